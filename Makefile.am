@@ -1,0 +1,46 @@
+ACLOCAL_AMFLAGS = -I m4
+
+WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Wstrict-prototypes -Wmissing-prototypes \
+	-Wcast-qual -Wformat=2 -Wvla -Wundef -Wwrite-strings $(WERROR)
+# Tables give their leading members by position and leave the rest zero. No vector crosses a call that is not inlined.
+WARNINGS += -Wno-missing-field-initializers -Wno-psabi
+
+# Plugins and the command see the public headers and simd/, and nothing of the core.
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/core/include -iquote $(srcdir)
+AM_CFLAGS = -std=c17 -fvisibility=hidden -fno-math-errno -fno-plt $(WARNINGS)
+AVX2_CFLAGS = $(AM_CFLAGS) -mavx2 -mfma -mbmi -mbmi2 -ffp-contract=fast
+
+bin_PROGRAMS =
+check_PROGRAMS =
+noinst_LTLIBRARIES =
+noinst_HEADERS = simd/lanes.h
+TESTS =
+EXTRA_DIST = bootstrap build-aux/packages.sh README.md LICENSE doc
+CLEANFILES =
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = abut.pc
+
+include core/Makefile.am
+include plugins/Makefile.am
+include scenes/Makefile.am
+include tests/Makefile.am
+
+# The library seeks its plugins and data beside itself, so the build tree gets the layout of an install.
+all-local: libabut.la
+	$(AM_V_at)$(MKDIR_P) modules/.libs share
+	$(AM_V_at)test -h .libs/abut-$(ABI_VERSION) || $(LN_S) ../modules/.libs .libs/abut-$(ABI_VERSION)
+	$(AM_V_at)test -h modules/.libs/avx2 || $(LN_S) ../avx2/.libs modules/.libs/avx2
+	$(AM_V_at)test -h share/abut || $(LN_S) "$(abs_srcdir)/scenes" share/abut
+
+clean-local:
+	rm -rf share
+
+# libltdl opens the modules by their files, so libtool's descriptions of them are of no use.
+install-data-hook:
+	rm -f "$(DESTDIR)$(plugindir)"/*.la "$(DESTDIR)$(avx2dir)"/*.la
+
+uninstall-hook:
+	for module in $(plugin_LTLIBRARIES) $(avx2_LTLIBRARIES); do \
+	    module=$${module#modules/}; rm -f "$(DESTDIR)$(plugindir)/$${module%.la}.so"; \
+	done

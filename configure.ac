@@ -1,0 +1,45 @@
+AC_PREREQ([2.69])
+AC_INIT([Abut], [0.1.0], [], [abut])
+AC_CONFIG_SRCDIR([core/include/abut/abut.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CANONICAL_HOST
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Werror])
+AM_SILENT_RULES([yes])
+
+: "${CFLAGS=-O3 -g}"
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_LN_S
+LT_INIT([disable-static dlopen])
+LT_LIB_M
+
+AC_OPENMP
+AS_IF([test "$ac_cv_prog_c_openmp" = unsupported], [AC_MSG_ERROR([Abut needs a compiler with OpenMP])])
+PKG_CHECK_MODULES([XML], [libxml-2.0 >= 2.9])
+AC_CHECK_HEADER([ltdl.h], [], [AC_MSG_ERROR([ltdl.h is missing; install libltdl-dev])])
+AC_CHECK_LIB([ltdl], [lt_dlopen], [LTDL_LIBS=-lltdl], [AC_MSG_ERROR([libltdl is missing; install libltdl-dev])])
+AC_CHECK_FUNC([dladdr], [], [LTDL_LIBS="$LTDL_LIBS -ldl"])
+AC_SUBST([LTDL_LIBS])
+PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
+AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+
+# The name of the plugins' folder holds the ABI version, so that two versions can be installed together.
+AC_SUBST([ABI_VERSION], [$(sed -n 's/^#define ABUT_ABI_VERSION \(@<:@0-9@:>@*\)U$/\1/p' "$srcdir/core/include/abut/plugin.h")])
+AC_SUBST([plugindir], ['${libdir}/abut-'$ABI_VERSION])
+
+# Plugins with hot loops are built a second time, and the loader takes that build where the processor can run it.
+AC_ARG_ENABLE([avx2], [AS_HELP_STRING([--disable-avx2], [do not build the plugins for AVX2 and FMA as well])],
+              [], [enable_avx2=yes])
+AS_CASE([$host_cpu], [x86_64], [], [enable_avx2=no])
+AM_CONDITIONAL([AVX2], [test "$enable_avx2" = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+AC_SUBST([WERROR])
+
+AC_CONFIG_FILES([Makefile abut.pc])
+AC_OUTPUT
+
+AS_IF([test "$have_check" = no], [AC_MSG_NOTICE([left out: the test suites, which need Check 0.15])])
+AS_IF([test "$enable_avx2" = no], [AC_MSG_NOTICE([left out: the AVX2 builds of the plugins])])

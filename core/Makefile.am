@@ -1,0 +1,104 @@
+pkginclude_HEADERS = \
+	core/include/abut/abut.h \
+	core/include/abut/base.h \
+	core/include/abut/closest.h \
+	core/include/abut/component.h \
+	core/include/abut/containers.h \
+	core/include/abut/context.h \
+	core/include/abut/convex.h \
+	core/include/abut/detection.h \
+	core/include/abut/dynamics.h \
+	core/include/abut/intersector.h \
+	core/include/abut/model.h \
+	core/include/abut/output.h \
+	core/include/abut/plugin.h \
+	core/include/abut/response.h \
+	core/include/abut/runtime.h \
+	core/include/abut/scene.h \
+	core/include/abut/state.h \
+	core/include/abut/system.h \
+	core/include/abut/text.h \
+	core/include/abut/topology.h \
+	core/include/abut/tree.h \
+	core/include/abut/vec.h
+
+# The toolkit uses only the public headers. The AVX2 builds of the plugins link a copy of their own.
+toolkit_sources = \
+	core/toolkit/anchor.c \
+	core/toolkit/clip.c \
+	core/toolkit/closest.c \
+	core/toolkit/epa.c \
+	core/toolkit/forces.c \
+	core/toolkit/gjk.c \
+	core/toolkit/mapped.c \
+	core/toolkit/minkowski.h \
+	core/toolkit/operator.c \
+	core/toolkit/system.c \
+	core/toolkit/tree.c
+
+lib_LTLIBRARIES = libabut.la
+libabut_la_SOURCES = \
+	core/base/containers.c \
+	core/base/heap.c \
+	core/base/heap.h \
+	core/base/output.c \
+	core/base/parallel.c \
+	core/base/scratch.c \
+	core/base/words.c \
+	core/base/words.h \
+	core/collision/advice.c \
+	core/collision/bounds.c \
+	core/collision/contacts.c \
+	core/collision/model.c \
+	core/collision/narrow.c \
+	core/collision/pairs.c \
+	core/collision/pipeline.c \
+	core/collision/pipeline.h \
+	core/collision/respond.c \
+	core/collision/stages.c \
+	core/plugin/context.c \
+	core/plugin/context.h \
+	core/plugin/folders.c \
+	core/plugin/loader.c \
+	core/plugin/registry.c \
+	core/scene/attributes.c \
+	core/scene/builtin.c \
+	core/scene/component.c \
+	core/scene/element.h \
+	core/scene/graph.c \
+	core/scene/include.c \
+	core/scene/links.c \
+	core/scene/load.c \
+	core/scene/report.c \
+	core/scene/scene.h \
+	core/scene/step.c \
+	core/scene/text.c \
+	core/scene/values.c \
+	core/scene/xml.c \
+	core/state/drive.c \
+	core/state/matrix.c \
+	core/state/mechanics.h \
+	core/state/motion.c \
+	core/state/state.c \
+	core/state/systems.c \
+	core/toolkit/topology.c \
+	$(toolkit_sources)
+libabut_la_CPPFLAGS = $(AM_CPPFLAGS) -iquote $(srcdir)/core $(XML_CFLAGS) \
+	-DABUT_LIBDIR='"$(libdir)"' -DABUT_DATADIR='"$(pkgdatadir)"'
+libabut_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS) -pthread -fno-semantic-interposition
+libabut_la_LIBADD = $(XML_LIBS) $(LTDL_LIBS) $(LIBM)
+libabut_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(srcdir)/core/libabut.sym -Wl,-Bsymbolic-functions
+EXTRA_libabut_la_DEPENDENCIES = core/libabut.sym
+EXTRA_DIST += core/libabut.sym
+
+if AVX2
+noinst_LTLIBRARIES += libtoolkit_avx2.la
+libtoolkit_avx2_la_SOURCES = $(toolkit_sources)
+libtoolkit_avx2_la_CFLAGS = $(AVX2_CFLAGS) -ffunction-sections
+libtoolkit_avx2_la_LDFLAGS =
+endif
+
+bin_PROGRAMS += abut
+abut_SOURCES = core/cli/cli.h core/cli/inspect.c core/cli/main.c core/cli/options.c core/cli/records.c core/cli/run.c
+abut_LDADD = libabut.la $(LIBM)
+abut_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../lib'

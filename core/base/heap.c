@@ -1,0 +1,199 @@
+#include "base/heap.h"
+
+#include <abut/context.h>
+
+#include <locale.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Lies just before the bytes that the caller gets. */
+typedef struct block {
+    struct block *previous, *next;
+    void *allocation;
+    size_t bytes;
+} block;
+
+typedef struct deferred {
+    struct deferred *next;
+    void (*release)(void *data);
+    void *data;
+} deferred;
+
+enum { READABLE_TAIL = 8, ALIGNED_FROM = 1024 };
+
+_Thread_local frame *current_frame;
+
+static void lock(heap *owner)
+{
+    while (atomic_exchange_explicit(&owner->busy, true, memory_order_acquire))
+        sched_yield();
+}
+
+static void unlock(heap *owner)
+{
+    atomic_store_explicit(&owner->busy, false, memory_order_release);
+}
+
+void abut_out_of_memory(void)
+{
+    longjmp(current_frame->escape, 1);
+}
+
+size_t heap_bytes(size_t count, size_t size)
+{
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 4)
+        abut_out_of_memory();
+    return bytes;
+}
+
+void *abut_alloc(size_t count, size_t size)
+{
+    const size_t bytes = heap_bytes(count, size);
+    const size_t alignment = size % CACHE_LINE == 0 || bytes >= ALIGNED_FROM ? CACHE_LINE : _Alignof(max_align_t);
+    char *allocation = calloc(1, sizeof(block) + (alignment - _Alignof(max_align_t)) + bytes + READABLE_TAIL);
+    if (!allocation)
+        abut_out_of_memory();
+
+    const size_t padding = -((uintptr_t)allocation + sizeof(block)) % alignment;
+    block *header = (block *)(void *)(allocation + padding);
+    heap *owner = current_frame->heap;
+    lock(owner);
+    *header = (block){.next = owner->blocks, .allocation = allocation, .bytes = bytes};
+    if (owner->blocks)
+        owner->blocks->previous = header;
+    owner->blocks = header;
+    unlock(owner);
+    return header + 1;
+}
+
+void abut_free(void *memory)
+{
+    if (!memory)
+        return;
+    const block *header = (block *)memory - 1;
+    heap *owner = current_frame->heap;
+    lock(owner);
+    *(header->previous ? &header->previous->next : &owner->blocks) = header->next;
+    if (header->next)
+        header->next->previous = header->previous;
+    unlock(owner);
+    free(header->allocation);
+}
+
+void *abut_copy(const void *from, size_t count, size_t size)
+{
+    void *copy = abut_alloc(count, size);
+    if (count > 0)
+        memcpy(copy, from, count * size);
+    return copy;
+}
+
+void *abut_grow(void *memory, size_t *capacity, size_t wanted, size_t size)
+{
+    const size_t roomy = *capacity + *capacity / 2 + 2;
+    const size_t count = wanted > roomy ? wanted : roomy;
+    void *grown = abut_alloc(count, size);
+    if (memory)
+        memcpy(grown, memory, *capacity * size);
+    abut_free(memory);
+    *capacity = count;
+    return grown;
+}
+
+char *abut_format_list(const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    const int length = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    if (length < 0)
+        abut_out_of_memory();
+    char *text = abut_alloc((size_t)length + 1, 1);
+    vsnprintf(text, (size_t)length + 1, format, arguments);
+    return text;
+}
+
+char *abut_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = abut_format_list(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void abut_defer(void (*release)(void *data), void *data)
+{
+    deferred *entry = malloc(sizeof *entry);
+    if (!entry) {
+        release(data);
+        abut_out_of_memory();
+    }
+    heap *owner = current_frame->heap;
+    lock(owner);
+    *entry = (deferred){owner->deferred, release, data};
+    owner->deferred = entry;
+    unlock(owner);
+}
+
+void heap_release(heap *owner)
+{
+    while (owner->deferred) {
+        deferred *entry = owner->deferred;
+        owner->deferred = entry->next;
+        entry->release(entry->data);
+        free(entry);
+    }
+    while (owner->blocks) {
+        const block *header = owner->blocks;
+        owner->blocks = header->next;
+        free(header->allocation);
+    }
+    owner->stacks = NULL;
+}
+
+static bool run_guarded(frame *guard, void (*body)(void *data), void *data)
+{
+    if (setjmp(guard->escape))
+        return false;
+    if (!guard->heap->stacks)
+        guard->heap->stacks = ABUT_NEW(scratch_stack, guard->heap->workers);
+    const size_t mark = abut_scratch_mark();
+    body(data);
+    abut_scratch_release(mark);
+    return true;
+}
+
+abut_status heap_call(heap *owner, void (*body)(void *data), void *data)
+{
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    bool done = false;
+    if (plain) {
+        const locale_t hosts = uselocale(plain);
+        frame *outer = current_frame;
+        frame guard;
+        guard.heap = owner;
+        guard.worker = 0;
+        guard.shared = false;
+        current_frame = &guard;
+        done = run_guarded(&guard, body, data);
+        current_frame = outer;
+        uselocale(hosts);
+        freelocale(plain);
+    }
+    if (done)
+        return ABUT_OK;
+    abut_log(owner->context, ABUT_ERROR, NULL, 0, "out of memory; use a smaller scene, or allow the process more");
+    return ABUT_ERR_MEMORY;
+}
+
+abut_status abut_call(const abut_context *context, void (*body)(void *data), void *data)
+{
+    heap owner = {.context = context, .workers = abut_context_threads(context)};
+    const abut_status status = heap_call(&owner, body, data);
+    heap_release(&owner);
+    return status;
+}

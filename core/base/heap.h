@@ -1,0 +1,52 @@
+/* The owner of all that a context, a scene or a call allocates, and the guard under which Abut's code runs. */
+#ifndef CORE_BASE_HEAP_H
+#define CORE_BASE_HEAP_H
+
+#include <abut/runtime.h>
+
+#include <setjmp.h>
+#include <stdatomic.h>
+
+enum { CACHE_LINE = 64, STACK_CHUNKS = 40 };
+
+/* One worker's scratch memory. A mark counts bytes through the chunks as if they lay end to end. */
+typedef struct scratch_stack {
+    _Alignas(CACHE_LINE) size_t top;
+    uint32_t current, count;
+    struct {
+        char *bytes;
+        size_t begin, end;
+    } chunks[STACK_CHUNKS];
+} scratch_stack;
+
+typedef struct heap {
+    const abut_context *context; /* for messages */
+    uint32_t workers;
+    atomic_bool busy; /* guards both lists */
+    struct block *blocks;
+    struct deferred *deferred;
+    scratch_stack *stacks; /* one for each worker; made by the first call */
+} heap;
+
+/* What the present thread is doing for Abut. It points into the stack of the call in progress, so nothing outlasts
+ * that call. */
+typedef struct frame {
+    heap *heap;
+    jmp_buf escape;
+    uint32_t worker;
+    bool shared; /* inside a loop that runs on several workers */
+} frame;
+
+extern _Thread_local frame *current_frame;
+
+/* Runs body with this heap and the C locale. Fails, with a message, only if memory runs out. */
+abut_status heap_call(heap *owner, void (*body)(void *data), void *data);
+/* Runs what was deferred and frees every block. */
+void heap_release(heap *owner);
+/* Gives back the scratch memory of all workers, none of which may be in use. */
+void scratch_trim(void);
+
+/* count times size; abandons the call if no allocation could be that large. */
+size_t heap_bytes(size_t count, size_t size);
+
+#endif

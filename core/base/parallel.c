@@ -1,0 +1,125 @@
+/* Loops on OpenMP's threads. Each worker starts on a share of its own, so that loops over the same array find it in
+ * the same caches, and then helps with what is left of the others'. */
+#include "base/heap.h"
+
+#include <omp.h>
+#include <time.h>
+
+typedef struct share {
+    _Alignas(CACHE_LINE) atomic_size_t next;
+    size_t end;
+} share;
+
+typedef struct loop {
+    heap *heap;
+    size_t count, grain;
+    abut_task *task;
+    void *data;
+    share *shares;
+    uint32_t share_count;
+    atomic_bool abandoned;
+} loop;
+
+static void run_range(const loop *work, size_t range)
+{
+    const size_t begin = range * work->grain, mark = abut_scratch_mark();
+    work->task(work->data, begin, work->count - begin > work->grain ? begin + work->grain : work->count);
+    abut_scratch_release(mark);
+}
+
+static void run_shares(loop *work, frame *guard)
+{
+    if (setjmp(guard->escape)) {
+        work->abandoned = true;
+        return;
+    }
+    for (uint32_t k = 0; k < work->share_count; k++) {
+        share *part = &work->shares[(guard->worker + k) % work->share_count];
+        for (size_t range = 0; (range = atomic_fetch_add_explicit(&part->next, 1, memory_order_relaxed)) < part->end;)
+            run_range(work, range);
+    }
+}
+
+static void join_loop(loop *work)
+{
+    frame *outer = current_frame;
+    frame guard;
+    guard.heap = work->heap;
+    guard.worker = (uint32_t)omp_get_thread_num();
+    guard.shared = true;
+    current_frame = &guard;
+    run_shares(work, &guard);
+    current_frame = outer;
+}
+
+void abut_parallel_for(size_t count, size_t grain, abut_task *task, void *data)
+{
+    loop work = {.heap = current_frame->heap, .count = count, .grain = grain, .task = task, .data = data};
+    const size_t ranges = (count + grain - 1) / grain;
+    const uint32_t workers = work.heap->workers;
+    if (ranges < 2 || workers < 2 || current_frame->shared) {
+        for (size_t range = 0; range < ranges; range++)
+            run_range(&work, range);
+        return;
+    }
+
+    const size_t mark = abut_scratch_mark();
+    work.share_count = workers;
+    work.shares = ABUT_SCRATCH(share, workers);
+    for (uint32_t k = 0; k < workers; k++) {
+        atomic_init(&work.shares[k].next, (ranges * k + workers - 1) / workers);
+        work.shares[k].end = (ranges * (k + 1) + workers - 1) / workers;
+    }
+    /* Always the whole team: OpenMP may end and restart threads when its size changes. */
+#pragma omp parallel num_threads((int)workers) default(none) shared(work)
+    join_loop(&work);
+    if (work.abandoned)
+        abut_out_of_memory();
+    abut_scratch_release(mark);
+}
+
+typedef struct summation {
+    abut_sum_task *task;
+    void *data;
+    size_t grain;
+    double *parts;
+} summation;
+
+static void sum_range(void *data, size_t begin, size_t end)
+{
+    const summation *sum = data;
+    sum->parts[begin / sum->grain] = sum->task(sum->data, begin, end);
+}
+
+double abut_parallel_sum(size_t count, size_t grain, abut_sum_task *task, void *data)
+{
+    const size_t ranges = (count + grain - 1) / grain, mark = abut_scratch_mark();
+    double total = 0;
+    if (ranges == 1) {
+        total = task(data, 0, count);
+    } else {
+        summation sum = {task, data, grain, ABUT_SCRATCH(double, ranges)};
+        abut_parallel_for(count, grain, sum_range, &sum);
+        for (size_t range = 0; range < ranges; range++)
+            total += sum.parts[range];
+    }
+    abut_scratch_release(mark);
+    return total;
+}
+
+uint32_t abut_worker(void)
+{
+    return current_frame->worker;
+}
+
+uint32_t abut_workers(void)
+{
+    return current_frame->heap->workers;
+}
+
+double abut_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

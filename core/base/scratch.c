@@ -1,0 +1,88 @@
+#include "base/heap.h"
+
+#include <string.h>
+
+/* The address sanitizer cannot see the ends of blocks within a chunk unless it is told. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#define FORBID(bytes, count) ASAN_POISON_MEMORY_REGION(bytes, count)
+#define ALLOW(bytes, count) ASAN_UNPOISON_MEMORY_REGION(bytes, count)
+#else
+#define FORBID(bytes, count) ((void)(bytes), (void)(count))
+#define ALLOW(bytes, count) ((void)(bytes), (void)(count))
+#endif
+
+enum { FIRST_CHUNK = 1 << 16, READABLE_TAIL = 8 };
+
+static scratch_stack *own_stack(void)
+{
+    return &current_frame->heap->stacks[current_frame->worker];
+}
+
+static void add_chunk(scratch_stack *stack, size_t bytes)
+{
+    if (stack->count == STACK_CHUNKS)
+        abut_out_of_memory();
+    const size_t begin = stack->count ? stack->chunks[stack->count - 1].end : 0;
+    size_t size = begin > FIRST_CHUNK ? begin : FIRST_CHUNK;
+    size = bytes > size ? bytes : size;
+    stack->chunks[stack->count].bytes = abut_alloc(size, 1);
+    stack->chunks[stack->count].begin = begin;
+    stack->chunks[stack->count].end = begin + size;
+    FORBID(stack->chunks[stack->count].bytes, size);
+    stack->count++;
+}
+
+void *abut_scratch(size_t count, size_t size)
+{
+    scratch_stack *stack = own_stack();
+    const size_t used = heap_bytes(count, size) + READABLE_TAIL;
+    const size_t bytes = (used + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    for (;;) {
+        if (stack->current == stack->count)
+            add_chunk(stack, bytes);
+        if (stack->top + bytes <= stack->chunks[stack->current].end)
+            break;
+        stack->top = stack->chunks[stack->current++].end;
+    }
+    char *memory = stack->chunks[stack->current].bytes + (stack->top - stack->chunks[stack->current].begin);
+    stack->top += bytes;
+    ALLOW(memory, used);
+    return memory;
+}
+
+void *abut_scratch_zeroed(size_t count, size_t size)
+{
+    void *memory = abut_scratch(count, size);
+    return memset(memory, 0, count * size + READABLE_TAIL);
+}
+
+size_t abut_scratch_mark(void)
+{
+    return own_stack()->top;
+}
+
+void abut_scratch_release(size_t mark)
+{
+    scratch_stack *stack = own_stack();
+    while (stack->top > mark) {
+        const size_t begin = stack->chunks[stack->current].begin;
+        const size_t from = mark > begin ? mark : begin;
+        FORBID(stack->chunks[stack->current].bytes + (from - begin), stack->top - from);
+        stack->top = from;
+        if (from > mark)
+            stack->current--;
+    }
+}
+
+void scratch_trim(void)
+{
+    const heap *owner = current_frame->heap;
+    for (uint32_t worker = 0; worker < owner->workers; worker++) {
+        scratch_stack *stack = &owner->stacks[worker];
+        while (stack->count > 0)
+            abut_free(stack->chunks[--stack->count].bytes);
+        stack->top = 0;
+        stack->current = 0;
+    }
+}

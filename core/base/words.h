@@ -1,0 +1,28 @@
+/* Finding the name that a misspelt one was meant to be, and small helpers for strings. */
+#ifndef CORE_BASE_WORDS_H
+#define CORE_BASE_WORDS_H
+
+#include <abut/text.h>
+
+typedef ABUT_ARRAY(const char *) strings;
+
+/* The best candidate so far for one word. */
+typedef struct guess {
+    abut_word word;
+    abut_word best; /* `at` is NULL while there is none */
+    size_t edits;   /* insertions, deletions, changes and swaps between the two, with case ignored */
+} guess;
+
+/* Accepts candidates that lie at most this many edits away. */
+guess guess_start(const char *word, size_t most_edits);
+/* Tries each name of a list, which may be NULL. True if one is better than the best so far. */
+bool guess_among(guess *search, const char *names);
+/* "; did you mean 'x'?", or `otherwise`. */
+const char *guess_remedy(const guess *search, const char *otherwise);
+
+char *word_copy(abut_word word);
+bool starts_with(const char *text, const char *prefix);
+/* The strings, with a separator between them. */
+char *strings_join(const strings *list, const char *separator);
+
+#endif

@@ -1,0 +1,183 @@
+/* The command line. One table gives the parser and the help. */
+#include "cli.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum option_id {
+    STEPS,
+    TIME,
+    DT,
+    THREADS,
+    DATA,
+    SET,
+    EVERY,
+    STATES,
+    CONTACTS,
+    STATS,
+    PLUGINS,
+    HELP,
+    OPTION_COUNT
+} option_id;
+
+/* What getopt_long returns for option 0, clear of every character. */
+enum { FIRST_CODE = 256 };
+
+static const struct {
+    const char *name, *value;
+    uint32_t needs;
+    const char *help;
+} table[OPTION_COUNT] = {
+    [STEPS] = {"steps", "N", SCENE_OPTIONS, "Run this many steps (default 100)"},
+    [TIME] = {"time", "T", SCENE_OPTIONS, "Run this many simulated seconds instead"},
+    [DT] = {"dt", "H", SCENE_OPTIONS, "The time step, in place of the scene's"},
+    [THREADS] = {"threads", "N", SCENE_OPTIONS,
+                 "Default: the cores that this process may use. Results do not depend on it"},
+    [DATA] = {"data", "DIR", SCENE_OPTIONS,
+              "Seek files here after the scene's folder; repeatable; also ABUT_DATA_PATH"},
+    [SET] = {"set", "PATH.ATTRIBUTE=VALUE", SCENE_OPTIONS,
+             "Override an attribute, as in /Box/mass.totalMass=2; repeatable"},
+    [EVERY] = {"every", "K", RECORD_OPTIONS, "Record every K steps, besides the first and the last"},
+    [STATES] = {"states", "FILE", RECORD_OPTIONS, "Write positions and velocities, as CSV"},
+    [CONTACTS] = {"contacts", "FILE", RECORD_OPTIONS, "Write contacts and their forces, as CSV"},
+    [STATS] = {"stats", "FILE", RECORD_OPTIONS, "Write counts and times, as JSON"},
+    [PLUGINS] = {"plugins", "DIR", 0, "Load the plugins here first; repeatable; also ABUT_PLUGIN_PATH"},
+    [HELP] = {"help", NULL, 0, "Show this"},
+};
+
+bool complain(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("abut: error: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    return false;
+}
+
+static bool read_count(option_id id, const char *text, int64_t least, int64_t most, uint64_t *count)
+{
+    int64_t value = 0;
+    if (!abut_word_integer(abut_word_of(text), &value) || value < least || value > most)
+        return complain("--%s is '%s'; give a whole number from %lld to %lld", table[id].name, text, (long long)least,
+                        (long long)most);
+    *count = (uint64_t)value;
+    return true;
+}
+
+static bool read_seconds(option_id id, const char *text, double *seconds)
+{
+    return (abut_word_real(abut_word_of(text), seconds) && *seconds > 0) ||
+           complain("--%s is '%s'; give a number of seconds above 0, such as 0.01", table[id].name, text);
+}
+
+static void append(const char **list, const char *text)
+{
+    while (*list)
+        list++;
+    *list = text;
+}
+
+static bool take(option_id id, const char *text, options *given)
+{
+    uint64_t threads = 0;
+    switch (id) {
+    case STEPS:
+        given->has_steps = true;
+        return read_count(id, text, 0, MOST_STEPS, &given->steps);
+    case EVERY:
+        return read_count(id, text, 1, MOST_STEPS, &given->every);
+    case TIME:
+    case DT:
+        return read_seconds(id, text, id == TIME ? &given->time : &given->dt);
+    case THREADS:
+        given->threads = read_count(id, text, 1, ABUT_MAX_THREADS, &threads) ? (uint32_t)threads : 0;
+        return given->threads > 0;
+    case DATA:
+    case SET:
+    case PLUGINS:
+        append(id == DATA ? given->data : id == SET ? given->overrides : given->plugins, text);
+        return true;
+    case STATES:
+    case CONTACTS:
+    case STATS:
+        *(id == STATES ? &given->states : id == CONTACTS ? &given->contacts : &given->stats) = text;
+        return *text || complain("--%s needs the name of a file", table[id].name);
+    default:
+        given->help = true;
+        return true;
+    }
+}
+
+static bool same_file(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) == 0 && strncmp(a, "/dev/", strlen("/dev/")) != 0;
+}
+
+static bool check_whole(const command *chosen, const options *given)
+{
+    const char *const files[] = {given->argument, given->states, given->contacts, given->stats};
+    if (given->help)
+        return true;
+    if (!given->argument && chosen->argument[0] && chosen->argument[0] != '[')
+        return complain("%s needs a %s: abut %s %s", chosen->name, chosen->argument, chosen->name, chosen->argument);
+    if (given->has_steps && given->time > 0)
+        return complain("--steps and --time both say how far to run; give one of them");
+    for (size_t i = 0; i < ABUT_COUNT(files); i++)
+        for (size_t k = 0; k < i; k++)
+            if (same_file(files[i], files[k]))
+                return complain("%s is named twice, and would be overwritten; give each result a file of its own",
+                                files[i]);
+    return true;
+}
+
+bool options_parse(const command *chosen, int count, char **words, options *given)
+{
+    const size_t room = (size_t)count + 1;
+    const char **lists = calloc(3 * room, sizeof *lists);
+    *given = (options){.data = lists};
+    if (!lists)
+        return complain("out of memory");
+    given->plugins = lists + room;
+    given->overrides = lists + 2 * room;
+
+    struct option known[OPTION_COUNT + 1] = {{0}};
+    for (int id = 0; id < OPTION_COUNT; id++)
+        known[id] =
+            (struct option){table[id].name, table[id].value ? required_argument : no_argument, NULL, FIRST_CODE + id};
+    opterr = 0;
+    for (int code = 0; (code = getopt_long(count, words, "-:h", known, NULL)) != -1;) {
+        const option_id id = code >= FIRST_CODE ? (option_id)(code - FIRST_CODE) : HELP;
+        if (code == ':')
+            return complain("%s needs a value", words[optind - 1]);
+        if (code == '?' || (table[id].needs & ~chosen->takes))
+            return complain("%s has no option %s%s; `abut %s --help` lists them", chosen->name, code == '?' ? "" : "--",
+                            code == '?' ? words[optind - 1] : table[id].name, chosen->name);
+        if (code == 1 && (given->argument || !chosen->argument[0]))
+            return complain("'%s' is one argument too many: abut %s %s", optarg, chosen->name, chosen->argument);
+        if (code == 1)
+            given->argument = optarg;
+        else if (!take(id, optarg, given))
+            return false;
+    }
+    if (optind < count && !given->argument && chosen->argument[0]) /* after "--" */
+        given->argument = words[optind++];
+    return (optind == count || complain("'%s' is one argument too many", words[optind])) && check_whole(chosen, given);
+}
+
+void options_free(options *given)
+{
+    free((void *)given->data);
+}
+
+void options_print(const command *chosen)
+{
+    printf("usage: abut %s %s%s[OPTION]...\n\n%s.\n\n", chosen->name, chosen->argument, chosen->argument[0] ? " " : "",
+           chosen->summary);
+    for (size_t id = 0; id < OPTION_COUNT; id++)
+        if (!(table[id].needs & ~chosen->takes))
+            printf("  --%s %-*s%s\n", table[id].name, 25 - (int)strlen(table[id].name),
+                   table[id].value ? table[id].value : "", table[id].help);
+}

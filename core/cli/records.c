@@ -1,0 +1,123 @@
+/* The states, contacts and stats files. doc/command.md describes them. */
+#include "cli.h"
+
+#include <string.h>
+#include <sys/resource.h>
+
+static void write_text(FILE *file, const char *text)
+{
+    const bool quoted = strpbrk(text, ",\"\r\n") != NULL;
+    fputs(quoted ? ",\"" : ",", file);
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', file);
+        fputc(*text, file);
+    }
+    fputs(quoted ? "\"" : "", file);
+}
+
+static void write_number(FILE *file, double value)
+{
+    char text[ABUT_NUMBER_SIZE];
+    fputc(',', file);
+    fputs(abut_number(value, text), file);
+}
+
+static void write_vector(FILE *file, abut_vec3 v)
+{
+    write_number(file, v.x);
+    write_number(file, v.y);
+    write_number(file, v.z);
+}
+
+void write_states_header(FILE *file)
+{
+    fputs("step,time,node,index,x,y,z,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz\n", file);
+}
+
+static void write_point(FILE *file, const abut_state *state, size_t i)
+{
+    write_vector(file, state->x[i]);
+    if (state->rigid) {
+        write_vector(file, abut_vec(state->q[i].x, state->q[i].y, state->q[i].z));
+        write_number(file, state->q[i].w);
+    } else {
+        fputs(",,,,", file);
+    }
+    write_vector(file, state->v[i]);
+    if (state->rigid)
+        write_vector(file, state->v[state->count + i]);
+    fputs(state->rigid ? "\n" : ",,,\n", file);
+}
+
+void write_states(FILE *file, const abut_scene *scene)
+{
+    char time[ABUT_NUMBER_SIZE];
+    abut_number(abut_scene_time(scene), time);
+    size_t count = 0;
+    abut_state *const *states = abut_scene_states(scene, &count);
+    for (size_t s = 0; s < count; s++)
+        for (size_t i = 0; i < states[s]->count && !abut_is_mapped(states[s]); i++) {
+            fprintf(file, "%llu,%s", (unsigned long long)abut_scene_stats(scene)->steps, time);
+            write_text(file, abut_node_path(states[s]->component->node));
+            fprintf(file, ",%zu", i);
+            write_point(file, states[s], i);
+        }
+}
+
+void write_contacts_header(FILE *file)
+{
+    fputs("step,model_a,element_a,model_b,element_b,ax,ay,az,bx,by,bz,nx,ny,nz,distance,fx,fy,fz\n", file);
+}
+
+void write_contacts(FILE *file, const abut_scene *scene, uint64_t step, bool with_forces)
+{
+    size_t count = 0;
+    const abut_contact *contacts = abut_scene_contacts(scene, &count);
+    for (size_t k = 0; k < count; k++) {
+        const abut_contact *contact = &contacts[k];
+        fprintf(file, "%llu", (unsigned long long)step);
+        write_text(file, abut_path(contact->a->component));
+        fprintf(file, ",%u", contact->i);
+        write_text(file, abut_path(contact->b->component));
+        fprintf(file, ",%u", contact->j);
+        write_vector(file, contact->on_a);
+        write_vector(file, contact->on_b);
+        write_vector(file, contact->normal);
+        write_number(file, contact->gap);
+        if (with_forces)
+            write_vector(file, contact->force);
+        fputs(with_forces ? "\n" : ",,,\n", file);
+    }
+}
+
+void write_stats(FILE *file, const abut_scene *scene)
+{
+    const abut_stats *stats = abut_scene_stats(scene);
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    const struct {
+        const char *name;
+        double value;
+    } fields[] = {
+        {"steps", (double)stats->steps},
+        {"time", abut_scene_time(scene)},
+        {"step_seconds", stats->step_seconds},
+        {"collision_seconds", stats->collision_seconds},
+        {"broad_seconds", stats->broad_seconds},
+        {"narrow_seconds", stats->narrow_seconds},
+        {"response_seconds", stats->response_seconds},
+        {"solve_seconds", stats->solve_seconds},
+        {"pairs", (double)stats->pairs},
+        {"contacts", (double)stats->contacts},
+        {"max_contacts", (double)stats->max_contacts},
+        {"groups", (double)stats->groups},
+        {"threads", abut_context_threads(abut_scene_context(scene))},
+        {"peak_memory_bytes", 1024 * (double)usage.ru_maxrss},
+    };
+    for (size_t i = 0; i < ABUT_COUNT(fields); i++) {
+        char text[ABUT_NUMBER_SIZE];
+        fprintf(file, "%s  \"%s\": %s", i == 0 ? "{\n" : ",\n", fields[i].name, abut_number(fields[i].value, text));
+    }
+    fputs("\n}\n", file);
+}

@@ -1,0 +1,104 @@
+/* What a scene's author should know about collisions before the first step. */
+#include "scene/scene.h"
+
+/* Seeking a partner for every model is quadratic when few have one, so it stops after this many tries. */
+enum { MOST_TRIES = 20000000 };
+
+/* The kinds of response that some pair of models would get. */
+typedef struct survey {
+    const pipeline *stages;
+    size_t tries;
+    const abut_component *example[ABUT_RESPONSE_KINDS];
+    bool any_pair;
+} survey;
+
+static bool try_pair(survey *look, const abut_model *a, const abut_model *b)
+{
+    look->tries++;
+    if ((a == b && a->count < 2) || !abut_models_meet(a, b))
+        return false;
+    look->any_pair = true;
+    const abut_component *manager = look->stages->manager;
+    if (manager) {
+        const abut_component *response =
+            ((const abut_contact_manager *)manager->type->functions)->choose(manager->self, a, b);
+        look->example[((const abut_response *)response->type->functions)->kind] = response;
+    }
+    return true;
+}
+
+static const char *why_alone(const pipeline *stages, const abut_model *model)
+{
+    bool other_node = false, simulated = model->simulated;
+    for (size_t i = 0; i < stages->active.count; i++) {
+        const abut_model *other = stages->active.at[i];
+        if (other != model && models_may_meet(model, other))
+            return abut_format("%s does not test a %s against a %s; add a model of a shape that `abut pairs` lists, or "
+                               "use another method",
+                               stages->method->type->name, model->shape->name, other->shape->name);
+        other_node |= other->component->node != model->component->node;
+        simulated |= other->component->node != model->component->node && other->simulated;
+    }
+    return !other_node ? "no other node has a model; add one, or set selfCollision=\"1\""
+           : simulated ? "it shares a group with every model that it could meet; change `group`"
+                       : "neither it nor any other model is simulated; set simulated=\"1\" on one";
+}
+
+static void seek_partners(survey *look)
+{
+    const model_list *models = &look->stages->active;
+    size_t last = 0;
+    for (size_t i = 0; i < models->count && look->tries < MOST_TRIES; i++) {
+        size_t k = 0;
+        while (k < models->count && !try_pair(look, models->at[i], models->at[(last + k) % models->count]))
+            k++;
+        if (k == models->count)
+            abut_warn(models->at[i]->component, NULL, "it can never touch anything: %s",
+                      why_alone(look->stages, models->at[i]));
+        last = (last + k) % models->count;
+    }
+}
+
+static void check_map(const pipeline *stages)
+{
+    for (size_t i = 0; i < stages->active.count; i++) {
+        const abut_model *model = stages->active.at[i];
+        for (size_t id = model->shape_id + 1; id < stages->shapes.count; id++)
+            if (!stages->cells[model->shape_id * stages->shapes.count + id].intersector)
+                abut_warn(stages->method, NULL,
+                          "no intersector serves a %s against a %s, so they pass through each "
+                          "other; load a plugin that has one",
+                          model->shape->name, stages->shapes.at[id].shape->name);
+        if (!model->moving && model->state->root->home && model->state->root->mass &&
+            model->state->root->constraints.count == 0)
+            abut_warn(model->component, "moving",
+                      "with moving=\"0\" its bounds stay behind as its body moves; remove that");
+    }
+}
+
+void pipeline_advise(abut_scene *scene)
+{
+    const pipeline *stages = &scene->pipeline;
+    if (!stages->component) {
+        if (stages->active.count > 0)
+            abut_warn(stages->active.at[0]->component, NULL,
+                      "no model can touch anything, since the scene has no "
+                      "pipeline; add <CollisionPipeline/> and its stages to the root");
+        return;
+    }
+    survey look = {.stages = stages};
+    check_map(stages);
+    seek_partners(&look);
+    if (look.any_pair && !stages->broad && report_missing_stages(scene, place_of(part_of(stages->component), NULL)))
+        abut_error(stages->component, NULL, "the broad phase is missing; add <BruteForceBroadPhase/> or another");
+    if (look.any_pair && !stages->manager)
+        abut_warn(stages->component, NULL, "contacts will have no effect; add <CollisionResponse response=\"...\"/>");
+
+    const abut_loop *loop = scene->loop->type->functions;
+    for (uint32_t kind = 0; kind < ABUT_BY_NOBODY; kind++) {
+        const abut_component *response = look.example[kind];
+        const char *lack = response ? loop->lacks(scene->loop->self, (abut_response_kind)kind) : NULL;
+        if (lack)
+            abut_warn(response, NULL, "this response has no effect under %s; %s", scene->loop->type->name, lack);
+    }
+}

@@ -1,0 +1,144 @@
+/* Makes the list of contacts from the workers' hits, in the order of the pair table and then of the elements, and
+ * gives each what it carried in the step before. */
+#include "collision/pipeline.h"
+
+enum { TASK_CONTACTS = 256 };
+
+/* Where a hit lies, as an abut_keyed: `first` is the worker and `second` the place in its buffer. */
+static const found_hit *hit_at(const pipeline *stages, const abut_keyed *place)
+{
+    return &stages->buffers[place->first].hits.at[place->second];
+}
+
+/* The hits of a job and of its further parts. Those of one pair of elements stay as their intersector gave them. */
+static const abut_keyed *sort_hits(const pipeline *stages, const narrow_job *job, size_t count)
+{
+    abut_keyed *places = ABUT_SCRATCH(abut_keyed, count), *next = places;
+    for (const narrow_job *part = job; part < job + job->parts; part++)
+        for (size_t k = part->first_hit; k < part->first_hit + part->hit_count; k++)
+            *next++ = (abut_keyed){stages->buffers[part->worker].hits.at[k].entry, part->worker, (uint32_t)k};
+    abut_sort(places, count);
+
+    for (size_t begin = 0, end = 0; begin < count; begin = end) {
+        while (end < count && places[end].key == places[begin].key)
+            end++;
+        if (end - begin == 1)
+            continue;
+        for (size_t k = begin; k < end; k++)
+            places[k].key = (uint64_t)hit_at(stages, &places[k])->i << 32U | hit_at(stages, &places[k])->j;
+        abut_sort(places + begin, end - begin);
+    }
+    return places;
+}
+
+static bool comes_before(const abut_contact *a, const abut_contact *b)
+{
+    return a->pair != b->pair ? a->pair < b->pair : a->i != b->i ? a->i < b->i : a->j < b->j;
+}
+
+static const abut_contact *first_not_before(const contact_list *list, const abut_contact *contact)
+{
+    size_t low = 0, high = list->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (comes_before(&list->at[middle], contact))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return list->at + low;
+}
+
+/* Moves *old on through the earlier step's contacts, to those of this pair of elements. */
+static void inherit(abut_contact *contact, const abut_contact **old, const abut_contact *end)
+{
+    while (*old < end && comes_before(*old, contact))
+        ++*old;
+    for (const abut_contact *twin = *old; twin < end && !comes_before(contact, twin); twin++)
+        if (twin->feature == contact->feature) {
+            contact->age = twin->age + 1;
+            contact->memory = twin->memory;
+            return;
+        }
+}
+
+static void write_contacts(const pipeline *stages, const narrow_job *job)
+{
+    const narrow_job *last = job + job->parts - 1;
+    const size_t count = last->first_contact + last->hit_count - job->first_contact, mark = abut_scratch_mark();
+    const abut_keyed *places = sort_hits(stages, job, count);
+    const contact_list *previous = &stages->previous_contacts;
+    const abut_contact *old = NULL;
+    for (size_t k = 0; k < count; k++) {
+        const found_hit *found = hit_at(stages, &places[k]);
+        const abut_keyed *entry = &stages->table.entries.at[found->entry];
+        abut_contact *contact = &stages->contacts.at[job->first_contact + k];
+        contact->a = stages->proxy_model[entry->first];
+        contact->b = stages->proxy_model[entry->second];
+        contact->i = found->i;
+        contact->j = found->j;
+        contact->pair = entry->key;
+        contact->site = found->hit.site;
+        contact->gap = abut_dot(abut_sub(found->hit.on_b, found->hit.on_a), found->hit.normal);
+        contact->feature = found->hit.feature;
+        contact->age = 0;
+        contact->on_a = found->hit.on_a;
+        contact->on_b = found->hit.on_b;
+        contact->normal = found->hit.normal;
+        contact->force = contact->memory = abut_zero();
+        if (previous->count == 0)
+            continue;
+        old = old ? old : first_not_before(previous, contact);
+        inherit(contact, &old, previous->at + previous->count);
+    }
+    abut_scratch_release(mark);
+}
+
+static void write_jobs(void *data, size_t begin, size_t end)
+{
+    const pipeline *stages = data;
+    for (size_t k = begin; k < end; k++)
+        if (stages->narrow_jobs.at[k].part == 0)
+            write_contacts(stages, &stages->narrow_jobs.at[k]);
+}
+
+static void cut_into_touches(pipeline *stages)
+{
+    const abut_method *method = stages->method->self;
+    abut_contact *contacts = stages->contacts.at;
+    const size_t count = stages->contacts.count;
+    stages->touches.count = 0;
+    for (size_t begin = 0, end = 1; begin < count; begin = end++) {
+        const abut_model *a = contacts[begin].a, *b = contacts[begin].b;
+        for (size_t stride = 1; stride > 0;) {
+            const bool same =
+                end + stride <= count && contacts[end + stride - 1].a == a && contacts[end + stride - 1].b == b;
+            end += same ? stride : 0;
+            stride = same ? 2 * stride : stride / 2;
+        }
+        ABUT_PUSH(stages->touches, (abut_touch){.a = a,
+                                                .b = b,
+                                                .contacts = contacts + begin,
+                                                .count = end - begin,
+                                                .distance = method->contact + a->skin + b->skin});
+    }
+}
+
+void contacts_gather(pipeline *stages)
+{
+    const contact_list spare = stages->previous_contacts;
+    stages->previous_contacts = stages->contacts;
+    stages->contacts = spare;
+
+    size_t count = 0;
+    const size_t jobs = stages->narrow_jobs.count;
+    for (size_t k = 0; k < jobs; k++) {
+        stages->narrow_jobs.at[k].first_contact = count;
+        count += stages->narrow_jobs.at[k].hit_count;
+    }
+    if (count >= ABUT_NONE)
+        abut_out_of_memory();
+    ABUT_RESIZE(stages->contacts, count);
+    abut_parallel_for(jobs, abut_grain(jobs, count, TASK_CONTACTS), write_jobs, stages);
+    cut_into_touches(stages);
+}

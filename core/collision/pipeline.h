@@ -1,0 +1,116 @@
+/* The data that passes between the stages of one detection:
+ *     bounds.c -> pairs.c -> narrow.c -> contacts.c -> respond.c */
+#ifndef CORE_COLLISION_PIPELINE_H
+#define CORE_COLLISION_PIPELINE_H
+
+#include "base/heap.h"
+
+#include <abut/detection.h>
+#include <abut/plugin.h>
+#include <abut/response.h>
+
+typedef ABUT_ARRAY(abut_model *) model_list;
+typedef ABUT_ARRAY(abut_keyed) keyed_list;
+typedef ABUT_ARRAY(abut_contact) contact_list;
+
+/* The proxies of all models of one shape lie together. */
+typedef struct shape_block {
+    const abut_shape *shape;
+    uint64_t first_proxy, proxy_count;
+} shape_block;
+
+/* Some elements of one model. */
+typedef struct bounds_job {
+    abut_model *model;
+    size_t begin, end;
+    abut_box bounds;
+} bounds_job;
+
+/* The pairs of proxies whose boxes overlap, in the order of their keys. An entry's `first` and `second` are the
+ * proxies, in the order that its intersector takes them. */
+typedef struct pair_table {
+    keyed_list entries;
+    ABUT_ARRAY(char) caches; /* cache_size bytes for each entry */
+} pair_table;
+
+typedef struct found_hit {
+    abut_hit hit;
+    uint32_t entry, i, j;
+} found_hit;
+
+/* What one worker gathers. */
+typedef struct worker_buffers {
+    _Alignas(CACHE_LINE) keyed_list entries;
+    ABUT_ARRAY(found_hit) hits;
+} worker_buffers;
+
+/* A run of entries, or one part of the descent for a single entry. */
+typedef struct narrow_job {
+    uint32_t begin, end, part, parts;
+    uint32_t worker;
+    size_t first_hit, hit_count; /* in that worker's buffer */
+    size_t first_contact;
+} narrow_job;
+
+typedef struct pipeline {
+    abut_component *component, *broad, *narrow, *method, *manager, *grouper;
+    model_list models; /* by `index` */
+    model_list active; /* those that take part, in the order of their proxies */
+
+    /* The IntersectionMap. A cell with no intersector is off. */
+    ABUT_ARRAY(shape_block) shapes;
+    abut_cell *cells;
+    size_t cache_size;
+
+    size_t proxy_count;
+    abut_box *proxy_boxes;
+    const abut_model **proxy_model;
+    ABUT_ARRAY(bounds_job) bounds_jobs; /* for the models that move */
+    size_t bounds_work;
+    bool *prepared; /* for each model: the narrow phase has seen its present boxes */
+
+    worker_buffers *buffers;
+    pair_table table, previous_table;
+    ABUT_ARRAY(narrow_job) narrow_jobs;
+    contact_list contacts, previous_contacts;
+    ABUT_ARRAY(abut_touch) touches;
+    ABUT_ARRAY(abut_bond) bonds[ABUT_RESPONSE_KINDS];
+} pipeline;
+
+static inline const abut_cell *cell_of(const pipeline *stages, const abut_model *a, const abut_model *b)
+{
+    return &stages->cells[a->shape_id * stages->shapes.count + b->shape_id];
+}
+
+/* model.c: adds the component to `models`, if it is one. */
+void model_enrol(abut_component *component);
+
+/* stages.c */
+void pipeline_choose_stages(abut_scene *scene);
+void pipeline_compile(abut_scene *scene);
+/* Whether the two models' own settings let them be tested. */
+bool models_may_meet(const abut_model *a, const abut_model *b);
+
+/* advice.c: reports models that can never touch, and responses that nothing would enforce. */
+void pipeline_advise(abut_scene *scene);
+
+/* bounds.c */
+void bounds_compile(pipeline *stages);
+void bounds_update(pipeline *stages);
+
+/* pairs.c: runs the broad phase and makes the pair table. */
+void pairs_update(pipeline *stages);
+
+/* narrow.c: runs the narrow phase and the intersectors, which fill the workers' buffers. */
+void narrow_run(pipeline *stages);
+
+/* contacts.c: puts the hits in order as contacts, and cuts those into touches. */
+void contacts_gather(pipeline *stages);
+
+/* respond.c: makes the bonds and the groups. */
+void respond(abut_scene *scene);
+
+/* pipeline.c */
+void pipeline_detect(abut_scene *scene);
+
+#endif

@@ -1,0 +1,122 @@
+/* Chooses the stages of the pipeline, numbers the models and fills the IntersectionMap. */
+#include "scene/scene.h"
+
+enum { CACHE_ALIGNMENT = 16 };
+
+static abut_component *choose(const abut_scene *scene, const char *interface_id, bool has_default)
+{
+    const abut_component *owner = scene->pipeline.component;
+    abut_component *chosen = owner ? abut_find(owner->node, interface_id, ABUT_DOWN) : NULL;
+    const abut_components all = abut_find_all(scene, interface_id);
+    for (size_t i = 0; i < all.count; i++)
+        if (chosen && all.at[i] != chosen)
+            abut_warn(all.at[i], NULL, "it has no effect, since %s comes first; keep one of them", abut_path(chosen));
+        else if (!chosen)
+            abut_warn(all.at[i], NULL, "it has no effect; add a <CollisionPipeline/> in or above its node");
+    abut_free((void *)all.at);
+    return chosen || !owner || !has_default ? chosen : abut_spawn(owner, NULL, interface_id, NULL);
+}
+
+void pipeline_choose_stages(abut_scene *scene)
+{
+    pipeline *stages = &scene->pipeline;
+    stages->component = scene->root->node.active ? abut_find(&scene->root->node, ABUT_PIPELINE_ID, ABUT_DOWN) : NULL;
+    choose(scene, ABUT_PIPELINE_ID, false);
+    stages->broad = choose(scene, ABUT_BROAD_PHASE_ID, false);
+    stages->narrow = choose(scene, ABUT_NARROW_PHASE_ID, true);
+    stages->method = choose(scene, ABUT_METHOD_ID, true);
+    stages->manager = choose(scene, ABUT_CONTACT_MANAGER_ID, false);
+    stages->grouper = choose(scene, ABUT_GROUP_MANAGER_ID, false);
+}
+
+static bool share_a_group(const abut_model *a, const abut_model *b)
+{
+    for (size_t i = 0; i < a->groups.count; i++)
+        for (size_t j = 0; j < b->groups.count; j++)
+            if (a->groups.at[i] == b->groups.at[j])
+                return true;
+    return false;
+}
+
+bool models_may_meet(const abut_model *a, const abut_model *b)
+{
+    if (!a->simulated && !b->simulated)
+        return false;
+    return a->component->node == b->component->node ? a->self_collision && b->self_collision : !share_a_group(a, b);
+}
+
+bool abut_models_meet(const abut_model *a, const abut_model *b)
+{
+    const abut_intersector *intersector = cell_of(&a->component->scene->pipeline, a, b)->intersector;
+    return intersector && intersector->collide && models_may_meet(a, b);
+}
+
+static void add_model(pipeline *stages, abut_model *model)
+{
+    model->home = mechanics_home(model->component->node);
+    const abut_components *siblings = &model->component->node->components;
+    for (size_t i = 0; i < siblings->count && model->shape->mesh; i++) {
+        abut_model *other = abut_implements(siblings->at[i], ABUT_SHAPE_ID) ? siblings->at[i]->self : NULL;
+        if (other)
+            other->meshes_here |= 1U << model->arity;
+    }
+    model->shape_id = 0;
+    while (model->shape_id < stages->shapes.count && stages->shapes.at[model->shape_id].shape != model->shape)
+        model->shape_id++;
+    if (model->shape_id == stages->shapes.count)
+        ABUT_PUSH(stages->shapes, (shape_block){.shape = model->shape});
+}
+
+static void number_proxies(pipeline *stages)
+{
+    for (uint32_t id = 0; id < stages->shapes.count; id++) {
+        shape_block *block = &stages->shapes.at[id];
+        block->first_proxy = stages->proxy_count;
+        for (size_t i = 0; i < stages->models.count; i++) {
+            abut_model *model = stages->models.at[i];
+            if (model->shape_id != id || !model->active || model->count == 0)
+                continue;
+            model->first_proxy = (uint32_t)stages->proxy_count;
+            model->proxy_count = model->shape->mesh ? 1 : (uint32_t)model->count;
+            stages->proxy_count += model->proxy_count;
+            ABUT_PUSH(stages->active, model);
+        }
+        block->proxy_count = stages->proxy_count - block->first_proxy;
+    }
+    if (stages->proxy_count >= ABUT_NONE)
+        abut_out_of_memory();
+}
+
+static void fill_map(abut_scene *scene)
+{
+    static const abut_intersector turned_off = {0};
+    pipeline *stages = &scene->pipeline;
+    const size_t count = stages->shapes.count;
+    stages->cells = ABUT_NEW(abut_cell, count * count);
+    for (size_t a = 0; a < count; a++)
+        for (size_t b = a; b < count; b++) {
+            abut_cell cell = abut_cell_find(scene->context, stages->method->type, stages->shapes.at[a].shape,
+                                            stages->shapes.at[b].shape);
+            if (cell.intersector && cell.intersector->enabled && !cell.intersector->enabled(stages->method->self))
+                cell.intersector = &turned_off;
+            if (cell.intersector && cell.intersector->cache_size > stages->cache_size)
+                stages->cache_size = cell.intersector->cache_size;
+            stages->cells[b * count + a] = (abut_cell){cell.intersector, cell.plugin, !cell.swapped};
+            stages->cells[a * count + b] = cell;
+        }
+    stages->cache_size = (stages->cache_size + CACHE_ALIGNMENT - 1) / CACHE_ALIGNMENT * CACHE_ALIGNMENT;
+}
+
+void pipeline_compile(abut_scene *scene)
+{
+    pipeline *stages = &scene->pipeline;
+    for (size_t i = 0; i < stages->models.count; i++)
+        add_model(stages, stages->models.at[i]);
+    number_proxies(stages);
+    if (stages->component) {
+        fill_map(scene);
+        bounds_compile(stages);
+        stages->buffers = ABUT_NEW(worker_buffers, abut_workers());
+    }
+    pipeline_advise(scene);
+}

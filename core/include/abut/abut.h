@@ -1,0 +1,27 @@
+/* Everything that a host program or a plugin may use. Units are SI unless a scene chooses others throughout. */
+#ifndef ABUT_ABUT_H
+#define ABUT_ABUT_H
+
+#include <abut/base.h>
+#include <abut/closest.h>
+#include <abut/component.h>
+#include <abut/containers.h>
+#include <abut/context.h>
+#include <abut/convex.h>
+#include <abut/detection.h>
+#include <abut/dynamics.h>
+#include <abut/intersector.h>
+#include <abut/model.h>
+#include <abut/output.h>
+#include <abut/plugin.h>
+#include <abut/response.h>
+#include <abut/runtime.h>
+#include <abut/scene.h>
+#include <abut/state.h>
+#include <abut/system.h>
+#include <abut/text.h>
+#include <abut/topology.h>
+#include <abut/tree.h>
+#include <abut/vec.h>
+
+#endif

@@ -1,0 +1,40 @@
+/* Linkage macros, status codes and the names of the types that several headers share. */
+#ifndef ABUT_BASE_H
+#define ABUT_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define ABUT_API extern "C" __attribute__((visibility("default")))
+#else
+#define ABUT_API extern __attribute__((visibility("default")))
+#endif
+
+#define ABUT_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
+#define ABUT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* An index that refers to nothing. */
+#define ABUT_NONE UINT32_MAX
+
+/* Every status but ABUT_OK comes with at least one message to the context's log hook. */
+typedef enum abut_status {
+    ABUT_OK,
+    ABUT_ERR_INPUT,  /* a bad scene, file, plugin or argument */
+    ABUT_ERR_RUN,    /* the simulation cannot go on */
+    ABUT_ERR_OUTPUT, /* a write failed */
+    ABUT_ERR_MEMORY
+} abut_status;
+
+typedef struct abut_component abut_component;
+typedef struct abut_context abut_context;
+typedef struct abut_model abut_model;
+typedef struct abut_scene abut_scene;
+typedef struct abut_state abut_state;
+typedef struct abut_system abut_system;
+
+/* The release, as "major.minor.patch". */
+ABUT_API const char *abut_version(void);
+
+#endif

@@ -1,0 +1,151 @@
+/* Components: how a plugin declares a scene element, and what that element may ask while the scene loads. */
+#ifndef ABUT_COMPONENT_H
+#define ABUT_COMPONENT_H
+
+#include <abut/containers.h>
+
+/* What an attribute holds. ABUT_FIELD works it out from the member's C type. */
+typedef enum abut_value {
+    ABUT_BOOL,       /* bool */
+    ABUT_INTEGER,    /* int32_t */
+    ABUT_CHOICE,     /* uint32_t: the position of the word among `choices` */
+    ABUT_REAL,       /* double */
+    ABUT_VECTOR,     /* abut_vec3 */
+    ABUT_TEXT,       /* const char *, never NULL */
+    ABUT_REALS,      /* abut_reals */
+    ABUT_POINTS,     /* abut_points */
+    ABUT_INDICES,    /* abut_indices */
+    ABUT_LINK,       /* abut_component *, NULL when unset; `choices` is the interface that it must have */
+    ABUT_UNSUPPORTED /* nothing is stored: any value but `initial` is an error, with `help` as the remedy */
+} abut_value;
+
+enum {
+    ABUT_POSITIVE = 1U << 0U,
+    ABUT_NOT_NEGATIVE = 1U << 1U,
+    ABUT_SHARED = 1U << 2U, /* offered to components that name this one as their `src` */
+    ABUT_SINGLE = 1U << 3U, /* rounded to single precision, as SOFA rounds it */
+    ABUT_IDLE = 1U << 4U    /* has no effect, so setting it earns a warning with `help` as the reason */
+};
+
+/* One row of a component's table, from which parsing, validation and `abut describe` all work:
+ *     {"radius", ABUT_FIELD(spheres, radius), "1", "m", "Radius of each sphere", .flags = ABUT_POSITIVE}
+ * A table ends with {0}. Lists of names are separated by spaces. */
+typedef struct abut_attribute {
+    const char *name;
+    abut_value value;
+    size_t offset;
+    const char *initial; /* the default, as a scene would write it */
+    const char *unit;
+    const char *help;
+    uint32_t flags;
+    uint32_t width; /* a list's length must be a multiple of this */
+    double most;    /* the greatest value allowed, unless 0 */
+    const char *choices;
+    const char *aliases;
+    const char *old_names;   /* those of the 2015 dialect, which SOFA 25.12 refuses */
+    const char *old_initial; /* the default of that dialect, where it differs */
+    /* Instead of all the above: another table, whose struct lies at `offset`. */
+    const struct abut_attribute *include;
+} abut_attribute;
+
+/* clang-format off */
+#define ABUT_FIELD(type, member)                                                                                       \
+    .value = _Generic(((type *)NULL)->member,                                                                          \
+        bool: ABUT_BOOL, int32_t: ABUT_INTEGER, uint32_t: ABUT_CHOICE, double: ABUT_REAL, abut_vec3: ABUT_VECTOR,      \
+        const char *: ABUT_TEXT, abut_reals: ABUT_REALS, abut_points: ABUT_POINTS, abut_indices: ABUT_INDICES,         \
+        abut_component *: ABUT_LINK),                                                                                  \
+    .offset = offsetof(type, member)
+#define ABUT_INCLUDE(table, type, member) {.include = (table), .offset = offsetof(type, member)}
+#define ABUT_LACKING(attribute, only, remedy)                                                                          \
+    {.name = (attribute), .value = ABUT_UNSUPPORTED, .initial = (only), .help = (remedy)}
+#define ABUT_WITHOUT_EFFECT(attribute, usual, reason)                                                                  \
+    {.name = (attribute), .value = ABUT_UNSUPPORTED, .initial = (usual), .help = (reason), .flags = ABUT_IDLE}
+/* clang-format on */
+
+enum {
+    ABUT_DEFAULT = 1U << 0U, /* stands in when a scene needs its interface and names no component for it */
+    ABUT_DISPLAY = 1U << 1U  /* has no physical effect; its attributes pass unread */
+};
+
+typedef struct abut_component_type {
+    const char *name;
+    const char *help;
+    const char *aliases, *old_names;
+    const char *interface_id; /* such as ABUT_FORCE_ID; NULL if other components only read its attributes */
+    const void *functions;    /* the table that this interface describes */
+    size_t self_size;         /* of the struct that holds the attributes; it starts zeroed */
+    const abut_attribute *attributes;
+    const char *quiet;    /* attributes that other programs use and that change no result */
+    const char *declares; /* an attribute that lists further ones, which the component reads with abut_written */
+    uint32_t flags;
+
+    /* Both may be NULL, and return false after abut_error, or when something that they need has failed. Scratch memory
+     * is released after each. init runs in document order, or earlier for a component that another one asks for.
+     * finish runs when every init has, so states have their final sizes and mappings. */
+    bool (*init)(abut_component *component);
+    bool (*finish)(abut_component *component);
+} abut_component_type;
+
+typedef struct abut_node {
+    const char *name;
+    struct abut_node *parent; /* NULL for the root */
+    abut_components components;
+    ABUT_ARRAY(struct abut_node *) children;
+    abut_vec3 gravity; /* m/s^2 */
+    bool active;
+} abut_node;
+
+/* Owned by the scene. */
+struct abut_component {
+    const abut_component_type *type;
+    void *self;
+    const char *name;
+    abut_node *node;
+    abut_scene *scene;
+};
+
+/* Report a fault at the line where the attribute is written, or at the component's when it is NULL or unset.
+ * abut_error returns false. During a step it makes the step fail. [outside parallel loops] */
+ABUT_API bool abut_error(const abut_component *component, const char *attribute, const char *format, ...)
+    ABUT_PRINTF(3, 4);
+ABUT_API void abut_warn(const abut_component *component, const char *attribute, const char *format, ...)
+    ABUT_PRINTF(3, 4);
+
+/* Whether the scene gives the attribute, directly or by a link. */
+ABUT_API bool abut_is_set(const abut_component *component, const char *attribute);
+/* Where the attribute is stored; NULL if the component has none of this name and kind. */
+ABUT_API void *abut_field(const abut_component *component, const char *attribute, abut_value value);
+/* The text of something that is not in the component's table, such as its `template`; NULL if it is not written. */
+ABUT_API const char *abut_written(const abut_component *component, const char *name);
+/* Whether the scene is in SOFA's dialect of 2015. */
+ABUT_API bool abut_is_old_dialect(const abut_scene *scene);
+/* As "/Node/name" and "/Node". Owned by the scene. */
+ABUT_API const char *abut_path(const abut_component *component);
+ABUT_API const char *abut_node_path(const abut_node *node);
+
+/* Here and below, interface_id may list several, separated by spaces. */
+ABUT_API bool abut_implements(const abut_component *component, const char *interface_id);
+
+typedef enum abut_search {
+    ABUT_HERE, /* in the node */
+    ABUT_UP,   /* there, or else in the nearest ancestor */
+    ABUT_DOWN  /* there, or else the first in its subtree */
+} abut_search;
+
+/* The first component with this interface, or NULL. It may not be initialised yet. */
+ABUT_API abut_component *abut_find(const abut_node *node, const char *interface_id, abut_search search);
+/* Runs the component's init unless it has run or is running. False if it has failed. */
+ABUT_API bool abut_ready(abut_component *component);
+/* `link` if that is set, else what abut_find gives, initialised. Where there is none, reports that the asker lacks
+ * `what`, such as "a MechanicalObject". NULL on any failure. */
+ABUT_API abut_component *abut_need(const abut_component *asker, abut_component *link, const char *interface_id,
+                                   abut_search search, const char *what);
+/* Every component with this interface in the active nodes, in document order; the caller owns the list. */
+ABUT_API abut_components abut_find_all(const abut_scene *scene, const char *interface_id);
+
+/* Makes and initialises a component that is no part of the graph, from a description such as "Name?a=1&b=2", or the
+ * default for the interface when that is NULL. Faults are reported at the owner's attribute, and give NULL. */
+ABUT_API abut_component *abut_spawn(const abut_component *owner, const char *attribute, const char *interface_id,
+                                    const char *description);
+
+#endif

@@ -1,0 +1,70 @@
+/* Lists, a hash table, sorting and disjoint sets. All of them allocate as runtime.h describes. */
+#ifndef ABUT_CONTAINERS_H
+#define ABUT_CONTAINERS_H
+
+#include <abut/runtime.h>
+#include <abut/vec.h>
+
+typedef ABUT_ARRAY(double) abut_reals;
+typedef ABUT_ARRAY(uint32_t) abut_indices;
+typedef ABUT_ARRAY(abut_vec3) abut_points;
+typedef ABUT_ARRAY(abut_component *) abut_components;
+
+/* A key with 64 bits of cargo. */
+typedef struct abut_keyed {
+    uint64_t key;
+    uint32_t first, second;
+} abut_keyed;
+
+/* Sorts by key in linear time; equal keys keep their order. */
+ABUT_API void abut_sort(abut_keyed *items, size_t count);
+
+/* The key of two indices taken in either order. */
+static inline uint64_t abut_unordered(uint32_t a, uint32_t b)
+{
+    return a < b ? (uint64_t)a << 32U | b : (uint64_t)b << 32U | a;
+}
+
+/* From 64-bit keys to indices; all zero is an empty table. */
+typedef struct abut_table {
+    abut_keyed *slots;
+    size_t count, capacity;
+} abut_table;
+
+/* The key's value, or ABUT_NONE. */
+ABUT_API uint32_t abut_table_get(const abut_table *table, uint64_t key);
+/* Stores the value unless the key has one, and returns the value that the key then has. */
+ABUT_API uint32_t abut_table_add(abut_table *table, uint64_t key, uint32_t value);
+ABUT_API void abut_table_free(abut_table *table);
+
+/* A key for any bytes; pass one hash as the next one's seed to combine them. */
+ABUT_API uint64_t abut_hash(uint64_t seed, const void *bytes, size_t size);
+
+/* Disjoint sets of indices, in scratch memory. A set goes by its lowest member. */
+ABUT_API uint32_t *abut_sets_make(size_t count);
+
+static inline uint32_t abut_sets_find(uint32_t *sets, uint32_t member)
+{
+    while (sets[member] != member) {
+        sets[member] = sets[sets[member]];
+        member = sets[member];
+    }
+    return member;
+}
+
+static inline void abut_sets_join(uint32_t *sets, uint32_t a, uint32_t b)
+{
+    a = abut_sets_find(sets, a);
+    b = abut_sets_find(sets, b);
+    sets[a < b ? b : a] = a < b ? a : b;
+}
+
+/* Bucket b holds members[start[b]] up to members[start[b + 1]], in rising order. */
+typedef struct abut_buckets {
+    uint32_t *start, *members;
+} abut_buckets;
+
+/* Puts each i below count in bucket keys[i], or in none for ABUT_NONE. The result is in scratch memory. */
+ABUT_API abut_buckets abut_buckets_make(const uint32_t *keys, size_t count, size_t buckets);
+
+#endif

@@ -1,0 +1,44 @@
+/* A context holds the loaded plugins and the settings that scenes share. It does not change once made, so any number
+ * of threads may load and run their own scenes from one. */
+#ifndef ABUT_CONTEXT_H
+#define ABUT_CONTEXT_H
+
+#include <abut/base.h>
+
+typedef enum abut_severity { ABUT_NOTE, ABUT_WARNING, ABUT_ERROR } abut_severity;
+
+/* Borrowed until the log hook returns. */
+typedef struct abut_message {
+    abut_severity severity;
+    const char *file; /* NULL when no file is to blame */
+    size_t line;      /* from 1; 0 when no line is */
+    const char *text; /* what is wrong, and the remedy */
+} abut_message;
+
+/* All zero is a valid choice. The context copies the strings. */
+typedef struct abut_settings {
+    /* Lists that end with NULL. They are searched first, then ABUT_PLUGIN_PATH or ABUT_DATA_PATH, then the folders
+     * that came with the library. */
+    const char *const *plugin_folders;
+    const char *const *data_folders;
+    uint32_t threads; /* for each scene; 0 for the cores that this process may use */
+    /* Called on the thread that called Abut. The library itself prints nothing. */
+    void (*log)(void *user, const abut_message *message);
+    void *user;
+} abut_settings;
+
+#define ABUT_MAX_THREADS 256U
+
+/* Loads every plugin on the path. On failure *context is NULL. Since libltdl is not re-entrant, calls to these two
+ * wait for each other. */
+ABUT_API abut_status abut_context_create(const abut_settings *settings, abut_context **context);
+/* The context's scenes must be freed first. Accepts NULL. */
+ABUT_API void abut_context_free(abut_context *context);
+
+ABUT_API uint32_t abut_context_threads(const abut_context *context);
+
+/* Sends a message to the log hook. */
+ABUT_API void abut_log(const abut_context *context, abut_severity severity, const char *file, size_t line,
+                       const char *format, ...) ABUT_PRINTF(5, 6);
+
+#endif

@@ -1,0 +1,46 @@
+/* Distance, depth and contact manifolds for any two elements whose shapes have a support function. [any worker] */
+#ifndef ABUT_CONVEX_H
+#define ABUT_CONVEX_H
+
+#include <abut/intersector.h>
+
+/* An element in the world. Its points are given relative to an origin nearby, which keeps their precision. */
+typedef struct abut_convex {
+    const abut_model *model;
+    uint32_t element;
+    abut_mat3 axes;
+    abut_vec3 offset; /* from the origin to the zero of the shape's own coordinates */
+    abut_vec3 inside; /* some point in or near the core */
+    double radius;
+} abut_convex;
+
+ABUT_API abut_convex abut_convex_make(const abut_model *model, uint32_t element, abut_vec3 origin);
+
+/* The point of the core that lies furthest along a direction. */
+static inline abut_vec3 abut_convex_support(const abut_convex *convex, abut_vec3 direction)
+{
+    const abut_model *model = convex->model;
+    const abut_vec3 own = model->shape->support(model, convex->element, abut_apply_transposed(convex->axes, direction));
+    return abut_add(convex->offset, abut_apply(convex->axes, own));
+}
+
+/* The least translation that makes two cores touch. */
+typedef struct abut_separation {
+    abut_vec3 on_a, on_b; /* on the cores */
+    abut_vec3 normal;     /* unit, from a towards b */
+    double distance;      /* negative where they overlap */
+    double tolerance;     /* lengths below this are rounding */
+} abut_separation;
+
+/* By the method of Gilbert, Johnson and Keerthi, and where the cores overlap by van den Bergen's expanding polytope.
+ * May return false, with nothing set, if they are further apart than `limit`. */
+ABUT_API bool abut_convex_separate(const abut_convex *a, const abut_convex *b, double limit, abut_separation *found);
+
+#define ABUT_MANIFOLD_POINTS (2 * ABUT_FACE_CORNERS + 1)
+
+/* Writes the points at which the faces that look at each other along `normal` overlap, on the true surfaces and
+ * relative to the origin, and returns their number. They make a polygon, a line, or nothing when no face lies there. */
+ABUT_API size_t abut_convex_clip(const abut_convex *a, const abut_convex *b, abut_vec3 normal,
+                                 abut_hit hits[ABUT_MANIFOLD_POINTS]);
+
+#endif

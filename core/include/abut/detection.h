@@ -1,0 +1,44 @@
+/* The two stages that find which elements are near each other. */
+#ifndef ABUT_DETECTION_H
+#define ABUT_DETECTION_H
+
+#include <abut/model.h>
+
+/* The core's CollisionPipeline. */
+#define ABUT_PIPELINE_ID "abut.pipeline/1"
+
+/* What a broad phase sorts: one box for each mesh, and one for each element of any other model. */
+typedef struct abut_proxies {
+    size_t count;
+    const abut_box *boxes;
+    const abut_model *const *model; /* of each proxy */
+    size_t model_count;
+    const abut_model *const *models; /* those that take part, in the order of their proxies */
+} abut_proxies;
+
+#define ABUT_BROAD_PHASE_ID "abut.broad_phase/1"
+
+typedef struct abut_broad_phase {
+    size_t size;
+    /* Passes each pair of different proxies whose boxes overlap to sink, once, in any order and from any worker. It
+     * may add pairs that are apart, and leave out those of models that never meet. */
+    void (*find)(void *self, const abut_proxies *proxies, abut_overlap_sink *sink, void *data);
+} abut_broad_phase;
+
+/* Looks inside meshes. A scene that names none gets the default. */
+#define ABUT_NARROW_PHASE_ID "abut.narrow_phase/1"
+
+typedef struct abut_narrow_phase {
+    size_t size;
+    /* Called first, for each mesh that has moved and is in some pair. [any worker] */
+    void (*prepare)(void *self, const abut_model *mesh);
+    /* Passes to sink each element of the mesh, as b, whose box overlaps this one, with `label` as a. [any worker] */
+    void (*query)(const void *self, const abut_model *mesh, const abut_box *box, uint32_t label,
+                  abut_overlap_sink *sink, void *data);
+    /* Passes to sink the pairs of elements of two meshes whose boxes overlap; for one mesh, each pair of different
+     * elements once. The work is cut into `parts`, and this call does number `part`. [any worker] */
+    void (*descend)(const void *self, const abut_model *a, const abut_model *b, size_t part, size_t parts,
+                    abut_overlap_sink *sink, void *data);
+} abut_narrow_phase;
+
+#endif

@@ -1,0 +1,74 @@
+/* Intersectors: the cells of the IntersectionMap, which turn pairs of elements into contacts. */
+#ifndef ABUT_INTERSECTOR_H
+#define ABUT_INTERSECTOR_H
+
+#include <abut/model.h>
+
+/* The struct of a component with this interface starts with an abut_method. It has no functions. */
+#define ABUT_METHOD_ID "abut.method/1"
+
+typedef struct abut_method {
+    double alarm;   /* m: a smaller gap makes a contact */
+    double contact; /* m: the gap that responses keep */
+} abut_method;
+
+/* alarmDistance and contactDistance, for ABUT_INCLUDE, and an init that checks them. */
+ABUT_API const abut_attribute abut_method_attributes[];
+ABUT_API bool abut_method_init(abut_component *component);
+
+/* Element i of a and element j of b, whose boxes overlap. */
+typedef struct abut_pair {
+    const abut_model *a, *b;
+    uint32_t i, j;
+    uint32_t entry; /* in the pair table */
+} abut_pair;
+
+/* What an intersector finds. */
+typedef struct abut_hit {
+    abut_vec3 on_a, on_b; /* on the true surfaces, in the world */
+    abut_vec3 normal;     /* unit, from a towards b */
+    uint32_t feature;     /* tells one pair's hits apart, and follows each from step to step */
+    /* 0 if the hit is part of a manifold, all of whose points act. Otherwise, hits of two models that have the same
+     * site stand for one place, and a response may keep only the deepest. */
+    uint64_t site;
+} abut_hit;
+
+/* Lent to an intersector for one call. */
+typedef struct abut_hits {
+    const abut_method *method;
+} abut_hits;
+
+/* The gap below which the pair is in contact: the alarm distance and both skins. */
+static inline double abut_reach(const abut_hits *hits, const abut_pair *pair)
+{
+    return hits->method->alarm + pair->a->skin + pair->b->skin;
+}
+
+ABUT_API void abut_hits_add(abut_hits *hits, const abut_pair *pair, const abut_hit *hit);
+/* The pair's cache_size bytes, which last as long as its boxes overlap and start as zeros. NULL if a mesh is in it. */
+ABUT_API void *abut_hits_cache(const abut_hits *hits, const abut_pair *pair);
+
+/* The pairs all belong to one cell, and are borrowed until the call returns. [any worker; calls run at once] */
+typedef void abut_collide(const abut_pair *pairs, size_t count, abut_hits *hits);
+
+/* Defines `name`, an abut_collide, from `void one(const abut_pair *, abut_hits *)`. */
+#define ABUT_COLLIDE_EACH(name, one) \
+    void name(const abut_pair *pairs, size_t count, abut_hits *hits) \
+    { \
+        for (size_t k = 0; k < count; k++) \
+            one(&pairs[k], hits); \
+    }
+
+typedef struct abut_intersector {
+    /* Names of shapes, in the order in which `collide` wants them, or "*" for any that has a support function. Of two
+     * models of one shape, a is the later in the scene; within one model, i is below j. */
+    const char *shape_a, *shape_b;
+    abut_collide *collide; /* NULL to ignore such pairs on purpose */
+    const char *help;      /* a few words for `abut pairs` */
+    const char *methods;   /* the names of those that it serves; NULL for all */
+    size_t cache_size;
+    /* Optional. False if the method's settings turn this cell off. */
+    bool (*enabled)(const abut_method *method);
+} abut_intersector;
+
+#endif

@@ -1,0 +1,121 @@
+/* Collision models, and the shapes of their elements. */
+#ifndef ABUT_MODEL_H
+#define ABUT_MODEL_H
+
+#include <abut/state.h>
+#include <abut/topology.h>
+#include <abut/tree.h>
+
+/* The most corners that a shape's `face` may give. */
+#define ABUT_FACE_CORNERS 16U
+
+/* The struct of a component with this interface starts with an abut_model, and its functions are an abut_shape. */
+#define ABUT_SHAPE_ID "abut.shape/1"
+
+/* A convex shape needs a name and `support` alone. An element is a core, grown all round by its radius. Directions
+ * and points are in the axes of the element's frame, or of the world when the state holds particles. [any worker] */
+typedef struct abut_shape {
+    size_t size;
+    const char *name; /* by which intersectors know it */
+    /* The elements are parts of one surface or curve. The broad phase then sees the whole model as one proxy. */
+    bool mesh;
+
+    /* The point of the core that lies furthest along a direction of any length. NULL for a concave shape. */
+    abut_vec3 (*support)(const abut_model *model, uint32_t element, abut_vec3 direction);
+    /* Optional. The corners, in order, of the flat face or straight edge that best faces the direction; returns their
+     * number. With it a resting shape gets a whole manifold, without it one point. */
+    uint32_t (*face)(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners);
+    /* Optional where there is `support`. Sets boxes[begin] up to boxes[end], in the world, grown by `margin`. */
+    void (*bounds)(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes);
+    /* Optional. Amends the anchor for this point of the world, which is the point itself on a frame, or else the
+     * nearest blend of the element's vertices. */
+    void (*anchor)(const abut_model *model, uint32_t element, abut_vec3 point, abut_anchor *anchor);
+} abut_shape;
+
+struct abut_model {
+    /* The attributes that every model has. */
+    bool active, moving, simulated, self_collision;
+    double skin; /* m: widens both the alarm and the contact distance */
+    double stiffness, friction, restitution;
+    const char *response;
+    abut_indices groups;
+
+    /* Set before any init. */
+    abut_component *component;
+    const abut_shape *shape;
+    uint32_t index; /* among the scene's models */
+
+    abut_state *state; /* set by abut_model_start */
+
+    /* Set by the shape's finish. By default element i sits on point or frame i of the state. */
+    size_t count;
+    uint32_t arity;           /* points of each element */
+    const uint32_t *vertices; /* those points; NULL for the default */
+    const double *radius;     /* m, for each element; NULL for none */
+    const abut_vec3 *half;    /* m: for each element on a frame, the half sizes of the box that holds its core */
+    abut_topology *topology;  /* NULL, or with `around` filled */
+    const uint8_t *owns;      /* for each triangle, ABUT_OWNS_... */
+    bool both_sides;
+
+    /* Kept by the core. */
+    uint32_t shape_id;    /* in the IntersectionMap */
+    uint32_t meshes_here; /* bit n is set if a mesh model of arity n shares its state */
+    double typical_size;  /* m: of an element, or of the whole model if its elements have none; at loading */
+    abut_box *boxes;      /* for each element, grown by the skin and half the alarm distance */
+    abut_box bounds;      /* around those */
+    uint32_t first_proxy; /* a mesh has one proxy, any other model one for each element */
+    uint32_t proxy_count; /* 0 if it takes no part */
+    abut_system *home;    /* the integrator's subtree that holds its node, or NULL */
+};
+
+/* A corner or side that triangles share belongs to the first of them. Side k runs from corner k to the next. */
+#define ABUT_OWNS_CORNER(k) (1U << (k))
+#define ABUT_OWNS_SIDE(k) (8U << (k))
+#define ABUT_HALF_OF_QUAD 64U
+
+/* For ABUT_INCLUDE. */
+ABUT_API const abut_attribute abut_model_attributes[];
+
+/* The first thing that a shape's finish does: finds the state, and gives the model one element on each of its points.
+ * With `rigid`, a state of particles is an error. */
+ABUT_API bool abut_model_start(abut_component *component, bool rigid);
+/* A list attribute of reals, padded to the model's count with `otherwise`. Warns when it is too long. */
+ABUT_API const double *abut_model_list(const abut_model *model, const char *attribute, double otherwise);
+
+/* Where a response holds an element that is touched at `point`, with its surface facing `outwards` there. A rounded
+ * element on particles is held at its core, and then its radius is returned; otherwise 0. [any worker] */
+ABUT_API double abut_model_anchor(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 outwards,
+                                  abut_anchor *anchor);
+
+/* The index in the state of one of an element's points. */
+static inline uint32_t abut_model_vertex(const abut_model *model, uint32_t element, uint32_t corner)
+{
+    return model->vertices ? model->vertices[(size_t)element * model->arity + corner] : element;
+}
+
+static inline abut_vec3 abut_model_point(const abut_model *model, uint32_t element, uint32_t corner)
+{
+    return model->state->x[abut_model_vertex(model, element, corner)];
+}
+
+static inline double abut_model_radius(const abut_model *model, uint32_t element)
+{
+    return model->radius ? model->radius[element] : 0;
+}
+
+/* Whether two elements have a point or a frame in common. Such a pair never reaches an intersector. */
+static inline bool abut_model_shares(const abut_model *a, uint32_t i, const abut_model *b, uint32_t j)
+{
+    bool shared = false;
+    if (a->state == b->state)
+        for (uint32_t p = 0; p < a->arity; p++)
+            for (uint32_t q = 0; q < b->arity; q++)
+                shared |= abut_model_vertex(a, i, p) == abut_model_vertex(b, j, q);
+    return shared;
+}
+
+/* Whether the pipeline tests these two models, which may be one: their settings allow it, and an intersector serves
+ * their shapes. [once loaded; any worker] */
+ABUT_API bool abut_models_meet(const abut_model *a, const abut_model *b);
+
+#endif

@@ -1,0 +1,26 @@
+/* Writing a result file so that a failed run cannot destroy an earlier good one. The bytes go to PATH.partial, which
+ * takes PATH's place when it is complete. Devices and pipes are written directly. [any thread] */
+#ifndef ABUT_OUTPUT_H
+#define ABUT_OUTPUT_H
+
+#include <abut/base.h>
+
+#include <stdio.h>
+
+typedef struct abut_output abut_output;
+
+/* On failure *output is NULL. */
+ABUT_API abut_status abut_output_open(const abut_context *context, const char *path, abut_output **output);
+ABUT_API FILE *abut_output_stream(const abut_output *output);
+/* Reports a write that has failed, so that a long run can stop early. */
+ABUT_API abut_status abut_output_check(abut_output *output);
+/* Frees the output. Unless `complete`, PATH stays as it was, and what was written is left in PATH.partial. */
+ABUT_API abut_status abut_output_close(abut_output *output, bool complete);
+
+/* Room for any number that abut_number writes. */
+#define ABUT_NUMBER_SIZE 32
+
+/* Writes a short decimal form that reads back as exactly this value. Returns text. */
+ABUT_API const char *abut_number(double value, char text[ABUT_NUMBER_SIZE]);
+
+#endif

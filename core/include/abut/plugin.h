@@ -1,0 +1,53 @@
+/* What a loadable module exports, and how to list what the loaded ones offer. */
+#ifndef ABUT_PLUGIN_H
+#define ABUT_PLUGIN_H
+
+#include <abut/component.h>
+#include <abut/intersector.h>
+
+/* A module that was built with another value is refused. */
+#define ABUT_ABI_VERSION 1U
+
+/* Everything that this points to must be constant, and last as long as the module. */
+typedef struct abut_plugin {
+    uint32_t abi_version; /* these two come first in every version */
+    const char *name;
+    const abut_component_type *const *components; /* ends with NULL; may be NULL */
+    const abut_intersector *intersectors;         /* ends with {0}; may be NULL */
+} abut_plugin;
+
+/* Defines the module's one exported symbol: ABUT_PLUGIN("mine", .intersectors = table); */
+#define ABUT_PLUGIN(...) \
+    ABUT_API const abut_plugin abut_plugin_entry; \
+    const abut_plugin abut_plugin_entry = {.abi_version = ABUT_ABI_VERSION, .name = __VA_ARGS__}
+
+/* The list for `components`: ABUT_PLUGIN("mine", ABUT_COMPONENTS(&first, &second)); */
+#define ABUT_COMPONENTS(...) .components = ((const abut_component_type *const[]){__VA_ARGS__, NULL})
+
+/* A type as the context knows it. Owned by the context, as is all that these functions return. */
+typedef struct abut_offer {
+    const abut_component_type *type;
+    const char *plugin;
+    const abut_attribute *attributes; /* with included tables written out */
+    size_t attribute_count;
+} abut_offer;
+
+/* In the order of the plugin path, where an earlier type hides a later one of its name. */
+ABUT_API const abut_offer *abut_offers(const abut_context *context, size_t *count);
+/* By any of its names; NULL if unknown. */
+ABUT_API const abut_offer *abut_offer_find(const abut_context *context, const char *name);
+/* The offer whose name is most like this one; NULL if none is near. */
+ABUT_API const abut_offer *abut_offer_nearest(const abut_context *context, const char *name);
+
+/* One cell of the IntersectionMap. */
+typedef struct abut_cell {
+    const abut_intersector *intersector; /* NULL when nothing serves the pair */
+    const char *plugin;
+    bool swapped; /* the intersector takes b first */
+} abut_cell;
+
+/* An intersector that names both shapes comes before one that takes any; among equals, the first on the path wins. */
+ABUT_API abut_cell abut_cell_find(const abut_context *context, const abut_component_type *method, const abut_shape *a,
+                                  const abut_shape *b);
+
+#endif

@@ -1,0 +1,83 @@
+/* Memory and threads, for code that Abut has called: a plugin's functions, or the body of abut_call.
+ *
+ * Allocation never returns NULL. When memory runs out, the whole call from the host is abandoned by longjmp and
+ * returns ABUT_ERR_MEMORY. So a plugin checks no allocation and needs to free none, and it gives whatever it holds
+ * from other libraries to abut_defer. */
+#ifndef ABUT_RUNTIME_H
+#define ABUT_RUNTIME_H
+
+#include <abut/base.h>
+
+#include <stdarg.h>
+
+/* Zeroed memory that lasts until abut_free or the end of the scene. Every block is followed by eight readable bytes,
+ * so a vector load of the last abut_vec3 is safe. [any worker] */
+ABUT_API void *abut_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
+ABUT_API void abut_free(void *block);
+#define ABUT_NEW(type, count) ((type *)abut_alloc((count), sizeof(type)))
+
+/* Copies that live as abut_alloc's blocks do. */
+ABUT_API void *abut_copy(const void *from, size_t count, size_t size) __attribute__((returns_nonnull));
+ABUT_API char *abut_format(const char *format, ...) ABUT_PRINTF(1, 2) __attribute__((returns_nonnull));
+ABUT_API char *abut_format_list(const char *format, va_list arguments) ABUT_PRINTF(1, 0)
+    __attribute__((returns_nonnull));
+
+/* A growing array; all zero is an empty one. Growth moves `at`, and new room is zeroed. */
+#define ABUT_ARRAY(type) \
+    struct { \
+        type *at; /* NOLINT(bugprone-macro-parentheses) */ \
+        size_t count, capacity; \
+    }
+#define ABUT_RESERVE(array, wanted) \
+    ((wanted) > (array).capacity || !(array).at \
+         ? (void)((array).at = (__typeof__((array).at))abut_grow((array).at, &(array).capacity, (wanted), \
+                                                                 sizeof(__typeof__(*(array).at)))) \
+         : (void)0)
+#define ABUT_RESIZE(array, wanted) (ABUT_RESERVE(array, wanted), (void)((array).count = (wanted)))
+#define ABUT_PUSH(array, ...) \
+    (ABUT_RESERVE(array, (array).count + 1), (array).at[(array).count] = (__VA_ARGS__), (void)(array).count++)
+ABUT_API void *abut_grow(void *block, size_t *capacity, size_t wanted, size_t size) __attribute__((returns_nonnull));
+
+/* Memory from the calling worker's stack, which costs nothing once warm. It lasts until the parallel task, the
+ * component's init or the step in which it was taken ends, or until abut_scratch_release to an earlier mark. */
+ABUT_API void *abut_scratch(size_t count, size_t size) __attribute__((returns_nonnull));
+ABUT_API void *abut_scratch_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
+ABUT_API size_t abut_scratch_mark(void);
+ABUT_API void abut_scratch_release(size_t mark);
+#define ABUT_SCRATCH(type, count) ((type *)abut_scratch((count), sizeof(type)))
+#define ABUT_SCRATCH_ZEROED(type, count) ((type *)abut_scratch_zeroed((count), sizeof(type)))
+
+/* Calls release(data) when the scene ends, the latest first. */
+ABUT_API void abut_defer(void (*release)(void *data), void *data);
+
+/* Abandons the call as a failed allocation does, for when another library has run out of memory. */
+ABUT_API void abut_out_of_memory(void) __attribute__((noreturn));
+
+/* Calls task on [0, grain), [grain, 2 grain) and so on up to count, from all workers, and waits. The ranges never
+ * depend on the number of threads, so neither does a result that is combined in their order. A loop inside a task of
+ * a shared loop runs on that task's worker alone. */
+typedef void abut_task(void *data, size_t begin, size_t end);
+ABUT_API void abut_parallel_for(size_t count, size_t grain, abut_task *task, void *data);
+
+/* A grain for `count` items that cost `work` in all, so that each task costs about `enough`. */
+static inline size_t abut_grain(size_t count, size_t work, size_t enough)
+{
+    return work > enough ? count / (work / enough) + (count < work / enough) : count + 1;
+}
+
+/* The same as abut_parallel_for, adding up what the tasks return, in the order of their ranges. */
+typedef double abut_sum_task(void *data, size_t begin, size_t end);
+ABUT_API double abut_parallel_sum(size_t count, size_t grain, abut_sum_task *task, void *data);
+
+/* The calling worker, below abut_workers(): an index for buffers that workers must not share. */
+ABUT_API uint32_t abut_worker(void);
+ABUT_API uint32_t abut_workers(void);
+
+/* Seconds on a clock that never goes back. [any thread] */
+ABUT_API double abut_clock(void);
+
+/* Lets a host use these services, and the toolkit that rests on them, with no scene. Whatever body allocates is freed
+ * when it returns. */
+ABUT_API abut_status abut_call(const abut_context *context, void (*body)(void *data), void *data);
+
+#endif

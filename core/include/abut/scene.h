@@ -1,0 +1,63 @@
+/* Loading and running a scene. One thread at a time may use a scene, and what these functions return belongs to it. */
+#ifndef ABUT_SCENE_H
+#define ABUT_SCENE_H
+
+#include <abut/component.h>
+#include <abut/response.h>
+
+/* All zero is a valid choice. */
+typedef struct abut_load_options {
+    const char *const *overrides; /* each "PATH.ATTRIBUTE=VALUE"; ends with NULL */
+    double dt;                    /* seconds; replaces the scene's step unless 0 */
+} abut_load_options;
+
+/* Reads and checks the whole scene, and logs every fault. options may be NULL. On failure *scene is NULL. */
+ABUT_API abut_status abut_scene_load(const abut_context *context, const char *path, const abut_load_options *options,
+                                     abut_scene **scene);
+/* The same from memory. `path` stands in messages, and files are sought beside it. */
+ABUT_API abut_status abut_scene_parse(const abut_context *context, const char *path, const char *xml,
+                                      const abut_load_options *options, abut_scene **scene);
+/* Accepts NULL. */
+ABUT_API void abut_scene_free(abut_scene *scene);
+
+/* Advances by one time step. After a failure the scene can only be read and freed. */
+ABUT_API abut_status abut_scene_step(abut_scene *scene);
+/* Finds the contacts of the present state, and moves nothing. */
+ABUT_API abut_status abut_scene_detect(abut_scene *scene);
+
+/* Times are wall seconds since loading. */
+typedef struct abut_stats {
+    uint64_t steps;
+    double step_seconds;      /* all stages */
+    double collision_seconds; /* the next three together */
+    double broad_seconds;     /* bounds, broad phase and pair table */
+    double narrow_seconds;
+    double response_seconds; /* responses and groups */
+    double solve_seconds;    /* the rest of the step */
+    size_t pairs, contacts;  /* at the last detection */
+    size_t max_contacts;
+    size_t groups; /* integration groups in the last step */
+} abut_stats;
+
+ABUT_API const abut_stats *abut_scene_stats(const abut_scene *scene);
+ABUT_API const abut_context *abut_scene_context(const abut_scene *scene);
+ABUT_API const abut_node *abut_scene_root(const abut_scene *scene);
+/* Simulated seconds. */
+ABUT_API double abut_scene_time(const abut_scene *scene);
+ABUT_API double abut_scene_dt(const abut_scene *scene);
+
+/* In document order. */
+ABUT_API abut_state *const *abut_scene_states(const abut_scene *scene, size_t *count);
+/* Likewise, except that a node's own come before its children's. */
+ABUT_API abut_model *const *abut_scene_models(const abut_scene *scene, size_t *count);
+/* Those found at the start of the last step, or by abut_scene_detect. Valid until the next of either. Their order
+ * depends neither on the broad phase nor on the threads. */
+ABUT_API const abut_contact *abut_scene_contacts(const abut_scene *scene, size_t *count);
+
+/* The component that serves as the loop or as a stage of the pipeline, named or not; NULL if there is none. */
+ABUT_API const abut_component *abut_scene_stage(const abut_scene *scene, const char *interface_id);
+
+/* As abut_call, but what body allocates belongs to the scene. */
+ABUT_API abut_status abut_scene_call(abut_scene *scene, void (*body)(void *data), void *data);
+
+#endif

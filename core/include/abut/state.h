@@ -1,0 +1,188 @@
+/* Mechanical state: particles or rigid frames, what drives them, and the points at which contacts hold them.
+ *
+ * Velocities, forces and their like are arrays of slots. A state of n particles has n slots. A state of n frames has
+ * 2n: the linear parts and then the angular ones, all in the axes of the world. */
+#ifndef ABUT_STATE_H
+#define ABUT_STATE_H
+
+#include <abut/component.h>
+
+/* How each point of one state follows from another state. Point i is the sum, over terms start[i] up to start[i + 1],
+ * of weight times a particle, or weight times the point `local` of a frame. */
+typedef struct abut_map {
+    uint32_t *start, *index;
+    double *weight;
+    abut_vec3 *local; /* only from frames; NULL stands for their centres */
+    abut_quat *turn;  /* only from frames to frames, which have one term each; NULL for none */
+} abut_map;
+
+/* A sparse matrix of 3x3 blocks over one state's slots. Row r has blocks start[r] up to start[r + 1], by column. */
+typedef struct abut_matrix {
+    uint32_t *start, *column;
+    abut_mat3 *block;
+} abut_matrix;
+
+/* A slot that a projective constraint holds: a change of its velocity is multiplied by `freedom`. */
+typedef struct abut_hold {
+    uint32_t slot;
+    abut_mat3 freedom;
+} abut_hold;
+
+/* The struct of a component with this interface starts with an abut_state. It has no functions. */
+#define ABUT_STATE_ID "abut.state/1"
+
+/* A mapping calls abut_state_drive in its init. */
+#define ABUT_MAPPING_ID "abut.mapping/1"
+
+typedef struct abut_mapping {
+    size_t size;
+    bool same_points; /* the output may take its points from the input's topology */
+} abut_mapping;
+
+/* A model for display, which a mapping may drive to no effect. It has no struct and no functions. */
+#define ABUT_PICTURE_ID "abut.picture/1"
+
+/* No length or coordinate may be greater, in a scene or during a run. */
+#define ABUT_FARTHEST 1e18
+/* Nor may a state or a model have more elements. */
+#define ABUT_MOST_ELEMENTS 200000000U
+
+struct abut_state {
+    abut_component *component;
+    size_t count;
+    bool rigid;
+    abut_vec3 *x, *rest_x;
+    abut_quat *q, *rest_q; /* NULL for particles */
+    abut_vec3 *v;          /* slots */
+    abut_vec3 *load;       /* slots: an outside force for the coming step alone; counts when `loaded` */
+    bool loaded;
+
+    /* NULL without a mass component. */
+    double *mass;
+    abut_mat3 *inertia; /* in each frame's own axes */
+    bool true_inertia;  /* inertia turns with the frame; SOFA's equations leave it in the axes of the world */
+
+    /* Mappings are flattened: `map` leads straight from `root`, which no mapping drives. */
+    abut_state *root; /* the state itself when it is not mapped */
+    abut_map map;
+    size_t widest;       /* the most terms of any point */
+    bool one_way;        /* forces on it do not reach the root */
+    bool wants_velocity; /* a mapped state's v is kept up to date only then */
+    bool drives;         /* some state is mapped from it */
+
+    abut_components forces, constraints;
+    abut_component *correction;
+    abut_matrix stiffness;            /* df/dx of `forces`; start is NULL when it has no blocks */
+    ABUT_ARRAY(abut_keyed) couplings; /* the blocks asked for while loading */
+    ABUT_ARRAY(abut_hold) holds;      /* this step's */
+    uint32_t *hold_of;                /* for each slot, its place in `holds` or ABUT_NONE; NULL if never held */
+    abut_vec3 *free_x;                /* where the step would end with no constraint; set by abut_state_predict */
+    abut_quat *free_q;
+
+    /* Of a root under an integrator; otherwise NULL. */
+    abut_system *home;   /* the integrator's subtree */
+    abut_system *system; /* this step's group, in which the state's slots start at `slot` */
+    size_t slot;
+    size_t scene_slot; /* where they start among those of all roots */
+};
+
+static inline size_t abut_slots(const abut_state *state)
+{
+    return state->rigid ? 2 * state->count : state->count;
+}
+
+static inline bool abut_is_mapped(const abut_state *state)
+{
+    return state->root != state;
+}
+
+/* Whether a mapped state adds mass or force to its root. */
+static inline bool abut_state_weighs_in(const abut_state *state)
+{
+    return !state->one_way && (state->mass || state->forces.count > 0 || state->loaded);
+}
+
+/* The state that a component works on: `link`, or the nearest. NULL after an error. [while loading] */
+ABUT_API abut_state *abut_state_need(const abut_component *asker, abut_component *link);
+/* The same for a correction, which becomes the state's own. [in finish] */
+ABUT_API abut_state *abut_state_take_correction(abut_component *correction, abut_component *link);
+/* Reports the first index of a list attribute that lies past the state's end. */
+ABUT_API bool abut_state_check(const abut_state *state, const abut_component *asker, const char *attribute);
+/* New points are at rest at the origin. [in init] */
+ABUT_API void abut_state_resize(abut_state *state, size_t count);
+/* Adds to a point's mass, and for a frame to its inertia. [in finish] */
+ABUT_API void abut_state_add_mass(abut_state *state, size_t index, double mass, abut_mat3 inertia);
+/* A frame's inertia in the axes of the world, as the state's integrator sees it. */
+ABUT_API abut_mat3 abut_state_inertia(const abut_state *state, size_t index);
+
+/* Makes `output`, resized to `count`, follow `input` by a map that this call takes over. [in init] */
+ABUT_API bool abut_state_drive(const abut_component *mapping, abut_state *output, abut_state *input, size_t count,
+                               abut_map map, bool one_way);
+/* Brings a mapped state up to date with its root. [any worker, one for each state] */
+ABUT_API void abut_state_follow(abut_state *state);
+/* mapped = J root, and root += J^T mapped, for the Jacobian J of a mapped state and arrays of slots. */
+ABUT_API void abut_state_push(const abut_state *state, const abut_vec3 *root, abut_vec3 *mapped);
+ABUT_API void abut_state_pull(const abut_state *state, const abut_vec3 *mapped, abut_vec3 *root);
+
+/* Lets the state's constraints set its positions and velocities. */
+ABUT_API void abut_state_impose(abut_state *state);
+/* Moves each point by h times its slots of `rate`. */
+ABUT_API void abut_state_advance(abut_state *state, double h, const abut_vec3 *rate);
+/* Sets free_x and free_q to where h seconds at the present velocity would lead. */
+ABUT_API void abut_state_predict(abut_state *state, double h);
+
+/* Asks for the stiffness blocks that join two slots. [in init or finish] */
+ABUT_API void abut_state_couple(abut_state *state, uint32_t a, uint32_t b);
+/* The position in `block` of a block that was asked for. [once loaded] */
+ABUT_API uint32_t abut_matrix_find(const abut_matrix *matrix, uint32_t row, uint32_t column);
+
+/* Restricts a slot for this step, on top of earlier restrictions. [in a constraint's hold] */
+ABUT_API void abut_state_hold(abut_state *state, uint32_t slot, abut_mat3 freedom);
+
+/* The part of a change of one slot that the constraints allow. */
+static inline abut_vec3 abut_state_allow(const abut_state *state, size_t slot, abut_vec3 change)
+{
+    const bool held = state->hold_of && state->hold_of[slot] != ABUT_NONE;
+    return held ? abut_apply(state->holds.at[state->hold_of[slot]].freedom, change) : change;
+}
+
+/* A point that moves with a body: a blend of up to four particles, or the point `local` of one frame. */
+typedef struct abut_anchor {
+    abut_state *state;
+    uint32_t count;
+    uint32_t index[4];
+    double weight[4];
+    abut_vec3 local;
+} abut_anchor;
+
+static inline abut_vec3 abut_anchor_position(const abut_anchor *anchor)
+{
+    const abut_state *state = anchor->state;
+    if (state->rigid)
+        return abut_add(state->x[anchor->index[0]], abut_rotate(state->q[anchor->index[0]], anchor->local));
+    abut_vec3 sum = abut_zero();
+    for (uint32_t k = 0; k < anchor->count; k++)
+        sum = abut_madd(sum, anchor->weight[k], state->x[anchor->index[k]]);
+    return sum;
+}
+
+/* What one point of the root adds to an anchor's velocity: weight v, and for a frame also w x arm. */
+typedef struct abut_term {
+    uint32_t index;
+    double weight;
+    abut_vec3 arm;
+} abut_term;
+
+/* The most terms that the anchor can have. */
+static inline size_t abut_anchor_width(const abut_anchor *anchor)
+{
+    return anchor->count * anchor->state->widest;
+}
+
+/* Writes the anchor in terms of its root's points, each of them once, and returns how many there are. */
+ABUT_API size_t abut_anchor_terms(const abut_anchor *anchor, abut_term *terms);
+/* Adds a force at the anchor to an array of the root's slots. */
+ABUT_API void abut_anchor_apply(const abut_anchor *anchor, abut_vec3 force, abut_vec3 *root);
+ABUT_API abut_vec3 abut_anchor_velocity(const abut_anchor *anchor);
+
+#endif

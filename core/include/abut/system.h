@@ -1,0 +1,96 @@
+/* A system is the set of states that one integrator advances in one step. These functions are what integrators and
+ * linear solvers are written with. Vectors hold the slots of the system's roots, one state after another. */
+#ifndef ABUT_SYSTEM_H
+#define ABUT_SYSTEM_H
+
+#include <abut/response.h>
+
+typedef ABUT_ARRAY(abut_state *) abut_states;
+
+/* A bond that acts by force within a system. A side that the system does not move is fixed as it was at detection. */
+typedef struct abut_spring {
+    const abut_bond *bond;
+    bool moves_a, moves_b;
+    double distance;      /* m: the bond's, less what such sides add to (b - a) . normal */
+    double outside_speed; /* m/s: how fast they add to it */
+} abut_spring;
+
+struct abut_system {
+    uint32_t index; /* among the scene's integrators */
+    abut_component *integrator, *linear_solver;
+    abut_states roots;
+    abut_states mapped; /* those driven by the roots */
+    size_t slots;
+    ABUT_ARRAY(abut_spring) springs; /* this step's */
+    bool disturbed;                  /* abut_system_settle has moved the mapped states in this step */
+    bool fresh;                      /* its solvers have not run before: the first step, or a group made for this one */
+};
+
+/* The slots that one task takes in a parallel loop over a vector. */
+#define ABUT_SLOT_GRAIN 1024U
+
+/* A vector in scratch memory; its values are not set. */
+ABUT_API abut_vec3 *abut_system_vector(const abut_system *system);
+ABUT_API void abut_system_get_velocity(const abut_system *system, abut_vec3 *v);
+ABUT_API void abut_system_set_velocity(abut_system *system, const abut_vec3 *v);
+/* Moves the roots by h times `rate`. */
+ABUT_API void abut_system_advance(abut_system *system, double h, const abut_vec3 *rate);
+/* Imposes the constraints and updates the mapped states, as is needed before forces are evaluated again. */
+ABUT_API void abut_system_settle(abut_system *system);
+/* Keeps what the constraints allow of each slot. */
+ABUT_API void abut_system_project(const abut_system *system, abut_vec3 *change);
+/* y += s x */
+ABUT_API void abut_system_madd(const abut_system *system, abut_vec3 *y, double s, const abut_vec3 *x);
+
+/* The roots' positions, in scratch memory. */
+typedef struct abut_poses {
+    abut_vec3 *x;
+    abut_quat *q;
+} abut_poses;
+
+ABUT_API abut_poses abut_system_save(const abut_system *system);
+ABUT_API void abut_system_restore(abut_system *system, abut_poses poses);
+
+/* Sets f to the force of the present state: weight, loads, force fields, springs and gyroscopic torques. The last are
+ * averaged over the coming `span` seconds, which keeps a one-stage method from gaining energy. Each contact's force
+ * grows by `weight` times its own. */
+ABUT_API void abut_system_force(abut_system *system, double span, double weight, abut_vec3 *f);
+/* Turns a force into the acceleration that the constraints allow. Points without mass get none. */
+ABUT_API void abut_system_accelerate(const abut_system *system, abut_vec3 *f);
+
+/* A term of rank one in the stiffness: K gets -stiffness J^T J, where J has an entry in each of some slots. */
+typedef struct abut_row {
+    const abut_spring *spring;
+    double stiffness;
+    size_t count;
+    uint32_t *slot;
+    abut_vec3 *entry;
+} abut_row;
+
+/* y += s J^T */
+static inline void abut_row_spread(const abut_row *row, double s, abut_vec3 *y)
+{
+    for (size_t k = 0; k < row->count; k++)
+        y[row->slot[k]] = abut_madd(y[row->slot[k]], s, row->entry[k]);
+}
+
+/* The matrix mass_factor M + stiffness_factor K, with K = df/dx. It lives in scratch memory. */
+typedef struct abut_operator {
+    const abut_system *system;
+    double mass_factor, stiffness_factor;
+    abut_mat3 **inertia; /* for each root of frames, in the axes of the world */
+    abut_row *rows;
+    size_t row_count;
+    abut_vec3 *coupled; /* room for the terms of a product that reach across states; NULL if there are none */
+} abut_operator;
+
+/* As abut_system_force with a weight of 1, and also evaluates K. The caller sets the two factors. */
+ABUT_API abut_operator abut_system_linearise(abut_system *system, double span, abut_vec3 *f);
+/* Sets y to P A x, where P is abut_system_project, and returns x . y. */
+ABUT_API double abut_operator_apply(const abut_operator *matrix, const abut_vec3 *x, abut_vec3 *y);
+/* Adds to f the change in the springs' forces while bodies outside the system move for `span` seconds. */
+ABUT_API void abut_operator_add_outside(const abut_operator *matrix, double span, abut_vec3 *f);
+/* Adds to each contact's force its change while all bodies move for `span` seconds, the system's at velocity v. */
+ABUT_API void abut_operator_report(const abut_operator *matrix, double span, const abut_vec3 *v);
+
+#endif

@@ -1,0 +1,80 @@
+/* Meshes: points and the elements that join them. */
+#ifndef ABUT_TOPOLOGY_H
+#define ABUT_TOPOLOGY_H
+
+#include <abut/text.h>
+
+typedef enum abut_element {
+    ABUT_EDGE,
+    ABUT_TRIANGLE,
+    ABUT_QUAD,
+    ABUT_TETRAHEDRON,
+    ABUT_HEXAHEDRON,
+    ABUT_ELEMENT_KINDS
+} abut_element;
+
+static inline uint32_t abut_corners(abut_element kind)
+{
+    return kind == ABUT_EDGE ? 2 : kind == ABUT_TRIANGLE ? 3 : kind == ABUT_HEXAHEDRON ? 8 : 4;
+}
+
+/* The struct of a component with this interface starts with an abut_topology. It has no functions. */
+#define ABUT_TOPOLOGY_ID "abut.topology/1"
+
+typedef struct abut_topology {
+    abut_points points;                        /* may be empty, when a state holds the only positions */
+    abut_indices elements[ABUT_ELEMENT_KINDS]; /* the corners of each, one after the other */
+
+    /* The elements at each point, in rising order; filled by abut_topology_link. */
+    abut_buckets around[ABUT_ELEMENT_KINDS];
+    size_t linked_points;
+} abut_topology;
+
+/* position, edges, triangles, quads, tetrahedra and hexahedra, for ABUT_INCLUDE. */
+ABUT_API const abut_attribute abut_topology_attributes[];
+
+static inline size_t abut_topology_count(const abut_topology *topology, abut_element kind)
+{
+    return topology->elements[kind].count / abut_corners(kind);
+}
+
+static inline const uint32_t *abut_topology_element(const abut_topology *topology, abut_element kind, size_t index)
+{
+    return topology->elements[kind].at + index * abut_corners(kind);
+}
+
+/* The other end of an edge. */
+static inline uint32_t abut_topology_across(const abut_topology *topology, uint32_t edge, uint32_t end)
+{
+    const uint32_t *ends = abut_topology_element(topology, ABUT_EDGE, edge);
+    return ends[0] ^ ends[1] ^ end;
+}
+
+/* Reports the first element of a topology component that names a point past `points`. */
+ABUT_API bool abut_topology_check(const abut_component *component, size_t points);
+/* The topology that a component works on, checked against its state: `link`, or the nearest. NULL after an error. */
+ABUT_API abut_topology *abut_topology_need(const abut_component *asker, abut_component *link, const abut_state *state);
+/* Fills `around` for a topology that has been checked against this many points. */
+ABUT_API void abut_topology_link(abut_topology *topology, size_t points);
+/* Whether an edge joins the two points. Needs `around`. */
+ABUT_API bool abut_topology_joins(const abut_topology *topology, uint32_t a, uint32_t b);
+
+/* For each element of kind `whole`, appends those of its parts that the list of kind `part` lacks. `pattern` gives
+ * the parts' corners, as digits. With `lowest_first`, a part's corners are rotated so that the lowest index leads. */
+ABUT_API void abut_topology_derive(abut_topology *topology, abut_element whole, abut_element part, const char *pattern,
+                                   bool lowest_first);
+
+/* A loader that has this interface also serves `filename` on other components. */
+#define ABUT_MESH_FORMAT_ID "abut.mesh_format/1"
+
+typedef struct abut_mesh_format {
+    size_t size;
+    const char *extensions; /* in lower case, without the dot */
+    /* Fills an empty mesh, with every index in range. self is the loader's, or NULL for its default options. */
+    bool (*read)(const void *self, abut_text *text, abut_topology *mesh);
+} abut_mesh_format;
+
+/* Reads the file that a text attribute names, in the format of its extension. */
+ABUT_API bool abut_mesh_read(const abut_component *reader, const char *attribute, abut_topology *mesh);
+
+#endif

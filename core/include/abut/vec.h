@@ -1,0 +1,291 @@
+/* Vectors, rotations and 3x3 matrices, passed by value. */
+#ifndef ABUT_VEC_H
+#define ABUT_VEC_H
+
+#include <abut/base.h>
+
+#include <math.h>
+
+#define ABUT_PI 3.14159265358979323846
+
+typedef struct abut_vec3 {
+    double x, y, z;
+} abut_vec3;
+
+/* A rotation, as a unit quaternion. */
+typedef struct abut_quat {
+    double x, y, z, w;
+} abut_quat;
+
+/* Stored by columns: for a rotation, the images of the three axes. */
+typedef struct abut_mat3 {
+    abut_vec3 x, y, z;
+} abut_mat3;
+
+/* Unlike fmin and fmax these compile to one instruction, since they promise nothing about NaN. */
+static inline double abut_min(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static inline double abut_max(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static inline double abut_clamp(double value, double low, double high)
+{
+    return abut_min(abut_max(value, low), high);
+}
+
+static inline abut_vec3 abut_vec(double x, double y, double z)
+{
+    const abut_vec3 v = {x, y, z};
+    return v;
+}
+
+static inline abut_vec3 abut_zero(void)
+{
+    return abut_vec(0, 0, 0);
+}
+
+/* The coordinate on axis 0, 1 or 2. */
+static inline double abut_along(abut_vec3 v, uint32_t axis)
+{
+    return axis == 0 ? v.x : axis == 1 ? v.y : v.z;
+}
+
+static inline abut_vec3 abut_add(abut_vec3 a, abut_vec3 b)
+{
+    return abut_vec(a.x + b.x, a.y + b.y, a.z + b.z);
+}
+
+static inline abut_vec3 abut_sub(abut_vec3 a, abut_vec3 b)
+{
+    return abut_vec(a.x - b.x, a.y - b.y, a.z - b.z);
+}
+
+static inline abut_vec3 abut_neg(abut_vec3 v)
+{
+    return abut_vec(-v.x, -v.y, -v.z);
+}
+
+static inline abut_vec3 abut_scale(double s, abut_vec3 v)
+{
+    return abut_vec(s * v.x, s * v.y, s * v.z);
+}
+
+/* a + s b */
+static inline abut_vec3 abut_madd(abut_vec3 a, double s, abut_vec3 b)
+{
+    return abut_vec(a.x + s * b.x, a.y + s * b.y, a.z + s * b.z);
+}
+
+/* The product of each pair of coordinates. */
+static inline abut_vec3 abut_times(abut_vec3 a, abut_vec3 b)
+{
+    return abut_vec(a.x * b.x, a.y * b.y, a.z * b.z);
+}
+
+static inline abut_vec3 abut_lerp(abut_vec3 a, abut_vec3 b, double t)
+{
+    return abut_madd(a, t, abut_sub(b, a));
+}
+
+static inline double abut_dot(abut_vec3 a, abut_vec3 b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+static inline abut_vec3 abut_cross(abut_vec3 a, abut_vec3 b)
+{
+    return abut_vec(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
+}
+
+static inline double abut_square(abut_vec3 v)
+{
+    return abut_dot(v, v);
+}
+
+static inline double abut_length(abut_vec3 v)
+{
+    return sqrt(abut_dot(v, v));
+}
+
+static inline double abut_distance(abut_vec3 a, abut_vec3 b)
+{
+    return abut_length(abut_sub(a, b));
+}
+
+/* The direction of v, or `otherwise` when it has none. */
+static inline abut_vec3 abut_unit_or(abut_vec3 v, abut_vec3 otherwise)
+{
+    const double square = abut_square(v);
+    return square > 1e-290 ? abut_scale(1 / sqrt(square), v) : otherwise;
+}
+
+/* The direction of v, or zero. */
+static inline abut_vec3 abut_unit(abut_vec3 v)
+{
+    return abut_unit_or(v, abut_zero());
+}
+
+/* Some unit vector at right angles to v, which may be zero. */
+static inline abut_vec3 abut_perpendicular(abut_vec3 v)
+{
+    const abut_vec3 across = fabs(v.x) > fabs(v.z) ? abut_vec(-v.y, v.x, 0) : abut_vec(0, -v.z, v.y);
+    return abut_unit_or(across, abut_vec(1, 0, 0));
+}
+
+static inline abut_quat abut_quat_make(abut_vec3 v, double w)
+{
+    const abut_quat q = {v.x, v.y, v.z, w};
+    return q;
+}
+
+static inline abut_quat abut_quat_identity(void)
+{
+    return abut_quat_make(abut_zero(), 1);
+}
+
+static inline abut_quat abut_quat_inverse(abut_quat q)
+{
+    return abut_quat_make(abut_vec(-q.x, -q.y, -q.z), q.w);
+}
+
+/* First b, then a. */
+static inline abut_quat abut_quat_mul(abut_quat a, abut_quat b)
+{
+    const abut_vec3 u = abut_vec(a.x, a.y, a.z), v = abut_vec(b.x, b.y, b.z);
+    return abut_quat_make(abut_madd(abut_madd(abut_cross(u, v), a.w, v), b.w, u), a.w * b.w - abut_dot(u, v));
+}
+
+static inline double abut_quat_length(abut_quat q)
+{
+    return sqrt(q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w);
+}
+
+static inline abut_quat abut_quat_unit(abut_quat q)
+{
+    const double s = 1 / abut_quat_length(q);
+    return abut_quat_make(abut_vec(s * q.x, s * q.y, s * q.z), s * q.w);
+}
+
+/* The rotation about `turn` by its length in radians. */
+static inline abut_quat abut_quat_turn(abut_vec3 turn)
+{
+    const double half = abut_length(turn) / 2;
+    return abut_quat_make(abut_scale(half > 1e-8 ? sin(half) / (2 * half) : 0.5, turn), cos(half));
+}
+
+/* About x, then y, then z of the world, in radians. */
+static inline abut_quat abut_quat_euler(abut_vec3 angles)
+{
+    const abut_quat xy =
+        abut_quat_mul(abut_quat_turn(abut_vec(0, angles.y, 0)), abut_quat_turn(abut_vec(angles.x, 0, 0)));
+    return abut_quat_mul(abut_quat_turn(abut_vec(0, 0, angles.z)), xy);
+}
+
+/* q, turned further by a rotation vector of the world. */
+static inline abut_quat abut_quat_advance(abut_quat q, abut_vec3 turn)
+{
+    return abut_quat_unit(abut_quat_mul(abut_quat_turn(turn), q));
+}
+
+static inline abut_vec3 abut_rotate(abut_quat q, abut_vec3 v)
+{
+    const abut_vec3 u = abut_vec(q.x, q.y, q.z), t = abut_scale(2, abut_cross(u, v));
+    return abut_add(abut_madd(v, q.w, t), abut_cross(u, t));
+}
+
+static inline abut_vec3 abut_unrotate(abut_quat q, abut_vec3 v)
+{
+    return abut_rotate(abut_quat_inverse(q), v);
+}
+
+static inline abut_mat3 abut_mat_columns(abut_vec3 x, abut_vec3 y, abut_vec3 z)
+{
+    const abut_mat3 m = {x, y, z};
+    return m;
+}
+
+/* s times the identity. */
+static inline abut_mat3 abut_mat_uniform(double s)
+{
+    return abut_mat_columns(abut_vec(s, 0, 0), abut_vec(0, s, 0), abut_vec(0, 0, s));
+}
+
+static inline abut_mat3 abut_mat_rotation(abut_quat q)
+{
+    const double x = 2 * q.x, y = 2 * q.y, z = 2 * q.z;
+    return abut_mat_columns(abut_vec(1 - y * q.y - z * q.z, x * q.y + z * q.w, x * q.z - y * q.w),
+                            abut_vec(x * q.y - z * q.w, 1 - x * q.x - z * q.z, y * q.z + x * q.w),
+                            abut_vec(x * q.z + y * q.w, y * q.z - x * q.w, 1 - x * q.x - y * q.y));
+}
+
+/* a b^T */
+static inline abut_mat3 abut_mat_outer(abut_vec3 a, abut_vec3 b)
+{
+    return abut_mat_columns(abut_scale(b.x, a), abut_scale(b.y, a), abut_scale(b.z, a));
+}
+
+/* The matrix that takes u to v x u. */
+static inline abut_mat3 abut_mat_cross(abut_vec3 v)
+{
+    return abut_mat_columns(abut_vec(0, v.z, -v.y), abut_vec(-v.z, 0, v.x), abut_vec(v.y, -v.x, 0));
+}
+
+static inline abut_mat3 abut_mat_transpose(abut_mat3 m)
+{
+    return abut_mat_columns(abut_vec(m.x.x, m.y.x, m.z.x), abut_vec(m.x.y, m.y.y, m.z.y),
+                            abut_vec(m.x.z, m.y.z, m.z.z));
+}
+
+static inline abut_mat3 abut_mat_scale(double s, abut_mat3 m)
+{
+    return abut_mat_columns(abut_scale(s, m.x), abut_scale(s, m.y), abut_scale(s, m.z));
+}
+
+/* a + s b */
+static inline abut_mat3 abut_mat_madd(abut_mat3 a, double s, abut_mat3 b)
+{
+    return abut_mat_columns(abut_madd(a.x, s, b.x), abut_madd(a.y, s, b.y), abut_madd(a.z, s, b.z));
+}
+
+/* m v */
+static inline abut_vec3 abut_apply(abut_mat3 m, abut_vec3 v)
+{
+    return abut_madd(abut_madd(abut_scale(v.x, m.x), v.y, m.y), v.z, m.z);
+}
+
+/* m^T v */
+static inline abut_vec3 abut_apply_transposed(abut_mat3 m, abut_vec3 v)
+{
+    return abut_vec(abut_dot(m.x, v), abut_dot(m.y, v), abut_dot(m.z, v));
+}
+
+static inline abut_mat3 abut_mat_mul(abut_mat3 a, abut_mat3 b)
+{
+    return abut_mat_columns(abut_apply(a, b.x), abut_apply(a, b.y), abut_apply(a, b.z));
+}
+
+/* r m r^T: a tensor of the frame r, as the world sees it. */
+static inline abut_mat3 abut_mat_turned(abut_mat3 r, abut_mat3 m)
+{
+    return abut_mat_mul(abut_mat_mul(r, m), abut_mat_transpose(r));
+}
+
+static inline double abut_mat_determinant(abut_mat3 m)
+{
+    return abut_dot(m.x, abut_cross(m.y, m.z));
+}
+
+/* Zero when m is singular. */
+static inline abut_mat3 abut_mat_inverse(abut_mat3 m)
+{
+    const double determinant = abut_mat_determinant(m);
+    const abut_mat3 rows = abut_mat_columns(abut_cross(m.y, m.z), abut_cross(m.z, m.x), abut_cross(m.x, m.y));
+    return abut_mat_scale(fabs(determinant) > 1e-290 ? 1 / determinant : 0, abut_mat_transpose(rows));
+}
+
+#endif

@@ -1,0 +1,78 @@
+#include "plugin/context.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { LONGEST_MESSAGE = 4096 };
+
+typedef struct creation {
+    abut_context *context;
+    const abut_settings *settings;
+} creation;
+
+const char *abut_version(void)
+{
+    return PACKAGE_VERSION;
+}
+
+static void fill_context(void *data)
+{
+    const creation *work = data;
+    folders_gather(work->context, work->settings);
+    registry_add(work->context, &core_plugin, core_plugin.name, NULL);
+    modules_load(work->context);
+    scratch_trim();
+}
+
+abut_status abut_context_create(const abut_settings *settings, abut_context **context)
+{
+    *context = NULL;
+    const uint32_t threads = settings->threads ? settings->threads : (uint32_t)omp_get_num_procs();
+    const abut_context start = {.log = settings->log,
+                                .user = settings->user,
+                                .threads = threads < ABUT_MAX_THREADS ? threads : ABUT_MAX_THREADS};
+    abut_context *made = malloc(sizeof *made);
+    if (!made) {
+        abut_log(&start, ABUT_ERROR, NULL, 0, "out of memory");
+        return ABUT_ERR_MEMORY;
+    }
+    *made = start;
+    made->heap.context = made;
+    made->heap.workers = 1;
+
+    creation work = {made, settings};
+    abut_status status = heap_call(&made->heap, fill_context, &work);
+    if (status == ABUT_OK && made->failed)
+        status = ABUT_ERR_INPUT;
+    if (status == ABUT_OK)
+        *context = made;
+    else
+        abut_context_free(made);
+    return status;
+}
+
+void abut_context_free(abut_context *context)
+{
+    if (context)
+        heap_release(&context->heap);
+    free(context);
+}
+
+uint32_t abut_context_threads(const abut_context *context)
+{
+    return context->threads;
+}
+
+void abut_log(const abut_context *context, abut_severity severity, const char *file, size_t line, const char *format,
+              ...)
+{
+    if (!context->log)
+        return;
+    char text[LONGEST_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    context->log(context->user, &(abut_message){severity, file, line, text});
+}

@@ -1,0 +1,141 @@
+/* Matches what a scene writes to a component's table of attributes. */
+#include "scene/scene.h"
+
+#include <string.h>
+
+#define OVERRIDE_SOURCE "--set"
+
+uint32_t attribute_find(const abut_offer *offer, abut_word name)
+{
+    for (uint32_t i = 0; i < offer->attribute_count; i++)
+        if (abut_word_is(name, offer->attributes[i].name))
+            return i;
+    for (uint32_t i = 0; i < offer->attribute_count; i++)
+        if (abut_word_among(name, offer->attributes[i].aliases) ||
+            abut_word_among(name, offer->attributes[i].old_names))
+            return i;
+    return ABUT_NONE;
+}
+
+static bool passes_quietly(const abut_component *component, const char *name)
+{
+    const abut_component_type *type = component->type;
+    if (type->declares && abut_word_among(abut_word_of(name), abut_written(component, type->declares)))
+        return true;
+    static const char everywhere[] = "name template src type tags color verbose printLog listening bbox componentState";
+    return abut_word_among(abut_word_of(name), everywhere) || abut_word_among(abut_word_of(name), type->quiet) ||
+           starts_with(name, "show") || starts_with(name, "draw") || starts_with(name, "display");
+}
+
+static void report_unknown(part *holder, const setting *stray, bool strict)
+{
+    const size_t length = strlen(stray->name);
+    guess search = guess_start(stray->name, length < 4 ? 0 : length < 8 ? 1 : 2);
+    for (size_t i = 0; i < holder->offer->attribute_count; i++) {
+        const abut_attribute *attribute = &holder->offer->attributes[i];
+        if (!holder->given[i]) {
+            guess_among(&search, attribute->name);
+            guess_among(&search, attribute->aliases);
+        }
+    }
+    static const char *const common[] = {"name", "template", "src"};
+    for (size_t i = 0; i < ABUT_COUNT(common); i++)
+        if (!element_setting(holder->source, common[i]))
+            guess_among(&search, common[i]);
+
+    abut_scene *scene = holder->component.scene;
+    const char *listing = abut_format("; `abut describe %s` lists those that it has", holder->offer->type->name);
+    if (search.best.at || strict) {
+        report_error(scene, stray->where, "%s has no attribute '%s'%s", holder->source->tag, stray->name,
+                     guess_remedy(&search, listing));
+        holder->phase = FAILED;
+    } else {
+        report_warning(scene, stray->where, "%s has no attribute '%s', so it is ignored%s", holder->source->tag,
+                       stray->name, listing);
+    }
+}
+
+void attributes_match(part *holder)
+{
+    const abut_component_type *type = holder->offer->type;
+    abut_scene *scene = holder->component.scene;
+    if (type->flags & ABUT_DISPLAY || holder->phase == FAILED)
+        return;
+    const setting *settings = holder->source->settings.at;
+    for (size_t i = 0; i < holder->source->settings.count; i++) {
+        const abut_word name = abut_word_of(settings[i].name);
+        const uint32_t index = attribute_find(holder->offer, name);
+        if (index == ABUT_NONE)
+            continue;
+        const setting *earlier = holder->given[index];
+        if (earlier && strcmp(settings[i].where.file, OVERRIDE_SOURCE) != 0)
+            report_warning(scene, earlier->where, "'%s' has no effect, since '%s' sets the same thing; keep one",
+                           earlier->name, settings[i].name);
+        holder->given[index] = &settings[i];
+        scene->old_dialect |= abut_word_among(name, holder->offer->attributes[index].old_names);
+    }
+    for (size_t i = 0; i < holder->source->settings.count; i++)
+        if (attribute_find(holder->offer, abut_word_of(settings[i].name)) == ABUT_NONE &&
+            !passes_quietly(&holder->component, settings[i].name))
+            report_unknown(holder, &settings[i], strcmp(settings[i].where.file, OVERRIDE_SOURCE) == 0);
+}
+
+void attributes_parse(part *holder)
+{
+    const bool old = holder->component.scene->old_dialect;
+    for (size_t i = 0; i < holder->offer->attribute_count; i++) {
+        const abut_attribute *attribute = &holder->offer->attributes[i];
+        const char *initial = old && attribute->old_initial ? attribute->old_initial : attribute->initial;
+        const setting *given = holder->given[i],
+                      fallback = {attribute->name, initial ? initial : "", holder->source->where};
+        const bool written = given && !is_link(attribute, given);
+        if (written && !value_parse(holder, attribute, given))
+            holder->phase = FAILED;
+        else if (!written && (initial || attribute->value == ABUT_TEXT) && !value_parse(holder, attribute, &fallback))
+            holder->phase = FAILED;
+    }
+}
+
+void attributes_override(abut_scene *scene, const char *assignment)
+{
+    const place where = {OVERRIDE_SOURCE, 0};
+    const char *equals = strchr(assignment, '='), *fault = NULL;
+    abut_word path, field;
+    if (!equals || !link_split((abut_word){assignment, (size_t)(equals - assignment)}, &path, &field)) {
+        report_error(scene, where, "'%s' is not of the form PATH.ATTRIBUTE=VALUE, such as /Box/mass.totalMass=2",
+                     assignment);
+        return;
+    }
+    const part *target = link_follow(scene->root->self, path, &fault);
+    if (target)
+        element_set(target->source, (setting){word_copy(field), abut_format("%s", equals + 1), where});
+    else
+        report_error(scene, where, "'%s' leads nowhere: %s", assignment, fault);
+}
+
+bool abut_is_set(const abut_component *component, const char *attribute)
+{
+    const part *holder = part_of(component);
+    const uint32_t index = attribute_find(holder->offer, abut_word_of(attribute));
+    return index != ABUT_NONE && holder->given[index];
+}
+
+void *abut_field(const abut_component *component, const char *attribute, abut_value value)
+{
+    const abut_offer *offer = part_of(component)->offer;
+    const uint32_t index = attribute_find(offer, abut_word_of(attribute));
+    if (index == ABUT_NONE || offer->attributes[index].value != value)
+        return NULL;
+    return (char *)component->self + offer->attributes[index].offset;
+}
+
+const char *abut_written(const abut_component *component, const char *name)
+{
+    const setting *given = element_setting(part_of(component)->source, name);
+    return given ? given->value : NULL;
+}
+
+bool abut_is_old_dialect(const abut_scene *scene)
+{
+    return scene->old_dialect;
+}

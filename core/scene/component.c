@@ -1,0 +1,140 @@
+/* How components find, start and make each other. */
+#include "scene/scene.h"
+
+#include <string.h>
+
+bool abut_implements(const abut_component *component, const char *interface_id)
+{
+    return type_implements(component->type, interface_id);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): at most MOST_DEPTH deep */
+abut_component *abut_find(const abut_node *node, const char *interface_id, abut_search search)
+{
+    for (size_t i = 0; i < node->components.count; i++)
+        if (abut_implements(node->components.at[i], interface_id))
+            return node->components.at[i];
+    if (search == ABUT_UP && node->parent)
+        return abut_find(node->parent, interface_id, search);
+    abut_component *found = NULL;
+    for (size_t i = 0; search == ABUT_DOWN && i < node->children.count && !found; i++)
+        if (node->children.at[i]->active)
+            found = abut_find(node->children.at[i], interface_id, search);
+    return found;
+}
+
+abut_components abut_find_all(const abut_scene *scene, const char *interface_id)
+{
+    abut_components found = {0};
+    for (size_t i = 0; i < scene->parts.count; i++) {
+        abut_component *component = &scene->parts.at[i]->component;
+        if (component->node->active && abut_implements(component, interface_id))
+            ABUT_PUSH(found, component);
+    }
+    return found;
+}
+
+bool abut_ready(abut_component *component)
+{
+    part *own = part_of(component);
+    abut_scene *scene = component->scene;
+    if (own->phase != PARSED)
+        return own->phase != FAILED;
+    if (scene->init_depth == MOST_DEPTH) {
+        own->phase = FAILED;
+        return abut_error(component, NULL,
+                          "it ends a chain of over %d links to later components; put the sources first", MOST_DEPTH);
+    }
+
+    const size_t mark = abut_scratch_mark();
+    own->phase = STARTING;
+    scene->init_depth++;
+    const bool done = links_resolve(own) && (!component->type->init || component->type->init(component));
+    scene->init_depth--;
+    own->phase = done ? READY : FAILED;
+    abut_scratch_release(mark);
+    if (!done && scene->status == ABUT_OK)
+        abut_error(component, NULL, "it could not start, and its plugin gave no reason; check its attributes");
+    return done;
+}
+
+abut_component *abut_need(const abut_component *asker, abut_component *link, const char *interface_id,
+                          abut_search search, const char *what)
+{
+    static const char *const where[] = {[ABUT_HERE] = "in", [ABUT_UP] = "in or above", [ABUT_DOWN] = "in or below"};
+    abut_component *found = link ? link : abut_find(asker->node, interface_id, search);
+    if (!found)
+        abut_error(asker, NULL, "it needs %s; add one %s the node %s", what, where[search],
+                   abut_node_path(asker->node));
+    else if (!found->node->active)
+        abut_error(asker, NULL, "it needs %s, whose node is not activated; activate that", abut_path(found));
+    return found && found->node->active && abut_ready(found) ? found : NULL;
+}
+
+static const abut_offer *offer_for(const abut_component *owner, place where, const char *interface_id, const char *name)
+{
+    abut_scene *scene = owner->scene;
+    const abut_offer *offer =
+        name ? abut_offer_find(scene->context, name) : registry_first(scene->context, interface_id, true);
+    if (offer && type_implements(offer->type, interface_id))
+        return offer;
+    if (!report_missing_stages(scene, where))
+        return NULL;
+
+    guess search = guess_start(name ? name : "", name ? 1 + strlen(name) / 3 : 0);
+    strings names = {0};
+    for (size_t i = 0; i < scene->context->offers.count; i++) {
+        const abut_component_type *type = scene->context->offers.at[i].type;
+        if (type_implements(type, interface_id)) {
+            guess_among(&search, type->name);
+            ABUT_PUSH(names, type->name);
+        }
+    }
+    if (names.count == 0)
+        report_error(scene, where, "no plugin in %s provides %s; install one that does",
+                     strings_join(&scene->context->plugin_folders, ", "), interface_id);
+    else
+        report_error(scene, where, "%s: there is no '%s' to choose here%s", part_of(owner)->source->tag,
+                     name ? name : "default",
+                     guess_remedy(&search, abut_format("; name one of %s", strings_join(&names, ", "))));
+    return NULL;
+}
+
+static bool read_parameters(abut_scene *scene, const char *list, element *made)
+{
+    while (*list) {
+        const size_t length = strcspn(list, "&");
+        const char *equals = memchr(list, '=', length), *blank = list + strspn(list, " ");
+        if (equals) {
+            const abut_word name = {blank, strcspn(blank, " =")},
+                            value = {equals + 1, (size_t)(list + length - equals - 1)};
+            element_set(made, (setting){word_copy(name), word_copy(value), made->where});
+        } else if (blank < list + length) {
+            return report_error(scene, made->where, "the parameter '%.*s' has no value; write them as a=1&amp;b=2",
+                                ABUT_WORD(((abut_word){list, length})));
+        }
+        list += length + (list[length] == '&');
+    }
+    return true;
+}
+
+abut_component *abut_spawn(const abut_component *owner, const char *attribute, const char *interface_id,
+                           const char *description)
+{
+    const place where = place_of(part_of(owner), attribute);
+    const size_t length = description ? strcspn(description, "?") : 0;
+    const char *name = description ? word_copy((abut_word){description, length}) : NULL;
+    const abut_offer *offer = offer_for(owner, where, interface_id, name);
+    if (!offer)
+        return NULL;
+
+    element *source = ABUT_NEW(element, 1);
+    *source = (element){.tag = name ? name : offer->type->name, .where = where};
+    if (description && description[length] && !read_parameters(owner->scene, description + length + 1, source))
+        return NULL;
+    part *made = part_make(owner->scene, owner->node, offer, source);
+    attributes_match(made);
+    attributes_parse(made);
+    abut_component *component = &made->component;
+    return abut_ready(component) && (!offer->type->finish || offer->type->finish(component)) ? component : NULL;
+}

@@ -1,0 +1,156 @@
+/* Makes nodes and components from the tree of elements, and finds them by name. */
+#include "scene/scene.h"
+
+#include <string.h>
+
+/* How many elements without a name each node has of each type. */
+typedef struct tally {
+    abut_table kinds;
+    abut_indices seen;
+} tally;
+
+/* Child nodes and components have separate names. */
+static uint64_t name_key(const abut_node *node, bool is_node, abut_word name)
+{
+    return abut_hash((uintptr_t)node + is_node, name.at, name.length);
+}
+
+part *graph_named(const abut_scene *scene, const abut_node *node, abut_word name)
+{
+    uint32_t index = abut_table_get(&scene->part_by_name, name_key(node, true, name));
+    if (index == ABUT_NONE)
+        index = abut_table_get(&scene->part_by_name, name_key(node, false, name));
+    return index == ABUT_NONE ? NULL : scene->parts.at[index];
+}
+
+part *part_make(abut_scene *scene, abut_node *node, const abut_offer *offer, element *source)
+{
+    part *made = ABUT_NEW(part, 1);
+    const setting *name = element_setting(source, "name");
+    *made = (part){.component = {offer->type, abut_alloc(1, offer->type->self_size),
+                                 name && *name->value ? name->value : offer->type->name, node, scene},
+                   .offer = offer,
+                   .source = source,
+                   .given = ABUT_NEW(const setting *, offer->attribute_count)};
+    scene->old_dialect |= abut_word_among(abut_word_of(source->tag), offer->type->old_names);
+    return made;
+}
+
+/* Names may repeat, and a link then finds the first. An element without one goes by its type; a second such in one
+ * node by its type and a number. */
+static void register_part(abut_scene *scene, const abut_node *parent, part *made, tally *unnamed)
+{
+    abut_component *component = &made->component;
+    const bool is_node = component->type == &node_type;
+    if (component->name == component->type->name) {
+        const uint64_t key = name_key(parent, is_node, abut_word_of(component->name));
+        const uint32_t kind = abut_table_add(&unnamed->kinds, key, (uint32_t)unnamed->seen.count);
+        if (kind == unnamed->seen.count)
+            ABUT_PUSH(unnamed->seen, 0);
+        if (++unnamed->seen.at[kind] > 1)
+            component->name = abut_format("%s%u", component->name, unnamed->seen.at[kind]);
+    }
+    abut_table_add(&scene->part_by_name, name_key(parent, is_node, abut_word_of(component->name)),
+                   (uint32_t)scene->parts.count);
+    ABUT_PUSH(scene->parts, made);
+}
+
+static void add_component(abut_scene *scene, abut_node *node, element *source, tally *unnamed)
+{
+    const abut_offer *offer = abut_offer_find(scene->context, source->tag);
+    const bool known = offer != NULL;
+    if (!known) {
+        offer = abut_offer_nearest(scene->context, source->tag);
+        if (report_missing_stages(scene, scene->root->self->source->where) && offer)
+            report_error(scene, source->where, "unknown component '%s'; did you mean '%s'?", source->tag,
+                         offer->type->name);
+        else
+            report_error(scene, source->where,
+                         "unknown component '%s'; `abut components` lists those there are, and --plugins adds more",
+                         source->tag);
+        if (!offer || offer->type == &node_type)
+            return;
+    }
+    if (source->children.count > 0 && !(offer->type->flags & ABUT_DISPLAY))
+        report_error(scene, source->children.at[0]->where,
+                     "<%s> is inside <%s>, but only a Node holds elements; end "
+                     "the outer tag with />",
+                     source->children.at[0]->tag, source->tag);
+
+    /* A misspelt component stands as a failed one of the likely type, so that those who need it do not complain. */
+    part *made = part_make(scene, node, offer, source);
+    made->phase = known ? PARSED : FAILED;
+    made->position = node->components.count;
+    ABUT_PUSH(node->components, &made->component);
+    register_part(scene, node, made, unnamed);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): at most MOST_DEPTH deep */
+static void add_node(abut_scene *scene, abut_node *parent, element *source, tally *unnamed)
+{
+    branch *made = ABUT_NEW(branch, 1);
+    made->self = part_make(scene, &made->node, abut_offer_find(scene->context, node_type.name), source);
+    register_part(scene, parent, made->self, unnamed);
+    made->node.name = made->self->component.name;
+    made->node.parent = parent;
+    if (parent)
+        ABUT_PUSH(parent->children, &made->node);
+    else
+        scene->root = made;
+
+    for (size_t i = 0; i < source->children.count; i++) {
+        element *child = source->children.at[i];
+        if (strcmp(child->tag, node_type.name) == 0)
+            add_node(scene, &made->node, child, unnamed);
+        else
+            add_component(scene, &made->node, child, unnamed);
+    }
+}
+
+void graph_build(abut_scene *scene, element *root)
+{
+    tally unnamed = {0};
+    add_node(scene, NULL, root, &unnamed);
+    abut_table_free(&unnamed.kinds);
+    abut_free(unnamed.seen.at);
+}
+
+void graph_inherit(abut_scene *scene)
+{
+    const node_settings *top = scene->root->self->component.self;
+    for (size_t i = 0; i < scene->parts.count; i++) {
+        const abut_component *component = &scene->parts.at[i]->component;
+        if (component->type != &node_type)
+            continue;
+        const node_settings *own = component->self;
+        abut_node *node = component->node;
+        node->gravity = top->gravity;
+        node->active = own->activated && (!node->parent || node->parent->active);
+        if (abut_is_set(component, "gravity") && abut_distance(own->gravity, top->gravity) > 0)
+            abut_warn(component, "gravity", "only the root's gravity counts, so this has no effect; set it there");
+        if (abut_is_set(component, "dt") && own->dt != top->dt)
+            abut_warn(component, "dt", "only the root's dt counts, so this has no effect; set it there");
+    }
+    scene->dt = top->dt;
+    scene->time = top->time;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): at most MOST_DEPTH deep */
+const char *abut_node_path(const abut_node *node)
+{
+    branch *own = branch_of(node);
+    if (!node->parent)
+        return "/";
+    if (!own->path)
+        own->path = abut_format("%s/%s", node->parent->parent ? abut_node_path(node->parent) : "", node->name);
+    return own->path;
+}
+
+const char *abut_path(const abut_component *component)
+{
+    part *own = part_of(component);
+    const abut_node *node = component->node;
+    if (!own->path)
+        own->path = abut_format("%s/%s", node->parent ? abut_node_path(node) : "", component->name);
+    return own->path;
+}

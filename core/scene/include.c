@@ -1,0 +1,181 @@
+/* <include>, and the other spellings that stand for plain elements. */
+#include "scene/scene.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+/* The files that are being included, innermost first. */
+typedef struct chain {
+    const struct chain *outer;
+    struct stat file;
+} chain;
+
+/* NOLINTBEGIN(misc-no-recursion): the tree is at most MOST_DEPTH deep */
+
+static const char *value_of(const element *holder, const char *name)
+{
+    const setting *found = element_setting(holder, name);
+    return found ? found->value : "";
+}
+
+static void remove_setting(element *holder, setting *gone)
+{
+    memmove(gone, gone + 1, (size_t)(holder->settings.at + --holder->settings.count - gone) * sizeof *gone);
+}
+
+/* Replaces a setting wherever a component spells it out, and returns how often. */
+static size_t override_in(element *holder, const setting *change, abut_word only)
+{
+    size_t count = 0;
+    setting *own = strcmp(holder->tag, node_type.name) != 0 ? element_setting(holder, change->name) : NULL;
+    if (own && (only.length == 0 || abut_word_is(only, value_of(holder, "name")))) {
+        *own = *change;
+        count++;
+    }
+    for (size_t i = 0; i < holder->children.count; i++)
+        count += override_in(holder->children.at[i], change, only);
+    return count;
+}
+
+static void apply_overrides(abut_scene *scene, const element *include, element *root)
+{
+    for (size_t i = 0; i < include->settings.count; i++) {
+        setting change = include->settings.at[i];
+        if (abut_word_among(abut_word_of(change.name), "href name type"))
+            continue;
+        const char *split = strstr(change.name, "__");
+        const abut_word only = {change.name, split ? (size_t)(split - change.name) : 0};
+        change.name = split ? split + 2 : change.name;
+        if (override_in(root, &change, only) == 0)
+            report_warning(scene, change.where,
+                           "'%s' has no effect, since no component in %s spells it out; write it there, or remove it",
+                           include->settings.at[i].name, root->where.file);
+    }
+}
+
+static void merge(element *into, const element *from)
+{
+    for (size_t i = 0; i < from->settings.count; i++)
+        if (strcmp(from->settings.at[i].name, "name") != 0)
+            element_set(into, from->settings.at[i]);
+    const size_t earlier = into->children.count;
+    for (size_t i = 0; i < from->children.count; i++) {
+        element *child = from->children.at[i], *twin = NULL;
+        const char *name = value_of(child, "name");
+        for (size_t k = 0; k < earlier && *name && !twin; k++)
+            if (strcmp(into->children.at[k]->tag, child->tag) == 0 &&
+                strcmp(value_of(into->children.at[k], "name"), name) == 0)
+                twin = into->children.at[k];
+        if (twin)
+            merge(twin, child);
+        else
+            ABUT_PUSH(into->children, child);
+    }
+}
+
+static void expand(abut_scene *scene, element *holder, size_t depth, const chain *files);
+
+static element *read_included(abut_scene *scene, place where, const char *path, size_t depth, const chain *files)
+{
+    chain inner = {.outer = files};
+    stat(path, &inner.file);
+    for (; files; files = files->outer)
+        if (files->file.st_dev == inner.file.st_dev && files->file.st_ino == inner.file.st_ino) {
+            report_error(scene, where, "%s ends up including itself; remove one of the includes", path);
+            return NULL;
+        }
+    if (++scene->includes > MOST_INCLUDES) {
+        if (scene->includes == MOST_INCLUDES + 1)
+            report_error(scene, where, "there are more than %d includes; put many bodies in one node", MOST_INCLUDES);
+        return NULL;
+    }
+    element *root = xml_read(scene, path, NULL, depth);
+    if (root)
+        expand(scene, root, depth + 1, &inner);
+    return root;
+}
+
+static void insert(element *holder, const element *include, element *root)
+{
+    const setting *name = element_setting(include, "name");
+    const abut_word own = abut_word_of(value_of(root, "name")), given = abut_word_of(value_of(include, "name"));
+    if (abut_word_is(own, "_Merge_") || abut_word_is(given, "_Merge_")) {
+        merge(holder, root);
+    } else if (abut_word_among(own, "Group _Group_") || abut_word_among(given, "Group _Group_")) {
+        for (size_t i = 0; i < root->children.count; i++)
+            ABUT_PUSH(holder->children, root->children.at[i]);
+    } else {
+        if (name)
+            element_set(root, *name);
+        ABUT_PUSH(holder->children, root);
+    }
+}
+
+/* The file that an element stands for, or NULL. An unknown tag X may stand for Objects/X.xml. */
+static const char *included_file(abut_scene *scene, const element *child)
+{
+    const char *tried = NULL;
+    if (strcmp(child->tag, "include") != 0)
+        return abut_offer_find(scene->context, child->tag)
+                   ? NULL
+                   : folders_find(scene->context, child->where.file, abut_format("Objects/%s.xml", child->tag), &tried);
+    const setting *href = element_setting(child, "href");
+    const char *path = href ? folders_find(scene->context, href->where.file, href->value, &tried) : NULL;
+    if (!href)
+        report_error(scene, child->where, "this include names no file; add href=\"FILE\"");
+    else if (!path)
+        report_error(scene, href->where, "cannot find '%s' in %s; correct the name, or add its folder with --data",
+                     href->value, tried);
+    if (child->children.count > 0)
+        report_error(scene, child->where, "an include cannot hold elements; move them beside it");
+    return path;
+}
+
+/* <Attribute type="a"><Data value="v"/></Attribute> sets a on its holder. */
+static void take_attribute(abut_scene *scene, element *holder, const element *attribute)
+{
+    const setting *name = element_setting(attribute, "type");
+    const setting *value = attribute->children.count == 1 ? element_setting(attribute->children.at[0], "value") : NULL;
+    if (name && value)
+        element_set(holder, (setting){name->value, value->value, value->where});
+    else
+        report_error(scene, attribute->where, "write this as <Attribute type=\"NAME\"><Data value=\"V\"/></Attribute>");
+}
+
+static void expand(abut_scene *scene, element *holder, size_t depth, const chain *files)
+{
+    element **written = holder->children.at;
+    const size_t count = holder->children.count;
+    memset(&holder->children, 0, sizeof holder->children);
+    for (size_t i = 0; i < count; i++) {
+        element *child = written[i];
+        setting *type = strcmp(child->tag, "Object") == 0 ? element_setting(child, "type") : NULL;
+        if (type) {
+            child->tag = type->value;
+            remove_setting(child, type);
+        }
+        if (strcmp(child->tag, "Attribute") == 0) {
+            take_attribute(scene, holder, child);
+            continue;
+        }
+        const char *path = included_file(scene, child);
+        element *root = path ? read_included(scene, child->where, path, depth, files) : NULL;
+        if (root) {
+            apply_overrides(scene, child, root);
+            insert(holder, child, root);
+        } else if (!path && strcmp(child->tag, "include") != 0) {
+            expand(scene, child, depth + 1, files);
+            ABUT_PUSH(holder->children, child);
+        }
+    }
+    abut_free((void *)written);
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+void includes_expand(abut_scene *scene, element *root)
+{
+    chain outermost = {0};
+    stat(root->where.file, &outermost.file);
+    expand(scene, root, 1, &outermost);
+}

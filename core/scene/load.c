@@ -1,0 +1,150 @@
+/* The order in which a scene is loaded. Each phase goes on after a fault, so that one run reports them all. */
+#include "scene/scene.h"
+
+#include <abut/dynamics.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct loading {
+    abut_scene *scene;
+    const char *path, *xml;
+    abut_load_options options;
+} loading;
+
+static bool read_graph(const loading *work)
+{
+    abut_scene *scene = work->scene;
+    element *root = xml_read(scene, abut_format("%s", work->path), work->xml, 0);
+    if (!root)
+        return false;
+    if (strcmp(root->tag, node_type.name) != 0)
+        return report_error(scene, root->where, "the scene starts with <%s>; put everything inside a <Node>",
+                            root->tag);
+    includes_expand(scene, root);
+    graph_build(scene, root);
+    for (const char *const *change = work->options.overrides; change && *change; change++)
+        attributes_override(scene, *change);
+    for (size_t i = 0; i < scene->parts.count; i++)
+        attributes_match(scene->parts.at[i]);
+    for (size_t i = 0; i < scene->parts.count; i++)
+        attributes_parse(scene->parts.at[i]);
+    return true;
+}
+
+/* A node's components come before its children, wherever they are written. */
+/* NOLINTNEXTLINE(misc-no-recursion): at most MOST_DEPTH deep */
+static void visit(const abut_node *node, void (*action)(abut_component *component))
+{
+    if (!node->active)
+        return;
+    for (size_t i = 0; i < node->components.count; i++)
+        action(node->components.at[i]);
+    for (size_t i = 0; i < node->children.count; i++)
+        visit(node->children.at[i], action);
+}
+
+static void init(abut_component *component)
+{
+    /* The links of a component that has already failed may hold faults of their own. */
+    if (part_of(component)->phase == FAILED && !part_of(component)->linked)
+        links_resolve(part_of(component));
+    abut_ready(component);
+}
+
+static void finish(abut_component *component)
+{
+    const size_t mark = abut_scratch_mark();
+    if (part_of(component)->phase == READY && component->type->finish && !component->type->finish(component)) {
+        part_of(component)->phase = FAILED;
+        if (component->scene->status == ABUT_OK)
+            abut_error(component, NULL, "it could not start, and its plugin gave no reason; check its attributes");
+    }
+    abut_scratch_release(mark);
+}
+
+static void choose_loop(abut_scene *scene)
+{
+    const abut_components loops = abut_find_all(scene, ABUT_LOOP_ID);
+    for (size_t i = 1; i < loops.count; i++)
+        abut_warn(loops.at[i], NULL, "it has no effect, since %s comes first; keep one loop", abut_path(loops.at[0]));
+    scene->loop = loops.count ? loops.at[0] : abut_spawn(&scene->root->self->component, NULL, ABUT_LOOP_ID, NULL);
+}
+
+static void load(void *data)
+{
+    const loading *work = data;
+    abut_scene *scene = work->scene;
+    if (!read_graph(work))
+        return;
+    for (size_t i = 0; i < scene->parts.count; i++)
+        if (scene->parts.at[i]->component.type == &node_type)
+            abut_ready(&scene->parts.at[i]->component);
+    graph_inherit(scene);
+    if (work->options.dt > 0)
+        scene->dt = work->options.dt;
+    visit(&scene->root->node, model_enrol);
+    visit(&scene->root->node, init);
+    visit(&scene->root->node, finish);
+    choose_loop(scene);
+    mechanics_gather(scene);
+    pipeline_choose_stages(scene);
+    if (scene->status != ABUT_OK)
+        return;
+
+    /* Hosts read these outside any call, where nothing can be allocated. */
+    for (size_t i = 0; i < scene->parts.count; i++) {
+        const abut_component *component = &scene->parts.at[i]->component;
+        if (component->type == &node_type)
+            abut_node_path(component->node);
+        else
+            abut_path(component);
+    }
+    mechanics_compile(scene);
+    scene_settle(scene);
+    pipeline_compile(scene);
+    scratch_trim();
+}
+
+abut_status abut_scene_parse(const abut_context *context, const char *path, const char *xml,
+                             const abut_load_options *options, abut_scene **scene)
+{
+    *scene = NULL;
+    loading work = {calloc(1, sizeof(abut_scene)), path, xml, options ? *options : (abut_load_options){0}};
+    if (!work.scene) {
+        abut_log(context, ABUT_ERROR, path, 0, "out of memory");
+        return ABUT_ERR_MEMORY;
+    }
+    work.scene->context = work.scene->heap.context = context;
+    work.scene->heap.workers = abut_context_threads(context);
+    const abut_status status = abut_scene_call(work.scene, load, &work);
+    if (status == ABUT_OK)
+        *scene = work.scene;
+    else
+        abut_scene_free(work.scene);
+    return status;
+}
+
+abut_status abut_scene_load(const abut_context *context, const char *path, const abut_load_options *options,
+                            abut_scene **scene)
+{
+    return abut_scene_parse(context, path, NULL, options, scene);
+}
+
+abut_status abut_scene_call(abut_scene *scene, void (*body)(void *data), void *data)
+{
+    if (scene->status != ABUT_OK) {
+        abut_log(scene->context, ABUT_ERROR, NULL, 0, "this scene has failed and cannot go on; load it again");
+        return scene->status;
+    }
+    if (heap_call(&scene->heap, body, data) != ABUT_OK)
+        scene->status = ABUT_ERR_MEMORY;
+    return scene->status;
+}
+
+void abut_scene_free(abut_scene *scene)
+{
+    if (scene)
+        heap_release(&scene->heap);
+    free(scene);
+}

@@ -1,0 +1,114 @@
+/* The inside of a scene, and the phases of loading one. */
+#ifndef CORE_SCENE_SCENE_H
+#define CORE_SCENE_SCENE_H
+
+#include "collision/pipeline.h"
+#include "plugin/context.h"
+#include "scene/element.h"
+#include "state/mechanics.h"
+
+#include <abut/scene.h>
+
+typedef enum phase { PARSED, STARTING, READY, FAILED } phase;
+
+/* What the core keeps of a component. */
+typedef struct part {
+    abut_component component;
+    const abut_offer *offer;
+    element *source;
+    const setting **given; /* for each attribute of the offer, what sets it, or NULL */
+    phase phase;
+    bool linked;     /* its links have been followed */
+    size_t position; /* in its node */
+    const char *path;
+} part;
+
+/* What the core keeps of a node. */
+typedef struct branch {
+    abut_node node;
+    part *self; /* holds its attributes */
+    abut_system *home;
+    const char *path;
+} branch;
+
+/* The attributes of a node. */
+typedef struct node_settings {
+    double dt, time;
+    abut_vec3 gravity;
+    bool activated;
+} node_settings;
+
+struct abut_scene {
+    heap heap;
+    const abut_context *context;
+    abut_status status; /* of the first failure */
+    abut_table said;    /* the messages so far, so that none is repeated */
+    bool old_dialect;
+    size_t xml_elements, includes, init_depth;
+
+    branch *root;
+    ABUT_ARRAY(part *) parts; /* nodes and components, in document order */
+    abut_table part_by_name;
+
+    double dt, time;
+    abut_component *loop;
+    mechanics mechanics;
+    pipeline pipeline;
+    abut_stats stats;
+};
+
+extern const abut_component_type node_type, pipeline_type;
+
+static inline part *part_of(const abut_component *component)
+{
+    return (part *)(uintptr_t)component; /* NOLINT(performance-no-int-to-ptr): every component is the scene's own */
+}
+
+static inline branch *branch_of(const abut_node *node)
+{
+    return (branch *)(uintptr_t)node; /* NOLINT(performance-no-int-to-ptr): likewise */
+}
+
+/* report.c. The first returns false. */
+bool report_error(abut_scene *scene, place where, const char *format, ...) ABUT_PRINTF(3, 4);
+void report_warning(abut_scene *scene, place where, const char *format, ...) ABUT_PRINTF(3, 4);
+/* Where the attribute is written, or else the component. */
+place place_of(const part *holder, const char *attribute);
+/* Says which stages no loaded plugin provides, and where plugins were sought. False if there are such. */
+bool report_missing_stages(abut_scene *scene, place where);
+
+/* graph.c: makes the nodes and components. */
+void graph_build(abut_scene *scene, element *root);
+part *part_make(abut_scene *scene, abut_node *node, const abut_offer *offer, element *source);
+/* The child node, or else the component, of this name. */
+part *graph_named(const abut_scene *scene, const abut_node *node, abut_word name);
+/* Passes gravity and activity down from the root. */
+void graph_inherit(abut_scene *scene);
+
+/* attributes.c */
+/* The attribute's position in the offer, by any of its names, or ABUT_NONE. */
+uint32_t attribute_find(const abut_offer *offer, abut_word name);
+/* Matches the settings to the attributes, and warns of or refuses those that fit none. */
+void attributes_match(part *holder);
+/* Stores the defaults and the values that are written out. */
+void attributes_parse(part *holder);
+void attributes_override(abut_scene *scene, const char *assignment);
+
+/* values.c. Both report at the setting, and return false after an error. */
+bool value_parse(part *holder, const abut_attribute *attribute, const setting *from);
+bool value_copy(part *holder, const abut_attribute *attribute, const setting *from, const part *source,
+                const abut_attribute *offered);
+
+/* links.c */
+bool is_link(const abut_attribute *attribute, const setting *from);
+/* What a path leads to, from a component or node; NULL, with a remedy in *fault, if nothing. */
+part *link_follow(const part *from, abut_word path, const char **fault);
+/* Splits "path.field" at the last dot after the last slash. */
+bool link_split(abut_word link, abut_word *path, abut_word *field);
+/* Fills the attributes that are linked, and those that `src` provides. */
+bool links_resolve(part *holder);
+
+/* step.c: what follows every step, and loading. */
+void scene_settle(abut_scene *scene);
+
+#endif

@@ -1,0 +1,85 @@
+/* One step, and what a host may read between steps. */
+#include "scene/scene.h"
+
+#include <abut/dynamics.h>
+
+void scene_settle(abut_scene *scene)
+{
+    if (mechanics_settle(scene))
+        return;
+    scene->status = scene->stats.steps > 0 ? ABUT_ERR_RUN : ABUT_ERR_INPUT;
+}
+
+static void step(void *data)
+{
+    abut_scene *scene = data;
+    abut_stats *stats = &scene->stats;
+    const double start = abut_clock();
+    const abut_loop *loop = scene->loop->type->functions;
+    mechanics_begin_step(scene);
+    loop->step(scene->loop->self, scene, scene->dt);
+    stats->steps++;
+    stats->groups = scene->mechanics.groups.count;
+    scene_settle(scene);
+    scene->time += scene->dt;
+    stats->step_seconds += abut_clock() - start;
+    stats->solve_seconds = abut_max(0, stats->step_seconds - stats->collision_seconds);
+}
+
+static abut_status run(abut_scene *scene, void (*body)(void *data))
+{
+    if (abut_scene_call(scene, body, scene) == ABUT_ERR_INPUT)
+        scene->status = ABUT_ERR_RUN;
+    return scene->status;
+}
+
+abut_status abut_scene_step(abut_scene *scene)
+{
+    return run(scene, step);
+}
+
+static void detect(void *data)
+{
+    pipeline_detect(data);
+}
+
+abut_status abut_scene_detect(abut_scene *scene)
+{
+    return run(scene, detect);
+}
+
+const abut_stats *abut_scene_stats(const abut_scene *scene)
+{
+    return &scene->stats;
+}
+
+const abut_context *abut_scene_context(const abut_scene *scene)
+{
+    return scene->context;
+}
+
+const abut_node *abut_scene_root(const abut_scene *scene)
+{
+    return &scene->root->node;
+}
+
+double abut_scene_time(const abut_scene *scene)
+{
+    return scene->time;
+}
+
+double abut_scene_dt(const abut_scene *scene)
+{
+    return scene->dt;
+}
+
+const abut_component *abut_scene_stage(const abut_scene *scene, const char *interface_id)
+{
+    const pipeline *stages = &scene->pipeline;
+    const abut_component *const all[] = {scene->loop,    stages->component, stages->broad,  stages->narrow,
+                                         stages->method, stages->manager,   stages->grouper};
+    for (size_t i = 0; i < ABUT_COUNT(all); i++)
+        if (all[i] && abut_implements(all[i], interface_id))
+            return all[i];
+    return NULL;
+}

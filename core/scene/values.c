@@ -1,0 +1,267 @@
+/* Reads, checks and stores the value of one attribute. Every numeric kind passes through a list of doubles, whether it
+ * comes from text or from a link, so that each rule is applied in one place. */
+#include "scene/scene.h"
+
+#include <float.h>
+#include <string.h>
+#include <strings.h>
+
+enum { LONGEST_RANGE = 20000000 };
+
+typedef struct assignment {
+    part *holder;
+    const abut_attribute *attribute;
+    const setting *from;
+} assignment;
+
+static bool refuse(const assignment *to, const char *format, ...) ABUT_PRINTF(2, 3);
+
+static bool refuse(const assignment *to, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *fault = abut_format_list(format, arguments);
+    va_end(arguments);
+    return report_error(to->holder->component.scene, to->from->where, "%s: %s %s", to->holder->source->tag,
+                        to->from->name, fault);
+}
+
+static void *field_of(const part *holder, const abut_attribute *attribute)
+{
+    return (char *)holder->component.self + attribute->offset;
+}
+
+static bool is_word(abut_word word, const char *text)
+{
+    return strlen(text) == word.length && strncasecmp(word.at, text, word.length) == 0;
+}
+
+static bool read_truth(abut_word word, double *value)
+{
+    const bool yes = is_word(word, "true") || is_word(word, "t"), no = is_word(word, "false") || is_word(word, "f");
+    *value = yes;
+    return yes || no || abut_word_real(word, value);
+}
+
+/* "a-b" or "a-b-step", both ends included, rising or falling. */
+static bool read_range(const assignment *to, abut_word word, abut_reals *numbers)
+{
+    int64_t parts[3] = {0, 0, 1};
+    size_t count = 0;
+    for (const char *at = word.at, *end = word.at + word.length; at <= end; count++) {
+        const char *dash = memchr(at, '-', (size_t)(end - at));
+        const abut_word number = {at, (size_t)((dash ? dash : end) - at)};
+        if (count == 3 || !abut_word_integer(number, &parts[count]) || parts[2] == 0)
+            return refuse(to, "holds '%.*s'; write whole numbers from 0, or ranges such as 2-5, with spaces between",
+                          ABUT_WORD(word));
+        at += number.length + 1;
+    }
+    const int64_t span = parts[1] - parts[0], steps = (span < 0 ? -span : span) / parts[2];
+    if (steps + (int64_t)numbers->count > LONGEST_RANGE)
+        return refuse(to, "has the range '%.*s'; ranges may give at most %d indices", ABUT_WORD(word), LONGEST_RANGE);
+    for (int64_t i = 0; i <= steps; i++)
+        ABUT_PUSH(*numbers, (double)(parts[0] + (span < 0 ? -i : i) * parts[2]));
+    return true;
+}
+
+static bool read_word(const assignment *to, abut_word word, abut_reals *numbers)
+{
+    double value = 0;
+    const abut_value kind = to->attribute->value;
+    if (kind == ABUT_BOOL ? read_truth(word, &value) : abut_word_real(word, &value)) {
+        ABUT_PUSH(*numbers, value);
+        return true;
+    }
+    if (kind == ABUT_INDICES)
+        return read_range(to, word, numbers);
+    if (kind == ABUT_BOOL)
+        return refuse(to, "is '%.*s'; write 1 or 0, or true or false", ABUT_WORD(word));
+    return refuse(to, "holds '%.*s', which is not a finite number; %s", ABUT_WORD(word),
+                  memchr(word.at, ',', word.length) ? "use a point for decimals, and spaces between numbers"
+                                                    : "write one such as 2, -0.5 or 1e-3");
+}
+
+static bool read_numbers(const assignment *to, abut_reals *numbers)
+{
+    /* Brackets, and the commas within them, only group a matrix's rows. */
+    const char *cursor = to->from->value;
+    if (strchr(cursor, '[')) {
+        char *plain = abut_format("%s", cursor);
+        bool inside = false;
+        for (char *at = plain; *at; at++) {
+            inside = *at == '[' || (inside && *at != ']');
+            if (*at == '[' || *at == ']' || (inside && *at == ','))
+                *at = ' ';
+        }
+        cursor = plain;
+    }
+    for (abut_word word; abut_word_next(&cursor, &word);)
+        if (!read_word(to, word, numbers))
+            return false;
+    return true;
+}
+
+static bool check_number(const assignment *to, double value)
+{
+    const abut_attribute *attribute = to->attribute;
+    const bool is_length = attribute->unit && strcmp(attribute->unit, "m") == 0;
+    const double limit = attribute->value == ABUT_INTEGER   ? INT32_MAX
+                         : attribute->value == ABUT_INDICES ? UINT32_MAX - 1
+                         : is_length                        ? ABUT_FARTHEST
+                         : attribute->flags & ABUT_SINGLE   ? (double)FLT_MAX
+                                                            : DBL_MAX;
+    const bool whole = attribute->value == ABUT_INTEGER || attribute->value == ABUT_INDICES;
+    if (whole && value != floor(value))
+        return refuse(to, "holds %.15g; write a whole number", value);
+    if (attribute->flags & ABUT_POSITIVE && value <= 0)
+        return refuse(to, "is %.15g; write a value above 0", value);
+    if ((attribute->flags & ABUT_NOT_NEGATIVE || attribute->value == ABUT_INDICES) && value < 0)
+        return refuse(to, "is %.15g; write a value of 0 or more", value);
+    if (attribute->most != 0 && value > attribute->most)
+        return refuse(to, "is %.15g; write a value of at most %.15g", value, attribute->most);
+    return fabs(value) <= limit || refuse(to, "is %.15g; write a value no larger than %.10g", value, limit);
+}
+
+static bool check_count(const assignment *to, size_t count)
+{
+    const abut_value kind = to->attribute->value;
+    if (kind == ABUT_REALS || kind == ABUT_POINTS || kind == ABUT_INDICES) {
+        const uint32_t width = kind == ABUT_POINTS ? 3 : to->attribute->width;
+        return width == 0 || count % width == 0 ||
+               refuse(to, "has %zu numbers, but they go in sets of %u; complete or remove the last", count, width);
+    }
+    const size_t wanted = kind == ABUT_VECTOR ? 3 : 1;
+    return count == wanted || refuse(to, "has %zu values; write %s", count, wanted == 3 ? "three: x y z" : "one");
+}
+
+/* Takes over the list. */
+static bool store_numbers(const assignment *to, abut_reals numbers)
+{
+    const abut_attribute *attribute = to->attribute;
+    if (!check_count(to, numbers.count))
+        return false;
+    for (size_t i = 0; i < numbers.count; i++) {
+        if (!check_number(to, numbers.at[i]))
+            return false;
+        if (attribute->flags & ABUT_SINGLE)
+            numbers.at[i] = (double)(float)numbers.at[i];
+    }
+
+    void *field = field_of(to->holder, attribute);
+    if (attribute->value == ABUT_REALS) {
+        *(abut_reals *)field = numbers;
+        return true;
+    }
+    if (attribute->value == ABUT_POINTS) {
+        *(abut_points *)field = (abut_points){(abut_vec3 *)numbers.at, numbers.count / 3, numbers.count / 3};
+        return true;
+    }
+    if (attribute->value == ABUT_INDICES) {
+        abut_indices *list = field;
+        ABUT_RESIZE(*list, numbers.count);
+        for (size_t i = 0; i < numbers.count; i++)
+            list->at[i] = (uint32_t)numbers.at[i];
+    } else if (attribute->value == ABUT_BOOL) {
+        *(bool *)field = numbers.at[0] != 0;
+    } else if (attribute->value == ABUT_INTEGER) {
+        *(int32_t *)field = (int32_t)numbers.at[0];
+    } else {
+        memcpy(field, numbers.at, numbers.count * sizeof(double));
+    }
+    abut_free(numbers.at);
+    return true;
+}
+
+static bool store_choice(const assignment *to)
+{
+    const char *cursor = to->from->value, *choices = to->attribute->choices;
+    abut_word given, choice;
+    abut_word_next(&cursor, &given);
+    const char *wanted = word_copy(given);
+    for (uint32_t index = 0; !abut_word_next(&cursor, &choice) && abut_word_next(&choices, &choice); index++)
+        if (is_word(choice, wanted)) {
+            *(uint32_t *)field_of(to->holder, to->attribute) = index;
+            return true;
+        }
+    return refuse(to, "is '%.60s'; write one of: %s", to->from->value, to->attribute->choices);
+}
+
+/* Whether each word of the setting means what the attribute's default does. */
+static bool is_default(const assignment *to)
+{
+    const char *cursor = to->from->value, *initial = to->attribute->initial ? to->attribute->initial : "";
+    for (abut_word word; abut_word_next(&cursor, &word);) {
+        double value = 0, usual = 0;
+        const bool numeric = read_truth(word, &value) && read_truth(abut_word_of(initial), &usual);
+        if (numeric ? value != usual : !abut_word_among(word, initial))
+            return false;
+    }
+    return true;
+}
+
+bool value_parse(part *holder, const abut_attribute *attribute, const setting *from)
+{
+    const assignment to = {holder, attribute, from};
+    if (attribute->flags & ABUT_IDLE && from->value != attribute->initial && !is_default(&to))
+        report_warning(holder->component.scene, from->where, "%s: %s has no effect: %s", holder->source->tag,
+                       from->name, attribute->help);
+    switch (attribute->value) {
+    case ABUT_UNSUPPORTED:
+        return attribute->flags & ABUT_IDLE || is_default(&to) ||
+               refuse(&to, "is '%.60s', which Abut does not simulate; %s", from->value, attribute->help);
+    case ABUT_LINK:
+        return true;
+    case ABUT_TEXT:
+        *(const char **)field_of(holder, attribute) = from->value;
+        return true;
+    case ABUT_CHOICE:
+        return store_choice(&to);
+    default: {
+        abut_reals numbers = {0};
+        return read_numbers(&to, &numbers) && store_numbers(&to, numbers);
+    }
+    }
+}
+
+/* False if the attribute is not numeric. */
+static bool numbers_of(const void *field, abut_value kind, abut_reals *numbers)
+{
+    const double *reals = field;
+    size_t count = kind == ABUT_VECTOR ? 3 : kind == ABUT_REAL ? 1 : 0;
+    if (kind == ABUT_REALS) {
+        reals = ((const abut_reals *)field)->at;
+        count = ((const abut_reals *)field)->count;
+    } else if (kind == ABUT_POINTS) {
+        reals = (const double *)((const abut_points *)field)->at;
+        count = 3 * ((const abut_points *)field)->count;
+    } else if (kind != ABUT_VECTOR && kind != ABUT_REAL && kind != ABUT_INDICES && kind != ABUT_BOOL &&
+               kind != ABUT_INTEGER) {
+        return false;
+    }
+    *numbers = (abut_reals){abut_copy(reals, count, sizeof(double)), count, count};
+    if (kind == ABUT_BOOL || kind == ABUT_INTEGER)
+        ABUT_PUSH(*numbers, kind == ABUT_BOOL ? *(const bool *)field : *(const int32_t *)field);
+    for (size_t i = 0; kind == ABUT_INDICES && i < ((const abut_indices *)field)->count; i++)
+        ABUT_PUSH(*numbers, ((const abut_indices *)field)->at[i]);
+    return true;
+}
+
+bool value_copy(part *holder, const abut_attribute *attribute, const setting *from, const part *source,
+                const abut_attribute *offered)
+{
+    const assignment to = {holder, attribute, from};
+    const void *field = field_of(source, offered);
+    abut_reals numbers = {0};
+    if (offered->value == ABUT_TEXT)
+        return value_parse(holder, attribute, &(setting){from->name, *(const char *const *)field, from->where});
+    if (offered->value == ABUT_CHOICE && attribute->value == ABUT_CHOICE &&
+        strcmp(offered->choices, attribute->choices) == 0) {
+        memcpy(field_of(holder, attribute), field, sizeof(uint32_t));
+        return true;
+    }
+    if (attribute->value == ABUT_TEXT || attribute->value == ABUT_CHOICE ||
+        !numbers_of(field, offered->value, &numbers))
+        return refuse(&to, "cannot take the kind of value that '%s' holds; link to another, or write it out",
+                      from->value);
+    return store_numbers(&to, numbers);
+}

@@ -1,0 +1,39 @@
+/* The scene's states, gathered into systems by their integrators and into groups by their contacts. */
+#ifndef CORE_STATE_MECHANICS_H
+#define CORE_STATE_MECHANICS_H
+
+#include <abut/dynamics.h>
+
+typedef ABUT_ARRAY(abut_system *) system_list;
+
+typedef struct mechanics {
+    abut_states states, roots;
+    abut_states moving;    /* the roots that an integrator or a constraint may move */
+    abut_states following; /* the states mapped from those */
+    size_t slots, moving_work, following_work;
+    system_list systems; /* one for each integrator that counts */
+    system_list groups;  /* this step's: systems, and merged ones */
+    system_list spare;   /* the room for merged ones, of which `merged` are in use */
+    size_t merged;
+} mechanics;
+
+/* systems.c */
+/* Finds the states and systems, and reports what is wrong with them. */
+void mechanics_gather(abut_scene *scene);
+/* The system whose integrator holds this node, or NULL. */
+abut_system *mechanics_home(const abut_node *node);
+void mechanics_compile(abut_scene *scene);
+/* Makes this step's groups, from one entry for each system. */
+void mechanics_regroup(mechanics *all, const abut_group *groups);
+/* The group that a system is in this step; NULL for NULL. */
+abut_system *mechanics_group_of(const abut_system *system);
+
+/* motion.c */
+void mechanics_begin_step(abut_scene *scene);
+/* Imposes the constraints and updates the mapped states. False, with a message, if a state has diverged. */
+bool mechanics_settle(abut_scene *scene);
+
+/* matrix.c: turns the couplings that were asked for into the pattern of the stiffness. */
+void matrix_build(abut_state *state);
+
+#endif

@@ -1,0 +1,99 @@
+/* Setting up a state while the scene loads. */
+#include <abut/state.h>
+
+#include <string.h>
+
+abut_state *abut_state_need(const abut_component *asker, abut_component *link)
+{
+    const abut_component *found = abut_need(asker, link, ABUT_STATE_ID, ABUT_UP, "a MechanicalObject");
+    return found ? found->self : NULL;
+}
+
+abut_state *abut_state_take_correction(abut_component *correction, abut_component *link)
+{
+    abut_state *state = abut_state_need(correction, link);
+    if (state && abut_is_mapped(state))
+        abut_error(correction, NULL, "a mapping drives %s; move the correction beside %s", abut_path(state->component),
+                   abut_path(state->root->component));
+    else if (state && state->correction)
+        abut_error(correction, NULL, "%s already corrects this state; remove one of them",
+                   abut_path(state->correction));
+    else if (state)
+        state->correction = correction;
+    return state && state->correction == correction ? state : NULL;
+}
+
+bool abut_state_check(const abut_state *state, const abut_component *asker, const char *attribute)
+{
+    const abut_indices *indices = abut_field(asker, attribute, ABUT_INDICES);
+    for (size_t i = 0; i < indices->count; i++)
+        if (indices->at[i] >= state->count)
+            return abut_error(asker, attribute, "%s holds %u, but %s has %zu points; count them from 0", attribute,
+                              indices->at[i], abut_path(state->component), state->count);
+    return true;
+}
+
+static void *resized(void *old, size_t kept, size_t count, size_t size)
+{
+    void *made = abut_alloc(count, size);
+    if (kept > 0)
+        memcpy(made, old, kept * size);
+    abut_free(old);
+    return made;
+}
+
+static abut_vec3 *resized_slots(const abut_state *state, abut_vec3 *old, size_t kept, size_t count)
+{
+    abut_vec3 *made = ABUT_NEW(abut_vec3, state->rigid ? 2 * count : count);
+    for (size_t i = 0; i < kept; i++) {
+        made[i] = old[i];
+        if (state->rigid)
+            made[count + i] = old[state->count + i];
+    }
+    abut_free(old);
+    return made;
+}
+
+void abut_state_resize(abut_state *state, size_t count)
+{
+    if (state->x && count == state->count)
+        return;
+    const size_t kept = count < state->count ? count : state->count;
+    state->x = resized(state->x, kept, count, sizeof(abut_vec3));
+    state->rest_x = resized(state->rest_x, kept, count, sizeof(abut_vec3));
+    state->v = resized_slots(state, state->v, kept, count);
+    state->load = resized_slots(state, state->load, kept, count);
+    if (state->rigid) {
+        state->q = resized(state->q, kept, count, sizeof(abut_quat));
+        state->rest_q = resized(state->rest_q, kept, count, sizeof(abut_quat));
+        for (size_t i = kept; i < count; i++)
+            state->q[i] = state->rest_q[i] = abut_quat_identity();
+    }
+    state->count = count;
+}
+
+void abut_state_add_mass(abut_state *state, size_t index, double mass, abut_mat3 inertia)
+{
+    if (!state->mass) {
+        state->mass = ABUT_NEW(double, state->count);
+        state->inertia = state->rigid ? ABUT_NEW(abut_mat3, state->count) : NULL;
+    }
+    state->mass[index] += mass;
+    if (state->rigid)
+        state->inertia[index] = abut_mat_madd(state->inertia[index], 1, inertia);
+}
+
+void abut_state_hold(abut_state *state, uint32_t slot, abut_mat3 freedom)
+{
+    if (!state->hold_of) {
+        state->hold_of = ABUT_NEW(uint32_t, abut_slots(state));
+        memset(state->hold_of, 0xff, abut_slots(state) * sizeof(uint32_t));
+    }
+    if (state->hold_of[slot] == ABUT_NONE) {
+        state->hold_of[slot] = (uint32_t)state->holds.count;
+        ABUT_PUSH(state->holds, (abut_hold){slot, freedom});
+    } else {
+        abut_hold *hold = &state->holds.at[state->hold_of[slot]];
+        hold->freedom = abut_mat_mul(freedom, hold->freedom);
+    }
+}

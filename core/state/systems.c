@@ -1,0 +1,185 @@
+/* Which states each integrator advances. */
+#include "scene/scene.h"
+
+/* The work of a step on one state, in slots and blocks. */
+static size_t work_of(const abut_state *state)
+{
+    return 4 + abut_slots(state) * state->widest;
+}
+
+static abut_system *add_system(abut_scene *scene, abut_component *integrator)
+{
+    abut_system *system = ABUT_NEW(abut_system, 1);
+    *system = (abut_system){.index = (uint32_t)scene->mechanics.systems.count, .integrator = integrator};
+    ABUT_PUSH(scene->mechanics.systems, system);
+    const abut_integrator *functions = integrator->type->functions;
+    abut_component *const *link = abut_field(integrator, "linearSolver", ABUT_LINK);
+    if (functions->implicit)
+        system->linear_solver = abut_need(integrator, link ? *link : NULL, ABUT_LINEAR_SOLVER_ID, ABUT_DOWN,
+                                          "a linear solver, such as <CGLinearSolver/>");
+    return system;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): at most MOST_DEPTH deep */
+static void find_systems(abut_scene *scene, const abut_node *node, abut_system *home)
+{
+    for (size_t i = 0; i < node->components.count; i++) {
+        abut_component *component = node->components.at[i];
+        if (!abut_implements(component, ABUT_INTEGRATOR_ID))
+            continue;
+        if (home)
+            abut_warn(component, NULL, "it has no effect, since %s advances this whole subtree; remove one of them",
+                      abut_path(home->integrator));
+        else
+            home = add_system(scene, component);
+    }
+    branch_of(node)->home = home;
+    for (size_t i = 0; i < node->children.count; i++)
+        if (node->children.at[i]->active)
+            find_systems(scene, node->children.at[i], home);
+}
+
+static void add_state(mechanics *all, abut_state *state)
+{
+    const abut_component *component = state->component;
+    const abut_component *first = abut_find(component->node, ABUT_STATE_ID, ABUT_HERE);
+    if (first != component)
+        abut_error(component, NULL, "the node already has the state '%s'; give this one a node of its own",
+                   first->name);
+    ABUT_PUSH(all->states, state);
+    abut_system *home = branch_of(state->root->component->node)->home;
+    if (abut_is_mapped(state)) {
+        if (home)
+            ABUT_PUSH(home->mapped, state);
+        return;
+    }
+    ABUT_PUSH(all->roots, state);
+    state->scene_slot = all->slots;
+    all->slots += abut_slots(state);
+    state->home = home;
+    if (home)
+        ABUT_PUSH(home->roots, state);
+    else if (state->mass || state->forces.count > 0)
+        abut_warn(component, NULL,
+                  "it has %s but will not move; add an integrator, such as <EulerImplicitSolver/>, in "
+                  "or above %s",
+                  state->mass ? "a mass" : "forces", abut_node_path(component->node));
+}
+
+void mechanics_gather(abut_scene *scene)
+{
+    mechanics *all = &scene->mechanics;
+    if (scene->root->node.active)
+        find_systems(scene, &scene->root->node, NULL);
+    const abut_components states = abut_find_all(scene, ABUT_STATE_ID);
+    for (size_t i = 0; i < states.count; i++)
+        if (part_of(states.at[i])->phase == READY)
+            add_state(all, states.at[i]->self);
+    for (size_t i = 0; i < all->systems.count && scene->status == ABUT_OK; i++)
+        if (all->systems.at[i]->roots.count == 0)
+            abut_warn(all->systems.at[i]->integrator, NULL,
+                      "it has nothing to advance; put a state in or below its node");
+}
+
+abut_system *mechanics_home(const abut_node *node)
+{
+    return branch_of(node)->home;
+}
+
+static void number_slots(abut_system *group)
+{
+    group->slots = 0;
+    for (size_t i = 0; i < group->roots.count; i++) {
+        abut_state *state = group->roots.at[i];
+        state->system = group;
+        state->slot = group->slots;
+        group->slots += abut_slots(state);
+    }
+}
+
+void mechanics_compile(abut_scene *scene)
+{
+    mechanics *all = &scene->mechanics;
+    for (size_t i = 0; i < all->states.count; i++) {
+        abut_state *state = all->states.at[i];
+        matrix_build(state);
+        state->wants_velocity |= state->forces.count > 0;
+        if (!state->root->home && state->root->constraints.count == 0)
+            continue;
+        if (abut_is_mapped(state)) {
+            ABUT_PUSH(all->following, state);
+            all->following_work += work_of(state);
+        } else {
+            ABUT_PUSH(all->moving, state);
+            all->moving_work += work_of(state);
+        }
+    }
+    for (size_t i = 0; i < all->systems.count; i++) {
+        number_slots(all->systems.at[i]);
+        if (all->systems.at[i]->slots > 0)
+            ABUT_PUSH(all->groups, all->systems.at[i]);
+    }
+}
+
+static abut_system *start_merged(mechanics *all, const abut_group *choice)
+{
+    if (all->merged == all->spare.count)
+        ABUT_PUSH(all->spare, ABUT_NEW(abut_system, 1));
+    abut_system *group = all->spare.at[all->merged++];
+    group->index = choice->leader;
+    group->integrator = choice->integrator;
+    group->linear_solver = choice->linear_solver;
+    group->roots.count = group->mapped.count = group->springs.count = 0;
+    group->fresh = true;
+    return group;
+}
+
+static void append(abut_states *to, const abut_states *from)
+{
+    for (size_t i = 0; i < from->count; i++)
+        ABUT_PUSH(*to, from->at[i]);
+}
+
+void mechanics_regroup(mechanics *all, const abut_group *groups)
+{
+    const size_t count = all->systems.count;
+    bool *followed = ABUT_SCRATCH_ZEROED(bool, count);
+    abut_system **group_of = ABUT_SCRATCH(abut_system *, count);
+    for (size_t i = 0; i < count; i++)
+        followed[groups[i].leader] |= groups[i].leader != i;
+
+    all->groups.count = all->merged = 0;
+    for (size_t i = 0; i < count; i++) {
+        abut_system *system = all->systems.at[i];
+        if (groups[i].leader == i) {
+            group_of[i] = followed[i] ? start_merged(all, &groups[i]) : system;
+            if (system->slots > 0)
+                ABUT_PUSH(all->groups, group_of[i]);
+        }
+        abut_system *group = group_of[groups[i].leader];
+        if (group != system) {
+            append(&group->roots, &system->roots);
+            append(&group->mapped, &system->mapped);
+        }
+    }
+    for (size_t i = 0; i < all->groups.count; i++)
+        number_slots(all->groups.at[i]);
+}
+
+abut_system *mechanics_group_of(const abut_system *system)
+{
+    return system && system->roots.count > 0 ? system->roots.at[0]->system : NULL;
+}
+
+abut_state *const *abut_scene_states(const abut_scene *scene, size_t *count)
+{
+    *count = scene->mechanics.states.count;
+    return scene->mechanics.states.at;
+}
+
+abut_state *const *abut_scene_roots(const abut_scene *scene, size_t *count, size_t *slots)
+{
+    *count = scene->mechanics.roots.count;
+    *slots = scene->mechanics.slots;
+    return scene->mechanics.roots.at;
+}

@@ -1,0 +1,105 @@
+/* Anchors: from a contact's point to the points of a root. */
+#include <abut/closest.h>
+#include <abut/model.h>
+
+double abut_model_anchor(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 outwards,
+                         abut_anchor *anchor)
+{
+    const abut_state *state = model->state;
+    const double radius = state->rigid ? 0 : abut_model_radius(model, element);
+    point = abut_madd(point, -radius, outwards);
+    anchor->state = model->state;
+    anchor->count = model->arity < 3 ? model->arity : 3;
+    for (uint32_t k = 0; k < anchor->count; k++)
+        anchor->index[k] = abut_model_vertex(model, element, k);
+
+    const abut_vec3 first = state->x[anchor->index[0]];
+    abut_parameters at = {0, 0};
+    uint32_t part = 0;
+    if (state->rigid)
+        anchor->local = abut_unrotate(state->q[anchor->index[0]], abut_sub(point, first));
+    else if (anchor->count == 2)
+        at.s = abut_segment_parameter(first, state->x[anchor->index[1]], point);
+    else if (anchor->count == 3)
+        at = abut_triangle_closest(first, state->x[anchor->index[1]], state->x[anchor->index[2]], point, &part);
+    anchor->weight[0] = 1 - at.s - at.t;
+    anchor->weight[1] = at.s;
+    anchor->weight[2] = at.t;
+    if (model->shape->anchor)
+        model->shape->anchor(model, element, point, anchor);
+    return radius;
+}
+
+static size_t add_term(abut_term *terms, size_t count, abut_term term)
+{
+    for (size_t k = 0; k < count; k++)
+        if (terms[k].index == term.index) {
+            terms[k].weight += term.weight;
+            terms[k].arm = abut_add(terms[k].arm, term.arm);
+            return count;
+        }
+    terms[count] = term;
+    return count + 1;
+}
+
+size_t abut_anchor_terms(const abut_anchor *anchor, abut_term *terms)
+{
+    const abut_state *state = anchor->state, *root = state->root;
+    const abut_map *map = &state->map;
+    const abut_vec3 own_arm = state->rigid ? abut_rotate(state->q[anchor->index[0]], anchor->local) : abut_zero();
+    size_t count = 0;
+    for (uint32_t k = 0; k < anchor->count; k++) {
+        const uint32_t point = anchor->index[k];
+        if (state == root) {
+            count = add_term(terms, count, (abut_term){point, anchor->weight[k], own_arm});
+            continue;
+        }
+        for (uint32_t t = map->start[point]; t < map->start[point + 1]; t++) {
+            abut_term term = {map->index[t], anchor->weight[k] * map->weight[t], abut_zero()};
+            if (root->rigid)
+                term.arm = abut_madd(own_arm, term.weight, abut_rotate(root->q[term.index], map->local[t]));
+            count = add_term(terms, count, term);
+        }
+    }
+    return count;
+}
+
+enum { FEW_TERMS = 32 };
+
+static abut_term *room_for(const abut_anchor *anchor, abut_term few[FEW_TERMS])
+{
+    return abut_anchor_width(anchor) <= FEW_TERMS ? few : ABUT_SCRATCH(abut_term, abut_anchor_width(anchor));
+}
+
+void abut_anchor_apply(const abut_anchor *anchor, abut_vec3 force, abut_vec3 *root)
+{
+    const abut_state *state = anchor->state;
+    if (state == state->root && !state->rigid) {
+        for (uint32_t k = 0; k < anchor->count; k++)
+            root[anchor->index[k]] = abut_madd(root[anchor->index[k]], anchor->weight[k], force);
+        return;
+    }
+    abut_term few[FEW_TERMS], *terms = room_for(anchor, few);
+    const size_t count = abut_anchor_terms(anchor, terms);
+    for (const abut_term *term = terms; term < terms + count; term++) {
+        root[term->index] = abut_madd(root[term->index], term->weight, force);
+        if (state->root->rigid) {
+            abut_vec3 *torque = &root[state->root->count + term->index];
+            *torque = abut_add(*torque, abut_cross(term->arm, force));
+        }
+    }
+}
+
+abut_vec3 abut_anchor_velocity(const abut_anchor *anchor)
+{
+    const abut_state *root = anchor->state->root;
+    abut_term few[FEW_TERMS], *terms = room_for(anchor, few);
+    const size_t count = abut_anchor_terms(anchor, terms);
+    abut_vec3 sum = abut_zero();
+    for (const abut_term *term = terms; term < terms + count; term++) {
+        sum = abut_madd(sum, term->weight, root->v[term->index]);
+        if (root->rigid)
+            sum = abut_add(sum, abut_cross(root->v[root->count + term->index], term->arm));
+    }
+    return sum;
+}

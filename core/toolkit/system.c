@@ -1,0 +1,99 @@
+/* A system's vectors and positions. */
+#include <abut/system.h>
+
+#include <string.h>
+
+abut_vec3 *abut_system_vector(const abut_system *system)
+{
+    abut_vec3 *vector = ABUT_SCRATCH(abut_vec3, system->slots + 1);
+    vector[system->slots] = abut_zero(); /* a vector load of the last slot reads into this one */
+    return vector;
+}
+
+void abut_system_get_velocity(const abut_system *system, abut_vec3 *v)
+{
+    for (size_t i = 0; i < system->roots.count; i++) {
+        const abut_state *state = system->roots.at[i];
+        memcpy(v + state->slot, state->v, abut_slots(state) * sizeof *v);
+    }
+}
+
+void abut_system_set_velocity(abut_system *system, const abut_vec3 *v)
+{
+    for (size_t i = 0; i < system->roots.count; i++) {
+        abut_state *state = system->roots.at[i];
+        memcpy(state->v, v + state->slot, abut_slots(state) * sizeof *v);
+    }
+}
+
+void abut_system_advance(abut_system *system, double h, const abut_vec3 *rate)
+{
+    for (size_t i = 0; i < system->roots.count; i++)
+        abut_state_advance(system->roots.at[i], h, rate + system->roots.at[i]->slot);
+}
+
+void abut_system_settle(abut_system *system)
+{
+    for (size_t i = 0; i < system->roots.count; i++)
+        abut_state_impose(system->roots.at[i]);
+    for (size_t i = 0; i < system->mapped.count; i++)
+        abut_state_follow(system->mapped.at[i]);
+    system->disturbed = true;
+}
+
+void abut_system_project(const abut_system *system, abut_vec3 *change)
+{
+    for (size_t i = 0; i < system->roots.count; i++) {
+        const abut_state *state = system->roots.at[i];
+        for (size_t k = 0; k < state->holds.count; k++) {
+            abut_vec3 *slot = &change[state->slot + state->holds.at[k].slot];
+            *slot = abut_apply(state->holds.at[k].freedom, *slot);
+        }
+    }
+}
+
+void abut_system_madd(const abut_system *system, abut_vec3 *y, double s, const abut_vec3 *x)
+{
+    double *to = (double *)y;
+    const double *from = (const double *)x;
+    for (size_t k = 0; k < 3 * system->slots; k++)
+        to[k] += s * from[k];
+}
+
+abut_poses abut_system_save(const abut_system *system)
+{
+    const abut_poses poses = {ABUT_SCRATCH(abut_vec3, system->slots), ABUT_SCRATCH(abut_quat, system->slots)};
+    for (size_t i = 0; i < system->roots.count; i++) {
+        const abut_state *state = system->roots.at[i];
+        memcpy(poses.x + state->slot, state->x, state->count * sizeof *state->x);
+        if (state->rigid)
+            memcpy(poses.q + state->slot, state->q, state->count * sizeof *state->q);
+    }
+    return poses;
+}
+
+void abut_system_restore(abut_system *system, abut_poses poses)
+{
+    for (size_t i = 0; i < system->roots.count; i++) {
+        abut_state *state = system->roots.at[i];
+        memcpy(state->x, poses.x + state->slot, state->count * sizeof *state->x);
+        if (state->rigid)
+            memcpy(state->q, poses.q + state->slot, state->count * sizeof *state->q);
+    }
+}
+
+void abut_system_accelerate(const abut_system *system, abut_vec3 *f)
+{
+    for (size_t s = 0; s < system->roots.count; s++) {
+        const abut_state *state = system->roots.at[s];
+        abut_vec3 *force = f + state->slot, *torque = force + state->count;
+        for (size_t i = 0; i < state->count; i++) {
+            const bool massive = state->mass && state->mass[i] > 0;
+            force[i] = abut_scale(massive ? 1 / state->mass[i] : 0, force[i]);
+            if (state->rigid)
+                torque[i] =
+                    massive ? abut_apply(abut_mat_inverse(abut_state_inertia(state, i)), torque[i]) : abut_zero();
+        }
+    }
+    abut_system_project(system, f);
+}

@@ -1,0 +1,3 @@
+#include "springs.h"
+
+ABUT_PLUGIN("springs", ABUT_COMPONENTS(&mesh_springs_type));

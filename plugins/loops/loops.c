@@ -1,0 +1,137 @@
+/* SOFA's two loops: the order of collision, integration and constraints within one step. */
+#include <abut/abut.h>
+
+typedef struct loop {
+    abut_scene *scene;
+    abut_component *solver; /* may be NULL in the default loop */
+    bool velocities_first;
+} loop;
+
+#define LOOP_QUIET \
+    "computeBoundingBox parallelODESolving parallelCollisionDetectionAndFreeMotion threadSafeVisitor targetNode"
+
+static const abut_constraint_solver *functions_of(const abut_component *solver)
+{
+    return solver->type->functions;
+}
+
+/* Takes the first solver of this kind unless one is linked, and warns of those that the loop cannot use. */
+static void choose_solver(abut_component *component, abut_response_kind kind)
+{
+    loop *self = component->self;
+    self->scene = component->scene;
+    const abut_components solvers = abut_find_all(component->scene, ABUT_CONSTRAINT_SOLVER_ID);
+    for (size_t i = 0; i < solvers.count; i++) {
+        abut_component *solver = solvers.at[i];
+        if (functions_of(solver)->kind != kind)
+            abut_warn(solver, NULL, "it has no effect under %s; use %s", component->type->name,
+                      kind == ABUT_BY_MULTIPLIER ? "DefaultAnimationLoop" : "FreeMotionAnimationLoop");
+        else if (!self->solver)
+            self->solver = solver;
+        else if (solver != self->solver && kind == ABUT_BY_MULTIPLIER)
+            abut_warn(solver, NULL, "it has no effect, since the loop uses %s; keep one of them",
+                      abut_path(self->solver));
+    }
+    abut_free((void *)solvers.at);
+}
+
+static bool default_finish(abut_component *component)
+{
+    choose_solver(component, ABUT_BY_PROJECTION);
+    return true;
+}
+
+static const char *default_lacks(const void *data, abut_response_kind kind)
+{
+    const loop *self = data;
+    if (kind == ABUT_BY_MULTIPLIER)
+        return "use <FreeMotionAnimationLoop/>";
+    return kind == ABUT_BY_PROJECTION && !self->solver ? "add an <LMConstraintSolver/> beside each integrator" : NULL;
+}
+
+static void default_step(void *data, abut_scene *scene, double h)
+{
+    const loop *self = data;
+    size_t bonds = 0;
+    abut_scene_collide(scene);
+    abut_scene_bonds(scene, ABUT_BY_PROJECTION, &bonds);
+    if (!self->solver || bonds == 0) {
+        abut_scene_integrate(scene, h);
+        return;
+    }
+    abut_scene_move_freely(scene, h);
+    functions_of(self->solver)->solve(self->solver->self, scene, h, false);
+}
+
+static bool free_motion_finish(abut_component *component)
+{
+    loop *self = component->self;
+    if (self->solver && functions_of(self->solver)->kind != ABUT_BY_MULTIPLIER)
+        return abut_error(component, "constraintSolver", "it cannot use a %s; link a Gauss-Seidel or LCP solver",
+                          self->solver->type->name);
+    choose_solver(component, ABUT_BY_MULTIPLIER);
+    if (!self->solver)
+        self->solver = abut_spawn(component, NULL, ABUT_CONSTRAINT_SOLVER_ID, NULL);
+    return self->solver != NULL;
+}
+
+static const char *free_motion_lacks(const void *data, abut_response_kind kind)
+{
+    const loop *self = data;
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(self->scene, &count);
+    for (size_t m = 0; m < count && kind == ABUT_BY_MULTIPLIER; m++) {
+        const abut_state *root = models[m]->state->root;
+        if (models[m]->active && models[m]->simulated && root->home && root->mass && !root->correction &&
+            root->constraints.count == 0)
+            abut_warn(root->component, NULL,
+                      "contacts cannot move this body; add <UncoupledConstraintCorrection/> beside it");
+    }
+    return kind == ABUT_BY_PROJECTION ? "use <DefaultAnimationLoop/>" : NULL;
+}
+
+static void free_motion_step(void *data, abut_scene *scene, double h)
+{
+    const loop *self = data;
+    abut_scene_collide(scene);
+    abut_scene_move_freely(scene, h);
+    size_t count = 0, slots = 0;
+    abut_state *const *roots = abut_scene_roots(scene, &count, &slots);
+    for (size_t i = 0; i < count; i++)
+        if (roots[i]->home)
+            abut_state_predict(roots[i], h);
+    functions_of(self->solver)->solve(self->solver->self, scene, h, self->velocities_first);
+}
+
+static const abut_component_type default_loop = {
+    .name = "DefaultAnimationLoop",
+    .help = "Finds contacts, then integrates with their forces",
+    .interface_id = ABUT_LOOP_ID,
+    .functions = &(const abut_loop){sizeof(abut_loop), default_lacks, default_step},
+    .self_size = sizeof(loop),
+    .quiet = LOOP_QUIET,
+    .flags = ABUT_DEFAULT,
+    .finish = default_finish,
+};
+
+static const abut_attribute free_motion_attributes[] = {
+    {"solveVelocityConstraintFirst", ABUT_FIELD(loop, velocities_first), "0", NULL,
+     "Solve for velocities alone, and then move by them"},
+    {"constraintSolver", ABUT_FIELD(loop, solver), NULL, NULL,
+     "The constraint solver; by default the first, or a Gauss-Seidel one", .choices = ABUT_CONSTRAINT_SOLVER_ID},
+    {0},
+};
+
+static const abut_component_type free_motion_loop = {
+    .name = "FreeMotionAnimationLoop",
+    .help = "Finds contacts, integrates as if there were none, then corrects the motion with Lagrange multipliers",
+    .old_names = "FreeMotionMasterSolver",
+    .interface_id = ABUT_LOOP_ID,
+    .functions = &(const abut_loop){sizeof(abut_loop), free_motion_lacks, free_motion_step},
+    .self_size = sizeof(loop),
+    .attributes = free_motion_attributes,
+    .quiet = LOOP_QUIET,
+    .finish = free_motion_finish,
+};
+
+ABUT_PLUGIN("loops", ABUT_COMPONENTS(&default_loop, &free_motion_loop));

@@ -1,0 +1,107 @@
+#include "mapping.h"
+
+#include <string.h>
+
+#define STATE_OR_PICTURE ABUT_STATE_ID " " ABUT_PICTURE_ID
+
+const abut_attribute mapping_attributes[] = {
+    {"input", ABUT_FIELD(mapping, input_link), NULL, NULL,
+     "The state that drives; by default the nearest above this node", .choices = STATE_OR_PICTURE,
+     .old_names = "object1"},
+    {"output", ABUT_FIELD(mapping, output_link), NULL, NULL, "The state that follows; by default this node's",
+     .choices = STATE_OR_PICTURE, .old_names = "object2"},
+    {"isMechanical", ABUT_FIELD(mapping, mechanical), "1", NULL,
+     "0 keeps the output's forces, masses and contacts from reaching the input"},
+    {"mapForces", ABUT_FIELD(mapping, forces), "1", NULL, "As isMechanical"},
+    {"mapConstraints", ABUT_FIELD(mapping, constraints), "1", NULL, "As isMechanical"},
+    {"mapMasses", ABUT_FIELD(mapping, masses), "1", NULL, "As isMechanical"},
+    {"applyRestPosition", ABUT_FIELD(mapping, map_rest), "0", NULL, "Also map the rest positions"},
+    {0},
+};
+
+/* A node with a state and a picture gives its state. */
+static abut_component *end_in(const abut_node *node, abut_search search)
+{
+    abut_component *nearest = node ? abut_find(node, STATE_OR_PICTURE, search) : NULL;
+    abut_component *state = nearest ? abut_find(nearest->node, ABUT_STATE_ID, ABUT_HERE) : NULL;
+    return state ? state : nearest;
+}
+
+bool mapping_start(abut_component *component)
+{
+    mapping *self = component->self;
+    abut_component *input = self->input_link ? self->input_link : end_in(component->node->parent, ABUT_UP);
+    abut_component *output = self->output_link ? self->output_link : end_in(component->node, ABUT_HERE);
+    if (output && abut_implements(output, ABUT_PICTURE_ID))
+        return true;
+    if (!input || !abut_implements(input, ABUT_STATE_ID))
+        return abut_error(
+            component, "input",
+            "it has no input; put a MechanicalObject in the parent node, or link one with input=\"@...\"");
+    if (!output)
+        return abut_error(component, NULL,
+                          "it has no output; put a MechanicalObject in this node, or link one with output=\"@...\"");
+    self->input = abut_state_need(component, input);
+    self->output = abut_state_need(component, output);
+    return self->input && self->output;
+}
+
+abut_map mapping_one_each(size_t count)
+{
+    const abut_map map = {ABUT_NEW(uint32_t, count + 1), ABUT_NEW(uint32_t, count), .weight = ABUT_NEW(double, count)};
+    for (uint32_t i = 0; i < count; i++) {
+        map.start[i + 1] = i + 1;
+        map.weight[i] = 1;
+    }
+    return map;
+}
+
+static void swap_with_rest(abut_state *state)
+{
+    const abut_state was = *state;
+    state->x = was.rest_x;
+    state->rest_x = was.x;
+    state->q = was.rest_q;
+    state->rest_q = was.q;
+}
+
+bool mapping_drive(const abut_component *component, size_t count, abut_map map)
+{
+    const mapping *self = component->self;
+    const bool one_way = !self->mechanical || !self->forces;
+    if (!one_way && !(self->constraints && self->masses))
+        return abut_error(
+            component, self->masses ? "mapConstraints" : "mapMasses",
+            "Abut passes on forces, constraints and masses together; use isMechanical=\"0\" to pass none");
+    if (!abut_state_drive(component, self->output, self->input, count, map, one_way))
+        return false;
+    for (uint32_t pass = 0; pass < 2 && self->map_rest; pass++) {
+        swap_with_rest(self->output->root);
+        swap_with_rest(self->output);
+        abut_state_follow(self->output);
+    }
+    return true;
+}
+
+static bool identity_init(abut_component *component)
+{
+    const mapping *self = component->self;
+    if (!mapping_start(component))
+        return false;
+    if (!self->output)
+        return true;
+    const abut_map map = mapping_one_each(self->input->count);
+    memcpy(map.index, map.start, self->input->count * sizeof *map.index);
+    return mapping_drive(component, self->input->count, map);
+}
+
+const abut_component_type identity_mapping_type = {
+    .name = "IdentityMapping",
+    .help = "Makes each point of the output follow the same point of the input",
+    .interface_id = ABUT_MAPPING_ID,
+    .functions = &(const abut_mapping){sizeof(abut_mapping), true},
+    .self_size = sizeof(mapping),
+    .attributes = mapping_attributes,
+    .quiet = MAPPING_QUIET,
+    .init = identity_init,
+};

@@ -1,0 +1,261 @@
+/* The state of a node: where its points come from, and how they are placed. */
+#include "mechanics.h"
+
+#include <string.h>
+
+/* A vector that may also be written as three attributes, which then replace it. */
+typedef struct triple {
+    abut_vec3 whole;
+    double x, y, z;
+} triple;
+
+typedef struct object {
+    abut_state state;
+    abut_reals position, rest_position, velocity, external_force;
+    int32_t size;
+    triple scaling, rotation, translation, rotation2, translation2;
+    double scale, rest_scale;
+    bool use_topology;
+    abut_component *topology;
+} object;
+
+static bool count_tuples(const abut_component *component, const char *attribute, size_t width, const char *layout,
+                         size_t *count)
+{
+    const abut_reals *list = abut_field(component, attribute, ABUT_REALS);
+    *count = list->count / width;
+    return list->count % width == 0 ||
+           abut_error(component, attribute,
+                      "%s has %zu numbers, but each point takes %zu (%s); complete the last, or "
+                      "check the template",
+                      attribute, list->count, width, layout);
+}
+
+bool count_poses(const abut_component *component, const char *attribute, bool rigid, size_t *count)
+{
+    return count_tuples(component, attribute, rigid ? 7 : 3, rigid ? "x y z qx qy qz qw" : "x y z", count);
+}
+
+bool read_poses(const abut_component *component, const char *attribute, abut_vec3 *x, abut_quat *q)
+{
+    const abut_reals *list = abut_field(component, attribute, ABUT_REALS);
+    const size_t width = q ? 7 : 3;
+    bool warned = false;
+    for (size_t i = 0; i < list->count / width; i++) {
+        const double *at = list->at + i * width;
+        x[i] = abut_vec(at[0], at[1], at[2]);
+        if (!q)
+            continue;
+        const abut_quat given = {at[3], at[4], at[5], at[6]};
+        const double length = abut_quat_length(given);
+        if (length < 1e-9)
+            return abut_error(component, attribute,
+                              "the quaternion of frame %zu is zero; write 0 0 0 1 for no rotation", i);
+        if (fabs(length - 1) > 0.05 && !warned)
+            abut_warn(component, attribute,
+                      "the quaternion of frame %zu has length %g, and is scaled to 1; check that "
+                      "it is written as qx qy qz qw",
+                      i, length);
+        warned |= fabs(length - 1) > 0.05;
+        q[i] = abut_quat_unit(given);
+    }
+    return true;
+}
+
+static bool count_rates(const abut_component *component, const char *attribute, bool rigid, size_t *count)
+{
+    return count_tuples(component, attribute, rigid ? 6 : 3, rigid ? "three linear, three angular" : "x y z", count);
+}
+
+static void read_rates(const abut_state *state, const abut_reals *list, bool repeat, abut_vec3 *slots)
+{
+    const size_t width = state->rigid ? 6 : 3, given = list->count / width;
+    for (size_t i = 0; i < state->count && given > 0 && (repeat || i < given); i++) {
+        const double *at = list->at + (repeat ? 0 : i) * width;
+        slots[i] = abut_vec(at[0], at[1], at[2]);
+        if (state->rigid)
+            slots[state->count + i] = abut_vec(at[3], at[4], at[5]);
+    }
+}
+
+static bool choose_kind(const abut_component *component, bool *rigid)
+{
+    const char *name = abut_written(component, "template");
+    const abut_word word = abut_word_of(name && *name ? name : "Vec3d");
+    *rigid = abut_word_among(word, "Rigid3d Rigid3 Rigid3f Rigid");
+    return *rigid || abut_word_among(word, "Vec3d Vec3 Vec3f") ||
+           abut_error(component, NULL, "there is no template '%s'; use Vec3d for particles or Rigid3d for frames",
+                      name);
+}
+
+/* The topology whose points the state may take. A mapping that makes other points hides those above it. */
+static bool find_points(const abut_component *component, const abut_points **points)
+{
+    const object *self = component->self;
+    abut_component *topology = self->topology;
+    for (const abut_node *node = component->node; node && !topology; node = node->parent) {
+        topology = abut_find(node, ABUT_TOPOLOGY_ID, ABUT_HERE);
+        const abut_component *mapping = abut_find(node, ABUT_MAPPING_ID, ABUT_HERE);
+        if (mapping && !((const abut_mapping *)mapping->type->functions)->same_points &&
+            abut_find(node, ABUT_STATE_ID, ABUT_HERE))
+            break;
+    }
+    if (!topology || !self->use_topology)
+        return true;
+    *points = &((const abut_topology *)topology->self)->points;
+    return abut_ready(topology);
+}
+
+static bool fill_state(const abut_component *component)
+{
+    object *self = component->self;
+    abut_state *state = &self->state;
+    size_t positions = 0, rests = 0, velocities = 0, forces = 0;
+    const abut_points *points = NULL;
+    const bool whole[] = {count_poses(component, "position", state->rigid, &positions),
+                          count_poses(component, "rest_position", state->rigid, &rests),
+                          count_rates(component, "velocity", state->rigid, &velocities),
+                          count_rates(component, "externalForce", state->rigid, &forces)};
+    if (!(whole[0] && whole[1] && whole[2] && whole[3]) ||
+        (positions <= 1 && rests <= 1 && velocities <= 1 && self->size <= 1 && !find_points(component, &points)))
+        return false;
+
+    const bool from_topology = points && points->count > 0, placed = abut_is_set(component, "position");
+    size_t count = placed ? positions : velocities > 1 ? velocities : abut_is_set(component, "size") ? 0 : 1;
+    count = rests > count ? rests : count;
+    count = abut_is_set(component, "size") && (size_t)self->size > count ? (size_t)self->size : count;
+    abut_state_resize(state, from_topology ? points->count : count);
+    if (velocities > state->count && state->count > 0)
+        return abut_error(component, "velocity",
+                          "velocity is for %zu points, but there are %zu; shorten it, or check the template",
+                          velocities, state->count);
+    if (from_topology)
+        memcpy(state->x, points->at, points->count * sizeof(abut_vec3));
+    else if (!read_poses(component, rests > positions && rests > 1 ? "rest_position" : "position", state->x, state->q))
+        return false;
+    read_rates(state, &self->velocity, from_topology, state->v);
+    read_rates(state, &self->external_force, false, state->load);
+    for (size_t k = 0; k < self->external_force.count; k++)
+        state->loaded |= self->external_force.at[k] != 0;
+    return true;
+}
+
+static abut_vec3 value_of(const abut_component *component, triple *given, const char *x, const char *y, const char *z)
+{
+    if (abut_is_set(component, x) || abut_is_set(component, y) || abut_is_set(component, z))
+        given->whole = abut_vec(given->x, given->y, given->z);
+    return given->whole;
+}
+
+static void transform(abut_state *state, abut_vec3 scaling, abut_vec3 degrees, abut_vec3 translation)
+{
+    const abut_quat turn = abut_quat_euler(abut_scale(ABUT_PI / 180, degrees));
+    for (size_t i = 0; i < state->count; i++) {
+        state->x[i] = abut_add(abut_rotate(turn, abut_times(scaling, state->x[i])), translation);
+        if (state->rigid)
+            state->q[i] = abut_quat_mul(turn, state->q[i]);
+    }
+}
+
+/* Other components may link to the lists, and must see the points as they have been placed. */
+static void publish(const abut_state *state, const abut_vec3 *x, const abut_quat *q, abut_reals *list)
+{
+    const size_t width = state->rigid ? 7 : 3;
+    ABUT_RESIZE(*list, width * state->count);
+    for (size_t i = 0; i < state->count; i++) {
+        memcpy(list->at + width * i, &x[i], sizeof x[i]);
+        if (state->rigid)
+            memcpy(list->at + width * i + 3, &q[i], sizeof q[i]);
+    }
+}
+
+static bool init(abut_component *component)
+{
+    object *self = component->self;
+    abut_state *state = &self->state;
+    state->component = component;
+    state->root = state;
+    state->widest = 1;
+    if (!choose_kind(component, &state->rigid) || !fill_state(component))
+        return false;
+
+    if (abut_is_set(component, "scale"))
+        self->scaling.whole = abut_vec(self->scale, self->scale, self->scale);
+    transform(state, value_of(component, &self->scaling, "sx", "sy", "sz"),
+              value_of(component, &self->rotation, "rx", "ry", "rz"),
+              value_of(component, &self->translation, "dx", "dy", "dz"));
+    for (size_t i = 0; i < state->count; i++) {
+        state->rest_x[i] = abut_scale(self->rest_scale, state->x[i]);
+        if (state->rigid)
+            state->rest_q[i] = state->q[i];
+    }
+    if (self->rest_position.count == (state->rigid ? 7 : 3) * state->count &&
+        !read_poses(component, "rest_position", state->rest_x, state->rest_q))
+        return false;
+    transform(state, abut_vec(1, 1, 1), value_of(component, &self->rotation2, "rx2", "ry2", "rz2"),
+              value_of(component, &self->translation2, "dx2", "dy2", "dz2"));
+    publish(state, state->x, state->q, &self->position);
+    publish(state, state->rest_x, state->rest_q, &self->rest_position);
+    return true;
+}
+
+/* All links have been followed by now. */
+static bool finish(abut_component *component)
+{
+    object *self = component->self;
+    abut_reals *const lists[] = {&self->position, &self->rest_position, &self->velocity};
+    for (size_t k = 0; k < ABUT_COUNT(lists); k++) {
+        abut_free(lists[k]->at);
+        *lists[k] = (abut_reals){0};
+    }
+    return true;
+}
+
+#define AXIS(name, member, usual, unit) \
+    { \
+        name, ABUT_FIELD(object, member), usual, unit, "One axis of the above; any of the three replaces it", \
+            .flags = ABUT_SINGLE \
+    }
+#define TRIPLE(name, member, prefix, suffix, usual, unit, help) \
+    {name, ABUT_FIELD(object, member.whole), usual " " usual " " usual, unit, help}, \
+        AXIS(prefix "x" suffix, member.x, usual, unit), AXIS(prefix "y" suffix, member.y, usual, unit), \
+        AXIS(prefix "z" suffix, member.z, usual, unit)
+
+static const abut_attribute attributes[] = {
+    {"position", ABUT_FIELD(object, position), NULL, "m",
+     "x y z for each particle, or x y z qx qy qz qw for each frame; by default the topology's points, or one at the "
+     "origin",
+     .flags = ABUT_SHARED},
+    {"velocity", ABUT_FIELD(object, velocity), NULL, "m/s",
+     "For each point, followed for a frame by its spin in rad/s; the rest are still", .flags = ABUT_SHARED},
+    {"rest_position", ABUT_FIELD(object, rest_position), NULL, "m",
+     "Where elastic forces vanish; by default the position", .flags = ABUT_SHARED},
+    {"restScale", ABUT_FIELD(object, rest_scale), "1", NULL, "Scales the default rest position"},
+    {"externalForce", ABUT_FIELD(object, external_force), NULL, "N", "Acts during the first step alone"},
+    {"size", ABUT_FIELD(object, size), "1", NULL, "The least number of points", .flags = ABUT_NOT_NEGATIVE,
+     .most = ABUT_MOST_ELEMENTS},
+    {"scale", ABUT_FIELD(object, scale), "1", NULL, "Scales the positions alike on all axes, in place of scale3d",
+     .flags = ABUT_SINGLE},
+    TRIPLE("scale3d", scaling, "s", "", "1", NULL, "Scales the positions, first"),
+    TRIPLE("rotation", rotation, "r", "", "0", "degrees", "Then turns them about x, y and z"),
+    TRIPLE("translation", translation, "d", "", "0", "m", "Then moves them"),
+    TRIPLE("rotation2", rotation2, "r", "2", "0", "degrees", "Then turns them, but not the rest positions"),
+    TRIPLE("translation2", translation2, "d", "2", "0", "m", "Then moves them, but not the rest positions"),
+    {"useTopology", ABUT_FIELD(object, use_topology), "1", NULL,
+     "With at most one position, take the topology's points"},
+    {"topology", ABUT_FIELD(object, topology), NULL, NULL, "The topology; by default the nearest",
+     .choices = ABUT_TOPOLOGY_ID},
+    {0},
+};
+
+const abut_component_type mechanical_object_type = {
+    .name = "MechanicalObject",
+    .help = "The positions and velocities of particles (template Vec3d) or of rigid frames (Rigid3d)",
+    .interface_id = ABUT_STATE_ID,
+    .self_size = sizeof(object),
+    .attributes = attributes,
+    .quiet = "force derivX reserve free_position free_velocity reset_position reset_velocity constraint "
+             "mappingJacobian useMask",
+    .init = init,
+    .finish = finish,
+};

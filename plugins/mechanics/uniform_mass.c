@@ -1,0 +1,136 @@
+/* The same mass on every point, from attributes or from a .rigid file. */
+#include "mechanics.h"
+
+enum { RIGID_VALUES = 11 };
+
+typedef struct uniform_mass {
+    double total;
+    abut_reals each;
+    const char *file;
+    abut_indices indices;
+    abut_component *link;
+} uniform_mass;
+
+typedef struct point_mass {
+    double mass;
+    abut_mat3 inertia; /* per unit of mass */
+} point_mass;
+
+static abut_mat3 matrix_of(const double *rows)
+{
+    return abut_mat_columns(abut_vec(rows[0], rows[3], rows[6]), abut_vec(rows[1], rows[4], rows[7]),
+                            abut_vec(rows[2], rows[5], rows[8]));
+}
+
+static bool read_file(const abut_component *component, point_mass *found)
+{
+    abut_text text;
+    if (!abut_text_open(&text, component, "filename"))
+        return false;
+    bool any = false;
+    abut_text_skip_line(&text); /* the format's name */
+    for (abut_word key; abut_text_any_word(&text, &key); abut_text_skip_line(&text)) {
+        const bool old_key = abut_word_is(key, "mass");
+        double rows[9];
+        if (old_key && !abut_is_old_dialect(component->scene)) {
+            abut_warn(component, "filename", "the line 'mass' in %s has no effect, as in SOFA; rename it to vertexMass",
+                      text.path);
+        } else if (old_key || abut_word_is(key, "vertexMass")) {
+            if (!abut_text_reals(&text, &found->mass, 1, "the mass"))
+                return false;
+        } else if (abut_word_is(key, "inrt")) {
+            if (!abut_text_reals(&text, rows, ABUT_COUNT(rows), "the inertia"))
+                return false;
+            found->inertia = matrix_of(rows);
+        }
+        any |= abut_word_among(key, "mass vertexMass inrt");
+    }
+    return any || abut_text_error(
+                      &text, "there is no vertexMass or inrt line after the first; check that this is a .rigid file");
+}
+
+static bool read_values(const abut_component *component, bool rigid, point_mass *found)
+{
+    const abut_reals *each = &((const uniform_mass *)component->self)->each;
+    if (each->count != 1 && !(rigid && (each->count == 2 || each->count == RIGID_VALUES)))
+        return abut_error(component, "vertexMass", "vertexMass has %zu numbers; write %s", each->count,
+                          rigid ? "the mass, the volume and the nine of the inertia per kg" : "one");
+    found->mass = each->at[0];
+    if (each->count == RIGID_VALUES)
+        found->inertia = matrix_of(each->at + 2);
+    return true;
+}
+
+/* Sylvester's criterion. Files round their values, so symmetry is only asked for roughly. */
+static bool is_an_inertia(abut_mat3 m)
+{
+    const double skew = abut_length(abut_vec(m.x.y - m.y.x, m.x.z - m.z.x, m.y.z - m.z.y));
+    return m.x.x > 0 && m.x.x * m.y.y > m.x.y * m.y.x && abut_mat_determinant(m) > 0 &&
+           skew <= 1e-3 * (m.x.x + m.y.y + m.z.z);
+}
+
+static bool find_mass(const abut_component *component, const abut_state *state, size_t points, point_mass *found)
+{
+    const uniform_mass *self = component->self;
+    const bool has_file = *self->file && !abut_word_is(abut_word_of(self->file), "unused"),
+               has_each = abut_is_set(component, "vertexMass");
+    const bool by_total = abut_is_set(component, "totalMass") || (!has_file && !has_each);
+    const char *source = has_file ? "filename" : "vertexMass";
+    *found = (point_mass){1, abut_mat_uniform(1)};
+    if (has_file && !state->rigid)
+        return abut_error(component, "filename",
+                          "a .rigid file describes a frame, but the state holds particles; use totalMass");
+    if ((has_each && !read_values(component, state->rigid, found)) || (has_file && !read_file(component, found)))
+        return false;
+    if (by_total && self->total == 0)
+        return abut_error(component, NULL, "it has no mass; add totalMass=\"KG\" or vertexMass=\"KG\"");
+    if (by_total && self->each.count == 1)
+        abut_warn(component, "vertexMass", "vertexMass has no effect beside totalMass; keep one of them");
+    if (by_total)
+        found->mass = self->total / (double)(points > 0 ? points : 1);
+    if (!(found->mass > 0))
+        return abut_error(component, source, "%s gives a mass of %g; it must be above 0", source, found->mass);
+    return is_an_inertia(found->inertia) ||
+           abut_error(component, source,
+                      "the inertia in %s is not symmetric and positive definite; check its nine numbers", source);
+}
+
+static bool finish(abut_component *component)
+{
+    const uniform_mass *self = component->self;
+    abut_state *state = abut_state_need(component, self->link);
+    if (!state || !abut_state_check(state, component, "indices"))
+        return false;
+    const size_t count = self->indices.count > 0 ? self->indices.count : state->count;
+    point_mass each;
+    if (!find_mass(component, state, count, &each))
+        return false;
+    for (size_t k = 0; k < count; k++)
+        abut_state_add_mass(state, self->indices.count > 0 ? self->indices.at[k] : k, each.mass,
+                            abut_mat_scale(each.mass, each.inertia));
+    return true;
+}
+
+static const abut_attribute attributes[] = {
+    {"totalMass", ABUT_FIELD(uniform_mass, total), NULL, "kg", "Shared equally among the points",
+     .flags = ABUT_POSITIVE, .old_names = "totalmass", .old_initial = "1"},
+    {"vertexMass", ABUT_FIELD(uniform_mass, each), NULL, "kg",
+     "Of each point. For a frame it may go on with the volume and the inertia per kg, row by row", .old_names = "mass"},
+    {"filename", ABUT_FIELD(uniform_mass, file), NULL, NULL, "A .rigid file with a frame's mass and inertia"},
+    {"indices", ABUT_FIELD(uniform_mass, indices), NULL, NULL, "The points that get mass; by default all"},
+    {"mstate", ABUT_FIELD(uniform_mass, link), NULL, NULL, "The state; by default the nearest",
+     .choices = ABUT_STATE_ID},
+    ABUT_LACKING("separateGravity", "0", "remove it"),
+    ABUT_LACKING("localRange", "-1", "use indices"),
+    NO_OWN_RAYLEIGH,
+    {0},
+};
+
+const abut_component_type uniform_mass_type = {
+    .name = "UniformMass",
+    .help = "Gives every point the same mass, and so its weight",
+    .self_size = sizeof(uniform_mass),
+    .attributes = attributes,
+    .quiet = "topology compute_mapping_inertia preserveTotalMass handleTopologicalChanges",
+    .finish = finish,
+};

@@ -1,0 +1,26 @@
+plugin_LTLIBRARIES += modules/hierarchy.la
+modules_hierarchy_la_SOURCES = plugins/narrow/hierarchy.c
+modules_hierarchy_la_LIBADD = $(MODULE_LIBS)
+if AVX2
+avx2_LTLIBRARIES += modules/avx2/hierarchy.la
+modules_avx2_hierarchy_la_SOURCES = $(modules_hierarchy_la_SOURCES)
+modules_avx2_hierarchy_la_CFLAGS = $(AVX2_CFLAGS)
+modules_avx2_hierarchy_la_LIBADD = $(AVX2_LIBS)
+endif
+
+plugin_LTLIBRARIES += modules/intersection.la
+modules_intersection_la_SOURCES = \
+	plugins/narrow/intersection/cones.c \
+	plugins/narrow/intersection/convex.c \
+	plugins/narrow/intersection/features.h \
+	plugins/narrow/intersection/methods.c \
+	plugins/narrow/intersection/methods.h \
+	plugins/narrow/intersection/proximity.c \
+	plugins/narrow/intersection/triangles.c
+modules_intersection_la_LIBADD = $(MODULE_LIBS)
+if AVX2
+avx2_LTLIBRARIES += modules/avx2/intersection.la
+modules_avx2_intersection_la_SOURCES = $(modules_intersection_la_SOURCES)
+modules_avx2_intersection_la_CFLAGS = $(AVX2_CFLAGS)
+modules_avx2_intersection_la_LIBADD = $(AVX2_LIBS)
+endif

@@ -1,0 +1,75 @@
+/* Finds the elements of meshes that are near something, by a hierarchy of boxes for each mesh. */
+#include <abut/abut.h>
+
+typedef struct hierarchies {
+    abut_tree *trees; /* by model */
+} hierarchies;
+
+static void prepare(void *data, const abut_model *mesh)
+{
+    const hierarchies *self = data;
+    abut_tree_update(&self->trees[mesh->index], mesh->boxes, mesh->count);
+}
+
+static void query(const void *data, const abut_model *mesh, const abut_box *box, uint32_t label,
+                  abut_overlap_sink *sink, void *sink_data)
+{
+    const hierarchies *self = data;
+    abut_tree_query(&self->trees[mesh->index], box, label, sink, sink_data);
+}
+
+typedef struct reversal {
+    abut_overlap_sink *sink;
+    void *data;
+} reversal;
+
+static void reverse(void *data, const abut_overlap *overlaps, size_t count)
+{
+    const reversal *to = data;
+    const size_t mark = abut_scratch_mark();
+    abut_overlap *reversed = ABUT_SCRATCH(abut_overlap, count);
+    for (size_t k = 0; k < count; k++)
+        reversed[k] = (abut_overlap){overlaps[k].b, overlaps[k].a};
+    to->sink(to->data, reversed, count);
+    abut_scratch_release(mark);
+}
+
+/* The leaves of one tree each go down the other. Taking those of the smaller is least work, unless the work is to be
+ * shared and it has too few. */
+static void descend(const void *data, const abut_model *a, const abut_model *b, size_t part, size_t parts,
+                    abut_overlap_sink *sink, void *sink_data)
+{
+    const hierarchies *self = data;
+    const abut_tree *first = &self->trees[a->index], *second = &self->trees[b->index];
+    const bool first_is_smaller = first->leaves <= second->leaves;
+    const bool enough = (first_is_smaller ? first : second)->leaves >= parts;
+    if (first_is_smaller == enough)
+        abut_tree_overlaps(first, first->leaves * part / parts, first->leaves * (part + 1) / parts, second, sink,
+                           sink_data);
+    else
+        abut_tree_overlaps(second, second->leaves * part / parts, second->leaves * (part + 1) / parts, first, reverse,
+                           &(reversal){sink, sink_data});
+}
+
+static bool finish(abut_component *component)
+{
+    hierarchies *self = component->self;
+    size_t count = 0;
+    abut_scene_models(component->scene, &count);
+    self->trees = ABUT_NEW(abut_tree, count);
+    return true;
+}
+
+static const abut_component_type type = {
+    .name = "BVHNarrowPhase",
+    .help = "Descends a hierarchy of axis-aligned boxes for each mesh",
+    .aliases = "ParallelBVHNarrowPhase",
+    .interface_id = ABUT_NARROW_PHASE_ID,
+    .functions = &(const abut_narrow_phase){sizeof(abut_narrow_phase), prepare, query, descend},
+    .self_size = sizeof(hierarchies),
+    .quiet = "nbThreads taskSchedulerType",
+    .flags = ABUT_DEFAULT,
+    .finish = finish,
+};
+
+ABUT_PLUGIN("hierarchy", ABUT_COMPONENTS(&type));

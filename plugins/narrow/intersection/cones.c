@@ -1,0 +1,81 @@
+/* LocalMinDistance's filter. A vertex or an edge is a local minimum of the distance only in the directions that no
+ * neighbouring edge or face leans towards: its normal cone, which the method's settings widen. */
+#include "methods.h"
+
+/* Whether the direction is outside the cone, past the neighbour that lies opposite the unit vector `away`. */
+static bool is_past(const method *rules, abut_vec3 away, abut_vec3 mean_normal, abut_vec3 towards)
+{
+    const double slack = rules->angle_cone + abut_max(0, rules->cone_factor * abut_dot(mean_normal, away));
+    return abut_dot(away, towards) < -slack;
+}
+
+static abut_vec3 face_normal(const abut_model *model, const uint32_t *corners)
+{
+    const abut_vec3 *x = model->state->x;
+    return abut_unit(abut_cross(abut_sub(x[corners[1]], x[corners[0]]), abut_sub(x[corners[2]], x[corners[0]])));
+}
+
+static abut_vec3 away_from_neighbour(const abut_model *model, uint32_t edge, uint32_t point)
+{
+    return abut_unit(
+        abut_sub(model->state->x[point], model->state->x[abut_topology_across(model->topology, edge, point)]));
+}
+
+static bool point_admits(const method *rules, const abut_model *model, uint32_t point, abut_vec3 towards)
+{
+    const abut_topology *topology = model->topology;
+    if (!topology || !(model->meshes_here & 1U << 2U))
+        return true;
+    const abut_buckets *faces = &topology->around[ABUT_TRIANGLE], *edges = &topology->around[ABUT_EDGE];
+    abut_vec3 sum = abut_zero();
+    for (uint32_t k = faces->start[point]; k < faces->start[point + 1]; k++)
+        sum = abut_add(sum, face_normal(model, abut_topology_element(topology, ABUT_TRIANGLE, faces->members[k])));
+    for (uint32_t k = edges->start[point];
+         k < edges->start[point + 1] && faces->start[point] == faces->start[point + 1]; k++)
+        sum = abut_add(sum, away_from_neighbour(model, edges->members[k], point));
+
+    const bool has_side = abut_square(sum) > 1e-20;
+    const abut_vec3 mean = has_side ? abut_unit(sum) : sum;
+    if (has_side && !model->both_sides && abut_dot(mean, towards) < -rules->angle_cone)
+        return false;
+    for (uint32_t k = edges->start[point]; k < edges->start[point + 1]; k++)
+        if (is_past(rules, away_from_neighbour(model, edges->members[k], point), mean, towards))
+            return false;
+    return true;
+}
+
+static bool line_admits(const method *rules, const abut_model *model, uint32_t line, abut_vec3 towards)
+{
+    const abut_topology *topology = model->topology;
+    const uint32_t from = abut_model_vertex(model, line, 0), to = abut_model_vertex(model, line, 1);
+    const abut_buckets *faces = &topology->around[ABUT_TRIANGLE];
+    const uint32_t *sides[2] = {NULL, NULL}; /* the triangle that runs along the line, and the other */
+    uint32_t count = 0;
+    for (uint32_t k = faces->start[from]; k < faces->start[from + 1]; k++) {
+        const uint32_t *corners = abut_topology_element(topology, ABUT_TRIANGLE, faces->members[k]);
+        for (uint32_t c = 0; c < 3; c++)
+            if (corners[c] == to) {
+                const uint32_t side = corners[(c + 2) % 3] != from;
+                sides[sides[side] ? 1 - side : side] = corners;
+                count++;
+            }
+    }
+    const abut_vec3 along = abut_unit(abut_sub(model->state->x[to], model->state->x[from]));
+    if (count != 2 || !sides[0] || !sides[1])
+        return fabs(abut_dot(along, towards)) <= rules->angle_cone + 1e-4;
+
+    const abut_vec3 left = face_normal(model, sides[0]), right = face_normal(model, sides[1]);
+    const abut_vec3 mean = abut_unit(abut_add(left, right));
+    return (model->both_sides || abut_dot(mean, towards) >= 0) &&
+           !is_past(rules, abut_cross(along, left), mean, towards) &&
+           !is_past(rules, abut_cross(right, along), mean, towards);
+}
+
+bool cone_admits(const method *rules, const abut_model *model, uint32_t element, abut_vec3 towards)
+{
+    if (model->arity == 3)
+        return model->both_sides || abut_dot(face_normal(model, model->vertices + 3 * (size_t)element), towards) >= 0;
+    if (model->arity == 2)
+        return line_admits(rules, model, element, towards);
+    return model->radius || point_admits(rules, model, element, towards);
+}

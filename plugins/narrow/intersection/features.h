@@ -1,0 +1,79 @@
+/* The tests of one feature against another, from which the kernels of the proximity methods are made. */
+#ifndef PLUGINS_NARROW_FEATURES_H
+#define PLUGINS_NARROW_FEATURES_H
+
+#include "methods.h"
+
+/* A parameter within this of an end is left to the point or line there. */
+#define BORDER 1e-6
+
+/* The closest points of two cores, on their way to becoming a hit. */
+typedef struct approach {
+    abut_vec3 on_a, on_b;
+    uint32_t feature;
+    uint64_t site;
+} approach;
+
+static inline uint64_t site_of(uint64_t element)
+{
+    return element + 1;
+}
+
+/* The element of whichever model has more. */
+static inline uint64_t site_of_larger(const abut_pair *pair)
+{
+    return site_of(pair->a->count > pair->b->count ? pair->i : pair->j);
+}
+
+/* The distance between the cores below which a pair is in contact. */
+static inline double core_reach(const abut_pair *pair, const abut_hits *hits)
+{
+    return abut_reach(hits, pair) + abut_model_radius(pair->a, pair->i) + abut_model_radius(pair->b, pair->j);
+}
+
+static inline bool is_within(abut_vec3 a, abut_vec3 b, double reach, bool touching_counts)
+{
+    const double square = abut_square(abut_sub(b, a));
+    return square < reach * reach || (touching_counts && square == reach * reach);
+}
+
+static inline bool is_inner(double parameter, double border)
+{
+    return parameter >= border && parameter <= 1 - border;
+}
+
+/* Where two segments cross in projection; for parallel ones, the middle of their overlap. */
+static inline bool cross_segments(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 d, double border, approach *found)
+{
+    abut_parameters at;
+    if (!abut_lines_closest(a, b, c, d, &at))
+        at = abut_segments_closest(a, b, c, d);
+    if (!is_inner(at.s, border) || !is_inner(at.t, border))
+        return false;
+    found->on_a = abut_lerp(a, b, at.s);
+    found->on_b = abut_lerp(c, d, at.t);
+    return true;
+}
+
+/* The corners and sides that a triangle answers for. SOFA gives none to the halves of a quad. */
+static inline uint32_t owned_parts(const method *rules, const abut_model *model, uint32_t triangle)
+{
+    const uint32_t owns = model->owns[triangle];
+    return owns & ABUT_HALF_OF_QUAD && rules->kind != DISCRETE ? 0 : owns;
+}
+
+/* The triangle's nearest point, unless that is on a corner or side outside `owned`. */
+static inline bool nearest_owned(const abut_model *model, uint32_t triangle, uint32_t owned, abut_vec3 point,
+                                 abut_vec3 *nearest)
+{
+    const abut_vec3 a = abut_model_point(model, triangle, 0), b = abut_model_point(model, triangle, 1),
+                    c = abut_model_point(model, triangle, 2);
+    uint32_t part = 0;
+    *nearest = abut_triangle_point(a, b, c, abut_triangle_closest(a, b, c, point, &part));
+    return part == ABUT_FACE || owned & 1U << part;
+}
+
+/* proximity.c. Gives an approach its normal and radii, and adds it unless the method's cones refuse it. */
+void add_approach(const abut_pair *pair, abut_hits *hits, const approach *found);
+
+#endif

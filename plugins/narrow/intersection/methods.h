@@ -1,0 +1,36 @@
+/* SOFA's four intersection methods. They differ in which part of an element may be touched, and share their kernels. */
+#ifndef PLUGINS_NARROW_METHODS_H
+#define PLUGINS_NARROW_METHODS_H
+
+#include <abut/abut.h>
+
+typedef enum method_kind { DISCRETE, MIN_PROXIMITY, NEW_PROXIMITY, LOCAL_MIN_DISTANCE } method_kind;
+
+typedef struct method {
+    abut_method common;
+    method_kind kind;
+    bool sphere_mesh, point_point, line_point, line_line; /* which pairs MinProximity tests */
+    bool face_normals;
+    bool edges_of_triangles; /* NewProximity tests these against each other */
+    bool filter, other_filter;
+    bool cones; /* LocalMinDistance's filter is on */
+    double angle_cone, cone_factor;
+} method;
+
+static inline const method *method_of(const abut_hits *hits)
+{
+    return (const method *)hits->method;
+}
+
+/* proximity.c. A ball is a sphere or a point. */
+abut_collide ball_ball, line_ball, line_line, triangle_ball;
+/* triangles.c */
+abut_collide triangle_line, triangle_triangle, triangle_pierced;
+/* convex.c */
+abut_collide convex_pairs;
+void convex_pair(const abut_pair *pair, abut_hits *hits);
+
+/* cones.c. Whether an element is a local minimum of the distance in the unit direction `towards`. */
+bool cone_admits(const method *rules, const abut_model *model, uint32_t element, abut_vec3 towards);
+
+#endif

@@ -1,0 +1,145 @@
+/* Points, spheres, lines and triangles that come near each other. Distances between cores have no sign. */
+#include "features.h"
+
+static abut_vec3 triangle_normal(const abut_model *model, uint32_t triangle)
+{
+    return abut_triangle_normal(abut_model_point(model, triangle, 0), abut_model_point(model, triangle, 1),
+                                abut_model_point(model, triangle, 2));
+}
+
+static abut_vec3 edge_of(const abut_model *model, uint32_t line)
+{
+    return abut_sub(abut_model_point(model, line, 1), abut_model_point(model, line, 0));
+}
+
+/* For cores that meet: a direction across both. The element with more vertices is always a. */
+static abut_vec3 normal_at_zero(const abut_pair *pair)
+{
+    if (pair->a->arity != 2)
+        return pair->a->arity == 3 ? triangle_normal(pair->a, pair->i) : abut_vec(1, 0, 0);
+    const abut_vec3 along_b = pair->b->arity == 2 ? edge_of(pair->b, pair->j) : abut_zero();
+    return abut_triangle_normal(abut_zero(), edge_of(pair->a, pair->i), along_b);
+}
+
+void add_approach(const abut_pair *pair, abut_hits *hits, const approach *found)
+{
+    const method *rules = method_of(hits);
+    const abut_vec3 apart = abut_sub(found->on_b, found->on_a);
+    const double square = abut_square(apart), size = pair->a->arity > 1 ? abut_square(edge_of(pair->a, pair->i)) : 0;
+    /* A shorter distance is the rounding of the points, and has no direction. */
+    const bool has_direction = square > 1e-28 * (abut_square(found->on_a) + size) + 1e-290;
+    abut_vec3 normal = has_direction ? abut_scale(1 / sqrt(square), apart) : normal_at_zero(pair);
+    if (rules->cones && has_direction &&
+        !(cone_admits(rules, pair->b, pair->j, abut_neg(normal)) && cone_admits(rules, pair->a, pair->i, normal)))
+        return;
+    if (rules->face_normals && pair->a->arity == 3 && !pair->b->radius)
+        normal = triangle_normal(pair->a, pair->i);
+    abut_hits_add(hits, pair,
+                  &(abut_hit){abut_madd(found->on_a, abut_model_radius(pair->a, pair->i), normal),
+                              abut_madd(found->on_b, -abut_model_radius(pair->b, pair->j), normal), normal,
+                              found->feature, found->site});
+}
+
+/* Whether an edge of a mesh joins its two elements, which then never touch each other. */
+static bool are_neighbours(const abut_pair *pair)
+{
+    const abut_topology *topology = pair->a->topology;
+    if (pair->a->state != pair->b->state || !topology || !pair->b->shape->mesh)
+        return false;
+    for (uint32_t p = 0; p < pair->a->arity; p++)
+        for (uint32_t q = 0; q < pair->b->arity; q++)
+            if (abut_topology_joins(topology, abut_model_vertex(pair->a, pair->i, p),
+                                    abut_model_vertex(pair->b, pair->j, q)))
+                return true;
+    return false;
+}
+
+/* Two points of a mesh do not touch each other if they have a neighbour in common, either. */
+static bool are_near_neighbours(const abut_pair *pair)
+{
+    const abut_topology *topology = pair->a->topology;
+    if (pair->a->state != pair->b->state || !topology)
+        return false;
+    const abut_buckets *edges = &topology->around[ABUT_EDGE];
+    for (uint32_t k = edges->start[pair->i]; k < edges->start[pair->i + 1]; k++) {
+        const uint32_t neighbour = abut_topology_across(topology, edges->members[k], pair->i);
+        if (neighbour == pair->j || abut_topology_joins(topology, neighbour, pair->j))
+            return true;
+    }
+    return false;
+}
+
+static inline void ball_ball_one(const abut_pair *pair, abut_hits *hits)
+{
+    const method *rules = method_of(hits);
+    const abut_model *a = pair->a, *b = pair->b;
+    const bool spheres = b->radius != NULL;
+    const bool plain = spheres && (rules->kind == DISCRETE ||
+                                   (rules->kind == LOCAL_MIN_DISTANCE && (a->state->rigid || b->state->rigid)));
+    const double reach = plain ? rules->common.alarm + a->radius[pair->i] + b->radius[pair->j] : core_reach(pair, hits);
+    approach found = {.on_a = a->state->x[pair->i], .on_b = b->state->x[pair->j]};
+    if (!is_within(found.on_a, found.on_b, reach,
+                   plain || rules->kind == DISCRETE || (spheres && rules->kind == MIN_PROXIMITY)) ||
+        are_near_neighbours(pair))
+        return;
+    /* SOFA puts a sphere on a particle before one on a frame, and a tie goes to the second. */
+    const bool by_first = spheres ? a->count == b->count && a->state->rigid && !b->state->rigid
+                                  : a->radius && rules->kind == MIN_PROXIMITY;
+    found.site = by_first ? site_of(pair->i) : site_of_larger(pair);
+    add_approach(pair, hits, &found);
+}
+
+static inline void line_ball_one(const abut_pair *pair, abut_hits *hits)
+{
+    const method *rules = method_of(hits);
+    const abut_vec3 from = abut_model_point(pair->a, pair->i, 0), to = abut_model_point(pair->a, pair->i, 1);
+    const abut_vec3 centre = pair->b->state->x[pair->j];
+    const double along = abut_line_parameter(from, to, centre);
+    const bool only_inner = rules->kind == LOCAL_MIN_DISTANCE || (rules->kind == MIN_PROXIMITY && pair->b->radius);
+    const approach found = {abut_lerp(from, to, abut_clamp(along, 0, 1)), centre, 0, site_of(pair->j)};
+    if (is_within(found.on_a, centre, core_reach(pair, hits), rules->kind == DISCRETE) &&
+        (!only_inner || is_inner(along, BORDER)) && !are_neighbours(pair))
+        add_approach(pair, hits, &found);
+}
+
+static inline void line_line_one(const abut_pair *pair, abut_hits *hits)
+{
+    const method *rules = method_of(hits);
+    const abut_vec3 a = abut_model_point(pair->a, pair->i, 0), b = abut_model_point(pair->a, pair->i, 1);
+    const abut_vec3 c = abut_model_point(pair->b, pair->j, 0), d = abut_model_point(pair->b, pair->j, 1);
+    const double border = rules->kind == LOCAL_MIN_DISTANCE ? 1e-15 : BORDER;
+    approach found = {.site = site_of_larger(pair)};
+    if (rules->kind == DISCRETE) {
+        const abut_parameters at = abut_segments_closest(a, b, c, d);
+        found.on_a = abut_lerp(a, b, at.s);
+        found.on_b = abut_lerp(c, d, at.t);
+    } else if (!cross_segments(a, b, c, d, border, &found)) {
+        return;
+    }
+    if (is_within(found.on_a, found.on_b, abut_reach(hits, pair), rules->kind == DISCRETE) && !are_neighbours(pair))
+        add_approach(pair, hits, &found);
+}
+
+static inline void triangle_ball_one(const abut_pair *pair, abut_hits *hits)
+{
+    const method *rules = method_of(hits);
+    const abut_vec3 a = abut_model_point(pair->a, pair->i, 0), b = abut_model_point(pair->a, pair->i, 1),
+                    c = abut_model_point(pair->a, pair->i, 2);
+    approach found = {.on_b = pair->b->state->x[pair->j], .site = site_of(pair->j)};
+    abut_parameters at;
+    if ((rules->kind == MIN_PROXIMITY || rules->kind == LOCAL_MIN_DISTANCE) &&
+        abut_plane_parameters(a, b, c, found.on_b, &at)) {
+        if (at.s < BORDER || at.t < BORDER || at.s + at.t > 1 - BORDER)
+            return;
+        found.on_a = abut_triangle_point(a, b, c, at);
+    } else if (!nearest_owned(pair->a, pair->i, owned_parts(rules, pair->a, pair->i), found.on_b, &found.on_a)) {
+        return;
+    }
+    if (is_within(found.on_a, found.on_b, core_reach(pair, hits), rules->kind == DISCRETE))
+        add_approach(pair, hits, &found);
+}
+
+ABUT_COLLIDE_EACH(ball_ball, ball_ball_one)
+ABUT_COLLIDE_EACH(line_ball, line_ball_one)
+ABUT_COLLIDE_EACH(line_line, line_line_one)
+ABUT_COLLIDE_EACH(triangle_ball, triangle_ball_one)

@@ -1,0 +1,184 @@
+/* The choice of a response for two models. Every response that could be chosen is made while loading. */
+#include "response.h"
+
+#include <string.h>
+
+typedef struct rule {
+    bool *matches[2]; /* by model */
+    const abut_component *response;
+} rule;
+
+typedef struct manager {
+    const char *response, *parameters, *rule_text, *variables;
+    const abut_component *usual;
+    const abut_component **own; /* by model; NULL where it names none */
+    ABUT_ARRAY(rule) rules;
+    abut_components made; /* one for each description, so that equal ones are the same component */
+    abut_table made_by_text;
+} manager;
+
+static const abut_component *response_for(manager *self, const abut_component *owner, const char *attribute,
+                                          const char *text)
+{
+    const uint32_t index =
+        abut_table_add(&self->made_by_text, abut_hash(0, text, strlen(text)), (uint32_t)self->made.count);
+    if (index == self->made.count)
+        ABUT_PUSH(self->made, NULL);
+    if (!self->made.at[index])
+        self->made.at[index] = abut_spawn(owner, attribute, ABUT_RESPONSE_ID, text);
+    return self->made.at[index];
+}
+
+/* Replaces each $name$ by the attribute of that name. NULL after an error. */
+static const char *substitute(const abut_component *component, const char *attribute, const char *text)
+{
+    const manager *self = component->self;
+    const char *done = "";
+    for (const char *start = NULL; self->variables && (start = strchr(text, '$'));) {
+        const abut_word name = {start + 1, strcspn(start + 1, "$")};
+        const char *value = abut_written(component, abut_format("%.*s", ABUT_WORD(name)));
+        if (!name.at[name.length] || !value || !abut_word_among(name, self->variables)) {
+            abut_error(component, attribute,
+                       "'$%.*s$' has no value; list the name in `variables`, and give it as an attribute",
+                       ABUT_WORD(name));
+            return NULL;
+        }
+        done = abut_format("%s%.*s%s", done, (int)(start - text), text, value);
+        text = name.at + name.length + 1;
+    }
+    return abut_format("%s%s", done, text);
+}
+
+static const abut_component *managers_response(const abut_component *component, const char *attribute, const char *text)
+{
+    text = substitute(component, attribute, text);
+    return text ? response_for(component->self, component, attribute, text) : NULL;
+}
+
+static bool plain_finish(abut_component *component)
+{
+    manager *self = component->self;
+    bool done = true;
+    if (*self->response)
+        self->usual = managers_response(component, "response",
+                                        abut_format("%s%s%s", self->response,
+                                                    !*self->parameters            ? ""
+                                                    : strchr(self->response, '?') ? "&"
+                                                                                  : "?",
+                                                    self->parameters));
+    else
+        abut_error(component, NULL, "it names no response; add response=\"PenalityContactForceField\", or another");
+
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(component->scene, &count);
+    self->own = ABUT_NEW(const abut_component *, count);
+    for (size_t m = 0; m < count; m++)
+        if (models[m]->response && *models[m]->response) {
+            self->own[m] = response_for(self, models[m]->component, "contactResponse", models[m]->response);
+            done &= self->own[m] != NULL;
+        }
+    return done && self->usual;
+}
+
+static const abut_component *plain_choose(const void *data, const abut_model *a, const abut_model *b)
+{
+    const manager *self = data;
+    const abut_component *first = self->own[a->index], *second = self->own[b->index];
+    if (first && second && first != second)
+        return self->usual;
+    return first ? first : second ? second : self->usual;
+}
+
+/* The models that a name, a group's number or * stands for. */
+static bool *models_matching(const abut_component *component, abut_word pattern)
+{
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(component->scene, &count);
+    int64_t group = 0;
+    const bool by_group = abut_word_integer(pattern, &group);
+    bool *matches = ABUT_NEW(bool, count), any = false;
+    for (size_t m = 0; m < count; m++) {
+        matches[m] = abut_word_is(pattern, "*") || (!by_group && abut_word_is(pattern, models[m]->component->name));
+        for (size_t k = 0; by_group && k < models[m]->groups.count; k++)
+            matches[m] |= models[m]->groups.at[k] == group;
+        any |= matches[m];
+    }
+    if (!any)
+        abut_warn(component, "rules", "the rule for '%.*s' has no effect, since no model has that %s; correct it",
+                  ABUT_WORD(pattern), by_group ? "group" : "name");
+    return matches;
+}
+
+static bool rules_finish(abut_component *component)
+{
+    manager *self = component->self;
+    bool done = plain_finish(component);
+    const char *cursor = self->rule_text;
+    for (abut_word words[3]; abut_word_next(&cursor, &words[0]);) {
+        if (!abut_word_next(&cursor, &words[1]) || !abut_word_next(&cursor, &words[2])) {
+            abut_warn(component, "rules",
+                      "the rule '%.60s' is incomplete and has no effect; write each as MODEL MODEL RESPONSE",
+                      words[0].at);
+            break;
+        }
+        const rule made = {
+            {models_matching(component, words[0]), models_matching(component, words[1])},
+            managers_response(component, "rules", abut_format("%.*s", (int)words[2].length, words[2].at))};
+        ABUT_PUSH(self->rules, made);
+        done &= made.response != NULL;
+    }
+    return done;
+}
+
+static const abut_component *rules_choose(const void *data, const abut_model *a, const abut_model *b)
+{
+    const manager *self = data;
+    if (self->own[a->index] || self->own[b->index])
+        return self->own[a->index] ? self->own[a->index] : self->own[b->index];
+    for (size_t k = 0; k < self->rules.count; k++) {
+        bool *const *matches = self->rules.at[k].matches;
+        if ((matches[0][a->index] && matches[1][b->index]) || (matches[0][b->index] && matches[1][a->index]))
+            return self->rules.at[k].response;
+    }
+    return self->usual;
+}
+
+static const abut_attribute plain_attributes[] = {
+    {"response", ABUT_FIELD(manager, response), NULL, NULL, "The name of the response",
+     .old_initial = "PenalityContactForceField"},
+    {"responseParams", ABUT_FIELD(manager, parameters), NULL, NULL, .help = "Its attributes, as a=1&b=2"},
+    {0},
+};
+
+static const abut_attribute rule_attributes[] = {
+    {.include = plain_attributes},
+    {"rules", ABUT_FIELD(manager, rule_text), NULL, NULL,
+     .help =
+         "Triples X Y RESPONSE, where X and Y are each a model's name, a group's number or *; the first match counts"},
+    {"variables", ABUT_FIELD(manager, variables), NULL, NULL,
+     .help = "Further attributes, which $NAME$ stands for in responses"},
+    {0},
+};
+
+const abut_component_type plain_manager_type = {
+    .name = "CollisionResponse",
+    .help = "Gives every pair of models one response, unless their contactResponse asks for another",
+    .old_names = "DefaultContactManager",
+    .interface_id = ABUT_CONTACT_MANAGER_ID,
+    .functions = &(const abut_contact_manager){sizeof(abut_contact_manager), plain_choose},
+    .self_size = sizeof(manager),
+    .attributes = plain_attributes,
+    .finish = plain_finish,
+};
+
+const abut_component_type rule_manager_type = {
+    .name = "RuleBasedContactManager",
+    .help = "Chooses by a model's contactResponse, else by the first rule that matches, else gives its own response",
+    .old_names = "RuleBasedCollisionResponse",
+    .interface_id = ABUT_CONTACT_MANAGER_ID,
+    .functions = &(const abut_contact_manager){sizeof(abut_contact_manager), rules_choose},
+    .self_size = sizeof(manager),
+    .attributes = rule_attributes,
+    .declares = "variables",
+    .finish = rules_finish,
+};

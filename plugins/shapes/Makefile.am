@@ -1,0 +1,17 @@
+plugin_LTLIBRARIES += modules/shapes.la
+modules_shapes_la_SOURCES = \
+	plugins/shapes/box.c \
+	plugins/shapes/capsule.c \
+	plugins/shapes/cylinder.c \
+	plugins/shapes/mesh.c \
+	plugins/shapes/module.c \
+	plugins/shapes/shapes.h \
+	plugins/shapes/simplex.c \
+	plugins/shapes/sphere.c
+modules_shapes_la_LIBADD = $(MODULE_LIBS)
+if AVX2
+avx2_LTLIBRARIES += modules/avx2/shapes.la
+modules_avx2_shapes_la_SOURCES = $(modules_shapes_la_SOURCES)
+modules_avx2_shapes_la_CFLAGS = $(AVX2_CFLAGS)
+modules_avx2_shapes_la_LIBADD = $(AVX2_LIBS)
+endif

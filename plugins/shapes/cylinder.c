@@ -1,0 +1,85 @@
+#include "shapes.h"
+
+enum { RIM_CORNERS = 8 };
+
+typedef struct cylinders {
+    abut_model model;
+    double radius, height;
+    abut_reals radii, heights;
+    abut_vec3 axis;
+} cylinders;
+
+static const abut_attribute attributes[] = {
+    {"defaultRadius", ABUT_FIELD(cylinders, radius), "0.5", "m", "For each cylinder that `radii` leaves out",
+     .flags = ABUT_NOT_NEGATIVE},
+    {"radii", ABUT_FIELD(cylinders, radii), NULL, "m", "One for each cylinder", .flags = ABUT_NOT_NEGATIVE},
+    {"defaultHeight", ABUT_FIELD(cylinders, height), "2", "m", "For each cylinder that `heights` leaves out",
+     .flags = ABUT_NOT_NEGATIVE, .aliases = "dafaultHeight"},
+    {"heights", ABUT_FIELD(cylinders, heights), NULL, "m", "One for each cylinder", .flags = ABUT_NOT_NEGATIVE},
+    {"defaultLocalAxis", ABUT_FIELD(cylinders, axis), "0 1 0", NULL, "The direction of the axis in each frame"},
+    ABUT_INCLUDE(abut_model_attributes, cylinders, model),
+    {0},
+};
+
+static bool finish(abut_component *component)
+{
+    cylinders *self = component->self;
+    if (!abut_model_start(component, true))
+        return false;
+    abut_model_list(&self->model, "radii", self->radius);
+    abut_model_list(&self->model, "heights", self->height);
+    self->axis = abut_unit(self->axis);
+    return abut_square(self->axis) > 0 ||
+           abut_error(component, "defaultLocalAxis", "the axis is zero; give it a direction");
+}
+
+/* The point of the middle section's rim that lies furthest along a direction. */
+static abut_vec3 rim_point(const cylinders *self, uint32_t element, abut_vec3 direction)
+{
+    return abut_scale(self->radii.at[element], abut_unit(abut_cross(abut_cross(self->axis, direction), self->axis)));
+}
+
+static abut_vec3 cap_centre(const cylinders *self, uint32_t element, abut_vec3 direction)
+{
+    return abut_scale(copysign(self->heights.at[element] / 2, abut_dot(direction, self->axis)), self->axis);
+}
+
+static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 direction)
+{
+    const cylinders *self = (const cylinders *)model;
+    return abut_add(cap_centre(self, element, direction), rim_point(self, element, direction));
+}
+
+/* A line of the side, or a polygon within the cap. */
+static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners)
+{
+    const cylinders *self = (const cylinders *)model;
+    const double along = abut_dot(direction, self->axis);
+    if (2 * along * along < abut_square(direction)) {
+        const abut_vec3 rim = rim_point(self, element, direction), cap = cap_centre(self, element, self->axis);
+        corners[0] = abut_sub(rim, cap);
+        corners[1] = abut_add(rim, cap);
+        return 2;
+    }
+    const abut_vec3 u = abut_scale(self->radii.at[element], abut_perpendicular(self->axis)),
+                    v = abut_cross(self->axis, u);
+    for (uint32_t k = 0; k < RIM_CORNERS; k++) {
+        const double angle = 2 * ABUT_PI * k / RIM_CORNERS;
+        corners[k] = abut_madd(abut_madd(cap_centre(self, element, direction), cos(angle), u), sin(angle), v);
+    }
+    return RIM_CORNERS;
+}
+
+static const abut_shape shape = {sizeof(abut_shape), "Cylinder", .support = support, .face = face};
+
+const abut_component_type cylinder_type = {
+    .name = "CylinderCollisionModel",
+    .help = "A cylinder on each frame",
+    .old_names = "Cylinder CylinderModel TCylinderModel",
+    .interface_id = ABUT_SHAPE_ID,
+    .functions = &shape,
+    .self_size = sizeof(cylinders),
+    .attributes = attributes,
+    .quiet = MODEL_QUIET,
+    .finish = finish,
+};

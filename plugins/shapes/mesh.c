@@ -1,0 +1,135 @@
+/* The points, lines and triangles of a mesh. */
+#include "shapes.h"
+
+typedef struct mesh_model {
+    abut_model model;
+    abut_component *topology;
+} mesh_model;
+
+static const abut_attribute mesh_attributes[] = {
+    {"topology", ABUT_FIELD(mesh_model, topology), NULL, NULL, "The topology; by default the nearest",
+     .choices = ABUT_TOPOLOGY_ID},
+    {"bothSide", ABUT_FIELD(mesh_model, model.both_sides), "0", NULL, "Under LocalMinDistance, also touch from behind"},
+    ABUT_LACKING("useCurvature", "0", "remove it, and use a finer mesh"),
+    ABUT_INCLUDE(abut_model_attributes, mesh_model, model),
+    {0},
+};
+
+static bool mesh_start(abut_component *component)
+{
+    const abut_model *model = component->self;
+    return abut_model_start(component, false) &&
+           (!model->state->rigid || abut_error(component, NULL,
+                                               "it sits on particles, but %s holds rigid frames; put it in a child "
+                                               "node with a Vec3d state and a RigidMapping",
+                                               abut_path(model->state->component)));
+}
+
+static bool point_finish(abut_component *component)
+{
+    mesh_model *self = component->self;
+    if (!mesh_start(component))
+        return false;
+    /* Points need no topology, and one from above may describe another state. */
+    const abut_component *near = abut_find(component->node, ABUT_TOPOLOGY_ID, ABUT_UP);
+    const bool fits = near && abut_find(near->node, ABUT_STATE_ID, ABUT_UP) == self->model.state->component;
+    return !(self->topology || fits) || simplex_use_topology(&self->model, self->topology);
+}
+
+static bool line_finish(abut_component *component)
+{
+    mesh_model *self = component->self;
+    return mesh_start(component) && simplex_use_edges(&self->model, self->topology);
+}
+
+static uint8_t *find_owners(const abut_model *model, size_t whole_triangles)
+{
+    uint8_t *owns = ABUT_NEW(uint8_t, model->count);
+    bool *taken = ABUT_SCRATCH_ZEROED(bool, model->state->count);
+    abut_table sides = {0};
+    for (uint32_t t = 0; t < model->count; t++) {
+        uint32_t flags = t < whole_triangles ? 0 : ABUT_HALF_OF_QUAD;
+        for (uint32_t k = 0; k < 3; k++) {
+            const uint32_t corner = abut_model_vertex(model, t, k), next = abut_model_vertex(model, t, (k + 1) % 3);
+            flags |= taken[corner] ? 0 : ABUT_OWNS_CORNER(k);
+            flags |= abut_table_add(&sides, abut_unordered(corner, next), t) == t ? ABUT_OWNS_SIDE(k) : 0;
+            taken[corner] = true;
+        }
+        owns[t] = (uint8_t)flags;
+    }
+    abut_table_free(&sides);
+    return owns;
+}
+
+static bool triangle_finish(abut_component *component)
+{
+    static const uint32_t halves[] = {1, 2, 0, 3, 0, 2};
+    mesh_model *self = component->self;
+    abut_model *model = &self->model;
+    if (!mesh_start(component) || !simplex_use_topology(model, self->topology))
+        return false;
+
+    const abut_indices *whole = &model->topology->elements[ABUT_TRIANGLE];
+    abut_indices corners = {abut_copy(whole->at, whole->count, sizeof(uint32_t)), whole->count, whole->count};
+    for (size_t q = 0; q < abut_topology_count(model->topology, ABUT_QUAD); q++)
+        for (size_t k = 0; k < ABUT_COUNT(halves); k++)
+            ABUT_PUSH(corners, abut_topology_element(model->topology, ABUT_QUAD, q)[halves[k]]);
+    model->arity = 3;
+    model->vertices = corners.at;
+    model->count = corners.count / 3;
+    model->owns = find_owners(model, whole->count / 3);
+    if (model->count == 0)
+        abut_warn(component, NULL,
+                  "it can never touch anything, since its topology has no triangles or quads; add some");
+    return true;
+}
+
+/* Half of a quad is held by all four corners, with coordinates along the two edges from the first. */
+static void triangle_anchor(const abut_model *model, uint32_t element, abut_vec3 point, abut_anchor *anchor)
+{
+    if (!(model->owns[element] & ABUT_HALF_OF_QUAD))
+        return;
+    const size_t quad = (element - abut_topology_count(model->topology, ABUT_TRIANGLE)) / 2;
+    const uint32_t *corners = abut_topology_element(model->topology, ABUT_QUAD, quad);
+    const abut_vec3 *x = model->state->x;
+    abut_parameters at;
+    if (abut_plane_parameters(x[corners[0]], x[corners[1]], x[corners[3]], point, &at))
+        *anchor = (abut_anchor){.state = model->state,
+                                .count = 4,
+                                .index = {corners[0], corners[1], corners[2], corners[3]},
+                                .weight = {(1 - at.s) * (1 - at.t), at.s * (1 - at.t), at.s * at.t, (1 - at.s) * at.t}};
+}
+
+static const abut_shape point_shape = {sizeof(abut_shape), "Point", true, simplex_support, .bounds = simplex_bounds};
+static const abut_shape line_shape = {sizeof(abut_shape), "Line",       true,
+                                      simplex_support,    simplex_face, .bounds = simplex_bounds};
+static const abut_shape triangle_shape = {sizeof(abut_shape), "Triangle",     true,           simplex_support,
+                                          simplex_face,       simplex_bounds, triangle_anchor};
+
+#define MESH_MODEL(shape) \
+    .interface_id = ABUT_SHAPE_ID, .functions = &(shape), .self_size = sizeof(mesh_model), \
+    .attributes = mesh_attributes, .quiet = MODEL_QUIET
+
+const abut_component_type point_type = {
+    .name = "PointCollisionModel",
+    .help = "Each particle of the state",
+    .old_names = "Point PointModel TPointModel PointMesh PointSet",
+    MESH_MODEL(point_shape),
+    .finish = point_finish,
+};
+
+const abut_component_type line_type = {
+    .name = "LineCollisionModel",
+    .help = "Each edge of the topology",
+    .old_names = "Line LineModel TLineModel LineMesh LineSet LineMeshModel LineSetModel",
+    MESH_MODEL(line_shape),
+    .finish = line_finish,
+};
+
+const abut_component_type triangle_type = {
+    .name = "TriangleCollisionModel",
+    .help = "Each triangle of the topology, and then two for each quad",
+    .old_names = "Triangle TriangleModel TTriangleModel TriangleMesh TriangleSet TriangleMeshModel TriangleSetModel",
+    MESH_MODEL(triangle_shape),
+    .finish = triangle_finish,
+};

@@ -1,0 +1,24 @@
+#ifndef PLUGINS_SHAPES_SHAPES_H
+#define PLUGINS_SHAPES_SHAPES_H
+
+#include <abut/abut.h>
+
+extern const abut_component_type sphere_type, capsule_type, box_type, cylinder_type;
+extern const abut_component_type point_type, line_type, triangle_type;
+
+/* SOFA's attributes that only steer its drawing or its own bookkeeping. */
+#define MODEL_QUIET "numberOfContacts previous next computeNormals"
+
+/* box.c: bounds for any shape that has `half`. */
+void box_bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes);
+
+/* simplex.c: the functions of a shape whose element is the hull of its vertices, grown by its radius. */
+abut_vec3 simplex_support(const abut_model *model, uint32_t element, abut_vec3 direction);
+uint32_t simplex_face(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners);
+void simplex_bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes);
+/* Finds the model's topology and links it. */
+bool simplex_use_topology(abut_model *model, abut_component *link);
+/* The same, and makes its edges the elements. */
+bool simplex_use_edges(abut_model *model, abut_component *link);
+
+#endif

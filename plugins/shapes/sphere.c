@@ -1,0 +1,39 @@
+#include "shapes.h"
+
+typedef struct spheres {
+    abut_model model;
+    double radius;
+    abut_reals radii;
+} spheres;
+
+static const abut_attribute attributes[] = {
+    {"radius", ABUT_FIELD(spheres, radius), "1", "m", "For each sphere that listRadius leaves out",
+     .flags = ABUT_NOT_NEGATIVE},
+    {"listRadius", ABUT_FIELD(spheres, radii), NULL, "m", "One radius for each sphere", .flags = ABUT_NOT_NEGATIVE},
+    ABUT_INCLUDE(abut_model_attributes, spheres, model),
+    {0},
+};
+
+static bool finish(abut_component *component)
+{
+    spheres *self = component->self;
+    if (!abut_model_start(component, false))
+        return false;
+    self->model.radius = abut_model_list(&self->model, "listRadius", self->radius);
+    return true;
+}
+
+static const abut_shape shape = {sizeof(abut_shape), "Sphere", .support = simplex_support, .bounds = simplex_bounds};
+
+const abut_component_type sphere_type = {
+    .name = "SphereCollisionModel",
+    .help = "A sphere on each particle or frame",
+    .aliases = "RigidSphereModel RigidSphereCollisionModel RigidSphere",
+    .old_names = "Sphere SphereModel TSphereModel",
+    .interface_id = ABUT_SHAPE_ID,
+    .functions = &shape,
+    .self_size = sizeof(spheres),
+    .attributes = attributes,
+    .quiet = MODEL_QUIET,
+    .finish = finish,
+};

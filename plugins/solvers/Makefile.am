@@ -1,0 +1,36 @@
+plugin_LTLIBRARIES += modules/integrators.la
+modules_integrators_la_SOURCES = plugins/solvers/integrators.c
+modules_integrators_la_LIBADD = $(MODULE_LIBS)
+if AVX2
+avx2_LTLIBRARIES += modules/avx2/integrators.la
+modules_avx2_integrators_la_SOURCES = $(modules_integrators_la_SOURCES)
+modules_avx2_integrators_la_CFLAGS = $(AVX2_CFLAGS)
+modules_avx2_integrators_la_LIBADD = $(AVX2_LIBS)
+endif
+
+plugin_LTLIBRARIES += modules/conjugate_gradient.la
+modules_conjugate_gradient_la_SOURCES = plugins/solvers/conjugate_gradient.c
+modules_conjugate_gradient_la_LIBADD = $(MODULE_LIBS)
+if AVX2
+avx2_LTLIBRARIES += modules/avx2/conjugate_gradient.la
+modules_avx2_conjugate_gradient_la_SOURCES = $(modules_conjugate_gradient_la_SOURCES)
+modules_avx2_conjugate_gradient_la_CFLAGS = $(AVX2_CFLAGS)
+modules_avx2_conjugate_gradient_la_LIBADD = $(AVX2_LIBS)
+endif
+
+plugin_LTLIBRARIES += modules/multipliers.la
+modules_multipliers_la_SOURCES = \
+	plugins/solvers/multipliers/gauss_seidel.c \
+	plugins/solvers/multipliers/module.c \
+	plugins/solvers/multipliers/problem.c \
+	plugins/solvers/multipliers/problem.h \
+	plugins/solvers/multipliers/projection.c \
+	plugins/solvers/multipliers/solvers.c \
+	plugins/solvers/multipliers/uncoupled.c
+modules_multipliers_la_LIBADD = $(MODULE_LIBS)
+if AVX2
+avx2_LTLIBRARIES += modules/avx2/multipliers.la
+modules_avx2_multipliers_la_SOURCES = $(modules_multipliers_la_SOURCES)
+modules_avx2_multipliers_la_CFLAGS = $(AVX2_CFLAGS)
+modules_avx2_multipliers_la_LIBADD = $(AVX2_LIBS)
+endif

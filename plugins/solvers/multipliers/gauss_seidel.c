@@ -1,0 +1,115 @@
+/* Projected Gauss-Seidel, one contact at a time, as in Duriez, Dubois, Kheddar and Andriot (2006). Islands are swept
+ * in parallel and in step with each other, so the result is that of one sweep over all contacts in order. */
+#include "problem.h"
+
+enum { TASK_CONTACTS = 256 };
+
+typedef struct sweeping {
+    const problem *task;
+    const sweep_rules *rules;
+    bool *settled; /* for each island: a whole sweep has changed nothing, so no later one will */
+} sweeping;
+
+/* The multipliers that satisfy one contact if the others stay as they are. */
+LANES_INLINE abut_vec3 project(const problem *task, size_t index, double normal_residual)
+{
+    const block *head = &task->blocks[index];
+    const block_detail *detail = &task->details[index];
+    const abut_vec3 old = detail->multipliers;
+    const double regularisation = task->setup.regularisation;
+    const double pressure = old.x - (normal_residual + regularisation * old.x) * detail->normal_step;
+    if (pressure <= 0 || detail->friction <= 0)
+        return abut_vec(abut_max(pressure, 0), 0, 0);
+
+    double4 first = {0}, second = {0};
+    for (uint32_t k = head->first; k < head->first + head->count; k++) {
+        first += task->others[k].tangents[0] * task->motion[task->slots[k]];
+        second += task->others[k].tangents[1] * task->motion[task->slots[k]];
+    }
+    const double more = pressure - old.x;
+    const double y = old.y - detail->tangent_step * (detail->violation.y + regularisation * old.y +
+                                                     double4_sum3(first) + detail->compliance.x.y * more);
+    const double z = old.z - detail->tangent_step * (detail->violation.z + regularisation * old.z +
+                                                     double4_sum3(second) + detail->compliance.x.z * more);
+    const double limit = detail->friction * pressure, square = y * y + z * z;
+    const double within = square > limit * limit ? limit / sqrt(square) : 1;
+    return abut_vec(pressure, within * y, within * z);
+}
+
+LANES_INLINE double error_of(const sweep_rules *rules, const block_detail *detail, abut_vec3 change)
+{
+    const abut_mat3 *w = &detail->compliance; /* symmetric */
+    double error = 0;
+    if (detail->friction <= 0)
+        error = fabs(w->x.x * change.x);
+    else if (rules->by_terms)
+        error = abut_length(abut_times(w->x, change)) + abut_length(abut_times(w->y, change)) +
+                abut_length(abut_times(w->z, change));
+    else
+        error = abut_length(abut_apply(*w, change));
+    error *= rules->own_tolerance > 0 && detail->tolerance > 0 ? rules->own_tolerance / detail->tolerance : 1;
+    return rules->each ? error > rules->own_tolerance : error;
+}
+
+static double sweep_island(const sweeping *work, size_t island)
+{
+    const problem *task = work->task;
+    const sweep_rules *rules = work->rules;
+    const uint32_t *members = task->islands.members;
+    double error = 0;
+    bool changed = false;
+    for (uint32_t m = task->islands.start[island]; m < task->islands.start[island + 1]; m++) {
+        const uint32_t index = members[m];
+        const block *head = &task->blocks[index];
+        double4 sum = {0};
+        for (uint32_t k = head->first; k < head->first + head->count; k++)
+            sum += task->normals[k] * task->motion[task->slots[k]];
+        const double residual = head->violation + double4_sum3(sum);
+        if (residual >= 0 && head->multiplier == 0)
+            continue;
+
+        const block_detail *detail = &task->details[index];
+        abut_vec3 wanted = project(task, index, residual);
+        if (detail->compliance.x.x <= rules->least_compliance ||
+            (rules->greatest_multiplier > 0 && wanted.x >= rules->greatest_multiplier))
+            wanted = abut_zero();
+        const abut_vec3 change = abut_sub(wanted, detail->multipliers);
+        problem_change(task, index, wanted);
+        error += error_of(rules, detail, change);
+        changed |= abut_square(change) > 0;
+    }
+    work->settled[island] = !changed;
+    return error;
+}
+
+static double sweep_islands(void *data, size_t begin, size_t end)
+{
+    const sweeping *work = data;
+    double error = 0;
+    for (size_t island = begin; island < end; island++)
+        error += work->settled[island] ? 0 : sweep_island(work, island);
+    return error;
+}
+
+static void relax(const problem *task, double relaxation)
+{
+    for (size_t index = 0; index < task->count; index++) {
+        block_detail *detail = &task->details[index];
+        if (relaxation != 1)
+            problem_change(task, index, abut_lerp(detail->before_sweep, detail->multipliers, relaxation));
+        detail->before_sweep = detail->multipliers;
+    }
+}
+
+void gauss_seidel(const problem *task, const sweep_rules *rules)
+{
+    sweeping work = {task, rules, ABUT_SCRATCH_ZEROED(bool, task->island_count)};
+    const size_t grain = abut_grain(task->island_count, task->count, TASK_CONTACTS);
+    for (int32_t iteration = 0; iteration < rules->iterations && task->island_count > 0; iteration++) {
+        if (rules->relaxation != 1)
+            relax(task, iteration == 0 ? 1 : rules->relaxation);
+        const double error = abut_parallel_sum(task->island_count, grain, sweep_islands, &work);
+        if (error == 0 || (!rules->each && !(error >= rules->tolerance)))
+            break;
+    }
+}

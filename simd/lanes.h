@@ -1,0 +1,149 @@
+/* Short vectors for hot loops. The same source compiles for AVX2, for SSE2 and for any other processor, through the
+ * vector extension of GCC and Clang. Nothing here appears in an interface, and nothing depends on the core. */
+#ifndef SIMD_LANES_H
+#define SIMD_LANES_H
+
+#include <abut/vec.h>
+
+#include <string.h>
+
+#if defined(__SSE2__)
+#include <immintrin.h>
+#endif
+
+#define LANES_INLINE static inline __attribute__((always_inline))
+
+typedef float float4 __attribute__((vector_size(16)));
+typedef float float8 __attribute__((vector_size(32)));
+typedef double double4 __attribute__((vector_size(32)));
+typedef int64_t mask4 __attribute__((vector_size(32)));
+
+LANES_INLINE float4 float4_load(const float *from)
+{
+    float4 v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+LANES_INLINE void float4_store(float *to, float4 v)
+{
+    memcpy(to, &v, sizeof v);
+}
+
+LANES_INLINE float4 float4_min(float4 a, float4 b)
+{
+#if defined(__SSE2__)
+    return _mm_min_ps(a, b);
+#else
+    for (uint32_t k = 0; k < 4; k++)
+        a[k] = a[k] < b[k] ? a[k] : b[k];
+    return a;
+#endif
+}
+
+LANES_INLINE float4 float4_max(float4 a, float4 b)
+{
+#if defined(__SSE2__)
+    return _mm_max_ps(a, b);
+#else
+    return -float4_min(-a, -b);
+#endif
+}
+
+/* Swaps rows and columns. */
+LANES_INLINE void float4_transpose(float4 rows[4])
+{
+    const float4 a = __builtin_shufflevector(rows[0], rows[1], 0, 4, 1, 5);
+    const float4 b = __builtin_shufflevector(rows[2], rows[3], 0, 4, 1, 5);
+    const float4 c = __builtin_shufflevector(rows[0], rows[1], 2, 6, 3, 7);
+    const float4 d = __builtin_shufflevector(rows[2], rows[3], 2, 6, 3, 7);
+    rows[0] = __builtin_shufflevector(a, b, 0, 1, 4, 5);
+    rows[1] = __builtin_shufflevector(a, b, 2, 3, 6, 7);
+    rows[2] = __builtin_shufflevector(c, d, 0, 1, 4, 5);
+    rows[3] = __builtin_shufflevector(c, d, 2, 3, 6, 7);
+}
+
+/* Bit k is set if box k of eight, given by its bounds on each axis, overlaps the box from `low` to `high`. */
+LANES_INLINE uint32_t overlaps8(const float lows[3][8], const float highs[3][8], const float low[3],
+                                const float high[3])
+{
+#if defined(__AVX__)
+    __m256 apart = _mm256_setzero_ps();
+#pragma GCC unroll 3
+    for (uint32_t axis = 0; axis < 3; axis++)
+        apart = _mm256_or_ps(
+            apart, _mm256_or_ps(_mm256_cmp_ps(_mm256_set1_ps(high[axis]), _mm256_loadu_ps(lows[axis]), _CMP_LT_OQ),
+                                _mm256_cmp_ps(_mm256_set1_ps(low[axis]), _mm256_loadu_ps(highs[axis]), _CMP_GT_OQ)));
+    return (uint32_t)_mm256_movemask_ps(apart) ^ 0xffU;
+#else
+    typedef int32_t flags __attribute__((vector_size(16)));
+    uint32_t bits = 0;
+    for (uint32_t half = 0; half < 8; half += 4) {
+        flags apart = {0};
+        for (uint32_t axis = 0; axis < 3; axis++)
+            apart |= (high[axis] < float4_load(lows[axis] + half)) | (low[axis] > float4_load(highs[axis] + half));
+#if defined(__SSE2__)
+        bits |= (uint32_t)_mm_movemask_ps((__m128)apart) << half;
+#else
+        for (uint32_t k = 0; k < 4; k++)
+            bits |= (uint32_t)(apart[k] != 0) << (half + k);
+#endif
+    }
+    return bits ^ 0xffU;
+#endif
+}
+
+LANES_INLINE double4 double4_all(double s)
+{
+    return (double4){s, s, s, s};
+}
+
+/* x, y and z, with 0 in the last lane. */
+LANES_INLINE double4 double4_of(abut_vec3 v)
+{
+    return (double4){v.x, v.y, v.z, 0};
+}
+
+/* The same in one load, for a vector in memory from Abut. The last lane is whatever follows it. */
+LANES_INLINE double4 double4_load3(const abut_vec3 *from)
+{
+    double4 v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+LANES_INLINE abut_vec3 double4_vec(double4 v)
+{
+    return abut_vec(v[0], v[1], v[2]);
+}
+
+LANES_INLINE double4 double4_load(const double *from)
+{
+    double4 v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+/* The order of the additions depends on `count` alone. */
+LANES_INLINE double doubles_dot(const double *a, const double *b, size_t count)
+{
+    double4 even = {0}, odd = {0};
+    size_t k = 0;
+    for (; k + 8 <= count; k += 8) {
+        even += double4_load(a + k) * double4_load(b + k);
+        odd += double4_load(a + k + 4) * double4_load(b + k + 4);
+    }
+    even += odd;
+    double sum = (even[0] + even[2]) + (even[1] + even[3]);
+    for (; k < count; k++)
+        sum += a[k] * b[k];
+    return sum;
+}
+
+/* Of the first three lanes. */
+LANES_INLINE double double4_sum3(double4 v)
+{
+    return v[0] + v[2] + v[1];
+}
+
+#endif
