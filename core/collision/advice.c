@@ -7,7 +7,7 @@ enum { MOST_TRIES = 20000000 };
 /* The kinds of response that some pair of models would get. */
 typedef struct survey {
     const pipeline *stages;
-    size_t tries;
+    size_t tries, last; /* the model that was last a partner is tried first */
     const abut_component *example[ABUT_RESPONSE_KINDS];
     bool any_pair;
 } survey;
@@ -44,19 +44,38 @@ static const char *why_alone(const pipeline *stages, const abut_model *model)
                        : "neither it nor any other model is simulated; set simulated=\"1\" on one";
 }
 
+static bool has_partner(survey *look, const abut_model *model)
+{
+    const model_list *models = &look->stages->active;
+    for (size_t k = 0; k < models->count; k++)
+        if (try_pair(look, model, models->at[(look->last + k) % models->count])) {
+            look->last = (look->last + k) % models->count;
+            return true;
+        }
+    return false;
+}
+
+/* A mesh often has triangle, line and point models of which a method uses only some, and that is no mistake. */
 static void seek_partners(survey *look)
 {
     const model_list *models = &look->stages->active;
-    size_t last = 0;
-    for (size_t i = 0; i < models->count && look->tries < MOST_TRIES; i++) {
-        size_t k = 0;
-        while (k < models->count && !try_pair(look, models->at[i], models->at[(last + k) % models->count]))
-            k++;
-        if (k == models->count)
-            abut_warn(models->at[i]->component, NULL, "it can never touch anything: %s",
-                      why_alone(look->stages, models->at[i]));
-        last = (last + k) % models->count;
+    bool *partnered = ABUT_SCRATCH_ZEROED(bool, look->stages->models.count);
+    abut_table partnered_meshes = {0};
+    size_t tried = 0;
+    for (; tried < models->count && look->tries < MOST_TRIES; tried++) {
+        const abut_model *model = models->at[tried];
+        partnered[model->index] = has_partner(look, model);
+        if (partnered[model->index] && model->shape->mesh)
+            abut_table_add(&partnered_meshes, (uintptr_t)model->state, 0);
     }
+    for (size_t i = 0; i < tried; i++) {
+        const abut_model *model = models->at[i];
+        if (partnered[model->index] ||
+            (model->shape->mesh && abut_table_get(&partnered_meshes, (uintptr_t)model->state) == 0))
+            continue;
+        abut_warn(model->component, NULL, "it can never touch anything: %s", why_alone(look->stages, model));
+    }
+    abut_table_free(&partnered_meshes);
 }
 
 static void check_map(const pipeline *stages)

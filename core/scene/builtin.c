@@ -31,7 +31,7 @@ static bool requirement_init(abut_component *component)
 {
     const requirement *self = component->self;
     const abut_context *context = component->scene->context;
-    if (!*self->names && component->name == component->type->name)
+    if (!*self->names && !abut_written(component, "name"))
         return abut_error(component, NULL, "it names no plugin; add name=\"NAME\"");
 
     char *names = abut_format("%s", *self->names ? self->names : component->name);

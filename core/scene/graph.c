@@ -36,8 +36,8 @@ part *part_make(abut_scene *scene, abut_node *node, const abut_offer *offer, ele
     return made;
 }
 
-/* Names may repeat, and a link then finds the first. An element without one goes by its type; a second such in one
- * node by its type and a number. */
+/* Names may repeat, and a link then finds the first. An element without one gets its type and a number, as in SOFA;
+ * the type alone finds the first of those. */
 static void register_part(abut_scene *scene, const abut_node *parent, part *made, tally *unnamed)
 {
     abut_component *component = &made->component;
@@ -47,8 +47,8 @@ static void register_part(abut_scene *scene, const abut_node *parent, part *made
         const uint32_t kind = abut_table_add(&unnamed->kinds, key, (uint32_t)unnamed->seen.count);
         if (kind == unnamed->seen.count)
             ABUT_PUSH(unnamed->seen, 0);
-        if (++unnamed->seen.at[kind] > 1)
-            component->name = abut_format("%s%u", component->name, unnamed->seen.at[kind]);
+        abut_table_add(&scene->part_by_name, key, (uint32_t)scene->parts.count);
+        component->name = abut_format("%s%u", component->name, ++unnamed->seen.at[kind]);
     }
     abut_table_add(&scene->part_by_name, name_key(parent, is_node, abut_word_of(component->name)),
                    (uint32_t)scene->parts.count);

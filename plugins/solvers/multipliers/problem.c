@@ -45,7 +45,7 @@ typedef struct side {
     abut_vec3 velocity;
 } side;
 
-static side study_side(const abut_anchor *anchor, abut_term *terms)
+static side study_side(const problem_setup *setup, const abut_anchor *anchor, abut_term *terms)
 {
     const abut_state *root = anchor->state->root;
     side found = {.root = root, .terms = terms, .count = root->home ? abut_anchor_terms(anchor, terms) : 0};
@@ -57,10 +57,14 @@ static side study_side(const abut_anchor *anchor, abut_term *terms)
             continue;
         const abut_vec3 turned = abut_rotate(root->free_q[i], abut_unrotate(root->q[i], term->arm));
         found.moved = abut_add(found.moved, abut_sub(turned, term->arm));
-        /* SOFA turns the lever of a shape on a frame, but not that of a point mapped from one. */
+
         term->arm = anchor->state->rigid ? turned : term->arm;
         found.velocity = abut_add(found.velocity, abut_cross(root->v[root->count + i], term->arm));
     }
+    /* In SOFA's free motion a shape on a frame turns with it, and so does its lever. A point that is mapped from a
+     * frame keeps its lever, and goes straight on. */
+    if (root->rigid && !anchor->state->rigid && setup->bonds == ABUT_BY_MULTIPLIER)
+        found.moved = abut_scale(setup->h, found.velocity);
     return found;
 }
 
@@ -172,7 +176,8 @@ static void build_blocks(void *data, size_t begin, size_t end)
     uint32_t next = work->first_slot[begin / TASK_BONDS];
     for (size_t index = begin; index < end; index++) {
         const abut_bond *bond = &work->bonds[index];
-        const side a = study_side(&bond->a, terms), b = study_side(&bond->b, terms + a.count);
+        const side a = study_side(&task->setup, &bond->a, terms),
+                   b = study_side(&task->setup, &bond->b, terms + a.count);
         block_detail *detail = &task->details[index];
         detail->axes = axes_for(bond->contact->normal);
         detail->violation = violation_of(&task->setup, bond, detail->axes, &a, &b);

@@ -37,9 +37,9 @@ static abut_mat3 compliance(const void *data, size_t slot, double h)
                              : abut_mat_columns(abut_vec(c[1], c[2], c[3]), abut_vec(c[2], c[4], c[5]),
                                                 abut_vec(c[3], c[5], c[6]));
     }
-    if (slot == frame && self->usual_is_set)
-        return abut_mat_uniform(self->usual);
     const double scale = self->integrator_factors ? 1 : h * h;
+    if (self->usual_is_set) /* SOFA then disregards the mass, and turns the frame as if its inertia were 1 */
+        return abut_mat_uniform(slot == frame ? self->usual : scale);
     if (!state->mass || state->mass[frame] == 0)
         return abut_mat_uniform(state->mass ? 0 : scale);
     return slot == frame ? abut_mat_uniform(scale / state->mass[frame])
