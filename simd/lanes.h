@@ -16,7 +16,6 @@
 typedef float float4 __attribute__((vector_size(16)));
 typedef float float8 __attribute__((vector_size(32)));
 typedef double double4 __attribute__((vector_size(32)));
-typedef int64_t mask4 __attribute__((vector_size(32)));
 
 LANES_INLINE float4 float4_load(const float *from)
 {
@@ -138,6 +137,72 @@ LANES_INLINE double doubles_dot(const double *a, const double *b, size_t count)
     for (; k < count; k++)
         sum += a[k] * b[k];
     return sum;
+}
+
+/* Bit k is set if lane k of a is at most that of b. */
+LANES_INLINE uint32_t double4_at_most(double4 a, double4 b)
+{
+#if defined(__AVX__)
+    return (uint32_t)_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LE_OQ));
+#else
+    return (uint32_t)(a[0] <= b[0]) | (uint32_t)(a[1] <= b[1]) << 1U | (uint32_t)(a[2] <= b[2]) << 2U |
+           (uint32_t)(a[3] <= b[3]) << 3U;
+#endif
+}
+
+LANES_INLINE double4 double4_min(double4 a, double4 b)
+{
+#if defined(__AVX__)
+    return _mm256_min_pd(a, b);
+#else
+    return (double4){abut_min(a[0], b[0]), abut_min(a[1], b[1]), abut_min(a[2], b[2]), abut_min(a[3], b[3])};
+#endif
+}
+
+LANES_INLINE double4 double4_max(double4 a, double4 b)
+{
+#if defined(__AVX__)
+    return _mm256_max_pd(a, b);
+#else
+    return -double4_min(-a, -b);
+#endif
+}
+
+/* Four vectors, by coordinate. */
+typedef struct vec3x4 {
+    double4 x, y, z;
+} vec3x4;
+
+/* From four vectors in memory from Abut. */
+LANES_INLINE vec3x4 vec3x4_gather(const abut_vec3 *const from[4])
+{
+    const double4 a = double4_load3(from[0]), b = double4_load3(from[1]), c = double4_load3(from[2]),
+                  d = double4_load3(from[3]);
+    const double4 xz_ab = __builtin_shufflevector(a, b, 0, 4, 2, 6), y_ab = __builtin_shufflevector(a, b, 1, 5, 3, 7);
+    const double4 xz_cd = __builtin_shufflevector(c, d, 0, 4, 2, 6), y_cd = __builtin_shufflevector(c, d, 1, 5, 3, 7);
+    return (vec3x4){__builtin_shufflevector(xz_ab, xz_cd, 0, 1, 4, 5), __builtin_shufflevector(y_ab, y_cd, 0, 1, 4, 5),
+                    __builtin_shufflevector(xz_ab, xz_cd, 2, 3, 6, 7)};
+}
+
+LANES_INLINE vec3x4 vec3x4_sub(vec3x4 a, vec3x4 b)
+{
+    return (vec3x4){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+/* a + s b */
+LANES_INLINE vec3x4 vec3x4_madd(vec3x4 a, double4 s, vec3x4 b)
+{
+    return (vec3x4){a.x + s * b.x, a.y + s * b.y, a.z + s * b.z};
+}
+
+LANES_INLINE double4 vec3x4_dot(vec3x4 a, vec3x4 b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+LANES_INLINE vec3x4 vec3x4_cross(vec3x4 a, vec3x4 b)
+{
+    return (vec3x4){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
 /* Of the first three lanes. */

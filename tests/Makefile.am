@@ -1,0 +1,41 @@
+EXTRA_DIST += tests/baseline.sh tests/install.sh tests/stranger
+
+test_support = tests/fixture.h tests/main.c tests/support.c tests/support.h
+TEST_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS) -DSOURCE_FOLDER='"$(abs_srcdir)"' -DBUILD_FOLDER='"$(abs_builddir)"'
+TEST_LIBS = libabut.la $(CHECK_LIBS) $(LIBM)
+
+if HAVE_CHECK
+check_PROGRAMS += tests/core_suites tests/plugin_suites
+TESTS += tests/core_suites tests/plugin_suites tests/baseline.sh
+else
+check-local:
+	@echo "The test suites need Check 0.15 or later; install it and run configure again." >&2; exit 1
+endif
+TESTS += tests/install.sh
+AM_TESTS_ENVIRONMENT = export MAKE='$(MAKE)' CC='$(CC)' CFLAGS='$(CFLAGS)' bindir='$(bindir)' libdir='$(libdir)';
+
+tests_core_suites_SOURCES = $(test_support) \
+	tests/core/command.c \
+	tests/core/faults.c \
+	tests/core/graph.c \
+	tests/core/runtime.c \
+	tests/core/tree.c
+tests_core_suites_CFLAGS = $(TEST_CFLAGS)
+tests_core_suites_LDADD = $(TEST_LIBS)
+tests_core_suites_LDFLAGS = -no-install
+
+tests_plugin_suites_SOURCES = $(test_support) \
+	tests/plugins/broad.c \
+	tests/plugins/derivatives.c \
+	tests/plugins/derivatives.h \
+	tests/plugins/groups.c \
+	tests/plugins/integrators.c \
+	tests/plugins/intersection.c \
+	tests/plugins/loaders.c \
+	tests/plugins/mechanics.c \
+	tests/plugins/reference.c \
+	tests/plugins/reference.h \
+	tests/plugins/response.c
+tests_plugin_suites_CFLAGS = $(TEST_CFLAGS)
+tests_plugin_suites_LDADD = $(TEST_LIBS)
+tests_plugin_suites_LDFLAGS = -no-install

@@ -48,7 +48,11 @@ void abut_sort(abut_keyed *items, size_t count)
         return;
 
     const size_t mark = abut_scratch_mark();
-    const uint32_t bits = count < 512 ? 6 : count < 8192 ? 9 : MOST_DIGIT_BITS;
+    const uint32_t widest = count < 512 ? 7 : count < 4096 ? 9 : MOST_DIGIT_BITS;
+    const uint32_t width = (uint32_t)__builtin_popcountll(varying), passes = (width + widest - 1) / widest;
+    const uint32_t bits = width == 64 - (uint32_t)(__builtin_clzll(varying) + __builtin_ctzll(varying))
+                              ? (width + passes - 1) / passes
+                              : widest;
     abut_keyed *from = items, *to = ABUT_SCRATCH(abut_keyed, count);
     while (varying) {
         const uint32_t shift = (uint32_t)__builtin_ctzll(varying);

@@ -5,9 +5,9 @@
 enum { TASK_CONTACTS = 256 };
 
 /* Where a hit lies, as an abut_keyed: `first` is the worker and `second` the place in its buffer. */
-static const found_hit *hit_at(const pipeline *stages, const abut_keyed *place)
+static const abut_found *hit_at(const pipeline *stages, const abut_keyed *place)
 {
-    return &stages->buffers[place->first].hits.at[place->second];
+    return &stages->buffers[place->first].hits.found.at[place->second];
 }
 
 /* The hits of a job and of its further parts. Those of one pair of elements stay as their intersector gave them. */
@@ -16,7 +16,7 @@ static const abut_keyed *sort_hits(const pipeline *stages, const narrow_job *job
     abut_keyed *places = ABUT_SCRATCH(abut_keyed, count), *next = places;
     for (const narrow_job *part = job; part < job + job->parts; part++)
         for (size_t k = part->first_hit; k < part->first_hit + part->hit_count; k++)
-            *next++ = (abut_keyed){stages->buffers[part->worker].hits.at[k].entry, part->worker, (uint32_t)k};
+            *next++ = (abut_keyed){stages->buffers[part->worker].hits.found.at[k].entry, part->worker, (uint32_t)k};
     abut_sort(places, count);
 
     for (size_t begin = 0, end = 0; begin < count; begin = end) {
@@ -66,11 +66,12 @@ static void write_contacts(const pipeline *stages, const narrow_job *job)
 {
     const narrow_job *last = job + job->parts - 1;
     const size_t count = last->first_contact + last->hit_count - job->first_contact, mark = abut_scratch_mark();
-    const abut_keyed *places = sort_hits(stages, job, count);
+    const abut_keyed *places = job->in_order ? NULL : sort_hits(stages, job, count);
     const contact_list *previous = &stages->previous_contacts;
     const abut_contact *old = NULL;
     for (size_t k = 0; k < count; k++) {
-        const found_hit *found = hit_at(stages, &places[k]);
+        const abut_found *found =
+            places ? hit_at(stages, &places[k]) : &stages->buffers[job->worker].hits.found.at[job->first_hit + k];
         const abut_keyed *entry = &stages->table.entries.at[found->entry];
         abut_contact *contact = &stages->contacts.at[job->first_contact + k];
         contact->a = stages->proxy_model[entry->first];
@@ -126,9 +127,11 @@ static void cut_into_touches(pipeline *stages)
 
 void contacts_gather(pipeline *stages)
 {
-    const contact_list spare = stages->previous_contacts;
-    stages->previous_contacts = stages->contacts;
-    stages->contacts = spare;
+    if (stages->remembers) {
+        const contact_list spare = stages->previous_contacts;
+        stages->previous_contacts = stages->contacts;
+        stages->contacts = spare;
+    }
 
     size_t count = 0;
     const size_t jobs = stages->narrow_jobs.count;

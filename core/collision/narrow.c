@@ -5,9 +5,8 @@
 enum { BATCH = 256, JOB_WORK = 512, QUERY_WORK = 4, PART_ELEMENTS = 1024, PREPARE_ELEMENTS = 2048 };
 
 typedef struct collector {
-    abut_hits hits; /* first, so that the public pointer leads back here */
     const pipeline *stages;
-    worker_buffers *buffers;
+    abut_hits *hits;
     abut_collide *collide; /* for the pairs in the batch */
     abut_pair current;     /* the entry whose meshes are being searched */
     bool reversed;         /* overlaps come as (j, i) */
@@ -15,15 +14,9 @@ typedef struct collector {
     abut_pair batch[BATCH];
 } collector;
 
-void abut_hits_add(abut_hits *hits, const abut_pair *pair, const abut_hit *hit)
-{
-    worker_buffers *buffers = ((collector *)hits)->buffers;
-    ABUT_PUSH(buffers->hits, (found_hit){*hit, pair->entry, pair->i, pair->j});
-}
-
 void *abut_hits_cache(const abut_hits *hits, const abut_pair *pair)
 {
-    const pipeline *stages = ((const collector *)hits)->stages;
+    const pipeline *stages = ((const worker_buffers *)hits)->stages;
     const bool has_one = stages->cache_size > 0 && !pair->a->shape->mesh && !pair->b->shape->mesh;
     return has_one ? stages->table.caches.at + pair->entry * stages->cache_size : NULL;
 }
@@ -31,28 +24,46 @@ void *abut_hits_cache(const abut_hits *hits, const abut_pair *pair)
 static void flush(collector *out)
 {
     if (out->count > 0)
-        out->collide(out->batch, out->count, &out->hits);
+        out->collide(out->batch, out->count, out->hits);
     out->count = 0;
 }
 
-static inline void add_pair(collector *out, abut_pair pair)
+/* Whether elements of the two models can have a point in common. Those of one model with a point each cannot. */
+static bool may_share(const abut_model *a, const abut_model *b)
 {
-    out->batch[out->count] = pair;
-    out->count += !abut_model_shares(pair.a, pair.i, pair.b, pair.j);
-    if (out->count == BATCH)
-        flush(out);
+    return a->state == b->state && (a != b || a->vertices);
+}
+
+static inline size_t add_pair(collector *out, size_t count, const abut_model *a, const abut_model *b,
+                              abut_overlap elements, uint32_t entry, bool check)
+{
+    abut_pair *pair = &out->batch[count];
+    pair->a = a;
+    pair->b = b;
+    pair->i = elements.a;
+    pair->j = elements.b;
+    pair->entry = entry;
+    count += !check || !abut_model_shares(a, elements.a, b, elements.b);
+    if (count < BATCH)
+        return count;
+    out->collide(out->batch, BATCH, out->hits);
+    return 0;
 }
 
 static void add_overlaps(void *data, const abut_overlap *overlaps, size_t count)
 {
     collector *out = data;
-    abut_pair pair = out->current;
+    const abut_pair current = out->current;
+    const bool check = may_share(current.a, current.b), reversed = out->reversed;
+    size_t batched = out->count;
     for (size_t k = 0; k < count; k++) {
-        const bool swap = pair.a == pair.b ? overlaps[k].a > overlaps[k].b : out->reversed;
-        pair.i = swap ? overlaps[k].b : overlaps[k].a;
-        pair.j = swap ? overlaps[k].a : overlaps[k].b;
-        add_pair(out, pair);
+        const abut_overlap given = overlaps[k];
+        const uint32_t lower = given.a < given.b ? given.a : given.b;
+        const uint32_t i = current.a == current.b ? lower : reversed ? given.b : given.a;
+        batched = add_pair(out, batched, current.a, current.b, (abut_overlap){i, given.a ^ given.b ^ i}, current.entry,
+                           check);
     }
+    out->count = batched;
 }
 
 static void search_meshes(collector *out, abut_pair pair, const narrow_job *job)
@@ -69,42 +80,79 @@ static void search_meshes(collector *out, abut_pair pair, const narrow_job *job)
         narrow->descend(stage->self, pair.a, pair.b, job->part, job->parts, add_overlaps, out);
 }
 
+/* The end of the entries from `begin` up to `limit` that belong to the same two models. */
+static uint32_t end_of_models(const pipeline *stages, uint32_t begin, size_t limit)
+{
+    const abut_keyed *entries = stages->table.entries.at;
+    const abut_model *a = stages->proxy_model[entries[begin].first], *b = stages->proxy_model[entries[begin].second];
+    size_t end = begin + 1;
+    for (size_t stride = 1; stride > 0;) {
+        const abut_keyed *probe = end + stride <= limit ? &entries[end + stride - 1] : NULL;
+        const bool same = probe && stages->proxy_model[probe->first] == a && stages->proxy_model[probe->second] == b;
+        end += same ? stride : 0;
+        stride = same ? 2 * stride : stride / 2;
+    }
+    return (uint32_t)end;
+}
+
+/* Entries of two models. */
+static void run_entries(collector *out, const narrow_job *job, const abut_model *a, const abut_model *b, uint32_t begin,
+                        uint32_t end)
+{
+    const abut_keyed *entries = out->stages->table.entries.at;
+    const uint32_t first_a = a->first_proxy, first_b = b->first_proxy;
+    if (a->shape->mesh || b->shape->mesh) {
+        for (uint32_t e = begin; e < end; e++)
+            search_meshes(out, (abut_pair){a, b, entries[e].first - first_a, entries[e].second - first_b, e}, job);
+        return;
+    }
+    const bool check = may_share(a, b);
+    size_t batched = out->count;
+    for (uint32_t e = begin; e < end; e++)
+        batched = add_pair(out, batched, a, b, (abut_overlap){entries[e].first - first_a, entries[e].second - first_b},
+                           e, check);
+    out->count = batched;
+}
+
+static bool are_in_order(const abut_found *hits, size_t count)
+{
+    bool ordered = true;
+    for (size_t k = 1; k < count; k++) {
+        const abut_found *p = &hits[k - 1], *q = &hits[k];
+        ordered &= (p->entry < q->entry) | ((p->entry == q->entry) & (p->i == q->i) & (p->j == q->j));
+    }
+    return ordered;
+}
+
 static void run_job(collector *out, narrow_job *job)
 {
     const pipeline *stages = out->stages;
-    const abut_model *last_a = NULL, *last_b = NULL;
-    bool meshes = false;
+    const abut_cell *last = NULL;
     job->worker = abut_worker();
-    job->first_hit = out->buffers->hits.count;
-    for (uint32_t e = job->begin; e < job->end; e++) {
-        const abut_keyed *entry = &stages->table.entries.at[e];
+    job->first_hit = out->hits->found.count;
+    for (uint32_t begin = job->begin, end = 0; begin < job->end; begin = end) {
+        const abut_keyed *entry = &stages->table.entries.at[begin];
         const abut_model *a = stages->proxy_model[entry->first], *b = stages->proxy_model[entry->second];
-        if (a != last_a || b != last_b) {
-            abut_collide *collide = cell_of(stages, a, b)->intersector->collide;
-            if (collide != out->collide || !last_a || a->shape != last_a->shape || b->shape != last_b->shape)
-                flush(out);
-            out->collide = collide;
-            meshes = a->shape->mesh || b->shape->mesh;
-            last_a = a;
-            last_b = b;
-        }
-        const abut_pair pair = {a, b, entry->first - a->first_proxy, entry->second - b->first_proxy, e};
-        if (meshes)
-            search_meshes(out, pair, job);
-        else
-            add_pair(out, pair);
+        const abut_cell *cell = cell_of(stages, a, b);
+        if (cell != last)
+            flush(out);
+        last = cell;
+        out->collide = cell->intersector->collide;
+        end = end_of_models(stages, begin, job->end);
+        run_entries(out, job, a, b, begin, end);
     }
     flush(out);
-    job->hit_count = out->buffers->hits.count - job->first_hit;
+    job->hit_count = out->hits->found.count - job->first_hit;
+    job->in_order =
+        job->parts == 1 && (job->hit_count == 0 || are_in_order(out->hits->found.at + job->first_hit, job->hit_count));
 }
 
 static void run_jobs(void *data, size_t begin, size_t end)
 {
     const pipeline *stages = data;
     collector *out = ABUT_SCRATCH(collector, 1);
-    out->hits.method = stages->method->self;
     out->stages = stages;
-    out->buffers = &stages->buffers[abut_worker()];
+    out->hits = &stages->buffers[abut_worker()].hits;
     out->collide = NULL;
     out->count = 0;
     for (size_t k = begin; k < end; k++)
@@ -135,20 +183,6 @@ static void prepare_meshes(void *data, size_t begin, size_t end)
         ((const abut_narrow_phase *)stage->type->functions)->prepare(stage->self, list->meshes[k]);
 }
 
-/* The end of the entries from `begin` on that belong to these two models. */
-static uint32_t end_of_models(const pipeline *stages, uint32_t begin, const abut_model *a, const abut_model *b)
-{
-    const keyed_list *entries = &stages->table.entries;
-    size_t end = begin + 1;
-    for (size_t stride = 1; stride > 0;) {
-        const abut_keyed *probe = end + stride <= entries->count ? &entries->at[end + stride - 1] : NULL;
-        const bool same = probe && stages->proxy_model[probe->first] == a && stages->proxy_model[probe->second] == b;
-        end += same ? stride : 0;
-        stride = same ? 2 * stride : stride / 2;
-    }
-    return (uint32_t)end;
-}
-
 /* Adds entries to the last job until it has its share of work, which *work counts. */
 static void extend_jobs(pipeline *stages, uint32_t begin, uint32_t end, size_t each, size_t *work)
 {
@@ -171,7 +205,7 @@ static void plan_jobs(pipeline *stages, preparation *meshes)
     for (uint32_t begin = 0, end = 0; begin < stages->table.entries.count; begin = end) {
         const abut_keyed *entry = &stages->table.entries.at[begin];
         const abut_model *a = stages->proxy_model[entry->first], *b = stages->proxy_model[entry->second];
-        end = end_of_models(stages, begin, a, b);
+        end = end_of_models(stages, begin, stages->table.entries.count);
         want_prepared(meshes, a);
         want_prepared(meshes, b);
         const bool descent = a->shape->mesh && b->shape->mesh;
@@ -198,6 +232,6 @@ void narrow_run(pipeline *stages)
     abut_parallel_for(meshes.count, abut_grain(meshes.count, meshes.elements, PREPARE_ELEMENTS), prepare_meshes,
                       &meshes);
     for (uint32_t worker = 0; worker < abut_workers(); worker++)
-        stages->buffers[worker].hits.count = 0;
+        stages->buffers[worker].hits.found.count = 0;
     abut_parallel_for(stages->narrow_jobs.count, 1, run_jobs, stages);
 }

@@ -4,9 +4,12 @@
 
 #include <string.h>
 
+/* Every part reads all entries, so more than a few gain nothing. */
+enum { PART_ENTRIES = 2048, MOST_PARTS = 8 };
+
 /* What all pairs of two models have in common. */
 typedef struct model_pair {
-    const abut_model *given_a, *given_b;
+
     const abut_model *a, *b; /* as the intersector takes them */
     bool meet;
     uint64_t base;
@@ -23,7 +26,7 @@ static model_pair pair_up(const pipeline *stages, const abut_model *one, const a
     const uint64_t base = rows->first_proxy * stages->proxy_count + columns->first_proxy * rows->proxy_count +
                           (a->first_proxy - rows->first_proxy) * columns->proxy_count +
                           (b->first_proxy - columns->first_proxy) * a->proxy_count;
-    return (model_pair){one, other, a, b, abut_models_meet(a, b), base};
+    return (model_pair){a, b, abut_models_meet(a, b), base};
 }
 
 static void add_overlaps(void *data, const abut_overlap *overlaps, size_t count)
@@ -32,19 +35,70 @@ static void add_overlaps(void *data, const abut_overlap *overlaps, size_t count)
     keyed_list *entries = &stages->buffers[abut_worker()].entries;
     ABUT_RESERVE(*entries, entries->count + count);
     abut_keyed *next = entries->at + entries->count;
-    model_pair models = {0};
-    for (size_t k = 0; k < count; k++) {
-        const uint32_t p = overlaps[k].a, q = overlaps[k].b;
-        const abut_model *one = stages->proxy_model[p], *other = stages->proxy_model[q];
-        if (k == 0 || one != models.given_a || other != models.given_b)
-            models = pair_up(stages, one, other);
-        const bool swap = one == other ? p > q : one != models.a;
-        const uint32_t first = swap ? q : p, second = swap ? p : q;
-        const uint64_t row = first - models.a->first_proxy, column = second - models.b->first_proxy;
-        *next = (abut_keyed){models.base + row * models.b->proxy_count + column, first, second};
-        next += models.meet && abut_box_overlaps(&stages->proxy_boxes[p], &stages->proxy_boxes[q]);
+    for (const abut_overlap *given = overlaps, *end = overlaps + count; given < end;) {
+        const abut_model *one = stages->proxy_model[given->a], *other = stages->proxy_model[given->b];
+        const model_pair models = pair_up(stages, one, other);
+        const uint32_t from_a = one->first_proxy, count_a = one->proxy_count, from_b = other->first_proxy,
+                       count_b = other->proxy_count;
+        const uint64_t columns = models.b->proxy_count;
+        const uint64_t base = models.base - models.a->first_proxy * columns - models.b->first_proxy;
+        for (; given < end && given->a - from_a < count_a && given->b - from_b < count_b; given++) {
+            const uint32_t p = given->a, q = given->b, lower = p < q ? p : q;
+            const uint32_t first = one == other ? lower : one == models.a ? p : q, second = p ^ q ^ first;
+            next->key = base + first * columns + second;
+            next->first = first;
+            next->second = second;
+            next += models.meet;
+        }
     }
     entries->count = (size_t)(next - entries->at);
+}
+
+/* Each part of the table is sorted by one worker. The last table tells where to divide the keys. */
+typedef struct sorting {
+    const pipeline *stages;
+    size_t parts;
+} sorting;
+
+static uint64_t first_key(const sorting *work, size_t part)
+{
+    const keyed_list *before = &work->stages->previous_table.entries;
+    return part == 0 ? 0 : part == work->parts ? UINT64_MAX : before->at[before->count * part / work->parts].key;
+}
+
+static void sort_parts(void *data, size_t begin, size_t end)
+{
+    const sorting *work = data;
+    const keyed_list *table = &work->stages->table.entries;
+    const uint64_t low = first_key(work, begin), high = first_key(work, end);
+    abut_keyed *own = work->parts == 1 ? table->at : ABUT_SCRATCH(abut_keyed, table->count + 1);
+    size_t below = 0, count = 0;
+    for (uint32_t worker = 0; worker < abut_workers(); worker++) {
+        const keyed_list *found = &work->stages->buffers[worker].entries;
+        for (size_t k = 0; k < found->count; k++) {
+            const abut_keyed entry = found->at[k];
+            own[count] = entry;
+            below += entry.key < low;
+            count += entry.key - low < high - low;
+        }
+    }
+    abut_sort(own, count);
+    if (own != table->at)
+        memcpy(table->at + below, own, count * sizeof *own);
+}
+
+static void sort_entries(pipeline *stages)
+{
+    size_t count = 0;
+    for (uint32_t worker = 0; worker < abut_workers(); worker++)
+        count += stages->buffers[worker].entries.count;
+    if (count >= ABUT_NONE)
+        abut_out_of_memory();
+    ABUT_RESIZE(stages->table.entries, count);
+    const size_t worth = 1 + stages->previous_table.entries.count / PART_ENTRIES, workers = abut_workers();
+    sorting work = {stages, worth < workers ? worth : workers};
+    work.parts = work.parts < MOST_PARTS ? work.parts : MOST_PARTS;
+    abut_parallel_for(work.parts, 1, sort_parts, &work);
 }
 
 static void carry_caches(pipeline *stages)
@@ -82,18 +136,7 @@ void pairs_update(pipeline *stages)
             add_overlaps(stages, &(abut_overlap){model->first_proxy, model->first_proxy}, 1);
     }
 
-    keyed_list *entries = &stages->table.entries;
-    entries->count = 0;
-    for (uint32_t worker = 0; worker < abut_workers(); worker++) {
-        const keyed_list *found = &stages->buffers[worker].entries;
-        ABUT_RESERVE(*entries, entries->count + found->count);
-        if (found->count > 0)
-            memcpy(entries->at + entries->count, found->at, found->count * sizeof(abut_keyed));
-        entries->count += found->count;
-    }
-    if (entries->count >= ABUT_NONE)
-        abut_out_of_memory();
-    abut_sort(entries->at, entries->count);
+    sort_entries(stages);
     if (stages->cache_size > 0)
         carry_caches(stages);
 }

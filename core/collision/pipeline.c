@@ -47,6 +47,11 @@ const abut_contact *abut_scene_contacts(const abut_scene *scene, size_t *count)
     return scene->pipeline.contacts.at;
 }
 
+void abut_scene_remember_contacts(abut_scene *scene)
+{
+    scene->pipeline.remembers = true;
+}
+
 abut_bond *abut_scene_bonds(const abut_scene *scene, abut_response_kind kind, size_t *count)
 {
     *count = scene->pipeline.bonds[kind].count;

@@ -33,15 +33,11 @@ typedef struct pair_table {
     ABUT_ARRAY(char) caches; /* cache_size bytes for each entry */
 } pair_table;
 
-typedef struct found_hit {
-    abut_hit hit;
-    uint32_t entry, i, j;
-} found_hit;
-
 /* What one worker gathers. */
 typedef struct worker_buffers {
-    _Alignas(CACHE_LINE) keyed_list entries;
-    ABUT_ARRAY(found_hit) hits;
+    _Alignas(CACHE_LINE) abut_hits hits; /* first, so that an intersector's pointer leads back here */
+    const struct pipeline *stages;
+    keyed_list entries;
 } worker_buffers;
 
 /* A run of entries, or one part of the descent for a single entry. */
@@ -50,6 +46,7 @@ typedef struct narrow_job {
     uint32_t worker;
     size_t first_hit, hit_count; /* in that worker's buffer */
     size_t first_contact;
+    bool in_order; /* its hits are, already */
 } narrow_job;
 
 typedef struct pipeline {
@@ -73,6 +70,7 @@ typedef struct pipeline {
     pair_table table, previous_table;
     ABUT_ARRAY(narrow_job) narrow_jobs;
     contact_list contacts, previous_contacts;
+    bool remembers; /* contacts carry their age and memory from step to step */
     ABUT_ARRAY(abut_touch) touches;
     ABUT_ARRAY(abut_bond) bonds[ABUT_RESPONSE_KINDS];
 } pipeline;

@@ -30,7 +30,9 @@ static bool passes_quietly(const abut_component *component, const char *name)
 static void report_unknown(part *holder, const setting *stray, bool strict)
 {
     const size_t length = strlen(stray->name);
-    guess search = guess_start(stray->name, length < 4 ? 0 : length < 8 ? 1 : 2);
+    /* Among many attributes, any short name is one letter from some other. */
+    const bool too_short = length < 4 && holder->offer->attribute_count > 4;
+    guess search = guess_start(stray->name, too_short ? 0 : length < 8 ? 1 : 2);
     for (size_t i = 0; i < holder->offer->attribute_count; i++) {
         const abut_attribute *attribute = &holder->offer->attributes[i];
         if (!holder->given[i]) {

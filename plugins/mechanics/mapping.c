@@ -98,8 +98,6 @@ static bool identity_init(abut_component *component)
 const abut_component_type identity_mapping_type = {
     .name = "IdentityMapping",
     .help = "Makes each point of the output follow the same point of the input",
-    .interface_id = ABUT_MAPPING_ID,
-    .functions = &(const abut_mapping){sizeof(abut_mapping), true},
     .self_size = sizeof(mapping),
     .attributes = mapping_attributes,
     .quiet = MAPPING_QUIET,

@@ -88,18 +88,12 @@ static bool choose_kind(const abut_component *component, bool *rigid)
                       name);
 }
 
-/* The topology whose points the state may take. A mapping that makes other points hides those above it. */
+/* The points of the node's own topology, if it has one. False if that has failed. */
 static bool find_points(const abut_component *component, const abut_points **points)
 {
     const object *self = component->self;
-    abut_component *topology = self->topology;
-    for (const abut_node *node = component->node; node && !topology; node = node->parent) {
-        topology = abut_find(node, ABUT_TOPOLOGY_ID, ABUT_HERE);
-        const abut_component *mapping = abut_find(node, ABUT_MAPPING_ID, ABUT_HERE);
-        if (mapping && !((const abut_mapping *)mapping->type->functions)->same_points &&
-            abut_find(node, ABUT_STATE_ID, ABUT_HERE))
-            break;
-    }
+    abut_component *topology =
+        self->topology ? self->topology : abut_find(component->node, ABUT_TOPOLOGY_ID, ABUT_HERE);
     if (!topology || !self->use_topology)
         return true;
     *points = &((const abut_topology *)topology->self)->points;
@@ -129,6 +123,9 @@ static bool fill_state(const abut_component *component)
         return abut_error(component, "velocity",
                           "velocity is for %zu points, but there are %zu; shorten it, or check the template",
                           velocities, state->count);
+    if (from_topology && positions == 1 && points->count > 1)
+        abut_warn(component, "position",
+                  "a single position has no effect, since the topology gives the points; use translation");
     if (from_topology)
         memcpy(state->x, points->at, points->count * sizeof(abut_vec3));
     else if (!read_poses(component, rests > positions && rests > 1 ? "rest_position" : "position", state->x, state->q))
@@ -243,7 +240,7 @@ static const abut_attribute attributes[] = {
     TRIPLE("translation2", translation2, "d", "2", "0", "m", "Then moves them, but not the rest positions"),
     {"useTopology", ABUT_FIELD(object, use_topology), "1", NULL,
      "With at most one position, take the topology's points"},
-    {"topology", ABUT_FIELD(object, topology), NULL, NULL, "The topology; by default the nearest",
+    {"topology", ABUT_FIELD(object, topology), NULL, NULL, "The topology; by default the one in this node",
      .choices = ABUT_TOPOLOGY_ID},
     {0},
 };

@@ -12,6 +12,7 @@ plugin_LTLIBRARIES += modules/intersection.la
 modules_intersection_la_SOURCES = \
 	plugins/narrow/intersection/cones.c \
 	plugins/narrow/intersection/convex.c \
+	plugins/narrow/intersection/cull.h \
 	plugins/narrow/intersection/features.h \
 	plugins/narrow/intersection/methods.c \
 	plugins/narrow/intersection/methods.h \

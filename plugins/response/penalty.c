@@ -25,7 +25,8 @@ static void share_out(const abut_touch *touch, size_t begin, size_t end, double 
 static void select_contacts(const void *self, abut_touch *touch, double *shares)
 {
     (void)self;
-    select_deepest(touch, shares);
+    if (!select_deepest(touch, shares))
+        return;
     for (size_t begin = 0, end = 1; begin < touch->count; begin = end++) {
         if (touch->contacts[begin].site != 0)
             continue;

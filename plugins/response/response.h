@@ -7,8 +7,9 @@ extern const abut_component_type plain_manager_type, rule_manager_type;
 extern const abut_component_type penalty_type, friction_type, distance_type, no_response_type;
 
 /* select.c */
-/* Gives a share of 1 to the deepest contact of each site, the first on a tie, and to every contact without a site. */
-void select_deepest(const abut_touch *touch, double *shares);
+/* Gives a share of 1 to the deepest contact of each site, the first on a tie, and to every contact without a site.
+ * Returns whether there are any of the latter. */
+bool select_deepest(const abut_touch *touch, double *shares);
 /* Gives a share of 1 to each contact, unless both its points are together within `radius` of an earlier chosen one's.
  */
 void select_distinct(const abut_touch *touch, double radius, double *shares);

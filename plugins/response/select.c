@@ -27,24 +27,52 @@ static size_t next_slot(const lookup *table, size_t slot)
     return (slot + 1) & (((size_t)1 << table->bits) - 1);
 }
 
-void select_deepest(const abut_touch *touch, double *shares)
+/* Numbers the sites from 1 in order of appearance, for when they are too sparse to index an array. */
+static uint64_t renumber(uint64_t *sites, size_t count)
 {
-    const abut_contact *contacts = touch->contacts;
-    const lookup deepest = lookup_for(touch->count);
-    for (uint32_t k = 0; k < touch->count; k++) {
-        const uint64_t site = contacts[k].site;
-        shares[k] = 1;
-        if (site == 0)
+    const lookup seen = lookup_for(count);
+    uint64_t *originals = ABUT_SCRATCH(uint64_t, count);
+    uint32_t distinct = 0;
+    for (size_t k = 0; k < count; k++) {
+        if (sites[k] == 0)
             continue;
-        size_t slot = first_slot(&deepest, site);
-        while (deepest.slots[slot] != ABUT_NONE && contacts[deepest.slots[slot]].site != site)
-            slot = next_slot(&deepest, slot);
-        const uint32_t rival = deepest.slots[slot];
-        const bool wins = rival == ABUT_NONE || contacts[k].gap < contacts[rival].gap;
-        if (rival != ABUT_NONE)
-            shares[wins ? rival : k] = 0;
-        deepest.slots[slot] = wins ? k : rival;
+        size_t slot = first_slot(&seen, sites[k]);
+        while (seen.slots[slot] != ABUT_NONE && originals[seen.slots[slot]] != sites[k])
+            slot = next_slot(&seen, slot);
+        if (seen.slots[slot] == ABUT_NONE) {
+            originals[distinct] = sites[k];
+            seen.slots[slot] = distinct++;
+        }
+        sites[k] = seen.slots[slot] + 1;
     }
+    return distinct;
+}
+
+bool select_deepest(const abut_touch *touch, double *shares)
+{
+    uint64_t *sites = ABUT_SCRATCH(uint64_t, touch->count), last = 0;
+    double *gaps = ABUT_SCRATCH(double, touch->count);
+    for (size_t k = 0; k < touch->count; k++) {
+        sites[k] = touch->contacts[k].site;
+        gaps[k] = touch->contacts[k].gap;
+        last = sites[k] > last ? sites[k] : last;
+    }
+    last = last > 4 * touch->count + 64 ? renumber(sites, touch->count) : last;
+
+    double *least = ABUT_SCRATCH(double, last + 1);
+    for (size_t site = 0; site <= last; site++)
+        least[site] = INFINITY;
+    for (size_t k = 0; k < touch->count; k++)
+        least[sites[k]] = abut_min(least[sites[k]], gaps[k]);
+    uint32_t *deepest = ABUT_SCRATCH_ZEROED(uint32_t, last + 1); /* counted from 1 */
+    for (uint32_t k = (uint32_t)touch->count; k-- > 0;)
+        deepest[gaps[k] == least[sites[k]] ? sites[k] : 0] = k + 1;
+    bool any_without = false;
+    for (uint32_t k = 0; k < touch->count; k++) {
+        shares[k] = (sites[k] == 0) | (deepest[sites[k]] == k + 1);
+        any_without |= sites[k] == 0;
+    }
+    return any_without;
 }
 
 static bool has_twin(const lookup *chosen, uint64_t cell, const abut_contact *contacts, const abut_contact *contact,

@@ -36,10 +36,35 @@ static bool point_finish(abut_component *component)
     return !(self->topology || fits) || simplex_use_topology(&self->model, self->topology);
 }
 
+static void find_wings(const abut_topology *topology, uint32_t from, uint32_t to, uint32_t wings[2])
+{
+    const abut_buckets *faces = &topology->around[ABUT_TRIANGLE];
+    uint32_t count = 0;
+    wings[0] = wings[1] = ABUT_NONE;
+    for (uint32_t k = faces->start[from]; k < faces->start[from + 1]; k++) {
+        const uint32_t *corners = abut_topology_element(topology, ABUT_TRIANGLE, faces->members[k]);
+        for (uint32_t c = 0; c < 3; c++)
+            if (corners[c] == to) {
+                const uint32_t side = corners[(c + 2) % 3] != from;
+                wings[wings[side] == ABUT_NONE ? side : 1 - side] = corners[0] ^ corners[1] ^ corners[2] ^ from ^ to;
+                count++;
+            }
+    }
+    if (count != 2)
+        wings[0] = wings[1] = ABUT_NONE;
+}
+
 static bool line_finish(abut_component *component)
 {
     mesh_model *self = component->self;
-    return mesh_start(component) && simplex_use_edges(&self->model, self->topology);
+    abut_model *model = &self->model;
+    if (!mesh_start(component) || !simplex_use_edges(model, self->topology))
+        return false;
+    uint32_t *wings = ABUT_NEW(uint32_t, 2 * model->count);
+    for (size_t k = 0; k < 2 * model->count; k += 2)
+        find_wings(model->topology, model->vertices[k], model->vertices[k + 1], wings + k);
+    model->wings = wings;
+    return true;
 }
 
 static uint8_t *find_owners(const abut_model *model, size_t whole_triangles)

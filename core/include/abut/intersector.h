@@ -33,9 +33,16 @@ typedef struct abut_hit {
     uint64_t site;
 } abut_hit;
 
+/* A hit, with the pair that it belongs to. */
+typedef struct abut_found {
+    abut_hit hit;
+    uint32_t entry, i, j;
+} abut_found;
+
 /* Lent to an intersector for one call. */
 typedef struct abut_hits {
     const abut_method *method;
+    ABUT_ARRAY(abut_found) found;
 } abut_hits;
 
 /* The gap below which the pair is in contact: the alarm distance and both skins. */
@@ -44,11 +51,21 @@ static inline double abut_reach(const abut_hits *hits, const abut_pair *pair)
     return hits->method->alarm + pair->a->skin + pair->b->skin;
 }
 
-ABUT_API void abut_hits_add(abut_hits *hits, const abut_pair *pair, const abut_hit *hit);
+static inline void abut_hits_add(abut_hits *hits, const abut_pair *pair, abut_hit hit)
+{
+    ABUT_RESERVE(hits->found, hits->found.count + 1);
+    abut_found *found = &hits->found.at[hits->found.count++];
+    found->hit = hit;
+    found->entry = pair->entry;
+    found->i = pair->i;
+    found->j = pair->j;
+}
+
 /* The pair's cache_size bytes, which last as long as its boxes overlap and start as zeros. NULL if a mesh is in it. */
 ABUT_API void *abut_hits_cache(const abut_hits *hits, const abut_pair *pair);
 
-/* The pairs all belong to one cell, and are borrowed until the call returns. [any worker; calls run at once] */
+/* The pairs all belong to one cell, and those of two models lie together. There is at least one. They are borrowed
+ * until the call returns. [any worker; calls run at once] */
 typedef void abut_collide(const abut_pair *pairs, size_t count, abut_hits *hits);
 
 /* Defines `name`, an abut_collide, from `void one(const abut_pair *, abut_hits *)`. */

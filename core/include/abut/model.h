@@ -55,6 +55,9 @@ struct abut_model {
     const abut_vec3 *half;    /* m: for each element on a frame, the half sizes of the box that holds its core */
     abut_topology *topology;  /* NULL, or with `around` filled */
     const uint8_t *owns;      /* for each triangle, ABUT_OWNS_... */
+    /* For each line with exactly two triangles, their third corners: first of the one that runs along it. Otherwise
+     * ABUT_NONE. */
+    const uint32_t *wings;
     bool both_sides;
 
     /* Kept by the core. */

@@ -73,6 +73,9 @@ typedef struct abut_contact_manager {
     const abut_component *(*choose)(const void *self, const abut_model *a, const abut_model *b);
 } abut_contact_manager;
 
+/* Asks that contacts carry their age and memory from step to step. Until someone does, both are always zero. */
+ABUT_API void abut_scene_remember_contacts(abut_scene *scene);
+
 /* This step's bonds of one kind, in the order of their contacts. Valid until the next detection. */
 ABUT_API abut_bond *abut_scene_bonds(const abut_scene *scene, abut_response_kind kind, size_t *count);
 

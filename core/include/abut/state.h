@@ -31,14 +31,6 @@ typedef struct abut_hold {
 /* The struct of a component with this interface starts with an abut_state. It has no functions. */
 #define ABUT_STATE_ID "abut.state/1"
 
-/* A mapping calls abut_state_drive in its init. */
-#define ABUT_MAPPING_ID "abut.mapping/1"
-
-typedef struct abut_mapping {
-    size_t size;
-    bool same_points; /* the output may take its points from the input's topology */
-} abut_mapping;
-
 /* A model for display, which a mapping may drive to no effect. It has no struct and no functions. */
 #define ABUT_PICTURE_ID "abut.picture/1"
 

@@ -9,13 +9,13 @@ static bool is_past(const method *rules, abut_vec3 away, abut_vec3 mean_normal, 
     return abut_dot(away, towards) < -slack;
 }
 
-static abut_vec3 face_normal(const abut_model *model, const uint32_t *corners)
+static inline abut_vec3 face_normal(const abut_model *model, const uint32_t *corners)
 {
     const abut_vec3 *x = model->state->x;
     return abut_unit(abut_cross(abut_sub(x[corners[1]], x[corners[0]]), abut_sub(x[corners[2]], x[corners[0]])));
 }
 
-static abut_vec3 away_from_neighbour(const abut_model *model, uint32_t edge, uint32_t point)
+static inline abut_vec3 away_from_neighbour(const abut_model *model, uint32_t edge, uint32_t point)
 {
     return abut_unit(
         abut_sub(model->state->x[point], model->state->x[abut_topology_across(model->topology, edge, point)]));
@@ -46,28 +46,17 @@ static bool point_admits(const method *rules, const abut_model *model, uint32_t 
 
 static bool line_admits(const method *rules, const abut_model *model, uint32_t line, abut_vec3 towards)
 {
-    const abut_topology *topology = model->topology;
-    const uint32_t from = abut_model_vertex(model, line, 0), to = abut_model_vertex(model, line, 1);
-    const abut_buckets *faces = &topology->around[ABUT_TRIANGLE];
-    const uint32_t *sides[2] = {NULL, NULL}; /* the triangle that runs along the line, and the other */
-    uint32_t count = 0;
-    for (uint32_t k = faces->start[from]; k < faces->start[from + 1]; k++) {
-        const uint32_t *corners = abut_topology_element(topology, ABUT_TRIANGLE, faces->members[k]);
-        for (uint32_t c = 0; c < 3; c++)
-            if (corners[c] == to) {
-                const uint32_t side = corners[(c + 2) % 3] != from;
-                sides[sides[side] ? 1 - side : side] = corners;
-                count++;
-            }
-    }
-    const abut_vec3 along = abut_unit(abut_sub(model->state->x[to], model->state->x[from]));
-    if (count != 2 || !sides[0] || !sides[1])
+    const abut_vec3 *x = model->state->x, from = abut_model_point(model, line, 0);
+    const abut_vec3 edge = abut_sub(abut_model_point(model, line, 1), from), along = abut_unit(edge);
+    const uint32_t *wings = model->wings + 2 * (size_t)line;
+    if (wings[0] == ABUT_NONE)
         return fabs(abut_dot(along, towards)) <= rules->angle_cone + 1e-4;
 
-    const abut_vec3 left = face_normal(model, sides[0]), right = face_normal(model, sides[1]);
+    const abut_vec3 left = abut_unit(abut_cross(edge, abut_sub(x[wings[0]], from)));
+    const abut_vec3 right = abut_unit(abut_cross(abut_sub(x[wings[1]], from), edge));
     const abut_vec3 mean = abut_unit(abut_add(left, right));
-    return (model->both_sides || abut_dot(mean, towards) >= 0) &&
-           !is_past(rules, abut_cross(along, left), mean, towards) &&
+    return (model->both_sides | (abut_dot(mean, towards) >= 0)) &
+           !is_past(rules, abut_cross(along, left), mean, towards) &
            !is_past(rules, abut_cross(right, along), mean, towards);
 }
 

@@ -44,7 +44,8 @@ static bool neighbour_rises(const mesh_point *point, abut_element kind)
             const abut_vec3 away = abut_sub(point->model->state->x[corners[c]], point->at);
             const bool is_own = corners[c] == last || corners[c] == point->vertices[0];
             holds |= corners[c] == last;
-            rises |= !is_own && abut_dot(away, point->outwards) > LEANING * abut_length(away);
+            rises |=
+                !is_own && abut_dot(away, point->outwards) > LEANING * (abut_length(away) + point->model->typical_size);
         }
         if (holds && rises)
             return true;
@@ -129,7 +130,7 @@ void convex_pair(const abut_pair *pair, abut_hits *hits)
     for (size_t k = 0; k < count; k++) {
         found[k].on_a = abut_add(found[k].on_a, origin);
         found[k].on_b = abut_add(found[k].on_b, origin);
-        abut_hits_add(hits, pair, &found[k]);
+        abut_hits_add(hits, pair, found[k]);
     }
 }
 

@@ -73,7 +73,45 @@ static inline bool nearest_owned(const abut_model *model, uint32_t triangle, uin
     return part == ABUT_FACE || owned & 1U << part;
 }
 
-/* proximity.c. Gives an approach its normal and radii, and adds it unless the method's cones refuse it. */
-void add_approach(const abut_pair *pair, abut_hits *hits, const approach *found);
+static inline abut_vec3 triangle_normal(const abut_model *model, uint32_t triangle)
+{
+    return abut_triangle_normal(abut_model_point(model, triangle, 0), abut_model_point(model, triangle, 1),
+                                abut_model_point(model, triangle, 2));
+}
+
+static inline abut_vec3 edge_of(const abut_model *model, uint32_t line)
+{
+    return abut_sub(abut_model_point(model, line, 1), abut_model_point(model, line, 0));
+}
+
+/* For cores that meet: a direction across both. The element with more vertices is always a. */
+static inline abut_vec3 normal_at_zero(const abut_pair *pair)
+{
+    if (pair->a->arity != 2)
+        return pair->a->arity == 3 ? triangle_normal(pair->a, pair->i) : abut_vec(1, 0, 0);
+    const abut_vec3 along_b = pair->b->arity == 2 ? edge_of(pair->b, pair->j) : abut_zero();
+    return abut_triangle_normal(abut_zero(), edge_of(pair->a, pair->i), along_b);
+}
+
+/* Gives an approach its normal and radii, and adds it unless the method's cones refuse it. */
+static inline __attribute__((always_inline)) void add_approach(const abut_pair *pair, abut_hits *hits,
+                                                               const approach *found)
+{
+    const method *rules = method_of(hits);
+    const abut_vec3 apart = abut_sub(found->on_b, found->on_a);
+    const double square = abut_square(apart), size = pair->a->arity > 1 ? abut_square(edge_of(pair->a, pair->i)) : 0;
+    /* A shorter distance is the rounding of the points, and has no direction. */
+    const bool has_direction = square > 1e-28 * (abut_square(found->on_a) + size) + 1e-290;
+    abut_vec3 normal = has_direction ? abut_scale(1 / sqrt(square), apart) : normal_at_zero(pair);
+    if (rules->cones && has_direction &&
+        !(cone_admits(rules, pair->a, pair->i, normal) && cone_admits(rules, pair->b, pair->j, abut_neg(normal))))
+        return;
+    if (rules->face_normals && pair->a->arity == 3 && !pair->b->radius)
+        normal = triangle_normal(pair->a, pair->i);
+    abut_hits_add(hits, pair,
+                  (abut_hit){abut_madd(found->on_a, abut_model_radius(pair->a, pair->i), normal),
+                             abut_madd(found->on_b, -abut_model_radius(pair->b, pair->j), normal), normal,
+                             found->feature, found->site});
+}
 
 #endif

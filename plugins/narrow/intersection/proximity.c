@@ -1,44 +1,5 @@
 /* Points, spheres, lines and triangles that come near each other. Distances between cores have no sign. */
-#include "features.h"
-
-static abut_vec3 triangle_normal(const abut_model *model, uint32_t triangle)
-{
-    return abut_triangle_normal(abut_model_point(model, triangle, 0), abut_model_point(model, triangle, 1),
-                                abut_model_point(model, triangle, 2));
-}
-
-static abut_vec3 edge_of(const abut_model *model, uint32_t line)
-{
-    return abut_sub(abut_model_point(model, line, 1), abut_model_point(model, line, 0));
-}
-
-/* For cores that meet: a direction across both. The element with more vertices is always a. */
-static abut_vec3 normal_at_zero(const abut_pair *pair)
-{
-    if (pair->a->arity != 2)
-        return pair->a->arity == 3 ? triangle_normal(pair->a, pair->i) : abut_vec(1, 0, 0);
-    const abut_vec3 along_b = pair->b->arity == 2 ? edge_of(pair->b, pair->j) : abut_zero();
-    return abut_triangle_normal(abut_zero(), edge_of(pair->a, pair->i), along_b);
-}
-
-void add_approach(const abut_pair *pair, abut_hits *hits, const approach *found)
-{
-    const method *rules = method_of(hits);
-    const abut_vec3 apart = abut_sub(found->on_b, found->on_a);
-    const double square = abut_square(apart), size = pair->a->arity > 1 ? abut_square(edge_of(pair->a, pair->i)) : 0;
-    /* A shorter distance is the rounding of the points, and has no direction. */
-    const bool has_direction = square > 1e-28 * (abut_square(found->on_a) + size) + 1e-290;
-    abut_vec3 normal = has_direction ? abut_scale(1 / sqrt(square), apart) : normal_at_zero(pair);
-    if (rules->cones && has_direction &&
-        !(cone_admits(rules, pair->b, pair->j, abut_neg(normal)) && cone_admits(rules, pair->a, pair->i, normal)))
-        return;
-    if (rules->face_normals && pair->a->arity == 3 && !pair->b->radius)
-        normal = triangle_normal(pair->a, pair->i);
-    abut_hits_add(hits, pair,
-                  &(abut_hit){abut_madd(found->on_a, abut_model_radius(pair->a, pair->i), normal),
-                              abut_madd(found->on_b, -abut_model_radius(pair->b, pair->j), normal), normal,
-                              found->feature, found->site});
-}
+#include "cull.h"
 
 /* Whether an edge of a mesh joins its two elements, which then never touch each other. */
 static bool are_neighbours(const abut_pair *pair)
@@ -58,7 +19,7 @@ static bool are_neighbours(const abut_pair *pair)
 static bool are_near_neighbours(const abut_pair *pair)
 {
     const abut_topology *topology = pair->a->topology;
-    if (pair->a->state != pair->b->state || !topology)
+    if (!topology || pair->a->state != pair->b->state)
         return false;
     const abut_buckets *edges = &topology->around[ABUT_EDGE];
     for (uint32_t k = edges->start[pair->i]; k < edges->start[pair->i + 1]; k++) {
@@ -89,16 +50,26 @@ static inline void ball_ball_one(const abut_pair *pair, abut_hits *hits)
     add_approach(pair, hits, &found);
 }
 
+static bool between_the_ends(const method *rules, const abut_model *balls)
+{
+    return rules->kind == LOCAL_MIN_DISTANCE || (rules->kind == MIN_PROXIMITY && balls->radius);
+}
+
+static bool face_only(const method *rules)
+{
+    return rules->kind == MIN_PROXIMITY || rules->kind == LOCAL_MIN_DISTANCE;
+}
+
 static inline void line_ball_one(const abut_pair *pair, abut_hits *hits)
 {
     const method *rules = method_of(hits);
     const abut_vec3 from = abut_model_point(pair->a, pair->i, 0), to = abut_model_point(pair->a, pair->i, 1);
     const abut_vec3 centre = pair->b->state->x[pair->j];
     const double along = abut_line_parameter(from, to, centre);
-    const bool only_inner = rules->kind == LOCAL_MIN_DISTANCE || (rules->kind == MIN_PROXIMITY && pair->b->radius);
+
     const approach found = {abut_lerp(from, to, abut_clamp(along, 0, 1)), centre, 0, site_of(pair->j)};
     if (is_within(found.on_a, centre, core_reach(pair, hits), rules->kind == DISCRETE) &&
-        (!only_inner || is_inner(along, BORDER)) && !are_neighbours(pair))
+        (!between_the_ends(rules, pair->b) || is_inner(along, BORDER)) && !are_neighbours(pair))
         add_approach(pair, hits, &found);
 }
 
@@ -127,8 +98,7 @@ static inline void triangle_ball_one(const abut_pair *pair, abut_hits *hits)
                     c = abut_model_point(pair->a, pair->i, 2);
     approach found = {.on_b = pair->b->state->x[pair->j], .site = site_of(pair->j)};
     abut_parameters at;
-    if ((rules->kind == MIN_PROXIMITY || rules->kind == LOCAL_MIN_DISTANCE) &&
-        abut_plane_parameters(a, b, c, found.on_b, &at)) {
+    if (face_only(rules) && abut_plane_parameters(a, b, c, found.on_b, &at)) {
         if (at.s < BORDER || at.t < BORDER || at.s + at.t > 1 - BORDER)
             return;
         found.on_a = abut_triangle_point(a, b, c, at);
@@ -139,7 +109,22 @@ static inline void triangle_ball_one(const abut_pair *pair, abut_hits *hits)
         add_approach(pair, hits, &found);
 }
 
-ABUT_COLLIDE_EACH(ball_ball, ball_ball_one)
-ABUT_COLLIDE_EACH(line_ball, line_ball_one)
-ABUT_COLLIDE_EACH(line_line, line_line_one)
-ABUT_COLLIDE_EACH(triangle_ball, triangle_ball_one)
+void ball_ball(const abut_pair *pairs, size_t count, abut_hits *hits)
+{
+    cull_then(pairs, count, hits, false, cull_balls, ball_ball_one);
+}
+
+void line_ball(const abut_pair *pairs, size_t count, abut_hits *hits)
+{
+    cull_then(pairs, count, hits, between_the_ends(method_of(hits), pairs->b), cull_line_ball, line_ball_one);
+}
+
+void line_line(const abut_pair *pairs, size_t count, abut_hits *hits)
+{
+    cull_then(pairs, count, hits, method_of(hits)->kind != DISCRETE, cull_lines, line_line_one);
+}
+
+void triangle_ball(const abut_pair *pairs, size_t count, abut_hits *hits)
+{
+    cull_then(pairs, count, hits, face_only(method_of(hits)), cull_triangle_ball, triangle_ball_one);
+}

@@ -101,7 +101,7 @@ static inline void triangle_pierced_one(const abut_pair *pair, abut_hits *hits)
     const abut_vec3 crossing = abut_lerp(from, to, along);
     if (along >= 0 && along <= 1 && abut_plane_parameters(a, b, c, crossing, &at) && at.s >= -slack && at.t >= -slack &&
         at.s + at.t <= 1 + slack)
-        abut_hits_add(hits, pair, &(abut_hit){crossing, crossing, normal, 0, site_of(pair->j)});
+        abut_hits_add(hits, pair, (abut_hit){crossing, crossing, normal, 0, site_of(pair->j)});
 }
 
 ABUT_COLLIDE_EACH(triangle_line, triangle_line_one)

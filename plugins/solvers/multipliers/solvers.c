@@ -63,6 +63,14 @@ static void lcp_solve(void *data, abut_scene *scene, double h, bool in_velocitie
     problem_finish_step(scene);
 }
 
+static bool lcp_init(abut_component *component)
+{
+    const solver *self = component->self;
+    if (self->warm_start)
+        abut_scene_remember_contacts(component->scene);
+    return true;
+}
+
 static const abut_attribute common_attributes[] = {
     {"maxIterations", ABUT_FIELD(solver, iterations), "1000", NULL, "The most sweeps over the contacts",
      .flags = ABUT_POSITIVE, .aliases = "maxIt"},
@@ -120,4 +128,5 @@ const abut_component_type lcp_type = {
     .attributes = lcp_attributes,
     .quiet =
         "build_lcp computeConstraintForces constraintCorrections graph group multi_grid multi_grid_levels merge_method",
+    .init = lcp_init,
 };

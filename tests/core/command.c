@@ -1,0 +1,156 @@
+/* The abut command, run as a user runs it. */
+#include "tests/support.h"
+
+#include <glob.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define BALL "'" SOURCE_FOLDER "/scenes/ball.scn'"
+
+static const char *out, *err;
+
+static int abut(const char *arguments)
+{
+    const int status =
+        system(text("'" BUILD_FOLDER "/abut' >out.txt 2>err.txt %s", arguments)); /* NOLINT(cert-env33-c) */
+    out = read_file("out.txt");
+    err = read_file("err.txt");
+    expect(WIFEXITED(status));
+    return WEXITSTATUS(status);
+}
+
+/* The field of a named column, in the first row that starts with `start`. */
+static const char *field(const char *table, const char *start, const char *column)
+{
+    const char *row = strstr(table, text("\n%s", start)), *name = strstr(table, text(",%s", column));
+    expect(row && name);
+    for (const char *at = table; at <= name; at++)
+        row = *at == ',' ? strchr(row, ',') + 1 : row;
+    return text("%.*s", (int)strcspn(row, ",\n"), row);
+}
+
+static double number(const char *table, const char *start, const char *column)
+{
+    return strtod(field(table, start, column), NULL);
+}
+
+TEST(run_records_the_first_the_last_and_every_kth_step)
+{
+    expect(
+        abut("run " BALL
+             " --steps 303 --every 100 --states s.csv --contacts c.csv --stats t.json --set /Ball/mass.totalMass=2") ==
+        0);
+    const char *states = read_file("s.csv"), *contacts = read_file("c.csv"), *stats = read_file("t.json");
+    ck_assert_str_eq(err, "");
+    expect_has(
+        states,
+        "step,time,node,index,x,y,z,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz\n0,0,/Ball,0,0,2,0,,,,,0,0,0,,,\n0,0,/Floor,0,-4,");
+    expect(strstr(states, "\n100,") && strstr(states, "\n300,") && !strstr(states, "\n302,"));
+    expect_near(number(states, "303,", "y"), 0.55 - 2 * G * 0.55 / 1000, 1e-3);
+
+    expect_has(contacts, "step,model_a,element_a,model_b,element_b,ax,ay,az,bx,by,bz,nx,ny,nz,distance,fx,fy,fz\n");
+    expect(!strstr(contacts, "\n303,"));
+    ck_assert_str_eq(field(contacts, "302,", "model_b"), "/Ball/ball");
+    expect_near(number(contacts, "302,", "fy"), 2 * G, 0.5);
+    expect_near(number(contacts, "302,", "distance"), number(contacts, "302,", "by"), 1e-15);
+
+    const char *const keys[] = {"steps\": 303",   "step_seconds",  "collision_seconds", "broad_seconds",
+                                "narrow_seconds", "solve_seconds", "contacts",          "max_contacts",
+                                "groups\": 1",    "threads",       "peak_memory_bytes"};
+    for (size_t k = 0; k < ABUT_COUNT(keys); k++)
+        expect_has(stats, text("\"%s", keys[k]));
+}
+END_TEST
+
+TEST(time_and_dt_give_the_number_of_steps)
+{
+    expect(abut("run " BALL " --time 0.3 --dt 0.1 --stats /dev/stdout") == 0);
+    expect_has(out, "\"steps\": 3,");
+}
+END_TEST
+
+TEST(contacts_prints_the_first_state_with_no_forces_and_quotes_names)
+{
+    write_file("s.scn",
+               "<Node><CollisionPipeline/><IncrSAP/><Node name='a,\"b\"'><MechanicalObject position='0 0 0 1.5 0 0'/>"
+               "<SphereCollisionModel name='s' selfCollision='1'/></Node></Node>");
+    expect(abut("contacts s.scn") == 0);
+    expect_has(out, "\n0,\"/a,\"\"b\"\"/s\",0,\"/a,\"\"b\"\"/s\",1,1,0,0,0.5,0,0,1,0,0,-0.5,,,\n");
+}
+END_TEST
+
+static const struct {
+    const char *arguments, *output;
+} listings[] = {
+    {"check " BALL, "narrow phase     BVHNarrowPhase"},
+    {"components", "IncrSAP"},
+    {"describe Sphere", "radius (number, m, 0 or more; default 1)"},
+    {"pairs LocalMinDistance", "Triangle     Line         ignored"},
+    {"pairs", "DiscreteIntersection"},
+    {"run --help", "--states FILE"},
+    {"--help", "contacts SCENE"},
+};
+
+LOOP_TEST(listings_go_to_standard_output, ABUT_COUNT(listings))
+{
+    expect(abut(listings[_i].arguments) == 0);
+    expect_has(out, listings[_i].output);
+}
+END_TEST
+
+static const struct {
+    const char *arguments;
+    int status;
+    const char *message;
+} failures[] = {
+    {"", 2, "usage"},
+    {"walk", 2, "no command 'walk'"},
+    {"run", 2, "needs a SCENE"},
+    {"run absent.scn", 2, "absent.scn: error: cannot read"},
+    {"run .", 2, "cannot read"},
+    {"run " BALL " extra", 2, "too many"},
+    {"run " BALL " --steps", 2, "needs a value"},
+    {"run " BALL " --steps -1", 2, "whole number"},
+    {"run " BALL " --threads 0", 2, "whole number"},
+    {"run " BALL " --dt 0,1", 2, "seconds above 0"},
+    {"run " BALL " --steps 1 --time 1", 2, "one of them"},
+    {"run " BALL " --colour red", 2, "no option --colour"},
+    {"run " BALL " --states a --contacts a", 2, "named twice"},
+    {"run " BALL " --set /Bal/mass.totalMass=1", 2, "did you mean 'Ball'"},
+    {"run " BALL " --set /Ball/mass.weight=1", 2, "no attribute 'weight'"},
+    {"describe SphereColisionModel", 2, "did you mean"},
+    {"pairs UniformMass", 2, "no intersection method"},
+    {"run " BALL " --states absent/s.csv", 1, "absent/s.csv"},
+    {"run " BALL " --states /dev/full", 1, "/dev/full"},
+    {"components >/dev/full", 1, "standard output"},
+};
+
+LOOP_TEST(failures_have_their_status_and_a_message, ABUT_COUNT(failures))
+{
+    ck_assert_int_eq(abut(failures[_i].arguments), failures[_i].status);
+    expect_has(err, failures[_i].message);
+}
+END_TEST
+
+TEST(a_failed_run_leaves_the_earlier_file)
+{
+    write_file("s.csv", "good");
+    expect(abut("run " BALL " --states s.csv --set /.gravity='0 1e30 0'") == 1);
+    ck_assert_str_eq(read_file("s.csv"), "good");
+    expect_has(read_file("s.csv.partial"), "0,0,/Ball");
+}
+END_TEST
+
+TEST(every_example_says_what_it_teaches_and_runs_without_a_warning)
+{
+    glob_t found;
+    expect(glob(SOURCE_FOLDER "/scenes/*.scn", 0, NULL, &found) == 0);
+    for (size_t k = 0; k < found.gl_pathc; k++) {
+        expect(strncmp(read_file(found.gl_pathv[k]), "<!-- ", 5) == 0);
+        expect(abut(text("run '%s' --steps 150 --stats t.json", found.gl_pathv[k])) == 0);
+        ck_assert_str_eq(err, "");
+        expect(!strstr(read_file("t.json"), "\"max_contacts\": 0,"));
+    }
+    globfree(&found);
+}
+END_TEST

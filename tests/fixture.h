@@ -1,0 +1,8 @@
+#ifndef TESTS_FIXTURE_H
+#define TESTS_FIXTURE_H
+
+/* Enters an empty folder; and leaves it, and frees all that the test has kept. */
+void fixture_begin(void);
+void fixture_end(void);
+
+#endif

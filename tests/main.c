@@ -1,0 +1,38 @@
+/* Runs the tests that have registered themselves, with one suite for each source file. */
+#include "support.h"
+
+#include "fixture.h"
+
+enum { MOST_SUITES = 64, SECONDS_FOR_EACH = 120 };
+
+static struct {
+    const char *file;
+    Suite *suite;
+} suites[MOST_SUITES];
+
+void add_test(const char *file, const TTest *test, int loops)
+{
+    size_t k = 0;
+    while (suites[k].file && strcmp(suites[k].file, file) != 0)
+        k++;
+    if (!suites[k].file) {
+        suites[k].file = file;
+        suites[k].suite = suite_create(strrchr(file, '/') + 1);
+    }
+    TCase *own = tcase_create(test->name);
+    tcase_set_timeout(own, SECONDS_FOR_EACH);
+    tcase_add_checked_fixture(own, fixture_begin, fixture_end);
+    tcase_add_loop_test(own, test, 0, loops);
+    suite_add_tcase(suites[k].suite, own);
+}
+
+int main(void)
+{
+    SRunner *runner = srunner_create(NULL);
+    for (size_t k = 0; suites[k].file; k++)
+        srunner_add_suite(runner, suites[k].suite);
+    srunner_run_all(runner, CK_ENV);
+    const bool passed = srunner_ntests_failed(runner) == 0 && srunner_ntests_run(runner) > 0;
+    srunner_free(runner);
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
