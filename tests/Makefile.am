@@ -7,11 +7,14 @@ TEST_LIBS = libabut.la $(CHECK_LIBS) $(LIBM)
 if HAVE_CHECK
 check_PROGRAMS += tests/core_suites tests/plugin_suites
 TESTS += tests/core_suites tests/plugin_suites tests/baseline.sh
+# Installing links the modules again, and moves the build tree's aside meanwhile.
+tests/install.log: tests/core_suites.log tests/plugin_suites.log tests/baseline.log
 else
 check-local:
 	@echo "The test suites need Check 0.15 or later; install it and run configure again." >&2; exit 1
 endif
 TESTS += tests/install.sh
+TEST_EXTENSIONS = .sh
 AM_TESTS_ENVIRONMENT = export MAKE='$(MAKE)' CC='$(CC)' CFLAGS='$(CFLAGS)' bindir='$(bindir)' libdir='$(libdir)';
 
 tests_core_suites_SOURCES = $(test_support) \

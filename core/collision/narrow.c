@@ -127,16 +127,16 @@ static bool are_in_order(const abut_found *hits, size_t count)
 static void run_job(collector *out, narrow_job *job)
 {
     const pipeline *stages = out->stages;
-    const abut_cell *last = NULL;
+    ptrdiff_t last = -1;
     job->worker = abut_worker();
     job->first_hit = out->hits->found.count;
     for (uint32_t begin = job->begin, end = 0; begin < job->end; begin = end) {
         const abut_keyed *entry = &stages->table.entries.at[begin];
         const abut_model *a = stages->proxy_model[entry->first], *b = stages->proxy_model[entry->second];
         const abut_cell *cell = cell_of(stages, a, b);
-        if (cell != last)
+        if (cell - stages->cells != last)
             flush(out);
-        last = cell;
+        last = cell - stages->cells;
         out->collide = cell->intersector->collide;
         end = end_of_models(stages, begin, job->end);
         run_entries(out, job, a, b, begin, end);

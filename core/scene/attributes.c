@@ -91,9 +91,8 @@ void attributes_parse(part *holder)
         const setting *given = holder->given[i],
                       fallback = {attribute->name, initial ? initial : "", holder->source->where};
         const bool written = given && !is_link(attribute, given);
-        if (written && !value_parse(holder, attribute, given))
-            holder->phase = FAILED;
-        else if (!written && (initial || attribute->value == ABUT_TEXT) && !value_parse(holder, attribute, &fallback))
+        if ((written || initial || attribute->value == ABUT_TEXT) &&
+            !value_parse(holder, attribute, written ? given : &fallback))
             holder->phase = FAILED;
     }
 }

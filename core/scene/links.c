@@ -22,6 +22,7 @@ bool link_split(abut_word link, abut_word *path, abut_word *field)
 
 static const char *no_such_name(const abut_node *node, abut_word name, bool upwards)
 {
+    const char *where = abut_format("%s%s", abut_node_path(node), upwards ? " or above it" : "");
     guess search = guess_start(word_copy(name), 1 + name.length / 3);
     for (const abut_node *at = node; at; at = upwards ? at->parent : NULL) {
         for (size_t i = 0; i < at->children.count; i++)
@@ -29,8 +30,7 @@ static const char *no_such_name(const abut_node *node, abut_word name, bool upwa
         for (size_t i = 0; i < at->components.count; i++)
             guess_among(&search, at->components.at[i]->name);
     }
-    return abut_format("nothing is named '%.*s' in %s%s%s", ABUT_WORD(name), abut_node_path(node),
-                       upwards && node->parent ? " or above it" : "",
+    return abut_format("nothing is named '%.*s' in %s%s", ABUT_WORD(name), where,
                        guess_remedy(&search, "; correct the path, or give the target that name"));
 }
 
@@ -68,7 +68,7 @@ static part *take_step(const part *at, abut_word step, bool first, const char **
         if (found)
             return found;
     }
-    *fault = no_such_name(node, step, first);
+    *fault = no_such_name(node, step, first && node != &at->component.scene->root->node);
     return NULL;
 }
 

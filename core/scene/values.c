@@ -140,6 +140,7 @@ static bool store_numbers(const assignment *to, abut_reals numbers)
     const abut_attribute *attribute = to->attribute;
     if (!check_count(to, numbers.count))
         return false;
+    ABUT_RESERVE(numbers, 1);
     for (size_t i = 0; i < numbers.count; i++) {
         if (!check_number(to, numbers.at[i]))
             return false;

@@ -76,7 +76,7 @@ static size_t next_attribute_line(tag_cursor *cursor)
 
 static const char *copy_of(const xmlChar *begin, const xmlChar *end)
 {
-    return word_copy((abut_word){(const char *)begin, end ? (size_t)(end - begin) : strlen((const char *)begin)});
+    return word_copy((abut_word){(const char *)begin, (size_t)(end - begin)});
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): libxml2 fixes the signature */
@@ -99,12 +99,12 @@ static void begin_element(void *data, const xmlChar *name, const xmlChar *prefix
     }
 
     element *made = ABUT_NEW(element, 1);
-    *made = (element){.tag = copy_of(name, NULL), .where = {in->path, cursor.line}};
+    *made = (element){.tag = copy_of(name, name + xmlStrlen(name)), .where = {in->path, cursor.line}};
     for (int i = 0; i < count; i++, attributes += 5) { /* name, prefix, URI, start and end of the value */
         const place where = {in->path, next_attribute_line(&cursor)};
         if (!attributes[1]) /* one with a prefix, such as a schema's location, is for other tools */
-            ABUT_PUSH(made->settings,
-                      (setting){copy_of(attributes[0], NULL), copy_of(attributes[3], attributes[4]), where});
+            ABUT_PUSH(made->settings, (setting){copy_of(attributes[0], attributes[0] + xmlStrlen(attributes[0])),
+                                                copy_of(attributes[3], attributes[4]), where});
     }
     if (in->depth == 0)
         in->root = made;
@@ -139,7 +139,7 @@ static void stray_text(void *data, const xmlChar *text, int length)
                    ABUT_WORD(word));
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): libxml2 fixes the signature */
+/* NOLINTBEGIN(readability-non-const-parameter): libxml2 fixes the signature */
 static void refuse_entity(void *data, const xmlChar *name, int type, const xmlChar *id, const xmlChar *at,
                           xmlChar *text)
 {
@@ -148,6 +148,8 @@ static void refuse_entity(void *data, const xmlChar *name, int type, const xmlCh
     stop(in, (size_t)in->parser->input->line,
          "a scene may not declare entities; write the value out, or use <include>");
 }
+
+/* NOLINTEND(readability-non-const-parameter) */
 
 static const char *remedy_for(int code)
 {

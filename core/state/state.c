@@ -36,7 +36,7 @@ bool abut_state_check(const abut_state *state, const abut_component *asker, cons
 static void *resized(void *old, size_t kept, size_t count, size_t size)
 {
     void *made = abut_alloc(count, size);
-    if (kept > 0)
+    if (old)
         memcpy(made, old, kept * size);
     abut_free(old);
     return made;

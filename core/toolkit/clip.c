@@ -92,7 +92,7 @@ static void cut(const polygon *from, polygon *to, abut_vec3 point, abut_vec3 bey
 
 static size_t clip_to_face(const outline *reference, const outline *incident, bool reference_is_a, abut_hit *hits)
 {
-    polygon buffers[2], *kept = &buffers[0];
+    polygon buffers[2] = {{0}}, *kept = &buffers[0];
     double size = 0;
     kept->count = incident->count;
     for (uint32_t k = 0; k < incident->count; k++) {
@@ -103,10 +103,10 @@ static size_t clip_to_face(const outline *reference, const outline *incident, bo
     const abut_vec3 up = reference->outwards;
     const double facing = abut_dot(reference->area, up);
     const double tolerance = ROUNDING * sqrt(abut_max(size, abut_square(reference->corners[0])));
-    for (uint32_t k = 0; k < reference->count; k++) {
+    for (uint32_t k = 0; k < reference->count && kept->count > 0; k++) {
         const abut_vec3 edge =
             abut_sub(reference->corners[k + 1 < reference->count ? k + 1 : 0], reference->corners[k]);
-        polygon *next = &buffers[kept == &buffers[0]];
+        polygon *next = k % 2 ? &buffers[0] : &buffers[1];
         cut(kept, next, reference->corners[k], abut_unit(abut_scale(facing > 0 ? 1 : -1, abut_cross(edge, up))),
             tolerance, k);
         kept = next;
@@ -145,7 +145,7 @@ static size_t clip_edges(const outline *a, const outline *b, abut_hit *hits)
 size_t abut_convex_clip(const abut_convex *a, const abut_convex *b, abut_vec3 normal,
                         abut_hit hits[ABUT_MANIFOLD_POINTS])
 {
-    outline first, second;
+    outline first = {0}, second = {0};
     make_outline(&first, a, normal);
     make_outline(&second, b, abut_neg(normal));
     /* The bias keeps the choice, and so the features, steady while both faces lie flat. */

@@ -83,6 +83,8 @@ static void merge_implicit(const manager *self, member *leader, const implicit_v
     implicit_view *merged = &leader->merged_implicit;
     if (!merged->component)
         *merged = view_implicit(abut_spawn(self->component, NULL, ABUT_INTEGRATOR_ID, IMPLICIT_NAME));
+    if (!merged->component)
+        return;
     const bool first = leader->implicit_count++ == 0;
     *merged->rayleigh_stiffness =
         abut_min(first ? HUGE_VAL : *merged->rayleigh_stiffness, *joining->rayleigh_stiffness);
@@ -95,6 +97,8 @@ static void merge_gradient(const manager *self, member *leader, const gradient_v
     gradient_view *merged = &leader->merged_gradient;
     if (!merged->component)
         *merged = view_gradient(abut_spawn(self->component, NULL, ABUT_LINEAR_SOLVER_ID, GRADIENT_NAME));
+    if (!merged->component)
+        return;
     const bool first = leader->gradient_count++ == 0;
     *merged->iterations =
         first || *joining->iterations > *merged->iterations ? *joining->iterations : *merged->iterations;

@@ -208,6 +208,7 @@ static bool finish(abut_component *component)
     return true;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are members and parts of strings */
 #define AXIS(name, member, usual, unit) \
     { \
         name, ABUT_FIELD(object, member), usual, unit, "One axis of the above; any of the three replaces it", \
@@ -217,6 +218,8 @@ static bool finish(abut_component *component)
     {name, ABUT_FIELD(object, member.whole), usual " " usual " " usual, unit, help}, \
         AXIS(prefix "x" suffix, member.x, usual, unit), AXIS(prefix "y" suffix, member.y, usual, unit), \
         AXIS(prefix "z" suffix, member.z, usual, unit)
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static const abut_attribute attributes[] = {
     {"position", ABUT_FIELD(object, position), NULL, "m",

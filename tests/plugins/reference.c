@@ -126,8 +126,9 @@ double signed_gap(const body *a, const body *b)
             const abut_vec3 axis = abut_cross(edges[i], edges[j]);
             best = abut_length(axis) > 1e-7 ? fmax(best, gap_along(a, b, abut_unit(axis))) : best;
         }
-    const bool has_volume = a->count + b->count >= 5;
-    return (has_volume && best < 0 && best > -HUGE_VAL ? best : hull_distance(a, b, blended)) - a->radius - b->radius;
+    const double size =
+        abut_distance(a->corners[0], a->corners[a->count - 1]) + abut_distance(b->corners[0], b->corners[b->count - 1]);
+    return (best < -1e-12 * size && best > -HUGE_VAL ? best : hull_distance(a, b, blended)) - a->radius - b->radius;
 }
 
 double height_above(const body *shape, abut_vec3 point)
