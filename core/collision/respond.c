@@ -15,62 +15,44 @@ static const abut_response *response_of(const abut_touch *touch)
     return touch->response->type->functions;
 }
 
-static void select_contacts(void *data, size_t begin, size_t end)
+static void select_touch(const selection *work, abut_touch *touch)
+{
+    const abut_component *manager = work->stages->manager;
+    const size_t mark = abut_scratch_mark();
+    double *shares = work->shares + (touch->contacts - work->stages->contacts.at);
+    memset(shares, 0, touch->count * sizeof *shares);
+    touch->response =
+        ((const abut_contact_manager *)manager->type->functions)->choose(manager->self, touch->a, touch->b);
+    if (response_of(touch)->kind != ABUT_BY_NOBODY)
+        response_of(touch)->select(touch->response->self, touch, shares);
+    abut_scratch_release(mark);
+}
+
+/* A touch with most of the contacts is taken alone, so that its response can share out the work. */
+static bool is_dominant(const pipeline *stages, const abut_touch *touch)
+{
+    return 2 * touch->count > stages->contacts.count;
+}
+
+static void select_lesser(void *data, size_t begin, size_t end)
 {
     const selection *work = data;
-    const abut_component *manager = work->stages->manager;
-    for (abut_touch *touch = &work->stages->touches.at[begin]; touch < &work->stages->touches.at[end]; touch++) {
-        const size_t mark = abut_scratch_mark();
-        double *shares = work->shares + (touch->contacts - work->stages->contacts.at);
-        memset(shares, 0, touch->count * sizeof *shares);
-        touch->response =
-            ((const abut_contact_manager *)manager->type->functions)->choose(manager->self, touch->a, touch->b);
-        if (response_of(touch)->kind != ABUT_BY_NOBODY)
-            response_of(touch)->select(touch->response->self, touch, shares);
-        abut_scratch_release(mark);
-    }
+    for (abut_touch *touch = &work->stages->touches.at[begin]; touch < &work->stages->touches.at[end]; touch++)
+        if (!is_dominant(work->stages, touch))
+            select_touch(work, touch);
 }
 
-/* The contacts that become the bonds of one kind. */
-typedef struct bonding {
-    const selection *selected;
-    const abut_overlap *chosen; /* a is the touch, b the contact */
-    abut_bond *bonds;
-} bonding;
-
-static void make_bonds(void *data, size_t begin, size_t end)
+static void select_contacts(selection *work)
 {
-    const bonding *work = data;
-    const pipeline *stages = work->selected->stages;
-    for (size_t k = begin; k < end; k++) {
-        abut_bond *bond = &work->bonds[k];
-        abut_contact *contact = &stages->contacts.at[work->chosen[k].b];
-        bond->contact = contact;
-        bond->touch = &stages->touches.at[work->chosen[k].a];
-        bond->share = work->selected->shares[work->chosen[k].b];
-        bond->distance = bond->touch->distance +
-                         abut_model_anchor(contact->a, contact->i, contact->on_a, contact->normal, &bond->a) +
-                         abut_model_anchor(contact->b, contact->j, contact->on_b, abut_neg(contact->normal), &bond->b);
-    }
-}
-
-static void bond_kind(pipeline *stages, const selection *selected, abut_response_kind kind)
-{
-    const size_t mark = abut_scratch_mark();
-    abut_overlap *chosen = ABUT_SCRATCH(abut_overlap, stages->contacts.count + 1);
-    size_t count = 0;
-    for (uint32_t t = 0; t < stages->touches.count; t++) {
-        const abut_touch *touch = &stages->touches.at[t];
-        const uint32_t first = (uint32_t)(touch->contacts - stages->contacts.at);
-        const size_t end = response_of(touch)->kind == kind ? first + touch->count : first;
-        for (uint32_t c = first; c < end; c++) {
-            chosen[count] = (abut_overlap){t, c};
-            count += selected->shares[c] > 0;
+    const pipeline *stages = work->stages;
+    size_t lesser = stages->contacts.count;
+    for (size_t t = 0; t < stages->touches.count; t++)
+        if (is_dominant(stages, &stages->touches.at[t])) {
+            select_touch(work, &stages->touches.at[t]);
+            lesser -= stages->touches.at[t].count;
         }
-    }
-    ABUT_RESIZE(stages->bonds[kind], count);
-    abut_parallel_for(count, TASK_BONDS, make_bonds, &(bonding){selected, chosen, stages->bonds[kind].at});
-    abut_scratch_release(mark);
+    abut_parallel_for(stages->touches.count, abut_grain(stages->touches.count, lesser, TASK_CONTACTS), select_lesser,
+                      work);
 }
 
 static void make_groups(abut_scene *scene)
@@ -123,47 +105,119 @@ static void add_spring(abut_system *host, const abut_bond *bond)
     ABUT_PUSH(host->springs, spring);
 }
 
-static void add_load(const abut_anchor *anchor, abut_vec3 force)
+/* The force of a bond that is outside every integrator, and the loads that it goes to when both sides are plain
+ * particles. It is small, since one worker adds them all up. */
+typedef struct load {
+    abut_vec3 force;
+    abut_state *a, *b; /* NULL for any other kind of side */
+    uint32_t i, j;
+} load;
+
+/* The contacts that become the bonds of one kind. */
+typedef struct bonding {
+    const selection *selected;
+    const abut_overlap *chosen; /* a is the touch, b the contact */
+    abut_bond *bonds;
+    abut_system **hosts; /* for each touch; these two only for bonds that act by force */
+    load *loads;
+} bonding;
+
+static abut_state *if_plain(const abut_anchor *anchor)
 {
-    abut_state *root = anchor->state->root;
-    if (root->home && !anchor->state->one_way) {
-        abut_anchor_apply(anchor, force, root->load);
-        root->loaded = true;
+    return anchor->count == 1 && !anchor->state->rigid && !abut_is_mapped(anchor->state) ? anchor->state : NULL;
+}
+
+static load load_of(const abut_bond *bond)
+{
+    double stiffness = 0;
+    const abut_touch *touch = bond->touch;
+    const double push = response_of(touch)->push(touch->response->self, bond, abut_bond_depth(bond), &stiffness);
+    const abut_vec3 force = abut_scale(push, bond->contact->normal);
+    bond->contact->force = force;
+    return (load){force, if_plain(&bond->a), if_plain(&bond->b), bond->a.index[0], bond->b.index[0]};
+}
+
+static void make_bonds(void *data, size_t begin, size_t end)
+{
+    const bonding *work = data;
+    const pipeline *stages = work->selected->stages;
+    for (size_t k = begin; k < end; k++) {
+        abut_bond *bond = &work->bonds[k];
+        abut_contact *contact = &stages->contacts.at[work->chosen[k].b];
+        bond->contact = contact;
+        bond->touch = &stages->touches.at[work->chosen[k].a];
+        bond->share = work->selected->shares[work->chosen[k].b];
+        bond->distance = bond->touch->distance +
+                         abut_model_anchor(contact->a, contact->i, contact->on_a, contact->normal, &bond->a) +
+                         abut_model_anchor(contact->b, contact->j, contact->on_b, abut_neg(contact->normal), &bond->b);
+        if (work->hosts && !work->hosts[work->chosen[k].a])
+            work->loads[k] = load_of(bond);
     }
 }
 
-static void place_forces(const pipeline *stages)
+static void add_load(abut_state *plain, uint32_t index, const abut_anchor *anchor, abut_vec3 force)
 {
-    const abut_touch *touch = NULL;
-    abut_system *host = NULL;
-    for (size_t k = 0; k < stages->bonds[ABUT_BY_FORCE].count; k++) {
-        const abut_bond *bond = &stages->bonds[ABUT_BY_FORCE].at[k];
-        if (k == 0 || bond->touch != touch)
-            host = host_of(stages, touch = bond->touch);
+    if (plain) {
+        plain->load[index] = abut_add(plain->load[index], force);
+        plain->loaded = true;
+    } else if (!anchor->state->one_way && abut_square(force) > 0) {
+        abut_anchor_apply(anchor, force, anchor->state->root->load);
+        anchor->state->root->loaded = true;
+    }
+}
+
+static void place_forces(const bonding *work, size_t count)
+{
+    for (size_t k = 0; k < count; k++) {
+        const abut_bond *bond = &work->bonds[k];
+        const load *outside = &work->loads[k];
+        abut_system *host = work->hosts[work->chosen[k].a];
         if (host) {
             add_spring(host, bond);
-            continue;
+        } else {
+            add_load(outside->a, outside->i, &bond->a, abut_neg(outside->force));
+            add_load(outside->b, outside->j, &bond->b, outside->force);
         }
-        double stiffness = 0;
-        const double push = response_of(touch)->push(touch->response->self, bond, abut_bond_depth(bond), &stiffness);
-        if (push == 0)
-            continue;
-        bond->contact->force = abut_scale(push, bond->contact->normal);
-        add_load(&bond->a, abut_neg(bond->contact->force));
-        add_load(&bond->b, bond->contact->force);
     }
+}
+
+static void bond_kind(pipeline *stages, const selection *selected, abut_response_kind kind)
+{
+    const size_t mark = abut_scratch_mark();
+    abut_overlap *chosen = ABUT_SCRATCH(abut_overlap, stages->contacts.count + 1);
+    size_t count = 0;
+    for (uint32_t t = 0; t < stages->touches.count; t++) {
+        const abut_touch *touch = &stages->touches.at[t];
+        const uint32_t first = (uint32_t)(touch->contacts - stages->contacts.at);
+        const size_t end = response_of(touch)->kind == kind ? first + touch->count : first;
+        for (uint32_t c = first; c < end; c++) {
+            chosen[count] = (abut_overlap){t, c};
+            count += selected->shares[c] > 0;
+        }
+    }
+    ABUT_RESIZE(stages->bonds[kind], count);
+    bonding work = {selected, chosen, .bonds = stages->bonds[kind].at};
+    if (kind == ABUT_BY_FORCE && count > 0) {
+        work.hosts = ABUT_SCRATCH(abut_system *, stages->touches.count);
+        work.loads = ABUT_SCRATCH(load, count);
+        for (size_t t = 0; t < stages->touches.count; t++)
+            work.hosts[t] = host_of(stages, &stages->touches.at[t]);
+    }
+    abut_parallel_for(count, TASK_BONDS, make_bonds, &work);
+    if (work.hosts)
+        place_forces(&work, count);
+    abut_scratch_release(mark);
 }
 
 void respond(abut_scene *scene)
 {
     pipeline *stages = &scene->pipeline;
-    const size_t touches = stages->touches.count, mark = abut_scratch_mark();
+    const size_t mark = abut_scratch_mark();
     selection selected = {stages, ABUT_SCRATCH(double, stages->contacts.count)};
-    abut_parallel_for(touches, abut_grain(touches, stages->contacts.count, TASK_CONTACTS), select_contacts, &selected);
-    for (uint32_t kind = 0; kind < ABUT_BY_NOBODY; kind++)
-        bond_kind(stages, &selected, (abut_response_kind)kind);
+    select_contacts(&selected);
     if (stages->grouper)
         make_groups(scene);
-    place_forces(stages);
+    for (uint32_t kind = 0; kind < ABUT_BY_NOBODY; kind++)
+        bond_kind(stages, &selected, (abut_response_kind)kind);
     abut_scratch_release(mark);
 }

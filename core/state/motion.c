@@ -70,7 +70,7 @@ static void integrate(abut_scene *scene, double h, bool keep_positions)
     integration work = {small, h, keep_positions};
     for (size_t i = 0; i < groups->count; i++) {
         abut_system *group = groups->at[i];
-        if (group->slots > ABUT_SLOT_GRAIN && group->slots * abut_workers() > total) {
+        if ((group->slots > group->grain || group->roots.count > 1) && group->slots * abut_workers() > total) {
             integrate_group(&work, group);
         } else {
             small[small_count++] = group;

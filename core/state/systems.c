@@ -1,6 +1,9 @@
 /* Which states each integrator advances. */
 #include "scene/scene.h"
 
+/* With fewer to a task, moving the vectors between cores costs more than sharing a product gains. */
+enum { TASK_BLOCKS = 4096 };
+
 /* The work of a step on one state, in slots and blocks. */
 static size_t work_of(const abut_state *state)
 {
@@ -88,13 +91,16 @@ abut_system *mechanics_home(const abut_node *node)
 
 static void number_slots(abut_system *group)
 {
+    size_t blocks = 0;
     group->slots = 0;
     for (size_t i = 0; i < group->roots.count; i++) {
         abut_state *state = group->roots.at[i];
         state->system = group;
         state->slot = group->slots;
         group->slots += abut_slots(state);
+        blocks += state->stiffness.start ? state->stiffness.start[abut_slots(state)] : abut_slots(state);
     }
+    group->grain = abut_grain(group->slots, blocks, TASK_BLOCKS);
 }
 
 void mechanics_compile(abut_scene *scene)

@@ -7,8 +7,14 @@ double abut_model_anchor(const abut_model *model, uint32_t element, abut_vec3 po
 {
     const abut_state *state = model->state;
     const double radius = state->rigid ? 0 : abut_model_radius(model, element);
-    point = abut_madd(point, -radius, outwards);
     anchor->state = model->state;
+    if (model->arity == 1 && !state->rigid) {
+        anchor->count = 1;
+        anchor->index[0] = abut_model_vertex(model, element, 0);
+        anchor->weight[0] = 1;
+        return radius;
+    }
+    point = abut_madd(point, -radius, outwards);
     anchor->count = model->arity < 3 ? model->arity : 3;
     for (uint32_t k = 0; k < anchor->count; k++)
         anchor->index[k] = abut_model_vertex(model, element, k);

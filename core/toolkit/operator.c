@@ -23,11 +23,22 @@ LANES_INLINE double4 stiffness_row(const abut_matrix *stiffness, size_t slot, co
     return a + b + c;
 }
 
+static double free_particles_product(double factor, const double *restrict mass, size_t begin, size_t end,
+                                     const abut_vec3 *restrict x, const abut_vec3 *restrict coupled,
+                                     abut_vec3 *restrict y)
+{
+    for (size_t i = begin; i < end; i++)
+        y[i] = abut_madd(coupled ? coupled[i] : abut_zero(), factor * mass[i], x[i]);
+    return doubles_dot(&x[begin].x, &y[begin].x, 3 * (end - begin));
+}
+
 /* Sets slots [begin, end) of y for one state, and returns their part of x . y. The arrays start at the state. */
 static double state_product(const abut_operator *matrix, const abut_state *state, const abut_mat3 *inertia,
                             size_t begin, size_t end, const abut_vec3 *x, const abut_vec3 *coupled, abut_vec3 *y)
 {
     const double mass_factor = matrix->mass_factor, stiffness_factor = matrix->stiffness_factor;
+    if (!state->rigid && state->mass && !state->stiffness.start && !state->hold_of)
+        return free_particles_product(mass_factor, state->mass, begin, end, x, coupled, y);
     double4 dot = {0};
     for (size_t slot = begin; slot < end; slot++) {
         const double4 own = double4_load3(&x[slot]);
@@ -96,7 +107,7 @@ double abut_operator_apply(const abut_operator *matrix, const abut_vec3 *x, abut
             if (abut_state_weighs_in(system->mapped.at[i]))
                 add_mapped(matrix, system->mapped.at[i], x);
     }
-    return abut_parallel_sum(system->slots, ABUT_SLOT_GRAIN, product_range, &(product){matrix, x, y});
+    return abut_parallel_sum(system->slots, system->grain, product_range, &(product){matrix, x, y});
 }
 
 void abut_operator_add_outside(const abut_operator *matrix, double span, abut_vec3 *f)

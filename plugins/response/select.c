@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { TASK_CONTACTS = 1024 };
+
 /* An open table of contacts by some key, which the caller compares. */
 typedef struct lookup {
     uint32_t *slots;
@@ -48,30 +50,61 @@ static uint64_t renumber(uint64_t *sites, size_t count)
     return distinct;
 }
 
+/* The two members that the choice reads, packed together by all workers. */
+typedef struct extract {
+    const abut_contact *contacts;
+    uint64_t *sites;
+    double *gaps, *shares;
+    uint64_t *last; /* for each range, its highest site */
+} extract;
+
+/* Chooses the contacts without a site, and returns their number. */
+static double copy_sites(void *data, size_t begin, size_t end)
+{
+    const extract *to = data;
+    uint64_t last = 0;
+    size_t without = 0;
+    for (size_t k = begin; k < end; k++) {
+        const uint64_t site = to->contacts[k].site;
+        to->sites[k] = site;
+        to->gaps[k] = to->contacts[k].gap;
+        last = site > last ? site : last;
+        if (site == 0) {
+            to->shares[k] = 1;
+            without++;
+        }
+    }
+    to->last[begin / TASK_CONTACTS] = last;
+    return (double)without;
+}
+
 bool select_deepest(const abut_touch *touch, double *shares)
 {
-    uint64_t *sites = ABUT_SCRATCH(uint64_t, touch->count), last = 0;
-    double *gaps = ABUT_SCRATCH(double, touch->count);
-    for (size_t k = 0; k < touch->count; k++) {
-        sites[k] = touch->contacts[k].site;
-        gaps[k] = touch->contacts[k].gap;
-        last = sites[k] > last ? sites[k] : last;
-    }
-    last = last > 4 * touch->count + 64 ? renumber(sites, touch->count) : last;
+    const size_t count = touch->count, ranges = (count + TASK_CONTACTS - 1) / TASK_CONTACTS;
+    extract packed = {touch->contacts, ABUT_SCRATCH(uint64_t, count), ABUT_SCRATCH(double, count), shares,
+                      ABUT_SCRATCH(uint64_t, ranges)};
+    const bool any_without = abut_parallel_sum(count, TASK_CONTACTS, copy_sites, &packed) > 0;
+    uint64_t last = 0;
+    for (size_t range = 0; range < ranges; range++)
+        last = packed.last[range] > last ? packed.last[range] : last;
+    last = last > 4 * count + 64 ? renumber(packed.sites, count) : last;
 
+    /* Which of two contacts is deeper cannot be predicted, so this loop has no branch. */
     double *least = ABUT_SCRATCH(double, last + 1);
-    for (size_t site = 0; site <= last; site++)
+    uint32_t *deepest = ABUT_SCRATCH(uint32_t, last + 1);
+    for (size_t site = 0; site <= last; site++) {
         least[site] = INFINITY;
-    for (size_t k = 0; k < touch->count; k++)
-        least[sites[k]] = abut_min(least[sites[k]], gaps[k]);
-    uint32_t *deepest = ABUT_SCRATCH_ZEROED(uint32_t, last + 1); /* counted from 1 */
-    for (uint32_t k = (uint32_t)touch->count; k-- > 0;)
-        deepest[gaps[k] == least[sites[k]] ? sites[k] : 0] = k + 1;
-    bool any_without = false;
-    for (uint32_t k = 0; k < touch->count; k++) {
-        shares[k] = (sites[k] == 0) | (deepest[sites[k]] == k + 1);
-        any_without |= sites[k] == 0;
+        deepest[site] = ABUT_NONE;
     }
+    for (uint32_t k = 0; k < count; k++) {
+        const uint64_t site = packed.sites[k];
+        const uint32_t wins = packed.gaps[k] < least[site] ? UINT32_MAX : 0;
+        deepest[site] = (k & wins) | (deepest[site] & ~wins);
+        least[site] = abut_min(packed.gaps[k], least[site]);
+    }
+    for (size_t site = 1; site <= last; site++)
+        if (deepest[site] != ABUT_NONE)
+            shares[deepest[site]] = 1;
     return any_without;
 }
 

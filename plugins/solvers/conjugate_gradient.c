@@ -53,7 +53,7 @@ static void solve(void *data, const abut_operator *matrix, const abut_vec3 *b, a
     memset(x, 0, bytes);
     if (self->warm_start && self->last.count == slots && square > 0) {
         abut_operator_apply(matrix, memcpy(direction, self->last.at, bytes), product);
-        square = abut_parallel_sum(slots, ABUT_SLOT_GRAIN, advance, &v);
+        square = abut_parallel_sum(slots, system->grain, advance, &v);
     }
 
     memcpy(direction, residual, bytes);
@@ -62,12 +62,12 @@ static void solve(void *data, const abut_operator *matrix, const abut_vec3 *b, a
         if (square <= (must_go_on ? 0 : wanted))
             break;
         if (iteration > 0)
-            abut_parallel_for(slots, ABUT_SLOT_GRAIN, turn, &v);
+            abut_parallel_for(slots, system->grain, turn, &v);
         const double curvature = abut_operator_apply(matrix, direction, product), before = square;
         if (fabs(curvature) <= (must_go_on ? 0 : self->threshold))
             break;
         v.factor = square / curvature;
-        square = abut_parallel_sum(slots, ABUT_SLOT_GRAIN, advance, &v);
+        square = abut_parallel_sum(slots, system->grain, advance, &v);
         v.factor = square / before;
     }
     if (self->warm_start) {

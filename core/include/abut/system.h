@@ -21,13 +21,11 @@ struct abut_system {
     abut_states roots;
     abut_states mapped; /* those driven by the roots */
     size_t slots;
+    size_t grain; /* the slots that one task should take in a loop over a vector; it depends on the states alone */
     ABUT_ARRAY(abut_spring) springs; /* this step's */
     bool disturbed;                  /* abut_system_settle has moved the mapped states in this step */
     bool fresh;                      /* its solvers have not run before: the first step, or a group made for this one */
 };
-
-/* The slots that one task takes in a parallel loop over a vector. */
-#define ABUT_SLOT_GRAIN 1024U
 
 /* A vector in scratch memory; its values are not set. */
 ABUT_API abut_vec3 *abut_system_vector(const abut_system *system);
