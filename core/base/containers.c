@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { INSERTION_BELOW = 48, MOST_DIGIT_BITS = 11 };
+enum { INSERTION_BELOW = 48, MOST_DIGIT_BITS = 13 };
 
 static void insertion_sort(abut_keyed *items, size_t count)
 {
@@ -17,13 +17,13 @@ static void insertion_sort(abut_keyed *items, size_t count)
 
 static void distribute(const abut_keyed *from, abut_keyed *to, size_t count, uint32_t shift, uint32_t bits)
 {
-    size_t next[1U << MOST_DIGIT_BITS];
+    uint32_t next[1U << MOST_DIGIT_BITS];
     const size_t digits = (size_t)1 << bits;
     memset(next, 0, digits * sizeof next[0]);
     for (size_t i = 0; i < count; i++)
         next[from[i].key >> shift & (digits - 1)]++;
-    for (size_t digit = 0, total = 0; digit < digits; digit++) {
-        const size_t here = next[digit];
+    for (uint32_t digit = 0, total = 0; digit < digits; digit++) {
+        const uint32_t here = next[digit];
         next[digit] = total;
         total += here;
     }
@@ -48,7 +48,7 @@ void abut_sort(abut_keyed *items, size_t count)
         return;
 
     const size_t mark = abut_scratch_mark();
-    const uint32_t widest = count < 512 ? 7 : count < 4096 ? 9 : MOST_DIGIT_BITS;
+    const uint32_t widest = count < 512 ? 7 : count < 2048 ? 9 : count < 6144 ? 11 : MOST_DIGIT_BITS;
     const uint32_t width = (uint32_t)__builtin_popcountll(varying), passes = (width + widest - 1) / widest;
     const uint32_t bits = width == 64 - (uint32_t)(__builtin_clzll(varying) + __builtin_ctzll(varying))
                               ? (width + passes - 1) / passes

@@ -4,8 +4,7 @@
 
 #include <string.h>
 
-/* Every part reads all entries, so more than a few gain nothing. */
-enum { PART_ENTRIES = 2048, MOST_PARTS = 8 };
+enum { PART_ENTRIES = 1024 };
 
 /* What all pairs of two models have in common. */
 typedef struct model_pair {
@@ -32,9 +31,13 @@ static model_pair pair_up(const pipeline *stages, const abut_model *one, const a
 static void add_overlaps(void *data, const abut_overlap *overlaps, size_t count)
 {
     const pipeline *stages = data;
-    keyed_list *entries = &stages->buffers[abut_worker()].entries;
-    ABUT_RESERVE(*entries, entries->count + count);
-    abut_keyed *next = entries->at + entries->count;
+    keyed_list *lists = stages->buffers[abut_worker()].entries;
+    const size_t parts = stages->parts;
+    abut_keyed *next[MOST_PARTS] = {0};
+    for (size_t part = 0; part < parts; part++) {
+        ABUT_RESERVE(lists[part], lists[part].count + count);
+        next[part] = lists[part].at + lists[part].count;
+    }
     for (const abut_overlap *given = overlaps, *end = overlaps + count; given < end;) {
         const abut_model *one = stages->proxy_model[given->a], *other = stages->proxy_model[given->b];
         const model_pair models = pair_up(stages, one, other);
@@ -45,60 +48,54 @@ static void add_overlaps(void *data, const abut_overlap *overlaps, size_t count)
         for (; given < end && given->a - from_a < count_a && given->b - from_b < count_b; given++) {
             const uint32_t p = given->a, q = given->b, lower = p < q ? p : q;
             const uint32_t first = one == other ? lower : one == models.a ? p : q, second = p ^ q ^ first;
-            next->key = base + first * columns + second;
-            next->first = first;
-            next->second = second;
-            next += models.meet;
+            const uint64_t key = base + first * columns + second;
+            size_t part = 0;
+            for (size_t k = 1; k < parts; k++)
+                part += key >= stages->part_keys[k];
+            *next[part] = (abut_keyed){key, first, second};
+            next[part] += models.meet;
         }
     }
-    entries->count = (size_t)(next - entries->at);
+    for (size_t part = 0; part < parts; part++)
+        lists[part].count = (size_t)(next[part] - lists[part].at);
 }
 
-/* Each part of the table is sorted by one worker. The last table tells where to divide the keys. */
-typedef struct sorting {
-    const pipeline *stages;
-    size_t parts;
-} sorting;
-
-static uint64_t first_key(const sorting *work, size_t part)
+/* The last table tells where to divide the keys, so that the parts are about equal. */
+static void plan_parts(pipeline *stages)
 {
-    const keyed_list *before = &work->stages->previous_table.entries;
-    return part == 0 ? 0 : part == work->parts ? UINT64_MAX : before->at[before->count * part / work->parts].key;
-}
-
-static void sort_parts(void *data, size_t begin, size_t end)
-{
-    const sorting *work = data;
-    const keyed_list *table = &work->stages->table.entries;
-    const uint64_t low = first_key(work, begin), high = first_key(work, end);
-    abut_keyed *own = work->parts == 1 ? table->at : ABUT_SCRATCH(abut_keyed, table->count + 1);
-    size_t below = 0, count = 0;
-    for (uint32_t worker = 0; worker < abut_workers(); worker++) {
-        const keyed_list *found = &work->stages->buffers[worker].entries;
-        for (size_t k = 0; k < found->count; k++) {
-            const abut_keyed entry = found->at[k];
-            own[count] = entry;
-            below += entry.key < low;
-            count += entry.key - low < high - low;
-        }
+    const keyed_list *before = &stages->previous_table.entries;
+    const size_t worth = 1 + before->count / PART_ENTRIES, workers = abut_workers();
+    stages->parts = worth < workers ? worth : workers;
+    stages->parts = stages->parts < MOST_PARTS ? stages->parts : MOST_PARTS;
+    for (size_t part = 0; part < stages->parts; part++) {
+        stages->part_keys[part] = part == 0 ? 0 : before->at[before->count * part / stages->parts].key;
+        for (uint32_t worker = 0; worker < workers; worker++)
+            stages->buffers[worker].entries[part].count = 0;
     }
-    abut_sort(own, count);
-    if (own != table->at)
-        memcpy(table->at + below, own, count * sizeof *own);
 }
 
-static void sort_entries(pipeline *stages)
+static size_t entries_before(const pipeline *stages, size_t part)
 {
     size_t count = 0;
     for (uint32_t worker = 0; worker < abut_workers(); worker++)
-        count += stages->buffers[worker].entries.count;
-    if (count >= ABUT_NONE)
-        abut_out_of_memory();
-    ABUT_RESIZE(stages->table.entries, count);
-    const size_t worth = 1 + stages->previous_table.entries.count / PART_ENTRIES, workers = abut_workers();
-    sorting work = {stages, worth < workers ? worth : workers};
-    work.parts = work.parts < MOST_PARTS ? work.parts : MOST_PARTS;
-    abut_parallel_for(work.parts, 1, sort_parts, &work);
+        for (size_t k = 0; k < part; k++)
+            count += stages->buffers[worker].entries[k].count;
+    return count;
+}
+
+static void sort_part(void *data, size_t part, size_t end)
+{
+    (void)end;
+    const pipeline *stages = data;
+    abut_keyed *own = stages->table.entries.at + entries_before(stages, part);
+    size_t count = 0;
+    for (uint32_t worker = 0; worker < abut_workers(); worker++) {
+        const keyed_list *found = &stages->buffers[worker].entries[part];
+        if (found->count > 0)
+            memcpy(own + count, found->at, found->count * sizeof *own);
+        count += found->count;
+    }
+    abut_sort(own, count);
 }
 
 static void carry_caches(pipeline *stages)
@@ -123,8 +120,7 @@ void pairs_update(pipeline *stages)
     const pair_table spare = stages->previous_table;
     stages->previous_table = stages->table;
     stages->table = spare;
-    for (uint32_t worker = 0; worker < abut_workers(); worker++)
-        stages->buffers[worker].entries.count = 0;
+    plan_parts(stages);
 
     const abut_proxies proxies = {stages->proxy_count, stages->proxy_boxes, stages->proxy_model, stages->active.count,
                                   (const abut_model *const *)stages->active.at};
@@ -136,7 +132,11 @@ void pairs_update(pipeline *stages)
             add_overlaps(stages, &(abut_overlap){model->first_proxy, model->first_proxy}, 1);
     }
 
-    sort_entries(stages);
+    const size_t count = entries_before(stages, stages->parts);
+    if (count >= ABUT_NONE)
+        abut_out_of_memory();
+    ABUT_RESIZE(stages->table.entries, count);
+    abut_parallel_for(stages->parts, 1, sort_part, stages);
     if (stages->cache_size > 0)
         carry_caches(stages);
 }

@@ -33,11 +33,14 @@ typedef struct pair_table {
     ABUT_ARRAY(char) caches; /* cache_size bytes for each entry */
 } pair_table;
 
+/* The pair table is sorted in parts, each by one worker. */
+enum { MOST_PARTS = 8 };
+
 /* What one worker gathers. */
 typedef struct worker_buffers {
     _Alignas(CACHE_LINE) abut_hits hits; /* first, so that an intersector's pointer leads back here */
     const struct pipeline *stages;
-    keyed_list entries;
+    keyed_list entries[MOST_PARTS];
 } worker_buffers;
 
 /* A run of entries, or one part of the descent for a single entry. */
@@ -68,6 +71,8 @@ typedef struct pipeline {
 
     worker_buffers *buffers;
     pair_table table, previous_table;
+    size_t parts;
+    uint64_t part_keys[MOST_PARTS]; /* the lowest key of each */
     ABUT_ARRAY(narrow_job) narrow_jobs;
     contact_list contacts, previous_contacts;
     bool remembers; /* contacts carry their age and memory from step to step */

@@ -16,7 +16,7 @@ typedef struct abut_keyed {
     uint32_t first, second;
 } abut_keyed;
 
-/* Sorts by key in linear time; equal keys keep their order. */
+/* Sorts fewer than 2^32 items by key, in linear time; equal keys keep their order. */
 ABUT_API void abut_sort(abut_keyed *items, size_t count);
 
 /* The key of two indices taken in either order. */
