@@ -25,6 +25,7 @@ pkginclude_HEADERS = \
 # The toolkit uses only the public headers. The AVX2 builds of the plugins link a copy of their own.
 toolkit_sources = \
 	core/toolkit/anchor.c \
+	core/toolkit/blocks.c \
 	core/toolkit/clip.c \
 	core/toolkit/closest.c \
 	core/toolkit/epa.c \
@@ -33,6 +34,8 @@ toolkit_sources = \
 	core/toolkit/mapped.c \
 	core/toolkit/minkowski.h \
 	core/toolkit/operator.c \
+	core/toolkit/slices.c \
+	core/toolkit/slices.h \
 	core/toolkit/system.c \
 	core/toolkit/tree.c
 
@@ -76,11 +79,11 @@ libabut_la_SOURCES = \
 	core/scene/values.c \
 	core/scene/xml.c \
 	core/state/drive.c \
-	core/state/matrix.c \
 	core/state/mechanics.h \
 	core/state/motion.c \
 	core/state/state.c \
 	core/state/systems.c \
+	core/state/ties.c \
 	core/toolkit/topology.c \
 	$(toolkit_sources)
 libabut_la_CPPFLAGS = $(AM_CPPFLAGS) -iquote $(srcdir)/core $(XML_CFLAGS) \

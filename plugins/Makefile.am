@@ -9,6 +9,7 @@ plugin_LTLIBRARIES =
 avx2_LTLIBRARIES =
 
 include plugins/broad/Makefile.am
+include plugins/constraints/Makefile.am
 include plugins/forces/Makefile.am
 include plugins/groups/Makefile.am
 include plugins/io/Makefile.am
@@ -18,3 +19,4 @@ include plugins/narrow/Makefile.am
 include plugins/response/Makefile.am
 include plugins/shapes/Makefile.am
 include plugins/solvers/Makefile.am
+include plugins/topology/Makefile.am

@@ -15,7 +15,8 @@
 
 typedef float float4 __attribute__((vector_size(16)));
 typedef float float8 __attribute__((vector_size(32)));
-typedef double double4 __attribute__((vector_size(32)));
+/* Memory from Abut is aligned to 16 bytes, and no more than that may be assumed. */
+typedef double double4 __attribute__((vector_size(32), aligned(16)));
 
 LANES_INLINE float4 float4_load(const float *from)
 {
@@ -123,6 +124,11 @@ LANES_INLINE double4 double4_load(const double *from)
     return v;
 }
 
+LANES_INLINE void double4_store(double *to, double4 v)
+{
+    memcpy(to, &v, sizeof v);
+}
+
 /* The order of the additions depends on `count` alone. */
 LANES_INLINE double doubles_dot(const double *a, const double *b, size_t count)
 {
@@ -168,41 +174,46 @@ LANES_INLINE double4 double4_max(double4 a, double4 b)
 #endif
 }
 
-/* Four vectors, by coordinate. */
-typedef struct vec3x4 {
-    double4 x, y, z;
-} vec3x4;
+/* All bits of a lane are set, or none. */
+typedef int64_t mask4 __attribute__((vector_size(32)));
 
-/* From four vectors in memory from Abut. */
-LANES_INLINE vec3x4 vec3x4_gather(const abut_vec3 *const from[4])
+LANES_INLINE mask4 mask4_of_odd(const uint32_t values[4])
 {
-    const double4 a = double4_load3(from[0]), b = double4_load3(from[1]), c = double4_load3(from[2]),
-                  d = double4_load3(from[3]);
-    const double4 xz_ab = __builtin_shufflevector(a, b, 0, 4, 2, 6), y_ab = __builtin_shufflevector(a, b, 1, 5, 3, 7);
-    const double4 xz_cd = __builtin_shufflevector(c, d, 0, 4, 2, 6), y_cd = __builtin_shufflevector(c, d, 1, 5, 3, 7);
-    return (vec3x4){__builtin_shufflevector(xz_ab, xz_cd, 0, 1, 4, 5), __builtin_shufflevector(y_ab, y_cd, 0, 1, 4, 5),
-                    __builtin_shufflevector(xz_ab, xz_cd, 2, 3, 6, 7)};
+    typedef int32_t int4 __attribute__((vector_size(16)));
+    int4 v;
+    memcpy(&v, values, sizeof v);
+    return __builtin_convertvector(-(v & 1), mask4);
 }
 
-LANES_INLINE vec3x4 vec3x4_sub(vec3x4 a, vec3x4 b)
+LANES_INLINE double4 double4_select(mask4 where, double4 yes, double4 no)
 {
-    return (vec3x4){a.x - b.x, a.y - b.y, a.z - b.z};
+#if defined(__AVX__)
+    return _mm256_blendv_pd(no, yes, (__m256d)where);
+#else
+    return (double4)((where & (mask4)yes) | (~where & (mask4)no));
+#endif
 }
 
-/* a + s b */
-LANES_INLINE vec3x4 vec3x4_madd(vec3x4 a, double4 s, vec3x4 b)
+LANES_INLINE double4 double4_sqrt(double4 v)
 {
-    return (vec3x4){a.x + s * b.x, a.y + s * b.y, a.z + s * b.z};
+#if defined(__AVX__)
+    return _mm256_sqrt_pd(v);
+#else
+    return (double4){sqrt(v[0]), sqrt(v[1]), sqrt(v[2]), sqrt(v[3])};
+#endif
 }
 
-LANES_INLINE double4 vec3x4_dot(vec3x4 a, vec3x4 b)
+/* Swaps rows and columns. */
+LANES_INLINE void double4_transpose(double4 rows[4])
 {
-    return a.x * b.x + a.y * b.y + a.z * b.z;
-}
-
-LANES_INLINE vec3x4 vec3x4_cross(vec3x4 a, vec3x4 b)
-{
-    return (vec3x4){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+    const double4 a = __builtin_shufflevector(rows[0], rows[1], 0, 4, 2, 6),
+                  b = __builtin_shufflevector(rows[0], rows[1], 1, 5, 3, 7);
+    const double4 c = __builtin_shufflevector(rows[2], rows[3], 0, 4, 2, 6),
+                  d = __builtin_shufflevector(rows[2], rows[3], 1, 5, 3, 7);
+    rows[0] = __builtin_shufflevector(a, c, 0, 1, 4, 5);
+    rows[1] = __builtin_shufflevector(b, d, 0, 1, 4, 5);
+    rows[2] = __builtin_shufflevector(a, c, 2, 3, 6, 7);
+    rows[3] = __builtin_shufflevector(b, d, 2, 3, 6, 7);
 }
 
 /* Of the first three lanes. */

@@ -108,6 +108,7 @@ static void print_attribute(const abut_attribute *attribute)
         [ABUT_UNSUPPORTED] = "not supported",
     };
     printf("  %s (%s", attribute->name, attribute->flags & ABUT_IDLE ? "no effect" : kinds[attribute->value]);
+    print_if(", ", attribute->flags & ABUT_RESULT ? "a result" : NULL);
     print_if(" ", attribute->value == ABUT_CHOICE ? attribute->choices : NULL);
     print_if(", ", attribute->unit);
     print_if(", ", attribute->flags & ABUT_POSITIVE       ? "above 0"

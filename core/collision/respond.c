@@ -55,6 +55,13 @@ static void select_contacts(selection *work)
                       work);
 }
 
+/* A correction that uses the system's own matrix needs the system to stay as it is. */
+static bool can_join(const abut_system *system)
+{
+    const abut_component *correction = system->slots > 0 ? system->roots.at[0]->correction : NULL;
+    return system->slots > 0 && !(correction && !((const abut_correction *)correction->type->functions)->compliance);
+}
+
 static void make_groups(abut_scene *scene)
 {
     const pipeline *stages = &scene->pipeline;
@@ -64,7 +71,7 @@ static void make_groups(abut_scene *scene)
     for (size_t t = 0; t < stages->touches.count; t++) {
         const abut_touch *touch = &stages->touches.at[t];
         const abut_system *a = touch->a->home, *b = touch->b->home;
-        if (touch->a->simulated && touch->b->simulated && a && b && a != b && a->slots > 0 && b->slots > 0 &&
+        if (touch->a->simulated && touch->b->simulated && a && b && a != b && can_join(a) && can_join(b) &&
             response_of(touch)->kind != ABUT_BY_NOBODY)
             links[link_count++] = (abut_overlap){a->index, b->index};
     }
@@ -160,9 +167,8 @@ static void add_load(abut_state *plain, uint32_t index, const abut_anchor *ancho
     if (plain) {
         plain->load[index] = abut_add(plain->load[index], force);
         plain->loaded = true;
-    } else if (!anchor->state->one_way && abut_square(force) > 0) {
-        abut_anchor_apply(anchor, force, anchor->state->root->load);
-        anchor->state->root->loaded = true;
+    } else {
+        abut_anchor_load(anchor, force);
     }
 }
 

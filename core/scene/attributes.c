@@ -69,6 +69,8 @@ void attributes_match(part *holder)
         const uint32_t index = attribute_find(holder->offer, name);
         if (index == ABUT_NONE)
             continue;
+        if (holder->offer->attributes[index].flags & ABUT_RESULT)
+            continue;
         const setting *earlier = holder->given[index];
         if (earlier && strcmp(settings[i].where.file, OVERRIDE_SOURCE) != 0)
             report_warning(scene, earlier->where, "'%s' has no effect, since '%s' sets the same thing; keep one",

@@ -68,7 +68,8 @@ static bool read_word(const assignment *to, abut_word word, abut_reals *numbers)
 {
     double value = 0;
     const abut_value kind = to->attribute->value;
-    if (kind == ABUT_BOOL ? read_truth(word, &value) : abut_word_real(word, &value)) {
+    if (kind == ABUT_BOOL || to->attribute->flags & ABUT_TRUTHS ? read_truth(word, &value)
+                                                                : abut_word_real(word, &value)) {
         ABUT_PUSH(*numbers, value);
         return true;
     }

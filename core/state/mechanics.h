@@ -15,6 +15,8 @@ typedef struct mechanics {
     system_list groups;  /* this step's: systems, and merged ones */
     system_list spare;   /* the room for merged ones, of which `merged` are in use */
     size_t merged;
+    abut_components interactions, listeners;
+    abut_components observers; /* the forces that have a begin_step */
 } mechanics;
 
 /* systems.c */
@@ -33,7 +35,10 @@ void mechanics_begin_step(abut_scene *scene);
 /* Imposes the constraints and updates the mapped states. False, with a message, if a state has diverged. */
 bool mechanics_settle(abut_scene *scene);
 
-/* matrix.c: turns the couplings that were asked for into the pattern of the stiffness. */
-void matrix_build(abut_state *state);
+/* state.c: makes room for the stiffness, once no more edges will be asked for. */
+void state_compile(abut_state *state);
+
+/* ties.c: notes where each interaction's points are, and gives it to its group, or its forces to the loads. */
+void ties_place(abut_scene *scene);
 
 #endif

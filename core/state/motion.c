@@ -12,11 +12,32 @@ typedef struct integration {
     bool keep_positions;
 } integration;
 
+static void follow_roots(void *data, size_t begin, size_t end)
+{
+    abut_state *const *mapped = data;
+    for (size_t i = begin; i < end; i++)
+        abut_state_follow(mapped[i]);
+}
+
+static void follow_all(const mechanics *all)
+{
+    const abut_states *mapped = &all->following;
+    abut_parallel_for(mapped->count, abut_grain(mapped->count, all->following_work, TASK_WORK), follow_roots,
+                      mapped->at);
+}
+
 void mechanics_begin_step(abut_scene *scene)
 {
     const mechanics *all = &scene->mechanics;
+    for (size_t i = 0; i < all->listeners.count; i++) {
+        const abut_listener *listener = all->listeners.at[i]->type->functions;
+        if (listener->begin_step(all->listeners.at[i]->self))
+            follow_all(all);
+    }
+    for (size_t i = 0; i < all->observers.count; i++)
+        ((const abut_force *)all->observers.at[i]->type->functions)->begin_step(all->observers.at[i]->self);
     for (size_t i = 0; i < all->systems.count; i++) {
-        all->systems.at[i]->springs.count = 0;
+        all->systems.at[i]->springs.count = all->systems.at[i]->ties.count = 0;
         all->systems.at[i]->fresh = scene->stats.steps == 0;
     }
     for (size_t i = 0; i < all->moving.count; i++) {
@@ -62,6 +83,7 @@ static void integrate_groups(void *data, size_t begin, size_t end)
 static void integrate(abut_scene *scene, double h, bool keep_positions)
 {
     const system_list *groups = &scene->mechanics.groups;
+    ties_place(scene);
     size_t total = 0, small_count = 0, small_slots = 0;
     for (size_t i = 0; i < groups->count; i++)
         total += groups->at[i]->slots;
@@ -114,13 +136,6 @@ static double settle_roots(void *data, size_t begin, size_t end)
     return wild;
 }
 
-static void follow_roots(void *data, size_t begin, size_t end)
-{
-    abut_state *const *mapped = data;
-    for (size_t i = begin; i < end; i++)
-        abut_state_follow(mapped[i]);
-}
-
 static void report_wild(const abut_scene *scene, const abut_state *state)
 {
     const uint32_t point = first_wild(state);
@@ -137,15 +152,14 @@ static void report_wild(const abut_scene *scene, const abut_state *state)
 bool mechanics_settle(abut_scene *scene)
 {
     const mechanics *all = &scene->mechanics;
-    const abut_states *roots = scene->stats.steps == 0 ? &all->roots : &all->moving, *mapped = &all->following;
+    const abut_states *roots = scene->stats.steps == 0 ? &all->roots : &all->moving;
     if (abut_parallel_sum(roots->count, abut_grain(roots->count, all->moving_work, TASK_WORK), settle_roots,
                           roots->at) > 0) {
         for (size_t i = 0; i < roots->count && scene->status == ABUT_OK; i++)
             report_wild(scene, roots->at[i]);
         return false;
     }
-    abut_parallel_for(mapped->count, abut_grain(mapped->count, all->following_work, TASK_WORK), follow_roots,
-                      mapped->at);
+    follow_all(all);
     for (size_t i = 0; i < all->states.count && scene->stats.steps > 0; i++) {
         abut_state *state = all->states.at[i];
         if (state->loaded)

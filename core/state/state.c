@@ -1,12 +1,32 @@
 /* Setting up a state while the scene loads. */
-#include <abut/state.h>
+#include "state/mechanics.h"
 
 #include <string.h>
+
+const abut_attribute abut_state_link_attributes[] = {
+    {"mstate", ABUT_LINK, 0, NULL, NULL, "The state; by default the nearest", .choices = ABUT_STATE_ID},
+    ABUT_LACKING("rayleighStiffness", "0", "set it on the integrator"),
+    ABUT_LACKING("rayleighMass", "0", "set it on the integrator"),
+    ABUT_LACKING("separateGravity", "0", "remove it"),
+    ABUT_LACKING("endTime", "-1", "remove it"),
+    {0},
+};
 
 abut_state *abut_state_need(const abut_component *asker, abut_component *link)
 {
     const abut_component *found = abut_need(asker, link, ABUT_STATE_ID, ABUT_UP, "a MechanicalObject");
     return found ? found->self : NULL;
+}
+
+abut_state *abut_state_take_force(abut_component *field, abut_component *link)
+{
+    abut_state *state = abut_state_need(field, link);
+    if (state)
+        ABUT_PUSH(state->forces, field);
+    if (state && state->one_way)
+        abut_warn(field, NULL,
+                  "it has no effect, since the mapping of its state passes on no force; remove one of them");
+    return state;
 }
 
 abut_state *abut_state_take_correction(abut_component *correction, abut_component *link)
@@ -81,6 +101,24 @@ void abut_state_add_mass(abut_state *state, size_t index, double mass, abut_mat3
     state->mass[index] += mass;
     if (state->rigid)
         state->inertia[index] = abut_mat_madd(state->inertia[index], 1, inertia);
+}
+
+uint32_t abut_state_couple(abut_state *state, uint32_t a, uint32_t b)
+{
+    const uint32_t edge = abut_table_add(&state->edge_of, abut_unordered(a, b), (uint32_t)state->edges.count);
+    if (edge == state->edges.count)
+        ABUT_PUSH(state->edges, (abut_edge){a < b ? a : b, a < b ? b : a, 0});
+    return edge;
+}
+
+void state_compile(abut_state *state)
+{
+    abut_table_free(&state->edge_of);
+    for (size_t e = 0; e < state->edges.count; e++)
+        state->coupled_mass |= state->edges.at[e].mass != 0;
+    /* A block beyond the last stays zero, and pads the rows of products. */
+    state->stiffness.edge = state->edges.count > 0 ? ABUT_NEW(abut_mat3, state->edges.count + 1) : NULL;
+    state->stiffness.own = state->grounded ? ABUT_NEW(abut_mat3, abut_slots(state)) : NULL;
 }
 
 void abut_state_hold(abut_state *state, uint32_t slot, abut_mat3 freedom)

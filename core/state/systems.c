@@ -20,6 +20,8 @@ static abut_system *add_system(abut_scene *scene, abut_component *integrator)
     if (functions->implicit)
         system->linear_solver = abut_need(integrator, link ? *link : NULL, ABUT_LINEAR_SOLVER_ID, ABUT_DOWN,
                                           "a linear solver, such as <CGLinearSolver/>");
+    else
+        system->linear_solver = link && *link ? *link : abut_find(integrator->node, ABUT_LINEAR_SOLVER_ID, ABUT_DOWN);
     return system;
 }
 
@@ -98,7 +100,7 @@ static void number_slots(abut_system *group)
         state->system = group;
         state->slot = group->slots;
         group->slots += abut_slots(state);
-        blocks += state->stiffness.start ? state->stiffness.start[abut_slots(state)] : abut_slots(state);
+        blocks += abut_slots(state) + 2 * state->edges.count;
     }
     group->grain = abut_grain(group->slots, blocks, TASK_BLOCKS);
 }
@@ -108,9 +110,17 @@ void mechanics_compile(abut_scene *scene)
     mechanics *all = &scene->mechanics;
     for (size_t i = 0; i < all->states.count; i++) {
         abut_state *state = all->states.at[i];
-        matrix_build(state);
+        state_compile(state);
+        for (size_t k = 0; k < state->forces.count; k++)
+            if (((const abut_force *)state->forces.at[k]->type->functions)->begin_step)
+                ABUT_PUSH(all->observers, state->forces.at[k]);
         state->wants_velocity |= state->forces.count > 0;
-        if (!state->root->home && state->root->constraints.count == 0)
+        if (state->coupled_mass && state->root->home && !state->root->home->linear_solver)
+            abut_error(
+                state->component, NULL,
+                "its mass couples its points, so %s needs a linear solver; add <CGLinearSolver/>, or lump the mass",
+                abut_path(state->root->home->integrator));
+        if (!state->root->home && state->root->constraints.count == 0 && !state->root->scripted)
             continue;
         if (abut_is_mapped(state)) {
             ABUT_PUSH(all->following, state);
@@ -120,6 +130,8 @@ void mechanics_compile(abut_scene *scene)
             all->moving_work += work_of(state);
         }
     }
+    all->interactions = abut_find_all(scene, ABUT_INTERACTION_ID);
+    all->listeners = abut_find_all(scene, ABUT_LISTENER_ID);
     for (size_t i = 0; i < all->systems.count; i++) {
         number_slots(all->systems.at[i]);
         if (all->systems.at[i]->slots > 0)
@@ -135,7 +147,7 @@ static abut_system *start_merged(mechanics *all, const abut_group *choice)
     group->index = choice->leader;
     group->integrator = choice->integrator;
     group->linear_solver = choice->linear_solver;
-    group->roots.count = group->mapped.count = group->springs.count = 0;
+    group->roots.count = group->mapped.count = group->springs.count = group->ties.count = 0;
     group->fresh = true;
     return group;
 }

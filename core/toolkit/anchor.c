@@ -96,6 +96,14 @@ void abut_anchor_apply(const abut_anchor *anchor, abut_vec3 force, abut_vec3 *ro
     }
 }
 
+void abut_anchor_load(const abut_anchor *anchor, abut_vec3 force)
+{
+    if (anchor->state->one_way || abut_square(force) == 0)
+        return;
+    abut_anchor_apply(anchor, force, anchor->state->root->load);
+    anchor->state->root->loaded = true;
+}
+
 abut_vec3 abut_anchor_velocity(const abut_anchor *anchor)
 {
     const abut_state *root = anchor->state->root;

@@ -1,4 +1,6 @@
 /* The forces on a system, and their derivative. */
+#include "slices.h"
+
 #include <abut/dynamics.h>
 
 #include <string.h>
@@ -46,13 +48,17 @@ static void evaluate_state(const evaluation *work, abut_state *state, abut_vec3 
         f[slot] = abut_add(f[slot], gyroscopic_torque(abut_state_inertia(state, i), state->v[slot], work->span));
     }
 
-    abut_matrix *stiffness = work->with_stiffness && state->stiffness.start ? &state->stiffness : NULL;
-    if (stiffness)
-        memset(stiffness->block, 0, stiffness->start[abut_slots(state)] * sizeof *stiffness->block);
+    const abut_stiffness *stiffness = work->with_stiffness ? &state->stiffness : NULL;
+    if (stiffness && stiffness->edge)
+        memset(stiffness->edge, 0, state->edges.count * sizeof(abut_mat3));
+    if (stiffness && stiffness->own)
+        memset(stiffness->own, 0, abut_slots(state) * sizeof(abut_mat3));
     for (size_t k = 0; k < state->forces.count; k++) {
         const abut_component *field = state->forces.at[k];
         ((const abut_force *)field->type->functions)->add(field->self, f, stiffness);
     }
+    if (stiffness && stiffness->edge)
+        slices_fill(state);
 }
 
 static void evaluate_roots(void *data, size_t begin, size_t end)
@@ -93,23 +99,84 @@ static double push_of(const abut_spring *spring, double *stiffness)
     return ((const abut_response *)response->type->functions)->push(response->self, bond, depth, stiffness);
 }
 
+static abut_pull pull_of(const abut_tie *tie)
+{
+    const abut_vec3 a = tie->a.moves ? abut_anchor_position(&tie->a.anchor) : tie->a.x;
+    const abut_vec3 b = tie->b.moves ? abut_anchor_position(&tie->b.anchor) : tie->b.x;
+    const abut_vec3 rate = abut_sub(tie->b.moves ? abut_anchor_velocity(&tie->b.anchor) : tie->b.v,
+                                    tie->a.moves ? abut_anchor_velocity(&tie->a.anchor) : tie->a.v);
+    const abut_interaction *functions = tie->interaction->type->functions;
+    return functions->pull(tie->interaction->self, tie->index, abut_sub(b, a), rate);
+}
+
+/* The two sides of a spring or a tie; NULL for one that the system does not move. */
+typedef struct sides {
+    const abut_anchor *a, *b;
+} sides;
+
+static sides sides_of_spring(const abut_spring *spring)
+{
+    return (sides){spring->moves_a ? &spring->bond->a : NULL, spring->moves_b ? &spring->bond->b : NULL};
+}
+
+static sides sides_of_tie(const abut_tie *tie)
+{
+    return (sides){tie->a.moves ? &tie->a.anchor : NULL, tie->b.moves ? &tie->b.anchor : NULL};
+}
+
+static void apply_between(sides ends, abut_vec3 force_on_b, abut_vec3 *f)
+{
+    if (ends.a)
+        abut_anchor_apply(ends.a, abut_neg(force_on_b), f + ends.a->state->root->slot);
+    if (ends.b)
+        abut_anchor_apply(ends.b, force_on_b, f + ends.b->state->root->slot);
+}
+
 void abut_system_force(abut_system *system, double span, double weight, abut_vec3 *f)
 {
-    evaluate_states(&(evaluation){system, span, f, false});
+    evaluate_states(&(evaluation){system, span, .f = f});
     for (size_t k = 0; k < system->springs.count; k++) {
         const abut_spring *spring = &system->springs.at[k];
-        const abut_bond *bond = spring->bond;
+        abut_contact *contact = spring->bond->contact;
         double stiffness = 0;
         const double push = push_of(spring, &stiffness);
         if (push == 0)
             continue;
-        const abut_vec3 force = abut_scale(push, bond->contact->normal);
-        bond->contact->force = abut_madd(bond->contact->force, weight, force);
-        if (spring->moves_a)
-            abut_anchor_apply(&bond->a, abut_neg(force), f + bond->a.state->root->slot);
-        if (spring->moves_b)
-            abut_anchor_apply(&bond->b, force, f + bond->b.state->root->slot);
+        contact->force = abut_madd(contact->force, weight * push, contact->normal);
+        apply_between(sides_of_spring(spring), abut_scale(push, contact->normal), f);
     }
+    for (size_t k = 0; k < system->ties.count; k++)
+        apply_between(sides_of_tie(&system->ties.at[k]), abut_neg(pull_of(&system->ties.at[k]).force), f);
+}
+
+/* The room that rows are written to, one after another. */
+typedef struct row_writer {
+    abut_operator *matrix;
+    uint32_t *slots;
+    abut_vec3 *entries;
+    abut_term *terms;
+} row_writer;
+
+static size_t width_of(sides ends)
+{
+    return (ends.a ? abut_anchor_width(ends.a) << ends.a->state->root->rigid : 0) +
+           (ends.b ? abut_anchor_width(ends.b) << ends.b->state->root->rigid : 0);
+}
+
+static row_writer make_room(abut_operator *matrix)
+{
+    const abut_system *system = matrix->system;
+    size_t total = 0, widest = 0;
+    for (size_t k = 0; k < system->springs.count + system->ties.count; k++) {
+        const bool is_spring = k < system->springs.count;
+        const size_t width = width_of(is_spring ? sides_of_spring(&system->springs.at[k])
+                                                : sides_of_tie(&system->ties.at[k - system->springs.count]));
+        total += is_spring ? width : 3 * width;
+        widest = width > widest ? width : widest;
+    }
+    matrix->rows = ABUT_SCRATCH(abut_row, system->springs.count + 3 * system->ties.count);
+    return (row_writer){matrix, ABUT_SCRATCH(uint32_t, total), ABUT_SCRATCH(abut_vec3, total),
+                        ABUT_SCRATCH(abut_term, widest)};
 }
 
 static void extend_row(abut_row *row, const abut_anchor *anchor, abut_vec3 direction, abut_term *terms)
@@ -126,59 +193,56 @@ static void extend_row(abut_row *row, const abut_anchor *anchor, abut_vec3 direc
     }
 }
 
-static size_t widest_row(const abut_spring *spring)
+/* Completes a row whose J measures the separation of the sides along a direction. */
+static const abut_row *add_row(row_writer *out, abut_row row, sides ends, abut_vec3 direction)
 {
-    const abut_anchor *a = &spring->bond->a, *b = &spring->bond->b;
-    return abut_anchor_width(a) * (a->state->root->rigid ? 2 : 1) +
-           abut_anchor_width(b) * (b->state->root->rigid ? 2 : 1);
+    row.slot = out->slots;
+    row.entry = out->entries;
+    if (ends.a)
+        extend_row(&row, ends.a, abut_neg(direction), out->terms);
+    if (ends.b)
+        extend_row(&row, ends.b, direction, out->terms);
+    out->slots += row.count;
+    out->entries += row.count;
+    out->matrix->rows[out->matrix->row_count] = row;
+    return &out->matrix->rows[out->matrix->row_count++];
 }
 
-static void linearise_springs(abut_operator *matrix, abut_vec3 *f)
+static void linearise_spring(row_writer *out, const abut_spring *spring, abut_vec3 *f)
 {
-    const abut_system *system = matrix->system;
-    size_t total = 0, widest = 0;
-    for (size_t k = 0; k < system->springs.count; k++) {
-        const size_t width = widest_row(&system->springs.at[k]);
-        total += width;
-        widest = width > widest ? width : widest;
-    }
-    matrix->rows = ABUT_SCRATCH(abut_row, system->springs.count);
-    uint32_t *slots = ABUT_SCRATCH(uint32_t, total);
-    abut_vec3 *entries = ABUT_SCRATCH(abut_vec3, total);
-    abut_term *terms = ABUT_SCRATCH(abut_term, widest);
-    for (size_t k = 0; k < system->springs.count; k++) {
-        abut_row row = {.spring = &system->springs.at[k], .slot = slots, .entry = entries};
-        const double push = push_of(row.spring, &row.stiffness);
-        if (push == 0 && row.stiffness == 0)
-            continue;
-        abut_contact *contact = row.spring->bond->contact;
-        contact->force = abut_madd(contact->force, push, contact->normal);
-        if (row.spring->moves_a)
-            extend_row(&row, &row.spring->bond->a, abut_neg(contact->normal), terms);
-        if (row.spring->moves_b)
-            extend_row(&row, &row.spring->bond->b, contact->normal, terms);
-        abut_row_spread(&row, push, f);
-        matrix->rows[matrix->row_count++] = row;
-        slots += row.count;
-        entries += row.count;
+    abut_contact *contact = spring->bond->contact;
+    abut_row row = {.contact = contact, .outside_speed = spring->outside_speed};
+    const double push = push_of(spring, &row.stiffness);
+    if (push == 0 && row.stiffness == 0)
+        return;
+    contact->force = abut_madd(contact->force, push, contact->normal);
+    abut_row_spread(add_row(out, row, sides_of_spring(spring), contact->normal), push, f);
+}
+
+static void linearise_tie(row_writer *out, const abut_tie *tie, abut_vec3 *f)
+{
+    const abut_pull pull = pull_of(tie);
+    const abut_vec3 across = abut_perpendicular(pull.axis),
+                    directions[3] = {pull.axis, across, abut_cross(pull.axis, across)};
+    const abut_vec3 outside = abut_sub(tie->b.moves ? abut_zero() : tie->b.v, tie->a.moves ? abut_zero() : tie->a.v);
+    apply_between(sides_of_tie(tie), abut_neg(pull.force), f);
+    for (uint32_t k = 0; k < 3; k++) {
+        const abut_row row = {.stiffness = k == 0 ? pull.along : pull.across,
+                              .outside_speed = abut_dot(outside, directions[k])};
+        if (row.stiffness != 0)
+            add_row(out, row, sides_of_tie(tie), directions[k]);
     }
 }
 
 abut_operator abut_system_linearise(abut_system *system, double span, abut_vec3 *f)
 {
-    abut_operator matrix = {.system = system, .inertia = ABUT_SCRATCH(abut_mat3 *, system->roots.count)};
     evaluate_states(&(evaluation){system, span, f, true});
-    linearise_springs(&matrix, f);
-    for (size_t s = 0; s < system->roots.count; s++) {
-        const abut_state *state = system->roots.at[s];
-        const bool turned = state->inertia && state->true_inertia;
-        matrix.inertia[s] = turned ? ABUT_SCRATCH(abut_mat3, state->count) : state->inertia;
-        for (size_t i = 0; i < state->count && turned; i++)
-            matrix.inertia[s][i] = abut_state_inertia(state, i);
-    }
-    bool reaches_across = matrix.row_count > 0;
-    for (size_t i = 0; i < system->mapped.count; i++)
-        reaches_across |= abut_state_weighs_in(system->mapped.at[i]);
-    matrix.coupled = reaches_across ? abut_system_vector(system) : NULL;
+    abut_operator matrix = {.system = system};
+    row_writer out = make_room(&matrix);
+    for (size_t k = 0; k < system->springs.count; k++)
+        linearise_spring(&out, &system->springs.at[k], f);
+    for (size_t k = 0; k < system->ties.count; k++)
+        linearise_tie(&out, &system->ties.at[k], f);
+    operator_prepare(&matrix);
     return matrix;
 }

@@ -1,8 +1,68 @@
 /* Products with the matrix of an implicit step. Each state's stiffness is assembled; springs and mapped states, which
  * reach across states, are applied through their Jacobians. */
+#include "slices.h"
+
 #include "simd/lanes.h"
 
-#include <abut/system.h>
+#include <abut/dynamics.h>
+
+static size_t windows_of(const abut_state *state)
+{
+    return (abut_slots(state) + WINDOW_SLOTS - 1) / WINDOW_SLOTS;
+}
+
+void operator_prepare(abut_operator *matrix)
+{
+    const abut_system *system = matrix->system;
+    bool reaches_across = matrix->row_count > 0;
+    matrix->inertia = ABUT_SCRATCH(abut_mat3 *, system->roots.count);
+    matrix->pieces = ABUT_SCRATCH(piece, system->roots.count + system->slots / WINDOW_SLOTS);
+    for (uint32_t s = 0; s < system->roots.count; s++) {
+        const abut_state *state = system->roots.at[s];
+        const bool turned = state->inertia && state->true_inertia;
+        matrix->inertia[s] = turned ? ABUT_SCRATCH(abut_mat3, state->count) : state->inertia;
+        for (size_t i = 0; i < state->count && turned; i++)
+            matrix->inertia[s][i] = abut_state_inertia(state, i);
+        for (uint32_t window = 0; window < windows_of(state); window++)
+            matrix->pieces[matrix->piece_count++] = (piece){s, window};
+        reaches_across |= state->coupled_mass;
+    }
+    for (size_t i = 0; i < system->mapped.count; i++)
+        reaches_across |= abut_state_weighs_in(system->mapped.at[i]);
+    matrix->coupled = reaches_across ? abut_system_vector(system) : NULL;
+}
+
+static void add_scaled(double factor, const double *restrict mass, const abut_vec3 *restrict x, abut_vec3 *restrict y,
+                       size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        y[i] = abut_madd(y[i], factor * mass[i], x[i]);
+}
+
+/* Sets one window of y for one state, and returns its part of x . y. The arrays start at the state. */
+static double window_product(const abut_operator *matrix, const abut_state *state, const abut_mat3 *inertia,
+                             size_t window, const abut_vec3 *x, const abut_vec3 *coupled, abut_vec3 *y)
+{
+    const size_t begin = window * WINDOW_SLOTS, count = state->count;
+    const size_t end = begin + WINDOW_SLOTS < abut_slots(state) ? begin + WINDOW_SLOTS : abut_slots(state);
+    const bool stiff = matrix->stiffness_factor != 0;
+    if (stiff && state->slices)
+        slices_multiply(state, window, matrix->stiffness_factor, x, y);
+    else
+        memset(y + begin, 0, (end - begin) * sizeof *y);
+    for (size_t k = 3 * begin; coupled && k < 3 * end; k++)
+        ((double *)y)[k] += ((const double *)coupled)[k];
+    if (state->mass && begin < count)
+        add_scaled(matrix->mass_factor, state->mass + begin, x + begin, y + begin, (end < count ? end : count) - begin);
+    for (size_t slot = begin > count ? begin : count; inertia && slot < end; slot++)
+        y[slot] = abut_madd(y[slot], matrix->mass_factor, abut_apply(inertia[slot - count], x[slot]));
+    for (size_t slot = begin; stiff && state->stiffness.own && slot < end; slot++)
+        y[slot] = abut_madd(y[slot], matrix->stiffness_factor, abut_apply(state->stiffness.own[slot], x[slot]));
+    for (size_t slot = begin; state->hold_of && slot < end; slot++)
+        if (state->hold_of[slot] != ABUT_NONE)
+            y[slot] = abut_state_allow(state, slot, y[slot]);
+    return doubles_dot(&x[begin].x, &y[begin].x, 3 * (end - begin));
+}
 
 typedef struct product {
     const abut_operator *matrix;
@@ -10,80 +70,35 @@ typedef struct product {
     abut_vec3 *y;
 } product;
 
-LANES_INLINE double4 stiffness_row(const abut_matrix *stiffness, size_t slot, const abut_vec3 *x)
-{
-    double4 a = {0}, b = {0}, c = {0};
-    for (uint32_t k = stiffness->start[slot]; k < stiffness->start[slot + 1]; k++) {
-        const abut_mat3 *block = &stiffness->block[k];
-        const abut_vec3 *value = &x[stiffness->column[k]];
-        a += double4_load3(&block->x) * value->x;
-        b += double4_load3(&block->y) * value->y;
-        c += double4_load3(&block->z) * value->z;
-    }
-    return a + b + c;
-}
-
-static double free_particles_product(double factor, const double *restrict mass, size_t begin, size_t end,
-                                     const abut_vec3 *restrict x, const abut_vec3 *restrict coupled,
-                                     abut_vec3 *restrict y)
-{
-    for (size_t i = begin; i < end; i++)
-        y[i] = abut_madd(coupled ? coupled[i] : abut_zero(), factor * mass[i], x[i]);
-    return doubles_dot(&x[begin].x, &y[begin].x, 3 * (end - begin));
-}
-
-/* Sets slots [begin, end) of y for one state, and returns their part of x . y. The arrays start at the state. */
-static double state_product(const abut_operator *matrix, const abut_state *state, const abut_mat3 *inertia,
-                            size_t begin, size_t end, const abut_vec3 *x, const abut_vec3 *coupled, abut_vec3 *y)
-{
-    const double mass_factor = matrix->mass_factor, stiffness_factor = matrix->stiffness_factor;
-    if (!state->rigid && state->mass && !state->stiffness.start && !state->hold_of)
-        return free_particles_product(mass_factor, state->mass, begin, end, x, coupled, y);
-    double4 dot = {0};
-    for (size_t slot = begin; slot < end; slot++) {
-        const double4 own = double4_load3(&x[slot]);
-        double4 sum = coupled ? double4_load3(&coupled[slot]) : double4_all(0);
-        if (state->mass && slot < state->count)
-            sum += mass_factor * state->mass[slot] * own;
-        else if (state->mass)
-            sum += mass_factor * double4_of(abut_apply(inertia[slot - state->count], x[slot]));
-        if (state->stiffness.start)
-            sum += stiffness_factor * stiffness_row(&state->stiffness, slot, x);
-        if (state->hold_of && state->hold_of[slot] != ABUT_NONE)
-            sum = double4_of(abut_state_allow(state, slot, double4_vec(sum)));
-        y[slot] = double4_vec(sum);
-        dot += own * sum;
-    }
-    return double4_sum3(dot);
-}
-
-static double product_range(void *data, size_t begin, size_t end)
+static double multiply_pieces(void *data, size_t begin, size_t end)
 {
     const product *work = data;
     const abut_operator *matrix = work->matrix;
-    const abut_states *roots = &matrix->system->roots;
-    size_t s = 0;
-    for (size_t high = roots->count; begin > 0 && high - s > 1;) {
-        const size_t middle = s + (high - s) / 2;
-        *(roots->at[middle]->slot <= begin ? &s : &high) = middle;
-    }
     double dot = 0;
-    for (; s < roots->count && roots->at[s]->slot < end; s++) {
-        const abut_state *state = roots->at[s];
-        const size_t first = state->slot, last = first + abut_slots(state);
-        dot += state_product(matrix, state, matrix->inertia[s], (begin > first ? begin : first) - first,
-                             (end < last ? end : last) - first, work->x + first,
-                             matrix->coupled ? matrix->coupled + first : NULL, work->y + first);
+    for (const piece *part = matrix->pieces + begin; part < matrix->pieces + end; part++) {
+        const abut_state *state = matrix->system->roots.at[part->root];
+        dot += window_product(matrix, state, matrix->inertia[part->root], part->window, work->x + state->slot,
+                              matrix->coupled ? matrix->coupled + state->slot : NULL, work->y + state->slot);
     }
     return dot;
 }
 
 static double row_times(const abut_row *row, const abut_vec3 *x)
 {
-    double sum = 0;
+    double4 sum = {0};
     for (size_t k = 0; k < row->count; k++)
-        sum += abut_dot(row->entry[k], x[row->slot[k]]);
-    return sum;
+        sum += double4_load3(&row->entry[k]) * double4_load3(&x[row->slot[k]]);
+    return double4_sum3(sum);
+}
+
+static void add_coupled_mass(const abut_operator *matrix, const abut_state *state, const abut_vec3 *x, abut_vec3 *y)
+{
+    for (size_t e = 0; e < state->edges.count && state->coupled_mass; e++) {
+        const abut_edge *edge = &state->edges.at[e];
+        const abut_vec3 share = abut_scale(matrix->mass_factor * edge->mass, abut_sub(x[edge->b], x[edge->a]));
+        y[edge->a] = abut_add(y[edge->a], share);
+        y[edge->b] = abut_sub(y[edge->b], share);
+    }
 }
 
 static void add_mapped(const abut_operator *matrix, const abut_state *state, const abut_vec3 *x)
@@ -91,7 +106,9 @@ static void add_mapped(const abut_operator *matrix, const abut_state *state, con
     const size_t mark = abut_scratch_mark(), slots = abut_slots(state);
     abut_vec3 *moved = ABUT_SCRATCH_ZEROED(abut_vec3, slots), *answer = ABUT_SCRATCH(abut_vec3, slots);
     abut_state_push(state, x + state->root->slot, moved);
-    state_product(matrix, state, state->inertia, 0, slots, moved, NULL, answer);
+    for (size_t window = 0; window < windows_of(state); window++)
+        window_product(matrix, state, state->inertia, window, moved, NULL, answer);
+    add_coupled_mass(matrix, state, moved, answer);
     abut_state_pull(state, answer, matrix->coupled + state->root->slot);
     abut_scratch_release(mark);
 }
@@ -101,27 +118,66 @@ double abut_operator_apply(const abut_operator *matrix, const abut_vec3 *x, abut
     const abut_system *system = matrix->system;
     if (matrix->coupled) {
         memset(matrix->coupled, 0, system->slots * sizeof *matrix->coupled);
-        for (const abut_row *row = matrix->rows; row < matrix->rows + matrix->row_count; row++)
+        for (size_t k = 0; k < matrix->row_count; k++) {
+            const abut_row *row = &matrix->rows[k];
             abut_row_spread(row, -matrix->stiffness_factor * row->stiffness * row_times(row, x), matrix->coupled);
+        }
+        for (size_t i = 0; i < system->roots.count; i++)
+            add_coupled_mass(matrix, system->roots.at[i], x + system->roots.at[i]->slot,
+                             matrix->coupled + system->roots.at[i]->slot);
         for (size_t i = 0; i < system->mapped.count; i++)
             if (abut_state_weighs_in(system->mapped.at[i]))
                 add_mapped(matrix, system->mapped.at[i], x);
     }
-    return abut_parallel_sum(system->slots, system->grain, product_range, &(product){matrix, x, y});
+    const size_t grain = abut_grain(matrix->piece_count, system->slots, system->grain);
+    return abut_parallel_sum(matrix->piece_count, grain, multiply_pieces, &(product){matrix, x, y});
 }
 
 void abut_operator_add_outside(const abut_operator *matrix, double span, abut_vec3 *f)
 {
     for (const abut_row *row = matrix->rows; row < matrix->rows + matrix->row_count; row++)
-        if (row->spring->outside_speed != 0)
-            abut_row_spread(row, -span * row->stiffness * row->spring->outside_speed, f);
+        if (row->outside_speed != 0)
+            abut_row_spread(row, -span * row->stiffness * row->outside_speed, f);
 }
 
 void abut_operator_report(const abut_operator *matrix, double span, const abut_vec3 *v)
 {
-    for (const abut_row *row = matrix->rows; row < matrix->rows + matrix->row_count; row++) {
-        abut_contact *contact = row->spring->bond->contact;
-        const double parting = row_times(row, v) + row->spring->outside_speed;
-        contact->force = abut_madd(contact->force, -span * row->stiffness * parting, contact->normal);
+    for (const abut_row *row = matrix->rows; row < matrix->rows + matrix->row_count; row++)
+        if (row->contact)
+            row->contact->force =
+                abut_madd(row->contact->force, -span * row->stiffness * (row_times(row, v) + row->outside_speed),
+                          row->contact->normal);
+}
+
+static void solve_for_acceleration(abut_system *system, abut_vec3 *f)
+{
+    const size_t mark = abut_scratch_mark();
+    abut_operator matrix = {.system = system, .mass_factor = 1};
+    operator_prepare(&matrix);
+    abut_system_project(system, f);
+    const abut_vec3 *force = memcpy(abut_system_vector(system), f, system->slots * sizeof *f);
+    const abut_linear_solver *solver = system->linear_solver->type->functions;
+    solver->solve(system->linear_solver->self, &matrix, force, f);
+    abut_scratch_release(mark);
+}
+
+void abut_system_accelerate(abut_system *system, abut_vec3 *f)
+{
+    for (size_t s = 0; s < system->roots.count; s++)
+        if (system->roots.at[s]->coupled_mass) {
+            solve_for_acceleration(system, f);
+            return;
+        }
+    for (size_t s = 0; s < system->roots.count; s++) {
+        const abut_state *state = system->roots.at[s];
+        abut_vec3 *force = f + state->slot, *torque = force + state->count;
+        for (size_t i = 0; i < state->count; i++) {
+            const bool massive = state->mass && state->mass[i] > 0;
+            force[i] = abut_scale(massive ? 1 / state->mass[i] : 0, force[i]);
+            if (state->rigid)
+                torque[i] =
+                    massive ? abut_apply(abut_mat_inverse(abut_state_inertia(state, i)), torque[i]) : abut_zero();
+        }
     }
+    abut_system_project(system, f);
 }

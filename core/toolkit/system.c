@@ -81,19 +81,3 @@ void abut_system_restore(abut_system *system, abut_poses poses)
             memcpy(state->q, poses.q + state->slot, state->count * sizeof *state->q);
     }
 }
-
-void abut_system_accelerate(const abut_system *system, abut_vec3 *f)
-{
-    for (size_t s = 0; s < system->roots.count; s++) {
-        const abut_state *state = system->roots.at[s];
-        abut_vec3 *force = f + state->slot, *torque = force + state->count;
-        for (size_t i = 0; i < state->count; i++) {
-            const bool massive = state->mass && state->mass[i] > 0;
-            force[i] = abut_scale(massive ? 1 / state->mass[i] : 0, force[i]);
-            if (state->rigid)
-                torque[i] =
-                    massive ? abut_apply(abut_mat_inverse(abut_state_inertia(state, i)), torque[i]) : abut_zero();
-        }
-    }
-    abut_system_project(system, f);
-}

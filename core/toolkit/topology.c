@@ -87,10 +87,19 @@ static uint64_t part_key(const uint32_t *corners, uint32_t count)
 void abut_topology_derive(abut_topology *topology, abut_element whole, abut_element part, const char *pattern,
                           bool lowest_first)
 {
+    abut_indices uses = {0};
+    abut_topology_derive_counting(topology, whole, part, pattern, lowest_first, &uses);
+    abut_free(uses.at);
+}
+
+void abut_topology_derive_counting(abut_topology *topology, abut_element whole, abut_element part, const char *pattern,
+                                   bool lowest_first, abut_indices *uses)
+{
     const uint32_t size = abut_corners(part);
     abut_indices *parts = &topology->elements[part];
     const size_t wholes = abut_topology_count(topology, whole);
     abut_table known = {0};
+    ABUT_RESIZE(*uses, parts->count / size);
     for (uint32_t i = 0; i < parts->count && wholes > 0; i += size)
         abut_table_add(&known, part_key(parts->at + i, size), i);
 
@@ -103,14 +112,37 @@ void abut_topology_derive(abut_topology *topology, abut_element whole, abut_elem
                 corners[k] = element[digits.at[k] - '0'];
                 first = lowest_first && corners[k] < corners[first] ? k : first;
             }
-            const uint32_t next = (uint32_t)parts->count;
-            if (abut_table_add(&known, part_key(corners, size), next) != next)
-                continue;
-            for (uint32_t k = 0; k < size; k++)
+            const uint32_t next = (uint32_t)parts->count, found = abut_table_add(&known, part_key(corners, size), next);
+            if (found == next)
+                ABUT_PUSH(*uses, 0);
+            uses->at[found / size]++;
+            for (uint32_t k = 0; k < size && found == next; k++)
                 ABUT_PUSH(*parts, corners[(first + k) % size]);
         }
     }
     abut_table_free(&known);
+}
+
+abut_indices abut_topology_split_hexahedra(const abut_topology *topology, bool mirror, bool outwards)
+{
+    static const char pattern[] = "051601361362630767057540";
+    /* Where each corner goes when a hexahedron is mirrored along x, y or z. */
+    static const uint8_t images[3][8] = {{1, 0, 3, 2, 5, 4, 7, 6}, {3, 2, 1, 0, 7, 6, 5, 4}, {4, 5, 6, 7, 0, 1, 2, 3}};
+    const size_t wide = topology->grid[0] > 1 ? topology->grid[0] - 1 : 2,
+                 deep = topology->grid[1] > 1 ? topology->grid[1] - 1 : 1;
+    abut_indices corners = {0};
+    for (size_t h = 0; h < abut_topology_count(topology, ABUT_HEXAHEDRON); h++) {
+        const bool flips[3] = {mirror && h % wide % 2 == 0, mirror && h / wide % deep % 2 == 1,
+                               mirror && h / (wide * deep) % 2 == 1};
+        const bool inside_out = outwards && flips[0] ^ flips[1] ^ flips[2];
+        for (uint32_t k = 0; k < ABUT_COUNT(pattern) - 1; k++) {
+            uint32_t corner = (uint32_t)(pattern[inside_out && k % 4 >= 2 ? k ^ 1U : k] - '0');
+            for (uint32_t axis = 0; axis < 3; axis++)
+                corner = flips[axis] ? images[axis][corner] : corner;
+            ABUT_PUSH(corners, abut_topology_element(topology, ABUT_HEXAHEDRON, h)[corner]);
+        }
+    }
+    return corners;
 }
 
 bool abut_mesh_read(const abut_component *reader, const char *attribute, abut_topology *mesh)

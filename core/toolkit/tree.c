@@ -110,11 +110,17 @@ static void sort_centres(centre *centres, size_t count) /* NOLINT(misc-no-recurs
         sort_half(&parts, 0, 2);
 }
 
+void abut_tree_free(abut_tree *tree)
+{
+    abut_free(tree->nodes);
+    abut_free(tree->order);
+    *tree = (abut_tree){0};
+}
+
 static void build(abut_tree *tree, const abut_box *boxes, size_t count)
 {
     if (count != tree->count || !tree->nodes) {
-        abut_free(tree->nodes);
-        abut_free(tree->order);
+        abut_tree_free(tree);
         *tree = (abut_tree){.count = count, .leaves = nodes_for(count)};
         size_t total = 0;
         for (size_t below = count; below > 1 || tree->levels == 0; below = nodes_for(below)) {

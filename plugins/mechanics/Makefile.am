@@ -1,12 +1,13 @@
 plugin_LTLIBRARIES += modules/mechanics.la
 modules_mechanics_la_SOURCES = \
+	plugins/mechanics/blends.c \
 	plugins/mechanics/mapping.c \
 	plugins/mechanics/mapping.h \
 	plugins/mechanics/mechanical_object.c \
 	plugins/mechanics/mechanics.h \
-	plugins/mechanics/mesh_topology.c \
+	plugins/mechanics/mesh_mass.c \
 	plugins/mechanics/module.c \
-	plugins/mechanics/projective.c \
 	plugins/mechanics/rigid_mapping.c \
+	plugins/mechanics/transform_engine.c \
 	plugins/mechanics/uniform_mass.c
 modules_mechanics_la_LIBADD = $(MODULE_LIBS)

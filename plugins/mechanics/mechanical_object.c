@@ -78,7 +78,7 @@ static void read_rates(const abut_state *state, const abut_reals *list, bool rep
     }
 }
 
-static bool choose_kind(const abut_component *component, bool *rigid)
+bool read_template(const abut_component *component, bool *rigid)
 {
     const char *name = abut_written(component, "template");
     const abut_word word = abut_word_of(name && *name ? name : "Vec3d");
@@ -154,14 +154,13 @@ static void transform(abut_state *state, abut_vec3 scaling, abut_vec3 degrees, a
     }
 }
 
-/* Other components may link to the lists, and must see the points as they have been placed. */
-static void publish(const abut_state *state, const abut_vec3 *x, const abut_quat *q, abut_reals *list)
+void write_poses(const abut_vec3 *x, const abut_quat *q, size_t count, abut_reals *list)
 {
-    const size_t width = state->rigid ? 7 : 3;
-    ABUT_RESIZE(*list, width * state->count);
-    for (size_t i = 0; i < state->count; i++) {
+    const size_t width = q ? 7 : 3;
+    ABUT_RESIZE(*list, width * count);
+    for (size_t i = 0; i < count; i++) {
         memcpy(list->at + width * i, &x[i], sizeof x[i]);
-        if (state->rigid)
+        if (q)
             memcpy(list->at + width * i + 3, &q[i], sizeof q[i]);
     }
 }
@@ -173,7 +172,7 @@ static bool init(abut_component *component)
     state->component = component;
     state->root = state;
     state->widest = 1;
-    if (!choose_kind(component, &state->rigid) || !fill_state(component))
+    if (!read_template(component, &state->rigid) || !fill_state(component))
         return false;
 
     if (abut_is_set(component, "scale"))
@@ -191,8 +190,9 @@ static bool init(abut_component *component)
         return false;
     transform(state, abut_vec(1, 1, 1), value_of(component, &self->rotation2, "rx2", "ry2", "rz2"),
               value_of(component, &self->translation2, "dx2", "dy2", "dz2"));
-    publish(state, state->x, state->q, &self->position);
-    publish(state, state->rest_x, state->rest_q, &self->rest_position);
+    /* Other components may link to the lists, and must see the points as they have been placed. */
+    write_poses(state->x, state->q, state->count, &self->position);
+    write_poses(state->rest_x, state->rest_q, state->count, &self->rest_position);
     return true;
 }
 

@@ -1,4 +1,5 @@
 #include "mechanics.h"
 
-ABUT_PLUGIN("mechanics", ABUT_COMPONENTS(&mechanical_object_type, &uniform_mass_type, &mesh_topology_type, &fixed_type,
-                                         &rigid_mapping_type, &identity_mapping_type));
+ABUT_PLUGIN("mechanics", ABUT_COMPONENTS(&mechanical_object_type, &transform_engine_type, &uniform_mass_type,
+                                         &diagonal_mass_type, &matrix_mass_type, &rigid_mapping_type,
+                                         &identity_mapping_type, &barycentric_mapping_type, &subset_mapping_type));

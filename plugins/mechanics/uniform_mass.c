@@ -118,11 +118,9 @@ static const abut_attribute attributes[] = {
      "Of each point. For a frame it may go on with the volume and the inertia per kg, row by row", .old_names = "mass"},
     {"filename", ABUT_FIELD(uniform_mass, file), NULL, NULL, "A .rigid file with a frame's mass and inertia"},
     {"indices", ABUT_FIELD(uniform_mass, indices), NULL, NULL, "The points that get mass; by default all"},
-    {"mstate", ABUT_FIELD(uniform_mass, link), NULL, NULL, "The state; by default the nearest",
-     .choices = ABUT_STATE_ID},
-    ABUT_LACKING("separateGravity", "0", "remove it"),
+    ABUT_INCLUDE(abut_state_link_attributes, uniform_mass, link),
     ABUT_LACKING("localRange", "-1", "use indices"),
-    NO_OWN_RAYLEIGH,
+
     {0},
 };
 

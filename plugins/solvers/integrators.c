@@ -136,6 +136,13 @@ static void classical_step(void *data, abut_system *system, double h)
     runge_kutta(&classical, system, h);
 }
 
+static void midpoint_step(void *data, abut_system *system, double h)
+{
+    static const tableau midpoint = {2, {0, 0.5}, {0, 1}};
+    (void)data;
+    runge_kutta(&midpoint, system, h);
+}
+
 static const abut_attribute implicit_attributes[] = {
     {"rayleighMass", ABUT_FIELD(integrator, rayleigh_mass), "0", "1/s", "Damping in proportion to mass",
      .flags = ABUT_NOT_NEGATIVE, .old_initial = "0.1"},
@@ -179,6 +186,13 @@ static const abut_component_type explicit_euler = {
     INTEGRATOR(false, explicit_step, explicit_attributes),
 };
 
+static const abut_component_type runge_kutta_2 = {
+    .name = "RungeKutta2Solver",
+    .help = "The explicit midpoint method, of second order",
+    .old_names = "RungeKutta2",
+    INTEGRATOR(false, midpoint_step, common_attributes),
+};
+
 static const abut_component_type runge_kutta_4 = {
     .name = "RungeKutta4Solver",
     .help = "The classical explicit method of fourth order",
@@ -186,4 +200,4 @@ static const abut_component_type runge_kutta_4 = {
     INTEGRATOR(false, classical_step, common_attributes),
 };
 
-ABUT_PLUGIN("integrators", ABUT_COMPONENTS(&implicit_euler, &explicit_euler, &runge_kutta_4));
+ABUT_PLUGIN("integrators", ABUT_COMPONENTS(&implicit_euler, &explicit_euler, &runge_kutta_2, &runge_kutta_4));

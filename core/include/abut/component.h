@@ -24,7 +24,10 @@ enum {
     ABUT_NOT_NEGATIVE = 1U << 1U,
     ABUT_SHARED = 1U << 2U, /* offered to components that name this one as their `src` */
     ABUT_SINGLE = 1U << 3U, /* rounded to single precision, as SOFA rounds it */
-    ABUT_IDLE = 1U << 4U    /* has no effect, so setting it earns a warning with `help` as the reason */
+    ABUT_IDLE = 1U << 4U,   /* has no effect, so setting it earns a warning with `help` as the reason */
+    ABUT_RESULT = 1U << 5U, /* the component sets it, for others to link to; what a scene writes there is ignored */
+    ABUT_TRUTHS = 1U << 6U, /* a list of reals that may also hold `true` and `false` */
+    ABUT_NAMES = 1U << 7U   /* a text that names component types, which may tell the dialect */
 };
 
 /* One row of a component's table, from which parsing, validation and `abut describe` all work:

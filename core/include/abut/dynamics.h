@@ -4,15 +4,57 @@
 
 #include <abut/system.h>
 
-/* A force field adds itself to its state's `forces` while loading. [any worker, one for each state] */
+/* A force field within one state, which it takes with abut_state_take_force. [any worker, one for each state] */
 #define ABUT_FORCE_ID "abut.force/1"
 
 typedef struct abut_force {
     size_t size;
-    /* Adds the force of the present x and v to the state's slots. When stiffness is not NULL, also adds df/dx to the
-     * blocks that were asked for with abut_state_couple. */
-    void (*add)(void *self, abut_vec3 *force, abut_matrix *stiffness);
+    /* Adds the force of the present x and v to the state's slots. When stiffness is not NULL, also adds df/dx to it. */
+    void (*add)(void *self, abut_vec3 *force, const abut_stiffness *stiffness);
+    /* Optional. Called before each step, when no state is moving, so that it may read others. [one thread] */
+    void (*begin_step)(void *self);
 } abut_force;
+
+/* Point i[k] of a with point j[k] of b, for each k below count. */
+typedef struct abut_point_pairs {
+    abut_state *a, *b;
+    size_t count;
+    const uint32_t *i, *j;
+} abut_point_pairs;
+
+/* The force on the first of two points, and its derivative by their separation: `along` the unit axis, and `across`. */
+typedef struct abut_pull {
+    abut_vec3 force, axis;
+    double along, across;
+} abut_pull;
+
+/* Forces between points that may be of two states. */
+#define ABUT_INTERACTION_ID "abut.interaction/1"
+
+typedef struct abut_interaction {
+    abut_force within; /* for the points that it leaves out of `pairs`, if it has taken their state */
+    abut_point_pairs (*pairs)(const void *self);
+    /* For pair k, given the second point's position and velocity less the first's. [any worker] */
+    abut_pull (*pull)(const void *self, size_t k, abut_vec3 span, abut_vec3 rate);
+} abut_interaction;
+
+/* Pairs of points that a constraint solver holds together. The component's struct starts with an abut_joints. */
+#define ABUT_JOINTS_ID "abut.joints/1"
+
+typedef struct abut_joints {
+    abut_point_pairs pairs;
+    const abut_vec3 *offset; /* for each pair, where the second point stays relative to the first */
+    const abut_quat *turn;   /* between frames, the second's orientation in the first; NULL to leave them free */
+} abut_joints;
+
+/* Called at the start of every step, in document order. */
+#define ABUT_LISTENER_ID "abut.listener/1"
+
+typedef struct abut_listener {
+    size_t size;
+    /* Returns true if it has moved a state, which it must have marked as `scripted`. */
+    bool (*begin_step)(void *self);
+} abut_listener;
 
 /* A projective constraint adds itself to its state's `constraints` while loading. Either function may be NULL. */
 #define ABUT_CONSTRAINT_ID "abut.constraint/1"
@@ -41,6 +83,8 @@ typedef struct abut_linear_solver {
     size_t size;
     /* Solves P A x = b for the operator A, where P keeps the changes that the constraints allow, and P b = b. */
     void (*solve)(void *self, const abut_operator *matrix, const abut_vec3 *b, abut_vec3 *x);
+    /* Optional. Solves again with the last matrix, for three right sides at once: the columns of each slot's block. */
+    void (*solve_again)(const void *self, abut_mat3 *sides);
 } abut_linear_solver;
 
 /* Joins systems whose bodies touch, for one step. */
@@ -63,15 +107,16 @@ typedef struct abut_group_manager {
 /* Multipliers y, with Jacobian J and the correction's compliance K, change the state by factors of K J^T y. */
 typedef struct abut_correction_factors {
     double position, velocity;
-    double solve;   /* the factor that the solver assumes */
-    double impulse; /* N s for each unit of y */
+    double solve;          /* the factor that the solver assumes */
+    double impulse;        /* N s for each unit of y */
+    double regularisation; /* added to the diagonal of its rows */
 } abut_correction_factors;
 
 typedef struct abut_correction {
     size_t size;
     /* For a step of h seconds, whose constraints are written in velocities or else in positions. */
     abut_correction_factors (*factors)(const void *self, double h, bool in_velocities);
-    /* K's block for one slot. */
+    /* K's block for one slot. NULL if K is the inverse of the system's last matrix, by its solver's solve_again. */
     abut_mat3 (*compliance)(const void *self, size_t slot, double h);
 } abut_correction;
 

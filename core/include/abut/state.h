@@ -16,11 +16,18 @@ typedef struct abut_map {
     abut_quat *turn;  /* only from frames to frames, which have one term each; NULL for none */
 } abut_map;
 
-/* A sparse matrix of 3x3 blocks over one state's slots. Row r has blocks start[r] up to start[r + 1], by column. */
-typedef struct abut_matrix {
-    uint32_t *start, *column;
-    abut_mat3 *block;
-} abut_matrix;
+/* Two slots of one state that a force or a mass couples; a is the lower. */
+typedef struct abut_edge {
+    uint32_t a, b;
+    double mass; /* the mass matrix's entry between them. It is taken from both their lumped masses */
+} abut_edge;
+
+/* K = df/dx for the forces of one state: the force on slot a changes by own[a] dx_a, and for each edge to a slot b by
+ * K_ab (dx_b - dx_a). So forces within a body give only the blocks between its points. */
+typedef struct abut_stiffness {
+    abut_mat3 *edge; /* K_ab for each edge; K_ba is its transpose */
+    abut_mat3 *own;  /* for each slot; NULL unless a force asked for it */
+} abut_stiffness;
 
 /* A slot that a projective constraint holds: a change of its velocity is multiplied by `freedom`. */
 typedef struct abut_hold {
@@ -48,6 +55,7 @@ struct abut_state {
     abut_vec3 *v;          /* slots */
     abut_vec3 *load;       /* slots: an outside force for the coming step alone; counts when `loaded` */
     bool loaded;
+    bool scripted; /* set while loading if something other than an integrator or a constraint moves it */
 
     /* NULL without a mass component. */
     double *mass;
@@ -64,11 +72,15 @@ struct abut_state {
 
     abut_components forces, constraints;
     abut_component *correction;
-    abut_matrix stiffness;            /* df/dx of `forces`; start is NULL when it has no blocks */
-    ABUT_ARRAY(abut_keyed) couplings; /* the blocks asked for while loading */
-    ABUT_ARRAY(abut_hold) holds;      /* this step's */
-    uint32_t *hold_of;                /* for each slot, its place in `holds` or ABUT_NONE; NULL if never held */
-    abut_vec3 *free_x;                /* where the step would end with no constraint; set by abut_state_predict */
+    ABUT_ARRAY(abut_edge) edges;
+    abut_table edge_of; /* while loading */
+    bool grounded;      /* set by a force that needs `own` */
+    bool coupled_mass;  /* some edge has a mass */
+    abut_stiffness stiffness;
+    struct abut_slices *slices;  /* the toolkit's layout of that for products */
+    ABUT_ARRAY(abut_hold) holds; /* this step's */
+    uint32_t *hold_of;           /* for each slot, its place in `holds` or ABUT_NONE; NULL if never held */
+    abut_vec3 *free_x;           /* where the step would end with no constraint; set by abut_state_predict */
     abut_quat *free_q;
 
     /* Of a root under an integrator; otherwise NULL. */
@@ -102,6 +114,8 @@ ABUT_API abut_state *abut_state_take_correction(abut_component *correction, abut
 ABUT_API bool abut_state_check(const abut_state *state, const abut_component *asker, const char *attribute);
 /* New points are at rest at the origin. [in init] */
 ABUT_API void abut_state_resize(abut_state *state, size_t count);
+/* The state of a force field, which becomes one of its `forces`. [in finish] */
+ABUT_API abut_state *abut_state_take_force(abut_component *field, abut_component *link);
 /* Adds to a point's mass, and for a frame to its inertia. [in finish] */
 ABUT_API void abut_state_add_mass(abut_state *state, size_t index, double mass, abut_mat3 inertia);
 /* A frame's inertia in the axes of the world, as the state's integrator sees it. */
@@ -123,10 +137,8 @@ ABUT_API void abut_state_advance(abut_state *state, double h, const abut_vec3 *r
 /* Sets free_x and free_q to where h seconds at the present velocity would lead. */
 ABUT_API void abut_state_predict(abut_state *state, double h);
 
-/* Asks for the stiffness blocks that join two slots. [in init or finish] */
-ABUT_API void abut_state_couple(abut_state *state, uint32_t a, uint32_t b);
-/* The position in `block` of a block that was asked for. [once loaded] */
-ABUT_API uint32_t abut_matrix_find(const abut_matrix *matrix, uint32_t row, uint32_t column);
+/* The index of the edge between two different slots, which is made if need be. [in finish] */
+ABUT_API uint32_t abut_state_couple(abut_state *state, uint32_t a, uint32_t b);
 
 /* Restricts a slot for this step, on top of earlier restrictions. [in a constraint's hold] */
 ABUT_API void abut_state_hold(abut_state *state, uint32_t slot, abut_mat3 freedom);
@@ -138,6 +150,9 @@ static inline abut_vec3 abut_state_allow(const abut_state *state, size_t slot, a
     return held ? abut_apply(state->holds.at[state->hold_of[slot]].freedom, change) : change;
 }
 
+/* `mstate`, for ABUT_INCLUDE at a member of type abut_component *; and what Abut lacks of SOFA's masses and forces. */
+ABUT_API const abut_attribute abut_state_link_attributes[];
+
 /* A point that moves with a body: a blend of up to four particles, or the point `local` of one frame. */
 typedef struct abut_anchor {
     abut_state *state;
@@ -146,6 +161,13 @@ typedef struct abut_anchor {
     double weight[4];
     abut_vec3 local;
 } abut_anchor;
+
+/* On one particle, or at the centre of one frame. */
+static inline abut_anchor abut_anchor_at(abut_state *state, uint32_t index)
+{
+    const abut_anchor anchor = {state, 1, {index, 0, 0, 0}, {1, 0, 0, 0}, {0, 0, 0}};
+    return anchor;
+}
 
 static inline abut_vec3 abut_anchor_position(const abut_anchor *anchor)
 {
@@ -175,6 +197,8 @@ static inline size_t abut_anchor_width(const abut_anchor *anchor)
 ABUT_API size_t abut_anchor_terms(const abut_anchor *anchor, abut_term *terms);
 /* Adds a force at the anchor to an array of the root's slots. */
 ABUT_API void abut_anchor_apply(const abut_anchor *anchor, abut_vec3 force, abut_vec3 *root);
+/* Adds it to the root's `load` instead, unless the mapping is one way. */
+ABUT_API void abut_anchor_load(const abut_anchor *anchor, abut_vec3 force);
 ABUT_API abut_vec3 abut_anchor_velocity(const abut_anchor *anchor);
 
 #endif

@@ -15,6 +15,19 @@ typedef struct abut_spring {
     double outside_speed; /* m/s: how fast they add to it */
 } abut_spring;
 
+typedef struct abut_tie_end {
+    abut_anchor anchor;
+    bool moves;     /* with the system; otherwise it stays as below */
+    abut_vec3 x, v; /* at the start of the step */
+} abut_tie_end;
+
+/* One pair of points of an interaction. */
+typedef struct abut_tie {
+    const abut_component *interaction;
+    uint32_t index;
+    abut_tie_end a, b;
+} abut_tie;
+
 struct abut_system {
     uint32_t index; /* among the scene's integrators */
     abut_component *integrator, *linear_solver;
@@ -23,8 +36,9 @@ struct abut_system {
     size_t slots;
     size_t grain; /* the slots that one task should take in a loop over a vector; it depends on the states alone */
     ABUT_ARRAY(abut_spring) springs; /* this step's */
-    bool disturbed;                  /* abut_system_settle has moved the mapped states in this step */
-    bool fresh;                      /* its solvers have not run before: the first step, or a group made for this one */
+    ABUT_ARRAY(abut_tie) ties;
+    bool disturbed; /* abut_system_settle has moved the mapped states in this step */
+    bool fresh;     /* its solvers have not run before: the first step, or a group made for this one */
 };
 
 /* A vector in scratch memory; its values are not set. */
@@ -54,12 +68,13 @@ ABUT_API void abut_system_restore(abut_system *system, abut_poses poses);
  * grows by `weight` times its own. */
 ABUT_API void abut_system_force(abut_system *system, double span, double weight, abut_vec3 *f);
 /* Turns a force into the acceleration that the constraints allow. Points without mass get none. */
-ABUT_API void abut_system_accelerate(const abut_system *system, abut_vec3 *f);
+ABUT_API void abut_system_accelerate(abut_system *system, abut_vec3 *f);
 
 /* A term of rank one in the stiffness: K gets -stiffness J^T J, where J has an entry in each of some slots. */
 typedef struct abut_row {
-    const abut_spring *spring;
+    abut_contact *contact; /* NULL for a tie */
     double stiffness;
+    double outside_speed; /* what bodies outside the system add to J v */
     size_t count;
     uint32_t *slot;
     abut_vec3 *entry;
@@ -79,6 +94,8 @@ typedef struct abut_operator {
     abut_mat3 **inertia; /* for each root of frames, in the axes of the world */
     abut_row *rows;
     size_t row_count;
+    struct abut_piece *pieces; /* the parts of a product */
+    size_t piece_count;
     abut_vec3 *coupled; /* room for the terms of a product that reach across states; NULL if there are none */
 } abut_operator;
 
@@ -86,6 +103,10 @@ typedef struct abut_operator {
 ABUT_API abut_operator abut_system_linearise(abut_system *system, double span, abut_vec3 *f);
 /* Sets y to P A x, where P is abut_system_project, and returns x . y. */
 ABUT_API double abut_operator_apply(const abut_operator *matrix, const abut_vec3 *x, abut_vec3 *y);
+/* Passes P A P to `add` as 3x3 blocks with row <= column. Several may be for one place, and then they add up. What
+ * `add` takes from scratch memory is soon released. */
+typedef void abut_block_sink(void *data, uint32_t row, uint32_t column, const abut_mat3 *block);
+ABUT_API void abut_operator_blocks(const abut_operator *matrix, abut_block_sink *add, void *data);
 /* Adds to f the change in the springs' forces while bodies outside the system move for `span` seconds. */
 ABUT_API void abut_operator_add_outside(const abut_operator *matrix, double span, abut_vec3 *f);
 /* Adds to each contact's force its change while all bodies move for `span` seconds, the system's at velocity v. */

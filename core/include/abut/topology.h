@@ -2,6 +2,7 @@
 #ifndef ABUT_TOPOLOGY_H
 #define ABUT_TOPOLOGY_H
 
+#include <abut/state.h>
 #include <abut/text.h>
 
 typedef enum abut_element {
@@ -18,17 +19,30 @@ static inline uint32_t abut_corners(abut_element kind)
     return kind == ABUT_EDGE ? 2 : kind == ABUT_TRIANGLE ? 3 : kind == ABUT_HEXAHEDRON ? 8 : 4;
 }
 
-/* The struct of a component with this interface starts with an abut_topology. It has no functions. */
+/* The struct of a component with this interface starts with an abut_topology. Its functions are an
+ * abut_embedder, or NULL. */
 #define ABUT_TOPOLOGY_ID "abut.topology/1"
 
 typedef struct abut_topology {
     abut_points points;                        /* may be empty, when a state holds the only positions */
     abut_indices elements[ABUT_ELEMENT_KINDS]; /* the corners of each, one after the other */
 
+    /* Of a regular grid: its points along each axis, and their spacing. Otherwise zeros. */
+    uint32_t grid[3];
+    abut_vec3 spacing;
+    const double *fill; /* for each hexahedron, how much of it is matter; NULL for all */
+
     /* The elements at each point, in rising order; filled by abut_topology_link. */
     abut_buckets around[ABUT_ELEMENT_KINDS];
     size_t linked_points;
 } abut_topology;
+
+typedef struct abut_embedder {
+    size_t size;
+    /* Writes each of `count` points as a blend of the topology's own, which lie at `vertices`. Points outside it are
+     * extrapolated. False if it has no element to hold them. [while loading] */
+    bool (*embed)(const void *self, const abut_vec3 *vertices, const abut_vec3 *points, size_t count, abut_map *map);
+} abut_embedder;
 
 /* position, edges, triangles, quads, tetrahedra and hexahedra, for ABUT_INCLUDE. */
 ABUT_API const abut_attribute abut_topology_attributes[];
@@ -63,6 +77,22 @@ ABUT_API bool abut_topology_joins(const abut_topology *topology, uint32_t a, uin
  * the parts' corners, as digits. With `lowest_first`, a part's corners are rotated so that the lowest index leads. */
 ABUT_API void abut_topology_derive(abut_topology *topology, abut_element whole, abut_element part, const char *pattern,
                                    bool lowest_first);
+
+/* The same, and sets `uses` to the number of wholes that have each part. */
+ABUT_API void abut_topology_derive_counting(abut_topology *topology, abut_element whole, abut_element part,
+                                            const char *pattern, bool lowest_first, abut_indices *uses);
+
+/* The edges and faces of elements, as patterns. */
+#define ABUT_TRIANGLE_EDGES "12 20 01"
+#define ABUT_QUAD_EDGES "12 23 30 01"
+#define ABUT_TETRAHEDRON_EDGES "01 02 03 12 13 23"
+#define ABUT_HEXAHEDRON_EDGES "01 03 04 12 15 23 26 37 45 47 56 67"
+#define ABUT_TETRAHEDRON_FACES "123 032 130 021"
+#define ABUT_HEXAHEDRON_FACES "0321 4567 0154 1265 2376 3047"
+
+/* The corners of six tetrahedra for each hexahedron. With `mirror`, neighbours in a grid are mirror images, so that
+ * their faces match; with `outwards` too, the mirrored ones are put right side out again. */
+ABUT_API abut_indices abut_topology_split_hexahedra(const abut_topology *topology, bool mirror, bool outwards);
 
 /* A loader that has this interface also serves `filename` on other components. */
 #define ABUT_MESH_FORMAT_ID "abut.mesh_format/1"

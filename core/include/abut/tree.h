@@ -67,6 +67,8 @@ typedef struct abut_tree {
 /* Refits the tree to these boxes. It is built anew when their number has changed, or its leaves have spread. */
 ABUT_API void abut_tree_update(abut_tree *tree, const abut_box *boxes, size_t count);
 
+ABUT_API void abut_tree_free(abut_tree *tree);
+
 /* The indices of two boxes that overlap. */
 typedef struct abut_overlap {
     uint32_t a, b;

@@ -178,6 +178,14 @@ static inline abut_quat abut_quat_turn(abut_vec3 turn)
     return abut_quat_make(abut_scale(half > 1e-8 ? sin(half) / (2 * half) : 0.5, turn), cos(half));
 }
 
+/* The inverse of that: the shortest rotation vector. */
+static inline abut_vec3 abut_quat_angles(abut_quat q)
+{
+    const abut_vec3 axis = abut_vec(q.x, q.y, q.z);
+    const double sine = abut_length(axis);
+    return abut_scale(copysign(sine > 1e-8 ? 2 * atan2(sine, fabs(q.w)) / sine : 2, q.w), axis);
+}
+
 /* About x, then y, then z of the world, in radians. */
 static inline abut_quat abut_quat_euler(abut_vec3 angles)
 {

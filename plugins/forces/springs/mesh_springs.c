@@ -1,4 +1,4 @@
-/* Springs between all corners of each element of a mesh. */
+/* Springs between the corners of a mesh's elements, or of a regular grid's cells. */
 #include "springs.h"
 
 typedef struct mesh_springs {
@@ -6,78 +6,130 @@ typedef struct mesh_springs {
     double stiffness, damping;
     double stiffness_of[ABUT_ELEMENT_KINDS], damping_of[ABUT_ELEMENT_KINDS];
     bool slack;
-    abut_component *topology;
 } mesh_springs;
 
-#define OF_KIND(kind, name, short_name) \
+static const char *const kind_names[ABUT_ELEMENT_KINDS] = {"lines", "triangles", "quads", "tetrahedra", "cubes"};
+
+/* A spring of unit length for one kind of element. */
+static spring pattern_for(const abut_component *component, abut_element kind)
+{
+    const mesh_springs *self = component->self;
+    return (spring){
+        .stiffness = abut_is_set(component, abut_format("%sStiffness", kind_names[kind])) ? self->stiffness_of[kind]
+                                                                                          : self->stiffness,
+        .damping =
+            abut_is_set(component, abut_format("%sDamping", kind_names[kind])) ? self->damping_of[kind] : self->damping,
+        .slack = self->slack};
+}
+
+static spring stretched(spring pattern, uint32_t a, uint32_t b, double length)
+{
+    const double over = length > 1e-16 ? length : 1;
+    return (spring){a, b, pattern.stiffness / over, pattern.damping / over, length, .slack = pattern.slack};
+}
+
+static bool mesh_finish(abut_component *component)
+{
+    mesh_springs *self = component->self;
+    const abut_topology *mesh = springs_start(component);
+    if (!mesh)
+        return false;
+    const abut_vec3 *rest = self->set.state->rest_x;
+    for (abut_element kind = ABUT_EDGE; kind < ABUT_ELEMENT_KINDS; kind++) {
+        const spring pattern = pattern_for(component, kind);
+        for (size_t e = 0; e < abut_topology_count(mesh, kind) && (pattern.stiffness > 0 || pattern.damping > 0); e++) {
+            const uint32_t *corners = abut_topology_element(mesh, kind, e);
+            for (uint32_t p = 0; p < abut_corners(kind); p++)
+                for (uint32_t q = p + 1; q < abut_corners(kind); q++)
+                    springs_add_once(&self->set, stretched(pattern, corners[p], corners[q],
+                                                           abut_distance(rest[corners[p]], rest[corners[q]])));
+        }
+    }
+    return springs_done(component, "give it a stiffness, and its topology some elements");
+}
+
+/* Joins each point to the one that lies a step of -1, 0 or 1 away on each axis. */
+static void join_along(mesh_springs *self, const abut_topology *mesh, const int64_t step[3], spring pattern)
+{
+    const int64_t size[3] = {mesh->grid[0], mesh->grid[1], mesh->grid[2]};
+    const double length =
+        abut_length(abut_times(mesh->spacing, abut_vec((double)step[0], (double)step[1], (double)step[2])));
+    for (int64_t i = 0; i < size[0] * size[1] * size[2]; i++) {
+        const int64_t x = i % size[0] + step[0], y = i / size[0] % size[1] + step[1],
+                      z = i / size[0] / size[1] + step[2];
+        if (x >= 0 && x < size[0] && y >= 0 && y < size[1] && z >= 0 && z < size[2])
+            springs_add(&self->set,
+                        stretched(pattern, (uint32_t)i, (uint32_t)(x + size[0] * (y + size[1] * z)), length));
+    }
+}
+
+static bool grid_finish(abut_component *component)
+{
+    static const abut_element by_axes[] = {ABUT_EDGE, ABUT_QUAD, ABUT_HEXAHEDRON};
+    mesh_springs *self = component->self;
+    const abut_topology *mesh = springs_start(component);
+    if (!mesh)
+        return false;
+    if (mesh->grid[0] == 0 || mesh->points.count > self->set.state->count)
+        return abut_error(
+            component, NULL,
+            "it needs a RegularGridTopology with the state's points; add one, or use MeshSpringForceField");
+    for (int64_t code = 14; code < 27; code++) { /* the 13 steps that lead to a later point */
+        const int64_t step[3] = {code % 3 - 1, code / 3 % 3 - 1, code / 9 - 1};
+        const spring pattern = pattern_for(component, by_axes[(step[0] != 0) + (step[1] != 0) + (step[2] != 0) - 1]);
+        if (pattern.stiffness > 0 || pattern.damping > 0)
+            join_along(self, mesh, step, pattern);
+    }
+    return springs_done(component, "give it a stiffness, and its grid more than one point");
+}
+
+#define OF_KIND(kind, name, other_name) \
     {name "Stiffness", \
      ABUT_FIELD(mesh_springs, stiffness_of[kind]), \
-     "0", \
+     NULL, \
      "N", \
      "For " name " alone", \
      .flags = ABUT_NOT_NEGATIVE, \
-     .aliases = short_name "Stiffness"}, \
+     .aliases = other_name "Stiffness"}, \
     { \
-        name "Damping", ABUT_FIELD(mesh_springs, damping_of[kind]), "0", "N s", "For " name " alone", \
-            .flags = ABUT_NOT_NEGATIVE, .aliases = short_name "Damping" \
+        name "Damping", ABUT_FIELD(mesh_springs, damping_of[kind]), NULL, "N s", "For " name " alone", \
+            .flags = ABUT_NOT_NEGATIVE, .aliases = other_name "Damping" \
+    }
+#define OF_ALL(usual_stiffness, usual_damping) \
+    {"stiffness", ABUT_FIELD(mesh_springs, stiffness),          usual_stiffness, \
+     "N",         "Each spring gets this over its rest length", .flags = ABUT_NOT_NEGATIVE}, \
+    { \
+        "damping", ABUT_FIELD(mesh_springs, damping), usual_damping, "N s", "Likewise", .flags = ABUT_NOT_NEGATIVE \
     }
 
-/* The rows of the kinds come first, in pairs, for `finish`. */
-static const abut_attribute attributes[] = {
+static const abut_attribute common_attributes[] = {
     OF_KIND(ABUT_EDGE, "lines", "edges"),
-    OF_KIND(ABUT_TRIANGLE, "triangles", "triangles"),
-    OF_KIND(ABUT_QUAD, "quads", "quads"),
-    OF_KIND(ABUT_TETRAHEDRON, "tetrahedra", "tetras"),
+    OF_KIND(ABUT_QUAD, "quads", "faces"),
     OF_KIND(ABUT_HEXAHEDRON, "cubes", "hexas"),
-    {"stiffness", ABUT_FIELD(mesh_springs, stiffness), "0", "N",
-     "For every kind of element; each spring gets this over its length", .flags = ABUT_NOT_NEGATIVE},
-    {"damping", ABUT_FIELD(mesh_springs, damping), "0", "N s", "Likewise", .flags = ABUT_NOT_NEGATIVE},
-    {"noCompression", ABUT_FIELD(mesh_springs, slack), "0", NULL, "The springs pull but never push"},
-    {"topology", ABUT_FIELD(mesh_springs, topology), NULL, NULL, "The topology; by default the nearest",
-     .choices = ABUT_TOPOLOGY_ID},
-    ABUT_LACKING("localRange", "4294967295 -1", "remove it"),
     ABUT_INCLUDE(spring_set_attributes, mesh_springs, set),
     {0},
 };
 
-static void join_corners(mesh_springs *self, const uint32_t *corners, uint32_t count, double stiffness, double damping)
-{
-    const abut_vec3 *rest = self->set.state->rest_x;
-    for (uint32_t p = 0; p < count; p++)
-        for (uint32_t q = p + 1; q < count; q++) {
-            const double length = abut_distance(rest[corners[p]], rest[corners[q]]), over = length > 1e-16 ? length : 1;
-            springs_add_once(&self->set, (spring){corners[p], corners[q], stiffness / over, damping / over, length,
-                                                  .slack = self->slack});
-        }
-}
+static const abut_attribute mesh_attributes[] = {
+    OF_ALL("0", "0"),
+    {"noCompression", ABUT_FIELD(mesh_springs, slack), "0", NULL, "The springs pull but never push"},
+    OF_KIND(ABUT_TRIANGLE, "triangles", "tris"),
+    OF_KIND(ABUT_TETRAHEDRON, "tetrahedra", "tetras"),
+    {.include = common_attributes},
+    {0},
+};
 
-static bool finish(abut_component *component)
-{
-    mesh_springs *self = component->self;
-    const abut_topology *mesh =
-        springs_start(component) ? abut_topology_need(component, self->topology, self->set.state) : NULL;
-    if (!mesh)
-        return false;
-    for (abut_element kind = ABUT_EDGE; kind < ABUT_ELEMENT_KINDS; kind++) {
-        const double stiffness =
-            abut_is_set(component, attributes[2 * (size_t)kind].name) ? self->stiffness_of[kind] : self->stiffness;
-        const double damping =
-            abut_is_set(component, attributes[2 * (size_t)kind + 1].name) ? self->damping_of[kind] : self->damping;
-        for (size_t e = 0; e < abut_topology_count(mesh, kind) && (stiffness > 0 || damping > 0); e++)
-            join_corners(self, abut_topology_element(mesh, kind, e), abut_corners(kind), stiffness, damping);
-    }
-    if (self->set.springs.count == 0)
-        abut_warn(component, NULL, "it makes no springs; give it a stiffness, and its topology some elements");
-    return true;
-}
+static const abut_attribute grid_attributes[] = {OF_ALL("100", "5"), {.include = common_attributes}, {0}};
 
 const abut_component_type mesh_springs_type = {
     .name = "MeshSpringForceField",
     .help = "Joins the corners of each element of the topology with springs",
-    .interface_id = ABUT_FORCE_ID,
-    .functions = &spring_functions,
-    .self_size = sizeof(mesh_springs),
-    .attributes = attributes,
-    .quiet = "object2",
-    .finish = finish,
+    .aliases = "ParallelMeshSpringForceField",
+    SPRINGS(mesh_springs, mesh_attributes, mesh_finish),
+};
+
+const abut_component_type grid_springs_type = {
+    .name = "RegularGridSpringForceField",
+    .help = "Springs along the edges and all diagonals of a regular grid's cells, at rest at the grid's own spacing",
+    SPRINGS(mesh_springs, grid_attributes, grid_finish),
 };

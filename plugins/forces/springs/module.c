@@ -1,3 +1,4 @@
 #include "springs.h"
 
-ABUT_PLUGIN("springs", ABUT_COMPONENTS(&mesh_springs_type));
+ABUT_PLUGIN("springs", ABUT_COMPONENTS(&listed_springs_type, &mesh_springs_type, &grid_springs_type,
+                                       &triangle_bending_type, &triangular_bending_type, &quad_bending_type));

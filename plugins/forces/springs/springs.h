@@ -1,6 +1,6 @@
 /* Linear springs with dashpots. Every component that makes springs shares this one kernel. */
-#ifndef PLUGINS_FORCES_SPRINGS_H
-#define PLUGINS_FORCES_SPRINGS_H
+#ifndef PLUGINS_FORCES_SPRINGS_SPRINGS_H
+#define PLUGINS_FORCES_SPRINGS_SPRINGS_H
 
 #include <abut/abut.h>
 
@@ -8,26 +8,48 @@ typedef struct spring {
     uint32_t a, b;
     double stiffness, damping, length; /* N/m, N s/m, m */
     bool slack;                        /* it pulls but never pushes */
-    uint32_t blocks[4];                /* aa, bb, ab and ba in the stiffness matrix */
+    uint32_t edge;
 } spring;
 
 /* A component's struct starts with this. */
 typedef struct spring_set {
-    abut_component *state_link;
+    abut_component *state_link, *topology_link;
     abut_state *state;
     ABUT_ARRAY(spring) springs;
     abut_table joined;
-    bool placed; /* `blocks` are set */
 } spring_set;
 
 extern const abut_attribute spring_set_attributes[];
 extern const abut_force spring_functions;
-extern const abut_component_type mesh_springs_type;
+extern const abut_component_type listed_springs_type, mesh_springs_type, grid_springs_type;
+extern const abut_component_type triangle_bending_type, triangular_bending_type, quad_bending_type;
 
-/* Finds the state, and makes the component one of its forces. */
-bool springs_start(abut_component *component);
+/* A spring that is shorter than this fraction of its rest length has no direction. */
+#define COLLAPSED 1e-9
+
+/* The dashpot is explicit, and the stiffness across the spring is not clamped in compression, both as in SOFA. */
+static inline abut_pull spring_pull(const spring *s, abut_vec3 span, abut_vec3 rate)
+{
+    const double length = abut_length(span);
+    if (length <= COLLAPSED * s->length || length < 1e-100 || (s->slack && length <= s->length))
+        return (abut_pull){.axis = {1, 0, 0}};
+    const abut_vec3 axis = abut_scale(1 / length, span);
+    const double tension = s->stiffness * (length - s->length) + s->damping * abut_dot(axis, rate);
+    return (abut_pull){abut_scale(tension, axis), axis, s->stiffness, tension / length};
+}
+
+void springs_add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiffness);
+
+/* Takes the state and returns its topology; NULL after an error. */
+abut_topology *springs_start(abut_component *component);
 void springs_add(spring_set *set, spring added);
 /* The same, unless an earlier call has joined the two points. */
 void springs_add_once(spring_set *set, spring added);
+/* Warns, with this remedy, if there are no springs. Returns true. */
+bool springs_done(const abut_component *component, const char *remedy);
+
+#define SPRINGS(own_type, table, start) \
+    .interface_id = ABUT_FORCE_ID, .functions = &spring_functions, .self_size = sizeof(own_type), \
+    .attributes = (table), .quiet = "object2 edgeInfo nbThreads taskSchedulerType", .finish = (start)
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "features.h"
 
-#include "simd/lanes.h"
+#include "simd/geometry.h"
 
 /* Far more than the rounding of either test, as a fraction. */
 #define CULL_SLACK 1e-5

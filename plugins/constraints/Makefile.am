@@ -1,0 +1,9 @@
+plugin_LTLIBRARIES += modules/constraints.la
+modules_constraints_la_SOURCES = \
+	plugins/constraints/bilateral.c \
+	plugins/constraints/constraints.h \
+	plugins/constraints/linear_movement.c \
+	plugins/constraints/module.c \
+	plugins/constraints/projective.c \
+	plugins/constraints/region.c
+modules_constraints_la_LIBADD = $(MODULE_LIBS)

@@ -1,0 +1,108 @@
+/* Moves points along a path of key frames. Before the first key and from the last on, they are free. */
+#include "constraints.h"
+
+typedef struct movement {
+    projective common;
+    abut_reals times, moves;
+    bool relative;
+    const abut_scene *scene;
+    abut_vec3 *start_x; /* of the whole state */
+    abut_quat *start_q;
+} movement;
+
+/* The key that ends the present stretch; 0 outside the path. */
+static size_t next_key(const movement *self)
+{
+    size_t next = 0;
+    while (next < self->times.count && self->times.at[next] <= abut_scene_time(self->scene))
+        next++;
+    return next < self->times.count ? next : 0;
+}
+
+/* The translation (part 0) or the angles (part 1) of a key. */
+static abut_vec3 key_value(const movement *self, size_t key, size_t part)
+{
+    const double *at = self->moves.at + (self->common.state->rigid ? 6 : 3) * key + 3 * part;
+    return abut_vec(at[0], at[1], at[2]);
+}
+
+static abut_quat slerp(abut_quat from, abut_quat to, double t)
+{
+    const abut_vec3 turn = abut_quat_angles(abut_quat_mul(to, abut_quat_inverse(from)));
+    return abut_quat_advance(from, abut_scale(t, turn));
+}
+
+static void hold(void *data)
+{
+    const movement *self = data;
+    if (next_key(self) > 0)
+        projective_hold(&self->common, abut_mat_uniform(0), abut_mat_uniform(0));
+}
+
+static void impose(void *data)
+{
+    const movement *self = data;
+    abut_state *state = self->common.state;
+    const size_t key = next_key(self);
+    if (key == 0)
+        return;
+    const double span = self->times.at[key] - self->times.at[key - 1],
+                 t = (abut_scene_time(self->scene) - self->times.at[key - 1]) / span;
+    const abut_vec3 from = key_value(self, key - 1, 0), to = key_value(self, key, 0);
+    for (size_t k = 0; k < self->common.indices.count; k++) {
+        const uint32_t i = self->common.indices.at[k];
+        state->x[i] = abut_add(self->relative ? self->start_x[i] : abut_zero(), abut_lerp(from, to, t));
+        state->v[i] = abut_scale(1 / span, abut_sub(to, from));
+        if (!state->rigid)
+            continue;
+        const abut_vec3 before = key_value(self, key - 1, 1), after = key_value(self, key, 1);
+        const abut_quat turn = slerp(abut_quat_euler(before), abut_quat_euler(after), t);
+        state->q[i] = self->relative ? abut_quat_mul(self->start_q[i], turn) : turn;
+        state->v[state->count + i] = abut_scale(1 / span, abut_sub(after, before));
+    }
+}
+
+static bool finish(abut_component *component)
+{
+    movement *self = component->self;
+    if (!projective_start(component))
+        return false;
+    const abut_state *state = self->common.state;
+    const size_t width = state->rigid ? 6 : 3;
+    if (self->times.count < 2)
+        abut_warn(component, "keyTimes", "it has no effect with fewer than two key times; add some");
+    else if (self->moves.count != width * self->times.count)
+        return abut_error(component, "movements", "movements has %zu numbers; write %zu for each of the %zu key times",
+                          self->moves.count, width, self->times.count);
+    for (size_t k = 1; k < self->times.count; k++)
+        if (self->times.at[k] < self->times.at[k - 1])
+            return abut_error(component, "keyTimes", "the key time %g follows %g; put them in rising order",
+                              self->times.at[k], self->times.at[k - 1]);
+    self->scene = component->scene;
+    self->start_x = abut_copy(state->x, state->count, sizeof *state->x);
+    self->start_q = state->rigid ? abut_copy(state->q, state->count, sizeof *state->q) : NULL;
+    return true;
+}
+
+static const abut_attribute attributes[] = {
+    {"indices", ABUT_FIELD(movement, common.indices), "0", NULL, "The points"},
+    {"keyTimes", ABUT_FIELD(movement, times), NULL, "s", "In rising order"},
+    {"movements", ABUT_FIELD(movement, moves), NULL, "m",
+     "For each key a translation, and for frames then three angles in radians"},
+    {"relativeMovements", ABUT_FIELD(movement, relative), "1", NULL,
+     "They are from where each point starts, not from the origin"},
+    ABUT_INCLUDE(abut_state_link_attributes, movement, common.link),
+    {0},
+};
+
+const abut_component_type linear_movement_type = {
+    .name = "LinearMovementProjectiveConstraint",
+    .help = "Moves some points along straight lines between key frames",
+    .aliases = "LinearMovementConstraint",
+    .interface_id = ABUT_CONSTRAINT_ID,
+    .functions = &(const abut_constraint){sizeof(abut_constraint), hold, impose},
+    .self_size = sizeof(movement),
+    .attributes = attributes,
+    .quiet = PROJECTIVE_QUIET,
+    .finish = finish,
+};

@@ -1,0 +1,164 @@
+/* Constraints that act by projecting each change of velocity. */
+#include "constraints.h"
+
+bool projective_start(abut_component *component)
+{
+    projective *self = component->self;
+    self->state = abut_state_need(component, self->link);
+    if (!self->state)
+        return false;
+    if (abut_is_mapped(self->state))
+        abut_warn(component, NULL, "it has no effect, since a mapping drives its state; put it beside %s",
+                  abut_path(self->state->root->component));
+    else
+        ABUT_PUSH(self->state->constraints, component);
+    return !abut_field(component, "indices", ABUT_INDICES) || abut_state_check(self->state, component, "indices");
+}
+
+void projective_hold(const projective *self, abut_mat3 linear, abut_mat3 angular)
+{
+    for (size_t k = 0; k < self->indices.count; k++) {
+        abut_state_hold(self->state, self->indices.at[k], linear);
+        if (self->state->rigid)
+            abut_state_hold(self->state, (uint32_t)self->state->count + self->indices.at[k], angular);
+    }
+}
+
+/* Fixed, partly fixed, and confined to a plane or a box, differ only in their points and their freedom. */
+typedef struct fixed {
+    projective common;
+    abut_mat3 freedom[2]; /* linear and angular; zeros at first */
+    bool all, stop;
+    abut_reals directions;
+    abut_vec3 normal;
+    double low, high;
+    region region;
+} fixed;
+
+static void hold(void *data)
+{
+    const fixed *self = data;
+    projective_hold(&self->common, self->freedom[0], self->freedom[1]);
+}
+
+static void impose(void *data)
+{
+    const fixed *self = data;
+    const abut_state *state = self->common.state;
+    for (size_t k = 0; k < self->common.indices.count && self->stop; k++)
+        for (size_t part = 0; part <= state->rigid; part++) {
+            abut_vec3 *v = &state->v[part * state->count + self->common.indices.at[k]];
+            *v = abut_apply(self->freedom[part], *v);
+        }
+}
+
+static bool fixed_finish(abut_component *component)
+{
+    fixed *self = component->self;
+    if (self->all)
+        self->common.indices.count = 0;
+    if (!projective_start(component))
+        return false;
+    for (uint32_t i = 0; i < self->common.state->count && self->all; i++)
+        ABUT_PUSH(self->common.indices, i);
+    return true;
+}
+
+static bool partial_finish(abut_component *component)
+{
+    fixed *self = component->self;
+    if (!fixed_finish(component))
+        return false;
+    const size_t wanted = self->common.state->rigid ? 6 : 3;
+    if (self->directions.count > 0 && self->directions.count != wanted)
+        return abut_error(component, "fixedDirections", "fixedDirections has %zu values; write %zu, each 1 or 0",
+                          self->directions.count, wanted);
+    for (size_t k = 0; k < self->directions.count; k += 3) {
+        const double *held = self->directions.at + k;
+        self->freedom[k / 3] =
+            abut_mat_columns(abut_vec(held[0] == 0, 0, 0), abut_vec(0, held[1] == 0, 0), abut_vec(0, 0, held[2] == 0));
+    }
+    return true;
+}
+
+static bool plane_finish(abut_component *component)
+{
+    fixed *self = component->self;
+    if (!projective_start(component))
+        return false;
+    if (abut_square(self->normal) == 0)
+        return abut_error(component, "direction", "the plane has no normal; give it a direction");
+    const abut_state *state = self->common.state;
+    for (uint32_t i = 0; i < state->count; i++)
+        if (abut_dot(state->x[i], self->normal) > self->low && abut_dot(state->x[i], self->normal) < self->high)
+            ABUT_PUSH(self->common.indices, i);
+    if (self->common.indices.count == 0)
+        abut_warn(component, NULL, "it holds no point; check dmin and dmax, or give indices");
+    const abut_vec3 unit = abut_unit(self->normal);
+    self->freedom[0] = abut_mat_madd(abut_mat_uniform(1), -1, abut_mat_outer(unit, unit));
+    self->freedom[1] = abut_mat_uniform(1);
+    return true;
+}
+
+static bool box_finish(abut_component *component)
+{
+    fixed *self = component->self;
+    if (!projective_start(component))
+        return false;
+    if (self->region.boxes.count + self->region.turned.count == 0)
+        return abut_error(component, NULL, "it has no box; add box=\"X0 Y0 Z0 X1 Y1 Z1\"");
+    for (uint32_t i = 0; i < self->common.state->count; i++)
+        if (region_holds(&self->region, self->common.state->rest_x[i]))
+            ABUT_PUSH(self->common.indices, i);
+    if (self->common.indices.count == 0)
+        abut_warn(component, "box", "no point is in its box, so it has no effect; check the corners");
+    return true;
+}
+
+static const abut_attribute fixed_attributes[] = {
+    {"indices", ABUT_FIELD(fixed, common.indices), "0", NULL, "The points"},
+    {"fixAll", ABUT_FIELD(fixed, all), "0", NULL, "Take every point"},
+    {"activate_projectVelocity", ABUT_FIELD(fixed, stop), "0", NULL,
+     "Also stop them; otherwise they keep their first velocity", .aliases = "projectVelocity"},
+    ABUT_INCLUDE(abut_state_link_attributes, fixed, common.link),
+    {0},
+};
+
+static const abut_attribute partial_attributes[] = {
+    {"fixedDirections", ABUT_FIELD(fixed, directions), NULL, NULL,
+     "1 or 0 for x, y and z, and for frames then for each turn; by default all 1"},
+    {.include = fixed_attributes},
+    {0},
+};
+
+static const abut_attribute plane_attributes[] = {
+    {"direction", ABUT_FIELD(fixed, normal), "0 0 0", NULL, "The normal of the planes in which the points slide"},
+    {"indices", ABUT_FIELD(fixed, common.indices), NULL, NULL, "The points"},
+    {"dmin", ABUT_FIELD(fixed, low), "0", "m", "Also take each point whose position . direction is above this"},
+    {"dmax", ABUT_FIELD(fixed, high), "0", "m", "and below this"},
+    ABUT_INCLUDE(abut_state_link_attributes, fixed, common.link),
+    {0},
+};
+
+static const abut_attribute box_attributes[] = {
+    ABUT_INCLUDE(region_attributes, fixed, region),
+    ABUT_INCLUDE(abut_state_link_attributes, fixed, common.link),
+    {0},
+};
+
+static const abut_constraint functions = {sizeof(abut_constraint), hold, impose};
+
+#define FIXED(table, start) \
+    .interface_id = ABUT_CONSTRAINT_ID, .functions = &functions, .self_size = sizeof(fixed), .attributes = (table), \
+    .quiet = PROJECTIVE_QUIET, .finish = (start)
+
+const abut_component_type fixed_type = {"FixedProjectiveConstraint", "Keeps forces from moving some points",
+                                        "FixedConstraint", FIXED(fixed_attributes, fixed_finish)};
+const abut_component_type partial_fixed_type = {"PartialFixedProjectiveConstraint",
+                                                "Keeps forces from moving some points along some axes",
+                                                "PartialFixedConstraint", FIXED(partial_attributes, partial_finish)};
+const abut_component_type fixed_plane_type = {"FixedPlaneProjectiveConstraint",
+                                              "Lets some points slide only at right angles to a direction",
+                                              "FixedPlaneConstraint", FIXED(plane_attributes, plane_finish)};
+const abut_component_type box_constraint_type = {
+    "BoxConstraint", "Fixes the points whose rest positions are in some boxes", FIXED(box_attributes, box_finish)};

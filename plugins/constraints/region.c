@@ -1,0 +1,169 @@
+/* The points and elements that lie in some boxes. */
+#include "constraints.h"
+
+enum { BOX_VALUES = 6, TURNED_VALUES = 10 };
+
+const abut_attribute region_attributes[] = {
+    {"box", ABUT_FIELD(region, boxes), NULL, NULL,
+     "Two opposite corners for each box, in m; their faces count as inside", .width = BOX_VALUES},
+    {"orientedBox", ABUT_FIELD(region, turned), NULL, "m",
+     "For each, three corners in a row of its middle section, and its whole depth", .width = TURNED_VALUES},
+    {0},
+};
+
+static bool is_between(double value, double a, double b)
+{
+    return value >= abut_min(a, b) && value <= abut_max(a, b);
+}
+
+static bool turned_box_holds(const double *box, abut_vec3 point)
+{
+    const abut_vec3 first = abut_vec(box[0], box[1], box[2]), second = abut_vec(box[3], box[4], box[5]),
+                    third = abut_vec(box[6], box[7], box[8]);
+    const abut_vec3 normal = abut_triangle_normal(first, second, third);
+    return is_between(abut_line_parameter(first, second, point), 0, 1) &&
+           is_between(abut_line_parameter(second, third, point), 0, 1) &&
+           fabs(abut_dot(abut_sub(point, first), normal)) <= fabs(box[9]) / 2;
+}
+
+bool region_holds(const region *self, abut_vec3 point)
+{
+    for (size_t k = 0; k < self->boxes.count; k += BOX_VALUES) {
+        const double *box = self->boxes.at + k;
+        if (is_between(point.x, box[0], box[3]) && is_between(point.y, box[1], box[4]) &&
+            is_between(point.z, box[2], box[5]))
+            return true;
+    }
+    for (size_t k = 0; k < self->turned.count; k += TURNED_VALUES)
+        if (turned_box_holds(self->turned.at + k, point))
+            return true;
+    return false;
+}
+
+/* What is in the region, or outside it. */
+typedef struct share {
+    abut_indices indices;
+    abut_points points;
+    abut_indices numbers[ABUT_ELEMENT_KINDS], elements[ABUT_ELEMENT_KINDS];
+} share;
+
+typedef struct box_roi {
+    region region;
+    abut_reals positions;
+    abut_indices elements[ABUT_ELEMENT_KINDS];
+    bool strict;
+    share shares[2]; /* outside, inside */
+    int32_t count;
+} box_roi;
+
+/* The given positions; or the rest positions of the node's state; or those of its loader; or of a state above. */
+static bool find_points(const abut_component *component, abut_points *points)
+{
+    const box_roi *self = component->self;
+    const char *written = abut_written(component, "template");
+    if (self->positions.count > 0) {
+        const size_t width = written && abut_word_among(abut_word_of(written), "Rigid3d Rigid3 Rigid3f Rigid") ? 7 : 3;
+        for (const double *at = self->positions.at; at + width <= self->positions.at + self->positions.count;
+             at += width)
+            ABUT_PUSH(*points, abut_vec(at[0], at[1], at[2]));
+        return self->positions.count % width == 0 ||
+               abut_error(component, "position",
+                          "position has %zu numbers, but each point takes %zu; check the template",
+                          self->positions.count, width);
+    }
+    abut_component *loader = abut_find(component->node, ABUT_STATE_ID, ABUT_HERE)
+                                 ? NULL
+                                 : abut_find(component->node, ABUT_MESH_FORMAT_ID, ABUT_HERE);
+    if (loader && !abut_ready(loader))
+        return false;
+    const abut_points *loaded = loader ? abut_field(loader, "position", ABUT_POINTS) : NULL;
+    const abut_state *state = loaded ? NULL : abut_state_need(component, NULL);
+    if (loaded || state)
+        *points = loaded ? *loaded : (abut_points){state->rest_x, state->count, state->count};
+    return loaded || state;
+}
+
+static bool element_is_in(const box_roi *self, const abut_points *points, const uint32_t *corners, uint32_t count)
+{
+    abut_vec3 centre = abut_zero();
+    bool all = true;
+    for (uint32_t k = 0; k < count; k++) {
+        if (corners[k] >= points->count)
+            return false; /* the topology is that of other points */
+        all &= region_holds(&self->region, points->at[corners[k]]);
+        centre = abut_madd(centre, 1.0 / count, points->at[corners[k]]);
+    }
+    return self->strict ? all : region_holds(&self->region, centre);
+}
+
+static bool init(abut_component *component)
+{
+    box_roi *self = component->self;
+    abut_points points = {0};
+    abut_component *topology = abut_find(component->node, ABUT_TOPOLOGY_ID, ABUT_UP);
+    if (!find_points(component, &points) || (topology && !abut_ready(topology)))
+        return false;
+    for (uint32_t i = 0; i < points.count; i++) {
+        share *side = &self->shares[region_holds(&self->region, points.at[i])];
+        ABUT_PUSH(side->indices, i);
+        ABUT_PUSH(side->points, points.at[i]);
+    }
+    self->count = (int32_t)self->shares[1].indices.count;
+    if (self->count == 0)
+        abut_warn(component, "box", "no point is in its boxes; check their corners");
+
+    for (abut_element kind = ABUT_EDGE; kind < ABUT_ELEMENT_KINDS; kind++) {
+        const abut_indices *list = self->elements[kind].count > 0 || !topology
+                                       ? &self->elements[kind]
+                                       : &((abut_topology *)topology->self)->elements[kind];
+        const uint32_t size = abut_corners(kind);
+        for (uint32_t e = 0; e < list->count / size; e++) {
+            const uint32_t *corners = list->at + (size_t)e * size;
+            share *side = &self->shares[element_is_in(self, &points, corners, size)];
+            ABUT_PUSH(side->numbers[kind], e);
+            for (uint32_t k = 0; k < size; k++)
+                ABUT_PUSH(side->elements[kind], corners[k]);
+        }
+    }
+    return true;
+}
+
+#define RESULT(name, member, help) \
+    { \
+        name, ABUT_FIELD(box_roi, member), NULL, NULL, help, .flags = ABUT_RESULT \
+    }
+#define OF_KIND(kind, one, many) \
+    {many, ABUT_FIELD(box_roi, elements[kind]), NULL, NULL, "To be tested; by default the topology's"}, \
+        RESULT(one "Indices", shares[1].numbers[kind], "The numbers of those inside"), \
+        RESULT(many "InROI", shares[1].elements[kind], "Their corners"), \
+        RESULT(one "OutIndices", shares[0].numbers[kind], "The numbers of the rest"), \
+        RESULT(many "OutROI", shares[0].elements[kind], "Their corners")
+
+static const abut_attribute attributes[] = {
+    ABUT_INCLUDE(region_attributes, box_roi, region),
+    {"position", ABUT_FIELD(box_roi, positions), NULL, "m", "The points to test; by default the state's rest positions",
+     .aliases = "rest_position"},
+    {"strict", ABUT_FIELD(box_roi, strict), "1", NULL,
+     "An element is inside if all its corners are; with 0, if its centre is"},
+    {"indices", ABUT_FIELD(box_roi, shares[1].indices), NULL, NULL, "The points that are inside",
+     .flags = ABUT_RESULT | ABUT_SHARED},
+    RESULT("pointsInROI", shares[1].points, "Their positions"),
+    RESULT("nbIndices", count, "Their number"),
+    RESULT("indicesOut", shares[0].indices, "The rest"),
+    RESULT("pointsOutROI", shares[0].points, "Their positions"),
+    OF_KIND(ABUT_EDGE, "edge", "edges"),
+    OF_KIND(ABUT_TRIANGLE, "triangle", "triangles"),
+    OF_KIND(ABUT_QUAD, "quad", "quads"),
+    OF_KIND(ABUT_TETRAHEDRON, "tetrahedron", "tetrahedra"),
+    OF_KIND(ABUT_HEXAHEDRON, "hexahedron", "hexahedra"),
+    {0},
+};
+
+const abut_component_type box_roi_type = {
+    .name = "BoxROI",
+    .help = "Lists the points and elements in some boxes, once, for other components to link to",
+    .self_size = sizeof(box_roi),
+    .attributes = attributes,
+    .quiet = "computeEdges computeTriangles computeQuad computeQuads computeTetrahedra computeHexahedra doUpdate",
+    .init = init,
+};

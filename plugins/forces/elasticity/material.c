@@ -1,0 +1,50 @@
+#include "corotation.h"
+
+const abut_attribute elastic_attributes[] = {
+    {"youngModulus", ABUT_FIELD(elastic, young), "5000", "Pa", "Once, or for each element", .flags = ABUT_NOT_NEGATIVE},
+    {"poissonRatio", ABUT_FIELD(elastic, poisson), "0.45", NULL, "Once, or for each element; above -1 and below 0.5"},
+    {"topology", ABUT_FIELD(elastic, topology_link), NULL, NULL, "The topology; by default the nearest",
+     .choices = ABUT_TOPOLOGY_ID},
+    ABUT_INCLUDE(abut_state_link_attributes, elastic, state_link),
+    ABUT_LACKING("initialPoints", "", "give the state a rest_position"),
+    {0},
+};
+
+const abut_topology *elastic_start(abut_component *component)
+{
+    elastic *self = component->self;
+    bool sound = (self->young.count > 0 && self->poisson.count > 0) ||
+                 abut_error(component, self->young.count > 0 ? "poissonRatio" : "youngModulus",
+                            "this list is empty; give it a value");
+    for (size_t k = 0; k < self->poisson.count && sound; k++)
+        if (self->poisson.at[k] <= -1 || self->poisson.at[k] >= 0.5)
+            sound = abut_error(component, "poissonRatio",
+                               "poissonRatio is %g; write a value above -1 and below 0.5, such as 0.49",
+                               self->poisson.at[k]);
+    self->state = abut_state_take_force(component, self->state_link);
+    if (self->state && self->state->rigid)
+        sound = abut_error(component, NULL, "it acts on particles, but %s holds frames; make that a Vec3d state",
+                           abut_path(self->state->component));
+    return sound && self->state ? abut_topology_need(component, self->topology_link, self->state) : NULL;
+}
+
+lame elastic_constants(const elastic *self, size_t element, size_t count)
+{
+    const abut_reals *factors = &self->local_factor;
+    const double factor = factors->count > 0 ? factors->at[element * factors->count / count] : 1;
+    const double young = factor * self->young.at[element < self->young.count ? element : 0];
+    const double poisson = self->poisson.at[element < self->poisson.count ? element : 0];
+    return (lame){young * poisson / ((1 + poisson) * (1 - 2 * poisson)), young / (2 * (1 + poisson))};
+}
+
+uint32_t elastic_edge(const elastic *self, uint32_t a, uint32_t b)
+{
+    return 2 * abut_state_couple(self->state, a, b) + (a > b);
+}
+
+void elastic_report_flat(const abut_component *component, size_t flat, size_t first)
+{
+    if (flat > 0)
+        abut_warn(component, NULL,
+                  "%zu elements, from number %zu on, are flat at rest and have no effect; mend the mesh", flat, first);
+}

@@ -1,0 +1,4 @@
+#include "corotation.h"
+
+ABUT_PLUGIN("elasticity", ABUT_COMPONENTS(&tetrahedra_type, &corotational_tetrahedra_type, &hexahedra_type,
+                                          &triangles_type, &triangular_type));

@@ -1,0 +1,101 @@
+/* Gravity for a subtree, and constant forces. */
+#include "loads.h"
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the scene, which is limited */
+static void set_gravity(abut_node *node, abut_vec3 gravity)
+{
+    node->gravity = gravity;
+    for (size_t i = 0; i < node->children.count; i++)
+        set_gravity(node->children.at[i], gravity);
+}
+
+typedef struct gravity {
+    abut_vec3 acceleration;
+} gravity;
+
+/* In finish, where those of outer nodes are sure to come first. */
+static bool gravity_finish(abut_component *component)
+{
+    set_gravity(component->node, ((const gravity *)component->self)->acceleration);
+    return true;
+}
+
+static const abut_attribute gravity_attributes[] = {
+    {"gravity", ABUT_FIELD(gravity, acceleration), "0 0 0", "m/s^2", .help = "The acceleration"},
+    {0},
+};
+
+const abut_component_type gravity_type = {
+    .name = "Gravity",
+    .help = "Replaces gravity in its node's subtree",
+    .self_size = sizeof(gravity),
+    .attributes = gravity_attributes,
+    .finish = gravity_finish,
+};
+
+typedef struct constant_force {
+    abut_component *link;
+    abut_indices indices;
+    abut_reals each, total;
+    bool from_end;
+    abut_state *state;
+} constant_force;
+
+static void add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiffness)
+{
+    const constant_force *self = data;
+    const abut_state *state = self->state;
+    const size_t width = state->rigid ? 6 : 3, stride = self->each.count == width ? 0 : width;
+    (void)stiffness;
+    for (size_t k = 0; k < self->indices.count; k++) {
+        const double *at = self->each.at + k * stride;
+        abut_vec3 *slot = &force[self->indices.at[k]];
+        *slot = abut_add(*slot, abut_vec(at[0], at[1], at[2]));
+        if (state->rigid)
+            slot[state->count] = abut_add(slot[state->count], abut_vec(at[3], at[4], at[5]));
+    }
+}
+
+static bool constant_finish(abut_component *component)
+{
+    constant_force *self = component->self;
+    self->state = abut_state_take_force(component, self->link);
+    if (!self->state || !choose_points(component, "indices", self->state))
+        return false;
+    const size_t width = self->state->rigid ? 6 : 3, points = self->indices.count;
+    for (size_t k = 0; k < points && self->from_end; k++)
+        self->indices.at[k] = (uint32_t)self->state->count - 1 - self->indices.at[k];
+    if (self->each.count > 0 && self->total.count > 0)
+        abut_warn(component, "totalForce", "totalForce has no effect beside forces; keep one of them");
+    if (self->each.count > 0)
+        return self->each.count == width || self->each.count == width * points ||
+               abut_error(component, "forces", "forces has %zu numbers; write %zu, once or for each of the %zu points",
+                          self->each.count, width, points);
+    if (self->total.count != width)
+        return abut_error(component, "totalForce", "it needs a force; write %zu numbers in totalForce, or in forces",
+                          width);
+    for (size_t k = 0; k < width; k++)
+        ABUT_PUSH(self->each, self->total.at[k] / (double)(points > 0 ? points : 1));
+    return true;
+}
+
+static const abut_attribute constant_attributes[] = {
+    {"indices", ABUT_FIELD(constant_force, indices), NULL, NULL, "The points; by default all", .old_names = "points"},
+    {"indexFromEnd", ABUT_FIELD(constant_force, from_end), "0", NULL, "Count them from the last"},
+    {"forces", ABUT_FIELD(constant_force, each), NULL, "N", "Once or for each point; for a frame, followed by a torque",
+     .old_names = "force"},
+    {"totalForce", ABUT_FIELD(constant_force, total), NULL, "N", "Instead, one to share among the points"},
+    ABUT_INCLUDE(abut_state_link_attributes, constant_force, link),
+    {0},
+};
+
+const abut_component_type constant_force_type = {
+    .name = "ConstantForceField",
+    .help = "Pushes some points with forces that never change",
+    .interface_id = ABUT_FORCE_ID,
+    .functions = &(const abut_force){sizeof(abut_force), .add = add_forces},
+    .self_size = sizeof(constant_force),
+    .attributes = constant_attributes,
+    .quiet = "topology arrowSizeCoef",
+    .finish = constant_finish,
+};

@@ -1,0 +1,152 @@
+/* Mappings whose points are blends of the input's: those of the element that holds them, or a single one. */
+#include "mapping.h"
+
+typedef struct barycentric {
+    mapping common;
+    abut_component *topology;
+    bool at_rest;
+} barycentric;
+
+static bool barycentric_init(abut_component *component)
+{
+    const barycentric *self = component->self;
+    if (!mapping_start(component))
+        return false;
+    const abut_state *input = self->common.input, *output = self->common.output;
+    if (!output)
+        return true;
+    const abut_node *node = input->component->node;
+    abut_component *found = self->topology ? self->topology : abut_find(node, ABUT_TOPOLOGY_ID, ABUT_UP);
+    if (!found)
+        return abut_error(component, "input",
+                          "its input has no topology; add one to %s, or link one with input_topology",
+                          abut_node_path(node));
+    if (input->rigid)
+        return abut_error(component, "input", "its input holds frames; use a RigidMapping");
+    if (!abut_topology_need(component, found, input))
+        return false;
+
+    const abut_embedder *embedder = found->type->functions;
+    const abut_topology *mesh = found->self;
+    abut_map map = {0};
+    if (!embedder || (mesh->grid[0] > 0 && mesh->points.count > input->count) ||
+        !embedder->embed(mesh, self->at_rest ? input->rest_x : input->x, self->at_rest ? output->rest_x : output->x,
+                         output->count, &map))
+        return abut_error(component, "input",
+                          "%s has no element that could hold a point; give it cells, faces or edges", abut_path(found));
+    return mapping_drive(component, output->count, map);
+}
+
+static const abut_attribute barycentric_attributes[] = {
+    ABUT_INCLUDE(mapping_attributes, barycentric, common),
+    {"input_topology", ABUT_FIELD(barycentric, topology), NULL, NULL,
+     "The input's topology; by default the nearest to it", .choices = ABUT_TOPOLOGY_ID},
+    {"useRestPosition", ABUT_FIELD(barycentric, at_rest), "0", NULL,
+     "Find the elements by the rest positions of both states"},
+    {0},
+};
+
+const abut_component_type barycentric_mapping_type = {
+    .name = "BarycentricMapping",
+    .help = "Carries each point of the output in the input's element that holds it, or in the nearest",
+    .self_size = sizeof(barycentric),
+    .attributes = barycentric_attributes,
+    .quiet = MAPPING_QUIET " output_topology",
+    .init = barycentric_init,
+};
+
+typedef struct subset {
+    mapping common;
+    abut_indices indices;
+    int32_t first, last;
+    double radius;
+    bool ignore_missing;
+} subset;
+
+typedef struct nearest {
+    const abut_vec3 *candidates;
+    abut_vec3 point;
+    uint32_t index;
+    double distance;
+} nearest;
+
+static void keep_nearest(void *data, const abut_overlap *overlaps, size_t count)
+{
+    nearest *best = data;
+    for (const abut_overlap *found = overlaps; found < overlaps + count; found++) {
+        const double distance = abut_distance(best->candidates[found->b], best->point);
+        if (distance < best->distance || (distance == best->distance && found->b < best->index)) {
+            best->distance = distance;
+            best->index = found->b;
+        }
+    }
+}
+
+static bool match_by_position(const abut_component *component)
+{
+    subset *self = component->self;
+    const abut_state *input = self->common.input, *output = self->common.output;
+    abut_box *boxes = ABUT_SCRATCH(abut_box, input->count);
+    abut_tree tree = {0};
+    for (size_t i = 0; i < input->count; i++)
+        boxes[i] = abut_box_make(input->x[i], input->x[i], 0);
+    abut_tree_update(&tree, boxes, input->count);
+    for (size_t i = 0; i < output->count; i++) {
+        nearest best = {input->x, output->x[i], ABUT_NONE, self->radius};
+        const abut_box box = abut_box_make(best.point, best.point, self->radius);
+        abut_tree_query(&tree, &box, 0, keep_nearest, &best);
+        if (best.index == ABUT_NONE && !self->ignore_missing)
+            return abut_error(
+                component, "radius",
+                "no point of the input is within %g of point %zu, at %g %g %g; move it, raise radius, or give indices",
+                self->radius, i, best.point.x, best.point.y, best.point.z);
+        ABUT_PUSH(self->indices, best.index == ABUT_NONE ? 0 : best.index);
+    }
+    abut_tree_free(&tree);
+    return true;
+}
+
+static bool subset_init(abut_component *component)
+{
+    subset *self = component->self;
+    if (!mapping_start(component))
+        return false;
+    if (!self->common.output)
+        return true;
+    if (self->indices.count == 0 && self->first >= 0 && self->last >= 0) {
+        if (self->last < self->first || (size_t)self->last >= self->common.input->count)
+            return abut_error(component, "last", "last is %d; it must lie from first to %zu", self->last,
+                              self->common.input->count - 1);
+        for (int32_t i = self->first; i <= self->last; i++)
+            ABUT_PUSH(self->indices, (uint32_t)i);
+    }
+    if ((self->indices.count == 0 && !match_by_position(component)) ||
+        !abut_state_check(self->common.input, component, "indices"))
+        return false;
+    const abut_map map = mapping_one_each(self->indices.count);
+    for (size_t k = 0; k < self->indices.count; k++)
+        map.index[k] = self->indices.at[k];
+    return mapping_drive(component, self->indices.count, map);
+}
+
+static const abut_attribute subset_attributes[] = {
+    ABUT_INCLUDE(mapping_attributes, subset, common),
+    {"indices", ABUT_FIELD(subset, indices), NULL, NULL, "For each point of the output, that of the input"},
+    {"first", ABUT_FIELD(subset, first), "-1", NULL, "Instead, the input's points from this one"},
+    {"last", ABUT_FIELD(subset, last), "-1", NULL, "to this one"},
+    {"radius", ABUT_FIELD(subset, radius), "1e-5", "m", "Otherwise each takes the nearest that is this close",
+     .flags = ABUT_NOT_NEGATIVE},
+    {"ignoreNotFound", ABUT_FIELD(subset, ignore_missing), "0", NULL, "One that finds none takes point 0"},
+    ABUT_LACKING("resizeToModel", "0", "remove it"),
+    {0},
+};
+
+const abut_component_type subset_mapping_type = {
+    .name = "SubsetMapping",
+    .help = "Makes each point of the output follow one point of the input",
+    .old_names = "SurfaceIdentityMapping",
+    .self_size = sizeof(subset),
+    .attributes = subset_attributes,
+    .quiet = MAPPING_QUIET " topology handleTopologyChange",
+    .init = subset_init,
+};

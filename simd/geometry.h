@@ -1,0 +1,174 @@
+/* Four vectors or matrices at once, one to a lane. */
+#ifndef SIMD_GEOMETRY_H
+#define SIMD_GEOMETRY_H
+
+#include "simd/lanes.h"
+
+/* Four vectors, by coordinate. */
+typedef struct vec3x4 {
+    double4 x, y, z;
+} vec3x4;
+
+/* By columns, as abut_mat3. */
+typedef struct mat3x4 {
+    vec3x4 x, y, z;
+} mat3x4;
+
+/* From four vectors in memory from Abut. */
+LANES_INLINE vec3x4 vec3x4_gather(const abut_vec3 *const from[4])
+{
+#if defined(__AVX__)
+    /* Loads into the upper half of a register need no shuffle. */
+    const __m256d xy_ac = _mm256_loadu2_m128d(&from[2]->x, &from[0]->x),
+                  xy_bd = _mm256_loadu2_m128d(&from[3]->x, &from[1]->x);
+    const __m256d z_ac = _mm256_loadu2_m128d(&from[2]->z, &from[0]->z),
+                  z_bd = _mm256_loadu2_m128d(&from[3]->z, &from[1]->z);
+    return (vec3x4){_mm256_unpacklo_pd(xy_ac, xy_bd), _mm256_unpackhi_pd(xy_ac, xy_bd), _mm256_unpacklo_pd(z_ac, z_bd)};
+#else
+    return (vec3x4){{from[0]->x, from[1]->x, from[2]->x, from[3]->x},
+                    {from[0]->y, from[1]->y, from[2]->y, from[3]->y},
+                    {from[0]->z, from[1]->z, from[2]->z, from[3]->z}};
+#endif
+}
+
+LANES_INLINE vec3x4 vec3x4_at(const abut_vec3 *array, const uint32_t indices[4])
+{
+    return vec3x4_gather(
+        (const abut_vec3 *const[]){&array[indices[0]], &array[indices[1]], &array[indices[2]], &array[indices[3]]});
+}
+
+/* Each lane's vector, with 0 after it. */
+LANES_INLINE void vec3x4_split(vec3x4 v, double4 each[4])
+{
+    each[0] = v.x;
+    each[1] = v.y;
+    each[2] = v.z;
+    each[3] = double4_all(0);
+    double4_transpose(each);
+}
+
+/* Adds each lane's vector to its place in the array, lane after lane, so that places may repeat. */
+LANES_INLINE void vec3x4_add_at(abut_vec3 *array, const uint32_t indices[4], vec3x4 v)
+{
+#pragma GCC unroll 4
+    for (uint32_t lane = 0; lane < 4; lane++)
+        array[indices[lane]] = abut_add(array[indices[lane]], abut_vec(v.x[lane], v.y[lane], v.z[lane]));
+}
+
+LANES_INLINE abut_vec3 vec3x4_lane(vec3x4 v, uint32_t lane)
+{
+    return abut_vec(v.x[lane], v.y[lane], v.z[lane]);
+}
+
+LANES_INLINE void vec3x4_set_lane(vec3x4 *v, uint32_t lane, abut_vec3 value)
+{
+    v->x[lane] = value.x;
+    v->y[lane] = value.y;
+    v->z[lane] = value.z;
+}
+
+LANES_INLINE vec3x4 vec3x4_add(vec3x4 a, vec3x4 b)
+{
+    return (vec3x4){a.x + b.x, a.y + b.y, a.z + b.z};
+}
+
+LANES_INLINE vec3x4 vec3x4_scale(double4 s, vec3x4 v)
+{
+    return (vec3x4){s * v.x, s * v.y, s * v.z};
+}
+
+LANES_INLINE vec3x4 vec3x4_sub(vec3x4 a, vec3x4 b)
+{
+    return (vec3x4){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+/* a + s b */
+LANES_INLINE vec3x4 vec3x4_madd(vec3x4 a, double4 s, vec3x4 b)
+{
+    return (vec3x4){a.x + s * b.x, a.y + s * b.y, a.z + s * b.z};
+}
+
+LANES_INLINE double4 vec3x4_dot(vec3x4 a, vec3x4 b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+LANES_INLINE vec3x4 vec3x4_cross(vec3x4 a, vec3x4 b)
+{
+    return (vec3x4){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+/* Zero stays zero. */
+LANES_INLINE vec3x4 vec3x4_unit(vec3x4 v)
+{
+    return vec3x4_scale(1 / double4_sqrt(vec3x4_dot(v, v) + 1e-300), v);
+}
+
+LANES_INLINE abut_mat3 mat3x4_lane(const mat3x4 *m, uint32_t lane)
+{
+    return abut_mat_columns(vec3x4_lane(m->x, lane), vec3x4_lane(m->y, lane), vec3x4_lane(m->z, lane));
+}
+
+LANES_INLINE void mat3x4_set_lane(mat3x4 *m, uint32_t lane, abut_mat3 value)
+{
+    vec3x4_set_lane(&m->x, lane, value.x);
+    vec3x4_set_lane(&m->y, lane, value.y);
+    vec3x4_set_lane(&m->z, lane, value.z);
+}
+
+/* m v */
+LANES_INLINE vec3x4 mat3x4_apply(const mat3x4 *m, vec3x4 v)
+{
+    return vec3x4_madd(vec3x4_madd(vec3x4_scale(v.x, m->x), v.y, m->y), v.z, m->z);
+}
+
+/* m^T v */
+LANES_INLINE vec3x4 mat3x4_apply_transposed(const mat3x4 *m, vec3x4 v)
+{
+    return (vec3x4){vec3x4_dot(m->x, v), vec3x4_dot(m->y, v), vec3x4_dot(m->z, v)};
+}
+
+LANES_INLINE mat3x4 mat3x4_transpose(mat3x4 m)
+{
+    return (mat3x4){{m.x.x, m.y.x, m.z.x}, {m.x.y, m.y.y, m.z.y}, {m.x.z, m.y.z, m.z.z}};
+}
+
+LANES_INLINE mat3x4 mat3x4_transpose_where(mask4 where, mat3x4 m)
+{
+    return (mat3x4){{m.x.x, double4_select(where, m.y.x, m.x.y), double4_select(where, m.z.x, m.x.z)},
+                    {double4_select(where, m.x.y, m.y.x), m.y.y, double4_select(where, m.z.y, m.y.z)},
+                    {double4_select(where, m.x.z, m.z.x), double4_select(where, m.y.z, m.z.y), m.z.z}};
+}
+
+LANES_INLINE mat3x4 mat3x4_gather(const abut_mat3 *const from[4])
+{
+    double4 first[4], second[4];
+#pragma GCC unroll 4
+    for (uint32_t lane = 0; lane < 4; lane++) {
+        first[lane] = double4_load((const double *)from[lane]);
+        second[lane] = double4_load((const double *)from[lane] + 4);
+    }
+    double4_transpose(first);
+    double4_transpose(second);
+    return (mat3x4){{first[0], first[1], first[2]},
+                    {first[3], second[0], second[1]},
+                    {second[2], second[3], {from[0]->z.z, from[1]->z.z, from[2]->z.z, from[3]->z.z}}};
+}
+
+/* As vec3x4_add_at. */
+LANES_INLINE void mat3x4_add_at(abut_mat3 *array, const uint32_t indices[4], mat3x4 m)
+{
+    double4 first[4] = {m.x.x, m.x.y, m.x.z, m.y.x}, second[4] = {m.y.y, m.y.z, m.z.x, m.z.y};
+    double4_transpose(first);
+    double4_transpose(second);
+#pragma GCC unroll 4
+    for (uint32_t lane = 0; lane < 4; lane++) {
+        double *to = (double *)&array[indices[lane]];
+        const double4 sums[2] = {double4_load(to) + first[lane], double4_load(to + 4) + second[lane]};
+        double4_store(to, sums[0]);
+        double4_store(to + 4, sums[1]);
+        to[8] += m.z.z[lane];
+    }
+}
+
+#endif
