@@ -17,12 +17,19 @@ LT_LIB_M
 AC_OPENMP
 AS_IF([test "$ac_cv_prog_c_openmp" = unsupported], [AC_MSG_ERROR([Abut needs a compiler with OpenMP])])
 PKG_CHECK_MODULES([XML], [libxml-2.0 >= 2.9])
+PKG_CHECK_MODULES([ZLIB], [zlib])
 AC_CHECK_HEADER([ltdl.h], [], [AC_MSG_ERROR([ltdl.h is missing; install libltdl-dev])])
 AC_CHECK_LIB([ltdl], [lt_dlopen], [LTDL_LIBS=-lltdl], [AC_MSG_ERROR([libltdl is missing; install libltdl-dev])])
 AC_CHECK_FUNC([dladdr], [], [LTDL_LIBS="$LTDL_LIBS -ldl"])
 AC_SUBST([LTDL_LIBS])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+
+have_suitesparse=yes
+AC_CHECK_HEADERS([suitesparse/amd.h suitesparse/ldl.h], [], [have_suitesparse=no])
+AC_CHECK_LIB([amd], [amd_order], [:], [have_suitesparse=no])
+AC_CHECK_LIB([ldl], [ldl_symbolic], [:], [have_suitesparse=no])
+AM_CONDITIONAL([HAVE_SUITESPARSE], [test "$have_suitesparse" = yes])
 
 # The name of the plugins' folder holds the ABI version, so that two versions can be installed together.
 AC_SUBST([ABI_VERSION], [$(sed -n 's/^#define ABUT_ABI_VERSION \(@<:@0-9@:>@*\)U$/\1/p' "$srcdir/core/include/abut/plugin.h")])
@@ -42,4 +49,5 @@ AC_CONFIG_FILES([Makefile abut.pc])
 AC_OUTPUT
 
 AS_IF([test "$have_check" = no], [AC_MSG_NOTICE([left out: the test suites, which need Check 0.15])])
+AS_IF([test "$have_suitesparse" = no], [AC_MSG_NOTICE([left out: SparseLDLSolver, which needs SuiteSparse's AMD and LDL])])
 AS_IF([test "$enable_avx2" = no], [AC_MSG_NOTICE([left out: the AVX2 builds of the plugins])])

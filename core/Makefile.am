@@ -67,6 +67,7 @@ libabut_la_SOURCES = \
 	core/scene/attributes.c \
 	core/scene/builtin.c \
 	core/scene/component.c \
+	core/scene/dialect.c \
 	core/scene/element.h \
 	core/scene/graph.c \
 	core/scene/include.c \

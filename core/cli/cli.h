@@ -14,6 +14,7 @@ typedef struct options {
     bool has_steps;
     double time, dt; /* 0 when not given */
     uint32_t threads;
+    abut_dialect dialect;
     const char **data, **plugins, **overrides; /* each ends with NULL */
     const char *states, *contacts, *stats;
     bool help;

@@ -43,10 +43,24 @@ static void print_state(const abut_state *state)
         puts("not integrated");
 }
 
+static void print_dialect(const abut_scene *scene)
+{
+    size_t count = 0;
+    const abut_translation *all = abut_scene_translations(scene, &count);
+    printf("%-17s%s\n", "dialect", abut_is_old_dialect(scene) ? "2015" : "2025");
+    for (const abut_translation *own = all; own < all + count; own++) {
+        printf("  %s:%zu: %s is read as %s", own->file, own->line, own->written, own->meaning);
+        if (own->count > 1)
+            printf(" (%zu times)", own->count);
+        putchar('\n');
+    }
+}
+
 int command_check(const abut_context *context, abut_scene *scene, const options *given)
 {
     (void)context;
     printf("%s is valid.\n%-17s%g s\n", given->argument, "step", abut_scene_dt(scene));
+    print_dialect(scene);
     for (size_t i = 0; i < ABUT_COUNT(stages); i++)
         print_stage(scene, stages[i].interface_id, stages[i].title);
     size_t count = 0;

@@ -48,8 +48,8 @@ static int execute(const command *chosen, const options *given)
     abut_status status = abut_context_create(
         &(abut_settings){given->plugins, given->data, given->threads, .log = print_message}, &context);
     if (status == ABUT_OK && chosen->takes & SCENE_OPTIONS)
-        status =
-            abut_scene_load(context, given->argument, &(abut_load_options){given->overrides, .dt = given->dt}, &scene);
+        status = abut_scene_load(context, given->argument,
+                                 &(abut_load_options){given->overrides, given->dt, given->dialect}, &scene);
     const int result = status == ABUT_OK ? chosen->run(context, scene, given) : status_of_loading(status);
     abut_scene_free(scene);
     abut_context_free(context);

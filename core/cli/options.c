@@ -12,6 +12,7 @@ typedef enum option_id {
     THREADS,
     DATA,
     SET,
+    DIALECT,
     EVERY,
     STATES,
     CONTACTS,
@@ -38,6 +39,8 @@ static const struct {
               "Seek files here after the scene's folder; repeatable; also ABUT_DATA_PATH"},
     [SET] = {"set", "PATH.ATTRIBUTE=VALUE", SCENE_OPTIONS,
              "Override an attribute, as in /Box/mass.totalMass=2; repeatable"},
+    [DIALECT] = {"dialect", "YEAR", SCENE_OPTIONS,
+                 "Take SOFA's defaults of 2015 or 2025, whatever names the scene uses"},
     [EVERY] = {"every", "K", RECORD_OPTIONS, "Record every K steps, besides the first and the last"},
     [STATES] = {"states", "FILE", RECORD_OPTIONS, "Write positions and velocities, as CSV"},
     [CONTACTS] = {"contacts", "FILE", RECORD_OPTIONS, "Write contacts and their forces, as CSV"},
@@ -95,6 +98,10 @@ static bool take(option_id id, const char *text, options *given)
     case THREADS:
         given->threads = read_count(id, text, 1, ABUT_MAX_THREADS, &threads) ? (uint32_t)threads : 0;
         return given->threads > 0;
+    case DIALECT:
+        given->dialect = strcmp(text, "2015") == 0 ? ABUT_DIALECT_2015 : ABUT_DIALECT_2025;
+        return abut_word_among(abut_word_of(text), "2015 2025") ||
+               complain("--dialect is '%s'; give 2015 or 2025", text);
     case DATA:
     case SET:
     case PLUGINS:

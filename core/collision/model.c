@@ -19,7 +19,8 @@ const abut_attribute abut_model_attributes[] = {
     {"contactRestitution", ABUT_FIELD(abut_model, restitution), "0", NULL,
      "none of SOFA's responses reads it; remove it", .flags = ABUT_NOT_NEGATIVE | ABUT_IDLE},
     {"contactResponse", ABUT_FIELD(abut_model, response), NULL, NULL,
-     "Its own response, as NAME or NAME?a=1&b=2, in place of the contact manager's"},
+     "Its own response, as NAME or NAME?a=1&b=2, in place of the contact manager's", .flags = ABUT_NAMES,
+     .choices = ABUT_RESPONSE_ID},
     ABUT_LACKING("collisionElementActiver", "", "put the active elements in a model of their own"),
     {0},
 };

@@ -17,14 +17,20 @@ uint32_t attribute_find(const abut_offer *offer, abut_word name)
     return ABUT_NONE;
 }
 
+bool is_for_display(const char *name)
+{
+    return abut_word_among(abut_word_of(name), "color verbose printLog") || starts_with(name, "show") ||
+           starts_with(name, "draw") || starts_with(name, "display");
+}
+
 static bool passes_quietly(const abut_component *component, const char *name)
 {
     const abut_component_type *type = component->type;
     if (type->declares && abut_word_among(abut_word_of(name), abut_written(component, type->declares)))
         return true;
-    static const char everywhere[] = "name template src type tags color verbose printLog listening bbox componentState";
+    static const char everywhere[] = "name template src type tags listening bbox componentState";
     return abut_word_among(abut_word_of(name), everywhere) || abut_word_among(abut_word_of(name), type->quiet) ||
-           starts_with(name, "show") || starts_with(name, "draw") || starts_with(name, "display");
+           is_for_display(name);
 }
 
 static void report_unknown(part *holder, const setting *stray, bool strict)
@@ -76,7 +82,6 @@ void attributes_match(part *holder)
             report_warning(scene, earlier->where, "'%s' has no effect, since '%s' sets the same thing; keep one",
                            earlier->name, settings[i].name);
         holder->given[index] = &settings[i];
-        scene->old_dialect |= abut_word_among(name, holder->offer->attributes[index].old_names);
     }
     for (size_t i = 0; i < holder->source->settings.count; i++)
         if (attribute_find(holder->offer, abut_word_of(settings[i].name)) == ABUT_NONE &&
@@ -136,9 +141,4 @@ const char *abut_written(const abut_component *component, const char *name)
 {
     const setting *given = element_setting(part_of(component)->source, name);
     return given ? given->value : NULL;
-}
-
-bool abut_is_old_dialect(const abut_scene *scene)
-{
-    return scene->old_dialect;
 }

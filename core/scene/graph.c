@@ -32,7 +32,7 @@ part *part_make(abut_scene *scene, abut_node *node, const abut_offer *offer, ele
                    .offer = offer,
                    .source = source,
                    .given = ABUT_NEW(const setting *, offer->attribute_count)};
-    scene->old_dialect |= abut_word_among(abut_word_of(source->tag), offer->type->old_names);
+
     return made;
 }
 

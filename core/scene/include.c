@@ -46,7 +46,7 @@ static void apply_overrides(abut_scene *scene, const element *include, element *
         const char *split = strstr(change.name, "__");
         const abut_word only = {change.name, split ? (size_t)(split - change.name) : 0};
         change.name = split ? split + 2 : change.name;
-        if (override_in(root, &change, only) == 0)
+        if (override_in(root, &change, only) == 0 && !is_for_display(change.name))
             report_warning(scene, change.where,
                            "'%s' has no effect, since no component in %s spells it out; write it there, or remove it",
                            include->settings.at[i].name, root->where.file);

@@ -138,6 +138,8 @@ static bool link_value(part *holder, const abut_attribute *attribute, const sett
         return false;
 
     const uint32_t index = attribute_find(source->offer, field);
+    if (source == holder && index != ABUT_NONE && &source->offer->attributes[index] == attribute)
+        return refuse(holder, link, "it leads back to itself; link to another component, or write the value out");
     if (index != ABUT_NONE)
         return value_copy(holder, attribute, link, source, &source->offer->attributes[index]);
     guess search = guess_start(word_copy(field), 1 + field.length / 3);

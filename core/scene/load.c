@@ -27,6 +27,7 @@ static bool read_graph(const loading *work)
         attributes_override(scene, *change);
     for (size_t i = 0; i < scene->parts.count; i++)
         attributes_match(scene->parts.at[i]);
+    dialect_choose(scene, work->options.dialect);
     for (size_t i = 0; i < scene->parts.count; i++)
         attributes_parse(scene->parts.at[i]);
     return true;

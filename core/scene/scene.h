@@ -44,6 +44,8 @@ struct abut_scene {
     abut_status status; /* of the first failure */
     abut_table said;    /* the messages so far, so that none is repeated */
     bool old_dialect;
+    ABUT_ARRAY(abut_translation) translations;
+    abut_table translation_of;
     size_t xml_elements, includes, init_depth;
 
     branch *root;
@@ -88,11 +90,16 @@ void graph_inherit(abut_scene *scene);
 /* attributes.c */
 /* The attribute's position in the offer, by any of its names, or ABUT_NONE. */
 uint32_t attribute_find(const abut_offer *offer, abut_word name);
+/* Whether an attribute of this name only draws or logs, on any component. */
+bool is_for_display(const char *name);
 /* Matches the settings to the attributes, and warns of or refuses those that fit none. */
 void attributes_match(part *holder);
 /* Stores the defaults and the values that are written out. */
 void attributes_parse(part *holder);
 void attributes_override(abut_scene *scene, const char *assignment);
+
+/* dialect.c: once the attributes are matched. */
+void dialect_choose(abut_scene *scene, abut_dialect wanted);
 
 /* values.c. Both report at the setting, and return false after an error. */
 bool value_parse(part *holder, const abut_attribute *attribute, const setting *from);

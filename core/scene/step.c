@@ -48,6 +48,11 @@ abut_status abut_scene_detect(abut_scene *scene)
     return run(scene, detect);
 }
 
+abut_status abut_scene_status(const abut_scene *scene)
+{
+    return scene->status;
+}
+
 const abut_stats *abut_scene_stats(const abut_scene *scene)
 {
     return &scene->stats;

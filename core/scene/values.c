@@ -123,10 +123,15 @@ static bool check_number(const assignment *to, double value)
     return fabs(value) <= limit || refuse(to, "is %.15g; write a value no larger than %.10g", value, limit);
 }
 
+static bool is_list(abut_value kind)
+{
+    return kind == ABUT_REALS || kind == ABUT_POINTS || kind == ABUT_INDICES;
+}
+
 static bool check_count(const assignment *to, size_t count)
 {
     const abut_value kind = to->attribute->value;
-    if (kind == ABUT_REALS || kind == ABUT_POINTS || kind == ABUT_INDICES) {
+    if (is_list(kind)) {
         const uint32_t width = kind == ABUT_POINTS ? 3 : to->attribute->width;
         return width == 0 || count % width == 0 ||
                refuse(to, "has %zu numbers, but they go in sets of %u; complete or remove the last", count, width);
@@ -194,11 +199,32 @@ static bool is_default(const assignment *to)
     const char *cursor = to->from->value, *initial = to->attribute->initial ? to->attribute->initial : "";
     for (abut_word word; abut_word_next(&cursor, &word);) {
         double value = 0, usual = 0;
-        const bool numeric = read_truth(word, &value) && read_truth(abut_word_of(initial), &usual);
+        const bool numeric =
+            read_truth(word, &value) && read_truth((abut_word){initial, strcspn(initial, " ")}, &usual);
         if (numeric ? value != usual : !abut_word_among(word, initial))
             return false;
     }
     return true;
+}
+
+/* SOFA reads the numbers that it needs and no more. That is accepted where the meaning is beyond doubt: one number
+ * that is repeated, or the default's number written too seldom or too often. */
+static void mend_count(const assignment *to, abut_reals *numbers)
+{
+    const abut_attribute *attribute = to->attribute;
+    const size_t wanted = attribute->value == ABUT_VECTOR ? 3 : 1;
+    if (is_list(attribute->value) || numbers->count == wanted)
+        return;
+    bool repeated = numbers->count > wanted;
+    for (size_t i = 1; i < numbers->count; i++)
+        repeated &= numbers->at[i] == numbers->at[0];
+    if (repeated) {
+        numbers->count = wanted;
+    } else if (attribute->initial && is_default(to)) {
+        abut_reals usual = {0};
+        read_numbers(&(assignment){to->holder, attribute, &(setting){.value = attribute->initial}}, &usual);
+        *numbers = usual.at[0] == usual.at[wanted / 2] && usual.at[0] == usual.at[wanted - 1] ? usual : *numbers;
+    }
 }
 
 bool value_parse(part *holder, const abut_attribute *attribute, const setting *from)
@@ -220,7 +246,10 @@ bool value_parse(part *holder, const abut_attribute *attribute, const setting *f
         return store_choice(&to);
     default: {
         abut_reals numbers = {0};
-        return read_numbers(&to, &numbers) && store_numbers(&to, numbers);
+        if (!read_numbers(&to, &numbers))
+            return false;
+        mend_count(&to, &numbers);
+        return store_numbers(&to, numbers);
     }
     }
 }

@@ -22,6 +22,10 @@ static abut_system *add_system(abut_scene *scene, abut_component *integrator)
                                           "a linear solver, such as <CGLinearSolver/>");
     else
         system->linear_solver = link && *link ? *link : abut_find(integrator->node, ABUT_LINEAR_SOLVER_ID, ABUT_DOWN);
+    for (size_t i = 0; i < system->index && link && *link; i++)
+        if (scene->mechanics.systems.at[i]->linear_solver == *link)
+            abut_error(integrator, "linearSolver", "%s already uses %s; give each integrator a solver of its own",
+                       abut_path(scene->mechanics.systems.at[i]->integrator), abut_path(*link));
     return system;
 }
 

@@ -33,6 +33,18 @@ static abut_vec3 gyroscopic_torque(abut_mat3 inertia, abut_vec3 spin, double spa
     return abut_cross(abut_apply(inertia, middle), middle);
 }
 
+static void keep_force(abut_state *state, const abut_vec3 *f)
+{
+    if (state->force)
+        memcpy(state->force, f, abut_slots(state) * sizeof *f);
+}
+
+static void keep_forces(const abut_system *system, const abut_vec3 *f)
+{
+    for (size_t i = 0; i < system->roots.count; i++)
+        keep_force(system->roots.at[i], f + system->roots.at[i]->slot);
+}
+
 /* Sets the state's slots of f. */
 static void evaluate_state(const evaluation *work, abut_state *state, abut_vec3 *f)
 {
@@ -82,6 +94,7 @@ static void evaluate_states(evaluation *work)
         const size_t mark = abut_scratch_mark();
         abut_vec3 *own = ABUT_SCRATCH(abut_vec3, abut_slots(state));
         evaluate_state(work, state, own);
+        keep_force(state, own);
         abut_state_pull(state, own, work->f + state->root->slot);
         abut_scratch_release(mark);
     }
@@ -147,6 +160,7 @@ void abut_system_force(abut_system *system, double span, double weight, abut_vec
     }
     for (size_t k = 0; k < system->ties.count; k++)
         apply_between(sides_of_tie(&system->ties.at[k]), abut_neg(pull_of(&system->ties.at[k]).force), f);
+    keep_forces(system, f);
 }
 
 /* The room that rows are written to, one after another. */
@@ -243,6 +257,7 @@ abut_operator abut_system_linearise(abut_system *system, double span, abut_vec3 
         linearise_spring(&out, &system->springs.at[k], f);
     for (size_t k = 0; k < system->ties.count; k++)
         linearise_tie(&out, &system->ties.at[k], f);
+    keep_forces(system, f);
     operator_prepare(&matrix);
     return matrix;
 }

@@ -9,14 +9,6 @@ typedef struct bilateral {
     bool active, keep_turn;
 } bilateral;
 
-static void check_solver(const abut_component *component)
-{
-    const abut_component *loop = abut_find(abut_scene_root(component->scene), ABUT_LOOP_ID, ABUT_DOWN);
-    if (!loop || !abut_field(loop, "constraintSolver", ABUT_LINK))
-        abut_warn(component, NULL,
-                  "it has no effect without a constraint solver; add <FreeMotionAnimationLoop/> to the root");
-}
-
 static bool finish(abut_component *component)
 {
     bilateral *self = component->self;
@@ -41,9 +33,11 @@ static bool finish(abut_component *component)
     for (size_t k = 0; k < count && turns; k++)
         turns[k] = self->keep_turn ? abut_quat_mul(abut_quat_inverse(a->q[self->first.at[k]]), b->q[self->second.at[k]])
                                    : abut_quat_identity();
-    self->joints =
-        (abut_joints){{a, b, self->active ? count : 0, self->first.at, self->second.at}, self->offsets.at, turns};
-    check_solver(component);
+    self->joints = (abut_joints){{a, b, self->active ? count : 0, self->first.at, self->second.at},
+                                 self->offsets.at,
+                                 turns,
+                                 turns ? NULL : ABUT_NEW(abut_vec3, count)};
+
     return true;
 }
 

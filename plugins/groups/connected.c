@@ -160,6 +160,7 @@ static const abut_component_type type = {
     .name = "DefaultCollisionGroupManager",
     .help = "Advances bodies that touch as one system, so that the contact between them is implicit",
     .old_names = "CollisionGroup CollisionGroupManager TreeCollisionGroupManager",
+    .flags = ABUT_RETIRED,
     .interface_id = ABUT_GROUP_MANAGER_ID,
     .functions = &(const abut_group_manager){sizeof(abut_group_manager), make_groups},
     .self_size = sizeof(manager),

@@ -38,7 +38,28 @@ static void choose_solver(abut_component *component, abut_response_kind kind)
 static bool default_finish(abut_component *component)
 {
     choose_solver(component, ABUT_BY_PROJECTION);
+    const abut_components unused = abut_find_all(component->scene, ABUT_CORRECTION_ID " " ABUT_JOINTS_ID);
+    for (size_t i = 0; i < unused.count; i++)
+        abut_warn(unused.at[i], NULL, "it has no effect under %s; use FreeMotionAnimationLoop", component->type->name);
     return true;
+}
+
+/* Warns of each simulated body that its integrator moves, but that constraints of this kind cannot. */
+static void check_bodies(const loop *self, abut_response_kind kind)
+{
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(self->scene, &count);
+    for (size_t m = 0; m < count; m++) {
+        const abut_state *root = models[m]->state->root;
+        if (!models[m]->active || !models[m]->simulated || !root->home || root->constraints.count > 0)
+            continue;
+        if (kind == ABUT_BY_MULTIPLIER && root->mass && !root->correction)
+            abut_warn(root->component, NULL,
+                      "contacts cannot move this body; add <UncoupledConstraintCorrection/> beside it");
+        if (kind == ABUT_BY_PROJECTION && !root->mass)
+            abut_warn(root->component, NULL,
+                      "contacts cannot move this body, since they act through its own mass; add a mass beside it");
+    }
 }
 
 static const char *default_lacks(const void *data, abut_response_kind kind)
@@ -46,6 +67,7 @@ static const char *default_lacks(const void *data, abut_response_kind kind)
     const loop *self = data;
     if (kind == ABUT_BY_MULTIPLIER)
         return "use <FreeMotionAnimationLoop/>";
+    check_bodies(self, kind);
     return kind == ABUT_BY_PROJECTION && !self->solver ? "add an <LMConstraintSolver/> beside each integrator" : NULL;
 }
 
@@ -63,6 +85,21 @@ static void default_step(void *data, abut_scene *scene, double h)
     functions_of(self->solver)->solve(self->solver->self, scene, h, false);
 }
 
+/* In 2015 a loop without a solver made an LCP solver, from attributes written on the loop. */
+#define OLD_SOLVER_ATTRIBUTES "tolerance maxIt mu initial_guess build_lcp minW maxF"
+
+static const char *default_solver(const abut_component *component)
+{
+    const char *description = "LCPConstraintSolver?", *names = OLD_SOLVER_ATTRIBUTES;
+    bool old = abut_is_old_dialect(component->scene);
+    for (abut_word word; abut_word_next(&names, &word);) {
+        const char *name = abut_format("%.*s", ABUT_WORD(word)), *value = abut_written(component, name);
+        description = value ? abut_format("%s%s=%s&", description, name, value) : description;
+        old |= value != NULL;
+    }
+    return old ? description : NULL;
+}
+
 static bool free_motion_finish(abut_component *component)
 {
     loop *self = component->self;
@@ -71,23 +108,16 @@ static bool free_motion_finish(abut_component *component)
                           self->solver->type->name);
     choose_solver(component, ABUT_BY_MULTIPLIER);
     if (!self->solver)
-        self->solver = abut_spawn(component, NULL, ABUT_CONSTRAINT_SOLVER_ID, NULL);
+        self->solver = abut_spawn(component, NULL, ABUT_CONSTRAINT_SOLVER_ID, default_solver(component));
     return self->solver != NULL;
 }
 
 static const char *free_motion_lacks(const void *data, abut_response_kind kind)
 {
-    const loop *self = data;
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(self->scene, &count);
-    for (size_t m = 0; m < count && kind == ABUT_BY_MULTIPLIER; m++) {
-        const abut_state *root = models[m]->state->root;
-        if (models[m]->active && models[m]->simulated && root->home && root->mass && !root->correction &&
-            root->constraints.count == 0)
-            abut_warn(root->component, NULL,
-                      "contacts cannot move this body; add <UncoupledConstraintCorrection/> beside it");
-    }
-    return kind == ABUT_BY_PROJECTION ? "use <DefaultAnimationLoop/>" : NULL;
+    if (kind == ABUT_BY_PROJECTION)
+        return "use <DefaultAnimationLoop/>";
+    check_bodies(data, kind);
+    return NULL;
 }
 
 static void free_motion_step(void *data, abut_scene *scene, double h)
@@ -130,7 +160,7 @@ static const abut_component_type free_motion_loop = {
     .functions = &(const abut_loop){sizeof(abut_loop), free_motion_lacks, free_motion_step},
     .self_size = sizeof(loop),
     .attributes = free_motion_attributes,
-    .quiet = LOOP_QUIET,
+    .quiet = LOOP_QUIET " " OLD_SOLVER_ATTRIBUTES,
     .finish = free_motion_finish,
 };
 

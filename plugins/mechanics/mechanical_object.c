@@ -62,8 +62,12 @@ bool read_poses(const abut_component *component, const char *attribute, abut_vec
     return true;
 }
 
+/* Zeros at the end change nothing, so there may be too few or too many of them. */
 static bool count_rates(const abut_component *component, const char *attribute, bool rigid, size_t *count)
 {
+    abut_reals *list = abut_field(component, attribute, ABUT_REALS);
+    while (list->count % (rigid ? 6 : 3) != 0 && list->at[list->count - 1] == 0)
+        list->count--;
     return count_tuples(component, attribute, rigid ? 6 : 3, rigid ? "three linear, three angular" : "x y z", count);
 }
 
@@ -119,7 +123,10 @@ static bool fill_state(const abut_component *component)
     count = rests > count ? rests : count;
     count = abut_is_set(component, "size") && (size_t)self->size > count ? (size_t)self->size : count;
     abut_state_resize(state, from_topology ? points->count : count);
-    if (velocities > state->count && state->count > 0)
+    bool moves_beyond = false;
+    for (size_t k = 3 * abut_slots(state); k < self->velocity.count; k++)
+        moves_beyond |= self->velocity.at[k] != 0;
+    if (moves_beyond && state->count > 0)
         return abut_error(component, "velocity",
                           "velocity is for %zu points, but there are %zu; shorten it, or check the template",
                           velocities, state->count);

@@ -66,6 +66,7 @@ const abut_component_type distance_type = {
     .name = "distanceLMConstraint",
     .help = "Stops the approach of near shapes, with the models' contactFriction; needs an LMConstraintSolver",
     .aliases = "LMConstraint",
+    .flags = ABUT_RETIRED,
     .interface_id = ABUT_RESPONSE_ID,
     .functions = &(const abut_response){sizeof(abut_response), ABUT_BY_PROJECTION, .select = distance_select},
 };

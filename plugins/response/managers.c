@@ -100,7 +100,7 @@ static bool *models_matching(const abut_component *component, abut_word pattern)
     for (size_t m = 0; m < count; m++) {
         matches[m] = abut_word_is(pattern, "*") || (!by_group && abut_word_is(pattern, models[m]->component->name));
         for (size_t k = 0; by_group && k < models[m]->groups.count; k++)
-            matches[m] |= models[m]->groups.at[k] == group;
+            matches[m] |= models[m]->groups.at[k] == (double)group;
         any |= matches[m];
     }
     if (!any)
@@ -144,8 +144,8 @@ static const abut_component *rules_choose(const void *data, const abut_model *a,
 }
 
 static const abut_attribute plain_attributes[] = {
-    {"response", ABUT_FIELD(manager, response), NULL, NULL, "The name of the response",
-     .old_initial = "PenalityContactForceField"},
+    {"response", ABUT_FIELD(manager, response), NULL, NULL, "The name of the response", .flags = ABUT_NAMES,
+     .choices = ABUT_RESPONSE_ID, .old_initial = "PenalityContactForceField"},
     {"responseParams", ABUT_FIELD(manager, parameters), NULL, NULL, .help = "Its attributes, as a=1&b=2"},
     {0},
 };
@@ -154,7 +154,8 @@ static const abut_attribute rule_attributes[] = {
     {.include = plain_attributes},
     {"rules", ABUT_FIELD(manager, rule_text), NULL, NULL,
      .help =
-         "Triples X Y RESPONSE, where X and Y are each a model's name, a group's number or *; the first match counts"},
+         "Triples X Y RESPONSE, where X and Y are each a model's name, a group's number or *; the first match counts",
+     .flags = ABUT_NAMES, .choices = ABUT_RESPONSE_ID},
     {"variables", ABUT_FIELD(manager, variables), NULL, NULL,
      .help = "Further attributes, which $NAME$ stands for in responses"},
     {0},

@@ -20,11 +20,14 @@ endif
 
 plugin_LTLIBRARIES += modules/multipliers.la
 modules_multipliers_la_SOURCES = \
+	plugins/solvers/multipliers/coupled.c \
+	plugins/solvers/multipliers/coupling.c \
 	plugins/solvers/multipliers/gauss_seidel.c \
 	plugins/solvers/multipliers/module.c \
 	plugins/solvers/multipliers/problem.c \
 	plugins/solvers/multipliers/problem.h \
 	plugins/solvers/multipliers/projection.c \
+	plugins/solvers/multipliers/rows.c \
 	plugins/solvers/multipliers/solvers.c \
 	plugins/solvers/multipliers/uncoupled.c
 modules_multipliers_la_LIBADD = $(MODULE_LIBS)
@@ -33,4 +36,20 @@ avx2_LTLIBRARIES += modules/avx2/multipliers.la
 modules_avx2_multipliers_la_SOURCES = $(modules_multipliers_la_SOURCES)
 modules_avx2_multipliers_la_CFLAGS = $(AVX2_CFLAGS)
 modules_avx2_multipliers_la_LIBADD = $(AVX2_LIBS)
+endif
+
+if HAVE_SUITESPARSE
+plugin_LTLIBRARIES += modules/direct.la
+modules_direct_la_SOURCES = \
+	plugins/solvers/direct/factor.c \
+	plugins/solvers/direct/factor.h \
+	plugins/solvers/direct/shape.c \
+	plugins/solvers/direct/solver.c
+modules_direct_la_LIBADD = $(MODULE_LIBS) -lamd -lldl
+if AVX2
+avx2_LTLIBRARIES += modules/avx2/direct.la
+modules_avx2_direct_la_SOURCES = $(modules_direct_la_SOURCES)
+modules_avx2_direct_la_CFLAGS = $(AVX2_CFLAGS)
+modules_avx2_direct_la_LIBADD = $(AVX2_LIBS) -lamd -lldl
+endif
 endif

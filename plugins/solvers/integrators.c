@@ -143,6 +143,17 @@ static void midpoint_step(void *data, abut_system *system, double h)
     runge_kutta(&midpoint, system, h);
 }
 
+static double explicit_reach(const void *data)
+{
+    return ((const integrator *)data)->symplectic;
+}
+
+static double staged_reach(const void *data)
+{
+    (void)data;
+    return 0.5;
+}
+
 static const abut_attribute implicit_attributes[] = {
     {"rayleighMass", ABUT_FIELD(integrator, rayleigh_mass), "0", "1/s", "Damping in proportion to mass",
      .flags = ABUT_NOT_NEGATIVE, .old_initial = "0.1"},
@@ -166,38 +177,38 @@ static const abut_attribute explicit_attributes[] = {
     {0},
 };
 
-#define INTEGRATOR(implicit, step, table) \
+#define INTEGRATOR(implicit, step, reach, table) \
     .interface_id = ABUT_INTEGRATOR_ID, \
-    .functions = &(const abut_integrator){sizeof(abut_integrator), implicit, step}, .self_size = sizeof(integrator), \
-    .attributes = (table), .finish = finish, \
+    .functions = &(const abut_integrator){sizeof(abut_integrator), implicit, step, reach}, \
+    .self_size = sizeof(integrator), .attributes = (table), .finish = finish, \
     .quiet = "threadSafeVisitor computeResidual residual solveConstraint linearSolver"
 
 static const abut_component_type implicit_euler = {
     .name = "EulerImplicitSolver",
     .help = "Backward Euler, linearised once a step; stable with stiff springs and contacts",
     .old_names = "EulerImplicit ImplicitEuler ImplicitEulerSolver",
-    INTEGRATOR(true, implicit_step, implicit_attributes),
+    INTEGRATOR(true, implicit_step, NULL, implicit_attributes),
 };
 
 static const abut_component_type explicit_euler = {
     .name = "EulerExplicitSolver",
     .help = "Forward Euler; cheap, but stiff forces need small steps",
     .old_names = "Euler EulerSolver EulerExplicit ExplicitEuler ExplicitEulerSolver",
-    INTEGRATOR(false, explicit_step, explicit_attributes),
+    INTEGRATOR(false, explicit_step, explicit_reach, explicit_attributes),
 };
 
 static const abut_component_type runge_kutta_2 = {
     .name = "RungeKutta2Solver",
     .help = "The explicit midpoint method, of second order",
     .old_names = "RungeKutta2",
-    INTEGRATOR(false, midpoint_step, common_attributes),
+    INTEGRATOR(false, midpoint_step, staged_reach, common_attributes),
 };
 
 static const abut_component_type runge_kutta_4 = {
     .name = "RungeKutta4Solver",
     .help = "The classical explicit method of fourth order",
     .old_names = "RungeKutta4",
-    INTEGRATOR(false, classical_step, common_attributes),
+    INTEGRATOR(false, classical_step, staged_reach, common_attributes),
 };
 
 ABUT_PLUGIN("integrators", ABUT_COMPONENTS(&implicit_euler, &explicit_euler, &runge_kutta_2, &runge_kutta_4));

@@ -27,7 +27,7 @@ enum {
     ABUT_IDLE = 1U << 4U,   /* has no effect, so setting it earns a warning with `help` as the reason */
     ABUT_RESULT = 1U << 5U, /* the component sets it, for others to link to; what a scene writes there is ignored */
     ABUT_TRUTHS = 1U << 6U, /* a list of reals that may also hold `true` and `false` */
-    ABUT_NAMES = 1U << 7U   /* a text that names component types, which may tell the dialect */
+    ABUT_NAMES = 1U << 7U   /* a text that names types with the interface `choices`, which may tell the dialect */
 };
 
 /* One row of a component's table, from which parsing, validation and `abut describe` all work:
@@ -67,7 +67,8 @@ typedef struct abut_attribute {
 
 enum {
     ABUT_DEFAULT = 1U << 0U, /* stands in when a scene needs its interface and names no component for it */
-    ABUT_DISPLAY = 1U << 1U  /* has no physical effect; its attributes pass unread */
+    ABUT_DISPLAY = 1U << 1U, /* has no physical effect; its attributes pass unread */
+    ABUT_RETIRED = 1U << 2U  /* SOFA had it under this name, and 25.12 refuses it */
 };
 
 typedef struct abut_component_type {

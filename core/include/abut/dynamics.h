@@ -45,6 +45,7 @@ typedef struct abut_joints {
     abut_point_pairs pairs;
     const abut_vec3 *offset; /* for each pair, where the second point stays relative to the first */
     const abut_quat *turn;   /* between frames, the second's orientation in the first; NULL to leave them free */
+    abut_vec3 *memory;       /* for each pair, where the solver keeps its first guess; NULL to start from no force */
 } abut_joints;
 
 /* Called at the start of every step, in document order. */
@@ -75,6 +76,8 @@ typedef struct abut_integrator {
     bool implicit; /* needs a linear solver */
     /* Advances x and v by h seconds. [any worker, one for each system] */
     void (*step)(void *self, abut_system *system, double h);
+    /* The part of h times the step's change of velocity that the step adds to the positions. NULL stands for 1. */
+    double (*reach)(const void *self);
 } abut_integrator;
 
 #define ABUT_LINEAR_SOLVER_ID "abut.linear_solver/1"
@@ -83,8 +86,9 @@ typedef struct abut_linear_solver {
     size_t size;
     /* Solves P A x = b for the operator A, where P keeps the changes that the constraints allow, and P b = b. */
     void (*solve)(void *self, const abut_operator *matrix, const abut_vec3 *b, abut_vec3 *x);
-    /* Optional. Solves again with the last matrix, for three right sides at once: the columns of each slot's block. */
-    void (*solve_again)(const void *self, abut_mat3 *sides);
+    /* Optional. Solves in place with the last matrix, for three right sides at once: the columns of each slot's block.
+     * Only the `wanted` slots need be right, and only as far as P keeps them. [any worker] */
+    void (*solve_again)(const void *self, abut_mat3 *sides, const uint32_t *wanted, size_t count);
 } abut_linear_solver;
 
 /* Joins systems whose bodies touch, for one step. */

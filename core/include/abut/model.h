@@ -38,7 +38,7 @@ struct abut_model {
     double skin; /* m: widens both the alarm and the contact distance */
     double stiffness, friction, restitution;
     const char *response;
-    abut_indices groups;
+    abut_reals groups;
 
     /* Set before any init. */
     abut_component *component;

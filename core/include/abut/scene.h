@@ -5,10 +5,14 @@
 #include <abut/component.h>
 #include <abut/response.h>
 
+/* Which release of SOFA gives the defaults. By names, it is that of 2015 if 25.12 refuses any name in the scene. */
+typedef enum abut_dialect { ABUT_DIALECT_BY_NAMES, ABUT_DIALECT_2015, ABUT_DIALECT_2025 } abut_dialect;
+
 /* All zero is a valid choice. */
 typedef struct abut_load_options {
     const char *const *overrides; /* each "PATH.ATTRIBUTE=VALUE"; ends with NULL */
     double dt;                    /* seconds; replaces the scene's step unless 0 */
+    abut_dialect dialect;
 } abut_load_options;
 
 /* Reads and checks the whole scene, and logs every fault. options may be NULL. On failure *scene is NULL. */
@@ -22,6 +26,8 @@ ABUT_API void abut_scene_free(abut_scene *scene);
 
 /* Advances by one time step. After a failure the scene can only be read and freed. */
 ABUT_API abut_status abut_scene_step(abut_scene *scene);
+/* That of the first failure, if there has been one. */
+ABUT_API abut_status abut_scene_status(const abut_scene *scene);
 /* Finds the contacts of the present state, and moves nothing. */
 ABUT_API abut_status abut_scene_detect(abut_scene *scene);
 
@@ -53,6 +59,16 @@ ABUT_API abut_model *const *abut_scene_models(const abut_scene *scene, size_t *c
 /* Those found at the start of the last step, or by abut_scene_detect. Valid until the next of either. Their order
  * depends neither on the broad phase nor on the threads. */
 ABUT_API const abut_contact *abut_scene_contacts(const abut_scene *scene, size_t *count);
+
+/* A name or a default of 2015, and how it was read. */
+typedef struct abut_translation {
+    const char *file; /* where it is first met */
+    size_t line;
+    const char *written, *meaning;
+    size_t count;
+} abut_translation;
+
+ABUT_API const abut_translation *abut_scene_translations(const abut_scene *scene, size_t *count);
 
 /* The component that serves as the loop or as a stage of the pipeline, named or not; NULL if there is none. */
 ABUT_API const abut_component *abut_scene_stage(const abut_scene *scene, const char *interface_id);

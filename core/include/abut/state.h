@@ -55,7 +55,8 @@ struct abut_state {
     abut_vec3 *v;          /* slots */
     abut_vec3 *load;       /* slots: an outside force for the coming step alone; counts when `loaded` */
     bool loaded;
-    bool scripted; /* set while loading if something other than an integrator or a constraint moves it */
+    abut_vec3 *force; /* slots: as last evaluated; kept only if a component has made room for it while loading */
+    bool scripted;    /* set while loading if something other than an integrator or a constraint moves it */
 
     /* NULL without a mass component. */
     double *mass;

@@ -296,4 +296,28 @@ static inline abut_mat3 abut_mat_inverse(abut_mat3 m)
     return abut_mat_scale(fabs(determinant) > 1e-290 ? 1 / determinant : 0, abut_mat_transpose(rows));
 }
 
+/* An inverse that also serves a singular matrix: it eliminates the largest pivot first, and leaves out the directions
+ * whose pivots are at most `least`. */
+static inline abut_mat3 abut_mat_invert_symmetric(abut_mat3 m, double least)
+{
+    abut_mat3 inverse = abut_mat_uniform(0), basis = abut_mat_uniform(1);
+    for (uint32_t turn = 0; turn < 3; turn++) {
+        const abut_vec3 diagonal = abut_vec(fabs(m.x.x), fabs(m.y.y), fabs(m.z.z));
+        const uint32_t k = diagonal.x >= diagonal.y && diagonal.x >= diagonal.z ? 0 : diagonal.y >= diagonal.z ? 1 : 2;
+        const abut_vec3 column = k == 0   ? m.x
+                                 : k == 1 ? m.y
+                                          : m.z,
+                        direction = k == 0   ? basis.x
+                                    : k == 1 ? basis.y
+                                             : basis.z;
+        const double pivot = abut_along(column, k);
+        if (fabs(pivot) <= least)
+            break;
+        inverse = abut_mat_madd(inverse, 1 / pivot, abut_mat_outer(direction, direction));
+        basis = abut_mat_madd(basis, -1 / pivot, abut_mat_outer(direction, column));
+        m = abut_mat_madd(m, -1 / pivot, abut_mat_outer(column, column));
+    }
+    return inverse;
+}
+
 #endif

@@ -1,5 +1,8 @@
 #include "loader.h"
 
+#include <string.h>
+#include <strings.h>
+
 const abut_attribute loader_attributes[] = {
     {"filename", ABUT_FIELD(loader, file), NULL, NULL,
      "The file, sought beside the scene and then in the data folders"},
@@ -17,19 +20,37 @@ const abut_attribute loader_attributes[] = {
     {0},
 };
 
+bool loader_check(const abut_text *text, const abut_topology *mesh, size_t left_out)
+{
+    if (left_out > 0)
+        abut_warn(text->reader, "filename",
+                  "%s has %zu cells of shapes that Abut lacks, such as prisms, and they are left out; mesh with "
+                  "tetrahedra or hexahedra",
+                  text->path, left_out);
+    return mesh->points.count > 0 ||
+           abut_text_error(text, "the file has no vertices; check that it is of this loader's format");
+}
+
+bool is_keyword(abut_word word, const char *keyword)
+{
+    return word.length == strlen(keyword) && strncasecmp(word.at, keyword, word.length) == 0;
+}
+
+void loader_add_element(abut_topology *mesh, abut_element kind, const uint32_t *corners)
+{
+    for (uint32_t k = 0; k < abut_corners(kind); k++)
+        ABUT_PUSH(mesh->elements[kind], corners[k]);
+}
+
 void loader_add_face(abut_topology *mesh, const uint32_t *corners, size_t count)
 {
-    if (count == 2) {
-        ABUT_PUSH(mesh->elements[ABUT_EDGE], corners[corners[1] < corners[0]]);
-        ABUT_PUSH(mesh->elements[ABUT_EDGE], corners[corners[1] >= corners[0]]);
-    }
-    for (size_t k = 0; k < count && count == 4; k++)
-        ABUT_PUSH(mesh->elements[ABUT_QUAD], corners[k]);
-    for (size_t k = 2; k < count && count != 4; k++) {
-        ABUT_PUSH(mesh->elements[ABUT_TRIANGLE], corners[0]);
-        ABUT_PUSH(mesh->elements[ABUT_TRIANGLE], corners[k - 1]);
-        ABUT_PUSH(mesh->elements[ABUT_TRIANGLE], corners[k]);
-    }
+    if (count == 2)
+        loader_add_element(mesh, ABUT_EDGE,
+                           corners[0] <= corners[1] ? corners : (const uint32_t[]){corners[1], corners[0]});
+    if (count == 4)
+        loader_add_element(mesh, ABUT_QUAD, corners);
+    for (size_t k = 2; k < count && count != 4; k++)
+        loader_add_element(mesh, ABUT_TRIANGLE, (const uint32_t[]){corners[0], corners[k - 1], corners[k]});
 }
 
 static void flip(abut_topology *mesh, abut_element kind)
@@ -56,10 +77,10 @@ static void split_quads(abut_topology *mesh)
 
 static void add_parts(abut_topology *mesh)
 {
-    abut_topology_derive(mesh, ABUT_HEXAHEDRON, ABUT_QUAD, "0321 4567 0154 1265 2376 3047", false);
+    abut_topology_derive(mesh, ABUT_HEXAHEDRON, ABUT_QUAD, ABUT_HEXAHEDRON_FACES, false);
     abut_topology_derive(mesh, ABUT_TETRAHEDRON, ABUT_TRIANGLE, "021 013 032 123", false);
-    abut_topology_derive(mesh, ABUT_QUAD, ABUT_EDGE, "12 23 30 01", false);
-    abut_topology_derive(mesh, ABUT_TRIANGLE, ABUT_EDGE, "12 20 01", false);
+    abut_topology_derive(mesh, ABUT_QUAD, ABUT_EDGE, ABUT_QUAD_EDGES, false);
+    abut_topology_derive(mesh, ABUT_TRIANGLE, ABUT_EDGE, ABUT_TRIANGLE_EDGES, false);
 }
 
 static void place_points(loader *self)

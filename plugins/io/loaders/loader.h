@@ -15,13 +15,25 @@ typedef struct loader {
 } loader;
 
 extern const abut_attribute loader_attributes[];
-extern const abut_component_type obj_loader_type;
+extern const abut_component_type obj_loader_type, gmsh_loader_type, vtk_loader_type, stl_loader_type, ply_loader_type,
+    off_loader_type, xsp_loader_type, sphere_loader_type;
 
-#define LOADER_QUIET "loadMaterial computeMaterialFaces defaultMaterial material"
+#define LOADER(extensions, read, type, table, start) \
+    .interface_id = ABUT_MESH_FORMAT_ID, \
+    .functions = &(const abut_mesh_format){sizeof(abut_mesh_format), extensions, read}, .self_size = sizeof(type), \
+    .attributes = (table), .init = (start), \
+    .quiet = "loadMaterial computeMaterialFaces defaultMaterial material mergePositionUsingMap"
 
 /* Reads the file with the component's abut_mesh_format, and applies the attributes. */
 bool loader_init(abut_component *component);
 
+/* Refuses a mesh with no points, and warns of the cells that were left out since no element is of their shape. */
+bool loader_check(const abut_text *text, const abut_topology *mesh, size_t left_out);
+
+/* Keywords of several formats may be in either case. */
+bool is_keyword(abut_word word, const char *keyword);
+
+void loader_add_element(abut_topology *mesh, abut_element kind, const uint32_t *corners);
 /* Adds an edge, a quad, or for any other number of corners a fan of triangles. */
 void loader_add_face(abut_topology *mesh, const uint32_t *corners, size_t count);
 

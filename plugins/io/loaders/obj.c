@@ -139,8 +139,8 @@ static bool read_obj(const void *data, abut_text *text, abut_topology *mesh)
         return abut_text_error(text, "this names vertex %u, but the file has %zu; correct it", in.highest,
                                mesh->points.count);
     }
-    if (mesh->points.count == 0)
-        return abut_text_error(text, "the file has no vertices; check that it is an OBJ file");
+    if (!loader_check(text, mesh, 0))
+        return false;
     if (self && self->split_seams && in.corners.count > 0)
         split_seams(&in);
 
@@ -165,10 +165,5 @@ const abut_component_type obj_loader_type = {
     .name = "MeshOBJLoader",
     .help = "Reads a Wavefront OBJ file",
     .old_names = "MeshObjLoader",
-    .interface_id = ABUT_MESH_FORMAT_ID,
-    .functions = &(const abut_mesh_format){sizeof(abut_mesh_format), "obj", read_obj},
-    .self_size = sizeof(obj_loader),
-    .attributes = attributes,
-    .quiet = LOADER_QUIET,
-    .init = loader_init,
+    LOADER("obj", read_obj, obj_loader, attributes, loader_init),
 };

@@ -10,27 +10,42 @@ typedef struct sweeping {
     bool *settled; /* for each island: a whole sweep has changed nothing, so no later one will */
 } sweeping;
 
+/* What the motion adds to a block's second and third rows. */
+LANES_INLINE void add_across(const problem *task, const block *head, double *y, double *z)
+{
+    double4 first = {0}, second = {0};
+    for (uint32_t k = head->first; k < head->first + head->count; k++) {
+        first += task->others[k].tangents[0] * task->motion[task->slots[k]];
+        second += task->others[k].tangents[1] * task->motion[task->slots[k]];
+    }
+    *y += double4_sum3(first);
+    *z += double4_sum3(second);
+}
+
+static abut_vec3 close_joint(const problem *task, size_t index, double first_residual)
+{
+    const block_detail *detail = &task->details[index];
+    abut_vec3 residual = abut_vec(first_residual, detail->violation.y, detail->violation.z);
+    add_across(task, &task->blocks[index], &residual.y, &residual.z);
+    residual = abut_madd(residual, detail->regularisation, detail->multipliers);
+    return abut_sub(detail->multipliers, abut_apply(task->inverses[index], residual));
+}
+
 /* The multipliers that satisfy one contact if the others stay as they are. */
 LANES_INLINE abut_vec3 project(const problem *task, size_t index, double normal_residual)
 {
     const block *head = &task->blocks[index];
     const block_detail *detail = &task->details[index];
     const abut_vec3 old = detail->multipliers;
-    const double regularisation = task->setup.regularisation;
+    const double regularisation = detail->regularisation;
     const double pressure = old.x - (normal_residual + regularisation * old.x) * detail->normal_step;
     if (pressure <= 0 || detail->friction <= 0)
         return abut_vec(abut_max(pressure, 0), 0, 0);
 
-    double4 first = {0}, second = {0};
-    for (uint32_t k = head->first; k < head->first + head->count; k++) {
-        first += task->others[k].tangents[0] * task->motion[task->slots[k]];
-        second += task->others[k].tangents[1] * task->motion[task->slots[k]];
-    }
-    const double more = pressure - old.x;
-    const double y = old.y - detail->tangent_step * (detail->violation.y + regularisation * old.y +
-                                                     double4_sum3(first) + detail->compliance.x.y * more);
-    const double z = old.z - detail->tangent_step * (detail->violation.z + regularisation * old.z +
-                                                     double4_sum3(second) + detail->compliance.x.z * more);
+    abut_vec3 slip =
+        abut_madd(abut_madd(detail->violation, regularisation, old), pressure - old.x, detail->compliance.x);
+    add_across(task, head, &slip.y, &slip.z);
+    const double y = old.y - detail->tangent_step * slip.y, z = old.z - detail->tangent_step * slip.z;
     const double limit = detail->friction * pressure, square = y * y + z * z;
     const double within = square > limit * limit ? limit / sqrt(square) : 1;
     return abut_vec(pressure, within * y, within * z);
@@ -65,13 +80,16 @@ static double sweep_island(const sweeping *work, size_t island)
         for (uint32_t k = head->first; k < head->first + head->count; k++)
             sum += task->normals[k] * task->motion[task->slots[k]];
         const double residual = head->violation + double4_sum3(sum);
-        if (residual >= 0 && head->multiplier == 0)
+        const bool is_joint = index < task->joints;
+        if (residual >= 0 && head->multiplier == 0 && !is_joint)
             continue;
 
         const block_detail *detail = &task->details[index];
-        abut_vec3 wanted = project(task, index, residual);
-        if (detail->compliance.x.x <= rules->least_compliance ||
-            (rules->greatest_multiplier > 0 && wanted.x >= rules->greatest_multiplier))
+        if (detail->unanswered)
+            couplings_answer(task, index);
+        abut_vec3 wanted = is_joint ? close_joint(task, index, residual) : project(task, index, residual);
+        if (!is_joint && (detail->compliance.x.x <= rules->least_compliance ||
+                          (rules->greatest_multiplier > 0 && wanted.x >= rules->greatest_multiplier)))
             wanted = abut_zero();
         const abut_vec3 change = abut_sub(wanted, detail->multipliers);
         problem_change(task, index, wanted);
@@ -101,15 +119,45 @@ static void relax(const problem *task, double relaxation)
     }
 }
 
+/* Nonsmooth nonlinear conjugate gradients (Silcowitz-Hansen, Niebe and Erleben 2010): the change that a sweep makes
+ * stands for the gradient, and the method restarts when that grows. */
+typedef struct search {
+    abut_vec3 *directions;
+    double last_square;
+} search;
+
+static void accelerate(const sweeping *work, search *own)
+{
+    const problem *task = work->task;
+    double square = 0;
+    for (const block_detail *detail = task->details; detail < task->details + task->count; detail++)
+        square += abut_square(abut_sub(detail->multipliers, detail->before_sweep));
+    const double beta = own->last_square > 0 ? square / own->last_square : 0;
+    for (size_t index = 0; index < task->count; index++) {
+        block_detail *detail = &task->details[index];
+        const abut_vec3 step = abut_scale(beta, own->directions[index]);
+        own->directions[index] =
+            beta > 1 ? abut_zero() : abut_add(step, abut_sub(detail->multipliers, detail->before_sweep));
+        if (beta <= 1 && abut_square(step) > 0)
+            problem_change(task, index, abut_add(detail->multipliers, step));
+        detail->before_sweep = detail->multipliers;
+    }
+    own->last_square = square;
+    memset(work->settled, 0, task->island_count * sizeof *work->settled);
+}
+
 void gauss_seidel(const problem *task, const sweep_rules *rules)
 {
     sweeping work = {task, rules, ABUT_SCRATCH_ZEROED(bool, task->island_count)};
+    search own = {rules->conjugate ? ABUT_SCRATCH_ZEROED(abut_vec3, task->count) : NULL, 0};
     const size_t grain = abut_grain(task->island_count, task->count, TASK_CONTACTS);
     for (int32_t iteration = 0; iteration < rules->iterations && task->island_count > 0; iteration++) {
-        if (rules->relaxation != 1)
+        if (rules->conjugate && iteration > 0)
+            accelerate(&work, &own);
+        else if (rules->conjugate || rules->relaxation != 1)
             relax(task, iteration == 0 ? 1 : rules->relaxation);
         const double error = abut_parallel_sum(task->island_count, grain, sweep_islands, &work);
-        if (error == 0 || (!rules->each && !(error >= rules->tolerance)))
+        if (error == 0 || (!rules->each && !(error >= rules->tolerance) && (iteration > 0 || !rules->conjugate)))
             break;
     }
 }

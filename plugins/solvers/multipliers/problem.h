@@ -1,6 +1,7 @@
-/* The problem that constraint solvers share: multipliers y such that each contact's rows of  e + J K J^T y  obey
- * Signorini's and Coulomb's laws. The matrix is never formed. The sweeps keep K J^T y, the motion, up to date instead,
- * so one contact costs a few slots' worth of work however many others there are. All of it is in scratch memory. */
+/* The problem that constraint solvers share: multipliers y such that the rows of  e + J K J^T y  vanish for each joint,
+ * and obey Signorini's and Coulomb's laws for each contact. The matrix is never formed. The sweeps keep K J^T y, the
+ * motion, up to date instead, so a contact on uncoupled points costs a few slots' worth of work however many others
+ * there are. It is in scratch memory. */
 #ifndef PLUGINS_SOLVERS_MULTIPLIERS_PROBLEM_H
 #define PLUGINS_SOLVERS_MULTIPLIERS_PROBLEM_H
 
@@ -22,6 +23,7 @@ typedef struct problem_setup {
     double friction;       /* for every contact; negative to take each one's own */
     double regularisation; /* added to the diagonal */
     bool by_mass;          /* a body with no correction answers with its inverse mass */
+    abut_components joints;
 } problem_setup;
 
 /* A contact's rows on one slot, apart from the normal's, and how that slot answers each of the three. */
@@ -35,21 +37,39 @@ typedef struct block {
     uint32_t first, count;        /* its slots; none if it cannot act */
 } block;
 
-/* The rest. Vectors are along the normal and the two tangents. */
+/* A system whose points answer a force on any of them, through its linear solver. */
+typedef struct coupling {
+    const abut_system *system;
+    double factor;
+    abut_indices in_scene, in_system; /* its slots that have rows */
+} coupling;
+
+/* How each of those slots answers a block's three rows. */
+typedef struct far_answers {
+    const coupling *through;
+    double4 (*answers)[3];
+} far_answers;
+
+/* The rest. Vectors are along the normal and the two tangents, or for a joint along the axes of the world. */
 typedef struct block_detail {
     abut_vec3 violation, multipliers, before_sweep;
     abut_mat3 compliance;
     double normal_step, tangent_step; /* the multiplier that undoes a unit of violation */
     double friction, tolerance;
-    abut_mat3 axes; /* in the world */
-    abut_contact *contact;
-    double impulse; /* N s for each unit of multiplier */
+    abut_mat3 axes;        /* in the world */
+    abut_contact *contact; /* NULL for a joint */
+    abut_vec3 *memory;     /* from step to step; may be NULL */
+    double impulse;        /* N s for each unit of multiplier */
+    double regularisation;
+    bool unanswered; /* it has coupled slots, whose answers are not sought until it first acts */
+    far_answers far[2];
 } block_detail;
 
 typedef struct problem {
     problem_setup setup;
     abut_scene *scene;
-    size_t count, rows;
+    size_t count, joints, rows; /* the joints come first */
+    abut_mat3 *inverses;        /* of their compliances */
     block *blocks;
     block_detail *details;
     uint32_t *slots; /* of the scene */
@@ -57,10 +77,34 @@ typedef struct problem {
     slot_rows *others;
     double4 *motion; /* for each slot of the scene */
 
+    coupling *couplings;
+    size_t coupling_count;
+    uint32_t *coupling_of, *system_slot; /* for each slot of the scene; NULL if nothing is coupled */
+
     /* Contacts that share no moving point do not affect each other. */
     size_t island_count;
     abut_buckets islands;
 } problem;
+
+/* rows.c */
+/* How a root's correction, or else its mass, answers. */
+bool root_reacts(const problem *task, const abut_state *root);
+bool root_is_coupled(const problem *task, const abut_state *root);
+abut_correction_factors root_factors(const problem *task, const abut_state *root);
+/* Each fills the block whose `first` is set. `terms` has room for both sides. */
+void rows_of_bond(const problem *task, size_t index, const abut_bond *bond, abut_term *terms);
+/* For the pair's positions, or else for its orientations. */
+void rows_of_joint(const problem *task, size_t index, const abut_joints *joints, size_t pair, bool of_turn,
+                   abut_term *terms);
+/* Sets a block's compliance from the answers of its own slots. */
+void rows_weigh(const problem *task, size_t index);
+
+/* coupling.c */
+void couplings_find(problem *task);
+/* For a block that is `unanswered`. [any worker] */
+void couplings_answer(const problem *task, size_t index);
+/* Completes the motion of the coupled systems, and frees what was found for them. */
+void couplings_finish(const problem *task);
 
 /* problem.c */
 problem problem_build(abut_scene *scene, problem_setup setup);
@@ -80,6 +124,12 @@ LANES_INLINE void problem_change(const problem *task, size_t index, abut_vec3 to
         const double4 *answers = task->others[k].answers;
         task->motion[task->slots[k]] += by.x * answers[0] + by.y * answers[1] + by.z * answers[2];
     }
+    for (const far_answers *far = task->details[index].far; far < task->details[index].far + 2 && far->through; far++) {
+        const abut_indices slots = far->through->in_scene;
+        for (size_t k = 0; k < slots.count; k++)
+            task->motion[slots.at[k]] +=
+                by.x * far->answers[k][0] + by.y * far->answers[k][1] + by.z * far->answers[k][2];
+    }
 }
 
 typedef struct sweep_rules {
@@ -90,11 +140,13 @@ typedef struct sweep_rules {
     bool by_terms;     /* an error is the sum over its rows of the length of their terms, not the length of the rows */
     double relaxation; /* blends each sweep with the one before */
     double least_compliance, greatest_multiplier; /* a contact beyond either is left out, unless it is 0 */
+    bool conjugate;                               /* accelerate the sweeps by nonlinear conjugate gradients */
 } sweep_rules;
 
 /* gauss_seidel.c */
 void gauss_seidel(const problem *task, const sweep_rules *rules);
 
-extern const abut_component_type gauss_seidel_type, lcp_type, projection_type, uncoupled_type;
+extern const abut_component_type gauss_seidel_type, conjugate_type, generic_solver_type, lcp_type, projection_type,
+    uncoupled_type, linear_correction_type, generic_correction_type;
 
 #endif

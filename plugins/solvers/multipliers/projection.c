@@ -66,5 +66,6 @@ const abut_component_type projection_type = {
     .functions = &(const abut_constraint_solver){sizeof(abut_constraint_solver), ABUT_BY_PROJECTION, solve},
     .self_size = sizeof(projection),
     .attributes = attributes,
+    .flags = ABUT_RETIRED,
     .quiet = "graphGSError traceKineticEnergy graphKineticEnergy",
 };

@@ -1,73 +1,92 @@
 /* SOFA's constraint solvers for free motion. They differ in their friction, their first guess and when they stop. */
 #include "problem.h"
 
+typedef enum method { GAUSS_SEIDEL, UNBUILT, CONJUGATE } method;
+
 typedef struct solver {
-    int32_t iterations;
+    int32_t iterations, conjugate_iterations;
     double tolerance, regularisation;
     bool scale_tolerance, each;
     double relaxation;
     double mu, least_compliance, greatest_multiplier;
     bool warm_start;
+    uint32_t method;
+    abut_components joints;
 } solver;
 
-static problem build(const solver *self, abut_scene *scene, double h, bool in_velocities, double friction)
+/* A block remembers its multipliers as a vector of the world, so that they survive a turn of its tangents. */
+static void recall(const problem *task, size_t count)
 {
-    return problem_build(scene, (problem_setup){ABUT_BY_MULTIPLIER, in_velocities ? OF_VELOCITIES : OF_POSITIONS, h,
-                                                friction, .regularisation = self->regularisation});
-}
-
-static void gauss_seidel_solve(void *data, abut_scene *scene, double h, bool in_velocities)
-{
-    const solver *self = data;
-    const problem task = build(self, scene, h, in_velocities, -1);
-    const double tolerance = self->tolerance * (self->scale_tolerance && !self->each ? (double)task.rows : 1);
-    gauss_seidel(&task, &(sweep_rules){self->iterations, tolerance, tolerance, self->each, .by_terms = true,
-                                       .relaxation = self->relaxation});
-    problem_apply(&task);
-    problem_finish_step(scene);
-}
-
-/* A contact remembers its multipliers as a vector of the world, so that they survive a turn of its tangents. */
-static void recall(const problem *task)
-{
-    for (size_t index = 0; index < task->count; index++) {
+    for (size_t index = 0; index < count; index++) {
         const block_detail *detail = &task->details[index];
-        const abut_vec3 guess = abut_apply_transposed(detail->axes, detail->contact->memory);
-        detail->contact->memory = abut_zero();
-        if (guess.x > 0 && task->blocks[index].count > 0)
+        if (!detail->memory)
+            continue;
+        const abut_vec3 guess = abut_apply_transposed(detail->axes, *detail->memory);
+        *detail->memory = abut_zero();
+        if (guess.x <= 0 && index >= task->joints)
+            continue;
+        if (detail->unanswered)
+            couplings_answer(task, index);
+        if (task->blocks[index].count > 0)
             problem_change(task, index, detail->friction > 0 ? guess : abut_vec(guess.x, 0, 0));
     }
 }
 
-static void remember(const problem *task)
+static void remember(const problem *task, size_t count)
 {
-    for (size_t index = 0; index < task->count; index++) {
+    for (size_t index = 0; index < count; index++) {
         const block_detail *detail = &task->details[index];
-        if (task->blocks[index].multiplier != 0)
-            detail->contact->memory = abut_apply(detail->axes, detail->multipliers);
+        if (detail->memory && (task->blocks[index].multiplier != 0 || index < task->joints))
+            *detail->memory = abut_apply(detail->axes, detail->multipliers);
     }
+}
+
+static problem build(const solver *self, abut_scene *scene, double h, bool in_velocities, double friction)
+{
+    return problem_build(scene, (problem_setup){ABUT_BY_MULTIPLIER, in_velocities ? OF_VELOCITIES : OF_POSITIONS, h,
+                                                friction, self->regularisation, .joints = self->joints});
+}
+
+static void solve(const solver *self, const problem *task, const sweep_rules *rules)
+{
+    const size_t remembered = self->warm_start ? task->count : task->joints;
+    recall(task, remembered);
+    gauss_seidel(task, rules);
+    remember(task, remembered);
+    problem_apply(task);
+    problem_finish_step(task->scene);
+}
+
+static void generic_solve(void *data, abut_scene *scene, double h, bool in_velocities)
+{
+    const solver *self = data;
+    const problem task = build(self, scene, h, in_velocities, -1);
+    const double tolerance = self->tolerance * (self->scale_tolerance && !self->each ? (double)task.rows : 1);
+    solve(self, &task,
+          &(sweep_rules){self->iterations, tolerance, tolerance, self->each, .by_terms = true,
+                         .relaxation = self->relaxation, .conjugate = self->method == CONJUGATE});
 }
 
 static void lcp_solve(void *data, abut_scene *scene, double h, bool in_velocities)
 {
     const solver *self = data;
     const problem task = build(self, scene, h, in_velocities, self->mu);
-    if (self->warm_start)
-        recall(&task);
-    gauss_seidel(&task, &(sweep_rules){self->iterations, self->tolerance * (self->mu > 0 ? (double)task.count + 1 : 1),
-                                       .relaxation = 1, .least_compliance = self->least_compliance,
-                                       .greatest_multiplier = self->greatest_multiplier});
-    if (self->warm_start)
-        remember(&task);
-    problem_apply(&task);
-    problem_finish_step(scene);
+    solve(self, &task,
+          &(sweep_rules){self->iterations, self->tolerance * (self->mu > 0 ? (double)task.count + 1 : 1),
+                         .relaxation = 1, .least_compliance = self->least_compliance,
+                         .greatest_multiplier = self->greatest_multiplier});
 }
 
-static bool lcp_init(abut_component *component)
+static bool init(abut_component *component)
 {
-    const solver *self = component->self;
+    solver *self = component->self;
+    self->joints = abut_find_all(component->scene, ABUT_JOINTS_ID);
     if (self->warm_start)
         abut_scene_remember_contacts(component->scene);
+    if (self->method == CONJUGATE)
+        self->iterations = self->conjugate_iterations;
+    if (component->type == &conjugate_type)
+        self->method = CONJUGATE;
     return true;
 }
 
@@ -92,18 +111,49 @@ static const abut_attribute gauss_seidel_attributes[] = {
     {0},
 };
 
+#define SOLVER(solve, table) \
+    .interface_id = ABUT_CONSTRAINT_SOLVER_ID, .self_size = sizeof(solver), .attributes = (table), .init = init, \
+    .functions = &(const abut_constraint_solver) \
+    { \
+        sizeof(abut_constraint_solver), ABUT_BY_MULTIPLIER, solve \
+    }
+
+#define GENERIC_QUIET \
+    "computeConstraintForces computeGraphs multithreading constraintCorrections unbuilt " \
+    "svdSingularValueNullSpaceCriteriaFactor svdSingularVectorNullSpaceCriteriaFactor"
+
 const abut_component_type gauss_seidel_type = {
     .name = "BlockGaussSeidelConstraintSolver",
-    .help = "Solves contacts with friction by projected Gauss-Seidel, starting from no force",
-    .old_names = "GenericConstraintSolver",
-    .interface_id = ABUT_CONSTRAINT_SOLVER_ID,
-    .functions =
-        &(const abut_constraint_solver){sizeof(abut_constraint_solver), ABUT_BY_MULTIPLIER, gauss_seidel_solve},
-    .self_size = sizeof(solver),
-    .attributes = gauss_seidel_attributes,
-    .quiet = "computeConstraintForces computeGraphs multithreading constraintCorrections unbuilt "
-             "svdSingularValueNullSpaceCriteriaFactor svdSingularVectorNullSpaceCriteriaFactor",
+    .help = "Solves joints and contacts with friction by projected Gauss-Seidel, without building their matrix",
+    .aliases = "UnbuiltGaussSeidelConstraintSolver",
+    .old_names = "ProjectedGaussSeidelConstraintSolver",
+    .quiet = GENERIC_QUIET,
     .flags = ABUT_DEFAULT,
+    SOLVER(generic_solve, gauss_seidel_attributes),
+};
+
+const abut_component_type conjugate_type = {
+    .name = "NNCGConstraintSolver",
+    .help = "Speeds up projected Gauss-Seidel by nonsmooth nonlinear conjugate gradients",
+    .quiet = GENERIC_QUIET,
+    SOLVER(generic_solve, gauss_seidel_attributes),
+};
+
+static const abut_attribute generic_attributes[] = {
+    {.include = gauss_seidel_attributes},
+    {"resolutionMethod", ABUT_FIELD(solver, method), "ProjectedGaussSeidel", NULL, "The first two are the same here",
+     .choices = "ProjectedGaussSeidel UnbuiltGaussSeidel NonsmoothNonlinearConjugateGradient"},
+    {"newtonIterations", ABUT_FIELD(solver, conjugate_iterations), "100", NULL, "The most sweeps of the third method",
+     .flags = ABUT_POSITIVE},
+    {0},
+};
+
+const abut_component_type generic_solver_type = {
+    .name = "GenericConstraintSolver",
+    .help = "BlockGaussSeidelConstraintSolver or NNCGConstraintSolver, by their older name",
+    .flags = ABUT_RETIRED,
+    .quiet = GENERIC_QUIET,
+    SOLVER(generic_solve, generic_attributes),
 };
 
 static const abut_attribute lcp_attributes[] = {
@@ -122,11 +172,7 @@ const abut_component_type lcp_type = {
     .name = "LCPConstraintSolver",
     .help =
         "Solves contacts by projected Gauss-Seidel, with one friction for all, starting from the last step's forces",
-    .interface_id = ABUT_CONSTRAINT_SOLVER_ID,
-    .functions = &(const abut_constraint_solver){sizeof(abut_constraint_solver), ABUT_BY_MULTIPLIER, lcp_solve},
-    .self_size = sizeof(solver),
-    .attributes = lcp_attributes,
     .quiet =
         "build_lcp computeConstraintForces constraintCorrections graph group multi_grid multi_grid_levels merge_method",
-    .init = lcp_init,
+    SOLVER(lcp_solve, lcp_attributes),
 };

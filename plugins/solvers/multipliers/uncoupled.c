@@ -48,7 +48,14 @@ static abut_mat3 compliance(const void *data, size_t slot, double h)
 
 static bool check_rigid_values(const abut_component *component)
 {
-    const uncoupled *self = component->self;
+    uncoupled *self = component->self;
+    if (self->given.count == 1) {
+        abut_warn(
+            component, "compliance",
+            "a single compliance has no effect on frames, which then use their mass; write seven values, or none");
+        self->given.count = 0;
+        return true;
+    }
     if (self->given.count != RIGID_VALUES && self->given.count != RIGID_VALUES * self->state->count)
         return abut_error(component, "compliance",
                           "compliance has %zu numbers; for frames write seven: one for translation, "

@@ -1,0 +1,95 @@
+/* Tells which of SOFA's dialects a scene is in, and notes what is read differently for that. */
+#include "scene/scene.h"
+
+#include <string.h>
+
+/* The templates of 2015 that SOFA 25.12 refuses. */
+#define OLD_TEMPLATES "ExtVec3f ExtVec3d ExtVec3 ExtVec2f"
+
+static void note(abut_scene *scene, place where, const char *written, const char *meaning)
+{
+    const uint64_t key = abut_hash(abut_hash(0, written, strlen(written)), meaning, strlen(meaning));
+    const uint32_t index = abut_table_add(&scene->translation_of, key, (uint32_t)scene->translations.count);
+    if (index == scene->translations.count)
+        ABUT_PUSH(scene->translations, (abut_translation){where.file, where.line, written, meaning, 0});
+    scene->translations.at[index].count++;
+}
+
+static void study_name(abut_scene *scene, place where, const char *name, const abut_component_type *type)
+{
+    if (abut_word_among(abut_word_of(name), type->old_names))
+        note(scene, where, name, type->name);
+    else if (type->flags & ABUT_RETIRED && strcmp(name, type->name) == 0)
+        note(scene, where, name, "itself, which SOFA has dropped");
+}
+
+/* Each word of the text may be a type's name, with parameters after a question mark. */
+static void study_names(abut_scene *scene, const abut_attribute *attribute, const setting *given)
+{
+    const char *cursor = given->value;
+    for (abut_word word; abut_word_next(&cursor, &word);) {
+        const char *mark = memchr(word.at, '?', word.length);
+        const char *name = word_copy((abut_word){word.at, mark ? (size_t)(mark - word.at) : word.length});
+        const abut_offer *offer = abut_offer_find(scene->context, name);
+        if (offer && type_implements(offer->type, attribute->choices))
+            study_name(scene, given->where, name, offer->type);
+    }
+}
+
+static void study_template(abut_scene *scene, const setting *given)
+{
+    for (const char *at = given->value; *at; at += *at == ',') {
+        const abut_word name = {at, strcspn(at, ",")};
+        if (abut_word_among(name, OLD_TEMPLATES))
+            note(scene, given->where, abut_format("template %.*s", ABUT_WORD(name)), "Vec3d");
+        at += name.length;
+    }
+}
+
+static void study(const part *holder)
+{
+    abut_scene *scene = holder->component.scene;
+    const setting *pattern = element_setting(holder->source, "template");
+    study_name(scene, holder->source->where, holder->source->tag, holder->offer->type);
+    if (pattern)
+        study_template(scene, pattern);
+    for (size_t i = 0; i < holder->offer->attribute_count; i++) {
+        const abut_attribute *attribute = &holder->offer->attributes[i];
+        const setting *given = holder->given[i];
+        if (given && abut_word_among(abut_word_of(given->name), attribute->old_names))
+            note(scene, given->where, abut_format("%s.%s", holder->offer->type->name, given->name), attribute->name);
+        if (given && attribute->flags & ABUT_NAMES)
+            study_names(scene, attribute, given);
+    }
+}
+
+static void note_defaults(const part *holder)
+{
+    for (size_t i = 0; i < holder->offer->attribute_count; i++) {
+        const abut_attribute *attribute = &holder->offer->attributes[i];
+        if (attribute->old_initial && !holder->given[i])
+            note(holder->component.scene, holder->source->where,
+                 abut_format("%s with no %s", holder->offer->type->name, attribute->name), attribute->old_initial);
+    }
+}
+
+void dialect_choose(abut_scene *scene, abut_dialect wanted)
+{
+    for (size_t i = 0; i < scene->parts.count; i++)
+        study(scene->parts.at[i]);
+    scene->old_dialect = wanted == ABUT_DIALECT_BY_NAMES ? scene->translations.count > 0 : wanted == ABUT_DIALECT_2015;
+    for (size_t i = 0; i < scene->parts.count && scene->old_dialect; i++)
+        note_defaults(scene->parts.at[i]);
+    abut_table_free(&scene->translation_of);
+}
+
+bool abut_is_old_dialect(const abut_scene *scene)
+{
+    return scene->old_dialect;
+}
+
+const abut_translation *abut_scene_translations(const abut_scene *scene, size_t *count)
+{
+    *count = scene->translations.count;
+    return scene->translations.at;
+}

@@ -1,0 +1,221 @@
+/* Gmsh's MSH formats 1, 2 and 4, as text or in binary. Elements of higher order keep their corners. */
+#include "loader.h"
+#include "numbers.h"
+
+#include <string.h>
+
+enum { POINT_TYPE = 15, MOST_NODES = 56, OTHER = ABUT_ELEMENT_KINDS };
+
+/* By Gmsh's number for the type. */
+static const struct {
+    uint8_t nodes, kind;
+} element_types[] = {
+    {0, OTHER},
+    {2, ABUT_EDGE},
+    {3, ABUT_TRIANGLE},
+    {4, ABUT_QUAD},
+    {4, ABUT_TETRAHEDRON},
+    {8, ABUT_HEXAHEDRON},
+    {6, OTHER},
+    {5, OTHER},
+    {3, ABUT_EDGE},
+    {6, ABUT_TRIANGLE},
+    {9, ABUT_QUAD},
+    {10, ABUT_TETRAHEDRON},
+    {27, ABUT_HEXAHEDRON},
+    {18, OTHER},
+    {14, OTHER},
+    {1, OTHER},
+    {8, ABUT_QUAD},
+    {20, ABUT_HEXAHEDRON},
+    {15, OTHER},
+    {13, OTHER},
+    {9, ABUT_TRIANGLE},
+    {10, ABUT_TRIANGLE},
+    {12, ABUT_TRIANGLE},
+    {15, ABUT_TRIANGLE},
+    {15, ABUT_TRIANGLE},
+    {21, ABUT_TRIANGLE},
+    {4, ABUT_EDGE},
+    {5, ABUT_EDGE},
+    {6, ABUT_EDGE},
+    {20, ABUT_TETRAHEDRON},
+    {35, ABUT_TETRAHEDRON},
+    {MOST_NODES, ABUT_TETRAHEDRON},
+};
+
+typedef struct reading {
+    source in;
+    abut_topology *mesh;
+    double version;
+    number_type count_type, tag_type;
+    abut_table point_of_tag;
+    size_t left_out;
+} reading;
+
+static bool read_format(reading *file)
+{
+    double fields[3];
+    abut_text *text = file->in.text;
+    abut_text_skip_line(text);
+    if (!abut_text_reals(text, fields, 3, "the format line"))
+        return false;
+    file->version = fields[0];
+    if (file->version < 1 || file->version >= 5 || floor(file->version) == 3)
+        return abut_text_error(text, "this is MSH %g; save it as version 2.2 or 4.1", file->version);
+    file->count_type = fields[2] == 4 ? U32 : U64;
+    file->tag_type = file->version > 4 ? file->count_type : I32;
+    abut_text_skip_line(text);
+    file->in.binary = fields[1] != 0;
+    file->in.big_endian = file->in.binary && *text->at == 0; /* the number 1 follows */
+    return true;
+}
+
+static bool read_node_tag(reading *file, size_t point)
+{
+    size_t tag = 0;
+    return read_whole(&file->in, file->tag_type, "a node's number", &tag) &&
+           (abut_table_add(&file->point_of_tag, tag, (uint32_t)point) == point ||
+            source_error(&file->in, "there are two nodes numbered %zu; give each its own number", tag));
+}
+
+/* `extra` numbers follow each node's coordinates. */
+static bool read_node_rows(reading *file, size_t count, size_t extra)
+{
+    abut_points *points = &file->mesh->points;
+    const bool tags_first = file->version > 4;
+    for (size_t k = 0; k < count && tags_first; k++)
+        if (!read_node_tag(file, points->count + k))
+            return false;
+    for (size_t k = 0; k < count; k++)
+        if ((!tags_first && !read_node_tag(file, points->count)) || !read_point(&file->in, F64, points) ||
+            !read_past(&file->in, F64, extra, "a node's parameters"))
+            return false;
+    return true;
+}
+
+static bool read_corners(reading *file, size_t type)
+{
+    if (type == 0 || type >= ABUT_COUNT(element_types))
+        return source_error(&file->in,
+                            "Abut does not know elements of type %zu; export the mesh at first or second order", type);
+    uint32_t corners[MOST_NODES];
+    for (size_t k = 0; k < element_types[type].nodes; k++) {
+        size_t tag = 0;
+        if (!read_whole(&file->in, file->tag_type, "an element's node", &tag))
+            return false;
+        corners[k] = abut_table_get(&file->point_of_tag, tag);
+        if (corners[k] == ABUT_NONE)
+            return source_error(&file->in, "this names node %zu, which is not among the nodes; correct it", tag);
+    }
+    if (element_types[type].kind != OTHER)
+        loader_add_element(file->mesh, (abut_element)element_types[type].kind, corners);
+    else
+        file->left_out += type != POINT_TYPE;
+    return true;
+}
+
+/* Each row starts with the element's number and `tags` more. */
+static bool read_element_rows(reading *file, size_t type, size_t count, size_t tags)
+{
+    for (size_t k = 0; k < count; k++)
+        if (!read_past(&file->in, file->tag_type, 1 + tags, "an element") || !read_corners(file, type))
+            return false;
+    return true;
+}
+
+/* Version 4 has a block of nodes or elements for each entity. */
+static bool read_blocks(reading *file, bool of_nodes)
+{
+    const source *in = &file->in;
+    size_t blocks = 0;
+    if (!read_whole(in, file->count_type, "the number of blocks", &blocks) ||
+        !read_past(in, file->count_type, file->version > 4 ? 3 : 1, "the totals"))
+        return false;
+    for (size_t b = 0; b < blocks; b++) {
+        size_t entity[2], type = 0, count = 0;
+        if (!read_whole(in, I32, "an entity", &entity[0]) || !read_whole(in, I32, "an entity", &entity[1]) ||
+            !read_whole(in, I32, "a block's type", &type) ||
+            !read_whole(in, file->count_type, "a block's size", &count))
+            return false;
+        if (of_nodes ? !read_node_rows(file, count, type ? entity[file->version > 4 ? 0 : 1] : 0)
+                     : !read_element_rows(file, type, count, 0))
+            return false;
+    }
+    return true;
+}
+
+/* Before version 4: an element's row, or in binary a run of like ones. */
+static bool read_run(reading *file, size_t *done)
+{
+    const source *in = &file->in;
+    size_t type = 0, count = 1, tags = 3;
+    if (in->binary) {
+        const bool read = read_whole(in, I32, "an element's type", &type) &&
+                          read_whole(in, I32, "a count of elements", &count) &&
+                          read_whole(in, I32, "a count of tags", &tags);
+        *done += count;
+        return read && read_element_rows(file, type, count, tags);
+    }
+    ++*done;
+    return read_whole(in, I32, "an element's number", &count) && read_whole(in, I32, "an element's type", &type) &&
+           (file->version < 2 || read_whole(in, I32, "a count of tags", &tags)) &&
+           read_past(in, I32, tags, "an element's tags") && read_corners(file, type);
+}
+
+static bool read_section(reading *file, bool of_nodes)
+{
+    abut_text_skip_line(file->in.text);
+    if (file->version >= 4)
+        return read_blocks(file, of_nodes);
+    size_t count = 0;
+    if (!read_whole(&(source){file->in.text}, I32, "a count", &count))
+        return false;
+    if (file->in.binary)
+        abut_text_skip_line(file->in.text);
+    for (size_t done = 0; !of_nodes && done < count;)
+        if (!read_run(file, &done))
+            return false;
+    return !of_nodes || read_node_rows(file, count, 0);
+}
+
+static bool is_end(abut_word word)
+{
+    return word.length >= 4 && (memcmp(word.at, "$End", 4) == 0 || memcmp(word.at, "$END", 4) == 0);
+}
+
+static bool read_gmsh(const void *self, abut_text *text, abut_topology *mesh)
+{
+    reading file = {{text}, mesh, 1, U64, I32};
+    (void)self;
+    for (abut_word word; abut_text_any_word(text, &word);) {
+        const bool of_nodes = abut_word_among(word, "$NOD $Nodes"),
+                   has_rows = of_nodes || abut_word_among(word, "$ELM $Elements");
+        if (word.at[0] != '$')
+            return source_error(&file.in, "'%.*s' stands outside any section; check that this is a Gmsh file",
+                                ABUT_WORD(word));
+        if (has_rows ? !read_section(&file, of_nodes) : abut_word_is(word, "$MeshFormat") && !read_format(&file))
+            return false;
+        while (abut_text_any_word(text, &word) && !is_end(word))
+            if (has_rows)
+                return source_error(&file.in, "the section goes on after its last row; correct its count");
+    }
+    abut_table_free(&file.point_of_tag);
+    return loader_check(text, mesh, file.left_out);
+}
+
+static bool init(abut_component *component)
+{
+    loader *self = component->self;
+    self->add_parts |= !abut_is_set(component, "createSubelements");
+    if (self->flip)
+        abut_warn(component, "flipNormals", "flipNormals has no effect on a Gmsh file; reverse the faces in Gmsh");
+    self->flip = false;
+    return loader_init(component);
+}
+
+const abut_component_type gmsh_loader_type = {
+    .name = "MeshGmshLoader",
+    .help = "Reads a Gmsh file of version 1, 2 or 4. Here createSubelements is 1 by default",
+    LOADER("msh gmsh", read_gmsh, loader, loader_attributes, init),
+};

@@ -1,0 +1,148 @@
+#include "numbers.h"
+
+#include <string.h>
+
+static const struct {
+    size_t size;
+    const char *names;
+} types[NUMBER_TYPES] = {
+    [I8] = {1, "char signed_char int8 Int8"},
+    [U8] = {1, "uchar unsigned_char uint8 UInt8"},
+    [I16] = {2, "short int16 Int16"},
+    [U16] = {2, "ushort unsigned_short uint16 UInt16"},
+    [I32] = {4, "int int32 Int32 vtktypeint32 vtkIdType"},
+    [U32] = {4, "uint unsigned_int uint32 UInt32 vtktypeuint32"},
+    [I64] = {8, "long int64 Int64 vtktypeint64"},
+    [U64] = {8, "unsigned_long uint64 UInt64 vtktypeuint64"},
+    [F32] = {4, "float float32 Float32"},
+    [F64] = {8, "double float64 Float64"},
+};
+
+bool source_error(const source *in, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *fault = abut_format_list(format, arguments);
+    va_end(arguments);
+    if (!in->binary || in->decoded)
+        return abut_text_error(in->text, "%s", fault);
+    abut_text place = *in->text;
+    place.line = 0;
+    return abut_text_error(&place, "at byte %zu: %s", (size_t)(place.at - place.begin), fault);
+}
+
+size_t number_size(number_type type)
+{
+    return types[type].size;
+}
+
+bool number_type_named(const source *in, abut_word name, number_type *type)
+{
+    for (*type = I8; *type < NUMBER_TYPES; ++*type)
+        if (abut_word_among(name, types[*type].names))
+            return true;
+    return source_error(in, "'%.*s' is no type of number; write one such as int, float or double", ABUT_WORD(name));
+}
+
+static bool report_end(const source *in, const char *what)
+{
+    return source_error(in, "the data ends where %s should be; correct the counts, or export the file again", what);
+}
+
+bool read_past(const source *in, number_type type, size_t count, const char *what)
+{
+    abut_text *text = in->text;
+    if (in->binary && count > (size_t)(text->end - text->at) / types[type].size)
+        return report_end(in, what);
+    text->at += in->binary ? count * types[type].size : 0;
+    abut_word word;
+    for (size_t k = 0; k < count && !in->binary; k++)
+        if (!abut_text_any_word(text, &word))
+            return report_end(in, what);
+    return true;
+}
+
+static double decode(const uint8_t *bytes, number_type type, bool big_endian)
+{
+    const size_t size = types[type].size;
+    uint64_t bits = 0;
+    for (size_t k = 0; k < size; k++)
+        bits = bits << 8U | bytes[big_endian ? k : size - 1 - k];
+    const union {
+        uint32_t bits;
+        float value;
+    } narrow = {(uint32_t)bits};
+    const union {
+        uint64_t bits;
+        double value;
+    } wide = {bits};
+    switch (type) {
+    case I8:
+        return (int8_t)bits;
+    case I16:
+        return (int16_t)bits;
+    case I32:
+        return (int32_t)bits;
+    case I64:
+        return (double)(int64_t)bits;
+    case F32:
+        return (double)narrow.value;
+    case F64:
+        return wide.value;
+    default:
+        return (double)bits;
+    }
+}
+
+bool read_real(const source *in, number_type type, const char *what, double *value)
+{
+    abut_word word;
+    const char *bytes = in->text->at;
+    if (in->binary && !read_past(in, type, 1, what))
+        return false;
+    if (in->binary)
+        *value = decode((const uint8_t *)bytes, type, in->big_endian);
+    else if (!abut_text_any_word(in->text, &word))
+        return report_end(in, what);
+    else if (!abut_word_real(word, value))
+        return source_error(
+            in, "'%.*s' stands where %s should be; write a number with a point for decimals, or correct the counts",
+            ABUT_WORD(word), what);
+    if (!(fabs(*value) <= ABUT_FARTHEST))
+        return source_error(in, "%s holds %g; write a number below %g", what, *value, ABUT_FARTHEST);
+    *value = type == F32 ? (double)(float)*value : *value;
+    return true;
+}
+
+bool read_whole(const source *in, number_type type, const char *what, size_t *value)
+{
+    double real = 0;
+    if (!read_real(in, type, what, &real))
+        return false;
+    if (real < 0 || real != floor(real) || real > 0x1p53)
+        return source_error(in, "%g stands where %s should be; write a whole number, 0 or more", real, what);
+    *value = (size_t)real;
+    return true;
+}
+
+bool read_index(const source *in, number_type type, size_t points, abut_indices *list)
+{
+    size_t index = 0;
+    if (!read_whole(in, type, "a corner", &index))
+        return false;
+    if (index >= points)
+        return source_error(in, "this names point %zu, but there are %zu; count them from 0", index, points);
+    ABUT_PUSH(*list, (uint32_t)index);
+    return true;
+}
+
+bool read_point(const source *in, number_type type, abut_points *list)
+{
+    abut_vec3 point = {0};
+    if (!read_real(in, type, "a point", &point.x) || !read_real(in, type, "a point", &point.y) ||
+        !read_real(in, type, "a point", &point.z))
+        return false;
+    ABUT_PUSH(*list, point);
+    return list->count <= ABUT_MOST_ELEMENTS ||
+           source_error(in, "there are over %u points; use a coarser mesh", ABUT_MOST_ELEMENTS);
+}

@@ -1,0 +1,27 @@
+/* What VTK's two file formats share. */
+#ifndef PLUGINS_IO_VTK_H
+#define PLUGINS_IO_VTK_H
+
+#include "loader.h"
+#include "numbers.h"
+
+/* VTK's numbers for the types of cell that polygonal data holds. */
+enum { VTK_VERTICES = 2, VTK_LINES = 4, VTK_STRIP = 6, VTK_POLYGONS = 256 /* quads, or else fans */ };
+
+typedef struct vtk_cells {
+    abut_indices corners;
+    abut_indices ends; /* of each cell among the corners */
+    size_t left_out;
+} vtk_cells;
+
+/* vtk_cells.c */
+bool vtk_read_end(const source *in, number_type type, vtk_cells *cells);
+/* Moves the cells to the mesh, reading the type of each. */
+bool vtk_add_typed(const source *in, number_type type, vtk_cells *cells, abut_topology *mesh);
+/* The same for cells of one type. */
+bool vtk_add_all(const source *in, vtk_cells *cells, size_t cell_type, abut_topology *mesh);
+
+/* vtk_xml.c */
+bool vtk_read_xml(abut_text *text, abut_topology *mesh);
+
+#endif

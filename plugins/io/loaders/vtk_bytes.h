@@ -1,0 +1,15 @@
+/* The binary arrays of VTK's XML format: raw or in base 64, and whole or in blocks that zlib has compressed. */
+#ifndef PLUGINS_IO_VTK_BYTES_H
+#define PLUGINS_IO_VTK_BYTES_H
+
+#include "numbers.h"
+
+typedef struct vtk_encoding {
+    number_type header_type;
+    bool big_endian, compressed, base64;
+} vtk_encoding;
+
+/* Replaces a cursor at an array's header by one over its bytes, in scratch memory. */
+bool vtk_unpack(abut_text *text, vtk_encoding encoding);
+
+#endif

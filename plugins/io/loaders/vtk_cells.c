@@ -1,0 +1,90 @@
+/* From VTK's cells to elements. Those of higher order keep their corners. */
+#include "vtk.h"
+
+enum { VTK_LINE = 3, VTK_FAN = 7 };
+
+static const struct {
+    size_t cell_type;
+    abut_element kind;
+    const char *order;
+} fixed_cells[] = {
+    {VTK_LINE, ABUT_EDGE, "01"},
+    {21, ABUT_EDGE, "01"},
+    {5, ABUT_TRIANGLE, "012"},
+    {22, ABUT_TRIANGLE, "012"},
+    {8, ABUT_QUAD, "0132"},
+    {9, ABUT_QUAD, "0123"},
+    {23, ABUT_QUAD, "0123"},
+    {28, ABUT_QUAD, "0123"},
+    {10, ABUT_TETRAHEDRON, "0123"},
+    {24, ABUT_TETRAHEDRON, "0123"},
+    {11, ABUT_HEXAHEDRON, "01324576"},
+    {12, ABUT_HEXAHEDRON, "01234567"},
+    {25, ABUT_HEXAHEDRON, "01234567"},
+    {29, ABUT_HEXAHEDRON, "01234567"},
+};
+
+bool vtk_read_end(const source *in, number_type type, vtk_cells *cells)
+{
+    size_t end = 0;
+    if (!read_whole(in, type, "a cell's offset", &end))
+        return false;
+    if (end >= ABUT_NONE || (cells->ends.count > 0 && end < cells->ends.at[cells->ends.count - 1]))
+        return source_error(in, "the offset %zu is out of order; export the file again", end);
+    ABUT_PUSH(cells->ends, (uint32_t)end);
+    return true;
+}
+
+static bool add_run(abut_topology *mesh, size_t cell_type, const uint32_t *at, size_t count)
+{
+    for (size_t k = 1; k < count && cell_type == VTK_LINES; k++)
+        loader_add_element(mesh, ABUT_EDGE, at + k - 1);
+    for (size_t k = 2; k < count && cell_type == VTK_STRIP; k++)
+        loader_add_face(mesh, (const uint32_t[]){at[k - 2 + k % 2], at[k - 1 - k % 2], at[k]}, 3);
+    for (size_t k = 2; k < count && cell_type == VTK_FAN; k++)
+        loader_add_face(mesh, (const uint32_t[]){at[0], at[k - 1], at[k]}, 3);
+    if (cell_type == VTK_POLYGONS)
+        loader_add_face(mesh, at, count);
+    return cell_type <= VTK_VERTICES || cell_type == VTK_LINES || cell_type == VTK_STRIP || cell_type == VTK_FAN ||
+           cell_type == VTK_POLYGONS;
+}
+
+static bool add_cell(const source *in, vtk_cells *cells, size_t cell, size_t cell_type, abut_topology *mesh)
+{
+    const size_t begin = cell > 0 ? cells->ends.at[cell - 1] : 0, count = cells->ends.at[cell] - begin;
+    if (begin + count > cells->corners.count)
+        return source_error(in, "cell %zu ends after the last corner; correct the offsets", cell);
+    for (size_t f = 0; f < ABUT_COUNT(fixed_cells); f++) {
+        if (fixed_cells[f].cell_type != cell_type)
+            continue;
+        uint32_t corners[8];
+        const uint32_t needed = abut_corners(fixed_cells[f].kind);
+        if (count < needed)
+            return source_error(in, "cell %zu has %zu corners, but its type %zu needs %u; correct one of them", cell,
+                                count, cell_type, needed);
+        for (uint32_t k = 0; k < needed; k++)
+            corners[k] = cells->corners.at[begin + (size_t)(fixed_cells[f].order[k] - '0')];
+        loader_add_element(mesh, fixed_cells[f].kind, corners);
+        return true;
+    }
+    cells->left_out += count > 0 && !add_run(mesh, cell_type, cells->corners.at + begin, count);
+    return true;
+}
+
+bool vtk_add_typed(const source *in, number_type type, vtk_cells *cells, abut_topology *mesh)
+{
+    for (size_t cell = 0, cell_type = 0; cell < cells->ends.count; cell++)
+        if (!read_whole(in, type, "a cell's type", &cell_type) || !add_cell(in, cells, cell, cell_type, mesh))
+            return false;
+    cells->ends.count = cells->corners.count = 0;
+    return true;
+}
+
+bool vtk_add_all(const source *in, vtk_cells *cells, size_t cell_type, abut_topology *mesh)
+{
+    for (size_t cell = 0; cell < cells->ends.count; cell++)
+        if (!add_cell(in, cells, cell, cell_type, mesh))
+            return false;
+    cells->ends.count = cells->corners.count = 0;
+    return true;
+}

@@ -1,0 +1,184 @@
+#include "playback.h"
+
+#include <string.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum { GZIP_WINDOW = 15 + 16, CHUNK = 65536 };
+
+/* Where its positions and velocities start among the numbers, or SIZE_MAX. */
+typedef struct record {
+    double time;
+    size_t x, v;
+} record;
+
+typedef struct reader {
+    const char *file;
+    double shift, scale;
+    bool loop;
+    abut_vec3 rotation, translation;
+    abut_scene *scene;
+    abut_state *state;
+    ABUT_ARRAY(record) records;
+    abut_reals numbers;
+    size_t next;
+    double lap_start;
+} reader;
+
+static voidpf take_memory(voidpf opaque, uInt count, uInt size)
+{
+    (void)opaque;
+    return abut_scratch(count, size);
+}
+
+static void keep_memory(voidpf opaque, voidpf block)
+{
+    (void)opaque, (void)block;
+}
+
+/* Points the cursor at the unpacked text, which the caller frees. */
+static bool unpack(abut_text *text, char **owned)
+{
+    z_stream packed = {.next_in = (const Bytef *)text->at,
+                       .avail_in = (uInt)(text->end - text->at),
+                       .zalloc = take_memory,
+                       .zfree = keep_memory};
+    ABUT_ARRAY(char) plain = {0};
+    int status = inflateInit2(&packed, GZIP_WINDOW);
+    while (status == Z_OK) {
+        ABUT_RESERVE(plain, plain.count + CHUNK + 1);
+        packed.next_out = (Bytef *)plain.at + plain.count;
+        packed.avail_out = CHUNK;
+        status = inflate(&packed, Z_NO_FLUSH);
+        plain.count += CHUNK - packed.avail_out;
+        status = status == Z_STREAM_END && packed.avail_in > 0 ? inflateReset(&packed) : status;
+    }
+    *owned = plain.at;
+    if (status != Z_STREAM_END)
+        return abut_text_error(text, "the compressed data is damaged after byte %zu; write the file again",
+                               (size_t)((const char *)packed.next_in - text->at));
+    plain.at[plain.count] = '\0';
+    *text = (abut_text){text->reader, text->path, plain.at, plain.at, plain.at + plain.count, 1};
+    return true;
+}
+
+static bool read_line(reader *self, abut_text *text, bool of_positions)
+{
+    const abut_state *state = self->state;
+    const size_t first = self->numbers.count, width = !state->rigid ? 3 : of_positions ? 7 : 6;
+    abut_word extra;
+    if (self->records.count == 0)
+        return abut_text_error(text, "this line belongs to no record; put a line T= TIME before it");
+    record *last = &self->records.at[self->records.count - 1];
+    *(of_positions ? &last->x : &last->v) = first;
+    ABUT_RESIZE(self->numbers, first + width * state->count);
+    if (!abut_text_reals(text, self->numbers.at + first, width * state->count, "this line, for the state's points,"))
+        return false;
+    for (const double *at = self->numbers.at + first; width == 7 && at < self->numbers.at + self->numbers.count;
+         at += width)
+        if (abut_quat_length((abut_quat){at[3], at[4], at[5], at[6]}) < 1e-9)
+            return abut_text_error(text, "a quaternion here is zero; write 0 0 0 1 for no rotation");
+    return !abut_text_word(text, &extra) ||
+           abut_text_error(text, "this line has numbers for more than the state's %zu points; give the state as many",
+                           state->count);
+}
+
+static bool read_records(reader *self, abut_text *text)
+{
+    for (abut_word key; abut_text_any_word(text, &key); abut_text_skip_line(text)) {
+        record made = {0, SIZE_MAX, SIZE_MAX};
+        if (abut_word_is(key, "T=")) {
+            if (!abut_text_reals(text, &made.time, 1, "this time"))
+                return false;
+            ABUT_PUSH(self->records, made);
+        } else if (abut_word_among(key, "X= V=")) {
+            if (!read_line(self, text, key.at[0] == 'X'))
+                return false;
+        } else if (key.at[0] != '#' && !abut_word_among(key, "X0= F=")) {
+            return abut_text_error(text,
+                                   "'%.*s' is no key of a state file; start each line with T=, X= or V= and a space",
+                                   ABUT_WORD(key));
+        }
+    }
+    return self->records.count > 0 || abut_text_error(text, "the file has no record; check that WriteState made it");
+}
+
+static bool finish(abut_component *component)
+{
+    reader *self = component->self;
+    abut_text text;
+    char *unpacked = NULL;
+    self->scene = component->scene;
+    self->state = abut_state_need(component, NULL);
+    if (!self->state || !abut_text_open(&text, component, "filename"))
+        return false;
+    if (abut_is_mapped(self->state))
+        return abut_error(component, NULL, "a mapping drives %s; move this beside %s",
+                          abut_path(self->state->component), abut_path(self->state->root->component));
+    self->state->scripted = true;
+    const bool done = (strncmp(text.at, "\x1f\x8b", 2) != 0 || unpack(&text, &unpacked)) && read_records(self, &text);
+    abut_free(unpacked);
+    if (done && self->loop && self->records.at[self->records.count - 1].time <= 0)
+        return abut_error(component, "loop", "the file's last time is not above 0, so it cannot loop; remove loop");
+    return done;
+}
+
+static void apply(const reader *self, const record *chosen)
+{
+    abut_state *state = self->state;
+    const abut_quat turn = abut_quat_euler(abut_scale(ABUT_PI / 180, self->rotation));
+    for (size_t i = 0; i < state->count && chosen->x != SIZE_MAX; i++) {
+        const double *at = self->numbers.at + chosen->x + (state->rigid ? 7 : 3) * i;
+        state->x[i] = abut_madd(self->translation, self->scale, abut_rotate(turn, abut_vec(at[0], at[1], at[2])));
+        if (state->rigid)
+            state->q[i] = abut_quat_mul(turn, abut_quat_unit((abut_quat){at[3], at[4], at[5], at[6]}));
+    }
+    for (size_t i = 0; i < state->count && chosen->v != SIZE_MAX; i++) {
+        const double *at = self->numbers.at + chosen->v + (state->rigid ? 6 : 3) * i;
+        state->v[i] = abut_vec(at[0], at[1], at[2]);
+        if (state->rigid)
+            state->v[state->count + i] = abut_vec(at[3], at[4], at[5]);
+    }
+    abut_state_impose(state);
+}
+
+/* The clock is a sum of steps, so it may fall just short of a record's time. */
+static bool begin_step(void *data)
+{
+    reader *self = data;
+    const double time = abut_scene_time(self->scene) + self->shift + 1e-6 * abut_scene_dt(self->scene);
+    const double lap = self->records.at[self->records.count - 1].time;
+    const record *chosen = NULL;
+    if (self->loop && time >= self->lap_start + lap) {
+        chosen = &self->records.at[self->records.count - 1];
+        self->lap_start = lap * floor(time / lap);
+        self->next = 0;
+    }
+    while (self->next < self->records.count && self->lap_start + self->records.at[self->next].time <= time)
+        chosen = &self->records.at[self->next++];
+    if (chosen)
+        apply(self, chosen);
+    return chosen != NULL;
+}
+
+static const abut_attribute attributes[] = {
+    {"filename", ABUT_FIELD(reader, file), NULL, NULL,
+     "The file, sought beside the scene and then in the data folders"},
+    {"shift", ABUT_FIELD(reader, shift), "0", "s", "Added to the scene's time"},
+    {"loop", ABUT_FIELD(reader, loop), "0", NULL, "Start again at the last record's time"},
+    {"scalePos", ABUT_FIELD(reader, scale), "1", NULL, "Scales the positions, first"},
+    {"rotation", ABUT_FIELD(reader, rotation), "0 0 0", "degrees", "Then turns them about x, y and z"},
+    {"translation", ABUT_FIELD(reader, translation), "0 0 0", "m", "Then moves them"},
+    {0},
+};
+
+const abut_component_type read_state_type = {
+    .name = "ReadState",
+    .help = "At the start of each step, gives a state the latest record that has come due in a file of SOFA's format",
+    .interface_id = ABUT_LISTENER_ID,
+    .functions = &(const abut_listener){sizeof(abut_listener), begin_step},
+    .self_size = sizeof(reader),
+    .attributes = attributes,
+    .quiet = "interval",
+    .finish = finish,
+};

@@ -1,0 +1,167 @@
+#include "playback.h"
+
+#include <string.h>
+#include <zlib.h>
+
+enum { GZIP_WINDOW = 15 + 16, GZIP_MEMORY = 8, CHUNK = 16384 };
+
+typedef struct writer {
+    const char *file;
+    bool x, rest, v, force;
+    abut_reals times;
+    double period;
+    abut_component *component;
+    abut_state *state;
+    abut_output *output;
+    size_t next;      /* among the times */
+    double last_time; /* that was due */
+    ABUT_ARRAY(char) record;
+} writer;
+
+static void append(writer *self, const char *text)
+{
+    const size_t length = strlen(text);
+    ABUT_RESERVE(self->record, self->record.count + length);
+    memcpy(self->record.at + self->record.count, text, length);
+    self->record.count += length;
+}
+
+static void append_numbers(writer *self, const double *numbers, size_t count)
+{
+    char text[ABUT_NUMBER_SIZE];
+    for (size_t k = 0; k < count; k++) {
+        append(self, " ");
+        append(self, abut_number(numbers[k], text));
+    }
+}
+
+/* For frames, each point's linear part is followed by `width` numbers from `angular`. */
+static void append_line(writer *self, const char *key, const abut_vec3 *linear, const void *angular, size_t width)
+{
+    append(self, key);
+    for (size_t i = 0; i < self->state->count; i++) {
+        append_numbers(self, (const double *)&linear[i], 3);
+        if (self->state->rigid)
+            append_numbers(self, (const double *)angular + width * i, width);
+    }
+    append(self, "\n");
+}
+
+/* Each record is a gzip member of its own, so the file is whole after any of them. */
+static void write_compressed(const writer *self, FILE *stream)
+{
+    z_stream packer = {.next_in = (Bytef *)self->record.at, .avail_in = (uInt)self->record.count};
+    if (self->record.count > UINT32_MAX ||
+        deflateInit2(&packer, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY, Z_DEFAULT_STRATEGY) != Z_OK)
+        abut_out_of_memory();
+    for (int status = Z_OK; status == Z_OK;) {
+        Bytef chunk[CHUNK];
+        packer.next_out = chunk;
+        packer.avail_out = CHUNK;
+        status = deflate(&packer, Z_FINISH);
+        fwrite(chunk, 1, CHUNK - packer.avail_out, stream);
+    }
+    deflateEnd(&packer);
+}
+
+static void close_file(void *data)
+{
+    const writer *self = data;
+    abut_output_close(self->output, abut_scene_status(self->component->scene) == ABUT_OK);
+}
+
+/* The file is made by the first step, so that checking a scene leaves it alone. */
+static bool write_record(writer *self, double time)
+{
+    const abut_state *state = self->state;
+    if (!self->output &&
+        abut_output_open(abut_scene_context(self->component->scene), self->file, &self->output) != ABUT_OK)
+        return false;
+    char *head = abut_format("T= %.12g\n", time);
+    self->record.count = 0;
+    append(self, head);
+    abut_free(head);
+    if (self->x)
+        append_line(self, "  X=", state->x, state->q, 4);
+    if (self->rest)
+        append_line(self, "  X0=", state->rest_x, state->rest_q, 4);
+    if (self->v)
+        append_line(self, "  V=", state->v, state->v + state->count, 3);
+    if (self->force)
+        append_line(self, "  F=", state->force, state->force + state->count, 3);
+
+    FILE *stream = abut_output_stream(self->output);
+    const char *dot = strrchr(self->file, '.');
+    if (dot && strcmp(dot, ".gz") == 0)
+        write_compressed(self, stream);
+    else
+        fwrite(self->record.at, 1, self->record.count, stream);
+    fflush(stream);
+    return abut_output_check(self->output) == ABUT_OK;
+}
+
+static bool begin_step(void *data)
+{
+    writer *self = data;
+    const abut_scene *scene = self->component->scene;
+    const bool listed = self->next < self->times.count;
+    const double due = listed ? self->times.at[self->next] : self->last_time + self->period;
+    if ((!listed && self->period == 0) || abut_scene_time(scene) <= due - 0.1 * abut_scene_dt(scene))
+        return false;
+    self->last_time = due;
+    self->next += listed;
+    if (!write_record(self, abut_scene_time(scene)))
+        abut_error(self->component, "filename", "the run stops, since %s cannot be written; name another file",
+                   self->file);
+    return false;
+}
+
+static bool finish(abut_component *component)
+{
+    writer *self = component->self;
+    self->component = component;
+    self->state = abut_state_need(component, NULL);
+    if (!*self->file)
+        return abut_error(component, NULL, "it names no file; add filename=\"FILE\"");
+    if (!self->state)
+        return false;
+    if (self->period > 0 && self->times.count > 1) {
+        abut_warn(component, "time", "with a period only the first time counts; remove the others, or the period");
+        self->times.count = 1;
+    }
+    if (self->times.count == 0) {
+        ABUT_PUSH(self->times, 0);
+        self->period = self->period > 0 ? self->period : abut_scene_dt(component->scene);
+    }
+    self->state->wants_velocity |= self->v;
+    if (self->force && !self->state->force)
+        self->state->force = ABUT_NEW(abut_vec3, abut_slots(self->state));
+    abut_defer(close_file, self);
+    return true;
+}
+
+static const abut_attribute attributes[] = {
+    {"filename", ABUT_FIELD(writer, file), NULL, NULL,
+     "The file, from the working folder; compressed if it ends in .gz"},
+    {"writeX", ABUT_FIELD(writer, x), "1", NULL, "Write the positions"},
+    {"writeX0", ABUT_FIELD(writer, rest), "0", NULL, "Write the rest positions"},
+    {"writeV", ABUT_FIELD(writer, v), "0", NULL, "Write the velocities"},
+    {"writeF", ABUT_FIELD(writer, force), "0", NULL, "Write the forces that the integrator last evaluated"},
+    {"time", ABUT_FIELD(writer, times), NULL, "s", "When to write; with a period, when to start",
+     .flags = ABUT_NOT_NEGATIVE},
+    {"period", ABUT_FIELD(writer, period), "0", "s", "Between records; with neither this nor time, every step has one",
+     .flags = ABUT_NOT_NEGATIVE},
+    ABUT_LACKING("stopAt", "0", "remove it, and list the times"),
+    {0},
+};
+
+const abut_component_type write_state_type = {
+    .name = "WriteState",
+    .help = "Records a state at the start of steps, in SOFA's format",
+    .interface_id = ABUT_LISTENER_ID,
+    .functions = &(const abut_listener){sizeof(abut_listener), begin_step},
+    .self_size = sizeof(writer),
+    .attributes = attributes,
+    .quiet = "DOFsX DOFsV keperiod interval",
+    .finish = finish,
+};

@@ -1,0 +1,42 @@
+/* A = L D L^T for a symmetric matrix of 3x3 blocks, by the up-looking method of Davis (2005). SuiteSparse orders the
+ * blocks and finds the shape of L. A direction in which A is singular gets no motion. */
+#ifndef PLUGINS_SOLVERS_DIRECT_FACTOR_H
+#define PLUGINS_SOLVERS_DIRECT_FACTOR_H
+
+#include "simd/lanes.h"
+
+#include <abut/abut.h>
+
+/* Three columns, each with a spare lane. */
+typedef struct wide_block {
+    double4 x, y, z;
+} wide_block;
+
+/* Lists of blocks, one for each row or column. */
+typedef struct block_lists {
+    ABUT_ARRAY(int32_t) start;
+    abut_indices other; /* the column or row of each block */
+    abut_indices place; /* where its values are */
+} block_lists;
+
+/* All but `order` is in the order of elimination. */
+typedef struct factor {
+    size_t size;
+    ABUT_ARRAY(int32_t) order;  /* the slot that is eliminated at each turn */
+    ABUT_ARRAY(int32_t) turn;   /* the reverse */
+    ABUT_ARRAY(int32_t) parent; /* in the elimination tree; -1 for a root */
+    block_lists upper;          /* A's columns; `place` is twice the entry, plus 1 if that is the transpose */
+    block_lists rows, columns;  /* L's, without its diagonal */
+    ABUT_ARRAY(wide_block) values, inverses; /* L by columns, and the inverse of D */
+} factor;
+
+/* shape.c. Each entry's key is abut_unordered of its row and column. They are sorted, and hold the whole diagonal. */
+void factor_analyse(factor *self, size_t size, const abut_keyed *entries, size_t count);
+
+/* factor.c. `blocks` has one for each entry's `first`. */
+void factor_compute(factor *self, const abut_mat3 *blocks);
+void factor_solve(const factor *self, const abut_vec3 *b, abut_vec3 *x);
+/* As solve_again in abut_linear_solver. */
+void factor_solve_three(const factor *self, abut_mat3 *sides, const uint32_t *wanted, size_t count);
+
+#endif

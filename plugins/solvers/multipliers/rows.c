@@ -1,0 +1,265 @@
+/* From bonds and joints to rows. */
+#include "problem.h"
+
+#include <string.h>
+
+abut_correction_factors root_factors(const problem *task, const abut_state *root)
+{
+    const problem_setup *setup = &task->setup;
+    const abut_component *own = root->correction, *integrator = root->system->integrator;
+    if (!setup->by_mass)
+        return ((const abut_correction *)own->type->functions)
+            ->factors(own->self, setup->h, setup->violation != OF_POSITIONS);
+    if (setup->violation == OF_POSITIONS) /* the multipliers move the bodies and leave their velocities */
+        return (abut_correction_factors){1, 0, 1, 0};
+    const abut_integrator *functions = integrator->type->functions;
+    return (abut_correction_factors){setup->h * (functions->reach ? functions->reach(integrator->self) : 1), 1, 1, 1};
+}
+
+bool root_reacts(const problem *task, const abut_state *root)
+{
+    return root->home && (task->setup.by_mass ? root->mass != NULL : root->correction != NULL);
+}
+
+bool root_is_coupled(const problem *task, const abut_state *root)
+{
+    return !task->setup.by_mass && root_reacts(task, root) &&
+           !((const abut_correction *)root->correction->type->functions)->compliance;
+}
+
+static abut_mat3 compliance_of(const problem *task, const abut_state *root, size_t slot)
+{
+    const abut_component *own = root->correction;
+    if (!task->setup.by_mass)
+        return ((const abut_correction *)own->type->functions)->compliance(own->self, slot, task->setup.h);
+    if (slot >= root->count)
+        return abut_mat_inverse(abut_state_inertia(root, slot - root->count));
+    return abut_mat_uniform(root->mass[slot] > 0 ? 1 / root->mass[slot] : 0);
+}
+
+/* One side of a bond or a joint, in terms of its root. */
+typedef struct side {
+    const abut_state *root;
+    bool reacts;
+    abut_term *terms;
+    size_t count;
+    abut_vec3 moved; /* by the free motion */
+    abut_vec3 velocity;
+} side;
+
+/* A point on a frame keeps its lever and goes straight on, unless it `turns` with the frame. */
+static side study_side(const problem *task, const abut_anchor *anchor, bool turns, abut_term *terms)
+{
+    const abut_state *root = anchor->state->root;
+    side found = {root, !anchor->state->one_way && root_reacts(task, root), terms,
+                  root->home ? abut_anchor_terms(anchor, terms) : 0};
+    for (abut_term *term = terms; term < terms + found.count; term++) {
+        const uint32_t i = term->index;
+        found.moved = abut_madd(found.moved, term->weight, abut_sub(root->free_x[i], root->x[i]));
+        found.velocity = abut_madd(found.velocity, term->weight, root->v[i]);
+        if (!root->rigid)
+            continue;
+        const abut_vec3 arm = term->arm;
+        const abut_quat turn = abut_quat_mul(root->free_q[i], abut_quat_inverse(root->q[i]));
+        term->arm = turns ? abut_rotate(turn, arm) : arm;
+        const abut_vec3 swing = abut_cross(root->v[root->count + i], term->arm);
+        found.velocity = abut_add(found.velocity, swing);
+        found.moved = abut_add(found.moved, turns                 ? abut_sub(term->arm, arm)
+                                            : task->setup.by_mass ? abut_cross(abut_quat_angles(turn), arm)
+                                                                  : abut_scale(task->setup.h, swing));
+    }
+    return found;
+}
+
+/* SOFA's free motion turns a rigid sphere's lever with it, which gives the normal force a false torque. Its
+ * trajectories rest on that, so it stays unless the scene asks for true rotation. */
+static bool lever_turns(const problem *task, const abut_anchor *anchor, const abut_model *model)
+{
+    return anchor->state->rigid && !task->setup.by_mass && !anchor->state->root->true_inertia &&
+           strcmp(model->shape->name, "Sphere") == 0;
+}
+
+/* The part of the step's slip that happens after the shapes have met. */
+static double slipping_part(double gap, double free_gap, const side *a, const side *b)
+{
+    const double negligible = 1e-5 * (abut_length(a->moved) + abut_length(b->moved));
+    if ((fabs(gap) < negligible && fabs(free_gap) < negligible) || fabs(gap - free_gap) <= 1e-3 * gap)
+        return 1;
+    const double meeting = gap != free_gap ? gap / (gap - free_gap) : 0;
+    return meeting > 0 && meeting < 1 ? 1 - meeting : free_gap < 0;
+}
+
+static abut_vec3 violation_of(const problem_setup *setup, const abut_bond *bond, abut_mat3 axes, const side *a,
+                              const side *b)
+{
+    const double gap = -abut_bond_depth(bond);
+    if (setup->violation != OF_POSITIONS) {
+        abut_vec3 speed = abut_apply_transposed(axes, abut_sub(b->velocity, a->velocity));
+        speed.x += setup->violation == OF_VELOCITIES ? gap / setup->h : 0;
+        return speed;
+    }
+    const abut_vec3 moved = abut_apply_transposed(axes, abut_sub(b->moved, a->moved));
+    const double part = slipping_part(gap, gap + moved.x, a, b);
+    return abut_vec(gap + moved.x, part * moved.y, part * moved.z);
+}
+
+/* Adds the three rows' entries on one slot, as the columns of `entries`. A factor of 0 leaves the answers for later. */
+static void add_slot(const problem *task, size_t index, const abut_state *root, size_t slot, double factor,
+                     abut_mat3 entries)
+{
+    block *head = &task->blocks[index];
+    if (root->hold_of && root->hold_of[slot] != ABUT_NONE)
+        entries = abut_mat_mul(root->holds.at[root->hold_of[slot]].freedom, entries);
+    const abut_mat3 answers = factor == 0
+                                  ? abut_mat_uniform(0)
+                                  : abut_mat_mul(abut_mat_scale(factor, compliance_of(task, root, slot)), entries);
+    const abut_mat3 *effect = factor == 0 ? &entries : &answers;
+    if (abut_square(effect->x) + abut_square(effect->y) + abut_square(effect->z) == 0)
+        return;
+    task->details[index].unanswered |= factor == 0;
+    const uint32_t in_scene = (uint32_t)(root->scene_slot + slot);
+    uint32_t k = head->first;
+    while (k < head->first + head->count && task->slots[k] != in_scene) /* in a self-contact both sides may have it */
+        k++;
+    slot_rows *rows = &task->others[k];
+    if (k == head->first + head->count) {
+        head->count++;
+        task->slots[k] = in_scene;
+        task->normals[k] = double4_all(0);
+        *rows = (slot_rows){0};
+    }
+    task->normals[k] += double4_of(entries.x);
+    rows->tangents[0] += double4_of(entries.y);
+    rows->tangents[1] += double4_of(entries.z);
+    rows->answers[0] += double4_of(answers.x);
+    rows->answers[1] += double4_of(answers.y);
+    rows->answers[2] += double4_of(answers.z);
+}
+
+/* With `of_turn`, the rows are on the frame's spin alone. */
+static void add_side(const problem *task, size_t index, const side *own, double sign, bool of_turn)
+{
+    block_detail *detail = &task->details[index];
+    const abut_state *root = own->root;
+    if (!own->reacts || own->count == 0)
+        return;
+    const abut_correction_factors factors = root_factors(task, root);
+    const abut_mat3 axes = abut_mat_scale(sign, detail->axes);
+    const bool coupled = root_is_coupled(task, root);
+    double gained = 0; /* the momentum that the side takes, which is what the contact's force is said to be */
+    for (const abut_term *term = own->terms; term < own->terms + own->count; term++) {
+        if (!of_turn)
+            add_slot(task, index, root, term->index, coupled ? 0 : factors.solve, abut_mat_scale(term->weight, axes));
+        if (root->rigid)
+            add_slot(task, index, root, root->count + term->index, coupled ? 0 : factors.solve,
+                     of_turn ? axes
+                             : abut_mat_columns(abut_cross(term->arm, axes.x), abut_cross(term->arm, axes.y),
+                                                abut_cross(term->arm, axes.z)));
+        if (root->mass && !coupled)
+            gained += term->weight * root->mass[term->index] * compliance_of(task, root, term->index).x.x;
+    }
+    detail->impulse = gained > 0 ? gained * factors.velocity : factors.impulse;
+    detail->regularisation += factors.regularisation;
+}
+
+void rows_weigh(const problem *task, size_t index)
+{
+    block *head = &task->blocks[index];
+    block_detail *detail = &task->details[index];
+    double4 nn = {0}, nt = {0}, ns = {0}, tt = {0}, ts = {0}, ss = {0};
+    for (uint32_t k = head->first; k < head->first + head->count; k++) {
+        const slot_rows *rows = &task->others[k];
+        nn += task->normals[k] * rows->answers[0];
+        nt += task->normals[k] * rows->answers[1];
+        ns += task->normals[k] * rows->answers[2];
+        tt += rows->tangents[0] * rows->answers[1];
+        ts += rows->tangents[0] * rows->answers[2];
+        ss += rows->tangents[1] * rows->answers[2];
+    }
+    const abut_vec3 normal = abut_vec(double4_sum3(nn), double4_sum3(nt), double4_sum3(ns));
+    const abut_mat3 own = abut_mat_columns(normal, abut_vec(normal.y, double4_sum3(tt), double4_sum3(ts)),
+                                           abut_vec(normal.z, double4_sum3(ts), double4_sum3(ss)));
+    detail->compliance = abut_mat_madd(own, 1, abut_mat_uniform(detail->regularisation));
+    if (index < task->joints)
+        task->inverses[index] = abut_mat_invert_symmetric(detail->compliance, 1e-12 * (own.x.x + own.y.y + own.z.z));
+    else if (own.x.x <=
+             1e-14 * (own.y.y + own.z.z)) /* it cannot move along the normal, and would take an endless force */
+        head->count = 0;
+    const double across = detail->compliance.y.y + detail->compliance.z.z;
+    detail->normal_step = head->count > 0 ? 1 / detail->compliance.x.x : 0;
+    detail->tangent_step = across > 1e-14 * own.x.x ? 2 / across : 0;
+}
+
+static abut_mat3 axes_for(abut_vec3 normal)
+{
+    abut_vec3 second = abut_cross(normal, abut_vec(normal.z, normal.x, normal.y));
+    second = abut_square(second) > 1e-12 ? abut_unit(second) : abut_perpendicular(normal);
+    return abut_mat_columns(normal, abut_cross(second, normal), second);
+}
+
+static void start_block(const problem *task, size_t index, abut_mat3 axes, abut_vec3 violation)
+{
+    block_detail *detail = &task->details[index];
+    detail->axes = axes;
+    detail->violation = violation;
+    detail->multipliers = detail->before_sweep = abut_zero();
+    detail->impulse = 0;
+    detail->regularisation = task->setup.regularisation;
+    detail->unanswered = false;
+    detail->far[0] = detail->far[1] = (far_answers){0};
+    task->blocks[index] = (block){violation.x, 0, task->blocks[index].first, 0};
+}
+
+static void add_sides(const problem *task, size_t index, const side *a, const side *b, bool of_turn)
+{
+    add_side(task, index, a, -1, of_turn);
+    add_side(task, index, b, 1, of_turn);
+    if (!task->details[index].unanswered)
+        rows_weigh(task, index);
+}
+
+void rows_of_bond(const problem *task, size_t index, const abut_bond *bond, abut_term *terms)
+{
+    const side a = study_side(task, &bond->a, lever_turns(task, &bond->a, bond->touch->a), terms);
+    const side b = study_side(task, &bond->b, lever_turns(task, &bond->b, bond->touch->b), terms + a.count);
+    const abut_mat3 axes = axes_for(bond->contact->normal);
+    block_detail *detail = &task->details[index];
+    start_block(task, index, axes, violation_of(&task->setup, bond, axes, &a, &b));
+    detail->friction = task->setup.friction < 0 ? bond->touch->friction : task->setup.friction;
+    detail->tolerance = bond->touch->tolerance;
+    detail->contact = bond->contact;
+    detail->memory = &bond->contact->memory;
+    add_sides(task, index, &a, &b, false);
+}
+
+static abut_quat free_orientation(const abut_anchor *anchor, const side *own)
+{
+    const abut_quat now = anchor->state->q[anchor->index[0]];
+    if (own->count == 0)
+        return now;
+    const uint32_t i = own->terms[0].index;
+    return abut_quat_mul(abut_quat_mul(own->root->free_q[i], abut_quat_inverse(own->root->q[i])), now);
+}
+
+void rows_of_joint(const problem *task, size_t index, const abut_joints *joints, size_t pair, bool of_turn,
+                   abut_term *terms)
+{
+    const abut_anchor first = abut_anchor_at(joints->pairs.a, joints->pairs.i[pair]),
+                      second = abut_anchor_at(joints->pairs.b, joints->pairs.j[pair]);
+    const side a = study_side(task, &first, false, terms), b = study_side(task, &second, false, terms + a.count);
+    abut_vec3 apart =
+        abut_sub(abut_add(abut_anchor_position(&second), b.moved), abut_add(abut_anchor_position(&first), a.moved));
+    apart = abut_sub(apart, joints->offset[pair]);
+    if (of_turn)
+        apart = abut_quat_angles(
+            abut_quat_mul(free_orientation(&second, &b),
+                          abut_quat_inverse(abut_quat_mul(free_orientation(&first, &a), joints->turn[pair]))));
+    block_detail *detail = &task->details[index];
+    start_block(task, index, abut_mat_uniform(1),
+                abut_scale(task->setup.violation == OF_POSITIONS ? 1 : 1 / task->setup.h, apart));
+    detail->friction = HUGE_VAL;
+    detail->tolerance = 0;
+    detail->contact = NULL;
+    detail->memory = joints->memory && !of_turn ? &joints->memory[pair] : NULL;
+    add_sides(task, index, &a, &b, of_turn);
+}

@@ -1,0 +1,4 @@
+<!-- Another name for <CGImplicit/>. -->
+<Node name="Group">
+    <include href="CGImplicit.xml"/>
+</Node>
