@@ -56,7 +56,8 @@ const char *vector_text(abut_vec3 v);
 /* Pieces of scenes. */
 #define DOWN "gravity='0 0 -9.81'"
 #define FIXED "moving='0' simulated='0'"
-#define IMPLICIT "<EulerImplicitSolver/><CGLinearSolver iterations='200' tolerance='1e-13' threshold='0'/>"
+#define UNDAMPED "<EulerImplicitSolver rayleighMass='0' rayleighStiffness='0'/>"
+#define IMPLICIT UNDAMPED "<CGLinearSolver iterations='200' tolerance='1e-13' threshold='0'/>"
 #define SHEET \
     "<Node name='Floor'><MechanicalObject position='-50 -40 0 50 -40 0 0 60 0'/><MeshTopology triangles='0 1 " \
     "2'/><TriangleCollisionModel " FIXED "/></Node>"

@@ -201,7 +201,7 @@ static bool is_default(const assignment *to)
         double value = 0, usual = 0;
         const bool numeric =
             read_truth(word, &value) && read_truth((abut_word){initial, strcspn(initial, " ")}, &usual);
-        if (numeric ? value != usual : !abut_word_among(word, initial))
+        if (!(numeric && value == usual) && !abut_word_among(word, initial))
             return false;
     }
     return true;

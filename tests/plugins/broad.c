@@ -94,7 +94,7 @@ static abut_scene *busy_scene(const char *phase, uint32_t threads, const char *l
                   text(IMPLICIT "<UniformMass totalMass='1'/><OBBCollisionModel defaultExtent='0.5'/>%s", correction)));
     use_threads(threads);
     const char *solver =
-        "<EulerImplicitSolver/><CGLinearSolver iterations='10' threshold='0'/><UniformMass vertexMass='0.1'/>";
+        UNDAMPED "<CGLinearSolver iterations='10' threshold='0'/><UniformMass vertexMass='0.1'/>";
     return load_with(
         DOWN, text("%s<CollisionPipeline/><%s/><NewProximityIntersection alarmDistance='0.06' contactDistance='0.03'/>"
                    "<CollisionResponse response='%s'/><DefaultCollisionGroupManager/>" SLAB
