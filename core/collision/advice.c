@@ -88,10 +88,41 @@ static void check_map(const pipeline *stages)
                           "no intersector serves a %s against a %s, so they pass through each "
                           "other; load a plugin that has one",
                           model->shape->name, stages->shapes.at[id].shape->name);
-        if (!model->moving && model->state->root->home && model->state->root->mass &&
-            model->state->root->constraints.count == 0)
+    }
+}
+
+static bool is_inert(const abut_state *root)
+{
+    bool inert = !root->mass && root->forces.count == 0 && !root->correction && !root->scripted;
+    for (size_t i = 0; i < root->home->mapped.count; i++)
+        inert &= root->home->mapped.at[i]->root != root || !abut_state_weighs_in(root->home->mapped.at[i]);
+    for (size_t slot = 0; slot < abut_slots(root) && inert; slot++)
+        inert = abut_square(root->v[slot]) == 0;
+    return inert;
+}
+
+static void check_models(const abut_scene *scene)
+{
+    bool by_material = false;
+    for (size_t i = 0; i < scene->spawned.count; i++)
+        by_material |= abut_implements(scene->spawned.at[i], ABUT_RESPONSE_ID) &&
+                       ((const abut_response *)scene->spawned.at[i]->type->functions)->by_material;
+    for (size_t i = 0; i < scene->pipeline.active.count; i++) {
+        const abut_model *model = scene->pipeline.active.at[i];
+        const abut_state *root = model->state->root;
+        if (model->friction > 0 && !by_material)
+            abut_warn(model->component, "contactFriction",
+                      "contactFriction has no effect under this scene's response; set mu in responseParams, with a "
+                      "response that has friction");
+        if (!root->home || root->constraints.count > 0)
+            continue;
+        if (!model->moving && root->mass)
             abut_warn(model->component, "moving",
                       "with moving=\"0\" its bounds stay behind as its body moves; remove that");
+        if (model->moving && model->simulated && !root->mass && is_inert(root))
+            abut_warn(root->component, NULL,
+                      "it has no mass, so nothing can move it; add a mass, or set moving=\"0\" simulated=\"0\" on its "
+                      "models");
     }
 }
 
@@ -107,6 +138,7 @@ void pipeline_advise(abut_scene *scene)
     }
     survey look = {.stages = stages};
     check_map(stages);
+    check_models(scene);
     seek_partners(&look);
     if (look.any_pair && !stages->broad && report_missing_stages(scene, place_of(part_of(stages->component), NULL)))
         abut_error(stages->component, NULL, "the broad phase is missing; add <BruteForceBroadPhase/> or another");

@@ -1,6 +1,8 @@
 /* What every collision model and every intersection method has in common. */
 #include "scene/scene.h"
 
+#include <string.h>
+
 const abut_attribute abut_model_attributes[] = {
     {"active", ABUT_FIELD(abut_model, active), "1", NULL, "0 leaves the model out of detection"},
     {"moving", ABUT_FIELD(abut_model, moving), "1", NULL,
@@ -42,7 +44,12 @@ bool abut_model_start(abut_component *component, bool rigid)
     model->state = abut_state_need(component, NULL);
     if (!model->state)
         return false;
-    if (rigid && !model->state->rigid)
+    const char *pattern = abut_written(component, "template");
+    const bool says_rigid = pattern && strncmp(pattern, "Rigid", strlen("Rigid")) == 0;
+    if (pattern && *pattern && !says_rigid && !strstr(pattern, "Vec"))
+        return abut_error(component, NULL, "there is no template '%s'; remove it, and the model follows its state",
+                          pattern);
+    if ((rigid || says_rigid) && !model->state->rigid)
         return abut_error(component, NULL,
                           "it sits on rigid frames, but %s holds particles; give that template=\"Rigid3d\"",
                           abut_path(model->state->component));

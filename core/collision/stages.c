@@ -8,7 +8,7 @@ static abut_component *choose(const abut_scene *scene, const char *interface_id,
     const abut_component *owner = scene->pipeline.component;
     abut_component *chosen = owner ? abut_find(owner->node, interface_id, ABUT_DOWN) : NULL;
     const abut_components all = abut_find_all(scene, interface_id);
-    for (size_t i = 0; i < all.count; i++)
+    for (size_t i = 0; i < all.count && scene->status == ABUT_OK; i++)
         if (chosen && all.at[i] != chosen)
             abut_warn(all.at[i], NULL, "it has no effect, since %s comes first; keep one of them", abut_path(chosen));
         else if (!chosen)

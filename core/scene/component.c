@@ -136,5 +136,6 @@ abut_component *abut_spawn(const abut_component *owner, const char *attribute, c
     attributes_match(made);
     attributes_parse(made);
     abut_component *component = &made->component;
+    ABUT_PUSH(owner->scene->spawned, component);
     return abut_ready(component) && (!offer->type->finish || offer->type->finish(component)) ? component : NULL;
 }

@@ -67,7 +67,7 @@ static void finish(abut_component *component)
 static void choose_loop(abut_scene *scene)
 {
     const abut_components loops = abut_find_all(scene, ABUT_LOOP_ID);
-    for (size_t i = 1; i < loops.count; i++)
+    for (size_t i = 1; i < loops.count && scene->status == ABUT_OK; i++)
         abut_warn(loops.at[i], NULL, "it has no effect, since %s comes first; keep one loop", abut_path(loops.at[0]));
     scene->loop = loops.count ? loops.at[0] : abut_spawn(&scene->root->self->component, NULL, ABUT_LOOP_ID, NULL);
 }

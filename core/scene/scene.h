@@ -51,6 +51,7 @@ struct abut_scene {
     branch *root;
     ABUT_ARRAY(part *) parts; /* nodes and components, in document order */
     abut_table part_by_name;
+    abut_components spawned; /* those outside the graph */
 
     double dt, time;
     abut_component *loop;

@@ -115,8 +115,8 @@ static size_t clip_to_face(const outline *reference, const outline *incident, bo
         const double height = abut_dot(abut_sub(kept->at[k], reference->corners[0]), reference->area) / facing;
         const abut_vec3 below = surface_point(reference, abut_madd(kept->at[k], -height, up), up);
         const abut_vec3 above = surface_point(incident, kept->at[k], incident->outwards);
-        hits[k] = reference_is_a ? (abut_hit){below, above, up, 2 + 2 * kept->feature[k], 0}
-                                 : (abut_hit){above, below, incident->outwards, 3 + 2 * kept->feature[k], 0};
+        hits[k] = reference_is_a ? (abut_hit){below, above, up, 4 + 2 * kept->feature[k], 0}
+                                 : (abut_hit){above, below, incident->outwards, 5 + 2 * kept->feature[k], 0};
     }
     return kept->count;
 }

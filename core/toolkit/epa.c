@@ -150,7 +150,7 @@ static abut_vec3 witness_on_a(const polytope *hull, const face *lowest)
     return witness;
 }
 
-void expand_polytope(const abut_convex *a, const abut_convex *b, simplex start, abut_separation *found)
+bool expand_polytope(const abut_convex *a, const abut_convex *b, simplex start, abut_separation *found)
 {
     abut_vec3 thin = abut_vec(1, 0, 0);
     polytope hull;
@@ -161,10 +161,11 @@ void expand_polytope(const abut_convex *a, const abut_convex *b, simplex start, 
     if (hull.face_count < 4) {
         found->normal = abut_dot(thin, abut_sub(b->inside, a->inside)) < 0 ? abut_neg(thin) : thin;
         found->distance = 0;
-        return;
+        return true;
     }
 
     /* The reach along any normal is a depth that parts the cores, so the least one seen is kept. */
+    double shortfall = 0;
     found->distance = -INFINITY;
     for (bool going = true; going;) {
         const face *lowest = lowest_face(&hull);
@@ -176,8 +177,10 @@ void expand_polytope(const abut_convex *a, const abut_convex *b, simplex start, 
             found->distance = -reach;
             found->normal = abut_neg(lowest->normal);
             found->on_a = witness_on_a(&hull, lowest);
+            shortfall = reach - lowest->height;
         }
         going = going && add_point(&hull, point);
     }
     found->tolerance = TOUCHING * hull.size;
+    return shortfall <= found->tolerance;
 }

@@ -3,7 +3,7 @@
 
 #include <abut/closest.h>
 
-enum { MOST_ITERATIONS = 200 };
+enum { MOST_ITERATIONS = 200, PARTING = 1000 };
 
 abut_convex abut_convex_make(const abut_model *model, uint32_t element, abut_vec3 origin)
 {
@@ -84,7 +84,8 @@ static abut_vec3 reduce(simplex *s)
     return nearest;
 }
 
-bool abut_convex_separate(const abut_convex *a, const abut_convex *b, double limit, abut_separation *found)
+/* Sets *exact to false where the cores overlap and on_a is not on the surface. */
+static bool separate(const abut_convex *a, const abut_convex *b, double limit, abut_separation *found, bool *exact)
 {
     simplex s = {
         1, {difference_support(a, b, abut_unit_or(abut_sub(a->inside, b->inside), abut_vec(1, 0, 0)))}, {1}, 0};
@@ -119,7 +120,24 @@ bool abut_convex_separate(const abut_convex *a, const abut_convex *b, double lim
         found->normal = abut_scale(1 / distance, nearest);
         found->distance = distance;
     } else {
-        expand_polytope(a, b, s, found);
+        *exact = expand_polytope(a, b, s, found);
+    }
+    return true;
+}
+
+bool abut_convex_separate(const abut_convex *a, const abut_convex *b, double limit, abut_separation *found)
+{
+    bool exact = true;
+    if (!separate(a, b, limit, found, &exact))
+        return false;
+    if (!exact) { /* round shapes that overlap deeply: their closest points once they are just parted */
+        abut_convex parted = *b;
+        abut_separation near = *found;
+        const double shift = PARTING * found->tolerance - found->distance;
+        parted.offset = abut_madd(b->offset, shift, found->normal);
+        parted.inside = abut_madd(b->inside, shift, found->normal);
+        separate(a, &parted, INFINITY, &near, &exact);
+        found->on_a = near.on_a;
     }
     found->on_b = abut_madd(found->on_a, found->distance, found->normal);
     return true;

@@ -28,7 +28,8 @@ static inline difference_point difference_support(const abut_convex *a, const ab
     return (difference_point){abut_sub(abut_convex_support(b, direction), on_a), on_a};
 }
 
-/* epa.c. Starts from a simplex that holds or touches the origin, and sets on_a, normal and distance. */
-void expand_polytope(const abut_convex *a, const abut_convex *b, simplex start, abut_separation *found);
+/* epa.c. Starts from a simplex that holds or touches the origin, and sets on_a, normal and distance. Returns false
+ * if the polytope has not reached the boundary there, which leaves on_a inside the core. */
+bool expand_polytope(const abut_convex *a, const abut_convex *b, simplex start, abut_separation *found);
 
 #endif

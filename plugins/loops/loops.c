@@ -28,7 +28,7 @@ static void choose_solver(abut_component *component, abut_response_kind kind)
                       kind == ABUT_BY_MULTIPLIER ? "DefaultAnimationLoop" : "FreeMotionAnimationLoop");
         else if (!self->solver)
             self->solver = solver;
-        else if (solver != self->solver && kind == ABUT_BY_MULTIPLIER)
+        else if (solver != self->solver && kind == ABUT_BY_MULTIPLIER && abut_scene_status(self->scene) == ABUT_OK)
             abut_warn(solver, NULL, "it has no effect, since the loop uses %s; keep one of them",
                       abut_path(self->solver));
     }

@@ -17,6 +17,7 @@ modules_intersection_la_SOURCES = \
 	plugins/narrow/intersection/methods.c \
 	plugins/narrow/intersection/methods.h \
 	plugins/narrow/intersection/proximity.c \
+	plugins/narrow/intersection/seams.c \
 	plugins/narrow/intersection/triangles.c
 modules_intersection_la_LIBADD = $(MODULE_LIBS)
 if AVX2

@@ -68,7 +68,8 @@ const abut_component_type distance_type = {
     .aliases = "LMConstraint",
     .flags = ABUT_RETIRED,
     .interface_id = ABUT_RESPONSE_ID,
-    .functions = &(const abut_response){sizeof(abut_response), ABUT_BY_PROJECTION, .select = distance_select},
+    .functions = &(const abut_response){sizeof(abut_response), ABUT_BY_PROJECTION, .select = distance_select,
+                                        .by_material = true},
 };
 
 const abut_component_type no_response_type = {

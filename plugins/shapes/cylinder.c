@@ -1,6 +1,6 @@
 #include "shapes.h"
 
-enum { RIM_CORNERS = 8 };
+enum { RIM_CORNERS = ABUT_FACE_CORNERS };
 
 typedef struct cylinders {
     abut_model model;

@@ -3,7 +3,7 @@
 
 #include <abut/abut.h>
 
-extern const abut_component_type sphere_type, capsule_type, box_type, cylinder_type;
+extern const abut_component_type sphere_type, rigid_sphere_type, capsule_type, box_type, cylinder_type;
 extern const abut_component_type point_type, line_type, triangle_type;
 
 /* SOFA's attributes that only steer its drawing or its own bookkeeping. */

@@ -17,7 +17,7 @@ static const abut_attribute attributes[] = {
 static bool finish(abut_component *component)
 {
     spheres *self = component->self;
-    if (!abut_model_start(component, false))
+    if (!abut_model_start(component, component->type == &rigid_sphere_type))
         return false;
     self->model.radius = abut_model_list(&self->model, "listRadius", self->radius);
     return true;
@@ -25,15 +25,20 @@ static bool finish(abut_component *component)
 
 static const abut_shape shape = {sizeof(abut_shape), "Sphere", .support = simplex_support, .bounds = simplex_bounds};
 
+#define SPHERES \
+    .interface_id = ABUT_SHAPE_ID, .functions = &shape, .self_size = sizeof(spheres), .attributes = attributes, \
+    .quiet = MODEL_QUIET, .finish = finish
+
 const abut_component_type sphere_type = {
     .name = "SphereCollisionModel",
     .help = "A sphere on each particle or frame",
-    .aliases = "RigidSphereModel RigidSphereCollisionModel RigidSphere",
     .old_names = "Sphere SphereModel TSphereModel",
-    .interface_id = ABUT_SHAPE_ID,
-    .functions = &shape,
-    .self_size = sizeof(spheres),
-    .attributes = attributes,
-    .quiet = MODEL_QUIET,
-    .finish = finish,
+    SPHERES,
+};
+
+const abut_component_type rigid_sphere_type = {
+    .name = "RigidSphereModel",
+    .help = "A SphereCollisionModel that must be on frames",
+    .aliases = "RigidSphereCollisionModel RigidSphere",
+    SPHERES,
 };

@@ -210,6 +210,67 @@ TEST(the_seams_of_a_flat_mesh_do_not_show)
 }
 END_TEST
 
+/* Level or not, a box has its four corners on a flat mesh, and no point where it crosses a seam. */
+LOOP_TEST(a_box_on_a_flat_mesh_touches_at_its_corners_alone, 3)
+{
+    const char *floors[] = {
+        FAN,
+        "<Node name='Floor'><RegularGridTopology n='13 11 1' min='-5 -5 0' max='5 5 0'/><MechanicalObject/>" SURFACE(
+            FIXED) "</Node>",
+        particles("Floor", "-9 -9 0  9 -9 0  9 9 0  -9 9 0", "<MeshTopology quads='0 1 2 3'/>" SURFACE(FIXED))};
+    for (int trial = 0; trial < 100; trial++) {
+        const abut_quat turn = abut_quat_mul(abut_quat_turn(abut_vec(0, 0, uniform(0, 6))),
+                                             abut_quat_turn(random_vector(trial % 2 ? 0.01 : 0)));
+        const abut_vec3 centre = abut_vec(uniform(-1, 1), uniform(-1, 1), 1.05);
+        size_t count = 0;
+        const abut_contact *contacts = detect(load(text("%s%s%s", pipeline(methods[1], 0.2, 0, "nullptr"), floors[_i],
+                                                        frame("A", centre, turn, "<OBBCollisionModel/>"))),
+                                              &count);
+        expect(count >= 4);
+        for (const abut_contact *c = contacts; c < contacts + count; c++)
+            expect_near(abut_distance(c->a->state->rigid ? c->on_a : c->on_b, centre), sqrt(3), 1e-9);
+    }
+}
+END_TEST
+
+TEST(a_mesh_on_a_slab_has_the_slabs_normal)
+{
+    for (int trial = 0; trial < 200; trial++) {
+        const char *mesh =
+            text("<Node name='A'><MechanicalObject position='1 0 0  0 1 0  -1 0 0  0 -1 0  0 0 0.3  0 0 -0.3' "
+                 "rotation='%s' translation='0 0 0.35'/><MeshTopology triangles='0 1 4 1 2 4 2 3 4 3 0 4 1 0 5 2 1 5 3 "
+                 "2 5 0 3 5'/>" SURFACE("") "</Node>",
+                 vector_text(random_vector(10)));
+        size_t count = 0;
+        const abut_contact *contacts =
+            detect(load(text("%s" SLAB "%s", pipeline(methods[1], 0.5, 0, "nullptr"), mesh)), &count);
+        expect(count > 0);
+        for (size_t c = 0; c < count; c++)
+            expect_near(fabs(contacts[c].normal.z), 1, 1e-9);
+    }
+}
+END_TEST
+
+TEST(a_capsule_deep_in_a_cylinder_has_its_point_on_the_surface)
+{
+    for (int trial = 0; trial < 100; trial++) {
+        const abut_vec3 off = abut_scale(trial % 2, random_vector(0.05));
+        const char *nodes =
+            text("%s%s", frame("A", abut_zero(), abut_quat_identity(), "<CylinderCollisionModel defaultHeight='9'/>"),
+                 frame("B", off, abut_quat_turn(abut_scale(trial % 3, random_vector(0.1))),
+                       "<CapsuleCollisionModel radii='0.1'/>"));
+        size_t count = 0;
+        const abut_contact *contacts =
+            detect(load(text("%s%s", pipeline(methods[2], 0.1, 0, "nullptr"), nodes)), &count);
+        expect(count > 0);
+        for (const abut_contact *c = contacts; c < contacts + count; c++) {
+            const abut_vec3 on = c->a->radius ? c->on_b : c->on_a;
+            expect_near(hypot(on.x, on.z), 0.5, 1e-3);
+        }
+    }
+}
+END_TEST
+
 static size_t count_contacts(const char *method, double alarm, const char *nodes)
 {
     size_t count = 0;

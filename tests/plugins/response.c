@@ -149,6 +149,35 @@ TEST(a_sliding_ball_ends_up_rolling_at_five_sevenths_of_its_speed)
 }
 END_TEST
 
+LOOP_TEST(a_projected_ball_rests_under_every_integrator, 4)
+{
+    const char *integrators[] = {IMPLICIT, "<EulerExplicitSolver/>", "<EulerExplicitSolver symplectic='0'/>",
+                                 "<RungeKutta4Solver/>"};
+    abut_scene *scene =
+        load_with(DOWN, text("%s<LMConstraintSolver/>%s" SLAB "%s", integrators[_i],
+                             pipeline("NewProximityIntersection", 0.1, 0, "distanceLMConstraint"),
+                             particles("A", "0 0 1", "<UniformMass totalMass='2'/><SphereCollisionModel/>")));
+    run(scene, 200);
+    expect_near(state_of(scene, "A")->x[0].z, 1, 1e-6);
+    expect_vector(force_on(scene, "A"), abut_vec(0, 0, 2 * G), 1e-6);
+}
+END_TEST
+
+TEST(a_spinning_cylinder_keeps_its_spin_on_a_frictionless_floor)
+{
+    const char *roller = frame("A", abut_vec(0, 0, 0.5), upright,
+                               IMPLICIT REACTS "<UniformMass totalMass='1'/><CylinderCollisionModel/>");
+    abut_scene *scene = load_with(
+        DOWN,
+        text(MULTIPLIERS "%s" SLAB "%s",
+             pipeline("NewProximityIntersection", 0.1, 0, "FrictionContactConstraint' responseParams='mu=0"), roller));
+    state_of(scene, "A")->v[1].y = 10;
+    run(scene, 100);
+    expect_near(state_of(scene, "A")->v[1].y, 10, 1e-6);
+    expect_near(state_of(scene, "A")->x[0].z, 0.5, 1e-6);
+}
+END_TEST
+
 LOOP_TEST(a_stack_carries_its_weight_at_any_scale, 3)
 {
     const double size = pow(1e3, _i - 1) * (_i == 0 ? 1e-2 : 1);

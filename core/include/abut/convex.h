@@ -43,4 +43,10 @@ ABUT_API bool abut_convex_separate(const abut_convex *a, const abut_convex *b, d
 ABUT_API size_t abut_convex_clip(const abut_convex *a, const abut_convex *b, abut_vec3 normal,
                                  abut_hit hits[ABUT_MANIFOLD_POINTS]);
 
+/* Whether such a point is a corner of b over the face of a. Where both faces lie flat, a's is the one that cuts. */
+static inline bool abut_clip_is_corner_of_b(uint32_t feature)
+{
+    return feature % 2 == 0 && feature >= 4 && feature < 4 + 2 * ABUT_FACE_CORNERS;
+}
+
 #endif

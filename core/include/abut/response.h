@@ -63,6 +63,7 @@ typedef struct abut_response {
     void (*select)(const void *self, abut_touch *touch, double *shares);
     /* For ABUT_BY_FORCE: the force along the normal at this depth, and its derivative. [any worker] */
     double (*push)(const void *self, const abut_bond *bond, double depth, double *stiffness);
+    bool by_material; /* it reads the models' contactFriction */
 } abut_response;
 
 #define ABUT_CONTACT_MANAGER_ID "abut.contact_manager/1"

@@ -93,8 +93,8 @@ static bool read_statements(reading *in)
                 return false;
         } else if (abut_word_among(key, "curv curv2 surf")) {
             return abut_text_error(text, "Abut reads no free-form curves or surfaces; export them as polygons");
-        } else if (key.at[0] != '#' && !abut_word_among(key, "vt vn vp g o s p usemtl mtllib usemap maplib mg") &&
-                   !warned) {
+        } else if (key.at[0] != '#' && key.at[0] != 0 &&
+                   !abut_word_among(key, "vt vn vp g o s p usemtl mtllib usemap maplib mg") && !warned) {
             abut_warn(text->reader, "filename",
                       "%s:%zu: '%.*s' is no statement of OBJ, so its line is ignored; check the file", text->path,
                       text->line, ABUT_WORD(key));

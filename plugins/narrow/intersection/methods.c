@@ -9,6 +9,18 @@ static bool start(abut_component *component, method_kind kind)
     return abut_method_init(component);
 }
 
+static bool finish(abut_component *component)
+{
+    const method *self = component->self;
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(component->scene, &count);
+    for (size_t m = 0; m < count && self->kind != LOCAL_MIN_DISTANCE; m++)
+        if (models[m]->both_sides)
+            abut_warn(models[m]->component, "bothSide",
+                      "bothSide has no effect, since %s always touches both sides; remove it", component->type->name);
+    return true;
+}
+
 static bool discrete_init(abut_component *component)
 {
     return start(component, DISCRETE);
@@ -66,7 +78,8 @@ static const abut_attribute local_min_distance_attributes[] = {
 };
 
 #define METHOD(table, start_with) \
-    .interface_id = ABUT_METHOD_ID, .self_size = sizeof(method), .attributes = (table), .init = (start_with)
+    .interface_id = ABUT_METHOD_ID, .self_size = sizeof(method), .attributes = (table), .init = (start_with), \
+    .finish = finish
 
 static const abut_component_type discrete = {
     .name = "DiscreteIntersection",
