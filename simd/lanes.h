@@ -17,6 +17,8 @@ typedef float float4 __attribute__((vector_size(16)));
 typedef float float8 __attribute__((vector_size(32)));
 /* Memory from Abut is aligned to 16 bytes, and no more than that may be assumed. */
 typedef double double4 __attribute__((vector_size(32), aligned(16)));
+/* Any four doubles in memory. GCC would split a memcpy of them in two, and stall on joining the halves. */
+typedef double loose_double4 __attribute__((vector_size(32), aligned(8), may_alias));
 
 LANES_INLINE float4 float4_load(const float *from)
 {
@@ -107,9 +109,7 @@ LANES_INLINE double4 double4_of(abut_vec3 v)
 /* The same in one load, for a vector in memory from Abut. The last lane is whatever follows it. */
 LANES_INLINE double4 double4_load3(const abut_vec3 *from)
 {
-    double4 v;
-    memcpy(&v, from, sizeof v);
-    return v;
+    return *(const loose_double4 *)from;
 }
 
 LANES_INLINE abut_vec3 double4_vec(double4 v)
@@ -119,14 +119,12 @@ LANES_INLINE abut_vec3 double4_vec(double4 v)
 
 LANES_INLINE double4 double4_load(const double *from)
 {
-    double4 v;
-    memcpy(&v, from, sizeof v);
-    return v;
+    return *(const loose_double4 *)from;
 }
 
 LANES_INLINE void double4_store(double *to, double4 v)
 {
-    memcpy(to, &v, sizeof v);
+    *(loose_double4 *)to = v;
 }
 
 /* The order of the additions depends on `count` alone. */
