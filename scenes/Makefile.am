@@ -1,4 +1,20 @@
-dist_pkgdata_DATA = scenes/ball.scn scenes/die.scn scenes/groups.scn scenes/jelly.xml scenes/rules.scn scenes/stack.scn
+dist_pkgdata_DATA = \
+	scenes/ball.scn \
+	scenes/chain.scn \
+	scenes/cloth.scn \
+	scenes/die.scn \
+	scenes/groups.scn \
+	scenes/jelly.xml \
+	scenes/organ.scn \
+	scenes/ring.xml \
+	scenes/rules.scn \
+	scenes/stack.scn
 
 meshdir = $(pkgdatadir)/mesh
-dist_mesh_DATA = scenes/mesh/octahedron.obj
+dist_mesh_DATA = scenes/mesh/octahedron.obj scenes/mesh/organ.obj scenes/mesh/ring.obj
+
+objectsdir = $(pkgdatadir)/Objects
+dist_objects_DATA = scenes/Objects/CGImplicit.xml scenes/Objects/CGImplicitSolver.xml
+
+pipelinesdir = $(pkgdatadir)/pipelines
+dist_pipelines_DATA = scenes/pipelines/soft.xml

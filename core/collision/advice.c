@@ -91,16 +91,6 @@ static void check_map(const pipeline *stages)
     }
 }
 
-static bool is_inert(const abut_state *root)
-{
-    bool inert = !root->mass && root->forces.count == 0 && !root->correction && !root->scripted;
-    for (size_t i = 0; i < root->home->mapped.count; i++)
-        inert &= root->home->mapped.at[i]->root != root || !abut_state_weighs_in(root->home->mapped.at[i]);
-    for (size_t slot = 0; slot < abut_slots(root) && inert; slot++)
-        inert = abut_square(root->v[slot]) == 0;
-    return inert;
-}
-
 static void check_models(const abut_scene *scene)
 {
     bool by_material = false;
@@ -114,12 +104,10 @@ static void check_models(const abut_scene *scene)
             abut_warn(model->component, "contactFriction",
                       "contactFriction has no effect under this scene's response; set mu in responseParams, with a "
                       "response that has friction");
-        if (!root->home || root->constraints.count > 0)
-            continue;
-        if (!model->moving && root->mass)
+        if (!model->moving && root->home && root->mass && root->constraints.count == 0)
             abut_warn(model->component, "moving",
                       "with moving=\"0\" its bounds stay behind as its body moves; remove that");
-        if (model->moving && model->simulated && !root->mass && is_inert(root))
+        if (model->moving && model->simulated && !root->home && mechanics_home(root->component->node))
             abut_warn(root->component, NULL,
                       "it has no mass, so nothing can move it; add a mass, or set moving=\"0\" simulated=\"0\" on its "
                       "models");

@@ -112,6 +112,8 @@ void contacts_gather(pipeline *stages);
 
 /* respond.c: makes the bonds and the groups. */
 void respond(abut_scene *scene);
+/* After a step: each contact that acted by force remembers that force. */
+void respond_remember(pipeline *stages);
 
 /* pipeline.c */
 void pipeline_detect(abut_scene *scene);

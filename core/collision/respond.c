@@ -100,14 +100,14 @@ static bool is_moved_by(const abut_anchor *anchor, const abut_system *group)
 /* Another group may be moving a side at the same time, so what that side adds is noted now. */
 static void add_spring(abut_system *host, const abut_bond *bond)
 {
-    abut_spring spring = {bond, is_moved_by(&bond->a, host), is_moved_by(&bond->b, host), bond->distance, 0};
+    abut_spring spring = {bond, is_moved_by(&bond->a, host), is_moved_by(&bond->b, host), .distance = bond->distance};
     for (uint32_t side = 0; side < 2; side++) {
         const abut_anchor *anchor = side ? &bond->b : &bond->a;
         const abut_vec3 outwards = abut_scale(side ? 1 : -1, bond->contact->normal);
         if (side ? spring.moves_b : spring.moves_a)
             continue;
         spring.distance -= abut_dot(abut_anchor_position(anchor), outwards);
-        spring.outside_speed += abut_dot(abut_anchor_velocity(anchor), outwards);
+        spring.outside_velocity = abut_madd(spring.outside_velocity, side ? 1 : -1, abut_anchor_velocity(anchor));
     }
     ABUT_PUSH(host->springs, spring);
 }
@@ -134,12 +134,28 @@ static abut_state *if_plain(const abut_anchor *anchor)
     return anchor->count == 1 && !anchor->state->rigid && !abut_is_mapped(anchor->state) ? anchor->state : NULL;
 }
 
+abut_bond_force abut_bond_evaluate(const abut_bond *bond, double depth, abut_vec3 velocity)
+{
+    const abut_component *response = bond->touch->response;
+    const abut_response *law = abut_bond_response(bond);
+    const abut_vec3 normal = bond->contact->normal;
+    abut_bond_force made = {.along = 0};
+    const double push = law->push(response->self, bond, depth, &made.along);
+    made.force = abut_scale(push, normal);
+    if (!law->grip || push <= 0)
+        return made;
+    made.slip = abut_scale(response->scene->dt, abut_madd(velocity, -abut_dot(velocity, normal), normal));
+    made.across = made.along;
+    made.force = abut_add(made.force, law->grip(response->self, bond, push, made.slip, &made.across));
+    return made;
+}
+
 static load load_of(const abut_bond *bond)
 {
-    double stiffness = 0;
-    const abut_touch *touch = bond->touch;
-    const double push = response_of(touch)->push(touch->response->self, bond, abut_bond_depth(bond), &stiffness);
-    const abut_vec3 force = abut_scale(push, bond->contact->normal);
+    const abut_vec3 velocity = abut_bond_response(bond)->grip
+                                   ? abut_sub(abut_anchor_velocity(&bond->b), abut_anchor_velocity(&bond->a))
+                                   : abut_zero();
+    const abut_vec3 force = abut_bond_evaluate(bond, abut_bond_depth(bond), velocity).force;
     bond->contact->force = force;
     return (load){force, if_plain(&bond->a), if_plain(&bond->b), bond->a.index[0], bond->b.index[0]};
 }
@@ -226,4 +242,12 @@ void respond(abut_scene *scene)
     for (uint32_t kind = 0; kind < ABUT_BY_NOBODY; kind++)
         bond_kind(stages, &selected, (abut_response_kind)kind);
     abut_scratch_release(mark);
+}
+
+void respond_remember(pipeline *stages)
+{
+    for (size_t k = 0; k < stages->bonds[ABUT_BY_FORCE].count && stages->remembers; k++) {
+        abut_contact *contact = stages->bonds[ABUT_BY_FORCE].at[k].contact;
+        contact->memory = contact->force;
+    }
 }

@@ -18,6 +18,7 @@ static void step(void *data)
     const abut_loop *loop = scene->loop->type->functions;
     mechanics_begin_step(scene);
     loop->step(scene->loop->self, scene, scene->dt);
+    respond_remember(&scene->pipeline);
     stats->steps++;
     stats->groups = scene->mechanics.groups.count;
     scene_settle(scene);

@@ -48,6 +48,29 @@ static void find_systems(abut_scene *scene, const abut_node *node, abut_system *
             find_systems(scene, node->children.at[i], home);
 }
 
+/* Marks, by their scene slots, the roots that a mass, a force or a first velocity can move. */
+static bool *find_live_roots(const abut_scene *scene)
+{
+    const mechanics *all = &scene->mechanics;
+    bool *live = ABUT_SCRATCH_ZEROED(bool, all->slots + 1);
+    for (size_t i = 0; i < all->states.count; i++) {
+        const abut_state *state = all->states.at[i];
+        bool moves =
+            abut_state_weighs_in(state) || state->correction || state->scripted || state->constraints.count > 0;
+        for (size_t slot = 0; slot < abut_slots(state) && !moves && !abut_is_mapped(state); slot++)
+            moves = abut_square(state->v[slot]) > 0;
+        live[state->root->scene_slot] |= moves;
+    }
+    for (size_t i = 0; i < all->interactions.count && scene->status == ABUT_OK; i++) {
+        const abut_component *interaction = all->interactions.at[i];
+        const abut_point_pairs pairs =
+            ((const abut_interaction *)interaction->type->functions)->pairs(interaction->self);
+        if (pairs.count > 0)
+            live[pairs.a->root->scene_slot] = live[pairs.b->root->scene_slot] = true;
+    }
+    return live;
+}
+
 static void add_state(mechanics *all, abut_state *state)
 {
     const abut_component *component = state->component;
@@ -56,23 +79,39 @@ static void add_state(mechanics *all, abut_state *state)
         abut_error(component, NULL, "the node already has the state '%s'; give this one a node of its own",
                    first->name);
     ABUT_PUSH(all->states, state);
-    abut_system *home = branch_of(state->root->component->node)->home;
-    if (abut_is_mapped(state)) {
-        if (home)
-            ABUT_PUSH(home->mapped, state);
+    if (abut_is_mapped(state))
         return;
-    }
     ABUT_PUSH(all->roots, state);
     state->scene_slot = all->slots;
     all->slots += abut_slots(state);
-    state->home = home;
-    if (home)
-        ABUT_PUSH(home->roots, state);
-    else if (state->mass || state->forces.count > 0)
+    if (!mechanics_home(component->node) && (state->mass || state->forces.count > 0))
         abut_warn(component, NULL,
                   "it has %s but will not move; add an integrator, such as <EulerImplicitSolver/>, in "
                   "or above %s",
                   state->mass ? "a mass" : "forces", abut_node_path(component->node));
+}
+
+/* A state that nothing can move is an obstacle even under an integrator, where a contact would else drag it along. */
+static void fill_systems(const abut_scene *scene)
+{
+    const mechanics *all = &scene->mechanics;
+    const bool *live = find_live_roots(scene);
+    bool *used = ABUT_SCRATCH_ZEROED(bool, all->systems.count);
+    for (size_t i = 0; i < all->states.count; i++) {
+        abut_state *state = all->states.at[i];
+        abut_system *home = mechanics_home(state->root->component->node);
+        if (home)
+            used[home->index] = true;
+        if (!home || !live[state->root->scene_slot])
+            continue;
+        state->root->home = home;
+        abut_states *list = abut_is_mapped(state) ? &home->mapped : &home->roots;
+        ABUT_PUSH(*list, state);
+    }
+    for (size_t i = 0; i < all->systems.count && scene->status == ABUT_OK; i++)
+        if (!used[i])
+            abut_warn(all->systems.at[i]->integrator, NULL,
+                      "it has nothing to advance; put a state in or below its node");
 }
 
 void mechanics_gather(abut_scene *scene)
@@ -84,10 +123,8 @@ void mechanics_gather(abut_scene *scene)
     for (size_t i = 0; i < states.count; i++)
         if (part_of(states.at[i])->phase == READY)
             add_state(all, states.at[i]->self);
-    for (size_t i = 0; i < all->systems.count && scene->status == ABUT_OK; i++)
-        if (all->systems.at[i]->roots.count == 0)
-            abut_warn(all->systems.at[i]->integrator, NULL,
-                      "it has nothing to advance; put a state in or below its node");
+    all->interactions = abut_find_all(scene, ABUT_INTERACTION_ID);
+    fill_systems(scene);
 }
 
 abut_system *mechanics_home(const abut_node *node)
@@ -134,7 +171,6 @@ void mechanics_compile(abut_scene *scene)
             all->moving_work += work_of(state);
         }
     }
-    all->interactions = abut_find_all(scene, ABUT_INTERACTION_ID);
     all->listeners = abut_find_all(scene, ABUT_LISTENER_ID);
     for (size_t i = 0; i < all->systems.count; i++) {
         number_slots(all->systems.at[i]);

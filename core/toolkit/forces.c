@@ -100,16 +100,17 @@ static void evaluate_states(evaluation *work)
     }
 }
 
-/* The force along the spring's normal, and its derivative. */
-static double push_of(const abut_spring *spring, double *stiffness)
+static abut_bond_force force_of(const abut_spring *spring)
 {
     const abut_bond *bond = spring->bond;
     const abut_vec3 a = spring->moves_a ? abut_anchor_position(&bond->a) : abut_zero();
     const abut_vec3 b = spring->moves_b ? abut_anchor_position(&bond->b) : abut_zero();
-    const double depth = spring->distance - abut_dot(abut_sub(b, a), bond->contact->normal);
-    const abut_component *response = bond->touch->response;
-    *stiffness = 0;
-    return ((const abut_response *)response->type->functions)->push(response->self, bond, depth, stiffness);
+    abut_vec3 velocity = spring->outside_velocity;
+    if (abut_bond_response(bond)->grip) {
+        velocity = spring->moves_a ? abut_sub(velocity, abut_anchor_velocity(&bond->a)) : velocity;
+        velocity = spring->moves_b ? abut_add(velocity, abut_anchor_velocity(&bond->b)) : velocity;
+    }
+    return abut_bond_evaluate(bond, spring->distance - abut_dot(abut_sub(b, a), bond->contact->normal), velocity);
 }
 
 static abut_pull pull_of(const abut_tie *tie)
@@ -151,12 +152,11 @@ void abut_system_force(abut_system *system, double span, double weight, abut_vec
     for (size_t k = 0; k < system->springs.count; k++) {
         const abut_spring *spring = &system->springs.at[k];
         abut_contact *contact = spring->bond->contact;
-        double stiffness = 0;
-        const double push = push_of(spring, &stiffness);
-        if (push == 0)
+        const abut_vec3 force = force_of(spring).force;
+        if (abut_square(force) == 0)
             continue;
-        contact->force = abut_madd(contact->force, weight * push, contact->normal);
-        apply_between(sides_of_spring(spring), abut_scale(push, contact->normal), f);
+        contact->force = abut_madd(contact->force, weight, force);
+        apply_between(sides_of_spring(spring), force, f);
     }
     for (size_t k = 0; k < system->ties.count; k++)
         apply_between(sides_of_tie(&system->ties.at[k]), abut_neg(pull_of(&system->ties.at[k]).force), f);
@@ -180,15 +180,17 @@ static size_t width_of(sides ends)
 static row_writer make_room(abut_operator *matrix)
 {
     const abut_system *system = matrix->system;
-    size_t total = 0, widest = 0;
+    size_t rows = 0, total = 0, widest = 0;
     for (size_t k = 0; k < system->springs.count + system->ties.count; k++) {
         const bool is_spring = k < system->springs.count;
         const size_t width = width_of(is_spring ? sides_of_spring(&system->springs.at[k])
                                                 : sides_of_tie(&system->ties.at[k - system->springs.count]));
-        total += is_spring ? width : 3 * width;
+        const size_t directions = is_spring && !abut_bond_response(system->springs.at[k].bond)->grip ? 1 : 3;
+        rows += directions;
+        total += directions * width;
         widest = width > widest ? width : widest;
     }
-    matrix->rows = ABUT_SCRATCH(abut_row, system->springs.count + 3 * system->ties.count);
+    matrix->rows = ABUT_SCRATCH(abut_row, rows);
     return (row_writer){matrix, ABUT_SCRATCH(uint32_t, total), ABUT_SCRATCH(abut_vec3, total),
                         ABUT_SCRATCH(abut_term, widest)};
 }
@@ -207,30 +209,40 @@ static void extend_row(abut_row *row, const abut_anchor *anchor, abut_vec3 direc
     }
 }
 
-/* Completes a row whose J measures the separation of the sides along a direction. */
-static const abut_row *add_row(row_writer *out, abut_row row, sides ends, abut_vec3 direction)
+/* Completes a row, given what bodies outside the system add to the velocity of b less that of a. */
+static const abut_row *add_row(row_writer *out, abut_row row, sides ends, abut_vec3 outside)
 {
+    row.outside_speed = abut_dot(outside, row.direction);
     row.slot = out->slots;
     row.entry = out->entries;
     if (ends.a)
-        extend_row(&row, ends.a, abut_neg(direction), out->terms);
+        extend_row(&row, ends.a, abut_neg(row.direction), out->terms);
     if (ends.b)
-        extend_row(&row, ends.b, direction, out->terms);
+        extend_row(&row, ends.b, row.direction, out->terms);
     out->slots += row.count;
     out->entries += row.count;
     out->matrix->rows[out->matrix->row_count] = row;
     return &out->matrix->rows[out->matrix->row_count++];
 }
 
+/* The rows will add the change over the step's slip, so that is taken out of the force. */
 static void linearise_spring(row_writer *out, const abut_spring *spring, abut_vec3 *f)
 {
     abut_contact *contact = spring->bond->contact;
-    abut_row row = {.contact = contact, .outside_speed = spring->outside_speed};
-    const double push = push_of(spring, &row.stiffness);
-    if (push == 0 && row.stiffness == 0)
+    const abut_bond_force now = force_of(spring);
+    if (abut_square(now.force) == 0 && now.along == 0)
         return;
-    contact->force = abut_madd(contact->force, push, contact->normal);
-    abut_row_spread(add_row(out, row, sides_of_spring(spring), contact->normal), push, f);
+    const abut_vec3 force = abut_madd(now.force, now.across, now.slip);
+    contact->force = abut_add(contact->force, force);
+    abut_row row = {contact, contact->normal, .stiffness = now.along};
+    for (uint32_t k = 0; k < (now.across > 0 ? 3U : 1U); k++) {
+        if (k > 0) {
+            row.direction = k == 1 ? abut_perpendicular(contact->normal) : abut_cross(contact->normal, row.direction);
+            row.stiffness = now.across;
+        }
+        abut_row_spread(add_row(out, row, sides_of_spring(spring), spring->outside_velocity),
+                        abut_dot(force, row.direction), f);
+    }
 }
 
 static void linearise_tie(row_writer *out, const abut_tie *tie, abut_vec3 *f)
@@ -241,10 +253,9 @@ static void linearise_tie(row_writer *out, const abut_tie *tie, abut_vec3 *f)
     const abut_vec3 outside = abut_sub(tie->b.moves ? abut_zero() : tie->b.v, tie->a.moves ? abut_zero() : tie->a.v);
     apply_between(sides_of_tie(tie), abut_neg(pull.force), f);
     for (uint32_t k = 0; k < 3; k++) {
-        const abut_row row = {.stiffness = k == 0 ? pull.along : pull.across,
-                              .outside_speed = abut_dot(outside, directions[k])};
+        const abut_row row = {.direction = directions[k], .stiffness = k == 0 ? pull.along : pull.across};
         if (row.stiffness != 0)
-            add_row(out, row, sides_of_tie(tie), directions[k]);
+            add_row(out, row, sides_of_tie(tie), outside);
     }
 }
 

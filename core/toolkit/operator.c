@@ -144,9 +144,8 @@ void abut_operator_report(const abut_operator *matrix, double span, const abut_v
 {
     for (const abut_row *row = matrix->rows; row < matrix->rows + matrix->row_count; row++)
         if (row->contact)
-            row->contact->force =
-                abut_madd(row->contact->force, -span * row->stiffness * (row_times(row, v) + row->outside_speed),
-                          row->contact->normal);
+            row->contact->force = abut_madd(
+                row->contact->force, -span * row->stiffness * (row_times(row, v) + row->outside_speed), row->direction);
 }
 
 static void solve_for_acceleration(abut_system *system, abut_vec3 *f)

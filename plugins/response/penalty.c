@@ -52,3 +52,41 @@ const abut_component_type penalty_type = {
     .interface_id = ABUT_RESPONSE_ID,
     .functions = &(const abut_response){sizeof(abut_response), ABUT_BY_FORCE, select_contacts, push},
 };
+
+typedef struct gripping {
+    double mu;
+} gripping;
+
+/* Cundall and Strack's spring across the normal, as stiff as the one along it, which slides at Coulomb's limit. While
+ * it slides its secant stands for its stiffness, so that an implicit step cannot overshoot. */
+static abut_vec3 grip(const void *data, const abut_bond *bond, double pushing, abut_vec3 slip, double *stiffness)
+{
+    const gripping *self = data;
+    const abut_vec3 normal = bond->contact->normal, before = bond->contact->memory;
+    const abut_vec3 trial = abut_madd(abut_madd(before, -abut_dot(before, normal), normal), -*stiffness, slip);
+    const double size = abut_length(trial), limit = self->mu * pushing;
+    const double kept = size < limit ? 1 : size > 0 ? limit / size : 0;
+    *stiffness *= kept;
+    return abut_scale(kept, trial);
+}
+
+static bool gripping_finish(abut_component *component)
+{
+    abut_scene_remember_contacts(component->scene);
+    return true;
+}
+
+static const abut_attribute gripping_attributes[] = {
+    {"mu", ABUT_FIELD(gripping, mu), "0.3", NULL, "The coefficient of friction", .flags = ABUT_NOT_NEGATIVE},
+    {0},
+};
+
+const abut_component_type gripping_type = {
+    .name = "PenaltyWithFriction",
+    .help = "PenalityContactForceField, and a spring across the normal that sticks and slides",
+    .interface_id = ABUT_RESPONSE_ID,
+    .functions = &(const abut_response){sizeof(abut_response), ABUT_BY_FORCE, select_contacts, push, .grip = grip},
+    .self_size = sizeof(gripping),
+    .attributes = gripping_attributes,
+    .finish = gripping_finish,
+};

@@ -251,3 +251,46 @@ LOOP_TEST(the_manager_the_models_and_the_rules_choose_the_response, ABUT_COUNT(c
     expect_near(state_of(scene, "A")->v[0].x, choices[_i].pushes ? -0.01 * 50 * 0.1 : 0, 1e-14);
 }
 END_TEST
+
+/* The ready pipeline's integrator is above the floor too. */
+LOOP_TEST(the_soft_pipeline_rests_a_body_on_an_obstacle_that_stays, 2)
+{
+    const char *state = _i ? "<MechanicalObject template='Rigid3d' position='0 0 0.54 0 0 0 1'/><OBBCollisionModel "
+                             "defaultExtent='0.5'/>"
+                           : "<MechanicalObject position='0 0 0.04'/><PointCollisionModel/>";
+    abut_scene *scene = load_with(DOWN, text("<include href='pipelines/soft.xml' vdamping='20'/>"
+                                             "<Node name='Body'>%s<UniformMass totalMass='2'/></Node>" SLAB,
+                                             state));
+    run(scene, 300);
+    ck_assert_str_eq(messages(), "");
+    expect_vector(state_of(scene, "Floor")->x[0], abut_vec(0, 0, -1), 0);
+    expect_near(state_of(scene, "Body")->x[0].z, 0.5 * _i + 0.03 - 2 * G / (10 * 10 / 0.03), 1e-6);
+}
+END_TEST
+
+/* Gravity leans by 0.4: a body sticks under mu = 0.5, and slides under 0.2 at g (0.4 - 0.2). */
+LOOP_TEST(a_penalty_with_friction_sticks_or_slides_by_coulombs_law, 8)
+{
+    const double mu = _i & 1 ? 0.2 : 0.5;
+    const char *state = _i & 2 ? "<MechanicalObject template='Rigid3d' position='0 0 0.124 0 0 0 "
+                                 "1'/><OBBCollisionModel extents='1 1 0.1'/>"
+                               : "<MechanicalObject position='0 0 0.024'/><PointCollisionModel/>";
+    const char *solver = _i & 4 ? "<EulerExplicitSolver/>" : IMPLICIT;
+    abut_scene *scene =
+        load_with("gravity='4 0 -10'", text("<CollisionPipeline/><BruteForceBroadPhase/><NewProximityIntersection "
+                                            "alarmDistance='0.1' contactDistance='0.03'/>"
+                                            "<CollisionResponse response='PenaltyWithFriction' responseParams='mu=%g'/>"
+                                            "<Node name='Body'>%s%s<UniformMass totalMass='2'/></Node>" SLAB,
+                                            mu, solver, state));
+    run(scene, 100);
+    const abut_vec3 *x = state_of(scene, "Body")->x, *v = state_of(scene, "Body")->v;
+    const double speed = v->x;
+    run(scene, 100);
+    if (mu < 0.4)
+        expect_near(v->x - speed, 4 - 10 * mu, 0.04);
+    else
+        expect_near(x->x, 0, _i & 4 ? 0.02 : 0.01);
+    if (!(_i & 4))
+        expect_vector(force_on(scene, "Body"), abut_vec(-2 * abut_min(4, 10 * mu), 0, 20), 0.05);
+}
+END_TEST

@@ -64,7 +64,16 @@ typedef struct abut_response {
     /* For ABUT_BY_FORCE: the force along the normal at this depth, and its derivative. [any worker] */
     double (*push)(const void *self, const abut_bond *bond, double depth, double *stiffness);
     bool by_material; /* it reads the models' contactFriction */
+    /* Optional, for ABUT_BY_FORCE: the force on b across the normal, given what `push` gave and how far b slips across
+     * a in this step. It replaces *stiffness by the rate at which that force falls with the slip. The contact's memory
+     * is its force in the last step. [any worker] */
+    abut_vec3 (*grip)(const void *self, const abut_bond *bond, double push, abut_vec3 slip, double *stiffness);
 } abut_response;
+
+static inline const abut_response *abut_bond_response(const abut_bond *bond)
+{
+    return (const abut_response *)bond->touch->response->type->functions;
+}
 
 #define ABUT_CONTACT_MANAGER_ID "abut.contact_manager/1"
 
@@ -73,6 +82,16 @@ typedef struct abut_contact_manager {
     /* The response for two models, from among those that it spawned while loading. [any worker] */
     const abut_component *(*choose)(const void *self, const abut_model *a, const abut_model *b);
 } abut_contact_manager;
+
+/* What a bond that acts by force does at one instant. */
+typedef struct abut_bond_force {
+    abut_vec3 force;      /* N, on b */
+    abut_vec3 slip;       /* m: of b across a in a step at the present velocities; zero without a grip */
+    double along, across; /* N/m: the stiffness along the normal, and across it */
+} abut_bond_force;
+
+/* `velocity` is b's less a's, and counts only if the response has a grip. [any worker] */
+ABUT_API abut_bond_force abut_bond_evaluate(const abut_bond *bond, double depth, abut_vec3 velocity);
 
 /* Asks that contacts carry their age and memory from step to step. Until someone does, both are always zero. */
 ABUT_API void abut_scene_remember_contacts(abut_scene *scene);

@@ -11,8 +11,8 @@ typedef ABUT_ARRAY(abut_state *) abut_states;
 typedef struct abut_spring {
     const abut_bond *bond;
     bool moves_a, moves_b;
-    double distance;      /* m: the bond's, less what such sides add to (b - a) . normal */
-    double outside_speed; /* m/s: how fast they add to it */
+    double distance;            /* m: the bond's, less what such sides add to (b - a) . normal */
+    abut_vec3 outside_velocity; /* m/s: what they add to b's velocity less a's */
 } abut_spring;
 
 typedef struct abut_tie_end {
@@ -73,6 +73,7 @@ ABUT_API void abut_system_accelerate(abut_system *system, abut_vec3 *f);
 /* A term of rank one in the stiffness: K gets -stiffness J^T J, where J has an entry in each of some slots. */
 typedef struct abut_row {
     abut_contact *contact; /* NULL for a tie */
+    abut_vec3 direction;   /* J measures the separation along it */
     double stiffness;
     double outside_speed; /* what bodies outside the system add to J v */
     size_t count;
