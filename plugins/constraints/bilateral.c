@@ -6,8 +6,25 @@ typedef struct bilateral {
     abut_component *first_link, *second_link;
     abut_indices first, second;
     abut_points offsets;
+    double load;
     bool active, keep_turn;
 } bilateral;
+
+/* Frames line up, or keep the poses that they start with. */
+static const abut_quat *join_frames(bilateral *self, const abut_point_pairs *pairs)
+{
+    abut_quat *turns = ABUT_NEW(abut_quat, pairs->count);
+    for (size_t k = 0; k < pairs->count; k++) {
+        const uint32_t i = pairs->i[k], j = pairs->j[k];
+        turns[k] = abut_quat_identity();
+        if (!self->keep_turn)
+            continue;
+        turns[k] = abut_quat_mul(abut_quat_inverse(pairs->a->q[i]), pairs->b->q[j]);
+        self->offsets.at[2 * k] = abut_sub(pairs->b->x[j], pairs->a->x[i]);
+        self->offsets.at[2 * k + 1] = abut_zero();
+    }
+    return turns;
+}
 
 static bool finish(abut_component *component)
 {
@@ -15,29 +32,32 @@ static bool finish(abut_component *component)
     abut_state *a = abut_state_need(component, self->first_link), *b = abut_state_need(component, self->second_link);
     if (!a || !b || !abut_state_check(a, component, "first_point") || !abut_state_check(b, component, "second_point"))
         return false;
-    const size_t count = self->first.count;
-    if (self->second.count != count)
-        return abut_error(component, "second_point",
-                          "it has %zu first points and %zu second ones; give one of each for every joint", count,
-                          self->second.count);
     if (a->rigid != b->rigid)
         return abut_error(
             component, "object2",
             "it joins a frame to a particle; carry a particle on the frame with a RigidMapping, and join that");
-    if (count == 0)
+    const size_t count = self->first.count < self->second.count ? self->first.count : self->second.count;
+    if (self->first.count != self->second.count)
+        abut_warn(
+            component, "second_point",
+            "it has %zu first points and %zu second ones, so the rest have no effect; give one of each for every joint",
+            self->first.count, self->second.count);
+    else if (count == 0)
         abut_warn(component, NULL, "it joins nothing; add first_point and second_point");
+    if (a->rigid && self->keep_turn && self->offsets.count > 0)
+        abut_warn(component, "rest_vector", "rest_vector has no effect beside keepOrientationDifference; remove one");
+    if (a->rigid && self->load != 1)
+        abut_warn(component, "load", "load has no effect on frames; remove it");
 
-    while (self->offsets.count < count)
+    while (self->offsets.count < (a->rigid ? 2 : 1) * count)
         ABUT_PUSH(self->offsets, abut_zero());
-    abut_quat *turns = a->rigid ? ABUT_NEW(abut_quat, count) : NULL;
-    for (size_t k = 0; k < count && turns; k++)
-        turns[k] = self->keep_turn ? abut_quat_mul(abut_quat_inverse(a->q[self->first.at[k]]), b->q[self->second.at[k]])
-                                   : abut_quat_identity();
-    self->joints = (abut_joints){{a, b, self->active ? count : 0, self->first.at, self->second.at},
-                                 self->offsets.at,
-                                 turns,
-                                 turns ? NULL : ABUT_NEW(abut_vec3, count)};
-
+    self->joints = (abut_joints){{a, b, self->active ? count : 0, self->first.at, self->second.at}, self->offsets.at};
+    if (a->rigid) {
+        self->joints.turn = join_frames(self, &self->joints.pairs);
+    } else {
+        self->joints.memory = ABUT_NEW(abut_vec3, count);
+        self->joints.caution = 1 - self->load;
+    }
     return true;
 }
 
@@ -49,12 +69,13 @@ static const abut_attribute attributes[] = {
     {"first_point", ABUT_FIELD(bilateral, first), NULL, NULL, "For each joint, a point of the first state"},
     {"second_point", ABUT_FIELD(bilateral, second), NULL, NULL, "And one of the second"},
     {"rest_vector", ABUT_FIELD(bilateral, offsets), NULL, "m",
-     "For each joint, where the second stays relative to the first"},
+     "For each joint, where the second stays relative to the first; for frames, then three angles in radians"},
     {"keepOrientationDifference", ABUT_FIELD(bilateral, keep_turn), "0", NULL,
-     "Frames keep the turn between them, instead of lining up"},
+     "Frames keep the turn and the offset that they start with, instead of lining up"},
     {"activate", ABUT_FIELD(bilateral, active), "1", NULL, "0 leaves the points free"},
-    ABUT_LACKING("load", "1", "remove it"),
-    ABUT_LACKING("endTime", "-1", "remove it"),
+    {"load", ABUT_FIELD(bilateral, load), "1", NULL, "The part of a point's correction that each sweep makes",
+     .flags = ABUT_NOT_NEGATIVE, .most = 1},
+    ABUT_WITHOUT_EFFECT("endTime", "-1", "a joint holds throughout, as in SOFA"),
     {0},
 };
 

@@ -11,14 +11,18 @@ extern const abut_component_type bilateral_type, box_roi_type;
 typedef struct projective {
     abut_component *link;
     abut_indices indices;
+    double end_time;
     abut_state *state;
+    const abut_scene *scene;
 } projective;
 
 #define PROJECTIVE_QUIET "topology group"
 
 /* projective.c */
+extern const abut_attribute projective_attributes[];
 /* Finds the state, checks the indices, and makes the component one of the state's constraints. */
 bool projective_start(abut_component *component);
+bool projective_acts(const projective *self);
 /* Holds every slot of the points. */
 void projective_hold(const projective *self, abut_mat3 linear, abut_mat3 angular);
 
@@ -29,6 +33,8 @@ typedef struct region {
 
 /* region.c */
 extern const abut_attribute region_attributes[];
+/* Takes the unit cube if the component names no box. */
+void region_start(region *self, const abut_component *component);
 bool region_holds(const region *self, abut_vec3 point);
 
 #endif

@@ -5,7 +5,6 @@ typedef struct movement {
     projective common;
     abut_reals times, moves;
     bool relative;
-    const abut_scene *scene;
     abut_vec3 *start_x; /* of the whole state */
     abut_quat *start_q;
 } movement;
@@ -14,9 +13,9 @@ typedef struct movement {
 static size_t next_key(const movement *self)
 {
     size_t next = 0;
-    while (next < self->times.count && self->times.at[next] <= abut_scene_time(self->scene))
+    while (next < self->times.count && self->times.at[next] <= abut_scene_time(self->common.scene))
         next++;
-    return next < self->times.count ? next : 0;
+    return next < self->times.count && projective_acts(&self->common) ? next : 0;
 }
 
 /* The translation (part 0) or the angles (part 1) of a key. */
@@ -47,7 +46,7 @@ static void impose(void *data)
     if (key == 0)
         return;
     const double span = self->times.at[key] - self->times.at[key - 1],
-                 t = (abut_scene_time(self->scene) - self->times.at[key - 1]) / span;
+                 t = (abut_scene_time(self->common.scene) - self->times.at[key - 1]) / span;
     const abut_vec3 from = key_value(self, key - 1, 0), to = key_value(self, key, 0);
     for (size_t k = 0; k < self->common.indices.count; k++) {
         const uint32_t i = self->common.indices.at[k];
@@ -71,14 +70,16 @@ static bool finish(abut_component *component)
     const size_t width = state->rigid ? 6 : 3;
     if (self->times.count < 2)
         abut_warn(component, "keyTimes", "it has no effect with fewer than two key times; add some");
-    else if (self->moves.count != width * self->times.count)
+    else if (self->moves.count < width * self->times.count || self->moves.count % width != 0)
         return abut_error(component, "movements", "movements has %zu numbers; write %zu for each of the %zu key times",
                           self->moves.count, width, self->times.count);
+    else if (self->moves.count > width * self->times.count)
+        abut_warn(component, "movements", "movements after the first %zu have no effect; add key times for them",
+                  self->times.count);
     for (size_t k = 1; k < self->times.count; k++)
         if (self->times.at[k] < self->times.at[k - 1])
             return abut_error(component, "keyTimes", "the key time %g follows %g; put them in rising order",
                               self->times.at[k], self->times.at[k - 1]);
-    self->scene = component->scene;
     self->start_x = abut_copy(state->x, state->count, sizeof *state->x);
     self->start_q = state->rigid ? abut_copy(state->q, state->count, sizeof *state->q) : NULL;
     return true;
@@ -91,7 +92,7 @@ static const abut_attribute attributes[] = {
      "For each key a translation, and for frames then three angles in radians"},
     {"relativeMovements", ABUT_FIELD(movement, relative), "1", NULL,
      "They are from where each point starts, not from the origin"},
-    ABUT_INCLUDE(abut_state_link_attributes, movement, common.link),
+    ABUT_INCLUDE(projective_attributes, movement, common),
     {0},
 };
 

@@ -1,9 +1,16 @@
 /* Constraints that act by projecting each change of velocity. */
 #include "constraints.h"
 
+const abut_attribute projective_attributes[] = {
+    {"mstate", ABUT_FIELD(projective, link), NULL, NULL, "The state; by default the nearest", .choices = ABUT_STATE_ID},
+    {"endTime", ABUT_FIELD(projective, end_time), "-1", "s", "Unless negative, the points are free from then on"},
+    {0},
+};
+
 bool projective_start(abut_component *component)
 {
     projective *self = component->self;
+    self->scene = component->scene;
     self->state = abut_state_need(component, self->link);
     if (!self->state)
         return false;
@@ -13,6 +20,11 @@ bool projective_start(abut_component *component)
     else
         ABUT_PUSH(self->state->constraints, component);
     return !abut_field(component, "indices", ABUT_INDICES) || abut_state_check(self->state, component, "indices");
+}
+
+bool projective_acts(const projective *self)
+{
+    return self->end_time < 0 || abut_scene_time(self->scene) < self->end_time;
 }
 
 void projective_hold(const projective *self, abut_mat3 linear, abut_mat3 angular)
@@ -29,8 +41,7 @@ typedef struct fixed {
     projective common;
     abut_mat3 freedom[2]; /* linear and angular; zeros at first */
     bool all, stop;
-    abut_reals directions;
-    abut_vec3 normal;
+    abut_reals directions, normal;
     double low, high;
     region region;
 } fixed;
@@ -38,18 +49,22 @@ typedef struct fixed {
 static void hold(void *data)
 {
     const fixed *self = data;
-    projective_hold(&self->common, self->freedom[0], self->freedom[1]);
+    if (projective_acts(&self->common))
+        projective_hold(&self->common, self->freedom[0], self->freedom[1]);
 }
 
 static void impose(void *data)
 {
     const fixed *self = data;
     const abut_state *state = self->common.state;
-    for (size_t k = 0; k < self->common.indices.count && self->stop; k++)
-        for (size_t part = 0; part <= state->rigid; part++) {
-            abut_vec3 *v = &state->v[part * state->count + self->common.indices.at[k]];
-            *v = abut_apply(self->freedom[part], *v);
-        }
+    if (!self->stop || !projective_acts(&self->common))
+        return;
+    for (size_t k = 0; k < self->common.indices.count; k++) {
+        abut_vec3 *v = &state->v[self->common.indices.at[k]];
+        v[0] = abut_apply(self->freedom[0], v[0]);
+        if (state->rigid)
+            v[state->count] = abut_apply(self->freedom[1], v[state->count]);
+    }
 }
 
 static bool fixed_finish(abut_component *component)
@@ -86,15 +101,18 @@ static bool plane_finish(abut_component *component)
     fixed *self = component->self;
     if (!projective_start(component))
         return false;
-    if (abut_square(self->normal) == 0)
+    if (self->normal.count != 3 && self->normal.count != 7)
+        return abut_error(component, "direction", "direction has %zu values; write three: x y z", self->normal.count);
+    const abut_vec3 normal = abut_vec(self->normal.at[0], self->normal.at[1], self->normal.at[2]);
+    if (abut_square(normal) == 0)
         return abut_error(component, "direction", "the plane has no normal; give it a direction");
     const abut_state *state = self->common.state;
     for (uint32_t i = 0; i < state->count; i++)
-        if (abut_dot(state->x[i], self->normal) > self->low && abut_dot(state->x[i], self->normal) < self->high)
+        if (abut_dot(state->x[i], normal) > self->low && abut_dot(state->x[i], normal) < self->high)
             ABUT_PUSH(self->common.indices, i);
     if (self->common.indices.count == 0)
         abut_warn(component, NULL, "it holds no point; check dmin and dmax, or give indices");
-    const abut_vec3 unit = abut_unit(self->normal);
+    const abut_vec3 unit = abut_unit(normal);
     self->freedom[0] = abut_mat_madd(abut_mat_uniform(1), -1, abut_mat_outer(unit, unit));
     self->freedom[1] = abut_mat_uniform(1);
     return true;
@@ -105,8 +123,7 @@ static bool box_finish(abut_component *component)
     fixed *self = component->self;
     if (!projective_start(component))
         return false;
-    if (self->region.boxes.count + self->region.turned.count == 0)
-        return abut_error(component, NULL, "it has no box; add box=\"X0 Y0 Z0 X1 Y1 Z1\"");
+    region_start(&self->region, component);
     for (uint32_t i = 0; i < self->common.state->count; i++)
         if (region_holds(&self->region, self->common.state->rest_x[i]))
             ABUT_PUSH(self->common.indices, i);
@@ -115,34 +132,46 @@ static bool box_finish(abut_component *component)
     return true;
 }
 
-static const abut_attribute fixed_attributes[] = {
+static const abut_attribute choice_attributes[] = {
     {"indices", ABUT_FIELD(fixed, common.indices), "0", NULL, "The points"},
     {"fixAll", ABUT_FIELD(fixed, all), "0", NULL, "Take every point"},
-    {"activate_projectVelocity", ABUT_FIELD(fixed, stop), "0", NULL,
-     "Also stop them; otherwise they keep their first velocity", .aliases = "projectVelocity"},
-    ABUT_INCLUDE(abut_state_link_attributes, fixed, common.link),
+    ABUT_INCLUDE(projective_attributes, fixed, common),
+    {0},
+};
+
+#define STOP(name) \
+    { \
+        name, ABUT_FIELD(fixed, stop), "0", NULL, "Also stop them; otherwise they keep their first velocity" \
+    }
+
+static const abut_attribute fixed_attributes[] = {
+    {.include = choice_attributes},
+    STOP("activate_projectVelocity"),
     {0},
 };
 
 static const abut_attribute partial_attributes[] = {
     {"fixedDirections", ABUT_FIELD(fixed, directions), NULL, NULL,
      "1 or 0 for x, y and z, and for frames then for each turn; by default all 1"},
-    {.include = fixed_attributes},
+    {.include = choice_attributes},
+    STOP("projectVelocity"),
+    ABUT_WITHOUT_EFFECT("activate_projectVelocity", "0", "write projectVelocity"),
     {0},
 };
 
 static const abut_attribute plane_attributes[] = {
-    {"direction", ABUT_FIELD(fixed, normal), "0 0 0", NULL, "The normal of the planes in which the points slide"},
+    {"direction", ABUT_FIELD(fixed, normal), "0 0 0", NULL,
+     "The normal of the planes in which the points slide; a quaternion after it has no effect"},
     {"indices", ABUT_FIELD(fixed, common.indices), NULL, NULL, "The points"},
     {"dmin", ABUT_FIELD(fixed, low), "0", "m", "Also take each point whose position . direction is above this"},
     {"dmax", ABUT_FIELD(fixed, high), "0", "m", "and below this"},
-    ABUT_INCLUDE(abut_state_link_attributes, fixed, common.link),
+    ABUT_INCLUDE(projective_attributes, fixed, common),
     {0},
 };
 
 static const abut_attribute box_attributes[] = {
     ABUT_INCLUDE(region_attributes, fixed, region),
-    ABUT_INCLUDE(abut_state_link_attributes, fixed, common.link),
+    ABUT_INCLUDE(projective_attributes, fixed, common),
     {0},
 };
 

@@ -5,7 +5,8 @@ enum { BOX_VALUES = 6, TURNED_VALUES = 10 };
 
 const abut_attribute region_attributes[] = {
     {"box", ABUT_FIELD(region, boxes), NULL, NULL,
-     "Two opposite corners for each box, in m; their faces count as inside", .width = BOX_VALUES},
+     "Two opposite corners for each box, in m; their faces count as inside. By default the unit cube",
+     .width = BOX_VALUES},
     {"orientedBox", ABUT_FIELD(region, turned), NULL, "m",
      "For each, three corners in a row of its middle section, and its whole depth", .width = TURNED_VALUES},
     {0},
@@ -16,14 +17,30 @@ static bool is_between(double value, double a, double b)
     return value >= abut_min(a, b) && value <= abut_max(a, b);
 }
 
+/* Between the planes through a and b with this normal. */
+static bool is_in_slab(abut_vec3 point, abut_vec3 normal, abut_vec3 a, abut_vec3 b)
+{
+    return is_between(abut_dot(point, normal), abut_dot(a, normal), abut_dot(b, normal));
+}
+
+/* Its section is a parallelogram. */
 static bool turned_box_holds(const double *box, abut_vec3 point)
 {
     const abut_vec3 first = abut_vec(box[0], box[1], box[2]), second = abut_vec(box[3], box[4], box[5]),
                     third = abut_vec(box[6], box[7], box[8]);
     const abut_vec3 normal = abut_triangle_normal(first, second, third);
-    return is_between(abut_line_parameter(first, second, point), 0, 1) &&
-           is_between(abut_line_parameter(second, third, point), 0, 1) &&
+    return abut_square(abut_cross(abut_sub(second, first), abut_sub(third, first))) > 0 &&
+           is_in_slab(point, abut_cross(normal, abut_sub(second, first)), second, third) &&
+           is_in_slab(point, abut_cross(normal, abut_sub(third, second)), first, second) &&
            fabs(abut_dot(abut_sub(point, first), normal)) <= fabs(box[9]) / 2;
+}
+
+void region_start(region *self, const abut_component *component)
+{
+    if (abut_is_set(component, "box") || abut_is_set(component, "orientedBox"))
+        return;
+    for (int k = 0; k < BOX_VALUES; k++)
+        ABUT_PUSH(self->boxes, k < 3 ? 0.0 : 1.0);
 }
 
 bool region_holds(const region *self, abut_vec3 point)
@@ -51,18 +68,27 @@ typedef struct box_roi {
     region region;
     abut_reals positions;
     abut_indices elements[ABUT_ELEMENT_KINDS];
-    bool strict;
+    bool strict, wanted[ABUT_ELEMENT_KINDS];
     share shares[2]; /* outside, inside */
     int32_t count;
 } box_roi;
+
+/* By its template, or without one by the nearest state. */
+static bool is_of_frames(const abut_component *component)
+{
+    const char *written = abut_written(component, "template");
+    const abut_component *state = abut_find(component->node, ABUT_STATE_ID, ABUT_UP);
+    if (!written && state)
+        written = abut_written(state, "template");
+    return written && abut_word_among(abut_word_of(written), "Rigid3d Rigid3 Rigid3f Rigid");
+}
 
 /* The given positions; or the rest positions of the node's state; or those of its loader; or of a state above. */
 static bool find_points(const abut_component *component, abut_points *points)
 {
     const box_roi *self = component->self;
-    const char *written = abut_written(component, "template");
     if (self->positions.count > 0) {
-        const size_t width = written && abut_word_among(abut_word_of(written), "Rigid3d Rigid3 Rigid3f Rigid") ? 7 : 3;
+        const size_t width = is_of_frames(component) ? 7 : 3;
         for (const double *at = self->positions.at; at + width <= self->positions.at + self->positions.count;
              at += width)
             ABUT_PUSH(*points, abut_vec(at[0], at[1], at[2]));
@@ -100,7 +126,8 @@ static bool init(abut_component *component)
 {
     box_roi *self = component->self;
     abut_points points = {0};
-    abut_component *topology = abut_find(component->node, ABUT_TOPOLOGY_ID, ABUT_UP);
+    abut_component *topology = abut_find(component->node, ABUT_TOPOLOGY_ID, ABUT_HERE);
+    region_start(&self->region, component);
     if (!find_points(component, &points) || (topology && !abut_ready(topology)))
         return false;
     for (uint32_t i = 0; i < points.count; i++) {
@@ -117,7 +144,7 @@ static bool init(abut_component *component)
                                        ? &self->elements[kind]
                                        : &((abut_topology *)topology->self)->elements[kind];
         const uint32_t size = abut_corners(kind);
-        for (uint32_t e = 0; e < list->count / size; e++) {
+        for (uint32_t e = 0; e < list->count / size && self->wanted[kind]; e++) {
             const uint32_t *corners = list->at + (size_t)e * size;
             share *side = &self->shares[element_is_in(self, &points, corners, size)];
             ABUT_PUSH(side->numbers[kind], e);
@@ -132,10 +159,23 @@ static bool init(abut_component *component)
     { \
         name, ABUT_FIELD(box_roi, member), NULL, NULL, help, .flags = ABUT_RESULT \
     }
-#define OF_KIND(kind, one, many) \
-    {many, ABUT_FIELD(box_roi, elements[kind]), NULL, NULL, "To be tested; by default the topology's"}, \
+#define OF_KIND(kind, one, many, capital, other, other_capital, other_inside) \
+    {many, \
+     ABUT_FIELD(box_roi, elements[kind]), \
+     NULL, \
+     NULL, \
+     "To be tested; by default those of the node's topology", \
+     .aliases = (other)}, \
+        {"compute" capital,         ABUT_FIELD(box_roi, wanted[kind]), "1", NULL, "0 leaves their lists empty", \
+         .aliases = (other_capital)}, \
         RESULT(one "Indices", shares[1].numbers[kind], "The numbers of those inside"), \
-        RESULT(many "InROI", shares[1].elements[kind], "Their corners"), \
+        {many "InROI", \
+         ABUT_FIELD(box_roi, shares[1].elements[kind]), \
+         NULL, \
+         NULL, \
+         "Their corners", \
+         .flags = ABUT_RESULT, \
+         .aliases = (other_inside)}, \
         RESULT(one "OutIndices", shares[0].numbers[kind], "The numbers of the rest"), \
         RESULT(many "OutROI", shares[0].elements[kind], "Their corners")
 
@@ -151,11 +191,11 @@ static const abut_attribute attributes[] = {
     RESULT("nbIndices", count, "Their number"),
     RESULT("indicesOut", shares[0].indices, "The rest"),
     RESULT("pointsOutROI", shares[0].points, "Their positions"),
-    OF_KIND(ABUT_EDGE, "edge", "edges"),
-    OF_KIND(ABUT_TRIANGLE, "triangle", "triangles"),
-    OF_KIND(ABUT_QUAD, "quad", "quads"),
-    OF_KIND(ABUT_TETRAHEDRON, "tetrahedron", "tetrahedra"),
-    OF_KIND(ABUT_HEXAHEDRON, "hexahedron", "hexahedra"),
+    OF_KIND(ABUT_EDGE, "edge", "edges", "Edges", NULL, NULL, NULL),
+    OF_KIND(ABUT_TRIANGLE, "triangle", "triangles", "Triangles", NULL, NULL, NULL),
+    OF_KIND(ABUT_QUAD, "quad", "quads", "Quads", "quad", "computeQuad", "quadInROI"),
+    OF_KIND(ABUT_TETRAHEDRON, "tetrahedron", "tetrahedra", "Tetrahedra", NULL, NULL, NULL),
+    OF_KIND(ABUT_HEXAHEDRON, "hexahedron", "hexahedra", "Hexahedra", NULL, NULL, NULL),
     {0},
 };
 
@@ -164,6 +204,6 @@ const abut_component_type box_roi_type = {
     .help = "Lists the points and elements in some boxes, once, for other components to link to",
     .self_size = sizeof(box_roi),
     .attributes = attributes,
-    .quiet = "computeEdges computeTriangles computeQuad computeQuads computeTetrahedra computeHexahedra doUpdate",
+    .quiet = "doUpdate",
     .init = init,
 };

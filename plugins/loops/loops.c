@@ -120,6 +120,16 @@ static const char *free_motion_lacks(const void *data, abut_response_kind kind)
     return NULL;
 }
 
+/* As in SOFA, what a projective constraint holds is at rest while contacts and joints are solved. */
+static void predict(abut_state *root, double h)
+{
+    for (size_t k = 0; k < root->holds.count; k++) {
+        const abut_hold *hold = &root->holds.at[k];
+        root->v[hold->slot] = abut_apply(hold->freedom, root->v[hold->slot]);
+    }
+    abut_state_predict(root, h);
+}
+
 static void free_motion_step(void *data, abut_scene *scene, double h)
 {
     const loop *self = data;
@@ -129,7 +139,7 @@ static void free_motion_step(void *data, abut_scene *scene, double h)
     abut_state *const *roots = abut_scene_roots(scene, &count, &slots);
     for (size_t i = 0; i < count; i++)
         if (roots[i]->home)
-            abut_state_predict(roots[i], h);
+            predict(roots[i], h);
     functions_of(self->solver)->solve(self->solver->self, scene, h, self->velocities_first);
 }
 

@@ -27,6 +27,7 @@ modules_multipliers_la_SOURCES = \
 	plugins/solvers/multipliers/problem.c \
 	plugins/solvers/multipliers/problem.h \
 	plugins/solvers/multipliers/projection.c \
+	plugins/solvers/multipliers/redundant.c \
 	plugins/solvers/multipliers/rows.c \
 	plugins/solvers/multipliers/solvers.c \
 	plugins/solvers/multipliers/uncoupled.c

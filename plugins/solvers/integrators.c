@@ -104,6 +104,11 @@ typedef struct tableau {
 static void runge_kutta(const tableau *method, abut_system *system, double h)
 {
     const size_t bytes = system->slots * sizeof(abut_vec3);
+    bool constrained = false;
+    for (size_t r = 0; r < system->roots.count; r++)
+        constrained |= system->roots.at[r]->constraints.count > 0;
+    if (constrained) /* a path is imposed for this step's time in the first stage too */
+        abut_system_settle(system);
     const abut_poses start = abut_system_save(system);
     abut_vec3 *start_v = abut_system_vector(system), *v = abut_system_vector(system), *a = abut_system_vector(system);
     abut_vec3 *mean_v = memset(abut_system_vector(system), 0, bytes), *end_v = abut_system_vector(system);

@@ -43,9 +43,11 @@ typedef struct abut_interaction {
 
 typedef struct abut_joints {
     abut_point_pairs pairs;
-    const abut_vec3 *offset; /* for each pair, where the second point stays relative to the first */
-    const abut_quat *turn;   /* between frames, the second's orientation in the first; NULL to leave them free */
-    abut_vec3 *memory;       /* for each pair, where the solver keeps its first guess; NULL to start from no force */
+    /* For each pair, where the second point stays relative to the first; with `turn`, then also by what angles. */
+    const abut_vec3 *offset;
+    const abut_quat *turn; /* between frames, the second's orientation in the first; NULL to leave them free */
+    abut_vec3 *memory;     /* for each pair, where the solver keeps its first guess; NULL to start from no force */
+    double caution;        /* the part of each correction that a sweep leaves undone, from 0 to 1 */
 } abut_joints;
 
 /* Called at the start of every step, in document order. */

@@ -27,8 +27,8 @@ static abut_vec3 close_joint(const problem *task, size_t index, double first_res
     const block_detail *detail = &task->details[index];
     abut_vec3 residual = abut_vec(first_residual, detail->violation.y, detail->violation.z);
     add_across(task, &task->blocks[index], &residual.y, &residual.z);
-    residual = abut_madd(residual, detail->regularisation, detail->multipliers);
-    return abut_sub(detail->multipliers, abut_apply(task->inverses[index], residual));
+    residual = abut_add(residual, abut_times(detail->regularisation, detail->multipliers));
+    return abut_madd(detail->multipliers, -task->shares[index], abut_apply(task->inverses[index], residual));
 }
 
 /* The multipliers that satisfy one contact if the others stay as they are. */
@@ -37,13 +37,12 @@ LANES_INLINE abut_vec3 project(const problem *task, size_t index, double normal_
     const block *head = &task->blocks[index];
     const block_detail *detail = &task->details[index];
     const abut_vec3 old = detail->multipliers;
-    const double regularisation = detail->regularisation;
-    const double pressure = old.x - (normal_residual + regularisation * old.x) * detail->normal_step;
+    const abut_vec3 yield = abut_times(detail->regularisation, old);
+    const double pressure = old.x - (normal_residual + yield.x) * detail->normal_step;
     if (pressure <= 0 || detail->friction <= 0)
         return abut_vec(abut_max(pressure, 0), 0, 0);
 
-    abut_vec3 slip =
-        abut_madd(abut_madd(detail->violation, regularisation, old), pressure - old.x, detail->compliance.x);
+    abut_vec3 slip = abut_madd(abut_add(detail->violation, yield), pressure - old.x, detail->compliance.x);
     add_across(task, head, &slip.y, &slip.z);
     const double y = old.y - detail->tangent_step * slip.y, z = old.z - detail->tangent_step * slip.z;
     const double limit = detail->friction * pressure, square = y * y + z * z;
@@ -151,13 +150,19 @@ void gauss_seidel(const problem *task, const sweep_rules *rules)
     sweeping work = {task, rules, ABUT_SCRATCH_ZEROED(bool, task->island_count)};
     search own = {rules->conjugate ? ABUT_SCRATCH_ZEROED(abut_vec3, task->count) : NULL, 0};
     const size_t grain = abut_grain(task->island_count, task->count, TASK_CONTACTS);
+    if (rules->conjugate || rules->relaxation != 1)
+        relax(task, 1);
     for (int32_t iteration = 0; iteration < rules->iterations && task->island_count > 0; iteration++) {
-        if (rules->conjugate && iteration > 0)
-            accelerate(&work, &own);
-        else if (rules->conjugate || rules->relaxation != 1)
-            relax(task, iteration == 0 ? 1 : rules->relaxation);
         const double error = abut_parallel_sum(task->island_count, grain, sweep_islands, &work);
-        if (error == 0 || (!rules->each && !(error >= rules->tolerance) && (iteration > 0 || !rules->conjugate)))
+        const bool may_stop = iteration > 0 || !rules->conjugate;
+        if (!rules->conjugate && rules->relaxation != 1)
+            relax(task, rules->relaxation);
+        if (may_stop && (error == 0 || (!rules->each && !(error >= rules->tolerance))))
+            break;
+        if (!rules->conjugate)
+            continue;
+        accelerate(&work, &own);
+        if (may_stop && sqrt(own.last_square) < rules->tolerance) /* the multipliers have stopped changing */
             break;
     }
 }

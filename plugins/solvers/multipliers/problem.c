@@ -101,6 +101,7 @@ problem problem_build(abut_scene *scene, problem_setup setup)
     task.blocks = ABUT_SCRATCH(block, task.count);
     task.details = ABUT_SCRATCH(block_detail, task.count);
     task.inverses = ABUT_SCRATCH(abut_mat3, task.joints);
+    task.shares = ABUT_SCRATCH(double, task.joints);
     task.slots = ABUT_SCRATCH(uint32_t, work.room);
     task.normals = ABUT_SCRATCH(double4, work.room);
     task.others = ABUT_SCRATCH(slot_rows, work.room);

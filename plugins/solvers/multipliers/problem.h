@@ -56,12 +56,12 @@ typedef struct block_detail {
     abut_mat3 compliance;
     double normal_step, tangent_step; /* the multiplier that undoes a unit of violation */
     double friction, tolerance;
-    abut_mat3 axes;        /* in the world */
-    abut_contact *contact; /* NULL for a joint */
-    abut_vec3 *memory;     /* from step to step; may be NULL */
-    double impulse;        /* N s for each unit of multiplier */
-    double regularisation;
-    bool unanswered; /* it has coupled slots, whose answers are not sought until it first acts */
+    abut_mat3 axes;           /* in the world */
+    abut_contact *contact;    /* NULL for a joint */
+    abut_vec3 *memory;        /* from step to step; may be NULL */
+    double impulse;           /* N s for each unit of multiplier */
+    abut_vec3 regularisation; /* added to the diagonal of its rows */
+    bool unanswered;          /* it has coupled slots, whose answers are not sought until it first acts */
     far_answers far[2];
 } block_detail;
 
@@ -70,6 +70,7 @@ typedef struct problem {
     abut_scene *scene;
     size_t count, joints, rows; /* the joints come first */
     abut_mat3 *inverses;        /* of their compliances */
+    double *shares;             /* of their corrections, that a sweep makes */
     block *blocks;
     block_detail *details;
     uint32_t *slots; /* of the scene */
@@ -98,6 +99,17 @@ void rows_of_joint(const problem *task, size_t index, const abut_joints *joints,
                    abut_term *terms);
 /* Sets a block's compliance from the answers of its own slots. */
 void rows_weigh(const problem *task, size_t index);
+/* Adds to the diagonal of a block that has been weighed. */
+void rows_regularise(const problem *task, size_t index, abut_vec3 term);
+
+/* redundant.c */
+typedef struct redundancy {
+    double value_floor;  /* an eigenvalue below this part of the greatest counts as 0 */
+    double vector_floor; /* an entry of its unit vector above this marks a row */
+} redundancy;
+
+/* Regularises only the rows that nearly depend on others. It forms the whole matrix, and takes cubic time. */
+void regularise_redundant(const problem *task, double term, redundancy rule);
 
 /* coupling.c */
 void couplings_find(problem *task);

@@ -159,7 +159,22 @@ static void add_side(const problem *task, size_t index, const side *own, double 
             gained += term->weight * root->mass[term->index] * compliance_of(task, root, term->index).x.x;
     }
     detail->impulse = gained > 0 ? gained * factors.velocity : factors.impulse;
-    detail->regularisation += factors.regularisation;
+    detail->regularisation = abut_madd(detail->regularisation, factors.regularisation, abut_vec(1, 1, 1));
+}
+
+static void add_to_diagonal(const problem *task, size_t index, abut_vec3 term)
+{
+    block_detail *detail = &task->details[index];
+    abut_mat3 *w = &detail->compliance;
+    const abut_vec3 before = abut_vec(w->x.x, w->y.y, w->z.z);
+    w->x.x += term.x;
+    w->y.y += term.y;
+    w->z.z += term.z;
+    if (index < task->joints)
+        task->inverses[index] = abut_mat_invert_symmetric(*w, 1e-12 * (before.x + before.y + before.z));
+    const double across = w->y.y + w->z.z;
+    detail->normal_step = task->blocks[index].count > 0 ? 1 / w->x.x : 0;
+    detail->tangent_step = across > 1e-14 * before.x ? 2 / across : 0;
 }
 
 void rows_weigh(const problem *task, size_t index)
@@ -179,15 +194,16 @@ void rows_weigh(const problem *task, size_t index)
     const abut_vec3 normal = abut_vec(double4_sum3(nn), double4_sum3(nt), double4_sum3(ns));
     const abut_mat3 own = abut_mat_columns(normal, abut_vec(normal.y, double4_sum3(tt), double4_sum3(ts)),
                                            abut_vec(normal.z, double4_sum3(ts), double4_sum3(ss)));
-    detail->compliance = abut_mat_madd(own, 1, abut_mat_uniform(detail->regularisation));
-    if (index < task->joints)
-        task->inverses[index] = abut_mat_invert_symmetric(detail->compliance, 1e-12 * (own.x.x + own.y.y + own.z.z));
-    else if (own.x.x <=
-             1e-14 * (own.y.y + own.z.z)) /* it cannot move along the normal, and would take an endless force */
-        head->count = 0;
-    const double across = detail->compliance.y.y + detail->compliance.z.z;
-    detail->normal_step = head->count > 0 ? 1 / detail->compliance.x.x : 0;
-    detail->tangent_step = across > 1e-14 * own.x.x ? 2 / across : 0;
+    if (index >= task->joints && own.x.x <= 1e-14 * (own.y.y + own.z.z))
+        head->count = 0; /* it cannot move along the normal, and would take an endless force */
+    detail->compliance = own;
+    add_to_diagonal(task, index, detail->regularisation);
+}
+
+void rows_regularise(const problem *task, size_t index, abut_vec3 term)
+{
+    task->details[index].regularisation = abut_add(task->details[index].regularisation, term);
+    add_to_diagonal(task, index, term);
 }
 
 static abut_mat3 axes_for(abut_vec3 normal)
@@ -204,7 +220,7 @@ static void start_block(const problem *task, size_t index, abut_mat3 axes, abut_
     detail->violation = violation;
     detail->multipliers = detail->before_sweep = abut_zero();
     detail->impulse = 0;
-    detail->regularisation = task->setup.regularisation;
+    detail->regularisation = abut_scale(task->setup.regularisation, abut_vec(1, 1, 1));
     detail->unanswered = false;
     detail->far[0] = detail->far[1] = (far_answers){0};
     task->blocks[index] = (block){violation.x, 0, task->blocks[index].first, 0};
@@ -249,16 +265,17 @@ void rows_of_joint(const problem *task, size_t index, const abut_joints *joints,
     const side a = study_side(task, &first, false, terms), b = study_side(task, &second, false, terms + a.count);
     abut_vec3 apart =
         abut_sub(abut_add(abut_anchor_position(&second), b.moved), abut_add(abut_anchor_position(&first), a.moved));
-    apart = abut_sub(apart, joints->offset[pair]);
     if (of_turn)
         apart = abut_quat_angles(
             abut_quat_mul(free_orientation(&second, &b),
                           abut_quat_inverse(abut_quat_mul(free_orientation(&first, &a), joints->turn[pair]))));
+    apart = abut_sub(apart, joints->offset[joints->turn ? 2 * pair + of_turn : pair]);
     block_detail *detail = &task->details[index];
     start_block(task, index, abut_mat_uniform(1),
                 abut_scale(task->setup.violation == OF_POSITIONS ? 1 : 1 / task->setup.h, apart));
     detail->friction = HUGE_VAL;
     detail->tolerance = 0;
+    task->shares[index] = 1 - joints->caution;
     detail->contact = NULL;
     detail->memory = joints->memory && !of_turn ? &joints->memory[pair] : NULL;
     add_sides(task, index, &a, &b, of_turn);

@@ -11,6 +11,8 @@ typedef struct solver {
     double mu, least_compliance, greatest_multiplier;
     bool warm_start;
     uint32_t method;
+    bool only_redundant;
+    redundancy redundancy;
     abut_components joints;
 } solver;
 
@@ -43,8 +45,9 @@ static void remember(const problem *task, size_t count)
 
 static problem build(const solver *self, abut_scene *scene, double h, bool in_velocities, double friction)
 {
-    return problem_build(scene, (problem_setup){ABUT_BY_MULTIPLIER, in_velocities ? OF_VELOCITIES : OF_POSITIONS, h,
-                                                friction, self->regularisation, .joints = self->joints});
+    return problem_build(scene,
+                         (problem_setup){ABUT_BY_MULTIPLIER, in_velocities ? OF_VELOCITIES : OF_POSITIONS, h, friction,
+                                         self->only_redundant ? 0 : self->regularisation, .joints = self->joints});
 }
 
 static void solve(const solver *self, const problem *task, const sweep_rules *rules)
@@ -61,6 +64,8 @@ static void generic_solve(void *data, abut_scene *scene, double h, bool in_veloc
 {
     const solver *self = data;
     const problem task = build(self, scene, h, in_velocities, -1);
+    if (self->only_redundant && self->regularisation > 0)
+        regularise_redundant(&task, self->regularisation, self->redundancy);
     const double tolerance = self->tolerance * (self->scale_tolerance && !self->each ? (double)task.rows : 1);
     solve(self, &task,
           &(sweep_rules){self->iterations, tolerance, tolerance, self->each, .by_terms = true,
@@ -107,7 +112,12 @@ static const abut_attribute gauss_seidel_attributes[] = {
     {"allVerified", ABUT_FIELD(solver, each), "0", NULL, "Apply the tolerance to each contact"},
     {"sor", ABUT_FIELD(solver, relaxation), "1", NULL, "Scales the change of each sweep", .flags = ABUT_POSITIVE,
      .most = 2},
-    ABUT_LACKING("useSVDForRegularization", "0", "remove it, and regularizationTerm applies to every row"),
+    {"useSVDForRegularization", ABUT_FIELD(solver, only_redundant), "0", NULL,
+     "Regularise only the rows that nearly depend on others. Its cost grows as the cube of the rows"},
+    {"svdSingularValueNullSpaceCriteriaFactor", ABUT_FIELD(solver, redundancy.value_floor), "0.01", NULL,
+     "A singular value below this part of the greatest shows such rows", .flags = ABUT_NOT_NEGATIVE},
+    {"svdSingularVectorNullSpaceCriteriaFactor", ABUT_FIELD(solver, redundancy.vector_floor), "0.001", NULL,
+     "They are those whose entry in its vector is above this", .flags = ABUT_NOT_NEGATIVE},
     {0},
 };
 
@@ -118,9 +128,7 @@ static const abut_attribute gauss_seidel_attributes[] = {
         sizeof(abut_constraint_solver), ABUT_BY_MULTIPLIER, solve \
     }
 
-#define GENERIC_QUIET \
-    "computeConstraintForces computeGraphs multithreading constraintCorrections unbuilt " \
-    "svdSingularValueNullSpaceCriteriaFactor svdSingularVectorNullSpaceCriteriaFactor"
+#define GENERIC_QUIET "computeConstraintForces computeGraphs multithreading constraintCorrections unbuilt"
 
 const abut_component_type gauss_seidel_type = {
     .name = "BlockGaussSeidelConstraintSolver",
