@@ -113,12 +113,13 @@ static bool subset_init(abut_component *component)
         return false;
     if (!self->common.output)
         return true;
-    if (self->indices.count == 0 && self->first >= 0 && self->last >= 0) {
-        if (self->last < self->first || (size_t)self->last >= self->common.input->count)
-            return abut_error(component, "last", "last is %d; it must lie from first to %zu", self->last,
-                              self->common.input->count - 1);
-        for (int32_t i = self->first; i <= self->last; i++)
-            ABUT_PUSH(self->indices, (uint32_t)i);
+    if (self->indices.count == 0 && self->first >= 0) {
+        const size_t count = self->common.input->count,
+                     end = self->last >= 0 && (size_t)self->last < count ? (size_t)self->last + 1 : count;
+        if ((size_t)self->first >= end)
+            return abut_error(component, "first", "first is %d; it must lie below %zu", self->first, end);
+        for (uint32_t i = (uint32_t)self->first; i < end; i++)
+            ABUT_PUSH(self->indices, i);
     }
     if ((self->indices.count == 0 && !match_by_position(component)) ||
         !abut_state_check(self->common.input, component, "indices"))
@@ -133,11 +134,10 @@ static const abut_attribute subset_attributes[] = {
     ABUT_INCLUDE(mapping_attributes, subset, common),
     {"indices", ABUT_FIELD(subset, indices), NULL, NULL, "For each point of the output, that of the input"},
     {"first", ABUT_FIELD(subset, first), "-1", NULL, "Instead, the input's points from this one"},
-    {"last", ABUT_FIELD(subset, last), "-1", NULL, "to this one"},
+    {"last", ABUT_FIELD(subset, last), "-1", NULL, "to this one, or to the end"},
     {"radius", ABUT_FIELD(subset, radius), "1e-5", "m", "Otherwise each takes the nearest that is this close",
      .flags = ABUT_NOT_NEGATIVE},
     {"ignoreNotFound", ABUT_FIELD(subset, ignore_missing), "0", NULL, "One that finds none takes point 0"},
-    ABUT_LACKING("resizeToModel", "0", "remove it"),
     {0},
 };
 
@@ -147,6 +147,6 @@ const abut_component_type subset_mapping_type = {
     .old_names = "SurfaceIdentityMapping",
     .self_size = sizeof(subset),
     .attributes = subset_attributes,
-    .quiet = MAPPING_QUIET " topology handleTopologyChange",
+    .quiet = MAPPING_QUIET " topology handleTopologyChange resizeToModel",
     .init = subset_init,
 };

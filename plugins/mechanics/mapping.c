@@ -13,8 +13,8 @@ const abut_attribute mapping_attributes[] = {
     {"isMechanical", ABUT_FIELD(mapping, mechanical), "1", NULL,
      "0 keeps the output's forces, masses and contacts from reaching the input"},
     {"mapForces", ABUT_FIELD(mapping, forces), "1", NULL, "As isMechanical"},
-    {"mapConstraints", ABUT_FIELD(mapping, constraints), "1", NULL, "As isMechanical"},
-    {"mapMasses", ABUT_FIELD(mapping, masses), "1", NULL, "As isMechanical"},
+    {"mapConstraints", ABUT_FIELD(mapping, constraints), "1", NULL, "Has no effect of its own"},
+    {"mapMasses", ABUT_FIELD(mapping, masses), "1", NULL, "Has no effect of its own"},
     {"applyRestPosition", ABUT_FIELD(mapping, map_rest), "0", NULL, "Also map the rest positions"},
     {0},
 };
@@ -70,9 +70,8 @@ bool mapping_drive(const abut_component *component, size_t count, abut_map map)
     const mapping *self = component->self;
     const bool one_way = !self->mechanical || !self->forces;
     if (!one_way && !(self->constraints && self->masses))
-        return abut_error(
-            component, self->masses ? "mapConstraints" : "mapMasses",
-            "Abut passes on forces, constraints and masses together; use isMechanical=\"0\" to pass none");
+        abut_warn(component, self->masses ? "mapConstraints" : "mapMasses",
+                  "constraints and masses are passed on whenever forces are; use isMechanical=\"0\" to pass none");
     if (!abut_state_drive(component, self->output, self->input, count, map, one_way))
         return false;
     for (uint32_t pass = 0; pass < 2 && self->map_rest; pass++) {

@@ -4,7 +4,7 @@
 typedef struct mesh_mass {
     abut_component *link, *topology, *geometry;
     double total;
-    abut_reals density, each;
+    abut_reals density, each, of_edges;
     const char *file;
     bool at_rest, lumped;
 } mesh_mass;
@@ -34,6 +34,14 @@ static double measure(const abut_vec3 *x, abut_element kind, const uint32_t *cor
     return sum;
 }
 
+static void couple(abut_state *state, uint32_t a, uint32_t b, double mass)
+{
+    if (a == b)
+        return;
+    const uint32_t edge = abut_state_couple(state, a, b);
+    state->edges.at[edge].mass += mass;
+}
+
 /* The corners share the mass equally. Unless it is lumped, a part of it couples the ends of each edge. */
 static void spread(abut_state *state, abut_element kind, const uint32_t *corners, double mass, bool lumped)
 {
@@ -43,12 +51,16 @@ static void spread(abut_state *state, abut_element kind, const uint32_t *corners
     for (uint32_t k = 0; k < abut_corners(kind); k++)
         abut_state_add_mass(state, corners[k], mass / abut_corners(kind), abut_mat_uniform(mass / abut_corners(kind)));
     const char *cursor = edges[kind];
-    for (abut_word ends; !lumped && abut_word_next(&cursor, &ends);) {
-        const uint32_t a = corners[ends.at[0] - '0'], b = corners[ends.at[1] - '0'];
-        const uint32_t edge = a != b ? abut_state_couple(state, a, b) : ABUT_NONE;
-        if (edge != ABUT_NONE)
-            state->edges.at[edge].mass += coupling[kind] * mass;
-    }
+    for (abut_word ends; !lumped && abut_word_next(&cursor, &ends);)
+        couple(state, corners[ends.at[0] - '0'], corners[ends.at[1] - '0'], coupling[kind] * mass);
+}
+
+static abut_element highest_kind(const abut_topology *mesh)
+{
+    abut_element kind = ABUT_HEXAHEDRON;
+    while (kind > ABUT_EDGE && mesh->elements[kind].count == 0)
+        kind--;
+    return kind;
 }
 
 static bool spread_over_mesh(const abut_component *component, abut_state *state, bool by_total)
@@ -60,9 +72,7 @@ static bool spread_over_mesh(const abut_component *component, abut_state *state,
                  : NULL;
     if (!mesh)
         return false;
-    abut_element kind = ABUT_HEXAHEDRON;
-    while (kind > ABUT_EDGE && mesh->elements[kind].count == 0)
-        kind--;
+    const abut_element kind = highest_kind(mesh);
     const size_t count = abut_topology_count(mesh, kind);
     if (!by_total && self->density.count != 1 && self->density.count != count)
         return abut_error(component, "massDensity",
@@ -101,6 +111,33 @@ static bool give_listed(const abut_component *component, abut_state *state)
     return true;
 }
 
+/* The entries of the matrix itself. Lumping multiplies the diagonal by the ratio of a row's sum to it. */
+static bool give_entries(const abut_component *component, abut_state *state)
+{
+    const mesh_mass *self = component->self;
+    const abut_topology *mesh = abut_topology_need(component, self->topology, state);
+    if (!mesh)
+        return false;
+    const size_t edges = self->lumped ? 0 : abut_topology_count(mesh, ABUT_EDGE);
+    if (self->each.count != state->count || state->rigid)
+        return abut_error(component, "vertexMass", "vertexMass has %zu values; give one for each of %zu particles",
+                          self->each.count, state->count);
+    if (!self->lumped && self->of_edges.count != edges)
+        return abut_error(component, "edgeMass",
+                          "edgeMass has %zu values; give one for each of the %zu edges, or set lumping=\"1\"",
+                          self->of_edges.count, edges);
+    const double ratio = !self->lumped ? 1 : highest_kind(mesh) >= ABUT_TETRAHEDRON ? 2.5 : 2;
+    for (size_t i = 0; i < state->count; i++)
+        abut_state_add_mass(state, i, ratio * self->each.at[i], abut_mat_uniform(0));
+    for (size_t e = 0; e < edges; e++) {
+        const uint32_t *ends = abut_topology_element(mesh, ABUT_EDGE, e);
+        couple(state, ends[0], ends[1], self->of_edges.at[e]);
+        for (uint32_t k = 0; k < 2; k++)
+            abut_state_add_mass(state, ends[k], self->of_edges.at[e], abut_mat_uniform(0));
+    }
+    return true;
+}
+
 static bool finish(abut_component *component)
 {
     const mesh_mass *self = component->self;
@@ -111,8 +148,9 @@ static bool finish(abut_component *component)
     const bool is_listed = self->each.count > 0 || (self->file && *self->file);
     if (has_total + has_density + is_listed > 1)
         abut_warn(component, NULL, "only the first of totalMass, massDensity and vertexMass has an effect; keep one");
-    return is_listed && !has_total && !has_density ? give_listed(component, state)
-                                                   : spread_over_mesh(component, state, has_total || !has_density);
+    if (!is_listed || has_total || has_density)
+        return spread_over_mesh(component, state, has_total || !has_density);
+    return component->type == &matrix_mass_type ? give_entries(component, state) : give_listed(component, state);
 }
 
 static bool diagonal_finish(abut_component *component)
@@ -148,8 +186,10 @@ static const abut_attribute matrix_attributes[] = {
     {.include = common_attributes},
     {"lumping", ABUT_FIELD(mesh_mass, lumped), "0", NULL, "Put all the mass on the points, as DiagonalMass does"},
     {"computeMassOnRest", ABUT_FIELD(mesh_mass, at_rest), "0", NULL, "Measure the elements at rest, not as they start"},
-    ABUT_LACKING("vertexMass", "", "use DiagonalMass"),
-    ABUT_LACKING("edgeMass", "", "use massDensity"),
+    {"vertexMass", ABUT_FIELD(mesh_mass, each), NULL, "kg",
+     "Instead, the matrix's diagonal; lumping multiplies it by 2, or with cells by 2.5", .flags = ABUT_NOT_NEGATIVE},
+    {"edgeMass", ABUT_FIELD(mesh_mass, of_edges), NULL, "kg", "With that and no lumping, its entry for each edge",
+     .flags = ABUT_NOT_NEGATIVE},
     {0},
 };
 

@@ -192,6 +192,17 @@ static bool embed(finder *search, double pitch, void (*find)(finder *search, dou
     return true;
 }
 
+/* The first edge that the point lies abreast of, however far away, or else the last. */
+static void search_edges(finder *search, double pitch)
+{
+    (void)pitch;
+    for (search->best = 0; search->best + 1 < search->candidates.count; search->best++) {
+        const double along = coordinates_in(&search->candidates.at[search->best], search->point).x;
+        if (along >= 0 && along <= 1)
+            return;
+    }
+}
+
 bool embed_in_mesh(const void *self, const abut_vec3 *vertices, const abut_vec3 *points, size_t count, abut_map *map)
 {
     static const abut_element order[][2] = {{ABUT_TETRAHEDRON, ABUT_HEXAHEDRON}, {ABUT_TRIANGLE, ABUT_QUAD}};
@@ -200,9 +211,10 @@ bool embed_in_mesh(const void *self, const abut_vec3 *vertices, const abut_vec3 
         add_kind(&search, self, order[k][0], vertices, true);
         add_kind(&search, self, order[k][1], vertices, true);
     }
-    if (search.candidates.count == 0)
+    const bool only_edges = search.candidates.count == 0;
+    if (only_edges)
         add_kind(&search, self, ABUT_EDGE, vertices, false);
-    return embed(&search, mean_edge(self, vertices), search_mesh, points, count, map);
+    return embed(&search, mean_edge(self, vertices), only_edges ? search_edges : search_mesh, points, count, map);
 }
 
 bool embed_in_container(const void *self, const abut_vec3 *vertices, const abut_vec3 *points, size_t count,

@@ -38,7 +38,7 @@ static void add_elements(regular_grid *self)
     abut_topology *mesh = &self->grid.mesh;
     if (self->lists[ABUT_HEXAHEDRON])
         add_everywhere(mesh, ABUT_HEXAHEDRON, "01324576");
-    for (uint32_t axis = 0; axis < 3 && self->lists[ABUT_QUAD]; axis++)
+    for (uint32_t axis = 0; axis < 3 && (self->lists[ABUT_QUAD] || self->lists[ABUT_TRIANGLE]); axis++)
         add_everywhere(mesh, ABUT_QUAD, faces[axis]);
     for (size_t q = 0; q < abut_topology_count(mesh, ABUT_QUAD) && self->lists[ABUT_TRIANGLE]; q++)
         for (const char *digit = "012023"; *digit; digit++)
@@ -68,6 +68,7 @@ static bool init(abut_component *component)
     for (size_t number = 0; number < lattice_size(&points); number++)
         ABUT_PUSH(mesh->points, lattice_point(cells, cell_numbered(&points, number)));
     add_elements(self);
+    derive_lists(mesh);
     self->grid.points = abut_vec(points.cells[0], points.cells[1], points.cells[2]);
     return true;
 }
@@ -96,11 +97,11 @@ static const abut_attribute attributes[] = {
     {"max", ABUT_FIELD(regular_grid, grid.high), "1 1 1", "m", "The highest corner"},
     {"p0", ABUT_FIELD(regular_grid, first_point), "0 0 0", "m", "Where the first point is, if not at min"},
     {"computeEdgeList", ABUT_FIELD(regular_grid, lists[ABUT_EDGE]), "1", NULL,
-     "List the edges, with the diagonals of the triangles"},
+     "List the diagonals of the triangles among the edges"},
     {"computeTriangleList", ABUT_FIELD(regular_grid, lists[ABUT_TRIANGLE]), "1", NULL,
      "List two triangles for each quad", .old_initial = "0"},
     {"computeQuadList", ABUT_FIELD(regular_grid, lists[ABUT_QUAD]), "1", NULL,
-     "List the faces of the cells, the inner ones too"},
+     "List the quads by axis; otherwise they are derived from the cells"},
     {"computeHexaList", ABUT_FIELD(regular_grid, lists[ABUT_HEXAHEDRON]), "1", NULL, "List the cells"},
     {0},
 };

@@ -109,7 +109,7 @@ static void gather_children(level *coarse, level *finer, place cell, uint32_t *s
         coarse->pieces.at[first] = (piece){cell, full == 8 ? INSIDE : BOUNDARY, .weight = sum / 8};
 }
 
-static level coarser_level(level *finer)
+static level coarser_level(level *finer, bool ramified)
 {
     const uint32_t *n = finer->lattice.cells;
     level made = empty_level(
@@ -119,6 +119,12 @@ static level coarser_level(level *finer)
     for (size_t k = 0; k < finer->links.count; k++)
         if (same_parent_cell(finer, &finer->links.at[k]))
             abut_sets_join(sets, finer->links.at[k].high, finer->links.at[k].low);
+    for (uint32_t p = 0; p < finer->pieces.count && !ramified; p++) { /* all that is in one cell is one piece */
+        const uint32_t *at = finer->pieces.at[p].cell.at;
+        uint32_t *first = &made.cell_of[cell_number(&made.lattice, (place){{at[0] / 2, at[1] / 2, at[2] / 2}})];
+        *first = *first == ABUT_NONE ? p : *first;
+        abut_sets_join(sets, p, *first);
+    }
 
     const lattice z_fastest = {.cells = {n[2] / 2, n[1] / 2, n[0] / 2}};
     for (size_t number = 0; number < lattice_size(&z_fastest); number++) {
@@ -233,9 +239,14 @@ static bool init(abut_component *component)
     if (self->levels[0].pieces.count == 0)
         return abut_error(component, "min",
                           "the surface is in none of its cells; correct min and max, or leave them out");
+    const bool ramified = component->type == &ramified_grid_type && (depth > 0 || self->finest_connectivity);
     for (uint32_t k = 0; k < depth; k++)
-        self->levels[k + 1] = coarser_level(&self->levels[k]);
-    make_mesh(self, &self->levels[depth], depth > 0 || self->finest_connectivity);
+        self->levels[k + 1] = coarser_level(&self->levels[k], ramified);
+    make_mesh(self, &self->levels[depth], ramified);
+    if (!ramified) { /* points are then looked for in the coarse cells alone */
+        self->levels += depth;
+        self->refinements = 0;
+    }
     return true;
 }
 
@@ -243,7 +254,9 @@ static uint32_t nearest_on_boundary(const level *finest, abut_vec3 point)
 {
     uint32_t nearest = 0;
     float least = INFINITY; /* SOFA compares in single precision, and takes the first of a tie */
-    for (uint32_t p = 0; p < finest->pieces.count && finest->pieces.at[p].filling == BOUNDARY; p++) {
+    for (uint32_t p = 0; p < finest->pieces.count; p++) {
+        if (finest->pieces.at[p].filling != BOUNDARY)
+            continue;
         const abut_vec3 centre =
             abut_madd(lattice_point(&finest->lattice, finest->pieces.at[p].cell), 0.5, finest->lattice.spacing);
         const float distance = (float)abut_distance(centre, point);
@@ -285,6 +298,9 @@ static const abut_attribute sparse_attributes[] = {
     {"filename", ABUT_FIELD(sparse_grid, file), NULL, NULL, "The closed surface; otherwise that of the lists",
      .aliases = "fileTopology"},
     {"fillWeighted", ABUT_FIELD(sparse_grid, weighted), "1", NULL, "Cells on the boundary are half as stiff"},
+    {"nbVirtualFinerLevels", ABUT_FIELD(sparse_grid, refinements), "0", NULL,
+     "How often the cells are halved to weigh them and, with ramification, to find separate parts",
+     .flags = ABUT_NOT_NEGATIVE, .most = 10},
     ABUT_LACKING("onlyInsideCells", "0", "remove it"),
     ABUT_LACKING("facets", "", "give triangles and quads"),
     {0},
@@ -292,8 +308,6 @@ static const abut_attribute sparse_attributes[] = {
 
 static const abut_attribute ramified_attributes[] = {
     {.include = sparse_attributes},
-    {"nbVirtualFinerLevels", ABUT_FIELD(sparse_grid, refinements), "0", NULL,
-     "How often the cells are halved to look for separate parts", .flags = ABUT_NOT_NEGATIVE, .most = 10},
     {"finestConnectivity", ABUT_FIELD(sparse_grid, finest_connectivity), "1", NULL,
      "Join two of the finest boundary cells only where the surface passes between them"},
     {0},

@@ -15,9 +15,11 @@ typedef enum method { SMALL, LARGE, POLAR, SVD } method;
 typedef struct elastic {
     abut_component *state_link, *topology_link;
     abut_reals young, poisson, local_factor;
+    abut_points own_rest;
     uint32_t method;
     bool follow_shape; /* the element matrices are made again from the deformed shape */
     abut_state *state;
+    const abut_vec3 *rest_x; /* own_rest, or else the state's */
 } elastic;
 
 /* Lame's constants, in Pa. */
@@ -31,7 +33,8 @@ extern const abut_component_type tetrahedra_type, corotational_tetrahedra_type, 
 
 #define ELASTIC_QUIET \
     "computeGlobalMatrix assembling computeVonMisesStress computePrincipalStress gatherPt gatherBsize " \
-    "hosfordExponant criteriaValue nbThreads taskSchedulerType"
+    "vonMisesPerElement vonMisesPerNode vonMisesStressColors hosfordExponant criteriaValue nbThreads " \
+    "taskSchedulerType"
 
 /* material.c */
 /* Takes the state and returns its topology; NULL after an error. */

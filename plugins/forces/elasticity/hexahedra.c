@@ -151,7 +151,7 @@ static bool finish(abut_component *component)
     for (size_t element = 0; element < count; element++) {
         hexahedron_pack *pack = &self->packs[element / 4];
         if (element % 4 == 0)
-            shape_in_frames(self, pack, self->common.state->rest_x, pack->rest);
+            shape_in_frames(self, pack, self->common.rest_x, pack->rest);
         if (integrate_lane(pack, pack->rest, element % 4) == 0 && flat++ == 0)
             first_flat = element;
     }

@@ -6,7 +6,7 @@ const abut_attribute elastic_attributes[] = {
     {"topology", ABUT_FIELD(elastic, topology_link), NULL, NULL, "The topology; by default the nearest",
      .choices = ABUT_TOPOLOGY_ID},
     ABUT_INCLUDE(abut_state_link_attributes, elastic, state_link),
-    ABUT_LACKING("initialPoints", "", "give the state a rest_position"),
+    {"initialPoints", ABUT_FIELD(elastic, own_rest), NULL, "m", "The shape at rest; by default the state's"},
     {0},
 };
 
@@ -25,7 +25,15 @@ const abut_topology *elastic_start(abut_component *component)
     if (self->state && self->state->rigid)
         sound = abut_error(component, NULL, "it acts on particles, but %s holds frames; make that a Vec3d state",
                            abut_path(self->state->component));
-    return sound && self->state ? abut_topology_need(component, self->topology_link, self->state) : NULL;
+    if (!sound || !self->state)
+        return NULL;
+    if (self->own_rest.count > 0 && self->own_rest.count != self->state->count) {
+        abut_error(component, "initialPoints", "initialPoints has %zu points, but the state has %zu; give one for each",
+                   self->own_rest.count, self->state->count);
+        return NULL;
+    }
+    self->rest_x = self->own_rest.count > 0 ? self->own_rest.at : self->state->rest_x;
+    return abut_topology_need(component, self->topology_link, self->state);
 }
 
 lame elastic_constants(const elastic *self, size_t element, size_t count)

@@ -42,7 +42,7 @@ static uint32_t method_at_rest(const simplices *self)
 
 bool simplices_add(simplices *self, const uint32_t *corners, lame constants)
 {
-    const abut_vec3 *x = self->common.state->rest_x;
+    const abut_vec3 *x = self->common.rest_x;
     const abut_vec3 u = abut_sub(x[corners[1]], x[corners[0]]), v = abut_sub(x[corners[2]], x[corners[0]]);
     const abut_vec3 w = self->corner_count == 4 ? abut_sub(x[corners[3]], x[corners[0]]) : abut_unit(abut_cross(u, v));
     const double determinant = fabs(abut_dot(abut_cross(u, v), w)),
@@ -72,7 +72,7 @@ void simplices_complete(simplices *self)
     self->rest_frames = self->common.method == SVD ? ABUT_NEW(mat3x4, self->packs.count) : NULL;
     for (size_t p = 0; p < self->packs.count; p++) {
         simplex_pack *pack = &self->packs.at[p];
-        const mat3x4 edges = edges_of(pack, self->common.state->rest_x, self->corner_count),
+        const mat3x4 edges = edges_of(pack, self->common.rest_x, self->corner_count),
                      frames = frames_of(method_at_rest(self), &edges);
         double4 determinant;
         pack->rest = into_frames(&frames, &edges);
@@ -161,7 +161,7 @@ LANES_INLINE void add_pack(const simplices *self, size_t p, uint32_t corner_coun
     const abut_state *state = self->common.state;
     const mat3x4 edges = edges_of(pack, state->x, corner_count);
     const bool turns = corner_count == 4 || self->common.method == LARGE;
-    const mat3x4 defining = turns ? edges : edges_of(pack, state->rest_x, corner_count);
+    const mat3x4 defining = turns ? edges : edges_of(pack, self->common.rest_x, corner_count);
     mat3x4 frames = frames_of(corner_count == 3 ? LARGE : self->common.method, &defining);
     if (self->rest_frames)
         rescue_inverted(self, p, &edges, &frames);
@@ -170,12 +170,13 @@ LANES_INLINE void add_pack(const simplices *self, size_t p, uint32_t corner_coun
     const mat3x4 moves = {vec3x4_sub(shape.x, pack->rest.x), vec3x4_sub(shape.y, pack->rest.y),
                           vec3x4_sub(shape.z, pack->rest.z)};
     mat3x4 g = pack->gradients;
-    if (self->common.follow_shape) { /* SOFA then divides by the deformed area of a triangle, but the rest volume of a
-                                        tetrahedron */
+    if (self->common.follow_shape) { /* over the deformed area of a triangle, but the rest volume of a tetrahedron */
         double4 determinant;
         g = scaled_gradients(shape, corner_count, &determinant);
-        g = divided(g, corner_count == 3 ? determinant
-                                         : vec3x4_dot(pack->rest.x, vec3x4_cross(pack->rest.y, pack->rest.z)));
+        const vec3x4 normal = vec3x4_cross(shape.x, shape.y);
+        g = divided(g, corner_count == 4 ? vec3x4_dot(pack->rest.x, vec3x4_cross(pack->rest.y, pack->rest.z))
+                       : turns           ? determinant
+                                         : double4_sqrt(vec3x4_dot(normal, normal)));
     }
     strain4 strain = strain_of(&moves, &g);
     if (self->plastic)

@@ -13,9 +13,10 @@ static bool add_all(abut_component *component, const abut_indices *corners, abut
     const uint32_t size = self->elements.corner_count = abut_corners(kind);
     const size_t count = corners->count / size;
     if (count == 0)
-        return abut_error(component, NULL,
-                          "its topology has no %s; give it some, or use a force field for the elements that it has",
-                          abut_topology_attributes[kind].name);
+        abut_warn(component, NULL,
+                  "its topology has no %s, so it has no effect; give it some, or use a force field for the elements "
+                  "that it has",
+                  abut_topology_attributes[kind].name);
     size_t flat = 0, first_flat = 0;
     for (size_t e = 0; e < count; e++) {
         lame constants = elastic_constants(&self->elements.common, e, count);
@@ -34,10 +35,12 @@ static bool add_all(abut_component *component, const abut_indices *corners, abut
 
 static bool tetrahedra_finish(abut_component *component)
 {
+    field *self = component->self;
     const abut_topology *mesh = elastic_start(component);
     if (!mesh)
         return false;
-    if (mesh->elements[ABUT_TETRAHEDRON].count > 0)
+    self->elements.common.follow_shape &= self->elements.common.method != SMALL;
+    if (mesh->elements[ABUT_TETRAHEDRON].count > 0 || component->type != &tetrahedra_type)
         return add_all(component, &mesh->elements[ABUT_TETRAHEDRON], ABUT_TETRAHEDRON);
     const abut_indices corners = abut_topology_split_hexahedra(mesh, true, false);
     const bool done = add_all(component, &corners, ABUT_TETRAHEDRON);
@@ -51,10 +54,10 @@ static bool triangles_finish(abut_component *component)
     const abut_topology *mesh = elastic_start(component);
     if (!mesh)
         return false;
-    self->elements.common.follow_shape = self->elements.common.method == LARGE;
-    if (!abut_field(component, "thickness", ABUT_REAL))
+    self->elements.common.follow_shape = true;
+    if (component->type == &triangular_type)
         self->thickness = 1;
-    if (mesh->elements[ABUT_TRIANGLE].count > 0)
+    if (mesh->elements[ABUT_TRIANGLE].count > 0 || component->type == &triangular_type)
         return add_all(component, &mesh->elements[ABUT_TRIANGLE], ABUT_TRIANGLE);
     abut_topology halves = {0};
     halves.elements[ABUT_QUAD] = mesh->elements[ABUT_QUAD];
@@ -72,7 +75,7 @@ static const abut_attribute solid_attributes[] = {
     {"localStiffnessFactor", ABUT_FIELD(field, elements.common.local_factor), NULL, NULL,
      "Scales the stiffness of equal runs of the elements", .flags = ABUT_NOT_NEGATIVE},
     {"updateStiffnessMatrix", ABUT_FIELD(field, elements.common.follow_shape), "0", NULL,
-     "Measure strain on the deformed shape"},
+     "Measure strain on the deformed shape, unless the method is small"},
     {0},
 };
 
@@ -118,8 +121,9 @@ const abut_component_type tetrahedra_type = {
 const abut_component_type corotational_tetrahedra_type = {"TetrahedralCorotationalFEMForceField",
                                                           "An elastic solid of tetrahedra",
                                                           FIELD(corotational_attributes, tetrahedra_finish)};
-const abut_component_type triangles_type = {"TriangleFEMForceField",
-                                            "An elastic sheet of triangles, with no resistance to bending",
-                                            FIELD(triangle_attributes, triangles_finish)};
-const abut_component_type triangular_type = {"TriangularFEMForceField", "The same, of unit thickness",
+const abut_component_type triangles_type = {
+    "TriangleFEMForceField", "An elastic sheet of triangles or of halved quads, with no resistance to bending",
+    FIELD(triangle_attributes, triangles_finish)};
+const abut_component_type triangular_type = {"TriangularFEMForceField",
+                                             "An elastic sheet of triangles, of unit thickness",
                                              FIELD(triangular_attributes, triangles_finish)};

@@ -73,6 +73,11 @@ static bool finish(abut_component *component)
 static bool plane_finish(abut_component *component)
 {
     const obstacle *self = component->self;
+    double *range = self->range.at;
+    if (self->range.count == 2 && abut_max(range[0], range[1]) >= 0 && (range[0] < 0 || range[0] > range[1])) {
+        abut_warn(component, "localRange", "localRange has no effect, as in SOFA; give both ends, the lower first");
+        range[0] = range[1] = -1;
+    }
     return abut_square(self->normal) > 0 ? finish(component)
                                          : abut_error(component, "normal", "the normal is zero; give it a direction");
 }

@@ -53,8 +53,9 @@ static bool make_springs(abut_component *component, hinges *all, bending_rules r
         const hinge *own = &all->later.at[k], *first = &all->first.at[own->faces];
         for (uint32_t end = 0; end <= rules.quads && (!rules.manifold || first->faces == 2); end++) {
             const uint32_t a = first->beside[end], b = own->beside[end];
-            (rules.quads ? springs_add_once : springs_add)(
-                &self->set, (spring){a, b, self->stiffness, self->damping, .length = abut_distance(x[a], x[b])});
+            if (springs_in_range(&self->set, a > b ? a : b, a > b ? b : a))
+                (rules.quads ? springs_add_once : springs_add)(
+                    &self->set, (spring){a, b, self->stiffness, self->damping, .length = abut_distance(x[a], x[b])});
         }
     }
     abut_table_free(&all->by_edge);
@@ -111,6 +112,8 @@ static bool quad_finish(abut_component *component)
     }
 
 static const abut_attribute soft_attributes[] = TABLE("100", "5"), stiff_attributes[] = TABLE("1e5", "1");
+static const abut_attribute quad_attributes[] = {
+    {.include = soft_attributes}, ABUT_INCLUDE(spring_range_attributes, bending, set), {0}};
 
 const abut_component_type triangle_bending_type = {
     "TriangleBendingSprings",
@@ -122,4 +125,4 @@ const abut_component_type triangular_bending_type = {
     SPRINGS(bending, stiff_attributes, triangular_finish)};
 const abut_component_type quad_bending_type = {"QuadBendingSprings",
                                                "Joins the corners that lie in a row across each edge that quads share",
-                                               SPRINGS(bending, soft_attributes, quad_finish)};
+                                               SPRINGS(bending, quad_attributes, quad_finish)};

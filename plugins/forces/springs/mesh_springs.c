@@ -1,6 +1,8 @@
 /* Springs between the corners of a mesh's elements, or of a regular grid's cells. */
 #include "springs.h"
 
+#include <string.h>
+
 typedef struct mesh_springs {
     spring_set set;
     double stiffness, damping;
@@ -10,16 +12,28 @@ typedef struct mesh_springs {
 
 static const char *const kind_names[ABUT_ELEMENT_KINDS] = {"lines", "triangles", "quads", "tetrahedra", "cubes"};
 
+/* SOFA reads attributes in alphabetical order, so of the one for a kind and the one for all, the later name wins. */
+static double chosen(const abut_component *component, const char *own_name, double own, const char *common_name,
+                     double common)
+{
+    if (!abut_is_set(component, own_name))
+        return common;
+    if (!abut_is_set(component, common_name) || strcmp(own_name, common_name) > 0 || own == common)
+        return own;
+    abut_warn(component, own_name, "%s has no effect beside %s, as in SOFA; set each kind of element by itself",
+              own_name, common_name);
+    return common;
+}
+
 /* A spring of unit length for one kind of element. */
 static spring pattern_for(const abut_component *component, abut_element kind)
 {
     const mesh_springs *self = component->self;
-    return (spring){
-        .stiffness = abut_is_set(component, abut_format("%sStiffness", kind_names[kind])) ? self->stiffness_of[kind]
-                                                                                          : self->stiffness,
-        .damping =
-            abut_is_set(component, abut_format("%sDamping", kind_names[kind])) ? self->damping_of[kind] : self->damping,
-        .slack = self->slack};
+    return (spring){.stiffness = chosen(component, abut_format("%sStiffness", kind_names[kind]),
+                                        self->stiffness_of[kind], "stiffness", self->stiffness),
+                    .damping = chosen(component, abut_format("%sDamping", kind_names[kind]), self->damping_of[kind],
+                                      "damping", self->damping),
+                    .slack = self->slack};
 }
 
 static spring stretched(spring pattern, uint32_t a, uint32_t b, double length)
@@ -28,21 +42,26 @@ static spring stretched(spring pattern, uint32_t a, uint32_t b, double length)
     return (spring){a, b, pattern.stiffness / over, pattern.damping / over, length, .slack = pattern.slack};
 }
 
+static void join_at_rest(spring_set *set, spring pattern, uint32_t a, uint32_t b)
+{
+    const uint32_t lower = a < b ? a : b;
+    if (springs_in_range(set, lower, lower))
+        springs_add_once(set, stretched(pattern, a, b, abut_distance(set->state->rest_x[a], set->state->rest_x[b])));
+}
+
 static bool mesh_finish(abut_component *component)
 {
     mesh_springs *self = component->self;
     const abut_topology *mesh = springs_start(component);
     if (!mesh)
         return false;
-    const abut_vec3 *rest = self->set.state->rest_x;
     for (abut_element kind = ABUT_EDGE; kind < ABUT_ELEMENT_KINDS; kind++) {
         const spring pattern = pattern_for(component, kind);
         for (size_t e = 0; e < abut_topology_count(mesh, kind) && (pattern.stiffness > 0 || pattern.damping > 0); e++) {
             const uint32_t *corners = abut_topology_element(mesh, kind, e);
             for (uint32_t p = 0; p < abut_corners(kind); p++)
                 for (uint32_t q = p + 1; q < abut_corners(kind); q++)
-                    springs_add_once(&self->set, stretched(pattern, corners[p], corners[q],
-                                                           abut_distance(rest[corners[p]], rest[corners[q]])));
+                    join_at_rest(&self->set, pattern, corners[p], corners[q]);
         }
     }
     return springs_done(component, "give it a stiffness, and its topology some elements");
@@ -65,7 +84,6 @@ static void join_along(mesh_springs *self, const abut_topology *mesh, const int6
 
 static bool grid_finish(abut_component *component)
 {
-    static const abut_element by_axes[] = {ABUT_EDGE, ABUT_QUAD, ABUT_HEXAHEDRON};
     mesh_springs *self = component->self;
     const abut_topology *mesh = springs_start(component);
     if (!mesh)
@@ -74,9 +92,11 @@ static bool grid_finish(abut_component *component)
         return abut_error(
             component, NULL,
             "it needs a RegularGridTopology with the state's points; add one, or use MeshSpringForceField");
+    const spring by_axes[] = {pattern_for(component, ABUT_EDGE), pattern_for(component, ABUT_QUAD),
+                              pattern_for(component, ABUT_HEXAHEDRON)};
     for (int64_t code = 14; code < 27; code++) { /* the 13 steps that lead to a later point */
         const int64_t step[3] = {code % 3 - 1, code / 3 % 3 - 1, code / 9 - 1};
-        const spring pattern = pattern_for(component, by_axes[(step[0] != 0) + (step[1] != 0) + (step[2] != 0) - 1]);
+        const spring pattern = by_axes[(step[0] != 0) + (step[1] != 0) + (step[2] != 0) - 1];
         if (pattern.stiffness > 0 || pattern.damping > 0)
             join_along(self, mesh, step, pattern);
     }
@@ -113,6 +133,7 @@ static const abut_attribute common_attributes[] = {
 static const abut_attribute mesh_attributes[] = {
     OF_ALL("0", "0"),
     {"noCompression", ABUT_FIELD(mesh_springs, slack), "0", NULL, "The springs pull but never push"},
+    ABUT_INCLUDE(spring_range_attributes, mesh_springs, set),
     OF_KIND(ABUT_TRIANGLE, "triangles", "tris"),
     OF_KIND(ABUT_TETRAHEDRON, "tetrahedra", "tetras"),
     {.include = common_attributes},

@@ -6,7 +6,12 @@ const abut_attribute spring_set_attributes[] = {
     {"topology", ABUT_FIELD(spring_set, topology_link), NULL, NULL, "The topology; by default the nearest",
      .choices = ABUT_TOPOLOGY_ID},
     ABUT_LACKING("rayleighStiffness", "0", "set it on the integrator"),
-    ABUT_LACKING("localRange", "4294967295 -1", "remove it"),
+    {0},
+};
+
+const abut_attribute spring_range_attributes[] = {
+    {"localRange", ABUT_FIELD(spring_set, range), "-1 -1", NULL,
+     "The first and the last point to give springs to; -1 for no limit", .width = 2},
     {0},
 };
 
@@ -23,6 +28,13 @@ void springs_add(spring_set *set, spring added)
         return;
     added.edge = abut_state_couple(set->state, added.a, added.b);
     ABUT_PUSH(set->springs, added);
+}
+
+bool springs_in_range(const spring_set *set, uint32_t held_to_first, uint32_t held_to_last)
+{
+    const double *range = set->range.at;
+    return set->range.count == 0 ||
+           ((range[0] == UINT32_MAX || held_to_first >= range[0]) && (range[1] < 0 || held_to_last <= range[1]));
 }
 
 void springs_add_once(spring_set *set, spring added)

@@ -14,12 +14,13 @@ typedef struct spring {
 /* A component's struct starts with this. */
 typedef struct spring_set {
     abut_component *state_link, *topology_link;
+    abut_reals range;
     abut_state *state;
     ABUT_ARRAY(spring) springs;
     abut_table joined;
 } spring_set;
 
-extern const abut_attribute spring_set_attributes[];
+extern const abut_attribute spring_set_attributes[], spring_range_attributes[];
 extern const abut_force spring_functions;
 extern const abut_component_type listed_springs_type, mesh_springs_type, grid_springs_type;
 extern const abut_component_type triangle_bending_type, triangular_bending_type, quad_bending_type;
@@ -45,6 +46,8 @@ abut_topology *springs_start(abut_component *component);
 void springs_add(spring_set *set, spring added);
 /* The same, unless an earlier call has joined the two points. */
 void springs_add_once(spring_set *set, spring added);
+/* Whether one point is not before localRange, and another is not after it. */
+bool springs_in_range(const spring_set *set, uint32_t held_to_first, uint32_t held_to_last);
 /* Warns, with this remedy, if there are no springs. Returns true. */
 bool springs_done(const abut_component *component, const char *remedy);
 
