@@ -31,14 +31,20 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/broad.c \
 	tests/plugins/derivatives.c \
 	tests/plugins/derivatives.h \
+	tests/plugins/elasticity.c \
 	tests/plugins/groups.c \
 	tests/plugins/integrators.c \
 	tests/plugins/intersection.c \
 	tests/plugins/loaders.c \
+	tests/plugins/loads.c \
+	tests/plugins/mappings.c \
+	tests/plugins/masses.c \
 	tests/plugins/mechanics.c \
 	tests/plugins/reference.c \
 	tests/plugins/reference.h \
-	tests/plugins/response.c
+	tests/plugins/response.c \
+	tests/plugins/springs.c \
+	tests/plugins/topology.c
 tests_plugin_suites_CFLAGS = $(TEST_CFLAGS)
 tests_plugin_suites_LDADD = $(TEST_LIBS)
 tests_plugin_suites_LDFLAGS = -no-install

@@ -5,7 +5,7 @@ enum { RIGID_VALUES = 11 };
 
 typedef struct uniform_mass {
     double total;
-    abut_reals each;
+    abut_reals each, range;
     const char *file;
     abut_indices indices;
     abut_component *link;
@@ -95,10 +95,28 @@ static bool find_mass(const abut_component *component, const abut_state *state, 
                       "the inertia in %s is not symmetric and positive definite; check its nine numbers", source);
 }
 
+/* SOFA takes the range only if it ends between the state's first point and its last. */
+static void take_range(const abut_component *component, size_t points)
+{
+    uniform_mass *self = component->self;
+    const double *range = self->range.at;
+    if (self->range.count == 0 || (range[0] < 0 && range[1] < 0))
+        return;
+    if (range[0] < 0 || range[1] < abut_max(range[0], 1) || range[1] + 1 >= (double)points) {
+        abut_warn(component, "localRange", "this localRange has no effect, as in SOFA; use indices");
+        return;
+    }
+    self->indices.count = 0;
+    for (uint32_t i = (uint32_t)range[0]; i <= (uint32_t)range[1]; i++)
+        ABUT_PUSH(self->indices, i);
+}
+
 static bool finish(abut_component *component)
 {
     const uniform_mass *self = component->self;
     abut_state *state = abut_state_need(component, self->link);
+    if (state)
+        take_range(component, state->count);
     if (!state || !abut_state_check(state, component, "indices"))
         return false;
     const size_t count = self->indices.count > 0 ? self->indices.count : state->count;
@@ -119,8 +137,8 @@ static const abut_attribute attributes[] = {
     {"filename", ABUT_FIELD(uniform_mass, file), NULL, NULL, "A .rigid file with a frame's mass and inertia"},
     {"indices", ABUT_FIELD(uniform_mass, indices), NULL, NULL, "The points that get mass; by default all"},
     ABUT_INCLUDE(abut_state_link_attributes, uniform_mass, link),
-    ABUT_LACKING("localRange", "-1", "use indices"),
-
+    {"localRange", ABUT_FIELD(uniform_mass, range), "-1 -1", NULL, "Instead, the first and the last of them",
+     .width = 2},
     {0},
 };
 

@@ -11,7 +11,8 @@ typedef struct conversion_kind {
     void (*convert)(const conversion *self, const abut_topology *input, abut_indices *corners);
 } conversion_kind;
 
-/* The faces that one cell alone has, facing out of it, in the order of the input's own list. */
+/* The faces that one cell alone has. Those in the input's own list keep its order and their sense, which in a regular
+ * grid is not always outwards. */
 static void boundary_faces(const conversion *self, const abut_topology *input, abut_element cell, abut_indices *corners)
 {
     const abut_element kind = cell == ABUT_TETRAHEDRON ? ABUT_TRIANGLE : ABUT_QUAD;

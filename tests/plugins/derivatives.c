@@ -7,6 +7,18 @@ typedef struct probe {
     double error;
 } probe;
 
+abut_scene *load_body(const char *inside)
+{
+    return load(text("<Node name='A'>" IMPLICIT "%s</Node>", inside));
+}
+
+void shake(abut_scene *scene, const char *node, double size)
+{
+    const abut_state *state = state_of(scene, node);
+    for (size_t i = 0; i < state->count; i++)
+        state->x[i] = abut_add(state->x[i], random_vector(size));
+}
+
 static abut_vec3 *random_slots(size_t count)
 {
     abut_vec3 *slots = ABUT_SCRATCH_ZEROED(abut_vec3, count + 1);
@@ -47,6 +59,28 @@ double stiffness_error(abut_scene *scene, const char *node)
     probe result = {state_of(scene, node), INFINITY};
     expect(abut_scene_call(scene, probe_stiffness, &result) == ABUT_OK);
     return result.error;
+}
+
+typedef struct reading {
+    abut_state *state;
+    abut_vec3 *forces;
+} reading;
+
+static void read_forces(void *data)
+{
+    const reading *result = data;
+    abut_vec3 *all = abut_system_vector(result->state->system);
+    abut_system_force(result->state->system, 0, 0, all);
+    memcpy(result->forces, all + result->state->slot, abut_slots(result->state) * sizeof *all);
+}
+
+const abut_vec3 *forces_of(abut_scene *scene, const char *node)
+{
+    abut_state *state = state_of(scene, node);
+    expect(state->system);
+    reading result = {state, kept(abut_slots(state), sizeof(abut_vec3))};
+    expect(abut_scene_call(scene, read_forces, &result) == ABUT_OK);
+    return result.forces;
 }
 
 static void probe_mapping(void *data)

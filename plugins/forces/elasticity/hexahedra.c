@@ -166,6 +166,7 @@ static const abut_attribute attributes[] = {
     ABUT_INCLUDE(elastic_attributes, hexahedra, common),
     {"updateStiffnessMatrix", ABUT_FIELD(hexahedra, common.follow_shape), "0", NULL,
      "Integrate over the deformed shape, at every step"},
+    ABUT_WITHOUT_EFFECT("initialPoints", "", "SOFA overwrites it; give the state a rest_position"),
     ABUT_LACKING("stiffnessMatrices", "", "give youngModulus and poissonRatio for each element"),
     {0},
 };

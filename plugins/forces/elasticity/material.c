@@ -6,7 +6,6 @@ const abut_attribute elastic_attributes[] = {
     {"topology", ABUT_FIELD(elastic, topology_link), NULL, NULL, "The topology; by default the nearest",
      .choices = ABUT_TOPOLOGY_ID},
     ABUT_INCLUDE(abut_state_link_attributes, elastic, state_link),
-    {"initialPoints", ABUT_FIELD(elastic, own_rest), NULL, "m", "The shape at rest; by default the state's"},
     {0},
 };
 

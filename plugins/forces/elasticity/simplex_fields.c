@@ -72,6 +72,7 @@ static bool triangles_finish(abut_component *component)
 
 static const abut_attribute solid_attributes[] = {
     ABUT_INCLUDE(elastic_attributes, field, elements.common),
+    ABUT_WITHOUT_EFFECT("initialPoints", "", "SOFA overwrites it; give the state a rest_position"),
     {"localStiffnessFactor", ABUT_FIELD(field, elements.common.local_factor), NULL, NULL,
      "Scales the stiffness of equal runs of the elements", .flags = ABUT_NOT_NEGATIVE},
     {"updateStiffnessMatrix", ABUT_FIELD(field, elements.common.follow_shape), "0", NULL,
@@ -106,6 +107,8 @@ static const abut_attribute triangular_attributes[] = {
 
 static const abut_attribute triangle_attributes[] = {
     {.include = triangular_attributes},
+    {"initialPoints", ABUT_FIELD(field, elements.common.own_rest), NULL, "m",
+     "The shape at rest; by default the state's"},
     {"thickness", ABUT_FIELD(field, thickness), "1", "m", "Of the sheet", .flags = ABUT_POSITIVE},
     {"planeStrain", ABUT_FIELD(field, plane_strain), "0", NULL, "The thickness cannot change; otherwise it is free"},
     {0},

@@ -73,13 +73,12 @@ static void join_along(mesh_springs *self, const abut_topology *mesh, const int6
     const int64_t size[3] = {mesh->grid[0], mesh->grid[1], mesh->grid[2]};
     const double length =
         abut_length(abut_times(mesh->spacing, abut_vec((double)step[0], (double)step[1], (double)step[2])));
-    for (int64_t i = 0; i < size[0] * size[1] * size[2]; i++) {
-        const int64_t x = i % size[0] + step[0], y = i / size[0] % size[1] + step[1],
-                      z = i / size[0] / size[1] + step[2];
-        if (x >= 0 && x < size[0] && y >= 0 && y < size[1] && z >= 0 && z < size[2])
-            springs_add(&self->set,
-                        stretched(pattern, (uint32_t)i, (uint32_t)(x + size[0] * (y + size[1] * z)), length));
-    }
+    uint32_t i = 0;
+    for (int64_t z = step[2]; z < size[2] + step[2]; z++)
+        for (int64_t y = step[1]; y < size[1] + step[1]; y++)
+            for (int64_t x = step[0]; x < size[0] + step[0]; x++, i++)
+                if (x >= 0 && x < size[0] && y >= 0 && y < size[1] && z >= 0 && z < size[2])
+                    springs_add(&self->set, stretched(pattern, i, (uint32_t)(x + size[0] * (y + size[1] * z)), length));
 }
 
 static bool grid_finish(abut_component *component)
