@@ -9,6 +9,10 @@ check_PROGRAMS += tests/core_suites tests/plugin_suites
 TESTS += tests/core_suites tests/plugin_suites tests/baseline.sh
 # Installing links the modules again, and moves the build tree's aside meanwhile.
 tests/install.log: tests/core_suites.log tests/plugin_suites.log tests/baseline.log
+if !HAVE_SUITESPARSE
+check-local:
+	@echo "SKIP: tests/plugins/direct.c, since SparseLDLSolver is not built without SuiteSparse"
+endif
 else
 check-local:
 	@echo "The test suites need Check 0.15 or later; install it and run configure again." >&2; exit 1
@@ -29,12 +33,14 @@ tests_core_suites_LDFLAGS = -no-install
 
 tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/broad.c \
+	tests/plugins/constraints.c \
 	tests/plugins/derivatives.c \
 	tests/plugins/derivatives.h \
 	tests/plugins/elasticity.c \
 	tests/plugins/groups.c \
 	tests/plugins/integrators.c \
 	tests/plugins/intersection.c \
+	tests/plugins/joints.c \
 	tests/plugins/loaders.c \
 	tests/plugins/loads.c \
 	tests/plugins/mappings.c \
@@ -45,6 +51,9 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/response.c \
 	tests/plugins/springs.c \
 	tests/plugins/topology.c
+if HAVE_SUITESPARSE
+tests_plugin_suites_SOURCES += tests/plugins/direct.c
+endif
 tests_plugin_suites_CFLAGS = $(TEST_CFLAGS)
 tests_plugin_suites_LDADD = $(TEST_LIBS)
 tests_plugin_suites_LDFLAGS = -no-install

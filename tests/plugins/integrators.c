@@ -46,6 +46,7 @@ static const struct {
     {"<EulerImplicitSolver trapezoidalScheme='1'/><CGLinearSolver threshold='0'/>", 1},
     {"<EulerExplicitSolver/>", 1},
     {"<EulerExplicitSolver symplectic='0'/>", 1},
+    {"<RungeKutta2Solver/>", 2},
     {"<RungeKutta4Solver/>", 4},
 };
 
@@ -59,6 +60,17 @@ LOOP_TEST(each_integrator_converges_at_its_order, ABUT_COUNT(orders))
     }
     expect(errors[0] < 2e-3);
     expect_near(log2(errors[0] / errors[1]), orders[_i].order, 0.05);
+}
+END_TEST
+
+/* The spring's end moves at 1 m/s, so the second step's first stage must already find it at 0.01. */
+TEST(a_path_is_imposed_in_every_stage)
+{
+    abut_scene *scene = load("<Node name='A'><RungeKutta2Solver/><MechanicalObject position='0 0 0 1 0 0'/>"
+                             "<UniformMass vertexMass='1'/><SpringForceField spring='0 1 100 0 1'/>"
+                             "<LinearMovementProjectiveConstraint keyTimes='0 1' movements='0 0 0 1 0 0'/></Node>");
+    run(scene, 2);
+    expect_near(state_of(scene, "A")->x[1].x - 1, 100 * 0.01 * 0.01 * 0.01 / 2, 1e-15);
 }
 END_TEST
 
