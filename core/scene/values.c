@@ -144,6 +144,14 @@ static bool check_count(const assignment *to, size_t count)
 static bool store_numbers(const assignment *to, abut_reals numbers)
 {
     const abut_attribute *attribute = to->attribute;
+    /* SOFA runs a scene that has scale="2 2 2" where one number belongs, and takes the default. */
+    if (attribute->flags & ABUT_SINGLE && numbers.count == 3 && attribute->initial &&
+        abut_word_real(abut_word_of(attribute->initial), numbers.at)) {
+        report_warning(to->holder->component.scene, to->from->where,
+                       "%s: %s has three values, so it counts as %s, as in SOFA; write one", to->holder->source->tag,
+                       to->from->name, attribute->initial);
+        numbers.count = 1;
+    }
     if (!check_count(to, numbers.count))
         return false;
     ABUT_RESERVE(numbers, 1);

@@ -172,6 +172,11 @@ void mechanics_compile(abut_scene *scene)
         }
     }
     all->listeners = abut_find_all(scene, ABUT_LISTENER_ID);
+    for (size_t i = 0; i < all->listeners.count; i++) {
+        const abut_listener *listener = all->listeners.at[i]->type->functions;
+        if (listener->start)
+            listener->start(all->listeners.at[i]->self);
+    }
     for (size_t i = 0; i < all->systems.count; i++) {
         number_slots(all->systems.at[i]);
         if (all->systems.at[i]->slots > 0)

@@ -144,11 +144,32 @@ static bool fill_state(const abut_component *component)
     return true;
 }
 
-static abut_vec3 value_of(const abut_component *component, triple *given, const char *x, const char *y, const char *z)
+/* Whether the short form of a transform replaces the whole. In SOFA a link to the whole, or src, prevails over it. */
+static bool replaces(const abut_component *component, const char *part, const char *whole)
 {
-    if (abut_is_set(component, x) || abut_is_set(component, y) || abut_is_set(component, z))
+    const char *written = abut_written(component, whole);
+    const bool linked = abut_is_set(component, whole) && (!written || written[0] == '@');
+    if (!abut_is_set(component, part) || !linked || abut_is_old_dialect(component->scene))
+        return abut_is_set(component, part);
+    abut_warn(component, part, "%s has no effect, since a link or src gives %s; write %s instead", part, whole, whole);
+    return false;
+}
+
+static abut_vec3 value_of(const abut_component *component, triple *given, const char *whole, const char *x,
+                          const char *y, const char *z)
+{
+    if (replaces(component, x, whole) || replaces(component, y, whole) || replaces(component, z, whole))
         given->whole = abut_vec(given->x, given->y, given->z);
     return given->whole;
+}
+
+static void carry_grid(const abut_component *component, abut_vec3 scaling, abut_vec3 translation)
+{
+    abut_component *grid = abut_find(component->node, ABUT_TOPOLOGY_ID, ABUT_HERE);
+    const bool *follows = grid ? abut_field(grid, "followState", ABUT_BOOL) : NULL;
+    abut_vec3 *first_point = follows && abut_ready(grid) && *follows ? abut_field(grid, "p0", ABUT_VECTOR) : NULL;
+    if (first_point)
+        *first_point = abut_add(abut_times(scaling, *first_point), translation);
 }
 
 static void transform(abut_state *state, abut_vec3 scaling, abut_vec3 degrees, abut_vec3 translation)
@@ -182,11 +203,12 @@ static bool init(abut_component *component)
     if (!read_template(component, &state->rigid) || !fill_state(component))
         return false;
 
-    if (abut_is_set(component, "scale"))
+    if (replaces(component, "scale", "scale3d"))
         self->scaling.whole = abut_vec(self->scale, self->scale, self->scale);
-    transform(state, value_of(component, &self->scaling, "sx", "sy", "sz"),
-              value_of(component, &self->rotation, "rx", "ry", "rz"),
-              value_of(component, &self->translation, "dx", "dy", "dz"));
+    transform(state, value_of(component, &self->scaling, "scale3d", "sx", "sy", "sz"),
+              value_of(component, &self->rotation, "rotation", "rx", "ry", "rz"),
+              value_of(component, &self->translation, "translation", "dx", "dy", "dz"));
+    carry_grid(component, self->scaling.whole, self->translation.whole);
     for (size_t i = 0; i < state->count; i++) {
         state->rest_x[i] = abut_scale(self->rest_scale, state->x[i]);
         if (state->rigid)
@@ -195,8 +217,8 @@ static bool init(abut_component *component)
     if (self->rest_position.count == (state->rigid ? 7 : 3) * state->count &&
         !read_poses(component, "rest_position", state->rest_x, state->rest_q))
         return false;
-    transform(state, abut_vec(1, 1, 1), value_of(component, &self->rotation2, "rx2", "ry2", "rz2"),
-              value_of(component, &self->translation2, "dx2", "dy2", "dz2"));
+    transform(state, abut_vec(1, 1, 1), value_of(component, &self->rotation2, "rotation2", "rx2", "ry2", "rz2"),
+              value_of(component, &self->translation2, "translation2", "dx2", "dy2", "dz2"));
     /* Other components may link to the lists, and must see the points as they have been placed. */
     write_poses(state->x, state->q, state->count, &self->position);
     write_poses(state->rest_x, state->rest_q, state->count, &self->rest_position);

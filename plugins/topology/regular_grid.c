@@ -5,6 +5,7 @@ typedef struct regular_grid {
     grid grid;
     abut_vec3 first_point;
     bool lists[ABUT_ELEMENT_KINDS];
+    bool follows; /* if so, the state beside it moves first_point */
 } regular_grid;
 
 static uint32_t point_number(const abut_topology *mesh, place point)
@@ -73,15 +74,16 @@ static bool init(abut_component *component)
     return true;
 }
 
-/* By the grid's own geometry, whatever has been done to the state. */
+/* By the grid's own geometry, however the state has been turned or stretched. */
 static bool embed(const void *data, const abut_vec3 *vertices, const abut_vec3 *points, size_t count, abut_map *map)
 {
     const grid *self = data;
     if (lattice_size(&self->lattice) == 0)
         return embed_in_mesh(data, vertices, points, count, map);
+    const abut_vec3 shift = abut_sub(((const regular_grid *)data)->first_point, self->lattice.origin);
     *map = empty_map(count);
     for (size_t i = 0; i < count; i++) {
-        const abut_vec3 at = lattice_coordinates(&self->lattice, points[i]);
+        const abut_vec3 at = lattice_coordinates(&self->lattice, abut_sub(points[i], shift));
         place cell;
         uint32_t corners[8];
         cell_at(&self->lattice, at, &cell);
@@ -96,6 +98,8 @@ static const abut_attribute attributes[] = {
     ABUT_INCLUDE(grid_attributes, regular_grid, grid),
     {"max", ABUT_FIELD(regular_grid, grid.high), "1 1 1", "m", "The highest corner"},
     {"p0", ABUT_FIELD(regular_grid, first_point), "0 0 0", "m", "Where the first point is, if not at min"},
+    {"followState", ABUT_FIELD(regular_grid, follows), "0", NULL,
+     "For mappings, p0 is scaled and moved with the state in this node, though not turned", .old_initial = "1"},
     {"computeEdgeList", ABUT_FIELD(regular_grid, lists[ABUT_EDGE]), "1", NULL,
      "List the diagonals of the triangles among the edges"},
     {"computeTriangleList", ABUT_FIELD(regular_grid, lists[ABUT_TRIANGLE]), "1", NULL,

@@ -57,6 +57,8 @@ typedef struct abut_listener {
     size_t size;
     /* Returns true if it has moved a state, which it must have marked as `scripted`. */
     bool (*begin_step)(void *self);
+    /* Optional. Called once, when all else is loaded; it too may move such a state. */
+    void (*start)(void *self);
 } abut_listener;
 
 /* A projective constraint adds itself to its state's `constraints` while loading. Either function may be NULL. */

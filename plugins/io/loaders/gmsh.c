@@ -96,9 +96,14 @@ static bool read_node_rows(reading *file, size_t count, size_t extra)
 
 static bool read_corners(reading *file, size_t type)
 {
-    if (type == 0 || type >= ABUT_COUNT(element_types))
+    if (type == 0 || (type >= ABUT_COUNT(element_types) && file->in.binary))
         return source_error(&file->in,
                             "Abut does not know elements of type %zu; export the mesh at first or second order", type);
+    if (type >= ABUT_COUNT(element_types)) {
+        abut_text_skip_line(file->in.text);
+        file->left_out++;
+        return true;
+    }
     uint32_t corners[MOST_NODES];
     for (size_t k = 0; k < element_types[type].nodes; k++) {
         size_t tag = 0;
@@ -184,23 +189,37 @@ static bool is_end(abut_word word)
     return word.length >= 4 && (memcmp(word.at, "$End", 4) == 0 || memcmp(word.at, "$END", 4) == 0);
 }
 
+static bool end_rows(const reading *file)
+{
+    abut_word word;
+    if (!abut_text_any_word(file->in.text, &word))
+        return source_error(&file->in, "the file ends before this section's $End line; export it again");
+    return is_end(word) || source_error(&file->in, "the section goes on after its last row; correct its count");
+}
+
+/* Gmsh itself passes over text between sections. */
 static bool read_gmsh(const void *self, abut_text *text, abut_topology *mesh)
 {
     reading file = {{text}, mesh, 1, U64, I32};
+    bool has_elements = false;
     (void)self;
     for (abut_word word; abut_text_any_word(text, &word);) {
         const bool of_nodes = abut_word_among(word, "$NOD $Nodes"),
-                   has_rows = of_nodes || abut_word_among(word, "$ELM $Elements");
-        if (word.at[0] != '$')
-            return source_error(&file.in, "'%.*s' stands outside any section; check that this is a Gmsh file",
-                                ABUT_WORD(word));
-        if (has_rows ? !read_section(&file, of_nodes) : abut_word_is(word, "$MeshFormat") && !read_format(&file))
-            return false;
-        while (abut_text_any_word(text, &word) && !is_end(word))
-            if (has_rows)
-                return source_error(&file.in, "the section goes on after its last row; correct its count");
+                   of_elements = abut_word_among(word, "$ELM $Elements");
+        has_elements |= of_elements;
+        if (of_nodes || of_elements) {
+            if (!read_section(&file, of_nodes) || !end_rows(&file))
+                return false;
+        } else if (word.at[0] == '$') {
+            if (abut_word_is(word, "$MeshFormat") && !read_format(&file))
+                return false;
+            while (abut_text_any_word(text, &word) && !is_end(word))
+                continue;
+        }
     }
     abut_table_free(&file.point_of_tag);
+    if (!has_elements)
+        return source_error(&file.in, "the file has no $Elements section; check that it is a whole Gmsh file");
     return loader_check(text, mesh, file.left_out);
 }
 

@@ -15,7 +15,7 @@ const abut_attribute loader_attributes[] = {
     {"triangulate", ABUT_FIELD(loader, triangulate), "0", NULL, "Split each quad into two triangles"},
     {"flipNormals", ABUT_FIELD(loader, flip), "0", NULL, "Reverse the corners of each face"},
     {"createSubelements", ABUT_FIELD(loader, add_parts), "0", NULL, "Add the faces of cells and the edges of faces"},
-    ABUT_LACKING("onlyAttachedPoints", "0", "remove the unused points from the file"),
+    {"onlyAttachedPoints", ABUT_FIELD(loader, drop_unused), "0", NULL, "Leave out the points that no element uses"},
     ABUT_INCLUDE(abut_topology_attributes, loader, mesh),
     {0},
 };
@@ -31,6 +31,16 @@ bool loader_check(const abut_text *text, const abut_topology *mesh, size_t left_
            abut_text_error(text, "the file has no vertices; check that it is of this loader's format");
 }
 
+void loader_pass_over(const abut_text *text, abut_word key, bool *warned)
+{
+    if (!*warned && key.at[0] != '#' && key.at[0] != 0) {
+        abut_warn(text->reader, "filename",
+                  "%s:%zu: '%.*s' is no statement of this format, so its line is ignored; check the file", text->path,
+                  text->line, ABUT_WORD(key));
+        *warned = true;
+    }
+}
+
 bool is_keyword(abut_word word, const char *keyword)
 {
     return word.length == strlen(keyword) && strncasecmp(word.at, keyword, word.length) == 0;
@@ -42,6 +52,12 @@ void loader_add_element(abut_topology *mesh, abut_element kind, const uint32_t *
         ABUT_PUSH(mesh->elements[kind], corners[k]);
 }
 
+void loader_add_fan(abut_topology *mesh, const uint32_t *corners, size_t count)
+{
+    for (size_t k = 2; k < count; k++)
+        loader_add_element(mesh, ABUT_TRIANGLE, (const uint32_t[]){corners[0], corners[k - 1], corners[k]});
+}
+
 void loader_add_face(abut_topology *mesh, const uint32_t *corners, size_t count)
 {
     if (count == 2)
@@ -49,8 +65,8 @@ void loader_add_face(abut_topology *mesh, const uint32_t *corners, size_t count)
                            corners[0] <= corners[1] ? corners : (const uint32_t[]){corners[1], corners[0]});
     if (count == 4)
         loader_add_element(mesh, ABUT_QUAD, corners);
-    for (size_t k = 2; k < count && count != 4; k++)
-        loader_add_element(mesh, ABUT_TRIANGLE, (const uint32_t[]){corners[0], corners[k - 1], corners[k]});
+    else
+        loader_add_fan(mesh, corners, count);
 }
 
 static void flip(abut_topology *mesh, abut_element kind)
@@ -67,11 +83,8 @@ static void flip(abut_topology *mesh, abut_element kind)
 
 static void split_quads(abut_topology *mesh)
 {
-    for (size_t q = 0; q < abut_topology_count(mesh, ABUT_QUAD); q++) {
-        const uint32_t *corners = abut_topology_element(mesh, ABUT_QUAD, q);
-        loader_add_face(mesh, corners, 3);
-        loader_add_face(mesh, (const uint32_t[]){corners[0], corners[2], corners[3]}, 3);
-    }
+    for (size_t q = 0; q < abut_topology_count(mesh, ABUT_QUAD); q++)
+        loader_add_fan(mesh, abut_topology_element(mesh, ABUT_QUAD, q), 4);
     mesh->elements[ABUT_QUAD].count = 0;
 }
 
@@ -81,6 +94,34 @@ static void add_parts(abut_topology *mesh)
     abut_topology_derive(mesh, ABUT_TETRAHEDRON, ABUT_TRIANGLE, "021 013 032 123", false);
     abut_topology_derive(mesh, ABUT_QUAD, ABUT_EDGE, ABUT_QUAD_EDGES, false);
     abut_topology_derive(mesh, ABUT_TRIANGLE, ABUT_EDGE, ABUT_TRIANGLE_EDGES, false);
+}
+
+static void drop_unused(abut_topology *mesh)
+{
+    const size_t count = mesh->points.count;
+    uint32_t *number = ABUT_NEW(uint32_t, count);
+    for (abut_element kind = ABUT_EDGE; kind < ABUT_ELEMENT_KINDS; kind++)
+        for (size_t k = 0; k < mesh->elements[kind].count; k++)
+            number[mesh->elements[kind].at[k]] = 1;
+    mesh->points.count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (number[i]) {
+            number[i] = (uint32_t)mesh->points.count++;
+            mesh->points.at[number[i]] = mesh->points.at[i];
+        }
+    for (abut_element kind = ABUT_EDGE; kind < ABUT_ELEMENT_KINDS; kind++)
+        for (size_t k = 0; k < mesh->elements[kind].count; k++)
+            mesh->elements[kind].at[k] = number[mesh->elements[kind].at[k]];
+    abut_free(number);
+}
+
+static bool check_matrix(const abut_component *component)
+{
+    const abut_reals *matrix = &((const loader *)component->self)->transformation;
+    const double *m = matrix->at;
+    return matrix->count == 0 || (matrix->count == 16 && m[12] == 0 && m[13] == 0 && m[14] == 0 && m[15] == 1) ||
+           abut_error(component, "transformation",
+                      "transformation is not one affine matrix; write 16 numbers row by row, ending in 0 0 0 1");
 }
 
 static void place_points(loader *self)
@@ -108,7 +149,7 @@ bool loader_init(abut_component *component)
     const abut_mesh_format *format = component->type->functions;
     abut_text text;
     *mesh = (abut_topology){0};
-    if (!abut_text_open(&text, component, "filename") || !format->read(self, &text, mesh))
+    if (!check_matrix(component) || !abut_text_open(&text, component, "filename") || !format->read(self, &text, mesh))
         return false;
     if (self->flip) {
         flip(mesh, ABUT_TRIANGLE);
@@ -118,6 +159,8 @@ bool loader_init(abut_component *component)
         split_quads(mesh);
     if (self->add_parts)
         add_parts(mesh);
+    if (self->drop_unused)
+        drop_unused(mesh);
     place_points(self);
     return true;
 }

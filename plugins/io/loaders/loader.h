@@ -11,7 +11,7 @@ typedef struct loader {
     abut_vec3 translation, rotation, scaling;
     double scale;
     abut_reals transformation;
-    bool triangulate, flip, add_parts;
+    bool triangulate, flip, add_parts, drop_unused;
 } loader;
 
 extern const abut_attribute loader_attributes[];
@@ -30,10 +30,14 @@ bool loader_init(abut_component *component);
 /* Refuses a mesh with no points, and warns of the cells that were left out since no element is of their shape. */
 bool loader_check(const abut_text *text, const abut_topology *mesh, size_t left_out);
 
+/* Warns of a file's first unknown statement, unless it is a comment. */
+void loader_pass_over(const abut_text *text, abut_word key, bool *warned);
+
 /* Keywords of several formats may be in either case. */
 bool is_keyword(abut_word word, const char *keyword);
 
 void loader_add_element(abut_topology *mesh, abut_element kind, const uint32_t *corners);
+void loader_add_fan(abut_topology *mesh, const uint32_t *corners, size_t count);
 /* Adds an edge, a quad, or for any other number of corners a fan of triangles. */
 void loader_add_face(abut_topology *mesh, const uint32_t *corners, size_t count);
 

@@ -93,12 +93,8 @@ static bool read_statements(reading *in)
                 return false;
         } else if (abut_word_among(key, "curv curv2 surf")) {
             return abut_text_error(text, "Abut reads no free-form curves or surfaces; export them as polygons");
-        } else if (key.at[0] != '#' && key.at[0] != 0 &&
-                   !abut_word_among(key, "vt vn vp g o s p usemtl mtllib usemap maplib mg") && !warned) {
-            abut_warn(text->reader, "filename",
-                      "%s:%zu: '%.*s' is no statement of OBJ, so its line is ignored; check the file", text->path,
-                      text->line, ABUT_WORD(key));
-            warned = true;
+        } else if (!abut_word_among(key, "vt vn vp g o s p usemtl mtllib usemap maplib mg")) {
+            loader_pass_over(text, key, &warned);
         }
         in->texture_points += abut_word_is(key, "vt");
         in->normals += abut_word_is(key, "vn");
@@ -148,7 +144,10 @@ static bool read_obj(const void *data, abut_text *text, abut_topology *mesh)
     for (size_t k = 0; k < in.corners.count; k++)
         vertices[k] = in.corners.at[k].first;
     for (size_t face = 0, begin = 0; face < in.ends.count; begin = in.ends.at[face++])
-        loader_add_face(mesh, vertices + begin, in.ends.at[face] - begin);
+        if (self && self->common.triangulate && in.ends.at[face] - begin == 4) /* the halves keep the quad's place */
+            loader_add_fan(mesh, vertices + begin, 4);
+        else
+            loader_add_face(mesh, vertices + begin, in.ends.at[face] - begin);
     abut_free(in.corners.at);
     abut_free(in.ends.at);
     return true;

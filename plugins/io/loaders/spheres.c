@@ -16,13 +16,13 @@ static bool init(abut_component *component)
     abut_word key;
     if (!abut_text_open(&text, component, "filename"))
         return false;
-    for (bool first = true; abut_text_any_word(&text, &key); abut_text_skip_line(&text), first = false) {
+    for (bool first = true, warned = false; abut_text_any_word(&text, &key);
+         abut_text_skip_line(&text), first = false) {
         double values[5];
         if (!abut_word_is(key, "sphe")) {
-            if (first || key.at[0] == '#' || abut_word_is(key, "nums"))
-                continue;
-            return abut_text_error(&text, "'%.*s' is no statement of this format; write sphe NUMBER X Y Z RADIUS",
-                                   ABUT_WORD(key));
+            if (!first && !abut_word_is(key, "nums"))
+                loader_pass_over(&text, key, &warned);
+            continue;
         }
         if (!abut_text_reals(&text, values, 5, "this sphere"))
             return false;

@@ -23,7 +23,7 @@ typedef struct reading {
 static bool read_corner(reading *file, size_t corner)
 {
     abut_points *points = &file->mesh->points;
-    if (!read_point(&file->in, F32, points))
+    if (!read_point(&file->in, file->in.binary ? F32 : F64, points))
         return false;
     const uint32_t last = (uint32_t)points->count - 1;
     const abut_vec3 place = abut_add(points->at[last], abut_zero()); /* makes -0 the same as 0 */

@@ -10,7 +10,8 @@ enum { VTK_VERTICES = 2, VTK_LINES = 4, VTK_STRIP = 6, VTK_POLYGONS = 256 /* qua
 
 typedef struct vtk_cells {
     abut_indices corners;
-    abut_indices ends; /* of each cell among the corners */
+    abut_indices ends;    /* of each cell among the corners */
+    abut_indices strokes; /* the edges of polylines */
     size_t left_out;
 } vtk_cells;
 
@@ -20,6 +21,8 @@ bool vtk_read_end(const source *in, number_type type, vtk_cells *cells);
 bool vtk_add_typed(const source *in, number_type type, vtk_cells *cells, abut_topology *mesh);
 /* The same for cells of one type. */
 bool vtk_add_all(const source *in, vtk_cells *cells, size_t cell_type, abut_topology *mesh);
+/* Frees the cells, and checks the mesh. */
+bool vtk_finish(const abut_text *text, vtk_cells *cells, abut_topology *mesh);
 
 /* vtk_xml.c */
 bool vtk_read_xml(abut_text *text, abut_topology *mesh);

@@ -35,14 +35,16 @@ bool vtk_read_end(const source *in, number_type type, vtk_cells *cells)
     return true;
 }
 
-static bool add_run(abut_topology *mesh, size_t cell_type, const uint32_t *at, size_t count)
+static bool add_run(vtk_cells *cells, abut_topology *mesh, size_t cell_type, const uint32_t *at, size_t count)
 {
-    for (size_t k = 1; k < count && cell_type == VTK_LINES; k++)
-        loader_add_element(mesh, ABUT_EDGE, at + k - 1);
+    for (size_t k = 1; k < count && cell_type == VTK_LINES; k++) {
+        ABUT_PUSH(cells->strokes, at[k - 1]);
+        ABUT_PUSH(cells->strokes, at[k]);
+    }
     for (size_t k = 2; k < count && cell_type == VTK_STRIP; k++)
         loader_add_face(mesh, (const uint32_t[]){at[k - 2 + k % 2], at[k - 1 - k % 2], at[k]}, 3);
-    for (size_t k = 2; k < count && cell_type == VTK_FAN; k++)
-        loader_add_face(mesh, (const uint32_t[]){at[0], at[k - 1], at[k]}, 3);
+    if (cell_type == VTK_FAN)
+        loader_add_fan(mesh, at, count);
     if (cell_type == VTK_POLYGONS)
         loader_add_face(mesh, at, count);
     return cell_type <= VTK_VERTICES || cell_type == VTK_LINES || cell_type == VTK_STRIP || cell_type == VTK_FAN ||
@@ -67,7 +69,7 @@ static bool add_cell(const source *in, vtk_cells *cells, size_t cell, size_t cel
         loader_add_element(mesh, fixed_cells[f].kind, corners);
         return true;
     }
-    cells->left_out += count > 0 && !add_run(mesh, cell_type, cells->corners.at + begin, count);
+    cells->left_out += count > 0 && !add_run(cells, mesh, cell_type, cells->corners.at + begin, count);
     return true;
 }
 
@@ -87,4 +89,22 @@ bool vtk_add_all(const source *in, vtk_cells *cells, size_t cell_type, abut_topo
             return false;
     cells->ends.count = cells->corners.count = 0;
     return true;
+}
+
+/* SOFA makes no edges of polylines. Beside other elements they would keep a topology from deriving its own. */
+bool vtk_finish(const abut_text *text, vtk_cells *cells, abut_topology *mesh)
+{
+    size_t others = 0;
+    for (abut_element kind = ABUT_EDGE; kind < ABUT_ELEMENT_KINDS; kind++)
+        others += mesh->elements[kind].count;
+    if (others > 0 && cells->strokes.count > 0)
+        abut_warn(text->reader, "filename",
+                  "%s has polylines beside other cells, and they are left out; give them a file of their own",
+                  text->path);
+    for (size_t k = 0; k < cells->strokes.count && others == 0; k += 2)
+        loader_add_element(mesh, ABUT_EDGE, cells->strokes.at + k);
+    abut_free(cells->strokes.at);
+    abut_free(cells->corners.at);
+    abut_free(cells->ends.at);
+    return loader_check(text, mesh, cells->left_out);
 }

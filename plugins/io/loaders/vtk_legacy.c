@@ -169,9 +169,7 @@ static bool read_legacy(abut_text *text, abut_topology *mesh)
             return false;
     if (file.cells.ends.count > 0)
         return source_error(&file.body, "the cells have no types; add CELL_TYPES after them");
-    abut_free(file.cells.corners.at);
-    abut_free(file.cells.ends.at);
-    return loader_check(text, mesh, file.cells.left_out);
+    return vtk_finish(text, &file.cells, mesh);
 }
 
 static bool read_vtk(const void *self, abut_text *text, abut_topology *mesh)

@@ -195,7 +195,7 @@ static bool read_document(reading *file)
     for (const xmlNode *piece = set->children; piece; piece = piece->next)
         if (is_element(piece, "Piece") && !read_piece(file, piece))
             return false;
-    return loader_check(file->text, file->mesh, file->cells.left_out);
+    return vtk_finish(file->text, &file->cells, file->mesh);
 }
 
 bool vtk_read_xml(abut_text *text, abut_topology *mesh)
@@ -205,7 +205,5 @@ bool vtk_read_xml(abut_text *text, abut_topology *mesh)
     abut_defer(release, file);
     const bool done = parse(file) && read_document(file);
     release(file);
-    abut_free(file->cells.corners.at);
-    abut_free(file->cells.ends.at);
     return done;
 }

@@ -53,16 +53,15 @@ static bool read_xsp(const void *self, abut_text *text, abut_topology *mesh)
 {
     xsp_loader unused = {0}, *found = self ? text->reader->self : &unused;
     abut_word key;
+    bool warned = false;
     if (!abut_text_any_word(text, &key) || !abut_word_is(key, "Xsp"))
         return abut_text_error(text, "the file does not start with Xsp; check that it is an .xs3 file");
     for (abut_text_skip_line(text); abut_text_any_word(text, &key); abut_text_skip_line(text)) {
         if (abut_word_is(key, "mass") ? !read_mass(text, mesh, found)
                                       : abut_word_is(key, "lspg") && !read_spring(text, mesh, found))
             return false;
-        if (key.at[0] != '#' && !abut_word_among(key, "mass lspg numm nums grav visc step frce"))
-            return abut_text_error(
-                text, "'%.*s' is no statement of this format; write mass or lspg, or start the line with #",
-                ABUT_WORD(key));
+        if (!abut_word_among(key, "mass lspg numm nums grav visc step frce"))
+            loader_pass_over(text, key, &warned);
     }
     return loader_check(text, mesh, 0);
 }

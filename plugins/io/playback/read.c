@@ -62,6 +62,17 @@ static bool unpack(abut_text *text, char **owned)
     return true;
 }
 
+/* A state that holds only its default point takes its size from the file's first line of positions. */
+static void fit_state(abut_state *state, abut_text ahead)
+{
+    size_t numbers = 0;
+    for (abut_word word; abut_text_word(&ahead, &word);)
+        numbers++;
+    const size_t count = numbers / (state->rigid ? 7 : 3);
+    if (state->count == 1 && count > 1 && count <= ABUT_MOST_ELEMENTS && !abut_is_set(state->component, "position"))
+        abut_state_resize(state, count);
+}
+
 static bool read_line(reader *self, abut_text *text, bool of_positions)
 {
     const abut_state *state = self->state;
@@ -92,6 +103,8 @@ static bool read_records(reader *self, abut_text *text)
                 return false;
             ABUT_PUSH(self->records, made);
         } else if (abut_word_among(key, "X= V=")) {
+            if (key.at[0] == 'X' && self->numbers.count == 0)
+                fit_state(self->state, *text);
             if (!read_line(self, text, key.at[0] == 'X'))
                 return false;
         } else if (key.at[0] != '#' && !abut_word_among(key, "X0= F=")) {
@@ -103,7 +116,7 @@ static bool read_records(reader *self, abut_text *text)
     return self->records.count > 0 || abut_text_error(text, "the file has no record; check that WriteState made it");
 }
 
-static bool finish(abut_component *component)
+static bool init(abut_component *component)
 {
     reader *self = component->self;
     abut_text text;
@@ -112,9 +125,6 @@ static bool finish(abut_component *component)
     self->state = abut_state_need(component, NULL);
     if (!self->state || !abut_text_open(&text, component, "filename"))
         return false;
-    if (abut_is_mapped(self->state))
-        return abut_error(component, NULL, "a mapping drives %s; move this beside %s",
-                          abut_path(self->state->component), abut_path(self->state->root->component));
     self->state->scripted = true;
     const bool done = (strncmp(text.at, "\x1f\x8b", 2) != 0 || unpack(&text, &unpacked)) && read_records(self, &text);
     abut_free(unpacked);
@@ -161,6 +171,19 @@ static bool begin_step(void *data)
     return chosen != NULL;
 }
 
+/* A record that is already due is the initial state. */
+static void start(void *data)
+{
+    begin_step(data);
+}
+
+static bool finish(abut_component *component)
+{
+    const abut_state *state = ((const reader *)component->self)->state;
+    return !abut_is_mapped(state) || abut_error(component, NULL, "a mapping drives %s; move this beside %s",
+                                                abut_path(state->component), abut_path(state->root->component));
+}
+
 static const abut_attribute attributes[] = {
     {"filename", ABUT_FIELD(reader, file), NULL, NULL,
      "The file, sought beside the scene and then in the data folders"},
@@ -176,9 +199,10 @@ const abut_component_type read_state_type = {
     .name = "ReadState",
     .help = "At the start of each step, gives a state the latest record that has come due in a file of SOFA's format",
     .interface_id = ABUT_LISTENER_ID,
-    .functions = &(const abut_listener){sizeof(abut_listener), begin_step},
+    .functions = &(const abut_listener){sizeof(abut_listener), begin_step, start},
     .self_size = sizeof(reader),
     .attributes = attributes,
     .quiet = "interval",
+    .init = init,
     .finish = finish,
 };
