@@ -23,6 +23,7 @@ AM_TESTS_ENVIRONMENT = export MAKE='$(MAKE)' CC='$(CC)' CFLAGS='$(CFLAGS)' bindi
 
 tests_core_suites_SOURCES = $(test_support) \
 	tests/core/command.c \
+	tests/core/dialect.c \
 	tests/core/faults.c \
 	tests/core/graph.c \
 	tests/core/runtime.c \
@@ -37,6 +38,7 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/derivatives.c \
 	tests/plugins/derivatives.h \
 	tests/plugins/elasticity.c \
+	tests/plugins/formats.c \
 	tests/plugins/groups.c \
 	tests/plugins/integrators.c \
 	tests/plugins/intersection.c \
@@ -46,6 +48,9 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/mappings.c \
 	tests/plugins/masses.c \
 	tests/plugins/mechanics.c \
+	tests/plugins/mesh_files.c \
+	tests/plugins/mesh_files.h \
+	tests/plugins/playback.c \
 	tests/plugins/reference.c \
 	tests/plugins/reference.h \
 	tests/plugins/response.c \

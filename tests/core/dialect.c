@@ -1,0 +1,88 @@
+/* Scenes of 2015: how they are told, and what is read differently in them. */
+#include "tests/support.h"
+
+#define BODY "<MechanicalObject/><UniformMass totalMass='1'/>"
+
+static const char *translations(const abut_scene *scene)
+{
+    size_t count = 0;
+    const abut_translation *all = abut_scene_translations(scene, &count);
+    const char *list = "";
+    for (size_t i = 0; i < count; i++)
+        list = text("%s%zu: %s is %s, %zu times\n", list, all[i].line, all[i].written, all[i].meaning, all[i].count);
+    return list;
+}
+
+static const struct {
+    const char *inside, *translation; /* NULL for a scene of 2025 */
+} scenes[] = {
+    {BODY "\n<Sphere/>\n<Sphere/>", "3: Sphere is SphereCollisionModel, 2 times"},
+    {"<MechanicalObject/><UniformMass totalmass='2'/>", "UniformMass.totalmass is totalMass"},
+    {"<OglModel template='ExtVec3f'/>", "template ExtVec3f is Vec3d"},
+    {"<CollisionResponse response='default'/>", "default is PenalityContactForceField"},
+    {"<CollisionResponse response='FrictionContact?mu=0.1'/>", "FrictionContact is FrictionContactConstraint"},
+    {"<DefaultCollisionGroupManager/>", "which SOFA has dropped"},
+    {"<Mesh/><MechanicalObject/><UniformMass/>", "UniformMass with no totalMass is 1"},
+    {BODY "<FixedConstraint/><SphereCollisionModel/>", NULL},
+    {"<MechanicalObject template='Rigid'/><VisualModel/>", NULL},
+    {"<MechanicalObject template='Vec3f'/><CollisionResponse response='PenalityContactForceField'/>", NULL},
+};
+
+LOOP_TEST(a_scene_is_old_if_sofa_refuses_one_of_its_names, ABUT_COUNT(scenes))
+{
+    const abut_scene *scene = load(scenes[_i].inside);
+    expect(abut_is_old_dialect(scene) == (scenes[_i].translation != NULL));
+    if (scenes[_i].translation)
+        expect_has(translations(scene), scenes[_i].translation);
+    else
+        ck_assert_str_eq(translations(scene), "");
+}
+END_TEST
+
+static const struct {
+    const char *integrator;
+    abut_dialect dialect;
+    double rayleigh_mass;
+} choices[] = {
+    {"EulerImplicitSolver", ABUT_DIALECT_BY_NAMES, 0},
+    {"EulerImplicitSolver", ABUT_DIALECT_2015, 0.1},
+    {"EulerImplicit", ABUT_DIALECT_BY_NAMES, 0.1},
+    {"EulerImplicit", ABUT_DIALECT_2025, 0},
+    {"EulerImplicit rayleighMass='2'", ABUT_DIALECT_BY_NAMES, 2},
+};
+
+LOOP_TEST(the_dialect_gives_the_defaults_and_can_be_chosen, ABUT_COUNT(choices))
+{
+    abut_scene *scene = NULL;
+    const char *xml = text("<Node name='root' " DOWN "><%s/><CGLinearSolver/>" BODY "</Node>", choices[_i].integrator);
+    const abut_load_options options = {.dialect = choices[_i].dialect};
+    expect(abut_scene_parse(context_with(1), "scene.scn", xml, &options, &scene) == ABUT_OK);
+    run(scene, 1);
+    expect_near(state_of(scene, "root")->v[0].z, -G * 0.01 / (1 + 0.01 * choices[_i].rayleigh_mass), 1e-14);
+    abut_scene_free(scene);
+}
+END_TEST
+
+TEST(an_old_name_in_an_included_file_counts)
+{
+    write_file("part.xml", "<Node>\n\n<Mesh/></Node>");
+    const abut_scene *scene = load("<include href='part.xml'/>");
+    size_t count = 0;
+    const abut_translation *first = abut_scene_translations(scene, &count);
+    expect(abut_is_old_dialect(scene) && count == 1 && first->line == 3);
+    expect_has(first->file, "part.xml");
+}
+END_TEST
+
+/* In 2015 a mapped mesh was given the same translation as its grid; today it stays at the grid's own place. */
+LOOP_TEST(an_old_grid_moves_with_its_state, 4)
+{
+    const bool old = _i < 2;
+    const char *grid = text("<RegularGrid%s min='-1 -1 -1' max='1 1 1'/>", old ? "" : "Topology");
+    const char *state = "<MechanicalObject dy='20' rz='90'/>";
+    const abut_scene *scene =
+        load(text("%s%s<Node name='Skin'><MechanicalObject position='0.5 0 0' dy='%d'/><BarycentricMapping/></Node>",
+                  _i % 2 ? grid : state, _i % 2 ? state : grid, old ? 20 : 0));
+    expect_vector(state_of(scene, "Skin")->x[0], abut_vec(0, 20.5, 0), 1e-13);
+}
+END_TEST
