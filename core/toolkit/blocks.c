@@ -30,7 +30,7 @@ typedef struct jacobian {
 static jacobian jacobian_of(abut_state *state, size_t slot)
 {
     const abut_state *root = state->root;
-    const abut_anchor anchor = abut_anchor_at(state, (uint32_t)(slot % state->count));
+    const abut_anchor anchor = abut_anchor_at(state, (uint32_t)(slot < state->count ? slot : slot - state->count));
     abut_term *terms = ABUT_SCRATCH(abut_term, state->widest);
     const size_t count = abut_anchor_terms(&anchor, terms);
     jacobian made = {0, ABUT_SCRATCH(size_t, 2 * count), ABUT_SCRATCH(abut_mat3, 2 * count)};
