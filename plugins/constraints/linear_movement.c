@@ -25,10 +25,15 @@ static abut_vec3 key_value(const movement *self, size_t key, size_t part)
     return abut_vec(at[0], at[1], at[2]);
 }
 
+/* It takes the long way round between keys that are over half a turn apart. */
 static abut_quat slerp(abut_quat from, abut_quat to, double t)
 {
-    const abut_vec3 turn = abut_quat_angles(abut_quat_mul(to, abut_quat_inverse(from)));
-    return abut_quat_advance(from, abut_scale(t, turn));
+    const abut_quat turn = abut_quat_mul(to, abut_quat_inverse(from));
+    const abut_vec3 axis = abut_vec(turn.x, turn.y, turn.z);
+    const double sine = abut_length(axis);
+    if (sine == 0 || turn.w <= -1) /* a whole turn has no axis */
+        return from;
+    return abut_quat_advance(from, abut_scale(2 * t * atan2(sine, turn.w) / sine, axis));
 }
 
 static void hold(void *data)

@@ -89,12 +89,14 @@ LOOP_TEST(a_point_follows_its_path_and_then_falls, 2)
 }
 END_TEST
 
-TEST(a_frame_turns_along_its_path_in_its_own_axes)
+/* The second path is over half a turn long. */
+LOOP_TEST(a_frame_turns_along_its_path_in_its_own_axes, 2)
 {
-    abut_scene *scene =
-        falling("", FRAME "position='0 0 0 0.6 0 0 0.8'", PATH "movements='0 0 0 0 0 0  0 0 0 0 0 2  0 0 0 0 0 0'/>");
+    const double half = 1.0 + _i;
+    abut_scene *scene = falling("", FRAME "position='0 0 0 0.6 0 0 0.8'",
+                                text(PATH "movements='0 0 0 0 0 0  0 0 0 0 0 %g  0 0 0 0 0 0'/>", 2 * half));
     run(scene, 6);
-    const abut_vec3 turned = abut_rotate((abut_quat){0.6, 0, 0, 0.8}, abut_vec(cos(1), sin(1), 0));
+    const abut_vec3 turned = abut_rotate((abut_quat){0.6, 0, 0, 0.8}, abut_vec(cos(half), sin(half), 0));
     expect_vector(abut_rotate(state_of(scene, "A")->q[0], abut_vec(1, 0, 0)), turned, 1e-13);
 }
 END_TEST

@@ -159,7 +159,7 @@ void gauss_seidel(const problem *task, const sweep_rules *rules)
             relax(task, rules->relaxation);
         if (may_stop && (error == 0 || (!rules->each && !(error >= rules->tolerance))))
             break;
-        if (!rules->conjugate)
+        if (!own.directions)
             continue;
         accelerate(&work, &own);
         if (may_stop && sqrt(own.last_square) < rules->tolerance) /* the multipliers have stopped changing */
