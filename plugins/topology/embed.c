@@ -140,8 +140,8 @@ static void search_all(finder *search)
 static void search_mesh(finder *search, double pitch)
 {
     search_box(search, search->point, search->point, 0);
-    for (double reach = pitch; search->best == ABUT_NONE && reach < 64 * pitch; reach *= 4)
-        search_box(search, search->point, search->point, reach);
+    for (uint32_t reach = 1; search->best == ABUT_NONE && reach < 64; reach *= 4)
+        search_box(search, search->point, search->point, reach * pitch);
     if (search->best == ABUT_NONE)
         search_all(search);
     else if (search->score > 0)
