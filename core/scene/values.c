@@ -144,14 +144,6 @@ static bool check_count(const assignment *to, size_t count)
 static bool store_numbers(const assignment *to, abut_reals numbers)
 {
     const abut_attribute *attribute = to->attribute;
-    /* SOFA runs a scene that has scale="2 2 2" where one number belongs, and takes the default. */
-    if (attribute->flags & ABUT_SINGLE && numbers.count == 3 && attribute->initial &&
-        abut_word_real(abut_word_of(attribute->initial), numbers.at)) {
-        report_warning(to->holder->component.scene, to->from->where,
-                       "%s: %s has three values, so it counts as %s, as in SOFA; write one", to->holder->source->tag,
-                       to->from->name, attribute->initial);
-        numbers.count = 1;
-    }
     if (!check_count(to, numbers.count))
         return false;
     ABUT_RESERVE(numbers, 1);
@@ -226,12 +218,21 @@ static void mend_count(const assignment *to, abut_reals *numbers)
     bool repeated = numbers->count > wanted;
     for (size_t i = 1; i < numbers->count; i++)
         repeated &= numbers->at[i] == numbers->at[0];
-    if (repeated) {
+    /* But where it rounds to single precision, as with scale="2 2 2", it takes the default. */
+    if (attribute->flags & ABUT_SINGLE && numbers->count == 3 && attribute->initial && !is_default(to) &&
+        abut_word_real(abut_word_of(attribute->initial), numbers->at)) {
+        report_warning(to->holder->component.scene, to->from->where,
+                       "%s: %s has three values, so it counts as %s, as in SOFA; write one", to->holder->source->tag,
+                       to->from->name, attribute->initial);
+        numbers->count = 1;
+    } else if (repeated) {
         numbers->count = wanted;
     } else if (attribute->initial && is_default(to)) {
         abut_reals usual = {0};
         read_numbers(&(assignment){to->holder, attribute, &(setting){.value = attribute->initial}}, &usual);
-        *numbers = usual.at[0] == usual.at[wanted / 2] && usual.at[0] == usual.at[wanted - 1] ? usual : *numbers;
+        if (usual.at && usual.count == wanted && usual.at[0] == usual.at[wanted / 2] &&
+            usual.at[0] == usual.at[wanted - 1])
+            *numbers = usual;
     }
 }
 

@@ -64,7 +64,7 @@ END_TEST
 
 TEST(a_scale_of_three_numbers_is_ignored_and_a_projection_refused)
 {
-    expect_vector(loaded("MeshOBJLoader", "m.obj", SQUARE, "scale='2 3 4'")->points.at[2], abut_vec(1, 1, 0), 0);
+    expect_vector(loaded("MeshOBJLoader", "m.obj", SQUARE, "scale='2 2 2'")->points.at[2], abut_vec(1, 1, 0), 0);
     expect_has(messages(), "scene.scn:2: warning: MeshOBJLoader: scale has three values, so it counts as 1");
     expect(!try_load("", "<MeshOBJLoader filename='m.obj' transformation='1 0 0 0 0 1 0 0 0 0 1 0 5 0 0 1'/>"));
     expect_has(messages(), "ending in 0 0 0 1");

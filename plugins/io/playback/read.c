@@ -46,19 +46,19 @@ static bool unpack(abut_text *text, char **owned)
     ABUT_ARRAY(char) plain = {0};
     int status = inflateInit2(&packed, GZIP_WINDOW);
     while (status == Z_OK) {
-        ABUT_RESERVE(plain, plain.count + CHUNK + 1);
+        ABUT_RESERVE(plain, plain.count + CHUNK);
         packed.next_out = (Bytef *)plain.at + plain.count;
         packed.avail_out = CHUNK;
         status = inflate(&packed, Z_NO_FLUSH);
         plain.count += CHUNK - packed.avail_out;
         status = status == Z_STREAM_END && packed.avail_in > 0 ? inflateReset(&packed) : status;
     }
+    ABUT_PUSH(plain, '\0');
     *owned = plain.at;
     if (status != Z_STREAM_END)
         return abut_text_error(text, "the compressed data is damaged after byte %zu; write the file again",
                                (size_t)((const char *)packed.next_in - text->at));
-    plain.at[plain.count] = '\0';
-    *text = (abut_text){text->reader, text->path, plain.at, plain.at, plain.at + plain.count, 1};
+    *text = (abut_text){text->reader, text->path, plain.at, plain.at, plain.at + plain.count - 1, 1};
     return true;
 }
 
