@@ -74,7 +74,7 @@ static bool find_mass(const abut_component *component, const abut_state *state, 
     const uniform_mass *self = component->self;
     const bool has_file = *self->file && !abut_word_is(abut_word_of(self->file), "unused"),
                has_each = abut_is_set(component, "vertexMass");
-    const bool by_total = abut_is_set(component, "totalMass") || (!has_file && !has_each);
+    const bool by_total = abut_is_set(component, "totalMass") || (!has_file && self->each.count == 0);
     const char *source = has_file ? "filename" : "vertexMass";
     *found = (point_mass){1, abut_mat_uniform(1)};
     if (has_file && !state->rigid)
@@ -84,7 +84,7 @@ static bool find_mass(const abut_component *component, const abut_state *state, 
         return false;
     if (by_total && self->total == 0)
         return abut_error(component, NULL, "it has no mass; add totalMass=\"KG\" or vertexMass=\"KG\"");
-    if (by_total && self->each.count == 1)
+    if (by_total && has_each && self->each.count == 1)
         abut_warn(component, "vertexMass", "vertexMass has no effect beside totalMass; keep one of them");
     if (by_total)
         found->mass = self->total / (double)(points > 0 ? points : 1);
@@ -131,9 +131,10 @@ static bool finish(abut_component *component)
 
 static const abut_attribute attributes[] = {
     {"totalMass", ABUT_FIELD(uniform_mass, total), NULL, "kg", "Shared equally among the points",
-     .flags = ABUT_POSITIVE, .old_names = "totalmass", .old_initial = "1"},
+     .flags = ABUT_POSITIVE, .old_names = "totalmass"},
     {"vertexMass", ABUT_FIELD(uniform_mass, each), NULL, "kg",
-     "Of each point. For a frame it may go on with the volume and the inertia per kg, row by row", .old_names = "mass"},
+     "Of each point. For a frame it may go on with the volume and the inertia per kg, row by row", .old_names = "mass",
+     .old_initial = "1"},
     {"filename", ABUT_FIELD(uniform_mass, file), NULL, NULL, "A .rigid file with a frame's mass and inertia"},
     {"indices", ABUT_FIELD(uniform_mass, indices), NULL, NULL, "The points that get mass; by default all"},
     ABUT_INCLUDE(abut_state_link_attributes, uniform_mass, link),

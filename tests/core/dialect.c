@@ -22,7 +22,7 @@ static const struct {
     {"<CollisionResponse response='default'/>", "default is PenalityContactForceField"},
     {"<CollisionResponse response='FrictionContact?mu=0.1'/>", "FrictionContact is FrictionContactConstraint"},
     {"<DefaultCollisionGroupManager/>", "which SOFA has dropped"},
-    {"<Mesh/><MechanicalObject/><UniformMass/>", "UniformMass with no totalMass is 1"},
+    {"<Mesh/><MechanicalObject/><UniformMass/>", "UniformMass with no vertexMass is 1"},
     {BODY "<FixedConstraint/><SphereCollisionModel/>", NULL},
     {"<MechanicalObject template='Rigid'/><VisualModel/>", NULL},
     {"<MechanicalObject template='Vec3f'/><CollisionResponse response='PenalityContactForceField'/>", NULL},
@@ -60,6 +60,15 @@ LOOP_TEST(the_dialect_gives_the_defaults_and_can_be_chosen, ABUT_COUNT(choices))
     run(scene, 1);
     expect_near(state_of(scene, "root")->v[0].z, -G * 0.01 / (1 + 0.01 * choices[_i].rayleigh_mass), 1e-14);
     abut_scene_free(scene);
+}
+END_TEST
+
+TEST(old_points_weigh_one_kilogram_each_unless_told_otherwise)
+{
+    const char *pair = IMPLICIT "<Mesh/><MechanicalObject position='0 0 0 1 0 0'/>";
+    expect(state_of(load(text("%s<UniformMass/>", pair)), "root")->mass[1] == 1);
+    expect(state_of(load(text("%s<UniformMass totalmass='6'/>", pair)), "root")->mass[1] == 3);
+    ck_assert_str_eq(messages(), "");
 }
 END_TEST
 
