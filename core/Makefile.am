@@ -8,10 +8,12 @@ pkginclude_HEADERS = \
 	core/include/abut/convex.h \
 	core/include/abut/detection.h \
 	core/include/abut/dynamics.h \
+	core/include/abut/figure.h \
 	core/include/abut/intersector.h \
 	core/include/abut/model.h \
 	core/include/abut/output.h \
 	core/include/abut/plugin.h \
+	core/include/abut/recorder.h \
 	core/include/abut/response.h \
 	core/include/abut/runtime.h \
 	core/include/abut/scene.h \
@@ -59,6 +61,10 @@ libabut_la_SOURCES = \
 	core/collision/pipeline.h \
 	core/collision/respond.c \
 	core/collision/stages.c \
+	core/figure/figures.c \
+	core/figure/measure.c \
+	core/figure/surface.c \
+	core/figure/surface.h \
 	core/plugin/context.c \
 	core/plugin/context.h \
 	core/plugin/folders.c \
@@ -73,6 +79,7 @@ libabut_la_SOURCES = \
 	core/scene/include.c \
 	core/scene/links.c \
 	core/scene/load.c \
+	core/scene/recording.c \
 	core/scene/report.c \
 	core/scene/scene.h \
 	core/scene/step.c \

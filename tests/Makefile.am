@@ -25,6 +25,7 @@ tests_core_suites_SOURCES = $(test_support) \
 	tests/core/command.c \
 	tests/core/dialect.c \
 	tests/core/faults.c \
+	tests/core/figures.c \
 	tests/core/graph.c \
 	tests/core/runtime.c \
 	tests/core/tree.c

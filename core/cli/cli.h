@@ -8,6 +8,9 @@ enum { EXIT_DONE = 0, EXIT_RUN_FAILED = 1, EXIT_BAD_INPUT = 2 };
 
 #define MOST_STEPS 1000000000000LL
 
+/* The results that recorders write. */
+typedef enum view { VIEW_HTML, VIEW_PNG, VIEW_VTK, VIEW_COUNT } view;
+
 typedef struct options {
     const char *argument; /* the scene or the name that follows the command; may be NULL */
     uint64_t steps, every;
@@ -17,6 +20,7 @@ typedef struct options {
     abut_dialect dialect;
     const char **data, **plugins, **overrides; /* each ends with NULL */
     const char *states, *contacts, *stats;
+    const char *views[VIEW_COUNT];
     bool help;
 } options;
 

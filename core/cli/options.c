@@ -17,6 +17,9 @@ typedef enum option_id {
     STATES,
     CONTACTS,
     STATS,
+    HTML,
+    PNG,
+    VTK,
     PLUGINS,
     HELP,
     OPTION_COUNT
@@ -45,6 +48,9 @@ static const struct {
     [STATES] = {"states", "FILE", RECORD_OPTIONS, "Write positions and velocities, as CSV"},
     [CONTACTS] = {"contacts", "FILE", RECORD_OPTIONS, "Write contacts and their forces, as CSV"},
     [STATS] = {"stats", "FILE", RECORD_OPTIONS, "Write counts and times, as JSON"},
+    [HTML] = {"html", "FILE", RECORD_OPTIONS, "Write a replay, as one page for a browser"},
+    [PNG] = {"png", "FILE", RECORD_OPTIONS, "Draw the last state"},
+    [VTK] = {"vtk", "DIR", RECORD_OPTIONS, "Write bodies and contacts as a series for ParaView"},
     [PLUGINS] = {"plugins", "DIR", 0, "Load the plugins here first; repeatable; also ABUT_PLUGIN_PATH"},
     [HELP] = {"help", NULL, 0, "Show this"},
 };
@@ -112,6 +118,11 @@ static bool take(option_id id, const char *text, options *given)
     case STATS:
         *(id == STATES ? &given->states : id == CONTACTS ? &given->contacts : &given->stats) = text;
         return *text || complain("--%s needs the name of a file", table[id].name);
+    case HTML:
+    case PNG:
+    case VTK:
+        given->views[id - HTML] = text;
+        return *text || complain("--%s needs a name to write to", table[id].name);
     default:
         given->help = true;
         return true;
@@ -125,7 +136,8 @@ static bool same_file(const char *a, const char *b)
 
 static bool check_whole(const command *chosen, const options *given)
 {
-    const char *const files[] = {given->argument, given->states, given->contacts, given->stats};
+    const char *const files[] = {given->argument,         given->states,          given->contacts,       given->stats,
+                                 given->views[VIEW_HTML], given->views[VIEW_PNG], given->views[VIEW_VTK]};
     if (given->help)
         return true;
     if (!given->argument && chosen->argument[0] && chosen->argument[0] != '[')

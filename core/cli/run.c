@@ -3,11 +3,15 @@
 
 #include <unistd.h>
 
-enum { DEFAULT_STEPS = 100 };
+/* Unless --every says otherwise, a view gets up to this many frames after its first. */
+enum { DEFAULT_STEPS = 100, DEFAULT_FRAMES = 200 };
 
-/* Any may be NULL. */
+/* Any file may be NULL. */
 typedef struct recording {
+    uint64_t steps;
+    uint64_t every, view_every; /* 0 for only the first and the last */
     abut_output *states, *contacts, *stats;
+    abut_recording *views[VIEW_COUNT];
 } recording;
 
 static abut_status open_if_named(const abut_context *context, const char *path, abut_output **output)
@@ -15,9 +19,19 @@ static abut_status open_if_named(const abut_context *context, const char *path, 
     return path ? abut_output_open(context, path, output) : ABUT_OK;
 }
 
-static abut_status open_recording(const abut_context *context, const options *given, recording *files)
+static abut_status open_recording(abut_scene *scene, const options *given, recording *files)
 {
-    abut_status status = open_if_named(context, given->states, &files->states);
+    static const char *const recorders[VIEW_COUNT] = {"HtmlReplay", "PngPicture", "VtkSeries"};
+    const abut_context *context = abut_scene_context(scene);
+    files->every = given->every;
+    files->view_every = given->every > 0 ? given->every : (files->steps + DEFAULT_FRAMES - 1) / DEFAULT_FRAMES;
+    const uint64_t frames = 1 + (files->steps > 0 ? (files->steps - 1) / files->view_every + 1 : 0);
+    abut_status status = ABUT_OK;
+    for (size_t k = 0; k < VIEW_COUNT && status == ABUT_OK; k++)
+        if (given->views[k])
+            status = abut_recording_open(scene, recorders[k], given->views[k], frames, &files->views[k]);
+    if (status == ABUT_OK)
+        status = open_if_named(context, given->states, &files->states);
     if (status == ABUT_OK)
         status = open_if_named(context, given->contacts, &files->contacts);
     if (status == ABUT_OK)
@@ -29,6 +43,7 @@ static abut_status open_recording(const abut_context *context, const options *gi
     return status;
 }
 
+/* A view that cannot be written does not cost the other results their place. */
 static abut_status close_recording(const recording *files, abut_status status)
 {
     abut_output *const all[] = {files->states, files->contacts, files->stats};
@@ -36,25 +51,54 @@ static abut_status close_recording(const recording *files, abut_status status)
         const abut_status closed = abut_output_close(all[i], status == ABUT_OK);
         status = status == ABUT_OK ? closed : status;
     }
+    const bool complete = status == ABUT_OK;
+    for (size_t k = 0; k < VIEW_COUNT; k++) {
+        const abut_status closed = abut_recording_close(files->views[k], complete);
+        status = status == ABUT_OK ? closed : status;
+    }
     return status;
 }
 
-static abut_status simulate(abut_scene *scene, uint64_t steps, uint64_t every, const recording *files)
+static bool is_due(uint64_t step, uint64_t every, uint64_t last)
+{
+    return step == 0 || step == last || (every > 0 && step % every == 0);
+}
+
+static abut_status record_state(const recording *files, const abut_scene *scene, uint64_t step)
 {
     abut_status status = ABUT_OK;
-    for (uint64_t step = 0; status == ABUT_OK; step++) {
-        const bool due = step == 0 || (every > 0 && step % every == 0);
-        if (files->states && (due || step == steps)) {
-            write_states(abut_output_stream(files->states), scene);
-            status = abut_output_check(files->states);
-        }
-        if (step == steps || status != ABUT_OK)
-            break;
+    if (files->states && is_due(step, files->every, files->steps)) {
+        write_states(abut_output_stream(files->states), scene);
+        status = abut_output_check(files->states);
+    }
+    for (size_t k = 0; k < VIEW_COUNT && status == ABUT_OK; k++)
+        if (files->views[k] && is_due(step, files->view_every, files->steps))
+            status = abut_recording_state(files->views[k]);
+    return status;
+}
+
+static abut_status record_step(const recording *files, const abut_scene *scene, uint64_t step)
+{
+    abut_status status = ABUT_OK;
+    if (files->contacts && is_due(step, files->every, files->steps - 1)) {
+        write_contacts(abut_output_stream(files->contacts), scene, step, true);
+        status = abut_output_check(files->contacts);
+    }
+    for (size_t k = 0; k < VIEW_COUNT && status == ABUT_OK; k++)
+        if (files->views[k])
+            status = abut_recording_step(files->views[k], is_due(step, files->view_every, files->steps - 1));
+    return status;
+}
+
+static abut_status simulate(abut_scene *scene, const recording *files)
+{
+    abut_status status = record_state(files, scene, 0);
+    for (uint64_t step = 0; step < files->steps && status == ABUT_OK; step++) {
         status = abut_scene_step(scene);
-        if (status == ABUT_OK && files->contacts && (due || step + 1 == steps)) {
-            write_contacts(abut_output_stream(files->contacts), scene, step, true);
-            status = abut_output_check(files->contacts);
-        }
+        if (status == ABUT_OK)
+            status = record_step(files, scene, step);
+        if (status == ABUT_OK)
+            status = record_state(files, scene, step + 1);
     }
     return status;
 }
@@ -70,17 +114,17 @@ static void print_summary(const abut_scene *scene)
 
 int command_run(const abut_context *context, abut_scene *scene, const options *given)
 {
+    (void)context;
     /* A time that is a whole number of steps, up to rounding, takes no further one. */
     const double by_time = ceil(given->time / abut_scene_dt(scene) * (1 - 1e-12));
     if (by_time > (double)MOST_STEPS) {
         complain("--time %g would take %.3g steps; give a shorter time or a longer step", given->time, by_time);
         return EXIT_BAD_INPUT;
     }
-    const uint64_t steps = given->has_steps ? given->steps : given->time > 0 ? (uint64_t)by_time : DEFAULT_STEPS;
-    recording files = {0};
-    abut_status status = open_recording(context, given, &files);
+    recording files = {.steps = given->has_steps ? given->steps : given->time > 0 ? (uint64_t)by_time : DEFAULT_STEPS};
+    abut_status status = open_recording(scene, given, &files);
     if (status == ABUT_OK)
-        status = simulate(scene, steps, given->every, &files);
+        status = simulate(scene, &files);
     if (status == ABUT_OK && files.stats)
         write_stats(abut_output_stream(files.stats), scene);
     if (close_recording(&files, status) != ABUT_OK)

@@ -66,7 +66,8 @@ void box_bounds(const abut_model *model, size_t begin, size_t end, double margin
     }
 }
 
-static const abut_shape shape = {sizeof(abut_shape), "OBB", .support = support, .face = face, .bounds = box_bounds};
+static const abut_shape shape = {sizeof(abut_shape),   "OBB",        .support = support, .face = face,
+                                 .bounds = box_bounds, .alike = true};
 
 const abut_component_type box_type = {
     .name = "OBBCollisionModel",

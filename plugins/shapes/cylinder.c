@@ -36,7 +36,10 @@ static bool finish(abut_component *component)
 /* The point of the middle section's rim that lies furthest along a direction. */
 static abut_vec3 rim_point(const cylinders *self, uint32_t element, abut_vec3 direction)
 {
-    return abut_scale(self->radii.at[element], abut_unit(abut_cross(abut_cross(self->axis, direction), self->axis)));
+    const abut_vec3 side = abut_cross(self->axis, direction);
+    if (abut_square(side) <= 1e-28 * abut_square(direction)) /* only rounding, which may point anywhere */
+        return abut_zero();
+    return abut_scale(self->radii.at[element], abut_unit(abut_cross(side, self->axis)));
 }
 
 static abut_vec3 cap_centre(const cylinders *self, uint32_t element, abut_vec3 direction)
@@ -70,7 +73,12 @@ static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direct
     return RIM_CORNERS;
 }
 
-static const abut_shape shape = {sizeof(abut_shape), "Cylinder", .support = support, .face = face};
+static void surface(const abut_model *model, uint32_t element, abut_surface *made)
+{
+    abut_surface_sample(model, element, ((const cylinders *)model)->axis, made);
+}
+
+static const abut_shape shape = {sizeof(abut_shape), "Cylinder", .support = support, .face = face, .surface = surface};
 
 const abut_component_type cylinder_type = {
     .name = "CylinderCollisionModel",

@@ -23,7 +23,8 @@ static bool finish(abut_component *component)
     return true;
 }
 
-static const abut_shape shape = {sizeof(abut_shape), "Sphere", .support = simplex_support, .bounds = simplex_bounds};
+static const abut_shape shape = {sizeof(abut_shape), "Sphere", .support = simplex_support, .bounds = simplex_bounds,
+                                 .alike = true};
 
 #define SPHERES \
     .interface_id = ABUT_SHAPE_ID, .functions = &shape, .self_size = sizeof(spheres), .attributes = attributes, \

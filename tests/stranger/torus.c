@@ -45,13 +45,30 @@ static void torus_sphere(const abut_pair *pair, abut_hits *hits)
             (abut_hit){abut_madd(middle, self->tube, normal), abut_madd(ball, -radius, normal), .normal = normal});
 }
 
+static void surface(const abut_model *model, uint32_t element, abut_surface *made)
+{
+    enum { SIDES = 32 };
+    const torus *self = (const torus *)model;
+    (void)element;
+    for (uint32_t i = 0; i < SIDES; i++)
+        for (uint32_t j = 0; j < SIDES; j++) {
+            const double u = 2 * ABUT_PI * i / SIDES, v = 2 * ABUT_PI * j / SIDES,
+                         out = self->ring + self->tube * cos(v);
+            const uint32_t here = i * SIDES, next = (i + 1) % SIDES * SIDES, k = (j + 1) % SIDES;
+            const uint32_t corners[] = {here + j, next + j, next + k, here + j, next + k, here + k};
+            ABUT_PUSH(made->points, abut_vec(out * cos(u), out * sin(u), self->tube * sin(v)));
+            for (size_t c = 0; c < ABUT_COUNT(corners); c++)
+                ABUT_PUSH(made->triangles, corners[c]);
+        }
+}
+
 static ABUT_COLLIDE_EACH(collide, torus_sphere)
 
 static const abut_component_type type = {
     .name = "TorusCollisionModel",
     .help = "A torus on each frame",
     .interface_id = ABUT_SHAPE_ID,
-    .functions = &(const abut_shape){sizeof(abut_shape), "Torus", .bounds = bounds},
+    .functions = &(const abut_shape){sizeof(abut_shape), "Torus", .bounds = bounds, .surface = surface},
     .self_size = sizeof(torus),
     .attributes = attributes,
     .finish = finish,

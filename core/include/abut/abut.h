@@ -10,10 +10,12 @@
 #include <abut/convex.h>
 #include <abut/detection.h>
 #include <abut/dynamics.h>
+#include <abut/figure.h>
 #include <abut/intersector.h>
 #include <abut/model.h>
 #include <abut/output.h>
 #include <abut/plugin.h>
+#include <abut/recorder.h>
 #include <abut/response.h>
 #include <abut/runtime.h>
 #include <abut/scene.h>

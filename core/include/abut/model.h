@@ -12,6 +12,13 @@
 /* The struct of a component with this interface starts with an abut_model, and its functions are an abut_shape. */
 #define ABUT_SHAPE_ID "abut.shape/1"
 
+/* Triangles, anticlockwise as seen from outside. */
+typedef struct abut_surface {
+    abut_points points;
+    abut_indices triangles;
+    abut_points normals; /* for each point; a shape leaves them to Abut, which keeps creases sharp */
+} abut_surface;
+
 /* A convex shape needs a name and `support` alone. An element is a core, grown all round by its radius. Directions
  * and points are in the axes of the element's frame, or of the world when the state holds particles. [any worker] */
 typedef struct abut_shape {
@@ -30,6 +37,10 @@ typedef struct abut_shape {
     /* Optional. Amends the anchor for this point of the world, which is the point itself on a frame, or else the
      * nearest blend of the element's vertices. */
     void (*anchor)(const abut_model *model, uint32_t element, abut_vec3 point, abut_anchor *anchor);
+    /* Optional where there is `support`. Fills an empty surface with the look of an element, radius included, about its
+     * own point or frame. */
+    void (*surface)(const abut_model *model, uint32_t element, abut_surface *surface);
+    bool alike; /* all elements look the same, but for a stretch along the axes; needs `support` */
 } abut_shape;
 
 struct abut_model {

@@ -1,0 +1,55 @@
+/* Where figures are at present, how fast they move and what they bear. */
+#include <abut/figure.h>
+#include <abut/scene.h>
+
+#include <string.h>
+
+abut_placement abut_figure_place(const abut_figure *figure, size_t item)
+{
+    const abut_state *state = figure->state;
+    const uint32_t *points = &figure->points.at[item * figure->arity];
+    const abut_vec3 scale = figure->scales.at[item];
+    if (figure->kind == ABUT_SOLIDS)
+        return (abut_placement){state->x[*points], state->rigid ? state->q[*points] : abut_quat_identity(), scale};
+    const abut_vec3 a = state->x[points[0]], b = state->x[points[1]], up = abut_vec(0, 1, 0);
+    const abut_vec3 halfway = abut_unit_or(abut_add(up, abut_unit_or(abut_sub(b, a), up)), abut_vec(1, 0, 0));
+    return (abut_placement){abut_lerp(a, b, 0.5), abut_quat_make(abut_cross(up, halfway), halfway.y),
+                            abut_vec(scale.x, abut_distance(a, b) / 2, scale.z)};
+}
+
+void abut_figures_loads(const abut_scene *scene, const abut_figures *figures, double *loads)
+{
+    const size_t mark = abut_scratch_mark();
+    size_t model_count = 0, count = 0;
+    abut_scene_models(scene, &model_count);
+    double **of_model = ABUT_SCRATCH(double *, model_count);
+    for (const abut_figure *figure = figures->list.at; figure < figures->list.at + figures->list.count; figure++)
+        if (figure->model)
+            of_model[figure->model->index] = loads + figure->first_point;
+    memset(loads, 0, figures->point_count * sizeof *loads);
+    const abut_contact *contacts = abut_scene_contacts(scene, &count);
+    for (size_t k = 0; k < 2 * count; k++) {
+        const abut_contact *contact = &contacts[k / 2];
+        const abut_model *model = k % 2 ? contact->b : contact->a;
+        for (uint32_t corner = 0; corner < model->arity; corner++)
+            of_model[model->index][abut_model_vertex(model, k % 2 ? contact->j : contact->i, corner)] +=
+                abut_length(contact->force) / model->arity;
+    }
+    abut_scratch_release(mark);
+}
+
+void abut_figures_velocities(const abut_figures *figures, abut_vec3 *velocities)
+{
+    for (size_t s = 0; s < figures->states.count; s++) {
+        const abut_state *state = figures->states.at[s];
+        const size_t mark = abut_scratch_mark();
+        abut_vec3 *v = state->v;
+        if (abut_is_mapped(state)) {
+            v = ABUT_SCRATCH_ZEROED(abut_vec3, abut_slots(state));
+            abut_state_push(state, state->root->v, v);
+        }
+        memcpy(velocities, v, state->count * sizeof *v);
+        velocities += state->count;
+        abut_scratch_release(mark);
+    }
+}

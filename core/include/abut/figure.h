@@ -1,0 +1,61 @@
+/* How a scene looks. A figure is a list of like items on one state, so whoever draws it needs to know no shape. */
+#ifndef ABUT_FIGURE_H
+#define ABUT_FIGURE_H
+
+#include <abut/model.h>
+
+/* For a shape's `surface`: the hull of its support function, sampled in rings about a unit axis. */
+ABUT_API void abut_surface_sample(const abut_model *model, uint32_t element, abut_vec3 axis, abut_surface *surface);
+
+typedef enum abut_figure_kind {
+    ABUT_SOLIDS,    /* a copy of one surface on each of some points or frames */
+    ABUT_RODS,      /* likewise, stretched between two particles */
+    ABUT_TRIANGLES, /* of the state's points, as are the next two */
+    ABUT_LINES,
+    ABUT_DOTS
+} abut_figure_kind;
+
+typedef struct abut_figure {
+    abut_figure_kind kind;
+    abut_state *state;
+    const abut_model *model; /* NULL for the outline of a body that has no collision model */
+    bool covered;            /* triangles of the same state already show it */
+    uint32_t colour;         /* 0xRRGGBB: one for each body, and grey for obstacles */
+    size_t first_point;      /* where the state's points start among those of all figures */
+
+    size_t count;
+    uint32_t arity;
+    abut_indices points;   /* of the state: `arity` for each item */
+    abut_indices elements; /* of the model, for each item */
+
+    /* For solids and rods. */
+    uint32_t surface;   /* its index in the figures' list */
+    abut_points scales; /* for each item, what stretches the surface along its axes */
+} abut_figure;
+
+typedef struct abut_figures {
+    ABUT_ARRAY(abut_figure) list;      /* those of one model lie together */
+    ABUT_ARRAY(abut_surface) surfaces; /* each within the cube from -1 to 1, and with normals */
+    ABUT_ARRAY(abut_state *) states;   /* those that the figures are on, in the order of their points */
+    size_t point_count;                /* of all those states */
+} abut_figures;
+
+/* Elements whose surfaces differ only by a stretch share one. The result belongs to the scene. */
+ABUT_API abut_figures abut_scene_figures(const abut_scene *scene);
+
+/* A point p of the surface lies at x + q (scale p). */
+typedef struct abut_placement {
+    abut_vec3 x;
+    abut_quat q;
+    abut_vec3 scale;
+} abut_placement;
+
+/* Of one solid or rod, in the present state. A rod's y axis runs from its first point to its second. */
+ABUT_API abut_placement abut_figure_place(const abut_figure *figure, size_t item);
+
+/* Sets, for each of the figures' points, its share in the sum of the last step's contact forces, in N. */
+ABUT_API void abut_figures_loads(const abut_scene *scene, const abut_figures *figures, double *loads);
+/* Sets the velocity of each of the figures' points, in m/s. */
+ABUT_API void abut_figures_velocities(const abut_figures *figures, abut_vec3 *velocities);
+
+#endif

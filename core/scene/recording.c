@@ -1,0 +1,79 @@
+/* Calls a recorder on a scene's behalf. */
+#include "scene/scene.h"
+
+#include <abut/recorder.h>
+
+struct abut_recording {
+    abut_scene *scene;
+    const abut_recorder *functions;
+    void *self;
+};
+
+typedef enum occasion { OPEN, STATE, STEP, CLOSE } occasion;
+
+typedef struct request {
+    occasion when;
+    abut_recording *recording;
+    bool flag; /* due, or complete */
+    abut_status status;
+    abut_scene *scene; /* the rest are for opening */
+    const char *recorder, *path;
+    uint64_t frames;
+} request;
+
+static abut_status start(request *asked)
+{
+    abut_scene *scene = asked->scene;
+    const abut_component *made = abut_spawn(&scene->root->self->component, NULL, ABUT_RECORDER_ID, asked->recorder);
+    if (!made || scene->status != ABUT_OK)
+        return ABUT_ERR_INPUT;
+    const abut_recorder *functions = made->type->functions;
+    const abut_status status = functions->open(made->self, scene, asked->path, asked->frames);
+    if (status == ABUT_OK)
+        asked->recording = abut_copy(&(abut_recording){scene, functions, made->self}, 1, sizeof(abut_recording));
+    else
+        functions->close(made->self, false);
+    return status;
+}
+
+static void serve(void *data)
+{
+    request *asked = data;
+    const abut_recording *recording = asked->recording;
+    asked->status = asked->when == OPEN    ? start(asked)
+                    : asked->when == STATE ? recording->functions->state(recording->self)
+                    : asked->when == STEP  ? recording->functions->step(recording->self, asked->flag)
+                                           : recording->functions->close(recording->self, asked->flag);
+}
+
+/* Unlike abut_scene_call, this serves a scene that has diverged, whose record shows why. */
+static abut_status call(abut_scene *scene, request *asked)
+{
+    if (heap_call(&scene->heap, serve, asked) == ABUT_OK)
+        return asked->status;
+    return scene->status = ABUT_ERR_MEMORY;
+}
+
+abut_status abut_recording_open(abut_scene *scene, const char *recorder, const char *path, uint64_t frames,
+                                abut_recording **recording)
+{
+    request asked = {OPEN, .scene = scene, .recorder = recorder, .path = path, .frames = frames};
+    const abut_status status = call(scene, &asked);
+    *recording = asked.recording;
+    return status;
+}
+
+abut_status abut_recording_state(abut_recording *recording)
+{
+    return call(recording->scene, &(request){STATE, .recording = recording});
+}
+
+abut_status abut_recording_step(abut_recording *recording, bool due)
+{
+    return call(recording->scene, &(request){STEP, recording, .flag = due});
+}
+
+abut_status abut_recording_close(abut_recording *recording, bool complete)
+{
+    return recording ? call(recording->scene, &(request){CLOSE, recording, .flag = complete}) : ABUT_OK;
+}
