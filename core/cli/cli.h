@@ -7,6 +7,7 @@
 enum { EXIT_DONE = 0, EXIT_RUN_FAILED = 1, EXIT_BAD_INPUT = 2 };
 
 #define MOST_STEPS 1000000000000LL
+#define MOST_PIXELS 4096
 
 /* The results that recorders write. */
 typedef enum view { VIEW_HTML, VIEW_PNG, VIEW_VTK, VIEW_COUNT } view;
@@ -21,6 +22,9 @@ typedef struct options {
     const char **data, **plugins, **overrides; /* each ends with NULL */
     const char *states, *contacts, *stats;
     const char *views[VIEW_COUNT];
+    int64_t size[2];  /* of the picture; 0 when not given */
+    double angles[2]; /* whence it is seen */
+    bool has_angles;
     bool help;
 } options;
 

@@ -20,6 +20,8 @@ typedef enum option_id {
     HTML,
     PNG,
     VTK,
+    SIZE,
+    VIEW,
     PLUGINS,
     HELP,
     OPTION_COUNT
@@ -51,6 +53,8 @@ static const struct {
     [HTML] = {"html", "FILE", RECORD_OPTIONS, "Write a replay, as one page for a browser"},
     [PNG] = {"png", "FILE", RECORD_OPTIONS, "Draw the last state"},
     [VTK] = {"vtk", "DIR", RECORD_OPTIONS, "Write bodies and contacts as a series for ParaView"},
+    [SIZE] = {"size", "WxH", RECORD_OPTIONS, "Of the picture, in pixels (default 1200x800)"},
+    [VIEW] = {"view", "AZIMUTH,ELEVATION", RECORD_OPTIONS, "Whence the picture is seen, in degrees (default 30,22)"},
     [PLUGINS] = {"plugins", "DIR", 0, "Load the plugins here first; repeatable; also ABUT_PLUGIN_PATH"},
     [HELP] = {"help", NULL, 0, "Show this"},
 };
@@ -80,6 +84,23 @@ static bool read_seconds(option_id id, const char *text, double *seconds)
 {
     return (abut_word_real(abut_word_of(text), seconds) && *seconds > 0) ||
            complain("--%s is '%s'; give a number of seconds above 0, such as 0.01", table[id].name, text);
+}
+
+static bool read_size(const char *text, int64_t size[2])
+{
+    const size_t split = strcspn(text, "x");
+    return (text[split] && abut_word_integer((abut_word){text, split}, &size[0]) &&
+            abut_word_integer(abut_word_of(text + split + 1), &size[1]) && size[0] > 0 && size[1] > 0 &&
+            size[0] <= MOST_PIXELS && size[1] <= MOST_PIXELS) ||
+           complain("--size is '%s'; give a width and a height from 1 to %d, such as 800x600", text, MOST_PIXELS);
+}
+
+static bool read_view(const char *text, double angles[2])
+{
+    const size_t split = strcspn(text, ",");
+    return (text[split] && abut_word_real((abut_word){text, split}, &angles[0]) &&
+            abut_word_real(abut_word_of(text + split + 1), &angles[1]) && fabs(angles[1]) <= 90) ||
+           complain("--view is '%s'; give an azimuth and an elevation from -90 to 90, in degrees, such as 30,20", text);
 }
 
 static void append(const char **list, const char *text)
@@ -118,6 +139,11 @@ static bool take(option_id id, const char *text, options *given)
     case STATS:
         *(id == STATES ? &given->states : id == CONTACTS ? &given->contacts : &given->stats) = text;
         return *text || complain("--%s needs the name of a file", table[id].name);
+    case SIZE:
+        return read_size(text, given->size);
+    case VIEW:
+        given->has_angles = true;
+        return read_view(text, given->angles);
     case HTML:
     case PNG:
     case VTK:
@@ -142,6 +168,8 @@ static bool check_whole(const command *chosen, const options *given)
         return true;
     if (!given->argument && chosen->argument[0] && chosen->argument[0] != '[')
         return complain("%s needs a %s: abut %s %s", chosen->name, chosen->argument, chosen->name, chosen->argument);
+    if ((given->size[0] > 0 || given->has_angles) && !given->views[VIEW_PNG])
+        return complain("--size and --view describe a picture; add --png FILE");
     if (given->has_steps && given->time > 0)
         return complain("--steps and --time both say how far to run; give one of them");
     for (size_t i = 0; i < ABUT_COUNT(files); i++)

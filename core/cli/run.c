@@ -19,9 +19,21 @@ static abut_status open_if_named(const abut_context *context, const char *path, 
     return path ? abut_output_open(context, path, output) : ABUT_OK;
 }
 
+static const char *describe_picture(const options *given, char *text, size_t room)
+{
+    int length = snprintf(text, room, "PngPicture?view=");
+    if (given->has_angles)
+        length += snprintf(text + length, room - (size_t)length, "%.9g %.9g", given->angles[0], given->angles[1]);
+    if (given->size[0] > 0)
+        snprintf(text + length, room - (size_t)length, "&width=%d&height=%d", (int)given->size[0], (int)given->size[1]);
+    return text;
+}
+
 static abut_status open_recording(abut_scene *scene, const options *given, recording *files)
 {
-    static const char *const recorders[VIEW_COUNT] = {"HtmlReplay", "PngPicture", "VtkSeries"};
+    char picture[128];
+    const char *const recorders[VIEW_COUNT] = {"HtmlReplay", describe_picture(given, picture, sizeof picture),
+                                               "VtkSeries"};
     const abut_context *context = abut_scene_context(scene);
     files->every = given->every;
     files->view_every = given->every > 0 ? given->every : (files->steps + DEFAULT_FRAMES - 1) / DEFAULT_FRAMES;

@@ -15,8 +15,6 @@ static uint32_t colour_of(drawing *work, const abut_state *root)
 {
     static const uint32_t palette[] = {0x4c8dd6, 0xe8833a, 0x55b06c, 0xd9534f, 0x9a77c9,
                                        0xe2b93b, 0x45b5b8, 0xd977ae, 0x9fb944, 0xa9785a};
-    if (!root->home && !root->scripted && root->constraints.count == 0)
-        return OBSTACLE_COLOUR;
     return palette[abut_table_add(&work->body_of, (uintptr_t)root, (uint32_t)work->body_of.count) %
                    ABUT_COUNT(palette)];
 }
@@ -30,7 +28,9 @@ static uint32_t add_figure(drawing *work, abut_figure figure)
         ABUT_PUSH(made->states, figure.state);
         made->point_count += figure.state->count;
     }
-    figure.colour = colour_of(work, figure.state->root);
+    const abut_state *root = figure.state->root;
+    figure.obstacle = !root->home && !root->scripted && root->constraints.count == 0;
+    figure.colour = figure.obstacle ? OBSTACLE_COLOUR : colour_of(work, root);
     ABUT_PUSH(made->list, figure);
     return (uint32_t)made->list.count - 1;
 }

@@ -188,6 +188,54 @@ void surface_shade(abut_surface *surface, abut_vec3 scale)
     *surface = shaded;
 }
 
+abut_vec3 abut_surface_shade(abut_surface *surface)
+{
+    const abut_vec3 scale = surface_normalise(surface);
+    surface_shade(surface, scale);
+    return scale;
+}
+
+static uint32_t cell_along(double x, uint32_t cells)
+{
+    return (uint32_t)abut_clamp((x + 1) / 2 * cells, 0, cells - 1);
+}
+
+/* On a ball, where all points are equally far out, those towards the cube's corners and edges win. */
+static double prominence(abut_vec3 p)
+{
+    return abut_square(p) + 1e-3 * (fabs(p.x) + fabs(p.y) + fabs(p.z));
+}
+
+/* Vertex clustering (Rossignac and Borrel 1993). The point that is kept is the outermost, so the outline stays. */
+abut_surface abut_surface_coarsen(const abut_surface *surface, uint32_t cells)
+{
+    if (surface->triangles.count <= (size_t)36 * (cells - 1) * (cells - 1))
+        return *surface;
+    const size_t mark = abut_scratch_mark();
+    uint32_t *kept_for = ABUT_SCRATCH(uint32_t, surface->points.count);
+    abut_surface coarse = {0};
+    abut_table kept_in = {0};
+    for (size_t i = 0; i < surface->points.count; i++) {
+        const abut_vec3 p = surface->points.at[i];
+        const uint64_t cell =
+            ((uint64_t)cell_along(p.x, cells) * cells + cell_along(p.y, cells)) * cells + cell_along(p.z, cells);
+        const uint32_t k = kept_for[i] = abut_table_add(&kept_in, cell, (uint32_t)coarse.points.count);
+        if (k == coarse.points.count) {
+            ABUT_PUSH(coarse.points, p);
+            ABUT_PUSH(coarse.normals, surface->normals.at[i]);
+        } else if (prominence(p) > prominence(coarse.points.at[k])) {
+            coarse.points.at[k] = p;
+            coarse.normals.at[k] = surface->normals.at[i];
+        }
+    }
+    for (const uint32_t *t = surface->triangles.at; t < surface->triangles.at + surface->triangles.count; t += 3)
+        if (kept_for[t[0]] != kept_for[t[1]] && kept_for[t[1]] != kept_for[t[2]] && kept_for[t[2]] != kept_for[t[0]])
+            add_triangle(&coarse, kept_for[t[0]], kept_for[t[1]], kept_for[t[2]]);
+    abut_table_free(&kept_in);
+    abut_scratch_release(mark);
+    return coarse;
+}
+
 void surface_free(abut_surface *surface)
 {
     abut_free(surface->points.at);

@@ -7,6 +7,13 @@
 /* For a shape's `surface`: the hull of its support function, sampled in rings about a unit axis. */
 ABUT_API void abut_surface_sample(const abut_model *model, uint32_t element, abut_vec3 axis, abut_surface *surface);
 
+/* Shrinks a surface into the cube from -1 to 1 and gives it normals, with sharp creases. Returns the scale that undoes
+ * the shrinking. */
+ABUT_API abut_vec3 abut_surface_shade(abut_surface *surface);
+/* A lighter likeness of a surface in that cube, which keeps one point in each of `cells` cubed cells. One that is light
+ * enough already is returned as it is. */
+ABUT_API abut_surface abut_surface_coarsen(const abut_surface *surface, uint32_t cells);
+
 typedef enum abut_figure_kind {
     ABUT_SOLIDS,    /* a copy of one surface on each of some points or frames */
     ABUT_RODS,      /* likewise, stretched between two particles */
@@ -20,6 +27,7 @@ typedef struct abut_figure {
     abut_state *state;
     const abut_model *model; /* NULL for the outline of a body that has no collision model */
     bool covered;            /* triangles of the same state already show it */
+    bool obstacle;           /* nothing moves it */
     uint32_t colour;         /* 0xRRGGBB: one for each body, and grey for obstacles */
     size_t first_point;      /* where the state's points start among those of all figures */
 
