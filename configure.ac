@@ -24,6 +24,8 @@ AC_CHECK_FUNC([dladdr], [], [LTDL_LIBS="$LTDL_LIBS -ldl"])
 AC_SUBST([LTDL_LIBS])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+PKG_CHECK_MODULES([PNG], [libpng >= 1.6], [have_png=yes], [have_png=no])
+AM_CONDITIONAL([HAVE_PNG], [test "$have_png" = yes])
 
 have_suitesparse=yes
 AC_CHECK_HEADERS([suitesparse/amd.h suitesparse/ldl.h], [], [have_suitesparse=no])
@@ -50,4 +52,5 @@ AC_OUTPUT
 
 AS_IF([test "$have_check" = no], [AC_MSG_NOTICE([left out: the test suites, which need Check 0.15])])
 AS_IF([test "$have_suitesparse" = no], [AC_MSG_NOTICE([left out: SparseLDLSolver, which needs SuiteSparse's AMD and LDL])])
+AS_IF([test "$have_png" = no], [AC_MSG_NOTICE([left out: --png, which needs libpng 1.6])])
 AS_IF([test "$enable_avx2" = no], [AC_MSG_NOTICE([left out: the AVX2 builds of the plugins])])

@@ -33,3 +33,25 @@ modules_playback_la_SOURCES = \
 	plugins/io/playback/write.c
 modules_playback_la_LIBADD = $(MODULE_LIBS) $(ZLIB_LIBS)
 modules_playback_la_CPPFLAGS = $(AM_CPPFLAGS) $(ZLIB_CFLAGS)
+
+if HAVE_PNG
+plugin_LTLIBRARIES += modules/picture.la
+modules_picture_la_SOURCES = \
+	plugins/io/picture/camera.c \
+	plugins/io/picture/module.c \
+	plugins/io/picture/picture.h \
+	plugins/io/picture/props.c \
+	plugins/io/picture/raster.c \
+	plugins/io/picture/shade.c
+modules_picture_la_LIBADD = $(MODULE_LIBS) $(PNG_LIBS)
+modules_picture_la_CPPFLAGS = $(AM_CPPFLAGS) $(PNG_CFLAGS)
+endif
+
+plugin_LTLIBRARIES += modules/series.la
+modules_series_la_SOURCES = \
+	plugins/io/series/frames.c \
+	plugins/io/series/module.c \
+	plugins/io/series/polydata.c \
+	plugins/io/series/series.h
+modules_series_la_LIBADD = $(MODULE_LIBS) $(ZLIB_LIBS)
+modules_series_la_CPPFLAGS = $(AM_CPPFLAGS) $(ZLIB_CFLAGS)

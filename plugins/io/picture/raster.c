@@ -1,0 +1,141 @@
+/* Finding the nearest face at each sample. A maximum does not depend on the order, so any worker may draw any prop. */
+#include "picture.h"
+
+#include <string.h>
+
+#define SIGN 0x80000000U
+
+typedef struct drawing {
+    const stage *set;
+    layer *onto;
+    selection which;
+} drawing;
+
+/* The bits of a float, changed so that they rise with it. */
+static uint64_t sample_of(double nearness, uint32_t face)
+{
+    const float value = (float)abut_clamp(nearness, -1e38, 1e38);
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return (uint64_t)(bits & SIGN ? ~bits : bits | SIGN) << 32U | face;
+}
+
+double sample_nearness(uint64_t sample)
+{
+    const uint32_t upper = (uint32_t)(sample >> 32U), bits = upper & SIGN ? upper & ~SIGN : ~upper;
+    float value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return (double)value;
+}
+
+/* The first of `count` samples whose middle lies beyond x. */
+static uint32_t first_after(double x, uint32_t count)
+{
+    return (uint32_t)abut_clamp(x + 0.5, 0, count);
+}
+
+/* Both faces of an edge call this with its upper end first, so no sample slips between them. */
+static double crossing(abut_vec3 upper, abut_vec3 lower, double y)
+{
+    return upper.x + (lower.x - upper.x) * (y - upper.y) / (lower.y - upper.y);
+}
+
+static void order(abut_vec3 *upper, abut_vec3 *lower)
+{
+    const abut_vec3 a = *upper, b = *lower;
+    *upper = a.y <= b.y ? a : b;
+    *lower = a.y <= b.y ? b : a;
+}
+
+static void fill(const layer *onto, abut_vec3 a, abut_vec3 b, abut_vec3 c, uint32_t face, bool closed)
+{
+    const abut_vec3 normal = abut_cross(abut_sub(b, a), abut_sub(c, a));
+    if (!(normal.z < 0 || (normal.z > 0 && !closed)))
+        return;
+    order(&a, &b);
+    order(&b, &c);
+    order(&a, &b);
+    const uint32_t width = onto->through.width, last = first_after(c.y, onto->through.height);
+    const double per_column = -normal.x / normal.z, per_row = -normal.y / normal.z;
+    for (uint32_t row = first_after(a.y, onto->through.height); row < last; row++) {
+        const double y = row + 0.5, one = crossing(a, c, y), other = y <= b.y ? crossing(a, b, y) : crossing(b, c, y);
+        const double start = a.z + per_row * (y - a.y) + per_column * (0.5 - a.x);
+        const uint32_t end = first_after(abut_max(one, other), width);
+        for (uint32_t column = first_after(abut_min(one, other), width); column < end; column++) {
+            uint64_t *at = &onto->samples[(size_t)row * width + column], held = __atomic_load_n(at, __ATOMIC_RELAXED);
+            const uint64_t mine = sample_of(start + per_column * column, face);
+            while (mine > held &&
+                   !__atomic_compare_exchange_n(at, &held, mine, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+                continue;
+        }
+    }
+}
+
+/* Draws the part of a face that lies beyond the near plane. */
+static void fill_clipped(const layer *onto, const abut_vec3 corners[3], uint32_t face, bool closed)
+{
+    const lens *view = &onto->through;
+    abut_vec3 kept[4];
+    size_t count = 0;
+    for (size_t k = 0; k < 3; k++) {
+        const abut_vec3 p = corners[k], q = corners[(k + 1) % 3], in = p.z < view->near ? q : p,
+                        out = p.z < view->near ? p : q;
+        if (p.z >= view->near)
+            kept[count++] = lens_project(view, p);
+        if ((p.z < view->near) != (q.z < view->near))
+            kept[count++] = lens_project(view, abut_lerp(in, out, (in.z - view->near) / (in.z - out.z)));
+    }
+    for (size_t k = 2; k < count; k++)
+        fill(onto, kept[0], kept[k - 1], kept[k], face, closed);
+}
+
+/* Of a sheet that is in the way, only the faces whose planes part the camera from the subject are. */
+static bool is_glass(const stage *set, const prop *item, const uint32_t *corners)
+{
+    if (!item->in_the_way || item->kind != SHEET)
+        return item->in_the_way;
+    const abut_vec3 *x = item->surface->points.at, a = prop_point(item, x[corners[0]]);
+    const abut_vec3 normal =
+        abut_cross(abut_sub(prop_point(item, x[corners[1]]), a), abut_sub(prop_point(item, x[corners[2]]), a));
+    return abut_dot(normal, abut_sub(set->camera.eye, a)) * abut_dot(normal, abut_sub(set->centre, a)) < 0;
+}
+
+static void draw_prop(const drawing *work, const prop *item)
+{
+    const lens *view = &work->onto->through;
+    const abut_surface *surface = item->surface;
+    const size_t mark = abut_scratch_mark();
+    abut_vec3 *local = ABUT_SCRATCH(abut_vec3, 2 * surface->points.count), *seen = local + surface->points.count;
+    const abut_mat3 turn = abut_mat_mul(abut_mat_transpose(view->axes), abut_mat_rotation(item->place.q));
+    const abut_vec3 origin = lens_local(view, item->place.x);
+    for (size_t k = 0; k < surface->points.count; k++) {
+        local[k] = abut_add(origin, abut_apply(turn, abut_times(item->place.scale, surface->points.at[k])));
+        seen[k] = lens_project(view, local[k]);
+    }
+    for (size_t k = 0; k < surface->triangles.count; k += 3) {
+        const uint32_t *t = &surface->triangles.at[k], face = item->first_face + (uint32_t)(k / 3);
+        if (is_glass(work->set, item, t) != (work->which == GLASS))
+            continue;
+        if (view->perspective && abut_min(local[t[0]].z, abut_min(local[t[1]].z, local[t[2]].z)) < view->near)
+            fill_clipped(work->onto, (const abut_vec3[]){local[t[0]], local[t[1]], local[t[2]]}, face,
+                         item->kind != SHEET);
+        else
+            fill(work->onto, seen[t[0]], seen[t[1]], seen[t[2]], face, item->kind != SHEET);
+    }
+    abut_scratch_release(mark);
+}
+
+static void draw_props(void *data, size_t begin, size_t end)
+{
+    const drawing *work = data;
+    for (const prop *item = work->set->props.at + begin; item < work->set->props.at + end; item++)
+        if (work->which == OPAQUE || item->obstacle == (work->which != BODIES))
+            draw_prop(work, item);
+}
+
+layer layer_draw(const stage *set, const lens *through, selection which)
+{
+    layer made = {*through, ABUT_NEW(uint64_t, (size_t)through->width * through->height)};
+    abut_parallel_for(set->props.count, 1 + set->props.count / 64, draw_props, &(drawing){set, &made, which});
+    return made;
+}

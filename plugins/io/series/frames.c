@@ -1,0 +1,181 @@
+/* What a frame of bodies, and one of contacts, holds. */
+#include "series.h"
+
+/* Solids are coarsened, as far as that can go, until they have no more triangles than this. */
+enum { MOST_TRIANGLES = 1000000, FINEST = 12, COARSEST = 3 };
+
+/* NULL for a figure that is made of its state's own points. */
+static const abut_surface *surface_of(const bodies *shown, const abut_figure *figure)
+{
+    return figure->kind == ABUT_SOLIDS || figure->kind == ABUT_RODS ? &shown->surfaces[figure->surface] : NULL;
+}
+
+static size_t points_of(const bodies *shown, const abut_figure *figure)
+{
+    const abut_surface *surface = surface_of(shown, figure);
+    return figure->covered ? 0 : surface ? figure->count * surface->points.count : figure->state->count;
+}
+
+static size_t solid_triangles(const bodies *shown)
+{
+    size_t count = 0;
+    for (size_t f = 0; f < shown->figures.list.count; f++) {
+        const abut_figure *figure = &shown->figures.list.at[f];
+        const abut_surface *surface = surface_of(shown, figure);
+        count += surface ? figure->count * surface->triangles.count / 3 : 0;
+    }
+    return count;
+}
+
+typedef struct cells {
+    abut_indices points, models, elements;
+} cells;
+
+static void add_cells(cells *list, const abut_figure *figure, const abut_surface *surface, size_t first_point)
+{
+    const size_t arity = surface ? 3 : figure->arity, each = surface ? surface->triangles.count : arity;
+    for (size_t item = 0; item < figure->count; item++) {
+        const uint32_t *points = surface ? surface->triangles.at : &figure->points.at[item * arity];
+        const size_t start = first_point + (surface ? item * surface->points.count : 0);
+        for (size_t k = 0; k < each; k++)
+            ABUT_PUSH(list->points, (uint32_t)(start + points[k]));
+        for (size_t k = 0; k < each; k += arity) {
+            ABUT_PUSH(list->models, figure->model ? figure->model->index : ABUT_NONE);
+            ABUT_PUSH(list->elements, figure->elements.at[item]);
+        }
+    }
+}
+
+void bodies_start(bodies *shown, const abut_scene *scene)
+{
+    *shown = (bodies){scene, abut_scene_figures(scene)};
+    const abut_figures *figures = &shown->figures;
+    shown->surfaces = ABUT_NEW(abut_surface, figures->surfaces.count);
+    for (uint32_t fine = FINEST + 1; fine > FINEST || (fine >= COARSEST && solid_triangles(shown) > MOST_TRIANGLES);
+         fine--)
+        for (size_t k = 0; k < figures->surfaces.count; k++)
+            shown->surfaces[k] =
+                fine > FINEST ? figures->surfaces.at[k] : abut_surface_coarsen(&figures->surfaces.at[k], fine);
+
+    /* VTK numbers the cells by kind: vertices, lines, polygons. */
+    cells list = {0};
+    for (uint32_t arity = 1; arity <= 3; arity++) {
+        shown->point_count = list.points.count = 0;
+        for (size_t f = 0; f < figures->list.count; f++) {
+            const abut_figure *figure = &figures->list.at[f];
+            const abut_surface *surface = surface_of(shown, figure);
+            if (!figure->covered && (surface ? 3 : figure->arity) == arity)
+                add_cells(&list, figure, surface, shown->point_count);
+            shown->point_count += points_of(shown, figure);
+        }
+        polydata_cells(&shown->lasting, list.points.at, list.points.count / arity, arity);
+    }
+    polydata_integers(&shown->lasting, CELL_DATA, "model", list.models.at, list.models.count);
+    polydata_integers(&shown->lasting, CELL_DATA, "element", list.elements.at, list.elements.count);
+    polydata_names(&shown->lasting, scene);
+    abut_free(list.points.at);
+    abut_free(list.models.at);
+    abut_free(list.elements.at);
+}
+
+static void put(float *vectors, size_t k, abut_vec3 v)
+{
+    vectors[3 * k] = (float)v.x;
+    vectors[3 * k + 1] = (float)v.y;
+    vectors[3 * k + 2] = (float)v.z;
+}
+
+typedef struct samples {
+    float *x, *velocity, *load;
+    size_t count;
+} samples;
+
+static void add_sample(samples *out, abut_vec3 x, abut_vec3 velocity, double load)
+{
+    put(out->x, out->count, x);
+    put(out->velocity, out->count, velocity);
+    out->load[out->count++] = (float)load;
+}
+
+/* A frame's points turn with it, and a rod's move as its ends do. */
+static void sample_solids(samples *out, const abut_figure *figure, const abut_surface *surface, const abut_vec3 *v,
+                          const double *loads)
+{
+    const abut_state *state = figure->state;
+    for (size_t item = 0; item < figure->count; item++) {
+        const abut_placement place = abut_figure_place(figure, item);
+        const uint32_t a = figure->points.at[item * figure->arity],
+                       b = figure->points.at[(item + 1) * figure->arity - 1];
+        const abut_vec3 spin = state->rigid && a == b ? v[state->count + a] : abut_zero();
+        for (size_t k = 0; k < surface->points.count; k++) {
+            const abut_vec3 arm = abut_rotate(place.q, abut_times(place.scale, surface->points.at[k]));
+            const uint32_t point = surface->points.at[k].y < 0 ? a : b;
+            add_sample(out, abut_add(place.x, arm), abut_add(v[point], abut_cross(spin, arm)), loads[point]);
+        }
+    }
+}
+
+static uint32_t group_of(const abut_state *root)
+{
+    return root->system ? root->system->index : root->home ? root->home->index : ABUT_NONE;
+}
+
+void bodies_frame(const bodies *shown, polydata *frame)
+{
+    const size_t mark = abut_scratch_mark(), count = shown->point_count;
+    samples out = {ABUT_SCRATCH(float, 3 * count), ABUT_SCRATCH(float, 3 * count), ABUT_SCRATCH(float, count)};
+    uint32_t *groups = ABUT_SCRATCH(uint32_t, count);
+    double *loads = ABUT_SCRATCH(double, shown->figures.point_count);
+    abut_figures_loads(shown->scene, &shown->figures, loads);
+    for (size_t f = 0; f < shown->figures.list.count; f++) {
+        const abut_figure *figure = &shown->figures.list.at[f];
+        const abut_state *state = figure->state;
+        const abut_surface *surface = surface_of(shown, figure);
+        if (figure->covered)
+            continue;
+        const size_t first = out.count, inner = abut_scratch_mark();
+        abut_vec3 *v = abut_is_mapped(state) ? ABUT_SCRATCH_ZEROED(abut_vec3, abut_slots(state)) : state->v;
+        if (abut_is_mapped(state))
+            abut_state_push(state, state->root->v, v);
+        if (surface)
+            sample_solids(&out, figure, surface, v, loads + figure->first_point);
+        for (size_t k = 0; k < state->count && !surface; k++)
+            add_sample(&out, state->x[k], v[k], loads[figure->first_point + k]);
+        for (size_t k = first; k < out.count; k++)
+            groups[k] = group_of(state->root);
+        abut_scratch_release(inner);
+    }
+    polydata_floats(frame, POINTS, "position", out.x, count, 3);
+    polydata_floats(frame, POINT_DATA, "velocity", out.velocity, count, 3);
+    polydata_floats(frame, POINT_DATA, "load", out.load, count, 1);
+    polydata_integers(frame, POINT_DATA, "group", groups, count);
+    abut_scratch_release(mark);
+}
+
+void contacts_frame(const abut_scene *scene, polydata *frame)
+{
+    static const char *const labels[] = {"model_a", "element_a", "model_b", "element_b"};
+    const size_t mark = abut_scratch_mark();
+    size_t count = 0;
+    const abut_contact *contacts = abut_scene_contacts(scene, &count);
+    float *x = ABUT_SCRATCH(float, 10 * count), *normal = x + 3 * count, *force = x + 6 * count, *gap = x + 9 * count;
+    uint32_t *numbers = ABUT_SCRATCH(uint32_t, 5 * count);
+    for (size_t k = 0; k < count; k++) {
+        const abut_contact *contact = &contacts[k];
+        const uint32_t own[] = {contact->a->index, contact->i, contact->b->index, contact->j, (uint32_t)k};
+        put(x, k, abut_lerp(contact->on_a, contact->on_b, 0.5));
+        put(normal, k, contact->normal);
+        put(force, k, contact->force);
+        gap[k] = (float)contact->gap;
+        for (size_t column = 0; column < ABUT_COUNT(own); column++)
+            numbers[column * count + k] = own[column];
+    }
+    polydata_floats(frame, POINTS, "position", x, count, 3);
+    polydata_floats(frame, POINT_DATA, "normal", normal, count, 3);
+    polydata_floats(frame, POINT_DATA, "force", force, count, 3);
+    polydata_floats(frame, POINT_DATA, "gap", gap, count, 1);
+    for (size_t column = 0; column < ABUT_COUNT(labels); column++)
+        polydata_integers(frame, POINT_DATA, labels[column], numbers + column * count, count);
+    polydata_cells(frame, numbers + 4 * count, count, 1);
+    abut_scratch_release(mark);
+}

@@ -1,0 +1,188 @@
+/* The recorder of a series. Its frames go to a folder that no earlier series uses, so that replacing the two .pvd files
+ * is all that it takes to change over. The frames that they listed before are then removed. */
+#include "series.h"
+
+#include <abut/recorder.h>
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { BODIES, CONTACTS, TRACKS };
+
+static const char *const track_names[TRACKS] = {"bodies", "contacts"};
+
+typedef struct series {
+    const abut_scene *scene;
+    const char *folder;
+    uint32_t run; /* the frames are in frames-RUN */
+    abut_output *lists[TRACKS];
+    size_t counts[TRACKS];
+    double step_began; /* s */
+    bodies shown;
+    polydata names, frame;
+} series;
+
+static void list_path(const series *self, size_t track, const char *suffix, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s/%s.pvd%s", self->folder, track_names[track], suffix);
+}
+
+static void frames_path(const series *self, uint32_t run, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s/frames-%u", self->folder, run);
+}
+
+static void frame_path(const series *self, uint32_t run, size_t track, size_t frame, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s/frames-%u/%s_%05zu.vtp", self->folder, run, track_names[track], frame);
+}
+
+/* The run whose frames a list of ours names; 0 if there is none. */
+static uint32_t listed_run(const series *self, size_t track, const char *suffix)
+{
+    static const char lead[] = "file=\"frames-";
+    char path[PATH_MAX], start[512] = {0};
+    struct stat kind;
+    list_path(self, track, suffix, path);
+    FILE *list = stat(path, &kind) == 0 && S_ISREG(kind.st_mode) ? fopen(path, "rbe") : NULL;
+    if (!list)
+        return 0;
+    const char *at = fread(start, 1, sizeof start - 1, list) > 0 ? strstr(start, lead) : NULL;
+    fclose(list);
+    int64_t run = 0;
+    return at && abut_word_integer((abut_word){at + strlen(lead), strcspn(at + strlen(lead), "/")}, &run)
+               ? (uint32_t)run
+               : 0;
+}
+
+/* Whatever else is in the folder stays. */
+static void remove_frames(const series *self, uint32_t run)
+{
+    char path[PATH_MAX];
+    if (run == 0 || run == listed_run(self, BODIES, "") || run == listed_run(self, CONTACTS, ""))
+        return;
+    for (size_t track = 0; track < TRACKS; track++) {
+        size_t frame = 0;
+        do
+            frame_path(self, run, track, frame++, path);
+        while (unlink(path) == 0);
+    }
+    frames_path(self, run, path);
+    rmdir(path);
+}
+
+static bool make_folders(series *self)
+{
+    char path[PATH_MAX];
+    errno = ENAMETOOLONG;
+    if (snprintf(path, sizeof path, "%s/", self->folder) > PATH_MAX - 64)
+        return false;
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(path, 0777) != 0 && errno != EEXIST)
+            return false;
+        *slash = '/';
+    }
+    remove_frames(self, listed_run(self, BODIES, ".partial"));
+    for (uint32_t run = 1; self->run == 0; run++) {
+        frames_path(self, run, path);
+        if (mkdir(path, 0777) == 0)
+            self->run = run;
+        else if (errno != EEXIST)
+            return false;
+    }
+    return true;
+}
+
+static abut_status open_series(void *data, const abut_scene *scene, const char *path, uint64_t frames)
+{
+    (void)frames;
+    series *self = data;
+    const abut_context *context = abut_scene_context(scene);
+    *self = (series){scene, abut_format("%s", path), .step_began = abut_scene_time(scene)};
+    if (!make_folders(self)) {
+        abut_log(context, ABUT_ERROR, path, 0, "cannot make this folder: %s; name one that can be written",
+                 strerror(errno));
+        return ABUT_ERR_OUTPUT;
+    }
+    for (size_t track = 0; track < TRACKS; track++) {
+        char list[PATH_MAX];
+        list_path(self, track, "", list);
+        if (abut_output_open(context, list, &self->lists[track]) != ABUT_OK)
+            return ABUT_ERR_OUTPUT;
+        fputs("<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n",
+              abut_output_stream(self->lists[track]));
+    }
+    bodies_start(&self->shown, scene);
+    polydata_names(&self->names, scene);
+    return ABUT_OK;
+}
+
+static abut_status write_frame(series *self, size_t track, double time)
+{
+    char path[PATH_MAX], number[ABUT_NUMBER_SIZE];
+    if (track == BODIES)
+        bodies_frame(&self->shown, &self->frame);
+    else
+        contacts_frame(self->scene, &self->frame);
+    abut_output *output = NULL;
+    frame_path(self, self->run, track, self->counts[track]++, path);
+    if (abut_output_open(abut_scene_context(self->scene), path, &output) != ABUT_OK)
+        return ABUT_ERR_OUTPUT;
+    polydata_write(abut_output_stream(output), track == BODIES ? &self->shown.lasting : &self->names, &self->frame);
+    if (abut_output_close(output, true) != ABUT_OK)
+        return ABUT_ERR_OUTPUT;
+    fprintf(abut_output_stream(self->lists[track]), "<DataSet timestep=\"%s\" file=\"%s\"/>\n",
+            abut_number(time, number), path + strlen(self->folder) + 1);
+    return abut_output_check(self->lists[track]);
+}
+
+static abut_status record_state(void *data)
+{
+    series *self = data;
+    return write_frame(self, BODIES, abut_scene_time(self->scene));
+}
+
+static abut_status record_step(void *data, bool due)
+{
+    series *self = data;
+    const double began = self->step_began;
+    self->step_began = abut_scene_time(self->scene);
+    return due ? write_frame(self, CONTACTS, began) : ABUT_OK;
+}
+
+static abut_status close_series(void *data, bool complete)
+{
+    series *self = data;
+    /* A list must name some file, even after no step. */
+    abut_status status =
+        complete && self->counts[CONTACTS] == 0 ? write_frame(self, CONTACTS, self->step_began) : ABUT_OK;
+    const uint32_t earlier = listed_run(self, BODIES, "");
+    for (size_t track = 0; track < TRACKS && self->lists[track]; track++) {
+        fputs("</Collection>\n</VTKFile>\n", abut_output_stream(self->lists[track]));
+        fflush(abut_output_stream(self->lists[track]));
+        status = status == ABUT_OK ? abut_output_check(self->lists[track]) : status;
+    }
+    for (size_t track = 0; track < TRACKS; track++) {
+        const abut_status closed = abut_output_close(self->lists[track], complete && status == ABUT_OK);
+        status = status == ABUT_OK ? closed : status;
+    }
+    if (complete && status == ABUT_OK)
+        remove_frames(self, earlier);
+    else if (listed_run(self, BODIES, ".partial") != self->run)
+        remove_frames(self, self->run);
+    return status;
+}
+
+static const abut_component_type series_type = {
+    .name = "VtkSeries",
+    .help = "Writes a run's bodies and contacts as series for ParaView, for --vtk",
+    .interface_id = ABUT_RECORDER_ID,
+    .functions = &(const abut_recorder){sizeof(abut_recorder), open_series, record_state, record_step, close_series},
+    .self_size = sizeof(series),
+};
+
+ABUT_PLUGIN("series", ABUT_COMPONENTS(&series_type));
