@@ -8,7 +8,7 @@ if HAVE_CHECK
 check_PROGRAMS += tests/core_suites tests/plugin_suites
 TESTS += tests/core_suites tests/plugin_suites tests/baseline.sh
 # Installing links the modules again, and moves the build tree's aside meanwhile.
-tests/install.log: tests/core_suites.log tests/plugin_suites.log tests/baseline.log
+tests/install.log: tests/series.log tests/core_suites.log tests/plugin_suites.log tests/baseline.log
 if !HAVE_SUITESPARSE
 check-local:
 	@echo "SKIP: tests/plugins/direct.c, since SparseLDLSolver is not built without SuiteSparse"
@@ -18,6 +18,8 @@ check-local:
 	@echo "The test suites need Check 0.15 or later; install it and run configure again." >&2; exit 1
 endif
 TESTS += tests/install.sh
+EXTRA_DIST += tests/series.py tests/series.sh
+TESTS += tests/series.sh
 TEST_EXTENSIONS = .sh
 AM_TESTS_ENVIRONMENT = export MAKE='$(MAKE)' CC='$(CC)' CFLAGS='$(CFLAGS)' bindir='$(bindir)' libdir='$(libdir)';
 
@@ -57,9 +59,12 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/response.c \
 	tests/plugins/springs.c \
 	tests/plugins/topology.c
+if HAVE_PNG
+tests_plugin_suites_SOURCES += tests/plugins/picture.c
+endif
 if HAVE_SUITESPARSE
 tests_plugin_suites_SOURCES += tests/plugins/direct.c
 endif
-tests_plugin_suites_CFLAGS = $(TEST_CFLAGS)
-tests_plugin_suites_LDADD = $(TEST_LIBS)
+tests_plugin_suites_CFLAGS = $(TEST_CFLAGS) $(PNG_CFLAGS)
+tests_plugin_suites_LDADD = $(TEST_LIBS) $(PNG_LIBS)
 tests_plugin_suites_LDFLAGS = -no-install

@@ -7,8 +7,9 @@
  */
 enum { MERIDIANS = 32, RINGS = 8, SAMPLES = 2 + 2 * RINGS * MERIDIANS };
 
-/* Faces that meet at a smaller cosine have a crease between them. */
+/* Faces that meet at a smaller cosine have a crease between them. Meshes stand for smooth things with few faces. */
 #define CREASE 0.8
+#define MESH_CREASE 0.55
 /* Points of a normalised surface are equal when they are the same multiples of one part in this. */
 #define GRID 99991.0
 
@@ -146,7 +147,8 @@ static void weld(abut_surface *surface)
 }
 
 /* Each face counts by its angle at the corner (Thurmer and Wuthrich 1998), so long sides do not outweigh short ones. */
-static abut_vec3 normal_at(const abut_surface *surface, abut_buckets around, size_t corner, abut_vec3 scale)
+static abut_vec3 normal_at(const abut_surface *surface, abut_buckets around, size_t corner, abut_vec3 scale,
+                           double crease)
 {
     const uint32_t *corners = surface->triangles.at, point = corners[corner];
     const abut_vec3 *x = surface->points.at, inverse = abut_vec(1 / scale.x, 1 / scale.y, 1 / scale.z);
@@ -158,13 +160,13 @@ static abut_vec3 normal_at(const abut_surface *surface, abut_buckets around, siz
         const abut_vec3 normal = abut_unit(abut_times(inverse, area_of(surface, face)));
         const abut_vec3 u = abut_unit(abut_times(scale, abut_sub(x[face[(at + 1) % 3]], x[point]))),
                         v = abut_unit(abut_times(scale, abut_sub(x[face[(at + 2) % 3]], x[point])));
-        if (abut_dot(normal, own) > CREASE)
+        if (abut_dot(normal, own) > crease)
             sum = abut_madd(sum, acos(abut_clamp(abut_dot(u, v), -1, 1)), normal);
     }
     return abut_unit(abut_times(scale, abut_unit_or(sum, own)));
 }
 
-void surface_shade(abut_surface *surface, abut_vec3 scale)
+static void shade(abut_surface *surface, abut_vec3 scale, double crease)
 {
     weld(surface);
     const size_t mark = abut_scratch_mark();
@@ -174,7 +176,7 @@ void surface_shade(abut_surface *surface, abut_vec3 scale)
     abut_table made = {0};
     for (size_t corner = 0; corner < surface->triangles.count; corner++) {
         const uint32_t point = surface->triangles.at[corner];
-        const abut_vec3 normal = normal_at(surface, around, corner, scale);
+        const abut_vec3 normal = normal_at(surface, around, corner, scale, crease);
         const uint32_t index = abut_table_add(&made, point_key(point, normal), (uint32_t)shaded.points.count);
         if (index == shaded.points.count) {
             ABUT_PUSH(shaded.points, surface->points.at[point]);
@@ -188,10 +190,15 @@ void surface_shade(abut_surface *surface, abut_vec3 scale)
     *surface = shaded;
 }
 
+void surface_shade(abut_surface *surface, abut_vec3 scale)
+{
+    shade(surface, scale, CREASE);
+}
+
 abut_vec3 abut_surface_shade(abut_surface *surface)
 {
     const abut_vec3 scale = surface_normalise(surface);
-    surface_shade(surface, scale);
+    shade(surface, scale, MESH_CREASE);
     return scale;
 }
 

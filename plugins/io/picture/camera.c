@@ -8,7 +8,7 @@
 /* The tangent of half the angle of view, across the shorter side. */
 #define SPREAD 0.27
 /* The share of each side that the subject may fill. */
-#define FILL 0.86
+#define FILL 0.82
 /* A point is a stray if it lies this many times as far from the middle as most do. */
 #define STRAY 7.0
 /* An obstacle is framed with the bodies if it lies within this many times their radius. */

@@ -84,7 +84,7 @@ static abut_vec3 lit(const shading *work, const prop *item, abut_vec3 p, abut_ve
     const bool shadowed = !work->set.flat && item->kind != LINE && item->kind != DOT;
     const double direct = shadowed && facing > 0 ? exposure(work, &work->sun, p, normal) : 1;
     const double open = shadowed && upwards > 0 ? 1 - upwards * (1 - exposure(work, &work->sky, p, normal)) : 1;
-    const double ambient = (0.34 + 0.14 * upwards) * (0.55 + 0.45 * open) + 0.2 * abut_max(0, -abut_dot(normal, ray));
+    const double ambient = (0.34 + 0.14 * upwards) * (0.4 + 0.6 * open) + 0.2 * abut_max(0, -abut_dot(normal, ray));
     const double gloss = pow(abut_max(0, abut_dot(normal, abut_unit(abut_sub(sun, ray)))), 48);
     const abut_vec3 light =
         abut_madd(abut_scale(ambient, abut_vec(0.95, 1, 1.08)), 0.8 * facing * direct, abut_vec(1.06, 1, 0.9));

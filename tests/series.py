@@ -1,0 +1,127 @@
+"""Reads what --vtk writes with VTK's own reader. The argument is the abut command."""
+
+import math
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from xml.etree import ElementTree
+
+from vtkmodules.vtkCommonDataModel import vtkDataSetAttributes, vtkPolyData
+from vtkmodules.vtkFiltersCore import vtkMassProperties
+from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
+
+ABUT = sys.argv.pop(1)
+BALL = (Path(__file__).resolve().parent.parent / "scenes/ball.scn").read_text()
+SPINNER = """<Node gravity="0 0 0" dt="0.01"><Node name="a&lt;&amp;&quot;é">
+<EulerImplicitSolver rayleighMass="0"/><CGLinearSolver/>
+<MechanicalObject template="Rigid3d" position="0 0 0 0 0 0 1" velocity="1 0 0 0 0 2"/><UniformMass totalMass='1'/>
+<OBBCollisionModel name="box" extents="1 2 3"/></Node>
+<Node name="Wire"><MechanicalObject position="9 0 0 9 1 0"/><MeshTopology edges="0 1"/><LineCollisionModel/></Node>
+<Node name="Dot"><MechanicalObject position="-9 0 0"/></Node></Node>"""
+DIVERGING = """<Node dt="1"><EulerExplicitSolver/><MechanicalObject position="0 0 0 2 0 0"/><UniformMass totalMass='1'/>
+<SpringForceField spring="0 1 1e12 0 1"/></Node>"""
+
+
+def column(data: vtkDataSetAttributes, name: str) -> list[tuple[float, ...]]:
+    array = data.GetArray(name)
+    return [array.GetTuple(k) for k in range(array.GetNumberOfTuples())]
+
+
+class Series(unittest.TestCase):
+    def setUp(self) -> None:
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+        self.out = self.folder / "deep/series"
+
+    def run_scene(self, scene: str, *options: str, status: int = 0) -> str:
+        (self.folder / "s.scn").write_text(scene, encoding="utf-8")
+        command = [ABUT, "run", str(self.folder / "s.scn"), "--vtk", str(self.out), *options]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done.stderr
+
+    def frames(self, name: str) -> list[tuple[float, vtkPolyData]]:
+        found = []
+        for entry in ElementTree.parse(self.out / name).iter("DataSet"):
+            reader = vtkXMLPolyDataReader()
+            faults: list[str] = []
+            reader.AddObserver("ErrorEvent", lambda _, event, seen=faults: seen.append(event))
+            reader.SetFileName(str(self.out / entry.attrib["file"]))
+            reader.Update()
+            self.assertEqual(faults, [])
+            found.append((round(float(entry.attrib["timestep"]), 9), reader.GetOutput()))
+        return found
+
+    def files(self) -> dict[Path, bytes]:
+        return {path: path.read_bytes() for path in self.out.rglob("*") if path.is_file()}
+
+    def test_a_resting_ball_bears_its_weight(self) -> None:
+        self.run_scene(BALL, "--steps", "600", "--every", "300", "--set", "/Ball/mass.totalMass=2")
+        bodies, contacts = self.frames("bodies.pvd"), self.frames("contacts.pvd")
+        self.assertEqual([time for time, _ in bodies], [0, 3, 6])
+        self.assertEqual([time for time, _ in contacts], [0, 3, 5.99])
+        self.assertEqual([frame.GetNumberOfVerts() for _, frame in contacts], [0, 1, 1])
+        first, touch = bodies[0][1], contacts[-1][1].GetPointData()
+        groups = column(first.GetPointData(), "group")
+        self.assertEqual(set(groups), {(-1,), (0,)})
+        for k in (k for k, group in enumerate(groups) if group == (0,)):
+            self.assertAlmostEqual(math.dist(first.GetPoint(k), (0, 2, 0)), 0.5, 5)
+        self.assertEqual(column(touch, "normal"), [(0, 1, 0)])
+        self.assertAlmostEqual(column(touch, "force")[0][1], 2 * 9.81, delta=0.1)
+        self.assertAlmostEqual(column(touch, "gap")[0][0], 0.04, delta=0.005)
+        self.assertAlmostEqual(max(column(bodies[-1][1].GetPointData(), "load"))[0], 2 * 9.81, delta=0.1)
+        names = contacts[-1][1].GetFieldData().GetAbstractArray("model_names")
+        self.assertEqual(names.GetValue(int(column(touch, "model_b")[0][0])), "/Ball/ball")
+
+    def test_shapes_velocities_and_names(self) -> None:
+        self.run_scene(SPINNER, "--steps", "0")
+        ((_, frame),) = self.frames("bodies.pvd")
+        self.assertEqual(len(self.frames("contacts.pvd")), 1)
+        names = frame.GetFieldData().GetAbstractArray("model_names")
+        self.assertEqual(names.GetValue(0), '/a<&"é/box')
+        self.assertEqual(column(frame.GetCellData(), "model"), [(-1,), (1,)] + 12 * [(0,)])
+        self.assertEqual(set(column(frame.GetCellData(), "element")), {(0,)})
+        self.assertEqual(frame.GetCell(1).GetBounds(), (9, 9, 0, 1, 0, 0))
+        solid, mass = vtkPolyData(), vtkMassProperties()
+        solid.SetPoints(frame.GetPoints())
+        solid.SetPolys(frame.GetPolys())
+        mass.SetInputData(solid)
+        self.assertAlmostEqual(mass.GetVolume(), 48, 4)
+        for k, velocity in enumerate(column(frame.GetPointData(), "velocity")):
+            x, y, _ = frame.GetPoint(k)
+            self.assertLess(math.dist(velocity, (1 - 2 * y, 2 * x, 0) if abs(x) < 9 else (0, 0, 0)), 1e-5)
+
+    def test_a_crowd_is_coarsened_and_whole(self) -> None:
+        places = " ".join(f"{3 * k} 0 0" for k in range(3000))
+        scene = f'<Node><MechanicalObject position="{places}"/><SphereCollisionModel radius="1"/></Node>'
+        self.run_scene(scene, "--steps", "0")
+        ((_, frame),) = self.frames("bodies.pvd")
+        self.assertLessEqual(frame.GetNumberOfPolys(), 1_000_000)
+        self.assertEqual(frame.GetCellData().GetArray("element").GetRange(), (0, 2999))
+        self.assertAlmostEqual(frame.GetBounds()[1], 8998, delta=0.15)
+
+    def test_a_shorter_run_leaves_no_stale_frame(self) -> None:
+        self.run_scene(BALL, "--steps", "9")
+        (self.out / "notes.txt").write_text("mine")
+        self.run_scene(BALL, "--steps", "2")
+        self.assertEqual(len(self.frames("bodies.pvd")), 3)
+        self.assertEqual(sorted(path.suffix for path in self.files()), 2 * [".pvd"] + [".txt"] + 5 * [".vtp"])
+
+    def test_a_failed_run_spares_the_earlier_series(self) -> None:
+        self.run_scene(BALL, "--steps", "4")
+        good = self.files()
+        self.run_scene(DIVERGING, "--steps", "100", status=1)
+        self.assertLessEqual(good.items(), self.files().items())
+        self.assertGreater(len(self.frames("bodies.pvd.partial")), 0)
+        self.run_scene(BALL, "--steps", "4")
+        self.assertEqual(len(self.files()), len(good))
+
+    def test_a_file_in_the_way_is_reported(self) -> None:
+        self.out.parent.write_text("")
+        self.assertIn("cannot make this folder", self.run_scene(BALL, status=1))
+
+
+unittest.main()
