@@ -1,5 +1,6 @@
 pkginclude_HEADERS = \
 	core/include/abut/abut.h \
+	core/include/abut/advice.h \
 	core/include/abut/base.h \
 	core/include/abut/closest.h \
 	core/include/abut/component.h \
@@ -43,6 +44,11 @@ toolkit_sources = \
 
 lib_LTLIBRARIES = libabut.la
 libabut_la_SOURCES = \
+	core/advice/adviser.c \
+	core/advice/adviser.h \
+	core/advice/convergence.c \
+	core/advice/pace.c \
+	core/advice/stiffness.c \
 	core/base/containers.c \
 	core/base/heap.c \
 	core/base/heap.h \
@@ -83,6 +89,7 @@ libabut_la_SOURCES = \
 	core/scene/report.c \
 	core/scene/scene.h \
 	core/scene/step.c \
+	core/scene/swap.c \
 	core/scene/text.c \
 	core/scene/values.c \
 	core/scene/xml.c \
@@ -110,6 +117,34 @@ libtoolkit_avx2_la_LDFLAGS =
 endif
 
 bin_PROGRAMS += abut
-abut_SOURCES = core/cli/cli.h core/cli/inspect.c core/cli/main.c core/cli/options.c core/cli/records.c core/cli/run.c
+abut_SOURCES = \
+	core/cli/cli.h \
+	core/cli/commands.c \
+	core/cli/compare.c \
+	core/cli/console.c \
+	core/cli/help.c \
+	core/cli/inspect.c \
+	core/cli/main.c \
+	core/cli/new.c \
+	core/cli/options.c \
+	core/cli/records.c \
+	core/cli/reference.c \
+	core/cli/run.c \
+	core/cli/schema.c
 abut_LDADD = libabut.la $(LIBM)
 abut_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../lib'
+
+nodist_man1_MANS = abut.1
+CLEANFILES += abut.1 completions/abut
+abut.1: abut$(EXEEXT)
+	$(AM_V_GEN)./abut help manual >$@.partial && mv $@.partial $@
+
+completiondir = $(datadir)/bash-completion/completions
+nodist_completion_DATA = completions/abut
+EXTRA_DIST += core/cli/completion.sh
+completions/abut: core/cli/completion.sh
+	$(AM_V_GEN)$(MKDIR_P) completions && cp $(srcdir)/core/cli/completion.sh $@
+
+.PHONY: reference
+reference: all
+	ABUT_PLUGIN_PATH= ./abut components --markdown $(srcdir)/doc

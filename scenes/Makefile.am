@@ -8,7 +8,8 @@ dist_pkgdata_DATA = \
 	scenes/organ.scn \
 	scenes/ring.xml \
 	scenes/rules.scn \
-	scenes/stack.scn
+	scenes/stack.scn \
+	scenes/start.scn
 
 meshdir = $(pkgdatadir)/mesh
 dist_mesh_DATA = scenes/mesh/octahedron.obj scenes/mesh/organ.obj scenes/mesh/ring.obj

@@ -24,15 +24,17 @@ TEST_EXTENSIONS = .sh
 AM_TESTS_ENVIRONMENT = export MAKE='$(MAKE)' CC='$(CC)' CFLAGS='$(CFLAGS)' bindir='$(bindir)' libdir='$(libdir)';
 
 tests_core_suites_SOURCES = $(test_support) \
+	tests/core/advice.c \
 	tests/core/command.c \
 	tests/core/dialect.c \
 	tests/core/faults.c \
 	tests/core/figures.c \
 	tests/core/graph.c \
 	tests/core/runtime.c \
+	tests/core/schema.c \
 	tests/core/tree.c
-tests_core_suites_CFLAGS = $(TEST_CFLAGS)
-tests_core_suites_LDADD = $(TEST_LIBS)
+tests_core_suites_CFLAGS = $(TEST_CFLAGS) $(XML_CFLAGS)
+tests_core_suites_LDADD = $(TEST_LIBS) $(XML_LIBS)
 tests_core_suites_LDFLAGS = -no-install
 
 tests_plugin_suites_SOURCES = $(test_support) \

@@ -36,6 +36,10 @@ expect 2 "the plugin 'stale' was built for ABI version" check "$source/torus.scn
 echo "not a library" >stale/stale.so
 expect 2 "stale.so: error: cannot load this plugin" components --plugins stale
 
+expect 0 "Wrote mine.scn" new scene mine
+find "$stage" -path '*/man1/abut.1' | grep -q .
+find "$stage" -path '*/bash-completion/completions/abut' | grep -q .
+
 # Without its plugins the core says what is missing, and where it looked.
 ball=$(find "$stage" -name ball.scn)
 expect 0 "100 steps" run "$ball"

@@ -14,6 +14,8 @@ typedef enum view { VIEW_HTML, VIEW_PNG, VIEW_VTK, VIEW_COUNT } view;
 
 typedef struct options {
     const char *argument; /* the scene or the name that follows the command; may be NULL */
+    const char *second;   /* the argument after that one, for a command that takes two */
+    const char *stage, *markdown;
     uint64_t steps, every;
     bool has_steps;
     double time, dt; /* 0 when not given */
@@ -29,7 +31,13 @@ typedef struct options {
 } options;
 
 /* Which options a command takes, besides --plugins and --help. */
-enum { SCENE_OPTIONS = 1, RECORD_OPTIONS = 2 };
+enum { SCENE_OPTIONS = 1, RECORD_OPTIONS = 2, COMPARE_OPTIONS = 4, LIST_OPTIONS = 8 };
+
+typedef struct option_row {
+    const char *name, *value;
+    uint32_t needs;
+    const char *help;
+} option_row;
 
 typedef struct command {
     const char *name;
@@ -38,21 +46,57 @@ typedef struct command {
     const char *summary;
     /* Returns the exit status. scene is loaded if the command takes SCENE_OPTIONS. */
     int (*run)(const abut_context *context, abut_scene *scene, const options *given);
+    const char *details;
+    const char *examples; /* each line is what follows "abut " */
 } command;
+
+/* commands.c: ends with {0}. */
+extern const command commands[];
+/* NULL after a message. */
+const command *command_named(const char *name);
+
+/* help.c */
+void print_usage(FILE *file);
+void print_help(const command *chosen);
+void print_manual_page(void);
+
+/* console.c: all that goes to standard error. */
+void console_log(void *user, const abut_message *message);
+/* Prints a fault in the use of the command, and returns false. */
+bool complain(const char *format, ...) ABUT_PRINTF(1, 2);
+/* While it is hushed the log prints nothing, and keeps its first error. */
+void console_hush(bool hushed);
+const char *console_kept_error(void);
+/* A line that follows a run of so many steps, if standard error is a terminal. */
+void progress_begin(const char *label, uint64_t steps);
+void progress_show(const abut_scene *scene);
+void progress_clear(void);
 
 /* options.c */
 /* Reads the words after the command's name. False after a message. options_free is needed either way. */
 bool options_parse(const command *chosen, int count, char **words, options *given);
 void options_free(options *given);
-void options_print(const command *chosen);
-/* Prints a fault in the use of the command, and returns false. */
-bool complain(const char *format, ...) ABUT_PRINTF(1, 2);
+const option_row *options_table(size_t *count);
+abut_load_options options_for_loading(const options *given);
+
+/* compare.c, new.c and schema.c */
+int command_compare(const abut_context *context, abut_scene *scene, const options *given);
+int command_new(const abut_context *context, abut_scene *scene, const options *given);
+int command_schema(const abut_context *context, abut_scene *scene, const options *given);
+
+/* reference.c: writes components.md and components/PLUGIN.md in the folder, and returns the exit status. */
+int write_reference(const abut_context *context, const char *folder);
 
 /* run.c */
+/* How far the options say to run. False after a message. */
+bool steps_wanted(const abut_scene *scene, const options *given, uint64_t *steps);
 int command_run(const abut_context *context, abut_scene *scene, const options *given);
 int command_contacts(const abut_context *context, abut_scene *scene, const options *given);
 
 /* inspect.c */
+bool offers_a(const abut_offer *offer, const char *interface_id);
+/* Its kind, unit, limits, defaults and other names. */
+void write_attribute_facts(FILE *file, const abut_attribute *attribute);
 int command_check(const abut_context *context, abut_scene *scene, const options *given);
 int command_components(const abut_context *context, abut_scene *scene, const options *given);
 int command_describe(const abut_context *context, abut_scene *scene, const options *given);

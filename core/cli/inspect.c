@@ -78,7 +78,9 @@ int command_check(const abut_context *context, abut_scene *scene, const options 
 
 int command_components(const abut_context *context, abut_scene *scene, const options *given)
 {
-    (void)scene, (void)given;
+    (void)scene;
+    if (given->markdown)
+        return write_reference(context, given->markdown);
     size_t count = 0;
     const abut_offer *offers = abut_offers(context, &count);
     for (size_t i = 0; i < count; i++) {
@@ -100,13 +102,13 @@ static const abut_offer *find_or_complain(const abut_context *context, const cha
     return offer;
 }
 
-static void print_if(const char *format, const char *text)
+static void print_if(FILE *file, const char *before, const char *text)
 {
     if (text && *text)
-        printf("%s%s", format, text);
+        fprintf(file, "%s%s", before, text);
 }
 
-static void print_attribute(const abut_attribute *attribute)
+void write_attribute_facts(FILE *file, const abut_attribute *attribute)
 {
     static const char *const kinds[] = {
         [ABUT_BOOL] = "0 or 1",
@@ -121,21 +123,28 @@ static void print_attribute(const abut_attribute *attribute)
         [ABUT_LINK] = "@link",
         [ABUT_UNSUPPORTED] = "not supported",
     };
-    printf("  %s (%s", attribute->name, attribute->flags & ABUT_IDLE ? "no effect" : kinds[attribute->value]);
-    print_if(", ", attribute->flags & ABUT_RESULT ? "a result" : NULL);
-    print_if(" ", attribute->value == ABUT_CHOICE ? attribute->choices : NULL);
-    print_if(", ", attribute->unit);
-    print_if(", ", attribute->flags & ABUT_POSITIVE       ? "above 0"
-                   : attribute->flags & ABUT_NOT_NEGATIVE ? "0 or more"
-                                                          : NULL);
+    fprintf(file, "%s", attribute->flags & ABUT_IDLE ? "no effect" : kinds[attribute->value]);
+    print_if(file, ", ", attribute->flags & ABUT_RESULT ? "a result" : NULL);
+    print_if(file, " ", attribute->value == ABUT_CHOICE ? attribute->choices : NULL);
+    print_if(file, ", ", attribute->unit);
+    print_if(file, ", ",
+             attribute->flags & ABUT_POSITIVE       ? "above 0"
+             : attribute->flags & ABUT_NOT_NEGATIVE ? "0 or more"
+                                                    : NULL);
     if (attribute->most != 0)
-        printf(", at most %.10g", attribute->most);
-    print_if("; default ", attribute->initial);
-    print_if("; in 2015 scenes ", attribute->old_initial);
-    print_if("; also ", attribute->aliases);
-    print_if("; once ", attribute->old_names);
-    fputs(")", stdout);
-    print_if("\n      ", attribute->help);
+        fprintf(file, ", at most %.10g", attribute->most);
+    print_if(file, "; default ", attribute->initial);
+    print_if(file, "; in 2015 scenes ", attribute->old_initial);
+    print_if(file, "; also ", attribute->aliases);
+    print_if(file, "; once ", attribute->old_names);
+}
+
+static void print_attribute(const abut_attribute *attribute)
+{
+    printf("  %s (", attribute->name);
+    write_attribute_facts(stdout, attribute);
+    putchar(')');
+    print_if(stdout, "\n      ", attribute->help);
     putchar('\n');
 }
 
@@ -146,16 +155,16 @@ int command_describe(const abut_context *context, abut_scene *scene, const optio
     if (!offer)
         return EXIT_BAD_INPUT;
     printf("%s, from the plugin %s", offer->type->name, offer->plugin);
-    print_if("\n", offer->type->help);
-    print_if("\nAlso named: ", offer->type->aliases);
-    print_if("\nOnce named: ", offer->type->old_names);
+    print_if(stdout, "\n", offer->type->help);
+    print_if(stdout, "\nAlso named: ", offer->type->aliases);
+    print_if(stdout, "\nOnce named: ", offer->type->old_names);
     fputs(offer->attribute_count > 0 ? "\n\n" : "\n", stdout);
     for (size_t i = 0; i < offer->attribute_count; i++)
         print_attribute(&offer->attributes[i]);
     return EXIT_DONE;
 }
 
-static bool offers_a(const abut_offer *offer, const char *interface_id)
+bool offers_a(const abut_offer *offer, const char *interface_id)
 {
     return offer->type->interface_id && strcmp(offer->type->interface_id, interface_id) == 0;
 }

@@ -4,38 +4,6 @@
 #include <signal.h>
 #include <string.h>
 
-static const command commands[] = {
-    {"run", "SCENE", SCENE_OPTIONS | RECORD_OPTIONS, "Simulate a scene", command_run},
-    {"check", "SCENE", SCENE_OPTIONS, "Load and validate a scene, and print the pipeline that would run",
-     command_check},
-    {"contacts", "SCENE", SCENE_OPTIONS, "Print the contacts of a scene's first state, as CSV", command_contacts},
-    {"components", "", 0, "List the components that the plugins offer", command_components},
-    {"describe", "NAME", 0, "Show a component's attributes, with their units and defaults", command_describe},
-    {"pairs", "[METHOD]", 0, "Show which intersector serves each pair of shapes", command_pairs},
-};
-
-static void print_message(void *user, const abut_message *message)
-{
-    static const char *const words[] = {[ABUT_NOTE] = "note", [ABUT_WARNING] = "warning", [ABUT_ERROR] = "error"};
-    (void)user;
-    if (message->file && message->line > 0)
-        fprintf(stderr, "%s:%zu: %s: %s\n", message->file, message->line, words[message->severity], message->text);
-    else
-        fprintf(stderr, "%s: %s: %s\n", message->file ? message->file : "abut", words[message->severity],
-                message->text);
-}
-
-static void print_usage(FILE *file)
-{
-    fputs(
-        "usage: abut COMMAND [ARGUMENT] [OPTION]...\n\nAbut simulates colliding bodies from scenes in SOFA's XML.\n\n",
-        file);
-    for (size_t i = 0; i < ABUT_COUNT(commands); i++)
-        fprintf(file, "  %s %-*s%s\n", commands[i].name, 18 - (int)strlen(commands[i].name), commands[i].argument,
-                commands[i].summary);
-    fputs("\n`abut COMMAND --help` lists a command's options, and `abut --version` gives the release.\n", file);
-}
-
 static int status_of_loading(abut_status status)
 {
     return status == ABUT_ERR_INPUT ? EXIT_BAD_INPUT : EXIT_RUN_FAILED;
@@ -46,14 +14,29 @@ static int execute(const command *chosen, const options *given)
     abut_context *context = NULL;
     abut_scene *scene = NULL;
     abut_status status = abut_context_create(
-        &(abut_settings){given->plugins, given->data, given->threads, .log = print_message}, &context);
+        &(abut_settings){given->plugins, given->data, given->threads, .log = console_log}, &context);
+    const abut_load_options loading = options_for_loading(given);
     if (status == ABUT_OK && chosen->takes & SCENE_OPTIONS)
-        status = abut_scene_load(context, given->argument,
-                                 &(abut_load_options){given->overrides, given->dt, given->dialect}, &scene);
+        status = abut_scene_load(context, given->argument, &loading, &scene);
     const int result = status == ABUT_OK ? chosen->run(context, scene, given) : status_of_loading(status);
     abut_scene_free(scene);
     abut_context_free(context);
     return result;
+}
+
+static int help(const char *topic)
+{
+    if (!topic || strcmp(topic, "help") == 0) {
+        print_usage(stdout);
+    } else if (strcmp(topic, "manual") == 0) {
+        print_manual_page();
+    } else {
+        const command *chosen = command_named(topic);
+        if (!chosen)
+            return EXIT_BAD_INPUT;
+        print_help(chosen);
+    }
+    return EXIT_DONE;
 }
 
 static int dispatch(int count, char **words)
@@ -62,28 +45,23 @@ static int dispatch(int count, char **words)
         print_usage(stderr);
         return EXIT_BAD_INPUT;
     }
-    if (abut_word_among(abut_word_of(words[1]), "--help -h help")) {
-        print_usage(stdout);
-        return EXIT_DONE;
-    }
+    if (abut_word_among(abut_word_of(words[1]), "--help -h help"))
+        return help(words[2]);
     if (strcmp(words[1], "--version") == 0) {
         printf("abut %s\n", abut_version());
         return EXIT_DONE;
     }
-    for (const command *chosen = commands; chosen < commands + ABUT_COUNT(commands); chosen++) {
-        if (strcmp(words[1], chosen->name) != 0)
-            continue;
-        options given;
-        int result = options_parse(chosen, count - 1, words + 1, &given) ? EXIT_DONE : EXIT_BAD_INPUT;
-        if (result == EXIT_DONE && given.help)
-            options_print(chosen);
-        else if (result == EXIT_DONE)
-            result = execute(chosen, &given);
-        options_free(&given);
-        return result;
-    }
-    complain("there is no command '%s'; `abut --help` lists them", words[1]);
-    return EXIT_BAD_INPUT;
+    const command *chosen = command_named(words[1]);
+    if (!chosen)
+        return EXIT_BAD_INPUT;
+    options given;
+    int result = options_parse(chosen, count - 1, words + 1, &given) ? EXIT_DONE : EXIT_BAD_INPUT;
+    if (result == EXIT_DONE && given.help)
+        print_help(chosen);
+    else if (result == EXIT_DONE)
+        result = execute(chosen, &given);
+    options_free(&given);
+    return result;
 }
 
 int main(int count, char **words)

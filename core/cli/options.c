@@ -22,6 +22,8 @@ typedef enum option_id {
     VTK,
     SIZE,
     VIEW,
+    STAGE,
+    MARKDOWN,
     PLUGINS,
     HELP,
     OPTION_COUNT
@@ -30,11 +32,7 @@ typedef enum option_id {
 /* What getopt_long returns for option 0, clear of every character. */
 enum { FIRST_CODE = 256 };
 
-static const struct {
-    const char *name, *value;
-    uint32_t needs;
-    const char *help;
-} table[OPTION_COUNT] = {
+static const option_row table[OPTION_COUNT] = {
     [STEPS] = {"steps", "N", SCENE_OPTIONS, "Run this many steps (default 100)"},
     [TIME] = {"time", "T", SCENE_OPTIONS, "Run this many simulated seconds instead"},
     [DT] = {"dt", "H", SCENE_OPTIONS, "The time step, in place of the scene's"},
@@ -55,20 +53,11 @@ static const struct {
     [VTK] = {"vtk", "DIR", RECORD_OPTIONS, "Write bodies and contacts as a series for ParaView"},
     [SIZE] = {"size", "WxH", RECORD_OPTIONS, "Of the picture, in pixels (default 1200x800)"},
     [VIEW] = {"view", "AZIMUTH,ELEVATION", RECORD_OPTIONS, "Whence the picture is seen, in degrees (default 30,22)"},
+    [STAGE] = {"stage", "broad|intersection", COMPARE_OPTIONS, "The stage to vary (default broad)"},
+    [MARKDOWN] = {"markdown", "DIR", LIST_OPTIONS, "Write them and their attributes as pages of a manual instead"},
     [PLUGINS] = {"plugins", "DIR", 0, "Load the plugins here first; repeatable; also ABUT_PLUGIN_PATH"},
     [HELP] = {"help", NULL, 0, "Show this"},
 };
-
-bool complain(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("abut: error: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    va_end(arguments);
-    return false;
-}
 
 static bool read_count(option_id id, const char *text, int64_t least, int64_t most, uint64_t *count)
 {
@@ -129,6 +118,13 @@ static bool take(option_id id, const char *text, options *given)
         given->dialect = strcmp(text, "2015") == 0 ? ABUT_DIALECT_2015 : ABUT_DIALECT_2025;
         return abut_word_among(abut_word_of(text), "2015 2025") ||
                complain("--dialect is '%s'; give 2015 or 2025", text);
+    case STAGE:
+        given->stage = text;
+        return abut_word_among(abut_word_of(text), "broad intersection") ||
+               complain("--stage is '%s'; give broad or intersection", text);
+    case MARKDOWN:
+        given->markdown = text;
+        return *text || complain("--markdown needs the name of a folder");
     case DATA:
     case SET:
     case PLUGINS:
@@ -170,6 +166,8 @@ static bool check_whole(const command *chosen, const options *given)
         return complain("%s needs a %s: abut %s %s", chosen->name, chosen->argument, chosen->name, chosen->argument);
     if ((given->size[0] > 0 || given->has_angles) && !given->views[VIEW_PNG])
         return complain("--size and --view describe a picture; add --png FILE");
+    if (!given->second && strchr(chosen->argument, ' '))
+        return complain("%s needs two arguments: abut %s %s", chosen->name, chosen->name, chosen->argument);
     if (given->has_steps && given->time > 0)
         return complain("--steps and --time both say how far to run; give one of them");
     for (size_t i = 0; i < ABUT_COUNT(files); i++)
@@ -177,6 +175,17 @@ static bool check_whole(const command *chosen, const options *given)
             if (same_file(files[i], files[k]))
                 return complain("%s is named twice, and would be overwritten; give each result a file of its own",
                                 files[i]);
+    return true;
+}
+
+static bool take_argument(const command *chosen, const char *text, options *given)
+{
+    if (!given->argument && chosen->argument[0])
+        given->argument = text;
+    else if (!given->second && strchr(chosen->argument, ' '))
+        given->second = text;
+    else
+        return complain("'%s' is one argument too many: abut %s %s", text, chosen->name, chosen->argument);
     return true;
 }
 
@@ -202,16 +211,13 @@ bool options_parse(const command *chosen, int count, char **words, options *give
         if (code == '?' || (table[id].needs & ~chosen->takes))
             return complain("%s has no option %s%s; `abut %s --help` lists them", chosen->name, code == '?' ? "" : "--",
                             code == '?' ? words[optind - 1] : table[id].name, chosen->name);
-        if (code == 1 && (given->argument || !chosen->argument[0]))
-            return complain("'%s' is one argument too many: abut %s %s", optarg, chosen->name, chosen->argument);
-        if (code == 1)
-            given->argument = optarg;
-        else if (!take(id, optarg, given))
+        if (!(code == 1 ? take_argument(chosen, optarg, given) : take(id, optarg, given)))
             return false;
     }
-    if (optind < count && !given->argument && chosen->argument[0]) /* after "--" */
-        given->argument = words[optind++];
-    return (optind == count || complain("'%s' is one argument too many", words[optind])) && check_whole(chosen, given);
+    while (optind < count) /* after "--" */
+        if (!take_argument(chosen, words[optind++], given))
+            return false;
+    return check_whole(chosen, given);
 }
 
 void options_free(options *given)
@@ -219,12 +225,13 @@ void options_free(options *given)
     free((void *)given->data);
 }
 
-void options_print(const command *chosen)
+const option_row *options_table(size_t *count)
 {
-    printf("usage: abut %s %s%s[OPTION]...\n\n%s.\n\n", chosen->name, chosen->argument, chosen->argument[0] ? " " : "",
-           chosen->summary);
-    for (size_t id = 0; id < OPTION_COUNT; id++)
-        if (!(table[id].needs & ~chosen->takes))
-            printf("  --%s %-*s%s\n", table[id].name, 25 - (int)strlen(table[id].name),
-                   table[id].value ? table[id].value : "", table[id].help);
+    *count = OPTION_COUNT;
+    return table;
+}
+
+abut_load_options options_for_loading(const options *given)
+{
+    return (abut_load_options){given->overrides, given->dt, given->dialect};
 }

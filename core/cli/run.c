@@ -105,13 +105,19 @@ static abut_status record_step(const recording *files, const abut_scene *scene, 
 static abut_status simulate(abut_scene *scene, const recording *files)
 {
     abut_status status = record_state(files, scene, 0);
+    if (status == ABUT_OK)
+        status = abut_scene_give_advice(scene);
+    progress_begin("", files->steps);
     for (uint64_t step = 0; step < files->steps && status == ABUT_OK; step++) {
         status = abut_scene_step(scene);
         if (status == ABUT_OK)
             status = record_step(files, scene, step);
         if (status == ABUT_OK)
             status = record_state(files, scene, step + 1);
+        if (status == ABUT_OK)
+            progress_show(scene);
     }
+    progress_clear();
     return status;
 }
 
@@ -122,18 +128,29 @@ static void print_summary(const abut_scene *scene)
             (unsigned long long)stats->steps, abut_scene_time(scene),
             stats->steps > 0 ? 1e3 * stats->step_seconds / (double)stats->steps : 0, stats->contacts,
             stats->max_contacts);
+    const double percent = stats->step_seconds > 0 ? 100 / stats->step_seconds : 0;
+    if (stats->steps > 0)
+        fprintf(stderr, "%.3g s in steps: broad phase %.0f%%, narrow phase %.0f%%, response %.0f%%, solvers %.0f%%\n",
+                stats->step_seconds, percent * stats->broad_seconds, percent * stats->narrow_seconds,
+                percent * stats->response_seconds, percent * stats->solve_seconds);
+}
+
+bool steps_wanted(const abut_scene *scene, const options *given, uint64_t *steps)
+{
+    /* A time that is a whole number of steps, up to rounding, takes no further one. */
+    const double by_time = ceil(given->time / abut_scene_dt(scene) * (1 - 1e-12));
+    if (by_time > (double)MOST_STEPS)
+        return complain("--time %g would take %.3g steps; give a shorter time or a longer step", given->time, by_time);
+    *steps = given->has_steps ? given->steps : given->time > 0 ? (uint64_t)by_time : DEFAULT_STEPS;
+    return true;
 }
 
 int command_run(const abut_context *context, abut_scene *scene, const options *given)
 {
     (void)context;
-    /* A time that is a whole number of steps, up to rounding, takes no further one. */
-    const double by_time = ceil(given->time / abut_scene_dt(scene) * (1 - 1e-12));
-    if (by_time > (double)MOST_STEPS) {
-        complain("--time %g would take %.3g steps; give a shorter time or a longer step", given->time, by_time);
+    recording files = {0};
+    if (!steps_wanted(scene, given, &files.steps))
         return EXIT_BAD_INPUT;
-    }
-    recording files = {.steps = given->has_steps ? given->steps : given->time > 0 ? (uint64_t)by_time : DEFAULT_STEPS};
     abut_status status = open_recording(scene, given, &files);
     if (status == ABUT_OK)
         status = simulate(scene, &files);

@@ -33,6 +33,8 @@ void abut_scene_collide(abut_scene *scene)
     const double seconds = abut_clock() - start;
     scene->stats.response_seconds += seconds;
     scene->stats.collision_seconds += seconds;
+    if (scene->adviser.reports)
+        advise_on_collisions(scene);
 }
 
 abut_model *const *abut_scene_models(const abut_scene *scene, size_t *count)

@@ -112,6 +112,8 @@ void contacts_gather(pipeline *stages);
 
 /* respond.c: makes the bonds and the groups. */
 void respond(abut_scene *scene);
+/* The group whose integrator takes a touch's forces into its equations, as SOFA places them; NULL for none. */
+abut_system *respond_host(const pipeline *stages, const abut_touch *touch);
 /* After a step: each contact that acted by force remembers that force. */
 void respond_remember(pipeline *stages);
 

@@ -83,8 +83,7 @@ static void make_groups(abut_scene *scene)
     mechanics_regroup(&scene->mechanics, groups);
 }
 
-/* The group whose integrator takes a touch's forces into its equations, as SOFA places them; NULL for none. */
-static abut_system *host_of(const pipeline *stages, const abut_touch *touch)
+abut_system *respond_host(const pipeline *stages, const abut_touch *touch)
 {
     abut_system *a = mechanics_group_of(touch->a->home), *b = mechanics_group_of(touch->b->home);
     if (!touch->a->simulated || !touch->b->simulated)
@@ -223,7 +222,7 @@ static void bond_kind(pipeline *stages, const selection *selected, abut_response
         work.hosts = ABUT_SCRATCH(abut_system *, stages->touches.count);
         work.loads = ABUT_SCRATCH(load, count);
         for (size_t t = 0; t < stages->touches.count; t++)
-            work.hosts[t] = host_of(stages, &stages->touches.at[t]);
+            work.hosts[t] = respond_host(stages, &stages->touches.at[t]);
     }
     abut_parallel_for(count, TASK_BONDS, make_bonds, &work);
     if (work.hosts)

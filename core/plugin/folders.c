@@ -59,6 +59,11 @@ void folders_gather(abut_context *context, const abut_settings *settings)
     ABUT_PUSH(context->data_folders, is_folder(beside) ? beside : ABUT_DATADIR);
 }
 
+const char *abut_stock_file(const abut_context *context, const char *name)
+{
+    return abut_format("%s/%s", context->data_folders.at[context->data_folders.count - 1], name);
+}
+
 static char *file_in(const char *folder, const char *name)
 {
     char *path =

@@ -28,9 +28,8 @@ static bool passes_quietly(const abut_component *component, const char *name)
     const abut_component_type *type = component->type;
     if (type->declares && abut_word_among(abut_word_of(name), abut_written(component, type->declares)))
         return true;
-    static const char everywhere[] = "name template src type tags listening bbox componentState";
-    return abut_word_among(abut_word_of(name), everywhere) || abut_word_among(abut_word_of(name), type->quiet) ||
-           is_for_display(name);
+    return abut_word_among(abut_word_of(name), ABUT_COMMON_ATTRIBUTES) ||
+           abut_word_among(abut_word_of(name), type->quiet) || is_for_display(name);
 }
 
 static void report_unknown(part *holder, const setting *stray, bool strict)

@@ -28,6 +28,8 @@ static bool read_graph(const loading *work)
     for (size_t i = 0; i < scene->parts.count; i++)
         attributes_match(scene->parts.at[i]);
     dialect_choose(scene, work->options.dialect);
+    if (work->options.stage)
+        swap_stage(scene, work->options.stage);
     for (size_t i = 0; i < scene->parts.count; i++)
         attributes_parse(scene->parts.at[i]);
     return true;

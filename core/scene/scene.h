@@ -2,6 +2,7 @@
 #ifndef CORE_SCENE_SCENE_H
 #define CORE_SCENE_SCENE_H
 
+#include "advice/adviser.h"
 #include "collision/pipeline.h"
 #include "plugin/context.h"
 #include "scene/element.h"
@@ -58,6 +59,7 @@ struct abut_scene {
     mechanics mechanics;
     pipeline pipeline;
     abut_stats stats;
+    adviser adviser;
 };
 
 extern const abut_component_type node_type, pipeline_type;
@@ -101,6 +103,9 @@ void attributes_override(abut_scene *scene, const char *assignment);
 
 /* dialect.c: once the attributes are matched. */
 void dialect_choose(abut_scene *scene, abut_dialect wanted);
+
+/* swap.c: once the dialect is chosen, so that it stays the scene's own. */
+void swap_stage(abut_scene *scene, const char *name);
 
 /* values.c. Both report at the setting, and return false after an error. */
 bool value_parse(part *holder, const abut_attribute *attribute, const setting *from);

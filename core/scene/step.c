@@ -21,6 +21,8 @@ static void step(void *data)
     respond_remember(&scene->pipeline);
     stats->steps++;
     stats->groups = scene->mechanics.groups.count;
+    if (scene->adviser.reports)
+        convergence_look(scene);
     scene_settle(scene);
     scene->time += scene->dt;
     stats->step_seconds += abut_clock() - start;

@@ -4,6 +4,9 @@
 
 #include <abut/abut.h>
 
+/* Stopping early only damps the motion, until this part of the right side is left. */
+#define GRAVE_RESIDUAL 0.1
+
 typedef struct gradient {
     int32_t iterations;
     double tolerance, threshold;
@@ -49,7 +52,7 @@ static void solve(void *data, const abut_operator *matrix, const abut_vec3 *b, a
     abut_vec3 *direction = abut_system_vector(system), *product = abut_system_vector(system);
     vectors v = {(double *)x, (double *)residual, (double *)direction, (double *)product, 1};
     double square = doubles_dot(v.residual, v.residual, 3 * slots);
-    const double wanted = self->tolerance * self->tolerance * square;
+    const double start = square, wanted = self->tolerance * self->tolerance * square;
     memset(x, 0, bytes);
     if (self->warm_start && self->last.count == slots && square > 0) {
         abut_operator_apply(matrix, memcpy(direction, self->last.at, bytes), product);
@@ -57,7 +60,8 @@ static void solve(void *data, const abut_operator *matrix, const abut_vec3 *b, a
     }
 
     memcpy(direction, residual, bytes);
-    for (int32_t iteration = 0; iteration < self->iterations; iteration++) {
+    int32_t iteration = 0;
+    for (; iteration < self->iterations; iteration++) {
         const bool must_go_on = iteration == 0 && system->fresh;
         if (square <= (must_go_on ? 0 : wanted))
             break;
@@ -70,6 +74,8 @@ static void solve(void *data, const abut_operator *matrix, const abut_vec3 *b, a
         square = abut_parallel_sum(slots, system->grain, advance, &v);
         v.factor = square / before;
     }
+    if (iteration == self->iterations && square > abut_max(wanted, GRAVE_RESIDUAL * GRAVE_RESIDUAL * start))
+        abut_report_unconverged(system->linear_solver, "iterations", iteration, sqrt(square / start));
     if (self->warm_start) {
         ABUT_RESIZE(self->last, slots);
         memcpy(self->last.at, x, bytes);

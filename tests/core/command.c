@@ -1,22 +1,28 @@
 /* The abut command, run as a user runs it. */
 #include "tests/support.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define ABUT "'" BUILD_FOLDER "/abut'"
 #define BALL "'" SOURCE_FOLDER "/scenes/ball.scn'"
 
 static const char *out, *err;
 
-static int abut(const char *arguments)
+static int shell(const char *line)
 {
-    const int status =
-        system(text("'" BUILD_FOLDER "/abut' >out.txt 2>err.txt %s", arguments)); /* NOLINT(cert-env33-c) */
+    const int status = system(text("(%s) >out.txt 2>err.txt", line)); /* NOLINT(cert-env33-c) */
     out = read_file("out.txt");
     err = read_file("err.txt");
     expect(WIFEXITED(status));
     return WEXITSTATUS(status);
+}
+
+static int abut(const char *arguments)
+{
+    return shell(text(ABUT " %s", arguments));
 }
 
 /* The field of a named column, in the first row that starts with `start`. */
@@ -89,6 +95,8 @@ static const struct {
     {"pairs", "DiscreteIntersection"},
     {"run --help", "--states FILE"},
     {"--help", "contacts SCENE"},
+    {"help compare", "Examples:\n  abut compare"},
+    {"help manual", "\\fB\\-\\-stage\\fR"},
 };
 
 LOOP_TEST(listings_go_to_standard_output, ABUT_COUNT(listings))
@@ -105,6 +113,10 @@ static const struct {
 } failures[] = {
     {"", 2, "usage"},
     {"walk", 2, "no command 'walk'"},
+    {"help walk", 2, "no command 'walk'"},
+    {"new scene", 2, "two arguments"},
+    {"new house mine", 2, "cannot make a house"},
+    {"compare " BALL " --stage loop", 2, "broad or intersection"},
     {"run", 2, "needs a SCENE"},
     {"run absent.scn", 2, "absent.scn: error: cannot read"},
     {"run .", 2, "cannot read"},
@@ -152,5 +164,96 @@ TEST(every_example_says_what_it_teaches_and_runs_without_a_warning)
         expect(!strstr(read_file("t.json"), "\"max_contacts\": 0,"));
     }
     globfree(&found);
+}
+END_TEST
+
+TEST(set_reaches_unnamed_components_and_those_of_includes)
+{
+    write_file("s.scn", "<Node><include href='pipelines/soft.xml'/></Node>");
+    expect(abut("check s.scn --set /MinProximityIntersection.alarmDistance=0.7 --set /.dt=0.25 "
+                "--set /CollisionResponse1.responseParams=mu=0.9") == 0);
+    expect(strstr(out, "alarm distance 0.7,") && strstr(out, "0.25 s") && strstr(out, "with mu=0.9"));
+}
+END_TEST
+
+TEST(progress_shows_on_a_terminal_and_gives_way_to_warnings)
+{
+    const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK);
+    expect(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+    const char *fall = "run " BALL " --steps 60 --set /Ball/MechanicalObject.velocity='0 -60 0'";
+    expect(abut(text("%s 2>%s", fall, ptsname(terminal))) == 0);
+    char shown[4096] = "";
+    for (size_t length = 0; length + 1 < sizeof shown && read(terminal, shown + length, 1) == 1;)
+        length++;
+    close(terminal);
+    expect_has(shown, "\rstep 1 of 60, t = 0.01 s, ");
+    expect_has(shown, " left\r  ");
+    expect_has(shown, " \r" SOURCE_FOLDER "/scenes/ball.scn:13: warning: ");
+    expect_has(shown, "60 steps to t = 0.6 s");
+    expect_has(shown, "narrow phase");
+    expect(abut(fall) == 0 && !strchr(err, '\r'));
+}
+END_TEST
+
+/* The last number of the row that holds the name. */
+static long most_contacts(const char *name)
+{
+    const char *row = strstr(out, name);
+    expect(row != NULL);
+    return strtol(strchr(row, '\n') - 9, NULL, 10);
+}
+
+TEST(compare_swaps_a_stage_and_keeps_the_attributes_that_both_have)
+{
+    write_file("s.scn", "<Node><CollisionPipeline/><IncrSAP/><MinProximityIntersection alarmDistance='3'/><Node>"
+                        "<MechanicalObject position='0 0 0 4 0 0 5 0 0'/><SphereCollisionModel selfCollision='1' "
+                        "radius='0.6'/></Node></Node>");
+    expect(abut("compare s.scn --steps 2") == 0);
+    expect(most_contacts("* IncrSAP") == 2 && most_contacts("  BruteForceBroadPhase") == 2);
+    expect(abut("compare s.scn --steps 2 --stage intersection") == 0);
+    expect(most_contacts("  NewProximityIntersection") == 2 && most_contacts("  DiscreteIntersection") == 1);
+    expect(abut("compare " BALL " --set /.gravity='0 1e30 0'") == 1);
+    expect(strstr(strstr(out, "failed: ") + 1, "diverged in step 1") != NULL);
+}
+END_TEST
+
+TEST(a_new_scene_works_and_overwrites_nothing)
+{
+    expect(abut("new scene mine") == 0);
+    expect(abut("run mine.scn --time 2 --states s.csv") == 0);
+    ck_assert_str_eq(err, "");
+    expect_near(number(read_file("s.csv"), "400,", "y"), 0.305, 1e-3);
+    write_file("mine.scn", "precious");
+    expect(abut("new scene mine.scn") == 2);
+    ck_assert_str_eq(read_file("mine.scn"), "precious");
+}
+END_TEST
+
+TEST(the_component_reference_is_fresh)
+{
+    /* Pages and rows of modules that were not built are left alone. */
+    expect(abut("components --markdown fresh") == 0);
+    if (shell("cd fresh && for page in components/*.md; do cmp $page '" SOURCE_FOLDER "'/doc/$page || exit; done && "
+              "! grep -vxFf '" SOURCE_FOLDER "/doc/components.md' components.md") != 0)
+        ck_abort_msg("doc/components.md is stale; run `make -C build reference`\n%.500s%.500s", out, err);
+}
+END_TEST
+
+static const char *const completions[][2] = {
+    {"com", "compare components "},
+    {"run --stat", "--states --stats "},
+    {"check --stat", " "},
+    {"compare --stage i", "intersection "},
+    {"describe IncrS", "IncrSAP "},
+    {"pairs Local", "LocalMinDistance "},
+    {"new s", "scene "},
+};
+
+LOOP_TEST(bash_completes_from_the_tables, ABUT_COUNT(completions))
+{
+    write_file("try.sh", ". '" BUILD_FOLDER "/completions/abut'; COMP_WORDS=(\"$@\"); COMP_CWORD=$(($# - 1)); _abut; "
+                         "printf '%s ' \"${COMPREPLY[@]}\"");
+    expect(shell(text("bash try.sh " ABUT " %s", completions[_i][0])) == 0);
+    ck_assert_str_eq(out, completions[_i][1]);
 }
 END_TEST

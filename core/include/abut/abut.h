@@ -2,6 +2,7 @@
 #ifndef ABUT_ABUT_H
 #define ABUT_ABUT_H
 
+#include <abut/advice.h>
 #include <abut/base.h>
 #include <abut/closest.h>
 #include <abut/component.h>

@@ -71,6 +71,9 @@ enum {
     ABUT_RETIRED = 1U << 2U  /* SOFA had it under this name, and 25.12 refuses it */
 };
 
+/* What a scene may write on any component, besides the attributes of its table. */
+#define ABUT_COMMON_ATTRIBUTES "name template src type tags listening bbox componentState"
+
 typedef struct abut_component_type {
     const char *name;
     const char *help;

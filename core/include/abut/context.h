@@ -37,6 +37,9 @@ ABUT_API void abut_context_free(abut_context *context);
 
 ABUT_API uint32_t abut_context_threads(const abut_context *context);
 
+/* The path at which a file that came with the library lies, such as "pipelines/soft.xml". [within a call] */
+ABUT_API const char *abut_stock_file(const abut_context *context, const char *name);
+
 /* Sends a message to the log hook. */
 ABUT_API void abut_log(const abut_context *context, abut_severity severity, const char *file, size_t line,
                        const char *format, ...) ABUT_PRINTF(5, 6);

@@ -13,6 +13,9 @@ typedef struct abut_load_options {
     const char *const *overrides; /* each "PATH.ATTRIBUTE=VALUE"; ends with NULL */
     double dt;                    /* seconds; replaces the scene's step unless 0 */
     abut_dialect dialect;
+    /* The name of a type, such as a broad phase, that replaces the scene's own components of its interface. It keeps
+     * the attributes that both have. Where the scene has none, it joins the pipeline's node. */
+    const char *stage;
 } abut_load_options;
 
 /* Reads and checks the whole scene, and logs every fault. options may be NULL. On failure *scene is NULL. */

@@ -4,6 +4,9 @@
 
 enum { TASK_CONTACTS = 256 };
 
+/* A last sweep that changes less than this part of the violation is near enough. */
+#define GRAVE_ERROR 0.01
+
 typedef struct sweeping {
     const problem *task;
     const sweep_rules *rules;
@@ -145,13 +148,25 @@ static void accelerate(const sweeping *work, search *own)
     memset(work->settled, 0, task->island_count * sizeof *work->settled);
 }
 
-void gauss_seidel(const problem *task, const sweep_rules *rules)
+/* With `each`, the error counts the contacts that are not within their tolerance. */
+static double grave_part(const problem *task, const sweep_rules *rules, double error)
+{
+    double whole = 0;
+    for (size_t index = 0; index < task->count; index++)
+        whole += rules->each            ? 1
+                 : index < task->joints ? abut_length(task->details[index].violation)
+                                        : abut_max(0, -task->blocks[index].violation);
+    return whole > 0 && error > GRAVE_ERROR * whole ? error / whole : 0;
+}
+
+double gauss_seidel(const problem *task, const sweep_rules *rules)
 {
     sweeping work = {task, rules, ABUT_SCRATCH_ZEROED(bool, task->island_count)};
     search own = {rules->conjugate ? ABUT_SCRATCH_ZEROED(abut_vec3, task->count) : NULL, 0};
     const size_t grain = abut_grain(task->island_count, task->count, TASK_CONTACTS);
     if (rules->conjugate || rules->relaxation != 1)
         relax(task, 1);
+    double left = 0;
     for (int32_t iteration = 0; iteration < rules->iterations && task->island_count > 0; iteration++) {
         const double error = abut_parallel_sum(task->island_count, grain, sweep_islands, &work);
         const bool may_stop = iteration > 0 || !rules->conjugate;
@@ -159,10 +174,12 @@ void gauss_seidel(const problem *task, const sweep_rules *rules)
             relax(task, rules->relaxation);
         if (may_stop && (error == 0 || (!rules->each && !(error >= rules->tolerance))))
             break;
+        left = iteration + 1 == rules->iterations ? grave_part(task, rules, error) : 0;
         if (!own.directions)
             continue;
         accelerate(&work, &own);
         if (may_stop && sqrt(own.last_square) < rules->tolerance) /* the multipliers have stopped changing */
-            break;
+            return 0;
     }
+    return left;
 }

@@ -156,7 +156,8 @@ typedef struct sweep_rules {
 } sweep_rules;
 
 /* gauss_seidel.c */
-void gauss_seidel(const problem *task, const sweep_rules *rules);
+/* Returns 0, unless the sweeps ran out with an error that matters: then its size against the problem's. */
+double gauss_seidel(const problem *task, const sweep_rules *rules);
 
 extern const abut_component_type gauss_seidel_type, conjugate_type, generic_solver_type, lcp_type, projection_type,
     uncoupled_type, linear_correction_type, generic_correction_type;

@@ -6,6 +6,7 @@ typedef struct projection {
     double error;
     bool velocities, positions;
     bool merged;
+    const abut_component *component;
 } projection;
 
 static void run_pass(const projection *self, abut_scene *scene, problem_setup setup)
@@ -15,7 +16,9 @@ static void run_pass(const projection *self, abut_scene *scene, problem_setup se
     double violation = 0;
     for (size_t index = 0; index < task.count; index++)
         violation += abut_max(0, -task.blocks[index].violation);
-    gauss_seidel(&task, &(sweep_rules){self->iterations, self->error * violation, .relaxation = 1});
+    const double left = gauss_seidel(&task, &(sweep_rules){self->iterations, self->error * violation, .relaxation = 1});
+    if (left > 0)
+        abut_report_unconverged(self->component, "numIterations", self->iterations, left);
     problem_apply(&task);
     abut_scratch_release(mark);
 }
@@ -47,6 +50,12 @@ static void solve(void *data, abut_scene *scene, double h, bool in_velocities)
     problem_finish_step(scene);
 }
 
+static bool init(abut_component *component)
+{
+    ((projection *)component->self)->component = component;
+    return true;
+}
+
 static const abut_attribute attributes[] = {
     {"constraintVel", ABUT_FIELD(projection, velocities), "1", NULL,
      "Stop shapes within the alarm distance from approaching"},
@@ -66,6 +75,7 @@ const abut_component_type projection_type = {
     .functions = &(const abut_constraint_solver){sizeof(abut_constraint_solver), ABUT_BY_PROJECTION, solve},
     .self_size = sizeof(projection),
     .attributes = attributes,
+    .init = init,
     .flags = ABUT_RETIRED,
     .quiet = "graphGSError traceKineticEnergy graphKineticEnergy",
 };

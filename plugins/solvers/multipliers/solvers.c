@@ -14,6 +14,7 @@ typedef struct solver {
     bool only_redundant;
     redundancy redundancy;
     abut_components joints;
+    const abut_component *component;
 } solver;
 
 /* A block remembers its multipliers as a vector of the world, so that they survive a turn of its tangents. */
@@ -54,7 +55,11 @@ static void solve(const solver *self, const problem *task, const sweep_rules *ru
 {
     const size_t remembered = self->warm_start ? task->count : task->joints;
     recall(task, remembered);
-    gauss_seidel(task, rules);
+    const double left = gauss_seidel(task, rules);
+    const bool by_newton = self->method == CONJUGATE && self->component->type != &conjugate_type;
+    if (left > 0)
+        abut_report_unconverged(self->component, by_newton ? "newtonIterations" : "maxIterations", rules->iterations,
+                                left);
     remember(task, remembered);
     problem_apply(task);
     problem_finish_step(task->scene);
@@ -85,6 +90,7 @@ static void lcp_solve(void *data, abut_scene *scene, double h, bool in_velocitie
 static bool init(abut_component *component)
 {
     solver *self = component->self;
+    self->component = component;
     self->joints = abut_find_all(component->scene, ABUT_JOINTS_ID);
     if (self->warm_start)
         abut_scene_remember_contacts(component->scene);

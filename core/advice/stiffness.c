@@ -1,0 +1,65 @@
+/* Finds contacts that act explicitly, and are too stiff for the step. A spring k on a mass m is stable only while
+ * h sqrt(k / m) stays below 2. */
+#include "scene/scene.h"
+
+enum { MOST_BONDS = 4096, TRIES_FOR_A_BOND = 12 };
+
+/* The inverse of the mass that a push along the normal meets at this anchor. */
+static double mobility(const abut_anchor *anchor, abut_vec3 normal)
+{
+    const abut_state *root = anchor->state->root;
+    if (!root->home || !root->mass || anchor->state->one_way)
+        return 0;
+    const size_t mark = abut_scratch_mark();
+    abut_term *terms = ABUT_SCRATCH(abut_term, abut_anchor_width(anchor));
+    const size_t count = abut_anchor_terms(anchor, terms);
+    double sum = 0;
+    for (const abut_term *term = terms; term < terms + count; term++) {
+        if (root->mass[term->index] <= 0)
+            continue;
+        const abut_vec3 push = abut_state_allow(root, term->index, abut_scale(term->weight, normal));
+        sum += abut_square(push) / root->mass[term->index];
+        if (root->rigid) {
+            const abut_vec3 torque = abut_state_allow(root, root->count + term->index, abut_cross(term->arm, normal));
+            sum += abut_dot(torque, abut_apply(abut_mat_inverse(abut_state_inertia(root, term->index)), torque));
+        }
+    }
+    abut_scratch_release(mark);
+    return sum;
+}
+
+static void check_bond(abut_scene *scene, const abut_bond *bond)
+{
+    const abut_touch *touch = bond->touch;
+    const abut_system *host = respond_host(&scene->pipeline, touch);
+    watch *kind = &scene->adviser.stiffness;
+    kind->tries++;
+    if ((host && ((const abut_integrator *)host->integrator->type->functions)->implicit) ||
+        !watch_wants(kind, cause_of(touch->a, touch->b)))
+        return;
+    kind->tries += TRIES_FOR_A_BOND;
+    /* A bond that is still slack is judged as it will be on touching, and one of a manifold as the whole. */
+    const double depth = abut_max(abut_bond_depth(bond), 1e-9 * (touch->a->typical_size + touch->b->typical_size));
+    double stiffness = 0;
+    abut_bond_response(bond)->push(touch->response->self, bond, depth, &stiffness);
+    stiffness /= bond->share;
+    const double inverse = mobility(&bond->a, bond->contact->normal) + mobility(&bond->b, bond->contact->normal);
+    const double h = scene->dt;
+    if (!(h * h * stiffness * inverse > 4))
+        return;
+    abut_warn((touch->a->simulated ? touch->a : touch->b)->component, "contactStiffness",
+              "in step %llu, the contact of %s and %s is too stiff for the step: %.3g N/m acts explicitly on %.3g kg, "
+              "which is stable only below dt = %.3g; try dt=\"%.2g\", a stiffness %.2g times lower, or one implicit "
+              "integrator for both%s",
+              (unsigned long long)scene->stats.steps + 1, abut_path(touch->a->component),
+              abut_path(touch->b->component), stiffness, 1 / inverse, 2 / sqrt(stiffness * inverse),
+              0.5 / sqrt(stiffness * inverse), 4 * h * h * stiffness * inverse,
+              watch_note(kind, cause_of(touch->a, touch->b)));
+}
+
+void stiffness_look(abut_scene *scene)
+{
+    const size_t count = scene->pipeline.bonds[ABUT_BY_FORCE].count, stride = 1 + count / MOST_BONDS;
+    for (size_t k = 0; k < count; k += stride)
+        check_bond(scene, &scene->pipeline.bonds[ABUT_BY_FORCE].at[k]);
+}

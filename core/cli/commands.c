@@ -1,0 +1,39 @@
+/* The table of commands, from which the help, the manual page and the completion all follow. */
+#include "cli.h"
+
+#include <string.h>
+
+const command commands[] = {
+    {"run", "SCENE", SCENE_OPTIONS | RECORD_OPTIONS, "Simulate a scene", command_run,
+     "Shows its progress on a terminal, and warns of bodies that move too far in a step, of contacts\n"
+     "that are too stiff for it, and of solvers that do not converge.",
+     "run ball.scn --time 2 --html ball.html\n"
+     "run ball.scn --steps 500 --every 10 --states s.csv --set /Ball/mass.totalMass=2\n"},
+    {"check", "SCENE", SCENE_OPTIONS, "Load and validate a scene, and print the pipeline that would run", command_check,
+     "Reports every fault with its file and line, and takes no step.", "check ball.scn\n"},
+    {"contacts", "SCENE", SCENE_OPTIONS, "Print the contacts of a scene's first state, as CSV", command_contacts,
+     "Nothing moves, so the columns of the forces are empty.", "contacts stack.scn >contacts.csv\n"},
+    {"compare", "SCENE", SCENE_OPTIONS | COMPARE_OPTIONS, "Time a scene with each broad phase or intersection method",
+     command_compare, "Each takes the place of the scene's own, and keeps the attributes that both have.",
+     "compare stack.scn --steps 500\ncompare stack.scn --stage intersection\n"},
+    {"new", "scene NAME", 0, "Write NAME.scn, a working scene to start from", command_new,
+     "It never overwrites a file.", "new scene drop\n"},
+    {"components", "", LIST_OPTIONS, "List the components that the plugins offer", command_components,
+     "They are listed by plugin, in the order in which the plugins were found.", "components --plugins mine\n"},
+    {"describe", "NAME", 0, "Show a component's attributes, with their units and defaults", command_describe,
+     "Any of the component's names will do.", "describe SphereCollisionModel\n"},
+    {"pairs", "[METHOD]", 0, "Show which intersector serves each pair of shapes", command_pairs,
+     "With no METHOD it shows every intersection method.", "pairs LocalMinDistance\n"},
+    {"schema", "", 0, "Print an XML Schema, with which editors complete and validate scenes", command_schema,
+     "A scene names it in its root's xsi:noNamespaceSchemaLocation.", "schema >abut.xsd\n"},
+    {0},
+};
+
+const command *command_named(const char *name)
+{
+    for (const command *own = commands; own->name; own++)
+        if (strcmp(own->name, name) == 0)
+            return own;
+    complain("there is no command '%s'; `abut --help` lists them", name);
+    return NULL;
+}

@@ -1,0 +1,93 @@
+/* Standard error: messages, and the line of progress that gives way to them. */
+#include "cli.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define REDRAW_SECONDS 0.1
+
+static struct {
+    bool hushed;
+    char error[400];
+    const char *label; /* NULL unless progress is to be shown */
+    uint64_t steps;
+    double start, drawn;
+    int width; /* of the line that is showing */
+} console;
+
+void progress_clear(void)
+{
+    if (console.width > 0)
+        fprintf(stderr, "\r%*s\r", console.width, "");
+    console.width = 0;
+}
+
+void progress_begin(const char *label, uint64_t steps)
+{
+    console.label = isatty(STDERR_FILENO) ? label : NULL;
+    console.steps = steps;
+    console.start = abut_clock();
+    console.drawn = -REDRAW_SECONDS;
+}
+
+void progress_show(const abut_scene *scene)
+{
+    const double spent = console.label ? abut_clock() - console.start : 0;
+    if (!console.label || spent < console.drawn + REDRAW_SECONDS)
+        return;
+    const uint64_t done = abut_scene_stats(scene)->steps;
+    const double rate = (double)done / abut_max(spent, 1e-9), left = ceil((double)(console.steps - done) / rate);
+    char line[200];
+    snprintf(line, sizeof line, "%sstep %llu of %llu, t = %.4g s, %.*f steps/s, %.0f:%02.0f left", console.label,
+             (unsigned long long)done, (unsigned long long)console.steps, abut_scene_time(scene), rate < 10 ? 2 : 0,
+             rate, floor(left / 60), fmod(left, 60));
+    /* A line that wrapped could not be taken back. */
+    struct winsize window = {0};
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 && window.ws_col <= strlen(line))
+        line[window.ws_col - 1] = '\0';
+    fprintf(stderr, "\r%-*s", console.width, line);
+    console.width = (int)strlen(line);
+    console.drawn = spent;
+}
+
+void console_hush(bool hushed)
+{
+    console.hushed = hushed;
+    if (hushed)
+        console.error[0] = '\0';
+}
+
+const char *console_kept_error(void)
+{
+    return console.error;
+}
+
+void console_log(void *user, const abut_message *message)
+{
+    static const char *const words[] = {[ABUT_NOTE] = "note", [ABUT_WARNING] = "warning", [ABUT_ERROR] = "error"};
+    (void)user;
+    if (console.hushed) {
+        if (message->severity == ABUT_ERROR && !console.error[0])
+            snprintf(console.error, sizeof console.error, "%s", message->text);
+        return;
+    }
+    progress_clear();
+    if (message->file && message->line > 0)
+        fprintf(stderr, "%s:%zu: %s: %s\n", message->file, message->line, words[message->severity], message->text);
+    else
+        fprintf(stderr, "%s: %s: %s\n", message->file ? message->file : "abut", words[message->severity],
+                message->text);
+}
+
+bool complain(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    progress_clear();
+    fputs("abut: error: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    return false;
+}

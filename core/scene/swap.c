@@ -1,0 +1,48 @@
+/* Puts another type in the place of a scene's stage. */
+#include "scene/scene.h"
+
+static void replace(part *own, const abut_offer *offer)
+{
+    element *source = ABUT_NEW(element, 1);
+    *source = (element){.tag = offer->type->name, .where = own->source->where};
+    for (size_t i = 0; i < own->offer->attribute_count; i++) {
+        const char *name = own->offer->attributes[i].name;
+        if (own->given[i] && attribute_find(offer, abut_word_of(name)) != ABUT_NONE)
+            element_set(source, (setting){name, own->given[i]->value, own->given[i]->where});
+    }
+    part *made = part_make(own->component.scene, own->component.node, offer, source);
+    made->component.name = own->component.name;
+    made->position = own->position;
+    *own = *made;
+    abut_free(made);
+    attributes_match(own);
+}
+
+void swap_stage(abut_scene *scene, const char *name)
+{
+    const abut_offer *offer = abut_offer_find(scene->context, name);
+    const place top = scene->root->self->source->where;
+    if (!offer || !offer->type->interface_id) {
+        report_error(scene, top, "'%s' is no stage; `abut components` lists those there are", name);
+        return;
+    }
+    bool found = false;
+    const part *owner = NULL;
+    for (size_t i = 0; i < scene->parts.count; i++) {
+        part *own = scene->parts.at[i];
+        owner = !owner && own->component.type == &pipeline_type ? own : owner;
+        if (abut_implements(&own->component, offer->type->interface_id)) {
+            replace(own, offer);
+            found = true;
+        }
+    }
+    if (found)
+        return;
+    element *source = ABUT_NEW(element, 1);
+    *source = (element){.tag = offer->type->name, .where = owner ? owner->source->where : top};
+    abut_node *node = owner ? owner->component.node : &scene->root->node;
+    part *made = part_make(scene, node, offer, source);
+    made->position = node->components.count;
+    ABUT_PUSH(node->components, &made->component);
+    ABUT_PUSH(scene->parts, made);
+}
