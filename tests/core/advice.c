@@ -117,7 +117,7 @@ static const char *beams(int iterations)
 
 TEST(starved_gradients_are_named_alike_on_any_threads_and_move_as_without_advice)
 {
-    const abut_state *watched = state_of(advised(DOWN, beams(2), 30), "/B0");
+    const abut_state *watched = state_of(advised(DOWN, beams(2), 30), "B0");
     expect_has(messages(), "did not converge in any of steps 1 to 20");
     expect_has(messages(), "try iterations=\"8\"");
     expect(warnings() == 3);
@@ -129,7 +129,7 @@ TEST(starved_gradients_are_named_alike_on_any_threads_and_move_as_without_advice
     abut_scene *plain = load_with(DOWN, beams(2));
     run(plain, 30);
     for (size_t i = 0; i < watched->count; i++)
-        expect_vector(state_of(plain, "/B0")->x[i], watched->x[i], 0);
+        expect_vector(state_of(plain, "B0")->x[i], watched->x[i], 0);
     advised(DOWN, beams(500), 30);
     expect(warnings() == 0);
 }
