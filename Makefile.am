@@ -33,6 +33,15 @@ all-local: libabut.la
 	$(AM_V_at)test -h modules/.libs/avx2 || $(LN_S) ../avx2/.libs modules/.libs/avx2
 	$(AM_V_at)test -h share/abut || $(LN_S) "$(abs_srcdir)/scenes" share/abut
 
+# Remakes the README's pictures. Each entry is a scene and the time at which it is drawn.
+GALLERY = stack:1.5 chain:1.2 cloth:1.5 organ:1.5 bin:2 groups:1.5
+.PHONY: gallery
+gallery: all
+	for entry in $(GALLERY); do \
+	    ./abut run "$(srcdir)/scenes/$${entry%:*}.scn" --time $${entry#*:} --size 400x280 \
+	        --png "$(srcdir)/doc/gallery/$${entry%:*}.png" || exit 1; \
+	done
+
 clean-local:
 	rm -rf share
 

@@ -1,5 +1,6 @@
 dist_pkgdata_DATA = \
 	scenes/ball.scn \
+	scenes/bin.scn \
 	scenes/chain.scn \
 	scenes/cloth.scn \
 	scenes/die.scn \

@@ -9,8 +9,11 @@ check_PROGRAMS += tests/core_suites tests/plugin_suites
 TESTS += tests/core_suites tests/plugin_suites tests/baseline.sh
 # Installing links the modules again, and moves the build tree's aside meanwhile.
 tests/install.log: tests/series.log tests/core_suites.log tests/plugin_suites.log tests/baseline.log
-if !HAVE_SUITESPARSE
 check-local:
+if !HAVE_PNG
+	@echo "SKIP: tests/plugins/picture.c, since PngPicture is not built without libpng"
+endif
+if !HAVE_SUITESPARSE
 	@echo "SKIP: tests/plugins/direct.c, since SparseLDLSolver is not built without SuiteSparse"
 endif
 else

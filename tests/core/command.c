@@ -257,3 +257,14 @@ LOOP_TEST(bash_completes_from_the_tables, ABUT_COUNT(completions))
     ck_assert_str_eq(out, completions[_i][1]);
 }
 END_TEST
+
+TEST(a_pictures_size_and_view_are_checked)
+{
+    const char *const faulty[] = {"--size 80", "--size 0x9", "--size 9x4097", "--view 30", "--view 0,91", "--view a,1"};
+    for (size_t k = 0; k < ABUT_COUNT(faulty); k++) {
+        expect(abut(text("run " BALL " --png p.png %s", faulty[k])) == 2);
+        expect_has(err, text("%.6s is '%s'; give", faulty[k], faulty[k] + 7));
+    }
+    expect(abut("run " BALL " --size 80x60") == 2);
+    expect_has(err, "add --png");
+}

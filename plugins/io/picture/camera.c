@@ -14,7 +14,7 @@
 /* An obstacle is framed with the bodies if it lies within this many times their radius. */
 #define SURROUNDINGS 3.0
 
-enum { MOST_RANKED = 4096, MANY_PROPS = 5000 };
+enum { MOST_RANKED = 4096 };
 
 static void add_outline(const stage *set, const prop *item, abut_points *points)
 {

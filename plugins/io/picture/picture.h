@@ -50,7 +50,11 @@ typedef struct layer {
     uint64_t *samples;
 } layer;
 
-typedef enum selection { BODIES, OBSTACLES, OPAQUE, GLASS } selection;
+/* BODIES and SHADOWS give depths alone, and draw a crowd at the least detail. */
+typedef enum selection { BODIES, OBSTACLES, OPAQUE, SHADOWS, GLASS } selection;
+
+/* More props than this are a crowd. */
+enum { MANY_PROPS = 5000 };
 
 static inline abut_vec3 prop_point(const prop *item, abut_vec3 p)
 {

@@ -122,7 +122,7 @@ void stage_gather(stage *set, const abut_scene *scene)
 
 void stage_dress(stage *set, uint32_t samples_per_pixel)
 {
-    static const double least_pixels[LEVELS] = {10, 5, 2.5, 0};
+    static const double least_pixels[LEVELS] = {12, 8, 5.5, 0};
     const lens *camera = &set->camera;
     const double pen = abut_max(0.6, camera->height / (650.0 * samples_per_pixel)); /* pixels */
     uint64_t faces = 0;

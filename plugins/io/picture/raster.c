@@ -103,7 +103,9 @@ static bool is_glass(const stage *set, const prop *item, const uint32_t *corners
 static void draw_prop(const drawing *work, const prop *item)
 {
     const lens *view = &work->onto->through;
-    const abut_surface *surface = item->surface;
+    const bool rough = (work->which == BODIES || work->which == SHADOWS) && work->set->props.count > MANY_PROPS &&
+                       item->surface != item->levels->at;
+    const abut_surface *surface = rough ? &item->levels->at[LEVELS - 1] : item->surface;
     const size_t mark = abut_scratch_mark();
     abut_vec3 *local = ABUT_SCRATCH(abut_vec3, 2 * surface->points.count), *seen = local + surface->points.count;
     const abut_mat3 turn = abut_mat_mul(abut_mat_transpose(view->axes), abut_mat_rotation(item->place.q));
@@ -129,7 +131,7 @@ static void draw_props(void *data, size_t begin, size_t end)
 {
     const drawing *work = data;
     for (const prop *item = work->set->props.at + begin; item < work->set->props.at + end; item++)
-        if (work->which == OPAQUE || item->obstacle == (work->which != BODIES))
+        if (work->which == OPAQUE || work->which == SHADOWS || item->obstacle == (work->which != BODIES))
             draw_prop(work, item);
 }
 

@@ -54,7 +54,7 @@ static lamp lamp_make(const stage *set, abut_vec3 towards, uint32_t side, double
 {
     const lens through = {set->centre, axes_along(abut_neg(abut_unit(towards)), set->camera.axes.x),
                           .focal = side / (3.6 * set->radius), .width = side, .height = side};
-    return (lamp){layer_draw(set, &through, OPAQUE), blur * side};
+    return (lamp){layer_draw(set, &through, SHADOWS), blur * side};
 }
 
 /* The share of the lamp that a point sees. Each tap is compared with the tangent plane, and shadows fade at the rim. */
@@ -143,7 +143,7 @@ static abut_vec3 colour_of_pixel(const shading *work, size_t column, size_t row)
                 faces[known] = (uint32_t)layers[depth];
                 colours[known++] = colour_at(work, (uint32_t)layers[depth], at);
             }
-            colour = abut_lerp(colour, colours[slot], depth == 0 ? 1 : 0.22);
+            colour = abut_lerp(colour, colours[slot], depth == 0 ? 1 : 0.13);
         }
         sum = abut_add(sum, colour);
     }
