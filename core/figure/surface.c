@@ -222,6 +222,8 @@ abut_surface abut_surface_coarsen(const abut_surface *surface, uint32_t cells)
     uint32_t *kept_for = ABUT_SCRATCH(uint32_t, surface->points.count);
     abut_surface coarse = {0};
     abut_table kept_in = {0};
+    ABUT_RESERVE(coarse.points, 1);
+    ABUT_RESERVE(coarse.normals, 1);
     for (size_t i = 0; i < surface->points.count; i++) {
         const abut_vec3 p = surface->points.at[i];
         const uint64_t cell =

@@ -268,3 +268,4 @@ TEST(a_pictures_size_and_view_are_checked)
     expect(abut("run " BALL " --size 80x60") == 2);
     expect_has(err, "add --png");
 }
+END_TEST

@@ -59,6 +59,7 @@ TEST(a_flat_scene_is_seen_head_on)
     expect_near(seen.x, WIDTH / 2.0, 1);
     expect_near(seen.y, HEIGHT / 2.0, 1);
 }
+END_TEST
 
 TEST(up_is_against_gravity_and_the_view_turns)
 {
@@ -69,6 +70,7 @@ TEST(up_is_against_gravity_and_the_view_turns)
     expect(blue_in(draw("", pair, "-90 0")).x > WIDTH / 2.0 + 4);
     expect(blue_in(draw(DOWN, pair, "0 90")).area > 300);
 }
+END_TEST
 
 TEST(a_huge_floor_and_a_stray_do_not_shrink_the_bodies)
 {
@@ -87,6 +89,7 @@ TEST(a_huge_floor_and_a_stray_do_not_shrink_the_bodies)
     }
     expect(bytes[BYTES - 3] < 215 && shaded > 40);
 }
+END_TEST
 
 TEST(a_bin_shows_what_it_holds)
 {
@@ -94,6 +97,7 @@ TEST(a_bin_shows_what_it_holds)
         sheet("-2 -2 0 2 -2 0 2 2 0 -2 2 0 -2 -2 5 2 -2 5 2 2 5 -2 2 5", "0 1 2 3 0 1 5 4 1 2 6 5 2 3 7 6 3 0 4 7");
     expect(blue_in(draw(DOWN, text("%s%s", balls("-1 0 1 1 0 1", "1 1"), bin), "")).area > 150);
 }
+END_TEST
 
 TEST(lines_dots_and_nothing_are_drawn)
 {
@@ -108,6 +112,7 @@ TEST(lines_dots_and_nothing_are_drawn)
                      ""));
     expect(line.area > 0.5 * WIDTH && line.area < 3 * WIDTH);
 }
+END_TEST
 
 TEST(the_picture_does_not_depend_on_the_threads)
 {
@@ -122,6 +127,7 @@ TEST(the_picture_does_not_depend_on_the_threads)
     use_threads(3);
     expect(memcmp(alone, draw(DOWN, scene, ""), BYTES) == 0);
 }
+END_TEST
 
 TEST(a_failed_run_spares_the_earlier_picture)
 {
@@ -133,3 +139,4 @@ TEST(a_failed_run_spares_the_earlier_picture)
     expect(abut_recording_open(load(""), "PngPicture?view=0 91", "p.png", 1, &recording) == ABUT_ERR_INPUT);
     expect_has(messages(), "elevation from -90 to 90");
 }
+END_TEST
