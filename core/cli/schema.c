@@ -8,7 +8,7 @@
     "color verbose printLog draw drawMode drawSize drawBoxes drawPoints drawEdges drawTriangles drawQuads " \
     "drawTetrahedra drawHexahedra drawScale drawColor drawSpring displayTime showObject showObjectScale showIndices " \
     "showIndicesScale showVectors showVectorsScale showColor showArrowSize showAxisSizeFactor showGravityCenter " \
-    "showPlane showPlaneSize"
+    "showPlane showPlaneSize showBoundingTree"
 
 #define OPEN "<xs:anyAttribute processContents='skip'/>"
 #define ANYTHING "<xs:sequence><xs:any processContents='skip' minOccurs='0' maxOccurs='unbounded'/></xs:sequence>"
