@@ -43,6 +43,12 @@ AC_ARG_ENABLE([avx2], [AS_HELP_STRING([--disable-avx2], [do not build the plugin
 AS_CASE([$host_cpu], [x86_64], [], [enable_avx2=no])
 AM_CONDITIONAL([AVX2], [test "$enable_avx2" = yes])
 
+# A replay takes in three.js when it is written, so the folder need not exist yet.
+AC_ARG_WITH([three], [AS_HELP_STRING([--with-three=FOLDER], [where three.min.js is @<:@/usr/share/javascript/three@:>@])])
+AS_CASE([$with_three], [/*], [], [""|yes], [with_three=/usr/share/javascript/three],
+        [AC_MSG_ERROR([--with-three needs an absolute folder])])
+AC_SUBST([THREE_FOLDER], [$with_three])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])

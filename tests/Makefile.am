@@ -8,7 +8,7 @@ if HAVE_CHECK
 check_PROGRAMS += tests/core_suites tests/plugin_suites
 TESTS += tests/core_suites tests/plugin_suites tests/baseline.sh
 # Installing links the modules again, and moves the build tree's aside meanwhile.
-tests/install.log: tests/series.log tests/core_suites.log tests/plugin_suites.log tests/baseline.log
+tests/install.log: tests/page.log tests/series.log tests/core_suites.log tests/plugin_suites.log tests/baseline.log
 check-local:
 if !HAVE_PNG
 	@echo "SKIP: tests/plugins/picture.c, since PngPicture is not built without libpng"
@@ -23,6 +23,8 @@ endif
 TESTS += tests/install.sh
 EXTRA_DIST += tests/series.py tests/series.sh
 TESTS += tests/series.sh
+EXTRA_DIST += tests/page tests/page.sh
+TESTS += tests/page.sh
 TEST_EXTENSIONS = .sh
 AM_TESTS_ENVIRONMENT = export MAKE='$(MAKE)' CC='$(CC)' CFLAGS='$(CFLAGS)' bindir='$(bindir)' libdir='$(libdir)';
 
@@ -61,6 +63,7 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/playback.c \
 	tests/plugins/reference.c \
 	tests/plugins/reference.h \
+	tests/plugins/replay.c \
 	tests/plugins/response.c \
 	tests/plugins/springs.c \
 	tests/plugins/topology.c

@@ -254,6 +254,20 @@ LANES_INLINE abut_box leaf_box(const abut_tree *tree, size_t leaf)
     return tree->levels == 1 ? tree->bounds : lane_box(&tree->nodes[tree->level_start[1] + leaf / WIDTH], leaf % WIDTH);
 }
 
+size_t abut_tree_width(const abut_tree *tree, uint32_t depth)
+{
+    size_t width = depth <= tree->levels ? tree->count : 0;
+    for (; depth < tree->levels; depth++)
+        width = nodes_for(width);
+    return width;
+}
+
+abut_box abut_tree_box(const abut_tree *tree, uint32_t depth, size_t index)
+{
+    return depth == 0 ? tree->bounds
+                      : lane_box(&tree->nodes[tree->level_start[tree->levels - depth] + index / WIDTH], index % WIDTH);
+}
+
 /* A walk down a tree that yields the leaves which meet a box, from leaf `first` on. */
 typedef struct walk {
     size_t depth;

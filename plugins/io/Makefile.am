@@ -55,3 +55,38 @@ modules_series_la_SOURCES = \
 	plugins/io/series/series.h
 modules_series_la_LIBADD = $(MODULE_LIBS) $(ZLIB_LIBS)
 modules_series_la_CPPFLAGS = $(AM_CPPFLAGS) $(ZLIB_CFLAGS)
+
+replay_page = \
+	plugins/io/replay/page/page.html \
+	plugins/io/replay/page/page.css \
+	plugins/io/replay/page/packet.js \
+	plugins/io/replay/page/recording.js \
+	plugins/io/replay/page/colours.js \
+	plugins/io/replay/page/batch.js \
+	plugins/io/replay/page/bodies.js \
+	plugins/io/replay/page/overlays.js \
+	plugins/io/replay/page/camera.js \
+	plugins/io/replay/page/stage.js \
+	plugins/io/replay/page/panel.js \
+	plugins/io/replay/page/plots.js \
+	plugins/io/replay/page/player.js
+EXTRA_DIST += plugins/io/replay/embed.sh $(replay_page)
+CLEANFILES += replay_page.c
+replay_page.c: plugins/io/replay/embed.sh $(replay_page) Makefile
+	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) plugins/io/replay/embed.sh '$(THREE_FOLDER)' $(replay_page)) >$@.new && mv $@.new $@
+
+plugin_LTLIBRARIES += modules/replay.la
+modules_replay_la_SOURCES = \
+	plugins/io/replay/collisions.c \
+	plugins/io/replay/module.c \
+	plugins/io/replay/packet.c \
+	plugins/io/replay/packet.h \
+	plugins/io/replay/page.c \
+	plugins/io/replay/poses.c \
+	plugins/io/replay/replay.h \
+	plugins/io/replay/scene.c \
+	plugins/io/replay/series.c \
+	plugins/io/replay/tracks.c
+nodist_modules_replay_la_SOURCES = replay_page.c
+modules_replay_la_LIBADD = $(MODULE_LIBS) $(ZLIB_LIBS)
+modules_replay_la_CPPFLAGS = $(AM_CPPFLAGS) $(ZLIB_CFLAGS)

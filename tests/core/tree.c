@@ -79,3 +79,34 @@ TEST(boxes_are_rounded_outwards)
     }
 }
 END_TEST
+
+static void compare_depths(void *data)
+{
+    (void)data;
+    abut_box boxes[100];
+    abut_tree tree = {0};
+    seed(5);
+    for (size_t i = 0; i < ABUT_COUNT(boxes); i++) {
+        const abut_vec3 at = random_vector(10);
+        boxes[i] = abut_box_make(at, at, 1);
+    }
+    abut_tree_update(&tree, boxes, ABUT_COUNT(boxes));
+    const size_t widths[] = {1, 2, 13, 100, 0};
+    for (uint32_t depth = 0, span = 512; depth < ABUT_COUNT(widths); depth++, span /= 8) {
+        expect(abut_tree_width(&tree, depth) == widths[depth]);
+        for (size_t n = 0; n < widths[depth]; n++) {
+            abut_box around = abut_box_empty();
+            for (size_t i = n * span; i < (n + 1) * span && i < ABUT_COUNT(boxes); i++)
+                around = abut_box_join(&around, &boxes[tree.order[i]]);
+            const abut_box box = abut_tree_box(&tree, depth, n);
+            for (uint32_t axis = 0; axis < 3; axis++)
+                expect(box.low[axis] == around.low[axis] && box.high[axis] == around.high[axis]);
+        }
+    }
+}
+
+TEST(each_box_of_a_depth_is_the_box_around_its_eight_below)
+{
+    abut_scene *scene = load("");
+    expect(abut_scene_call(scene, compare_depths, NULL) == ABUT_OK);
+}

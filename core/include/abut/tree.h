@@ -69,6 +69,11 @@ ABUT_API void abut_tree_update(abut_tree *tree, const abut_box *boxes, size_t co
 
 ABUT_API void abut_tree_free(abut_tree *tree);
 
+/* The number of boxes at a depth. Depth 0 is the box around all, and depth `levels` has the boxes that were given. */
+ABUT_API size_t abut_tree_width(const abut_tree *tree, uint32_t depth);
+/* One of those. Box n holds boxes 8n to 8n + 7 of the next depth. */
+ABUT_API abut_box abut_tree_box(const abut_tree *tree, uint32_t depth, size_t index);
+
 /* The indices of two boxes that overlap. */
 typedef struct abut_overlap {
     uint32_t a, b;

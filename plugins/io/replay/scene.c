@@ -1,0 +1,130 @@
+/* What does not change during a run: the graph, the models, the tracks and the figures. */
+#include "replay.h"
+
+/* Parents come before their children. Returns the index of each node. */
+static abut_table put_nodes(replay *self)
+{
+    ABUT_ARRAY(const abut_node *) nodes = {0};
+    abut_table index_of = {0};
+    ABUT_PUSH(nodes, abut_scene_root(self->scene));
+    for (uint32_t n = 0; n < nodes.count; n++) {
+        const abut_node *node = nodes.at[n];
+        abut_table_add(&index_of, (uintptr_t)node, n);
+        for (size_t k = 0; k < node->children.count; k++)
+            ABUT_PUSH(nodes, node->children.at[k]);
+    }
+    put_count(&self->packet, nodes.count);
+    for (size_t n = 0; n < nodes.count; n++) {
+        put_text(&self->packet, nodes.at[n]->name);
+        put_count(&self->packet, n > 0 ? abut_table_get(&index_of, (uintptr_t)nodes.at[n]->parent) : 0);
+    }
+    abut_free(nodes.at);
+    return index_of;
+}
+
+static void put_component(packet *to, const abut_table *nodes, const abut_component *component)
+{
+    put_text(to, component->name);
+    put_count(to, abut_table_get(nodes, (uintptr_t)component->node));
+}
+
+static void put_tracks(replay *self)
+{
+    packet *to = &self->packet;
+    put_count(to, self->tracks.count);
+    for (const track *stored = self->tracks.at; stored < self->tracks.at + self->tracks.count; stored++) {
+        put_count(to, stored->state->count);
+        put_count(to, stored->state->rigid);
+        put_real(to, stored->step);
+        put_real(to, stored->turn_step);
+    }
+}
+
+static void put_vector(packet *to, abut_vec3 value)
+{
+    for (uint32_t axis = 0; axis < 3; axis++)
+        put_real(to, abut_along(value, axis));
+}
+
+/* Returns the index of each state. */
+static abut_table put_states(replay *self, const abut_table *nodes)
+{
+    packet *to = &self->packet;
+    abut_table index_of = {0};
+    put_count(to, self->figures.states.count);
+    for (uint32_t s = 0; s < self->figures.states.count; s++) {
+        const abut_state *state = self->figures.states.at[s], *root = state->root;
+        const bool carried = is_carried(state);
+        abut_table_add(&index_of, (uintptr_t)state, s);
+        put_component(to, nodes, state->component);
+        put_count(to, state->count);
+        put_count(to, (size_t)(track_of(self, state) - self->tracks.at));
+        put_count(to, root->home || root->scripted || root->constraints.count > 0);
+        put_count(to, carried);
+        for (size_t i = 0; i < state->count && carried; i++) {
+            put_count(to, state->map.index[i]);
+            put_vector(to, state->map.local[i]);
+        }
+    }
+    return index_of;
+}
+
+static void put_points(packet *to, const abut_points *points)
+{
+    put_count(to, 3 * points->count);
+    for (size_t i = 0; i < points->count; i++)
+        put_rough_vector(to, points->at[i]);
+}
+
+static void put_indices(packet *to, const abut_indices *indices)
+{
+    put_count(to, indices->count);
+    for (size_t i = 0; i < indices->count; i++)
+        put_signed(to, (int64_t)indices->at[i] - (i > 0 ? indices->at[i - 1] : 0));
+}
+
+static void put_figures(packet *to, const abut_figures *figures, const abut_table *states)
+{
+    put_count(to, figures->surfaces.count);
+    for (size_t s = 0; s < figures->surfaces.count; s++) {
+        put_points(to, &figures->surfaces.at[s].points);
+        put_points(to, &figures->surfaces.at[s].normals);
+        put_indices(to, &figures->surfaces.at[s].triangles);
+    }
+    put_count(to, figures->list.count);
+    for (const abut_figure *figure = figures->list.at; figure < figures->list.at + figures->list.count; figure++) {
+        put_count(to, figure->kind);
+        put_count(to, abut_table_get(states, (uintptr_t)figure->state));
+        put_count(to, figure->model ? figure->model->index + 1 : 0);
+        put_count(to, figure->covered);
+        put_count(to, figure->colour);
+        put_count(to, figure->arity);
+        put_count(to, figure->surface);
+        put_indices(to, &figure->points);
+        put_indices(to, &figure->elements);
+        put_points(to, &figure->scales);
+    }
+}
+
+void put_scene(replay *self)
+{
+    packet *to = &self->packet;
+    put_count(to, self->flat);
+    put_vector(to, abut_scene_root(self->scene)->gravity);
+    put_real(to, self->per_octave);
+    abut_table nodes = put_nodes(self);
+    put_tracks(self);
+    abut_table states = put_states(self, &nodes);
+
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(self->scene, &count);
+    put_count(to, count);
+    for (size_t m = 0; m < count; m++) {
+        put_component(to, &nodes, models[m]->component);
+        put_text(to, models[m]->shape->name);
+        put_real(to, models[m]->count > 0 ? track_of(self, models[m]->state)->step : 1);
+    }
+    put_figures(to, &self->figures, &states);
+    abut_table_free(&nodes);
+    abut_table_free(&states);
+}

@@ -1,0 +1,108 @@
+/* Which states are stored, and how finely. A step is a fraction of the size of what a state shows, so neither the size
+ * of the world nor a stray body costs precision. */
+#include "replay.h"
+
+/* A run with more poses than this in all its frames is stored coarsely. */
+#define MANY_POSES 5e5
+
+typedef struct allowance {
+    double fineness;
+    uint64_t contacts, boxes; /* in the whole run */
+} allowance;
+
+enum { LEAST_PER_FRAME = 64 };
+
+bool is_carried(const abut_state *state)
+{
+    bool carried = abut_is_mapped(state) && state->root->rigid && !state->rigid;
+    for (size_t i = 0; i < state->count && carried; i++)
+        carried = state->map.start[i + 1] == i + 1 && state->map.weight[i] == 1;
+    return carried;
+}
+
+const track *track_of(const replay *self, const abut_state *state)
+{
+    return &self->tracks.at[abut_table_get(&self->track_of, (uintptr_t)state)];
+}
+
+const abut_vec3 *velocities_of(abut_state *state)
+{
+    abut_vec3 *velocities = ABUT_SCRATCH(abut_vec3, state->count);
+    abut_figures_velocities(&(abut_figures){.states = {&state, 1, 1}}, velocities);
+    return velocities;
+}
+
+static void assign_poses(replay *self)
+{
+    uint32_t *pose = self->pose_of = ABUT_NEW(uint32_t, self->figures.point_count);
+    for (size_t s = 0; s < self->figures.states.count; s++) {
+        abut_state *state = self->figures.states.at[s], *stored = is_carried(state) ? state->root : state;
+        const uint32_t index = abut_table_add(&self->track_of, (uintptr_t)stored, (uint32_t)self->tracks.count);
+        abut_table_add(&self->track_of, (uintptr_t)state, index);
+        if (index == self->tracks.count) {
+            ABUT_PUSH(self->tracks, (track){stored, self->pose_count});
+            self->pose_count += stored->count;
+        }
+        for (uint32_t i = 0; i < state->count; i++)
+            *pose++ = (uint32_t)self->tracks.at[index].first_pose + (stored == state ? i : state->map.index[i]);
+    }
+}
+
+/* The radius of a solid, half an edge, or half the usual distance between dots. */
+static double item_size(const abut_figure *figure, size_t item)
+{
+    const abut_vec3 *x = figure->state->x;
+    const uint32_t *points = figure->points.at;
+    if (figure->kind == ABUT_SOLIDS || figure->kind == ABUT_RODS) {
+        const abut_vec3 scale = abut_figure_place(figure, item).scale;
+        return abut_max(scale.x, abut_max(scale.y, scale.z));
+    }
+    if (figure->kind == ABUT_DOTS)
+        return abut_distance(x[points[item]], x[points[item / 2]]) / 2 / cbrt((double)figure->count);
+    return abut_distance(x[points[item * figure->arity]], x[points[item * figure->arity + 1]]) / 2;
+}
+
+typedef struct extent {
+    double log_sizes, items;
+    double reach; /* of what turns with a frame */
+} extent;
+
+static void measure(const abut_figure *figure, extent *sum)
+{
+    const bool carried = is_carried(figure->state);
+    for (size_t item = 0; item < figure->count; item++) {
+        const double size = item_size(figure, item);
+        sum->log_sizes += size > 0 ? log(size) : 0;
+        sum->items += size > 0;
+        const abut_vec3 arm = carried ? figure->state->map.local[figure->points.at[item * figure->arity]] : abut_zero();
+        sum->reach = abut_max(sum->reach, size + abut_length(arm));
+    }
+}
+
+static size_t per_frame(uint64_t budget, uint64_t frames)
+{
+    return budget / (frames + 1) > LEAST_PER_FRAME ? budget / frames : LEAST_PER_FRAME;
+}
+
+void tracks_plan(replay *self, uint64_t frames)
+{
+    assign_poses(self);
+    const allowance allowed = (double)self->pose_count * (double)frames > MANY_POSES ? (allowance){1, 100000, 100000}
+                                                                                     : (allowance){64, 400000, 400000};
+    self->per_octave = 8 * allowed.fineness;
+    self->contact_budget = per_frame(allowed.contacts, frames > 0 ? frames : 1);
+    self->box_budget = per_frame(allowed.boxes, frames > 0 ? frames : 1);
+
+    extent *extents = ABUT_NEW(extent, self->tracks.count);
+    for (size_t f = 0; f < self->figures.list.count; f++) {
+        const abut_figure *figure = &self->figures.list.at[f];
+        measure(figure, &extents[track_of(self, figure->state) - self->tracks.at]);
+    }
+    for (size_t t = 0; t < self->tracks.count; t++) {
+        const double size = extents[t].items > 0 ? exp(extents[t].log_sizes / extents[t].items) : 1e-3;
+        track *stored = &self->tracks.at[t];
+        stored->step = exp2(round(log2(size / 256 / allowed.fineness)));
+        stored->turn_step = stored->step / (4 * abut_max(size, extents[t].reach));
+    }
+    abut_free(extents);
+}

@@ -1,0 +1,125 @@
+// replay.js CHROMIUM ABUT SCENES: makes replays in the working folder, and uses them as a person would.
+'use strict';
+const assert = require('assert').strict;
+const {spawnSync} = require('child_process');
+const fs = require('fs');
+const {Browser} = require('./browser');
+
+const [chromium, abut, scenes] = process.argv.slice(2);
+
+/** @param {number} status Expected. @param {string} scene @param {string} options Separated by spaces. */
+function run(status, scene, options) {
+    const result = spawnSync(abut, ['run', scene, '--threads', '1', ...options.split(' ')], {encoding: 'utf8'});
+    assert.equal(result.status, status, result.stderr);
+}
+
+/** @param {string} file @returns {Object<string, string>[]} */
+function table(file) {
+    const [names, ...rows] = fs.readFileSync(file, 'utf8').trim().split('\n').map(line => line.split(','));
+    return rows.map(row => Object.fromEntries(names.map((name, k) => [name, row[k]])));
+}
+
+/** @param {number[]} values @param {(number | string)[]} wanted @param {number} tolerance */
+function near(values, wanted, tolerance) {
+    assert(wanted.every((value, k) => Math.abs(values[k] - value) <= tolerance), `${values} is not ${wanted}`);
+}
+
+/** @param {Browser} page @param {string} point An expression. @returns {Promise<string>} What a click there shows. */
+async function inspect(page, point) {
+    const view = await page.bounds('#view'), at = await page.ask(`player.stage.project(${point})`);
+    await page.click(view.x + at.x, view.y + at.y);
+    return page.ask('document.getElementById("selection").innerText');
+}
+
+/** @type {Object<string, (page: Browser) => Promise<void>>} */
+const tests = {
+    async 'the controls change the picture, and clicks select'(page) {
+        run(0, `${scenes}/ball.scn`, '--steps 300 --every 10 --html ball.html --contacts c.csv');
+        await page.open('ball.html');
+        const pictures = [await page.picture('#view')];
+        const changed = async what => {
+            const picture = await page.picture('#view');
+            assert(picture !== pictures.pop(), `${what} changed nothing`);
+            pictures.push(picture);
+        };
+        for (const [selector, share] of [['#scrub', 0.1], ['figure canvas', 0.99]]) {
+            const {x, y, width, height} = await page.bounds(selector);
+            await page.click(x + share * width, y + height / 2);
+            await changed(selector);
+        }
+        assert.equal(await page.ask('player.position'), 30);
+        for (const key of 'kbw') {
+            await page.press(key);
+            await changed(key);
+        }
+        await page.press('w');
+        assert.match(await inspect(page, 'player.recording.positions.slice(0, 3)'), /Model\s+\/Ball\/ball/);
+        const contact = table('c.csv').pop(), shown = await inspect(page, `[${contact.bx}, ${contact.by}, ${contact.bz}]`);
+        near([Number(shown.match(/Magnitude\s+(\S+)/)[1])], [contact.fy], 0.01);
+        await page.ask('document.querySelectorAll("summary input").forEach(box => box.click())');
+        assert.equal(await inspect(page, 'player.recording.positions.slice(0, 3)'), '');
+    },
+
+    async 'poses and energies survive a large world and a stray, in any order of frames'(page) {
+        fs.writeFileSync('far.scn', `<Node dt="0.01" gravity="0 -10 0"><EulerExplicitSolver/><Node name="Far">
+            <MechanicalObject template="Rigid3d" position="1e7 0 0 0 0 0 1  -1e9 0 0 0 0 0 1"
+                velocity="1 2 3 0 9 0  0 0 0 0 0 0"/><UniformMass vertexMass="2 1 [1 0 0, 0 1 0, 0 0 1]"/>
+            <Node><MechanicalObject position="1 0 0 0 1 0 0 0 1"/><MeshTopology triangles="0 1 2"/><RigidMapping index="0"/>
+            <TriangleCollisionModel/></Node><OBBCollisionModel/></Node></Node>`);
+        run(0, 'far.scn', '--steps 70 --every 1 --html far.html --states s.csv');
+        await page.open('far.html');
+        const rows = table('s.csv');
+        for (const step of [70, 33, 34, 31, 0, 64, 2]) {
+            const {x, y, z, qy, qw} = rows[2 * step], angle = 2 * Math.atan2(qy, qw);
+            const at = await page.ask(`(player.recording.seek(${step}), [...player.recording.positions])`);
+            near(at, [x, y, z, -1e9], 1e-4);
+            near(at.slice(6), [Number(x) + Math.cos(angle), y, z - Math.sin(angle)], 2e-4);
+        }
+        const [, , kinetic, potential] = await page.ask('player.recording.series');
+        near([kinetic[0], potential[70]], [14 + 81, 20 * (Number(rows[140].y) + Number(rows[141].y))], 1e-9);
+        assert.equal(await page.ask('player.recording.poseCount'), 2);
+    },
+
+    async 'names stay text, and thinning is announced'(page) {
+        const name = '</script><img src=x onerror=alert(1)>', written = name.replace(/</g, '&lt;');
+        const heap = Array.from({length: 40}, (_, k) => `${k / 100} 0 0`).join(' ');
+        fs.writeFileSync('heap.scn', `<Node><CollisionPipeline/><IncrSAP/><CollisionResponse response="nullptr"/><Node name="${written}">
+            <MechanicalObject position="${heap}"/><SphereCollisionModel selfCollision="1"/></Node></Node>`);
+        run(0, 'heap.scn', '--steps 2500 --every 4 --html heap.html');
+        await page.open('heap.html');
+        const text = await page.ask('document.body.innerText');
+        assert(text.includes(name));
+        assert.match(text, /thinned: the strongest 638 of 780/);
+        assert.equal(await page.ask('document.images.length'), 0);
+        assert.equal(await page.ask('player.recording.series[0].length'), 1251);
+        near(await page.ask('player.recording.hierarchies.levels.map(level => level[0].boxes.length)'), [1, 5, 40], 0);
+    },
+
+    async 'a failed run leaves its frames'(page) {
+        fs.writeFileSync('away.scn', `<Node dt="1" gravity="0 -1e16 0"><EulerExplicitSolver/><MechanicalObject/><UniformMass totalMass="1"/>
+            <SphereCollisionModel/></Node>`);
+        run(1, 'away.scn', '--steps 100 --html away.html');
+        fs.renameSync('away.html.partial', 'away.html');
+        await page.open('away.html');
+        assert(await page.ask('player.last') > 5);
+        assert.match(await page.ask('document.body.innerText'), /did not finish/);
+    },
+};
+
+/** Runs them all in one browser. */
+async function main() {
+    const page = await Browser.start(chromium, `${process.cwd()}/profile`);
+    for (const [name, test] of Object.entries(tests)) {
+        try {
+            await test(page);
+            assert.deepEqual([...page.complaints.splice(0), ...page.requests.splice(0)], []);
+            console.log(`ok: ${name}`);
+        } catch (error) {
+            console.log(`FAILED: ${name}\n${error.stack}`);
+            process.exitCode = 1;
+        }
+    }
+    await page.stop();
+}
+
+main();
