@@ -103,6 +103,18 @@ const tests = {
         await page.open('away.html');
         assert(await page.ask('player.last') > 5);
         assert.match(await page.ask('document.body.innerText'), /did not finish/);
+
+        const whole = fs.readFileSync('away.html', 'utf8'), frames = await page.ask('player.last');
+        fs.writeFileSync('cut.html', whole.slice(0, whole.lastIndexOf('class="frame">') + 30));
+        await page.open('cut.html');
+        assert.equal(await page.ask('player.last'), frames - 1);
+    },
+
+    async 'an empty scene opens'(page) {
+        fs.writeFileSync('empty.scn', '<Node/>');
+        run(0, 'empty.scn', '--steps 0 --html empty.html');
+        await page.open('empty.html');
+        assert.equal(await page.ask('document.getElementById("notice").textContent'), '');
     },
 };
 

@@ -30,16 +30,38 @@ static size_t bytes_of_last_frame(const char *page, size_t frames)
 
 TEST(still_and_carried_meshes_take_no_room_in_a_frame)
 {
-    const char *inside =
-        "<EulerExplicitSolver/><UniformMass/><Node>" GRID "<RigidMapping/><TriangleCollisionModel/></Node>";
+    const char *inside = "<EulerExplicitSolver/><UniformMass totalMass='1'/><Node>" GRID
+                         "<RigidMapping/><TriangleCollisionModel/></Node>";
     abut_scene *scene = load_with(DOWN, text("%s<Node>" GRID "<TriangleCollisionModel " FIXED "/></Node>",
                                              frame("Body", abut_zero(), abut_quat_identity(), inside)));
     expect(bytes_of_last_frame(record(scene, 5), 6) < 200);
 }
 
+/* 30 MB for 10,000 bodies over 200 frames is 15 bytes a pose, of which contacts and boxes may take 3. */
+TEST(a_tumbling_body_takes_under_twelve_bytes_a_frame)
+{
+    const size_t bodies = 10000, steps = 50;
+    abut_scene *scene = load_with(DOWN, text("<EulerExplicitSolver/><MechanicalObject template='Rigid3d' size='%zu'/>"
+                                             "<UniformMass totalMass='1'/><OBBCollisionModel/>",
+                                             bodies));
+    size_t count = 0;
+    abut_state *state = abut_scene_states(scene, &count)[0];
+    seed(3);
+    for (size_t i = 0; i < bodies; i++) {
+        state->x[i] = random_vector(1e5);
+        state->q[i] = random_turn();
+        state->v[i] = random_vector(100);
+        state->v[bodies + i] = random_vector(200);
+    }
+    expect(state->count == bodies);
+    expect(strlen(strstr(record(scene, steps), "class=\"frame\">")) < 12 * bodies * (steps + 1));
+}
+
 LOOP_TEST(a_replay_needs_no_step_and_no_body, 2)
 {
-    const char *page = record(load(_i ? SHEET : ""), 0);
+    abut_scene *scene = load(_i ? SHEET : "");
+    forget_messages();
+    const char *page = record(scene, 0);
     expect(bytes_of_last_frame(page, 1) > 0);
     expect_has(page, "three.js authors");
     ck_assert_str_eq(messages(), "");
