@@ -13,7 +13,7 @@ AVX2_CFLAGS = $(AM_CFLAGS) -mavx2 -mfma -mbmi -mbmi2 -ffp-contract=fast
 bin_PROGRAMS =
 check_PROGRAMS =
 noinst_LTLIBRARIES =
-noinst_HEADERS = simd/geometry.h simd/lanes.h
+noinst_HEADERS = simd/geometry.h simd/lanes.h simd/wide.h
 TESTS =
 EXTRA_DIST = bootstrap build-aux/packages.sh README.md LICENSE doc
 CLEANFILES =

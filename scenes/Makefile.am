@@ -19,4 +19,4 @@ objectsdir = $(pkgdatadir)/Objects
 dist_objects_DATA = scenes/Objects/CGImplicit.xml scenes/Objects/CGImplicitSolver.xml
 
 pipelinesdir = $(pkgdatadir)/pipelines
-dist_pipelines_DATA = scenes/pipelines/soft.xml
+dist_pipelines_DATA = scenes/pipelines/rigid.xml scenes/pipelines/soft.xml

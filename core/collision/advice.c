@@ -93,10 +93,13 @@ static void check_map(const pipeline *stages)
 
 static void check_models(const abut_scene *scene)
 {
-    bool by_material = false;
+    bool by_material = false, bounces = false;
     for (size_t i = 0; i < scene->spawned.count; i++)
-        by_material |= abut_implements(scene->spawned.at[i], ABUT_RESPONSE_ID) &&
-                       ((const abut_response *)scene->spawned.at[i]->type->functions)->by_material;
+        if (abut_implements(scene->spawned.at[i], ABUT_RESPONSE_ID)) {
+            const abut_response *response = scene->spawned.at[i]->type->functions;
+            by_material |= response->by_material;
+            bounces |= response->bounces;
+        }
     for (size_t i = 0; i < scene->pipeline.active.count; i++) {
         const abut_model *model = scene->pipeline.active.at[i];
         const abut_state *root = model->state->root;
@@ -104,6 +107,9 @@ static void check_models(const abut_scene *scene)
             abut_warn(model->component, "contactFriction",
                       "contactFriction has no effect under this scene's response; set mu in responseParams, with a "
                       "response that has friction");
+        if (model->restitution > 0 && !bounces)
+            abut_warn(model->component, "contactRestitution",
+                      "contactRestitution has no effect under this scene's response; use pipelines/rigid.xml");
         if (!model->moving && root->home && root->mass && root->constraints.count == 0)
             abut_warn(model->component, "moving",
                       "with moving=\"0\" its bounds stay behind as its body moves; remove that");
@@ -135,7 +141,8 @@ void pipeline_advise(abut_scene *scene)
 
     const abut_loop *loop = scene->loop->type->functions;
     for (uint32_t kind = 0; kind < ABUT_BY_NOBODY; kind++) {
-        const abut_component *response = look.example[kind];
+        const abut_component *response =
+            kind == ABUT_BY_MULTIPLIER && scene->mechanics.rigid ? NULL : look.example[kind];
         const char *lack = response ? loop->lacks(scene->loop->self, (abut_response_kind)kind) : NULL;
         if (lack)
             abut_warn(response, NULL, "this response has no effect under %s; %s", scene->loop->type->name, lack);

@@ -59,3 +59,9 @@ abut_bond *abut_scene_bonds(const abut_scene *scene, abut_response_kind kind, si
     *count = scene->pipeline.bonds[kind].count;
     return scene->pipeline.bonds[kind].at;
 }
+
+const abut_touch *abut_scene_touches(const abut_scene *scene, size_t *count)
+{
+    *count = scene->pipeline.manager ? scene->pipeline.touches.count : 0;
+    return scene->pipeline.touches.at;
+}

@@ -77,6 +77,7 @@ typedef struct pipeline {
     contact_list contacts, previous_contacts;
     bool remembers; /* contacts carry their age and memory from step to step */
     ABUT_ARRAY(abut_touch) touches;
+    abut_reals shares; /* for each contact */
     ABUT_ARRAY(abut_bond) bonds[ABUT_RESPONSE_KINDS];
 } pipeline;
 

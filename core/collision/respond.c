@@ -20,6 +20,7 @@ static void select_touch(const selection *work, abut_touch *touch)
     const abut_component *manager = work->stages->manager;
     const size_t mark = abut_scratch_mark();
     double *shares = work->shares + (touch->contacts - work->stages->contacts.at);
+    touch->shares = shares;
     memset(shares, 0, touch->count * sizeof *shares);
     touch->response =
         ((const abut_contact_manager *)manager->type->functions)->choose(manager->self, touch->a, touch->b);
@@ -234,12 +235,14 @@ void respond(abut_scene *scene)
 {
     pipeline *stages = &scene->pipeline;
     const size_t mark = abut_scratch_mark();
-    selection selected = {stages, ABUT_SCRATCH(double, stages->contacts.count)};
+    ABUT_RESIZE(stages->shares, stages->contacts.count);
+    selection selected = {stages, stages->shares.at};
     select_contacts(&selected);
     if (stages->grouper)
         make_groups(scene);
     for (uint32_t kind = 0; kind < ABUT_BY_NOBODY; kind++)
-        bond_kind(stages, &selected, (abut_response_kind)kind);
+        if (kind != ABUT_BY_MULTIPLIER || !scene->mechanics.rigid)
+            bond_kind(stages, &selected, (abut_response_kind)kind);
     abut_scratch_release(mark);
 }
 

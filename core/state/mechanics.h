@@ -17,6 +17,7 @@ typedef struct mechanics {
     size_t merged;
     abut_components interactions, listeners;
     abut_components observers; /* the forces that have a begin_step */
+    bool rigid;                /* its one integrator is of that kind */
 } mechanics;
 
 /* systems.c */

@@ -146,6 +146,23 @@ static void number_slots(abut_system *group)
     group->grain = abut_grain(group->slots, blocks, TASK_BLOCKS);
 }
 
+static void start_integrator(abut_scene *scene, abut_system *system)
+{
+    const abut_integrator *integrator = system->integrator->type->functions;
+    scene->mechanics.rigid |= integrator->rigid;
+    for (size_t i = 0; i < system->roots.count; i++)
+        system->roots.at[i]->true_inertia |= integrator->rigid;
+    if (integrator->rigid && scene->mechanics.systems.count > 1)
+        abut_error(system->integrator, NULL,
+                   "it must advance all bodies, but there are other integrators; move it to the root");
+    const abut_loop *loop = scene->loop->type->functions;
+    if (integrator->rigid && !loop->lacks(scene->loop->self, ABUT_BY_MULTIPLIER))
+        abut_error(system->integrator, NULL, "it solves contacts itself, as %s would too; use <DefaultAnimationLoop/>",
+                   scene->loop->type->name);
+    if (integrator->start)
+        integrator->start(system->integrator->self, system);
+}
+
 void mechanics_compile(abut_scene *scene)
 {
     mechanics *all = &scene->mechanics;
@@ -182,6 +199,8 @@ void mechanics_compile(abut_scene *scene)
         if (all->systems.at[i]->slots > 0)
             ABUT_PUSH(all->groups, all->systems.at[i]);
     }
+    for (size_t i = 0; i < all->systems.count; i++)
+        start_integrator(scene, all->systems.at[i]);
 }
 
 static abut_system *start_merged(mechanics *all, const abut_group *choice)

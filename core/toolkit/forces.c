@@ -16,7 +16,7 @@ typedef struct evaluation {
 
 /* Euler's equations by the implicit midpoint rule, which keeps the energy and the length of the angular momentum.
  * Newton's method solves I (m - w) + span/2 m x I m = 0 for the middle spin m. */
-static abut_vec3 gyroscopic_torque(abut_mat3 inertia, abut_vec3 spin, double span)
+abut_vec3 abut_middle_spin(abut_mat3 inertia, abut_vec3 spin, double span)
 {
     abut_vec3 middle = spin;
     for (uint32_t k = 0; k < MIDPOINT_ITERATIONS && span > 0; k++) {
@@ -30,7 +30,7 @@ static abut_vec3 gyroscopic_torque(abut_mat3 inertia, abut_vec3 spin, double spa
         if (abut_square(change) <= 1e-24 * abut_square(middle))
             break;
     }
-    return abut_cross(abut_apply(inertia, middle), middle);
+    return middle;
 }
 
 static void keep_force(abut_state *state, const abut_vec3 *f)
@@ -55,9 +55,11 @@ static void evaluate_state(const evaluation *work, abut_state *state, abut_vec3 
     const abut_vec3 gravity = state->component->node->gravity;
     for (size_t i = 0; i < state->count && state->mass; i++)
         f[i] = abut_madd(f[i], state->mass[i], gravity);
-    for (size_t i = 0; i < state->count && state->true_inertia && state->inertia; i++) {
+    for (size_t i = 0; i < state->count && state->true_inertia && state->inertia && work->span >= 0; i++) {
         const size_t slot = state->count + i;
-        f[slot] = abut_add(f[slot], gyroscopic_torque(abut_state_inertia(state, i), state->v[slot], work->span));
+        const abut_mat3 inertia = abut_state_inertia(state, i);
+        const abut_vec3 middle = abut_middle_spin(inertia, state->v[slot], work->span);
+        f[slot] = abut_add(f[slot], abut_cross(abut_apply(inertia, middle), middle));
     }
 
     const abut_stiffness *stiffness = work->with_stiffness ? &state->stiffness : NULL;

@@ -173,7 +173,7 @@ void abut_system_accelerate(abut_system *system, abut_vec3 *f)
         for (size_t i = 0; i < state->count; i++) {
             const bool massive = state->mass && state->mass[i] > 0;
             force[i] = abut_scale(massive ? 1 / state->mass[i] : 0, force[i]);
-            if (state->rigid)
+            if (state->rigid && abut_square(torque[i]) != 0)
                 torque[i] =
                     massive ? abut_apply(abut_mat_inverse(abut_state_inertia(state, i)), torque[i]) : abut_zero();
         }

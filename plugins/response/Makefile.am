@@ -5,5 +5,6 @@ modules_response_la_SOURCES = \
 	plugins/response/module.c \
 	plugins/response/penalty.c \
 	plugins/response/response.h \
+	plugins/response/rigid.c \
 	plugins/response/select.c
 modules_response_la_LIBADD = $(MODULE_LIBS)

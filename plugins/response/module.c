@@ -1,4 +1,4 @@
 #include "response.h"
 
 ABUT_PLUGIN("response", ABUT_COMPONENTS(&plain_manager_type, &rule_manager_type, &penalty_type, &gripping_type,
-                                        &friction_type, &distance_type, &no_response_type));
+                                        &rigid_contact_type, &friction_type, &distance_type, &no_response_type));

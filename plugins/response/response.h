@@ -4,7 +4,8 @@
 #include <abut/abut.h>
 
 extern const abut_component_type plain_manager_type, rule_manager_type;
-extern const abut_component_type penalty_type, gripping_type, friction_type, distance_type, no_response_type;
+extern const abut_component_type penalty_type, gripping_type, rigid_contact_type, friction_type, distance_type,
+    no_response_type;
 
 /* select.c */
 /* Gives a share of 1 to the deepest contact of each site, the first on a tie, and to every contact without a site.

@@ -39,6 +39,25 @@ modules_avx2_multipliers_la_CFLAGS = $(AVX2_CFLAGS)
 modules_avx2_multipliers_la_LIBADD = $(AVX2_LIBS)
 endif
 
+plugin_LTLIBRARIES += modules/rigid.la
+modules_rigid_la_SOURCES = \
+	plugins/solvers/rigid/bodies.c \
+	plugins/solvers/rigid/colour.c \
+	plugins/solvers/rigid/manifolds.c \
+	plugins/solvers/rigid/motion.c \
+	plugins/solvers/rigid/packs.c \
+	plugins/solvers/rigid/rigid.h \
+	plugins/solvers/rigid/sleep.c \
+	plugins/solvers/rigid/solver.c \
+	plugins/solvers/rigid/sweep.c
+modules_rigid_la_LIBADD = $(MODULE_LIBS)
+if AVX2
+avx2_LTLIBRARIES += modules/avx2/rigid.la
+modules_avx2_rigid_la_SOURCES = $(modules_rigid_la_SOURCES)
+modules_avx2_rigid_la_CFLAGS = $(AVX2_CFLAGS)
+modules_avx2_rigid_la_LIBADD = $(AVX2_LIBS)
+endif
+
 if HAVE_SUITESPARSE
 plugin_LTLIBRARIES += modules/direct.la
 modules_direct_la_SOURCES = \

@@ -82,6 +82,11 @@ typedef struct abut_integrator {
     void (*step)(void *self, abut_system *system, double h);
     /* The part of h times the step's change of velocity that the step adds to the positions. NULL stands for 1. */
     double (*reach)(const void *self);
+    /* Optional. Called once, when the scene is loaded, with its own system. It may report errors. */
+    void (*start)(void *self, abut_system *system);
+    /* It follows the mechanics of rigid bodies, not SOFA's equations: inertia turns, paths are on time, and it enforces
+     * multipliers itself, from the touches. It must be the scene's only integrator. */
+    bool rigid;
 } abut_integrator;
 
 #define ABUT_LINEAR_SOLVER_ID "abut.linear_solver/1"

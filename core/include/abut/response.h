@@ -23,9 +23,11 @@ typedef struct abut_touch {
     abut_contact *contacts;
     size_t count;
     const abut_component *response;
-    double distance;  /* m: the contact distance and both skins */
-    double friction;  /* set by the response's `select` */
-    double tolerance; /* likewise; 0 leaves it to the solver */
+    double distance;      /* m: the contact distance and both skins */
+    double friction;      /* set by the response's `select` */
+    double restitution;   /* likewise */
+    double tolerance;     /* likewise; 0 leaves it to the solver */
+    const double *shares; /* for each contact, as `select` has left them */
 } abut_touch;
 
 /* A contact that acts. It keeps (b - a) . normal, between its anchors, from falling below `distance`. */
@@ -64,6 +66,7 @@ typedef struct abut_response {
     /* For ABUT_BY_FORCE: the force along the normal at this depth, and its derivative. [any worker] */
     double (*push)(const void *self, const abut_bond *bond, double depth, double *stiffness);
     bool by_material; /* it reads the models' contactFriction */
+    bool bounces;     /* and their contactRestitution */
     /* Optional, for ABUT_BY_FORCE: the force on b across the normal, given what `push` gave and how far b slips across
      * a in this step. It replaces *stiffness by the rate at which that force falls with the slip. The contact's memory
      * is its force in the last step. [any worker] */
@@ -95,6 +98,9 @@ ABUT_API abut_bond_force abut_bond_evaluate(const abut_bond *bond, double depth,
 
 /* Asks that contacts carry their age and memory from step to step. Until someone does, both are always zero. */
 ABUT_API void abut_scene_remember_contacts(abut_scene *scene);
+
+/* This step's touches, once their responses are chosen. Valid until the next detection. */
+ABUT_API const abut_touch *abut_scene_touches(const abut_scene *scene, size_t *count);
 
 /* This step's bonds of one kind, in the order of their contacts. Valid until the next detection. */
 ABUT_API abut_bond *abut_scene_bonds(const abut_scene *scene, abut_response_kind kind, size_t *count);

@@ -67,6 +67,11 @@ ABUT_API void abut_system_restore(abut_system *system, abut_poses poses);
  * averaged over the coming `span` seconds, which keeps a one-stage method from gaining energy. Each contact's force
  * grows by `weight` times its own. */
 ABUT_API void abut_system_force(abut_system *system, double span, double weight, abut_vec3 *f);
+/* A span that leaves the gyroscopic torques out. */
+#define ABUT_NO_GYROSCOPE (-1.0)
+/* The spin of a free frame halfway through `span` seconds, in axes that start as those of `inertia` and turn with it.
+ */
+ABUT_API abut_vec3 abut_middle_spin(abut_mat3 inertia, abut_vec3 spin, double span);
 /* Turns a force into the acceleration that the constraints allow. Points without mass get none. */
 ABUT_API void abut_system_accelerate(abut_system *system, abut_vec3 *f);
 

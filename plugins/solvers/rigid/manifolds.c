@@ -1,0 +1,46 @@
+/* From the scene's contacts to manifolds between bodies. */
+#include "rigid.h"
+
+/* Normals within about a tenth of a degree are one. */
+#define ALIGNED (1 - 2e-6)
+
+static uint32_t body_of(const solver *self, const abut_model *model, uint32_t element)
+{
+    const uint32_t first = self->first_body[model->index], vertex = abut_model_vertex(model, element, 0);
+    const abut_map *map = &model->state->map;
+    return first == 0 ? 0 : first + (abut_is_mapped(model->state) ? map->index[map->start[vertex]] : vertex);
+}
+
+static void add_touch(step *work, const abut_touch *touch)
+{
+    manifold *last = NULL;
+    for (size_t k = 0; k < touch->count; k++) {
+        abut_contact *contact = &touch->contacts[k];
+        const uint32_t a = touch->a->state->one_way ? 0 : body_of(work->self, touch->a, contact->i),
+                       b = touch->b->state->one_way ? 0 : body_of(work->self, touch->b, contact->j);
+        if (a == b || touch->shares[k] == 0) {
+            last = NULL;
+        } else if (last && last->body[0] == a && last->body[1] == b && last->count < MOST_POINTS &&
+                   abut_dot(last->contacts->normal, contact->normal) > ALIGNED) {
+            last->count++;
+        } else {
+            last = &work->manifolds[work->manifold_count++];
+            *last = (manifold){contact, touch, {a, b}, 1};
+        }
+    }
+}
+
+bool manifolds_find(step *work)
+{
+    size_t contact_count = 0, count = 0;
+    bool bounces = false;
+    abut_scene_contacts(work->self->scene, &contact_count);
+    const abut_touch *touches = abut_scene_touches(work->self->scene, &count);
+    work->manifolds = ABUT_SCRATCH(manifold, contact_count);
+    for (const abut_touch *touch = touches; touch < touches + count; touch++)
+        if (((const abut_response *)touch->response->type->functions)->kind == ABUT_BY_MULTIPLIER) {
+            add_touch(work, touch);
+            bounces |= touch->restitution > 0;
+        }
+    return bounces;
+}

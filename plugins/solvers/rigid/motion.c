@@ -1,0 +1,134 @@
+/* The sub-steps. Forces are evaluated once for a round of them, or for each if they depend on the state. What they do
+ * is added to the state in closed form, so a body that touches nothing moves in double precision. */
+#include "rigid.h"
+
+enum { TASK_BODIES = 512, TASK_TALLIES = 2048 };
+
+typedef struct spell {
+    step *work;
+    int32_t substeps;
+    bool first;
+    abut_vec3 *acceleration; /* slots */
+    abut_vec3 *swing;        /* for each body, half the change of its spin by the gyroscopic torque */
+} spell;
+
+static bool is_gyroscope(const body *own)
+{
+    const abut_state *state = own->state;
+    return !own->round && !(state->hold_of && state->hold_of[state->count + own->index] != ABUT_NONE);
+}
+
+/* A sub-step starts with the impulses of the one before, whose effect on a body is known without visiting them. */
+static void begin_round(void *data, size_t begin, size_t end)
+{
+    const spell *now = data;
+    const step *work = now->work;
+    for (size_t b = begin; b < end; b++) {
+        const body *own = &work->self->bodies.at[b];
+        tally *sums = &work->tallies[b];
+        if (!own->state || own->asleep) {
+            *sums = (tally){0};
+            continue;
+        }
+        abut_state *state = own->state;
+        const abut_vec3 *push = &now->acceleration[state->slot + own->index];
+        if (is_gyroscope(own)) {
+            abut_vec3 *spin = &state->v[state->count + own->index];
+            const abut_vec3 middle =
+                abut_middle_spin(abut_state_inertia(state, own->index), *spin, now->substeps * work->h);
+            now->swing[b] = abut_sub(middle, *spin);
+            *spin = middle;
+        }
+        const float8 warm = now->first ? float8_all(0) : work->velocity[b] - sums->free;
+        const float8 kick = (float)work->h * float8_of(*push, state->rigid ? push[state->count] : abut_zero());
+        *sums = (tally){kick, .free = float8_of(state->v[own->index], body_spin(own)) + kick};
+        work->velocity[b] = sums->free + warm;
+    }
+}
+
+static void begin_substep(void *data, size_t begin, size_t end)
+{
+    const step *work = data;
+    for (size_t b = begin; b < end; b++) {
+        tally *sums = &work->tallies[b];
+        const float8 warm = work->velocity[b] - sums->free;
+        sums->gained += warm;
+        sums->free = work->velocity[b] + sums->kick;
+        work->velocity[b] = sums->free + warm;
+    }
+}
+
+static void move(void *data, size_t begin, size_t end)
+{
+    const step *work = data;
+    const float h = (float)work->h;
+    for (size_t b = begin; b < end; b++) {
+        tally *sums = &work->tallies[b];
+        work->moved[b] += h * work->velocity[b];
+        sums->pushed += h * (sums->gained + (work->velocity[b] - sums->free));
+    }
+}
+
+static void end_round(void *data, size_t begin, size_t end)
+{
+    const spell *now = data;
+    const step *work = now->work;
+    const double span = now->substeps * work->h, fall = span * (span + work->h) / 2;
+    for (size_t b = begin; b < end; b++) {
+        const body *own = &work->self->bodies.at[b];
+        if (!own->state || own->asleep)
+            continue;
+        abut_state *state = own->state;
+        const tally *sums = &work->tallies[b];
+        const float8 gained = sums->gained + (work->velocity[b] - sums->free);
+        for (uint32_t half = 0; half < (state->rigid ? 2U : 1U); half++) {
+            const size_t slot = half * state->count + own->index;
+            const abut_vec3 push = now->acceleration[state->slot + slot];
+            const abut_vec3 travel =
+                abut_madd(abut_madd(float8_vec(sums->pushed, half), span, state->v[slot]), fall, push);
+            state->v[slot] = abut_add(abut_madd(state->v[slot], span, push), float8_vec(gained, half));
+            if (half == 0) {
+                state->x[slot] = abut_add(state->x[slot], travel);
+                continue;
+            }
+            const abut_quat turn = abut_quat_turn(travel);
+            state->q[own->index] = abut_quat_unit(abut_quat_mul(turn, state->q[own->index]));
+            if (is_gyroscope(own))
+                state->v[slot] = abut_add(state->v[slot], abut_rotate(turn, now->swing[b]));
+        }
+    }
+}
+
+static void take_round(spell *now)
+{
+    step *work = now->work;
+    const size_t count = work->self->bodies.count;
+    abut_system_force(work->system, ABUT_NO_GYROSCOPE, (double)now->substeps / work->self->substeps, now->acceleration);
+    abut_system_accelerate(work->system, now->acceleration);
+    abut_parallel_for(count, TASK_BODIES, begin_round, now);
+    if (now->first)
+        sweep(work, WARM_START, false);
+    for (int32_t substep = 0; substep < now->substeps; substep++) {
+        if (substep > 0)
+            abut_parallel_for(count, TASK_TALLIES, begin_substep, work);
+        for (int32_t k = work->self->iterations; k-- > 0;)
+            sweep(work, PUSH, false);
+        abut_parallel_for(count, TASK_TALLIES, move, work);
+        for (int32_t k = work->self->iterations; k-- > 0;)
+            sweep(work, RELAX, k == 0);
+    }
+    abut_parallel_for(count, TASK_BODIES, end_round, now);
+}
+
+void motion_run(step *work)
+{
+    abut_system *system = work->system;
+    const bool each = work->self->has_forces || system->springs.count > 0 || system->ties.count > 0;
+    spell now = {work, each ? 1 : work->self->substeps, true, abut_system_vector(system),
+                 ABUT_SCRATCH(abut_vec3, work->self->bodies.count)};
+    for (int32_t done = 0; done < work->self->substeps; done += now.substeps, now.first = false) {
+        for (size_t s = 0; s < system->mapped.count && !now.first; s++)
+            abut_state_follow(system->mapped.at[s]);
+        take_round(&now);
+    }
+}

@@ -1,0 +1,155 @@
+/* One step of the rigid-body solver:
+ *     bodies.c -> manifolds.c -> sleep.c -> colour.c -> packs.c -> sweep.c, once for each sub-step
+ * Bodies and contacts are in double precision. The solver works on the changes within a step, in single precision. */
+#ifndef PLUGINS_SOLVERS_RIGID_RIGID_H
+#define PLUGINS_SOLVERS_RIGID_RIGID_H
+
+#include "simd/wide.h"
+
+#include <abut/abut.h>
+
+enum { LANES = 8, MOST_POINTS = 4 };
+
+/* A point or frame of the system. Body 0 stands for everything that is outside it, and has no state. */
+typedef struct body {
+    abut_state *state;
+    uint32_t index;
+    bool round; /* its inertia is the same about every axis, or it has none */
+    bool asleep;
+    double quiet_time; /* s for which it has been slow */
+    double size;       /* m: about its radius */
+} body;
+
+/* Up to four contacts between two bodies, with one normal. They share their friction. */
+typedef struct manifold {
+    abut_contact *contacts;
+    const abut_touch *touch;
+    uint32_t body[2];
+    uint32_t count;
+} manifold;
+
+/* One contact of each of eight manifolds. */
+typedef struct point {
+    float8 first_gap, gap;        /* m, less the contact distance: at the start of the step, and at present */
+    float8 impulse, total;        /* N s: in this sub-step, and in all before it */
+    float8 mass;                  /* kg, along the normal */
+    vec3x8 lever;                 /* from the manifold's centre, crossed with the normal */
+    float8 coupling[MOST_POINTS]; /* the speed that a unit impulse here gives each point */
+} point;
+
+/* Eight manifolds that share no body that can move, one to a lane. Impulses are those on the second body. */
+typedef struct pack {
+    uint32_t body[2][LANES];
+    uint32_t moves[2];     /* a bit for each lane */
+    uint32_t first, lanes; /* in the step's `order` */
+    uint32_t point_count;
+    vec3x8 normal, arm[2]; /* the arms lead from the bodies to the centre */
+    pair3x8 inverse_mass[2], inverse_inertia[2];
+    /* Friction is a force across the normal and a twist about it. The twist over `radius` stands along the normal, so
+     * that one vector holds both, and one limit. */
+    vec3x8 friction, friction_total;
+    float8 mu, radius, friction_mass;
+    point points[];
+} pack;
+
+/* A body's changes since the forces were evaluated. Each holds a linear and an angular part. */
+typedef struct tally {
+    float8 kick;   /* of velocity, by the forces in one sub-step */
+    float8 free;   /* the velocity without this sub-step's impulses */
+    float8 gained; /* of velocity, by the impulses of earlier sub-steps */
+    float8 pushed; /* of position, by all impulses */
+} tally;
+
+typedef struct solver {
+    int32_t substeps, iterations;
+    double sleep_speed, sleep_time;
+
+    abut_scene *scene;
+    ABUT_ARRAY(body) bodies;
+    uint32_t *first_body; /* for each model, that of its root; 0 if that is outside the system */
+    bool has_forces;      /* that depend on the state */
+} solver;
+
+/* Everything here is in scratch memory. */
+typedef struct step {
+    solver *self;
+    abut_system *system;
+    double whole, h; /* s: the step, and a sub-step */
+
+    /* For each body. */
+    float8 *velocity, *moved; /* linear and angular; the second since the start of the step */
+    float8 *inverse_mass, *inverse_inertia;
+    tally *tallies;
+    bool *moves; /* impulses can move it */
+
+    manifold *manifolds;
+    size_t manifold_count;
+    uint32_t *order; /* the manifolds that are solved, colour by colour */
+    pack **packs;
+    size_t pack_count;
+    size_t *colour_start; /* in `packs` */
+    size_t colour_count;
+} step;
+
+/* Scratch memory that is aligned for float8. */
+static inline void *wide_scratch(size_t count, size_t size)
+{
+    char *room = abut_scratch(count + (sizeof(float8) + size - 1) / size, size);
+    return room + (sizeof(float8) - (uintptr_t)room % sizeof(float8)) % sizeof(float8);
+}
+
+static inline abut_vec3 body_position(const body *own)
+{
+    return own->state ? own->state->x[own->index] : abut_zero();
+}
+
+static inline abut_vec3 body_spin(const body *own)
+{
+    return own->state && own->state->rigid ? own->state->v[own->state->count + own->index] : abut_zero();
+}
+
+/* Of the body's matter at a point of the world. */
+static inline abut_vec3 body_velocity_at(const body *own, abut_vec3 at)
+{
+    return own->state
+               ? abut_add(own->state->v[own->index], abut_cross(body_spin(own), abut_sub(at, body_position(own))))
+               : abut_zero();
+}
+
+/* bodies.c */
+/* Lists the system's bodies, and refuses those that are not rigid. */
+void bodies_enrol(solver *self, const abut_system *system);
+/* Sets each body's velocity and inverses, and `moves`. */
+void bodies_prepare(step *work);
+/* Gives the bodies the velocities that impacts have left. */
+void bodies_take_impacts(step *work);
+
+/* motion.c: takes the sub-steps. */
+void motion_run(step *work);
+
+/* manifolds.c: groups the scene's contacts, and returns whether any of them may bounce. */
+bool manifolds_find(step *work);
+
+/* sleep.c: puts islands that have come to rest to sleep, and wakes those that something touches. */
+void sleep_update(step *work);
+
+/* colour.c: sorts the manifolds into colours, and makes room for their packs. */
+void colour_manifolds(step *work);
+
+/* packs.c. For `impacts`, a point's gap is the least speed that it may part at, negated, and impulses start at zero. */
+void packs_fill(const step *work, bool impacts);
+/* Adds to the contacts' forces, and unless `impacts`, sets their memory. */
+void packs_store(const step *work, bool impacts);
+
+/* sweep.c: one pass of Gauss-Seidel over all colours. */
+typedef enum pass {
+    WARM_START, /* only applies the impulses that the packs start with */
+    PUSH,       /* overlaps are pushed apart, softly */
+    RELAX,      /* after the bodies have moved: takes out the speed that pushing gave them */
+    IMPACT
+} pass;
+
+/* `last` marks the end of a sub-step, whose impulses are then added to the totals. */
+void sweep(const step *work, pass kind, bool last);
+
+#endif
