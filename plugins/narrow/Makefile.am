@@ -26,3 +26,14 @@ modules_avx2_intersection_la_SOURCES = $(modules_intersection_la_SOURCES)
 modules_avx2_intersection_la_CFLAGS = $(AVX2_CFLAGS)
 modules_avx2_intersection_la_LIBADD = $(AVX2_LIBS)
 endif
+
+plugin_LTLIBRARIES += modules/exact.la
+modules_exact_la_SOURCES = \
+	plugins/narrow/exact/method.c
+modules_exact_la_LIBADD = $(MODULE_LIBS)
+if AVX2
+avx2_LTLIBRARIES += modules/avx2/exact.la
+modules_avx2_exact_la_SOURCES = $(modules_exact_la_SOURCES)
+modules_avx2_exact_la_CFLAGS = $(AVX2_CFLAGS)
+modules_avx2_exact_la_LIBADD = $(AVX2_LIBS)
+endif

@@ -6,7 +6,7 @@
     <CollisionPipeline/>
     <BruteForceBroadPhase/>
     <BVHNarrowPhase/>
-    <NewProximityIntersection alarmDistance="0.01" contactDistance="0"/>
+    <ExactIntersection alarmDistance="0.01" contactDistance="0"/>
     <CollisionResponse response="RigidContact" responseParams="mu=0.5"/>
     <RigidBodySolver substeps="4" iterations="1" sleepSpeed="0" sleepTime="0.5"/>
 </Node>
