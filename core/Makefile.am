@@ -34,9 +34,12 @@ toolkit_sources = \
 	core/toolkit/epa.c \
 	core/toolkit/forces.c \
 	core/toolkit/gjk.c \
+	core/toolkit/manifold.c \
 	core/toolkit/mapped.c \
 	core/toolkit/minkowski.h \
 	core/toolkit/operator.c \
+	core/toolkit/seams.c \
+	core/toolkit/seams.h \
 	core/toolkit/slices.c \
 	core/toolkit/slices.h \
 	core/toolkit/system.c \

@@ -11,13 +11,11 @@ endif
 plugin_LTLIBRARIES += modules/intersection.la
 modules_intersection_la_SOURCES = \
 	plugins/narrow/intersection/cones.c \
-	plugins/narrow/intersection/convex.c \
 	plugins/narrow/intersection/cull.h \
 	plugins/narrow/intersection/features.h \
 	plugins/narrow/intersection/methods.c \
 	plugins/narrow/intersection/methods.h \
 	plugins/narrow/intersection/proximity.c \
-	plugins/narrow/intersection/seams.c \
 	plugins/narrow/intersection/triangles.c
 modules_intersection_la_LIBADD = $(MODULE_LIBS)
 if AVX2

@@ -49,4 +49,7 @@ static inline bool abut_clip_is_corner_of_b(uint32_t feature)
     return feature % 2 == 0 && feature >= 4 && feature < 4 + 2 * ABUT_FACE_CORNERS;
 }
 
+/* Adds the whole manifold of any such pair, and respects a mesh's seams. A kernel can leave its rare cases to this. */
+ABUT_API void abut_convex_collide(const abut_pair *pair, abut_hits *hits);
+
 #endif

@@ -118,6 +118,8 @@ SWITCH(point_point)
 SWITCH(line_point)
 SWITCH(line_line)
 
+static ABUT_COLLIDE_EACH(convex_pairs, abut_convex_collide)
+
 #define BY_DISCRETE "DiscreteIntersection "
 #define BY_MIN "MinProximityIntersection "
 #define BY_NEW "NewProximityIntersection "

@@ -26,15 +26,6 @@ static inline const method *method_of(const abut_hits *hits)
 abut_collide ball_ball, line_ball, line_line, triangle_ball;
 /* triangles.c */
 abut_collide triangle_line, triangle_triangle, triangle_pierced;
-/* convex.c */
-abut_collide convex_pairs;
-void convex_pair(const abut_pair *pair, abut_hits *hits);
-
-/* seams.c, for a point on an element of a mesh. */
-/* Whether a neighbouring element rises from the point in the direction, so that nothing can touch it from there. */
-bool seam_hides(const abut_model *model, uint32_t element, abut_vec3 at, abut_vec3 outwards);
-/* Whether the point is on a side or corner that has one plane all around it. */
-bool seam_is_flat(const abut_model *model, uint32_t element, abut_vec3 at);
 
 /* cones.c. Whether an element is a local minimum of the distance in the unit direction `towards`. */
 bool cone_admits(const method *rules, const abut_model *model, uint32_t element, abut_vec3 towards);

@@ -94,7 +94,7 @@ static inline void triangle_pierced_one(const abut_pair *pair, abut_hits *hits)
     abut_parameters at;
     if ((start - end) * (start - end) <= ABUT_PARALLEL * abut_square(abut_sub(to, from)) ||
         !abut_plane_parameters(a, b, c, from, &at)) {
-        convex_pair(pair, hits); /* they are parallel, or one is degenerate */
+        abut_convex_collide(pair, hits); /* they are parallel, or one is degenerate */
         return;
     }
     const double along = start / (start - end), slack = 1e-14;

@@ -1,5 +1,5 @@
 /* The intersector for any two shapes that have a support function: true signed gaps, and whole manifolds. */
-#include "methods.h"
+#include "seams.h"
 
 /* An edge or a face of a solid lies against a triangle when its slope to that is below this. */
 #define LYING 0.01
@@ -85,7 +85,7 @@ static size_t find_manifold(meeting *pair, double reach, abut_hit found[ABUT_MAN
     return count;
 }
 
-void convex_pair(const abut_pair *pair, abut_hits *hits)
+void abut_convex_collide(const abut_pair *pair, abut_hits *hits)
 {
     const abut_vec3 origin = choose_origin(pair);
     const abut_convex a = abut_convex_make(pair->a, pair->i, origin), b = abut_convex_make(pair->b, pair->j, origin);
@@ -99,5 +99,3 @@ void convex_pair(const abut_pair *pair, abut_hits *hits)
                                  abut_add(swap ? hit->on_a : hit->on_b, origin),
                                  swap ? abut_neg(hit->normal) : hit->normal, hit->feature, 0});
 }
-
-ABUT_COLLIDE_EACH(convex_pairs, convex_pair)

@@ -1,6 +1,6 @@
 /* What a mesh's element looks like among its neighbours. Alone, it meets a body at its border in any direction, and
  * that would be felt as bumps at the seams. */
-#include "methods.h"
+#include "seams.h"
 
 /* A blend with a smaller weight lies on the border; a neighbour that leans in by a smaller sine does not count. */
 #define ON_BORDER 1e-7

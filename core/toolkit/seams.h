@@ -1,0 +1,13 @@
+/* A point on an element of a mesh, seen among the element's neighbours. */
+#ifndef CORE_TOOLKIT_SEAMS_H
+#define CORE_TOOLKIT_SEAMS_H
+
+#include <abut/closest.h>
+#include <abut/convex.h>
+
+/* Whether a neighbouring element rises from the point in the direction, so that nothing can touch it from there. */
+bool seam_hides(const abut_model *model, uint32_t element, abut_vec3 at, abut_vec3 outwards);
+/* Whether the point is on a side or corner that has one plane all around it. */
+bool seam_is_flat(const abut_model *model, uint32_t element, abut_vec3 at);
+
+#endif
