@@ -22,7 +22,8 @@ typedef struct scratch_stack {
 typedef struct heap {
     const abut_context *context; /* for messages */
     uint32_t workers;
-    atomic_bool busy; /* guards both lists */
+    double alone_until; /* by abut_clock: till then its loops use one thread */
+    atomic_bool busy;   /* guards both lists */
     struct block *blocks;
     struct deferred *deferred;
     scratch_stack *stacks; /* one for each worker; made by the first call */

@@ -2,12 +2,21 @@
  * the same caches, and then helps with what is left of the others'. */
 #include "base/heap.h"
 
+#include <abut/vec.h>
+
 #include <omp.h>
 #include <time.h>
+
+/* A team must wait for a worker that has no core, and on a busy machine every loop would. So after a wait of more than
+ * STALL seconds, loops run on one thread for PATIENCE times as long. No result depends on which thread runs a range. */
+#define STALL 1e-3
+#define PATIENCE 20
+#define LONGEST_ALONE 0.5
 
 typedef struct share {
     _Alignas(CACHE_LINE) atomic_size_t next;
     size_t end;
+    double began, ended; /* when its worker did; both 0 if that ran no range */
 } share;
 
 typedef struct loop {
@@ -33,11 +42,29 @@ static void run_shares(loop *work, frame *guard)
         work->abandoned = true;
         return;
     }
+    const double began = abut_clock();
+    bool idle = true;
     for (uint32_t k = 0; k < work->share_count; k++) {
         share *part = &work->shares[(guard->worker + k) % work->share_count];
-        for (size_t range = 0; (range = atomic_fetch_add_explicit(&part->next, 1, memory_order_relaxed)) < part->end;)
+        for (size_t range = 0; (range = atomic_fetch_add_explicit(&part->next, 1, memory_order_relaxed)) < part->end;
+             idle = false)
             run_range(work, range);
     }
+    work->shares[guard->worker].began = idle ? 0 : began;
+    work->shares[guard->worker].ended = idle ? 0 : abut_clock();
+}
+
+static void note_stall(const loop *work, double start)
+{
+    const double end = abut_clock();
+    double first = end, last = start;
+    for (const share *part = work->shares; part < work->shares + work->share_count; part++) {
+        first = part->began > 0 && part->began < first ? part->began : first;
+        last = part->ended > last ? part->ended : last;
+    }
+    const double stall = (end - start) - (last - first);
+    if (stall > STALL)
+        work->heap->alone_until = end + abut_min(PATIENCE * stall, LONGEST_ALONE);
 }
 
 static void join_loop(loop *work)
@@ -57,7 +84,9 @@ void abut_parallel_for(size_t count, size_t grain, abut_task *task, void *data)
     loop work = {.heap = current_frame->heap, .count = count, .grain = grain, .task = task, .data = data};
     const size_t ranges = (count + grain - 1) / grain;
     const uint32_t workers = work.heap->workers;
-    if (ranges < 2 || workers < 2 || current_frame->shared) {
+    const bool could_share = ranges > 1 && workers > 1 && !current_frame->shared;
+    const double start = could_share ? abut_clock() : 0;
+    if (!could_share || start < work.heap->alone_until) {
         for (size_t range = 0; range < ranges; range++)
             run_range(&work, range);
         return;
@@ -67,6 +96,7 @@ void abut_parallel_for(size_t count, size_t grain, abut_task *task, void *data)
     work.share_count = workers;
     work.shares = ABUT_SCRATCH(share, workers);
     for (uint32_t k = 0; k < workers; k++) {
+        work.shares[k].began = work.shares[k].ended = 0;
         atomic_init(&work.shares[k].next, (ranges * k + workers - 1) / workers);
         work.shares[k].end = (ranges * (k + 1) + workers - 1) / workers;
     }
@@ -75,6 +105,7 @@ void abut_parallel_for(size_t count, size_t grain, abut_task *task, void *data)
     join_loop(&work);
     if (work.abandoned)
         abut_out_of_memory();
+    note_stall(&work, start);
     abut_scratch_release(mark);
 }
 

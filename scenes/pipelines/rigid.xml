@@ -8,5 +8,5 @@
     <BVHNarrowPhase/>
     <ExactIntersection alarmDistance="0.01" contactDistance="0"/>
     <CollisionResponse response="RigidContact" responseParams="mu=0.5"/>
-    <RigidBodySolver substeps="4" iterations="1" sleepSpeed="0" sleepTime="0.5"/>
+    <RigidBodySolver substeps="8" iterations="1" sleepSpeed="0" sleepTime="0.5"/>
 </Node>

@@ -38,8 +38,9 @@ ABUT_API char *abut_format_list(const char *format, va_list arguments) ABUT_PRIN
     (ABUT_RESERVE(array, (array).count + 1), (array).at[(array).count] = (__VA_ARGS__), (void)(array).count++)
 ABUT_API void *abut_grow(void *block, size_t *capacity, size_t wanted, size_t size) __attribute__((returns_nonnull));
 
-/* Memory from the calling worker's stack, which costs nothing once warm. It lasts until the parallel task, the
- * component's init or the step in which it was taken ends, or until abut_scratch_release to an earlier mark. */
+/* Memory from the calling worker's stack, aligned to 64 bytes, which costs nothing once warm. It lasts until the
+ * parallel task, the component's init or the step in which it was taken ends, or until abut_scratch_release to an
+ * earlier mark. */
 ABUT_API void *abut_scratch(size_t count, size_t size) __attribute__((returns_nonnull));
 ABUT_API void *abut_scratch_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 ABUT_API size_t abut_scratch_mark(void);

@@ -94,17 +94,19 @@ static void prepare_some(void *data, size_t begin, size_t end)
         work->moves[b] = linear[0] + linear[1] + linear[2] + angular[0] + angular[1] + angular[2] > 0;
         work->velocity[b] = state ? float8_of(state->v[i], body_spin(own)) : float8_all(0);
         work->moved[b] = float8_all(0);
+        work->position[b] = body_position(own);
     }
 }
 
 void bodies_prepare(step *work)
 {
     const size_t count = work->self->bodies.count;
-    work->velocity = wide_scratch(count, sizeof(float8));
-    work->moved = wide_scratch(count, sizeof(float8));
-    work->inverse_mass = wide_scratch(count, sizeof(float8));
-    work->inverse_inertia = wide_scratch(count, sizeof(float8));
-    work->tallies = wide_scratch(count, sizeof(tally));
+    work->velocity = ABUT_SCRATCH(float8, count);
+    work->moved = ABUT_SCRATCH(float8, count);
+    work->inverse_mass = ABUT_SCRATCH(float8, count);
+    work->inverse_inertia = ABUT_SCRATCH(float8, count);
+    work->position = ABUT_SCRATCH(abut_vec3, count);
+    work->tallies = ABUT_SCRATCH(tally, count);
     work->moves = ABUT_SCRATCH(bool, count);
     abut_parallel_for(count, TASK_BODIES, prepare_some, work);
 }

@@ -55,7 +55,7 @@ void colour_manifolds(step *work)
         const uint32_t end = sorted.start[(colour + 1) * MOST_POINTS];
         for (uint32_t first = sorted.start[colour * MOST_POINTS]; first < end; first += LANES) {
             const uint32_t most = work->manifolds[work->order[first]].count, points = most > 2 ? MOST_POINTS : most;
-            pack *made = wide_scratch(sizeof(pack) + points * sizeof(point), 1);
+            pack *made = abut_scratch(sizeof(pack) + points * sizeof(point), 1);
             made->first = first;
             made->lanes = end - first < LANES ? end - first : LANES;
             made->point_count = points;

@@ -1,10 +1,12 @@
 /* Between contacts and packs. A contact's memory is its force in the last sub-step, friction included. */
 #include "rigid.h"
 
+#include <string.h>
+
 enum { TASK_PACKS = 32 };
 
 /* A point bears friction unless it is above the deepest by more than this part of the distance between them. */
-#define LEVEL 0.02
+#define LEVEL 0.02F
 /* So far that it never acts: the gap of a point that a lane lacks. */
 #define NOWHERE 1e25F
 
@@ -12,42 +14,6 @@ typedef struct transfer {
     const step *work;
     bool impacts;
 } transfer;
-
-/* Where a manifold's friction acts, on each body. */
-typedef struct patch {
-    abut_vec3 centre[2];
-    abut_vec3 lever[MOST_POINTS];
-    double share[MOST_POINTS];
-    double radius; /* the root of the mean square of the levers */
-} patch;
-
-LANES_INLINE patch patch_of(const manifold *own)
-{
-    const abut_contact *contacts = own->contacts, *deepest = contacts;
-    patch made = {{contacts->on_a, contacts->on_b}, .share = {1}};
-    if (own->count == 1)
-        return made;
-    for (uint32_t k = 1; k < own->count; k++)
-        deepest = contacts[k].gap < deepest->gap ? &contacts[k] : deepest;
-    double bearing = 0;
-    for (uint32_t k = 0; k < own->count; k++) {
-        const double rise = contacts[k].gap - deepest->gap;
-        made.share[k] = rise * rise <= LEVEL * LEVEL * abut_square(abut_sub(contacts[k].on_a, deepest->on_a));
-        bearing += made.share[k];
-    }
-    made.centre[0] = made.centre[1] = abut_zero();
-    for (uint32_t k = 0; k < own->count; k++) {
-        made.share[k] /= bearing;
-        made.centre[0] = abut_madd(made.centre[0], made.share[k], contacts[k].on_a);
-        made.centre[1] = abut_madd(made.centre[1], made.share[k], contacts[k].on_b);
-    }
-    for (uint32_t k = 0; k < own->count; k++) {
-        made.lever[k] = abut_cross(abut_sub(contacts[k].on_a, made.centre[0]), contacts->normal);
-        made.radius += made.share[k] * abut_square(made.lever[k]);
-    }
-    made.radius = sqrt(made.radius);
-    return made;
-}
 
 /* The least speed at which a contact may part. An impact is seen early or late, by its gap, so both speeds are moved to
  * the instant of touching. What gravity gives in two steps is no impact. */
@@ -64,37 +30,105 @@ static double parting_speed(const step *work, const manifold *own, const abut_co
     return sqrt(abut_max(0, e * e * (closing * closing + 2 * pull * gap) - 2 * pull * gap));
 }
 
-static void fill_lane(const transfer *task, pack *to, uint32_t lane)
+static const uint32_t every_lane[LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
+
+static const manifold *manifold_in(const step *work, const pack *own, uint32_t lane)
+{
+    return &work->manifolds[work->order[own->first + lane]];
+}
+
+/* Contacts lie in another order than packs, so those of the next pack are fetched ahead, and the manifolds after it. */
+static void fetch_ahead(const step *work, size_t p, size_t from, size_t to)
+{
+    for (uint32_t lane = 0; p + 2 < work->pack_count && lane < work->packs[p + 2]->lanes; lane++)
+        __builtin_prefetch(manifold_in(work, work->packs[p + 2], lane));
+    for (uint32_t lane = 0; p + 1 < work->pack_count && lane < work->packs[p + 1]->lanes; lane++) {
+        const manifold *own = manifold_in(work, work->packs[p + 1], lane);
+        for (uint32_t k = 0; k < own->count; k++)
+            for (size_t byte = from; byte < to + 63; byte += 64)
+                __builtin_prefetch((const char *)&own->contacts[k] + (byte < to ? byte : to - 1));
+    }
+}
+
+/* What the lanes read from their contacts, before it is turned into vectors. */
+typedef struct intake {
+    float8 arms[LANES]; /* from each body to the first contact */
+    float8 normal[LANES];
+    float8 points[MOST_POINTS][LANES]; /* the way from the first contact, and the memory */
+} intake;
+
+LANES_INLINE void read_lane(const transfer *task, pack *to, uint32_t lane, intake *read)
 {
     const step *work = task->work;
-    const manifold *own = &work->manifolds[work->order[to->first + lane]];
-    const patch place = patch_of(own);
-    const abut_vec3 normal = own->contacts->normal;
+    const manifold *own = manifold_in(work, to, lane);
+    const abut_contact *first = own->contacts;
     for (uint32_t side = 0; side < 2; side++) {
-        const uint32_t b = own->body[side];
-        to->body[side][lane] = b;
-        to->moves[side] |= (uint32_t)work->moves[b] << lane;
-        if (b > 0)
-            vec3x8_set_lane(&to->arm[side], lane,
-                            abut_sub(place.centre[side], body_position(&work->self->bodies.at[b])));
+        to->body[side][lane] = own->body[side];
+        to->moves[side] |= (uint32_t)work->moves[own->body[side]] << lane;
     }
-    abut_vec3 across = abut_zero();
-    double twist = 0;
-    for (uint32_t k = 0; k < own->count; k++) {
-        const abut_contact *contact = &own->contacts[k];
-        const abut_vec3 impulse = abut_scale(task->impacts ? 0 : work->h, contact->memory);
-        const double along = abut_dot(impulse, normal), gap = contact->gap - own->touch->distance;
-        point *at = &to->points[k];
-        at->first_gap[lane] = (float)(task->impacts ? -parting_speed(work, own, contact, gap) : gap);
-        at->impulse[lane] = (float)abut_max(along, 0);
-        vec3x8_set_lane(&at->lever, lane, place.lever[k]);
-        across = abut_add(across, abut_madd(impulse, -along, normal));
-        twist -= abut_dot(place.lever[k], impulse);
-    }
-    vec3x8_set_lane(&to->normal, lane, normal);
-    vec3x8_set_lane(&to->friction, lane, abut_madd(across, place.radius > 0 ? twist / place.radius : 0, normal));
+    read->arms[lane] = float8_of(abut_sub(first->on_a, work->position[own->body[0]]),
+                                 abut_sub(first->on_b, work->position[own->body[1]]));
+    read->normal[lane] = float8_of(first->normal, abut_zero());
     to->mu[lane] = (float)own->touch->friction;
-    to->radius[lane] = (float)place.radius;
+    for (uint32_t k = 0; k < own->count; k++) {
+        const double gap = first[k].gap - own->touch->distance;
+        read->points[k][lane] = float8_of(abut_sub(first[k].on_a, first->on_a), first[k].memory);
+        to->points[k].gap[lane] = (float)gap;
+        to->points[k].first_gap[lane] = (float)(task->impacts ? -parting_speed(work, own, &first[k], gap) : gap);
+    }
+}
+
+/* Sets each point's share of the friction, and returns the way from the first contact to the centre. */
+LANES_INLINE vec3x8 share_friction(pack *own, const pair3x8 *points, uint32_t count)
+{
+    float8 deepest = own->points[0].gap, bearing = {0};
+    vec3x8 lowest = points[0].low, centre = {0};
+    for (uint32_t k = 1; k < count; k++) {
+        const mask8 deeper = own->points[k].gap < deepest;
+        deepest = float8_select(deeper, own->points[k].gap, deepest);
+        lowest =
+            vec3x8_madd(lowest, float8_select(deeper, float8_all(1), float8_all(0)), vec3x8_sub(points[k].low, lowest));
+    }
+    for (uint32_t k = 0; k < count; k++) {
+        const vec3x8 apart = vec3x8_sub(points[k].low, lowest);
+        const mask8 level = own->points[k].gap - deepest <= LEVEL * float8_sqrt(vec3x8_dot(apart, apart));
+        own->points[k].share = float8_select(level, float8_all(1), float8_all(0));
+        bearing += own->points[k].share;
+    }
+    for (uint32_t k = 0; k < count; k++) {
+        own->points[k].share /= bearing;
+        centre = vec3x8_madd(centre, own->points[k].share, points[k].low);
+    }
+    return centre;
+}
+
+/* Sets the geometry, and the impulses of `span` seconds of the remembered forces. */
+LANES_INLINE void take_in(pack *own, const intake *read, float span, uint32_t count)
+{
+    pair3x8 points[MOST_POINTS];
+    for (uint32_t k = 0; k < count; k++)
+        points[k] = pair3x8_gather(read->points[k], every_lane);
+    const pair3x8 arms = pair3x8_gather(read->arms, every_lane);
+    const vec3x8 centre = share_friction(own, points, count), normal = vec3x8_gather(read->normal, every_lane, 0);
+    own->normal = normal;
+    own->arm[0] = vec3x8_add(arms.low, centre);
+    own->arm[1] = vec3x8_add(arms.high, centre);
+    vec3x8 across = {0};
+    float8 twist = {0}, spread = {0};
+    for (uint32_t k = 0; k < count; k++) {
+        point *at = &own->points[k];
+        const vec3x8 impulse = vec3x8_scale(float8_all(span), points[k].high);
+        const float8 along = vec3x8_dot(impulse, normal);
+        at->lever = vec3x8_cross(vec3x8_sub(points[k].low, centre), normal);
+        at->impulse = float8_max(along, float8_all(0));
+        at->total = float8_all(0);
+        across = vec3x8_add(across, vec3x8_madd(impulse, -along, normal));
+        twist -= vec3x8_dot(at->lever, impulse);
+        spread += at->share * vec3x8_dot(at->lever, at->lever);
+    }
+    own->radius = float8_sqrt(spread);
+    own->friction = vec3x8_madd(across, twist * float8_inverse(own->radius), normal);
+    own->friction_total = (vec3x8){0};
 }
 
 /* The motion that a unit impulse and torque at the centre give the second body against the first, there. */
@@ -125,30 +159,44 @@ static float8 friction_mass_of(const pack *own)
     return float8_inverse(float8_max(across, vec3x8_dot(by_twist.high, twist)) + float8_sqrt(ut * ut + vt * vt));
 }
 
+LANES_INLINE void fill_pack(const transfer *task, pack *own, uint32_t count)
+{
+    const step *work = task->work;
+    intake read;
+    memset(&read, 0, offsetof(intake, points) + count * sizeof read.points[0]);
+    memset(own->body, 0, sizeof own->body);
+    own->moves[0] = own->moves[1] = 0;
+    own->mu = float8_all(0);
+    for (uint32_t k = 0; k < count; k++)
+        own->points[k].first_gap = own->points[k].gap = float8_all(NOWHERE);
+    for (uint32_t lane = 0; lane < own->lanes; lane++)
+        read_lane(task, own, lane, &read);
+    take_in(own, &read, task->impacts ? 0 : (float)work->h, count);
+    for (uint32_t side = 0; side < 2; side++) {
+        own->inverse_mass[side] = pair3x8_gather(work->inverse_mass, own->body[side]);
+        own->inverse_inertia[side] = pair3x8_gather(work->inverse_inertia, own->body[side]);
+    }
+    for (uint32_t k = 0; k < count; k++) {
+        point *at = &own->points[k];
+        const pair3x8 moved = answer(own, own->normal, at->lever);
+        for (uint32_t j = 0; j < count; j++)
+            at->coupling[j] = vec3x8_dot(moved.low, own->normal) + vec3x8_dot(moved.high, own->points[j].lever);
+        at->mass = float8_select(at->gap < NOWHERE, float8_inverse(at->coupling[k]), float8_all(0));
+        at->gap = at->first_gap;
+    }
+    own->friction_mass = friction_mass_of(own);
+}
+
 static void fill_packs(void *data, size_t begin, size_t end)
 {
     const transfer *task = data;
-    const step *work = task->work;
     for (size_t p = begin; p < end; p++) {
-        pack *own = work->packs[p];
-        *own = (pack){.first = own->first, .lanes = own->lanes, .point_count = own->point_count};
-        for (uint32_t k = 0; k < own->point_count; k++)
-            own->points[k] = (point){.first_gap = float8_all(NOWHERE)};
-        for (uint32_t lane = 0; lane < own->lanes; lane++)
-            fill_lane(task, own, lane);
-        for (uint32_t side = 0; side < 2; side++) {
-            own->inverse_mass[side] = pair3x8_gather(work->inverse_mass, own->body[side]);
-            own->inverse_inertia[side] = pair3x8_gather(work->inverse_inertia, own->body[side]);
-        }
-        for (uint32_t k = 0; k < own->point_count; k++) {
-            point *at = &own->points[k];
-            const pair3x8 moved = answer(own, own->normal, at->lever);
-            for (uint32_t j = 0; j < own->point_count; j++)
-                at->coupling[j] = vec3x8_dot(moved.low, own->normal) + vec3x8_dot(moved.high, own->points[j].lever);
-            at->mass = float8_select(at->first_gap < NOWHERE, float8_inverse(at->coupling[k]), float8_all(0));
-            at->gap = at->first_gap;
-        }
-        own->friction_mass = friction_mass_of(own);
+        pack *own = task->work->packs[p];
+        fetch_ahead(task->work, p, offsetof(abut_contact, gap), sizeof(abut_contact));
+        if (own->point_count == 1)
+            fill_pack(task, own, 1);
+        else
+            fill_pack(task, own, own->point_count);
     }
 }
 
@@ -157,34 +205,36 @@ void packs_fill(const step *work, bool impacts)
     abut_parallel_for(work->pack_count, TASK_PACKS, fill_packs, &(transfer){work, impacts});
 }
 
-/* One point's part of a manifold's impulses. */
-LANES_INLINE abut_vec3 impulse_at(const patch *place, uint32_t k, abut_vec3 normal, float along, abut_vec3 friction)
+/* One point's part of its manifold's impulses. */
+LANES_INLINE vec3x8 impulse_at(const pack *own, const point *at, float8 along, vec3x8 friction)
 {
-    const double twist = abut_dot(friction, normal);
-    const abut_vec3 across =
-        abut_madd(abut_madd(friction, -twist, normal), place->radius > 0 ? -twist / place->radius : 0, place->lever[k]);
-    return abut_madd(abut_scale(place->share[k], across), (double)along, normal);
+    const float8 twist = vec3x8_dot(friction, own->normal);
+    const vec3x8 across =
+        vec3x8_madd(vec3x8_madd(friction, -twist, own->normal), -twist * float8_inverse(own->radius), at->lever);
+    return vec3x8_madd(vec3x8_scale(at->share, across), along, own->normal);
 }
 
 static void store_packs(void *data, size_t begin, size_t end)
 {
     const transfer *task = data;
     const step *work = task->work;
-    const double per_step = 1 / work->whole, per_substep = 1 / work->h;
+    const float8 per_step = float8_all((float)(1 / work->whole)), per_substep = float8_all((float)(1 / work->h));
     for (size_t p = begin; p < end; p++) {
-        const pack *from = work->packs[p];
-        for (uint32_t lane = 0; lane < from->lanes; lane++) {
-            const manifold *own = &work->manifolds[work->order[from->first + lane]];
-            const patch place = patch_of(own);
-            const abut_vec3 normal = own->contacts->normal, last = vec3x8_lane(&from->friction, lane),
-                            total = vec3x8_lane(&from->friction_total, lane);
-            for (uint32_t k = 0; k < own->count; k++) {
-                abut_contact *contact = &own->contacts[k];
-                contact->force = abut_madd(contact->force, per_step,
-                                           impulse_at(&place, k, normal, from->points[k].total[lane], total));
+        const pack *own = work->packs[p];
+        float8 forces[MOST_POINTS][LANES]; /* the mean, and the last */
+        fetch_ahead(work, p, offsetof(abut_contact, force), sizeof(abut_contact));
+        for (uint32_t k = 0; k < own->point_count; k++) {
+            const point *at = &own->points[k];
+            pair3x8_scatter(forces[k], every_lane, 0xff,
+                            (pair3x8){vec3x8_scale(per_step, impulse_at(own, at, at->total, own->friction_total)),
+                                      vec3x8_scale(per_substep, impulse_at(own, at, at->impulse, own->friction))});
+        }
+        for (uint32_t lane = 0; lane < own->lanes; lane++) {
+            const manifold *to = manifold_in(work, own, lane);
+            for (uint32_t k = 0; k < to->count; k++) {
+                to->contacts[k].force = abut_add(to->contacts[k].force, float8_vec(forces[k][lane], 0));
                 if (!task->impacts)
-                    contact->memory =
-                        abut_scale(per_substep, impulse_at(&place, k, normal, from->points[k].impulse[lane], last));
+                    to->contacts[k].memory = float8_vec(forces[k][lane], 1);
             }
         }
     }

@@ -33,6 +33,7 @@ typedef struct point {
     float8 first_gap, gap;        /* m, less the contact distance: at the start of the step, and at present */
     float8 impulse, total;        /* N s: in this sub-step, and in all before it */
     float8 mass;                  /* kg, along the normal */
+    float8 share;                 /* of the friction */
     vec3x8 lever;                 /* from the manifold's centre, crossed with the normal */
     float8 coupling[MOST_POINTS]; /* the speed that a unit impulse here gives each point */
 } point;
@@ -79,6 +80,7 @@ typedef struct step {
     /* For each body. */
     float8 *velocity, *moved; /* linear and angular; the second since the start of the step */
     float8 *inverse_mass, *inverse_inertia;
+    abut_vec3 *position; /* at the start of the step */
     tally *tallies;
     bool *moves; /* impulses can move it */
 
@@ -90,13 +92,6 @@ typedef struct step {
     size_t *colour_start; /* in `packs` */
     size_t colour_count;
 } step;
-
-/* Scratch memory that is aligned for float8. */
-static inline void *wide_scratch(size_t count, size_t size)
-{
-    char *room = abut_scratch(count + (sizeof(float8) + size - 1) / size, size);
-    return room + (sizeof(float8) - (uintptr_t)room % sizeof(float8)) % sizeof(float8);
-}
 
 static inline abut_vec3 body_position(const body *own)
 {

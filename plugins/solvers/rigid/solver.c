@@ -44,7 +44,7 @@ static void take_step(void *data, abut_system *system, double h)
 }
 
 static const abut_attribute attributes[] = {
-    {"substeps", ABUT_FIELD(solver, substeps), "4", NULL,
+    {"substeps", ABUT_FIELD(solver, substeps), "8", NULL,
      "Parts of each step. More make contacts stiffer and tall stacks steadier", .flags = ABUT_POSITIVE, .most = 1000},
     {"iterations", ABUT_FIELD(solver, iterations), "1", NULL, "Passes over the contacts in each half of a sub-step",
      .flags = ABUT_POSITIVE, .most = 1000},
