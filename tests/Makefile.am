@@ -64,6 +64,7 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/reference.c \
 	tests/plugins/reference.h \
 	tests/plugins/replay.c \
+	tests/plugins/rigid.c \
 	tests/plugins/response.c \
 	tests/plugins/springs.c \
 	tests/plugins/topology.c

@@ -23,8 +23,10 @@ static void step(void *data)
     stats->groups = scene->mechanics.groups.count;
     if (scene->adviser.reports)
         convergence_look(scene);
+    /* SOFA imposes constraints at the time when the step began. */
+    scene->time += scene->mechanics.rigid ? scene->dt : 0;
     scene_settle(scene);
-    scene->time += scene->dt;
+    scene->time += scene->mechanics.rigid ? 0 : scene->dt;
     stats->step_seconds += abut_clock() - start;
     stats->solve_seconds = abut_max(0, stats->step_seconds - stats->collision_seconds);
 }

@@ -25,15 +25,14 @@ static abut_vec3 key_value(const movement *self, size_t key, size_t part)
     return abut_vec(at[0], at[1], at[2]);
 }
 
-/* It takes the long way round between keys that are over half a turn apart. */
-static abut_quat slerp(abut_quat from, abut_quat to, double t)
+/* The rotation vector between two keys. It takes the long way round if they are over half a turn apart. */
+static abut_vec3 turn_between(abut_quat from, abut_quat to)
 {
     const abut_quat turn = abut_quat_mul(to, abut_quat_inverse(from));
     const abut_vec3 axis = abut_vec(turn.x, turn.y, turn.z);
     const double sine = abut_length(axis);
-    if (sine == 0 || turn.w <= -1) /* a whole turn has no axis */
-        return from;
-    return abut_quat_advance(from, abut_scale(2 * t * atan2(sine, turn.w) / sine, axis));
+    return sine == 0 || turn.w <= -1 ? abut_zero() /* a whole turn has no axis */
+                                     : abut_scale(2 * atan2(sine, turn.w) / sine, axis);
 }
 
 static void hold(void *data)
@@ -60,9 +59,12 @@ static void impose(void *data)
         if (!state->rigid)
             continue;
         const abut_vec3 before = key_value(self, key - 1, 1), after = key_value(self, key, 1);
-        const abut_quat turn = slerp(abut_quat_euler(before), abut_quat_euler(after), t);
-        state->q[i] = self->relative ? abut_quat_mul(self->start_q[i], turn) : turn;
-        state->v[state->count + i] = abut_scale(1 / span, abut_sub(after, before));
+        const abut_quat start = self->relative ? self->start_q[i] : abut_quat_identity();
+        const abut_vec3 turn = turn_between(abut_quat_euler(before), abut_quat_euler(after));
+        state->q[i] = abut_quat_mul(start, abut_quat_advance(abut_quat_euler(before), abut_scale(t, turn)));
+        /* SOFA takes the rates of the angles for the spin. */
+        state->v[state->count + i] =
+            abut_scale(1 / span, state->true_inertia ? abut_rotate(start, turn) : abut_sub(after, before));
     }
 }
 
