@@ -4,6 +4,7 @@ dist_pkgdata_DATA = \
 	scenes/chain.scn \
 	scenes/cloth.scn \
 	scenes/die.scn \
+	scenes/dominoes.scn \
 	scenes/groups.scn \
 	scenes/jelly.xml \
 	scenes/organ.scn \

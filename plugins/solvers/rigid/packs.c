@@ -176,6 +176,9 @@ LANES_INLINE void fill_pack(const transfer *task, pack *own, uint32_t count)
         own->inverse_mass[side] = pair3x8_gather(work->inverse_mass, own->body[side]);
         own->inverse_inertia[side] = pair3x8_gather(work->inverse_inertia, own->body[side]);
     }
+    const vec3x8 shift = vec3x8_add_product(vec3x8_add_product((vec3x8){0}, &own->inverse_mass[0], own->normal),
+                                            &own->inverse_mass[1], own->normal);
+    const float8 whole_mass = float8_inverse(vec3x8_dot(shift, own->normal));
     for (uint32_t k = 0; k < count; k++) {
         point *at = &own->points[k];
         const pair3x8 moved = answer(own, own->normal, at->lever);
@@ -183,6 +186,10 @@ LANES_INLINE void fill_pack(const transfer *task, pack *own, uint32_t count)
             at->coupling[j] = vec3x8_dot(moved.low, own->normal) + vec3x8_dot(moved.high, own->points[j].lever);
         at->mass = float8_select(at->gap < NOWHERE, float8_inverse(at->coupling[k]), float8_all(0));
         at->gap = at->first_gap;
+        /* A corner has little mass, and would sink deep. Its spring goes halfway to its share of the bodies' mass. */
+        const float8 lightness = at->share * at->coupling[k] * whole_mass;
+        const float8 spring = SPRING * float8_sqrt(-float8_max(-float8_max(lightness, float8_all(1)), float8_all(-4)));
+        at->strength = spring / (1 + spring);
     }
     own->friction_mass = friction_mass_of(own);
 }

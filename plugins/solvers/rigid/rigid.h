@@ -10,6 +10,13 @@
 
 enum { LANES = 8, MOST_POINTS = 4 };
 
+/* An overlap is an implicit spring with this damping ratio, which turns by this many radians in a sub-step. Both are
+ * pure numbers, so contacts behave alike at any scale of length, mass or time. The square of the second must stay well
+ * below the number of passes in a sub-step: a stiffer spring outruns them, and a tall stack rings for ever. */
+#define DAMPING 10.0F
+#define PHASE 0.8F
+#define SPRING (PHASE * (2 * DAMPING + PHASE))
+
 /* A point or frame of the system. Body 0 stands for everything that is outside it, and has no state. */
 typedef struct body {
     abut_state *state;
@@ -33,6 +40,7 @@ typedef struct point {
     float8 first_gap, gap;        /* m, less the contact distance: at the start of the step, and at present */
     float8 impulse, total;        /* N s: in this sub-step, and in all before it */
     float8 mass;                  /* kg, along the normal */
+    float8 strength;              /* the part of a hard impulse that its spring gives */
     float8 share;                 /* of the friction */
     vec3x8 lever;                 /* from the manifold's centre, crossed with the normal */
     float8 coupling[MOST_POINTS]; /* the speed that a unit impulse here gives each point */

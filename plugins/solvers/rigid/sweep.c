@@ -3,13 +3,6 @@
 
 enum { TASK_PACKS = 32, INNER_PASSES = 2 };
 
-/* An overlap is an implicit spring with this damping ratio, which turns by this many radians in a sub-step. Both are
- * pure numbers, so contacts behave alike at any scale of length, mass or time. The square of the second must stay well
- * below the number of passes in a sub-step: a stiffer spring outruns them, and a tall stack rings for ever. */
-#define DAMPING 10.0F
-#define PHASE 0.8F
-#define SPRING (PHASE * (2 * DAMPING + PHASE))
-
 typedef struct colour_pass {
     const step *work;
     pack *const *packs;
@@ -78,7 +71,7 @@ LANES_INLINE float8 solve_normal(pack *own, pair3x8 sides[2], pass kind, float r
         speeds[k] += kind == IMPACT ? gap
                                     : rate * float8_select(soft, PHASE / (2 * DAMPING + PHASE) * gap,
                                                            float8_max(gap, float8_all(0)));
-        strength[k] = float8_select(soft, float8_all(SPRING / (1 + SPRING)), float8_all(1));
+        strength[k] = float8_select(soft, own->points[k].strength, float8_all(1));
         before[k] = own->points[k].impulse;
     }
 #pragma GCC unroll 8
