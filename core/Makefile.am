@@ -11,6 +11,7 @@ pkginclude_HEADERS = \
 	core/include/abut/dynamics.h \
 	core/include/abut/figure.h \
 	core/include/abut/intersector.h \
+	core/include/abut/layout.h \
 	core/include/abut/model.h \
 	core/include/abut/output.h \
 	core/include/abut/plugin.h \
@@ -97,8 +98,10 @@ libabut_la_SOURCES = \
 	core/scene/values.c \
 	core/scene/xml.c \
 	core/state/drive.c \
+	core/state/layout.c \
 	core/state/mechanics.h \
 	core/state/motion.c \
+	core/state/planar.c \
 	core/state/state.c \
 	core/state/systems.c \
 	core/state/ties.c \

@@ -52,8 +52,8 @@ bool abut_model_start(abut_component *component, bool rigid)
                           pattern);
     if ((rigid || says_rigid) && !model->state->rigid)
         return abut_error(component, NULL,
-                          "it sits on rigid frames, but %s holds particles; give that template=\"Rigid3d\"",
-                          abut_path(model->state->component));
+                          "it sits on rigid frames, but %s holds particles; give that template=\"Rigid%dd\"",
+                          abut_path(model->state->component), model->state->planar || model->shape->planar ? 2 : 3);
     model->count = model->state->count;
     model->arity = 1;
     return true;

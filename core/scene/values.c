@@ -2,6 +2,8 @@
  * comes from text or from a link, so that each rule is applied in one place. */
 #include "scene/scene.h"
 
+#include <abut/layout.h>
+
 #include <float.h>
 #include <string.h>
 #include <strings.h>
@@ -286,6 +288,20 @@ static bool numbers_of(const void *field, abut_value kind, abut_reals *numbers)
     return true;
 }
 
+/* Lists of points have three numbers each, and the lists of a Vec2d component two. */
+static void change_width(const part *planar, size_t from, size_t to, abut_reals *numbers)
+{
+    abut_layout layout;
+    if (!abut_layout_written(&planar->component, &layout) || !layout.planar || abut_pose_width(layout) == 3 ||
+        numbers->count % from != 0)
+        return;
+    abut_reals changed = {0};
+    for (size_t k = 0; k < numbers->count / from * to; k++)
+        ABUT_PUSH(changed, k % to < 2 ? numbers->at[k / to * from + k % to] : 0);
+    abut_free(numbers->at);
+    *numbers = changed;
+}
+
 bool value_copy(part *holder, const abut_attribute *attribute, const setting *from, const part *source,
                 const abut_attribute *offered)
 {
@@ -303,5 +319,9 @@ bool value_copy(part *holder, const abut_attribute *attribute, const setting *fr
         !numbers_of(field, offered->value, &numbers))
         return refuse(&to, "cannot take the kind of value that '%s' holds; link to another, or write it out",
                       from->value);
+    if (offered->value == ABUT_POINTS && attribute->value == ABUT_REALS)
+        change_width(holder, 3, 2, &numbers);
+    if (offered->value == ABUT_REALS && attribute->value == ABUT_POINTS)
+        change_width(source, 2, 3, &numbers);
     return store_numbers(&to, numbers);
 }

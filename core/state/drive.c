@@ -48,6 +48,9 @@ bool abut_state_drive(const abut_component *mapping, abut_state *output, abut_st
         return abut_error(mapping, NULL, "its output %s is the input of an earlier mapping; put this one first", name);
     if (output->rigid && !input->rigid)
         return abut_error(mapping, NULL, "particles cannot drive the frames of %s; make that a Vec3d state", name);
+    if (output->planar && !input->planar)
+        return abut_error(mapping, NULL, "a state in space cannot drive the planar %s; make both planar, or neither",
+                          name);
 
     abut_state_resize(output, count);
     input->drives = true;

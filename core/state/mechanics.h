@@ -39,6 +39,10 @@ bool mechanics_settle(abut_scene *scene);
 /* state.c: makes room for the stiffness, once no more edges will be asked for. */
 void state_compile(abut_state *state);
 
+/* planar.c: decides which states are confined, and holds one that is. */
+void planar_compile(abut_scene *scene);
+void planar_hold(abut_state *state);
+
 /* ties.c: notes where each interaction's points are, and gives it to its group, or its forces to the loads. */
 void ties_place(abut_scene *scene);
 

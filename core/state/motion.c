@@ -45,6 +45,8 @@ void mechanics_begin_step(abut_scene *scene)
         for (size_t k = 0; k < state->holds.count; k++)
             state->hold_of[state->holds.at[k].slot] = ABUT_NONE;
         state->holds.count = 0;
+        if (state->confined)
+            planar_hold(state);
         for (size_t k = 0; k < state->constraints.count; k++) {
             const abut_constraint *constraint = state->constraints.at[k]->type->functions;
             if (constraint->hold)

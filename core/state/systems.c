@@ -188,6 +188,7 @@ void mechanics_compile(abut_scene *scene)
             all->moving_work += work_of(state);
         }
     }
+    planar_compile(scene);
     all->listeners = abut_find_all(scene, ABUT_LISTENER_ID);
     for (size_t i = 0; i < all->listeners.count; i++) {
         const abut_listener *listener = all->listeners.at[i]->type->functions;

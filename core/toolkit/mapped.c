@@ -117,6 +117,8 @@ void abut_state_impose(abut_state *state)
         if (constraint->impose)
             constraint->impose(state->constraints.at[k]->self);
     }
+    if (state->planar)
+        abut_state_flatten(state);
 }
 
 abut_mat3 abut_state_inertia(const abut_state *state, size_t index)

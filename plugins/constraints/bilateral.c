@@ -36,6 +36,10 @@ static bool finish(abut_component *component)
         return abut_error(
             component, "object2",
             "it joins a frame to a particle; carry a particle on the frame with a RigidMapping, and join that");
+    if ((a->planar || b->planar) && self->offsets.count > 0)
+        return abut_error(
+            component, "rest_vector",
+            "rest_vector is for states in space; carry a point at that offset with a mapping, and join that");
     const size_t count = self->first.count < self->second.count ? self->first.count : self->second.count;
     if (self->first.count != self->second.count)
         abut_warn(

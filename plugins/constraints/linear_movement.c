@@ -21,8 +21,9 @@ static size_t next_key(const movement *self)
 /* The translation (part 0) or the angles (part 1) of a key. */
 static abut_vec3 key_value(const movement *self, size_t key, size_t part)
 {
-    const double *at = self->moves.at + (self->common.state->rigid ? 6 : 3) * key + 3 * part;
-    return abut_vec(at[0], at[1], at[2]);
+    const abut_layout layout = abut_layout_of(self->common.state);
+    const double *at = self->moves.at + abut_rate_width(layout) * key;
+    return part ? abut_layout_angular(layout, at) : abut_layout_linear(layout, at);
 }
 
 /* The rotation vector between two keys. It takes the long way round if they are over half a turn apart. */
@@ -60,7 +61,8 @@ static void impose(void *data)
             continue;
         const abut_vec3 before = key_value(self, key - 1, 1), after = key_value(self, key, 1);
         const abut_quat start = self->relative ? self->start_q[i] : abut_quat_identity();
-        const abut_vec3 turn = turn_between(abut_quat_euler(before), abut_quat_euler(after));
+        const abut_vec3 turn =
+            state->planar ? abut_sub(after, before) : turn_between(abut_quat_euler(before), abut_quat_euler(after));
         state->q[i] = abut_quat_mul(start, abut_quat_advance(abut_quat_euler(before), abut_scale(t, turn)));
         /* SOFA takes the rates of the angles for the spin. */
         state->v[state->count + i] =
@@ -74,7 +76,7 @@ static bool finish(abut_component *component)
     if (!projective_start(component))
         return false;
     const abut_state *state = self->common.state;
-    const size_t width = state->rigid ? 6 : 3;
+    const size_t width = abut_rate_width(abut_layout_of(state));
     if (self->times.count < 2)
         abut_warn(component, "keyTimes", "it has no effect with fewer than two key times; add some");
     else if (self->moves.count < width * self->times.count || self->moves.count % width != 0)

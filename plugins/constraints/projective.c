@@ -84,15 +84,13 @@ static bool partial_finish(abut_component *component)
     fixed *self = component->self;
     if (!fixed_finish(component))
         return false;
-    const size_t wanted = self->common.state->rigid ? 6 : 3;
+    const abut_layout layout = abut_layout_of(self->common.state);
+    const size_t wanted = abut_rate_width(layout);
     if (self->directions.count > 0 && self->directions.count != wanted)
         return abut_error(component, "fixedDirections", "fixedDirections has %zu values; write %zu, each 1 or 0",
                           self->directions.count, wanted);
-    for (size_t k = 0; k < self->directions.count; k += 3) {
-        const double *held = self->directions.at + k;
-        self->freedom[k / 3] =
-            abut_mat_columns(abut_vec(held[0] == 0, 0, 0), abut_vec(0, held[1] == 0, 0), abut_vec(0, 0, held[2] == 0));
-    }
+    for (size_t part = 0; part <= layout.rigid && self->directions.count > 0; part++)
+        self->freedom[part] = abut_layout_axes(layout, self->directions.at, part, false);
     return true;
 }
 

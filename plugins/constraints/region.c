@@ -74,13 +74,12 @@ typedef struct box_roi {
 } box_roi;
 
 /* By its template, or without one by the nearest state. */
-static bool is_of_frames(const abut_component *component)
+static abut_layout find_layout(const abut_component *component)
 {
-    const char *written = abut_written(component, "template");
     const abut_component *state = abut_find(component->node, ABUT_STATE_ID, ABUT_UP);
-    if (!written && state)
-        written = abut_written(state, "template");
-    return written && abut_word_among(abut_word_of(written), "Rigid3d Rigid3 Rigid3f Rigid");
+    abut_layout layout;
+    abut_layout_written(state && !abut_written(component, "template") ? state : component, &layout);
+    return layout;
 }
 
 /* The given positions; or the rest positions of the node's state; or those of its loader; or of a state above. */
@@ -88,10 +87,11 @@ static bool find_points(const abut_component *component, abut_points *points)
 {
     const box_roi *self = component->self;
     if (self->positions.count > 0) {
-        const size_t width = is_of_frames(component) ? 7 : 3;
+        const abut_layout layout = find_layout(component);
+        const size_t width = abut_pose_width(layout);
         for (const double *at = self->positions.at; at + width <= self->positions.at + self->positions.count;
              at += width)
-            ABUT_PUSH(*points, abut_vec(at[0], at[1], at[2]));
+            ABUT_PUSH(*points, abut_layout_linear(layout, at));
         return self->positions.count % width == 0 ||
                abut_error(component, "position",
                           "position has %zu numbers, but each point takes %zu; check the template",

@@ -31,22 +31,23 @@ static bool count_tuples(const abut_component *component, const char *attribute,
                       attribute, list->count, width, layout);
 }
 
-bool count_poses(const abut_component *component, const char *attribute, bool rigid, size_t *count)
+bool count_poses(const abut_component *component, const char *attribute, abut_layout layout, size_t *count)
 {
-    return count_tuples(component, attribute, rigid ? 7 : 3, rigid ? "x y z qx qy qz qw" : "x y z", count);
+    static const char *const names[2][2] = {{"x y z", "x y z qx qy qz qw"}, {"x y", "x y angle"}};
+    return count_tuples(component, attribute, abut_pose_width(layout), names[layout.planar][layout.rigid], count);
 }
 
-bool read_poses(const abut_component *component, const char *attribute, abut_vec3 *x, abut_quat *q)
+bool read_poses(const abut_component *component, const char *attribute, abut_layout layout, abut_vec3 *x, abut_quat *q)
 {
     const abut_reals *list = abut_field(component, attribute, ABUT_REALS);
-    const size_t width = q ? 7 : 3;
+    const size_t width = abut_pose_width(layout);
     bool warned = false;
     for (size_t i = 0; i < list->count / width; i++) {
         const double *at = list->at + i * width;
-        x[i] = abut_vec(at[0], at[1], at[2]);
+        x[i] = abut_layout_linear(layout, at);
         if (!q)
             continue;
-        const abut_quat given = {at[3], at[4], at[5], at[6]};
+        const abut_quat given = abut_layout_turn(layout, at);
         const double length = abut_quat_length(given);
         if (length < 1e-9)
             return abut_error(component, attribute,
@@ -63,33 +64,34 @@ bool read_poses(const abut_component *component, const char *attribute, abut_vec
 }
 
 /* Zeros at the end change nothing, so there may be too few or too many of them. */
-static bool count_rates(const abut_component *component, const char *attribute, bool rigid, size_t *count)
+static bool count_rates(const abut_component *component, const char *attribute, abut_layout layout, size_t *count)
 {
+    static const char *const names[2][2] = {{"x y z", "three linear, three angular"},
+                                            {"x y", "two linear, one angular"}};
     abut_reals *list = abut_field(component, attribute, ABUT_REALS);
-    while (list->count % (rigid ? 6 : 3) != 0 && list->at[list->count - 1] == 0)
+    while (list->count % abut_rate_width(layout) != 0 && list->at[list->count - 1] == 0)
         list->count--;
-    return count_tuples(component, attribute, rigid ? 6 : 3, rigid ? "three linear, three angular" : "x y z", count);
+    return count_tuples(component, attribute, abut_rate_width(layout), names[layout.planar][layout.rigid], count);
 }
 
 static void read_rates(const abut_state *state, const abut_reals *list, bool repeat, abut_vec3 *slots)
 {
-    const size_t width = state->rigid ? 6 : 3, given = list->count / width;
+    const abut_layout layout = abut_layout_of(state);
+    const size_t width = abut_rate_width(layout), given = list->count / width;
     for (size_t i = 0; i < state->count && given > 0 && (repeat || i < given); i++) {
         const double *at = list->at + (repeat ? 0 : i) * width;
-        slots[i] = abut_vec(at[0], at[1], at[2]);
+        slots[i] = abut_layout_linear(layout, at);
         if (state->rigid)
-            slots[state->count + i] = abut_vec(at[3], at[4], at[5]);
+            slots[state->count + i] = abut_layout_angular(layout, at);
     }
 }
 
-bool read_template(const abut_component *component, bool *rigid)
+bool read_template(const abut_component *component, abut_layout *layout)
 {
-    const char *name = abut_written(component, "template");
-    const abut_word word = abut_word_of(name && *name ? name : "Vec3d");
-    *rigid = abut_word_among(word, "Rigid3d Rigid3 Rigid3f Rigid");
-    return *rigid || abut_word_among(word, "Vec3d Vec3 Vec3f") ||
-           abut_error(component, NULL, "there is no template '%s'; use Vec3d for particles or Rigid3d for frames",
-                      name);
+    return abut_layout_written(component, layout) || abut_error(component, NULL,
+                                                                "there is no template '%s'; use Vec3d for particles or "
+                                                                "Rigid3d for frames, or in the plane Vec2d or Rigid2d",
+                                                                abut_written(component, "template"));
 }
 
 /* The points of the node's own topology, if it has one. False if that has failed. */
@@ -108,12 +110,13 @@ static bool fill_state(const abut_component *component)
 {
     object *self = component->self;
     abut_state *state = &self->state;
+    const abut_layout layout = abut_layout_of(state);
     size_t positions = 0, rests = 0, velocities = 0, forces = 0;
     const abut_points *points = NULL;
-    const bool whole[] = {count_poses(component, "position", state->rigid, &positions),
-                          count_poses(component, "rest_position", state->rigid, &rests),
-                          count_rates(component, "velocity", state->rigid, &velocities),
-                          count_rates(component, "externalForce", state->rigid, &forces)};
+    const bool whole[] = {count_poses(component, "position", layout, &positions),
+                          count_poses(component, "rest_position", layout, &rests),
+                          count_rates(component, "velocity", layout, &velocities),
+                          count_rates(component, "externalForce", layout, &forces)};
     if (!(whole[0] && whole[1] && whole[2] && whole[3]) ||
         (positions <= 1 && rests <= 1 && velocities <= 1 && self->size <= 1 && !find_points(component, &points)))
         return false;
@@ -124,7 +127,7 @@ static bool fill_state(const abut_component *component)
     count = abut_is_set(component, "size") && (size_t)self->size > count ? (size_t)self->size : count;
     abut_state_resize(state, from_topology ? points->count : count);
     bool moves_beyond = false;
-    for (size_t k = 3 * abut_slots(state); k < self->velocity.count; k++)
+    for (size_t k = abut_rate_width(layout) * state->count; k < self->velocity.count; k++)
         moves_beyond |= self->velocity.at[k] != 0;
     if (moves_beyond && state->count > 0)
         return abut_error(component, "velocity",
@@ -135,7 +138,8 @@ static bool fill_state(const abut_component *component)
                   "a single position has no effect, since the topology gives the points; use translation");
     if (from_topology)
         memcpy(state->x, points->at, points->count * sizeof(abut_vec3));
-    else if (!read_poses(component, rests > positions && rests > 1 ? "rest_position" : "position", state->x, state->q))
+    else if (!read_poses(component, rests > positions && rests > 1 ? "rest_position" : "position", layout, state->x,
+                         state->q))
         return false;
     read_rates(state, &self->velocity, from_topology, state->v);
     read_rates(state, &self->external_force, false, state->load);
@@ -172,25 +176,35 @@ static void carry_grid(const abut_component *component, abut_vec3 scaling, abut_
         *first_point = abut_add(abut_times(scaling, *first_point), translation);
 }
 
+/* SOFA takes the angle of a planar frame for its third coordinate, and turns only its centre. */
+static void transform_in_plane(abut_state *state, abut_vec3 scaling, abut_vec3 degrees)
+{
+    if (state->rigid && (scaling.z != 1 || abut_square(degrees) > 0))
+        abut_warn(state->component, NULL,
+                  "as in SOFA, a rotation leaves the angles of planar frames alone and a scale multiplies them; write "
+                  "the poses in position");
+    for (size_t i = 0; i < state->count && state->rigid && scaling.z != 1; i++)
+        state->q[i] = abut_quat_turn(abut_vec(0, 0, scaling.z * 2 * atan2(state->q[i].z, state->q[i].w)));
+    abut_state_flatten(state);
+}
+
 static void transform(abut_state *state, abut_vec3 scaling, abut_vec3 degrees, abut_vec3 translation)
 {
     const abut_quat turn = abut_quat_euler(abut_scale(ABUT_PI / 180, degrees));
     for (size_t i = 0; i < state->count; i++) {
         state->x[i] = abut_add(abut_rotate(turn, abut_times(scaling, state->x[i])), translation);
-        if (state->rigid)
+        if (state->rigid && !state->planar)
             state->q[i] = abut_quat_mul(turn, state->q[i]);
     }
+    if (state->planar)
+        transform_in_plane(state, scaling, degrees);
 }
 
-void write_poses(const abut_vec3 *x, const abut_quat *q, size_t count, abut_reals *list)
+void write_poses(abut_layout layout, const abut_vec3 *x, const abut_quat *q, size_t count, abut_reals *list)
 {
-    const size_t width = q ? 7 : 3;
-    ABUT_RESIZE(*list, width * count);
-    for (size_t i = 0; i < count; i++) {
-        memcpy(list->at + width * i, &x[i], sizeof x[i]);
-        if (q)
-            memcpy(list->at + width * i + 3, &q[i], sizeof q[i]);
-    }
+    ABUT_RESIZE(*list, abut_pose_width(layout) * count);
+    for (size_t i = 0; i < count; i++)
+        abut_pose_write(layout, x, q, i, list->at + abut_pose_width(layout) * i);
 }
 
 static bool init(abut_component *component)
@@ -200,7 +214,12 @@ static bool init(abut_component *component)
     state->component = component;
     state->root = state;
     state->widest = 1;
-    if (!read_template(component, &state->rigid) || !fill_state(component))
+    abut_layout layout;
+    if (!read_template(component, &layout))
+        return false;
+    state->rigid = layout.rigid;
+    state->planar = layout.planar;
+    if (!fill_state(component))
         return false;
 
     if (replaces(component, "scale", "scale3d"))
@@ -214,14 +233,14 @@ static bool init(abut_component *component)
         if (state->rigid)
             state->rest_q[i] = state->q[i];
     }
-    if (self->rest_position.count == (state->rigid ? 7 : 3) * state->count &&
-        !read_poses(component, "rest_position", state->rest_x, state->rest_q))
+    if (self->rest_position.count == abut_pose_width(layout) * state->count &&
+        !read_poses(component, "rest_position", layout, state->rest_x, state->rest_q))
         return false;
     transform(state, abut_vec(1, 1, 1), value_of(component, &self->rotation2, "rotation2", "rx2", "ry2", "rz2"),
               value_of(component, &self->translation2, "translation2", "dx2", "dy2", "dz2"));
     /* Other components may link to the lists, and must see the points as they have been placed. */
-    write_poses(state->x, state->q, state->count, &self->position);
-    write_poses(state->rest_x, state->rest_q, state->count, &self->rest_position);
+    write_poses(layout, state->x, state->q, state->count, &self->position);
+    write_poses(layout, state->rest_x, state->rest_q, state->count, &self->rest_position);
     return true;
 }
 
@@ -252,7 +271,8 @@ static bool finish(abut_component *component)
 
 static const abut_attribute attributes[] = {
     {"position", ABUT_FIELD(object, position), NULL, "m",
-     "x y z for each particle, or x y z qx qy qz qw for each frame; by default the topology's points, or one at the "
+     "x y z for each particle, or x y z qx qy qz qw for each frame; in the plane x y, or x y angle; by default the "
+     "topology's points, or one at the "
      "origin",
      .flags = ABUT_SHARED},
     {"velocity", ABUT_FIELD(object, velocity), NULL, "m/s",
@@ -279,7 +299,8 @@ static const abut_attribute attributes[] = {
 
 const abut_component_type mechanical_object_type = {
     .name = "MechanicalObject",
-    .help = "The positions and velocities of particles (template Vec3d) or of rigid frames (Rigid3d)",
+    .help =
+        "The positions and velocities of particles (template Vec3d or Vec2d) or of rigid frames (Rigid3d or Rigid2d)",
     .interface_id = ABUT_STATE_ID,
     .self_size = sizeof(object),
     .attributes = attributes,

@@ -52,12 +52,12 @@ static bool init(abut_component *component)
     if (!output)
         return true;
     if (!input->rigid)
-        return abut_error(component, "input", "its input %s holds particles; give that template=\"Rigid3d\"",
-                          abut_path(input->component));
+        return abut_error(component, "input", "its input %s holds particles; give that template=\"Rigid%dd\"",
+                          abut_path(input->component), input->planar ? 2 : 3);
 
     const bool listed = self->points.count > 0;
     size_t count = output->count;
-    if (listed && !count_poses(component, "initialPoints", output->rigid, &count))
+    if (listed && !count_poses(component, "initialPoints", abut_layout_of(output), &count))
         return false;
     abut_map map = mapping_one_each(count);
     map.local = listed ? ABUT_NEW(abut_vec3, count)
@@ -65,7 +65,7 @@ static bool init(abut_component *component)
     if (output->rigid)
         map.turn = listed ? ABUT_NEW(abut_quat, count)
                           : abut_copy(self->from_rest ? output->rest_q : output->q, count, sizeof(abut_quat));
-    if ((listed && !read_poses(component, "initialPoints", map.local, map.turn)) ||
+    if ((listed && !read_poses(component, "initialPoints", abut_layout_of(output), map.local, map.turn)) ||
         !choose_frames(component, count, map.index))
         return false;
 

@@ -24,18 +24,18 @@ static bool read_turn(const abut_component *component, abut_quat *turn)
 static bool init(abut_component *component)
 {
     engine *self = component->self;
-    bool rigid = false;
+    abut_layout layout;
     size_t count = 0;
     abut_quat turn;
-    if (!read_template(component, &rigid) || !count_poses(component, "input_position", rigid, &count) ||
+    if (!read_template(component, &layout) || !count_poses(component, "input_position", layout, &count) ||
         !read_turn(component, &turn))
         return false;
     const abut_vec3 s = self->scaling;
     if (self->inverse && s.x * s.y * s.z == 0)
         return abut_error(component, "scale", "a scale of 0 has no inverse; correct it");
     abut_vec3 *x = ABUT_SCRATCH(abut_vec3, count);
-    abut_quat *q = rigid ? ABUT_SCRATCH(abut_quat, count) : NULL;
-    if (!read_poses(component, "input_position", x, q))
+    abut_quat *q = layout.rigid ? ABUT_SCRATCH(abut_quat, count) : NULL;
+    if (!read_poses(component, "input_position", layout, x, q))
         return false;
     for (size_t i = 0; i < count; i++) {
         x[i] = self->inverse ? abut_times(abut_vec(1 / s.x, 1 / s.y, 1 / s.z),
@@ -44,7 +44,7 @@ static bool init(abut_component *component)
         if (q)
             q[i] = abut_quat_mul(self->inverse ? abut_quat_inverse(turn) : turn, q[i]);
     }
-    write_poses(x, q, count, &self->output);
+    write_poses(layout, x, q, count, &self->output);
     return true;
 }
 

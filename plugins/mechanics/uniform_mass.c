@@ -1,7 +1,7 @@
 /* The same mass on every point, from attributes or from a .rigid file. */
 #include "mechanics.h"
 
-enum { RIGID_VALUES = 11 };
+enum { RIGID_VALUES = 11, PLANAR_VALUES = 3 };
 
 typedef struct uniform_mass {
     double total;
@@ -49,16 +49,20 @@ static bool read_file(const abut_component *component, point_mass *found)
                       &text, "there is no vertexMass or inrt line after the first; check that this is a .rigid file");
 }
 
-static bool read_values(const abut_component *component, bool rigid, point_mass *found)
+static bool read_values(const abut_component *component, const abut_state *state, point_mass *found)
 {
     const abut_reals *each = &((const uniform_mass *)component->self)->each;
-    if (each->count != 1 && !(rigid && (each->count == 2 || each->count == RIGID_VALUES)))
+    const size_t whole = state->planar ? PLANAR_VALUES : RIGID_VALUES;
+    if (each->count != 1 && !(state->rigid && (each->count == 2 || each->count == whole)))
         return abut_error(component, "vertexMass", "vertexMass has %zu numbers; write %s", each->count,
-                          rigid ? "the mass, the volume and the nine of the inertia per kg" : "one");
+                          !state->rigid   ? "one"
+                          : state->planar ? "the mass, the area and the inertia per kg"
+                                          : "the mass, the volume and the nine of the inertia per kg");
     found->mass = each->at[0];
-    if (each->count == RIGID_VALUES)
-        found->inertia = matrix_of(each->at + 2);
-    return true;
+    if (each->count == whole)
+        found->inertia = state->planar ? abut_mat_uniform(each->at[2]) : matrix_of(each->at + 2);
+    return !state->planar || found->inertia.z.z > 0 ||
+           abut_error(component, "vertexMass", "the inertia per kg is %g; it must be above 0", found->inertia.z.z);
 }
 
 /* Sylvester's criterion. Files round their values, so symmetry is only asked for roughly. */
@@ -80,7 +84,10 @@ static bool find_mass(const abut_component *component, const abut_state *state, 
     if (has_file && !state->rigid)
         return abut_error(component, "filename",
                           "a .rigid file describes a frame, but the state holds particles; use totalMass");
-    if ((has_each && !read_values(component, state->rigid, found)) || (has_file && !read_file(component, found)))
+    if (has_file && state->planar)
+        return abut_error(component, "filename",
+                          "a .rigid file describes a frame in space; use vertexMass=\"KG AREA INERTIA\"");
+    if ((has_each && !read_values(component, state, found)) || (has_file && !read_file(component, found)))
         return false;
     if (by_total && self->total == 0)
         return abut_error(component, NULL, "it has no mass; add totalMass=\"KG\" or vertexMass=\"KG\"");

@@ -13,6 +13,7 @@
 #include <abut/dynamics.h>
 #include <abut/figure.h>
 #include <abut/intersector.h>
+#include <abut/layout.h>
 #include <abut/model.h>
 #include <abut/output.h>
 #include <abut/plugin.h>

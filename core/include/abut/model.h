@@ -40,7 +40,8 @@ typedef struct abut_shape {
     /* Optional where there is `support`. Fills an empty surface with the look of an element, radius included, about its
      * own point or frame. */
     void (*surface)(const abut_model *model, uint32_t element, abut_surface *surface);
-    bool alike; /* all elements look the same, but for a stretch along the axes; needs `support` */
+    bool alike;  /* all elements look the same, but for a stretch along the axes; needs `support` */
+    bool planar; /* it lies in the plane z = 0, and so do its contacts with planar states and with planes */
 } abut_shape;
 
 struct abut_model {

@@ -50,6 +50,8 @@ struct abut_state {
     abut_component *component;
     size_t count;
     bool rigid;
+    bool planar;   /* its points keep z = 0, and its frames turn only about z */
+    bool confined; /* planar, and something could push it out of the plane, so each of its slots has a hold */
     abut_vec3 *x, *rest_x;
     abut_quat *q, *rest_q; /* NULL for particles */
     abut_vec3 *v;          /* slots */
@@ -133,6 +135,8 @@ ABUT_API void abut_state_pull(const abut_state *state, const abut_vec3 *mapped, 
 
 /* Lets the state's constraints set its positions and velocities. */
 ABUT_API void abut_state_impose(abut_state *state);
+/* Puts its positions and velocities into the plane z = 0. */
+ABUT_API void abut_state_flatten(abut_state *state);
 /* Moves each point by h times its slots of `rate`. */
 ABUT_API void abut_state_advance(abut_state *state, double h, const abut_vec3 *rate);
 /* Sets free_x and free_q to where h seconds at the present velocity would lead. */

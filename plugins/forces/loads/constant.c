@@ -45,14 +45,15 @@ static void add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiff
 {
     const constant_force *self = data;
     const abut_state *state = self->state;
-    const size_t width = state->rigid ? 6 : 3, stride = self->each.count == width ? 0 : width;
+    const abut_layout layout = abut_layout_of(state);
+    const size_t width = abut_rate_width(layout), stride = self->each.count == width ? 0 : width;
     (void)stiffness;
     for (size_t k = 0; k < self->indices.count; k++) {
         const double *at = self->each.at + k * stride;
         abut_vec3 *slot = &force[self->indices.at[k]];
-        *slot = abut_add(*slot, abut_vec(at[0], at[1], at[2]));
+        *slot = abut_add(*slot, abut_layout_linear(layout, at));
         if (state->rigid)
-            slot[state->count] = abut_add(slot[state->count], abut_vec(at[3], at[4], at[5]));
+            slot[state->count] = abut_add(slot[state->count], abut_layout_angular(layout, at));
     }
 }
 
@@ -62,7 +63,7 @@ static bool constant_finish(abut_component *component)
     self->state = abut_state_take_force(component, self->link);
     if (!self->state || !choose_points(component, "indices", self->state))
         return false;
-    const size_t width = self->state->rigid ? 6 : 3, points = self->indices.count;
+    const size_t width = abut_rate_width(abut_layout_of(self->state)), points = self->indices.count;
     for (size_t k = 0; k < points && self->from_end; k++)
         self->indices.at[k] = (uint32_t)self->state->count - 1 - self->indices.at[k];
     if (self->each.count > 0 && self->total.count > 0)

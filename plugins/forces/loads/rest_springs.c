@@ -27,9 +27,9 @@ static void pull_back(const rest_springs *self, size_t k, size_t part, abut_vec3
 {
     const abut_reals *list = part ? &self->angular_stiffness : &self->stiffness;
     const double strength = list->count == 0 ? 100 : list->at[k < list->count ? k : 0];
-    const double *active = self->active.count >= 3 * part + 3 ? self->active.at + 3 * part : (const double[]){1, 1, 1};
-    const abut_mat3 block = abut_mat_columns(abut_vec(active[0] != 0, 0, 0), abut_vec(0, active[1] != 0, 0),
-                                             abut_vec(0, 0, active[2] != 0));
+    const abut_layout layout = abut_layout_of(self->state);
+    const bool given = self->active.count >= abut_rate_width((abut_layout){part == 1, layout.planar});
+    const abut_mat3 block = given ? abut_layout_axes(layout, self->active.at, part, true) : abut_mat_uniform(1);
     const size_t slot = part * self->state->count + self->points.at[k];
     force[slot] = abut_madd(force[slot], -strength, abut_apply(block, away));
     if (stiffness)

@@ -68,7 +68,7 @@ static void fit_state(abut_state *state, abut_text ahead)
     size_t numbers = 0;
     for (abut_word word; abut_text_word(&ahead, &word);)
         numbers++;
-    const size_t count = numbers / (state->rigid ? 7 : 3);
+    const size_t count = numbers / abut_pose_width(abut_layout_of(state));
     if (state->count == 1 && count > 1 && count <= ABUT_MOST_ELEMENTS && !abut_is_set(state->component, "position"))
         abut_state_resize(state, count);
 }
@@ -76,7 +76,8 @@ static void fit_state(abut_state *state, abut_text ahead)
 static bool read_line(reader *self, abut_text *text, bool of_positions)
 {
     const abut_state *state = self->state;
-    const size_t first = self->numbers.count, width = !state->rigid ? 3 : of_positions ? 7 : 6;
+    const size_t first = self->numbers.count,
+                 width = (of_positions ? abut_pose_width : abut_rate_width)(abut_layout_of(state));
     abut_word extra;
     if (self->records.count == 0)
         return abut_text_error(text, "this line belongs to no record; put a line T= TIME before it");
@@ -136,18 +137,19 @@ static bool init(abut_component *component)
 static void apply(const reader *self, const record *chosen)
 {
     abut_state *state = self->state;
+    const abut_layout layout = abut_layout_of(state);
     const abut_quat turn = abut_quat_euler(abut_scale(ABUT_PI / 180, self->rotation));
     for (size_t i = 0; i < state->count && chosen->x != SIZE_MAX; i++) {
-        const double *at = self->numbers.at + chosen->x + (state->rigid ? 7 : 3) * i;
-        state->x[i] = abut_madd(self->translation, self->scale, abut_rotate(turn, abut_vec(at[0], at[1], at[2])));
+        const double *at = self->numbers.at + chosen->x + abut_pose_width(layout) * i;
+        state->x[i] = abut_madd(self->translation, self->scale, abut_rotate(turn, abut_layout_linear(layout, at)));
         if (state->rigid)
-            state->q[i] = abut_quat_mul(turn, abut_quat_unit((abut_quat){at[3], at[4], at[5], at[6]}));
+            state->q[i] = abut_quat_mul(turn, abut_quat_unit(abut_layout_turn(layout, at)));
     }
     for (size_t i = 0; i < state->count && chosen->v != SIZE_MAX; i++) {
-        const double *at = self->numbers.at + chosen->v + (state->rigid ? 6 : 3) * i;
-        state->v[i] = abut_vec(at[0], at[1], at[2]);
+        const double *at = self->numbers.at + chosen->v + abut_rate_width(layout) * i;
+        state->v[i] = abut_layout_linear(layout, at);
         if (state->rigid)
-            state->v[state->count + i] = abut_vec(at[3], at[4], at[5]);
+            state->v[state->count + i] = abut_layout_angular(layout, at);
     }
     abut_state_impose(state);
 }

@@ -35,14 +35,18 @@ static void append_numbers(writer *self, const double *numbers, size_t count)
     }
 }
 
-/* For frames, each point's linear part is followed by `width` numbers from `angular`. */
-static void append_line(writer *self, const char *key, const abut_vec3 *linear, const void *angular, size_t width)
+/* Of frames' poses, or with no q of particles' positions or of slots. */
+static void append_line(writer *self, const char *key, const abut_vec3 *values, const abut_quat *q)
 {
+    const abut_layout layout = abut_layout_of(self->state);
     append(self, key);
     for (size_t i = 0; i < self->state->count; i++) {
-        append_numbers(self, (const double *)&linear[i], 3);
-        if (self->state->rigid)
-            append_numbers(self, (const double *)angular + width * i, width);
+        double numbers[ABUT_LAYOUT_MOST];
+        if (q)
+            abut_pose_write(layout, values, q, i, numbers);
+        else
+            abut_rate_write(layout, values, self->state->count, i, numbers);
+        append_numbers(self, numbers, q ? abut_pose_width(layout) : abut_rate_width(layout));
     }
     append(self, "\n");
 }
@@ -82,13 +86,13 @@ static bool write_record(writer *self, double time)
     append(self, head);
     abut_free(head);
     if (self->x)
-        append_line(self, "  X=", state->x, state->q, 4);
+        append_line(self, "  X=", state->x, state->q);
     if (self->rest)
-        append_line(self, "  X0=", state->rest_x, state->rest_q, 4);
+        append_line(self, "  X0=", state->rest_x, state->rest_q);
     if (self->v)
-        append_line(self, "  V=", state->v, state->v + state->count, 3);
+        append_line(self, "  V=", state->v, NULL);
     if (self->force)
-        append_line(self, "  F=", state->force, state->force + state->count, 3);
+        append_line(self, "  F=", state->force, NULL);
 
     FILE *stream = abut_output_stream(self->output);
     const char *dot = strrchr(self->file, '.');

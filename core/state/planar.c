@@ -1,0 +1,45 @@
+/* Keeps planar states in the plane z = 0. */
+#include "scene/scene.h"
+
+void abut_state_flatten(abut_state *state)
+{
+    for (size_t i = 0; i < state->count; i++)
+        state->x[i].z = state->v[i].z = 0;
+    for (size_t i = 0; i < state->count && state->rigid; i++) {
+        const abut_quat q = state->q[i];
+        state->v[state->count + i].x = state->v[state->count + i].y = 0;
+        if (q.x != 0 || q.y != 0)
+            state->q[i] = q.z != 0 || q.w != 0 ? abut_quat_unit((abut_quat){0, 0, q.z, q.w}) : abut_quat_identity();
+    }
+}
+
+/* Planar shapes push only within the plane, so a scene of them alone is spared the cost of holds. */
+void planar_compile(abut_scene *scene)
+{
+    const abut_states *states = &scene->mechanics.states;
+    bool spatial = false, warned = false;
+    for (size_t i = 0; i < states->count; i++)
+        spatial |= !states->at[i]->planar;
+    for (size_t i = 0; i < states->count; i++) {
+        abut_state *state = states->at[i];
+        const bool tilted = state->planar && state->component->node->gravity.z != 0;
+        state->root->confined |= state->root->planar && (spatial || tilted || state->forces.count > 0);
+        if (tilted && state->mass && !warned)
+            abut_warn(state->component, NULL,
+                      "it is planar, so gravity along z has no effect on it; write gravity as \"0 -9.81 0\"");
+        warned |= tilted && state->mass;
+    }
+    for (size_t i = 0; i < scene->pipeline.models.count; i++) {
+        const abut_model *model = scene->pipeline.models.at[i];
+        model->state->root->confined |= model->state->root->planar && !model->shape->planar;
+    }
+}
+
+void planar_hold(abut_state *state)
+{
+    const abut_vec3 none = abut_zero();
+    for (uint32_t slot = 0; slot < abut_slots(state); slot++)
+        abut_state_hold(state, slot,
+                        slot < state->count ? abut_mat_columns(abut_vec(1, 0, 0), abut_vec(0, 1, 0), none)
+                                            : abut_mat_columns(none, none, abut_vec(0, 0, 1)));
+}
