@@ -98,6 +98,27 @@ LANES_INLINE vec3x4 vec3x4_cross(vec3x4 a, vec3x4 b)
     return (vec3x4){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
+LANES_INLINE double4 vec3x4_length(vec3x4 v)
+{
+    return double4_sqrt(vec3x4_dot(v, v));
+}
+
+LANES_INLINE double4 vec3x4_sum(vec3x4 v)
+{
+    return v.x + v.y + v.z;
+}
+
+LANES_INLINE vec3x4 vec3x4_abs(vec3x4 v)
+{
+    return (vec3x4){double4_abs(v.x), double4_abs(v.y), double4_abs(v.z)};
+}
+
+LANES_INLINE vec3x4 vec3x4_select(mask4 where, vec3x4 yes, vec3x4 no)
+{
+    return (vec3x4){double4_select(where, yes.x, no.x), double4_select(where, yes.y, no.y),
+                    double4_select(where, yes.z, no.z)};
+}
+
 /* Zero stays zero. */
 LANES_INLINE vec3x4 vec3x4_unit(vec3x4 v)
 {
@@ -114,6 +135,20 @@ LANES_INLINE void mat3x4_set_lane(mat3x4 *m, uint32_t lane, abut_mat3 value)
     vec3x4_set_lane(&m->x, lane, value.x);
     vec3x4_set_lane(&m->y, lane, value.y);
     vec3x4_set_lane(&m->z, lane, value.z);
+}
+
+/* As abut_mat_rotation, of four quaternions in an array. */
+LANES_INLINE mat3x4 mat3x4_rotation_at(const abut_quat *array, const uint32_t indices[4])
+{
+    double4 q[4];
+#pragma GCC unroll 4
+    for (uint32_t lane = 0; lane < 4; lane++)
+        q[lane] = double4_load(&array[indices[lane]].x);
+    double4_transpose(q);
+    const double4 x = 2 * q[0], y = 2 * q[1], z = 2 * q[2];
+    return (mat3x4){{1 - y * q[1] - z * q[2], x * q[1] + z * q[3], x * q[2] - y * q[3]},
+                    {x * q[1] - z * q[3], 1 - x * q[0] - z * q[2], y * q[2] + x * q[3]},
+                    {x * q[2] + y * q[3], y * q[2] - x * q[3], 1 - x * q[0] - y * q[1]}};
 }
 
 /* m v */

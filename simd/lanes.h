@@ -192,6 +192,38 @@ LANES_INLINE double4 double4_select(mask4 where, double4 yes, double4 no)
 #endif
 }
 
+/* Bit k is set if lane k is. */
+LANES_INLINE uint32_t mask4_bits(mask4 where)
+{
+#if defined(__AVX__)
+    return (uint32_t)_mm256_movemask_pd((__m256d)where);
+#else
+    return (uint32_t)((where[0] & 1) | (where[1] & 2) | (where[2] & 4) | (where[3] & 8));
+#endif
+}
+
+LANES_INLINE double4 double4_abs(double4 v)
+{
+    return (double4)((mask4)v & INT64_MAX);
+}
+
+/* -v where `sign` is negative, and otherwise v. */
+LANES_INLINE double4 double4_flip(double4 v, double4 sign)
+{
+    return (double4)((mask4)v ^ ((mask4)sign & INT64_MIN));
+}
+
+/* The nearest value from -most to most. */
+LANES_INLINE double4 double4_clamp(double4 v, double4 most)
+{
+    return double4_min(double4_max(v, -most), most);
+}
+
+LANES_INLINE double4 double4_at(const double *array, const uint32_t indices[4])
+{
+    return (double4){array[indices[0]], array[indices[1]], array[indices[2]], array[indices[3]]};
+}
+
 LANES_INLINE double4 double4_sqrt(double4 v)
 {
 #if defined(__AVX__)

@@ -48,6 +48,7 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/derivatives.c \
 	tests/plugins/derivatives.h \
 	tests/plugins/elasticity.c \
+	tests/plugins/exact.c \
 	tests/plugins/formats.c \
 	tests/plugins/groups.c \
 	tests/plugins/integrators.c \

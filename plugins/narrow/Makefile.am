@@ -27,7 +27,12 @@ endif
 
 plugin_LTLIBRARIES += modules/exact.la
 modules_exact_la_SOURCES = \
-	plugins/narrow/exact/method.c
+	plugins/narrow/exact/box_round.c \
+	plugins/narrow/exact/boxes.c \
+	plugins/narrow/exact/exact.h \
+	plugins/narrow/exact/faces.c \
+	plugins/narrow/exact/method.c \
+	plugins/narrow/exact/round.c
 modules_exact_la_LIBADD = $(MODULE_LIBS)
 if AVX2
 avx2_LTLIBRARIES += modules/avx2/exact.la

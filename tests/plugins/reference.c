@@ -136,3 +136,38 @@ double height_above(const body *shape, abut_vec3 point)
     const body probe = simplex_body(POINT, 0, 1, &point);
     return signed_gap(shape, &probe);
 }
+
+double check_contacts(const abut_contact *contacts, size_t count, const body *a, const body *b, double tolerance)
+{
+    double least = INFINITY;
+    for (const abut_contact *c = contacts; c < contacts + count; c++) {
+        const bool in_order = c->a->component->node->name[0] == 'A';
+        expect_near(abut_length(c->normal), 1, 1e-12);
+        expect_vector(c->on_b, abut_madd(c->on_a, c->gap, c->normal), 100 * tolerance);
+        const double heights[2] = {height_above(in_order ? a : b, c->on_a), height_above(in_order ? b : a, c->on_b)};
+        expect_near(heights[0], 0, tolerance);
+        expect_near(heights[1], 0, tolerance);
+        least = fmin(least, c->gap);
+    }
+    return least;
+}
+
+static abut_vec3 lattice_point(double reach)
+{
+    const abut_vec3 v = random_vector(reach + 0.5);
+    return abut_vec(round(v.x) / 2, round(v.y) / 2, round(v.z) / 2);
+}
+
+body awkward_body(body_kind kind)
+{
+    const body like = random_body(kind, abut_zero(), 1);
+    const abut_vec3 corners[3] = {lattice_point(1), lattice_point(1), lattice_point(1)}, size = lattice_point(2);
+    const abut_quat turn = abut_quat_turn(abut_scale(ABUT_PI / 4 * floor(uniform(0, 4)), abut_vec(0, 0, 1)));
+    const double radius = like.radius > 0 ? 0.25 : 0;
+    if (kind == BOX)
+        return framed_body(kind, corners[0], turn, abut_vec(fabs(size.x) + 0.5, fabs(size.y) + 0.5, fabs(size.z) + 0.5),
+                           0);
+    if (kind == RIGID_SPHERE || kind == RIGID_CAPSULE)
+        return framed_body(kind, corners[0], turn, abut_vec(0, kind == RIGID_SPHERE ? 0 : fabs(size.y), 0), radius);
+    return simplex_body(kind, radius, like.count, corners);
+}

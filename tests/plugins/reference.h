@@ -28,6 +28,8 @@ typedef struct body {
 } body;
 
 body random_body(body_kind kind, abut_vec3 centre, double size);
+/* On a coarse lattice, with quarter and eighth turns: shapes touch, coincide, lie parallel and collapse. */
+body awkward_body(body_kind kind);
 body simplex_body(body_kind kind, double radius, size_t count, const abut_vec3 *corners);
 body framed_body(body_kind kind, abut_vec3 centre, abut_quat turn, abut_vec3 half, double radius);
 /* A node with the body's state and model, then `more`. */
@@ -39,5 +41,7 @@ double hull_distance(const body *a, const body *b, size_t blended[2]);
 double signed_gap(const body *a, const body *b);
 /* The signed distance of a point from the body's surface. */
 double height_above(const body *shape, abut_vec3 point);
+/* Checks what holds for any contact of the nodes A and B, and returns the least gap. */
+double check_contacts(const abut_contact *contacts, size_t count, const body *a, const body *b, double tolerance);
 
 #endif

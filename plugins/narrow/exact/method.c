@@ -1,5 +1,5 @@
 /* The method that gives true gaps and whole manifolds, and its cells of the IntersectionMap. */
-#include <abut/abut.h>
+#include "exact.h"
 
 static const abut_component_type exact = {
     .name = "ExactIntersection",
@@ -10,4 +10,17 @@ static const abut_component_type exact = {
     .init = abut_method_init,
 };
 
-ABUT_PLUGIN("exact", ABUT_COMPONENTS(&exact));
+#define BY_EXACT "ExactIntersection"
+
+/* Other pairs go to the general intersector, which serves every method. */
+static const abut_intersector intersectors[] = {
+    {"Sphere", "Sphere", sphere_sphere, "centres", BY_EXACT},
+    {"Capsule", "Sphere", capsule_sphere, "nearest point", BY_EXACT},
+    {"Capsule", "Capsule", capsule_capsule, "point or line", BY_EXACT},
+    {"OBB", "Sphere", box_sphere, "nearest point", BY_EXACT},
+    {"OBB", "Capsule", box_capsule, "point or line", BY_EXACT},
+    {"OBB", "OBB", box_box, "separating axes", BY_EXACT},
+    {0},
+};
+
+ABUT_PLUGIN("exact", ABUT_COMPONENTS(&exact), .intersectors = intersectors);

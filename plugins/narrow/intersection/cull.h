@@ -32,8 +32,7 @@ LANES_INLINE vec3x4 corners_of(const abut_model *model, const uint32_t elements[
 
 LANES_INLINE double4 radii_of(const abut_model *model, const uint32_t elements[4])
 {
-    const double *r = model->radius;
-    return r ? (double4){r[elements[0]], r[elements[1]], r[elements[2]], r[elements[3]]} : double4_all(0);
+    return model->radius ? double4_at(model->radius, elements) : double4_all(0);
 }
 
 LANES_INLINE double4 square_reach(const quartet *pairs)
