@@ -19,6 +19,7 @@ pkginclude_HEADERS = \
 	core/include/abut/response.h \
 	core/include/abut/runtime.h \
 	core/include/abut/scene.h \
+	core/include/abut/solid.h \
 	core/include/abut/state.h \
 	core/include/abut/system.h \
 	core/include/abut/text.h \
@@ -30,6 +31,7 @@ pkginclude_HEADERS = \
 toolkit_sources = \
 	core/toolkit/anchor.c \
 	core/toolkit/blocks.c \
+	core/toolkit/bulk.c \
 	core/toolkit/clip.c \
 	core/toolkit/closest.c \
 	core/toolkit/epa.c \
@@ -97,6 +99,7 @@ libabut_la_SOURCES = \
 	core/scene/text.c \
 	core/scene/values.c \
 	core/scene/xml.c \
+	core/state/centre.c \
 	core/state/drive.c \
 	core/state/layout.c \
 	core/state/mechanics.h \

@@ -13,6 +13,9 @@ check-local:
 if !HAVE_PNG
 	@echo "SKIP: tests/plugins/picture.c, since PngPicture is not built without libpng"
 endif
+if !HAVE_QHULL
+	@echo "SKIP: the tests of hulls, since ConvexCollisionModel is not built without Qhull"
+endif
 if !HAVE_SUITESPARSE
 	@echo "SKIP: tests/plugins/direct.c, since SparseLDLSolver is not built without SuiteSparse"
 endif
@@ -61,16 +64,21 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/mechanics.c \
 	tests/plugins/mesh_files.c \
 	tests/plugins/mesh_files.h \
+	tests/plugins/plane.c \
 	tests/plugins/playback.c \
 	tests/plugins/reference.c \
 	tests/plugins/reference.h \
 	tests/plugins/replay.c \
 	tests/plugins/rigid.c \
 	tests/plugins/response.c \
+	tests/plugins/shape_mass.c \
 	tests/plugins/springs.c \
 	tests/plugins/topology.c
 if HAVE_PNG
 tests_plugin_suites_SOURCES += tests/plugins/picture.c
+endif
+if HAVE_QHULL
+tests_plugin_suites_SOURCES += tests/plugins/clouds.c tests/plugins/clouds.h tests/plugins/hull.c
 endif
 if HAVE_SUITESPARSE
 tests_plugin_suites_SOURCES += tests/plugins/direct.c

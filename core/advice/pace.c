@@ -134,9 +134,21 @@ static bool is_urgent(search *work, const abut_box *a, const abut_box *b, motion
     return steps <= 1 && farthest(by) > allowed;
 }
 
+/* The same as the next, for a half-space. */
+static double closing_on_plane(const search *work, const body *own, uint32_t i, const abut_model *plane, uint32_t j)
+{
+    const abut_vec3 origin = abut_model_point(plane, j, 0), down = abut_neg(plane->outwards[j]);
+    const abut_convex convex = abut_convex_make(own->model, i, origin);
+    const abut_vec3 lowest = abut_madd(abut_convex_support(&convex, down), convex.radius, down);
+    const double closing = work->scene->dt * abut_dot(velocity_at(own, i, abut_add(origin, lowest)), down);
+    return -abut_dot(lowest, down) <= closing ? closing : 0;
+}
+
 /* How far the elements close in this step, if they hit in it; otherwise 0. */
 static double closing_of(search *work, const body *a, uint32_t i, const body *b, uint32_t j, motion by)
 {
+    if (a->model->shape->support && b->model->outwards)
+        return closing_on_plane(work, a, i, b->model, j);
     if (!a->model->shape->support || !b->model->shape->support)
         return abut_box_overlaps(&a->model->boxes[i], &b->model->boxes[j]) ? 0 : abut_length(by.shift);
     const abut_vec3 origin = abut_model_point(a->model, i, 0);

@@ -61,7 +61,7 @@ void write_states(FILE *file, const abut_scene *scene)
             fprintf(file, "%llu,%s", (unsigned long long)abut_scene_stats(scene)->steps, time);
             write_text(file, abut_node_path(states[s]->component->node));
             fprintf(file, ",%zu", i);
-            write_point(file, states[s], i);
+            write_point(file, abut_state_written(states[s]), i);
         }
 }
 

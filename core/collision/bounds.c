@@ -75,7 +75,7 @@ static void measure(abut_model *model)
     bound(model, 0, model->count, 0);
     const abut_box whole = abut_box_around(model->boxes, model->count);
     const bool has_size = model->arity > 1 || model->radius || model->state->rigid;
-    model->typical_size = has_size ? 0 : model->count > 1 ? longest_side(&whole) : 0;
+    model->typical_size = has_size ? 0 : model->count > 1 && !model->outwards ? longest_side(&whole) : 0;
     for (size_t i = 0; i < model->count && has_size; i++)
         model->typical_size += longest_side(&model->boxes[i]) / (double)model->count;
 }

@@ -28,9 +28,13 @@ static void flush(collector *out)
     out->count = 0;
 }
 
-/* Whether elements of the two models can have a point in common. Those of one model with a point each cannot. */
+/* Whether elements of the two models can have a point in common. Those of one model with a point each cannot,
+ * unless one frame carries several. */
 static bool may_share(const abut_model *a, const abut_model *b)
 {
+    const abut_state *root = a->state->root;
+    if (root->rigid && root == b->state->root && (a->state != root || b->state != root))
+        return true;
     return a->state == b->state && (a != b || a->vertices);
 }
 

@@ -55,15 +55,32 @@ static void init(abut_component *component)
     abut_ready(component);
 }
 
-static void finish(abut_component *component)
+static void finish_if(abut_component *component, uint32_t turn)
 {
+    if (part_of(component)->phase != READY || (component->type->flags & (ABUT_LATE | ABUT_LAST)) != turn)
+        return;
     const size_t mark = abut_scratch_mark();
-    if (part_of(component)->phase == READY && component->type->finish && !component->type->finish(component)) {
+    if (component->type->finish && !component->type->finish(component)) {
         part_of(component)->phase = FAILED;
         if (component->scene->status == ABUT_OK)
             abut_error(component, NULL, "it could not start, and its plugin gave no reason; check its attributes");
     }
     abut_scratch_release(mark);
+}
+
+static void finish(abut_component *component)
+{
+    finish_if(component, 0);
+}
+
+static void finish_late(abut_component *component)
+{
+    finish_if(component, ABUT_LATE);
+}
+
+static void finish_last(abut_component *component)
+{
+    finish_if(component, ABUT_LAST);
 }
 
 static void choose_loop(abut_scene *scene)
@@ -89,6 +106,10 @@ static void load(void *data)
     visit(&scene->root->node, model_enrol);
     visit(&scene->root->node, init);
     visit(&scene->root->node, finish);
+    visit(&scene->root->node, finish_late);
+    if (scene->status == ABUT_OK)
+        states_centre(scene);
+    visit(&scene->root->node, finish_last);
     choose_loop(scene);
     mechanics_gather(scene);
     pipeline_choose_stages(scene);

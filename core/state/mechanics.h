@@ -31,7 +31,12 @@ void mechanics_regroup(mechanics *all, const abut_group *groups);
 /* The group that a system is in this step; NULL for NULL. */
 abut_system *mechanics_group_of(const abut_system *system);
 
+/* centre.c: moves frames to their centres of mass, once every mass and model has finished without a fault. */
+void states_centre(abut_scene *scene);
+
 /* motion.c */
+/* Asks the state's constraints for this step's holds. */
+void state_gather_holds(abut_state *state);
 void mechanics_begin_step(abut_scene *scene);
 /* Imposes the constraints and updates the mapped states. False, with a message, if a state has diverged. */
 bool mechanics_settle(abut_scene *scene);

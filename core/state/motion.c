@@ -26,6 +26,20 @@ static void follow_all(const mechanics *all)
                       mapped->at);
 }
 
+void state_gather_holds(abut_state *state)
+{
+    for (size_t k = 0; k < state->holds.count; k++)
+        state->hold_of[state->holds.at[k].slot] = ABUT_NONE;
+    state->holds.count = 0;
+    if (state->confined)
+        planar_hold(state);
+    for (size_t k = 0; k < state->constraints.count; k++) {
+        const abut_constraint *constraint = state->constraints.at[k]->type->functions;
+        if (constraint->hold)
+            constraint->hold(state->constraints.at[k]->self);
+    }
+}
+
 void mechanics_begin_step(abut_scene *scene)
 {
     const mechanics *all = &scene->mechanics;
@@ -40,19 +54,8 @@ void mechanics_begin_step(abut_scene *scene)
         all->systems.at[i]->springs.count = all->systems.at[i]->ties.count = 0;
         all->systems.at[i]->fresh = scene->stats.steps == 0;
     }
-    for (size_t i = 0; i < all->moving.count; i++) {
-        abut_state *state = all->moving.at[i];
-        for (size_t k = 0; k < state->holds.count; k++)
-            state->hold_of[state->holds.at[k].slot] = ABUT_NONE;
-        state->holds.count = 0;
-        if (state->confined)
-            planar_hold(state);
-        for (size_t k = 0; k < state->constraints.count; k++) {
-            const abut_constraint *constraint = state->constraints.at[k]->type->functions;
-            if (constraint->hold)
-                constraint->hold(state->constraints.at[k]->self);
-        }
-    }
+    for (size_t i = 0; i < all->moving.count; i++)
+        state_gather_holds(all->moving.at[i]);
 }
 
 static void integrate_group(const integration *work, abut_system *group)

@@ -15,7 +15,8 @@ const abut_attribute abut_state_link_attributes[] = {
 abut_state *abut_state_need(const abut_component *asker, abut_component *link)
 {
     const abut_component *found = abut_need(asker, link, ABUT_STATE_ID, ABUT_UP, "a MechanicalObject");
-    return found ? found->self : NULL;
+    abut_state *state = found ? found->self : NULL;
+    return state && state->written ? state->written : state;
 }
 
 abut_state *abut_state_take_force(abut_component *field, abut_component *link)

@@ -81,6 +81,8 @@ static void add_state(mechanics *all, abut_state *state)
     ABUT_PUSH(all->states, state);
     if (abut_is_mapped(state))
         return;
+    if (state->written)
+        ABUT_PUSH(all->states, state->written);
     ABUT_PUSH(all->roots, state);
     state->scene_slot = all->slots;
     all->slots += abut_slots(state);

@@ -91,5 +91,6 @@ const abut_component_type bilateral_type = {
     .self_size = sizeof(bilateral),
     .attributes = attributes,
     .quiet = "group topology1 topology2 constraintIndex",
+    .flags = ABUT_LAST,
     .finish = finish,
 };

@@ -8,6 +8,7 @@ modules_mechanics_la_SOURCES = \
 	plugins/mechanics/mesh_mass.c \
 	plugins/mechanics/module.c \
 	plugins/mechanics/rigid_mapping.c \
+	plugins/mechanics/shape_mass.c \
 	plugins/mechanics/transform_engine.c \
 	plugins/mechanics/uniform_mass.c
 modules_mechanics_la_LIBADD = $(MODULE_LIBS)

@@ -4,7 +4,7 @@
 #include <abut/abut.h>
 
 extern const abut_component_type mechanical_object_type, transform_engine_type;
-extern const abut_component_type uniform_mass_type, diagonal_mass_type, matrix_mass_type;
+extern const abut_component_type uniform_mass_type, diagonal_mass_type, matrix_mass_type, shape_mass_type;
 extern const abut_component_type rigid_mapping_type, identity_mapping_type, barycentric_mapping_type,
     subset_mapping_type;
 

@@ -66,8 +66,40 @@ void box_bounds(const abut_model *model, size_t begin, size_t end, double margin
     }
 }
 
-static const abut_shape shape = {sizeof(abut_shape),   "OBB",        .support = support, .face = face,
-                                 .bounds = box_bounds, .alike = true};
+static abut_bulk bulk(const abut_model *model, uint32_t element)
+{
+    const abut_vec3 half = model->half[element];
+    const double volume = 8 * half.x * half.y * half.z;
+    const abut_vec3 s = abut_scale(volume / 3, abut_times(half, half));
+    return (abut_bulk){volume, abut_zero(), {{s.y + s.z, 0, 0}, {0, s.z + s.x, 0}, {0, 0, s.x + s.y}}};
+}
+
+/* The cube from -1 to 1. Side 3 v + k leaves vertex v along axis k. */
+static const abut_vec3 cube_vertices[] = {{-1, -1, -1}, {1, -1, -1}, {-1, 1, -1}, {1, 1, -1},
+                                          {-1, -1, 1},  {1, -1, 1},  {-1, 1, 1},  {1, 1, 1}};
+static const uint32_t cube_leaving[] = {0, 3, 6, 9, 12, 15, 18, 21, 24};
+static const abut_side cube_sides[] = {
+    {0, 1, 2, 3, 5, {1, 0, 0}},    {0, 2, 4, 7, 6, {0, 1, 0}},    {0, 4, 0, 14, 13, {0, 0, 1}},
+    {1, 0, 4, 0, 1, {-1, 0, 0}},   {1, 3, 1, 10, 11, {0, 1, 0}},  {1, 5, 2, 17, 15, {0, 0, 1}},
+    {2, 3, 4, 9, 10, {1, 0, 0}},   {2, 0, 0, 1, 2, {0, -1, 0}},   {2, 6, 3, 20, 18, {0, 0, 1}},
+    {3, 2, 3, 6, 8, {-1, 0, 0}},   {3, 1, 4, 4, 3, {0, -1, 0}},   {3, 7, 1, 23, 22, {0, 0, 1}},
+    {4, 5, 5, 15, 16, {1, 0, 0}},  {4, 6, 0, 19, 20, {0, 1, 0}},  {4, 0, 2, 2, 0, {0, 0, -1}},
+    {5, 4, 2, 12, 14, {-1, 0, 0}}, {5, 7, 5, 22, 21, {0, 1, 0}},  {5, 1, 1, 5, 4, {0, 0, -1}},
+    {6, 7, 3, 21, 23, {1, 0, 0}},  {6, 4, 5, 13, 12, {0, -1, 0}}, {6, 2, 0, 8, 7, {0, 0, -1}},
+    {7, 6, 5, 18, 19, {-1, 0, 0}}, {7, 5, 1, 16, 17, {0, -1, 0}}, {7, 3, 3, 11, 9, {0, 0, -1}},
+};
+static const abut_vec3 cube_normals[] = {{-1, 0, 0}, {1, 0, 0}, {0, -1, 0}, {0, 1, 0}, {0, 0, -1}, {0, 0, 1}};
+static const uint32_t cube_first_side[] = {2, 4, 0, 8, 1, 12};
+
+static const abut_polyhedron *polyhedron(const abut_model *model, uint32_t element, abut_vec3 *stretch)
+{
+    static const abut_polyhedron cube = {8, 6, cube_vertices, cube_leaving, cube_sides, cube_normals, cube_first_side};
+    *stretch = model->half[element];
+    return stretch->x > 0 && stretch->y > 0 && stretch->z > 0 ? &cube : NULL;
+}
+
+static const abut_shape shape = {sizeof(abut_shape),   "OBB",         .support = support, .face = face,
+                                 .bounds = box_bounds, .alike = true, .bulk = bulk,       .polyhedron = polyhedron};
 
 const abut_component_type box_type = {
     .name = "OBBCollisionModel",

@@ -63,7 +63,22 @@ static void bounds(const abut_model *model, size_t begin, size_t end, double mar
     (model->half ? box_bounds : simplex_bounds)(model, begin, end, margin, boxes);
 }
 
-static const abut_shape shape = {sizeof(abut_shape), "Capsule", .support = support, .face = face, .bounds = bounds};
+/* A cylinder, and a ball whose halves have moved to its ends. The centroid of each is 3/8 of the radius further out. */
+static abut_bulk bulk(const abut_model *model, uint32_t element)
+{
+    abut_vec3 ends[ABUT_FACE_CORNERS] = {0};
+    face(model, element, abut_zero(), ends);
+    const abut_vec3 axis = abut_unit(abut_sub(ends[1], ends[0]));
+    const double radius = model->radius[element], height = abut_distance(ends[0], ends[1]);
+    const abut_bulk ball = ball_bulk(abut_lerp(ends[0], ends[1], 0.5), radius),
+                    tube = cylinder_bulk(axis, radius, height);
+    const double moved = ball.volume * height * (height / 4 + 3 * radius / 8);
+    return (abut_bulk){ball.volume + tube.volume, ball.centroid,
+                       abut_mat_madd(abut_mat_madd(ball.inertia, 1, tube.inertia), moved, abut_point_inertia(axis))};
+}
+
+static const abut_shape shape = {sizeof(abut_shape), "Capsule",        .support = support,
+                                 .face = face,       .bounds = bounds, .bulk = bulk};
 
 const abut_component_type capsule_type = {
     .name = "CapsuleCollisionModel",

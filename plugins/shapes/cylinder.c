@@ -78,7 +78,22 @@ static void surface(const abut_model *model, uint32_t element, abut_surface *mad
     abut_surface_sample(model, element, ((const cylinders *)model)->axis, made);
 }
 
-static const abut_shape shape = {sizeof(abut_shape), "Cylinder", .support = support, .face = face, .surface = surface};
+abut_bulk cylinder_bulk(abut_vec3 axis, double radius, double height)
+{
+    const double volume = ABUT_PI * radius * radius * height, along = volume * radius * radius / 2;
+    const double across = along / 2 + volume * height * height / 12;
+    return (abut_bulk){volume, abut_zero(),
+                       abut_mat_madd(abut_mat_uniform(across), along - across, abut_mat_outer(axis, axis))};
+}
+
+static abut_bulk bulk(const abut_model *model, uint32_t element)
+{
+    const cylinders *self = (const cylinders *)model;
+    return cylinder_bulk(self->axis, self->radii.at[element], self->heights.at[element]);
+}
+
+static const abut_shape shape = {sizeof(abut_shape), "Cylinder",         .support = support,
+                                 .face = face,       .surface = surface, .bulk = bulk};
 
 const abut_component_type cylinder_type = {
     .name = "CylinderCollisionModel",

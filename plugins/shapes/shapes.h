@@ -12,6 +12,11 @@ extern const abut_component_type point_type, line_type, triangle_type;
 /* box.c: bounds for any shape that has `half`. */
 void box_bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes);
 
+/* cylinder.c: the bulk of a cylinder about a unit axis. */
+abut_bulk cylinder_bulk(abut_vec3 axis, double radius, double height);
+/* sphere.c: that of a ball. */
+abut_bulk ball_bulk(abut_vec3 centre, double radius);
+
 /* simplex.c: the functions of a shape whose element is the hull of its vertices, grown by its radius. */
 abut_vec3 simplex_support(const abut_model *model, uint32_t element, abut_vec3 direction);
 uint32_t simplex_face(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners);

@@ -23,8 +23,19 @@ static bool finish(abut_component *component)
     return true;
 }
 
-static const abut_shape shape = {sizeof(abut_shape), "Sphere", .support = simplex_support, .bounds = simplex_bounds,
-                                 .alike = true};
+abut_bulk ball_bulk(abut_vec3 centre, double radius)
+{
+    const double volume = 4 * ABUT_PI / 3 * radius * radius * radius;
+    return (abut_bulk){volume, centre, abut_mat_uniform(0.4 * volume * radius * radius)};
+}
+
+static abut_bulk bulk(const abut_model *model, uint32_t element)
+{
+    return ball_bulk(simplex_support(model, element, abut_zero()), model->radius[element]);
+}
+
+static const abut_shape shape = {sizeof(abut_shape),       "Sphere",      .support = simplex_support,
+                                 .bounds = simplex_bounds, .alike = true, .bulk = bulk};
 
 #define SPHERES \
     .interface_id = ABUT_SHAPE_ID, .functions = &shape, .self_size = sizeof(spheres), .attributes = attributes, \

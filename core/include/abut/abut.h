@@ -21,6 +21,7 @@
 #include <abut/response.h>
 #include <abut/runtime.h>
 #include <abut/scene.h>
+#include <abut/solid.h>
 #include <abut/state.h>
 #include <abut/system.h>
 #include <abut/text.h>

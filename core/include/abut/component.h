@@ -68,7 +68,9 @@ typedef struct abut_attribute {
 enum {
     ABUT_DEFAULT = 1U << 0U, /* stands in when a scene needs its interface and names no component for it */
     ABUT_DISPLAY = 1U << 1U, /* has no physical effect; its attributes pass unread */
-    ABUT_RETIRED = 1U << 2U  /* SOFA had it under this name, and 25.12 refuses it */
+    ABUT_RETIRED = 1U << 2U, /* SOFA had it under this name, and 25.12 refuses it */
+    ABUT_LATE = 1U << 3U,    /* its finish runs after those without this flag or the next, so it may read models */
+    ABUT_LAST = 1U << 4U /* its finish runs once masses are centred, and abut_state_need gives it `written` frames */
 };
 
 /* What a scene may write on any component, besides the attributes of its table. */

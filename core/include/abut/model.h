@@ -2,6 +2,7 @@
 #ifndef ABUT_MODEL_H
 #define ABUT_MODEL_H
 
+#include <abut/solid.h>
 #include <abut/state.h>
 #include <abut/topology.h>
 #include <abut/tree.h>
@@ -42,6 +43,11 @@ typedef struct abut_shape {
     void (*surface)(const abut_model *model, uint32_t element, abut_surface *surface);
     bool alike;  /* all elements look the same, but for a stretch along the axes; needs `support` */
     bool planar; /* it lies in the plane z = 0, and so do its contacts with planar states and with planes */
+    /* Optional. The mass properties of an element, radius included. Without it they are those of its surface. */
+    abut_bulk (*bulk)(const abut_model *model, uint32_t element);
+    /* Optional. The element as a polyhedron, or NULL if it is none. Each vertex is to be multiplied by `stretch`, which
+     * starts as ones and must turn no edge. */
+    const abut_polyhedron *(*polyhedron)(const abut_model *model, uint32_t element, abut_vec3 *stretch);
 } abut_shape;
 
 struct abut_model {
@@ -61,12 +67,13 @@ struct abut_model {
 
     /* Set by the shape's finish. By default element i sits on point or frame i of the state. */
     size_t count;
-    uint32_t arity;           /* points of each element */
-    const uint32_t *vertices; /* those points; NULL for the default */
-    const double *radius;     /* m, for each element; NULL for none */
-    const abut_vec3 *half;    /* m: for each element on a frame, the half sizes of the box that holds its core */
-    abut_topology *topology;  /* NULL, or with `around` filled */
-    const uint8_t *owns;      /* for each triangle, ABUT_OWNS_... */
+    uint32_t arity;            /* points of each element */
+    const uint32_t *vertices;  /* those points; NULL for the default */
+    const double *radius;      /* m, for each element; NULL for none */
+    const abut_vec3 *half;     /* m: for each element on a frame, the half sizes of the box that holds its core */
+    const abut_vec3 *outwards; /* if each element is the half-space behind its point, their unit normals */
+    abut_topology *topology;   /* NULL, or with `around` filled */
+    const uint8_t *owns;       /* for each triangle, ABUT_OWNS_... */
     /* For each line with exactly two triangles, their third corners: first of the one that runs along it. Otherwise
      * ABUT_NONE. */
     const uint32_t *wings;
@@ -118,9 +125,28 @@ static inline double abut_model_radius(const abut_model *model, uint32_t element
     return model->radius ? model->radius[element] : 0;
 }
 
-/* Whether two elements have a point or a frame in common. Such a pair never reaches an intersector. */
+/* The frame of the root that carries an element, or ABUT_NONE if no single one does. */
+static inline uint32_t abut_model_carrier(const abut_model *model, uint32_t element)
+{
+    const abut_state *state = model->state;
+    if (!state->root->rigid || state->widest > 1)
+        return ABUT_NONE;
+    if (!abut_is_mapped(state))
+        return abut_model_vertex(model, element, 0);
+    const uint32_t first = state->map.index[abut_model_vertex(model, element, 0)];
+    for (uint32_t k = 1; k < model->arity; k++)
+        if (state->map.index[abut_model_vertex(model, element, k)] != first)
+            return ABUT_NONE;
+    return first;
+}
+
+/* Whether two elements have a point in common, or are parts of one rigid body. Such a pair never reaches an
+ * intersector. */
 static inline bool abut_model_shares(const abut_model *a, uint32_t i, const abut_model *b, uint32_t j)
 {
+    if (a->state->root == b->state->root && a->state->root->rigid && abut_model_carrier(a, i) != ABUT_NONE &&
+        abut_model_carrier(a, i) == abut_model_carrier(b, j))
+        return true;
     bool shared = false;
     if (a->state == b->state)
         for (uint32_t p = 0; p < a->arity; p++)

@@ -64,6 +64,10 @@ struct abut_state {
     double *mass;
     abut_mat3 *inertia; /* in each frame's own axes */
     bool true_inertia;  /* inertia turns with the frame; SOFA's equations leave it in the axes of the world */
+    abut_vec3 *moment;  /* while loading: each frame's mass times its centre, in its own axes; NULL for zeros */
+    /* NULL unless loading has moved a root's frames to their centres of mass. Then a state that is mapped from them,
+     * and holds the frames that the scene wrote. */
+    abut_state *written;
 
     /* Mappings are flattened: `map` leads straight from `root`, which no mapping drives. */
     abut_state *root; /* the state itself when it is not mapped */
@@ -103,6 +107,12 @@ static inline bool abut_is_mapped(const abut_state *state)
     return state->root != state;
 }
 
+/* The points as the scene wrote them, which is how results give them. */
+static inline const abut_state *abut_state_written(const abut_state *state)
+{
+    return state->written ? state->written : state;
+}
+
 /* Whether a mapped state adds mass or force to its root. */
 static inline bool abut_state_weighs_in(const abut_state *state)
 {
@@ -121,6 +131,8 @@ ABUT_API void abut_state_resize(abut_state *state, size_t count);
 ABUT_API abut_state *abut_state_take_force(abut_component *field, abut_component *link);
 /* Adds to a point's mass, and for a frame to its inertia. [in finish] */
 ABUT_API void abut_state_add_mass(abut_state *state, size_t index, double mass, abut_mat3 inertia);
+/* The same for a frame of a root, with the mass at `centre` in its axes and the inertia about there. [in finish] */
+ABUT_API void abut_state_add_mass_at(abut_state *state, size_t index, double mass, abut_vec3 centre, abut_mat3 inertia);
 /* A frame's inertia in the axes of the world, as the state's integrator sees it. */
 ABUT_API abut_mat3 abut_state_inertia(const abut_state *state, size_t index);
 

@@ -129,5 +129,6 @@ const abut_component_type listed_springs_type = {
     .self_size = sizeof(listed),
     .attributes = attributes,
     .quiet = "nbThreads taskSchedulerType",
+    .flags = ABUT_LAST,
     .finish = finish,
 };

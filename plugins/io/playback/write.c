@@ -167,5 +167,6 @@ const abut_component_type write_state_type = {
     .self_size = sizeof(writer),
     .attributes = attributes,
     .quiet = "DOFsX DOFsV keperiod interval",
+    .flags = ABUT_LAST,
     .finish = finish,
 };

@@ -1,0 +1,147 @@
+/* The polygons on which a hull rests. Points that were written with a few digits break a flat side into several faces,
+ * so those are joined here, while the polyhedron itself stays exact. */
+#include "hull.h"
+
+#include <string.h>
+
+/* As a part of the hull's size: how far a corner may be from the plane of a face, and count as level with it. */
+#define LEVEL 1e-5
+
+typedef struct joining {
+    const abut_polyhedron *solid;
+    double level; /* m */
+    bool *taken;  /* for each face */
+    uint32_t *faces;
+    abut_vec3 *points;
+    size_t face_count, point_count; /* of the present patch */
+} joining;
+
+static abut_vec3 corner_of(const abut_polyhedron *solid, uint32_t face)
+{
+    return solid->vertices[solid->sides[solid->first_side[face]].from];
+}
+
+/* Returns the number of corners. */
+static size_t list_corners(const abut_polyhedron *solid, uint32_t face, abut_vec3 *corners)
+{
+    size_t count = 0;
+    uint32_t side = solid->first_side[face];
+    do {
+        corners[count++] = solid->vertices[solid->sides[side].from];
+        side = solid->sides[side].next;
+    } while (side != solid->first_side[face]);
+    return count;
+}
+
+/* Of twice the area. */
+static abut_vec3 area_of(const abut_vec3 *corners, size_t count)
+{
+    abut_vec3 area = abut_zero();
+    for (size_t k = 2; k < count; k++)
+        area = abut_add(area, abut_cross(abut_sub(corners[k - 1], corners[0]), abut_sub(corners[k], corners[0])));
+    return area;
+}
+
+static void take_if_level(joining *work, uint32_t seed, uint32_t face)
+{
+    const abut_polyhedron *solid = work->solid;
+    if (work->taken[face] || abut_dot(solid->normals[face], solid->normals[seed]) < 0.9)
+        return;
+    abut_vec3 *corners = work->points + work->point_count;
+    const size_t count = list_corners(solid, face, corners);
+    for (size_t k = 0; k < count && face != seed; k++)
+        if (abut_dot(abut_sub(corner_of(solid, seed), corners[k]), solid->normals[seed]) > work->level)
+            return;
+    work->taken[face] = true;
+    work->faces[work->face_count++] = face;
+    work->point_count += count;
+}
+
+static void gather_patch(joining *work, uint32_t seed)
+{
+    const abut_polyhedron *solid = work->solid;
+    work->face_count = work->point_count = 0;
+    take_if_level(work, seed, seed);
+    for (size_t k = 0; k < work->face_count; k++) {
+        uint32_t side = solid->first_side[work->faces[k]];
+        do {
+            take_if_level(work, seed, solid->sides[solid->sides[side].twin].face);
+            side = solid->sides[side].next;
+        } while (side != solid->first_side[work->faces[k]]);
+    }
+}
+
+static abut_vec3 furthest_from(const joining *work, abut_vec3 from)
+{
+    abut_vec3 best = from;
+    for (const abut_vec3 *point = work->points; point < work->points + work->point_count; point++)
+        best = abut_square(abut_sub(*point, from)) > abut_square(abut_sub(best, from)) ? *point : best;
+    return best;
+}
+
+/* Starts from a diagonal, and keeps adding the point that adds most area. Returns the number of corners. */
+static uint32_t widest_polygon(const joining *work, abut_vec3 normal, abut_vec3 corners[ABUT_FACE_CORNERS])
+{
+    corners[0] = furthest_from(work, work->points[0]);
+    corners[1] = furthest_from(work, corners[0]);
+    uint32_t count = 2;
+    for (; count < ABUT_FACE_CORNERS; count++) {
+        double most = count > 2 ? LEVEL * abut_length(area_of(corners, count)) : 0;
+        const abut_vec3 *best = NULL;
+        uint32_t place = 0;
+        for (uint32_t k = 0; k < count; k++) {
+            const abut_vec3 beyond = abut_cross(abut_sub(corners[(k + 1) % count], corners[k]), normal);
+            for (const abut_vec3 *point = work->points; point < work->points + work->point_count; point++) {
+                const double gain = abut_dot(abut_sub(*point, corners[k]), beyond);
+                best = gain > most ? point : best;
+                place = gain > most ? k + 1 : place;
+                most = abut_max(gain, most);
+            }
+        }
+        if (!best)
+            break;
+        memmove(corners + place + 1, corners + place, (count - place) * sizeof *corners);
+        corners[place] = *best;
+    }
+    return count;
+}
+
+/* The lowest corner comes first, so that the plane through it lies within the hull and shows no false overlap. */
+static outline add_outline(const joining *work, abut_vec3 normal, abut_points *list)
+{
+    abut_vec3 corners[ABUT_FACE_CORNERS];
+    const outline made = {(uint32_t)list->count, widest_polygon(work, normal, corners)};
+    const abut_vec3 area = area_of(corners, made.count);
+    uint32_t lowest = 0;
+    for (uint32_t k = 1; k < made.count; k++)
+        lowest = abut_dot(abut_sub(corners[k], corners[lowest]), area) < 0 ? k : lowest;
+    for (uint32_t k = 0; k < made.count; k++)
+        ABUT_PUSH(*list, corners[(lowest + k) % made.count]);
+    return made;
+}
+
+outline *outlines_make(const abut_polyhedron *solid, abut_points *corners)
+{
+    const uint32_t count = solid->face_count;
+    joining work = {solid, 0, ABUT_SCRATCH_ZEROED(bool, count), ABUT_SCRATCH(uint32_t, count),
+                    ABUT_SCRATCH(abut_vec3, solid->leaving[solid->vertex_count])};
+    for (uint32_t v = 0; v < solid->vertex_count; v++)
+        work.level = abut_max(work.level, LEVEL * abut_distance(solid->vertices[v], solid->vertices[0]));
+    abut_keyed *by_area = ABUT_SCRATCH(abut_keyed, count);
+    for (uint32_t face = 0; face < count; face++) {
+        const double area = abut_length(area_of(work.points, list_corners(solid, face, work.points)));
+        by_area[face].first = face;
+        memcpy(&by_area[face].key, &area, sizeof area); /* the bits of positive numbers rise with them */
+    }
+    abut_sort(by_area, count);
+    outline *outlines = ABUT_NEW(outline, count);
+    for (uint32_t k = count; k-- > 0;) {
+        if (work.taken[by_area[k].first])
+            continue;
+        gather_patch(&work, by_area[k].first);
+        const outline made = add_outline(&work, solid->normals[by_area[k].first], corners);
+        for (size_t f = 0; f < work.face_count; f++)
+            outlines[work.faces[f]] = made;
+    }
+    return outlines;
+}

@@ -1,0 +1,173 @@
+/* From a cloud of points to a polyhedron, by Qhull, which merges the faces that are level but for rounding. */
+#include "hull.h"
+
+#include <libqhull_r/libqhull_r.h>
+#include <libqhull_r/poly_r.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A hull that is thinner than this part of its length is flat. */
+#define THINNEST 1e-9
+
+/* Qhull's state, and the stream that keeps its messages. */
+typedef struct session {
+    qhT *qh;
+    FILE *stream;
+    char *messages;
+    size_t length;
+} session;
+
+/* The corners of each face, anticlockwise, as indices of the given points. */
+typedef struct face_list {
+    abut_indices corners, start;
+    abut_points normals;
+} face_list;
+
+static void end_session(void *data)
+{
+    session *own = data;
+    if (own->qh) {
+        int pieces = 0, bytes = 0;
+        qh_freeqhull(own->qh, !qh_ALL);
+        qh_memfreeshort(own->qh, &pieces, &bytes);
+    }
+    if (own->stream)
+        fclose(own->stream);
+    free(own->qh);
+    free(own->messages);
+    *own = (session){0};
+}
+
+/* Finds the point furthest from the span of the unit `axes` about the first point, and returns the way to it. */
+static abut_vec3 furthest(const abut_points *points, const abut_vec3 *axes, uint32_t count)
+{
+    abut_vec3 best = abut_zero();
+    for (size_t i = 1; i < points->count; i++) {
+        abut_vec3 away = abut_sub(points->at[i], points->at[0]);
+        for (uint32_t k = 0; k < count; k++)
+            away = abut_madd(away, -abut_dot(away, axes[k]), axes[k]);
+        best = abut_square(away) > abut_square(best) ? away : best;
+    }
+    return best;
+}
+
+/* Sets the cloud's length, and returns its number of dimensions. */
+static uint32_t measure(const abut_points *points, double *length)
+{
+    abut_vec3 axes[3];
+    *length = abut_length(furthest(points, NULL, 0));
+    uint32_t count = 0;
+    for (; count < 3; count++) {
+        const abut_vec3 away = furthest(points, axes, count);
+        if (!(abut_length(away) > THINNEST * *length))
+            break;
+        axes[count] = abut_unit(away);
+    }
+    return count;
+}
+
+static void add_face(qhT *qh, facetT *facet, face_list *faces)
+{
+    setT *vertices = qh_facet3vertex(qh, facet);
+    for (int k = qh_setsize(qh, vertices); k-- > 0;) /* Qhull lists them clockwise */
+        ABUT_PUSH(faces->corners, (uint32_t)qh_pointid(qh, ((vertexT *)vertices->e[k].p)->point));
+    qh_settempfree(qh, &vertices);
+    ABUT_PUSH(faces->start, (uint32_t)faces->corners.count);
+    ABUT_PUSH(faces->normals, abut_vec(facet->normal[0], facet->normal[1], facet->normal[2]));
+}
+
+/* Qhull gets the points at unit size. Coordinates that are far from the origin have been rounded more coarsely. */
+static bool find_faces(const abut_points *points, double length, face_list *faces)
+{
+    coordT *scaled = ABUT_SCRATCH(coordT, 3 * points->count);
+    for (size_t k = 0; k < 3 * points->count; k++)
+        scaled[k] = abut_along(abut_sub(points->at[k / 3], points->at[0]), (uint32_t)(k % 3)) / length;
+    char options[64];
+    snprintf(options, sizeof options, "qhull C-%.0fe-14", ceil(1 + abut_length(points->at[0]) / length));
+
+    session *own = ABUT_NEW(session, 1);
+    abut_defer(end_session, own);
+    own->stream = open_memstream(&own->messages, &own->length);
+    own->qh = own->stream ? malloc(sizeof(qhT)) : NULL;
+    if (!own->qh)
+        abut_out_of_memory();
+    qh_zero(own->qh, own->stream);
+    const int fault = qh_new_qhull(own->qh, 3, (int)points->count, scaled, False, options, NULL, own->stream);
+    if (fault == qh_ERRmem)
+        abut_out_of_memory();
+    ABUT_PUSH(faces->start, 0);
+    for (facetT *facet = own->qh->facet_list; !fault && facet && facet->next; facet = facet->next)
+        add_face(own->qh, facet, faces);
+    end_session(own);
+    return !fault;
+}
+
+/* Keeps the points that are corners, and renumbers the corners by them. */
+static abut_points keep_vertices(const abut_points *points, abut_indices *corners)
+{
+    abut_points vertices = {0};
+    uint32_t *number = ABUT_SCRATCH_ZEROED(uint32_t, points->count);
+    for (uint32_t *corner = corners->at; corner < corners->at + corners->count; corner++) {
+        if (number[*corner] == 0) {
+            ABUT_PUSH(vertices, points->at[*corner]);
+            number[*corner] = (uint32_t)vertices.count;
+        }
+        *corner = number[*corner] - 1;
+    }
+    return vertices;
+}
+
+/* False if some side has no twin. */
+static bool join_sides(const face_list *faces, const abut_points *vertices, abut_polyhedron *made)
+{
+    const size_t count = faces->corners.count, face_count = faces->normals.count;
+    const uint32_t *corners = faces->corners.at, *start = faces->start.at;
+    const abut_buckets leaving = abut_buckets_make(corners, count, vertices->count);
+    uint32_t *place = ABUT_SCRATCH(uint32_t, count), *first_side = ABUT_NEW(uint32_t, face_count);
+    for (uint32_t k = 0; k < count; k++)
+        place[leaving.members[k]] = k;
+    abut_side *sides = ABUT_NEW(abut_side, count);
+    abut_table seen = {0};
+    for (uint32_t face = 0; face < face_count; face++)
+        for (uint32_t k = start[face]; k < start[face + 1]; k++) {
+            const uint32_t next = k + 1 < start[face + 1] ? k + 1 : start[face], from = corners[k], to = corners[next];
+            const uint32_t twin = abut_table_add(&seen, abut_unordered(from, to), place[k]);
+            sides[place[k]] = (abut_side){from, to,          face,
+                                          twin, place[next], abut_unit(abut_sub(vertices->at[to], vertices->at[from]))};
+            sides[twin].twin = first_side[face] = place[k];
+        }
+    abut_table_free(&seen);
+    *made = (abut_polyhedron){(uint32_t)vertices->count,
+                              (uint32_t)face_count,
+                              vertices->at,
+                              abut_copy(leaving.start, vertices->count + 1, sizeof(uint32_t)),
+                              sides,
+                              faces->normals.at,
+                              first_side};
+    bool joined = true;
+    for (uint32_t k = 0; k < count; k++)
+        joined &= sides[sides[k].twin].from == sides[k].to && sides[sides[k].twin].twin == k;
+    return joined;
+}
+
+const char *hull_make(const abut_points *points, abut_polyhedron *made)
+{
+    static const char *const too_flat[] = {
+        "the points are all in one place, so their hull has no volume; give at least four, not in one plane",
+        "the points lie on one line, so their hull has no volume; add some off it, or use a CapsuleCollisionModel",
+        "the points lie in one plane, so their hull has no volume; add one off it, or use a TriangleCollisionModel"};
+    double length = 0;
+    const uint32_t dimensions = measure(points, &length);
+    if (dimensions < 3)
+        return too_flat[dimensions];
+    face_list faces = {0};
+    bool done = points->count <= ABUT_MOST_ELEMENTS && find_faces(points, length, &faces);
+    if (done) {
+        const abut_points vertices = keep_vertices(points, &faces.corners);
+        done = join_sides(&faces, &vertices, made);
+    }
+    abut_free(faces.corners.at);
+    abut_free(faces.start.at);
+    return done ? NULL : "rounding leaves the hull of the points in doubt; remove those that all but coincide";
+}

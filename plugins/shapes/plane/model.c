@@ -1,0 +1,78 @@
+/* Fixed half-spaces. */
+#include "plane.h"
+
+typedef struct planes {
+    abut_model model;
+    abut_points points, normals;
+    abut_state state; /* a particle at each point, which is no part of the scene's mechanics */
+} planes;
+
+static const abut_attribute attributes[] = {
+    {"points", ABUT_FIELD(planes, points), "0 0 0", "m", "One on each plane, in the world"},
+    {"normals", ABUT_FIELD(planes, normals), NULL, NULL, "For each plane, towards its free side; of any length"},
+    ABUT_INCLUDE(abut_model_attributes, planes, model),
+    {0},
+};
+
+static bool finish(abut_component *component)
+{
+    planes *self = component->self;
+    abut_model *model = &self->model;
+    const size_t count = self->points.count;
+    if (count == 0 || self->normals.count != count)
+        return abut_error(component, "normals", "it has %zu points and %zu normals; give one of each for every plane",
+                          count, self->normals.count);
+    self->state = (abut_state){component, .root = &self->state, .widest = 1};
+    abut_state_resize(&self->state, count);
+    for (size_t i = 0; i < count; i++) {
+        const abut_vec3 n = self->normals.at[i];
+        const double most = abut_max(fabs(n.x), abut_max(fabs(n.y), fabs(n.z)));
+        if (most == 0)
+            return abut_error(component, "normals", "normal %zu is zero; give it a direction", i);
+        self->normals.at[i] = abut_unit(abut_vec(n.x / most, n.y / most, n.z / most));
+        self->state.x[i] = self->state.rest_x[i] = self->points.at[i];
+    }
+    if (model->moving && abut_is_set(component, "moving"))
+        abut_warn(component, "moving", "a plane never moves; remove that, or use an OBBCollisionModel on a frame");
+    model->moving = model->simulated = false;
+    model->state = &self->state;
+    model->count = count;
+    model->arity = 1;
+    model->outwards = self->normals.at;
+    return true;
+}
+
+/* All of space, less what lies in front of a plane that faces along an axis. */
+static void bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)
+{
+    for (size_t i = begin; i < end; i++) {
+        const abut_vec3 n = model->outwards[i];
+        const bool square = (n.x != 0) + (n.y != 0) + (n.z != 0) == 1;
+        boxes[i] = abut_box_make(model->state->x[i], model->state->x[i], margin);
+        for (uint32_t k = 0; k < 3; k++) {
+            boxes[i].low[k] = square && abut_along(n, k) < 0 ? boxes[i].low[k] : (float)-ABUT_FARTHEST;
+            boxes[i].high[k] = square && abut_along(n, k) > 0 ? boxes[i].high[k] : (float)ABUT_FARTHEST;
+        }
+    }
+}
+
+static const abut_shape shape = {sizeof(abut_shape), "Plane", .bounds = bounds, .surface = plane_patch};
+
+static const abut_component_type plane_type = {
+    .name = "PlaneCollisionModel",
+    .help = "Fixed half-spaces, which need no MechanicalObject",
+    .interface_id = ABUT_SHAPE_ID,
+    .functions = &shape,
+    .self_size = sizeof(planes),
+    .attributes = attributes,
+    .finish = finish,
+};
+
+static const abut_intersector intersectors[] = {
+    {"Plane", "Sphere", plane_spheres, .help = "height"},
+    {"Plane", "*", plane_convex, .help = "corners"},
+    {"Plane", "Plane", NULL, .help = "ignored"},
+    {0},
+};
+
+ABUT_PLUGIN("plane", ABUT_COMPONENTS(&plane_type), .intersectors = intersectors);

@@ -1,0 +1,90 @@
+/* The look of a half-space: a thin square that reaches well past the other models, cut off by the other planes. */
+#include "plane.h"
+
+/* In radii of those models. With this reach a picture does not try to frame the square. */
+#define REACH 3.0
+#define THICKNESS 0.01
+
+typedef struct ball {
+    abut_vec3 centre;
+    double radius;
+} ball;
+
+static abut_vec3 end_of(const float *coordinates)
+{
+    return abut_vec((double)coordinates[0], (double)coordinates[1], (double)coordinates[2]);
+}
+
+static ball around_others(abut_model *const *models, size_t count, abut_vec3 otherwise)
+{
+    abut_box all = abut_box_empty();
+    for (size_t m = 0; m < count; m++)
+        for (uint32_t i = 0; i < models[m]->count && !models[m]->outwards; i++) {
+            const abut_vec3 point = abut_model_point(models[m], i, 0);
+            const abut_box own = abut_box_make(point, point, models[m]->typical_size / 2);
+            all = abut_box_join(&all, &own);
+        }
+    const double radius = abut_distance(end_of(all.low), end_of(all.high)) / 2;
+    if (all.low[0] > all.high[0])
+        return (ball){otherwise, 1};
+    const abut_vec3 centre = abut_lerp(end_of(all.low), end_of(all.high), 0.5);
+    return (ball){centre, radius > 1e-6 * abut_length(centre) ? radius : 1};
+}
+
+/* Keeps the part of a polygon that is in front of a plane, unless that is none of it. */
+static void cut(abut_points *polygon, abut_vec3 point, abut_vec3 normal)
+{
+    abut_points kept = {0};
+    for (size_t k = 0; k < polygon->count; k++) {
+        const abut_vec3 from = polygon->at[k], to = polygon->at[(k + 1) % polygon->count];
+        const double heights[] = {abut_dot(abut_sub(from, point), normal), abut_dot(abut_sub(to, point), normal)};
+        if (heights[0] > 0)
+            ABUT_PUSH(kept, from);
+        if ((heights[0] > 0) != (heights[1] > 0))
+            ABUT_PUSH(kept, abut_lerp(from, to, heights[0] / (heights[0] - heights[1])));
+    }
+    abut_free(kept.count > 0 ? polygon->at : kept.at);
+    *polygon = kept.count > 0 ? kept : *polygon;
+}
+
+static void add_triangle(abut_surface *surface, uint32_t a, uint32_t b, uint32_t c)
+{
+    const uint32_t corners[] = {a, b, c};
+    for (size_t k = 0; k < ABUT_COUNT(corners); k++)
+        ABUT_PUSH(surface->triangles, corners[k]);
+}
+
+/* Turns the surface's points, a polygon, into a prism. */
+static void thicken(abut_surface *surface, abut_vec3 depth)
+{
+    const uint32_t count = (uint32_t)surface->points.count;
+    for (uint32_t k = 0; k < count; k++) {
+        const uint32_t next = (k + 1) % count;
+        ABUT_PUSH(surface->points, abut_add(surface->points.at[k], depth));
+        add_triangle(surface, k, count + k, next);
+        add_triangle(surface, next, count + k, count + next);
+        if (k > 0 && next > 0) {
+            add_triangle(surface, 0, k, next);
+            add_triangle(surface, count, count + next, count + k);
+        }
+    }
+}
+
+void plane_patch(const abut_model *model, uint32_t element, abut_surface *surface)
+{
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(model->component->scene, &count);
+    const abut_vec3 origin = model->state->x[element], normal = model->outwards[element];
+    const ball others = around_others(models, count, origin);
+    const double height = abut_dot(abut_sub(others.centre, origin), normal);
+    const abut_vec3 middle = abut_madd(abut_sub(others.centre, origin), -height, normal);
+    const abut_vec3 u = abut_scale(REACH * others.radius + 2 * fabs(height), abut_perpendicular(normal)),
+                    v = abut_cross(normal, u);
+    for (uint32_t k = 0; k < 4; k++)
+        ABUT_PUSH(surface->points, abut_madd(abut_madd(middle, k == 0 || k == 3 ? 1 : -1, u), k < 2 ? 1 : -1, v));
+    for (size_t m = 0; m < count; m++)
+        for (size_t i = 0; i < models[m]->count && models[m]->outwards; i++)
+            if (abut_length(abut_cross(models[m]->outwards[i], normal)) > 1e-6)
+                cut(&surface->points, abut_sub(models[m]->state->x[i], origin), models[m]->outwards[i]);
+    thicken(surface, abut_scale(-THICKNESS * others.radius, normal));
+}
