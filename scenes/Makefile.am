@@ -11,7 +11,8 @@ dist_pkgdata_DATA = \
 	scenes/ring.xml \
 	scenes/rules.scn \
 	scenes/stack.scn \
-	scenes/start.scn
+	scenes/start.scn \
+	scenes/tumble.scn
 
 meshdir = $(pkgdatadir)/mesh
 dist_mesh_DATA = scenes/mesh/octahedron.obj scenes/mesh/organ.obj scenes/mesh/ring.obj

@@ -78,7 +78,7 @@ if HAVE_PNG
 tests_plugin_suites_SOURCES += tests/plugins/picture.c
 endif
 if HAVE_QHULL
-tests_plugin_suites_SOURCES += tests/plugins/clouds.c tests/plugins/clouds.h tests/plugins/hull.c
+tests_plugin_suites_SOURCES += tests/plugins/clouds.c tests/plugins/clouds.h tests/plugins/hull.c tests/plugins/polyhedra.c
 endif
 if HAVE_SUITESPARSE
 tests_plugin_suites_SOURCES += tests/plugins/direct.c

@@ -9,8 +9,10 @@ typedef struct meeting {
     abut_vec3 origin;
     abut_convex a, b;
     abut_separation apart;
-    bool on_mesh; /* a is part of a mesh, and b a solid */
-    bool turned;  /* the normal is that of a's face, in place of a direction that its neighbours hide */
+    bool on_mesh;             /* a is part of a mesh, and b a solid */
+    bool turned;              /* the normal is that of a's face, in place of a direction that its neighbours hide */
+    abut_separator *separate; /* NULL for GJK */
+    void *cache;
 } meeting;
 
 /* Near the smaller element, so that a large one's rounding does not swamp it. */
@@ -62,7 +64,8 @@ static size_t find_manifold(meeting *pair, double reach, abut_hit found[ABUT_MAN
 {
     const abut_separation *apart = &pair->apart;
     const double radii = pair->a.radius + pair->b.radius;
-    if (!abut_convex_separate(&pair->a, &pair->b, reach + radii, &pair->apart))
+    if (pair->separate ? !pair->separate(&pair->a, &pair->b, reach + radii, pair->cache, &pair->apart)
+                       : !abut_convex_separate(&pair->a, &pair->b, reach + radii, &pair->apart))
         return 0;
     const double gap = apart->distance - radii, rounding = apart->tolerance / 1024;
     if (gap > reach + rounding || (pair->on_mesh && !respect_neighbours(pair)))
@@ -85,17 +88,24 @@ static size_t find_manifold(meeting *pair, double reach, abut_hit found[ABUT_MAN
     return count;
 }
 
-void abut_convex_collide(const abut_pair *pair, abut_hits *hits)
+void abut_convex_collide_by(const abut_pair *pair, abut_hits *hits, abut_separator *separate)
 {
     const abut_vec3 origin = choose_origin(pair);
     const abut_convex a = abut_convex_make(pair->a, pair->i, origin), b = abut_convex_make(pair->b, pair->j, origin);
     const bool on_mesh = pair->a->shape->mesh != pair->b->shape->mesh, swap = on_mesh && pair->b->shape->mesh;
     abut_hit found[ABUT_MANIFOLD_POINTS];
-    const size_t count = find_manifold(&(meeting){origin, swap ? b : a, swap ? a : b, .on_mesh = on_mesh},
-                                       abut_reach(hits, pair), found);
+    const size_t count =
+        find_manifold(&(meeting){origin, swap ? b : a, swap ? a : b, .on_mesh = on_mesh, .separate = separate,
+                                 .cache = separate ? abut_hits_cache(hits, pair) : NULL},
+                      abut_reach(hits, pair), found);
     for (const abut_hit *hit = found; hit < found + count; hit++)
         abut_hits_add(hits, pair,
                       (abut_hit){abut_add(swap ? hit->on_b : hit->on_a, origin),
                                  abut_add(swap ? hit->on_a : hit->on_b, origin),
                                  swap ? abut_neg(hit->normal) : hit->normal, hit->feature, 0});
+}
+
+void abut_convex_collide(const abut_pair *pair, abut_hits *hits)
+{
+    abut_convex_collide_by(pair, hits, NULL);
 }

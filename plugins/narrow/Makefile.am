@@ -40,3 +40,29 @@ modules_avx2_exact_la_SOURCES = $(modules_exact_la_SOURCES)
 modules_avx2_exact_la_CFLAGS = $(AVX2_CFLAGS)
 modules_avx2_exact_la_LIBADD = $(AVX2_LIBS)
 endif
+
+plugin_LTLIBRARIES += modules/common_plane.la
+modules_common_plane_la_SOURCES = \
+	plugins/narrow/polyhedra/common_plane.c \
+	plugins/narrow/polyhedra/features.c \
+	plugins/narrow/polyhedra/features.h
+modules_common_plane_la_LIBADD = $(MODULE_LIBS)
+if AVX2
+avx2_LTLIBRARIES += modules/avx2/common_plane.la
+modules_avx2_common_plane_la_SOURCES = $(modules_common_plane_la_SOURCES)
+modules_avx2_common_plane_la_CFLAGS = $(AVX2_CFLAGS)
+modules_avx2_common_plane_la_LIBADD = $(AVX2_LIBS)
+endif
+
+plugin_LTLIBRARIES += modules/vclip.la
+modules_vclip_la_SOURCES = \
+	plugins/narrow/polyhedra/vclip.c \
+	plugins/narrow/polyhedra/features.c \
+	plugins/narrow/polyhedra/features.h
+modules_vclip_la_LIBADD = $(MODULE_LIBS)
+if AVX2
+avx2_LTLIBRARIES += modules/avx2/vclip.la
+modules_avx2_vclip_la_SOURCES = $(modules_vclip_la_SOURCES)
+modules_avx2_vclip_la_CFLAGS = $(AVX2_CFLAGS)
+modules_avx2_vclip_la_LIBADD = $(AVX2_LIBS)
+endif

@@ -52,4 +52,9 @@ static inline bool abut_clip_is_corner_of_b(uint32_t feature)
 /* Adds the whole manifold of any such pair, and respects a mesh's seams. A kernel can leave its rare cases to this. */
 ABUT_API void abut_convex_collide(const abut_pair *pair, abut_hits *hits);
 
+/* The same by another way to do what abut_convex_separate does, which is also given the pair's cache. */
+typedef bool abut_separator(const abut_convex *a, const abut_convex *b, double limit, void *cache,
+                            abut_separation *found);
+ABUT_API void abut_convex_collide_by(const abut_pair *pair, abut_hits *hits, abut_separator *separate);
+
 #endif

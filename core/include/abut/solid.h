@@ -39,4 +39,20 @@ typedef struct abut_polyhedron {
     const uint32_t *first_side; /* for each face, one of its sides */
 } abut_polyhedron;
 
+/* The vertex that lies furthest along a direction, found by going uphill from another. */
+static inline uint32_t abut_polyhedron_climb(const abut_polyhedron *solid, uint32_t from, abut_vec3 direction)
+{
+    double most = abut_dot(solid->vertices[from], direction);
+    for (uint32_t at = ABUT_NONE; at != from;) {
+        at = from;
+        for (uint32_t side = solid->leaving[at]; side < solid->leaving[at + 1]; side++) {
+            const uint32_t to = solid->sides[side].to;
+            const double height = abut_dot(solid->vertices[to], direction);
+            from = height > most ? to : from;
+            most = abut_max(height, most);
+        }
+    }
+    return from;
+}
+
 #endif

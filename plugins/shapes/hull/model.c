@@ -21,21 +21,6 @@ typedef struct hull {
     abut_bulk bulk;
 } hull;
 
-static uint32_t climb(const abut_polyhedron *solid, uint32_t from, abut_vec3 direction)
-{
-    double most = abut_dot(solid->vertices[from], direction);
-    for (uint32_t at = ABUT_NONE; at != from;) {
-        at = from;
-        for (uint32_t side = solid->leaving[at]; side < solid->leaving[at + 1]; side++) {
-            const uint32_t to = solid->sides[side].to;
-            const double height = abut_dot(solid->vertices[to], direction);
-            from = height > most ? to : from;
-            most = abut_max(height, most);
-        }
-    }
-    return from;
-}
-
 static uint32_t scan(const abut_polyhedron *solid, abut_vec3 direction)
 {
     uint32_t best = 0;
@@ -68,13 +53,13 @@ static void find_starts(hull *self)
         d[axis] = side % 2 ? 1 : -1;
         d[(axis + 1) % 3] = (2.0 * (row % cells) + 1) / cells - 1;
         d[(axis + 2) % 3] = (2.0 * (cell % cells) + 1) / cells - 1;
-        self->starts[cell] = last = climb(&self->solid, last, abut_vec(d[0], d[1], d[2]));
+        self->starts[cell] = last = abut_polyhedron_climb(&self->solid, last, abut_vec(d[0], d[1], d[2]));
     }
 }
 
 static uint32_t furthest(const hull *self, abut_vec3 direction)
 {
-    return self->starts ? climb(&self->solid, self->starts[cell_of(self->cells, direction)], direction)
+    return self->starts ? abut_polyhedron_climb(&self->solid, self->starts[cell_of(self->cells, direction)], direction)
                         : scan(&self->solid, direction);
 }
 
