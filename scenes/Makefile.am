@@ -8,6 +8,7 @@ dist_pkgdata_DATA = \
 	scenes/groups.scn \
 	scenes/jelly.xml \
 	scenes/organ.scn \
+	scenes/planar.scn \
 	scenes/ring.xml \
 	scenes/rules.scn \
 	scenes/stack.scn \

@@ -65,6 +65,9 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/mesh_files.c \
 	tests/plugins/mesh_files.h \
 	tests/plugins/plane.c \
+	tests/plugins/planar_bodies.c \
+	tests/plugins/planar_gaps.c \
+	tests/plugins/planar_states.c \
 	tests/plugins/playback.c \
 	tests/plugins/reference.c \
 	tests/plugins/reference.h \

@@ -132,6 +132,18 @@ static void draw_outline(drawing *work, abut_state *state)
     add_figure(work, figure);
 }
 
+static bool are_planar(const abut_figures *figures)
+{
+    bool any = false, all = true;
+    for (const abut_figure *figure = figures->list.at; figure < figures->list.at + figures->list.count; figure++) {
+        const abut_state *state = figure->state;
+        any |= state->root->planar;
+        for (size_t i = 0; i < state->count && all && !state->root->planar; i++)
+            all = state->x[i].z == 0 && !state->rigid;
+    }
+    return any && all;
+}
+
 abut_figures abut_scene_figures(const abut_scene *scene)
 {
     drawing work = {0};
@@ -148,6 +160,7 @@ abut_figures abut_scene_figures(const abut_scene *scene)
         if (states[i]->count > 0 && !abut_is_mapped(states[i]) &&
             abut_table_get(&shown, (uintptr_t)states[i]) == ABUT_NONE)
             draw_outline(&work, states[i]);
+    work.made.planar = work.made.list.count > 0 && are_planar(&work.made);
     abut_table_free(&shown);
     abut_table_free(&work.surface_of);
     abut_table_free(&work.first_point_of);

@@ -32,6 +32,12 @@ void planar_compile(abut_scene *scene)
     for (size_t i = 0; i < scene->pipeline.models.count; i++) {
         const abut_model *model = scene->pipeline.models.at[i];
         model->state->root->confined |= model->state->root->planar && !model->shape->planar;
+        for (size_t k = 0; k < model->count && model->outwards && !spatial; k++)
+            if (model->outwards[k].z != 0)
+                abut_warn(model->component, "normals",
+                          "the scene is planar, so plane %zu acts only along the line where it cuts z = 0, if it does; "
+                          "give its normal as x y 0",
+                          k);
     }
 }
 

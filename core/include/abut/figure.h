@@ -46,6 +46,7 @@ typedef struct abut_figures {
     ABUT_ARRAY(abut_surface) surfaces; /* each within the cube from -1 to 1, and with normals */
     ABUT_ARRAY(abut_state *) states;   /* those that the figures are on, in the order of their points */
     size_t point_count;                /* of all those states */
+    bool planar;                       /* some are on planar states, and nothing else leaves the plane z = 0 */
 } abut_figures;
 
 /* Elements whose surfaces differ only by a stretch share one. The result belongs to the scene. */

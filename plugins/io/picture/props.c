@@ -117,7 +117,9 @@ void stage_gather(stage *set, const abut_scene *scene)
         }
     }
     set->up = abut_unit_or(abut_neg(gravity), abut_vec(0, 1, 0));
-    set->flat = set->flat && fabs(set->up.z) < 1e-9;
+    if (figures.planar)
+        set->up = abut_unit_or(abut_vec(set->up.x, set->up.y, 0), abut_vec(0, 1, 0));
+    set->flat = figures.planar || (set->flat && fabs(set->up.z) < 1e-9);
 }
 
 void stage_dress(stage *set, uint32_t samples_per_pixel)

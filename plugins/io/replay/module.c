@@ -92,7 +92,8 @@ static abut_status close_replay(void *data, bool complete)
 }
 
 static const abut_attribute attributes[] = {
-    {"flat", ABUT_FIELD(replay, flat), "0", NULL, "Look straight at the plane z = 0, with no perspective"},
+    {"flat", ABUT_FIELD(replay, flat), "0", NULL,
+     "Look straight at the plane z = 0, with no perspective, as for a planar scene"},
     {0},
 };
 

@@ -109,7 +109,7 @@ static void put_figures(packet *to, const abut_figures *figures, const abut_tabl
 void put_scene(replay *self)
 {
     packet *to = &self->packet;
-    put_count(to, self->flat);
+    put_count(to, self->flat || self->figures.planar);
     put_vector(to, abut_scene_root(self->scene)->gravity);
     put_real(to, self->per_octave);
     abut_table nodes = put_nodes(self);

@@ -1,0 +1,17 @@
+plugin_LTLIBRARIES += modules/planar.la
+modules_planar_la_SOURCES = \
+	plugins/planar/circles.c \
+	plugins/planar/concave.c \
+	plugins/planar/convex.c \
+	plugins/planar/meeting.c \
+	plugins/planar/meeting.h \
+	plugins/planar/module.c \
+	plugins/planar/outline.c \
+	plugins/planar/outline.h \
+	plugins/planar/planar.h \
+	plugins/planar/plane_math.h \
+	plugins/planar/polygons.c \
+	plugins/planar/shapes.c \
+	plugins/planar/surfaces.c \
+	plugins/planar/walls.c
+modules_planar_la_LIBADD = $(MODULE_LIBS)

@@ -1,0 +1,51 @@
+#ifndef PLUGINS_PLANAR_PLANAR_H
+#define PLUGINS_PLANAR_PLANAR_H
+
+#include "outline.h"
+
+/* The same outline on each frame. */
+typedef struct polygons {
+    abut_model model;
+    abut_reals points;
+    outline shape;
+} polygons;
+
+static inline const outline *outline_of(const abut_model *model)
+{
+    return &((const polygons *)model)->shape;
+}
+
+/* shapes.c */
+extern const abut_component_type circle_type, polygon_type;
+
+/* surfaces.c */
+void circle_surface(const abut_model *model, uint32_t element, abut_surface *surface);
+void polygon_surface(const abut_model *model, uint32_t element, abut_surface *surface);
+
+/* circles.c. A point is a circle with no radius. */
+abut_collide circle_circle, line_circle, polygon_circle;
+/* polygons.c */
+abut_collide polygon_polygon, line_polygon;
+/* walls.c */
+abut_collide plane_circle, plane_polygon;
+
+static inline void add_hit(abut_hits *hits, const abut_pair *pair, vec2 on_a, vec2 normal, double gap, uint32_t name)
+{
+    abut_hits_add(hits, pair, (abut_hit){in_space(on_a), in_space(on_a + gap * normal), in_space(normal), name});
+}
+
+/* The lines that meet at one end of an element of a line model. */
+static inline abut_indices lines_at(const abut_model *model, uint32_t vertex)
+{
+    const abut_buckets *around = &model->topology->around[ABUT_EDGE];
+    return (abut_indices){around->members + around->start[vertex], around->start[vertex + 1] - around->start[vertex]};
+}
+
+/* The way from a vertex along one of its lines. */
+static inline vec2 line_from(const abut_model *model, uint32_t line, uint32_t vertex)
+{
+    return vec2_of(model->state->x[abut_topology_across(model->topology, line, vertex)]) -
+           vec2_of(model->state->x[vertex]);
+}
+
+#endif

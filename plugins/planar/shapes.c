@@ -1,0 +1,130 @@
+/* The collision models of the plane. */
+#include "planar.h"
+
+typedef struct circles {
+    abut_model model;
+    double radius;
+    abut_reals radii;
+} circles;
+
+static bool start(abut_component *component, bool rigid, const char *in_space)
+{
+    const abut_model *model = component->self;
+    return abut_model_start(component, rigid) &&
+           (model->state->planar ||
+            abut_error(component, NULL,
+                       "it lies in the plane, but %s is in space; give that template=\"Rigid2d\", or use %s",
+                       abut_path(model->state->component), in_space));
+}
+
+static bool circle_finish(abut_component *component)
+{
+    circles *self = component->self;
+    if (!start(component, false, "a SphereCollisionModel"))
+        return false;
+    self->model.radius = abut_model_list(&self->model, "listRadius", self->radius);
+    return true;
+}
+
+static abut_vec3 circle_support(const abut_model *model, uint32_t element, abut_vec3 direction)
+{
+    (void)direction;
+    return model->state->rigid ? abut_zero() : model->state->x[element];
+}
+
+static void circle_bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)
+{
+    for (size_t i = begin; i < end; i++)
+        boxes[i] = abut_box_make(model->state->x[i], model->state->x[i], margin + model->radius[i]);
+}
+
+/* Only turns about z happen, so the same moment serves for every axis. */
+static abut_bulk flat_bulk(double area, vec2 centroid, double moment)
+{
+    return (abut_bulk){area, in_space(centroid), abut_mat_uniform(moment)};
+}
+
+static abut_bulk circle_bulk(const abut_model *model, uint32_t element)
+{
+    const double square = model->radius[element] * model->radius[element];
+    return flat_bulk(ABUT_PI * square, vec2_of(circle_support(model, element, abut_zero())),
+                     ABUT_PI * square * square / 2);
+}
+
+static const abut_attribute circle_attributes[] = {
+    {"radius", ABUT_FIELD(circles, radius), "1", "m", "For each circle that listRadius leaves out",
+     .flags = ABUT_POSITIVE},
+    {"listRadius", ABUT_FIELD(circles, radii), NULL, "m", "One radius for each circle", .flags = ABUT_POSITIVE},
+    ABUT_INCLUDE(abut_model_attributes, circles, model),
+    {0},
+};
+
+static const abut_shape circle_shape = {
+    sizeof(abut_shape),  "Circle",      .support = circle_support, .bounds = circle_bounds, .surface = circle_surface,
+    .bulk = circle_bulk, .planar = true};
+
+const abut_component_type circle_type = {
+    .name = "CircleCollisionModel",
+    .help = "A disc on each planar particle or frame",
+    .interface_id = ABUT_SHAPE_ID,
+    .functions = &circle_shape,
+    .self_size = sizeof(circles),
+    .attributes = circle_attributes,
+    .finish = circle_finish,
+};
+
+static bool polygon_init(abut_component *component)
+{
+    return outline_read(component, "points", &((polygons *)component->self)->shape);
+}
+
+static bool polygon_finish(abut_component *component)
+{
+    return start(component, true, "a shape in space");
+}
+
+static void polygon_bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)
+{
+    for (size_t i = begin; i < end; i++)
+        boxes[i] = box_of(outline_bounds(outline_of(model), pose_of(model->state, i)), margin);
+}
+
+/* Sums over the signed triangles that each side makes with a point near the middle. */
+static abut_bulk polygon_bulk(const abut_model *model, uint32_t element)
+{
+    (void)element;
+    const outline *shape = outline_of(model);
+    double area = 0, second = 0;
+    vec2 first = {0};
+    for (uint32_t k = 0; k < shape->count; k++) {
+        const vec2 a = shape->corners[k].at - shape->bounds.middle,
+                   b = shape->corners[after(shape, k)].at - shape->bounds.middle;
+        const double part = cross(a, b) / 2;
+        area += part;
+        first += part / 3 * (a + b);
+        second += part / 6 * (dot(a, a) + dot(a, b) + dot(b, b));
+    }
+    return flat_bulk(area, shape->bounds.middle + first / area, second - dot(first, first) / area);
+}
+
+static const abut_attribute polygon_attributes[] = {
+    {"points", ABUT_FIELD(polygons, points), NULL, "m",
+     "x y of each corner in the frame's axes, in order either way round", .width = 2},
+    ABUT_INCLUDE(abut_model_attributes, polygons, model),
+    {0},
+};
+
+static const abut_shape polygon_shape = {sizeof(abut_shape),       "Polygon",
+                                         .bounds = polygon_bounds, .surface = polygon_surface,
+                                         .bulk = polygon_bulk,     .planar = true};
+
+const abut_component_type polygon_type = {
+    .name = "PolygonCollisionModel",
+    .help = "One polygon, convex or not, on each planar frame",
+    .interface_id = ABUT_SHAPE_ID,
+    .functions = &polygon_shape,
+    .self_size = sizeof(polygons),
+    .attributes = polygon_attributes,
+    .init = polygon_init,
+    .finish = polygon_finish,
+};

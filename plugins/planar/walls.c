@@ -1,0 +1,59 @@
+/* Circles and polygons against the line along which a half-space cuts the plane. */
+#include "planar.h"
+
+/* False if the half-space is parallel to the plane. */
+static bool find_wall(const abut_pair *pair, corner *wall)
+{
+    const abut_vec3 outwards = pair->a->outwards[pair->i], point = pair->a->state->x[pair->i];
+    const double tilt = norm(vec2_of(outwards));
+    if (tilt < 1e-9)
+        return false;
+    wall->normal = vec2_of(outwards) / tilt;
+    wall->at = vec2_of(point) + outwards.z * point.z / tilt * wall->normal;
+    return true;
+}
+
+static void add_point(const abut_pair *pair, abut_hits *hits, const corner *wall, vec2 point, uint32_t name)
+{
+    const double gap = height(wall, point);
+    if (gap < abut_reach(hits, pair))
+        add_hit(hits, pair, point - gap * wall->normal, wall->normal, gap, name);
+}
+
+static void one_plane_circle(const abut_pair *pair, abut_hits *hits)
+{
+    corner wall;
+    if (find_wall(pair, &wall))
+        add_point(pair, hits, &wall, vec2_of(pair->b->state->x[pair->j]) - pair->b->radius[pair->j] * wall.normal, 0);
+}
+
+/* The side of corner k that lies flatter on the wall, if neither falls from it; otherwise ABUT_NONE. */
+static uint32_t resting_side(const outline *shape, uint32_t k, vec2 up)
+{
+    const vec2 in = shape->corners[before(shape, k)].normal, out = shape->corners[k].normal;
+    if (!shape->corners[k].convex || cross(in, up) >= 0 || cross(out, up) < 0)
+        return ABUT_NONE;
+    return dot(in - out, up) < 0 ? before(shape, k) : k;
+}
+
+/* Each corner that is lower than its neighbours, and the other end of its flatter side. */
+static void one_plane_polygon(const abut_pair *pair, abut_hits *hits)
+{
+    const outline *shape = outline_of(pair->b);
+    const pose frame = pose_of(pair->b->state, pair->j);
+    corner wall;
+    if (!find_wall(pair, &wall) || height(&wall, frame.at) - shape->size >= abut_reach(hits, pair))
+        return;
+    const vec2 up = turned_back(frame.turn, wall.normal);
+    uint32_t last = resting_side(shape, shape->count - 1, up), own = resting_side(shape, 0, up);
+    for (uint32_t k = 0; k < shape->count; k++) {
+        const uint32_t next = resting_side(shape, after(shape, k), up);
+        if (own != ABUT_NONE || (shape->corners[k].convex && (last == before(shape, k) || next == k)))
+            add_point(pair, hits, &wall, placed(frame, shape->corners[k].at), k);
+        last = own;
+        own = next;
+    }
+}
+
+ABUT_COLLIDE_EACH(plane_circle, one_plane_circle)
+ABUT_COLLIDE_EACH(plane_polygon, one_plane_polygon)
