@@ -2,13 +2,6 @@
  * against a side or a convex corner of the other that it faces. */
 #include "meeting.h"
 
-/* The sine of the angle by which a corner may miss facing a side: to touch it, which gives a side that lies nearly flat
- * both its ends; and to say how deep it is. */
-#define NEARLY 0.1
-#define ROUGHLY 0.87
-/* The cosine above which two normals are those of one contact. */
-#define ALIKE 0.98
-
 /* One outline's corners against the other. */
 typedef struct visit {
     meeting *both;

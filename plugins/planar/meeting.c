@@ -32,6 +32,11 @@ static feature steady(const outline *shape, feature own, vec2 point, const outli
     return beside && shape->corners[end].convex ? (feature){end} : own;
 }
 
+static uint32_t name_of(const feature *both)
+{
+    return both[0].index << 17U | (uint32_t)both[0].side << 16U | both[1].index << 1U | (uint32_t)both[1].side;
+}
+
 touch touch_make(const meeting *both, uint32_t host, feature own, feature other, vec2 on_guest, vec2 normal, double gap)
 {
     const uint32_t guest = 1 - host;
@@ -44,8 +49,15 @@ touch touch_make(const meeting *both, uint32_t host, feature own, feature other,
         host == 0
             ? (touch){{on_host, on_guest}, normal, gap, {own, other}}
             : (touch){{placed(back, on_guest), placed(back, on_host)}, -turned(back.turn, normal), gap, {other, own}};
-    made.name = named[0].index << 17U | (uint32_t)named[0].side << 16U | named[1].index << 1U | (uint32_t)named[1].side;
+    made.name = name_of(named);
     return made;
+}
+
+/* Whether two touches beside the same corners are the ends of a short manifold, and not one touch found twice. */
+static bool are_two_ends(const meeting *both, const touch *a, const touch *b)
+{
+    return name_of(a->of) != name_of(b->of) && name_of(b->of) != b->name && dot(a->normal, b->normal) > ALIKE &&
+           fabs(cross(a->normal, a->on[0] - b->on[0])) > 4 * both->tolerance + 2 * NEARLY * fabs(a->gap);
 }
 
 void touch_add(meeting *both, touch found)
@@ -53,7 +65,9 @@ void touch_add(meeting *both, touch found)
     if (!(found.gap < both->reach))
         return;
     for (touch *known = both->touches; known < both->touches + both->count; known++)
-        if (known->name == found.name) {
+        if (known->name == found.name && are_two_ends(both, known, &found)) {
+            found.name = name_of(found.of);
+        } else if (known->name == found.name) {
             const bool by_leaning = found.gap < 0 && known->gap < 0 && found.leaning != known->leaning;
             *known = (by_leaning ? known->leaning : fabs(found.gap) < fabs(known->gap)) ? found : *known;
             return;

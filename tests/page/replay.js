@@ -33,6 +33,12 @@ async function inspect(page, point) {
 
 /** @type {Object<string, (page: Browser) => Promise<void>>} */
 const tests = {
+    async 'a planar scene is seen head on'(page) {
+        run(0, `${scenes}/planar.scn`, '--steps 20 --html planar.html');
+        await page.open('planar.html');
+        const [front, back] = await page.ask('[0, -5].map(z => player.stage.project([2, 1, z]))');
+        assert(Math.hypot(front.x - back.x, front.y - back.y) < 1e-6);
+    },
     async 'the controls change the picture, and clicks select'(page) {
         run(0, `${scenes}/ball.scn`, '--steps 300 --every 10 --html ball.html --contacts c.csv');
         await page.open('ball.html');
