@@ -5,7 +5,7 @@ enum { RIM = 48 };
 
 /* Half a tile's thickness, as a part of its size; and the width of the ridge that shows a circle turning. */
 #define THICKNESS 0.02
-#define RIDGE 0.09
+#define RIDGE 0.18
 
 static void add_triangle(abut_surface *surface, uint32_t a, uint32_t b, uint32_t c)
 {
@@ -41,7 +41,7 @@ void circle_surface(const abut_model *model, uint32_t element, abut_surface *sur
     if (!model->state->rigid)
         return;
     /* Its slopes are steep, so that they take another shade than the face. */
-    const abut_vec3 ridge[] = {{0, -RIDGE, THICKNESS}, {0.95, 0, THICKNESS}, {0, RIDGE, THICKNESS}, {0, 0, 4 * RIDGE}};
+    const abut_vec3 ridge[] = {{0, -RIDGE, THICKNESS}, {0.95, 0, THICKNESS}, {0, RIDGE, THICKNESS}, {0, 0, 5 * RIDGE}};
     for (size_t k = 0; k < ABUT_COUNT(ridge); k++)
         ABUT_PUSH(surface->points, abut_scale(radius, ridge[k]));
     for (uint32_t k = 0; k < 3; k++)

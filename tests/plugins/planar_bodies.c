@@ -66,6 +66,19 @@ LOOP_TEST(a_concave_cup_holds_a_disc_and_a_block, ABUT_COUNT(pipelines))
 }
 END_TEST
 
+/* The slab leans out of the plane by 0.2 rad, so a ball would roll off. */
+TEST(a_circle_meets_a_solid_in_space_as_a_ball_that_keeps_to_the_plane)
+{
+    abut_scene *scene =
+        load_with("gravity='0 -9.81 0'", text(RIGID "%s%s",
+                                              frame("Floor", abut_vec(0, -1, 0), abut_quat_turn(abut_vec(0.2, 0, 0)),
+                                                    "<OBBCollisionModel extents='5 1 5' " FIXED "/>"),
+                                              body("A", "0 1 0", "<ShapeMass/><CircleCollisionModel radius='0.5'/>")));
+    run(scene, 100);
+    expect_vector(state_of(scene, "A")->x[0], abut_vec(0, 1.5 / cos(0.2) - 1, 0), 1e-3);
+}
+END_TEST
+
 TEST(a_stack_of_blocks_stands)
 {
     abut_scene *scene = load_with(

@@ -112,7 +112,7 @@ static abut_contact deepest_of(abut_scene *scene, size_t *count)
             expect(contacts[other].feature != contacts[k].feature || contacts[other].i != contacts[k].i);
         deepest = contacts[k].gap < deepest.gap ? contacts[k] : deepest;
     }
-    if (*count > 0 && deepest.a->state == state_of(scene, "B"))
+    if (deepest.a && deepest.a->state == state_of(scene, "B"))
         deepest = (abut_contact){
             .gap = deepest.gap, .normal = abut_neg(deepest.normal), .on_a = deepest.on_b, .on_b = deepest.on_a};
     return deepest;
@@ -166,7 +166,7 @@ LOOP_TEST(concave_polygons_have_true_gaps_through_touching, ABUT_COUNT(sizes))
             const double angle = uniform(-4, 4);
             const ring p = put(state_of(scene, "A"), &a, abut_zero(), uniform(-4, 4));
             ring q = put(moving, &b, abut_vec(2.1 * size, 0, 0), angle);
-            abut_contact found = {0};
+            abut_contact found;
             for (int step = 0; step < 3; step++) {
                 found = deepest_of(scene, &count);
                 expect_near(found.gap, distance_between(&p, &q), 1e-8 * size);
