@@ -65,17 +65,36 @@ LANES_INLINE void float4_transpose(float4 rows[4])
     rows[3] = __builtin_shufflevector(c, d, 2, 3, 6, 7);
 }
 
-/* Bit k is set if box k of eight, given by its bounds on each axis, overlaps the box from `low` to `high`. */
-LANES_INLINE uint32_t overlaps8(const float lows[3][8], const float highs[3][8], const float low[3],
-                                const float high[3])
+/* Lays four boxes out by their bounds, each axis `stride` after the last. A box is its low corner and then its high
+ * one, of four floats each. */
+LANES_INLINE void boxes4_store(const float *const boxes[4], float *lows, float *highs, size_t stride)
+{
+#pragma GCC unroll 2
+    for (size_t end = 0; end < 2; end++) {
+        float4 corners[4];
+#pragma GCC unroll 4
+        for (size_t k = 0; k < 4; k++)
+            corners[k] = float4_load(boxes[k] + 4 * end);
+        float4_transpose(corners);
+#pragma GCC unroll 3
+        for (size_t axis = 0; axis < 3; axis++)
+            float4_store((end ? highs : lows) + axis * stride, corners[axis]);
+    }
+}
+
+/* Bit k is set if box k of eight overlaps the box from `low` to `high`. Their bounds on each axis start `stride` after
+ * those on the last. */
+LANES_INLINE uint32_t overlaps8_strided(const float *lows, const float *highs, size_t stride, const float low[3],
+                                        const float high[3])
 {
 #if defined(__AVX__)
     __m256 apart = _mm256_setzero_ps();
 #pragma GCC unroll 3
     for (uint32_t axis = 0; axis < 3; axis++)
         apart = _mm256_or_ps(
-            apart, _mm256_or_ps(_mm256_cmp_ps(_mm256_set1_ps(high[axis]), _mm256_loadu_ps(lows[axis]), _CMP_LT_OQ),
-                                _mm256_cmp_ps(_mm256_set1_ps(low[axis]), _mm256_loadu_ps(highs[axis]), _CMP_GT_OQ)));
+            apart,
+            _mm256_or_ps(_mm256_cmp_ps(_mm256_set1_ps(high[axis]), _mm256_loadu_ps(lows + axis * stride), _CMP_LT_OQ),
+                         _mm256_cmp_ps(_mm256_set1_ps(low[axis]), _mm256_loadu_ps(highs + axis * stride), _CMP_GT_OQ)));
     return (uint32_t)_mm256_movemask_ps(apart) ^ 0xffU;
 #else
     typedef int32_t flags __attribute__((vector_size(16)));
@@ -83,7 +102,8 @@ LANES_INLINE uint32_t overlaps8(const float lows[3][8], const float highs[3][8],
     for (uint32_t half = 0; half < 8; half += 4) {
         flags apart = {0};
         for (uint32_t axis = 0; axis < 3; axis++)
-            apart |= (high[axis] < float4_load(lows[axis] + half)) | (low[axis] > float4_load(highs[axis] + half));
+            apart |= (high[axis] < float4_load(lows + axis * stride + half)) |
+                     (low[axis] > float4_load(highs + axis * stride + half));
 #if defined(__SSE2__)
         bits |= (uint32_t)_mm_movemask_ps((__m128)apart) << half;
 #else
@@ -93,6 +113,12 @@ LANES_INLINE uint32_t overlaps8(const float lows[3][8], const float highs[3][8],
     }
     return bits ^ 0xffU;
 #endif
+}
+
+LANES_INLINE uint32_t overlaps8(const float lows[3][8], const float highs[3][8], const float low[3],
+                                const float high[3])
+{
+    return overlaps8_strided((const float *)lows, (const float *)highs, 8, low, high);
 }
 
 LANES_INLINE double4 double4_all(double s)

@@ -1,6 +1,6 @@
 EXTRA_DIST += tests/baseline.sh tests/install.sh tests/stranger
 
-test_support = tests/fixture.h tests/main.c tests/support.c tests/support.h
+test_support = tests/fixture.h tests/main.c tests/proxies.h tests/support.c tests/support.h
 TEST_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS) -DSOURCE_FOLDER='"$(abs_srcdir)"' -DBUILD_FOLDER='"$(abs_builddir)"'
 TEST_LIBS = libabut.la $(CHECK_LIBS) $(LIBM)
 
@@ -64,6 +64,7 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/mechanics.c \
 	tests/plugins/mesh_files.c \
 	tests/plugins/mesh_files.h \
+	tests/plugins/overlaps.c \
 	tests/plugins/plane.c \
 	tests/plugins/planar_bodies.c \
 	tests/plugins/planar_gaps.c \
@@ -76,7 +77,8 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/response.c \
 	tests/plugins/shape_mass.c \
 	tests/plugins/springs.c \
-	tests/plugins/topology.c
+	tests/plugins/topology.c \
+	tests/plugins/volumes.c
 if HAVE_PNG
 tests_plugin_suites_SOURCES += tests/plugins/picture.c
 endif

@@ -4,7 +4,9 @@
 
 #include <abut/tree.h>
 
-enum { WIDTH = ABUT_TREE_WIDTH, BUFFERED = 256, DEEPEST_STACK = 12 * WIDTH };
+#include <float.h>
+
+enum { WIDTH = ABUT_TREE_WIDTH, BUFFERED = 256, MOST_WEIGHT = 16, DEEPEST_STACK = 12 * WIDTH };
 
 /* The leaves may grow by this factor before the tree is built anew. */
 #define MOST_SPREAD 1.25
@@ -114,6 +116,7 @@ void abut_tree_free(abut_tree *tree)
 {
     abut_free(tree->nodes);
     abut_free(tree->order);
+    abut_free(tree->weights);
     *tree = (abut_tree){0};
 }
 
@@ -129,6 +132,7 @@ static void build(abut_tree *tree, const abut_box *boxes, size_t count)
         }
         tree->nodes = ABUT_NEW(node, total);
         tree->order = ABUT_NEW(uint32_t, tree->leaves * WIDTH);
+        tree->weights = ABUT_NEW(float, tree->leaves);
     }
     const size_t mark = abut_scratch_mark();
     centre *centres = ABUT_SCRATCH(centre, count);
@@ -178,6 +182,7 @@ typedef struct refitting {
     const uint32_t *order; /* of the boxes, or NULL if they are in order */
     size_t count;
     abut_box *arounds;
+    const float *weights; /* NULL above the leaves */
 } refitting;
 
 static double refit_nodes(void *data, size_t begin, size_t end)
@@ -191,27 +196,48 @@ static double refit_nodes(void *data, size_t begin, size_t end)
             const size_t i = n * WIDTH + k;
             from[k] = i >= level->count ? &nothing : &level->boxes[level->order ? level->order[i] : i];
         }
-        spread += fill_node(&level->nodes[n], from, &level->arounds[n]);
+        const double sides = fill_node(&level->nodes[n], from, &level->arounds[n]);
+        spread += level->weights ? (double)level->weights[n] * sides : 0;
     }
     return spread;
 }
 
-/* Returns the sum of the leaves' sides. */
+/* Returns the weighted sum of the leaves' sides. */
 static double refit(abut_tree *tree, const abut_box *boxes)
 {
     const size_t mark = abut_scratch_mark();
-    refitting level = {.boxes = boxes, .order = tree->order, .count = tree->count};
+    refitting level = {.boxes = boxes, .order = tree->order, .count = tree->count, .weights = tree->weights};
     double spread = 0;
     for (uint32_t height = 0; height < tree->levels; height++) {
         const size_t nodes = nodes_for(level.count);
         level.nodes = tree->nodes + tree->level_start[height];
         level.arounds = ABUT_SCRATCH(abut_box, nodes);
-        const double sides = abut_parallel_sum(nodes, 256, refit_nodes, &level);
-        spread = height == 0 ? sides : spread;
+        spread += abut_parallel_sum(nodes, 256, refit_nodes, &level);
         level = (refitting){.boxes = level.arounds, .count = nodes};
     }
     tree->bounds = level.count > 0 ? level.boxes[0] : nothing;
     abut_scratch_release(mark);
+    return spread;
+}
+
+static float leaf_sides(const abut_tree *tree, size_t leaf)
+{
+    const abut_box box = abut_tree_box(tree, tree->levels - 1, leaf);
+    return (box.high[0] - box.low[0]) + (box.high[1] - box.low[1]) + (box.high[2] - box.low[2]);
+}
+
+/* No leaf counts for more than some times the usual one, which is their geometric mean. Returns their spread. */
+static double weigh_leaves(abut_tree *tree)
+{
+    double logarithms = 0, spread = 0;
+    for (size_t leaf = 0; leaf < tree->leaves; leaf++)
+        logarithms += (double)logf(fmaxf(leaf_sides(tree, leaf), FLT_MIN)) / (double)tree->leaves;
+    const double most = MOST_WEIGHT * exp(logarithms);
+    for (size_t leaf = 0; leaf < tree->leaves; leaf++) {
+        const double sides = (double)leaf_sides(tree, leaf);
+        tree->weights[leaf] = sides > most ? (float)(most / sides) : 1;
+        spread += (double)tree->weights[leaf] * sides;
+    }
     return spread;
 }
 
@@ -221,7 +247,8 @@ void abut_tree_update(abut_tree *tree, const abut_box *boxes, size_t count)
         (refit(tree, boxes) <= MOST_SPREAD * tree->built_spread || count <= WIDTH))
         return;
     build(tree, boxes, count);
-    tree->built_spread = refit(tree, boxes);
+    refit(tree, boxes);
+    tree->built_spread = weigh_leaves(tree);
 }
 
 typedef struct search {

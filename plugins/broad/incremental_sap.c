@@ -41,10 +41,7 @@ static uint32_t proxy_of(box_end end)
 static box_end end_now(const abut_box *boxes, box_end which, uint32_t axis)
 {
     const abut_box *box = &boxes[proxy_of(which)];
-    const float value = (which & HIGH_END ? box->high[axis] : box->low[axis]) + 0.0F; /* no -0 */
-    uint32_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    bits ^= bits >> 31U ? UINT32_MAX : 1U << 31U;
+    const uint32_t bits = abut_float_key(which & HIGH_END ? box->high[axis] : box->low[axis]);
     return (box_end)bits << 32U | (which & UINT32_MAX);
 }
 

@@ -1,5 +1,9 @@
 plugin_LTLIBRARIES += modules/hierarchy.la
-modules_hierarchy_la_SOURCES = plugins/narrow/hierarchy.c
+modules_hierarchy_la_SOURCES = \
+	plugins/narrow/hierarchy/fit.c \
+	plugins/narrow/hierarchy/hierarchy.c \
+	plugins/narrow/hierarchy/search.c \
+	plugins/narrow/hierarchy/volumes.h
 modules_hierarchy_la_LIBADD = $(MODULE_LIBS)
 if AVX2
 avx2_LTLIBRARIES += modules/avx2/hierarchy.la

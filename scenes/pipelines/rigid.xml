@@ -4,7 +4,7 @@
 <Node name="Group">
     <DefaultAnimationLoop/>
     <CollisionPipeline/>
-    <BruteForceBroadPhase/>
+    <AABBTreeBroadPhase/>
     <BVHNarrowPhase/>
     <ExactIntersection alarmDistance="0.01" contactDistance="0"/>
     <CollisionResponse response="RigidContact" responseParams="mu=0.5"/>

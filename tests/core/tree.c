@@ -110,3 +110,30 @@ TEST(each_box_of_a_depth_is_the_box_around_its_eight_below)
     abut_scene *scene = load("");
     expect(abut_scene_call(scene, compare_depths, NULL) == ABUT_OK);
 }
+
+static void shuffle_beside_an_outlier(void *data)
+{
+    (void)data;
+    abut_box boxes[4096];
+    abut_tree tree = {0};
+    seed(6);
+    for (size_t round = 0; round < 2; round++) {
+        for (size_t i = 0; i < ABUT_COUNT(boxes); i++) {
+            const abut_vec3 at = i == 0 ? abut_vec(1e12, 0, 0) : random_vector(8);
+            boxes[i] = abut_box_make(at, at, 0);
+        }
+        abut_tree_update(&tree, boxes, ABUT_COUNT(boxes));
+        size_t wide = 0;
+        for (size_t leaf = 0; leaf < tree.leaves; leaf++) {
+            const abut_box box = abut_tree_box(&tree, tree.levels - 1, leaf);
+            wide += box.high[1] - box.low[1] > 8;
+        }
+        expect(wide < tree.leaves / 8);
+    }
+}
+
+TEST(a_far_outlier_does_not_keep_a_spread_tree_from_being_built_anew)
+{
+    expect(abut_scene_call(load(""), shuffle_beside_an_outlier, NULL) == ABUT_OK);
+}
+END_TEST

@@ -1,9 +1,8 @@
 /* The broad phases against testing every pair, over many steps of motion; and the pair table that they feed. */
+#include "tests/proxies.h"
 #include "tests/support.h"
 
 enum { BALLS = 400, STEPS = 120 };
-
-static const char *const phases[] = {"BruteForceBroadPhase", "IncrSAP"};
 
 /* Two large models and some of one sphere each, with radii that differ a hundredfold. */
 static const char *ball_nodes(void)
@@ -43,12 +42,12 @@ static size_t pairs_within(const abut_model *a, const abut_model *b, double alar
     return count;
 }
 
-LOOP_TEST(a_broad_phase_misses_no_pair_and_repeats_none, 2 * ABUT_COUNT(phases))
+LOOP_TEST(a_broad_phase_misses_no_pair_and_repeats_none, 2 * ABUT_COUNT(broad_phases))
 {
     use_threads(1 + (uint32_t)_i % 2);
     abut_scene *scene =
         load(text("<CollisionPipeline/><%s/><MinProximityIntersection alarmDistance='0.25' contactDistance='0'/>%s",
-                  phases[_i / 2], ball_nodes()));
+                  broad_phases[_i / 2], ball_nodes()));
     size_t model_count = 0;
     abut_model *const *models = abut_scene_models(scene, &model_count);
     for (int step = 0; step < STEPS; step++) {
@@ -93,8 +92,7 @@ static abut_scene *busy_scene(const char *phase, uint32_t threads, const char *l
             frame("Box", abut_vec(1.1 * k - 3, 3, 0.7), abut_quat_turn(random_vector(0.2)),
                   text(IMPLICIT "<UniformMass totalMass='1'/><OBBCollisionModel defaultExtent='0.5'/>%s", correction)));
     use_threads(threads);
-    const char *solver =
-        UNDAMPED "<CGLinearSolver iterations='10' threshold='0'/><UniformMass vertexMass='0.1'/>";
+    const char *solver = UNDAMPED "<CGLinearSolver iterations='10' threshold='0'/><UniformMass vertexMass='0.1'/>";
     return load_with(
         DOWN, text("%s<CollisionPipeline/><%s/><NewProximityIntersection alarmDistance='0.06' contactDistance='0.03'/>"
                    "<CollisionResponse response='%s'/><DefaultCollisionGroupManager/>" SLAB
@@ -112,7 +110,7 @@ LOOP_TEST(neither_threads_nor_the_broad_phase_change_a_bit, 2)
     const char *response = _i ? "FrictionContactConstraint" : "PenalityContactForceField";
     abut_scene *scenes[3];
     for (uint32_t k = 0; k < 3; k++) {
-        scenes[k] = busy_scene(phases[k % 2], k + 1, loop, response);
+        scenes[k] = busy_scene(broad_phases[3 * k + (uint32_t)_i], k + 1, loop, response);
         run(scenes[k], 12);
     }
     size_t count = 0;

@@ -19,6 +19,16 @@ typedef struct abut_keyed {
 /* Sorts fewer than 2^32 items by key, in linear time; equal keys keep their order. */
 ABUT_API void abut_sort(abut_keyed *items, size_t count);
 
+/* A key of the same order as the number. */
+static inline uint32_t abut_float_key(float value)
+{
+    const union {
+        float value;
+        uint32_t bits;
+    } number = {value + 0.0F}; /* no -0 */
+    return number.bits ^ (number.bits >> 31U ? UINT32_MAX : 1U << 31U);
+}
+
 /* The key of two indices taken in either order. */
 static inline uint64_t abut_unordered(uint32_t a, uint32_t b)
 {

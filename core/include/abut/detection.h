@@ -25,7 +25,8 @@ typedef struct abut_broad_phase {
     void (*find)(void *self, const abut_proxies *proxies, abut_overlap_sink *sink, void *data);
 } abut_broad_phase;
 
-/* Looks inside meshes. A scene that names none gets the default. */
+/* Looks inside meshes. It may leave out elements that it knows to be beyond the alarm distance, although their boxes
+ * overlap. A scene that names none gets the default. */
 #define ABUT_NARROW_PHASE_ID "abut.narrow_phase/1"
 
 typedef struct abut_narrow_phase {

@@ -61,6 +61,7 @@ typedef struct abut_tree {
     struct abut_tree_node *nodes;
     uint32_t *order; /* the boxes, leaf by leaf */
     abut_box bounds;
+    float *weights;      /* of each leaf in the spread, so that a few vast ones cannot hide the rest */
     double built_spread; /* how loose the leaves were when it was built */
 } abut_tree;
 

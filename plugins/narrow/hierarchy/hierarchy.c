@@ -1,21 +1,30 @@
-/* Finds the elements of meshes that are near something, by a hierarchy of boxes for each mesh. */
-#include <abut/abut.h>
+/* Finds the elements of meshes that are near something, by a hierarchy of bounding volumes for each mesh. */
+#include "volumes.h"
+
+enum { ALIGNED_BOXES, ORIENTED_BOXES, SPHERES };
 
 typedef struct hierarchies {
-    abut_tree *trees; /* by model */
+    uint32_t volume;
+    volume_tree *trees; /* by model; for aligned boxes the layout is all there is to one */
 } hierarchies;
 
 static void prepare(void *data, const abut_model *mesh)
 {
     const hierarchies *self = data;
-    abut_tree_update(&self->trees[mesh->index], mesh->boxes, mesh->count);
+    if (self->volume != ALIGNED_BOXES)
+        volumes_update(&self->trees[mesh->index], mesh);
+    else
+        abut_tree_update(&self->trees[mesh->index].layout, mesh->boxes, mesh->count);
 }
 
 static void query(const void *data, const abut_model *mesh, const abut_box *box, uint32_t label,
                   abut_overlap_sink *sink, void *sink_data)
 {
     const hierarchies *self = data;
-    abut_tree_query(&self->trees[mesh->index], box, label, sink, sink_data);
+    if (self->volume != ALIGNED_BOXES)
+        volumes_query(&self->trees[mesh->index], mesh, box, label, sink, sink_data);
+    else
+        abut_tree_query(&self->trees[mesh->index].layout, box, label, sink, sink_data);
 }
 
 typedef struct reversal {
@@ -40,7 +49,12 @@ static void descend(const void *data, const abut_model *a, const abut_model *b, 
                     abut_overlap_sink *sink, void *sink_data)
 {
     const hierarchies *self = data;
-    const abut_tree *first = &self->trees[a->index], *second = &self->trees[b->index];
+    const volume_tree *const trees[2] = {&self->trees[a->index], &self->trees[b->index]};
+    if (self->volume != ALIGNED_BOXES) {
+        volumes_descend(trees, (const abut_model *const[2]){a, b}, part, parts, sink, sink_data);
+        return;
+    }
+    const abut_tree *first = &trees[0]->layout, *second = &trees[1]->layout;
     const bool first_is_smaller = first->leaves <= second->leaves;
     const bool enough = (first_is_smaller ? first : second)->leaves >= parts;
     if (first_is_smaller == enough)
@@ -56,17 +70,27 @@ static bool finish(abut_component *component)
     hierarchies *self = component->self;
     size_t count = 0;
     abut_scene_models(component->scene, &count);
-    self->trees = ABUT_NEW(abut_tree, count);
+    self->trees = ABUT_NEW(volume_tree, count);
+    for (size_t i = 0; i < count; i++)
+        self->trees[i].spheres = self->volume == SPHERES;
     return true;
 }
 
+static const abut_attribute attributes[] = {
+    {"volume", ABUT_FIELD(hierarchies, volume), "AABB", NULL,
+     "What bounds a group of elements: an axis-aligned box, an oriented box or a sphere. The contacts are the same",
+     .choices = "AABB OBB sphere"},
+    {0},
+};
+
 static const abut_component_type type = {
     .name = "BVHNarrowPhase",
-    .help = "Descends a hierarchy of axis-aligned boxes for each mesh",
+    .help = "Descends a hierarchy of bounding volumes for each mesh",
     .aliases = "ParallelBVHNarrowPhase",
     .interface_id = ABUT_NARROW_PHASE_ID,
     .functions = &(const abut_narrow_phase){sizeof(abut_narrow_phase), prepare, query, descend},
     .self_size = sizeof(hierarchies),
+    .attributes = attributes,
     .quiet = "nbThreads taskSchedulerType",
     .flags = ABUT_DEFAULT,
     .finish = finish,

@@ -1,0 +1,57 @@
+/* Grids of cubic cells without bounds. Cell (x, y, z) lies in slot x + A y + B z of a table, modulo its size. So cells
+ * along x are neighbours in memory, and distant cells may share a slot, which costs only some tests that fail. */
+#ifndef SPATIAL_CELLS_H
+#define SPATIAL_CELLS_H
+
+#include "forest.h"
+
+typedef int32_t cell_index __attribute__((vector_size(16)));
+
+/* Two cells that are at most four apart on every axis never share a slot. */
+typedef struct lattice {
+    double inverse;                  /* of the side of a cell */
+    uint32_t along_y, along_z, mask; /* A, B and the last slot */
+} lattice;
+
+/* For at least one box. Its cells are a little wider than `side`, to allow for rounding. */
+lattice lattice_fit(const abut_box *boxes, selection among, float side);
+
+/* The cell of a corner, after a move by `shift` cells on every axis. */
+LANES_INLINE cell_index lattice_cell(const lattice *grid, const float corner[4], double shift)
+{
+    const double middle = 1U << 30U;
+    const double4 at = __builtin_convertvector(float4_load(corner), double4) * grid->inverse + (middle + shift);
+    return __builtin_convertvector(double4_min(double4_max(at, double4_all(0)), double4_all(2 * middle - 2)),
+                                   cell_index);
+}
+
+LANES_INLINE uint32_t lattice_slot(const lattice *grid, int32_t x, int32_t y, int32_t z)
+{
+    return ((uint32_t)x + (uint32_t)y * grid->along_y + (uint32_t)z * grid->along_z) & grid->mask;
+}
+
+/* Slot s holds rows start[s] up to start[s + 1]. All of it is in scratch memory. */
+typedef struct cell_table {
+    lattice grid;
+    const uint32_t *start;
+    const uint32_t *slots; /* of each row */
+    box_rows rows;
+} cell_table;
+
+/* Sorts entries into their slots. Fails if they are so crowded that smaller cells or a tree would be quicker. */
+bool cells_fill(cell_table *table, const abut_box *boxes, selection entries, const uint32_t *slots, size_t crowd);
+
+/* Enters each box, of which none is larger than `side`, in the cell of its low corner. Fails likewise. */
+bool cells_link(cell_table *table, const abut_box *boxes, selection among, float side);
+/* The pairs within such a table. */
+void cells_find(const search *call, const cell_table *table);
+/* The pairs of one such table with another, whose boxes are larger. */
+void cells_find_across(const search *call, const cell_table *fine, const cell_table *coarse);
+
+/* Finds the pairs among boxes of which none is larger than `longest`, or declines them as too crowded. */
+typedef bool grid_method(const search *call, selection among, float longest);
+
+/* Gives the method the boxes of the usual size and below, and fewer while it declines. The rest go to the forest. */
+void grid_find(forest *oversized, const search *call, selection all, grid_method *method);
+
+#endif

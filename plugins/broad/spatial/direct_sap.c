@@ -1,0 +1,149 @@
+/* Sweep and prune that sorts anew in each step (Baraff 1992). A crowd is first divided into columns along the axis of
+ * the sweep, since a box would otherwise meet a whole slice of the scene. */
+#include "rows.h"
+#include "spatial.h"
+
+enum { MOST_STRIPS = 32, COLUMN_BOXES = 64, STRIP_WIDTH = 5 };
+
+/* The planes that divide one axis; those past the last are infinite. */
+typedef struct strips {
+    uint32_t axis, count;
+    float planes[MOST_STRIPS];
+} strips;
+
+typedef struct sweep {
+    search call;
+    uint32_t axis;
+    strips across[2];
+    box_rows rows;
+    const uint32_t *start; /* of each column */
+} sweep;
+
+/* The first and last strip of a box on each axis. */
+typedef struct footprint {
+    uint8_t from[2], to[2];
+} footprint;
+
+/* Each strip gets an equal share of the boxes. */
+static void place_planes(strips *across, const abut_box *boxes, selection all)
+{
+    float lows[SAMPLES];
+    sample_sorted(boxes, all, across->axis, lows);
+    for (uint32_t k = 0; k < MOST_STRIPS; k++)
+        across->planes[k] = k + 1 < across->count ? lows[(k + 1) * SAMPLES / across->count] : INFINITY;
+}
+
+static uint8_t strip_of(const strips *across, float at)
+{
+    uint32_t strip = 0;
+    for (uint32_t k = 0; k < MOST_STRIPS; k++)
+        strip += across->planes[k] <= at;
+    return (uint8_t)(strip < across->count ? strip : across->count - 1);
+}
+
+typedef struct tracing {
+    const sweep *work;
+    footprint *prints;
+} tracing;
+
+/* Returns how many entries the boxes make. */
+static double trace(void *data, size_t begin, size_t end)
+{
+    const tracing *task = data;
+    const strips *across = task->work->across;
+    size_t entries = 0;
+    for (size_t i = begin; i < end; i++) {
+        const abut_box *box = &task->work->call.boxes[i];
+        footprint print;
+        for (uint32_t k = 0; k < 2; k++) {
+            print.from[k] = strip_of(&across[k], box->low[across[k].axis]);
+            print.to[k] = strip_of(&across[k], box->high[across[k].axis]);
+        }
+        task->prints[i] = print;
+        entries += (size_t)(print.to[0] - print.from[0] + 1) * (size_t)(print.to[1] - print.from[1] + 1);
+    }
+    return (double)entries;
+}
+
+/* Takes strips that are some boxes wide, and fewer while the boxes would be entered too often. Returns the entries. */
+static size_t choose_columns(sweep *work, selection all, const uint32_t crowding[3], footprint *prints)
+{
+    for (uint32_t k = 0; k < 2; k++) {
+        const uint32_t axis = (work->axis + 1 + k) % 3;
+        const double boxes_wide = SAMPLES * SAMPLES / (crowding[axis] + 1.0);
+        const double most = abut_min(MOST_STRIPS, sqrt((double)all.count / COLUMN_BOXES));
+        work->across[k] = (strips){axis, (uint32_t)abut_max(1, abut_min(boxes_wide / STRIP_WIDTH, most))};
+    }
+    for (;;) {
+        for (uint32_t k = 0; k < 2; k++)
+            place_planes(&work->across[k], work->call.boxes, all);
+        const size_t entries = (size_t)abut_parallel_sum(all.count, TASK_BOXES, trace, &(tracing){work, prints});
+        if (entries <= 3 * all.count)
+            return entries;
+        for (uint32_t k = 0; k < 2; k++)
+            work->across[k].count = (work->across[k].count + 1) / 2;
+    }
+}
+
+static void fill_columns(sweep *work, selection sorted, const footprint *prints, size_t entries)
+{
+    uint32_t *columns = ABUT_SCRATCH(uint32_t, entries), *labels = ABUT_SCRATCH(uint32_t, entries);
+    for (size_t i = 0, next = 0; i < sorted.count; i++) {
+        const footprint print = prints[sorted.labels[i]];
+        for (uint32_t u = print.from[0]; u <= print.to[0]; u++)
+            for (uint32_t v = print.from[1]; v <= print.to[1]; v++) {
+                columns[next] = u * work->across[1].count + v;
+                labels[next++] = sorted.labels[i] | (u > print.from[0] ? CONTINUED(0U) : 0) |
+                                 (v > print.from[1] ? CONTINUED(1U) : 0);
+            }
+    }
+    const abut_buckets filled =
+        abut_buckets_make(columns, entries, (size_t)work->across[0].count * work->across[1].count);
+    for (size_t i = 0; i < entries; i++)
+        filled.members[i] = labels[filled.members[i]];
+    work->start = filled.start;
+    work->rows = rows_gather(work->call.boxes, (selection){filled.members, entries});
+}
+
+static void sweep_columns(void *data, size_t begin, size_t end)
+{
+    const sweep *work = data;
+    const box_rows rows = work->rows;
+    const uint32_t *stop = work->start;
+    finder *out = finder_make(&work->call);
+    for (size_t row = begin; row < end; row++) {
+        while (*stop <= row)
+            stop++;
+        const abut_box box = rows_box(&rows, row);
+        sweep_rows(out, &box, rows.labels[row], &rows, row + 1, *stop, work->axis);
+    }
+    finder_flush(out);
+}
+
+static void find(void *self, const abut_proxies *proxies, abut_overlap_sink *sink, void *data)
+{
+    (void)self;
+    if (proxies->count == 0)
+        return;
+    uint32_t crowding[3];
+    sweep work = {{proxies->boxes, sink, data}, least_crowded(proxies->boxes, proxies->count, crowding)};
+    const selection all = select_all(proxies->count);
+    footprint *prints = ABUT_SCRATCH(footprint, all.count);
+    const size_t entries = choose_columns(&work, all, crowding, prints);
+    sort_along(proxies->boxes, all, work.axis);
+    fill_columns(&work, all, prints, entries);
+    abut_parallel_for(entries, TASK_BOXES, sweep_columns, &work);
+}
+
+static const abut_attribute attributes[] = {
+    ABUT_WITHOUT_EFFECT("box", "0", "this method covers all of space; remove it"),
+    {0},
+};
+
+const abut_component_type direct_sap_type = {
+    .name = "DirectSAP",
+    .help =
+        "Sweep and prune on the least crowded axis, sorted anew in each step; its cost does not depend on the motion",
+    BROAD_PHASE(find),
+    .attributes = attributes,
+};

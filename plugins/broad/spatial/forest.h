@@ -1,0 +1,23 @@
+/* Box trees, one for each class of sizes, so that no large box swells the nodes above small ones. */
+#ifndef SPATIAL_FOREST_H
+#define SPATIAL_FOREST_H
+
+#include "rows.h"
+
+typedef struct size_class {
+    abut_tree tree;
+    abut_indices labels;
+    ABUT_ARRAY(abut_box) boxes;
+    float least, most; /* the sizes between which a member may stay */
+} size_class;
+
+/* All zero is an empty one. */
+typedef struct forest {
+    abut_indices members;
+    ABUT_ARRAY(size_class) classes; /* the smallest boxes first */
+} forest;
+
+/* Finds the pairs among `members`, and those of a member with one of `others`. */
+void forest_find(forest *self, const search *call, selection members, selection others);
+
+#endif

@@ -1,0 +1,18 @@
+# `make bench` times Abut beside other libraries. Each benchmark is built only where its peer is found.
+.PHONY: bench bench-broad
+BENCHMARKS = bench-broad
+bench: all
+	@for benchmark in $(BENCHMARKS); do $(MAKE) $(AM_MAKEFLAGS) --no-print-directory $$benchmark || exit 1; done
+
+EXTRA_DIST += tests/bench/broad.c tests/bench/bullet.cpp tests/bench/bullet.h
+CLEANFILES += tests/bench/broad tests/bench/broad.o
+bench-broad: libabut.la
+	@if $(PKG_CONFIG) --exists bullet && command -v $(CXX) >/dev/null; then \
+	    $(MKDIR_P) tests/bench && \
+	    $(COMPILE) -c $(srcdir)/tests/bench/broad.c -o tests/bench/broad.o && \
+	    $(CXX) $(CFLAGS) -DNDEBUG $(srcdir)/tests/bench/bullet.cpp tests/bench/broad.o -o tests/bench/broad \
+	        $$($(PKG_CONFIG) --cflags --libs bullet) -L.libs -labut -Wl,-rpath,"$(abs_builddir)/.libs" && \
+	    tests/bench/broad; \
+	else \
+	    echo "SKIP: the broad phases beside Bullet, which needs libbullet-dev and a C++ compiler"; \
+	fi
