@@ -44,7 +44,8 @@ static void check_bond(abut_scene *scene, const abut_bond *bond)
     abut_bond_response(bond)->push(touch->response->self, bond, depth, &stiffness);
     stiffness /= bond->share;
     const double inverse = mobility(&bond->a, bond->contact->normal) + mobility(&bond->b, bond->contact->normal);
-    const double h = scene->dt;
+    const int32_t *substeps = host ? abut_field(host->integrator, "substeps", ABUT_INTEGER) : NULL;
+    const double parts = substeps ? *substeps : 1, h = scene->dt / parts;
     if (!(h * h * stiffness * inverse > 4))
         return;
     abut_warn((touch->a->simulated ? touch->a : touch->b)->component, "contactStiffness",
@@ -52,8 +53,8 @@ static void check_bond(abut_scene *scene, const abut_bond *bond)
               "which is stable only below dt = %.3g; try dt=\"%.2g\", a stiffness %.2g times lower, or one implicit "
               "integrator for both%s",
               (unsigned long long)scene->stats.steps + 1, abut_path(touch->a->component),
-              abut_path(touch->b->component), stiffness, 1 / inverse, 2 / sqrt(stiffness * inverse),
-              0.5 / sqrt(stiffness * inverse), 4 * h * h * stiffness * inverse,
+              abut_path(touch->b->component), stiffness, 1 / inverse, 2 * parts / sqrt(stiffness * inverse),
+              0.5 * parts / sqrt(stiffness * inverse), 4 * h * h * stiffness * inverse,
               watch_note(kind, cause_of(touch->a, touch->b)));
 }
 

@@ -2,8 +2,10 @@
 #include "cli.h"
 
 #include <getopt.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 typedef enum option_id {
     STEPS,
@@ -151,9 +153,27 @@ static bool take(option_id id, const char *text, options *given)
     }
 }
 
+/* Of the folder that a path lies in. Returns the rest of the path, or NULL if there is no such folder. */
+static const char *stat_folder(const char *path, struct stat *folder)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    char start[PATH_MAX];
+    snprintf(start, sizeof start, "%.*s.", (int)(name - path), path);
+    return stat(start, folder) == 0 ? name : NULL;
+}
+
+/* However the two are spelt, and whether or not they exist yet. A device or a pipe may be named twice. */
 static bool same_file(const char *a, const char *b)
 {
-    return a && b && strcmp(a, b) == 0 && strncmp(a, "/dev/", strlen("/dev/")) != 0;
+    struct stat one, other;
+    if (!a || !b || strncmp(a, "/dev/", strlen("/dev/")) == 0)
+        return false;
+    if (stat(a, &one) != 0 || stat(b, &other) != 0) {
+        const char *first = stat_folder(a, &one), *second = stat_folder(b, &other);
+        if (!first || !second || strcmp(first, second) != 0)
+            return false;
+    }
+    return (S_ISREG(one.st_mode) || S_ISDIR(one.st_mode)) && one.st_dev == other.st_dev && one.st_ino == other.st_ino;
 }
 
 static bool check_whole(const command *chosen, const options *given)
@@ -208,6 +228,8 @@ bool options_parse(const command *chosen, int count, char **words, options *give
         const option_id id = code >= FIRST_CODE ? (option_id)(code - FIRST_CODE) : HELP;
         if (code == ':')
             return complain("%s needs a value", words[optind - 1]);
+        if (code == '?' && optopt > 0 && optopt < FIRST_CODE)
+            return complain("%s has no option -%c; `abut %s --help` lists them", chosen->name, optopt, chosen->name);
         if (code == '?' || (table[id].needs & ~chosen->takes))
             return complain("%s has no option %s%s; `abut %s --help` lists them", chosen->name, code == '?' ? "" : "--",
                             code == '?' ? words[optind - 1] : table[id].name, chosen->name);

@@ -94,7 +94,7 @@ abut_system *respond_host(const pipeline *stages, const abut_touch *touch)
 
 static bool is_moved_by(const abut_anchor *anchor, const abut_system *group)
 {
-    return anchor->state->root->system == group && !anchor->state->one_way;
+    return anchor->state->root->system == group && anchor->state->root->yields && !anchor->state->one_way;
 }
 
 /* Another group may be moving a side at the same time, so what that side adds is noted now. */
@@ -134,7 +134,7 @@ static abut_state *if_plain(const abut_anchor *anchor)
     return anchor->count == 1 && !anchor->state->rigid && !abut_is_mapped(anchor->state) ? anchor->state : NULL;
 }
 
-abut_bond_force abut_bond_evaluate(const abut_bond *bond, double depth, abut_vec3 velocity)
+abut_bond_force abut_bond_evaluate(const abut_bond *bond, double depth, abut_vec3 velocity, bool implicit)
 {
     const abut_component *response = bond->touch->response;
     const abut_response *law = abut_bond_response(bond);
@@ -144,9 +144,11 @@ abut_bond_force abut_bond_evaluate(const abut_bond *bond, double depth, abut_vec
     made.force = abut_scale(push, normal);
     if (!law->grip || push <= 0)
         return made;
+    const double pressing =
+        implicit && bond->contact->age > 0 ? abut_max(0, abut_dot(bond->contact->memory, normal)) : push;
     made.slip = abut_scale(response->scene->dt, abut_madd(velocity, -abut_dot(velocity, normal), normal));
     made.across = made.along;
-    made.force = abut_add(made.force, law->grip(response->self, bond, push, made.slip, &made.across));
+    made.force = abut_add(made.force, law->grip(response->self, bond, pressing, made.slip, &made.across));
     return made;
 }
 
@@ -155,7 +157,7 @@ static load load_of(const abut_bond *bond)
     const abut_vec3 velocity = abut_bond_response(bond)->grip
                                    ? abut_sub(abut_anchor_velocity(&bond->b), abut_anchor_velocity(&bond->a))
                                    : abut_zero();
-    const abut_vec3 force = abut_bond_evaluate(bond, abut_bond_depth(bond), velocity).force;
+    const abut_vec3 force = abut_bond_evaluate(bond, abut_bond_depth(bond), velocity, false).force;
     bond->contact->force = force;
     return (load){force, if_plain(&bond->a), if_plain(&bond->b), bond->a.index[0], bond->b.index[0]};
 }

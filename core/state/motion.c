@@ -150,8 +150,9 @@ static void report_wild(const abut_scene *scene, const abut_state *state)
     else if (point != ABUT_NONE)
         abut_error(state->component, NULL,
                    "the run diverged in step %llu, at point %u of %s; use a smaller dt, lower "
-                   "stiffnesses or an implicit integrator",
-                   (unsigned long long)scene->stats.steps, point, abut_node_path(state->component->node));
+                   "stiffnesses or %s",
+                   (unsigned long long)scene->stats.steps, point, abut_node_path(state->component->node),
+                   scene->mechanics.rigid ? "more substeps" : "an implicit integrator");
 }
 
 bool mechanics_settle(abut_scene *scene)

@@ -55,6 +55,7 @@ static bool *find_live_roots(const abut_scene *scene)
     bool *live = ABUT_SCRATCH_ZEROED(bool, all->slots + 1);
     for (size_t i = 0; i < all->states.count; i++) {
         const abut_state *state = all->states.at[i];
+        state->root->yields |= abut_state_weighs_in(state);
         bool moves =
             abut_state_weighs_in(state) || state->correction || state->scripted || state->constraints.count > 0;
         for (size_t slot = 0; slot < abut_slots(state) && !moves && !abut_is_mapped(state); slot++)
@@ -66,7 +67,8 @@ static bool *find_live_roots(const abut_scene *scene)
         const abut_point_pairs pairs =
             ((const abut_interaction *)interaction->type->functions)->pairs(interaction->self);
         if (pairs.count > 0)
-            live[pairs.a->root->scene_slot] = live[pairs.b->root->scene_slot] = true;
+            live[pairs.a->root->scene_slot] = live[pairs.b->root->scene_slot] = pairs.a->root->yields =
+                pairs.b->root->yields = true;
     }
     return live;
 }

@@ -102,7 +102,7 @@ static void evaluate_states(evaluation *work)
     }
 }
 
-static abut_bond_force force_of(const abut_spring *spring)
+static abut_bond_force force_of(const abut_spring *spring, bool implicit)
 {
     const abut_bond *bond = spring->bond;
     const abut_vec3 a = spring->moves_a ? abut_anchor_position(&bond->a) : abut_zero();
@@ -112,7 +112,8 @@ static abut_bond_force force_of(const abut_spring *spring)
         velocity = spring->moves_a ? abut_sub(velocity, abut_anchor_velocity(&bond->a)) : velocity;
         velocity = spring->moves_b ? abut_add(velocity, abut_anchor_velocity(&bond->b)) : velocity;
     }
-    return abut_bond_evaluate(bond, spring->distance - abut_dot(abut_sub(b, a), bond->contact->normal), velocity);
+    return abut_bond_evaluate(bond, spring->distance - abut_dot(abut_sub(b, a), bond->contact->normal), velocity,
+                              implicit);
 }
 
 static abut_pull pull_of(const abut_tie *tie)
@@ -154,7 +155,7 @@ void abut_system_force(abut_system *system, double span, double weight, abut_vec
     for (size_t k = 0; k < system->springs.count; k++) {
         const abut_spring *spring = &system->springs.at[k];
         abut_contact *contact = spring->bond->contact;
-        const abut_vec3 force = force_of(spring).force;
+        const abut_vec3 force = force_of(spring, false).force;
         if (abut_square(force) == 0)
             continue;
         contact->force = abut_madd(contact->force, weight, force);
@@ -231,7 +232,7 @@ static const abut_row *add_row(row_writer *out, abut_row row, sides ends, abut_v
 static void linearise_spring(row_writer *out, const abut_spring *spring, abut_vec3 *f)
 {
     abut_contact *contact = spring->bond->contact;
-    const abut_bond_force now = force_of(spring);
+    const abut_bond_force now = force_of(spring, true);
     if (abut_square(now.force) == 0 && now.along == 0)
         return;
     const abut_vec3 force = abut_madd(now.force, now.across, now.slip);
@@ -241,6 +242,7 @@ static void linearise_spring(row_writer *out, const abut_spring *spring, abut_ve
         if (k > 0) {
             row.direction = k == 1 ? abut_perpendicular(contact->normal) : abut_cross(contact->normal, row.direction);
             row.stiffness = now.across;
+            row.grips = true;
         }
         abut_row_spread(add_row(out, row, sides_of_spring(spring), spring->outside_velocity),
                         abut_dot(force, row.direction), f);

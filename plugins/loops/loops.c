@@ -39,8 +39,18 @@ static bool default_finish(abut_component *component)
 {
     choose_solver(component, ABUT_BY_PROJECTION);
     const abut_components unused = abut_find_all(component->scene, ABUT_CORRECTION_ID " " ABUT_JOINTS_ID);
+    const abut_component *integrator = abut_find(abut_scene_root(component->scene), ABUT_INTEGRATOR_ID, ABUT_DOWN);
+    const bool rigid = integrator && ((const abut_integrator *)integrator->type->functions)->rigid;
     for (size_t i = 0; i < unused.count; i++)
-        abut_warn(unused.at[i], NULL, "it has no effect under %s; use FreeMotionAnimationLoop", component->type->name);
+        if (!rigid)
+            abut_warn(unused.at[i], NULL, "it has no effect under %s; use FreeMotionAnimationLoop",
+                      component->type->name);
+        else if (abut_implements(unused.at[i], ABUT_CORRECTION_ID))
+            abut_warn(unused.at[i], NULL, "it has no effect, since %s needs none; remove it", integrator->type->name);
+        else
+            abut_error(unused.at[i], NULL,
+                       "%s has no joints; use a spring, or FreeMotionAnimationLoop with another integrator",
+                       integrator->type->name);
     return true;
 }
 

@@ -43,6 +43,7 @@ plugin_LTLIBRARIES += modules/rigid.la
 modules_rigid_la_SOURCES = \
 	plugins/solvers/rigid/bodies.c \
 	plugins/solvers/rigid/colour.c \
+	plugins/solvers/rigid/impacts.c \
 	plugins/solvers/rigid/manifolds.c \
 	plugins/solvers/rigid/motion.c \
 	plugins/solvers/rigid/packs.c \

@@ -51,6 +51,8 @@ static void implicit_step(void *data, abut_system *system, double h)
     const double g = self->trapezoidal ? h / 2 : h, lookahead = self->first_order ? g : g + self->rayleigh_stiffness;
     abut_vec3 *f = abut_system_vector(system), *v = abut_system_vector(system), *change = abut_system_vector(system);
     abut_operator matrix = abut_system_linearise(system, h, f);
+    for (abut_row *row = matrix.rows; row < matrix.rows + matrix.row_count; row++)
+        row->stiffness *= row->grips ? h / lookahead : 1;
     abut_system_get_velocity(system, v);
     if (!self->first_order)
         abut_operator_add_outside(&matrix, lookahead, f);

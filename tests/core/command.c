@@ -269,3 +269,13 @@ TEST(a_pictures_size_and_view_are_checked)
     expect_has(err, "add --png");
 }
 END_TEST
+
+TEST(a_file_is_not_overwritten_under_another_spelling)
+{
+    write_file("mine.scn", "<Node/>");
+    expect(abut("run mine.scn --states ./mine.scn") == 2);
+    ck_assert_str_eq(read_file("mine.scn"), "<Node/>");
+    expect(abut("run mine.scn --states new.csv --contacts .//new.csv") == 2);
+    expect_has(err, "named twice");
+}
+END_TEST

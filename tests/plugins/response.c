@@ -294,3 +294,28 @@ LOOP_TEST(a_penalty_with_friction_sticks_or_slides_by_coulombs_law, 8)
         expect_vector(force_on(scene, "Body"), abut_vec(-2 * abut_min(4, 10 * mu), 0, 20), 0.05);
 }
 END_TEST
+
+LOOP_TEST(friction_in_the_soft_pipeline_stops_a_box_where_coulomb_says_even_after_a_drop, 2)
+{
+    abut_scene *scene = load_with(
+        DOWN,
+        text("<include href='pipelines/soft.xml' rayleighStiffness='0.03'/>"
+             "<Node name='Body'><MechanicalObject template='Rigid3d' position='0 0 %g 0 0 0 1' velocity='2 0 0 0 0 0'/>"
+             "<UniformMass totalMass='1'/><OBBCollisionModel extents='1 1 0.1' contactStiffness='1000'/></Node>" SLAB,
+             _i ? 0.2 : 0.12997));
+    run(scene, 150);
+    expect_near(state_of(scene, "Body")->x->x, 2 / (0.3 * G), _i ? 0.1 : 0.02);
+}
+END_TEST
+
+TEST(a_massless_body_keeps_its_first_velocity_and_pushes_others)
+{
+    abut_scene *scene = load(
+        "<include href='pipelines/soft.xml'/><Node name='Ram'><MechanicalObject position='0 0 0' velocity='1 0 0'/>"
+        "<SphereCollisionModel/></Node><Node name='Ball'><MechanicalObject position='2.2 0 0'/><UniformMass "
+        "totalMass='1'/><SphereCollisionModel/></Node>");
+    run(scene, 100);
+    expect_vector(*state_of(scene, "Ram")->x, abut_vec(1, 0, 0), 1e-12);
+    expect(state_of(scene, "Ball")->v->x > 1);
+}
+END_TEST

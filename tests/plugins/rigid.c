@@ -224,6 +224,7 @@ static const struct {
     {"<include href='pipelines/rigid.xml'/><Node><MechanicalObject position='0 0 0 1 0 0'/><MeshTopology edges='0 1'/>"
      "<UniformMass totalMass='1'/><LineCollisionModel/></Node>",
      "use pipelines/soft.xml"},
+    {"<include href='pipelines/rigid.xml'/><MechanicalObject/><UniformMass totalMass='1e39'/>", "use other units"},
     {"<FreeMotionAnimationLoop/><RigidBodySolver/><MechanicalObject/><UniformMass totalMass='1'/>",
      "use <DefaultAnimationLoop/>"},
     {"<Node><RigidBodySolver/><MechanicalObject/></Node><Node><EulerExplicitSolver/><MechanicalObject/></Node>",
@@ -236,5 +237,57 @@ LOOP_TEST(what_the_rigid_solver_cannot_do_is_refused, ABUT_COUNT(refusals))
 {
     expect(!try_load("", refusals[_i].inside));
     expect_has(messages(), refusals[_i].message);
+}
+END_TEST
+
+LOOP_TEST(a_dead_impact_throws_nothing, 2)
+{
+    abut_scene *scene = rigid_scene(DOWN, _i ? "substeps='32'" : "",
+                                    text("%s%s" SLAB, body_at("Low", "0 0 0.5", "0 0 0 0 0 0", CUBE),
+                                         body_at("High", "0 0 1.511", "0 0 -18 0 0 0", CUBE)));
+    for (int step = 0; step < 150; step++) {
+        run(scene, 1);
+        expect(state_of(scene, "Low")->x->z < 0.53);
+    }
+    expect_vector(*state_of(scene, "High")->x, abut_vec(0, 0, 1.5), 0.05);
+}
+END_TEST
+
+TEST(a_blow_passes_through_a_row_of_balls)
+{
+    const char *row = particles("Row", "1 0 0  2 0 0  3.003 0 0  4.003 0 0",
+                                "<UniformMass totalMass='8'/><SphereCollisionModel radius='0.5' selfCollision='1'/>");
+    abut_scene *scene = rigid_scene("gravity='0 0 0'", "responseParams='restitution=1'",
+                                    text("%s%s", row, body_at("Ball", "-0.1 0 0", "2 0 0 0 0 0", BALL)));
+    run(scene, 20);
+    expect_vector(*state_of(scene, "Ball")->v, abut_zero(), 1e-5);
+    for (int k = 0; k < 4; k++)
+        expect_vector(state_of(scene, "Row")->v[k], abut_vec(k == 3 ? 2 : 0, 0, 0), 1e-5);
+}
+END_TEST
+
+TEST(a_top_that_turns_many_times_a_step_keeps_its_energy)
+{
+    abut_scene *scene =
+        rigid_scene("gravity='0 0 0'", "",
+                    body_at("Top", "0 0 0", "0 0 0 100 900 50", "<UniformMass vertexMass='1 1 1 0 0 0 2 0 0 0 3'/>"));
+    run(scene, 100);
+    const abut_state *top = state_of(scene, "Top");
+    const abut_vec3 momentum = abut_apply(abut_state_inertia(top, 0), spin_of(top));
+    expect_near(abut_dot(momentum, spin_of(top)), 1e4 + 162e4 + 7500, 1e-2);
+    expect_vector(momentum, abut_vec(100, 1800, 150), 10);
+}
+END_TEST
+
+TEST(a_surface_that_is_mapped_one_way_pushes_and_is_not_pushed)
+{
+    const char *lift = "<UniformMass totalMass='0.01'/><Node name='Deck'><MechanicalObject template='Rigid3d'/>"
+                       "<OBBCollisionModel defaultExtent='1'/><RigidMapping mapForces='0'/></Node>";
+    abut_scene *scene = rigid_scene("gravity='0 0 0'", "",
+                                    text("%s%s", body_at("Lift", "0 0 -1.1", "0 0 0.5 0 0 0", lift),
+                                         body_at("Box", "0 0 0.5", "0 0 0 0 0 0", CUBE)));
+    run(scene, 50);
+    expect_vector(*state_of(scene, "Lift")->v, abut_vec(0, 0, 0.5), 0);
+    expect_vector(*state_of(scene, "Box")->v, abut_vec(0, 0, 0.5), 5e-3);
 }
 END_TEST

@@ -93,8 +93,9 @@ typedef struct abut_bond_force {
     double along, across; /* N/m: the stiffness along the normal, and across it */
 } abut_bond_force;
 
-/* `velocity` is b's less a's, and counts only if the response has a grip. [any worker] */
-ABUT_API abut_bond_force abut_bond_evaluate(const abut_bond *bond, double depth, abut_vec3 velocity);
+/* `velocity` is b's less a's, and counts only if the response has a grip. An implicit step delivers far less than a
+ * stiff spring pushes at its start, so there the grip is given the last step's push. [any worker] */
+ABUT_API abut_bond_force abut_bond_evaluate(const abut_bond *bond, double depth, abut_vec3 velocity, bool implicit);
 
 /* Asks that contacts carry their age and memory from step to step. Until someone does, both are always zero. */
 ABUT_API void abut_scene_remember_contacts(abut_scene *scene);

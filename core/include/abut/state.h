@@ -91,6 +91,7 @@ struct abut_state {
     abut_quat *free_q;
 
     /* Of a root under an integrator; otherwise NULL. */
+    bool yields;         /* it has a mass or a force, so a contact may move it */
     abut_system *home;   /* the integrator's subtree */
     abut_system *system; /* this step's group, in which the state's slots start at `slot` */
     size_t slot;

@@ -80,6 +80,7 @@ typedef struct abut_row {
     abut_contact *contact; /* NULL for a tie */
     abut_vec3 direction;   /* J measures the separation along it */
     double stiffness;
+    bool grips;           /* it stands for the slip of one step, so no damping may scale it */
     double outside_speed; /* what bodies outside the system add to J v */
     size_t count;
     uint32_t *slot;

@@ -3,6 +3,9 @@
 
 enum { TASK_BODIES = 512 };
 
+/* Their inverses must fit in single precision. */
+#define WIDEST_MASS 1e32
+
 static bool is_round(const abut_state *state, size_t index)
 {
     if (!state->inertia)
@@ -23,12 +26,24 @@ static void check_model(const solver *self, const abut_model *model)
 {
     const abut_state *state = model->state, *root = state->root;
     const bool blends = state->widest > 1 || (model->arity > 1 && !root->rigid);
-    if (self->first_body[model->index] > 0 && model->active && root->mass && blends)
+    if (self->first_body[model->index] == 0 || !model->active || !blends)
+        return;
+    if (root->mass || model->moving)
         abut_error(
             model->component, NULL,
             "its elements lie between the points of %s, but RigidBodySolver moves only whole bodies; put it on a "
-            "rigid frame with a RigidMapping, or use pipelines/soft.xml",
-            abut_path(root->component));
+            "rigid frame with a RigidMapping, or use pipelines/soft.xml%s",
+            abut_path(root->component), root->mass ? "" : ", or set moving=\"0\" if it stays still");
+}
+
+static void check_mass(const abut_state *state, size_t index)
+{
+    const double mass = state->mass ? state->mass[index] : 0, radius = radius_of(state, index);
+    const double least = radius > 0 && radius < 1 ? mass * radius * radius : mass,
+                 most = mass * abut_max(1, radius * radius);
+    if (mass > 0 && (least < 1 / WIDEST_MASS || most > WIDEST_MASS))
+        abut_error(state->component, NULL, "RigidBodySolver needs masses and inertias from %g to %g; use other units",
+                   1 / WIDEST_MASS, WIDEST_MASS);
 }
 
 void bodies_enrol(solver *self, const abut_system *system)
@@ -40,6 +55,8 @@ void bodies_enrol(solver *self, const abut_system *system)
         first_at_slot[state->slot] = (uint32_t)self->bodies.count;
         for (uint32_t i = 0; i < state->count; i++)
             ABUT_PUSH(self->bodies, (body){state, i, is_round(state, i), .size = radius_of(state, i)});
+        for (size_t i = 0; i < state->count; i++)
+            check_mass(state, i);
         self->has_forces |= state->forces.count > 0;
     }
     for (size_t s = 0; s < system->mapped.count; s++) {
@@ -109,16 +126,4 @@ void bodies_prepare(step *work)
     work->tallies = ABUT_SCRATCH(tally, count);
     work->moves = ABUT_SCRATCH(bool, count);
     abut_parallel_for(count, TASK_BODIES, prepare_some, work);
-}
-
-void bodies_take_impacts(step *work)
-{
-    for (size_t b = 1; b < work->self->bodies.count; b++) {
-        const body *own = &work->self->bodies.at[b];
-        abut_vec3 *v = &own->state->v[own->index];
-        const float8 change = work->velocity[b] - float8_of(*v, body_spin(own));
-        *v = abut_add(*v, float8_vec(change, 0));
-        if (own->state->rigid)
-            v[own->state->count] = abut_add(v[own->state->count], float8_vec(change, 1));
-    }
 }

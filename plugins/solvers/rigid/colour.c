@@ -13,7 +13,7 @@ static size_t choose_colours(const step *work, uint32_t *keys)
     for (uint32_t m = 0; m < work->manifold_count; m++) {
         const manifold *own = &work->manifolds[m];
         keys[m] = ABUT_NONE;
-        if (work->moves[own->body[0]] || work->moves[own->body[1]])
+        if (side_moves(work, own, 0) || side_moves(work, own, 1))
             waiting[count++] = m;
         else /* it is asleep, and bears what it bore */
             for (uint32_t k = 0; k < own->count; k++)

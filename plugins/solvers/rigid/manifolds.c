@@ -3,6 +3,8 @@
 
 /* Normals within about a tenth of a degree are one. */
 #define ALIGNED (1 - 2e-6)
+/* An overlap opens by at most this part of the smaller model in a step. What is left of that speed throws bodies. */
+#define OPENING 0.007
 
 static uint32_t body_of(const solver *self, const abut_model *model, uint32_t element)
 {
@@ -11,13 +13,22 @@ static uint32_t body_of(const solver *self, const abut_model *model, uint32_t el
     return first == 0 ? 0 : first + (abut_is_mapped(model->state) ? map->index[map->start[vertex]] : vertex);
 }
 
+/* Of an element, or of a whole mesh. */
+static double size_of(const abut_model *model)
+{
+    double size = model->typical_size;
+    for (uint32_t k = 0; k < 3 && model->shape->mesh; k++)
+        size = abut_max(size, (double)model->bounds.high[k] - (double)model->bounds.low[k]);
+    return size > 0 ? size : ABUT_FARTHEST;
+}
+
 static void add_touch(step *work, const abut_touch *touch)
 {
+    const float fastest = (float)(OPENING * abut_min(size_of(touch->a), size_of(touch->b)) / work->whole);
     manifold *last = NULL;
     for (size_t k = 0; k < touch->count; k++) {
         abut_contact *contact = &touch->contacts[k];
-        const uint32_t a = touch->a->state->one_way ? 0 : body_of(work->self, touch->a, contact->i),
-                       b = touch->b->state->one_way ? 0 : body_of(work->self, touch->b, contact->j);
+        const uint32_t a = body_of(work->self, touch->a, contact->i), b = body_of(work->self, touch->b, contact->j);
         if (a == b || touch->shares[k] == 0) {
             last = NULL;
         } else if (last && last->body[0] == a && last->body[1] == b && last->count < MOST_POINTS &&
@@ -25,7 +36,8 @@ static void add_touch(step *work, const abut_touch *touch)
             last->count++;
         } else {
             last = &work->manifolds[work->manifold_count++];
-            *last = (manifold){contact, touch, {a, b}, 1};
+            *last =
+                (manifold){contact, touch, {a, b}, fastest, 1, {touch->a->state->one_way, touch->b->state->one_way}};
         }
     }
 }

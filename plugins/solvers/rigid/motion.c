@@ -2,14 +2,16 @@
  * is added to the state in closed form, so a body that touches nothing moves in double precision. */
 #include "rigid.h"
 
-enum { TASK_BODIES = 512, TASK_TALLIES = 2048 };
+enum { TASK_BODIES = 512, TASK_TALLIES = 2048, MOST_PIECES = 1000 };
+
+/* A frame tumbles in pieces of at most this many radians. */
+#define PIECE_ANGLE 0.2
 
 typedef struct spell {
     step *work;
     int32_t substeps;
     bool first;
     abut_vec3 *acceleration; /* slots */
-    abut_vec3 *swing;        /* for each body, half the change of its spin by the gyroscopic torque */
 } spell;
 
 static bool is_gyroscope(const body *own)
@@ -30,15 +32,8 @@ static void begin_round(void *data, size_t begin, size_t end)
             *sums = (tally){0};
             continue;
         }
-        abut_state *state = own->state;
+        const abut_state *state = own->state;
         const abut_vec3 *push = &now->acceleration[state->slot + own->index];
-        if (is_gyroscope(own)) {
-            abut_vec3 *spin = &state->v[state->count + own->index];
-            const abut_vec3 middle =
-                abut_middle_spin(abut_state_inertia(state, own->index), *spin, now->substeps * work->h);
-            now->swing[b] = abut_sub(middle, *spin);
-            *spin = middle;
-        }
         const float8 warm = now->first ? float8_all(0) : work->velocity[b] - sums->free;
         const float8 kick = (float)work->h * float8_of(*push, state->rigid ? push[state->count] : abut_zero());
         *sums = (tally){kick, .free = float8_of(state->v[own->index], body_spin(own)) + kick};
@@ -69,6 +64,19 @@ static void move(void *data, size_t begin, size_t end)
     }
 }
 
+/* Lets a frame turn freely for `span` seconds, by the implicit midpoint rule in its own axes. */
+static void tumble(abut_state *state, size_t i, double span)
+{
+    abut_vec3 spin = abut_unrotate(state->q[i], state->v[state->count + i]);
+    const uint32_t pieces = (uint32_t)abut_min(MOST_PIECES, 1 + abut_length(spin) * span / PIECE_ANGLE);
+    for (uint32_t k = 0; k < pieces; k++) {
+        const abut_vec3 middle = abut_middle_spin(state->inertia[i], spin, span / pieces);
+        state->q[i] = abut_quat_mul(state->q[i], abut_quat_turn(abut_scale(span / pieces, middle)));
+        spin = abut_sub(abut_scale(2, middle), spin);
+    }
+    state->v[state->count + i] = abut_rotate(state->q[i], spin);
+}
+
 static void end_round(void *data, size_t begin, size_t end)
 {
     const spell *now = data;
@@ -81,21 +89,20 @@ static void end_round(void *data, size_t begin, size_t end)
         abut_state *state = own->state;
         const tally *sums = &work->tallies[b];
         const float8 gained = sums->gained + (work->velocity[b] - sums->free);
-        for (uint32_t half = 0; half < (state->rigid ? 2U : 1U); half++) {
-            const size_t slot = half * state->count + own->index;
-            const abut_vec3 push = now->acceleration[state->slot + slot];
-            const abut_vec3 travel =
-                abut_madd(abut_madd(float8_vec(sums->pushed, half), span, state->v[slot]), fall, push);
-            state->v[slot] = abut_add(abut_madd(state->v[slot], span, push), float8_vec(gained, half));
-            if (half == 0) {
-                state->x[slot] = abut_add(state->x[slot], travel);
-                continue;
-            }
-            const abut_quat turn = abut_quat_turn(travel);
-            state->q[own->index] = abut_quat_unit(abut_quat_mul(turn, state->q[own->index]));
-            if (is_gyroscope(own))
-                state->v[slot] = abut_add(state->v[slot], abut_rotate(turn, now->swing[b]));
-        }
+        const size_t i = own->index, turning = state->count + i;
+        const abut_vec3 *push = now->acceleration + state->slot;
+        state->x[i] =
+            abut_add(state->x[i], abut_madd(abut_madd(float8_vec(sums->pushed, 0), span, state->v[i]), fall, push[i]));
+        state->v[i] = abut_add(abut_madd(state->v[i], span, push[i]), float8_vec(gained, 0));
+        if (!state->rigid)
+            continue;
+        abut_vec3 turn = abut_madd(float8_vec(sums->pushed, 1), fall, push[turning]);
+        if (is_gyroscope(own))
+            tumble(state, i, span);
+        else
+            turn = abut_madd(turn, span, state->v[turning]);
+        state->q[i] = abut_quat_advance(state->q[i], turn);
+        state->v[turning] = abut_add(abut_madd(state->v[turning], span, push[turning]), float8_vec(gained, 1));
     }
 }
 
@@ -124,8 +131,7 @@ void motion_run(step *work)
 {
     abut_system *system = work->system;
     const bool each = work->self->has_forces || system->springs.count > 0 || system->ties.count > 0;
-    spell now = {work, each ? 1 : work->self->substeps, true, abut_system_vector(system),
-                 ABUT_SCRATCH(abut_vec3, work->self->bodies.count)};
+    spell now = {work, each ? 1 : work->self->substeps, true, abut_system_vector(system)};
     for (int32_t done = 0; done < work->self->substeps; done += now.substeps, now.first = false) {
         for (size_t s = 0; s < system->mapped.count && !now.first; s++)
             abut_state_follow(system->mapped.at[s]);

@@ -15,21 +15,6 @@ typedef struct transfer {
     bool impacts;
 } transfer;
 
-/* The least speed at which a contact may part. An impact is seen early or late, by its gap, so both speeds are moved to
- * the instant of touching. What gravity gives in two steps is no impact. */
-static double parting_speed(const step *work, const manifold *own, const abut_contact *contact, double gap)
-{
-    const body *a = &work->self->bodies.at[own->body[0]], *b = &work->self->bodies.at[own->body[1]];
-    const double closing =
-        abut_dot(abut_sub(body_velocity_at(a, contact->on_a), body_velocity_at(b, contact->on_b)), contact->normal);
-    const abut_vec3 gravity = abut_scene_root(work->self->scene)->gravity;
-    const double pull = (work->moves[own->body[0]] - work->moves[own->body[1]]) * abut_dot(gravity, contact->normal);
-    const double e = own->touch->restitution, h = work->whole;
-    if (e == 0 || closing <= 2 * h * abut_length(gravity) || (closing + pull * h) * h <= gap)
-        return -abut_max(gap, 0) / h;
-    return sqrt(abut_max(0, e * e * (closing * closing + 2 * pull * gap) - 2 * pull * gap));
-}
-
 static const uint32_t every_lane[LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
 
 static const manifold *manifold_in(const step *work, const pack *own, uint32_t lane)
@@ -54,6 +39,7 @@ static void fetch_ahead(const step *work, size_t p, size_t from, size_t to)
 typedef struct intake {
     float8 arms[LANES]; /* from each body to the first contact */
     float8 normal[LANES];
+    uint32_t pushed[2][LANES];         /* the bodies whose inverses count */
     float8 points[MOST_POINTS][LANES]; /* the way from the first contact, and the memory */
 } intake;
 
@@ -64,17 +50,19 @@ LANES_INLINE void read_lane(const transfer *task, pack *to, uint32_t lane, intak
     const abut_contact *first = own->contacts;
     for (uint32_t side = 0; side < 2; side++) {
         to->body[side][lane] = own->body[side];
-        to->moves[side] |= (uint32_t)work->moves[own->body[side]] << lane;
+        to->moves[side] |= (uint32_t)side_moves(work, own, side) << lane;
+        read->pushed[side][lane] = own->held[side] ? 0 : own->body[side];
     }
     read->arms[lane] = float8_of(abut_sub(first->on_a, work->position[own->body[0]]),
                                  abut_sub(first->on_b, work->position[own->body[1]]));
     read->normal[lane] = float8_of(first->normal, abut_zero());
+    to->fastest[lane] = own->fastest;
     to->mu[lane] = (float)own->touch->friction;
     for (uint32_t k = 0; k < own->count; k++) {
         const double gap = first[k].gap - own->touch->distance;
         read->points[k][lane] = float8_of(abut_sub(first[k].on_a, first->on_a), first[k].memory);
         to->points[k].gap[lane] = (float)gap;
-        to->points[k].first_gap[lane] = (float)(task->impacts ? -parting_speed(work, own, &first[k], gap) : gap);
+        to->points[k].first_gap[lane] = (float)(task->impacts ? -parting_speed(work, own, &first[k]) : gap);
     }
 }
 
@@ -166,15 +154,15 @@ LANES_INLINE void fill_pack(const transfer *task, pack *own, uint32_t count)
     memset(&read, 0, offsetof(intake, points) + count * sizeof read.points[0]);
     memset(own->body, 0, sizeof own->body);
     own->moves[0] = own->moves[1] = 0;
-    own->mu = float8_all(0);
+    own->mu = own->fastest = float8_all(0);
     for (uint32_t k = 0; k < count; k++)
         own->points[k].first_gap = own->points[k].gap = float8_all(NOWHERE);
     for (uint32_t lane = 0; lane < own->lanes; lane++)
         read_lane(task, own, lane, &read);
     take_in(own, &read, task->impacts ? 0 : (float)work->h, count);
     for (uint32_t side = 0; side < 2; side++) {
-        own->inverse_mass[side] = pair3x8_gather(work->inverse_mass, own->body[side]);
-        own->inverse_inertia[side] = pair3x8_gather(work->inverse_inertia, own->body[side]);
+        own->inverse_mass[side] = pair3x8_gather(work->inverse_mass, read.pushed[side]);
+        own->inverse_inertia[side] = pair3x8_gather(work->inverse_inertia, read.pushed[side]);
     }
     const vec3x8 shift = vec3x8_add_product(vec3x8_add_product((vec3x8){0}, &own->inverse_mass[0], own->normal),
                                             &own->inverse_mass[1], own->normal);
@@ -188,8 +176,7 @@ LANES_INLINE void fill_pack(const transfer *task, pack *own, uint32_t count)
         at->gap = at->first_gap;
         /* A corner has little mass, and would sink deep. Its spring goes halfway to its share of the bodies' mass. */
         const float8 lightness = at->share * at->coupling[k] * whole_mass;
-        const float8 spring = SPRING * float8_sqrt(-float8_max(-float8_max(lightness, float8_all(1)), float8_all(-4)));
-        at->strength = spring / (1 + spring);
+        at->spring = SPRING * float8_sqrt(-float8_max(-float8_max(lightness, float8_all(1)), float8_all(-4)));
     }
     own->friction_mass = friction_mass_of(own);
 }

@@ -1,5 +1,5 @@
 /* One step of the rigid-body solver:
- *     bodies.c -> manifolds.c -> sleep.c -> colour.c -> packs.c -> sweep.c, once for each sub-step
+ *     bodies.c -> manifolds.c -> sleep.c -> impacts.c -> colour.c -> packs.c -> sweep.c, once for each sub-step
  * Bodies and contacts are in double precision. The solver works on the changes within a step, in single precision. */
 #ifndef PLUGINS_SOLVERS_RIGID_RIGID_H
 #define PLUGINS_SOLVERS_RIGID_RIGID_H
@@ -32,7 +32,9 @@ typedef struct manifold {
     abut_contact *contacts;
     const abut_touch *touch;
     uint32_t body[2];
-    uint32_t count;
+    float fastest; /* m/s at which an overlap may be pushed apart */
+    uint8_t count;
+    bool held[2]; /* the side is mapped one way, so it pushes and is not pushed */
 } manifold;
 
 /* One contact of each of eight manifolds. */
@@ -40,7 +42,7 @@ typedef struct point {
     float8 first_gap, gap;        /* m, less the contact distance: at the start of the step, and at present */
     float8 impulse, total;        /* N s: in this sub-step, and in all before it */
     float8 mass;                  /* kg, along the normal */
-    float8 strength;              /* the part of a hard impulse that its spring gives */
+    float8 spring;                /* SPRING, for this point */
     float8 share;                 /* of the friction */
     vec3x8 lever;                 /* from the manifold's centre, crossed with the normal */
     float8 coupling[MOST_POINTS]; /* the speed that a unit impulse here gives each point */
@@ -58,6 +60,7 @@ typedef struct pack {
      * that one vector holds both, and one limit. */
     vec3x8 friction, friction_total;
     float8 mu, radius, friction_mass;
+    float8 fastest;
     point points[];
 } pack;
 
@@ -119,13 +122,22 @@ static inline abut_vec3 body_velocity_at(const body *own, abut_vec3 at)
                : abut_zero();
 }
 
+static inline bool side_moves(const step *work, const manifold *own, uint32_t side)
+{
+    return work->moves[own->body[side]] && !own->held[side];
+}
+
 /* bodies.c */
 /* Lists the system's bodies, and refuses those that are not rigid. */
 void bodies_enrol(solver *self, const abut_system *system);
 /* Sets each body's velocity and inverses, and `moves`. */
 void bodies_prepare(step *work);
-/* Gives the bodies the velocities that impacts have left. */
-void bodies_take_impacts(step *work);
+
+/* impacts.c */
+/* The least speed at which a contact may part in an impact. It is positive only if the contact bounces. */
+double parting_speed(const step *work, const manifold *own, const abut_contact *contact);
+/* Changes the bodies' velocities by this step's impacts. */
+void impacts_run(const step *work);
 
 /* motion.c: takes the sub-steps. */
 void motion_run(step *work);

@@ -1,12 +1,25 @@
 /* Bodies that touch make an island, which sleeps or wakes as one. */
 #include "rigid.h"
 
-/* Whether something other than contacts and gravity may move the body. */
-static bool is_driven(const step *work, const body *own)
+/* Marks, by their slots, the states that something other than multipliers and gravity may move. */
+static const bool *find_driven(const abut_system *system)
 {
-    const abut_state *state = own->state;
-    return state->forces.count > 0 || state->loaded || state->scripted || work->system->ties.count > 0 ||
-           work->system->springs.count > 0 || (state->drives && work->self->has_forces);
+    bool *driven = ABUT_SCRATCH_ZEROED(bool, system->slots + 1);
+    for (size_t s = 0; s < system->roots.count + system->mapped.count; s++) {
+        const abut_state *state =
+            s < system->roots.count ? system->roots.at[s] : system->mapped.at[s - system->roots.count];
+        driven[state->root->slot] |= state->forces.count > 0 || state->loaded || state->scripted;
+    }
+    for (const abut_tie *tie = system->ties.at; tie < system->ties.at + system->ties.count; tie++) {
+        driven[tie->a.moves ? tie->a.anchor.state->root->slot : system->slots] = true;
+        driven[tie->b.moves ? tie->b.anchor.state->root->slot : system->slots] = true;
+    }
+    for (const abut_spring *spring = system->springs.at; spring < system->springs.at + system->springs.count;
+         spring++) {
+        driven[spring->moves_a ? spring->bond->a.state->root->slot : system->slots] = true;
+        driven[spring->moves_b ? spring->bond->b.state->root->slot : system->slots] = true;
+    }
+    return driven;
 }
 
 static double speed_of(const body *own)
@@ -14,22 +27,24 @@ static double speed_of(const body *own)
     return abut_length(own->state->v[own->index]) + own->size * abut_length(body_spin(own));
 }
 
-/* A held body joins no islands, and keeps those that it touches awake while it moves. */
+/* A body that is wholly held joins no islands, and keeps those that it touches awake while it moves. */
 static bool is_free(const body *own)
 {
     const abut_state *state = own->state;
-    return state && state->mass && !(state->hold_of && state->hold_of[own->index] != ABUT_NONE);
+    const abut_vec3 any = abut_vec(1, 2, 4);
+    return state && state->mass && abut_square(abut_state_allow(state, own->index, any)) > 0;
 }
 
 void sleep_update(step *work)
 {
     const solver *self = work->self;
     body *bodies = self->bodies.at;
+    const bool *driven = find_driven(work->system);
     uint32_t *islands = abut_sets_make(self->bodies.count);
     bool *restless = ABUT_SCRATCH_ZEROED(bool, self->bodies.count),
          *touches = ABUT_SCRATCH_ZEROED(bool, self->bodies.count);
     for (size_t b = 1; b < self->bodies.count; b++) {
-        const bool quiet = speed_of(&bodies[b]) < self->sleep_speed && !is_driven(work, &bodies[b]);
+        const bool quiet = speed_of(&bodies[b]) < self->sleep_speed && !driven[bodies[b].state->slot];
         bodies[b].quiet_time = quiet ? bodies[b].quiet_time + work->whole : 0;
     }
     for (const manifold *m = work->manifolds; m < work->manifolds + work->manifold_count; m++) {

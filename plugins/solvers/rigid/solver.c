@@ -2,9 +2,6 @@
  * and a pass that relaxes them (Catto 2024). */
 #include "rigid.h"
 
-/* Impacts start from no impulse, so they take more passes than a sub-step. */
-enum { IMPACT_PASSES = 8 };
-
 static bool init(abut_component *component)
 {
     solver *self = component->self;
@@ -18,15 +15,6 @@ static void start(void *data, abut_system *system)
     bodies_enrol(data, system);
 }
 
-static void bounce(step *work)
-{
-    packs_fill(work, true);
-    for (int32_t k = IMPACT_PASSES * work->self->iterations; k-- > 0;)
-        sweep(work, IMPACT, k == 0);
-    packs_store(work, true);
-    bodies_take_impacts(work);
-}
-
 static void take_step(void *data, abut_system *system, double h)
 {
     solver *self = data;
@@ -35,9 +23,9 @@ static void take_step(void *data, abut_system *system, double h)
     if (self->sleep_speed > 0)
         sleep_update(&work);
     bodies_prepare(&work);
-    colour_manifolds(&work);
     if (bounces)
-        bounce(&work);
+        impacts_run(&work);
+    colour_manifolds(&work);
     packs_fill(&work, false);
     motion_run(&work);
     packs_store(&work, false);

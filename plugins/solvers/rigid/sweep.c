@@ -67,11 +67,15 @@ LANES_INLINE float8 solve_normal(pack *own, pair3x8 sides[2], pass kind, float r
 #pragma GCC unroll 4
     for (uint32_t k = 0; k < points; k++) {
         const float8 gap = own->points[k].gap;
-        const mask8 soft = kind == PUSH ? gap < 0 : (mask8){0};
-        speeds[k] += kind == IMPACT ? gap
-                                    : rate * float8_select(soft, PHASE / (2 * DAMPING + PHASE) * gap,
-                                                           float8_max(gap, float8_all(0)));
-        strength[k] = float8_select(soft, own->points[k].strength, float8_all(1));
+        speeds[k] += kind == IMPACT ? gap : rate * float8_max(gap, float8_all(0));
+        strength[k] = float8_all(1);
+        if (kind == PUSH) { /* A deep overlap gets more damping, so that it opens slowly and yet bears any load. */
+            const float8 wanted = rate * PHASE / (2 * DAMPING + PHASE) * float8_max(-gap, float8_all(0));
+            const float8 slowed = own->fastest / float8_max(wanted, own->fastest + 1e-30F),
+                         spring = own->points[k].spring;
+            speeds[k] -= slowed * wanted;
+            strength[k] = float8_select(gap < 0, spring / (spring + slowed), strength[k]);
+        }
         before[k] = own->points[k].impulse;
     }
 #pragma GCC unroll 8
