@@ -132,6 +132,20 @@ TEST(a_joint_holds_the_frame_that_the_scene_wrote)
 }
 END_TEST
 
+/* A spring of 100 N/m pulls the origin 1 m along y, with an arm of 0.75 about the centre, where the inertia is 17/12.
+ */
+TEST(a_spring_pulls_the_frame_that_the_scene_wrote)
+{
+    abut_scene *scene =
+        load("<EulerExplicitSolver/><Node name='Pin'><MechanicalObject name='at' template='Rigid3d' position='0 1 0 0 "
+             "0 0 1'/>"
+             "<UniformMass totalMass='1'/></Node><Node name='A'><MechanicalObject name='at' template='Rigid3d'/>" HAMMER
+             "</Node><SpringForceField object1='@Pin/at' object2='@A/at' spring='0 0 100 0 0'/>");
+    run(scene, 1);
+    expect_near(state_of(scene, "A")->v[1].z, -0.01 * 75 / (17.0 / 12), 1e-9);
+}
+END_TEST
+
 TEST(a_path_leads_the_frame_that_the_scene_wrote)
 {
     abut_scene *scene = load_with(DOWN, RIGID "<Node name='A'><MechanicalObject template='Rigid3d'/>" HAMMER

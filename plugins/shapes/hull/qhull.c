@@ -107,6 +107,7 @@ static bool find_faces(const abut_points *points, double length, face_list *face
 static abut_points keep_vertices(const abut_points *points, abut_indices *corners)
 {
     abut_points vertices = {0};
+    ABUT_RESERVE(vertices, 4);
     uint32_t *number = ABUT_SCRATCH_ZEROED(uint32_t, points->count);
     for (uint32_t *corner = corners->at; corner < corners->at + corners->count; corner++) {
         if (number[*corner] == 0) {
