@@ -118,9 +118,12 @@ static void test_across(void *data, size_t begin, size_t end)
     const crossing *work = data;
     const uint32_t *labels = work->fine->rows.labels;
     const cell_table table = *work->coarse;
+    abut_box *boxes = ABUT_SCRATCH(abut_box, end - begin); /* fetched first, so that the cache misses overlap */
+    for (size_t row = begin; row < end; row++)
+        boxes[row - begin] = work->call->boxes[labels[row]];
     finder *out = finder_make(work->call);
     for (size_t row = begin; row < end; row++) {
-        const abut_box box = work->call->boxes[labels[row]];
+        const abut_box box = boxes[row - begin];
         if (table.rows.count <= FEW_ROWS) {
             test_rows(out, &box, labels[row], &table.rows, 0, table.rows.count);
             continue;

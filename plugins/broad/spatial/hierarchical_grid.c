@@ -40,7 +40,7 @@ static void find(void *self, const abut_proxies *proxies, abut_overlap_sink *sin
 
 const abut_component_type hierarchical_grid_type = {
     .name = "HierarchicalGridBroadPhase",
-    .help = "Keeps a grid of linked cells for each range of sizes; suits piles of bodies, of one size or of many",
+    .help = "Keeps a grid of linked cells for each range of sizes; suits piles of bodies of a few distinct sizes",
     BROAD_PHASE(find),
     .self_size = sizeof(forest),
 };

@@ -53,7 +53,7 @@ void sort_along(const abut_box *boxes, selection among, uint32_t axis)
 
 void sample_sorted(const abut_box *boxes, selection among, uint32_t axis, float values[SAMPLES])
 {
-    uint32_t labels[SAMPLES];
+    uint32_t labels[SAMPLES] = {0};
     const size_t count = among.count < SAMPLES ? among.count : SAMPLES;
     for (size_t k = 0; k < count; k++)
         labels[k] = among.labels[count < SAMPLES ? k : sample_position(k, among.count)];
