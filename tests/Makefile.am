@@ -76,6 +76,7 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/rigid.c \
 	tests/plugins/response.c \
 	tests/plugins/shape_mass.c \
+	tests/plugins/seams.c \
 	tests/plugins/springs.c \
 	tests/plugins/topology.c \
 	tests/plugins/volumes.c

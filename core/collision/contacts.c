@@ -2,7 +2,10 @@
  * gives each what it carried in the step before. */
 #include "collision/pipeline.h"
 
-enum { TASK_CONTACTS = 256 };
+enum { TASK_CONTACTS = 256, ROAMING_RANGE = 64 };
+
+/* A cosine. */
+#define SAME_DIRECTION 0.999
 
 /* Where a hit lies, as an abut_keyed: `first` is the worker and `second` the place in its buffer. */
 static const abut_found *hit_at(const pipeline *stages, const abut_keyed *place)
@@ -49,17 +52,30 @@ static const abut_contact *first_not_before(const contact_list *list, const abut
     return list->at + low;
 }
 
-/* Moves *old on through the earlier step's contacts, to those of this pair of elements. */
-static void inherit(abut_contact *contact, const abut_contact **old, const abut_contact *end)
+/* The earlier step's contact of the same proxies, feature and direction, among those near `old`. */
+static const abut_contact *find_roamer(const abut_contact *contact, const abut_contact *old, const contact_list *list)
 {
+    const size_t place = (size_t)(old - list->at);
+    for (size_t k = place > ROAMING_RANGE ? place - ROAMING_RANGE : 0; k < list->count && k < place + ROAMING_RANGE;
+         k++) {
+        const abut_contact *twin = &list->at[k];
+        if (twin->pair == contact->pair && twin->feature == contact->feature &&
+            abut_dot(twin->normal, contact->normal) > SAME_DIRECTION)
+            return twin;
+    }
+    return NULL;
+}
+
+/* Moves *old on through the earlier step's contacts, to those of this pair of elements, and seeks the feature there. */
+static const abut_contact *find_twin(const abut_contact *contact, const abut_contact **old, const contact_list *list)
+{
+    const abut_contact *end = list->at + list->count;
     while (*old < end && comes_before(*old, contact))
         ++*old;
     for (const abut_contact *twin = *old; twin < end && !comes_before(contact, twin); twin++)
-        if (twin->feature == contact->feature) {
-            contact->age = twin->age + 1;
-            contact->memory = twin->memory;
-            return;
-        }
+        if (twin->feature == contact->feature)
+            return twin;
+    return contact->feature & ABUT_ROAMING ? find_roamer(contact, *old, list) : NULL;
 }
 
 static void write_contacts(const pipeline *stages, const narrow_job *job)
@@ -90,7 +106,11 @@ static void write_contacts(const pipeline *stages, const narrow_job *job)
         if (previous->count == 0)
             continue;
         old = old ? old : first_not_before(previous, contact);
-        inherit(contact, &old, previous->at + previous->count);
+        const abut_contact *twin = find_twin(contact, &old, previous);
+        if (twin) {
+            contact->age = twin->age + 1;
+            contact->memory = twin->memory;
+        }
     }
     abut_scratch_release(mark);
 }

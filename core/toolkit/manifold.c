@@ -3,6 +3,11 @@
 
 /* An edge or a face of a solid lies against a triangle when its slope to that is below this. */
 #define LYING 0.01
+/* The sines of a seam that lies in one plane, and of one that is no rim. */
+#define FLAT 1e-7
+#define GENTLE 0.7
+/* Hits of two elements are one when they are nearer than this part of the solid's size. */
+#define SAME 1e-5
 
 /* A pair on its way to a manifold. Points are relative to the origin. */
 typedef struct meeting {
@@ -11,6 +16,7 @@ typedef struct meeting {
     abut_separation apart;
     bool on_mesh;             /* a is part of a mesh, and b a solid */
     bool turned;              /* the normal is that of a's face, in place of a direction that its neighbours hide */
+    bool goes_on;             /* and the surface goes on there, so that the way out sideways bounds no depth */
     abut_separator *separate; /* NULL for GJK */
     void *cache;
 } meeting;
@@ -35,12 +41,13 @@ static bool respect_neighbours(meeting *pair)
     const abut_vec3 at = abut_add(pair->origin, pair->apart.on_a);
     const bool hidden = seam_hides(mesh, element, at, pair->apart.normal);
     if (mesh->arity < 3)
-        return !hidden && !seam_is_flat(mesh, element, at);
+        return !hidden && !seam_is_smooth(mesh, element, at, FLAT);
     if (hidden) {
         const abut_vec3 face = abut_triangle_normal(
             abut_model_point(mesh, element, 0), abut_model_point(mesh, element, 1), abut_model_point(mesh, element, 2));
         pair->apart.normal = abut_dot(face, abut_sub(pair->b.inside, pair->a.inside)) >= 0 ? face : abut_neg(face);
         pair->turned = true;
+        pair->goes_on = seam_is_smooth(mesh, element, at, GENTLE);
     }
     return true;
 }
@@ -50,7 +57,7 @@ static bool is_real(const meeting *pair, const abut_hit *hit)
 {
     if (abut_clip_is_corner_of_b(hit->feature))
         return true;
-    if (seam_is_flat(pair->a.model, pair->a.element, abut_add(pair->origin, hit->on_a)))
+    if (seam_is_smooth(pair->a.model, pair->a.element, abut_add(pair->origin, hit->on_a), FLAT))
         return false;
     if (!pair->turned)
         return true;
@@ -76,7 +83,7 @@ static size_t find_manifold(meeting *pair, double reach, abut_hit found[ABUT_MAN
     const size_t clipped = abut_convex_clip(&pair->a, &pair->b, apart->normal, found);
     for (size_t k = 0; k < clipped; k++) {
         const double own = gap_of(&found[k]);
-        if (own > reach + rounding || own < gap - apart->tolerance)
+        if (own > reach + rounding || (own < gap - apart->tolerance && !pair->goes_on))
             continue;
         has_deepest |= own <= gap + rounding;
         if (!pair->on_mesh || is_real(pair, &found[k]))
@@ -88,21 +95,55 @@ static size_t find_manifold(meeting *pair, double reach, abut_hit found[ABUT_MAN
     return count;
 }
 
+/* Whether another element of the mesh has given this hit, on a side or corner that they share. */
+static bool is_repeated(const abut_hits *hits, const abut_pair *pair, const abut_hit *hit, double square)
+{
+    for (size_t k = hits->found.count; k-- > 0 && hits->found.at[k].entry == pair->entry;) {
+        const abut_found *other = &hits->found.at[k];
+        if (abut_square(abut_sub(other->hit.on_a, hit->on_a)) <= square &&
+            abut_square(abut_sub(other->hit.normal, hit->normal)) <= SAME * SAME)
+            return true;
+    }
+    return false;
+}
+
+/* A solid's own points keep their features as they cross a mesh. */
+static uint32_t feature_on_mesh(const abut_convex *solid, uint32_t feature)
+{
+    if (!solid->model->shape->face)
+        return ABUT_ROAMING;
+    return feature == 0 || abut_clip_is_corner_of_b(feature) ? feature | ABUT_ROAMING : feature;
+}
+
+/* Of two meshes, a loose line or point, or a lone triangle, counts as a solid against the other's triangles. */
+static uint32_t rank_as_mesh(const abut_model *model)
+{
+    return !model->shape->mesh ? 0 : model->arity == 3 && model->count > 1 ? 2 : 1;
+}
+
 void abut_convex_collide_by(const abut_pair *pair, abut_hits *hits, abut_separator *separate)
 {
     const abut_vec3 origin = choose_origin(pair);
     const abut_convex a = abut_convex_make(pair->a, pair->i, origin), b = abut_convex_make(pair->b, pair->j, origin);
-    const bool on_mesh = pair->a->shape->mesh != pair->b->shape->mesh, swap = on_mesh && pair->b->shape->mesh;
+    const bool on_mesh = rank_as_mesh(pair->a) != rank_as_mesh(pair->b),
+               swap = rank_as_mesh(pair->a) < rank_as_mesh(pair->b);
+    const bool on_solid = pair->a->shape->mesh != pair->b->shape->mesh;
+    meeting met = {origin,
+                   swap ? b : a,
+                   swap ? a : b,
+                   .on_mesh = on_mesh,
+                   .separate = separate,
+                   .cache = separate ? abut_hits_cache(hits, pair) : NULL};
     abut_hit found[ABUT_MANIFOLD_POINTS];
-    const size_t count =
-        find_manifold(&(meeting){origin, swap ? b : a, swap ? a : b, .on_mesh = on_mesh, .separate = separate,
-                                 .cache = separate ? abut_hits_cache(hits, pair) : NULL},
-                      abut_reach(hits, pair), found);
-    for (const abut_hit *hit = found; hit < found + count; hit++)
-        abut_hits_add(hits, pair,
-                      (abut_hit){abut_add(swap ? hit->on_b : hit->on_a, origin),
-                                 abut_add(swap ? hit->on_a : hit->on_b, origin),
-                                 swap ? abut_neg(hit->normal) : hit->normal, hit->feature, 0});
+    const size_t count = find_manifold(&met, abut_reach(hits, pair), found);
+    for (const abut_hit *own = found; own < found + count; own++) {
+        const abut_hit hit = {abut_add(swap ? own->on_b : own->on_a, origin),
+                              abut_add(swap ? own->on_a : own->on_b, origin),
+                              swap ? abut_neg(own->normal) : own->normal,
+                              on_solid ? feature_on_mesh(&met.b, own->feature) : own->feature, 0};
+        if (!on_solid || !is_repeated(hits, pair, &hit, SAME * SAME * abut_square(abut_sub(own->on_b, met.b.inside))))
+            abut_hits_add(hits, pair, hit);
+    }
 }
 
 void abut_convex_collide(const abut_pair *pair, abut_hits *hits)

@@ -74,7 +74,7 @@ typedef struct fan {
     abut_vec3 normal;  /* of the first */
     abut_vec3 opening; /* from one free side of the fan to the other; zero when it closes */
     bool left, right;  /* of a side: there is a face there */
-    bool bent;
+    double bend;       /* the greatest sine between the first and another */
 } fan;
 
 static void add_face(fan *faces, const mesh_point *point, const uint32_t *corners, uint32_t count)
@@ -93,18 +93,18 @@ static void add_face(fan *faces, const mesh_point *point, const uint32_t *corner
     const abut_vec3 before = abut_sub(x[corners[(own + count - 1) % count]], origin);
     const abut_vec3 normal = abut_unit(abut_cross(next, before));
     faces->normal = abut_square(faces->normal) > 0 ? faces->normal : normal;
+    faces->bend = abut_max(faces->bend, abut_length(abut_cross(normal, faces->normal)));
     faces->opening = abut_madd(faces->opening, copysign(1, abut_dot(normal, faces->normal)), abut_sub(next, before));
     const abut_vec3 across = abut_unit(abut_cross(faces->normal, abut_sub(x[last], origin)));
     for (uint32_t c = 0; c < count; c++) {
         const abut_vec3 away = abut_sub(x[corners[c]], origin);
         const double least = LEANING * abut_length(away);
-        faces->bent |= fabs(abut_dot(away, faces->normal)) > least;
         faces->left |= abut_dot(away, across) > least;
         faces->right |= abut_dot(away, across) < -least;
     }
 }
 
-bool seam_is_flat(const abut_model *model, uint32_t element, abut_vec3 at)
+bool seam_is_smooth(const abut_model *model, uint32_t element, abut_vec3 at, double sine)
 {
     if (!has_faces(model) || model->arity > 3)
         return false;
@@ -116,7 +116,7 @@ bool seam_is_flat(const abut_model *model, uint32_t element, abut_vec3 at)
             add_face(&faces, &point, abut_topology_element(model->topology, kind, around->members[k]),
                      abut_corners(kind));
     }
-    if (faces.bent || abut_square(faces.normal) == 0)
+    if (faces.bend > sine || abut_square(faces.normal) == 0)
         return false;
     return point.count == 2 ? faces.left && faces.right : abut_length(faces.opening) <= LEANING * model->typical_size;
 }

@@ -35,8 +35,11 @@ modules_exact_la_SOURCES = \
 	plugins/narrow/exact/boxes.c \
 	plugins/narrow/exact/exact.h \
 	plugins/narrow/exact/faces.c \
+	plugins/narrow/exact/meshes.c \
 	plugins/narrow/exact/method.c \
-	plugins/narrow/exact/round.c
+	plugins/narrow/exact/round.c \
+	plugins/narrow/exact/surface.c \
+	plugins/narrow/exact/surface.h
 modules_exact_la_LIBADD = $(MODULE_LIBS)
 if AVX2
 avx2_LTLIBRARIES += modules/avx2/exact.la

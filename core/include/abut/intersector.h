@@ -23,6 +23,9 @@ typedef struct abut_pair {
     uint32_t entry; /* in the pair table */
 } abut_pair;
 
+/* Set in a feature that keeps its meaning from one element of a mesh to the next, such as a corner of what slides. */
+#define ABUT_ROAMING 0x80000000U
+
 /* What an intersector finds. */
 typedef struct abut_hit {
     abut_vec3 on_a, on_b; /* on the true surfaces, in the world */

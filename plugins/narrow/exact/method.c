@@ -1,13 +1,15 @@
 /* The method that gives true gaps and whole manifolds, and its cells of the IntersectionMap. */
 #include "exact.h"
+#include "surface.h"
 
 static const abut_component_type exact = {
     .name = "ExactIntersection",
     .help = "Finds true signed gaps and whole manifolds for every pair of shapes; suits rigid bodies",
     .interface_id = ABUT_METHOD_ID,
-    .self_size = sizeof(abut_method),
+    .self_size = sizeof(exact_method),
     .attributes = abut_method_attributes,
     .init = abut_method_init,
+    .finish = surfaces_find,
 };
 
 #define BY_EXACT "ExactIntersection"
@@ -20,6 +22,9 @@ static const abut_intersector intersectors[] = {
     {"OBB", "Sphere", box_sphere, "nearest point", BY_EXACT},
     {"OBB", "Capsule", box_capsule, "point or line", BY_EXACT},
     {"OBB", "OBB", box_box, "separating axes", BY_EXACT},
+    {"Triangle", "Triangle", triangle_triangle, "signed features", BY_EXACT},
+    {"Line", "*", loose_parts, "if in no triangle", BY_EXACT},
+    {"Point", "*", loose_parts, "if in no triangle", BY_EXACT},
     {0},
 };
 

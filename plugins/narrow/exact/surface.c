@@ -1,0 +1,89 @@
+#include "surface.h"
+
+/* The side from one vertex to another, other than `own`. Counts all such in *count. */
+static uint32_t find_side(const surface *mesh, uint32_t from, uint32_t to, uint32_t own, uint32_t *count)
+{
+    uint32_t found = ABUT_NONE;
+    for (uint32_t k = mesh->corners.start[from]; k < mesh->corners.start[from + 1]; k++) {
+        const uint32_t corner = mesh->corners.members[k];
+        if (corner != own && mesh->model->vertices[corner_after(corner)] == to) {
+            found = corner;
+            ++*count;
+        }
+    }
+    return found;
+}
+
+static surface make_surface(const abut_model *model)
+{
+    const size_t sides = 3 * model->count, vertices = model->state->count;
+    const abut_buckets corners = abut_buckets_make(model->vertices, sides, vertices);
+    uint32_t *twins = ABUT_NEW(uint32_t, sides);
+    surface mesh = {
+        model,
+        {abut_copy(corners.start, vertices + 1, sizeof(uint32_t)), abut_copy(corners.members, sides, sizeof(uint32_t))},
+        twins};
+    bool closed = true;
+    double volume = 0;
+    for (uint32_t side = 0; side < sides; side++) {
+        const uint32_t one = model->vertices[side], next = model->vertices[corner_after(side)];
+        uint32_t count = 0;
+        const uint32_t against = find_side(&mesh, next, one, side, &count),
+                       along = find_side(&mesh, one, next, side, &count);
+        twins[side] = count != 1 ? ABUT_NONE : against != ABUT_NONE ? against : along;
+        closed &= count == 1 && against != ABUT_NONE;
+    }
+    for (uint32_t corner = 0; corner < sides; corner += 3) {
+        const abut_vec3 origin = corner_point(&mesh, 0);
+        volume += abut_mat_determinant(abut_mat_columns(abut_sub(corner_point(&mesh, corner), origin),
+                                                        abut_sub(corner_point(&mesh, corner + 1), origin),
+                                                        abut_sub(corner_point(&mesh, corner + 2), origin)));
+    }
+    mesh.outwards = closed && volume != 0 ? copysign(1, volume) : 0;
+    return mesh;
+}
+
+bool surfaces_find(abut_component *method)
+{
+    exact_method *self = method->self;
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(method->scene, &count);
+    self->surfaces = ABUT_NEW(surface, count);
+    for (size_t m = 0; m < count; m++)
+        if (!abut_ready(models[m]->component))
+            return false;
+    for (size_t m = 0; m < count; m++) {
+        const abut_model *model = models[m];
+        if (!model->shape->mesh || model->arity != 3 || !model->vertices || model->count == 0)
+            continue;
+        const surface mesh = self->surfaces[m] = make_surface(model);
+        for (size_t other = 0; other < count; other++)
+            if (models[other]->shape->mesh && models[other]->arity < 3 && models[other]->state == model->state &&
+                models[other]->skin <= model->skin)
+                self->surfaces[other] = mesh;
+    }
+    return true;
+}
+
+/* Whether a triangle holds the element, and meets the other model in its place. */
+static bool is_covered(const abut_hits *hits, const abut_model *model, uint32_t element, const abut_model *other)
+{
+    const surface *mesh = surface_of(hits, model);
+    if (!mesh->model || mesh->model == model || !abut_models_meet(mesh->model, other))
+        return false;
+    const uint32_t first = abut_model_vertex(model, element, 0),
+                   last = abut_model_vertex(model, element, model->arity - 1);
+    if (first == last)
+        return mesh->corners.start[first] < mesh->corners.start[first + 1];
+    uint32_t count = 0;
+    find_side(mesh, first, last, ABUT_NONE, &count);
+    find_side(mesh, last, first, ABUT_NONE, &count);
+    return count > 0;
+}
+
+void loose_parts(const abut_pair *pairs, size_t count, abut_hits *hits)
+{
+    for (const abut_pair *pair = pairs; pair < pairs + count; pair++)
+        if (!is_covered(hits, pair->a, pair->i, pair->b) && !is_covered(hits, pair->b, pair->j, pair->a))
+            abut_convex_collide(pair, hits);
+}
