@@ -44,7 +44,7 @@ find "$stage" -path '*/bash-completion/completions/abut' | grep -q .
 ball=$(find "$stage" -name ball.scn)
 expect 0 "100 steps" run "$ball"
 plugins=$(echo "$stage$libdir"/abut-*)
-rm "$plugins/brute_force.so" "$plugins/incremental_sap.so"
+rm "$plugins/brute_force.so" "$plugins/incremental_sap.so" "$plugins/spatial.so"
 expect 2 "no plugin provides these stages: broad phase. Plugins were sought in $(realpath "$plugins")" run "$ball"
 rm -r "$plugins"
 echo "<Node/>" >empty.scn

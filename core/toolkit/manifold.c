@@ -78,6 +78,8 @@ static size_t find_manifold(meeting *pair, double reach, abut_hit found[ABUT_MAN
     if (gap > reach + rounding || (pair->on_mesh && !respect_neighbours(pair)))
         return 0;
 
+    /* The depth of a round side is found less exactly, and would add a point in each triangle that it lies across. */
+    const double as_deep = pair->on_mesh && pair->a.model->count > 1 ? 1024 * apart->tolerance : rounding;
     size_t count = 0;
     bool has_deepest = pair->turned;
     const size_t clipped = abut_convex_clip(&pair->a, &pair->b, apart->normal, found);
@@ -85,7 +87,7 @@ static size_t find_manifold(meeting *pair, double reach, abut_hit found[ABUT_MAN
         const double own = gap_of(&found[k]);
         if (own > reach + rounding || (own < gap - apart->tolerance && !pair->goes_on))
             continue;
-        has_deepest |= own <= gap + rounding;
+        has_deepest |= own <= gap + as_deep;
         if (!pair->on_mesh || is_real(pair, &found[k]))
             found[count++] = found[k];
     }
@@ -101,6 +103,7 @@ static bool is_repeated(const abut_hits *hits, const abut_pair *pair, const abut
     for (size_t k = hits->found.count; k-- > 0 && hits->found.at[k].entry == pair->entry;) {
         const abut_found *other = &hits->found.at[k];
         if (abut_square(abut_sub(other->hit.on_a, hit->on_a)) <= square &&
+            abut_square(abut_sub(other->hit.on_b, hit->on_b)) <= square &&
             abut_square(abut_sub(other->hit.normal, hit->normal)) <= SAME * SAME)
             return true;
     }

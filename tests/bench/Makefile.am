@@ -1,6 +1,6 @@
 # `make bench` times Abut beside other libraries. Each benchmark is built only where its peer is found.
 .PHONY: bench bench-broad
-BENCHMARKS = bench-broad
+BENCHMARKS = bench-broad bench-pairs
 bench: all
 	@for benchmark in $(BENCHMARKS); do $(MAKE) $(AM_MAKEFLAGS) --no-print-directory $$benchmark || exit 1; done
 
@@ -15,4 +15,19 @@ bench-broad: libabut.la
 	    tests/bench/broad; \
 	else \
 	    echo "SKIP: the broad phases beside Bullet, which needs libbullet-dev and a C++ compiler"; \
+	fi
+
+EXTRA_DIST += tests/bench/coal.cpp tests/bench/coal.h tests/bench/pairs.c
+CLEANFILES += tests/bench/pairs tests/bench/pairs.o
+.PHONY: bench-pairs
+bench-pairs: libabut.la
+	@if $(PKG_CONFIG) --exists coal && command -v $(CXX) >/dev/null; then \
+	    $(MKDIR_P) tests/bench && \
+	    $(COMPILE) -c $(srcdir)/tests/bench/pairs.c -o tests/bench/pairs.o && \
+	    $(CXX) $(CFLAGS) -DNDEBUG $(srcdir)/tests/bench/coal.cpp tests/bench/pairs.o -o tests/bench/pairs \
+	        $$($(PKG_CONFIG) --cflags --libs coal) -L.libs -labut -Wl,-rpath,"$(abs_builddir)/.libs" \
+	        -Wl,-rpath,"$$($(PKG_CONFIG) --variable=libdir coal)" && \
+	    tests/bench/pairs; \
+	else \
+	    echo "SKIP: pair queries beside Coal, which needs coal.pc on PKG_CONFIG_PATH and a C++ compiler"; \
 	fi

@@ -115,7 +115,7 @@ LOOP_TEST(neither_threads_nor_the_broad_phase_change_a_bit, 2)
     }
     size_t count = 0;
     abut_state *const *states = abut_scene_states(scenes[0], &count);
-    expect(abut_scene_stats(scenes[0])->contacts > 2000);
+    expect(abut_scene_stats(scenes[0])->contacts > 1500);
     for (size_t k = 1; k < 3; k++)
         for (size_t s = 0; s < count; s++)
             expect(memcmp(abut_scene_states(scenes[k], &count)[s]->x, states[s]->x,

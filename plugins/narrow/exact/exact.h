@@ -39,7 +39,11 @@ LANES_INLINE void in_fours(const abut_pair *pairs, size_t count, abut_hits *hits
         taken = count - first < 4 ? count - first : 4;
         while (at[taken - 1].a != at->a || at[taken - 1].b != at->b)
             taken--;
-        pairs4 four = {at, hits, (1U << taken) - 1, .reach = double4_all(abut_reach(hits, at))};
+        pairs4 four;
+        four.at = at;
+        four.hits = hits;
+        four.used = (1U << taken) - 1;
+        four.reach = double4_all(abut_reach(hits, at));
 #pragma GCC unroll 4
         for (size_t k = 0; k < 4; k++) {
             four.i[k] = at[k < taken ? k : taken - 1].i;
@@ -190,7 +194,16 @@ typedef struct hits4 {
 LANES_INLINE void add_hit(const abut_pair *pair, abut_hits *hits, abut_vec3 on_a, abut_vec3 normal, double gap,
                           uint32_t feature)
 {
-    abut_hits_add(hits, pair, (abut_hit){on_a, abut_madd(on_a, gap, normal), normal, feature, 0});
+    ABUT_RESERVE(hits->found, hits->found.count + 1);
+    abut_found *to = &hits->found.at[hits->found.count++]; /* filled in place, since a copy would stall */
+    to->hit.on_a = on_a;
+    to->hit.on_b = abut_madd(on_a, gap, normal);
+    to->hit.normal = normal;
+    to->hit.feature = feature;
+    to->hit.site = 0;
+    to->entry = pair->entry;
+    to->i = pair->i;
+    to->j = pair->j;
 }
 
 LANES_INLINE void add_lane(const pairs4 *four, uint32_t lane, const hits4 *found, uint32_t feature)

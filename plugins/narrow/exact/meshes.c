@@ -235,6 +235,8 @@ static void meet_triangles(const abut_pair *pair, abut_hits *hits)
     }
     const meeting met = {pair, hits, abut_reach(hits, pair)};
     const part a = {surface_of(hits, pair->a), 3 * pair->i}, b = {surface_of(hits, pair->b), 3 * pair->j};
+    if (a.mesh->copies[pair->i] || b.mesh->copies[pair->j])
+        return;
     bool bends[2][3];
     for (uint32_t k = 0; k < 3; k++) {
         meet_vertex(&met, (part){a.mesh, a.corner + k}, b, true);

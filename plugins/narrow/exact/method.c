@@ -9,6 +9,7 @@ static const abut_component_type exact = {
     .self_size = sizeof(exact_method),
     .attributes = abut_method_attributes,
     .init = abut_method_init,
+    .flags = ABUT_LATE,
     .finish = surfaces_find,
 };
 

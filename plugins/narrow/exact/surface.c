@@ -14,15 +14,32 @@ static uint32_t find_side(const surface *mesh, uint32_t from, uint32_t to, uint3
     return found;
 }
 
+static const bool *find_copies(const abut_model *model)
+{
+    const surface all = {model, abut_buckets_make(model->vertices, 3 * model->count, model->state->count)};
+    bool *copies = ABUT_NEW(bool, model->count);
+    for (uint32_t t = 0; t < model->count; t++) {
+        uint32_t doubled = 0;
+        for (uint32_t side = 3 * t; side < 3 * t + 3 && model->owns[t] & ABUT_HALF_OF_QUAD; side++)
+            find_side(&all, model->vertices[side], model->vertices[corner_after(side)], side, &doubled);
+        copies[t] = doubled >= 2;
+    }
+    return copies;
+}
+
 static surface make_surface(const abut_model *model)
 {
     const size_t sides = 3 * model->count, vertices = model->state->count;
-    const abut_buckets corners = abut_buckets_make(model->vertices, sides, vertices);
-    uint32_t *twins = ABUT_NEW(uint32_t, sides);
-    surface mesh = {
-        model,
-        {abut_copy(corners.start, vertices + 1, sizeof(uint32_t)), abut_copy(corners.members, sides, sizeof(uint32_t))},
-        twins};
+    const bool *copies = find_copies(model);
+    uint32_t *keys = ABUT_SCRATCH(uint32_t, sides), *twins = ABUT_NEW(uint32_t, sides);
+    for (size_t side = 0; side < sides; side++)
+        keys[side] = copies[side / 3] ? ABUT_NONE : model->vertices[side];
+    const abut_buckets corners = abut_buckets_make(keys, sides, vertices);
+    surface mesh = {model,
+                    {abut_copy(corners.start, vertices + 1, sizeof(uint32_t)),
+                     abut_copy(corners.members, corners.start[vertices], sizeof(uint32_t))},
+                    twins,
+                    copies};
     bool closed = true;
     double volume = 0;
     for (uint32_t side = 0; side < sides; side++) {
@@ -31,7 +48,7 @@ static surface make_surface(const abut_model *model)
         const uint32_t against = find_side(&mesh, next, one, side, &count),
                        along = find_side(&mesh, one, next, side, &count);
         twins[side] = count != 1 ? ABUT_NONE : against != ABUT_NONE ? against : along;
-        closed &= count == 1 && against != ABUT_NONE;
+        closed &= copies[side / 3] || (count == 1 && against != ABUT_NONE);
     }
     for (uint32_t corner = 0; corner < sides; corner += 3) {
         const abut_vec3 origin = corner_point(&mesh, 0);
@@ -54,7 +71,7 @@ bool surfaces_find(abut_component *method)
             return false;
     for (size_t m = 0; m < count; m++) {
         const abut_model *model = models[m];
-        if (!model->shape->mesh || model->arity != 3 || !model->vertices || model->count == 0)
+        if (!model->shape->mesh || model->arity != 3 || !model->owns || model->count == 0)
             continue;
         const surface mesh = self->surfaces[m] = make_surface(model);
         for (size_t other = 0; other < count; other++)

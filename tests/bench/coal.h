@@ -1,0 +1,37 @@
+/* Coal's signed distance, for the benchmark of pair queries. */
+#ifndef TESTS_BENCH_COAL_H
+#define TESTS_BENCH_COAL_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { HULL_POINTS = 24 };
+
+typedef enum solid_kind { SPHERE, CAPSULE, BOX, CYLINDER, HULL, SOLID_KINDS } solid_kind;
+
+/* The capsule and the cylinder lie along y, with half[0] as their radius. */
+typedef struct solid {
+    solid_kind kind;
+    double half[3];
+    double points[HULL_POINTS][3];
+} solid;
+
+/* A position, then a quaternion with w last. */
+typedef struct pose {
+    double at[7];
+} pose;
+
+typedef struct coal_pairs coal_pairs;
+
+coal_pairs *coal_make(const solid *a, const solid *b, const pose *of_a, const pose *of_b, size_t count);
+void coal_query(coal_pairs *pairs, double *gaps);
+void coal_free(coal_pairs *pairs);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
