@@ -2,6 +2,7 @@ pkginclude_HEADERS = \
 	core/include/abut/abut.h \
 	core/include/abut/advice.h \
 	core/include/abut/base.h \
+	core/include/abut/bulk.h \
 	core/include/abut/closest.h \
 	core/include/abut/component.h \
 	core/include/abut/containers.h \
@@ -13,6 +14,7 @@ pkginclude_HEADERS = \
 	core/include/abut/intersector.h \
 	core/include/abut/layout.h \
 	core/include/abut/model.h \
+	core/include/abut/observer.h \
 	core/include/abut/output.h \
 	core/include/abut/plugin.h \
 	core/include/abut/recorder.h \
@@ -45,6 +47,7 @@ toolkit_sources = \
 	core/toolkit/seams.h \
 	core/toolkit/slices.c \
 	core/toolkit/slices.h \
+	core/toolkit/spin.c \
 	core/toolkit/system.c \
 	core/toolkit/tree.c
 
@@ -68,6 +71,7 @@ libabut_la_SOURCES = \
 	core/collision/contacts.c \
 	core/collision/model.c \
 	core/collision/narrow.c \
+	core/collision/neighbours.c \
 	core/collision/pairs.c \
 	core/collision/pipeline.c \
 	core/collision/pipeline.h \
@@ -91,6 +95,7 @@ libabut_la_SOURCES = \
 	core/scene/include.c \
 	core/scene/links.c \
 	core/scene/load.c \
+	core/scene/observers.c \
 	core/scene/recording.c \
 	core/scene/report.c \
 	core/scene/scene.h \

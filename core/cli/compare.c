@@ -23,7 +23,7 @@ static bool try_stage(const abut_context *context, const options *given, const c
     abut_status status = abut_scene_load(context, given->argument, &loading, &scene);
     progress_begin(label, steps);
     for (uint64_t step = 0; step < steps && status == ABUT_OK; step++) {
-        status = abut_scene_step(scene);
+        status = abut_scene_step_for(scene, 0);
         if (status == ABUT_OK)
             progress_show(scene);
     }

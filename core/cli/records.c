@@ -58,6 +58,8 @@ void write_states(FILE *file, const abut_scene *scene)
     abut_state *const *states = abut_scene_states(scene, &count);
     for (size_t s = 0; s < count; s++)
         for (size_t i = 0; i < states[s]->count && !abut_is_mapped(states[s]); i++) {
+            if (abut_state_lacks(states[s], i))
+                continue;
             fprintf(file, "%llu,%s", (unsigned long long)abut_scene_stats(scene)->steps, time);
             write_text(file, abut_node_path(states[s]->component->node));
             fprintf(file, ",%zu", i);
@@ -112,6 +114,7 @@ void write_stats(FILE *file, const abut_scene *scene)
         {"contacts", (double)stats->contacts},
         {"max_contacts", (double)stats->max_contacts},
         {"groups", (double)stats->groups},
+        {"lost", (double)stats->lost},
         {"threads", abut_context_threads(abut_scene_context(scene))},
         {"peak_memory_bytes", 1024 * (double)usage.ru_maxrss},
     };

@@ -102,6 +102,18 @@ static abut_status record_step(const recording *files, const abut_scene *scene, 
     return status;
 }
 
+static uint32_t wanted_of(const recording *files, uint64_t step)
+{
+    bool viewed = false;
+    for (size_t k = 0; k < VIEW_COUNT; k++)
+        viewed |= files->views[k] != NULL;
+    const bool contacts = (files->contacts && is_due(step, files->every, files->steps - 1)) ||
+                          (viewed && is_due(step, files->view_every, files->steps - 1));
+    const bool states = is_due(step + 1, files->states ? files->every : 0, files->steps) ||
+                        (viewed && (contacts || is_due(step + 1, files->view_every, files->steps)));
+    return (states ? ABUT_WANT_STATES : 0U) | (contacts ? ABUT_WANT_CONTACTS : 0U);
+}
+
 static abut_status simulate(abut_scene *scene, const recording *files)
 {
     abut_status status = record_state(files, scene, 0);
@@ -109,7 +121,7 @@ static abut_status simulate(abut_scene *scene, const recording *files)
         status = abut_scene_give_advice(scene);
     progress_begin("", files->steps);
     for (uint64_t step = 0; step < files->steps && status == ABUT_OK; step++) {
-        status = abut_scene_step(scene);
+        status = abut_scene_step_for(scene, wanted_of(files, step));
         if (status == ABUT_OK)
             status = record_step(files, scene, step);
         if (status == ABUT_OK)
@@ -128,6 +140,8 @@ static void print_summary(const abut_scene *scene)
             (unsigned long long)stats->steps, abut_scene_time(scene),
             stats->steps > 0 ? 1e3 * stats->step_seconds / (double)stats->steps : 0, stats->contacts,
             stats->max_contacts);
+    if (stats->lost > 0)
+        fprintf(stderr, "%zu grains left the domain\n", stats->lost);
     const double percent = stats->step_seconds > 0 ? 100 / stats->step_seconds : 0;
     if (stats->steps > 0)
         fprintf(stderr, "%.3g s in steps: broad phase %.0f%%, narrow phase %.0f%%, response %.0f%%, solvers %.0f%%\n",

@@ -25,12 +25,27 @@ static void bound(const abut_model *model, size_t begin, size_t end, double marg
     (model->shape->bounds ? model->shape->bounds : bound_by_support)(model, begin, end, margin, model->boxes);
 }
 
+/* Absent elements get small boxes on a lattice, where they cost a broad phase no more than others do. */
+static void park(const abut_model *model, size_t begin, size_t end)
+{
+    const size_t side = 1 + (size_t)(model->state->planar ? sqrt((double)model->count) : cbrt((double)model->count));
+    for (size_t i = begin; i < end; i++) {
+        const size_t row = i / side, layer = row / side;
+        const abut_vec3 at = abut_madd(model->parking, 2 * model->typical_size,
+                                       abut_vec((double)(i % side), (double)(row % side), (double)layer));
+        if (abut_model_lacks(model, (uint32_t)i))
+            model->boxes[i] = abut_box_make(at, at, model->typical_size / 2);
+    }
+}
+
 static void run_jobs(void *data, size_t begin, size_t end)
 {
     const pipeline *stages = data;
     const abut_method *method = stages->method->self;
     for (bounds_job *job = &stages->bounds_jobs.at[begin]; job < &stages->bounds_jobs.at[end]; job++) {
         bound(job->model, job->begin, job->end, method->alarm / 2 + job->model->skin);
+        if (job->model->state->root->absent && !job->model->shape->mesh)
+            park(job->model, job->begin, job->end);
         job->bounds = abut_box_around(job->model->boxes + job->begin, job->end - job->begin);
     }
 }
@@ -62,6 +77,32 @@ static void plan_jobs(pipeline *stages, bool still_ones_too)
     }
 }
 
+void bounds_update_all(pipeline *stages)
+{
+    const double alarm = ((const abut_method *)stages->method->self)->alarm;
+    if (alarm <= stages->bounds_alarm) {
+        bounds_update(stages);
+        return;
+    }
+    stages->bounds_alarm = alarm;
+    plan_jobs(stages, true);
+    bounds_update(stages);
+    plan_jobs(stages, false);
+}
+
+void bounds_find_overlaps(const pipeline *stages, abut_overlap_sink *sink, void *data)
+{
+    const abut_proxies proxies = {stages->proxy_count, stages->proxy_boxes, stages->proxy_model, stages->active.count,
+                                  (const abut_model *const *)stages->active.at};
+    const abut_broad_phase *broad = stages->broad->type->functions;
+    broad->find(stages->broad->self, &proxies, sink, data);
+    for (size_t i = 0; i < stages->active.count; i++) {
+        const abut_model *model = stages->active.at[i];
+        if (model->shape->mesh && model->self_collision)
+            sink(data, &(abut_overlap){model->first_proxy, model->first_proxy}, 1);
+    }
+}
+
 static double longest_side(const abut_box *box)
 {
     double longest = 0;
@@ -78,6 +119,8 @@ static void measure(abut_model *model)
     model->typical_size = has_size ? 0 : model->count > 1 && !model->outwards ? longest_side(&whole) : 0;
     for (size_t i = 0; i < model->count && has_size; i++)
         model->typical_size += longest_side(&model->boxes[i]) / (double)model->count;
+    model->parking = abut_vec((double)whole.high[0] + 2 * model->typical_size, (double)whole.high[1],
+                              model->state->planar ? 0 : (double)whole.high[2]);
 }
 
 void bounds_compile(pipeline *stages)
@@ -92,7 +135,6 @@ void bounds_compile(pipeline *stages)
             stages->proxy_model[model->first_proxy + k] = model;
         measure(model);
     }
-    plan_jobs(stages, true);
-    bounds_update(stages);
-    plan_jobs(stages, false);
+    stages->bounds_alarm = -1;
+    bounds_update_all(stages);
 }

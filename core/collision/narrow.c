@@ -14,28 +14,11 @@ typedef struct collector {
     abut_pair batch[BATCH];
 } collector;
 
-void *abut_hits_cache(const abut_hits *hits, const abut_pair *pair)
-{
-    const pipeline *stages = ((const worker_buffers *)hits)->stages;
-    const bool has_one = stages->cache_size > 0 && !pair->a->shape->mesh && !pair->b->shape->mesh;
-    return has_one ? stages->table.caches.at + pair->entry * stages->cache_size : NULL;
-}
-
 static void flush(collector *out)
 {
     if (out->count > 0)
         out->collide(out->batch, out->count, out->hits);
     out->count = 0;
-}
-
-/* Whether elements of the two models can have a point in common. Those of one model with a point each cannot,
- * unless one frame carries several. */
-static bool may_share(const abut_model *a, const abut_model *b)
-{
-    const abut_state *root = a->state->root;
-    if (root->rigid && root == b->state->root && (a->state != root || b->state != root))
-        return true;
-    return a->state == b->state && (a != b || a->vertices);
 }
 
 static inline size_t add_pair(collector *out, size_t count, const abut_model *a, const abut_model *b,
@@ -58,7 +41,7 @@ static void add_overlaps(void *data, const abut_overlap *overlaps, size_t count)
 {
     collector *out = data;
     const abut_pair current = out->current;
-    const bool check = may_share(current.a, current.b), reversed = out->reversed;
+    const bool check = models_may_share(current.a, current.b), reversed = out->reversed;
     size_t batched = out->count;
     for (size_t k = 0; k < count; k++) {
         const abut_overlap given = overlaps[k];
@@ -110,7 +93,7 @@ static void run_entries(collector *out, const narrow_job *job, const abut_model 
             search_meshes(out, (abut_pair){a, b, entries[e].first - first_a, entries[e].second - first_b, e}, job);
         return;
     }
-    const bool check = may_share(a, b);
+    const bool check = models_may_share(a, b);
     size_t batched = out->count;
     for (uint32_t e = begin; e < end; e++)
         batched = add_pair(out, batched, a, b, (abut_overlap){entries[e].first - first_a, entries[e].second - first_b},
@@ -235,7 +218,10 @@ void narrow_run(pipeline *stages)
     plan_jobs(stages, &meshes);
     abut_parallel_for(meshes.count, abut_grain(meshes.count, meshes.elements, PREPARE_ELEMENTS), prepare_meshes,
                       &meshes);
-    for (uint32_t worker = 0; worker < abut_workers(); worker++)
-        stages->buffers[worker].hits.found.count = 0;
+    for (worker_buffers *own = stages->buffers; own < stages->buffers + abut_workers(); own++) {
+        own->hits.found.count = 0;
+        own->hits.caches = stages->table.caches.at;
+        own->hits.cache_size = stages->cache_size;
+    }
     abut_parallel_for(stages->narrow_jobs.count, 1, run_jobs, stages);
 }

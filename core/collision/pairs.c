@@ -8,7 +8,6 @@ enum { PART_ENTRIES = 1024 };
 
 /* What all pairs of two models have in common. */
 typedef struct model_pair {
-
     const abut_model *a, *b; /* as the intersector takes them */
     bool meet;
     uint64_t base;
@@ -18,8 +17,7 @@ typedef struct model_pair {
  * proxy's number does in 32. */
 static model_pair pair_up(const pipeline *stages, const abut_model *one, const abut_model *other)
 {
-    const bool swap =
-        one->shape_id == other->shape_id ? one->index < other->index : cell_of(stages, one, other)->swapped;
+    const bool swap = goes_second(stages, one, other);
     const abut_model *a = swap ? other : one, *b = swap ? one : other;
     const shape_block *rows = &stages->shapes.at[a->shape_id], *columns = &stages->shapes.at[b->shape_id];
     const uint64_t base = rows->first_proxy * stages->proxy_count + columns->first_proxy * rows->proxy_count +
@@ -121,16 +119,7 @@ void pairs_update(pipeline *stages)
     stages->previous_table = stages->table;
     stages->table = spare;
     plan_parts(stages);
-
-    const abut_proxies proxies = {stages->proxy_count, stages->proxy_boxes, stages->proxy_model, stages->active.count,
-                                  (const abut_model *const *)stages->active.at};
-    const abut_broad_phase *broad = stages->broad->type->functions;
-    broad->find(stages->broad->self, &proxies, add_overlaps, stages);
-    for (size_t i = 0; i < stages->active.count; i++) {
-        const abut_model *model = stages->active.at[i];
-        if (model->shape->mesh && model->self_collision)
-            add_overlaps(stages, &(abut_overlap){model->first_proxy, model->first_proxy}, 1);
-    }
+    bounds_find_overlaps(stages, add_overlaps, stages);
 
     const size_t count = entries_before(stages, stages->parts);
     if (count >= ABUT_NONE)

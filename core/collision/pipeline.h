@@ -38,8 +38,7 @@ enum { MOST_PARTS = 8 };
 
 /* What one worker gathers. */
 typedef struct worker_buffers {
-    _Alignas(CACHE_LINE) abut_hits hits; /* first, so that an intersector's pointer leads back here */
-    const struct pipeline *stages;
+    _Alignas(CACHE_LINE) abut_hits hits;
     keyed_list entries[MOST_PARTS];
 } worker_buffers;
 
@@ -67,7 +66,8 @@ typedef struct pipeline {
     const abut_model **proxy_model;
     ABUT_ARRAY(bounds_job) bounds_jobs; /* for the models that move */
     size_t bounds_work;
-    bool *prepared; /* for each model: the narrow phase has seen its present boxes */
+    double bounds_alarm; /* the alarm distance in the boxes of the still ones */
+    bool *prepared;      /* for each model: the narrow phase has seen its present boxes */
 
     worker_buffers *buffers;
     pair_table table, previous_table;
@@ -86,6 +86,23 @@ static inline const abut_cell *cell_of(const pipeline *stages, const abut_model 
     return &stages->cells[a->shape_id * stages->shapes.count + b->shape_id];
 }
 
+/* Whether the intersector of two models takes `other` first. */
+static inline bool goes_second(const pipeline *stages, const abut_model *one, const abut_model *other)
+{
+    return one->shape_id == other->shape_id ? one->index < other->index : cell_of(stages, one, other)->swapped;
+}
+
+/* Whether abut_model_shares can hold for elements of the two models. It cannot within a model that has a point for
+ * each, unless one frame carries several. */
+static inline bool models_may_share(const abut_model *a, const abut_model *b)
+{
+    const abut_state *root = a->state->root;
+    if (root->absent || b->state->root->absent ||
+        (root->rigid && root == b->state->root && (a->state != root || b->state != root)))
+        return true;
+    return a->state == b->state && (a != b || a->vertices);
+}
+
 /* model.c: adds the component to `models`, if it is one. */
 void model_enrol(abut_component *component);
 
@@ -101,6 +118,10 @@ void pipeline_advise(abut_scene *scene);
 /* bounds.c */
 void bounds_compile(pipeline *stages);
 void bounds_update(pipeline *stages);
+/* The same for the still models too, if the alarm distance has grown. */
+void bounds_update_all(pipeline *stages);
+/* Runs the broad phase, and adds each mesh that collides with itself. */
+void bounds_find_overlaps(const pipeline *stages, abut_overlap_sink *sink, void *data);
 
 /* pairs.c: runs the broad phase and makes the pair table. */
 void pairs_update(pipeline *stages);

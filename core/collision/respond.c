@@ -242,7 +242,7 @@ void respond(abut_scene *scene)
     select_contacts(&selected);
     if (stages->grouper)
         make_groups(scene);
-    for (uint32_t kind = 0; kind < ABUT_BY_NOBODY; kind++)
+    for (uint32_t kind = 0; kind < ABUT_BY_LOOP; kind++)
         if (kind != ABUT_BY_MULTIPLIER || !scene->mechanics.rigid)
             bond_kind(stages, &selected, (abut_response_kind)kind);
     abut_scratch_release(mark);

@@ -118,7 +118,7 @@ void pipeline_compile(abut_scene *scene)
         bounds_compile(stages);
         stages->buffers = ABUT_NEW(worker_buffers, abut_workers());
         for (uint32_t worker = 0; worker < abut_workers(); worker++)
-            stages->buffers[worker] = (worker_buffers){.hits.method = stages->method->self, .stages = stages};
+            stages->buffers[worker] = (worker_buffers){.hits.method = stages->method->self};
     }
     pipeline_advise(scene);
 }

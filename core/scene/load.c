@@ -103,6 +103,7 @@ static void load(void *data)
     graph_inherit(scene);
     if (work->options.dt > 0)
         scene->dt = work->options.dt;
+    scene->dt_chosen = work->options.dt > 0 || abut_is_set(&scene->root->self->component, "dt");
     visit(&scene->root->node, model_enrol);
     visit(&scene->root->node, init);
     visit(&scene->root->node, finish);
@@ -127,6 +128,11 @@ static void load(void *data)
     mechanics_compile(scene);
     scene_settle(scene);
     pipeline_compile(scene);
+    const abut_loop *loop = scene->loop->type->functions;
+    if (loop->start && scene->status == ABUT_OK)
+        loop->start(scene->loop->self, scene);
+    if (scene->status == ABUT_OK)
+        observers_start(scene);
     scratch_trim();
 }
 

@@ -55,7 +55,10 @@ struct abut_scene {
     abut_components spawned; /* those outside the graph */
 
     double dt, time;
+    bool dt_chosen;  /* by the scene or the host */
+    uint32_t wanted; /* of the present step */
     abut_component *loop;
+    abut_components observers;
     mechanics mechanics;
     pipeline pipeline;
     abut_stats stats;
@@ -120,6 +123,12 @@ part *link_follow(const part *from, abut_word path, const char **fault);
 bool link_split(abut_word link, abut_word *path, abut_word *field);
 /* Fills the attributes that are linked, and those that `src` provides. */
 bool links_resolve(part *holder);
+
+/* observers.c */
+void observers_start(abut_scene *scene);
+/* What those need that are due after the coming step. */
+uint32_t observers_want(const abut_scene *scene);
+void observers_look(abut_scene *scene);
 
 /* step.c: what follows every step, and loading. */
 void scene_settle(abut_scene *scene);

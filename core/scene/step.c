@@ -1,6 +1,7 @@
 /* One step, and what a host may read between steps. */
 #include "scene/scene.h"
 
+#include <abut/bulk.h>
 #include <abut/dynamics.h>
 
 void scene_settle(abut_scene *scene)
@@ -16,6 +17,7 @@ static void step(void *data)
     abut_stats *stats = &scene->stats;
     const double start = abut_clock();
     const abut_loop *loop = scene->loop->type->functions;
+    scene->wanted |= observers_want(scene);
     mechanics_begin_step(scene);
     loop->step(scene->loop->self, scene, scene->dt);
     respond_remember(&scene->pipeline);
@@ -24,9 +26,10 @@ static void step(void *data)
     if (scene->adviser.reports)
         convergence_look(scene);
     /* SOFA imposes constraints at the time when the step began. */
-    scene->time += scene->mechanics.rigid ? scene->dt : 0;
+    scene->time += scene->mechanics.on_time ? scene->dt : 0;
     scene_settle(scene);
-    scene->time += scene->mechanics.rigid ? 0 : scene->dt;
+    scene->time += scene->mechanics.on_time ? 0 : scene->dt;
+    observers_look(scene);
     stats->step_seconds += abut_clock() - start;
     stats->solve_seconds = abut_max(0, stats->step_seconds - stats->collision_seconds);
 }
@@ -38,9 +41,31 @@ static abut_status run(abut_scene *scene, void (*body)(void *data))
     return scene->status;
 }
 
+abut_status abut_scene_step_for(abut_scene *scene, uint32_t wanted)
+{
+    scene->wanted = wanted;
+    return run(scene, step);
+}
+
 abut_status abut_scene_step(abut_scene *scene)
 {
-    return run(scene, step);
+    return abut_scene_step_for(scene, ABUT_WANT_STATES | ABUT_WANT_CONTACTS);
+}
+
+uint32_t abut_scene_wanted(const abut_scene *scene)
+{
+    return scene->wanted;
+}
+
+abut_stats *abut_scene_ledger(abut_scene *scene)
+{
+    return &scene->stats;
+}
+
+bool abut_scene_suggest_dt(abut_scene *scene, double dt)
+{
+    scene->dt = scene->dt_chosen ? scene->dt : dt;
+    return !scene->dt_chosen;
 }
 
 static void detect(void *data)

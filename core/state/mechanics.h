@@ -18,6 +18,7 @@ typedef struct mechanics {
     abut_components interactions, listeners;
     abut_components observers; /* the forces that have a begin_step */
     bool rigid;                /* its one integrator is of that kind */
+    bool on_time;              /* constraints are imposed at the time when a step ends */
 } mechanics;
 
 /* systems.c */
@@ -37,6 +38,8 @@ void states_centre(abut_scene *scene);
 /* motion.c */
 /* Asks the state's constraints for this step's holds. */
 void state_gather_holds(abut_state *state);
+/* Brings the mapped states up to date. */
+void mechanics_follow(const mechanics *all);
 void mechanics_begin_step(abut_scene *scene);
 /* Imposes the constraints and updates the mapped states. False, with a message, if a state has diverged. */
 bool mechanics_settle(abut_scene *scene);

@@ -19,7 +19,7 @@ static void follow_roots(void *data, size_t begin, size_t end)
         abut_state_follow(mapped[i]);
 }
 
-static void follow_all(const mechanics *all)
+void mechanics_follow(const mechanics *all)
 {
     const abut_states *mapped = &all->following;
     abut_parallel_for(mapped->count, abut_grain(mapped->count, all->following_work, TASK_WORK), follow_roots,
@@ -46,7 +46,7 @@ void mechanics_begin_step(abut_scene *scene)
     for (size_t i = 0; i < all->listeners.count; i++) {
         const abut_listener *listener = all->listeners.at[i]->type->functions;
         if (listener->begin_step(all->listeners.at[i]->self))
-            follow_all(all);
+            mechanics_follow(all);
     }
     for (size_t i = 0; i < all->observers.count; i++)
         ((const abut_force *)all->observers.at[i]->type->functions)->begin_step(all->observers.at[i]->self);
@@ -135,6 +135,8 @@ static double settle_roots(void *data, size_t begin, size_t end)
     abut_state *const *roots = data;
     double wild = 0;
     for (size_t i = begin; i < end; i++) {
+        if (roots[i]->lagging)
+            continue;
         abut_state_impose(roots[i]);
         wild += first_wild(roots[i]) != ABUT_NONE;
     }
@@ -165,7 +167,7 @@ bool mechanics_settle(abut_scene *scene)
             report_wild(scene, roots->at[i]);
         return false;
     }
-    follow_all(all);
+    mechanics_follow(all);
     for (size_t i = 0; i < all->states.count && scene->stats.steps > 0; i++) {
         abut_state *state = all->states.at[i];
         if (state->loaded)

@@ -104,6 +104,30 @@ void abut_state_add_mass(abut_state *state, size_t index, double mass, abut_mat3
         state->inertia[index] = abut_mat_madd(state->inertia[index], 1, inertia);
 }
 
+void abut_state_set_absent(abut_state *state, size_t index, bool absent)
+{
+    if (!state->absent)
+        state->absent = ABUT_NEW(bool, state->count);
+    state->absent[index] = absent;
+    for (size_t slot = index; slot < abut_slots(state) && absent; slot += state->count)
+        state->v[slot] = abut_zero();
+}
+
+void abut_state_shrink(abut_state *state)
+{
+    abut_free(state->rest_x);
+    abut_free(state->rest_q);
+    state->rest_x = NULL;
+    state->rest_q = NULL;
+    if (!state->inertia)
+        return;
+    state->round_inertia = ABUT_NEW(double, state->count);
+    for (size_t i = 0; i < state->count; i++)
+        state->round_inertia[i] = state->inertia[i].z.z;
+    abut_free(state->inertia);
+    state->inertia = NULL;
+}
+
 uint32_t abut_state_couple(abut_state *state, uint32_t a, uint32_t b)
 {
     const uint32_t edge = abut_table_add(&state->edge_of, abut_unordered(a, b), (uint32_t)state->edges.count);

@@ -36,7 +36,9 @@ static void find_systems(abut_scene *scene, const abut_node *node, abut_system *
         abut_component *component = node->components.at[i];
         if (!abut_implements(component, ABUT_INTEGRATOR_ID))
             continue;
-        if (home)
+        const bool nested = home && home->integrator->node != node &&
+                            ((const abut_integrator *)home->integrator->type->functions)->outermost;
+        if (home && !nested)
             abut_warn(component, NULL, "it has no effect, since %s advances this whole subtree; remove one of them",
                       abut_path(home->integrator));
         else
@@ -113,7 +115,7 @@ static void fill_systems(const abut_scene *scene)
         ABUT_PUSH(*list, state);
     }
     for (size_t i = 0; i < all->systems.count && scene->status == ABUT_OK; i++)
-        if (!used[i])
+        if (!used[i] && !((const abut_integrator *)all->systems.at[i]->integrator->type->functions)->outermost)
             abut_warn(all->systems.at[i]->integrator, NULL,
                       "it has nothing to advance; put a state in or below its node");
 }
@@ -154,8 +156,9 @@ static void start_integrator(abut_scene *scene, abut_system *system)
 {
     const abut_integrator *integrator = system->integrator->type->functions;
     scene->mechanics.rigid |= integrator->rigid;
+    scene->mechanics.on_time |= integrator->rigid || integrator->outermost;
     for (size_t i = 0; i < system->roots.count; i++)
-        system->roots.at[i]->true_inertia |= integrator->rigid;
+        system->roots.at[i]->true_inertia |= integrator->rigid || integrator->outermost;
     if (integrator->rigid && scene->mechanics.systems.count > 1)
         abut_error(system->integrator, NULL,
                    "it must advance all bodies, but there are other integrators; move it to the root");

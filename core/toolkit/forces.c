@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { TASK_SLOTS = 128, MIDPOINT_ITERATIONS = 8 };
+enum { TASK_SLOTS = 128 };
 
 typedef struct evaluation {
     abut_system *system;
@@ -13,25 +13,6 @@ typedef struct evaluation {
     abut_vec3 *f;
     bool with_stiffness;
 } evaluation;
-
-/* Euler's equations by the implicit midpoint rule, which keeps the energy and the length of the angular momentum.
- * Newton's method solves I (m - w) + span/2 m x I m = 0 for the middle spin m. */
-abut_vec3 abut_middle_spin(abut_mat3 inertia, abut_vec3 spin, double span)
-{
-    abut_vec3 middle = spin;
-    for (uint32_t k = 0; k < MIDPOINT_ITERATIONS && span > 0; k++) {
-        const abut_vec3 momentum = abut_apply(inertia, middle);
-        const abut_vec3 residual =
-            abut_madd(abut_apply(inertia, abut_sub(middle, spin)), span / 2, abut_cross(middle, momentum));
-        const abut_mat3 slope =
-            abut_mat_madd(abut_mat_mul(abut_mat_cross(middle), inertia), -1, abut_mat_cross(momentum));
-        const abut_vec3 change = abut_apply(abut_mat_inverse(abut_mat_madd(inertia, span / 2, slope)), residual);
-        middle = abut_sub(middle, change);
-        if (abut_square(change) <= 1e-24 * abut_square(middle))
-            break;
-    }
-    return middle;
-}
 
 static void keep_force(abut_state *state, const abut_vec3 *f)
 {

@@ -123,6 +123,8 @@ void abut_state_impose(abut_state *state)
 
 abut_mat3 abut_state_inertia(const abut_state *state, size_t index)
 {
+    if (state->round_inertia)
+        return abut_mat_uniform(state->round_inertia[index]);
     const abut_mat3 own = state->inertia[index];
     return state->true_inertia ? abut_mat_turned(abut_mat_rotation(state->q[index]), own) : own;
 }

@@ -7,6 +7,7 @@ typedef struct loop {
     bool velocities_first;
 } loop;
 
+#define FOR_GRAINS "use pipelines/granular.xml"
 #define LOOP_QUIET \
     "computeBoundingBox parallelODESolving parallelCollisionDetectionAndFreeMotion threadSafeVisitor targetNode"
 
@@ -75,6 +76,8 @@ static void check_bodies(const loop *self, abut_response_kind kind)
 static const char *default_lacks(const void *data, abut_response_kind kind)
 {
     const loop *self = data;
+    if (kind == ABUT_BY_LOOP)
+        return FOR_GRAINS;
     if (kind == ABUT_BY_MULTIPLIER)
         return "use <FreeMotionAnimationLoop/>";
     check_bodies(self, kind);
@@ -124,6 +127,8 @@ static bool free_motion_finish(abut_component *component)
 
 static const char *free_motion_lacks(const void *data, abut_response_kind kind)
 {
+    if (kind == ABUT_BY_LOOP)
+        return FOR_GRAINS;
     if (kind == ABUT_BY_PROJECTION)
         return "use <DefaultAnimationLoop/>";
     check_bodies(data, kind);

@@ -4,6 +4,7 @@
 
 #include <abut/advice.h>
 #include <abut/base.h>
+#include <abut/bulk.h>
 #include <abut/closest.h>
 #include <abut/component.h>
 #include <abut/containers.h>
@@ -15,6 +16,7 @@
 #include <abut/intersector.h>
 #include <abut/layout.h>
 #include <abut/model.h>
+#include <abut/observer.h>
 #include <abut/output.h>
 #include <abut/plugin.h>
 #include <abut/recorder.h>

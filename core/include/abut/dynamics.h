@@ -87,6 +87,8 @@ typedef struct abut_integrator {
     /* It follows the mechanics of rigid bodies, not SOFA's equations: inertia turns, paths are on time, and it enforces
      * multipliers itself, from the touches. It must be the scene's only integrator. */
     bool rigid;
+    /* Its inertia turns and its paths are on time too, but integrators below it keep their own subtrees. */
+    bool outermost;
 } abut_integrator;
 
 #define ABUT_LINEAR_SOLVER_ID "abut.linear_solver/1"
@@ -151,6 +153,8 @@ typedef struct abut_loop {
     const char *(*lacks)(const void *self, abut_response_kind kind);
     /* Makes one step of h seconds. The core then imposes the constraints, updates mapped states and advances time. */
     void (*step)(void *self, abut_scene *scene, double h);
+    /* Optional. Called once, when the pipeline is ready. It may report errors. */
+    void (*start)(void *self, abut_scene *scene);
 } abut_loop;
 
 /* Runs the collision pipeline on the present state: contacts, bonds and groups. A bond that acts by force joins a

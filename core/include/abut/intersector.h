@@ -46,6 +46,8 @@ typedef struct abut_found {
 typedef struct abut_hits {
     const abut_method *method;
     ABUT_ARRAY(abut_found) found;
+    char *caches; /* cache_size bytes for each entry */
+    size_t cache_size;
 } abut_hits;
 
 /* The gap below which the pair is in contact: the alarm distance and both skins. */
@@ -65,7 +67,11 @@ static inline void abut_hits_add(abut_hits *hits, const abut_pair *pair, abut_hi
 }
 
 /* The pair's cache_size bytes, which last as long as its boxes overlap and start as zeros. NULL if a mesh is in it. */
-ABUT_API void *abut_hits_cache(const abut_hits *hits, const abut_pair *pair);
+static inline void *abut_hits_cache(const abut_hits *hits, const abut_pair *pair)
+{
+    const bool has_one = hits->cache_size > 0 && !pair->a->shape->mesh && !pair->b->shape->mesh;
+    return has_one ? hits->caches + pair->entry * hits->cache_size : NULL;
+}
 
 /* The pairs all belong to one cell, and those of two models lie together. There is at least one. They are borrowed
  * until the call returns. [any worker; calls run at once] */

@@ -85,6 +85,7 @@ struct abut_model {
     double typical_size;  /* m: of an element, or of the whole model if its elements have none; at loading */
     abut_box *boxes;      /* for each element, grown by the skin and half the alarm distance */
     abut_box bounds;      /* around those */
+    abut_vec3 parking;    /* a corner beyond its first bounds, from which the boxes of absent elements are stacked */
     uint32_t first_proxy; /* a mesh has one proxy, any other model one for each element */
     uint32_t proxy_count; /* 0 if it takes no part */
     abut_system *home;    /* the integrator's subtree that holds its node, or NULL */
@@ -140,10 +141,17 @@ static inline uint32_t abut_model_carrier(const abut_model *model, uint32_t elem
     return first;
 }
 
-/* Whether two elements have a point in common, or are parts of one rigid body. Such a pair never reaches an
- * intersector. */
+static inline bool abut_model_lacks(const abut_model *model, uint32_t element)
+{
+    return model->state->root->absent && abut_state_lacks(model->state, abut_model_vertex(model, element, 0));
+}
+
+/* Whether two elements have a point in common, or are parts of one rigid body, or one is absent. Such a pair never
+ * reaches an intersector. */
 static inline bool abut_model_shares(const abut_model *a, uint32_t i, const abut_model *b, uint32_t j)
 {
+    if (abut_model_lacks(a, i) || abut_model_lacks(b, j))
+        return true;
     if (a->state->root == b->state->root && a->state->root->rigid && abut_model_carrier(a, i) != ABUT_NONE &&
         abut_model_carrier(a, i) == abut_model_carrier(b, j))
         return true;

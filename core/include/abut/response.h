@@ -51,6 +51,7 @@ typedef enum abut_response_kind {
     ABUT_BY_FORCE,      /* integrators, through `push` */
     ABUT_BY_MULTIPLIER, /* a constraint solver, after free motion */
     ABUT_BY_PROJECTION, /* a constraint solver, on velocities and then on positions */
+    ABUT_BY_LOOP,       /* a loop that knows the response, with no bonds */
     ABUT_BY_NOBODY,
     ABUT_RESPONSE_KINDS
 } abut_response_kind;

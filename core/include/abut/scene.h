@@ -29,6 +29,10 @@ ABUT_API void abut_scene_free(abut_scene *scene);
 
 /* Advances by one time step. After a failure the scene can only be read and freed. */
 ABUT_API abut_status abut_scene_step(abut_scene *scene);
+enum { ABUT_WANT_STATES = 1U << 0U, ABUT_WANT_CONTACTS = 1U << 1U };
+/* The same, when only what is `wanted` will be read before the next step. A loop for many grains is then quicker: it
+ * may give no contacts, and leave states `lagging`. The course of the run is the same. */
+ABUT_API abut_status abut_scene_step_for(abut_scene *scene, uint32_t wanted);
 /* That of the first failure, if there has been one. */
 ABUT_API abut_status abut_scene_status(const abut_scene *scene);
 /* Finds the contacts of the present state, and moves nothing. */
@@ -46,6 +50,7 @@ typedef struct abut_stats {
     size_t pairs, contacts;  /* at the last detection */
     size_t max_contacts;
     size_t groups; /* integration groups in the last step */
+    size_t lost;   /* grains that have left their domain */
 } abut_stats;
 
 ABUT_API const abut_stats *abut_scene_stats(const abut_scene *scene);

@@ -59,12 +59,15 @@ struct abut_state {
     bool loaded;
     abut_vec3 *force; /* slots: as last evaluated; kept only if a component has made room for it while loading */
     bool scripted;    /* set while loading if something other than an integrator or a constraint moves it */
+    bool lagging;     /* its loop holds newer positions and velocities; see abut_scene_step_for */
+    bool *absent;     /* of a root: NULL, or the points that are out of the scene, as a source's stock is */
 
     /* NULL without a mass component. */
     double *mass;
-    abut_mat3 *inertia; /* in each frame's own axes */
-    bool true_inertia;  /* inertia turns with the frame; SOFA's equations leave it in the axes of the world */
-    abut_vec3 *moment;  /* while loading: each frame's mass times its centre, in its own axes; NULL for zeros */
+    abut_mat3 *inertia;    /* in each frame's own axes */
+    double *round_inertia; /* takes its place after abut_state_shrink */
+    bool true_inertia;     /* inertia turns with the frame; SOFA's equations leave it in the axes of the world */
+    abut_vec3 *moment;     /* while loading: each frame's mass times its centre, in its own axes; NULL for zeros */
     /* NULL unless loading has moved a root's frames to their centres of mass. Then a state that is mapped from them,
      * and holds the frames that the scene wrote. */
     abut_state *written;
@@ -114,6 +117,13 @@ static inline const abut_state *abut_state_written(const abut_state *state)
     return state->written ? state->written : state;
 }
 
+/* Whether a point touches nothing and appears in no result. A mapped point goes with the first that drives it. */
+static inline bool abut_state_lacks(const abut_state *state, size_t point)
+{
+    const bool *absent = state->root->absent;
+    return absent && absent[abut_is_mapped(state) ? state->map.index[state->map.start[point]] : point];
+}
+
 /* Whether a mapped state adds mass or force to its root. */
 static inline bool abut_state_weighs_in(const abut_state *state)
 {
@@ -136,6 +146,14 @@ ABUT_API void abut_state_add_mass(abut_state *state, size_t index, double mass, 
 ABUT_API void abut_state_add_mass_at(abut_state *state, size_t index, double mass, abut_vec3 centre, abut_mat3 inertia);
 /* A frame's inertia in the axes of the world, as the state's integrator sees it. */
 ABUT_API abut_mat3 abut_state_inertia(const abut_state *state, size_t index);
+
+/* Takes a point of a root out of the scene and stops it, or puts it back. [in finish, or between steps] */
+ABUT_API void abut_state_set_absent(abut_state *state, size_t index, bool absent);
+/* For an integrator whose root has no forces, constraints or mappings, and frames that turn alike about all axes: frees
+ * the rest pose, and keeps one number of each inertia. [in its start] */
+ABUT_API void abut_state_shrink(abut_state *state);
+/* Lets a frame of this inertia, in its own axes, turn freely for `span` seconds. Its spin is in the world's axes. */
+ABUT_API void abut_tumble(abut_mat3 inertia, double span, abut_quat *q, abut_vec3 *spin);
 
 /* Makes `output`, resized to `count`, follow `input` by a map that this call takes over. [in init] */
 ABUT_API bool abut_state_drive(const abut_component *mapping, abut_state *output, abut_state *input, size_t count,

@@ -31,6 +31,9 @@ void series_take(replay *self, bool last)
     abut_state *const *states = abut_scene_states(self->scene, &count);
     double kinetic = 0, potential = 0;
     for (size_t s = 0; s < count; s++)
+        if (states[s]->lagging)
+            return;
+    for (size_t s = 0; s < count; s++)
         if (states[s]->mass && states[s]->root->home)
             add_energy(states[s], &kinetic, &potential);
     ABUT_PUSH(self->samples,

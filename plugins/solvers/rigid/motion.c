@@ -2,10 +2,7 @@
  * is added to the state in closed form, so a body that touches nothing moves in double precision. */
 #include "rigid.h"
 
-enum { TASK_BODIES = 512, TASK_TALLIES = 2048, MOST_PIECES = 1000 };
-
-/* A frame tumbles in pieces of at most this many radians. */
-#define PIECE_ANGLE 0.2
+enum { TASK_BODIES = 512, TASK_TALLIES = 2048 };
 
 typedef struct spell {
     step *work;
@@ -64,19 +61,6 @@ static void move(void *data, size_t begin, size_t end)
     }
 }
 
-/* Lets a frame turn freely for `span` seconds, by the implicit midpoint rule in its own axes. */
-static void tumble(abut_state *state, size_t i, double span)
-{
-    abut_vec3 spin = abut_unrotate(state->q[i], state->v[state->count + i]);
-    const uint32_t pieces = (uint32_t)abut_min(MOST_PIECES, 1 + abut_length(spin) * span / PIECE_ANGLE);
-    for (uint32_t k = 0; k < pieces; k++) {
-        const abut_vec3 middle = abut_middle_spin(state->inertia[i], spin, span / pieces);
-        state->q[i] = abut_quat_mul(state->q[i], abut_quat_turn(abut_scale(span / pieces, middle)));
-        spin = abut_sub(abut_scale(2, middle), spin);
-    }
-    state->v[state->count + i] = abut_rotate(state->q[i], spin);
-}
-
 static void end_round(void *data, size_t begin, size_t end)
 {
     const spell *now = data;
@@ -98,7 +82,7 @@ static void end_round(void *data, size_t begin, size_t end)
             continue;
         abut_vec3 turn = abut_madd(float8_vec(sums->pushed, 1), fall, push[turning]);
         if (is_gyroscope(own))
-            tumble(state, i, span);
+            abut_tumble(state->inertia[i], span, &state->q[i], &state->v[turning]);
         else
             turn = abut_madd(turn, span, state->v[turning]);
         state->q[i] = abut_quat_advance(state->q[i], turn);

@@ -1,0 +1,115 @@
+/* The broad and narrow phases with no pair table, for a loop that keeps its own list. */
+#include "scene/scene.h"
+
+#include <abut/bulk.h>
+
+enum { BATCH = 256 };
+
+typedef struct request {
+    const pipeline *stages;
+    abut_pair_sink *sink;
+    void *data;
+} request;
+
+typedef struct collector {
+    const request *asked;
+    const abut_model *a, *b;
+    bool check, reversed; /* for elements that share a point; overlaps come as (j, i) */
+    size_t count;
+    abut_pair batch[BATCH];
+} collector;
+
+static inline void add_pair(collector *out, uint32_t i, uint32_t j)
+{
+    const uint32_t first = out->a == out->b && j < i ? j : i;
+    abut_pair *pair = &out->batch[out->count];
+    pair->a = out->a;
+    pair->b = out->b;
+    pair->i = first;
+    pair->j = i ^ j ^ first;
+    pair->entry = 0;
+    out->count += !out->check || !abut_model_shares(out->a, i, out->b, j);
+    if (out->count < BATCH)
+        return;
+    out->asked->sink(out->asked->data, out->batch, BATCH);
+    out->count = 0;
+}
+
+static void add_elements(void *data, const abut_overlap *overlaps, size_t count)
+{
+    collector *out = data;
+    for (const abut_overlap *given = overlaps; given < overlaps + count; given++)
+        add_pair(out, out->reversed ? given->b : given->a, out->reversed ? given->a : given->b);
+}
+
+static void search_meshes(collector *out, uint32_t i, uint32_t j)
+{
+    const abut_component *stage = out->asked->stages->narrow;
+    const abut_narrow_phase *narrow = stage->type->functions;
+    out->reversed = !out->b->shape->mesh;
+    if (!out->b->shape->mesh)
+        narrow->query(stage->self, out->a, &out->b->boxes[j], j, add_elements, out);
+    else if (!out->a->shape->mesh)
+        narrow->query(stage->self, out->b, &out->a->boxes[i], i, add_elements, out);
+    else
+        narrow->descend(stage->self, out->a, out->b, 0, 1, add_elements, out);
+}
+
+static void add_proxies(void *data, const abut_overlap *overlaps, size_t count)
+{
+    collector out;
+    out.asked = data;
+    out.count = 0;
+    const pipeline *stages = out.asked->stages;
+    for (const abut_overlap *given = overlaps, *end = overlaps + count; given < end;) {
+        const abut_model *one = stages->proxy_model[given->a], *other = stages->proxy_model[given->b];
+        const bool swap = goes_second(stages, one, other), meet = abut_models_meet(one, other),
+                   meshes = one->shape->mesh || other->shape->mesh;
+        out.a = swap ? other : one;
+        out.b = swap ? one : other;
+        out.check = models_may_share(out.a, out.b);
+        for (; given < end; given++) {
+            const uint32_t p = given->a - one->first_proxy, q = given->b - other->first_proxy;
+            if (p >= one->proxy_count || q >= other->proxy_count)
+                break;
+            if (meet && meshes)
+                search_meshes(&out, swap ? q : p, swap ? p : q);
+            else if (meet)
+                add_pair(&out, swap ? q : p, swap ? p : q);
+        }
+    }
+    if (out.count > 0)
+        out.asked->sink(out.asked->data, out.batch, out.count);
+}
+
+void abut_scene_neighbours(abut_scene *scene, double skin, abut_pair_sink *sink, void *data)
+{
+    pipeline *stages = &scene->pipeline;
+    if (!stages->broad)
+        return;
+    abut_method *method = stages->method->self;
+    const double alarm = method->alarm;
+    method->alarm += skin;
+    bounds_update_all(stages);
+    for (size_t m = 0; m < stages->active.count; m++) {
+        const abut_model *model = stages->active.at[m];
+        if (model->shape->mesh && !stages->prepared[model->index])
+            ((const abut_narrow_phase *)stages->narrow->type->functions)->prepare(stages->narrow->self, model);
+        stages->prepared[model->index] = true;
+    }
+    bounds_find_overlaps(stages, add_proxies, &(request){stages, sink, data});
+    method->alarm = alarm;
+}
+
+const abut_intersector *abut_models_intersector(const abut_model *a, const abut_model *b, bool *swapped)
+{
+    const pipeline *stages = &a->component->scene->pipeline;
+    *swapped = goes_second(stages, a, b);
+    return cell_of(stages, a, b)->intersector;
+}
+
+abut_contact *abut_scene_make_contacts(abut_scene *scene, size_t count)
+{
+    ABUT_RESIZE(scene->pipeline.contacts, count);
+    return scene->pipeline.contacts.at;
+}

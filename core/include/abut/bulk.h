@@ -1,0 +1,27 @@
+/* For a loop that keeps its own list of neighbours over many steps, and fills in states and contacts only when they are
+ * wanted. [in a loop's step, outside parallel loops] */
+#ifndef ABUT_BULK_H
+#define ABUT_BULK_H
+
+#include <abut/scene.h>
+
+/* Receives pairs in the order that their intersector takes them, with no entry. They are borrowed. [any worker] */
+typedef void abut_pair_sink(void *data, const abut_pair *pairs, size_t count);
+
+/* Runs the broad and narrow phases with the alarm distance grown by `skin`, and passes on each pair of elements that an
+ * intersector would get, once, in any order. The models' boxes stay grown. */
+ABUT_API void abut_scene_neighbours(abut_scene *scene, double skin, abut_pair_sink *sink, void *data);
+
+/* The intersector for two models that meet. *swapped tells whether it takes b first. [once loaded; any worker] */
+ABUT_API const abut_intersector *abut_models_intersector(const abut_model *a, const abut_model *b, bool *swapped);
+
+/* What must be up to date when this step ends: ABUT_WANT_STATES and ABUT_WANT_CONTACTS. */
+ABUT_API uint32_t abut_scene_wanted(const abut_scene *scene);
+/* Room for this step's contacts, which the loop fills. */
+ABUT_API abut_contact *abut_scene_make_contacts(abut_scene *scene, size_t count);
+/* Where the loop adds its times and sets its counts. */
+ABUT_API abut_stats *abut_scene_ledger(abut_scene *scene);
+/* Sets the step, unless the scene or the host has chosen one. Returns whether it did. [while loading] */
+ABUT_API bool abut_scene_suggest_dt(abut_scene *scene, double dt);
+
+#endif

@@ -1,0 +1,29 @@
+/* Observers look at a scene at intervals, between steps: probes that measure it, and sources and sinks that change it.
+ */
+#ifndef ABUT_OBSERVER_H
+#define ABUT_OBSERVER_H
+
+#include <abut/scene.h>
+
+/* The struct of a component with this interface starts with an abut_schedule. */
+#define ABUT_OBSERVER_ID "abut.observer/1"
+
+typedef struct abut_schedule {
+    double period; /* s: it looks after the first step that reaches each multiple of this; 0 for every step */
+    double next;   /* kept by the core */
+} abut_schedule;
+
+/* `period`, for ABUT_INCLUDE. */
+ABUT_API const abut_attribute abut_schedule_attributes[];
+
+/* Both run on one thread, in document order, and may report errors. */
+typedef struct abut_observer {
+    size_t size;
+    uint32_t wants; /* besides the states: ABUT_WANT_CONTACTS, or 0 */
+    /* Optional. Called once, when all else is loaded. */
+    void (*start)(void *self);
+    /* Returns true if it has changed a root's points. */
+    bool (*look)(void *self);
+} abut_observer;
+
+#endif

@@ -1,0 +1,38 @@
+/* The free turning of a rigid body. */
+#include <abut/system.h>
+
+enum { MIDPOINT_ITERATIONS = 8, MOST_PIECES = 1000 };
+
+/* A frame tumbles in pieces of at most this many radians. */
+#define PIECE_ANGLE 0.2
+
+/* Euler's equations by the implicit midpoint rule, which keeps the energy and the length of the angular momentum.
+ * Newton's method solves I (m - w) + span/2 m x I m = 0 for the middle spin m. */
+abut_vec3 abut_middle_spin(abut_mat3 inertia, abut_vec3 spin, double span)
+{
+    abut_vec3 middle = spin;
+    for (uint32_t k = 0; k < MIDPOINT_ITERATIONS && span > 0; k++) {
+        const abut_vec3 momentum = abut_apply(inertia, middle);
+        const abut_vec3 residual =
+            abut_madd(abut_apply(inertia, abut_sub(middle, spin)), span / 2, abut_cross(middle, momentum));
+        const abut_mat3 slope =
+            abut_mat_madd(abut_mat_mul(abut_mat_cross(middle), inertia), -1, abut_mat_cross(momentum));
+        const abut_vec3 change = abut_apply(abut_mat_inverse(abut_mat_madd(inertia, span / 2, slope)), residual);
+        middle = abut_sub(middle, change);
+        if (abut_square(change) <= 1e-24 * abut_square(middle))
+            break;
+    }
+    return middle;
+}
+
+void abut_tumble(abut_mat3 inertia, double span, abut_quat *q, abut_vec3 *spin)
+{
+    abut_vec3 own = abut_unrotate(*q, *spin);
+    const uint32_t pieces = (uint32_t)abut_min(1 + abut_length(own) * span / PIECE_ANGLE, MOST_PIECES);
+    for (uint32_t k = 0; k < pieces; k++) {
+        const abut_vec3 middle = abut_middle_spin(inertia, own, span / pieces);
+        *q = abut_quat_mul(*q, abut_quat_turn(abut_scale(span / pieces, middle)));
+        own = abut_sub(abut_scale(2, middle), own);
+    }
+    *spin = abut_rotate(*q, own);
+}
