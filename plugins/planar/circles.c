@@ -98,7 +98,7 @@ static void one_polygon_circle(const abut_pair *pair, abut_hits *hits)
 {
     if (is_on_a_line(pair->b, pair->j))
         return;
-    const outline *shape = outline_of(pair->a);
+    const outline *shape = outline_of(pair->a, pair->i);
     const pose frame = pose_of(pair->a->state, pair->i);
     const disc round = disc_of(pair->b, pair->j);
     const vec2 centre = seen_from(frame, round.centre);

@@ -111,39 +111,34 @@ static bool runs_into(const outline *shape, uint32_t i, uint32_t j)
             height(a, b->at) * height(a, b_end) < 0 && height(b, a->at) * height(b, a_end) < 0);
 }
 
-static bool check_simple(const abut_component *component, const char *attribute, const outline *shape)
+static const char *find_crossing(const outline *shape)
 {
     uint32_t *sides = ABUT_SCRATCH(uint32_t, shape->count);
     for (uint32_t i = 0; i < shape->count; i++)
         for (uint32_t k = outline_sides_in(shape, side_bounds(shape, i), sides); k-- > 0;)
             if (runs_into(shape, i, sides[k])) {
                 const vec2 a = shape->corners[i].at, b = shape->corners[after(shape, i)].at;
-                return abut_error(component, attribute,
-                                  "the outline crosses or touches itself between (%g, %g) and (%g, %g); list the "
-                                  "corners in their order round the polygon, or split it into several models",
-                                  a[0], a[1], b[0], b[1]);
+                return abut_format("crosses or touches itself between (%g, %g) and (%g, %g); list the "
+                                   "corners in their order round the polygon, or split it into several models",
+                                   a[0], a[1], b[0], b[1]);
             }
-    return true;
+    return NULL;
 }
 
-bool outline_read(const abut_component *component, const char *attribute, outline *shape)
+const char *outline_make(const double *points, size_t count, outline *shape)
 {
-    const abut_reals *list = abut_field(component, attribute, ABUT_REALS);
-    const size_t count = list->count / 2;
     if (count < 3 || count > MOST_CORNERS)
-        return abut_error(component, attribute, "%s has %zu corners; write from 3 to %d, as x y pairs", attribute,
-                          count, MOST_CORNERS);
+        return abut_format("has %zu corners; write from 3 to %d, as x y pairs", count, MOST_CORNERS);
     *shape = (outline){ABUT_NEW(corner, count), (uint32_t)count, true};
     for (size_t k = 0; k < count; k++)
-        shape->corners[k].at = (vec2){list->at[2 * k], list->at[2 * k + 1]};
+        shape->corners[k].at = (vec2){points[2 * k], points[2 * k + 1]};
     const bool clockwise = signed_area(shape) < 0;
     for (size_t k = 0; k < count && clockwise; k++)
-        shape->corners[count - 1 - k].at = (vec2){list->at[2 * k], list->at[2 * k + 1]};
+        shape->corners[count - 1 - k].at = (vec2){points[2 * k], points[2 * k + 1]};
     measure(shape);
     drop_idle_corners(shape);
     if (shape->count < 3)
-        return abut_error(component, attribute,
-                          "the outline has no area; move its corners off their line, or use a LineCollisionModel");
+        return "has no area; move its corners off their line, or use a LineCollisionModel";
     measure(shape);
     if (shape->count > FEW_SIDES)
         index_sides(shape);
@@ -151,7 +146,7 @@ bool outline_read(const abut_component *component, const char *attribute, outlin
         shape->corners[k].convex = cross(shape->corners[before(shape, k)].normal, shape->corners[k].normal) > 0;
         shape->convex &= shape->corners[k].convex;
     }
-    return check_simple(component, attribute, shape);
+    return find_crossing(shape);
 }
 
 static void collect(void *data, const abut_overlap *overlaps, size_t count)

@@ -48,8 +48,8 @@ static inline vec2 nearest_on(const corner *side, vec2 point)
     return side->at + abut_clamp(along(side, point), 0, side->length) * left_of(side->normal);
 }
 
-/* From a list attribute of x y pairs. False after an error. */
-bool outline_read(const abut_component *component, const char *attribute, outline *shape);
+/* From `count` x y pairs. Returns NULL, or a fault and its remedy in words that follow the outline's name. */
+const char *outline_make(const double *points, size_t count, outline *shape);
 /* From the origin to `end`, in the caller's two corners. */
 outline outline_of_segment(vec2 end, corner *corners);
 

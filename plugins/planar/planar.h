@@ -3,16 +3,18 @@
 
 #include "outline.h"
 
-/* The same outline on each frame. */
+/* Frames may share an outline. */
 typedef struct polygons {
     abut_model model;
     abut_reals points;
-    outline shape;
+    abut_indices corners, outlines; /* once loaded, they cover every outline and every frame */
+    outline *shapes;
 } polygons;
 
-static inline const outline *outline_of(const abut_model *model)
+static inline const outline *outline_of(const abut_model *model, size_t element)
 {
-    return &((const polygons *)model)->shape;
+    const polygons *self = (const polygons *)model;
+    return &self->shapes[self->outlines.at[element]];
 }
 
 /* shapes.c */

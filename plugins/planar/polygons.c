@@ -17,8 +17,8 @@ static void one_polygon_polygon(const abut_pair *pair, abut_hits *hits)
     const size_t mark = abut_scratch_mark();
     const pose frame = pose_of(pair->a->state, pair->i);
     touch room[USUAL_TOUCHES];
-    const meeting both = meet(outline_of(pair->a), frame, outline_of(pair->b), pose_of(pair->b->state, pair->j),
-                              abut_reach(hits, pair), room, USUAL_TOUCHES);
+    const meeting both = meet(outline_of(pair->a, pair->i), frame, outline_of(pair->b, pair->j),
+                              pose_of(pair->b->state, pair->j), abut_reach(hits, pair), room, USUAL_TOUCHES);
     for (uint32_t k = 0; k < both.count; k++)
         add_touch(hits, pair, frame, &both.touches[k]);
     abut_scratch_release(mark);
@@ -71,7 +71,7 @@ static void one_line_polygon(const abut_pair *pair, abut_hits *hits)
     const outline line = outline_of_segment(vec2_of(abut_model_point(pair->a, pair->i, 1)) - frame.at, ends);
     if (line.size == 0)
         return;
-    const meeting both = meet(&line, frame, outline_of(pair->b), pose_of(pair->b->state, pair->j),
+    const meeting both = meet(&line, frame, outline_of(pair->b, pair->j), pose_of(pair->b->state, pair->j),
                               abut_reach(hits, pair), room, USUAL_TOUCHES);
     for (uint32_t k = 0; k < both.count; k++)
         add_line_touch(hits, pair, frame, &both, &both.touches[k]);

@@ -75,25 +75,61 @@ const abut_component_type circle_type = {
 
 static bool polygon_init(abut_component *component)
 {
-    return outline_read(component, "points", &((polygons *)component->self)->shape);
+    polygons *self = component->self;
+    const size_t given = self->points.count / 2;
+    if (self->corners.count == 0)
+        ABUT_PUSH(self->corners, (uint32_t)given);
+    size_t total = 0;
+    for (size_t k = 0; k < self->corners.count; k++)
+        total += self->corners.at[k];
+    if (total != given)
+        return abut_error(component, "corners",
+                          "corners adds up to %zu, but points has %zu x y pairs; give the number of corners of each "
+                          "outline in points",
+                          total, given);
+    self->shapes = ABUT_NEW(outline, self->corners.count);
+    const double *points = self->points.at;
+    for (size_t k = 0; k < self->corners.count; points += 2 * (size_t)self->corners.at[k++]) {
+        const char *fault = outline_make(points, self->corners.at[k], &self->shapes[k]);
+        if (fault)
+            return self->corners.count == 1 ? abut_error(component, "points", "the outline %s", fault)
+                                            : abut_error(component, "points", "outline %zu %s", k, fault);
+    }
+    return true;
 }
 
 static bool polygon_finish(abut_component *component)
 {
-    return start(component, true, "a shape in space");
+    polygons *self = component->self;
+    if (!start(component, true, "a shape in space"))
+        return false;
+    const size_t frames = self->model.count, kinds = self->corners.count;
+    if (self->outlines.count == 0)
+        for (size_t i = 0; i < frames; i++)
+            ABUT_PUSH(self->outlines, (uint32_t)(i % kinds));
+    if (self->outlines.count != frames)
+        return abut_error(component, "outlines",
+                          "outlines has %zu entries for %zu frames; give one for each, or leave it out",
+                          self->outlines.count, frames);
+    for (size_t i = 0; i < frames; i++)
+        if (self->outlines.at[i] >= kinds)
+            return abut_error(
+                component, "outlines",
+                "frame %zu asks for outline %u; choose from 0 to %zu, or add outlines to points and corners", i,
+                self->outlines.at[i], kinds - 1);
+    return true;
 }
 
 static void polygon_bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)
 {
     for (size_t i = begin; i < end; i++)
-        boxes[i] = box_of(outline_bounds(outline_of(model), pose_of(model->state, i)), margin);
+        boxes[i] = box_of(outline_bounds(outline_of(model, i), pose_of(model->state, i)), margin);
 }
 
 /* Sums over the signed triangles that each side makes with a point near the middle. */
 static abut_bulk polygon_bulk(const abut_model *model, uint32_t element)
 {
-    (void)element;
-    const outline *shape = outline_of(model);
+    const outline *shape = outline_of(model, element);
     double area = 0, second = 0;
     vec2 first = {0};
     for (uint32_t k = 0; k < shape->count; k++) {
@@ -109,7 +145,11 @@ static abut_bulk polygon_bulk(const abut_model *model, uint32_t element)
 
 static const abut_attribute polygon_attributes[] = {
     {"points", ABUT_FIELD(polygons, points), NULL, "m",
-     "x y of each corner in the frame's axes, in order either way round", .width = 2},
+     "x y of each corner in the frame's axes, in order either way round; one outline after another", .width = 2},
+    {"corners", ABUT_FIELD(polygons, corners), NULL, NULL,
+     "The number of corners of each outline; by default points is one outline"},
+    {"outlines", ABUT_FIELD(polygons, outlines), NULL, NULL,
+     "For each frame, which outline it has, from 0; by default the frames take them in turn"},
     ABUT_INCLUDE(abut_model_attributes, polygons, model),
     {0},
 };

@@ -68,8 +68,7 @@ static bool is_ear(const outline *shape, uint32_t a, uint32_t b, uint32_t c, con
 /* Ear clipping (Meisters 1975). */
 void polygon_surface(const abut_model *model, uint32_t element, abut_surface *surface)
 {
-    (void)element;
-    const outline *shape = outline_of(model);
+    const outline *shape = outline_of(model, element);
     const size_t mark = abut_scratch_mark();
     uint32_t *next = ABUT_SCRATCH(uint32_t, shape->count), *sides = ABUT_SCRATCH(uint32_t, shape->count);
     bool *cut = ABUT_SCRATCH_ZEROED(bool, shape->count);

@@ -39,7 +39,7 @@ static uint32_t resting_side(const outline *shape, uint32_t k, vec2 up)
 /* Each corner that is lower than its neighbours, and the other end of its flatter side. */
 static void one_plane_polygon(const abut_pair *pair, abut_hits *hits)
 {
-    const outline *shape = outline_of(pair->b);
+    const outline *shape = outline_of(pair->b, pair->j);
     const pose frame = pose_of(pair->b->state, pair->j);
     corner wall;
     if (!find_wall(pair, &wall) || height(&wall, frame.at) - shape->size >= abut_reach(hits, pair))

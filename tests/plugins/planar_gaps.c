@@ -293,3 +293,22 @@ TEST(the_joints_of_a_straight_line_are_not_felt)
     }
 }
 END_TEST
+
+/* A triangle and a square, whose lowest corners are 1 and 2 below their frames. */
+LOOP_TEST(each_frame_has_its_own_outline, 2)
+{
+    abut_scene *scene =
+        load(text("%s<Node name='A'><PlaneCollisionModel normals='0 1 0'/></Node><Node name='B'>"
+                  "<MechanicalObject template='Rigid2d' position='0 0.5 0 9 0.5 0 18 0.5 0'/>"
+                  "<PolygonCollisionModel points='0 -1 1 1 -1 1 0 -2 2 0 0 2 -2 0' corners='3 4' %s/></Node>",
+                  pipeline("ZoneIntersection", 0, 0, "nullptr"), _i ? "outlines='1 0 1'" : ""));
+    size_t count = 0;
+    const abut_contact *found = detect(scene, &count);
+    expect(count == 3);
+    for (size_t k = 0; k < count; k++) {
+        const bool is_square = (found[k].j + (uint32_t)_i) % 2;
+        expect_near(found[k].gap, is_square ? -1.5 : -0.5, 1e-14);
+        expect_near(found[k].b->shape->bulk(found[k].b, found[k].j).volume, is_square ? 8 : 2, 1e-14);
+    }
+}
+END_TEST

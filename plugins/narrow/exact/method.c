@@ -13,7 +13,19 @@ static const abut_component_type exact = {
     .finish = surfaces_find,
 };
 
-#define BY_EXACT "ExactIntersection"
+/* The planar module has the one cell in which it differs. */
+static const abut_component_type zone = {
+    .name = "ZoneIntersection",
+    .help = "ExactIntersection, but polygons touch where a vertex is in a side's sensitivity zone; suits grains",
+    .interface_id = ABUT_METHOD_ID,
+    .self_size = sizeof(exact_method),
+    .attributes = abut_method_attributes,
+    .init = abut_method_init,
+    .flags = ABUT_LATE,
+    .finish = surfaces_find,
+};
+
+#define BY_EXACT "ExactIntersection ZoneIntersection"
 
 /* Other pairs go to the general intersector, which serves every method. */
 static const abut_intersector intersectors[] = {
@@ -29,4 +41,4 @@ static const abut_intersector intersectors[] = {
     {0},
 };
 
-ABUT_PLUGIN("exact", ABUT_COMPONENTS(&exact), .intersectors = intersectors);
+ABUT_PLUGIN("exact", ABUT_COMPONENTS(&exact, &zone), .intersectors = intersectors);
