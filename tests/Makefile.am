@@ -69,6 +69,9 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/planar_bodies.c \
 	tests/plugins/planar_gaps.c \
 	tests/plugins/planar_states.c \
+	tests/plugins/planar_zones.c \
+	tests/plugins/rings.c \
+	tests/plugins/rings.h \
 	tests/plugins/playback.c \
 	tests/plugins/reference.c \
 	tests/plugins/reference.h \

@@ -1,6 +1,12 @@
 #include "planar.h"
 
+#define BY_ZONES "ZoneIntersection"
+
+/* The first that fits serves, so those for one method come first. */
 static const abut_intersector intersectors[] = {
+    {"Line", "Polygon", zone_line_polygon, "spokes and zones", BY_ZONES},
+    {"Plane", "Polygon", zone_plane_polygon, "every corner", BY_ZONES},
+    {"Polygon", "Polygon", zone_polygon_polygon, "sensitivity zones", BY_ZONES},
     {"Circle", "Circle", circle_circle, .help = "centres"},
     {"Circle", "Point", circle_circle, .help = "centres"},
     {"Line", "Circle", line_circle, .help = "nearest point"},

@@ -1,9 +1,6 @@
 /* Checks and indexes the boundary of a polygon, and answers questions about it. */
 #include "outline.h"
 
-/* Up to this many sides are quicker to scan than to search. Two indices of corners must fit in a feature. */
-enum { FEW_SIDES = 24, MOST_CORNERS = 32768 };
-
 /* Parts of the polygon's size that count as nothing. */
 #define NEGLIGIBLE 1e-12
 

@@ -1,7 +1,7 @@
 #ifndef PLUGINS_PLANAR_PLANAR_H
 #define PLUGINS_PLANAR_PLANAR_H
 
-#include "outline.h"
+#include "zones.h"
 
 /* Frames may share an outline. */
 typedef struct polygons {
@@ -9,12 +9,19 @@ typedef struct polygons {
     abut_reals points;
     abut_indices corners, outlines; /* once loaded, they cover every outline and every frame */
     outline *shapes;
+    zones *zones; /* of each shape */
 } polygons;
 
 static inline const outline *outline_of(const abut_model *model, size_t element)
 {
     const polygons *self = (const polygons *)model;
     return &self->shapes[self->outlines.at[element]];
+}
+
+static inline const zones *zones_of(const abut_model *model, size_t element)
+{
+    const polygons *self = (const polygons *)model;
+    return &self->zones[self->outlines.at[element]];
 }
 
 /* shapes.c */
@@ -29,7 +36,9 @@ abut_collide circle_circle, line_circle, polygon_circle;
 /* polygons.c */
 abut_collide polygon_polygon, line_polygon;
 /* walls.c */
-abut_collide plane_circle, plane_polygon;
+abut_collide plane_circle, plane_polygon, zone_plane_polygon;
+/* zone_pairs.c and zone_lines.c */
+abut_collide zone_polygon_polygon, zone_line_polygon;
 
 static inline void add_hit(abut_hits *hits, const abut_pair *pair, vec2 on_a, vec2 normal, double gap, uint32_t name)
 {

@@ -88,12 +88,14 @@ static bool polygon_init(abut_component *component)
                           "outline in points",
                           total, given);
     self->shapes = ABUT_NEW(outline, self->corners.count);
+    self->zones = ABUT_NEW(zones, self->corners.count);
     const double *points = self->points.at;
     for (size_t k = 0; k < self->corners.count; points += 2 * (size_t)self->corners.at[k++]) {
         const char *fault = outline_make(points, self->corners.at[k], &self->shapes[k]);
         if (fault)
             return self->corners.count == 1 ? abut_error(component, "points", "the outline %s", fault)
                                             : abut_error(component, "points", "outline %zu %s", k, fault);
+        zones_make(&self->shapes[k], &self->zones[k]);
     }
     return true;
 }

@@ -27,6 +27,14 @@ static void one_plane_circle(const abut_pair *pair, abut_hits *hits)
         add_point(pair, hits, &wall, vec2_of(pair->b->state->x[pair->j]) - pair->b->radius[pair->j] * wall.normal, 0);
 }
 
+/* False too if the wall is out of the polygon's reach. */
+static bool find_wall_near(const abut_pair *pair, const abut_hits *hits, corner *wall)
+{
+    return find_wall(pair, wall) &&
+           height(wall, vec2_of(pair->b->state->x[pair->j])) - outline_of(pair->b, pair->j)->size <
+               abut_reach(hits, pair);
+}
+
 /* The side of corner k that lies flatter on the wall, if neither falls from it; otherwise ABUT_NONE. */
 static uint32_t resting_side(const outline *shape, uint32_t k, vec2 up)
 {
@@ -42,7 +50,7 @@ static void one_plane_polygon(const abut_pair *pair, abut_hits *hits)
     const outline *shape = outline_of(pair->b, pair->j);
     const pose frame = pose_of(pair->b->state, pair->j);
     corner wall;
-    if (!find_wall(pair, &wall) || height(&wall, frame.at) - shape->size >= abut_reach(hits, pair))
+    if (!find_wall_near(pair, hits, &wall))
         return;
     const vec2 up = turned_back(frame.turn, wall.normal);
     uint32_t last = resting_side(shape, shape->count - 1, up), own = resting_side(shape, 0, up);
@@ -55,5 +63,17 @@ static void one_plane_polygon(const abut_pair *pair, abut_hits *hits)
     }
 }
 
+/* Every corner, so that none starts to touch at a depth. */
+static void one_zone_plane_polygon(const abut_pair *pair, abut_hits *hits)
+{
+    const outline *shape = outline_of(pair->b, pair->j);
+    const pose frame = pose_of(pair->b->state, pair->j);
+    corner wall;
+    if (find_wall_near(pair, hits, &wall))
+        for (uint32_t k = 0; k < shape->count; k++)
+            add_point(pair, hits, &wall, placed(frame, shape->corners[k].at), k);
+}
+
+ABUT_COLLIDE_EACH(zone_plane_polygon, one_zone_plane_polygon)
 ABUT_COLLIDE_EACH(plane_circle, one_plane_circle)
 ABUT_COLLIDE_EACH(plane_polygon, one_plane_polygon)

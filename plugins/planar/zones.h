@@ -1,0 +1,117 @@
+/* Sensitivity zones. A side's zone is the strip along it that is nearer to it than to any other side, so the bisectors
+ * of its corners bound it. A grid in the body's frame lists the zones that reach into each cell. */
+#ifndef PLUGINS_PLANAR_ZONES_H
+#define PLUGINS_PLANAR_ZONES_H
+
+#include "outline.h"
+
+/* A sharp corner, one under 110 degrees, is cut off by this part of each of its sides. */
+#define CUT 0.02
+#define SHARP_COSINE 0.342
+
+enum { LANES = 8 };
+
+/* Eight corners, from the middle of the bounds. `cut` is the longer of a corner's two cuts: 0 if it is blunt, and minus
+ * infinity if it is concave or absent. */
+typedef struct tips {
+    float x[LANES], y[LANES], cut[LANES];
+} tips;
+
+/* Eight half-planes that hold the outline, likewise: its own sides if it is convex and has no more. */
+typedef struct fence {
+    float x[LANES], y[LANES], offset[LANES];
+} fence;
+
+typedef struct zone_cell {
+    uint32_t first;  /* of its sides, which end where the next cell's start; it has none if it is beyond every zone */
+    float clearance; /* m: no point in it has a smaller gap */
+} zone_cell;
+
+typedef struct zones {
+    vec2 middle;
+    double radius; /* m: of a circle about the middle that holds the outline */
+    const outline *shape;
+    vec2 low;        /* of the grid */
+    double per_cell; /* 1/m */
+    double margin;   /* m: the grid goes at least this far beyond the outline */
+    uint32_t columns, rows;
+    zone_cell *cells;
+    uint16_t *sides;
+    vec2 *roots; /* for each convex corner, a point inside on its bisector, from which it can be seen */
+    fence around;
+    tips tips[FEW_SIDES / LANES]; /* unless the outline has a tree */
+} zones;
+
+/* Where a point lies, with respect to the nearest side. */
+typedef struct sensed {
+    vec2 normal; /* outwards */
+    double gap;  /* negative inside */
+} sensed;
+
+/* zones.c. The outline must outlast the index. */
+void zones_make(const outline *shape, zones *index);
+/* For a point beyond every zone. */
+uint32_t zones_search(const zones *index, vec2 point);
+
+static inline bool is_sharp(const outline *shape, uint32_t k)
+{
+    return dot(shape->corners[before(shape, k)].normal, shape->corners[k].normal) < SHARP_COSINE;
+}
+
+static inline double square_from(const corner *side, vec2 point)
+{
+    const vec2 away = point - nearest_on(side, point);
+    return dot(away, away);
+}
+
+/* NULL outside the grid. */
+static inline const zone_cell *cell_at(const zones *index, vec2 point)
+{
+    const vec2 place = (point - index->low) * index->per_cell;
+    if (!(place[0] >= 0 && place[1] >= 0 && place[0] < index->columns && place[1] < index->rows))
+        return NULL;
+    return &index->cells[(uint32_t)place[1] * index->columns + (uint32_t)place[0]];
+}
+
+/* No more than the gap of a point in this cell. */
+static inline double clearance_of(const zones *index, const zone_cell *cell)
+{
+    return cell ? (double)cell->clearance : index->margin;
+}
+
+/* Past an end of the nearest side, the nearest point is that corner: a convex one from outside, a concave one from
+ * inside. The normal turns round it, so that gap and normal both change smoothly. */
+static inline sensed sense_side(const outline *shape, uint32_t k, vec2 point)
+{
+    const corner *side = &shape->corners[k];
+    const double at = along(side, point);
+    if (at >= 0 && at <= side->length)
+        return (sensed){side->normal, height(side, point)};
+    const corner *end = at < 0 ? side : &shape->corners[after(shape, k)];
+    const double gap = end->convex ? norm(point - end->at) : -norm(point - end->at);
+    return (sensed){fabs(gap) > 1e-14 * shape->size ? (point - end->at) / gap : side->normal, gap};
+}
+
+/* False unless the point's gap is below `reach`. */
+static inline bool zones_sense(const zones *index, vec2 point, double reach, sensed *found)
+{
+    const zone_cell *cell = cell_at(index, point);
+    if (clearance_of(index, cell) >= reach)
+        return false;
+    uint32_t nearest = 0;
+    if (cell && cell[0].first < cell[1].first) {
+        double least = INFINITY;
+        for (uint32_t k = cell[0].first; k < cell[1].first; k++) {
+            const uint32_t side = index->sides[k];
+            const double square = square_from(&index->shape->corners[side], point);
+            nearest = square < least ? side : nearest;
+            least = abut_min(square, least);
+        }
+    } else {
+        nearest = zones_search(index, point);
+    }
+    *found = sense_side(index->shape, nearest, point);
+    return found->gap < reach;
+}
+
+#endif
