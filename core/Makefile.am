@@ -17,6 +17,7 @@ pkginclude_HEADERS = \
 	core/include/abut/observer.h \
 	core/include/abut/output.h \
 	core/include/abut/plugin.h \
+	core/include/abut/probe.h \
 	core/include/abut/recorder.h \
 	core/include/abut/response.h \
 	core/include/abut/runtime.h \
@@ -96,6 +97,8 @@ libabut_la_SOURCES = \
 	core/scene/links.c \
 	core/scene/load.c \
 	core/scene/observers.c \
+	core/scene/probes.c \
+	core/scene/probes.h \
 	core/scene/recording.c \
 	core/scene/report.c \
 	core/scene/scene.h \

@@ -17,6 +17,7 @@ include plugins/loops/Makefile.am
 include plugins/mechanics/Makefile.am
 include plugins/narrow/Makefile.am
 include plugins/planar/Makefile.am
+include plugins/probes/Makefile.am
 include plugins/response/Makefile.am
 include plugins/shapes/Makefile.am
 include plugins/solvers/Makefile.am

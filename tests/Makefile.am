@@ -73,6 +73,7 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/rings.c \
 	tests/plugins/rings.h \
 	tests/plugins/playback.c \
+	tests/plugins/probes.c \
 	tests/plugins/reference.c \
 	tests/plugins/reference.h \
 	tests/plugins/replay.c \

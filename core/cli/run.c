@@ -1,6 +1,8 @@
 /* The commands that simulate. */
 #include "cli.h"
 
+#include <abut/probe.h>
+
 #include <unistd.h>
 
 /* Unless --every says otherwise, a view gets up to this many frames after its first. */
@@ -170,7 +172,8 @@ int command_run(const abut_context *context, abut_scene *scene, const options *g
         status = simulate(scene, &files);
     if (status == ABUT_OK && files.stats)
         write_stats(abut_output_stream(files.stats), scene);
-    if (close_recording(&files, status) != ABUT_OK)
+    const abut_status probed = abut_scene_close_probes(scene, status == ABUT_OK);
+    if (close_recording(&files, status) != ABUT_OK || probed != ABUT_OK)
         return EXIT_RUN_FAILED;
     if (isatty(STDERR_FILENO) || !(given->states || given->contacts || given->stats))
         print_summary(scene);

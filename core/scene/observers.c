@@ -1,7 +1,6 @@
 /* Calls observers when their time has come. */
+#include "scene/probes.h"
 #include "scene/scene.h"
-
-#include <abut/observer.h>
 
 /* A step that ends within this part of itself before a time has reached it. */
 #define EARLY 1e-3
@@ -18,20 +17,31 @@ static void plan_next(const abut_scene *scene, abut_schedule *plan)
     plan->next = plan->period > scene->dt ? plan->period * (floor(now / plan->period) + 1) : now;
 }
 
+static bool has_come(const abut_scene *scene, double due, double time)
+{
+    return time + EARLY * scene->dt >= due;
+}
+
 static bool is_due(const abut_scene *scene, const abut_component *observer, double time)
 {
-    return time + EARLY * scene->dt >= ((const abut_schedule *)observer->self)->next;
+    return has_come(scene, ((const abut_schedule *)observer->self)->next, time);
+}
+
+static const abut_observer *functions_of(const abut_component *observer)
+{
+    return observer->type->functions;
 }
 
 void observers_start(abut_scene *scene)
 {
-    scene->observers = abut_find_all(scene, ABUT_OBSERVER_ID);
+    scene->observers = abut_find_all(scene, ABUT_OBSERVER_ID " " ABUT_PROBE_ID);
     for (size_t k = 0; k < scene->observers.count; k++) {
         const abut_component *observer = scene->observers.at[k];
-        const abut_observer *functions = observer->type->functions;
         const size_t mark = abut_scratch_mark();
-        if (functions->start)
-            functions->start(observer->self);
+        if (probe_of(observer))
+            probe_start(observer);
+        else if (functions_of(observer)->start)
+            functions_of(observer)->start(observer->self);
         abut_scratch_release(mark);
         plan_next(scene, observer->self);
     }
@@ -39,23 +49,53 @@ void observers_start(abut_scene *scene)
 
 uint32_t observers_want(const abut_scene *scene)
 {
+    const double time = scene->time + scene->dt;
     uint32_t wanted = 0;
-    for (size_t k = 0; k < scene->observers.count; k++)
-        if (is_due(scene, scene->observers.at[k], scene->time + scene->dt))
-            wanted |= ABUT_WANT_STATES | ((const abut_observer *)scene->observers.at[k]->type->functions)->wants;
+    for (size_t k = 0; k < scene->observers.count; k++) {
+        const abut_component *observer = scene->observers.at[k];
+        const abut_probe *probe = probe_of(observer);
+        if (is_due(scene, observer, time))
+            wanted |= ABUT_WANT_STATES | (probe ? probe->wants : functions_of(observer)->wants);
+        else if (probe && has_come(scene, probe->watch_by, time))
+            wanted |= ABUT_WANT_STATES;
+    }
     return wanted;
 }
 
+static void let_probes_watch(const abut_scene *scene, bool moved)
+{
+    for (size_t k = 0; k < scene->observers.count; k++)
+        if (probe_of(scene->observers.at[k]))
+            probe_watch(scene->observers.at[k]->self, moved);
+}
+
+static void serve(abut_scene *scene, const abut_component *observer)
+{
+    abut_probe *probe = probe_of(observer);
+    const bool due = is_due(scene, observer, scene->time);
+    if (probe) {
+        if (due || has_come(scene, probe->watch_by, scene->time))
+            probe_watch(probe, false);
+        probe_serve(probe, due);
+    } else if (due) {
+        let_probes_watch(scene, false);
+        if (functions_of(observer)->look(observer->self)) {
+            mechanics_follow(&scene->mechanics);
+            let_probes_watch(scene, true);
+        }
+    }
+    if (due)
+        plan_next(scene, observer->self);
+}
+
+/* Probes come first, while the points are still those that the step's contacts belong to. */
 void observers_look(abut_scene *scene)
 {
-    for (size_t k = 0; k < scene->observers.count && scene->status == ABUT_OK; k++) {
-        const abut_component *observer = scene->observers.at[k];
-        if (!is_due(scene, observer, scene->time))
-            continue;
-        const size_t mark = abut_scratch_mark();
-        if (((const abut_observer *)observer->type->functions)->look(observer->self))
-            mechanics_follow(&scene->mechanics);
-        abut_scratch_release(mark);
-        plan_next(scene, observer->self);
-    }
+    for (uint32_t turn = 0; turn < 2; turn++)
+        for (size_t k = 0; k < scene->observers.count && scene->status == ABUT_OK; k++) {
+            const size_t mark = abut_scratch_mark();
+            if ((probe_of(scene->observers.at[k]) != NULL) == (turn == 0))
+                serve(scene, scene->observers.at[k]);
+            abut_scratch_release(mark);
+        }
 }

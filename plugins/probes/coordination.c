@@ -1,0 +1,114 @@
+#include "probes.h"
+
+typedef struct coordination {
+    abut_probe probe;
+    grains grains;
+} coordination;
+
+enum { ALL, WITHOUT_RATTLERS, GRAINS, RATTLERS, PAIRS, WALL_PAIRS, QUANTITIES };
+
+static void start(void *data)
+{
+    static const char *const names[QUANTITIES] = {"coordination", "without_rattlers", "grains", "rattlers",
+                                                  "pairs",        "wall_pairs"};
+    coordination *self = data;
+    self->probe.wants = ABUT_WANT_CONTACTS;
+    grains_find(&self->grains, self->probe.component);
+    for (size_t k = 0; k < QUANTITIES; k++)
+        add_quantity(&self->probe, names[k], k < GRAINS ? "a grain" : "");
+}
+
+/* A grain's number, or a higher one for anything else. The meshes of one state, or of one frame, are one thing. */
+static uint32_t number_of(const grains *all, abut_table *others, const abut_model *model, uint32_t element)
+{
+    const uint32_t grain = grain_of(all, model, element), carrier = abut_model_carrier(model, element);
+    if (grain != ABUT_NONE)
+        return grain;
+    const bool whole = model->shape->mesh || holds_grains(model);
+    const uint64_t key[] = {whole ? (uintptr_t)model->state->root : (uintptr_t)model,
+                            model->shape->mesh || (whole && carrier != ABUT_NONE) ? carrier : element};
+    return (uint32_t)all->count + abut_table_add(others, abut_hash(0, key, sizeof key), (uint32_t)others->count);
+}
+
+/* The two numbers of each pair that touches, the lower first; returns how many pairs there are. */
+static size_t find_pairs(const grains *all, uint32_t **ends)
+{
+    size_t count = 0, found = 0, pairs = 0;
+    const abut_contact *contacts = abut_scene_contacts(all->scene, &count);
+    abut_keyed *keys = ABUT_SCRATCH(abut_keyed, count);
+    abut_table others = {0};
+    for (size_t k = 0; k < count; k++) {
+        const abut_contact *contact = &contacts[k];
+        if (contact->gap > 0 && abut_square(contact->force) == 0)
+            continue;
+        const uint32_t a = number_of(all, &others, contact->a, contact->i),
+                       b = number_of(all, &others, contact->b, contact->j);
+        if (a < all->count || b < all->count)
+            keys[found++] = (abut_keyed){abut_unordered(a, b), a < b ? a : b, a < b ? b : a};
+    }
+    abut_table_free(&others);
+    abut_sort(keys, found);
+    *ends = ABUT_SCRATCH(uint32_t, 2 * found);
+    for (size_t k = 0; k < found; k++)
+        if (k == 0 || keys[k].key != keys[k - 1].key) {
+            (*ends)[2 * pairs] = keys[k].first;
+            (*ends)[2 * pairs++ + 1] = keys[k].second < all->count ? keys[k].second : ABUT_NONE;
+        }
+    return pairs;
+}
+
+/* Takes away each grain with too few pairs, and then those that this leaves with too few. */
+static void remove_rattlers(const grains *all, const uint32_t *ends, size_t pairs, double *values)
+{
+    const abut_buckets at = abut_buckets_make(ends, 2 * pairs, all->count);
+    uint32_t *held = ABUT_SCRATCH(uint32_t, all->count), *loose = ABUT_SCRATCH(uint32_t, all->count);
+    size_t waiting = 0;
+    for (uint32_t grain = 0; grain < all->count; grain++) {
+        held[grain] = at.start[grain + 1] - at.start[grain];
+        if (held[grain] <= all->dimension)
+            loose[waiting++] = grain;
+    }
+    while (waiting > 0) {
+        const uint32_t grain = loose[--waiting];
+        for (uint32_t k = at.start[grain]; k < at.start[grain + 1]; k++) {
+            const uint32_t other = ends[at.members[k] ^ 1U];
+            if (other != ABUT_NONE && --held[other] == all->dimension)
+                loose[waiting++] = other;
+        }
+    }
+    double left = 0, sum = 0;
+    for (size_t grain = 0; grain < all->count; grain++)
+        if (held[grain] > all->dimension) {
+            left++;
+            sum += held[grain];
+        }
+    values[RATTLERS] = values[GRAINS] - left;
+    values[WITHOUT_RATTLERS] = ratio(sum, left);
+}
+
+static void measure(void *data)
+{
+    const coordination *self = data;
+    const grains *all = &self->grains;
+    double *values = self->probe.values;
+    uint32_t *ends = NULL;
+    const size_t pairs = find_pairs(all, &ends);
+    for (const batch *from = all->batches.at; from < all->batches.at + all->batches.count; from++)
+        for (size_t i = 0; i < from->root->count; i++)
+            values[GRAINS] += is_present(all, from, i);
+    for (size_t k = 0; k < pairs; k++)
+        values[ends[2 * k + 1] == ABUT_NONE ? WALL_PAIRS : PAIRS]++;
+    values[ALL] = ratio(2 * values[PAIRS] + values[WALL_PAIRS], values[GRAINS]);
+    remove_rattlers(all, ends, pairs, values);
+}
+
+static const abut_attribute attributes[] = {
+    ABUT_INCLUDE(abut_probe_attributes, coordination, probe),
+    {0},
+};
+
+const abut_component_type coordination_type = {
+    .name = "CoordinationProbe",
+    .help = "Measures how many things a grain touches, with and without rattlers",
+    PROBE(coordination, start, measure),
+};

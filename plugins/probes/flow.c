@@ -1,0 +1,109 @@
+/* Grains are watched often enough that none moves much further than its size between two looks. So a longer move is a
+ * jump, such as that round a periodic side, and crosses nothing. */
+#include "probes.h"
+
+typedef struct sighting {
+    abut_vec3 x;
+    float speed;
+    bool present;
+} sighting;
+
+typedef struct flow {
+    abut_probe probe;
+    abut_vec3 point, normal;
+    double radius;
+    grains grains;
+    double stride;  /* m: half the size of the smallest kind of grain */
+    double gravity; /* m/s^2: the greatest */
+    sighting *seen; /* for each grain */
+    double seen_at;
+    double net[2], reported[2]; /* grains and mass */
+} flow;
+
+/* +1 for a move through the outlet along its normal, -1 for one against it, and otherwise 0. */
+static double crossing(const flow *self, const sighting *before, const sighting *now, double span)
+{
+    const double from = abut_dot(abut_sub(before->x, self->point), self->normal),
+                 to = abut_dot(abut_sub(now->x, self->point), self->normal);
+    const double reach = self->stride + span * ((double)fmaxf(before->speed, now->speed) + self->gravity * span / 2);
+    if ((from > 0) == (to > 0) || fabs(to - from) > reach)
+        return 0;
+    /* It may have jumped sideways on its way through. */
+    const abut_vec3 at =
+        abut_distance(before->x, now->x) > reach ? now->x : abut_lerp(before->x, now->x, from / (from - to));
+    const double aside = abut_length(abut_cross(abut_sub(at, self->point), self->normal));
+    return self->radius > 0 && aside > self->radius ? 0 : copysign(1, to - from);
+}
+
+static void watch(void *data, bool moved)
+{
+    flow *self = data;
+    const grains *all = &self->grains;
+    const double time = abut_scene_time(all->scene);
+    double fastest = 0;
+    for (const batch *from = all->batches.at; from < all->batches.at + all->batches.count; from++)
+        for (size_t i = 0; i < from->root->count; i++) {
+            const double speed = abut_length(from->root->v[i]);
+            const sighting now = {from->root->x[i], (float)speed, is_present(all, from, i)};
+            sighting *before = &self->seen[from->first + i];
+            const double way = before->present && !moved ? crossing(self, before, &now, time - self->seen_at) : 0;
+            self->net[0] += way;
+            self->net[1] += way * from->root->mass[i];
+            fastest = abut_max(fastest, speed);
+            *before = now;
+        }
+    const double pace = (fastest + sqrt(fastest * fastest + 2 * self->gravity * self->stride)) / 2;
+    self->seen_at = time;
+    self->probe.watch_by = pace > 0 ? time + self->stride / pace : HUGE_VAL;
+}
+
+static void start(void *data)
+{
+    flow *self = data;
+    const abut_component *component = self->probe.component;
+    if (!grains_find(&self->grains, component))
+        return;
+    if (self->grains.dimension == 2)
+        self->normal.z = self->point.z = 0;
+    if (!isnormal(abut_square(self->normal))) {
+        abut_error(component, "normal", "its outlet has no direction; give `normal` the way that the grains flow");
+        return;
+    }
+    self->normal = abut_unit(self->normal);
+    self->stride = HUGE_VAL;
+    for (size_t m = 0; m < self->grains.models.count; m++) {
+        const abut_model *model = self->grains.models.at[m];
+        self->stride = abut_min(self->stride, model->count > 0 ? model->typical_size / 2 : HUGE_VAL);
+        self->gravity = abut_max(self->gravity, abut_length(model->state->root->component->node->gravity));
+    }
+    self->seen = ABUT_NEW(sighting, self->grains.count);
+    watch(self, true);
+    add_quantity(&self->probe, "grains", "");
+    add_quantity(&self->probe, "mass", "kg");
+    add_quantity(&self->probe, "grain_rate", "1/s");
+    add_quantity(&self->probe, "mass_rate", "kg/s");
+}
+
+static void measure(void *data)
+{
+    flow *self = data;
+    for (size_t k = 0; k < 2; k++) {
+        self->probe.values[k] = self->net[k];
+        self->probe.values[2 + k] = ratio(self->net[k] - self->reported[k], self->seen_at - self->probe.time);
+        self->reported[k] = self->net[k];
+    }
+}
+
+static const abut_attribute attributes[] = {
+    {"point", ABUT_FIELD(flow, point), "0 0 0", "m", "The middle of the outlet"},
+    {"normal", ABUT_FIELD(flow, normal), "0 0 0", NULL, "The way through it that counts as positive; of any length"},
+    {"radius", ABUT_FIELD(flow, radius), "0", "m", "Of the outlet; 0 for its whole plane", .flags = ABUT_NOT_NEGATIVE},
+    ABUT_INCLUDE(abut_probe_attributes, flow, probe),
+    {0},
+};
+
+const abut_component_type flow_type = {
+    .name = "FlowProbe",
+    .help = "Counts and weighs the grains whose centres pass through an outlet",
+    PROBE(flow, start, measure, watch),
+};

@@ -1,0 +1,92 @@
+/* Which elements are grains, and their numbers. */
+#include "probes.h"
+
+#include <string.h>
+
+bool is_within(const abut_node *node, const abut_node *top)
+{
+    while (node && node != top)
+        node = node->parent;
+    return node != NULL;
+}
+
+bool holds_grains(const abut_model *model)
+{
+    const abut_state *root = model->state->root;
+    const bool solid = !model->shape->mesh && !model->outwards && model->arity == 1;
+    const bool loose = root->mass && root->constraints.count == 0 && !root->scripted && model->moving;
+    return solid && loose && (model->state == root || (root->rigid && model->state->widest == 1));
+}
+
+bool is_ball(const abut_model *model)
+{
+    return strcmp(model->shape->name, "Sphere") == 0 || strcmp(model->shape->name, "Circle") == 0;
+}
+
+static uint32_t point_of(const abut_model *model, uint32_t element)
+{
+    return abut_is_mapped(model->state) ? abut_model_carrier(model, element) : abut_model_vertex(model, element, 0);
+}
+
+static void enrol(grains *self, abut_table *first_of_root, const abut_model *model)
+{
+    const abut_state *root = model->state->root;
+    const size_t known = first_of_root->count;
+    self->first_of[model->index] = abut_table_add(first_of_root, (uintptr_t)root, (uint32_t)self->count);
+    ABUT_PUSH(self->models, model);
+    if (first_of_root->count > known) {
+        ABUT_PUSH(self->batches, (batch){root, (uint32_t)self->count});
+        self->count += root->count;
+    }
+}
+
+bool grains_find(grains *self, const abut_component *probe)
+{
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(probe->scene, &count);
+    abut_table first_of_root = {0};
+    self->scene = probe->scene;
+    self->first_of = ABUT_NEW(uint32_t, count);
+    for (size_t m = 0; m < count; m++) {
+        self->first_of[m] = ABUT_NONE;
+        if (is_within(models[m]->component->node, probe->node) && holds_grains(models[m]))
+            enrol(self, &first_of_root, models[m]);
+    }
+    abut_table_free(&first_of_root);
+    if (self->models.count == 0)
+        return abut_error(probe, NULL,
+                          "no grains are in or below its node; move it to a node that holds solid collision models "
+                          "with a mass and no constraint");
+    self->dimension = self->batches.at[0].root->planar ? 2 : 3;
+    self->solid = ABUT_NEW(bool, self->count);
+    for (size_t m = 0; m < self->models.count; m++) {
+        const abut_model *model = self->models.at[m];
+        if (model->state->root->planar != (self->dimension == 2))
+            return abut_error(probe, NULL, "of %s and %s only one is planar; give each a probe in its own node",
+                              abut_path(self->models.at[0]->component), abut_path(model->component));
+        for (uint32_t element = 0; element < model->count; element++)
+            self->solid[self->first_of[model->index] + point_of(model, element)] = true;
+    }
+    return true;
+}
+
+uint32_t grain_of(const grains *self, const abut_model *model, uint32_t element)
+{
+    const uint32_t first = self->first_of[model->index];
+    return first == ABUT_NONE || abut_model_lacks(model, element) ? ABUT_NONE : first + point_of(model, element);
+}
+
+const double *grains_loads(const grains *self)
+{
+    double *loads = ABUT_SCRATCH_ZEROED(double, self->count);
+    size_t count = 0;
+    const abut_contact *contacts = abut_scene_contacts(self->scene, &count);
+    for (size_t k = 0; k < count; k++) {
+        const abut_contact *contact = &contacts[k];
+        const uint32_t sides[] = {grain_of(self, contact->a, contact->i), grain_of(self, contact->b, contact->j)};
+        for (size_t side = 0; side < 2; side++)
+            if (sides[side] != ABUT_NONE)
+                loads[sides[side]] += abut_length(contact->force);
+    }
+    return loads;
+}

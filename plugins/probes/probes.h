@@ -1,0 +1,110 @@
+#ifndef PLUGINS_PROBES_PROBES_H
+#define PLUGINS_PROBES_PROBES_H
+
+#include <abut/figure.h>
+#include <abut/probe.h>
+
+extern const abut_component_type porosity_type, coordination_type, wall_type, flow_type, track_type, histogram_type,
+    field_type;
+
+#define PROBE(type, ...) \
+    .interface_id = ABUT_PROBE_ID, .functions = &(const abut_gauge){sizeof(abut_gauge), __VA_ARGS__}, \
+    .self_size = sizeof(type), .attributes = attributes
+
+#define NO_VALUE ((double)NAN)
+
+static inline double ratio(double part, double whole)
+{
+    return whole > 0 ? part / whole : NO_VALUE;
+}
+
+static inline void add_quantity(abut_probe *probe, const char *name, const char *unit)
+{
+    ABUT_PUSH(probe->quantities, (abut_quantity){name, unit});
+}
+
+/* Adds STEMx, STEMy and in space STEMz. */
+static inline void add_vector(abut_probe *probe, const char *stem, const char *unit, uint32_t dimension)
+{
+    for (uint32_t axis = 0; axis < dimension; axis++)
+        add_quantity(probe, abut_format("%s%c", stem, "xyz"[axis]), unit);
+}
+
+/* Returns the place after it. */
+static inline double *put_vector(double *to, abut_vec3 value, uint32_t dimension)
+{
+    for (uint32_t axis = 0; axis < dimension; axis++)
+        *to++ = abut_along(value, axis);
+    return to;
+}
+
+/* A root whose points have the numbers from `first` on. */
+typedef struct batch {
+    const abut_state *root;
+    uint32_t first;
+} batch;
+
+/* The grains in and below a node. A grain is a point of a root, with all the solid elements that it carries. */
+typedef struct grains {
+    const abut_scene *scene;
+    ABUT_ARRAY(batch) batches;
+    ABUT_ARRAY(const abut_model *) models;
+    uint32_t *first_of; /* for each of the scene's models, its batch's `first`; ABUT_NONE if it holds no grains */
+    size_t count;       /* of numbers */
+    bool *solid;        /* for each number, whether it carries an element */
+    uint32_t dimension;
+} grains;
+
+/* grains.c */
+bool is_within(const abut_node *node, const abut_node *top);
+bool holds_grains(const abut_model *model);
+bool is_ball(const abut_model *model);
+/* False after an error. */
+bool grains_find(grains *self, const abut_component *probe);
+/* The number of an element's grain; ABUT_NONE if it is none of these, or absent. */
+uint32_t grain_of(const grains *self, const abut_model *model, uint32_t element);
+/* For each number, the sum of the sizes of its contact forces, in scratch memory. */
+const double *grains_loads(const grains *self);
+
+static inline bool is_present(const grains *self, const batch *from, size_t point)
+{
+    return self->solid[from->first + point] && !abut_state_lacks(from->root, point);
+}
+
+/* A box along the axes. In the plane it has no bounds along z. */
+typedef struct region {
+    double low[3], high[3];
+} region;
+
+/* One element of a grain, where it is now. */
+typedef struct piece {
+    uint32_t grain;
+    const abut_state *root;
+    uint32_t point; /* of the root */
+    uint32_t dimension;
+    double volume; /* in the plane, an area */
+    region bounds;
+    /* Unless it is a ball or a disc: its surface, and those points in the world. */
+    const abut_surface *surface;
+    const abut_vec3 *corners;
+    double enclosed; /* by that surface */
+} piece;
+
+/* Grains with their shapes. */
+typedef struct pieces {
+    grains grains;
+    abut_figures figures; /* empty if all are balls */
+    double *enclosed;     /* for each of its surfaces */
+} pieces;
+
+/* pieces.c */
+bool pieces_find(pieces *self, const abut_component *probe);
+/* Visits those that are present. */
+void pieces_visit(const pieces *self, void (*visit)(void *data, const piece *one), void *data);
+/* The share of its volume that lies in the box. */
+double piece_share(const piece *one, const region *box);
+/* Reads the attribute `box`. False after an error. */
+bool region_read(region *box, const abut_component *probe, uint32_t dimension);
+double region_volume(const region *box, uint32_t dimension);
+
+#endif

@@ -1,0 +1,92 @@
+#include "probes.h"
+
+/* Where a point's change of velocity is measured from. */
+typedef struct origin {
+    abut_vec3 v;
+    double time;
+    bool present;
+} origin;
+
+typedef struct tracks {
+    abut_probe probe;
+    abut_indices indices;
+    abut_component *link;
+    abut_state *state;
+    origin *since; /* for each index */
+    uint32_t dimension;
+} tracks;
+
+static bool finish(abut_component *component)
+{
+    tracks *self = component->self;
+    abut_component *link = self->link;
+    if (!link && !abut_find(component->node, ABUT_STATE_ID, ABUT_UP))
+        link = abut_find(component->node, ABUT_STATE_ID, ABUT_DOWN);
+    self->state = abut_state_need(component, link);
+    if (self->indices.count == 0)
+        return abut_error(component, "indices", "it follows nothing; list some points in `indices`");
+    if (!self->state)
+        return false;
+    self->state->wants_velocity = true;
+    return abut_state_check(self->state, component, "indices");
+}
+
+static origin origin_now(const tracks *self, size_t k)
+{
+    const uint32_t i = self->indices.at[k];
+    return (origin){self->state->v[i], abut_scene_time(self->probe.component->scene),
+                    !abut_state_lacks(self->state, i)};
+}
+
+/* A point that enters the scene starts afresh. */
+static void watch(void *data, bool moved)
+{
+    const tracks *self = data;
+    (void)moved;
+    for (size_t k = 0; k < self->indices.count; k++)
+        if (!self->since[k].present || abut_state_lacks(self->state, self->indices.at[k]))
+            self->since[k] = origin_now(self, k);
+}
+
+static void start(void *data)
+{
+    tracks *self = data;
+    self->dimension = self->state->root->planar ? 2 : 3;
+    self->since = ABUT_NEW(origin, self->indices.count);
+    watch(self, true);
+    for (size_t k = 0; k < self->indices.count; k++) {
+        add_vector(&self->probe, abut_format("%u.", self->indices.at[k]), "m", self->dimension);
+        add_vector(&self->probe, abut_format("%u.v", self->indices.at[k]), "m/s", self->dimension);
+        add_vector(&self->probe, abut_format("%u.a", self->indices.at[k]), "m/s^2", self->dimension);
+    }
+}
+
+static void measure(void *data)
+{
+    const tracks *self = data;
+    const abut_vec3 none = abut_vec(NO_VALUE, NO_VALUE, NO_VALUE);
+    double *to = self->probe.values;
+    for (size_t k = 0; k < self->indices.count; k++) {
+        const origin before = self->since[k], now = origin_now(self, k);
+        to = put_vector(to, now.present ? self->state->x[self->indices.at[k]] : none, self->dimension);
+        to = put_vector(to, now.present ? now.v : none, self->dimension);
+        to = put_vector(to, abut_scale(ratio(1, now.time - before.time), abut_sub(now.v, before.v)), self->dimension);
+        self->since[k] = now;
+    }
+}
+
+static const abut_attribute attributes[] = {
+    {"indices", ABUT_FIELD(tracks, indices), "0", NULL, "The points or frames to follow"},
+    {"mstate", ABUT_FIELD(tracks, link), NULL, NULL,
+     "Their state; by default the nearest in or above its node, or else the first below", .choices = ABUT_STATE_ID},
+    ABUT_INCLUDE(abut_probe_attributes, tracks, probe),
+    {0},
+};
+
+const abut_component_type track_type = {
+    .name = "TrackProbe",
+    .help = "Measures the position, the velocity and the acceleration of chosen grains",
+    PROBE(tracks, start, measure, watch),
+    .flags = ABUT_LAST,
+    .finish = finish,
+};
