@@ -42,7 +42,16 @@ abut_collide zone_polygon_polygon, zone_line_polygon;
 
 static inline void add_hit(abut_hits *hits, const abut_pair *pair, vec2 on_a, vec2 normal, double gap, uint32_t name)
 {
-    abut_hits_add(hits, pair, (abut_hit){in_space(on_a), in_space(on_a + gap * normal), in_space(normal), name});
+    ABUT_RESERVE(hits->found, hits->found.count + 1);
+    abut_found *to = &hits->found.at[hits->found.count++]; /* filled in place, since a copy would stall */
+    to->entry = pair->entry;
+    to->i = pair->i;
+    to->j = pair->j;
+    to->hit.feature = name;
+    to->hit.site = 0;
+    to->hit.on_a = in_space(on_a);
+    to->hit.on_b = in_space(on_a + gap * normal);
+    to->hit.normal = in_space(normal);
 }
 
 /* The lines that meet at one end of an element of a line model. */

@@ -139,9 +139,12 @@ static void one_line_polygon(const abut_pair *pair, abut_hits *hits)
             try_corner(pair, hits, placed(frame, shape->corners[k].at), placed(frame, index->roots[k]),
                        ABUT_ROAMING | k);
     for (uint32_t end = 0; end < 2; end++) {
-        sensed found;
-        if (zones_sense(index, seen_from(frame, ends[end]), reach, &found) &&
-            is_felt(pair->a, pair->i, abut_model_vertex(pair->a, pair->i, end)))
+        const vec2 point = seen_from(frame, ends[end]);
+        const zone_cell *cell = cell_at(index, point);
+        if (clearance_of(index, cell) >= reach)
+            continue;
+        const sensed found = sense_side(shape, zone_of(index, cell, point), point);
+        if (found.gap < reach && is_felt(pair->a, pair->i, abut_model_vertex(pair->a, pair->i, end)))
             add_hit(hits, pair, ends[end], -turned(frame.turn, found.normal), found.gap, OF_LINE + end);
     }
 }

@@ -86,8 +86,8 @@ static void make_fence(const outline *shape, zones *index)
 {
     for (uint32_t k = 0; k < LANES; k++) {
         const double angle = 2 * ABUT_PI * k / LANES;
-        const vec2 normal = shape->convex && shape->count <= LANES ? shape->corners[k % shape->count].normal
-                                                                   : (vec2){cos(angle), sin(angle)};
+        const vec2 normal = shape->convex && shape->count <= LANES && k < shape->count ? shape->corners[k].normal
+                                                                                       : (vec2){cos(angle), sin(angle)};
         double offset = -INFINITY;
         for (uint32_t c = 0; c < shape->count; c++)
             offset = abut_max(offset, dot(normal, shape->corners[c].at - index->middle));
@@ -133,7 +133,8 @@ void zones_make(const outline *shape, zones *index)
 {
     const size_t mark = abut_scratch_mark();
     uint32_t *near = ABUT_SCRATCH(uint32_t, shape->count);
-    *index = (zones){shape->bounds.middle, .shape = shape, .roots = ABUT_NEW(vec2, shape->count)};
+    *index =
+        (zones){shape->bounds.middle, .count = shape->count, .shape = shape, .roots = ABUT_NEW(vec2, shape->count)};
     for (uint32_t k = 0; k < shape->count; k++)
         index->radius = abut_max(index->radius, norm(shape->corners[k].at - index->middle));
     for (uint32_t k = 0; k < shape->count; k++)

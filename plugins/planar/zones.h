@@ -17,7 +17,8 @@ typedef struct tips {
     float x[LANES], y[LANES], cut[LANES];
 } tips;
 
-/* Eight half-planes that hold the outline, likewise: its own sides if it is convex and has no more. */
+/* Eight half-planes that hold the outline, likewise: its own sides if it is convex and has no more, and
+ * otherwise those of an octagon. */
 typedef struct fence {
     float x[LANES], y[LANES], offset[LANES];
 } fence;
@@ -29,7 +30,10 @@ typedef struct zone_cell {
 
 typedef struct zones {
     vec2 middle;
-    double radius; /* m: of a circle about the middle that holds the outline */
+    double radius;  /* m: of a circle about the middle that holds the outline */
+    uint32_t count; /* of its corners */
+    fence around;
+    tips tips[FEW_SIDES / LANES]; /* of no use if the outline has a tree */
     const outline *shape;
     vec2 low;        /* of the grid */
     double per_cell; /* 1/m */
@@ -38,8 +42,6 @@ typedef struct zones {
     zone_cell *cells;
     uint16_t *sides;
     vec2 *roots; /* for each convex corner, a point inside on its bisector, from which it can be seen */
-    fence around;
-    tips tips[FEW_SIDES / LANES]; /* unless the outline has a tree */
 } zones;
 
 /* Where a point lies, with respect to the nearest side. */
@@ -92,26 +94,21 @@ static inline sensed sense_side(const outline *shape, uint32_t k, vec2 point)
     return (sensed){fabs(gap) > 1e-14 * shape->size ? (point - end->at) / gap : side->normal, gap};
 }
 
-/* False unless the point's gap is below `reach`. */
-static inline bool zones_sense(const zones *index, vec2 point, double reach, sensed *found)
+/* The nearest side to a point in this cell. */
+static inline uint32_t zone_of(const zones *index, const zone_cell *cell, vec2 point)
 {
-    const zone_cell *cell = cell_at(index, point);
-    if (clearance_of(index, cell) >= reach)
-        return false;
-    uint32_t nearest = 0;
-    if (cell && cell[0].first < cell[1].first) {
-        double least = INFINITY;
-        for (uint32_t k = cell[0].first; k < cell[1].first; k++) {
-            const uint32_t side = index->sides[k];
-            const double square = square_from(&index->shape->corners[side], point);
-            nearest = square < least ? side : nearest;
-            least = abut_min(square, least);
-        }
-    } else {
-        nearest = zones_search(index, point);
-    }
-    *found = sense_side(index->shape, nearest, point);
-    return found->gap < reach;
+    if (!cell || cell[0].first == cell[1].first)
+        return zones_search(index, point);
+    const corner *corners = index->shape->corners;
+    uint32_t nearest = index->sides[cell[1].first - 1], k = cell[0].first;
+    double least = square_from(&corners[nearest], point);
+    do { /* one zone and two take the same path */
+        const uint32_t side = index->sides[k];
+        const double square = square_from(&corners[side], point);
+        nearest ^= (nearest ^ side) & -(uint32_t)(square < least);
+        least = abut_min(square, least);
+    } while (++k + 1 < cell[1].first);
+    return nearest;
 }
 
 #endif
