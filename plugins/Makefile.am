@@ -11,6 +11,7 @@ avx2_LTLIBRARIES =
 include plugins/broad/Makefile.am
 include plugins/constraints/Makefile.am
 include plugins/forces/Makefile.am
+include plugins/granular/Makefile.am
 include plugins/groups/Makefile.am
 include plugins/io/Makefile.am
 include plugins/loops/Makefile.am

@@ -22,4 +22,4 @@ objectsdir = $(pkgdatadir)/Objects
 dist_objects_DATA = scenes/Objects/CGImplicit.xml scenes/Objects/CGImplicitSolver.xml
 
 pipelinesdir = $(pkgdatadir)/pipelines
-dist_pipelines_DATA = scenes/pipelines/rigid.xml scenes/pipelines/soft.xml
+dist_pipelines_DATA = scenes/pipelines/granular.xml scenes/pipelines/rigid.xml scenes/pipelines/soft.xml

@@ -138,6 +138,15 @@ LANES_INLINE double4 double4_load3(const abut_vec3 *from)
     return *(const loose_double4 *)from;
 }
 
+LANES_INLINE double4 double4_widen(float4 v)
+{
+#if defined(__AVX__)
+    return _mm256_cvtps_pd(v);
+#else
+    return __builtin_convertvector(v, double4);
+#endif
+}
+
 LANES_INLINE abut_vec3 double4_vec(double4 v)
 {
     return abut_vec(v[0], v[1], v[2]);

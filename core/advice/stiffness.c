@@ -4,30 +4,6 @@
 
 enum { MOST_BONDS = 4096, TRIES_FOR_A_BOND = 12 };
 
-/* The inverse of the mass that a push along the normal meets at this anchor. */
-static double mobility(const abut_anchor *anchor, abut_vec3 normal)
-{
-    const abut_state *root = anchor->state->root;
-    if (!root->home || !root->mass || anchor->state->one_way)
-        return 0;
-    const size_t mark = abut_scratch_mark();
-    abut_term *terms = ABUT_SCRATCH(abut_term, abut_anchor_width(anchor));
-    const size_t count = abut_anchor_terms(anchor, terms);
-    double sum = 0;
-    for (const abut_term *term = terms; term < terms + count; term++) {
-        if (root->mass[term->index] <= 0)
-            continue;
-        const abut_vec3 push = abut_state_allow(root, term->index, abut_scale(term->weight, normal));
-        sum += abut_square(push) / root->mass[term->index];
-        if (root->rigid) {
-            const abut_vec3 torque = abut_state_allow(root, root->count + term->index, abut_cross(term->arm, normal));
-            sum += abut_dot(torque, abut_apply(abut_mat_inverse(abut_state_inertia(root, term->index)), torque));
-        }
-    }
-    abut_scratch_release(mark);
-    return sum;
-}
-
 static void check_bond(abut_scene *scene, const abut_bond *bond)
 {
     const abut_touch *touch = bond->touch;
@@ -43,7 +19,8 @@ static void check_bond(abut_scene *scene, const abut_bond *bond)
     double stiffness = 0;
     abut_bond_response(bond)->push(touch->response->self, bond, depth, &stiffness);
     stiffness /= bond->share;
-    const double inverse = mobility(&bond->a, bond->contact->normal) + mobility(&bond->b, bond->contact->normal);
+    const double inverse =
+        abut_anchor_mobility(&bond->a, bond->contact->normal) + abut_anchor_mobility(&bond->b, bond->contact->normal);
     const int32_t *substeps = host ? abut_field(host->integrator, "substeps", ABUT_INTEGER) : NULL;
     const double parts = substeps ? *substeps : 1, h = scene->dt / parts;
     if (!(h * h * stiffness * inverse > 4))

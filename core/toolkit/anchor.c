@@ -117,3 +117,26 @@ abut_vec3 abut_anchor_velocity(const abut_anchor *anchor)
     }
     return sum;
 }
+
+double abut_anchor_mobility(const abut_anchor *anchor, abut_vec3 normal)
+{
+    const abut_state *root = anchor->state->root;
+    if (!root->home || !root->mass || anchor->state->one_way)
+        return 0;
+    const size_t mark = abut_scratch_mark();
+    abut_term *terms = ABUT_SCRATCH(abut_term, abut_anchor_width(anchor));
+    const size_t count = abut_anchor_terms(anchor, terms);
+    double sum = 0;
+    for (const abut_term *term = terms; term < terms + count; term++) {
+        if (root->mass[term->index] <= 0)
+            continue;
+        const abut_vec3 push = abut_state_allow(root, term->index, abut_scale(term->weight, normal));
+        sum += abut_square(push) / root->mass[term->index];
+        if (root->rigid) {
+            const abut_vec3 torque = abut_state_allow(root, root->count + term->index, abut_cross(term->arm, normal));
+            sum += abut_dot(torque, abut_apply(abut_mat_inverse(abut_state_inertia(root, term->index)), torque));
+        }
+    }
+    abut_scratch_release(mark);
+    return sum;
+}

@@ -236,5 +236,7 @@ ABUT_API void abut_anchor_apply(const abut_anchor *anchor, abut_vec3 force, abut
 /* Adds it to the root's `load` instead, unless the mapping is one way. */
 ABUT_API void abut_anchor_load(const abut_anchor *anchor, abut_vec3 force);
 ABUT_API abut_vec3 abut_anchor_velocity(const abut_anchor *anchor);
+/* The inverse of the mass that it has along a unit vector; 0 where nothing can move it. */
+ABUT_API double abut_anchor_mobility(const abut_anchor *anchor, abut_vec3 normal);
 
 #endif

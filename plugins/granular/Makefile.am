@@ -1,0 +1,28 @@
+plugin_LTLIBRARIES += modules/granular.la
+modules_granular_la_SOURCES = \
+	plugins/granular/ball_list.c \
+	plugins/granular/balls.c \
+	plugins/granular/balls.h \
+	plugins/granular/bodies.c \
+	plugins/granular/domain.c \
+	plugins/granular/grains.h \
+	plugins/granular/implicit.c \
+	plugins/granular/law.h \
+	plugins/granular/laws.c \
+	plugins/granular/loop.c \
+	plugins/granular/motion.c \
+	plugins/granular/neighbours.c \
+	plugins/granular/order.c \
+	plugins/granular/restitution.c \
+	plugins/granular/shape_list.c \
+	plugins/granular/shapes.c \
+	plugins/granular/shapes.h \
+	plugins/granular/stability.c \
+	plugins/granular/touches.c
+modules_granular_la_LIBADD = $(MODULE_LIBS)
+if AVX2
+avx2_LTLIBRARIES += modules/avx2/granular.la
+modules_avx2_granular_la_SOURCES = $(modules_granular_la_SOURCES)
+modules_avx2_granular_la_CFLAGS = $(AVX2_CFLAGS)
+modules_avx2_granular_la_LIBADD = $(AVX2_LIBS)
+endif

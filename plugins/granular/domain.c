@@ -1,0 +1,299 @@
+/* The box that grains live in. Its sides are periodic, or lose what crosses them. */
+#include "grains.h"
+
+enum { TASK_QUERIES = 256 };
+
+/* The box shrinks no further than to this many of the widest grain. */
+#define NARROWEST 2.0
+
+struct domain {
+    abut_reals corners;
+    const char *axes;
+    double pressure, strain_rate;
+
+    const abut_component *component;
+    double4 low, high;
+    double4 periodic; /* 1 or 0 for each axis */
+    uint32_t dimensions;
+    double widest;      /* m: of the grains */
+    size_t next_report; /* the count of lost grains at which it speaks again */
+};
+
+static bool is_grains(const grains *all, const abut_model *model)
+{
+    return model->proxy_count > 0 && owner_of(all, model) && owner_of(all, model)->loose && model->arity == 1;
+}
+
+static void set_shifts(grains *all)
+{
+    const domain *self = all->domain;
+    for (uint32_t image = 0; image < IMAGES; image++)
+        for (uint32_t axis = 0, digits = image; axis < 3; axis++, digits /= 3)
+            all->shifts[image][axis] =
+                (digits % 3 == 2 ? -1.0 : digits % 3) * self->periodic[axis] * (self->high[axis] - self->low[axis]);
+}
+
+static bool check_width(const domain *self)
+{
+    for (uint32_t axis = 0; axis < 3; axis++)
+        if (self->periodic[axis] > 0 && self->high[axis] - self->low[axis] < NARROWEST * self->widest)
+            return abut_error(
+                self->component, "box",
+                "the box is %g wide along %c, but a periodic one must hold two of the widest grain, of %g; "
+                "widen it or add grains",
+                self->high[axis] - self->low[axis], "xyz"[axis], self -> widest);
+    return true;
+}
+
+bool domain_start(grains *all)
+{
+    const abut_components found = abut_find_all(all->scene, DOMAIN_ID);
+    if (found.count > 1)
+        return abut_error(found.at[1], NULL, "the scene already has the domain %s; keep one", abut_path(found.at[0]));
+    if (found.count == 0)
+        return true;
+    domain *self = all->domain = found.at[0]->self;
+    self->dimensions = 2;
+    self->next_report = 1;
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(all->scene, &count);
+    for (size_t m = 0; m < count; m++) {
+        const abut_model *model = models[m];
+        if (model->shape->mesh && owner_of(all, model) && model->state->root->mass && double4_sum3(self->periodic) > 0)
+            abut_warn(model->component, NULL, "a mesh does not cross periodic sides; keep it away from them");
+        if (!is_grains(all, model))
+            continue;
+        self->dimensions = model->state->planar ? self->dimensions : 3;
+        for (uint32_t e = 0; e < model->count; e++)
+            for (uint32_t axis = 0; axis < 3; axis++)
+                self->widest = abut_max(self->widest, (double)(model->boxes[e].high[axis] - model->boxes[e].low[axis]));
+    }
+    if (self->dimensions == 3 && !(self->high[2] > self->low[2]))
+        return abut_error(self->component, "box",
+                          "the grains are in space, but the box has no depth; write six numbers");
+    self->periodic[2] *= self->dimensions == 3;
+    set_shifts(all);
+    return check_width(self);
+}
+
+static void lose(grains *all, const owner *own, uint32_t place)
+{
+    domain *self = all->domain;
+    abut_stats *stats = abut_scene_ledger(all->scene);
+    const abut_vec3 x = all->bodies[place].x;
+    abut_state_set_absent(own->state, all->origins[place].index, true);
+    all->sorted = false;
+    if (++stats->lost < self->next_report)
+        return;
+    self->next_report *= 10;
+    abut_warn(self->component, "box",
+              "by step %llu, %zu grain%s left the domain and been removed, the last being %u of %s at (%.3g, %.3g, "
+              "%.3g); widen the box, close the walls, or add a GrainSink",
+              (unsigned long long)stats->steps, stats->lost, stats->lost == 1 ? " has" : "s have",
+              all->origins[place].index, abut_node_path(own->state->component->node), x.x, x.y, x.z);
+}
+
+void domain_confine(grains *all)
+{
+    const domain *self = all->domain;
+    for (uint32_t place = 0; place < all->count; place++) {
+        const owner *own = &all->owners.at[all->origins[place].owner];
+        if (!own->loose || abut_state_lacks(own->state, all->origins[place].index))
+            continue;
+        double4 x = double4_of(all->bodies[place].x);
+        bool outside = false;
+        for (uint32_t axis = 0; axis < self->dimensions; axis++) {
+            const double width = self->high[axis] - self->low[axis];
+            if (x[axis] >= self->low[axis] && x[axis] <= self->high[axis])
+                continue;
+            x[axis] -= self->periodic[axis] * width * floor((x[axis] - self->low[axis]) / width);
+            outside |= self->periodic[axis] == 0;
+        }
+        all->bodies[place].x = double4_vec(x);
+        if (outside)
+            lose(all, own, place);
+    }
+}
+
+/* The grains that an image could reach. */
+typedef struct border {
+    const grains *all;
+    ABUT_ARRAY(abut_box) boxes;
+    ABUT_ARRAY(abut_pair) elements; /* in a and i */
+    abut_tree tree;
+    abut_pair_sink *sink;
+    void *data;
+} border;
+
+typedef struct crossing {
+    const border *near;
+    uint32_t image;
+} crossing;
+
+static void pass_on(void *data, const abut_overlap *overlaps, size_t count)
+{
+    const crossing *work = data;
+    const size_t mark = abut_scratch_mark();
+    abut_pair *pairs = ABUT_SCRATCH(abut_pair, count);
+    size_t kept = 0;
+    for (const abut_overlap *given = overlaps; given < overlaps + count; given++) {
+        const abut_pair *moved = &work->near->elements.at[given->a], *other = &work->near->elements.at[given->b];
+        if (!abut_models_meet(other->a, moved->a) || abut_model_shares(other->a, other->i, moved->a, moved->i))
+            continue;
+        bool swap = moved->i < other->i;
+        if (moved->a != other->a)
+            abut_models_intersector(other->a, moved->a, &swap);
+        pairs[kept++] = swap ? (abut_pair){moved->a, other->a, moved->i, other->i, image_opposite(work->image)}
+                             : (abut_pair){other->a, moved->a, other->i, moved->i, work->image};
+    }
+    work->near->sink(work->near->data, pairs, kept);
+    abut_scratch_release(mark);
+}
+
+static abut_box shifted(const abut_box *box, double4 shift)
+{
+    return abut_box_make(double4_vec(double4_widen(float4_load(box->low)) + shift),
+                         double4_vec(double4_widen(float4_load(box->high)) + shift), 0);
+}
+
+/* Of two opposite images, the lower is tried. */
+static bool is_tried(const domain *self, uint32_t image)
+{
+    bool tried = image < image_opposite(image);
+    for (uint32_t axis = 0; axis < 3; axis++, image /= 3)
+        tried &= image % 3 == 0 || self->periodic[axis] > 0;
+    return tried;
+}
+
+static void query_images(void *data, size_t begin, size_t end)
+{
+    const border *near = data;
+    for (uint32_t image = 1; image < IMAGES; image++)
+        for (size_t k = is_tried(near->all->domain, image) ? begin : end; k < end; k++) {
+            const abut_box box = shifted(&near->boxes.at[k], near->all->shifts[image]);
+            if (abut_box_overlaps(&box, &near->tree.bounds))
+                abut_tree_query(&near->tree, &box, (uint32_t)k, pass_on, &(crossing){near, image});
+        }
+}
+
+static bool is_near_a_side(const domain *self, const abut_box *box, const abut_box *whole)
+{
+    bool near = false;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const double width = (self->high[axis] - self->low[axis]) * (1 - 1e-6);
+        near |= self->periodic[axis] > 0 && ((double)box->low[axis] + width <= (double)whole->high[axis] ||
+                                             (double)box->high[axis] - width >= (double)whole->low[axis]);
+    }
+    return near;
+}
+
+void domain_neighbours(const grains *all, abut_pair_sink *sink, void *data)
+{
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(all->scene, &count);
+    border near = {all, .sink = sink, data};
+    abut_box whole = abut_box_empty();
+    for (uint32_t pass = 0; pass < 2 && double4_sum3(all->domain->periodic) > 0; pass++)
+        for (size_t m = 0; m < count; m++)
+            for (uint32_t e = 0, end = is_grains(all, models[m]) ? (uint32_t)models[m]->count : 0; e < end; e++) {
+                const abut_box *box = &models[m]->boxes[e];
+                if (abut_model_lacks(models[m], e))
+                    continue;
+                whole = abut_box_join(&whole, box);
+                if (pass == 1 && is_near_a_side(all->domain, box, &whole)) {
+                    ABUT_PUSH(near.boxes, *box);
+                    ABUT_PUSH(near.elements, (abut_pair){models[m], .i = e});
+                }
+            }
+    if (near.boxes.count == 0)
+        return;
+    abut_tree_update(&near.tree, near.boxes.at, near.boxes.count);
+    abut_parallel_for(near.boxes.count, TASK_QUERIES, query_images, &near);
+    abut_tree_free(&near.tree);
+    abut_free(near.boxes.at);
+    abut_free(near.elements.at);
+}
+
+bool domain_weighs(const domain *self)
+{
+    return self && self->pressure > 0;
+}
+
+void domain_axes(const domain *self, double4 *middle, double4 *axes)
+{
+    *middle = (self->low + self->high) / 2;
+    *axes = self->periodic;
+}
+
+double domain_squeeze(grains *all, double virial, double h)
+{
+    domain *self = all->domain;
+    const double4 size = self->high - self->low;
+    const double volume = size[0] * size[1] * (self->dimensions == 3 ? size[2] : 1);
+    const double strain =
+        h * self->strain_rate * abut_min(virial / (self->dimensions * volume * self->pressure) - 1, 1);
+    self->low -= strain / 2 * self->periodic * size;
+    self->high += strain / 2 * self->periodic * size;
+    const size_t width = self->corners.count / 2;
+    for (size_t axis = 0; axis < width; axis++) {
+        self->corners.at[axis] = self->low[axis];
+        self->corners.at[width + axis] = self->high[axis];
+    }
+    set_shifts(all);
+    all->travel += fabs(strain) * (self->widest + all->skin);
+    return check_width(self) ? strain : 0;
+}
+
+static bool init(abut_component *component)
+{
+    domain *self = component->self;
+    self->component = component;
+    const size_t width = self->corners.count / 2;
+    if (self->corners.count != 4 && self->corners.count != 6)
+        return abut_error(component, "box", "box has %zu numbers; write its low corner and then its high one",
+                          self->corners.count);
+    for (size_t axis = 0; axis < width; axis++) {
+        self->low[axis] = self->corners.at[axis];
+        self->high[axis] = self->corners.at[width + axis];
+        if (axis < 2 && !(self->high[axis] > self->low[axis]))
+            return abut_error(component, "box", "the box is empty along %c; write its low corner first", "xyz"[axis]);
+    }
+    for (const char *at = self->axes; *at; at++) {
+        if (*at != ' ' && (*at < 'x' || *at > 'z'))
+            return abut_error(component, "periodic", "'%s' names no axes; write some of x, y and z", self->axes);
+        if (*at != ' ')
+            self->periodic[*at - 'x'] = 1;
+    }
+    if (self->pressure > 0 && double4_sum3(self->periodic) == 0)
+        return abut_error(component, "pressure", "only periodic sides can press; add periodic=\"x y z\"");
+    return true;
+}
+
+static bool finish(abut_component *component)
+{
+    const abut_component *loop = abut_find(abut_scene_root(component->scene), ABUT_LOOP_ID, ABUT_DOWN);
+    return (loop && loop->type == &loop_type) ||
+           abut_error(component, NULL, "only the granular loop has a domain; use pipelines/granular.xml");
+}
+
+static const abut_attribute attributes[] = {
+    {"box", ABUT_FIELD(domain, corners), NULL, "m", "Its low corner and its high one; in the plane z may be left out"},
+    {"periodic", ABUT_FIELD(domain, axes), NULL, NULL,
+     "The axes along which grains that leave come in at the other side"},
+    {"pressure", ABUT_FIELD(domain, pressure), "0", "Pa",
+     "Unless 0, the periodic axes shrink or grow alike until the contacts bear this", .flags = ABUT_NOT_NEGATIVE},
+    {"strainRate", ABUT_FIELD(domain, strain_rate), "1", "1/s", "How fast they shrink while the contacts bear nothing",
+     .flags = ABUT_POSITIVE},
+    {0},
+};
+
+const abut_component_type domain_type = {
+    .name = "GrainDomain",
+    .help =
+        "The box that grains live in. Those that cross a side that is not periodic are removed, counted and reported",
+    .interface_id = DOMAIN_ID,
+    .self_size = sizeof(domain),
+    .attributes = attributes,
+    .init = init,
+    .finish = finish,
+};

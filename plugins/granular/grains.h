@@ -1,0 +1,200 @@
+/* The discrete element method. The loop keeps the bodies in an order of its own, with velocities half a step behind
+ * their positions, and two lists of neighbours: pairs of balls, which it meets itself, and all other pairs, which go to
+ * their intersectors. */
+#ifndef PLUGINS_GRANULAR_GRAINS_H
+#define PLUGINS_GRANULAR_GRAINS_H
+
+#include "law.h"
+
+#include <abut/bulk.h>
+
+/* One point of a root, in two cache lines. Kernels read it in rows of four numbers. */
+typedef struct body {
+    abut_vec3 x;
+    double radius; /* of its ball */
+    abut_vec3 v;
+    double inverse_mass;
+    abut_vec3 spin;
+    double inverse_inertia; /* if it is the same about all axes */
+    abut_quat q;
+} body;
+
+typedef struct origin {
+    uint32_t owner, index;
+} origin;
+
+/* A force and a torque, or the changes of velocity and spin that they make. The last lanes are zero. */
+typedef struct wrench {
+    double4 linear, angular;
+} wrench;
+
+/* What a published velocity has gained on the body's own. */
+typedef struct lead {
+    float linear[3], angular[3];
+} lead;
+
+/* A root that the loop advances. */
+typedef struct owner {
+    abut_state *state;
+    const abut_model *balls; /* its first model of spheres or circles, if the loop can meet those itself */
+    uint32_t first;          /* the number of its first point among those of all owners */
+    bool plain;              /* only weight, loads and contacts act on it, and its frames turn alike about all axes */
+    bool eager;              /* its state is published after every step */
+    bool loose;              /* its points are grains, which the domain wraps and loses */
+    lead *leads;             /* for each point; NULL until it is first published */
+    double4 gravity;
+} owner;
+
+/* Which copy of the periodic box the second of a pair lies in: a digit of base 3 for each axis, for 0, +1 and -1. */
+enum { IMAGES = 27 };
+
+static inline uint32_t image_opposite(uint32_t image)
+{
+    return 2 * (image % 3) % 3 + 2 * (image / 3 % 3) % 3 * 3 + 2 * (image / 9) % 3 * 9;
+}
+
+typedef struct domain domain;
+typedef struct ball_list ball_list;
+typedef struct shape_list shape_list;
+typedef struct watch watch;
+
+/* GranularSolver. */
+typedef struct solver {
+    bool implicit;
+    double drag, tolerance;
+    int32_t iterations;
+    const abut_component *component;
+    abut_system *system;     /* once the loop has started, only the roots that are not plain */
+    abut_vec3 *acceleration; /* their slots: from all but the bodies' contacts */
+} solver;
+
+/* GranularLoop. */
+typedef struct grains {
+    double skin, stable_step;
+    const abut_component *component, *manager;
+    abut_scene *scene;
+    abut_method *method;
+    solver *solver;
+    domain *domain; /* may be NULL */
+
+    ABUT_ARRAY(owner) owners;
+    abut_states followers;      /* mapped from them */
+    uint32_t *owner_of;         /* for each model, or ABUT_NONE */
+    uint32_t count, present;    /* bodies; the absent ones come last */
+    body *bodies;               /* and after them one that is still, and stands for any other side */
+    origin *origins;            /* of each body */
+    uint32_t *places;           /* of each point among the bodies */
+    wrench *impulses;           /* for each point: the implicit solver's last answer */
+    double4 shifts[IMAGES];     /* to each image */
+    double grain_size;          /* m: of the finest model that moves */
+    bool listed, sorted, begun; /* the lists hold; no body has come or gone; a step has been taken */
+    uint32_t lists_since_sort;
+    double travel; /* m: no ball has moved further since the lists were made */
+    double pace;   /* m/s: of the fastest body in the last step */
+
+    ball_list *balls;
+    shape_list *shapes;
+    watch *watch;
+} grains;
+
+/* One step's work. */
+typedef struct step {
+    grains *all;
+    double h;
+    tempo when;
+    bool reports;     /* contacts are wanted */
+    wrench *wrenches; /* of the contacts, on each body */
+} step;
+
+/* What some contacts add up to. */
+typedef struct tally {
+    size_t contacts;
+    double virial; /* J: force times the span between centres */
+} tally;
+
+static inline const owner *owner_of(const grains *all, const abut_model *model)
+{
+    return all->owner_of[model->index] == ABUT_NONE ? NULL : &all->owners.at[all->owner_of[model->index]];
+}
+
+static inline bool is_balls(const grains *all, const abut_model *model)
+{
+    return owner_of(all, model) && owner_of(all, model)->balls == model;
+}
+
+/* bodies.c */
+bool bodies_enrol(grains *all);
+/* Takes over what has been changed in the states since they were published. */
+void bodies_read(grains *all);
+/* Writes every position, for the pipeline to see. */
+void bodies_show(grains *all);
+void bodies_publish(const grains *all, uint32_t place, const wrench *gain);
+/* The changes of a body's velocities for each second of a wrench. */
+wrench bodies_yield(const grains *all, uint32_t place, const wrench *by);
+
+/* order.c: sorts the bodies in space. */
+void order_bodies(grains *all);
+
+/* motion.c */
+/* What acts on a body besides contacts, as accelerations. */
+wrench motion_free(const grains *all, uint32_t place);
+void motion_add_loads(const step *now);
+void motion_advance(const step *now, double strain);
+
+/* neighbours.c */
+void neighbours_start(grains *all);
+/* Makes the lists anew if a pair that they lack could be within `reach`. */
+void neighbours_update(grains *all, double reach);
+
+/* loop.c */
+extern const abut_component_type loop_type;
+
+/* domain.c. All but the first two functions need a domain. */
+#define DOMAIN_ID "abut.grain_domain/1"
+extern const abut_component_type domain_type;
+bool domain_start(grains *all);
+/* Whether there is one, and it needs the virial. */
+bool domain_weighs(const domain *self);
+/* Wraps the grains that have crossed a periodic side, and removes those that have crossed another. */
+void domain_confine(grains *all);
+/* Passes on the pairs that meet across periodic sides, with the image as their entry. */
+void domain_neighbours(const grains *all, abut_pair_sink *sink, void *data);
+/* Lets the box follow its pressure for a step, and returns the part by which it has grown. */
+double domain_squeeze(grains *all, double virial, double h);
+/* For a growth of 1, a point moves by *axes times its offset from *middle. */
+void domain_axes(const domain *self, double4 *middle, double4 *axes);
+
+/* ball_list.c */
+void balls_start(grains *all);
+/* Follows a new order of the bodies, given the new place for each old one. */
+void balls_reorder(const grains *all, const uint32_t *new_places);
+/* Takes pairs of two models of balls for the next list. [any worker] */
+void balls_offer(const grains *all, const abut_pair *pairs, size_t count);
+/* Returns the number of pairs. */
+size_t balls_relist(grains *all);
+
+/* balls.c. The first sets every wrench. */
+tally balls_press(const step *now);
+/* Returns the end of what it wrote. */
+abut_contact *balls_report(const grains *all, abut_contact *contacts);
+
+/* shape_list.c: the same for all other pairs. */
+void shapes_start(grains *all);
+void shapes_offer(const grains *all, const abut_pair *pairs, size_t count);
+size_t shapes_relist(const grains *all);
+
+/* touches.c: finds the contacts within `reach`. With `press` it also works out their forces. */
+void shapes_touch(const step *now, double reach, bool press);
+
+/* shapes.c */
+/* Adds the contacts' forces to the wrenches, and with `loads` those on other sides to their states. */
+tally shapes_apply(const grains *all, wrench *wrenches, bool loads);
+abut_contact *shapes_report(const grains *all, abut_contact *contacts);
+
+/* implicit.c: sets the wrenches to those that hold at the end of the step. */
+tally implicit_solve(const step *now);
+
+/* stability.c: the longest explicit step that a dense packing survives, and the model that sets it. */
+double stable_step(const grains *all, const abut_model **limiting);
+
+#endif

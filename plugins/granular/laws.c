@@ -1,0 +1,240 @@
+/* The responses for grains, and how the materials of two models mix. */
+#include "law.h"
+
+/* Stands for a body that does not yield. */
+#define HARDEST 1e30
+
+typedef struct material {
+    double kn, kt, young, poisson, mu, rolling, restitution;
+    double zeta; /* negative where the dashpots are given directly */
+} material;
+
+typedef struct response {
+    material usual;
+    double cn, ct, gn, gt;
+    bool tension;
+    material *of_model;
+} response;
+
+static const abut_attribute spring_attributes[] = {
+    {"kn", ABUT_FIELD(material, kn), "1e5", "N/m", "The stiffness along the normal", .flags = ABUT_POSITIVE,
+     .most = HARDEST},
+    {"kt", ABUT_FIELD(material, kt), NULL, "N/m", "The stiffness across it; by default 2/7 of kn",
+     .flags = ABUT_NOT_NEGATIVE, .most = HARDEST},
+    {0},
+};
+
+static const abut_attribute elastic_attributes[] = {
+    {"young", ABUT_FIELD(material, young), "1e7", "Pa", "Young's modulus; 1e30 for a body that does not yield",
+     .flags = ABUT_POSITIVE, .most = HARDEST},
+    {"poisson", ABUT_FIELD(material, poisson), "0.3", NULL, "Poisson's ratio", .flags = ABUT_NOT_NEGATIVE, .most = 0.5},
+    {0},
+};
+
+static const abut_attribute loss_attributes[] = {
+    {"mu", ABUT_FIELD(material, mu), "0.5", NULL, "The coefficient of friction", .flags = ABUT_NOT_NEGATIVE,
+     .most = HARDEST},
+    {"rolling", ABUT_FIELD(material, rolling), "0", NULL,
+     "Rolling resistance: the greatest couple, over the normal force times the reduced radius",
+     .flags = ABUT_NOT_NEGATIVE, .most = 10},
+    {"restitution", ABUT_FIELD(material, restitution), "1", NULL, "The speed after an impact, over that before it",
+     .flags = ABUT_NOT_NEGATIVE, .most = 1},
+    {0},
+};
+
+static bool take(const abut_component *from, const char *name, double *value)
+{
+    if (abut_is_set(from, name))
+        *value = *(const double *)abut_field(from, name, ABUT_REAL);
+    return abut_is_set(from, name);
+}
+
+static abut_component *nearest_material(const abut_node *node)
+{
+    for (; node; node = node->parent)
+        for (size_t k = 0; k < node->components.count; k++)
+            if (node->components.at[k]->type == &material_type)
+                return node->components.at[k];
+    return NULL;
+}
+
+/* Returns whether the model has a restitution of its own. */
+static bool amend(material *own, const abut_model *model)
+{
+    abut_component *given = nearest_material(model->component->node);
+    bool bounces = false;
+    if (given && abut_ready(given)) {
+        const double ratio = own->kt / own->kn;
+        take(given, "kn", &own->kn);
+        own->kt = ratio * own->kn;
+        take(given, "kt", &own->kt);
+        take(given, "young", &own->young);
+        take(given, "poisson", &own->poisson);
+        take(given, "mu", &own->mu);
+        take(given, "rolling", &own->rolling);
+        bounces = take(given, "restitution", &own->restitution);
+    }
+    take(model->component, "contactFriction", &own->mu);
+    return take(model->component, "contactRestitution", &own->restitution) || bounces;
+}
+
+static bool find_materials(const abut_component *component)
+{
+    response *self = component->self;
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(component->scene, &count);
+    self->of_model = ABUT_NEW(material, count);
+    abut_table first_with = {0};
+    for (uint32_t m = 0; m < count; m++) {
+        material *own = &self->of_model[m];
+        *own = self->usual;
+        abut_ready(models[m]->component);
+        if (!amend(own, models[m]) && own->zeta < 0)
+            continue;
+        if (own->restitution > 1)
+            return abut_error(models[m]->component, "contactRestitution", "above 1 it would make energy; give 0 to 1");
+        const uint32_t twin = abut_table_add(&first_with, abut_hash(0, &own->restitution, sizeof(double)), m);
+        own->zeta = twin < m ? self->of_model[twin].zeta
+                             : damping_ratio(own->restitution, component->type == &hertz_law_type, self->tension);
+    }
+    abut_table_free(&first_with);
+    return true;
+}
+
+static bool linear_finish(abut_component *component)
+{
+    response *self = component->self;
+    const bool by_rate = abut_is_set(component, "gn"), by_force = abut_is_set(component, "cn");
+    if (by_rate + by_force + abut_is_set(component, "restitution") > 1)
+        return abut_error(component, NULL, "its damping is given more than once; keep one of gn, cn and restitution");
+    if (abut_is_set(component, "gt") && abut_is_set(component, "ct"))
+        return abut_error(component, NULL, "its damping across the normal is given twice; keep one of gt and ct");
+    if (!abut_is_set(component, "gt") && !abut_is_set(component, "ct")) {
+        self->gt = self->gn / 2;
+        self->ct = self->cn / 2;
+    }
+    self->usual.kt = abut_is_set(component, "kt") ? self->usual.kt : 2 * self->usual.kn / 7;
+    self->usual.zeta = by_rate || by_force ? -1 : 0;
+    return find_materials(component);
+}
+
+static bool hertz_finish(abut_component *component)
+{
+    ((response *)component->self)->usual.kn = 1;
+    return find_materials(component);
+}
+
+/* Of two springs in a row, each of which stands for a contact of like bodies. */
+static double in_series(double a, double b)
+{
+    return a == b ? a : 2 * a * b / (a + b);
+}
+
+bool law_between(const abut_component *manager, const abut_model *a, const abut_model *b, law *found)
+{
+    const abut_component *chosen =
+        ((const abut_contact_manager *)manager->type->functions)->choose(manager->self, a, b);
+    if (chosen->type != &linear_law_type && chosen->type != &hertz_law_type)
+        return false;
+    const response *self = chosen->self;
+    const material *p = &self->of_model[a->index], *q = &self->of_model[b->index];
+    const double zeta = abut_max(p->zeta, q->zeta);
+    *found = (law){in_series(p->kn, q->kn),
+                   in_series(p->kt, q->kt),
+                   zeta < 0 ? self->cn : 0,
+                   zeta < 0 || self->cn == 0 ? self->ct : 0,
+                   zeta < 0 ? self->gn : 0,
+                   zeta < 0 || self->gn == 0 ? self->gt : 0,
+                   abut_max(zeta, 0),
+                   sqrt(p->mu * q->mu),
+                   sqrt(p->rolling * q->rolling),
+                   .least_push = self->tension ? -HUGE_VAL : 0};
+    if (chosen->type == &hertz_law_type) {
+        found->curved = 1;
+        found->kn = 2 / ((1 - p->poisson * p->poisson) / p->young + (1 - q->poisson * q->poisson) / q->young);
+        found->kt =
+            4 / ((2 - p->poisson) * (1 + p->poisson) / p->young + (2 - q->poisson) * (1 + q->poisson) / q->young);
+    }
+    return true;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the interface fixes the signature */
+static void select_none(const void *self, abut_touch *touch, double *shares)
+{
+    (void)self, (void)touch, (void)shares;
+}
+
+static const abut_response functions = {sizeof(abut_response), ABUT_BY_LOOP, select_none, .by_material = true,
+                                        .bounces = true};
+
+static const abut_attribute common_attributes[] = {
+    ABUT_INCLUDE(loss_attributes, response, usual),
+    {"tension", ABUT_FIELD(response, tension), "0", NULL, "Let the dashpot pull while the bodies overlap"},
+    {0},
+};
+
+static const abut_attribute linear_attributes[] = {
+    ABUT_INCLUDE(spring_attributes, response, usual),
+    {.include = common_attributes},
+    {"gn", ABUT_FIELD(response, gn), NULL, "1/s", "In place of restitution: the dashpot over the reduced mass",
+     .flags = ABUT_NOT_NEGATIVE, .most = HARDEST},
+    {"gt", ABUT_FIELD(response, gt), NULL, "1/s", "The same across the normal; by default half of gn",
+     .flags = ABUT_NOT_NEGATIVE, .most = HARDEST},
+    {"cn", ABUT_FIELD(response, cn), NULL, "N s/m", "In place of restitution: the dashpot itself",
+     .flags = ABUT_NOT_NEGATIVE, .most = HARDEST},
+    {"ct", ABUT_FIELD(response, ct), NULL, "N s/m", "The same across the normal; by default half of cn",
+     .flags = ABUT_NOT_NEGATIVE, .most = HARDEST},
+    {0},
+};
+
+const abut_component_type linear_law_type = {
+    .name = "LinearViscoelastic",
+    .help = "For grains: a linear spring and dashpot, with friction that sticks and slides",
+    .interface_id = ABUT_RESPONSE_ID,
+    .functions = &functions,
+    .self_size = sizeof(response),
+    .attributes = linear_attributes,
+    .finish = linear_finish,
+};
+
+static const abut_attribute hertz_attributes[] = {
+    ABUT_INCLUDE(elastic_attributes, response, usual),
+    {.include = common_attributes},
+    {0},
+};
+
+const abut_component_type hertz_law_type = {
+    .name = "HertzMindlin",
+    .help = "For grains: the contact of elastic spheres, damped, with friction that sticks and slides",
+    .interface_id = ABUT_RESPONSE_ID,
+    .functions = &functions,
+    .self_size = sizeof(response),
+    .attributes = hertz_attributes,
+    .finish = hertz_finish,
+};
+
+static bool material_finish(abut_component *component)
+{
+    if (nearest_material(component->node) != component)
+        return abut_error(component, NULL,
+                          "the node already has a GrainMaterial; give each material a node of its own");
+    if (!abut_find(component->node, ABUT_SHAPE_ID, ABUT_DOWN))
+        abut_warn(component, NULL, "it has no effect, since no collision model is in or below its node; move it");
+    return true;
+}
+
+static const abut_attribute material_attributes[] = {
+    {.include = spring_attributes},
+    {.include = elastic_attributes},
+    {.include = loss_attributes},
+    {0},
+};
+
+const abut_component_type material_type = {
+    .name = "GrainMaterial",
+    .help =
+        "Gives the models in and below its node their own values for a granular law. What it leaves out is the law's",
+    .self_size = sizeof(material),
+    .attributes = material_attributes,
+    .finish = material_finish,
+};

@@ -1,0 +1,202 @@
+/* The loop for grains, and the integrator that tells it which states are its own. */
+#include "grains.h"
+
+#include <string.h>
+
+/* Parts of the finest grain's size, and of the stable step, for scenes that give no skin or no dt. */
+#define USUAL_SKIN 0.125
+#define USUAL_STEP 0.4
+#define USUAL_IMPLICIT_STEP 10.0
+/* An implicit step looks this many times as far ahead as the fastest centre went in the last. */
+#define FORESIGHT 4.0
+
+static void solver_start(void *data, abut_system *system)
+{
+    solver *self = data;
+    self->component = system->integrator;
+    self->system = system;
+}
+
+/* The loop moves the bodies once all integrators have seen where they were. */
+static void solver_step(void *data, abut_system *system, double h)
+{
+    (void)h;
+    const solver *self = data;
+    abut_system_force(system, ABUT_NO_GYROSCOPE, 1, self->acceleration);
+    abut_system_accelerate(system, self->acceleration);
+}
+
+static bool solver_finish(abut_component *component)
+{
+    const abut_component *loop = abut_find(abut_scene_root(component->scene), ABUT_LOOP_ID, ABUT_DOWN);
+    if (!loop || loop->type != &loop_type)
+        return abut_error(component, NULL, "it works only under a GranularLoop; use pipelines/granular.xml");
+    grains *all = loop->self;
+    if (all->solver)
+        return abut_error(component, NULL, "the scene already has a GranularSolver; keep one, in the root");
+    all->solver = component->self;
+    return true;
+}
+
+static const abut_attribute solver_attributes[] = {
+    {"implicit", ABUT_FIELD(solver, implicit), "0", NULL,
+     "Step by backward Euler, which allows far longer steps and deadens impacts that are shorter than one"},
+    {"drag", ABUT_FIELD(solver, drag), "0", "1/s",
+     "Slows every grain in proportion to its velocity, to settle a medium", .flags = ABUT_NOT_NEGATIVE},
+    {"tolerance", ABUT_FIELD(solver, tolerance), "1e-2", NULL,
+     "The part of the contacts' forces that an implicit step may leave out of balance", .flags = ABUT_POSITIVE,
+     .most = 1},
+    {"iterations", ABUT_FIELD(solver, iterations), "40", NULL, "The most Newton steps in one", .flags = ABUT_POSITIVE},
+    {0},
+};
+
+static const abut_component_type solver_type = {
+    .name = "GranularSolver",
+    .help = "Advances grains and the bodies among them, for GranularLoop. Integrators below it keep their own nodes",
+    .interface_id = ABUT_INTEGRATOR_ID,
+    .functions = &(const abut_integrator){sizeof(abut_integrator), .step = solver_step, .start = solver_start,
+                                          .outermost = true},
+    .self_size = sizeof(solver),
+    .attributes = solver_attributes,
+    .finish = solver_finish,
+};
+
+/* Grains set the scale if there are any, and otherwise whatever moves. */
+static double finest_size(const grains *all)
+{
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(all->scene, &count);
+    double finest[2] = {HUGE_VAL, HUGE_VAL};
+    for (size_t m = 0; m < count; m++)
+        if (models[m]->state->root->home && models[m]->typical_size > 0)
+            finest[models[m]->shape->mesh] = abut_min(finest[models[m]->shape->mesh], models[m]->typical_size);
+    return finest[0] < HUGE_VAL ? finest[0] : finest[1] < HUGE_VAL ? finest[1] : 1;
+}
+
+static void choose_step(grains *all)
+{
+    const abut_model *limiting = NULL;
+    all->stable_step = stable_step(all, &limiting);
+    const bool implicit = all->solver->implicit;
+    if (!limiting ||
+        abut_scene_suggest_dt(all->scene, (implicit ? USUAL_IMPLICIT_STEP : USUAL_STEP) * all->stable_step))
+        return;
+    if (abut_scene_dt(all->scene) > all->stable_step && !implicit)
+        abut_warn(
+            all->component, NULL,
+            "dt = %g is above the stable step of %.3g for %s; try dt=\"%.2g\", softer contacts, or implicit=\"1\"",
+            abut_scene_dt(all->scene), all->stable_step, abut_path(limiting->component), USUAL_STEP * all->stable_step);
+}
+
+static void start(void *data, abut_scene *scene)
+{
+    grains *all = data;
+    if (!all->solver || !all->solver->system) {
+        abut_error(all->component, NULL,
+                   "it needs a <GranularSolver/> above all other integrators; add one to the root");
+        return;
+    }
+    const abut_component *method = abut_scene_stage(scene, ABUT_METHOD_ID);
+    all->scene = scene;
+    all->method = method ? method->self : ABUT_NEW(abut_method, 1);
+    all->manager = method ? abut_scene_stage(scene, ABUT_CONTACT_MANAGER_ID) : NULL;
+    all->grain_size = finest_size(all);
+    all->skin = all->skin > 0 ? all->skin : USUAL_SKIN * all->grain_size;
+    if (!bodies_enrol(all) || !domain_start(all))
+        return;
+    neighbours_start(all);
+    choose_step(all);
+}
+
+static tally press_explicitly(step *now)
+{
+    const grains *all = now->all;
+    abut_stats *stats = abut_scene_ledger(all->scene);
+    const double began = abut_clock();
+    now->when = all->begun ? (tempo){now->h, 1 / now->h, 0.5} : (tempo){0, 1e200, 0};
+    const tally balls = balls_press(now);
+    shapes_touch(now, 0, true);
+    const double touched = abut_clock();
+    const tally shapes = shapes_apply(all, now->wrenches, true);
+    stats->narrow_seconds += touched - began;
+    stats->response_seconds += abut_clock() - touched;
+    abut_scene_integrate(all->scene, now->h);
+    motion_add_loads(now);
+    return (tally){balls.contacts + shapes.contacts, balls.virial + shapes.virial};
+}
+
+/* Bodies of other integrators are taken at their present velocities, and move last. */
+static tally press_implicitly(step *now, double reach)
+{
+    const grains *all = now->all;
+    const double began = abut_clock();
+    now->when = (tempo){now->h, 1 / now->h, 0};
+    shapes_touch(now, reach, false);
+    abut_scene_ledger(all->scene)->narrow_seconds += abut_clock() - began;
+    memset(now->wrenches, 0, all->count * sizeof(wrench));
+    solver_step(all->solver, all->solver->system, now->h);
+    motion_add_loads(now);
+    const tally sums = implicit_solve(now);
+    abut_scene_integrate(all->scene, now->h);
+    return sums;
+}
+
+static void take_step(void *data, abut_scene *scene, double h)
+{
+    grains *all = data;
+    abut_stats *stats = abut_scene_ledger(scene);
+    bodies_read(all);
+    const double began = abut_clock(), reach = !all->solver->implicit ? 0
+                                               : all->begun ? abut_min(FORESIGHT * h * all->pace, all->skin / 2)
+                                                            : all->skin / 2;
+    neighbours_update(all, reach);
+    stats->broad_seconds += abut_clock() - began;
+
+    step now = {all, h, .reports = abut_scene_wanted(scene) & ABUT_WANT_CONTACTS,
+                .wrenches = ABUT_SCRATCH(wrench, all->count + 1)};
+    now.wrenches[all->count] = (wrench){0};
+    const tally sums = all->solver->implicit ? press_implicitly(&now, reach) : press_explicitly(&now);
+    abut_contact *contacts = abut_scene_make_contacts(scene, now.reports ? sums.contacts : 0);
+    if (now.reports)
+        shapes_report(all, balls_report(all, contacts));
+    motion_advance(&now, domain_weighs(all->domain) ? domain_squeeze(all, sums.virial, h) : 0);
+    all->begun = true;
+    stats->collision_seconds = stats->broad_seconds + stats->narrow_seconds + stats->response_seconds;
+    stats->contacts = sums.contacts;
+    stats->max_contacts = sums.contacts > stats->max_contacts ? sums.contacts : stats->max_contacts;
+}
+
+static const char *lacks(const void *self, abut_response_kind kind)
+{
+    (void)self;
+    return kind == ABUT_BY_LOOP ? NULL : "use response=\"LinearViscoelastic\" or \"HertzMindlin\"";
+}
+
+static bool loop_init(abut_component *component)
+{
+    ((grains *)component->self)->component = component;
+    const abut_components unused = abut_find_all(component->scene, ABUT_JOINTS_ID);
+    return unused.count == 0 ||
+           abut_error(unused.at[0], NULL, "GranularLoop has no joints; use a spring, or a constraint on the state");
+}
+
+static const abut_attribute loop_attributes[] = {
+    {"skin", ABUT_FIELD(grains, skin), "0", "m",
+     "Neighbours are listed up to this gap; 0 for an eighth of the finest grains' size", .flags = ABUT_NOT_NEGATIVE},
+    {"stableStep", ABUT_FIELD(grains, stable_step), NULL, "s", "The longest explicit step that it expects to be stable",
+     .flags = ABUT_RESULT},
+    {0},
+};
+
+const abut_component_type loop_type = {
+    .name = "GranularLoop",
+    .help = "The discrete element method: forces between listed neighbours, at small steps",
+    .interface_id = ABUT_LOOP_ID,
+    .functions = &(const abut_loop){sizeof(abut_loop), lacks, take_step, start},
+    .self_size = sizeof(grains),
+    .attributes = loop_attributes,
+    .init = loop_init,
+};
+
+ABUT_PLUGIN("granular",
+            ABUT_COMPONENTS(&loop_type, &solver_type, &domain_type, &linear_law_type, &hertz_law_type, &material_type));

@@ -1,0 +1,139 @@
+/* Verlet's lists: they hold every pair that is within the skin, and serve until something has moved by half of it. */
+#include "grains.h"
+
+#include <string.h>
+
+enum { LISTS_FOR_A_SORT = 16, TASK_POINTS = 4096 };
+
+/* Where the points of a state were when the lists were made. */
+typedef struct snapshot {
+    const abut_state *state;
+    abut_vec3 *x;
+    abut_quat *q;
+    double lever; /* m: how far its models reach from their frames */
+} snapshot;
+
+/* Of all that can move, but for the balls. */
+struct watch {
+    ABUT_ARRAY(snapshot) states;
+    uint32_t *of_model; /* its snapshot, or ABUT_NONE */
+};
+
+void neighbours_start(grains *all)
+{
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(all->scene, &count);
+    watch *made = all->watch = ABUT_NEW(watch, 1);
+    made->of_model = ABUT_NEW(uint32_t, count);
+    abut_table known = {0};
+    for (size_t m = 0; m < count; m++) {
+        const abut_state *state = models[m]->state;
+        const bool watched = models[m]->proxy_count > 0 && models[m]->moving && !is_balls(all, models[m]);
+        made->of_model[m] =
+            watched ? abut_table_add(&known, (uintptr_t)state, (uint32_t)made->states.count) : ABUT_NONE;
+        if (made->of_model[m] == made->states.count)
+            ABUT_PUSH(made->states, (snapshot){state, ABUT_NEW(abut_vec3, state->count),
+                                               state->rigid ? ABUT_NEW(abut_quat, state->count) : NULL});
+    }
+    abut_table_free(&known);
+    balls_start(all);
+    shapes_start(all);
+}
+
+static double lever_of(const abut_model *model)
+{
+    double square = 0;
+    for (uint32_t e = 0; e < model->count; e++) {
+        const abut_box *box = &model->boxes[e];
+        const double4 x = double4_of(abut_model_point(model, e, 0)),
+                      far = double4_max(double4_widen(float4_load(box->high)) - x,
+                                        x - double4_widen(float4_load(box->low)));
+        if (!abut_model_lacks(model, e))
+            square = abut_max(square, far[0] * far[0] + far[1] * far[1] + (model->shape->planar ? 0 : far[2] * far[2]));
+    }
+    return sqrt(square);
+}
+
+static void take_snapshots(const grains *all)
+{
+    const watch *own = all->watch;
+    for (snapshot *each = own->states.at; each < own->states.at + own->states.count; each++) {
+        memcpy(each->x, each->state->x, each->state->count * sizeof *each->x);
+        if (each->q)
+            memcpy(each->q, each->state->q, each->state->count * sizeof *each->q);
+        each->lever = 0;
+    }
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(all->scene, &count);
+    for (size_t m = 0; m < count; m++) {
+        snapshot *of = own->of_model[m] == ABUT_NONE ? NULL : &own->states.at[own->of_model[m]];
+        if (of && of->q)
+            of->lever = abut_max(of->lever, lever_of(models[m]));
+    }
+}
+
+typedef struct inspection {
+    const snapshot *of;
+    double allowed;
+} inspection;
+
+/* Returns how many points have gone too far. A turn moves a unit arm by at most twice the change of its quaternion. */
+static double count_strays(void *data, size_t begin, size_t end)
+{
+    const inspection *work = data;
+    const snapshot *of = work->of;
+    uint32_t strays = 0;
+    for (size_t i = begin; i < end; i++) {
+        const double4 turn = of->q ? double4_load(&of->state->q[i].x) - double4_load(&of->q[i].x) : double4_all(0),
+                      squares = turn * turn;
+        strays += abut_distance(of->state->x[i], of->x[i]) + 2 * of->lever * sqrt(double4_sum3(squares) + squares[3]) >
+                  work->allowed;
+    }
+    return strays;
+}
+
+static bool lists_hold(const grains *all, double reach)
+{
+    const double allowed = (all->skin - reach) / 2;
+    bool hold = all->listed && all->sorted && all->travel <= allowed;
+    for (size_t s = 0; s < all->watch->states.count && hold; s++) {
+        const snapshot *of = &all->watch->states.at[s];
+        hold = abut_parallel_sum(of->state->count, TASK_POINTS, count_strays, &(inspection){of, allowed}) == 0;
+    }
+    return hold;
+}
+
+static void offer(void *data, const abut_pair *pairs, size_t count)
+{
+    const grains *all = data;
+    for (size_t begin = 0, end = 1; begin < count; begin = end++) {
+        const abut_model *a = pairs[begin].a, *b = pairs[begin].b;
+        while (end < count && pairs[end].a == a && pairs[end].b == b)
+            end++;
+        (is_balls(all, a) && is_balls(all, b) ? balls_offer : shapes_offer)(all, pairs + begin, end - begin);
+    }
+}
+
+void neighbours_update(grains *all, double reach)
+{
+    if (lists_hold(all, reach))
+        return;
+    const size_t mark = abut_scratch_mark();
+    if (all->domain)
+        domain_confine(all);
+    if (!all->sorted || ++all->lists_since_sort == LISTS_FOR_A_SORT) {
+        order_bodies(all);
+        all->lists_since_sort = 0;
+    }
+    bodies_show(all);
+    if (all->manager)
+        abut_scene_neighbours(all->scene, all->skin, offer, all);
+    abut_scratch_release(mark);
+    if (all->manager && all->domain)
+        domain_neighbours(all, offer, all);
+    abut_scene_ledger(all->scene)->pairs = balls_relist(all) + shapes_relist(all);
+    take_snapshots(all);
+    all->listed = all->sorted = true;
+    all->travel = 0;
+    abut_scratch_release(mark);
+}

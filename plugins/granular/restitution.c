@@ -1,0 +1,57 @@
+/* The damping that gives a restitution. In units of its own speed and depth an impact obeys
+ *     x'' = -x^p - 2 zeta sqrt(p x^(p - 1)) x',
+ * with p = 1 or 3/2, so its restitution depends on zeta alone (Tsuji, Tanaka and Ishida 1992). */
+#include "law.h"
+
+enum { HALVINGS = 30 };
+
+/* No finite damping stops a rebound altogether unless contacts may pull. */
+#define LEAST_RESTITUTION 0.01
+#define MOST_DAMPING 8.0
+#define STEP 2e-3
+
+typedef struct impact {
+    double zeta;
+    bool curved;
+} impact;
+
+/* The equation is smooth in the depth x and in u, the speed that the spring alone would leave. */
+static double speed_of(const impact *own, double x, double u)
+{
+    x = abut_max(x, 0);
+    return u - 2 * own->zeta * (own->curved ? sqrt(1.5 * sqrt(x)) * x / 1.25 : x);
+}
+
+static double spring_of(const impact *own, double x)
+{
+    return own->curved ? x * sqrt(fabs(x)) : x;
+}
+
+/* With no tension the bodies part where the force vanishes, which is where they are fastest. */
+static double rebound(const impact *own, bool tension)
+{
+    const double h = STEP / sqrt(1 + own->zeta);
+    double x = 0, u = 1, fastest = 0;
+    do {
+        const double middle_x = x + h / 2 * speed_of(own, x, u), middle_u = u - h / 2 * spring_of(own, x);
+        x += h * speed_of(own, middle_x, middle_u);
+        u -= h * spring_of(own, middle_x);
+        const double speed = -speed_of(own, x, u);
+        if (speed > 0 && speed < fastest && (!tension || speed < LEAST_RESTITUTION / 2))
+            return tension ? 0 : fastest;
+        fastest = abut_max(fastest, speed);
+    } while (x > 0);
+    return -u;
+}
+
+double damping_ratio(double restitution, bool curved, bool tension)
+{
+    if (restitution >= 1)
+        return 0;
+    double low = 0, high = MOST_DAMPING;
+    for (uint32_t k = 0; k < HALVINGS; k++) {
+        const impact trial = {(low + high) / 2, curved};
+        *(rebound(&trial, tension) > abut_max(restitution, LEAST_RESTITUTION) ? &low : &high) = trial.zeta;
+    }
+    return (low + high) / 2;
+}

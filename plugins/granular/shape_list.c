@@ -1,0 +1,168 @@
+/* Makes the list of pairs for intersectors, in an order that depends neither on the broad phase nor on the threads. */
+#include "shapes.h"
+
+#include <string.h>
+
+enum { BATCH_PAIRS = 256, CACHE_ALIGNMENT = 16, ORDERS = 4 };
+
+void shapes_start(grains *all)
+{
+    shape_list *list = all->shapes = ABUT_NEW(shape_list, 1);
+    list->offered = ABUT_NEW(pair_list, abut_workers() * (size_t)APART);
+    list->hits = ABUT_NEW(abut_hits, abut_workers() * (size_t)APART);
+}
+
+void shapes_offer(const grains *all, const abut_pair *pairs, size_t count)
+{
+    pair_list *offered = &all->shapes->offered[abut_worker() * (size_t)APART];
+    ABUT_RESERVE(*offered, offered->count + count);
+    memcpy(offered->at + offered->count, pairs, count * sizeof *pairs);
+    offered->count += count;
+}
+
+static uint64_t proxy_of(const abut_model *model, uint32_t element)
+{
+    return model->first_proxy + (model->shape->mesh ? 0 : element);
+}
+
+static uint64_t key_of(const abut_pair *pair)
+{
+    return proxy_of(pair->a, pair->i) << 32U | proxy_of(pair->b, pair->j);
+}
+
+/* From the least important order to the most. */
+static uint64_t rank_of(const abut_pair *pair, uint32_t order)
+{
+    return order == 0   ? (uint64_t)pair->i << 32U | pair->j
+           : order == 1 ? key_of(pair)
+           : order == 2 ? (uint64_t)pair->a->index << 32U | pair->b->index
+                        : (uint64_t)pair->entry << 48U | (uint64_t)pair->a->shape_id << 24U | pair->b->shape_id;
+}
+
+static const abut_pair *offer_at(const shape_list *list, const abut_keyed *where)
+{
+    return &list->offered[where->first * (size_t)APART].at[where->second];
+}
+
+static const abut_keyed *sort_offers(const shape_list *list, size_t *count)
+{
+    *count = 0;
+    for (size_t worker = 0; worker < abut_workers(); worker++)
+        *count += list->offered[worker * APART].count;
+    if (*count >= ABUT_NONE)
+        abut_out_of_memory();
+    abut_keyed *sorted = ABUT_SCRATCH(abut_keyed, *count), *next = sorted;
+    for (uint32_t worker = 0; worker < abut_workers(); worker++)
+        for (pair_list *offered = &list->offered[worker * (size_t)APART]; offered->count > 0;)
+            *next++ = (abut_keyed){0, worker, (uint32_t)--offered->count};
+    for (uint32_t order = 0; order < ORDERS; order++) {
+        for (size_t k = 0; k < *count; k++)
+            sorted[k].key = rank_of(offer_at(list, &sorted[k]), order);
+        abut_sort(sorted, *count);
+    }
+    return sorted;
+}
+
+/* The couples that touch, by key; each is a batch and a couple of the last list. */
+typedef struct past {
+    abut_keyed *couples;
+    abut_table by_key;
+} past;
+
+static past recall(const roster *old)
+{
+    past made = {ABUT_SCRATCH(abut_keyed, old->couples.count)};
+    for (uint32_t b = 0, count = 0; b < old->batches.count; b++)
+        for (uint32_t c = old->batches.at[b].first_couple;
+             c < old->batches.at[b].first_couple + old->batches.at[b].couples; c++)
+            if (old->couples.at[c].touches > 0) {
+                made.couples[count] = (abut_keyed){0, b, c};
+                abut_table_add(&made.by_key, old->couples.at[c].key, count++);
+            }
+    return made;
+}
+
+static void inherit(const roster *old, const past *before, couple *heir, batch *into)
+{
+    const uint32_t found = abut_table_get(&before->by_key, heir->key);
+    if (found == ABUT_NONE)
+        return;
+    const couple *from = &old->couples.at[before->couples[found].second];
+    heir->first_touch = (uint32_t)into->touches.count;
+    heir->touches = from->touches;
+    for (uint32_t k = 0; k < from->touches; k++)
+        ABUT_PUSH(into->touches, old->batches.at[before->couples[found].first].touches.at[from->first_touch + k]);
+}
+
+/* Batches keep their buffers from list to list. */
+static batch *batch_for(shape_list *list, const abut_pair *pair)
+{
+    roster *made = &list->now;
+    bool swapped = false;
+    const abut_intersector *intersector = abut_models_intersector(pair->a, pair->b, &swapped);
+    const size_t cache = (intersector->cache_size + CACHE_ALIGNMENT - 1) / CACHE_ALIGNMENT * CACHE_ALIGNMENT;
+    list->cache_size = cache > list->cache_size ? cache : list->cache_size;
+    if (made->batches.count > 0) {
+        batch *last = &made->batches.at[made->batches.count - 1];
+        const abut_pair *first = &made->pairs.at[last->first_pair];
+        if (last->pairs < BATCH_PAIRS && last->image == pair->entry && first->a->shape == pair->a->shape &&
+            first->b->shape == pair->b->shape)
+            return last;
+    }
+    ABUT_RESERVE(made->batches, made->batches.count + 1);
+    batch *next = &made->batches.at[made->batches.count++];
+    *next =
+        (batch){intersector->collide, pair->entry,  (uint32_t)made->pairs.count, 0, (uint32_t)made->couples.count, 0,
+                next->touches,        next->earlier};
+    next->touches.count = 0;
+    made->direct_batches += pair->entry == 0;
+    return next;
+}
+
+static void expose(const grains *all, const abut_model *model, uint32_t element)
+{
+    const owner *own = owner_of(all, model);
+    if (own && !own->eager)
+        ABUT_PUSH(all->shapes->exposed, all->places[own->first + element]);
+}
+
+size_t shapes_relist(const grains *all)
+{
+    shape_list *list = all->shapes;
+    const roster old = list->now;
+    roster *made = &list->now;
+    *made = list->spare;
+    list->spare = old;
+    made->pairs.count = made->couples.count = made->batches.count = made->direct_batches = made->laws.count = 0;
+    list->exposed.count = 0;
+
+    past before = recall(&old);
+    size_t count = 0;
+    const abut_keyed *sorted = sort_offers(list, &count);
+    const abut_pair *last = NULL;
+    batch *into = NULL;
+    bool acts = false;
+    for (size_t k = 0; k < count; last = offer_at(list, &sorted[k++])) {
+        const abut_pair *pair = offer_at(list, &sorted[k]);
+        if (!last || last->a != pair->a || last->b != pair->b) {
+            ABUT_RESERVE(made->laws, made->laws.count + 1);
+            acts = law_between(all->manager, pair->a, pair->b, &made->laws.at[made->laws.count++]);
+        }
+        if (!acts)
+            continue;
+        if (!into || key_of(last) != key_of(pair) || last->entry != pair->entry) {
+            into = batch_for(list, pair);
+            into->couples++;
+            ABUT_PUSH(made->couples, (couple){pair->a, pair->b, key_of(pair), (uint32_t)made->laws.count - 1});
+            inherit(&old, &before, &made->couples.at[made->couples.count - 1], into);
+        }
+        into->pairs++;
+        ABUT_PUSH(made->pairs, (abut_pair){pair->a, pair->b, pair->i, pair->j, (uint32_t)made->couples.count - 1});
+        expose(all, pair->a, pair->i);
+        expose(all, pair->b, pair->j);
+    }
+    abut_table_free(&before.by_key);
+    ABUT_RESIZE(list->caches, made->couples.count * list->cache_size);
+    memset(list->caches.at, 0, list->caches.count);
+    return made->pairs.count;
+}

@@ -1,0 +1,121 @@
+/* The forces at touches, and where they go. */
+#include "shapes.h"
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member */
+#define VECTORS(member) \
+    vec3x4_gather((const abut_vec3 *const[]){&t[0]->member, &t[1]->member, &t[2]->member, &t[3]->member})
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): likewise */
+#define NUMBERS(member) ((double4){t[0]->member, t[1]->member, t[2]->member, t[3]->member})
+
+LANES_INLINE contact4 measure(const grains *all, touch *const t[4], double ahead)
+{
+    contact4 at = {VECTORS(normal), VECTORS(drift[0]), VECTORS(drift[1]), NUMBERS(depth),
+                   NUMBERS(mass),   NUMBERS(radius),   NUMBERS(share)};
+#pragma GCC unroll 2
+    for (uint32_t side = 0; side < 2; side++) {
+        const body *b[4] = {&all->bodies[t[0]->bodies[side]], &all->bodies[t[1]->bodies[side]],
+                            &all->bodies[t[2]->bodies[side]], &all->bodies[t[3]->bodies[side]]};
+        const vec3x4 v = vec3x4_gather((const abut_vec3 *const[]){&b[0]->v, &b[1]->v, &b[2]->v, &b[3]->v}),
+                     spin =
+                         vec3x4_gather((const abut_vec3 *const[]){&b[0]->spin, &b[1]->spin, &b[2]->spin, &b[3]->spin});
+        const double4 sign = double4_all(side ? 1 : -1);
+        at.velocity = vec3x4_madd(at.velocity, sign, vec3x4_add(v, vec3x4_cross(spin, VECTORS(arms[side]))));
+        at.spin = vec3x4_madd(at.spin, sign, spin);
+    }
+    at.depth -= ahead * vec3x4_dot(at.velocity, at.normal);
+    return at;
+}
+
+void batch_press(const step *now, const batch *own, double ahead)
+{
+    const roster *list = &now->all->shapes->now;
+    const law *known[4] = {0};
+    law4 laws = {0};
+    for (size_t first = 0; first < own->touches.count; first += 4) {
+        touch *t[4];
+        bool same = true;
+        for (uint32_t k = 0; k < 4; k++) {
+            t[k] = &own->touches.at[first + k < own->touches.count ? first + k : first];
+            const law *by = &list->laws.at[list->couples.at[t[k]->couple].law];
+            same &= by == known[k];
+            known[k] = by;
+        }
+        if (!same)
+            law4_gather(&laws, known);
+        const contact4 at = measure(now->all, t, ahead);
+        memory4 kept = {VECTORS(before.shear), NUMBERS(before.closing), VECTORS(before.twist)};
+        const reply4 reply = law_apply(&laws, &now->when, &at, &kept);
+#pragma GCC unroll 4
+        for (uint32_t k = 0; k < 4; k++) {
+            t[k]->after = (memory){vec3x4_lane(kept.shear, k), vec3x4_lane(kept.twist, k), kept.closing[k]};
+            t[k]->force = vec3x4_lane(reply.force, k);
+            t[k]->couple_on_b = vec3x4_lane(reply.couple, k);
+            t[k]->along = reply.along[k];
+            t[k]->across = reply.across[k];
+            t[k]->about = reply.about[k];
+        }
+    }
+}
+
+static void load_side(const touch *own, const abut_model *model, uint32_t side)
+{
+    abut_state *root = model->state->root;
+    const uint32_t element = side ? own->j : own->i;
+    const double sign = side ? 1 : -1;
+    if (!root->home || !root->yields || model->state->one_way)
+        return;
+    abut_anchor anchor;
+    abut_model_anchor(model, element, own->point, abut_scale(-sign, own->normal), &anchor);
+    abut_anchor_load(&anchor, abut_scale(sign, own->force));
+    const uint32_t carrier = abut_model_carrier(model, element);
+    if (carrier != ABUT_NONE)
+        root->load[root->count + carrier] = abut_madd(root->load[root->count + carrier], sign, own->couple_on_b);
+}
+
+static bool counts(const touch *own)
+{
+    return own->depth > 0 || abut_square(own->force) > 0;
+}
+
+tally shapes_apply(const grains *all, wrench *wrenches, bool loads)
+{
+    const roster *list = &all->shapes->now;
+    tally sums = {0};
+    for (const batch *each = list->batches.at; each < list->batches.at + list->batches.count; each++)
+        for (const touch *own = each->touches.at; own < each->touches.at + each->touches.count; own++) {
+            sums.contacts += counts(own);
+            sums.virial += abut_dot(own->force, abut_sub(own->arms[0], own->arms[1]));
+#pragma GCC unroll 2
+            for (uint32_t side = 0; side < 2; side++) {
+                const double sign = side ? 1 : -1;
+                wrench *on = &wrenches[own->bodies[side]];
+                on->linear += sign * double4_of(own->force);
+                on->angular += sign * double4_of(abut_add(abut_cross(own->arms[side], own->force), own->couple_on_b));
+                if (loads && own->bodies[side] == all->count)
+                    load_side(own, side ? list->couples.at[own->couple].b : list->couples.at[own->couple].a, side);
+            }
+        }
+    return sums;
+}
+
+abut_contact *shapes_report(const grains *all, abut_contact *contacts)
+{
+    const roster *list = &all->shapes->now;
+    for (const batch *each = list->batches.at; each < list->batches.at + list->batches.count; each++)
+        for (const touch *own = each->touches.at; own < each->touches.at + each->touches.count; own++) {
+            const couple *of = &list->couples.at[own->couple];
+            if (counts(own))
+                *contacts++ = (abut_contact){of->a,
+                                             of->b,
+                                             own->i,
+                                             own->j,
+                                             of->key,
+                                             .gap = own->gap,
+                                             own->feature,
+                                             .on_a = abut_madd(own->point, -own->gap / 2, own->normal),
+                                             abut_madd(own->point, own->gap / 2, own->normal),
+                                             own->normal,
+                                             own->force};
+        }
+    return contacts;
+}

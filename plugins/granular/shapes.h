@@ -1,0 +1,72 @@
+/* Pairs that go to their intersectors. A couple is two proxies, with all their pairs of elements. One task takes a
+ * batch of couples that have one intersector. */
+#ifndef PLUGINS_GRANULAR_SHAPES_H
+#define PLUGINS_GRANULAR_SHAPES_H
+
+#include "grains.h"
+
+/* Workers' buffers lie APART entries from each other, so that they share no cache line. */
+enum { TASK_PAIRS = 256, APART = 4 };
+
+/* The cosine above which two normals are those of one manifold. */
+#define SAME_FACE 0.95
+
+typedef struct memory {
+    abut_vec3 shear, twist;
+    double closing;
+} memory;
+
+typedef struct touch {
+    uint32_t couple, i, j, feature;
+    uint32_t bodies[2]; /* the still one for a side that no single body carries */
+    abut_vec3 arms[2];  /* from them to the point */
+    abut_vec3 point;    /* midway between the surfaces, by a's image */
+    abut_vec3 normal;   /* from a towards b */
+    abut_vec3 drift[2]; /* what other sides add to b's velocity less a's, and to its spin */
+    double gap, depth;  /* the second includes the contact distance */
+    double mass, radius, share;
+    memory before, after;
+    abut_vec3 force, couple_on_b;
+    double along, across, about;
+} touch;
+
+typedef struct couple {
+    const abut_model *a, *b;
+    uint64_t key;
+    uint32_t law;
+    uint32_t first_touch, touches; /* in its batch */
+} couple;
+
+typedef ABUT_ARRAY(touch) touch_list;
+
+typedef struct batch {
+    _Alignas(64) abut_collide *collide;
+    uint32_t image;
+    uint32_t first_pair, pairs, first_couple, couples;
+    touch_list touches, earlier;
+} batch;
+
+typedef ABUT_ARRAY(abut_pair) pair_list;
+
+/* What is made anew with each list. */
+typedef struct roster {
+    pair_list pairs; /* each with its couple as its entry */
+    ABUT_ARRAY(couple) couples;
+    ABUT_ARRAY(batch) batches; /* those across periodic sides come last */
+    size_t direct_batches;
+    ABUT_ARRAY(law) laws;
+} roster;
+
+struct shape_list {
+    roster now, spare;
+    pair_list *offered;   /* for each worker */
+    abut_hits *hits;      /* likewise */
+    abut_indices exposed; /* the bodies in those pairs whose states may lag */
+    ABUT_ARRAY(char) caches;
+    size_t cache_size;
+};
+
+/* shapes.c: sets a batch's forces from the bodies' velocities, at the depths that those lead to in `ahead` seconds. */
+void batch_press(const step *now, const batch *own, double ahead);
+
+#endif

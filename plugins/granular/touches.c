@@ -1,0 +1,219 @@
+/* From the intersectors' hits to touches that a law can act on. */
+#include "shapes.h"
+
+/* A manifold of more points is no stiffer than one of this many. */
+#define WHOLE_SPRINGS 4.0
+
+typedef struct search {
+    const step *now;
+    bool press;
+} search;
+
+/* The body that carries an element, or else the still one. */
+static uint32_t body_of(const grains *all, const abut_model *model, uint32_t element)
+{
+    const owner *own = owner_of(all, model);
+    if (!own || model->state->one_way)
+        return all->count;
+    const uint32_t point = model->state == own->state && model->arity == 1 ? abut_model_vertex(model, element, 0)
+                                                                           : abut_model_carrier(model, element);
+    return point == ABUT_NONE ? all->count : all->places[own->first + point];
+}
+
+static bool can_move(const abut_model *model)
+{
+    const abut_state *root = model->state->root;
+    return root->home || root->scripted || root->constraints.count > 0;
+}
+
+/* Whether the element counts as flat beside a round one. */
+static bool is_faceted(const abut_model *model, uint32_t element)
+{
+    return abut_model_radius(model, element) == 0 && (model->shape->face || model->shape->planar);
+}
+
+/* An element that has no radius is taken for a ball of its model's size, unless it is a wall. */
+static double curvature_of(const abut_model *model, uint32_t element, bool beside_round)
+{
+    const double radius = abut_model_radius(model, element);
+    if (radius > 0)
+        return 1 / radius;
+    const bool flat = model->shape->mesh || !model->state->root->mass || (beside_round && is_faceted(model, element));
+    return flat || !(model->typical_size > 0) ? 0 : 2 / model->typical_size;
+}
+
+static double reduced_radius(const grains *all, const couple *of, uint32_t i, uint32_t j)
+{
+    const double sum = curvature_of(of->a, i, abut_model_radius(of->b, j) > 0) +
+                       curvature_of(of->b, j, abut_model_radius(of->a, i) > 0);
+    return sum > 0 ? 1 / sum : all->grain_size / 2;
+}
+
+/* Sets what the side adds to a touch, and returns its inverse mass along the normal at `middle`. */
+static double hold_side(const grains *all, touch *own, const abut_model *model, uint32_t side, abut_vec3 shift,
+                        abut_vec3 middle)
+{
+    const uint32_t element = side ? own->j : own->i, place = own->bodies[side] = body_of(all, model, element);
+    const abut_vec3 point = abut_sub(own->point, shift);
+    if (place < all->count) {
+        const body *at = &all->bodies[place];
+        own->arms[side] = abut_sub(point, at->x);
+        const abut_vec3 turning = abut_cross(abut_sub(abut_sub(middle, shift), at->x), own->normal);
+        if (owner_of(all, model)->plain)
+            return at->inverse_mass + at->inverse_inertia * abut_square(turning);
+        const wrench unit = {double4_of(own->normal), double4_of(turning)}, yield = bodies_yield(all, place, &unit);
+        return double4_sum3(unit.linear * yield.linear + unit.angular * yield.angular);
+    }
+    own->arms[side] = abut_zero();
+    if (!can_move(model))
+        return 0;
+    abut_anchor anchor;
+    abut_model_anchor(model, element, point, side ? abut_neg(own->normal) : own->normal, &anchor);
+    own->drift[0] = abut_madd(own->drift[0], side ? 1 : -1, abut_anchor_velocity(&anchor));
+    const abut_state *root = model->state->root;
+    const uint32_t carrier = abut_model_carrier(model, element);
+    if (carrier != ABUT_NONE)
+        own->drift[1] = abut_madd(own->drift[1], side ? 1 : -1, root->v[root->count + carrier]);
+    return abut_anchor_mobility(&anchor, own->normal);
+}
+
+/* By its feature; and a couple's only touch is the one that it had, whatever that was called. */
+static memory memory_of(const touch *own, const touch *earlier, uint32_t count, bool alone)
+{
+    for (const touch *old = earlier; old < earlier + count; old++)
+        if (old->feature == own->feature && old->i == own->i && old->j == own->j)
+            return old->after;
+    const touch *best = NULL;
+    for (const touch *old = earlier; old < earlier + count; old++)
+        if (((alone && count == 1) || (old->feature == own->feature && own->feature & ABUT_ROAMING)) &&
+            abut_dot(old->normal, own->normal) > (best ? abut_dot(best->normal, own->normal) : SAME_FACE))
+            best = old;
+    return best ? best->after : (memory){.closing = 0};
+}
+
+/* The touches that face the same way are one manifold. Its points share the mass that the couple has at their middle,
+ * so that a face rebounds as a single point does. */
+static void complete(const grains *all, const batch *own, couple *of, uint32_t first)
+{
+    touch *touches = own->touches.at + first;
+    const uint32_t count = (uint32_t)own->touches.count - first;
+    const law *by = &all->shapes->now.laws.at[of->law];
+    for (touch *each = touches; each < touches + count; each++) {
+        abut_vec3 middle = each->point;
+        double points = 1;
+        for (const touch *other = touches; other < touches + count; other++)
+            if (other != each && other->depth > 0 && abut_dot(other->normal, each->normal) > SAME_FACE)
+                middle = abut_lerp(middle, other->point, 1 / ++points);
+        each->drift[0] = each->drift[1] = abut_zero();
+        const double mobility = hold_side(all, each, of->a, 0, abut_zero(), middle) +
+                                hold_side(all, each, of->b, 1, double4_vec(all->shifts[own->image]), middle);
+        each->mass = mobility > 0 ? 1 / (mobility * points) : 0;
+        each->share = points > WHOLE_SPRINGS ? WHOLE_SPRINGS / points : 1;
+        each->radius = by->curved + by->rolling > 0 ? reduced_radius(all, of, each->i, each->j) : 0;
+        each->before = memory_of(each, own->earlier.at + of->first_touch, of->touches, count == 1);
+    }
+    of->first_touch = first;
+    of->touches = count;
+}
+
+static double gap_of(const abut_hit *hit)
+{
+    return abut_dot(abut_sub(hit->on_b, hit->on_a), hit->normal);
+}
+
+/* Of hits with one site, the first of the deepest counts. */
+static bool is_outdone(const abut_found *found, const uint32_t *members, uint32_t count, uint32_t k)
+{
+    const abut_hit *own = &found[members[k]].hit;
+    for (uint32_t n = 0; n < count && own->site != 0; n++) {
+        const abut_hit *other = &found[members[n]].hit;
+        if (n != k && other->site == own->site &&
+            (gap_of(other) < gap_of(own) || (gap_of(other) == gap_of(own) && n < k)))
+            return true;
+    }
+    return false;
+}
+
+static void take_hits(const grains *all, batch *own, const abut_hits *hits)
+{
+    const abut_found *found = hits->found.at;
+    uint32_t *couples = ABUT_SCRATCH(uint32_t, hits->found.count);
+    for (size_t k = 0; k < hits->found.count; k++)
+        couples[k] = found[k].entry - own->first_couple;
+    const abut_buckets sorted = abut_buckets_make(couples, hits->found.count, own->couples);
+    const touch_list spare = own->earlier;
+    own->earlier = own->touches;
+    own->touches = spare;
+    own->touches.count = 0;
+    ABUT_RESERVE(own->touches, hits->found.count);
+    ABUT_RESERVE(own->earlier, 1);
+    for (uint32_t c = 0; c < own->couples; c++) {
+        couple *of = &all->shapes->now.couples.at[own->first_couple + c];
+        const uint32_t *members = sorted.members + sorted.start[c], count = sorted.start[c + 1] - sorted.start[c],
+                       first = (uint32_t)own->touches.count;
+        for (uint32_t k = 0; k < count; k++) {
+            const abut_found *from = &found[members[k]];
+            touch *made = &own->touches.at[own->touches.count];
+            made->couple = from->entry;
+            made->i = from->i;
+            made->j = from->j;
+            made->feature = from->hit.feature;
+            made->point = abut_lerp(from->hit.on_a, from->hit.on_b, 0.5);
+            made->normal = from->hit.normal;
+            made->gap = gap_of(&from->hit);
+            made->depth = all->method->contact + of->a->skin + of->b->skin - made->gap;
+            own->touches.count += (made->depth > 0 || all->solver->implicit) && !is_outdone(found, members, count, k);
+        }
+        complete(all, own, of, first);
+    }
+}
+
+/* Intersectors read the states, so for a while each second element is put where its image is. */
+static void collide_images(const grains *all, const batch *own, const abut_pair *pairs, abut_hits *hits)
+{
+    for (const abut_pair *pair = pairs; pair < pairs + own->pairs; pair++) {
+        abut_vec3 *x = &pair->b->state->x[abut_model_vertex(pair->b, pair->j, 0)];
+        const abut_vec3 home = *x;
+        *x = abut_add(home, double4_vec(all->shifts[own->image]));
+        own->collide(pair, 1, hits);
+        *x = home;
+    }
+}
+
+static void touch_batches(void *data, size_t begin, size_t end)
+{
+    const search *work = data;
+    const grains *all = work->now->all;
+    const shape_list *list = all->shapes;
+    abut_hits *hits = &list->hits[abut_worker() * (size_t)APART];
+    hits->method = all->method;
+    hits->caches = list->caches.at;
+    hits->cache_size = list->cache_size;
+    for (batch *own = list->now.batches.at + begin; own < list->now.batches.at + end; own++) {
+        hits->found.count = 0;
+        if (own->image == 0)
+            own->collide(list->now.pairs.at + own->first_pair, own->pairs, hits);
+        else
+            collide_images(all, own, list->now.pairs.at + own->first_pair, hits);
+        take_hits(all, own, hits);
+        if (work->press)
+            batch_press(work->now, own, 0);
+    }
+}
+
+void shapes_touch(const step *now, double reach, bool press)
+{
+    const grains *all = now->all;
+    const shape_list *list = all->shapes;
+    if (list->now.batches.count == 0)
+        return;
+    for (const uint32_t *place = list->exposed.at; place < list->exposed.at + list->exposed.count; place++)
+        all->owners.at[all->origins[*place].owner].state->x[all->origins[*place].index] = all->bodies[*place].x;
+    const double alarm = all->method->alarm;
+    all->method->alarm = abut_min(alarm, all->method->contact) + reach;
+    search work = {now, press};
+    abut_parallel_for(list->now.direct_batches, abut_grain(list->now.direct_batches, list->now.pairs.count, TASK_PAIRS),
+                      touch_batches, &work);
+    touch_batches(&work, list->now.direct_batches, list->now.batches.count);
+    all->method->alarm = alarm;
+}

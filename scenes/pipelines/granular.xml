@@ -1,0 +1,12 @@
+<!-- Grains of any shape, in space or in the plane, by contact forces at small steps. A grain needs a state, a mass and a
+     collision model. A scene that gives no dt gets a stable one. An include can override any attribute spelt out here,
+     and a GrainMaterial the values of the law for some models. A node with an integrator of its own keeps it. -->
+<Node name="Group">
+    <GranularLoop skin="0"/>
+    <CollisionPipeline/>
+    <LinkedCellBroadPhase/>
+    <BVHNarrowPhase/>
+    <ZoneIntersection alarmDistance="0" contactDistance="0"/>
+    <CollisionResponse response="LinearViscoelastic" responseParams=""/>
+    <GranularSolver implicit="0" drag="0"/>
+</Node>
