@@ -147,11 +147,12 @@ static abut_bulk polygon_bulk(const abut_model *model, uint32_t element)
 
 static const abut_attribute polygon_attributes[] = {
     {"points", ABUT_FIELD(polygons, points), NULL, "m",
-     "x y of each corner in the frame's axes, in order either way round; one outline after another", .width = 2},
+     "x y of each corner in the frame's axes, in order either way round; one outline after another",
+     .flags = ABUT_SHARED, .width = 2},
     {"corners", ABUT_FIELD(polygons, corners), NULL, NULL,
-     "The number of corners of each outline; by default points is one outline"},
+     "The number of corners of each outline; by default points is one outline", .flags = ABUT_SHARED},
     {"outlines", ABUT_FIELD(polygons, outlines), NULL, NULL,
-     "For each frame, which outline it has, from 0; by default the frames take them in turn"},
+     "For each frame, which outline it has, from 0; by default the frames take them in turn", .flags = ABUT_SHARED},
     ABUT_INCLUDE(abut_model_attributes, polygons, model),
     {0},
 };
@@ -162,7 +163,7 @@ static const abut_shape polygon_shape = {sizeof(abut_shape),       "Polygon",
 
 const abut_component_type polygon_type = {
     .name = "PolygonCollisionModel",
-    .help = "One polygon, convex or not, on each planar frame",
+    .help = "A polygon, convex or not, on each planar frame",
     .interface_id = ABUT_SHAPE_ID,
     .functions = &polygon_shape,
     .self_size = sizeof(polygons),

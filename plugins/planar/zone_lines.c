@@ -2,7 +2,8 @@
  * in the polygon's zones.
  *
  * Lines have no inside. A corner is behind them if they cut its spoke, the segment to it from its root inside the
- * polygon, and its depth is then its distance from them. Of lines that are joined, the nearest one answers. */
+ * polygon, and its depth is then its distance from them. Of lines that are joined, the one that cuts answers, since
+ * only that is sure to be paired with the polygon. For a corner in front, the nearest does. */
 #include "planar.h"
 
 /* Added to a vertex's end of its line, to make a feature that no corner has. */
@@ -15,10 +16,13 @@ typedef struct spoke {
     const abut_model *lines;
     uint32_t line; /* the one in hand */
     vec2 tip, root;
-    double distance; /* of the tip from that line */
-    bool cut;        /* by an odd number of lines */
-    vec2 end;        /* the nearest free end */
-    double from_end; /* its distance from the spoke */
+    uint32_t nearest; /* of the lines seen */
+    vec2 foot;        /* on that */
+    double distance;  /* from the tip */
+    bool cut;         /* by an odd number of lines */
+    uint32_t cutter;  /* the first of them */
+    vec2 end;         /* the nearest free end */
+    double from_end;  /* its distance from the spoke */
 } spoke;
 
 static vec2 end_of(const abut_model *lines, uint32_t line, uint32_t end)
@@ -40,18 +44,24 @@ static bool cuts(const spoke *own, vec2 a, vec2 b)
            (cross(b - a, own->tip - a) < 0) != (cross(b - a, own->root - a) < 0);
 }
 
-/* Notes whether another line cuts the spoke. False if that one answers for the tip. */
-static bool compare(spoke *own, uint32_t line)
+static void note_line(spoke *own, uint32_t line)
 {
-    const vec2 a = end_of(own->lines, line, 0), b = end_of(own->lines, line, 1);
-    const double distance = norm(own->tip - nearest_between(a, b, own->tip));
-    own->cut ^= cuts(own, a, b);
-    return distance > own->distance || (distance == own->distance && line > own->line);
+    const vec2 a = end_of(own->lines, line, 0), b = end_of(own->lines, line, 1), foot = nearest_between(a, b, own->tip);
+    const double distance = norm(own->tip - foot);
+    if (distance < own->distance || (distance == own->distance && line < own->nearest)) {
+        own->nearest = line;
+        own->foot = foot;
+        own->distance = distance;
+    }
+    if (cuts(own, a, b)) {
+        own->cut = !own->cut;
+        own->cutter = line < own->cutter ? line : own->cutter;
+    }
 }
 
 /* Follows the lines from a vertex of the one in hand, while they are `within` a distance of the tip and do not branch,
- * or up to the line `*last`, which it then sets to where it stopped. False if another line answers for the tip. */
-static bool follow(spoke *own, uint32_t vertex, double within, uint32_t *last)
+ * and not onto the line `last`. Returns the line at which it stops. */
+static uint32_t follow(spoke *own, uint32_t vertex, double within, uint32_t last)
 {
     uint32_t line = own->line;
     for (bool onwards = true; onwards;) {
@@ -67,49 +77,52 @@ static bool follow(spoke *own, uint32_t vertex, double within, uint32_t *last)
             break;
         const uint32_t from = line;
         for (size_t k = 0; k < joined.count; k++)
-            if (joined.at[k] != from && joined.at[k] != own->line && joined.at[k] != *last) {
+            if (joined.at[k] != from && joined.at[k] != own->line && joined.at[k] != last) {
                 line = joined.at[k];
-                if (!compare(own, line))
-                    return false;
+                note_line(own, line);
             }
         onwards = joined.count == 2 && line != from;
         vertex = onwards ? abut_topology_across(own->lines->topology, line, vertex) : vertex;
     }
-    *last = line;
-    return true;
+    return line;
 }
 
-static void try_corner(const abut_pair *pair, abut_hits *hits, vec2 tip, vec2 root, uint32_t name)
+static void add_corner(const abut_pair *pair, abut_hits *hits, const spoke *own, uint32_t name)
 {
-    const vec2 a = end_of(pair->a, pair->i, 0), b = end_of(pair->a, pair->i, 1), foot = nearest_between(a, b, tip);
-    const double reach = abut_reach(hits, pair), length = norm(root - tip), within = abut_max(length, reach);
-    spoke own = {pair->a, pair->i, tip, root, norm(tip - foot), .from_end = INFINITY};
-    if (!(own.distance < within))
-        return;
-    own.cut = cuts(&own, a, b);
-    uint32_t last = pair->i;
-    for (uint32_t end = 0; end < 2; end++)
-        if (!follow(&own, abut_model_vertex(pair->a, pair->i, end), within, &last))
-            return;
-
+    const vec2 tip = own->tip, root = own->root, a = end_of(pair->a, own->nearest, 0),
+               b = end_of(pair->a, own->nearest, 1);
     /* Near a free end the shorter way out is for that end to slip off the spoke, and so the depth falls to nothing
      * there. */
-    const bool slips = own.cut && own.from_end < own.distance;
-    const vec2 on_line = slips ? own.end : foot, on_polygon = slips ? nearest_between(root, tip, own.end) : tip;
-    const double gap = slips ? -own.from_end : own.cut ? -own.distance : own.distance;
-    if (gap >= reach)
+    const bool slips = own->cut && own->from_end < own->distance;
+    const vec2 on_line = slips ? own->end : own->foot, on_polygon = slips ? nearest_between(root, tip, own->end) : tip;
+    const double gap = slips ? -own->from_end : own->cut ? -own->distance : own->distance;
+    if (gap >= abut_reach(hits, pair))
         return;
     /* Beside a segment, its own normal is exact however small the gap is. */
-    const vec2 way = slips ? root - tip : b - a, apart = own.cut ? on_line - on_polygon : on_polygon - on_line;
-    const double rounding = 1e-13 * (length + norm(tip));
+    const vec2 way = slips ? root - tip : b - a, apart = own->cut ? on_line - on_polygon : on_polygon - on_line;
+    const double rounding = 1e-13 * (norm(root - tip) + norm(tip));
     const bool beside = fabs(dot(apart, way)) <= rounding * norm(way);
     if (beside && norm(way) == 0 && gap == 0)
         return;
-    const vec2 facing = slips ? (2 * norm(own.end - a) < norm(b - a) ? a - b : b - a) : root - tip;
+    const vec2 facing = slips ? (2 * norm(own->end - a) < norm(b - a) ? a - b : b - a) : root - tip;
     const vec2 normal = beside && norm(way) > 0
                             ? copysign(1, cross(way, fabs(gap) > rounding ? apart : facing)) / norm(way) * left_of(way)
                             : apart / norm(apart);
     add_hit(hits, pair, on_line, normal, gap, name);
+}
+
+static void try_corner(const abut_pair *pair, abut_hits *hits, vec2 tip, vec2 root, uint32_t name)
+{
+    spoke own = {pair->a, pair->i, tip, root, pair->i, .distance = INFINITY, .cutter = ABUT_NONE, .from_end = INFINITY};
+    note_line(&own, pair->i);
+    const double reach = abut_reach(hits, pair);
+    if (!own.cut && !(own.distance < reach))
+        return;
+    const double within = abut_max(norm(root - tip), reach);
+    const uint32_t last = follow(&own, abut_model_vertex(pair->a, pair->i, 0), within, pair->i);
+    follow(&own, abut_model_vertex(pair->a, pair->i, 1), within, last);
+    if ((own.cut ? own.cutter : own.nearest) == pair->i)
+        add_corner(pair, hits, &own, name);
 }
 
 /* A straight joint that cannot bend is not felt. One that can is felt always, or it would appear at a depth. */
@@ -132,7 +145,7 @@ static void one_line_polygon(const abut_pair *pair, abut_hits *hits)
     const vec2 ends[2] = {end_of(pair->a, pair->i, 0), end_of(pair->a, pair->i, 1)},
                middle = placed(frame, index->middle);
     const double reach = abut_reach(hits, pair);
-    if (!(norm(middle - nearest_between(ends[0], ends[1], middle)) < 2 * index->radius + reach))
+    if (!(norm(middle - nearest_between(ends[0], ends[1], middle)) < index->radius + reach))
         return;
     for (uint32_t k = 0; k < shape->count; k++)
         if (shape->corners[k].convex)

@@ -45,6 +45,9 @@ LANES_INLINE uint32_t sign_bits(const int8 *v)
 {
 #if defined(__AVX__)
     return (uint32_t)_mm256_movemask_ps((__m256)*v);
+#elif defined(__SSE2__)
+    return (uint32_t)(_mm_movemask_ps((__m128)__builtin_shufflevector(*v, *v, 0, 1, 2, 3)) +
+                      16 * _mm_movemask_ps((__m128)__builtin_shufflevector(*v, *v, 4, 5, 6, 7)));
 #else
     uint32_t bits = 0;
     for (uint32_t k = 0; k < LANES; k++)
@@ -95,8 +98,13 @@ static void sense_queue(queue *waiting)
     const zone_cell *cells[VERTICES];
     uint32_t kept = 0;
     for (uint32_t k = 0; k < waiting->count; k++) {
+        cells[k] = cell_at(waiting->at[k].from->host, waiting->at[k].at);
+        __builtin_prefetch(cells[k]);
+    }
+    for (uint32_t k = 0; k < waiting->count; k++) {
         const vertex own = waiting->at[k];
-        const zone_cell *cell = cells[kept] = cell_at(own.from->host, own.at);
+        const zone_cell *cell = cells[kept] = cells[k];
+        __builtin_prefetch(own.from->host->sides + (cell ? cell->first : 0));
         waiting->at[kept] = own;
         kept += clearance_of(own.from->host, cell) < own.from->reach;
     }
@@ -182,7 +190,7 @@ static void sense_pairs(const abut_pair *pairs, size_t count, queue *waiting)
     const visit *busy[2 * PAIRS];
     size_t planned = 0, kept = 0;
     for (size_t k = 0; k < count; k++)
-        planned += 2 * (size_t)plan(&pairs[k], waiting->hits, &visits[planned]);
+        planned += plan(&pairs[k], waiting->hits, &visits[planned]) ? 2 : 0;
     for (visit *now = visits; now < visits + planned; now++)
         now->near = tips_near(now, now->guest->tips) | (now->guest->count > LANES ? later_tips_near(now) : 0);
     for (const visit *now = visits; now < visits + planned; now++) {

@@ -245,3 +245,14 @@ LOOP_TEST(each_frame_has_its_own_outline, 2)
     }
 }
 END_TEST
+
+TEST(outlines_can_come_from_another_component)
+{
+    abut_scene *scene = two_bodies(
+        0, "<PolygonCollisionModel name='stock' points='0 0 1 0 0 1 0 0 3 0 3 1 0 1' corners='3 4' outlines='1'/>",
+        "<PolygonCollisionModel src='@/A/stock'/>");
+    size_t count = 0;
+    const abut_model *taker = abut_scene_models(scene, &count)[1];
+    expect_near(taker->shape->bulk(taker, 0).volume, 3, 1e-14);
+}
+END_TEST

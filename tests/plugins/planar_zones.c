@@ -148,18 +148,18 @@ static const char *const grounds[] = {
     LINES("-2 0 0 0.05 2 0 0 -2", "0 1 1 2 2 3 3 0"),
 };
 
-/* B rolls over the ground and off its end, with its lowest corner a tenth of its size below it. */
+/* B rolls over the ground and off its end, with its lowest corner a twentieth of its height below it. */
 LOOP_TEST(springs_on_the_hits_have_a_potential, ABUT_COUNT(grounds))
 {
-    enum { STEPS = 6000 };
+    enum { STEPS = 3000 };
     springs *both = kept(2, sizeof(springs));
     seed(2);
-    for (int trial = 0; trial < 4; trial++) {
-        const ring b = trial == 0 ? square : random_ring(3 * (size_t)trial + 2, 1, trial == 2 ? 0.4 : 0);
+    for (int trial = 0; trial < 6; trial++) {
+        const ring b = trial == 0 ? square : random_ring(3 + (size_t)trial % 9, 1, trial % 3 == 2 ? 0.5 : 0);
         abut_scene *scene = against(trial % 2 ? 0.01 : 0, grounds[_i], &b);
         abut_state *body = state_of(scene, "B");
         const double turn = 5.0 / STEPS;
-        double work = 0, most = 0, first = 0;
+        double most = 0;
         for (int step = 0; step <= STEPS; step++) {
             const abut_vec3 from = body->x[0];
             const ring turned = put(body, &b, abut_zero(), turn * step);
@@ -169,15 +169,21 @@ LOOP_TEST(springs_on_the_hits_have_a_potential, ABUT_COUNT(grounds))
             body->x[0] = abut_vec(-3.5 + 7.0 * step / STEPS, -0.95 * lowest, 0);
             springs *now = &both[step % 2], *then = &both[1 - step % 2];
             find_springs(scene, now);
-            first = step ? first : now->energy;
             if (step == 0)
                 continue;
             const abut_vec3 move = abut_sub(body->x[0], from);
             expect_continuous(now, then, abut_length(move) + 1.5 * turn);
             expect_continuous(then, now, abut_length(move) + 1.5 * turn);
-            work += (abut_dot(abut_add(now->force, then->force), move) + (now->torque + then->torque) * turn) / 2;
             most = abut_max(most, now->energy);
-            expect_near(work, first - now->energy, 0.05 * most + 1e-5);
+            if (step % 8)
+                continue;
+            /* The force does the work that the energy loses, in a small move of any kind. */
+            const abut_vec3 at = body->x[0], nudge = random_place(1e-8);
+            const double twist = uniform(-1e-8, 1e-8);
+            put(body, &b, abut_add(at, nudge), turn * step + twist);
+            find_springs(scene, then);
+            expect_near(now->energy - then->energy, abut_dot(now->force, nudge) + now->torque * twist, 1e-14);
+            body->x[0] = at;
         }
         expect(most > 1e-4);
     }
