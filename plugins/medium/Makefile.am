@@ -1,0 +1,24 @@
+plugin_LTLIBRARIES += modules/medium.la
+modules_medium_la_SOURCES = \
+	plugins/medium/crowd.c \
+	plugins/medium/crowd.h \
+	plugins/medium/fill.c \
+	plugins/medium/lattice.c \
+	plugins/medium/measured.c \
+	plugins/medium/medium.h \
+	plugins/medium/module.c \
+	plugins/medium/outline.c \
+	plugins/medium/packing.c \
+	plugins/medium/packing.h \
+	plugins/medium/portable.c \
+	plugins/medium/portable.h \
+	plugins/medium/region.c \
+	plugins/medium/region.h \
+	plugins/medium/scatter.c \
+	plugins/medium/sizes.c \
+	plugins/medium/sizes.h \
+	plugins/medium/stock.c \
+	plugins/medium/stock.h
+# A fused multiply and add would make a seed give other grains on some machines.
+modules_medium_la_CFLAGS = $(AM_CFLAGS) -ffp-contract=off
+modules_medium_la_LIBADD = $(MODULE_LIBS)

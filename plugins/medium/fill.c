@@ -1,0 +1,189 @@
+/* Fills a region with grains, and offers their poses and shapes to the node's other components. */
+#include "medium.h"
+#include "packing.h"
+
+typedef struct fill {
+    region space;
+    stock grains;
+    int32_t count, spare;
+    abut_layout layout;
+    abut_reals position, radii;
+    abut_points extents;
+    abut_indices outlines;
+} fill;
+
+static bool choose_layout(abut_component *component)
+{
+    fill *self = component->self;
+    const abut_component *state = abut_find(component->node, ABUT_STATE_ID, ABUT_HERE);
+    abut_layout theirs = {0};
+    if (state && !abut_layout_written(state, &theirs))
+        return abut_error(component, NULL, "%s has an unknown template; correct that", abut_path(state));
+    self->layout = theirs;
+    if (abut_written(component, "template") && !abut_layout_written(component, &self->layout))
+        return abut_error(component, NULL, "there is no template '%s'; use Rigid3d, Vec3d, Rigid2d or Vec2d",
+                          abut_written(component, "template"));
+    return !state || (theirs.rigid == self->layout.rigid && theirs.planar == self->layout.planar) ||
+           abut_error(component, NULL, "its template is not that of %s; give both the same", abut_path(state));
+}
+
+static void offer(fill *self, dice *luck, grain made, abut_vec3 at)
+{
+    double *pose = self->position.at + self->position.count;
+    self->position.count += abut_pose_width(self->layout);
+    const abut_layout layout = {self->layout.rigid && !self->layout.planar, self->layout.planar};
+    const abut_quat turn = layout.rigid ? dice_turn(luck) : abut_quat_identity();
+    abut_pose_write(layout, &at, &turn, 0, pose);
+    if (self->layout.rigid && self->layout.planar)
+        pose[2] = dice_between(luck, -ABUT_PI, ABUT_PI);
+    ABUT_PUSH(self->radii, made.radius);
+    if (self->grains.shape == BOX)
+        ABUT_PUSH(self->extents, made.half);
+    if (self->grains.shape == POLYGON)
+        ABUT_PUSH(self->outlines, made.kind);
+}
+
+/* Morton's order. */
+static abut_keyed *order_in_space(const region *space, const abut_vec3 *places, size_t count)
+{
+    const cubes grid = cubes_over(space, abut_distance(space->low, space->high) * 0x1p-20, count + 1);
+    abut_keyed *order = ABUT_NEW(abut_keyed, count);
+    for (uint32_t i = 0; i < count; i++) {
+        order[i].first = i;
+        for (uint32_t axis = 0; axis < 3; axis++)
+            for (uint32_t left = cubes_along(&grid, places[i], axis), bit = axis; left; left >>= 1U, bit += 3)
+                order[i].key |= (uint64_t)(left & 1U) << bit;
+    }
+    abut_sort(order, count);
+    return order;
+}
+
+static bool refuse_count(const abut_component *component, size_t fit)
+{
+    const fill *self = component->self;
+    if (fit == 0)
+        return abut_error(component, self->space.attribute,
+                          "the region is too small for its grains: none fits, and the largest is %g across; enlarge "
+                          "the %s, or make the grains smaller",
+                          2 * self->grains.most_reach, self->space.attribute);
+    return abut_error(component, "count",
+                      "the region is too small for %d grains: %zu fit; enlarge the %s, or lower count", self->count,
+                      fit, self->space.attribute);
+}
+
+static bool choose_count(const abut_component *component)
+{
+    fill *self = component->self;
+    const double most = self->space.measure / self->grains.mean_ball;
+    if (most + self->spare > ABUT_MOST_ELEMENTS)
+        return abut_error(component, self->space.attribute,
+                          "the region has room for about %.1g grains, and a state for %u; give a count, or check the "
+                          "units of the sizes",
+                          most / 2, ABUT_MOST_ELEMENTS);
+    self->count = (int32_t)packing_capacity(&self->space, &self->grains, ABUT_MOST_ELEMENTS);
+    return self->count > 0 || refuse_count(component, 0);
+}
+
+static bool offer_placed(const abut_component *component, dice *luck)
+{
+    fill *self = component->self;
+    const size_t count = (size_t)self->count;
+    abut_vec3 *places = ABUT_NEW(abut_vec3, count);
+    if (!packing_place(&self->space, &self->grains, count, places))
+        return refuse_count(component, packing_capacity(&self->space, &self->grains, count - 1));
+    ABUT_RESERVE(self->position, (count + (size_t)self->spare) * abut_pose_width(self->layout));
+    abut_keyed *order = order_in_space(&self->space, places, count);
+    for (size_t k = 0; k < count; k++)
+        offer(self, luck, stock_grain(&self->grains, order[k].first, count),
+              region_to_world(&self->space, places[order[k].first]));
+    abut_free(order);
+    abut_free(places);
+    return true;
+}
+
+/* They come in no order of size, and wait anywhere in the region's box. */
+static void offer_spares(fill *self, dice *luck)
+{
+    const size_t count = (size_t)self->spare;
+    ABUT_RESERVE(self->position, self->position.count + count * abut_pose_width(self->layout));
+    const uint32_t *order = dice_order(luck, count);
+    for (size_t k = 0; k < count; k++) {
+        const abut_vec3 at = region_to_world(&self->space, dice_in_box(luck, self->space.low, self->space.high));
+        offer(self, luck, stock_grain(&self->grains, order[k], count), at);
+    }
+}
+
+static bool init(abut_component *component)
+{
+    fill *self = component->self;
+    self->position.count = self->radii.count = self->extents.count = self->outlines.count = 0;
+    self->grains.points.count = self->grains.corners.count = 0;
+    const bool counted = abut_is_set(component, "count"), places = !counted || self->count > 0;
+    if (!choose_layout(component))
+        return false;
+    const bool ready[] = {(!places && !region_is_given(&self->space)) ||
+                              region_start(&self->space, component, self->layout.planar),
+                          stock_start(&self->grains, component, self->layout)};
+    if (!ready[0] || !ready[1] || (!counted && !choose_count(component)))
+        return false;
+    const uint32_t total = (uint32_t)self->count + (uint32_t)self->spare;
+    if (total == 0 || total > ABUT_MOST_ELEMENTS)
+        return abut_error(component, "count", "count and spare make %u grains; ask for 1 to %u", total,
+                          ABUT_MOST_ELEMENTS);
+    dice luck = dice_make((uint64_t)self->grains.seed, 0);
+    if (places && !offer_placed(component, &luck))
+        return false;
+    offer_spares(self, &luck);
+    return true;
+}
+
+/* All links have been followed by now. */
+static bool finish(abut_component *component)
+{
+    fill *self = component->self;
+    abut_free(self->position.at);
+    abut_free(self->radii.at);
+    abut_free(self->extents.at);
+    abut_free(self->outlines.at);
+    self->position = self->radii = (abut_reals){0};
+    self->extents = (abut_points){0};
+    self->outlines = (abut_indices){0};
+    if (self->spare == 0)
+        return true;
+    abut_state *state = abut_state_need(component, NULL);
+    if (!state)
+        return false;
+    if (abut_is_mapped(state) || state->count != (size_t)self->count + (size_t)self->spare)
+        return abut_error(component, "spare", "%s does not hold these grains; give it src=\"@%s\", and no mapping",
+                          abut_path(state->component), component->name);
+    for (size_t i = (size_t)self->count; i < state->count; i++)
+        abut_state_set_absent(state, i, true);
+    return true;
+}
+
+#define OFFERED .flags = ABUT_RESULT | ABUT_SHARED
+
+static const abut_attribute attributes[] = {
+    ABUT_INCLUDE(region_attributes, fill, space),
+    {"count", ABUT_FIELD(fill, count), NULL, NULL, "Of the grains in the region; by default as many as fit",
+     .flags = ABUT_NOT_NEGATIVE, .most = ABUT_MOST_ELEMENTS},
+    {"spare", ABUT_FIELD(fill, spare), "0", NULL, "Further grains that start absent, for a GrainSource",
+     .flags = ABUT_NOT_NEGATIVE, .most = ABUT_MOST_ELEMENTS},
+    ABUT_INCLUDE(stock_attributes, fill, grains),
+    {"position", ABUT_FIELD(fill, position), NULL, "m", "The pose of each grain", OFFERED},
+    {"listRadius", ABUT_FIELD(fill, radii), NULL, "m", "Half the size of each grain", OFFERED},
+    {"extents", ABUT_FIELD(fill, extents), NULL, "m", "The three half sizes of each box", OFFERED},
+    {"points", ABUT_FIELD(fill, grains.points), NULL, "m", "x y of the corners of all the outlines", OFFERED},
+    {"corners", ABUT_FIELD(fill, grains.corners), NULL, NULL, "How many of those each outline has", OFFERED},
+    {"outlines", ABUT_FIELD(fill, outlines), NULL, NULL, "The outline of each polygon", OFFERED},
+    {0},
+};
+
+const abut_component_type fill_type = {
+    .name = "GrainFill",
+    .help = "Fills a region with grains of given statistics, for a state and a collision model that name it as src",
+    .self_size = sizeof(fill),
+    .attributes = attributes,
+    .init = init,
+    .finish = finish,
+};

@@ -1,0 +1,103 @@
+/* Close-packed layers, spaced as widely as the count allows. Each grain takes a random site, and strays from it within
+ * its own share of the space. */
+#include "packing.h"
+
+#define ROW 0.8660254037844387   /* the distance between rows, in spacings */
+#define LAYER 0.8164965809277261 /* and between layers */
+#define CLEAR (1 + 1e-9)         /* keeps rounding from making an overlap */
+#define MOST_STEPS 1e9
+
+enum { WIDENINGS = 7, STRAY_TRIES = 8 };
+
+/* Sites lie on a finer grid, whose steps are half a spacing, a third of a row, and a layer. */
+typedef struct lattice {
+    const region *space;
+    double reach;
+    abut_vec3 first, step;
+    uint32_t last[3];
+    bool empty;
+} lattice;
+
+/* Stretched to reach both ends of each axis. */
+static lattice lattice_make(const region *space, double reach, double spacing)
+{
+    abut_vec3 low, high;
+    lattice made = {space, reach, .empty = !region_room(space, reach, &low, &high)};
+    const double least[3] = {spacing / 2, spacing * ROW / 3, spacing * LAYER};
+    double first[3], step[3];
+    for (uint32_t k = 0; k < 3; k++) {
+        const double length = abut_along(abut_sub(high, low), k);
+        made.last[k] = (uint32_t)abut_min(length / least[k], MOST_STEPS);
+        step[k] = made.last[k] > 0 ? length / made.last[k] : 0;
+        first[k] = abut_along(low, k) + (made.last[k] > 0 ? 0 : length / 2);
+    }
+    made.first = abut_vec(first[0], first[1], first[2]);
+    made.step = abut_vec(step[0], step[1], step[2]);
+    return made;
+}
+
+/* Counts the sites up to `most`, and unless `sites` is NULL lists them. */
+static size_t walk(const lattice *grid, size_t most, abut_points *sites)
+{
+    size_t count = 0;
+    for (uint32_t z = 0; z <= grid->last[2] && !grid->empty; z++)
+        for (uint32_t y = z % 2; y <= grid->last[1]; y += 3)
+            for (uint32_t x = (y / 3 + z) % 2; x <= grid->last[0]; x += 2) {
+                const abut_vec3 at = abut_add(grid->first, abut_times(grid->step, abut_vec(x, y, z)));
+                if (!region_holds(grid->space, at, grid->reach))
+                    continue;
+                if (count++ == most)
+                    return most;
+                if (sites)
+                    ABUT_PUSH(*sites, at);
+            }
+    return count;
+}
+
+static size_t count_sites(const region *space, double reach, double spacing, size_t most)
+{
+    const lattice grid = lattice_make(space, reach, spacing);
+    return walk(&grid, most, NULL);
+}
+
+size_t lattice_capacity(const region *space, const stock *grains, size_t most)
+{
+    return count_sites(space, grains->most_reach, 2 * CLEAR * grains->most_reach, most);
+}
+
+static double widest_spacing(const region *space, double reach, size_t count)
+{
+    double fits = 2 * CLEAR * reach, fails = 2 * fits;
+    for (uint32_t k = 0; k < WIDENINGS; k++) {
+        const double spacing = (fits + fails) / 2;
+        *(count_sites(space, reach, spacing, count) == count ? &fits : &fails) = spacing;
+    }
+    return fits;
+}
+
+static abut_vec3 stray(const region *space, dice *luck, abut_vec3 site, double reach, double spacing)
+{
+    for (uint32_t k = 0; k < STRAY_TRIES; k++) {
+        const abut_vec3 at = abut_madd(site, spacing / (2 * CLEAR) - reach, dice_in_ball(luck, space->planar));
+        if (region_holds(space, at, reach))
+            return at;
+    }
+    return site;
+}
+
+void lattice_place(const region *space, const stock *grains, size_t count, abut_vec3 *places)
+{
+    const double spacing = widest_spacing(space, grains->most_reach, count);
+    const lattice grid = lattice_make(space, grains->most_reach, spacing);
+    abut_points sites = {0};
+    walk(&grid, UINT32_MAX, &sites);
+    dice luck = dice_make((uint64_t)grains->seed, 2);
+    const size_t mark = abut_scratch_mark();
+    const uint32_t *order = dice_order(&luck, sites.count);
+    for (size_t i = 0; i < count; i++)
+        places[i] = sites.at[order[i]];
+    for (size_t i = 0; i < count; i++)
+        places[i] = stray(space, &luck, places[i], stock_grain(grains, i, count).reach, spacing);
+    abut_scratch_release(mark);
+    abut_free(sites.at);
+}

@@ -1,0 +1,3 @@
+#include "medium.h"
+
+ABUT_PLUGIN("medium", ABUT_COMPONENTS(&fill_type));

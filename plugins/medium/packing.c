@@ -1,0 +1,48 @@
+/* Chooses between random places and a lattice. */
+#include "packing.h"
+
+/* Parts of the region that the balls take, in space and in the plane. */
+static const double quick_to_scatter[2] = {0.25, 0.45}; /* up to here a ball needs few tries */
+static const double hard_to_beat[2] = {0.42, 0.62};     /* scattering is not tried against a lattice this dense */
+static const double beyond_scatter[2] = {0.75, 0.9};
+
+/* The search for a capacity ends within this part of it. */
+enum { PRECISION = 50 };
+
+static double count_at(const region *space, const stock *grains, const double part[2])
+{
+    return part[space->planar] * space->measure / grains->mean_ball;
+}
+
+static size_t most_scattered(const region *space, const stock *grains, size_t sites)
+{
+    if ((double)sites >= count_at(space, grains, hard_to_beat))
+        return sites;
+    /* A small sample lacks the law's largest grains, so its balls are smaller than the mean. */
+    return (size_t)abut_min(count_at(space, grains, beyond_scatter) + 1, ABUT_MOST_ELEMENTS);
+}
+
+bool packing_place(const region *space, const stock *grains, size_t count, abut_vec3 *places)
+{
+    const bool loose = (double)count <= count_at(space, grains, quick_to_scatter);
+    if (loose && scatter_place(space, grains, count, places))
+        return true;
+    const size_t sites = lattice_capacity(space, grains, count);
+    if (sites < count)
+        return !loose && count <= most_scattered(space, grains, sites) && scatter_place(space, grains, count, places);
+    lattice_place(space, grains, count, places);
+    return true;
+}
+
+size_t packing_capacity(const region *space, const stock *grains, size_t most)
+{
+    size_t fits = lattice_capacity(space, grains, most);
+    const size_t limit = most_scattered(space, grains, fits);
+    for (size_t fails = (limit < most ? limit : most) + 1; fails > fits + 1 + fits / PRECISION;) {
+        const size_t count = (fits + fails) / 2;
+        abut_vec3 *places = ABUT_NEW(abut_vec3, count);
+        *(scatter_place(space, grains, count, places) ? &fits : &fails) = count;
+        abut_free(places);
+    }
+    return fits;
+}

@@ -1,0 +1,154 @@
+#include "region.h"
+
+/* A ball that just fits is not refused for the rounding of its place. */
+#define SNUG (1 - 1e-12)
+
+enum { MOST_DRAWS = 10000 };
+
+const abut_attribute region_attributes[] = {
+    {"box", ABUT_FIELD(region, box), NULL, "m", "A region: two opposite corners, each x y z or in the plane x y"},
+    {"cylinder", ABUT_FIELD(region, cylinder), NULL, "m",
+     "A region: the centres of both ends and the radius; or, upright, the centre of the base, the radius and the "
+     "height; or in the plane x y radius"},
+    {"polygon", ABUT_FIELD(region, polygon), NULL, "m", "A region in the plane: x y of each corner, in order",
+     .width = 2},
+    {0},
+};
+
+static bool start_box(region *self, const abut_component *owner)
+{
+    const size_t count = self->box.count;
+    if (count != 6 && !(self->planar && count == 4))
+        return abut_error(owner, "box", "box has %zu numbers; write two opposite corners, as %s", count,
+                          self->planar ? "x y x y" : "x y z x y z");
+    const abut_layout layout = {.planar = self->planar};
+    const abut_vec3 a = abut_layout_linear(layout, self->box.at),
+                    b = abut_layout_linear(layout, self->box.at + count / 2);
+    self->low = lowest(a, b);
+    self->high = highest(a, b);
+    const abut_vec3 side = abut_sub(self->high, self->low);
+    self->measure = side.x * side.y * (self->planar ? 1 : side.z);
+    return true;
+}
+
+static bool start_cylinder(region *self, const abut_component *owner)
+{
+    const double *given = self->cylinder.at;
+    const size_t count = self->cylinder.count;
+    if (self->planar ? count != 3 : count != 5 && count != 7)
+        return abut_error(owner, "cylinder", "cylinder has %zu numbers; write %s", count,
+                          self->planar ? "x y radius" : "x y z radius height, or x y z x y z radius");
+    self->origin = abut_layout_linear((abut_layout){.planar = self->planar}, given);
+    const double radius = abut_max(0, given[count == 5 ? 3 : count - 1]);
+    double length = 0;
+    if (!self->planar) {
+        const abut_vec3 up = abut_unit_or(abut_neg(owner->node->gravity), abut_vec(0, 1, 0));
+        const abut_vec3 span =
+            count == 5 ? abut_scale(given[4], up) : abut_sub(abut_vec(given[3], given[4], given[5]), self->origin);
+        const abut_vec3 axis = abut_unit_or(span, up), across = abut_unit(abut_perpendicular(axis));
+        self->axes = abut_mat_columns(across, abut_cross(axis, across), axis);
+        length = abut_length(span);
+    }
+    self->low = abut_vec(-radius, -radius, 0);
+    self->high = abut_vec(radius, radius, length);
+    self->measure = ABUT_PI * radius * radius * (self->planar ? 1 : length);
+    return true;
+}
+
+static abut_vec3 corner(const region *self, size_t k)
+{
+    const double *at = self->polygon.at + (2 * k < self->polygon.count ? 2 * k : 0);
+    return abut_vec(at[0], at[1], 0);
+}
+
+/* Whether the ends of side j lie on opposite sides of the line through side k. */
+static bool straddles(const region *self, size_t j, size_t k)
+{
+    const abut_vec3 from = corner(self, k), along = abut_sub(corner(self, k + 1), from);
+    const double first = abut_cross(along, abut_sub(corner(self, j), from)).z;
+    return first * abut_cross(along, abut_sub(corner(self, j + 1), from)).z < 0;
+}
+
+static bool start_polygon(region *self, const abut_component *owner)
+{
+    if (!self->planar)
+        return abut_error(owner, "polygon",
+                          "a polygon lies in the plane, but the grains are in space; use box or cylinder, or "
+                          "template=\"Rigid2d\"");
+    self->low = self->high = corner(self, 0);
+    double twice = 0;
+    for (size_t k = 0; 2 * k < self->polygon.count; k++) {
+        const abut_vec3 at = corner(self, k);
+        self->low = lowest(self->low, at);
+        self->high = highest(self->high, at);
+        twice += abut_cross(abut_sub(at, corner(self, 0)), abut_sub(corner(self, k + 1), at)).z;
+        for (size_t j = 0; j < k; j++)
+            if (straddles(self, j, k) && straddles(self, k, j))
+                return abut_error(owner, "polygon",
+                                  "sides %zu and %zu of the polygon cross; list its corners in order around it", j, k);
+    }
+    self->measure = fabs(twice) / 2;
+    return true;
+}
+
+bool region_start(region *self, const abut_component *owner, bool planar)
+{
+    const bool box = self->box.count > 0, cylinder = self->cylinder.count > 0;
+    if (box + cylinder + (self->polygon.count > 0) != 1)
+        return abut_error(owner, NULL, "it needs one region; give just one of box, cylinder and polygon");
+    self->planar = planar;
+    self->attribute = box ? "box" : cylinder ? "cylinder" : "polygon";
+    self->axes = abut_mat_uniform(1);
+    return (box        ? start_box
+            : cylinder ? start_cylinder
+                       : start_polygon)(self, owner) &&
+           (self->measure > 0 || abut_error(owner, self->attribute, "the %s has no %s; widen it", self->attribute,
+                                            planar ? "area" : "volume"));
+}
+
+static bool polygon_holds(const region *self, abut_vec3 at, double radius)
+{
+    bool inside = false;
+    for (size_t k = 0; 2 * k < self->polygon.count; k++) {
+        const abut_vec3 a = corner(self, k), b = corner(self, k + 1), side = abut_sub(b, a), arm = abut_sub(at, a);
+        const double along = abut_square(side) > 0 ? abut_clamp(abut_dot(arm, side) / abut_square(side), 0, 1) : 0;
+        if (abut_square(abut_madd(arm, -along, side)) < radius * radius)
+            return false;
+        inside ^= (a.y > at.y) != (b.y > at.y) && (abut_cross(side, arm).z > 0) == (side.y > 0);
+    }
+    return inside;
+}
+
+bool region_holds(const region *self, abut_vec3 at, double radius)
+{
+    const double need = SNUG * radius;
+    const abut_vec3 room = lowest(abut_sub(at, self->low), abut_sub(self->high, at));
+    if (room.x < need || room.y < need || (!self->planar && room.z < need))
+        return false;
+    if (self->cylinder.count > 0)
+        return self->high.x - sqrt(at.x * at.x + at.y * at.y) >= need;
+    return self->polygon.count == 0 || polygon_holds(self, at, need);
+}
+
+bool region_room(const region *self, double radius, abut_vec3 *low, abut_vec3 *high)
+{
+    const abut_vec3 margin = abut_vec(radius, radius, self->planar ? 0 : radius);
+    const abut_vec3 middle = abut_lerp(self->low, self->high, 0.5);
+    const abut_vec3 spare = abut_madd(abut_sub(self->high, self->low), -2 * SNUG, margin);
+    *low = lowest(abut_add(self->low, margin), middle);
+    *high = highest(abut_sub(self->high, margin), middle);
+    return spare.x >= 0 && spare.y >= 0 && spare.z >= 0;
+}
+
+bool region_draw(const region *self, dice *luck, double radius, abut_vec3 *at)
+{
+    abut_vec3 low, high;
+    if (!region_room(self, radius, &low, &high))
+        return false;
+    for (uint32_t k = 0; k < MOST_DRAWS; k++) {
+        *at = dice_in_box(luck, low, high);
+        if (region_holds(self, *at, radius))
+            return true;
+    }
+    return false;
+}

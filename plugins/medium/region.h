@@ -1,0 +1,53 @@
+/* The space that a fill, a source or a sink works in. */
+#ifndef PLUGINS_MEDIUM_REGION_H
+#define PLUGINS_MEDIUM_REGION_H
+
+#include "portable.h"
+
+typedef struct region {
+    abut_reals box, cylinder, polygon; /* as the scene writes them */
+    const char *attribute;             /* the one that it gives */
+    bool planar;
+    /* The region's own frame, in which a cylinder stands on the origin along z. The rest is in that frame. */
+    abut_vec3 origin;
+    abut_mat3 axes;
+    abut_vec3 low, high;
+    double measure; /* its volume, or in the plane its area */
+} region;
+
+extern const abut_attribute region_attributes[];
+
+static inline bool region_is_given(const region *self)
+{
+    return self->box.count + self->cylinder.count + self->polygon.count > 0;
+}
+
+bool region_start(region *self, const abut_component *owner, bool planar);
+/* Whether a ball in the region's frame is wholly inside. */
+bool region_holds(const region *self, abut_vec3 at, double radius);
+/* The box in which the centre of such a ball must lie. False if there is none. */
+bool region_room(const region *self, double radius, abut_vec3 *low, abut_vec3 *high);
+/* A random place for such a ball. False if many tries find none. */
+bool region_draw(const region *self, dice *luck, double radius, abut_vec3 *at);
+
+static inline abut_vec3 region_to_world(const region *self, abut_vec3 at)
+{
+    return abut_add(self->origin, abut_apply(self->axes, at));
+}
+
+static inline abut_vec3 region_from_world(const region *self, abut_vec3 at)
+{
+    return abut_apply_transposed(self->axes, abut_sub(at, self->origin));
+}
+
+static inline abut_vec3 lowest(abut_vec3 a, abut_vec3 b)
+{
+    return abut_vec(abut_min(a.x, b.x), abut_min(a.y, b.y), abut_min(a.z, b.z));
+}
+
+static inline abut_vec3 highest(abut_vec3 a, abut_vec3 b)
+{
+    return abut_vec(abut_max(a.x, b.x), abut_max(a.y, b.y), abut_max(a.z, b.z));
+}
+
+#endif

@@ -1,0 +1,139 @@
+#include "stock.h"
+
+#include <string.h>
+
+enum { MOST_SIDES = 64, MOST_RATIO = 1000, SAMPLE = 4096 };
+
+const abut_attribute stock_attributes[] = {
+    ABUT_INCLUDE(size_attributes, stock, law),
+    {"shape", ABUT_FIELD(stock, shape), "model", NULL,
+     "Of the grains; by default that of the node's collision model. In the plane a sphere is a circle",
+     .choices = GRAIN_SHAPES},
+    {"elongation", ABUT_FIELD(stock, elongation), NULL, NULL,
+     "Length over width of a box or a polygon, or its inverse: one value or a range. By default the file's, or 1",
+     .flags = ABUT_POSITIVE},
+    {"flatness", ABUT_FIELD(stock, flatness), NULL, NULL, "The same for width over thickness of a box",
+     .flags = ABUT_POSITIVE},
+    {"sides", ABUT_FIELD(stock, sides), "5 8", NULL, "The number of a polygon's corners: one value or a range"},
+    {"kinds", ABUT_FIELD(stock, kinds), "256", NULL, "How many different outlines the polygons have",
+     .flags = ABUT_POSITIVE, .most = 1000000},
+    {"seed", ABUT_FIELD(stock, seed), "1", NULL, "Each gives another medium"},
+    {0},
+};
+
+grain_shape shape_of_model(const abut_component *model)
+{
+    const char *name = ((const abut_shape *)model->type->functions)->name;
+    return abut_word_among(abut_word_of(name), "Sphere Circle") ? SPHERE
+           : strcmp(name, "Polygon") == 0                       ? POLYGON
+           : abut_field(model, "extents", ABUT_POINTS)          ? BOX
+                                                                : AS_MODEL;
+}
+
+static bool choose_shape(stock *self, const abut_component *owner, abut_layout layout)
+{
+    const abut_component *model = abut_find(owner->node, ABUT_SHAPE_ID, ABUT_DOWN);
+    if (self->shape == AS_MODEL)
+        self->shape = model ? shape_of_model(model) : SPHERE;
+    if (self->shape == AS_MODEL)
+        return abut_error(owner, NULL,
+                          "it cannot size the elements of a %s; write shape=\"sphere\", with the diameter of the ball "
+                          "that holds one",
+                          model->type->name);
+    if (self->shape != SPHERE && (!layout.rigid || layout.planar != (self->shape == POLYGON)))
+        return abut_error(owner, "shape", "%s; change the template, or the shape",
+                          self->shape == BOX ? "boxes need Rigid3d" : "polygons need Rigid2d");
+    const struct {
+        const char *name;
+        bool counts;
+    } settings[] = {{"elongation", self->shape != SPHERE},
+                    {"flatness", self->shape == BOX},
+                    {"sides", self->shape == POLYGON},
+                    {"kinds", self->shape == POLYGON}};
+    for (size_t k = 0; k < ABUT_COUNT(settings); k++)
+        if (!settings[k].counts && abut_is_set(owner, settings[k].name))
+            abut_warn(owner, settings[k].name, "%s has no effect on grains of this shape; remove it", settings[k].name);
+    return true;
+}
+
+/* Leaves zeros where the scene gives none. */
+static bool read_ratios(const abut_component *owner, const char *attribute, double range[2])
+{
+    if (!range_read(owner, attribute, range))
+        return false;
+    if (range[0] > 0 && range[1] <= 1) {
+        const double least = 1 / range[1];
+        range[1] = 1 / range[0];
+        range[0] = least;
+    }
+    return range[0] == 0 || (range[0] >= 1 && range[1] <= MOST_RATIO) ||
+           abut_error(owner, attribute, "%s is the longer axis over the shorter; keep it between 1 and %d", attribute,
+                      MOST_RATIO);
+}
+
+static double ratio_at(const double range[2], double measured, double part)
+{
+    return range[0] > 0 ? range[0] + part * (range[1] - range[0]) : abut_clamp(measured, 1, MOST_RATIO);
+}
+
+/* `longer` and `flatter` are places in the ranges, from 0 to 1. */
+static grain solid_grain(const stock *self, specimen from, double longer, double flatter)
+{
+    grain made = {from.size / 2, from.size / 2};
+    if (self->shape == BOX) {
+        const double length = ratio_at(self->elongations, from.elongation, longer);
+        const double thickness = 1 / ratio_at(self->flatnesses, from.flatness, flatter);
+        made.half = abut_scale(made.radius * portable_cube_root(ABUT_PI / 6 / (length * thickness)),
+                               abut_vec(length, 1, thickness));
+        made.reach = abut_length(made.half);
+    }
+    return made;
+}
+
+/* The kinds are spaced by mass as well as by number, so that the few grains that hold most of a wide law's mass have
+ * some. */
+static bool make_library(stock *self, const abut_component *owner)
+{
+    double sides[2] = {0, 0};
+    if (!range_read(owner, "sides", sides))
+        return false;
+    if (sides[0] < 3 || sides[1] > MOST_SIDES || sides[0] != floor(sides[0]) || sides[1] != floor(sides[1]))
+        return abut_error(owner, "sides", "sides counts a polygon's corners; write whole numbers from 3 to %d",
+                          MOST_SIDES);
+    dice luck = dice_make((uint64_t)self->seed, UINT64_MAX);
+    self->library = ABUT_NEW(grain, (size_t)self->kinds);
+    for (uint32_t k = 0; k < (uint32_t)self->kinds; k++) {
+        const specimen from = sizes_at(&self->law, BY_BOTH, (k + 0.5) / self->kinds).grain;
+        const uint32_t corners = (uint32_t)sides[0] + dice_below(&luck, (size_t)(sides[1] - sides[0]) + 1);
+        const double elongation = ratio_at(self->elongations, from.elongation, dice_between(&luck, 0, 1));
+        const double reach = outline_add(&self->points, &luck, corners, ball_measure(from.size / 2, true), elongation);
+        ABUT_PUSH(self->corners, corners);
+        self->library[k] = (grain){from.size / 2, reach, .kind = k};
+        self->most_reach = abut_max(self->most_reach, reach);
+    }
+    return true;
+}
+
+bool stock_start(stock *self, const abut_component *owner, abut_layout layout)
+{
+    self->planar = layout.planar;
+    if (!choose_shape(self, owner, layout) || !sizes_start(&self->law, owner, layout.planar) ||
+        !read_ratios(owner, "elongation", self->elongations) || !read_ratios(owner, "flatness", self->flatnesses) ||
+        (self->shape == POLYGON && !make_library(self, owner)))
+        return false;
+    for (size_t k = 0; k < self->law.knots.count && self->shape != POLYGON; k++)
+        self->most_reach = abut_max(self->most_reach, solid_grain(self, self->law.knots.at[k].grain, 1, 1).reach);
+    for (size_t i = 0; i < SAMPLE; i++)
+        self->mean_ball += ball_measure(stock_grain(self, i, SAMPLE).reach, layout.planar) / SAMPLE;
+    return true;
+}
+
+grain stock_grain(const stock *self, size_t index, size_t count)
+{
+    const knot found = sizes_at(&self->law, BY_NUMBER, ((double)index + 0.5) / (double)count);
+    if (self->shape == POLYGON)
+        return self->library[(size_t)abut_min(found.rank[BY_BOTH] * self->kinds, self->kinds - 1)];
+    dice luck = dice_make(~(uint64_t)self->seed, index);
+    const double longer = dice_between(&luck, 0, 1);
+    return solid_grain(self, found.grain, longer, dice_between(&luck, 0, 1));
+}
