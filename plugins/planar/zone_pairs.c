@@ -30,6 +30,7 @@ typedef struct vertex {
     const visit *from;
     uint32_t name; /* of the vertex alone, so it lasts from zone to zone */
     uint32_t side; /* the host's nearest */
+    const zone_cell *cell;
 } vertex;
 
 typedef struct queue {
@@ -95,21 +96,19 @@ static __attribute__((noinline)) uint32_t later_tips_near(const visit *now)
 
 static void sense_queue(queue *waiting)
 {
-    const zone_cell *cells[VERTICES];
+    const vertex *end = waiting->at + waiting->count;
     uint32_t kept = 0;
-    for (uint32_t k = 0; k < waiting->count; k++) {
-        cells[k] = cell_at(waiting->at[k].from->host, waiting->at[k].at);
-        __builtin_prefetch(cells[k]);
+    for (vertex *own = waiting->at; own < end; own++) {
+        own->cell = cell_at(own->from->host, own->at);
+        __builtin_prefetch(own->cell);
     }
-    for (uint32_t k = 0; k < waiting->count; k++) {
-        const vertex own = waiting->at[k];
-        const zone_cell *cell = cells[kept] = cells[k];
-        __builtin_prefetch(own.from->host->sides + (cell ? cell->first : 0));
-        waiting->at[kept] = own;
-        kept += clearance_of(own.from->host, cell) < own.from->reach;
+    for (const vertex *next = waiting->at; next < end; next++) {
+        const vertex own = waiting->at[kept] = *next;
+        __builtin_prefetch(own.from->host->sides + (own.cell ? own.cell->first : 0));
+        kept += clearance_of(own.from->host, own.cell) < own.from->reach;
     }
-    for (uint32_t k = 0; k < kept; k++)
-        waiting->at[k].side = zone_of(waiting->at[k].from->host, cells[k], waiting->at[k].at);
+    for (vertex *own = waiting->at; own < waiting->at + kept; own++)
+        own->side = zone_of(own->from->host, own->cell, own->at);
     for (const vertex *own = waiting->at; own < waiting->at + kept; own++) {
         const visit *now = own->from;
         const sensed found = sense_side(now->host->shape, own->side, own->at);
