@@ -53,6 +53,9 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/elasticity.c \
 	tests/plugins/exact.c \
 	tests/plugins/formats.c \
+	tests/plugins/grain_impacts.c \
+	tests/plugins/grain_loop.c \
+	tests/plugins/grains.h \
 	tests/plugins/groups.c \
 	tests/plugins/integrators.c \
 	tests/plugins/intersection.c \

@@ -5,5 +5,6 @@ modules_constraints_la_SOURCES = \
 	plugins/constraints/linear_movement.c \
 	plugins/constraints/module.c \
 	plugins/constraints/projective.c \
-	plugins/constraints/region.c
+	plugins/constraints/region.c \
+	plugins/constraints/vibration.c
 modules_constraints_la_LIBADD = $(MODULE_LIBS)

@@ -5,7 +5,7 @@
 
 extern const abut_component_type fixed_type, box_constraint_type, partial_fixed_type, fixed_plane_type,
     linear_movement_type;
-extern const abut_component_type bilateral_type, box_roi_type;
+extern const abut_component_type bilateral_type, vibration_type, box_roi_type;
 
 /* A projective constraint's struct starts with this. */
 typedef struct projective {

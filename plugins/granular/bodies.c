@@ -131,7 +131,8 @@ bool bodies_enrol(grains *all)
     return true;
 }
 
-static abut_vec3 with_lead(abut_vec3 v, const float by[3])
+/* Volatile, since GCC 12 would otherwise skip the rounding of a number that has just been stored there. */
+static abut_vec3 with_lead(abut_vec3 v, const volatile float *by)
 {
     return abut_vec(v.x + (double)by[0], v.y + (double)by[1], v.z + (double)by[2]);
 }

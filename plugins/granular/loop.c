@@ -43,7 +43,7 @@ static const abut_attribute solver_attributes[] = {
      "Step by backward Euler, which allows far longer steps and deadens impacts that are shorter than one"},
     {"drag", ABUT_FIELD(solver, drag), "0", "1/s",
      "Slows every grain in proportion to its velocity, to settle a medium", .flags = ABUT_NOT_NEGATIVE},
-    {"tolerance", ABUT_FIELD(solver, tolerance), "1e-2", NULL,
+    {"tolerance", ABUT_FIELD(solver, tolerance), "1e-3", NULL,
      "The part of the contacts' forces that an implicit step may leave out of balance", .flags = ABUT_POSITIVE,
      .most = 1},
     {"iterations", ABUT_FIELD(solver, iterations), "40", NULL, "The most Newton steps in one", .flags = ABUT_POSITIVE},

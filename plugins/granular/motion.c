@@ -2,14 +2,15 @@
  * belongs to the end of the step. An implicit step is the same with the forces of its end, and has no such lead. */
 #include "grains.h"
 
-enum { TASK_BODIES = 1024 };
+enum { TASK_BODIES = 1024, RUN = 64 };
 
 typedef struct stride {
     const step *now;
     double kick, lead;      /* s */
     double4 middle, growth; /* of the domain */
-    bool publishes;
-    double *fastest; /* for each task: the square of a speed, or NaN */
+    wrench *wrenches;
+    bool any_published;
+    double *fastest; /* for each task: the square of a speed */
 } stride;
 
 LANES_INLINE double4 row_of(const abut_vec3 *v)
@@ -49,15 +50,29 @@ void motion_add_loads(const step *now)
         }
 }
 
-/* By Cayley's form of the rotation, which is right to second order. `half` is half the rotation vector. */
-LANES_INLINE void turn(abut_quat *frame, double4 half)
+/* Turns up to four plain frames by Cayley's form of the rotation, which is right to second order. */
+LANES_INLINE void turn_evenly(body *four, size_t count, double h)
 {
-    const double4 q = double4_load(&frame->x);
-    const double4 sum = q + half[0] * (double4){1, -1, 1, -1} * __builtin_shufflevector(q, q, 3, 2, 1, 0) +
-                        half[1] * (double4){1, 1, -1, -1} * __builtin_shufflevector(q, q, 2, 3, 0, 1) +
-                        half[2] * (double4){-1, 1, 1, -1} * __builtin_shufflevector(q, q, 1, 0, 3, 2);
-    const double4 squares = sum * sum;
-    double4_store(&frame->x, sum * (1 / sqrt((squares[0] + squares[2]) + (squares[1] + squares[3]))));
+    double4 q[4], spin[4];
+#pragma GCC unroll 4
+    for (size_t k = 0; k < 4; k++) {
+        q[k] = double4_load(&four[k < count ? k : 0].q.x);
+        spin[k] = double4_load3(&four[k < count ? k : 0].spin);
+    }
+    double4_transpose(q);
+    double4_transpose(spin);
+    const mask4 plain = spin[3] > 0;
+    const vec3x4 half = vec3x4_scale(double4_select(plain, double4_all(h / 2), double4_all(0)),
+                                     (vec3x4){spin[0], spin[1], spin[2]}),
+                 axis = {q[0], q[1], q[2]},
+                 turned = vec3x4_madd(vec3x4_add(axis, vec3x4_cross(half, axis)), q[3], half);
+    const double4 w = q[3] - vec3x4_dot(half, axis),
+                  scale = double4_select(plain, 1 / double4_sqrt(vec3x4_dot(turned, turned) + w * w), double4_all(1));
+    double4 made[4] = {scale * turned.x, scale * turned.y, scale * turned.z, scale * w};
+    double4_transpose(made);
+#pragma GCC unroll 4
+    for (size_t k = 0; k < count; k++)
+        double4_store(&four[k].q.x, made[k]);
 }
 
 static void turn_unevenly(const abut_state *state, uint32_t index, body *at, double h)
@@ -69,46 +84,64 @@ static void turn_unevenly(const abut_state *state, uint32_t index, body *at, dou
         at->q = abut_quat_advance(at->q, abut_scale(h, at->spin));
 }
 
-static void advance_bodies(void *data, size_t begin, size_t end)
+/* Leaves each body's lead in its wrench. `speeds` gathers the greatest square of a speed, and the sum of all. */
+LANES_INLINE void kick_and_drift(const stride *work, const grains *all, uint32_t begin, uint32_t end, double speeds[2])
 {
-    const stride work = *(const stride *)data;
-    const grains *all = work.now->all;
-    const double h = work.now->h;
-    double fastest = 0, total = 0;
-    for (uint32_t place = (uint32_t)begin; place < end; place++) {
+    const double h = work->now->h;
+    const double4 drift = {h, h, h, 0};
+    for (uint32_t place = begin; place < end; place++) {
         body *at = &all->bodies[place];
         const owner *own = &all->owners.at[all->origins[place].owner];
-        const wrench *by = &work.now->wrenches[place];
+        wrench *by = &work->wrenches[place];
         const wrench free = free_rates(all, own, place),
                      forced = own->plain ? (wrench){at->inverse_mass * by->linear, at->inverse_inertia * by->angular}
                                          : bodies_yield(all, place, by);
         const double4 linear = free.linear + forced.linear, angular = free.angular + forced.angular;
-        const double4 v = double4_load3(&at->v) + work.kick * linear,
-                      spin = double4_load3(&at->spin) + work.kick * angular, x = double4_load3(&at->x);
+        const double4 v = double4_load3(&at->v) + work->kick * linear, x = double4_load3(&at->x);
         double4_store(&at->v.x, v);
-        double4_store(&at->spin.x, spin);
-        double4_store(&at->x.x,
-                      x + (double4){h, h, h, 0} * v + (own->loose ? work.growth * (x - work.middle) : double4_all(0)));
-        if (own->plain)
-            turn(&at->q, h / 2 * spin);
-        else if (own->state->rigid)
+        double4_store(&at->spin.x, double4_load3(&at->spin) + work->kick * angular);
+        double4_store(&at->x.x, x + drift * v + (own->loose ? work->growth * (x - work->middle) : double4_all(0)));
+        if (!own->plain && own->state->rigid)
             turn_unevenly(own->state, all->origins[place].index, at, h);
+        if (work->any_published)
+            *by = (wrench){work->lead * linear, work->lead * angular};
         const double square = double4_sum3(v * v);
-        fastest = abut_max(fastest, square);
-        total += square;
-        if (work.publishes || own->eager)
-            bodies_publish(all, place, &(wrench){work.lead * linear, work.lead * angular});
+        speeds[0] = abut_max(speeds[0], square);
+        speeds[1] += square;
     }
-    work.fastest[begin / TASK_BODIES] = total < HUGE_VAL ? fastest : HUGE_VAL;
 }
 
-static void set_lagging(const grains *all, bool publishes)
+static void advance_bodies(void *data, size_t begin, size_t end)
 {
+    const stride work = *(const stride *)data;
+    const grains *all = work.now->all;
+    double speeds[2] = {0};
+    for (uint32_t first = (uint32_t)begin, last = 0; first < end; first = last) {
+        last = end - first > RUN ? first + RUN : (uint32_t)end;
+        kick_and_drift(&work, all, first, last, speeds);
+        uint32_t place = first;
+        for (; place + 4 <= last; place += 4)
+            turn_evenly(&all->bodies[place], 4, work.now->h);
+        if (place < last)
+            turn_evenly(&all->bodies[place], last - place, work.now->h);
+        for (place = first; place < last && work.any_published; place++)
+            if (!all->owners.at[all->origins[place].owner].state->lagging)
+                bodies_publish(all, place, &work.wrenches[place]);
+    }
+    work.fastest[begin / TASK_BODIES] = speeds[1] < HUGE_VAL ? speeds[0] : HUGE_VAL;
+}
+
+/* Returns whether any state is to be published. */
+static bool set_lagging(const grains *all, bool wanted)
+{
+    bool any = false;
     for (owner *own = all->owners.at; own < all->owners.at + all->owners.count; own++) {
-        own->state->lagging = !publishes && !own->eager;
+        own->state->lagging = !wanted && !own->eager;
+        any |= !own->state->lagging;
         if (!own->state->lagging && !own->leads)
             own->leads = ABUT_NEW(lead, own->state->count);
     }
+    return any;
 }
 
 void motion_advance(const step *now, double strain)
@@ -116,13 +149,15 @@ void motion_advance(const step *now, double strain)
     grains *all = now->all;
     const bool implicit = all->solver->implicit;
     const size_t tasks = (all->present + TASK_BODIES - 1) / TASK_BODIES;
-    stride work = {now, all->begun || implicit ? now->h : now->h / 2, implicit ? 0 : now->h / 2,
-                   .publishes = abut_scene_wanted(all->scene) & ABUT_WANT_STATES,
+    stride work = {now,
+                   all->begun || implicit ? now->h : now->h / 2,
+                   implicit ? 0 : now->h / 2,
+                   .wrenches = now->wrenches,
+                   .any_published = set_lagging(all, abut_scene_wanted(all->scene) & ABUT_WANT_STATES),
                    .fastest = ABUT_SCRATCH(double, tasks)};
     if (strain != 0)
         domain_axes(all->domain, &work.middle, &work.growth);
     work.growth *= strain;
-    set_lagging(all, work.publishes);
     abut_parallel_for(all->present, TASK_BODIES, advance_bodies, &work);
     double fastest = 0;
     for (size_t k = 0; k < tasks; k++)

@@ -8,5 +8,5 @@
     <BVHNarrowPhase/>
     <ZoneIntersection alarmDistance="0" contactDistance="0"/>
     <CollisionResponse response="LinearViscoelastic" responseParams=""/>
-    <GranularSolver implicit="0" drag="0"/>
+    <GranularSolver drag="0" implicit="0" tolerance="1e-3" iterations="40"/>
 </Node>
