@@ -14,6 +14,16 @@ typedef struct mat3x4 {
     vec3x4 x, y, z;
 } mat3x4;
 
+LANES_INLINE vec3x4 vec3x4_all(abut_vec3 v)
+{
+    return (vec3x4){double4_all(v.x), double4_all(v.y), double4_all(v.z)};
+}
+
+LANES_INLINE vec3x4 vec3x4_of(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 d)
+{
+    return (vec3x4){{a.x, b.x, c.x, d.x}, {a.y, b.y, c.y, d.y}, {a.z, b.z, c.z, d.z}};
+}
+
 /* From four vectors in memory from Abut. */
 LANES_INLINE vec3x4 vec3x4_gather(const abut_vec3 *const from[4])
 {
@@ -58,6 +68,13 @@ LANES_INLINE void vec3x4_add_at(abut_vec3 *array, const uint32_t indices[4], vec
 LANES_INLINE abut_vec3 vec3x4_lane(vec3x4 v, uint32_t lane)
 {
     return abut_vec(v.x[lane], v.y[lane], v.z[lane]);
+}
+
+/* Point k of an array of fours. Unlike vec3x4_lane, it copies nothing else first. */
+LANES_INLINE abut_vec3 vec3x4s_at(const vec3x4 *fours, uint32_t k)
+{
+    const vec3x4 *four = &fours[k / 4];
+    return abut_vec(four->x[k % 4], four->y[k % 4], four->z[k % 4]);
 }
 
 LANES_INLINE void vec3x4_set_lane(vec3x4 *v, uint32_t lane, abut_vec3 value)
@@ -113,6 +130,12 @@ LANES_INLINE vec3x4 vec3x4_abs(vec3x4 v)
     return (vec3x4){double4_abs(v.x), double4_abs(v.y), double4_abs(v.z)};
 }
 
+/* -v where `sign` is negative, and otherwise v. */
+LANES_INLINE vec3x4 vec3x4_flip(vec3x4 v, double4 sign)
+{
+    return (vec3x4){double4_flip(v.x, sign), double4_flip(v.y, sign), double4_flip(v.z, sign)};
+}
+
 LANES_INLINE vec3x4 vec3x4_select(mask4 where, vec3x4 yes, vec3x4 no)
 {
     return (vec3x4){double4_select(where, yes.x, no.x), double4_select(where, yes.y, no.y),
@@ -123,6 +146,28 @@ LANES_INLINE vec3x4 vec3x4_select(mask4 where, vec3x4 yes, vec3x4 no)
 LANES_INLINE vec3x4 vec3x4_unit(vec3x4 v)
 {
     return vec3x4_scale(1 / double4_sqrt(vec3x4_dot(v, v) + 1e-300), v);
+}
+
+enum { MOST_FOURS = 8 };
+
+/* Which of the points in up to MOST_FOURS sets lies furthest along a direction. The five lowest bits of each depth make
+ * way for its index, and the bias keeps a depth of zero from becoming subnormal. */
+LANES_INLINE uint32_t vec3x4s_furthest(const vec3x4 *fours, uint32_t count, abut_vec3 direction)
+{
+    const vec3x4 up = vec3x4_all(direction);
+    const int64_t index_bits = 4 * MOST_FOURS - 1;
+    double4 least = double4_all(INFINITY);
+    mask4 indices = {0, 1, 2, 3};
+    for (uint32_t k = 0; k < count; k++, indices += 4) {
+        const double4 depth = 1e-290 - fours[k].x * up.x - fours[k].y * up.y - fours[k].z * up.z;
+        least = double4_min((double4)(((mask4)depth & ~index_bits) | indices), least);
+    }
+    return (uint32_t)(((mask4)double4_least(least))[0] & index_bits);
+}
+
+LANES_INLINE mat3x4 mat3x4_all(const abut_mat3 *m)
+{
+    return (mat3x4){vec3x4_all(m->x), vec3x4_all(m->y), vec3x4_all(m->z)};
 }
 
 LANES_INLINE abut_mat3 mat3x4_lane(const mat3x4 *m, uint32_t lane)

@@ -207,6 +207,19 @@ LANES_INLINE double4 double4_max(double4 a, double4 b)
 #endif
 }
 
+/* The least of the four, in every lane. */
+LANES_INLINE double4 double4_least(double4 v)
+{
+    v = double4_min(v, __builtin_shufflevector(v, v, 2, 3, 0, 1));
+    return double4_min(v, __builtin_shufflevector(v, v, 1, 0, 3, 2));
+}
+
+/* The first lane that holds the least. */
+LANES_INLINE uint32_t double4_least_lane(double4 v)
+{
+    return (uint32_t)__builtin_ctz(double4_at_most(v, double4_least(v)) | 8U);
+}
+
 /* All bits of a lane are set, or none. */
 typedef int64_t mask4 __attribute__((vector_size(32)));
 
@@ -279,6 +292,11 @@ LANES_INLINE void double4_transpose(double4 rows[4])
     rows[1] = __builtin_shufflevector(b, d, 0, 1, 4, 5);
     rows[2] = __builtin_shufflevector(a, c, 2, 3, 6, 7);
     rows[3] = __builtin_shufflevector(b, d, 2, 3, 6, 7);
+}
+
+LANES_INLINE double double4_sum(double4 v)
+{
+    return (v[0] + v[2]) + (v[1] + v[3]);
 }
 
 /* Of the first three lanes. */

@@ -48,6 +48,7 @@ tests_core_suites_LDFLAGS = -no-install
 tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/broad.c \
 	tests/plugins/constraints.c \
+	tests/plugins/cylinders.c \
 	tests/plugins/derivatives.c \
 	tests/plugins/derivatives.h \
 	tests/plugins/elasticity.c \

@@ -5,17 +5,18 @@
 
 enum { MOST_POINTS = 256, MOST_FACES = 2 * MOST_POINTS };
 
-typedef struct face {
-    uint16_t corners[3];
-    abut_vec3 normal; /* unit, outwards */
-    double height;    /* of its plane above the origin */
-} face;
+/* The planes of four faces. One that is not in use is infinitely high. */
+typedef struct planes4 {
+    vec3x4 normal;  /* unit, outwards */
+    double4 height; /* above the origin */
+} planes4;
 
 typedef struct polytope {
     double size;
-    uint16_t point_count, face_count;
+    uint32_t point_count, face_count;
     difference_point points[MOST_POINTS];
-    face faces[MOST_FACES];
+    uint8_t corners[MOST_FACES][3];
+    planes4 planes[MOST_FACES / 4 + 1];
 } polytope;
 
 /* Unit directions at right angles to the simplex; returns their number. */
@@ -34,7 +35,7 @@ static uint32_t directions_across(const simplex *s, abut_vec3 directions[3])
 }
 
 /* Grows the simplex to a tetrahedron. False, with *thin set, if the difference has no thickness in that direction. */
-static bool inflate(const abut_convex *a, const abut_convex *b, simplex *s, abut_vec3 *thin)
+static bool inflate(const core *a, const core *b, simplex *s, abut_vec3 *thin)
 {
     while (s->count < 4) {
         abut_vec3 directions[3];
@@ -58,22 +59,49 @@ static bool inflate(const abut_convex *a, const abut_convex *b, simplex *s, abut
     return true;
 }
 
-static bool add_face(polytope *hull, uint16_t i, uint16_t j, uint16_t k)
+static double height_of(const polytope *hull, uint32_t face)
 {
-    const abut_vec3 corner = hull->points[i].at;
-    const abut_vec3 normal =
-        abut_unit(abut_cross(abut_sub(hull->points[j].at, corner), abut_sub(hull->points[k].at, corner)));
-    if (hull->face_count == MOST_FACES || abut_square(normal) == 0)
-        return false;
-    hull->faces[hull->face_count++] = (face){{i, j, k}, normal, abut_dot(normal, corner)};
-    return true;
+    return hull->planes[face / 4].height[face % 4];
 }
 
-static void start_polytope(polytope *hull, const simplex *s)
+static abut_vec3 normal_of(const polytope *hull, uint32_t face)
+{
+    return vec3x4s_at(&hull->planes[face / 4].normal, face % 4);
+}
+
+LANES_INLINE planes4 unused_planes(void)
+{
+    return (planes4){vec3x4_all(abut_vec(1, 1, 1)), double4_all(INFINITY)};
+}
+
+LANES_INLINE uint32_t new_face(polytope *hull)
+{
+    /* The set after the last face's is cleared each time, which costs less than to ask whether it is new. */
+    hull->planes[hull->face_count / 4 + 1] = unused_planes();
+    return hull->face_count++;
+}
+
+/* False if it has no area. */
+LANES_INLINE bool set_face(polytope *hull, uint32_t face, uint8_t i, uint8_t j, uint8_t k)
+{
+    const abut_vec3 corner = hull->points[i].at;
+    const abut_vec3 area = abut_cross(abut_sub(hull->points[j].at, corner), abut_sub(hull->points[k].at, corner));
+    const double square = abut_square(area), scale = sqrt(square) * (1 / (square + TINY));
+    planes4 *planes = &hull->planes[face / 4];
+    vec3x4_set_lane(&planes->normal, face % 4, abut_scale(scale, area));
+    planes->height[face % 4] = scale * abut_dot(area, corner);
+    hull->corners[face][0] = i;
+    hull->corners[face][1] = j;
+    hull->corners[face][2] = k;
+    return square > TINY;
+}
+
+static bool start_polytope(polytope *hull, const simplex *s)
 {
     hull->size = s->size;
     hull->point_count = 4;
     hull->face_count = 0;
+    hull->planes[0] = unused_planes();
     for (uint32_t k = 0; k < 4; k++)
         hull->points[k] = s->points[k];
     const abut_vec3 base = s->points[0].at;
@@ -82,105 +110,123 @@ static void start_polytope(polytope *hull, const simplex *s)
         hull->points[0] = s->points[1];
         hull->points[1] = s->points[0];
     }
-    add_face(hull, 0, 1, 2);
-    add_face(hull, 0, 3, 1);
-    add_face(hull, 1, 3, 2);
-    add_face(hull, 2, 3, 0);
+    return set_face(hull, new_face(hull), 0, 1, 2) && set_face(hull, new_face(hull), 0, 3, 1) &&
+           set_face(hull, new_face(hull), 1, 3, 2) && set_face(hull, new_face(hull), 2, 3, 0);
 }
 
-/* Replaces the faces that see the point by a fan from it. False if rounding has spoilt the polytope. */
-static bool add_point(polytope *hull, difference_point point)
+/* A bit for each of 64 faces that sees the point. */
+LANES_INLINE uint64_t faces_seeing(const polytope *hull, uint32_t first, abut_vec3 point, double margin)
 {
-    uint16_t horizon[3 * MOST_FACES][2];
-    size_t edges = 0;
-    for (uint16_t f = hull->face_count; f-- > 0;) {
-        const face *seen = &hull->faces[f];
-        if (abut_dot(seen->normal, point.at) - seen->height <= CONVERGED * hull->size)
-            continue;
-        for (uint32_t k = 0; k < 3; k++) {
-            const uint16_t from = seen->corners[k], to = seen->corners[(k + 1) % 3];
-            size_t twin = 0;
-            while (twin < edges && (horizon[twin][0] != to || horizon[twin][1] != from))
-                twin++;
-            if (twin == edges) {
-                horizon[edges][0] = from;
-                horizon[edges++][1] = to;
-            } else {
-                horizon[twin][0] = horizon[--edges][0];
-                horizon[twin][1] = horizon[edges][1];
+    uint64_t bits = 0;
+    for (uint32_t k = 0; k < 64 && first + k < hull->face_count; k += 4) {
+        const planes4 *planes = &hull->planes[(first + k) / 4];
+        bits |= (uint64_t)mask4_bits(vec3x4_dot(planes->normal, vec3x4_all(point)) - planes->height > margin) << k;
+    }
+    return bits;
+}
+
+/* Replaces the faces that see the newest point by a fan from it. False if rounding has spoilt the polytope. */
+static bool take_in(polytope *hull)
+{
+    const uint8_t apex = (uint8_t)hull->point_count++;
+    uint16_t seen[MOST_FACES];
+    uint8_t sides[3 * MOST_FACES][2];
+    bool has_side[MOST_POINTS][MOST_POINTS]; /* set only for the sides of the faces seen, in both directions */
+    uint32_t count = 0, side_count = 0, horizon = 0;
+    for (uint32_t first = 0; first < hull->face_count; first += 64)
+        for (uint64_t left = faces_seeing(hull, first, hull->points[apex].at, CONVERGED * hull->size); left;
+             left &= left - 1) {
+            const uint32_t face = first + (uint32_t)__builtin_ctzll(left);
+            seen[count++] = (uint16_t)face;
+            for (uint32_t k = 0; k < 3; k++) {
+                const uint8_t from = hull->corners[face][k], to = hull->corners[face][(k + 1) % 3];
+                sides[side_count][0] = from;
+                sides[side_count++][1] = to;
+                has_side[to][from] = false;
             }
         }
-        hull->faces[f] = hull->faces[--hull->face_count];
+    for (uint32_t k = 0; k < side_count; k++)
+        has_side[sides[k][0]][sides[k][1]] = true;
+    for (uint32_t k = 0; k < side_count; k++) {
+        const uint8_t from = sides[k][0], to = sides[k][1];
+        sides[horizon][0] = from;
+        sides[horizon][1] = to;
+        horizon += !has_side[to][from];
     }
-    const uint16_t apex = hull->point_count++;
-    hull->points[apex] = point;
-    bool sound = edges >= 3;
-    for (size_t e = 0; e < edges && sound; e++)
-        sound = add_face(hull, horizon[e][0], horizon[e][1], apex);
+
+    bool sound = horizon >= 3 && hull->face_count + horizon <= MOST_FACES + count;
+    for (uint32_t k = 0; k < horizon && sound; k++)
+        sound = set_face(hull, k < count ? seen[k] : new_face(hull), sides[k][0], sides[k][1], apex);
+    for (uint32_t k = horizon; k < count; k++)
+        hull->planes[seen[k] / 4].height[seen[k] % 4] = INFINITY;
     return sound;
 }
 
-static const face *lowest_face(const polytope *hull)
+static uint32_t lowest_face(const polytope *hull)
 {
-    const face *lowest = &hull->faces[0];
-    for (const face *f = lowest + 1; f < hull->faces + hull->face_count; f++)
-        lowest = f->height < lowest->height ? f : lowest;
-    return lowest;
+    double4 least = hull->planes[0].height, first = {0}, at = {0};
+    for (uint32_t k = 4; k < hull->face_count; k += 4) {
+        const double4 height = hull->planes[k / 4].height;
+        at += 4;
+        first = double4_select(height < least, at, first);
+        least = double4_min(height, least);
+    }
+    const uint32_t lane = double4_least_lane(least);
+    return (uint32_t)first[lane] + lane;
 }
 
 /* A flat side of the polytope has several faces, and only one of them lies over the origin. */
-static abut_vec3 witness_on_a(const polytope *hull, const face *lowest)
+static abut_vec3 witness_on_a(const polytope *hull, uint32_t lowest)
 {
-    const abut_vec3 target = abut_scale(lowest->height, lowest->normal);
-    abut_vec3 witness = hull->points[lowest->corners[0]].on_a;
+    const abut_vec3 target = abut_scale(height_of(hull, lowest), normal_of(hull, lowest));
+    const double4 level = double4_all(height_of(hull, lowest) + TOUCHING * hull->size);
+    abut_vec3 witness = hull->points[hull->corners[lowest][0]].on_a;
     double least = INFINITY;
-    for (const face *f = hull->faces; f < hull->faces + hull->face_count; f++) {
-        if (f->height > lowest->height + TOUCHING * hull->size)
-            continue;
-        const difference_point *p = &hull->points[f->corners[0]], *q = &hull->points[f->corners[1]],
-                               *r = &hull->points[f->corners[2]];
-        uint32_t part = 0;
-        const abut_parameters at = abut_triangle_closest(p->at, q->at, r->at, target, &part);
-        const double square = abut_square(abut_sub(abut_triangle_point(p->at, q->at, r->at, at), target));
-        if (square < least) {
-            least = square;
-            witness = abut_triangle_point(p->on_a, q->on_a, r->on_a, at);
+    for (uint32_t first = 0; first < hull->face_count; first += 4)
+        for (uint32_t left = double4_at_most(hull->planes[first / 4].height, level); left; left &= left - 1) {
+            const uint8_t *corners = hull->corners[first + (uint32_t)__builtin_ctz(left)];
+            const difference_point *p = &hull->points[corners[0]], *q = &hull->points[corners[1]],
+                                   *r = &hull->points[corners[2]];
+            uint32_t part = 0;
+            const abut_parameters at = abut_triangle_closest(p->at, q->at, r->at, target, &part);
+            const double square = abut_square(abut_sub(abut_triangle_point(p->at, q->at, r->at, at), target));
+            if (square < least) {
+                least = square;
+                witness = abut_triangle_point(p->on_a, q->on_a, r->on_a, at);
+            }
         }
-    }
     return witness;
 }
 
-bool expand_polytope(const abut_convex *a, const abut_convex *b, simplex start, abut_separation *found)
+bool expand_polytope(const core *a, const core *b, simplex *start, abut_separation *found)
 {
     abut_vec3 thin = abut_vec(1, 0, 0);
     polytope hull;
-    hull.face_count = 0;
-    if (inflate(a, b, &start, &thin))
-        start_polytope(&hull, &start);
-    found->tolerance = TOUCHING * start.size;
-    if (hull.face_count < 4) {
-        found->normal = abut_dot(thin, abut_sub(b->inside, a->inside)) < 0 ? abut_neg(thin) : thin;
+    if (!inflate(a, b, start, &thin) || !start_polytope(&hull, start)) {
+        found->normal = abut_dot(thin, abut_sub(b->convex->inside, a->convex->inside)) < 0 ? abut_neg(thin) : thin;
         found->distance = 0;
+        found->tolerance = TOUCHING * start->size;
         return true;
     }
 
     /* The reach along any normal is a depth that parts the cores, so the least one seen is kept. */
-    double shortfall = 0;
+    bool exact = false;
     found->distance = -INFINITY;
     for (bool going = true; going;) {
-        const face *lowest = lowest_face(&hull);
-        const difference_point point = difference_support(a, b, lowest->normal);
-        const double reach = abut_dot(point.at, lowest->normal);
+        const uint32_t lowest = lowest_face(&hull);
+        const abut_vec3 normal = normal_of(&hull, lowest);
+        const difference_point point = hull.points[hull.point_count] = difference_support(a, b, normal);
+        const double reach = abut_dot(point.at, normal), shortfall = reach - height_of(&hull, lowest);
         hull.size = abut_max(hull.size, abut_length(point.at));
-        going = reach - lowest->height > 16 * CONVERGED * hull.size && hull.point_count < MOST_POINTS;
         if (-reach >= found->distance - 16 * CONVERGED * hull.size) {
             found->distance = -reach;
-            found->normal = abut_neg(lowest->normal);
-            found->on_a = witness_on_a(&hull, lowest);
-            shortfall = reach - lowest->height;
+            found->normal = abut_neg(normal);
+            exact = shortfall <= TOUCHING * hull.size;
+            if (exact)
+                found->on_a = witness_on_a(&hull, lowest);
         }
-        going = going && add_point(&hull, point);
+        going = shortfall > 16 * CONVERGED * hull.size && hull.point_count + 1 < MOST_POINTS && take_in(&hull);
     }
     found->tolerance = TOUCHING * hull.size;
-    return shortfall <= found->tolerance;
+    return exact;
 }

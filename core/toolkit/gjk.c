@@ -7,120 +7,149 @@ enum { MOST_ITERATIONS = 200, PARTING = 1000 };
 
 abut_convex abut_convex_make(const abut_model *model, uint32_t element, abut_vec3 origin)
 {
-    abut_convex convex = {
-        model, element, abut_mat_uniform(1), abut_neg(origin), abut_zero(), abut_model_radius(model, element)};
-    for (uint32_t k = 0; k < model->arity; k++)
-        convex.inside =
-            abut_madd(convex.inside, 1.0 / model->arity, abut_sub(abut_model_point(model, element, k), origin));
-    if (model->state->rigid) {
-        convex.axes = abut_mat_rotation(model->state->q[abut_model_vertex(model, element, 0)]);
-        convex.offset = convex.inside;
+    return convex_of(model, element, origin);
+}
+
+LANES_INLINE void place(core *own, const abut_convex *convex)
+{
+    const abut_model *model = convex->model;
+    abut_vec3 stretch = {1, 1, 1};
+    const abut_polyhedron *solid =
+        model->shape->polyhedron ? model->shape->polyhedron(model, convex->element, &stretch) : NULL;
+    own->convex = convex;
+    own->count = solid && solid->vertex_count <= 4 * MOST_FOURS ? (solid->vertex_count + 3) / 4 : 0;
+    const mat3x4 axes = mat3x4_all(&convex->axes);
+    for (uint32_t k = 0; k < own->count; k++) {
+        /* The last four may share some with those before them. */
+        const abut_vec3 *first = &solid->vertices[k + 1 < own->count ? 4 * k : solid->vertex_count - 4];
+        const vec3x4 four = vec3x4_of(first[0], first[1], first[2], first[3]);
+        own->fours[k] =
+            vec3x4_add(vec3x4_all(convex->offset),
+                       mat3x4_apply(&axes, (vec3x4){stretch.x * four.x, stretch.y * four.y, stretch.z * four.z}));
     }
-    return convex;
 }
 
-static abut_vec3 nearest_of_segment(simplex *s)
+/* A point of the core that is near the target, as far as can be told at a glance. */
+LANES_INLINE abut_vec3 point_near(const abut_convex *convex, abut_vec3 target)
 {
-    s->weights[1] = abut_segment_parameter(s->points[0].at, s->points[1].at, abut_zero());
-    s->weights[0] = 1 - s->weights[1];
-    return abut_lerp(s->points[0].at, s->points[1].at, s->weights[1]);
+    if (!convex->model->half)
+        return convex->inside;
+    const abut_vec3 half = convex->model->half[convex->element],
+                    at = abut_apply_transposed(convex->axes, abut_sub(target, convex->offset));
+    const abut_vec3 within = {abut_clamp(at.x, -half.x, half.x), abut_clamp(at.y, -half.y, half.y),
+                              abut_clamp(at.z, -half.z, half.z)};
+    return abut_add(convex->offset, abut_apply(convex->axes, within));
 }
 
-static abut_vec3 nearest_of_triangle(simplex *s)
+/* Up to three of the points found so far. With fewer, the last is repeated. */
+typedef struct corners {
+    uint32_t count;
+    uint32_t at[3];
+} corners;
+
+/* The first three lanes, each moved down by one. */
+LANES_INLINE vec3x4 following(vec3x4 v)
 {
-    const abut_vec3 a = s->points[0].at, b = s->points[1].at, c = s->points[2].at;
-    uint32_t part = 0;
-    const abut_parameters at = abut_triangle_closest(a, b, c, abut_zero(), &part);
-    s->weights[0] = part == ABUT_SIDE + 1 ? 0 : 1 - at.s - at.t;
-    s->weights[1] = at.s;
-    s->weights[2] = at.t;
-    if (part != ABUT_FACE)
-        return abut_triangle_point(a, b, c, at);
-    /* A blend of the corners would lose its direction as it nears the origin; the normal does not. */
-    const abut_vec3 normal = abut_cross(abut_sub(b, a), abut_sub(c, a));
-    return abut_scale(abut_dot(normal, a) / abut_square(normal), normal);
+    return (vec3x4){__builtin_shufflevector(v.x, v.x, 1, 2, 0, 1), __builtin_shufflevector(v.y, v.y, 1, 2, 0, 1),
+                    __builtin_shufflevector(v.z, v.z, 1, 2, 0, 1)};
 }
 
-/* Leaves the nearest face, or all four points if the origin is inside. The last point is the newest, and the nearest
- * face has it. */
-static abut_vec3 nearest_of_tetrahedron(simplex *s)
+/* Adds a point to the simplex, and keeps the edge or face that is nearest to the origin. That has the new point, so
+ * there are three of each, one to a lane. False if the origin is inside. */
+LANES_INLINE bool reduce(const difference_point *points, uint32_t newest, abut_vec3 point, double size, corners *kept,
+                         abut_vec3 *nearest)
 {
-    const simplex whole = *s;
-    abut_vec3 nearest = abut_zero();
-    double least = INFINITY;
-    for (uint32_t k = 0; k < 3; k++) {
-        simplex face = {3, {whole.points[k], whole.points[(k + 1) % 3], whole.points[3]}, {0}, whole.size};
-        const abut_vec3 apex = whole.points[3].at;
-        const abut_vec3 normal = abut_cross(abut_sub(face.points[0].at, apex), abut_sub(face.points[1].at, apex));
-        const double other_side = abut_dot(normal, abut_sub(whole.points[(k + 2) % 3].at, apex));
-        const bool has_volume = fabs(other_side) > CONVERGED * whole.size * abut_length(normal);
-        if (has_volume && (other_side > 0) == (abut_dot(normal, apex) < 0))
-            continue;
-        const abut_vec3 point = nearest_of_triangle(&face);
-        if (abut_square(point) < least) {
-            least = abut_square(point);
-            nearest = point;
-            *s = face;
-        }
+    if (kept->count == 1) {
+        const abut_vec3 other = points[kept->at[0]].at;
+        *nearest = abut_lerp(point, other, abut_segment_parameter(point, other, abut_zero()));
+        *kept = (corners){2, {newest, kept->at[0], kept->at[0]}};
+        return true;
     }
-    return nearest;
+    const uint32_t old[5] = {kept->at[0], kept->at[1], kept->at[2], kept->at[0], kept->at[1]};
+    const vec3x4 apex = vec3x4_all(point);
+    const vec3x4 base = vec3x4_of(points[old[0]].at, points[old[1]].at, points[old[2]].at, points[old[0]].at);
+    const vec3x4 next = following(base), u = vec3x4_sub(base, apex), v = vec3x4_sub(next, apex),
+                 w = vec3x4_sub(next, base);
+    const double4 length = vec3x4_dot(u, u), other = vec3x4_dot(v, v), opposite = vec3x4_dot(w, w);
+    /* Round shapes make slivers, whose normals are precise only if they come from the shortest side. */
+    const vec3x4 normal = vec3x4_cross(u, vec3x4_select(opposite < other, w, v)), across = vec3x4_cross(apex, normal);
+    const double4 area = vec3x4_dot(normal, normal), height = vec3x4_dot(normal, apex);
+    const double4 volume = vec3x4_dot(normal, following(v));
+    const mask4 faces_away = (volume * height < 0) & (volume * volume > CONVERGED * CONVERGED * size * size * area) &
+                             -(int64_t)(kept->count == 3);
+    if ((mask4_bits(faces_away) & 7U) == 7)
+        return false;
+
+    const double4 s = vec3x4_dot(across, v), t = -vec3x4_dot(across, u);
+    const mask4 on_face = ~faces_away & (s > 0) & (t > 0) & (s + t < area) &
+                          (area > ABUT_PARALLEL * length * double4_min(other, opposite));
+    const double4 along = double4_max(-vec3x4_dot(apex, u) / (length + TINY), double4_all(0));
+    const vec3x4 on_edge = vec3x4_madd(apex, double4_min(along, double4_all(1)), u);
+    const uint32_t lane = double4_least_lane(double4_select(on_face, double4_all(-1), vec3x4_dot(on_edge, on_edge)));
+    const uint32_t is_face = mask4_bits(on_face) >> lane & 1U;
+    /* A blend of a face's corners would lose its direction as it nears the origin; the normal does not. */
+    const vec3x4 closest = vec3x4_select(on_face, vec3x4_scale(height / (area + TINY), normal), on_edge);
+    *nearest = vec3x4s_at(&closest, lane);
+    *kept = (corners){2 + is_face, {newest, old[lane], old[lane + is_face]}};
+    return true;
 }
 
-/* Returns the point nearest to the origin, and keeps only the points that it is a blend of. */
-static abut_vec3 reduce(simplex *s)
+/* The point of a that goes with the simplex's point nearest to the origin. */
+static abut_vec3 witness_on_a(const difference_point *points, corners kept)
 {
-    const abut_vec3 nearest = s->count == 2   ? nearest_of_segment(s)
-                              : s->count == 3 ? nearest_of_triangle(s)
-                                              : nearest_of_tetrahedron(s);
-    if (s->count == 4)
-        return nearest;
-    uint32_t kept = 0;
-    for (uint32_t k = 0; k < s->count; k++)
-        if (s->weights[k] > 0) {
-            s->points[kept] = s->points[k];
-            s->weights[kept++] = s->weights[k];
-        }
-    s->count = kept;
-    return nearest;
+    const difference_point *p = &points[kept.at[0]], *q = &points[kept.at[1]], *r = &points[kept.at[2]];
+    abut_parameters at;
+    if (kept.count == 3 && abut_plane_parameters(p->at, q->at, r->at, abut_zero(), &at))
+        return abut_triangle_point(p->on_a, q->on_a, r->on_a, at);
+    return abut_lerp(p->on_a, q->on_a, abut_segment_parameter(p->at, q->at, abut_zero()));
 }
 
 /* Sets *exact to false where the cores overlap and on_a is not on the surface. */
 static bool separate(const abut_convex *a, const abut_convex *b, double limit, abut_separation *found, bool *exact)
 {
-    simplex s = {
-        1, {difference_support(a, b, abut_unit_or(abut_sub(a->inside, b->inside), abut_vec(1, 0, 0)))}, {1}, 0};
-    abut_vec3 nearest = s.points[0].at;
-    double distance = abut_length(nearest);
-    bool proved_apart = false;
-    s.size = abut_max(distance, abut_distance(a->inside, b->inside));
-    for (uint32_t k = 0; k < MOST_ITERATIONS && s.count < 4 && distance > CONVERGED * s.size; k++) {
-        const difference_point point = difference_support(a, b, abut_neg(nearest));
-        const double at_least = abut_dot(point.at, nearest) / distance;
-        s.size = abut_max(s.size, abut_length(point.at));
-        if (at_least > limit + TOUCHING * s.size)
+    core first, second;
+    place(&first, a);
+    place(&second, b);
+    difference_point points[MOST_ITERATIONS];
+    const abut_vec3 between = abut_sub(point_near(a, b->inside), point_near(b, a->inside));
+    points[0] = difference_support(&first, &second, abut_square(between) > TINY ? between : abut_vec(1, 0, 0));
+    corners kept = {1, {0, 0, 0}};
+    abut_vec3 nearest = points[0].at;
+    double distance = abut_length(nearest), size = abut_max(distance, abut_distance(a->inside, b->inside));
+    bool proved_apart = false, enclosed = false;
+    uint32_t newest = 1;
+    for (; newest < MOST_ITERATIONS && distance > CONVERGED * size; newest++) {
+        const difference_point point = points[newest] = difference_support(&first, &second, abut_neg(nearest));
+        const double at_least = abut_dot(point.at, abut_scale(1 / distance, nearest));
+        size = abut_max(size, abut_length(point.at));
+        if (at_least > limit + TOUCHING * size)
             return false;
-        proved_apart |= at_least > TOUCHING * s.size;
-        if (distance - at_least <= CONVERGED * s.size)
+        proved_apart |= at_least > TOUCHING * size;
+        if (distance - at_least <= CONVERGED * size)
             break;
-        simplex next = s;
-        next.points[next.count++] = point;
-        const abut_vec3 nearer = reduce(&next);
-        if (abut_square(nearer) >= abut_square(nearest) || (next.count == 4 && proved_apart))
+        corners next = kept;
+        abut_vec3 nearer;
+        if (!reduce(points, newest, point.at, size, &next, &nearer)) {
+            enclosed = !proved_apart;
+            break;
+        }
+        if (abut_square(nearer) >= abut_square(nearest))
             break; /* only rounding is left */
-        s = next;
+        kept = next;
         nearest = nearer;
         distance = abut_length(nearest);
     }
 
-    found->on_a = abut_zero();
-    for (uint32_t k = 0; k < s.count && s.count < 4; k++)
-        found->on_a = abut_madd(found->on_a, s.weights[k], s.points[k].on_a);
-    found->tolerance = TOUCHING * s.size;
-    if (distance > found->tolerance) {
+    found->on_a = witness_on_a(points, kept);
+    found->tolerance = TOUCHING * size;
+    if (distance > found->tolerance && !enclosed) {
         found->normal = abut_scale(1 / distance, nearest);
         found->distance = distance;
     } else {
-        *exact = expand_polytope(a, b, s, found);
+        simplex start = {kept.count + enclosed,
+                         {points[kept.at[0]], points[kept.at[1]], points[kept.at[2]], points[enclosed ? newest : 0]},
+                         size};
+        *exact = expand_polytope(&first, &second, &start, found);
     }
     return true;
 }

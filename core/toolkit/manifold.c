@@ -1,4 +1,5 @@
 /* The intersector for any two shapes that have a support function: true signed gaps, and whole manifolds. */
+#include "minkowski.h"
 #include "seams.h"
 
 /* An edge or a face of a solid lies against a triangle when its slope to that is below this. */
@@ -127,16 +128,17 @@ static uint32_t rank_as_mesh(const abut_model *model)
 void abut_convex_collide_by(const abut_pair *pair, abut_hits *hits, abut_separator *separate)
 {
     const abut_vec3 origin = choose_origin(pair);
-    const abut_convex a = abut_convex_make(pair->a, pair->i, origin), b = abut_convex_make(pair->b, pair->j, origin);
     const bool on_mesh = rank_as_mesh(pair->a) != rank_as_mesh(pair->b),
                swap = rank_as_mesh(pair->a) < rank_as_mesh(pair->b);
     const bool on_solid = pair->a->shape->mesh != pair->b->shape->mesh;
-    meeting met = {origin,
-                   swap ? b : a,
-                   swap ? a : b,
-                   .on_mesh = on_mesh,
-                   .separate = separate,
-                   .cache = separate ? abut_hits_cache(hits, pair) : NULL};
+    meeting met; /* an initialiser would clear it first, which is slow */
+    met.origin = origin;
+    met.a = convex_of(swap ? pair->b : pair->a, swap ? pair->j : pair->i, origin);
+    met.b = convex_of(swap ? pair->a : pair->b, swap ? pair->i : pair->j, origin);
+    met.on_mesh = on_mesh;
+    met.turned = met.goes_on = false;
+    met.separate = separate;
+    met.cache = separate ? abut_hits_cache(hits, pair) : NULL;
     abut_hit found[ABUT_MANIFOLD_POINTS];
     const size_t count = find_manifold(&met, abut_reach(hits, pair), found);
     for (const abut_hit *own = found; own < found + count; own++) {

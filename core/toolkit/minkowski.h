@@ -5,10 +5,14 @@
 
 #include <abut/convex.h>
 
+#include "simd/geometry.h"
+
 /* Both are fractions of the difference's size: when an iteration has converged, and when the cores count as touching.
  */
 #define CONVERGED 1e-12
 #define TOUCHING 1e-9
+/* Added to a divisor that may be zero. */
+#define TINY 1e-290
 
 typedef struct difference_point {
     abut_vec3 at; /* on_b - on_a */
@@ -18,18 +22,47 @@ typedef struct difference_point {
 typedef struct simplex {
     uint32_t count;
     difference_point points[4];
-    double weights[4]; /* of its point nearest to the origin */
-    double size;       /* the furthest from the origin that any point has been */
+    double size; /* the furthest from the origin that any point has been */
 } simplex;
 
-static inline difference_point difference_support(const abut_convex *a, const abut_convex *b, abut_vec3 direction)
+/* abut_convex_make, for those who cannot afford the copy that a call makes. */
+LANES_INLINE abut_convex convex_of(const abut_model *model, uint32_t element, abut_vec3 origin)
 {
-    const abut_vec3 on_a = abut_convex_support(a, abut_neg(direction));
-    return (difference_point){abut_sub(abut_convex_support(b, direction), on_a), on_a};
+    const abut_state *state = model->state;
+    abut_vec3 inside = abut_sub(abut_model_point(model, element, 0), origin);
+    for (uint32_t k = 1; k < model->arity; k++)
+        inside = abut_lerp(inside, abut_sub(abut_model_point(model, element, k), origin), 1.0 / (k + 1));
+    const abut_quat turn = state->rigid ? state->q[abut_model_vertex(model, element, 0)] : abut_quat_identity();
+    return (abut_convex){model,
+                         element,
+                         abut_mat_rotation(turn),
+                         state->rigid ? inside : abut_neg(origin),
+                         inside,
+                         abut_model_radius(model, element)};
+}
+
+/* A polyhedron with few vertices has them placed once, which spares each search two rotations and a call. */
+typedef struct core {
+    const abut_convex *convex;
+    uint32_t count; /* of the fours; 0 for any other shape */
+    vec3x4 fours[MOST_FOURS];
+} core;
+
+LANES_INLINE abut_vec3 core_support(const core *own, abut_vec3 direction)
+{
+    if (own->count == 0)
+        return abut_convex_support(own->convex, direction);
+    return vec3x4s_at(own->fours, vec3x4s_furthest(own->fours, own->count, direction));
+}
+
+LANES_INLINE difference_point difference_support(const core *a, const core *b, abut_vec3 direction)
+{
+    const abut_vec3 on_a = core_support(a, abut_neg(direction));
+    return (difference_point){abut_sub(core_support(b, direction), on_a), on_a};
 }
 
 /* epa.c. Starts from a simplex that holds or touches the origin, and sets on_a, normal and distance. Returns false
- * if the polytope has not reached the boundary there, which leaves on_a inside the core. */
-bool expand_polytope(const abut_convex *a, const abut_convex *b, simplex start, abut_separation *found);
+ * if the polytope has not reached the boundary there, which leaves on_a of no use. */
+bool expand_polytope(const core *a, const core *b, simplex *start, abut_separation *found);
 
 #endif

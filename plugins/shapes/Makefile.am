@@ -2,7 +2,10 @@ plugin_LTLIBRARIES += modules/shapes.la
 modules_shapes_la_SOURCES = \
 	plugins/shapes/box.c \
 	plugins/shapes/capsule.c \
-	plugins/shapes/cylinder.c \
+	plugins/shapes/cylinder/cylinder.h \
+	plugins/shapes/cylinder/model.c \
+	plugins/shapes/cylinder/pairs.c \
+	plugins/shapes/cylinder/rims.c \
 	plugins/shapes/mesh.c \
 	plugins/shapes/module.c \
 	plugins/shapes/shapes.h \
@@ -32,4 +35,10 @@ modules_hull_la_SOURCES = \
 	plugins/shapes/hull/outlines.c \
 	plugins/shapes/hull/qhull.c
 modules_hull_la_LIBADD = $(MODULE_LIBS) -lqhull_r
+if AVX2
+avx2_LTLIBRARIES += modules/avx2/hull.la
+modules_avx2_hull_la_SOURCES = $(modules_hull_la_SOURCES)
+modules_avx2_hull_la_CFLAGS = $(AVX2_CFLAGS)
+modules_avx2_hull_la_LIBADD = $(AVX2_LIBS) -lqhull_r
+endif
 endif

@@ -51,7 +51,13 @@ static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direct
         signs[(axis + 2) % 3] = k < 2 ? 1 : -1;
         corners[k] = abut_times(model->half[element], abut_vec(signs[0], signs[1], signs[2]));
     }
-    return 4;
+    /* A box with no thickness has edges for sides. */
+    const bool has_first = abut_along(model->half[element], (axis + 1) % 3) > 0,
+               has_second = abut_along(model->half[element], (axis + 2) % 3) > 0;
+    if (has_first && has_second)
+        return 4;
+    corners[1] = corners[2];
+    return has_first || has_second ? 2 : 1;
 }
 
 void box_bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)

@@ -1,4 +1,12 @@
 #include "shapes.h"
 
-ABUT_PLUGIN("shapes", ABUT_COMPONENTS(&sphere_type, &rigid_sphere_type, &point_type, &line_type, &triangle_type,
-                                      &capsule_type, &box_type, &cylinder_type));
+static const abut_intersector intersectors[] = {
+    {"Cylinder", "OBB", cylinder_box, "feature normals", "ExactIntersection"},
+    {"Cylinder", "Cylinder", cylinder_cylinder, "feature normals", "ExactIntersection"},
+    {0},
+};
+
+ABUT_PLUGIN("shapes",
+            ABUT_COMPONENTS(&sphere_type, &rigid_sphere_type, &point_type, &line_type, &triangle_type, &capsule_type,
+                            &box_type, &cylinder_type),
+            .intersectors = intersectors);

@@ -12,7 +12,9 @@ extern const abut_component_type point_type, line_type, triangle_type;
 /* box.c: bounds for any shape that has `half`. */
 void box_bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes);
 
-/* cylinder.c: the bulk of a cylinder about a unit axis. */
+/* cylinder/pairs.c */
+abut_collide cylinder_box, cylinder_cylinder;
+/* cylinder/model.c: the bulk of a cylinder about a unit axis. */
 abut_bulk cylinder_bulk(abut_vec3 axis, double radius, double height);
 /* sphere.c: that of a ball. */
 abut_bulk ball_bulk(abut_vec3 centre, double radius);

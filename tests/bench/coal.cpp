@@ -13,7 +13,7 @@ struct coal_pairs {
     std::unique_ptr<coal::ComputeDistance> distance;
 };
 
-static coal::CollisionGeometry *shape_of(const solid &own)
+static coal::CollisionGeometry *shape_of(const specimen &own)
 {
     const double *half = own.half;
     if (own.kind == SPHERE)
@@ -31,14 +31,14 @@ static coal::CollisionGeometry *shape_of(const solid &own)
 }
 
 // Coal's capsules and cylinders lie along z.
-static coal::Transform3s transform_of(const solid &own, const pose &given)
+static coal::Transform3s transform_of(const specimen &own, const pose &given)
 {
     const double *at = given.at, angle = own.kind == CAPSULE || own.kind == CYLINDER ? M_PI / 2 : 0;
     const coal::Quatf turn = coal::Quatf(at[6], at[3], at[4], at[5]) * Eigen::AngleAxisd(angle, coal::Vec3s::UnitX());
     return coal::Transform3s(turn, coal::Vec3s(at[0], at[1], at[2]));
 }
 
-coal_pairs *coal_make(const solid *a, const solid *b, const pose *of_a, const pose *of_b, size_t count)
+coal_pairs *coal_make(const specimen *a, const specimen *b, const pose *of_a, const pose *of_b, size_t count)
 {
     auto *pairs = new coal_pairs;
     pairs->shapes[0].reset(shape_of(*a));

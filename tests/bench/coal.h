@@ -13,11 +13,11 @@ enum { HULL_POINTS = 24 };
 typedef enum solid_kind { SPHERE, CAPSULE, BOX, CYLINDER, HULL, SOLID_KINDS } solid_kind;
 
 /* The capsule and the cylinder lie along y, with half[0] as their radius. */
-typedef struct solid {
+typedef struct specimen {
     solid_kind kind;
     double half[3];
     double points[HULL_POINTS][3];
-} solid;
+} specimen;
 
 /* A position, then a quaternion with w last. */
 typedef struct pose {
@@ -26,7 +26,7 @@ typedef struct pose {
 
 typedef struct coal_pairs coal_pairs;
 
-coal_pairs *coal_make(const solid *a, const solid *b, const pose *of_a, const pose *of_b, size_t count);
+coal_pairs *coal_make(const specimen *a, const specimen *b, const pose *of_a, const pose *of_b, size_t count);
 void coal_query(coal_pairs *pairs, double *gaps);
 void coal_free(coal_pairs *pairs);
 

@@ -19,7 +19,7 @@ static const char *const names[SOLID_KINDS] = {"sphere", "capsule", "box", "cyli
 static unsigned short random_state[3] = {1, 2, 3};
 
 typedef struct trial {
-    solid shapes[2];
+    specimen shapes[2];
     pose poses[2][PAIRS];
     double ours[PAIRS], theirs[PAIRS];
 } trial;
@@ -84,7 +84,7 @@ static void write_numbers(FILE *out, const double *values, size_t count)
         fprintf(out, "%.17g ", values[k]);
 }
 
-static void write_node(FILE *out, const solid *shape, const pose *poses, size_t number)
+static void write_node(FILE *out, const specimen *shape, const pose *poses, size_t number)
 {
     fprintf(out, "<Node name='n%zu'><MechanicalObject template='Rigid3d' position='", number);
     for (size_t k = 0; k < PAIRS; k++)
@@ -184,7 +184,7 @@ int main(void)
     printf("%-32s %8s %8s %7s %12s\n", "ns for a pair", "Abut", "Coal", "ratio", "difference/m");
     for (size_t k = 0; k < ABUT_COUNT(kinds); k++) {
         for (size_t side = 0; side < 2; side++) {
-            own.shapes[side] = (solid){kinds[k][side], {0.4, 0.5, 0.6}};
+            own.shapes[side] = (specimen){kinds[k][side], {0.4, 0.5, 0.6}};
             for (size_t point = 0; point < HULL_POINTS; point++)
                 draw_unit(own.shapes[side].points[point], 3, 0.6);
         }

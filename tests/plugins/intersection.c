@@ -128,6 +128,25 @@ LOOP_TEST(resting_solids_get_whole_manifolds, METHODS)
 }
 END_TEST
 
+/* Each axis in turn has no thickness, and the plate leans on a slab, or on the edge of another plate. */
+LOOP_TEST(a_plate_on_its_edge_has_two_contacts, 3 * 2)
+{
+    static const abut_vec3 plates[] = {{0, 1, 0.5}, {0.5, 0, 1}, {1, 0.5, 0}};
+    const abut_quat cycle = abut_quat_turn(abut_scale(-2 * ABUT_PI / 3 * (_i % 3) / sqrt(3), abut_vec(1, 1, 1)));
+    const body below = _i < 3 ? slab() : framed_body(BOX, abut_vec(0, 0, -1), upright, abut_vec(0, 2, 1), 0);
+    for (int degrees = 0; degrees <= (_i < 3 ? 60 : 0); degrees += 30) {
+        const double lean = degrees * ABUT_PI / 180;
+        const body plate = framed_body(BOX, abut_vec(0, 0, 0.5 * cos(lean) + 0.01),
+                                       abut_quat_mul(abut_quat_turn(abut_vec(0, lean, 0)), cycle), plates[_i % 3], 0);
+        size_t count = 0;
+        const abut_contact *contacts = contacts_of(methods[2], 0.05, &below, &plate, &count);
+        ck_assert_uint_eq(count, 2);
+        expect_near(check_contacts(contacts, count, &below, &plate, 1e-12), 0.01, 1e-12);
+        expect_near(abut_distance(contacts[0].on_a, contacts[1].on_a), 2, 1e-12);
+    }
+}
+END_TEST
+
 TEST(a_cylinder_meets_a_slab_with_its_rim_side_or_cap)
 {
     const body below = slab();

@@ -1,11 +1,11 @@
 /* The convex hull of some points, on each frame. */
 #include "hull.h"
 
-#include <string.h>
+#include "simd/geometry.h"
 
 /* A hull with more vertices than this is climbed edge by edge, from the best vertex for a direction nearby. Those
  * directions go through a grid of cells on each side of a cube. */
-enum { FEW_VERTICES = 24 };
+enum { FEW_VERTICES = 4 * MOST_FOURS };
 
 typedef struct hull {
     abut_model model;
@@ -14,24 +14,13 @@ typedef struct hull {
     double scale;
 
     abut_polyhedron solid;
-    uint32_t cells;   /* along a side of the cube */
-    uint32_t *starts; /* for each cell; NULL if there are few vertices */
+    vec3x4 fours[MOST_FOURS]; /* the vertices if they are few, and then the first again */
+    uint32_t cells;           /* along a side of the cube */
+    uint32_t *starts;         /* for each cell; NULL if there are few vertices */
     const outline *outlines;
     abut_points corners;
     abut_bulk bulk;
 } hull;
-
-static uint32_t scan(const abut_polyhedron *solid, abut_vec3 direction)
-{
-    uint32_t best = 0;
-    double most = -HUGE_VAL;
-    for (uint32_t v = 0; v < solid->vertex_count; v++) {
-        const double height = abut_dot(solid->vertices[v], direction);
-        best = height > most ? v : best;
-        most = abut_max(height, most);
-    }
-    return best;
-}
 
 static uint32_t cell_of(uint32_t cells, abut_vec3 direction)
 {
@@ -57,10 +46,12 @@ static void find_starts(hull *self)
     }
 }
 
-static uint32_t furthest(const hull *self, abut_vec3 direction)
+LANES_INLINE uint32_t furthest(const hull *self, abut_vec3 direction)
 {
-    return self->starts ? abut_polyhedron_climb(&self->solid, self->starts[cell_of(self->cells, direction)], direction)
-                        : scan(&self->solid, direction);
+    if (self->starts)
+        return abut_polyhedron_climb(&self->solid, self->starts[cell_of(self->cells, direction)], direction);
+    const uint32_t best = vec3x4s_furthest(self->fours, (self->solid.vertex_count + 3) / 4, direction);
+    return best < self->solid.vertex_count ? best : 0;
 }
 
 static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 direction)
@@ -78,8 +69,12 @@ static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direct
     const abut_polyhedron *solid = &self->solid;
     const uint32_t top = furthest(self, direction);
     const abut_side *edge = &solid->sides[solid->leaving[top]];
-    for (const abut_side *side = edge + 1; side < &solid->sides[solid->leaving[top + 1]]; side++)
-        edge = abut_dot(side->direction, direction) > abut_dot(edge->direction, direction) ? side : edge;
+    double most = abut_dot(edge->direction, direction);
+    for (const abut_side *side = edge + 1; side < &solid->sides[solid->leaving[top + 1]]; side++) {
+        const double rise = abut_dot(side->direction, direction);
+        edge = rise > most ? side : edge;
+        most = abut_max(rise, most);
+    }
     const uint32_t left = edge->face, right = solid->sides[edge->twin].face;
     const double by_left = abut_dot(solid->normals[left], direction),
                  by_right = abut_dot(solid->normals[right], direction);
@@ -146,6 +141,8 @@ static bool finish(abut_component *component)
 
     if (self->solid.vertex_count > FEW_VERTICES)
         find_starts(self);
+    for (uint32_t v = 0; v < FEW_VERTICES; v++)
+        vec3x4_set_lane(&self->fours[v / 4], v % 4, self->solid.vertices[v < self->solid.vertex_count ? v : 0]);
     self->outlines = outlines_make(&self->solid, &self->corners);
     abut_surface skin = {0};
     surface(&self->model, 0, &skin);

@@ -1,13 +1,4 @@
-#include "shapes.h"
-
-enum { RIM_CORNERS = ABUT_FACE_CORNERS };
-
-typedef struct cylinders {
-    abut_model model;
-    double radius, height;
-    abut_reals radii, heights;
-    abut_vec3 axis;
-} cylinders;
+#include "cylinder.h"
 
 static const abut_attribute attributes[] = {
     {"defaultRadius", ABUT_FIELD(cylinders, radius), "0.5", "m", "For each cylinder that `radii` leaves out",
@@ -29,48 +20,35 @@ static bool finish(abut_component *component)
     abut_model_list(&self->model, "radii", self->radius);
     abut_model_list(&self->model, "heights", self->height);
     self->axis = abut_unit(self->axis);
+    const abut_vec3 u = abut_perpendicular(self->axis), v = abut_cross(self->axis, u);
+    for (uint32_t k = 0; k < ABUT_FACE_CORNERS; k++) {
+        const double angle = 2 * ABUT_PI * k / ABUT_FACE_CORNERS;
+        self->rim[k] = abut_madd(abut_scale(cos(angle), u), sin(angle), v);
+    }
     return abut_square(self->axis) > 0 ||
            abut_error(component, "defaultLocalAxis", "the axis is zero; give it a direction");
 }
 
-/* The point of the middle section's rim that lies furthest along a direction. */
-static abut_vec3 rim_point(const cylinders *self, uint32_t element, abut_vec3 direction)
-{
-    const abut_vec3 side = abut_cross(self->axis, direction);
-    if (abut_square(side) <= 1e-28 * abut_square(direction)) /* only rounding, which may point anywhere */
-        return abut_zero();
-    return abut_scale(self->radii.at[element], abut_unit(abut_cross(side, self->axis)));
-}
-
-static abut_vec3 cap_centre(const cylinders *self, uint32_t element, abut_vec3 direction)
-{
-    return abut_scale(copysign(self->heights.at[element] / 2, abut_dot(direction, self->axis)), self->axis);
-}
-
 static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 direction)
 {
-    const cylinders *self = (const cylinders *)model;
-    return abut_add(cap_centre(self, element, direction), rim_point(self, element, direction));
+    return cylinder_support(cylinder_of(model, element), direction);
 }
 
 /* A line of the side, or a polygon within the cap. */
 static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners)
 {
-    const cylinders *self = (const cylinders *)model;
-    const double along = abut_dot(direction, self->axis);
+    const cylinder own = cylinder_of(model, element);
+    const double along = abut_dot(direction, own.axis);
     if (2 * along * along < abut_square(direction)) {
-        const abut_vec3 rim = rim_point(self, element, direction), cap = cap_centre(self, element, self->axis);
-        corners[0] = abut_sub(rim, cap);
-        corners[1] = abut_add(rim, cap);
+        const abut_vec3 rim = rim_point(own, direction);
+        corners[0] = abut_madd(rim, -own.half, own.axis);
+        corners[1] = abut_madd(rim, own.half, own.axis);
         return 2;
     }
-    const abut_vec3 u = abut_scale(self->radii.at[element], abut_perpendicular(self->axis)),
-                    v = abut_cross(self->axis, u);
-    for (uint32_t k = 0; k < RIM_CORNERS; k++) {
-        const double angle = 2 * ABUT_PI * k / RIM_CORNERS;
-        corners[k] = abut_madd(abut_madd(cap_centre(self, element, direction), cos(angle), u), sin(angle), v);
-    }
-    return RIM_CORNERS;
+    const abut_vec3 centre = cap_centre(own, direction);
+    for (uint32_t k = 0; k < ABUT_FACE_CORNERS; k++)
+        corners[k] = abut_madd(centre, own.radius, ((const cylinders *)model)->rim[k]);
+    return ABUT_FACE_CORNERS;
 }
 
 static void surface(const abut_model *model, uint32_t element, abut_surface *made)
