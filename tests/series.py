@@ -20,6 +20,10 @@ SPINNER = """<Node gravity="0 0 0" dt="0.01"><Node name="a&lt;&amp;&quot;é">
 <OBBCollisionModel name="box" extents="1 2 3"/></Node>
 <Node name="Wire"><MechanicalObject position="9 0 0 9 1 0"/><MeshTopology edges="0 1"/><LineCollisionModel/></Node>
 <Node name="Dot"><MechanicalObject position="-9 0 0"/></Node></Node>"""
+GRAINS = """<Node gravity="0 0 -10" dt="0.001"><include href="pipelines/granular.xml" responseParams="kn=1e4"/>
+<GrainDomain box="-2 -2 -2 3 2 2"/><PlaneCollisionModel normals="0 0 1"/><Node>
+<MechanicalObject position="0 0 0.499 2 0 1" velocity="0 0 0 20 0 0"/><UniformMass totalMass="2"/>
+<SphereCollisionModel radius="0.5"/></Node></Node>"""
 DIVERGING = """<Node dt="1"><EulerExplicitSolver/><MechanicalObject position="0 0 0 2 0 0"/><UniformMass totalMass='1'/>
 <SpringForceField spring="0 1 1e12 0 1"/></Node>"""
 
@@ -57,6 +61,14 @@ class Series(unittest.TestCase):
 
     def files(self) -> dict[Path, bytes]:
         return {path: path.read_bytes() for path in self.out.rglob("*") if path.is_file()}
+
+    def test_grains_bear_loads_and_vanish_when_lost(self) -> None:
+        self.run_scene(GRAINS, "--steps", "1000", "--every", "500")
+        first, middle, _ = (frame for _, frame in self.frames("bodies.pvd"))
+        self.assertEqual(set(column(first.GetCellData(), "element")), {(0,), (1,)})
+        self.assertEqual(set(column(middle.GetCellData(), "element")), {(0,)})
+        self.assertLess(middle.GetNumberOfPoints(), first.GetNumberOfPoints())
+        self.assertAlmostEqual(max(column(middle.GetPointData(), "load"))[0], 10, places=3)
 
     def test_a_resting_ball_bears_its_weight(self) -> None:
         self.run_scene(BALL, "--steps", "600", "--every", "300", "--set", "/Ball/mass.totalMass=2")

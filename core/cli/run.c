@@ -1,8 +1,6 @@
 /* The commands that simulate. */
 #include "cli.h"
 
-#include <abut/probe.h>
-
 #include <unistd.h>
 
 /* Unless --every says otherwise, a view gets up to this many frames after its first. */
@@ -109,10 +107,11 @@ static uint32_t wanted_of(const recording *files, uint64_t step)
     bool viewed = false;
     for (size_t k = 0; k < VIEW_COUNT; k++)
         viewed |= files->views[k] != NULL;
+    /* A view shows a state with the contacts of the step before it, or of the step after. */
     const bool contacts = (files->contacts && is_due(step, files->every, files->steps - 1)) ||
-                          (viewed && is_due(step, files->view_every, files->steps - 1));
-    const bool states = is_due(step + 1, files->states ? files->every : 0, files->steps) ||
-                        (viewed && (contacts || is_due(step + 1, files->view_every, files->steps)));
+                          (viewed && (is_due(step, files->view_every, files->steps - 1) ||
+                                      is_due(step + 1, files->view_every, files->steps)));
+    const bool states = is_due(step + 1, files->states ? files->every : 0, files->steps) || (viewed && contacts);
     return (states ? ABUT_WANT_STATES : 0U) | (contacts ? ABUT_WANT_CONTACTS : 0U);
 }
 

@@ -17,6 +17,44 @@ abut_placement abut_figure_place(const abut_figure *figure, size_t item)
                             abut_vec(scale.x, abut_distance(a, b) / 2, scale.z)};
 }
 
+static bool lacks_item(const abut_figure *figure, size_t item)
+{
+    bool lacks = false;
+    for (uint32_t k = 0; k < figure->arity; k++)
+        lacks |= abut_state_lacks(figure->state, figure->points.at[item * figure->arity + k]);
+    return lacks;
+}
+
+static abut_figure without_absent(const abut_figure *whole)
+{
+    const size_t arity = whole->arity;
+    abut_figure part = *whole;
+    part.count = 0;
+    part.points = (abut_indices){ABUT_SCRATCH(uint32_t, whole->points.count)};
+    part.elements = (abut_indices){ABUT_SCRATCH(uint32_t, whole->count)};
+    part.scales = (abut_points){ABUT_SCRATCH(abut_vec3, whole->scales.count)};
+    for (size_t item = 0; item < whole->count; item++) {
+        if (lacks_item(whole, item))
+            continue;
+        memcpy(&part.points.at[arity * part.count], &whole->points.at[arity * item], arity * sizeof(uint32_t));
+        part.elements.at[part.count++] = whole->elements.at[item];
+        if (whole->scales.count > 0)
+            part.scales.at[part.scales.count++] = whole->scales.at[item];
+    }
+    part.points.count = arity * part.count;
+    part.elements.count = part.count;
+    return part;
+}
+
+abut_figures abut_figures_present(const abut_figures *all)
+{
+    abut_figures present = *all;
+    present.list.at = ABUT_SCRATCH(abut_figure, all->list.count);
+    for (size_t f = 0; f < all->list.count; f++)
+        present.list.at[f] = all->list.at[f].state->root->absent ? without_absent(&all->list.at[f]) : all->list.at[f];
+    return present;
+}
+
 void abut_figures_loads(const abut_scene *scene, const abut_figures *figures, double *loads)
 {
     const size_t mark = abut_scratch_mark();

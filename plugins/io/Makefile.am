@@ -69,6 +69,7 @@ replay_page = \
 	plugins/io/replay/page/stage.js \
 	plugins/io/replay/page/panel.js \
 	plugins/io/replay/page/plots.js \
+	plugins/io/replay/page/probes.js \
 	plugins/io/replay/page/player.js
 EXTRA_DIST += plugins/io/replay/embed.sh $(replay_page)
 CLEANFILES += replay_page.c
@@ -83,6 +84,7 @@ modules_replay_la_SOURCES = \
 	plugins/io/replay/packet.h \
 	plugins/io/replay/page.c \
 	plugins/io/replay/poses.c \
+	plugins/io/replay/readings.c \
 	plugins/io/replay/replay.h \
 	plugins/io/replay/scene.c \
 	plugins/io/replay/series.c \

@@ -6,6 +6,7 @@ modules_probes_la_SOURCES = \
 	plugins/probes/grains.c \
 	plugins/probes/histogram.c \
 	plugins/probes/module.c \
+	plugins/probes/periodic.c \
 	plugins/probes/pieces.c \
 	plugins/probes/porosity.c \
 	plugins/probes/probes.h \

@@ -75,23 +75,11 @@ static void start(void *data)
         add_quantity(probe, parts[k].name, stress);
 }
 
-/* From a grain's centre to the middle of its contact. For a ball that holds across a periodic side too. */
-static abut_vec3 arm_of(const abut_contact *contact, bool second, abut_vec3 centre)
-{
-    const abut_model *model = second ? contact->b : contact->a;
-    const uint32_t element = second ? contact->j : contact->i;
-    const abut_vec3 outwards = second ? abut_neg(contact->normal) : contact->normal;
-    const abut_vec3 surface =
-        is_ball(model) ? abut_madd(abut_model_point(model, element, 0), abut_model_radius(model, element), outwards)
-        : second       ? contact->on_b
-                       : contact->on_a;
-    return abut_madd(abut_sub(surface, centre), contact->gap / 2, outwards);
-}
-
 /* Compression is positive. */
 static void sum_moments(const field *self)
 {
     const grains *all = &self->pieces.grains;
+    const region cell = periodic_cell(all->scene);
     size_t count = 0;
     const abut_contact *contacts = abut_scene_contacts(all->scene, &count);
     for (size_t k = 0; k < 2 * count; k++) {
@@ -101,7 +89,8 @@ static void sum_moments(const field *self)
         const uint32_t grain = grain_of(all, model, second ? contact->j : contact->i);
         if (grain == ABUT_NONE)
             continue;
-        const abut_vec3 arm = arm_of(contact, second, model->state->root->x[grain - all->first_of[model->index]]),
+        const abut_vec3 centre = model->state->root->x[grain - all->first_of[model->index]];
+        const abut_vec3 arm = periodic_shortest(&cell, abut_sub(abut_lerp(contact->on_a, contact->on_b, 0.5), centre)),
                         push = second ? abut_neg(contact->force) : contact->force;
         for (size_t p = 0; p < PARTS; p++)
             self->moments[PARTS * (size_t)grain + p] +=
@@ -114,7 +103,7 @@ static void sum_moments(const field *self)
 static void add_volume(void *data, const piece *one)
 {
     const field *self = data;
-    self->volumes[one->grain] += one->volume;
+    self->volumes[one->grain] += one->is_image ? 0 : one->volume;
 }
 
 static void add_to_cell(const field *self, const piece *one, const uint32_t at[3])

@@ -1,8 +1,6 @@
 /* Which elements are grains, and their numbers. */
 #include "probes.h"
 
-#include <string.h>
-
 bool is_within(const abut_node *node, const abut_node *top)
 {
     while (node && node != top)
@@ -16,11 +14,6 @@ bool holds_grains(const abut_model *model)
     const bool solid = !model->shape->mesh && !model->outwards && model->arity == 1;
     const bool loose = root->mass && root->constraints.count == 0 && !root->scripted && model->moving;
     return solid && loose && (model->state == root || (root->rigid && model->state->widest == 1));
-}
-
-bool is_ball(const abut_model *model)
-{
-    return strcmp(model->shape->name, "Sphere") == 0 || strcmp(model->shape->name, "Circle") == 0;
 }
 
 static uint32_t point_of(const abut_model *model, uint32_t element)

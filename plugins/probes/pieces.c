@@ -1,6 +1,8 @@
 /* How much of a grain lies in a box. */
 #include "probes.h"
 
+#include <string.h>
+
 /* A surface with more triangles than a grid of this many cells gives it is coarsened. */
 enum { SURFACE_CELLS = 7 };
 /* A triangle gains at most one corner from each of five cuts. */
@@ -33,6 +35,11 @@ double region_volume(const region *box, uint32_t dimension)
     return volume;
 }
 
+static bool is_ball(const abut_model *model)
+{
+    return strcmp(model->shape->name, "Sphere") == 0 || strcmp(model->shape->name, "Circle") == 0;
+}
+
 bool pieces_find(pieces *self, const abut_component *probe)
 {
     if (!grains_find(&self->grains, probe))
@@ -55,10 +62,10 @@ bool pieces_find(pieces *self, const abut_component *probe)
 }
 
 /* False if it is no grain at present. */
-static bool begin_piece(const grains *all, const abut_model *model, uint32_t element, piece *one)
+static bool begin_piece(const grains *all, const region *cell, const abut_model *model, uint32_t element, piece *one)
 {
     const uint32_t grain = grain_of(all, model, element);
-    *one = (piece){grain, model->state->root, grain - all->first_of[model->index], all->dimension};
+    *one = (piece){grain, model->state->root, grain - all->first_of[model->index], all->dimension, .cell = cell};
     return grain != ABUT_NONE;
 }
 
@@ -93,27 +100,28 @@ static void shape_solid(piece *one, const pieces *self, const abut_figure *figur
         one->volume /= 2 * place.scale.z;
 }
 
-void pieces_visit(const pieces *self, void (*visit)(void *data, const piece *one), void *data)
+void pieces_visit(const pieces *self, piece_visitor *visit, void *data)
 {
     const grains *all = &self->grains;
+    const region cell = periodic_cell(all->scene);
     piece one;
     for (size_t m = 0; m < all->models.count; m++) {
         const abut_model *model = all->models.at[m];
         const size_t count = is_ball(model) ? model->count : 0;
         for (uint32_t element = 0; element < count; element++)
-            if (begin_piece(all, model, element, &one)) {
+            if (begin_piece(all, &cell, model, element, &one)) {
                 shape_ball(&one, abut_model_point(model, element, 0), abut_model_radius(model, element));
-                visit(data, &one);
+                periodic_visit(&one, visit, data);
             }
     }
     for (size_t f = 0; f < self->figures.list.count; f++) {
         const abut_figure *figure = &self->figures.list.at[f];
         const size_t count = figure->model && !is_ball(figure->model) ? figure->count : 0;
         for (size_t item = 0; item < count; item++)
-            if (begin_piece(all, figure->model, figure->elements.at[item], &one)) {
+            if (begin_piece(all, &cell, figure->model, figure->elements.at[item], &one)) {
                 const size_t mark = abut_scratch_mark();
                 shape_solid(&one, self, figure, item);
-                visit(data, &one);
+                periodic_visit(&one, visit, data);
                 abut_scratch_release(mark);
             }
     }
@@ -166,7 +174,9 @@ static double solid_share(const piece *one, const region *box)
     const double from = abut_max(box->low[0], one->bounds.low[0]);
     double volume = 0;
     for (const uint32_t *t = triangles->at; t < triangles->at + triangles->count; t += 3) {
-        polygon face = {{one->corners[t[0]], one->corners[t[1]], one->corners[t[2]]}, 3};
+        polygon face = {.count = 3};
+        for (uint32_t k = 0; k < 3; k++)
+            face.at[k] = abut_add(one->corners[t[k]], abut_vec(one->shift[0], one->shift[1], one->shift[2]));
         for (uint32_t axis = 1; axis < one->dimension; axis++) {
             if (box->low[axis] > one->bounds.low[axis])
                 cut(&face, axis, box->low[axis], 1);
@@ -179,7 +189,7 @@ static double solid_share(const piece *one, const region *box)
     return one->enclosed > 0 ? abut_min(1, fabs(volume) / one->enclosed) : 0;
 }
 
-double piece_share(const piece *one, const region *box)
+static double share_within(const piece *one, const region *box)
 {
     double share = 1;
     bool straddles = false;
@@ -193,4 +203,14 @@ double piece_share(const piece *one, const region *box)
             share *= round_share(one, axis, box->high[axis]) - round_share(one, axis, box->low[axis]);
     }
     return straddles && one->surface ? solid_share(one, box) : share;
+}
+
+double piece_share(const piece *one, const region *box)
+{
+    region common;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        common.low[axis] = abut_max(box->low[axis], one->cell->low[axis]);
+        common.high[axis] = abut_min(box->high[axis], one->cell->high[axis]);
+    }
+    return region_volume(&common, one->dimension) > 0 ? share_within(one, &common) : 0;
 }

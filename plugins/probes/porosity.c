@@ -28,12 +28,13 @@ static void start(void *data)
 static void add_piece(void *data, const piece *one)
 {
     porosity *self = data;
-    self->probe.values[SOLID] += one->volume;
+    self->probe.values[SOLID] += one->is_image ? 0 : one->volume;
     if (self->corners.count > 0)
         self->probe.values[BOX_SOLID] += one->volume * piece_share(one, &self->box);
     for (uint32_t axis = 0; axis < 3; axis++) {
-        self->around.low[axis] = abut_min(self->around.low[axis], one->bounds.low[axis]);
-        self->around.high[axis] = abut_max(self->around.high[axis], one->bounds.high[axis]);
+        const region *extent = isfinite(one->cell->low[axis]) ? one->cell : &one->bounds;
+        self->around.low[axis] = abut_min(self->around.low[axis], extent->low[axis]);
+        self->around.high[axis] = abut_max(self->around.high[axis], extent->high[axis]);
     }
 }
 

@@ -58,7 +58,6 @@ typedef struct grains {
 /* grains.c */
 bool is_within(const abut_node *node, const abut_node *top);
 bool holds_grains(const abut_model *model);
-bool is_ball(const abut_model *model);
 /* False after an error. */
 bool grains_find(grains *self, const abut_component *probe);
 /* The number of an element's grain; ABUT_NONE if it is none of these, or absent. */
@@ -88,7 +87,20 @@ typedef struct piece {
     const abut_surface *surface;
     const abut_vec3 *corners;
     double enclosed; /* by that surface */
+    /* What reaches over a periodic side has an image, whose bounds are shifted and whose corners are not. */
+    const region *cell;
+    bool is_image;
+    double shift[3];
 } piece;
+
+typedef void piece_visitor(void *data, const piece *one);
+
+/* periodic.c */
+/* The domain at present. It is infinite along each axis that is not periodic. */
+region periodic_cell(const abut_scene *scene);
+abut_vec3 periodic_shortest(const region *cell, abut_vec3 apart);
+/* Visits a piece and then its images. */
+void periodic_visit(const piece *one, piece_visitor *visit, void *data);
 
 /* Grains with their shapes. */
 typedef struct pieces {
@@ -99,9 +111,9 @@ typedef struct pieces {
 
 /* pieces.c */
 bool pieces_find(pieces *self, const abut_component *probe);
-/* Visits those that are present. */
-void pieces_visit(const pieces *self, void (*visit)(void *data, const piece *one), void *data);
-/* The share of its volume that lies in the box. */
+/* Visits those that are present, and their images. */
+void pieces_visit(const pieces *self, piece_visitor *visit, void *data);
+/* The share of its volume that lies in the box and within the periodic sides. */
 double piece_share(const piece *one, const region *box);
 /* Reads the attribute `box`. False after an error. */
 bool region_read(region *box, const abut_component *probe, uint32_t dimension);

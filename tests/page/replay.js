@@ -101,6 +101,35 @@ const tests = {
         near(await page.ask('player.recording.hierarchies.levels.map(level => level[0].boxes.length)'), [1, 5, 40], 0);
     },
 
+    async 'probes are plotted, and a lost grain is gone'(page) {
+        fs.writeFileSync('probed.scn', `<Node gravity="0 0 -10" dt="0.001">
+            <include href="pipelines/granular.xml" responseParams="kn=1e4"/><GrainDomain box="-2 -2 -2 3 2 2"/>
+            <PlaneCollisionModel name="&lt;img src=x>" normals="0 0 1"/><Node name="Grains">
+            <MechanicalObject position="0 0 0.499 2 0 1" velocity="0 0 0 20 0 0"/><UniformMass totalMass="2"/>
+            <SphereCollisionModel radius="0.5"/></Node><WallProbe name="&lt;img src=y>"/><TrackProbe indices="1" period="0.002"/>
+            <HistogramProbe bins="3" range="0 30"/><FieldProbe box="-1 -1 0 1 1 2" cells="2 2 4"/></Node>`);
+        run(0, 'probed.scn', '--steps 5000 --every 20 --html probed.html');
+        await page.open('probed.html');
+        const drawn = 'player.stage.bodies.batchOf[1].object.count', bars = 'player.plots[5].shown';
+        assert.match(await page.ask('document.getElementById("maps").innerText'), /No reading yet/);
+        await page.press('ArrowRight');
+        assert.deepEqual(await page.ask(`[${drawn}, ${bars}]`), [2, [1, 0, 1]]);
+        await page.press('End');
+        assert.deepEqual(await page.ask(`[${drawn}, ${bars}]`), [1, [1, 0, 0]]);
+        const text = await page.ask('document.body.innerText');
+        for (const part of ['<img src=y>', '/<img src=x>[0] (N m)', 'fz -10', 'x –', 'speed (m/s)', 'z 0 to 2 m up'])
+            assert(text.includes(part), `${part} is not in ${text}`);
+        assert.equal(await page.ask('document.images.length'), 0);
+        near(await page.ask('player.plots[6].shown'), [0, 0, 0, 0, 0, 0, 0, 0].fill(Math.PI / 24, 0, 4), 1e-3);
+        const before = await page.picture('#maps figure:last-child canvas');
+        await page.ask('(player.plots[6].choice.value = 5, player.draw())');
+        assert.notEqual(await page.picture('#maps figure:last-child canvas'), before);
+        const steps = await page.ask('player.recording.probes[1].readings.map(reading => reading.step)');
+        assert.deepEqual([steps.length, steps[1] - steps[0], steps.pop()], [626, 8, 5000]);
+        const [sampled, , kinetic, potential] = await page.ask('player.recording.series');
+        near([sampled.pop(), kinetic[0], kinetic.pop(), potential.pop()], [5000, 200, 0, 4.99], 1e-3);
+    },
+
     async 'a failed run leaves its frames'(page) {
         fs.writeFileSync('away.scn', `<Node dt="1" gravity="0 -1e16 0"><EulerExplicitSolver/><MechanicalObject/><UniformMass totalMass="1"/>
             <SphereCollisionModel/></Node>`);

@@ -61,6 +61,17 @@ TEST(a_flat_scene_is_seen_head_on)
 }
 END_TEST
 
+TEST(absent_grains_are_neither_drawn_nor_framed)
+{
+    const char *filled =
+        "<Node>" IMPLICIT "<GrainFill name='fill' box='0 0 0 4 4 4' diameter='1' count='1' spare='9'/>"
+        "<MechanicalObject src='@fill'/><UniformMass totalMass='1'/><SphereCollisionModel src='@fill'/></Node>";
+    const double alone = blue_in(draw("", balls("1 1 1", "0.5"), "")).area;
+    expect(alone > 300);
+    expect_near(blue_in(draw("", filled, "")).area, alone, 0.02 * alone);
+}
+END_TEST
+
 TEST(up_is_against_gravity_and_the_view_turns)
 {
     const char *pair = balls("0 0 4 0 0 0", "2 0.5");

@@ -1,6 +1,4 @@
-#include "../support.h"
-
-#include <abut/probe.h>
+#include "tests/support.h"
 
 #include <unistd.h>
 
@@ -187,6 +185,40 @@ TEST(a_field_shares_out_every_grain_whole)
         solid += value_in(scene, "solid_fraction", cell) / 8;
     expect_near(solid, state_of(scene, "Grains")->mass[0], 1e-9);
     expect_near(value_in(scene, "vy", (4 * 8 + 4) * 8 + 4), 2, 1e-9);
+}
+
+#define GRANULAR "<include href='pipelines/granular.xml' responseParams='kn=100&amp;mu=0'/>"
+
+/* Three grains of width 1 press on each other round a ring of length 2.97. */
+LOOP_TEST(periodic_sides_lose_no_volume_and_no_stress, 2)
+{
+    abut_scene *scene = load(text(GRANULAR "<GrainDomain box='0 -2 2.97 2' periodic='x'/>"
+                                           "<FieldProbe box='0 -1 2.97 1' cells='3 1'/><PorosityProbe/>%s",
+                                  bodies("Rigid2d", "position='0.2 0 0  1.19 0 0  2.18 0 0'", _i ? SQUARE : DISC)));
+    run(scene, 1);
+    const double area = _i ? 1 : ABUT_PI / 4;
+    size_t count = 0;
+    const abut_contact *contacts = abut_scene_contacts(scene, &count);
+    double push = 0;
+    for (size_t k = 0; k < count; k++)
+        push += fabs(contacts[k].force.x) / 3;
+    expect(push > 0.5);
+    for (size_t cell = 0; cell < 3; cell++) {
+        expect_near(value_in(scene, "solid_fraction", cell), area / 1.98, 1e-4);
+        expect_near(value_in(scene, "sxx", cell), push / 2, 1e-3);
+    }
+    expect_near(abut_probe_value(abut_scene_probe(scene, 1), "porosity", 0), 1 - area / 0.99, 1e-3);
+}
+
+/* In one period the grain goes through the outlet three times and round the domain twice, while its state lags. */
+TEST(flow_is_seen_between_readings)
+{
+    abut_scene *scene =
+        load(text(GRANULAR "<GrainDomain box='-2 -2 2 2' periodic='x y'/><FlowProbe normal='1 0 0' period='1'/>%s",
+                  bodies("Rigid2d", "position='-1 0 0' velocity='10 7 0'", DISC)));
+    for (int step = 0; step < 100; step++)
+        expect(abut_scene_step_for(scene, 0) == ABUT_OK);
+    expect(value(scene, "grains") == 3);
 }
 
 static void take_first_away(void *data)

@@ -19,6 +19,7 @@
 #include <abut/observer.h>
 #include <abut/output.h>
 #include <abut/plugin.h>
+#include <abut/probe.h>
 #include <abut/recorder.h>
 #include <abut/response.h>
 #include <abut/runtime.h>

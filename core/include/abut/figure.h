@@ -51,6 +51,8 @@ typedef struct abut_figures {
 
 /* Elements whose surfaces differ only by a stretch share one. The result belongs to the scene. */
 ABUT_API abut_figures abut_scene_figures(const abut_scene *scene);
+/* The same figures without the items that are absent at present. Their lists are in scratch memory. */
+ABUT_API abut_figures abut_figures_present(const abut_figures *all);
 
 /* A point p of the surface lies at x + q (scale p). */
 typedef struct abut_placement {

@@ -52,7 +52,8 @@ static void add_sheet(stage *set, const abut_figure *figure, prop item)
     item.kind = SHEET;
     item.place = (abut_placement){figure->state->x[figure->points.at[0]], abut_quat_identity()};
     for (size_t i = 0; i < figure->state->count; i++)
-        ABUT_PUSH(surface.points, abut_sub(figure->state->x[i], item.place.x));
+        ABUT_PUSH(surface.points,
+                  abut_state_lacks(figure->state, i) ? abut_zero() : abut_sub(figure->state->x[i], item.place.x));
     for (size_t k = 0; k < figure->points.count; k++)
         ABUT_PUSH(surface.triangles, figure->points.at[k]);
     item.place.scale = abut_surface_shade(&surface);
@@ -83,7 +84,7 @@ static bool lies_flat(const abut_figure *figure)
 
 void stage_gather(stage *set, const abut_scene *scene)
 {
-    const abut_figures figures = abut_scene_figures(scene);
+    const abut_figures all = abut_scene_figures(scene), figures = abut_figures_present(&all);
     const likeness *tube = stroke(true), *ball = stroke(false);
     likeness *shared = ABUT_NEW(likeness, figures.surfaces.count);
     for (size_t k = 0; k < figures.surfaces.count; k++)

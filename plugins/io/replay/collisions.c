@@ -60,6 +60,23 @@ static void put_level(packet *to, const abut_tree *tree, uint32_t depth, double 
     }
 }
 
+/* False if none of the model's elements is present. */
+static bool fit_tree(abut_tree *tree, const abut_model *model)
+{
+    if (!model->state->root->absent) {
+        abut_tree_update(tree, model->boxes, model->count);
+        return true;
+    }
+    abut_box *boxes = ABUT_SCRATCH(abut_box, model->count);
+    size_t count = 0;
+    for (uint32_t i = 0; i < model->count; i++)
+        if (!abut_model_lacks(model, i))
+            boxes[count++] = model->boxes[i];
+    if (count > 0)
+        abut_tree_update(tree, boxes, count);
+    return count > 0;
+}
+
 void put_hierarchies(replay *self, bool moving, size_t budget)
 {
     const size_t mark = abut_scratch_mark();
@@ -67,8 +84,7 @@ void put_hierarchies(replay *self, bool moving, size_t budget)
     abut_model *const *models = abut_scene_models(self->scene, &model_count);
     uint32_t *chosen = ABUT_SCRATCH(uint32_t, model_count), depths = 0, kept = 0;
     for (uint32_t m = 0; m < model_count; m++)
-        if (models[m]->boxes && models[m]->moving == moving) {
-            abut_tree_update(&self->trees[m], models[m]->boxes, models[m]->count);
+        if (models[m]->boxes && models[m]->moving == moving && fit_tree(&self->trees[m], models[m])) {
             depths = self->trees[m].levels + 1 > depths ? self->trees[m].levels + 1 : depths;
             chosen[count++] = m;
         }

@@ -34,6 +34,7 @@ static abut_status open_replay(void *data, const abut_scene *scene, const char *
     for (size_t k = 0; k < ABUT_COUNT(frames_kept); k++)
         *frames_kept[k] = ABUT_NEW(int64_t, CHANNELS * self->pose_count);
     series_take(self, false);
+    readings_start(self);
     put_scene(self);
     put_hierarchies(self, false, STILL_BOXES);
     return send_packet(self, "scene");
@@ -64,6 +65,7 @@ static abut_status take_state(void *data)
     replay *self = data;
     const abut_status status = send_frame(self);
     poses_take_state(self);
+    series_take(self, false);
     self->pending = true;
     self->pending_step = abut_scene_stats(self->scene)->steps;
     self->pending_time = abut_scene_time(self->scene);
@@ -73,8 +75,11 @@ static abut_status take_state(void *data)
 static abut_status take_step(void *data, bool due)
 {
     (void)due;
-    series_take(data, false);
-    return send_frame(data);
+    replay *self = data;
+    if (!self->lags)
+        series_take(self, false);
+    readings_take(self);
+    return send_frame(self);
 }
 
 static abut_status close_replay(void *data, bool complete)
@@ -86,6 +91,7 @@ static abut_status close_replay(void *data, bool complete)
             series_take(self, true);
         put_count(&self->packet, complete);
         put_series(self);
+        put_readings(self);
         send_packet(self, "series");
     }
     return abut_output_close(self->output, complete);

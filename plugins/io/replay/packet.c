@@ -38,6 +38,14 @@ void put_rough(packet *to, double value)
     put_bytes(to, (bits + 128) >> 8U, 3);
 }
 
+void put_rough_or_none(packet *to, double value)
+{
+    if (isnan(value))
+        put_bytes(to, 0x7fc000, 3);
+    else
+        put_rough(to, value);
+}
+
 void put_rough_vector(packet *to, abut_vec3 value)
 {
     for (uint32_t axis = 0; axis < 3; axis++)

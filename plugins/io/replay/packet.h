@@ -14,6 +14,8 @@ void put_signed(packet *to, int64_t value);
 void put_real(packet *to, double value);
 /* The leading three bytes of a float: between four and five digits. */
 void put_rough(packet *to, double value);
+/* The same, but a NaN stays one. */
+void put_rough_or_none(packet *to, double value);
 void put_rough_vector(packet *to, abut_vec3 value);
 void put_text(packet *to, const char *text);
 

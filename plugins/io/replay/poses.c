@@ -34,6 +34,10 @@ void poses_take_state(replay *self)
         const abut_state *state = stored->state;
         const abut_vec3 *velocities = velocities_of(stored->state);
         for (size_t i = 0, pose = stored->first_pose; i < state->count; i++, pose++) {
+            /* An absent point keeps its last pose, which costs least. */
+            channel(self, ABSENT)[pose] = abut_state_lacks(state, i);
+            if (abut_state_lacks(state, i))
+                continue;
             set_vector(self, POSITION, pose, state->x[i], stored->step);
             channel(self, SPEED)[pose] = on_log_scale(self, abut_length(velocities[i]));
             if (state->rigid) {

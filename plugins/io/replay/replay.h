@@ -6,7 +6,7 @@
 #include "packet.h"
 
 #include <abut/figure.h>
-#include <abut/output.h>
+#include <abut/probe.h>
 #include <abut/scene.h>
 
 /* A state whose points or frames, its poses, are stored in every frame. */
@@ -18,12 +18,25 @@ typedef struct track {
 } track;
 
 /* A frame holds one whole number in each of these for each pose. */
-enum { POSITION = 0, TURN = 3, SPEED = 6, LOAD, GROUP, CHANNELS };
+enum { POSITION = 0, TURN = 3, SPEED = 6, LOAD, GROUP, ABSENT, CHANNELS };
 
 enum { SAMPLE_WIDTH = 9 };
 typedef struct sample {
     double at[SAMPLE_WIDTH];
 } sample;
+
+/* What is kept of one probe. */
+typedef struct diary {
+    const abut_probe *probe;
+    uint32_t axes[2]; /* across and up */
+    size_t cells[2];
+    size_t quantities;
+    abut_reals rows;
+    size_t width, most;    /* of a row, and how many rows there may be */
+    uint64_t every;        /* one reading in so many is kept */
+    uint64_t seen, latest; /* the numbers, from 1, of the last reading and of the last that was kept */
+    uint64_t seen_at;      /* the step of the first of those */
+} diary;
 
 typedef struct replay {
     bool flat;
@@ -50,7 +63,9 @@ typedef struct replay {
     abut_tree *trees;                  /* for each model */
 
     ABUT_ARRAY(sample) samples;
-    uint64_t sample_every;
+    uint64_t sample_every, next_sample;
+    bool lags; /* the loop has left states lagging, so only recorded ones are sampled */
+    ABUT_ARRAY(diary) diaries;
 } replay;
 
 /* Made by embed.sh. */
@@ -80,5 +95,10 @@ void put_hierarchies(replay *self, bool moving, size_t budget);
 /* Samples the present state if it is due, or is the `last`. */
 void series_take(replay *self, bool last);
 void put_series(replay *self);
+
+void readings_start(replay *self);
+/* After every step. */
+void readings_take(replay *self);
+void put_readings(replay *self);
 
 #endif

@@ -8,6 +8,8 @@ static void add_energy(abut_state *state, double *kinetic, double *potential)
     const size_t mark = abut_scratch_mark();
     const abut_vec3 *v = velocities_of(state);
     for (size_t i = 0; i < state->count; i++) {
+        if (abut_state_lacks(state, i))
+            continue;
         *kinetic += state->mass[i] * abut_square(v[i]) / 2;
         *potential -= state->mass[i] * abut_dot(state->component->node->gravity, state->x[i]);
         if (state->rigid) {
@@ -25,14 +27,18 @@ static void add_energy(abut_state *state, double *kinetic, double *potential)
 void series_take(replay *self, bool last)
 {
     const abut_stats *stats = abut_scene_stats(self->scene);
-    if ((stats->steps % self->sample_every == 0) == last)
+    const bool taken =
+        self->samples.count > 0 && self->samples.at[self->samples.count - 1].at[0] == (double)stats->steps;
+    if (taken || (stats->steps < self->next_sample && !last))
         return;
     size_t count = 0;
     abut_state *const *states = abut_scene_states(self->scene, &count);
     double kinetic = 0, potential = 0;
     for (size_t s = 0; s < count; s++)
-        if (states[s]->lagging)
+        if (states[s]->lagging) {
+            self->lags = true;
             return;
+        }
     for (size_t s = 0; s < count; s++)
         if (states[s]->mass && states[s]->root->home)
             add_energy(states[s], &kinetic, &potential);
@@ -43,8 +49,11 @@ void series_take(replay *self, bool last)
         self->samples.count = MOST_SAMPLES / 2 + 1;
         for (size_t k = 0; k < self->samples.count; k++)
             self->samples.at[k] = self->samples.at[2 * k];
-        self->sample_every *= 2;
+        do
+            self->sample_every *= 2;
+        while (self->sample_every * MOST_SAMPLES <= stats->steps);
     }
+    self->next_sample = (stats->steps / self->sample_every + 1) * self->sample_every;
 }
 
 void put_series(replay *self)

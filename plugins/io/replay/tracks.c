@@ -48,18 +48,22 @@ static void assign_poses(replay *self)
     }
 }
 
-/* The radius of a solid, half an edge, or half the usual distance between dots. */
+/* The radius of a solid, half an edge, or half the usual distance between dots; 0 if it is unknown. */
 static double item_size(const abut_figure *figure, size_t item)
 {
     const abut_vec3 *x = figure->state->x;
     const uint32_t *points = figure->points.at;
+    const uint32_t other = figure->arity > 1 ? points[item * figure->arity + 1] : points[item / 2];
+    if (figure->kind != ABUT_SOLIDS &&
+        (abut_state_lacks(figure->state, points[item * figure->arity]) || abut_state_lacks(figure->state, other)))
+        return 0;
     if (figure->kind == ABUT_SOLIDS || figure->kind == ABUT_RODS) {
         const abut_vec3 scale = abut_figure_place(figure, item).scale;
         return abut_max(scale.x, abut_max(scale.y, scale.z));
     }
     if (figure->kind == ABUT_DOTS)
-        return abut_distance(x[points[item]], x[points[item / 2]]) / 2 / cbrt((double)figure->count);
-    return abut_distance(x[points[item * figure->arity]], x[points[item * figure->arity + 1]]) / 2;
+        return abut_distance(x[points[item]], x[other]) / 2 / cbrt((double)figure->count);
+    return abut_distance(x[points[item * figure->arity]], x[other]) / 2;
 }
 
 typedef struct extent {

@@ -13,7 +13,9 @@ static const abut_surface *surface_of(const bodies *shown, const abut_figure *fi
 static size_t points_of(const bodies *shown, const abut_figure *figure)
 {
     const abut_surface *surface = surface_of(shown, figure);
-    return figure->covered ? 0 : surface ? figure->count * surface->points.count : figure->state->count;
+    return figure->covered || figure->count == 0 ? 0
+           : surface                             ? figure->count * surface->points.count
+                                                 : figure->state->count;
 }
 
 static size_t solid_triangles(const bodies *shown)
@@ -49,6 +51,7 @@ static void add_cells(cells *list, const abut_figure *figure, const abut_surface
 void bodies_start(bodies *shown, const abut_scene *scene)
 {
     *shown = (bodies){scene, abut_scene_figures(scene)};
+    shown->figures = shown->all;
     const abut_figures *figures = &shown->figures;
     shown->surfaces = ABUT_NEW(abut_surface, figures->surfaces.count);
     for (uint32_t fine = FINEST + 1; fine > FINEST || (fine >= COARSEST && solid_triangles(shown) > MOST_TRIANGLES);
@@ -56,9 +59,14 @@ void bodies_start(bodies *shown, const abut_scene *scene)
         for (size_t k = 0; k < figures->surfaces.count; k++)
             shown->surfaces[k] =
                 fine > FINEST ? figures->surfaces.at[k] : abut_surface_coarsen(&figures->surfaces.at[k], fine);
+}
 
-    /* VTK numbers the cells by kind: vertices, lines, polygons. */
+/* VTK numbers the cells by kind: vertices, lines, polygons. */
+static void lay_out(bodies *shown)
+{
+    const abut_figures *figures = &shown->figures;
     cells list = {0};
+    polydata_empty(&shown->lasting);
     for (uint32_t arity = 1; arity <= 3; arity++) {
         shown->point_count = list.points.count = 0;
         for (size_t f = 0; f < figures->list.count; f++) {
@@ -72,7 +80,7 @@ void bodies_start(bodies *shown, const abut_scene *scene)
     }
     polydata_integers(&shown->lasting, CELL_DATA, "model", list.models.at, list.models.count);
     polydata_integers(&shown->lasting, CELL_DATA, "element", list.elements.at, list.elements.count);
-    polydata_names(&shown->lasting, scene);
+    polydata_names(&shown->lasting, shown->scene);
     abut_free(list.points.at);
     abut_free(list.models.at);
     abut_free(list.elements.at);
@@ -120,9 +128,21 @@ static uint32_t group_of(const abut_state *root)
     return root->system ? root->system->index : root->home ? root->home->index : ABUT_NONE;
 }
 
-void bodies_frame(const bodies *shown, polydata *frame)
+static bool may_lack_points(const abut_figures *figures)
 {
-    const size_t mark = abut_scratch_mark(), count = shown->point_count;
+    bool any = false;
+    for (size_t s = 0; s < figures->states.count; s++)
+        any |= figures->states.at[s]->root->absent != NULL;
+    return any;
+}
+
+void bodies_frame(bodies *shown, polydata *frame)
+{
+    const size_t mark = abut_scratch_mark();
+    shown->figures = abut_figures_present(&shown->all);
+    if (shown->lasting.arrays.count == 0 || may_lack_points(&shown->all))
+        lay_out(shown);
+    const size_t count = shown->point_count;
     samples out = {ABUT_SCRATCH(float, 3 * count), ABUT_SCRATCH(float, 3 * count), ABUT_SCRATCH(float, count)};
     uint32_t *groups = ABUT_SCRATCH(uint32_t, count);
     double *loads = ABUT_SCRATCH(double, shown->figures.point_count);
@@ -131,7 +151,7 @@ void bodies_frame(const bodies *shown, polydata *frame)
         const abut_figure *figure = &shown->figures.list.at[f];
         const abut_state *state = figure->state;
         const abut_surface *surface = surface_of(shown, figure);
-        if (figure->covered)
+        if (points_of(shown, figure) == 0)
             continue;
         const size_t first = out.count, inner = abut_scratch_mark();
         abut_vec3 *v = abut_is_mapped(state) ? ABUT_SCRATCH_ZEROED(abut_vec3, abut_slots(state)) : state->v;
@@ -139,8 +159,10 @@ void bodies_frame(const bodies *shown, polydata *frame)
             abut_state_push(state, state->root->v, v);
         if (surface)
             sample_solids(&out, figure, surface, v, loads + figure->first_point);
-        for (size_t k = 0; k < state->count && !surface; k++)
-            add_sample(&out, state->x[k], v[k], loads[figure->first_point + k]);
+        for (size_t k = 0; k < state->count && !surface; k++) {
+            const size_t point = abut_state_lacks(state, k) ? figure->points.at[0] : k; /* no cell has an absent one */
+            add_sample(&out, state->x[point], v[point], loads[figure->first_point + point]);
+        }
         for (size_t k = first; k < out.count; k++)
             groups[k] = group_of(state->root);
         abut_scratch_release(inner);

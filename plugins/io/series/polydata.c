@@ -79,6 +79,12 @@ static void list_arrays(FILE *stream, const polydata *file, section in, size_t s
     }
 }
 
+void polydata_empty(polydata *file)
+{
+    file->arrays.count = file->bytes.count = 0;
+    memset(file->counts, 0, sizeof file->counts);
+}
+
 void polydata_write(FILE *stream, const polydata *lasting, polydata *passing)
 {
     static const char *const tags[SECTIONS] = {"FieldData", "PointData", "CellData", "Points",
@@ -105,6 +111,5 @@ void polydata_write(FILE *stream, const polydata *lasting, polydata *passing)
         fwrite(lasting->bytes.at, 1, lasting->bytes.count, stream);
     fwrite(passing->bytes.at, 1, passing->bytes.count, stream);
     fputs("\n</AppendedData>\n</VTKFile>\n", stream);
-    passing->arrays.count = passing->bytes.count = 0;
-    memset(passing->counts, 0, sizeof passing->counts);
+    polydata_empty(passing);
 }

@@ -27,20 +27,22 @@ void polydata_integers(polydata *file, section in, const char *name, const uint3
 void polydata_cells(polydata *file, const uint32_t *points, size_t count, uint32_t arity);
 /* The paths of the scene's models, as the field "model_names". */
 void polydata_names(polydata *file, const abut_scene *scene);
+void polydata_empty(polydata *file);
 /* Writes the arrays of `lasting`, and those of `passing`, which it then empties. */
 void polydata_write(FILE *stream, const polydata *lasting, polydata *passing);
 
 /* frames.c */
 typedef struct bodies {
     const abut_scene *scene;
-    abut_figures figures;
+    abut_figures all;
+    abut_figures figures;   /* those of the present frame */
     abut_surface *surfaces; /* as they are written */
     size_t point_count;
-    polydata lasting; /* what all frames share */
+    polydata lasting; /* what frames share, unless points come and go */
 } bodies;
 
 void bodies_start(bodies *shown, const abut_scene *scene);
-void bodies_frame(const bodies *shown, polydata *frame);
+void bodies_frame(bodies *shown, polydata *frame);
 void contacts_frame(const abut_scene *scene, polydata *frame);
 
 #endif

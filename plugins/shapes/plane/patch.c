@@ -15,15 +15,24 @@ static abut_vec3 end_of(const float *coordinates)
     return abut_vec((double)coordinates[0], (double)coordinates[1], (double)coordinates[2]);
 }
 
-static ball around_others(abut_model *const *models, size_t count, abut_vec3 otherwise)
+static abut_box box_of_others(abut_model *const *models, size_t count, bool absent_too)
 {
     abut_box all = abut_box_empty();
     for (size_t m = 0; m < count; m++)
         for (uint32_t i = 0; i < models[m]->count && !models[m]->outwards; i++) {
             const abut_vec3 point = abut_model_point(models[m], i, 0);
             const abut_box own = abut_box_make(point, point, models[m]->typical_size / 2);
-            all = abut_box_join(&all, &own);
+            if (absent_too || !abut_model_lacks(models[m], i))
+                all = abut_box_join(&all, &own);
         }
+    return all;
+}
+
+static ball around_others(abut_model *const *models, size_t count, abut_vec3 otherwise)
+{
+    abut_box all = box_of_others(models, count, false);
+    if (all.low[0] > all.high[0])
+        all = box_of_others(models, count, true);
     const double radius = abut_distance(end_of(all.low), end_of(all.high)) / 2;
     if (all.low[0] > all.high[0])
         return (ball){otherwise, 1};

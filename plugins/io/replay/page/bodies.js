@@ -62,9 +62,10 @@ class Bodies {
         const {figures, positions} = this.recording;
         figures.forEach((figure, index) => {
             if (!figure.part.visible) return;
-            const batch = this.batchOf[index], {points, arity} = figure;
-            if (figure.kind === Kind.TRIANGLES) this.shade(figure, batch.normal, 3 * batch.count);
+            const batch = this.batchOf[index], {points, arity} = figure, lacks = k => this.recording.lacks(figure, Math.floor(k / arity));
+            if (figure.kind === Kind.TRIANGLES) this.shade(points.filter((_, k) => !lacks(k)), batch.normal, 3 * batch.count);
             for (let k = 0; k < points.length; k += batch.copies ? arity : 1) {
+                if (lacks(k)) continue;
                 const item = Math.floor(k / arity);
                 const place = batch.copies ? this.place(figure, item, origin) : this.a.fromArray(positions, 3 * points[k]).sub(origin);
                 batch.add(place, paint(figure, item, points[k]));
@@ -91,8 +92,8 @@ class Bodies {
         return this.matrix.compose(at.sub(origin), turn, scale);
     }
 
-    /** @param {Figure} figure @param {Float32Array} into Gets a normal for each corner. @param {number} start */
-    shade({points}, into, start) {
+    /** @param {number[]} points Of triangles. @param {Float32Array} into Gets a normal for each corner. @param {number} start */
+    shade(points, into, start) {
         const {a, b, c, normals} = this, {positions} = this.recording;
         for (const point of points) a.set(0, 0, 0).toArray(normals, 3 * point);
         for (let k = 0; k < points.length; k += 3) {

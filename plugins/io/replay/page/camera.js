@@ -8,9 +8,10 @@ const FIELD_OF_VIEW = 32;
 function sampleOf(recording, figures) {
     const stride = Math.ceil(figures.reduce((sum, figure) => sum + figure.points.length, 0) / 3000), balls = [];
     let seen = 0;
-    for (const {points, scales, arity} of figures) {
+    for (const figure of figures) {
+        const {points, scales, arity} = figure;
         points.forEach((point, k) => {
-            if (seen++ % stride > 0) return;
+            if (recording.lacks(figure, Math.floor(k / arity)) || seen++ % stride > 0) return;
             const item = Math.floor(k / arity), half = Array.from(scales.subarray(3 * item, 3 * item + 3));
             balls.push(new THREE.Sphere(new THREE.Vector3().fromArray(recording.positions, 3 * point), Math.max(0, ...half)));
         });

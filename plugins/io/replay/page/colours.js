@@ -1,5 +1,5 @@
 /* global THREE, Channel */
-/* exported Colours, quantile, RAMP */
+/* exported Colours, onRamp, quantile, RAMP */
 'use strict';
 
 const RAMP = ['#3b4cc0', '#2f9bd0', '#58c08a', '#f0d040', '#ee7b30', '#c8202f'];
@@ -8,6 +8,12 @@ const NEUTRAL = 0xb4bac2;
 /** @param {number[]} values @param {number} share @returns {number} What that share of them do not exceed, or 0. */
 function quantile(values, share) {
     return Float64Array.from(values).sort()[Math.ceil(share * (values.length - 1))] || 0;
+}
+
+/** @param {THREE.Color[]} ramp @param {number} share From 0 to 1. @param {THREE.Color} into @returns {THREE.Color} */
+function onRamp(ramp, share, into) {
+    const along = Math.min(share, 0.9999) * (ramp.length - 1), stop = Math.floor(along);
+    return into.copy(ramp[stop]).lerp(ramp[stop + 1], along - stop);
 }
 
 /** Gives each point its colour. A scale holds for the whole run, so that frames can be compared. */
@@ -21,6 +27,7 @@ class Colours {
         const seen = {speed: [], load: [], force: []}, count = recording.poseOf.length;
         recording.survey(() => {
             for (let point = 0; point < count; point += Math.ceil(count / 5000)) {
+                if (recording.value(Channel.ABSENT, point)) continue;
                 seen.speed.push(recording.magnitude(Channel.SPEED, point));
                 seen.load.push(recording.magnitude(Channel.LOAD, point));
             }
@@ -45,7 +52,6 @@ class Colours {
         }
         if (!figure.state.moves) return colour.setHex(NEUTRAL);
         const share = recording.magnitude(mode === 'speed' ? Channel.SPEED : Channel.LOAD, point) / this.top[mode];
-        const along = Math.min(share, 0.9999) * (ramp.length - 1), stop = Math.floor(along);
-        return colour.copy(ramp[stop]).lerp(ramp[stop + 1], along - stop);
+        return onRamp(ramp, share, colour);
     }
 }

@@ -1,4 +1,4 @@
-/* global Recording, Stage, byId, digits, makePlots, nodeRows, positionOf, showLegend, showSelection */
+/* global Recording, Stage, byId, digits, makePlots, makeProbePlots, nodeRows, positionOf, showLegend, showSelection */
 'use strict';
 
 /** Ties the controls to the recording and the picture. It draws only when something has changed. */
@@ -8,10 +8,11 @@ class Player {
         this.recording = recording;
         this.last = recording.frames.length - 1;
         this.stage = new Stage(byId('view'), recording);
-        this.plots = makePlots(recording, step => {
+        const scrubbed = step => {
             const after = recording.frames.findIndex(frame => frame.step >= step);
             this.go(after < 0 ? this.last : after);
-        });
+        };
+        this.plots = [...makePlots(recording, scrubbed), ...makeProbePlots(recording, scrubbed)];
         /** In frames; it passes through fractions while playing. */
         this.position = 0;
         this.playing = this.requested = false;
@@ -94,6 +95,8 @@ class Player {
             const contact = recording.contacts.find(other => ['a', 'i', 'b', 'j'].every(key => other[key] === chosen[key]));
             stage.selection = contact ? {contact} : null;
         }
+        if (stage.selection && stage.selection.figure && recording.lacks(stage.selection.figure, stage.selection.item))
+            stage.selection = null;
         const show = {depth: Number(byId('depth').value)};
         for (const id of ['contacts', 'normals', 'forces', 'wire']) show[id] = byId(id).checked;
         stage.colours.mode = byId('colour').value;

@@ -1,9 +1,10 @@
 /* global THREE, Packet */
-/* exported Recording, Kind, Channel */
+/* exported Recording, Kind, Channel, ProbeKind */
 'use strict';
 
 const Kind = {SOLIDS: 0, RODS: 1, TRIANGLES: 2, LINES: 3, DOTS: 4};
-const Channel = {POSITION: 0, TURN: 3, SPEED: 6, LOAD: 7, GROUP: 8, COUNT: 9};
+const Channel = {POSITION: 0, TURN: 3, SPEED: 6, LOAD: 7, GROUP: 8, ABSENT: 9, COUNT: 10};
+const ProbeKind = {SERIES: 0, HISTOGRAM: 1, FIELD: 2};
 const Prediction = {AS_FIRST: 0, FROM_FIRST: 1, FROM_LAST: 2, FROM_TREND: 3};
 const RUN = 256, KEY_EVERY = 32, LEAST_MAGNITUDE = 2 ** -24, NORMAL_STEP = 2 ** -12;
 
@@ -17,6 +18,9 @@ const RUN = 256, KEY_EVERY = 32, LEAST_MAGNITUDE = 2 ** -24, NORMAL_STEP = 2 ** 
  *     elements: number[], scales: Float32Array}} Figure Its points count among those of all states.
  * @typedef {{a: Part, i: number, b: Part, j: number, at: number[], normal: number[], gap: number, force: number[]}} Contact
  * @typedef {{depths: number, levels: {part: Part, boxes: number[][]}[][]}} Hierarchies A box is low and high by axis.
+ * @typedef {{step: number, low: number, high: number, values: number[]}} Reading Its quantities, cell after cell.
+ * @typedef {{name: string, kind: number, binned: Object, omitted: number, quantities: {name: string, unit: string}[],
+ *     axes: {name: string, cells: number, low: number, high: number}[], averaged: boolean, readings: Reading[]}} Probe
  */
 
 /** The run, and one frame of it at a time. */
@@ -42,6 +46,7 @@ class Recording {
         const samples = series ? series.count() : 0;
         /** Step, time, two energies, contacts, and the seconds so far in each of four stages. */
         this.series = Array.from({length: 9}, () => series ? series.list(() => series.real(), samples) : []);
+        this.probes = series ? series.list(() => this.readProbe(series)) : [];
 
         [this.first, this.values, this.last] = [0, 1, 2].map(() => new Float64Array(Channel.COUNT * this.poseCount));
         this.positions = new Float64Array(3 * this.poseOf.length);
@@ -125,6 +130,18 @@ class Recording {
             force: packet.list(() => packet.rough(), 3)};
     }
 
+    /** @param {Packet} packet @returns {Probe} */
+    readProbe(packet) {
+        const quantity = () => ({name: packet.text(), unit: packet.text()});
+        const axis = () => ({name: 'xyz'[packet.count()], cells: packet.count(), low: packet.real(), high: packet.real()});
+        const probe = {name: packet.text().slice(1), kind: packet.count(), binned: quantity(), omitted: packet.count(),
+            quantities: packet.list(quantity), axes: packet.list(axis, 2), averaged: packet.count() > 0};
+        const count = probe.axes[0].cells * probe.axes[1].cells * probe.quantities.length;
+        const value = () => probe.kind === ProbeKind.FIELD ? packet.rough() : packet.real();
+        probe.readings = packet.list(() => ({step: packet.real(), low: packet.real(), high: packet.real(), values: packet.list(value, count)}));
+        return probe;
+    }
+
     /** Moves the channels on by one frame. */
     advance() {
         const {packet, start} = this.frames[++this.index], {values: last, last: next} = this;
@@ -171,6 +188,13 @@ class Recording {
     /** @param {number} channel @param {number} point @returns {number} */
     value(channel, point) {
         return this.values[channel * this.poseCount + this.poseOf[point]];
+    }
+
+    /** @param {Figure} figure @param {number} item @returns {boolean} Whether it is out of the scene in this frame. */
+    lacks({points, arity}, item) {
+        for (let k = item * arity; k < (item + 1) * arity; k++)
+            if (this.value(Channel.ABSENT, points[k])) return true;
+        return false;
     }
 
     /** @param {number} channel Of speed or load. @param {number} point @returns {number} */
