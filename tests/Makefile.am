@@ -77,6 +77,7 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/rings.c \
 	tests/plugins/rings.h \
 	tests/plugins/playback.c \
+	tests/plugins/medium.c \
 	tests/plugins/probes.c \
 	tests/plugins/reference.c \
 	tests/plugins/reference.h \

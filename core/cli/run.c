@@ -171,7 +171,7 @@ int command_run(const abut_context *context, abut_scene *scene, const options *g
         status = simulate(scene, &files);
     if (status == ABUT_OK && files.stats)
         write_stats(abut_output_stream(files.stats), scene);
-    const abut_status probed = abut_scene_close_probes(scene, status == ABUT_OK);
+    const abut_status probed = abut_scene_conclude(scene, status == ABUT_OK);
     if (close_recording(&files, status) != ABUT_OK || probed != ABUT_OK)
         return EXIT_RUN_FAILED;
     if (isatty(STDERR_FILENO) || !(given->states || given->contacts || given->stats))

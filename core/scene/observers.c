@@ -99,3 +99,27 @@ void observers_look(abut_scene *scene)
             abut_scratch_release(mark);
         }
 }
+
+static void end_observers(void *data)
+{
+    const abut_scene *scene = data;
+    for (size_t k = 0; k < scene->observers.count; k++) {
+        const abut_component *observer = scene->observers.at[k];
+        if (!probe_of(observer) && functions_of(observer)->end)
+            functions_of(observer)->end(observer->self);
+    }
+}
+
+abut_status abut_scene_conclude(abut_scene *scene, bool complete)
+{
+    abut_status status = ABUT_OK;
+    for (size_t k = 0; k < scene->observers.count; k++) {
+        abut_probe *probe = probe_of(scene->observers.at[k]);
+        if (probe && probe_close(probe, complete) != ABUT_OK)
+            status = ABUT_ERR_OUTPUT;
+    }
+    if (complete && scene->status == ABUT_OK &&
+        (abut_scene_call(scene, end_observers, scene) != ABUT_OK || scene->status != ABUT_OK))
+        status = ABUT_ERR_OUTPUT;
+    return status;
+}

@@ -37,7 +37,7 @@ double abut_probe_value(const abut_probe *probe, const char *quantity, size_t ce
     return (double)NAN;
 }
 
-static abut_status close_file(abut_probe *probe, bool complete)
+abut_status probe_close(abut_probe *probe, bool complete)
 {
     abut_output *output = probe->output;
     probe->output = NULL;
@@ -47,18 +47,7 @@ static abut_status close_file(abut_probe *probe, bool complete)
 
 static void release(void *data)
 {
-    close_file(data, true);
-}
-
-abut_status abut_scene_close_probes(abut_scene *scene, bool complete)
-{
-    abut_status status = ABUT_OK;
-    for (size_t k = 0; k < scene->observers.count; k++) {
-        abut_probe *probe = probe_of(scene->observers.at[k]);
-        if (probe && close_file(probe, complete) != ABUT_OK)
-            status = ABUT_ERR_OUTPUT;
-    }
-    return status;
+    probe_close(data, true);
 }
 
 void probe_start(const abut_component *component)

@@ -7,6 +7,7 @@
 /* NULL for any other observer. */
 abut_probe *probe_of(const abut_component *observer);
 void probe_start(const abut_component *component);
+abut_status probe_close(abut_probe *probe, bool complete);
 /* After every step. It takes a reading if one is `due`. */
 void probe_serve(abut_probe *probe, bool due);
 void probe_watch(abut_probe *probe, bool moved);

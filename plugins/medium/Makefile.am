@@ -14,11 +14,16 @@ modules_medium_la_SOURCES = \
 	plugins/medium/portable.h \
 	plugins/medium/region.c \
 	plugins/medium/region.h \
+	plugins/medium/roots.c \
 	plugins/medium/scatter.c \
+	plugins/medium/sink.c \
 	plugins/medium/sizes.c \
 	plugins/medium/sizes.h \
+	plugins/medium/source.c \
+	plugins/medium/spare.c \
 	plugins/medium/stock.c \
-	plugins/medium/stock.h
+	plugins/medium/stock.h \
+	plugins/medium/writer.c
 # A fused multiply and add would make a seed give other grains on some machines.
 modules_medium_la_CFLAGS = $(AM_CFLAGS) -ffp-contract=off
 modules_medium_la_LIBADD = $(MODULE_LIBS)

@@ -4,6 +4,11 @@
 
 #include <abut/abut.h>
 
-extern const abut_component_type fill_type;
+extern const abut_component_type fill_type, spare_type, source_type, sink_type, writer_type;
+
+/* The roots with grains in and below a node, in document order. */
+abut_states grain_roots(const abut_scene *scene, const abut_node *top);
+/* The state of the component's own node, which must hold grains. NULL after an error. */
+abut_state *own_grains(const abut_component *component);
 
 #endif

@@ -24,7 +24,7 @@ static uint32_t number_of(const grains *all, abut_table *others, const abut_mode
     const uint32_t grain = grain_of(all, model, element), carrier = abut_model_carrier(model, element);
     if (grain != ABUT_NONE)
         return grain;
-    const bool whole = model->shape->mesh || holds_grains(model);
+    const bool whole = model->shape->mesh || abut_model_holds_grains(model);
     const uint64_t key[] = {whole ? (uintptr_t)model->state->root : (uintptr_t)model,
                             model->shape->mesh || (whole && carrier != ABUT_NONE) ? carrier : element};
     return (uint32_t)all->count + abut_table_add(others, abut_hash(0, key, sizeof key), (uint32_t)others->count);

@@ -1,26 +1,6 @@
 /* Which elements are grains, and their numbers. */
 #include "probes.h"
 
-bool is_within(const abut_node *node, const abut_node *top)
-{
-    while (node && node != top)
-        node = node->parent;
-    return node != NULL;
-}
-
-bool holds_grains(const abut_model *model)
-{
-    const abut_state *root = model->state->root;
-    const bool solid = !model->shape->mesh && !model->outwards && model->arity == 1;
-    const bool loose = root->mass && root->constraints.count == 0 && !root->scripted && model->moving;
-    return solid && loose && (model->state == root || (root->rigid && model->state->widest == 1));
-}
-
-static uint32_t point_of(const abut_model *model, uint32_t element)
-{
-    return abut_is_mapped(model->state) ? abut_model_carrier(model, element) : abut_model_vertex(model, element, 0);
-}
-
 static void enrol(grains *self, abut_table *first_of_root, const abut_model *model)
 {
     const abut_state *root = model->state->root;
@@ -42,7 +22,7 @@ bool grains_find(grains *self, const abut_component *probe)
     self->first_of = ABUT_NEW(uint32_t, count);
     for (size_t m = 0; m < count; m++) {
         self->first_of[m] = ABUT_NONE;
-        if (is_within(models[m]->component->node, probe->node) && holds_grains(models[m]))
+        if (abut_node_is_within(models[m]->component->node, probe->node) && abut_model_holds_grains(models[m]))
             enrol(self, &first_of_root, models[m]);
     }
     abut_table_free(&first_of_root);
@@ -58,7 +38,7 @@ bool grains_find(grains *self, const abut_component *probe)
             return abut_error(probe, NULL, "of %s and %s only one is planar; give each a probe in its own node",
                               abut_path(self->models.at[0]->component), abut_path(model->component));
         for (uint32_t element = 0; element < model->count; element++)
-            self->solid[self->first_of[model->index] + point_of(model, element)] = true;
+            self->solid[self->first_of[model->index] + abut_model_grain(model, element)] = true;
     }
     return true;
 }
@@ -66,7 +46,8 @@ bool grains_find(grains *self, const abut_component *probe)
 uint32_t grain_of(const grains *self, const abut_model *model, uint32_t element)
 {
     const uint32_t first = self->first_of[model->index];
-    return first == ABUT_NONE || abut_model_lacks(model, element) ? ABUT_NONE : first + point_of(model, element);
+    return first == ABUT_NONE || abut_model_lacks(model, element) ? ABUT_NONE
+                                                                  : first + abut_model_grain(model, element);
 }
 
 const double *grains_loads(const grains *self)

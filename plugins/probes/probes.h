@@ -56,8 +56,6 @@ typedef struct grains {
 } grains;
 
 /* grains.c */
-bool is_within(const abut_node *node, const abut_node *top);
-bool holds_grains(const abut_model *model);
 /* False after an error. */
 bool grains_find(grains *self, const abut_component *probe);
 /* The number of an element's grain; ABUT_NONE if it is none of these, or absent. */

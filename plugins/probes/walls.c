@@ -16,7 +16,7 @@ typedef struct reactions {
 static bool is_wall(const abut_model *model, const abut_node *node)
 {
     const bool own = model->component->node == node || model->state->root->component->node == node;
-    return is_within(model->component->node, node) && (own || !holds_grains(model));
+    return abut_node_is_within(model->component->node, node) && (own || !abut_model_holds_grains(model));
 }
 
 static void add_wall(reactions *self, const abut_model *model, uint32_t plane)

@@ -174,7 +174,8 @@ END_TEST
 
 TEST(implicit_steps_hold_polygons_at_ten_times_the_step_that_wrecks_explicit_ones)
 {
-    abut_scene *held = packing(3, "implicit='1'", SETTLING, 80), *wrecked = packing(3, "", SETTLING, 8);
+    const char *lively = "kn=2e4,restitution=0.9,mu=0.4";
+    abut_scene *held = packing(3, "implicit='1'", lively, 40), *wrecked = packing(3, "", lively, 4);
     expect_has(messages(), "is above the stable step of");
     const double before = energy_of(held);
     for (int k = 0; k < 2000 && abut_scene_status(wrecked) == ABUT_OK && energy_of(wrecked) < 10 * before; k++)

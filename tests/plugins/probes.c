@@ -233,7 +233,7 @@ TEST(absent_grains_are_left_out)
     abut_scene_call(scene, take_first_away, state_of(scene, "Grains"));
     run(scene, 1);
     expect_near(value(scene, "solid"), 2 * BALL_VOLUME, 1e-12);
-    expect(abut_scene_close_probes(scene, true) == ABUT_OK);
+    expect(abut_scene_conclude(scene, true) == ABUT_OK);
     expect_has(read_file("t.csv"), "\n0.02,,,,,,,,,\n");
 }
 
@@ -245,10 +245,10 @@ TEST(only_a_complete_run_replaces_the_file)
     abut_scene *scene = after(0, "", probe, bodies("Rigid3d", FLYING, BALL));
     size_t count = 0;
     detect(scene, &count);
-    expect(abut_scene_close_probes(scene, true) == ABUT_OK && access("w.csv.partial", F_OK) != 0);
-    abut_scene_close_probes(after(2, "", probe, bodies("Rigid3d", FLYING, BALL)), false);
+    expect(abut_scene_conclude(scene, true) == ABUT_OK && access("w.csv.partial", F_OK) != 0);
+    abut_scene_conclude(after(2, "", probe, bodies("Rigid3d", FLYING, BALL)), false);
     expect(strcmp(read_file("w.csv"), "good") == 0);
-    abut_scene_close_probes(after(2, "", probe, bodies("Rigid3d", FLYING, BALL)), true);
+    abut_scene_conclude(after(2, "", probe, bodies("Rigid3d", FLYING, BALL)), true);
     expect_has(read_file("w.csv"), "time,fx,fy,fz,\"/a,\"\"b[0].fx\",");
 }
 

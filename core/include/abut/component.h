@@ -104,6 +104,14 @@ typedef struct abut_node {
     bool active;
 } abut_node;
 
+/* Whether a node is `top`, or lies below it. */
+static inline bool abut_node_is_within(const abut_node *node, const abut_node *top)
+{
+    while (node && node != top)
+        node = node->parent;
+    return node != NULL;
+}
+
 /* Owned by the scene. */
 struct abut_component {
     const abut_component_type *type;

@@ -141,6 +141,21 @@ static inline uint32_t abut_model_carrier(const abut_model *model, uint32_t elem
     return first;
 }
 
+/* Whether its elements are solids that ride on free points with a mass. Such a point of a root is a grain. */
+static inline bool abut_model_holds_grains(const abut_model *model)
+{
+    const abut_state *root = model->state->root;
+    const bool solid = !model->shape->mesh && !model->outwards && model->arity == 1;
+    const bool loose = root->mass && root->constraints.count == 0 && !root->scripted && model->moving;
+    return solid && loose && (model->state == root || (root->rigid && model->state->widest == 1));
+}
+
+/* In such a model, the point of the root that carries an element. */
+static inline uint32_t abut_model_grain(const abut_model *model, uint32_t element)
+{
+    return abut_is_mapped(model->state) ? abut_model_carrier(model, element) : abut_model_vertex(model, element, 0);
+}
+
 static inline bool abut_model_lacks(const abut_model *model, uint32_t element)
 {
     return model->state->root->absent && abut_state_lacks(model->state, abut_model_vertex(model, element, 0));

@@ -24,6 +24,13 @@ typedef struct abut_observer {
     void (*start)(void *self);
     /* Returns true if it has changed a root's points. */
     bool (*look)(void *self);
+    /* Optional. Called by abut_scene_conclude, for a complete run. */
+    void (*end)(void *self);
 } abut_observer;
+
+/* Ends a run: closes the probes' files, lets observers write theirs, and tells whether all could be written. Unless
+ * `complete`, no earlier file is replaced. Without this call the probes' files end when the scene is freed, and are
+ * complete unless it has failed. */
+ABUT_API abut_status abut_scene_conclude(abut_scene *scene, bool complete);
 
 #endif

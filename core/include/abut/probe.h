@@ -65,8 +65,4 @@ static inline size_t abut_probe_cells(const abut_probe *probe)
 ABUT_API const abut_probe *abut_scene_probe(const abut_scene *scene, size_t index);
 /* A quantity's latest value in one cell. NaN if it has none, or if there is no such quantity or cell. */
 ABUT_API double abut_probe_value(const abut_probe *probe, const char *quantity, size_t cell);
-/* Ends the probes' files, and tells whether they could be written. Unless `complete`, no earlier file is replaced.
- * Without this call they end when the scene is freed, and are complete unless it has failed. */
-ABUT_API abut_status abut_scene_close_probes(abut_scene *scene, bool complete);
-
 #endif

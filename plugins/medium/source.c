@@ -1,0 +1,198 @@
+/* Brings a state's absent grains into the scene at a steady rate, where there is room for them. */
+#include "crowd.h"
+#include "medium.h"
+
+#include <abut/figure.h>
+
+enum {
+    TRIES = 100,   /* for one grain in one look */
+    PATIENCE = 100 /* looks in a row that may end without room, before it warns */
+};
+
+typedef struct source {
+    abut_schedule schedule;
+    region space;
+    double rate, mass_rate, begin, end;
+    abut_vec3 velocity;
+    int32_t seed;
+    double added, added_mass;
+
+    const abut_component *component;
+    abut_state *state;
+    abut_states roots;   /* all with grains, which new ones keep clear of */
+    double **reaches;    /* for each of their grains, the radius of the ball about it that holds it */
+    const double *reach; /* those of its own state */
+    double most_reach;
+    double owed;   /* grains or kg */
+    double time;   /* s: of the last look */
+    size_t cursor; /* grains take turns, so the large ones are not passed over */
+    uint32_t crowded;
+    dice luck;
+} source;
+
+static double surface_reach(const abut_surface *surface, abut_vec3 scale)
+{
+    double square = 0;
+    for (size_t k = 0; k < surface->points.count; k++) {
+        const abut_vec3 at = surface->points.at[k];
+        square = abut_max(square, abut_square(abut_vec(scale.x * at.x, scale.y * at.y, scale.z * at.z)));
+    }
+    return sqrt(square);
+}
+
+static double *measure_reaches(const abut_figures *figures, const abut_state *root)
+{
+    double *reach = ABUT_NEW(double, root->count);
+    for (const abut_figure *figure = figures->list.at; figure < figures->list.at + figures->list.count; figure++) {
+        if (figure->kind != ABUT_SOLIDS || figure->state->root != root || !figure->model ||
+            !abut_model_holds_grains(figure->model))
+            continue;
+        for (size_t item = 0; item < figure->count; item++) {
+            const abut_placement place = abut_figure_place(figure, item);
+            const uint32_t i = abut_model_grain(figure->model, figure->elements.at[item]);
+            reach[i] = abut_max(reach[i], abut_distance(place.x, root->x[i]) +
+                                              surface_reach(&figures->surfaces.at[figure->surface], place.scale));
+        }
+    }
+    return reach;
+}
+
+static void start(void *data)
+{
+    source *self = data;
+    const abut_scene *scene = self->component->scene;
+    self->state = own_grains(self->component);
+    if (!self->state || !region_start(&self->space, self->component, self->state->planar))
+        return;
+    const abut_figures figures = abut_scene_figures(scene);
+    self->roots = grain_roots(scene, abut_scene_root(scene));
+    self->reaches = ABUT_NEW(double *, self->roots.count);
+    for (size_t s = 0; s < self->roots.count; s++) {
+        self->reaches[s] = measure_reaches(&figures, self->roots.at[s]);
+        for (size_t i = 0; self->roots.at[s] == self->state && i < self->state->count; i++)
+            self->most_reach = abut_max(self->most_reach, (self->reach = self->reaches[s])[i]);
+    }
+    self->time = abut_scene_time(scene);
+    abut_vec3 at;
+    if (!region_draw(&self->space, &self->luck, self->most_reach, &at))
+        abut_error(self->component, self->space.attribute,
+                   "the region is too small for its grains: the largest is %g across; enlarge the %s",
+                   2 * self->most_reach, self->space.attribute);
+    if (self->state->planar && self->velocity.z != 0)
+        abut_error(self->component, "velocity", "its grains are planar, so they cannot move along z; make that 0");
+}
+
+/* The grains that reach into the region's box. */
+static crowd present_crowd(const source *self)
+{
+    crowd present = {0};
+    crowd_start(&present, &self->space, self->most_reach, self->state->count);
+    for (size_t s = 0; s < self->roots.count; s++)
+        for (size_t i = 0; i < self->roots.at[s]->count; i++) {
+            const ball other = {region_from_world(&self->space, self->roots.at[s]->x[i]), self->reaches[s][i]};
+            const abut_vec3 nearest = lowest(highest(other.at, self->space.low), self->space.high);
+            if (!abut_state_lacks(self->roots.at[s], i) && abut_distance(nearest, other.at) < other.radius)
+                crowd_add(&present, other);
+        }
+    return present;
+}
+
+/* Moves the cursor to the next absent grain. False if there is none. */
+static bool find_spare(source *self)
+{
+    for (size_t k = 0; self->state->absent && k < self->state->count; k++) {
+        if (self->state->absent[self->cursor] && self->reach[self->cursor] > 0)
+            return true;
+        self->cursor = (self->cursor + 1) % self->state->count;
+    }
+    return false;
+}
+
+static double cost_of_next(const source *self)
+{
+    return self->rate > 0 ? 1 : self->state->mass[self->cursor];
+}
+
+static bool add_next(source *self, crowd *present)
+{
+    ball next = {.radius = self->reach[self->cursor]};
+    for (uint32_t k = 0; k < TRIES; k++) {
+        if (!region_draw(&self->space, &self->luck, next.radius, &next.at) || !crowd_has_room(present, next))
+            continue;
+        crowd_add(present, next);
+        abut_state_set_absent(self->state, self->cursor, true); /* which stops any spin */
+        abut_state_set_absent(self->state, self->cursor, false);
+        self->state->x[self->cursor] = region_to_world(&self->space, next.at);
+        self->state->v[self->cursor] = self->velocity;
+        self->owed -= cost_of_next(self);
+        self->added++;
+        self->added_mass += self->state->mass[self->cursor];
+        return true;
+    }
+    return false;
+}
+
+static bool next_is_due(source *self)
+{
+    if (find_spare(self))
+        return self->owed >= cost_of_next(self) * (1 - 1e-9);
+    self->owed = 0;
+    return false;
+}
+
+static bool look(void *data)
+{
+    source *self = data;
+    const double now = abut_scene_time(self->component->scene), before = self->added;
+    const double open = abut_min(now, self->end) - abut_max(self->time, self->begin);
+    self->time = now;
+    self->owed += abut_max(open, 0) * (self->rate + self->mass_rate);
+    if (open <= 0 || !next_is_due(self))
+        return false;
+    crowd present = present_crowd(self);
+    bool room = true;
+    while (room && next_is_due(self))
+        room = add_next(self, &present);
+    crowd_free(&present);
+    self->crowded = room && self->crowded < PATIENCE ? 0 : self->crowded + 1;
+    if (self->crowded == PATIENCE)
+        abut_warn(self->component, self->space.attribute,
+                  "at %g s its region is too crowded to keep up the rate; enlarge it, or give the grains a velocity",
+                  now);
+    return self->added > before;
+}
+
+static bool init(abut_component *component)
+{
+    source *self = component->self;
+    self->component = component;
+    self->added = self->added_mass = 0;
+    self->luck = dice_make((uint64_t)self->seed, 2);
+    if ((self->rate > 0) == (self->mass_rate > 0))
+        return abut_error(component, NULL, "it needs one rate; give just one of rate and massRate");
+    return self->end > self->begin || abut_error(component, "end", "it ends before it begins; raise end");
+}
+
+static const abut_attribute attributes[] = {
+    ABUT_INCLUDE(region_attributes, source, space),
+    {"rate", ABUT_FIELD(source, rate), "0", "1/s", "Grains in a second", .flags = ABUT_NOT_NEGATIVE},
+    {"massRate", ABUT_FIELD(source, mass_rate), "0", "kg/s", "In place of rate", .flags = ABUT_NOT_NEGATIVE},
+    {"velocity", ABUT_FIELD(source, velocity), "0 0 0", "m/s", "That of each new grain"},
+    {"begin", ABUT_FIELD(source, begin), "0", "s", "When it opens", .flags = ABUT_NOT_NEGATIVE},
+    {"end", ABUT_FIELD(source, end), "1e18", "s", "When it closes", .flags = ABUT_NOT_NEGATIVE},
+    {"seed", ABUT_FIELD(source, seed), "1", NULL, "Each gives other places"},
+    ABUT_INCLUDE(abut_schedule_attributes, source, schedule),
+    {"added", ABUT_FIELD(source, added), NULL, NULL, "The grains that it has given", .flags = ABUT_RESULT},
+    {"addedMass", ABUT_FIELD(source, added_mass), NULL, "kg", "Their mass", .flags = ABUT_RESULT},
+    {0},
+};
+
+const abut_component_type source_type = {
+    .name = "GrainSource",
+    .help = "Puts the absent grains of its node into a region, clear of all other grains, for as long as any are left",
+    .interface_id = ABUT_OBSERVER_ID,
+    .functions = &(const abut_observer){sizeof(abut_observer), .start = start, .look = look},
+    .self_size = sizeof(source),
+    .attributes = attributes,
+    .init = init,
+};

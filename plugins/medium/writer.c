@@ -1,0 +1,192 @@
+/* Writes a node's grains as a piece of a scene, for other scenes to include. */
+#include "medium.h"
+
+#include <abut/layout.h>
+#include <abut/output.h>
+
+#include <string.h>
+
+typedef struct writer {
+    abut_schedule schedule;
+    const char *filename;
+    const abut_component *component;
+    const abut_state *state;
+} writer;
+
+static void put_text(FILE *file, const char *text, size_t length)
+{
+    for (size_t k = 0; k < length; k++)
+        if (strchr("<>&\"", text[k]))
+            fprintf(file, "&#%d;", text[k]);
+        else
+            fputc(text[k], file);
+}
+
+static void put_reals(FILE *file, const double *values, size_t count)
+{
+    char text[ABUT_NUMBER_SIZE];
+    for (size_t k = 0; k < count; k++)
+        fprintf(file, "%s%s", k == 0 ? "" : k % 12 ? " " : "\n", abut_number(values[k], text));
+}
+
+static void put_indices(FILE *file, const abut_indices *indices)
+{
+    for (size_t k = 0; k < indices->count; k++)
+        fprintf(file, "%s%u", k == 0 ? "" : k % 24 ? " " : "\n", indices->at[k]);
+}
+
+static void put_value(FILE *file, const abut_attribute *row, const void *value)
+{
+    if (row->value == ABUT_BOOL) {
+        fprintf(file, "%d", *(const bool *)value);
+    } else if (row->value == ABUT_INTEGER) {
+        fprintf(file, "%d", *(const int32_t *)value);
+    } else if (row->value == ABUT_CHOICE) {
+        const char *word = row->choices;
+        for (uint32_t k = 0; k < *(const uint32_t *)value; k++)
+            word = strchr(word, ' ') + 1;
+        put_text(file, word, strcspn(word, " "));
+    } else if (row->value == ABUT_TEXT) {
+        put_text(file, *(const char *const *)value, strlen(*(const char *const *)value));
+    } else if (row->value == ABUT_REALS) {
+        put_reals(file, ((const abut_reals *)value)->at, ((const abut_reals *)value)->count);
+    } else if (row->value == ABUT_POINTS) {
+        put_reals(file, (const double *)((const abut_points *)value)->at, 3 * ((const abut_points *)value)->count);
+    } else if (row->value == ABUT_INDICES) {
+        put_indices(file, value);
+    } else {
+        put_reals(file, value, row->value == ABUT_VECTOR ? 3 : 1);
+    }
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): tables include others */
+static void put_attributes(FILE *file, const abut_component *component, const abut_attribute *row)
+{
+    for (; row && (row->name || row->include); row++) {
+        if (row->include) {
+            put_attributes(file, component, row->include);
+        } else if (row->value < ABUT_LINK && !(row->flags & ABUT_RESULT) && abut_is_set(component, row->name)) {
+            fprintf(file, " %s=\"", row->name);
+            put_value(file, row, abut_field(component, row->name, row->value));
+            fputc('"', file);
+        }
+    }
+}
+
+static void put_points(FILE *file, const abut_state *state, bool rates)
+{
+    const abut_layout layout = abut_layout_of(state);
+    double numbers[ABUT_LAYOUT_MOST];
+    fputs(rates ? " velocity=\"" : " position=\"", file);
+    for (size_t i = 0; i < state->count; i++) {
+        if (rates)
+            abut_rate_write(layout, state->v, state->count, i, numbers);
+        else
+            abut_pose_write(layout, state->x, state->q, i, numbers);
+        fputc('\n', file);
+        put_reals(file, numbers, rates ? abut_rate_width(layout) : abut_pose_width(layout));
+    }
+    fputc('"', file);
+}
+
+static void put_state(FILE *file, const abut_state *root)
+{
+    fprintf(file, "    <MechanicalObject template=\"%s%dd\" translation=\"0 0 0\" rotation=\"0 0 0\"",
+            root->rigid ? "Rigid" : "Vec", root->planar ? 2 : 3);
+    put_points(file, abut_state_written(root), false);
+    put_points(file, abut_state_written(root), true);
+    fputs("/>\n", file);
+    abut_indices absent = {0};
+    for (uint32_t i = 0; i < root->count; i++)
+        if (abut_state_lacks(root, i))
+            ABUT_PUSH(absent, i);
+    if (absent.count > 0) {
+        fprintf(file, "    <%s indices=\"", spare_type.name);
+        put_indices(file, &absent);
+        fputs("\"/>\n", file);
+    }
+    abut_free(absent.at);
+}
+
+/* What makes, feeds, measures or advances a medium is no part of it. */
+static bool describes_grains(const abut_component *component)
+{
+    const abut_component_type *type = component->type;
+    return type != &fill_type && type != &spare_type && !(type->flags & ABUT_DISPLAY) &&
+           !abut_implements(component, ABUT_STATE_ID " " ABUT_OBSERVER_ID " " ABUT_PROBE_ID " " ABUT_LISTENER_ID
+                                                     " " ABUT_INTEGRATOR_ID " " ABUT_LINEAR_SOLVER_ID);
+}
+
+static void put_node(FILE *file, const writer *self)
+{
+    const abut_node *node = self->component->node;
+    fprintf(file,
+            "<!-- A granular medium after %g s. An include can give it a name, a translation and a rotation. -->\n",
+            abut_scene_time(self->component->scene));
+    fputs("<Node name=\"", file);
+    put_text(file, node->name, strlen(node->name));
+    fputs("\">\n", file);
+    put_state(file, self->state);
+    for (size_t k = 0; k < node->components.count; k++) {
+        const abut_component *component = node->components.at[k];
+        if (!describes_grains(component))
+            continue;
+        fprintf(file, "    <%s", component->type->name);
+        put_attributes(file, component, component->type->attributes);
+        fputs("/>\n", file);
+    }
+    fputs("</Node>\n", file);
+}
+
+static void save(void *data)
+{
+    const writer *self = data;
+    abut_output *output = NULL;
+    if (self->state->lagging) {
+        abut_error(self->component, NULL, "the last step left the states behind; take it with abut_scene_step");
+        return;
+    }
+    if (abut_output_open(abut_scene_context(self->component->scene), self->filename, &output) == ABUT_OK)
+        put_node(abut_output_stream(output), self);
+    if (!output || abut_output_close(output, true) != ABUT_OK)
+        abut_error(self->component, "filename", "%s cannot be written; name another file", self->filename);
+}
+
+static bool look(void *data)
+{
+    save(data);
+    return false;
+}
+
+static void start(void *data)
+{
+    writer *self = data;
+    self->state = own_grains(self->component);
+    const abut_node *node = self->component->node;
+    if (node->children.count > 0 || !node->parent)
+        abut_error(self->component, NULL, "it writes one node without children; give the grains a node of their own");
+}
+
+static bool init(abut_component *component)
+{
+    writer *self = component->self;
+    self->component = component;
+    return *self->filename || abut_error(component, NULL, "it needs a file; add filename=\"medium.xml\"");
+}
+
+static const abut_attribute attributes[] = {
+    {"filename", ABUT_FIELD(writer, filename), "", NULL, "The file"},
+    {"period", ABUT_FIELD(writer, schedule.period), "1e18", "s", "It is also written at each multiple of this",
+     .flags = ABUT_POSITIVE},
+    {0},
+};
+
+const abut_component_type writer_type = {
+    .name = "GrainWriter",
+    .help = "At the end of a run, writes its node's grains with their shapes and material, for other scenes to include",
+    .interface_id = ABUT_OBSERVER_ID,
+    .functions = &(const abut_observer){sizeof(abut_observer), .start = start, .look = look, .end = save},
+    .self_size = sizeof(writer),
+    .attributes = attributes,
+    .init = init,
+};
