@@ -26,6 +26,7 @@ include plugins/Makefile.am
 include scenes/Makefile.am
 include tests/Makefile.am
 include tests/bench/Makefile.am
+include tests/validation/Makefile.am
 
 # The library seeks its plugins and data beside itself, so the build tree gets the layout of an install.
 all-local: libabut.la

@@ -5,18 +5,24 @@ dist_pkgdata_DATA = \
 	scenes/cloth.scn \
 	scenes/die.scn \
 	scenes/dominoes.scn \
+	scenes/drum.scn \
 	scenes/groups.scn \
+	scenes/hopper.scn \
 	scenes/jelly.xml \
+	scenes/membrane.scn \
 	scenes/organ.scn \
 	scenes/planar.scn \
 	scenes/ring.xml \
 	scenes/rules.scn \
+	scenes/sieve.scn \
+	scenes/silo.scn \
+	scenes/sleeper.scn \
 	scenes/stack.scn \
 	scenes/start.scn \
 	scenes/tumble.scn
 
 meshdir = $(pkgdatadir)/mesh
-dist_mesh_DATA = scenes/mesh/octahedron.obj scenes/mesh/organ.obj scenes/mesh/ring.obj
+dist_mesh_DATA = scenes/mesh/octahedron.obj scenes/mesh/organ.obj scenes/mesh/ring.obj scenes/mesh/silo.obj
 
 objectsdir = $(pkgdatadir)/Objects
 dist_objects_DATA = scenes/Objects/CGImplicit.xml scenes/Objects/CGImplicitSolver.xml

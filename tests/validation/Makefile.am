@@ -1,0 +1,15 @@
+# `make validate` runs the granular experiments of doc/validation.md. CK_RUN_CASE picks one.
+EXTRA_PROGRAMS = tests/experiments
+CLEANFILES += tests/experiments
+tests_experiments_SOURCES = $(test_support) \
+	tests/plugins/grains.h \
+	tests/validation/discharge.c \
+	tests/validation/packings.c \
+	tests/validation/validation.h
+tests_experiments_CFLAGS = $(TEST_CFLAGS)
+tests_experiments_LDADD = $(TEST_LIBS)
+tests_experiments_LDFLAGS = -no-install
+
+.PHONY: validate
+validate: all tests/experiments
+	CK_TIMEOUT_MULTIPLIER=100 tests/experiments
