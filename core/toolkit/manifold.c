@@ -9,6 +9,7 @@
 #define GENTLE 0.7
 /* Hits of two elements are one when they are nearer than this part of the solid's size. */
 #define SAME 1e-5
+#define ALL_BUT_SAME 1e-3
 
 /* A pair on its way to a manifold. Points are relative to the origin. */
 typedef struct meeting {
@@ -68,6 +69,20 @@ static bool is_real(const meeting *pair, const abut_hit *hit)
     return abut_dot(rise, hit->normal) <= LYING * abut_length(rise) + pair->apart.tolerance;
 }
 
+/* It takes the place of a clipped point that is all but the same, which would otherwise double the force there. */
+static size_t add_deepest(const meeting *pair, abut_hit *found, size_t count)
+{
+    const abut_separation *apart = &pair->apart;
+    const abut_vec3 on_a = abut_madd(apart->on_a, pair->a.radius, apart->normal);
+    const double near = ALL_BUT_SAME * abut_min(pair->a.model->typical_size, pair->b.model->typical_size);
+    size_t k = 0;
+    while (k < count && abut_square(abut_sub(found[k].on_a, on_a)) > near * near)
+        k++;
+    found[k] = (abut_hit){on_a, abut_madd(apart->on_b, -pair->b.radius, apart->normal), apart->normal,
+                          k < count ? found[k].feature : 0, 0};
+    return count + (k == count);
+}
+
 static size_t find_manifold(meeting *pair, double reach, abut_hit found[ABUT_MANIFOLD_POINTS])
 {
     const abut_separation *apart = &pair->apart;
@@ -92,10 +107,7 @@ static size_t find_manifold(meeting *pair, double reach, abut_hit found[ABUT_MAN
         if (!pair->on_mesh || is_real(pair, &found[k]))
             found[count++] = found[k];
     }
-    if (!has_deepest)
-        found[count++] = (abut_hit){abut_madd(apart->on_a, pair->a.radius, apart->normal),
-                                    abut_madd(apart->on_b, -pair->b.radius, apart->normal), apart->normal, 0, 0};
-    return count;
+    return has_deepest ? count : add_deepest(pair, found, count);
 }
 
 /* Whether another element of the mesh has given this hit, on a side or corner that they share. */

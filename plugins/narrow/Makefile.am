@@ -35,6 +35,7 @@ modules_exact_la_SOURCES = \
 	plugins/narrow/exact/boxes.c \
 	plugins/narrow/exact/exact.h \
 	plugins/narrow/exact/faces.c \
+	plugins/narrow/exact/mesh_sphere.c \
 	plugins/narrow/exact/meshes.c \
 	plugins/narrow/exact/method.c \
 	plugins/narrow/exact/round.c \

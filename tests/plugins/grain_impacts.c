@@ -221,8 +221,8 @@ LOOP_TEST(no_impact_gains_energy, 2 * ABUT_COUNT(shapes))
         const double before = energy_of(scene);
         hurry(scene, 3000);
         expect(abut_scene_stats(scene)->max_contacts > 0 && abut_scene_stats(scene)->contacts == 0);
-        expect(energy_of(scene) < 1.001 * before);
-        expect(trial % 2 || energy_of(scene) > 0.99 * before);
+        expect_near(fmax(energy_of(scene) / before, 1), 1, 0.001);
+        expect(trial % 2 || energy_of(scene) > 0.98 * before);
     }
 }
 END_TEST

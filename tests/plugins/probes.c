@@ -214,11 +214,12 @@ LOOP_TEST(periodic_sides_lose_no_volume_and_no_stress, 2)
 TEST(flow_is_seen_between_readings)
 {
     abut_scene *scene =
-        load(text(GRANULAR "<GrainDomain box='-2 -2 2 2' periodic='x y'/><FlowProbe normal='1 0 0' period='1'/>%s",
-                  bodies("Rigid2d", "position='-1 0 0' velocity='10 7 0'", DISC)));
+        load_with("dt='0.01'",
+                  text(GRANULAR "<GrainDomain box='-2 -2 2 2' periodic='x y'/><FlowProbe normal='1 0 0' period='1'/>%s",
+                       bodies("Rigid2d", "position='-1 0 0' velocity='10 7 0'", DISC)));
     for (int step = 0; step < 100; step++)
         expect(abut_scene_step_for(scene, 0) == ABUT_OK);
-    expect(value(scene, "grains") == 3);
+    expect_near(value(scene, "grains"), 3, 0);
 }
 
 static void take_first_away(void *data)

@@ -35,6 +35,7 @@ static const abut_intersector intersectors[] = {
     {"OBB", "Sphere", box_sphere, "nearest point", BY_EXACT},
     {"OBB", "Capsule", box_capsule, "point or line", BY_EXACT},
     {"OBB", "OBB", box_box, "separating axes", BY_EXACT},
+    {"Triangle", "Sphere", triangle_sphere, "nearest point", BY_EXACT},
     {"Triangle", "Triangle", triangle_triangle, "signed features", BY_EXACT},
     {"Line", "*", loose_parts, "if in no triangle", BY_EXACT},
     {"Point", "*", loose_parts, "if in no triangle", BY_EXACT},

@@ -50,5 +50,7 @@ bool surfaces_find(abut_component *method);
 abut_collide loose_parts;
 /* meshes.c */
 abut_collide triangle_triangle;
+/* mesh_sphere.c */
+abut_collide triangle_sphere;
 
 #endif
