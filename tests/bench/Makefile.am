@@ -1,6 +1,6 @@
 # `make bench` times Abut beside other libraries. Each benchmark is built only where its peer is found.
 .PHONY: bench bench-broad
-BENCHMARKS = bench-broad bench-pairs
+BENCHMARKS = bench-broad bench-pairs bench-grains
 bench: all
 	@for benchmark in $(BENCHMARKS); do $(MAKE) $(AM_MAKEFLAGS) --no-print-directory $$benchmark || exit 1; done
 
@@ -31,3 +31,8 @@ bench-pairs: libabut.la
 	else \
 	    echo "SKIP: pair queries beside Coal, which needs coal.pc on PKG_CONFIG_PATH and a C++ compiler"; \
 	fi
+
+EXTRA_DIST += tests/bench/grains.sh
+.PHONY: bench-grains
+bench-grains: all
+	@$(srcdir)/tests/bench/grains.sh ./abut
