@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Lies just before the bytes that the caller gets. */
 typedef struct block {
@@ -21,7 +22,7 @@ typedef struct deferred {
     void *data;
 } deferred;
 
-enum { READABLE_TAIL = 8, ALIGNED_FROM = 1024 };
+enum { READABLE_TAIL = 8, ALIGNED_FROM = 1024, HUGE_PAGE = 1 << 21, HUGE_FROM = 4 * HUGE_PAGE };
 
 _Thread_local frame *current_frame;
 
@@ -49,6 +50,13 @@ size_t heap_bytes(size_t count, size_t size)
     return bytes;
 }
 
+/* Large arrays would otherwise miss the processor's table of pages at every turn. A refusal costs only that. */
+static void ask_for_huge_pages(char *memory, size_t bytes)
+{
+    const size_t before = -(uintptr_t)memory % HUGE_PAGE;
+    madvise(memory + before, (bytes - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 void *abut_alloc(size_t count, size_t size)
 {
     const size_t bytes = heap_bytes(count, size);
@@ -56,6 +64,8 @@ void *abut_alloc(size_t count, size_t size)
     char *allocation = calloc(1, sizeof(block) + (alignment - _Alignof(max_align_t)) + bytes + READABLE_TAIL);
     if (!allocation)
         abut_out_of_memory();
+    if (bytes >= HUGE_FROM)
+        ask_for_huge_pages(allocation, bytes);
 
     const size_t padding = -((uintptr_t)allocation + sizeof(block)) % alignment;
     block *header = (block *)(void *)(allocation + padding);

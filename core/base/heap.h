@@ -17,6 +17,7 @@ typedef struct scratch_stack {
         char *bytes;
         size_t begin, end;
     } chunks[STACK_CHUNKS];
+    size_t usual; /* bytes: the least for the first chunk */
 } scratch_stack;
 
 typedef struct heap {

@@ -26,11 +26,21 @@ static void add_chunk(scratch_stack *stack, size_t bytes)
     const size_t begin = stack->count ? stack->chunks[stack->count - 1].end : 0;
     size_t size = begin > FIRST_CHUNK ? begin : FIRST_CHUNK;
     size = bytes > size ? bytes : size;
+    size = stack->count == 0 && stack->usual > size ? stack->usual : size;
     stack->chunks[stack->count].bytes = abut_alloc(size, 1);
     stack->chunks[stack->count].begin = begin;
     stack->chunks[stack->count].end = begin + size;
     FORBID(stack->chunks[stack->count].bytes, size);
     stack->count++;
+}
+
+static void drop_chunks(scratch_stack *stack, size_t usual)
+{
+    while (stack->count > 0)
+        abut_free(stack->chunks[--stack->count].bytes);
+    stack->top = 0;
+    stack->current = 0;
+    stack->usual = usual;
 }
 
 void *abut_scratch(size_t count, size_t size)
@@ -73,16 +83,14 @@ void abut_scratch_release(size_t mark)
         if (from > mark)
             stack->current--;
     }
+    /* One chunk replaces several, so that the stages of a step use the same pages, whatever sizes they ask for. */
+    if (stack->top == 0 && stack->count > 1)
+        drop_chunks(stack, stack->chunks[stack->count - 1].end);
 }
 
 void scratch_trim(void)
 {
     const heap *owner = current_frame->heap;
-    for (uint32_t worker = 0; worker < owner->workers; worker++) {
-        scratch_stack *stack = &owner->stacks[worker];
-        while (stack->count > 0)
-            abut_free(stack->chunks[--stack->count].bytes);
-        stack->top = 0;
-        stack->current = 0;
-    }
+    for (uint32_t worker = 0; worker < owner->workers; worker++)
+        drop_chunks(&owner->stacks[worker], 0);
 }

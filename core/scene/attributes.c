@@ -120,6 +120,18 @@ void attributes_override(abut_scene *scene, const char *assignment)
         report_error(scene, where, "'%s' leads nowhere: %s", assignment, fault);
 }
 
+void attributes_forget_lists(const part *holder)
+{
+    for (size_t i = 0; i < holder->offer->attribute_count; i++) {
+        const abut_value kind = holder->offer->attributes[i].value;
+        setting *written = holder->given[i] ? element_setting(holder->source, holder->given[i]->name) : NULL;
+        if (written && written->sole && (kind == ABUT_REALS || kind == ABUT_POINTS || kind == ABUT_INDICES)) {
+            abut_free((void *)(uintptr_t)written->value); /* NOLINT(performance-no-int-to-ptr): it drops the const */
+            *written = (setting){written->name, "", written->where};
+        }
+    }
+}
+
 bool abut_is_set(const abut_component *component, const char *attribute)
 {
     const part *holder = part_of(component);

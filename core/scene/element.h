@@ -14,6 +14,7 @@ typedef struct place {
 typedef struct setting {
     const char *name, *value;
     place where;
+    bool sole; /* the value is an allocation of its own, and no other setting has it */
 } setting;
 
 typedef struct element {

@@ -124,6 +124,7 @@ static void load(void *data)
             abut_node_path(component->node);
         else
             abut_path(component);
+        attributes_forget_lists(scene->parts.at[i]);
     }
     mechanics_compile(scene);
     scene_settle(scene);

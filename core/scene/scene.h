@@ -102,6 +102,8 @@ bool is_for_display(const char *name);
 void attributes_match(part *holder);
 /* Stores the defaults and the values that are written out. */
 void attributes_parse(part *holder);
+/* Frees the text of lists, which in a scene of many bodies outweighs their states. */
+void attributes_forget_lists(const part *holder);
 void attributes_override(abut_scene *scene, const char *assignment);
 
 /* dialect.c: once the attributes are matched. */

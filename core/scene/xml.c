@@ -28,6 +28,7 @@ setting *element_setting(const element *holder, const char *name)
 void element_set(element *holder, setting value)
 {
     setting *old = element_setting(holder, value.name);
+    value.sole = false;
     if (old)
         *old = value;
     else
@@ -104,7 +105,7 @@ static void begin_element(void *data, const xmlChar *name, const xmlChar *prefix
         const place where = {in->path, next_attribute_line(&cursor)};
         if (!attributes[1]) /* one with a prefix, such as a schema's location, is for other tools */
             ABUT_PUSH(made->settings, (setting){copy_of(attributes[0], attributes[0] + xmlStrlen(attributes[0])),
-                                                copy_of(attributes[3], attributes[4]), where});
+                                                copy_of(attributes[3], attributes[4]), where, true});
     }
     if (in->depth == 0)
         in->root = made;

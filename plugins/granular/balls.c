@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Pairs are sifted and then pressed in runs that stay in the nearest cache. */
-enum { RUN = 512 };
+enum { RUN = 512, AHEAD = 64, FITS_IN_CACHE = 100000 };
 
 typedef struct pressing {
     const grains *all;
@@ -31,11 +31,28 @@ LANES_INLINE void load_spans(const grains *all, const ball_pair pairs[4], double
     double4_transpose(spans);
 }
 
+/* A large medium is in no cache, and the second bodies of its pairs come in no order that a processor can foresee. */
+LANES_INLINE void look_ahead(const grains *all, const block *own, size_t first)
+{
+    if (all->count < FITS_IN_CACHE || first + AHEAD + 4 > own->count)
+        return;
+    const ball_pair *pairs = own->pairs + first + AHEAD;
+    __builtin_prefetch(&all->bodies[pair_first(pairs[0])]);
+    __builtin_prefetch(&all->bodies[pair_first(pairs[2])]);
+    __builtin_prefetch(&own->memories[first]);
+#pragma GCC unroll 4
+    for (uint32_t k = 0; k < 4; k++) {
+        __builtin_prefetch(&all->bodies[pair_second(pairs[k])].x);
+        __builtin_prefetch(&all->bodies[pair_second(pairs[k])].spin);
+    }
+}
+
 /* Lists the pairs that touch now or did before, and returns their number. */
 LANES_INLINE size_t sift(const grains *all, const block *own, size_t begin, size_t end, uint32_t *chosen)
 {
     size_t count = 0;
     for (size_t first = begin; first < end; first += 4) {
+        look_ahead(all, own, first);
         const ball_pair *pairs = own->pairs + first;
         double4 spans[4];
         load_spans(all, pairs, spans);

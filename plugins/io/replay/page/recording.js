@@ -138,7 +138,8 @@ class Recording {
             quantities: packet.list(quantity), axes: packet.list(axis, 2), averaged: packet.count() > 0};
         const count = probe.axes[0].cells * probe.axes[1].cells * probe.quantities.length;
         const value = () => probe.kind === ProbeKind.FIELD ? packet.rough() : packet.real();
-        probe.readings = packet.list(() => ({step: packet.real(), low: packet.real(), high: packet.real(), values: packet.list(value, count)}));
+        probe.readings = packet.list(() =>
+            ({step: packet.real(), low: packet.real(), high: packet.real(), values: packet.list(value, count)}));
         return probe;
     }
 
