@@ -30,7 +30,7 @@ static void add_overlaps(void *data, const abut_overlap *overlaps, size_t count)
 {
     const pipeline *stages = data;
     keyed_list *lists = stages->buffers[abut_worker()].entries;
-    const size_t parts = stages->parts;
+    const size_t parts = stages->parts > 1 ? stages->parts : 1;
     abut_keyed *next[MOST_PARTS] = {0};
     for (size_t part = 0; part < parts; part++) {
         ABUT_RESERVE(lists[part], lists[part].count + count);

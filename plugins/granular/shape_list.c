@@ -150,7 +150,7 @@ size_t shapes_relist(const grains *all)
         }
         if (!acts)
             continue;
-        if (!into || key_of(last) != key_of(pair) || last->entry != pair->entry) {
+        if (!into || !last || key_of(last) != key_of(pair) || last->entry != pair->entry) {
             into = batch_for(list, pair);
             into->couples++;
             ABUT_PUSH(made->couples, (couple){pair->a, pair->b, key_of(pair), (uint32_t)made->laws.count - 1});

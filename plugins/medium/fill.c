@@ -161,7 +161,7 @@ static bool finish(abut_component *component)
     return true;
 }
 
-#define OFFERED .flags = ABUT_RESULT | ABUT_SHARED
+#define OFFERED (ABUT_RESULT | ABUT_SHARED)
 
 static const abut_attribute attributes[] = {
     ABUT_INCLUDE(region_attributes, fill, space),
@@ -170,12 +170,12 @@ static const abut_attribute attributes[] = {
     {"spare", ABUT_FIELD(fill, spare), "0", NULL, "Further grains that start absent, for a GrainSource",
      .flags = ABUT_NOT_NEGATIVE, .most = ABUT_MOST_ELEMENTS},
     ABUT_INCLUDE(stock_attributes, fill, grains),
-    {"position", ABUT_FIELD(fill, position), NULL, "m", "The pose of each grain", OFFERED},
-    {"listRadius", ABUT_FIELD(fill, radii), NULL, "m", "Half the size of each grain", OFFERED},
-    {"extents", ABUT_FIELD(fill, extents), NULL, "m", "The three half sizes of each box", OFFERED},
-    {"points", ABUT_FIELD(fill, grains.points), NULL, "m", "x y of the corners of all the outlines", OFFERED},
-    {"corners", ABUT_FIELD(fill, grains.corners), NULL, NULL, "How many of those each outline has", OFFERED},
-    {"outlines", ABUT_FIELD(fill, outlines), NULL, NULL, "The outline of each polygon", OFFERED},
+    {"position", ABUT_FIELD(fill, position), NULL, "m", "The pose of each grain", .flags = OFFERED},
+    {"listRadius", ABUT_FIELD(fill, radii), NULL, "m", "Half the size of each grain", .flags = OFFERED},
+    {"extents", ABUT_FIELD(fill, extents), NULL, "m", "The three half sizes of each box", .flags = OFFERED},
+    {"points", ABUT_FIELD(fill, grains.points), NULL, "m", "x y of the corners of all the outlines", .flags = OFFERED},
+    {"corners", ABUT_FIELD(fill, grains.corners), NULL, NULL, "How many of those each outline has", .flags = OFFERED},
+    {"outlines", ABUT_FIELD(fill, outlines), NULL, NULL, "The outline of each polygon", .flags = OFFERED},
     {0},
 };
 

@@ -30,7 +30,7 @@ bool region_read(region *box, const abut_component *probe, uint32_t dimension)
 double region_volume(const region *box, uint32_t dimension)
 {
     double volume = 1;
-    for (uint32_t axis = 0; axis < dimension; axis++)
+    for (uint32_t axis = 0; axis < 3 && axis < dimension; axis++)
         volume *= abut_max(0, box->high[axis] - box->low[axis]);
     return volume;
 }

@@ -61,7 +61,7 @@ static body moved(const body *shape, abut_vec3 shift, abut_vec3 turn)
 LOOP_TEST(exact_gaps_are_right_in_awkward_poses_and_beside_them, SOLIDS *SOLIDS)
 {
     seed(200 + (uint64_t)_i);
-    for (size_t trial = 0; trial < 2 * TRIALS; trial++) {
+    for (size_t trial = 0; trial < (size_t)2 * TRIALS; trial++) {
         const double jitter = trial % 2 ? pow(10, uniform(-15, -2)) : 0;
         const body a = awkward_body((body_kind)(SPHERE + _i % SOLIDS)),
                    b = awkward_body((body_kind)(SPHERE + _i / SOLIDS));

@@ -48,12 +48,14 @@ static const struct {
     {false, IMPLICIT, IMPLICIT, EXPLICIT_SPEED},
     {true, "<EulerExplicitSolver/>", "<EulerExplicitSolver/>", EXPLICIT_SPEED},
     {true, "<EulerExplicitSolver/>", "<RungeKutta4Solver/>", RUNGE_KUTTA_SPEED},
-    {true, "<RungeKutta4Solver/>", "<EulerImplicitSolver rayleighMass='3' rayleighStiffness='0'/>" GRADIENT, IMPLICIT_SPEED(3, 0)},
+    {true, "<RungeKutta4Solver/>", "<EulerImplicitSolver rayleighMass='3' rayleighStiffness='0'/>" GRADIENT,
+     IMPLICIT_SPEED(3, 0)},
     {true,
      "<EulerImplicitSolver rayleighMass='9' rayleighStiffness='0.01'/><CGLinearSolver iterations='1' tolerance='2' "
      "threshold='1e9'/>",
      "<EulerImplicitSolver rayleighMass='4' rayleighStiffness='0.5'/>" GRADIENT, IMPLICIT_SPEED(4, 0.01)},
-    {true, IMPLICIT, "<EulerImplicitSolver vdamping='200' rayleighMass='0' rayleighStiffness='0'/>" GRADIENT, IMPLICIT_SPEED(0, 0) / M_E},
+    {true, IMPLICIT, "<EulerImplicitSolver vdamping='200' rayleighMass='0' rayleighStiffness='0'/>" GRADIENT,
+     IMPLICIT_SPEED(0, 0) / M_E},
 };
 
 LOOP_TEST(a_group_gets_its_integrator_by_sofas_table, ABUT_COUNT(merges))

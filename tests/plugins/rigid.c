@@ -85,8 +85,11 @@ LOOP_TEST(a_ball_rises_to_the_square_of_its_restitution_from_any_height, 8)
                     text("%s" SLAB, body_at("Ball", text("0 0 %g", 0.5 + height), "0 0 0 0 0 0", BALL)));
     const abut_state *ball = state_of(scene, "Ball");
     double momentum = 0;
-    for (run(scene, 1); ball->v->z < 0; momentum += 0.01 * force_on(scene, "Ball").z)
+    run(scene, 1);
+    while (ball->v->z < 0) {
         run(scene, 1);
+        momentum += 0.01 * force_on(scene, "Ball").z;
+    }
     expect_near(momentum, 2 * (ball->v->z + G * abut_scene_time(scene)), 1e-4);
     while (ball->v->z > 0)
         run(scene, 1);

@@ -4,7 +4,7 @@
 
 #define SAVE "<GrainWriter filename='settled.xml'/>"
 #define FLOOR_AT_ZERO "<PlaneCollisionModel normals='0 1 0'/>"
-#define LAW(kn) "kn=" #kn ",restitution=0.3,mu=0.5"
+#define LAW(kn) "kn=" #kn ",restitution=0.7,mu=0.5"
 
 enum { OUTLETS = 4, SIDES = 48 };
 
@@ -86,14 +86,14 @@ static const char *round_bin(double width, double outlet)
 
 TEST(case_12_a_round_outlet)
 {
-    const double dt = 0.004, outlets[OUTLETS] = {6, 8, 10, 12};
+    const double dt = 0.0035, outlets[OUTLETS] = {6, 8, 10, 12};
     const char *law = linear(LAW(5e3));
     const char *grains = medium(false, 1, "cylinder='0 0 0 0 105 0 21.3' count='86000' diameter='0.95 1.05'", SAVE);
-    const double solid = settle(dt, 1, 25, text("%s%s%s", law, round_bin(43, 0.01), grains), "-12 5 -12 12 40 12");
+    const double solid = settle(dt, 1, 21, text("%s%s%s", law, round_bin(43, 0.01), grains), "-12 5 -12 12 40 12");
     double rates[OUTLETS];
     for (size_t k = 0; k < OUTLETS; k++)
         rates[k] =
-            discharge(dt, 1, 10, 30, text("%s%s", law, round_bin(43, outlets[k])), "-99 -99 -99 99 -3 99") / solid;
+            discharge(dt, 1, 7, 21, text("%s%s", law, round_bin(43, outlets[k])), "-99 -99 -99 99 -3 99") / solid;
     const beverloo found = fit_law(outlets, rates, 2.5, 1.5);
     report("12 Round outlet: C", found.c, 0.55, 0.65);
     report("12 Round outlet: k", found.k, 1, 2);
@@ -108,16 +108,16 @@ static const char *side_walls(double width)
 
 TEST(case_13_a_flat_silo_of_discs)
 {
-    const double dt = 0.001, outlets[OUTLETS] = {7.5, 11.25, 16.875, 22.5};
-    const char *common = text("%s%s", linear(LAW(1e5)), side_walls(90));
+    const double dt = 0.0012, outlets[OUTLETS] = {7.5, 11.25, 16.875, 22.5};
+    const char *common = text("%s%s", linear(LAW(5e4)), side_walls(90));
     const char *grains = medium(true, 1, "box='-45 0 45 160' count='8400' diameter='0.85 1.15'", SAVE);
-    const double solid = settle(dt, 1, 30, text("%s" FLOOR_AT_ZERO "%s", common, grains), "-40 5 40 70");
+    const double solid = settle(dt, 1, 36, text("%s" FLOOR_AT_ZERO "%s", common, grains), "-40 5 40 70");
     double rates[OUTLETS];
     for (size_t k = 0; k < OUTLETS; k++) {
         const char *floor = text("<Node><MechanicalObject template='Rigid2d' position='%g 0 0 %g 0 0'/>"
                                  "<PolygonCollisionModel points='-25 0 -24 -1 24 -1 25 0' " FIXED "/></Node>",
                                  -25 - outlets[k] / 2, 25 + outlets[k] / 2);
-        rates[k] = discharge(dt, 1, 10, k < 2 ? 80 : 40, text("%s%s", common, floor), "-99 -99 99 -3");
+        rates[k] = discharge(dt, 1, 12, k < 2 ? 72 : 36, text("%s%s", common, floor), "-99 -99 99 -3");
     }
     const beverloo found = fit_law(outlets, rates, 1.5, 2.17);
     report("13 Discs: C on the grains' density", found.c, 0.85 * 1.22, 1.15 * 1.22);

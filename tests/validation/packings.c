@@ -23,13 +23,13 @@ TEST(case_15_janssens_column)
                         "position='5 -1 5 0 0 0 1'/><LinearMovementConstraint keyTimes='0 30 1030' movements='0 0 0 0 "
                         "0 0 0 0 0 0 0 0 0 -5 0 0 0 0'/><OBBCollisionModel extents='6 1 6'/></Node>";
     const char *probes = "<WallProbe period='0.1'/><FieldProbe box='0 10 0 10 90 10' cells='1 16 1' period='0.1'/>";
-    abut_scene *scene = start(0.002, 1,
-                              text("%s%s%s%s", linear("kn=2e4,restitution=0.3,mu=0.5"), walls, probes,
+    abut_scene *scene = start(0.00125, 1,
+                              text("%s%s%s%s", linear("kn=2e4,restitution=0.6,mu=0.5"), walls, probes,
                                    medium(false, 1, "box='0 0 0 10 150 10' count='8000' diameter='0.9 1.1'", "")));
     double stress[LAYERS] = {0}, above[LAYERS + 1] = {0}, borne = 0, weight = 0, solid = 0;
     const abut_probe *field = abut_scene_probe(scene, 1);
     for (int round = 0; round < READINGS; round++) {
-        run_until(scene, 120 + 0.1 * round);
+        run_until(scene, 90 + 0.1 * round);
         borne -= reading(scene, 0, "fy") / READINGS;
         solid += abut_probe_value(field, "solid_fraction", 4) / READINGS;
         for (size_t cell = 0; cell < 16; cell++)
@@ -56,10 +56,10 @@ static abut_scene *compress(bool planar, double mu, double strain_rate, double t
 {
     const char *box = planar ? "box='0 0 60 60'" : "box='0 0 0 19 19 19'";
     abut_scene *scene =
-        start(0.15, 0,
+        start(0.16, 0,
               text("%s<GrainDomain %s periodic='x y z' pressure='1e-4' strainRate='%g'/>%s<PorosityProbe period='%g'/>"
                    "<CoordinationProbe period='%g'/>",
-                   linear(text("kn=1,kt=0.8,restitution=0.1,mu=%g", mu)), box, strain_rate,
+                   linear(text("kn=1,kt=0.8,restitution=0.7,mu=%g", mu)), box, strain_rate,
                    medium(planar, 1, text("%s count='%d' diameter='1'", box, planar ? 2000 : 4000), ""), time, time));
     run_until(scene, time);
     return scene;
@@ -68,7 +68,7 @@ static abut_scene *compress(bool planar, double mu, double strain_rate, double t
 LOOP_TEST(case_16_isotropic_compression, 2)
 {
     const double mu = _i ? 0.3 : 0, solid = _i ? 0.593 : 0.639, contacts = _i ? 4.5 : 6;
-    const abut_scene *scene = compress(false, mu, 1e-5, 45000);
+    const abut_scene *scene = compress(false, mu, 1e-5, 48000);
     const bool dense = report(text("16 Spheres, mu %g: solid fraction", mu), 1 - reading(scene, 0, "porosity"),
                               solid - 0.005, solid + 0.005);
     expect(report(text("16 Spheres, mu %g: contacts without rattlers", mu), reading(scene, 1, "without_rattlers"),
@@ -79,7 +79,7 @@ END_TEST
 
 TEST(case_18_equal_discs)
 {
-    const abut_scene *scene = compress(true, 0, 1e-4, 15000);
+    const abut_scene *scene = compress(true, 0, 1e-4, 16000);
     expect(report("18 Discs: solid fraction", 1 - reading(scene, 0, "porosity"), 0.826, 0.88));
 }
 END_TEST

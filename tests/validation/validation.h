@@ -16,7 +16,9 @@ static inline const char *medium(bool planar, double density, const char *fill, 
 static inline abut_scene *start(double dt, double gravity, const char *inside)
 {
     use_threads(0);
-    return load_stepping(dt, abut_vec(0, -gravity, 0), inside);
+    abut_scene *scene = load_stepping(dt, abut_vec(0, -gravity, 0), inside);
+    ck_assert_str_eq(messages(), "");
+    return scene;
 }
 
 static inline void run_until(abut_scene *scene, double time)
