@@ -2,6 +2,7 @@
 
 typedef struct coordination {
     abut_probe probe;
+    int32_t least;
     grains grains;
 } coordination;
 
@@ -58,27 +59,27 @@ static size_t find_pairs(const grains *all, uint32_t **ends)
 }
 
 /* Takes away each grain with too few pairs, and then those that this leaves with too few. */
-static void remove_rattlers(const grains *all, const uint32_t *ends, size_t pairs, double *values)
+static void remove_rattlers(const grains *all, uint32_t least, const uint32_t *ends, size_t pairs, double *values)
 {
     const abut_buckets at = abut_buckets_make(ends, 2 * pairs, all->count);
     uint32_t *held = ABUT_SCRATCH(uint32_t, all->count), *loose = ABUT_SCRATCH(uint32_t, all->count);
     size_t waiting = 0;
     for (uint32_t grain = 0; grain < all->count; grain++) {
         held[grain] = at.start[grain + 1] - at.start[grain];
-        if (held[grain] <= all->dimension)
+        if (held[grain] < least)
             loose[waiting++] = grain;
     }
     while (waiting > 0) {
         const uint32_t grain = loose[--waiting];
         for (uint32_t k = at.start[grain]; k < at.start[grain + 1]; k++) {
             const uint32_t other = ends[at.members[k] ^ 1U];
-            if (other != ABUT_NONE && --held[other] == all->dimension)
+            if (other != ABUT_NONE && held[other]-- == least)
                 loose[waiting++] = other;
         }
     }
     double left = 0, sum = 0;
     for (size_t grain = 0; grain < all->count; grain++)
-        if (held[grain] > all->dimension) {
+        if (held[grain] >= least) {
             left++;
             sum += held[grain];
         }
@@ -99,10 +100,12 @@ static void measure(void *data)
     for (size_t k = 0; k < pairs; k++)
         values[ends[2 * k + 1] == ABUT_NONE ? WALL_PAIRS : PAIRS]++;
     values[ALL] = ratio(2 * values[PAIRS] + values[WALL_PAIRS], values[GRAINS]);
-    remove_rattlers(all, ends, pairs, values);
+    remove_rattlers(all, (uint32_t)self->least, ends, pairs, values);
 }
 
 static const abut_attribute attributes[] = {
+    {"least", ABUT_FIELD(coordination, least), "2", NULL, "A grain that touches fewer things is a rattler",
+     .flags = ABUT_POSITIVE},
     ABUT_INCLUDE(abut_probe_attributes, coordination, probe),
     {0},
 };

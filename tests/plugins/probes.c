@@ -84,9 +84,10 @@ TEST(rattlers_are_removed_repeatedly)
     for (int k = 0; k < 6; k++)
         at = text("%s %.9f %.9f 0", at, d * cos(k * ABUT_PI / 3), d * sin(k * ABUT_PI / 3));
     at = text("position='%s %.9f %.9f 0 %.9f %.9f 0'", at, 1.5 * d, d * sqrt(0.75), 2.5 * d, d * sqrt(0.75));
-    const abut_scene *scene = after(1, "", "<CoordinationProbe/>", bodies("Rigid2d", at, DISC));
+    const abut_scene *scene = after(1, "", "<CoordinationProbe least='3'/>", bodies("Rigid2d", at, DISC));
     expect(value(scene, "pairs") == 15 && value(scene, "rattlers") == 2);
     expect_near(value(scene, "without_rattlers"), 24.0 / 7, 1e-12);
+    expect(value(after(1, "", "<CoordinationProbe/>", bodies("Rigid2d", at, DISC)), "rattlers") == 1);
 }
 
 TEST(each_plane_bears_its_share)
