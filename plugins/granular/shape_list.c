@@ -94,7 +94,6 @@ static void inherit(const roster *old, const past *before, couple *heir, batch *
         ABUT_PUSH(into->touches, old->batches.at[before->couples[found].first].touches.at[from->first_touch + k]);
 }
 
-/* Batches keep their buffers from list to list. */
 static batch *batch_for(shape_list *list, const abut_pair *pair)
 {
     roster *made = &list->now;
@@ -109,14 +108,10 @@ static batch *batch_for(shape_list *list, const abut_pair *pair)
             first->b->shape == pair->b->shape)
             return last;
     }
-    ABUT_RESERVE(made->batches, made->batches.count + 1);
-    batch *next = &made->batches.at[made->batches.count++];
-    *next =
-        (batch){intersector->collide, pair->entry,  (uint32_t)made->pairs.count, 0, (uint32_t)made->couples.count, 0,
-                next->touches,        next->earlier};
-    next->touches.count = 0;
+    ABUT_PUSH(made->batches, (batch){intersector->collide, pair->entry, (uint32_t)made->pairs.count, 0,
+                                     (uint32_t)made->couples.count});
     made->direct_batches += pair->entry == 0;
-    return next;
+    return &made->batches.at[made->batches.count - 1];
 }
 
 static void expose(const grains *all, const abut_model *model, uint32_t element)
@@ -162,6 +157,8 @@ size_t shapes_relist(const grains *all)
         expose(all, pair->b, pair->j);
     }
     abut_table_free(&before.by_key);
+    for (size_t b = 0; b < old.batches.count; b++)
+        abut_free(old.batches.at[b].touches.at);
     ABUT_RESIZE(list->caches, made->couples.count * list->cache_size);
     memset(list->caches.at, 0, list->caches.count);
     return made->pairs.count;

@@ -43,7 +43,7 @@ typedef struct batch {
     _Alignas(64) abut_collide *collide;
     uint32_t image;
     uint32_t first_pair, pairs, first_couple, couples;
-    touch_list touches, earlier;
+    touch_list touches;
 } batch;
 
 typedef ABUT_ARRAY(abut_pair) pair_list;

@@ -77,14 +77,21 @@ static double hold_side(const grains *all, touch *own, const abut_model *model, 
     return abut_anchor_mobility(&anchor, own->normal);
 }
 
+/* What is needed of a touch of the last step. */
+typedef struct trace {
+    uint32_t i, j, feature;
+    abut_vec3 normal;
+    memory after;
+} trace;
+
 /* By its feature; and a couple's only touch is the one that it had, whatever that was called. */
-static memory memory_of(const touch *own, const touch *earlier, uint32_t count, bool alone)
+static memory memory_of(const touch *own, const trace *earlier, uint32_t count, bool alone)
 {
-    for (const touch *old = earlier; old < earlier + count; old++)
+    for (const trace *old = earlier; old < earlier + count; old++)
         if (old->feature == own->feature && old->i == own->i && old->j == own->j)
             return old->after;
-    const touch *best = NULL;
-    for (const touch *old = earlier; old < earlier + count; old++)
+    const trace *best = NULL;
+    for (const trace *old = earlier; old < earlier + count; old++)
         if (((alone && count == 1) || (old->feature == own->feature && own->feature & ABUT_ROAMING)) &&
             abut_dot(old->normal, own->normal) > (best ? abut_dot(best->normal, own->normal) : SAME_FACE))
             best = old;
@@ -93,7 +100,7 @@ static memory memory_of(const touch *own, const touch *earlier, uint32_t count, 
 
 /* The touches that face the same way are one manifold. Its points share the mass that the couple has at their middle,
  * so that a face rebounds as a single point does. */
-static void complete(const grains *all, const batch *own, couple *of, uint32_t first)
+static void complete(const grains *all, const batch *own, const trace *earlier, couple *of, uint32_t first)
 {
     touch *touches = own->touches.at + first;
     const uint32_t count = (uint32_t)own->touches.count - first;
@@ -110,7 +117,7 @@ static void complete(const grains *all, const batch *own, couple *of, uint32_t f
         each->mass = mobility > 0 ? 1 / (mobility * points) : 0;
         each->share = points > WHOLE_SPRINGS ? WHOLE_SPRINGS / points : 1;
         each->radius = by->curved + by->rolling > 0 ? reduced_radius(all, of, each->i, each->j) : 0;
-        each->before = memory_of(each, own->earlier.at + of->first_touch, of->touches, count == 1);
+        each->before = memory_of(each, earlier + of->first_touch, of->touches, count == 1);
     }
     of->first_touch = first;
     of->touches = count;
@@ -141,12 +148,13 @@ static void take_hits(const grains *all, batch *own, const abut_hits *hits)
     for (size_t k = 0; k < hits->found.count; k++)
         couples[k] = found[k].entry - own->first_couple;
     const abut_buckets sorted = abut_buckets_make(couples, hits->found.count, own->couples);
-    const touch_list spare = own->earlier;
-    own->earlier = own->touches;
-    own->touches = spare;
+    trace *earlier = ABUT_SCRATCH(trace, own->touches.count);
+    for (size_t k = 0; k < own->touches.count; k++) {
+        const touch *old = &own->touches.at[k];
+        earlier[k] = (trace){old->i, old->j, old->feature, old->normal, old->after};
+    }
     own->touches.count = 0;
     ABUT_RESERVE(own->touches, hits->found.count);
-    ABUT_RESERVE(own->earlier, 1);
     for (uint32_t c = 0; c < own->couples; c++) {
         couple *of = &all->shapes->now.couples.at[own->first_couple + c];
         const uint32_t *members = sorted.members + sorted.start[c], count = sorted.start[c + 1] - sorted.start[c],
@@ -164,7 +172,7 @@ static void take_hits(const grains *all, batch *own, const abut_hits *hits)
             made->depth = all->method->contact + of->a->skin + of->b->skin - made->gap;
             own->touches.count += (made->depth > 0 || all->solver->implicit) && !is_outdone(found, members, count, k);
         }
-        complete(all, own, of, first);
+        complete(all, own, earlier, of, first);
     }
 }
 
@@ -195,7 +203,9 @@ static void touch_batches(void *data, size_t begin, size_t end)
             own->collide(list->now.pairs.at + own->first_pair, own->pairs, hits);
         else
             collide_images(all, own, list->now.pairs.at + own->first_pair, hits);
+        const size_t mark = abut_scratch_mark();
         take_hits(all, own, hits);
+        abut_scratch_release(mark);
         if (work->press)
             batch_press(work->now, own, 0);
     }

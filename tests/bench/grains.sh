@@ -7,16 +7,18 @@ trap 'rm -rf "$work"' EXIT
 
 # A bed that starts nearly closed, in a bin of the given width. usage: bed SHAPE DIMENSION COUNT WIDTH STEPS FILL
 bed() {
+    density=100 more_points="" more_normals=""
+    [ "$2" -eq 2 ] || density=2500 more_points="0 0 0  0 0 $4" more_normals="0 0 1  0 0 -1"
     cat >"$work/bed.scn" <<END
 <Node dt="2e-5" gravity="0 -50 0">
     <include href="pipelines/granular.xml" responseParams="kn=2e4&amp;restitution=0.5&amp;mu=0.5"/>
-    <Node name="Bin"><PlaneCollisionModel points="0 0 0  0 0 0  $4 0 0  0 0 -1e-3  0 0 $4"
-                                          normals="0 1 0  1 0 0  -1 0 0  0 0 1  0 0 -1"/></Node>
+    <Node name="Bin"><PlaneCollisionModel points="0 0 0  0 0 0  $4 0 0  $more_points"
+                                          normals="0 1 0  1 0 0  -1 0 0  $more_normals"/></Node>
     <Node name="Grains">
         <GrainFill name="fill" count="$3" $6/>
         <MechanicalObject template="Rigid$2d" src="@fill"/>
         <$1CollisionModel src="@fill" selfCollision="1"/>
-        <ShapeMass density="2500"/>
+        <ShapeMass density="$density"/>
     </Node>
 </Node>
 END
@@ -29,5 +31,5 @@ END
 
 bed Sphere 3 32000 0.4 2500 'diameter="0.0095 0.01" box="0 0 0 0.4 0.16 0.4"'
 bed Sphere 3 1000000 2.2 2500 'diameter="0.0095 0.01" box="0 0 0 2.2 0.16 2.2"'
-bed Polygon 2 2000 2 6000 'diameter="0.008 0.01" box="0 0 2 0.16"'
-bed Polygon 2 20000 20 6000 'diameter="0.008 0.01" box="0 0 20 0.16"'
+bed Polygon 2 2000 2 4000 'diameter="0.008 0.01" box="0 0 2 0.16"'
+bed Polygon 2 20000 20 4000 'diameter="0.008 0.01" box="0 0 20 0.16"'
