@@ -15,12 +15,23 @@ void balls_start(grains *all)
     list->block_count = (all->count >> list->block_bits) + 1;
     list->blocks = ABUT_NEW(block, list->block_count);
     list->offered = ABUT_NEW(ball_pairs, (size_t)list->block_count * abut_workers());
+    list->expected = ABUT_NEW(size_t, (size_t)list->block_count * abut_workers());
+    list->spares = ABUT_NEW(struct spare, abut_workers());
+}
+
+/* Lists that grew step by step would leave the heap full of holes. */
+static void offer_to(const ball_list *list, size_t index, ball_pair pair)
+{
+    ball_pairs *offered = &list->offered[index];
+    if (!offered->at)
+        ABUT_RESERVE(*offered, list->expected[index] + list->expected[index] / 16 + 1);
+    ABUT_PUSH(*offered, pair);
 }
 
 void balls_offer(const grains *all, const abut_pair *pairs, size_t count)
 {
     const ball_list *list = all->balls;
-    ball_pairs *offered = list->offered + (size_t)abut_worker() * list->block_count;
+    const size_t own = (size_t)abut_worker() * list->block_count;
     const uint32_t *of_a = all->places + owner_of(all, pairs->a)->first,
                    *of_b = all->places + owner_of(all, pairs->b)->first;
     const size_t mark = abut_scratch_mark();
@@ -37,9 +48,9 @@ void balls_offer(const grains *all, const abut_pair *pairs, size_t count)
     for (size_t k = 0; k < kept; k++) {
         const uint32_t first = pair_first(near[k]) >> list->block_bits,
                        second = pair_second(near[k]) >> list->block_bits;
-        ABUT_PUSH(offered[first], near[k]);
+        offer_to(list, own + first, near[k]);
         if (second != first)
-            ABUT_PUSH(offered[second], near[k]);
+            offer_to(list, own + second, near[k]);
     }
     abut_scratch_release(mark);
 }
@@ -50,33 +61,36 @@ typedef struct keepsake {
     float4 memory, twist;
 } keepsake;
 
-static keepsake keepsake_of(const block *own, size_t k)
+/* Of pair k, which touched. *cursor passes through the block's memories. */
+static keepsake keepsake_of(const block *own, size_t k, size_t *cursor)
 {
-    return (keepsake){own->pairs[k], own->memories[k], own->twists ? own->twists[k] : (float4){0}};
+    const float4 *at = &own->memories.at[*cursor];
+    *cursor += 1U + own->rolls;
+    return (keepsake){own->pairs[k], at[0], own->rolls ? at[1] : (float4){0}};
 }
 
 /* What the block held is lost. */
-static void make_room(block *own, size_t count, bool twists)
+static void make_room(block *own, size_t count, size_t touching, bool rolls)
 {
-    if (count + PADDING > own->room || (twists && !own->twists)) {
-        twists |= own->twists != NULL;
+    if (count + PADDING > own->room) {
         abut_free(own->pairs);
-        own->room = count + count / 8 + PADDING;
-        own->room += own->room % 2;
-        own->pairs = ABUT_NEW(ball_pair, own->room * (twists ? 5 : 3));
-        own->memories = (float4 *)(void *)(own->pairs + own->room);
-        own->twists = twists ? own->memories + own->room : NULL;
+        own->room = count + count / 16 + PADDING;
+        own->pairs = ABUT_NEW(ball_pair, own->room);
     }
-    own->count = 0;
+    own->count = own->memories.count = 0;
+    own->rolls = rolls;
+    memories_reserve(&own->memories, touching << rolls);
 }
 
 static void add_pair(block *own, const keepsake *kept)
 {
-    own->pairs[own->count] = kept->pair;
-    own->memories[own->count] = kept->memory;
-    if (own->twists)
-        own->twists[own->count] = kept->twist;
-    own->count++;
+    own->pairs[own->count++] = kept->pair;
+    if (!(kept->pair & TOUCHED))
+        return;
+    memories_reserve(&own->memories, 1U + own->rolls);
+    own->memories.at[own->memories.count++] = kept->memory;
+    if (own->rolls)
+        own->memories.at[own->memories.count++] = kept->twist;
 }
 
 /* Returns the number of blocks that list the pair. */
@@ -105,22 +119,24 @@ void balls_reorder(const grains *all, const uint32_t *new_places)
     for (uint32_t pass = 0; pass < 2; pass++)
         for (uint32_t b = 0; b < list->block_count; b++) {
             block *old = &list->blocks[b];
-            twists |= old->twists != NULL;
-            for (size_t k = 0; k < old->count; k++) {
-                if (!(old->pairs[k] & TOUCHED) || pair_first(old->pairs[k]) >> list->block_bits != b)
+            twists |= old->rolls;
+            for (size_t k = 0, cursor = 0; k < old->count; k++) {
+                if (!(old->pairs[k] & TOUCHED))
                     continue;
-                const keepsake kept = renamed(keepsake_of(old, k), new_places);
+                const keepsake kept = renamed(keepsake_of(old, k, &cursor), new_places);
+                if (pair_first(old->pairs[k]) >> list->block_bits != b)
+                    continue;
                 uint32_t blocks[2];
                 for (uint32_t n = blocks_of(list, kept.pair, blocks); n-- > 0;) {
                     block *to = &made[blocks[n]];
                     counts[blocks[n]] += pass == 0;
                     if (pass == 1 && !to->pairs)
-                        make_room(to, counts[blocks[n]], twists);
+                        make_room(to, counts[blocks[n]], counts[blocks[n]], twists);
                     if (pass == 1)
                         add_pair(to, &kept);
                 }
             }
-            void *const arrays[] = {old->pairs, old->laws.at, old->law_of.at, old->contacts.at};
+            void *const arrays[] = {old->pairs, old->memories.at, old->laws.at, old->law_of.at, old->contacts.at};
             for (size_t k = 0; k < ABUT_COUNT(arrays) && pass == 1; k++)
                 abut_free(arrays[k]);
         }
@@ -138,6 +154,7 @@ static abut_keyed *take_offers(const ball_list *list, size_t b, size_t *count)
         ball_pairs *offered = &list->offered[(size_t)worker * list->block_count + b];
         for (size_t k = 0; k < offered->count; k++)
             *next++ = (abut_keyed){offered->at[k]};
+        list->expected[offered - list->offered] = offered->count;
         abut_free(offered->at);
         *offered = (ball_pairs){0};
     }
@@ -186,18 +203,19 @@ static void relist_block(void *data, size_t b, size_t end)
     keepsake *old = ABUT_SCRATCH(keepsake, own->count + 1);
     abut_keyed *order = ABUT_SCRATCH(abut_keyed, own->count + 1);
     uint32_t touching = 0;
-    for (size_t k = 0; k < own->count; k++) {
-        old[touching] = keepsake_of(own, k);
-        order[touching] = (abut_keyed){own->pairs[k] >> SECOND_AT, touching};
-        touching += own->pairs[k] & TOUCHED;
-    }
+    for (size_t k = 0, cursor = 0; k < own->count; k++)
+        if (own->pairs[k] & TOUCHED) {
+            old[touching] = keepsake_of(own, k, &cursor);
+            order[touching] = (abut_keyed){own->pairs[k] >> SECOND_AT, touching};
+            touching++;
+        }
     abut_sort(order, touching);
     order[touching] = (abut_keyed){UINT64_MAX, touching};
     old[touching] = (keepsake){0};
 
     size_t count = 0;
     abut_keyed *pairs = take_offers(all->balls, b, &count);
-    make_room(own, count, choose_laws(all, own, pairs, count));
+    make_room(own, count, touching, choose_laws(all, own, pairs, count));
     ABUT_RESIZE(own->law_of, own->laws.count > 1 ? count + PADDING : 0);
     for (const abut_keyed *pair = pairs; pair < pairs + count; pair++) {
         while (order->key < pair->key >> SECOND_AT)

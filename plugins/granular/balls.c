@@ -13,6 +13,8 @@ typedef struct pressing {
     bool reports, weighs; /* contacts; the virial */
     uint32_t begin, size; /* its bodies */
     wrench *wrenches;
+    const float4 *old; /* the next memory to be read */
+    float4 *fresh;     /* and to be written */
     law4 laws;
 } pressing;
 
@@ -39,7 +41,6 @@ LANES_INLINE void look_ahead(const grains *all, const block *own, size_t first)
     const ball_pair *pairs = own->pairs + first + AHEAD;
     __builtin_prefetch(&all->bodies[pair_first(pairs[0])]);
     __builtin_prefetch(&all->bodies[pair_first(pairs[2])]);
-    __builtin_prefetch(&own->memories[first]);
 #pragma GCC unroll 4
     for (uint32_t k = 0; k < 4; k++) {
         __builtin_prefetch(&all->bodies[pair_second(pairs[k])].x);
@@ -67,22 +68,22 @@ LANES_INLINE size_t sift(const grains *all, const block *own, size_t begin, size
     return count;
 }
 
-LANES_INLINE void load_floats(const float4 *from, const uint32_t at[4], vec3x4 *v, double4 *last)
+LANES_INLINE void load_floats(const float4 *from, vec3x4 *v, double4 *last)
 {
-    float4 rows[4] = {from[at[0]], from[at[1]], from[at[2]], from[at[3]]};
+    float4 rows[4] = {from[0], from[1], from[2], from[3]};
     float4_transpose(rows);
     *v = (vec3x4){double4_widen(rows[0]), double4_widen(rows[1]), double4_widen(rows[2])};
     *last = double4_widen(rows[3]);
 }
 
-LANES_INLINE void store_floats(float4 *to, const uint32_t at[4], vec3x4 v, double4 last)
+LANES_INLINE void store_floats(float4 *to, vec3x4 v, double4 last)
 {
     float4 rows[4] = {__builtin_convertvector(v.x, float4), __builtin_convertvector(v.y, float4),
                       __builtin_convertvector(v.z, float4), __builtin_convertvector(last, float4)};
     float4_transpose(rows);
 #pragma GCC unroll 4
     for (uint32_t k = 0; k < 4; k++)
-        to[at[k]] = rows[k];
+        to[k] = rows[k];
 }
 
 LANES_INLINE vec3x4 columns_of(double4 rows[4])
@@ -157,6 +158,34 @@ LANES_INLINE void spread(const pressing *work, const ball_pair pairs[4], const r
     }
 }
 
+LANES_INLINE void recall(pressing *work, const ball_pair pairs[4], float4 rows[2][4])
+{
+    static const float4 none[2];
+    const size_t rolls = work->own->rolls;
+    const float4 *next = work->old;
+#pragma GCC unroll 4
+    for (uint32_t k = 0; k < 4; k++) {
+        const float4 *const places[] = {none, next}, *from = places[pairs[k] & TOUCHED];
+        rows[0][k] = from[0];
+        rows[1][k] = from[rolls];
+        next += (pairs[k] & TOUCHED) << rolls;
+    }
+    work->old = next;
+}
+
+LANES_INLINE void remember(pressing *work, uint32_t touch, float4 rows[2][4])
+{
+    const size_t rolls = work->own->rolls;
+    float4 *next = work->fresh;
+#pragma GCC unroll 4
+    for (uint32_t k = 0; k < 4; k++) {
+        next[rolls] = rows[1][k];
+        next[0] = rows[0][k];
+        next += (touch >> k & TOUCHED) << rolls;
+    }
+    work->fresh = next;
+}
+
 LANES_INLINE void press(pressing *work, const uint32_t chosen[4], tally *sums)
 {
     block *own = work->own;
@@ -171,17 +200,20 @@ LANES_INLINE void press(pressing *work, const uint32_t chosen[4], tally *sums)
     double4 scale, distance, unused;
     const contact4 at = measure(work, pairs, &scale, &distance);
     memory4 kept = {0};
-    load_floats(own->memories, chosen, &kept.shear, &kept.closing);
+    float4 rows[2][4];
+    recall(work, pairs, rows);
+    load_floats(rows[0], &kept.shear, &kept.closing);
     if (work->laws.any_rolling)
-        load_floats(own->twists, chosen, &kept.twist, &unused);
+        load_floats(rows[1], &kept.twist, &unused);
     const reply4 reply = law_apply(&work->laws, &work->when, &at, &kept);
-    store_floats(own->memories, chosen, kept.shear, kept.closing);
-    if (work->laws.any_rolling)
-        store_floats(own->twists, chosen, kept.twist, double4_all(0));
+    store_floats(rows[0], kept.shear, kept.closing);
+    if (own->rolls)
+        store_floats(rows[1], kept.twist, double4_all(0));
+    const uint32_t touch = mask4_bits(at.depth > 0);
+    remember(work, touch, rows);
     spread(work, pairs, &reply, vec3x4_scale(scale, vec3x4_cross(reply.force, at.normal)));
 
     /* A pair counts in the block of its first body. */
-    const uint32_t touch = mask4_bits(at.depth > 0);
     uint32_t counted = 0;
 #pragma GCC unroll 4
     for (uint32_t k = 0; k < 4; k++) {
@@ -214,7 +246,10 @@ static void press_block(void *data, size_t b, size_t end)
                      domain_weighs(all->domain),
                      begin,
                      all->count - begin < most ? all->count - begin : most,
-                     now->wrenches};
+                     now->wrenches,
+                     own->memories.at};
+    memory_list fresh = all->balls->spares[abut_worker()].memories;
+    fresh.count = 0;
     memset(now->wrenches + begin, 0, work.size * sizeof(wrench));
     own->contacts.count = 0;
     tally sums = {0};
@@ -225,9 +260,14 @@ static void press_block(void *data, size_t b, size_t end)
         const size_t count = sift(all, own, first, own->count - first > RUN ? first + RUN : own->count, chosen);
         for (uint32_t k = 0; k < PADDING; k++)
             chosen[count + k] = (uint32_t)own->count;
+        memories_reserve(&fresh, (count + PADDING) << own->rolls);
+        work.fresh = fresh.at + fresh.count;
         for (size_t k = 0; k < count; k += 4)
             press(&work, chosen + k, &sums);
+        fresh.count = (size_t)(work.fresh - fresh.at);
     }
+    all->balls->spares[abut_worker()].memories = own->memories;
+    own->memories = fresh;
     own->sums = sums;
 }
 

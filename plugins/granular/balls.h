@@ -33,14 +33,16 @@ static inline uint32_t pair_image(ball_pair pair)
 
 typedef ABUT_ARRAY(ball_pair) ball_pairs;
 
-/* Its arrays have PADDING more entries, which pair the still body with itself. */
+typedef ABUT_ARRAY(float4) memory_list;
+
+/* Its pairs have PADDING more entries, which pair the still body with itself. */
 enum { PADDING = 4 };
 
 typedef struct block {
     _Alignas(64) size_t count, room;
-    ball_pair *pairs; /* in rising order */
-    float4 *memories; /* shear, then closing speed */
-    float4 *twists;   /* NULL while no law has had rolling resistance */
+    ball_pair *pairs;     /* in rising order */
+    memory_list memories; /* of those that touched: shear and closing speed, and if it `rolls` then the twist */
+    bool rolls;
     ABUT_ARRAY(law) laws;
     abut_indices law_of; /* for each pair, if there are several */
     tally sums;
@@ -51,7 +53,25 @@ struct ball_list {
     uint32_t block_bits, block_count;
     block *blocks;
     ball_pairs *offered; /* for each worker, for each block */
+    size_t *expected;    /* for each of those: what it held last time */
+    struct spare {
+        _Alignas(64) memory_list memories;
+    } * spares; /* for each worker: a block writes its new memories there, and leaves its old ones */
 };
+
+/* Makes room for more. The lists pass from block to block, so they grow only a little beyond what is needed. */
+static inline void memories_reserve(memory_list *list, size_t more)
+{
+    if (list->at && list->count + more <= list->capacity)
+        return;
+    const size_t wanted = list->count + more + list->count / 8;
+    float4 *grown = ABUT_NEW(float4, wanted);
+    for (size_t k = 0; k < list->count && list->at; k++)
+        grown[k] = list->at[k];
+    abut_free(list->at);
+    list->at = grown;
+    list->capacity = wanted;
+}
 
 static inline const abut_model *model_at(const grains *all, uint32_t place)
 {

@@ -10,7 +10,7 @@ bed() {
     density=100 more_points="" more_normals=""
     [ "$2" -eq 2 ] || density=2500 more_points="0 0 0  0 0 $4" more_normals="0 0 1  0 0 -1"
     cat >"$work/bed.scn" <<END
-<Node dt="2e-5" gravity="0 -50 0">
+<Node dt="2e-5" gravity="0 -100 0">
     <include href="pipelines/granular.xml" responseParams="kn=2e4&amp;restitution=0.5&amp;mu=0.5"/>
     <Node name="Bin"><PlaneCollisionModel points="0 0 0  0 0 0  $4 0 0  $more_points"
                                           normals="0 1 0  1 0 0  -1 0 0  $more_normals"/></Node>
@@ -29,7 +29,7 @@ END
             value["contacts:"] / count }'
 }
 
-bed Sphere 3 32000 0.4 2500 'diameter="0.0095 0.01" box="0 0 0 0.4 0.16 0.4"'
-bed Sphere 3 1000000 2.2 2500 'diameter="0.0095 0.01" box="0 0 0 2.2 0.16 2.2"'
-bed Polygon 2 2000 2 4000 'diameter="0.008 0.01" box="0 0 2 0.16"'
-bed Polygon 2 20000 20 4000 'diameter="0.008 0.01" box="0 0 20 0.16"'
+bed Sphere 3 32000 0.4 1000 'diameter="0.0095 0.01" box="0 0 0 0.4 0.16 0.4"'
+bed Sphere 3 1000000 2.2 1000 'diameter="0.0095 0.01" box="0 0 0 2.2 0.16 2.2"'
+bed Polygon 2 2000 2 2500 'diameter="0.008 0.01" box="0 0 2 0.16"'
+bed Polygon 2 20000 20 2500 'diameter="0.008 0.01" box="0 0 20 0.16"'
