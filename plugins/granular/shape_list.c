@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { BATCH_PAIRS = 256, CACHE_ALIGNMENT = 16, ORDERS = 4 };
+enum { BATCH_PAIRS = 256, CACHE_ALIGNMENT = 16, ORDERS = 5 };
 
 void shapes_start(grains *all)
 {
@@ -30,12 +30,25 @@ static uint64_t key_of(const abut_pair *pair)
     return proxy_of(pair->a, pair->i) << 32U | proxy_of(pair->b, pair->j);
 }
 
-/* From the least important order to the most. */
-static uint64_t rank_of(const abut_pair *pair, uint32_t order)
+/* Of an element that a body carries directly; otherwise ABUT_NONE. */
+static uint32_t place_of(const grains *all, const abut_model *model, uint32_t element)
 {
+    const owner *own = owner_of(all, model);
+    return own && model->state == own->state && !model->shape->mesh
+               ? all->places[own->first + abut_model_vertex(model, element, 0)]
+               : ABUT_NONE;
+}
+
+/* From the least important order to the most. By places, a worker mostly meets the bodies that are in its cache. */
+static uint64_t rank_of(const grains *all, const abut_pair *pair, uint32_t order)
+{
+    if (order == 2) {
+        const uint32_t a = place_of(all, pair->a, pair->i), b = place_of(all, pair->b, pair->j);
+        return a == ABUT_NONE || (b != ABUT_NONE && pair->b->count > pair->a->count) ? b : a;
+    }
     return order == 0   ? (uint64_t)pair->i << 32U | pair->j
            : order == 1 ? key_of(pair)
-           : order == 2 ? (uint64_t)pair->a->index << 32U | pair->b->index
+           : order == 3 ? (uint64_t)pair->a->index << 32U | pair->b->index
                         : (uint64_t)pair->entry << 48U | (uint64_t)pair->a->shape_id << 24U | pair->b->shape_id;
 }
 
@@ -44,8 +57,9 @@ static const abut_pair *offer_at(const shape_list *list, const abut_keyed *where
     return &list->offered[where->first * (size_t)APART].at[where->second];
 }
 
-static const abut_keyed *sort_offers(const shape_list *list, size_t *count)
+static const abut_keyed *sort_offers(const grains *all, size_t *count)
 {
+    const shape_list *list = all->shapes;
     *count = 0;
     for (size_t worker = 0; worker < abut_workers(); worker++)
         *count += list->offered[worker * APART].count;
@@ -57,7 +71,7 @@ static const abut_keyed *sort_offers(const shape_list *list, size_t *count)
             *next++ = (abut_keyed){0, worker, (uint32_t)--offered->count};
     for (uint32_t order = 0; order < ORDERS; order++) {
         for (size_t k = 0; k < *count; k++)
-            sorted[k].key = rank_of(offer_at(list, &sorted[k]), order);
+            sorted[k].key = rank_of(all, offer_at(list, &sorted[k]), order);
         abut_sort(sorted, *count);
     }
     return sorted;
@@ -114,11 +128,20 @@ static batch *batch_for(shape_list *list, const abut_pair *pair)
     return &made->batches.at[made->batches.count - 1];
 }
 
-static void expose(const grains *all, const abut_model *model, uint32_t element)
+static void expose(const grains *all)
 {
-    const owner *own = owner_of(all, model);
-    if (own && !own->eager)
-        ABUT_PUSH(all->shapes->exposed, all->places[own->first + element]);
+    shape_list *list = all->shapes;
+    bool *wanted = ABUT_SCRATCH_ZEROED(bool, all->count);
+    for (const abut_pair *pair = list->now.pairs.at; pair < list->now.pairs.at + list->now.pairs.count; pair++)
+        for (uint32_t side = 0; side < 2; side++) {
+            const owner *own = owner_of(all, side ? pair->b : pair->a);
+            if (own && !own->eager)
+                wanted[all->places[own->first + (side ? pair->j : pair->i)]] = true;
+        }
+    list->exposed.count = 0;
+    for (uint32_t place = 0; place < all->count; place++)
+        if (wanted[place])
+            ABUT_PUSH(list->exposed, place);
 }
 
 size_t shapes_relist(const grains *all)
@@ -129,11 +152,10 @@ size_t shapes_relist(const grains *all)
     *made = list->spare;
     list->spare = old;
     made->pairs.count = made->couples.count = made->batches.count = made->direct_batches = made->laws.count = 0;
-    list->exposed.count = 0;
 
     past before = recall(&old);
     size_t count = 0;
-    const abut_keyed *sorted = sort_offers(list, &count);
+    const abut_keyed *sorted = sort_offers(all, &count);
     const abut_pair *last = NULL;
     batch *into = NULL;
     bool acts = false;
@@ -153,9 +175,8 @@ size_t shapes_relist(const grains *all)
         }
         into->pairs++;
         ABUT_PUSH(made->pairs, (abut_pair){pair->a, pair->b, pair->i, pair->j, (uint32_t)made->couples.count - 1});
-        expose(all, pair->a, pair->i);
-        expose(all, pair->b, pair->j);
     }
+    expose(all);
     abut_table_free(&before.by_key);
     for (size_t b = 0; b < old.batches.count; b++)
         abut_free(old.batches.at[b].touches.at);

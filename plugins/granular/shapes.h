@@ -6,7 +6,7 @@
 #include "grains.h"
 
 /* Workers' buffers lie APART entries from each other, so that they share no cache line. */
-enum { TASK_PAIRS = 256, APART = 4 };
+enum { TASK_PAIRS = 256, TASK_EXPOSED = 1024, APART = 4 };
 
 /* The cosine above which two normals are those of one manifold. */
 #define SAME_FACE 0.95

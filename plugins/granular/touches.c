@@ -211,17 +211,23 @@ static void touch_batches(void *data, size_t begin, size_t end)
     }
 }
 
+static void show_exposed(void *data, size_t begin, size_t end)
+{
+    const grains *all = ((const search *)data)->now->all;
+    for (const uint32_t *place = all->shapes->exposed.at + begin; place < all->shapes->exposed.at + end; place++)
+        all->owners.at[all->origins[*place].owner].state->x[all->origins[*place].index] = all->bodies[*place].x;
+}
+
 void shapes_touch(const step *now, double reach, bool press)
 {
     const grains *all = now->all;
     const shape_list *list = all->shapes;
     if (list->now.batches.count == 0)
         return;
-    for (const uint32_t *place = list->exposed.at; place < list->exposed.at + list->exposed.count; place++)
-        all->owners.at[all->origins[*place].owner].state->x[all->origins[*place].index] = all->bodies[*place].x;
+    search work = {now, press};
+    abut_parallel_for(list->exposed.count, TASK_EXPOSED, show_exposed, &work);
     const double alarm = all->method->alarm;
     all->method->alarm = abut_min(alarm, all->method->contact) + reach;
-    search work = {now, press};
     abut_parallel_for(list->now.direct_batches, abut_grain(list->now.direct_batches, list->now.pairs.count, TASK_PAIRS),
                       touch_batches, &work);
     touch_batches(&work, list->now.direct_batches, list->now.batches.count);
