@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Larger blocks share fewer pairs; more of them keep more workers busy. */
-enum { FEWEST_BITS = 9, MOST_BITS = 12, WANTED_BLOCKS = 8, RECENT_LAWS = 32 };
+enum { FEWEST_BITS = 9, MOST_BITS = 13, WANTED_BLOCKS = 8, RECENT_LAWS = 32 };
 
 void balls_start(grains *all)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Pairs are sifted and then pressed in runs that stay in the nearest cache. */
-enum { RUN = 512, AHEAD = 64, FITS_IN_CACHE = 100000 };
+enum { RUN = 512, AHEAD = 32 };
 
 typedef struct pressing {
     const grains *all;
@@ -33,10 +33,11 @@ LANES_INLINE void load_spans(const grains *all, const ball_pair pairs[4], double
     double4_transpose(spans);
 }
 
-/* A large medium is in no cache, and the second bodies of its pairs come in no order that a processor can foresee. */
+/* A block outgrows the nearer caches, and the second bodies of its pairs come in no order that a processor can foresee.
+ */
 LANES_INLINE void look_ahead(const grains *all, const block *own, size_t first)
 {
-    if (all->count < FITS_IN_CACHE || first + AHEAD + 4 > own->count)
+    if (first + AHEAD + 4 > own->count)
         return;
     const ball_pair *pairs = own->pairs + first + AHEAD;
     __builtin_prefetch(&all->bodies[pair_first(pairs[0])]);
