@@ -2,6 +2,8 @@
 #include "scene/probes.h"
 #include "scene/scene.h"
 
+#include <string.h>
+
 /* A step that ends within this part of itself before a time has reached it. */
 #define EARLY 1e-3
 
@@ -98,6 +100,19 @@ void observers_look(abut_scene *scene)
                 serve(scene, scene->observers.at[k]);
             abut_scratch_release(mark);
         }
+}
+
+bool abut_scene_periodic(const abut_scene *scene, uint32_t axis, double *low, double *high)
+{
+    const abut_component *domain = abut_find(abut_scene_root(scene), ABUT_DOMAIN_ID, ABUT_DOWN);
+    const abut_reals *box = domain ? abut_field(domain, "box", ABUT_REALS) : NULL;
+    const char *const *axes = domain ? (const char *const *)abut_field(domain, "periodic", ABUT_TEXT) : NULL;
+    if (!box || !axes || axis >= 3 || axis >= box->count / 2 || !strchr(*axes, "xyz"[axis]) ||
+        !(box->at[axis] < box->at[box->count / 2 + axis]))
+        return false;
+    *low = box->at[axis];
+    *high = box->at[box->count / 2 + axis];
+    return true;
 }
 
 static void end_observers(void *data)

@@ -47,7 +47,7 @@ static bool check_width(const domain *self)
 
 bool domain_start(grains *all)
 {
-    const abut_components found = abut_find_all(all->scene, DOMAIN_ID);
+    const abut_components found = abut_find_all(all->scene, ABUT_DOMAIN_ID);
     if (found.count > 1)
         return abut_error(found.at[1], NULL, "the scene already has the domain %s; keep one", abut_path(found.at[0]));
     if (found.count == 0)
@@ -291,7 +291,7 @@ const abut_component_type domain_type = {
     .name = "GrainDomain",
     .help =
         "The box that grains live in. Those that cross a side that is not periodic are removed, counted and reported",
-    .interface_id = DOMAIN_ID,
+    .interface_id = ABUT_DOMAIN_ID,
     .self_size = sizeof(domain),
     .attributes = attributes,
     .init = init,

@@ -150,7 +150,6 @@ void neighbours_update(grains *all, double reach);
 extern const abut_component_type loop_type;
 
 /* domain.c. All but the first two functions need a domain. */
-#define DOMAIN_ID "abut.grain_domain/1"
 extern const abut_component_type domain_type;
 bool domain_start(grains *all);
 /* Whether there is one, and it needs the virial. */

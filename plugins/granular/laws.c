@@ -51,11 +51,8 @@ static bool take(const abut_component *from, const char *name, double *value)
 
 static abut_component *nearest_material(const abut_node *node)
 {
-    for (; node; node = node->parent)
-        for (size_t k = 0; k < node->components.count; k++)
-            if (node->components.at[k]->type == &material_type)
-                return node->components.at[k];
-    return NULL;
+    abut_component *found = abut_find(node, ABUT_MATERIAL_ID, ABUT_UP);
+    return found && found->type == &material_type ? found : NULL;
 }
 
 /* Returns whether the model has a restitution of its own. */
@@ -78,12 +75,26 @@ static bool amend(material *own, const abut_model *model)
     return take(model->component, "contactRestitution", &own->restitution) || bounces;
 }
 
+/* A material that has only the other law's stiffness would silently be as stiff as the rest. */
+static void warn_of_other_law(const abut_component *component)
+{
+    const bool hertz = component->type == &hertz_law_type;
+    const char *own = hertz ? "young" : "kn", *other = hertz ? "kn" : "young";
+    const abut_components all = abut_find_all(component->scene, ABUT_MATERIAL_ID);
+    for (size_t k = 0; k < all.count; k++)
+        if (all.at[k]->type == &material_type && abut_is_set(all.at[k], other) && !abut_is_set(all.at[k], own))
+            abut_warn(all.at[k], other, "%s has no effect under %s; give %s, or choose the other law", other,
+                      component->type->name, own);
+    abut_free((void *)all.at);
+}
+
 static bool find_materials(const abut_component *component)
 {
     response *self = component->self;
     size_t count = 0;
     abut_model *const *models = abut_scene_models(component->scene, &count);
     self->of_model = ABUT_NEW(material, count);
+    warn_of_other_law(component);
     abut_table first_with = {0};
     for (uint32_t m = 0; m < count; m++) {
         material *own = &self->of_model[m];
@@ -234,6 +245,7 @@ const abut_component_type material_type = {
     .name = "GrainMaterial",
     .help =
         "Gives the models in and below its node their own values for a granular law. What it leaves out is the law's",
+    .interface_id = ABUT_MATERIAL_ID,
     .self_size = sizeof(material),
     .attributes = material_attributes,
     .finish = material_finish,

@@ -10,6 +10,7 @@ modules_medium_la_SOURCES = \
 	plugins/medium/outline.c \
 	plugins/medium/packing.c \
 	plugins/medium/packing.h \
+	plugins/medium/placement.c \
 	plugins/medium/portable.c \
 	plugins/medium/portable.h \
 	plugins/medium/region.c \

@@ -137,10 +137,22 @@ static bool init(abut_component *component)
     return true;
 }
 
+static void warn_unless_used(const abut_component *component)
+{
+    static const char *const sizes_of_models[] = {"listRadius", "radius", "extents", "defaultExtent", "points"};
+    const abut_component *model = abut_find(component->node, ABUT_SHAPE_ID, ABUT_HERE);
+    bool sized = !model || shape_of_model(model) == AS_MODEL;
+    for (size_t k = 0; k < ABUT_COUNT(sizes_of_models) && !sized; k++)
+        sized = abut_is_set(model, sizes_of_models[k]);
+    if (!sized)
+        abut_warn(model, NULL, "it does not take the sizes of the grains; give it src=\"@%s\"", component->name);
+}
+
 /* All links have been followed by now. */
 static bool finish(abut_component *component)
 {
     fill *self = component->self;
+    warn_unless_used(component);
     abut_free(self->position.at);
     abut_free(self->radii.at);
     abut_free(self->extents.at);

@@ -9,12 +9,13 @@ enum { DIAMETER, VOLUME, MAJOR, MIDDLE, MINOR, QUANTITIES };
 /* Any of these words in a heading names the quantity. */
 static const char *const names[QUANTITIES] = {"diameter eqdiameter", "volume", "major longest",
                                               "middle intermediate medium", "minor shortest"};
-/* In the order of SIZE_UNITS. Micro is u, the micro sign or the Greek letter in UTF-8, or the sign in Latin-1. */
+/* In the order of SIZE_UNITS. Micro is u, the micro sign or either Greek letter in UTF-8, or the sign in Latin-1. */
 static const struct {
     const char *names;
     double metres;
-} units[] = {{"", 0},     {"m", 1}, {"cm", 1e-2}, {"mm", 1e-3}, {"um \xc2\xb5m \xce\xbcm \xb5m micron microns", 1e-6},
-             {"nm", 1e-9}};
+} units[] = {
+    {"", 0},     {"m", 1}, {"cm", 1e-2}, {"mm", 1e-3}, {"um \xc2\xb5m \xce\xbcm \xce\x9cm \xb5m micron microns", 1e-6},
+    {"nm", 1e-9}};
 
 typedef struct column {
     abut_word heading; /* empty if the file lacks it */
@@ -222,6 +223,9 @@ bool measured_read(const abut_component *owner, uint32_t unit, specimens *grains
             return abut_text_error(&start, "a quotation mark is never closed; close it");
         if (cells_filled(&in) == 0)
             continue;
+        if (mentions(plain_words(in.cells.at[0]), "total totals sum mean average median min max std"))
+            return abut_text_error(&start, "the row '%.*s' is a summary, not a grain; remove it, or start it with #",
+                                   ABUT_WORD(in.cells.at[0]));
         if (in.cells.count < width || cells_filled(&in) > width)
             return abut_text_error(&start,
                                    "the row has %zu cells, and the heading %zu; make them agree, and with commas "

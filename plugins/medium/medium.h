@@ -4,7 +4,7 @@
 
 #include <abut/abut.h>
 
-extern const abut_component_type fill_type, spare_type, source_type, sink_type, writer_type;
+extern const abut_component_type fill_type, placement_type, spare_type, source_type, sink_type, writer_type;
 
 /* The roots with grains in and below a node, in document order. */
 abut_states grain_roots(const abut_scene *scene, const abut_node *top);

@@ -1,3 +1,4 @@
 #include "medium.h"
 
-ABUT_PLUGIN("medium", ABUT_COMPONENTS(&fill_type, &spare_type, &source_type, &sink_type, &writer_type));
+ABUT_PLUGIN("medium",
+            ABUT_COMPONENTS(&fill_type, &placement_type, &spare_type, &source_type, &sink_type, &writer_type));

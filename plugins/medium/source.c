@@ -5,6 +5,7 @@
 #include <abut/figure.h>
 
 enum {
+    IMAGES = 27,
     TRIES = 100,   /* for one grain in one look */
     PATIENCE = 100 /* looks in a row that may end without room, before it warns */
 };
@@ -27,6 +28,8 @@ typedef struct source {
     double time;   /* s: of the last look */
     size_t cursor; /* grains take turns, so the large ones are not passed over */
     uint32_t crowded;
+    abut_vec3 shifts[IMAGES];
+    size_t images;
     dice luck;
 } source;
 
@@ -57,6 +60,29 @@ static double *measure_reaches(const abut_figures *figures, const abut_state *ro
     return reach;
 }
 
+/* Whether any grain is absent, or can become so. */
+static bool has_supply(const source *self)
+{
+    const abut_components takers = abut_find_all(self->component->scene, ABUT_OBSERVER_ID " " ABUT_DOMAIN_ID);
+    bool supplied = self->state->absent != NULL;
+    for (size_t k = 0; k < takers.count; k++)
+        supplied |= takers.at[k]->type != &source_type && takers.at[k]->type != &writer_type;
+    abut_free((void *)takers.at);
+    return supplied;
+}
+
+static void check_grains(const source *self)
+{
+    if (!has_supply(self))
+        abut_error(self->component, NULL,
+                   "it has no grains to give; add spare=\"1000\" to the GrainFill, or a GrainSink");
+    for (size_t i = 0; i < self->state->count; i++)
+        if (!(self->state->mass[i] > 0)) {
+            abut_error(self->component, NULL, "grain %zu has no mass; give every point of the state one", i);
+            return;
+        }
+}
+
 static void start(void *data)
 {
     source *self = data;
@@ -64,6 +90,7 @@ static void start(void *data)
     self->state = own_grains(self->component);
     if (!self->state || !region_start(&self->space, self->component, self->state->planar))
         return;
+    check_grains(self);
     const abut_figures figures = abut_scene_figures(scene);
     self->roots = grain_roots(scene, abut_scene_root(scene));
     self->reaches = ABUT_NEW(double *, self->roots.count);
@@ -82,18 +109,42 @@ static void start(void *data)
         abut_error(self->component, "velocity", "its grains are planar, so they cannot move along z; make that 0");
 }
 
-/* The grains that reach into the region's box. */
-static crowd present_crowd(const source *self)
+/* The shifts to a grain and to its periodic images. Returns their number. */
+static size_t find_shifts(const source *self, abut_vec3 shifts[IMAGES])
+{
+    size_t count = 1;
+    shifts[0] = abut_zero();
+    for (uint32_t axis = 0; axis < (self->state->planar ? 2 : 3); axis++) {
+        double low = 0, high = 0;
+        if (!abut_scene_periodic(self->component->scene, axis, &low, &high))
+            continue;
+        for (size_t k = 0; k < 2 * count; k++)
+            shifts[count + k] =
+                abut_madd(shifts[k / 2], k % 2 ? high - low : low - high, abut_vec(axis == 0, axis == 1, axis == 2));
+        count *= 3;
+    }
+    return count;
+}
+
+/* Adds those of a grain's images that reach into the region's box. */
+static void add_images(const source *self, crowd *present, abut_vec3 at, double reach)
+{
+    for (size_t k = 0; k < self->images; k++) {
+        const ball image = {region_from_world(&self->space, abut_add(at, self->shifts[k])), reach};
+        if (abut_distance(lowest(highest(image.at, self->space.low), self->space.high), image.at) < reach)
+            crowd_add(present, image);
+    }
+}
+
+static crowd present_crowd(source *self)
 {
     crowd present = {0};
+    self->images = find_shifts(self, self->shifts);
     crowd_start(&present, &self->space, self->most_reach, self->state->count);
     for (size_t s = 0; s < self->roots.count; s++)
-        for (size_t i = 0; i < self->roots.at[s]->count; i++) {
-            const ball other = {region_from_world(&self->space, self->roots.at[s]->x[i]), self->reaches[s][i]};
-            const abut_vec3 nearest = lowest(highest(other.at, self->space.low), self->space.high);
-            if (!abut_state_lacks(self->roots.at[s], i) && abut_distance(nearest, other.at) < other.radius)
-                crowd_add(&present, other);
-        }
+        for (size_t i = 0; i < self->roots.at[s]->count; i++)
+            if (!abut_state_lacks(self->roots.at[s], i))
+                add_images(self, &present, self->roots.at[s]->x[i], self->reaches[s][i]);
     return present;
 }
 
@@ -119,7 +170,7 @@ static bool add_next(source *self, crowd *present)
     for (uint32_t k = 0; k < TRIES; k++) {
         if (!region_draw(&self->space, &self->luck, next.radius, &next.at) || !crowd_has_room(present, next))
             continue;
-        crowd_add(present, next);
+        add_images(self, present, region_to_world(&self->space, next.at), next.radius);
         abut_state_set_absent(self->state, self->cursor, true); /* which stops any spin */
         abut_state_set_absent(self->state, self->cursor, false);
         self->state->x[self->cursor] = region_to_world(&self->space, next.at);
@@ -155,7 +206,7 @@ static bool look(void *data)
         room = add_next(self, &present);
     crowd_free(&present);
     self->crowded = room && self->crowded < PATIENCE ? 0 : self->crowded + 1;
-    if (self->crowded == PATIENCE)
+    if (self->crowded == PATIENCE || (!room && now >= self->end && self->crowded < PATIENCE))
         abut_warn(self->component, self->space.attribute,
                   "at %g s its region is too crowded to keep up the rate; enlarge it, or give the grains a velocity",
                   now);

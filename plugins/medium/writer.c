@@ -4,7 +4,10 @@
 #include <abut/layout.h>
 #include <abut/output.h>
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct writer {
     abut_schedule schedule;
@@ -59,6 +62,18 @@ static void put_value(FILE *file, const abut_attribute *row, const void *value)
     }
 }
 
+/* In full, since the medium may be written to another folder than the scene's. */
+static bool put_path(FILE *file, const abut_component *component, const abut_attribute *row)
+{
+    abut_text named;
+    char path[PATH_MAX];
+    if (row->value != ABUT_TEXT || strcmp(row->name, "filename") != 0 ||
+        !abut_text_open(&named, component, row->name) || !realpath(named.path, path))
+        return false;
+    put_text(file, path, strlen(path));
+    return true;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): tables include others */
 static void put_attributes(FILE *file, const abut_component *component, const abut_attribute *row)
 {
@@ -67,7 +82,8 @@ static void put_attributes(FILE *file, const abut_component *component, const ab
             put_attributes(file, component, row->include);
         } else if (row->value < ABUT_LINK && !(row->flags & ABUT_RESULT) && abut_is_set(component, row->name)) {
             fprintf(file, " %s=\"", row->name);
-            put_value(file, row, abut_field(component, row->name, row->value));
+            if (!put_path(file, component, row))
+                put_value(file, row, abut_field(component, row->name, row->value));
             fputc('"', file);
         }
     }
@@ -91,11 +107,11 @@ static void put_points(FILE *file, const abut_state *state, bool rates)
 
 static void put_state(FILE *file, const abut_state *root)
 {
-    fprintf(file, "    <MechanicalObject template=\"%s%dd\" translation=\"0 0 0\" rotation=\"0 0 0\"",
-            root->rigid ? "Rigid" : "Vec", root->planar ? 2 : 3);
+    fprintf(file, "    <MechanicalObject template=\"%s%dd\"", root->rigid ? "Rigid" : "Vec", root->planar ? 2 : 3);
     put_points(file, abut_state_written(root), false);
     put_points(file, abut_state_written(root), true);
     fputs("/>\n", file);
+    fprintf(file, "    <%s translation=\"0 0 0\" rotation=\"0 0 0\"/>\n", placement_type.name);
     abut_indices absent = {0};
     for (uint32_t i = 0; i < root->count; i++)
         if (abut_state_lacks(root, i))
@@ -112,9 +128,16 @@ static void put_state(FILE *file, const abut_state *root)
 static bool describes_grains(const abut_component *component)
 {
     const abut_component_type *type = component->type;
-    return type != &fill_type && type != &spare_type && !(type->flags & ABUT_DISPLAY) &&
+    return type != &fill_type && type != &spare_type && type != &placement_type && !(type->flags & ABUT_DISPLAY) &&
            !abut_implements(component, ABUT_STATE_ID " " ABUT_OBSERVER_ID " " ABUT_PROBE_ID " " ABUT_LISTENER_ID
                                                      " " ABUT_INTEGRATOR_ID " " ABUT_LINEAR_SOLVER_ID);
+}
+
+static void put_component(FILE *file, const abut_component *component)
+{
+    fprintf(file, "    <%s", component->type->name);
+    put_attributes(file, component, component->type->attributes);
+    fputs("/>\n", file);
 }
 
 static void put_node(FILE *file, const writer *self)
@@ -127,14 +150,12 @@ static void put_node(FILE *file, const writer *self)
     put_text(file, node->name, strlen(node->name));
     fputs("\">\n", file);
     put_state(file, self->state);
-    for (size_t k = 0; k < node->components.count; k++) {
-        const abut_component *component = node->components.at[k];
-        if (!describes_grains(component))
-            continue;
-        fprintf(file, "    <%s", component->type->name);
-        put_attributes(file, component, component->type->attributes);
-        fputs("/>\n", file);
-    }
+    for (size_t k = 0; k < node->components.count; k++)
+        if (describes_grains(node->components.at[k]))
+            put_component(file, node->components.at[k]);
+    const abut_component *material = abut_find(node, ABUT_MATERIAL_ID, ABUT_UP);
+    if (material && material->node != node)
+        put_component(file, material);
     fputs("</Node>\n", file);
 }
 
@@ -158,10 +179,26 @@ static bool look(void *data)
     return false;
 }
 
+/* Now, and not after a long run. */
+static void check_file(const writer *self)
+{
+    const char *slash = strrchr(self->filename, '/');
+    const char *folder = slash ? abut_format("%.*s", (int)(slash - self->filename) + 1, self->filename) : ".";
+    if (access(folder, W_OK) != 0 && access(self->filename, W_OK) != 0)
+        abut_error(self->component, "filename", "nothing can be written in %s; make it, or name another file", folder);
+    const abut_components all = abut_find_all(self->component->scene, ABUT_OBSERVER_ID);
+    for (size_t k = 0; k < all.count && all.at[k] != self->component; k++)
+        if (all.at[k]->type == &writer_type && strcmp(((const writer *)all.at[k]->self)->filename, self->filename) == 0)
+            abut_error(self->component, "filename", "%s writes %s too; give each its own file", abut_path(all.at[k]),
+                       self->filename);
+    abut_free((void *)all.at);
+}
+
 static void start(void *data)
 {
     writer *self = data;
     self->state = own_grains(self->component);
+    check_file(self);
     const abut_node *node = self->component->node;
     if (node->children.count > 0 || !node->parent)
         abut_error(self->component, NULL, "it writes one node without children; give the grains a node of their own");

@@ -1,21 +1,11 @@
-/* The periodic sides of a scene's domain, read from its attributes `box` and `periodic`. */
+/* Measuring across the periodic sides of a domain. */
 #include "probes.h"
-
-#include <string.h>
-
-#define DOMAIN_ID "abut.grain_domain/1"
 
 region periodic_cell(const abut_scene *scene)
 {
     region cell = {{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}, {HUGE_VAL, HUGE_VAL, HUGE_VAL}};
-    const abut_component *domain = abut_find(abut_scene_root(scene), DOMAIN_ID, ABUT_DOWN);
-    const abut_reals *box = domain ? abut_field(domain, "box", ABUT_REALS) : NULL;
-    const char *const *axes = domain ? (const char *const *)abut_field(domain, "periodic", ABUT_TEXT) : NULL;
-    for (size_t axis = 0; box && axes && axis < 3 && axis < box->count / 2; axis++)
-        if (strchr(*axes, "xyz"[axis]) && box->at[axis] < box->at[box->count / 2 + axis]) {
-            cell.low[axis] = box->at[axis];
-            cell.high[axis] = box->at[box->count / 2 + axis];
-        }
+    for (uint32_t axis = 0; axis < 3; axis++)
+        abut_scene_periodic(scene, axis, &cell.low[axis], &cell.high[axis]);
     return cell;
 }
 

@@ -59,8 +59,10 @@ static bool plain_finish(abut_component *component)
 {
     manager *self = component->self;
     bool done = true;
+    /* The two may be written in different files. Once the name is known, a fault lies in the parameters. */
+    const bool known = *self->parameters && abut_offer_find(abut_scene_context(component->scene), self->response);
     if (*self->response)
-        self->usual = managers_response(component, "response",
+        self->usual = managers_response(component, known ? "responseParams" : "response",
                                         abut_format("%s%s%s", self->response,
                                                     !*self->parameters            ? ""
                                                     : strchr(self->response, '?') ? "&"

@@ -1,6 +1,7 @@
 /* Making, feeding, draining and saving a granular medium. */
 #include "grains.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define SPHERES "<SphereCollisionModel src='@fill' selfCollision='1'/>"
@@ -120,6 +121,9 @@ TEST(measured_grains_come_from_a_table)
     write_file("sand.csv", "label,Equivalent Diameter (mm)\n1,4\n2,four\n");
     expect(!try_load("", text("%s%s", linear(""), grains(0, CUBE "count='9' filename='sand.csv'", ""))));
     expect_has(messages(), "sand.csv:3");
+    write_file("sand.csv", "label,Equivalent Diameter (mm)\n1,4\n2,4\nTotal,8\n");
+    expect(!try_load("", text("%s%s", linear(""), grains(0, CUBE "count='9' filename='sand.csv'", ""))));
+    expect_has(messages(), "is a summary");
 }
 END_TEST
 
@@ -133,6 +137,9 @@ static const char *const faults[][3] = {
     {"count='0' spare='9' diameter='0.01'", "<GrainSink/>", "one region"},
     {"count='0' spare='9' diameter='0.01'", "<SpareGrains indices='9'/>", "there is no 9"},
     {"count='0' spare='9' diameter='0.01'", "<GrainWriter/>", "needs a file"},
+    {"count='0' spare='9' diameter='0.01'", "<GrainWriter filename='nowhere/m.xml'/>", "nothing can be written"},
+    {"count='0' spare='9' diameter='0.01'", "<GrainWriter filename='m'/><GrainWriter filename='m'/>", "its own file"},
+    {CUBE "count='2' diameter='0.01'", "<GrainSource rate='1' " CUBE "/>", "no grains to give"},
     {"count='0' spare='9' diameter='0.01'", "<Node><GrainSink " CUBE "/></Node>", "no grains are in or below"},
 };
 
@@ -192,23 +199,25 @@ END_TEST
 
 LOOP_TEST(a_written_medium_comes_back_where_it_is_included, ABUT_COUNT(kinds))
 {
-    abut_scene *first = load_stepping(
-        1e-4, abut_vec(0, -G, 0),
-        text("%s%s", linear("kn=100"),
-             usual(_i, "count='30' spare='3'", "<GrainMaterial mu='0.25'/><GrainWriter filename='m.xml'/>")));
+    abut_scene *first = load_stepping(1e-4, abut_vec(0, -G, 0),
+                                      text("%s<GrainMaterial mu='0.25'/>%s", linear("kn=100"),
+                                           usual(_i, "count='30' spare='3'", "<GrainWriter filename='m.xml'/>")));
     hurry(first, 100);
     expect(access("m.xml", F_OK) != 0);
     expect(abut_scene_conclude(first, true) == ABUT_OK);
     expect_has(read_file("m.xml"), "<GrainMaterial mu=\"0.25\"/>");
     const abut_state *was = state_of(first, "Grains"),
-                     *is = state_of(still("<include href='m.xml' name='Copy' translation='1 2 0'/>"), "Copy");
+                     *is = state_of(still("<include href='m.xml' name='Copy' translation='1 2 0' rotation='0 0 90'/>"),
+                                    "Copy");
     expect(is->count == 33 && present(is) == 30);
     for (size_t i = 0; i < 30; i++) {
-        expect_vector(is->x[i], abut_add(was->x[i], abut_vec(1, 2, 0)), 1e-12);
-        expect_vector(is->v[i], abut_vec(0, -0.01 * G, 0), 1e-8);
+        expect_vector(is->x[i], abut_vec(1 - was->x[i].y, 2 + was->x[i].x, was->x[i].z), 1e-12);
+        expect_vector(is->v[i], abut_vec(0.01 * G, 0, 0), 1e-8);
         expect_near(is->mass[i], was->mass[i], 1e-15);
-        if (is->rigid)
-            expect_vector(abut_rotate(is->q[i], abut_vec(1, 2, 3)), abut_rotate(was->q[i], abut_vec(1, 2, 3)), 1e-12);
+        if (!is->rigid)
+            continue;
+        const abut_vec3 arm = abut_rotate(was->q[i], abut_vec(1, 2, 3));
+        expect_vector(abut_rotate(is->q[i], abut_vec(1, 2, 3)), abut_vec(-arm.y, arm.x, arm.z), 1e-12);
     }
     ck_assert_str_eq(messages(), "");
 }
@@ -216,8 +225,40 @@ END_TEST
 
 TEST(a_medium_that_cannot_be_written_fails_the_run)
 {
-    abut_scene *scene = still(usual(0, "count='3'", "<GrainWriter filename='nowhere/m.xml'/>"));
+    expect(mkdir("out", 0700) == 0);
+    abut_scene *scene = still(usual(0, "count='3'", "<GrainWriter filename='out/m.xml'/>"));
+    expect(rmdir("out") == 0);
     expect(abut_scene_conclude(scene, true) == ABUT_ERR_OUTPUT);
     expect_has(messages(), "name another file");
+}
+END_TEST
+
+TEST(a_source_keeps_clear_of_periodic_images_and_tells_what_it_could_not_give)
+{
+    abut_scene *scene =
+        still(text("<GrainDomain box='0 0 0 1 1 1' periodic='x y z'/>%s%s",
+                   solid("Other", abut_vec(0.999, 0.05, 0.999), abut_zero(), abut_zero(), 1000, sphere(0.05)),
+                   grains(0, "count='0' spare='1' diameter='0.1'",
+                          "<GrainSource box='0 0 0 0.102 0.102 0.102' rate='1e3' end='0.02'/>")));
+    hurry(scene, 300);
+    expect(present(state_of(scene, "Grains")) == 0);
+    expect_has(messages(), "too crowded");
+}
+END_TEST
+
+TEST(values_that_would_be_ignored_earn_warnings)
+{
+    still("<Node><GrainFill " CUBE "count='2' diameter='0.01' name='f'/><MechanicalObject src='@f'/><ShapeMass/>"
+          "<SphereCollisionModel selfCollision='1'/><GrainMaterial young='1e9'/></Node>");
+    expect_has(messages(), "give it src=\"@f\"");
+    expect_has(messages(), "young has no effect under LinearViscoelastic");
+}
+END_TEST
+
+TEST(a_fault_in_the_law_is_placed_in_the_scene_that_includes_it)
+{
+    expect(!try_load(
+        "", text("<include href='pipelines/granular.xml' responseParams='kn=-1'/>%s", usual(0, "count='2'", ""))));
+    expect_has(messages(), "scene.scn:2: error");
 }
 END_TEST

@@ -12,6 +12,8 @@
 
 /* The struct of a component with this interface starts with an abut_model, and its functions are an abut_shape. */
 #define ABUT_SHAPE_ID "abut.shape/1"
+/* Holds values for the models in and below its node, which a response reads. It has no functions. */
+#define ABUT_MATERIAL_ID "abut.material/1"
 
 /* Triangles, anticlockwise as seen from outside. */
 typedef struct abut_surface {

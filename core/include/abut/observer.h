@@ -28,6 +28,11 @@ typedef struct abut_observer {
     void (*end)(void *self);
 } abut_observer;
 
+/* The box that grains live in. It has the attributes `box`, and `periodic`, which names axes. */
+#define ABUT_DOMAIN_ID "abut.grain_domain/1"
+/* Whether the scene's domain is periodic along an axis; if so, sets where its two sides are at present. */
+ABUT_API bool abut_scene_periodic(const abut_scene *scene, uint32_t axis, double *low, double *high);
+
 /* Ends a run: closes the probes' files, lets observers write theirs, and tells whether all could be written. Unless
  * `complete`, no earlier file is replaced. Without this call the probes' files end when the scene is freed, and are
  * complete unless it has failed. */
