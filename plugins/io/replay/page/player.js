@@ -1,6 +1,9 @@
 /* global Recording, Stage, byId, digits, makePlots, makeProbePlots, nodeRows, positionOf, showLegend, showSelection */
 'use strict';
 
+/** With more contacts than this in the last frame, their marks would hide the bodies. */
+const MOST_MARKED = 300;
+
 /** Ties the controls to the recording and the picture. It draws only when something has changed. */
 class Player {
     /** @param {Recording} recording */
@@ -24,6 +27,8 @@ class Player {
         byId('scrub').max = this.last;
         const depths = Math.max(recording.hierarchies.depths, recording.stillHierarchies.depths);
         for (let depth = 0; depth < depths; depth++) byId('depth').add(new Option(`depth ${depth}`, depth));
+        recording.seek(this.last);
+        if (recording.contactCount > MOST_MARKED) byId('contacts').checked = byId('forces').checked = false;
         this.listen();
         this.draw();
     }
