@@ -133,8 +133,7 @@ abut_status abut_scene_conclude(abut_scene *scene, bool complete)
         if (probe && probe_close(probe, complete) != ABUT_OK)
             status = ABUT_ERR_OUTPUT;
     }
-    if (complete && scene->status == ABUT_OK &&
-        (abut_scene_call(scene, end_observers, scene) != ABUT_OK || scene->status != ABUT_OK))
+    if (complete && scene->status == ABUT_OK && abut_scene_call(scene, end_observers, scene) != ABUT_OK)
         status = ABUT_ERR_OUTPUT;
     return status;
 }

@@ -20,10 +20,13 @@ static void impose(void *data)
     const vibration *self = data;
     const abut_state *state = self->common.state;
     const double rate = 2 * ABUT_PI * self->frequency, phase = rate * abut_scene_time(self->common.scene);
-    for (size_t k = 0; k < self->common.indices.count && projective_acts(&self->common); k++) {
+    if (!projective_acts(&self->common))
+        return;
+    const double sine = sin(phase), cosine = cos(phase);
+    for (size_t k = 0; k < self->common.indices.count; k++) {
         const uint32_t i = self->common.indices.at[k];
-        state->x[i] = abut_madd(abut_madd(self->start[i], sin(phase), self->amplitude), 1 - cos(phase), self->sideways);
-        state->v[i] = abut_madd(abut_scale(rate * cos(phase), self->amplitude), rate * sin(phase), self->sideways);
+        state->x[i] = abut_madd(abut_madd(self->start[i], sine, self->amplitude), 1 - cosine, self->sideways);
+        state->v[i] = abut_madd(abut_scale(rate * cosine, self->amplitude), rate * sine, self->sideways);
     }
 }
 
@@ -34,8 +37,9 @@ static bool finish(abut_component *component)
         return false;
     const abut_state *state = self->common.state;
     self->start = abut_copy(state->x, state->count, sizeof *state->x);
-    for (uint32_t i = 0; i < state->count && !abut_is_set(component, "indices"); i++)
-        ABUT_PUSH(self->common.indices, i);
+    if (!abut_is_set(component, "indices"))
+        for (uint32_t i = 0; i < state->count; i++)
+            ABUT_PUSH(self->common.indices, i);
     if (state->planar && (self->amplitude.z != 0 || self->sideways.z != 0))
         return abut_error(component, "amplitude", "its state is planar, so it cannot move along z; make that 0");
     if (abut_square(self->amplitude) + abut_square(self->sideways) == 0)

@@ -115,23 +115,24 @@ void balls_reorder(const grains *all, const uint32_t *new_places)
     ball_list *list = all->balls;
     size_t *counts = ABUT_SCRATCH_ZEROED(size_t, list->block_count);
     block *made = ABUT_NEW(block, list->block_count);
-    bool twists = false;
+    bool rolls = false;
     for (uint32_t pass = 0; pass < 2; pass++)
         for (uint32_t b = 0; b < list->block_count; b++) {
             block *old = &list->blocks[b];
-            twists |= old->rolls;
+            rolls |= old->rolls;
             for (size_t k = 0, cursor = 0; k < old->count; k++) {
                 if (!(old->pairs[k] & TOUCHED))
                     continue;
-                const keepsake kept = renamed(keepsake_of(old, k, &cursor), new_places);
-                if (pair_first(old->pairs[k]) >> list->block_bits != b)
+                const keepsake found = keepsake_of(old, k, &cursor);
+                if (pair_first(found.pair) >> list->block_bits != b)
                     continue;
+                const keepsake kept = renamed(found, new_places);
                 uint32_t blocks[2];
                 for (uint32_t n = blocks_of(list, kept.pair, blocks); n-- > 0;) {
                     block *to = &made[blocks[n]];
                     counts[blocks[n]] += pass == 0;
                     if (pass == 1 && !to->pairs)
-                        make_room(to, counts[blocks[n]], counts[blocks[n]], twists);
+                        make_room(to, counts[blocks[n]], counts[blocks[n]], rolls);
                     if (pass == 1)
                         add_pair(to, &kept);
                 }

@@ -195,7 +195,7 @@ static void show_bodies(void *data, size_t begin, size_t end)
 {
     const grains *all = data;
     for (size_t place = begin; place < end; place++)
-        all->owners.at[all->origins[place].owner].state->x[all->origins[place].index] = all->bodies[place].x;
+        body_show(all, place);
 }
 
 void bodies_show(grains *all)

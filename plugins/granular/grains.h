@@ -122,6 +122,12 @@ static inline bool is_balls(const grains *all, const abut_model *model)
     return owner_of(all, model) && owner_of(all, model)->balls == model;
 }
 
+/* Writes one position to its state, for the pipeline to see. */
+static inline void body_show(const grains *all, size_t place)
+{
+    all->owners.at[all->origins[place].owner].state->x[all->origins[place].index] = all->bodies[place].x;
+}
+
 /* bodies.c */
 bool bodies_enrol(grains *all);
 /* Takes over what has been changed in the states since they were published. */

@@ -214,8 +214,8 @@ static void touch_batches(void *data, size_t begin, size_t end)
 static void show_exposed(void *data, size_t begin, size_t end)
 {
     const grains *all = ((const search *)data)->now->all;
-    for (const uint32_t *place = all->shapes->exposed.at + begin; place < all->shapes->exposed.at + end; place++)
-        all->owners.at[all->origins[*place].owner].state->x[all->origins[*place].index] = all->bodies[*place].x;
+    for (size_t k = begin; k < end; k++)
+        body_show(all, all->shapes->exposed.at[k]);
 }
 
 void shapes_touch(const step *now, double reach, bool press)

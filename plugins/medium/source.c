@@ -36,10 +36,8 @@ typedef struct source {
 static double surface_reach(const abut_surface *surface, abut_vec3 scale)
 {
     double square = 0;
-    for (size_t k = 0; k < surface->points.count; k++) {
-        const abut_vec3 at = surface->points.at[k];
-        square = abut_max(square, abut_square(abut_vec(scale.x * at.x, scale.y * at.y, scale.z * at.z)));
-    }
+    for (size_t k = 0; k < surface->points.count; k++)
+        square = abut_max(square, abut_square(abut_times(scale, surface->points.at[k])));
     return sqrt(square);
 }
 
@@ -96,9 +94,11 @@ static void start(void *data)
     self->reaches = ABUT_NEW(double *, self->roots.count);
     for (size_t s = 0; s < self->roots.count; s++) {
         self->reaches[s] = measure_reaches(&figures, self->roots.at[s]);
-        for (size_t i = 0; self->roots.at[s] == self->state && i < self->state->count; i++)
-            self->most_reach = abut_max(self->most_reach, (self->reach = self->reaches[s])[i]);
+        if (self->roots.at[s] == self->state)
+            self->reach = self->reaches[s];
     }
+    for (size_t i = 0; i < self->state->count; i++)
+        self->most_reach = abut_max(self->most_reach, self->reach[i]);
     self->time = abut_scene_time(scene);
     abut_vec3 at;
     if (!region_draw(&self->space, &self->luck, self->most_reach, &at))
@@ -109,9 +109,10 @@ static void start(void *data)
         abut_error(self->component, "velocity", "its grains are planar, so they cannot move along z; make that 0");
 }
 
-/* The shifts to a grain and to its periodic images. Returns their number. */
-static size_t find_shifts(const source *self, abut_vec3 shifts[IMAGES])
+/* The shifts to a grain and to its periodic images. */
+static void find_shifts(source *self)
 {
+    abut_vec3 *shifts = self->shifts;
     size_t count = 1;
     shifts[0] = abut_zero();
     for (uint32_t axis = 0; axis < (self->state->planar ? 2 : 3); axis++) {
@@ -123,7 +124,7 @@ static size_t find_shifts(const source *self, abut_vec3 shifts[IMAGES])
                 abut_madd(shifts[k / 2], k % 2 ? high - low : low - high, abut_vec(axis == 0, axis == 1, axis == 2));
         count *= 3;
     }
-    return count;
+    self->images = count;
 }
 
 /* Adds those of a grain's images that reach into the region's box. */
@@ -139,7 +140,7 @@ static void add_images(const source *self, crowd *present, abut_vec3 at, double 
 static crowd present_crowd(source *self)
 {
     crowd present = {0};
-    self->images = find_shifts(self, self->shifts);
+    find_shifts(self);
     crowd_start(&present, &self->space, self->most_reach, self->state->count);
     for (size_t s = 0; s < self->roots.count; s++)
         for (size_t i = 0; i < self->roots.at[s]->count; i++)
@@ -170,10 +171,11 @@ static bool add_next(source *self, crowd *present)
     for (uint32_t k = 0; k < TRIES; k++) {
         if (!region_draw(&self->space, &self->luck, next.radius, &next.at) || !crowd_has_room(present, next))
             continue;
-        add_images(self, present, region_to_world(&self->space, next.at), next.radius);
+        const abut_vec3 at = region_to_world(&self->space, next.at);
+        add_images(self, present, at, next.radius);
         abut_state_set_absent(self->state, self->cursor, true); /* which stops any spin */
         abut_state_set_absent(self->state, self->cursor, false);
-        self->state->x[self->cursor] = region_to_world(&self->space, next.at);
+        self->state->x[self->cursor] = at;
         self->state->v[self->cursor] = self->velocity;
         self->owed -= cost_of_next(self);
         self->added++;

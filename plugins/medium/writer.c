@@ -74,21 +74,6 @@ static bool put_path(FILE *file, const abut_component *component, const abut_att
     return true;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): tables include others */
-static void put_attributes(FILE *file, const abut_component *component, const abut_attribute *row)
-{
-    for (; row && (row->name || row->include); row++) {
-        if (row->include) {
-            put_attributes(file, component, row->include);
-        } else if (row->value < ABUT_LINK && !(row->flags & ABUT_RESULT) && abut_is_set(component, row->name)) {
-            fprintf(file, " %s=\"", row->name);
-            if (!put_path(file, component, row))
-                put_value(file, row, abut_field(component, row->name, row->value));
-            fputc('"', file);
-        }
-    }
-}
-
 static void put_points(FILE *file, const abut_state *state, bool rates)
 {
     const abut_layout layout = abut_layout_of(state);
@@ -135,8 +120,16 @@ static bool describes_grains(const abut_component *component)
 
 static void put_component(FILE *file, const abut_component *component)
 {
+    const abut_offer *offer = abut_offer_find(abut_scene_context(component->scene), component->type->name);
     fprintf(file, "    <%s", component->type->name);
-    put_attributes(file, component, component->type->attributes);
+    for (const abut_attribute *row = offer->attributes; row < offer->attributes + offer->attribute_count; row++) {
+        if (row->value >= ABUT_LINK || row->flags & ABUT_RESULT || !abut_is_set(component, row->name))
+            continue;
+        fprintf(file, " %s=\"", row->name);
+        if (!put_path(file, component, row))
+            put_value(file, row, abut_field(component, row->name, row->value));
+        fputc('"', file);
+    }
     fputs("/>\n", file);
 }
 
