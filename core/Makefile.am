@@ -11,9 +11,11 @@ pkginclude_HEADERS = \
 	core/include/abut/detection.h \
 	core/include/abut/dynamics.h \
 	core/include/abut/figure.h \
+	core/include/abut/implicit.h \
 	core/include/abut/intersector.h \
 	core/include/abut/layout.h \
 	core/include/abut/model.h \
+	core/include/abut/nest.h \
 	core/include/abut/observer.h \
 	core/include/abut/output.h \
 	core/include/abut/plugin.h \
@@ -22,6 +24,7 @@ pkginclude_HEADERS = \
 	core/include/abut/response.h \
 	core/include/abut/runtime.h \
 	core/include/abut/scene.h \
+	core/include/abut/sheet.h \
 	core/include/abut/solid.h \
 	core/include/abut/state.h \
 	core/include/abut/system.h \
@@ -37,6 +40,7 @@ toolkit_sources = \
 	core/toolkit/bulk.c \
 	core/toolkit/clip.c \
 	core/toolkit/closest.c \
+	core/toolkit/directions.c \
 	core/toolkit/epa.c \
 	core/toolkit/forces.c \
 	core/toolkit/gjk.c \
@@ -70,6 +74,8 @@ libabut_la_SOURCES = \
 	core/collision/advice.c \
 	core/collision/bounds.c \
 	core/collision/contacts.c \
+	core/collision/doubt.c \
+	core/collision/measure.c \
 	core/collision/model.c \
 	core/collision/narrow.c \
 	core/collision/neighbours.c \
@@ -116,6 +122,12 @@ libabut_la_SOURCES = \
 	core/state/state.c \
 	core/state/systems.c \
 	core/state/ties.c \
+	core/toolkit/closed.c \
+	core/toolkit/nest.c \
+	core/toolkit/nodes.c \
+	core/toolkit/sheet.c \
+	core/toolkit/slide.c \
+	core/toolkit/surface.c \
 	core/toolkit/topology.c \
 	$(toolkit_sources)
 libabut_la_CPPFLAGS = $(AM_CPPFLAGS) -iquote $(srcdir)/core $(XML_CFLAGS) \
@@ -139,8 +151,11 @@ abut_SOURCES = \
 	core/cli/commands.c \
 	core/cli/compare.c \
 	core/cli/console.c \
+	core/cli/decompose.c \
+	core/cli/distance.c \
 	core/cli/help.c \
 	core/cli/inspect.c \
+	core/cli/loading.c \
 	core/cli/main.c \
 	core/cli/new.c \
 	core/cli/options.c \

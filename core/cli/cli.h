@@ -15,7 +15,8 @@ typedef enum view { VIEW_HTML, VIEW_PNG, VIEW_VTK, VIEW_COUNT } view;
 typedef struct options {
     const char *argument; /* the scene or the name that follows the command; may be NULL */
     const char *second;   /* the argument after that one, for a command that takes two */
-    const char *stage, *markdown;
+    const char *stage, *markdown, *output;
+    double within, tolerance; /* m; infinite and 0 when not given */
     uint64_t steps, every;
     bool has_steps;
     double time, dt; /* 0 when not given */
@@ -31,7 +32,18 @@ typedef struct options {
 } options;
 
 /* Which options a command takes, besides --plugins and --help. */
-enum { SCENE_OPTIONS = 1, RECORD_OPTIONS = 2, COMPARE_OPTIONS = 4, LIST_OPTIONS = 8 };
+enum {
+    LOADING_OPTIONS = 1,
+    STEPPING_OPTIONS = 2,
+    SCENE_OPTIONS = LOADING_OPTIONS | STEPPING_OPTIONS,
+    PICTURE_OPTIONS = 4,
+    RESULT_OPTIONS = 8,
+    RECORD_OPTIONS = PICTURE_OPTIONS | RESULT_OPTIONS,
+    COMPARE_OPTIONS = 16,
+    LIST_OPTIONS = 32,
+    DISTANCE_OPTIONS = 64,
+    DECOMPOSE_OPTIONS = 128
+};
 
 typedef struct option_row {
     const char *name, *value;
@@ -44,7 +56,7 @@ typedef struct command {
     const char *argument; /* as the usage shows it; optional in brackets */
     uint32_t takes;
     const char *summary;
-    /* Returns the exit status. scene is loaded if the command takes SCENE_OPTIONS. */
+    /* Returns the exit status. scene is loaded if the command takes all SCENE_OPTIONS. */
     int (*run)(const abut_context *context, abut_scene *scene, const options *given);
     const char *details;
     const char *examples; /* each line is what follows "abut " */
@@ -79,7 +91,15 @@ void options_free(options *given);
 const option_row *options_table(size_t *count);
 abut_load_options options_for_loading(const options *given);
 
-/* compare.c, new.c and schema.c */
+/* loading.c */
+int status_of_loading(abut_status status);
+/* Loads a scene of one node, in which one component reads a file: `before`, the file's name, and `after`. */
+abut_status load_around(const abut_context *context, const char *path, const char *before, const char *after,
+                        const abut_load_options *loading, abut_scene **scene);
+
+/* Each in the file of its name. */
+int command_decompose(const abut_context *context, abut_scene *scene, const options *given);
+int command_distance(const abut_context *context, abut_scene *scene, const options *given);
 int command_compare(const abut_context *context, abut_scene *scene, const options *given);
 int command_new(const abut_context *context, abut_scene *scene, const options *given);
 int command_schema(const abut_context *context, abut_scene *scene, const options *given);
@@ -90,6 +110,9 @@ int write_reference(const abut_context *context, const char *folder);
 /* run.c */
 /* How far the options say to run. False after a message. */
 bool steps_wanted(const abut_scene *scene, const options *given, uint64_t *steps);
+/* The description of the recorder for a view; `more` is added to that of a picture. */
+enum { RECORDER_SIZE = 128 };
+const char *recorder_for(view which, const options *given, const char *more, char text[RECORDER_SIZE]);
 int command_run(const abut_context *context, abut_scene *scene, const options *given);
 int command_contacts(const abut_context *context, abut_scene *scene, const options *given);
 
@@ -107,6 +130,8 @@ void write_states_header(FILE *file);
 void write_states(FILE *file, const abut_scene *scene);
 void write_contacts_header(FILE *file);
 void write_contacts(FILE *file, const abut_scene *scene, uint64_t step, bool with_forces);
+/* `names` has a line for each pair of a table, or is NULL. */
+void write_distances(FILE *file, const abut_scene *scene, const char *names);
 void write_stats(FILE *file, const abut_scene *scene);
 
 #endif

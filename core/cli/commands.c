@@ -13,6 +13,18 @@ const command commands[] = {
      "Reports every fault with its file and line, and takes no step.", "check ball.scn\n"},
     {"contacts", "SCENE", SCENE_OPTIONS, "Print the contacts of a scene's first state, as CSV", command_contacts,
      "Nothing moves, so the columns of the forces are empty.", "contacts stack.scn >contacts.csv\n"},
+    {"distance", "FILE", LOADING_OPTIONS | PICTURE_OPTIONS | DISTANCE_OPTIONS,
+     "Print signed distances, closest points and normals, as CSV", command_distance,
+     "For a scene it measures each two solids or meshes, whether or not they would collide.\n"
+     "A .csv, .tsv or .txt file holds a pair of ellipsoids or superquadrics in each row. Its headings are\n"
+     "a1 b1 c1 for the radii, and perhaps x1 y1 z1, qx1 qy1 qz1 qw1 or rx1 ry1 rz1 in degrees, and the\n"
+     "exponents n1_1 n2_1; the same with 2 for the second shape; and perhaps a name.",
+     "distance stack.scn --within 0.1\ndistance pairs.csv --png pairs.png\n"},
+    {"decompose", "MESH", DECOMPOSE_OPTIONS, "Write convex parts that stand for a closed mesh, as OBJ",
+     command_decompose,
+     "It reports their number and their distance from the mesh. A ConvexDecompositionCollisionModel\n"
+     "takes the file as it is.",
+     "decompose bracket.stl --tolerance 0.002 --output bracket-parts.obj\n"},
     {"compare", "SCENE", SCENE_OPTIONS | COMPARE_OPTIONS, "Time a scene with each broad phase or intersection method",
      command_compare, "Each takes the place of the scene's own, and keeps the attributes that both have.",
      "compare stack.scn --steps 500\ncompare stack.scn --stage intersection\n"},

@@ -56,9 +56,26 @@ static void print_dialect(const abut_scene *scene)
     }
 }
 
+/* With the single numbers that it has worked out, unless they are 0. */
+static void print_model(const abut_context *context, const abut_model *model)
+{
+    printf("  %s: %zu x %s%s%s", abut_path(model->component), model->count, model->shape->name,
+           model->active ? "" : ", not active", model->simulated ? "" : ", not simulated");
+    const abut_offer *offer = abut_offer_find(context, model->component->type->name);
+    for (const abut_attribute *own = offer->attributes; own < offer->attributes + offer->attribute_count; own++) {
+        const void *field = abut_field(model->component, own->name, own->value);
+        const double value = !(own->flags & ABUT_RESULT)  ? 0
+                             : own->value == ABUT_REAL    ? *(const double *)field
+                             : own->value == ABUT_INTEGER ? *(const int32_t *)field
+                                                          : 0;
+        if (value != 0)
+            printf(", %s %.4g%s%s", own->name, value, own->unit ? " " : "", own->unit ? own->unit : "");
+    }
+    putchar('\n');
+}
+
 int command_check(const abut_context *context, abut_scene *scene, const options *given)
 {
-    (void)context;
     printf("%s is valid.\n%-17s%g s\n", given->argument, "step", abut_scene_dt(scene));
     print_dialect(scene);
     for (size_t i = 0; i < ABUT_COUNT(stages); i++)
@@ -71,8 +88,7 @@ int command_check(const abut_context *context, abut_scene *scene, const options 
     abut_model *const *models = abut_scene_models(scene, &count);
     puts(count > 0 ? "collision models" : "no collision models");
     for (size_t i = 0; i < count; i++)
-        printf("  %s: %zu x %s%s%s\n", abut_path(models[i]->component), models[i]->count, models[i]->shape->name,
-               models[i]->active ? "" : ", not active", models[i]->simulated ? "" : ", not simulated");
+        print_model(context, models[i]);
     return EXIT_DONE;
 }
 

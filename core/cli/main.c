@@ -4,11 +4,6 @@
 #include <signal.h>
 #include <string.h>
 
-static int status_of_loading(abut_status status)
-{
-    return status == ABUT_ERR_INPUT ? EXIT_BAD_INPUT : EXIT_RUN_FAILED;
-}
-
 static int execute(const command *chosen, const options *given)
 {
     abut_context *context = NULL;
@@ -16,7 +11,7 @@ static int execute(const command *chosen, const options *given)
     abut_status status = abut_context_create(
         &(abut_settings){given->plugins, given->data, given->threads, .log = console_log}, &context);
     const abut_load_options loading = options_for_loading(given);
-    if (status == ABUT_OK && chosen->takes & SCENE_OPTIONS)
+    if (status == ABUT_OK && (chosen->takes & SCENE_OPTIONS) == SCENE_OPTIONS)
         status = abut_scene_load(context, given->argument, &loading, &scene);
     const int result = status == ABUT_OK ? chosen->run(context, scene, given) : status_of_loading(status);
     abut_scene_free(scene);

@@ -26,6 +26,9 @@ typedef enum option_id {
     VIEW,
     STAGE,
     MARKDOWN,
+    WITHIN,
+    TOLERANCE,
+    OUTPUT,
     PLUGINS,
     HELP,
     OPTION_COUNT
@@ -38,25 +41,28 @@ static const option_row table[OPTION_COUNT] = {
     [STEPS] = {"steps", "N", SCENE_OPTIONS, "Run this many steps (default 100)"},
     [TIME] = {"time", "T", SCENE_OPTIONS, "Run this many simulated seconds instead"},
     [DT] = {"dt", "H", SCENE_OPTIONS, "The time step, in place of the scene's"},
-    [THREADS] = {"threads", "N", SCENE_OPTIONS,
+    [THREADS] = {"threads", "N", LOADING_OPTIONS,
                  "Default: the cores that this process may use. Results do not depend on it"},
-    [DATA] = {"data", "DIR", SCENE_OPTIONS,
+    [DATA] = {"data", "DIR", LOADING_OPTIONS,
               "Seek files here after the scene's folder; repeatable; also ABUT_DATA_PATH"},
-    [SET] = {"set", "PATH.ATTRIBUTE=VALUE", SCENE_OPTIONS,
+    [SET] = {"set", "PATH.ATTRIBUTE=VALUE", LOADING_OPTIONS,
              "Override an attribute, as in /Box/mass.totalMass=2; repeatable"},
-    [DIALECT] = {"dialect", "YEAR", SCENE_OPTIONS,
+    [DIALECT] = {"dialect", "YEAR", LOADING_OPTIONS,
                  "Take SOFA's defaults of 2015 or 2025, whatever names the scene uses"},
     [EVERY] = {"every", "K", RECORD_OPTIONS, "Record every K steps, besides the first and the last"},
     [STATES] = {"states", "FILE", RECORD_OPTIONS, "Write positions and velocities, as CSV"},
     [CONTACTS] = {"contacts", "FILE", RECORD_OPTIONS, "Write contacts and their forces, as CSV"},
     [STATS] = {"stats", "FILE", RECORD_OPTIONS, "Write counts and times, as JSON"},
-    [HTML] = {"html", "FILE", RECORD_OPTIONS, "Write a replay, as one page for a browser"},
-    [PNG] = {"png", "FILE", RECORD_OPTIONS, "Draw the last state"},
+    [HTML] = {"html", "FILE", PICTURE_OPTIONS, "Write a replay, as one page for a browser"},
+    [PNG] = {"png", "FILE", PICTURE_OPTIONS, "Draw the last state"},
     [VTK] = {"vtk", "DIR", RECORD_OPTIONS, "Write bodies and contacts as a series for ParaView"},
-    [SIZE] = {"size", "WxH", RECORD_OPTIONS, "Of the picture, in pixels (default 1200x800)"},
-    [VIEW] = {"view", "AZIMUTH,ELEVATION", RECORD_OPTIONS, "Whence the picture is seen, in degrees (default 30,22)"},
+    [SIZE] = {"size", "WxH", PICTURE_OPTIONS, "Of the picture, in pixels (default 1200x800)"},
+    [VIEW] = {"view", "AZIMUTH,ELEVATION", PICTURE_OPTIONS, "Whence the picture is seen, in degrees (default 30,22)"},
     [STAGE] = {"stage", "broad|intersection", COMPARE_OPTIONS, "The stage to vary (default broad)"},
     [MARKDOWN] = {"markdown", "DIR", LIST_OPTIONS, "Write them and their attributes as pages of a manual instead"},
+    [WITHIN] = {"within", "D", DISTANCE_OPTIONS, "Leave out the pairs that are further apart than this"},
+    [TOLERANCE] = {"tolerance", "D", DECOMPOSE_OPTIONS, "In the mesh's units (default 2% of its longest side)"},
+    [OUTPUT] = {"output", "FILE", DECOMPOSE_OPTIONS, "Write the parts here, and not to standard output"},
     [PLUGINS] = {"plugins", "DIR", 0, "Load the plugins here first; repeatable; also ABUT_PLUGIN_PATH"},
     [HELP] = {"help", NULL, 0, "Show this"},
 };
@@ -75,6 +81,13 @@ static bool read_seconds(option_id id, const char *text, double *seconds)
 {
     return (abut_word_real(abut_word_of(text), seconds) && *seconds > 0) ||
            complain("--%s is '%s'; give a number of seconds above 0, such as 0.01", table[id].name, text);
+}
+
+static bool read_length(option_id id, const char *text, double *length)
+{
+    return (abut_word_real(abut_word_of(text), length) && (*length > 0 || (*length == 0 && id == WITHIN))) ||
+           complain("--%s is '%s'; give a length %s, such as 0.01", table[id].name, text,
+                    id == WITHIN ? "of 0 or more" : "above 0");
 }
 
 static bool read_size(const char *text, int64_t size[2])
@@ -113,6 +126,9 @@ static bool take(option_id id, const char *text, options *given)
     case TIME:
     case DT:
         return read_seconds(id, text, id == TIME ? &given->time : &given->dt);
+    case WITHIN:
+    case TOLERANCE:
+        return read_length(id, text, id == WITHIN ? &given->within : &given->tolerance);
     case THREADS:
         given->threads = read_count(id, text, 1, ABUT_MAX_THREADS, &threads) ? (uint32_t)threads : 0;
         return given->threads > 0;
@@ -135,7 +151,11 @@ static bool take(option_id id, const char *text, options *given)
     case STATES:
     case CONTACTS:
     case STATS:
-        *(id == STATES ? &given->states : id == CONTACTS ? &given->contacts : &given->stats) = text;
+    case OUTPUT:
+        *(id == STATES     ? &given->states
+          : id == CONTACTS ? &given->contacts
+          : id == STATS    ? &given->stats
+                           : &given->output) = text;
         return *text || complain("--%s needs the name of a file", table[id].name);
     case SIZE:
         return read_size(text, given->size);
@@ -178,8 +198,9 @@ static bool same_file(const char *a, const char *b)
 
 static bool check_whole(const command *chosen, const options *given)
 {
-    const char *const files[] = {given->argument,         given->states,          given->contacts,       given->stats,
-                                 given->views[VIEW_HTML], given->views[VIEW_PNG], given->views[VIEW_VTK]};
+    const char *const files[] = {
+        given->argument,         given->states,          given->contacts,        given->stats,
+        given->views[VIEW_HTML], given->views[VIEW_PNG], given->views[VIEW_VTK], given->output};
     if (given->help)
         return true;
     if (!given->argument && chosen->argument[0] && chosen->argument[0] != '[')
@@ -213,7 +234,7 @@ bool options_parse(const command *chosen, int count, char **words, options *give
 {
     const size_t room = (size_t)count + 1;
     const char **lists = calloc(3 * room, sizeof *lists);
-    *given = (options){.data = lists};
+    *given = (options){.within = INFINITY, .data = lists};
     if (!lists)
         return complain("out of memory");
     given->plugins = lists + room;

@@ -1,19 +1,28 @@
-/* The states, contacts and stats files. doc/command.md describes them. */
+/* The tables of states, contacts and distances, and the stats. doc/command.md describes them. */
 #include "cli.h"
 
 #include <string.h>
 #include <sys/resource.h>
 
-static void write_text(FILE *file, const char *text)
+/* As a part of a pair's size: a gap that counts as none. */
+#define TOUCHING 1e-9
+
+static void write_cell(FILE *file, const char *text, size_t length)
 {
-    const bool quoted = strpbrk(text, ",\"\r\n") != NULL;
-    fputs(quoted ? ",\"" : ",", file);
-    for (; *text; text++) {
+    const bool quoted = strcspn(text, ",\"\r\n") < length;
+    fputs(quoted ? "\"" : "", file);
+    for (const char *end = text + length; text < end; text++) {
         if (*text == '"')
             fputc('"', file);
         fputc(*text, file);
     }
     fputs(quoted ? "\"" : "", file);
+}
+
+static void write_text(FILE *file, const char *text)
+{
+    fputc(',', file);
+    write_cell(file, text, strlen(text));
 }
 
 static void write_number(FILE *file, double value)
@@ -90,6 +99,37 @@ void write_contacts(FILE *file, const abut_scene *scene, uint64_t step, bool wit
         if (with_forces)
             write_vector(file, contact->force);
         fputs(with_forces ? "\n" : ",,,\n", file);
+    }
+}
+
+static double size_of(const abut_model *model, uint32_t element)
+{
+    return model->half ? abut_length(model->half[element]) + abut_model_radius(model, element) : model->typical_size;
+}
+
+void write_distances(FILE *file, const abut_scene *scene, const char *names)
+{
+    size_t count = 0, row = 0;
+    const abut_contact *pairs = abut_scene_contacts(scene, &count);
+    fprintf(file, "%s,distance,status,ax,ay,az,bx,by,bz,nx,ny,nz\n",
+            names ? "pair" : "model_a,element_a,model_b,element_b");
+    for (const abut_contact *own = pairs; own < pairs + count; own++) {
+        for (; names && row < own->i / 2; row++)
+            names += strcspn(names, "\n") + 1;
+        const char *first = names ? names : abut_path(own->a->component);
+        write_cell(file, first, strcspn(first, "\n"));
+        if (!names) {
+            fprintf(file, ",%u", own->i);
+            write_text(file, abut_path(own->b->component));
+            fprintf(file, ",%u", own->j);
+        }
+        const bool touching = fabs(own->gap) <= TOUCHING * (size_of(own->a, own->i) + size_of(own->b, own->j));
+        write_number(file, own->gap);
+        write_text(file, touching ? "touching" : own->gap > 0 ? "apart" : "overlapping");
+        write_vector(file, own->on_a);
+        write_vector(file, own->on_b);
+        write_vector(file, own->normal);
+        fputc('\n', file);
     }
 }
 

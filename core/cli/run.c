@@ -19,21 +19,23 @@ static abut_status open_if_named(const abut_context *context, const char *path, 
     return path ? abut_output_open(context, path, output) : ABUT_OK;
 }
 
-static const char *describe_picture(const options *given, char *text, size_t room)
+const char *recorder_for(view which, const options *given, const char *more, char text[RECORDER_SIZE])
 {
-    int length = snprintf(text, room, "PngPicture?view=");
+    if (which != VIEW_PNG)
+        return which == VIEW_HTML ? "HtmlReplay" : "VtkSeries";
+    int length = snprintf(text, RECORDER_SIZE, "PngPicture?%sview=", more);
     if (given->has_angles)
-        length += snprintf(text + length, room - (size_t)length, "%.9g %.9g", given->angles[0], given->angles[1]);
+        length +=
+            snprintf(text + length, RECORDER_SIZE - (size_t)length, "%.9g %.9g", given->angles[0], given->angles[1]);
     if (given->size[0] > 0)
-        snprintf(text + length, room - (size_t)length, "&width=%d&height=%d", (int)given->size[0], (int)given->size[1]);
+        snprintf(text + length, RECORDER_SIZE - (size_t)length, "&width=%d&height=%d", (int)given->size[0],
+                 (int)given->size[1]);
     return text;
 }
 
 static abut_status open_recording(abut_scene *scene, const options *given, recording *files)
 {
-    char picture[128];
-    const char *const recorders[VIEW_COUNT] = {"HtmlReplay", describe_picture(given, picture, sizeof picture),
-                                               "VtkSeries"};
+    char text[RECORDER_SIZE];
     const abut_context *context = abut_scene_context(scene);
     files->every = given->every;
     files->view_every = given->every > 0 ? given->every : (files->steps + DEFAULT_FRAMES - 1) / DEFAULT_FRAMES;
@@ -41,7 +43,8 @@ static abut_status open_recording(abut_scene *scene, const options *given, recor
     abut_status status = ABUT_OK;
     for (size_t k = 0; k < VIEW_COUNT && status == ABUT_OK; k++)
         if (given->views[k])
-            status = abut_recording_open(scene, recorders[k], given->views[k], frames, &files->views[k]);
+            status = abut_recording_open(scene, recorder_for((view)k, given, "", text), given->views[k], frames,
+                                         &files->views[k]);
     if (status == ABUT_OK)
         status = open_if_named(context, given->states, &files->states);
     if (status == ABUT_OK)

@@ -3,7 +3,7 @@
 
 #include <abut/convex.h>
 
-enum { JOB_ELEMENTS = 1024 };
+enum { JOB_ELEMENTS = 1024, BOUNDING_CELLS = 8 };
 
 static void bound_by_support(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)
 {
@@ -20,9 +20,30 @@ static void bound_by_support(const abut_model *model, size_t begin, size_t end, 
     }
 }
 
+/* Around a few cells of the nest. Between nodes a round surface rises by a part of their spacing. */
+static void bound_by_nodes(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)
+{
+    for (uint32_t i = (uint32_t)begin; i < end; i++) {
+        double scale = 1;
+        const abut_nodes *nodes = model->shape->nodes(model, i, &scale);
+        const abut_convex placed = abut_convex_make(model, i, abut_zero());
+        const abut_nest_cell *cells = nodes->nest.cells.at;
+        boxes[i] = abut_box_empty();
+        for (uint32_t k = 0; k < cells[0].after; k = cells[k].after) {
+            while (cells[k].count == 0 && BOUNDING_CELLS * (cells[k].after - k) > cells[0].after)
+                k++;
+            const abut_box own = abut_box_turned(placed.offset, abut_mat_scale(scale, placed.axes), cells[k].centre,
+                                                 cells[k].half, margin + scale * nodes->spacing / 2);
+            boxes[i] = abut_box_join(&boxes[i], &own);
+        }
+    }
+}
+
 static void bound(const abut_model *model, size_t begin, size_t end, double margin)
 {
-    (model->shape->bounds ? model->shape->bounds : bound_by_support)(model, begin, end, margin, model->boxes);
+    (model->shape->bounds    ? model->shape->bounds
+     : model->shape->support ? bound_by_support
+                             : bound_by_nodes)(model, begin, end, margin, model->boxes);
 }
 
 /* Absent elements get small boxes on a lattice, where they cost a broad phase no more than others do. */

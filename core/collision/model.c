@@ -72,6 +72,32 @@ const double *abut_model_list(const abut_model *model, const char *attribute, do
     return list->at;
 }
 
+const double *abut_model_each(const abut_model *model, const char *attribute, size_t width)
+{
+    abut_reals *list = abut_field(model->component, attribute, ABUT_REALS);
+    if (list->count != width && list->count != width * model->count) {
+        abut_error(model->component, attribute,
+                   "%s has %zu numbers; give %zu for all, or %zu for each of the %zu frames", attribute, list->count,
+                   width, width, model->count);
+        return NULL;
+    }
+    ABUT_RESERVE(*list, width * model->count);
+    for (; list->count < width * model->count; list->count++)
+        list->at[list->count] = list->at[list->count - width];
+    return list->at;
+}
+
+const void **abut_model_shared(const abut_model *model, uint64_t key)
+{
+    pipeline *stages = &model->component->scene->pipeline;
+    const uint32_t index =
+        abut_table_add(&stages->shared_of, abut_hash(key, model->shape->name, strlen(model->shape->name)),
+                       (uint32_t)stages->shared.count);
+    if (index == stages->shared.count)
+        ABUT_PUSH(stages->shared, ABUT_NEW(const void *, 1));
+    return stages->shared.at[index];
+}
+
 const abut_attribute abut_method_attributes[] = {
     {"alarmDistance", ABUT_FIELD(abut_method, alarm), "1", "m", "A smaller gap makes a contact",
      .flags = ABUT_NOT_NEGATIVE},

@@ -53,7 +53,9 @@ typedef struct narrow_job {
 
 typedef struct pipeline {
     abut_component *component, *broad, *narrow, *method, *manager, *grouper;
-    model_list models; /* by `index` */
+    model_list models;    /* by `index` */
+    abut_table shared_of; /* for abut_model_shared: places in the next list */
+    ABUT_ARRAY(const void **) shared;
     model_list active; /* those that take part, in the order of their proxies */
 
     /* The IntersectionMap. A cell with no intersector is off. */
@@ -79,6 +81,10 @@ typedef struct pipeline {
     ABUT_ARRAY(abut_touch) touches;
     abut_reals shares; /* for each contact */
     ABUT_ARRAY(abut_bond) bonds[ABUT_RESPONSE_KINDS];
+
+    abut_pair doubted; /* the least sure gap that has not been reported */
+    double doubt;      /* its error, or 0 */
+    abut_table doubts_said;
 } pipeline;
 
 static inline const abut_cell *cell_of(const pipeline *stages, const abut_model *a, const abut_model *b)
@@ -131,6 +137,9 @@ void narrow_run(pipeline *stages);
 
 /* contacts.c: puts the hits in order as contacts, and cuts those into touches. */
 void contacts_gather(pipeline *stages);
+
+/* doubt.c: takes the pipeline, which must have a doubt. */
+void doubt_report(void *data);
 
 /* respond.c: makes the bonds and the groups. */
 void respond(abut_scene *scene);

@@ -59,6 +59,9 @@ static void add_model(pipeline *stages, abut_model *model)
         abut_model *other = abut_implements(siblings->at[i], ABUT_SHAPE_ID) ? siblings->at[i]->self : NULL;
         if (other)
             other->meshes_here |= 1U << model->arity;
+        if (other && other->shape->mesh && other->arity < 3 && model->owns && model->count > 0 &&
+            other->state == model->state && other->skin <= model->skin)
+            other->cover = model;
     }
     model->shape_id = 0;
     while (model->shape_id < stages->shapes.count && stages->shapes.at[model->shape_id].shape != model->shape)

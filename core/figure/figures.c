@@ -51,7 +51,7 @@ static uint32_t share_surface(drawing *work, abut_surface *surface, abut_vec3 *s
     *scale = surface_normalise(surface);
     const uint32_t index = abut_table_add(&work->surface_of, surface_key(surface), (uint32_t)work->made.surfaces.count);
     if (index < work->made.surfaces.count) {
-        surface_free(surface);
+        abut_surface_free(surface);
         return index;
     }
     surface_shade(surface, *scale);

@@ -25,23 +25,16 @@ static abut_vec3 sample_direction(uint32_t sample, abut_vec3 axis)
                      abut_madd(abut_scale(cos(longitude), u), sin(longitude), v));
 }
 
-static void add_triangle(abut_surface *surface, uint32_t a, uint32_t b, uint32_t c)
-{
-    ABUT_PUSH(surface->triangles, a);
-    ABUT_PUSH(surface->triangles, b);
-    ABUT_PUSH(surface->triangles, c);
-}
-
 static void join_samples(abut_surface *surface)
 {
     for (uint32_t k = 0; k < MERIDIANS; k++) {
         uint32_t here = 2 + k, next = 2 + (k + 1) % MERIDIANS;
-        add_triangle(surface, 0, next, here);
+        abut_surface_add(surface, 0, next, here);
         for (uint32_t ring = 1; ring < 2 * RINGS; ring++, here += MERIDIANS, next += MERIDIANS) {
-            add_triangle(surface, here, next, next + MERIDIANS);
-            add_triangle(surface, here, next + MERIDIANS, here + MERIDIANS);
+            abut_surface_add(surface, here, next, next + MERIDIANS);
+            abut_surface_add(surface, here, next + MERIDIANS, here + MERIDIANS);
         }
-        add_triangle(surface, 1, here, next);
+        abut_surface_add(surface, 1, here, next);
     }
 }
 
@@ -186,7 +179,7 @@ static void shade(abut_surface *surface, abut_vec3 scale, double crease)
     }
     abut_table_free(&made);
     abut_scratch_release(mark);
-    surface_free(surface);
+    abut_surface_free(surface);
     *surface = shaded;
 }
 
@@ -239,16 +232,8 @@ abut_surface abut_surface_coarsen(const abut_surface *surface, uint32_t cells)
     }
     for (const uint32_t *t = surface->triangles.at; t < surface->triangles.at + surface->triangles.count; t += 3)
         if (kept_for[t[0]] != kept_for[t[1]] && kept_for[t[1]] != kept_for[t[2]] && kept_for[t[2]] != kept_for[t[0]])
-            add_triangle(&coarse, kept_for[t[0]], kept_for[t[1]], kept_for[t[2]]);
+            abut_surface_add(&coarse, kept_for[t[0]], kept_for[t[1]], kept_for[t[2]]);
     abut_table_free(&kept_in);
     abut_scratch_release(mark);
     return coarse;
-}
-
-void surface_free(abut_surface *surface)
-{
-    abut_free(surface->points.at);
-    abut_free(surface->triangles.at);
-    abut_free(surface->normals.at);
-    *surface = (abut_surface){0};
 }

@@ -15,6 +15,5 @@ abut_vec3 surface_normalise(abut_surface *surface);
 uint64_t surface_key(const abut_surface *surface);
 /* Merges equal points, drops flat triangles, and makes normals, doubling the points along creases. */
 void surface_shade(abut_surface *surface, abut_vec3 scale);
-void surface_free(abut_surface *surface);
 
 #endif

@@ -35,8 +35,11 @@ static const char *fault_of_type(const abut_component_type *type)
         return "a component type has no name";
     if (type_implements(type, ABUT_SHAPE_ID)) {
         const abut_shape *shape = type->functions;
-        if (!shape || !shape->name || !(shape->support || shape->bounds) || !type->finish)
-            return abut_format("the shape of %s needs a name, `support` or `bounds`, and a `finish`", type->name);
+        if (!shape || !shape->name || !(shape->support || shape->bounds || shape->nodes) || !type->finish)
+            return abut_format("the shape of %s needs a name, `support`, `nodes` or `bounds`, and a `finish`",
+                               type->name);
+        if (shape->nodes && (!shape->distance || !shape->surface))
+            return abut_format("the shape of %s has `nodes`, and so needs `distance` and `surface`", type->name);
         if (type->self_size < sizeof(abut_model))
             return abut_format("the struct of %s must start with an abut_model", type->name);
     }
@@ -123,7 +126,7 @@ static int32_t fit(const char *wanted, const abut_shape *shape)
 {
     if (strcmp(wanted, shape->name) == 0)
         return 2;
-    return strcmp(wanted, "*") == 0 && shape->support ? 1 : -2;
+    return strcmp(wanted, shape->support ? "*" : shape->nodes ? "*implicit" : "") == 0 ? 1 : -2;
 }
 
 abut_cell abut_cell_find(const abut_context *context, const abut_component_type *method, const abut_shape *a,

@@ -168,7 +168,8 @@ abut_status abut_scene_call(abut_scene *scene, void (*body)(void *data), void *d
         abut_log(scene->context, ABUT_ERROR, NULL, 0, "this scene has failed and cannot go on; load it again");
         return scene->status;
     }
-    if (heap_call(&scene->heap, body, data) != ABUT_OK)
+    if (heap_call(&scene->heap, body, data) != ABUT_OK ||
+        (scene->pipeline.doubt > 0 && heap_call(&scene->heap, doubt_report, &scene->pipeline) != ABUT_OK))
         scene->status = ABUT_ERR_MEMORY;
     return scene->status;
 }

@@ -18,6 +18,17 @@ static void replace(part *own, const abut_offer *offer)
     attributes_match(own);
 }
 
+static const part *add_to(abut_scene *scene, abut_node *node, const abut_offer *offer, place where)
+{
+    element *source = ABUT_NEW(element, 1);
+    *source = (element){.tag = offer->type->name, .where = where};
+    part *made = part_make(scene, node, offer, source);
+    made->position = node->components.count;
+    ABUT_PUSH(node->components, &made->component);
+    ABUT_PUSH(scene->parts, made);
+    return made;
+}
+
 void swap_stage(abut_scene *scene, const char *name)
 {
     const abut_offer *offer = abut_offer_find(scene->context, name);
@@ -36,13 +47,8 @@ void swap_stage(abut_scene *scene, const char *name)
             found = true;
         }
     }
-    if (found)
-        return;
-    element *source = ABUT_NEW(element, 1);
-    *source = (element){.tag = offer->type->name, .where = owner ? owner->source->where : top};
-    abut_node *node = owner ? owner->component.node : &scene->root->node;
-    part *made = part_make(scene, node, offer, source);
-    made->position = node->components.count;
-    ABUT_PUSH(node->components, &made->component);
-    ABUT_PUSH(scene->parts, made);
+    if (!owner)
+        owner = add_to(scene, &scene->root->node, abut_offer_find(scene->context, pipeline_type.name), top);
+    if (!found)
+        add_to(scene, owner->component.node, offer, owner->source->where);
 }

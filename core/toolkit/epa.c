@@ -204,13 +204,14 @@ bool expand_polytope(const core *a, const core *b, simplex *start, abut_separati
     polytope hull;
     if (!inflate(a, b, start, &thin) || !start_polytope(&hull, start)) {
         found->normal = abut_dot(thin, abut_sub(b->convex->inside, a->convex->inside)) < 0 ? abut_neg(thin) : thin;
-        found->distance = 0;
+        found->distance = found->error = 0;
         found->tolerance = TOUCHING * start->size;
         return true;
     }
 
     /* The reach along any normal is a depth that parts the cores, so the least one seen is kept. */
     bool exact = false;
+    double at_least = 0;
     found->distance = -INFINITY;
     for (bool going = true; going;) {
         const uint32_t lowest = lowest_face(&hull);
@@ -218,6 +219,7 @@ bool expand_polytope(const core *a, const core *b, simplex *start, abut_separati
         const difference_point point = hull.points[hull.point_count] = difference_support(a, b, normal);
         const double reach = abut_dot(point.at, normal), shortfall = reach - height_of(&hull, lowest);
         hull.size = abut_max(hull.size, abut_length(point.at));
+        at_least = height_of(&hull, lowest);
         if (-reach >= found->distance - 16 * CONVERGED * hull.size) {
             found->distance = -reach;
             found->normal = abut_neg(normal);
@@ -228,5 +230,6 @@ bool expand_polytope(const core *a, const core *b, simplex *start, abut_separati
         going = shortfall > 16 * CONVERGED * hull.size && hull.point_count + 1 < MOST_POINTS && take_in(&hull);
     }
     found->tolerance = TOUCHING * hull.size;
+    found->error = -found->distance - at_least;
     return exact;
 }

@@ -3,7 +3,8 @@
 
 #include <abut/closest.h>
 
-enum { MOST_ITERATIONS = 200, PARTING = 1000 };
+/* The last two are in tolerances. */
+enum { MOST_ITERATIONS = 200, PARTING = 1000, SURE_ENOUGH = 100 };
 
 abut_convex abut_convex_make(const abut_model *model, uint32_t element, abut_vec3 origin)
 {
@@ -117,10 +118,11 @@ static bool separate(const abut_convex *a, const abut_convex *b, double limit, a
     abut_vec3 nearest = points[0].at;
     double distance = abut_length(nearest), size = abut_max(distance, abut_distance(a->inside, b->inside));
     bool proved_apart = false, enclosed = false;
+    double at_least = 0;
     uint32_t newest = 1;
     for (; newest < MOST_ITERATIONS && distance > CONVERGED * size; newest++) {
         const difference_point point = points[newest] = difference_support(&first, &second, abut_neg(nearest));
-        const double at_least = abut_dot(point.at, abut_scale(1 / distance, nearest));
+        at_least = abut_dot(point.at, abut_scale(1 / distance, nearest));
         size = abut_max(size, abut_length(point.at));
         if (at_least > limit + TOUCHING * size)
             return false;
@@ -145,6 +147,7 @@ static bool separate(const abut_convex *a, const abut_convex *b, double limit, a
     if (distance > found->tolerance && !enclosed) {
         found->normal = abut_scale(1 / distance, nearest);
         found->distance = distance;
+        found->error = newest < MOST_ITERATIONS ? distance - at_least : distance;
     } else {
         simplex start = {kept.count + enclosed,
                          {points[kept.at[0]], points[kept.at[1]], points[kept.at[2]], points[enclosed ? newest : 0]},
@@ -154,20 +157,78 @@ static bool separate(const abut_convex *a, const abut_convex *b, double limit, a
     return true;
 }
 
+/* For round shapes that overlap deeply: their closest points once they are just parted. */
+static void find_witnesses(const abut_convex *a, const abut_convex *b, abut_separation *found)
+{
+    abut_convex parted = *b;
+    abut_separation near = *found;
+    bool exact = true;
+    const double shift = PARTING * found->tolerance - found->distance;
+    parted.offset = abut_madd(b->offset, shift, found->normal);
+    parted.inside = abut_madd(b->inside, shift, found->normal);
+    separate(a, &parted, INFINITY, &near, &exact);
+    found->on_a = near.on_a;
+}
+
+void abut_convex_refine(const abut_convex *a, const abut_convex *b, abut_separation *found)
+{
+    const bool apart = found->distance > PARTING * found->tolerance;
+    search_directions(a, b, found);
+    if (!apart)
+        find_witnesses(a, b, found);
+    found->on_b = abut_madd(found->on_a, found->distance, found->normal);
+}
+
 bool abut_convex_separate(const abut_convex *a, const abut_convex *b, double limit, abut_separation *found)
 {
     bool exact = true;
     if (!separate(a, b, limit, found, &exact))
         return false;
-    if (!exact) { /* round shapes that overlap deeply: their closest points once they are just parted */
-        abut_convex parted = *b;
-        abut_separation near = *found;
-        const double shift = PARTING * found->tolerance - found->distance;
-        parted.offset = abut_madd(b->offset, shift, found->normal);
-        parted.inside = abut_madd(b->inside, shift, found->normal);
-        separate(a, &parted, INFINITY, &near, &exact);
-        found->on_a = near.on_a;
-    }
+    if (!exact && found->error > SURE_ENOUGH * found->tolerance)
+        search_directions(a, b, found);
+    if (!exact)
+        find_witnesses(a, b, found);
     found->on_b = abut_madd(found->on_a, found->distance, found->normal);
     return true;
+}
+
+static abut_vec3 stay_put(const abut_model *model, uint32_t element, abut_vec3 direction)
+{
+    (void)model, (void)element, (void)direction;
+    return abut_zero();
+}
+
+/* The greatest height of a point over a polyhedron's faces. Inside, that is its signed distance. */
+static double height_over(const abut_polyhedron *solid, abut_vec3 stretch, abut_vec3 point, abut_vec3 *normal)
+{
+    double most = -INFINITY;
+    for (uint32_t f = 0; f < solid->face_count && most <= 0; f++) {
+        const abut_vec3 corner = abut_times(stretch, solid->vertices[solid->sides[solid->first_side[f]].from]);
+        const double height = abut_dot(abut_sub(point, corner), solid->normals[f]);
+        *normal = height > most ? solid->normals[f] : *normal;
+        most = abut_max(height, most);
+    }
+    return most;
+}
+
+double abut_convex_distance(const abut_convex *convex, abut_vec3 point, abut_vec3 *normal)
+{
+    static const abut_shape dot = {sizeof(abut_shape), "Point", .support = stay_put};
+    static const abut_model speck = {.shape = &dot};
+    const abut_model *model = convex->model;
+    const abut_vec3 local = abut_apply_transposed(convex->axes, abut_sub(point, convex->offset));
+    abut_vec3 stretch = {1, 1, 1}, own = {1, 0, 0};
+    const abut_polyhedron *solid = model->shape->polyhedron && !model->shape->distance
+                                       ? model->shape->polyhedron(model, convex->element, &stretch)
+                                       : NULL;
+    const double distance = model->shape->distance ? model->shape->distance(model, convex->element, local, &own)
+                            : solid                ? height_over(solid, stretch, local, &own)
+                                                   : 1;
+    *normal = abut_apply(convex->axes, own);
+    if (model->shape->distance || distance <= 0)
+        return distance;
+    abut_separation found = {0};
+    abut_convex_separate(convex, &(abut_convex){&speck, 0, abut_mat_uniform(1), point, point}, INFINITY, &found);
+    *normal = found.normal;
+    return found.distance;
 }

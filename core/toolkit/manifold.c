@@ -10,6 +10,8 @@
 /* Hits of two elements are one when they are nearer than this part of the solid's size. */
 #define SAME 1e-5
 #define ALL_BUT_SAME 1e-3
+/* A depth that is less sure than this many tolerances is reported. */
+#define DOUBTFUL 1000
 
 /* A pair on its way to a manifold. Points are relative to the origin. */
 typedef struct meeting {
@@ -30,18 +32,13 @@ static abut_vec3 choose_origin(const abut_pair *pair)
     return abut_model_point(a_is_smaller ? pair->a : pair->b, a_is_smaller ? pair->i : pair->j, 0);
 }
 
-static double gap_of(const abut_hit *hit)
-{
-    return abut_dot(abut_sub(hit->on_b, hit->on_a), hit->normal);
-}
-
 /* Returns false if the pair makes no contact. A triangle that is met in a hidden direction still offers its face. */
 static bool respect_neighbours(meeting *pair)
 {
     const abut_model *mesh = pair->a.model;
     const uint32_t element = pair->a.element;
     const abut_vec3 at = abut_add(pair->origin, pair->apart.on_a);
-    const bool hidden = seam_hides(mesh, element, at, pair->apart.normal);
+    const bool hidden = abut_mesh_hides(mesh, element, at, pair->apart.normal);
     if (mesh->arity < 3)
         return !hidden && !seam_is_smooth(mesh, element, at, FLAT);
     if (hidden) {
@@ -100,7 +97,7 @@ static size_t find_manifold(meeting *pair, double reach, abut_hit found[ABUT_MAN
     bool has_deepest = pair->turned;
     const size_t clipped = abut_convex_clip(&pair->a, &pair->b, apart->normal, found);
     for (size_t k = 0; k < clipped; k++) {
-        const double own = gap_of(&found[k]);
+        const double own = abut_hit_gap(&found[k]);
         if (own > reach + rounding || (own < gap - apart->tolerance && !pair->goes_on))
             continue;
         has_deepest |= own <= gap + as_deep;
@@ -108,19 +105,6 @@ static size_t find_manifold(meeting *pair, double reach, abut_hit found[ABUT_MAN
             found[count++] = found[k];
     }
     return has_deepest ? count : add_deepest(pair, found, count);
-}
-
-/* Whether another element of the mesh has given this hit, on a side or corner that they share. */
-static bool is_repeated(const abut_hits *hits, const abut_pair *pair, const abut_hit *hit, double square)
-{
-    for (size_t k = hits->found.count; k-- > 0 && hits->found.at[k].entry == pair->entry;) {
-        const abut_found *other = &hits->found.at[k];
-        if (abut_square(abut_sub(other->hit.on_a, hit->on_a)) <= square &&
-            abut_square(abut_sub(other->hit.on_b, hit->on_b)) <= square &&
-            abut_square(abut_sub(other->hit.normal, hit->normal)) <= SAME * SAME)
-            return true;
-    }
-    return false;
 }
 
 /* A solid's own points keep their features as they cross a mesh. */
@@ -149,16 +133,19 @@ void abut_convex_collide_by(const abut_pair *pair, abut_hits *hits, abut_separat
     met.b = convex_of(swap ? pair->a : pair->b, swap ? pair->i : pair->j, origin);
     met.on_mesh = on_mesh;
     met.turned = met.goes_on = false;
+    met.apart.error = met.apart.tolerance = 0;
     met.separate = separate;
     met.cache = separate ? abut_hits_cache(hits, pair) : NULL;
     abut_hit found[ABUT_MANIFOLD_POINTS];
     const size_t count = find_manifold(&met, abut_reach(hits, pair), found);
+    if (count > 0 && met.apart.distance < 0 && met.apart.error > DOUBTFUL * met.apart.tolerance)
+        abut_pair_doubt(pair, met.apart.error);
     for (const abut_hit *own = found; own < found + count; own++) {
         const abut_hit hit = {abut_add(swap ? own->on_b : own->on_a, origin),
                               abut_add(swap ? own->on_a : own->on_b, origin),
                               swap ? abut_neg(own->normal) : own->normal,
                               on_solid ? feature_on_mesh(&met.b, own->feature) : own->feature, 0};
-        if (!on_solid || !is_repeated(hits, pair, &hit, SAME * SAME * abut_square(abut_sub(own->on_b, met.b.inside))))
+        if (!on_solid || !abut_mesh_repeats(hits, pair, &hit, SAME * abut_distance(own->on_b, met.b.inside)))
             abut_hits_add(hits, pair, hit);
     }
 }

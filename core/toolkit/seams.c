@@ -5,6 +5,7 @@
 /* A blend with a smaller weight lies on the border; a neighbour that leans in by a smaller sine does not count. */
 #define ON_BORDER 1e-7
 #define LEANING 1e-7
+#define SAME_NORMAL 1e-5
 
 /* A point of a mesh's element, and the vertices of the smallest part that holds it. */
 typedef struct mesh_point {
@@ -58,15 +59,42 @@ static bool has_faces(const abut_model *model)
     return model->topology && model->meshes_here & 1U << 3U;
 }
 
-bool seam_hides(const abut_model *model, uint32_t element, abut_vec3 at, abut_vec3 outwards)
+bool abut_mesh_hides(const abut_model *mesh, uint32_t element, abut_vec3 at, abut_vec3 outwards)
 {
-    if (!model->topology || model->arity > 3)
+    if (!mesh->topology || mesh->arity > 3)
         return false;
-    const mesh_point point = locate(model, element, at);
-    if (point.count < 3 && has_faces(model) &&
+    const mesh_point point = locate(mesh, element, at);
+    if (point.count < 3 && has_faces(mesh) &&
         (neighbour_rises(&point, ABUT_TRIANGLE, outwards) || neighbour_rises(&point, ABUT_QUAD, outwards)))
         return true;
-    return point.count == 1 && model->meshes_here & 1U << 2U && neighbour_rises(&point, ABUT_EDGE, outwards);
+    return point.count == 1 && mesh->meshes_here & 1U << 2U && neighbour_rises(&point, ABUT_EDGE, outwards);
+}
+
+bool abut_mesh_covers(const abut_model *mesh, uint32_t element, const abut_model *other)
+{
+    if (!mesh->cover || !abut_models_meet(mesh->cover, other))
+        return false;
+    const abut_topology *topology = mesh->cover->topology;
+    const uint32_t first = abut_model_vertex(mesh, element, 0),
+                   last = abut_model_vertex(mesh, element, mesh->arity - 1);
+    for (abut_element kind = ABUT_TRIANGLE; kind <= ABUT_QUAD; kind++)
+        for (uint32_t k = topology->around[kind].start[first]; k < topology->around[kind].start[first + 1]; k++)
+            for (uint32_t c = 0; c < abut_corners(kind); c++)
+                if (abut_topology_element(topology, kind, topology->around[kind].members[k])[c] == last)
+                    return true;
+    return false;
+}
+
+bool abut_mesh_repeats(const abut_hits *hits, const abut_pair *pair, const abut_hit *hit, double length)
+{
+    for (size_t k = hits->found.count; k-- > 0 && hits->found.at[k].entry == pair->entry;) {
+        const abut_hit *other = &hits->found.at[k].hit;
+        if (abut_square(abut_sub(other->on_a, hit->on_a)) <= length * length &&
+            abut_square(abut_sub(other->on_b, hit->on_b)) <= length * length &&
+            abut_square(abut_sub(other->normal, hit->normal)) <= SAME_NORMAL * SAME_NORMAL)
+            return true;
+    }
+    return false;
 }
 
 /* The faces that hold a point of a side or a corner. */

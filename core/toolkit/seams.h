@@ -5,8 +5,6 @@
 #include <abut/closest.h>
 #include <abut/convex.h>
 
-/* Whether a neighbouring element rises from the point in the direction, so that nothing can touch it from there. */
-bool seam_hides(const abut_model *model, uint32_t element, abut_vec3 at, abut_vec3 outwards);
 /* Whether the point is on a side or corner that has faces all around it, which bend by at most this sine. */
 bool seam_is_smooth(const abut_model *model, uint32_t element, abut_vec3 at, double sine);
 

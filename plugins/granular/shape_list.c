@@ -108,13 +108,26 @@ static void inherit(const roster *old, const past *before, couple *heir, batch *
         ABUT_PUSH(into->touches, old->batches.at[before->couples[found].first].touches.at[from->first_touch + k]);
 }
 
+/* Couples that touch keep theirs. */
+static void carry_caches(const roster *old, const past *before, roster *made)
+{
+    ABUT_RESIZE(made->caches, made->couples.count * made->cache_size);
+    memset(made->caches.at, 0, made->caches.count);
+    for (size_t c = 0; c < made->couples.count && old->cache_size > 0; c++) {
+        const uint32_t found = abut_table_get(&before->by_key, made->couples.at[c].key);
+        if (found != ABUT_NONE)
+            memcpy(made->caches.at + c * made->cache_size,
+                   old->caches.at + before->couples[found].second * old->cache_size, old->cache_size);
+    }
+}
+
 static batch *batch_for(shape_list *list, const abut_pair *pair)
 {
     roster *made = &list->now;
     bool swapped = false;
     const abut_intersector *intersector = abut_models_intersector(pair->a, pair->b, &swapped);
     const size_t cache = (intersector->cache_size + CACHE_ALIGNMENT - 1) / CACHE_ALIGNMENT * CACHE_ALIGNMENT;
-    list->cache_size = cache > list->cache_size ? cache : list->cache_size;
+    made->cache_size = cache > made->cache_size ? cache : made->cache_size;
     if (made->batches.count > 0) {
         batch *last = &made->batches.at[made->batches.count - 1];
         const abut_pair *first = &made->pairs.at[last->first_pair];
@@ -151,6 +164,7 @@ size_t shapes_relist(const grains *all)
     roster *made = &list->now;
     *made = list->spare;
     list->spare = old;
+    made->cache_size = old.cache_size;
     made->pairs.count = made->couples.count = made->batches.count = made->direct_batches = made->laws.count = 0;
 
     past before = recall(&old);
@@ -177,10 +191,9 @@ size_t shapes_relist(const grains *all)
         ABUT_PUSH(made->pairs, (abut_pair){pair->a, pair->b, pair->i, pair->j, (uint32_t)made->couples.count - 1});
     }
     expose(all);
+    carry_caches(&old, &before, made);
     abut_table_free(&before.by_key);
     for (size_t b = 0; b < old.batches.count; b++)
         abut_free(old.batches.at[b].touches.at);
-    ABUT_RESIZE(list->caches, made->couples.count * list->cache_size);
-    memset(list->caches.at, 0, list->caches.count);
     return made->pairs.count;
 }

@@ -55,6 +55,8 @@ typedef struct roster {
     ABUT_ARRAY(batch) batches; /* those across periodic sides come last */
     size_t direct_batches;
     ABUT_ARRAY(law) laws;
+    ABUT_ARRAY(char) caches; /* for each couple */
+    size_t cache_size;
 } roster;
 
 struct shape_list {
@@ -62,8 +64,6 @@ struct shape_list {
     pair_list *offered;   /* for each worker */
     abut_hits *hits;      /* likewise */
     abut_indices exposed; /* the bodies in those pairs whose states may lag */
-    ABUT_ARRAY(char) caches;
-    size_t cache_size;
 };
 
 /* shapes.c: sets a batch's forces from the bodies' velocities, at the depths that those lead to in `ahead` seconds. */

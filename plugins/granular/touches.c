@@ -123,11 +123,6 @@ static void complete(const grains *all, const batch *own, const trace *earlier, 
     of->touches = count;
 }
 
-static double gap_of(const abut_hit *hit)
-{
-    return abut_dot(abut_sub(hit->on_b, hit->on_a), hit->normal);
-}
-
 /* Of hits with one site, the first of the deepest counts. */
 static bool is_outdone(const abut_found *found, const uint32_t *members, uint32_t count, uint32_t k)
 {
@@ -135,7 +130,7 @@ static bool is_outdone(const abut_found *found, const uint32_t *members, uint32_
     for (uint32_t n = 0; n < count && own->site != 0; n++) {
         const abut_hit *other = &found[members[n]].hit;
         if (n != k && other->site == own->site &&
-            (gap_of(other) < gap_of(own) || (gap_of(other) == gap_of(own) && n < k)))
+            (abut_hit_gap(other) < abut_hit_gap(own) || (abut_hit_gap(other) == abut_hit_gap(own) && n < k)))
             return true;
     }
     return false;
@@ -168,7 +163,7 @@ static void take_hits(const grains *all, batch *own, const abut_hits *hits)
             made->feature = from->hit.feature;
             made->point = abut_lerp(from->hit.on_a, from->hit.on_b, 0.5);
             made->normal = from->hit.normal;
-            made->gap = gap_of(&from->hit);
+            made->gap = abut_hit_gap(&from->hit);
             made->depth = all->method->contact + of->a->skin + of->b->skin - made->gap;
             own->touches.count += (made->depth > 0 || all->solver->implicit) && !is_outdone(found, members, count, k);
         }
@@ -195,8 +190,8 @@ static void touch_batches(void *data, size_t begin, size_t end)
     const shape_list *list = all->shapes;
     abut_hits *hits = &list->hits[abut_worker() * (size_t)APART];
     hits->method = all->method;
-    hits->caches = list->caches.at;
-    hits->cache_size = list->cache_size;
+    hits->caches = list->now.caches.at;
+    hits->cache_size = list->now.cache_size;
     for (batch *own = list->now.batches.at + begin; own < list->now.batches.at + end; own++) {
         hits->found.count = 0;
         if (own->image == 0)

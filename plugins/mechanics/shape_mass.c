@@ -25,8 +25,7 @@ static abut_bulk bulk_of(const abut_model *model, uint32_t element)
     abut_bulk bulk = abut_bulk_within(surface.points.at, surface.triangles.at, surface.triangles.count / 3);
     if (!model->state->rigid)
         bulk.centroid = abut_add(bulk.centroid, abut_model_point(model, element, 0));
-    abut_free(surface.points.at);
-    abut_free(surface.triangles.at);
+    abut_surface_free(&surface);
     return bulk;
 }
 

@@ -7,7 +7,7 @@ typedef struct fill {
     stock grains;
     int32_t count, spare;
     abut_layout layout;
-    abut_reals position, radii;
+    abut_reals position, radii, axes;
     abut_points extents;
     abut_indices outlines;
 } fill;
@@ -39,6 +39,8 @@ static void offer(fill *self, dice *luck, grain made, abut_vec3 at)
     ABUT_PUSH(self->radii, made.radius);
     if (self->grains.shape == BOX)
         ABUT_PUSH(self->extents, made.half);
+    for (uint32_t k = 0; k < 3 && self->grains.shape == ELLIPSOID; k++)
+        ABUT_PUSH(self->axes, abut_along(made.half, k));
     if (self->grains.shape == POLYGON)
         ABUT_PUSH(self->outlines, made.kind);
 }
@@ -116,7 +118,7 @@ static void offer_spares(fill *self, dice *luck)
 static bool init(abut_component *component)
 {
     fill *self = component->self;
-    self->position.count = self->radii.count = self->extents.count = self->outlines.count = 0;
+    self->position.count = self->radii.count = self->axes.count = self->extents.count = self->outlines.count = 0;
     self->grains.points.count = self->grains.corners.count = 0;
     const bool counted = abut_is_set(component, "count"), places = !counted || self->count > 0;
     if (!choose_layout(component))
@@ -139,7 +141,8 @@ static bool init(abut_component *component)
 
 static void warn_unless_used(const abut_component *component)
 {
-    static const char *const sizes_of_models[] = {"listRadius", "radius", "extents", "defaultExtent", "points"};
+    static const char *const sizes_of_models[] = {"listRadius",    "radius", "extents",
+                                                  "defaultExtent", "points", "radii"};
     const abut_component *model = abut_find(component->node, ABUT_SHAPE_ID, ABUT_HERE);
     bool sized = !model || shape_of_model(model) == AS_MODEL;
     for (size_t k = 0; k < ABUT_COUNT(sizes_of_models) && !sized; k++)
@@ -155,9 +158,10 @@ static bool finish(abut_component *component)
     warn_unless_used(component);
     abut_free(self->position.at);
     abut_free(self->radii.at);
+    abut_free(self->axes.at);
     abut_free(self->extents.at);
     abut_free(self->outlines.at);
-    self->position = self->radii = (abut_reals){0};
+    self->position = self->radii = self->axes = (abut_reals){0};
     self->extents = (abut_points){0};
     self->outlines = (abut_indices){0};
     if (self->spare == 0)
@@ -185,6 +189,7 @@ static const abut_attribute attributes[] = {
     {"position", ABUT_FIELD(fill, position), NULL, "m", "The pose of each grain", .flags = OFFERED},
     {"listRadius", ABUT_FIELD(fill, radii), NULL, "m", "Half the size of each grain", .flags = OFFERED},
     {"extents", ABUT_FIELD(fill, extents), NULL, "m", "The three half sizes of each box", .flags = OFFERED},
+    {"radii", ABUT_FIELD(fill, axes), NULL, "m", "The three of each ellipsoid", .flags = OFFERED},
     {"points", ABUT_FIELD(fill, grains.points), NULL, "m", "x y of the corners of all the outlines", .flags = OFFERED},
     {"corners", ABUT_FIELD(fill, grains.corners), NULL, NULL, "How many of those each outline has", .flags = OFFERED},
     {"outlines", ABUT_FIELD(fill, outlines), NULL, NULL, "The outline of each polygon", .flags = OFFERED},

@@ -10,9 +10,10 @@ const abut_attribute stock_attributes[] = {
      "Of the grains; by default that of the node's collision model. In the plane a sphere is a circle",
      .choices = GRAIN_SHAPES},
     {"elongation", ABUT_FIELD(stock, elongation), NULL, NULL,
-     "Length over width of a box or a polygon, or its inverse: one value or a range. By default the file's, or 1",
+     "Length over width of a box, an ellipsoid or a polygon, or its inverse: one value or a range. By default the "
+     "file's, or 1",
      .flags = ABUT_POSITIVE},
-    {"flatness", ABUT_FIELD(stock, flatness), NULL, NULL, "The same for width over thickness of a box",
+    {"flatness", ABUT_FIELD(stock, flatness), NULL, NULL, "The same for width over thickness of a box or an ellipsoid",
      .flags = ABUT_POSITIVE},
     {"sides", ABUT_FIELD(stock, sides), "5 8", NULL, "The number of a polygon's corners: one value or a range"},
     {"kinds", ABUT_FIELD(stock, kinds), "256", NULL, "How many different outlines the polygons have",
@@ -26,6 +27,7 @@ grain_shape shape_of_model(const abut_component *model)
     const char *name = ((const abut_shape *)model->type->functions)->name;
     return abut_word_among(abut_word_of(name), "Sphere Circle") ? SPHERE
            : strcmp(name, "Polygon") == 0                       ? POLYGON
+           : strcmp(name, "Ellipsoid") == 0                     ? ELLIPSOID
            : abut_field(model, "extents", ABUT_POINTS)          ? BOX
                                                                 : AS_MODEL;
 }
@@ -42,12 +44,14 @@ static bool choose_shape(stock *self, const abut_component *owner, abut_layout l
                           model->type->name);
     if (self->shape != SPHERE && (!layout.rigid || layout.planar != (self->shape == POLYGON)))
         return abut_error(owner, "shape", "%s; change the template, or the shape",
-                          self->shape == BOX ? "boxes need Rigid3d" : "polygons need Rigid2d");
+                          self->shape == BOX         ? "boxes need Rigid3d"
+                          : self->shape == ELLIPSOID ? "ellipsoids need Rigid3d"
+                                                     : "polygons need Rigid2d");
     const struct {
         const char *name;
         bool counts;
     } settings[] = {{"elongation", self->shape != SPHERE},
-                    {"flatness", self->shape == BOX},
+                    {"flatness", self->shape == BOX || self->shape == ELLIPSOID},
                     {"sides", self->shape == POLYGON},
                     {"kinds", self->shape == POLYGON}};
     for (size_t k = 0; k < ABUT_COUNT(settings); k++)
@@ -80,12 +84,13 @@ static double ratio_at(const double range[2], double measured, double part)
 static grain solid_grain(const stock *self, specimen from, double longer, double flatter)
 {
     grain made = {from.size / 2, from.size / 2};
-    if (self->shape == BOX) {
+    if (self->shape != SPHERE) {
         const double length = ratio_at(self->elongations, from.elongation, longer);
         const double thickness = 1 / ratio_at(self->flatnesses, from.flatness, flatter);
-        made.half = abut_scale(made.radius * portable_cube_root(ABUT_PI / 6 / (length * thickness)),
-                               abut_vec(length, 1, thickness));
-        made.reach = abut_length(made.half);
+        made.half =
+            abut_scale(made.radius * portable_cube_root((self->shape == BOX ? ABUT_PI / 6 : 1) / (length * thickness)),
+                       abut_vec(length, 1, thickness));
+        made.reach = self->shape == BOX ? abut_length(made.half) : made.half.x;
     }
     return made;
 }

@@ -4,8 +4,8 @@
 
 #include "sizes.h"
 
-#define GRAIN_SHAPES "model sphere box polygon"
-typedef enum grain_shape { AS_MODEL, SPHERE, BOX, POLYGON } grain_shape;
+#define GRAIN_SHAPES "model sphere box polygon ellipsoid"
+typedef enum grain_shape { AS_MODEL, SPHERE, BOX, POLYGON, ELLIPSOID } grain_shape;
 
 typedef struct stock {
     sizes law;
@@ -25,7 +25,7 @@ typedef struct stock {
 typedef struct grain {
     double radius;  /* of equal volume or area */
     double reach;   /* of the ball about its centre that holds it */
-    abut_vec3 half; /* of a box */
+    abut_vec3 half; /* of a box or an ellipsoid */
     uint32_t kind;  /* of a polygon */
 } grain;
 

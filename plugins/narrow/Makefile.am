@@ -74,3 +74,13 @@ modules_avx2_vclip_la_SOURCES = $(modules_vclip_la_SOURCES)
 modules_avx2_vclip_la_CFLAGS = $(AVX2_CFLAGS)
 modules_avx2_vclip_la_LIBADD = $(AVX2_LIBS)
 endif
+
+plugin_LTLIBRARIES += modules/implicit.la
+modules_implicit_la_SOURCES = \
+	plugins/narrow/implicit/convex.c \
+	plugins/narrow/implicit/manifold.c \
+	plugins/narrow/implicit/meeting.h \
+	plugins/narrow/implicit/module.c \
+	plugins/narrow/implicit/nodes.c \
+	plugins/narrow/implicit/sides.c
+modules_implicit_la_LIBADD = $(MODULE_LIBS)

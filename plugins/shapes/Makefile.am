@@ -32,7 +32,16 @@ plugin_LTLIBRARIES += modules/hull.la
 modules_hull_la_SOURCES = \
 	plugins/shapes/hull/hull.h \
 	plugins/shapes/hull/model.c \
+	plugins/shapes/hull/module.c \
 	plugins/shapes/hull/outlines.c \
+	plugins/shapes/hull/parts/collide.c \
+	plugins/shapes/hull/parts/cuts.c \
+	plugins/shapes/hull/parts/errors.c \
+	plugins/shapes/hull/parts/model.c \
+	plugins/shapes/hull/parts/parts.h \
+	plugins/shapes/hull/parts/piece.c \
+	plugins/shapes/hull/parts/piece.h \
+	plugins/shapes/hull/parts/split.c \
 	plugins/shapes/hull/qhull.c
 modules_hull_la_LIBADD = $(MODULE_LIBS) -lqhull_r
 if AVX2
@@ -42,3 +51,39 @@ modules_avx2_hull_la_CFLAGS = $(AVX2_CFLAGS)
 modules_avx2_hull_la_LIBADD = $(AVX2_LIBS) -lqhull_r
 endif
 endif
+
+plugin_LTLIBRARIES += modules/smooth.la
+modules_smooth_la_SOURCES = \
+	plugins/shapes/smooth/ellipsoid.c \
+	plugins/shapes/smooth/enclosing.c \
+	plugins/shapes/smooth/module.c \
+	plugins/shapes/smooth/newton.c \
+	plugins/shapes/smooth/pairs.c \
+	plugins/shapes/smooth/smooth.h \
+	plugins/shapes/smooth/superquadric.c \
+	plugins/shapes/smooth/table.c
+modules_smooth_la_LIBADD = $(MODULE_LIBS)
+if AVX2
+avx2_LTLIBRARIES += modules/avx2/smooth.la
+modules_avx2_smooth_la_SOURCES = $(modules_smooth_la_SOURCES)
+modules_avx2_smooth_la_CFLAGS = $(AVX2_CFLAGS)
+modules_avx2_smooth_la_LIBADD = $(AVX2_LIBS)
+endif
+
+plugin_LTLIBRARIES += modules/harmonic.la
+modules_harmonic_la_SOURCES = \
+	plugins/shapes/harmonic/grain.c \
+	plugins/shapes/harmonic/harmonic.h \
+	plugins/shapes/harmonic/model.c \
+	plugins/shapes/harmonic/series.c \
+	plugins/shapes/harmonic/sources.c
+modules_harmonic_la_LIBADD = $(MODULE_LIBS)
+
+plugin_LTLIBRARIES += modules/field.la
+modules_field_la_SOURCES = \
+	plugins/shapes/field/bricks.c \
+	plugins/shapes/field/contour.c \
+	plugins/shapes/field/field.h \
+	plugins/shapes/field/formula.c \
+	plugins/shapes/field/model.c
+modules_field_la_LIBADD = $(MODULE_LIBS)

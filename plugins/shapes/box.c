@@ -35,15 +35,10 @@ static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 di
     return abut_vec(copysign(half.x, direction.x), copysign(half.y, direction.y), copysign(half.z, direction.z));
 }
 
-static abut_vec3 magnitudes(abut_vec3 v)
-{
-    return abut_vec(fabs(v.x), fabs(v.y), fabs(v.z));
-}
-
 static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners)
 {
-    const abut_vec3 size = magnitudes(direction);
-    const uint32_t axis = size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+    const abut_vec3 size = abut_magnitudes(direction);
+    const uint32_t axis = abut_chief_axis(size);
     for (uint32_t k = 0; k < 4; k++) {
         double signs[3];
         signs[axis] = copysign(1, abut_along(direction, axis));
@@ -62,22 +57,26 @@ static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direct
 
 void box_bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)
 {
-    for (uint32_t i = (uint32_t)begin; i < end; i++) {
-        const abut_mat3 axes = abut_mat_rotation(model->state->q[i]);
-        const abut_vec3 reach =
-            abut_apply(abut_mat_columns(magnitudes(axes.x), magnitudes(axes.y), magnitudes(axes.z)), model->half[i]);
-        const abut_vec3 centre = model->state->x[i];
-        boxes[i] =
-            abut_box_make(abut_sub(centre, reach), abut_add(centre, reach), margin + abut_model_radius(model, i));
-    }
+    for (uint32_t i = (uint32_t)begin; i < end; i++)
+        boxes[i] = abut_box_turned(model->state->x[i], abut_mat_rotation(model->state->q[i]), abut_zero(),
+                                   model->half[i], margin + abut_model_radius(model, i));
+}
+
+double box_distance(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal)
+{
+    const abut_vec3 heights = abut_sub(abut_magnitudes(point), model->half[element]),
+                    beyond = abut_highest(heights, abut_zero());
+    const uint32_t axis = abut_chief_axis(heights);
+    const abut_vec3 way = abut_unit_or(beyond, abut_vec_from(axis, 1, 0, 0));
+    *normal = abut_vec(copysign(way.x, point.x), copysign(way.y, point.y), copysign(way.z, point.z));
+    return abut_dot(heights, way);
 }
 
 static abut_bulk bulk(const abut_model *model, uint32_t element)
 {
     const abut_vec3 half = model->half[element];
     const double volume = 8 * half.x * half.y * half.z;
-    const abut_vec3 s = abut_scale(volume / 3, abut_times(half, half));
-    return (abut_bulk){volume, abut_zero(), {{s.y + s.z, 0, 0}, {0, s.z + s.x, 0}, {0, 0, s.x + s.y}}};
+    return abut_bulk_symmetric(volume, abut_scale(volume / 3, abut_times(half, half)));
 }
 
 /* The cube from -1 to 1. Side 3 v + k leaves vertex v along axis k. */
@@ -104,8 +103,9 @@ static const abut_polyhedron *polyhedron(const abut_model *model, uint32_t eleme
     return stretch->x > 0 && stretch->y > 0 && stretch->z > 0 ? &cube : NULL;
 }
 
-static const abut_shape shape = {sizeof(abut_shape),   "OBB",         .support = support, .face = face,
-                                 .bounds = box_bounds, .alike = true, .bulk = bulk,       .polyhedron = polyhedron};
+static const abut_shape shape = {sizeof(abut_shape),      "OBB",         .support = support, .face = face,
+                                 .bounds = box_bounds,    .alike = true, .bulk = bulk,       .polyhedron = polyhedron,
+                                 .distance = box_distance};
 
 const abut_component_type box_type = {
     .name = "OBBCollisionModel",

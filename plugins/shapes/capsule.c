@@ -63,6 +63,11 @@ static void bounds(const abut_model *model, size_t begin, size_t end, double mar
     (model->half ? box_bounds : simplex_bounds)(model, begin, end, margin, boxes);
 }
 
+static double distance(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal)
+{
+    return (model->half ? box_distance : simplex_distance)(model, element, point, normal);
+}
+
 /* A cylinder, and a ball whose halves have moved to its ends. The centroid of each is 3/8 of the radius further out. */
 static abut_bulk bulk(const abut_model *model, uint32_t element)
 {
@@ -77,8 +82,8 @@ static abut_bulk bulk(const abut_model *model, uint32_t element)
                        abut_mat_madd(abut_mat_madd(ball.inertia, 1, tube.inertia), moved, abut_point_inertia(axis))};
 }
 
-static const abut_shape shape = {sizeof(abut_shape), "Capsule",        .support = support,
-                                 .face = face,       .bounds = bounds, .bulk = bulk};
+static const abut_shape shape = {sizeof(abut_shape), "Capsule",    .support = support,  .face = face,
+                                 .bounds = bounds,   .bulk = bulk, .distance = distance};
 
 const abut_component_type capsule_type = {
     .name = "CapsuleCollisionModel",

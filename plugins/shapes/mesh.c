@@ -125,11 +125,14 @@ static void triangle_anchor(const abut_model *model, uint32_t element, abut_vec3
                                 .weight = {(1 - at.s) * (1 - at.t), at.s * (1 - at.t), at.s * at.t, (1 - at.s) * at.t}};
 }
 
-static const abut_shape point_shape = {sizeof(abut_shape), "Point", true, simplex_support, .bounds = simplex_bounds};
-static const abut_shape line_shape = {sizeof(abut_shape), "Line",       true,
-                                      simplex_support,    simplex_face, .bounds = simplex_bounds};
-static const abut_shape triangle_shape = {sizeof(abut_shape), "Triangle",     true,           simplex_support,
-                                          simplex_face,       simplex_bounds, triangle_anchor};
+static const abut_shape point_shape = {
+    sizeof(abut_shape), "Point", true, simplex_support, .bounds = simplex_bounds, .distance = simplex_distance};
+static const abut_shape line_shape = {
+    sizeof(abut_shape),          "Line", true, simplex_support, simplex_face, .bounds = simplex_bounds,
+    .distance = simplex_distance};
+static const abut_shape triangle_shape = {
+    sizeof(abut_shape),          "Triangle", true, simplex_support, simplex_face, simplex_bounds, triangle_anchor,
+    .distance = simplex_distance};
 
 #define MESH_MODEL(shape) \
     .interface_id = ABUT_SHAPE_ID, .functions = &(shape), .self_size = sizeof(mesh_model), \

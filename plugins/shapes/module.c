@@ -1,8 +1,8 @@
 #include "shapes.h"
 
 static const abut_intersector intersectors[] = {
-    {"Cylinder", "OBB", cylinder_box, "feature normals", "ExactIntersection"},
-    {"Cylinder", "Cylinder", cylinder_cylinder, "feature normals", "ExactIntersection"},
+    {"Cylinder", "OBB", cylinder_box, "feature normals", "ExactIntersection ZoneIntersection"},
+    {"Cylinder", "Cylinder", cylinder_cylinder, "feature normals", "ExactIntersection ZoneIntersection"},
     {0},
 };
 

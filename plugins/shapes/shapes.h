@@ -9,7 +9,8 @@ extern const abut_component_type point_type, line_type, triangle_type;
 /* SOFA's attributes that only steer its drawing or its own bookkeeping. */
 #define MODEL_QUIET "numberOfContacts previous next computeNormals"
 
-/* box.c: bounds for any shape that has `half`. */
+/* box.c: for any shape whose core is the box of its `half`. */
+double box_distance(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal);
 void box_bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes);
 
 /* cylinder/pairs.c */
@@ -22,6 +23,7 @@ abut_bulk ball_bulk(abut_vec3 centre, double radius);
 /* simplex.c: the functions of a shape whose element is the hull of its vertices, grown by its radius. */
 abut_vec3 simplex_support(const abut_model *model, uint32_t element, abut_vec3 direction);
 uint32_t simplex_face(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners);
+double simplex_distance(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal);
 void simplex_bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes);
 /* Finds the model's topology and links it. */
 bool simplex_use_topology(abut_model *model, abut_component *link);

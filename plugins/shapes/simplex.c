@@ -23,6 +23,29 @@ uint32_t simplex_face(const abut_model *model, uint32_t element, abut_vec3 direc
     return model->arity;
 }
 
+double simplex_distance(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal)
+{
+    abut_vec3 corners[3];
+    for (uint32_t k = 0; k < 3; k++)
+        corners[k] =
+            abut_sub(point, model->state->rigid ? abut_zero() : abut_model_point(model, element, k % model->arity));
+    uint32_t part = 0;
+    const abut_vec3 away =
+        model->arity == 1 ? corners[0]
+        : model->arity == 2
+            ? abut_lerp(corners[0], corners[1], abut_segment_parameter(corners[0], corners[1], abut_zero()))
+            : abut_triangle_point(corners[0], corners[1], corners[2],
+                                  abut_triangle_closest(corners[0], corners[1], corners[2], abut_zero(), &part));
+    /* Over a face, that way has no direction left as it shrinks. */
+    if (part == ABUT_FACE || abut_square(abut_unit(away)) == 0) {
+        const abut_vec3 face = abut_triangle_normal(corners[0], corners[1], corners[2]);
+        *normal = abut_dot(face, away) < 0 ? abut_neg(face) : face;
+    } else {
+        *normal = abut_unit(away);
+    }
+    return abut_length(away);
+}
+
 LANES_INLINE void bound_each(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes,
                              uint32_t arity)
 {

@@ -34,8 +34,9 @@ static abut_bulk bulk(const abut_model *model, uint32_t element)
     return ball_bulk(simplex_support(model, element, abut_zero()), model->radius[element]);
 }
 
-static const abut_shape shape = {sizeof(abut_shape),       "Sphere",      .support = simplex_support,
-                                 .bounds = simplex_bounds, .alike = true, .bulk = bulk};
+static const abut_shape shape = {sizeof(abut_shape),          "Sphere",      .support = simplex_support,
+                                 .bounds = simplex_bounds,    .alike = true, .bulk = bulk,
+                                 .distance = simplex_distance};
 
 #define SPHERES \
     .interface_id = ABUT_SHAPE_ID, .functions = &shape, .self_size = sizeof(spheres), .attributes = attributes, \

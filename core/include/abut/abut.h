@@ -13,9 +13,11 @@
 #include <abut/detection.h>
 #include <abut/dynamics.h>
 #include <abut/figure.h>
+#include <abut/implicit.h>
 #include <abut/intersector.h>
 #include <abut/layout.h>
 #include <abut/model.h>
+#include <abut/nest.h>
 #include <abut/observer.h>
 #include <abut/output.h>
 #include <abut/plugin.h>
@@ -24,6 +26,7 @@
 #include <abut/response.h>
 #include <abut/runtime.h>
 #include <abut/scene.h>
+#include <abut/sheet.h>
 #include <abut/solid.h>
 #include <abut/state.h>
 #include <abut/system.h>

@@ -30,11 +30,28 @@ typedef struct abut_separation {
     abut_vec3 normal;     /* unit, from a towards b */
     double distance;      /* negative where they overlap */
     double tolerance;     /* lengths below this are rounding */
+    double error;         /* the true distance may differ by this much, where a search has not converged */
 } abut_separation;
 
 /* By the method of Gilbert, Johnson and Keerthi, and where the cores overlap by van den Bergen's expanding polytope.
  * May return false, with nothing set, if they are further apart than `limit`. */
 ABUT_API bool abut_convex_separate(const abut_convex *a, const abut_convex *b, double limit, abut_separation *found);
+
+/* Narrows a separation's error to about its tolerance, by branch and bound over all directions. That is slow, but no
+ * local optimum or flat face misleads it. Only where a whole ring of directions is best does it leave more. */
+ABUT_API void abut_convex_refine(const abut_convex *a, const abut_convex *b, abut_separation *found);
+
+/* The signed distance of a point from the core, and the unit direction in which that rises. */
+ABUT_API double abut_convex_distance(const abut_convex *convex, abut_vec3 point, abut_vec3 *normal);
+
+/* Whether a neighbouring element of a mesh rises from a point of this one in the direction, so that nothing can touch
+ * it from there. The point is in the world. */
+ABUT_API bool abut_mesh_hides(const abut_model *mesh, uint32_t element, abut_vec3 at, abut_vec3 outwards);
+/* Whether a line or a point belongs to a triangle that meets the other model, and so adds nothing. */
+ABUT_API bool abut_mesh_covers(const abut_model *mesh, uint32_t element, const abut_model *other);
+/* Whether another element of a mesh has just given this hit, to within a length, on a side or corner that they share.
+ */
+ABUT_API bool abut_mesh_repeats(const abut_hits *hits, const abut_pair *pair, const abut_hit *hit, double length);
 
 #define ABUT_MANIFOLD_POINTS (2 * ABUT_FACE_CORNERS + 1)
 

@@ -73,6 +73,15 @@ static inline void *abut_hits_cache(const abut_hits *hits, const abut_pair *pair
     return has_one ? hits->caches + pair->entry * hits->cache_size : NULL;
 }
 
+static inline double abut_hit_gap(const abut_hit *hit)
+{
+    return abut_dot(abut_sub(hit->on_b, hit->on_a), hit->normal);
+}
+
+/* Says that the pair's gap is known only to within this many metres. The worst of a step becomes a warning, once for
+ * each two models. [any worker] */
+ABUT_API void abut_pair_doubt(const abut_pair *pair, double error);
+
 /* The pairs all belong to one cell, and those of two models lie together. There is at least one. They are borrowed
  * until the call returns. [any worker; calls run at once] */
 typedef void abut_collide(const abut_pair *pairs, size_t count, abut_hits *hits);
@@ -86,8 +95,9 @@ typedef void abut_collide(const abut_pair *pairs, size_t count, abut_hits *hits)
     }
 
 typedef struct abut_intersector {
-    /* Names of shapes, in the order in which `collide` wants them, or "*" for any that has a support function. Of two
-     * models of one shape, a is the later in the scene; within one model, i is below j. */
+    /* Names of shapes, in the order in which `collide` wants them, or "*" for any that has a support function, or
+     * "*implicit" for any that has nodes. Of two models of one shape, a is the later in the scene; within one model, i
+     * is below j. */
     const char *shape_a, *shape_b;
     abut_collide *collide; /* NULL to ignore such pairs on purpose */
     const char *help;      /* a few words for `abut pairs` */

@@ -2,7 +2,7 @@
 #ifndef ABUT_MODEL_H
 #define ABUT_MODEL_H
 
-#include <abut/solid.h>
+#include <abut/implicit.h>
 #include <abut/state.h>
 #include <abut/topology.h>
 #include <abut/tree.h>
@@ -15,14 +15,8 @@
 /* Holds values for the models in and below its node, which a response reads. It has no functions. */
 #define ABUT_MATERIAL_ID "abut.material/1"
 
-/* Triangles, anticlockwise as seen from outside. */
-typedef struct abut_surface {
-    abut_points points;
-    abut_indices triangles;
-    abut_points normals; /* for each point; a shape leaves them to Abut, which keeps creases sharp */
-} abut_surface;
-
-/* A convex shape needs a name and `support` alone. An element is a core, grown all round by its radius. Directions
+/* A convex shape needs a name and `support` alone. A concave one that has `distance` and `nodes` is implicit, and also
+ * meets every other. An element is a core, grown all round by its radius. Directions
  * and points are in the axes of the element's frame, or of the world when the state holds particles. [any worker] */
 typedef struct abut_shape {
     size_t size;
@@ -35,7 +29,8 @@ typedef struct abut_shape {
     /* Optional. The corners, in order, of the flat face or straight edge that best faces the direction; returns their
      * number. With it a resting shape gets a whole manifold, without it one point. */
     uint32_t (*face)(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners);
-    /* Optional where there is `support`. Sets boxes[begin] up to boxes[end], in the world, grown by `margin`. */
+    /* Optional where there is `support` or `nodes`. Sets boxes[begin] up to boxes[end], in the world, grown by
+     * `margin`. */
     void (*bounds)(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes);
     /* Optional. Amends the anchor for this point of the world, which is the point itself on a frame, or else the
      * nearest blend of the element's vertices. */
@@ -50,6 +45,13 @@ typedef struct abut_shape {
     /* Optional. The element as a polyhedron, or NULL if it is none. Each vertex is to be multiplied by `stretch`, which
      * starts as ones and must turn no edge. */
     const abut_polyhedron *(*polyhedron)(const abut_model *model, uint32_t element, abut_vec3 *stretch);
+    /* Optional for a convex shape. The signed distance of a point from the core. Sets the unit direction in which that
+     * rises. */
+    double (*distance)(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal);
+    /* Optional. Quicker than `distance`, and outside the core no greater. */
+    double (*clearance)(const abut_model *model, uint32_t element, abut_vec3 point);
+    /* Points all over an implicit shape's surface, each to be multiplied by `scale`, which starts as 1. */
+    const abut_nodes *(*nodes)(const abut_model *model, uint32_t element, double *scale);
 } abut_shape;
 
 struct abut_model {
@@ -82,15 +84,16 @@ struct abut_model {
     bool both_sides;
 
     /* Kept by the core. */
-    uint32_t shape_id;    /* in the IntersectionMap */
-    uint32_t meshes_here; /* bit n is set if a mesh model of arity n shares its state */
-    double typical_size;  /* m: of an element, or of the whole model if its elements have none; at loading */
-    abut_box *boxes;      /* for each element, grown by the skin and half the alarm distance */
-    abut_box bounds;      /* around those */
-    abut_vec3 parking;    /* a corner beyond its first bounds, from which the boxes of absent elements are stacked */
-    uint32_t first_proxy; /* a mesh has one proxy, any other model one for each element */
-    uint32_t proxy_count; /* 0 if it takes no part */
-    abut_system *home;    /* the integrator's subtree that holds its node, or NULL */
+    uint32_t shape_id;       /* in the IntersectionMap */
+    uint32_t meshes_here;    /* bit n is set if a mesh model of arity n shares its state */
+    const abut_model *cover; /* for lines and points: the triangle model on their state, unless its skin is thinner */
+    double typical_size;     /* m: of an element, or of the whole model if its elements have none; at loading */
+    abut_box *boxes;         /* for each element, grown by the skin and half the alarm distance */
+    abut_box bounds;         /* around those */
+    abut_vec3 parking;       /* a corner beyond its first bounds, from which the boxes of absent elements are stacked */
+    uint32_t first_proxy;    /* a mesh has one proxy, any other model one for each element */
+    uint32_t proxy_count;    /* 0 if it takes no part */
+    abut_system *home;       /* the integrator's subtree that holds its node, or NULL */
 };
 
 /* A corner or side that triangles share belongs to the first of them. Side k runs from corner k to the next. */
@@ -106,6 +109,13 @@ ABUT_API const abut_attribute abut_model_attributes[];
 ABUT_API bool abut_model_start(abut_component *component, bool rigid);
 /* A list attribute of reals, padded to the model's count with `otherwise`. Warns when it is too long. */
 ABUT_API const double *abut_model_list(const abut_model *model, const char *attribute, double otherwise);
+
+/* A list attribute with `width` reals for each element: given once for all, or once for each. NULL after an error. */
+ABUT_API const double *abut_model_each(const abut_model *model, const char *attribute, size_t width);
+
+/* Lets the models of a scene share what is costly to make. Returns where the pointer for this key is kept, which is
+ * NULL until one of them sets it. [while loading] */
+ABUT_API const void **abut_model_shared(const abut_model *model, uint64_t key);
 
 /* Where a response holds an element that is touched at `point`, with its surface facing `outwards` there. A rounded
  * element on particles is held at its core, and then its radius is returned; otherwise 0. [any worker] */

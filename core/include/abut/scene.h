@@ -14,7 +14,7 @@ typedef struct abut_load_options {
     double dt;                    /* seconds; replaces the scene's step unless 0 */
     abut_dialect dialect;
     /* The name of a type, such as a broad phase, that replaces the scene's own components of its interface. It keeps
-     * the attributes that both have. Where the scene has none, it joins the pipeline's node. */
+     * the attributes that both have. Where the scene has none, it joins the pipeline, which is added if need be. */
     const char *stage;
 } abut_load_options;
 
@@ -37,6 +37,10 @@ ABUT_API abut_status abut_scene_step_for(abut_scene *scene, uint32_t wanted);
 ABUT_API abut_status abut_scene_status(const abut_scene *scene);
 /* Finds the contacts of the present state, and moves nothing. */
 ABUT_API abut_status abut_scene_detect(abut_scene *scene);
+/* Replaces the contacts by the one that shows the signed distance of each two solids or meshes, where that is at most
+ * `within`, whether or not they would collide. With `by_twos` the pairs are elements 2 k and 2 k + 1 of each model. The
+ * scene's intersection method must give true gaps, as ExactIntersection does. */
+ABUT_API abut_status abut_scene_measure(abut_scene *scene, double within, bool by_twos);
 
 /* Times are wall seconds since loading. */
 typedef struct abut_stats {

@@ -4,6 +4,43 @@
 
 #include <abut/containers.h>
 
+/* Triangles, anticlockwise as seen from outside. */
+typedef struct abut_surface {
+    abut_points points;
+    abut_indices triangles;
+    abut_points normals; /* for each point; a shape leaves them to Abut, which keeps creases sharp */
+} abut_surface;
+
+static inline void abut_surface_add(abut_surface *surface, uint32_t a, uint32_t b, uint32_t c)
+{
+    ABUT_PUSH(surface->triangles, a);
+    ABUT_PUSH(surface->triangles, b);
+    ABUT_PUSH(surface->triangles, c);
+}
+
+static inline abut_vec3 abut_surface_corner(const abut_surface *surface, size_t triangle, uint32_t corner)
+{
+    return surface->points.at[surface->triangles.at[3 * triangle + corner]];
+}
+
+/* Along the triangle's normal, and twice as long as its area is large. */
+static inline abut_vec3 abut_surface_area(const abut_surface *surface, size_t triangle)
+{
+    const abut_vec3 first = abut_surface_corner(surface, triangle, 0);
+    return abut_cross(abut_sub(abut_surface_corner(surface, triangle, 1), first),
+                      abut_sub(abut_surface_corner(surface, triangle, 2), first));
+}
+
+/* Adds another's points, times a factor, and its triangles. */
+ABUT_API void abut_surface_append(abut_surface *surface, const abut_surface *other, double scale);
+ABUT_API void abut_surface_free(abut_surface *surface);
+/* The longest side of the box around its triangles. */
+ABUT_API double abut_surface_size(const abut_surface *surface);
+/* A key for its points and triangles. */
+ABUT_API uint64_t abut_surface_hash(uint64_t seed, const abut_surface *surface);
+/* Fills an empty surface with the cube from -1 to 1, each side of which has `cells` squared squares. */
+ABUT_API void abut_surface_cube(abut_surface *surface, uint32_t cells);
+
 /* The mass properties of a solid of unit density. For a planar shape they are per area. */
 typedef struct abut_bulk {
     double volume;
@@ -15,6 +52,29 @@ typedef struct abut_bulk {
 static inline abut_mat3 abut_point_inertia(abut_vec3 arm)
 {
     return abut_mat_madd(abut_mat_uniform(abut_square(arm)), -1, abut_mat_outer(arm, arm));
+}
+
+static inline abut_bulk abut_bulk_scaled(abut_bulk bulk, double scale)
+{
+    const double cube = scale * scale * scale;
+    return (abut_bulk){cube * bulk.volume, abut_scale(scale, bulk.centroid),
+                       abut_mat_scale(cube * scale * scale, bulk.inertia)};
+}
+
+/* Of two solids together. The second counts `weight` times, which may be negative. */
+static inline abut_bulk abut_bulk_join(abut_bulk a, double weight, abut_bulk b)
+{
+    const double added = weight * b.volume, volume = a.volume + added;
+    const abut_vec3 apart = abut_sub(b.centroid, a.centroid);
+    return (abut_bulk){volume, abut_madd(a.centroid, added / volume, apart),
+                       abut_mat_madd(abut_mat_madd(a.inertia, weight, b.inertia), a.volume * added / volume,
+                                     abut_point_inertia(apart))};
+}
+
+/* From the integrals of x x, y y and z z over a solid that is symmetric about the planes of its axes. */
+static inline abut_bulk abut_bulk_symmetric(double volume, abut_vec3 s)
+{
+    return (abut_bulk){volume, abut_zero(), {{s.y + s.z, 0, 0}, {0, s.z + s.x, 0}, {0, 0, s.x + s.y}}};
 }
 
 /* Of what a closed surface holds, whichever way it is wound. `corners` has three for each of `count` triangles. */

@@ -28,6 +28,17 @@ static inline abut_box abut_box_make(abut_vec3 low, abut_vec3 high, double margi
     return box;
 }
 
+/* Around a box that has this centre and these half sizes in a frame. */
+static inline abut_box abut_box_turned(abut_vec3 origin, abut_mat3 axes, abut_vec3 centre, abut_vec3 half,
+                                       double margin)
+{
+    const abut_vec3 middle = abut_add(origin, abut_apply(axes, centre)),
+                    reach = abut_apply(
+                        abut_mat_columns(abut_magnitudes(axes.x), abut_magnitudes(axes.y), abut_magnitudes(axes.z)),
+                        half);
+    return abut_box_make(abut_sub(middle, reach), abut_add(middle, reach), margin);
+}
+
 static inline abut_box abut_box_join(const abut_box *a, const abut_box *b)
 {
     abut_box box;

@@ -87,6 +87,36 @@ static inline abut_vec3 abut_times(abut_vec3 a, abut_vec3 b)
     return abut_vec(a.x * b.x, a.y * b.y, a.z * b.z);
 }
 
+/* The lesser of each pair of coordinates, and the greater. */
+static inline abut_vec3 abut_lowest(abut_vec3 a, abut_vec3 b)
+{
+    return abut_vec(abut_min(a.x, b.x), abut_min(a.y, b.y), abut_min(a.z, b.z));
+}
+
+static inline abut_vec3 abut_highest(abut_vec3 a, abut_vec3 b)
+{
+    return abut_vec(abut_max(a.x, b.x), abut_max(a.y, b.y), abut_max(a.z, b.z));
+}
+
+static inline abut_vec3 abut_magnitudes(abut_vec3 v)
+{
+    return abut_vec(fabs(v.x), fabs(v.y), fabs(v.z));
+}
+
+/* The axis of the greatest coordinate. */
+static inline uint32_t abut_chief_axis(abut_vec3 v)
+{
+    return v.x >= v.y && v.x >= v.z ? 0 : v.y >= v.z ? 1 : 2;
+}
+
+/* The vector that has `first` on this axis, and the other two on the axes that follow it. */
+static inline abut_vec3 abut_vec_from(uint32_t axis, double first, double second, double third)
+{
+    return axis == 0   ? abut_vec(first, second, third)
+           : axis == 1 ? abut_vec(third, first, second)
+                       : abut_vec(second, third, first);
+}
+
 static inline abut_vec3 abut_lerp(abut_vec3 a, abut_vec3 b, double t)
 {
     return abut_madd(a, t, abut_sub(b, a));
@@ -128,6 +158,12 @@ static inline abut_vec3 abut_unit_or(abut_vec3 v, abut_vec3 otherwise)
 static inline abut_vec3 abut_unit(abut_vec3 v)
 {
     return abut_unit_or(v, abut_zero());
+}
+
+/* The part of v that is at right angles to a unit vector. */
+static inline abut_vec3 abut_across(abut_vec3 v, abut_vec3 unit)
+{
+    return abut_madd(v, -abut_dot(v, unit), unit);
 }
 
 /* Some unit vector at right angles to v, which may be zero. */
@@ -303,7 +339,7 @@ static inline abut_mat3 abut_mat_invert_symmetric(abut_mat3 m, double least)
     abut_mat3 inverse = abut_mat_uniform(0), basis = abut_mat_uniform(1);
     for (uint32_t turn = 0; turn < 3; turn++) {
         const abut_vec3 diagonal = abut_vec(fabs(m.x.x), fabs(m.y.y), fabs(m.z.z));
-        const uint32_t k = diagonal.x >= diagonal.y && diagonal.x >= diagonal.z ? 0 : diagonal.y >= diagonal.z ? 1 : 2;
+        const uint32_t k = abut_chief_axis(diagonal);
         const abut_vec3 column = k == 0   ? m.x
                                  : k == 1 ? m.y
                                           : m.z,
@@ -318,6 +354,32 @@ static inline abut_mat3 abut_mat_invert_symmetric(abut_mat3 m, double least)
         m = abut_mat_madd(m, -1 / pivot, abut_mat_outer(column, column));
     }
     return inverse;
+}
+
+/* The eigenvalues of a symmetric matrix, by Jacobi's rotations, and its orthonormal eigenvectors. An entry that is
+ * below the `negligible` part of the diagonal counts as zero. */
+static inline abut_vec3 abut_mat_diagonalise(abut_mat3 m, double negligible, abut_mat3 *vectors)
+{
+    abut_vec3 axes[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, images[3] = {m.x, m.y, m.z};
+    for (uint32_t turn = 0, idle = 0; turn < 30 && idle < 3; turn++, idle++) {
+        const uint32_t p = turn % 3, q = (turn + 1) % 3;
+        const double pp = abut_dot(axes[p], images[p]), qq = abut_dot(axes[q], images[q]),
+                     pq = abut_dot(axes[p], images[q]);
+        if (fabs(pq) <= negligible * (fabs(pp) + fabs(qq)))
+            continue;
+        const double ratio = (qq - pp) / (2 * pq),
+                     tangent = copysign(1, ratio) / (fabs(ratio) + sqrt(1 + ratio * ratio));
+        const double cosine = 1 / sqrt(1 + tangent * tangent);
+        for (uint32_t k = 0; k < 2; k++) {
+            abut_vec3 *both = k ? images : axes;
+            const abut_vec3 first = both[p];
+            both[p] = abut_scale(cosine, abut_madd(first, -tangent, both[q]));
+            both[q] = abut_scale(cosine, abut_madd(both[q], tangent, first));
+        }
+        idle = 0;
+    }
+    *vectors = abut_mat_columns(axes[0], axes[1], axes[2]);
+    return abut_vec(abut_dot(axes[0], images[0]), abut_dot(axes[1], images[1]), abut_dot(axes[2], images[2]));
 }
 
 #endif

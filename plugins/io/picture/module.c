@@ -8,6 +8,7 @@
 typedef struct picture {
     int32_t width, height;
     abut_reals view;
+    bool gaps;
     const abut_scene *scene;
     const char *path;
     abut_output *output;
@@ -43,7 +44,8 @@ static abut_status close_picture(void *data, bool complete)
                        .width = (uint32_t)self->width,
                        .height = (uint32_t)self->height,
                        .format = PNG_FORMAT_RGB};
-    uint8_t *bytes = render(self->scene, self->view.count > 0 ? self->view.at : NULL, image.width, image.height);
+    uint8_t *bytes =
+        render(self->scene, self->view.count > 0 ? self->view.at : NULL, image.width, image.height, self->gaps);
     const bool written = png_image_write_to_stdio(&image, abut_output_stream(self->output), 0, bytes, 0, NULL);
     abut_free(bytes);
     const abut_status status = abut_output_close(self->output, written);
@@ -66,6 +68,8 @@ static const abut_attribute attributes[] = {
     {"height", ABUT_FIELD(picture, height), "800", NULL, "In pixels", .flags = ABUT_POSITIVE, .most = 4096},
     {"view", ABUT_FIELD(picture, view), NULL, "degrees",
      "The camera's azimuth and elevation; by default 30 22, or head on for a flat scene"},
+    {"gaps", ABUT_FIELD(picture, gaps), "0", NULL,
+     "Draw bodies as glass, with a line between the two points of each contact"},
     {0},
 };
 

@@ -81,6 +81,8 @@ static inline abut_vec3 lens_project(const lens *view, abut_vec3 p)
 
 /* props.c */
 void stage_gather(stage *set, const abut_scene *scene);
+/* Turns the props to glass, and adds the contacts: green where there is a gap, and red where an overlap. */
+void stage_mark_gaps(stage *set, const abut_scene *scene);
 /* Once the camera is aimed: gives lines and dots their thickness, and each prop its level of detail. */
 void stage_dress(stage *set, uint32_t samples_per_pixel);
 const prop *stage_prop_of(const stage *set, uint32_t face);
@@ -96,6 +98,6 @@ double sample_nearness(uint64_t sample);
 
 /* shade.c */
 /* Rows of red, green and blue bytes. */
-uint8_t *render(const abut_scene *scene, const double *angles, uint32_t width, uint32_t height);
+uint8_t *render(const abut_scene *scene, const double *angles, uint32_t width, uint32_t height, bool gaps);
 
 #endif

@@ -61,16 +61,21 @@ static void add_sheet(stage *set, const abut_figure *figure, prop item)
     ABUT_PUSH(set->props, item);
 }
 
+static abut_placement place_line(abut_vec3 from, abut_vec3 to)
+{
+    abut_vec3 thin = abut_zero(), ends[] = {from, to};
+    const abut_figure rod = {ABUT_RODS, &(abut_state){.x = ends}, .arity = 2, .points = {(uint32_t[]){0, 1}},
+                             .scales = {&thin}};
+    return abut_figure_place(&rod, 0);
+}
+
 static abut_placement place_of(const abut_figure *figure, size_t k)
 {
     if (figure->kind == ABUT_DOTS)
         return (abut_placement){figure->state->x[figure->points.at[k]], abut_quat_identity()};
     if (figure->kind != ABUT_LINES)
         return abut_figure_place(figure, k);
-    abut_vec3 thin = abut_zero();
-    const abut_figure rod = {ABUT_RODS, figure->state, .arity = 2, .points = {&figure->points.at[2 * k]},
-                             .scales = {&thin}};
-    return abut_figure_place(&rod, 0);
+    return place_line(figure->state->x[figure->points.at[2 * k]], figure->state->x[figure->points.at[2 * k + 1]]);
 }
 
 /* Frames carry shapes that turn in space, so they are never flat. */
@@ -121,6 +126,24 @@ void stage_gather(stage *set, const abut_scene *scene)
     if (figures.planar)
         set->up = abut_unit_or(abut_vec(set->up.x, set->up.y, 0), abut_vec(0, 1, 0));
     set->flat = figures.planar || (set->flat && fabs(set->up.z) < 1e-9);
+}
+
+void stage_mark_gaps(stage *set, const abut_scene *scene)
+{
+    for (size_t k = 0; k < set->props.count; k++)
+        set->props.at[k].in_the_way = true;
+    const likeness *tube = stroke(true), *ball = stroke(false);
+    size_t count = 0;
+    const abut_contact *contacts = abut_scene_contacts(scene, &count);
+    for (const abut_contact *own = contacts; own < contacts + count; own++) {
+        const abut_vec3 colour = own->gap > 0 ? abut_vec(0, 0.12, 0.03) : abut_vec(0.6, 0, 0.02);
+        ABUT_PUSH(set->props,
+                  (prop){LINE, .levels = tube, .place = place_line(own->on_a, own->on_b), .colour = colour});
+        for (uint32_t end = 0; end < 2; end++)
+            ABUT_PUSH(set->props,
+                      (prop){DOT, .levels = ball, .place = {end ? own->on_b : own->on_a, abut_quat_identity()},
+                             .colour = colour});
+    }
 }
 
 void stage_dress(stage *set, uint32_t samples_per_pixel)

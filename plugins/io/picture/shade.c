@@ -15,6 +15,7 @@ typedef struct lamp {
 typedef struct shading {
     stage set;
     layer opaque, glass; /* the second may have no samples */
+    double tint;         /* how much of its own colour the glass shows */
     lamp sun, sky;
     abut_vec3 taps[TAPS];
     uint32_t width, height, fine; /* pixels, and the samples along each one's side */
@@ -143,7 +144,7 @@ static abut_vec3 colour_of_pixel(const shading *work, size_t column, size_t row)
                 faces[known] = (uint32_t)layers[depth];
                 colours[known++] = colour_at(work, (uint32_t)layers[depth], at);
             }
-            colour = abut_lerp(colour, colours[slot], depth == 0 ? 1 : 0.13);
+            colour = abut_lerp(colour, colours[slot], depth == 0 ? 1 : work->tint);
         }
         sum = abut_add(sum, colour);
     }
@@ -162,7 +163,7 @@ static void shade_rows(void *data, size_t begin, size_t end)
         }
 }
 
-uint8_t *render(const abut_scene *scene, const double *angles, uint32_t width, uint32_t height)
+uint8_t *render(const abut_scene *scene, const double *angles, uint32_t width, uint32_t height, bool gaps)
 {
     shading work = {.width = width,
                     .height = height,
@@ -171,8 +172,11 @@ uint8_t *render(const abut_scene *scene, const double *angles, uint32_t width, u
     stage *set = &work.set;
     stage_gather(set, scene);
     stage_aim(set, angles, width * work.fine, height * work.fine);
+    if (gaps)
+        stage_mark_gaps(set, scene);
     stage_dress(set, work.fine);
-    if (clear_the_view(set))
+    work.tint = gaps ? 0.55 : 0.13;
+    if (gaps || clear_the_view(set))
         work.glass = layer_draw(set, &set->camera, GLASS);
     work.opaque = layer_draw(set, &set->camera, OPAQUE);
 

@@ -73,34 +73,14 @@ bool surfaces_find(abut_component *method)
         const abut_model *model = models[m];
         if (!model->shape->mesh || model->arity != 3 || !model->owns || model->count == 0)
             continue;
-        const surface mesh = self->surfaces[m] = make_surface(model);
-        for (size_t other = 0; other < count; other++)
-            if (models[other]->shape->mesh && models[other]->arity < 3 && models[other]->state == model->state &&
-                models[other]->skin <= model->skin)
-                self->surfaces[other] = mesh;
+        self->surfaces[m] = make_surface(model);
     }
     return true;
-}
-
-/* Whether a triangle holds the element, and meets the other model in its place. */
-static bool is_covered(const abut_hits *hits, const abut_model *model, uint32_t element, const abut_model *other)
-{
-    const surface *mesh = surface_of(hits, model);
-    if (!mesh->model || mesh->model == model || !abut_models_meet(mesh->model, other))
-        return false;
-    const uint32_t first = abut_model_vertex(model, element, 0),
-                   last = abut_model_vertex(model, element, model->arity - 1);
-    if (first == last)
-        return mesh->corners.start[first] < mesh->corners.start[first + 1];
-    uint32_t count = 0;
-    find_side(mesh, first, last, ABUT_NONE, &count);
-    find_side(mesh, last, first, ABUT_NONE, &count);
-    return count > 0;
 }
 
 void loose_parts(const abut_pair *pairs, size_t count, abut_hits *hits)
 {
     for (const abut_pair *pair = pairs; pair < pairs + count; pair++)
-        if (!is_covered(hits, pair->a, pair->i, pair->b) && !is_covered(hits, pair->b, pair->j, pair->a))
+        if (!abut_mesh_covers(pair->a, pair->i, pair->b) && !abut_mesh_covers(pair->b, pair->j, pair->a))
             abut_convex_collide(pair, hits);
 }

@@ -6,11 +6,11 @@
 
 /* Corner 3 t + k is corner k of triangle t, and the side of that number runs from it to the next. */
 typedef struct surface {
-    const abut_model *model; /* for a line or point model, the triangle model on the same topology, or NULL */
-    abut_buckets corners;    /* at each vertex */
-    const uint32_t *twins;   /* for each side, the other triangle's; ABUT_NONE unless there is exactly one */
-    const bool *copies;      /* for each triangle: it is half of a quad that the topology also has as triangles */
-    double outwards;         /* the sign that turns the triangles' normals outwards; 0 unless it is closed */
+    const abut_model *model;
+    abut_buckets corners;  /* at each vertex */
+    const uint32_t *twins; /* for each side, the other triangle's; ABUT_NONE unless there is exactly one */
+    const bool *copies;    /* for each triangle: it is half of a quad that the topology also has as triangles */
+    double outwards;       /* the sign that turns the triangles' normals outwards; 0 unless it is closed */
 } surface;
 
 typedef struct exact_method {

@@ -2,7 +2,7 @@
 #include "simd/lanes.h"
 #include "volumes.h"
 
-enum { JACOBI_SWEEPS = 3, TASK_ELEMENTS = 1024 };
+enum { TASK_ELEMENTS = 1024 };
 
 /* As a share of the mesh's reach: what single precision may lose, and how far a carried point may be off. */
 #define ROUNDING 2e-5
@@ -74,7 +74,7 @@ static void lay_out_in_frame(volume_tree *tree, const abut_model *mesh)
     abut_tree_update(&tree->layout, boxes, mesh->count);
 }
 
-/* The eigenvectors of the points' covariance, by Jacobi's rotations. They are orthonormal however far those get. */
+/* The eigenvectors of the points' covariance. */
 static void principal_axes(const double4 *points, size_t count, abut_vec3 axes[3])
 {
     double4 mean = {0}, rows[3] = {{0}};
@@ -86,23 +86,12 @@ static void principal_axes(const double4 *points, size_t count, abut_vec3 axes[3
         for (uint32_t k = 0; k < 3; k++)
             rows[k] += off[k] * off;
     }
-    abut_vec3 images[3] = {double4_vec(rows[0]), double4_vec(rows[1]), double4_vec(rows[2])};
-    for (uint32_t turn = 0; turn < 3 * JACOBI_SWEEPS; turn++) {
-        const uint32_t p = turn % 3, q = (turn + 1) % 3;
-        const double pp = abut_dot(axes[p], images[p]), qq = abut_dot(axes[q], images[q]),
-                     pq = abut_dot(axes[p], images[q]);
-        if (fabs(pq) <= 1e-3 * (fabs(pp) + fabs(qq)))
-            continue;
-        const double ratio = (qq - pp) / (2 * pq),
-                     tangent = copysign(1, ratio) / (fabs(ratio) + sqrt(1 + ratio * ratio));
-        const double cosine = 1 / sqrt(1 + tangent * tangent);
-        for (uint32_t k = 0; k < 2; k++) {
-            abut_vec3 *both = k ? images : axes;
-            const abut_vec3 first = both[p];
-            both[p] = abut_scale(cosine, abut_madd(first, -tangent, both[q]));
-            both[q] = abut_scale(cosine, abut_madd(both[q], tangent, first));
-        }
-    }
+    abut_mat3 found;
+    abut_mat_diagonalise(abut_mat_columns(double4_vec(rows[0]), double4_vec(rows[1]), double4_vec(rows[2])), 1e-3,
+                         &found);
+    axes[0] = found.x;
+    axes[1] = found.y;
+    axes[2] = found.z;
 }
 
 static volume fit(const double4 *points, size_t count, bool sphere)

@@ -51,6 +51,17 @@ static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direct
     return ABUT_FACE_CORNERS;
 }
 
+static double distance(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal)
+{
+    const cylinder own = cylinder_of(model, element);
+    const abut_vec3 up = abut_scale(copysign(1, abut_dot(point, own.axis)), own.axis),
+                    out = abut_unit_or(rim_point((cylinder){own.axis, 1}, point), abut_perpendicular(own.axis));
+    const double above = abut_dot(point, up) - own.half, beside = abut_dot(point, out) - own.radius;
+    *normal = abut_unit_or(abut_madd(abut_scale(abut_max(above, 0), up), abut_max(beside, 0), out),
+                           above > beside ? up : out);
+    return above * abut_dot(*normal, up) + beside * abut_dot(*normal, out);
+}
+
 static void surface(const abut_model *model, uint32_t element, abut_surface *made)
 {
     abut_surface_sample(model, element, ((const cylinders *)model)->axis, made);
@@ -70,8 +81,8 @@ static abut_bulk bulk(const abut_model *model, uint32_t element)
     return cylinder_bulk(self->axis, self->radii.at[element], self->heights.at[element]);
 }
 
-static const abut_shape shape = {sizeof(abut_shape), "Cylinder",         .support = support,
-                                 .face = face,       .surface = surface, .bulk = bulk};
+static const abut_shape shape = {sizeof(abut_shape), "Cylinder",   .support = support,  .face = face,
+                                 .surface = surface, .bulk = bulk, .distance = distance};
 
 const abut_component_type cylinder_type = {
     .name = "CylinderCollisionModel",

@@ -1,26 +1,17 @@
 /* The convex hull of some points, on each frame. */
 #include "hull.h"
 
-#include "simd/geometry.h"
-
-/* A hull with more vertices than this is climbed edge by edge, from the best vertex for a direction nearby. Those
- * directions go through a grid of cells on each side of a cube. */
-enum { FEW_VERTICES = 4 * MOST_FOURS };
-
-typedef struct hull {
-    abut_model model;
+typedef struct convex_model {
+    hull_model base;
     abut_points points;
     const char *file;
     double scale;
+} convex_model;
 
-    abut_polyhedron solid;
-    vec3x4 fours[MOST_FOURS]; /* the vertices if they are few, and then the first again */
-    uint32_t cells;           /* along a side of the cube */
-    uint32_t *starts;         /* for each cell; NULL if there are few vertices */
-    const outline *outlines;
-    abut_points corners;
-    abut_bulk bulk;
-} hull;
+static const hull *hull_of(const abut_model *model)
+{
+    return ((const hull_model *)model)->body;
+}
 
 static uint32_t cell_of(uint32_t cells, abut_vec3 direction)
 {
@@ -57,7 +48,7 @@ LANES_INLINE uint32_t furthest(const hull *self, abut_vec3 direction)
 static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 direction)
 {
     (void)element;
-    const hull *self = (const hull *)model;
+    const hull *self = hull_of(model);
     return self->solid.vertices[furthest(self, direction)];
 }
 
@@ -65,7 +56,7 @@ static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 di
 static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners)
 {
     (void)element;
-    const hull *self = (const hull *)model;
+    const hull *self = hull_of(model);
     const abut_polyhedron *solid = &self->solid;
     const uint32_t top = furthest(self, direction);
     const abut_side *edge = &solid->sides[solid->leaving[top]];
@@ -88,27 +79,29 @@ static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direct
     return own.count;
 }
 
-static void surface(const abut_model *model, uint32_t element, abut_surface *made)
+void hull_surface(const abut_polyhedron *solid, abut_surface *made)
 {
-    (void)element;
-    const abut_polyhedron *solid = &((const hull *)model)->solid;
+    const uint32_t base = (uint32_t)made->points.count;
     for (uint32_t v = 0; v < solid->vertex_count; v++)
         ABUT_PUSH(made->points, solid->vertices[v]);
     for (uint32_t f = 0; f < solid->face_count; f++) {
         const abut_side *first = &solid->sides[solid->first_side[f]];
         for (const abut_side *side = &solid->sides[first->next]; side->to != first->from;
-             side = &solid->sides[side->next]) {
-            ABUT_PUSH(made->triangles, first->from);
-            ABUT_PUSH(made->triangles, side->from);
-            ABUT_PUSH(made->triangles, side->to);
-        }
+             side = &solid->sides[side->next])
+            abut_surface_add(made, base + first->from, base + side->from, base + side->to);
     }
+}
+
+static void surface(const abut_model *model, uint32_t element, abut_surface *made)
+{
+    (void)element;
+    hull_surface(&hull_of(model)->solid, made);
 }
 
 static abut_bulk bulk(const abut_model *model, uint32_t element)
 {
     (void)element;
-    return ((const hull *)model)->bulk;
+    return hull_of(model)->bulk;
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the interface's */
@@ -116,12 +109,28 @@ static const abut_polyhedron *polyhedron(const abut_model *model, uint32_t eleme
 {
     (void)element;
     (void)stretch;
-    return &((const hull *)model)->solid;
+    return &hull_of(model)->solid;
+}
+
+const hull *hull_complete(const abut_polyhedron *solid)
+{
+    hull *made = ABUT_NEW(hull, 1);
+    made->solid = *solid;
+    if (solid->vertex_count > FEW_VERTICES)
+        find_starts(made);
+    for (uint32_t v = 0; v < FEW_VERTICES; v++)
+        vec3x4_set_lane(&made->fours[v / 4], v % 4, solid->vertices[v < solid->vertex_count ? v : 0]);
+    made->outlines = outlines_make(solid, &made->corners);
+    abut_surface skin = {0};
+    hull_surface(solid, &skin);
+    made->bulk = abut_bulk_within(skin.points.at, skin.triangles.at, skin.triangles.count / 3);
+    abut_surface_free(&skin);
+    return made;
 }
 
 static bool finish(abut_component *component)
 {
-    hull *self = component->self;
+    convex_model *self = component->self;
     abut_topology mesh = {0};
     if (!abut_model_start(component, true))
         return false;
@@ -135,42 +144,31 @@ static bool finish(abut_component *component)
     const abut_points cloud = {ABUT_SCRATCH(abut_vec3, given->count), given->count};
     for (size_t i = 0; i < cloud.count; i++)
         cloud.at[i] = abut_scale(self->scale, given->at[i]);
-    const char *fault = hull_make(&cloud, &self->solid);
+    abut_polyhedron solid;
+    const char *fault = hull_make(&cloud, &solid);
     if (fault)
         return abut_error(component, *self->file ? "filename" : "points", "%s", fault);
-
-    if (self->solid.vertex_count > FEW_VERTICES)
-        find_starts(self);
-    for (uint32_t v = 0; v < FEW_VERTICES; v++)
-        vec3x4_set_lane(&self->fours[v / 4], v % 4, self->solid.vertices[v < self->solid.vertex_count ? v : 0]);
-    self->outlines = outlines_make(&self->solid, &self->corners);
-    abut_surface skin = {0};
-    surface(&self->model, 0, &skin);
-    self->bulk = abut_bulk_within(skin.points.at, skin.triangles.at, skin.triangles.count / 3);
-    abut_free(skin.points.at);
-    abut_free(skin.triangles.at);
+    self->base.body = hull_complete(&solid);
     return true;
 }
 
 static const abut_attribute attributes[] = {
-    {"points", ABUT_FIELD(hull, points), NULL, "m", "In the frame's own axes; at least four, not in one plane"},
-    {"filename", ABUT_FIELD(hull, file), NULL, NULL, "Instead, a mesh whose points are taken"},
-    {"scale", ABUT_FIELD(hull, scale), "1", NULL, "Multiplies the points", .flags = ABUT_POSITIVE},
-    ABUT_INCLUDE(abut_model_attributes, hull, model),
+    {"points", ABUT_FIELD(convex_model, points), NULL, "m", "In the frame's own axes; at least four, not in one plane"},
+    {"filename", ABUT_FIELD(convex_model, file), NULL, NULL, "Instead, a mesh whose points are taken"},
+    {"scale", ABUT_FIELD(convex_model, scale), "1", NULL, "Multiplies the points", .flags = ABUT_POSITIVE},
+    ABUT_INCLUDE(abut_model_attributes, convex_model, base.model),
     {0},
 };
 
-static const abut_shape shape = {sizeof(abut_shape), "Convex",     .support = support,      .face = face,
-                                 .surface = surface, .bulk = bulk, .polyhedron = polyhedron};
+const abut_shape hull_shape = {sizeof(abut_shape), "Convex",     .support = support,      .face = face,
+                               .surface = surface, .bulk = bulk, .polyhedron = polyhedron};
 
-static const abut_component_type hull_type = {
+const abut_component_type hull_type = {
     .name = "ConvexCollisionModel",
     .help = "The convex hull of some points, on each frame",
     .interface_id = ABUT_SHAPE_ID,
-    .functions = &shape,
-    .self_size = sizeof(hull),
+    .functions = &hull_shape,
+    .self_size = sizeof(convex_model),
     .attributes = attributes,
     .finish = finish,
 };
-
-ABUT_PLUGIN("hull", ABUT_COMPONENTS(&hull_type));

@@ -172,3 +172,11 @@ const char *hull_make(const abut_points *points, abut_polyhedron *made)
     abut_free(faces.start.at);
     return done ? NULL : "rounding leaves the hull of the points in doubt; remove those that all but coincide";
 }
+
+void hull_free(abut_polyhedron *solid)
+{
+    const void *const blocks[] = {solid->vertices, solid->leaving, solid->sides, solid->normals, solid->first_side};
+    for (size_t k = 0; k < ABUT_COUNT(blocks); k++)
+        abut_free((void *)(uintptr_t)blocks[k]); /* NOLINT(performance-no-int-to-ptr): they were made here, not const */
+    *solid = (abut_polyhedron){0};
+}

@@ -56,13 +56,6 @@ static void cut(abut_points *polygon, abut_vec3 point, abut_vec3 normal)
     *polygon = kept.count > 0 ? kept : *polygon;
 }
 
-static void add_triangle(abut_surface *surface, uint32_t a, uint32_t b, uint32_t c)
-{
-    const uint32_t corners[] = {a, b, c};
-    for (size_t k = 0; k < ABUT_COUNT(corners); k++)
-        ABUT_PUSH(surface->triangles, corners[k]);
-}
-
 /* Turns the surface's points, a polygon, into a prism. */
 static void thicken(abut_surface *surface, abut_vec3 depth)
 {
@@ -70,11 +63,11 @@ static void thicken(abut_surface *surface, abut_vec3 depth)
     for (uint32_t k = 0; k < count; k++) {
         const uint32_t next = (k + 1) % count;
         ABUT_PUSH(surface->points, abut_add(surface->points.at[k], depth));
-        add_triangle(surface, k, count + k, next);
-        add_triangle(surface, next, count + k, count + next);
+        abut_surface_add(surface, k, count + k, next);
+        abut_surface_add(surface, next, count + k, count + next);
         if (k > 0 && next > 0) {
-            add_triangle(surface, 0, k, next);
-            add_triangle(surface, count, count + next, count + k);
+            abut_surface_add(surface, 0, k, next);
+            abut_surface_add(surface, count, count + next, count + k);
         }
     }
 }

@@ -2,7 +2,7 @@
 /* exported Overlays */
 'use strict';
 
-/** Contacts, their normals and forces, and bounding boxes. */
+/** Contacts, their gaps, normals and forces, and bounding boxes. */
 class Overlays {
     /** @param {THREE.Scene} scene @param {Recording} recording @param {number} usualForce Gets an arrow of unit length. */
     constructor(scene, recording, usualForce) {
@@ -45,7 +45,7 @@ class Overlays {
      */
     fillContacts(origin, pixel, show, selected) {
         const contacts = this.shownContacts(), unit = pixel * (contacts.length > 100 ? 0.6 : 1);
-        const marks = this.batch('marks', contacts.length), arrows = this.batch('arrows', 2 * contacts.length);
+        const marks = this.batch('marks', 2 * contacts.length), arrows = this.batch('arrows', 3 * contacts.length);
         const [at, along, scale, yAxis] = [0, 1, 2, 3].map(() => new THREE.Vector3(0, 1, 0));
         const matrix = new THREE.Matrix4(), turn = new THREE.Quaternion(), colour = new THREE.Color();
         const addArrow = (direction, length, hex) => {
@@ -57,6 +57,13 @@ class Overlays {
             at.fromArray(contact.at).sub(origin);
             if (show.contacts)
                 marks.add(matrix.makeScale(size, size, size).setPosition(at), colour.setHex(force > 0 ? 0xc81e4a : 0x39424e));
+            if (show.contacts && Math.abs(contact.gap) > 6 * unit) {
+                const on = at.clone(), hex = contact.gap > 0 ? 0x1b7a3d : 0xc81e4a;
+                at.addScaledVector(along.fromArray(contact.normal), -contact.gap);
+                marks.add(matrix.makeScale(size, size, size).setPosition(at), colour.setHex(hex));
+                addArrow(contact.normal.map(x => x * contact.gap), Math.abs(contact.gap) / unit, hex);
+                at.copy(on);
+            }
             if (show.normals) addArrow(contact.normal, 28, 0x0b7f86);
             if (show.forces && force > 0) addArrow(contact.force, 44 * Math.min(Math.sqrt(force / this.usualForce), 2), 0xc81e4a);
         }

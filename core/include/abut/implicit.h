@@ -1,0 +1,39 @@
+/* For concave solids that are known by their signed distance. They touch where the nodes on one surface come near the
+ * other, and each such place is then refined. */
+#ifndef ABUT_IMPLICIT_H
+#define ABUT_IMPLICIT_H
+
+#include <abut/nest.h>
+
+typedef struct abut_nodes {
+    /* Its points are the nodes. Each has an outward normal, whose length is the least cosine between it and the faces
+     * there: 1 on a smooth surface. */
+    abut_nest nest;
+    double spacing; /* no point of the surface is much further from a node */
+    bool smooth;    /* the surface has no edge or corner */
+} abut_nodes;
+
+/* Spreads nodes over a closed surface, with its corners and edges first. A spacing of 0 takes all its points and no
+ * more, and promises that they sample a smooth surface evenly. */
+ABUT_API abut_nodes abut_nodes_make(const abut_surface *surface, double spacing);
+
+/* A function that is a signed distance, at least near its zeros. It sets the unit direction in which it rises. */
+typedef struct abut_level {
+    double (*at)(const void *data, abut_vec3 point, abut_vec3 *normal);
+    const void *data;
+} abut_level;
+
+/* A point on one surface, and what another level says there. */
+typedef struct abut_footing {
+    abut_vec3 point, normal;
+    double value;
+    abut_vec3 rise;
+} abut_footing;
+
+/* Moves downhill along the zeros of `surface` to a least value of `cost`, in steps of about `stride`. [any worker] */
+ABUT_API void abut_slide(abut_level surface, abut_level cost, double stride, abut_footing *at);
+/* The signed distance of any point from the zeros of a level, whose sign must be right everywhere. Sets the normal at
+ * its foot. [any worker] */
+ABUT_API double abut_nodes_distance(const abut_nodes *nodes, abut_level surface, abut_vec3 point, abut_vec3 *normal);
+
+#endif

@@ -1,0 +1,122 @@
+/* A convex solid against the distance of an implicit one. This finds what nodes would miss: its corners, its edges,
+ * and the whole of a small one. */
+#include "meeting.h"
+
+enum { MOST_STOPS = 64, MOST_CHASES = 6, MOST_HALVINGS = 30 };
+
+/* A point of the core, and what the implicit solid says there. */
+typedef struct probe {
+    abut_vec3 point, normal;
+    double distance;
+} probe;
+
+static probe probe_at(const meeting *met, abut_vec3 point)
+{
+    probe made = {point};
+    made.distance = side_distance(&met->a, point, &made.normal);
+    return made;
+}
+
+/* It counts only if no other part of the solid reaches further that way. */
+static void offer(meeting *met, const probe *at, bool lying)
+{
+    const abut_convex *b = &met->b.frame;
+    const touch found = {abut_madd(at->point, -at->distance, at->normal), at->normal, at->distance - b->radius};
+    if (found.gap > met->reach)
+        return;
+    meeting_see(met, found);
+    const abut_vec3 further = abut_sub(at->point, abut_convex_support(b, abut_neg(at->normal)));
+    if (abut_dot(further, at->normal) <= LYING * abut_length(further) &&
+        !(b->model->shape->mesh &&
+          abut_mesh_hides(b->model, b->element, abut_add(met->origin, at->point), abut_neg(at->normal))))
+        meeting_add(met, found, lying);
+}
+
+/* The distance falls from the first and rises towards the second. False position, with every other step a halving. */
+static probe lowest_between(const meeting *met, probe low, probe high)
+{
+    const abut_vec3 along = abut_unit(abut_sub(high.point, low.point));
+    for (uint32_t k = 0; k < MOST_HALVINGS; k++) {
+        const double fall = abut_dot(low.normal, along), rise = abut_dot(high.normal, along);
+        if (abut_min(-fall, rise) < 1e-6)
+            break;
+        const probe middle = probe_at(met, abut_lerp(low.point, high.point, k % 2 ? 0.5 : fall / (fall - rise)));
+        *(abut_dot(middle.normal, along) < 0 ? &low : &high) = middle;
+    }
+    return -abut_dot(low.normal, along) < abut_dot(high.normal, along) ? low : high;
+}
+
+/* Stops about once in each spacing, and strides over what is out of reach. */
+static void walk_edge(meeting *met, abut_vec3 from, abut_vec3 to)
+{
+    const double length = abut_distance(from, to), reach = met->reach + met->b.frame.radius;
+    const double stride = abut_max(
+        met->a.spacing, abut_min(length, 2 * met->a.scale * met->a.nodes->nest.cells.at[0].radius) / MOST_STOPS);
+    const abut_vec3 along = abut_unit(abut_sub(to, from));
+    probe before = {.distance = INFINITY};
+    for (double gone = 0, ahead = 0; ahead < HUGE_VAL; gone = abut_min(ahead, length)) {
+        const abut_vec3 point = abut_madd(from, gone, along);
+        const double spare = side_clearance(&met->a, point) - reach;
+        ahead = gone < length ? gone + abut_max(stride, spare - stride) : HUGE_VAL;
+        if (spare > 2 * stride) {
+            before.distance = INFINITY;
+            continue;
+        }
+        const probe here = probe_at(met, point);
+        const double slope = abut_dot(here.normal, along);
+        if (before.distance < HUGE_VAL && abut_dot(before.normal, along) < 0 && slope > 0) {
+            const probe lowest = lowest_between(met, before, here);
+            offer(met, &lowest, false);
+        }
+        const bool is_end = gone == 0 || gone == length;
+        if (is_end || !met->a.nodes->smooth)
+            offer(met, &here, !is_end);
+        before = here;
+    }
+}
+
+/* Takes the furthest point against the normal there, for as long as that is nearer. */
+static probe chase(const meeting *met, abut_vec3 normal)
+{
+    probe best = {.distance = INFINITY};
+    for (uint32_t k = 0; k < MOST_CHASES; k++) {
+        const abut_vec3 point = abut_convex_support(&met->b.frame, abut_neg(normal));
+        if (k > 0 && abut_square(abut_sub(point, best.point)) == 0)
+            break;
+        const probe next = probe_at(met, point);
+        if (!(next.distance < best.distance))
+            break;
+        best = next;
+        normal = next.normal;
+    }
+    return best;
+}
+
+void probe_convex(meeting *met)
+{
+    const abut_convex *b = &met->b.frame;
+    const abut_shape *shape = b->model->shape;
+    abut_vec3 leads[MOST_HITS + 1], walked[MOST_HITS + 1];
+    size_t walks = 0;
+    leads[0] = probe_at(met, b->inside).normal;
+    for (size_t k = 0; k < met->lead_count; k++)
+        leads[k + 1] = met->leads[k];
+    for (size_t k = 0; k <= met->lead_count; k++) {
+        const probe furthest = chase(met, leads[k]);
+        offer(met, &furthest, false);
+        abut_vec3 corners[ABUT_FACE_CORNERS], sum = abut_zero();
+        const uint32_t count =
+            shape->face ? shape->face(b->model, b->element, abut_apply_transposed(b->axes, abut_neg(leads[k])), corners)
+                        : 0;
+        for (uint32_t c = 0; c < count; c++) {
+            corners[c] = abut_add(b->offset, abut_apply(b->axes, corners[c]));
+            sum = abut_add(sum, corners[c]);
+        }
+        bool known = false;
+        for (size_t w = 0; w < walks; w++)
+            known |= abut_distance(walked[w], sum) < 0.1 * met->grain;
+        walked[walks++] = sum;
+        for (uint32_t c = 0; c < (count > 2 ? count : count / 2) && !known; c++)
+            walk_edge(met, corners[c], corners[(c + 1) % count]);
+    }
+}

@@ -1,0 +1,156 @@
+/* The nodes of one side against the distance of the other. */
+#include "meeting.h"
+
+enum { MOST_RANKED = 256, MOST_SLIDES = 24 };
+
+/* In spacings: how much nearer a surface may come between its nodes, how far a node outdoes others, and how far a foot
+ * may lie beyond its triangle. */
+#define SMOOTH_SLACK 0.3
+#define SHARP_SLACK 0.75
+#define NEIGHBOURHOOD 1.8
+#define OVER_THE_BORDER 0.01
+/* The cosine at which two surfaces face each other once a point has slid. */
+#define FACING 0.95
+
+typedef struct sample {
+    abut_footing at;
+    double cone; /* the least cosine between its normal and the faces there */
+} sample;
+
+typedef struct search {
+    meeting *met;
+    const side *own;
+    side other;
+    bool of_b, on_triangle;
+    double limit;
+    sample *samples;
+    size_t count;
+} search;
+
+static abut_vec3 place(const side *own, abut_vec3 point)
+{
+    return abut_madd(own->frame.offset, own->scale, abut_apply(own->frame.axes, point));
+}
+
+static touch touch_of(const search *work, const abut_footing *at)
+{
+    return work->of_b ? (touch){abut_madd(at->point, -at->value, at->rise), at->rise, at->value}
+                      : (touch){at->point, abut_neg(at->rise), at->value};
+}
+
+/* A triangle has no inside. It counts as a half-space that faces the node. */
+static void face_triangle(search *work, abut_vec3 normal)
+{
+    if (work->on_triangle && abut_dot(work->other.plane, normal) > 0)
+        work->other.plane = abut_neg(work->other.plane);
+}
+
+/* So its foot must be on the triangle. And a point that is behind it must have come through, not be on the far side of
+ * the solid. */
+static bool is_real(const search *work, const abut_footing *at, double cone)
+{
+    if (!work->on_triangle)
+        return true;
+    const abut_vec3 foot = abut_madd(at->point, -at->value - work->other.frame.radius, at->rise);
+    const double near = OVER_THE_BORDER * work->own->spacing;
+    abut_vec3 normal;
+    return abut_convex_distance(&work->other.frame, foot, &normal) <= near &&
+           (at->value > -near || side_distance(work->own, abut_madd(at->point, -at->value, at->rise), &normal) <
+                                     near + 0.3 * cone * at->value);
+}
+
+static bool is_in_cone(const sample *own)
+{
+    return -abut_dot(own->at.normal, own->at.rise) >=
+           own->cone * sqrt(1 - LYING * LYING) - LYING * sqrt(abut_max(0, 1 - own->cone * own->cone));
+}
+
+static void test_node(search *work, uint32_t node)
+{
+    const abut_surface *nodes = &work->own->nodes->nest.of;
+    const double cone = abut_length(nodes->normals.at[node]);
+    sample made = {{place(work->own, nodes->points.at[node])}, cone};
+    if ((work->on_triangle || work->other.frame.model->shape->clearance) &&
+        side_clearance(&work->other, made.at.point) > work->limit)
+        return;
+    made.at.normal = abut_scale(1 / cone, abut_apply(work->own->frame.axes, nodes->normals.at[node]));
+    face_triangle(work, made.at.normal);
+    made.at.value = side_distance(&work->other, made.at.point, &made.at.rise);
+    if (made.at.value > work->limit)
+        return;
+    if (!work->on_triangle)
+        meeting_see(work->met, touch_of(work, &made.at));
+    if (-abut_dot(made.at.normal, made.at.rise) > (work->on_triangle ? 0.5 * cone : cone - 1.2))
+        work->samples[work->count++] = made;
+}
+
+static void gather(search *work)
+{
+    const abut_nest *nest = &work->own->nodes->nest;
+    for (uint32_t at = 0; at < nest->cells.count;) {
+        const abut_nest_cell *cell = &nest->cells.at[at];
+        const bool near = side_clearance(&work->other, place(work->own, cell->centre)) <=
+                          work->limit + work->own->scale * cell->radius;
+        for (uint32_t k = 0; near && k < cell->count; k++)
+            test_node(work, nest->order[cell->first + k]);
+        at = near ? at + 1 : cell->after;
+    }
+}
+
+static void refine(search *work, const sample *from)
+{
+    meeting *met = work->met;
+    abut_footing at = from->at;
+    face_triangle(work, at.normal);
+    abut_slide((abut_level){side_distance, work->own}, (abut_level){side_distance, &work->other}, work->own->spacing,
+               &at);
+    if (!work->of_b && met->lead_count < MOST_HITS)
+        met->leads[met->lead_count++] = at.normal;
+    if (!work->on_triangle)
+        meeting_see(met, touch_of(work, &at));
+    /* The distance is rounded at a corner, so there the node itself is better. */
+    const bool cornered = !work->own->nodes->smooth && from->cone < FACING && is_in_cone(from) &&
+                          abut_distance(at.point, from->at.point) < 0.5 * work->own->spacing && from->cone < 0.65;
+    if (!cornered && -abut_dot(at.normal, at.rise) > FACING && is_real(work, &at, from->cone))
+        meeting_add(met, touch_of(work, &at), false);
+    else if (!work->own->nodes->smooth && is_in_cone(from) && is_real(work, &from->at, from->cone))
+        meeting_add(met, touch_of(work, &from->at), false);
+}
+
+/* Those with no nearer neighbour. */
+static void refine_nearest(search *work)
+{
+    abut_keyed *order = ABUT_SCRATCH(abut_keyed, work->count);
+    for (uint32_t k = 0; k < work->count; k++)
+        order[k] = (abut_keyed){abut_float_key((float)work->samples[k].at.value), k};
+    abut_sort(order, work->count);
+    const double near = NEIGHBOURHOOD * work->own->spacing;
+    for (size_t k = 0, slides = 0; k < work->count && k < MOST_RANKED && slides < MOST_SLIDES; k++) {
+        const sample *own = &work->samples[order[k].first];
+        bool outdone = false;
+        for (size_t n = 0; n < k && !outdone; n++) {
+            const abut_footing *rival = &work->samples[order[n].first].at;
+            outdone = abut_square(abut_sub(rival->point, own->at.point)) < near * near &&
+                      abut_dot(rival->normal, own->at.normal) > 0.3;
+        }
+        slides += !outdone;
+        if (!outdone)
+            refine(work, own);
+    }
+}
+
+void search_nodes(meeting *met, bool of_b)
+{
+    const side *own = of_b ? &met->b : &met->a, *other = of_b ? &met->a : &met->b;
+    const abut_model *model = other->frame.model;
+    search work = {met, own, *other, of_b, model->shape->mesh && model->arity == 3};
+    work.limit = met->reach + (own->nodes->smooth ? SMOOTH_SLACK : SHARP_SLACK) * own->spacing;
+    work.samples = ABUT_SCRATCH(sample, own->nodes->nest.of.points.count);
+    gather(&work);
+    refine_nearest(&work);
+    const bool has_flats =
+        other->nodes ? !other->nodes->smooth : model->outwards || (model->shape->face && (other->frame.radius == 0));
+    for (const sample *at = work.samples; at < work.samples + work.count && has_flats && !own->nodes->smooth; at++)
+        if (at->at.value <= met->reach && is_in_cone(at) && is_real(&work, &at->at, at->cone))
+            meeting_add(met, touch_of(&work, &at->at), true);
+}

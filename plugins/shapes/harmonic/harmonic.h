@@ -1,0 +1,69 @@
+/* Star-shaped grains, whose radius in each direction is a sum of spherical harmonics (Garboczi 2002). */
+#ifndef PLUGINS_SHAPES_HARMONIC_H
+#define PLUGINS_SHAPES_HARMONIC_H
+
+#include <abut/abut.h>
+
+enum { MOST_DEGREE = 64 };
+
+/* A term of degree n and order m >= 0, which stands for that of -m too. */
+typedef struct term {
+    double real, imaginary;
+    double rise, fall; /* the weights of the two degrees before it, in Legendre's recurrence */
+} term;
+
+/* The radius about a centre: the sum of the real parts of each term times its harmonic. Those are orthonormal, with the
+ * phase of Condon and Shortley. */
+typedef struct series {
+    uint32_t degree;
+    term *terms;
+    abut_vec3 centre;
+} series;
+
+static inline term *term_of(const series *own, uint32_t n, uint32_t m)
+{
+    return &own->terms[(size_t)m * (own->degree + 1) + n];
+}
+
+/* A direction of a rule that integrates over the sphere. */
+typedef struct ray {
+    abut_vec3 direction;
+    double weight;
+} ray;
+
+/* series.c */
+series series_make(uint32_t degree);
+double series_radius(const series *own, abut_vec3 direction);
+/* Adds what a radius along one ray gives to each term. */
+void series_project(series *own, const ray *along, double radius);
+/* A rule that is exact for polynomials up to this degree, in scratch memory. */
+const ray *rays_make(uint32_t degree, size_t *count);
+abut_bulk series_bulk(const series *own);
+
+/* sources.c. Each reports its faults at `filename`. A degree of ABUT_NONE keeps all that the file has. */
+bool series_read(const abut_component *reader, uint32_t degree, series *made);
+/* Sets the greatest difference of the radii. */
+bool series_fit(const abut_component *reader, uint32_t degree, series *made, double *error);
+/* About a mean radius of 1. Entry k of the spectrum is the root mean square of degree k + 2. */
+series series_draw(const abut_reals *spectrum, uint64_t seed);
+
+/* A series, made quick to ask. */
+typedef struct grain {
+    abut_vec3 centre;
+    uint32_t cells;     /* along each side of a cube of directions */
+    double (*knots)[4]; /* at their corners: the radius, its two derivatives and the mixed one */
+    double least, most; /* radii */
+    double reach;       /* from the frame */
+    double steepest;    /* the greatest secant between a ray and the normal */
+    abut_surface surface;
+    abut_nodes nodes;
+    abut_bulk bulk;
+} grain;
+
+/* grain.c */
+/* NULL if the radius is not positive all round. */
+const grain *grain_make(const series *from);
+double grain_distance(const grain *own, abut_vec3 point, abut_vec3 *normal);
+double grain_clearance(const grain *own, abut_vec3 point);
+
+#endif

@@ -1,0 +1,161 @@
+/* A spherical-harmonic grain on each frame. */
+#include "harmonic.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum { USUAL_DEGREE = 12 };
+
+typedef struct harmonic_model {
+    abut_model model;
+    const char *file;
+    abut_reals spectrum, radii;
+    int32_t degree, kinds, seed;
+    double scale, error;
+
+    ABUT_ARRAY(const grain *) grains; /* element i is of kind i modulo their number */
+    double *scales;
+} harmonic_model;
+
+static const grain *grain_of(const abut_model *model, uint32_t element, double *scale)
+{
+    const harmonic_model *self = (const harmonic_model *)model;
+    *scale = self->scales[element];
+    return self->grains.at[element % self->grains.count];
+}
+
+static double distance(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal)
+{
+    double scale = 1;
+    const grain *own = grain_of(model, element, &scale);
+    return scale * grain_distance(own, abut_scale(1 / scale, point), normal);
+}
+
+static double clearance(const abut_model *model, uint32_t element, abut_vec3 point)
+{
+    double scale = 1;
+    const grain *own = grain_of(model, element, &scale);
+    return scale * grain_clearance(own, abut_scale(1 / scale, point));
+}
+
+static const abut_nodes *nodes(const abut_model *model, uint32_t element, double *scale)
+{
+    return &grain_of(model, element, scale)->nodes;
+}
+
+static void surface(const abut_model *model, uint32_t element, abut_surface *made)
+{
+    double scale = 1;
+    const grain *own = grain_of(model, element, &scale);
+    abut_surface_append(made, &own->surface, scale);
+}
+
+static abut_bulk bulk(const abut_model *model, uint32_t element)
+{
+    double scale = 1;
+    const grain *own = grain_of(model, element, &scale);
+    return abut_bulk_scaled(own->bulk, scale);
+}
+
+/* Takes the series over. */
+static bool add_grain(harmonic_model *self, series from)
+{
+    const uint64_t key = abut_hash(abut_hash(0, &from.centre, sizeof from.centre), from.terms,
+                                   sizeof(term) * (from.degree + 1) * (from.degree + 1));
+    const void **shared = abut_model_shared(&self->model, key);
+    *shared = *shared ? *shared : grain_make(&from);
+    abut_free(from.terms);
+    ABUT_PUSH(self->grains, *shared);
+    return *shared ||
+           abut_error(self->model.component, *self->file ? "filename" : "spectrum",
+                      "the grain's radius falls to zero in some direction; %s",
+                      *self->file ? "check the coefficients' convention, or use a DistanceFieldCollisionModel"
+                                  : "lower the amplitudes");
+}
+
+static bool names_a_mesh(const char *file)
+{
+    static const char *const endings[] = {".obj", ".stl", ".ply", ".off", ".vtk", ".vtu", ".vtp", ".msh"};
+    const char *ending = strrchr(file, '.');
+    for (size_t k = 0; k < ABUT_COUNT(endings) && ending; k++)
+        if (strcasecmp(ending, endings[k]) == 0)
+            return true;
+    return false;
+}
+
+static bool make_grains(abut_component *component)
+{
+    harmonic_model *self = component->self;
+    const bool cut = abut_is_set(component, "degree");
+    if ((*self->file != '\0') == (self->spectrum.count > 0))
+        return abut_error(component, NULL, "it needs either a filename or a spectrum; give one of them");
+    series made = {0};
+    self->error = 0;
+    if (*self->file)
+        return (names_a_mesh(self->file)
+                    ? series_fit(component, cut ? (uint32_t)self->degree : USUAL_DEGREE, &made, &self->error)
+                    : series_read(component, cut ? (uint32_t)self->degree : ABUT_NONE, &made)) &&
+               add_grain(self, made);
+    if (cut && self->spectrum.count + 1 > (size_t)self->degree)
+        self->spectrum.count = self->degree > 0 ? (size_t)self->degree - 1 : 0;
+    if (self->spectrum.count >= MOST_DEGREE)
+        return abut_error(component, "spectrum", "spectrum goes beyond degree %d; give at most %d amplitudes",
+                          MOST_DEGREE, MOST_DEGREE - 1);
+    for (uint64_t kind = 0; kind < (uint64_t)self->kinds && (kind < self->model.count || kind == 0); kind++)
+        if (!add_grain(self, series_draw(&self->spectrum, abut_hash((uint64_t)self->seed, &kind, sizeof kind))))
+            return false;
+    return true;
+}
+
+static bool finish(abut_component *component)
+{
+    harmonic_model *self = component->self;
+    if (!abut_model_start(component, true) || !make_grains(component))
+        return false;
+    const double *radii = self->radii.count > 0 ? abut_model_each(&self->model, "listRadius", 1) : NULL;
+    if (self->radii.count > 0 && !radii)
+        return false;
+    self->scales = ABUT_NEW(double, self->model.count);
+    for (size_t i = 0; i < self->model.count; i++)
+        self->scales[i] = self->scale * (radii ? radii[i] / self->grains.at[i % self->grains.count]->reach : 1);
+    self->error *= self->model.count > 0 ? self->scales[0] : 1;
+    return true;
+}
+
+static const abut_attribute attributes[] = {
+    {"filename", ABUT_FIELD(harmonic_model, file), NULL, NULL,
+     "Rows of n m real imaginary, for orthonormal harmonics with the Condon-Shortley phase; or a closed mesh to fit"},
+    {"spectrum", ABUT_FIELD(harmonic_model, spectrum), NULL, NULL,
+     "Instead, random grains of mean radius 1: the root mean square of the radius in degrees 2, 3 and so on",
+     .flags = ABUT_NOT_NEGATIVE, .most = 1},
+    {"degree", ABUT_FIELD(harmonic_model, degree), NULL, NULL,
+     "The highest that is kept; by default all, or 12 for a mesh", .flags = ABUT_NOT_NEGATIVE, .most = MOST_DEGREE},
+    {"kinds", ABUT_FIELD(harmonic_model, kinds), "16", NULL, "How many different random grains there are",
+     .flags = ABUT_POSITIVE, .most = 10000},
+    {"seed", ABUT_FIELD(harmonic_model, seed), "1", NULL, "Each gives other random grains"},
+    {"scale", ABUT_FIELD(harmonic_model, scale), "1", NULL, "Multiplies the radius", .flags = ABUT_POSITIVE,
+     .most = 1e15},
+    {"listRadius", ABUT_FIELD(harmonic_model, radii), NULL, "m",
+     "Before that, sizes each grain to fit in a ball of this radius: once for all, or for each frame",
+     .flags = ABUT_POSITIVE, .most = 1e15},
+    {"error", ABUT_FIELD(harmonic_model, error), NULL, "m", "How far the radius departs from that of a fitted mesh",
+     .flags = ABUT_RESULT},
+    ABUT_INCLUDE(abut_model_attributes, harmonic_model, model),
+    {0},
+};
+
+static const abut_shape shape = {sizeof(abut_shape), "Harmonic",           .surface = surface,
+                                 .bulk = bulk,       .distance = distance, .clearance = clearance,
+                                 .nodes = nodes};
+
+static const abut_component_type harmonic_type = {
+    .name = "SphericalHarmonicCollisionModel",
+    .help = "On each frame, a star-shaped grain whose radius is a sum of spherical harmonics",
+    .interface_id = ABUT_SHAPE_ID,
+    .functions = &shape,
+    .self_size = sizeof(harmonic_model),
+    .attributes = attributes,
+    .finish = finish,
+};
+
+ABUT_PLUGIN("harmonic", ABUT_COMPONENTS(&harmonic_type));

@@ -1,0 +1,104 @@
+/* Sums of spherical harmonics, and integrals over the sphere. */
+#include "harmonic.h"
+
+/* A harmonic is a polynomial in z, times (x + i y)^m. For n = m, `rise` leads on from the order before. */
+series series_make(uint32_t degree)
+{
+    const series made = {degree, ABUT_NEW(term, (size_t)(degree + 1) * (degree + 1))};
+    for (uint32_t m = 0; m <= degree; m++) {
+        term_of(&made, m, m)->rise = m == 0 ? 1 / sqrt(4 * ABUT_PI) : -sqrt((2.0 * m + 1) / (2 * m));
+        for (uint32_t n = m + 1; n <= degree; n++) {
+            term *own = term_of(&made, n, m);
+            own->rise = sqrt((4.0 * n * n - 1) / (n * n - m * m));
+            own->fall = n > m + 1 ? own->rise / own[-1].rise : 0;
+        }
+    }
+    return made;
+}
+
+/* Returns the radius. Adds to each term of `sums`, unless that is NULL, the conjugate of its harmonic times `weight`.
+ */
+static inline double sweep(const series *own, abut_vec3 direction, series *sums, double weight)
+{
+    double radius = 0, real = 1, imaginary = 0, diagonal = 1;
+    for (uint32_t m = 0; m <= own->degree; m++) {
+        diagonal *= term_of(own, m, m)->rise;
+        double value = diagonal, before = 0;
+        for (uint32_t n = m; n <= own->degree; n++) {
+            const term *at = term_of(own, n, m);
+            const double next = n > m ? at->rise * direction.z * value - at->fall * before : value;
+            before = n > m ? value : 0;
+            value = next;
+            radius += value * (at->real * real - at->imaginary * imaginary);
+            if (sums) {
+                term_of(sums, n, m)->real += (m > 0 ? 2 : 1) * weight * value * real;
+                term_of(sums, n, m)->imaginary -= 2 * weight * value * imaginary;
+            }
+        }
+        const double turned = real * direction.x - imaginary * direction.y;
+        imaginary = real * direction.y + imaginary * direction.x;
+        real = turned;
+    }
+    return radius;
+}
+
+double series_radius(const series *own, abut_vec3 direction)
+{
+    return sweep(own, direction, NULL, 0);
+}
+
+void series_project(series *own, const ray *along, double radius)
+{
+    sweep(own, along->direction, own, radius * along->weight);
+}
+
+/* Root k of Legendre's polynomial, by Newton's method. Sets its weight in Gauss's rule. */
+static double gauss_point(uint32_t k, uint32_t count, double *weight)
+{
+    double z = cos(ABUT_PI * (k + 0.75) / (count + 0.5)), slope = 1;
+    for (uint32_t round = 0; round < 6; round++) {
+        double value = 1, before = 0;
+        for (uint32_t n = 1; n <= count; n++) {
+            const double next = ((2 * n - 1) * z * value - (n - 1) * before) / n;
+            before = value;
+            value = next;
+        }
+        slope = count * (z * value - before) / (z * z - 1);
+        z -= value / slope;
+    }
+    *weight = 2 / ((1 - z * z) * slope * slope);
+    return z;
+}
+
+const ray *rays_make(uint32_t degree, size_t *count)
+{
+    const uint32_t rings = degree / 2 + 1, around = degree + 1;
+    *count = (size_t)rings * around;
+    ray *rays = ABUT_SCRATCH(ray, *count);
+    for (uint32_t ring = 0; ring < rings; ring++) {
+        double weight = 0;
+        const double z = gauss_point(ring, rings, &weight), girth = sqrt(1 - z * z);
+        for (uint32_t k = 0; k < around; k++) {
+            const double angle = 2 * ABUT_PI * (k + 0.37) / around;
+            rays[ring * around + k] = (ray){{girth * cos(angle), girth * sin(angle), z}, 2 * ABUT_PI * weight / around};
+        }
+    }
+    return rays;
+}
+
+/* The highest integrand is r^5 times a square of the direction. */
+abut_bulk series_bulk(const series *own)
+{
+    size_t count = 0;
+    const ray *rays = rays_make(5 * own->degree + 2, &count);
+    abut_bulk sum = {0};
+    for (const ray *along = rays; along < rays + count; along++) {
+        const double r = series_radius(own, along->direction), cube = along->weight * r * r * r;
+        sum.volume += cube / 3;
+        sum.centroid = abut_madd(sum.centroid, cube * r / 4, along->direction);
+        sum.inertia = abut_mat_madd(sum.inertia, cube * r * r / 5, abut_point_inertia(along->direction));
+    }
+    const abut_vec3 centroid = abut_scale(1 / sum.volume, sum.centroid);
+    return (abut_bulk){sum.volume, abut_add(own->centre, centroid),
+                       abut_mat_madd(sum.inertia, -sum.volume, abut_point_inertia(centroid))};
+}

@@ -1,0 +1,164 @@
+/* Where a series comes from: a file of coefficients, a mesh, or chance. */
+#include "harmonic.h"
+
+#include <string.h>
+
+enum { ORDERS = 2 * MOST_DEGREE + 1, OVERSAMPLING = 8 };
+
+/* As a part of a mesh's volume: this much may be hidden from its centre without a warning. */
+#define HIDDEN 1e-3
+
+typedef struct row {
+    double real, imaginary;
+    size_t line; /* 0 if the file lacks it */
+} row;
+
+/* Commas and semicolons count as spaces. */
+static bool next_number(abut_text *text, double *value)
+{
+    text->at += strspn(text->at, " \t,;");
+    const abut_word word = {text->at, strcspn(text->at, " \t,;\r\n#")};
+    text->at += word.length;
+    return abut_word_real(word, value);
+}
+
+static bool is_at_end_of_line(const abut_text *text)
+{
+    const char *next = text->at + strspn(text->at, " \t,;");
+    return next == text->end || (*next && strchr("\r\n#", *next));
+}
+
+/* Raises *degree to the highest that it meets. */
+static bool read_row(abut_text *text, row (*rows)[ORDERS], uint32_t *degree)
+{
+    double v[4];
+    for (uint32_t k = 0; k < 4; k++)
+        if (!next_number(text, &v[k]) || (k == 3 && !is_at_end_of_line(text)))
+            return abut_text_error(text, "a row is four numbers: n m real imaginary; correct it, or start it with #");
+    if (v[0] != floor(v[0]) || v[1] != floor(v[1]) || fabs(v[1]) > v[0])
+        return abut_text_error(
+            text, "there is no harmonic with n = %g and m = %g; give whole numbers, with m from -n to n", v[0], v[1]);
+    if (v[0] > MOST_DEGREE)
+        return abut_text_error(text, "the degree %g is above %d; remove the rows beyond that", v[0], MOST_DEGREE);
+    if (hypot(v[2], v[3]) > 1e15)
+        return abut_text_error(text, "the coefficient is above 1e15; check its units");
+    row *own = &rows[(size_t)v[0]][(size_t)(MOST_DEGREE + v[1])];
+    if (own->line > 0)
+        return abut_text_error(text, "line %zu has already given n = %g and m = %g; keep one grain in a file",
+                               own->line, v[0], v[1]);
+    *own = (row){v[2], v[3], text->line};
+    *degree = (uint32_t)abut_max(*degree, v[0]);
+    return true;
+}
+
+/* A real radius has a(n, -m) = (-1)^m conj a(n, m), so either row may be left out. */
+static bool take_term(abut_text *text, const row *middle, uint32_t m, double size, term *made)
+{
+    const row *own = middle + m, *mirror = middle - m;
+    const double sign = m % 2 ? -1 : 1, weight = m == 0 ? 0.5 : own->line > 0 && mirror->line > 0 ? 1 : 2;
+    made->real = weight * (own->real + sign * mirror->real);
+    made->imaginary = weight * (own->imaginary - sign * mirror->imaginary);
+    text->line = mirror->line;
+    return weight == 2 ||
+           hypot(own->real - sign * mirror->real, own->imaginary + sign * mirror->imaginary) <= 1e-4 * size ||
+           abut_text_error(
+               text, "this row would make the radius complex; a(n, -m) must be (-1)^m times the conjugate of a(n, m)");
+}
+
+bool series_read(const abut_component *reader, uint32_t degree, series *made)
+{
+    abut_text text;
+    if (!abut_text_open(&text, reader, "filename"))
+        return false;
+    row(*rows)[ORDERS] = abut_scratch_zeroed(MOST_DEGREE + 1, sizeof *rows);
+    uint32_t highest = 0;
+    for (bool first = true; text.at < text.end; abut_text_skip_line(&text)) {
+        if (is_at_end_of_line(&text))
+            continue;
+        const char start = text.at[strspn(text.at, " \t\"")];
+        if (!(first && start && strchr("nNlL", start)) && !read_row(&text, rows, &highest))
+            return false;
+        first = false;
+    }
+    const row *mean = &rows[0][MOST_DEGREE];
+    text.line = mean->line > 0 ? mean->line : 1;
+    if (!(mean->real > 1e-15))
+        return abut_text_error(&text,
+                               "the grain has no size; give a row \"0 0 A 0\", where A is 3.545 times its mean radius");
+    *made = series_make(degree < highest ? degree : highest);
+    for (uint32_t n = 0; n <= made->degree; n++)
+        for (uint32_t m = 0; m <= n; m++)
+            if (!take_term(&text, &rows[n][MOST_DEGREE], m, mean->real, term_of(made, n, m)))
+                return false;
+    return true;
+}
+
+/* Six times the volume of the cones from the centre to the faces that look back at it. */
+static double hidden_from(const abut_surface *mesh, abut_vec3 centre)
+{
+    double hidden = 0;
+    for (size_t t = 0; t < mesh->triangles.count / 3; t++)
+        hidden += abut_max(0, abut_dot(abut_surface_area(mesh, t), abut_sub(centre, abut_surface_corner(mesh, t, 0))));
+    return hidden;
+}
+
+bool series_fit(const abut_component *reader, uint32_t degree, series *made, double *error)
+{
+    abut_surface mesh = {0};
+    if (!abut_surface_read(reader, "filename", 1, &mesh) || !abut_surface_close(reader, "filename", &mesh))
+        return false;
+    abut_nest nest = abut_nest_make(&mesh);
+    const abut_bulk whole = abut_bulk_within(mesh.points.at, mesh.triangles.at, mesh.triangles.count / 3);
+    if (!abut_nest_holds(&nest, whole.centroid))
+        return abut_error(
+            reader, "filename",
+            "the mesh's centroid lies outside it, so no radius describes it; use a DistanceFieldCollisionModel");
+    if (hidden_from(&mesh, whole.centroid) > 6 * HIDDEN * whole.volume)
+        abut_warn(reader, "filename",
+                  "the mesh is not star-shaped about its centroid, so its hollows are filled; to keep them, use a "
+                  "DistanceFieldCollisionModel");
+    *made = series_make(degree);
+    made->centre = whole.centroid;
+    size_t count = 0;
+    const ray *rays = rays_make(OVERSAMPLING * (degree + 4), &count);
+    double *radii = ABUT_SCRATCH(double, count);
+    for (size_t k = 0; k < count; k++) {
+        abut_nest_cast(&nest, made->centre, rays[k].direction, &radii[k]);
+        series_project(made, &rays[k], radii[k]);
+    }
+    for (size_t k = 0; k < count; k++)
+        *error = abut_max(*error, fabs(series_radius(made, rays[k].direction) - radii[k]));
+    abut_nest_free(&nest);
+    abut_surface_free(&mesh);
+    return true;
+}
+
+static double chance(uint64_t *state)
+{
+    *state = abut_hash(*state, state, sizeof *state);
+    return ((double)(*state >> 11U) + 0.5) * 0x1p-53;
+}
+
+/* Normal deviates (Box and Muller) favour no direction. Each degree is then scaled to its amplitude. */
+series series_draw(const abut_reals *spectrum, uint64_t seed)
+{
+    const series made = series_make((uint32_t)spectrum->count + 1);
+    const double unit = sqrt(4 * ABUT_PI);
+    made.terms[0].real = unit;
+    for (uint32_t n = 2; n <= made.degree; n++) {
+        double power = 0;
+        for (uint32_t m = 0; m <= n; m++) {
+            const double size = sqrt(-2 * log(chance(&seed))), angle = 2 * ABUT_PI * chance(&seed);
+            term *own = term_of(&made, n, m);
+            own->real = size * cos(angle);
+            own->imaginary = m > 0 ? size * sin(angle) : 0;
+            power += own->real * own->real + own->imaginary * own->imaginary;
+        }
+        for (uint32_t m = 0; m <= n; m++) {
+            const double scale = unit * spectrum->at[n - 2] * sqrt((m > 0 ? 2 : 1) / power);
+            term_of(&made, n, m)->real *= scale;
+            term_of(&made, n, m)->imaginary *= scale;
+        }
+    }
+    return made;
+}

@@ -1,0 +1,38 @@
+/* A concave solid as a few convex parts. */
+#ifndef PLUGINS_SHAPES_HULL_PARTS_H
+#define PLUGINS_SHAPES_HULL_PARTS_H
+
+#include "../hull.h"
+
+typedef struct part {
+    const hull *body;
+    abut_vec3 centre, half; /* of its box */
+    abut_box box;
+} part;
+
+typedef struct assembly {
+    ABUT_ARRAY(part) parts;
+    double error; /* m: the distance between their outer surface and the mesh, the greater of both ways */
+    abut_bulk bulk;
+} assembly;
+
+typedef struct parts_model {
+    abut_model model;
+    const char *file;
+    double tolerance, scale, error;
+    int32_t most_parts, part_count;
+    const assembly *made;
+} parts_model;
+
+extern const abut_component_type parts_type;
+
+/* split.c. The mesh is closed. It gives no part if the mesh is all but flat. */
+void decompose(const abut_surface *mesh, double tolerance, size_t most_parts, assembly *made);
+
+/* model.c */
+void assembly_add(assembly *own, const abut_polyhedron *solid);
+
+/* collide.c */
+abut_collide parts_collide;
+
+#endif

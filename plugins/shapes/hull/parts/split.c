@@ -1,0 +1,124 @@
+/* Cuts pieces until the hulls are within the tolerance of the mesh, both ways. */
+#include "piece.h"
+
+enum { MOST_CELL_SIDES = 60 };
+
+/* Samples and patches leave this much of the tolerance for what lies between them. */
+#define MARGIN 0.9
+
+static bool is_near_enough(const splitting *work, const piece *own)
+{
+    const double limit = MARGIN * work->tolerance;
+    for (const uint32_t *node = own->nodes.at; node < own->nodes.at + own->nodes.count; node++)
+        if (!work->shown[*node] && piece_depth(own, work->nodes.points.at[*node], limit) > limit)
+            return false;
+    return piece_excess(work, own, limit, limit) <= limit;
+}
+
+static void check_pieces(void *data, size_t begin, size_t end)
+{
+    const splitting *work = data;
+    for (piece *own = work->pieces.at + begin; own < work->pieces.at + end; own++)
+        own->checked = own->checked || own->stuck || is_near_enough(work, own);
+}
+
+/* Hulls that are each near their piece may together close a narrow hole. They only shrink, so a node that is shown
+ * stays so. */
+static void find_buried(void *data, size_t begin, size_t end)
+{
+    const splitting *work = data;
+    for (piece *own = work->pieces.at + begin; own < work->pieces.at + end; own++) {
+        const double limit = MARGIN * work->tolerance;
+        own->buried = false;
+        for (const uint32_t *node = own->nodes.at; node < own->nodes.at + own->nodes.count && !own->stuck; node++) {
+            work->shown[*node] = work->shown[*node] || node_cover(work, own, *node, limit) <= limit;
+            own->buried |= !work->shown[*node];
+        }
+    }
+}
+
+static void split(splitting *work, size_t index)
+{
+    plane cuts[MOST_CUTS];
+    piece halves[2], *own = &work->pieces.at[index];
+    const size_t count = own->cuts.count < MOST_CELL_SIDES ? cuts_propose(work, own, cuts) : 0;
+    for (size_t k = 0; k < count; k++)
+        if (piece_cut(work, own, cuts[k], halves)) {
+            piece_free(own);
+            *own = halves[0];
+            ABUT_PUSH(work->pieces, halves[1]);
+            return;
+        }
+    own->stuck = true;
+}
+
+/* Returns whether any piece was at fault, and there was room for more. */
+static bool split_faulty(splitting *work, size_t most)
+{
+    bool any = false;
+    for (size_t k = 0, count = work->pieces.count; k < count && work->pieces.count < most; k++)
+        if ((!work->pieces.at[k].checked || work->pieces.at[k].buried) && !work->pieces.at[k].stuck) {
+            split(work, k);
+            any = true;
+        }
+    return any;
+}
+
+static void measure_pieces(void *data, size_t begin, size_t end)
+{
+    const splitting *work = data;
+    for (piece *own = work->pieces.at + begin; own < work->pieces.at + end; own++) {
+        own->error = piece_excess(work, own, 0.1 * work->tolerance, INFINITY);
+        for (const uint32_t *node = own->nodes.at; node < own->nodes.at + own->nodes.count; node++)
+            own->error =
+                abut_max(own->error, node_cover(work, own, *node, abut_max(own->error, 1000 * work->rounding)));
+    }
+}
+
+/* Where shells of the mesh overlap, a node may be within the solid, and then it is left out. */
+static piece whole_piece(splitting *work, const abut_surface *mesh)
+{
+    const double size = 2 * work->mesh.cells.at[0].radius;
+    abut_nodes nodes = abut_nodes_make(mesh, abut_clamp(0.4 * work->tolerance, size / 300, size / 60));
+    work->nodes = nodes.nest.of;
+    work->shown = ABUT_NEW(bool, work->nodes.points.count);
+    abut_nest_free(&nodes.nest);
+    piece made = {0};
+    for (uint32_t k = 0; k < work->nodes.points.count; k++) {
+        const abut_vec3 normal = work->nodes.normals.at[k] = abut_unit(work->nodes.normals.at[k]);
+        if (!abut_nest_holds(&work->mesh, abut_madd(work->nodes.points.at[k], 1e-5 * size, normal)))
+            ABUT_PUSH(made.nodes, k);
+    }
+    for (uint32_t k = 0; k < mesh->triangles.count; k++) {
+        ABUT_PUSH(made.corners, mesh->points.at[mesh->triangles.at[k]]);
+        if (k % 3 == 2)
+            ABUT_PUSH(made.ends, k + 1);
+    }
+    return made;
+}
+
+void decompose(const abut_surface *mesh, double tolerance, size_t most_parts, assembly *made)
+{
+    splitting work = {abut_nest_make(mesh), .tolerance = tolerance};
+    work.rounding = 1e-9 * work.mesh.cells.at[0].radius + 1e-15 * abut_length(work.mesh.cells.at[0].centre);
+    piece whole = whole_piece(&work, mesh);
+    if (piece_wrap(&work, &whole))
+        ABUT_PUSH(work.pieces, whole);
+    do {
+        do
+            abut_parallel_for(work.pieces.count, 1, check_pieces, &work);
+        while (split_faulty(&work, most_parts));
+        abut_parallel_for(work.pieces.count, 1, find_buried, &work);
+    } while (split_faulty(&work, most_parts));
+    abut_parallel_for(work.pieces.count, 1, measure_pieces, &work);
+    for (piece *own = work.pieces.at; own < work.pieces.at + work.pieces.count; own++) {
+        made->error = abut_max(made->error, own->error);
+        assembly_add(made, &own->solid);
+        own->solid = (abut_polyhedron){0};
+        piece_free(own);
+    }
+    abut_free(work.pieces.at);
+    abut_free(work.shown);
+    abut_surface_free(&work.nodes);
+    abut_nest_free(&work.mesh);
+}

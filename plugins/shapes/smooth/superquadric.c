@@ -1,0 +1,147 @@
+/* A superquadric on each frame (Barr 1981). It is the unit ball of one norm nested in another, stretched by its radii,
+ * so its height of support is the nest of the dual norms. */
+#include "smooth.h"
+
+enum { MOST_EXPONENT = 1000, SURFACE_CELLS = 16 };
+
+/* (|x|^p + |y|^p)^(1/p), and its gradient. */
+typedef struct norm {
+    double value, by_x, by_y;
+    double curving; /* the Hessian is this, times the outer square of (y, -x) / value */
+} norm;
+
+static norm norm_of(double x, double y, double power)
+{
+    const bool x_leads = fabs(x) >= fabs(y);
+    const double large = abut_max(abut_max(fabs(x), fabs(y)), 1e-150),
+                 ratio = abut_max(abut_min(fabs(x), fabs(y)) / large, 1e-100);
+    const double raised = pow(ratio, power), root = pow(1 + raised, 1 / power);
+    const double by_large = root / (1 + raised), by_small = by_large * raised / ratio;
+    return (norm){large * root, copysign(x_leads ? by_large : by_small, x), copysign(x_leads ? by_small : by_large, y),
+                  (power - 1) * by_large * by_small * root / (ratio * large)};
+}
+
+static double dual(double exponent)
+{
+    return exponent / abut_max(exponent - 1, 1e-14);
+}
+
+static const double *exponents_of(const abut_model *model, uint32_t element)
+{
+    return ((const smooth_model *)model)->exponents.at + 2 * (size_t)element;
+}
+
+bend superquadric_bend(const double *exponents, abut_vec3 normal, abut_vec3 u, abut_vec3 v)
+{
+    const norm inner = norm_of(normal.x, normal.y, dual(exponents[1])),
+               outer = norm_of(inner.value, normal.z, dual(exponents[0]));
+    const abut_vec3 point = {outer.by_x * inner.by_x, outer.by_x * inner.by_y, outer.by_y};
+    const abut_vec3 around =
+                        abut_scale(sqrt(outer.by_x * inner.curving) / inner.value, abut_vec(normal.y, -normal.x, 0)),
+                    over = abut_scale(sqrt(outer.curving) / outer.value,
+                                      abut_vec(normal.z * inner.by_x, normal.z * inner.by_y, -inner.value));
+    const double first[] = {abut_dot(around, u), abut_dot(over, u)},
+                 second[] = {abut_dot(around, v), abut_dot(over, v)};
+    return (bend){outer.value,
+                  point,
+                  {abut_dot(point, u), abut_dot(point, v)},
+                  {first[0] * first[0] + first[1] * first[1], first[0] * second[0] + first[1] * second[1],
+                   second[0] * second[0] + second[1] * second[1]}};
+}
+
+static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 direction)
+{
+    const abut_vec3 radii = model->half[element];
+    return abut_times(
+        radii,
+        superquadric_bend(exponents_of(model, element), abut_times(radii, direction), abut_zero(), abut_zero()).point);
+}
+
+/* 1 on the surface, if the radii are. */
+static double scale_at(const double *exponents, abut_vec3 point)
+{
+    return norm_of(norm_of(point.x, point.y, exponents[1]).value, point.z, exponents[0]).value;
+}
+
+/* The gap from the tangent plane where the ray to the point leaves. */
+static double clearance(const abut_model *model, uint32_t element, abut_vec3 point)
+{
+    const double *exponents = exponents_of(model, element);
+    const abut_vec3 r = model->half[element];
+    const norm inner = norm_of(point.x / r.x, point.y / r.y, exponents[1]),
+               outer = norm_of(inner.value, point.z / r.z, exponents[0]);
+    return (outer.value - 1) /
+           abut_length(abut_vec(outer.by_x * inner.by_x / r.x, outer.by_x * inner.by_y / r.y, outer.by_y / r.z));
+}
+
+/* The points crowd towards the edges as those sharpen. */
+static void surface(const abut_model *model, uint32_t element, abut_surface *made)
+{
+    const double *exponents = exponents_of(model, element),
+                 crowding = 1 - 2 / abut_max(2, abut_max(exponents[0], exponents[1]));
+    abut_surface_cube(made, SURFACE_CELLS);
+    for (abut_vec3 *p = made->points.at; p < made->points.at + made->points.count; p++) {
+        const abut_vec3 at = abut_lerp(
+            *p, abut_vec(sin(ABUT_PI / 2 * p->x), sin(ABUT_PI / 2 * p->y), sin(ABUT_PI / 2 * p->z)), crowding);
+        *p = abut_times(model->half[element], abut_scale(1 / scale_at(exponents, at), at));
+    }
+}
+
+static double beta(double a, double b)
+{
+    return tgamma(a) * tgamma(b) / tgamma(a + b);
+}
+
+/* The integral of x^p z^r over the solid of unit radii, for even powers (Jaklic and Solina 2003). */
+static double moment(const double *exponents, double p, double r)
+{
+    const double e1 = 2 / exponents[0], e2 = 2 / exponents[1];
+    return 2 / (p + 2) * e1 * e2 * beta((r + 1) * e1 / 2, (p + 2) * e1 / 2 + 1) * beta(e2 / 2, (p + 1) * e2 / 2);
+}
+
+static abut_bulk bulk(const abut_model *model, uint32_t element)
+{
+    const double *exponents = exponents_of(model, element);
+    const abut_vec3 r = model->half[element];
+    const double stretch = r.x * r.y * r.z, level = moment(exponents, 2, 0);
+    return abut_bulk_symmetric(
+        stretch * moment(exponents, 0, 0),
+        abut_times(abut_times(r, r), abut_scale(stretch, abut_vec(level, level, moment(exponents, 0, 2)))));
+}
+
+static bool finish(abut_component *component)
+{
+    const abut_model *model = component->self;
+    const double *exponents = smooth_start(component) ? abut_model_each(model, "exponents", 2) : NULL;
+    for (size_t k = 0; exponents && k < 2 * model->count; k++)
+        if (exponents[k] < 1)
+            return abut_error(component, "exponents",
+                              "element %zu has the exponent %g, and would be concave; give 1 or more, or use a "
+                              "DistanceFieldCollisionModel with a function",
+                              k / 2, exponents[k]);
+    return exponents != NULL;
+}
+
+static const abut_attribute attributes[] = {
+    {"radii", ABUT_FIELD(smooth_model, radii), "1 1 1", "m", "a, b and c: once for all, or for each frame",
+     .flags = ABUT_POSITIVE},
+    {"exponents", ABUT_FIELD(smooth_model, exponents), "2 2", NULL,
+     "n1 and n2, likewise: 1 makes an octahedron, 2 an ellipsoid, and more a rounded box", .flags = ABUT_POSITIVE,
+     .most = MOST_EXPONENT},
+    ABUT_INCLUDE(abut_model_attributes, smooth_model, model),
+    {0},
+};
+
+static const abut_shape shape = {sizeof(abut_shape), "Superquadric", .support = support,
+                                 .surface = surface, .bulk = bulk,   .clearance = clearance};
+
+const abut_component_type superquadric_type = {
+    .name = "SuperquadricCollisionModel",
+    .help = "On each frame, the solid within (|x/a|^n2 + |y/b|^n2)^(n1/n2) + |z/c|^n1 = 1",
+    .aliases = "SuperellipsoidCollisionModel",
+    .interface_id = ABUT_SHAPE_ID,
+    .functions = &shape,
+    .self_size = sizeof(smooth_model),
+    .attributes = attributes,
+    .finish = finish,
+};

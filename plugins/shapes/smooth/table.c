@@ -1,0 +1,214 @@
+/* Pairs of ellipsoids or superquadrics, one in each row of a spreadsheet. */
+#include "smooth.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { RADII = 0, PLACE = 3, TURN = 6, ANGLES = 10, EXPONENTS = 13, QUANTITIES = 15, LONGEST_HEADING = 32 };
+
+/* A heading is one of these, and then 1 or 2, or a or b, for the shape. */
+static const char *const stems[QUANTITIES] = {"a",  "b",  "c",  "x",  "y",  "z",  "qx", "qy",
+                                              "qz", "qw", "rx", "ry", "rz", "n1", "n2"};
+static const double usual[QUANTITIES] = {[TURN + 3] = 1, [EXPONENTS] = 2, [EXPONENTS + 1] = 2};
+
+typedef struct pair_table {
+    const char *file, *names;
+    bool spread;
+    abut_reals position, radii, exponents;
+} pair_table;
+
+typedef struct reading {
+    abut_sheet sheet;
+    abut_word *headings;
+    uint32_t columns[2][QUANTITIES], name; /* ABUT_NONE where there is none */
+    uint32_t twice, unknown;               /* likewise: a heading that is at fault */
+    ABUT_ARRAY(char) names;
+} reading;
+
+/* Case, spaces, underscores and a unit in brackets do not count. */
+static uint32_t *column_named(reading *in, abut_word heading)
+{
+    char plain[LONGEST_HEADING] = {0};
+    size_t length = 0;
+    for (size_t k = 0; k < heading.length && length + 1 < sizeof plain && !strchr("([", heading.at[k]); k++)
+        if (isalnum((unsigned char)heading.at[k]))
+            plain[length++] = (char)tolower((unsigned char)heading.at[k]);
+    if (abut_word_among(abut_word_of(plain), "name pair id case label"))
+        return &in->name;
+    for (uint32_t q = 0; q < QUANTITIES && length > 1 && strchr("12ab", plain[length - 1]); q++)
+        if (abut_word_is((abut_word){plain, length - 1}, stems[q]))
+            return &in->columns[strchr("2b", plain[length - 1]) != NULL][q];
+    return NULL;
+}
+
+static bool is_heading(void *data, const abut_sheet *sheet)
+{
+    reading *in = data;
+    memset(in->columns, 0xff, sizeof in->columns);
+    in->name = in->twice = in->unknown = ABUT_NONE;
+    for (uint32_t k = 0; k < sheet->width; k++) {
+        uint32_t *column = column_named(in, sheet->cells.at[k]);
+        if (column && *column == ABUT_NONE)
+            *column = k;
+        else if (column && column != &in->name)
+            in->twice = k;
+        else if (sheet->cells.at[k].length > 0)
+            in->unknown = k;
+    }
+    return in->columns[0][RADII] != ABUT_NONE || in->columns[1][RADII] != ABUT_NONE;
+}
+
+static uint32_t count_columns(const uint32_t *columns, uint32_t count)
+{
+    uint32_t found = 0;
+    for (uint32_t k = 0; k < count; k++)
+        found += columns[k] != ABUT_NONE;
+    return found;
+}
+
+static bool check_heading(reading *in)
+{
+    const abut_text *row = &in->sheet.row;
+    in->headings = abut_copy(in->sheet.cells.at, in->sheet.cells.count, sizeof(abut_word));
+    if (in->twice != ABUT_NONE)
+        return abut_text_error(row, "'%.*s' names the same thing as an earlier column; remove or rename one",
+                               ABUT_WORD(in->headings[in->twice]));
+    for (uint32_t side = 1; side <= 2; side++) {
+        const uint32_t *own = in->columns[side - 1], turn = count_columns(own + TURN, 4);
+        if (count_columns(own + RADII, 3) < 3)
+            return abut_text_error(row, "shape %u lacks a radius; add the columns a%u, b%u and c%u", side, side, side,
+                                   side);
+        if (turn % 4 != 0 || (turn > 0 && count_columns(own + ANGLES, 3) > 0))
+            return abut_text_error(
+                row, "shape %u needs all of qx, qy, qz and qw, or else angles rx, ry and rz; keep one whole set", side);
+        if (count_columns(own + EXPONENTS, 2) == 1)
+            return abut_text_error(row, "shape %u has one exponent; give both n1_%u and n2_%u", side, side, side);
+    }
+    for (uint32_t k = 0; k < in->sheet.width && in->unknown != ABUT_NONE; k++)
+        if (in->headings[k].length > 0 && !column_named(in, in->headings[k]))
+            abut_log(abut_scene_context(row->reader->scene), ABUT_WARNING, row->path, row->line,
+                     "the column '%.*s' is not read; `abut distance --help` lists those that are",
+                     ABUT_WORD(in->headings[k]));
+    return true;
+}
+
+/* Exponents may be left empty, for an ellipsoid among superquadrics. */
+static bool read_shape(pair_table *self, reading *in, uint32_t side)
+{
+    double v[QUANTITIES];
+    for (uint32_t q = 0; q < QUANTITIES; q++) {
+        const uint32_t column = in->columns[side][q];
+        v[q] = usual[q];
+        if (column == ABUT_NONE || (q >= EXPONENTS && in->sheet.cells.at[column].length == 0))
+            continue;
+        if (!abut_sheet_real(&in->sheet, column, in->headings[column], &v[q]))
+            return false;
+        const double least = q < PLACE ? 1e-15 : q >= EXPONENTS ? 1 : -1e15, most = q >= EXPONENTS ? 1000 : 1e15;
+        if (v[q] < least || v[q] > most)
+            return abut_text_error(&in->sheet.row, "'%.*s' holds %g; write a number from %g to %g",
+                                   ABUT_WORD(in->headings[column]), v[q], least, most);
+    }
+    const abut_vec3 radii = {v[RADII], v[RADII + 1], v[RADII + 2]};
+    const abut_quat written = {v[TURN], v[TURN + 1], v[TURN + 2], v[TURN + 3]};
+    if (most_of(radii) > MOST_RATIO * least_of(radii))
+        return abut_text_error(&in->sheet.row,
+                               "the radii of shape %u differ by more than a factor of %g; check their units", side + 1,
+                               MOST_RATIO);
+    if (abut_quat_length(written) < 1e-6)
+        return abut_text_error(&in->sheet.row, "the quaternion of shape %u is zero; write 0, 0, 0 and 1 for no turn",
+                               side + 1);
+    const abut_quat turn =
+        abut_quat_mul(abut_quat_unit(written),
+                      abut_quat_euler(abut_scale(ABUT_PI / 180, abut_vec(v[ANGLES], v[ANGLES + 1], v[ANGLES + 2]))));
+    const double pose[] = {v[PLACE], v[PLACE + 1], v[PLACE + 2], turn.x, turn.y, turn.z, turn.w};
+    for (uint32_t k = 0; k < ABUT_COUNT(pose); k++)
+        ABUT_PUSH(self->position, pose[k]);
+    for (uint32_t k = 0; k < 3; k++)
+        ABUT_PUSH(self->radii, v[RADII + k]);
+    for (uint32_t k = 0; k < 2; k++)
+        ABUT_PUSH(self->exponents, v[EXPONENTS + k]);
+    return true;
+}
+
+static void read_name(reading *in, size_t number)
+{
+    char digits[ABUT_NUMBER_SIZE];
+    snprintf(digits, sizeof digits, "%zu", number);
+    const abut_word name = in->name != ABUT_NONE && in->sheet.cells.at[in->name].length > 0
+                               ? in->sheet.cells.at[in->name]
+                               : abut_word_of(digits);
+    for (size_t k = 0; k < name.length; k++)
+        if (k == 0 || name.at[k] != '"' || name.at[k - 1] != '"')
+            ABUT_PUSH(in->names, (char)(strchr("\r\n", name.at[k]) ? ' ' : name.at[k]));
+    ABUT_PUSH(in->names, '\n');
+}
+
+static abut_vec3 vector_at(const abut_reals *list, size_t first)
+{
+    return abut_vec(list->at[first], list->at[first + 1], list->at[first + 2]);
+}
+
+/* In rows, as one reads, in the plane z = 0. */
+static void spread_out(pair_table *self, size_t pairs)
+{
+    const size_t columns = (size_t)ceil(sqrt((double)pairs));
+    double pitch = 0;
+    for (size_t k = 0; k < 2 * pairs; k++)
+        pitch =
+            abut_max(pitch, abut_distance(vector_at(&self->position, 7 * k), vector_at(&self->position, 7 * (k ^ 1U))) +
+                                2.4 * most_of(vector_at(&self->radii, 3 * k)));
+    for (size_t k = 0; k < pairs; k++) {
+        const size_t row = k / columns;
+        const abut_vec3 middle =
+            abut_lerp(vector_at(&self->position, 14 * k), vector_at(&self->position, 14 * k + 7), 0.5);
+        const abut_vec3 shift = abut_sub(abut_scale(pitch, abut_vec((double)(k % columns), -(double)row, 0)), middle);
+        for (uint32_t c = 0; c < 6; c++)
+            self->position.at[14 * k + (c < 3 ? c : c + 4)] += abut_along(shift, c % 3);
+    }
+}
+
+static bool init(abut_component *component)
+{
+    pair_table *self = component->self;
+    reading in = {0};
+    self->position.count = self->radii.count = self->exponents.count = 0;
+    if (!abut_sheet_open(
+            &in.sheet, component, "filename", is_heading, &in,
+            "no heading names the radii; start the file with a row such as a1,b1,c1,x1,y1,z1,a2,b2,c2,x2,y2,z2") ||
+        !check_heading(&in))
+        return false;
+    size_t pairs = 0;
+    while (abut_sheet_next(&in.sheet)) {
+        if (!read_shape(self, &in, 0) || !read_shape(self, &in, 1))
+            return false;
+        read_name(&in, ++pairs);
+    }
+    ABUT_PUSH(in.names, '\0');
+    self->names = in.names.at;
+    if (self->spread)
+        spread_out(self, pairs);
+    return !in.sheet.failed &&
+           (pairs > 0 || abut_text_error(&in.sheet.text, "no pair follows the heading; add a row for each"));
+}
+
+#define OFFERED (ABUT_RESULT | ABUT_SHARED)
+
+static const abut_attribute attributes[] = {
+    {"filename", ABUT_FIELD(pair_table, file), NULL, NULL,
+     "A table with a pair in each row, as `abut distance --help` describes"},
+    {"spread", ABUT_FIELD(pair_table, spread), "0", NULL, "Move the pairs onto a grid, so that a picture shows each"},
+    {"position", ABUT_FIELD(pair_table, position), NULL, "m", "Two frames for each row", .flags = OFFERED},
+    {"radii", ABUT_FIELD(pair_table, radii), NULL, "m", "Three for each frame", .flags = OFFERED},
+    {"exponents", ABUT_FIELD(pair_table, exponents), NULL, NULL, "Two for each frame", .flags = OFFERED},
+    {"names", ABUT_FIELD(pair_table, names), NULL, NULL, "A line for each row: its name, or else its number",
+     .flags = ABUT_RESULT},
+    {0},
+};
+
+const abut_component_type pair_table_type = {
+    .name = "PairTable",
+    .help = "Reads pairs of ellipsoids or superquadrics, for a state and a collision model that name it as src",
+    .self_size = sizeof(pair_table),
+    .attributes = attributes,
+    .init = init,
+};
