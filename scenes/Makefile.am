@@ -1,12 +1,15 @@
 dist_pkgdata_DATA = \
 	scenes/ball.scn \
 	scenes/bin.scn \
+	scenes/bowl.scn \
 	scenes/chain.scn \
 	scenes/cloth.scn \
 	scenes/die.scn \
 	scenes/dominoes.scn \
 	scenes/drum.scn \
+	scenes/ellipsoids.scn \
 	scenes/groups.scn \
+	scenes/heap.scn \
 	scenes/hopper.scn \
 	scenes/jelly.xml \
 	scenes/membrane.scn \
@@ -19,10 +22,11 @@ dist_pkgdata_DATA = \
 	scenes/sleeper.scn \
 	scenes/stack.scn \
 	scenes/start.scn \
+	scenes/tube.scn \
 	scenes/tumble.scn
 
 meshdir = $(pkgdatadir)/mesh
-dist_mesh_DATA = scenes/mesh/octahedron.obj scenes/mesh/organ.obj scenes/mesh/ring.obj scenes/mesh/silo.obj
+dist_mesh_DATA = scenes/mesh/funnel.obj scenes/mesh/octahedron.obj scenes/mesh/organ.obj scenes/mesh/ring.obj scenes/mesh/silo.obj
 
 objectsdir = $(pkgdatadir)/Objects
 dist_objects_DATA = scenes/Objects/CGImplicit.xml scenes/Objects/CGImplicitSolver.xml

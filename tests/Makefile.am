@@ -53,11 +53,13 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/derivatives.h \
 	tests/plugins/elasticity.c \
 	tests/plugins/exact.c \
+	tests/plugins/fields.c \
 	tests/plugins/formats.c \
 	tests/plugins/grain_impacts.c \
 	tests/plugins/grain_loop.c \
 	tests/plugins/grains.h \
 	tests/plugins/groups.c \
+	tests/plugins/harmonics.c \
 	tests/plugins/integrators.c \
 	tests/plugins/intersection.c \
 	tests/plugins/joints.c \
@@ -68,6 +70,8 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/mechanics.c \
 	tests/plugins/mesh_files.c \
 	tests/plugins/mesh_files.h \
+	tests/plugins/ovals.c \
+	tests/plugins/ovals.h \
 	tests/plugins/overlaps.c \
 	tests/plugins/plane.c \
 	tests/plugins/planar_bodies.c \
@@ -86,6 +90,10 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/response.c \
 	tests/plugins/shape_mass.c \
 	tests/plugins/seams.c \
+	tests/plugins/resting.c \
+	tests/plugins/smooth.c \
+	tests/plugins/solids.c \
+	tests/plugins/solids.h \
 	tests/plugins/springs.c \
 	tests/plugins/topology.c \
 	tests/plugins/volumes.c
@@ -93,7 +101,7 @@ if HAVE_PNG
 tests_plugin_suites_SOURCES += tests/plugins/picture.c
 endif
 if HAVE_QHULL
-tests_plugin_suites_SOURCES += tests/plugins/clouds.c tests/plugins/clouds.h tests/plugins/hull.c tests/plugins/polyhedra.c
+tests_plugin_suites_SOURCES += tests/plugins/clouds.c tests/plugins/clouds.h tests/plugins/hull.c tests/plugins/parts.c tests/plugins/polyhedra.c
 endif
 if HAVE_SUITESPARSE
 tests_plugin_suites_SOURCES += tests/plugins/direct.c

@@ -52,11 +52,11 @@ static abut_status write_result(abut_scene *scene, const char *path)
 int command_decompose(const abut_context *context, abut_scene *scene, const options *given)
 {
     char before[200], tolerance[ABUT_NUMBER_SIZE];
-    snprintf(
-        before, sizeof before,
-        "<CollisionPipeline/><MechanicalObject template='Rigid3d'/><ConvexDecompositionCollisionModel tolerance='%s'",
-        abut_number(given->tolerance, tolerance));
-    const abut_status status = load_around(context, given->argument, before, "/>", NULL, &scene);
+    snprintf(before, sizeof before,
+             "<MechanicalObject template='Rigid3d'/><ConvexDecompositionCollisionModel tolerance='%s'",
+             abut_number(given->tolerance, tolerance));
+    const abut_status status =
+        load_around(context, given->argument, before, "/>", &(abut_load_options){.unmoving = true}, &scene);
     const int result = status != ABUT_OK                               ? status_of_loading(status)
                        : write_result(scene, given->output) == ABUT_OK ? EXIT_DONE
                                                                        : EXIT_RUN_FAILED;

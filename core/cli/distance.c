@@ -16,6 +16,7 @@ static int measure(const abut_context *context, const options *given, bool sprea
 {
     abut_load_options loading = options_for_loading(given);
     loading.stage = "ExactIntersection";
+    loading.unmoving = true;
     const bool table = names_a_table(given->argument);
     const abut_status status =
         !table ? abut_scene_load(context, given->argument, &loading, scene)

@@ -123,5 +123,6 @@ void pipeline_compile(abut_scene *scene)
         for (uint32_t worker = 0; worker < abut_workers(); worker++)
             stages->buffers[worker] = (worker_buffers){.hits.method = stages->method->self};
     }
-    pipeline_advise(scene);
+    if (!scene->unmoving)
+        pipeline_advise(scene);
 }

@@ -103,6 +103,7 @@ static void load(void *data)
     graph_inherit(scene);
     if (work->options.dt > 0)
         scene->dt = work->options.dt;
+    scene->unmoving = work->options.unmoving;
     scene->dt_chosen = work->options.dt > 0 || abut_is_set(&scene->root->self->component, "dt");
     visit(&scene->root->node, model_enrol);
     visit(&scene->root->node, init);

@@ -55,6 +55,7 @@ struct abut_scene {
     abut_components spawned; /* those outside the graph */
 
     double dt, time;
+    bool unmoving;   /* as in abut_load_options */
     bool dt_chosen;  /* by the scene or the host */
     uint32_t wanted; /* of the present step */
     abut_component *loop;

@@ -9,6 +9,7 @@ typedef struct spreading {
     double spacing;
     abut_surface made;
     abut_table taken;
+    abut_points edges;
 } spreading;
 
 /* Each face counts by its angle at the point. */
@@ -39,7 +40,7 @@ static abut_vec3 *normals_of(const abut_surface *surface)
 
 /* A cube of space keeps one node for each way that it may face, so that a thin wall has them on both sides, and the
  * sharp ones are counted apart. */
-static void offer(spreading *work, abut_vec3 point, abut_vec3 normal)
+static void offer(spreading *work, abut_vec3 point, abut_vec3 normal, abut_vec3 edge)
 {
     const abut_vec3 at = abut_madd(ABUT_ASKEW, 1 / work->spacing, abut_sub(point, work->surface->points.at[0]));
     const uint32_t axis = abut_chief_axis(abut_magnitudes(normal));
@@ -50,6 +51,7 @@ static void offer(spreading *work, abut_vec3 point, abut_vec3 normal)
         return;
     ABUT_PUSH(work->made.points, point);
     ABUT_PUSH(work->made.normals, normal);
+    ABUT_PUSH(work->edges, edge);
 }
 
 /* Between two points, which are left out. */
@@ -57,23 +59,18 @@ static void offer_line(spreading *work, abut_vec3 from, abut_vec3 to, abut_vec3 
 {
     const uint32_t steps = 2 + (uint32_t)(1.5 * abut_distance(from, to) / work->spacing);
     for (uint32_t k = 1; k < steps; k++)
-        offer(work, abut_lerp(from, to, (double)k / steps), normal);
+        offer(work, abut_lerp(from, to, (double)k / steps), normal,
+              abut_length(normal) < SHARP ? abut_unit(abut_sub(to, from)) : abut_zero());
 }
 
-static void offer_vertices(spreading *work, const abut_vec3 *normals)
-{
-    const size_t count = work->surface->points.count;
-    abut_keyed *order = ABUT_SCRATCH(abut_keyed, count);
-    for (uint32_t k = 0; k < count; k++)
-        order[k] = (abut_keyed){abut_float_key((float)abut_length(normals[k])), k};
-    abut_sort(order, count);
-    for (size_t k = 0; k < count; k++)
-        offer(work, work->surface->points.at[order[k].first], normals[order[k].first]);
-}
+typedef struct crease {
+    uint32_t ends[2];
+    abut_vec3 normal;
+} crease;
 
-static void offer_edges(spreading *work)
+static const crease *find_creases(const abut_surface *surface, size_t *count)
 {
-    const abut_surface *surface = work->surface;
+    crease *found = ABUT_SCRATCH(crease, surface->triangles.count);
     abut_table first_on = {0};
     for (uint32_t side = 0; side < surface->triangles.count; side++) {
         const uint32_t from = surface->triangles.at[side],
@@ -83,9 +80,33 @@ static void offer_edges(spreading *work)
                             abut_surface_area(surface, abut_table_add(&first_on, abut_unordered(from, to), side / 3)));
         const abut_vec3 normal = abut_lerp(own, other, 0.5);
         if (abut_length(normal) < SHARP && abut_square(own) * abut_square(other) * abut_square(normal) > 0)
-            offer_line(work, surface->points.at[from], surface->points.at[to], normal);
+            found[(*count)++] = (crease){{from, to}, normal};
     }
     abut_table_free(&first_on);
+    return found;
+}
+
+/* The vertices, the sharpest first, and then points along the creases. */
+static void offer_skeleton(spreading *work, const abut_vec3 *normals)
+{
+    const size_t count = work->surface->points.count;
+    const abut_vec3 *x = work->surface->points.at;
+    size_t crease_count = 0;
+    const crease *creases = find_creases(work->surface, &crease_count);
+    uint32_t *meeting = ABUT_SCRATCH_ZEROED(uint32_t, count);
+    abut_vec3 *edges = ABUT_SCRATCH_ZEROED(abut_vec3, count);
+    for (size_t k = 0; k < 2 * crease_count; k++) {
+        const uint32_t *ends = creases[k / 2].ends, at = ends[k % 2];
+        edges[at] = ++meeting[at] > 2 ? abut_zero() : abut_unit(abut_sub(x[ends[1]], x[ends[0]]));
+    }
+    abut_keyed *order = ABUT_SCRATCH(abut_keyed, count);
+    for (uint32_t k = 0; k < count; k++)
+        order[k] = (abut_keyed){abut_float_key((float)abut_length(normals[k])), k};
+    abut_sort(order, count);
+    for (size_t k = 0; k < count; k++)
+        offer(work, x[order[k].first], normals[order[k].first], edges[order[k].first]);
+    for (const crease *own = creases; own < creases + crease_count; own++)
+        offer_line(work, x[own->ends[0]], x[own->ends[1]], own->normal);
 }
 
 /* In rows along its longest side. */
@@ -111,8 +132,7 @@ abut_nodes abut_nodes_make(const abut_surface *surface, double spacing)
     const abut_vec3 *normals = normals_of(surface);
     spreading work = {surface, spacing};
     if (spacing > 0) {
-        offer_vertices(&work, normals);
-        offer_edges(&work);
+        offer_skeleton(&work, normals);
         for (size_t t = 0; t < surface->triangles.count / 3; t++)
             offer_face(&work, t);
         abut_table_free(&work.taken);
@@ -124,5 +144,5 @@ abut_nodes abut_nodes_make(const abut_surface *surface, double spacing)
     for (size_t t = 0; t < surface->triangles.count / 3 && spacing == 0; t++)
         work.spacing = abut_max(work.spacing, sqrt(abut_length(abut_surface_area(surface, t))));
     abut_scratch_release(mark);
-    return (abut_nodes){abut_nest_make(&work.made), work.spacing, spacing == 0};
+    return (abut_nodes){abut_nest_make(&work.made), work.spacing, work.edges.at, spacing == 0};
 }

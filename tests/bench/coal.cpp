@@ -11,6 +11,7 @@ struct coal_pairs {
     std::unique_ptr<coal::CollisionGeometry> shapes[2];
     std::vector<coal::Transform3s> poses[2];
     std::unique_ptr<coal::ComputeDistance> distance;
+    coal::DistanceRequest request;
 };
 
 static coal::CollisionGeometry *shape_of(const specimen &own)
@@ -24,6 +25,8 @@ static coal::CollisionGeometry *shape_of(const specimen &own)
         return new coal::Box(2 * half[0], 2 * half[1], 2 * half[2]);
     if (own.kind == CYLINDER)
         return new coal::Cylinder(half[0], 2 * half[1]);
+    if (own.kind == ELLIPSOID)
+        return new coal::Ellipsoid(half[0], half[1], half[2]);
     auto points = std::make_shared<std::vector<coal::Vec3s>>();
     for (const auto &point : own.points)
         points->emplace_back(point[0], point[1], point[2]);
@@ -51,13 +54,18 @@ coal_pairs *coal_make(const specimen *a, const specimen *b, const pose *of_a, co
     return pairs;
 }
 
+void coal_tighten(coal_pairs *pairs, double tolerance)
+{
+    pairs->request.gjk_tolerance = pairs->request.epa_tolerance = tolerance;
+    pairs->request.gjk_max_iterations = pairs->request.epa_max_iterations = 1000;
+}
+
 void coal_query(coal_pairs *pairs, double *gaps)
 {
-    const coal::DistanceRequest request;
     coal::DistanceResult result;
     for (size_t k = 0; k < pairs->poses[0].size(); k++) {
         result.clear();
-        gaps[k] = (*pairs->distance)(pairs->poses[0][k], pairs->poses[1][k], request, result);
+        gaps[k] = (*pairs->distance)(pairs->poses[0][k], pairs->poses[1][k], pairs->request, result);
     }
 }
 

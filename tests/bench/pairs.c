@@ -15,13 +15,14 @@ enum { PAIRS = 1000, ROUNDS = 7 };
 /* m: Coal stops at 1e-6, which for round shapes that overlap leaves more. */
 #define AGREEMENT 1e-4
 
-static const char *const names[SOLID_KINDS] = {"sphere", "capsule", "box", "cylinder", "hull"};
+static const char *const names[SOLID_KINDS] = {"sphere", "capsule", "box", "cylinder", "hull", "ellipsoid"};
 static unsigned short random_state[3] = {1, 2, 3};
 
 typedef struct trial {
     specimen shapes[2];
     pose poses[2][PAIRS];
     double ours[PAIRS], theirs[PAIRS];
+    double tolerance; /* for Coal; 0 for its default */
 } trial;
 
 static double nanoseconds(void)
@@ -46,6 +47,8 @@ static void draw_unit(double *v, size_t count, double length)
 static void query_coal(trial *own, double *fastest)
 {
     coal_pairs *pairs = coal_make(&own->shapes[0], &own->shapes[1], own->poses[0], own->poses[1], PAIRS);
+    if (own->tolerance > 0)
+        coal_tighten(pairs, own->tolerance);
     for (size_t round = 0; round < (fastest ? ROUNDS : 1); round++) {
         const double start = nanoseconds();
         coal_query(pairs, own->theirs);
@@ -92,6 +95,9 @@ static void write_node(FILE *out, const specimen *shape, const pose *poses, size
     fputs("'/>", out);
     if (shape->kind == SPHERE) {
         fprintf(out, "<SphereCollisionModel radius='%g", shape->half[0]);
+    } else if (shape->kind == ELLIPSOID) {
+        fputs("<EllipsoidCollisionModel radii='", out);
+        write_numbers(out, shape->half, 3);
     } else if (shape->kind == BOX || shape->kind == HULL) {
         fputs(shape->kind == BOX ? "<OBBCollisionModel extents='" : "<ConvexCollisionModel points='", out);
         for (size_t k = 0; k < (shape->kind == BOX ? PAIRS : HULL_POINTS); k++)
@@ -190,6 +196,15 @@ int main(void)
         }
         agree &= compare(context, &own, 1);
         agree &= compare(context, &own, -1);
+    }
+    static const double radii[][3] = {{0.4, 0.5, 0.6}, {0.25, 0.5, 0.75}, {0.1, 0.3, 1}};
+    for (size_t k = 0; k < 2 * ABUT_COUNT(radii); k++) {
+        const double *half = radii[k / 2];
+        own.shapes[0] = own.shapes[1] = (specimen){ELLIPSOID, {half[0], half[1], half[2]}};
+        own.tolerance = k % 2 ? 1e-9 : 0;
+        printf("radii %g %g %g, and Coal to %s\n", half[0], half[1], half[2], k % 2 ? "1e-9" : "its default");
+        const bool apart = compare(context, &own, 1), overlapping = compare(context, &own, -1);
+        agree &= k % 2 == 0 || (apart && overlapping);
     }
     abut_context_free(context);
     return agree ? EXIT_SUCCESS : EXIT_FAILURE;

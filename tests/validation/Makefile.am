@@ -1,9 +1,12 @@
-# `make validate` runs the granular experiments of doc/validation.md. CK_RUN_CASE picks one.
+# `make validate` runs the experiments of doc/validation.md. CK_RUN_CASE picks one.
 EXTRA_PROGRAMS = tests/experiments
 CLEANFILES += tests/experiments
 tests_experiments_SOURCES = $(test_support) \
 	tests/plugins/grains.h \
+	tests/plugins/ovals.c \
+	tests/plugins/ovals.h \
 	tests/validation/discharge.c \
+	tests/validation/distances.c \
 	tests/validation/packings.c \
 	tests/validation/validation.h
 tests_experiments_CFLAGS = $(TEST_CFLAGS)

@@ -10,7 +10,9 @@ typedef struct abut_nodes {
      * there: 1 on a smooth surface. */
     abut_nest nest;
     double spacing; /* no point of the surface is much further from a node */
-    bool smooth;    /* the surface has no edge or corner */
+    abut_vec3
+        *edges;  /* unless it is smooth: for each node, the unit direction of the one edge that it is on, or zero */
+    bool smooth; /* the surface has no edge or corner */
 } abut_nodes;
 
 /* Spreads nodes over a closed surface, with its corners and edges first. A spacing of 0 takes all its points and no

@@ -16,6 +16,7 @@ typedef struct abut_load_options {
     /* The name of a type, such as a broad phase, that replaces the scene's own components of its interface. It keeps
      * the attributes that both have. Where the scene has none, it joins the pipeline, which is added if need be. */
     const char *stage;
+    bool unmoving; /* it will only be measured, so nothing is said of what could not move or touch */
 } abut_load_options;
 
 /* Reads and checks the whole scene, and logs every fault. options may be NULL. On failure *scene is NULL. */

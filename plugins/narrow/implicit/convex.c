@@ -2,20 +2,7 @@
  * and the whole of a small one. */
 #include "meeting.h"
 
-enum { MOST_STOPS = 64, MOST_CHASES = 6, MOST_HALVINGS = 30 };
-
-/* A point of the core, and what the implicit solid says there. */
-typedef struct probe {
-    abut_vec3 point, normal;
-    double distance;
-} probe;
-
-static probe probe_at(const meeting *met, abut_vec3 point)
-{
-    probe made = {point};
-    made.distance = side_distance(&met->a, point, &made.normal);
-    return made;
-}
+enum { MOST_STOPS = 64, MOST_CHASES = 6 };
 
 /* It counts only if no other part of the solid reaches further that way. */
 static void offer(meeting *met, const probe *at, bool lying)
@@ -30,20 +17,6 @@ static void offer(meeting *met, const probe *at, bool lying)
         !(b->model->shape->mesh &&
           abut_mesh_hides(b->model, b->element, abut_add(met->origin, at->point), abut_neg(at->normal))))
         meeting_add(met, found, lying);
-}
-
-/* The distance falls from the first and rises towards the second. False position, with every other step a halving. */
-static probe lowest_between(const meeting *met, probe low, probe high)
-{
-    const abut_vec3 along = abut_unit(abut_sub(high.point, low.point));
-    for (uint32_t k = 0; k < MOST_HALVINGS; k++) {
-        const double fall = abut_dot(low.normal, along), rise = abut_dot(high.normal, along);
-        if (abut_min(-fall, rise) < 1e-6)
-            break;
-        const probe middle = probe_at(met, abut_lerp(low.point, high.point, k % 2 ? 0.5 : fall / (fall - rise)));
-        *(abut_dot(middle.normal, along) < 0 ? &low : &high) = middle;
-    }
-    return -abut_dot(low.normal, along) < abut_dot(high.normal, along) ? low : high;
 }
 
 /* Stops about once in each spacing, and strides over what is out of reach. */
@@ -62,12 +35,10 @@ static void walk_edge(meeting *met, abut_vec3 from, abut_vec3 to)
             before.distance = INFINITY;
             continue;
         }
-        const probe here = probe_at(met, point);
-        const double slope = abut_dot(here.normal, along);
-        if (before.distance < HUGE_VAL && abut_dot(before.normal, along) < 0 && slope > 0) {
-            const probe lowest = lowest_between(met, before, here);
+        const probe here = side_probe(&met->a, point);
+        probe lowest;
+        if (before.distance < HUGE_VAL && side_lowest_between(&met->a, before, here, &lowest))
             offer(met, &lowest, false);
-        }
         const bool is_end = gone == 0 || gone == length;
         if (is_end || !met->a.nodes->smooth)
             offer(met, &here, !is_end);
@@ -83,7 +54,7 @@ static probe chase(const meeting *met, abut_vec3 normal)
         const abut_vec3 point = abut_convex_support(&met->b.frame, abut_neg(normal));
         if (k > 0 && abut_square(abut_sub(point, best.point)) == 0)
             break;
-        const probe next = probe_at(met, point);
+        const probe next = side_probe(&met->a, point);
         if (!(next.distance < best.distance))
             break;
         best = next;
@@ -96,12 +67,15 @@ void probe_convex(meeting *met)
 {
     const abut_convex *b = &met->b.frame;
     const abut_shape *shape = b->model->shape;
-    abut_vec3 leads[MOST_HITS + 1], walked[MOST_HITS + 1];
+    const bool buried = side_clearance(&met->a, b->inside) <= 0;
+    if (met->far && !buried)
+        return;
+    if (met->lead_count == 0 || (buried && met->lead_count < MOST_HITS))
+        met->leads[met->lead_count++] = side_probe(&met->a, b->inside).normal;
+    const abut_vec3 *leads = met->leads;
+    abut_vec3 walked[MOST_HITS];
     size_t walks = 0;
-    leads[0] = probe_at(met, b->inside).normal;
-    for (size_t k = 0; k < met->lead_count; k++)
-        leads[k + 1] = met->leads[k];
-    for (size_t k = 0; k <= met->lead_count; k++) {
+    for (size_t k = 0; k < met->lead_count; k++) {
         const probe furthest = chase(met, leads[k]);
         offer(met, &furthest, false);
         abut_vec3 corners[ABUT_FACE_CORNERS], sum = abut_zero();

@@ -7,6 +7,8 @@
  * slope in any of some directions. */
 #define ALIKE 0.97
 #define TILT 0.1
+/* In grains: gaps that differ by less are level. */
+#define LEVEL 2e-3
 enum { TILTS = 6 };
 
 typedef struct choice {
@@ -61,6 +63,19 @@ static touch *lowest(touch *touches, size_t count, const touch *leader, abut_vec
     return best;
 }
 
+/* On a level ring or face, which point is deepest is chance. If it counted, its force would leap about. */
+static bool is_outflanked(const meeting *met, const choice *chosen, size_t leaders, size_t k)
+{
+    size_t alike = 0;
+    double least = INFINITY;
+    for (const touch *other = chosen->at + leaders; other < chosen->at + chosen->count; other++)
+        if (abut_dot(other->normal, chosen->at[k].normal) > ALIKE) {
+            alike++;
+            least = abut_min(least, other->gap);
+        }
+    return alike >= TILTS && least < chosen->at[k].gap + LEVEL * met->grain;
+}
+
 /* The deepest for each way of facing come first, so that none is crowded out. */
 static void thin_out(const meeting *met, touch *all, size_t count, choice *chosen)
 {
@@ -80,7 +95,7 @@ static void thin_out(const meeting *met, touch *all, size_t count, choice *chose
     for (size_t k = 0; k < TILTS * leaders && count > leaders; k++) {
         const touch *leader = &chosen->at[k % leaders];
         const size_t turn = k / leaders;
-        const double angle = 2 * ABUT_PI / TILTS * (double)(turn / 2 * 2 + turn % 2 * 3) + 0.3;
+        const double angle = 2 * ABUT_PI / TILTS * (double)(turn % 2 ? turn + 2 : turn) + 0.3;
         const abut_vec3 u = abut_unit_or(abut_across(abut_apply(*axes, ABUT_ASKEW), leader->normal),
                                          abut_perpendicular(leader->normal));
         const touch *best =
@@ -89,6 +104,9 @@ static void thin_out(const meeting *met, touch *all, size_t count, choice *chose
         if (best)
             choose(met, chosen, best);
     }
+    for (size_t k = leaders; k-- > 0;)
+        if (is_outflanked(met, chosen, leaders, k))
+            chosen->at[k] = chosen->at[--chosen->count];
 }
 
 /* That of the nearest hit of the last step that no other has taken, or else a new one. */

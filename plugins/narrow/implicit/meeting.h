@@ -37,6 +37,8 @@ typedef struct meeting {
     size_t least_count, lying_count, lying_room;
     abut_vec3 leads[MOST_HITS]; /* normals of a, where b is near */
     size_t lead_count;
+    bool round; /* b is a ball, whose centre tells the gap from a face better than a node does */
+    bool far;   /* a's nodes have shown that b is nowhere near its surface */
 } meeting;
 
 enum { MOST_LEAST = 128 };
@@ -56,6 +58,17 @@ side side_make(const abut_model *model, uint32_t element, abut_vec3 origin);
 double side_distance(const void *data, abut_vec3 point, abut_vec3 *normal);
 /* Quicker. If it is positive, it is no greater. */
 double side_clearance(const side *own, abut_vec3 point);
+
+/* A point, and what a side says there. */
+typedef struct probe {
+    abut_vec3 point, normal;
+    double distance;
+} probe;
+
+probe side_probe(const side *own, abut_vec3 point);
+/* Where the distance is least on the line between two probes. False unless it falls from the first and rises towards
+ * the second. */
+bool side_lowest_between(const side *own, probe low, probe high, probe *lowest);
 
 /* nodes.c: tests the nodes of a against b, or those of b against a. */
 void search_nodes(meeting *met, bool of_b);

@@ -32,6 +32,7 @@ static void meet(const abut_pair *pair, abut_hits *hits)
                              ? HUGE_VAL
                              : 0.3 * pair->b->typical_size;
     met.grain = 0.75 * abut_min(met.a.spacing, other);
+    met.round = met.b.frame.radius > 0 && !pair->b->shape->face;
     if (needs_nodes(&met.a, &met.b, true))
         search_nodes(&met, false);
     if (met.b.nodes && needs_nodes(&met.b, &met.a, false))

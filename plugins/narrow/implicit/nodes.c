@@ -15,13 +15,14 @@ enum { MOST_RANKED = 256, MOST_SLIDES = 24 };
 typedef struct sample {
     abut_footing at;
     double cone; /* the least cosine between its normal and the faces there */
+    uint32_t node;
 } sample;
 
 typedef struct search {
     meeting *met;
     const side *own;
     side other;
-    bool of_b, on_triangle;
+    bool of_b, on_triangle, any_near;
     double limit;
     sample *samples;
     size_t count;
@@ -69,7 +70,7 @@ static void test_node(search *work, uint32_t node)
 {
     const abut_surface *nodes = &work->own->nodes->nest.of;
     const double cone = abut_length(nodes->normals.at[node]);
-    sample made = {{place(work->own, nodes->points.at[node])}, cone};
+    sample made = {{place(work->own, nodes->points.at[node])}, cone, node};
     if ((work->on_triangle || work->other.frame.model->shape->clearance) &&
         side_clearance(&work->other, made.at.point) > work->limit)
         return;
@@ -93,8 +94,33 @@ static void gather(search *work)
                           work->limit + work->own->scale * cell->radius;
         for (uint32_t k = 0; near && k < cell->count; k++)
             test_node(work, nest->order[cell->first + k]);
+        work->any_near |= near && cell->count > 0;
         at = near ? at + 1 : cell->after;
     }
+}
+
+static abut_vec3 edge_at(const search *work, const sample *own)
+{
+    const abut_nodes *nodes = work->own->nodes;
+    return nodes->smooth ? abut_zero() : abut_apply(work->own->frame.axes, nodes->edges[own->node]);
+}
+
+/* No point slides along a sharp edge, so that is searched as a line. It may end or bend before the line does. */
+static sample along_edge(const search *work, const sample *from)
+{
+    const abut_vec3 reach = abut_scale(work->own->spacing, edge_at(work, from));
+    const bool onwards = abut_dot(reach, from->at.rise) < 0;
+    probe lowest;
+    if (abut_square(reach) == 0 || work->on_triangle ||
+        !side_lowest_between(&work->other, (probe){from->at.point, from->at.rise, from->at.value},
+                             side_probe(&work->other, abut_madd(from->at.point, onwards ? 1 : -1, reach)), &lowest))
+        return *from;
+    const probe own = side_probe(work->own, lowest.point);
+    const abut_vec3 back = abut_scale(-abut_max(0, own.distance), own.normal);
+    const sample found = {
+        {abut_add(lowest.point, back), from->at.normal, lowest.distance + abut_dot(back, lowest.normal), lowest.normal},
+        from->cone};
+    return own.distance < 0.1 * work->own->spacing && found.at.value < from->at.value ? found : *from;
 }
 
 static void refine(search *work, const sample *from)
@@ -102,19 +128,22 @@ static void refine(search *work, const sample *from)
     meeting *met = work->met;
     abut_footing at = from->at;
     face_triangle(work, at.normal);
-    abut_slide((abut_level){side_distance, work->own}, (abut_level){side_distance, &work->other}, work->own->spacing,
-               &at);
+    const sample sharp = along_edge(work, from);
+    const bool holds = !work->own->nodes->smooth && is_in_cone(&sharp) && is_real(work, &sharp.at, from->cone);
+
+    if (!holds || from->cone > FACING)
+        abut_slide((abut_level){side_distance, work->own}, (abut_level){side_distance, &work->other},
+                   work->own->spacing, &at);
     if (!work->of_b && met->lead_count < MOST_HITS)
-        met->leads[met->lead_count++] = at.normal;
+        met->leads[met->lead_count++] = holds ? abut_neg(sharp.at.rise) : at.normal;
     if (!work->on_triangle)
-        meeting_see(met, touch_of(work, &at));
-    /* The distance is rounded at a corner, so there the node itself is better. */
-    const bool cornered = !work->own->nodes->smooth && from->cone < FACING && is_in_cone(from) &&
-                          abut_distance(at.point, from->at.point) < 0.5 * work->own->spacing && from->cone < 0.65;
-    if (!cornered && -abut_dot(at.normal, at.rise) > FACING && is_real(work, &at, from->cone))
+        meeting_see(met, touch_of(work, at.value < sharp.at.value ? &at : &sharp.at));
+    const bool slid = abut_square(abut_sub(at.point, from->at.point)) > 0 || work->own->nodes->smooth;
+    if (slid && -abut_dot(at.normal, at.rise) > (work->own->nodes->smooth ? FACING : sqrt(1 - 4 * LYING * LYING)) &&
+        is_real(work, &at, from->cone))
         meeting_add(met, touch_of(work, &at), false);
-    else if (!work->own->nodes->smooth && is_in_cone(from) && is_real(work, &from->at, from->cone))
-        meeting_add(met, touch_of(work, &from->at), false);
+    else if (holds && (from->cone <= FACING || !met->round))
+        meeting_add(met, touch_of(work, &sharp.at), false);
 }
 
 /* Those with no nearer neighbour. */
@@ -131,7 +160,7 @@ static void refine_nearest(search *work)
         for (size_t n = 0; n < k && !outdone; n++) {
             const abut_footing *rival = &work->samples[order[n].first].at;
             outdone = abut_square(abut_sub(rival->point, own->at.point)) < near * near &&
-                      abut_dot(rival->normal, own->at.normal) > 0.3;
+                      abut_dot(rival->normal, own->at.normal) > (abut_square(edge_at(work, own)) > 0 ? 0.9 : 0.3);
         }
         slides += !outdone;
         if (!outdone)
@@ -147,6 +176,7 @@ void search_nodes(meeting *met, bool of_b)
     work.limit = met->reach + (own->nodes->smooth ? SMOOTH_SLACK : SHARP_SLACK) * own->spacing;
     work.samples = ABUT_SCRATCH(sample, own->nodes->nest.of.points.count);
     gather(&work);
+    met->far = !work.any_near;
     refine_nearest(&work);
     const bool has_flats =
         other->nodes ? !other->nodes->smooth : model->outwards || (model->shape->face && (other->frame.radius == 0));

@@ -1,6 +1,8 @@
 /* The signed distance of any element. */
 #include "meeting.h"
 
+enum { MOST_HALVINGS = 24 };
+
 side side_make(const abut_model *model, uint32_t element, abut_vec3 origin)
 {
     side made = {abut_convex_make(model, element, origin), NULL, 1};
@@ -37,4 +39,38 @@ double side_clearance(const side *own, abut_vec3 point)
     return shape->clearance(frame->model, frame->element,
                             abut_apply_transposed(frame->axes, abut_sub(point, frame->offset))) -
            frame->radius;
+}
+
+probe side_probe(const side *own, abut_vec3 point)
+{
+    probe made = {point};
+    made.distance = side_distance(own, point, &made.normal);
+    return made;
+}
+
+/* Where the tangents at the ends meet, with every third step a halving. A line that passes within an edge of the solid
+ * has its lowest point between two faces, and leaves quickest along the blend of their normals that is square to it. */
+bool side_lowest_between(const side *own, probe low, probe high, probe *lowest)
+{
+    const abut_vec3 along = abut_unit(abut_sub(high.point, low.point));
+    const double near = 1e-5 * abut_distance(low.point, high.point);
+    double fall = abut_dot(low.normal, along), rise = abut_dot(high.normal, along), part = 0.5;
+    if (!(fall < 0 && rise > 0))
+        return false;
+    for (uint32_t k = 0;; k++) {
+        const double length = abut_distance(low.point, high.point);
+        part = abut_clamp((high.distance - low.distance - rise * length) / ((fall - rise) * length), 0, 1);
+        if (k == MOST_HALVINGS || (rise - fall) * length < near || !(length > near))
+            break;
+        const probe middle =
+            side_probe(own, abut_lerp(low.point, high.point, k % 3 == 2 ? 0.5 : abut_clamp(part, 0.02, 0.98)));
+        const double slope = abut_dot(middle.normal, along);
+        *(slope < 0 ? &low : &high) = middle;
+        *(slope < 0 ? &fall : &rise) = slope;
+    }
+    const abut_vec3 blend = abut_lerp(low.normal, high.normal, fall / (fall - rise)),
+                    point = abut_lerp(low.point, high.point, part);
+    const double distance = low.distance + fall * abut_distance(low.point, point);
+    *lowest = (probe){point, abut_unit(blend), distance / abut_max(abut_length(blend), 0.1)};
+    return abut_length(blend) > 0.1;
 }

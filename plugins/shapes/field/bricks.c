@@ -1,10 +1,12 @@
 /* The sampled distance. Each sample holds its gradient too, so a blend of them is exact for planes and quadrics. */
 #include "field.h"
 
-enum { CELLS = 4, SIDE = CELLS + 1, SAMPLES = SIDE * SIDE * SIDE };
+enum { CELLS = 4, SIDE = CELLS + 1, SAMPLES = SIDE * SIDE * SIDE, MOST_POLISHES = 8 };
 
 /* In spacings: a block whose centre is nearer to the surface than this has a brick. */
 #define BAND (0.8661 * CELLS + 0.5)
+/* The cosine between the gradients at opposite corners of a cell, below which they disagree. */
+#define AGREEING 0.95
 
 typedef struct block {
     float distance;    /* of its centre, in spacings */
@@ -19,17 +21,23 @@ typedef struct brick {
 /* Moves the nearest point of the contour to that of the true surface. At an edge of it the contour is as good. */
 static void polish(const region *source, abut_vec3 point, abut_vec3 *foot, abut_vec3 *normal)
 {
-    abut_vec3 at = *foot, way;
-    for (uint32_t k = 0; k < 4 && region_project(source, &at, &way); k++) {
-        const abut_vec3 aside = abut_across(abut_sub(point, at), way);
-        if (abut_length(aside) < 1e-3 * source->spacing && abut_distance(at, *foot) < source->spacing) {
+    abut_vec3 at = *foot, way, last = at, last_aside = abut_zero();
+    for (uint32_t k = 0;
+         k < MOST_POLISHES && region_project(source, &at, &way) && abut_distance(at, *foot) < source->spacing; k++) {
+        const abut_vec3 aside = abut_across(abut_sub(point, at), way), change = abut_sub(last_aside, aside);
+        if (abut_length(aside) < 1e-3 * abut_max(source->spacing, abut_distance(point, at))) {
             *foot = at;
             *normal = way;
             return;
         }
-        if (abut_length(aside) > 0.5 * source->spacing)
+        if (abut_length(aside) > 0.3 * abut_distance(point, at) + 0.1 * source->spacing)
             return;
-        at = abut_add(at, aside);
+        /* The step of Barzilai and Borwein. */
+        const double part = k > 0 ? abut_dot(abut_sub(at, last), change) / (abut_square(change) + 1e-290)
+                                  : abut_min(1, 0.2 * source->spacing / abut_length(aside));
+        last = at;
+        last_aside = aside;
+        at = abut_madd(at, part, aside);
     }
 }
 
@@ -139,7 +147,7 @@ static bool blend(const brick *own, abut_vec3 cells, double *distance, abut_vec3
 {
     const uint32_t x = (uint32_t)abut_clamp(cells.x, 0, CELLS - 1), y = (uint32_t)abut_clamp(cells.y, 0, CELLS - 1),
                    z = (uint32_t)abut_clamp(cells.z, 0, CELLS - 1);
-    abut_vec3 sum = abut_zero();
+    abut_vec3 sum = abut_zero(), gradients[8];
     double value = 0;
     for (uint32_t k = 0; k < 8; k++) {
         const uint32_t i = x + (k & 1U), j = y + (k >> 1U & 1U), l = z + (k >> 2U);
@@ -149,10 +157,14 @@ static bool blend(const brick *own, abut_vec3 cells, double *distance, abut_vec3
         const double weight = (1 - fabs(away.x)) * (1 - fabs(away.y)) * (1 - fabs(away.z));
         value += weight * ((double)sample[3] + abut_dot(gradient, away) / 2);
         sum = abut_madd(sum, weight, gradient);
+        gradients[k] = gradient;
     }
     *distance = value;
     *normal = abut_unit(sum);
-    return abut_square(sum) > 0.25;
+    double least = 1;
+    for (uint32_t k = 0; k < 4; k++)
+        least = abut_min(least, abut_dot(gradients[k], gradients[7 - k]));
+    return least > AGREEING;
 }
 
 double field_distance(const field *own, abut_vec3 point, abut_vec3 *normal)
@@ -182,5 +194,5 @@ double field_clearance(const field *own, abut_vec3 point)
                             0.1 * own->spacing);
     if (at->brick != ABUT_NONE)
         blend(&own->bricks[at->brick], cells, &distance, &normal);
-    return (distance - 0.2) * own->spacing;
+    return (distance - 0.3) * own->spacing;
 }

@@ -15,6 +15,12 @@ typedef struct operation {
     double (*two)(double, double);
 } operation;
 
+/* Without the care for overflow that makes hypot slow. */
+static double length(double a, double b)
+{
+    return sqrt(a * a + b * b);
+}
+
 static const struct {
     const char *name;
     operation means;
@@ -37,7 +43,7 @@ static const struct {
     {"floor", {CALL_ONE, .one = floor}},
     {"min", {CALL_TWO, .two = fmin}},
     {"max", {CALL_TWO, .two = fmax}},
-    {"hypot", {CALL_TWO, .two = hypot}},
+    {"hypot", {CALL_TWO, .two = length}},
     {"pow", {CALL_TWO, .two = pow}},
     {"atan2", {CALL_TWO, .two = atan2}},
 };

@@ -122,7 +122,7 @@ static void make_surface(grain *made, const series *from)
         height_at(made, nodes->points.at[k], &nodes->normals.at[k]);
 }
 
-const grain *grain_make(const series *from)
+const grain *grain_make(const series *from, double waist)
 {
     grain *made = ABUT_NEW(grain, 1);
     made->centre = from->centre;
@@ -131,8 +131,11 @@ const grain *grain_make(const series *from)
     made->knots = abut_alloc(count, sizeof *made->knots);
     abut_parallel_for(count, 512, tabulate, &(tabulation){from, made});
     find_extremes(made, count);
-    if (!(made->least > 1e-3 * made->most))
+    if (!(made->least > waist * made->most)) {
+        abut_free((void *)made->knots);
+        abut_free(made);
         return NULL;
+    }
     make_surface(made, from);
     made->bulk = series_bulk(from);
     abut_scratch_release(mark);

@@ -61,8 +61,8 @@ typedef struct grain {
 } grain;
 
 /* grain.c */
-/* NULL if the radius is not positive all round. */
-const grain *grain_make(const series *from);
+/* NULL if its least radius is below the `waist` part of its greatest. */
+const grain *grain_make(const series *from, double waist);
 double grain_distance(const grain *own, abut_vec3 point, abut_vec3 *normal);
 double grain_clearance(const grain *own, abut_vec3 point);
 

@@ -4,7 +4,11 @@
 #include <string.h>
 #include <strings.h>
 
-enum { USUAL_DEGREE = 12 };
+enum { USUAL_DEGREE = 12, MOST_DRAWS = 50 };
+
+/* As parts of its greatest radius: the least that a grain may have, and that a random one is kept with. */
+#define LEAST_WAIST 1e-3
+#define RANDOM_WAIST 0.2
 
 typedef struct harmonic_model {
     abut_model model;
@@ -57,20 +61,17 @@ static abut_bulk bulk(const abut_model *model, uint32_t element)
     return abut_bulk_scaled(own->bulk, scale);
 }
 
-/* Takes the series over. */
-static bool add_grain(harmonic_model *self, series from)
+/* Takes the series over. False if its least radius is below this part of its greatest. */
+static bool add_grain(harmonic_model *self, series from, double waist)
 {
     const uint64_t key = abut_hash(abut_hash(0, &from.centre, sizeof from.centre), from.terms,
                                    sizeof(term) * (from.degree + 1) * (from.degree + 1));
     const void **shared = abut_model_shared(&self->model, key);
-    *shared = *shared ? *shared : grain_make(&from);
+    *shared = *shared ? *shared : grain_make(&from, waist);
     abut_free(from.terms);
-    ABUT_PUSH(self->grains, *shared);
-    return *shared ||
-           abut_error(self->model.component, *self->file ? "filename" : "spectrum",
-                      "the grain's radius falls to zero in some direction; %s",
-                      *self->file ? "check the coefficients' convention, or use a DistanceFieldCollisionModel"
-                                  : "lower the amplitudes");
+    if (*shared)
+        ABUT_PUSH(self->grains, *shared);
+    return *shared != NULL;
 }
 
 static bool names_a_mesh(const char *file)
@@ -95,15 +96,22 @@ static bool make_grains(abut_component *component)
         return (names_a_mesh(self->file)
                     ? series_fit(component, cut ? (uint32_t)self->degree : USUAL_DEGREE, &made, &self->error)
                     : series_read(component, cut ? (uint32_t)self->degree : ABUT_NONE, &made)) &&
-               add_grain(self, made);
+               (add_grain(self, made, LEAST_WAIST) ||
+                abut_error(component, "filename",
+                           "the grain's radius falls to zero in some direction; check the coefficients' convention, or "
+                           "use a DistanceFieldCollisionModel"));
     if (cut && self->spectrum.count + 1 > (size_t)self->degree)
         self->spectrum.count = self->degree > 0 ? (size_t)self->degree - 1 : 0;
     if (self->spectrum.count >= MOST_DEGREE)
         return abut_error(component, "spectrum", "spectrum goes beyond degree %d; give at most %d amplitudes",
                           MOST_DEGREE, MOST_DEGREE - 1);
-    for (uint64_t kind = 0; kind < (uint64_t)self->kinds && (kind < self->model.count || kind == 0); kind++)
-        if (!add_grain(self, series_draw(&self->spectrum, abut_hash((uint64_t)self->seed, &kind, sizeof kind))))
-            return false;
+    const size_t kinds = (size_t)abut_clamp((double)self->model.count, 1, self->kinds);
+    for (uint64_t draw = 0; self->grains.count < kinds; draw++) {
+        if (draw > MOST_DRAWS * (self->grains.count + 1))
+            return abut_error(component, "spectrum", "the grains' radii fall almost to zero; lower the amplitudes");
+        add_grain(self, series_draw(&self->spectrum, abut_hash((uint64_t)self->seed, &draw, sizeof draw)),
+                  RANDOM_WAIST);
+    }
     return true;
 }
 

@@ -104,6 +104,19 @@ static abut_bulk bulk(const abut_model *model, uint32_t element)
     return hull_of(model)->bulk;
 }
 
+/* The greatest height over a face. */
+static double clearance(const abut_model *model, uint32_t element, abut_vec3 point)
+{
+    (void)element;
+    const abut_polyhedron *solid = &hull_of(model)->solid;
+    double most = -INFINITY;
+    for (uint32_t f = 0; f < solid->face_count; f++)
+        most = abut_max(
+            abut_dot(abut_sub(point, solid->vertices[solid->sides[solid->first_side[f]].from]), solid->normals[f]),
+            most);
+    return most;
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter): the interface's */
 static const abut_polyhedron *polyhedron(const abut_model *model, uint32_t element, abut_vec3 *stretch)
 {
@@ -160,8 +173,8 @@ static const abut_attribute attributes[] = {
     {0},
 };
 
-const abut_shape hull_shape = {sizeof(abut_shape), "Convex",     .support = support,      .face = face,
-                               .surface = surface, .bulk = bulk, .polyhedron = polyhedron};
+const abut_shape hull_shape = {sizeof(abut_shape), "Convex",     .support = support,       .face = face,
+                               .surface = surface, .bulk = bulk, .polyhedron = polyhedron, .clearance = clearance};
 
 const abut_component_type hull_type = {
     .name = "ConvexCollisionModel",

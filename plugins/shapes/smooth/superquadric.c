@@ -4,6 +4,11 @@
 
 enum { MOST_EXPONENT = 1000, SURFACE_CELLS = 16 };
 
+/* A face reaches as far as the surface has fallen by this part of a radius, and faces the directions within this sine.
+ */
+#define FLAT 2e-5
+#define FACING 0.1
+
 /* (|x|^p + |y|^p)^(1/p), and its gradient. */
 typedef struct norm {
     double value, by_x, by_y;
@@ -61,6 +66,32 @@ static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 di
 static double scale_at(const double *exponents, abut_vec3 point)
 {
     return norm_of(norm_of(point.x, point.y, exponents[1]).value, point.z, exponents[0]).value;
+}
+
+/* With an exponent above 2, the surface has no curvature where it crosses a plane of the axes. A single point would
+ * jump from side to side there, so it offers the corners of the patch that is all but flat. */
+static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners)
+{
+    const double *n = exponents_of(model, element);
+    const abut_vec3 radii = model->half[element], way = abut_unit(abut_times(radii, direction));
+    const bool at_pole = fabs(way.x) < FACING && fabs(way.y) < FACING;
+    abut_vec3 spans[2] = {{0, 0, 0}, {0, 0, 0}}, level = way;
+    uint32_t flats = 0;
+    for (uint32_t k = 0; k < 3 && flats < 2; k++) {
+        const double exponent = n[k < 2 && !at_pole];
+        if (fabs(abut_along(way, k)) < FACING && exponent > 2) {
+            spans[flats++] = abut_vec_from(k, pow(exponent * FLAT, 1 / exponent), 0, 0);
+            level = abut_times(level, abut_vec_from(k, 0, 1, 1));
+        }
+    }
+    const abut_vec3 middle = superquadric_bend(n, level, abut_zero(), abut_zero()).point;
+    for (uint32_t k = 0; k < 2 * flats; k++) {
+        const abut_vec3 at =
+            abut_madd(abut_madd(middle, k == 0 || k == 3 ? 1 : -1, spans[0]), k < 2 ? 1 : -1, spans[1]);
+        corners[k] = abut_times(radii, abut_scale(1 / scale_at(n, at), at));
+    }
+    corners[0] = flats > 0 ? corners[0] : abut_times(radii, middle);
+    return flats > 0 ? 2 * flats : 1;
 }
 
 /* The gap from the tangent plane where the ray to the point leaves. */
@@ -132,7 +163,7 @@ static const abut_attribute attributes[] = {
     {0},
 };
 
-static const abut_shape shape = {sizeof(abut_shape), "Superquadric", .support = support,
+static const abut_shape shape = {sizeof(abut_shape), "Superquadric", .support = support,    .face = face,
                                  .surface = surface, .bulk = bulk,   .clearance = clearance};
 
 const abut_component_type superquadric_type = {

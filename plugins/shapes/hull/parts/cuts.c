@@ -2,7 +2,7 @@
  * plane parts most such pairs, each weighed by how far they are in front. */
 #include "piece.h"
 
-enum { SAMPLES = 160, TRIALS = 240, STRIDE = 7919 };
+enum { SAMPLES = 160, TRIALS = 240, STRIDE = 7919, FLUSH = 10 };
 
 typedef struct sample {
     abut_vec3 point, normal;
@@ -55,15 +55,19 @@ static void find_rivals(const splitting *work, survey *seen)
         }
 }
 
-static double score(const survey *seen, plane cut)
+/* The share of the pairs that it parts. Sets that of the samples which lie in it. */
+static double score(const splitting *work, const survey *seen, plane cut, double *flush)
 {
     bool above[SAMPLES];
-    for (uint32_t k = 0; k < seen->sample_count; k++)
-        above[k] = height_over(cut, seen->samples[k].point) > 0;
     double parted = 0;
+    for (uint32_t k = 0; k < seen->sample_count; k++) {
+        const double height = height_over(cut, seen->samples[k].point);
+        above[k] = height > 0;
+        *flush += fabs(height) < 2000 * work->rounding ? 1.0 / seen->sample_count : 0;
+    }
     for (const rivals *pair = seen->pairs; pair < seen->pairs + seen->pair_count; pair++)
         parted += above[pair->first] != above[pair->second] ? pair->weight : 0;
-    return parted;
+    return parted / seen->whole;
 }
 
 static plane plane_through(abut_vec3 point, abut_vec3 normal)
@@ -94,20 +98,19 @@ size_t cuts_propose(const splitting *work, const piece *own, plane cuts[MOST_CUT
         draw_samples(work, own, depths[k], &seen);
         find_rivals(work, &seen);
     }
-    abut_keyed order[TRIALS];
+    /* A plane that holds a flat face also ends that face's part in any further cut. So two rankings take turns. */
+    abut_keyed order[2][TRIALS];
     size_t count = 0;
     for (uint32_t k = 0; k < TRIALS && seen.pair_count > 0; k++) {
-        /* A face's own plane leaves no sliver of it behind. */
-        const double merit = score(&seen, trial(work, &seen, k)) / seen.whole *
-                             (k % 4 == 0   ? 1.05
-                              : k % 4 == 1 ? 1.02
-                                           : 1);
-        order[k] = (abut_keyed){abut_float_key((float)-merit), k};
+        double flush = 0;
+        const double merit = score(work, &seen, trial(work, &seen, k), &flush) * (k % 4 == 1 ? 1.05 : 1);
+        order[0][k] = (abut_keyed){abut_float_key((float)(-merit * (1 + FLUSH * flush))), k};
+        order[1][k] = (abut_keyed){abut_float_key((float)-merit), k};
     }
-    if (seen.pair_count > 0)
-        abut_sort(order, TRIALS);
+    for (size_t k = 0; k < 2 && seen.pair_count > 0; k++)
+        abut_sort(order[k], TRIALS);
     for (; count < MOST_CUTS - 3 && seen.pair_count > 0; count++)
-        cuts[count] = trial(work, &seen, order[count * count].first);
+        cuts[count] = trial(work, &seen, order[count % 2][count / 2 * (count / 2)].first);
     const uint32_t longest = abut_chief_axis(abut_sub(own->high, own->low));
     for (uint32_t k = 0; k < 3; k++)
         cuts[count++] = plane_through(abut_lerp(own->low, own->high, 0.5), abut_vec_from((longest + k) % 3, 1, 0, 0));

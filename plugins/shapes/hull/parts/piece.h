@@ -21,10 +21,11 @@ typedef struct piece {
     abut_polyhedron solid;
     planes faces;
     abut_vec3 low, high;
-    double error; /* m, once measured */
-    bool buried;  /* some node lies too deep under the hulls */
-    bool checked; /* against the tolerance, on its own */
-    bool stuck;   /* no cut helps */
+    double volume; /* of the hull */
+    double error;  /* m, once measured */
+    bool buried;   /* some node lies too deep under the hulls */
+    bool checked;  /* against the tolerance, on its own */
+    bool stuck;    /* no cut helps */
 } piece;
 
 typedef struct splitting {

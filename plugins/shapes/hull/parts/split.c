@@ -1,7 +1,7 @@
 /* Cuts pieces until the hulls are within the tolerance of the mesh, both ways. */
 #include "piece.h"
 
-enum { MOST_CELL_SIDES = 60 };
+enum { MOST_CELL_SIDES = 60, COMPARED = 6 };
 
 /* Samples and patches leave this much of the tolerance for what lies between them. */
 #define MARGIN 0.9
@@ -37,19 +37,29 @@ static void find_buried(void *data, size_t begin, size_t end)
     }
 }
 
+/* Of the first few cuts that can be made, the one that leaves the least in the hulls. */
 static void split(splitting *work, size_t index)
 {
     plane cuts[MOST_CUTS];
-    piece halves[2], *own = &work->pieces.at[index];
+    piece best[2] = {{.volume = INFINITY}}, *own = &work->pieces.at[index];
     const size_t count = own->cuts.count < MOST_CELL_SIDES ? cuts_propose(work, own, cuts) : 0;
-    for (size_t k = 0; k < count; k++)
-        if (piece_cut(work, own, cuts[k], halves)) {
-            piece_free(own);
-            *own = halves[0];
-            ABUT_PUSH(work->pieces, halves[1]);
-            return;
+    for (size_t k = 0, made = 0; k < count && made < COMPARED; k++) {
+        piece halves[2];
+        if (!piece_cut(work, own, cuts[k], halves))
+            continue;
+        made++;
+        const bool better = halves[0].volume + halves[1].volume < best[0].volume + best[1].volume - 1e-3 * own->volume;
+        for (size_t side = 0; side < 2; side++) {
+            piece_free(better ? &best[side] : &halves[side]);
+            best[side] = better ? halves[side] : best[side];
         }
-    own->stuck = true;
+    }
+    own->stuck = !best[0].faces.at;
+    if (own->stuck)
+        return;
+    piece_free(own);
+    *own = best[0];
+    ABUT_PUSH(work->pieces, best[1]);
 }
 
 /* Returns whether any piece was at fault, and there was room for more. */
@@ -83,6 +93,7 @@ static piece whole_piece(splitting *work, const abut_surface *mesh)
     work->nodes = nodes.nest.of;
     work->shown = ABUT_NEW(bool, work->nodes.points.count);
     abut_nest_free(&nodes.nest);
+    abut_free(nodes.edges);
     piece made = {0};
     for (uint32_t k = 0; k < work->nodes.points.count; k++) {
         const abut_vec3 normal = work->nodes.normals.at[k] = abut_unit(work->nodes.normals.at[k]);
