@@ -47,7 +47,7 @@ static void draw_unit(double *v, size_t count, double length)
 static void query_coal(trial *own, double *fastest)
 {
     coal_pairs *pairs = coal_make(&own->shapes[0], &own->shapes[1], own->poses[0], own->poses[1], PAIRS);
-    if (own->tolerance > 0)
+    if (own->tolerance > 0 && fastest)
         coal_tighten(pairs, own->tolerance);
     for (size_t round = 0; round < (fastest ? ROUNDS : 1); round++) {
         const double start = nanoseconds();
@@ -164,10 +164,16 @@ static bool compare(const abut_context *context, trial *own, double sign)
     scatter(own, sign);
     query_coal(own, &theirs);
     const double ours = query_ours(context, own, sign > 0 ? 1.5 * RANGE : RANGE / 4);
-    for (size_t k = 0; k < PAIRS; k++)
-        worst = fmax(worst, fabs(own->ours[k] - own->theirs[k]));
+    size_t failures = 0;
+    for (size_t k = 0; k < PAIRS; k++) {
+        const bool failed = !(fabs(own->theirs[k]) < 1e30);
+        failures += failed;
+        worst = failed ? worst : fmax(worst, fabs(own->ours[k] - own->theirs[k]));
+    }
     printf("%-9s %-9s %-12s %8.0f %8.0f %7.1f %12.0e\n", names[own->shapes[0].kind], names[own->shapes[1].kind],
            sign > 0 ? "apart" : "overlapping", ours, theirs, theirs / ours, worst);
+    if (failures > 0)
+        printf("Coal gave no distance for %zu of those\n", failures);
     return worst <= AGREEMENT;
 }
 
@@ -203,8 +209,8 @@ int main(void)
         own.shapes[0] = own.shapes[1] = (specimen){ELLIPSOID, {half[0], half[1], half[2]}};
         own.tolerance = k % 2 ? 1e-9 : 0;
         printf("radii %g %g %g, and Coal to %s\n", half[0], half[1], half[2], k % 2 ? "1e-9" : "its default");
-        const bool apart = compare(context, &own, 1), overlapping = compare(context, &own, -1);
-        agree &= k % 2 == 0 || (apart && overlapping);
+        agree &= compare(context, &own, 1);
+        agree &= compare(context, &own, -1);
     }
     abut_context_free(context);
     return agree ? EXIT_SUCCESS : EXIT_FAILURE;

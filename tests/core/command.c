@@ -282,3 +282,65 @@ TEST(a_file_is_not_overwritten_under_another_spelling)
     expect_has(err, "named twice");
 }
 END_TEST
+
+/* Case 21, as a spreadsheet saves it where decimals have commas. */
+TEST(distance_measures_each_row_of_a_table)
+{
+    write_file("p's.csv",
+               "\xef\xbb\xbfMy pairs\r\nName;A1 (m);b1;c1;a_b;b_b;c_b;x2;rz2;n1_2;n2_2;remark\r\n"
+               "far;5;5;5;3;2;4;9;0;;;\r\n\"just, so\";5;5;5;3;2;4;8;0;;;\r\n;5;5;5;3;2;4;6,5;90;4;4;turned\r\n");
+    expect(abut("distance \"p's.csv\" --html p.html") == 0);
+    expect_has(
+        out,
+        "pair,distance,status,ax,ay,az,bx,by,bz,nx,ny,nz\nfar,1,apart,5,0,0,6,0,0,1,0,0\n\"just, so\",0,touching,");
+    expect_near(number(out, "3,", "distance"), -0.5, 1e-9);
+    ck_assert_str_eq(field(out, "3,", "status"), "overlapping");
+    ck_assert_str_eq(
+        err, "p's.csv:2: warning: the column 'remark' is not read; `abut distance --help` lists those that are\n");
+    expect(access("p.html", R_OK) == 0);
+    expect(abut("distance \"p's.csv\" --within 0.5") == 0 && !strstr(out, "far") && strstr(out, "\n3,"));
+}
+END_TEST
+
+LOOP_TEST(distance_explains_a_bad_table, 5)
+{
+    static const char *const cases[][2] = {
+        {"1,2,3\n", "t.csv:1: error: no heading names the radii"},
+        {"a1,b1,c1,a2,b2\n", "shape 2 lacks a radius"},
+        {"a1,b1,c1,a2,b2,c2,qx1\n", "needs all of qx, qy, qz and qw"},
+        {"a1,b1,c1,a2,b2,c2\n1,1,1,1,1,1\n1,1,-1,1,1,1\n", "t.csv:3: error: 'c1' holds -1"},
+        {"a1,b1,c1,a2,b2,c2\n", "no pair follows"}};
+    write_file("t.csv", cases[_i][0]);
+    expect(abut("distance t.csv") == 2 && !*out);
+    expect_has(err, cases[_i][1]);
+}
+END_TEST
+
+TEST(distance_measures_a_scene_that_has_no_pipeline)
+{
+    write_file("s.scn",
+               text("<Node>%s%s</Node>", SHEET, particles("Balls", "0 0 3 4 0 6", "<SphereCollisionModel name='m'/>")));
+    expect(abut("distance s.scn") == 0);
+    ck_assert_str_eq(err, "");
+    expect_near(number(out, "/Floor/TriangleCollisionModel1,0,/Balls/m,1", "distance"), 5, 1e-12);
+    expect_near(number(out, "/Floor/TriangleCollisionModel1,0,/Balls/m,0", "nz"), 1, 1e-12);
+    expect_near(number(out, "/Balls/m,0,/Balls/m,1", "distance"), 3, 1e-12);
+}
+END_TEST
+
+TEST(decompose_writes_parts_that_load_as_they_are)
+{
+    if (!abut_offer_find(context_with(1), "ConvexDecompositionCollisionModel"))
+        return;
+    expect(abut("decompose '" SOURCE_FOLDER "/scenes/mesh/funnel.obj' --tolerance 0.03 --output p.obj") == 0 && !*out);
+    const long parts = strtol(err, NULL, 10);
+    expect(parts > 4 && strtod(strstr(err, "within ") + strlen("within "), NULL) < 0.03);
+    expect(strstr(read_file("p.obj"), text("\no part%ld\n", parts)) &&
+           !strstr(read_file("p.obj"), text("\no part%ld\n", parts + 1)));
+    expect(abut("decompose p.obj") == 0);
+    ck_assert_str_eq(err, text("%ld convex parts, within 0 of the mesh\n", parts));
+    expect(abut("decompose '" SOURCE_FOLDER "/scenes/mesh/silo.obj' --output p.obj") == 2 &&
+           strstr(err, "it has a hole"));
+    expect(abut("decompose p.obj --output p.obj") == 2 && abut("decompose p.obj --tolerance 0") == 2);
+}
+END_TEST

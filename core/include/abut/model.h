@@ -50,6 +50,8 @@ typedef struct abut_shape {
     double (*distance)(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal);
     /* Optional. Quicker than `distance`, and outside the core no greater. */
     double (*clearance)(const abut_model *model, uint32_t element, abut_vec3 point);
+    /* Optional. Quicker than `distance`, and the same to first order near the surface. */
+    double (*estimate)(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal);
     /* Points all over an implicit shape's surface, each to be multiplied by `scale`, which starts as 1. */
     const abut_nodes *(*nodes)(const abut_model *model, uint32_t element, double *scale);
 } abut_shape;

@@ -54,7 +54,7 @@ static touch *lowest(touch *touches, size_t count, const touch *leader, abut_vec
     touch *best = NULL;
     double least = INFINITY;
     for (touch *own = touches; own < touches + count; own++) {
-        const double height = own->gap + abut_dot(own->on_a, tilt);
+        const double height = own->gap + abut_dot(own->on_a, tilt) - (leader ? own->favour : 0);
         if (height < least && (!leader || abut_dot(own->normal, leader->normal) > ALIKE)) {
             best = own;
             least = height;
@@ -109,13 +109,28 @@ static void thin_out(const meeting *met, touch *all, size_t count, choice *chose
             chosen->at[k] = chosen->at[--chosen->count];
 }
 
+static abut_vec3 remembered(const trail *kept, uint32_t k)
+{
+    return abut_vec((double)kept->hits[k].at[0], (double)kept->hits[k].at[1], (double)kept->hits[k].at[2]);
+}
+
+/* So that an outline does not flicker between points that are about as good. */
+static void favour_the_last(meeting *met, const trail *kept)
+{
+    for (uint32_t k = 0; kept && k < kept->count; k++) {
+        const abut_vec3 at = abut_add(met->a.frame.offset, abut_apply(met->a.frame.axes, remembered(kept, k)));
+        for (touch *own = met->lying; own < met->lying + met->lying_count; own++)
+            if (abut_square(abut_sub(own->on_a, at)) < 1e-2 * met->grain * met->grain)
+                own->favour = 0.3 * TILT * met->grain;
+    }
+}
+
 /* That of the nearest hit of the last step that no other has taken, or else a new one. */
 static uint32_t feature_near(trail *before, abut_vec3 at, double within)
 {
     uint32_t best = ABUT_NONE;
     for (uint32_t k = 0; k < before->count; k++) {
-        const float *old = before->hits[k].at;
-        const double distance = abut_distance(at, abut_vec((double)old[0], (double)old[1], (double)old[2]));
+        const double distance = abut_distance(at, remembered(before, k));
         best = distance < within ? k : best;
         within = abut_min(distance, within);
     }
@@ -158,6 +173,7 @@ void meeting_conclude(meeting *met, abut_hits *hits)
     if (!met->pair->b->shape->mesh &&
         (!best || met->deepest.gap < best->gap - 0.1 * met->grain + 0.5 * abut_min(0, met->deepest.gap)))
         meeting_add(met, met->deepest, true);
+    favour_the_last(met, abut_hits_cache(hits, met->pair));
     choice chosen;
     chosen.count = 0;
     if (met->lying_count > 0)

@@ -22,6 +22,7 @@ typedef struct side {
 typedef struct touch {
     abut_vec3 on_a, normal; /* from a towards b */
     double gap;
+    double favour; /* m: it counts as this much deeper when the outline is chosen */
 } touch;
 
 typedef struct meeting {
@@ -56,6 +57,8 @@ typedef struct trail {
 side side_make(const abut_model *model, uint32_t element, abut_vec3 origin);
 /* The signed distance of a point, as an abut_level. */
 double side_distance(const void *data, abut_vec3 point, abut_vec3 *normal);
+/* Likewise, for a shape that has an estimate. */
+double side_estimate(const void *data, abut_vec3 point, abut_vec3 *normal);
 /* Quicker. If it is positive, it is no greater. */
 double side_clearance(const side *own, abut_vec3 point);
 
@@ -71,7 +74,7 @@ probe side_probe(const side *own, abut_vec3 point);
 bool side_lowest_between(const side *own, probe low, probe high, probe *lowest);
 
 /* nodes.c: tests the nodes of a against b, or those of b against a. */
-void search_nodes(meeting *met, bool of_b);
+void search_nodes(meeting *met, bool of_b, bool sharp_only);
 
 /* convex.c: tests a convex b against a. */
 void probe_convex(meeting *met);

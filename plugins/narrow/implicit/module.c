@@ -5,13 +5,17 @@ static double size_of(const side *own)
     return own->scale * own->nodes->nest.cells.at[0].radius;
 }
 
-/* Between two smooth surfaces the finer nodes find every place, unless the other solid could hide within them. */
-static bool needs_nodes(const side *own, const side *other, bool first)
+/* The finer nodes find every place where the other is smooth, unless that solid could hide within theirs. */
+static void search_if_needed(meeting *met, bool of_b)
 {
-    if (!other->nodes)
-        return !other->frame.model->shape->mesh || other->frame.model->arity == 3;
-    return !own->nodes->smooth || !other->nodes->smooth || own->spacing < other->spacing ||
-           (own->spacing == other->spacing && first) || size_of(own) < 0.5 * size_of(other);
+    const side *own = of_b ? &met->b : &met->a, *other = of_b ? &met->a : &met->b;
+    const abut_model *model = other->frame.model;
+    if (!own->nodes || (model->shape->mesh && model->arity < 3))
+        return;
+    const bool coarser = other->nodes && (of_b ? own->spacing >= other->spacing : own->spacing > other->spacing) &&
+                         size_of(own) > 0.5 * size_of(other);
+    if (!coarser || !own->nodes->smooth)
+        search_nodes(met, of_b, coarser);
 }
 
 static void meet(const abut_pair *pair, abut_hits *hits)
@@ -33,10 +37,8 @@ static void meet(const abut_pair *pair, abut_hits *hits)
                              : 0.3 * pair->b->typical_size;
     met.grain = 0.75 * abut_min(met.a.spacing, other);
     met.round = met.b.frame.radius > 0 && !pair->b->shape->face;
-    if (needs_nodes(&met.a, &met.b, true))
-        search_nodes(&met, false);
-    if (met.b.nodes && needs_nodes(&met.b, &met.a, false))
-        search_nodes(&met, true);
+    search_if_needed(&met, false);
+    search_if_needed(&met, true);
     if (pair->b->shape->support)
         probe_convex(&met);
     meeting_conclude(&met, hits);

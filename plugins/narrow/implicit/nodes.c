@@ -9,6 +9,8 @@ enum { MOST_RANKED = 256, MOST_SLIDES = 24 };
 #define SHARP_SLACK 0.75
 #define NEIGHBOURHOOD 1.8
 #define OVER_THE_BORDER 0.01
+/* In spacings: an estimate serves this far out. */
+#define ESTIMATED 2.5
 /* The cosine at which two surfaces face each other once a point has slid. */
 #define FACING 0.95
 
@@ -22,7 +24,9 @@ typedef struct search {
     meeting *met;
     const side *own;
     side other;
-    bool of_b, on_triangle, any_near;
+    bool of_b, on_triangle, sharp_only;
+    bool rough; /* nodes are ranked by the other's estimate */
+    bool any_near;
     double limit;
     sample *samples;
     size_t count;
@@ -70,18 +74,21 @@ static void test_node(search *work, uint32_t node)
 {
     const abut_surface *nodes = &work->own->nodes->nest.of;
     const double cone = abut_length(nodes->normals.at[node]);
+    if (work->sharp_only && cone > FACING)
+        return;
     sample made = {{place(work->own, nodes->points.at[node])}, cone, node};
-    if ((work->on_triangle || work->other.frame.model->shape->clearance) &&
-        side_clearance(&work->other, made.at.point) > work->limit)
+    const bool screened = !work->rough && (work->on_triangle || work->other.frame.model->shape->clearance);
+    if (screened && side_clearance(&work->other, made.at.point) > work->limit)
         return;
     made.at.normal = abut_scale(1 / cone, abut_apply(work->own->frame.axes, nodes->normals.at[node]));
     face_triangle(work, made.at.normal);
-    made.at.value = side_distance(&work->other, made.at.point, &made.at.rise);
-    if (made.at.value > work->limit)
+    made.at.value = (work->rough ? side_estimate : side_distance)(&work->other, made.at.point, &made.at.rise);
+    if (made.at.value > (work->rough ? 1.2 : 1) * work->limit)
         return;
-    if (!work->on_triangle)
+    if (!work->on_triangle && !work->rough)
         meeting_see(work->met, touch_of(work, &made.at));
-    if (-abut_dot(made.at.normal, made.at.rise) > (work->on_triangle ? 0.5 * cone : cone - 1.2))
+    if (-abut_dot(made.at.normal, made.at.rise) > (work->on_triangle ? 0.5 * cone : cone - 1.2) ||
+        (work->rough && made.at.value < 0))
         work->samples[work->count++] = made;
 }
 
@@ -116,24 +123,29 @@ static sample along_edge(const search *work, const sample *from)
                              side_probe(&work->other, abut_madd(from->at.point, onwards ? 1 : -1, reach)), &lowest))
         return *from;
     const probe own = side_probe(work->own, lowest.point);
-    const abut_vec3 back = abut_scale(-abut_max(0, own.distance), own.normal);
-    const sample found = {
-        {abut_add(lowest.point, back), from->at.normal, lowest.distance + abut_dot(back, lowest.normal), lowest.normal},
-        from->cone};
-    return own.distance < 0.1 * work->own->spacing && found.at.value < from->at.value ? found : *from;
+    if (own.distance > 1e-3 * work->own->spacing)
+        lowest = side_probe(&work->other, abut_madd(lowest.point, -own.distance, own.normal));
+    return lowest.distance < from->at.value
+               ? (sample){{lowest.point, from->at.normal, lowest.distance, lowest.normal}, from->cone}
+               : *from;
 }
 
-static void refine(search *work, const sample *from)
+static void refine(search *work, sample start)
 {
     meeting *met = work->met;
+    const sample *from = &start;
+    if (work->rough)
+        start.at.value = side_distance(&work->other, start.at.point, &start.at.rise);
+    if (start.at.value > work->limit)
+        return;
     abut_footing at = from->at;
     face_triangle(work, at.normal);
     const sample sharp = along_edge(work, from);
     const bool holds = !work->own->nodes->smooth && is_in_cone(&sharp) && is_real(work, &sharp.at, from->cone);
 
     if (!holds || from->cone > FACING)
-        abut_slide((abut_level){side_distance, work->own}, (abut_level){side_distance, &work->other},
-                   work->own->spacing, &at);
+        abut_slide((abut_level){work->own->frame.model->shape->estimate ? side_estimate : side_distance, work->own},
+                   (abut_level){side_distance, &work->other}, work->own->spacing, &at);
     if (!work->of_b && met->lead_count < MOST_HITS)
         met->leads[met->lead_count++] = holds ? abut_neg(sharp.at.rise) : at.normal;
     if (!work->on_triangle)
@@ -164,16 +176,18 @@ static void refine_nearest(search *work)
         }
         slides += !outdone;
         if (!outdone)
-            refine(work, own);
+            refine(work, *own);
     }
 }
 
-void search_nodes(meeting *met, bool of_b)
+void search_nodes(meeting *met, bool of_b, bool sharp_only)
 {
     const side *own = of_b ? &met->b : &met->a, *other = of_b ? &met->a : &met->b;
     const abut_model *model = other->frame.model;
-    search work = {met, own, *other, of_b, model->shape->mesh && model->arity == 3};
+    search work = {met, own, *other, of_b, model->shape->mesh && model->arity == 3, sharp_only};
     work.limit = met->reach + (own->nodes->smooth ? SMOOTH_SLACK : SHARP_SLACK) * own->spacing;
+    work.rough =
+        model->shape->estimate && other->nodes && other->nodes->smooth && work.limit < ESTIMATED * other->spacing;
     work.samples = ABUT_SCRATCH(sample, own->nodes->nest.of.points.count);
     gather(&work);
     met->far = !work.any_near;

@@ -27,6 +27,15 @@ double side_distance(const void *data, abut_vec3 point, abut_vec3 *normal)
     return abut_dot(abut_sub(point, own->frame.inside), own->plane) - own->frame.radius;
 }
 
+double side_estimate(const void *data, abut_vec3 point, abut_vec3 *normal)
+{
+    const abut_convex *frame = &((const side *)data)->frame;
+    const double height = frame->model->shape->estimate(
+        frame->model, frame->element, abut_apply_transposed(frame->axes, abut_sub(point, frame->offset)), normal);
+    *normal = abut_apply(frame->axes, *normal);
+    return height - frame->radius;
+}
+
 double side_clearance(const side *own, abut_vec3 point)
 {
     const abut_convex *frame = &own->frame;

@@ -62,8 +62,7 @@ static inline double radius_along(const grain *own, abut_vec3 direction, abut_ve
     return radius;
 }
 
-/* The height over the tangent plane where the ray to the point leaves the grain. */
-static double height_at(const void *data, abut_vec3 point, abut_vec3 *normal)
+double grain_height(const void *data, abut_vec3 point, abut_vec3 *normal)
 {
     const grain *own = data;
     const abut_vec3 arm = abut_sub(point, own->centre), direction = abut_unit_or(arm, abut_vec(1, 0, 0));
@@ -75,7 +74,7 @@ static double height_at(const void *data, abut_vec3 point, abut_vec3 *normal)
 
 double grain_distance(const grain *own, abut_vec3 point, abut_vec3 *normal)
 {
-    return abut_nodes_distance(&own->nodes, (abut_level){height_at, own}, point, normal);
+    return abut_nodes_distance(&own->nodes, (abut_level){grain_height, own}, point, normal);
 }
 
 /* Outside, the height along the ray changes no faster than `steepest`. */
@@ -119,7 +118,7 @@ static void make_surface(grain *made, const series *from)
     made->nodes = abut_nodes_make(&made->surface, 0);
     const abut_surface *nodes = &made->nodes.nest.of;
     for (size_t k = 0; k < nodes->points.count; k++)
-        height_at(made, nodes->points.at[k], &nodes->normals.at[k]);
+        grain_height(made, nodes->points.at[k], &nodes->normals.at[k]);
 }
 
 const grain *grain_make(const series *from, double waist)

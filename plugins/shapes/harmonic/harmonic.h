@@ -64,6 +64,8 @@ typedef struct grain {
 /* NULL if its least radius is below the `waist` part of its greatest. */
 const grain *grain_make(const series *from, double waist);
 double grain_distance(const grain *own, abut_vec3 point, abut_vec3 *normal);
+/* An abut_level: the height over the tangent plane where the ray to the point leaves the grain. */
+double grain_height(const void *data, abut_vec3 point, abut_vec3 *normal);
 double grain_clearance(const grain *own, abut_vec3 point);
 
 #endif

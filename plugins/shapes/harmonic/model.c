@@ -35,6 +35,13 @@ static double distance(const abut_model *model, uint32_t element, abut_vec3 poin
     return scale * grain_distance(own, abut_scale(1 / scale, point), normal);
 }
 
+static double estimate(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal)
+{
+    double scale = 1;
+    const grain *own = grain_of(model, element, &scale);
+    return scale * grain_height(own, abut_scale(1 / scale, point), normal);
+}
+
 static double clearance(const abut_model *model, uint32_t element, abut_vec3 point)
 {
     double scale = 1;
@@ -152,9 +159,9 @@ static const abut_attribute attributes[] = {
     {0},
 };
 
-static const abut_shape shape = {sizeof(abut_shape), "Harmonic",           .surface = surface,
-                                 .bulk = bulk,       .distance = distance, .clearance = clearance,
-                                 .nodes = nodes};
+static const abut_shape shape = {sizeof(abut_shape),   "Harmonic",           .surface = surface,
+                                 .bulk = bulk,         .distance = distance, .clearance = clearance,
+                                 .estimate = estimate, .nodes = nodes};
 
 static const abut_component_type harmonic_type = {
     .name = "SphericalHarmonicCollisionModel",

@@ -114,7 +114,7 @@ static bool fall_back(const abut_convex *a, const abut_convex *b, const oval_pai
         take(a, &own, found);
     if (polished && newton_is_global(pair, &own))
         found->error = 0;
-    else if (found->error > found->tolerance || own.gap > found->distance + found->tolerance)
+    else if (found->error > 0.2 * found->tolerance || own.gap > found->distance + found->tolerance)
         abut_convex_refine(a, b, found);
     return true;
 }
