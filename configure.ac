@@ -38,6 +38,9 @@ AC_CHECK_HEADERS([libqhull_r/libqhull_r.h], [], [have_qhull=no])
 AC_CHECK_LIB([qhull_r], [qh_new_qhull], [:], [have_qhull=no])
 AM_CONDITIONAL([HAVE_QHULL], [test "$have_qhull" = yes])
 
+AC_CHECK_HEADER([gmp.h], [have_gmp=yes], [have_gmp=no])
+AM_CONDITIONAL([HAVE_GMP], [test "$have_gmp" = yes])
+
 # The name of the plugins' folder holds the ABI version, so that two versions can be installed together.
 AC_SUBST([ABI_VERSION], [$(sed -n 's/^#define ABUT_ABI_VERSION \(@<:@0-9@:>@*\)U$/\1/p' "$srcdir/core/include/abut/plugin.h")])
 AC_SUBST([plugindir], ['${libdir}/abut-'$ABI_VERSION])
@@ -63,6 +66,6 @@ AC_OUTPUT
 
 AS_IF([test "$have_check" = no], [AC_MSG_NOTICE([left out: the test suites, which need Check 0.15])])
 AS_IF([test "$have_suitesparse" = no], [AC_MSG_NOTICE([left out: SparseLDLSolver, which needs SuiteSparse's AMD and LDL])])
-AS_IF([test "$have_qhull" = no], [AC_MSG_NOTICE([left out: ConvexCollisionModel, which needs the reentrant Qhull])])
+AS_IF([test "$have_qhull" = no], [AC_MSG_NOTICE([left out: hulls and convex decomposition, which need the reentrant Qhull])])
 AS_IF([test "$have_png" = no], [AC_MSG_NOTICE([left out: --png, which needs libpng 1.6])])
 AS_IF([test "$enable_avx2" = no], [AC_MSG_NOTICE([left out: the AVX2 builds of the plugins])])

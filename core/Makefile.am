@@ -10,6 +10,7 @@ pkginclude_HEADERS = \
 	core/include/abut/convex.h \
 	core/include/abut/detection.h \
 	core/include/abut/dynamics.h \
+	core/include/abut/exact.h \
 	core/include/abut/figure.h \
 	core/include/abut/implicit.h \
 	core/include/abut/intersector.h \
@@ -74,6 +75,7 @@ libabut_la_SOURCES = \
 	core/collision/advice.c \
 	core/collision/bounds.c \
 	core/collision/contacts.c \
+	core/collision/crossings.c \
 	core/collision/doubt.c \
 	core/collision/measure.c \
 	core/collision/model.c \
@@ -122,9 +124,13 @@ libabut_la_SOURCES = \
 	core/state/state.c \
 	core/state/systems.c \
 	core/state/ties.c \
+	core/toolkit/cfl.c \
 	core/toolkit/closed.c \
+	core/toolkit/crossing.c \
+	core/toolkit/impact.c \
 	core/toolkit/nest.c \
 	core/toolkit/nodes.c \
+	core/toolkit/predicates.c \
 	core/toolkit/sheet.c \
 	core/toolkit/slide.c \
 	core/toolkit/surface.c \

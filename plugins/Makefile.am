@@ -10,6 +10,7 @@ avx2_LTLIBRARIES =
 
 include plugins/broad/Makefile.am
 include plugins/constraints/Makefile.am
+include plugins/continuous/Makefile.am
 include plugins/forces/Makefile.am
 include plugins/granular/Makefile.am
 include plugins/groups/Makefile.am

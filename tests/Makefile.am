@@ -10,6 +10,9 @@ TESTS += tests/core_suites tests/plugin_suites tests/baseline.sh
 # Installing links the modules again, and moves the build tree's aside meanwhile.
 tests/install.log: tests/page.log tests/series.log tests/core_suites.log tests/plugin_suites.log tests/baseline.log
 check-local:
+if !HAVE_GMP
+	@echo "SKIP: tests/core/predicates.c, which compares with GMP"
+endif
 if !HAVE_PNG
 	@echo "SKIP: tests/plugins/picture.c, since PngPicture is not built without libpng"
 endif
@@ -35,19 +38,26 @@ tests_core_suites_SOURCES = $(test_support) \
 	tests/core/advice.c \
 	tests/core/command.c \
 	tests/core/dialect.c \
+	tests/core/exact.c \
 	tests/core/faults.c \
 	tests/core/figures.c \
 	tests/core/graph.c \
 	tests/core/runtime.c \
 	tests/core/schema.c \
-	tests/core/tree.c
+	tests/core/tree.c \
+	tests/queries.h
 tests_core_suites_CFLAGS = $(TEST_CFLAGS) $(XML_CFLAGS)
 tests_core_suites_LDADD = $(TEST_LIBS) $(XML_LIBS)
+if HAVE_GMP
+tests_core_suites_SOURCES += tests/core/predicates.c
+tests_core_suites_LDADD += -lgmp
+endif
 tests_core_suites_LDFLAGS = -no-install
 
 tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/broad.c \
 	tests/plugins/constraints.c \
+	tests/plugins/continuous.c \
 	tests/plugins/cylinders.c \
 	tests/plugins/derivatives.c \
 	tests/plugins/derivatives.h \

@@ -187,7 +187,7 @@ static void report(search *work, const abut_model *a, uint32_t i, const abut_mod
     const bool has_alarm = abut_field(scene->pipeline.method, "alarmDistance", ABUT_REAL) && alarm > 0;
     abut_warn(a->component, NULL,
               "in step %llu, %s (element %u) and %s (element %u) close by %.3g, further than their alarm distance of "
-              "%.3g, so they may sink in or pass through; try dt=\"%.2g\"%s%s",
+              "%.3g, so they may sink in or pass through; try continuous=\"1\" on the pipeline, or dt=\"%.2g\"%s%s",
               (unsigned long long)scene->stats.steps + 1, abut_path(a->component), i, abut_path(b->component), j,
               closing, reach_of(work, a, b), 0.5 * scene->dt * allowance(work, a, b) / closing,
               has_alarm ? abut_format(" or alarmDistance=\"%.2g\"", 1.5 * closing) : "",

@@ -13,6 +13,7 @@ static const struct {
     {ABUT_METHOD_ID, "intersection"},
     {ABUT_CONTACT_MANAGER_ID, "contact manager"},
     {ABUT_GROUP_MANAGER_ID, "group manager"},
+    {ABUT_GUARD_ID, "continuous"},
 };
 
 static void print_stage(const abut_scene *scene, const char *interface_id, const char *title)
@@ -76,6 +77,9 @@ static void print_model(const abut_context *context, const abut_model *model)
 
 int command_check(const abut_context *context, abut_scene *scene, const options *given)
 {
+    size_t crossings = 0;
+    if (!abut_scene_stage(scene, ABUT_GUARD_ID) && abut_scene_crossings(scene, true, &crossings) != ABUT_OK)
+        return EXIT_RUN_FAILED;
     printf("%s is valid.\n%-17s%g s\n", given->argument, "step", abut_scene_dt(scene));
     print_dialect(scene);
     for (size_t i = 0; i < ABUT_COUNT(stages); i++)

@@ -143,6 +143,8 @@ void write_stats(FILE *file, const abut_scene *scene)
         double value;
     } fields[] = {
         {"steps", (double)stats->steps},
+        {"substeps", (double)stats->substeps},
+        {"impacts", (double)stats->impacts},
         {"time", abut_scene_time(scene)},
         {"step_seconds", stats->step_seconds},
         {"collision_seconds", stats->collision_seconds},

@@ -32,7 +32,7 @@ static const char *why_alone(const pipeline *stages, const abut_model *model)
     bool other_node = false, simulated = model->simulated;
     for (size_t i = 0; i < stages->active.count; i++) {
         const abut_model *other = stages->active.at[i];
-        if (other != model && models_may_meet(model, other))
+        if (other != model && abut_models_may_meet(model, other))
             return abut_format("%s does not test a %s against a %s; add a model of a shape that `abut pairs` lists, or "
                                "use another method",
                                stages->method->type->name, model->shape->name, other->shape->name);
@@ -93,7 +93,7 @@ static void check_map(const pipeline *stages)
 
 static void check_models(const abut_scene *scene)
 {
-    bool by_material = false, bounces = false;
+    bool by_material = false, bounces = scene->pipeline.guard != NULL;
     for (size_t i = 0; i < scene->spawned.count; i++)
         if (abut_implements(scene->spawned.at[i], ABUT_RESPONSE_ID)) {
             const abut_response *response = scene->spawned.at[i]->type->functions;

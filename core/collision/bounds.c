@@ -39,11 +39,16 @@ static void bound_by_nodes(const abut_model *model, size_t begin, size_t end, do
     }
 }
 
-static void bound(const abut_model *model, size_t begin, size_t end, double margin)
+static void bound(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)
 {
     (model->shape->bounds    ? model->shape->bounds
      : model->shape->support ? bound_by_support
-                             : bound_by_nodes)(model, begin, end, margin, model->boxes);
+                             : bound_by_nodes)(model, begin, end, margin, boxes);
+}
+
+void abut_model_bounds(const abut_model *model, abut_box *boxes)
+{
+    bound(model, 0, model->count, 0, boxes);
 }
 
 /* Absent elements get small boxes on a lattice, where they cost a broad phase no more than others do. */
@@ -64,7 +69,7 @@ static void run_jobs(void *data, size_t begin, size_t end)
     const pipeline *stages = data;
     const abut_method *method = stages->method->self;
     for (bounds_job *job = &stages->bounds_jobs.at[begin]; job < &stages->bounds_jobs.at[end]; job++) {
-        bound(job->model, job->begin, job->end, method->alarm / 2 + job->model->skin);
+        bound(job->model, job->begin, job->end, method->alarm / 2 + job->model->skin, job->model->boxes);
         if (job->model->state->root->absent && !job->model->shape->mesh)
             park(job->model, job->begin, job->end);
         job->bounds = abut_box_around(job->model->boxes + job->begin, job->end - job->begin);
@@ -134,7 +139,7 @@ static double longest_side(const abut_box *box)
 
 static void measure(abut_model *model)
 {
-    bound(model, 0, model->count, 0);
+    abut_model_bounds(model, model->boxes);
     const abut_box whole = abut_box_around(model->boxes, model->count);
     const bool has_size = model->arity > 1 || model->radius || model->state->rigid;
     model->typical_size = has_size ? 0 : model->count > 1 && !model->outwards ? longest_side(&whole) : 0;

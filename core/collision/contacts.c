@@ -125,7 +125,6 @@ static void write_jobs(void *data, size_t begin, size_t end)
 
 static void cut_into_touches(pipeline *stages)
 {
-    const abut_method *method = stages->method->self;
     abut_contact *contacts = stages->contacts.at;
     const size_t count = stages->contacts.count;
     stages->touches.count = 0;
@@ -141,7 +140,7 @@ static void cut_into_touches(pipeline *stages)
                                                 .b = b,
                                                 .contacts = contacts + begin,
                                                 .count = end - begin,
-                                                .distance = method->contact + a->skin + b->skin});
+                                                .distance = abut_models_distance(a, b)});
     }
 }
 

@@ -53,8 +53,9 @@ typedef struct narrow_job {
 
 typedef struct pipeline {
     abut_component *component, *broad, *narrow, *method, *manager, *grouper;
-    model_list models;    /* by `index` */
-    abut_table shared_of; /* for abut_model_shared: places in the next list */
+    abut_component *guard; /* NULL unless detection is continuous */
+    model_list models;     /* by `index` */
+    abut_table shared_of;  /* for abut_model_shared: places in the next list */
     ABUT_ARRAY(const void **) shared;
     model_list active; /* those that take part, in the order of their proxies */
 
@@ -115,8 +116,6 @@ void model_enrol(abut_component *component);
 /* stages.c */
 void pipeline_choose_stages(abut_scene *scene);
 void pipeline_compile(abut_scene *scene);
-/* Whether the two models' own settings let them be tested. */
-bool models_may_meet(const abut_model *a, const abut_model *b);
 
 /* advice.c: reports models that can never touch, and responses that nothing would enforce. */
 void pipeline_advise(abut_scene *scene);
@@ -137,6 +136,9 @@ void narrow_run(pipeline *stages);
 
 /* contacts.c: puts the hits in order as contacts, and cuts those into touches. */
 void contacts_gather(pipeline *stages);
+
+/* crossings.c: as abut_scene_crossings. */
+size_t crossings_count(const pipeline *stages, bool warn);
 
 /* doubt.c: takes the pipeline, which must have a doubt. */
 void doubt_report(void *data);

@@ -3,6 +3,9 @@
 
 enum { CACHE_ALIGNMENT = 16 };
 
+/* As a part of the alarm distance: the least gap of two surfaces that must not cross. */
+#define LEAST_GAP 0.2
+
 static abut_component *choose(const abut_scene *scene, const char *interface_id, bool has_default)
 {
     const abut_component *owner = scene->pipeline.component;
@@ -27,6 +30,11 @@ void pipeline_choose_stages(abut_scene *scene)
     stages->method = choose(scene, ABUT_METHOD_ID, true);
     stages->manager = choose(scene, ABUT_CONTACT_MANAGER_ID, false);
     stages->grouper = choose(scene, ABUT_GROUP_MANAGER_ID, false);
+    const bool continuous = stages->component && *(const bool *)abut_field(stages->component, "continuous", ABUT_BOOL);
+    abut_component *guard = choose(scene, ABUT_GUARD_ID, continuous);
+    if (guard && !continuous)
+        abut_warn(guard, NULL, "it has no effect; add continuous=\"1\" to the CollisionPipeline");
+    stages->guard = continuous ? guard : NULL;
 }
 
 static bool share_a_group(const abut_model *a, const abut_model *b)
@@ -38,7 +46,7 @@ static bool share_a_group(const abut_model *a, const abut_model *b)
     return false;
 }
 
-bool models_may_meet(const abut_model *a, const abut_model *b)
+bool abut_models_may_meet(const abut_model *a, const abut_model *b)
 {
     if (!a->simulated && !b->simulated)
         return false;
@@ -48,7 +56,16 @@ bool models_may_meet(const abut_model *a, const abut_model *b)
 bool abut_models_meet(const abut_model *a, const abut_model *b)
 {
     const abut_intersector *intersector = cell_of(&a->component->scene->pipeline, a, b)->intersector;
-    return intersector && intersector->collide && models_may_meet(a, b);
+    return intersector && intersector->collide && abut_models_may_meet(a, b);
+}
+
+double abut_models_distance(const abut_model *a, const abut_model *b)
+{
+    const pipeline *stages = &a->component->scene->pipeline;
+    const abut_method *method = stages->method->self;
+    const bool thin =
+        stages->guard && (a->shape->mesh || a->outwards) && (b->shape->mesh || b->outwards) && !a->radius && !b->radius;
+    return abut_max(method->contact + a->skin + b->skin, thin ? LEAST_GAP * method->alarm : 0);
 }
 
 static void add_model(pipeline *stages, abut_model *model)

@@ -66,9 +66,12 @@ static const abut_component_type requirement_type = {
 
 typedef struct pipeline_settings {
     int32_t depth;
+    bool continuous;
 } pipeline_settings;
 
 static const abut_attribute pipeline_attributes[] = {
+    {"continuous", ABUT_FIELD(pipeline_settings, continuous), "0", NULL,
+     "Follow every body through each step, so that nothing passes through anything"},
     {"depth", ABUT_FIELD(pipeline_settings, depth), "6", NULL, "Changes no result: hierarchies choose their own depth"},
     {0},
 };

@@ -133,6 +133,11 @@ static void load(void *data)
     const abut_loop *loop = scene->loop->type->functions;
     if (loop->start && scene->status == ABUT_OK)
         loop->start(scene->loop->self, scene);
+    const abut_component *guard = scene->pipeline.guard;
+    if (guard && scene->status == ABUT_OK && !scene->unmoving) {
+        crossings_count(&scene->pipeline, true);
+        ((const abut_guard *)guard->type->functions)->start(guard->self, scene);
+    }
     if (scene->status == ABUT_OK)
         observers_start(scene);
     scratch_trim();

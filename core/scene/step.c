@@ -4,6 +4,8 @@
 #include <abut/bulk.h>
 #include <abut/dynamics.h>
 
+enum { MOST_PARTS_OF_A_STEP = 100000 };
+
 void scene_settle(abut_scene *scene)
 {
     if (mechanics_settle(scene))
@@ -11,24 +13,75 @@ void scene_settle(abut_scene *scene)
     scene->status = scene->stats.steps > 0 ? ABUT_ERR_RUN : ABUT_ERR_INPUT;
 }
 
-static void step(void *data)
+static void keep_apart(abut_scene *scene)
 {
-    abut_scene *scene = data;
-    abut_stats *stats = &scene->stats;
+    const abut_component *guard = scene->pipeline.guard;
     const double start = abut_clock();
+    const size_t impacts = ((const abut_guard *)guard->type->functions)->enforce(guard->self, scene->dt);
+    if (impacts > 0)
+        mechanics_follow(&scene->mechanics);
+    const double seconds = abut_clock() - start;
+    scene->stats.impacts += impacts;
+    scene->stats.narrow_seconds += seconds;
+    scene->stats.collision_seconds += seconds;
+}
+
+/* By scene->dt. */
+static void advance(abut_scene *scene, bool first)
+{
     const abut_loop *loop = scene->loop->type->functions;
-    scene->wanted |= observers_want(scene);
+    const abut_component *guard = scene->pipeline.guard;
+    if (guard)
+        ((const abut_guard *)guard->type->functions)->begin(guard->self);
     mechanics_begin_step(scene);
     loop->step(scene->loop->self, scene, scene->dt);
     respond_remember(&scene->pipeline);
-    stats->steps++;
-    stats->groups = scene->mechanics.groups.count;
+    scene->stats.steps += first;
+    scene->stats.substeps++;
+    scene->stats.groups = scene->mechanics.groups.count;
     if (scene->adviser.reports)
         convergence_look(scene);
     /* SOFA imposes constraints at the time when the step began. */
     scene->time += scene->mechanics.on_time ? scene->dt : 0;
     scene_settle(scene);
     scene->time += scene->mechanics.on_time ? 0 : scene->dt;
+    if (guard && scene->status == ABUT_OK)
+        keep_apart(scene);
+}
+
+/* What is left of the step is split evenly, anew after each part. */
+static void advance_in_parts(abut_scene *scene)
+{
+    const abut_loop *loop = scene->loop->type->functions;
+    const double whole = scene->dt, end = scene->time + whole;
+    const uint32_t wanted = scene->wanted;
+    double left = whole;
+    for (bool first = true; left > 0 && scene->status == ABUT_OK; first = false) {
+        const size_t mark = abut_scratch_mark();
+        const double longest = loop->longest_step ? loop->longest_step(scene->loop->self, scene) : HUGE_VAL;
+        if (longest * MOST_PARTS_OF_A_STEP < whole)
+            abut_warn(scene->loop, "cfl",
+                      "the limit asks for over %d sub-steps in a step, and gets that many; raise cfl, or lower dt",
+                      MOST_PARTS_OF_A_STEP);
+        const double parts = floor(left / abut_max(longest, whole / MOST_PARTS_OF_A_STEP)) + 1;
+        scene->dt = left / parts;
+        left = parts > 1 ? left - scene->dt : 0;
+        scene->wanted = wanted | (longest < HUGE_VAL || scene->pipeline.guard ? ABUT_WANT_STATES : 0U);
+        advance(scene, first);
+        if (left > 0)
+            abut_scratch_release(mark);
+    }
+    scene->dt = whole;
+    scene->time = end;
+}
+
+static void step(void *data)
+{
+    abut_scene *scene = data;
+    abut_stats *stats = &scene->stats;
+    const double start = abut_clock();
+    scene->wanted |= observers_want(scene);
+    advance_in_parts(scene);
     observers_look(scene);
     stats->step_seconds += abut_clock() - start;
     stats->solve_seconds = abut_max(0, stats->step_seconds - stats->collision_seconds);
@@ -111,8 +164,8 @@ double abut_scene_dt(const abut_scene *scene)
 const abut_component *abut_scene_stage(const abut_scene *scene, const char *interface_id)
 {
     const pipeline *stages = &scene->pipeline;
-    const abut_component *const all[] = {scene->loop,    stages->component, stages->broad,  stages->narrow,
-                                         stages->method, stages->manager,   stages->grouper};
+    const abut_component *const all[] = {scene->loop,    stages->component, stages->broad,   stages->narrow,
+                                         stages->method, stages->manager,   stages->grouper, stages->guard};
     for (size_t i = 0; i < ABUT_COUNT(all); i++)
         if (all[i] && abut_implements(all[i], interface_id))
             return all[i];

@@ -4,7 +4,7 @@
 
 /* Points are one when they round to the same multiples of this part of the mesh's size. */
 #define WELD 1.0007e-7
-enum { CAVITY_PROBES = 7 };
+enum { CAVITY_PROBES = 7, OVERLAP_PROBES = 500 };
 
 bool abut_surface_read(const abut_component *reader, const char *attribute, double scale, abut_surface *made)
 {
@@ -139,13 +139,7 @@ static double volume_of(const abut_surface *mesh, const uint32_t *triangles, uin
 static bool is_cavity(const abut_nest *nest, const uint32_t *triangles, uint32_t count)
 {
     for (uint32_t k = 0; k < CAVITY_PROBES; k++) {
-        const uint32_t t = triangles[(size_t)k * count / CAVITY_PROBES];
-        const abut_vec3 side =
-            abut_lerp(abut_surface_corner(&nest->of, t, 0), abut_surface_corner(&nest->of, t, 1), 0.5);
-        const abut_vec3 outside =
-            abut_madd(abut_lerp(side, abut_surface_corner(&nest->of, t, 2), 0.3), WELD * nest->cells.at[0].radius,
-                      abut_unit(abut_surface_area(&nest->of, t)));
-        if (abut_nest_cast(nest, outside, ABUT_ASKEW, NULL) % 2 == 0)
+        if (abut_nest_beside(nest, triangles[(size_t)k * count / CAVITY_PROBES], 1) % 2 == 0)
             return false;
     }
     return true;
@@ -171,6 +165,22 @@ static double face_outwards(abut_surface *mesh, abut_buckets shells)
     return whole;
 }
 
+static void warn_of_overlap(const abut_component *reader, const char *attribute, const abut_surface *mesh)
+{
+    abut_nest nest = abut_nest_make(mesh);
+    const size_t count = mesh->triangles.count / 3;
+    size_t t = 0;
+    while (t < count && abut_nest_beside(&nest, t, -1) < 2)
+        t += 1 + count / OVERLAP_PROBES;
+    const abut_vec3 near = abut_surface_corner(mesh, t < count ? t : 0, 0);
+    if (t < count)
+        abut_warn(reader, attribute,
+                  "the mesh overlaps itself near (%g, %g, %g), so that part is weighed twice, and a hidden edge may be "
+                  "felt; unite its shells in a mesh editor",
+                  near.x, near.y, near.z);
+    abut_nest_free(&nest);
+}
+
 bool abut_surface_close(const abut_component *reader, const char *attribute, abut_surface *mesh)
 {
     const size_t mark = abut_scratch_mark();
@@ -185,6 +195,8 @@ bool abut_surface_close(const abut_component *reader, const char *attribute, abu
         return abut_error(reader, attribute,
                           "the mesh holds no volume; give it a thickness, or use a TriangleCollisionModel");
     const bool sound = is_sound(reader, attribute, mesh, sides_by_edge(mesh), true);
+    if (sound)
+        warn_of_overlap(reader, attribute, mesh);
     abut_scratch_release(mark);
     return sound;
 }

@@ -156,13 +156,18 @@ static bool passes_left(const abut_surface *mesh, uint32_t from, uint32_t to, ab
     return (abut_dot(abut_cross(low, high), direction) >= 0) == (from < to);
 }
 
-int32_t abut_nest_cast(const abut_nest *nest, abut_vec3 from, abut_vec3 direction, double *last)
+typedef struct crossings {
+    int32_t winding;
+    double first, last;
+    uint32_t nearest;
+} crossings;
+
+static crossings cast(const abut_nest *nest, abut_vec3 from, abut_vec3 direction)
 {
     const abut_vec3 sizes = abut_highest(abut_magnitudes(direction), abut_vec(1e-30, 1e-30, 1e-30)),
                     inverse = {copysign(1 / sizes.x, direction.x), copysign(1 / sizes.y, direction.y),
                                copysign(1 / sizes.z, direction.z)};
-    int32_t winding = 0;
-    double furthest = 0;
+    crossings found = {.first = INFINITY};
     for (uint32_t at = 0; at < nest->cells.count;) {
         const abut_nest_cell *cell = &nest->cells.at[at];
         const bool met = ray_meets(cell, from, inverse);
@@ -177,12 +182,26 @@ int32_t abut_nest_cast(const abut_nest *nest, abut_vec3 from, abut_vec3 directio
             const double rate = abut_dot(area, direction),
                          height = abut_dot(area, abut_sub(nest->of.points.at[corners[0]], from));
             if (rate * height > 0) {
-                winding += leaves ? 1 : -1;
-                furthest = abut_max(furthest, height / rate);
+                found = (crossings){found.winding + (leaves ? 1 : -1), abut_min(found.first, height / rate),
+                                    abut_max(found.last, height / rate),
+                                    height / rate < found.first ? nest->order[k] : found.nearest};
             }
         }
     }
+    return found;
+}
+
+int32_t abut_nest_cast(const abut_nest *nest, abut_vec3 from, abut_vec3 direction, double *last)
+{
+    const crossings found = cast(nest, from, direction);
     if (last)
-        *last = furthest;
-    return winding;
+        *last = found.last;
+    return found.winding;
+}
+
+double abut_nest_hit(const abut_nest *nest, abut_vec3 from, abut_vec3 direction, uint32_t *triangle)
+{
+    const crossings found = cast(nest, from, direction);
+    *triangle = found.nearest;
+    return found.first;
 }

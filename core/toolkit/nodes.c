@@ -25,7 +25,7 @@ static abut_vec3 *normals_of(const abut_surface *surface)
         normals[point] = abut_madd(normals[point], atan2(abut_length(area), along), abut_unit(area));
     }
     for (size_t point = 0; point < surface->points.count; point++) {
-        normals[point] = abut_unit_or(normals[point], abut_vec(1, 0, 0));
+        normals[point] = abut_unit(normals[point]);
         cosines[point] = 1;
     }
     for (size_t side = 0; side < surface->triangles.count; side++) {
@@ -42,6 +42,8 @@ static abut_vec3 *normals_of(const abut_surface *surface)
  * sharp ones are counted apart. */
 static void offer(spreading *work, abut_vec3 point, abut_vec3 normal, abut_vec3 edge)
 {
+    if (abut_square(normal) == 0)
+        return;
     const abut_vec3 at = abut_madd(ABUT_ASKEW, 1 / work->spacing, abut_sub(point, work->surface->points.at[0]));
     const uint32_t axis = abut_chief_axis(abut_magnitudes(normal));
     const int64_t cell[] = {(int64_t)floor(at.x), (int64_t)floor(at.y), (int64_t)floor(at.z),

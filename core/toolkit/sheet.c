@@ -102,6 +102,13 @@ bool abut_sheet_real(abut_sheet *sheet, size_t column, abut_word heading, double
     const abut_word cell = sheet->cells.at[column];
     char digits[64] = {0};
     sheet->failed = true;
+    const size_t lead = cell.length > 4 ? cell.length - 4 : 0;
+    if (sheet->separator == ',' && !sheet->decimal && lead > 0 && cell.at[lead] == ',' &&
+        lead <= 3U + (*cell.at == '-') && cell.at[*cell.at == '-'] != '0')
+        return abut_text_error(&sheet->row,
+                               "the comma in '%.*s' could mark thousands or decimals; write it with a point for "
+                               "decimals, and no other mark",
+                               ABUT_WORD(cell));
     for (size_t k = 0; k < cell.length && cell.length < sizeof digits; k++) {
         const bool mark = cell.at[k] == '.' || cell.at[k] == ',';
         if (mark && sheet->decimal && sheet->decimal != cell.at[k])

@@ -70,6 +70,7 @@ typedef struct solver {
 
 /* GranularLoop. */
 typedef struct grains {
+    double cfl;
     double skin, stable_step;
     const abut_component *component, *manager;
     abut_scene *scene;

@@ -181,6 +181,7 @@ static bool loop_init(abut_component *component)
 }
 
 static const abut_attribute loop_attributes[] = {
+    ABUT_INCLUDE(abut_cfl_attributes, grains, cfl),
     {"skin", ABUT_FIELD(grains, skin), "0", "m",
      "Neighbours are listed up to this gap; 0 for an eighth of the finest grains' size", .flags = ABUT_NOT_NEGATIVE},
     {"stableStep", ABUT_FIELD(grains, stable_step), NULL, "s", "The longest explicit step that it expects to be stable",
@@ -192,7 +193,7 @@ const abut_component_type loop_type = {
     .name = "GranularLoop",
     .help = "The discrete element method: forces between listed neighbours, at small steps",
     .interface_id = ABUT_LOOP_ID,
-    .functions = &(const abut_loop){sizeof(abut_loop), lacks, take_step, start},
+    .functions = &(const abut_loop){sizeof(abut_loop), lacks, take_step, start, abut_cfl_step},
     .self_size = sizeof(grains),
     .attributes = loop_attributes,
     .init = loop_init,

@@ -2,6 +2,7 @@
 #include <abut/abut.h>
 
 typedef struct loop {
+    double cfl;
     abut_scene *scene;
     abut_component *solver; /* may be NULL in the default loop */
     bool velocities_first;
@@ -162,8 +163,9 @@ static const abut_component_type default_loop = {
     .name = "DefaultAnimationLoop",
     .help = "Finds contacts, then integrates with their forces",
     .interface_id = ABUT_LOOP_ID,
-    .functions = &(const abut_loop){sizeof(abut_loop), default_lacks, default_step},
+    .functions = &(const abut_loop){sizeof(abut_loop), default_lacks, default_step, .longest_step = abut_cfl_step},
     .self_size = sizeof(loop),
+    .attributes = abut_cfl_attributes,
     .quiet = LOOP_QUIET,
     .flags = ABUT_DEFAULT,
     .finish = default_finish,
@@ -174,6 +176,7 @@ static const abut_attribute free_motion_attributes[] = {
      "Solve for velocities alone, and then move by them"},
     {"constraintSolver", ABUT_FIELD(loop, solver), NULL, NULL,
      "The constraint solver; by default the first, or a Gauss-Seidel one", .choices = ABUT_CONSTRAINT_SOLVER_ID},
+    ABUT_INCLUDE(abut_cfl_attributes, loop, cfl),
     {0},
 };
 
@@ -182,7 +185,8 @@ static const abut_component_type free_motion_loop = {
     .help = "Finds contacts, integrates as if there were none, then corrects the motion with Lagrange multipliers",
     .old_names = "FreeMotionMasterSolver",
     .interface_id = ABUT_LOOP_ID,
-    .functions = &(const abut_loop){sizeof(abut_loop), free_motion_lacks, free_motion_step},
+    .functions =
+        &(const abut_loop){sizeof(abut_loop), free_motion_lacks, free_motion_step, .longest_step = abut_cfl_step},
     .self_size = sizeof(loop),
     .attributes = free_motion_attributes,
     .quiet = LOOP_QUIET " " OLD_SOLVER_ATTRIBUTES,

@@ -2,8 +2,8 @@
      collision model. A scene that gives no dt gets a stable one. An include can override any attribute spelt out here,
      and a GrainMaterial the values of the law for some models. A node with an integrator of its own keeps it. -->
 <Node name="Group">
-    <GranularLoop skin="0"/>
-    <CollisionPipeline/>
+    <GranularLoop skin="0" cfl="0"/>
+    <CollisionPipeline continuous="0"/>
     <LinkedCellBroadPhase/>
     <BVHNarrowPhase/>
     <ZoneIntersection alarmDistance="0" contactDistance="0"/>

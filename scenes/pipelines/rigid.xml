@@ -2,8 +2,8 @@
      collision model. The alarm distance suits bodies from 0.1 to 10 m. An include can override any attribute spelt out
      here, and a model its own contactFriction and contactRestitution. -->
 <Node name="Group">
-    <DefaultAnimationLoop/>
-    <CollisionPipeline/>
+    <DefaultAnimationLoop cfl="0"/>
+    <CollisionPipeline continuous="0"/>
     <AABBTreeBroadPhase/>
     <BVHNarrowPhase/>
     <ExactIntersection alarmDistance="0.01" contactDistance="0"/>

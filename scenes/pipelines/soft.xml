@@ -2,8 +2,8 @@
      are stable at any stiffness. A body needs a state, a mass and a collision model; a surface needs triangle, line and
      point models. The distances suit bodies of about a metre. An include can override any attribute spelt out here. -->
 <Node name="Group">
-    <DefaultAnimationLoop/>
-    <CollisionPipeline/>
+    <DefaultAnimationLoop cfl="0"/>
+    <CollisionPipeline continuous="0"/>
     <BruteForceBroadPhase/>
     <BVHNarrowPhase/>
     <MinProximityIntersection alarmDistance="0.08" contactDistance="0.03"/>

@@ -1,6 +1,6 @@
 # `make bench` times Abut beside other libraries. Each benchmark is built only where its peer is found.
 .PHONY: bench bench-broad
-BENCHMARKS = bench-broad bench-pairs bench-grains
+BENCHMARKS = bench-broad bench-pairs bench-grains bench-impacts bench-drape
 bench: all
 	@for benchmark in $(BENCHMARKS); do $(MAKE) $(AM_MAKEFLAGS) --no-print-directory $$benchmark || exit 1; done
 
@@ -36,3 +36,25 @@ EXTRA_DIST += tests/bench/grains.sh
 .PHONY: bench-grains
 bench-grains: all
 	@$(srcdir)/tests/bench/grains.sh ./abut
+
+EXTRA_DIST += tests/bench/impacts.c tests/bench/tight.cpp tests/bench/tight.h
+CLEANFILES += tests/bench/impacts tests/bench/impacts.o
+.PHONY: bench-impacts
+bench-impacts: libabut.la
+	@if test -d "$(TIGHT_INCLUSION)/include/tight_inclusion" && command -v $(CXX) >/dev/null; then \
+	    $(MKDIR_P) tests/bench && \
+	    $(COMPILE) -DSOURCE_FOLDER='"$(abs_srcdir)"' -c $(srcdir)/tests/bench/impacts.c -o tests/bench/impacts.o && \
+	    $(CXX) $(CFLAGS) -DNDEBUG -I"$(TIGHT_INCLUSION)/include" -I"$(TIGHT_INCLUSION)/include/eigen3" \
+	        $(srcdir)/tests/bench/tight.cpp tests/bench/impacts.o -o tests/bench/impacts -L.libs -labut \
+	        -L"$(TIGHT_INCLUSION)/lib" -ltight_inclusion -Wl,-rpath,"$(abs_builddir)/.libs:$(TIGHT_INCLUSION)/lib" && \
+	    tests/bench/impacts; \
+	else \
+	    echo "SKIP: times of impact beside Tight-Inclusion, which needs TIGHT_INCLUSION=PREFIX and a C++ compiler"; \
+	fi
+
+EXTRA_DIST += tests/bench/drape.c
+CLEANFILES += tests/bench/drape
+.PHONY: bench-drape
+bench-drape: all
+	@$(MKDIR_P) tests/bench && $(COMPILE) $(srcdir)/tests/bench/drape.c -o tests/bench/drape -L.libs -labut \
+	    -Wl,-rpath,"$(abs_builddir)/.libs" && tests/bench/drape

@@ -84,19 +84,14 @@ END_TEST
 TEST(case_17_ellipsoids)
 {
     const char *box = "box='0 0 0 16.5 16.5 16.5'";
-    abut_scene *scene =
-        start(0.1, 0,
-              text("%s<GrainDomain %s periodic='x y z' pressure='1e-4' strainRate='2e-5'/><Node "
-                   "name='Grains'><GrainFill name='fill' %s count='1000' diameter='1' "
-                   "elongation='1.25' flatness='1.25'/><MechanicalObject template='Rigid3d' "
-                   "src='@fill'/><EllipsoidCollisionModel src='@fill' selfCollision='1'/>"
-                   "<ShapeMass density='1'/></Node><PorosityProbe period='1000'/><CoordinationProbe period='1000'/>",
-                   linear("kn=1,restitution=0.7,mu=0"), box, box));
-    for (int k = 1; k <= 40; k++) {
-        run_until(scene, 1000 * k);
-        printf("%d %g %g\n", k, 1 - reading(scene, 0, "porosity"), reading(scene, 1, "without_rattlers"));
-        fflush(stdout);
-    }
+    abut_scene *scene = start(0.1, 0,
+                              text("%s<GrainDomain %s periodic='x y z' pressure='1e-4' strainRate='2e-5'/><Node "
+                                   "name='Grains'><GrainFill name='fill' %s count='1000' diameter='1' "
+                                   "elongation='1.25' flatness='1.25'/><MechanicalObject template='Rigid3d' "
+                                   "src='@fill'/><EllipsoidCollisionModel src='@fill' selfCollision='1'/>"
+                                   "<ShapeMass density='1'/></Node><PorosityProbe period='1000'/>",
+                                   linear("kn=1,restitution=0.7,mu=0"), box, box));
+    run_until(scene, 40000);
     expect(report("17 Ellipsoids: solid fraction", 1 - reading(scene, 0, "porosity"), 0.725, 0.755));
 }
 END_TEST

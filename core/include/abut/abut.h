@@ -12,6 +12,7 @@
 #include <abut/convex.h>
 #include <abut/detection.h>
 #include <abut/dynamics.h>
+#include <abut/exact.h>
 #include <abut/figure.h>
 #include <abut/implicit.h>
 #include <abut/intersector.h>

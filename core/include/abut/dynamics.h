@@ -145,6 +145,20 @@ typedef struct abut_constraint_solver {
     void (*solve)(void *self, abut_scene *scene, double h, bool in_velocities);
 } abut_constraint_solver;
 
+/* Keeps bodies from passing through each other within a step. A pipeline with continuous="1" gets the first in or below
+ * its node, or the default. */
+#define ABUT_GUARD_ID "abut.guard/1"
+
+typedef struct abut_guard {
+    size_t size;
+    /* Called once, when the pipeline is ready. */
+    void (*start)(void *self, abut_scene *scene);
+    /* Before anything moves. */
+    void (*begin)(void *self);
+    /* When all has moved for h seconds. It may change the roots, and returns how many impacts it has dealt with. */
+    size_t (*enforce)(void *self, double h);
+} abut_guard;
+
 #define ABUT_LOOP_ID "abut.loop/1"
 
 typedef struct abut_loop {
@@ -155,7 +169,13 @@ typedef struct abut_loop {
     void (*step)(void *self, abut_scene *scene, double h);
     /* Optional. Called once, when the pipeline is ready. It may report errors. */
     void (*start)(void *self, abut_scene *scene);
+    /* Optional. The longest step that the present state allows. The core makes a longer one in parts. */
+    double (*longest_step)(void *self, const abut_scene *scene);
 } abut_loop;
+
+/* For a loop whose struct starts with its constant: the attribute `cfl`, and the `longest_step` that it asks for. */
+ABUT_API const abut_attribute abut_cfl_attributes[];
+ABUT_API double abut_cfl_step(void *self, const abut_scene *scene);
 
 /* Runs the collision pipeline on the present state: contacts, bonds and groups. A bond that acts by force joins a
  * system's `springs`, or, outside every integrator, is evaluated now and added to its states' `load`. */

@@ -140,6 +140,15 @@ static inline double abut_model_radius(const abut_model *model, uint32_t element
     return model->radius ? model->radius[element] : 0;
 }
 
+/* Whether an element is a point grown by its radius, so that turning its frame changes nothing. */
+static inline bool abut_model_is_ball(const abut_model *model, uint32_t element)
+{
+    const abut_shape *shape = model->shape;
+    if (model->arity != 1 || !shape->support || shape->face)
+        return false;
+    return !model->state->rigid || abut_square(shape->support(model, element, ABUT_ASKEW)) == 0;
+}
+
 /* The frame of the root that carries an element, or ABUT_NONE if no single one does. */
 static inline uint32_t abut_model_carrier(const abut_model *model, uint32_t element)
 {
@@ -192,6 +201,11 @@ static inline bool abut_model_shares(const abut_model *a, uint32_t i, const abut
     return shared;
 }
 
+/* Sets a box for each element as it lies at present, with no margin. [once loaded; any worker] */
+ABUT_API void abut_model_bounds(const abut_model *model, abut_box *boxes);
+
+/* Whether the settings of two models, which may be one, let them collide. */
+ABUT_API bool abut_models_may_meet(const abut_model *a, const abut_model *b);
 /* Whether the pipeline tests these two models, which may be one: their settings allow it, and an intersector serves
  * their shapes. [once loaded; any worker] */
 ABUT_API bool abut_models_meet(const abut_model *a, const abut_model *b);

@@ -28,6 +28,8 @@ ABUT_API abut_vec3 abut_nest_nearest(const abut_nest *nest, abut_vec3 point, uin
 /* How many times more a ray leaves the triangles' backs than it enters their fronts: 0 outside a closed mesh. Unless it
  * is NULL, *last gets the parameter of the furthest crossing, or 0. [any worker] */
 ABUT_API int32_t abut_nest_cast(const abut_nest *nest, abut_vec3 from, abut_vec3 direction, double *last);
+/* The parameter at which a ray first meets a triangle, which it sets, or infinity. [any worker] */
+ABUT_API double abut_nest_hit(const abut_nest *nest, abut_vec3 from, abut_vec3 direction, uint32_t *triangle);
 
 /* A direction that no mesh's edges or faces are likely to share. */
 #define ABUT_ASKEW abut_vec(0.5419327, 0.7182818, 0.4364358)
@@ -35,6 +37,18 @@ ABUT_API int32_t abut_nest_cast(const abut_nest *nest, abut_vec3 from, abut_vec3
 static inline bool abut_nest_holds(const abut_nest *nest, abut_vec3 point)
 {
     return abut_nest_cast(nest, point, ABUT_ASKEW, NULL) > 0;
+}
+
+/* How many shells of a closed mesh hold the point just in front of a triangle's middle, or with -1 just behind it. */
+static inline int32_t abut_nest_beside(const abut_nest *nest, size_t triangle, double side)
+{
+    const abut_surface *mesh = &nest->of;
+    const abut_vec3 middle =
+        abut_lerp(abut_lerp(abut_surface_corner(mesh, triangle, 0), abut_surface_corner(mesh, triangle, 1), 0.5),
+                  abut_surface_corner(mesh, triangle, 2), 0.3);
+    return abut_nest_cast(
+        nest, abut_madd(middle, side * 1e-6 * nest->cells.at[0].radius, abut_unit(abut_surface_area(mesh, triangle))),
+        ABUT_ASKEW, NULL);
 }
 
 /* The triangles and quads of the mesh that a text attribute names, as they are written. [while loading] */

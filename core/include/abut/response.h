@@ -98,6 +98,9 @@ typedef struct abut_bond_force {
  * stiff spring pushes at its start, so there the grip is given the last step's push. [any worker] */
 ABUT_API abut_bond_force abut_bond_evaluate(const abut_bond *bond, double depth, abut_vec3 velocity, bool implicit);
 
+/* The gap that responses keep between two models. Under continuous detection, two that have no thickness keep some. */
+ABUT_API double abut_models_distance(const abut_model *a, const abut_model *b);
+
 /* Asks that contacts carry their age and memory from step to step. Until someone does, both are always zero. */
 ABUT_API void abut_scene_remember_contacts(abut_scene *scene);
 

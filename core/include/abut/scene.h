@@ -43,6 +43,10 @@ ABUT_API abut_status abut_scene_detect(abut_scene *scene);
  * scene's intersection method must give true gaps, as ExactIntersection does. */
 ABUT_API abut_status abut_scene_measure(abut_scene *scene, double within, bool by_twos);
 
+/* Sets *count to the pairs of triangles, or of a triangle and a line, that touch or cross although their models may
+ * collide. The test is exact. With `warn`, each two such models earn a warning. */
+ABUT_API abut_status abut_scene_crossings(abut_scene *scene, bool warn, size_t *count);
+
 /* Times are wall seconds since loading. */
 typedef struct abut_stats {
     uint64_t steps;
@@ -54,8 +58,10 @@ typedef struct abut_stats {
     double solve_seconds;    /* the rest of the step */
     size_t pairs, contacts;  /* at the last detection */
     size_t max_contacts;
-    size_t groups; /* integration groups in the last step */
-    size_t lost;   /* grains that have left their domain */
+    size_t groups;     /* integration groups in the last step */
+    size_t lost;       /* grains that have left their domain */
+    uint64_t substeps; /* in all the steps; as many as those unless a loop's `cfl` has split some */
+    uint64_t impacts;  /* that continuous detection has caught */
 } abut_stats;
 
 ABUT_API const abut_stats *abut_scene_stats(const abut_scene *scene);

@@ -34,9 +34,9 @@ static void meet(const abut_pair *pair, abut_hits *hits)
     const double other = met.b.nodes ? met.b.spacing
                          : pair->b->outwards || pair->b->shape->mesh || !(pair->b->typical_size > 0)
                              ? HUGE_VAL
-                             : 0.3 * pair->b->typical_size;
+                             : (pair->b->shape->face ? 0.03 : 0.3) * pair->b->typical_size;
     met.grain = 0.75 * abut_min(met.a.spacing, other);
-    met.round = met.b.frame.radius > 0 && !pair->b->shape->face;
+    met.round = abut_model_is_ball(pair->b, pair->j);
     search_if_needed(&met, false);
     search_if_needed(&met, true);
     if (pair->b->shape->support)

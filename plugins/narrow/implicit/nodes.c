@@ -1,7 +1,7 @@
 /* The nodes of one side against the distance of the other. */
 #include "meeting.h"
 
-enum { MOST_RANKED = 256, MOST_SLIDES = 24 };
+enum { MOST_RANKED = 256, MOST_SLIDES = 24, MOST_SOUNDINGS = 4, MOST_FATHOMS = 30 };
 
 /* In spacings: how much nearer a surface may come between its nodes, how far a node outdoes others, and how far a foot
  * may lie beyond its triangle. */
@@ -28,6 +28,8 @@ typedef struct search {
     bool rough; /* nodes are ranked by the other's estimate */
     bool any_near;
     double limit;
+    double sunk; /* m: how deep a wall reaches behind a triangle */
+    uint32_t soundings;
     sample *samples;
     size_t count;
 } search;
@@ -50,18 +52,43 @@ static void face_triangle(search *work, abut_vec3 normal)
         work->other.plane = abut_neg(work->other.plane);
 }
 
-/* So its foot must be on the triangle. And a point that is behind it must have come through, not be on the far side of
- * the solid. */
-static bool is_real(const search *work, const abut_footing *at, double cone)
+static bool is_over_triangle(const search *work, const abut_footing *at, double within)
 {
-    if (!work->on_triangle)
-        return true;
-    const abut_vec3 foot = abut_madd(at->point, -at->value - work->other.frame.radius, at->rise);
+    abut_vec3 normal;
+    return abut_convex_distance(&work->other.frame,
+                                abut_madd(at->point, -at->value - work->other.frame.radius, at->rise),
+                                &normal) <= within;
+}
+
+/* So its foot must be on the triangle. And a point that is behind it must have come through, not be on the far side of
+ * the solid: then more of the solid lies in front. */
+static bool is_real(const search *work, const abut_footing *at)
+{
     const double near = OVER_THE_BORDER * work->own->spacing;
     abut_vec3 normal;
-    return abut_convex_distance(&work->other.frame, foot, &normal) <= near &&
-           (at->value > -near || side_distance(work->own, abut_madd(at->point, -at->value, at->rise), &normal) <
-                                     near + 0.3 * cone * at->value);
+    return !work->on_triangle ||
+           (is_over_triangle(work, at, near) &&
+            (at->value > -near || side_distance(work->own, abut_madd(at->point, -2 * at->value, at->rise), &normal) <
+                                      near - 0.3 * at->value));
+}
+
+/* A wall that passes through a triangle may have a face deep behind it. This follows the wall, a little inside, both
+ * ways until one of them ends. */
+static void sound_wall(search *work, const abut_footing *at)
+{
+    const double spacing = work->own->spacing;
+    if (work->soundings == MOST_SOUNDINGS || fabs(at->value) > spacing || !is_over_triangle(work, at, spacing))
+        return;
+    const abut_vec3 start = abut_madd(abut_madd(at->point, -at->value, at->rise), -0.1 * spacing, at->normal);
+    abut_vec3 normal;
+    double depth = 0;
+    for (uint32_t k = 0;
+         k < MOST_FATHOMS && side_distance(work->own, abut_madd(start, depth + 0.5 * spacing, at->rise), &normal) < 0 &&
+         side_distance(work->own, abut_madd(start, -depth - 0.5 * spacing, at->rise), &normal) < 0;
+         k++)
+        depth += abut_max(spacing, 0.3 * depth);
+    work->soundings++;
+    work->sunk = abut_max(work->sunk, depth);
 }
 
 static bool is_in_cone(const sample *own)
@@ -90,6 +117,8 @@ static void test_node(search *work, uint32_t node)
     if (-abut_dot(made.at.normal, made.at.rise) > (work->on_triangle ? 0.5 * cone : cone - 1.2) ||
         (work->rough && made.at.value < 0))
         work->samples[work->count++] = made;
+    else if (work->on_triangle)
+        sound_wall(work, &made.at);
 }
 
 static void gather(search *work)
@@ -141,7 +170,7 @@ static void refine(search *work, sample start)
     abut_footing at = from->at;
     face_triangle(work, at.normal);
     const sample sharp = along_edge(work, from);
-    const bool holds = !work->own->nodes->smooth && is_in_cone(&sharp) && is_real(work, &sharp.at, from->cone);
+    const bool holds = !work->own->nodes->smooth && is_in_cone(&sharp) && is_real(work, &sharp.at);
 
     if (!holds || from->cone > FACING)
         abut_slide((abut_level){work->own->frame.model->shape->estimate ? side_estimate : side_distance, work->own},
@@ -152,7 +181,7 @@ static void refine(search *work, sample start)
         meeting_see(met, touch_of(work, at.value < sharp.at.value ? &at : &sharp.at));
     const bool slid = abut_square(abut_sub(at.point, from->at.point)) > 0 || work->own->nodes->smooth;
     if (slid && -abut_dot(at.normal, at.rise) > (work->own->nodes->smooth ? FACING : sqrt(1 - 4 * LYING * LYING)) &&
-        is_real(work, &at, from->cone))
+        is_real(work, &at))
         meeting_add(met, touch_of(work, &at), false);
     else if (holds && (from->cone <= FACING || !met->round))
         meeting_add(met, touch_of(work, &sharp.at), false);
@@ -190,11 +219,16 @@ void search_nodes(meeting *met, bool of_b, bool sharp_only)
         model->shape->estimate && other->nodes && other->nodes->smooth && work.limit < ESTIMATED * other->spacing;
     work.samples = ABUT_SCRATCH(sample, own->nodes->nest.of.points.count);
     gather(&work);
+    if (work.sunk > 0) {
+        work.limit += work.sunk;
+        work.count = 0;
+        gather(&work);
+    }
     met->far = !work.any_near;
     refine_nearest(&work);
     const bool has_flats =
         other->nodes ? !other->nodes->smooth : model->outwards || (model->shape->face && (other->frame.radius == 0));
     for (const sample *at = work.samples; at < work.samples + work.count && has_flats && !own->nodes->smooth; at++)
-        if (at->at.value <= met->reach && is_in_cone(at) && is_real(&work, &at->at, at->cone))
+        if (at->at.value <= met->reach && is_in_cone(at) && is_real(&work, &at->at))
             meeting_add(met, touch_of(&work, &at->at), true);
 }

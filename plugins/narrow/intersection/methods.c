@@ -143,6 +143,7 @@ static const abut_intersector intersectors[] = {
     {"Triangle", "Line", triangle_pierced, "piercing", .methods = BY_DISCRETE},
     {"Triangle", "Line", triangle_line, "owned features", .methods = BY_NEW},
     {"Triangle", "Line", NULL, "ignored", .methods = BY_MIN BY_LOCAL},
+    {"Triangle", "Triangle", triangle_crossed, "exact crossing", .methods = BY_DISCRETE},
     {"Triangle", "Triangle", triangle_triangle, "owned features", .methods = BY_NEW},
     {"Triangle", "Triangle", NULL, "ignored", .methods = BY_MIN BY_LOCAL},
     {"*", "*", convex_pairs, .help = "convex manifold"},

@@ -25,7 +25,7 @@ static inline const method *method_of(const abut_hits *hits)
 /* proximity.c. A ball is a sphere or a point. */
 abut_collide ball_ball, line_ball, line_line, triangle_ball;
 /* triangles.c */
-abut_collide triangle_line, triangle_triangle, triangle_pierced;
+abut_collide triangle_line, triangle_triangle, triangle_pierced, triangle_crossed;
 
 /* cones.c. Whether an element is a local minimum of the distance in the unit direction `towards`. */
 bool cone_admits(const method *rules, const abut_model *model, uint32_t element, abut_vec3 towards);

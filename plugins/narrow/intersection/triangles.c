@@ -84,26 +84,53 @@ static inline void triangle_triangle_one(const abut_pair *pair, abut_hits *hits)
             side_on_side(pair, hits, k / 3, k % 3, second + 3 + k);
 }
 
+/* The exact test decides, unless a skin widens the shapes. The general intersector says where they touch; if rounding
+ * hides that from it, they touch by no more than rounding, at their closest points. */
+static void add_touch(const abut_pair *pair, abut_hits *hits)
+{
+    const size_t before = hits->found.count;
+    abut_convex_collide(pair, hits);
+    if (hits->found.count > before || abut_reach(hits, pair) > 0)
+        return;
+    const abut_vec3 origin = abut_model_point(pair->a, pair->i, 0);
+    const abut_convex a = abut_convex_make(pair->a, pair->i, origin), b = abut_convex_make(pair->b, pair->j, origin);
+    abut_separation found = {0};
+    abut_convex_separate(&a, &b, INFINITY, &found);
+    abut_hits_add(hits, pair,
+                  (abut_hit){abut_add(origin, found.on_a), abut_add(origin, found.on_a), found.normal, 0, 0});
+}
+
 static inline void triangle_pierced_one(const abut_pair *pair, abut_hits *hits)
 {
-    const abut_vec3 a = abut_model_point(pair->a, pair->i, 0), b = abut_model_point(pair->a, pair->i, 1),
-                    c = abut_model_point(pair->a, pair->i, 2);
+    const abut_vec3 t[] = {abut_model_point(pair->a, pair->i, 0), abut_model_point(pair->a, pair->i, 1),
+                           abut_model_point(pair->a, pair->i, 2)};
     const abut_vec3 from = abut_model_point(pair->b, pair->j, 0), to = abut_model_point(pair->b, pair->j, 1);
-    const abut_vec3 normal = abut_triangle_normal(a, b, c);
-    const double start = abut_dot(abut_sub(from, a), normal), end = abut_dot(abut_sub(to, a), normal);
+    const abut_vec3 normal = abut_triangle_normal(t[0], t[1], t[2]);
+    const double start = abut_dot(abut_sub(from, t[0]), normal), end = abut_dot(abut_sub(to, t[0]), normal);
     abut_parameters at;
-    if ((start - end) * (start - end) <= ABUT_PARALLEL * abut_square(abut_sub(to, from)) ||
-        !abut_plane_parameters(a, b, c, from, &at)) {
-        abut_convex_collide(pair, hits); /* they are parallel, or one is degenerate */
+    const bool parallel = (start - end) * (start - end) <= ABUT_PARALLEL * abut_square(abut_sub(to, from)) ||
+                          !abut_plane_parameters(t[0], t[1], t[2], from, &at);
+    if (!(parallel && abut_reach(hits, pair) > 0) && !abut_segment_meets_triangle(from, to, t))
         return;
-    }
-    const double along = start / (start - end), slack = 1e-14;
-    const abut_vec3 crossing = abut_lerp(from, to, along);
-    if (along >= 0 && along <= 1 && abut_plane_parameters(a, b, c, crossing, &at) && at.s >= -slack && at.t >= -slack &&
-        at.s + at.t <= 1 + slack)
+    const abut_vec3 crossing = parallel ? from : abut_lerp(from, to, abut_clamp(start / (start - end), 0, 1));
+    if (parallel)
+        add_touch(pair, hits);
+    else
         abut_hits_add(hits, pair, (abut_hit){crossing, crossing, normal, 0, site_of(pair->j)});
+}
+
+static inline void triangle_crossed_one(const abut_pair *pair, abut_hits *hits)
+{
+    abut_vec3 a[3], b[3];
+    for (uint32_t k = 0; k < 3; k++) {
+        a[k] = abut_model_point(pair->a, pair->i, k);
+        b[k] = abut_model_point(pair->b, pair->j, k);
+    }
+    if (abut_reach(hits, pair) > 0 || abut_triangles_meet(a, b))
+        add_touch(pair, hits);
 }
 
 ABUT_COLLIDE_EACH(triangle_line, triangle_line_one)
 ABUT_COLLIDE_EACH(triangle_triangle, triangle_triangle_one)
 ABUT_COLLIDE_EACH(triangle_pierced, triangle_pierced_one)
+ABUT_COLLIDE_EACH(triangle_crossed, triangle_crossed_one)

@@ -58,7 +58,7 @@ static double exact_distance(const field *own, abut_vec3 point, double known, do
     }
     const bool inside = own->source                             ? region_value(own->source, point) < 0
                         : fabs(known) + distance > 1.001 * away ? known < 0
-                                                                : abut_nest_holds(&own->nest, point);
+                                                                : abut_nest_holds(&own->whole, point);
     *normal = abut_scale((inside ? -1 : 1) / distance, abut_sub(point, foot));
     return inside ? -distance : distance;
 }

@@ -66,8 +66,14 @@ static double choose_spacing(const field_model *self, double longest)
 
 static const field *complete(field made, const abut_surface *mesh)
 {
-    made.nest = abut_nest_make(mesh);
-    made.nodes = abut_nodes_make(mesh, NODE_SPACING * made.spacing);
+    made.whole = abut_nest_make(mesh);
+    abut_surface open = {mesh->points};
+    for (size_t t = 0; t < mesh->triangles.count / 3 && !made.source; t++)
+        if (abut_nest_beside(&made.whole, t, 1) <= 0)
+            abut_surface_add(&open, mesh->triangles.at[3 * t], mesh->triangles.at[3 * t + 1],
+                             mesh->triangles.at[3 * t + 2]);
+    made.nest = open.triangles.count % mesh->triangles.count == 0 ? made.whole : abut_nest_make(&open);
+    made.nodes = abut_nodes_make(&made.nest.of, NODE_SPACING * made.spacing);
     made.bulk = made.source ? region_bulk(made.source, mesh)
                             : abut_bulk_within(mesh->points.at, mesh->triangles.at, mesh->triangles.count / 3);
     field_sample(&made);

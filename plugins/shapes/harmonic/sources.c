@@ -1,6 +1,7 @@
 /* Where a series comes from: a file of coefficients, a mesh, or chance. */
 #include "harmonic.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum { ORDERS = 2 * MOST_DEGREE + 1, OVERSAMPLING = 8 };
@@ -29,12 +30,8 @@ static bool is_at_end_of_line(const abut_text *text)
 }
 
 /* Raises *degree to the highest that it meets. */
-static bool read_row(abut_text *text, row (*rows)[ORDERS], uint32_t *degree)
+static bool take_row(const abut_text *text, const double v[4], row (*rows)[ORDERS], uint32_t *degree)
 {
-    double v[4];
-    for (uint32_t k = 0; k < 4; k++)
-        if (!next_number(text, &v[k]) || (k == 3 && !is_at_end_of_line(text)))
-            return abut_text_error(text, "a row is four numbers: n m real imaginary; correct it, or start it with #");
     if (v[0] != floor(v[0]) || v[1] != floor(v[1]) || fabs(v[1]) > v[0])
         return abut_text_error(
             text, "there is no harmonic with n = %g and m = %g; give whole numbers, with m from -n to n", v[0], v[1]);
@@ -49,6 +46,70 @@ static bool read_row(abut_text *text, row (*rows)[ORDERS], uint32_t *degree)
     *own = (row){v[2], v[3], text->line};
     *degree = (uint32_t)abut_max(*degree, v[0]);
     return true;
+}
+
+static bool read_plain(abut_text *text, row (*rows)[ORDERS], uint32_t *degree)
+{
+    for (bool first = true; text->at < text->end; abut_text_skip_line(text)) {
+        double v[4];
+        if (is_at_end_of_line(text))
+            continue;
+        const bool heading = first && isalpha((unsigned char)text->at[strspn(text->at, " \t")]);
+        first = false;
+        for (uint32_t k = 0; k < 4 && !heading; k++)
+            if (!next_number(text, &v[k]) || (k == 3 && !is_at_end_of_line(text)))
+                return abut_text_error(text, "a row is four numbers with decimal points: n m real imaginary; correct "
+                                             "it, or give a spreadsheet's table those four headings");
+        if (!heading && !take_row(text, v, rows, degree))
+            return false;
+    }
+    return true;
+}
+
+static bool is_heading(void *data, const abut_sheet *sheet)
+{
+    static const char *const names[] = {"n l degree", "m order", "re rea real", "im ima imag imaginary"};
+    size_t *columns = data, found = 0;
+    for (size_t k = 0; k < 4 * sheet->width; k++) {
+        char plain[16] = {0};
+        const abut_word cell = sheet->cells.at[k / 4];
+        for (size_t c = 0, length = 0; c < cell.length && length + 1 < sizeof plain; c++)
+            if (isalpha((unsigned char)cell.at[c]))
+                plain[length++] = (char)tolower((unsigned char)cell.at[c]);
+        if (abut_word_among(abut_word_of(plain), names[k % 4])) {
+            columns[k % 4] = k / 4;
+            found |= 1U << k % 4;
+        }
+    }
+    return found == 15;
+}
+
+static bool read_sheet(const abut_component *reader, row (*rows)[ORDERS], uint32_t *degree)
+{
+    static const char *const names[] = {"n", "m", "real", "imaginary"};
+    abut_sheet sheet;
+    size_t columns[4];
+    if (!abut_sheet_open(&sheet, reader, "filename", is_heading, columns,
+                         "no row of headings was found; start the table with n, m, real, imaginary"))
+        return false;
+    while (abut_sheet_next(&sheet)) {
+        double v[4];
+        for (uint32_t k = 0; k < 4; k++)
+            if (!abut_sheet_real(&sheet, columns[k], abut_word_of(names[k]), &v[k]))
+                return false;
+        if (!take_row(&sheet.row, v, rows, degree))
+            return false;
+    }
+    return !sheet.failed;
+}
+
+/* A spreadsheet's table starts with words, and has separators between its cells. */
+static bool is_sheet(abut_text text)
+{
+    double number = 0;
+    while (text.at < text.end && is_at_end_of_line(&text))
+        abut_text_skip_line(&text);
+    return strpbrk(text.at, ",;\t") && !next_number(&text, &number);
 }
 
 /* A real radius has a(n, -m) = (-1)^m conj a(n, m), so either row may be left out. */
@@ -72,14 +133,8 @@ bool series_read(const abut_component *reader, uint32_t degree, series *made)
         return false;
     row(*rows)[ORDERS] = abut_scratch_zeroed(MOST_DEGREE + 1, sizeof *rows);
     uint32_t highest = 0;
-    for (bool first = true; text.at < text.end; abut_text_skip_line(&text)) {
-        if (is_at_end_of_line(&text))
-            continue;
-        const char start = text.at[strspn(text.at, " \t\"")];
-        if (!(first && start && strchr("nNlL", start)) && !read_row(&text, rows, &highest))
-            return false;
-        first = false;
-    }
+    if (!(is_sheet(text) ? read_sheet(reader, rows, &highest) : read_plain(&text, rows, &highest)))
+        return false;
     const row *mean = &rows[0][MOST_DEGREE];
     text.line = mean->line > 0 ? mean->line : 1;
     if (!(mean->real > 1e-15))

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 enum { RADII = 0, PLACE = 3, TURN = 6, ANGLES = 10, EXPONENTS = 13, QUANTITIES = 15, LONGEST_HEADING = 32 };
 
@@ -92,6 +93,14 @@ static bool check_heading(reading *in)
     return true;
 }
 
+static bool is_in_radians(abut_word heading)
+{
+    for (size_t k = 0; k + 3 <= heading.length; k++)
+        if (strncasecmp(heading.at + k, "rad", 3) == 0)
+            return true;
+    return false;
+}
+
 /* Exponents may be left empty, for an ellipsoid among superquadrics. */
 static bool read_shape(pair_table *self, reading *in, uint32_t side)
 {
@@ -103,6 +112,7 @@ static bool read_shape(pair_table *self, reading *in, uint32_t side)
             continue;
         if (!abut_sheet_real(&in->sheet, column, in->headings[column], &v[q]))
             return false;
+        v[q] *= q >= ANGLES && q < EXPONENTS && !is_in_radians(in->headings[column]) ? ABUT_PI / 180 : 1;
         const double least = q < PLACE ? 1e-15 : q >= EXPONENTS ? 1 : -1e15, most = q >= EXPONENTS ? 1000 : 1e15;
         if (v[q] < least || v[q] > most)
             return abut_text_error(&in->sheet.row, "'%.*s' holds %g; write a number from %g to %g",
@@ -118,8 +128,7 @@ static bool read_shape(pair_table *self, reading *in, uint32_t side)
         return abut_text_error(&in->sheet.row, "the quaternion of shape %u is zero; write 0, 0, 0 and 1 for no turn",
                                side + 1);
     const abut_quat turn =
-        abut_quat_mul(abut_quat_unit(written),
-                      abut_quat_euler(abut_scale(ABUT_PI / 180, abut_vec(v[ANGLES], v[ANGLES + 1], v[ANGLES + 2]))));
+        abut_quat_mul(abut_quat_unit(written), abut_quat_euler(abut_vec(v[ANGLES], v[ANGLES + 1], v[ANGLES + 2])));
     const double pose[] = {v[PLACE], v[PLACE + 1], v[PLACE + 2], turn.x, turn.y, turn.z, turn.w};
     for (uint32_t k = 0; k < ABUT_COUNT(pose); k++)
         ABUT_PUSH(self->position, pose[k]);

@@ -27,14 +27,14 @@ static sample sample_of(const splitting *work, uint32_t node)
     return (sample){abut_madd(work->nodes.points.at[node], -1000 * work->rounding, normal), normal};
 }
 
-/* Scattered over the nodes that lie at least this deep in the hull. */
+/* Scattered over the nodes that lie at least this deep in the hull; for infinity, over those that are at fault. */
 static void draw_samples(const splitting *work, const piece *own, double depth, survey *seen)
 {
     const size_t count = own->nodes.count, stride = count % STRIDE ? STRIDE : 1;
     seen->sample_count = 0;
     for (size_t k = 0; k < count && seen->sample_count < SAMPLES; k++) {
         const uint32_t node = own->nodes.at[k * stride % count];
-        if (piece_depth(own, work->nodes.points.at[node], depth) >= depth)
+        if (depth == HUGE_VAL ? !work->shown[node] : piece_depth(own, work->nodes.points.at[node], depth) >= depth)
             seen->samples[seen->sample_count++] = sample_of(work, node);
     }
 }
@@ -88,13 +88,13 @@ static plane trial(const splitting *work, const survey *seen, uint32_t k)
                          k % 4 == 1 ? abut_vec_from(abut_chief_axis(abut_magnitudes(way)), 1, 0, 0) : abut_unit(way));
 }
 
-/* The last resorts halve the piece's box. */
+/* The last resorts halve the piece's box. One that is convex already gets none. */
 size_t cuts_propose(const splitting *work, const piece *own, plane cuts[MOST_CUTS])
 {
     const size_t mark = abut_scratch_mark();
     survey seen = {.pairs = ABUT_SCRATCH(rivals, SAMPLES * SAMPLES / 2)};
-    const double depths[] = {0.25 * work->tolerance, 0.02 * work->tolerance, -INFINITY};
-    for (size_t k = 0; k < ABUT_COUNT(depths) && seen.pair_count < 8; k++) {
+    const double depths[] = {INFINITY, 0.25 * work->tolerance, 0.002 * work->tolerance, -INFINITY};
+    for (size_t k = !own->checked; k < ABUT_COUNT(depths) && seen.pair_count < 8; k++) {
         draw_samples(work, own, depths[k], &seen);
         find_rivals(work, &seen);
     }
@@ -112,7 +112,7 @@ size_t cuts_propose(const splitting *work, const piece *own, plane cuts[MOST_CUT
     for (; count < MOST_CUTS - 3 && seen.pair_count > 0; count++)
         cuts[count] = trial(work, &seen, order[count % 2][count / 2 * (count / 2)].first);
     const uint32_t longest = abut_chief_axis(abut_sub(own->high, own->low));
-    for (uint32_t k = 0; k < 3; k++)
+    for (uint32_t k = 0; k < 3 && (!own->checked || seen.pair_count > 0); k++)
         cuts[count++] = plane_through(abut_lerp(own->low, own->high, 0.5), abut_vec_from((longest + k) % 3, 1, 0, 0));
     abut_scratch_release(mark);
     return count;

@@ -6,6 +6,10 @@ enum { DEEPEST = 96 };
 /* As parts of the tolerance: the smallest patch of a hull that is looked at. And a gain that is not worth a search. */
 #define FINEST 0.04
 #define NEGLIGIBLE 1.02
+/* Walls that face each other at this cosine have a hole between them. It must stay open unless it is narrower than this
+ * part of the tolerance. */
+#define OPPOSITE 0.95
+#define NARROWEST 0.05
 
 double piece_depth(const piece *own, abut_vec3 point, double enough)
 {
@@ -69,11 +73,16 @@ double piece_excess(const splitting *work, const piece *own, double floor, doubl
     return found;
 }
 
-static bool holds(const splitting *work, const piece *own, abut_vec3 point)
+/* The first piece whose hull, grown by a margin, holds the point; or ABUT_NONE. */
+static uint32_t holder_of(const splitting *work, abut_vec3 point, double margin)
 {
-    const double slack = 200 * work->rounding;
-    const abut_vec3 beyond = abut_highest(abut_sub(own->low, point), abut_sub(point, own->high));
-    return abut_along(beyond, abut_chief_axis(beyond)) <= slack && piece_depth(own, point, -slack) >= -slack;
+    for (uint32_t k = 0; k < work->pieces.count; k++) {
+        const piece *own = &work->pieces.at[k];
+        const abut_vec3 beyond = abut_highest(abut_sub(own->low, point), abut_sub(point, own->high));
+        if (abut_along(beyond, abut_chief_axis(beyond)) <= margin && piece_depth(own, point, -margin) >= -margin)
+            return k;
+    }
+    return ABUT_NONE;
 }
 
 /* How far a ray runs from hull to hull, until it is outside them all, or has run `most`. */
@@ -89,9 +98,8 @@ static double escape(const splitting *work, const piece *first, abut_vec3 from, 
         }
         gone = abut_max(leaves, own == first && gone == 0 ? 0 : gone + step);
         const abut_vec3 beyond = abut_madd(from, gone + step, direction);
-        own = NULL;
-        for (size_t k = 0; k < work->pieces.count && !own; k++)
-            own = holds(work, &work->pieces.at[k], beyond) ? &work->pieces.at[k] : NULL;
+        const uint32_t next = holder_of(work, beyond, 200 * work->rounding);
+        own = next == ABUT_NONE ? NULL : &work->pieces.at[next];
         gone = own ? abut_max(gone, step) : gone;
     }
     return abut_min(gone, most);
@@ -106,4 +114,24 @@ double node_cover(const splitting *work, const piece *own, uint32_t node, double
         if (-height_over(*face, point) < 0.98 * least)
             least = escape(work, own, point, face->normal, least);
     return least;
+}
+
+uint32_t node_blame(const splitting *work, const piece *own, uint32_t node, double limit)
+{
+    const abut_vec3 normal = work->nodes.normals.at[node],
+                    point = abut_madd(work->nodes.points.at[node], 1000 * work->rounding, normal);
+    uint32_t triangle = 0;
+    const double width = abut_nest_hit(&work->mesh, point, normal, &triangle);
+    if (node_cover(work, own, node, limit) > limit)
+        return holder_of(work, abut_madd(point, abut_min(width, limit) / 2, normal), 200 * work->rounding);
+    const bool across = width < HUGE_VAL && width > NARROWEST * work->tolerance &&
+                        abut_dot(abut_unit(abut_surface_area(&work->mesh.of, triangle)), normal) < -OPPOSITE;
+    if (!across)
+        return ABUT_NONE;
+    /* A ray that runs close along a third wall has no room about it anyway. */
+    const abut_vec3 middle = abut_madd(point, width / 2, normal);
+    const double room = abut_distance(middle, abut_nest_nearest(&work->mesh, middle, &triangle));
+    return room > 0.4 * width || room > 2 * work->tolerance
+               ? holder_of(work, middle, abut_min(room / 2, work->tolerance / 3))
+               : ABUT_NONE;
 }

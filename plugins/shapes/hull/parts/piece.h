@@ -21,11 +21,12 @@ typedef struct piece {
     abut_polyhedron solid;
     planes faces;
     abut_vec3 low, high;
-    double volume; /* of the hull */
-    double error;  /* m, once measured */
-    bool buried;   /* some node lies too deep under the hulls */
-    bool checked;  /* against the tolerance, on its own */
-    bool stuck;    /* no cut helps */
+    double volume;      /* of the hull */
+    double error;       /* m, once measured */
+    uint32_t blamed[2]; /* pieces whose hulls bury its nodes or plug its holes; ABUT_NONE where there is none */
+    bool buries;        /* some piece blames it */
+    bool checked;       /* against the tolerance, on its own */
+    bool stuck;         /* no cut helps */
 } piece;
 
 typedef struct splitting {
@@ -56,6 +57,10 @@ double piece_depth(const piece *own, abut_vec3 point, double enough);
 double piece_excess(const splitting *work, const piece *own, double floor, double ceiling);
 /* No less than the distance from a node of the piece to the outside of all the hulls. It stops at `enough`. */
 double node_cover(const splitting *work, const piece *own, uint32_t node, double enough);
+
+/* The piece that keeps a node from being within `limit` of the outside, or that plugs the hole or slot in whose wall it
+ * is. ABUT_NONE if there is none. */
+uint32_t node_blame(const splitting *work, const piece *own, uint32_t node, double limit);
 
 /* cuts.c: the best planes first. Returns their number. */
 enum { MOST_CUTS = 12 };

@@ -10,7 +10,7 @@ static bool is_near_enough(const splitting *work, const piece *own)
 {
     const double limit = MARGIN * work->tolerance;
     for (const uint32_t *node = own->nodes.at; node < own->nodes.at + own->nodes.count; node++)
-        if (!work->shown[*node] && piece_depth(own, work->nodes.points.at[*node], limit) > limit)
+        if (piece_depth(own, work->nodes.points.at[*node], limit) > limit)
             return false;
     return piece_excess(work, own, limit, limit) <= limit;
 }
@@ -28,13 +28,23 @@ static void find_buried(void *data, size_t begin, size_t end)
 {
     const splitting *work = data;
     for (piece *own = work->pieces.at + begin; own < work->pieces.at + end; own++) {
-        const double limit = MARGIN * work->tolerance;
-        own->buried = false;
-        for (const uint32_t *node = own->nodes.at; node < own->nodes.at + own->nodes.count && !own->stuck; node++) {
-            work->shown[*node] = work->shown[*node] || node_cover(work, own, *node, limit) <= limit;
-            own->buried |= !work->shown[*node];
+        own->blamed[0] = own->blamed[1] = ABUT_NONE;
+        for (const uint32_t *node = own->nodes.at; node < own->nodes.at + own->nodes.count; node++) {
+            const uint32_t blamed =
+                work->shown[*node] ? ABUT_NONE : node_blame(work, own, *node, MARGIN * work->tolerance);
+            work->shown[*node] = blamed == ABUT_NONE;
+            if (blamed != ABUT_NONE && !work->pieces.at[blamed].stuck)
+                own->blamed[&work->pieces.at[blamed] != own] = blamed;
         }
     }
+}
+
+static void lay_blame(splitting *work)
+{
+    abut_parallel_for(work->pieces.count, 1, find_buried, work);
+    for (size_t k = 0; k < 2 * work->pieces.count; k++)
+        if (work->pieces.at[k / 2].blamed[k % 2] != ABUT_NONE)
+            work->pieces.at[work->pieces.at[k / 2].blamed[k % 2]].buries = true;
 }
 
 /* Of the first few cuts that can be made, the one that leaves the least in the hulls. */
@@ -67,7 +77,7 @@ static bool split_faulty(splitting *work, size_t most)
 {
     bool any = false;
     for (size_t k = 0, count = work->pieces.count; k < count && work->pieces.count < most; k++)
-        if ((!work->pieces.at[k].checked || work->pieces.at[k].buried) && !work->pieces.at[k].stuck) {
+        if ((!work->pieces.at[k].checked || work->pieces.at[k].buries) && !work->pieces.at[k].stuck) {
             split(work, k);
             any = true;
         }
@@ -119,7 +129,7 @@ void decompose(const abut_surface *mesh, double tolerance, size_t most_parts, as
         do
             abut_parallel_for(work.pieces.count, 1, check_pieces, &work);
         while (split_faulty(&work, most_parts));
-        abut_parallel_for(work.pieces.count, 1, find_buried, &work);
+        lay_blame(&work);
     } while (split_faulty(&work, most_parts));
     abut_parallel_for(work.pieces.count, 1, measure_pieces, &work);
     for (piece *own = work.pieces.at; own < work.pieces.at + work.pieces.count; own++) {

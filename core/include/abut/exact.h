@@ -1,0 +1,44 @@
+/* Geometric questions whose answers rounding cannot spoil. They are exact for any coordinates that are zero or within a
+ * factor of 1e150 of each other, and below 1e100. [any thread] */
+#ifndef ABUT_EXACT_H
+#define ABUT_EXACT_H
+
+#include <abut/vec.h>
+
+/* What the two functions below do when their filters fail. */
+ABUT_API int32_t abut_orient2d_exactly(double ax, double ay, double bx, double by, double cx, double cy);
+ABUT_API int32_t abut_orient3d_exactly(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 d);
+
+/* 1 if a, b and c run anticlockwise, -1 if clockwise, and 0 if they are on one line (Shewchuk 1997). */
+static inline int32_t abut_orient2d(double ax, double ay, double bx, double by, double cx, double cy)
+{
+    const double left = (bx - ax) * (cy - ay), right = (by - ay) * (cx - ax), area = left - right;
+    if (fabs(area) > 3.3307e-16 * fabs(left + right) + 1e-290)
+        return area > 0 ? 1 : -1;
+    return abut_orient2d_exactly(ax, ay, bx, by, cx, cy);
+}
+
+/* 1 if d is on the side from which a, b and c run anticlockwise, -1 if on the other, and 0 if in their plane. */
+static inline int32_t abut_orient3d(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 d)
+{
+    const abut_vec3 u = abut_sub(b, a), v = abut_sub(c, a), w = abut_sub(d, a);
+    const abut_vec3 left = {u.y * v.z, u.z * v.x, u.x * v.y}, right = {u.z * v.y, u.x * v.z, u.y * v.x};
+    const double volume = abut_dot(abut_sub(left, right), w);
+    if (fabs(volume) >
+        7.772e-16 * abut_dot(abut_add(abut_magnitudes(left), abut_magnitudes(right)), abut_magnitudes(w)) + 1e-200)
+        return volume > 0 ? 1 : -1;
+    return abut_orient3d_exactly(a, b, c, d);
+}
+
+/* Whether the two have a point in common. Borders count, and either may be degenerate. */
+ABUT_API bool abut_segment_meets_triangle(abut_vec3 from, abut_vec3 to, const abut_vec3 triangle[3]);
+ABUT_API bool abut_triangles_meet(const abut_vec3 a[3], const abut_vec3 b[3]);
+
+/* Four points move in straight lines, from where they are at time 0 to where at 1. The first is a vertex and the others
+ * a triangle, or the first two are one edge and the last two another. Returns a time up to which the two certainly do
+ * not touch, or infinity if they never do. A time is early only by rounding, unless they slide along each other within
+ * rounding for so long that the search gives up. */
+ABUT_API double abut_impact_vertex_triangle(const abut_vec3 start[4], const abut_vec3 end[4]);
+ABUT_API double abut_impact_edge_edge(const abut_vec3 start[4], const abut_vec3 end[4]);
+
+#endif

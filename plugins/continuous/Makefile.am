@@ -1,0 +1,12 @@
+plugin_LTLIBRARIES += modules/continuous.la
+modules_continuous_la_SOURCES = \
+	plugins/continuous/guard.h \
+	plugins/continuous/meshes.c \
+	plugins/continuous/module.c \
+	plugins/continuous/parties.c \
+	plugins/continuous/paths.c \
+	plugins/continuous/rows.c \
+	plugins/continuous/search.c \
+	plugins/continuous/solids.c \
+	plugins/continuous/zones.c
+modules_continuous_la_LIBADD = $(MODULE_LIBS)

@@ -1,0 +1,213 @@
+/* The models as continuous detection sees them. */
+#include "guard.h"
+
+/* A buffer is this part of the smaller element, or less if the response keeps a smaller gap. */
+#define BUFFER 0.02
+
+static void add_feature(features *list, abut_table *known, const uint32_t *points, uint32_t element)
+{
+    const uint64_t key = list->arity == 2 ? abut_unordered(points[0], points[1]) : abut_unordered(points[0], points[0]);
+    const size_t before = known ? known->count : 0;
+    if (known && (abut_table_add(known, key, 0), known->count == before))
+        return;
+    for (uint32_t k = 0; k < list->arity; k++)
+        ABUT_PUSH(list->points, points[k]);
+    ABUT_PUSH(list->elements, element);
+    list->count++;
+}
+
+/* Adds those that are not yet known. */
+static void list_features(const abut_model *model, features of[3], abut_table *known)
+{
+    for (uint32_t e = 0; e < model->count; e++) {
+        uint32_t ring[4] = {0};
+        for (uint32_t k = 0; k < 4; k++)
+            ring[k] = abut_model_vertex(model, e, k % model->arity);
+        for (uint32_t k = 0; k < model->arity; k++) {
+            add_feature(&of[0], known, ring + k, e);
+            if (model->arity > 1)
+                add_feature(&of[1], known, ring + k, e);
+        }
+        if (model->arity == 3)
+            add_feature(&of[2], NULL, ring, e);
+    }
+}
+
+/* Lines and points leave to a triangle model what is part of its triangles. */
+static void list_mesh(party *own)
+{
+    const abut_model *model = own->model, *cover = model->cover;
+    abut_table known = {0};
+    features covered[3] = {{1}, {2}, {3}};
+    if (cover && cover->active && (cover->self_collision || !model->self_collision))
+        list_features(cover, covered, &known);
+    for (uint32_t k = 0; k < 3; k++) {
+        abut_free(covered[k].points.at);
+        abut_free(covered[k].elements.at);
+        own->of[k].arity = k + 1;
+    }
+    list_features(model, own->of, &known);
+    abut_table_free(&known);
+    own->top = &own->of[model->arity - 1];
+}
+
+static double diagonal_of(const abut_box *box)
+{
+    return abut_length(abut_vec((double)(box->high[0] - box->low[0]), (double)(box->high[1] - box->low[1]),
+                                (double)(box->high[2] - box->low[2])));
+}
+
+/* A slab's volume over its area is half its thickness, and that of any other solid is less. */
+static void measure_by_surface(const abut_model *model, uint32_t element, double *thickness, double *reach)
+{
+    abut_surface surface = {0};
+    model->shape->surface(model, element, &surface);
+    double area = 0;
+    for (size_t t = 0; t < surface.triangles.count / 3; t++)
+        area += abut_length(abut_surface_area(&surface, t)) / 2;
+    for (size_t k = 0; k < surface.points.count; k++)
+        *reach = abut_max(*reach, 1.02 * abut_length(surface.points.at[k]));
+    *thickness =
+        model->shape->planar ? 0.1 * *reach
+        : area > 0
+            ? abut_bulk_within(surface.points.at, surface.triangles.at, surface.triangles.count / 3).volume / area
+            : 0;
+    abut_surface_free(&surface);
+}
+
+static void measure_solid(party *own, uint32_t e)
+{
+    const abut_model *model = own->model;
+    const abut_shape *shape = model->shape;
+    own->thickness[e] = abut_model_radius(model, e);
+    if (model->outwards || !model->state->rigid)
+        return;
+    if (shape->surface && (!shape->support || (shape->polyhedron && !model->half))) {
+        measure_by_surface(model, e, &own->thickness[e], &own->reach[e]);
+    } else if (shape->support) {
+        double least = INFINITY, square = 0;
+        for (uint32_t k = 0; k < (shape->planar ? 2U : 3U); k++) {
+            const double high = abut_along(shape->support(model, e, abut_vec_from(k, 1, 0, 0)), k),
+                         low = abut_along(shape->support(model, e, abut_vec_from(k, -1, 0, 0)), k);
+            least = abut_min(least, (high - low) / 2);
+            square += abut_max(high * high, low * low);
+        }
+        own->thickness[e] += least;
+        own->reach[e] = sqrt(square);
+    } else {
+        own->reach[e] = diagonal_of(&own->start_boxes[e]);
+        own->thickness[e] = 0.02 * own->reach[e];
+    }
+}
+
+static void list_solids(party *own)
+{
+    const abut_model *model = own->model;
+    own->top = own->of;
+    own->top->arity = model->arity;
+    own->start_boxes = ABUT_NEW(abut_box, model->count);
+    own->thickness = ABUT_NEW(double, model->count);
+    own->reach = ABUT_NEW(double, model->count);
+    abut_model_bounds(model, own->start_boxes);
+    for (uint32_t e = 0; e < model->count; e++) {
+        add_feature(own->top, NULL, model->vertices ? model->vertices + (size_t)e * model->arity : &e, e);
+        measure_solid(own, e);
+    }
+}
+
+static void make_room(party *own)
+{
+    const abut_state *state = own->model->state;
+    own->x0 = abut_copy(state->x, state->count, sizeof *state->x);
+    own->x1 = abut_copy(state->x, state->count, sizeof *state->x);
+    own->q0 = state->rigid ? abut_copy(state->q, state->count, sizeof *state->q) : NULL;
+    own->trails = own->thickness ? NULL : ABUT_NEW(abut_box, state->count);
+    own->changed = ABUT_NEW(bool, state->count);
+    own->zones = ABUT_NEW(uint32_t, state->count);
+    for (features *list = own->of; list < own->of + 3; list++) {
+        list->boxes = ABUT_NEW(abut_box, list->count);
+        list->changed = ABUT_NEW(bool, list->count);
+    }
+    own->posed = *state;
+    own->posed.x = abut_copy(state->x, state->count, sizeof *state->x);
+    own->posed.q = state->rigid ? abut_copy(state->q, state->count, sizeof *state->q) : NULL;
+    own->shadow = *own->model;
+    own->shadow.state = &own->posed;
+    own->shadow.topology = NULL;
+    own->shadow.cover = NULL;
+    own->shadow.skin = 0;
+}
+
+static uint32_t enrol_root(guard *self, abut_table *known, abut_state *root)
+{
+    const uint32_t first = abut_table_add(known, (uintptr_t)root, (uint32_t)self->movers.count);
+    for (uint32_t i = 0; i < root->count && self->movers.count == first + i; i++)
+        ABUT_PUSH(self->movers, (mover){root, i});
+    return first;
+}
+
+void parties_enrol(guard *self)
+{
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(self->scene, &count);
+    abut_table known = {0};
+    ABUT_RESERVE(self->parties, count); /* they point into themselves */
+    for (size_t m = 0; m < count; m++) {
+        const abut_model *model = models[m];
+        if (model->proxy_count == 0)
+            continue;
+        party *own = &self->parties.at[self->parties.count++];
+        *own = (party){model, enrol_root(self, &known, model->state->root),
+                       .carried = model->state->root->rigid && model->state->widest <= 1};
+        const bool thin = model->shape->mesh && !model->radius && model->arity <= 3 && !model->state->rigid;
+        (thin ? list_mesh : list_solids)(own);
+        own->size = thin ? diagonal_of(&model->bounds) : model->typical_size;
+        make_room(own);
+    }
+    abut_table_free(&known);
+    self->bounds = ABUT_NEW(abut_box, self->parties.count);
+    self->found = ABUT_NEW(suspects, abut_workers());
+}
+
+/* The response is asked about one contact. False if it does nothing. */
+static bool take_law(const guard *self, couple *made)
+{
+    const abut_model *a = made->a->model, *b = made->b->model;
+    const abut_component *manager = abut_scene_stage(self->scene, ABUT_CONTACT_MANAGER_ID);
+    const abut_component *response =
+        manager ? ((const abut_contact_manager *)manager->type->functions)->choose(manager->self, a, b) : NULL;
+    const abut_response *law = response ? response->type->functions : NULL;
+    if (!law || law->kind == ABUT_BY_NOBODY)
+        return false;
+    abut_touch touch = {a, b, &(abut_contact){a, b, .normal = {1, 0, 0}}, 1, response, abut_models_distance(a, b)};
+    if (law->select)
+        law->select(response->self, &touch, &(double){0});
+    const double *mu = abut_field(response, "mu", ABUT_REAL),
+                 *restitution = abut_field(response, "restitution", ABUT_REAL);
+    made->friction = touch.friction > 0 || law->by_material || !mu ? touch.friction : *mu;
+    made->restitution = law->bounces
+                            ? touch.restitution
+                            : abut_max(restitution ? *restitution : 0, abut_max(a->restitution, b->restitution));
+    made->distance = touch.distance;
+    made->reach = ((const abut_method *)abut_scene_stage(self->scene, ABUT_METHOD_ID)->self)->alarm + a->skin + b->skin;
+    const double sizes[] = {a->typical_size > 0 ? a->typical_size : b->typical_size,
+                            b->typical_size > 0 ? b->typical_size : a->typical_size};
+    made->buffer = abut_min(BUFFER * abut_min(sizes[0], sizes[1]), made->distance > 0 ? made->distance / 4 : HUGE_VAL);
+    made->buffer =
+        made->distance > 0 || made->buffer == 0 ? abut_max(made->buffer, made->distance / 100) : made->buffer / 10;
+    return true;
+}
+
+uint32_t couple_for(guard *self, uint32_t a, uint32_t b)
+{
+    const uint64_t key = abut_unordered(a, b);
+    uint32_t index = abut_table_get(&self->couple_of, key);
+    if (index == ABUT_NONE) {
+        couple made = {&self->parties.at[a < b ? a : b], &self->parties.at[a < b ? b : a]};
+        if (!abut_models_may_meet(made.a->model, made.b->model) || !take_law(self, &made))
+            return ABUT_NONE;
+        index = abut_table_add(&self->couple_of, key, (uint32_t)self->couples.count);
+        ABUT_PUSH(self->couples, made);
+    }
+    return index;
+}

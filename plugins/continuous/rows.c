@@ -1,0 +1,218 @@
+/* Impacts as constraints, solved by Gauss-Seidel: first on the paths, and at the end on the velocities. */
+#include "guard.h"
+
+enum { MOST_SWEEPS = 40 };
+
+/* As a part of a row's slack, or of the greatest closing speed: a sweep that changes less is the last. */
+#define SETTLED_PATH 0.02
+#define SETTLED_VELOCITY 1e-9
+
+static void add_terms(guard *self, const impact *own, uint32_t side)
+{
+    const abut_anchor *anchor = &own->anchors[side];
+    const couple *of = &self->couples.at[own->couple];
+    const size_t mark = abut_scratch_mark();
+    abut_term *terms = ABUT_SCRATCH(abut_term, abut_anchor_width(anchor) + anchor->count);
+    const size_t count = abut_anchor_terms(anchor, terms);
+    for (size_t k = 0; k < count; k++) {
+        const uint32_t index = (side ? of->b : of->a)->first_mover + terms[k].index;
+        const mover *at = &self->movers.at[index];
+        const double weight = side ? terms[k].weight : -terms[k].weight;
+        const abut_vec3 arm =
+            at->root->rigid ? abut_sub(own->point, abut_madd(at->x0, own->time, at->by[PATH].linear)) : abut_zero();
+        ABUT_PUSH(self->terms,
+                  (term){index, weight, abut_scale(weight, arm), anchor->state->one_way ? 0 : weight_of(at), side});
+    }
+    abut_scratch_release(mark);
+}
+
+/* Of b against a. */
+static abut_vec3 rate_of(const guard *self, const row *own, motion_kind kind, bool turning)
+{
+    abut_vec3 sum = abut_zero();
+    for (const term *at = self->terms.at + own->first; at < self->terms.at + own->first + own->count; at++) {
+        const motion *by = &self->movers.at[at->mover].by[kind];
+        sum = abut_madd(turning ? abut_add(sum, abut_cross(by->angular, at->arm)) : sum, at->weight, by->linear);
+    }
+    return sum;
+}
+
+/* What an impulse does to one mover. */
+static motion yield_of(const guard *self, const term *at, abut_vec3 impulse, bool turning)
+{
+    const mover *own = &self->movers.at[at->mover];
+    const abut_state *root = own->root;
+    motion made = {abut_state_allow(root, own->index, abut_scale(at->weight * at->inverse_mass, impulse))};
+    if (root->rigid && turning && at->inverse_mass > 0) {
+        const size_t slot = root->count + own->index;
+        made.angular = abut_state_allow(root, slot,
+                                        abut_apply(abut_mat_inverse(abut_state_inertia(root, own->index)),
+                                                   abut_state_allow(root, slot, abut_cross(at->arm, impulse))));
+    }
+    return root->planar ? (motion){{made.linear.x, made.linear.y, 0}, {0, 0, made.angular.z}} : made;
+}
+
+static double mobility_of(const guard *self, const row *own, abut_vec3 direction, bool turning)
+{
+    double sum = 0;
+    for (const term *at = self->terms.at + own->first; at < self->terms.at + own->first + own->count; at++) {
+        const motion yield = yield_of(self, at, direction, turning);
+        sum += abut_dot(direction, abut_madd(abut_cross(yield.angular, at->arm), at->weight, yield.linear));
+    }
+    return sum;
+}
+
+static void push(guard *self, const row *own, motion_kind kind, abut_vec3 impulse, bool turning)
+{
+    for (const term *at = self->terms.at + own->first; at < self->terms.at + own->first + own->count; at++) {
+        mover *moved = &self->movers.at[at->mover];
+        const motion yield = yield_of(self, at, impulse, turning);
+        moved->by[kind] =
+            (motion){abut_add(moved->by[kind].linear, yield.linear), abut_add(moved->by[kind].angular, yield.angular)};
+        moved->changed |= abut_square(yield.linear) + abut_square(yield.angular) > 0;
+    }
+}
+
+/* An impact that comes a body's length after an earlier one of that body may never happen. */
+static bool is_late(const guard *self, const row *own)
+{
+    const couple *of = &self->couples.at[own->at.couple];
+    const double speed = abut_length(rate_of(self, own, PATH, true));
+    for (const term *at = self->terms.at + own->first; at < self->terms.at + own->first + own->count; at++)
+        if (at->inverse_mass > 0 &&
+            (own->at.time - self->movers.at[at->mover].first) * speed > 0.5 * (at->side ? of->b : of->a)->size)
+            return true;
+    return false;
+}
+
+/* A wide turn cannot be bent as if it were straight. So a free frame whose surface that moves stops turning at the
+ * impact. */
+static void turn_back(guard *self, const row *own)
+{
+    for (const term *at = self->terms.at + own->first; at < self->terms.at + own->first + own->count; at++) {
+        mover *frame = &self->movers.at[at->mover];
+        const abut_vec3 turn = frame->by[PATH].angular,
+                        kept = abut_state_allow(
+                            frame->root, frame->root->rigid ? frame->root->count + frame->index : frame->index, turn);
+        const couple *of = &self->couples.at[own->at.couple];
+        const party *body = at->side ? of->b : of->a;
+        const bool round = body->reach && !abut_is_mapped(body->model->state) && abut_model_is_ball(body->model, 0);
+        if (at->inverse_mass == 0 || round || frame->turned_back ||
+            (1 - own->at.time) * abut_length(kept) <= SLIGHT_TURN)
+            continue;
+        frame->by[PATH].angular = abut_madd(turn, -(1 - abut_min(frame->first, own->at.time)), kept);
+        frame->changed = frame->turned_back = true;
+    }
+}
+
+static bool has_turned_back(const guard *self, const row *own)
+{
+    bool any = false;
+    for (const term *at = self->terms.at + own->first; at < self->terms.at + own->first + own->count; at++)
+        any |= self->movers.at[at->mover].turned_back;
+    return any;
+}
+
+void rows_add(guard *self)
+{
+    const size_t first = self->rows.count;
+    for (const impact *own = self->impacts.at; own < self->impacts.at + self->impacts.count; own++) {
+        row made = {*own, (uint32_t)self->terms.count};
+        add_terms(self, own, 0);
+        add_terms(self, own, 1);
+        made.count = (uint32_t)self->terms.count - made.first;
+        for (const term *at = self->terms.at + made.first; at < self->terms.at + self->terms.count; at++)
+            self->movers.at[at->mover].first = abut_min(self->movers.at[at->mover].first, own->time);
+        ABUT_PUSH(self->rows, made);
+    }
+    size_t kept = first;
+    for (size_t k = first; k < self->rows.count; k++)
+        if (!is_late(self, &self->rows.at[k]))
+            self->rows.at[kept++] = self->rows.at[k];
+    self->rows.count = kept;
+}
+
+/* What the paths have done by the time of the impact stands, and the rest must make up its lack. */
+static void prepare_paths(guard *self, size_t first)
+{
+    for (row *own = self->rows.at + first; own < self->rows.at + self->rows.count; own++)
+        own->least = own->at.lack + own->at.time * abut_dot(rate_of(self, own, PATH, true), own->at.normal);
+    for (const row *own = self->rows.at + first; own < self->rows.at + self->rows.count; own++)
+        turn_back(self, own);
+    for (row *own = self->rows.at; own < self->rows.at + self->rows.count; own++) {
+        own->struck |= has_turned_back(self, own);
+        own->stale |= own < self->rows.at + first && has_turned_back(self, own);
+    }
+    for (row *own = self->rows.at + first; own < self->rows.at + self->rows.count; own++) {
+        const double mobility = mobility_of(self, own, own->at.normal, true),
+                     lack = own->least - abut_dot(rate_of(self, own, PATH, true), own->at.normal);
+        const double sliding = mobility_of(self, own, own->at.normal, false);
+        own->turns = true;
+        for (const term *at = self->terms.at + own->first; at < self->terms.at + own->first + own->count && sliding > 0;
+             at++)
+            own->turns &=
+                lack * abut_length(yield_of(self, at, own->at.normal, true).angular) <= SLIGHT_TURN * mobility;
+        own->mobility = own->turns ? mobility : sliding;
+    }
+}
+
+/* Returns how much the rate has changed. */
+static double press(guard *self, row *own, motion_kind kind)
+{
+    if (own->stale || !(own->mobility > 0))
+        return 0;
+    const double change = abut_max(
+        -own->impulse, (own->least - abut_dot(rate_of(self, own, kind, true), own->at.normal)) / own->mobility);
+    own->impulse += change;
+    if (change != 0)
+        push(self, own, kind, abut_scale(change, own->at.normal), own->turns);
+    return fabs(change) * own->mobility;
+}
+
+void rows_bend_paths(guard *self, size_t first)
+{
+    prepare_paths(self, first);
+    for (uint32_t sweep = 0, going = 1; sweep < MOST_SWEEPS && going; sweep++) {
+        going = 0;
+        for (row *own = self->rows.at; own < self->rows.at + self->rows.count; own++)
+            going |= press(self, own, PATH) > SETTLED_PATH * own->at.slack;
+    }
+}
+
+static void rub(guard *self, row *own)
+{
+    const double most = self->couples.at[own->at.couple].friction * own->impulse;
+    if (own->stale || (most == 0 && abut_square(own->grip) == 0))
+        return;
+    const abut_vec3 slip = abut_across(rate_of(self, own, VELOCITY, true), own->at.normal);
+    const double mobility = mobility_of(self, own, abut_unit(slip), true);
+    abut_vec3 grip = mobility > 0 ? abut_madd(own->grip, -1 / mobility, slip) : own->grip;
+    grip = abut_length(grip) > most ? abut_scale(most, abut_unit(grip)) : grip;
+    push(self, own, VELOCITY, abut_sub(grip, own->grip), true);
+    own->grip = grip;
+}
+
+/* Only those act that end the step touching. What gravity gives in two steps is no impact, and does not bounce. */
+void rows_change_velocities(guard *self, double h)
+{
+    const double resting = 2 * h * abut_length(abut_scene_root(self->scene)->gravity);
+    double fastest = 0;
+    for (row *own = self->rows.at; own < self->rows.at + self->rows.count; own++) {
+        const double closing = -abut_dot(rate_of(self, own, VELOCITY, true), own->at.normal);
+        own->stale = !own->struck && own->impulse == 0 &&
+                     abut_dot(rate_of(self, own, PATH, true), own->at.normal) > own->least + own->at.slack;
+        own->least = closing > resting ? self->couples.at[own->at.couple].restitution * closing : 0;
+        own->impulse = 0;
+        own->turns = true;
+        own->mobility = mobility_of(self, own, own->at.normal, true);
+        fastest = abut_max(fastest, closing);
+    }
+    const size_t sweeps = (size_t)abut_clamp(4000.0 / (double)self->rows.count, MOST_SWEEPS / 4.0, 10 * MOST_SWEEPS);
+    for (uint32_t sweep = 0, going = 1; sweep < sweeps && going; sweep++) {
+        going = 0;
+        for (row *own = self->rows.at; own < self->rows.at + self->rows.count; own++) {
+            going |= press(self, own, VELOCITY) > SETTLED_VELOCITY * fastest;
+            rub(self, own);
+        }
+    }
+}

@@ -1,0 +1,245 @@
+/* Impacts of a solid with anything, by conservative advancement (Mirtich 1996): time moves on by as much as the present
+ * gap allows at the greatest rate at which it could shrink. Responses let solids sink into each other a little, so an
+ * impact is an overlap that grows beyond a small part of the thinner one. */
+#include "guard.h"
+
+enum { MOST_ADVANCES = 20000 };
+
+/* As parts of a pair's thickness: the overlap that is allowed, and a move that cannot take one through the other. */
+#define ALLOWED 0.05
+#define SAFE_MOVE 0.5
+
+typedef struct body {
+    party *own;
+    uint32_t element;
+    const uint32_t *points;
+    const mover *frame; /* NULL unless one carries it */
+    double swing;       /* m: how far its core is from that frame */
+} body;
+
+typedef struct chase {
+    guard *self;
+    const couple *of;
+    body sides[2];
+    double thickness;
+    abut_cell cell;                          /* unless both are convex solids in space */
+    abut_hit hits[ABUT_MANIFOLD_POINTS + 1]; /* the deepest first */
+    size_t hit_count;
+} chase;
+
+static body body_of(const guard *self, party *own, uint32_t feature)
+{
+    body made = {own, own->top->elements.at[feature], points_of(own->top, feature)};
+    made.frame =
+        abut_model_carrier(own->model, made.element) == ABUT_NONE ? NULL : carrier_of(self, own, made.points[0]);
+    for (uint32_t k = 0; k < own->top->arity && made.frame; k++)
+        made.swing = abut_max(made.swing, abut_distance(own->x0[made.points[k]], made.frame->x0));
+    made.swing += own->reach ? own->reach[feature] : 0;
+    return made;
+}
+
+static void pose(const guard *self, const body *at, double time)
+{
+    party *own = at->own;
+    for (uint32_t k = 0; k < own->top->arity; k++) {
+        const uint32_t point = at->points[k];
+        own->posed.x[point] =
+            at->frame ? path_point(self, own, point, time) : abut_lerp(own->x0[point], own->x1[point], time);
+        if (own->q0)
+            own->posed.q[point] = at->frame && time < 1
+                                      ? abut_quat_advance(own->q0[point], abut_scale(time, at->frame->by[PATH].angular))
+                                      : own->model->state->q[point];
+    }
+}
+
+/* The most by which its points travel along a direction in the step, not counting a frame's turn. */
+static double travel_along(const body *at, abut_vec3 direction)
+{
+    double most = at->frame ? abut_dot(at->frame->by[PATH].linear, direction) : -HUGE_VAL;
+    for (uint32_t k = 0; k < at->own->top->arity && !at->frame; k++)
+        most = abut_max(most, abut_dot(abut_sub(at->own->x1[at->points[k]], at->own->x0[at->points[k]]), direction));
+    return most;
+}
+
+/* The most that any point of one travels against any of the other. */
+static double greatest_travel(const chase *work)
+{
+    double most = 0;
+    for (uint32_t n = 0; n < work->sides[0].own->top->arity * work->sides[1].own->top->arity; n++) {
+        abut_vec3 shifts[2];
+        for (uint32_t side = 0; side < 2; side++) {
+            const body *at = &work->sides[side];
+            const uint32_t arity = work->sides[0].own->top->arity, point = at->points[side ? n / arity : n % arity];
+            shifts[side] = at->frame ? at->frame->by[PATH].linear : abut_sub(at->own->x1[point], at->own->x0[point]);
+        }
+        most = abut_max(most, abut_distance(shifts[0], shifts[1]));
+    }
+    return most;
+}
+
+/* The same for the turns: along a direction, or along any if that is NULL. */
+static double swing_along(const chase *work, const abut_vec3 *direction)
+{
+    double sum = 0;
+    for (const body *at = work->sides; at < work->sides + 2; at++)
+        if (at->frame)
+            sum += at->swing * abut_length(direction ? abut_cross(at->frame->by[PATH].angular, *direction)
+                                                     : at->frame->by[PATH].angular);
+    return sum;
+}
+
+static void ask_intersector(chase *work, double within)
+{
+    const body *a = &work->sides[work->cell.swapped], *b = &work->sides[!work->cell.swapped];
+    abut_hits *hits = &work->self->hits;
+    abut_method *method = work->self->exact->self;
+    method->alarm = abut_max(0, within);
+    hits->method = method;
+    hits->found.count = 0;
+    work->cell.intersector->collide(&(abut_pair){&a->own->shadow, &b->own->shadow, a->element, b->element}, 1, hits);
+    for (size_t k = 0; k < hits->found.count; k++) {
+        const abut_hit given = hits->found.at[k].hit,
+                       own = work->cell.swapped ? (abut_hit){given.on_b, given.on_a, abut_neg(given.normal)} : given;
+        const bool leads = k == 0 || abut_hit_gap(&own) < abut_hit_gap(work->hits);
+        work->hit_count += work->hit_count < ABUT_COUNT(work->hits);
+        work->hits[work->hit_count - 1] = leads ? work->hits[0] : own;
+        work->hits[0] = leads ? own : work->hits[0];
+    }
+}
+
+static void ask_supports(chase *work, double within, bool whole)
+{
+    const abut_vec3 origin = work->sides[1].own->posed.x[work->sides[1].points[0]];
+    const abut_convex a = abut_convex_make(&work->sides[0].own->shadow, work->sides[0].element, origin),
+                      b = abut_convex_make(&work->sides[1].own->shadow, work->sides[1].element, origin);
+    abut_separation apart;
+    if (!abut_convex_separate(&a, &b, abut_max(0, within + a.radius + b.radius), &apart))
+        return;
+    work->hits[0] = (abut_hit){abut_madd(apart.on_a, a.radius, apart.normal),
+                               abut_madd(apart.on_b, -b.radius, apart.normal), apart.normal};
+    work->hit_count = 1 + (whole ? abut_convex_clip(&a, &b, apart.normal, work->hits + 1) : 0);
+    for (abut_hit *own = work->hits; own < work->hits + work->hit_count; own++)
+        *own = (abut_hit){abut_add(origin, own->on_a), abut_add(origin, own->on_b), own->normal};
+}
+
+/* The gap at a time. It may be given as `within`, with no hit, if it is greater. */
+static double gap_at(chase *work, double time, double within, bool whole)
+{
+    pose(work->self, &work->sides[0], time);
+    pose(work->self, &work->sides[1], time);
+    work->hit_count = 0;
+    if (work->cell.intersector)
+        ask_intersector(work, within);
+    else
+        ask_supports(work, within, whole);
+    return work->hit_count > 0 ? abut_hit_gap(work->hits) : within;
+}
+
+static bool is_convex(const abut_model *model)
+{
+    return model->shape->support || model->outwards;
+}
+
+/* The first time at which the gap is within `near` of the floor, or infinity. Between convex things only the motion
+ * along the normal counts. Motion that is not known to close the gap may go on by a safe move at a time. */
+static double advance(chase *work, double floor, double near)
+{
+    const bool convex = is_convex(work->of->a->model) && is_convex(work->of->b->model);
+    const double whole = greatest_travel(work) + swing_along(work, NULL),
+                 horizon = convex ? HUGE_VAL : 0.25 * abut_max(work->of->a->size, work->of->b->size);
+    double time = 0;
+    for (uint32_t k = 0; k < MOST_ADVANCES; k++) {
+        const double room =
+            gap_at(work, time, abut_min(horizon, (1 - time) * whole) + abut_max(0, floor) + 2 * near, false) - floor;
+        if (room <= near)
+            return time;
+        const abut_vec3 normal = work->hit_count > 0 ? work->hits->normal : abut_zero();
+        const bool directed = convex && work->hit_count > 0;
+        const double closing =
+            directed ? travel_along(&work->sides[0], normal) + travel_along(&work->sides[1], abut_neg(normal)) : 0;
+        const double other = directed ? swing_along(work, &normal) : whole;
+        const double sure = closing + other > 0 ? room / (closing + other) : HUGE_VAL;
+        const double safe = abut_min(closing > 0 ? room / closing : HUGE_VAL,
+                                     other > 0 ? SAFE_MOVE * work->thickness / other : HUGE_VAL);
+        if (time == 1 || time + sure > 1)
+            return INFINITY;
+        time = abut_min(1, time + abut_max(sure, safe));
+    }
+    return time;
+}
+
+/* A safe move may have gone deep. Halving finds where the floor was met, so that the normal is the right one. */
+static double back_up(chase *work, double time, double floor, double near)
+{
+    const double whole = greatest_travel(work) + swing_along(work, NULL);
+    double before = abut_max(0, time - SAFE_MOVE * work->thickness / whole);
+    for (uint32_t k = 0; k < 6 && gap_at(work, time, 0, false) < floor - near; k++) {
+        const double middle = (before + time) / 2;
+        *(gap_at(work, middle, abut_max(0, floor) + 2 * near, false) <= floor + near ? &time : &before) = middle;
+    }
+    return time;
+}
+
+static void add_hits(chase *work, uint32_t index, double time, double target, double slack)
+{
+    gap_at(work, time, abut_max(0, target) + slack, true);
+    for (const abut_hit *own = work->hits; own < work->hits + work->hit_count; own++) {
+        if (abut_hit_gap(own) > abut_max(0, target) + slack)
+            continue;
+        impact made = {index,
+                       .point = abut_lerp(own->on_a, own->on_b, 0.5),
+                       .normal = own->normal,
+                       .time = time,
+                       .lack = target - abut_hit_gap(own),
+                       .slack = slack};
+        for (uint32_t side = 0; side < 2; side++) {
+            const body *at = &work->sides[side];
+            abut_model_anchor(&at->own->shadow, at->element, side ? own->on_b : own->on_a,
+                              side ? abut_neg(own->normal) : own->normal, &made.anchors[side]);
+            made.anchors[side].state = at->own->model->state;
+        }
+        ABUT_PUSH(work->self->impacts, made);
+    }
+}
+
+/* False if nothing can tell their gap. */
+static bool prepare(chase *work, const suspect *pair)
+{
+    const abut_model *a = work->of->a->model, *b = work->of->b->model;
+    const double halves[] = {work->of->a->thickness ? work->of->a->thickness[pair->i] : 0,
+                             work->of->b->thickness ? work->of->b->thickness[pair->j] : 0};
+    work->thickness = halves[0] > 0 && halves[1] > 0 ? abut_min(halves[0], halves[1]) : halves[0] + halves[1];
+    if (a->shape->support && b->shape->support && !a->shape->planar && !b->shape->planar)
+        return true;
+    work->cell = abut_cell_find(abut_scene_context(work->self->scene), work->self->exact->type, a->shape, b->shape);
+    return work->cell.intersector && work->cell.intersector->collide;
+}
+
+void solid_add_impacts(guard *self, const suspect *pair)
+{
+    chase work;
+    work.self = self;
+    work.of = &self->couples.at[pair->couple];
+    work.sides[0] = body_of(self, work.of->a, pair->i);
+    work.sides[1] = body_of(self, work.of->b, pair->j);
+    work.cell = (abut_cell){0};
+    if (!prepare(&work, pair))
+        return;
+    const double allowed = ALLOWED * work.thickness, whole = greatest_travel(&work) + swing_along(&work, NULL);
+    const bool slow = whole <= SAFE_MOVE * work.thickness;
+    const double end = slow ? gap_at(&work, 1, 0, false) : 0;
+    if (slow && (end > -allowed || whole < 1e-6 * allowed))
+        return;
+    const double start = gap_at(&work, 0, work.of->reach + work.of->buffer, false);
+    /* Things without thickness must keep some gap, and have no side once they touch. */
+    const double near = allowed > 0 ? allowed / 8 : abut_min(start, work.of->buffer) / 8;
+    const double floor = allowed > 0 ? abut_min(-allowed, start - 2 * near) : near;
+    if (!(near > 0) || (slow && end > start - 1e-6 * allowed))
+        return;
+    double time = advance(&work, floor, near);
+    time = time <= 1 ? back_up(&work, time, floor, near) : slow ? 1 : HUGE_VAL;
+    const double least = allowed > 0 ? abut_min(0, start + near) : work.of->buffer;
+    if (time <= 1)
+        add_hits(&work, pair->couple, time, abut_max(least, start > 0 ? abut_min(work.of->distance, start / 2) : least),
+                 abut_max(allowed, work.of->buffer));
+}
