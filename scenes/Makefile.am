@@ -2,6 +2,7 @@ dist_pkgdata_DATA = \
 	scenes/ball.scn \
 	scenes/bin.scn \
 	scenes/bowl.scn \
+	scenes/bullet.scn \
 	scenes/chain.scn \
 	scenes/cloth.scn \
 	scenes/die.scn \
@@ -15,13 +16,16 @@ dist_pkgdata_DATA = \
 	scenes/membrane.scn \
 	scenes/organ.scn \
 	scenes/planar.scn \
+	scenes/ribbon.scn \
 	scenes/ring.xml \
 	scenes/rules.scn \
 	scenes/sieve.scn \
 	scenes/silo.scn \
 	scenes/sleeper.scn \
+	scenes/spinning.scn \
 	scenes/stack.scn \
 	scenes/start.scn \
+	scenes/tool.scn \
 	scenes/tube.scn \
 	scenes/tumble.scn
 

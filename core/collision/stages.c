@@ -63,8 +63,7 @@ double abut_models_distance(const abut_model *a, const abut_model *b)
 {
     const pipeline *stages = &a->component->scene->pipeline;
     const abut_method *method = stages->method->self;
-    const bool thin =
-        stages->guard && (a->shape->mesh || a->outwards) && (b->shape->mesh || b->outwards) && !a->radius && !b->radius;
+    const bool thin = stages->guard && a->shape->mesh && b->shape->mesh && !a->radius && !b->radius;
     return abut_max(method->contact + a->skin + b->skin, thin ? LEAST_GAP * method->alarm : 0);
 }
 

@@ -111,11 +111,23 @@ static double past_gap(const sweep *own, double t)
     return abut_max(by_side, past_direction(own, abut_dot(face, at[0]) < 0 ? abut_neg(face) : face, t));
 }
 
+/* Within rounding of each other, the shortest way is noise. Yet meshes often lie along the axes, where heights have
+ * next to no rounding. */
+static double past_axes(const sweep *own, double t)
+{
+    double until = t;
+    for (uint32_t k = 0; k < 6; k++)
+        until = abut_max(until, past_direction(own, abut_vec_from(k % 3, k < 3 ? 1 : -1, 0, 0), t));
+    return until;
+}
+
 static double first_impact(const sweep *own)
 {
     double t = 0;
     for (uint32_t round = 0; round < MOST_ROUNDS; round++) {
-        const double root = past_cubic(own, t), next = root > 1 ? root : past_gap(own, root);
+        const double root = past_cubic(own, t);
+        double next = root > 1 ? root : past_gap(own, root);
+        next = next > root * (1 + 8 * ULP) || root > 1 ? next : past_axes(own, root);
         if (next > 1)
             return INFINITY;
         if (!(next > root * (1 + 8 * ULP)))

@@ -63,11 +63,12 @@ typedef struct party {
 
     /* For each solid. */
     abut_box *start_boxes;
-    double *thickness; /* m: half its least width */
-    double *reach;     /* m: of its core, from its frame */
+    double *thickness;   /* m: half its least width */
+    abut_points outline; /* of a lone concave solid that has no nodes: the points of its surface */
+    double *reach;       /* m: of its core, from its frame */
 
     /* Copies in which an element can be posed at any time. It has no neighbours there. */
-    abut_model shadow;
+    abut_model *shadow;
     abut_state posed;
 } party;
 
@@ -161,6 +162,14 @@ static inline const mover *carrier_of(const guard *self, const party *own, uint3
 static inline const uint32_t *points_of(const features *list, uint32_t k)
 {
     return list->points.at + (size_t)list->arity * k;
+}
+
+/* The gap that an impact leaves, from the one at the start. What bounces is put beyond the reach of its response, which
+ * would hold it back. */
+static inline double gap_to_leave(const couple *of, double start)
+{
+    return of->restitution > 0 && start > of->reach ? abut_min(start, of->reach + of->buffer)
+                                                    : abut_min(of->distance, start / 2);
 }
 
 /* The features of each side that a kind of test takes. */

@@ -118,7 +118,7 @@ void mesh_add_impact(guard *self, const suspect *pair)
     const double gap = abut_dot(away, normal);
     const uint32_t first = pair->kind == TRIANGLE_VERTEX;
     impact made = {pair->couple, .normal = first ? abut_neg(normal) : normal, .time = pair->time,
-                   .lack = abut_max(of->buffer, abut_min(of->distance, gap / 2)), .slack = of->buffer};
+                   .lack = abut_max(of->buffer, gap_to_leave(of, gap)), .slack = of->buffer};
     for (uint32_t k = 0; k < 4; k++) {
         abut_anchor *anchor = &made.anchors[(k >= own.leading) != first];
         anchor->state = own.parties[k]->model->state;

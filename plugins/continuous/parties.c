@@ -113,6 +113,12 @@ static void list_solids(party *own)
         add_feature(own->top, NULL, model->vertices ? model->vertices + (size_t)e * model->arity : &e, e);
         measure_solid(own, e);
     }
+    const abut_shape *shape = model->shape;
+    if (model->count == 1 && shape->surface && !shape->support && !shape->nodes && !shape->planar && !model->outwards) {
+        abut_surface surface = {0};
+        shape->surface(model, 0, &surface);
+        own->outline = surface.points;
+    }
 }
 
 static void make_room(party *own)
@@ -131,11 +137,11 @@ static void make_room(party *own)
     own->posed = *state;
     own->posed.x = abut_copy(state->x, state->count, sizeof *state->x);
     own->posed.q = state->rigid ? abut_copy(state->q, state->count, sizeof *state->q) : NULL;
-    own->shadow = *own->model;
-    own->shadow.state = &own->posed;
-    own->shadow.topology = NULL;
-    own->shadow.cover = NULL;
-    own->shadow.skin = 0;
+    own->shadow = abut_copy(own->model, 1, own->model->component->type->self_size);
+    own->shadow->state = &own->posed;
+    own->shadow->topology = NULL;
+    own->shadow->cover = NULL;
+    own->shadow->skin = 0;
 }
 
 static uint32_t enrol_root(guard *self, abut_table *known, abut_state *root)

@@ -3,11 +3,13 @@
  * impact is an overlap that grows beyond a small part of the thinner one. */
 #include "guard.h"
 
-enum { MOST_ADVANCES = 20000 };
+enum { MOST_ADVANCES = 4000 };
 
 /* As parts of a pair's thickness: the overlap that is allowed, and a move that cannot take one through the other. */
 #define ALLOWED 0.05
 #define SAFE_MOVE 0.5
+/* Nothing passes through a half-space, so on one a sheet counts as this part of its elements thick. */
+#define SHEET_ON_PLANE 0.1
 
 typedef struct body {
     party *own;
@@ -25,6 +27,7 @@ typedef struct chase {
     abut_cell cell;                          /* unless both are convex solids in space */
     abut_hit hits[ABUT_MANIFOLD_POINTS + 1]; /* the deepest first */
     size_t hit_count;
+    bool weary; /* the search has given up, so they count as touching where it stopped */
 } chase;
 
 static body body_of(const guard *self, party *own, uint32_t feature)
@@ -88,6 +91,17 @@ static double swing_along(const chase *work, const abut_vec3 *direction)
     return sum;
 }
 
+static void keep_hit(chase *work, abut_hit given, bool swapped)
+{
+    const abut_hit own = swapped ? (abut_hit){given.on_b, given.on_a, abut_neg(given.normal)} : given;
+    const bool leads = work->hit_count == 0 || abut_hit_gap(&own) < abut_hit_gap(work->hits);
+    if (work->hit_count > 0 && work->hit_count < ABUT_COUNT(work->hits))
+        work->hits[work->hit_count] = leads ? work->hits[0] : own;
+    work->hit_count += work->hit_count < ABUT_COUNT(work->hits);
+    if (leads)
+        work->hits[0] = own;
+}
+
 static void ask_intersector(chase *work, double within)
 {
     const body *a = &work->sides[work->cell.swapped], *b = &work->sides[!work->cell.swapped];
@@ -96,22 +110,16 @@ static void ask_intersector(chase *work, double within)
     method->alarm = abut_max(0, within);
     hits->method = method;
     hits->found.count = 0;
-    work->cell.intersector->collide(&(abut_pair){&a->own->shadow, &b->own->shadow, a->element, b->element}, 1, hits);
-    for (size_t k = 0; k < hits->found.count; k++) {
-        const abut_hit given = hits->found.at[k].hit,
-                       own = work->cell.swapped ? (abut_hit){given.on_b, given.on_a, abut_neg(given.normal)} : given;
-        const bool leads = k == 0 || abut_hit_gap(&own) < abut_hit_gap(work->hits);
-        work->hit_count += work->hit_count < ABUT_COUNT(work->hits);
-        work->hits[work->hit_count - 1] = leads ? work->hits[0] : own;
-        work->hits[0] = leads ? own : work->hits[0];
-    }
+    work->cell.intersector->collide(&(abut_pair){a->own->shadow, b->own->shadow, a->element, b->element}, 1, hits);
+    for (size_t k = 0; k < hits->found.count; k++)
+        keep_hit(work, hits->found.at[k].hit, work->cell.swapped);
 }
 
 static void ask_supports(chase *work, double within, bool whole)
 {
     const abut_vec3 origin = work->sides[1].own->posed.x[work->sides[1].points[0]];
-    const abut_convex a = abut_convex_make(&work->sides[0].own->shadow, work->sides[0].element, origin),
-                      b = abut_convex_make(&work->sides[1].own->shadow, work->sides[1].element, origin);
+    const abut_convex a = abut_convex_make(work->sides[0].own->shadow, work->sides[0].element, origin),
+                      b = abut_convex_make(work->sides[1].own->shadow, work->sides[1].element, origin);
     abut_separation apart;
     if (!abut_convex_separate(&a, &b, abut_max(0, within + a.radius + b.radius), &apart))
         return;
@@ -122,13 +130,29 @@ static void ask_supports(chase *work, double within, bool whole)
         *own = (abut_hit){abut_add(origin, own->on_a), abut_add(origin, own->on_b), own->normal};
 }
 
+/* The plane's own intersector would leave each corner to one of the elements that share it. */
+static void ask_corners(chase *work, uint32_t plane_side)
+{
+    const body *plane = &work->sides[plane_side], *sheet = &work->sides[1 - plane_side];
+    const abut_vec3 normal = plane->own->model->outwards[plane->element];
+    for (uint32_t k = 0; k < sheet->own->top->arity; k++) {
+        const abut_vec3 corner = sheet->own->posed.x[sheet->points[k]];
+        const abut_vec3 foot =
+            abut_madd(corner, -abut_dot(abut_sub(corner, plane->own->x1[plane->points[0]]), normal), normal);
+        keep_hit(work, (abut_hit){foot, corner, normal}, plane_side == 1);
+    }
+}
+
 /* The gap at a time. It may be given as `within`, with no hit, if it is greater. */
 static double gap_at(chase *work, double time, double within, bool whole)
 {
     pose(work->self, &work->sides[0], time);
     pose(work->self, &work->sides[1], time);
     work->hit_count = 0;
-    if (work->cell.intersector)
+    const party *a = work->of->a, *b = work->of->b;
+    if ((a->model->outwards && b->trails) || (b->model->outwards && a->trails))
+        ask_corners(work, a->trails != NULL);
+    else if (work->cell.intersector)
         ask_intersector(work, within);
     else
         ask_supports(work, within, whole);
@@ -140,31 +164,62 @@ static bool is_convex(const abut_model *model)
     return model->shape->support || model->outwards;
 }
 
-/* The first time at which the gap is within `near` of the floor, or infinity. Between convex things only the motion
- * along the normal counts. Motion that is not known to close the gap may go on by a safe move at a time. */
+/* How far a posed body reaches along a direction, beyond a point on it; infinity if that is not known. */
+static double overhang(const body *at, abut_vec3 point, abut_vec3 direction)
+{
+    const abut_model *model = at->own->shadow;
+    if (is_convex(model))
+        return model->outwards && abut_dot(model->outwards[at->element], direction) < 1 - 1e-12 ? HUGE_VAL : 0;
+    double scale = 1, most = -INFINITY;
+    const abut_points *points =
+        model->shape->nodes ? &model->shape->nodes(model, at->element, &scale)->nest.of.points : &at->own->outline;
+    if (points->count == 0)
+        return INFINITY;
+    const abut_convex frame = abut_convex_make(model, at->element, point);
+    const abut_vec3 local = abut_apply_transposed(frame.axes, direction);
+    for (size_t k = 0; k < points->count; k++)
+        most = abut_max(abut_dot(points->at[k], local), most);
+    return abut_max(0, scale * most + abut_dot(frame.offset, direction));
+}
+
+/* How long a plane between the two keeps them apart. Only the motion along its normal counts. */
+static double time_by_plane(const chase *work, double room)
+{
+    const abut_hit *own = work->hits;
+    const abut_vec3 back = abut_neg(own->normal);
+    room -= overhang(&work->sides[0], own->on_a, own->normal) + overhang(&work->sides[1], own->on_b, back);
+    const double closing = travel_along(&work->sides[0], own->normal) + travel_along(&work->sides[1], back),
+                 swing = swing_along(work, &own->normal);
+    if (!(room > 0) || closing + swing <= 0)
+        return room > 0 ? HUGE_VAL : 0;
+    return abut_max(room / (closing + swing), abut_min(closing > 0 ? room / closing : HUGE_VAL,
+                                                       swing > 0 ? SAFE_MOVE * work->thickness / swing : HUGE_VAL));
+}
+
+/* The first time at which the gap is within `near` of the floor, or infinity. Motion that is not known to close the gap
+ * may go on by a safe move at a time. A concave solid is slow to ask about wide gaps. */
 static double advance(chase *work, double floor, double near)
 {
-    const bool convex = is_convex(work->of->a->model) && is_convex(work->of->b->model);
-    const double whole = greatest_travel(work) + swing_along(work, NULL),
-                 horizon = convex ? HUGE_VAL : 0.25 * abut_max(work->of->a->size, work->of->b->size);
+    const party *a = work->of->a, *b = work->of->b;
+    const bool convex = is_convex(a->model) && is_convex(b->model);
+    const double whole = greatest_travel(work) + swing_along(work, NULL);
+    const double horizon =
+        convex
+            ? HUGE_VAL
+            : abut_max(0.5 * abut_min(a->size > 0 ? a->size : b->size, b->size > 0 ? b->size : a->size), whole / 1000);
     double time = 0;
     for (uint32_t k = 0; k < MOST_ADVANCES; k++) {
         const double room =
             gap_at(work, time, abut_min(horizon, (1 - time) * whole) + abut_max(0, floor) + 2 * near, false) - floor;
         if (room <= near)
             return time;
-        const abut_vec3 normal = work->hit_count > 0 ? work->hits->normal : abut_zero();
-        const bool directed = convex && work->hit_count > 0;
-        const double closing =
-            directed ? travel_along(&work->sides[0], normal) + travel_along(&work->sides[1], abut_neg(normal)) : 0;
-        const double other = directed ? swing_along(work, &normal) : whole;
-        const double sure = closing + other > 0 ? room / (closing + other) : HUGE_VAL;
-        const double safe = abut_min(closing > 0 ? room / closing : HUGE_VAL,
-                                     other > 0 ? SAFE_MOVE * work->thickness / other : HUGE_VAL);
-        if (time == 1 || time + sure > 1)
+        const double span = abut_max(work->hit_count > 0 ? time_by_plane(work, room) : 0,
+                                     abut_max(room, convex ? 0 : SAFE_MOVE * work->thickness) / whole);
+        if (time == 1 || time + room / whole > 1 || span == HUGE_VAL)
             return INFINITY;
-        time = abut_min(1, time + abut_max(sure, safe));
+        time = abut_min(1, time + span);
     }
+    work->weary = true;
     return time;
 }
 
@@ -182,9 +237,11 @@ static double back_up(chase *work, double time, double floor, double near)
 
 static void add_hits(chase *work, uint32_t index, double time, double target, double slack)
 {
-    gap_at(work, time, abut_max(0, target) + slack, true);
+    gap_at(work, time, abut_max(0, target) + slack + (work->weary ? work->of->a->size + work->of->b->size : 0), true);
+    const double within =
+        abut_max(abut_max(0, target) + slack, work->hit_count > 0 && work->weary ? abut_hit_gap(work->hits) : 0);
     for (const abut_hit *own = work->hits; own < work->hits + work->hit_count; own++) {
-        if (abut_hit_gap(own) > abut_max(0, target) + slack)
+        if (abut_hit_gap(own) > within)
             continue;
         impact made = {index,
                        .point = abut_lerp(own->on_a, own->on_b, 0.5),
@@ -194,7 +251,7 @@ static void add_hits(chase *work, uint32_t index, double time, double target, do
                        .slack = slack};
         for (uint32_t side = 0; side < 2; side++) {
             const body *at = &work->sides[side];
-            abut_model_anchor(&at->own->shadow, at->element, side ? own->on_b : own->on_a,
+            abut_model_anchor(at->own->shadow, at->element, side ? own->on_b : own->on_a,
                               side ? abut_neg(own->normal) : own->normal, &made.anchors[side]);
             made.anchors[side].state = at->own->model->state;
         }
@@ -209,6 +266,8 @@ static bool prepare(chase *work, const suspect *pair)
     const double halves[] = {work->of->a->thickness ? work->of->a->thickness[pair->i] : 0,
                              work->of->b->thickness ? work->of->b->thickness[pair->j] : 0};
     work->thickness = halves[0] > 0 && halves[1] > 0 ? abut_min(halves[0], halves[1]) : halves[0] + halves[1];
+    if (work->thickness == 0 && (a->outwards || b->outwards))
+        work->thickness = SHEET_ON_PLANE * (a->outwards ? b : a)->typical_size;
     if (a->shape->support && b->shape->support && !a->shape->planar && !b->shape->planar)
         return true;
     work->cell = abut_cell_find(abut_scene_context(work->self->scene), work->self->exact->type, a->shape, b->shape);
@@ -223,6 +282,7 @@ void solid_add_impacts(guard *self, const suspect *pair)
     work.sides[0] = body_of(self, work.of->a, pair->i);
     work.sides[1] = body_of(self, work.of->b, pair->j);
     work.cell = (abut_cell){0};
+    work.weary = false;
     if (!prepare(&work, pair))
         return;
     const double allowed = ALLOWED * work.thickness, whole = greatest_travel(&work) + swing_along(&work, NULL);
@@ -240,6 +300,6 @@ void solid_add_impacts(guard *self, const suspect *pair)
     time = time <= 1 ? back_up(&work, time, floor, near) : slow ? 1 : HUGE_VAL;
     const double least = allowed > 0 ? abut_min(0, start + near) : work.of->buffer;
     if (time <= 1)
-        add_hits(&work, pair->couple, time, abut_max(least, start > 0 ? abut_min(work.of->distance, start / 2) : least),
+        add_hits(&work, pair->couple, time, abut_max(least, start > 0 ? gap_to_leave(work.of, start) : least),
                  abut_max(allowed, work.of->buffer));
 }

@@ -175,13 +175,16 @@ static abut_scene *crumple(size_t loop, const char *more)
 LOOP_TEST(crumpling_cloth_never_crosses, 3)
 {
     abut_scene *scene = crumple(_i == 1, _i == 2 ? "<ContinuousCollision rounds='0'/>" : "");
+    const abut_state *state = state_of(scene, "A");
+    double lowest_top = INFINITY;
     for (size_t k = 0, crossings = 0; k < 40; k++) {
         run(scene, 1);
+        for (size_t i = 0; i < state->count; i++)
+            expect(state->x[i].z > 0);
+        lowest_top = fmin(lowest_top, state->x[state->count - 1].z);
         expect(abut_scene_crossings(scene, false, &crossings) == ABUT_OK && crossings == 0);
     }
-    const abut_state *state = state_of(scene, "A");
-    for (size_t i = 0; i < state->count; i++)
-        expect(state->x[i].z > 0 && (_i == 2 || state->x[i].z < 0.6));
+    expect(_i == 2 || lowest_top < 0.6);
     expect(abut_scene_stats(scene)->impacts > 100);
     expect_no_giving_up();
 }
