@@ -1,6 +1,8 @@
 /* The models as continuous detection sees them. */
 #include "guard.h"
 
+#include <string.h>
+
 /* A buffer is this part of the smaller element, or less if the response keeps a smaller gap. */
 #define BUFFER 0.02
 
@@ -142,6 +144,13 @@ static void make_room(party *own)
     own->shadow->topology = NULL;
     own->shadow->cover = NULL;
     own->shadow->skin = 0;
+    if (own->trails) { /* half of a quad is held by its own three corners, as it is tested */
+        abut_shape *plain = ABUT_NEW(abut_shape, 1);
+        memcpy(plain, own->model->shape,
+               own->model->shape->size < sizeof *plain ? own->model->shape->size : sizeof *plain);
+        plain->anchor = NULL;
+        own->shadow->shape = plain;
+    }
 }
 
 static uint32_t enrol_root(guard *self, abut_table *known, abut_state *root)

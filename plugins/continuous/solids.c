@@ -1,6 +1,7 @@
 /* Impacts of a solid with anything, by conservative advancement (Mirtich 1996): time moves on by as much as the present
  * gap allows at the greatest rate at which it could shrink. Responses let solids sink into each other a little, so an
- * impact is an overlap that grows beyond a small part of the thinner one. */
+ * impact is an overlap that grows beyond a small part of the thinner one. But a mesh whose response keeps a gap may
+ * not touch a solid at all. */
 #include "guard.h"
 
 enum { MOST_ADVANCES = 4000 };
@@ -285,21 +286,24 @@ void solid_add_impacts(guard *self, const suspect *pair)
     work.weary = false;
     if (!prepare(&work, pair))
         return;
-    const double allowed = ALLOWED * work.thickness, whole = greatest_travel(&work) + swing_along(&work, NULL);
+    const double allowed = ALLOWED * work.thickness, buffer = work.of->buffer,
+                 whole = greatest_travel(&work) + swing_along(&work, NULL);
     const bool slow = whole <= SAFE_MOVE * work.thickness;
-    const double end = slow ? gap_at(&work, 1, 0, false) : 0;
-    if (slow && (end > -allowed || whole < 1e-6 * allowed))
+    const bool keeps_gap = allowed == 0 || (work.of->distance > 0 && (work.of->a->trails || work.of->b->trails));
+    const double end = slow ? gap_at(&work, 1, keeps_gap ? buffer : 0, false) : 0;
+    if (slow && end > (keeps_gap ? buffer / 4 : -allowed))
         return;
-    const double start = gap_at(&work, 0, work.of->reach + work.of->buffer, false);
-    /* Things without thickness must keep some gap, and have no side once they touch. */
-    const double near = allowed > 0 ? allowed / 8 : abut_min(start, work.of->buffer) / 8;
-    const double floor = allowed > 0 ? abut_min(-allowed, start - 2 * near) : near;
-    if (!(near > 0) || (slow && end > start - 1e-6 * allowed))
+    const double start = gap_at(&work, 0, work.of->reach + buffer, false);
+    const bool strict = keeps_gap && start > 0;
+    const double near = (strict ? abut_min(start, buffer) : allowed) / 8,
+                 floor = strict ? near : abut_min(-allowed, start - 2 * near);
+    /* Things without thickness have no side once they touch. */
+    if (!(near > 0) || (slow && end > start - 1e-5 * near))
         return;
     double time = advance(&work, floor, near);
     time = time <= 1 ? back_up(&work, time, floor, near) : slow ? 1 : HUGE_VAL;
-    const double least = allowed > 0 ? abut_min(0, start + near) : work.of->buffer;
+    const double least = strict ? buffer : abut_min(0, start + near);
     if (time <= 1)
-        add_hits(&work, pair->couple, time, abut_max(least, start > 0 ? gap_to_leave(work.of, start) : least),
-                 abut_max(allowed, work.of->buffer));
+        add_hits(&work, pair->couple, time, start > 0 ? abut_max(least, gap_to_leave(work.of, start)) : least,
+                 strict ? buffer : abut_max(allowed, buffer));
 }

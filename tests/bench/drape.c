@@ -47,6 +47,7 @@ static size_t drape(const abut_context *context, bool continuous)
            "%zu places\n",
            continuous, 1e3 * stats->step_seconds / STEPS, stats->max_contacts, (unsigned long long)stats->impacts,
            crossed, most);
+    fflush(stdout);
     abut_scene_free(scene);
     return crossed;
 }

@@ -302,14 +302,15 @@ TEST(distance_measures_each_row_of_a_table)
 }
 END_TEST
 
-LOOP_TEST(distance_explains_a_bad_table, 5)
+LOOP_TEST(distance_explains_a_bad_table, 6)
 {
     static const char *const cases[][2] = {
         {"1,2,3\n", "t.csv:1: error: no heading names the radii"},
         {"a1,b1,c1,a2,b2\n", "shape 2 lacks a radius"},
         {"a1,b1,c1,a2,b2,c2,qx1\n", "needs all of qx, qy, qz and qw"},
         {"a1,b1,c1,a2,b2,c2\n1,1,1,1,1,1\n1,1,-1,1,1,1\n", "t.csv:3: error: 'c1' holds -1"},
-        {"a1,b1,c1,a2,b2,c2\n", "no pair follows"}};
+        {"a1,b1,c1,a2,b2,c2\n", "no pair follows"},
+        {"a1,b1,c1,a2,b2,c2\n1,1,1,1,1,\"1,250\"\n", "could mark thousands or decimals"}};
     write_file("t.csv", cases[_i][0]);
     expect(abut("distance t.csv") == 2 && !*out);
     expect_has(err, cases[_i][1]);

@@ -126,3 +126,27 @@ LOOP_TEST(a_bad_field_is_explained, 10)
     expect_has(messages(), cases[_i][1]);
 }
 END_TEST
+
+LOOP_TEST(a_cube_that_has_sunk_into_a_triangle_is_held_by_its_underside, 3)
+{
+    const double depth = (const double[]){0.002, 0.05, 0.3}[_i];
+    abut_scene *scene = load(text("%s%s%s", pipeline("ExactIntersection", 0.01, 0, "nullptr"), SHEET,
+                                  frame("A", abut_vec(0, 0, 0.5 - depth), abut_quat_identity(), CUBE)));
+    size_t count = 0;
+    const abut_contact *found = detect(scene, &count);
+    expect(count >= 4);
+    for (size_t k = 0; k < count; k++)
+        expect(fabs(found[k].gap + depth) < 1e-4 && fabs(found[k].normal.z) > 0.999);
+}
+END_TEST
+
+TEST(shells_that_overlap_earn_a_warning)
+{
+    abut_surface mesh = cubes("# #");
+    for (abut_vec3 *p = mesh.points.at; p < mesh.points.at + mesh.points.count; p++)
+        *p = p->x > 1.5 ? abut_add(*p, abut_vec(-1.5, 0.2, 0.1)) : *p;
+    write_obj("m.obj", &mesh);
+    weigh("<DistanceFieldCollisionModel filename='m.obj' spacing='0.2'/>");
+    expect_has(messages(), "the mesh overlaps itself near");
+}
+END_TEST

@@ -234,3 +234,12 @@ LOOP_TEST(a_bad_file_of_coefficients_is_explained, 7)
     expect_has(messages(), cases[_i][1]);
 }
 END_TEST
+
+TEST(a_spreadsheet_of_coefficients_reads_as_the_plain_file)
+{
+    write_file("a.txt", "0 0 3.5 0\n2 1 0.25 -0.5\n");
+    write_file("b.csv", "Stone 7\r\n\"Imaginary\";m;n;Real;note\r\n0;0;0;3,5;\r\n-0,5;1;2;0,25;x\r\n");
+    expect_bulk(weigh("<SphericalHarmonicCollisionModel filename='b.csv'/>"),
+                weigh("<SphericalHarmonicCollisionModel filename='a.txt'/>"), 0);
+}
+END_TEST

@@ -108,3 +108,18 @@ LOOP_TEST(a_sliding_body_feels_no_seam, 2)
     }
 }
 END_TEST
+
+/* The hole is narrower than the tolerance, and the washer may be thinner than it too. */
+LOOP_TEST(a_narrow_hole_stays_open, 6)
+{
+    const double half = _i % 2 ? 0.02 : 0.1;
+    const abut_surface mesh = lathe((const double[][2]){{0.03, -half}, {1, -half}, {1, half}, {0.03, half}}, 4, 64);
+    write_obj("m.obj", &mesh);
+    abut_scene *scene = load_pair(text("<ConvexDecompositionCollisionModel filename='m.obj' tolerance='%g'/>",
+                                       (const double[]){0.1, 0.04, 0.01}[_i / 2]),
+                                  sphere(0.01), 1);
+    const abut_contact found = nearest(scene);
+    expect(found.gap > 0 && parts_of(found.a) < 50);
+    ck_assert_str_eq(messages(), "");
+}
+END_TEST
