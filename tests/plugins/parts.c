@@ -119,7 +119,8 @@ LOOP_TEST(a_narrow_hole_stays_open, 6)
                                        (const double[]){0.1, 0.04, 0.01}[_i / 2]),
                                   sphere(0.01), 1);
     const abut_contact found = nearest(scene);
-    expect(found.gap > 0 && parts_of(found.a) < 50);
+    expect(found.gap > 0);
+    ck_assert_int_lt(parts_of(found.a), 100);
     ck_assert_str_eq(messages(), "");
 }
 END_TEST

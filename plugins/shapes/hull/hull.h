@@ -14,7 +14,10 @@ typedef struct outline {
     uint32_t first, count; /* in a list of corners */
 } outline;
 
-/* outlines.c. One for each face; their corners are added to the list. */
+/* outlines.c */
+/* Along its normal, and twice as long as its area is large. */
+abut_vec3 polygon_area(const abut_vec3 *corners, size_t count);
+/* One for each face; their corners are added to the list. */
 outline *outlines_make(const abut_polyhedron *solid, abut_points *corners);
 
 /* A hull with more vertices than this is climbed edge by edge, from the best vertex for a direction nearby. Those

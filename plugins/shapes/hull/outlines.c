@@ -33,8 +33,7 @@ static size_t list_corners(const abut_polyhedron *solid, uint32_t face, abut_vec
     return count;
 }
 
-/* Of twice the area. */
-static abut_vec3 area_of(const abut_vec3 *corners, size_t count)
+abut_vec3 polygon_area(const abut_vec3 *corners, size_t count)
 {
     abut_vec3 area = abut_zero();
     for (size_t k = 2; k < count; k++)
@@ -86,7 +85,7 @@ static uint32_t widest_polygon(const joining *work, abut_vec3 normal, abut_vec3 
     corners[1] = furthest_from(work, corners[0]);
     uint32_t count = 2;
     for (; count < ABUT_FACE_CORNERS; count++) {
-        double most = count > 2 ? LEVEL * abut_length(area_of(corners, count)) : 0;
+        double most = count > 2 ? LEVEL * abut_length(polygon_area(corners, count)) : 0;
         const abut_vec3 *best = NULL;
         uint32_t place = 0;
         for (uint32_t k = 0; k < count; k++) {
@@ -111,7 +110,7 @@ static outline add_outline(const joining *work, abut_vec3 normal, abut_points *l
 {
     abut_vec3 corners[ABUT_FACE_CORNERS];
     const outline made = {(uint32_t)list->count, widest_polygon(work, normal, corners)};
-    const abut_vec3 area = area_of(corners, made.count);
+    const abut_vec3 area = polygon_area(corners, made.count);
     uint32_t lowest = 0;
     for (uint32_t k = 1; k < made.count; k++)
         lowest = abut_dot(abut_sub(corners[k], corners[lowest]), area) < 0 ? k : lowest;
@@ -129,7 +128,7 @@ outline *outlines_make(const abut_polyhedron *solid, abut_points *corners)
         work.level = abut_max(work.level, LEVEL * abut_distance(solid->vertices[v], solid->vertices[0]));
     abut_keyed *by_area = ABUT_SCRATCH(abut_keyed, count);
     for (uint32_t face = 0; face < count; face++) {
-        const double area = abut_length(area_of(work.points, list_corners(solid, face, work.points)));
+        const double area = abut_length(polygon_area(work.points, list_corners(solid, face, work.points)));
         by_area[face].first = face;
         memcpy(&by_area[face].key, &area, sizeof area); /* the bits of positive numbers rise with them */
     }

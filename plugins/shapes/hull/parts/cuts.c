@@ -39,6 +39,23 @@ static void draw_samples(const splitting *work, const piece *own, double depth, 
     }
 }
 
+/* A hollow may be too small to hold any node. Then the middles of the polygons that lie within the hull serve. */
+static void draw_polygons(const splitting *work, const piece *own, survey *seen)
+{
+    const size_t count = own->ends.count, stride = count % STRIDE ? STRIDE : 1;
+    seen->sample_count = 0;
+    for (size_t k = 0; k < count && seen->sample_count < SAMPLES; k++) {
+        const size_t polygon = k * stride % count, begin = polygon > 0 ? own->ends.at[polygon - 1] : 0,
+                     sides = own->ends.at[polygon] - begin;
+        const abut_vec3 *corners = own->corners.at + begin, normal = abut_unit(polygon_area(corners, sides));
+        abut_vec3 middle = abut_zero();
+        for (size_t c = 0; c < sides; c++)
+            middle = abut_madd(middle, 1 / (double)sides, corners[c]);
+        if (piece_depth(own, middle, 1000 * work->rounding) >= 1000 * work->rounding && abut_square(normal) > 0)
+            seen->samples[seen->sample_count++] = (sample){abut_madd(middle, -1000 * work->rounding, normal), normal};
+    }
+}
+
 static void find_rivals(const splitting *work, survey *seen)
 {
     seen->pair_count = 0;
@@ -93,9 +110,13 @@ size_t cuts_propose(const splitting *work, const piece *own, plane cuts[MOST_CUT
 {
     const size_t mark = abut_scratch_mark();
     survey seen = {.pairs = ABUT_SCRATCH(rivals, SAMPLES * SAMPLES / 2)};
-    const double depths[] = {INFINITY, 0.25 * work->tolerance, 0.002 * work->tolerance, -INFINITY};
+    const double depths[] = {INFINITY, 0.25 * work->tolerance, 0.002 * work->tolerance};
     for (size_t k = !own->checked; k < ABUT_COUNT(depths) && seen.pair_count < 8; k++) {
         draw_samples(work, own, depths[k], &seen);
+        find_rivals(work, &seen);
+    }
+    if (seen.pair_count < 8) {
+        draw_polygons(work, own, &seen);
         find_rivals(work, &seen);
     }
     /* A plane that holds a flat face also ends that face's part in any further cut. So two rankings take turns. */

@@ -73,12 +73,10 @@ static double snapped_height(const splitting *work, plane cut, abut_vec3 point)
 static void keep_below(const splitting *work, const abut_vec3 *corners, size_t count, plane cut, piece *half)
 {
     bool below = false, above = false;
-    abut_vec3 area = abut_zero();
+    const abut_vec3 area = polygon_area(corners, count);
     for (size_t k = 0; k < count; k++) {
         below |= snapped_height(work, cut, corners[k]) < 0;
         above |= snapped_height(work, cut, corners[k]) > 0;
-        area = abut_add(area,
-                        abut_cross(abut_sub(corners[k], corners[0]), abut_sub(corners[(k + 1) % count], corners[0])));
     }
     if (!below && (above || abut_dot(area, cut.normal) <= 0.5 * abut_length(area)))
         return;
