@@ -80,9 +80,10 @@ static void measure_pair(survey *work, const thing *first, const thing *second)
     const bool swap = goes_second(work->stages, first->model, second->model);
     abut_contact best = {.gap = INFINITY};
     double margin = FIRST_MARGIN * (size > 0 ? size : most);
-    for (bool going = least <= work->within; going; margin *= 2) {
+    for (bool going = least <= work->within; going;) {
         ask(work, swap ? second : first, swap ? first : second, abut_min(least + margin, 1.001 * most), &best);
         going = !best.a && least + margin < 1.001 * most;
+        margin *= 2;
     }
     if (!best.a || best.gap > work->within)
         return;

@@ -205,3 +205,14 @@ double abut_nest_hit(const abut_nest *nest, abut_vec3 from, abut_vec3 direction,
     *triangle = found.nearest;
     return found.first;
 }
+
+int32_t abut_nest_beside(const abut_nest *nest, size_t triangle, double side)
+{
+    const abut_surface *mesh = &nest->of;
+    const abut_vec3 middle =
+        abut_lerp(abut_lerp(abut_surface_corner(mesh, triangle, 0), abut_surface_corner(mesh, triangle, 1), 0.5),
+                  abut_surface_corner(mesh, triangle, 2), 0.3);
+    return abut_nest_cast(
+        nest, abut_madd(middle, side * 1e-6 * nest->cells.at[0].radius, abut_unit(abut_surface_area(mesh, triangle))),
+        ABUT_ASKEW, NULL);
+}

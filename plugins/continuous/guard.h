@@ -24,8 +24,7 @@ typedef struct mover {
     abut_vec3 x0;
     abut_quat q0;
     motion by[2];     /* for each kind: its shift and turn over the step, and its velocity and spin */
-    bool changed;     /* in this round */
-    bool doubted;     /* it has had an impact in this round */
+    bool changed;     /* in this round: its path is new, or has had an impact */
     bool turned_back; /* likewise: it now stops turning at an impact */
     double first;     /* the time of its earliest impact in this round */
 } mover;

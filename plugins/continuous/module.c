@@ -61,7 +61,7 @@ static size_t enforce(void *data, double h)
         /* An impact that was put off, or that nothing could answer, must be looked at again. */
         for (const term *at = self->terms.at + first_term; at < self->terms.at + self->terms.count; at++) {
             self->movers.at[at->mover].first = INFINITY;
-            self->movers.at[at->mover].doubted = true;
+            self->movers.at[at->mover].changed = true;
         }
     }
     if (self->rows.count > 0)

@@ -75,7 +75,7 @@ void paths_take(guard *self, double h)
             (motion){root->v[own->index], root->rigid ? root->v[root->count + own->index] : abut_zero()};
         own->by[PATH] = (motion){abut_sub(root->x[own->index], own->x0),
                                  root->rigid ? turn_of(own, abut_scale(h, own->by[VELOCITY].angular)) : abut_zero()};
-        own->changed = own->doubted = own->turned_back = false;
+        own->changed = own->turned_back = false;
         own->first = INFINITY;
     }
 }
@@ -116,14 +116,15 @@ static uint32_t zone_of(const guard *self, const party *own, uint32_t point)
     return zone;
 }
 
-static bool is_doubted(const guard *self, const party *own, uint32_t point)
+/* Whether a mover of the point has changed. */
+static bool is_stirred(const guard *self, const party *own, uint32_t point)
 {
     const abut_state *state = own->model->state;
-    const mover *movers = self->movers.at + own->first_mover;
-    bool any = !abut_is_mapped(state) && movers[point].doubted;
-    for (uint32_t t = abut_is_mapped(state) ? state->map.start[point] : 0;
-         abut_is_mapped(state) && t < state->map.start[point + 1]; t++)
-        any |= movers[state->map.index[t]].doubted;
+    if (!abut_is_mapped(state))
+        return self->movers.at[own->first_mover + point].changed;
+    bool any = false;
+    for (uint32_t t = state->map.start[point]; t < state->map.start[point + 1]; t++)
+        any |= self->movers.at[own->first_mover + state->map.index[t]].changed;
     return any;
 }
 
@@ -133,9 +134,8 @@ static bool refresh_points(const guard *self, party *own, bool first)
     const abut_state *state = own->model->state;
     bool any = false;
     for (uint32_t p = 0; p < state->count; p++) {
-        const mover *frame = carrier_of(self, own, p);
-        const bool turned = first ? frame && abut_square(frame->by[PATH].angular) > 0
-                                  : (frame && frame->changed) || is_doubted(self, own, p);
+        const bool turned = first ? own->carried && abut_square(carrier_of(self, own, p)->by[PATH].angular) > 0
+                                  : is_stirred(self, own, p);
         own->changed[p] = own->model->moving && (turned || !is_same(state->x[p], first ? own->x0[p] : own->x1[p]));
         any |= own->changed[p];
         own->x1[p] = state->x[p];
@@ -212,9 +212,9 @@ static void refresh_party(const guard *self, party *own, bool first)
 void paths_refresh(guard *self, bool first)
 {
     for (const mover *own = self->movers.at; own < self->movers.at + self->movers.count && !first; own++) {
-        if (own->changed)
+        if (own->changed && weight_of(own) > 0)
             own->root->x[own->index] = abut_add(own->x0, own->by[PATH].linear);
-        if (own->changed && own->root->rigid)
+        if (own->changed && weight_of(own) > 0 && own->root->rigid)
             own->root->q[own->index] = abut_quat_advance(own->q0, own->by[PATH].angular);
     }
     for (size_t k = 0; k < self->parties.count; k++) {
@@ -229,5 +229,5 @@ void paths_refresh(guard *self, bool first)
         self->bounds[k] = own->bounds;
     }
     for (mover *own = self->movers.at; own < self->movers.at + self->movers.count; own++)
-        own->changed = own->doubted = own->turned_back = false;
+        own->changed = own->turned_back = false;
 }

@@ -126,7 +126,9 @@ static void ask_supports(chase *work, double within, bool whole)
         return;
     work->hits[0] = (abut_hit){abut_madd(apart.on_a, a.radius, apart.normal),
                                abut_madd(apart.on_b, -b.radius, apart.normal), apart.normal};
-    work->hit_count = 1 + (whole ? abut_convex_clip(&a, &b, apart.normal, work->hits + 1) : 0);
+    work->hit_count = 1 + (whole && a.model->shape->face && b.model->shape->face
+                               ? abut_convex_clip(&a, &b, apart.normal, work->hits + 1)
+                               : 0);
     for (abut_hit *own = work->hits; own < work->hits + work->hit_count; own++)
         *own = (abut_hit){abut_add(origin, own->on_a), abut_add(origin, own->on_b), own->normal};
 }

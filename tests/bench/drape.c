@@ -17,9 +17,13 @@ static const char scene_text[] =
     "<TriangleCollisionModel selfCollision='1' contactStiffness='0.1'/><LineCollisionModel selfCollision='1' "
     "contactStiffness='0.1'/>"
     "<PointCollisionModel selfCollision='1' contactStiffness='0.1'/></Node>"
-    "<Node name='Ball'><MechanicalObject position='0.03 0.6 0.02'/><SphereCollisionModel radius='0.25' "
-    "contactStiffness='200' moving='0' simulated='0'/></Node>"
-    "<Node name='Floor'><PlaneCollisionModel normals='0 1 0' contactStiffness='10'/></Node></Node>";
+    "<Node name='Ball'><MechanicalObject template='Rigid3d' position='0.03 0.6 0.02 0 0 0 1'/>"
+    "<%s contactStiffness='2000' moving='0' simulated='0'/></Node>"
+    "<Node name='Floor'><PlaneCollisionModel normals='0 1 0' contactStiffness='100'/></Node></Node>";
+
+/* A penalty holds a sphere by one contact, so on that the whole load falls to continuous detection. */
+static const char *const balls[] = {"EllipsoidCollisionModel radii='0.25 0.25 0.25'",
+                                    "SphereCollisionModel radius='0.25'"};
 
 static void log_message(void *user, const abut_message *message)
 {
@@ -27,26 +31,24 @@ static void log_message(void *user, const abut_message *message)
     fprintf(stderr, "%s\n", message->text);
 }
 
-/* Returns the number of steps that ended crossed. */
-static size_t drape(const abut_context *context, bool continuous)
+/* Returns the crossings of all steps; without continuous detection, of the last. */
+static size_t drape(const abut_context *context, const char *ball, bool continuous)
 {
-    char xml[sizeof scene_text];
+    char xml[sizeof scene_text + 100];
     abut_scene *scene = NULL;
-    snprintf(xml, sizeof xml, scene_text, continuous);
+    snprintf(xml, sizeof xml, scene_text, continuous, ball);
     if (abut_scene_parse(context, "drape.scn", xml, NULL, &scene) != ABUT_OK)
         exit(EXIT_FAILURE);
-    size_t crossed = 0, most = 0;
+    size_t crossed = 0;
     for (size_t step = 0, count = 0; step < STEPS; step++) {
-        if (abut_scene_step(scene) != ABUT_OK || abut_scene_crossings(scene, false, &count) != ABUT_OK)
+        if (abut_scene_step(scene) != ABUT_OK ||
+            ((continuous || step + 1 == STEPS) && abut_scene_crossings(scene, false, &count) != ABUT_OK))
             exit(EXIT_FAILURE);
-        crossed += count > 0;
-        most = count > most ? count : most;
+        crossed += count;
     }
     const abut_stats *stats = abut_scene_stats(scene);
-    printf("continuous=\"%d\": %.1f ms a step, at most %zu contacts, %llu impacts; %zu steps end crossed, in at most "
-           "%zu places\n",
-           continuous, 1e3 * stats->step_seconds / STEPS, stats->max_contacts, (unsigned long long)stats->impacts,
-           crossed, most);
+    printf("%.9s, continuous=\"%d\": %.1f ms a step, %llu impacts, %zu crossings\n", ball, continuous,
+           1e3 * stats->step_seconds / STEPS, (unsigned long long)stats->impacts, crossed);
     fflush(stdout);
     abut_scene_free(scene);
     return crossed;
@@ -57,8 +59,11 @@ int main(void)
     abut_context *context = NULL;
     if (abut_context_create(&(abut_settings){.threads = 1, .log = log_message}, &context) != ABUT_OK)
         return EXIT_FAILURE;
-    drape(context, false);
-    const size_t crossed = drape(context, true);
+    size_t crossed = 0;
+    for (size_t k = 0; k < ABUT_COUNT(balls); k++) {
+        drape(context, balls[k], false);
+        crossed += drape(context, balls[k], true);
+    }
     abut_context_free(context);
     return crossed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -76,6 +76,7 @@ int main(void)
         printf("%-11s %-16s %-15s %8zu %12.2f %12.1f %7zu %13zu\n", cloth ? "cloth step" : "hard set",
                edges ? "edge-edge" : "vertex-triangle", ours ? "Abut" : "Tight-Inclusion", count,
                1e6 * sum.seconds / (double)count, 1e6 * sum.worst, sum.misses, sum.false_alarms);
+        fflush(stdout);
         misses += ours ? sum.misses : 0;
     }
     return misses == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -97,8 +97,8 @@ END_TEST
 
 TEST(a_near_miss_is_no_impact)
 {
-    for (double gap = 1e-3; gap > 1e-14;
-         gap /= 10) { /* NOLINT(cert-flp30-c,clang-analyzer-security.FloatLoopCounter) */
+    for (int digits = 3; digits < 14; digits++) {
+        const double gap = pow(10, -digits);
         const abut_vec3 past_a_side[] = {{0.5 + gap, 0.5, 1},  {0, 0, 0}, {1, 0, 0}, {0, 1, 0},
                                          {0.5 + gap, 0.5, -1}, {0, 0, 0}, {1, 0, 0}, {0, 1, 0}};
         const abut_vec3 over_an_edge[] = {{-1, -1, gap}, {-1, 1, gap}, {0, 0, 0}, {0.1, 0.7, 0},

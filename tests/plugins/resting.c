@@ -1,13 +1,13 @@
 /* Smooth and concave shapes under every stock pipeline, and on every kind of floor. */
 #include "solids.h"
 
-static const char *const shapes[] = {"<EllipsoidCollisionModel radii='0.5 0.4 0.25'/>",
-                                     "<SuperquadricCollisionModel radii='0.5 0.4 0.25' exponents='6 4'/>",
-                                     "<SphericalHarmonicCollisionModel filename='lens.txt'/>",
-                                     "<DistanceFieldCollisionModel function='hypot(hypot(x, y) - 0.5, z) - 0.25' "
-                                     "box='-1 -1 -0.3 1 1 0.3' spacing='0.06'/>",
-                                     "<DistanceFieldCollisionModel filename='m.obj' scale='0.5' spacing='0.08'/>",
-                                     "<ConvexDecompositionCollisionModel filename='m.obj' scale='0.5'/>"};
+static const char *const shapes[] = {
+    "<EllipsoidCollisionModel radii='0.5 0.4 0.25'/>",
+    "<SuperquadricCollisionModel radii='0.5 0.4 0.25' exponents='6 4'/>",
+    "<SphericalHarmonicCollisionModel filename='lens.txt'/>",
+    "<DistanceFieldCollisionModel function='hypot(hypot(x,y)-.5,z)-.25' box='-1 -1 -.3 1 1 .3' spacing='0.06'/>",
+    "<DistanceFieldCollisionModel filename='m.obj' scale='0.5' spacing='0.08'/>",
+    "<ConvexDecompositionCollisionModel filename='m.obj' scale='0.5'/>"};
 
 static const char *const floors[] = {
     FLOOR(""), SLAB,

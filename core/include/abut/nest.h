@@ -40,16 +40,7 @@ static inline bool abut_nest_holds(const abut_nest *nest, abut_vec3 point)
 }
 
 /* How many shells of a closed mesh hold the point just in front of a triangle's middle, or with -1 just behind it. */
-static inline int32_t abut_nest_beside(const abut_nest *nest, size_t triangle, double side)
-{
-    const abut_surface *mesh = &nest->of;
-    const abut_vec3 middle =
-        abut_lerp(abut_lerp(abut_surface_corner(mesh, triangle, 0), abut_surface_corner(mesh, triangle, 1), 0.5),
-                  abut_surface_corner(mesh, triangle, 2), 0.3);
-    return abut_nest_cast(
-        nest, abut_madd(middle, side * 1e-6 * nest->cells.at[0].radius, abut_unit(abut_surface_area(mesh, triangle))),
-        ABUT_ASKEW, NULL);
-}
+ABUT_API int32_t abut_nest_beside(const abut_nest *nest, size_t triangle, double side);
 
 /* The triangles and quads of the mesh that a text attribute names, as they are written. [while loading] */
 ABUT_API bool abut_surface_read(const abut_component *reader, const char *attribute, double scale, abut_surface *made);

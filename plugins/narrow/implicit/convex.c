@@ -27,7 +27,9 @@ static void walk_edge(meeting *met, abut_vec3 from, abut_vec3 to)
         met->a.spacing, abut_min(length, 2 * met->a.scale * met->a.nodes->nest.cells.at[0].radius) / MOST_STOPS);
     const abut_vec3 along = abut_unit(abut_sub(to, from));
     probe before = {.distance = INFINITY};
-    for (double gone = 0, ahead = 0; ahead < HUGE_VAL; gone = abut_min(ahead, length)) {
+    double ahead = 0;
+    while (ahead < HUGE_VAL) {
+        const double gone = abut_min(ahead, length);
         const abut_vec3 point = abut_madd(from, gone, along);
         const double spare = side_clearance(&met->a, point) - reach;
         ahead = gone < length ? gone + abut_max(stride, spare - stride) : HUGE_VAL;

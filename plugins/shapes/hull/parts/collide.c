@@ -134,11 +134,12 @@ static void collide_pair(const abut_pair *pair, abut_cell cell, abut_hits *hits,
 {
     party both[] = {party_of(pair->a, pair->i), party_of(pair->b, pair->j)};
     const double reach = abut_reach(hits, pair);
+    const assembly *own = ((const parts_model *)pair->a)->made;
     record->count = 0;
     for (uint32_t q = 0; q < (both[1].parts ? both[1].parts->parts.count : 1); q++) {
         const abut_box other = box_in(&both[1], q, &both[0].frame, reach);
-        for (uint32_t p = 0; p < both[0].parts->parts.count; p++) {
-            const part *each = &both[0].parts->parts.at[p];
+        for (uint32_t p = 0; p < own->parts.count; p++) {
+            const part *each = &own->parts.at[p];
             if (abut_box_overlaps(&each->box, &other) && !is_clear_of(&both[1], &both[0], each, reach))
                 collide_parts(
                     pair, &(abut_pair){take_part(&both[0], p), take_part(&both[1], q), pair->i, pair->j, pair->entry},
