@@ -33,6 +33,7 @@ all-local: libabut.la
 	$(AM_V_at)$(MKDIR_P) modules/.libs share
 	$(AM_V_at)test -h .libs/abut-$(ABI_VERSION) || $(LN_S) ../modules/.libs .libs/abut-$(ABI_VERSION)
 	$(AM_V_at)test -h modules/.libs/avx2 || $(LN_S) ../avx2/.libs modules/.libs/avx2
+	$(AM_V_at)test -h modules/.libs/team || $(LN_S) ../team/.libs modules/.libs/team
 	$(AM_V_at)test -h share/abut || $(LN_S) "$(abs_srcdir)/scenes" share/abut
 
 # Remakes the README's pictures. Each entry is a scene and the time at which it is drawn.
@@ -50,9 +51,9 @@ clean-local:
 
 # libltdl opens the modules by their files, so libtool's descriptions of them are of no use.
 install-data-hook:
-	rm -f "$(DESTDIR)$(plugindir)"/*.la "$(DESTDIR)$(avx2dir)"/*.la
+	rm -f "$(DESTDIR)$(plugindir)"/*.la "$(DESTDIR)$(avx2dir)"/*.la "$(DESTDIR)$(teamdir)"/*.la
 
 uninstall-hook:
-	for module in $(plugin_LTLIBRARIES) $(avx2_LTLIBRARIES); do \
+	for module in $(plugin_LTLIBRARIES) $(avx2_LTLIBRARIES) $(team_LTLIBRARIES); do \
 	    module=$${module#modules/}; rm -f "$(DESTDIR)$(plugindir)/$${module%.la}.so"; \
 	done

@@ -41,6 +41,24 @@ AM_CONDITIONAL([HAVE_QHULL], [test "$have_qhull" = yes])
 AC_CHECK_HEADER([gmp.h], [have_gmp=yes], [have_gmp=no])
 AM_CONDITIONAL([HAVE_GMP], [test "$have_gmp" = yes])
 
+AC_ARG_WITH([mpi], [AS_HELP_STRING([--with-mpi], [build the plugin for MPI, which needs Zoltan @<:@if both are found@:>@])])
+AC_ARG_VAR([ZOLTAN_CFLAGS], [C compiler flags for Zoltan])
+AC_ARG_VAR([ZOLTAN_LIBS], [linker flags for Zoltan])
+have_mpi=no
+AS_IF([test "$with_mpi" != no], [PKG_CHECK_MODULES([MPI], [mpi-c], [have_mpi=yes], [:])])
+AS_IF([test "$have_mpi" = yes], [
+    MPI_CFLAGS=$(echo " $MPI_CFLAGS" | sed 's/ -I/ -isystem /g')
+    : "${ZOLTAN_CFLAGS:=-isystem /usr/include/trilinos}" "${ZOLTAN_LIBS:=-ltrilinos_zoltan}"
+    kept_cppflags=$CPPFLAGS kept_libs=$LIBS
+    CPPFLAGS="$CPPFLAGS $MPI_CFLAGS $ZOLTAN_CFLAGS" LIBS="$ZOLTAN_LIBS $MPI_LIBS $LIBM $LIBS"
+    AC_MSG_CHECKING([for Zoltan])
+    AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <zoltan.h>]], [[return !Zoltan_Create(MPI_COMM_WORLD);]])], [], [have_mpi=no])
+    AC_MSG_RESULT([$have_mpi])
+    CPPFLAGS=$kept_cppflags LIBS=$kept_libs])
+AS_IF([test "$with_mpi$have_mpi" = yesno],
+      [AC_MSG_ERROR([MPI or Zoltan is missing; set MPI_CFLAGS, MPI_LIBS, ZOLTAN_CFLAGS and ZOLTAN_LIBS])])
+AM_CONDITIONAL([HAVE_MPI], [test "$have_mpi" = yes])
+
 # The name of the plugins' folder holds the ABI version, so that two versions can be installed together.
 AC_SUBST([ABI_VERSION], [$(sed -n 's/^#define ABUT_ABI_VERSION \(@<:@0-9@:>@*\)U$/\1/p' "$srcdir/core/include/abut/plugin.h")])
 AC_SUBST([plugindir], ['${libdir}/abut-'$ABI_VERSION])
@@ -68,4 +86,5 @@ AS_IF([test "$have_check" = no], [AC_MSG_NOTICE([left out: the test suites, whic
 AS_IF([test "$have_suitesparse" = no], [AC_MSG_NOTICE([left out: SparseLDLSolver, which needs SuiteSparse's AMD and LDL])])
 AS_IF([test "$have_qhull" = no], [AC_MSG_NOTICE([left out: hulls and convex decomposition, which need the reentrant Qhull])])
 AS_IF([test "$have_png" = no], [AC_MSG_NOTICE([left out: --png, which needs libpng 1.6])])
+AS_IF([test "$have_mpi" = no], [AC_MSG_NOTICE([left out: runs on several ranks, which need MPI and Zoltan])])
 AS_IF([test "$enable_avx2" = no], [AC_MSG_NOTICE([left out: the AVX2 builds of the plugins])])

@@ -29,6 +29,7 @@ pkginclude_HEADERS = \
 	core/include/abut/solid.h \
 	core/include/abut/state.h \
 	core/include/abut/system.h \
+	core/include/abut/team.h \
 	core/include/abut/text.h \
 	core/include/abut/topology.h \
 	core/include/abut/tree.h \
@@ -124,6 +125,12 @@ libabut_la_SOURCES = \
 	core/state/state.c \
 	core/state/systems.c \
 	core/state/ties.c \
+	core/team/membership.c \
+	core/team/roll.c \
+	core/team/rows.c \
+	core/team/states.c \
+	core/team/team.h \
+	core/team/twin.c \
 	core/toolkit/cfl.c \
 	core/toolkit/closed.c \
 	core/toolkit/crossing.c \
@@ -161,6 +168,7 @@ abut_SOURCES = \
 	core/cli/distance.c \
 	core/cli/help.c \
 	core/cli/inspect.c \
+	core/cli/launch.c \
 	core/cli/loading.c \
 	core/cli/main.c \
 	core/cli/new.c \

@@ -18,6 +18,7 @@ include plugins/io/Makefile.am
 include plugins/loops/Makefile.am
 include plugins/mechanics/Makefile.am
 include plugins/medium/Makefile.am
+include plugins/mpi/Makefile.am
 include plugins/narrow/Makefile.am
 include plugins/planar/Makefile.am
 include plugins/probes/Makefile.am

@@ -42,6 +42,12 @@ void abut_out_of_memory(void)
     longjmp(current_frame->escape, 1);
 }
 
+void heap_give_up(void)
+{
+    current_frame->given_up = true;
+    longjmp(current_frame->escape, 1);
+}
+
 size_t heap_bytes(size_t count, size_t size)
 {
     size_t bytes = 0;
@@ -180,22 +186,23 @@ static bool run_guarded(frame *guard, void (*body)(void *data), void *data)
 abut_status heap_call(heap *owner, void (*body)(void *data), void *data)
 {
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    bool done = false;
+    bool done = false, given_up = false;
     if (plain) {
         const locale_t hosts = uselocale(plain);
         frame *outer = current_frame;
         frame guard;
         guard.heap = owner;
         guard.worker = 0;
-        guard.shared = false;
+        guard.shared = guard.given_up = false;
         current_frame = &guard;
         done = run_guarded(&guard, body, data);
+        given_up = guard.given_up;
         current_frame = outer;
         uselocale(hosts);
         freelocale(plain);
     }
-    if (done)
-        return ABUT_OK;
+    if (done || given_up)
+        return done ? ABUT_OK : ABUT_ERR_RUN;
     abut_log(owner->context, ABUT_ERROR, NULL, 0, "out of memory; use a smaller scene, or allow the process more");
     return ABUT_ERR_MEMORY;
 }

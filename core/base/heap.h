@@ -36,13 +36,16 @@ typedef struct frame {
     heap *heap;
     jmp_buf escape;
     uint32_t worker;
+    bool given_up;
     bool shared; /* inside a loop that runs on several workers */
 } frame;
 
 extern _Thread_local frame *current_frame;
 
-/* Runs body with this heap and the C locale. Fails, with a message, only if memory runs out. */
+/* Runs body with this heap and the C locale. Fails with a message if memory runs out, and without one after heap_give_up. */
 abut_status heap_call(heap *owner, void (*body)(void *data), void *data);
+/* Abandons the call, for a cause that has been reported. [outside parallel loops] */
+void heap_give_up(void) __attribute__((noreturn));
 /* Runs what was deferred and frees every block. */
 void heap_release(heap *owner);
 /* Gives back the scratch memory of all workers, none of which may be in use. */

@@ -79,10 +79,19 @@ bool complain(const char *format, ...) ABUT_PRINTF(1, 2);
 /* While it is hushed the log prints nothing, and keeps its first error. */
 void console_hush(bool hushed);
 const char *console_kept_error(void);
+/* From now on it prints nothing at all. */
+void console_mute(void);
 /* A line that follows a run of so many steps, if standard error is a terminal. */
 void progress_begin(const char *label, uint64_t steps);
 void progress_show(const abut_scene *scene);
 void progress_clear(void);
+
+/* launch.c */
+typedef struct launch {
+    bool several, follower; /* it is one of several processes, and not the first */
+} launch;
+
+launch launch_find(void);
 
 /* options.c */
 /* Reads the words after the command's name. False after a message. options_free is needed either way. */
@@ -125,13 +134,14 @@ int command_components(const abut_context *context, abut_scene *scene, const opt
 int command_describe(const abut_context *context, abut_scene *scene, const options *given);
 int command_pairs(const abut_context *context, abut_scene *scene, const options *given);
 
-/* records.c: the result files. */
+/* records.c: the result files. All ranks write them together, and the leader's are the real ones. */
 void write_states_header(FILE *file);
-void write_states(FILE *file, const abut_scene *scene);
+abut_status write_states(FILE *file, abut_scene *scene);
 void write_contacts_header(FILE *file);
-void write_contacts(FILE *file, const abut_scene *scene, uint64_t step, bool with_forces);
+abut_status write_contacts(FILE *file, abut_scene *scene, uint64_t step, bool with_forces);
 /* `names` has a line for each pair of a table, or is NULL. */
 void write_distances(FILE *file, const abut_scene *scene, const char *names);
-void write_stats(FILE *file, const abut_scene *scene);
+/* `file` may be NULL. Either way it fails if any rank has failed. */
+abut_status write_stats(FILE *file, abut_scene *scene);
 
 #endif

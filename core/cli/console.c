@@ -8,7 +8,7 @@
 #define REDRAW_SECONDS 0.1
 
 static struct {
-    bool hushed;
+    bool hushed, mute;
     char error[400];
     const char *label; /* NULL unless progress is to be shown */
     uint64_t steps;
@@ -25,7 +25,7 @@ void progress_clear(void)
 
 void progress_begin(const char *label, uint64_t steps)
 {
-    console.label = isatty(STDERR_FILENO) ? label : NULL;
+    console.label = isatty(STDERR_FILENO) && !console.mute ? label : NULL;
     console.steps = steps;
     console.start = abut_clock();
     console.drawn = -REDRAW_SECONDS;
@@ -58,6 +58,11 @@ void console_hush(bool hushed)
         console.error[0] = '\0';
 }
 
+void console_mute(void)
+{
+    console.hushed = console.mute = true;
+}
+
 const char *console_kept_error(void)
 {
     return console.error;
@@ -82,6 +87,8 @@ void console_log(void *user, const abut_message *message)
 
 bool complain(const char *format, ...)
 {
+    if (console.mute)
+        return false;
     va_list arguments;
     va_start(arguments, format);
     progress_clear();

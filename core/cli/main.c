@@ -8,13 +8,15 @@ static int execute(const command *chosen, const options *given)
 {
     abut_context *context = NULL;
     abut_scene *scene = NULL;
+    const bool team = launch_find().several && chosen->run == command_run;
     abut_status status = abut_context_create(
-        &(abut_settings){given->plugins, given->data, given->threads, .log = console_log}, &context);
+        &(abut_settings){given->plugins, given->data, given->threads, .log = console_log, .team = team}, &context);
     const abut_load_options loading = options_for_loading(given);
     if (status == ABUT_OK && (chosen->takes & SCENE_OPTIONS) == SCENE_OPTIONS)
         status = abut_scene_load(context, given->argument, &loading, &scene);
-    const int result = status == ABUT_OK ? chosen->run(context, scene, given) : status_of_loading(status);
+    int result = status == ABUT_OK ? chosen->run(context, scene, given) : status_of_loading(status);
     abut_scene_free(scene);
+    result = context ? abut_context_leave(context, result) : result;
     abut_context_free(context);
     return result;
 }
@@ -59,12 +61,25 @@ static int dispatch(int count, char **words)
     return result;
 }
 
+/* Of several processes the first speaks and gives the status. The others only help it to run a scene. */
+static int follow(int count, char **words)
+{
+    if (count < 2 || strcmp(words[1], "run") != 0)
+        return EXIT_DONE;
+    console_mute();
+    options given;
+    if (options_parse(command_named("run"), count - 1, words + 1, &given) && !given.help)
+        execute(command_named("run"), &given);
+    options_free(&given);
+    return EXIT_DONE;
+}
+
 int main(int count, char **words)
 {
     /* A closed pipe or an overlong file is then a failed write, which is reported. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    const int result = dispatch(count, words);
+    const int result = (launch_find().follower ? follow : dispatch)(count, words);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return result;
     complain("cannot write to standard output: %s", strerror(errno));

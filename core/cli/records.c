@@ -7,6 +7,15 @@
 /* As a part of a pair's size: a gap that counts as none. */
 #define TOUCHING 1e-9
 
+typedef struct table {
+    FILE *file;
+    const abut_scene *scene;
+    uint64_t step;
+    bool with_forces;
+    const abut_state *state;
+    char time[ABUT_NUMBER_SIZE];
+} table;
+
 static void write_cell(FILE *file, const char *text, size_t length)
 {
     const bool quoted = strcspn(text, ",\"\r\n") < length;
@@ -59,21 +68,33 @@ static void write_point(FILE *file, const abut_state *state, size_t i)
     fputs(state->rigid ? "\n" : ",,,\n", file);
 }
 
-void write_states(FILE *file, const abut_scene *scene)
+static void write_state_row(const void *data, FILE *file, uint32_t i)
 {
-    char time[ABUT_NUMBER_SIZE];
-    abut_number(abut_scene_time(scene), time);
+    const table *rows = data;
+    if (abut_state_lacks(rows->state, i))
+        return;
+    fprintf(file, "%llu,%s", (unsigned long long)rows->step, rows->time);
+    write_text(file, abut_node_path(rows->state->component->node));
+    fprintf(file, ",%u", abut_state_number(rows->state, i));
+    write_point(file, abut_state_written(rows->state), i);
+}
+
+static void write_state_rows(void *data)
+{
+    table *rows = data;
+    abut_number(abut_scene_time(rows->scene), rows->time);
     size_t count = 0;
-    abut_state *const *states = abut_scene_states(scene, &count);
-    for (size_t s = 0; s < count; s++)
-        for (size_t i = 0; i < states[s]->count && !abut_is_mapped(states[s]); i++) {
-            if (abut_state_lacks(states[s], i))
-                continue;
-            fprintf(file, "%llu,%s", (unsigned long long)abut_scene_stats(scene)->steps, time);
-            write_text(file, abut_node_path(states[s]->component->node));
-            fprintf(file, ",%zu", i);
-            write_point(file, abut_state_written(states[s]), i);
-        }
+    abut_state *const *states = abut_scene_states(rows->scene, &count);
+    for (size_t s = 0; s < count; s++) {
+        rows->state = states[s];
+        if (!abut_is_mapped(states[s]))
+            abut_state_write(states[s], rows->file, write_state_row, rows);
+    }
+}
+
+abut_status write_states(FILE *file, abut_scene *scene)
+{
+    return abut_scene_call(scene, write_state_rows, &(table){file, scene, abut_scene_stats(scene)->steps});
 }
 
 void write_contacts_header(FILE *file)
@@ -81,25 +102,48 @@ void write_contacts_header(FILE *file)
     fputs("step,model_a,element_a,model_b,element_b,ax,ay,az,bx,by,bz,nx,ny,nz,distance,fx,fy,fz\n", file);
 }
 
-void write_contacts(FILE *file, const abut_scene *scene, uint64_t step, bool with_forces)
+static void write_contact_row(const void *data, FILE *file, uint32_t k)
 {
+    const table *rows = data;
     size_t count = 0;
-    const abut_contact *contacts = abut_scene_contacts(scene, &count);
-    for (size_t k = 0; k < count; k++) {
-        const abut_contact *contact = &contacts[k];
-        fprintf(file, "%llu", (unsigned long long)step);
-        write_text(file, abut_path(contact->a->component));
-        fprintf(file, ",%u", contact->i);
-        write_text(file, abut_path(contact->b->component));
-        fprintf(file, ",%u", contact->j);
-        write_vector(file, contact->on_a);
-        write_vector(file, contact->on_b);
-        write_vector(file, contact->normal);
-        write_number(file, contact->gap);
-        if (with_forces)
-            write_vector(file, contact->force);
-        fputs(with_forces ? "\n" : ",,,\n", file);
+    const abut_contact *contact = &abut_scene_contacts(rows->scene, &count)[k];
+    if (!abut_contact_counts(contact))
+        return;
+    fprintf(file, "%llu", (unsigned long long)rows->step);
+    write_text(file, abut_path(contact->a->component));
+    fprintf(file, ",%u", abut_model_number(contact->a, contact->i));
+    write_text(file, abut_path(contact->b->component));
+    fprintf(file, ",%u", abut_model_number(contact->b, contact->j));
+    write_vector(file, contact->on_a);
+    write_vector(file, contact->on_b);
+    write_vector(file, contact->normal);
+    write_number(file, contact->gap);
+    if (rows->with_forces)
+        write_vector(file, contact->force);
+    fputs(rows->with_forces ? "\n" : ",,,\n", file);
+}
+
+/* The ranks take turns, a row each. */
+static void write_contact_rows(void *data)
+{
+    const table *rows = data;
+    const uint32_t ranks = abut_ranks(rows->scene);
+    size_t count = 0;
+    abut_scene_contacts(rows->scene, &count);
+    if (ranks == 1) {
+        for (uint32_t k = 0; k < count; k++)
+            write_contact_row(rows, rows->file, k);
+        return;
     }
+    abut_keyed *keys = ABUT_SCRATCH(abut_keyed, count);
+    for (uint32_t k = 0; k < count; k++)
+        keys[k] = (abut_keyed){(uint64_t)k * ranks + abut_rank(rows->scene), k};
+    abut_team_write(rows->scene, rows->file, keys, count, write_contact_row, rows);
+}
+
+abut_status write_contacts(FILE *file, abut_scene *scene, uint64_t step, bool with_forces)
+{
+    return abut_scene_call(scene, write_contact_rows, &(table){file, scene, step, with_forces});
 }
 
 static double size_of(const abut_model *model, uint32_t element)
@@ -133,8 +177,10 @@ void write_distances(FILE *file, const abut_scene *scene, const char *names)
     }
 }
 
-void write_stats(FILE *file, const abut_scene *scene)
+static void write_stat_rows(void *data)
 {
+    FILE *file = ((const table *)data)->file;
+    const abut_scene *scene = ((const table *)data)->scene;
     const abut_stats *stats = abut_scene_stats(scene);
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);
@@ -158,11 +204,23 @@ void write_stats(FILE *file, const abut_scene *scene)
         {"groups", (double)stats->groups},
         {"lost", (double)stats->lost},
         {"threads", abut_context_threads(abut_scene_context(scene))},
-        {"peak_memory_bytes", 1024 * (double)usage.ru_maxrss},
+        {"ranks", abut_ranks(scene)},
+        {"ghosts", (double)stats->ghosts},
+        {"migrations", (double)stats->migrations},
+        {"cuts", (double)stats->cuts},
+        {"imbalance", stats->imbalance},
+        {"peak_memory_bytes", abut_team_value(scene, ABUT_MOST, 1024 * (double)usage.ru_maxrss)},
     };
+    if (!file)
+        return;
     for (size_t i = 0; i < ABUT_COUNT(fields); i++) {
         char text[ABUT_NUMBER_SIZE];
         fprintf(file, "%s  \"%s\": %s", i == 0 ? "{\n" : ",\n", fields[i].name, abut_number(fields[i].value, text));
     }
     fputs("\n}\n", file);
+}
+
+abut_status write_stats(FILE *file, abut_scene *scene)
+{
+    return abut_scene_call(scene, write_stat_rows, &(table){file, scene});
 }

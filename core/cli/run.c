@@ -14,9 +14,9 @@ typedef struct recording {
     abut_recording *views[VIEW_COUNT];
 } recording;
 
-static abut_status open_if_named(const abut_context *context, const char *path, abut_output **output)
+static abut_status open_if_named(const abut_scene *scene, const char *path, abut_output **output)
 {
-    return path ? abut_output_open(context, path, output) : ABUT_OK;
+    return path ? abut_output_open(abut_scene_context(scene), abut_team_path(scene, path), output) : ABUT_OK;
 }
 
 const char *recorder_for(view which, const options *given, const char *more, char text[RECORDER_SIZE])
@@ -36,7 +36,6 @@ const char *recorder_for(view which, const options *given, const char *more, cha
 static abut_status open_recording(abut_scene *scene, const options *given, recording *files)
 {
     char text[RECORDER_SIZE];
-    const abut_context *context = abut_scene_context(scene);
     files->every = given->every;
     files->view_every = given->every > 0 ? given->every : (files->steps + DEFAULT_FRAMES - 1) / DEFAULT_FRAMES;
     const uint64_t frames = 1 + (files->steps > 0 ? (files->steps - 1) / files->view_every + 1 : 0);
@@ -46,11 +45,11 @@ static abut_status open_recording(abut_scene *scene, const options *given, recor
             status = abut_recording_open(scene, recorder_for((view)k, given, "", text), given->views[k], frames,
                                          &files->views[k]);
     if (status == ABUT_OK)
-        status = open_if_named(context, given->states, &files->states);
+        status = open_if_named(scene, given->states, &files->states);
     if (status == ABUT_OK)
-        status = open_if_named(context, given->contacts, &files->contacts);
+        status = open_if_named(scene, given->contacts, &files->contacts);
     if (status == ABUT_OK)
-        status = open_if_named(context, given->stats, &files->stats);
+        status = open_if_named(scene, given->stats, &files->stats);
     if (status == ABUT_OK && files->states)
         write_states_header(abut_output_stream(files->states));
     if (status == ABUT_OK && files->contacts)
@@ -79,12 +78,12 @@ static bool is_due(uint64_t step, uint64_t every, uint64_t last)
     return step == 0 || step == last || (every > 0 && step % every == 0);
 }
 
-static abut_status record_state(const recording *files, const abut_scene *scene, uint64_t step)
+static abut_status record_state(const recording *files, abut_scene *scene, uint64_t step)
 {
     abut_status status = ABUT_OK;
     if (files->states && is_due(step, files->every, files->steps)) {
-        write_states(abut_output_stream(files->states), scene);
-        status = abut_output_check(files->states);
+        status = write_states(abut_output_stream(files->states), scene);
+        status = status == ABUT_OK ? abut_output_check(files->states) : status;
     }
     for (size_t k = 0; k < VIEW_COUNT && status == ABUT_OK; k++)
         if (files->views[k] && is_due(step, files->view_every, files->steps))
@@ -92,12 +91,12 @@ static abut_status record_state(const recording *files, const abut_scene *scene,
     return status;
 }
 
-static abut_status record_step(const recording *files, const abut_scene *scene, uint64_t step)
+static abut_status record_step(const recording *files, abut_scene *scene, uint64_t step)
 {
     abut_status status = ABUT_OK;
     if (files->contacts && is_due(step, files->every, files->steps - 1)) {
-        write_contacts(abut_output_stream(files->contacts), scene, step, true);
-        status = abut_output_check(files->contacts);
+        status = write_contacts(abut_output_stream(files->contacts), scene, step, true);
+        status = status == ABUT_OK ? abut_output_check(files->contacts) : status;
     }
     for (size_t k = 0; k < VIEW_COUNT && status == ABUT_OK; k++)
         if (files->views[k])
@@ -150,6 +149,9 @@ static void print_summary(const abut_scene *scene)
         fprintf(stderr, "continuous detection caught %llu impacts\n", (unsigned long long)stats->impacts);
     if (stats->lost > 0)
         fprintf(stderr, "%zu grains left the domain\n", stats->lost);
+    if (abut_ranks(scene) > 1)
+        fprintf(stderr, "on %u ranks, with %zu ghosts at the end; the busiest had at most %.1f%% more grains than the mean\n",
+                abut_ranks(scene), stats->ghosts, 100 * stats->imbalance);
     const double percent = stats->step_seconds > 0 ? 100 / stats->step_seconds : 0;
     if (stats->steps > 0)
         fprintf(stderr, "%.3g s in steps: broad phase %.0f%%, narrow phase %.0f%%, response %.0f%%, solvers %.0f%%\n",
@@ -176,12 +178,12 @@ int command_run(const abut_context *context, abut_scene *scene, const options *g
     abut_status status = open_recording(scene, given, &files);
     if (status == ABUT_OK)
         status = simulate(scene, &files);
-    if (status == ABUT_OK && files.stats)
-        write_stats(abut_output_stream(files.stats), scene);
+    if (status == ABUT_OK)
+        status = write_stats(files.stats ? abut_output_stream(files.stats) : NULL, scene);
     const abut_status probed = abut_scene_conclude(scene, status == ABUT_OK);
     if (close_recording(&files, status) != ABUT_OK || probed != ABUT_OK)
         return EXIT_RUN_FAILED;
-    if (isatty(STDERR_FILENO) || !(given->states || given->contacts || given->stats))
+    if (abut_rank(scene) == 0 && (isatty(STDERR_FILENO) || !(given->states || given->contacts || given->stats)))
         print_summary(scene);
     return EXIT_DONE;
 }
@@ -192,6 +194,5 @@ int command_contacts(const abut_context *context, abut_scene *scene, const optio
     if (abut_scene_detect(scene) != ABUT_OK)
         return EXIT_RUN_FAILED;
     write_contacts_header(stdout);
-    write_contacts(stdout, scene, 0, false);
-    return EXIT_DONE;
+    return write_contacts(stdout, scene, 0, false) == ABUT_OK ? EXIT_DONE : EXIT_RUN_FAILED;
 }

@@ -2,6 +2,7 @@
 #include "collision/pipeline.h"
 
 #include <abut/convex.h>
+#include <abut/team.h>
 
 enum { JOB_ELEMENTS = 1024, BOUNDING_CELLS = 8 };
 
@@ -143,8 +144,13 @@ static void measure(abut_model *model)
     const abut_box whole = abut_box_around(model->boxes, model->count);
     const bool has_size = model->arity > 1 || model->radius || model->state->rigid;
     model->typical_size = has_size ? 0 : model->count > 1 && !model->outwards ? longest_side(&whole) : 0;
+    const bool narrowed = model->state->root->numbers != NULL;
+    const double total = (double)(narrowed ? abut_state_total(model->state) : model->count);
     for (size_t i = 0; i < model->count && has_size; i++)
-        model->typical_size += longest_side(&model->boxes[i]) / (double)model->count;
+        if (!narrowed || abut_state_keeps(model->state, i))
+            model->typical_size += longest_side(&model->boxes[i]) / total;
+    if (narrowed)
+        model->typical_size = abut_team_value(model->component->scene, ABUT_SUM, model->typical_size);
     model->parking = abut_vec((double)whole.high[0] + 2 * model->typical_size, (double)whole.high[1],
                               model->state->planar ? 0 : (double)whole.high[2]);
 }

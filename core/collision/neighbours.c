@@ -108,6 +108,11 @@ const abut_intersector *abut_models_intersector(const abut_model *a, const abut_
     return cell_of(stages, a, b)->intersector;
 }
 
+size_t abut_scene_cache_size(const abut_scene *scene)
+{
+    return scene->pipeline.cache_size;
+}
+
 abut_contact *abut_scene_make_contacts(abut_scene *scene, size_t count)
 {
     ABUT_RESIZE(scene->pipeline.contacts, count);

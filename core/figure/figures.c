@@ -167,3 +167,26 @@ abut_figures abut_scene_figures(const abut_scene *scene)
     abut_table_free(&work.body_of);
     return work.made;
 }
+
+void abut_figures_free(abut_figures *figures)
+{
+    for (const abut_figure *figure = figures->list.at; figure < figures->list.at + figures->list.count; figure++) {
+        abut_free(figure->points.at);
+        abut_free(figure->elements.at);
+        abut_free(figure->scales.at);
+    }
+    for (size_t k = 0; k < figures->surfaces.count; k++)
+        abut_surface_free(&figures->surfaces.at[k]);
+    abut_free(figures->list.at);
+    abut_free(figures->surfaces.at);
+    abut_free((void *)figures->states.at);
+    *figures = (abut_figures){0};
+}
+
+bool abut_figures_are_passing(const abut_figures *figures)
+{
+    bool any = false;
+    for (size_t s = 0; s < figures->states.count; s++)
+        any |= figures->states.at[s]->root->numbers != NULL;
+    return any;
+}

@@ -1,6 +1,6 @@
 /* Where figures are at present, how fast they move and what they bear. */
 #include <abut/figure.h>
-#include <abut/scene.h>
+#include <abut/team.h>
 
 #include <string.h>
 
@@ -19,7 +19,7 @@ abut_placement abut_figure_place(const abut_figure *figure, size_t item)
 
 static bool lacks_item(const abut_figure *figure, size_t item)
 {
-    bool lacks = false;
+    bool lacks = !abut_state_keeps(figure->state, figure->points.at[item * figure->arity]);
     for (uint32_t k = 0; k < figure->arity; k++)
         lacks |= abut_state_lacks(figure->state, figure->points.at[item * figure->arity + k]);
     return lacks;
@@ -50,8 +50,10 @@ abut_figures abut_figures_present(const abut_figures *all)
 {
     abut_figures present = *all;
     present.list.at = ABUT_SCRATCH(abut_figure, all->list.count);
-    for (size_t f = 0; f < all->list.count; f++)
-        present.list.at[f] = all->list.at[f].state->root->absent ? without_absent(&all->list.at[f]) : all->list.at[f];
+    for (size_t f = 0; f < all->list.count; f++) {
+        const abut_state *root = all->list.at[f].state->root;
+        present.list.at[f] = root->absent || root->echo ? without_absent(&all->list.at[f]) : all->list.at[f];
+    }
     return present;
 }
 
@@ -73,6 +75,9 @@ void abut_figures_loads(const abut_scene *scene, const abut_figures *figures, do
             of_model[model->index][abut_model_vertex(model, k % 2 ? contact->j : contact->i, corner)] +=
                 abut_length(contact->force) / model->arity;
     }
+    for (size_t s = 0; s < figures->states.count; loads += figures->states.at[s++]->count)
+        if (!figures->states.at[s]->root->keepers)
+            abut_team_fold(scene, ABUT_SUM, loads, figures->states.at[s]->count);
     abut_scratch_release(mark);
 }
 

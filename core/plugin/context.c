@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { LONGEST_MESSAGE = 4096 };
 
@@ -16,10 +17,20 @@ const char *abut_version(void)
     return PACKAGE_VERSION;
 }
 
+/* Unless told otherwise, ranks on one machine share its cores. */
+static void join(abut_context *context, bool threads_chosen)
+{
+    const uint32_t beside = team_join(context), share = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) / beside;
+    if (!threads_chosen && share < context->threads)
+        context->threads = share > 0 ? share : 1;
+}
+
 static void fill_context(void *data)
 {
     const creation *work = data;
     folders_gather(work->context, work->settings);
+    if (work->settings->team)
+        join(work->context, work->settings->threads > 0);
     registry_add(work->context, &core_plugin, core_plugin.name, NULL);
     modules_load(work->context);
     scratch_trim();
@@ -45,17 +56,21 @@ abut_status abut_context_create(const abut_settings *settings, abut_context **co
     abut_status status = heap_call(&made->heap, fill_context, &work);
     if (status == ABUT_OK && made->failed)
         status = ABUT_ERR_INPUT;
-    if (status == ABUT_OK)
+    if (status == ABUT_OK) {
         *context = made;
-    else
+    } else {
+        abut_context_leave(made, 1);
         abut_context_free(made);
+    }
     return status;
 }
 
 void abut_context_free(abut_context *context)
 {
-    if (context)
-        heap_release(&context->heap);
+    if (!context)
+        return;
+    abut_context_leave(context, context->team && context->team->erred);
+    heap_release(&context->heap);
     free(context);
 }
 
@@ -67,12 +82,12 @@ uint32_t abut_context_threads(const abut_context *context)
 void abut_log(const abut_context *context, abut_severity severity, const char *file, size_t line, const char *format,
               ...)
 {
-    if (!context->log)
-        return;
     char text[LONGEST_MESSAGE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    context->log(context->user, &(abut_message){severity, file, line, text});
+    const abut_message message = {severity, file, line, text};
+    if ((!context->team || team_lets_pass(context->team, &message)) && context->log)
+        context->log(context->user, &message);
 }

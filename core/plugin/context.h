@@ -4,6 +4,7 @@
 
 #include "base/heap.h"
 #include "base/words.h"
+#include "team/team.h"
 
 #include <abut/context.h>
 #include <abut/plugin.h>
@@ -19,6 +20,7 @@ struct abut_context {
     void *user;
     uint32_t threads;
     bool failed;
+    team *team; /* NULL unless it has joined one */
     strings plugin_folders, data_folders;
     ABUT_ARRAY(module) modules;
     ABUT_ARRAY(abut_offer) offers;
@@ -32,6 +34,8 @@ char *folders_find(const abut_context *context, const char *from, const char *na
 
 /* loader.c: loads and registers every module in the plugin folders. */
 void modules_load(abut_context *context);
+/* Loads one more, from the first folder that has it. False if none has. */
+bool modules_load_named(abut_context *context, const char *name);
 bool modules_have(const abut_context *context, const char *name);
 
 /* registry.c. `file` is for messages. */

@@ -125,6 +125,18 @@ void modules_load(abut_context *context)
     abut_table_free(&seen);
 }
 
+bool modules_load_named(abut_context *context, const char *name)
+{
+    for (size_t f = 0; f < context->plugin_folders.count; f++) {
+        const char *path = abut_format("%s/%s", context->plugin_folders.at[f], name);
+        if (access(path, F_OK) == 0) {
+            load_module(context, path, name);
+            return true;
+        }
+    }
+    return false;
+}
+
 bool modules_have(const abut_context *context, const char *name)
 {
     for (size_t i = 0; i < context->modules.count; i++) {

@@ -91,12 +91,35 @@ static void choose_loop(abut_scene *scene)
     scene->loop = loops.count ? loops.at[0] : abut_spawn(&scene->root->self->component, NULL, ABUT_LOOP_ID, NULL);
 }
 
+static const char *copy_text(const char *text)
+{
+    return text ? abut_format("%s", text) : NULL;
+}
+
+static const loading *remember(const loading *work)
+{
+    size_t count = 0;
+    while (work->options.overrides && work->options.overrides[count])
+        count++;
+    const char **overrides = ABUT_NEW(const char *, count + 1);
+    for (size_t k = 0; k < count; k++)
+        overrides[k] = copy_text(work->options.overrides[k]);
+    loading kept = {NULL, copy_text(work->path), copy_text(work->xml), work->options};
+    kept.options.overrides = overrides;
+    kept.options.stage = copy_text(work->options.stage);
+    return abut_copy(&kept, 1, sizeof kept);
+}
+
 static void load(void *data)
 {
     const loading *work = data;
     abut_scene *scene = work->scene;
     if (!read_graph(work))
         return;
+    if (scene->team) {
+        scene->origin = remember(work);
+        team_compare_scenes(scene);
+    }
     for (size_t i = 0; i < scene->parts.count; i++)
         if (scene->parts.at[i]->component.type == &node_type)
             abut_ready(&scene->parts.at[i]->component);
@@ -115,6 +138,8 @@ static void load(void *data)
     choose_loop(scene);
     mechanics_gather(scene);
     pipeline_choose_stages(scene);
+    if (scene->team && scene->status == ABUT_OK)
+        team_admit(scene);
     if (scene->status != ABUT_OK)
         return;
 
@@ -143,23 +168,35 @@ static void load(void *data)
     scratch_trim();
 }
 
-abut_status abut_scene_parse(const abut_context *context, const char *path, const char *xml,
-                             const abut_load_options *options, abut_scene **scene)
+static abut_status make_scene(const abut_context *context, team *among, loading work, abut_scene **scene)
 {
     *scene = NULL;
-    loading work = {calloc(1, sizeof(abut_scene)), path, xml, options ? *options : (abut_load_options){0}};
+    work.scene = calloc(1, sizeof(abut_scene));
     if (!work.scene) {
-        abut_log(context, ABUT_ERROR, path, 0, "out of memory");
+        abut_log(context, ABUT_ERROR, work.path, 0, "out of memory");
         return ABUT_ERR_MEMORY;
     }
     work.scene->context = work.scene->heap.context = context;
     work.scene->heap.workers = abut_context_threads(context);
+    work.scene->team = among;
     const abut_status status = abut_scene_call(work.scene, load, &work);
     if (status == ABUT_OK)
         *scene = work.scene;
     else
         abut_scene_free(work.scene);
     return status;
+}
+
+abut_status scene_load_alone(const abut_scene *scene, abut_scene **twin)
+{
+    return make_scene(scene->context, NULL, *scene->origin, twin);
+}
+
+abut_status abut_scene_parse(const abut_context *context, const char *path, const char *xml,
+                             const abut_load_options *options, abut_scene **scene)
+{
+    team *among = context->team && context->team->ranks > 1 ? context->team : NULL;
+    return make_scene(context, among, (loading){NULL, path, xml, options ? *options : (abut_load_options){0}}, scene);
 }
 
 abut_status abut_scene_load(const abut_context *context, const char *path, const abut_load_options *options,
@@ -174,9 +211,11 @@ abut_status abut_scene_call(abut_scene *scene, void (*body)(void *data), void *d
         abut_log(scene->context, ABUT_ERROR, NULL, 0, "this scene has failed and cannot go on; load it again");
         return scene->status;
     }
-    if (heap_call(&scene->heap, body, data) != ABUT_OK ||
-        (scene->pipeline.doubt > 0 && heap_call(&scene->heap, doubt_report, &scene->pipeline) != ABUT_OK))
-        scene->status = ABUT_ERR_MEMORY;
+    abut_status status = heap_call(&scene->heap, body, data);
+    if (status == ABUT_OK && scene->pipeline.doubt > 0)
+        status = heap_call(&scene->heap, doubt_report, &scene->pipeline);
+    if (status == ABUT_ERR_MEMORY || scene->status == ABUT_OK)
+        scene->status = status;
     return scene->status;
 }
 

@@ -124,13 +124,14 @@ static void write_reading(const abut_probe *probe, FILE *stream)
 /* The first step makes the file, so checking a scene leaves it alone, and a bad path costs no long run. */
 static bool write_file(abut_probe *probe, bool due)
 {
+    const abut_scene *scene = probe->component->scene;
     const bool first = !probe->output;
-    if (first && abut_output_open(probe->component->scene->context, probe->filename, &probe->output) != ABUT_OK)
+    if (first && abut_output_open(scene->context, abut_team_path(scene, probe->filename), &probe->output) != ABUT_OK)
         return false;
     FILE *stream = abut_output_stream(probe->output);
     if (first)
         write_header(probe, stream);
-    if (due)
+    if (due && abut_rank(scene) == 0)
         write_reading(probe, stream);
     fflush(stream);
     return abut_output_check(probe->output) == ABUT_OK;

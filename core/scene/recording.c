@@ -5,8 +5,9 @@
 
 struct abut_recording {
     abut_scene *scene;
-    const abut_recorder *functions;
+    const abut_recorder *functions; /* NULL if it records the scene's twin, which only the leader has */
     void *self;
+    abut_recording *of_twin;
 };
 
 typedef enum occasion { OPEN, STATE, STEP, CLOSE } occasion;
@@ -21,12 +22,25 @@ typedef struct request {
     uint64_t frames;
 } request;
 
+/* NOLINTBEGIN(misc-no-recursion): a twin has no twin */
+static abut_status start_on_twin(request *asked)
+{
+    abut_recording made = {asked->scene};
+    abut_scene *twin = twin_of(asked->scene);
+    const abut_status status = twin ? abut_recording_open(twin, asked->recorder, asked->path, asked->frames, &made.of_twin)
+        : abut_rank(asked->scene) == 0 ? ABUT_ERR_RUN : ABUT_OK;
+    asked->recording = status == ABUT_OK ? abut_copy(&made, 1, sizeof made) : NULL;
+    return status;
+}
+
 static abut_status start(request *asked)
 {
     abut_scene *scene = asked->scene;
     const abut_component *made = abut_spawn(&scene->root->self->component, NULL, ABUT_RECORDER_ID, asked->recorder);
     if (!made || scene->status != ABUT_OK)
         return ABUT_ERR_INPUT;
+    if (scene->team && !(made->type->flags & ABUT_TEAMWORK))
+        return start_on_twin(asked);
     const abut_recorder *functions = made->type->functions;
     const abut_status status = functions->open(made->self, scene, asked->path, asked->frames);
     if (status == ABUT_OK)
@@ -36,10 +50,24 @@ static abut_status start(request *asked)
     return status;
 }
 
+static abut_status call(abut_scene *scene, request *asked);
+
+static abut_status serve_twin(const request *asked)
+{
+    abut_recording *inner = asked->recording->of_twin;
+    if (asked->when != CLOSE)
+        twin_update(asked->recording->scene, asked->when == STATE);
+    return inner ? call(inner->scene, &(request){asked->when, inner, asked->flag}) : ABUT_OK;
+}
+
 static void serve(void *data)
 {
     request *asked = data;
     const abut_recording *recording = asked->recording;
+    if (recording && !recording->functions) {
+        asked->status = serve_twin(asked);
+        return;
+    }
     asked->status = asked->when == OPEN    ? start(asked)
                     : asked->when == STATE ? recording->functions->state(recording->self)
                     : asked->when == STEP  ? recording->functions->step(recording->self, asked->flag)
@@ -49,9 +77,8 @@ static void serve(void *data)
 /* Unlike abut_scene_call, this serves a scene that has diverged, whose record shows why. */
 static abut_status call(abut_scene *scene, request *asked)
 {
-    if (heap_call(&scene->heap, serve, asked) == ABUT_OK)
-        return asked->status;
-    return scene->status = ABUT_ERR_MEMORY;
+    const abut_status status = heap_call(&scene->heap, serve, asked);
+    return status == ABUT_OK ? asked->status : (scene->status = status);
 }
 
 abut_status abut_recording_open(abut_scene *scene, const char *recorder, const char *path, uint64_t frames,
@@ -62,6 +89,7 @@ abut_status abut_recording_open(abut_scene *scene, const char *recorder, const c
     *recording = asked.recording;
     return status;
 }
+/* NOLINTEND(misc-no-recursion) */
 
 abut_status abut_recording_state(abut_recording *recording)
 {

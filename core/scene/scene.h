@@ -20,6 +20,7 @@ typedef struct part {
     const setting **given; /* for each attribute of the offer, what sets it, or NULL */
     phase phase;
     bool linked;     /* its links have been followed */
+    bool lends;      /* a link joins one of its lists with ABUT_EACH to another node, either way */
     size_t position; /* in its node */
     const char *path;
 } part;
@@ -64,6 +65,10 @@ struct abut_scene {
     pipeline pipeline;
     abut_stats stats;
     adviser adviser;
+
+    team *team; /* NULL if it runs alone */
+    abut_scene *twin;
+    const struct loading *origin; /* in a team: how it was loaded */
 };
 
 extern const abut_component_type node_type, pipeline_type;
@@ -132,6 +137,9 @@ void observers_start(abut_scene *scene);
 /* What those need that are due after the coming step. */
 uint32_t observers_want(const abut_scene *scene);
 void observers_look(abut_scene *scene);
+
+/* load.c: loads a team's scene again, for this rank alone. */
+abut_status scene_load_alone(const abut_scene *scene, abut_scene **twin);
 
 /* step.c: what follows every step, and loading. */
 void scene_settle(abut_scene *scene);

@@ -308,6 +308,10 @@ bool value_copy(part *holder, const abut_attribute *attribute, const setting *fr
     const assignment to = {holder, attribute, from};
     const void *field = field_of(source, offered);
     abut_reals numbers = {0};
+    if (holder->component.node != source->component.node) {
+        holder->lends |= (attribute->flags & ABUT_EACH) != 0;
+        part_of(&source->component)->lends |= (offered->flags & ABUT_EACH) != 0;
+    }
     if (offered->value == ABUT_TEXT)
         return value_parse(holder, attribute, &(setting){from->name, *(const char *const *)field, from->where});
     if (offered->value == ABUT_CHOICE && attribute->value == ABUT_CHOICE &&

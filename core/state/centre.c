@@ -83,7 +83,11 @@ void states_centre(abut_scene *scene)
     const abut_components all = abut_find_all(scene, ABUT_STATE_ID);
     for (size_t s = 0; s < all.count; s++) {
         abut_state *state = all.at[s]->self;
-        if (state->moment && find_centres(state))
+        const bool pooled = state->numbers && state->inertia; /* the ranks hold different frames, and must agree */
+        if (pooled && !state->moment)
+            state->moment = ABUT_NEW(abut_vec3, state->count);
+        const bool moves = state->moment && find_centres(state);
+        if (pooled ? abut_team_value(scene, ABUT_MOST, moves) > 0 : moves)
             move_to_centres(state);
     }
     for (size_t s = 0; s < all.count; s++) {

@@ -48,9 +48,9 @@ bool abut_state_check(const abut_state *state, const abut_component *asker, cons
 {
     const abut_indices *indices = abut_field(asker, attribute, ABUT_INDICES);
     for (size_t i = 0; i < indices->count; i++)
-        if (indices->at[i] >= state->count)
+        if (indices->at[i] >= abut_state_total(state))
             return abut_error(asker, attribute, "%s holds %u, but %s has %zu points; count them from 0", attribute,
-                              indices->at[i], abut_path(state->component), state->count);
+                              indices->at[i], abut_path(state->component), abut_state_total(state));
     return true;
 }
 

@@ -1,6 +1,6 @@
 /* The step limit of Courant, Friedrichs and Lewy: nothing may travel more than a part of the smallest object. */
 #include <abut/dynamics.h>
-#include <abut/scene.h>
+#include <abut/team.h>
 
 /* The limit is the constant times this, times the shortest edge over the greatest speed. */
 #define PART 0.1
@@ -97,5 +97,9 @@ double abut_cfl_step(void *self, const abut_scene *scene)
         speed = abut_max(speed, greatest_speed(models[m], boxes));
         abut_scratch_release(mark);
     }
-    return alpha > 0 ? abut_min(alpha * PART * edge / (speed + 1e-290), 1e290) : HUGE_VAL;
+    if (!(alpha > 0))
+        return HUGE_VAL;
+    double least[] = {edge, -speed};
+    abut_team_fold(scene, ABUT_LEAST, least, ABUT_COUNT(least));
+    return abut_min(alpha * PART * least[0] / (1e-290 - least[1]), 1e290);
 }

@@ -17,6 +17,13 @@ modules_granular_la_SOURCES = \
 	plugins/granular/shape_list.c \
 	plugins/granular/shapes.c \
 	plugins/granular/shapes.h \
+	plugins/granular/spread/ghosts.c \
+	plugins/granular/spread/history.c \
+	plugins/granular/spread/migration.c \
+	plugins/granular/spread/parcels.c \
+	plugins/granular/spread/spread.h \
+	plugins/granular/spread/start.c \
+	plugins/granular/spread/sums.c \
 	plugins/granular/stability.c \
 	plugins/granular/touches.c
 modules_granular_la_LIBADD = $(MODULE_LIBS)

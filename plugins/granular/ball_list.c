@@ -49,17 +49,11 @@ void balls_offer(const grains *all, const abut_pair *pairs, size_t count)
         const uint32_t first = pair_first(near[k]) >> list->block_bits,
                        second = pair_second(near[k]) >> list->block_bits;
         offer_to(list, own + first, near[k]);
-        if (second != first)
+        if (second != first && pair_second(near[k]) < all->present)
             offer_to(list, own + second, near[k]);
     }
     abut_scratch_release(mark);
 }
-
-/* A pair that touches, between two lists. */
-typedef struct keepsake {
-    ball_pair pair;
-    float4 memory, twist;
-} keepsake;
 
 /* Of pair k, which touched. *cursor passes through the block's memories. */
 static keepsake keepsake_of(const block *own, size_t k, size_t *cursor)
@@ -101,48 +95,81 @@ static uint32_t blocks_of(const ball_list *list, ball_pair pair, uint32_t blocks
     return blocks[0] == blocks[1] ? 1 : 2;
 }
 
-static keepsake renamed(keepsake kept, const uint32_t *new_places)
+void balls_take(const grains *all, const bool *parting, keepsake_list *taken)
 {
-    const uint32_t a = new_places[pair_first(kept.pair)], b = new_places[pair_second(kept.pair)];
-    const float4 sign = a < b ? (float4){1, 1, 1, 1} : (float4){-1, -1, -1, 1};
-    return (keepsake){pair_make(a, b, 0) | TOUCHED, sign * kept.memory, sign * kept.twist};
+    const ball_list *list = all->balls;
+    for (uint32_t b = 0; b < list->block_count; b++) {
+        block *own = &list->blocks[b];
+        const size_t count = own->count;
+        own->count = own->memories.count = 0;
+        for (size_t k = 0, cursor = 0; k < count; k++) {
+            if (!(own->pairs[k] & TOUCHED))
+                continue;
+            const keepsake found = keepsake_of(own, k, &cursor);
+            if (pair_first(found.pair) >> list->block_bits != b)
+                continue;
+            if (parting[pair_first(found.pair)] || parting[pair_second(found.pair)])
+                ABUT_PUSH(*taken, found);
+            else
+                add_pair(own, &found);
+        }
+    }
 }
 
-/* The blocks are left with the pairs that touch, in no order. Each old block is given up as soon as it has been read.
- */
+typedef struct reordering {
+    const ball_list *list;
+    const uint32_t *new_places;
+    block *made;
+    size_t *counts; /* for each of those */
+    bool rolls, fills;
+} reordering;
+
+static inline void carry_over(const reordering *work, keepsake found)
+{
+    const keepsake kept =
+        keepsake_between(found, work->new_places[pair_first(found.pair)], work->new_places[pair_second(found.pair)]);
+    uint32_t blocks[2];
+    for (uint32_t n = blocks_of(work->list, kept.pair, blocks); n-- > 0;) {
+        block *to = &work->made[blocks[n]];
+        work->counts[blocks[n]] += !work->fills;
+        if (work->fills && !to->pairs)
+            make_room(to, work->counts[blocks[n]], work->counts[blocks[n]], work->rolls);
+        if (work->fills)
+            add_pair(to, &kept);
+    }
+}
+
+/* The blocks are left with the pairs that touch, in no order. The first pass counts them, and the second gives up each
+ * old block as soon as it has been read. */
 void balls_reorder(const grains *all, const uint32_t *new_places)
 {
     ball_list *list = all->balls;
-    size_t *counts = ABUT_SCRATCH_ZEROED(size_t, list->block_count);
-    block *made = ABUT_NEW(block, list->block_count);
-    bool rolls = false;
-    for (uint32_t pass = 0; pass < 2; pass++)
+    reordering work = {list, new_places, ABUT_NEW(block, list->block_count),
+                       ABUT_SCRATCH_ZEROED(size_t, list->block_count)};
+    for (uint32_t pass = 0; pass < 2; pass++) {
+        work.fills = pass == 1;
         for (uint32_t b = 0; b < list->block_count; b++) {
             block *old = &list->blocks[b];
-            rolls |= old->rolls;
+            work.rolls |= old->rolls;
             for (size_t k = 0, cursor = 0; k < old->count; k++) {
                 if (!(old->pairs[k] & TOUCHED))
                     continue;
                 const keepsake found = keepsake_of(old, k, &cursor);
-                if (pair_first(found.pair) >> list->block_bits != b)
-                    continue;
-                const keepsake kept = renamed(found, new_places);
-                uint32_t blocks[2];
-                for (uint32_t n = blocks_of(list, kept.pair, blocks); n-- > 0;) {
-                    block *to = &made[blocks[n]];
-                    counts[blocks[n]] += pass == 0;
-                    if (pass == 1 && !to->pairs)
-                        make_room(to, counts[blocks[n]], counts[blocks[n]], rolls);
-                    if (pass == 1)
-                        add_pair(to, &kept);
-                }
+                if (pair_first(found.pair) >> list->block_bits == b)
+                    carry_over(&work, found);
             }
             void *const arrays[] = {old->pairs, old->memories.at, old->laws.at, old->law_of.at, old->contacts.at};
-            for (size_t k = 0; k < ABUT_COUNT(arrays) && pass == 1; k++)
+            for (size_t k = 0; k < ABUT_COUNT(arrays) && work.fills; k++)
                 abut_free(arrays[k]);
         }
+        for (const keepsake *each = list->arrived.at; each < list->arrived.at + list->arrived.count; each++) {
+            work.rolls |= each->twist[0] != 0 || each->twist[1] != 0 || each->twist[2] != 0;
+            carry_over(&work, *each);
+        }
+    }
+    list->arrived.count = 0;
     abut_free(list->blocks);
-    list->blocks = made;
+    list->blocks = work.made;
 }
 
 static abut_keyed *take_offers(const ball_list *list, size_t b, size_t *count)

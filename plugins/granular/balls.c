@@ -101,7 +101,7 @@ static void report(const pressing *work, ball_pair pair, abut_vec3 normal, doubl
                     on_second = abut_madd(on_first, -depth, normal);
     const abut_model *a = model_at(all, first), *b = model_at(all, second);
     const uint32_t i = all->origins[first].index, j = all->origins[second].index;
-    bool swap = j < i;
+    bool swap = abut_model_number(b, j) < abut_model_number(a, i);
     if (a != b)
         abut_models_intersector(a, b, &swap);
     ABUT_PUSH(work->own->contacts,
@@ -139,7 +139,7 @@ LANES_INLINE contact4 measure(const pressing *work, const ball_pair pairs[4], do
     return at;
 }
 
-LANES_INLINE void spread(const pressing *work, const ball_pair pairs[4], const reply4 *reply, vec3x4 turning)
+LANES_INLINE void hand_out(const pressing *work, const ball_pair pairs[4], const reply4 *reply, vec3x4 turning)
 {
     double4 forces[4], torques[4], couples[4] = {{0}};
     wrench elsewhere = {0};
@@ -212,22 +212,26 @@ LANES_INLINE void press(pressing *work, const uint32_t chosen[4], tally *sums)
         store_floats(rows[1], kept.twist, double4_all(0));
     const uint32_t touch = mask4_bits(at.depth > 0);
     remember(work, touch, rows);
-    spread(work, pairs, &reply, vec3x4_scale(scale, vec3x4_cross(reply.force, at.normal)));
+    hand_out(work, pairs, &reply, vec3x4_scale(scale, vec3x4_cross(reply.force, at.normal)));
 
     /* A pair counts in the block of its first body. */
-    uint32_t counted = 0;
+    uint32_t counted = 0, across = 0;
 #pragma GCC unroll 4
     for (uint32_t k = 0; k < 4; k++) {
         own->pairs[chosen[k]] = (pairs[k] & ~(ball_pair)TOUCHED) | (touch >> k & TOUCHED);
         counted |= (uint32_t)(pair_first(pairs[k]) >= work->begin) << k;
+        across |= (uint32_t)(pair_second(pairs[k]) >= work->all->present) << k;
     }
     counted &= touch;
     sums->contacts += (counted & 1U) + (counted >> 1U & 1U) + (counted >> 2U & 1U) + (counted >> 3U);
-    if (!work->reports && !work->weighs)
+    across &= counted;
+    if (!work->reports && !work->weighs && !across)
         return;
     const double4 virial = distance * vec3x4_dot(reply.force, at.normal);
     for (uint32_t k = 0; k < 4; k++) {
-        sums->virial += counted >> k & 1U ? virial[k] : 0;
+        const double foreign = across >> k & 1U ? 0.5 : 0; /* a ghost's own rank counts the other half */
+        sums->foreign += foreign;
+        sums->virial += counted >> k & 1U ? (1 - foreign) * virial[k] : 0;
         if (counted >> k & 1U && work->reports)
             report(work, pairs[k], vec3x4_lane(at.normal, k), at.depth[k], vec3x4_lane(reply.force, k));
     }
@@ -240,13 +244,14 @@ static void press_block(void *data, size_t b, size_t end)
     const grains *all = now->all;
     const uint32_t begin = (uint32_t)b << all->balls->block_bits, most = 1U << all->balls->block_bits;
     block *own = &all->balls->blocks[b];
+    const uint32_t left = all->seen > begin ? all->seen - begin : 0;
     pressing work = {all,
                      own,
                      now->when,
                      now->reports,
                      domain_weighs(all->domain),
                      begin,
-                     all->count - begin < most ? all->count - begin : most,
+                     left < most ? left : most,
                      now->wrenches,
                      own->memories.at};
     memory_list fresh = all->balls->spares[abut_worker()].memories;
@@ -280,6 +285,7 @@ tally balls_press(const step *now)
     for (const block *own = list->blocks; own < list->blocks + list->block_count; own++) {
         sums.contacts += own->sums.contacts;
         sums.virial += own->sums.virial;
+        sums.foreign += own->sums.foreign;
     }
     return sums;
 }

@@ -49,7 +49,23 @@ typedef struct block {
     ABUT_ARRAY(abut_contact) contacts;
 } block;
 
+/* A pair that touches, between two lists. */
+typedef struct keepsake {
+    ball_pair pair;
+    float4 memory, twist;
+} keepsake;
+
+typedef ABUT_ARRAY(keepsake) keepsake_list;
+
+/* The same memory for two other places, of which `a` takes that of the first. */
+static inline keepsake keepsake_between(keepsake kept, uint32_t a, uint32_t b)
+{
+    const float4 sign = a < b ? (float4){1, 1, 1, 1} : (float4){-1, -1, -1, 1};
+    return (keepsake){pair_make(a, b, 0) | TOUCHED, sign * kept.memory, sign * kept.twist};
+}
+
 struct ball_list {
+    keepsake_list arrived; /* from other ranks, for the next order */
     uint32_t block_bits, block_count;
     block *blocks;
     ball_pairs *offered; /* for each worker, for each block */
@@ -77,5 +93,8 @@ static inline const abut_model *model_at(const grains *all, uint32_t place)
 {
     return all->owners.at[all->origins[place].owner].balls;
 }
+
+/* ball_list.c: takes out the pairs that touch and have a body that is `parting`, by its place. */
+void balls_take(const grains *all, const bool *parting, keepsake_list *taken);
 
 #endif

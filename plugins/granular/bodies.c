@@ -79,6 +79,9 @@ static void find_owners(grains *all)
                           .loose = state->mass && state->constraints.count == 0 && !state->scripted &&
                                    state->edges.count == 0,
                           .gravity = double4_of(state->component->node->gravity)});
+        owner *added = &all->owners.at[s];
+        if (state->numbers)
+            added->plain = abut_team_value(all->scene, ABUT_LEAST, added->plain) > 0;
         all->count += (uint32_t)state->count;
     }
     all->followers = system->mapped;
@@ -111,7 +114,7 @@ bool bodies_enrol(grains *all)
         return abut_error(all->component, NULL, "it has %zu bodies; use at most %u", total, ABUT_MOST_ELEMENTS);
     find_owners(all);
     thin_system(all);
-    all->present = all->count;
+    all->present = all->seen = all->count;
     all->bodies = ABUT_NEW(body, all->count + 1);
     all->origins = ABUT_NEW(origin, all->count);
     all->places = ABUT_NEW(uint32_t, all->count);
@@ -174,8 +177,11 @@ static double read_bodies(void *data, size_t begin, size_t end)
         const owner *own = &all->owners.at[from.owner];
         if (own->state->lagging)
             continue;
+        const bool lacks = abut_state_lacks(own->state, from.index), lacked = place >= all->present;
+        if (lacks && lacked)
+            continue;
         furthest = abut_max(furthest, read_body(all, own, from.index, &all->bodies[place]));
-        if (abut_state_lacks(own->state, from.index) != (place >= all->present))
+        if (lacks != lacked)
             furthest = HUGE_VAL;
     }
     return furthest;
@@ -200,7 +206,7 @@ static void show_bodies(void *data, size_t begin, size_t end)
 
 void bodies_show(grains *all)
 {
-    abut_parallel_for(all->count, TASK_BODIES, show_bodies, all);
+    abut_parallel_for(all->seen, TASK_BODIES, show_bodies, all);
     for (size_t s = 0; s < all->followers.count; s++)
         abut_state_follow(all->followers.at[s]);
 }
@@ -241,4 +247,14 @@ wrench bodies_yield(const grains *all, uint32_t place, const wrench *by)
                 abut_state_allow(state, slot, abut_apply(abut_mat_inverse(abut_state_inertia(state, index)), torque)));
     }
     return made;
+}
+
+uint32_t bodies_find(const grains *all, const abut_model *model, uint32_t element)
+{
+    const owner *own = owner_of(all, model);
+    if (!own || model->state->one_way)
+        return all->count;
+    const uint32_t point = model->state == own->state && model->arity == 1 ? abut_model_vertex(model, element, 0)
+                                                                           : abut_model_carrier(model, element);
+    return point == ABUT_NONE ? all->count : all->places[own->first + point];
 }

@@ -68,6 +68,7 @@ bool domain_start(grains *all)
             for (uint32_t axis = 0; axis < 3; axis++)
                 self->widest = abut_max(self->widest, (double)(model->boxes[e].high[axis] - model->boxes[e].low[axis]));
     }
+    self->widest = abut_team_value(all->scene, ABUT_MOST, self->widest);
     if (self->dimensions == 3 && !(self->high[2] > self->low[2]))
         return abut_error(self->component, "box",
                           "the grains are in space, but the box has no depth; write six numbers");
@@ -76,26 +77,34 @@ bool domain_start(grains *all)
     return check_width(self);
 }
 
-static void lose(grains *all, const owner *own, uint32_t place)
+/* Of all ranks, the last that has lost a grain tells which. */
+static void count_losses(const grains *all, size_t count, uint32_t last)
 {
     domain *self = all->domain;
     abut_stats *stats = abut_scene_ledger(all->scene);
-    const abut_vec3 x = all->bodies[place].x;
-    abut_state_set_absent(own->state, all->origins[place].index, true);
-    all->sorted = false;
-    if (++stats->lost < self->next_report)
+    stats->lost += (size_t)abut_team_value(all->scene, ABUT_SUM, (double)count);
+    if (stats->lost < self->next_report)
         return;
-    self->next_report *= 10;
+    while (self->next_report <= stats->lost)
+        self->next_report *= 10;
+    const origin from = all->origins[last];
+    const abut_vec3 x = all->bodies[last].x;
+    const double mine[] = {from.owner, abut_state_number(all->owners.at[from.owner].state, from.index), x.x, x.y, x.z};
+    size_t size = count > 0 ? ABUT_COUNT(mine) : 0;
+    const double *told = abut_team_pool(all->scene, mine, &size);
+    told += size - ABUT_COUNT(mine);
     abut_warn(self->component, "box",
-              "by step %llu, %zu grain%s left the domain and been removed, the last being %u of %s at (%.3g, %.3g, "
+              "by step %llu, %zu grain%s left the domain and been removed, the last being %.0f of %s at (%.3g, %.3g, "
               "%.3g); widen the box, close the walls, or add a GrainSink",
-              (unsigned long long)stats->steps, stats->lost, stats->lost == 1 ? " has" : "s have",
-              all->origins[place].index, abut_node_path(own->state->component->node), x.x, x.y, x.z);
+              (unsigned long long)stats->steps, stats->lost, stats->lost == 1 ? " has" : "s have", told[1],
+              abut_node_path(all->owners.at[(size_t)told[0]].state->component->node), told[2], told[3], told[4]);
 }
 
 void domain_confine(grains *all)
 {
     const domain *self = all->domain;
+    size_t lost = 0;
+    uint32_t last = 0;
     for (uint32_t place = 0; place < all->count; place++) {
         const owner *own = &all->owners.at[all->origins[place].owner];
         if (!own->loose || abut_state_lacks(own->state, all->origins[place].index))
@@ -110,9 +119,15 @@ void domain_confine(grains *all)
             outside |= self->periodic[axis] == 0;
         }
         all->bodies[place].x = double4_vec(x);
-        if (outside)
-            lose(all, own, place);
+        if (!outside)
+            continue;
+        body_show(all, place);
+        abut_state_set_absent(own->state, all->origins[place].index, true);
+        all->sorted = false;
+        lost += abut_state_keeps(own->state, all->origins[place].index);
+        last = place;
     }
+    count_losses(all, lost, last);
 }
 
 /* The grains that an image could reach. */
@@ -296,4 +311,5 @@ const abut_component_type domain_type = {
     .attributes = attributes,
     .init = init,
     .finish = finish,
+    .flags = ABUT_TEAMWORK,
 };

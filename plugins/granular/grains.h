@@ -7,6 +7,7 @@
 #include "law.h"
 
 #include <abut/bulk.h>
+#include <abut/team.h>
 
 /* One point of a root, in two cache lines. Kernels read it in rows of four numbers. */
 typedef struct body {
@@ -57,6 +58,7 @@ typedef struct domain domain;
 typedef struct ball_list ball_list;
 typedef struct shape_list shape_list;
 typedef struct watch watch;
+typedef struct spread spread;
 
 /* GranularSolver. */
 typedef struct solver {
@@ -82,6 +84,7 @@ typedef struct grains {
     abut_states followers;      /* mapped from them */
     uint32_t *owner_of;         /* for each model, or ABUT_NONE */
     uint32_t count, present;    /* bodies; the absent ones come last */
+    uint32_t seen; /* those that are present, and after them the ghosts */
     body *bodies;               /* and after them one that is still, and stands for any other side */
     origin *origins;            /* of each body */
     uint32_t *places;           /* of each point among the bodies */
@@ -96,6 +99,7 @@ typedef struct grains {
     ball_list *balls;
     shape_list *shapes;
     watch *watch;
+    spread *spread; /* NULL without a team */
 } grains;
 
 /* One step's work. */
@@ -111,6 +115,7 @@ typedef struct step {
 typedef struct tally {
     size_t contacts;
     double virial; /* J: force times the span between centres */
+    double foreign; /* how many of the contacts other ranks count; the virial is without them */
 } tally;
 
 static inline const owner *owner_of(const grains *all, const abut_model *model)
@@ -121,6 +126,11 @@ static inline const owner *owner_of(const grains *all, const abut_model *model)
 static inline bool is_balls(const grains *all, const abut_model *model)
 {
     return owner_of(all, model) && owner_of(all, model)->balls == model;
+}
+
+static inline bool is_ghost(const abut_state *root, size_t point)
+{
+    return root->keepers && root->keepers[point] < ABUT_KEPT;
 }
 
 /* Writes one position to its state, for the pipeline to see. */
@@ -138,6 +148,9 @@ void bodies_show(grains *all);
 void bodies_publish(const grains *all, uint32_t place, const wrench *gain);
 /* The changes of a body's velocities for each second of a wrench. */
 wrench bodies_yield(const grains *all, uint32_t place, const wrench *by);
+
+/* The body that carries an element, or else the still one. */
+uint32_t bodies_find(const grains *all, const abut_model *model, uint32_t element);
 
 /* order.c: sorts the bodies in space. */
 void order_bodies(grains *all);
@@ -179,7 +192,7 @@ void balls_offer(const grains *all, const abut_pair *pairs, size_t count);
 /* Returns the number of pairs. */
 size_t balls_relist(grains *all);
 
-/* balls.c. The first sets every wrench. */
+/* balls.c. The first sets the wrench of each body that is seen. */
 tally balls_press(const step *now);
 /* Returns the end of what it wrote. */
 abut_contact *balls_report(const grains *all, abut_contact *contacts);
@@ -196,6 +209,27 @@ void shapes_touch(const step *now, double reach, bool press);
 /* Adds the contacts' forces to the wrenches, and with `loads` those on other sides to their states. */
 tally shapes_apply(const grains *all, wrench *wrenches, bool loads);
 abut_contact *shapes_report(const grains *all, abut_contact *contacts);
+
+/* spread/start.c: in a team, chooses which roots are spread. */
+bool spread_start(grains *all);
+
+/* spread/migration.c: sends each grain to the rank whose region it is in, renews the ghosts, and sorts the bodies. */
+void spread_renew(grains *all);
+
+/* spread/ghosts.c */
+/* Whether the lists hold on all ranks. If they do, it also brings the ghosts up to date. */
+bool ghosts_refresh(grains *all, bool lists_hold);
+/* Ghosts are absent for all but the search for neighbours. */
+void ghosts_show(const grains *all, bool shown);
+/* Copies the pairs that this rank works out, in the order that all ranks give them, and returns their number. */
+size_t ghosts_sift(const grains *all, const abut_pair *pairs, size_t count, abut_pair *kept);
+
+/* spread/sums.c */
+/* Before the contacts add to the loads. */
+void sums_begin(const grains *all);
+/* Adds up what acts on the bodies that all ranks have. The virial becomes that of all ranks, and so do the contacts
+ * less the foreign ones. */
+void sums_gather(const step *now, tally *sums);
 
 /* implicit.c: sets the wrenches to those that hold at the end of the step. */
 tally implicit_solve(const step *now);

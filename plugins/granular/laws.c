@@ -249,4 +249,5 @@ const abut_component_type material_type = {
     .self_size = sizeof(material),
     .attributes = material_attributes,
     .finish = material_finish,
+    .flags = ABUT_TEAMWORK,
 };

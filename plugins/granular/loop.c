@@ -76,7 +76,7 @@ static double finest_size(const grains *all)
 static void choose_step(grains *all)
 {
     const abut_model *limiting = NULL;
-    all->stable_step = stable_step(all, &limiting);
+    all->stable_step = abut_team_value(all->scene, ABUT_LEAST, stable_step(all, &limiting));
     const bool implicit = all->solver->implicit;
     if (!limiting ||
         abut_scene_suggest_dt(all->scene, (implicit ? USUAL_IMPLICIT_STEP : USUAL_STEP) * all->stable_step))
@@ -102,7 +102,7 @@ static void start(void *data, abut_scene *scene)
     all->manager = method ? abut_scene_stage(scene, ABUT_CONTACT_MANAGER_ID) : NULL;
     all->grain_size = finest_size(all);
     all->skin = all->skin > 0 ? all->skin : USUAL_SKIN * all->grain_size;
-    if (!bodies_enrol(all) || !domain_start(all))
+    if (!bodies_enrol(all) || (abut_ranks(scene) > 1 && !spread_start(all)) || !domain_start(all))
         return;
     neighbours_start(all);
     choose_step(all);
@@ -117,12 +117,17 @@ static tally press_explicitly(step *now)
     const tally balls = balls_press(now);
     shapes_touch(now, 0, true);
     const double touched = abut_clock();
+    if (all->spread)
+        sums_begin(all);
     const tally shapes = shapes_apply(all, now->wrenches, true);
+    tally sums = {balls.contacts + shapes.contacts, balls.virial + shapes.virial, balls.foreign + shapes.foreign};
+    if (all->spread)
+        sums_gather(now, &sums);
     stats->narrow_seconds += touched - began;
     stats->response_seconds += abut_clock() - touched;
     abut_scene_integrate(all->scene, now->h);
     motion_add_loads(now);
-    return (tally){balls.contacts + shapes.contacts, balls.virial + shapes.virial};
+    return sums;
 }
 
 /* Bodies of other integrators are taken at their present velocities, and move last. */
@@ -162,8 +167,8 @@ static void take_step(void *data, abut_scene *scene, double h)
     motion_advance(&now, domain_weighs(all->domain) ? domain_squeeze(all, sums.virial, h) : 0);
     all->begun = true;
     stats->collision_seconds = stats->broad_seconds + stats->narrow_seconds + stats->response_seconds;
-    stats->contacts = sums.contacts;
-    stats->max_contacts = sums.contacts > stats->max_contacts ? sums.contacts : stats->max_contacts;
+    stats->contacts = (size_t)((double)sums.contacts - sums.foreign);
+    stats->max_contacts = stats->contacts > stats->max_contacts ? stats->contacts : stats->max_contacts;
 }
 
 static const char *lacks(const void *self, abut_response_kind kind)
@@ -197,6 +202,7 @@ const abut_component_type loop_type = {
     .self_size = sizeof(grains),
     .attributes = loop_attributes,
     .init = loop_init,
+    .flags = ABUT_TEAMWORK,
 };
 
 ABUT_PLUGIN("granular",

@@ -106,22 +106,30 @@ static bool lists_hold(const grains *all, double reach)
 static void offer(void *data, const abut_pair *pairs, size_t count)
 {
     const grains *all = data;
+    const size_t mark = abut_scratch_mark();
     for (size_t begin = 0, end = 1; begin < count; begin = end++) {
         const abut_model *a = pairs[begin].a, *b = pairs[begin].b;
         while (end < count && pairs[end].a == a && pairs[end].b == b)
             end++;
-        (is_balls(all, a) && is_balls(all, b) ? balls_offer : shapes_offer)(all, pairs + begin, end - begin);
+        abut_pair *ours = all->spread ? ABUT_SCRATCH(abut_pair, end - begin) : NULL;
+        const size_t kept = ours ? ghosts_sift(all, pairs + begin, end - begin, ours) : end - begin;
+        if (kept > 0)
+            (is_balls(all, a) && is_balls(all, b) ? balls_offer : shapes_offer)(all, ours ? ours : pairs + begin, kept);
     }
+    abut_scratch_release(mark);
 }
 
 void neighbours_update(grains *all, double reach)
 {
-    if (lists_hold(all, reach))
+    if (all->spread ? ghosts_refresh(all, lists_hold(all, reach)) : lists_hold(all, reach))
         return;
     const size_t mark = abut_scratch_mark();
     if (all->domain)
         domain_confine(all);
-    if (!all->sorted || ++all->lists_since_sort == LISTS_FOR_A_SORT) {
+    if (all->spread) {
+        spread_renew(all);
+        ghosts_show(all, true);
+    } else if (!all->sorted || ++all->lists_since_sort == LISTS_FOR_A_SORT) {
         order_bodies(all);
         all->lists_since_sort = 0;
     }
@@ -131,8 +139,11 @@ void neighbours_update(grains *all, double reach)
     abut_scratch_release(mark);
     if (all->manager && all->domain)
         domain_neighbours(all, offer, all);
-    abut_scene_ledger(all->scene)->pairs = balls_relist(all) + shapes_relist(all);
+    const size_t pairs = balls_relist(all) + shapes_relist(all);
+    abut_scene_ledger(all->scene)->pairs = (size_t)abut_team_value(all->scene, ABUT_SUM, (double)pairs);
     take_snapshots(all);
+    if (all->spread)
+        ghosts_show(all, false);
     all->listed = all->sorted = true;
     all->travel = 0;
     abut_scratch_release(mark);

@@ -4,7 +4,7 @@
 enum { AXIS_BITS = 20 };
 
 /* Moves each bit to three times its position. */
-static uint64_t spread(uint64_t bits)
+static uint64_t interleaved(uint64_t bits)
 {
     bits = (bits | bits << 32U) & 0x1f00000000ffffU;
     bits = (bits | bits << 16U) & 0x1f0000ff0000ffU;
@@ -13,28 +13,42 @@ static uint64_t spread(uint64_t bits)
     return (bits | bits << 2U) & 0x1249249249249249U;
 }
 
-static bool is_absent(const grains *all, uint32_t place)
+/* In the order of their places. */
+typedef enum standing { PRESENT, GHOST, ABSENT } standing;
+
+static standing standing_of(const grains *all, uint32_t place)
 {
-    return abut_state_lacks(all->owners.at[all->origins[place].owner].state, all->origins[place].index);
+    const abut_state *state = all->owners.at[all->origins[place].owner].state;
+    const uint32_t index = all->origins[place].index;
+    return !abut_state_lacks(state, index) ? PRESENT : is_ghost(state, index) ? GHOST : ABSENT;
 }
 
 static void find_places(grains *all, uint32_t *new_places)
 {
     const size_t mark = abut_scratch_mark();
     double4 low = double4_all(HUGE_VAL);
-    for (uint32_t place = 0; place < all->count; place++)
-        low = is_absent(all, place) ? low : double4_min(double4_of(all->bodies[place].x), low);
     abut_keyed *sorted = ABUT_SCRATCH(abut_keyed, all->count);
-    all->present = 0;
+    uint32_t last = all->count;
+    all->present = all->seen = 0;
     for (uint32_t place = 0; place < all->count; place++) {
-        const double4 cell = (double4_of(all->bodies[place].x) - low) / all->grain_size;
-        uint64_t key = 0;
-        for (uint32_t axis = 0; axis < 3; axis++)
-            key |= spread((uint64_t)abut_clamp(cell[axis], 0, (1U << AXIS_BITS) - 1)) << axis;
-        sorted[place] = (abut_keyed){is_absent(all, place) ? (uint64_t)1 << 3 * AXIS_BITS : key, place};
-        all->present += !is_absent(all, place);
+        const standing own = standing_of(all, place);
+        sorted[own == ABSENT ? --last : all->seen++] = (abut_keyed){(uint64_t)own << 3 * AXIS_BITS, place};
+        all->present += own == PRESENT;
+        low = own == ABSENT ? low : double4_min(double4_of(all->bodies[place].x), low);
     }
-    abut_sort(sorted, all->count);
+    for (abut_keyed *each = sorted; each < sorted + all->seen; each++) {
+        const double4 cell = (double4_of(all->bodies[each->first].x) - low) / all->grain_size;
+        for (uint32_t axis = 0; axis < 3; axis++)
+            each->key |= interleaved((uint64_t)abut_clamp(cell[axis], 0, (1U << AXIS_BITS) - 1)) << axis;
+    }
+    abut_sort(sorted, all->seen);
+    /* The absent ones that are already among the last stay where they are. */
+    for (uint32_t place = all->seen; place < all->count; place++)
+        while (sorted[place].first >= all->seen && sorted[place].first != place) {
+            const uint32_t home = sorted[place].first;
+            sorted[place].first = sorted[home].first;
+            sorted[home].first = home;
+        }
     for (uint32_t place = 0; place < all->count; place++)
         new_places[sorted[place].first] = place;
     abut_scratch_release(mark);
@@ -44,6 +58,8 @@ static void find_places(grains *all, uint32_t *new_places)
 static void permute(const grains *all, uint32_t *new_places)
 {
     for (uint32_t start = 0; start < all->count; start++) {
+        if (new_places[start] == start || new_places[start] == ABUT_NONE)
+            continue;
         body carried = all->bodies[start];
         origin from = all->origins[start];
         for (uint32_t at = start; new_places[at] != ABUT_NONE;) {

@@ -3,12 +3,13 @@
 
 #include <string.h>
 
-enum { BATCH_PAIRS = 256, CACHE_ALIGNMENT = 16, ORDERS = 5 };
+enum { BATCH_PAIRS = 256, ORDERS = 5 };
 
 void shapes_start(grains *all)
 {
     shape_list *list = all->shapes = ABUT_NEW(shape_list, 1);
     list->offered = ABUT_NEW(pair_list, abut_workers() * (size_t)APART);
+    list->cache_size = abut_scene_cache_size(all->scene);
     list->hits = ABUT_NEW(abut_hits, abut_workers() * (size_t)APART);
 }
 
@@ -18,16 +19,6 @@ void shapes_offer(const grains *all, const abut_pair *pairs, size_t count)
     ABUT_RESERVE(*offered, offered->count + count);
     memcpy(offered->at + offered->count, pairs, count * sizeof *pairs);
     offered->count += count;
-}
-
-static uint64_t proxy_of(const abut_model *model, uint32_t element)
-{
-    return model->first_proxy + (model->shape->mesh ? 0 : element);
-}
-
-static uint64_t key_of(const abut_pair *pair)
-{
-    return proxy_of(pair->a, pair->i) << 32U | proxy_of(pair->b, pair->j);
 }
 
 /* Of an element that a body carries directly; otherwise ABUT_NONE. */
@@ -109,15 +100,14 @@ static void inherit(const roster *old, const past *before, couple *heir, batch *
 }
 
 /* Couples that touch keep theirs. */
-static void carry_caches(const roster *old, const past *before, roster *made)
+static void carry_caches(const roster *old, const past *before, size_t size, roster *made)
 {
-    ABUT_RESIZE(made->caches, made->couples.count * made->cache_size);
+    ABUT_RESIZE(made->caches, made->couples.count * size);
     memset(made->caches.at, 0, made->caches.count);
-    for (size_t c = 0; c < made->couples.count && old->cache_size > 0; c++) {
+    for (size_t c = 0; c < made->couples.count && size > 0; c++) {
         const uint32_t found = abut_table_get(&before->by_key, made->couples.at[c].key);
         if (found != ABUT_NONE)
-            memcpy(made->caches.at + c * made->cache_size,
-                   old->caches.at + before->couples[found].second * old->cache_size, old->cache_size);
+            memcpy(made->caches.at + c * size, old->caches.at + before->couples[found].second * size, size);
     }
 }
 
@@ -126,8 +116,6 @@ static batch *batch_for(shape_list *list, const abut_pair *pair)
     roster *made = &list->now;
     bool swapped = false;
     const abut_intersector *intersector = abut_models_intersector(pair->a, pair->b, &swapped);
-    const size_t cache = (intersector->cache_size + CACHE_ALIGNMENT - 1) / CACHE_ALIGNMENT * CACHE_ALIGNMENT;
-    made->cache_size = cache > made->cache_size ? cache : made->cache_size;
     if (made->batches.count > 0) {
         batch *last = &made->batches.at[made->batches.count - 1];
         const abut_pair *first = &made->pairs.at[last->first_pair];
@@ -164,7 +152,6 @@ size_t shapes_relist(const grains *all)
     roster *made = &list->now;
     *made = list->spare;
     list->spare = old;
-    made->cache_size = old.cache_size;
     made->pairs.count = made->couples.count = made->batches.count = made->direct_batches = made->laws.count = 0;
 
     past before = recall(&old);
@@ -191,7 +178,7 @@ size_t shapes_relist(const grains *all)
         ABUT_PUSH(made->pairs, (abut_pair){pair->a, pair->b, pair->i, pair->j, (uint32_t)made->couples.count - 1});
     }
     expose(all);
-    carry_caches(&old, &before, made);
+    carry_caches(&old, &before, list->cache_size, made);
     abut_table_free(&before.by_key);
     for (size_t b = 0; b < old.batches.count; b++)
         abut_free(old.batches.at[b].touches.at);

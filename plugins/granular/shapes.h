@@ -56,15 +56,25 @@ typedef struct roster {
     size_t direct_batches;
     ABUT_ARRAY(law) laws;
     ABUT_ARRAY(char) caches; /* for each couple */
-    size_t cache_size;
 } roster;
 
 struct shape_list {
     roster now, spare;
+    size_t cache_size;
     pair_list *offered;   /* for each worker */
     abut_hits *hits;      /* likewise */
     abut_indices exposed; /* the bodies in those pairs whose states may lag */
 };
+
+static inline uint64_t proxy_of(const abut_model *model, uint32_t element)
+{
+    return model->first_proxy + (model->shape->mesh ? 0 : element);
+}
+
+static inline uint64_t key_of(const abut_pair *pair)
+{
+    return proxy_of(pair->a, pair->i) << 32U | proxy_of(pair->b, pair->j);
+}
 
 /* shapes.c: sets a batch's forces from the bodies' velocities, at the depths that those lead to in `ahead` seconds. */
 void batch_press(const step *now, const batch *own, double ahead);

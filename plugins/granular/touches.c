@@ -9,17 +9,6 @@ typedef struct search {
     bool press;
 } search;
 
-/* The body that carries an element, or else the still one. */
-static uint32_t body_of(const grains *all, const abut_model *model, uint32_t element)
-{
-    const owner *own = owner_of(all, model);
-    if (!own || model->state->one_way)
-        return all->count;
-    const uint32_t point = model->state == own->state && model->arity == 1 ? abut_model_vertex(model, element, 0)
-                                                                           : abut_model_carrier(model, element);
-    return point == ABUT_NONE ? all->count : all->places[own->first + point];
-}
-
 static bool can_move(const abut_model *model)
 {
     const abut_state *root = model->state->root;
@@ -53,7 +42,7 @@ static double reduced_radius(const grains *all, const couple *of, uint32_t i, ui
 static double hold_side(const grains *all, touch *own, const abut_model *model, uint32_t side, abut_vec3 shift,
                         abut_vec3 middle)
 {
-    const uint32_t element = side ? own->j : own->i, place = own->bodies[side] = body_of(all, model, element);
+    const uint32_t element = side ? own->j : own->i, place = own->bodies[side] = bodies_find(all, model, element);
     const abut_vec3 point = abut_sub(own->point, shift);
     if (place < all->count) {
         const body *at = &all->bodies[place];
@@ -191,7 +180,7 @@ static void touch_batches(void *data, size_t begin, size_t end)
     abut_hits *hits = &list->hits[abut_worker() * (size_t)APART];
     hits->method = all->method;
     hits->caches = list->now.caches.at;
-    hits->cache_size = list->now.cache_size;
+    hits->cache_size = list->cache_size;
     for (batch *own = list->now.batches.at + begin; own < list->now.batches.at + end; own++) {
         hits->found.count = 0;
         if (own->image == 0)

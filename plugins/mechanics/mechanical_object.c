@@ -274,13 +274,13 @@ static const abut_attribute attributes[] = {
      "x y z for each particle, or x y z qx qy qz qw for each frame; in the plane x y, or x y angle; by default the "
      "topology's points, or one at the "
      "origin",
-     .flags = ABUT_SHARED},
+     .flags = ABUT_EACH | ABUT_SHARED},
     {"velocity", ABUT_FIELD(object, velocity), NULL, "m/s",
-     "For each point, followed for a frame by its spin in rad/s; the rest are still", .flags = ABUT_SHARED},
+     "For each point, followed for a frame by its spin in rad/s; the rest are still", .flags = ABUT_EACH | ABUT_SHARED},
     {"rest_position", ABUT_FIELD(object, rest_position), NULL, "m",
-     "Where elastic forces vanish; by default the position", .flags = ABUT_SHARED},
+     "Where elastic forces vanish; by default the position", .flags = ABUT_EACH | ABUT_SHARED},
     {"restScale", ABUT_FIELD(object, rest_scale), "1", NULL, "Scales the default rest position"},
-    {"externalForce", ABUT_FIELD(object, external_force), NULL, "N", "Acts during the first step alone"},
+    {"externalForce", ABUT_FIELD(object, external_force), NULL, "N", "Acts during the first step alone", .flags = ABUT_EACH},
     {"size", ABUT_FIELD(object, size), "1", NULL, "The least number of points", .flags = ABUT_NOT_NEGATIVE,
      .most = ABUT_MOST_ELEMENTS},
     {"scale", ABUT_FIELD(object, scale), "1", NULL, "Scales the positions alike on all axes, in place of scale3d",
@@ -308,4 +308,5 @@ const abut_component_type mechanical_object_type = {
              "mappingJacobian useMask",
     .init = init,
     .finish = finish,
+    .flags = ABUT_TEAMWORK,
 };

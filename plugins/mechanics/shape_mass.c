@@ -175,6 +175,6 @@ const abut_component_type shape_mass_type = {
     .help = "Gives each body the mass, the centre and the inertia of its collision models, in and below this node",
     .self_size = sizeof(shape_mass),
     .attributes = attributes,
-    .flags = ABUT_LATE,
+    .flags = ABUT_TEAMWORK | ABUT_LATE,
     .finish = finish,
 };

@@ -126,9 +126,11 @@ static bool finish(abut_component *component)
         take_range(component, state->count);
     if (!state || !abut_state_check(state, component, "indices"))
         return false;
+    if (state->numbers && self->indices.count > 0)
+        return abut_error(component, NULL, "it weighs only some grains, but each rank holds only a part of them; give the GrainFill room=\"1\"");
     const size_t count = self->indices.count > 0 ? self->indices.count : state->count;
     point_mass each;
-    if (!find_mass(component, state, count, &each))
+    if (!find_mass(component, state, state->numbers ? state->total : count, &each))
         return false;
     for (size_t k = 0; k < count; k++)
         abut_state_add_mass(state, self->indices.count > 0 ? self->indices.at[k] : k, each.mass,
@@ -157,4 +159,5 @@ const abut_component_type uniform_mass_type = {
     .attributes = attributes,
     .quiet = "topology compute_mapping_inertia preserveTotalMass handleTopologicalChanges",
     .finish = finish,
+    .flags = ABUT_TEAMWORK,
 };

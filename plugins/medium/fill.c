@@ -1,11 +1,13 @@
 /* Fills a region with grains, and offers their poses and shapes to the node's other components. */
-#include "medium.h"
 #include "packing.h"
+#include "share.h"
 
 typedef struct fill {
     region space;
     stock grains;
     int32_t count, spare;
+    double room;
+    share own;
     abut_layout layout;
     abut_reals position, radii, axes;
     abut_points extents;
@@ -27,15 +29,29 @@ static bool choose_layout(abut_component *component)
            abut_error(component, NULL, "its template is not that of %s; give both the same", abut_path(state));
 }
 
+/* Each grain takes its turn from one stream, so a rank draws those of the others' too. */
+static abut_quat draw_turn(const fill *self, dice *luck, double *angle)
+{
+    *angle = self->layout.rigid && self->layout.planar ? dice_between(luck, -ABUT_PI, ABUT_PI) : 0;
+    return self->layout.rigid && !self->layout.planar ? dice_turn(luck) : abut_quat_identity();
+}
+
+static void pass_over(const fill *self, dice *luck, size_t count)
+{
+    double angle = 0;
+    for (size_t k = 0; k < count; k++)
+        draw_turn(self, luck, &angle);
+}
+
 static void offer(fill *self, dice *luck, grain made, abut_vec3 at)
 {
-    double *pose = self->position.at + self->position.count;
+    double *pose = self->position.at + self->position.count, angle = 0;
     self->position.count += abut_pose_width(self->layout);
     const abut_layout layout = {self->layout.rigid && !self->layout.planar, self->layout.planar};
-    const abut_quat turn = layout.rigid ? dice_turn(luck) : abut_quat_identity();
+    const abut_quat turn = draw_turn(self, luck, &angle);
     abut_pose_write(layout, &at, &turn, 0, pose);
     if (self->layout.rigid && self->layout.planar)
-        pose[2] = dice_between(luck, -ABUT_PI, ABUT_PI);
+        pose[2] = angle;
     ABUT_PUSH(self->radii, made.radius);
     if (self->grains.shape == BOX)
         ABUT_PUSH(self->extents, made.half);
@@ -82,24 +98,34 @@ static bool choose_count(const abut_component *component)
                           "the region has room for about %.1g grains, and a state for %u; give a count, or check the "
                           "units of the sizes",
                           most / 2, ABUT_MOST_ELEMENTS);
-    self->count = (int32_t)packing_capacity(&self->space, &self->grains, ABUT_MOST_ELEMENTS);
+    self->count = (int32_t)packing_capacity(component->scene, &self->space, &self->grains, ABUT_MOST_ELEMENTS);
     return self->count > 0 || refuse_count(component, 0);
+}
+
+static bool is_own(const fill *self, size_t number)
+{
+    return number >= self->own.from && number < self->own.to;
 }
 
 static bool offer_placed(const abut_component *component, dice *luck)
 {
     fill *self = component->self;
     const size_t count = (size_t)self->count;
-    abut_vec3 *places = ABUT_NEW(abut_vec3, count);
-    if (!packing_place(&self->space, &self->grains, count, places))
-        return refuse_count(component, packing_capacity(&self->space, &self->grains, count - 1));
-    ABUT_RESERVE(self->position, (count + (size_t)self->spare) * abut_pose_width(self->layout));
-    abut_keyed *order = order_in_space(&self->space, places, count);
-    for (size_t k = 0; k < count; k++)
-        offer(self, luck, stock_grain(&self->grains, order[k].first, count),
-              region_to_world(&self->space, places[order[k].first]));
-    abut_free(order);
-    abut_free(places);
+    packing made = {component->scene, &self->space, &self->grains, count, self->own.from, self->own.to};
+    if (!packing_place(&made))
+        return refuse_count(component, packing_capacity(component->scene, &self->space, &self->grains, count - 1));
+    pass_over(self, luck, part_start(&made, made.first_part));
+    for (size_t part = made.first_part; part < made.end_part; part++) {
+        const abut_vec3 *places = part_places(&made, part);
+        abut_keyed *order = order_in_space(&self->space, places, part_size(&made, part));
+        for (size_t k = 0; k < part_size(&made, part); k++)
+            if (is_own(self, part_start(&made, part) + k))
+                offer(self, luck, part_grain(&made, part, order[k].first), region_to_world(&self->space, places[order[k].first]));
+            else
+                pass_over(self, luck, 1);
+        abut_free(order);
+    }
+    abut_free(made.places);
     return true;
 }
 
@@ -107,12 +133,28 @@ static bool offer_placed(const abut_component *component, dice *luck)
 static void offer_spares(fill *self, dice *luck)
 {
     const size_t count = (size_t)self->spare;
-    ABUT_RESERVE(self->position, self->position.count + count * abut_pose_width(self->layout));
     const uint32_t *order = dice_order(luck, count);
     for (size_t k = 0; k < count; k++) {
         const abut_vec3 at = region_to_world(&self->space, dice_in_box(luck, self->space.low, self->space.high));
-        offer(self, luck, stock_grain(&self->grains, order[k], count), at);
+        if (is_own(self, (size_t)self->count + k))
+            offer(self, luck, stock_grain(&self->grains, order[k], count), at);
+        else
+            pass_over(self, luck, 1);
     }
+}
+
+/* Vacant points need some shape, so they repeat the first grain. */
+static void offer_vacancies(fill *self)
+{
+    abut_reals *const lists[] = {&self->position, &self->radii, &self->axes};
+    const size_t given = self->own.to - self->own.from;
+    for (size_t k = 0; k < ABUT_COUNT(lists); k++)
+        for (size_t width = lists[k]->count / given, n = 0; lists[k]->count < width * self->own.points; n++)
+            ABUT_PUSH(*lists[k], lists[k]->at[n % width]);
+    while (self->extents.count > 0 && self->extents.count < self->own.points)
+        ABUT_PUSH(self->extents, self->extents.at[0]);
+    while (self->outlines.count > 0 && self->outlines.count < self->own.points)
+        ABUT_PUSH(self->outlines, self->outlines.at[0]);
 }
 
 static bool init(abut_component *component)
@@ -132,10 +174,14 @@ static bool init(abut_component *component)
     if (total == 0 || total > ABUT_MOST_ELEMENTS)
         return abut_error(component, "count", "count and spare make %u grains; ask for 1 to %u", total,
                           ABUT_MOST_ELEMENTS);
+    self->own = share_choose(component, total, self->room, self->grains.most_reach / stock_grain(&self->grains, 0, 1).radius);
+    ABUT_RESERVE(self->position, self->own.points * abut_pose_width(self->layout));
     dice luck = dice_make((uint64_t)self->grains.seed, 0);
     if (places && !offer_placed(component, &luck))
         return false;
-    offer_spares(self, &luck);
+    if (self->own.to > (size_t)self->count)
+        offer_spares(self, &luck);
+    offer_vacancies(self);
     return true;
 }
 
@@ -164,16 +210,18 @@ static bool finish(abut_component *component)
     self->position = self->radii = self->axes = (abut_reals){0};
     self->extents = (abut_points){0};
     self->outlines = (abut_indices){0};
-    if (self->spare == 0)
+    const bool narrowed = self->own.points < (size_t)self->count + (size_t)self->spare;
+    if (self->spare == 0 && !narrowed)
         return true;
     abut_state *state = abut_state_need(component, NULL);
     if (!state)
         return false;
-    if (abut_is_mapped(state) || state->count != (size_t)self->count + (size_t)self->spare)
+    if (abut_is_mapped(state) || state->count != self->own.points)
         return abut_error(component, "spare", "%s does not hold these grains; give it src=\"@%s\", and no mapping",
                           abut_path(state->component), component->name);
-    for (size_t i = (size_t)self->count; i < state->count; i++)
-        abut_state_set_absent(state, i, true);
+    for (size_t i = 0; i < state->count; i++)
+        if (self->own.from + i >= (size_t)self->count || !is_own(self, self->own.from + i))
+            abut_state_set_absent(state, i, true);
     return true;
 }
 
@@ -185,14 +233,17 @@ static const abut_attribute attributes[] = {
      .flags = ABUT_NOT_NEGATIVE, .most = ABUT_MOST_ELEMENTS},
     {"spare", ABUT_FIELD(fill, spare), "0", NULL, "Further grains that start absent, for a GrainSource",
      .flags = ABUT_NOT_NEGATIVE, .most = ABUT_MOST_ELEMENTS},
+    {"room", ABUT_FIELD(fill, room), "0", NULL,
+     "On several ranks, the part of the grains that each has room for, ghosts included; 0 for a little over its share",
+     .flags = ABUT_NOT_NEGATIVE, .most = 1},
     ABUT_INCLUDE(stock_attributes, fill, grains),
-    {"position", ABUT_FIELD(fill, position), NULL, "m", "The pose of each grain", .flags = OFFERED},
-    {"listRadius", ABUT_FIELD(fill, radii), NULL, "m", "Half the size of each grain", .flags = OFFERED},
-    {"extents", ABUT_FIELD(fill, extents), NULL, "m", "The three half sizes of each box", .flags = OFFERED},
-    {"radii", ABUT_FIELD(fill, axes), NULL, "m", "The three of each ellipsoid", .flags = OFFERED},
+    {"position", ABUT_FIELD(fill, position), NULL, "m", "The pose of each grain", .flags = ABUT_EACH | OFFERED},
+    {"listRadius", ABUT_FIELD(fill, radii), NULL, "m", "Half the size of each grain", .flags = ABUT_EACH | OFFERED},
+    {"extents", ABUT_FIELD(fill, extents), NULL, "m", "The three half sizes of each box", .flags = ABUT_EACH | OFFERED},
+    {"radii", ABUT_FIELD(fill, axes), NULL, "m", "The three of each ellipsoid", .flags = ABUT_EACH | OFFERED},
     {"points", ABUT_FIELD(fill, grains.points), NULL, "m", "x y of the corners of all the outlines", .flags = OFFERED},
     {"corners", ABUT_FIELD(fill, grains.corners), NULL, NULL, "How many of those each outline has", .flags = OFFERED},
-    {"outlines", ABUT_FIELD(fill, outlines), NULL, NULL, "The outline of each polygon", .flags = OFFERED},
+    {"outlines", ABUT_FIELD(fill, outlines), NULL, NULL, "The outline of each polygon", .flags = ABUT_EACH | OFFERED},
     {0},
 };
 
@@ -203,4 +254,5 @@ const abut_component_type fill_type = {
     .attributes = attributes,
     .init = init,
     .finish = finish,
+    .flags = ABUT_TEAMWORK,
 };

@@ -36,8 +36,8 @@ static lattice lattice_make(const region *space, double reach, double spacing)
     return made;
 }
 
-/* Counts the sites up to `most`, and unless `sites` is NULL lists them. */
-static size_t walk(const lattice *grid, size_t most, abut_points *sites)
+/* Counts the sites up to `most`, and lists those from number `first` on. */
+static size_t walk(const lattice *grid, size_t first, size_t most, abut_points *sites)
 {
     size_t count = 0;
     for (uint32_t z = 0; z <= grid->last[2] && !grid->empty; z++)
@@ -48,7 +48,7 @@ static size_t walk(const lattice *grid, size_t most, abut_points *sites)
                     continue;
                 if (count++ == most)
                     return most;
-                if (sites)
+                if (count > first)
                     ABUT_PUSH(*sites, at);
             }
     return count;
@@ -57,7 +57,7 @@ static size_t walk(const lattice *grid, size_t most, abut_points *sites)
 static size_t count_sites(const region *space, double reach, double spacing, size_t most)
 {
     const lattice grid = lattice_make(space, reach, spacing);
-    return walk(&grid, most, NULL);
+    return walk(&grid, SIZE_MAX, most, &(abut_points){0});
 }
 
 size_t lattice_capacity(const region *space, const stock *grains, size_t most)
@@ -85,19 +85,25 @@ static abut_vec3 stray(const region *space, dice *luck, abut_vec3 site, double r
     return site;
 }
 
-void lattice_place(const region *space, const stock *grains, size_t count, abut_vec3 *places)
+/* Each part gets a run of the sites, in proportion to its grains. */
+void lattice_place(packing *self)
 {
-    const double spacing = widest_spacing(space, grains->most_reach, count);
-    const lattice grid = lattice_make(space, grains->most_reach, spacing);
+    const region *space = self->space;
+    const double spacing = widest_spacing(space, self->grains->most_reach, self->count);
+    const lattice grid = lattice_make(space, self->grains->most_reach, spacing);
+    const size_t total = count_sites(space, self->grains->most_reach, spacing, UINT32_MAX);
+    packing_divide(self, self->count / PART_GRAINS);
+    const size_t first = total * part_start(self, self->first_part) / self->count;
     abut_points sites = {0};
-    walk(&grid, UINT32_MAX, &sites);
-    dice luck = dice_make((uint64_t)grains->seed, 2);
-    const size_t mark = abut_scratch_mark();
-    const uint32_t *order = dice_order(&luck, sites.count);
-    for (size_t i = 0; i < count; i++)
-        places[i] = sites.at[order[i]];
-    for (size_t i = 0; i < count; i++)
-        places[i] = stray(space, &luck, places[i], stock_grain(grains, i, count).reach, spacing);
-    abut_scratch_release(mark);
+    walk(&grid, first, total * part_start(self, self->end_part) / self->count, &sites);
+    for (size_t part = self->first_part; part < self->end_part; part++) {
+        const size_t mark = abut_scratch_mark(), from = total * part_start(self, part) / self->count;
+        dice luck = dice_make((uint64_t)self->grains->seed, 2 + 2 * part);
+        const uint32_t *order = dice_order(&luck, total * part_start(self, part + 1) / self->count - from);
+        for (size_t k = 0; k < part_size(self, part); k++)
+            part_places(self, part)[k] =
+                stray(space, &luck, sites.at[from - first + order[k]], part_grain(self, part, k).reach, spacing);
+        abut_scratch_release(mark);
+    }
     abut_free(sites.at);
 }

@@ -10,5 +10,7 @@ extern const abut_component_type fill_type, placement_type, spare_type, source_t
 abut_states grain_roots(const abut_scene *scene, const abut_node *top);
 /* The state of the component's own node, which must hold grains. NULL after an error. */
 abut_state *own_grains(const abut_component *component);
+/* Whether any of its points is absent, on any rank. [together] */
+bool has_spares(const abut_state *root);
 
 #endif

@@ -22,27 +22,41 @@ static size_t most_scattered(const region *space, const stock *grains, size_t si
     return (size_t)abut_min(count_at(space, grains, beyond_scatter) + 1, ABUT_MOST_ELEMENTS);
 }
 
-bool packing_place(const region *space, const stock *grains, size_t count, abut_vec3 *places)
+void packing_divide(packing *self, size_t parts)
 {
-    const bool loose = (double)count <= count_at(space, grains, quick_to_scatter);
-    if (loose && scatter_place(space, grains, count, places))
+    self->parts = parts > 0 ? parts : 1;
+    self->first_part = 0;
+    while (self->first_part < self->parts && part_start(self, self->first_part + 1) <= self->from)
+        self->first_part++;
+    self->end_part = self->first_part;
+    while (self->end_part < self->parts && part_start(self, self->end_part) < self->to)
+        self->end_part++;
+    abut_free(self->places);
+    self->places = ABUT_NEW(abut_vec3, part_start(self, self->end_part) - part_start(self, self->first_part));
+}
+
+bool packing_place(packing *self)
+{
+    const size_t count = self->count;
+    const bool loose = (double)count <= count_at(self->space, self->grains, quick_to_scatter);
+    if (loose && scatter_place(self))
         return true;
-    const size_t sites = lattice_capacity(space, grains, count);
+    const size_t sites = lattice_capacity(self->space, self->grains, count);
     if (sites < count)
-        return !loose && count <= most_scattered(space, grains, sites) && scatter_place(space, grains, count, places);
-    lattice_place(space, grains, count, places);
+        return !loose && count <= most_scattered(self->space, self->grains, sites) && scatter_place(self);
+    lattice_place(self);
     return true;
 }
 
-size_t packing_capacity(const region *space, const stock *grains, size_t most)
+size_t packing_capacity(const abut_scene *scene, const region *space, const stock *grains, size_t most)
 {
     size_t fits = lattice_capacity(space, grains, most);
     const size_t limit = most_scattered(space, grains, fits);
     for (size_t fails = (limit < most ? limit : most) + 1; fails > fits + 1 + fits / PRECISION;) {
         const size_t count = (fits + fails) / 2;
-        abut_vec3 *places = ABUT_NEW(abut_vec3, count);
-        *(scatter_place(space, grains, count, places) ? &fits : &fails) = count;
-        abut_free(places);
+        packing trial = {scene, space, grains, count, abut_rank_share(scene, count, false), abut_rank_share(scene, count, true)};
+        *(scatter_place(&trial) ? &fits : &fails) = count;
+        abut_free(trial.places);
     }
     return fits;
 }

@@ -47,4 +47,5 @@ const abut_component_type placement_type = {
     .self_size = sizeof(placement),
     .attributes = attributes,
     .finish = finish,
+    .flags = ABUT_TEAMWORK,
 };

@@ -137,6 +137,8 @@ bool region_room(const region *self, double radius, abut_vec3 *low, abut_vec3 *h
     const abut_vec3 spare = abut_madd(abut_sub(self->high, self->low), -2 * SNUG, margin);
     *low = lowest(abut_add(self->low, margin), middle);
     *high = highest(abut_sub(self->high, margin), middle);
+    *low = self->sliced ? highest(*low, self->floor) : *low;
+    *high = self->sliced ? lowest(*high, self->ceiling) : *high;
     return spare.x >= 0 && spare.y >= 0 && spare.z >= 0;
 }
 

@@ -13,6 +13,9 @@ typedef struct region {
     abut_mat3 axes;
     abut_vec3 low, high;
     double measure; /* its volume, or in the plane its area */
+    /* If it is sliced, region_room and region_draw keep centres between two levels. */
+    bool sliced;
+    abut_vec3 floor, ceiling;
 } region;
 
 extern const abut_attribute region_attributes[];

@@ -28,3 +28,11 @@ abut_state *own_grains(const abut_component *component)
                "and no constraint");
     return NULL;
 }
+
+bool has_spares(const abut_state *root)
+{
+    bool any = false;
+    for (size_t i = 0; i < root->count; i++)
+        any |= abut_state_lacks(root, i) && abut_state_keeps(root, i);
+    return abut_team_value(root->component->scene, ABUT_MOST, any) > 0;
+}

@@ -1,6 +1,9 @@
 /* Random sequential addition, from the largest grain down. Grains within a factor of two in size are a class, which is
- * placed tile by tile, so that what a grain is tested against is in the cache. */
+ * placed tile by tile, so that what a grain is tested against is in the cache. Every second slice is filled by itself,
+ * and the others between their two neighbours. */
 #include "packing.h"
+
+#include <abut/team.h>
 
 enum {
     TILE = 32,        /* the side of a tile, in its class's greatest radius */
@@ -8,6 +11,9 @@ enum {
     TRIES_EACH = 40,  /* on average; with more than that, the region has jammed */
     TRIES_BESIDES = 50000,
     CLASSES = 64,
+    THINNEST = 16, /* a slice, in the greatest radius */
+    LEVELS = 1 << 16,
+    MOST_SAMPLES = 1 << 24,
     /* A key holds the class, the tile's three indices, and the place by size in the class. */
     SIZE_BITS = 8,
     AXIS_BITS = 16,
@@ -61,24 +67,86 @@ static bool find_place(scattering *work, uint64_t key, ball *next)
     return false;
 }
 
-bool scatter_place(const region *space, const stock *grains, size_t count, abut_vec3 *places)
+/* Slices of equal measure across the region's longest axis. */
+typedef struct slices {
+    uint32_t axis;
+    double *levels; /* one more than there are slices */
+} slices;
+
+/* Returns false if one is too thin. `below` counts the samples up to the top of each of the LEVELS. */
+static bool place_levels(const packing *self, const slices *cut, const uint32_t *below, size_t parts)
 {
-    scattering work = {space, dice_make((uint64_t)grains->seed, 1), .tries_left = TRIES_EACH * count + TRIES_BESIDES};
+    const double low = abut_along(self->space->low, cut->axis), high = abut_along(self->space->high, cut->axis);
+    bool thick = true;
+    cut->levels[0] = low;
+    for (size_t part = 1, level = 0; part <= parts; part++) {
+        while (level + 1 < LEVELS && below[level] * parts < part * below[LEVELS - 1])
+            level++;
+        cut->levels[part] = part < parts ? low + (high - low) * (double)(level + 1) / LEVELS : high;
+        thick &= cut->levels[part] - cut->levels[part - 1] >= THINNEST * self->grains->most_reach;
+    }
+    return thick;
+}
+
+static slices slice(packing *self)
+{
+    const region *space = self->space;
+    size_t parts = self->count / PART_GRAINS;
+    const slices cut = {abut_chief_axis(abut_sub(space->high, space->low)), ABUT_SCRATCH(double, parts + 2)};
+    if (parts > 1) {
+        uint32_t *below = ABUT_SCRATCH_ZEROED(uint32_t, LEVELS);
+        const double low = abut_along(space->low, cut.axis), length = abut_along(space->high, cut.axis) - low;
+        const double usual = stock_grain(self->grains, 0, 1).reach;
+        dice luck = dice_make((uint64_t)self->grains->seed, UINT64_MAX);
+        abut_vec3 at;
+        for (size_t k = 0; k < 4 * self->count && k < MOST_SAMPLES && region_draw(space, &luck, usual, &at); k++)
+            below[(size_t)abut_clamp((abut_along(at, cut.axis) - low) / length * LEVELS, 0, LEVELS - 1)]++;
+        for (size_t level = 1; level < LEVELS; level++)
+            below[level] += below[level - 1];
+        while (parts > 1 && !place_levels(self, &cut, below, parts))
+            parts--;
+    }
+    packing_divide(self, parts);
+    return cut;
+}
+
+static abut_vec3 with_level(abut_vec3 v, uint32_t axis, double level)
+{
+    return abut_vec(axis == 0 ? level : v.x, axis == 1 ? level : v.y, axis == 2 ? level : v.z);
+}
+
+/* `beside` holds the places of the two neighbouring parts, each NULL unless this one must keep clear of it. */
+static bool fill_slice(const packing *self, const slices *cut, size_t part, abut_vec3 *const beside[2], abut_vec3 *places)
+{
+    const size_t count = part_size(self, part);
+    const double most_reach = self->grains->most_reach;
+    region space = *self->space, extent = space; /* the second is what the grids cover */
+    space.sliced = self->parts > 1;
+    if (space.sliced) {
+        extent.low = space.floor = with_level(space.low, cut->axis, cut->levels[part]);
+        extent.high = space.ceiling = with_level(space.high, cut->axis, cut->levels[part + 1]);
+    }
+    scattering work = {&space, dice_make((uint64_t)self->grains->seed, 1 + 2 * part),
+                       .tries_left = TRIES_EACH * count + TRIES_BESIDES};
     for (int32_t k = 0; k < CLASSES; k++)
-        work.tiles[k] = cubes_over(space, TILE * ldexp(grains->most_reach, -k), count / 4096 + 1);
+        work.tiles[k] = cubes_over(&extent, TILE * ldexp(most_reach, -k), count / 4096 + 1);
     abut_keyed *order = ABUT_NEW(abut_keyed, count);
     bool fits = true;
     for (uint32_t i = 0; i < count && fits; i++) {
         order[i].first = i;
-        fits = make_key(&work, stock_grain(grains, i, count).reach, grains->most_reach, &order[i].key);
+        fits = make_key(&work, part_grain(self, part, i).reach, most_reach, &order[i].key);
     }
     abut_sort(order, count);
     ABUT_RESERVE(work.placed.balls, count);
+    for (size_t side = 0; side < 2; side++)
+        for (size_t k = 0, other = part + 2 * side - 1; beside[side] && k < part_size(self, other); k++)
+            if (fabs(abut_along(beside[side][k], cut->axis) - cut->levels[part + side]) < 2 * most_reach)
+                ABUT_PUSH(work.placed.balls, (ball){beside[side][k], part_grain(self, other, k).reach});
     for (size_t k = 0; k < count && fits; k++) {
         const uint64_t class = order[k].key >> CLASS_SHIFT;
         if (k == 0 || class != order[k - 1].key >> CLASS_SHIFT)
-            crowd_start(&work.placed, space, ldexp(grains->most_reach, -(int)class), count);
-        ball next = {.radius = stock_grain(grains, order[k].first, count).reach};
+            crowd_start(&work.placed, &extent, ldexp(most_reach, -(int)class), count);
+        ball next = {.radius = part_grain(self, part, order[k].first).reach};
         fits = find_place(&work, order[k].key, &next);
         crowd_add(&work.placed, next);
         places[order[k].first] = next.at;
@@ -86,4 +154,26 @@ bool scatter_place(const region *space, const stock *grains, size_t count, abut_
     crowd_free(&work.placed);
     abut_free(order);
     return fits;
+}
+
+static bool is_wanted(const packing *self, size_t part)
+{
+    return part >= self->first_part && part < self->end_part;
+}
+
+bool scatter_place(packing *self)
+{
+    const size_t mark = abut_scratch_mark();
+    const slices cut = slice(self);
+    abut_vec3 **made = ABUT_SCRATCH_ZEROED(abut_vec3 *, self->parts + 1);
+    bool fits = true;
+    for (size_t part = 0; part < self->parts && fits; part += 2)
+        if (is_wanted(self, part) || is_wanted(self, part + 1) || (part > 0 && is_wanted(self, part - 1))) {
+            made[part] = is_wanted(self, part) ? part_places(self, part) : ABUT_SCRATCH(abut_vec3, part_size(self, part));
+            fits = fill_slice(self, &cut, part, (abut_vec3 *const[2]){0}, made[part]);
+        }
+    for (size_t part = self->first_part | 1U; part < self->end_part && fits; part += 2)
+        fits = fill_slice(self, &cut, part, (abut_vec3 *const[]){made[part - 1], made[part + 1]}, part_places(self, part));
+    abut_scratch_release(mark);
+    return abut_team_value(self->scene, ABUT_LEAST, fits) > 0;
 }

@@ -23,7 +23,7 @@ static void start(void *data)
 static bool look(void *data)
 {
     sink *self = data;
-    const double before = self->removed;
+    double taken[2] = {0}; /* grains and mass */
     for (size_t s = 0; s < self->roots.count; s++) {
         abut_state *root = self->roots.at[s];
         for (size_t i = 0; i < root->count; i++) {
@@ -31,11 +31,14 @@ static bool look(void *data)
                 !region_holds(&self->space, region_from_world(&self->space, root->x[i]), 0))
                 continue;
             abut_state_set_absent(root, i, true);
-            self->removed++;
-            self->removed_mass += root->mass[i];
+            taken[0] += abut_state_keeps(root, i);
+            taken[1] += abut_state_keeps(root, i) * root->mass[i];
         }
     }
-    return self->removed > before;
+    abut_team_fold(self->component->scene, ABUT_SUM, taken, ABUT_COUNT(taken));
+    self->removed += taken[0];
+    self->removed_mass += taken[1];
+    return taken[0] > 0;
 }
 
 static bool init(abut_component *component)
@@ -62,4 +65,5 @@ const abut_component_type sink_type = {
     .self_size = sizeof(sink),
     .attributes = attributes,
     .init = init,
+    .flags = ABUT_TEAMWORK,
 };

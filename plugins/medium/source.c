@@ -4,6 +4,8 @@
 
 #include <abut/figure.h>
 
+#include <stdlib.h>
+
 enum {
     IMAGES = 27,
     TRIES = 100,   /* for one grain in one look */
@@ -32,6 +34,12 @@ typedef struct source {
     size_t images;
     dice luck;
 } source;
+
+/* An absent grain, as its rank tells the others of it. All ranks then choose the same places. */
+typedef struct candidate {
+    double turn; /* how far its number lies beyond the cursor */
+    double reach, mass, rank, point;
+} candidate;
 
 static double surface_reach(const abut_surface *surface, abut_vec3 scale)
 {
@@ -62,7 +70,7 @@ static double *measure_reaches(const abut_figures *figures, const abut_state *ro
 static bool has_supply(const source *self)
 {
     const abut_components takers = abut_find_all(self->component->scene, ABUT_OBSERVER_ID " " ABUT_DOMAIN_ID);
-    bool supplied = self->state->absent != NULL;
+    bool supplied = has_spares(self->state);
     for (size_t k = 0; k < takers.count; k++)
         supplied |= takers.at[k]->type != &source_type && takers.at[k]->type != &writer_type;
     abut_free((void *)takers.at);
@@ -89,16 +97,20 @@ static void start(void *data)
     if (!self->state || !region_start(&self->space, self->component, self->state->planar))
         return;
     check_grains(self);
-    const abut_figures figures = abut_scene_figures(scene);
+    abut_figures figures = abut_scene_figures(scene);
     self->roots = grain_roots(scene, abut_scene_root(scene));
     self->reaches = ABUT_NEW(double *, self->roots.count);
     for (size_t s = 0; s < self->roots.count; s++) {
         self->reaches[s] = measure_reaches(&figures, self->roots.at[s]);
         if (self->roots.at[s] == self->state)
             self->reach = self->reaches[s];
+        if (self->roots.at[s]->numbers)
+            abut_state_carry(self->roots.at[s], self->reaches[s], sizeof(double));
     }
+    abut_figures_free(&figures);
     for (size_t i = 0; i < self->state->count; i++)
         self->most_reach = abut_max(self->most_reach, self->reach[i]);
+    self->most_reach = abut_team_value(scene, ABUT_MOST, self->most_reach);
     self->time = abut_scene_time(scene);
     abut_vec3 at;
     if (!region_draw(&self->space, &self->luck, self->most_reach, &at))
@@ -139,58 +151,84 @@ static void add_images(const source *self, crowd *present, abut_vec3 at, double 
 
 static crowd present_crowd(source *self)
 {
-    crowd present = {0};
+    crowd own = {0}, present = {0};
     find_shifts(self);
-    crowd_start(&present, &self->space, self->most_reach, self->state->count);
+    crowd_start(&own, &self->space, self->most_reach, 1);
     for (size_t s = 0; s < self->roots.count; s++)
         for (size_t i = 0; i < self->roots.at[s]->count; i++)
-            if (!abut_state_lacks(self->roots.at[s], i))
-                add_images(self, &present, self->roots.at[s]->x[i], self->reaches[s][i]);
+            if (!abut_state_lacks(self->roots.at[s], i) && abut_state_keeps(self->roots.at[s], i))
+                add_images(self, &own, self->roots.at[s]->x[i], self->reaches[s][i]);
+    size_t count = own.balls.count * (sizeof(ball) / sizeof(double));
+    const ball *all = (const ball *)abut_team_pool(self->component->scene, (const double *)own.balls.at, &count);
+    crowd_start(&present, &self->space, self->most_reach, self->state->count);
+    for (size_t k = 0; k < count / (sizeof(ball) / sizeof(double)); k++)
+        crowd_add(&present, all[k]);
+    crowd_free(&own);
     return present;
 }
 
-/* Moves the cursor to the next absent grain. False if there is none. */
-static bool find_spare(source *self)
+static double cost_of(const source *self, const candidate *grain)
 {
-    for (size_t k = 0; self->state->absent && k < self->state->count; k++) {
-        if (self->state->absent[self->cursor] && self->reach[self->cursor] > 0)
-            return true;
-        self->cursor = (self->cursor + 1) % self->state->count;
+    return self->rate > 0 ? 1 : grain->mass;
+}
+
+static int by_turn(const void *a, const void *b)
+{
+    const double first = ((const candidate *)a)->turn, second = ((const candidate *)b)->turn;
+    return (first > second) - (first < second);
+}
+
+/* The absent grains whose turn is next: from each rank enough for what is owed, and one more. In scratch memory. */
+static const candidate *find_candidates(const source *self, size_t *count)
+{
+    const abut_state *state = self->state;
+    const abut_scene *scene = self->component->scene;
+    const size_t total = abut_state_total(state), width = sizeof(candidate) / sizeof(double);
+    abut_keyed *spares = ABUT_SCRATCH(abut_keyed, state->count);
+    size_t found = 0, taken = 0;
+    for (uint32_t i = 0; i < state->count; i++)
+        if (abut_state_lacks(state, i) && abut_state_keeps(state, i) && self->reach[i] > 0)
+            spares[found++] = (abut_keyed){(abut_state_number(state, i) + total - self->cursor) % total, i};
+    abut_sort(spares, found);
+    candidate *own = ABUT_SCRATCH(candidate, found);
+    for (double cost = 0; taken < found && cost <= self->owed * (1 + 1e-6); cost += cost_of(self, &own[taken++])) {
+        const uint32_t i = spares[taken].first;
+        own[taken] = (candidate){(double)spares[taken].key, self->reach[i], state->mass[i], abut_rank(scene), i};
     }
-    return false;
+    size_t numbers = taken * width;
+    const double *pool = abut_team_pool(scene, (const double *)own, &numbers);
+    *count = numbers / width;
+    candidate *all = memcpy(ABUT_SCRATCH(candidate, *count), pool, *count * sizeof *all);
+    qsort(all, *count, sizeof *all, by_turn);
+    return all;
 }
 
-static double cost_of_next(const source *self)
+static bool add_grain(source *self, crowd *present, const candidate *grain)
 {
-    return self->rate > 0 ? 1 : self->state->mass[self->cursor];
-}
-
-static bool add_next(source *self, crowd *present)
-{
-    ball next = {.radius = self->reach[self->cursor]};
+    ball next = {.radius = grain->reach};
     for (uint32_t k = 0; k < TRIES; k++) {
         if (!region_draw(&self->space, &self->luck, next.radius, &next.at) || !crowd_has_room(present, next))
             continue;
         const abut_vec3 at = region_to_world(&self->space, next.at);
         add_images(self, present, at, next.radius);
-        abut_state_set_absent(self->state, self->cursor, true); /* which stops any spin */
-        abut_state_set_absent(self->state, self->cursor, false);
-        self->state->x[self->cursor] = at;
-        self->state->v[self->cursor] = self->velocity;
-        self->owed -= cost_of_next(self);
+        if (!self->state->keepers || grain->rank == abut_rank(self->component->scene)) {
+            const size_t point = (size_t)grain->point;
+            abut_state_set_absent(self->state, point, true); /* which stops any spin */
+            abut_state_set_absent(self->state, point, false);
+            self->state->x[point] = at;
+            self->state->v[point] = self->velocity;
+        }
+        self->owed -= cost_of(self, grain);
         self->added++;
-        self->added_mass += self->state->mass[self->cursor];
+        self->added_mass += grain->mass;
         return true;
     }
     return false;
 }
 
-static bool next_is_due(source *self)
+static bool is_due(const source *self, const candidate *grain)
 {
-    if (find_spare(self))
-        return self->owed >= cost_of_next(self) * (1 - 1e-9);
-    self->owed = 0;
-    return false;
+    return self->owed >= cost_of(self, grain) * (1 - 1e-9);
 }
 
 static bool look(void *data)
@@ -200,13 +238,23 @@ static bool look(void *data)
     const double open = abut_min(now, self->end) - abut_max(self->time, self->begin);
     self->time = now;
     self->owed += abut_max(open, 0) * (self->rate + self->mass_rate);
-    if (open <= 0 || !next_is_due(self))
+    if (open <= 0)
         return false;
+    size_t count = 0, next = 0;
+    const candidate *grains = find_candidates(self, &count);
+    if (count == 0 || !is_due(self, grains)) {
+        self->owed = count == 0 ? 0 : self->owed;
+        return false;
+    }
     crowd present = present_crowd(self);
     bool room = true;
-    while (room && next_is_due(self))
-        room = add_next(self, &present);
+    while (room && next < count && is_due(self, &grains[next])) {
+        room = add_grain(self, &present, &grains[next]);
+        next += room;
+    }
     crowd_free(&present);
+    self->cursor = (self->cursor + (size_t)grains[next < count ? next : count - 1].turn) % abut_state_total(self->state);
+    self->owed = next < count ? self->owed : 0;
     self->crowded = room && self->crowded < PATIENCE ? 0 : self->crowded + 1;
     if (self->crowded == PATIENCE || (!room && now >= self->end && self->crowded < PATIENCE))
         abut_warn(self->component, self->space.attribute,
@@ -248,4 +296,5 @@ const abut_component_type source_type = {
     .self_size = sizeof(source),
     .attributes = attributes,
     .init = init,
+    .flags = ABUT_TEAMWORK,
 };

@@ -25,20 +25,51 @@ static void put_text(FILE *file, const char *text, size_t length)
             fputc(text[k], file);
 }
 
-static void put_reals(FILE *file, const double *values, size_t count)
+/* Numbers of a list that has had `before` others. */
+static void put_reals(FILE *file, const double *values, size_t count, size_t before)
 {
     char text[ABUT_NUMBER_SIZE];
-    for (size_t k = 0; k < count; k++)
-        fprintf(file, "%s%s", k == 0 ? "" : k % 12 ? " " : "\n", abut_number(values[k], text));
+    for (size_t k = before; k < before + count; k++)
+        fprintf(file, "%s%s", k == 0 ? "" : k % 12 ? " " : "\n", abut_number(values[k - before], text));
 }
 
-static void put_indices(FILE *file, const abut_indices *indices)
+static void put_indices(FILE *file, const uint32_t *values, size_t count, size_t before)
 {
-    for (size_t k = 0; k < indices->count; k++)
-        fprintf(file, "%s%u", k == 0 ? "" : k % 24 ? " " : "\n", indices->at[k]);
+    for (size_t k = before; k < before + count; k++)
+        fprintf(file, "%s%u", k == 0 ? "" : k % 24 ? " " : "\n", values[k - before]);
 }
 
-static void put_value(FILE *file, const abut_attribute *row, const void *value)
+typedef struct list {
+    const abut_state *state;
+    const double *reals; /* or else the indices */
+    const uint32_t *indices;
+    size_t width; /* the numbers of one entry */
+} list;
+
+static void put_entry(const void *data, FILE *file, uint32_t point)
+{
+    const list *from = data;
+    const size_t before = abut_state_number(from->state, point) * from->width;
+    if (from->reals)
+        put_reals(file, from->reals + point * from->width, from->width, before);
+    else
+        put_indices(file, from->indices + point * from->width, from->width, before);
+}
+
+/* `whole` is one entry. */
+static void put_list(FILE *file, const abut_attribute *row, list whole)
+{
+    if (row->flags & ABUT_EACH && whole.state->numbers) {
+        whole.width /= whole.state->count;
+        abut_state_write(whole.state, file, put_entry, &whole);
+    } else if (whole.reals) {
+        put_reals(file, whole.reals, whole.width, 0);
+    } else {
+        put_indices(file, whole.indices, whole.width, 0);
+    }
+}
+
+static void put_value(FILE *file, const abut_state *state, const abut_attribute *row, const void *value)
 {
     if (row->value == ABUT_BOOL) {
         fprintf(file, "%d", *(const bool *)value);
@@ -52,13 +83,13 @@ static void put_value(FILE *file, const abut_attribute *row, const void *value)
     } else if (row->value == ABUT_TEXT) {
         put_text(file, *(const char *const *)value, strlen(*(const char *const *)value));
     } else if (row->value == ABUT_REALS) {
-        put_reals(file, ((const abut_reals *)value)->at, ((const abut_reals *)value)->count);
+        put_list(file, row, (list){state, ((const abut_reals *)value)->at, NULL, ((const abut_reals *)value)->count});
     } else if (row->value == ABUT_POINTS) {
-        put_reals(file, (const double *)((const abut_points *)value)->at, 3 * ((const abut_points *)value)->count);
+        put_list(file, row, (list){state, (const double *)((const abut_points *)value)->at, NULL, 3 * ((const abut_points *)value)->count});
     } else if (row->value == ABUT_INDICES) {
-        put_indices(file, value);
+        put_list(file, row, (list){state, NULL, ((const abut_indices *)value)->at, ((const abut_indices *)value)->count});
     } else {
-        put_reals(file, value, row->value == ABUT_VECTOR ? 3 : 1);
+        put_reals(file, value, row->value == ABUT_VECTOR ? 3 : 1, 0);
     }
 }
 
@@ -74,39 +105,43 @@ static bool put_path(FILE *file, const abut_component *component, const abut_att
     return true;
 }
 
-static void put_points(FILE *file, const abut_state *state, bool rates)
+static void put_pose(const void *data, FILE *file, uint32_t point)
 {
-    const abut_layout layout = abut_layout_of(state);
+    const abut_state *state = data;
     double numbers[ABUT_LAYOUT_MOST];
-    fputs(rates ? " velocity=\"" : " position=\"", file);
-    for (size_t i = 0; i < state->count; i++) {
-        if (rates)
-            abut_rate_write(layout, state->v, state->count, i, numbers);
-        else
-            abut_pose_write(layout, state->x, state->q, i, numbers);
-        fputc('\n', file);
-        put_reals(file, numbers, rates ? abut_rate_width(layout) : abut_pose_width(layout));
-    }
-    fputc('"', file);
+    abut_pose_write(abut_layout_of(state), state->x, state->q, point, numbers);
+    fputc('\n', file);
+    put_reals(file, numbers, abut_pose_width(abut_layout_of(state)), 0);
+}
+
+static void put_rate(const void *data, FILE *file, uint32_t point)
+{
+    const abut_state *state = data;
+    double numbers[ABUT_LAYOUT_MOST];
+    abut_rate_write(abut_layout_of(state), state->v, state->count, point, numbers);
+    fputc('\n', file);
+    put_reals(file, numbers, abut_rate_width(abut_layout_of(state)), 0);
+}
+
+static void put_if_absent(const void *data, FILE *file, uint32_t point)
+{
+    if (abut_state_lacks(data, point))
+        fprintf(file, "\n%u", abut_state_number(data, point));
 }
 
 static void put_state(FILE *file, const abut_state *root)
 {
-    fprintf(file, "    <MechanicalObject template=\"%s%dd\"", root->rigid ? "Rigid" : "Vec", root->planar ? 2 : 3);
-    put_points(file, abut_state_written(root), false);
-    put_points(file, abut_state_written(root), true);
-    fputs("/>\n", file);
+    fprintf(file, "    <MechanicalObject template=\"%s%dd\" position=\"", root->rigid ? "Rigid" : "Vec", root->planar ? 2 : 3);
+    abut_state_write(root, file, put_pose, abut_state_written(root));
+    fputs("\" velocity=\"", file);
+    abut_state_write(root, file, put_rate, abut_state_written(root));
+    fputs("\"/>\n", file);
     fprintf(file, "    <%s translation=\"0 0 0\" rotation=\"0 0 0\"/>\n", placement_type.name);
-    abut_indices absent = {0};
-    for (uint32_t i = 0; i < root->count; i++)
-        if (abut_state_lacks(root, i))
-            ABUT_PUSH(absent, i);
-    if (absent.count > 0) {
+    if (has_spares(root)) {
         fprintf(file, "    <%s indices=\"", spare_type.name);
-        put_indices(file, &absent);
+        abut_state_write(root, file, put_if_absent, root);
         fputs("\"/>\n", file);
     }
-    abut_free(absent.at);
 }
 
 /* What makes, feeds, measures or advances a medium is no part of it. */
@@ -118,7 +153,7 @@ static bool describes_grains(const abut_component *component)
                                                      " " ABUT_INTEGRATOR_ID " " ABUT_LINEAR_SOLVER_ID);
 }
 
-static void put_component(FILE *file, const abut_component *component)
+static void put_component(FILE *file, const abut_state *state, const abut_component *component)
 {
     const abut_offer *offer = abut_offer_find(abut_scene_context(component->scene), component->type->name);
     fprintf(file, "    <%s", component->type->name);
@@ -127,7 +162,7 @@ static void put_component(FILE *file, const abut_component *component)
             continue;
         fprintf(file, " %s=\"", row->name);
         if (!put_path(file, component, row))
-            put_value(file, row, abut_field(component, row->name, row->value));
+            put_value(file, state, row, abut_field(component, row->name, row->value));
         fputc('"', file);
     }
     fputs("/>\n", file);
@@ -145,22 +180,23 @@ static void put_node(FILE *file, const writer *self)
     put_state(file, self->state);
     for (size_t k = 0; k < node->components.count; k++)
         if (describes_grains(node->components.at[k]))
-            put_component(file, node->components.at[k]);
+            put_component(file, self->state, node->components.at[k]);
     const abut_component *material = abut_find(node, ABUT_MATERIAL_ID, ABUT_UP);
     if (material && material->node != node)
-        put_component(file, material);
+        put_component(file, self->state, material);
     fputs("</Node>\n", file);
 }
 
 static void save(void *data)
 {
     const writer *self = data;
+    const abut_scene *scene = self->component->scene;
     abut_output *output = NULL;
     if (self->state->lagging) {
         abut_error(self->component, NULL, "the last step left the states behind; take it with abut_scene_step");
         return;
     }
-    if (abut_output_open(abut_scene_context(self->component->scene), self->filename, &output) == ABUT_OK)
+    if (abut_output_open(abut_scene_context(scene), abut_team_path(scene, self->filename), &output) == ABUT_OK)
         put_node(abut_output_stream(output), self);
     if (!output || abut_output_close(output, true) != ABUT_OK)
         abut_error(self->component, "filename", "%s cannot be written; name another file", self->filename);
@@ -219,4 +255,5 @@ const abut_component_type writer_type = {
     .self_size = sizeof(writer),
     .attributes = attributes,
     .init = init,
+    .flags = ABUT_TEAMWORK,
 };

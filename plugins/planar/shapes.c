@@ -54,7 +54,7 @@ static abut_bulk circle_bulk(const abut_model *model, uint32_t element)
 static const abut_attribute circle_attributes[] = {
     {"radius", ABUT_FIELD(circles, radius), "1", "m", "For each circle that listRadius leaves out",
      .flags = ABUT_POSITIVE},
-    {"listRadius", ABUT_FIELD(circles, radii), NULL, "m", "One radius for each circle", .flags = ABUT_POSITIVE},
+    {"listRadius", ABUT_FIELD(circles, radii), NULL, "m", "One radius for each circle", .flags = ABUT_EACH | ABUT_POSITIVE},
     ABUT_INCLUDE(abut_model_attributes, circles, model),
     {0},
 };
@@ -71,6 +71,7 @@ const abut_component_type circle_type = {
     .self_size = sizeof(circles),
     .attributes = circle_attributes,
     .finish = circle_finish,
+    .flags = ABUT_TEAMWORK,
 };
 
 static bool polygon_init(abut_component *component)
@@ -108,7 +109,7 @@ static bool polygon_finish(abut_component *component)
     const size_t frames = self->model.count, kinds = self->corners.count;
     if (self->outlines.count == 0)
         for (size_t i = 0; i < frames; i++)
-            ABUT_PUSH(self->outlines, (uint32_t)(i % kinds));
+            ABUT_PUSH(self->outlines, (uint32_t)(abut_state_number(self->model.state, i) % kinds));
     if (self->outlines.count != frames)
         return abut_error(component, "outlines",
                           "outlines has %zu entries for %zu frames; give one for each, or leave it out",
@@ -152,7 +153,7 @@ static const abut_attribute polygon_attributes[] = {
     {"corners", ABUT_FIELD(polygons, corners), NULL, NULL,
      "The number of corners of each outline; by default points is one outline", .flags = ABUT_SHARED},
     {"outlines", ABUT_FIELD(polygons, outlines), NULL, NULL,
-     "For each frame, which outline it has, from 0; by default the frames take them in turn", .flags = ABUT_SHARED},
+     "For each frame, which outline it has, from 0; by default the frames take them in turn", .flags = ABUT_EACH | ABUT_SHARED},
     ABUT_INCLUDE(abut_model_attributes, polygons, model),
     {0},
 };
@@ -170,4 +171,5 @@ const abut_component_type polygon_type = {
     .attributes = polygon_attributes,
     .init = polygon_init,
     .finish = polygon_finish,
+    .flags = ABUT_TEAMWORK,
 };

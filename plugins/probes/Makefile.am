@@ -10,6 +10,7 @@ modules_probes_la_SOURCES = \
 	plugins/probes/pieces.c \
 	plugins/probes/porosity.c \
 	plugins/probes/probes.h \
+	plugins/probes/rattlers.c \
 	plugins/probes/track.c \
 	plugins/probes/walls.c
 modules_probes_la_LIBADD = $(MODULE_LIBS)

@@ -22,9 +22,9 @@ static void start(void *data)
 /* A grain's number, or a higher one for anything else. The meshes of one state, or of one frame, are one thing. */
 static uint32_t number_of(const grains *all, abut_table *others, const abut_model *model, uint32_t element)
 {
-    const uint32_t grain = grain_of(all, model, element), carrier = abut_model_carrier(model, element);
-    if (grain != ABUT_NONE)
-        return grain;
+    const uint32_t carrier = abut_model_carrier(model, element);
+    if (all->first_of[model->index] != ABUT_NONE)
+        return all->first_of[model->index] + abut_model_grain(model, element);
     const bool whole = model->shape->mesh || abut_model_holds_grains(model);
     const uint64_t key[] = {whole ? (uintptr_t)model->state->root : (uintptr_t)model,
                             model->shape->mesh || (whole && carrier != ABUT_NONE) ? carrier : element};
@@ -40,7 +40,7 @@ static size_t find_pairs(const grains *all, uint32_t **ends)
     abut_table others = {0};
     for (size_t k = 0; k < count; k++) {
         const abut_contact *contact = &contacts[k];
-        if (contact->gap > 0 && abut_square(contact->force) == 0)
+        if ((contact->gap > 0 && abut_square(contact->force) == 0) || !abut_contact_counts(contact))
             continue;
         const uint32_t a = number_of(all, &others, contact->a, contact->i),
                        b = number_of(all, &others, contact->b, contact->j);
@@ -58,35 +58,6 @@ static size_t find_pairs(const grains *all, uint32_t **ends)
     return pairs;
 }
 
-/* Takes away each grain with too few pairs, and then those that this leaves with too few. */
-static void remove_rattlers(const grains *all, uint32_t least, const uint32_t *ends, size_t pairs, double *values)
-{
-    const abut_buckets at = abut_buckets_make(ends, 2 * pairs, all->count);
-    uint32_t *held = ABUT_SCRATCH(uint32_t, all->count), *loose = ABUT_SCRATCH(uint32_t, all->count);
-    size_t waiting = 0;
-    for (uint32_t grain = 0; grain < all->count; grain++) {
-        held[grain] = at.start[grain + 1] - at.start[grain];
-        if (held[grain] < least)
-            loose[waiting++] = grain;
-    }
-    while (waiting > 0) {
-        const uint32_t grain = loose[--waiting];
-        for (uint32_t k = at.start[grain]; k < at.start[grain + 1]; k++) {
-            const uint32_t other = ends[at.members[k] ^ 1U];
-            if (other != ABUT_NONE && held[other]-- == least)
-                loose[waiting++] = other;
-        }
-    }
-    double left = 0, sum = 0;
-    for (size_t grain = 0; grain < all->count; grain++)
-        if (held[grain] >= least) {
-            left++;
-            sum += held[grain];
-        }
-    values[RATTLERS] = values[GRAINS] - left;
-    values[WITHOUT_RATTLERS] = ratio(sum, left);
-}
-
 static void measure(void *data)
 {
     const coordination *self = data;
@@ -99,8 +70,12 @@ static void measure(void *data)
             values[GRAINS] += is_present(all, from, i);
     for (size_t k = 0; k < pairs; k++)
         values[ends[2 * k + 1] == ABUT_NONE ? WALL_PAIRS : PAIRS]++;
+    const backbone left = rattlers_remove(all, (uint32_t)self->least, ends, pairs);
+    values[RATTLERS] = values[GRAINS] - left.grains;
+    values[WITHOUT_RATTLERS] = left.touches;
+    abut_team_fold(all->scene, ABUT_SUM, values, QUANTITIES);
     values[ALL] = ratio(2 * values[PAIRS] + values[WALL_PAIRS], values[GRAINS]);
-    remove_rattlers(all, (uint32_t)self->least, ends, pairs, values);
+    values[WITHOUT_RATTLERS] = ratio(values[WITHOUT_RATTLERS], values[GRAINS] - values[RATTLERS]);
 }
 
 static const abut_attribute attributes[] = {
@@ -114,4 +89,5 @@ const abut_component_type coordination_type = {
     .name = "CoordinationProbe",
     .help = "Measures how many things a grain touches, with and without rattlers",
     PROBE(coordination, start, measure),
+    .flags = ABUT_TEAMWORK,
 };

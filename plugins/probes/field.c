@@ -154,8 +154,11 @@ static void measure(void *data)
     self->moments = ABUT_SCRATCH_ZEROED(double, (PARTS * all->count));
     self->tallies = ABUT_SCRATCH_ZEROED(tally, cells);
     sum_moments(self);
+    grains_complete(all, self->moments, PARTS);
+    pieces_update(&self->pieces);
     pieces_visit(&self->pieces, add_volume, self);
     pieces_visit(&self->pieces, spread, self);
+    abut_team_fold(all->scene, ABUT_SUM, (double *)self->tallies, cells * (sizeof(tally) / sizeof(double)));
 
     const double volume = region_volume(&self->box, all->dimension) / (double)cells;
     double *to = self->probe.values;
@@ -185,4 +188,5 @@ const abut_component_type field_type = {
     .name = "FieldProbe",
     .help = "Measures the solid fraction, the velocity, the load and the stress in each cell of a grid",
     PROBE(field, start, measure),
+    .flags = ABUT_TEAMWORK,
 };

@@ -17,7 +17,7 @@ typedef struct flow {
     double gravity; /* m/s^2: the greatest */
     sighting *seen; /* for each grain */
     double seen_at;
-    double net[2], reported[2]; /* grains and mass */
+    double net[2], reported[2]; /* grains and mass; the first on this rank */
 } flow;
 
 /* +1 for a move through the outlet along its normal, -1 for one against it, and otherwise 0. */
@@ -43,6 +43,8 @@ static void watch(void *data, bool moved)
     double fastest = 0;
     for (const batch *from = all->batches.at; from < all->batches.at + all->batches.count; from++)
         for (size_t i = 0; i < from->root->count; i++) {
+            if (!abut_state_keeps(from->root, i))
+                continue;
             const double speed = abut_length(from->root->v[i]);
             const sighting now = {from->root->x[i], (float)speed, is_present(all, from, i)};
             sighting *before = &self->seen[from->first + i];
@@ -52,6 +54,7 @@ static void watch(void *data, bool moved)
             fastest = abut_max(fastest, speed);
             *before = now;
         }
+    fastest = abut_team_value(all->scene, ABUT_MOST, fastest);
     const double pace = (fastest + sqrt(fastest * fastest + 2 * self->gravity * self->stride)) / 2;
     self->seen_at = time;
     self->probe.watch_by = pace > 0 ? time + self->stride / pace : HUGE_VAL;
@@ -77,6 +80,8 @@ static void start(void *data)
         self->gravity = abut_max(self->gravity, abut_length(model->state->root->component->node->gravity));
     }
     self->seen = ABUT_NEW(sighting, self->grains.count);
+    for (const batch *from = self->grains.batches.at; from < self->grains.batches.at + self->grains.batches.count; from++)
+        abut_state_carry(from->root, self->seen + from->first, sizeof *self->seen);
     watch(self, true);
     add_quantity(&self->probe, "grains", "");
     add_quantity(&self->probe, "mass", "kg");
@@ -87,10 +92,12 @@ static void start(void *data)
 static void measure(void *data)
 {
     flow *self = data;
+    double *net = self->probe.values;
+    memcpy(net, self->net, sizeof self->net);
+    abut_team_fold(self->grains.scene, ABUT_SUM, net, ABUT_COUNT(self->net));
     for (size_t k = 0; k < 2; k++) {
-        self->probe.values[k] = self->net[k];
-        self->probe.values[2 + k] = ratio(self->net[k] - self->reported[k], self->seen_at - self->probe.time);
-        self->reported[k] = self->net[k];
+        net[2 + k] = ratio(net[k] - self->reported[k], self->seen_at - self->probe.time);
+        self->reported[k] = net[k];
     }
 }
 
@@ -106,4 +113,5 @@ const abut_component_type flow_type = {
     .name = "FlowProbe",
     .help = "Counts and weighs the grains whose centres pass through an outlet",
     PROBE(flow, start, measure, watch),
+    .flags = ABUT_TEAMWORK,
 };

@@ -3,7 +3,7 @@
 
 static void enrol(grains *self, abut_table *first_of_root, const abut_model *model)
 {
-    const abut_state *root = model->state->root;
+    abut_state *root = model->state->root;
     const size_t known = first_of_root->count;
     self->first_of[model->index] = abut_table_add(first_of_root, (uintptr_t)root, (uint32_t)self->count);
     ABUT_PUSH(self->models, model);
@@ -62,5 +62,13 @@ const double *grains_loads(const grains *self)
             if (sides[side] != ABUT_NONE)
                 loads[sides[side]] += abut_length(contact->force);
     }
+    grains_complete(self, loads, 1);
     return loads;
+}
+
+void grains_complete(const grains *self, double *sums, size_t width)
+{
+    for (const batch *from = self->batches.at; from < self->batches.at + self->batches.count; from++)
+        if (!from->root->keepers)
+            abut_team_fold(self->scene, ABUT_SUM, sums + width * from->first, width * from->root->count);
 }

@@ -40,6 +40,7 @@ static void measure(void *data)
                 sizes[count] = loads ? loads[from->first + i] : abut_length(from->root->v[i]);
                 most = abut_max(most, sizes[count++]);
             }
+    most = abut_team_value(all->scene, ABUT_MOST, most);
     const bool fixed = self->range.count > 0;
     const double low = fixed ? self->range.at[0] : 0, high = fixed ? self->range.at[1] : most > 0 ? most : 1;
     self->probe.low.x = low;
@@ -49,8 +50,10 @@ static void measure(void *data)
             const size_t bin = (size_t)abut_min((sizes[k] - low) / (high - low) * self->bins, self->bins - 1);
             values[QUANTITIES * bin + GRAINS]++;
         }
+    abut_team_fold(all->scene, ABUT_SUM, values, QUANTITIES * (size_t)self->bins);
+    const double total = abut_team_value(all->scene, ABUT_SUM, (double)count);
     for (size_t bin = 0; bin < (size_t)self->bins; bin++)
-        values[QUANTITIES * bin + SHARE] = ratio(values[QUANTITIES * bin + GRAINS], (double)count);
+        values[QUANTITIES * bin + SHARE] = ratio(values[QUANTITIES * bin + GRAINS], total);
 }
 
 static const abut_attribute attributes[] = {
@@ -67,4 +70,5 @@ const abut_component_type histogram_type = {
     .name = "HistogramProbe",
     .help = "Counts the grains by their speed or their load",
     PROBE(histogram, start, measure),
+    .flags = ABUT_TEAMWORK,
 };

@@ -40,6 +40,23 @@ static bool is_ball(const abut_model *model)
     return strcmp(model->shape->name, "Sphere") == 0 || strcmp(model->shape->name, "Circle") == 0;
 }
 
+static void draw(pieces *self)
+{
+    abut_figures_free(&self->figures);
+    abut_free(self->enclosed);
+    self->figures = abut_scene_figures(self->grains.scene);
+    self->enclosed = ABUT_NEW(double, self->figures.surfaces.count);
+    for (size_t s = 0; s < self->figures.surfaces.count; s++) {
+        abut_surface *surface = &self->figures.surfaces.at[s];
+        self->enclosed[s] =
+            abut_bulk_within(surface->points.at, surface->triangles.at, surface->triangles.count / 3).volume;
+        const abut_surface coarse = self->grains.dimension == 3 ? abut_surface_coarsen(surface, SURFACE_CELLS) : *surface;
+        if (coarse.points.at != surface->points.at)
+            abut_surface_free(surface);
+        *surface = coarse;
+    }
+}
+
 bool pieces_find(pieces *self, const abut_component *probe)
 {
     if (!grains_find(&self->grains, probe))
@@ -47,18 +64,15 @@ bool pieces_find(pieces *self, const abut_component *probe)
     bool balls = true;
     for (size_t m = 0; m < self->grains.models.count; m++)
         balls &= is_ball(self->grains.models.at[m]);
-    if (balls)
-        return true;
-    self->figures = abut_scene_figures(probe->scene);
-    self->enclosed = ABUT_NEW(double, self->figures.surfaces.count);
-    for (size_t s = 0; s < self->figures.surfaces.count; s++) {
-        abut_surface *surface = &self->figures.surfaces.at[s];
-        self->enclosed[s] =
-            abut_bulk_within(surface->points.at, surface->triangles.at, surface->triangles.count / 3).volume;
-        if (self->grains.dimension == 3)
-            *surface = abut_surface_coarsen(surface, SURFACE_CELLS);
-    }
+    if (!balls)
+        draw(self);
     return true;
+}
+
+void pieces_update(pieces *self)
+{
+    if (abut_figures_are_passing(&self->figures))
+        draw(self);
 }
 
 /* False if it is no grain at present. */
@@ -66,7 +80,7 @@ static bool begin_piece(const grains *all, const region *cell, const abut_model 
 {
     const uint32_t grain = grain_of(all, model, element);
     *one = (piece){grain, model->state->root, grain - all->first_of[model->index], all->dimension, .cell = cell};
-    return grain != ABUT_NONE;
+    return grain != ABUT_NONE && abut_state_keeps(one->root, one->point);
 }
 
 static void shape_ball(piece *one, abut_vec3 centre, double radius)

@@ -44,7 +44,12 @@ static void measure(void *data)
     const uint32_t dimension = self->pieces.grains.dimension;
     double *values = self->probe.values;
     self->around = (region){{HUGE_VAL, HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}};
+    pieces_update(&self->pieces);
     pieces_visit(&self->pieces, add_piece, self);
+    const abut_scene *scene = self->pieces.grains.scene;
+    abut_team_fold(scene, ABUT_SUM, values, self->probe.quantities.count);
+    abut_team_fold(scene, ABUT_LEAST, self->around.low, 3);
+    abut_team_fold(scene, ABUT_MOST, self->around.high, 3);
     values[VOLUME] = region_volume(&self->around, dimension);
     values[POROSITY] = 1 - ratio(values[SOLID], values[VOLUME]);
     if (self->corners.count > 0)
@@ -61,4 +66,5 @@ const abut_component_type porosity_type = {
     .name = "PorosityProbe",
     .help = "Measures the share of voids among all the grains, and in a box",
     PROBE(porosity, start, measure),
+    .flags = ABUT_TEAMWORK,
 };

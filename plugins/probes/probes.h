@@ -3,6 +3,7 @@
 
 #include <abut/figure.h>
 #include <abut/probe.h>
+#include <abut/team.h>
 
 extern const abut_component_type porosity_type, coordination_type, wall_type, flow_type, track_type, histogram_type,
     field_type;
@@ -40,7 +41,7 @@ static inline double *put_vector(double *to, abut_vec3 value, uint32_t dimension
 
 /* A root whose points have the numbers from `first` on. */
 typedef struct batch {
-    const abut_state *root;
+    abut_state *root;
     uint32_t first;
 } batch;
 
@@ -62,11 +63,22 @@ bool grains_find(grains *self, const abut_component *probe);
 uint32_t grain_of(const grains *self, const abut_model *model, uint32_t element);
 /* For each number, the sum of the sizes of its contact forces, in scratch memory. */
 const double *grains_loads(const grains *self);
+/* Completes sums over contacts, with `width` for each number, for the grains that all ranks have. */
+void grains_complete(const grains *self, double *sums, size_t width);
 
+/* On this rank, and no other. */
 static inline bool is_present(const grains *self, const batch *from, size_t point)
 {
-    return self->solid[from->first + point] && !abut_state_lacks(from->root, point);
+    return self->solid[from->first + point] && !abut_state_lacks(from->root, point) && abut_state_keeps(from->root, point);
 }
+
+/* This rank's grains that are no rattlers, and how many things they touch in all. */
+typedef struct backbone {
+    double grains, touches;
+} backbone;
+
+/* rattlers.c. `ends` has the two numbers of each pair that counts on this rank; the second is ABUT_NONE for a wall. */
+backbone rattlers_remove(const grains *all, uint32_t least, const uint32_t *ends, size_t pairs);
 
 /* A box along the axes. In the plane it has no bounds along z. */
 typedef struct region {
@@ -109,7 +121,9 @@ typedef struct pieces {
 
 /* pieces.c */
 bool pieces_find(pieces *self, const abut_component *probe);
-/* Visits those that are present, and their images. */
+/* Before each reading. */
+void pieces_update(pieces *self);
+/* Visits those that are present on this rank, and their images. */
 void pieces_visit(const pieces *self, piece_visitor *visit, void *data);
 /* The share of its volume that lies in the box and within the periodic sides. */
 double piece_share(const piece *one, const region *box);

@@ -2,9 +2,8 @@
 
 /* Where a point's change of velocity is measured from. */
 typedef struct origin {
-    abut_vec3 v;
-    double time;
-    bool present;
+    abut_vec3 x, v;
+    double time, present; /* the second is 1 or 0 */
 } origin;
 
 typedef struct tracks {
@@ -31,11 +30,21 @@ static bool finish(abut_component *component)
     return abut_state_check(self->state, component, "indices");
 }
 
-static origin origin_now(const tracks *self, size_t k)
+/* For each index, in scratch memory. */
+static const origin *origins_now(const tracks *self)
 {
-    const uint32_t i = self->indices.at[k];
-    return (origin){self->state->v[i], abut_scene_time(self->probe.component->scene),
-                    !abut_state_lacks(self->state, i)};
+    const abut_scene *scene = self->probe.component->scene;
+    const abut_state *state = self->state;
+    origin *now = ABUT_SCRATCH_ZEROED(origin, self->indices.count);
+    abut_table points = state->root->numbers ? abut_state_index(state) : (abut_table){0};
+    for (size_t k = 0; k < self->indices.count; k++) {
+        const uint32_t i = state->root->numbers ? abut_table_get(&points, self->indices.at[k]) : self->indices.at[k];
+        if (i != ABUT_NONE && abut_state_keeps(state, i))
+            now[k] = (origin){state->x[i], state->v[i], abut_scene_time(scene), !abut_state_lacks(state, i)};
+    }
+    abut_table_free(&points);
+    abut_team_fold(scene, ABUT_SUM, (double *)now, self->indices.count * (sizeof(origin) / sizeof(double)));
+    return now;
 }
 
 /* A point that enters the scene starts afresh. */
@@ -43,9 +52,10 @@ static void watch(void *data, bool moved)
 {
     const tracks *self = data;
     (void)moved;
+    const origin *now = origins_now(self);
     for (size_t k = 0; k < self->indices.count; k++)
-        if (!self->since[k].present || abut_state_lacks(self->state, self->indices.at[k]))
-            self->since[k] = origin_now(self, k);
+        if (self->since[k].present == 0 || now[k].present == 0)
+            self->since[k] = now[k];
 }
 
 static void start(void *data)
@@ -66,10 +76,11 @@ static void measure(void *data)
     const tracks *self = data;
     const abut_vec3 none = abut_vec(NO_VALUE, NO_VALUE, NO_VALUE);
     double *to = self->probe.values;
+    const origin *all = origins_now(self);
     for (size_t k = 0; k < self->indices.count; k++) {
-        const origin before = self->since[k], now = origin_now(self, k);
-        to = put_vector(to, now.present ? self->state->x[self->indices.at[k]] : none, self->dimension);
-        to = put_vector(to, now.present ? now.v : none, self->dimension);
+        const origin before = self->since[k], now = all[k];
+        to = put_vector(to, now.present > 0 ? now.x : none, self->dimension);
+        to = put_vector(to, now.present > 0 ? now.v : none, self->dimension);
         to = put_vector(to, abut_scale(ratio(1, now.time - before.time), abut_sub(now.v, before.v)), self->dimension);
         self->since[k] = now;
     }
@@ -87,6 +98,6 @@ const abut_component_type track_type = {
     .name = "TrackProbe",
     .help = "Measures the position, the velocity and the acceleration of chosen grains",
     PROBE(tracks, start, measure, watch),
-    .flags = ABUT_LAST,
+    .flags = ABUT_TEAMWORK | ABUT_LAST,
     .finish = finish,
 };

@@ -7,7 +7,7 @@ typedef struct box_model {
 } box_model;
 
 static const abut_attribute attributes[] = {
-    {"extents", ABUT_FIELD(box_model, extents), NULL, "m", "Three half sizes for each box", .flags = ABUT_NOT_NEGATIVE},
+    {"extents", ABUT_FIELD(box_model, extents), NULL, "m", "Three half sizes for each box", .flags = ABUT_EACH | ABUT_NOT_NEGATIVE},
     {"defaultExtent", ABUT_FIELD(box_model, extent), "1", "m", "The half size of each box that `extents` leaves out",
      .flags = ABUT_NOT_NEGATIVE},
     ABUT_INCLUDE(abut_model_attributes, box_model, model),
@@ -117,4 +117,5 @@ const abut_component_type box_type = {
     .attributes = attributes,
     .quiet = MODEL_QUIET,
     .finish = finish,
+    .flags = ABUT_TEAMWORK,
 };

@@ -11,12 +11,12 @@ typedef struct capsules {
 static const abut_attribute attributes[] = {
     {"defaultRadius", ABUT_FIELD(capsules, radius), "0.5", "m", "For each capsule that `radii` leaves out",
      .flags = ABUT_NOT_NEGATIVE},
-    {"radii", ABUT_FIELD(capsules, radii), NULL, "m", "One for each capsule", .flags = ABUT_NOT_NEGATIVE,
+    {"radii", ABUT_FIELD(capsules, radii), NULL, "m", "One for each capsule", .flags = ABUT_EACH | ABUT_NOT_NEGATIVE,
      .aliases = "listCapsuleRadii"},
     {"defaultHeight", ABUT_FIELD(capsules, height), "2", "m", "On frames, the length between the centres of the caps",
      .flags = ABUT_NOT_NEGATIVE, .aliases = "dafaultHeight"},
     {"heights", ABUT_FIELD(capsules, heights), NULL, "m", "On frames, one for each capsule",
-     .flags = ABUT_NOT_NEGATIVE},
+     .flags = ABUT_EACH | ABUT_NOT_NEGATIVE},
     {"topology", ABUT_FIELD(capsules, topology), NULL, NULL, "On particles, the topology; by default the nearest",
      .choices = ABUT_TOPOLOGY_ID},
     ABUT_INCLUDE(abut_model_attributes, capsules, model),
@@ -95,4 +95,5 @@ const abut_component_type capsule_type = {
     .attributes = attributes,
     .quiet = MODEL_QUIET,
     .finish = finish,
+    .flags = ABUT_TEAMWORK,
 };

@@ -9,7 +9,7 @@ typedef struct spheres {
 static const abut_attribute attributes[] = {
     {"radius", ABUT_FIELD(spheres, radius), "1", "m", "For each sphere that listRadius leaves out",
      .flags = ABUT_NOT_NEGATIVE},
-    {"listRadius", ABUT_FIELD(spheres, radii), NULL, "m", "One radius for each sphere", .flags = ABUT_NOT_NEGATIVE},
+    {"listRadius", ABUT_FIELD(spheres, radii), NULL, "m", "One radius for each sphere", .flags = ABUT_EACH | ABUT_NOT_NEGATIVE},
     ABUT_INCLUDE(abut_model_attributes, spheres, model),
     {0},
 };
@@ -47,6 +47,7 @@ const abut_component_type sphere_type = {
     .help = "A sphere on each particle or frame",
     .old_names = "Sphere SphereModel TSphereModel",
     SPHERES,
+    .flags = ABUT_TEAMWORK,
 };
 
 const abut_component_type rigid_sphere_type = {
@@ -54,4 +55,5 @@ const abut_component_type rigid_sphere_type = {
     .help = "A SphereCollisionModel that must be on frames",
     .aliases = "RigidSphereCollisionModel RigidSphere",
     SPHERES,
+    .flags = ABUT_TEAMWORK,
 };

@@ -31,6 +31,7 @@
 #include <abut/solid.h>
 #include <abut/state.h>
 #include <abut/system.h>
+#include <abut/team.h>
 #include <abut/text.h>
 #include <abut/topology.h>
 #include <abut/tree.h>

@@ -15,6 +15,9 @@ ABUT_API void abut_scene_neighbours(abut_scene *scene, double skin, abut_pair_si
 /* The intersector for two models that meet. *swapped tells whether it takes b first. [once loaded; any worker] */
 ABUT_API const abut_intersector *abut_models_intersector(const abut_model *a, const abut_model *b, bool *swapped);
 
+/* Bytes: enough for the cache of any of the scene's intersectors. */
+ABUT_API size_t abut_scene_cache_size(const abut_scene *scene);
+
 /* What must be up to date when this step ends: ABUT_WANT_STATES and ABUT_WANT_CONTACTS. */
 ABUT_API uint32_t abut_scene_wanted(const abut_scene *scene);
 /* Room for this step's contacts, which the loop fills. */

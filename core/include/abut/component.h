@@ -27,7 +27,8 @@ enum {
     ABUT_IDLE = 1U << 4U,   /* has no effect, so setting it earns a warning with `help` as the reason */
     ABUT_RESULT = 1U << 5U, /* the component sets it, for others to link to; what a scene writes there is ignored */
     ABUT_TRUTHS = 1U << 6U, /* a list of reals that may also hold `true` and `false` */
-    ABUT_NAMES = 1U << 7U   /* a text that names types with the interface `choices`, which may tell the dialect */
+    ABUT_NAMES = 1U << 7U, /* a text that names types with the interface `choices`, which may tell the dialect */
+    ABUT_EACH = 1U << 8U /* a list with an entry for each point of the node's state, or as many numbers as its default for all */
 };
 
 /* One row of a component's table, from which parsing, validation and `abut describe` all work:
@@ -70,7 +71,8 @@ enum {
     ABUT_DISPLAY = 1U << 1U, /* has no physical effect; its attributes pass unread */
     ABUT_RETIRED = 1U << 2U, /* SOFA had it under this name, and 25.12 refuses it */
     ABUT_LATE = 1U << 3U,    /* its finish runs after those without this flag or the next, so it may read models */
-    ABUT_LAST = 1U << 4U /* its finish runs once masses are centred, and abut_state_need gives it `written` frames */
+    ABUT_LAST = 1U << 4U, /* its finish runs once masses are centred, and abut_state_need gives it `written` frames */
+    ABUT_TEAMWORK = 1U << 5U /* it works on grains that are spread over ranks, as team.h describes */
 };
 
 /* What a scene may write on any component, besides the attributes of its table. */

@@ -25,6 +25,9 @@ typedef struct abut_settings {
     /* Called on the thread that called Abut. The library itself prints nothing. */
     void (*log)(void *user, const abut_message *message);
     void *user;
+    /* Joins the other processes that an MPI launcher has started, and runs one scene with them. Only the leader's log
+     * hook is then called: with its own messages at once, and with the others' when they leave. */
+    bool team;
 } abut_settings;
 
 #define ABUT_MAX_THREADS 256U
@@ -34,6 +37,10 @@ typedef struct abut_settings {
 ABUT_API abut_status abut_context_create(const abut_settings *settings, abut_context **context);
 /* The context's scenes must be freed first. Accepts NULL. */
 ABUT_API void abut_context_free(abut_context *context);
+
+/* Leaves the team, which stops the others if this rank has failed. `code` is 0 unless it has. All get the code of the
+ * first rank that had an error. abut_context_free leaves too, if need be. */
+ABUT_API int32_t abut_context_leave(const abut_context *context, int32_t code);
 
 ABUT_API uint32_t abut_context_threads(const abut_context *context);
 

@@ -21,7 +21,7 @@ typedef struct abut_proxies {
 typedef struct abut_broad_phase {
     size_t size;
     /* Passes each pair of different proxies whose boxes overlap to sink, once, in any order and from any worker. It
-     * may add pairs that are apart, and leave out those of models that never meet. */
+     * may add pairs that are apart, and leave out those of absent elements, or of models that never meet. */
     void (*find)(void *self, const abut_proxies *proxies, abut_overlap_sink *sink, void *data);
 } abut_broad_phase;
 

@@ -51,7 +51,10 @@ typedef struct abut_figures {
 
 /* Elements whose surfaces differ only by a stretch share one. The result belongs to the scene. */
 ABUT_API abut_figures abut_scene_figures(const abut_scene *scene);
-/* The same figures without the items that are absent at present. Their lists are in scratch memory. */
+ABUT_API void abut_figures_free(abut_figures *figures);
+/* Whether they are on states that hold other grains as those change ranks, and so must be made anew for each use. */
+ABUT_API bool abut_figures_are_passing(const abut_figures *figures);
+/* The same figures without the items that are absent at present, or another rank's. Their lists are in scratch memory. */
 ABUT_API abut_figures abut_figures_present(const abut_figures *all);
 
 /* A point p of the surface lies at x + q (scale p). */
@@ -64,7 +67,7 @@ typedef struct abut_placement {
 /* Of one solid or rod, in the present state. A rod's y axis runs from its first point to its second. */
 ABUT_API abut_placement abut_figure_place(const abut_figure *figure, size_t item);
 
-/* Sets, for each of the figures' points, its share in the sum of the last step's contact forces, in N. */
+/* Sets, for each of the figures' points, its share in the sum of the last step's contact forces, in N. [together] */
 ABUT_API void abut_figures_loads(const abut_scene *scene, const abut_figures *figures, double *loads);
 /* Sets the velocity of each of the figures' points, in m/s. */
 ABUT_API void abut_figures_velocities(const abut_figures *figures, abut_vec3 *velocities);

@@ -62,6 +62,12 @@ typedef struct abut_stats {
     size_t lost;       /* grains that have left their domain */
     uint64_t substeps; /* in all the steps; as many as those unless a loop's `cfl` has split some */
     uint64_t impacts;  /* that continuous detection has caught */
+
+    /* In a team, the times are this rank's and the counts those of all. */
+    size_t ghosts;       /* at present */
+    uint64_t migrations; /* of a grain to another rank */
+    uint64_t cuts;       /* of space into the ranks' regions */
+    double imbalance;    /* the greatest part by which a rank has had more grains than the mean, one grain aside */
 } abut_stats;
 
 ABUT_API const abut_stats *abut_scene_stats(const abut_scene *scene);

@@ -35,6 +35,15 @@ typedef struct abut_hold {
     abut_mat3 freedom;
 } abut_hold;
 
+/* An array with `size` bytes for each point. */
+typedef struct abut_column {
+    char *at;
+    size_t size;
+} abut_column;
+
+/* Among a state's `keepers`: this rank. */
+#define ABUT_KEPT (ABUT_NONE - 1)
+
 /* The struct of a component with this interface starts with an abut_state. It has no functions. */
 #define ABUT_STATE_ID "abut.state/1"
 
@@ -61,6 +70,13 @@ struct abut_state {
     bool scripted;    /* set while loading if something other than an integrator or a constraint moves it */
     bool lagging;     /* its loop holds newer positions and velocities; see abut_scene_step_for */
     bool *absent;     /* of a root: NULL, or the points that are out of the scene, as a source's stock is */
+
+    /* Of a root in a team; see team.h. A point that this rank does not keep is absent. */
+    uint32_t *keepers; /* if it is spread, for each point: ABUT_KEPT, the rank whose ghost it is, or ABUT_NONE */
+    bool echo;         /* it is the same on all ranks, and this is not the leader */
+    uint32_t *numbers; /* if it holds only some of its points, their places among the `total` */
+    size_t total;
+    ABUT_ARRAY(abut_column) columns; /* what travels with a point */
 
     /* NULL without a mass component. */
     double *mass;
@@ -117,11 +133,35 @@ static inline const abut_state *abut_state_written(const abut_state *state)
     return state->written ? state->written : state;
 }
 
-/* Whether a point touches nothing and appears in no result. A mapped point goes with the first that drives it. */
+/* The point of the root that a point goes with: itself, or the first that drives it. */
+static inline size_t abut_state_driver(const abut_state *state, size_t point)
+{
+    return abut_is_mapped(state) ? state->map.index[state->map.start[point]] : point;
+}
+
+/* Whether a point touches nothing and appears in no result. */
 static inline bool abut_state_lacks(const abut_state *state, size_t point)
 {
-    const bool *absent = state->root->absent;
-    return absent && absent[abut_is_mapped(state) ? state->map.index[state->map.start[point]] : point];
+    return state->root->absent && state->root->absent[abut_state_driver(state, point)];
+}
+
+/* Whether this rank answers for a point, absent or not. Exactly one does. */
+static inline bool abut_state_keeps(const abut_state *state, size_t point)
+{
+    const abut_state *root = state->root;
+    return root->keepers ? root->keepers[abut_state_driver(state, point)] == ABUT_KEPT : !root->echo;
+}
+
+/* A point's place in the whole state, by which scenes and results name it. */
+static inline uint32_t abut_state_number(const abut_state *state, size_t point)
+{
+    return state->root->numbers ? state->root->numbers[point] : (uint32_t)point;
+}
+
+/* The points of the whole state. */
+static inline size_t abut_state_total(const abut_state *state)
+{
+    return state->root && state->root->numbers ? state->root->total : state->count;
 }
 
 /* Whether a mapped state adds mass or force to its root. */

@@ -12,7 +12,7 @@ enum { MOST_LEVELS = 16, LEVEL_RATIO = 3, FEW = 16 };
 static void find(void *self, const abut_proxies *proxies, abut_overlap_sink *sink, void *data)
 {
     const search call = {proxies->boxes, sink, data};
-    selection left = select_all(proxies->count), level = {ABUT_SCRATCH(uint32_t, left.count), 0};
+    selection left = select_present(proxies), level = {ABUT_SCRATCH(uint32_t, left.count), 0};
     selection gridded = {ABUT_SCRATCH(uint32_t, left.count), 0}, rest = {ABUT_SCRATCH(uint32_t, left.count), 0};
     cell_table levels[MOST_LEVELS];
     size_t count = 0;

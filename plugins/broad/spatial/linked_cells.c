@@ -14,7 +14,7 @@ static bool find_in_cells(const search *call, selection among, float longest)
 
 static void find(void *self, const abut_proxies *proxies, abut_overlap_sink *sink, void *data)
 {
-    grid_find(self, &(search){proxies->boxes, sink, data}, select_all(proxies->count), find_in_cells);
+    grid_find(self, &(search){proxies->boxes, sink, data}, select_present(proxies), find_in_cells);
 }
 
 const abut_component_type linked_cell_type = {

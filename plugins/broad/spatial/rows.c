@@ -10,6 +10,21 @@ selection select_all(size_t count)
     return all;
 }
 
+selection select_present(const abut_proxies *proxies)
+{
+    selection present = select_all(proxies->count);
+    present.count = 0;
+    for (size_t m = 0; m < proxies->model_count; m++) {
+        const abut_model *model = proxies->models[m];
+        const bool whole = model->shape->mesh || !model->state->root->absent;
+        for (uint32_t k = 0; k < model->proxy_count; k++) {
+            present.labels[present.count] = model->first_proxy + k;
+            present.count += whole || !abut_model_lacks(model, k);
+        }
+    }
+    return present;
+}
+
 float select_up_to(const abut_box *boxes, selection *from, float limit, selection *larger)
 {
     float longest = 0;

@@ -29,6 +29,8 @@ typedef struct selection {
 
 /* The first `count` boxes, in scratch memory. */
 selection select_all(size_t count);
+/* The proxies, but for absent elements. */
+selection select_present(const abut_proxies *proxies);
 /* Moves the boxes with a side above `limit` to the end of `larger`, and returns the longest side that stays. */
 float select_up_to(const abut_box *boxes, selection *from, float limit, selection *larger);
 void select_also(selection *to, selection more);

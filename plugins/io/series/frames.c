@@ -18,15 +18,16 @@ static size_t points_of(const bodies *shown, const abut_figure *figure)
                                                  : figure->state->count;
 }
 
-static size_t solid_triangles(const bodies *shown)
+/* Of all ranks. */
+static double solid_triangles(const bodies *shown)
 {
-    size_t count = 0;
-    for (size_t f = 0; f < shown->figures.list.count; f++) {
-        const abut_figure *figure = &shown->figures.list.at[f];
+    size_t corners = 0;
+    for (const abut_figure *figure = shown->all.list.at; figure < shown->all.list.at + shown->all.list.count; figure++) {
         const abut_surface *surface = surface_of(shown, figure);
-        count += surface ? figure->count * surface->triangles.count / 3 : 0;
+        for (size_t item = 0; item < figure->count && surface; item++)
+            corners += abut_state_keeps(figure->state, figure->points.at[item * figure->arity]) * surface->triangles.count;
     }
-    return count;
+    return abut_team_value(shown->scene, ABUT_SUM, (double)corners / 3);
 }
 
 typedef struct cells {
@@ -43,22 +44,42 @@ static void add_cells(cells *list, const abut_figure *figure, const abut_surface
             ABUT_PUSH(list->points, (uint32_t)(start + points[k]));
         for (size_t k = 0; k < each; k += arity) {
             ABUT_PUSH(list->models, figure->model ? figure->model->index : ABUT_NONE);
-            ABUT_PUSH(list->elements, figure->elements.at[item]);
+            ABUT_PUSH(list->elements, abut_state_number(figure->state, figure->elements.at[item]));
         }
     }
 }
 
+static void coarsen(bodies *shown)
+{
+    const abut_figures *figures = &shown->all;
+    shown->surfaces = ABUT_NEW(abut_surface, figures->surfaces.count);
+    for (size_t k = 0; k < figures->surfaces.count; k++)
+        shown->surfaces[k] = shown->fineness > FINEST ? figures->surfaces.at[k] : abut_surface_coarsen(&figures->surfaces.at[k], shown->fineness);
+}
+
+static void free_surfaces(bodies *shown)
+{
+    for (size_t k = 0; k < shown->all.surfaces.count; k++)
+        if (shown->surfaces[k].points.at != shown->all.surfaces.at[k].points.at)
+            abut_surface_free(&shown->surfaces[k]);
+    abut_free(shown->surfaces);
+}
+
 void bodies_start(bodies *shown, const abut_scene *scene)
 {
-    *shown = (bodies){scene, abut_scene_figures(scene)};
-    shown->figures = shown->all;
-    const abut_figures *figures = &shown->figures;
-    shown->surfaces = ABUT_NEW(abut_surface, figures->surfaces.count);
-    for (uint32_t fine = FINEST + 1; fine > FINEST || (fine >= COARSEST && solid_triangles(shown) > MOST_TRIANGLES);
-         fine--)
-        for (size_t k = 0; k < figures->surfaces.count; k++)
-            shown->surfaces[k] =
-                fine > FINEST ? figures->surfaces.at[k] : abut_surface_coarsen(&figures->surfaces.at[k], fine);
+    *shown = (bodies){scene, abut_scene_figures(scene), .fineness = FINEST + 1};
+    for (coarsen(shown); shown->fineness > COARSEST && solid_triangles(shown) > MOST_TRIANGLES; coarsen(shown)) {
+        free_surfaces(shown);
+        shown->fineness--;
+    }
+}
+
+static void draw_anew(bodies *shown)
+{
+    free_surfaces(shown);
+    abut_figures_free(&shown->all);
+    shown->all = abut_scene_figures(shown->scene);
+    coarsen(shown);
 }
 
 /* VTK numbers the cells by kind: vertices, lines, polygons. */
@@ -139,6 +160,8 @@ static bool may_lack_points(const abut_figures *figures)
 void bodies_frame(bodies *shown, polydata *frame)
 {
     const size_t mark = abut_scratch_mark();
+    if (abut_figures_are_passing(&shown->all))
+        draw_anew(shown);
     shown->figures = abut_figures_present(&shown->all);
     if (shown->lasting.arrays.count == 0 || may_lack_points(&shown->all))
         lay_out(shown);
@@ -178,13 +201,17 @@ void contacts_frame(const abut_scene *scene, polydata *frame)
 {
     static const char *const labels[] = {"model_a", "element_a", "model_b", "element_b"};
     const size_t mark = abut_scratch_mark();
-    size_t count = 0;
-    const abut_contact *contacts = abut_scene_contacts(scene, &count);
+    size_t all = 0, count = 0;
+    const abut_contact *contacts = abut_scene_contacts(scene, &all);
+    uint32_t *counted = ABUT_SCRATCH(uint32_t, all);
+    for (uint32_t k = 0; k < all; k++)
+        if (abut_contact_counts(&contacts[k]))
+            counted[count++] = k;
     float *x = ABUT_SCRATCH(float, 10 * count), *normal = x + 3 * count, *force = x + 6 * count, *gap = x + 9 * count;
     uint32_t *numbers = ABUT_SCRATCH(uint32_t, 5 * count);
     for (size_t k = 0; k < count; k++) {
-        const abut_contact *contact = &contacts[k];
-        const uint32_t own[] = {contact->a->index, contact->i, contact->b->index, contact->j, (uint32_t)k};
+        const abut_contact *contact = &contacts[counted[k]];
+        const uint32_t own[] = {contact->a->index, abut_model_number(contact->a, contact->i), contact->b->index, abut_model_number(contact->b, contact->j), (uint32_t)k};
         put(x, k, abut_lerp(contact->on_a, contact->on_b, 0.5));
         put(normal, k, contact->normal);
         put(force, k, contact->force);

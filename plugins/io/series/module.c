@@ -1,5 +1,5 @@
 /* The recorder of a series. Its frames go to a folder that no earlier series uses, so that replacing the two .pvd files
- * is all that it takes to change over. The frames that they listed before are then removed. */
+ * is all that it takes to change over. The frames that they listed before are then removed. In a team each rank writes its piece of a frame, and the leader does the rest. */
 #include "series.h"
 
 #include <abut/recorder.h>
@@ -35,9 +35,31 @@ static void frames_path(const series *self, uint32_t run, char path[PATH_MAX])
     snprintf(path, PATH_MAX, "%s/frames-%u", self->folder, run);
 }
 
-static void frame_path(const series *self, uint32_t run, size_t track, size_t frame, char path[PATH_MAX])
+static void frame_path(const series *self, uint32_t run, size_t track, size_t frame, const char *ending, char path[PATH_MAX])
 {
-    snprintf(path, PATH_MAX, "%s/frames-%u/%s_%05zu.vtp", self->folder, run, track_names[track], frame);
+    snprintf(path, PATH_MAX, "%s/frames-%u/%s_%05zu%s", self->folder, run, track_names[track], frame, ending);
+}
+
+static void piece_path(const series *self, uint32_t run, size_t track, size_t frame, uint32_t piece, char path[PATH_MAX])
+{
+    char ending[24];
+    snprintf(ending, sizeof ending, "_%u.vtp", piece);
+    frame_path(self, run, track, frame, ending, path);
+}
+
+/* False if there was none. */
+static bool remove_frame(const series *self, uint32_t run, size_t track, size_t frame)
+{
+    char path[PATH_MAX];
+    frame_path(self, run, track, frame, ".vtp", path);
+    if (unlink(path) == 0)
+        return true;
+    uint32_t piece = 0;
+    do
+        piece_path(self, run, track, frame, piece++, path);
+    while (unlink(path) == 0);
+    frame_path(self, run, track, frame, ".pvtp", path);
+    return unlink(path) == 0 || piece > 1;
 }
 
 /* The run whose frames a list of ours names; 0 if there is none. */
@@ -64,12 +86,9 @@ static void remove_frames(const series *self, uint32_t run)
     char path[PATH_MAX];
     if (run == 0 || run == listed_run(self, BODIES, "") || run == listed_run(self, CONTACTS, ""))
         return;
-    for (size_t track = 0; track < TRACKS; track++) {
-        size_t frame = 0;
-        do
-            frame_path(self, run, track, frame++, path);
-        while (unlink(path) == 0);
-    }
+    for (size_t track = 0; track < TRACKS; track++)
+        for (size_t frame = 0; remove_frame(self, run, track, frame);)
+            frame++;
     frames_path(self, run, path);
     rmdir(path);
 }
@@ -103,15 +122,16 @@ static abut_status open_series(void *data, const abut_scene *scene, const char *
     series *self = data;
     const abut_context *context = abut_scene_context(scene);
     *self = (series){scene, abut_format("%s", path), .step_began = abut_scene_time(scene)};
-    if (!make_folders(self)) {
+    if (abut_rank(scene) == 0 && !make_folders(self)) {
         abut_log(context, ABUT_ERROR, path, 0, "cannot make this folder: %s; name one that can be written",
                  strerror(errno));
         return ABUT_ERR_OUTPUT;
     }
+    self->run = (uint32_t)abut_team_value(scene, ABUT_MOST, self->run);
     for (size_t track = 0; track < TRACKS; track++) {
         char list[PATH_MAX];
         list_path(self, track, "", list);
-        if (abut_output_open(context, list, &self->lists[track]) != ABUT_OK)
+        if (abut_output_open(context, abut_team_path(scene, list), &self->lists[track]) != ABUT_OK)
             return ABUT_ERR_OUTPUT;
         fputs("<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n",
               abut_output_stream(self->lists[track]));
@@ -121,18 +141,34 @@ static abut_status open_series(void *data, const abut_scene *scene, const char *
     return ABUT_OK;
 }
 
+static abut_status write_index(const series *self, size_t track, const polydata *lasting, const char *path)
+{
+    char stem[PATH_MAX];
+    abut_output *output = NULL;
+    frame_path(self, self->run, track, self->counts[track], "", stem);
+    if (abut_output_open(abut_scene_context(self->scene), abut_team_path(self->scene, path), &output) != ABUT_OK)
+        return ABUT_ERR_OUTPUT;
+    polydata_write_index(abut_output_stream(output), lasting, &self->frame, strrchr(stem, '/') + 1, abut_ranks(self->scene));
+    return abut_output_close(output, true);
+}
+
 static abut_status write_frame(series *self, size_t track, double time)
 {
-    char path[PATH_MAX], number[ABUT_NUMBER_SIZE];
+    char path[PATH_MAX], piece[PATH_MAX], number[ABUT_NUMBER_SIZE];
     if (track == BODIES)
         bodies_frame(&self->shown, &self->frame);
     else
         contacts_frame(self->scene, &self->frame);
+    const polydata *lasting = track == BODIES ? &self->shown.lasting : &self->names;
+    const bool pieces = abut_ranks(self->scene) > 1;
+    frame_path(self, self->run, track, self->counts[track], pieces ? ".pvtp" : ".vtp", path);
+    piece_path(self, self->run, track, self->counts[track], abut_rank(self->scene), piece);
     abut_output *output = NULL;
-    frame_path(self, self->run, track, self->counts[track]++, path);
-    if (abut_output_open(abut_scene_context(self->scene), path, &output) != ABUT_OK)
+    if ((pieces && write_index(self, track, lasting, path) != ABUT_OK) ||
+        abut_output_open(abut_scene_context(self->scene), pieces ? piece : path, &output) != ABUT_OK)
         return ABUT_ERR_OUTPUT;
-    polydata_write(abut_output_stream(output), track == BODIES ? &self->shown.lasting : &self->names, &self->frame);
+    self->counts[track]++;
+    polydata_write(abut_output_stream(output), lasting, &self->frame);
     if (abut_output_close(output, true) != ABUT_OK)
         return ABUT_ERR_OUTPUT;
     fprintf(abut_output_stream(self->lists[track]), "<DataSet timestep=\"%s\" file=\"%s\"/>\n",
@@ -170,6 +206,8 @@ static abut_status close_series(void *data, bool complete)
         const abut_status closed = abut_output_close(self->lists[track], complete && status == ABUT_OK);
         status = status == ABUT_OK ? closed : status;
     }
+    if (abut_rank(self->scene) > 0)
+        return status;
     if (complete && status == ABUT_OK)
         remove_frames(self, earlier);
     else if (listed_run(self, BODIES, ".partial") != self->run)
@@ -183,6 +221,7 @@ static const abut_component_type series_type = {
     .interface_id = ABUT_RECORDER_ID,
     .functions = &(const abut_recorder){sizeof(abut_recorder), open_series, record_state, record_step, close_series},
     .self_size = sizeof(series),
+    .flags = ABUT_TEAMWORK,
 };
 
 ABUT_PLUGIN("series", ABUT_COMPONENTS(&series_type));

@@ -6,6 +6,8 @@
 
 enum { BLOCK = 1 << 18 };
 
+static const char *const tags[SECTIONS] = {"FieldData", "PointData", "CellData", "Points", "Verts", "Lines", "Polys"};
+
 /* An array starts with its number of blocks, their size, the size of a shorter last one, and each one's packed size. */
 static void pack(polydata *file, packed_array array, const void *values, size_t size)
 {
@@ -87,8 +89,6 @@ void polydata_empty(polydata *file)
 
 void polydata_write(FILE *stream, const polydata *lasting, polydata *passing)
 {
-    static const char *const tags[SECTIONS] = {"FieldData", "PointData", "CellData", "Points",
-                                               "Verts",     "Lines",     "Polys"};
     fprintf(stream,
             "<?xml version=\"1.0\"?>\n<VTKFile type=\"PolyData\" version=\"1.0\" byte_order=\"%sEndian\" "
             "header_type=\"UInt64\" compressor=\"vtkZLibDataCompressor\">\n<PolyData>\n",
@@ -112,4 +112,25 @@ void polydata_write(FILE *stream, const polydata *lasting, polydata *passing)
     fwrite(passing->bytes.at, 1, passing->bytes.count, stream);
     fputs("\n</AppendedData>\n</VTKFile>\n", stream);
     polydata_empty(passing);
+}
+
+static void declare_arrays(FILE *stream, const polydata *file, section in)
+{
+    for (const packed_array *array = file->arrays.at; array < file->arrays.at + file->arrays.count; array++)
+        if (array->in == in)
+            fprintf(stream, "<PDataArray type=\"%s\" Name=\"%s\" NumberOfComponents=\"%u\"/>\n", array->type, array->name, array->width);
+}
+
+void polydata_write_index(FILE *stream, const polydata *lasting, const polydata *passing, const char *stem, uint32_t pieces)
+{
+    fputs("<?xml version=\"1.0\"?>\n<VTKFile type=\"PPolyData\" version=\"1.0\">\n<PPolyData GhostLevel=\"0\">\n", stream);
+    for (section in = POINT_DATA; in <= POINTS; in++) {
+        fprintf(stream, "<P%s>\n", tags[in]);
+        declare_arrays(stream, lasting, in);
+        declare_arrays(stream, passing, in);
+        fprintf(stream, "</P%s>\n", tags[in]);
+    }
+    for (uint32_t piece = 0; piece < pieces; piece++)
+        fprintf(stream, "<Piece Source=\"%s_%u.vtp\"/>\n", stem, piece);
+    fputs("</PPolyData>\n</VTKFile>\n", stream);
 }

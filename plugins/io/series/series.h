@@ -30,6 +30,8 @@ void polydata_names(polydata *file, const abut_scene *scene);
 void polydata_empty(polydata *file);
 /* Writes the arrays of `lasting`, and those of `passing`, which it then empties. */
 void polydata_write(FILE *stream, const polydata *lasting, polydata *passing);
+/* Writes the file that joins such pieces, which are named STEM_0.vtp and so on. */
+void polydata_write_index(FILE *stream, const polydata *lasting, const polydata *passing, const char *stem, uint32_t pieces);
 
 /* frames.c */
 typedef struct bodies {
@@ -37,6 +39,7 @@ typedef struct bodies {
     abut_figures all;
     abut_figures figures;   /* those of the present frame */
     abut_surface *surfaces; /* as they are written */
+    uint32_t fineness;
     size_t point_count;
     polydata lasting; /* what frames share, unless points come and go */
 } bodies;

@@ -3,10 +3,10 @@
 static const abut_attribute attributes[] = {
     {"defaultRadius", ABUT_FIELD(cylinders, radius), "0.5", "m", "For each cylinder that `radii` leaves out",
      .flags = ABUT_NOT_NEGATIVE},
-    {"radii", ABUT_FIELD(cylinders, radii), NULL, "m", "One for each cylinder", .flags = ABUT_NOT_NEGATIVE},
+    {"radii", ABUT_FIELD(cylinders, radii), NULL, "m", "One for each cylinder", .flags = ABUT_EACH | ABUT_NOT_NEGATIVE},
     {"defaultHeight", ABUT_FIELD(cylinders, height), "2", "m", "For each cylinder that `heights` leaves out",
      .flags = ABUT_NOT_NEGATIVE, .aliases = "dafaultHeight"},
-    {"heights", ABUT_FIELD(cylinders, heights), NULL, "m", "One for each cylinder", .flags = ABUT_NOT_NEGATIVE},
+    {"heights", ABUT_FIELD(cylinders, heights), NULL, "m", "One for each cylinder", .flags = ABUT_EACH | ABUT_NOT_NEGATIVE},
     {"defaultLocalAxis", ABUT_FIELD(cylinders, axis), "0 1 0", NULL, "The direction of the axis in each frame"},
     ABUT_INCLUDE(abut_model_attributes, cylinders, model),
     {0},
@@ -94,4 +94,5 @@ const abut_component_type cylinder_type = {
     .attributes = attributes,
     .quiet = MODEL_QUIET,
     .finish = finish,
+    .flags = ABUT_TEAMWORK,
 };

@@ -158,6 +158,7 @@ static const abut_component_type field_type = {
     .self_size = sizeof(field_model),
     .attributes = attributes,
     .finish = finish,
+    .flags = ABUT_TEAMWORK,
 };
 
 ABUT_PLUGIN("field", ABUT_COMPONENTS(&field_type));

@@ -25,7 +25,7 @@ static const grain *grain_of(const abut_model *model, uint32_t element, double *
 {
     const harmonic_model *self = (const harmonic_model *)model;
     *scale = self->scales[element];
-    return self->grains.at[element % self->grains.count];
+    return self->grains.at[abut_model_number(model, element) % self->grains.count];
 }
 
 static double distance(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal)
@@ -131,8 +131,12 @@ static bool finish(abut_component *component)
     if (self->radii.count > 0 && !radii)
         return false;
     self->scales = ABUT_NEW(double, self->model.count);
-    for (size_t i = 0; i < self->model.count; i++)
-        self->scales[i] = self->scale * (radii ? radii[i] / self->grains.at[i % self->grains.count]->reach : 1);
+    for (uint32_t i = 0; i < self->model.count; i++) {
+        double unset = 0;
+        self->scales[i] = self->scale * (radii ? radii[i] / grain_of(&self->model, i, &unset)->reach : 1);
+    }
+    if (self->model.state->numbers)
+        abut_state_carry(self->model.state, self->scales, sizeof *self->scales);
     self->error *= self->model.count > 0 ? self->scales[0] : 1;
     return true;
 }
@@ -152,7 +156,7 @@ static const abut_attribute attributes[] = {
      .most = 1e15},
     {"listRadius", ABUT_FIELD(harmonic_model, radii), NULL, "m",
      "Before that, sizes each grain to fit in a ball of this radius: once for all, or for each frame",
-     .flags = ABUT_POSITIVE, .most = 1e15},
+     .flags = ABUT_EACH | ABUT_POSITIVE, .most = 1e15},
     {"error", ABUT_FIELD(harmonic_model, error), NULL, "m", "How far the radius departs from that of a fitted mesh",
      .flags = ABUT_RESULT},
     ABUT_INCLUDE(abut_model_attributes, harmonic_model, model),
@@ -171,6 +175,7 @@ static const abut_component_type harmonic_type = {
     .self_size = sizeof(harmonic_model),
     .attributes = attributes,
     .finish = finish,
+    .flags = ABUT_TEAMWORK,
 };
 
 ABUT_PLUGIN("harmonic", ABUT_COMPONENTS(&harmonic_type));

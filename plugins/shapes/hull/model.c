@@ -184,4 +184,5 @@ const abut_component_type hull_type = {
     .self_size = sizeof(convex_model),
     .attributes = attributes,
     .finish = finish,
+    .flags = ABUT_TEAMWORK,
 };

@@ -82,7 +82,7 @@ static double distance(const abut_model *model, uint32_t element, abut_vec3 poin
 
 static const abut_attribute attributes[] = {
     {"radii", ABUT_FIELD(smooth_model, radii), "1 1 1", "m", "Along x, y and z: once for all, or for each frame",
-     .flags = ABUT_POSITIVE},
+     .flags = ABUT_EACH | ABUT_POSITIVE},
     ABUT_INCLUDE(abut_model_attributes, smooth_model, model),
     {0},
 };
@@ -98,4 +98,5 @@ const abut_component_type ellipsoid_type = {
     .self_size = sizeof(smooth_model),
     .attributes = attributes,
     .finish = smooth_start,
+    .flags = ABUT_TEAMWORK,
 };

@@ -176,4 +176,5 @@ const abut_component_type parts_type = {
     .self_size = sizeof(parts_model),
     .attributes = attributes,
     .finish = finish,
+    .flags = ABUT_TEAMWORK,
 };

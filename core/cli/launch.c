@@ -1,0 +1,24 @@
+/* Whether a launcher has started several copies of the command. Its variables tell, without loading MPI. */
+#include "cli.h"
+
+#include <stdlib.h>
+
+static uint32_t variable(const char *name)
+{
+    const char *text = getenv(name);
+    int64_t value = 0;
+    return text && abut_word_integer(abut_word_of(text), &value) && value > 0 ? (uint32_t)value : 0;
+}
+
+launch launch_find(void)
+{
+    /* Those of Open MPI, of MPICH and its kin, and of Slurm's srun. */
+    static const char *const names[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                                           {"PMI_RANK", "PMI_SIZE"},
+                                           {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
+    const bool wanted = !getenv("ABUT_MPI") || variable("ABUT_MPI") > 0;
+    for (size_t k = 0; k < ABUT_COUNT(names) && wanted; k++)
+        if (variable(names[k][1]) > 0)
+            return (launch){variable(names[k][1]) > 1, variable(names[k][0]) > 0};
+    return (launch){0};
+}

@@ -1,0 +1,91 @@
+/* Merges the ranks' rows into one file, so that no rank holds them all. */
+#include <abut/team.h>
+
+#include <stdlib.h>
+
+/* The leader takes about this many in a round. */
+enum { ROUND_ROWS = 1 << 16, FEWEST_ROWS = 64 };
+
+typedef struct row_head {
+    uint64_t key, size;
+} row_head;
+
+typedef struct row_source {
+    abut_row_writer *write;
+    const void *data;
+} row_source;
+
+static void pack_rows(abut_bytes *outbox, const abut_keyed *rows, size_t count, row_source from)
+{
+    size_t *ends = ABUT_SCRATCH(size_t, count), size = 0;
+    char *text = NULL;
+    FILE *stream = open_memstream(&text, &size);
+    if (!stream)
+        abut_out_of_memory();
+    for (size_t k = 0; k < count; k++) {
+        from.write(from.data, stream, rows[k].first);
+        ends[k] = (size_t)ftell(stream);
+    }
+    const bool sound = !ferror(stream), closed = fclose(stream) == 0;
+    for (size_t k = 0, begin = 0; k < count && sound && closed; begin = ends[k++]) {
+        abut_bytes_put(outbox, &(row_head){rows[k].key, ends[k] - begin}, sizeof(row_head));
+        abut_bytes_put(outbox, text + begin, ends[k] - begin);
+    }
+    free(text);
+    if (!sound || !closed)
+        abut_out_of_memory();
+}
+
+static void write_in_order(FILE *file, const abut_bytes *in)
+{
+    abut_keyed *rows = ABUT_SCRATCH(abut_keyed, in->count / sizeof(row_head));
+    size_t count = 0;
+    row_head head;
+    for (const char *cursor = in->at; cursor < in->at + in->count; cursor += head.size) {
+        abut_bytes_take(&cursor, &head, sizeof head);
+        rows[count++] = (abut_keyed){head.key, (uint32_t)(cursor - in->at), (uint32_t)head.size};
+    }
+    abut_sort(rows, count);
+    for (size_t k = 0; k < count; k++)
+        fwrite(in->at + rows[k].first, 1, rows[k].second, file);
+}
+
+/* A round takes the rows below a key, which is so low that no rank has too many. */
+void abut_team_write(const abut_scene *scene, FILE *file, abut_keyed *rows, size_t count, abut_row_writer *write,
+                     const void *data)
+{
+    abut_sort(rows, count);
+    const size_t each = ROUND_ROWS / abut_ranks(scene) + FEWEST_ROWS;
+    for (bool more = true; more;) {
+        const size_t mark = abut_scratch_mark();
+        const double limit = abut_team_value(scene, ABUT_LEAST, count > each ? (double)rows[each].key : HUGE_VAL);
+        size_t taken = 0;
+        while (taken < count && (double)rows[taken].key <= limit)
+            taken++;
+        abut_bytes *outboxes = ABUT_SCRATCH_ZEROED(abut_bytes, abut_ranks(scene));
+        pack_rows(outboxes, rows, taken, (row_source){write, data});
+        const abut_mail in = abut_team_post(scene, outboxes);
+        write_in_order(file, &in.bytes);
+        rows += taken;
+        count -= taken;
+        more = limit < HUGE_VAL;
+        abut_scratch_release(mark);
+    }
+}
+
+void abut_state_write(const abut_state *state, FILE *file, abut_row_writer *write, const void *data)
+{
+    if (!state->root->keepers) {
+        for (uint32_t i = 0; i < state->count && !state->root->echo; i++)
+            write(data, file, i);
+        return;
+    }
+    const size_t mark = abut_scratch_mark();
+    abut_keyed *rows = ABUT_SCRATCH(abut_keyed, state->count);
+    size_t count = 0;
+    for (uint32_t i = 0; i < state->count; i++)
+        if (abut_state_keeps(state, i))
+            rows[count++] = (abut_keyed){abut_state_number(state, i), i};
+    abut_team_write(state->component->scene, file, rows, count, write, data);
+    abut_scratch_release(mark);
+}

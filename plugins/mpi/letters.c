@@ -1,0 +1,55 @@
+/* Bytes from rank to rank. Zoltan's plans find who sends to whom when grains migrate; ghosts take a known route. */
+#include "ranks.h"
+
+#include <limits.h>
+#include <zoltan_comm.h>
+
+enum { PLAN_TAG = 100, HEAD_TAG = 200, SIZE_TAG = 300, BYTES_TAG = 400, SWAP_TAG = 500 };
+
+static void need_to_fit(const ranks *self, const abut_mail *mail)
+{
+    ranks_need(self, mail->bytes.count <= INT_MAX, "pass over 2 GB of grains at once");
+}
+
+size_t letters_announce(void *data, const abut_mail *out, abut_letter *in)
+{
+    ranks *self = data;
+    const int count = (int)out->letters.count;
+    int coming = 0;
+    need_to_fit(self, out);
+    for (int k = 0; k < count; k++) {
+        self->others[k] = (int)out->letters.at[k].rank;
+        self->sizes[k] = (int)out->letters.at[k].size;
+        self->heads[k] = (abut_letter){(size_t)self->rank, out->letters.at[k].size};
+    }
+    ranks_need(self,
+               Zoltan_Comm_Create(&self->plan, count, self->others, self->all, PLAN_TAG, &coming) == ZOLTAN_OK &&
+                   Zoltan_Comm_Do(self->plan, HEAD_TAG, (char *)self->heads, sizeof *in, (char *)in) == ZOLTAN_OK,
+               "plan an exchange");
+    return (size_t)coming;
+}
+
+void letters_deliver(void *data, const abut_mail *out, const abut_mail *in)
+{
+    ranks *self = data;
+    int total = 0;
+    need_to_fit(self, in);
+    ranks_need(self,
+               Zoltan_Comm_Resize(self->plan, self->sizes, SIZE_TAG, &total) == ZOLTAN_OK &&
+                   Zoltan_Comm_Do(self->plan, BYTES_TAG, out->bytes.at, 1, in->bytes.at) == ZOLTAN_OK,
+               "make an exchange");
+    Zoltan_Comm_Destroy(&self->plan);
+}
+
+void letters_swap(void *data, const abut_mail *out, const abut_mail *in)
+{
+    const ranks *self = data;
+    int count = 0;
+    for (size_t k = 0, at = 0; k < in->letters.count; at += in->letters.at[k++].size)
+        MPI_Irecv(in->bytes.at + at, (int)in->letters.at[k].size, MPI_BYTE, (int)in->letters.at[k].rank, SWAP_TAG,
+                  self->all, &self->requests[count++]);
+    for (size_t k = 0, at = 0; k < out->letters.count; at += out->letters.at[k++].size)
+        MPI_Isend(out->bytes.at + at, (int)out->letters.at[k].size, MPI_BYTE, (int)out->letters.at[k].rank, SWAP_TAG,
+                  self->all, &self->requests[count++]);
+    MPI_Waitall(count, self->requests, MPI_STATUSES_IGNORE);
+}
