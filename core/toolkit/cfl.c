@@ -86,7 +86,7 @@ double abut_cfl_step(void *self, const abut_scene *scene)
     const double alpha = ((const constant *)self)->alpha;
     size_t count = 0;
     abut_model *const *models = abut_scene_models(scene, &count);
-    double edge = INFINITY, speed = 0;
+    double edge = INFINITY, speed = 0, gravity = 0;
     for (size_t m = 0; m < count && alpha > 0; m++) {
         if (!models[m]->active || models[m]->outwards || models[m]->count == 0)
             continue;
@@ -95,7 +95,14 @@ double abut_cfl_step(void *self, const abut_scene *scene)
         abut_model_bounds(models[m], boxes);
         edge = abut_min(edge, shortest_edge(models[m], boxes));
         speed = abut_max(speed, greatest_speed(models[m], boxes));
+        const abut_state *root = models[m]->state->root;
+        if (root->home && root->mass)
+            gravity = abut_max(gravity, abut_length(root->component->node->gravity));
         abut_scratch_release(mark);
     }
-    return alpha > 0 ? abut_min(alpha * PART * edge / (speed + 1e-290), 1e290) : HUGE_VAL;
+    if (!(alpha > 0))
+        return HUGE_VAL;
+    /* The speed is that at the end of the step, after a free fall. */
+    const double travel = abut_min(alpha * PART * edge, 1e100);
+    return abut_min(2 * travel / (speed + sqrt(speed * speed + 4 * gravity * travel) + 1e-190), 1e290);
 }

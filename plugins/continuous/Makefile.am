@@ -8,5 +8,6 @@ modules_continuous_la_SOURCES = \
 	plugins/continuous/rows.c \
 	plugins/continuous/search.c \
 	plugins/continuous/solids.c \
+	plugins/continuous/strain.c \
 	plugins/continuous/zones.c
 modules_continuous_la_LIBADD = $(MODULE_LIBS)

@@ -106,6 +106,7 @@ typedef struct term {
     abut_vec3 arm;
     double inverse_mass; /* 0 where the impact cannot move it */
     uint32_t side;
+    uint32_t inverse_inertia; /* its place in that list, for a frame with a mass */
 } term;
 
 /* An impact, in terms of the movers. Those of a have negative weights. */
@@ -116,6 +117,7 @@ typedef struct row {
     double mobility;
     double impulse; /* along the normal */
     abut_vec3 grip; /* across it */
+    bool leads;     /* it is the first of its round */
     bool turns;     /* frames may turn to meet it */
     bool struck;    /* it has stopped a turn, or is in a zone */
     bool stale;     /* a frame has turned back since, so it no longer tells where they may go */
@@ -139,9 +141,11 @@ typedef struct guard {
     ABUT_ARRAY(impact) impacts; /* of this round */
     ABUT_ARRAY(row) rows;       /* of this step */
     ABUT_ARRAY(term) terms;
-    uint32_t *zones; /* NULL, or disjoint sets of the movers */
-    bool *zoned;     /* for each mover: it is in a zone that can move as one */
-    bool periodic, warned;
+    ABUT_ARRAY(abut_mat3) inverse_inertias;
+    uint32_t *zones;    /* NULL, or disjoint sets of the movers */
+    bool *zoned;        /* for each mover: it is in a zone that can move as one */
+    double most_energy; /* J: of all motion, in any step so far */
+    bool periodic, warned, strained;
 } guard;
 
 static inline double weight_of(const mover *own)
@@ -208,6 +212,11 @@ void rows_add(guard *self);
 /* The rows from `first` on are new. */
 void rows_bend_paths(guard *self, size_t first);
 void rows_change_velocities(guard *self, double h);
+
+/* strain.c: bending takes no notice of elastic forces. These warn if it has worked against them. */
+/* Returns the movers' shifts before any is bent, in scratch memory. */
+const abut_vec3 *strain_begin(guard *self);
+void strain_check(guard *self, const abut_vec3 *shifts);
 
 /* zones.c: joins the movers of the rows from `first` on. False if that changes nothing. */
 bool zones_grow(guard *self, size_t first, double h);

@@ -42,9 +42,10 @@ static void store_velocities(const guard *self)
 static size_t enforce(void *data, double h)
 {
     guard *self = data;
-    self->rows.count = self->terms.count = 0;
+    self->rows.count = self->terms.count = self->inverse_inertias.count = 0;
     self->zones = NULL;
     paths_take(self, h);
+    const abut_vec3 *shifts = strain_begin(self);
     for (int32_t round = 0;; round++) {
         const size_t first = self->rows.count, first_term = self->terms.count;
         paths_refresh(self, round == 0);
@@ -64,8 +65,10 @@ static size_t enforce(void *data, double h)
             self->movers.at[at->mover].changed = true;
         }
     }
-    if (self->rows.count > 0)
+    if (self->rows.count > 0) {
         rows_change_velocities(self, h);
+        strain_check(self, shifts);
+    }
     store_velocities(self);
     return self->rows.count;
 }

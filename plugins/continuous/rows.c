@@ -1,11 +1,28 @@
 /* Impacts as constraints, solved by Gauss-Seidel: first on the paths, and at the end on the velocities. */
 #include "guard.h"
 
-enum { MOST_SWEEPS = 40 };
+/* The last is the visits to rows that may be spent on top of those sweeps, where masses are far apart. */
+enum { MOST_SWEEPS = 40, MOST_HASTY_SWEEPS = 20000, HASTY_VISITS = 200000 };
+#define FAR_APART 10.0
 
 /* As a part of a row's slack, or of the greatest closing speed: a sweep that changes less is the last. */
 #define SETTLED_PATH 0.02
 #define SETTLED_VELOCITY 1e-9
+
+/* As the frame lies at the impact, which is where its arm is taken. A slender body would otherwise get a false twist.
+ */
+static uint32_t add_inverse_inertia(guard *self, const mover *frame, double time)
+{
+    const abut_state *root = frame->root;
+    if (!root->rigid || weight_of(frame) == 0)
+        return ABUT_NONE;
+    const abut_quat turn = abut_quat_advance(frame->q0, abut_scale(time, frame->by[PATH].angular));
+    ABUT_PUSH(self->inverse_inertias,
+              abut_mat_inverse(root->true_inertia && root->inertia
+                                   ? abut_mat_turned(abut_mat_rotation(turn), root->inertia[frame->index])
+                                   : abut_state_inertia(root, frame->index)));
+    return (uint32_t)self->inverse_inertias.count - 1;
+}
 
 static void add_terms(guard *self, const impact *own, uint32_t side)
 {
@@ -21,7 +38,8 @@ static void add_terms(guard *self, const impact *own, uint32_t side)
         const abut_vec3 arm =
             at->root->rigid ? abut_sub(own->point, abut_madd(at->x0, own->time, at->by[PATH].linear)) : abut_zero();
         ABUT_PUSH(self->terms,
-                  (term){index, weight, abut_scale(weight, arm), anchor->state->one_way ? 0 : weight_of(at), side});
+                  (term){index, weight, abut_scale(weight, arm), anchor->state->one_way ? 0 : weight_of(at), side,
+                         add_inverse_inertia(self, at, own->time)});
     }
     abut_scratch_release(mark);
 }
@@ -46,7 +64,7 @@ static motion yield_of(const guard *self, const term *at, abut_vec3 impulse, boo
     if (root->rigid && turning && at->inverse_mass > 0) {
         const size_t slot = root->count + own->index;
         made.angular = abut_state_allow(root, slot,
-                                        abut_apply(abut_mat_inverse(abut_state_inertia(root, own->index)),
+                                        abut_apply(self->inverse_inertias.at[at->inverse_inertia],
                                                    abut_state_allow(root, slot, abut_cross(at->arm, impulse))));
     }
     return root->planar ? (motion){{made.linear.x, made.linear.y, 0}, {0, 0, made.angular.z}} : made;
@@ -130,6 +148,7 @@ void rows_add(guard *self)
         if (!is_late(self, &self->rows.at[k]))
             self->rows.at[kept++] = self->rows.at[k];
     self->rows.count = kept;
+    self->rows.at[first].leads = true;
 }
 
 /* What the paths have done by the time of the impact stands, and the rest must make up its lack. */
@@ -156,27 +175,14 @@ static void prepare_paths(guard *self, size_t first)
     }
 }
 
-/* Returns how much the rate has changed. */
-static double press(guard *self, row *own, motion_kind kind)
+/* Returns how much the impulse has changed. */
+static double add_impulse(guard *self, row *own, motion_kind kind, double change)
 {
-    if (own->stale || !(own->mobility > 0))
-        return 0;
-    const double change = abut_max(
-        -own->impulse, (own->least - abut_dot(rate_of(self, own, kind, true), own->at.normal)) / own->mobility);
+    change = abut_max(-own->impulse, change);
     own->impulse += change;
     if (change != 0)
         push(self, own, kind, abut_scale(change, own->at.normal), own->turns);
-    return fabs(change) * own->mobility;
-}
-
-void rows_bend_paths(guard *self, size_t first)
-{
-    prepare_paths(self, first);
-    for (uint32_t sweep = 0, going = 1; sweep < MOST_SWEEPS && going; sweep++) {
-        going = 0;
-        for (row *own = self->rows.at; own < self->rows.at + self->rows.count; own++)
-            going |= press(self, own, PATH) > SETTLED_PATH * own->at.slack;
-    }
+    return change;
 }
 
 static void rub(guard *self, row *own)
@@ -192,27 +198,112 @@ static void rub(guard *self, row *own)
     own->grip = grip;
 }
 
-/* Only those act that end the step touching. What gravity gives in two steps is no impact, and does not bounce. */
+typedef struct solving {
+    guard *self;
+    row *begin, *end;
+    motion_kind kind;
+    double fastest; /* m/s: of the closing speeds */
+} solving;
+
+/* Returns whether all have settled. Unless `changes` is NULL, it gets that of each impulse. */
+static bool sweep(const solving *work, double care, double *changes)
+{
+    bool settled = true;
+    for (row *own = work->begin; own < work->end; own++) {
+        if (own->stale || !(own->mobility > 0))
+            continue;
+        const double lack = own->least - abut_dot(rate_of(work->self, own, work->kind, true), own->at.normal);
+        const double change = add_impulse(work->self, own, work->kind, lack / own->mobility);
+        settled &= fabs(change) * own->mobility * care <=
+                   (work->kind == PATH ? SETTLED_PATH * own->at.slack : SETTLED_VELOCITY * work->fastest);
+        if (work->kind == VELOCITY)
+            rub(work->self, own);
+        if (changes)
+            changes[own - work->begin] = change;
+    }
+    return settled;
+}
+
+/* The greatest ratio of two masses that meet. */
+static double disparity(const solving *work)
+{
+    double ratio = 1;
+    for (const row *own = work->begin; own < work->end; own++) {
+        double least = HUGE_VAL, most = 0;
+        for (const term *at = work->self->terms.at + own->first; at < work->self->terms.at + own->first + own->count;
+             at++) {
+            least = at->inverse_mass > 0 ? abut_min(least, at->inverse_mass) : least;
+            most = abut_max(most, at->inverse_mass);
+        }
+        ratio = abut_max(ratio, most / least);
+    }
+    return ratio;
+}
+
+/* A sweep passes only a small part of a heavy body's motion on through a light one. So these sweeps go on in the
+ * direction of the earlier ones, by nonsmooth conjugate gradients (Silcowitz-Hansen, Niebe and Erleben 2010). */
+static void hasten(const solving *work)
+{
+    const size_t count = (size_t)(work->end - work->begin), mark = abut_scratch_mark();
+    double *changes = ABUT_SCRATCH_ZEROED(double, count), *heading = ABUT_SCRATCH_ZEROED(double, count), before = 0;
+    for (size_t k = 0; k < MOST_HASTY_SWEEPS && k * count < HASTY_VISITS && !sweep(work, FAR_APART, changes); k++) {
+        double square = 0;
+        for (size_t r = 0; r < count; r++)
+            square += changes[r] * changes[r] * work->begin[r].mobility;
+        const double kept = square <= before ? square / before : 0;
+        for (size_t r = 0; r < count; r++)
+            heading[r] = changes[r] + add_impulse(work->self, &work->begin[r], work->kind, kept * heading[r]);
+        before = square;
+    }
+    abut_scratch_release(mark);
+}
+
+static void solve(const solving *work, size_t sweeps)
+{
+    bool settled = false;
+    for (size_t k = 0; k < sweeps && !settled; k++)
+        settled = sweep(work, 1, NULL);
+    if (!settled && disparity(work) > FAR_APART)
+        hasten(work);
+}
+
+void rows_bend_paths(guard *self, size_t first)
+{
+    prepare_paths(self, first);
+    solve(&(solving){self, self->rows.at, self->rows.at + self->rows.count, PATH}, MOST_SWEEPS);
+}
+
+/* What closes no faster than `resting` does not bounce. */
+static void solve_velocities(guard *self, size_t first, size_t end, double resting)
+{
+    solving work = {self, self->rows.at + first, self->rows.at + end, VELOCITY};
+    for (row *own = work.begin; own < work.end; own++) {
+        const double closing = -abut_dot(rate_of(self, own, VELOCITY, true), own->at.normal);
+        own->least = closing > resting ? self->couples.at[own->at.couple].restitution * closing : 0;
+        own->impulse = 0;
+        own->grip = abut_zero();
+        work.fastest = abut_max(work.fastest, closing);
+    }
+    solve(&work, (size_t)abut_clamp(4000.0 / (double)(end - first), MOST_SWEEPS / 4.0, 10 * MOST_SWEEPS));
+}
+
+/* Only those act that end the step touching. Impacts that one round has caused in the next bounce in that order. What
+ * gravity gives in two steps is no impact. */
 void rows_change_velocities(guard *self, double h)
 {
     const double resting = 2 * h * abut_length(abut_scene_root(self->scene)->gravity);
-    double fastest = 0;
+    bool bounces = false;
     for (row *own = self->rows.at; own < self->rows.at + self->rows.count; own++) {
-        const double closing = -abut_dot(rate_of(self, own, VELOCITY, true), own->at.normal);
         own->stale = !own->struck && own->impulse == 0 &&
                      abut_dot(rate_of(self, own, PATH, true), own->at.normal) > own->least + own->at.slack;
-        own->least = closing > resting ? self->couples.at[own->at.couple].restitution * closing : 0;
-        own->impulse = 0;
         own->turns = true;
         own->mobility = mobility_of(self, own, own->at.normal, true);
-        fastest = abut_max(fastest, closing);
+        bounces |= self->couples.at[own->at.couple].restitution > 0;
     }
-    const size_t sweeps = (size_t)abut_clamp(4000.0 / (double)self->rows.count, MOST_SWEEPS / 4.0, 10 * MOST_SWEEPS);
-    for (uint32_t sweep = 0, going = 1; sweep < sweeps && going; sweep++) {
-        going = 0;
-        for (row *own = self->rows.at; own < self->rows.at + self->rows.count; own++) {
-            going |= press(self, own, VELOCITY) > SETTLED_VELOCITY * fastest;
-            rub(self, own);
-        }
+    for (size_t first = 0, end = 1; first < self->rows.count && bounces; first = end++) {
+        while (end < self->rows.count && !self->rows.at[end].leads)
+            end++;
+        solve_velocities(self, first, end, resting);
     }
+    solve_velocities(self, 0, self->rows.count, HUGE_VAL);
 }

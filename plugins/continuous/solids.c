@@ -9,8 +9,10 @@ enum { MOST_ADVANCES = 4000 };
 /* As parts of a pair's thickness: the overlap that is allowed, and a move that cannot take one through the other. */
 #define ALLOWED 0.05
 #define SAFE_MOVE 0.5
-/* Nothing passes through a half-space, so on one a sheet counts as this part of its elements thick. */
+/* Nothing passes through a half-space, so on one a sheet counts as this part of its elements thick, or of its travel.
+ */
 #define SHEET_ON_PLANE 0.1
+#define POINT_ON_PLANE 1e-4
 
 typedef struct body {
     party *own;
@@ -270,7 +272,8 @@ static bool prepare(chase *work, const suspect *pair)
                              work->of->b->thickness ? work->of->b->thickness[pair->j] : 0};
     work->thickness = halves[0] > 0 && halves[1] > 0 ? abut_min(halves[0], halves[1]) : halves[0] + halves[1];
     if (work->thickness == 0 && (a->outwards || b->outwards))
-        work->thickness = SHEET_ON_PLANE * (a->outwards ? b : a)->typical_size;
+        work->thickness =
+            abut_max(SHEET_ON_PLANE * (a->outwards ? b : a)->typical_size, POINT_ON_PLANE * greatest_travel(work));
     if (a->shape->support && b->shape->support && !a->shape->planar && !b->shape->planar)
         return true;
     work->cell = abut_cell_find(abut_scene_context(work->self->scene), work->self->exact->type, a->shape, b->shape);

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 enum { PAIRS = 1000, ROUNDS = 7 };
@@ -162,18 +163,22 @@ static bool compare(const abut_context *context, trial *own, double sign)
 {
     double theirs = INFINITY, worst = 0;
     scatter(own, sign);
+    /* At a tight tolerance Coal sometimes gives up, or contradicts what it finds at its default. */
+    double usual[PAIRS];
+    query_coal(own, NULL);
+    memcpy(usual, own->theirs, sizeof usual);
     query_coal(own, &theirs);
     const double ours = query_ours(context, own, sign > 0 ? 1.5 * RANGE : RANGE / 4);
     size_t failures = 0;
     for (size_t k = 0; k < PAIRS; k++) {
-        const bool failed = !(fabs(own->theirs[k]) < 1e30);
+        const bool failed = !(fabs(own->theirs[k] - usual[k]) <= AGREEMENT);
         failures += failed;
-        worst = failed ? worst : fmax(worst, fabs(own->ours[k] - own->theirs[k]));
+        worst = fmax(worst, fabs(own->ours[k] - (failed ? usual : own->theirs)[k]));
     }
     printf("%-9s %-9s %-12s %8.0f %8.0f %7.1f %12.0e\n", names[own->shapes[0].kind], names[own->shapes[1].kind],
            sign > 0 ? "apart" : "overlapping", ours, theirs, theirs / ours, worst);
     if (failures > 0)
-        printf("Coal gave no distance for %zu of those\n", failures);
+        printf("Coal failed on %zu of those, for which its answer at its default is compared\n", failures);
     return worst <= AGREEMENT;
 }
 

@@ -108,6 +108,70 @@ TEST(a_blade_that_turns_right_round_strikes_a_ball)
 }
 END_TEST
 
+LOOP_TEST(a_heavy_box_drives_a_light_one_to_the_wall, 3)
+{
+    const char *box =
+        text("<OBBCollisionModel extents='0.05 0.05 0.05'/>%s", _i == 2 ? "<UncoupledConstraintCorrection/>" : "");
+    abut_scene *scene =
+        load(text("%s%s%s%s", loops[_i], solid("A", abut_vec(0, 0, 1.3), abut_vec(0, 0, -200), abut_zero(), 1e6, box),
+                  solid("B", abut_vec(0, 0, 0.3), abut_zero(), abut_zero(), 1000, box), walls[1]));
+    run(scene, 1);
+    expect_vector(state_of(scene, "A")->x[0], abut_vec(0, 0, 0.15), 0.015);
+    expect_vector(state_of(scene, "B")->x[0], abut_vec(0, 0, 0.05), 0.01);
+    expect_vector(state_of(scene, "A")->v[0], abut_zero(), 1e-3);
+}
+END_TEST
+
+TEST(impacts_in_one_step_bounce_in_their_order)
+{
+    const char *ball = "<SphereCollisionModel radius='0.05' contactRestitution='1'/>";
+    abut_scene *scene =
+        load(text("%s%s%s%s", loops[1], solid("A", abut_vec(-1.3, 0, 0), abut_vec(200, 0, 0), abut_zero(), 1000, ball),
+                  solid("B", abut_zero(), abut_zero(), abut_zero(), 1000, ball),
+                  solid("C", abut_vec(0.3, 0, 0), abut_zero(), abut_zero(), 1000, ball)));
+    run(scene, 2);
+    expect_near(state_of(scene, "A")->v[0].x, 0, 1e-6);
+    expect_near(state_of(scene, "B")->v[0].x, 0, 1e-6);
+    expect_near(state_of(scene, "C")->v[0].x, 200, 1e-6);
+}
+END_TEST
+
+/* It keeps its angular momentum about the peg, 0.9 from its centre, and stops there: w (1/3) = w' (1/3 + 0.81). */
+TEST(a_slender_rod_strikes_a_peg_without_a_twist)
+{
+    abut_scene *scene = load(text(
+        "%s%s%s", loops[1],
+        solid("A", abut_zero(), abut_zero(), abut_vec(0, 0, 300), 1000, "<OBBCollisionModel extents='0.001 1 0.001'/>"),
+        STILL("-0.9 0 0", "OBBCollisionModel extents='0.001 0.001 0.5'")));
+    run(scene, 1);
+    const abut_vec3 spin = state_of(scene, "A")->v[1];
+    expect_near(spin.z, 300 / (1 + 3 * 0.81), 0.3);
+    expect(0.001 * fabs(spin.x) + fabs(spin.y) < 0.3);
+}
+END_TEST
+
+TEST(a_lone_point_stops_at_a_plane)
+{
+    abut_scene *scene =
+        load(RIGID("") FLOOR("") "<Node name='A'><MechanicalObject position='0 0 1.3' velocity='0 0 -200'/>"
+                                 "<UniformMass totalMass='1'/><PointCollisionModel/></Node>");
+    run(scene, 2);
+    expect_near(state_of(scene, "A")->x[0].z, 0, 1e-4);
+}
+END_TEST
+
+TEST(a_stiff_sheet_that_is_dragged_along_is_reported)
+{
+    abut_scene *scene =
+        load(text("%s%s<Node><RegularGridTopology n='1 9 9' min='0 -0.5 -0.5' max='0 0.5 0.5'/><MechanicalObject/>"
+                  "<UniformMass totalMass='0.1'/><MeshSpringForceField stiffness='1e5'/><FixedProjectiveConstraint "
+                  "indices='0 8 72 80'/>" SURFACE("") "</Node>",
+                  loops[1], solid("A", abut_vec(-0.13, 0.03, 0), abut_vec(10, 0, 0), abut_zero(), 1e4, sphere(0.05))));
+    run(scene, 5);
+    expect_has(messages(), "more energy than the scene had");
+}
+END_TEST
+
 TEST(a_bullet_stays_in_a_thin_box_however_it_bounces)
 {
     const abut_surface mesh = cubes("#");
@@ -252,5 +316,15 @@ TEST(the_cfl_limit_alone_stops_a_ball_at_a_sheet)
                   solid("A", abut_vec(0, 0, 0.5), abut_vec(0, 0, -100), abut_zero(), 1000, sphere(0.02))));
     run(scene, 3);
     expect_near(state_of(scene, "A")->x[0].z, 0.02, 0.002);
+}
+END_TEST
+
+TEST(the_cfl_limit_allows_for_a_fall_from_rest)
+{
+    abut_scene *scene = load_with(
+        "dt='0.04' " DOWN, text("<include href='pipelines/rigid.xml' cfl='0.5' alarmDistance='0.0002'/>" SHEET "%s",
+                                solid("A", abut_vec(0, 0, 0.002), abut_zero(), abut_zero(), 1000, sphere(0.0002))));
+    run(scene, 1);
+    expect_near(state_of(scene, "A")->x[0].z, 0.0002, 2e-5);
 }
 END_TEST

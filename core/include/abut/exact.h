@@ -21,11 +21,16 @@ static inline int32_t abut_orient2d(double ax, double ay, double bx, double by, 
 /* 1 if d is on the side from which a, b and c run anticlockwise, -1 if on the other, and 0 if in their plane. */
 static inline int32_t abut_orient3d(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 d)
 {
-    const abut_vec3 u = abut_sub(b, a), v = abut_sub(c, a), w = abut_sub(d, a);
-    const abut_vec3 left = {u.y * v.z, u.z * v.x, u.x * v.y}, right = {u.z * v.y, u.x * v.z, u.y * v.x};
-    const double volume = abut_dot(abut_sub(left, right), w);
-    if (fabs(volume) >
-        7.772e-16 * abut_dot(abut_add(abut_magnitudes(left), abut_magnitudes(right)), abut_magnitudes(w)) + 1e-200)
+    /* The three terms of each sign are summed in a lane of their own. None is rounded more than eight times. */
+    typedef double two __attribute__((vector_size(16)));
+    typedef int64_t bits __attribute__((vector_size(16)));
+    const two xy = {a.x, a.y}, yz = {a.y, a.z}, bxy = {b.x, b.y}, byz = {b.y, b.z}, cxy = {c.x, c.y}, cyz = {c.y, c.z};
+    const two uxy = bxy - xy, uyz = byz - yz, vxy = cxy - xy, vyz = cyz - yz;
+    const two uzx = {uyz[1], uxy[0]}, vxz = {vxy[0], vyz[1]}, vzy = {vyz[1], vyz[0]}, vyx = {vxy[1], vxy[0]};
+    const two x = uyz * vzy * (d.x - a.x), y = uzx * vxz * (d.y - a.y), z = uxy * vyx * (d.z - a.z), sums = x + y + z;
+    const two sizes = (two)((bits)x & INT64_MAX) + (two)((bits)y & INT64_MAX) + (two)((bits)z & INT64_MAX);
+    const double volume = sums[0] - sums[1];
+    if (fabs(volume) > 8.882e-16 * (sizes[0] + sizes[1]) + 1e-200)
         return volume > 0 ? 1 : -1;
     return abut_orient3d_exactly(a, b, c, d);
 }
