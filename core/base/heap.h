@@ -42,7 +42,8 @@ typedef struct frame {
 
 extern _Thread_local frame *current_frame;
 
-/* Runs body with this heap and the C locale. Fails with a message if memory runs out, and without one after heap_give_up. */
+/* Runs body with this heap and the C locale. Fails with a message if memory runs out, and without one after
+ * heap_give_up. */
 abut_status heap_call(heap *owner, void (*body)(void *data), void *data);
 /* Abandons the call, for a cause that has been reported. [outside parallel loops] */
 void heap_give_up(void) __attribute__((noreturn));

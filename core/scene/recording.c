@@ -27,8 +27,10 @@ static abut_status start_on_twin(request *asked)
 {
     abut_recording made = {asked->scene};
     abut_scene *twin = twin_of(asked->scene);
-    const abut_status status = twin ? abut_recording_open(twin, asked->recorder, asked->path, asked->frames, &made.of_twin)
-        : abut_rank(asked->scene) == 0 ? ABUT_ERR_RUN : ABUT_OK;
+    const abut_status status =
+        twin ? abut_recording_open(twin, asked->recorder, asked->path, asked->frames, &made.of_twin)
+        : abut_rank(asked->scene) == 0 ? ABUT_ERR_RUN
+                                       : ABUT_OK;
     asked->recording = status == ABUT_OK ? abut_copy(&made, 1, sizeof made) : NULL;
     return status;
 }

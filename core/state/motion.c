@@ -147,13 +147,14 @@ static void report_wild(const abut_scene *scene, const abut_state *state)
 {
     const uint32_t point = first_wild(state);
     if (point != ABUT_NONE && scene->stats.steps == 0)
-        abut_error(state->component, NULL, "point %u lies or moves beyond %g; use smaller values or other units", abut_state_number(state, point),
-                   ABUT_FARTHEST);
+        abut_error(state->component, NULL, "point %u lies or moves beyond %g; use smaller values or other units",
+                   abut_state_number(state, point), ABUT_FARTHEST);
     else if (point != ABUT_NONE)
         abut_error(state->component, NULL,
                    "the run diverged in step %llu, at point %u of %s; use a smaller dt, lower "
                    "stiffnesses or %s",
-                   (unsigned long long)scene->stats.steps, abut_state_number(state, point), abut_node_path(state->component->node),
+                   (unsigned long long)scene->stats.steps, abut_state_number(state, point),
+                   abut_node_path(state->component->node),
                    scene->mechanics.rigid ? "more substeps" : "an implicit integrator");
 }
 

@@ -121,7 +121,8 @@ void team_admit(abut_scene *scene)
         if (state->numbers)
             admit_narrowed(state);
         else if (state->root->numbers)
-            abut_error(all.at[s], NULL, "it follows %s, of which each rank holds only a part; give the GrainFill room=\"1\"",
+            abut_error(all.at[s], NULL,
+                       "it follows %s, of which each rank holds only a part; give the GrainFill room=\"1\"",
                        abut_path(state->root->component));
     }
     abut_free((void *)all.at);

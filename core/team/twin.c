@@ -38,7 +38,10 @@ static void send_states(const abut_scene *scene, abut_bytes *outbox)
         for (size_t i = 0; i < state->count; i++) {
             if (!abut_state_keeps(state, i) || abut_state_lacks(state, i))
                 continue;
-            const sent_point point = {s, abut_state_number(state, i), state->x[i], state->v[i],
+            const sent_point point = {s,
+                                      abut_state_number(state, i),
+                                      state->x[i],
+                                      state->v[i],
                                       state->rigid ? state->v[state->count + i] : abut_zero(),
                                       state->rigid ? state->q[i] : abut_quat_identity()};
             abut_bytes_put(outbox, &point, sizeof point);

@@ -84,7 +84,7 @@ typedef struct grains {
     abut_states followers;      /* mapped from them */
     uint32_t *owner_of;         /* for each model, or ABUT_NONE */
     uint32_t count, present;    /* bodies; the absent ones come last */
-    uint32_t seen; /* those that are present, and after them the ghosts */
+    uint32_t seen;              /* those that are present, and after them the ghosts */
     body *bodies;               /* and after them one that is still, and stands for any other side */
     origin *origins;            /* of each body */
     uint32_t *places;           /* of each point among the bodies */
@@ -114,7 +114,7 @@ typedef struct step {
 /* What some contacts add up to. */
 typedef struct tally {
     size_t contacts;
-    double virial; /* J: force times the span between centres */
+    double virial;  /* J: force times the span between centres */
     double foreign; /* how many of the contacts other ranks count; the virial is without them */
 } tally;
 

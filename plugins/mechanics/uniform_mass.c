@@ -127,7 +127,9 @@ static bool finish(abut_component *component)
     if (!state || !abut_state_check(state, component, "indices"))
         return false;
     if (state->numbers && self->indices.count > 0)
-        return abut_error(component, NULL, "it weighs only some grains, but each rank holds only a part of them; give the GrainFill room=\"1\"");
+        return abut_error(
+            component, NULL,
+            "it weighs only some grains, but each rank holds only a part of them; give the GrainFill room=\"1\"");
     const size_t count = self->indices.count > 0 ? self->indices.count : state->count;
     point_mass each;
     if (!find_mass(component, state, state->numbers ? state->total : count, &each))

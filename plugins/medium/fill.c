@@ -120,7 +120,8 @@ static bool offer_placed(const abut_component *component, dice *luck)
         abut_keyed *order = order_in_space(&self->space, places, part_size(&made, part));
         for (size_t k = 0; k < part_size(&made, part); k++)
             if (is_own(self, part_start(&made, part) + k))
-                offer(self, luck, part_grain(&made, part, order[k].first), region_to_world(&self->space, places[order[k].first]));
+                offer(self, luck, part_grain(&made, part, order[k].first),
+                      region_to_world(&self->space, places[order[k].first]));
             else
                 pass_over(self, luck, 1);
         abut_free(order);
@@ -174,7 +175,8 @@ static bool init(abut_component *component)
     if (total == 0 || total > ABUT_MOST_ELEMENTS)
         return abut_error(component, "count", "count and spare make %u grains; ask for 1 to %u", total,
                           ABUT_MOST_ELEMENTS);
-    self->own = share_choose(component, total, self->room, self->grains.most_reach / stock_grain(&self->grains, 0, 1).radius);
+    self->own =
+        share_choose(component, total, self->room, self->grains.most_reach / stock_grain(&self->grains, 0, 1).radius);
     ABUT_RESERVE(self->position, self->own.points * abut_pose_width(self->layout));
     dice luck = dice_make((uint64_t)self->grains.seed, 0);
     if (places && !offer_placed(component, &luck))

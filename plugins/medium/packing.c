@@ -54,7 +54,8 @@ size_t packing_capacity(const abut_scene *scene, const region *space, const stoc
     const size_t limit = most_scattered(space, grains, fits);
     for (size_t fails = (limit < most ? limit : most) + 1; fails > fits + 1 + fits / PRECISION;) {
         const size_t count = (fits + fails) / 2;
-        packing trial = {scene, space, grains, count, abut_rank_share(scene, count, false), abut_rank_share(scene, count, true)};
+        packing trial = {
+            scene, space, grains, count, abut_rank_share(scene, count, false), abut_rank_share(scene, count, true)};
         *(scatter_place(&trial) ? &fits : &fails) = count;
         abut_free(trial.places);
     }

@@ -116,7 +116,8 @@ static abut_vec3 with_level(abut_vec3 v, uint32_t axis, double level)
 }
 
 /* `beside` holds the places of the two neighbouring parts, each NULL unless this one must keep clear of it. */
-static bool fill_slice(const packing *self, const slices *cut, size_t part, abut_vec3 *const beside[2], abut_vec3 *places)
+static bool fill_slice(const packing *self, const slices *cut, size_t part, abut_vec3 *const beside[2],
+                       abut_vec3 *places)
 {
     const size_t count = part_size(self, part);
     const double most_reach = self->grains->most_reach;
@@ -169,11 +170,13 @@ bool scatter_place(packing *self)
     bool fits = true;
     for (size_t part = 0; part < self->parts && fits; part += 2)
         if (is_wanted(self, part) || is_wanted(self, part + 1) || (part > 0 && is_wanted(self, part - 1))) {
-            made[part] = is_wanted(self, part) ? part_places(self, part) : ABUT_SCRATCH(abut_vec3, part_size(self, part));
+            made[part] =
+                is_wanted(self, part) ? part_places(self, part) : ABUT_SCRATCH(abut_vec3, part_size(self, part));
             fits = fill_slice(self, &cut, part, (abut_vec3 *const[2]){0}, made[part]);
         }
     for (size_t part = self->first_part | 1U; part < self->end_part && fits; part += 2)
-        fits = fill_slice(self, &cut, part, (abut_vec3 *const[]){made[part - 1], made[part + 1]}, part_places(self, part));
+        fits =
+            fill_slice(self, &cut, part, (abut_vec3 *const[]){made[part - 1], made[part + 1]}, part_places(self, part));
     abut_scratch_release(mark);
     return abut_team_value(self->scene, ABUT_LEAST, fits) > 0;
 }

@@ -19,9 +19,9 @@ static bool lists_grains(const abut_component *component, const abut_attribute *
 {
     const void *list = (const char *)component->self + row->offset;
     const size_t count = !(row->flags & ABUT_EACH) || row->flags & ABUT_RESULT ? 0
-                         : row->value == ABUT_REALS  ? ((const abut_reals *)list)->count
-                         : row->value == ABUT_POINTS ? 3 * ((const abut_points *)list)->count
-                                                     : ((const abut_indices *)list)->count;
+                         : row->value == ABUT_REALS                            ? ((const abut_reals *)list)->count
+                         : row->value == ABUT_POINTS                           ? 3 * ((const abut_points *)list)->count
+                                                                               : ((const abut_indices *)list)->count;
     return count > numbers_in(row->initial);
 }
 
@@ -64,7 +64,8 @@ static double census(const abut_node *node)
         abut_layout layout;
         const abut_reals *listed = abut_field(each, "position", ABUT_REALS);
         const char *written = abut_written(each, "position");
-        if (abut_implements(each, ABUT_STATE_ID) && listed && written && *written != '@' && abut_layout_written(each, &layout))
+        if (abut_implements(each, ABUT_STATE_ID) && listed && written && *written != '@' &&
+            abut_layout_written(each, &layout))
             count += (double)listed->count / (double)abut_pose_width(layout);
     }
     for (size_t k = 0; k < node->children.count && node->active; k++)
@@ -80,7 +81,8 @@ share share_choose(const abut_component *fill, size_t total, double room, double
     if (abut_ranks(scene) == 1 || total < abut_ranks(scene) || !state || !takes_poses(state, fill))
         return whole;
     const double mean = census(abut_scene_root(scene)) / abut_ranks(scene);
-    const double wanted = room > 0 ? room * (double)total : SLACK * mean + GHOST_LAYERS * unevenness * cbrt(mean * mean) + BESIDES;
+    const double wanted =
+        room > 0 ? room * (double)total : SLACK * mean + GHOST_LAYERS * unevenness * cbrt(mean * mean) + BESIDES;
     const size_t points = (size_t)abut_clamp(wanted, ceil((double)total / abut_ranks(scene)), (double)total);
     if (points == total)
         return whole;

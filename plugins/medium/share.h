@@ -8,7 +8,8 @@ typedef struct share {
     size_t from, to, points;
 } share;
 
-/* Narrows the fill's state if it can. `room` is the attribute, and `unevenness` the greatest reach over the usual one. */
+/* Narrows the fill's state if it can. `room` is the attribute, and `unevenness` the greatest reach over the usual one.
+ */
 share share_choose(const abut_component *fill, size_t total, double room, double unevenness);
 
 #endif

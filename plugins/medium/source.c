@@ -253,7 +253,8 @@ static bool look(void *data)
         next += room;
     }
     crowd_free(&present);
-    self->cursor = (self->cursor + (size_t)grains[next < count ? next : count - 1].turn) % abut_state_total(self->state);
+    self->cursor =
+        (self->cursor + (size_t)grains[next < count ? next : count - 1].turn) % abut_state_total(self->state);
     self->owed = next < count ? self->owed : 0;
     self->crowded = room && self->crowded < PATIENCE ? 0 : self->crowded + 1;
     if (self->crowded == PATIENCE || (!room && now >= self->end && self->crowded < PATIENCE))

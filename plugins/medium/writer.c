@@ -85,9 +85,12 @@ static void put_value(FILE *file, const abut_state *state, const abut_attribute 
     } else if (row->value == ABUT_REALS) {
         put_list(file, row, (list){state, ((const abut_reals *)value)->at, NULL, ((const abut_reals *)value)->count});
     } else if (row->value == ABUT_POINTS) {
-        put_list(file, row, (list){state, (const double *)((const abut_points *)value)->at, NULL, 3 * ((const abut_points *)value)->count});
+        put_list(file, row,
+                 (list){state, (const double *)((const abut_points *)value)->at, NULL,
+                        3 * ((const abut_points *)value)->count});
     } else if (row->value == ABUT_INDICES) {
-        put_list(file, row, (list){state, NULL, ((const abut_indices *)value)->at, ((const abut_indices *)value)->count});
+        put_list(file, row,
+                 (list){state, NULL, ((const abut_indices *)value)->at, ((const abut_indices *)value)->count});
     } else {
         put_reals(file, value, row->value == ABUT_VECTOR ? 3 : 1, 0);
     }
@@ -131,7 +134,8 @@ static void put_if_absent(const void *data, FILE *file, uint32_t point)
 
 static void put_state(FILE *file, const abut_state *root)
 {
-    fprintf(file, "    <MechanicalObject template=\"%s%dd\" position=\"", root->rigid ? "Rigid" : "Vec", root->planar ? 2 : 3);
+    fprintf(file, "    <MechanicalObject template=\"%s%dd\" position=\"", root->rigid ? "Rigid" : "Vec",
+            root->planar ? 2 : 3);
     abut_state_write(root, file, put_pose, abut_state_written(root));
     fputs("\" velocity=\"", file);
     abut_state_write(root, file, put_rate, abut_state_written(root));

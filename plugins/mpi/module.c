@@ -75,7 +75,11 @@ static void fold(void *data, abut_fold how, double *values, size_t count)
     const ranks *self = data;
     for (size_t first = 0; first < count; first += LONGEST_FOLD)
         MPI_Allreduce(MPI_IN_PLACE, values + first, count - first < LONGEST_FOLD ? (int)(count - first) : LONGEST_FOLD,
-                      MPI_DOUBLE, how == ABUT_SUM ? MPI_SUM : how == ABUT_MOST ? MPI_MAX : MPI_MIN, self->all);
+                      MPI_DOUBLE,
+                      how == ABUT_SUM    ? MPI_SUM
+                      : how == ABUT_MOST ? MPI_MAX
+                                         : MPI_MIN,
+                      self->all);
 }
 
 static const abut_component_type team_type = {

@@ -42,9 +42,9 @@ void regions_start(ranks *self)
 {
     /* Only the cuts are wanted. Each is made across the longest side of the points that it parts. */
     static const char *const settings[][2] = {
-        {"DEBUG_LEVEL", "0"},  {"LB_METHOD", "RCB"}, {"NUM_GID_ENTRIES", "2"}, {"RETURN_LISTS", "NONE"},
-        {"KEEP_CUTS", "1"},    {"REMAP", "0"},       {"AVERAGE_CUTS", "1"},    {"RCB_RECOMPUTE_BOX", "1"},
-        {"CHECK_GEOM", "0"}};
+        {"DEBUG_LEVEL", "0"},     {"LB_METHOD", "RCB"},       {"NUM_GID_ENTRIES", "2"},
+        {"RETURN_LISTS", "NONE"}, {"KEEP_CUTS", "1"},         {"REMAP", "0"},
+        {"AVERAGE_CUTS", "1"},    {"RCB_RECOMPUTE_BOX", "1"}, {"CHECK_GEOM", "0"}};
     float version = 0;
     ranks_need(self, Zoltan_Initialize(0, NULL, &version) == ZOLTAN_OK && (self->regions = Zoltan_Create(self->all)),
                "start Zoltan");
@@ -66,9 +66,9 @@ void regions_cut(void *data, const abut_vec3 *points, size_t count)
         int count, *ranks, *parts;
         ZOLTAN_ID_PTR names, indices;
     } in = {0}, out = {0};
-    const int status = Zoltan_LB_Partition(self->regions, &changed, &name_size, &index_size, &in.count, &in.names,
-                                           &in.indices, &in.ranks, &in.parts, &out.count, &out.names, &out.indices,
-                                           &out.ranks, &out.parts);
+    const int status =
+        Zoltan_LB_Partition(self->regions, &changed, &name_size, &index_size, &in.count, &in.names, &in.indices,
+                            &in.ranks, &in.parts, &out.count, &out.names, &out.indices, &out.ranks, &out.parts);
     ranks_need(self, status == ZOLTAN_OK || status == ZOLTAN_WARN, "share out the grains");
 }
 

@@ -54,7 +54,8 @@ static abut_bulk circle_bulk(const abut_model *model, uint32_t element)
 static const abut_attribute circle_attributes[] = {
     {"radius", ABUT_FIELD(circles, radius), "1", "m", "For each circle that listRadius leaves out",
      .flags = ABUT_POSITIVE},
-    {"listRadius", ABUT_FIELD(circles, radii), NULL, "m", "One radius for each circle", .flags = ABUT_EACH | ABUT_POSITIVE},
+    {"listRadius", ABUT_FIELD(circles, radii), NULL, "m", "One radius for each circle",
+     .flags = ABUT_EACH | ABUT_POSITIVE},
     ABUT_INCLUDE(abut_model_attributes, circles, model),
     {0},
 };
@@ -153,7 +154,8 @@ static const abut_attribute polygon_attributes[] = {
     {"corners", ABUT_FIELD(polygons, corners), NULL, NULL,
      "The number of corners of each outline; by default points is one outline", .flags = ABUT_SHARED},
     {"outlines", ABUT_FIELD(polygons, outlines), NULL, NULL,
-     "For each frame, which outline it has, from 0; by default the frames take them in turn", .flags = ABUT_EACH | ABUT_SHARED},
+     "For each frame, which outline it has, from 0; by default the frames take them in turn",
+     .flags = ABUT_EACH | ABUT_SHARED},
     ABUT_INCLUDE(abut_model_attributes, polygons, model),
     {0},
 };

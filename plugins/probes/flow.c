@@ -80,7 +80,8 @@ static void start(void *data)
         self->gravity = abut_max(self->gravity, abut_length(model->state->root->component->node->gravity));
     }
     self->seen = ABUT_NEW(sighting, self->grains.count);
-    for (const batch *from = self->grains.batches.at; from < self->grains.batches.at + self->grains.batches.count; from++)
+    for (const batch *from = self->grains.batches.at; from < self->grains.batches.at + self->grains.batches.count;
+         from++)
         abut_state_carry(from->root, self->seen + from->first, sizeof *self->seen);
     watch(self, true);
     add_quantity(&self->probe, "grains", "");

@@ -50,7 +50,8 @@ static void draw(pieces *self)
         abut_surface *surface = &self->figures.surfaces.at[s];
         self->enclosed[s] =
             abut_bulk_within(surface->points.at, surface->triangles.at, surface->triangles.count / 3).volume;
-        const abut_surface coarse = self->grains.dimension == 3 ? abut_surface_coarsen(surface, SURFACE_CELLS) : *surface;
+        const abut_surface coarse =
+            self->grains.dimension == 3 ? abut_surface_coarsen(surface, SURFACE_CELLS) : *surface;
         if (coarse.points.at != surface->points.at)
             abut_surface_free(surface);
         *surface = coarse;

@@ -69,7 +69,8 @@ void grains_complete(const grains *self, double *sums, size_t width);
 /* On this rank, and no other. */
 static inline bool is_present(const grains *self, const batch *from, size_t point)
 {
-    return self->solid[from->first + point] && !abut_state_lacks(from->root, point) && abut_state_keeps(from->root, point);
+    return self->solid[from->first + point] && !abut_state_lacks(from->root, point) &&
+           abut_state_keeps(from->root, point);
 }
 
 /* This rank's grains that are no rattlers, and how many things they touch in all. */

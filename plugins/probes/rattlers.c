@@ -31,7 +31,9 @@ static address address_of(const grains *all, uint32_t grain)
         *(all->batches.at[(low + high) / 2].first <= grain ? &low : &high) = (low + high) / 2;
     const abut_state *root = all->batches.at[low].root;
     const uint32_t point = grain - all->batches.at[low].first;
-    const uint32_t rank = abut_state_keeps(root, point) ? abut_rank(all->scene) : root->keepers ? root->keepers[point] : 0;
+    const uint32_t rank = abut_state_keeps(root, point) ? abut_rank(all->scene)
+                          : root->keepers               ? root->keepers[point]
+                                                        : 0;
     return (address){rank, low, abut_state_number(root, point)};
 }
 
@@ -94,7 +96,8 @@ static void take_loose_ones(network *work, const abut_buckets *at)
 backbone rattlers_remove(const grains *all, uint32_t least, const uint32_t *ends, size_t pairs)
 {
     network work = {all, least, ABUT_SCRATCH_ZEROED(abut_table, all->batches.count),
-                    ABUT_SCRATCH_ZEROED(abut_bytes, abut_ranks(all->scene)), .held = ABUT_SCRATCH(uint32_t, all->count)};
+                    ABUT_SCRATCH_ZEROED(abut_bytes, abut_ranks(all->scene)),
+                    .held = ABUT_SCRATCH(uint32_t, all->count)};
     for (size_t b = 0; b < all->batches.count; b++)
         if (all->batches.at[b].root->numbers)
             work.points[b] = abut_state_index(all->batches.at[b].root);

@@ -7,7 +7,8 @@ typedef struct box_model {
 } box_model;
 
 static const abut_attribute attributes[] = {
-    {"extents", ABUT_FIELD(box_model, extents), NULL, "m", "Three half sizes for each box", .flags = ABUT_EACH | ABUT_NOT_NEGATIVE},
+    {"extents", ABUT_FIELD(box_model, extents), NULL, "m", "Three half sizes for each box",
+     .flags = ABUT_EACH | ABUT_NOT_NEGATIVE},
     {"defaultExtent", ABUT_FIELD(box_model, extent), "1", "m", "The half size of each box that `extents` leaves out",
      .flags = ABUT_NOT_NEGATIVE},
     ABUT_INCLUDE(abut_model_attributes, box_model, model),

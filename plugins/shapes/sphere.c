@@ -9,7 +9,8 @@ typedef struct spheres {
 static const abut_attribute attributes[] = {
     {"radius", ABUT_FIELD(spheres, radius), "1", "m", "For each sphere that listRadius leaves out",
      .flags = ABUT_NOT_NEGATIVE},
-    {"listRadius", ABUT_FIELD(spheres, radii), NULL, "m", "One radius for each sphere", .flags = ABUT_EACH | ABUT_NOT_NEGATIVE},
+    {"listRadius", ABUT_FIELD(spheres, radii), NULL, "m", "One radius for each sphere",
+     .flags = ABUT_EACH | ABUT_NOT_NEGATIVE},
     ABUT_INCLUDE(abut_model_attributes, spheres, model),
     {0},
 };

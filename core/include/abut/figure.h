@@ -54,7 +54,8 @@ ABUT_API abut_figures abut_scene_figures(const abut_scene *scene);
 ABUT_API void abut_figures_free(abut_figures *figures);
 /* Whether they are on states that hold other grains as those change ranks, and so must be made anew for each use. */
 ABUT_API bool abut_figures_are_passing(const abut_figures *figures);
-/* The same figures without the items that are absent at present, or another rank's. Their lists are in scratch memory. */
+/* The same figures without the items that are absent at present, or another rank's. Their lists are in scratch memory.
+ */
 ABUT_API abut_figures abut_figures_present(const abut_figures *all);
 
 /* A point p of the surface lies at x + q (scale p). */

@@ -1,5 +1,5 @@
-/* One scene run by several processes, called ranks. Each loads it and takes every step. The loop spreads the grains over
- * them, and all else is the same on each. Rank 0, the leader, writes the results.
+/* One scene run by several processes, called ranks. Each loads it and takes every step. The loop spreads the grains
+ * over them, and all else is the same on each. Rank 0, the leader, writes the results.
  *
  * A function marked [together] must be called by all ranks, in the same order, within a call and outside parallel
  * loops. If one rank has failed, it abandons the call on the others, as running out of memory does. A scene with no

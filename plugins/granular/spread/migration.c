@@ -3,7 +3,8 @@
 
 /* Space is cut anew when a rank would have this part more grains than the mean. */
 #define TOLERATED 0.04
-/* As a part of a grain's size: how far from its centre a grain is taken to be, so that a cut can part a lattice's layer. */
+/* As a part of a grain's size: how far from its centre a grain is taken to be, so that a cut can part a lattice's
+ * layer. */
 #define BLUR 1e-3
 
 enum { TASK_BODIES = 2048 };
@@ -33,9 +34,10 @@ static void route(void *data, size_t begin, size_t end)
     const grains *all = work->all;
     for (uint32_t place = (uint32_t)begin; place < end; place++)
         work->goes[place] = !is_kept_here(all, all->origins[place]) ? ABUT_NONE
-                            : !is_live(all, place) ? (uint32_t)name_of(all, all->origins[place]) % abut_ranks(all->scene)
-                            : all->spread->cut     ? abut_team_rank_at(all->scene, blurred(all, place))
-                                                   : abut_rank(all->scene);
+                            : !is_live(all, place)
+                                ? (uint32_t)name_of(all, all->origins[place]) % abut_ranks(all->scene)
+                            : all->spread->cut ? abut_team_rank_at(all->scene, blurred(all, place))
+                                               : abut_rank(all->scene);
 }
 
 /* Returns the imbalance that the routes lead to. */

@@ -1,6 +1,7 @@
 /* Grains on several ranks. Each grain is kept by one, which advances it. A rank also has ghosts: copies of the others'
- * grains that its own could touch before the lists are next made. A contact with a ghost is worked out on both sides, so
- * no force is sent back. All other bodies are on every rank, and get the sum of what the ranks' grains do to them. */
+ * grains that its own could touch before the lists are next made. A contact with a ghost is worked out on both sides,
+ * so no force is sent back. All other bodies are on every rank, and get the sum of what the ranks' grains do to them.
+ */
 #ifndef PLUGINS_GRANULAR_SPREAD_SPREAD_H
 #define PLUGINS_GRANULAR_SPREAD_SPREAD_H
 
@@ -23,8 +24,8 @@ struct spread {
     bool cut;               /* there are regions */
     abut_table point_named; /* while renewing: in narrowed states, the points that have come or that border on those */
 
-    size_t ghost_size;          /* the bytes of a body that a ghost needs in each step */
-    abut_indices sent, ghosts;  /* points among those of all owners, in the order of the mail */
+    size_t ghost_size;         /* the bytes of a body that a ghost needs in each step */
+    abut_indices sent, ghosts; /* points among those of all owners, in the order of the mail */
     abut_mail out, in;
 };
 

@@ -18,9 +18,9 @@ static void measure_reaches(const grains *all, const abut_model *model, float *r
         const abut_vec3 centre = model->state->root->x[point];
         const double4 far = double4_max(double4_widen(float4_load(boxes[e].high)) - double4_of(centre),
                                         double4_of(centre) - double4_widen(float4_load(boxes[e].low)));
-        const double own = is_balls(all, model) ? model->radius[e]
-                                                : sqrt(far[0] * far[0] + far[1] * far[1] +
-                                                       (model->shape->planar ? 0 : far[2] * far[2]));
+        const double own = is_balls(all, model)
+                               ? model->radius[e]
+                               : sqrt(far[0] * far[0] + far[1] * far[1] + (model->shape->planar ? 0 : far[2] * far[2]));
         reach[point] = fmaxf(reach[point], (float)((own + model->skin + all->method->contact / 2) * (1 + 1e-6)));
     }
     abut_scratch_release(mark);
@@ -45,7 +45,8 @@ static void find_tied(const grains *all, bool *tied)
         }
         const abut_offer *offer = abut_offer_find(abut_scene_context(all->scene), force->type->name);
         for (size_t k = 0; k < offer->attribute_count; k++) {
-            const abut_component *const *link = (const abut_component *const *)abut_field(force, offer->attributes[k].name, ABUT_LINK);
+            const abut_component *const *link =
+                (const abut_component *const *)abut_field(force, offer->attributes[k].name, ABUT_LINK);
             if (link && *link && abut_implements(*link, ABUT_STATE_ID) && (*link)->node != force->node)
                 tie_down(all, (*link)->self, tied);
         }
@@ -63,8 +64,8 @@ static void find_flocks(const grains *all)
     abut_model *const *models = abut_scene_models(all->scene, &count);
     for (size_t m = 0; m < count; m++)
         if (owner_of(all, models[m]))
-            tied[all->owner_of[m]] |= !owner_of(all, models[m])->loose || !abut_model_holds_grains(models[m]) ||
-                                      models[m]->state->one_way;
+            tied[all->owner_of[m]] |=
+                !owner_of(all, models[m])->loose || !abut_model_holds_grains(models[m]) || models[m]->state->one_way;
     for (size_t m = 0; m < count; m++) {
         const uint32_t k = all->owner_of[m];
         if (k == ABUT_NONE || tied[k])

@@ -22,10 +22,12 @@ static size_t points_of(const bodies *shown, const abut_figure *figure)
 static double solid_triangles(const bodies *shown)
 {
     size_t corners = 0;
-    for (const abut_figure *figure = shown->all.list.at; figure < shown->all.list.at + shown->all.list.count; figure++) {
+    for (const abut_figure *figure = shown->all.list.at; figure < shown->all.list.at + shown->all.list.count;
+         figure++) {
         const abut_surface *surface = surface_of(shown, figure);
         for (size_t item = 0; item < figure->count && surface; item++)
-            corners += abut_state_keeps(figure->state, figure->points.at[item * figure->arity]) * surface->triangles.count;
+            corners +=
+                abut_state_keeps(figure->state, figure->points.at[item * figure->arity]) * surface->triangles.count;
     }
     return abut_team_value(shown->scene, ABUT_SUM, (double)corners / 3);
 }
@@ -54,7 +56,8 @@ static void coarsen(bodies *shown)
     const abut_figures *figures = &shown->all;
     shown->surfaces = ABUT_NEW(abut_surface, figures->surfaces.count);
     for (size_t k = 0; k < figures->surfaces.count; k++)
-        shown->surfaces[k] = shown->fineness > FINEST ? figures->surfaces.at[k] : abut_surface_coarsen(&figures->surfaces.at[k], shown->fineness);
+        shown->surfaces[k] = shown->fineness > FINEST ? figures->surfaces.at[k]
+                                                      : abut_surface_coarsen(&figures->surfaces.at[k], shown->fineness);
 }
 
 static void free_surfaces(bodies *shown)
@@ -211,7 +214,8 @@ void contacts_frame(const abut_scene *scene, polydata *frame)
     uint32_t *numbers = ABUT_SCRATCH(uint32_t, 5 * count);
     for (size_t k = 0; k < count; k++) {
         const abut_contact *contact = &contacts[counted[k]];
-        const uint32_t own[] = {contact->a->index, abut_model_number(contact->a, contact->i), contact->b->index, abut_model_number(contact->b, contact->j), (uint32_t)k};
+        const uint32_t own[] = {contact->a->index, abut_model_number(contact->a, contact->i), contact->b->index,
+                                abut_model_number(contact->b, contact->j), (uint32_t)k};
         put(x, k, abut_lerp(contact->on_a, contact->on_b, 0.5));
         put(normal, k, contact->normal);
         put(force, k, contact->force);

@@ -1,5 +1,6 @@
 /* The recorder of a series. Its frames go to a folder that no earlier series uses, so that replacing the two .pvd files
- * is all that it takes to change over. The frames that they listed before are then removed. In a team each rank writes its piece of a frame, and the leader does the rest. */
+ * is all that it takes to change over. The frames that they listed before are then removed. In a team each rank writes
+ * its piece of a frame, and the leader does the rest. */
 #include "series.h"
 
 #include <abut/recorder.h>
@@ -35,12 +36,14 @@ static void frames_path(const series *self, uint32_t run, char path[PATH_MAX])
     snprintf(path, PATH_MAX, "%s/frames-%u", self->folder, run);
 }
 
-static void frame_path(const series *self, uint32_t run, size_t track, size_t frame, const char *ending, char path[PATH_MAX])
+static void frame_path(const series *self, uint32_t run, size_t track, size_t frame, const char *ending,
+                       char path[PATH_MAX])
 {
     snprintf(path, PATH_MAX, "%s/frames-%u/%s_%05zu%s", self->folder, run, track_names[track], frame, ending);
 }
 
-static void piece_path(const series *self, uint32_t run, size_t track, size_t frame, uint32_t piece, char path[PATH_MAX])
+static void piece_path(const series *self, uint32_t run, size_t track, size_t frame, uint32_t piece,
+                       char path[PATH_MAX])
 {
     char ending[24];
     snprintf(ending, sizeof ending, "_%u.vtp", piece);
@@ -148,7 +151,8 @@ static abut_status write_index(const series *self, size_t track, const polydata 
     frame_path(self, self->run, track, self->counts[track], "", stem);
     if (abut_output_open(abut_scene_context(self->scene), abut_team_path(self->scene, path), &output) != ABUT_OK)
         return ABUT_ERR_OUTPUT;
-    polydata_write_index(abut_output_stream(output), lasting, &self->frame, strrchr(stem, '/') + 1, abut_ranks(self->scene));
+    polydata_write_index(abut_output_stream(output), lasting, &self->frame, strrchr(stem, '/') + 1,
+                         abut_ranks(self->scene));
     return abut_output_close(output, true);
 }
 

@@ -118,12 +118,15 @@ static void declare_arrays(FILE *stream, const polydata *file, section in)
 {
     for (const packed_array *array = file->arrays.at; array < file->arrays.at + file->arrays.count; array++)
         if (array->in == in)
-            fprintf(stream, "<PDataArray type=\"%s\" Name=\"%s\" NumberOfComponents=\"%u\"/>\n", array->type, array->name, array->width);
+            fprintf(stream, "<PDataArray type=\"%s\" Name=\"%s\" NumberOfComponents=\"%u\"/>\n", array->type,
+                    array->name, array->width);
 }
 
-void polydata_write_index(FILE *stream, const polydata *lasting, const polydata *passing, const char *stem, uint32_t pieces)
+void polydata_write_index(FILE *stream, const polydata *lasting, const polydata *passing, const char *stem,
+                          uint32_t pieces)
 {
-    fputs("<?xml version=\"1.0\"?>\n<VTKFile type=\"PPolyData\" version=\"1.0\">\n<PPolyData GhostLevel=\"0\">\n", stream);
+    fputs("<?xml version=\"1.0\"?>\n<VTKFile type=\"PPolyData\" version=\"1.0\">\n<PPolyData GhostLevel=\"0\">\n",
+          stream);
     for (section in = POINT_DATA; in <= POINTS; in++) {
         fprintf(stream, "<P%s>\n", tags[in]);
         declare_arrays(stream, lasting, in);

@@ -31,7 +31,8 @@ void polydata_empty(polydata *file);
 /* Writes the arrays of `lasting`, and those of `passing`, which it then empties. */
 void polydata_write(FILE *stream, const polydata *lasting, polydata *passing);
 /* Writes the file that joins such pieces, which are named STEM_0.vtp and so on. */
-void polydata_write_index(FILE *stream, const polydata *lasting, const polydata *passing, const char *stem, uint32_t pieces);
+void polydata_write_index(FILE *stream, const polydata *lasting, const polydata *passing, const char *stem,
+                          uint32_t pieces);
 
 /* frames.c */
 typedef struct bodies {

@@ -157,8 +157,8 @@ static const abut_attribute attributes[] = {
     {"radii", ABUT_FIELD(smooth_model, radii), "1 1 1", "m", "a, b and c: once for all, or for each frame",
      .flags = ABUT_EACH | ABUT_POSITIVE},
     {"exponents", ABUT_FIELD(smooth_model, exponents), "2 2", NULL,
-     "n1 and n2, likewise: 1 makes an octahedron, 2 an ellipsoid, and more a rounded box", .flags = ABUT_EACH | ABUT_POSITIVE,
-     .most = MOST_EXPONENT},
+     "n1 and n2, likewise: 1 makes an octahedron, 2 an ellipsoid, and more a rounded box",
+     .flags = ABUT_EACH | ABUT_POSITIVE, .most = MOST_EXPONENT},
     ABUT_INCLUDE(abut_model_attributes, smooth_model, model),
     {0},
 };
