@@ -13,6 +13,9 @@ check-local:
 if !HAVE_GMP
 	@echo "SKIP: tests/core/predicates.c, which compares with GMP"
 endif
+if !HAVE_MPI
+	@echo "SKIP: tests/core/ranks.c, which needs ./bootstrap --mpi"
+endif
 if !HAVE_PNG
 	@echo "SKIP: tests/plugins/picture.c, since PngPicture is not built without libpng"
 endif
@@ -44,6 +47,7 @@ tests_core_suites_SOURCES = $(test_support) \
 	tests/core/graph.c \
 	tests/core/runtime.c \
 	tests/core/schema.c \
+	tests/core/shell.h \
 	tests/core/tree.c \
 	tests/queries.h
 tests_core_suites_CFLAGS = $(TEST_CFLAGS) $(XML_CFLAGS)
@@ -51,6 +55,9 @@ tests_core_suites_LDADD = $(TEST_LIBS) $(XML_LIBS)
 if HAVE_GMP
 tests_core_suites_SOURCES += tests/core/predicates.c
 tests_core_suites_LDADD += -lgmp
+endif
+if HAVE_MPI
+tests_core_suites_SOURCES += tests/core/ranks.c
 endif
 tests_core_suites_LDFLAGS = -no-install
 

@@ -1,6 +1,7 @@
 """Reads what --vtk writes with VTK's own reader. The argument is the abut command."""
 
 import math
+import os
 import subprocess
 import sys
 import tempfile
@@ -10,7 +11,7 @@ from xml.etree import ElementTree
 
 from vtkmodules.vtkCommonDataModel import vtkDataSetAttributes, vtkPolyData
 from vtkmodules.vtkFiltersCore import vtkMassProperties
-from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
+from vtkmodules.vtkIOXML import vtkXMLPolyDataReader, vtkXMLPPolyDataReader
 
 ABUT = sys.argv.pop(1)
 BALL = (Path(__file__).resolve().parent.parent / "scenes/ball.scn").read_text()
@@ -24,6 +25,11 @@ GRAINS = """<Node gravity="0 0 -10" dt="0.001"><include href="pipelines/granular
 <GrainDomain box="-2 -2 -2 3 2 2"/><PlaneCollisionModel normals="0 0 1"/><Node>
 <MechanicalObject position="0 0 0.499 2 0 1" velocity="0 0 0 20 0 0"/><UniformMass totalMass="2"/>
 <SphereCollisionModel radius="0.5"/></Node></Node>"""
+BED = """<Node gravity="300 -900 0" dt="2e-4"><include href="pipelines/granular.xml" responseParams="kn=200"/>
+<PlaneCollisionModel normals="0 1 0"/><Node><GrainFill name="f" box="0 0 9 3" diameter="0.4 0.5" count="60" room="0.8"/>
+<MechanicalObject template="Rigid2d" src="@f"/><PolygonCollisionModel src="@f" selfCollision="1"/><ShapeMass density="1"/>
+</Node></Node>"""
+MPIRUN = ("env", "ASAN_OPTIONS=detect_leaks=0", "mpirun", "-q", "--allow-run-as-root", "--oversubscribe", "-np", "3")
 DIVERGING = """<Node dt="1"><EulerExplicitSolver/><MechanicalObject position="0 0 0 2 0 0"/><UniformMass totalMass='1'/>
 <SpringForceField spring="0 1 1e12 0 1"/></Node>"""
 
@@ -40,9 +46,9 @@ class Series(unittest.TestCase):
         self.folder = Path(scratch.name)
         self.out = self.folder / "deep/series"
 
-    def run_scene(self, scene: str, *options: str, status: int = 0) -> str:
+    def run_scene(self, scene: str, *options: str, status: int = 0, launcher: tuple[str, ...] = ()) -> str:
         (self.folder / "s.scn").write_text(scene, encoding="utf-8")
-        command = [ABUT, "run", str(self.folder / "s.scn"), "--vtk", str(self.out), *options]
+        command = [*launcher, ABUT, "run", str(self.folder / "s.scn"), "--vtk", str(self.out), *options]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, status, done.stderr)
         return done.stderr
@@ -50,7 +56,7 @@ class Series(unittest.TestCase):
     def frames(self, name: str) -> list[tuple[float, vtkPolyData]]:
         found = []
         for entry in ElementTree.parse(self.out / name).iter("DataSet"):
-            reader = vtkXMLPolyDataReader()
+            reader = vtkXMLPPolyDataReader() if entry.attrib["file"].endswith(".pvtp") else vtkXMLPolyDataReader()
             faults: list[str] = []
             reader.AddObserver("ErrorEvent", lambda _, event, seen=faults: seen.append(event))
             reader.SetFileName(str(self.out / entry.attrib["file"]))
@@ -69,6 +75,22 @@ class Series(unittest.TestCase):
         self.assertEqual(set(column(middle.GetCellData(), "element")), {(0,)})
         self.assertLess(middle.GetNumberOfPoints(), first.GetNumberOfPoints())
         self.assertAlmostEqual(max(column(middle.GetPointData(), "load"))[0], 10, places=3)
+
+    def summary(self, name: str, *arrays: str) -> list[list[tuple[float, ...]]]:
+        """For each frame, its points and their values, rounded and in order."""
+        return [sorted(tuple(round(value, 2) + 0 for value in frame.GetPoint(k) + sum(
+            (frame.GetPointData().GetArray(array).GetTuple(k) for array in arrays), ()))
+            for k in range(frame.GetNumberOfPoints())) for _, frame in self.frames(name)]
+
+    @unittest.skipUnless(os.path.exists(Path(ABUT).parent / "modules/team/mpi.la"), "it needs ./bootstrap --mpi")
+    def test_the_pieces_of_three_ranks_make_the_same_frames(self) -> None:
+        found = []
+        for launcher in ((), MPIRUN):
+            self.run_scene(BED, "--steps", "300", "--every", "150", launcher=launcher)
+            found.append((self.summary("bodies.pvd", "load"), self.summary("contacts.pvd", "element_a", "element_b"),
+                          sorted(column(self.frames("bodies.pvd")[-1][1].GetCellData(), "element"))))
+        self.assertGreater(len(found[0][1][-1]), 20)
+        self.assertEqual(found[0], found[1])
 
     def test_a_resting_ball_bears_its_weight(self) -> None:
         self.run_scene(BALL, "--steps", "600", "--every", "300", "--set", "/Ball/mass.totalMass=2")

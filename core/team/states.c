@@ -33,6 +33,22 @@ abut_table abut_state_index(const abut_state *state)
     return points;
 }
 
+/* Orders the grains of all spread states, and puts anything else last. */
+static uint64_t seniority(const abut_model *model, uint32_t element)
+{
+    const abut_state *root = model->state->root;
+    return root->keepers ? (uint64_t)root->scene_slot << 32U | abut_state_number(root, abut_model_grain(model, element))
+                         : UINT64_MAX;
+}
+
+bool abut_contact_counts(const abut_contact *contact)
+{
+    const bool first = seniority(contact->a, contact->i) <= seniority(contact->b, contact->j);
+    const abut_model *model = first ? contact->a : contact->b;
+    const abut_state *root = model->state->root;
+    return !root->keepers || abut_state_keeps(root, abut_model_grain(model, first ? contact->i : contact->j));
+}
+
 void team_compare_scenes(const abut_scene *scene)
 {
     uint64_t key = 0;

@@ -97,13 +97,16 @@ static void report(const pressing *work, ball_pair pair, abut_vec3 normal, doubl
 {
     const grains *all = work->all;
     const uint32_t first = pair_first(pair), second = pair_second(pair);
-    const abut_vec3 on_first = abut_madd(all->bodies[first].x, all->bodies[first].radius, normal),
-                    on_second = abut_madd(on_first, -depth, normal);
     const abut_model *a = model_at(all, first), *b = model_at(all, second);
     const uint32_t i = all->origins[first].index, j = all->origins[second].index;
     bool swap = abut_model_number(b, j) < abut_model_number(a, i);
     if (a != b)
         abut_models_intersector(a, b, &swap);
+    /* Across a periodic side, the points lie by the one that is named first. */
+    const abut_vec3 centre =
+                        double4_vec(double4_of(all->bodies[first].x) - (double)swap * all->shifts[pair_image(pair)]),
+                    on_first = abut_madd(centre, all->bodies[first].radius, normal),
+                    on_second = abut_madd(on_first, -depth, normal);
     ABUT_PUSH(work->own->contacts,
               swap ? (abut_contact){b, a, j, i, abut_unordered(a->first_proxy + i, b->first_proxy + j), .gap = -depth,
                                     .on_a = on_second, on_first, abut_neg(normal), abut_neg(force)}

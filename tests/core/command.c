@@ -1,24 +1,11 @@
 /* The abut command, run as a user runs it. */
-#include "tests/support.h"
+#include "shell.h"
 
 #include <fcntl.h>
 #include <glob.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#define ABUT "'" BUILD_FOLDER "/abut'"
 #define BALL "'" SOURCE_FOLDER "/scenes/ball.scn'"
-
-static const char *out, *err;
-
-static int shell(const char *line)
-{
-    const int status = system(text("(%s) >out.txt 2>err.txt", line)); /* NOLINT(cert-env33-c) */
-    out = read_file("out.txt");
-    err = read_file("err.txt");
-    expect(WIFEXITED(status));
-    return WEXITSTATUS(status);
-}
 
 static int abut(const char *arguments)
 {

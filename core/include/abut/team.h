@@ -105,12 +105,9 @@ static inline uint32_t abut_model_number(const abut_model *model, uint32_t eleme
     return abut_state_number(model->state, element);
 }
 
-/* A contact across a border is known on both sides. It counts on one of them. */
-static inline bool abut_contact_counts(const abut_contact *contact)
-{
-    const abut_state *state = contact->a->state;
-    return !state->root->keepers || abut_state_keeps(state, abut_model_vertex(contact->a, contact->i, 0));
-}
+/* A contact across a border is known on both sides, and counts on one. That is the same for all contacts of two grains.
+ */
+ABUT_API bool abut_contact_counts(const abut_contact *contact);
 
 /* What connects the ranks. Its module is team/mpi.so in a plugin folder, and is loaded only for a context that asks.
  * The functions are together, but for rank_at, and take a zeroed struct of the type's size. */

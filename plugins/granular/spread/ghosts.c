@@ -135,7 +135,11 @@ bool ghosts_refresh(grains *all, bool lists_hold)
     const size_t size = self->ghost_size;
     for (size_t k = 0; k < self->sent.count && lists_hold; k++)
         memcpy(self->out.bytes.at + k * size, &all->bodies[all->places[self->sent.at[k]]], size);
-    if (abut_team_value(all->scene, ABUT_LEAST, lists_hold) == 0)
+    /* With the travel of all, the lists are made when one rank's would be, and so grains wrap and are lost then too. */
+    double most[] = {!lists_hold, all->travel};
+    abut_team_fold(all->scene, ABUT_MOST, most, ABUT_COUNT(most));
+    all->travel = most[1];
+    if (most[0] > 0)
         return false;
     abut_team_swap(all->scene, &self->out, &self->in);
     for (size_t k = 0; k < self->ghosts.count; k++)
