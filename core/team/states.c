@@ -34,10 +34,10 @@ abut_table abut_state_index(const abut_state *state)
 }
 
 /* Orders the grains of all spread states, and puts anything else last. */
-static uint64_t seniority(const abut_model *model, uint32_t element)
+static uint64_t seniority(const abut_model *model, uint32_t index)
 {
     const abut_state *root = model->state->root;
-    return root->keepers ? (uint64_t)root->scene_slot << 32U | abut_state_number(root, abut_model_grain(model, element))
+    return root->keepers ? (uint64_t)root->scene_slot << 32U | abut_state_number(root, abut_model_grain(model, index))
                          : UINT64_MAX;
 }
 

@@ -1,6 +1,6 @@
 # `make bench` times Abut beside other libraries. Each benchmark is built only where its peer is found.
 .PHONY: bench bench-broad
-BENCHMARKS = bench-broad bench-pairs bench-grains bench-impacts bench-drape
+BENCHMARKS = bench-broad bench-pairs bench-grains bench-impacts bench-drape bench-ranks
 bench: all
 	@for benchmark in $(BENCHMARKS); do $(MAKE) $(AM_MAKEFLAGS) --no-print-directory $$benchmark || exit 1; done
 
@@ -58,3 +58,12 @@ CLEANFILES += tests/bench/drape
 bench-drape: all
 	@$(MKDIR_P) tests/bench && $(COMPILE) $(srcdir)/tests/bench/drape.c -o tests/bench/drape -L.libs -labut \
 	    -Wl,-rpath,"$(abs_builddir)/.libs" && tests/bench/drape
+
+EXTRA_DIST += tests/bench/ranks.sh
+.PHONY: bench-ranks
+bench-ranks: all
+if HAVE_MPI
+	@$(srcdir)/tests/bench/ranks.sh ./abut $(srcdir)/scenes
+else
+	@echo "SKIP: runs on several ranks, which need ./bootstrap --mpi"
+endif

@@ -49,7 +49,7 @@ typedef struct abut_figures {
     bool planar;                       /* some are on planar states, and nothing else leaves the plane z = 0 */
 } abut_figures;
 
-/* Elements whose surfaces differ only by a stretch share one. The result belongs to the scene. */
+/* Elements whose surfaces differ only by a stretch share one. The result belongs to the scene. [together] */
 ABUT_API abut_figures abut_scene_figures(const abut_scene *scene);
 ABUT_API void abut_figures_free(abut_figures *figures);
 /* Whether they are on states that hold other grains as those change ranks, and so must be made anew for each use. */

@@ -25,6 +25,16 @@ static abut_box box_of_others(abut_model *const *models, size_t count, bool abse
             if (absent_too || !abut_model_lacks(models[m], i))
                 all = abut_box_join(&all, &own);
         }
+    double least[6];
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        least[axis] = (double)all.low[axis];
+        least[3 + axis] = -(double)all.high[axis];
+    }
+    abut_team_fold(models[0]->component->scene, ABUT_LEAST, least, ABUT_COUNT(least));
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        all.low[axis] = (float)least[axis];
+        all.high[axis] = (float)-least[3 + axis];
+    }
     return all;
 }
 
@@ -77,7 +87,10 @@ void plane_patch(const abut_model *model, uint32_t element, abut_surface *surfac
     size_t count = 0;
     abut_model *const *models = abut_scene_models(model->component->scene, &count);
     const abut_vec3 origin = model->state->x[element], normal = model->outwards[element];
-    const ball others = around_others(models, count, origin);
+    /* It keeps the size with which it was first drawn. */
+    const void **known = abut_model_shared(model, (uint64_t)model->index << 32U | element);
+    *known = *known ? *known : abut_copy((const ball[]){around_others(models, count, origin)}, 1, sizeof(ball));
+    const ball others = *(const ball *)*known;
     const double height = abut_dot(abut_sub(others.centre, origin), normal);
     const abut_vec3 middle = abut_madd(abut_sub(others.centre, origin), -height, normal);
     const abut_vec3 u = abut_scale(REACH * others.radius + 2 * fabs(height), abut_perpendicular(normal)),
