@@ -151,7 +151,7 @@ static void print_summary(const abut_scene *scene)
         fprintf(stderr, "%zu grains left the domain\n", stats->lost);
     if (abut_ranks(scene) > 1)
         fprintf(stderr,
-                "on %u ranks, with %zu ghosts at the end; the busiest had at most %.1f%% more grains than the mean\n",
+                "on %u ranks, with %zu ghosts at the end; the busiest had at most %.1f%% more work than the mean\n",
                 abut_ranks(scene), stats->ghosts, 100 * stats->imbalance);
     const double percent = stats->step_seconds > 0 ? 100 / stats->step_seconds : 0;
     if (stats->steps > 0)

@@ -114,7 +114,7 @@ void abut_team_swap(const abut_scene *scene, const abut_mail *out, const abut_ma
     scene->team->functions->swap(scene->team->self, out, in);
 }
 
-void abut_team_cut(const abut_scene *scene, const abut_vec3 *points, size_t count)
+void abut_team_cut(const abut_scene *scene, const abut_weighted *points, size_t count)
 {
     attend(scene, TO_CUT, (double[2 * ABUT_ROLL_CALL]){0});
     scene->team->functions->cut(scene->team->self, points, count);

@@ -17,6 +17,7 @@ modules_granular_la_SOURCES = \
 	plugins/granular/shape_list.c \
 	plugins/granular/shapes.c \
 	plugins/granular/shapes.h \
+	plugins/granular/spread/balance.c \
 	plugins/granular/spread/ghosts.c \
 	plugins/granular/spread/history.c \
 	plugins/granular/spread/migration.c \

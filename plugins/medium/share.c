@@ -3,7 +3,7 @@
 
 /* A rank has room for somewhat more than its share of all the scene's grains, for the ghosts around a cube of those,
  * and for a few besides. */
-#define SLACK 1.1
+#define SLACK 1.2
 #define GHOST_LAYERS 16.0
 #define BESIDES 2000.0
 

@@ -20,7 +20,7 @@ typedef struct ranks {
     ZOLTAN_COMM_OBJ *plan; /* of the letters that have been announced */
 
     struct Zoltan_Struct *regions;
-    const abut_vec3 *points; /* during a cut */
+    const abut_weighted *points; /* during a cut */
     size_t point_count;
 } ranks;
 
@@ -34,7 +34,7 @@ void letters_swap(void *data, const abut_mail *out, const abut_mail *in);
 
 /* regions.c */
 void regions_start(ranks *self);
-void regions_cut(void *data, const abut_vec3 *points, size_t count);
+void regions_cut(void *data, const abut_weighted *points, size_t count);
 uint32_t regions_rank_at(const void *data, abut_vec3 point);
 
 #endif

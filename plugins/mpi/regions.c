@@ -19,11 +19,12 @@ static int count_axes(void *data, int *status)
 static void list_points(void *data, int name_size, int index_size, ZOLTAN_ID_PTR names, ZOLTAN_ID_PTR indices,
                         int weight_count, float *weights, int *status)
 {
-    (void)name_size, (void)index_size, (void)weight_count, (void)weights;
+    (void)name_size, (void)index_size, (void)weight_count;
     const ranks *self = data;
     for (size_t k = 0; k < self->point_count; k++) {
         names[2 * k] = (ZOLTAN_ID_TYPE)self->rank;
         names[2 * k + 1] = indices[k] = (ZOLTAN_ID_TYPE)k;
+        weights[k] = (float)self->points[k].weight;
     }
     *status = ZOLTAN_OK;
 }
@@ -33,7 +34,7 @@ static void place_points(void *data, int name_size, int index_size, int count, Z
 {
     (void)name_size, (void)index_size, (void)names, (void)axes;
     for (size_t k = 0; k < (size_t)count; k++)
-        memcpy(places + 3 * k, &((const ranks *)data)->points[indices[k]], sizeof(abut_vec3));
+        memcpy(places + 3 * k, &((const ranks *)data)->points[indices[k]].x, sizeof(abut_vec3));
     *status = ZOLTAN_OK;
 }
 /* NOLINTEND(readability-non-const-parameter) */
@@ -42,9 +43,9 @@ void regions_start(ranks *self)
 {
     /* Only the cuts are wanted. Each is made across the longest side of the points that it parts. */
     static const char *const settings[][2] = {
-        {"DEBUG_LEVEL", "0"},     {"LB_METHOD", "RCB"},       {"NUM_GID_ENTRIES", "2"},
-        {"RETURN_LISTS", "NONE"}, {"KEEP_CUTS", "1"},         {"REMAP", "0"},
-        {"AVERAGE_CUTS", "1"},    {"RCB_RECOMPUTE_BOX", "1"}, {"CHECK_GEOM", "0"}};
+        {"DEBUG_LEVEL", "0"}, {"LB_METHOD", "RCB"},    {"NUM_GID_ENTRIES", "2"}, {"RETURN_LISTS", "NONE"},
+        {"KEEP_CUTS", "1"},   {"REMAP", "0"},          {"AVERAGE_CUTS", "1"},    {"RCB_RECOMPUTE_BOX", "1"},
+        {"CHECK_GEOM", "0"},  {"OBJ_WEIGHT_DIM", "1"}, {"IMBALANCE_TOL", "1.01"}};
     float version = 0;
     ranks_need(self, Zoltan_Initialize(0, NULL, &version) == ZOLTAN_OK && (self->regions = Zoltan_Create(self->all)),
                "start Zoltan");
@@ -56,7 +57,7 @@ void regions_start(ranks *self)
     Zoltan_Set_Geom_Multi_Fn(self->regions, place_points, self);
 }
 
-void regions_cut(void *data, const abut_vec3 *points, size_t count)
+void regions_cut(void *data, const abut_weighted *points, size_t count)
 {
     ranks *self = data;
     self->points = points;

@@ -30,8 +30,8 @@ cat >"$work/bed.scn" <<END
 </Node>
 END
 for ranks in 1 2 4; do
-    measure bed "$ranks" "$work/bed.scn" --steps 1000
+    measure bed "$ranks" "$work/bed.scn" --steps 400
 done
-for ranks in 1 2 4; do
+for ranks in 1 2; do
     measure silo "$ranks" "$2/silo.scn" --time 0.8
 done

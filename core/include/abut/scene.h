@@ -67,7 +67,7 @@ typedef struct abut_stats {
     size_t ghosts;       /* at present */
     uint64_t migrations; /* of a grain to another rank */
     uint64_t cuts;       /* of space into the ranks' regions */
-    double imbalance;    /* the greatest part by which a rank has had more grains than the mean, one grain aside */
+    double imbalance;    /* the greatest part by which a rank has had more work than the mean, one grain aside */
 } abut_stats;
 
 ABUT_API const abut_stats *abut_scene_stats(const abut_scene *scene);

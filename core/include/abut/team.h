@@ -76,8 +76,13 @@ ABUT_API abut_mail abut_team_post(const abut_scene *scene, abut_bytes *outboxes)
  * nothing that can fail may come between it and a fold. [together; only in a team] */
 ABUT_API void abut_team_swap(const abut_scene *scene, const abut_mail *out, const abut_mail *in);
 
-/* Cuts space into a region for each rank, with equal shares of all the ranks' points. [together; only in a team] */
-ABUT_API void abut_team_cut(const abut_scene *scene, const abut_vec3 *points, size_t count);
+typedef struct abut_weighted {
+    abut_vec3 x;
+    double weight;
+} abut_weighted;
+
+/* Cuts space into a region for each rank, with equal weights of all the ranks' points. [together; only in a team] */
+ABUT_API void abut_team_cut(const abut_scene *scene, const abut_weighted *points, size_t count);
 /* Whose region holds a point, by the last cut. */
 ABUT_API uint32_t abut_team_rank_at(const abut_scene *scene, abut_vec3 point);
 
@@ -128,7 +133,7 @@ typedef struct abut_team {
     /* Brings their bytes. */
     void (*deliver)(void *self, const abut_mail *out, const abut_mail *in);
     void (*swap)(void *self, const abut_mail *out, const abut_mail *in);
-    void (*cut)(void *self, const abut_vec3 *points, size_t count);
+    void (*cut)(void *self, const abut_weighted *points, size_t count);
     uint32_t (*rank_at)(const void *self, abut_vec3 point);
 } abut_team;
 

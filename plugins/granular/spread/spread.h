@@ -17,11 +17,12 @@ typedef struct flock {
 typedef uint64_t grain_name;
 
 struct spread {
-    flock *flocks;          /* for each owner */
-    abut_indices common;    /* the points, among those of all owners, that every rank has and contacts can move */
-    abut_states loaded;     /* the roots that every rank has and that contacts act on through their loads */
-    abut_states followers;  /* mapped from spread roots */
-    bool cut;               /* there are regions */
+    flock *flocks;         /* for each owner */
+    abut_indices common;   /* the points, among those of all owners, that every rank has and contacts can move */
+    abut_states loaded;    /* the roots that every rank has and that contacts act on through their loads */
+    abut_states followers; /* mapped from spread roots */
+    bool cut;              /* there are regions */
+    double trust;          /* from 0, at which they have equal numbers of grains, to 1, at which they have equal work */
     abut_table point_named; /* while renewing: in narrowed states, the points that have come or that border on those */
 
     size_t ghost_size;         /* the bytes of a body that a ghost needs in each step */
@@ -50,6 +51,10 @@ static inline bool is_kept_here(const grains *all, origin at)
     return state_at(all, at)->keepers && state_at(all, at)->keepers[at.index] == ABUT_KEPT;
 }
 
+/* balance.c: the next rank of the body at each place, or ABUT_NONE unless it is a grain that this rank keeps. In
+ * scratch memory. */
+const uint32_t *balance_choose(const grains *all);
+
 /* parcels.c: all that there is to a grain. */
 void parcel_pack(const grains *all, origin at, abut_bytes *to);
 /* Gives a point of a spread state up. */
@@ -65,8 +70,7 @@ uint32_t parcel_find(const grains *all, grain_name name);
 void ghosts_renew(const grains *all);
 
 /* history.c */
-/* Takes the memories of all contacts with a ghost, or with a grain that leaves, out of the lists. `goes` gives the next
- * rank of the body at each place, or ABUT_NONE unless it is a grain that this rank keeps. */
+/* Takes the memories of all contacts with a ghost, or with a grain that leaves, out of the lists. */
 void history_pack(const grains *all, const uint32_t *goes, abut_bytes *outboxes);
 /* Once the grains and the ghosts have come. */
 void history_unpack(const grains *all, const abut_bytes *in);

@@ -174,6 +174,7 @@ bool spread_start(grains *all)
                           abut_ranks(all->scene));
     spread *self = all->spread = ABUT_NEW(spread, 1);
     self->flocks = ABUT_NEW(flock, all->owners.count);
+    self->trust = 1;
     find_flocks(all);
     leave_large_ones_whole(all);
     if (!check_narrowed(all))
