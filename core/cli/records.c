@@ -184,6 +184,8 @@ static void write_stat_rows(void *data)
     const abut_stats *stats = abut_scene_stats(scene);
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);
+    const double busy = stats->step_seconds - stats->waiting_seconds, most = abut_team_value(scene, ABUT_MOST, busy),
+                 mean = abut_team_value(scene, ABUT_SUM, busy) / abut_ranks(scene);
     const struct {
         const char *name;
         double value;
@@ -209,6 +211,7 @@ static void write_stat_rows(void *data)
         {"migrations", (double)stats->migrations},
         {"cuts", (double)stats->cuts},
         {"imbalance", stats->imbalance},
+        {"time_imbalance", mean > 0 ? most / mean - 1 : 0},
         {"peak_memory_bytes", abut_team_value(scene, ABUT_MOST, 1024 * (double)usage.ru_maxrss)},
     };
     if (!file)

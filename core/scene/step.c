@@ -79,11 +79,12 @@ static void step(void *data)
 {
     abut_scene *scene = data;
     abut_stats *stats = &scene->stats;
-    const double start = abut_clock();
+    const double start = abut_clock(), waited = scene->team ? scene->team->waited : 0;
     scene->wanted |= observers_want(scene);
     advance_in_parts(scene);
     observers_look(scene);
     stats->step_seconds += abut_clock() - start;
+    stats->waiting_seconds += scene->team ? scene->team->waited - waited : 0;
     stats->solve_seconds = abut_max(0, stats->step_seconds - stats->collision_seconds);
 }
 

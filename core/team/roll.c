@@ -21,7 +21,9 @@ bool team_call_roll(team *self, uint64_t purpose, bool failed, double values[2 *
     values[FAILED_AT] = failed;
     values[PURPOSE_AT] = (double)purpose;
     values[OPPOSITE_AT] = -(double)purpose;
+    const double began = abut_clock();
     self->functions->meet(self->self, values);
+    self->waited += abut_clock() - began;
     const bool astray = values[PURPOSE_AT] != -values[OPPOSITE_AT];
     if (astray && values[FAILED_AT] == 0)
         abut_log(self->context, ABUT_ERROR, NULL, 0,

@@ -17,6 +17,7 @@ typedef struct team {
     uint32_t rank, ranks;
     bool broken, left; /* a roll call has failed; it has left */
     bool erred;        /* it has had an error of its own */
+    double waited;     /* s: in roll calls */
 
     /* The leader remembers what it has said, and the others hold what they have to say. */
     uint64_t said[MOST_REMEMBERED];

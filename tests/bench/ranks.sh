@@ -11,9 +11,10 @@ measure() {
     shift 2
     mpirun -q --allow-run-as-root --oversubscribe -np "$ranks" "$abut" run "$@" --threads 1 --stats "$work/stats.json"
     tr -d '",' <"$work/stats.json" | awk -v name="$name" '{ value[$1] = $2 } END {
-        printf "%-7s %d ranks: %7.2f ms a step, %4.0f MB each, %6d ghosts, %7d migrations, %3d cuts, imbalance %.1f%%\n", name,
+        printf "%-7s %d ranks: %7.2f ms a step, %4.0f MB each, %6d ghosts, %7d migrations, %3d cuts, imbalance %.1f%%, in time %.1f%%\n", name,
             value["ranks:"], 1e3 * value["step_seconds:"] / value["steps:"], value["peak_memory_bytes:"] / 1e6,
-            value["ghosts:"], value["migrations:"], value["cuts:"], 100 * value["imbalance:"] }'
+            value["ghosts:"], value["migrations:"], value["cuts:"], 100 * value["imbalance:"],
+            100 * value["time_imbalance:"] }'
 }
 
 cat >"$work/bed.scn" <<END
@@ -34,4 +35,5 @@ for ranks in 1 2 4; do
 done
 for ranks in 1 2; do
     measure silo "$ranks" "$2/silo.scn" --time 0.8
+    measure hopper "$ranks" "$2/hopper.scn" --time 3
 done

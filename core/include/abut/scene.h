@@ -64,10 +64,11 @@ typedef struct abut_stats {
     uint64_t impacts;  /* that continuous detection has caught */
 
     /* In a team, the times are this rank's and the counts those of all. */
-    size_t ghosts;       /* at present */
-    uint64_t migrations; /* of a grain to another rank */
-    uint64_t cuts;       /* of space into the ranks' regions */
-    double imbalance;    /* the greatest part by which a rank has had more work than the mean, one grain aside */
+    double waiting_seconds; /* the part of step_seconds in which it has waited for the others */
+    size_t ghosts;          /* at present */
+    uint64_t migrations;    /* of a grain to another rank */
+    uint64_t cuts;          /* of space into the ranks' regions */
+    double imbalance;       /* the greatest part by which a rank has had more work than the mean, one grain aside */
 } abut_stats;
 
 ABUT_API const abut_stats *abut_scene_stats(const abut_scene *scene);

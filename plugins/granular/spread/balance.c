@@ -15,10 +15,11 @@
 #define LEAST_TRUST 0.125
 
 /* Nanoseconds in a step, roughly. */
-#define FOR_A_GRAIN 10.0F
-#define FOR_TWO_BALLS 2.0F
+#define FOR_A_GRAIN 14.0F
+#define FOR_TWO_BALLS 3.0F
 #define FOR_THEIR_CONTACT 7.0F
-#define FOR_TWO_ELEMENTS 40.0F
+#define FOR_ROLLING_OR_HERTZ 6.0F
+#define FOR_TWO_ELEMENTS 30.0F
 #define FOR_A_TOUCH 60.0F
 
 enum { TASK_BODIES = 2048 };
@@ -48,8 +49,11 @@ static void find_costs(const routing *work)
         work->costs[place] = FOR_A_GRAIN;
     for (uint32_t b = 0; b < all->balls->block_count; b++) {
         const block *own = &all->balls->blocks[b];
+        const float contact =
+            FOR_THEIR_CONTACT +
+            FOR_ROLLING_OR_HERTZ * (float)(own->rolls + (own->laws.count > 0 && own->laws.at->curved > 0));
         for (const ball_pair *pair = own->pairs; pair < own->pairs + own->count; pair++) {
-            const float half = (*pair & TOUCHED ? FOR_TWO_BALLS + FOR_THEIR_CONTACT : FOR_TWO_BALLS) / 2;
+            const float half = (*pair & TOUCHED ? FOR_TWO_BALLS + contact : FOR_TWO_BALLS) / 2;
             if (pair_first(*pair) >> all->balls->block_bits != b)
                 continue;
             work->costs[pair_first(*pair)] += pair_second(*pair) < all->present ? half : 2 * half;
