@@ -32,8 +32,7 @@ include tests/validation/Makefile.am
 all-local: libabut.la
 	$(AM_V_at)$(MKDIR_P) modules/.libs share
 	$(AM_V_at)test -h .libs/abut-$(ABI_VERSION) || $(LN_S) ../modules/.libs .libs/abut-$(ABI_VERSION)
-	$(AM_V_at)test -h modules/.libs/avx2 || $(LN_S) ../avx2/.libs modules/.libs/avx2
-	$(AM_V_at)test -h modules/.libs/team || $(LN_S) ../team/.libs modules/.libs/team
+	$(AM_V_at)for folder in avx2 store team; do test -h modules/.libs/$$folder || $(LN_S) ../$$folder/.libs modules/.libs/$$folder; done
 	$(AM_V_at)test -h share/abut || $(LN_S) "$(abs_srcdir)/scenes" share/abut
 
 # Remakes the README's pictures. Each entry is a scene and the time at which it is drawn.
@@ -51,9 +50,9 @@ clean-local:
 
 # libltdl opens the modules by their files, so libtool's descriptions of them are of no use.
 install-data-hook:
-	rm -f "$(DESTDIR)$(plugindir)"/*.la "$(DESTDIR)$(avx2dir)"/*.la "$(DESTDIR)$(teamdir)"/*.la
+	rm -f "$(DESTDIR)$(plugindir)"/*.la "$(DESTDIR)$(plugindir)"/*/*.la
 
 uninstall-hook:
-	for module in $(plugin_LTLIBRARIES) $(avx2_LTLIBRARIES) $(team_LTLIBRARIES); do \
+	for module in $(plugin_LTLIBRARIES) $(avx2_LTLIBRARIES) $(store_LTLIBRARIES) $(team_LTLIBRARIES); do \
 	    module=$${module#modules/}; rm -f "$(DESTDIR)$(plugindir)/$${module%.la}.so"; \
 	done

@@ -26,6 +26,9 @@ PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 PKG_CHECK_MODULES([PNG], [libpng >= 1.6], [have_png=yes], [have_png=no])
 AM_CONDITIONAL([HAVE_PNG], [test "$have_png" = yes])
+PKG_CHECK_MODULES([HDF5], [hdf5 >= 1.10.7], [have_hdf5=yes], [have_hdf5=no])
+HDF5_CFLAGS=$(echo " $HDF5_CFLAGS" | sed 's/ -I/ -isystem /g')
+AM_CONDITIONAL([HAVE_HDF5], [test "$have_hdf5" = yes])
 
 have_suitesparse=yes
 AC_CHECK_HEADERS([suitesparse/amd.h suitesparse/ldl.h], [], [have_suitesparse=no])
@@ -86,5 +89,6 @@ AS_IF([test "$have_check" = no], [AC_MSG_NOTICE([left out: the test suites, whic
 AS_IF([test "$have_suitesparse" = no], [AC_MSG_NOTICE([left out: SparseLDLSolver, which needs SuiteSparse's AMD and LDL])])
 AS_IF([test "$have_qhull" = no], [AC_MSG_NOTICE([left out: hulls and convex decomposition, which need the reentrant Qhull])])
 AS_IF([test "$have_png" = no], [AC_MSG_NOTICE([left out: --png, which needs libpng 1.6])])
+AS_IF([test "$have_hdf5" = no], [AC_MSG_NOTICE([left out: checkpoints, which need HDF5 1.10.7])])
 AS_IF([test "$have_mpi" = no], [AC_MSG_NOTICE([left out: runs on several ranks, which need MPI and Zoltan])])
 AS_IF([test "$enable_avx2" = no], [AC_MSG_NOTICE([left out: the AVX2 builds of the plugins])])

@@ -3,6 +3,7 @@ pkginclude_HEADERS = \
 	core/include/abut/advice.h \
 	core/include/abut/base.h \
 	core/include/abut/bulk.h \
+	core/include/abut/checkpoint.h \
 	core/include/abut/closest.h \
 	core/include/abut/component.h \
 	core/include/abut/containers.h \
@@ -73,6 +74,11 @@ libabut_la_SOURCES = \
 	core/base/scratch.c \
 	core/base/words.c \
 	core/base/words.h \
+	core/checkpoint/archive.h \
+	core/checkpoint/checkpoint.c \
+	core/checkpoint/contents.c \
+	core/checkpoint/identity.c \
+	core/checkpoint/tables.c \
 	core/collision/advice.c \
 	core/collision/bounds.c \
 	core/collision/contacts.c \
@@ -176,6 +182,7 @@ abut_SOURCES = \
 	core/cli/records.c \
 	core/cli/reference.c \
 	core/cli/run.c \
+	core/cli/saving.c \
 	core/cli/schema.c
 abut_LDADD = libabut.la $(LIBM)
 abut_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../lib'

@@ -1,3 +1,5 @@
+#include "base/words.h"
+
 #include <abut/context.h>
 #include <abut/output.h>
 
@@ -7,11 +9,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+enum { DIGESTED = 4096 };
 
 struct abut_output {
     const abut_context *context;
     FILE *stream;
     bool direct; /* written in place */
+    bool continues;
     bool failed; /* and that has been reported */
     char path[PATH_MAX], partial[PATH_MAX + sizeof ".partial"];
 };
@@ -23,7 +29,55 @@ static abut_status report(const abut_context *context, const char *path, int cau
     return ABUT_ERR_OUTPUT;
 }
 
+/* 0 if the file is shorter. */
+static uint64_t digest_of(const char *path, uint64_t length)
+{
+    char tail[DIGESTED];
+    const size_t size = length < DIGESTED ? (size_t)length : DIGESTED;
+    FILE *file = fopen(path, "rbe");
+    const bool read = file && length <= INT64_MAX && fseeko(file, (off_t)(length - size), SEEK_SET) == 0 &&
+                      fread(tail, 1, size, file) == size;
+    if (file)
+        fclose(file);
+    return read ? lasting_hash(0, tail, size) | 1U : 0;
+}
+
+static bool copy_start(const char *path, uint64_t length, FILE *to)
+{
+    char bytes[1 << 16];
+    FILE *from = fopen(path, "rbe");
+    for (size_t size = 1; from && length > 0 && size > 0; length -= size)
+        size = fwrite(bytes, 1, fread(bytes, 1, length < sizeof bytes ? (size_t)length : sizeof bytes, from), to);
+    if (from)
+        fclose(from);
+    return length == 0;
+}
+
+static void open_stream(abut_output *output, abut_bookmark mark)
+{
+    const bool marked = mark.length > 0 && mark.digest != 0 && !output->direct;
+    if (marked && digest_of(output->partial, mark.length) == mark.digest &&
+        truncate(output->partial, (off_t)mark.length) == 0) {
+        output->stream = fopen(output->partial, "abe");
+        output->continues = true;
+        return;
+    }
+    output->continues = marked && digest_of(output->path, mark.length) == mark.digest;
+    output->stream = fopen(output->direct ? output->path : output->partial, "wbe");
+    if (output->stream && output->continues && !copy_start(output->path, mark.length, output->stream)) {
+        const int cause = errno;
+        fclose(output->stream);
+        output->stream = NULL;
+        errno = cause;
+    }
+}
+
 abut_status abut_output_open(const abut_context *context, const char *path, abut_output **output)
+{
+    return abut_output_resume(context, path, (abut_bookmark){0}, output);
+}
+
+abut_status abut_output_resume(const abut_context *context, const char *path, abut_bookmark mark, abut_output **output)
 {
     *output = NULL;
     if (strlen(path) >= PATH_MAX)
@@ -38,7 +92,7 @@ abut_status abut_output_open(const abut_context *context, const char *path, abut
     made->direct = lstat(path, &kind) == 0 && !S_ISREG(kind.st_mode);
     snprintf(made->path, sizeof made->path, "%s", path);
     snprintf(made->partial, sizeof made->partial, "%s.partial", path);
-    made->stream = fopen(made->direct ? made->path : made->partial, "wbe");
+    open_stream(made, mark);
     if (!made->stream) {
         const int cause = errno;
         free(made);
@@ -46,6 +100,18 @@ abut_status abut_output_open(const abut_context *context, const char *path, abut
     }
     *output = made;
     return ABUT_OK;
+}
+
+abut_bookmark abut_output_bookmark(abut_output *output)
+{
+    const off_t length = fflush(output->stream) == 0 && !output->direct ? ftello(output->stream) : 0;
+    return length > 0 ? (abut_bookmark){(uint64_t)length, digest_of(output->partial, (uint64_t)length)}
+                      : (abut_bookmark){0};
+}
+
+bool abut_output_continues(const abut_output *output)
+{
+    return output->continues;
 }
 
 FILE *abut_output_stream(const abut_output *output)

@@ -24,6 +24,8 @@ typedef struct options {
     abut_dialect dialect;
     const char **data, **plugins, **overrides; /* each ends with NULL */
     const char *states, *contacts, *stats;
+    const char *checkpoint, *resume;
+    double checkpoint_every; /* s; 0 when not given */
     const char *views[VIEW_COUNT];
     int64_t size[2];  /* of the picture; 0 when not given */
     double angles[2]; /* whence it is seen */
@@ -81,8 +83,8 @@ void console_hush(bool hushed);
 const char *console_kept_error(void);
 /* From now on it prints nothing at all. */
 void console_mute(void);
-/* A line that follows a run of so many steps, if standard error is a terminal. */
-void progress_begin(const char *label, uint64_t steps);
+/* A line that follows a run from one step to another, if standard error is a terminal. */
+void progress_begin(const char *label, uint64_t first, uint64_t steps);
 void progress_show(const abut_scene *scene);
 void progress_clear(void);
 
@@ -115,6 +117,16 @@ int command_schema(const abut_context *context, abut_scene *scene, const options
 
 /* reference.c: writes components.md and components/PLUGIN.md in the folder, and returns the exit status. */
 int write_reference(const abut_context *context, const char *folder);
+
+/* saving.c: when a run writes its checkpoint. */
+typedef enum occasion { NOT_NOW, AND_GO_ON, AND_STOP } occasion;
+
+/* From now on signals ask for a checkpoint, and so does the clock. */
+void saving_begin(const options *given);
+/* What is to follow the next step. All ranks get the same answer. */
+abut_status saving_ask(abut_scene *scene, occasion *answer);
+/* Tells the clock. */
+void saving_done(void);
 
 /* run.c */
 /* How far the options say to run. False after a message. */

@@ -21,7 +21,7 @@ static bool try_stage(const abut_context *context, const options *given, const c
     abut_scene *scene = NULL;
     console_hush(true);
     abut_status status = abut_scene_load(context, given->argument, &loading, &scene);
-    progress_begin(label, steps);
+    progress_begin(label, 0, steps);
     for (uint64_t step = 0; step < steps && status == ABUT_OK; step++) {
         status = abut_scene_step_for(scene, 0);
         if (status == ABUT_OK)

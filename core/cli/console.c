@@ -11,7 +11,7 @@ static struct {
     bool hushed, mute;
     char error[400];
     const char *label; /* NULL unless progress is to be shown */
-    uint64_t steps;
+    uint64_t first, steps;
     double start, drawn;
     int width; /* of the line that is showing */
 } console;
@@ -23,9 +23,10 @@ void progress_clear(void)
     console.width = 0;
 }
 
-void progress_begin(const char *label, uint64_t steps)
+void progress_begin(const char *label, uint64_t first, uint64_t steps)
 {
     console.label = isatty(STDERR_FILENO) && !console.mute ? label : NULL;
+    console.first = first;
     console.steps = steps;
     console.start = abut_clock();
     console.drawn = -REDRAW_SECONDS;
@@ -37,7 +38,8 @@ void progress_show(const abut_scene *scene)
     if (!console.label || spent < console.drawn + REDRAW_SECONDS)
         return;
     const uint64_t done = abut_scene_stats(scene)->steps;
-    const double rate = (double)done / abut_max(spent, 1e-9), left = ceil((double)(console.steps - done) / rate);
+    const double rate = (double)(done - console.first) / abut_max(spent, 1e-9),
+                 left = ceil((double)(console.steps - done) / rate);
     char line[200];
     snprintf(line, sizeof line, "%sstep %llu of %llu, t = %.4g s, %.*f steps/s, %.0f:%02.0f left", console.label,
              (unsigned long long)done, (unsigned long long)console.steps, abut_scene_time(scene), rate < 10 ? 2 : 0,

@@ -9,8 +9,10 @@ static int execute(const command *chosen, const options *given)
     abut_context *context = NULL;
     abut_scene *scene = NULL;
     const bool team = launch_find().several && chosen->run == command_run;
-    abut_status status = abut_context_create(
-        &(abut_settings){given->plugins, given->data, given->threads, .log = console_log, .team = team}, &context);
+    abut_status status =
+        abut_context_create(&(abut_settings){given->plugins, given->data, given->threads, .log = console_log,
+                                             .team = team, .checkpoints = given->checkpoint || given->resume},
+                            &context);
     const abut_load_options loading = options_for_loading(given);
     if (status == ABUT_OK && (chosen->takes & SCENE_OPTIONS) == SCENE_OPTIONS)
         status = abut_scene_load(context, given->argument, &loading, &scene);

@@ -19,6 +19,9 @@ typedef enum option_id {
     STATES,
     CONTACTS,
     STATS,
+    CHECKPOINT,
+    CHECKPOINT_EVERY,
+    RESUME,
     HTML,
     PNG,
     VTK,
@@ -53,6 +56,12 @@ static const option_row table[OPTION_COUNT] = {
     [STATES] = {"states", "FILE", RECORD_OPTIONS, "Write positions and velocities, as CSV"},
     [CONTACTS] = {"contacts", "FILE", RECORD_OPTIONS, "Write contacts and their forces, as CSV"},
     [STATS] = {"stats", "FILE", RECORD_OPTIONS, "Write counts and times, as JSON"},
+    [CHECKPOINT] = {"checkpoint", "FILE", RECORD_OPTIONS,
+                    "Save the run at its end, at intervals and when it is interrupted"},
+    [CHECKPOINT_EVERY] = {"checkpoint-every", "SECONDS", RECORD_OPTIONS,
+                          "That interval, by the wall clock (default 600)"},
+    [RESUME] = {"resume", "FILE", RECORD_OPTIONS,
+                "Go on from a checkpoint; --steps and --time still count from the start"},
     [HTML] = {"html", "FILE", PICTURE_OPTIONS, "Write a replay, as one page for a browser"},
     [PNG] = {"png", "FILE", PICTURE_OPTIONS, "Draw the last state"},
     [VTK] = {"vtk", "DIR", RECORD_OPTIONS, "Write bodies and contacts as a series for ParaView"},
@@ -126,6 +135,8 @@ static bool take(option_id id, const char *text, options *given)
     case TIME:
     case DT:
         return read_seconds(id, text, id == TIME ? &given->time : &given->dt);
+    case CHECKPOINT_EVERY:
+        return read_seconds(id, text, &given->checkpoint_every);
     case WITHIN:
     case TOLERANCE:
         return read_length(id, text, id == WITHIN ? &given->within : &given->tolerance);
@@ -151,11 +162,12 @@ static bool take(option_id id, const char *text, options *given)
     case STATES:
     case CONTACTS:
     case STATS:
+    case CHECKPOINT:
+    case RESUME:
     case OUTPUT:
-        *(id == STATES     ? &given->states
-          : id == CONTACTS ? &given->contacts
-          : id == STATS    ? &given->stats
-                           : &given->output) = text;
+        *(const char **const[]){
+            [STATES] = &given->states,         [CONTACTS] = &given->contacts, [STATS] = &given->stats,
+            [CHECKPOINT] = &given->checkpoint, [RESUME] = &given->resume,     [OUTPUT] = &given->output}[id] = text;
         return *text || complain("--%s needs the name of a file", table[id].name);
     case SIZE:
         return read_size(text, given->size);
@@ -199,8 +211,11 @@ static bool same_file(const char *a, const char *b)
 static bool check_whole(const command *chosen, const options *given)
 {
     const char *const files[] = {
-        given->argument,         given->states,          given->contacts,        given->stats,
-        given->views[VIEW_HTML], given->views[VIEW_PNG], given->views[VIEW_VTK], given->output};
+        given->argument,         given->states,
+        given->contacts,         given->stats,
+        given->views[VIEW_HTML], given->views[VIEW_PNG],
+        given->views[VIEW_VTK],  given->output,
+        given->checkpoint,       same_file(given->resume, given->checkpoint) ? NULL : given->resume};
     if (given->help)
         return true;
     if (!given->argument && chosen->argument[0] && chosen->argument[0] != '[')
@@ -209,6 +224,8 @@ static bool check_whole(const command *chosen, const options *given)
         return complain("--size and --view describe a picture; add --png FILE");
     if (!given->second && strchr(chosen->argument, ' '))
         return complain("%s needs two arguments: abut %s %s", chosen->name, chosen->name, chosen->argument);
+    if (given->checkpoint_every > 0 && !given->checkpoint)
+        return complain("--checkpoint-every needs a file to write; add --checkpoint FILE");
     if (given->has_steps && given->time > 0)
         return complain("--steps and --time both say how far to run; give one of them");
     for (size_t i = 0; i < ABUT_COUNT(files); i++)

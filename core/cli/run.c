@@ -6,17 +6,41 @@
 /* Unless --every says otherwise, a view gets up to this many frames after its first. */
 enum { DEFAULT_STEPS = 100, DEFAULT_FRAMES = 200 };
 
+/* A CSV file that grows with the run. */
+typedef struct table {
+    abut_output *output; /* may be NULL */
+    abut_bookmark mark;  /* after the last rows that a longer run would have too */
+} table;
+
 /* Any file may be NULL. */
 typedef struct recording {
-    uint64_t steps;
+    uint64_t first, steps;      /* the step at which this run begins, and that at which it ends */
     uint64_t every, view_every; /* 0 for only the first and the last */
-    abut_output *states, *contacts, *stats;
+    table states, contacts;
+    abut_output *stats;
     abut_recording *views[VIEW_COUNT];
+    const char *checkpoint;
+    bool has_checkpoint, continues; /* that file was there at the start; so were the earlier states */
 } recording;
 
-static abut_status open_if_named(const abut_scene *scene, const char *path, abut_output **output)
+static abut_status open_if_named(const abut_scene *scene, const char *path, abut_bookmark mark, abut_output **output)
 {
-    return path ? abut_output_open(abut_scene_context(scene), abut_team_path(scene, path), output) : ABUT_OK;
+    return path ? abut_output_resume(abut_scene_context(scene), abut_team_path(scene, path), mark, output) : ABUT_OK;
+}
+
+static abut_status open_table(const abut_scene *scene, const char *path, table *own, void (*write_header)(FILE *file))
+{
+    const abut_status status = open_if_named(scene, path, own->mark, &own->output);
+    if (own->output && !abut_output_continues(own->output))
+        write_header(abut_output_stream(own->output));
+    return status;
+}
+
+static void keep_tables(void *data, abut_archive *archive)
+{
+    recording *files = data;
+    abut_keep_bookmark(archive, "states", &files->states.mark);
+    abut_keep_bookmark(archive, "contacts", &files->contacts.mark);
 }
 
 const char *recorder_for(view which, const options *given, const char *more, char text[RECORDER_SIZE])
@@ -37,30 +61,27 @@ static abut_status open_recording(abut_scene *scene, const options *given, recor
 {
     char text[RECORDER_SIZE];
     files->every = given->every;
-    files->view_every = given->every > 0 ? given->every : (files->steps + DEFAULT_FRAMES - 1) / DEFAULT_FRAMES;
-    const uint64_t frames = 1 + (files->steps > 0 ? (files->steps - 1) / files->view_every + 1 : 0);
+    files->view_every =
+        given->every > 0 ? given->every : (files->steps - files->first + DEFAULT_FRAMES - 1) / DEFAULT_FRAMES;
+    const uint64_t frames =
+        1 + (files->steps > files->first ? (files->steps - 1) / files->view_every - files->first / files->view_every + 1
+                                         : 0);
     abut_status status = ABUT_OK;
     for (size_t k = 0; k < VIEW_COUNT && status == ABUT_OK; k++)
         if (given->views[k])
             status = abut_recording_open(scene, recorder_for((view)k, given, "", text), given->views[k], frames,
                                          &files->views[k]);
     if (status == ABUT_OK)
-        status = open_if_named(scene, given->states, &files->states);
+        status = open_table(scene, given->states, &files->states, write_states_header);
     if (status == ABUT_OK)
-        status = open_if_named(scene, given->contacts, &files->contacts);
-    if (status == ABUT_OK)
-        status = open_if_named(scene, given->stats, &files->stats);
-    if (status == ABUT_OK && files->states)
-        write_states_header(abut_output_stream(files->states));
-    if (status == ABUT_OK && files->contacts)
-        write_contacts_header(abut_output_stream(files->contacts));
-    return status;
+        status = open_table(scene, given->contacts, &files->contacts, write_contacts_header);
+    return status == ABUT_OK ? open_if_named(scene, given->stats, (abut_bookmark){0}, &files->stats) : status;
 }
 
 /* A view that cannot be written does not cost the other results their place. */
 static abut_status close_recording(const recording *files, abut_status status)
 {
-    abut_output *const all[] = {files->states, files->contacts, files->stats};
+    abut_output *const all[] = {files->states.output, files->contacts.output, files->stats};
     for (size_t i = 0; i < ABUT_COUNT(all); i++) {
         const abut_status closed = abut_output_close(all[i], status == ABUT_OK);
         status = status == ABUT_OK ? closed : status;
@@ -78,29 +99,49 @@ static bool is_due(uint64_t step, uint64_t every, uint64_t last)
     return step == 0 || step == last || (every > 0 && step % every == 0);
 }
 
-static abut_status record_state(const recording *files, abut_scene *scene, uint64_t step)
+static bool is_viewed(const recording *files, uint64_t step, uint64_t last)
+{
+    return step == files->first || is_due(step, files->view_every, last);
+}
+
+static abut_status check_rows(const recording *files, table *own, uint64_t step)
+{
+    if (files->checkpoint && is_due(step, files->every, 0))
+        own->mark = abut_output_bookmark(own->output);
+    return abut_output_check(own->output);
+}
+
+/* A file that goes on from a checkpoint has the rows of its first step already, if they are regular ones. */
+static bool wants_states(const recording *files, uint64_t step)
+{
+    if (step > files->first)
+        return is_due(step, files->every, files->steps);
+    return !files->continues || (step == files->steps && !is_due(step, files->every, 0));
+}
+
+static abut_status record_state(recording *files, abut_scene *scene, uint64_t step)
 {
     abut_status status = ABUT_OK;
-    if (files->states && is_due(step, files->every, files->steps)) {
-        status = write_states(abut_output_stream(files->states), scene);
-        status = status == ABUT_OK ? abut_output_check(files->states) : status;
+    if (files->states.output && wants_states(files, step)) {
+        status = write_states(abut_output_stream(files->states.output), scene);
+        status = status == ABUT_OK ? check_rows(files, &files->states, step) : status;
     }
     for (size_t k = 0; k < VIEW_COUNT && status == ABUT_OK; k++)
-        if (files->views[k] && is_due(step, files->view_every, files->steps))
+        if (files->views[k] && is_viewed(files, step, files->steps))
             status = abut_recording_state(files->views[k]);
     return status;
 }
 
-static abut_status record_step(const recording *files, abut_scene *scene, uint64_t step)
+static abut_status record_step(recording *files, abut_scene *scene, uint64_t step)
 {
     abut_status status = ABUT_OK;
-    if (files->contacts && is_due(step, files->every, files->steps - 1)) {
-        status = write_contacts(abut_output_stream(files->contacts), scene, step, true);
-        status = status == ABUT_OK ? abut_output_check(files->contacts) : status;
+    if (files->contacts.output && is_due(step, files->every, files->steps - 1)) {
+        status = write_contacts(abut_output_stream(files->contacts.output), scene, step, true);
+        status = status == ABUT_OK ? check_rows(files, &files->contacts, step) : status;
     }
     for (size_t k = 0; k < VIEW_COUNT && status == ABUT_OK; k++)
         if (files->views[k])
-            status = abut_recording_step(files->views[k], is_due(step, files->view_every, files->steps - 1));
+            status = abut_recording_step(files->views[k], is_viewed(files, step, files->steps - 1));
     return status;
 }
 
@@ -110,30 +151,57 @@ static uint32_t wanted_of(const recording *files, uint64_t step)
     for (size_t k = 0; k < VIEW_COUNT; k++)
         viewed |= files->views[k] != NULL;
     /* A view shows a state with the contacts of the step before it, or of the step after. */
-    const bool contacts = (files->contacts && is_due(step, files->every, files->steps - 1)) ||
-                          (viewed && (is_due(step, files->view_every, files->steps - 1) ||
-                                      is_due(step + 1, files->view_every, files->steps)));
-    const bool states = is_due(step + 1, files->states ? files->every : 0, files->steps) || (viewed && contacts);
+    const bool contacts =
+        (files->contacts.output && is_due(step, files->every, files->steps - 1)) ||
+        (viewed && (is_viewed(files, step, files->steps - 1) || is_viewed(files, step + 1, files->steps)));
+    const bool states = is_due(step + 1, files->states.output ? files->every : 0, files->steps) || (viewed && contacts);
     return (states ? ABUT_WANT_STATES : 0U) | (contacts ? ABUT_WANT_CONTACTS : 0U);
 }
 
-static abut_status simulate(abut_scene *scene, const recording *files)
+static abut_status save(abut_scene *scene, recording *files)
 {
-    abut_status status = record_state(files, scene, 0);
+    const abut_status status = abut_scene_save(scene, files->checkpoint, &(abut_keeper){keep_tables, files});
+    saving_done();
+    return status;
+}
+
+static abut_status take_step(abut_scene *scene, recording *files, uint64_t step)
+{
+    occasion saves = NOT_NOW;
+    abut_status status = files->checkpoint ? saving_ask(scene, &saves) : ABUT_OK;
+    if (status == ABUT_OK)
+        status = abut_scene_step_for(scene, wanted_of(files, step) | (saves != NOT_NOW ? ABUT_WANT_STATES : 0U));
+    if (status == ABUT_OK)
+        status = record_step(files, scene, step);
+    if (status == ABUT_OK)
+        status = record_state(files, scene, step + 1);
+    if (status != ABUT_OK || saves == NOT_NOW || step + 1 == files->steps)
+        return status;
+    status = save(scene, files);
+    if (status != ABUT_OK || saves != AND_STOP)
+        return status;
+    abut_log(abut_scene_context(scene), ABUT_ERROR, NULL, 0,
+             "the run was interrupted after step %llu; to go on, add --resume %s", (unsigned long long)step + 1,
+             files->checkpoint);
+    return ABUT_ERR_RUN;
+}
+
+/* A run starts with a checkpoint, which also tries the path, unless that would replace an earlier one. */
+static abut_status simulate(abut_scene *scene, recording *files)
+{
+    abut_status status = record_state(files, scene, files->first);
     if (status == ABUT_OK)
         status = abut_scene_give_advice(scene);
-    progress_begin("", files->steps);
-    for (uint64_t step = 0; step < files->steps && status == ABUT_OK; step++) {
-        status = abut_scene_step_for(scene, wanted_of(files, step));
-        if (status == ABUT_OK)
-            status = record_step(files, scene, step);
-        if (status == ABUT_OK)
-            status = record_state(files, scene, step + 1);
+    if (status == ABUT_OK && files->checkpoint && !files->has_checkpoint)
+        status = save(scene, files);
+    progress_begin("", files->first, files->steps);
+    for (uint64_t step = files->first; step < files->steps && status == ABUT_OK; step++) {
+        status = take_step(scene, files, step);
         if (status == ABUT_OK)
             progress_show(scene);
     }
     progress_clear();
-    return status;
+    return status == ABUT_OK && files->checkpoint ? save(scene, files) : status;
 }
 
 static void print_summary(const abut_scene *scene)
@@ -170,13 +238,54 @@ bool steps_wanted(const abut_scene *scene, const options *given, uint64_t *steps
     return true;
 }
 
+typedef struct survey {
+    const abut_scene *scene;
+    recording *files;
+} survey;
+
+/* All ranks go by what the leader finds. */
+static void survey_files(void *data)
+{
+    const survey *work = data;
+    recording *files = work->files;
+    const bool leads = abut_rank(work->scene) == 0;
+    double found[] = {leads && files->checkpoint && access(files->checkpoint, F_OK) == 0,
+                      files->states.output && abut_output_continues(files->states.output)};
+    abut_team_fold(work->scene, ABUT_MOST, found, ABUT_COUNT(found));
+    files->has_checkpoint = found[0] > 0;
+    files->continues = found[1] > 0;
+}
+
+/* Returns the exit status. */
+static int prepare(abut_scene *scene, const options *given, recording *files)
+{
+    if (given->checkpoint)
+        saving_begin(given);
+    const abut_status status =
+        given->resume ? abut_scene_resume(scene, given->resume, &(abut_keeper){keep_tables, files}) : ABUT_OK;
+    if (status != ABUT_OK)
+        return status_of_loading(status);
+    files->first = abut_scene_stats(scene)->steps;
+    if (!steps_wanted(scene, given, &files->steps))
+        return EXIT_BAD_INPUT;
+    if (files->steps >= files->first)
+        return EXIT_DONE;
+    complain("%s is at step %llu, beyond the %llu that are asked for; --steps and --time count from the start, so "
+             "raise that",
+             given->resume, (unsigned long long)files->first, (unsigned long long)files->steps);
+    return EXIT_BAD_INPUT;
+}
+
 int command_run(const abut_context *context, abut_scene *scene, const options *given)
 {
     (void)context;
-    recording files = {0};
-    if (!steps_wanted(scene, given, &files.steps))
-        return EXIT_BAD_INPUT;
+    recording files = {.checkpoint = given->checkpoint};
+    const int prepared = prepare(scene, given, &files);
+    if (prepared != EXIT_DONE)
+        return prepared;
     abut_status status = open_recording(scene, given, &files);
+    if (status == ABUT_OK)
+        status = abut_scene_call(scene, survey_files, &(survey){scene, &files});
     if (status == ABUT_OK)
         status = simulate(scene, &files);
     if (status == ABUT_OK)

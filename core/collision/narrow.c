@@ -9,7 +9,6 @@ typedef struct collector {
     abut_hits *hits;
     abut_collide *collide; /* for the pairs in the batch */
     abut_pair current;     /* the entry whose meshes are being searched */
-    bool reversed;         /* overlaps come as (j, i) */
     size_t count;
     abut_pair batch[BATCH];
 } collector;
@@ -41,16 +40,44 @@ static void add_overlaps(void *data, const abut_overlap *overlaps, size_t count)
 {
     collector *out = data;
     const abut_pair current = out->current;
-    const bool check = models_may_share(current.a, current.b), reversed = out->reversed;
+    const bool check = models_may_share(current.a, current.b);
     size_t batched = out->count;
     for (size_t k = 0; k < count; k++) {
         const abut_overlap given = overlaps[k];
         const uint32_t lower = given.a < given.b ? given.a : given.b;
-        const uint32_t i = current.a == current.b ? lower : reversed ? given.b : given.a;
+        const uint32_t i = current.a == current.b ? lower : given.a;
         batched = add_pair(out, batched, current.a, current.b, (abut_overlap){i, given.a ^ given.b ^ i}, current.entry,
                            check);
     }
     out->count = batched;
+}
+
+static void add_found(void *data, const abut_overlap *overlaps, size_t count)
+{
+    keyed_list *found = data;
+    ABUT_RESERVE(*found, found->count + count);
+    for (size_t k = 0; k < count; k++)
+        found->at[found->count++] = (abut_keyed){overlaps[k].b};
+}
+
+/* Of several elements that meet a solid in one place, the first gets the hit. So they go in their own order, and not in
+ * that of a tree, which depends on its past. */
+static void query_mesh(collector *out, const abut_model *mesh, const abut_box *box, uint32_t label)
+{
+    const abut_component *stage = out->stages->narrow;
+    keyed_list *found = &out->stages->buffers[abut_worker()].elements;
+    found->count = 0;
+    ((const abut_narrow_phase *)stage->type->functions)->query(stage->self, mesh, box, label, add_found, found);
+    if (found->count > 1)
+        abut_sort(found->at, found->count);
+    const abut_pair *of = &out->current;
+    const bool check = found->count > 0 && models_may_share(of->a, of->b);
+    for (const abut_keyed *each = found->at; each < found->at + found->count; each++) {
+        const uint32_t index = (uint32_t)each->key;
+        out->count =
+            add_pair(out, out->count, of->a, of->b,
+                     mesh == of->a ? (abut_overlap){index, label} : (abut_overlap){label, index}, of->entry, check);
+    }
 }
 
 static void search_meshes(collector *out, abut_pair pair, const narrow_job *job)
@@ -58,11 +85,10 @@ static void search_meshes(collector *out, abut_pair pair, const narrow_job *job)
     const abut_component *stage = out->stages->narrow;
     const abut_narrow_phase *narrow = stage->type->functions;
     out->current = pair;
-    out->reversed = !pair.b->shape->mesh;
     if (!pair.b->shape->mesh)
-        narrow->query(stage->self, pair.a, &pair.b->boxes[pair.j], pair.j, add_overlaps, out);
+        query_mesh(out, pair.a, &pair.b->boxes[pair.j], pair.j);
     else if (!pair.a->shape->mesh)
-        narrow->query(stage->self, pair.b, &pair.a->boxes[pair.i], pair.i, add_overlaps, out);
+        query_mesh(out, pair.b, &pair.a->boxes[pair.i], pair.i);
     else
         narrow->descend(stage->self, pair.a, pair.b, job->part, job->parts, add_overlaps, out);
 }

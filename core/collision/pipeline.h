@@ -40,6 +40,7 @@ enum { MOST_PARTS = 8 };
 typedef struct worker_buffers {
     _Alignas(CACHE_LINE) abut_hits hits;
     keyed_list entries[MOST_PARTS];
+    keyed_list elements; /* of one mesh */
 } worker_buffers;
 
 /* A run of entries, or one part of the descent for a single entry. */

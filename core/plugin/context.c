@@ -25,6 +25,16 @@ static void join(abut_context *context, bool threads_chosen)
         context->threads = share > 0 ? share : 1;
 }
 
+static void load_store(abut_context *context)
+{
+    context->checkpoints = true;
+    if (modules_load_named(context, "store/hdf5.so"))
+        return;
+    abut_log(context, ABUT_ERROR, NULL, 0,
+             "this Abut was built without HDF5, so it has no checkpoints; install libhdf5-dev and build it again");
+    context->failed = true;
+}
+
 static void fill_context(void *data)
 {
     const creation *work = data;
@@ -33,6 +43,8 @@ static void fill_context(void *data)
         join(work->context, work->settings->threads > 0);
     registry_add(work->context, &core_plugin, core_plugin.name, NULL);
     modules_load(work->context);
+    if (work->settings->checkpoints)
+        load_store(work->context);
     scratch_trim();
 }
 

@@ -19,7 +19,7 @@ struct abut_context {
     void (*log)(void *user, const abut_message *message);
     void *user;
     uint32_t threads;
-    bool failed;
+    bool failed, checkpoints;
     team *team; /* NULL unless it has joined one */
     strings plugin_folders, data_folders;
     ABUT_ARRAY(module) modules;

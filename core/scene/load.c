@@ -1,4 +1,5 @@
 /* The order in which a scene is loaded. Each phase goes on after a fault, so that one run reports them all. */
+#include "checkpoint/archive.h"
 #include "scene/scene.h"
 
 #include <abut/dynamics.h>
@@ -143,6 +144,8 @@ static void load(void *data)
     if (scene->status != ABUT_OK)
         return;
 
+    if (scene->context->checkpoints)
+        identity_note(scene);
     /* Hosts read these outside any call, where nothing can be allocated. */
     for (size_t i = 0; i < scene->parts.count; i++) {
         const abut_component *component = &scene->parts.at[i]->component;
@@ -165,6 +168,7 @@ static void load(void *data)
     }
     if (scene->status == ABUT_OK)
         observers_start(scene);
+    scene->spawned_at_load = scene->spawned.count;
     scratch_trim();
 }
 

@@ -3,6 +3,8 @@
 
 #include "scene/scene.h"
 
+#include <abut/checkpoint.h>
+
 #include <string.h>
 
 const abut_attribute abut_probe_attributes[] = {
@@ -126,10 +128,11 @@ static bool write_file(abut_probe *probe, bool due)
 {
     const abut_scene *scene = probe->component->scene;
     const bool first = !probe->output;
-    if (first && abut_output_open(scene->context, abut_team_path(scene, probe->filename), &probe->output) != ABUT_OK)
+    if (first && abut_output_resume(scene->context, abut_team_path(scene, probe->filename), probe->mark,
+                                    &probe->output) != ABUT_OK)
         return false;
     FILE *stream = abut_output_stream(probe->output);
-    if (first)
+    if (first && !abut_output_continues(probe->output))
         write_header(probe, stream);
     if (due && abut_rank(scene) == 0)
         write_reading(probe, stream);
@@ -154,4 +157,17 @@ void probe_serve(abut_probe *probe, bool due)
     if (*probe->filename && !probe->closed && (due || !probe->output) && !write_file(probe, due))
         abut_error(probe->component, "filename", "the run stops, since %s cannot be written; name another file",
                    probe->filename);
+}
+
+void probe_keep(abut_probe *probe, abut_archive *archive)
+{
+    if (probe->output)
+        probe->mark = abut_output_bookmark(probe->output);
+    abut_keep_bookmark(archive, "file", &probe->mark);
+    abut_keep_whole(archive, "readings", &probe->readings);
+    abut_keep(archive, "time", &probe->time, 1);
+    abut_keep(archive, "watch_by", &probe->watch_by, 1);
+    abut_keep(archive, "values", probe->values, abut_probe_cells(probe) * probe->quantities.count);
+    abut_keep(archive, "low", (double *)&probe->low, 3);
+    abut_keep(archive, "high", (double *)&probe->high, 3);
 }

@@ -11,5 +11,6 @@ abut_status probe_close(abut_probe *probe, bool complete);
 /* After every step. It takes a reading if one is `due`. */
 void probe_serve(abut_probe *probe, bool due);
 void probe_watch(abut_probe *probe, bool moved);
+void probe_keep(abut_probe *probe, abut_archive *archive);
 
 #endif

@@ -66,7 +66,7 @@ static void serve(void *data)
 {
     request *asked = data;
     const abut_recording *recording = asked->recording;
-    if (recording && !recording->functions) {
+    if (asked->when != OPEN && !recording->functions) {
         asked->status = serve_twin(asked);
         return;
     }

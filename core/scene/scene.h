@@ -23,6 +23,7 @@ typedef struct part {
     bool lends;      /* a link joins one of its lists with ABUT_EACH to another node, either way */
     size_t position; /* in its node */
     const char *path;
+    uint64_t files; /* for checkpoints: a digest of those that it has read */
 } part;
 
 /* What the core keeps of a node. */
@@ -54,6 +55,8 @@ struct abut_scene {
     ABUT_ARRAY(part *) parts; /* nodes and components, in document order */
     abut_table part_by_name;
     abut_components spawned; /* those outside the graph */
+    size_t spawned_at_load;
+    abut_bytes identity; /* for checkpoints */
 
     double dt, time;
     bool unmoving;   /* as in abut_load_options */

@@ -60,6 +60,8 @@ bool abut_text_open(abut_text *text, const abut_component *reader, const char *a
     if (!bytes)
         return abut_error(reader, attribute, "cannot read %s: %s; check the file", path, strerror(errno));
     const char *begin = bytes + (starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0);
+    if (reader->scene->context->checkpoints)
+        part_of(reader)->files = lasting_hash(part_of(reader)->files, begin, (size_t)(bytes + size - begin));
     *text = (abut_text){reader, path, begin, begin, bytes + size, 1};
     return true;
 }

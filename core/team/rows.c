@@ -1,5 +1,5 @@
 /* Merges the ranks' rows into one file, so that no rank holds them all. */
-#include <abut/team.h>
+#include "team/team.h"
 
 #include <stdlib.h>
 
@@ -10,12 +10,7 @@ typedef struct row_head {
     uint64_t key, size;
 } row_head;
 
-typedef struct row_source {
-    abut_row_writer *write;
-    const void *data;
-} row_source;
-
-static void pack_rows(abut_bytes *outbox, const abut_keyed *rows, size_t count, row_source from)
+static void pack_rows(abut_bytes *outbox, const abut_keyed *rows, size_t count, const row_merge *from)
 {
     size_t *ends = ABUT_SCRATCH(size_t, count), size = 0;
     char *text = NULL;
@@ -23,7 +18,7 @@ static void pack_rows(abut_bytes *outbox, const abut_keyed *rows, size_t count, 
     if (!stream)
         abut_out_of_memory();
     for (size_t k = 0; k < count; k++) {
-        from.write(from.data, stream, rows[k].first);
+        from->write(from->data, stream, rows[k].first);
         ends[k] = (size_t)ftell(stream);
     }
     const bool sound = !ferror(stream), closed = fclose(stream) == 0;
@@ -36,7 +31,7 @@ static void pack_rows(abut_bytes *outbox, const abut_keyed *rows, size_t count, 
         abut_out_of_memory();
 }
 
-static void write_in_order(FILE *file, const abut_bytes *in)
+static void take_in_order(const row_merge *to, const abut_bytes *in)
 {
     abut_keyed *rows = ABUT_SCRATCH(abut_keyed, in->count / sizeof(row_head));
     size_t count = 0;
@@ -47,12 +42,11 @@ static void write_in_order(FILE *file, const abut_bytes *in)
     }
     abut_sort(rows, count);
     for (size_t k = 0; k < count; k++)
-        fwrite(in->at + rows[k].first, 1, rows[k].second, file);
+        to->take(to->taker, in->at + rows[k].first, rows[k].second);
 }
 
 /* A round takes the rows below a key, which is so low that no rank has too many. */
-void abut_team_write(const abut_scene *scene, FILE *file, abut_keyed *rows, size_t count, abut_row_writer *write,
-                     const void *data)
+void team_merge(const abut_scene *scene, abut_keyed *rows, size_t count, const row_merge *how)
 {
     abut_sort(rows, count);
     const size_t each = ROUND_ROWS / abut_ranks(scene) + FEWEST_ROWS;
@@ -63,14 +57,35 @@ void abut_team_write(const abut_scene *scene, FILE *file, abut_keyed *rows, size
         while (taken < count && (double)rows[taken].key <= limit)
             taken++;
         abut_bytes *outboxes = ABUT_SCRATCH_ZEROED(abut_bytes, abut_ranks(scene));
-        pack_rows(outboxes, rows, taken, (row_source){write, data});
+        pack_rows(outboxes, rows, taken, how);
         const abut_mail in = abut_team_post(scene, outboxes);
-        write_in_order(file, &in.bytes);
+        take_in_order(how, &in.bytes);
         rows += taken;
         count -= taken;
         more = limit < HUGE_VAL;
         abut_scratch_release(mark);
     }
+}
+
+static void put_in_file(void *file, const char *bytes, size_t size)
+{
+    fwrite(bytes, 1, size, file);
+}
+
+void abut_team_write(const abut_scene *scene, FILE *file, abut_keyed *rows, size_t count, abut_row_writer *write,
+                     const void *data)
+{
+    team_merge(scene, rows, count, &(row_merge){write, data, put_in_file, file});
+}
+
+abut_keyed *team_kept_points(const abut_state *state, size_t *count)
+{
+    abut_keyed *rows = ABUT_SCRATCH(abut_keyed, state->count);
+    *count = 0;
+    for (uint32_t i = 0; i < state->count; i++)
+        if (abut_state_keeps(state, i))
+            rows[(*count)++] = (abut_keyed){abut_state_number(state, i), i};
+    return rows;
 }
 
 void abut_state_write(const abut_state *state, FILE *file, abut_row_writer *write, const void *data)
@@ -81,11 +96,8 @@ void abut_state_write(const abut_state *state, FILE *file, abut_row_writer *writ
         return;
     }
     const size_t mark = abut_scratch_mark();
-    abut_keyed *rows = ABUT_SCRATCH(abut_keyed, state->count);
     size_t count = 0;
-    for (uint32_t i = 0; i < state->count; i++)
-        if (abut_state_keeps(state, i))
-            rows[count++] = (abut_keyed){abut_state_number(state, i), i};
+    abut_keyed *rows = team_kept_points(state, &count);
     abut_team_write(state->component->scene, file, rows, count, write, data);
     abut_scratch_release(mark);
 }

@@ -35,6 +35,19 @@ uint32_t team_join(abut_context *context);
 /* Whether a message is for the log hook now. */
 bool team_lets_pass(team *self, const abut_message *message);
 
+/* rows.c */
+typedef struct row_merge {
+    abut_row_writer *write;
+    const void *data;
+    void (*take)(void *taker, const char *bytes, size_t size); /* on the leader */
+    void *taker;
+} row_merge;
+
+/* As abut_team_write. */
+void team_merge(const abut_scene *scene, abut_keyed *rows, size_t count, const row_merge *how);
+/* Those that this rank keeps, by their numbers. In scratch memory. */
+abut_keyed *team_kept_points(const abut_state *state, size_t *count);
+
 /* states.c */
 /* Once the scene is read: all ranks must have read the same. */
 void team_compare_scenes(const abut_scene *scene);

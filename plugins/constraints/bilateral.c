@@ -65,6 +65,12 @@ static bool finish(abut_component *component)
     return true;
 }
 
+static void keep(abut_component *component, abut_archive *archive)
+{
+    const abut_joints *joints = component->self;
+    abut_keep(archive, "memory", (double *)joints->memory, joints->memory ? 3 * joints->pairs.count : 0);
+}
+
 static const abut_attribute attributes[] = {
     {"object1", ABUT_FIELD(bilateral, first_link), NULL, NULL, "The first state; by default the nearest",
      .choices = ABUT_STATE_ID},
@@ -93,4 +99,5 @@ const abut_component_type bilateral_type = {
     .quiet = "group topology1 topology2 constraintIndex",
     .flags = ABUT_LAST,
     .finish = finish,
+    .keep = keep,
 };

@@ -4,6 +4,8 @@ modules_granular_la_SOURCES = \
 	plugins/granular/balls.c \
 	plugins/granular/balls.h \
 	plugins/granular/bodies.c \
+	plugins/granular/checkpoint/bodies.c \
+	plugins/granular/checkpoint/contacts.c \
 	plugins/granular/domain.c \
 	plugins/granular/grains.h \
 	plugins/granular/implicit.c \

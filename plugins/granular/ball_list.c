@@ -41,7 +41,7 @@ void balls_offer(const grains *all, const abut_pair *pairs, size_t count)
         const uint32_t a = of_a[pair->i], b = of_b[pair->j];
         const body *p = &all->bodies[a], *q = &all->bodies[b];
         const double4 span = double4_load3(&q->x) - double4_load3(&p->x) + all->shifts[pair->entry];
-        const double reach = p->radius + q->radius + all->skin;
+        const double reach = p->radius + q->radius + all->listed_gap;
         near[kept] = pair_make(a, b, pair->entry);
         kept += double4_sum3(span * span) < reach * reach;
     }
@@ -53,14 +53,6 @@ void balls_offer(const grains *all, const abut_pair *pairs, size_t count)
             offer_to(list, own + second, near[k]);
     }
     abut_scratch_release(mark);
-}
-
-/* Of pair k, which touched. *cursor passes through the block's memories. */
-static keepsake keepsake_of(const block *own, size_t k, size_t *cursor)
-{
-    const float4 *at = &own->memories.at[*cursor];
-    *cursor += 1U + own->rolls;
-    return (keepsake){own->pairs[k], at[0], own->rolls ? at[1] : (float4){0}};
 }
 
 /* What the block held is lost. */

@@ -94,6 +94,14 @@ static inline const abut_model *model_at(const grains *all, uint32_t place)
     return all->owners.at[all->origins[place].owner].balls;
 }
 
+/* Of pair k, which touched. *cursor passes through the block's memories. */
+static inline keepsake keepsake_of(const block *own, size_t k, size_t *cursor)
+{
+    const float4 *at = &own->memories.at[*cursor];
+    *cursor += 1U + own->rolls;
+    return (keepsake){own->pairs[k], at[0], own->rolls ? at[1] : (float4){0}};
+}
+
 /* ball_list.c: takes out the pairs that touch and have a body that is `parting`, by its place. */
 void balls_take(const grains *all, const bool *parting, keepsake_list *taken);
 

@@ -24,7 +24,7 @@ static bool is_grains(const grains *all, const abut_model *model)
     return model->proxy_count > 0 && owner_of(all, model) && owner_of(all, model)->loose && model->arity == 1;
 }
 
-static void set_shifts(grains *all)
+void domain_set_shifts(grains *all)
 {
     const domain *self = all->domain;
     for (uint32_t image = 0; image < IMAGES; image++)
@@ -73,7 +73,7 @@ bool domain_start(grains *all)
         return abut_error(self->component, "box",
                           "the grains are in space, but the box has no depth; write six numbers");
     self->periodic[2] *= self->dimensions == 3;
-    set_shifts(all);
+    domain_set_shifts(all);
     return check_width(self);
 }
 
@@ -254,25 +254,31 @@ double domain_squeeze(grains *all, double virial, double h)
         self->corners.at[axis] = self->low[axis];
         self->corners.at[width + axis] = self->high[axis];
     }
-    set_shifts(all);
+    domain_set_shifts(all);
     all->travel += fabs(strain) * (self->widest + all->skin);
     return check_width(self) ? strain : 0;
+}
+
+static void read_corners(domain *self)
+{
+    const size_t width = self->corners.count / 2;
+    for (size_t axis = 0; axis < width; axis++) {
+        self->low[axis] = self->corners.at[axis];
+        self->high[axis] = self->corners.at[width + axis];
+    }
 }
 
 static bool init(abut_component *component)
 {
     domain *self = component->self;
     self->component = component;
-    const size_t width = self->corners.count / 2;
     if (self->corners.count != 4 && self->corners.count != 6)
         return abut_error(component, "box", "box has %zu numbers; write its low corner and then its high one",
                           self->corners.count);
-    for (size_t axis = 0; axis < width; axis++) {
-        self->low[axis] = self->corners.at[axis];
-        self->high[axis] = self->corners.at[width + axis];
-        if (axis < 2 && !(self->high[axis] > self->low[axis]))
+    read_corners(self);
+    for (size_t axis = 0; axis < 2; axis++)
+        if (!(self->high[axis] > self->low[axis]))
             return abut_error(component, "box", "the box is empty along %c; write its low corner first", "xyz"[axis]);
-    }
     for (const char *at = self->axes; *at; at++) {
         if (*at != ' ' && (*at < 'x' || *at > 'z'))
             return abut_error(component, "periodic", "'%s' names no axes; write some of x, y and z", self->axes);
@@ -289,6 +295,15 @@ static bool finish(abut_component *component)
     const abut_component *loop = abut_find(abut_scene_root(component->scene), ABUT_LOOP_ID, ABUT_DOWN);
     return (loop && loop->type == &loop_type) ||
            abut_error(component, NULL, "only the granular loop has a domain; use pipelines/granular.xml");
+}
+
+static void keep(abut_component *component, abut_archive *archive)
+{
+    domain *self = component->self;
+    abut_keep(archive, "box", self->corners.at, self->corners.count);
+    abut_keep_index(archive, "next_report", &self->next_report, SIZE_MAX);
+    self->next_report += self->next_report == 0;
+    read_corners(self);
 }
 
 static const abut_attribute attributes[] = {
@@ -312,4 +327,5 @@ const abut_component_type domain_type = {
     .init = init,
     .finish = finish,
     .flags = ABUT_TEAMWORK,
+    .keep = keep,
 };

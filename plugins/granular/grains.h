@@ -7,6 +7,7 @@
 #include "law.h"
 
 #include <abut/bulk.h>
+#include <abut/checkpoint.h>
 #include <abut/team.h>
 
 /* One point of a root, in two cache lines. Kernels read it in rows of four numbers. */
@@ -90,6 +91,7 @@ typedef struct grains {
     uint32_t *places;           /* of each point among the bodies */
     wrench *impulses;           /* for each point: the implicit solver's last answer */
     double4 shifts[IMAGES];     /* to each image */
+    double listed_gap;          /* m: the skin of the lists that are being made */
     double grain_size;          /* m: of the finest model that moves */
     bool listed, sorted, begun; /* the lists hold; no body has come or gone; a step has been taken */
     uint32_t lists_since_sort;
@@ -154,6 +156,8 @@ uint32_t bodies_find(const grains *all, const abut_model *model, uint32_t elemen
 
 /* order.c: sorts the bodies in space. */
 void order_bodies(grains *all);
+/* Gives them these places instead, and spoils that list. */
+void order_bodies_as(const grains *all, uint32_t *new_places);
 
 /* motion.c */
 /* What acts on a body besides contacts, as accelerations. */
@@ -165,6 +169,18 @@ void motion_advance(const step *now, double strain);
 void neighbours_start(grains *all);
 /* Makes the lists anew if a pair that they lack could be within `reach`. */
 void neighbours_update(grains *all, double reach);
+/* Makes them for the states and the order as they are. */
+void neighbours_list(grains *all, double skin);
+/* Where things were when the lists were made. */
+void neighbours_keep(const grains *all, abut_archive *archive);
+
+/* checkpoint/bodies.c */
+void checkpoint_keep(abut_component *loop, abut_archive *archive);
+
+/* checkpoint/contacts.c. On reading, the first takes the memories of the grains that are here, for the next lists. The
+ * second needs those lists. */
+void checkpoint_keep_contacts(const grains *all, abut_archive *archive);
+void checkpoint_keep_caches(const grains *all, abut_archive *archive);
 
 /* loop.c */
 extern const abut_component_type loop_type;
@@ -174,6 +190,7 @@ extern const abut_component_type domain_type;
 bool domain_start(grains *all);
 /* Whether there is one, and it needs the virial. */
 bool domain_weighs(const domain *self);
+void domain_set_shifts(grains *all);
 /* Wraps the grains that have crossed a periodic side, and removes those that have crossed another. */
 void domain_confine(grains *all);
 /* Passes on the pairs that meet across periodic sides, with the image as their entry. */

@@ -202,6 +202,7 @@ const abut_component_type loop_type = {
     .self_size = sizeof(grains),
     .attributes = loop_attributes,
     .init = loop_init,
+    .keep = checkpoint_keep,
     .flags = ABUT_TEAMWORK,
 };
 

@@ -119,23 +119,14 @@ static void offer(void *data, const abut_pair *pairs, size_t count)
     abut_scratch_release(mark);
 }
 
-void neighbours_update(grains *all, double reach)
+void neighbours_list(grains *all, double skin)
 {
-    if (all->spread ? ghosts_refresh(all, lists_hold(all, reach)) : lists_hold(all, reach))
-        return;
     const size_t mark = abut_scratch_mark();
-    if (all->domain)
-        domain_confine(all);
-    if (all->spread) {
-        spread_renew(all);
+    all->listed_gap = skin;
+    if (all->spread)
         ghosts_show(all, true);
-    } else if (!all->sorted || ++all->lists_since_sort == LISTS_FOR_A_SORT) {
-        order_bodies(all);
-        all->lists_since_sort = 0;
-    }
-    bodies_show(all);
     if (all->manager)
-        abut_scene_neighbours(all->scene, all->skin, offer, all);
+        abut_scene_neighbours(all->scene, skin, offer, all);
     abut_scratch_release(mark);
     if (all->manager && all->domain)
         domain_neighbours(all, offer, all);
@@ -147,4 +138,34 @@ void neighbours_update(grains *all, double reach)
     all->listed = all->sorted = true;
     all->travel = 0;
     abut_scratch_release(mark);
+}
+
+void neighbours_update(grains *all, double reach)
+{
+    if (all->spread ? ghosts_refresh(all, lists_hold(all, reach)) : lists_hold(all, reach))
+        return;
+    if (all->domain)
+        domain_confine(all);
+    if (all->spread) {
+        spread_renew(all);
+    } else if (!all->sorted || ++all->lists_since_sort >= LISTS_FOR_A_SORT) {
+        order_bodies(all);
+        all->lists_since_sort = 0;
+    }
+    bodies_show(all);
+    neighbours_list(all, all->skin);
+}
+
+void neighbours_keep(const grains *all, abut_archive *archive)
+{
+    for (size_t s = 0; s < all->watch->states.count; s++) {
+        snapshot *of = &all->watch->states.at[s];
+        char name[48];
+        snprintf(name, sizeof name, "listed/%zu/x", s);
+        abut_keep(archive, name, (double *)of->x, 3 * of->state->count);
+        snprintf(name, sizeof name, "listed/%zu/q", s);
+        abut_keep(archive, name, (double *)of->q, of->q ? 4 * of->state->count : 0);
+        snprintf(name, sizeof name, "listed/%zu/lever", s);
+        abut_keep(archive, name, &of->lever, 1);
+    }
 }

@@ -77,12 +77,17 @@ static void permute(const grains *all, uint32_t *new_places)
     }
 }
 
+void order_bodies_as(const grains *all, uint32_t *new_places)
+{
+    balls_reorder(all, new_places);
+    permute(all, new_places);
+}
+
 void order_bodies(grains *all)
 {
     const size_t mark = abut_scratch_mark();
     uint32_t *new_places = ABUT_SCRATCH(uint32_t, all->count);
     find_places(all, new_places);
-    balls_reorder(all, new_places);
-    permute(all, new_places);
+    order_bodies_as(all, new_places);
     abut_scratch_release(mark);
 }

@@ -111,6 +111,27 @@ static void carry_caches(const roster *old, const past *before, size_t size, ros
     }
 }
 
+void shapes_inherit(const grains *all, const abut_pair *pair, touch given, const void *cache)
+{
+    roster *list = &all->shapes->now;
+    const size_t size = all->shapes->cache_size;
+    if (list->batches.count == 0 || list->batches.at[list->batches.count - 1].collide)
+        ABUT_PUSH(list->batches, (batch){.first_couple = (uint32_t)list->couples.count});
+    batch *into = &list->batches.at[list->batches.count - 1];
+    if (cache || into->couples == 0 || list->couples.at[list->couples.count - 1].key != key_of(pair)) {
+        ABUT_PUSH(list->couples, (couple){pair->a, pair->b, key_of(pair), 0, (uint32_t)into->touches.count});
+        ABUT_RESIZE(list->caches, list->couples.count * size);
+        memset(list->caches.at + list->caches.count - size, 0, size);
+        into->couples++;
+    }
+    if (cache)
+        memcpy(list->caches.at + list->caches.count - size, cache, size);
+    given.i = pair->i;
+    given.j = pair->j;
+    ABUT_PUSH(into->touches, given);
+    list->couples.at[list->couples.count - 1].touches++;
+}
+
 static batch *batch_for(shape_list *list, const abut_pair *pair)
 {
     roster *made = &list->now;

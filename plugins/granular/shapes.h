@@ -76,6 +76,10 @@ static inline uint64_t key_of(const abut_pair *pair)
     return proxy_of(pair->a, pair->i) << 32U | proxy_of(pair->b, pair->j);
 }
 
+/* shape_list.c: adds a touch to the list that is about to be replaced. Those of one couple must come together, and
+ * the first may bring its cache. */
+void shapes_inherit(const grains *all, const abut_pair *pair, touch given, const void *cache);
+
 /* shapes.c: sets a batch's forces from the bodies' velocities, at the depths that those lead to in `ahead` seconds. */
 void batch_press(const step *now, const batch *own, double ahead);
 

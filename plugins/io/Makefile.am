@@ -92,3 +92,14 @@ modules_replay_la_SOURCES = \
 nodist_modules_replay_la_SOURCES = replay_page.c
 modules_replay_la_LIBADD = $(MODULE_LIBS) $(ZLIB_LIBS)
 modules_replay_la_CPPFLAGS = $(AM_CPPFLAGS) $(ZLIB_CFLAGS)
+
+# HDF5 brings many libraries with it, so this lies in a folder of its own and is loaded only when it is wanted.
+storedir = $(plugindir)/store
+store_LTLIBRARIES =
+if HAVE_HDF5
+store_LTLIBRARIES += modules/store/hdf5.la
+modules_store_hdf5_la_SOURCES = plugins/io/store/module.c plugins/io/store/seal.c plugins/io/store/store.h
+modules_store_hdf5_la_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CFLAGS) $(ZLIB_CFLAGS)
+modules_store_hdf5_la_LIBADD = $(MODULE_LIBS) $(HDF5_LIBS) $(ZLIB_LIBS)
+modules_store_hdf5_la_LDFLAGS = $(AM_LDFLAGS) -Wl,-z,nodelete
+endif

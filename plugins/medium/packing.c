@@ -25,6 +25,7 @@ static size_t most_scattered(const region *space, const stock *grains, size_t si
 void packing_divide(packing *self, size_t parts)
 {
     self->parts = parts > 0 ? parts : 1;
+    self->each = self->count / self->parts;
     self->first_part = 0;
     while (self->first_part < self->parts && part_start(self, self->first_part + 1) <= self->from)
         self->first_part++;

@@ -18,14 +18,15 @@ typedef struct packing {
     size_t count, from, to; /* of the sample, and the numbers that are wanted */
 
     size_t parts, first_part, end_part; /* all, and those that hold the wanted numbers */
+    size_t each;                        /* the grains of a part; the first parts may have one more */
     abut_vec3 *places;                  /* of the grains of those, in the region's frame */
 } packing;
 
 /* The number of a part's first grain. */
 static inline size_t part_start(const packing *self, size_t part)
 {
-    const size_t more = self->count % self->parts;
-    return part * (self->count / self->parts) + (part < more ? part : more);
+    const size_t more = self->count - self->parts * self->each;
+    return part * self->each + (part < more ? part : more);
 }
 
 static inline size_t part_size(const packing *self, size_t part)

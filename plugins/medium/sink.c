@@ -49,6 +49,13 @@ static bool init(abut_component *component)
     return true;
 }
 
+static void keep(abut_component *component, abut_archive *archive)
+{
+    sink *self = component->self;
+    abut_keep(archive, "removed", &self->removed, 1);
+    abut_keep(archive, "removed_mass", &self->removed_mass, 1);
+}
+
 static const abut_attribute attributes[] = {
     ABUT_INCLUDE(region_attributes, sink, space),
     ABUT_INCLUDE(abut_schedule_attributes, sink, schedule),
@@ -66,4 +73,5 @@ const abut_component_type sink_type = {
     .attributes = attributes,
     .init = init,
     .flags = ABUT_TEAMWORK,
+    .keep = keep,
 };

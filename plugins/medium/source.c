@@ -29,7 +29,7 @@ typedef struct source {
     double owed;   /* grains or kg */
     double time;   /* s: of the last look */
     size_t cursor; /* grains take turns, so the large ones are not passed over */
-    uint32_t crowded;
+    size_t crowded;
     abut_vec3 shifts[IMAGES];
     size_t images;
     dice luck;
@@ -191,9 +191,11 @@ static const candidate *find_candidates(const source *self, size_t *count)
             spares[found++] = (abut_keyed){(abut_state_number(state, i) + total - self->cursor) % total, i};
     abut_sort(spares, found);
     candidate *own = ABUT_SCRATCH(candidate, found);
-    for (double cost = 0; taken < found && cost <= self->owed * (1 + 1e-6); cost += cost_of(self, &own[taken++])) {
+    double cost = 0;
+    for (; taken < found && cost <= self->owed * (1 + 1e-6); taken++) {
         const uint32_t i = spares[taken].first;
         own[taken] = (candidate){(double)spares[taken].key, self->reach[i], state->mass[i], abut_rank(scene), i};
+        cost += cost_of(self, &own[taken]);
     }
     size_t numbers = taken * width;
     const double *pool = abut_team_pool(scene, (const double *)own, &numbers);
@@ -253,8 +255,8 @@ static bool look(void *data)
         next += room;
     }
     crowd_free(&present);
-    self->cursor =
-        (self->cursor + (size_t)grains[next < count ? next : count - 1].turn) % abut_state_total(self->state);
+    self->cursor += (size_t)grains[next < count ? next : count - 1].turn;
+    self->cursor -= self->cursor < abut_state_total(self->state) ? 0 : abut_state_total(self->state);
     self->owed = next < count ? self->owed : 0;
     self->crowded = room && self->crowded < PATIENCE ? 0 : self->crowded + 1;
     if (self->crowded == PATIENCE || (!room && now >= self->end && self->crowded < PATIENCE))
@@ -273,6 +275,18 @@ static bool init(abut_component *component)
     if ((self->rate > 0) == (self->mass_rate > 0))
         return abut_error(component, NULL, "it needs one rate; give just one of rate and massRate");
     return self->end > self->begin || abut_error(component, "end", "it ends before it begins; raise end");
+}
+
+static void keep(abut_component *component, abut_archive *archive)
+{
+    source *self = component->self;
+    abut_keep(archive, "added", &self->added, 1);
+    abut_keep(archive, "added_mass", &self->added_mass, 1);
+    abut_keep(archive, "owed", &self->owed, 1);
+    abut_keep(archive, "time", &self->time, 1);
+    abut_keep_index(archive, "cursor", &self->cursor, abut_state_total(self->state));
+    abut_keep_index(archive, "crowded", &self->crowded, SIZE_MAX);
+    abut_keep_whole(archive, "luck", &self->luck.state);
 }
 
 static const abut_attribute attributes[] = {
@@ -298,4 +312,5 @@ const abut_component_type source_type = {
     .attributes = attributes,
     .init = init,
     .flags = ABUT_TEAMWORK,
+    .keep = keep,
 };

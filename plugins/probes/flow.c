@@ -102,6 +102,32 @@ static void measure(void *data)
     }
 }
 
+static void keep_sighting(void *data, size_t point, abut_cursor *row)
+{
+    sighting *own = (sighting *)data + point;
+    abut_pass_vector(row, &own->x);
+    own->speed = abut_pass_float(row, own->speed);
+    own->present = abut_pass_index(row, own->present, 2);
+}
+
+static void keep(abut_component *component, abut_archive *archive)
+{
+    flow *self = component->self;
+    double net[] = {self->net[0], self->net[1]};
+    abut_team_fold(component->scene, ABUT_SUM, net, ABUT_COUNT(net));
+    abut_keep(archive, "net", net, ABUT_COUNT(net));
+    if (abut_archive_reads(archive) && abut_rank(component->scene) == 0)
+        memcpy(self->net, net, sizeof net);
+    abut_keep(archive, "reported", self->reported, ABUT_COUNT(self->reported));
+    abut_keep(archive, "seen_at", &self->seen_at, 1);
+    for (size_t b = 0; b < self->grains.batches.count; b++) {
+        char name[32];
+        snprintf(name, sizeof name, "seen/%zu", b);
+        abut_keep_points(archive, name, 5, self->grains.batches.at[b].root, keep_sighting,
+                         self->seen + self->grains.batches.at[b].first);
+    }
+}
+
 static const abut_attribute attributes[] = {
     {"point", ABUT_FIELD(flow, point), "0 0 0", "m", "The middle of the outlet"},
     {"normal", ABUT_FIELD(flow, normal), "0 0 0", NULL, "The way through it that counts as positive; of any length"},
@@ -115,4 +141,5 @@ const abut_component_type flow_type = {
     .help = "Counts and weighs the grains whose centres pass through an outlet",
     PROBE(flow, start, measure, watch),
     .flags = ABUT_TEAMWORK,
+    .keep = keep,
 };

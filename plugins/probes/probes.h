@@ -1,6 +1,7 @@
 #ifndef PLUGINS_PROBES_PROBES_H
 #define PLUGINS_PROBES_PROBES_H
 
+#include <abut/checkpoint.h>
 #include <abut/figure.h>
 #include <abut/probe.h>
 #include <abut/team.h>

@@ -86,6 +86,12 @@ static void measure(void *data)
     }
 }
 
+static void keep(abut_component *component, abut_archive *archive)
+{
+    const tracks *self = component->self;
+    abut_keep(archive, "since", (double *)self->since, self->indices.count * (sizeof(origin) / sizeof(double)));
+}
+
 static const abut_attribute attributes[] = {
     {"indices", ABUT_FIELD(tracks, indices), "0", NULL, "The points or frames to follow"},
     {"mstate", ABUT_FIELD(tracks, link), NULL, NULL,
@@ -100,4 +106,5 @@ const abut_component_type track_type = {
     PROBE(tracks, start, measure, watch),
     .flags = ABUT_TEAMWORK | ABUT_LAST,
     .finish = finish,
+    .keep = keep,
 };

@@ -82,6 +82,21 @@ static void solve(void *data, const abut_operator *matrix, const abut_vec3 *b, a
     }
 }
 
+static void keep_slot(void *data, size_t slot, abut_cursor *row)
+{
+    gradient *self = data;
+    if (row->reads)
+        ABUT_RESIZE(self->last, slot + 1);
+    abut_pass_vector(row, &self->last.at[slot]);
+}
+
+static void keep(abut_component *component, abut_archive *archive)
+{
+    gradient *self = component->self;
+    if (self->warm_start)
+        abut_keep_rows(archive, "last", 3, abut_rank(component->scene) == 0 ? self->last.count : 0, keep_slot, self);
+}
+
 static const abut_attribute attributes[] = {
     {"iterations", ABUT_FIELD(gradient, iterations), "25", NULL, "The most iterations", .flags = ABUT_POSITIVE},
     {"tolerance", ABUT_FIELD(gradient, tolerance), "1e-5", NULL,
@@ -103,6 +118,7 @@ static const abut_component_type type = {
     .self_size = sizeof(gradient),
     .attributes = attributes,
     .quiet = "graph linearSystem parallelInverseProduct factorizationInvalidation nbThreads taskSchedulerType",
+    .keep = keep,
 };
 
 ABUT_PLUGIN("conjugate_gradient", ABUT_COMPONENTS(&type));

@@ -40,7 +40,7 @@ static const struct {
     const char *at, *velocity, *advice;
 } shots[] = {
     {"-70.5 0 0", "100 0 0", "in step 71, /Shot/s (element 0) and /Wall/box (element 0) close by 1, further"},
-    {"-0.5 0 0", "100 0 0", "try dt=\"0.0005\" or alarmDistance=\"1.5\""},
+    {"-0.5 0 0", "100 0 0", "on the pipeline, or dt=\"0.0005\" or alarmDistance=\"1.5\""},
     {"-70.5 1.3 0", "100 0 0", NULL}, /* passes by */
     {"-0.5 0 0", "-100 0 0", NULL},   /* leaves */
     {"-0.19 -9 0", "0 100 0", NULL},  /* skims within reach */

@@ -259,8 +259,8 @@ TEST(grains_that_leave_the_domain_are_counted_and_reported)
     expect(abut_scene_stats(scene)->lost == 4);
     hurry(scene, 500);
     expect(abut_scene_stats(scene)->lost == 12 && abut_state_lacks(state_of(scene, "Grains"), 11));
-    expect_has(messages(), "1 grain has left the domain");
-    expect_has(messages(), "10 grains have left the domain");
+    expect_has(messages(), "4 grains have left the domain");
+    expect_has(messages(), "12 grains have left the domain");
 }
 END_TEST
 

@@ -39,12 +39,18 @@ static bool is_offered(size_t shape, size_t floor)
     return (shape != 5 && floor != 4) || abut_offer_find(context_with(1), "ConvexDecompositionCollisionModel");
 }
 
-static void expect_rest(const abut_scene *scene, double height, double within)
+/* The force is a mean over some more steps. */
+static void expect_rest(abut_scene *scene, double height, double within)
 {
     const abut_state *state = state_of(scene, "A");
     expect_near(state->x[0].z, height, within);
     expect_near(abut_length(state->v[0]) + abut_length(state->v[1]), 0, 10 * within);
-    expect_near(force_on(scene, "A").z / (G * state->mass[0]), 1, 0.05);
+    double force = 0;
+    for (int k = 0; k < 10; k++) {
+        run(scene, 1);
+        force += force_on(scene, "A").z / 10;
+    }
+    expect_near(force / (G * state->mass[0]), 1, 0.05);
 }
 
 LOOP_TEST(each_rests_on_each_floor_as_a_rigid_body, ABUT_COUNT(shapes) * ABUT_COUNT(floors))

@@ -5,6 +5,7 @@
 #include <abut/advice.h>
 #include <abut/base.h>
 #include <abut/bulk.h>
+#include <abut/checkpoint.h>
 #include <abut/closest.h>
 #include <abut/component.h>
 #include <abut/containers.h>

@@ -27,6 +27,7 @@ typedef enum abut_status {
     ABUT_ERR_MEMORY
 } abut_status;
 
+typedef struct abut_archive abut_archive;
 typedef struct abut_component abut_component;
 typedef struct abut_context abut_context;
 typedef struct abut_model abut_model;

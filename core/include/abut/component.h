@@ -97,6 +97,8 @@ typedef struct abut_component_type {
      * finish runs when every init has, so states have their final sizes and mappings. */
     bool (*init)(abut_component *component);
     bool (*finish)(abut_component *component);
+    /* May be NULL. Saves or restores what it carries from step to step; see checkpoint.h. */
+    void (*keep)(abut_component *component, abut_archive *archive);
 } abut_component_type;
 
 typedef struct abut_node {

@@ -28,6 +28,7 @@ typedef struct abut_settings {
     /* Joins the other processes that an MPI launcher has started, and runs one scene with them. Only the leader's log
      * hook is then called: with its own messages at once, and with the others' when they leave. */
     bool team;
+    bool checkpoints; /* its scenes may be saved and resumed */
 } abut_settings;
 
 #define ABUT_MAX_THREADS 256U

@@ -11,6 +11,18 @@ typedef struct abut_output abut_output;
 
 /* On failure *output is NULL. */
 ABUT_API abut_status abut_output_open(const abut_context *context, const char *path, abut_output **output);
+/* How far a file had been written, with a digest of its last bytes. All zero is its start. */
+typedef struct abut_bookmark {
+    uint64_t length, digest;
+} abut_bookmark;
+
+/* Hands what has been written to the system. A device or a pipe is always at its start. */
+ABUT_API abut_bookmark abut_output_bookmark(abut_output *output);
+/* Opens it to go on after a bookmark, if PATH.partial or PATH has those bytes, and otherwise at its start. */
+ABUT_API abut_status abut_output_resume(const abut_context *context, const char *path, abut_bookmark mark,
+                                        abut_output **output);
+/* Whether it went on after the bookmark. */
+ABUT_API bool abut_output_continues(const abut_output *output);
 ABUT_API FILE *abut_output_stream(const abut_output *output);
 /* Reports a write that has failed, so that a long run can stop early. */
 ABUT_API abut_status abut_output_check(abut_output *output);

@@ -38,6 +38,7 @@ typedef struct abut_probe {
     double time;       /* s: of the latest, or of the start */
     double *values;    /* its quantities, cell after cell, with x running fastest. NaN stands for no value */
     abut_output *output;
+    abut_bookmark mark; /* where its file goes on, in a run that has been resumed */
     bool closed;
 } abut_probe;
 

@@ -114,13 +114,21 @@ static const abut_attribute triangle_attributes[] = {
     {0},
 };
 
+/* In packs of four elements. */
+static void keep_plastic(abut_component *component, abut_archive *archive)
+{
+    const simplices *self = component->self;
+    abut_keep(archive, "plastic", (double *)self->plastic,
+              self->plastic ? self->packs.count * (sizeof(strain4) / sizeof(double)) : 0);
+}
+
 #define FIELD(table, start) \
     .interface_id = ABUT_FORCE_ID, .functions = &simplex_functions, .self_size = sizeof(field), .attributes = (table), \
     .quiet = ELASTIC_QUIET " updateStiffness", .finish = (start)
 
 const abut_component_type tetrahedra_type = {
     "TetrahedronFEMForceField", "An elastic or plastic solid of tetrahedra, or of hexahedra split into six",
-    "ParallelTetrahedronFEMForceField", FIELD(tetrahedra_attributes, tetrahedra_finish)};
+    "ParallelTetrahedronFEMForceField", FIELD(tetrahedra_attributes, tetrahedra_finish), .keep = keep_plastic};
 const abut_component_type corotational_tetrahedra_type = {"TetrahedralCorotationalFEMForceField",
                                                           "An elastic solid of tetrahedra",
                                                           FIELD(corotational_attributes, tetrahedra_finish)};

@@ -10,7 +10,7 @@
 /* After that of a couple come its touches, and then its cache. After that of two balls comes a keepsake. */
 typedef struct heading {
     grain_name names[2]; /* NAMELESS for a side of a couple that is not spread */
-    uint32_t models[2], elements[2];
+    uint32_t models[2];
     uint32_t touches; /* 0 for balls */
 } heading;
 
@@ -57,11 +57,11 @@ static void pack_couple(const packing *work, couple *of, const touch *touches)
     const grains *all = work->all;
     const shape_list *list = all->shapes;
     const abut_model *models[] = {of->a, of->b};
-    heading head = {{NAMELESS, NAMELESS}, {of->a->index, of->b->index}, {touches->i, touches->j}, of->touches};
+    heading head = {{NAMELESS, NAMELESS}, {of->a->index, of->b->index}, of->touches};
     uint32_t places[] = {all->count, all->count};
     for (uint32_t side = 0; side < 2; side++)
         if (models[side]->state->root->keepers) {
-            places[side] = bodies_find(all, models[side], head.elements[side]);
+            places[side] = bodies_find(all, models[side], side ? touches->j : touches->i);
             head.names[side] = name_of(all, all->origins[places[side]]);
         }
     if (!work->parting[places[0]] && !work->parting[places[1]])
@@ -92,34 +92,23 @@ void history_pack(const grains *all, const uint32_t *goes, abut_bytes *outboxes)
     abut_scratch_release(mark);
 }
 
-/* Adds it to the last batch of the list that is about to be replaced. */
 static void unpack_couple(const grains *all, const char *cursor, heading head, const uint32_t points[2])
 {
-    roster *list = &all->shapes->now;
-    batch *into = &list->batches.at[list->batches.count - 1];
     size_t count = 0;
     abut_model *const *models = abut_scene_models(all->scene, &count);
     const abut_model *a = models[head.models[0]], *b = models[head.models[1]];
-    const abut_pair pair = {a, b, a->state->root->numbers ? points[0] - owner_of(all, a)->first : head.elements[0],
-                            b->state->root->numbers ? points[1] - owner_of(all, b)->first : head.elements[1]};
-    ABUT_PUSH(list->couples, (couple){a, b, key_of(&pair), 0, (uint32_t)into->touches.count, head.touches});
-    into->couples++;
+    const char *cache = cursor + head.touches * sizeof(touch);
     for (uint32_t k = 0; k < head.touches; k++) {
         touch one;
         abut_bytes_take(&cursor, &one, sizeof one);
-        one.i = a->shape->mesh ? one.i : pair.i;
-        one.j = b->shape->mesh ? one.j : pair.j;
-        ABUT_PUSH(into->touches, one);
+        const abut_pair pair = {a, b, a->state->root->numbers ? points[0] - owner_of(all, a)->first : one.i,
+                                b->state->root->numbers ? points[1] - owner_of(all, b)->first : one.j};
+        shapes_inherit(all, &pair, one, k == 0 ? cache : NULL);
     }
-    const size_t size = all->shapes->cache_size;
-    ABUT_RESIZE(list->caches, list->couples.count * size);
-    abut_bytes_take(&cursor, list->caches.at + list->caches.count - size, size);
 }
 
 void history_unpack(const grains *all, const abut_bytes *in)
 {
-    roster *list = &all->shapes->now;
-    ABUT_PUSH(list->batches, (batch){.first_couple = (uint32_t)list->couples.count});
     for (const char *cursor = in->at; cursor < in->at + in->count;) {
         heading head;
         keepsake kept;

@@ -47,7 +47,7 @@ void spread_renew(grains *all)
     abut_scene_ledger(all->scene)->migrations += (uint64_t)counts[0];
     abut_scene_ledger(all->scene)->ghosts = (size_t)counts[1];
     history_unpack(all, &history);
-    abut_table_free(&all->spread->point_named);
+    parcel_index(all, false);
     abut_scratch_release(mark);
     order_bodies(all);
 }

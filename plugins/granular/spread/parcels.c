@@ -42,6 +42,13 @@ void parcel_note(const grains *all, origin at)
         abut_table_add(&all->spread->point_named, name_of(all, at), point_at(all, at));
 }
 
+void parcel_index(const grains *all, bool whole)
+{
+    abut_table_free(&all->spread->point_named);
+    for (uint32_t place = 0; place < all->seen && whole; place++)
+        parcel_note(all, all->origins[place]);
+}
+
 /* As if its state held all its points. */
 static origin origin_named(grain_name name)
 {

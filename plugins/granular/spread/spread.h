@@ -66,6 +66,9 @@ void parcel_note(const grains *all, origin at);
 /* The point among those of all owners, or ABUT_NONE if the grain is not here. */
 uint32_t parcel_find(const grains *all, grain_name name);
 
+/* Lets parcel_find find every grain that is here, or else none that has not been noted since. */
+void parcel_index(const grains *all, bool whole);
+
 /* ghosts.c: sends the grains near the borders, and takes those of the others. */
 void ghosts_renew(const grains *all);
 

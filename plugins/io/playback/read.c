@@ -186,6 +186,13 @@ static bool finish(abut_component *component)
                                                 abut_path(state->component), abut_path(state->root->component));
 }
 
+static void keep(abut_component *component, abut_archive *archive)
+{
+    reader *self = component->self;
+    abut_keep_index(archive, "next", &self->next, self->records.count + 1);
+    abut_keep(archive, "lap_start", &self->lap_start, 1);
+}
+
 static const abut_attribute attributes[] = {
     {"filename", ABUT_FIELD(reader, file), NULL, NULL,
      "The file, sought beside the scene and then in the data folders"},
@@ -207,4 +214,5 @@ const abut_component_type read_state_type = {
     .quiet = "interval",
     .init = init,
     .finish = finish,
+    .keep = keep,
 };

@@ -13,8 +13,9 @@ typedef struct writer {
     abut_component *component;
     abut_state *state;
     abut_output *output;
-    size_t next;      /* among the times */
-    double last_time; /* that was due */
+    abut_bookmark mark; /* where that goes on, in a run that has been resumed */
+    size_t next;        /* among the times */
+    double last_time;   /* that was due */
     ABUT_ARRAY(char) record;
 } writer;
 
@@ -78,8 +79,8 @@ static void close_file(void *data)
 static bool write_record(writer *self, double time)
 {
     const abut_state *state = self->state;
-    if (!self->output &&
-        abut_output_open(abut_scene_context(self->component->scene), self->file, &self->output) != ABUT_OK)
+    if (!self->output && abut_output_resume(abut_scene_context(self->component->scene), self->file, self->mark,
+                                            &self->output) != ABUT_OK)
         return false;
     char *head = abut_format("T= %.12g\n", time);
     self->record.count = 0;
@@ -144,6 +145,18 @@ static bool finish(abut_component *component)
     return true;
 }
 
+static void keep(abut_component *component, abut_archive *archive)
+{
+    writer *self = component->self;
+    const abut_state *state = self->state;
+    if (self->output)
+        self->mark = abut_output_bookmark(self->output);
+    abut_keep_bookmark(archive, "file", &self->mark);
+    abut_keep_index(archive, "next", &self->next, self->times.count + 1);
+    abut_keep(archive, "last_time", &self->last_time, 1);
+    abut_keep(archive, "force", (double *)state->force, self->force ? 3 * abut_slots(state) : 0);
+}
+
 static const abut_attribute attributes[] = {
     {"filename", ABUT_FIELD(writer, file), NULL, NULL,
      "The file, from the working folder; compressed if it ends in .gz"},
@@ -169,4 +182,5 @@ const abut_component_type write_state_type = {
     .quiet = "DOFsX DOFsV keperiod interval",
     .flags = ABUT_LAST,
     .finish = finish,
+    .keep = keep,
 };

@@ -18,7 +18,8 @@ static const char *const track_names[TRACKS] = {"bodies", "contacts"};
 typedef struct series {
     const abut_scene *scene;
     const char *folder;
-    uint32_t run; /* the frames are in frames-RUN */
+    uint32_t run;   /* the frames are in frames-RUN */
+    bool continues; /* with those of an earlier run */
     abut_output *lists[TRACKS];
     size_t counts[TRACKS];
     double step_began; /* s */
@@ -96,6 +97,30 @@ static void remove_frames(const series *self, uint32_t run)
     rmdir(path);
 }
 
+/* A resumed run goes on with the series that it finds. Returns the lines of its frames before the present time. */
+static char *earlier_frames(series *self, size_t track)
+{
+    static const char lead[] = "<DataSet timestep=\"";
+    char path[PATH_MAX], line[256];
+    abut_bytes kept = {0};
+    list_path(self, track, listed_run(self, BODIES, ".partial") == self->run ? ".partial" : "", path);
+    FILE *list = self->continues && abut_rank(self->scene) == 0 ? fopen(path, "rbe") : NULL;
+    while (list && fgets(line, sizeof line, list)) {
+        double time = 0;
+        const char *number = line + strlen(lead);
+        if (strncmp(line, lead, strlen(lead)) == 0 && strstr(line, "/>\n") &&
+            abut_word_real((abut_word){number, strcspn(number, "\"")}, &time) && time < abut_scene_time(self->scene)) {
+            abut_bytes_put(&kept, line, strlen(line));
+            self->counts[track]++;
+        }
+    }
+    if (list)
+        fclose(list);
+    abut_bytes_put(&kept, "", 1);
+    self->counts[track] = (size_t)abut_team_value(self->scene, ABUT_MOST, (double)self->counts[track]);
+    return kept.at;
+}
+
 static bool make_folders(series *self)
 {
     char path[PATH_MAX];
@@ -108,7 +133,12 @@ static bool make_folders(series *self)
             return false;
         *slash = '/';
     }
-    remove_frames(self, listed_run(self, BODIES, ".partial"));
+    const uint32_t unfinished = listed_run(self, BODIES, ".partial");
+    if (abut_scene_stats(self->scene)->steps > 0)
+        self->run = unfinished > 0 ? unfinished : listed_run(self, BODIES, "");
+    self->continues = self->run > 0;
+    if (!self->continues)
+        remove_frames(self, unfinished);
     for (uint32_t run = 1; self->run == 0; run++) {
         frames_path(self, run, path);
         if (mkdir(path, 0777) == 0)
@@ -131,13 +161,19 @@ static abut_status open_series(void *data, const abut_scene *scene, const char *
         return ABUT_ERR_OUTPUT;
     }
     self->run = (uint32_t)abut_team_value(scene, ABUT_MOST, self->run);
+    char *earlier[TRACKS];
+    for (size_t track = 0; track < TRACKS; track++)
+        earlier[track] = earlier_frames(self, track);
     for (size_t track = 0; track < TRACKS; track++) {
         char list[PATH_MAX];
         list_path(self, track, "", list);
         if (abut_output_open(context, abut_team_path(scene, list), &self->lists[track]) != ABUT_OK)
             return ABUT_ERR_OUTPUT;
-        fputs("<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n",
-              abut_output_stream(self->lists[track]));
+        fprintf(abut_output_stream(self->lists[track]),
+                "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n%s",
+                earlier[track]);
+        fflush(abut_output_stream(self->lists[track]));
+        abut_free(earlier[track]);
     }
     bodies_start(&self->shown, scene);
     polydata_names(&self->names, scene);
@@ -177,6 +213,7 @@ static abut_status write_frame(series *self, size_t track, double time)
         return ABUT_ERR_OUTPUT;
     fprintf(abut_output_stream(self->lists[track]), "<DataSet timestep=\"%s\" file=\"%s\"/>\n",
             abut_number(time, number), path + strlen(self->folder) + 1);
+    fflush(abut_output_stream(self->lists[track]));
     return abut_output_check(self->lists[track]);
 }
 

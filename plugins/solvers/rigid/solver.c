@@ -31,6 +31,18 @@ static void take_step(void *data, abut_system *system, double h)
     packs_store(&work, false);
 }
 
+static void keep(abut_component *component, abut_archive *archive)
+{
+    const solver *self = component->self;
+    const size_t count = self->sleep_speed > 0 ? self->bodies.count : 0;
+    double *times = ABUT_SCRATCH(double, count);
+    for (size_t b = 0; b < count; b++)
+        times[b] = self->bodies.at[b].quiet_time;
+    abut_keep(archive, "quiet_times", times, count);
+    for (size_t b = 0; b < count; b++)
+        self->bodies.at[b].quiet_time = times[b];
+}
+
 static const abut_attribute attributes[] = {
     {"substeps", ABUT_FIELD(solver, substeps), "8", NULL,
      "Parts of each step. More make contacts stiffer and tall stacks steadier", .flags = ABUT_POSITIVE, .most = 1000},
@@ -50,6 +62,7 @@ static const abut_component_type type = {
     .self_size = sizeof(solver),
     .attributes = attributes,
     .init = init,
+    .keep = keep,
 };
 
 ABUT_PLUGIN("rigid", ABUT_COMPONENTS(&type));

@@ -1,0 +1,151 @@
+/* Saves a scene and resumes it: the file, and the order of its parts. */
+#include "checkpoint/archive.h"
+#include "scene/probes.h"
+
+#include <abut/dynamics.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Raise it when a table changes its meaning, and teach the keepers to read the earlier ones. */
+enum { FORMAT_VERSION = 1 };
+
+typedef struct keeping {
+    abut_archive archive;
+    const abut_keeper *host;
+    char partial[PATH_MAX + sizeof ".partial"];
+} keeping;
+
+/* A component's folder is named for its type, and for how many of that type come before it. */
+static void keep_component(abut_archive *archive, abut_component *component, abut_table *types, abut_indices *counts)
+{
+    const bool observes = abut_implements(component, ABUT_OBSERVER_ID " " ABUT_PROBE_ID);
+    if (!component->node->active || (!component->type->keep && !observes))
+        return;
+    const uint32_t type = abut_table_add(types, (uintptr_t)component->type, (uint32_t)counts->count);
+    if (type == counts->count)
+        ABUT_PUSH(*counts, 0);
+    snprintf(archive->folder, sizeof archive->folder, "/components/%s/%u", component->type->name, counts->at[type]++);
+    const size_t mark = abut_scratch_mark();
+    if (observes)
+        abut_keep(archive, "next", &((abut_schedule *)component->self)->next, 1);
+    if (probe_of(component))
+        probe_keep(component->self, archive);
+    if (component->type->keep)
+        component->type->keep(component, archive);
+    abut_scratch_release(mark);
+}
+
+/* The loop comes last, since it may move grains to other ranks. */
+static void keep_all(keeping *work)
+{
+    abut_archive *archive = &work->archive;
+    const abut_scene *scene = archive->scene;
+    abut_table types = {0};
+    abut_indices counts = {0};
+    identity_keep(archive);
+    contents_keep(archive);
+    for (size_t k = 0; k < scene->parts.count + scene->spawned_at_load; k++) {
+        abut_component *each =
+            k < scene->parts.count ? &scene->parts.at[k]->component : scene->spawned.at[k - scene->parts.count];
+        if (each != scene->loop)
+            keep_component(archive, each, &types, &counts);
+    }
+    keep_component(archive, scene->loop, &types, &counts);
+    abut_table_free(&types);
+    abut_free(counts.at);
+    snprintf(archive->folder, sizeof archive->folder, "/host");
+    if (work->host)
+        work->host->keep(work->host->data, archive);
+    abut_team_value(scene, ABUT_SUM, 0); /* no rank has failed */
+}
+
+static void find_store(abut_archive *archive, bool wanted)
+{
+    const abut_offer *offer = registry_first(archive->scene->context, ABUT_STORE_ID, false);
+    if (!offer)
+        archive_refuse(archive, "the context cannot keep checkpoints; make it with that setting");
+    archive->functions = offer->type->functions;
+    archive->store = wanted ? abut_alloc(1, offer->type->self_size) : NULL;
+}
+
+/* So that the new name survives a loss of power. */
+static void sync_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
+    const int folder = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    fsync(folder);
+    close(folder);
+}
+
+static void save(void *data)
+{
+    keeping *work = data;
+    abut_archive *archive = &work->archive;
+    const abut_states *roots = &archive->scene->mechanics.roots;
+    for (size_t s = 0; s < roots->count; s++)
+        if (roots->at[s]->lagging)
+            archive_refuse(archive, "the last step left the states behind; take it with ABUT_WANT_STATES");
+    struct stat kind;
+    if (stat(archive->path, &kind) == 0 && !S_ISREG(kind.st_mode))
+        archive_refuse(archive, "a checkpoint replaces an ordinary file, and this is none; name another");
+    if ((size_t)snprintf(work->partial, sizeof work->partial, "%s.partial", archive->path) >= PATH_MAX)
+        archive_check(archive, strerror(ENAMETOOLONG));
+    find_store(archive, abut_rank(archive->scene) == 0);
+    if (archive->store)
+        archive_check(archive, archive->functions->create(archive->store, work->partial, FORMAT_VERSION));
+    keep_all(work);
+    if (!archive->store)
+        return;
+    archive_check(archive, archive->functions->close(archive->store, true));
+    archive_check(archive, rename(work->partial, archive->path) == 0 ? NULL : strerror(errno));
+    sync_folder(archive->path);
+}
+
+static void resume(void *data)
+{
+    keeping *work = data;
+    abut_archive *archive = &work->archive;
+    if (archive->scene->stats.steps > 0)
+        archive_refuse(archive, "the scene has already taken steps; load it again, and then resume");
+    find_store(archive, true);
+    uint32_t version = 0;
+    if (abut_rank(archive->scene) == 0)
+        archive_check(archive, archive->functions->open(archive->store, archive->path, true, &version));
+    abut_team_value(archive->scene, ABUT_SUM, 0); /* it is sound */
+    if (abut_rank(archive->scene) > 0)
+        archive_check(archive, archive->functions->open(archive->store, archive->path, false, &version));
+    if (version > FORMAT_VERSION)
+        archive_refuse(archive, "this checkpoint has format %u, and this Abut reads up to %d; use a later release",
+                       version, FORMAT_VERSION);
+    keep_all(work);
+}
+
+static abut_status carry_out(keeping *work)
+{
+    abut_archive *archive = &work->archive;
+    const abut_status status = abut_scene_call(archive->scene, archive->reads ? resume : save, work);
+    if (archive->store) {
+        archive->functions->close(archive->store, false);
+        if (!archive->reads && status != ABUT_OK)
+            unlink(work->partial);
+    }
+    return archive->status != ABUT_OK ? archive->status : status;
+}
+
+abut_status abut_scene_save(abut_scene *scene, const char *path, const abut_keeper *host)
+{
+    return carry_out(&(keeping){{scene, path, false}, host});
+}
+
+abut_status abut_scene_resume(abut_scene *scene, const char *path, const abut_keeper *host)
+{
+    return carry_out(&(keeping){{scene, path, true}, host});
+}

@@ -1,0 +1,144 @@
+/* Each table is a dataset of two dimensions. */
+#include "store.h"
+
+#include <errno.h>
+#include <hdf5.h>
+#include <limits.h>
+
+/* HDF5's handles are above 0. */
+typedef struct store {
+    hid_t file, table, type;
+    size_t width;
+    bool writes;
+    uint32_t version;
+    char path[PATH_MAX];
+} store;
+
+/* HDF5 hides the system's reason in text of its own, but leaves errno. */
+static const char *fault(const store *self)
+{
+    return !self->writes ? "its tables cannot be read" : errno != 0 ? strerror(errno) : "HDF5 has failed";
+}
+
+/* After a failed write, its own clean-up at exit would crash. Locks fail on some clusters' file systems. */
+static hid_t begin(void)
+{
+    H5dont_atexit();
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_file_locking(access, false, true);
+    H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
+    errno = 0;
+    return access;
+}
+
+static const char *create(void *data, const char *path, uint32_t version)
+{
+    store *self = data;
+    const hid_t access = begin(), layout = H5Pcreate(H5P_FILE_CREATE);
+    H5Pset_userblock(layout, SEAL_SIZE);
+    *self = (store){H5Fcreate(path, H5F_ACC_TRUNC, layout, access), .writes = true, .version = version};
+    snprintf(self->path, sizeof self->path, "%s", path);
+    H5Pclose(layout);
+    H5Pclose(access);
+    return self->file > 0 ? NULL : fault(self);
+}
+
+static const char *open_file(void *data, const char *path, bool verify, uint32_t *version)
+{
+    store *self = data;
+    const char *broken = seal_read(path, verify, version);
+    if (broken)
+        return broken;
+    const hid_t access = begin();
+    self->file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    H5Pclose(access);
+    return self->file > 0 ? NULL : fault(self);
+}
+
+static bool leave_table(store *self)
+{
+    const bool closed = self->table <= 0 || H5Dclose(self->table) >= 0;
+    self->table = 0;
+    return closed;
+}
+
+static const char *add(void *data, const abut_shelf *table)
+{
+    store *self = data;
+    if (!leave_table(self))
+        return fault(self);
+    const hid_t space = H5Screate_simple(2, (const hsize_t[]){table->rows, table->width}, NULL),
+                links = H5Pcreate(H5P_LINK_CREATE);
+    H5Pset_create_intermediate_group(links, true);
+    self->type = table->text ? H5T_NATIVE_UINT8 : H5T_NATIVE_DOUBLE;
+    self->width = table->width;
+    self->table = H5Dcreate2(self->file, table->name, table->text ? H5T_STD_U8LE : H5T_IEEE_F64LE, space, links,
+                             H5P_DEFAULT, H5P_DEFAULT);
+    H5Pclose(links);
+    H5Sclose(space);
+    return self->table > 0 ? NULL : fault(self);
+}
+
+/* A table must take the room that its size says, so a small file cannot ask for much memory. */
+static const char *find(void *data, abut_shelf *table)
+{
+    store *self = data;
+    leave_table(self);
+    table->rows = table->width = 0;
+    self->table = H5Dopen2(self->file, table->name, H5P_DEFAULT);
+    if (self->table <= 0)
+        return NULL;
+    hsize_t size[2] = {0}, bytes = 0;
+    const hid_t space = H5Dget_space(self->table);
+    const bool sound = H5Sget_simple_extent_ndims(space) == 2 && H5Sget_simple_extent_dims(space, size, NULL) == 2 &&
+                       H5Fget_filesize(self->file, &bytes) >= 0 && size[1] > 0 && size[0] <= bytes / size[1] &&
+                       H5Dget_offset(self->table) != HADDR_UNDEF;
+    H5Sclose(space);
+    self->type = table->text ? H5T_NATIVE_UINT8 : H5T_NATIVE_DOUBLE;
+    table->rows = (size_t)size[0];
+    table->width = self->width = (size_t)size[1];
+    return sound ? NULL : fault(self);
+}
+
+/* Writes `from`, or else reads into `to`. */
+static const char *transfer(const store *self, size_t first, size_t rows, const void *from, void *to)
+{
+    const hsize_t start[] = {first, 0}, size[] = {rows, self->width};
+    const hid_t here = H5Screate_simple(2, size, NULL), there = H5Dget_space(self->table);
+    const bool done = H5Sselect_hyperslab(there, H5S_SELECT_SET, start, NULL, size, NULL) >= 0 &&
+                      (from ? H5Dwrite(self->table, self->type, here, there, H5P_DEFAULT, from)
+                            : H5Dread(self->table, self->type, here, there, H5P_DEFAULT, to)) >= 0;
+    H5Sclose(here);
+    H5Sclose(there);
+    return done ? NULL : fault(self);
+}
+
+static const char *write_rows(void *data, size_t first, size_t rows, const void *values)
+{
+    return transfer(data, first, rows, values, NULL);
+}
+
+static const char *read_rows(void *data, size_t first, size_t rows, void *values)
+{
+    return transfer(data, first, rows, NULL, values);
+}
+
+static const char *close_file(void *data, bool complete)
+{
+    store *self = data;
+    const bool left = leave_table(self), closed = self->file <= 0 || H5Fclose(self->file) >= 0;
+    self->file = 0;
+    return !left || !closed ? fault(self) : complete && self->writes ? seal_write(self->path, self->version) : NULL;
+}
+
+static const abut_component_type store_type = {
+    .name = "Hdf5Store",
+    .help = "Holds the tables of a checkpoint in an HDF5 file",
+    .interface_id = ABUT_STORE_ID,
+    .functions =
+        &(const abut_store){sizeof(abut_store), create, open_file, add, find, write_rows, read_rows, close_file},
+    .self_size = sizeof(store),
+};
+
+ABUT_PLUGIN("hdf5", ABUT_COMPONENTS(&store_type));
