@@ -13,6 +13,9 @@ check-local:
 if !HAVE_GMP
 	@echo "SKIP: tests/core/predicates.c, which compares with GMP"
 endif
+if !HAVE_HDF5
+	@echo "SKIP: the tests of checkpoints, which need HDF5"
+endif
 if !HAVE_MPI
 	@echo "SKIP: tests/core/ranks.c, which needs ./bootstrap --mpi"
 endif
@@ -55,6 +58,10 @@ tests_core_suites_LDADD = $(TEST_LIBS) $(XML_LIBS)
 if HAVE_GMP
 tests_core_suites_SOURCES += tests/core/predicates.c
 tests_core_suites_LDADD += -lgmp
+endif
+EXTRA_DIST += tests/checkpoints
+if HAVE_HDF5
+tests_core_suites_SOURCES += tests/core/checkpoints.c
 endif
 if HAVE_MPI
 tests_core_suites_SOURCES += tests/core/ranks.c

@@ -139,6 +139,10 @@ static void load(void *data)
     choose_loop(scene);
     mechanics_gather(scene);
     pipeline_choose_stages(scene);
+    if (scene->narrowed && scene->status != ABUT_OK)
+        abut_warn(scene->narrowed, NULL,
+                  "each rank holds only a part of its grains; if that is the cause of the fault above, give the "
+                  "GrainFill room=\"1\"");
     if (scene->team && scene->status == ABUT_OK)
         team_admit(scene);
     if (scene->status != ABUT_OK)

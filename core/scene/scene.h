@@ -69,7 +69,8 @@ struct abut_scene {
     abut_stats stats;
     adviser adviser;
 
-    team *team; /* NULL if it runs alone */
+    team *team;                     /* NULL if it runs alone */
+    const abut_component *narrowed; /* some state that holds only a part of its points, or NULL */
     abut_scene *twin;
     const struct loading *origin; /* in a team: how it was loaded */
 };

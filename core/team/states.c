@@ -4,8 +4,10 @@
 #include <abut/dynamics.h>
 #include <abut/probe.h>
 
-void abut_state_narrow(abut_state *state, size_t first, size_t kept, size_t room, size_t total)
+void abut_state_narrow(abut_component *holder, size_t first, size_t kept, size_t room, size_t total)
 {
+    abut_state *state = holder->self;
+    holder->scene->narrowed = holder;
     state->total = total;
     state->numbers = ABUT_NEW(uint32_t, room);
     state->keepers = ABUT_NEW(uint32_t, room);

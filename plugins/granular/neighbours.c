@@ -70,6 +70,12 @@ static void take_snapshots(const grains *all)
         if (of && of->q)
             of->lever = abut_max(of->lever, lever_of(models[m]));
     }
+    double *levers = ABUT_SCRATCH(double, own->states.count);
+    for (size_t s = 0; s < own->states.count; s++)
+        levers[s] = own->states.at[s].lever;
+    abut_team_fold(all->scene, ABUT_MOST, levers, own->states.count);
+    for (size_t s = 0; s < own->states.count; s++)
+        own->states.at[s].lever = levers[s];
 }
 
 typedef struct inspection {

@@ -92,6 +92,6 @@ share share_choose(const abut_component *fill, size_t total, double room, double
         return whole;
     }
     const share own = {abut_rank_share(scene, total, false), abut_rank_share(scene, total, true), points};
-    abut_state_narrow(state->self, own.from, own.to - own.from, points, total);
+    abut_state_narrow(state, own.from, own.to - own.from, points, total);
     return own;
 }

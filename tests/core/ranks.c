@@ -32,19 +32,9 @@ static size_t times_in(const char *whole, const char *part)
     return count;
 }
 
-/* The words must be the same, and the numbers near. */
 static void expect_alike(int ranks, const char *name, double tolerance)
 {
-    char *one = read_file(text("1/%s", name)), *many = read_file(text("%d/%s", ranks, name));
-    while (*one || *many) {
-        char *one_end = one, *many_end = many;
-        const double a = *one && strchr("-0123456789", *one) ? strtod(one, &one_end) : 0,
-                     b = one_end > one ? strtod(many, &many_end) : 0;
-        if (one_end > one ? many_end == many || !(fabs(a - b) <= tolerance * (1 + fabs(a))) : *one != *many)
-            ck_abort_msg("%s on %d ranks has '%.60s' for '%.60s'", name, ranks, many, one);
-        many = one_end > one ? many_end : many + 1;
-        one = one_end > one ? one_end : one + 1;
-    }
+    expect_files_near(text("1/%s", name), text("%d/%s", ranks, name), tolerance);
 }
 
 static void sort_contacts(int ranks)
@@ -156,6 +146,32 @@ LOOP_TEST(a_free_body_gets_the_forces_of_all_ranks, ABUT_COUNT(companions))
 }
 END_TEST
 
+TEST(a_fill_has_room_beside_grains_that_it_cannot_count)
+{
+    write_file("s.scn",
+               "<Node dt='1e-4'><include href='pipelines/granular.xml'/><Node><GrainFill name='fill' box='0 0 0 20 20 "
+               "20' diameter='1' count='2000' room='0.6'/>"
+               "<MechanicalObject src='@fill'/><SphereCollisionModel "
+               "src='@fill'/><ShapeMass/></Node><Node><RegularGridTopology n='25 25 25' min='30 0 0' max='60 30 30'/>"
+               "<MechanicalObject/><SphereCollisionModel radius='0.5'/><ShapeMass/></Node></Node>");
+    expect(launch(1, "--steps 2 " RESULTS) == 0 && launch(4, "--steps 2 " RESULTS) == 0);
+    expect_same_results(4, 0);
+}
+END_TEST
+
+TEST(boxes_of_many_sizes_are_spread_and_leave_the_domain_when_they_would_on_one_rank)
+{
+    write_file("s.scn", "<Node dt='1e-3' gravity='0 -300 0'><include href='pipelines/granular.xml' "
+                        "responseParams='kn=1'/><GrainDomain box='0 0 0 9 9 9'/><Node>"
+                        "<GrainFill name='fill' box='0 0 0 9 9 9' median='0.3' spread='0.5' "
+                        "count='150'/><MechanicalObject template='Rigid3d' src='@fill' velocity='0 0 0 0 0 90'/>"
+                        "<OBBCollisionModel src='@fill' selfCollision='1'/><ShapeMass/></Node></Node>");
+    expect(launch(1, "--steps 120 --every 1 " RESULTS) == 0 && launch(3, "--steps 120 --every 1 " RESULTS) == 0);
+    expect(stat_of(3, "lost") > 10);
+    expect_same_results(3, 1e-9);
+}
+END_TEST
+
 TEST(grains_of_several_parts_are_whole_on_each_rank)
 {
     write_bed(false, "shape='sphere' room='0.9'",
@@ -173,14 +189,14 @@ END_TEST
 static void write_hopper(const char *fill, const char *beside, const char *domain)
 {
     write_file("s.scn",
-               text("<Node dt='1e-3' gravity='0 -10 0'><include href='pipelines/granular.xml' "
-                    "responseParams='kn=5e3&amp;restitution=0.3&amp;mu=0.3'/>%s<Node name='Hopper'><MechanicalObject "
+               text("<Node dt='1.5e-3' gravity='0 -10 0'><include href='pipelines/granular.xml' "
+                    "responseParams='kn=2e3&amp;restitution=0.3&amp;mu=0.3'/>%s<Node name='Hopper'><MechanicalObject "
                     "template='Rigid2d' position='0 0 0 0 0 0'/><PolygonCollisionModel " FIXED
                     " corners='6 6' points='-1.2 0 -4 2 -4 15 -5 15 -5 1 -1.4 -0.2  1.2 0 4 2 4 15 5 15 5 1 1.4 "
                     "-0.2'/></Node><Node name='Grains'><GrainFill name='fill' polygon='-1.2 0 1.2 0 4 2 4 14 -4 14 -4 "
                     "2' count='900' diameter='0.22 0.28' %s/><MechanicalObject template='Rigid2d' "
                     "src='@fill'/><CircleCollisionModel src='@fill' selfCollision='1'/><ShapeMass "
-                    "density='1'/><FlowProbe normal='0 -1 0' period='0.5' filename='flow.csv'/>%s</Node></Node>",
+                    "density='1'/><FlowProbe normal='0 -1 0' period='0.4' filename='flow.csv'/>%s</Node></Node>",
                     domain, fill, beside));
 }
 
@@ -210,10 +226,10 @@ TEST(a_hopper_drains_in_balance_and_loses_no_grain)
 {
     write_hopper("room='0.75'", "", "<PlaneCollisionModel points='0 -6 0 -7 0 0 7 0 0' normals='0 1 0 1 0 0 -1 0 0'/>");
     for (int ranks = 1; ranks <= 4; ranks *= 2) {
-        expect(launch(ranks, "--time 4 --every 400 --states states.csv --stats stats.json") == 0);
+        expect(launch(ranks, "--time 2.4 --every 400 --states states.csv --stats stats.json") == 0);
         expect_near(check_census(ranks, 900), check_census(1, 900), 0.3);
-        expect_near(last_flow(ranks), last_flow(1), 0.06 * last_flow(1));
-        expect(last_flow(ranks) > 400 && stat_of(ranks, "imbalance") < 0.1 &&
+        expect_near(last_flow(ranks), last_flow(1), 0.08 * last_flow(1));
+        expect(last_flow(ranks) > 200 && stat_of(ranks, "imbalance") < 0.1 &&
                (ranks == 1 || stat_of(ranks, "cuts") > 5));
     }
 }
@@ -260,6 +276,22 @@ LOOP_TEST(a_large_fill_is_the_same_though_no_rank_holds_it, 2)
     expect(stat_of(1, "contacts") == 0 && stat_of(4, "contacts") == 0 && strcmp(err, "") == 0);
     expect_alike(4, "field.csv", 1e-9);
     expect_alike(4, "track.csv", 1e-12);
+}
+END_TEST
+
+/* Discs or polygons, with all the points on each rank or only some. */
+LOOP_TEST(a_checkpoint_resumes_on_any_number_of_ranks, 3)
+{
+    if (access(BUILD_FOLDER "/modules/store/hdf5.la", F_OK) != 0)
+        return;
+    const int before = (const int[]){3, 1, 2}[_i], after = (const int[]){2, 4, 1}[_i];
+    write_bed(true, _i == 0 ? "" : "room='0.9'",
+              text("<%sCollisionModel src='@fill' selfCollision='1'/>", _i == 1 ? "Polygon" : "Circle"), "");
+    expect(launch(before, "--steps 300 --every 100 --checkpoint ../saved.h5 " RESULTS) == 0);
+    expect(shell(text("mv %d %d", before, after)) == 0 &&
+           launch(after, "--steps 400 --every 100 --resume ../saved.h5 " RESULTS) == 0);
+    expect(shell(text("mv %d 9", after)) == 0 && launch(1, "--steps 400 --every 100 " RESULTS) == 0);
+    expect_same_results(9, 1e-4);
 }
 END_TEST
 

@@ -97,7 +97,7 @@ ABUT_API void abut_state_write(const abut_state *state, FILE *file, abut_row_wri
 
 /* Lets a root hold only some of its `total` points: at first `kept` of them, numbered from `first`, and after those
  * vacant ones up to `room`. Each component in its node must have ABUT_TEAMWORK. [before the state's init] */
-ABUT_API void abut_state_narrow(abut_state *state, size_t first, size_t kept, size_t room, size_t total);
+ABUT_API void abut_state_narrow(abut_component *holder, size_t first, size_t kept, size_t room, size_t total);
 /* Makes an array with `size` bytes for each point of a root travel with those points. A model's `radius` and `half`,
  * and lists with ABUT_EACH, already do. [while loading] */
 ABUT_API void abut_state_carry(abut_state *state, const void *array, size_t size);

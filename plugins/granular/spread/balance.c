@@ -10,8 +10,9 @@
 /* As a part of a grain's size: how far from its centre a grain is taken to be, so that a cut can part a lattice's
  * layer. */
 #define BLUR 1e-3
-/* A rank keeps room for this many times its present ghosts. */
+/* A rank keeps room for this many times its present ghosts, or while it has none, this part of it. */
 #define GHOST_MARGIN 1.25
+#define FOR_UNKNOWN_GHOSTS 0.3
 #define LEAST_TRUST 0.125
 
 /* Nanoseconds in a step, roughly. */
@@ -28,7 +29,7 @@ typedef struct routing {
     const grains *all;
     uint32_t *goes; /* for each place, as are the costs */
     float *costs;
-    double mean_cost;          /* 0 if there is no grain */
+    double cost, mean_cost;    /* of all grains, and that shared among those that take room */
     double imbalance, trusted; /* of the costs, and of the weights */
     bool crowded;              /* some rank would lack room */
 } routing;
@@ -68,7 +69,8 @@ static void find_costs(const routing *work)
     }
 }
 
-/* Where equal work would give a rank more grains than it has room for, the costs are trusted less. */
+/* Where equal work would give a rank more grains than it has room for, the costs are trusted less, and the `count` of
+ * the grains that take room more. */
 static double weight_of(const routing *work, double count, double cost)
 {
     const double trust = work->all->spread->trust;
@@ -80,6 +82,11 @@ static abut_vec3 blurred(const grains *all, uint32_t place)
     const uint64_t bits = (name_of(all, all->origins[place]) + 1) * 0x9e3779b97f4a7c15U;
     const double by = BLUR * all->grain_size * 0x1p-53 * (double)(bits >> 11U);
     return abut_add(all->bodies[place].x, abut_vec(by, by, by));
+}
+
+static bool takes_room(const grains *all, uint32_t place)
+{
+    return state_at(all, all->origins[place])->numbers != NULL;
 }
 
 static bool is_live(const grains *all, uint32_t place)
@@ -108,7 +115,10 @@ static double room_here(const grains *all, double absent)
     for (size_t k = 0; k < all->owners.count; k++)
         if (all->owners.at[k].state->numbers)
             room = abut_min(room, (double)all->owners.at[k].state->count);
-    return room - absent - GHOST_MARGIN * (double)all->spread->ghosts.count;
+    double ghosts = 0;
+    for (size_t k = 0; k < all->spread->ghosts.count; k++)
+        ghosts += takes_room(all, all->places[all->spread->ghosts.at[k]]);
+    return ghosts > 0 ? room - absent - GHOST_MARGIN * ghosts : room * (1 - FOR_UNKNOWN_GHOSTS) - absent;
 }
 
 /* No cut can be finer than a grain, so the costliest is left out of the imbalance. */
@@ -124,7 +134,7 @@ static void find_routes(routing *work)
         if (rank == ABUT_NONE)
             continue;
         const double own = is_live(all, place) ? (double)work->costs[place] : 0;
-        (own > 0 ? counts : absent)[rank]++;
+        (own > 0 ? counts : absent)[rank] += takes_room(all, place);
         costs[rank] += own;
         most[0] = abut_max(most[0], own);
     }
@@ -135,10 +145,12 @@ static void find_routes(routing *work)
         count += counts[rank];
         cost += costs[rank];
     }
+    work->cost = cost;
     work->mean_cost = count > 0 ? cost / count : 0;
-    work->crowded = most[1] > 0 && all->spread->trust > 0;
+    all->spread->trust = count > 0 ? all->spread->trust : 1;
+    work->crowded = most[1] > 0 && count > 0 && all->spread->trust > 0;
     work->imbalance = work->trusted = 0;
-    for (uint32_t rank = 0; rank < ranks && count > 0; rank++) {
+    for (uint32_t rank = 0; rank < ranks && cost > 0; rank++) {
         work->imbalance = abut_max(work->imbalance, (costs[rank] - most[0]) * ranks / cost - 1);
         work->trusted =
             abut_max(work->trusted, weight_of(work, counts[rank] - 1, costs[rank] - most[0]) * ranks / cost - 1);
@@ -153,7 +165,8 @@ static void cut_space(const routing *work)
     size_t count = 0;
     for (uint32_t place = 0; place < all->count; place++)
         if (is_live(all, place))
-            points[count++] = (abut_weighted){blurred(all, place), weight_of(work, 1, (double)work->costs[place])};
+            points[count++] = (abut_weighted){blurred(all, place),
+                                              weight_of(work, takes_room(all, place), (double)work->costs[place])};
     abut_team_cut(all->scene, points, count);
     all->spread->cut = true;
     abut_scene_ledger(all->scene)->cuts++;
@@ -166,12 +179,12 @@ const uint32_t *balance_choose(const grains *all)
     routing work = {all, ABUT_SCRATCH(uint32_t, all->count), ABUT_SCRATCH(float, all->count + 1)};
     find_costs(&work);
     find_routes(&work);
-    if (work.mean_cost > 0 && !work.crowded && (work.trusted > TOLERATED || !self->cut)) {
+    if (work.cost > 0 && !work.crowded && (work.trusted > TOLERATED || !self->cut)) {
         self->trust = abut_clamp(2 * self->trust, LEAST_TRUST, 1);
         cut_space(&work);
         find_routes(&work);
     }
-    while (work.mean_cost > 0 && work.crowded) {
+    while (work.crowded) {
         self->trust = self->trust > LEAST_TRUST ? self->trust / 2 : 0;
         cut_space(&work);
         find_routes(&work);

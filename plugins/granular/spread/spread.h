@@ -17,12 +17,12 @@ typedef struct flock {
 typedef uint64_t grain_name;
 
 struct spread {
-    flock *flocks;         /* for each owner */
-    abut_indices common;   /* the points, among those of all owners, that every rank has and contacts can move */
-    abut_states loaded;    /* the roots that every rank has and that contacts act on through their loads */
-    abut_states followers; /* mapped from spread roots */
-    bool cut;              /* there are regions */
-    double trust;          /* from 0, at which they have equal numbers of grains, to 1, at which they have equal work */
+    flock *flocks;          /* for each owner */
+    abut_indices common;    /* the points, among those of all owners, that every rank has and contacts can move */
+    abut_states loaded;     /* the roots that every rank has and that contacts act on through their loads */
+    abut_states followers;  /* mapped from spread roots */
+    bool cut;               /* there are regions */
+    double trust;           /* from 0, at which they have equally full rooms, to 1, at which they have equal work */
     abut_table point_named; /* while renewing: in narrowed states, the points that have come or that border on those */
 
     size_t ghost_size;         /* the bytes of a body that a ghost needs in each step */

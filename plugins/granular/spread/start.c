@@ -91,7 +91,8 @@ static void leave_large_ones_whole(const grains *all)
     abut_team_fold(all->scene, ABUT_SUM, sums, ABUT_COUNT(sums));
     for (size_t k = 0; k < all->owners.count; k++) {
         const abut_state *state = all->owners.at[k].state;
-        if (!state->numbers && state->count <= FEW_BODIES && most[k] * sums[0] > FAR_LARGER * sums[1]) {
+        if (!state->numbers && state->count <= FEW_BODIES && 2 * (double)state->count < sums[0] &&
+            most[k] * sums[0] > FAR_LARGER * sums[1]) {
             abut_free(flocks[k].reach);
             flocks[k].reach = NULL;
         }
@@ -189,6 +190,7 @@ bool spread_start(grains *all)
     find_common(all);
     return self->ghost_size > 0 ||
            abut_error(all->component, NULL,
-                      "the scene has no free grains for %u processes to share; run one process, with --threads",
+                      "the scene has no free grains for %u processes to share, and a state with a constraint, a spring "
+                      "or a mesh has none; run one process, with --threads",
                       abut_ranks(all->scene));
 }
