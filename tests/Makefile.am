@@ -48,11 +48,16 @@ tests_core_suites_SOURCES = $(test_support) \
 	tests/core/faults.c \
 	tests/core/figures.c \
 	tests/core/graph.c \
+	tests/core/memory.c \
 	tests/core/runtime.c \
 	tests/core/schema.c \
 	tests/core/shell.h \
 	tests/core/tree.c \
+	tests/fuzz/replay.c \
+	tests/fuzz/targets.c \
+	tests/fuzz/targets.h \
 	tests/queries.h
+EXTRA_DIST += tests/fuzz/corpus tests/fuzz/fuzzer.c tests/fuzz/run.sh
 tests_core_suites_CFLAGS = $(TEST_CFLAGS) $(XML_CFLAGS)
 tests_core_suites_LDADD = $(TEST_LIBS) $(XML_LIBS)
 if HAVE_GMP

@@ -1,6 +1,6 @@
 #include "base/heap.h"
 
-#include <abut/context.h>
+#include "plugin/context.h"
 
 #include <locale.h>
 #include <sched.h>
@@ -67,6 +67,9 @@ void *abut_alloc(size_t count, size_t size)
 {
     const size_t bytes = heap_bytes(count, size);
     const size_t alignment = size % CACHE_LINE == 0 || bytes >= ALIGNED_FROM ? CACHE_LINE : _Alignof(max_align_t);
+    heap *owner = current_frame->heap;
+    if (owner->context->may_allocate && !owner->context->may_allocate(owner->context->user, bytes))
+        abut_out_of_memory();
     char *allocation = calloc(1, sizeof(block) + (alignment - _Alignof(max_align_t)) + bytes + READABLE_TAIL);
     if (!allocation)
         abut_out_of_memory();
@@ -75,7 +78,6 @@ void *abut_alloc(size_t count, size_t size)
 
     const size_t padding = -((uintptr_t)allocation + sizeof(block)) % alignment;
     block *header = (block *)(void *)(allocation + padding);
-    heap *owner = current_frame->heap;
     lock(owner);
     *header = (block){.next = owner->blocks, .allocation = allocation, .bytes = bytes};
     if (owner->blocks)

@@ -150,6 +150,21 @@ abut_status abut_output_close(abut_output *output, bool complete)
     return status;
 }
 
+void abut_write_cell(FILE *file, const char *text, size_t length)
+{
+    const bool quoted = strcspn(text, ",;\t\"\r\n") < length;
+    const size_t blanks = strspn(text, " \t\r\n");
+    fputs(quoted ? "\"" : "", file);
+    if (blanks < length && strchr("=+-@", text[blanks]))
+        fputc('\'', file);
+    for (const char *end = text + length; text < end; text++) {
+        if (*text == '"')
+            fputc('"', file);
+        fputc(*text, file);
+    }
+    fputs(quoted ? "\"" : "", file);
+}
+
 const char *abut_number(double value, char text[ABUT_NUMBER_SIZE])
 {
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), hosts = uselocale(plain);

@@ -26,8 +26,7 @@ static void keep_component(abut_archive *archive, abut_component *component, abu
     if (!component->node->active || (!component->type->keep && !observes))
         return;
     const uint32_t type = abut_table_add(types, (uintptr_t)component->type, (uint32_t)counts->count);
-    if (type == counts->count)
-        ABUT_PUSH(*counts, 0);
+    ABUT_RESIZE(*counts, types->count);
     snprintf(archive->folder, sizeof archive->folder, "/components/%s/%u", component->type->name, counts->at[type]++);
     const size_t mark = abut_scratch_mark();
     if (observes)

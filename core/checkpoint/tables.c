@@ -8,8 +8,8 @@ typedef struct passage {
     abut_shelf table;
     abut_row_keeper *keep;
     void *data;
-    abut_bytes batch; /* the rows that have yet to be written */
-    size_t written;
+    abut_bytes batch;        /* the rows that have yet to be written */
+    size_t written, waiting; /* rows */
     double *row;
 } passage;
 
@@ -144,18 +144,19 @@ void abut_keep_bookmark(abut_archive *archive, const char *name, abut_bookmark *
 
 static void flush_rows(passage *work)
 {
-    const size_t rows = work->batch.count / (work->table.width * sizeof(double));
+    const size_t rows = work->waiting;
     if (rows > 0)
         archive_check(work->archive,
                       work->archive->functions->write(work->archive->store, work->written, rows, work->batch.at));
     work->written += rows;
-    work->batch.count = 0;
+    work->batch.count = work->waiting = 0;
 }
 
 static void take_row(void *data, const char *bytes, size_t size)
 {
     passage *work = data;
     abut_bytes_put(&work->batch, bytes, size);
+    work->waiting++;
     if (work->batch.count >= BATCH_BYTES)
         flush_rows(work);
 }

@@ -16,22 +16,10 @@ typedef struct table {
     char time[ABUT_NUMBER_SIZE];
 } table;
 
-static void write_cell(FILE *file, const char *text, size_t length)
-{
-    const bool quoted = strcspn(text, ",\"\r\n") < length;
-    fputs(quoted ? "\"" : "", file);
-    for (const char *end = text + length; text < end; text++) {
-        if (*text == '"')
-            fputc('"', file);
-        fputc(*text, file);
-    }
-    fputs(quoted ? "\"" : "", file);
-}
-
 static void write_text(FILE *file, const char *text)
 {
     fputc(',', file);
-    write_cell(file, text, strlen(text));
+    abut_write_cell(file, text, strlen(text));
 }
 
 static void write_number(FILE *file, double value)
@@ -161,7 +149,7 @@ void write_distances(FILE *file, const abut_scene *scene, const char *names)
         for (; names && row < own->i / 2; row++)
             names += strcspn(names, "\n") + 1;
         const char *first = names ? names : abut_path(own->a->component);
-        write_cell(file, first, strcspn(first, "\n"));
+        abut_write_cell(file, first, strcspn(first, "\n"));
         if (!names) {
             fprintf(file, ",%u", own->i);
             write_text(file, abut_path(own->b->component));

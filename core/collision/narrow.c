@@ -60,8 +60,8 @@ static void add_found(void *data, const abut_overlap *overlaps, size_t count)
         found->at[found->count++] = (abut_keyed){overlaps[k].b};
 }
 
-/* Of several elements that meet a solid in one place, the first gets the hit. So they go in their own order, and not in
- * that of a tree, which depends on its past. */
+/* Of several elements that meet a solid in one place, the first gets the hit. So they go by number, and not in
+ * the order of a tree, which depends on its past. */
 static void query_mesh(collector *out, const abut_model *mesh, const abut_box *box, uint32_t label)
 {
     const abut_component *stage = out->stages->narrow;

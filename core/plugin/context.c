@@ -53,6 +53,7 @@ abut_status abut_context_create(const abut_settings *settings, abut_context **co
     *context = NULL;
     const uint32_t threads = settings->threads ? settings->threads : (uint32_t)omp_get_num_procs();
     const abut_context start = {.log = settings->log,
+                                .may_allocate = settings->may_allocate,
                                 .user = settings->user,
                                 .threads = threads < ABUT_MAX_THREADS ? threads : ABUT_MAX_THREADS};
     abut_context *made = malloc(sizeof *made);

@@ -17,6 +17,7 @@ typedef struct module {
 struct abut_context {
     heap heap;
     void (*log)(void *user, const abut_message *message);
+    bool (*may_allocate)(void *user, size_t bytes);
     void *user;
     uint32_t threads;
     bool failed, checkpoints;

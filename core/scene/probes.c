@@ -72,25 +72,15 @@ void probe_start(const abut_component *component)
     abut_defer(release, probe);
 }
 
-static void write_name(FILE *stream, const char *name)
-{
-    const bool quoted = strpbrk(name, ",\"\r\n") != NULL;
-    fputs(quoted ? ",\"" : ",", stream);
-    for (const char *at = name; *at; at++) {
-        if (*at == '"')
-            fputc('"', stream);
-        fputc(*at, stream);
-    }
-    fputs(quoted ? "\"" : "", stream);
-}
-
 static void write_header(const abut_probe *probe, FILE *stream)
 {
     static const char *const starts[] = {
         [ABUT_SERIES] = "time", [ABUT_HISTOGRAM] = "time,from,to", [ABUT_FIELD_MAP] = "time,x,y,z"};
     fputs(starts[probe->kind], stream);
-    for (size_t k = 0; k < probe->quantities.count; k++)
-        write_name(stream, probe->quantities.at[k].name);
+    for (size_t k = 0; k < probe->quantities.count; k++) {
+        fputc(',', stream);
+        abut_write_cell(stream, probe->quantities.at[k].name, strlen(probe->quantities.at[k].name));
+    }
     fputc('\n', stream);
 }
 

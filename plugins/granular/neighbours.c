@@ -61,21 +61,16 @@ static void take_snapshots(const grains *all)
         memcpy(each->x, each->state->x, each->state->count * sizeof *each->x);
         if (each->q)
             memcpy(each->q, each->state->q, each->state->count * sizeof *each->q);
-        each->lever = 0;
     }
     size_t count = 0;
     abut_model *const *models = abut_scene_models(all->scene, &count);
-    for (size_t m = 0; m < count; m++) {
-        snapshot *of = own->of_model[m] == ABUT_NONE ? NULL : &own->states.at[own->of_model[m]];
-        if (of && of->q)
-            of->lever = abut_max(of->lever, lever_of(models[m]));
-    }
-    double *levers = ABUT_SCRATCH(double, own->states.count);
-    for (size_t s = 0; s < own->states.count; s++)
-        levers[s] = own->states.at[s].lever;
+    double *levers = ABUT_SCRATCH_ZEROED(double, own->states.count);
+    for (size_t m = 0; m < count; m++)
+        if (own->of_model[m] != ABUT_NONE && models[m]->state->rigid)
+            levers[own->of_model[m]] = abut_max(levers[own->of_model[m]], lever_of(models[m]));
     abut_team_fold(all->scene, ABUT_MOST, levers, own->states.count);
-    for (size_t s = 0; s < own->states.count; s++)
-        own->states.at[s].lever = levers[s];
+    for (snapshot *each = own->states.at; each < own->states.at + own->states.count; each++)
+        each->lever = *levers++;
 }
 
 typedef struct inspection {

@@ -117,6 +117,7 @@ LOOP_TEST(a_run_that_is_stopped_or_killed_goes_on_to_the_same_bytes, 2)
 }
 END_TEST
 
+/* The first leg adds a frame of its last contacts. */
 TEST(a_series_goes_on_too)
 {
     write_scene(0);
@@ -124,7 +125,7 @@ TEST(a_series_goes_on_too)
            run_in("legs", "--steps 14 --vtk v --checkpoint ../saved.h5") == 0);
     expect(run_in("legs", "--steps 28 --vtk v --html ../r.html --resume ../saved.h5") == 0);
     expect(shell("cmp whole/v/bodies.pvd legs/v/bodies.pvd && cmp whole/v/frames-1/contacts_00003.vtp "
-                 "legs/v/frames-1/contacts_00003.vtp && test -s legs/v/frames-1/bodies_00000.vtp") == 0);
+                 "legs/v/frames-1/contacts_00004.vtp && test -s legs/v/frames-1/bodies_00000.vtp") == 0);
 }
 END_TEST
 

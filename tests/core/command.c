@@ -332,3 +332,11 @@ TEST(decompose_writes_parts_that_load_as_they_are)
     expect(abut("decompose p.obj --output p.obj") == 2 && abut("decompose p.obj --tolerance 0") == 2);
 }
 END_TEST
+
+TEST(names_stay_text_in_a_table)
+{
+    write_file("p.csv", "name,a1,b1,c1,a2,b2,c2,x2\n=1+1,1,1,1,1,1,1,3\n@a;b,1,1,1,1,1,1,3\na-b,1,1,1,1,1,1,3\n");
+    expect(abut("distance p.csv") == 0);
+    expect(strstr(out, "\n'=1+1,1,") && strstr(out, "\n\"'@a;b\",1,") && strstr(out, "\na-b,1,"));
+}
+END_TEST

@@ -25,6 +25,8 @@ typedef struct abut_settings {
     /* Called on the thread that called Abut. The library itself prints nothing. */
     void (*log)(void *user, const abut_message *message);
     void *user;
+    /* May be NULL. Asked before each allocation, which fails as for lack of memory unless it agrees. [any worker] */
+    bool (*may_allocate)(void *user, size_t bytes);
     /* Joins the other processes that an MPI launcher has started, and runs one scene with them. Only the leader's log
      * hook is then called: with its own messages at once, and with the others' when they leave. */
     bool team;

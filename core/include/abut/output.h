@@ -29,6 +29,9 @@ ABUT_API abut_status abut_output_check(abut_output *output);
 /* Frees the output. Unless `complete`, PATH stays as it was, and what was written is left in PATH.partial. */
 ABUT_API abut_status abut_output_close(abut_output *output, bool complete);
 
+/* Writes a text as a cell of a CSV file. One that a spreadsheet would take for a formula gets an apostrophe first. */
+ABUT_API void abut_write_cell(FILE *file, const char *text, size_t length);
+
 /* Room for any number that abut_number writes. */
 #define ABUT_NUMBER_SIZE 32
 
