@@ -99,6 +99,7 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/mechanics.c \
 	tests/plugins/mesh_files.c \
 	tests/plugins/mesh_files.h \
+	tests/plugins/mixtures.c \
 	tests/plugins/ovals.c \
 	tests/plugins/ovals.h \
 	tests/plugins/overlaps.c \

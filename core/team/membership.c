@@ -15,7 +15,7 @@ uint32_t team_join(abut_context *context)
     if (!found)
         abut_log(context, ABUT_ERROR, NULL, 0,
                  "this Abut was built without MPI, so each process would run the whole scene; build it with "
-                 "./bootstrap --mpi, or run one process");
+                 "./bootstrap --mpi, run one process, or set ABUT_MPI=0");
     context->failed |= !offer;
     if (!offer)
         return 1;

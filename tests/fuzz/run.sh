@@ -6,8 +6,9 @@ top=$(cd "$(dirname "$0")/../.." && pwd)
 build=$top/build-fuzz
 seconds=$1
 shift
-flags="-O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer"
-CC=clang CFLAGS="$flags -fsanitize=fuzzer-no-link" ABUT_BUILD=$build ABUT_CONFIGURE="--disable-avx2 --without-mpi" "$top/bootstrap"
+# Loops over an empty array add 0 to a null pointer, which GCC and Clang define, and C2y will.
+flags="-O1 -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize=pointer-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer"
+CC=clang CFLAGS="$flags -fsanitize=fuzzer-no-link -w" ABUT_BUILD=$build ABUT_CONFIGURE="--disable-avx2 --without-mpi" "$top/bootstrap"
 # shellcheck disable=SC2086 # the flags are split into words on purpose
 clang $flags -fsanitize=fuzzer -rdynamic -I"$top/core/include" "$top/tests/fuzz/fuzzer.c" "$top/tests/fuzz/targets.c" \
     -L"$build/.libs" -labut -Wl,-rpath,"$build/.libs" -o "$build/fuzzer"

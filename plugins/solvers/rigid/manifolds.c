@@ -29,15 +29,18 @@ static void add_touch(step *work, const abut_touch *touch)
     for (size_t k = 0; k < touch->count; k++) {
         abut_contact *contact = &touch->contacts[k];
         const uint32_t a = body_of(work->self, touch->a, contact->i), b = body_of(work->self, touch->b, contact->j);
+        const bool joins = last && last->body[0] == a && last->body[1] == b &&
+                           abut_dot(last->contacts->normal, contact->normal) > ALIGNED;
         if (a == b || touch->shares[k] == 0) {
             last = NULL;
-        } else if (last && last->body[0] == a && last->body[1] == b && last->count < MOST_POINTS &&
-                   abut_dot(last->contacts->normal, contact->normal) > ALIGNED) {
+        } else if (joins && last->count < MOST_POINTS) {
             last->count++;
         } else {
+            if (joins)
+                last->piece = true;
             last = &work->manifolds[work->manifold_count++];
-            *last =
-                (manifold){contact, touch, {a, b}, fastest, 1, {touch->a->state->one_way, touch->b->state->one_way}};
+            *last = (manifold){
+                contact, touch, {a, b}, fastest, 1, joins, {touch->a->state->one_way, touch->b->state->one_way}};
         }
     }
 }

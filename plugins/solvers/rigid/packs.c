@@ -7,6 +7,8 @@ enum { TASK_PACKS = 32 };
 
 /* A point bears friction unless it is above the deepest by more than this part of the distance between them. */
 #define LEVEL 0.02F
+/* How much more the loads count than an even share. */
+#define BY_LOAD 40.0F
 /* So far that it never acts: the gap of a point that a lane lacks. */
 #define NOWHERE 1e25F
 
@@ -39,6 +41,7 @@ static void fetch_ahead(const step *work, size_t p, size_t from, size_t to)
 typedef struct intake {
     float8 arms[LANES]; /* from each body to the first contact */
     float8 normal[LANES];
+    float8 pieces;                     /* 1 or 0 */
     uint32_t pushed[2][LANES];         /* the bodies whose inverses count */
     float8 points[MOST_POINTS][LANES]; /* the way from the first contact, and the memory */
 } intake;
@@ -48,6 +51,7 @@ LANES_INLINE void read_lane(const transfer *task, pack *to, uint32_t lane, intak
     const step *work = task->work;
     const manifold *own = manifold_in(work, to, lane);
     const abut_contact *first = own->contacts;
+    read->pieces[lane] = own->piece;
     for (uint32_t side = 0; side < 2; side++) {
         to->body[side][lane] = own->body[side];
         to->moves[side] |= (uint32_t)side_moves(work, own, side) << lane;
@@ -66,9 +70,15 @@ LANES_INLINE void read_lane(const transfer *task, pack *to, uint32_t lane, intak
     }
 }
 
-/* Sets each point's share of the friction, and returns the way from the first contact to the centre. */
-LANES_INLINE vec3x8 share_friction(pack *own, const pair3x8 *points, uint32_t count)
+/* Sets each point's share of the friction, and returns the way from the first contact to the centre. A piece of a face
+ * is loaded unevenly, so there the shares follow the last step's loads. Otherwise its friction would turn the body. */
+LANES_INLINE vec3x8 share_friction(pack *own, const pair3x8 *points, float8 pieces, uint32_t count)
 {
+    float8 loads[MOST_POINTS], total = {0};
+    for (uint32_t k = 0; k < count; k++) {
+        loads[k] = pieces * float8_max(vec3x8_dot(points[k].high, own->normal), float8_all(0));
+        total += loads[k];
+    }
     float8 deepest = own->points[0].gap, bearing = {0};
     vec3x8 lowest = points[0].low, centre = {0};
     for (uint32_t k = 1; k < count; k++) {
@@ -80,7 +90,7 @@ LANES_INLINE vec3x8 share_friction(pack *own, const pair3x8 *points, uint32_t co
     for (uint32_t k = 0; k < count; k++) {
         const vec3x8 apart = vec3x8_sub(points[k].low, lowest);
         const mask8 level = own->points[k].gap - deepest <= LEVEL * float8_sqrt(vec3x8_dot(apart, apart));
-        own->points[k].share = float8_select(level, float8_all(1), float8_all(0));
+        own->points[k].share = float8_select(level, 1 + BY_LOAD * (loads[k] / (total + 1e-35F)), float8_all(0));
         bearing += own->points[k].share;
     }
     for (uint32_t k = 0; k < count; k++) {
@@ -97,8 +107,8 @@ LANES_INLINE void take_in(pack *own, const intake *read, float span, uint32_t co
     for (uint32_t k = 0; k < count; k++)
         points[k] = pair3x8_gather(read->points[k], every_lane);
     const pair3x8 arms = pair3x8_gather(read->arms, every_lane);
-    const vec3x8 centre = share_friction(own, points, count), normal = vec3x8_gather(read->normal, every_lane, 0);
-    own->normal = normal;
+    const vec3x8 normal = own->normal = vec3x8_gather(read->normal, every_lane, 0);
+    const vec3x8 centre = share_friction(own, points, read->pieces, count);
     own->arm[0] = vec3x8_add(arms.low, centre);
     own->arm[1] = vec3x8_add(arms.high, centre);
     vec3x8 across = {0};

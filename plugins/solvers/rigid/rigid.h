@@ -34,6 +34,7 @@ typedef struct manifold {
     uint32_t body[2];
     float fastest; /* m/s at which an overlap may be pushed apart */
     uint8_t count;
+    bool piece;   /* of a face that has more contacts */
     bool held[2]; /* the side is mapped one way, so it pushes and is not pushed */
 } manifold;
 
