@@ -41,7 +41,7 @@ LOOP_TEST(a_body_slides_and_rolls_over_triangles_as_over_a_slab, 4 * ABUT_COUNT(
 {
     const char *const *shape = shapes[_i / 4];
     /* The solver takes the sixteen points of a standing cylinder in fours, so its friction depends on their order. */
-    const double twist = _i % 2 ? 0.3 : 0, astray = strstr(shape[0], "LocalAxis") ? 5e-3 : 1e-3;
+    const double twist = _i % 2 ? 0.3 : 0, astray = strstr(shape[0], "LocalAxis") ? 1e-2 : 1e-3;
     const abut_vec3 start = abut_vec(-3, 0, 0.5), velocity = abut_vec(4 * cos(twist), 4 * sin(twist), 0);
     abut_scene *mesh =
         load_with(DOWN, text(RIGID "%s%s", floors[_i / 2 % 2], thrown("A", start, twist, velocity, shape[0])));

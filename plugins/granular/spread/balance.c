@@ -12,7 +12,7 @@
 #define BLUR 1e-3
 /* A rank keeps room for this many times its present ghosts, or while it has none, this part of it. */
 #define GHOST_MARGIN 1.25
-#define FOR_UNKNOWN_GHOSTS 0.3
+#define FOR_UNKNOWN_GHOSTS 0.15
 #define LEAST_TRUST 0.125
 
 /* Nanoseconds in a step, roughly. */
