@@ -1,7 +1,7 @@
 /* Seeded scenes that mix shapes, stages and loops. Free bodies fly at each other with no gravity. */
 #include "grains.h"
 
-#define PICK(list) (list)[(size_t)uniform(0, (double)ABUT_COUNT(list) - 1e-9)]
+#define PICK(list) (list)[(size_t)uniform(0, 1e6) % ABUT_COUNT(list)]
 
 static const char *const shapes[] = {
     "<SphereCollisionModel radius='0.3'/>",
@@ -60,7 +60,7 @@ LOOP_TEST(a_mixture_keeps_its_momentum_whatever_the_threads_and_the_broad_phase,
     seed((uint64_t)_i);
     const char *bodies = "";
     for (int k = 0; k < BODIES; k++) {
-        const abut_vec3 at = {k % 2 - 0.5, k / 2 % 2 - 0.5, k < 4 ? -0.5 : 0.5};
+        const abut_vec3 at = {k % 2 - 0.5, k % 4 < 2 ? -0.5 : 0.5, k < 4 ? -0.5 : 0.5};
         bodies = text("%s%s", bodies,
                       solid(text("B%d", k), at, abut_madd(random_vector(0.3), -4, at), random_vector(3),
                             uniform(0.5, 2), text("%s%s", PICK(shapes), loops[loop].each)));
