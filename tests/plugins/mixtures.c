@@ -1,5 +1,6 @@
 /* Seeded scenes that mix shapes, stages and loops. Free bodies fly at each other with no gravity. */
 #include "grains.h"
+#include "tests/proxies.h"
 
 #define PICK(list) (list)[(size_t)uniform(0, 1e6) % ABUT_COUNT(list)]
 
@@ -13,16 +14,6 @@ static const char *const shapes[] = {
     "<SphericalHarmonicCollisionModel spectrum='0.1' kinds='1' listRadius='0.35'/>",
     "<DistanceFieldCollisionModel function='hypot(x, y, 1.5*z) - 0.3' box='-.4 -.4 -.4 .4 .4 .4' spacing='0.1'/>",
 };
-
-static const char *const broad_phases[] = {"BruteForceBroadPhase",
-                                           "IncrSAP",
-                                           "DirectSAP",
-                                           "AABBTreeBroadPhase",
-                                           "UniformGridBroadPhase",
-                                           "LinkedCellBroadPhase",
-                                           "HierarchicalGridBroadPhase",
-                                           "OctreeBroadPhase",
-                                           "KdTreeBroadPhase"};
 
 /* `kept` is how near the momentum stays, in N s. The rigid solver works in single precision. */
 static const struct {
