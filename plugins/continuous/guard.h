@@ -120,7 +120,7 @@ typedef struct row {
     bool leads;     /* it is the first of its round */
     bool turns;     /* frames may turn to meet it */
     bool struck;    /* it has stopped a turn, or is in a zone */
-    bool stale;     /* a frame has turned back since, so it no longer tells where they may go */
+    bool stale;     /* left out of the solve: one of its frames has turned back, or it parts by itself */
 } row;
 
 typedef struct guard {

@@ -135,6 +135,11 @@ static inline bool is_ghost(const abut_state *root, size_t point)
     return root->keepers && root->keepers[point] < ABUT_KEPT;
 }
 
+static inline bool is_ghost_at(const grains *all, uint32_t place)
+{
+    return place >= all->present && place < all->seen;
+}
+
 /* Writes one position to its state, for the pipeline to see. */
 static inline void body_show(const grains *all, size_t place)
 {

@@ -84,7 +84,7 @@ tally shapes_apply(const grains *all, wrench *wrenches, bool loads)
     for (const batch *each = list->batches.at; each < list->batches.at + list->batches.count; each++)
         for (const touch *own = each->touches.at; own < each->touches.at + each->touches.count; own++) {
             sums.contacts += counts(own);
-            if (own->bodies[0] - all->present < all->seen - all->present) /* the first is a ghost */
+            if (is_ghost_at(all, own->bodies[0]))
                 sums.foreign += counts(own);
             else
                 sums.virial += abut_dot(own->force, abut_sub(own->arms[0], own->arms[1]));

@@ -43,11 +43,6 @@ static bool keep_sides(const grains *all, abut_cursor *row, abut_pair *pair)
     return keep_side(all, row, &pair->b, &pair->j) && first;
 }
 
-static bool is_ghost_at(const grains *all, uint32_t place)
-{
-    return place >= all->present && place < all->seen;
-}
-
 static void keep_balls(void *data, size_t k, abut_cursor *row)
 {
     const keeping *work = data;

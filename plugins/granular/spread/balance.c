@@ -89,12 +89,6 @@ static bool takes_room(const grains *all, uint32_t place)
     return state_at(all, all->origins[place])->numbers != NULL;
 }
 
-static bool is_live(const grains *all, uint32_t place)
-{
-    const origin at = all->origins[place];
-    return is_kept_here(all, at) && !state_at(all, at)->absent[at.index];
-}
-
 /* Absent grains are dealt out by number, so that they do not gather where a sink is. */
 static void route(void *data, size_t begin, size_t end)
 {

@@ -22,9 +22,9 @@ static bool overlap(const extent *a, const extent *b)
 /* False if the body is no grain that this rank advances. */
 static bool extent_of(const grains *all, uint32_t place, extent *box)
 {
-    const origin at = all->origins[place];
-    if (!is_kept_here(all, at) || state_at(all, at)->absent[at.index])
+    if (!is_live(all, place))
         return false;
+    const origin at = all->origins[place];
     const double reach = (double)all->spread->flocks[at.owner].reach[at.index] + all->skin / 2;
     const double4 x = double4_of(all->bodies[place].x);
     *box = (extent){x - reach, x + reach};

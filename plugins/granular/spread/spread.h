@@ -51,6 +51,12 @@ static inline bool is_kept_here(const grains *all, origin at)
     return state_at(all, at)->keepers && state_at(all, at)->keepers[at.index] == ABUT_KEPT;
 }
 
+static inline bool is_live(const grains *all, uint32_t place)
+{
+    const origin at = all->origins[place];
+    return is_kept_here(all, at) && !state_at(all, at)->absent[at.index];
+}
+
 /* balance.c: the next rank of the body at each place, or ABUT_NONE unless it is a grain that this rank keeps. In
  * scratch memory. */
 const uint32_t *balance_choose(const grains *all);
