@@ -46,7 +46,7 @@ gallery: all
 	done
 
 clean-local:
-	rm -rf share
+	rm -rf share for-coverage for-races
 
 # libltdl opens the modules by their files, so libtool's descriptions of them are of no use.
 install-data-hook:

@@ -52,6 +52,7 @@ tests_core_suites_SOURCES = $(test_support) \
 	tests/core/runtime.c \
 	tests/core/schema.c \
 	tests/core/shell.h \
+	tests/core/threads.c \
 	tests/core/tree.c \
 	tests/fuzz/replay.c \
 	tests/fuzz/targets.c \
@@ -66,7 +67,9 @@ tests_core_suites_LDADD += -lgmp
 endif
 EXTRA_DIST += tests/checkpoints
 if HAVE_HDF5
-tests_core_suites_SOURCES += tests/core/checkpoints.c
+tests_core_suites_SOURCES += tests/core/checkpoints.c tests/fuzz/forgery.c tests/resumable.h
+tests_core_suites_CFLAGS += -DWITH_HDF5 $(HDF5_CFLAGS)
+tests_core_suites_LDADD += $(HDF5_LIBS)
 endif
 if HAVE_MPI
 tests_core_suites_SOURCES += tests/core/ranks.c
@@ -139,3 +142,9 @@ endif
 tests_plugin_suites_CFLAGS = $(TEST_CFLAGS) $(PNG_CFLAGS)
 tests_plugin_suites_LDADD = $(TEST_LIBS) $(PNG_LIBS)
 tests_plugin_suites_LDFLAGS = -no-install
+
+# Each of these builds Abut again, with other flags, in a folder of its own.
+.PHONY: coverage races
+EXTRA_DIST += tests/coverage.sh tests/races.sh
+coverage races:
+	MAKEFLAGS= $(srcdir)/tests/$@.sh "$(abs_builddir)/for-$@"

@@ -9,7 +9,9 @@
 
 /* A team must wait for a worker that has no core, and on a busy machine every loop would. So after a wait of more than
  * STALL seconds, loops run on one thread for PATIENCE times as long. No result depends on which thread runs a range. */
+#ifndef STALL /* a race detector wants every loop shared, however slow */
 #define STALL 1e-3
+#endif
 #define PATIENCE 20
 #define LONGEST_ALONE 0.5
 

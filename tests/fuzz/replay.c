@@ -10,6 +10,10 @@ TEST(the_fuzz_corpus_does_no_harm)
     expect(glob(SOURCE_FOLDER "/tests/fuzz/corpus/*/*", 0, NULL, &files) == 0);
     for (size_t k = 0; k < files.gl_pathc; k++) {
         const char *path = files.gl_pathv[k], *target = path + strlen(SOURCE_FOLDER "/tests/fuzz/corpus/");
+#ifndef WITH_HDF5
+        if (strstr(target, "checkpoint/"))
+            continue;
+#endif
         static uint8_t bytes[1 << 16];
         FILE *file = fopen(path, "rb");
         expect(file);

@@ -9,8 +9,9 @@ shift
 # Loops over an empty array add 0 to a null pointer, which GCC and Clang define, and C2y will.
 flags="-O1 -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize=pointer-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer"
 CC=clang CFLAGS="$flags -fsanitize=fuzzer-no-link -w" ABUT_BUILD=$build ABUT_CONFIGURE="--disable-avx2 --without-mpi" "$top/bootstrap"
-# shellcheck disable=SC2086 # the flags are split into words on purpose
-clang $flags -fsanitize=fuzzer -rdynamic -I"$top/core/include" "$top/tests/fuzz/fuzzer.c" "$top/tests/fuzz/targets.c" \
+# shellcheck disable=SC2046,SC2086 # the flags are split into words on purpose
+clang $flags -fsanitize=fuzzer -rdynamic -DWITH_HDF5 -I"$top/core/include" -I"$top" \
+    "$top/tests/fuzz/fuzzer.c" "$top/tests/fuzz/forgery.c" "$top/tests/fuzz/targets.c" $(pkg-config --cflags --libs hdf5) \
     -L"$build/.libs" -labut -Wl,-rpath,"$build/.libs" -o "$build/fuzzer"
 
 # What a target finds is left in its folder, beside its log.

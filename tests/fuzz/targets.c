@@ -10,7 +10,8 @@ enum { MOST_AT_ONCE = 4 << 20, MOST_IN_ALL = 48 << 20 };
           "'/><MeshTopology src='@m'/><MechanicalObject src='@m'/><TriangleCollisionModel/></Node>"
 #define FRAME "<MechanicalObject template='Rigid3d'/>"
 
-/* With no scene, the input is the scene. With no file, it is the function of a field. */
+/* With no scene, the input is the scene. With no file, it is the function of a field. With neither, it tells how to
+ * forge a checkpoint. */
 static const struct target {
     const char *name, *file, *scene;
 } targets[] = {
@@ -34,17 +35,21 @@ static const struct target {
      "template='Rigid3d' src='@f'/><OBBCollisionModel src='@f'/></Node>"},
     {"formula", NULL,
      "<Node>" FRAME "<DistanceFieldCollisionModel name='m' box='-1 -1 -1 1 1 1' spacing='0.5'/></Node>"},
+#ifdef WITH_HDF5
+    {"checkpoint"},
+#endif
 };
 
 static const struct target *chosen;
 static abut_context *context;
 static size_t allocated, errors;
+static bool limited;
 
 static bool may_allocate(void *user, size_t bytes)
 {
     (void)user;
     allocated += bytes;
-    return bytes <= MOST_AT_ONCE && allocated <= MOST_IN_ALL;
+    return !limited || (bytes <= MOST_AT_ONCE && allocated <= MOST_IN_ALL);
 }
 
 static void count_errors(void *user, const abut_message *message)
@@ -56,12 +61,13 @@ static void count_errors(void *user, const abut_message *message)
 bool fuzz_start(const char *name)
 {
     chosen = NULL;
-    allocated = 0;
     for (size_t k = 0; k < ABUT_COUNT(targets); k++)
         chosen = strcmp(targets[k].name, name) == 0 ? &targets[k] : chosen;
-    return chosen &&
-           abut_context_create(&(abut_settings){.threads = 1, .log = count_errors, .may_allocate = may_allocate},
-                               &context) == ABUT_OK;
+    const abut_settings settings = {.threads = 1,
+                                    .log = count_errors,
+                                    .may_allocate = may_allocate,
+                                    .checkpoints = chosen && !chosen->file && !chosen->scene};
+    return chosen && abut_context_create(&settings, &context) == ABUT_OK;
 }
 
 static bool is_finite(const abut_scene *scene)
@@ -75,8 +81,30 @@ static bool is_finite(const abut_scene *scene)
     return finite;
 }
 
+static void begin_trial(void)
+{
+    allocated = errors = 0;
+    limited = true;
+}
+
+static bool end_trial(abut_scene *scene, bool accepted)
+{
+    if (accepted ? errors > 0 || !is_finite(scene) : errors == 0)
+        abort();
+    abut_scene_free(scene);
+    limited = false;
+    return accepted;
+}
+
 bool fuzz_one(const uint8_t *bytes, size_t size)
 {
+#ifdef WITH_HDF5
+    if (!chosen->file && !chosen->scene) {
+        abut_scene *saved = forgery_make(context, bytes, size);
+        begin_trial();
+        return end_trial(saved, forgery_resume(saved));
+    }
+#endif
     char setting[512];
     snprintf(setting, sizeof setting, "/m.function=%.*s", size < 400 ? (int)size : 400, (const char *)bytes);
     FILE *file = chosen->file ? fopen(chosen->file, "wb") : NULL;
@@ -84,16 +112,16 @@ bool fuzz_one(const uint8_t *bytes, size_t size)
         abort();
     const abut_load_options options = {.overrides = (const char *const[]){chosen->file ? NULL : setting, NULL}};
     abut_scene *scene = NULL;
-    allocated = errors = 0;
+    begin_trial();
     const bool accepted = abut_scene_parse(context, "input.scn", chosen->scene, &options, &scene) == ABUT_OK;
-    if (accepted ? errors > 0 || !is_finite(scene) : errors == 0)
-        abort();
-    abut_scene_free(scene);
-    return accepted;
+    return end_trial(scene, accepted);
 }
 
 void fuzz_end(void)
 {
+#ifdef WITH_HDF5
+    forgery_end();
+#endif
     abut_context_free(context);
     context = NULL;
 }

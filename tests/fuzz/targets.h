@@ -11,4 +11,9 @@ bool fuzz_start(const char *name);
 bool fuzz_one(const uint8_t *bytes, size_t size);
 void fuzz_end(void);
 
+/* forgery.c, which needs HDF5. The first writes a checkpoint, and returns its scene. The second resumes and steps. */
+abut_scene *forgery_make(const abut_context *context, const uint8_t *bytes, size_t size);
+bool forgery_resume(abut_scene *scene);
+void forgery_end(void);
+
 #endif

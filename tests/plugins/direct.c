@@ -102,3 +102,22 @@ LOOP_TEST(a_correction_spreads_a_joints_force_through_the_body, 2)
     expect_same(state_of(pinned, "A"), state_of(fixed, "A"));
 }
 END_TEST
+
+TEST(threads_change_no_correction)
+{
+    const char *beams = "";
+    for (int k = 0; k < 4; k++)
+        beams = text("%s<Node name='A%d'>" DAMPED DIRECT BEAM("0.1") MASS "<PointCollisionModel group='1'/>%s</Node>",
+                     beams, k, corrections[0]);
+    abut_scene *scenes[2];
+    for (uint32_t k = 0; k < 2; k++) {
+        use_threads(1 + 2 * k);
+        scenes[k] =
+            load_with(DOWN, text("<FreeMotionAnimationLoop/>%s" SHEET "%s",
+                                 pipeline("MinProximityIntersection", 0.3, 0.1, "FrictionContactConstraint"), beams));
+        run(scenes[k], 5);
+    }
+    expect(force_on(scenes[0], "A3").z > 0);
+    expect_vector(force_on(scenes[1], "A3"), force_on(scenes[0], "A3"), 0);
+}
+END_TEST

@@ -124,3 +124,19 @@ LOOP_TEST(a_narrow_hole_stays_open, 6)
     ck_assert_str_eq(messages(), "");
 }
 END_TEST
+
+TEST(threads_change_no_part)
+{
+    const abut_surface mesh = torus(0.3, 8, 16);
+    write_obj("m.obj", &mesh);
+    double errors[2];
+    for (uint32_t k = 0; k < 2; k++) {
+        size_t count = 0;
+        use_threads(1 + 2 * k);
+        const abut_scene *scene = load(frame("A", abut_zero(), abut_quat_identity(),
+                                             "<ConvexDecompositionCollisionModel filename='m.obj' tolerance='0.1'/>"));
+        errors[k] = *(const double *)abut_field(abut_scene_models(scene, &count)[0]->component, "error", ABUT_REAL);
+    }
+    expect(errors[0] > 0 && errors[0] == errors[1]);
+}
+END_TEST
