@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Wstrict-prototypes -Wmissing-prototypes \
+WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion $(PROMOTIONS) -Wstrict-prototypes -Wmissing-prototypes \
 	-Wcast-qual -Wformat=2 -Wvla -Wundef -Wwrite-strings $(WERROR)
 # Tables give their leading members by position and leave the rest zero. No vector crosses a call that is not inlined.
 WARNINGS += -Wno-missing-field-initializers -Wno-psabi

@@ -81,6 +81,9 @@ AC_SUBST([THREE_FOLDER], [$with_three])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
+# Clang counts every widening of a float, even of INFINITY, and GCC only those within arithmetic.
+AC_CHECK_DECL([__clang__], [], [PROMOTIONS=-Wdouble-promotion])
+AC_SUBST([PROMOTIONS])
 
 AC_CONFIG_FILES([Makefile abut.pc])
 AC_OUTPUT

@@ -48,6 +48,7 @@ tests_core_suites_SOURCES = $(test_support) \
 	tests/core/faults.c \
 	tests/core/figures.c \
 	tests/core/graph.c \
+	tests/core/limits.c \
 	tests/core/memory.c \
 	tests/core/runtime.c \
 	tests/core/schema.c \

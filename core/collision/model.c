@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { MOST_MESHES = 100 };
+
 const abut_attribute abut_model_attributes[] = {
     {"active", ABUT_FIELD(abut_model, active), "1", NULL, "0 leaves the model out of detection"},
     {"moving", ABUT_FIELD(abut_model, moving), "1", NULL,
@@ -37,6 +39,8 @@ void model_enrol(abut_component *component)
     model->shape = component->type->functions;
     model->index = (uint32_t)component->scene->pipeline.models.count;
     ABUT_PUSH(component->scene->pipeline.models, model);
+    if (model->shape->mesh && ++branch_of(component->node)->meshes == MOST_MESHES + 1)
+        abut_error(component, NULL, "its node has more than %d models of meshes; keep one of each kind", MOST_MESHES);
 }
 
 bool abut_model_start(abut_component *component, bool rigid)

@@ -11,9 +11,10 @@ bool abut_implements(const abut_component *component, const char *interface_id)
 /* NOLINTNEXTLINE(misc-no-recursion): at most MOST_DEPTH deep */
 abut_component *abut_find(const abut_node *node, const char *interface_id, abut_search search)
 {
-    for (size_t i = 0; i < node->components.count; i++)
-        if (abut_implements(node->components.at[i], interface_id))
-            return node->components.at[i];
+    const abut_components *here = branch_of(node)->firsts.count > 0 ? &branch_of(node)->firsts : &node->components;
+    for (size_t i = 0; i < here->count; i++)
+        if (abut_implements(here->at[i], interface_id))
+            return here->at[i];
     if (search == ABUT_UP && node->parent)
         return abut_find(node->parent, interface_id, search);
     abut_component *found = NULL;

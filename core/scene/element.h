@@ -4,7 +4,7 @@
 
 #include <abut/containers.h>
 
-enum { MOST_DEPTH = 200, MOST_XML_ELEMENTS = 2000000, MOST_INCLUDES = 100000 };
+enum { MOST_DEPTH = 200, MOST_XML_ELEMENTS = 2000000, MOST_INCLUDES = 100000, MOST_ATTRIBUTES = 1000 };
 
 typedef struct place {
     const char *file;

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { FEW_COMPONENTS = 32 };
+
 /* How many elements without a name each node has of each type. */
 typedef struct tally {
     abut_table kinds;
@@ -115,6 +117,16 @@ void graph_build(abut_scene *scene, element *root)
     abut_free(unnamed.seen.at);
 }
 
+static void list_firsts(branch *own)
+{
+    const abut_components *all = &own->node.components;
+    abut_table types = {0};
+    for (uint32_t i = 0; i < all->count && all->count > FEW_COMPONENTS; i++)
+        if (abut_table_add(&types, (uintptr_t)all->at[i]->type, i) == i)
+            ABUT_PUSH(own->firsts, all->at[i]);
+    abut_table_free(&types);
+}
+
 void graph_inherit(abut_scene *scene)
 {
     const node_settings *top = scene->root->self->component.self;
@@ -124,6 +136,7 @@ void graph_inherit(abut_scene *scene)
             continue;
         const node_settings *own = component->self;
         abut_node *node = component->node;
+        list_firsts(branch_of(node));
         node->gravity = top->gravity;
         node->active = own->activated && (!node->parent || node->parent->active);
         if (abut_is_set(component, "gravity") && abut_distance(own->gravity, top->gravity) > 0)

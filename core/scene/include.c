@@ -53,24 +53,29 @@ static void apply_overrides(abut_scene *scene, const element *include, element *
     }
 }
 
+static uint64_t key_of(const element *child)
+{
+    const char *name = value_of(child, "name");
+    return abut_hash(abut_hash(0, child->tag, strlen(child->tag)), name, strlen(name));
+}
+
 static void merge(element *into, const element *from)
 {
     for (size_t i = 0; i < from->settings.count; i++)
         if (strcmp(from->settings.at[i].name, "name") != 0)
             element_set(into, from->settings.at[i]);
-    const size_t earlier = into->children.count;
+    abut_table earlier = {0};
+    for (uint32_t k = 0; k < into->children.count && from->children.count > 0; k++)
+        abut_table_add(&earlier, key_of(into->children.at[k]), k);
     for (size_t i = 0; i < from->children.count; i++) {
-        element *child = from->children.at[i], *twin = NULL;
-        const char *name = value_of(child, "name");
-        for (size_t k = 0; k < earlier && *name && !twin; k++)
-            if (strcmp(into->children.at[k]->tag, child->tag) == 0 &&
-                strcmp(value_of(into->children.at[k], "name"), name) == 0)
-                twin = into->children.at[k];
-        if (twin)
-            merge(twin, child);
+        element *child = from->children.at[i];
+        const uint32_t twin = *value_of(child, "name") ? abut_table_get(&earlier, key_of(child)) : ABUT_NONE;
+        if (twin != ABUT_NONE)
+            merge(into->children.at[twin], child);
         else
             ABUT_PUSH(into->children, child);
     }
+    abut_table_free(&earlier);
 }
 
 static void expand(abut_scene *scene, element *holder, size_t depth, const chain *files);

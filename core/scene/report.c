@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { ERRORS_SHOWN = 100, WARNINGS_SHOWN = 1000 };
+
 static void say(abut_scene *scene, abut_severity severity, place where, const char *subject, const char *format,
                 va_list arguments) ABUT_PRINTF(5, 0);
 
@@ -17,9 +19,18 @@ static void say(abut_scene *scene, abut_severity severity, place where, const ch
     char *text = abut_format_list(format, arguments);
     const uint64_t key = abut_hash(abut_hash(where.line, where.file, strlen(where.file)), text, strlen(text));
     const uint32_t count = (uint32_t)scene->said.count;
-    if (abut_table_add(&scene->said, key, count) == count)
-        abut_log(scene->context, severity, where.file, where.line, "%s%s%s", subject, *subject ? ": " : "", text);
+    size_t *said = severity == ABUT_ERROR ? &scene->errors : &scene->warnings;
+    const size_t most = severity == ABUT_ERROR ? ERRORS_SHOWN : WARNINGS_SHOWN;
+    if (*said <= most && abut_table_add(&scene->said, key, count) == count) {
+        if (++*said <= most)
+            abut_log(scene->context, severity, where.file, where.line, "%s%s%s", subject, *subject ? ": " : "", text);
+        else
+            abut_log(scene->context, severity, where.file, where.line,
+                     "there are more than these %zu; mend them to see the rest", most);
+    }
     abut_free(text);
+    if (scene->errors > ERRORS_SHOWN) /* seeking each one's remedy may take as long as reading the scene */
+        heap_give_up();
 }
 
 bool report_error(abut_scene *scene, place where, const char *format, ...)

@@ -29,7 +29,9 @@ typedef struct part {
 /* What the core keeps of a node. */
 typedef struct branch {
     abut_node node;
-    part *self; /* holds its attributes */
+    part *self;             /* holds its attributes */
+    abut_components firsts; /* of each type, if it has many components */
+    size_t meshes;          /* among its models */
     abut_system *home;
     const char *path;
 } branch;
@@ -46,6 +48,7 @@ struct abut_scene {
     const abut_context *context;
     abut_status status; /* of the first failure */
     abut_table said;    /* the messages so far, so that none is repeated */
+    size_t errors, warnings;
     bool old_dialect;
     ABUT_ARRAY(abut_translation) translations;
     abut_table translation_of;
@@ -100,7 +103,7 @@ void graph_build(abut_scene *scene, element *root);
 part *part_make(abut_scene *scene, abut_node *node, const abut_offer *offer, element *source);
 /* The child node, or else the component, of this name. */
 part *graph_named(const abut_scene *scene, const abut_node *node, abut_word name);
-/* Passes gravity and activity down from the root. */
+/* Passes gravity and activity down from the root, once the components are final. */
 void graph_inherit(abut_scene *scene);
 
 /* attributes.c */

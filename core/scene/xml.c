@@ -80,6 +80,13 @@ static const char *copy_of(const xmlChar *begin, const xmlChar *end)
     return word_copy((abut_word){(const char *)begin, (size_t)(end - begin)});
 }
 
+static void refuse_attributes(reading *in, size_t line)
+{
+    report_error(in->scene, (place){in->path, line},
+                 "this element has more than %d attributes; remove those that it does not use", MOST_ATTRIBUTES);
+    in->failed = true;
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter): libxml2 fixes the signature */
 static void begin_element(void *data, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri, int namespaces,
                           const xmlChar **declared, int count, int defaulted, const xmlChar **attributes)
@@ -87,6 +94,8 @@ static void begin_element(void *data, const xmlChar *name, const xmlChar *prefix
     (void)prefix, (void)uri, (void)namespaces, (void)declared, (void)defaulted;
     reading *in = data;
     tag_cursor cursor = tag_start(in);
+    if (count > MOST_ATTRIBUTES && !in->failed)
+        refuse_attributes(in, cursor.line);
     if (in->failed)
         return;
     if (in->base_depth + in->depth >= MOST_DEPTH) {
@@ -183,9 +192,12 @@ static void note_error(void *data, xmlError *error) /* NOLINT(readability-non-co
                  "this is not well-formed XML (%.*s); %s", (int)strcspn(text, "\n"), text, remedy_for(error->code));
 }
 
+/* libxml2 compares each two attributes of a tag before it tells of any, but its room for them shows how many come. */
 static int read_bytes(void *data, char *bytes, int length)
 {
-    const reading *in = data;
+    reading *in = data;
+    if (in->parser && in->parser->maxatts > 20 * MOST_ATTRIBUTES && !in->failed)
+        refuse_attributes(in, (size_t)in->parser->input->line);
     const size_t count = in->failed ? 0 : fread(bytes, 1, (size_t)length, in->file);
     return ferror(in->file) ? -1 : (int)count;
 }

@@ -15,6 +15,7 @@ typedef struct mechanics {
     system_list groups;  /* this step's: systems, and merged ones */
     system_list spare;   /* the room for merged ones, of which `merged` are in use */
     size_t merged;
+    abut_table solver_users; /* from each linear solver to the first system that has it */
     abut_components interactions, listeners;
     abut_components observers; /* the forces that have a begin_step */
     bool rigid;                /* its one integrator is of that kind */

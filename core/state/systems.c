@@ -22,10 +22,13 @@ static abut_system *add_system(abut_scene *scene, abut_component *integrator)
                                           "a linear solver, such as <CGLinearSolver/>");
     else
         system->linear_solver = link && *link ? *link : abut_find(integrator->node, ABUT_LINEAR_SOLVER_ID, ABUT_DOWN);
-    for (size_t i = 0; i < system->index && link && *link; i++)
-        if (scene->mechanics.systems.at[i]->linear_solver == *link)
-            abut_error(integrator, "linearSolver", "%s already uses %s; give each integrator a solver of its own",
-                       abut_path(scene->mechanics.systems.at[i]->integrator), abut_path(*link));
+    if (!system->linear_solver)
+        return system;
+    const uint32_t user =
+        abut_table_add(&scene->mechanics.solver_users, (uintptr_t)system->linear_solver, system->index);
+    if (user != system->index && link && *link)
+        abut_error(integrator, "linearSolver", "%s already uses %s; give each integrator a solver of its own",
+                   abut_path(scene->mechanics.systems.at[user]->integrator), abut_path(*link));
     return system;
 }
 

@@ -1,6 +1,6 @@
 # `make bench` times Abut beside other libraries. Each benchmark is built only where its peer is found.
 .PHONY: bench bench-broad
-BENCHMARKS = bench-broad bench-pairs bench-grains bench-impacts bench-drape bench-ranks
+BENCHMARKS = bench-broad bench-pairs bench-grains bench-impacts bench-drape bench-ranks bench-loading
 bench: all
 	@for benchmark in $(BENCHMARKS); do $(MAKE) $(AM_MAKEFLAGS) --no-print-directory $$benchmark || exit 1; done
 
@@ -67,3 +67,8 @@ if HAVE_MPI
 else
 	@echo "SKIP: runs on several ranks, which need ./bootstrap --mpi"
 endif
+
+EXTRA_DIST += tests/bench/loading.sh
+.PHONY: bench-loading
+bench-loading: all
+	@$(srcdir)/tests/bench/loading.sh ./abut

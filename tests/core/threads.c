@@ -8,6 +8,9 @@
     "'/><MechanicalObject template='Rigid3d' src='@fill'/><" model \
     " src='@fill' selfCollision='1'/><ShapeMass density='1'/></Node>"
 #define BALLS BED("Balls", "0 0 0 30 30 18", 9000, "SphereCollisionModel")
+#define SAND \
+    "<Node name='Sand'><GrainFill name='fill' box='0 0 19 9 9 21' diameter='0.1 0.12' " \
+    "count='3000'/><MechanicalObject src='@fill'/><SphereCollisionModel src='@fill' selfCollision='1'/></Node>"
 #define BOXES BED("Boxes", "31 0 0 50 19 9", 1200, "OBBCollisionModel")
 #define SURFACE(more) "<TriangleCollisionModel " more "/><LineCollisionModel " more "/><PointCollisionModel " more "/>"
 #define CLOTH(name, z, more) \
@@ -28,6 +31,9 @@
 #define GRANULAR(more) \
     "<include href='pipelines/granular.xml' responseParams='kn=1000&amp;mu=0.4' contactDistance='0.1' " \
     "alarmDistance='0.1' " more "/>"
+
+#define SKINNED(name, from, to) \
+    BLOCK(name, from, to, "12 12 12", LOOSE) "<Node name='Skin'><MechanicalObject/><IdentityMapping/></Node></Node>"
 
 static const char *const scenes[] = {
     "<include href='pipelines/rigid.xml' alarmDistance='0.2' sleepSpeed='0.01'/>" GROUND BALLS BOXES,
@@ -83,7 +89,27 @@ END_TEST
 LOOP_TEST(so_does_each_broad_phase, ABUT_COUNT(broad_phases))
 {
     expect_alike_on_any_threads(text("<CollisionPipeline/><%s/><ExactIntersection alarmDistance='0.1' "
-                                     "contactDistance='0'/><EulerExplicitSolver/>" BALLS BOXES,
+                                     "contactDistance='0'/><EulerExplicitSolver/>" BALLS BOXES SAND,
                                      broad_phases[_i]));
+}
+END_TEST
+
+TEST(so_do_many_models)
+{
+    const char *bodies = "";
+    for (int k = 0; k < 400; k++)
+        bodies = text("%s<Node><RegularGridTopology n='3 3 3' min='%d %d 0' max='%d.95 %d.95 "
+                      "1'/><MechanicalObject/><SphereCollisionModel radius='0.1'/></Node>",
+                      bodies, k % 20, k / 20, k % 20, k / 20);
+    expect_alike_on_any_threads(text("%s%s", STAGES("PenalityContactForceField"), bodies));
+}
+END_TEST
+
+/* Two sheets are driven through each other, so the guard must search again and again. */
+TEST(so_does_the_guard)
+{
+    expect_alike_on_any_threads(
+        "<include href='pipelines/soft.xml' continuous='1' iterations='5'/>" CLOTH("Lower", "0.02", "")
+            CLOTH("Upper", "0.06", "<ConstantForceField indices='300 900 1500' totalForce='0 0 -900'/>"));
 }
 END_TEST

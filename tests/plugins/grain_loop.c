@@ -291,8 +291,8 @@ END_TEST
 
 LOOP_TEST(a_wall_on_a_path_strikes_as_an_infinite_mass, 3)
 {
-    static const char *const drives[] = {"<UniformMass totalMass='0.001'/><LinearMovementConstraint keyTimes='0 1' "
-                                         "movements='0 0 0 0 0 0 0 0 1 0 0 0'/>",
+    static const char *const drives[] = {("<UniformMass totalMass='0.001'/><LinearMovementConstraint keyTimes='0 1' "
+                                          "movements='0 0 0 0 0 0 0 0 1 0 0 0'/>"),
                                          "<VibrationConstraint amplitude='0 0 1' frequency='0.159154943'/>", ""};
     abut_scene *scene =
         load_stepping(1e-5, abut_zero(),

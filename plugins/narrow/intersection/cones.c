@@ -55,9 +55,9 @@ static bool line_admits(const method *rules, const abut_model *model, uint32_t l
     const abut_vec3 left = abut_unit(abut_cross(edge, abut_sub(x[wings[0]], from)));
     const abut_vec3 right = abut_unit(abut_cross(abut_sub(x[wings[1]], from), edge));
     const abut_vec3 mean = abut_unit(abut_add(left, right));
-    return (model->both_sides | (abut_dot(mean, towards) >= 0)) &
-           !is_past(rules, abut_cross(along, left), mean, towards) &
-           !is_past(rules, abut_cross(right, along), mean, towards);
+    const bool past_left = is_past(rules, abut_cross(along, left), mean, towards),
+               past_right = is_past(rules, abut_cross(right, along), mean, towards);
+    return (model->both_sides | (abut_dot(mean, towards) >= 0)) & !past_left & !past_right;
 }
 
 bool cone_admits(const method *rules, const abut_model *model, uint32_t element, abut_vec3 towards)
