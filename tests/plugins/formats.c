@@ -59,6 +59,18 @@ static const struct {
     {GMSH, SOLID,
      "$MeshFormat\n4.1 1 8\n{I 1}\n$EndMeshFormat\n$Nodes\n{L 1 4 1 9}{I 3 1 0}{L 4 7 3 9 1}{D " POINTS "}\n$EndNodes\n"
      "$Elements\n{L 2 2 1 2}{I 2 1 2}{L 1 1 9 3 7}{I 3 1 4}{L 1 2 7 3 9 1}\n$EndElements\n"},
+    {GMSH, SOLID, MSH2("4\n1 2 2 1 1 9 3 7\n2 2 2 2 1 9 3 7\n3 4 2 3 1 7 3 9 1\n4 4 2 4 1 7 3 9 1\n")},
+    {GMSH, "||0 1 2 3||", MSH2("1\n1 36 0 7 3 9 1 7 7 7 7 7 7 7 7 7 7 7 7\n")},
+    {VTK, SOLID, GRID "CELLS 2 18\n6 2 1 0 3 3 3\n10 0 1 2 3 0 0 0 0 0 0\nCELL_TYPES 2\n69 71\n"},
+    {VTK, FACES,
+     SURFACE "FIELD f 4\ns 1 3 string\na%20b\n\nc\nNULL_ARRAY\nt 3 1 int\n1 2 3\nMETADATA\nCOMPONENT_NAMES\nu\n\nw\n\n"
+             "b 1 2 bit\n1 0\nPOLYGONS 2 9\n3 2 1 0\n4 0 1 2 3\n"},
+    {VTK, FACES,
+     LEGACY("BINARY", "POLYDATA") "{F " POINTS "}\nFIELD f 2\ns 1 3 string\n{b 195}a b{b 192 128 2}cd\n"
+                                  "b 1 9 bit\n{b 255 128}\nPOLYGONS 2 9\n{I 3 2 1 0 4 0 1 2 3}\n"},
+    {VTK, SOLID, XML("note='\xe9'", "format='ascii'>2 1 0 0 1 2 3", "")},
+    {STL, "|0 1 2 1 0 3|||",
+     "solid\n" FACET("0 0 0", "1 0 0", "0 2 0") FACET("1 0 0", "0 0 0", "0 0 -0.5") "endsolid\n{i 0}"},
     {VTK, SOLID, GRID "CELLS 2 9\n3 2 1 0\n4 0 1 2 3\nCELL_TYPES 2\n5 10\nPOINT_DATA 4\nSCALARS s int\n"},
     {VTK, SOLID,
      LEGACY("BINARY", "UNSTRUCTURED_GRID") "{F " POINTS
@@ -144,6 +156,13 @@ TEST(text_stl_keeps_double_precision)
 }
 END_TEST
 
+TEST(text_stl_that_is_cut_between_facets_gets_a_warning)
+{
+    loaded(STL, "mesh", "solid\n" FACET("0 0 0", "1 0 0", "0 2 0"), "");
+    expect_has(messages(), "may be cut short");
+}
+END_TEST
+
 TEST(cells_that_are_left_out_get_a_warning)
 {
     const char *odd_cells = MSH2("3\n1 99 0 7 3\n2 7 0 7 3 9 1 1\n3 1 0 3 7\n");
@@ -164,6 +183,7 @@ static const struct {
     {GMSH, "mesh:8: error: the file has no $Elements", "$NOD\n" NODES "$ENDNOD\n"},
     {GMSH, "mesh:10: error: the file ends before", "$NOD\n" NODES "$ENDNOD\n$ELM\n1\n1 1 1 1 2 7 1"},
     {GMSH, "mesh:4: error: there are two nodes numbered 1", "$NOD\n2\n1 0 0 0\n1 1 1 1\n$ENDNOD\n"},
+    {GMSH, "mesh:4: error: these nodes have parametric", MSH("2.2") "$ParametricNodes\n"},
     {GMSH, "mesh:2: error: this is MSH 3", MSH("3")},
     {VTK, "mesh:8: error: this names point 4", GRID "CELLS 1 3\n2 0 4\n"},
     {VTK, "mesh:10: error: cell 0 has 2 corners", GRID "CELLS 1 3\n2 0 1\nCELL_TYPES 1\n10\n"},
@@ -175,6 +195,8 @@ static const struct {
     {VTK, "mesh:3: error: this array's compressed data is damaged", APPENDED(ZLIB, "raw", "{i 1 2000000000 0 4 7}")},
     {VTK, "cannot undo vtkLZ4DataCompressor", XML("compressor='vtkLZ4DataCompressor'", ">", "")},
     {PLY, "mesh:13: error: this names point 5", PLY_HEAD("ascii") POINTS "\n3 2 1 5 0\n"},
+    {PLY, "the file goes on", PLY_HEAD("binary_little_endian") "{f " POINTS "}{b 0}{h 0}{b 0}{h 0}{b 3}{i 2 1 0}{h 0}"},
+    {PLY, "no strips", "ply\nelement tristrips 1\nproperty list int int vertex_indices\nend_header\n3 0 1 2\n"},
     {PLY, "a vertex holds inf", PLY_HEAD("binary_big_endian") "{F 0 inf 0}"},
     {PLY, "mesh:2: error: 'text' is no format", PLY_HEAD("text")},
     {STL, "at byte 84: the data ends", STL_HEAD "{i 2000000000}"},
@@ -187,5 +209,47 @@ LOOP_TEST(a_malformed_file_is_refused_with_its_line_or_offset, ABUT_COUNT(broken
     write_mesh("mesh", broken[_i].content);
     expect(!try_load("", text("<%s filename='mesh'/>", broken[_i].loader)));
     expect_has(messages(), broken[_i].message);
+}
+END_TEST
+
+#define VAST "190000000"
+
+static const char *const boasts[][2] = {
+    {GMSH, MSH("2.2") "$Nodes\n" VAST "\n1 0 0 0\n"},
+    {GMSH, MSH("4.1") "$Nodes\n" VAST " " VAST " 1 " VAST "\n3 1 0 " VAST "\n1\n"},
+    {VTK, SURFACE "POINTS " VAST " float\n0 0 0\n"},
+    {VTK, GRID "CELLS " VAST " " VAST "\n" VAST " 0\n"},
+    {VTK, GRID "CELLS " VAST " " VAST "\nOFFSETS int\n0 3\n"},
+    {VTK, SURFACE "FIELD f " VAST "\ns " VAST " " VAST " string\na\n"},
+    {VTK, "<VTKFile><PolyData><Piece NumberOfPoints='" VAST "'>" XML_POINTS "</Piece></PolyData></VTKFile>"},
+    {VTK, APPENDED("", "raw", "{i " VAST " 1}")},
+    {VTK, APPENDED(ZLIB, "raw", "{i " VAST " " VAST " 0 4 7}")},
+    {VTK, APPENDED(ZLIB, "raw", "{i 1 " VAST " 0 4 7}")},
+    {PLY, "ply\nelement vertex " VAST "\nproperty float x\nproperty float y\nend_header\n0 0\n"},
+    {STL, STL_HEAD "{i " VAST "}"},
+    {"MeshOffLoader", "OFF\n" VAST " " VAST " 0\n0 0 0\n"},
+};
+
+static bool is_modest(void *user, size_t bytes)
+{
+    (void)user;
+    return bytes <= 4U << 20U;
+}
+
+static void ignore(void *user, const abut_message *message)
+{
+    (void)user, (void)message;
+}
+
+LOOP_TEST(a_vast_count_is_refused_before_any_large_allocation, ABUT_COUNT(boasts))
+{
+    abut_context *context = NULL;
+    abut_scene *scene = NULL;
+    write_mesh("mesh", boasts[_i][1]);
+    expect(abut_context_create(&(abut_settings){.threads = 1, .log = ignore, .may_allocate = is_modest}, &context) ==
+           ABUT_OK);
+    expect(abut_scene_parse(context, "s.scn", text("<Node><%s filename='mesh'/></Node>", boasts[_i][0]), NULL,
+                            &scene) == ABUT_ERR_INPUT);
+    abut_context_free(context);
 }
 END_TEST

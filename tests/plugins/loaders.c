@@ -17,6 +17,24 @@ TEST(obj_faces_become_edges_quads_and_fans)
 }
 END_TEST
 
+TEST(any_obj_statement_may_go_on_after_a_backslash)
+{
+    const abut_topology *mesh =
+        loaded("MeshOBJLoader", "m.obj",
+               "v 1 \\\r\n2\\\r\n3 \\\r\n0.5 0.5 0.5\r\nvn 0 0 \\\n1\n" SQUARE "f 1 2\\\n3# not \\\nf 3 4 5\n", "");
+    expect_vector(mesh->points.at[0], abut_vec(1, 2, 3), 0);
+    ck_assert_str_eq(corners(mesh, ABUT_TRIANGLE), "0 1 2 2 3 4");
+    ck_assert_str_eq(messages(), "");
+}
+END_TEST
+
+TEST(the_counts_of_off_may_touch_its_keyword)
+{
+    ck_assert_str_eq(elements(loaded("MeshOffLoader", "m.off", "OFF3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 2 1 0\n", "")),
+                     "|2 1 0|||");
+}
+END_TEST
+
 TEST(a_loader_places_splits_and_flips_its_mesh)
 {
     const abut_topology *mesh = loaded("MeshOBJLoader", "m.obj", SQUARE "f 1 2 3 4",

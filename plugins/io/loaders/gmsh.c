@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { POINT_TYPE = 15, MOST_NODES = 56, OTHER = ABUT_ELEMENT_KINDS };
+enum { POINT_TYPE = 15, MOST_NODES = 125, OTHER = ABUT_ELEMENT_KINDS };
 
 /* By Gmsh's number for the type. */
 static const struct {
@@ -41,7 +41,12 @@ static const struct {
     {6, ABUT_EDGE},
     {20, ABUT_TETRAHEDRON},
     {35, ABUT_TETRAHEDRON},
-    {MOST_NODES, ABUT_TETRAHEDRON},
+    {56, ABUT_TETRAHEDRON},
+    [36] = {16, ABUT_QUAD},
+    {25, ABUT_QUAD},
+    {36, ABUT_QUAD},
+    [92] = {64, ABUT_HEXAHEDRON},
+    {MOST_NODES, ABUT_HEXAHEDRON},
 };
 
 typedef struct reading {
@@ -94,12 +99,22 @@ static bool read_node_rows(reading *file, size_t count, size_t extra)
     return true;
 }
 
+/* Before version 4, an element is written again for each further physical group that it is in. */
+static void add_once(abut_topology *mesh, abut_element kind, const uint32_t *corners)
+{
+    const size_t count = abut_topology_count(mesh, kind);
+    if (count == 0 ||
+        memcmp(abut_topology_element(mesh, kind, count - 1), corners, abut_corners(kind) * sizeof *corners) != 0)
+        loader_add_element(mesh, kind, corners);
+}
+
 static bool read_corners(reading *file, size_t type)
 {
-    if (type == 0 || (type >= ABUT_COUNT(element_types) && file->in.binary))
+    const bool known = type < ABUT_COUNT(element_types) && element_types[type].nodes > 0;
+    if (type == 0 || (!known && file->in.binary))
         return source_error(&file->in,
                             "Abut does not know elements of type %zu; export the mesh at first or second order", type);
-    if (type >= ABUT_COUNT(element_types)) {
+    if (!known) {
         abut_text_skip_line(file->in.text);
         file->left_out++;
         return true;
@@ -114,7 +129,7 @@ static bool read_corners(reading *file, size_t type)
             return source_error(&file->in, "this names node %zu, which is not among the nodes; correct it", tag);
     }
     if (element_types[type].kind != OTHER)
-        loader_add_element(file->mesh, (abut_element)element_types[type].kind, corners);
+        add_once(file->mesh, (abut_element)element_types[type].kind, corners);
     else
         file->left_out += type != POINT_TYPE;
     return true;
@@ -210,6 +225,9 @@ static bool read_gmsh(const void *self, abut_text *text, abut_topology *mesh)
         if (of_nodes || of_elements) {
             if (!read_section(&file, of_nodes) || !end_rows(&file))
                 return false;
+        } else if (abut_word_is(word, "$ParametricNodes")) {
+            return source_error(&file.in,
+                                "these nodes have parametric coordinates; save without them, or as version 4.1");
         } else if (word.at[0] == '$') {
             if (abut_word_is(word, "$MeshFormat") && !read_format(&file))
                 return false;

@@ -1,5 +1,6 @@
 #include "loader.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -39,6 +40,13 @@ void loader_pass_over(const abut_text *text, abut_word key, bool *warned)
                   text->line, ABUT_WORD(key));
         *warned = true;
     }
+}
+
+bool is_at_end(abut_text *text)
+{
+    for (; text->at < text->end && (*text->at == '\0' || isspace((unsigned char)*text->at)); text->at++)
+        text->line += *text->at == '\n';
+    return text->at == text->end;
 }
 
 bool is_keyword(abut_word word, const char *keyword)

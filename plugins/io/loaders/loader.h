@@ -33,6 +33,9 @@ bool loader_check(const abut_text *text, const abut_topology *mesh, size_t left_
 /* Warns of a file's first unknown statement, unless it is a comment. */
 void loader_pass_over(const abut_text *text, abut_word key, bool *warned);
 
+/* Moves past blanks, and the zero bytes with which some exporters pad a file. True if nothing else is left. */
+bool is_at_end(abut_text *text);
+
 /* Keywords of several formats may be in either case. */
 bool is_keyword(abut_word word, const char *keyword);
 

@@ -26,7 +26,34 @@ static bool next_word(abut_text *text, abut_word *word)
 {
     while (abut_text_word(text, word) && abut_word_is(*word, "\\"))
         abut_text_skip_line(text);
-    return word->length > 0 && word->at[0] != '#';
+    if (word->length == 0 || word->at[0] == '#') {
+        text->at = word->at;
+        return false;
+    }
+    size_t length = 1;
+    while (length < word->length && word->at[length] != '#' && (word->at[length] != '\\' || length + 1 < word->length))
+        length++;
+    word->length = length;
+    text->at = word->at + length;
+    return true;
+}
+
+/* A weight or a colour may follow. */
+static bool read_vertex(reading *in)
+{
+    double p[3];
+    size_t count = 0;
+    for (abut_word word; next_word(in->text, &word); count++) {
+        abut_text number = *in->text;
+        number.at = word.at;
+        number.end = word.at + word.length;
+        if (count < 3 && !abut_text_reals(&number, &p[count], 1, "this vertex"))
+            return false;
+    }
+    if (count < 3)
+        return abut_text_error(in->text, "this vertex has %zu numbers; write 3", count);
+    ABUT_PUSH(in->mesh->points, abut_vec(p[0], p[1], p[2]));
+    return true;
 }
 
 /* "v", "v/t", "v//n" or "v/t/n", counted from 1, or back from the latest if negative. */
@@ -83,17 +110,18 @@ static bool read_statements(reading *in)
     abut_text *text = in->text;
     bool warned = false;
     for (abut_word key; abut_text_any_word(text, &key); abut_text_skip_line(text)) {
-        double p[3];
         if (abut_word_is(key, "v")) {
-            if (!abut_text_reals(text, p, 3, "this vertex"))
+            if (!read_vertex(in))
                 return false;
-            ABUT_PUSH(in->mesh->points, abut_vec(p[0], p[1], p[2]));
         } else if (abut_word_is(key, "f") || abut_word_is(key, "l")) {
             if (!read_element(in, key.at[0] == 'l'))
                 return false;
         } else if (abut_word_among(key, "curv curv2 surf")) {
             return abut_text_error(text, "Abut reads no free-form curves or surfaces; export them as polygons");
-        } else if (!abut_word_among(key, "vt vn vp g o s p usemtl mtllib usemap maplib mg")) {
+        } else if (abut_word_among(key, "vt vn vp p")) {
+            for (abut_word word; next_word(text, &word);)
+                continue;
+        } else if (!abut_word_among(key, "g o s usemtl mtllib usemap maplib mg")) {
             loader_pass_over(text, key, &warned);
         }
         in->texture_points += abut_word_is(key, "vt");

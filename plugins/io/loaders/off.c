@@ -2,6 +2,8 @@
 #include "loader.h"
 #include "numbers.h"
 
+#include <ctype.h>
+
 /* Moves to the next word that is not in a comment, and returns it. */
 static abut_word peek(abut_text *text)
 {
@@ -33,9 +35,11 @@ static bool read_faces(const source *in, size_t count, abut_topology *mesh)
 static bool read_off(const void *self, abut_text *text, abut_topology *mesh)
 {
     const source in = {text};
-    const abut_word first = peek(text);
+    abut_word first = peek(text);
     size_t vertices = 0, faces = 0;
     (void)self;
+    while (first.length > 0 && isdigit((unsigned char)first.at[first.length - 1]))
+        first.length--; /* ModelNet puts no space before the counts */
     if (!abut_word_among(first, "OFF COFF NOFF CNOFF STOFF STCOFF STNOFF STCNOFF"))
         return abut_text_error(text,
                                "the file does not start with OFF; check that it is an OFF file, of three dimensions");

@@ -102,6 +102,8 @@ static bool read_table(reading *file, const table *rows)
     uint32_t found = 0;
     for (size_t k = 0; k < rows->count; k++)
         found |= 1U << columns[k].use;
+    if (rows->rows > 0 && abut_word_is(rows->name, "tristrips"))
+        return source_error(&file->in, "Abut reads no strips of triangles from PLY; export the mesh with faces");
     const bool of_vertices = abut_word_is(rows->name, "vertex");
     const uint32_t needed = of_vertices ? 1U << X | 1U << Y : abut_word_is(rows->name, "face") ? 1U << CORNER : 0;
     if (rows->rows > 0 && (found & needed) != needed)
@@ -134,8 +136,8 @@ static bool read_ply(const void *self, abut_text *text, abut_topology *mesh)
     for (size_t t = 0; t < file.tables.count; t++)
         if (!read_table(&file, &file.tables.at[t]))
             return false;
-    if (!file.in.binary && abut_text_any_word(text, &word))
-        return abut_text_error(text, "the file goes on after its last element; correct the counts in the header");
+    if (!is_at_end(text))
+        return source_error(&file.in, "the file goes on after its last element; correct the counts in the header");
     return loader_check(text, mesh, 0);
 }
 

@@ -62,10 +62,13 @@ static bool read_text(reading *file)
 {
     abut_text *text = file->in.text;
     size_t corners = 0;
+    bool ended = false;
     for (abut_word word; abut_text_any_word(text, &word);) {
+        ended |= is_keyword(word, "end") || strncasecmp(word.at, "endsolid", strlen("endsolid")) == 0;
         if (is_keyword(word, "solid") || is_keyword(word, "endsolid")) {
             abut_text_skip_line(text);
         } else if (is_keyword(word, "vertex")) {
+            ended = false;
             if (!read_corner(file, corners++ % 3))
                 return false;
         } else if (is_keyword(word, "endfacet") || (is_keyword(word, "facet") && corners > 0)) {
@@ -75,18 +78,29 @@ static bool read_text(reading *file)
             corners = 0;
         }
     }
+    if (corners == 0 && !ended)
+        abut_warn(text->reader, "filename",
+                  "%s has no endsolid after its last facet, so it may be cut short; check the file", text->path);
     return corners == 0 || abut_text_error(text, "the file ends inside a facet; export it again");
 }
 
-/* The header of a binary file may start with "solid" too, but its count of facets holds a zero byte. */
+/* The header of a binary file may start with "solid" too, but it or the count of facets holds a zero byte. A text has
+ * those only as padding. */
+static bool is_binary(abut_text ahead)
+{
+    const size_t plain = strlen(ahead.at);
+    abut_text rest = ahead;
+    rest.at += plain;
+    abut_word first;
+    abut_text_any_word(&ahead, &first);
+    return first.length < 5 || strncasecmp(first.at, "solid", 5) != 0 ||
+           (rest.at < rest.end && (plain < USUAL_HEADER + sizeof(uint32_t) || !is_at_end(&rest)));
+}
+
 static bool read_stl(const void *data, abut_text *text, abut_topology *mesh)
 {
     const stl_loader *self = data;
-    abut_text ahead = *text;
-    abut_word first;
-    abut_text_any_word(&ahead, &first);
-    const bool binary = (self && self->binary) || first.length < 5 || strncasecmp(first.at, "solid", 5) != 0 ||
-                        strlen(text->at) < (size_t)(text->end - text->at);
+    const bool binary = (self && self->binary) || is_binary(*text);
     reading file = {{text, binary}, mesh};
     const bool done = binary ? read_binary(&file, self ? (size_t)self->header : USUAL_HEADER) : read_text(&file);
     abut_table_free(&file.point_at);

@@ -22,6 +22,14 @@ static const struct {
     {12, ABUT_HEXAHEDRON, "01234567"},
     {25, ABUT_HEXAHEDRON, "01234567"},
     {29, ABUT_HEXAHEDRON, "01234567"},
+    {34, ABUT_TRIANGLE, "012"},
+    {35, ABUT_EDGE, "01"},
+    /* Lagrange's, of any order */
+    {68, ABUT_EDGE, "01"},
+    {69, ABUT_TRIANGLE, "012"},
+    {70, ABUT_QUAD, "0123"},
+    {71, ABUT_TETRAHEDRON, "0123"},
+    {72, ABUT_HEXAHEDRON, "01234567"},
 };
 
 bool vtk_read_end(const source *in, number_type type, vtk_cells *cells)

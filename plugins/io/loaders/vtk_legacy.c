@@ -35,13 +35,17 @@ static bool next_is(const reading *file, const char *keyword)
     return found;
 }
 
-/* It ends at an empty line. */
-static void skip_metadata(const reading *file)
+/* It ends at an empty line. But each of the array's `width` components has a line for its name, even if that is empty.
+ */
+static void skip_metadata(const reading *file, size_t width)
 {
+    abut_text *text = file->head.text;
     abut_word word = {.length = next_is(file, "METADATA")};
     while (word.length > 0) {
-        abut_text_skip_line(file->head.text);
-        abut_text_word(file->head.text, &word);
+        abut_text_skip_line(text);
+        abut_text_word(text, &word);
+        for (size_t k = 0; k < width && text->at < text->end && is_keyword(word, "COMPONENT_NAMES"); k++)
+            abut_text_skip_line(text);
     }
 }
 
@@ -54,6 +58,7 @@ static bool read_points(const reading *file)
     for (size_t k = 0; k < count; k++)
         if (!read_point(&file->body, type, &file->mesh->points))
             return false;
+    skip_metadata(file, 3);
     return true;
 }
 
@@ -74,7 +79,7 @@ static bool read_two_arrays(reading *file, size_t offsets, size_t corners)
     for (size_t k = 1; k < offsets; k++)
         if (!vtk_read_end(&file->body, type, &file->cells))
             return false;
-    skip_metadata(file);
+    skip_metadata(file, 1);
     if (!next_is(file, "CONNECTIVITY"))
         return source_error(&file->body, "CONNECTIVITY should follow the offsets; correct their count");
     return read_type(file, &type) && read_corners(file, type, corners);
@@ -109,19 +114,54 @@ static bool read_cell_types(reading *file)
     return vtk_add_typed(&file->body, I32, &file->cells, file->mesh);
 }
 
+/* In binary its length comes first, and the top two bits of that say whether it takes 8, 4, 2 or 1 bytes. */
+static bool skip_string(const reading *file)
+{
+    abut_text *text = file->body.text;
+    if (!file->body.binary && text->at < text->end) {
+        abut_text_skip_line(text);
+        return true;
+    }
+    const uint8_t *bytes = (const uint8_t *)text->at;
+    const size_t size = 8U >> (bytes[0] >> 6U);
+    if (!read_past(&file->body, U8, size, "a string"))
+        return false;
+    size_t length = bytes[0] & 63U;
+    for (size_t k = 1; k < size; k++)
+        length = length << 8U | bytes[k];
+    return read_past(&file->body, U8, length, "a string");
+}
+
+static bool skip_values(const reading *file, size_t count)
+{
+    if (next_is(file, "string") || next_is(file, "utf8_string")) {
+        abut_text_skip_line(file->head.text);
+        for (size_t k = 0; k < count; k++)
+            if (!skip_string(file))
+                return false;
+        return true;
+    }
+    if (next_is(file, "bit")) {
+        start_body(file);
+        return read_past(&file->body, U8, file->body.binary ? (count + 7) / 8 : count, "a value");
+    }
+    number_type type = F32;
+    return read_type(file, &type) && read_past(&file->body, type, count, "a value");
+}
+
 static bool skip_field(const reading *file)
 {
     size_t arrays = 0, width = 0, rows = 0;
-    number_type type = F32;
     if (!read_past(&file->head, U8, 1, "the field's name") ||
         !read_whole(&file->head, I32, "the number of arrays", &arrays))
         return false;
     for (size_t k = 0; k < arrays; k++) {
+        if (next_is(file, "NULL_ARRAY"))
+            continue;
         if (!read_past(&file->head, U8, 1, "an array's name") || !read_whole(&file->head, I32, "its width", &width) ||
-            !read_whole(&file->head, I32, "its length", &rows) || !read_type(file, &type) ||
-            !read_past(&file->body, type, width * rows, "a value"))
+            !read_whole(&file->head, I32, "its length", &rows) || !skip_values(file, width * rows))
             return false;
-        skip_metadata(file);
+        skip_metadata(file, width);
     }
     return true;
 }
@@ -164,7 +204,7 @@ static bool read_legacy(abut_text *text, abut_topology *mesh)
         return abut_text_error(text, "Abut reads DATASET POLYDATA and UNSTRUCTURED_GRID; convert it to one of those");
     for (abut_word word;
          abut_text_any_word(text, &word) && !is_keyword(word, "POINT_DATA") && !is_keyword(word, "CELL_DATA");
-         skip_metadata(&file))
+         skip_metadata(&file, 1))
         if (!read_section(&file, word))
             return false;
     if (file.cells.ends.count > 0)

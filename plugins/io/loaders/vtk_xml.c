@@ -166,7 +166,8 @@ static bool parse(reading *file)
     file->parser = xmlNewParserCtxt();
     if (!file->parser)
         abut_out_of_memory();
-    file->document = xmlCtxtReadMemory(file->parser, xml, (int)size, NULL, "UTF-8",
+    const char *encoding = xmlCheckUTF8((const xmlChar *)xml) ? "UTF-8" : "ISO-8859-1";
+    file->document = xmlCtxtReadMemory(file->parser, xml, (int)size, NULL, encoding,
                                        XML_PARSE_NONET | XML_PARSE_HUGE | XML_PARSE_BIG_LINES | XML_PARSE_NOERROR |
                                            XML_PARSE_NOWARNING | XML_PARSE_IGNORE_ENC);
     const xmlError *fault = xmlCtxtGetLastError(file->parser);
