@@ -9,12 +9,12 @@ enum { DIAMETER, VOLUME, MAJOR, MIDDLE, MINOR, QUANTITIES };
 /* Any of these words in a heading names the quantity. */
 static const char *const names[QUANTITIES] = {"diameter eqdiameter", "volume", "major longest",
                                               "middle intermediate medium", "minor shortest"};
-/* In the order of SIZE_UNITS. Micro is u, the micro sign or either Greek letter in UTF-8, or the sign in Latin-1. */
+/* In the order of SIZE_UNITS. Micro is u, the micro sign or either Greek letter. */
 static const struct {
     const char *names;
     double metres;
 } units[] = {
-    {"", 0},     {"m", 1}, {"cm", 1e-2}, {"mm", 1e-3}, {"um \xc2\xb5m \xce\xbcm \xce\x9cm \xb5m micron microns", 1e-6},
+    {"", 0},     {"m", 1}, {"cm", 1e-2}, {"mm", 1e-3}, {"um \xc2\xb5m \xce\xbcm \xce\x9cm micron microns", 1e-6},
     {"nm", 1e-9}};
 
 typedef struct column {
@@ -151,15 +151,9 @@ bool measured_read(const abut_component *owner, uint32_t unit, specimens *grains
                          "\"Equivalent Diameter (mm)\"") ||
         !choose_columns(&in, unit))
         return false;
-    while (abut_sheet_next(&in.sheet)) {
-        const abut_word first = in.sheet.cells.at[0];
-        if (mentions(plain_words(first), "total totals sum mean average median min max std"))
-            return abut_text_error(&in.sheet.row,
-                                   "the row '%.*s' is a summary, not a grain; remove it, or start it with #",
-                                   ABUT_WORD(first));
+    while (abut_sheet_next(&in.sheet))
         if (!read_grain(&in, grains))
             return false;
-    }
     abut_free(in.sheet.cells.at);
     return !in.sheet.failed &&
            (grains->count > 0 || abut_text_error(&in.sheet.text, "no grain follows the heading; add a row for each"));

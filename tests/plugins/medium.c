@@ -127,6 +127,21 @@ TEST(measured_grains_come_from_a_table)
 }
 END_TEST
 
+static const char *const sands[] = {
+    "Grain diameter report,\nlabel,diameter (mm)\n1,4\n2,4\n",
+    "Mean diameter (mm);3\n\nlabel;diameter (\xb5m)\n1;4000\n",
+    "# diameter (mm)\n4\n# the volume is unknown\n4\n",
+    "#,diameter (mm)\n1,4\n",
+    "n,label,diameter (mm)\n1,MAX_stack.tif,4\n",
+};
+
+LOOP_TEST(the_heading_is_found_among_titles_and_comments, ABUT_COUNT(sands))
+{
+    write_file("sand.csv", sands[_i]);
+    expect_near(first_model(still(grains(0, CUBE "count='9' filename='sand.csv'", "")))->radius[5], 0.002, 1e-12);
+}
+END_TEST
+
 static const char *const faults[][3] = {
     {CUBE "diameter='0.3'", "", "too small for its grains"},
     {CUBE "diameter='0.05' count='200'", "", "too small for 200 grains"},

@@ -67,6 +67,32 @@ static uint32_t count_columns(const uint32_t *columns, uint32_t count)
     return found;
 }
 
+/* What it has in brackets. */
+static abut_word unit_of(abut_word heading)
+{
+    size_t first = 0;
+    while (first < heading.length && !strchr("([", heading.at[first++]))
+        continue;
+    return (abut_word){heading.at + first, first < heading.length ? heading.length - first - 1 : 0};
+}
+
+/* Lengths are taken as they are written. */
+static bool check_units(const reading *in)
+{
+    abut_word earlier = abut_word_of("");
+    for (uint32_t k = 0; k < 2 * TURN; k++) {
+        const uint32_t column = in->columns[k / TURN][k % TURN];
+        if (column == ABUT_NONE || unit_of(in->headings[column]).length == 0)
+            continue;
+        const abut_word unit = unit_of(in->headings[column]), other = unit_of(earlier);
+        if (other.length > 0 && (other.length != unit.length || strncasecmp(other.at, unit.at, unit.length) != 0))
+            return abut_text_error(&in->sheet.row, "'%.*s' and '%.*s' differ in their units; give all lengths in one",
+                                   ABUT_WORD(earlier), ABUT_WORD(in->headings[column]));
+        earlier = in->headings[column];
+    }
+    return true;
+}
+
 static bool check_heading(reading *in)
 {
     const abut_text *row = &in->sheet.row;
@@ -93,10 +119,11 @@ static bool check_heading(reading *in)
     return true;
 }
 
+/* "Grad" and "grados" are degrees. */
 static bool is_in_radians(abut_word heading)
 {
     for (size_t k = 0; k + 3 <= heading.length; k++)
-        if (strncasecmp(heading.at + k, "rad", 3) == 0)
+        if (strncasecmp(heading.at + k, "rad", 3) == 0 && (k == 0 || !isalpha((unsigned char)heading.at[k - 1])))
             return true;
     return false;
 }
@@ -184,7 +211,7 @@ static bool init(abut_component *component)
     if (!abut_sheet_open(
             &in.sheet, component, "filename", is_heading, &in,
             "no heading names the radii; start the file with a row such as a1,b1,c1,x1,y1,z1,a2,b2,c2,x2,y2,z2") ||
-        !check_heading(&in))
+        !check_heading(&in) || !check_units(&in))
         return false;
     size_t pairs = 0;
     while (abut_sheet_next(&in.sheet)) {
