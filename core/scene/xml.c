@@ -5,7 +5,9 @@
 #include <errno.h>
 #include <libxml/parserInternals.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 typedef struct reading {
     abut_scene *scene;
@@ -14,7 +16,7 @@ typedef struct reading {
     FILE *file;
     size_t base_depth, depth;
     element *root, *open[MOST_DEPTH];
-    bool failed;
+    bool latin, failed;
 } reading;
 
 setting *element_setting(const element *holder, const char *name)
@@ -174,8 +176,9 @@ static void note_error(void *data, xmlError *error) /* NOLINT(readability-non-co
 #endif
 {
     reading *in = data;
-    /* Two hyphens in a comment are against XML's rules, but harmless and common in SOFA's scenes. */
-    if (error->level == XML_ERR_WARNING || error->code == XML_ERR_HYPHEN_IN_COMMENT || in->failed)
+    /* Two hyphens in a comment, and anything before the declaration, are against XML's rules, but SOFA takes them. */
+    if (error->level == XML_ERR_WARNING || error->code == XML_ERR_HYPHEN_IN_COMMENT ||
+        error->code == XML_ERR_RESERVED_XML_NAME || in->failed)
         return;
     const char *text = error->message ? error->message : "out of memory";
     in->failed = true;
@@ -183,11 +186,40 @@ static void note_error(void *data, xmlError *error) /* NOLINT(readability-non-co
                  "this is not well-formed XML (%.*s); %s", (int)strcspn(text, "\n"), text, remedy_for(error->code));
 }
 
+/* By a byte-order mark, or by declaring one other than UTF-8, which people write whatever their editor saves. */
+static bool states_encoding(const char *first_line)
+{
+    return (uint8_t)*first_line >= 0x80 ||
+           (starts_with(first_line, "<?xml") && strstr(first_line, "encoding") && !strcasestr(first_line, "utf-8"));
+}
+
+/* Whether it states no encoding, and is not UTF-8. Only an ordinary file can be read ahead. */
+static bool is_latin(FILE *file)
+{
+    struct stat kind;
+    if (fstat(fileno(file), &kind) != 0 || !S_ISREG(kind.st_mode))
+        return false;
+    char *line = NULL;
+    size_t room = 0;
+    bool latin = false;
+    for (bool first = true; !latin && getline(&line, &room, file) > 0 && !(first && states_encoding(line));
+         first = false)
+        latin = !xmlCheckUTF8((const xmlChar *)line);
+    free(line);
+    return fseek(file, 0, SEEK_SET) == 0 && latin;
+}
+
 static int read_bytes(void *data, char *bytes, int length)
 {
     const reading *in = data;
-    const size_t count = in->failed ? 0 : fread(bytes, 1, (size_t)length, in->file);
-    return ferror(in->file) ? -1 : (int)count;
+    xmlChar narrow[BUFSIZ];
+    const size_t half = (size_t)length / 2 < sizeof narrow ? (size_t)length / 2 : sizeof narrow;
+    if (in->failed)
+        return 0;
+    int count = (int)(in->latin ? fread(narrow, 1, half, in->file) : fread(bytes, 1, (size_t)length, in->file));
+    if (in->latin)
+        count = isolat1ToUTF8((xmlChar *)bytes, &length, narrow, &count);
+    return ferror(in->file) ? -1 : count;
 }
 
 static void finish_reading(void *data)
@@ -217,6 +249,7 @@ element *xml_read(abut_scene *scene, const char *path, const char *text, size_t 
         return NULL;
     }
 
+    in->latin = !text && is_latin(in->file);
     xmlSAXHandler handler = {.initialized = XML_SAX2_MAGIC,
                              .startElementNs = begin_element,
                              .endElementNs = end_element,
