@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DIGESTED = 4096 };
+enum { DIGESTED = 4096, MOST_LINKS = 40 };
 
 struct abut_output {
     const abut_context *context;
@@ -19,13 +19,16 @@ struct abut_output {
     bool direct; /* written in place */
     bool continues;
     bool failed; /* and that has been reported */
-    char path[PATH_MAX], partial[PATH_MAX + sizeof ".partial"];
+    char path[PATH_MAX];
+    char target[PATH_MAX]; /* where the path's symbolic links lead */
+    char partial[PATH_MAX + sizeof ".partial"];
 };
 
 static abut_status report(const abut_context *context, const char *path, int cause)
 {
-    abut_log(context, ABUT_ERROR, path, 0,
-             "cannot write this file: %s; check that its folder exists, can be written and has room", strerror(cause));
+    abut_log(context, ABUT_ERROR, path, 0, "cannot write this file: %s; %s", strerror(cause),
+             cause == EPIPE ? "check the program that reads it"
+                            : "check that its folder exists, can be written and has room");
     return ABUT_ERR_OUTPUT;
 }
 
@@ -53,6 +56,26 @@ static bool copy_start(const char *path, uint64_t length, FILE *to)
     return length == 0;
 }
 
+/* False unless the links end at an ordinary file, or at none. Those of /proc, to which /dev/stdout leads, stand for
+ * files that are already open, and cannot be replaced. */
+static bool follow_links(char path[PATH_MAX])
+{
+    struct stat kind, proc;
+    const bool has_proc = lstat("/proc/self", &proc) == 0;
+    for (uint32_t links = 0; lstat(path, &kind) == 0; links++) {
+        if (!S_ISLNK(kind.st_mode) || (has_proc && kind.st_dev == proc.st_dev) || links == MOST_LINKS)
+            return S_ISREG(kind.st_mode);
+        char next[PATH_MAX] = {0};
+        const ssize_t length = readlink(path, next, sizeof next - 1);
+        const char *slash = strrchr(path, '/');
+        const size_t folder = slash && *next != '/' ? (size_t)(slash - path) + 1 : 0;
+        if (length <= 0 || folder + (size_t)length >= PATH_MAX)
+            return false;
+        memcpy(path + folder, next, (size_t)length + 1);
+    }
+    return true;
+}
+
 static void open_stream(abut_output *output, abut_bookmark mark)
 {
     const bool marked = mark.length > 0 && mark.digest != 0 && !output->direct;
@@ -63,7 +86,8 @@ static void open_stream(abut_output *output, abut_bookmark mark)
         return;
     }
     output->continues = marked && digest_of(output->path, mark.length) == mark.digest;
-    output->stream = fopen(output->direct ? output->path : output->partial, "wbe");
+    /* Appending spares what a log on standard output already holds. */
+    output->stream = output->direct ? fopen(output->path, "abe") : fopen(output->partial, "wbe");
     if (output->stream && output->continues && !copy_start(output->path, mark.length, output->stream)) {
         const int cause = errno;
         fclose(output->stream);
@@ -86,12 +110,11 @@ abut_status abut_output_resume(const abut_context *context, const char *path, ab
     if (!made)
         return report(context, path, ENOMEM);
 
-    /* A link is written through, as /dev/stdout must be. */
-    struct stat kind;
     made->context = context;
-    made->direct = lstat(path, &kind) == 0 && !S_ISREG(kind.st_mode);
     snprintf(made->path, sizeof made->path, "%s", path);
-    snprintf(made->partial, sizeof made->partial, "%s.partial", path);
+    snprintf(made->target, sizeof made->target, "%s", path);
+    made->direct = !follow_links(made->target);
+    snprintf(made->partial, sizeof made->partial, "%s.partial", made->target);
     open_stream(made, mark);
     if (!made->stream) {
         const int cause = errno;
@@ -141,7 +164,7 @@ abut_status abut_output_close(abut_output *output, bool complete)
     const bool empty = ftell(output->stream) == 0;
     if (fclose(output->stream) != 0)
         note_failure(output);
-    if (!output->direct && complete && !output->failed && rename(output->partial, output->path) != 0)
+    if (!output->direct && complete && !output->failed && rename(output->partial, output->target) != 0)
         note_failure(output);
     if (!output->direct && (output->failed || (empty && !complete)))
         remove(output->partial);
