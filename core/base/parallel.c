@@ -4,6 +4,7 @@
 
 #include <abut/vec.h>
 
+#include <locale.h>
 #include <omp.h>
 #include <time.h>
 
@@ -26,6 +27,7 @@ typedef struct loop {
     void *data;
     share *shares;
     uint32_t share_count;
+    locale_t locale; /* the caller's, which OpenMP's threads do not inherit */
     atomic_bool abandoned;
 } loop;
 
@@ -75,7 +77,9 @@ static void join_loop(loop *work)
     guard.worker = (uint32_t)omp_get_thread_num();
     guard.shared = true;
     current_frame = &guard;
+    const locale_t hosts = uselocale(work->locale);
     run_shares(work, &guard);
+    uselocale(hosts);
     current_frame = outer;
 }
 
@@ -93,6 +97,7 @@ void abut_parallel_for(size_t count, size_t grain, abut_task *task, void *data)
     }
 
     const size_t mark = abut_scratch_mark();
+    work.locale = uselocale((locale_t)0);
     work.share_count = workers;
     work.shares = ABUT_SCRATCH(share, workers);
     for (uint32_t k = 0; k < workers; k++) {
