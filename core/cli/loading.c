@@ -21,7 +21,7 @@ abut_status load_around(const abut_context *context, const char *path, const cha
         const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
         fprintf(out, "<Node>%s filename='%s", before, *name == '@' ? "./" : "");
         for (; *name; name++)
-            fprintf(out, strchr("<&'", *name) ? "&#%d;" : "%c", *name);
+            fprintf(out, strchr("<&'\t\n\r", *name) ? "&#%d;" : "%c", *name);
         fprintf(out, "'%s</Node>", after);
     }
     if (out && fclose(out) == 0)

@@ -149,7 +149,7 @@ void write_distances(FILE *file, const abut_scene *scene, const char *names)
         for (; names && row < own->i / 2; row++)
             names += strcspn(names, "\n") + 1;
         const char *first = names ? names : abut_path(own->a->component);
-        abut_write_cell(file, first, strcspn(first, "\n"));
+        abut_write_cell(file, first, names ? strcspn(first, "\n") : strlen(first));
         if (!names) {
             fprintf(file, ",%u", own->i);
             write_text(file, abut_path(own->b->component));

@@ -16,10 +16,11 @@ typedef struct writer {
     const abut_state *state;
 } writer;
 
+/* A reader would turn a bare tab or line break in an attribute into a space. */
 static void put_text(FILE *file, const char *text, size_t length)
 {
     for (size_t k = 0; k < length; k++)
-        if (strchr("<>&\"", text[k]))
+        if (strchr("<>&\"\t\n\r", text[k]))
             fprintf(file, "&#%d;", text[k]);
         else
             fputc(text[k], file);

@@ -1,6 +1,7 @@
 #include "playback.h"
 
 #include <string.h>
+#include <strings.h>
 #include <zlib.h>
 
 enum { GZIP_WINDOW = 15 + 16, GZIP_MEMORY = 8, CHUNK = 16384 };
@@ -97,7 +98,7 @@ static bool write_record(writer *self, double time)
 
     FILE *stream = abut_output_stream(self->output);
     const char *dot = strrchr(self->file, '.');
-    if (dot && strcmp(dot, ".gz") == 0)
+    if (dot && strcasecmp(dot, ".gz") == 0)
         write_compressed(self, stream);
     else
         fwrite(self->record.at, 1, self->record.count, stream);
