@@ -47,6 +47,7 @@ tests_core_suites_SOURCES = $(test_support) \
 	tests/core/exact.c \
 	tests/core/faults.c \
 	tests/core/figures.c \
+	tests/core/files.c \
 	tests/core/graph.c \
 	tests/core/memory.c \
 	tests/core/runtime.c \
