@@ -135,5 +135,7 @@ abut_status abut_scene_conclude(abut_scene *scene, bool complete)
     }
     if (complete && scene->status == ABUT_OK && abut_scene_call(scene, end_observers, scene) != ABUT_OK)
         status = ABUT_ERR_OUTPUT;
+    if ((!complete || status != ABUT_OK) && scene->status == ABUT_OK)
+        scene->status = ABUT_ERR_RUN; /* for the components that close their own files */
     return status;
 }
