@@ -2,6 +2,7 @@ pkginclude_HEADERS = \
 	core/include/abut/abut.h \
 	core/include/abut/advice.h \
 	core/include/abut/base.h \
+	core/include/abut/body.h \
 	core/include/abut/bulk.h \
 	core/include/abut/checkpoint.h \
 	core/include/abut/closest.h \
@@ -10,7 +11,9 @@ pkginclude_HEADERS = \
 	core/include/abut/context.h \
 	core/include/abut/convex.h \
 	core/include/abut/detection.h \
+	core/include/abut/draft.h \
 	core/include/abut/dynamics.h \
+	core/include/abut/edit.h \
 	core/include/abut/exact.h \
 	core/include/abut/figure.h \
 	core/include/abut/implicit.h \
@@ -22,6 +25,7 @@ pkginclude_HEADERS = \
 	core/include/abut/output.h \
 	core/include/abut/plugin.h \
 	core/include/abut/probe.h \
+	core/include/abut/query.h \
 	core/include/abut/recorder.h \
 	core/include/abut/response.h \
 	core/include/abut/runtime.h \
@@ -76,15 +80,16 @@ libabut_la_SOURCES = \
 	core/base/words.h \
 	core/checkpoint/archive.h \
 	core/checkpoint/checkpoint.c \
+	core/checkpoint/components.c \
 	core/checkpoint/contents.c \
 	core/checkpoint/identity.c \
+	core/checkpoint/shelves.c \
 	core/checkpoint/tables.c \
 	core/collision/advice.c \
 	core/collision/bounds.c \
 	core/collision/contacts.c \
 	core/collision/crossings.c \
 	core/collision/doubt.c \
-	core/collision/measure.c \
 	core/collision/model.c \
 	core/collision/narrow.c \
 	core/collision/neighbours.c \
@@ -93,15 +98,29 @@ libabut_la_SOURCES = \
 	core/collision/pipeline.h \
 	core/collision/respond.c \
 	core/collision/stages.c \
+	core/edit/carry.c \
+	core/edit/edit.c \
+	core/edit/edit.h \
+	core/edit/tree.c \
 	core/figure/figures.c \
 	core/figure/measure.c \
 	core/figure/surface.c \
 	core/figure/surface.h \
+	core/host/bodies.c \
+	core/host/displaced.c \
+	core/host/draft.c \
+	core/host/events.c \
+	core/host/families.c \
+	core/host/host.h \
 	core/plugin/context.c \
 	core/plugin/context.h \
 	core/plugin/folders.c \
 	core/plugin/loader.c \
 	core/plugin/registry.c \
+	core/query/distance.c \
+	core/query/query.h \
+	core/query/rays.c \
+	core/query/strike.c \
 	core/scene/attributes.c \
 	core/scene/builtin.c \
 	core/scene/component.c \

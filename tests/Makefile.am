@@ -42,15 +42,19 @@ AM_TESTS_ENVIRONMENT = export MAKE='$(MAKE)' CC='$(CC)' CFLAGS='$(CFLAGS)' bindi
 
 tests_core_suites_SOURCES = $(test_support) \
 	tests/core/advice.c \
+	tests/core/bodies.c \
 	tests/core/command.c \
 	tests/core/dialect.c \
+	tests/core/edits.c \
 	tests/core/exact.c \
 	tests/core/faults.c \
 	tests/core/figures.c \
 	tests/core/files.c \
 	tests/core/graph.c \
+	tests/core/hosts.h \
 	tests/core/limits.c \
 	tests/core/memory.c \
+	tests/core/rays.c \
 	tests/core/runtime.c \
 	tests/core/schema.c \
 	tests/core/shell.h \
@@ -59,9 +63,10 @@ tests_core_suites_SOURCES = $(test_support) \
 	tests/fuzz/replay.c \
 	tests/fuzz/targets.c \
 	tests/fuzz/targets.h \
-	tests/queries.h
+	tests/queries.h \
+	tests/resumable.h
 EXTRA_DIST += tests/fuzz/corpus tests/fuzz/fuzzer.c tests/fuzz/run.sh
-tests_core_suites_CFLAGS = $(TEST_CFLAGS) $(XML_CFLAGS)
+tests_core_suites_CFLAGS = $(TEST_CFLAGS) $(XML_CFLAGS) -pthread
 tests_core_suites_LDADD = $(TEST_LIBS) $(XML_LIBS)
 if HAVE_GMP
 tests_core_suites_SOURCES += tests/core/predicates.c
@@ -69,7 +74,7 @@ tests_core_suites_LDADD += -lgmp
 endif
 EXTRA_DIST += tests/checkpoints
 if HAVE_HDF5
-tests_core_suites_SOURCES += tests/core/checkpoints.c tests/fuzz/forgery.c tests/resumable.h
+tests_core_suites_SOURCES += tests/core/checkpoints.c tests/fuzz/forgery.c
 tests_core_suites_CFLAGS += -DWITH_HDF5 $(HDF5_CFLAGS)
 tests_core_suites_LDADD += $(HDF5_LIBS)
 endif

@@ -9,5 +9,5 @@ CC=gcc CFLAGS="-O1 --coverage -fprofile-abs-path" ABUT_BUILD=$1 ABUT_CONFIGURE=-
 for part in core plugins; do
     echo "$part/:"
     gcovr --root "$top" --filter "$top/$part/" --gcov-ignore-parse-errors --print-summary --fail-under-line 90 \
-        --output "$1/$part.txt" "$1"
+        --output "$1/$part.txt" "$1" 2>"$1/gcovr.log"
 done

@@ -8,7 +8,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#ifndef QUERY_DATA
 #define QUERY_DATA SOURCE_FOLDER "/../shared/data/"
+#endif
 
 enum { MOST_QUERIES = 5000 };
 

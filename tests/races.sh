@@ -11,7 +11,7 @@ make -s -j"$(nproc)" -C "$1" --no-print-directory LIBTOOLFLAGS=--silent tests/co
 export TSAN_OPTIONS="halt_on_error=1 ignore_noninstrumented_modules=1" OMP_WAIT_POLICY=passive
 OMP_TOOL_LIBRARIES=$(clang -print-resource-dir)/../../libarcher.so
 export OMP_TOOL_LIBRARIES
-for suite in threads runtime; do
+for suite in threads runtime bodies; do
     CK_RUN_SUITE=$suite.c "$1/tests/core_suites"
 done
 for case in the_picture_does_not_depend_on_the_threads threads_change_no_correction threads_change_no_part; do

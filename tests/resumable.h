@@ -5,7 +5,7 @@
 /* It takes `dt` and `inside`. */
 #define RESUMABLE_SCENE "<Node dt='%s' gravity='3 -20 0'>%s</Node>"
 
-#define GROUND "<Node name='Floor'><PlaneCollisionModel normals='0 1 0'/></Node>"
+#define LEVEL "<Node name='Floor'><PlaneCollisionModel normals='0 1 0'/></Node>"
 #define STAGES(method, response) \
     "<CollisionPipeline/><BruteForceBroadPhase/><" method \
     " alarmDistance='0.1' contactDistance='0.02'/><CollisionResponse response='" response \
@@ -15,7 +15,7 @@
     "/><MechanicalObject template='Rigid3d' src='@fill'/><" model " selfCollision='1'/><ShapeMass density='1'/>"
 #define GRANULAR(more) \
     "<include href='pipelines/granular.xml' " \
-    "responseParams='kn=100&amp;mu=0.4&amp;restitution=0.3&amp;rolling=0.05' " more "/>" GROUND
+    "responseParams='kn=100&amp;mu=0.4&amp;restitution=0.3&amp;rolling=0.05' " more "/>" LEVEL
 #define BLOCK(more) \
     "<Node name='Block'><RegularGridTopology n='3 3 3' min='0 0.05 0' max='1 1 1'/><MechanicalObject/><UniformMass " \
     "totalMass='5'/><TetrahedronFEMForceField youngModulus='300' " more \
@@ -36,24 +36,24 @@ static const struct {
     const char *inside;
 } resumables[] = {
     {"0.01", 120,
-     "<include href='pipelines/rigid.xml' sleepSpeed='0.5' sleepTime='0.7'/>" GROUND BODIES(
+     "<include href='pipelines/rigid.xml' sleepSpeed='0.5' sleepTime='0.7'/>" LEVEL BODIES(
          "OBBCollisionModel src='@fill'", "") "</Node>"},
     {"0.01", 50,
-     "<include href='pipelines/rigid.xml' cfl='3'/>" GROUND BODIES("EllipsoidCollisionModel src='@fill'",
-                                                                   "elongation='1.2'") "</Node>"},
+     "<include href='pipelines/rigid.xml' cfl='3'/>" LEVEL BODIES("EllipsoidCollisionModel src='@fill'",
+                                                                  "elongation='1.2'") "</Node>"},
     {"0.01", 30,
-     "<include href='pipelines/rigid.xml'/>" GROUND BODIES(
+     "<include href='pipelines/rigid.xml'/>" LEVEL BODIES(
          "SphericalHarmonicCollisionModel src='@fill' spectrum='0.1' kinds='2'", "shape='sphere'") "</Node>"},
     {"0.01", 50, "<include href='pipelines/soft.xml' continuous='1'/>" SHEET_ON_ROD},
     {"0.01", 50,
      STAGES("MinProximityIntersection",
-            "PenaltyWithFriction") "<EulerImplicitSolver/><CGLinearSolver warmStart='1'/>" GROUND
+            "PenaltyWithFriction") "<EulerImplicitSolver/><CGLinearSolver warmStart='1'/>" LEVEL
          BLOCK("plasticMaxThreshold='0.1' plasticYieldThreshold='0.001'") "<WriteState filename='block.txt' "
                                                                           "period='0.03' writeF='1'/></Node>"},
     {"0.01", 50,
      "<FreeMotionAnimationLoop/><LCPConstraintSolver maxIt='5' mu='0.4'/>" STAGES(
          "LocalMinDistance", "FrictionContactConstraint") "<EulerImplicitSolver/><CGLinearSolver iterations='200' "
-                                                          "tolerance='1e-13' threshold='0'/>" GROUND BLOCK(
+                                                          "tolerance='1e-13' threshold='0'/>" LEVEL BLOCK(
                                                               "") "<UncoupledConstraintCorrection/></Node><Node "
                                                                   "name='Hook'><MechanicalObject position='0 1 "
                                                                   "1'/><UniformMass "

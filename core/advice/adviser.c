@@ -4,7 +4,7 @@
 /* Tries that a watch may spend at once, and the slots and contacts whose cost in one step pays for one more. */
 enum { FREE_TRIES = 4000, WORK_FOR_A_TRY = 96 };
 
-static void start(void *data)
+void adviser_start(void *data)
 {
     abut_scene *scene = data;
     scene->adviser.reports = ABUT_NEW(shortfall_list, abut_workers());
@@ -12,7 +12,7 @@ static void start(void *data)
 
 abut_status abut_scene_give_advice(abut_scene *scene)
 {
-    return abut_scene_call(scene, start, scene);
+    return abut_scene_call(scene, adviser_start, scene);
 }
 
 uint64_t cause_of(const abut_model *a, const abut_model *b)

@@ -35,6 +35,8 @@ typedef struct adviser {
 } adviser;
 
 /* adviser.c */
+/* Takes the scene. */
+void adviser_start(void *data);
 /* Once a step's bonds are made. */
 void advise_on_collisions(abut_scene *scene);
 /* The cause that stands for all models of two bodies. */

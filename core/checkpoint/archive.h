@@ -14,7 +14,33 @@ struct abut_archive {
     void *store;      /* NULL until it is opened, and on a rank that writes nothing */
     char folder[256]; /* that the names of tables are within */
     abut_status status;
+
+    bool edits;                     /* as abut_archive_edits tells */
+    const abut_model *const *heirs; /* then, on reading: what each old model has become */
+    size_t heir_count;
 };
+
+/* Across an edit, a component's folder goes by its element's serial number. */
+#define EDITED_FOLDER "/%u"
+
+/* shelves.c. All zero is an empty store, which needs no opening. */
+typedef struct shelf {
+    size_t rows, width;
+    double *values;
+} shelf;
+
+typedef struct shelves {
+    ABUT_ARRAY(shelf) list;
+    abut_table by_name;
+    uint32_t present;
+} shelves;
+
+extern const abut_store shelves_store;
+void shelves_drop(shelves *self, const char *name);
+void shelves_free(shelves *self);
+
+/* components.c: what each component keeps. */
+void components_keep(abut_archive *archive);
 
 /* tables.c */
 /* Each reports a fault and abandons the call. The first does nothing for NULL. */

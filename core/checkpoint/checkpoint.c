@@ -1,8 +1,5 @@
 /* Saves a scene and resumes it: the file, and the order of its parts. */
 #include "checkpoint/archive.h"
-#include "scene/probes.h"
-
-#include <abut/dynamics.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,52 +16,21 @@ typedef struct keeping {
     char partial[PATH_MAX + sizeof ".partial"];
 } keeping;
 
-/* A component's folder is named for its type, and for how many of that type come before it. */
-static void keep_component(abut_archive *archive, abut_component *component, abut_table *types, abut_indices *counts)
-{
-    const bool observes = abut_implements(component, ABUT_OBSERVER_ID " " ABUT_PROBE_ID);
-    if (!component->node->active || (!component->type->keep && !observes))
-        return;
-    const uint32_t type = abut_table_add(types, (uintptr_t)component->type, (uint32_t)counts->count);
-    ABUT_RESIZE(*counts, types->count);
-    snprintf(archive->folder, sizeof archive->folder, "/components/%s/%u", component->type->name, counts->at[type]++);
-    const size_t mark = abut_scratch_mark();
-    if (observes)
-        abut_keep(archive, "next", &((abut_schedule *)component->self)->next, 1);
-    if (probe_of(component))
-        probe_keep(component->self, archive);
-    if (component->type->keep)
-        component->type->keep(component, archive);
-    abut_scratch_release(mark);
-}
-
-/* The loop comes last, since it may move grains to other ranks. */
 static void keep_all(keeping *work)
 {
     abut_archive *archive = &work->archive;
-    const abut_scene *scene = archive->scene;
-    abut_table types = {0};
-    abut_indices counts = {0};
     identity_keep(archive);
     contents_keep(archive);
-    for (size_t k = 0; k < scene->parts.count + scene->spawned_at_load; k++) {
-        abut_component *each =
-            k < scene->parts.count ? &scene->parts.at[k]->component : scene->spawned.at[k - scene->parts.count];
-        if (each != scene->loop)
-            keep_component(archive, each, &types, &counts);
-    }
-    keep_component(archive, scene->loop, &types, &counts);
-    abut_table_free(&types);
-    abut_free(counts.at);
+    components_keep(archive);
     snprintf(archive->folder, sizeof archive->folder, "/host");
     if (work->host)
         work->host->keep(work->host->data, archive);
-    abut_team_value(scene, ABUT_SUM, 0); /* no rank has failed */
+    abut_team_value(archive->scene, ABUT_SUM, 0); /* no rank has failed */
 }
 
 static void find_store(abut_archive *archive, bool wanted)
 {
-    const abut_offer *offer = registry_first(archive->scene->context, ABUT_STORE_ID, false);
+    const abut_offer *offer = registry_first(archive->scene->context, ABUT_STORE_ID, 0);
     if (!offer)
         archive_refuse(archive, "the context cannot keep checkpoints; make it with that setting");
     archive->functions = offer->type->functions;
@@ -88,10 +54,9 @@ static void save(void *data)
 {
     keeping *work = data;
     abut_archive *archive = &work->archive;
-    const abut_states *roots = &archive->scene->mechanics.roots;
-    for (size_t s = 0; s < roots->count; s++)
-        if (roots->at[s]->lagging)
-            archive_refuse(archive, "the last step left the states behind; take it with ABUT_WANT_STATES");
+    host_settle(archive->scene);
+    if (archive->scene->lagging)
+        archive_refuse(archive, "the last step left the states behind; take it with ABUT_WANT_STATES");
     struct stat kind;
     if (stat(archive->path, &kind) == 0 && !S_ISREG(kind.st_mode))
         archive_refuse(archive, "a checkpoint replaces an ordinary file, and this is none; name another");

@@ -19,7 +19,7 @@ static void keep_clock(abut_archive *archive)
     abut_keep_whole(archive, "steps", &stats->steps);
     abut_keep_whole(archive, "substeps", &stats->substeps);
     abut_keep_whole(archive, "impacts", &stats->impacts);
-    abut_keep_index(archive, "lost", &stats->lost, SIZE_MAX);
+    abut_keep_index(archive, "lost", &stats->lost, SIZE_MAX / 16);
     abut_keep_index(archive, "max_contacts", &stats->max_contacts, SIZE_MAX);
     double *const times[] = {&stats->step_seconds,   &stats->collision_seconds, &stats->broad_seconds,
                              &stats->narrow_seconds, &stats->response_seconds,  &stats->solve_seconds};
@@ -70,8 +70,10 @@ static void keep_states(abut_archive *archive)
         memset(state->load, 0, abut_slots(state) * sizeof *state->load); /* what the scene gives for its first step */
         state->loaded = false;
     }
-    if (archive->reads)
-        mechanics_follow(&scene->mechanics);
+    if (archive->reads) {
+        mechanics_follow_all(&scene->mechanics);
+        queries_forget(&archive->scene->queries);
+    }
 }
 
 static void keep_contact(void *data, size_t k, abut_cursor *row)
@@ -112,10 +114,12 @@ static void keep_collisions(abut_archive *archive)
     pipeline *stages = &archive->scene->pipeline;
     const size_t width = PAIR_WIDTH + stages->cache_size / sizeof(uint32_t);
     const bool writes = !archive->reads && abut_rank(archive->scene) == 0;
-    if (archive->reads)
+    if (archive->reads) {
         stages->contacts.count = stages->table.entries.count = 0;
+        stages->made_by = REMEMBERING;
+    }
     abut_keep_rows(archive, "contacts", CONTACT_WIDTH,
-                   writes && stages->remembers && stages->touches.count > 0 ? stages->contacts.count : 0, keep_contact,
+                   writes && stages->remembers && stages->made_by != FILLING ? stages->contacts.count : 0, keep_contact,
                    stages);
     if (stages->cache_size > 0 && (!archive->reads || abut_kept_width(archive, "pairs") == width))
         abut_keep_rows(archive, "pairs", width, writes ? stages->table.entries.count : 0, keep_pair, stages);

@@ -39,6 +39,19 @@ bool abut_archive_reads(const abut_archive *archive)
     return archive->reads;
 }
 
+bool abut_archive_edits(const abut_archive *archive)
+{
+    return archive->edits;
+}
+
+const abut_model *abut_kept_model(const abut_archive *archive, uint32_t index)
+{
+    const model_list *models = &archive->scene->pipeline.models;
+    if (archive->edits)
+        return index < archive->heir_count ? archive->heirs[index] : NULL;
+    return index < models->count ? models->at[index] : NULL;
+}
+
 static abut_shelf shelf_named(const abut_archive *archive, const char *name, size_t rows, size_t width)
 {
     const size_t size = strlen(archive->folder) + strlen(name) + 2;
@@ -47,9 +60,11 @@ static abut_shelf shelf_named(const abut_archive *archive, const char *name, siz
     return (abut_shelf){whole, rows, width};
 }
 
+/* Across an edit that is no fault, and it returns. */
 static void refuse_table(abut_archive *archive, const abut_shelf *table)
 {
-    archive_check(archive, abut_format("its table %s does not fit the scene", table->name));
+    if (!archive->edits)
+        archive_check(archive, abut_format("its table %s does not fit the scene", table->name));
 }
 
 /* `rows` is SIZE_MAX where any number will do. */
@@ -57,9 +72,10 @@ static size_t find_table(abut_archive *archive, abut_shelf wanted)
 {
     abut_shelf found = wanted;
     archive_check(archive, archive->functions->find(archive->store, &found));
-    if ((found.rows > 0 && found.width != wanted.width) || (wanted.rows != SIZE_MAX && found.rows != wanted.rows))
-        refuse_table(archive, &wanted);
-    return found.rows;
+    if ((found.rows == 0 || found.width == wanted.width) && (wanted.rows == SIZE_MAX || found.rows == wanted.rows))
+        return found.rows;
+    refuse_table(archive, &wanted);
+    return 0;
 }
 
 size_t abut_kept_width(abut_archive *archive, const char *name)
@@ -130,7 +146,8 @@ void abut_keep_index(abut_archive *archive, const char *name, size_t *value, siz
     abut_keep_whole(archive, name, &whole);
     if (whole >= limit)
         refuse_table(archive, (const abut_shelf[]){shelf_named(archive, name, 0, 0)});
-    *value = (size_t)whole;
+    else
+        *value = (size_t)whole;
 }
 
 void abut_keep_bookmark(abut_archive *archive, const char *name, abut_bookmark *mark)
@@ -227,7 +244,10 @@ void abut_keep_points(abut_archive *archive, const char *name, size_t width, con
                       abut_row_keeper *keep, void *data)
 {
     const size_t mark = abut_scratch_mark();
-    passage work = {archive, shelf_named(archive, name, abut_state_total(root), width), keep, data};
+    char own_name[sizeof archive->folder]; /* across an edit, another root may take this one's place in a list */
+    snprintf(own_name, sizeof own_name, "%s" EDITED_FOLDER, name, part_of(root->component)->source->serial);
+    passage work = {archive, shelf_named(archive, archive->edits ? own_name : name, abut_state_total(root), width),
+                    keep, data};
     size_t count = root->count;
     abut_keyed *kept = root->keepers ? team_kept_points(root, &count) : NULL;
     if (!archive->reads)

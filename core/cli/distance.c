@@ -15,7 +15,6 @@ static bool names_a_table(const char *path)
 static int measure(const abut_context *context, const options *given, bool spread, abut_scene **scene)
 {
     abut_load_options loading = options_for_loading(given);
-    loading.stage = "ExactIntersection";
     loading.unmoving = true;
     const bool table = names_a_table(given->argument);
     const abut_status status =

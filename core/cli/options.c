@@ -293,5 +293,5 @@ const option_row *options_table(size_t *count)
 
 abut_load_options options_for_loading(const options *given)
 {
-    return (abut_load_options){given->overrides, given->dt, given->dialect};
+    return (abut_load_options){given->overrides, given->dt, given->dialect, .fixed = true};
 }

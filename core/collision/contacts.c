@@ -161,6 +161,7 @@ void contacts_gather(pipeline *stages)
     if (count >= ABUT_NONE)
         abut_out_of_memory();
     ABUT_RESIZE(stages->contacts, count);
+    stages->made_by = DETECTING;
     abut_parallel_for(jobs, abut_grain(jobs, count, TASK_CONTACTS), write_jobs, stages);
     cut_into_touches(stages);
 }

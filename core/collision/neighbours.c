@@ -116,5 +116,6 @@ size_t abut_scene_cache_size(const abut_scene *scene)
 abut_contact *abut_scene_make_contacts(abut_scene *scene, size_t count)
 {
     ABUT_RESIZE(scene->pipeline.contacts, count);
+    scene->pipeline.made_by = FILLING;
     return scene->pipeline.contacts.at;
 }

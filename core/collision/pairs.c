@@ -26,6 +26,12 @@ static model_pair pair_up(const pipeline *stages, const abut_model *one, const a
     return (model_pair){a, b, abut_models_meet(a, b), base};
 }
 
+uint64_t pairs_key(const pipeline *stages, const abut_pair *pair)
+{
+    const uint64_t row = pair->a->shape->mesh ? 0 : pair->i, column = pair->b->shape->mesh ? 0 : pair->j;
+    return pair_up(stages, pair->a, pair->b).base + row * pair->b->proxy_count + column;
+}
+
 static void add_overlaps(void *data, const abut_overlap *overlaps, size_t count)
 {
     const pipeline *stages = data;

@@ -45,7 +45,8 @@ abut_model *const *abut_scene_models(const abut_scene *scene, size_t *count)
 
 const abut_contact *abut_scene_contacts(const abut_scene *scene, size_t *count)
 {
-    *count = scene->pipeline.contacts.count;
+    host_drop_contacts(scene->root->self->component.scene);
+    *count = scene->pipeline.made_by == REMEMBERING ? 0 : scene->pipeline.contacts.count;
     return scene->pipeline.contacts.at;
 }
 

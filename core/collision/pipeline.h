@@ -52,6 +52,13 @@ typedef struct narrow_job {
     bool in_order; /* its hits are, already */
 } narrow_job;
 
+/* Where the present contacts come from. */
+typedef enum contact_source {
+    DETECTING,
+    REMEMBERING, /* a checkpoint or an edit: they serve only the next detection */
+    FILLING      /* a loop with lists of its own, or a query: they have no memory */
+} contact_source;
+
 typedef struct pipeline {
     abut_component *component, *broad, *narrow, *method, *manager, *grouper;
     abut_component *guard; /* NULL unless detection is continuous */
@@ -79,6 +86,7 @@ typedef struct pipeline {
     uint64_t part_keys[MOST_PARTS]; /* the lowest key of each */
     ABUT_ARRAY(narrow_job) narrow_jobs;
     contact_list contacts, previous_contacts;
+    contact_source made_by;
     bool remembers; /* contacts carry their age and memory from step to step */
     ABUT_ARRAY(abut_touch) touches;
     abut_reals shares; /* for each contact */
@@ -117,6 +125,10 @@ void model_enrol(abut_component *component);
 /* stages.c */
 void pipeline_choose_stages(abut_scene *scene);
 void pipeline_compile(abut_scene *scene);
+/* The cells of the scene's shapes under a method. */
+abut_cell *pipeline_map(const abut_scene *scene, const abut_component *method);
+/* Fills the map and the bounds, once there is a method. */
+void pipeline_equip(abut_scene *scene);
 
 /* advice.c: reports models that can never touch, and responses that nothing would enforce. */
 void pipeline_advise(abut_scene *scene);
@@ -131,6 +143,8 @@ void bounds_find_overlaps(const pipeline *stages, abut_overlap_sink *sink, void 
 
 /* pairs.c: runs the broad phase and makes the pair table. */
 void pairs_update(pipeline *stages);
+/* That of a pair which is in the order of its intersector. */
+uint64_t pairs_key(const pipeline *stages, const abut_pair *pair);
 
 /* narrow.c: runs the narrow phase and the intersectors, which fill the workers' buffers. */
 void narrow_run(pipeline *stages);

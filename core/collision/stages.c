@@ -106,24 +106,37 @@ static void number_proxies(pipeline *stages)
         abut_out_of_memory();
 }
 
-static void fill_map(abut_scene *scene)
+abut_cell *pipeline_map(const abut_scene *scene, const abut_component *method)
 {
     static const abut_intersector turned_off = {0};
-    pipeline *stages = &scene->pipeline;
+    const pipeline *stages = &scene->pipeline;
     const size_t count = stages->shapes.count;
-    stages->cells = ABUT_NEW(abut_cell, count * count);
+    abut_cell *cells = ABUT_NEW(abut_cell, count * count);
     for (size_t a = 0; a < count; a++)
         for (size_t b = a; b < count; b++) {
-            abut_cell cell = abut_cell_find(scene->context, stages->method->type, stages->shapes.at[a].shape,
-                                            stages->shapes.at[b].shape);
-            if (cell.intersector && cell.intersector->enabled && !cell.intersector->enabled(stages->method->self))
+            abut_cell cell =
+                abut_cell_find(scene->context, method->type, stages->shapes.at[a].shape, stages->shapes.at[b].shape);
+            if (cell.intersector && cell.intersector->enabled && !cell.intersector->enabled(method->self))
                 cell.intersector = &turned_off;
-            if (cell.intersector && cell.intersector->cache_size > stages->cache_size)
-                stages->cache_size = cell.intersector->cache_size;
-            stages->cells[b * count + a] = (abut_cell){cell.intersector, cell.plugin, !cell.swapped};
-            stages->cells[a * count + b] = cell;
+            cells[b * count + a] = (abut_cell){cell.intersector, cell.plugin, !cell.swapped};
+            cells[a * count + b] = cell;
         }
+    return cells;
+}
+
+void pipeline_equip(abut_scene *scene)
+{
+    pipeline *stages = &scene->pipeline;
+    stages->cells = pipeline_map(scene, stages->method);
+    for (const abut_cell *cell = stages->cells; cell < stages->cells + stages->shapes.count * stages->shapes.count;
+         cell++)
+        if (cell->intersector && cell->intersector->cache_size > stages->cache_size)
+            stages->cache_size = cell->intersector->cache_size;
     stages->cache_size = (stages->cache_size + CACHE_ALIGNMENT - 1) / CACHE_ALIGNMENT * CACHE_ALIGNMENT;
+    bounds_compile(stages);
+    stages->buffers = ABUT_NEW(worker_buffers, abut_workers());
+    for (uint32_t worker = 0; worker < abut_workers(); worker++)
+        stages->buffers[worker] = (worker_buffers){.hits.method = stages->method->self};
 }
 
 void pipeline_compile(abut_scene *scene)
@@ -132,13 +145,8 @@ void pipeline_compile(abut_scene *scene)
     for (size_t i = 0; i < stages->models.count; i++)
         add_model(stages, stages->models.at[i]);
     number_proxies(stages);
-    if (stages->component) {
-        fill_map(scene);
-        bounds_compile(stages);
-        stages->buffers = ABUT_NEW(worker_buffers, abut_workers());
-        for (uint32_t worker = 0; worker < abut_workers(); worker++)
-            stages->buffers[worker] = (worker_buffers){.hits.method = stages->method->self};
-    }
-    if (!scene->unmoving)
+    if (stages->component)
+        pipeline_equip(scene);
+    if (!scene->options.unmoving)
         pipeline_advise(scene);
 }

@@ -41,8 +41,8 @@ bool modules_have(const abut_context *context, const char *name);
 
 /* registry.c. `file` is for messages. */
 void registry_add(abut_context *context, const abut_plugin *plugin, const char *stem, const char *file);
-/* The first offer with this interface, or only one marked as its default; NULL if there is none. */
-const abut_offer *registry_first(const abut_context *context, const char *interface_id, bool default_only);
+/* The first offer with this interface and all these flags; NULL if there is none. */
+const abut_offer *registry_first(const abut_context *context, const char *interface_id, uint32_t flags);
 bool type_implements(const abut_component_type *type, const char *interface_id);
 
 /* The components that the core itself provides. */

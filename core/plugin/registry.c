@@ -111,11 +111,11 @@ const abut_offer *abut_offer_nearest(const abut_context *context, const char *na
     return nearest;
 }
 
-const abut_offer *registry_first(const abut_context *context, const char *interface_id, bool default_only)
+const abut_offer *registry_first(const abut_context *context, const char *interface_id, uint32_t flags)
 {
     for (size_t i = 0; i < context->offers.count; i++) {
         const abut_component_type *type = context->offers.at[i].type;
-        if (type_implements(type, interface_id) && (!default_only || type->flags & ABUT_DEFAULT))
+        if (type_implements(type, interface_id) && (type->flags & flags) == flags)
             return &context->offers.at[i];
     }
     return NULL;

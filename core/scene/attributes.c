@@ -62,6 +62,12 @@ static void report_unknown(part *holder, const setting *stray, bool strict)
     }
 }
 
+/* It comes from a host, and so is on no line of a file. */
+static bool is_override(const setting *given)
+{
+    return given->where.line == 0;
+}
+
 void attributes_match(part *holder)
 {
     const abut_component_type *type = holder->offer->type;
@@ -77,7 +83,7 @@ void attributes_match(part *holder)
         if (holder->offer->attributes[index].flags & ABUT_RESULT)
             continue;
         const setting *earlier = holder->given[index];
-        if (earlier && strcmp(settings[i].where.file, OVERRIDE_SOURCE) != 0)
+        if (earlier && !is_override(&settings[i]))
             report_warning(scene, earlier->where, "'%s' has no effect, since '%s' sets the same thing; keep one",
                            earlier->name, settings[i].name);
         holder->given[index] = &settings[i];
@@ -85,7 +91,7 @@ void attributes_match(part *holder)
     for (size_t i = 0; i < holder->source->settings.count; i++)
         if (attribute_find(holder->offer, abut_word_of(settings[i].name)) == ABUT_NONE &&
             !passes_quietly(&holder->component, settings[i].name))
-            report_unknown(holder, &settings[i], strcmp(settings[i].where.file, OVERRIDE_SOURCE) == 0);
+            report_unknown(holder, &settings[i], is_override(&settings[i]));
 }
 
 void attributes_parse(part *holder)

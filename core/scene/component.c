@@ -76,7 +76,7 @@ static const abut_offer *offer_for(const abut_component *owner, place where, con
 {
     abut_scene *scene = owner->scene;
     const abut_offer *offer =
-        name ? abut_offer_find(scene->context, name) : registry_first(scene->context, interface_id, true);
+        name ? abut_offer_find(scene->context, name) : registry_first(scene->context, interface_id, ABUT_DEFAULT);
     if (offer && type_implements(offer->type, interface_id))
         return offer;
     if (!report_missing_stages(scene, where))
@@ -101,7 +101,7 @@ static const abut_offer *offer_for(const abut_component *owner, place where, con
     return NULL;
 }
 
-static bool read_parameters(abut_scene *scene, const char *list, element *made)
+static bool read_parameters(abut_scene *scene, const char *list, xml_element *made)
 {
     while (*list) {
         const size_t length = strcspn(list, "&");
@@ -129,8 +129,8 @@ abut_component *abut_spawn(const abut_component *owner, const char *attribute, c
     if (!offer)
         return NULL;
 
-    element *source = ABUT_NEW(element, 1);
-    *source = (element){.tag = name ? name : offer->type->name, .where = where};
+    xml_element *source = ABUT_NEW(xml_element, 1);
+    *source = (xml_element){.tag = name ? name : offer->type->name, .where = where};
     if (description && description[length] && !read_parameters(owner->scene, description + length + 1, source))
         return NULL;
     part *made = part_make(owner->scene, owner->node, offer, source);

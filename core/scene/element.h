@@ -17,21 +17,22 @@ typedef struct setting {
     bool sole; /* the value is an allocation of its own, and no other setting has it */
 } setting;
 
-typedef struct element {
+typedef struct xml_element {
     const char *tag;
     place where;
+    uint32_t serial; /* from 1, once it is in the graph. It stays the same through edits */
     ABUT_ARRAY(setting) settings;
-    ABUT_ARRAY(struct element *) children;
-} element;
+    ABUT_ARRAY(struct xml_element *) children;
+} xml_element;
 
 /* xml.c. Reads the file, or `text` in its name if that is not NULL, as a tree that will hang `depth` elements down.
  * NULL after an error. */
-element *xml_read(abut_scene *scene, const char *path, const char *text, size_t depth);
-setting *element_setting(const element *holder, const char *name);
+xml_element *xml_read(abut_scene *scene, const char *path, const char *text, size_t depth);
+setting *element_setting(const xml_element *holder, const char *name);
 /* Replaces the setting of this name, or adds it. */
-void element_set(element *holder, setting value);
+void element_set(xml_element *holder, setting value);
 
 /* include.c. Replaces each <include>, at any depth, by what it names. */
-void includes_expand(abut_scene *scene, element *root);
+void includes_expand(abut_scene *scene, xml_element *root, size_t depth);
 
 #endif

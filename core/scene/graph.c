@@ -25,7 +25,7 @@ part *graph_named(const abut_scene *scene, const abut_node *node, abut_word name
     return index == ABUT_NONE ? NULL : scene->parts.at[index];
 }
 
-part *part_make(abut_scene *scene, abut_node *node, const abut_offer *offer, element *source)
+part *part_make(abut_scene *scene, abut_node *node, const abut_offer *offer, xml_element *source)
 {
     part *made = ABUT_NEW(part, 1);
     const setting *name = element_setting(source, "name");
@@ -44,6 +44,7 @@ static void register_part(abut_scene *scene, const abut_node *parent, part *made
 {
     abut_component *component = &made->component;
     const bool is_node = component->type == &node_type;
+    made->source->serial = made->source->serial > 0 ? made->source->serial : ++scene->serials;
     if (component->name == component->type->name) {
         const uint64_t key = name_key(parent, is_node, abut_word_of(component->name));
         const uint32_t kind = abut_table_add(&unnamed->kinds, key, (uint32_t)unnamed->seen.count);
@@ -57,7 +58,7 @@ static void register_part(abut_scene *scene, const abut_node *parent, part *made
     ABUT_PUSH(scene->parts, made);
 }
 
-static void add_component(abut_scene *scene, abut_node *node, element *source, tally *unnamed)
+static void add_component(abut_scene *scene, abut_node *node, xml_element *source, tally *unnamed)
 {
     const abut_offer *offer = abut_offer_find(scene->context, source->tag);
     const bool known = offer != NULL;
@@ -88,7 +89,7 @@ static void add_component(abut_scene *scene, abut_node *node, element *source, t
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): at most MOST_DEPTH deep */
-static void add_node(abut_scene *scene, abut_node *parent, element *source, tally *unnamed)
+static void add_node(abut_scene *scene, abut_node *parent, xml_element *source, tally *unnamed)
 {
     branch *made = ABUT_NEW(branch, 1);
     made->self = part_make(scene, &made->node, abut_offer_find(scene->context, node_type.name), source);
@@ -101,7 +102,7 @@ static void add_node(abut_scene *scene, abut_node *parent, element *source, tall
         scene->root = made;
 
     for (size_t i = 0; i < source->children.count; i++) {
-        element *child = source->children.at[i];
+        xml_element *child = source->children.at[i];
         if (strcmp(child->tag, node_type.name) == 0)
             add_node(scene, &made->node, child, unnamed);
         else
@@ -109,7 +110,7 @@ static void add_node(abut_scene *scene, abut_node *parent, element *source, tall
     }
 }
 
-void graph_build(abut_scene *scene, element *root)
+void graph_build(abut_scene *scene, xml_element *root)
 {
     tally unnamed = {0};
     add_node(scene, NULL, root, &unnamed);

@@ -12,19 +12,19 @@ typedef struct chain {
 
 /* NOLINTBEGIN(misc-no-recursion): the tree is at most MOST_DEPTH deep */
 
-static const char *value_of(const element *holder, const char *name)
+static const char *value_of(const xml_element *holder, const char *name)
 {
     const setting *found = element_setting(holder, name);
     return found ? found->value : "";
 }
 
-static void remove_setting(element *holder, setting *gone)
+static void remove_setting(xml_element *holder, setting *gone)
 {
     memmove(gone, gone + 1, (size_t)(holder->settings.at + --holder->settings.count - gone) * sizeof *gone);
 }
 
 /* Replaces a setting wherever a component spells it out, and returns how often. */
-static size_t override_in(element *holder, const setting *change, abut_word only)
+static size_t override_in(xml_element *holder, const setting *change, abut_word only)
 {
     size_t count = 0;
     setting *own = strcmp(holder->tag, node_type.name) != 0 ? element_setting(holder, change->name) : NULL;
@@ -37,7 +37,7 @@ static size_t override_in(element *holder, const setting *change, abut_word only
     return count;
 }
 
-static void apply_overrides(abut_scene *scene, const element *include, element *root)
+static void apply_overrides(abut_scene *scene, const xml_element *include, xml_element *root)
 {
     for (size_t i = 0; i < include->settings.count; i++) {
         setting change = include->settings.at[i];
@@ -53,13 +53,13 @@ static void apply_overrides(abut_scene *scene, const element *include, element *
     }
 }
 
-static uint64_t key_of(const element *child)
+static uint64_t key_of(const xml_element *child)
 {
     const char *name = value_of(child, "name");
     return abut_hash(abut_hash(0, child->tag, strlen(child->tag)), name, strlen(name));
 }
 
-static void merge(element *into, const element *from)
+static void merge(xml_element *into, const xml_element *from)
 {
     for (size_t i = 0; i < from->settings.count; i++)
         if (strcmp(from->settings.at[i].name, "name") != 0)
@@ -68,7 +68,7 @@ static void merge(element *into, const element *from)
     for (uint32_t k = 0; k < into->children.count && from->children.count > 0; k++)
         abut_table_add(&earlier, key_of(into->children.at[k]), k);
     for (size_t i = 0; i < from->children.count; i++) {
-        element *child = from->children.at[i];
+        xml_element *child = from->children.at[i];
         const uint32_t twin = *value_of(child, "name") ? abut_table_get(&earlier, key_of(child)) : ABUT_NONE;
         if (twin != ABUT_NONE)
             merge(into->children.at[twin], child);
@@ -78,9 +78,9 @@ static void merge(element *into, const element *from)
     abut_table_free(&earlier);
 }
 
-static void expand(abut_scene *scene, element *holder, size_t depth, const chain *files);
+static void expand(abut_scene *scene, xml_element *holder, size_t depth, const chain *files);
 
-static element *read_included(abut_scene *scene, place where, const char *path, size_t depth, const chain *files)
+static xml_element *read_included(abut_scene *scene, place where, const char *path, size_t depth, const chain *files)
 {
     chain inner = {.outer = files};
     stat(path, &inner.file);
@@ -94,13 +94,13 @@ static element *read_included(abut_scene *scene, place where, const char *path, 
             report_error(scene, where, "there are more than %d includes; put many bodies in one node", MOST_INCLUDES);
         return NULL;
     }
-    element *root = xml_read(scene, path, NULL, depth);
+    xml_element *root = xml_read(scene, path, NULL, depth);
     if (root)
         expand(scene, root, depth + 1, &inner);
     return root;
 }
 
-static void insert(element *holder, const element *include, element *root)
+static void insert(xml_element *holder, const xml_element *include, xml_element *root)
 {
     const setting *name = element_setting(include, "name");
     const abut_word own = abut_word_of(value_of(root, "name")), given = abut_word_of(value_of(include, "name"));
@@ -117,7 +117,7 @@ static void insert(element *holder, const element *include, element *root)
 }
 
 /* The file that an element stands for, or NULL. An unknown tag X may stand for Objects/X.xml. */
-static const char *included_file(abut_scene *scene, const element *child)
+static const char *included_file(abut_scene *scene, const xml_element *child)
 {
     const char *tried = NULL;
     if (strcmp(child->tag, "include") != 0)
@@ -137,7 +137,7 @@ static const char *included_file(abut_scene *scene, const element *child)
 }
 
 /* <Attribute type="a"><Data value="v"/></Attribute> sets a on its holder. */
-static void take_attribute(abut_scene *scene, element *holder, const element *attribute)
+static void take_attribute(abut_scene *scene, xml_element *holder, const xml_element *attribute)
 {
     const setting *name = element_setting(attribute, "type");
     const setting *value = attribute->children.count == 1 ? element_setting(attribute->children.at[0], "value") : NULL;
@@ -147,13 +147,13 @@ static void take_attribute(abut_scene *scene, element *holder, const element *at
         report_error(scene, attribute->where, "write this as <Attribute type=\"NAME\"><Data value=\"V\"/></Attribute>");
 }
 
-static void expand(abut_scene *scene, element *holder, size_t depth, const chain *files)
+static void expand(abut_scene *scene, xml_element *holder, size_t depth, const chain *files)
 {
-    element **written = holder->children.at;
+    xml_element **written = holder->children.at;
     const size_t count = holder->children.count;
     memset(&holder->children, 0, sizeof holder->children);
     for (size_t i = 0; i < count; i++) {
-        element *child = written[i];
+        xml_element *child = written[i];
         setting *type = strcmp(child->tag, "Object") == 0 ? element_setting(child, "type") : NULL;
         if (type) {
             child->tag = type->value;
@@ -164,7 +164,7 @@ static void expand(abut_scene *scene, element *holder, size_t depth, const chain
             continue;
         }
         const char *path = included_file(scene, child);
-        element *root = path ? read_included(scene, child->where, path, depth, files) : NULL;
+        xml_element *root = path ? read_included(scene, child->where, path, depth, files) : NULL;
         if (root) {
             apply_overrides(scene, child, root);
             insert(holder, child, root);
@@ -178,9 +178,9 @@ static void expand(abut_scene *scene, element *holder, size_t depth, const chain
 
 /* NOLINTEND(misc-no-recursion) */
 
-void includes_expand(abut_scene *scene, element *root)
+void includes_expand(abut_scene *scene, xml_element *root, size_t depth)
 {
     chain outermost = {0};
     stat(root->where.file, &outermost.file);
-    expand(scene, root, 1, &outermost);
+    expand(scene, root, depth + 1, &outermost);
 }

@@ -1,6 +1,5 @@
 /* The order in which a scene is loaded. Each phase goes on after a fault, so that one run reports them all. */
-#include "checkpoint/archive.h"
-#include "scene/scene.h"
+#include "edit/edit.h"
 
 #include <abut/dynamics.h>
 
@@ -13,27 +12,44 @@ typedef struct loading {
     abut_load_options options;
 } loading;
 
-static bool read_graph(const loading *work)
+static const char *copy_text(const char *text)
 {
-    abut_scene *scene = work->scene;
-    element *root = xml_read(scene, abut_format("%s", work->path), work->xml, 0);
-    if (!root)
-        return false;
-    if (strcmp(root->tag, node_type.name) != 0)
-        return report_error(scene, root->where, "the scene starts with <%s>; put everything inside a <Node>",
-                            root->tag);
-    includes_expand(scene, root);
+    return text ? abut_format("%s", text) : NULL;
+}
+
+static abut_load_options copy_options(abut_load_options options)
+{
+    size_t count = 0;
+    while (options.overrides && options.overrides[count])
+        count++;
+    const char **overrides = ABUT_NEW(const char *, count + 1);
+    for (size_t k = 0; k < count; k++)
+        overrides[k] = copy_text(options.overrides[k]);
+    options.overrides = overrides;
+    options.stage = copy_text(options.stage);
+    return options;
+}
+
+static void make_graph(abut_scene *scene, xml_element *root)
+{
     graph_build(scene, root);
-    for (const char *const *change = work->options.overrides; change && *change; change++)
-        attributes_override(scene, *change);
+    for (const char *const *assignment = scene->options.overrides; *assignment; assignment++)
+        attributes_override(scene, *assignment);
     for (size_t i = 0; i < scene->parts.count; i++)
         attributes_match(scene->parts.at[i]);
-    dialect_choose(scene, work->options.dialect);
-    if (work->options.stage)
-        swap_stage(scene, work->options.stage);
+    dialect_choose(scene, scene->options.dialect);
+    if (scene->options.stage)
+        swap_stage(scene, scene->options.stage);
     for (size_t i = 0; i < scene->parts.count; i++)
         attributes_parse(scene->parts.at[i]);
-    return true;
+    if (scene->team)
+        team_compare_scenes(scene);
+    for (size_t i = 0; i < scene->parts.count; i++)
+        if (scene->parts.at[i]->component.type == &node_type)
+            abut_ready(&scene->parts.at[i]->component);
+    graph_inherit(scene);
+    scene->dt = scene->options.dt > 0 ? scene->options.dt : scene->dt;
+    scene->dt_chosen = scene->options.dt > 0 || abut_is_set(&scene->root->self->component, "dt");
 }
 
 /* A node's components come before its children, wherever they are written. */
@@ -92,43 +108,8 @@ static void choose_loop(abut_scene *scene)
     scene->loop = loops.count ? loops.at[0] : abut_spawn(&scene->root->self->component, NULL, ABUT_LOOP_ID, NULL);
 }
 
-static const char *copy_text(const char *text)
+static void make_components(abut_scene *scene)
 {
-    return text ? abut_format("%s", text) : NULL;
-}
-
-static const loading *remember(const loading *work)
-{
-    size_t count = 0;
-    while (work->options.overrides && work->options.overrides[count])
-        count++;
-    const char **overrides = ABUT_NEW(const char *, count + 1);
-    for (size_t k = 0; k < count; k++)
-        overrides[k] = copy_text(work->options.overrides[k]);
-    loading kept = {NULL, copy_text(work->path), copy_text(work->xml), work->options};
-    kept.options.overrides = overrides;
-    kept.options.stage = copy_text(work->options.stage);
-    return abut_copy(&kept, 1, sizeof kept);
-}
-
-static void load(void *data)
-{
-    const loading *work = data;
-    abut_scene *scene = work->scene;
-    if (!read_graph(work))
-        return;
-    if (scene->team) {
-        scene->origin = remember(work);
-        team_compare_scenes(scene);
-    }
-    for (size_t i = 0; i < scene->parts.count; i++)
-        if (scene->parts.at[i]->component.type == &node_type)
-            abut_ready(&scene->parts.at[i]->component);
-    graph_inherit(scene);
-    if (work->options.dt > 0)
-        scene->dt = work->options.dt;
-    scene->unmoving = work->options.unmoving;
-    scene->dt_chosen = work->options.dt > 0 || abut_is_set(&scene->root->self->component, "dt");
     visit(&scene->root->node, model_enrol);
     visit(&scene->root->node, init);
     visit(&scene->root->node, finish);
@@ -145,9 +126,10 @@ static void load(void *data)
                   "GrainFill room=\"1\"");
     if (scene->team && scene->status == ABUT_OK)
         team_admit(scene);
-    if (scene->status != ABUT_OK)
-        return;
+}
 
+static void compile(abut_scene *scene)
+{
     if (scene->context->checkpoints)
         identity_note(scene);
     /* Hosts read these outside any call, where nothing can be allocated. */
@@ -157,8 +139,10 @@ static void load(void *data)
             abut_node_path(component->node);
         else
             abut_path(component);
-        attributes_forget_lists(scene->parts.at[i]);
+        if (scene->options.fixed)
+            attributes_forget_lists(scene->parts.at[i]);
     }
+    families_find(scene);
     mechanics_compile(scene);
     scene_settle(scene);
     pipeline_compile(scene);
@@ -166,14 +150,43 @@ static void load(void *data)
     if (loop->start && scene->status == ABUT_OK)
         loop->start(scene->loop->self, scene);
     const abut_component *guard = scene->pipeline.guard;
-    if (guard && scene->status == ABUT_OK && !scene->unmoving) {
+    if (guard && scene->status == ABUT_OK && !scene->options.unmoving) {
         crossings_count(&scene->pipeline, true);
         ((const abut_guard *)guard->type->functions)->start(guard->self, scene);
     }
     if (scene->status == ABUT_OK)
         observers_start(scene);
     scene->spawned_at_load = scene->spawned.count;
+}
+
+void load_from(abut_scene *scene, xml_element *root, const abut_load_options *options, remaking *carried)
+{
+    scene->options = copy_options(*options);
+    make_graph(scene, root);
+    make_components(scene);
+    if (scene->status == ABUT_OK && carried) {
+        scene->time = carried->old->time;
+        carry_states(carried);
+    }
+    if (scene->status == ABUT_OK)
+        compile(scene);
+    if (scene->status == ABUT_OK && carried)
+        carry_rest(carried);
     scratch_trim();
+}
+
+static void load(void *data)
+{
+    const loading *work = data;
+    abut_scene *scene = work->scene;
+    scene->xml = scene->team ? copy_text(work->xml) : NULL;
+    xml_element *root = xml_read(scene, copy_text(work->path), work->xml, 0);
+    if (root && strcmp(root->tag, node_type.name) != 0) {
+        report_error(scene, root->where, "the scene starts with <%s>; put everything inside a <Node>", root->tag);
+    } else if (root) {
+        includes_expand(scene, root, 0);
+        load_from(scene, root, &work->options, NULL);
+    }
 }
 
 static abut_status make_scene(const abut_context *context, team *among, loading work, abut_scene **scene)
@@ -197,26 +210,38 @@ static abut_status make_scene(const abut_context *context, team *among, loading 
 
 abut_status scene_load_alone(const abut_scene *scene, abut_scene **twin)
 {
-    return make_scene(scene->context, NULL, *scene->origin, twin);
+    return make_scene(scene->context, NULL,
+                      (loading){NULL, scene->root->self->source->where.file, scene->xml, scene->options}, twin);
 }
 
-abut_status abut_scene_parse(const abut_context *context, const char *path, const char *xml,
-                             const abut_load_options *options, abut_scene **scene)
+static abut_status load_for_host(const abut_context *context, const char *path, const char *xml,
+                                 const abut_load_options *options, abut_scene **scene)
 {
     team *among = context->team && context->team->ranks > 1 ? context->team : NULL;
     return make_scene(context, among, (loading){NULL, path, xml, options ? *options : (abut_load_options){0}}, scene);
 }
 
+abut_status abut_scene_parse(const abut_context *context, const char *path, const char *xml,
+                             const abut_load_options *options, abut_scene **scene)
+{
+    *scene = NULL;
+    if (xml)
+        return load_for_host(context, path, xml, options, scene);
+    abut_log(context, ABUT_ERROR, path, 0, "there is no text for this scene; check the draft that it came from");
+    return ABUT_ERR_INPUT;
+}
+
 abut_status abut_scene_load(const abut_context *context, const char *path, const abut_load_options *options,
                             abut_scene **scene)
 {
-    return abut_scene_parse(context, path, NULL, options, scene);
+    return load_for_host(context, path, NULL, options, scene);
 }
 
 abut_status abut_scene_call(abut_scene *scene, void (*body)(void *data), void *data)
 {
     if (scene->status != ABUT_OK) {
-        abut_log(scene->context, ABUT_ERROR, NULL, 0, "this scene has failed and cannot go on; load it again");
+        abut_log(scene->context, ABUT_ERROR, NULL, 0,
+                 "this scene has failed and cannot go on; reset it, or load it again");
         return scene->status;
     }
     abut_status status = heap_call(&scene->heap, body, data);

@@ -64,7 +64,7 @@ uint32_t observers_want(const abut_scene *scene)
     return wanted;
 }
 
-static void let_probes_watch(const abut_scene *scene, bool moved)
+void observers_watch(const abut_scene *scene, bool moved)
 {
     for (size_t k = 0; k < scene->observers.count; k++)
         if (probe_of(scene->observers.at[k]))
@@ -80,10 +80,10 @@ static void serve(abut_scene *scene, const abut_component *observer)
             probe_watch(probe, false);
         probe_serve(probe, due);
     } else if (due) {
-        let_probes_watch(scene, false);
+        observers_watch(scene, false);
         if (functions_of(observer)->look(observer->self)) {
             mechanics_follow(&scene->mechanics);
-            let_probes_watch(scene, true);
+            observers_watch(scene, true);
         }
     }
     if (due)

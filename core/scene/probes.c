@@ -1,9 +1,7 @@
 /* The readings of probes, and their CSV files. */
 #include "scene/probes.h"
 
-#include "scene/scene.h"
-
-#include <abut/checkpoint.h>
+#include "checkpoint/archive.h"
 
 #include <string.h>
 
@@ -154,6 +152,8 @@ void probe_keep(abut_probe *probe, abut_archive *archive)
     if (probe->output)
         probe->mark = abut_output_bookmark(probe->output);
     abut_keep_bookmark(archive, "file", &probe->mark);
+    if (archive->edits && archive->reads && probe->mark.length > 0 && *probe->filename)
+        write_file(probe, false);
     abut_keep_whole(archive, "readings", &probe->readings);
     abut_keep(archive, "time", &probe->time, 1);
     abut_keep(archive, "watch_by", &probe->watch_by, 1);

@@ -66,6 +66,7 @@ static void serve(void *data)
 {
     request *asked = data;
     const abut_recording *recording = asked->recording;
+    host_settle(recording ? recording->scene : asked->scene);
     if (asked->when != OPEN && !recording->functions) {
         asked->status = serve_twin(asked);
         return;
@@ -89,6 +90,7 @@ abut_status abut_recording_open(abut_scene *scene, const char *recorder, const c
     request asked = {OPEN, .scene = scene, .recorder = recorder, .path = path, .frames = frames};
     const abut_status status = call(scene, &asked);
     *recording = asked.recording;
+    scene->host.recordings += *recording != NULL;
     return status;
 }
 /* NOLINTEND(misc-no-recursion) */
@@ -105,5 +107,8 @@ abut_status abut_recording_step(abut_recording *recording, bool due)
 
 abut_status abut_recording_close(abut_recording *recording, bool complete)
 {
-    return recording ? call(recording->scene, &(request){CLOSE, recording, .flag = complete}) : ABUT_OK;
+    if (!recording)
+        return ABUT_OK;
+    recording->scene->host.recordings--;
+    return call(recording->scene, &(request){CLOSE, recording, .flag = complete});
 }

@@ -104,7 +104,7 @@ bool report_missing_stages(abut_scene *scene, place where)
     };
     strings missing = {0};
     for (size_t i = 0; i < ABUT_COUNT(stages); i++)
-        if (!registry_first(scene->context, stages[i].interface_id, false))
+        if (!registry_first(scene->context, stages[i].interface_id, 0))
             ABUT_PUSH(missing, stages[i].name);
     return missing.count == 0 ||
            report_error(scene, where,

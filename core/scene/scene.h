@@ -4,7 +4,9 @@
 
 #include "advice/adviser.h"
 #include "collision/pipeline.h"
+#include "host/host.h"
 #include "plugin/context.h"
+#include "query/query.h"
 #include "scene/element.h"
 #include "state/mechanics.h"
 
@@ -16,7 +18,7 @@ typedef enum phase { PARSED, STARTING, READY, FAILED } phase;
 typedef struct part {
     abut_component component;
     const abut_offer *offer;
-    element *source;
+    xml_element *source;
     const setting **given; /* for each attribute of the offer, what sets it, or NULL */
     phase phase;
     bool linked;     /* its links have been followed */
@@ -53,6 +55,8 @@ struct abut_scene {
     ABUT_ARRAY(abut_translation) translations;
     abut_table translation_of;
     size_t xml_elements, includes, init_depth;
+    uint32_t serials;          /* that its elements have been given */
+    abut_load_options options; /* with strings of its own */
 
     branch *root;
     ABUT_ARRAY(part *) parts; /* nodes and components, in document order */
@@ -62,20 +66,23 @@ struct abut_scene {
     abut_bytes identity; /* for checkpoints */
 
     double dt, time;
-    bool unmoving;   /* as in abut_load_options */
-    bool dt_chosen;  /* by the scene or the host */
-    uint32_t wanted; /* of the present step */
+    bool lagging;        /* some state is */
+    uint64_t first_step; /* that its components take */
+    bool dt_chosen;      /* by the scene or the host */
+    uint32_t wanted;     /* of the present step */
     abut_component *loop;
     abut_components observers;
     mechanics mechanics;
     pipeline pipeline;
     abut_stats stats;
     adviser adviser;
+    hosting host;
+    queries queries;
 
     team *team;                     /* NULL if it runs alone */
     const abut_component *narrowed; /* some state that holds only a part of its points, or NULL */
     abut_scene *twin;
-    const struct loading *origin; /* in a team: how it was loaded */
+    const char *xml; /* in a team, if it was loaded from memory */
 };
 
 extern const abut_component_type node_type, pipeline_type;
@@ -99,8 +106,8 @@ place place_of(const part *holder, const char *attribute);
 bool report_missing_stages(abut_scene *scene, place where);
 
 /* graph.c: makes the nodes and components. */
-void graph_build(abut_scene *scene, element *root);
-part *part_make(abut_scene *scene, abut_node *node, const abut_offer *offer, element *source);
+void graph_build(abut_scene *scene, xml_element *root);
+part *part_make(abut_scene *scene, abut_node *node, const abut_offer *offer, xml_element *source);
 /* The child node, or else the component, of this name. */
 part *graph_named(const abut_scene *scene, const abut_node *node, abut_word name);
 /* Passes gravity and activity down from the root, once the components are final. */
@@ -145,7 +152,14 @@ void observers_start(abut_scene *scene);
 uint32_t observers_want(const abut_scene *scene);
 void observers_look(abut_scene *scene);
 
-/* load.c: loads a team's scene again, for this rank alone. */
+/* Lets the probes follow their points, before those are moved and after. */
+void observers_watch(const abut_scene *scene, bool moved);
+
+/* load.c */
+/* Makes a scene from its elements. Unless that is NULL, it takes over the run of the one that `carried` replaces. */
+struct remaking;
+void load_from(abut_scene *scene, xml_element *root, const abut_load_options *options, struct remaking *carried);
+/* Loads a team's scene again, for this rank alone. */
 abut_status scene_load_alone(const abut_scene *scene, abut_scene **twin);
 
 /* step.c: what follows every step, and loading. */

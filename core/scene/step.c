@@ -33,6 +33,7 @@ static void advance(abut_scene *scene, bool first)
     const abut_component *guard = scene->pipeline.guard;
     if (guard)
         ((const abut_guard *)guard->type->functions)->begin(guard->self);
+    host_push(scene);
     mechanics_begin_step(scene);
     loop->step(scene->loop->self, scene, scene->dt);
     respond_remember(&scene->pipeline);
@@ -68,6 +69,7 @@ static void advance_in_parts(abut_scene *scene)
         left = parts > 1 ? left - scene->dt : 0;
         scene->wanted = wanted | (longest < HUGE_VAL || scene->pipeline.guard ? ABUT_WANT_STATES : 0U);
         advance(scene, first);
+        events_gather(scene, scene->dt / whole);
         if (left > 0)
             abut_scratch_release(mark);
     }
@@ -80,8 +82,15 @@ static void step(void *data)
     abut_scene *scene = data;
     abut_stats *stats = &scene->stats;
     const double start = abut_clock(), waited = scene->team ? scene->team->waited : 0;
-    scene->wanted |= observers_want(scene);
+    host_settle(scene);
+    queries_forget(&scene->queries);
+    scene->wanted |= observers_want(scene) | (scene->host.watches ? ABUT_WANT_CONTACTS : 0U);
     advance_in_parts(scene);
+    scene->host.pushes.count = 0;
+    events_tell(&scene->host);
+    scene->lagging = false;
+    for (size_t s = 0; s < scene->mechanics.roots.count && !(scene->wanted & ABUT_WANT_STATES); s++)
+        scene->lagging |= scene->mechanics.roots.at[s]->lagging;
     observers_look(scene);
     stats->step_seconds += abut_clock() - start;
     stats->waiting_seconds += scene->team ? scene->team->waited - waited : 0;
@@ -124,6 +133,7 @@ bool abut_scene_suggest_dt(abut_scene *scene, double dt)
 
 static void detect(void *data)
 {
+    host_settle(data);
     pipeline_detect(data);
 }
 

@@ -3,8 +3,8 @@
 
 static void replace(part *own, const abut_offer *offer)
 {
-    element *source = ABUT_NEW(element, 1);
-    *source = (element){.tag = offer->type->name, .where = own->source->where};
+    xml_element *source = ABUT_NEW(xml_element, 1);
+    *source = (xml_element){.tag = offer->type->name, .where = own->source->where};
     for (size_t i = 0; i < own->offer->attribute_count; i++) {
         const char *name = own->offer->attributes[i].name;
         if (own->given[i] && attribute_find(offer, abut_word_of(name)) != ABUT_NONE)
@@ -20,8 +20,8 @@ static void replace(part *own, const abut_offer *offer)
 
 static const part *add_to(abut_scene *scene, abut_node *node, const abut_offer *offer, place where)
 {
-    element *source = ABUT_NEW(element, 1);
-    *source = (element){.tag = offer->type->name, .where = where};
+    xml_element *source = ABUT_NEW(xml_element, 1);
+    *source = (xml_element){.tag = offer->type->name, .where = where};
     part *made = part_make(scene, node, offer, source);
     made->position = node->components.count;
     ABUT_PUSH(node->components, &made->component);

@@ -15,11 +15,11 @@ typedef struct reading {
     xmlParserCtxtPtr parser;
     FILE *file;
     size_t base_depth, depth;
-    element *root, *open[MOST_DEPTH];
+    xml_element *root, *open[MOST_DEPTH];
     bool latin, failed;
 } reading;
 
-setting *element_setting(const element *holder, const char *name)
+setting *element_setting(const xml_element *holder, const char *name)
 {
     for (size_t i = 0; i < holder->settings.count; i++)
         if (strcmp(holder->settings.at[i].name, name) == 0)
@@ -27,7 +27,7 @@ setting *element_setting(const element *holder, const char *name)
     return NULL;
 }
 
-void element_set(element *holder, setting value)
+void element_set(xml_element *holder, setting value)
 {
     setting *old = element_setting(holder, value.name);
     value.sole = false;
@@ -110,8 +110,8 @@ static void begin_element(void *data, const xmlChar *name, const xmlChar *prefix
         return;
     }
 
-    element *made = ABUT_NEW(element, 1);
-    *made = (element){.tag = copy_of(name, name + xmlStrlen(name)), .where = {in->path, cursor.line}};
+    xml_element *made = ABUT_NEW(xml_element, 1);
+    *made = (xml_element){.tag = copy_of(name, name + xmlStrlen(name)), .where = {in->path, cursor.line}};
     for (int i = 0; i < count; i++, attributes += 5) { /* name, prefix, URI, start and end of the value */
         const place where = {in->path, next_attribute_line(&cursor)};
         if (!attributes[1]) /* one with a prefix, such as a schema's location, is for other tools */
@@ -247,7 +247,7 @@ static void finish_reading(void *data)
     in->file = NULL;
 }
 
-element *xml_read(abut_scene *scene, const char *path, const char *text, size_t depth)
+xml_element *xml_read(abut_scene *scene, const char *path, const char *text, size_t depth)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, xmlInitParser);

@@ -41,6 +41,8 @@ void states_centre(abut_scene *scene);
 void state_gather_holds(abut_state *state);
 /* Brings the mapped states up to date. */
 void mechanics_follow(const mechanics *all);
+/* The same for those of roots that no step moves, too. */
+void mechanics_follow_all(const mechanics *all);
 void mechanics_begin_step(abut_scene *scene);
 /* Imposes the constraints and updates the mapped states. False, with a message, if a state has diverged. */
 bool mechanics_settle(abut_scene *scene);

@@ -26,6 +26,13 @@ void mechanics_follow(const mechanics *all)
                       mapped->at);
 }
 
+void mechanics_follow_all(const mechanics *all)
+{
+    for (size_t i = 0; i < all->states.count; i++)
+        if (abut_is_mapped(all->states.at[i]))
+            abut_state_follow(all->states.at[i]);
+}
+
 void state_gather_holds(abut_state *state)
 {
     for (size_t k = 0; k < state->holds.count; k++)
@@ -52,7 +59,7 @@ void mechanics_begin_step(abut_scene *scene)
         ((const abut_force *)all->observers.at[i]->type->functions)->begin_step(all->observers.at[i]->self);
     for (size_t i = 0; i < all->systems.count; i++) {
         all->systems.at[i]->springs.count = all->systems.at[i]->ties.count = 0;
-        all->systems.at[i]->fresh = scene->stats.steps == 0;
+        all->systems.at[i]->fresh = scene->stats.steps == scene->first_step;
     }
     for (size_t i = 0; i < all->moving.count; i++)
         state_gather_holds(all->moving.at[i]);

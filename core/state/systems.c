@@ -93,7 +93,8 @@ static void add_state(mechanics *all, abut_state *state)
     ABUT_PUSH(all->roots, state);
     state->scene_slot = all->slots;
     all->slots += abut_slots(state);
-    if (!component->scene->unmoving && !mechanics_home(component->node) && (state->mass || state->forces.count > 0))
+    if (!component->scene->options.unmoving && !mechanics_home(component->node) &&
+        (state->mass || state->forces.count > 0))
         abut_warn(component, NULL,
                   "it has %s but will not move; add an integrator, such as <EulerImplicitSolver/>, in "
                   "or above %s",

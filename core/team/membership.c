@@ -11,7 +11,7 @@ typedef struct held_message {
 uint32_t team_join(abut_context *context)
 {
     const bool found = modules_load_named(context, MODULE);
-    const abut_offer *offer = registry_first(context, ABUT_TEAM_ID, false);
+    const abut_offer *offer = registry_first(context, ABUT_TEAM_ID, 0);
     if (!found)
         abut_log(context, ABUT_ERROR, NULL, 0,
                  "this Abut was built without MPI, so each process would run the whole scene; build it with "

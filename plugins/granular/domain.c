@@ -82,8 +82,9 @@ static void count_losses(const grains *all, size_t count, uint32_t last)
 {
     domain *self = all->domain;
     abut_stats *stats = abut_scene_ledger(all->scene);
-    stats->lost += (size_t)abut_team_value(all->scene, ABUT_SUM, (double)count);
-    if (stats->lost < self->next_report)
+    const size_t everywhere = (size_t)abut_team_value(all->scene, ABUT_SUM, (double)count);
+    stats->lost += everywhere;
+    if (everywhere == 0 || stats->lost < self->next_report)
         return;
     while (self->next_report <= stats->lost)
         self->next_report *= 10;

@@ -113,7 +113,8 @@ bool fuzz_one(const uint8_t *bytes, size_t size)
     const abut_load_options options = {.overrides = (const char *const[]){chosen->file ? NULL : setting, NULL}};
     abut_scene *scene = NULL;
     begin_trial();
-    const bool accepted = abut_scene_parse(context, "input.scn", chosen->scene, &options, &scene) == ABUT_OK;
+    const bool accepted = (chosen->scene ? abut_scene_parse(context, "input.scn", chosen->scene, &options, &scene)
+                                         : abut_scene_load(context, "input.scn", &options, &scene)) == ABUT_OK;
     return end_trial(scene, accepted);
 }
 

@@ -4,6 +4,7 @@
 
 #include <abut/advice.h>
 #include <abut/base.h>
+#include <abut/body.h>
 #include <abut/bulk.h>
 #include <abut/checkpoint.h>
 #include <abut/closest.h>
@@ -12,7 +13,9 @@
 #include <abut/context.h>
 #include <abut/convex.h>
 #include <abut/detection.h>
+#include <abut/draft.h>
 #include <abut/dynamics.h>
+#include <abut/edit.h>
 #include <abut/exact.h>
 #include <abut/figure.h>
 #include <abut/implicit.h>
@@ -24,6 +27,7 @@
 #include <abut/output.h>
 #include <abut/plugin.h>
 #include <abut/probe.h>
+#include <abut/query.h>
 #include <abut/recorder.h>
 #include <abut/response.h>
 #include <abut/runtime.h>

@@ -23,6 +23,13 @@ ABUT_API abut_status abut_scene_resume(abut_scene *scene, const char *path, cons
 
 ABUT_API bool abut_archive_reads(const abut_archive *archive);
 
+/* Whether it takes the run across an edit of its scene, in memory. Bodies may then have come and gone, and reading a
+ * table that no longer fits, or that is named for an attribute which the edit sets, changes nothing. */
+ABUT_API bool abut_archive_edits(const abut_archive *archive);
+/* On reading, the model that had this `index` when the archive was written; NULL if it is gone or has fewer elements.
+ */
+ABUT_API const abut_model *abut_kept_model(const abut_archive *archive, uint32_t index);
+
 /* Values that all ranks have alike. */
 ABUT_API void abut_keep(abut_archive *archive, const char *name, double *values, size_t count);
 ABUT_API void abut_keep_whole(abut_archive *archive, const char *name, uint64_t *value);

@@ -74,7 +74,9 @@ enum {
     ABUT_RETIRED = 1U << 2U, /* SOFA had it under this name, and 25.12 refuses it */
     ABUT_LATE = 1U << 3U,    /* its finish runs after those without this flag or the next, so it may read models */
     ABUT_LAST = 1U << 4U, /* its finish runs once masses are centred, and abut_state_need gives it `written` frames */
-    ABUT_TEAMWORK = 1U << 5U /* it works on grains that are spread over ranks, as team.h describes */
+    ABUT_TEAMWORK = 1U << 5U,  /* it works on grains that are spread over ranks, as team.h describes */
+    ABUT_TRUE_GAPS = 1U << 6U, /* a method that finds each pair within reach, and its true signed distance */
+    ABUT_MEASURES = 1U << 7U   /* and that queries use, whatever a scene's own method is */
 };
 
 /* What a scene may write on any component, besides the attributes of its table. */

@@ -17,6 +17,7 @@ typedef struct abut_load_options {
      * the attributes that both have. Where the scene has none, it joins the pipeline, which is added if need be. */
     const char *stage;
     bool unmoving; /* it will only be measured, so nothing is said of what could not move or touch */
+    bool fixed;    /* it will be neither edited nor reset, so it need not keep its text */
 } abut_load_options;
 
 /* Reads and checks the whole scene, and logs every fault. options may be NULL. On failure *scene is NULL. */
@@ -38,14 +39,6 @@ ABUT_API abut_status abut_scene_step_for(abut_scene *scene, uint32_t wanted);
 ABUT_API abut_status abut_scene_status(const abut_scene *scene);
 /* Finds the contacts of the present state, and moves nothing. */
 ABUT_API abut_status abut_scene_detect(abut_scene *scene);
-/* Replaces the contacts by the one that shows the signed distance of each two solids or meshes, where that is at most
- * `within`, whether or not they would collide. With `by_twos` the pairs are elements 2 k and 2 k + 1 of each model. The
- * scene's intersection method must give true gaps, as ExactIntersection does. */
-ABUT_API abut_status abut_scene_measure(abut_scene *scene, double within, bool by_twos);
-
-/* Sets *count to the pairs of triangles, or of a triangle and a line, that touch or cross although their models may
- * collide. The test is exact. With `warn`, each two such models earn a warning. */
-ABUT_API abut_status abut_scene_crossings(abut_scene *scene, bool warn, size_t *count);
 
 /* Times are wall seconds since loading. */
 typedef struct abut_stats {

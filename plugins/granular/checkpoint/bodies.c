@@ -111,6 +111,12 @@ void checkpoint_keep(abut_component *loop, abut_archive *archive)
     grains *all = loop->self;
     if (abut_scene_stats(all->scene)->steps == 0)
         return;
+    if (abut_archive_edits(archive)) { /* the bodies start from their states, as in a first step */
+        if (all->domain)
+            domain_set_shifts(all);
+        keep_loosely(all, archive);
+        return;
+    }
     size_t ranks = abut_ranks(all->scene);
     abut_keep_index(archive, "ranks", &ranks, SIZE_MAX);
     all->begun = true;

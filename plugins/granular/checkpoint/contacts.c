@@ -8,6 +8,7 @@ enum { SIDES_WIDTH = 4, BALLS_WIDTH = SIDES_WIDTH + 7, TOUCH_WIDTH = SIDES_WIDTH
 
 typedef struct keeping {
     const grains *all;
+    const abut_archive *archive;
     keepsake_list balls;
     ABUT_ARRAY(const touch *) touches;
     abut_indices couples; /* of those touches, or with a cache */
@@ -15,14 +16,14 @@ typedef struct keeping {
 } keeping;
 
 /* On reading, false if the element is on no body that is here. */
-static bool keep_side(const grains *all, abut_cursor *row, const abut_model **model, uint32_t *index)
+static bool keep_side(const keeping *work, abut_cursor *row, const abut_model **model, uint32_t *index)
 {
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(all->scene, &count);
-    const uint32_t which = abut_pass_index(row, row->reads ? 0 : (*model)->index, count);
+    const grains *all = work->all;
+    const uint32_t which = abut_pass_index(row, row->reads ? 0 : (*model)->index, UINT64_MAX);
+    *model = row->reads ? abut_kept_model(work->archive, which) : *model;
+    row->bad |= !*model;
     if (row->bad)
         return false;
-    *model = models[which];
     const abut_state *root = (*model)->state->root;
     const uint32_t number = abut_pass_index(row, row->reads ? 0 : abut_model_number(*model, *index),
                                             root->numbers ? root->total : (*model)->count);
@@ -37,10 +38,10 @@ static bool keep_side(const grains *all, abut_cursor *row, const abut_model **mo
     return point != ABUT_NONE;
 }
 
-static bool keep_sides(const grains *all, abut_cursor *row, abut_pair *pair)
+static bool keep_sides(const keeping *work, abut_cursor *row, abut_pair *pair)
 {
-    const bool first = keep_side(all, row, &pair->a, &pair->i);
-    return keep_side(all, row, &pair->b, &pair->j) && first;
+    const bool first = keep_side(work, row, &pair->a, &pair->i);
+    return keep_side(work, row, &pair->b, &pair->j) && first;
 }
 
 static void keep_balls(void *data, size_t k, abut_cursor *row)
@@ -52,7 +53,7 @@ static void keep_balls(void *data, size_t k, abut_cursor *row)
     abut_pair pair =
         row->reads ? (abut_pair){0}
                    : (abut_pair){model_at(all, a), model_at(all, b), all->origins[a].index, all->origins[b].index};
-    const bool here = keep_sides(all, row, &pair);
+    const bool here = keep_sides(work, row, &pair);
     for (uint32_t n = 0; n < 4; n++)
         kept.memory[n] = abut_pass_float(row, kept.memory[n]);
     for (uint32_t n = 0; n < 3; n++)
@@ -89,7 +90,7 @@ static void keep_touch(void *data, size_t k, abut_cursor *row)
     touch own = row->reads ? (touch){0} : *work->touches.at[k];
     const couple *of = row->reads ? &(couple){0} : &work->all->shapes->now.couples.at[work->couples.at[k]];
     abut_pair pair = {of->a, of->b, own.i, own.j};
-    const bool here = keep_sides(work->all, row, &pair);
+    const bool here = keep_sides(work, row, &pair);
     own.feature = abut_pass_index(row, own.feature, UINT64_MAX);
     abut_pass_vector(row, &own.normal);
     abut_pass_vector(row, &own.after.shear);
@@ -126,7 +127,7 @@ static void list_touches(keeping *work)
 
 void checkpoint_keep_contacts(const grains *all, abut_archive *archive)
 {
-    keeping work = {all};
+    keeping work = {all, archive};
     if (!abut_archive_reads(archive)) {
         list_balls(&work);
         list_touches(&work);
@@ -144,7 +145,7 @@ static void keep_cache(void *data, size_t k, abut_cursor *row)
     const keeping *work = data;
     const shape_list *list = work->all->shapes;
     abut_pair pair = row->reads ? (abut_pair){0} : pair_of(&list->now.couples.at[work->couples.at[k]]);
-    const bool here = keep_sides(work->all, row, &pair);
+    const bool here = keep_sides(work, row, &pair);
     uint32_t c = !row->reads ? work->couples.at[k] : here ? abut_table_get(&work->couple_of, key_of(&pair)) : ABUT_NONE;
     for (; c != ABUT_NONE; c = row->reads ? work->couples.at[c] : ABUT_NONE) {
         abut_cursor copy = *row;
@@ -160,7 +161,7 @@ void checkpoint_keep_caches(const grains *all, abut_archive *archive)
     const bool reads = abut_archive_reads(archive);
     if (size == 0 || (reads && abut_kept_width(archive, "caches") != width))
         return;
-    keeping work = {all}; /* on reading, its `couples` lead from each to another of the same key */
+    keeping work = {all, archive}; /* on reading, its `couples` lead from each to another of the same key */
     const char *blank = ABUT_SCRATCH_ZEROED(char, size);
     for (uint32_t c = 0; c < list->couples.count; c++)
         if (reads) {

@@ -153,6 +153,8 @@ static void keep(abut_component *component, abut_archive *archive)
     if (self->output)
         self->mark = abut_output_bookmark(self->output);
     abut_keep_bookmark(archive, "file", &self->mark);
+    if (abut_archive_edits(archive) && !self->output && self->mark.length > 0) /* no further step may come */
+        abut_output_resume(abut_scene_context(component->scene), self->file, self->mark, &self->output);
     abut_keep_index(archive, "next", &self->next, self->times.count + 1);
     abut_keep(archive, "last_time", &self->last_time, 1);
     abut_keep(archive, "force", (double *)state->force, self->force ? 3 * abut_slots(state) : 0);

@@ -2,21 +2,21 @@
 #include "exact.h"
 #include "surface.h"
 
-#define EXACT_METHOD \
+#define EXACT_METHOD(more_flags) \
     .interface_id = ABUT_METHOD_ID, .self_size = sizeof(exact_method), .attributes = abut_method_attributes, \
-    .init = abut_method_init, .flags = ABUT_LATE, .finish = surfaces_find
+    .init = abut_method_init, .flags = ABUT_LATE | (more_flags), .finish = surfaces_find
 
 static const abut_component_type exact = {
     .name = "ExactIntersection",
     .help = "Finds true signed gaps and whole manifolds for every pair of shapes; suits rigid bodies",
-    EXACT_METHOD,
+    EXACT_METHOD(ABUT_TRUE_GAPS | ABUT_MEASURES),
 };
 
 /* The planar module has the one cell in which it differs. */
 static const abut_component_type zone = {
     .name = "ZoneIntersection",
     .help = "ExactIntersection, but polygons touch where a vertex is in a side's sensitivity zone; suits grains",
-    EXACT_METHOD,
+    EXACT_METHOD(0),
 };
 
 #define BY_EXACT "ExactIntersection ZoneIntersection"

@@ -80,6 +80,7 @@ nearness nearest_borders(const placed *a, feature of_a, const placed *b, feature
                                              .interface_id = ABUT_METHOD_ID, \
                                              .self_size = sizeof(abut_method), \
                                              .attributes = abut_method_attributes, \
+                                             .flags = ABUT_TRUE_GAPS, \
                                              .init = abut_method_init}; \
     static const abut_intersector cells[] = {{"Convex", "Convex", collide, cell, method, sizeof(memory)}, \
                                              {"Convex", "OBB", collide, cell, method, sizeof(memory)}, \

@@ -34,7 +34,8 @@ static void take_step(void *data, abut_system *system, double h)
 static void keep(abut_component *component, abut_archive *archive)
 {
     const solver *self = component->self;
-    const size_t count = self->sleep_speed > 0 ? self->bodies.count : 0;
+    const size_t count =
+        self->sleep_speed > 0 && !abut_archive_edits(archive) ? self->bodies.count : 0; /* an edit wakes all */
     double *times = ABUT_SCRATCH(double, count);
     for (size_t b = 0; b < count; b++)
         times[b] = self->bodies.at[b].quiet_time;

@@ -1,0 +1,137 @@
+/* Replaces a scene by one that is made from its changed description. After a fault the old one is put back. */
+#include "edit/edit.h"
+
+#include "scene/probes.h"
+
+#include <string.h>
+
+typedef struct request {
+    remaking work;
+    const abut_edit *edits;
+    abut_status status;
+} request;
+
+static const char *find_target(const abut_scene *scene, const abut_edit *edit, change *found)
+{
+    if (!edit->path || edit->kind > ABUT_SET || (edit->kind != ABUT_REMOVE && !edit->text))
+        return "it lacks a kind, a path or a text; give all that its kind needs";
+    abut_word path = abut_word_of(edit->path), field = {"", 0};
+    if (edit->kind == ABUT_SET && !link_split(path, &path, &field))
+        return "it names no attribute; write it as /Box/mass.totalMass";
+    const char *fault = NULL;
+    const part *target = link_follow(scene->root->self, path, &fault);
+    if (!target)
+        return fault;
+    if (edit->kind == ABUT_ADD && target->component.type != &node_type)
+        return "only a node holds elements; name one";
+    if ((edit->kind == ABUT_REMOVE && target == scene->root->self) || target->source->serial == 0)
+        return "that is the root, or a stage which the options have given; name something else";
+    const bool velocities = abut_word_is(field, "velocity"),
+               placed = edit->kind == ABUT_SET && !velocities && !abut_word_among(field, "size name");
+    *found = (change){edit, target->source->serial, field, placed, velocities};
+    return NULL;
+}
+
+static void prepare(void *data)
+{
+    request *asked = data;
+    remaking *work = &asked->work;
+    work->changes = ABUT_NEW(change, work->count);
+    for (size_t k = 0; k < work->count; k++) {
+        const char *fault = find_target(work->scene, &asked->edits[k], &work->changes[k]);
+        if (fault)
+            asked->status = host_refuse(work->scene, "cannot edit '%s': %s",
+                                        asked->edits[k].path ? asked->edits[k].path : "", fault);
+    }
+    if (asked->status == ABUT_OK)
+        carry_pack(work);
+}
+
+static void tidy(void *data)
+{
+    remaking *work = data;
+    abut_free(work->changes);
+    shelves_free(&work->kept);
+}
+
+static void remake(void *data)
+{
+    remaking *work = data;
+    abut_scene *scene = work->scene;
+    const abut_scene *old = work->old;
+    scene->said = old->status == ABUT_OK ? old->said : (abut_table){0};
+    scene->said.slots = abut_copy(scene->said.slots, scene->said.capacity, sizeof(abut_keyed));
+    scene->serials = old->serials;
+    scene->host.watches = old->host.watches;
+    scene->host.within = old->host.within;
+    abut_load_options options = old->options;
+    options.overrides = NULL; /* the elements have them */
+    options.dialect = old->old_dialect ? ABUT_DIALECT_2015 : ABUT_DIALECT_2025;
+    load_from(scene, tree_remake(work), &options, work->goes_on ? work : NULL);
+    if (old->adviser.reports)
+        adviser_start(scene);
+}
+
+/* The new scene goes on with the files of the components that it still has. */
+static void leave_files(abut_scene *old, const abut_scene *made)
+{
+    for (size_t k = 0; k < old->observers.count; k++) {
+        abut_probe *probe = probe_of(old->observers.at[k]);
+        bool stays = false;
+        for (size_t n = 0; n < made->observers.count && probe; n++)
+            stays |= probe_of(made->observers.at[n]) &&
+                     strcmp(probe_of(made->observers.at[n])->filename, probe->filename) == 0;
+        if (probe && !stays)
+            probe_close(probe, true);
+    }
+    old->status = ABUT_ERR_RUN;
+}
+
+/* Components point to their scene, so each of the two is in its place while it is made or freed. */
+static abut_status replace(remaking *work)
+{
+    abut_scene *scene = work->scene, old = *scene;
+    *scene = (abut_scene){.heap = {old.context, old.heap.workers}, .context = old.context};
+    work->old = &old;
+    const abut_status status = abut_scene_call(scene, remake, work);
+    work->old = NULL;
+    if (status != ABUT_OK) {
+        heap_release(&scene->heap);
+        *scene = old;
+        return status;
+    }
+    const abut_scene made = *scene;
+    *scene = old;
+    if (work->goes_on)
+        leave_files(scene, &made);
+    heap_release(&scene->heap);
+    *scene = made;
+    return ABUT_OK;
+}
+
+static abut_status check_editable(const abut_scene *scene)
+{
+    if (scene->options.fixed)
+        return host_refuse(scene, "this scene cannot be edited or reset; load it without `fixed`");
+    if (scene->host.recordings > 0)
+        return host_refuse(scene, "a recording needs the scene to stay as it is; close it first");
+    return scene->team ? host_check(scene) : ABUT_OK;
+}
+
+abut_status abut_scene_edit(abut_scene *scene, const abut_edit *edits, size_t count)
+{
+    if (check_editable(scene) != ABUT_OK || host_check(scene) != ABUT_OK)
+        return ABUT_ERR_INPUT;
+    request asked = {{scene, .goes_on = true, .count = count}, edits};
+    if (abut_scene_call(scene, prepare, &asked) != ABUT_OK)
+        return scene->status;
+    const abut_status status = asked.status == ABUT_OK ? replace(&asked.work) : asked.status;
+    if (status != ABUT_OK)
+        heap_call(&scene->heap, tidy, &asked.work);
+    return status;
+}
+
+abut_status abut_scene_reset(abut_scene *scene)
+{
+    return check_editable(scene) == ABUT_OK ? replace(&(remaking){scene}) : ABUT_ERR_INPUT;
+}

@@ -1,0 +1,168 @@
+/* Moving and pushing bodies for a host. */
+#include "scene/scene.h"
+
+typedef struct request {
+    abut_scene *scene;
+    pending_push pushed; /* or else only its body */
+    bool absent;
+} request;
+
+/* From a frame's centre of mass to the frame that the scene wrote, in the axes of the world. */
+static abut_vec3 arm_of(const abut_state *root, size_t index, abut_quat q)
+{
+    return root->written ? abut_rotate(q, root->written->map.local[index]) : abut_zero();
+}
+
+abut_motion root_motion(const abut_state *root, size_t index)
+{
+    if (!root->rigid)
+        return (abut_motion){root->x[index], abut_quat_identity(), root->v[index]};
+    const abut_vec3 arm = arm_of(root, index, root->q[index]), spin = root->v[root->count + index];
+    return (abut_motion){abut_add(root->x[index], arm), root->q[index], abut_add(root->v[index], abut_cross(spin, arm)),
+                         spin};
+}
+
+void root_set_motion(abut_state *root, size_t index, abut_motion motion)
+{
+    const abut_vec3 arm = arm_of(root, index, motion.q);
+    root->x[index] = abut_sub(motion.x, arm);
+    root->v[index] = abut_sub(motion.v, abut_cross(motion.spin, arm));
+    if (root->rigid) {
+        root->q[index] = motion.q;
+        root->v[root->count + index] = motion.spin;
+    }
+}
+
+static abut_status check_point(const abut_scene *scene, abut_body body)
+{
+    return host_check(scene) == ABUT_OK ? host_check_body(scene, body, false) : ABUT_ERR_INPUT;
+}
+
+abut_status abut_body_motion(const abut_scene *scene, abut_body body, abut_motion *motion)
+{
+    const abut_status status = check_point(scene, body);
+    *motion = status == ABUT_OK ? root_motion(family_of(scene, body)->root, body.index) : (abut_motion){.q.w = 1};
+    return status;
+}
+
+/* Written so that NaN fails. */
+static bool is_tame(abut_vec3 a, abut_vec3 b)
+{
+    return abut_length(a) + abut_length(b) <= ABUT_FARTHEST;
+}
+
+static bool leaves_plane(abut_vec3 linear, abut_vec3 angular)
+{
+    return linear.z != 0 || angular.x != 0 || angular.y != 0;
+}
+
+static abut_status check_motion(const abut_scene *scene, const family *own, abut_motion given)
+{
+    const char *name = abut_path(own->root->component);
+    const double length = own->root->rigid ? abut_quat_length(given.q) : 1;
+    if (own->still)
+        return host_refuse(scene, "%s never moves; remove moving=\"0\" from it, or edit its position",
+                           abut_path(own->still->component));
+    if (!is_tame(given.x, given.v) || !is_tame(given.spin, abut_zero()) || !(fabs(length - 1) < 0.05))
+        return host_refuse(scene, "this motion for %s is not finite, or its quaternion is not of length 1; correct it",
+                           name);
+    if (own->root->planar &&
+        (leaves_plane(given.x, abut_vec(given.q.x, given.q.y, 0)) || leaves_plane(given.v, given.spin)))
+        return host_refuse(scene, "%s is planar; keep z = 0, and turn it only about z", name);
+    return ABUT_OK;
+}
+
+static void displace(void *data)
+{
+    const request *asked = data;
+    host_displace(asked->scene, asked->pushed.body);
+}
+
+abut_status abut_body_move(abut_scene *scene, abut_body body, abut_motion motion)
+{
+    if (check_point(scene, body) != ABUT_OK || check_motion(scene, family_of(scene, body), motion) != ABUT_OK)
+        return ABUT_ERR_INPUT;
+    abut_state *root = family_of(scene, body)->root;
+    const abut_motion before = root_motion(root, body.index);
+    const bool turns = root->rigid && (motion.q.x != before.q.x || motion.q.y != before.q.y ||
+                                       motion.q.z != before.q.z || motion.q.w != before.q.w);
+    if ((turns || abut_distance(motion.x, before.x) > 0) &&
+        abut_scene_call(scene, displace, &(request){scene, {body}}) != ABUT_OK)
+        return scene->status;
+    motion.q = turns ? abut_quat_unit(motion.q) : before.q;
+    root_set_motion(root, body.index, motion);
+    return ABUT_OK;
+}
+
+static void set_absent(void *data)
+{
+    const request *asked = data;
+    const abut_body body = asked->pushed.body;
+    abut_state *root = family_of(asked->scene, body)->root;
+    const size_t first = body.index == ABUT_NONE ? 0 : body.index,
+                 end = body.index == ABUT_NONE ? root->count : first + 1;
+    for (size_t i = first; i < end; i++)
+        if (abut_state_lacks(root, i) != asked->absent) {
+            host_displace(asked->scene, body);
+            abut_state_set_absent(root, i, true); /* which stops it */
+            abut_state_set_absent(root, i, asked->absent);
+        }
+}
+
+abut_status abut_body_set_absent(abut_scene *scene, abut_body body, bool absent)
+{
+    if (host_check(scene) != ABUT_OK || host_check_body(scene, body, true) != ABUT_OK)
+        return ABUT_ERR_INPUT;
+    const abut_model *still = family_of(scene, body)->still;
+    if (still)
+        return host_refuse(scene, "%s never moves; remove moving=\"0\" from it, or remove it by an edit",
+                           abut_path(still->component));
+    return abut_scene_call(scene, set_absent, &(request){scene, {body}, absent});
+}
+
+static void note_push(void *data)
+{
+    const request *asked = data;
+    ABUT_PUSH(asked->scene->host.pushes, asked->pushed);
+}
+
+abut_status abut_body_push(abut_scene *scene, abut_body body, abut_vec3 force, abut_vec3 torque)
+{
+    if ((scene->team && host_check(scene) != ABUT_OK) || host_check_body(scene, body, false) != ABUT_OK)
+        return ABUT_ERR_INPUT;
+    const abut_state *root = family_of(scene, body)->root;
+    const char *name = abut_path(root->component);
+    if (!root->home || !root->yields)
+        return host_refuse(scene, "no force can move %s; give it a mass and an integrator", name);
+    if (!isfinite(abut_square(force) + abut_square(torque)))
+        return host_refuse(scene, "this force on %s is not finite; correct it", name);
+    if (!root->rigid && abut_square(torque) > 0)
+        return host_refuse(scene, "%s holds particles, which cannot turn; give no torque", name);
+    if (root->planar && leaves_plane(force, torque))
+        return host_refuse(scene, "%s is planar; push it within the plane, and twist it only about z", name);
+    return abut_scene_call(scene, note_push, &(request){scene, {body, force, torque}});
+}
+
+abut_status abut_body_push_at(abut_scene *scene, abut_body body, abut_vec3 force, abut_vec3 point)
+{
+    if (check_point(scene, body) != ABUT_OK)
+        return ABUT_ERR_INPUT;
+    const abut_state *root = family_of(scene, body)->root;
+    return abut_body_push(scene, body, force,
+                          root->rigid ? abut_cross(abut_sub(point, root->x[body.index]), force) : abut_zero());
+}
+
+void host_push(const abut_scene *scene)
+{
+    for (size_t k = 0; k < scene->host.pushes.count; k++) {
+        const pending_push *each = &scene->host.pushes.at[k];
+        const family *own = family_of(scene, each->body);
+        if (!own) /* an edit has removed it since */
+            continue;
+        abut_vec3 *load = own->root->load + each->body.index;
+        load[0] = abut_add(load[0], each->force);
+        if (own->root->rigid)
+            load[own->root->count] = abut_add(load[own->root->count], each->torque);
+        own->root->loaded = true;
+    }
+}

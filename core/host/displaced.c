@@ -1,0 +1,56 @@
+/* What follows when a host moves bodies or takes them out. It is put off, so that many such changes cost one pass. */
+#include "scene/scene.h"
+
+void host_displace(abut_scene *scene, abut_body body)
+{
+    if (scene->host.displaced.count == 0)
+        observers_watch(scene, false);
+    abut_table_add(&scene->host.displaced, body_key(body), 0);
+    scene->host.has_stale = true;
+}
+
+static bool is_displaced(const hosting *host, const abut_model *model, uint32_t element)
+{
+    const abut_body body = abut_model_body(model, element), whole = {body.state, ABUT_NONE};
+    return abut_table_get(&host->displaced, body_key(body)) != ABUT_NONE ||
+           abut_table_get(&host->displaced, body_key(whole)) != ABUT_NONE || abut_model_lacks(model, element);
+}
+
+/* An outside load, even of zero, wakes a body that sleeps. */
+static void wake(abut_state *root)
+{
+    root->loaded |= root->home != NULL;
+}
+
+void host_drop_contacts(abut_scene *scene)
+{
+    if (!scene->host.has_stale)
+        return;
+    pipeline *stages = &scene->pipeline;
+    size_t kept = 0;
+    for (size_t k = 0; k < stages->contacts.count; k++) {
+        const abut_contact *own = &stages->contacts.at[k];
+        if (is_displaced(&scene->host, own->a, own->i) || is_displaced(&scene->host, own->b, own->j)) {
+            wake(own->a->state->root);
+            wake(own->b->state->root);
+        } else {
+            stages->contacts.at[kept++] = *own;
+        }
+    }
+    stages->contacts.count = kept;
+    stages->touches.count = 0;
+    for (size_t kind = 0; kind < ABUT_RESPONSE_KINDS; kind++)
+        stages->bonds[kind].count = 0;
+    scene->host.has_stale = false;
+}
+
+void host_settle(abut_scene *scene)
+{
+    if (scene->host.displaced.count == 0)
+        return;
+    host_drop_contacts(scene);
+    abut_table_free(&scene->host.displaced);
+    mechanics_follow_all(&scene->mechanics);
+    queries_forget(&scene->queries);
+    observers_watch(scene, true);
+}

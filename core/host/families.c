@@ -1,0 +1,118 @@
+/* From a host's names for bodies to their states, and back. */
+#include "scene/scene.h"
+
+static uint32_t serial_of_root(const abut_state *root)
+{
+    return part_of(root->component)->source->serial;
+}
+
+static family *add_family(hosting *host, abut_state *root)
+{
+    const uint32_t index = abut_table_add(&host->family_of, serial_of_root(root), (uint32_t)host->families.count);
+    if (index == host->families.count)
+        ABUT_PUSH(host->families, (family){root, NULL, ABUT_NONE});
+    return &host->families.at[index];
+}
+
+void families_find(abut_scene *scene)
+{
+    hosting *host = &scene->host;
+    for (size_t s = 0; s < scene->mechanics.roots.count; s++)
+        add_family(host, scene->mechanics.roots.at[s]);
+    host->next_model = ABUT_NEW(uint32_t, scene->pipeline.models.count);
+    for (size_t m = scene->pipeline.models.count; m-- > 0;) {
+        const abut_model *model = scene->pipeline.models.at[m];
+        family *own = add_family(host, model->state->root);
+        own->still = model->moving ? own->still : model;
+        host->next_model[m] = own->first_model;
+        own->first_model = model->index;
+    }
+}
+
+const family *family_of(const abut_scene *scene, abut_body body)
+{
+    const uint32_t index = abut_table_get(&scene->host.family_of, body.state);
+    const family *own = index == ABUT_NONE ? NULL : &scene->host.families.at[index];
+    return own && (body.index == ABUT_NONE || body.index < own->root->count) ? own : NULL;
+}
+
+const abut_state *abut_body_state(const abut_scene *scene, abut_body body)
+{
+    const family *own = family_of(scene, body);
+    return own ? own->root : NULL;
+}
+
+abut_body abut_model_body(const abut_model *model, uint32_t element)
+{
+    const abut_state *state = model->state;
+    const bool on_one_particle = !abut_is_mapped(state) && !model->shape->mesh && model->arity == 1;
+    return (abut_body){serial_of_root(state->root),
+                       on_one_particle ? abut_model_vertex(model, element, 0) : abut_model_carrier(model, element)};
+}
+
+abut_status host_refuse(const abut_scene *scene, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    abut_log(scene->context, ABUT_ERROR, scene->root->self->source->where.file, 0, "%s", text);
+    return ABUT_ERR_INPUT;
+}
+
+abut_status host_check(const abut_scene *scene)
+{
+    if (scene->team)
+        return host_refuse(scene, "a host cannot do this to a scene on several ranks; run it on one");
+    return scene->lagging ? host_refuse(scene, "the last step left the states behind; take it with ABUT_WANT_STATES")
+                          : ABUT_OK;
+}
+
+abut_status host_check_body(const abut_scene *scene, abut_body body, bool may_be_whole)
+{
+    if (!family_of(scene, body))
+        return host_refuse(scene, "this body is not in the scene; get one from abut_scene_body");
+    return body.index != ABUT_NONE || may_be_whole
+               ? ABUT_OK
+               : host_refuse(scene, "this body is a whole state; give the index of one of its points");
+}
+
+typedef struct naming {
+    const abut_scene *scene;
+    const char *path;
+    abut_body body;
+} naming;
+
+static const abut_state *state_at(const abut_component *found)
+{
+    const abut_component *own = found->type == &node_type ? abut_find(found->node, ABUT_STATE_ID, ABUT_HERE) : found;
+    own = own ? own : abut_find(found->node, ABUT_SHAPE_ID, ABUT_HERE);
+    return !own || !own->node->active            ? NULL
+           : abut_implements(own, ABUT_STATE_ID) ? own->self
+           : abut_implements(own, ABUT_SHAPE_ID) ? ((const abut_model *)own->self)->state
+                                                 : NULL;
+}
+
+static void find_body(void *data)
+{
+    naming *work = data;
+    const char *fault = NULL;
+    const part *found = link_follow(work->scene->root->self, abut_word_of(work->path), &fault);
+    const abut_state *state = found ? state_at(&found->component) : NULL;
+    if (!state)
+        host_refuse(work->scene, "'%s' is no body: %s", work->path,
+                    found ? "it holds no active state or collision model; name the node of one" : fault);
+    else if (work->body.index != ABUT_NONE && work->body.index >= state->root->count)
+        host_refuse(work->scene, "%s has %zu points, and none has the index %u; count them from 0",
+                    abut_path(state->root->component), state->root->count, work->body.index);
+    else
+        work->body.state = serial_of_root(state->root);
+}
+
+abut_body abut_scene_body(abut_scene *scene, const char *path, uint32_t index)
+{
+    naming work = {scene, path ? path : "", {0, index}};
+    heap_call(&scene->heap, find_body, &work);
+    return work.body.state != 0 ? work.body : (abut_body){0};
+}

@@ -1,0 +1,79 @@
+/* What a scene keeps for a host that changes it or listens to it between steps. */
+#ifndef CORE_HOST_HOST_H
+#define CORE_HOST_HOST_H
+
+#include <abut/body.h>
+
+/* The bodies of one root, or of a model that has a state of its own. */
+typedef struct family {
+    abut_state *root;
+    const abut_model *still; /* one of its models that has promised not to move, or NULL */
+    uint32_t first_model;    /* by index, or ABUT_NONE */
+} family;
+
+typedef struct pending_push {
+    abut_body body;
+    abut_vec3 force, torque;
+} pending_push;
+
+typedef ABUT_ARRAY(abut_event) event_list;
+
+/* What two bodies have done in a step. */
+typedef struct meeting {
+    abut_event event;
+    double gap;
+} meeting;
+
+typedef struct hosting {
+    ABUT_ARRAY(family) families;
+    abut_table family_of; /* by serial */
+    uint32_t *next_model; /* for each model, another of its family, or ABUT_NONE */
+
+    ABUT_ARRAY(pending_push) pushes; /* for the coming step */
+    abut_table displaced;            /* the bodies that have been moved or taken out since the scene last settled */
+    bool has_stale;                  /* some contacts may be theirs */
+    size_t recordings;               /* that are open */
+
+    bool watches;
+    double within;
+    ABUT_ARRAY(meeting) meetings; /* in this step so far */
+    event_list touching;          /* in the last, in order */
+    event_list events;
+} hosting;
+
+static inline uint64_t body_key(abut_body body)
+{
+    return (uint64_t)body.state << 32U | body.index;
+}
+
+/* families.c */
+void families_find(abut_scene *scene);
+/* NULL if the body is gone. */
+const family *family_of(const abut_scene *scene, abut_body body);
+/* Logs a fault in a host's call, and returns ABUT_ERR_INPUT. */
+abut_status host_refuse(const abut_scene *scene, const char *format, ...) ABUT_PRINTF(2, 3);
+/* Refuses a scene that is in a team, and one whose states lag. */
+abut_status host_check(const abut_scene *scene);
+/* Refuses a body that is gone, and unless `may_be_whole` one that is no single point. */
+abut_status host_check_body(const abut_scene *scene, abut_body body, bool may_be_whole);
+
+/* bodies.c */
+/* The motion of a point of a root. */
+abut_motion root_motion(const abut_state *root, size_t index);
+void root_set_motion(abut_state *root, size_t index, abut_motion motion);
+/* Adds the pushes to the loads, for one part of a step. */
+void host_push(const abut_scene *scene);
+
+/* displaced.c */
+/* Before a body is moved or taken out. */
+void host_displace(abut_scene *scene, abut_body body);
+/* Drops the contacts of those, and wakes what they touched. It allocates nothing. */
+void host_drop_contacts(abut_scene *scene);
+/* Brings all that follows from their places up to date. */
+void host_settle(abut_scene *scene);
+
+/* events.c: after a `share` of a step, and after the whole. */
+void events_gather(abut_scene *scene, double share);
+void events_tell(hosting *host);
+
+#endif

@@ -1,0 +1,62 @@
+/* A host's hold on bodies between steps: moving them, pushing them, and hearing when they touch. All is in the axes of
+ * the world. A call that is refused logs why, returns ABUT_ERR_INPUT and leaves the scene as it was. A scene in a team
+ * refuses all changes. [the scene's thread] */
+#ifndef ABUT_BODY_H
+#define ABUT_BODY_H
+
+#include <abut/model.h>
+
+/* One frame or particle of a state that no mapping drives, or one plane, with all the models that it carries. It is a
+ * plain value, which lasts through edits and is refused once its body is gone. All zero is no body. */
+typedef struct abut_body {
+    uint32_t state; /* a number that the scene never gives to another state */
+    uint32_t index; /* ABUT_NONE for all its points as one, such as a cloth */
+} abut_body;
+
+static inline bool abut_body_is(abut_body a, abut_body b)
+{
+    return a.state == b.state && a.index == b.index;
+}
+
+/* `path` leads to a node, a state or a model, as "/Ball" does. No body, with a message, if there is none such. */
+ABUT_API abut_body abut_scene_body(abut_scene *scene, const char *path, uint32_t index);
+/* The body of an element, such as one side of a contact. [once loaded; any worker] */
+ABUT_API abut_body abut_model_body(const abut_model *model, uint32_t element);
+/* The scene's own arrays, to read with no copy until the next edit. NULL, with no message, if the body is gone. */
+ABUT_API const abut_state *abut_body_state(const abut_scene *scene, abut_body body);
+
+/* Of the frame that the scene wrote, wherever its centre of mass is. A particle has no turn and no spin. */
+typedef struct abut_motion {
+    abut_vec3 x; /* m */
+    abut_quat q;
+    abut_vec3 v, spin; /* m/s, rad/s */
+} abut_motion;
+
+ABUT_API abut_status abut_body_motion(const abut_scene *scene, abut_body body, abut_motion *motion);
+/* A body that is put elsewhere loses its contacts. States that are mapped from it follow at the next step or query. */
+ABUT_API abut_status abut_body_move(abut_scene *scene, abut_body body, abut_motion motion);
+/* Takes a body out of the scene with its contacts, or puts it back at rest, to be moved where it is wanted. Unlike an
+ * edit, this takes the same short time in any scene. */
+ABUT_API abut_status abut_body_set_absent(abut_scene *scene, abut_body body, bool absent);
+
+/* Add to what acts on a body throughout the next step alone: a force in N at its centre of mass with a torque in N m,
+ * or a force at a point. */
+ABUT_API abut_status abut_body_push(abut_scene *scene, abut_body body, abut_vec3 force, abut_vec3 torque);
+ABUT_API abut_status abut_body_push_at(abut_scene *scene, abut_body body, abut_vec3 force, abut_vec3 point);
+
+/* Two bodies have begun to touch, or have ceased to: they have parted, or one is gone. */
+typedef struct abut_event {
+    bool begins;
+    abut_body a, b; /* the lower first */
+    /* In the step in which they began, or in the last in which they touched. */
+    abut_vec3 point, normal; /* of their deepest contact: m, and unit from a towards b */
+    abut_vec3 force;         /* N: the mean of all on b */
+} abut_event;
+
+/* From the next step on there are events. Two bodies touch while a contact of theirs bears a force, or has a gap of at
+ * most `within` metres more than responses keep. Those that already touch begin in that step. */
+ABUT_API abut_status abut_scene_watch(abut_scene *scene, double within);
+/* Those of the last step, in the order of their bodies. They are the scene's, until the next step or edit. */
+ABUT_API const abut_event *abut_scene_events(const abut_scene *scene, size_t *count);
+
+#endif

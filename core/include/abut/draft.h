@@ -1,0 +1,29 @@
+/* Builds a scene, or a part to add to one, in code. The result is the scene's own XML, with one element on each line,
+ * so it is checked like any other and can be saved. All these accept a NULL draft, and copy their arguments. [any
+ * thread; one at a time for each draft] */
+#ifndef ABUT_DRAFT_H
+#define ABUT_DRAFT_H
+
+#include <abut/base.h>
+
+typedef struct abut_draft abut_draft;
+
+/* The caller frees it. NULL if memory has run out. */
+ABUT_API abut_draft *abut_draft_create(void);
+ABUT_API void abut_draft_free(abut_draft *draft);
+
+/* Starts a node within the present one, and ends it. */
+ABUT_API void abut_draft_node(abut_draft *draft, const char *name);
+ABUT_API void abut_draft_end(abut_draft *draft);
+/* Adds a component of this type to the present node, or with "include" a file. */
+ABUT_API void abut_draft_add(abut_draft *draft, const char *type);
+
+/* Give an attribute to what was last started or added, in the unit that `abut describe` shows. No number is rounded. */
+ABUT_API void abut_draft_text(abut_draft *draft, const char *attribute, const char *value);
+ABUT_API void abut_draft_numbers(abut_draft *draft, const char *attribute, const double *values, size_t count);
+
+/* Ends the nodes that are open. The text is the draft's, until that changes. It is NULL, which abut_scene_parse and
+ * abut_scene_edit refuse, if memory has run out, or if there was nothing to end or to give an attribute to. */
+ABUT_API const char *abut_draft_xml(abut_draft *draft);
+
+#endif
