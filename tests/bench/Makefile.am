@@ -1,74 +1,98 @@
-# `make bench` times Abut beside other libraries. Each benchmark is built only where its peer is found.
-.PHONY: bench bench-broad
-BENCHMARKS = bench-broad bench-pairs bench-grains bench-impacts bench-drape bench-ranks bench-loading
+# `make bench` prints the figures of doc/performance.md, which also explains the variables. A benchmark that lacks its peer
+# or its data says SKIP. Each works in a temporary folder, so there is nothing to clean.
+BENCHMARKS = bench-peers bench-corpus bench-settling bench-scale bench-grains bench-ranks bench-loading bench-broad \
+	bench-volumes bench-pairs bench-decompose bench-impacts bench-orientation bench-drape
+.PHONY: bench bench-install $(BENCHMARKS)
+
+# One at a time, since they would disturb each other. A failure does not cost the figures that follow it.
 bench: all
-	@for benchmark in $(BENCHMARKS); do $(MAKE) $(AM_MAKEFLAGS) --no-print-directory $$benchmark || exit 1; done
+	@failed=; for benchmark in $(BENCHMARKS); do \
+	    printf '\n## %s\n' $$benchmark; \
+	    $(MAKE) $(AM_MAKEFLAGS) -s --no-print-directory $$benchmark || failed="$$failed $$benchmark"; \
+	done; \
+	test -z "$$failed" || { echo "These failed:$$failed" >&2; exit 1; }
 
-EXTRA_DIST += tests/bench/broad.c tests/bench/bullet.cpp tests/bench/bullet.h
-CLEANFILES += tests/bench/broad tests/bench/broad.o
-bench-broad: libabut.la
-	@if $(PKG_CONFIG) --exists bullet && command -v $(CXX) >/dev/null; then \
-	    $(MKDIR_P) tests/bench && \
-	    $(COMPILE) -c $(srcdir)/tests/bench/broad.c -o tests/bench/broad.o && \
-	    $(CXX) $(CFLAGS) -DNDEBUG $(srcdir)/tests/bench/bullet.cpp tests/bench/broad.o -o tests/bench/broad \
-	        $$($(PKG_CONFIG) --cflags --libs bullet) -L.libs -labut -Wl,-rpath,"$(abs_builddir)/.libs" && \
-	    tests/bench/broad; \
-	else \
-	    echo "SKIP: the broad phases beside Bullet, which needs libbullet-dev and a C++ compiler"; \
-	fi
+bench_folder = $(srcdir)/tests/bench
+run_bench_script = ABUT="$(abs_builddir)/abut" $(SHELL)
+run_bench_module = ABUT="$(abs_builddir)/abut" PYTHONPATH="$(bench_folder)" python3 -B -m
+run_bench_program = CXX="$(CXX)" CFLAGS="$(CFLAGS)" PKG_CONFIG="$(PKG_CONFIG)" $(bench_folder)/compiled.sh
+if HAVE_MPI
+race_options = --ranks
+endif
 
-EXTRA_DIST += tests/bench/coal.cpp tests/bench/coal.h tests/bench/pairs.c
-CLEANFILES += tests/bench/pairs tests/bench/pairs.o
-.PHONY: bench-pairs
-bench-pairs: libabut.la
-	@if $(PKG_CONFIG) --exists coal && command -v $(CXX) >/dev/null; then \
-	    $(MKDIR_P) tests/bench && \
-	    $(COMPILE) -c $(srcdir)/tests/bench/pairs.c -o tests/bench/pairs.o && \
-	    $(CXX) $(CFLAGS) -DNDEBUG $(srcdir)/tests/bench/coal.cpp tests/bench/pairs.o -o tests/bench/pairs \
-	        $$($(PKG_CONFIG) --cflags --libs coal) -L.libs -labut -Wl,-rpath,"$(abs_builddir)/.libs" \
-	        -Wl,-rpath,"$$($(PKG_CONFIG) --variable=libdir coal)" && \
-	    tests/bench/pairs; \
-	else \
-	    echo "SKIP: pair queries beside Coal, which needs coal.pc on PKG_CONFIG_PATH and a C++ compiler"; \
-	fi
+bench-install:
+	@$(bench_folder)/peers/install.sh
 
-EXTRA_DIST += tests/bench/grains.sh
-.PHONY: bench-grains
-bench-grains: all
-	@$(srcdir)/tests/bench/grains.sh ./abut
+bench-peers: all
+	@$(run_bench_module) peers.race $(race_options) $(WORKLOADS)
+if !HAVE_MPI
+	@echo "SKIP: grains on two ranks, which needs ./bootstrap --mpi"
+endif
 
-EXTRA_DIST += tests/bench/impacts.c tests/bench/tight.cpp tests/bench/tight.h
-CLEANFILES += tests/bench/impacts tests/bench/impacts.o
-.PHONY: bench-impacts
-bench-impacts: libabut.la
-	@if test -d "$(TIGHT_INCLUSION)/include/tight_inclusion" && command -v $(CXX) >/dev/null; then \
-	    $(MKDIR_P) tests/bench && \
-	    $(COMPILE) -DSOURCE_FOLDER='"$(abs_srcdir)"' -c $(srcdir)/tests/bench/impacts.c -o tests/bench/impacts.o && \
-	    $(CXX) $(CFLAGS) -DNDEBUG -I"$(TIGHT_INCLUSION)/include" -I"$(TIGHT_INCLUSION)/include/eigen3" \
-	        $(srcdir)/tests/bench/tight.cpp tests/bench/impacts.o -o tests/bench/impacts -L.libs -labut \
-	        -L"$(TIGHT_INCLUSION)/lib" -ltight_inclusion -Wl,-rpath,"$(abs_builddir)/.libs:$(TIGHT_INCLUSION)/lib" && \
-	    tests/bench/impacts; \
-	else \
-	    echo "SKIP: times of impact beside Tight-Inclusion, which needs TIGHT_INCLUSION=PREFIX and a C++ compiler"; \
-	fi
+bench-corpus: all
+	@$(run_bench_module) peers.corpus
 
-EXTRA_DIST += tests/bench/drape.c
-CLEANFILES += tests/bench/drape
-.PHONY: bench-drape
-bench-drape: all
-	@$(MKDIR_P) tests/bench && $(COMPILE) $(srcdir)/tests/bench/drape.c -o tests/bench/drape -L.libs -labut \
-	    -Wl,-rpath,"$(abs_builddir)/.libs" && tests/bench/drape
+bench-decompose: all
+if HAVE_QHULL
+	@$(run_bench_module) decompose
+else
+	@echo "SKIP: convex decomposition, which is not built without Qhull"
+endif
 
-EXTRA_DIST += tests/bench/ranks.sh
-.PHONY: bench-ranks
+bench-scale bench-settling bench-volumes: all
+	@target=$@; $(run_bench_module) $${target#bench-}
+
+bench-grains bench-loading: all
+	@target=$@; $(run_bench_script) $(bench_folder)/$${target#bench-}.sh
+
 bench-ranks: all
 if HAVE_MPI
-	@$(srcdir)/tests/bench/ranks.sh ./abut $(srcdir)/scenes
+	@$(run_bench_script) $(bench_folder)/ranks.sh
 else
 	@echo "SKIP: runs on several ranks, which need ./bootstrap --mpi"
 endif
 
-EXTRA_DIST += tests/bench/loading.sh
-.PHONY: bench-loading
-bench-loading: all
-	@$(srcdir)/tests/bench/loading.sh ./abut
+bench-broad: all
+	@$(run_bench_program) broad bullet $(COMPILE)
+
+bench-pairs: all
+	@$(run_bench_program) pairs coal $(COMPILE)
+
+bench-impacts: all
+	@$(run_bench_program) impacts tight $(COMPILE) -DQUERY_DATA='"$(IMPACT_QUERIES)/"'
+
+bench-drape bench-orientation: all
+	@target=$@; $(run_bench_program) $${target#bench-} alone $(COMPILE)
+
+EXTRA_DIST += \
+	tests/bench/bed.sh \
+	tests/bench/bench.h \
+	tests/bench/broad.c \
+	tests/bench/bullet.cpp \
+	tests/bench/bullet.h \
+	tests/bench/coal.cpp \
+	tests/bench/coal.h \
+	tests/bench/common.sh \
+	tests/bench/compiled.sh \
+	tests/bench/decompose.py \
+	tests/bench/drape.c \
+	tests/bench/grains.sh \
+	tests/bench/harness.py \
+	tests/bench/impacts.c \
+	tests/bench/loading.sh \
+	tests/bench/orientation.c \
+	tests/bench/pairs.c \
+	tests/bench/peers/corpus.py \
+	tests/bench/peers/corpus.txt \
+	tests/bench/peers/entrants.py \
+	tests/bench/peers/install.sh \
+	tests/bench/peers/jolt_run.cpp \
+	tests/bench/peers/race.py \
+	tests/bench/peers/sofa_run.cpp \
+	tests/bench/peers/workloads.py \
+	tests/bench/ranks.sh \
+	tests/bench/scale.py \
+	tests/bench/settling.py \
+	tests/bench/tight.cpp \
+	tests/bench/tight.h \
+	tests/bench/volumes.py

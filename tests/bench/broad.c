@@ -1,11 +1,8 @@
 /* Times each broad phase beside Bullet's dynamic tree on the same moving boxes, and fails if their pair counts differ.
  */
+#include "bench.h"
 #include "bullet.h"
 #include "tests/proxies.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
 
 enum { BOXES = 100000, FRAMES = 40, PHASES = ABUT_COUNT(broad_phases) };
 
@@ -19,17 +16,11 @@ enum { BOXES = 100000, FRAMES = 40, PHASES = ABUT_COUNT(broad_phases) };
 typedef enum workload { ALIKE, MIXED, WORKLOADS } workload;
 
 typedef struct swarm {
+    size_t count;
     double room;
     abut_vec3 at[BOXES], velocity[BOXES], half[BOXES];
     size_t pairs[FRAMES + 1]; /* as first counted; 0 until then */
 } swarm;
-
-static double seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static abut_vec3 draw(unsigned short state[3], double low, double high)
 {
@@ -41,14 +32,15 @@ static abut_vec3 draw(unsigned short state[3], double low, double high)
 static void scatter(swarm *boxes, workload kind)
 {
     unsigned short state[3] = {1, 2, 3};
+    boxes->count = scaled(BOXES);
     double volume = 0;
-    for (size_t i = 0; i < BOXES; i++) {
+    for (size_t i = 0; i < boxes->count; i++) {
         const double size = kind == MIXED ? 0.5 / sqrt(1 - 0.9999 * erand48(state)) : 1;
         boxes->half[i] = abut_scale(size, draw(state, 0.4, 0.6));
         volume += size * size * size;
     }
     boxes->room = cbrt(volume / FILL);
-    for (size_t i = 0; i < BOXES; i++) {
+    for (size_t i = 0; i < boxes->count; i++) {
         boxes->at[i] = draw(state, 0, boxes->room);
         boxes->velocity[i] = draw(state, -SPEED, SPEED);
     }
@@ -63,7 +55,7 @@ static double rebound(double at, double room)
 
 static void place(const swarm *boxes, size_t frame, abut_box *placed)
 {
-    for (size_t i = 0; i < BOXES; i++) {
+    for (size_t i = 0; i < boxes->count; i++) {
         const abut_vec3 free = abut_madd(boxes->at[i], (double)frame, boxes->velocity[i]);
         const abut_vec3 centre =
             abut_vec(rebound(free.x, boxes->room), rebound(free.y, boxes->room), rebound(free.z, boxes->room));
@@ -102,12 +94,12 @@ static double time_frames(runner *own, swarm *boxes)
     for (; frame <= FRAMES && (spent < MOST_SECONDS || frame % 2 == 0); frame++) {
         place(boxes, frame, own->boxes);
         own->pairs.count = 0;
-        const double start = seconds();
+        const double start = thread_seconds();
         if (own->bullet)
             bullet_update(own->bullet, (const float *)own->boxes);
         else if (!rig_find(&own->rig))
             give_up(own->name, "failed");
-        spent += frame > 0 ? seconds() - start : 0;
+        spent += frame > 0 ? thread_seconds() - start : 0;
         const size_t pairs = own->bullet ? bullet_pairs(own->bullet) : own->pairs.count;
         if (boxes->pairs[frame] != 0 && boxes->pairs[frame] != pairs)
             give_up(own->name, "finds another number of pairs than those before it");
@@ -120,7 +112,7 @@ static double time_bullet(swarm *boxes, bool deferred)
 {
     static abut_box placed[BOXES];
     place(boxes, 0, placed);
-    runner own = {"Bullet", placed, .bullet = bullet_make((const float *)placed, BOXES, deferred)};
+    runner own = {"Bullet", placed, .bullet = bullet_make((const float *)placed, boxes->count, deferred)};
     const double taken = time_frames(&own, boxes);
     bullet_free(own.bullet);
     return taken;
@@ -130,7 +122,7 @@ static double time_ours(swarm *boxes, const abut_context *context, const char *n
 {
     static const abut_model *owners[BOXES];
     char xml[256];
-    snprintf(xml, sizeof xml, "<Node>" PROXY_SCENE "</Node>", name, (size_t)BOXES);
+    snprintf(xml, sizeof xml, "<Node>" PROXY_SCENE "</Node>", name, boxes->count);
     abut_scene *scene = NULL;
     if (abut_scene_parse(context, "bench.scn", xml, NULL, &scene) != ABUT_OK)
         give_up(name, "does not load");
@@ -151,14 +143,12 @@ static void print_row(const char *name, const double values[WORKLOADS])
 int main(void)
 {
     static swarm swarms[WORKLOADS];
-    abut_context *context = NULL;
-    if (abut_context_create(&(abut_settings){.threads = 1}, &context) != ABUT_OK)
-        give_up("Abut", "does not start");
+    abut_context *context = one_thread();
     for (workload kind = 0; kind < WORKLOADS; kind++)
         scatter(&swarms[kind], kind);
 
-    printf("%d moving boxes on one thread\n\n| %-28s | %9s | %9s |\n|---|---|---|\n", BOXES, "ms a frame", "Alike",
-           "Mixed");
+    printf("\n%zu moving boxes on one thread\n\n| %-28s | %9s | %9s |\n|---|---|---|\n", swarms[ALIKE].count,
+           "ms a frame", "Alike", "Mixed");
     double row[WORKLOADS], best[2][WORKLOADS] = {{0}};
     for (size_t method = 0; method < 2 + PHASES; method++) {
         const bool ours = method >= 2;

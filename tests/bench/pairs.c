@@ -1,13 +1,9 @@
 /* Times ExactIntersection's intersectors beside Coal's signed distance on the same poses, and fails if their gaps
  * differ. Neither keeps anything from one query to the next. Ours also make the whole manifold. */
+#include "bench.h"
 #include "coal.h"
 
-#include <abut/abut.h>
-
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { PAIRS = 1000, ROUNDS = 7 };
 
@@ -25,13 +21,6 @@ typedef struct trial {
     double ours[PAIRS], theirs[PAIRS];
     double tolerance; /* for Coal; 0 for its default */
 } trial;
-
-static double nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return 1e9 * (double)now.tv_sec + (double)now.tv_nsec;
-}
 
 static void draw_unit(double *v, size_t count, double length)
 {
@@ -51,10 +40,10 @@ static void query_coal(trial *own, double *fastest)
     if (own->tolerance > 0 && fastest)
         coal_tighten(pairs, own->tolerance);
     for (size_t round = 0; round < (fastest ? ROUNDS : 1); round++) {
-        const double start = nanoseconds();
+        const double start = thread_seconds();
         coal_query(pairs, own->theirs);
         if (fastest)
-            *fastest = abut_min(*fastest, (nanoseconds() - start) / PAIRS);
+            *fastest = abut_min(*fastest, 1e9 * (thread_seconds() - start) / PAIRS);
     }
     coal_free(pairs);
 }
@@ -149,9 +138,9 @@ static double query_ours(const abut_context *context, trial *own, double alarm)
     double fastest = INFINITY;
     for (size_t round = 0; round < ROUNDS; round++) {
         hits.found.count = 0;
-        const double start = nanoseconds();
+        const double start = thread_seconds();
         cell.intersector->collide(pairs, PAIRS, &hits);
-        fastest = abut_min(fastest, (nanoseconds() - start) / PAIRS);
+        fastest = abut_min(fastest, 1e9 * (thread_seconds() - start) / PAIRS);
     }
     for (const abut_found *at = found; at < found + hits.found.count; at++)
         own->ours[at->i] = abut_min(own->ours[at->i], abut_dot(abut_sub(at->hit.on_b, at->hit.on_a), at->hit.normal));
@@ -159,7 +148,8 @@ static double query_ours(const abut_context *context, trial *own, double alarm)
     return fastest;
 }
 
-static bool compare(const abut_context *context, trial *own, double sign)
+/* Prints the cells of Abut and of Coal, and returns the largest difference of their gaps. */
+static double compare(const abut_context *context, trial *own, double sign, size_t *failures)
 {
     double theirs = INFINITY, worst = 0;
     scatter(own, sign);
@@ -169,23 +159,30 @@ static bool compare(const abut_context *context, trial *own, double sign)
     memcpy(usual, own->theirs, sizeof usual);
     query_coal(own, &theirs);
     const double ours = query_ours(context, own, sign > 0 ? 1.5 * RANGE : RANGE / 4);
-    size_t failures = 0;
     for (size_t k = 0; k < PAIRS; k++) {
         const bool failed = !(fabs(own->theirs[k] - usual[k]) <= AGREEMENT);
-        failures += failed;
+        *failures += failed;
         worst = fmax(worst, fabs(own->ours[k] - (failed ? usual : own->theirs)[k]));
     }
-    printf("%-9s %-9s %-12s %8.0f %8.0f %7.1f %12.0e\n", names[own->shapes[0].kind], names[own->shapes[1].kind],
-           sign > 0 ? "apart" : "overlapping", ours, theirs, theirs / ours, worst);
-    if (failures > 0)
-        printf("Coal failed on %zu of those, for which its answer at its default is compared\n", failures);
+    printf(" %.0f | %.0f |", ours, theirs);
+    return worst;
+}
+
+/* Returns whether the gaps agree. */
+static bool finish_row(const abut_context *context, trial *own)
+{
+    size_t failures = 0;
+    const double apart = compare(context, own, 1, &failures);
+    const double worst = fmax(apart, compare(context, own, -1, &failures));
+    printf(" %.0e%s | %zu |\n", worst, worst <= AGREEMENT ? "" : ", TOO MUCH", failures);
     return worst <= AGREEMENT;
 }
 
-static void log_message(void *user, const abut_message *message)
+static void print_heading(const char *subject)
 {
-    (void)user;
-    fprintf(stderr, "%s\n", message->text);
+    printf("\n| ns for %s | Abut, apart | Coal | Abut, overlapping | Coal | Largest difference, m | Coal's failures |\n"
+           "|---|---|---|---|---|---|---|\n",
+           subject);
 }
 
 int main(void)
@@ -194,28 +191,26 @@ int main(void)
                                           {BOX, SPHERE}, {BOX, CAPSULE},   {CYLINDER, CYLINDER}, {CYLINDER, BOX},
                                           {HULL, HULL},  {HULL, BOX}};
     static trial own;
-    abut_context *context = NULL;
-    if (abut_context_create(&(abut_settings){.threads = 1, .log = log_message}, &context) != ABUT_OK)
-        return EXIT_FAILURE;
+    abut_context *context = one_thread();
     bool agree = true;
-    printf("%-32s %8s %8s %7s %12s\n", "ns for a pair", "Abut", "Coal", "ratio", "difference/m");
+    print_heading("a pair");
     for (size_t k = 0; k < ABUT_COUNT(kinds); k++) {
         for (size_t side = 0; side < 2; side++) {
             own.shapes[side] = (specimen){kinds[k][side], {0.4, 0.5, 0.6}};
             for (size_t point = 0; point < HULL_POINTS; point++)
                 draw_unit(own.shapes[side].points[point], 3, 0.6);
         }
-        agree &= compare(context, &own, 1);
-        agree &= compare(context, &own, -1);
+        printf("| %s, %s |", names[kinds[k][0]], names[kinds[k][1]]);
+        agree &= finish_row(context, &own);
     }
+    print_heading("two ellipsoids with radii");
     static const double radii[][3] = {{0.4, 0.5, 0.6}, {0.25, 0.5, 0.75}, {0.1, 0.3, 1}};
     for (size_t k = 0; k < 2 * ABUT_COUNT(radii); k++) {
         const double *half = radii[k / 2];
         own.shapes[0] = own.shapes[1] = (specimen){ELLIPSOID, {half[0], half[1], half[2]}};
         own.tolerance = k % 2 ? 1e-9 : 0;
-        printf("radii %g %g %g, and Coal to %s\n", half[0], half[1], half[2], k % 2 ? "1e-9" : "its default");
-        agree &= compare(context, &own, 1);
-        agree &= compare(context, &own, -1);
+        printf("| %g, %g, %g, with Coal to %s |", half[0], half[1], half[2], k % 2 ? "1e-9" : "its default");
+        agree &= finish_row(context, &own);
     }
     abut_context_free(context);
     return agree ? EXIT_SUCCESS : EXIT_FAILURE;
