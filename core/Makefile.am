@@ -202,7 +202,14 @@ abut_SOURCES = \
 	core/cli/reference.c \
 	core/cli/run.c \
 	core/cli/saving.c \
-	core/cli/schema.c
+	core/cli/schema.c \
+	core/cli/verify/broad.c \
+	core/cli/verify/command.c \
+	core/cli/verify/pairs.c \
+	core/cli/verify/reference.c \
+	core/cli/verify/specimens.c \
+	core/cli/verify/trial.c \
+	core/cli/verify/verify.h
 abut_LDADD = libabut.la $(LIBM)
 abut_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../lib'
 

@@ -30,7 +30,7 @@ dist_pkgdata_DATA = \
 	scenes/tumble.scn
 
 meshdir = $(pkgdatadir)/mesh
-dist_mesh_DATA = scenes/mesh/funnel.obj scenes/mesh/octahedron.obj scenes/mesh/organ.obj scenes/mesh/ring.obj scenes/mesh/silo.obj
+dist_mesh_DATA = scenes/mesh/bracket.obj scenes/mesh/funnel.obj scenes/mesh/octahedron.obj scenes/mesh/organ.obj scenes/mesh/ring.obj scenes/mesh/silo.obj
 
 objectsdir = $(pkgdatadir)/Objects
 dist_objects_DATA = scenes/Objects/CGImplicit.xml scenes/Objects/CGImplicitSolver.xml

@@ -15,7 +15,7 @@ typedef enum view { VIEW_HTML, VIEW_PNG, VIEW_VTK, VIEW_COUNT } view;
 typedef struct options {
     const char *argument; /* the scene or the name that follows the command; may be NULL */
     const char *second;   /* the argument after that one, for a command that takes two */
-    const char *stage, *markdown, *output;
+    const char *stage, *markdown, *output, *kind;
     double within, tolerance; /* m; infinite and 0 when not given */
     uint64_t steps, every;
     bool has_steps;
@@ -44,7 +44,8 @@ enum {
     COMPARE_OPTIONS = 16,
     LIST_OPTIONS = 32,
     DISTANCE_OPTIONS = 64,
-    DECOMPOSE_OPTIONS = 128
+    DECOMPOSE_OPTIONS = 128,
+    NEW_OPTIONS = 256
 };
 
 typedef struct option_row {
@@ -108,11 +109,12 @@ int status_of_loading(abut_status status);
 abut_status load_around(const abut_context *context, const char *path, const char *before, const char *after,
                         const abut_load_options *loading, abut_scene **scene);
 
-/* Each in the file of its name. */
+/* Each in the file or the folder of its name. */
 int command_decompose(const abut_context *context, abut_scene *scene, const options *given);
 int command_distance(const abut_context *context, abut_scene *scene, const options *given);
 int command_compare(const abut_context *context, abut_scene *scene, const options *given);
 int command_new(const abut_context *context, abut_scene *scene, const options *given);
+int command_verify(const abut_context *context, abut_scene *scene, const options *given);
 int command_schema(const abut_context *context, abut_scene *scene, const options *given);
 
 /* reference.c: writes components.md and components/PLUGIN.md in the folder, and returns the exit status. */

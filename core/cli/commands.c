@@ -28,8 +28,14 @@ const command commands[] = {
     {"compare", "SCENE", SCENE_OPTIONS | COMPARE_OPTIONS, "Time a scene with each broad phase or intersection method",
      command_compare, "Each takes the place of the scene's own, and keeps the attributes that both have.",
      "compare stack.scn --steps 500\ncompare stack.scn --stage intersection\n"},
-    {"new", "scene NAME", 0, "Write NAME.scn, a working scene to start from", command_new,
-     "It never overwrites a file.", "new scene drop\n"},
+    {"new", "scene|plugin NAME", NEW_OPTIONS, "Write a working scene or plugin to start from", command_new,
+     "A scene is NAME.scn. A plugin is the folder NAME, with a C file, a Makefile, a scene and a test.\n"
+     "It never overwrites a file.",
+     "new scene drop\nnew plugin mine\nnew plugin cone --kind shape\n"},
+    {"verify-plugin", "FILE", 0, "Try a plugin's shapes, intersectors and broad phases", command_verify,
+     "It compares them with slow references, on seeded and on degenerate poses. For each failure it writes\n"
+     "a small scene that shows it, as failure-N.scn, and the exit status is then 1.",
+     "verify-plugin mine/mine.so\n"},
     {"components", "", LIST_OPTIONS, "List the components that the plugins offer", command_components,
      "They are listed by plugin, in the order in which the plugins were found.", "components --plugins mine\n"},
     {"describe", "NAME", 0, "Show a component's attributes, with their units and defaults", command_describe,

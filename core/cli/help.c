@@ -9,7 +9,7 @@ void print_usage(FILE *file)
 {
     fputs("usage: abut COMMAND [ARGUMENT] [OPTION]...\n\nAbut " PURPOSE ".\n\n", file);
     for (const command *own = commands; own->name; own++)
-        fprintf(file, "  %s %-*s%s\n", own->name, 20 - (int)strlen(own->name), own->argument, own->summary);
+        fprintf(file, "  %s %-*s%s\n", own->name, 23 - (int)strlen(own->name), own->argument, own->summary);
     fputs("\n`abut help COMMAND` gives a command's options and examples, and `abut --version` the release.\n", file);
 }
 

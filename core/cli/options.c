@@ -32,6 +32,7 @@ typedef enum option_id {
     WITHIN,
     TOLERANCE,
     OUTPUT,
+    KIND,
     PLUGINS,
     HELP,
     OPTION_COUNT
@@ -72,6 +73,7 @@ static const option_row table[OPTION_COUNT] = {
     [WITHIN] = {"within", "D", DISTANCE_OPTIONS, "Leave out the pairs that are further apart than this"},
     [TOLERANCE] = {"tolerance", "D", DECOMPOSE_OPTIONS, "In the mesh's units (default 2% of its longest side)"},
     [OUTPUT] = {"output", "FILE", DECOMPOSE_OPTIONS, "Write the parts here, and not to standard output"},
+    [KIND] = {"kind", "KIND", NEW_OPTIONS, "Of a plugin: intersector (default), shape, broad, response or groups"},
     [PLUGINS] = {"plugins", "DIR", 0, "Load the plugins here first; repeatable; also ABUT_PLUGIN_PATH"},
     [HELP] = {"help", NULL, 0, "Show this"},
 };
@@ -151,6 +153,10 @@ static bool take(option_id id, const char *text, options *given)
         given->stage = text;
         return abut_word_among(abut_word_of(text), "broad intersection") ||
                complain("--stage is '%s'; give broad or intersection", text);
+    case KIND:
+        given->kind = text;
+        return abut_word_among(abut_word_of(text), "intersector shape broad response groups") ||
+               complain("--kind is '%s'; give intersector, shape, broad, response or groups", text);
     case MARKDOWN:
         given->markdown = text;
         return *text || complain("--markdown needs the name of a folder");
@@ -249,7 +255,7 @@ static bool take_argument(const command *chosen, const char *text, options *give
 
 bool options_parse(const command *chosen, int count, char **words, options *given)
 {
-    const size_t room = (size_t)count + 1;
+    const size_t room = (size_t)count + 2;
     const char **lists = calloc(3 * room, sizeof *lists);
     *given = (options){.within = INFINITY, .data = lists};
     if (!lists)
@@ -277,6 +283,10 @@ bool options_parse(const command *chosen, int count, char **words, options *give
     while (optind < count) /* after "--" */
         if (!take_argument(chosen, words[optind++], given))
             return false;
+    if (chosen->run == command_verify && given->argument) { /* it goes before all others */
+        memmove((void *)(given->plugins + 1), (const void *)given->plugins, (room - 1) * sizeof *lists);
+        given->plugins[0] = given->argument;
+    }
     return check_whole(chosen, given);
 }
 

@@ -1,6 +1,7 @@
 /* The tables of states, contacts and distances, and the stats. doc/command.md describes them. */
 #include "cli.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -165,13 +166,26 @@ void write_distances(FILE *file, const abut_scene *scene, const char *names)
     }
 }
 
+/* In bytes. getrusage counts what the parent had before it started this program, so it serves only without /proc. */
+static double peak_memory(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    double kilobytes = (double)usage.ru_maxrss;
+    FILE *file = fopen("/proc/self/status", "re");
+    for (char line[128]; file && fgets(line, sizeof line, file);)
+        if (strncmp(line, "VmHWM:", strlen("VmHWM:")) == 0)
+            kilobytes = strtod(line + strlen("VmHWM:"), NULL);
+    if (file)
+        fclose(file);
+    return 1024 * kilobytes;
+}
+
 static void write_stat_rows(void *data)
 {
     FILE *file = ((const table *)data)->file;
     const abut_scene *scene = ((const table *)data)->scene;
     const abut_stats *stats = abut_scene_stats(scene);
-    struct rusage usage = {0};
-    getrusage(RUSAGE_SELF, &usage);
     const double busy = stats->step_seconds - stats->waiting_seconds, most = abut_team_value(scene, ABUT_MOST, busy),
                  mean = abut_team_value(scene, ABUT_SUM, busy) / abut_ranks(scene);
     const struct {
@@ -200,7 +214,7 @@ static void write_stat_rows(void *data)
         {"cuts", (double)stats->cuts},
         {"imbalance", stats->imbalance},
         {"time_imbalance", mean > 0 ? most / mean - 1 : 0},
-        {"peak_memory_bytes", abut_team_value(scene, ABUT_MOST, 1024 * (double)usage.ru_maxrss)},
+        {"peak_memory_bytes", abut_team_value(scene, ABUT_MOST, peak_memory())},
     };
     if (!file)
         return;

@@ -28,7 +28,10 @@ struct abut_context {
     abut_table offer_by_name;
 };
 
-/* folders.c: fills the two lists of folders. */
+/* folders.c */
+bool is_file(const char *path);
+char *folder_of(const char *path);
+/* Fills the two lists of folders. */
 void folders_gather(abut_context *context, const abut_settings *settings);
 /* The path of a file that the scene file `from` names, or NULL; then *tried lists the folders. */
 char *folders_find(const abut_context *context, const char *from, const char *name, const char **tried);
@@ -37,7 +40,6 @@ char *folders_find(const abut_context *context, const char *from, const char *na
 void modules_load(abut_context *context);
 /* Loads one more, from the first folder that has it. False if none has. */
 bool modules_load_named(abut_context *context, const char *name);
-bool modules_have(const abut_context *context, const char *name);
 
 /* registry.c. `file` is for messages. */
 void registry_add(abut_context *context, const abut_plugin *plugin, const char *stem, const char *file);

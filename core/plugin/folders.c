@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool is_folder(const char *path)
 {
@@ -13,7 +14,13 @@ static bool is_folder(const char *path)
     return stat(path, &kind) == 0 && S_ISDIR(kind.st_mode);
 }
 
-static char *folder_of(const char *path)
+bool is_file(const char *path)
+{
+    struct stat kind;
+    return stat(path, &kind) == 0 && S_ISREG(kind.st_mode);
+}
+
+char *folder_of(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? word_copy((abut_word){path, slash == path ? 1 : (size_t)(slash - path)}) : abut_format(".");
@@ -30,7 +37,7 @@ static const char *library_folder(void)
 static void add_named(const abut_context *context, strings *folders, abut_word name, const char *purpose)
 {
     const char *folder = word_copy(name);
-    if (!is_folder(folder))
+    if (access(folder, F_OK) != 0)
         abut_log(context, ABUT_WARNING, folder, 0, "this %s folder does not exist; check its name", purpose);
     ABUT_PUSH(*folders, folder);
 }
@@ -68,8 +75,7 @@ static char *file_in(const char *folder, const char *name)
 {
     char *path =
         name[0] == '/' || strcmp(folder, ".") == 0 ? abut_format("%s", name) : abut_format("%s/%s", folder, name);
-    struct stat kind;
-    if (stat(path, &kind) == 0 && S_ISREG(kind.st_mode))
+    if (is_file(path))
         return path;
     abut_free(path);
     return NULL;

@@ -112,14 +112,19 @@ void modules_load(abut_context *context)
     uint32_t count = 0;
     for (size_t f = 0; f < context->plugin_folders.count; f++) {
         const char *folder = context->plugin_folders.at[f];
-        const strings names = modules_in(folder);
+        strings names = modules_in(folder);
+        if (is_file(folder)) {
+            ABUT_PUSH(names, strrchr(folder, '/') ? strrchr(folder, '/') + 1 : folder);
+            folder = folder_of(folder);
+        }
         for (size_t i = 0; i < names.count; i++, count++) {
             const char *name = names.at[i], *start = name + (starts_with(name, "lib") ? strlen("lib") : 0);
             if (abut_table_add(&seen, abut_hash(0, name, strlen(name)), count) != count)
                 continue; /* an earlier folder has a module of this name */
             const char *faster = subfolder ? abut_format("%s/%s/%s", folder, subfolder, name) : NULL;
             load_module(context, faster && access(faster, F_OK) == 0 ? faster : abut_format("%s/%s", folder, name),
-                        word_copy((abut_word){start, strlen(start) - strlen(EXTENSION)}));
+                        word_copy((abut_word){start, strrchr(start, '.') ? (size_t)(strrchr(start, '.') - start)
+                                                                         : strlen(start)}));
         }
     }
     abut_table_free(&seen);
@@ -137,13 +142,13 @@ bool modules_load_named(abut_context *context, const char *name)
     return false;
 }
 
-bool modules_have(const abut_context *context, const char *name)
+const abut_plugin *abut_plugin_find(const abut_context *context, const char *name)
 {
     for (size_t i = 0; i < context->modules.count; i++) {
         const module *loaded = &context->modules.at[i];
         if (strcmp(loaded->plugin->name, name) == 0 || strcmp(loaded->stem, name) == 0 ||
             (starts_with(name, "lib") && strcmp(loaded->stem, name + strlen("lib")) == 0))
-            return true;
+            return loaded->plugin;
     }
-    return false;
+    return NULL;
 }

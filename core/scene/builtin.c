@@ -42,7 +42,7 @@ static bool requirement_init(abut_component *component)
     const char *cursor = names;
     for (abut_word word; abut_word_next(&cursor, &word);) {
         const char *name = word_copy(word);
-        if (!is_part_of_abut(name) && !modules_have(context, name))
+        if (!is_part_of_abut(name) && !abut_plugin_find(context, name))
             found = abut_error(component, "pluginName",
                                "there is no plugin '%s' in %s; name its folder with --plugins or ABUT_PLUGIN_PATH",
                                name, strings_join(&context->plugin_folders, ", "));

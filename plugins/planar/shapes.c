@@ -73,6 +73,7 @@ const abut_component_type circle_type = {
     .attributes = circle_attributes,
     .finish = circle_finish,
     .flags = ABUT_TEAMWORK,
+    .example = "radius=0.6",
 };
 
 static bool polygon_init(abut_component *component)
@@ -174,4 +175,5 @@ const abut_component_type polygon_type = {
     .init = polygon_init,
     .finish = polygon_finish,
     .flags = ABUT_TEAMWORK,
+    .example = "points=-0.6 -0.5 0.8 -0.5 0.8 0.1 0.1 0.1 0.1 0.7 -0.6 0.7",
 };

@@ -119,4 +119,5 @@ const abut_component_type box_type = {
     .quiet = MODEL_QUIET,
     .finish = finish,
     .flags = ABUT_TEAMWORK,
+    .example = "extents=0.8 0.5 0.3",
 };

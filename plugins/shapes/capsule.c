@@ -96,4 +96,5 @@ const abut_component_type capsule_type = {
     .quiet = MODEL_QUIET,
     .finish = finish,
     .flags = ABUT_TEAMWORK,
+    .example = "defaultRadius=0.35",
 };

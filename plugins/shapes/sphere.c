@@ -49,6 +49,7 @@ const abut_component_type sphere_type = {
     .old_names = "Sphere SphereModel TSphereModel",
     SPHERES,
     .flags = ABUT_TEAMWORK,
+    .example = "radius=0.6",
 };
 
 const abut_component_type rigid_sphere_type = {

@@ -35,10 +35,10 @@ LOOP_TEST(friction_holds_through_edits, 2)
     const char *box = body_in(_i, "Box", "0 0 0.2", "<OBBCollisionModel extents='1 1 0.2'/>");
     abut_scene *scenes[2];
     for (int k = 0; k < 2; k++) {
-        scenes[k] = load_with(text("dt='%s' gravity='3 0 -9.81'", _i ? "2e-4" : "0.01"),
+        scenes[k] = load_with(text("dt='%s' gravity='3 0 -9.81'", loops[_i].dt),
                               text("%s%s" GROUND "%s", _i ? loops[1].stages : "<include href='pipelines/rigid.xml'/>",
                                    ball_in(_i, "Far", "9 9 9"), box));
-        run(scenes[k], 20 * loops[_i].steps);
+        run(scenes[k], 10 * loops[_i].steps);
         for (int n = 0; n < 30; n++) {
             expect(k == 0 || edit(scenes[k], n % 2 ? ABUT_ADD : ABUT_REMOVE, n % 2 ? "/" : "/Far",
                                   ball_in(_i, "Far", "9 9 9")) == ABUT_OK);

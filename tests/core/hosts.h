@@ -11,8 +11,8 @@ static const struct {
     double kept;
 } loops[] = {
     {"0.01", "<include href='pipelines/rigid.xml' sleepSpeed='0.05' sleepTime='0.1'/>", "", 10, 0},
-    {"0.001", "<include href='pipelines/granular.xml' responseParams='kn=3e4&amp;mu=0.5&amp;restitution=0.03'/>", "",
-     100, 0},
+    {"1e-4", "<include href='pipelines/granular.xml' responseParams='kn=3e4&amp;mu=0.5&amp;restitution=0.05'/>", "",
+     1000, 0},
     {"0.01",
      "<FreeMotionAnimationLoop/><CollisionPipeline/><BruteForceBroadPhase/><LocalMinDistance alarmDistance='0.2' "
      "contactDistance='0.01'/><CollisionResponse response='FrictionContactConstraint' "

@@ -101,6 +101,10 @@ typedef struct abut_component_type {
     bool (*finish)(abut_component *component);
     /* May be NULL. Saves or restores what it carries from step to step; see checkpoint.h. */
     void (*keep)(abut_component *component, abut_archive *archive);
+
+    /* For a shape: attributes, as "a=1&b=2", that give `abut verify-plugin` a telling one of about a metre. NULL for
+     * the defaults. */
+    const char *example;
 } abut_component_type;
 
 typedef struct abut_node {

@@ -18,7 +18,7 @@ typedef struct abut_message {
 /* All zero is a valid choice. The context copies the strings. */
 typedef struct abut_settings {
     /* Lists that end with NULL. They are searched first, then ABUT_PLUGIN_PATH or ABUT_DATA_PATH, then the folders
-     * that came with the library. */
+     * that came with the library. One plugin's file may stand for a folder. */
     const char *const *plugin_folders;
     const char *const *data_folders;
     uint32_t threads; /* for each scene; 0 for the cores that this process may use */

@@ -24,6 +24,9 @@ typedef struct abut_plugin {
 /* The list for `components`: ABUT_PLUGIN("mine", ABUT_COMPONENTS(&first, &second)); */
 #define ABUT_COMPONENTS(...) .components = ((const abut_component_type *const[]){__VA_ARGS__, NULL})
 
+/* The loaded one of this name, or whose file has it; NULL if there is none. */
+ABUT_API const abut_plugin *abut_plugin_find(const abut_context *context, const char *name);
+
 /* A type as the context knows it. Owned by the context, as is all that these functions return. */
 typedef struct abut_offer {
     const abut_component_type *type;

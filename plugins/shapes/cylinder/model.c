@@ -96,4 +96,5 @@ const abut_component_type cylinder_type = {
     .quiet = MODEL_QUIET,
     .finish = finish,
     .flags = ABUT_TEAMWORK,
+    .example = "radii=0.6&heights=0.9",
 };

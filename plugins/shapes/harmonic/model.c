@@ -176,6 +176,7 @@ static const abut_component_type harmonic_type = {
     .attributes = attributes,
     .finish = finish,
     .flags = ABUT_TEAMWORK,
+    .example = "spectrum=0.1 0.08&kinds=1",
 };
 
 ABUT_PLUGIN("harmonic", ABUT_COMPONENTS(&harmonic_type));

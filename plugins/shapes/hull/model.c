@@ -185,4 +185,5 @@ const abut_component_type hull_type = {
     .attributes = attributes,
     .finish = finish,
     .flags = ABUT_TEAMWORK,
+    .example = "points=0.8 0 0 -0.5 0.7 0.1 -0.5 -0.6 0 0 0.1 0.7 0.1 0 -0.5 0.5 0.5 0.4",
 };

@@ -66,6 +66,7 @@ static const abut_component_type plane_type = {
     .self_size = sizeof(planes),
     .attributes = attributes,
     .finish = finish,
+    .example = "normals=0.6 0.8 0",
 };
 
 static const abut_intersector intersectors[] = {

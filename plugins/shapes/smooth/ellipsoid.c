@@ -99,4 +99,5 @@ const abut_component_type ellipsoid_type = {
     .attributes = attributes,
     .finish = smooth_start,
     .flags = ABUT_TEAMWORK,
+    .example = "radii=0.9 0.6 0.4",
 };

@@ -176,4 +176,5 @@ const abut_component_type superquadric_type = {
     .attributes = attributes,
     .finish = finish,
     .flags = ABUT_TEAMWORK,
+    .example = "radii=0.8 0.6 0.5&exponents=4 3",
 };

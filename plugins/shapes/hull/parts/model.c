@@ -177,4 +177,5 @@ const abut_component_type parts_type = {
     .attributes = attributes,
     .finish = finish,
     .flags = ABUT_TEAMWORK,
+    .example = "filename=mesh/bracket.obj",
 };
