@@ -21,6 +21,12 @@ static inline double abut_segment_parameter(abut_vec3 a, abut_vec3 b, abut_vec3 
     return abut_clamp(abut_line_parameter(a, b, p), 0, 1);
 }
 
+/* That point itself. */
+static inline abut_vec3 abut_segment_nearest(abut_vec3 a, abut_vec3 b, abut_vec3 p)
+{
+    return abut_lerp(a, b, abut_segment_parameter(a, b, p));
+}
+
 /* Two parameters: a point on each of two lines, or the point a + s (b - a) + t (c - a) of a triangle. */
 typedef struct abut_parameters {
     double s, t;
@@ -64,6 +70,12 @@ enum { ABUT_CORNER = 0, ABUT_SIDE = 3, ABUT_FACE = 6 };
 
 /* The triangle's point that is nearest to p. *part is ABUT_CORNER + k, ABUT_SIDE + k or ABUT_FACE. */
 ABUT_API abut_parameters abut_triangle_closest(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 p, uint32_t *part);
+
+/* That point itself. */
+static inline abut_vec3 abut_triangle_nearest(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 p, uint32_t *part)
+{
+    return abut_triangle_point(a, b, c, abut_triangle_closest(a, b, c, p, part));
+}
 
 /* The unit normal of abc; for a flat triangle, some direction at right angles to it. */
 ABUT_API abut_vec3 abut_triangle_normal(abut_vec3 a, abut_vec3 b, abut_vec3 c);

@@ -80,6 +80,11 @@ static inline abut_bulk abut_bulk_symmetric(double volume, abut_vec3 s)
 /* Of what a closed surface holds, whichever way it is wound. `corners` has three for each of `count` triangles. */
 ABUT_API abut_bulk abut_bulk_within(const abut_vec3 *points, const uint32_t *corners, size_t count);
 
+static inline abut_bulk abut_surface_bulk(const abut_surface *surface)
+{
+    return abut_bulk_within(surface->points.at, surface->triangles.at, surface->triangles.count / 3);
+}
+
 /* An edge of a polyhedron as one of its two faces has it, running anticlockwise as seen from outside. */
 typedef struct abut_side {
     uint32_t from, to; /* vertices */

@@ -219,6 +219,21 @@ ABUT_API uint32_t abut_state_couple(abut_state *state, uint32_t a, uint32_t b);
 /* Restricts a slot for this step, on top of earlier restrictions. [in a constraint's hold] */
 ABUT_API void abut_state_hold(abut_state *state, uint32_t slot, abut_mat3 freedom);
 
+/* Whether a constraint restricts a slot in this step. */
+static inline bool abut_state_is_held(const abut_state *state, size_t slot)
+{
+    return state->hold_of && state->hold_of[slot] != ABUT_NONE;
+}
+
+/* Whether the constraints leave a slot no freedom at all. */
+static inline bool abut_state_is_locked(const abut_state *state, size_t slot)
+{
+    if (!abut_state_is_held(state, slot))
+        return false;
+    const abut_mat3 *freedom = &state->holds.at[state->hold_of[slot]].freedom;
+    return abut_square(freedom->x) + abut_square(freedom->y) + abut_square(freedom->z) == 0;
+}
+
 /* The part of a change of one slot that the constraints allow. */
 static inline abut_vec3 abut_state_allow(const abut_state *state, size_t slot, abut_vec3 change)
 {

@@ -103,6 +103,17 @@ static inline abut_vec3 abut_magnitudes(abut_vec3 v)
     return abut_vec(fabs(v.x), fabs(v.y), fabs(v.z));
 }
 
+/* The least of the three coordinates, and the greatest. */
+static inline double abut_least(abut_vec3 v)
+{
+    return abut_min(v.x, abut_min(v.y, v.z));
+}
+
+static inline double abut_greatest(abut_vec3 v)
+{
+    return abut_max(v.x, abut_max(v.y, v.z));
+}
+
 /* The axis of the greatest coordinate. */
 static inline uint32_t abut_chief_axis(abut_vec3 v)
 {
@@ -317,6 +328,13 @@ static inline abut_mat3 abut_mat_mul(abut_mat3 a, abut_mat3 b)
 static inline abut_mat3 abut_mat_turned(abut_mat3 r, abut_mat3 m)
 {
     return abut_mat_mul(abut_mat_mul(r, m), abut_mat_transpose(r));
+}
+
+/* Whether m is a multiple of the identity but for rounding, as the inertia of a ball or a cube is. */
+static inline bool abut_mat_is_uniform(abut_mat3 m)
+{
+    const abut_mat3 rest = abut_mat_madd(m, -1, abut_mat_uniform(m.x.x));
+    return abut_square(rest.x) + abut_square(rest.y) + abut_square(rest.z) <= 1e-24 * m.x.x * m.x.x;
 }
 
 static inline double abut_mat_determinant(abut_mat3 m)
