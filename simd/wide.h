@@ -118,18 +118,6 @@ LANES_INLINE void pair3x8_scatter(float8 *array, const uint32_t indices[8], uint
     }
 }
 
-LANES_INLINE abut_vec3 vec3x8_lane(const vec3x8 *v, uint32_t lane)
-{
-    return abut_vec((double)v->x[lane], (double)v->y[lane], (double)v->z[lane]);
-}
-
-LANES_INLINE void vec3x8_set_lane(vec3x8 *v, uint32_t lane, abut_vec3 value)
-{
-    v->x[lane] = (float)value.x;
-    v->y[lane] = (float)value.y;
-    v->z[lane] = (float)value.z;
-}
-
 LANES_INLINE vec3x8 vec3x8_add(vec3x8 a, vec3x8 b)
 {
     return (vec3x8){a.x + b.x, a.y + b.y, a.z + b.z};

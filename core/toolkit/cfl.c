@@ -29,11 +29,6 @@ static abut_vec3 edges_of(const abut_box *box)
     return abut_vec(edges[0], edges[1], edges[2]);
 }
 
-static double longest_of(abut_vec3 edges)
-{
-    return abut_along(edges, abut_chief_axis(edges));
-}
-
 static double shortest_above(abut_vec3 edges, double least)
 {
     return abut_min(edges.x > least ? edges.x : HUGE_VAL,
@@ -46,9 +41,9 @@ static double shortest_edge(const abut_model *model, const abut_box *boxes)
     double shortest = INFINITY, element = 0;
     for (uint32_t i = 0; i < model->count; i++) {
         const abut_vec3 edges = edges_of(&boxes[i]);
-        element += abut_max(0, longest_of(edges)) / (double)model->count;
+        element += abut_max(0, abut_greatest(edges)) / (double)model->count;
         if (!abut_model_lacks(model, i))
-            shortest = abut_min(shortest, shortest_above(edges, abut_max(0, FLAT * longest_of(edges))));
+            shortest = abut_min(shortest, shortest_above(edges, abut_max(0, FLAT * abut_greatest(edges))));
     }
     if (!model->shape->mesh)
         return shortest;

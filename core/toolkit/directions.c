@@ -32,11 +32,6 @@ static probe probe_along(const search *work, abut_vec3 normal)
     return made;
 }
 
-static double greatest(abut_vec3 v)
-{
-    return abut_max(v.x, abut_max(v.y, v.z));
-}
-
 /* Column j holds the heights of point j along the three normals. Returns the least, over blends of the points, of the
  * greatest height: the value of a matrix game. */
 static double least_greatest(const abut_vec3 heights[3])
@@ -44,12 +39,12 @@ static double least_greatest(const abut_vec3 heights[3])
     double least = INFINITY;
     for (uint32_t j = 0; j < 3; j++) {
         const abut_vec3 from = heights[j], to = heights[(j + 1) % 3];
-        least = abut_min(greatest(from), least);
+        least = abut_min(abut_greatest(from), least);
         for (uint32_t i = 0; i < 3; i++) {
             const double here = abut_along(from, i) - abut_along(from, (i + 1) % 3),
                          there = abut_along(to, i) - abut_along(to, (i + 1) % 3);
             if (here * there < 0)
-                least = abut_min(greatest(abut_lerp(from, to, here / (here - there))), least);
+                least = abut_min(abut_greatest(abut_lerp(from, to, here / (here - there))), least);
         }
     }
     const abut_vec3 first = {heights[0].x - heights[0].y, heights[1].x - heights[1].y, heights[2].x - heights[2].y},
@@ -58,7 +53,7 @@ static double least_greatest(const abut_vec3 heights[3])
     const double sum = equal.x + equal.y + equal.z;
     if (equal.x * sum > 0 && equal.y * sum > 0 && equal.z * sum > 0)
         least = abut_min(
-            greatest(abut_apply(abut_mat_columns(heights[0], heights[1], heights[2]), abut_scale(1 / sum, equal))),
+            abut_greatest(abut_apply(abut_mat_columns(heights[0], heights[1], heights[2]), abut_scale(1 / sum, equal))),
             least);
     return least;
 }
@@ -75,7 +70,7 @@ static patch patch_of(probe p, probe q, probe r)
                                                             abut_apply_transposed(normals, q.lowest),
                                                             abut_apply_transposed(normals, r.lowest)});
     /* A blend of the normals is shorter than they are, by at most this. */
-    return (patch){{first[0], first[1], first[2]}, bound > 0 ? bound / sqrt(1 - greatest(sides) / 3) : bound};
+    return (patch){{first[0], first[1], first[2]}, bound > 0 ? bound / sqrt(1 - abut_greatest(sides) / 3) : bound};
 }
 
 /* Returns whether no direction is left that could beat the best by more than the slack. */

@@ -144,8 +144,7 @@ static bool ray_meets(const abut_nest_cell *cell, abut_vec3 from, abut_vec3 inve
                     reach = abut_times(abut_madd(cell->half, 1e-9 * cell->radius, abut_vec(1, 1, 1)),
                                        abut_magnitudes(inverse));
     const abut_vec3 enters = abut_sub(middle, reach), leaves = abut_add(middle, reach);
-    return abut_max(abut_max(enters.x, 0), abut_max(enters.y, enters.z)) <=
-           abut_min(leaves.x, abut_min(leaves.y, leaves.z));
+    return abut_max(abut_max(enters.x, 0), abut_max(enters.y, enters.z)) <= abut_least(leaves);
 }
 
 /* On which side of an edge the ray passes. Its two triangles get opposite answers, even where it is met exactly. */

@@ -25,7 +25,7 @@ double abut_surface_size(const abut_surface *surface)
         low = abut_lowest(low, surface->points.at[surface->triangles.at[k]]);
         high = abut_highest(high, surface->points.at[surface->triangles.at[k]]);
     }
-    return abut_along(abut_sub(high, low), abut_chief_axis(abut_sub(high, low)));
+    return abut_greatest(abut_sub(high, low));
 }
 
 uint64_t abut_surface_hash(uint64_t seed, const abut_surface *surface)

@@ -43,14 +43,4 @@ static inline abut_vec3 region_from_world(const region *self, abut_vec3 at)
     return abut_apply_transposed(self->axes, abut_sub(at, self->origin));
 }
 
-static inline abut_vec3 lowest(abut_vec3 a, abut_vec3 b)
-{
-    return abut_vec(abut_min(a.x, b.x), abut_min(a.y, b.y), abut_min(a.z, b.z));
-}
-
-static inline abut_vec3 highest(abut_vec3 a, abut_vec3 b)
-{
-    return abut_vec(abut_max(a.x, b.x), abut_max(a.y, b.y), abut_max(a.z, b.z));
-}
-
 #endif

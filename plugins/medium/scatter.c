@@ -51,8 +51,8 @@ static bool find_place(scattering *work, uint64_t key, ball *next)
     const abut_vec3 corner = abut_madd(tiles->low, tiles->side, index);
     abut_vec3 low, high;
     region_room(work->space, next->radius, &low, &high);
-    low = highest(low, corner);
-    high = lowest(high, abut_madd(corner, tiles->side, abut_vec(1, 1, 1)));
+    low = abut_highest(low, corner);
+    high = abut_lowest(high, abut_madd(corner, tiles->side, abut_vec(1, 1, 1)));
     for (uint64_t k = 0; work->tries_left > 0; k++) {
         if (k < HOME_TRIES)
             next->at = dice_in_box(&work->luck, low, high);

@@ -132,8 +132,7 @@ static void find_shifts(source *self)
         if (!abut_scene_periodic(self->component->scene, axis, &low, &high))
             continue;
         for (size_t k = 0; k < 2 * count; k++)
-            shifts[count + k] =
-                abut_madd(shifts[k / 2], k % 2 ? high - low : low - high, abut_vec(axis == 0, axis == 1, axis == 2));
+            shifts[count + k] = abut_madd(shifts[k / 2], k % 2 ? high - low : low - high, abut_vec_from(axis, 1, 0, 0));
         count *= 3;
     }
     self->images = count;
@@ -144,7 +143,7 @@ static void add_images(const source *self, crowd *present, abut_vec3 at, double 
 {
     for (size_t k = 0; k < self->images; k++) {
         const ball image = {region_from_world(&self->space, abut_add(at, self->shifts[k])), reach};
-        if (abut_distance(lowest(highest(image.at, self->space.low), self->space.high), image.at) < reach)
+        if (abut_distance(abut_lowest(abut_highest(image.at, self->space.low), self->space.high), image.at) < reach)
             crowd_add(present, image);
     }
 }

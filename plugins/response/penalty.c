@@ -63,7 +63,7 @@ static abut_vec3 grip(const void *data, const abut_bond *bond, double pushing, a
 {
     const gripping *self = data;
     const abut_vec3 normal = bond->contact->normal, before = bond->contact->memory;
-    const abut_vec3 trial = abut_madd(abut_madd(before, -abut_dot(before, normal), normal), -*stiffness, slip);
+    const abut_vec3 trial = abut_madd(abut_across(before, normal), -*stiffness, slip);
     const double size = abut_length(trial), limit = self->mu * pushing;
     const double kept = size < limit ? 1 : size > 0 ? limit / size : 0;
     *stiffness *= kept;

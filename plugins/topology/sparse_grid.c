@@ -203,8 +203,8 @@ static void fit_box(grid *self, const abut_points *points)
 {
     self->low = self->high = points->at[0];
     for (const abut_vec3 *p = points->at; p < points->at + points->count; p++) {
-        self->low = abut_vec(abut_min(self->low.x, p->x), abut_min(self->low.y, p->y), abut_min(self->low.z, p->z));
-        self->high = abut_vec(abut_max(self->high.x, p->x), abut_max(self->high.y, p->y), abut_max(self->high.z, p->z));
+        self->low = abut_lowest(self->low, *p);
+        self->high = abut_highest(self->high, *p);
     }
     const abut_vec3 margin = abut_scale(0.01, abut_sub(self->high, self->low));
     self->low = abut_sub(self->low, margin);

@@ -62,8 +62,8 @@ static void enclose(stage *set, const abut_points *points)
     abut_vec3 low = points->count > 0 ? points->at[0] : abut_zero(), high = low;
     for (size_t k = 0; k < points->count; k++) {
         const abut_vec3 p = points->at[k];
-        low = abut_vec(abut_min(low.x, p.x), abut_min(low.y, p.y), abut_min(low.z, p.z));
-        high = abut_vec(abut_max(high.x, p.x), abut_max(high.y, p.y), abut_max(high.z, p.z));
+        low = abut_lowest(low, p);
+        high = abut_highest(high, p);
     }
     set->centre = abut_lerp(low, high, 0.5);
     set->radius = abut_distance(low, high) / 2;
@@ -112,7 +112,7 @@ abut_mat3 axes_along(abut_vec3 forwards, abut_vec3 up)
 static abut_mat3 axes_from(abut_vec3 up, double azimuth, double elevation)
 {
     const abut_vec3 usual = fabs(up.z) > 0.9 ? abut_vec(0, -1, 0) : abut_vec(0, 0, 1);
-    const abut_vec3 front = abut_unit(abut_madd(usual, -abut_dot(usual, up), up));
+    const abut_vec3 front = abut_unit(abut_across(usual, up));
     const abut_vec3 level = abut_madd(abut_scale(cos(azimuth), front), sin(azimuth), abut_cross(up, front));
     return axes_along(abut_neg(abut_madd(abut_scale(cos(elevation), level), sin(elevation), up)),
                       abut_madd(abut_scale(cos(elevation), up), -sin(elevation), level));

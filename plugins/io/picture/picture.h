@@ -63,7 +63,7 @@ static inline abut_vec3 prop_point(const prop *item, abut_vec3 p)
 
 static inline double prop_size(const prop *item)
 {
-    return abut_max(item->place.scale.x, abut_max(item->place.scale.y, item->place.scale.z));
+    return abut_greatest(item->place.scale);
 }
 
 static inline abut_vec3 lens_local(const lens *view, abut_vec3 p)

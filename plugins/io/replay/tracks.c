@@ -57,10 +57,8 @@ static double item_size(const abut_figure *figure, size_t item)
     if (figure->kind != ABUT_SOLIDS &&
         (abut_state_lacks(figure->state, points[item * figure->arity]) || abut_state_lacks(figure->state, other)))
         return 0;
-    if (figure->kind == ABUT_SOLIDS || figure->kind == ABUT_RODS) {
-        const abut_vec3 scale = abut_figure_place(figure, item).scale;
-        return abut_max(scale.x, abut_max(scale.y, scale.z));
-    }
+    if (figure->kind == ABUT_SOLIDS || figure->kind == ABUT_RODS)
+        return abut_greatest(abut_figure_place(figure, item).scale);
     if (figure->kind == ABUT_DOTS)
         return abut_distance(x[points[item]], x[other]) / 2 / cbrt((double)figure->count);
     return abut_distance(x[points[item * figure->arity]], x[other]) / 2;

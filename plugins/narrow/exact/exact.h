@@ -181,8 +181,7 @@ LANES_INLINE void try_edge(axis4 *best, vec3x4 edge, vec3x4 half, vec3x4 apart, 
 /* The normal or its opposite, whichever points towards `apart`. */
 LANES_INLINE vec3x4 towards(vec3x4 normal, vec3x4 apart)
 {
-    const double4 side = vec3x4_dot(normal, apart);
-    return (vec3x4){double4_flip(normal.x, side), double4_flip(normal.y, side), double4_flip(normal.z, side)};
+    return vec3x4_flip(normal, vec3x4_dot(normal, apart));
 }
 
 /* A hit for each lane, in the world. */

@@ -92,7 +92,7 @@ static bool side_faces(part side, abut_vec3 direction, double sine)
     double outwards = 0;
     for (uint32_t k = 0; k < 2 && both[k] != ABUT_NONE; k++) {
         const abut_vec3 wing = abut_sub(corner_point(side.mesh, corner_before(both[k])), point_of(side));
-        if (rises(abut_madd(wing, -abut_dot(wing, along), along), direction, sine))
+        if (rises(abut_across(wing, along), direction, sine))
             return false;
         outwards += side.mesh->outwards * abut_dot(surface_normal(side.mesh, both[k] / 3), direction);
     }

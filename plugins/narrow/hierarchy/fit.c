@@ -56,9 +56,8 @@ static double overhang(const abut_model *mesh)
     for (uint32_t i = 0; i < mesh->count; i++) {
         double4 low, high;
         bound_points(mesh, mesh->state->x, i, &low, &high);
-        most =
-            double4_max(most, double4_max(low - __builtin_convertvector(float4_load(mesh->boxes[i].low), double4),
-                                          __builtin_convertvector(float4_load(mesh->boxes[i].high), double4) - high));
+        most = double4_max(most, double4_max(low - double4_widen(float4_load(mesh->boxes[i].low)),
+                                             double4_widen(float4_load(mesh->boxes[i].high)) - high));
     }
     return abut_length(double4_vec(most));
 }

@@ -175,10 +175,8 @@ static void start(search *work, abut_overlap_sink *sink, void *data)
 void volumes_query(const volume_tree *tree, const abut_model *mesh, const abut_box *box, uint32_t label,
                    abut_overlap_sink *sink, void *data)
 {
-    const double4 low =
-        __builtin_convertvector(float4_max(float4_load(box->low), float4_load(mesh->bounds.low)), double4);
-    const double4 high =
-        __builtin_convertvector(float4_min(float4_load(box->high), float4_load(mesh->bounds.high)), double4);
+    const double4 low = double4_widen(float4_max(float4_load(box->low), float4_load(mesh->bounds.low)));
+    const double4 high = double4_widen(float4_min(float4_load(box->high), float4_load(mesh->bounds.high)));
     volume probe = {abut_apply_transposed(tree->turn, abut_sub(double4_vec((low + high) / 2), tree->origin))};
     for (uint32_t k = 0; k < 3; k++) {
         probe.axes[k] = abut_apply_transposed(tree->turn, abut_vec(k == 0, k == 1, k == 2));

@@ -173,7 +173,7 @@ double field_distance(const field *own, abut_vec3 point, abut_vec3 *normal)
     block at = *locate(own, point, &cells);
     const abut_vec3 off = abut_magnitudes(from_centre(cells));
     double distance = 0;
-    if (at.brick != ABUT_NONE && abut_along(off, abut_chief_axis(off)) <= CELLS / 2.0 &&
+    if (at.brick != ABUT_NONE && abut_greatest(off) <= CELLS / 2.0 &&
         blend(&own->bricks[at.brick], cells, &distance, normal))
         return distance * own->spacing;
     return exact_distance(own, point, (double)at.distance * own->spacing, abut_length(off) * own->spacing, &at.triangle,
@@ -187,7 +187,7 @@ double field_clearance(const field *own, abut_vec3 point)
     const abut_vec3 off = abut_magnitudes(from_centre(cells));
     const abut_nest_cell *whole = &own->nest.cells.at[0];
     double distance = (double)at->distance - abut_length(off);
-    if (abut_along(off, abut_chief_axis(off)) > CELLS / 2.0)
+    if (abut_greatest(off) > CELLS / 2.0)
         return abut_max(distance * own->spacing,
                         abut_length(abut_highest(abut_sub(abut_magnitudes(abut_sub(point, whole->centre)), whole->half),
                                                  abut_zero())) -

@@ -26,7 +26,7 @@ typedef struct contouring {
 static double beyond_box(const region *own, abut_vec3 point)
 {
     const abut_vec3 beyond = abut_sub(abut_magnitudes(abut_sub(point, own->centre)), own->half);
-    return abut_along(beyond, abut_chief_axis(beyond));
+    return abut_greatest(beyond);
 }
 
 /* The formula is not asked about points outside the box, where it may have no value. */

@@ -112,7 +112,7 @@ static const field *field_of_function(const field_model *self)
     region *source = ABUT_NEW(region, 1);
     source->centre = abut_lerp(low, high, 0.5);
     source->half = abut_sub(high, source->centre);
-    source->spacing = choose_spacing(self, 2 * abut_along(source->half, abut_chief_axis(source->half)));
+    source->spacing = choose_spacing(self, 2 * abut_greatest(source->half));
     const void **shared = abut_model_shared(
         &self->model, abut_hash(abut_hash(0, source, sizeof *source), self->function, strlen(self->function)));
     abut_surface mesh = {0};

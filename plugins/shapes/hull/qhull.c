@@ -46,7 +46,7 @@ static abut_vec3 furthest(const abut_points *points, const abut_vec3 *axes, uint
     for (size_t i = 1; i < points->count; i++) {
         abut_vec3 away = abut_sub(points->at[i], points->at[0]);
         for (uint32_t k = 0; k < count; k++)
-            away = abut_madd(away, -abut_dot(away, axes[k]), axes[k]);
+            away = abut_across(away, axes[k]);
         best = abut_square(away) > abut_square(best) ? away : best;
     }
     return best;

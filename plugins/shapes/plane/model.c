@@ -26,7 +26,7 @@ static bool finish(abut_component *component)
     abut_state_resize(&self->state, count);
     for (size_t i = 0; i < count; i++) {
         const abut_vec3 n = self->normals.at[i];
-        const double most = abut_max(fabs(n.x), abut_max(fabs(n.y), fabs(n.z)));
+        const double most = abut_greatest(abut_magnitudes(n));
         if (most == 0)
             return abut_error(component, "normals", "normal %zu is zero; give it a direction", i);
         self->normals.at[i] = abut_unit(abut_vec(n.x / most, n.y / most, n.z / most));

@@ -12,11 +12,12 @@ bool smooth_start(abut_component *component)
     abut_vec3 *half = ABUT_NEW(abut_vec3, self->model.count);
     for (size_t i = 0; i < self->model.count; i++) {
         half[i] = abut_vec(radii[3 * i], radii[3 * i + 1], radii[3 * i + 2]);
-        if (most_of(half[i]) > MOST_RATIO * least_of(half[i]) || most_of(half[i]) > 1e15 || least_of(half[i]) < 1e-15)
+        if (abut_greatest(half[i]) > MOST_RATIO * abut_least(half[i]) || abut_greatest(half[i]) > 1e15 ||
+            abut_least(half[i]) < 1e-15)
             return abut_error(
                 component, "radii",
                 "element %zu has radii from %g to %g; keep them between 1e-15 and 1e15, and within a factor of %g", i,
-                least_of(half[i]), most_of(half[i]), MOST_RATIO);
+                abut_least(half[i]), abut_greatest(half[i]), MOST_RATIO);
     }
     self->model.half = half;
     return true;
@@ -26,11 +27,11 @@ bool smooth_start(abut_component *component)
  * (Eberly). The equation for t is that of a trust region, and Newton's method rises to its root (More and Sorensen). */
 double ellipsoid_distance(abut_vec3 radii, abut_vec3 point, abut_vec3 *normal)
 {
-    const double least = least_of(radii), tiny = 1e-30 * least;
+    const double least = abut_least(radii), tiny = 1e-30 * least;
     const abut_vec3 y = abut_highest(abut_magnitudes(point), abut_vec(tiny, tiny, tiny)), pull = abut_times(radii, y);
     const abut_vec3 shifts =
         abut_times(abut_madd(radii, -least, abut_vec(1, 1, 1)), abut_madd(radii, least, abut_vec(1, 1, 1)));
-    double t = abut_max(most_of(abut_sub(pull, shifts)), abut_length(pull) - most_of(shifts));
+    double t = abut_max(abut_greatest(abut_sub(pull, shifts)), abut_length(pull) - abut_greatest(shifts));
     abut_vec3 inverse = {0, 0, 0};
     for (uint32_t k = 0; k < MOST_ITERATIONS; k++) {
         inverse = abut_vec(1 / (t + shifts.x), 1 / (t + shifts.y), 1 / (t + shifts.z));

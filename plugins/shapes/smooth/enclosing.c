@@ -23,7 +23,7 @@ static double distance_at(const search *work, double of_a, double of_b, abut_vec
     abut_mat3 axes;
     const abut_vec3 squares =
         abut_mat_diagonalise(abut_mat_madd(abut_mat_scale(of_a, work->forms[0]), of_b, work->forms[1]), 1e-15, &axes);
-    const double least = 1e-16 * most_of(squares);
+    const double least = 1e-16 * abut_greatest(squares);
     const abut_vec3 radii = {sqrt(abut_max(squares.x, least)), sqrt(abut_max(squares.y, least)),
                              sqrt(abut_max(squares.z, least))};
     const double distance = ellipsoid_distance(radii, abut_apply_transposed(axes, work->pair->apart), normal);
@@ -50,8 +50,8 @@ static arc arc_of(const search *work, double low, double high)
 double enclosing_search(const oval_pair *pair, common_normal *best)
 {
     const search work = {pair, {oval_form(&pair->a), oval_form(&pair->b)}, best, ASIDE * oval_pair_size(pair)};
-    arc stack[DEEPEST] = {arc_of(&work, least_of(pair->b.radii) / most_of(pair->a.radii),
-                                 most_of(pair->b.radii) / least_of(pair->a.radii))};
+    arc stack[DEEPEST] = {arc_of(&work, abut_least(pair->b.radii) / abut_greatest(pair->a.radii),
+                                 abut_greatest(pair->b.radii) / abut_least(pair->a.radii))};
     try_at(&work, stack[0].low);
     try_at(&work, stack[0].high);
     double unsure = best->gap;

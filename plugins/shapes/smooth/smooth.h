@@ -44,16 +44,6 @@ typedef struct bend {
     double radii[3]; /* the tensor of the radii of curvature: first, mixed, second */
 } bend;
 
-static inline double least_of(abut_vec3 v)
-{
-    return abut_min(v.x, abut_min(v.y, v.z));
-}
-
-static inline double most_of(abut_vec3 v)
-{
-    return abut_max(v.x, abut_max(v.y, v.z));
-}
-
 static inline oval oval_make(abut_mat3 axes, abut_vec3 radii, const double *exponents)
 {
     return (oval){
@@ -74,7 +64,7 @@ static inline abut_mat3 oval_form(const oval *own)
 
 static inline double oval_pair_size(const oval_pair *pair)
 {
-    return most_of(pair->a.radii) + most_of(pair->b.radii);
+    return abut_greatest(pair->a.radii) + abut_greatest(pair->b.radii);
 }
 
 extern const abut_component_type ellipsoid_type, superquadric_type, pair_table_type;

@@ -147,7 +147,7 @@ static bool read_shape(pair_table *self, reading *in, uint32_t side)
     }
     const abut_vec3 radii = {v[RADII], v[RADII + 1], v[RADII + 2]};
     const abut_quat written = {v[TURN], v[TURN + 1], v[TURN + 2], v[TURN + 3]};
-    if (most_of(radii) > MOST_RATIO * least_of(radii))
+    if (abut_greatest(radii) > MOST_RATIO * abut_least(radii))
         return abut_text_error(&in->sheet.row,
                                "the radii of shape %u differ by more than a factor of %g; check their units", side + 1,
                                MOST_RATIO);
@@ -192,7 +192,7 @@ static void spread_out(pair_table *self, size_t pairs)
     for (size_t k = 0; k < 2 * pairs; k++)
         pitch =
             abut_max(pitch, abut_distance(vector_at(&self->position, 7 * k), vector_at(&self->position, 7 * (k ^ 1U))) +
-                                2.4 * most_of(vector_at(&self->radii, 3 * k)));
+                                2.4 * abut_greatest(vector_at(&self->radii, 3 * k)));
     for (size_t k = 0; k < pairs; k++) {
         const size_t row = k / columns;
         const abut_vec3 middle =

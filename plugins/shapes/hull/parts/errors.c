@@ -79,7 +79,7 @@ static uint32_t holder_of(const splitting *work, abut_vec3 point, double margin)
     for (uint32_t k = 0; k < work->pieces.count; k++) {
         const piece *own = &work->pieces.at[k];
         const abut_vec3 beyond = abut_highest(abut_sub(own->low, point), abut_sub(point, own->high));
-        if (abut_along(beyond, abut_chief_axis(beyond)) <= margin && piece_depth(own, point, -margin) >= -margin)
+        if (abut_greatest(beyond) <= margin && piece_depth(own, point, -margin) >= -margin)
             return k;
     }
     return ABUT_NONE;
