@@ -236,9 +236,8 @@ static size_t clip_edges(const outline *a, const outline *b, abut_hit *hits)
         fabs(ends[1] - ends[0]) < 1e-6)
         return 0;
     for (uint32_t k = 0; k < 2; k++) {
-        const abut_vec3 on_b =
-            abut_lerp(q[0], q[1], abut_segment_parameter(q[0], q[1], abut_lerp(p[0], p[1], ends[k])));
-        const abut_vec3 on_a = abut_lerp(p[0], p[1], abut_segment_parameter(p[0], p[1], on_b));
+        const abut_vec3 on_b = abut_segment_nearest(q[0], q[1], abut_lerp(p[0], p[1], ends[k]));
+        const abut_vec3 on_a = abut_segment_nearest(p[0], p[1], on_b);
         const abut_vec3 own = abut_unit(abut_sub(on_b, on_a));
         const bool rounded = a->convex->radius + b->convex->radius > 0 && abut_dot(own, a->outwards) > FLAT_FACE;
         const abut_vec3 normal = rounded ? own : a->outwards;

@@ -62,7 +62,7 @@ LANES_INLINE bool reduce(const difference_point *points, uint32_t newest, abut_v
 {
     if (kept->count == 1) {
         const abut_vec3 other = points[kept->at[0]].at;
-        *nearest = abut_lerp(point, other, abut_segment_parameter(point, other, abut_zero()));
+        *nearest = abut_segment_nearest(point, other, abut_zero());
         *kept = (corners){2, {newest, kept->at[0], kept->at[0]}};
         return true;
     }

@@ -98,7 +98,7 @@ static abut_vec3 way_to_item(const abut_nest *nest, uint32_t item, abut_vec3 poi
         return a;
     const abut_vec3 b = abut_sub(corner_of(nest, item, 1), point), c = abut_sub(corner_of(nest, item, 2), point);
     uint32_t part = 0;
-    return abut_triangle_point(a, b, c, abut_triangle_closest(a, b, c, abut_zero(), &part));
+    return abut_triangle_nearest(a, b, c, abut_zero(), &part);
 }
 
 static double square_to_cell(const abut_nest_cell *cell, abut_vec3 point)

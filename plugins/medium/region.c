@@ -111,8 +111,7 @@ static bool polygon_holds(const region *self, abut_vec3 at, double radius)
     bool inside = false;
     for (size_t k = 0; 2 * k < self->polygon.count; k++) {
         const abut_vec3 a = corner(self, k), b = corner(self, k + 1), side = abut_sub(b, a), arm = abut_sub(at, a);
-        const double along = abut_square(side) > 0 ? abut_clamp(abut_dot(arm, side) / abut_square(side), 0, 1) : 0;
-        if (abut_square(abut_madd(arm, -along, side)) < radius * radius)
+        if (abut_square(abut_madd(arm, -abut_segment_parameter(a, b, at), side)) < radius * radius)
             return false;
         inside ^= (a.y > at.y) != (b.y > at.y) && (abut_cross(side, arm).z > 0) == (side.y > 0);
     }

@@ -30,12 +30,10 @@ double simplex_distance(const abut_model *model, uint32_t element, abut_vec3 poi
         corners[k] =
             abut_sub(point, model->state->rigid ? abut_zero() : abut_model_point(model, element, k % model->arity));
     uint32_t part = 0;
-    const abut_vec3 away =
-        model->arity == 1 ? corners[0]
-        : model->arity == 2
-            ? abut_lerp(corners[0], corners[1], abut_segment_parameter(corners[0], corners[1], abut_zero()))
-            : abut_triangle_point(corners[0], corners[1], corners[2],
-                                  abut_triangle_closest(corners[0], corners[1], corners[2], abut_zero(), &part));
+    const abut_vec3 away = model->arity == 1 ? corners[0]
+                           : model->arity == 2
+                               ? abut_segment_nearest(corners[0], corners[1], abut_zero())
+                               : abut_triangle_nearest(corners[0], corners[1], corners[2], abut_zero(), &part);
     /* Over a face, that way has no direction left as it shrinks. */
     if (part == ABUT_FACE || abut_square(abut_unit(away)) == 0) {
         const abut_vec3 face = abut_triangle_normal(corners[0], corners[1], corners[2]);

@@ -13,7 +13,7 @@ static abut_vec3 way_to(const abut_model *mesh, uint32_t triangle, abut_vec3 cen
                     c = abut_sub(abut_model_point(mesh, triangle, 2), centre);
     uint32_t part = 0;
     *size = sqrt(abut_max(abut_square(a), abut_max(abut_square(b), abut_square(c))));
-    return abut_triangle_point(a, b, c, abut_triangle_closest(a, b, c, abut_zero(), &part));
+    return abut_triangle_nearest(a, b, c, abut_zero(), &part);
 }
 
 static bool separate(const abut_convex *a, const abut_convex *b, double limit, void *cache, abut_separation *found)
@@ -30,6 +30,8 @@ static bool separate(const abut_convex *a, const abut_convex *b, double limit, v
     return true;
 }
 
+/* Most pairs are out of reach, and are dropped here before the toolkit sets them up. Only those that touch have their
+ * nearest point found again. */
 void triangle_sphere(const abut_pair *pairs, size_t count, abut_hits *hits)
 {
     for (const abut_pair *pair = pairs; pair < pairs + count; pair++) {

@@ -131,8 +131,7 @@ static double clearance(part face, abut_vec3 point)
     for (part side = face; side.corner < face.corner + 3; side.corner++) {
         const abut_vec3 start = point_of(side), end = abut_add(start, edge_of(side));
         if (side_bends(side, GENTLE))
-            least =
-                abut_min(least, abut_distance(point, abut_lerp(start, end, abut_segment_parameter(start, end, point))));
+            least = abut_min(least, abut_distance(point, abut_segment_nearest(start, end, point)));
         else if (vertex_bends(side, GENTLE))
             least = abut_min(least, abut_distance(point, start));
     }
@@ -172,7 +171,7 @@ static void meet_vertex(const meeting *met, part at, part face, bool is_of_a)
     const abut_vec3 point = point_of(at), a = point_of(face), b = corner_point(face.mesh, face.corner + 1),
                     c = corner_point(face.mesh, face.corner + 2);
     uint32_t nearest = 0;
-    const abut_vec3 foot = abut_triangle_point(a, b, c, abut_triangle_closest(a, b, c, point, &nearest));
+    const abut_vec3 foot = abut_triangle_nearest(a, b, c, point, &nearest);
     const abut_vec3 apart = abut_sub(point, foot), normal = abut_triangle_normal(a, b, c);
     const double height = abut_dot(apart, normal), rounding = ROUNDING * abut_distance(a, b);
     const bool is_over = nearest == ABUT_FACE || abut_distance(apart, abut_scale(height, normal)) <= rounding;

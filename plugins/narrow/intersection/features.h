@@ -69,7 +69,7 @@ static inline bool nearest_owned(const abut_model *model, uint32_t triangle, uin
     const abut_vec3 a = abut_model_point(model, triangle, 0), b = abut_model_point(model, triangle, 1),
                     c = abut_model_point(model, triangle, 2);
     uint32_t part = 0;
-    *nearest = abut_triangle_point(a, b, c, abut_triangle_closest(a, b, c, point, &part));
+    *nearest = abut_triangle_nearest(a, b, c, point, &part);
     return part == ABUT_FACE || owned & 1U << part;
 }
 

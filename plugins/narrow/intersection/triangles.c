@@ -55,8 +55,7 @@ static inline void triangle_line_one(const abut_pair *pair, abut_hits *hits)
     for (uint32_t k = 0; k < 3; k++) {
         const abut_vec3 corner = abut_model_point(pair->a, pair->i, k);
         if (owned & ABUT_OWNS_CORNER(k))
-            add_if_near(pair, hits,
-                        &(approach){corner, abut_lerp(from, to, abut_segment_parameter(from, to, corner)), k, site});
+            add_if_near(pair, hits, &(approach){corner, abut_segment_nearest(from, to, corner), k, site});
     }
     for (uint32_t k = 0; k < 2; k++)
         vertex_on_triangle(pair, hits, false, k, site);

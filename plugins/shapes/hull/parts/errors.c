@@ -34,9 +34,8 @@ static double bound_patch(const splitting *work, const patch *own, double radius
                     c = abut_surface_corner(&work->mesh.of, *triangle, 2);
     double bound = 0;
     for (uint32_t k = 0, where = 0; k < 3; k++)
-        bound = abut_max(bound, abut_distance(own->corners[k],
-                                              abut_triangle_point(
-                                                  a, b, c, abut_triangle_closest(a, b, c, own->corners[k], &where))));
+        bound =
+            abut_max(bound, abut_distance(own->corners[k], abut_triangle_nearest(a, b, c, own->corners[k], &where)));
     if (distance > 1000 * work->rounding && bound > *found && abut_nest_holds(&work->mesh, middle))
         return abut_min(bound, radius - distance);
     *found = bound > *found ? abut_max(*found, distance) : *found;
