@@ -69,11 +69,7 @@ static void measure_by_surface(const abut_model *model, uint32_t element, double
         area += abut_length(abut_surface_area(&surface, t)) / 2;
     for (size_t k = 0; k < surface.points.count; k++)
         *reach = abut_max(*reach, 1.02 * abut_length(surface.points.at[k]));
-    *thickness =
-        model->shape->planar ? 0.1 * *reach
-        : area > 0
-            ? abut_bulk_within(surface.points.at, surface.triangles.at, surface.triangles.count / 3).volume / area
-            : 0;
+    *thickness = model->shape->planar ? 0.1 * *reach : area > 0 ? abut_surface_bulk(&surface).volume / area : 0;
     abut_surface_free(&surface);
 }
 

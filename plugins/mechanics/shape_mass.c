@@ -22,7 +22,7 @@ static abut_bulk bulk_of(const abut_model *model, uint32_t element)
         model->shape->surface(model, element, &surface);
     else
         abut_surface_sample(model, element, abut_vec(0, 1, 0), &surface);
-    abut_bulk bulk = abut_bulk_within(surface.points.at, surface.triangles.at, surface.triangles.count / 3);
+    abut_bulk bulk = abut_surface_bulk(&surface);
     if (!model->state->rigid)
         bulk.centroid = abut_add(bulk.centroid, abut_model_point(model, element, 0));
     abut_surface_free(&surface);

@@ -7,26 +7,19 @@ enum { RIM = 48 };
 #define THICKNESS 0.02
 #define RIDGE 0.18
 
-static void add_triangle(abut_surface *surface, uint32_t a, uint32_t b, uint32_t c)
-{
-    const uint32_t corners[] = {a, b, c};
-    for (size_t k = 0; k < ABUT_COUNT(corners); k++)
-        ABUT_PUSH(surface->triangles, corners[k]);
-}
-
 /* Corner k has the points 2k in front and 2k + 1 behind. */
 static void add_corner(abut_surface *surface, vec2 at, double half, uint32_t k, uint32_t next)
 {
     ABUT_PUSH(surface->points, abut_vec(at[0], at[1], half));
     ABUT_PUSH(surface->points, abut_vec(at[0], at[1], -half));
-    add_triangle(surface, 2 * k, 2 * k + 1, 2 * next);
-    add_triangle(surface, 2 * next, 2 * k + 1, 2 * next + 1);
+    abut_surface_add(surface, 2 * k, 2 * k + 1, 2 * next);
+    abut_surface_add(surface, 2 * next, 2 * k + 1, 2 * next + 1);
 }
 
 static void add_faces(abut_surface *surface, uint32_t a, uint32_t b, uint32_t c)
 {
-    add_triangle(surface, 2 * a, 2 * b, 2 * c);
-    add_triangle(surface, 2 * a + 1, 2 * c + 1, 2 * b + 1);
+    abut_surface_add(surface, 2 * a, 2 * b, 2 * c);
+    abut_surface_add(surface, 2 * a + 1, 2 * c + 1, 2 * b + 1);
 }
 
 void circle_surface(const abut_model *model, uint32_t element, abut_surface *surface)
@@ -45,7 +38,7 @@ void circle_surface(const abut_model *model, uint32_t element, abut_surface *sur
     for (size_t k = 0; k < ABUT_COUNT(ridge); k++)
         ABUT_PUSH(surface->points, abut_scale(radius, ridge[k]));
     for (uint32_t k = 0; k < 3; k++)
-        add_triangle(surface, 2 * RIM + k, 2 * RIM + (k + 1) % 3, 2 * RIM + 3);
+        abut_surface_add(surface, 2 * RIM + k, 2 * RIM + (k + 1) % 3, 2 * RIM + 3);
 }
 
 /* Only a concave corner can lie in a triangle of three corners in a row. */

@@ -48,8 +48,7 @@ static void draw(pieces *self)
     self->enclosed = ABUT_NEW(double, self->figures.surfaces.count);
     for (size_t s = 0; s < self->figures.surfaces.count; s++) {
         abut_surface *surface = &self->figures.surfaces.at[s];
-        self->enclosed[s] =
-            abut_bulk_within(surface->points.at, surface->triangles.at, surface->triangles.count / 3).volume;
+        self->enclosed[s] = abut_surface_bulk(surface).volume;
         const abut_surface coarse =
             self->grains.dimension == 3 ? abut_surface_coarsen(surface, SURFACE_CELLS) : *surface;
         if (coarse.points.at != surface->points.at)

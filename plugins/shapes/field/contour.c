@@ -198,8 +198,7 @@ abut_bulk region_bulk(const region *own, const abut_surface *contour)
             abut_surface_add(&fine, t[k], middle[k], middle[(k + 2) % 3]);
         abut_surface_add(&fine, middle[0], middle[1], middle[2]);
     }
-    const abut_bulk finer = abut_bulk_within(fine.points.at, fine.triangles.at, fine.triangles.count / 3),
-                    coarser = abut_bulk_within(contour->points.at, contour->triangles.at, contour->triangles.count / 3);
+    const abut_bulk finer = abut_surface_bulk(&fine), coarser = abut_surface_bulk(contour);
     abut_surface_free(&fine);
     abut_table_free(&middles);
     return abut_bulk_join(abut_bulk_join(finer, 1.0 / 3, finer), -1.0 / 3, coarser);

@@ -74,8 +74,7 @@ static const field *complete(field made, const abut_surface *mesh)
                              mesh->triangles.at[3 * t + 2]);
     made.nest = open.triangles.count % mesh->triangles.count == 0 ? made.whole : abut_nest_make(&open);
     made.nodes = abut_nodes_make(&made.nest.of, NODE_SPACING * made.spacing);
-    made.bulk = made.source ? region_bulk(made.source, mesh)
-                            : abut_bulk_within(mesh->points.at, mesh->triangles.at, mesh->triangles.count / 3);
+    made.bulk = made.source ? region_bulk(made.source, mesh) : abut_surface_bulk(mesh);
     field_sample(&made);
     return abut_copy(&made, 1, sizeof made);
 }

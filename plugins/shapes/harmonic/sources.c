@@ -163,7 +163,7 @@ bool series_fit(const abut_component *reader, uint32_t degree, series *made, dou
     if (!abut_surface_read(reader, "filename", 1, &mesh) || !abut_surface_close(reader, "filename", &mesh))
         return false;
     abut_nest nest = abut_nest_make(&mesh);
-    const abut_bulk whole = abut_bulk_within(mesh.points.at, mesh.triangles.at, mesh.triangles.count / 3);
+    const abut_bulk whole = abut_surface_bulk(&mesh);
     if (!abut_nest_holds(&nest, whole.centroid))
         return abut_error(
             reader, "filename",

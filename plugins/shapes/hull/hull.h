@@ -9,6 +9,20 @@
 const char *hull_make(const abut_points *points, abut_polyhedron *made);
 void hull_free(abut_polyhedron *solid);
 
+/* Any one of its corners. */
+static inline abut_vec3 face_corner(const abut_polyhedron *solid, uint32_t face)
+{
+    return solid->vertices[solid->sides[solid->first_side[face]].from];
+}
+
+/* polyhedron.c */
+
+/* Adds its points and triangles. */
+void hull_surface(const abut_polyhedron *solid, abut_surface *made);
+abut_bulk hull_bulk(const abut_polyhedron *solid);
+/* Sets the corners of the box around it. */
+void hull_extent(const abut_polyhedron *solid, abut_vec3 *low, abut_vec3 *high);
+
 /* What a face offers to a manifold: the widest few corners of it and of the faces that are all but level with it. */
 typedef struct outline {
     uint32_t first, count; /* in a list of corners */
@@ -45,7 +59,4 @@ extern const abut_shape hull_shape;
 extern const abut_component_type hull_type;
 /* Takes the polyhedron over. */
 const hull *hull_complete(const abut_polyhedron *solid);
-/* Adds its points and triangles. */
-void hull_surface(const abut_polyhedron *solid, abut_surface *made);
-
 #endif

@@ -79,19 +79,6 @@ static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direct
     return own.count;
 }
 
-void hull_surface(const abut_polyhedron *solid, abut_surface *made)
-{
-    const uint32_t base = (uint32_t)made->points.count;
-    for (uint32_t v = 0; v < solid->vertex_count; v++)
-        ABUT_PUSH(made->points, solid->vertices[v]);
-    for (uint32_t f = 0; f < solid->face_count; f++) {
-        const abut_side *first = &solid->sides[solid->first_side[f]];
-        for (const abut_side *side = &solid->sides[first->next]; side->to != first->from;
-             side = &solid->sides[side->next])
-            abut_surface_add(made, base + first->from, base + side->from, base + side->to);
-    }
-}
-
 static void surface(const abut_model *model, uint32_t element, abut_surface *made)
 {
     (void)element;
@@ -111,9 +98,7 @@ static double clearance(const abut_model *model, uint32_t element, abut_vec3 poi
     const abut_polyhedron *solid = &hull_of(model)->solid;
     double most = -INFINITY;
     for (uint32_t f = 0; f < solid->face_count; f++)
-        most = abut_max(
-            abut_dot(abut_sub(point, solid->vertices[solid->sides[solid->first_side[f]].from]), solid->normals[f]),
-            most);
+        most = abut_max(abut_dot(abut_sub(point, face_corner(solid, f)), solid->normals[f]), most);
     return most;
 }
 
@@ -134,10 +119,7 @@ const hull *hull_complete(const abut_polyhedron *solid)
     for (uint32_t v = 0; v < FEW_VERTICES; v++)
         vec3x4_set_lane(&made->fours[v / 4], v % 4, solid->vertices[v < solid->vertex_count ? v : 0]);
     made->outlines = outlines_make(solid, &made->corners);
-    abut_surface skin = {0};
-    hull_surface(solid, &skin);
-    made->bulk = abut_bulk_within(skin.points.at, skin.triangles.at, skin.triangles.count / 3);
-    abut_surface_free(&skin);
+    made->bulk = hull_bulk(solid);
     return made;
 }
 

@@ -16,11 +16,6 @@ typedef struct joining {
     size_t face_count, point_count; /* of the present patch */
 } joining;
 
-static abut_vec3 corner_of(const abut_polyhedron *solid, uint32_t face)
-{
-    return solid->vertices[solid->sides[solid->first_side[face]].from];
-}
-
 /* Returns the number of corners. */
 static size_t list_corners(const abut_polyhedron *solid, uint32_t face, abut_vec3 *corners)
 {
@@ -49,7 +44,7 @@ static void take_if_level(joining *work, uint32_t seed, uint32_t face)
     abut_vec3 *corners = work->points + work->point_count;
     const size_t count = list_corners(solid, face, corners);
     for (size_t k = 0; k < count && face != seed; k++)
-        if (abut_dot(abut_sub(corner_of(solid, seed), corners[k]), solid->normals[seed]) > work->level)
+        if (abut_dot(abut_sub(face_corner(solid, seed), corners[k]), solid->normals[seed]) > work->level)
             return;
     work->taken[face] = true;
     work->faces[work->face_count++] = face;

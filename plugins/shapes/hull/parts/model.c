@@ -15,11 +15,8 @@ static const assembly *assembly_of(const abut_model *model, uint32_t element)
 
 void assembly_add(assembly *own, const abut_polyhedron *solid)
 {
-    abut_vec3 low = solid->vertices[0], high = low;
-    for (uint32_t v = 1; v < solid->vertex_count; v++) {
-        low = abut_lowest(low, solid->vertices[v]);
-        high = abut_highest(high, solid->vertices[v]);
-    }
+    abut_vec3 low, high;
+    hull_extent(solid, &low, &high);
     const size_t mark = abut_scratch_mark();
     ABUT_PUSH(own->parts, (part){hull_complete(solid), abut_lerp(low, high, 0.5), abut_scale(0.5, abut_sub(high, low)),
                                  abut_box_make(low, high, 0)});
@@ -66,7 +63,7 @@ static bool add_if_convex(const abut_surface *mesh, const uint32_t *triangles, s
     }
     abut_polyhedron solid;
     const bool solid_found = abut_length(opening) < 1e-9 * area && !hull_make(&shell.points, &solid);
-    const abut_bulk own = solid_found ? abut_bulk_within(shell.points.at, shell.triangles.at, count) : (abut_bulk){0};
+    const abut_bulk own = solid_found ? abut_surface_bulk(&shell) : (abut_bulk){0};
     abut_surface_free(&shell);
     if (!solid_found)
         return false;
@@ -113,7 +110,7 @@ static const assembly *assemble(const parts_model *self, abut_surface *mesh)
                    tolerance, size, LEAST_TOLERANCE * size);
         return NULL;
     }
-    made = (assembly){.bulk = abut_bulk_within(mesh->points.at, mesh->triangles.at, mesh->triangles.count / 3)};
+    made = (assembly){.bulk = abut_surface_bulk(mesh)};
     decompose(mesh, tolerance, (size_t)self->most_parts, &made);
     if (made.parts.count == 0) {
         abut_error(component, "filename",

@@ -48,18 +48,10 @@ bool piece_wrap(const splitting *work, piece *own)
     if (!solid)
         return false;
     for (uint32_t f = 0; f < own->solid.face_count; f++)
-        ABUT_PUSH(own->faces, (plane){own->solid.normals[f],
-                                      abut_dot(own->solid.normals[f],
-                                               own->solid.vertices[own->solid.sides[own->solid.first_side[f]].from])});
-    abut_surface skin = {0};
-    hull_surface(&own->solid, &skin);
-    own->volume = abut_bulk_within(skin.points.at, skin.triangles.at, skin.triangles.count / 3).volume;
-    abut_surface_free(&skin);
-    own->low = own->high = own->solid.vertices[0];
-    for (uint32_t v = 1; v < own->solid.vertex_count; v++) {
-        own->low = abut_lowest(own->low, own->solid.vertices[v]);
-        own->high = abut_highest(own->high, own->solid.vertices[v]);
-    }
+        ABUT_PUSH(own->faces,
+                  (plane){own->solid.normals[f], abut_dot(own->solid.normals[f], face_corner(&own->solid, f))});
+    own->volume = hull_bulk(&own->solid).volume;
+    hull_extent(&own->solid, &own->low, &own->high);
     return true;
 }
 
