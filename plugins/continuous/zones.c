@@ -23,13 +23,12 @@ static bool can_shift(const mover *own, abut_vec3 way)
 
 static bool is_driven(const mover *own)
 {
-    return weight_of(own) == 0 || abut_square(abut_state_allow(own->root, own->index, ABUT_ASKEW)) == 0;
+    return weight_of(own) == 0 || abut_state_is_locked(own->root, own->index);
 }
 
 static bool can_turn(const mover *own)
 {
-    return own->root->rigid && weight_of(own) > 0 &&
-           abut_square(abut_state_allow(own->root, own->root->count + own->index, ABUT_ASKEW)) > 0;
+    return own->root->rigid && weight_of(own) > 0 && !abut_state_is_locked(own->root, own->root->count + own->index);
 }
 
 /* A driver that is free to turn does not. */

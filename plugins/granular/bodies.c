@@ -5,21 +5,13 @@
 
 enum { TASK_BODIES = 2048 };
 
-/* Moments of inertia that differ by less than this part are equal. */
-#define ROUNDING 1e-12
-
-static bool is_round(const abut_mat3 *inertia)
-{
-    const abut_mat3 rest = abut_mat_madd(*inertia, -1, abut_mat_uniform(inertia->z.z));
-    return sqrt(abut_square(rest.x) + abut_square(rest.y) + abut_square(rest.z)) < ROUNDING * inertia->z.z;
-}
-
 static bool is_plain(const abut_state *state)
 {
     bool plain = state->mass && state->forces.count == 0 && state->constraints.count == 0 && !state->confined &&
                  !state->scripted && !state->force;
     for (size_t i = 0; i < state->count && plain; i++)
-        plain = state->mass[i] > 0 && (!state->rigid || is_round(&state->inertia[i]));
+        plain = state->mass[i] > 0 &&
+                (!state->rigid || (state->inertia[i].z.z > 0 && abut_mat_is_uniform(state->inertia[i])));
     return plain;
 }
 
@@ -160,10 +152,8 @@ static double read_body(const grains *all, const owner *own, uint32_t index, bod
         to->q = state->q[index];
         read_rate(&to->spin, by->angular, state->v[state->count + index]);
     }
-    if (state->hold_of && state->mass) {
-        const bool held = abut_square(abut_state_allow(state, index, abut_vec(1, ABUT_PI, 7))) == 0;
-        to->inverse_mass = held ? 0 : inverse_or_zero(state->mass[index]);
-    }
+    if (state->hold_of && state->mass)
+        to->inverse_mass = abut_state_is_locked(state, index) ? 0 : inverse_or_zero(state->mass[index]);
     return moved > 0 && all->begun && own->balls ? sqrt(moved) : 0;
 }
 

@@ -77,7 +77,7 @@ LANES_INLINE void turn_evenly(body *four, size_t count, double h)
 
 static void turn_unevenly(const abut_state *state, uint32_t index, body *at, double h)
 {
-    const bool held = state->hold_of && state->hold_of[state->count + index] != ABUT_NONE;
+    const bool held = abut_state_is_held(state, state->count + index);
     if (state->inertia && state->mass[index] > 0 && !held)
         abut_tumble(state->inertia[index], h, &at->q, &at->spin);
     else if (abut_square(at->spin) > 0)

@@ -23,8 +23,7 @@ static double mass_of(const abut_model *model, uint32_t element)
     double least = HUGE_VAL;
     for (uint32_t k = 0; k < model->arity; k++) {
         const uint32_t point = abut_model_vertex(model, element, k);
-        const double mass =
-            state->root->mass[abut_is_mapped(state) ? state->map.index[state->map.start[point]] : point];
+        const double mass = state->root->mass[abut_state_driver(state, point)];
         least = mass > 0 ? abut_min(least, mass) : least;
     }
     return least;

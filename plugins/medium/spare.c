@@ -14,12 +14,10 @@ static bool finish(abut_component *component)
     if (abut_is_mapped(state))
         return abut_error(component, NULL, "a mapping drives %s; move it to the node of the mapping's input",
                           abut_path(state->component));
-    for (size_t k = 0; k < self->indices.count; k++) {
-        if (self->indices.at[k] >= state->count)
-            return abut_error(component, "indices", "%s has %zu points, so there is no %u; count them from 0",
-                              abut_path(state->component), state->count, self->indices.at[k]);
+    if (!abut_state_check(state, component, "indices"))
+        return false;
+    for (size_t k = 0; k < self->indices.count; k++)
         abut_state_set_absent(state, self->indices.at[k], true);
-    }
     return true;
 }
 

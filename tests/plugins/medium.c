@@ -150,7 +150,7 @@ static const char *const faults[][3] = {
     {"count='0' spare='9' diameter='0.3'", "<GrainSource rate='1' " CUBE "/>", "too small for its grains"},
     {"count='0' spare='9' diameter='0.01'", "<GrainSource " CUBE "/>", "one rate"},
     {"count='0' spare='9' diameter='0.01'", "<GrainSink/>", "one region"},
-    {"count='0' spare='9' diameter='0.01'", "<SpareGrains indices='9'/>", "there is no 9"},
+    {"count='0' spare='9' diameter='0.01'", "<SpareGrains indices='9'/>", "indices holds 9"},
     {"count='0' spare='9' diameter='0.01'", "<GrainWriter/>", "needs a file"},
     {"count='0' spare='9' diameter='0.01'", "<GrainWriter filename='nowhere/m.xml'/>", "nothing can be written"},
     {"count='0' spare='9' diameter='0.01'", "<GrainWriter filename='m'/><GrainWriter filename='m'/>", "its own file"},

@@ -108,7 +108,7 @@ static void add_slot(const problem *task, size_t index, const abut_state *root, 
                      abut_mat3 entries)
 {
     block *head = &task->blocks[index];
-    if (root->hold_of && root->hold_of[slot] != ABUT_NONE)
+    if (abut_state_is_held(root, slot))
         entries = abut_mat_mul(root->holds.at[root->hold_of[slot]].freedom, entries);
     const abut_mat3 answers = factor == 0
                                   ? abut_mat_uniform(0)

@@ -6,14 +6,6 @@ enum { TASK_BODIES = 512 };
 /* Their inverses must fit in single precision. */
 #define WIDEST_MASS 1e32
 
-static bool is_round(const abut_state *state, size_t index)
-{
-    if (!state->inertia)
-        return true;
-    const abut_mat3 inertia = state->inertia[index], rest = abut_mat_madd(inertia, -1, abut_mat_uniform(inertia.x.x));
-    return abut_square(rest.x) + abut_square(rest.y) + abut_square(rest.z) <= 1e-24 * inertia.x.x * inertia.x.x;
-}
-
 static double radius_of(const abut_state *state, size_t index)
 {
     if (!state->inertia || state->mass[index] <= 0)
@@ -54,7 +46,8 @@ void bodies_enrol(solver *self, const abut_system *system)
         abut_state *state = system->roots.at[s];
         first_at_slot[state->slot] = (uint32_t)self->bodies.count;
         for (uint32_t i = 0; i < state->count; i++)
-            ABUT_PUSH(self->bodies, (body){state, i, is_round(state, i), .size = radius_of(state, i)});
+            ABUT_PUSH(self->bodies, (body){state, i, !state->inertia || abut_mat_is_uniform(state->inertia[i]),
+                                           .size = radius_of(state, i)});
         for (size_t i = 0; i < state->count; i++)
             check_mass(state, i);
         self->has_forces |= state->forces.count > 0;
@@ -80,7 +73,7 @@ void bodies_enrol(solver *self, const abut_system *system)
 /* The inverse of a slot's mass, within the directions that its constraints leave free. */
 static float8 inverse_of(const abut_state *state, size_t slot, abut_mat3 mass, bool round)
 {
-    const bool held = state->hold_of && state->hold_of[slot] != ABUT_NONE;
+    const bool held = abut_state_is_held(state, slot);
     if (round && !held) {
         const float inverse = mass.x.x > 0 ? (float)(1 / mass.x.x) : 0;
         return (float8){inverse, inverse, inverse};

@@ -9,8 +9,7 @@
 static uint32_t body_of(const solver *self, const abut_model *model, uint32_t element)
 {
     const uint32_t first = self->first_body[model->index], vertex = abut_model_vertex(model, element, 0);
-    const abut_map *map = &model->state->map;
-    return first == 0 ? 0 : first + (abut_is_mapped(model->state) ? map->index[map->start[vertex]] : vertex);
+    return first == 0 ? 0 : first + (uint32_t)abut_state_driver(model->state, vertex);
 }
 
 /* Of an element, or of a whole mesh. */

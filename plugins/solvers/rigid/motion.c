@@ -14,7 +14,7 @@ typedef struct spell {
 static bool is_gyroscope(const body *own)
 {
     const abut_state *state = own->state;
-    return !own->round && !(state->hold_of && state->hold_of[state->count + own->index] != ABUT_NONE);
+    return !own->round && !abut_state_is_held(state, state->count + own->index);
 }
 
 /* A sub-step starts with the impulses of the one before, whose effect on a body is known without visiting them. */

@@ -31,8 +31,7 @@ static double speed_of(const body *own)
 static bool is_free(const body *own)
 {
     const abut_state *state = own->state;
-    const abut_vec3 any = abut_vec(1, 2, 4);
-    return state && state->mass && abut_square(abut_state_allow(state, own->index, any)) > 0;
+    return state && state->mass && !abut_state_is_locked(state, own->index);
 }
 
 void sleep_update(step *work)
