@@ -28,11 +28,16 @@ static bool is_watched(const abut_scene *scene)
     return watched;
 }
 
+/* By name and not by form: the loop takes the place of these two shapes' intersectors, and of no other's. */
+static bool is_sphere_or_circle(const abut_shape *shape)
+{
+    return strcmp(shape->name, "Sphere") == 0 || strcmp(shape->name, "Circle") == 0;
+}
+
 static void add_model(const grains *all, owner *own, const abut_model *model)
 {
-    const bool ball = (strcmp(model->shape->name, "Sphere") == 0 || strcmp(model->shape->name, "Circle") == 0) &&
-                      model->state == own->state && model->skin == 0 && all->method->contact == 0 &&
-                      !all->solver->implicit;
+    const bool ball = is_sphere_or_circle(model->shape) && model->state == own->state && model->skin == 0 &&
+                      all->method->contact == 0 && !all->solver->implicit;
     if (ball && !own->balls)
         own->balls = model;
     else

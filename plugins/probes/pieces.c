@@ -1,8 +1,6 @@
 /* How much of a grain lies in a box. */
 #include "probes.h"
 
-#include <string.h>
-
 /* A surface with more triangles than a grid of this many cells gives it is coarsened. */
 enum { SURFACE_CELLS = 7 };
 /* A triangle gains at most one corner from each of five cuts. */
@@ -35,9 +33,12 @@ double region_volume(const region *box, uint32_t dimension)
     return volume;
 }
 
-static bool is_ball(const abut_model *model)
+static bool is_balls(const abut_model *model)
 {
-    return strcmp(model->shape->name, "Sphere") == 0 || strcmp(model->shape->name, "Circle") == 0;
+    bool all = model->radius != NULL;
+    for (uint32_t element = 0; element < model->count && all; element++)
+        all = abut_model_is_ball(model, element);
+    return all;
 }
 
 static void draw(pieces *self)
@@ -63,7 +64,7 @@ bool pieces_find(pieces *self, const abut_component *probe)
         return false;
     bool balls = true;
     for (size_t m = 0; m < self->grains.models.count; m++)
-        balls &= is_ball(self->grains.models.at[m]);
+        balls &= is_balls(self->grains.models.at[m]);
     if (!balls)
         draw(self);
     return true;
@@ -121,7 +122,7 @@ void pieces_visit(const pieces *self, piece_visitor *visit, void *data)
     piece one;
     for (size_t m = 0; m < all->models.count; m++) {
         const abut_model *model = all->models.at[m];
-        const size_t count = is_ball(model) ? model->count : 0;
+        const size_t count = is_balls(model) ? model->count : 0;
         for (uint32_t element = 0; element < count; element++)
             if (begin_piece(all, &cell, model, element, &one)) {
                 shape_ball(&one, abut_model_point(model, element, 0), abut_model_radius(model, element));
@@ -130,7 +131,7 @@ void pieces_visit(const pieces *self, piece_visitor *visit, void *data)
     }
     for (size_t f = 0; f < self->figures.list.count; f++) {
         const abut_figure *figure = &self->figures.list.at[f];
-        const size_t count = figure->model && !is_ball(figure->model) ? figure->count : 0;
+        const size_t count = figure->model && !is_balls(figure->model) ? figure->count : 0;
         for (size_t item = 0; item < count; item++)
             if (begin_piece(all, &cell, figure->model, figure->elements.at[item], &one)) {
                 const size_t mark = abut_scratch_mark();
