@@ -92,14 +92,9 @@ void balls_take(const grains *all, const bool *parting, keepsake_list *taken)
     const ball_list *list = all->balls;
     for (uint32_t b = 0; b < list->block_count; b++) {
         block *own = &list->blocks[b];
-        const size_t count = own->count;
+        touching_walk walk = touching_in(list, b);
         own->count = own->memories.count = 0;
-        for (size_t k = 0, cursor = 0; k < count; k++) {
-            if (!(own->pairs[k] & TOUCHED))
-                continue;
-            const keepsake found = keepsake_of(own, k, &cursor);
-            if (pair_first(found.pair) >> list->block_bits != b)
-                continue;
+        for (keepsake found; touching_next(&walk, &found);) {
             if (parting[pair_first(found.pair)] || parting[pair_second(found.pair)])
                 ABUT_PUSH(*taken, found);
             else
@@ -143,13 +138,9 @@ void balls_reorder(const grains *all, const uint32_t *new_places)
         for (uint32_t b = 0; b < list->block_count; b++) {
             block *old = &list->blocks[b];
             work.rolls |= old->rolls;
-            for (size_t k = 0, cursor = 0; k < old->count; k++) {
-                if (!(old->pairs[k] & TOUCHED))
-                    continue;
-                const keepsake found = keepsake_of(old, k, &cursor);
-                if (pair_first(found.pair) >> list->block_bits == b)
-                    carry_over(&work, found);
-            }
+            touching_walk walk = touching_in(list, b);
+            for (keepsake found; touching_next(&walk, &found);)
+                carry_over(&work, found);
             void *const arrays[] = {old->pairs, old->memories.at, old->laws.at, old->law_of.at, old->contacts.at};
             for (size_t k = 0; k < ABUT_COUNT(arrays) && work.fills; k++)
                 abut_free(arrays[k]);

@@ -102,6 +102,33 @@ static inline keepsake keepsake_of(const block *own, size_t k, size_t *cursor)
     return (keepsake){own->pairs[k], at[0], own->rolls ? at[1] : (float4){0}};
 }
 
+/* A walk over the touching pairs whose first body is in one block. The walks of all blocks give each pair once. What a
+ * walk has passed may be overwritten. */
+typedef struct touching_walk {
+    const block *own;
+    uint32_t block, block_bits;
+    size_t next, count, cursor;
+} touching_walk;
+
+static inline touching_walk touching_in(const ball_list *list, uint32_t b)
+{
+    return (touching_walk){&list->blocks[b], b, list->block_bits, .count = list->blocks[b].count};
+}
+
+/* False at the end. */
+static inline bool touching_next(touching_walk *walk, keepsake *found)
+{
+    while (walk->next < walk->count) {
+        const size_t k = walk->next++;
+        if (!(walk->own->pairs[k] & TOUCHED))
+            continue;
+        *found = keepsake_of(walk->own, k, &walk->cursor);
+        if (pair_first(found->pair) >> walk->block_bits == walk->block)
+            return true;
+    }
+    return false;
+}
+
 /* ball_list.c: takes out the pairs that touch and have a body that is `parting`, by its place. */
 void balls_take(const grains *all, const bool *parting, keepsake_list *taken);
 

@@ -70,14 +70,10 @@ static void list_balls(keeping *work)
 {
     const grains *all = work->all;
     for (uint32_t b = 0; b < all->balls->block_count; b++) {
-        const block *own = &all->balls->blocks[b];
-        for (size_t k = 0, cursor = 0; k < own->count; k++) {
-            if (!(own->pairs[k] & TOUCHED))
-                continue;
-            const keepsake found = keepsake_of(own, k, &cursor);
+        touching_walk walk = touching_in(all->balls, b);
+        for (keepsake found; touching_next(&walk, &found);) {
             const uint32_t first = pair_first(found.pair), second = pair_second(found.pair);
-            if (first >> all->balls->block_bits == b &&
-                (!is_ghost_at(all, second) || name_of(all, all->origins[first]) < name_of(all, all->origins[second])))
+            if (!is_ghost_at(all, second) || name_of(all, all->origins[first]) < name_of(all, all->origins[second]))
                 ABUT_PUSH(work->balls, found);
         }
     }
