@@ -91,7 +91,7 @@ static inline void memories_reserve(memory_list *list, size_t more)
 
 static inline const abut_model *model_at(const grains *all, uint32_t place)
 {
-    return all->owners.at[all->origins[place].owner].balls;
+    return owner_at(all, place)->balls;
 }
 
 /* Of pair k, which touched. *cursor passes through the block's memories. */

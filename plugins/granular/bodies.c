@@ -209,7 +209,7 @@ void bodies_show(grains *all)
 void bodies_publish(const grains *all, uint32_t place, const wrench *gain)
 {
     const body *from = &all->bodies[place];
-    const owner *own = &all->owners.at[all->origins[place].owner];
+    const owner *own = owner_at(all, place);
     const abut_state *state = own->state;
     const uint32_t index = all->origins[place].index;
     lead *by = &own->leads[index];
@@ -228,7 +228,7 @@ void bodies_publish(const grains *all, uint32_t place, const wrench *gain)
 wrench bodies_yield(const grains *all, uint32_t place, const wrench *by)
 {
     const body *at = &all->bodies[place];
-    const owner *own = &all->owners.at[all->origins[place].owner];
+    const owner *own = owner_at(all, place);
     if (own->plain)
         return (wrench){at->inverse_mass * by->linear, at->inverse_inertia * by->angular};
     const abut_state *state = own->state;

@@ -106,7 +106,7 @@ void domain_confine(grains *all)
     size_t lost = 0;
     uint32_t last = 0;
     for (uint32_t place = 0; place < all->count; place++) {
-        const owner *own = &all->owners.at[all->origins[place].owner];
+        const owner *own = owner_at(all, place);
         if (!own->loose || abut_state_lacks(own->state, all->origins[place].index))
             continue;
         double4 x = double4_of(all->bodies[place].x);

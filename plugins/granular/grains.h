@@ -125,6 +125,22 @@ static inline const owner *owner_of(const grains *all, const abut_model *model)
     return all->owner_of[model->index] == ABUT_NONE ? NULL : &all->owners.at[all->owner_of[model->index]];
 }
 
+static inline const owner *owner_at(const grains *all, uint32_t place)
+{
+    return &all->owners.at[all->origins[place].owner];
+}
+
+static inline abut_state *state_at(const grains *all, origin at)
+{
+    return all->owners.at[at.owner].state;
+}
+
+/* Its number among the points of all owners. */
+static inline uint32_t point_at(const grains *all, origin at)
+{
+    return all->owners.at[at.owner].first + at.index;
+}
+
 static inline bool is_balls(const grains *all, const abut_model *model)
 {
     return owner_of(all, model) && owner_of(all, model)->balls == model;
@@ -140,10 +156,18 @@ static inline bool is_ghost_at(const grains *all, uint32_t place)
     return place >= all->present && place < all->seen;
 }
 
+/* The square of the distance from a point to the furthest corner of a box about one of the model's elements. */
+static inline double square_to_corner(const abut_model *model, const abut_box *box, abut_vec3 point)
+{
+    const double4 x = double4_of(point), far = double4_max(double4_widen(float4_load(box->high)) - x,
+                                                           x - double4_widen(float4_load(box->low)));
+    return far[0] * far[0] + far[1] * far[1] + (model->shape->planar ? 0 : far[2] * far[2]);
+}
+
 /* Writes one position to its state, for the pipeline to see. */
 static inline void body_show(const grains *all, size_t place)
 {
-    all->owners.at[all->origins[place].owner].state->x[all->origins[place].index] = all->bodies[place].x;
+    state_at(all, all->origins[place])->x[all->origins[place].index] = all->bodies[place].x;
 }
 
 /* bodies.c */

@@ -206,7 +206,7 @@ static void iterate(problem *work)
 
 static wrench *impulse_of(const grains *all, uint32_t place)
 {
-    return &all->impulses[all->owners.at[all->origins[place].owner].first + all->origins[place].index];
+    return &all->impulses[point_at(all, all->origins[place])];
 }
 
 tally implicit_solve(const step *now)

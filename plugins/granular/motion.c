@@ -35,7 +35,7 @@ LANES_INLINE wrench free_rates(const grains *all, const owner *own, uint32_t pla
 
 wrench motion_free(const grains *all, uint32_t place)
 {
-    return free_rates(all, &all->owners.at[all->origins[place].owner], place);
+    return free_rates(all, owner_at(all, place), place);
 }
 
 void motion_add_loads(const step *now)
@@ -91,7 +91,7 @@ LANES_INLINE void kick_and_drift(const stride *work, const grains *all, uint32_t
     const double4 drift = {h, h, h, 0};
     for (uint32_t place = begin; place < end; place++) {
         body *at = &all->bodies[place];
-        const owner *own = &all->owners.at[all->origins[place].owner];
+        const owner *own = owner_at(all, place);
         wrench *by = &work->wrenches[place];
         const wrench free = free_rates(all, own, place),
                      forced = own->plain ? (wrench){at->inverse_mass * by->linear, at->inverse_inertia * by->angular}
@@ -125,7 +125,7 @@ static void advance_bodies(void *data, size_t begin, size_t end)
         if (place < last)
             turn_evenly(&all->bodies[place], last - place, work.now->h);
         for (place = first; place < last && work.any_published; place++)
-            if (!all->owners.at[all->origins[place].owner].state->lagging)
+            if (!owner_at(all, place)->state->lagging)
                 bodies_publish(all, place, &work.wrenches[place]);
     }
     work.fastest[begin / TASK_BODIES] = speeds[1] < HUGE_VAL ? speeds[0] : HUGE_VAL;

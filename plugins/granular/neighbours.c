@@ -43,14 +43,9 @@ void neighbours_start(grains *all)
 static double lever_of(const abut_model *model)
 {
     double square = 0;
-    for (uint32_t e = 0; e < model->count; e++) {
-        const abut_box *box = &model->boxes[e];
-        const double4 x = double4_of(abut_model_point(model, e, 0)),
-                      far = double4_max(double4_widen(float4_load(box->high)) - x,
-                                        x - double4_widen(float4_load(box->low)));
+    for (uint32_t e = 0; e < model->count; e++)
         if (!abut_model_lacks(model, e))
-            square = abut_max(square, far[0] * far[0] + far[1] * far[1] + (model->shape->planar ? 0 : far[2] * far[2]));
-    }
+            square = abut_max(square, square_to_corner(model, &model->boxes[e], abut_model_point(model, e, 0)));
     return sqrt(square);
 }
 

@@ -18,7 +18,7 @@ typedef enum standing { PRESENT, GHOST, ABSENT } standing;
 
 static standing standing_of(const grains *all, uint32_t place)
 {
-    const abut_state *state = all->owners.at[all->origins[place].owner].state;
+    const abut_state *state = owner_at(all, place)->state;
     const uint32_t index = all->origins[place].index;
     return !abut_state_lacks(state, index) ? PRESENT : is_ghost(state, index) ? GHOST : ABSENT;
 }
@@ -68,7 +68,7 @@ static void permute(const grains *all, uint32_t *new_places)
             const origin next_from = all->origins[to];
             all->bodies[to] = carried;
             all->origins[to] = from;
-            all->places[all->owners.at[from.owner].first + from.index] = to;
+            all->places[point_at(all, from)] = to;
             carried = next;
             from = next_from;
             new_places[at] = ABUT_NONE;

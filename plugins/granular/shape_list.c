@@ -21,8 +21,9 @@ void shapes_offer(const grains *all, const abut_pair *pairs, size_t count)
     offered->count += count;
 }
 
-/* Of an element that a body carries directly; otherwise ABUT_NONE. */
-static uint32_t place_of(const grains *all, const abut_model *model, uint32_t element)
+/* The place by which an element's pairs are ordered: that of its first point, if it is a solid on an owner's own state,
+ * and otherwise ABUT_NONE. The body that its forces go to may be another; bodies_find gives that. */
+static uint32_t sorting_place(const grains *all, const abut_model *model, uint32_t element)
 {
     const owner *own = owner_of(all, model);
     return own && model->state == own->state && !model->shape->mesh
@@ -34,7 +35,7 @@ static uint32_t place_of(const grains *all, const abut_model *model, uint32_t el
 static uint64_t rank_of(const grains *all, const abut_pair *pair, uint32_t order)
 {
     if (order == 2) {
-        const uint32_t a = place_of(all, pair->a, pair->i), b = place_of(all, pair->b, pair->j);
+        const uint32_t a = sorting_place(all, pair->a, pair->i), b = sorting_place(all, pair->b, pair->j);
         return a == ABUT_NONE || (b != ABUT_NONE && pair->b->count > pair->a->count) ? b : a;
     }
     return order == 0   ? (uint64_t)pair->i << 32U | pair->j

@@ -30,17 +30,6 @@ struct spread {
     abut_mail out, in;
 };
 
-static inline abut_state *state_at(const grains *all, origin at)
-{
-    return all->owners.at[at.owner].state;
-}
-
-/* Its number among the points of all owners. */
-static inline uint32_t point_at(const grains *all, origin at)
-{
-    return all->owners.at[at.owner].first + at.index;
-}
-
 static inline grain_name name_of(const grains *all, origin at)
 {
     return (uint64_t)at.owner << 32U | abut_state_number(state_at(all, at), at.index);

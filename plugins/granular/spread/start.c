@@ -16,11 +16,7 @@ static void measure_reaches(const grains *all, const abut_model *model, float *r
     for (uint32_t e = 0; e < model->count; e++) {
         const uint32_t point = abut_model_grain(model, e);
         const abut_vec3 centre = model->state->root->x[point];
-        const double4 far = double4_max(double4_widen(float4_load(boxes[e].high)) - double4_of(centre),
-                                        double4_of(centre) - double4_widen(float4_load(boxes[e].low)));
-        const double own = is_balls(all, model)
-                               ? model->radius[e]
-                               : sqrt(far[0] * far[0] + far[1] * far[1] + (model->shape->planar ? 0 : far[2] * far[2]));
+        const double own = is_balls(all, model) ? model->radius[e] : sqrt(square_to_corner(model, &boxes[e], centre));
         reach[point] = fmaxf(reach[point], (float)((own + model->skin + all->method->contact / 2) * (1 + 1e-6)));
     }
     abut_scratch_release(mark);
