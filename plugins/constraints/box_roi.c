@@ -1,0 +1,153 @@
+/* BoxROI: the points and elements that lie in some boxes, as lists for other components to link to. */
+#include "constraints.h"
+
+/* What is in the region, or outside it. */
+typedef struct share {
+    abut_indices indices;
+    abut_points points;
+    abut_indices numbers[ABUT_ELEMENT_KINDS], elements[ABUT_ELEMENT_KINDS];
+} share;
+
+typedef struct box_roi {
+    region region;
+    abut_reals positions;
+    abut_indices elements[ABUT_ELEMENT_KINDS];
+    bool strict, wanted[ABUT_ELEMENT_KINDS];
+    share shares[2]; /* outside, inside */
+    int32_t count;
+} box_roi;
+
+/* By its template, or without one by the nearest state. */
+static abut_layout find_layout(const abut_component *component)
+{
+    const abut_component *state = abut_find(component->node, ABUT_STATE_ID, ABUT_UP);
+    abut_layout layout;
+    abut_layout_written(state && !abut_written(component, "template") ? state : component, &layout);
+    return layout;
+}
+
+/* The given positions; or the rest positions of the node's state; or those of its loader; or of a state above. */
+static bool find_points(const abut_component *component, abut_points *points)
+{
+    const box_roi *self = component->self;
+    if (self->positions.count > 0) {
+        const abut_layout layout = find_layout(component);
+        const size_t width = abut_pose_width(layout);
+        for (const double *at = self->positions.at; at + width <= self->positions.at + self->positions.count;
+             at += width)
+            ABUT_PUSH(*points, abut_layout_linear(layout, at));
+        return self->positions.count % width == 0 ||
+               abut_error(component, "position",
+                          "position has %zu numbers, but each point takes %zu; check the template",
+                          self->positions.count, width);
+    }
+    abut_component *loader = abut_find(component->node, ABUT_STATE_ID, ABUT_HERE)
+                                 ? NULL
+                                 : abut_find(component->node, ABUT_MESH_FORMAT_ID, ABUT_HERE);
+    if (loader && !abut_ready(loader))
+        return false;
+    const abut_points *loaded = loader ? abut_field(loader, "position", ABUT_POINTS) : NULL;
+    const abut_state *state = loaded ? NULL : abut_state_need(component, NULL);
+    if (loaded || state)
+        *points = loaded ? *loaded : (abut_points){state->rest_x, state->count, state->count};
+    return loaded || state;
+}
+
+static bool element_is_in(const box_roi *self, const abut_points *points, const uint32_t *corners, uint32_t count)
+{
+    abut_vec3 centre = abut_zero();
+    bool all = true;
+    for (uint32_t k = 0; k < count; k++) {
+        if (corners[k] >= points->count)
+            return false; /* the topology is that of other points */
+        all &= region_holds(&self->region, points->at[corners[k]]);
+        centre = abut_madd(centre, 1.0 / count, points->at[corners[k]]);
+    }
+    return self->strict ? all : region_holds(&self->region, centre);
+}
+
+static bool init(abut_component *component)
+{
+    box_roi *self = component->self;
+    abut_points points = {0};
+    abut_component *topology = abut_find(component->node, ABUT_TOPOLOGY_ID, ABUT_HERE);
+    region_start(&self->region, component);
+    if (!find_points(component, &points) || (topology && !abut_ready(topology)))
+        return false;
+    for (uint32_t i = 0; i < points.count; i++) {
+        share *side = &self->shares[region_holds(&self->region, points.at[i])];
+        ABUT_PUSH(side->indices, i);
+        ABUT_PUSH(side->points, points.at[i]);
+    }
+    self->count = (int32_t)self->shares[1].indices.count;
+    if (self->count == 0)
+        abut_warn(component, "box", "no point is in its boxes; check their corners");
+
+    for (abut_element kind = ABUT_EDGE; kind < ABUT_ELEMENT_KINDS; kind++) {
+        const abut_indices *list = self->elements[kind].count > 0 || !topology
+                                       ? &self->elements[kind]
+                                       : &((abut_topology *)topology->self)->elements[kind];
+        const uint32_t size = abut_corners(kind);
+        for (uint32_t e = 0; e < list->count / size && self->wanted[kind]; e++) {
+            const uint32_t *corners = list->at + (size_t)e * size;
+            share *side = &self->shares[element_is_in(self, &points, corners, size)];
+            ABUT_PUSH(side->numbers[kind], e);
+            for (uint32_t k = 0; k < size; k++)
+                ABUT_PUSH(side->elements[kind], corners[k]);
+        }
+    }
+    return true;
+}
+
+#define RESULT(name, member, help) \
+    { \
+        name, ABUT_FIELD(box_roi, member), NULL, NULL, help, .flags = ABUT_RESULT \
+    }
+#define OF_KIND(kind, one, many, capital, other, other_capital, other_inside) \
+    {many, \
+     ABUT_FIELD(box_roi, elements[kind]), \
+     NULL, \
+     NULL, \
+     "To be tested; by default those of the node's topology", \
+     .aliases = (other)}, \
+        {"compute" capital,         ABUT_FIELD(box_roi, wanted[kind]), "1", NULL, "0 leaves their lists empty", \
+         .aliases = (other_capital)}, \
+        RESULT(one "Indices", shares[1].numbers[kind], "The numbers of those inside"), \
+        {many "InROI", \
+         ABUT_FIELD(box_roi, shares[1].elements[kind]), \
+         NULL, \
+         NULL, \
+         "Their corners", \
+         .flags = ABUT_RESULT, \
+         .aliases = (other_inside)}, \
+        RESULT(one "OutIndices", shares[0].numbers[kind], "The numbers of the rest"), \
+        RESULT(many "OutROI", shares[0].elements[kind], "Their corners")
+
+static const abut_attribute attributes[] = {
+    ABUT_INCLUDE(region_attributes, box_roi, region),
+    {"position", ABUT_FIELD(box_roi, positions), NULL, "m", "The points to test; by default the state's rest positions",
+     .aliases = "rest_position"},
+    {"strict", ABUT_FIELD(box_roi, strict), "1", NULL,
+     "An element is inside if all its corners are; with 0, if its centre is"},
+    {"indices", ABUT_FIELD(box_roi, shares[1].indices), NULL, NULL, "The points that are inside",
+     .flags = ABUT_RESULT | ABUT_SHARED},
+    RESULT("pointsInROI", shares[1].points, "Their positions"),
+    RESULT("nbIndices", count, "Their number"),
+    RESULT("indicesOut", shares[0].indices, "The rest"),
+    RESULT("pointsOutROI", shares[0].points, "Their positions"),
+    OF_KIND(ABUT_EDGE, "edge", "edges", "Edges", NULL, NULL, NULL),
+    OF_KIND(ABUT_TRIANGLE, "triangle", "triangles", "Triangles", NULL, NULL, NULL),
+    OF_KIND(ABUT_QUAD, "quad", "quads", "Quads", "quad", "computeQuad", "quadInROI"),
+    OF_KIND(ABUT_TETRAHEDRON, "tetrahedron", "tetrahedra", "Tetrahedra", NULL, NULL, NULL),
+    OF_KIND(ABUT_HEXAHEDRON, "hexahedron", "hexahedra", "Hexahedra", NULL, NULL, NULL),
+    {0},
+};
+
+const abut_component_type box_roi_type = {
+    .name = "BoxROI",
+    .help = "Lists the points and elements in some boxes, once, for other components to link to",
+    .self_size = sizeof(box_roi),
+    .attributes = attributes,
+    .quiet = "doUpdate",
+    .init = init,
+};
