@@ -1,6 +1,8 @@
 plugin_LTLIBRARIES += modules/mechanics.la
 modules_mechanics_la_SOURCES = \
-	plugins/mechanics/blends.c \
+	plugins/mechanics/barycentric_mapping.c \
+	plugins/mechanics/identity_mapping.c \
+	plugins/mechanics/lists.c \
 	plugins/mechanics/mapping.c \
 	plugins/mechanics/mapping.h \
 	plugins/mechanics/mechanical_object.c \
@@ -9,6 +11,7 @@ modules_mechanics_la_SOURCES = \
 	plugins/mechanics/module.c \
 	plugins/mechanics/rigid_mapping.c \
 	plugins/mechanics/shape_mass.c \
+	plugins/mechanics/subset_mapping.c \
 	plugins/mechanics/transform_engine.c \
 	plugins/mechanics/uniform_mass.c
 modules_mechanics_la_LIBADD = $(MODULE_LIBS)

@@ -8,11 +8,16 @@ extern const abut_component_type uniform_mass_type, diagonal_mass_type, matrix_m
 extern const abut_component_type rigid_mapping_type, identity_mapping_type, barycentric_mapping_type,
     subset_mapping_type;
 
-/* mechanical_object.c. For a list attribute of poses; q is NULL for particles. */
+/* lists.c */
+
+/* For a list attribute of poses; q is NULL for particles. */
 bool count_poses(const abut_component *component, const char *attribute, abut_layout layout, size_t *count);
 bool read_poses(const abut_component *component, const char *attribute, abut_layout layout, abut_vec3 *x, abut_quat *q);
 
 void write_poses(abut_layout layout, const abut_vec3 *x, const abut_quat *q, size_t count, abut_reals *list);
+/* For one of velocities or forces. With `repeat`, every point takes the first. */
+bool count_rates(const abut_component *component, const char *attribute, abut_layout layout, size_t *count);
+void read_rates(const abut_state *state, const abut_reals *list, bool repeat, abut_vec3 *slots);
 /* False after an error. */
 bool read_template(const abut_component *component, abut_layout *layout);
 

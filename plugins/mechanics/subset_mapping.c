@@ -1,59 +1,5 @@
-/* Mappings whose points are blends of the input's: those of the element that holds them, or a single one. */
+/* Points that each follow one point of the input, chosen by index or by position. */
 #include "mapping.h"
-
-typedef struct barycentric {
-    mapping common;
-    abut_component *topology;
-    bool at_rest;
-} barycentric;
-
-static bool barycentric_init(abut_component *component)
-{
-    const barycentric *self = component->self;
-    if (!mapping_start(component))
-        return false;
-    const abut_state *input = self->common.input, *output = self->common.output;
-    if (!output)
-        return true;
-    const abut_node *node = input->component->node;
-    abut_component *found = self->topology ? self->topology : abut_find(node, ABUT_TOPOLOGY_ID, ABUT_UP);
-    if (!found)
-        return abut_error(component, "input",
-                          "its input has no topology; add one to %s, or link one with input_topology",
-                          abut_node_path(node));
-    if (input->rigid)
-        return abut_error(component, "input", "its input holds frames; use a RigidMapping");
-    if (!abut_topology_need(component, found, input))
-        return false;
-
-    const abut_embedder *embedder = found->type->functions;
-    const abut_topology *mesh = found->self;
-    abut_map map = {0};
-    if (!embedder || (mesh->grid[0] > 0 && mesh->points.count > input->count) ||
-        !embedder->embed(mesh, self->at_rest ? input->rest_x : input->x, self->at_rest ? output->rest_x : output->x,
-                         output->count, &map))
-        return abut_error(component, "input",
-                          "%s has no element that could hold a point; give it cells, faces or edges", abut_path(found));
-    return mapping_drive(component, output->count, map);
-}
-
-static const abut_attribute barycentric_attributes[] = {
-    ABUT_INCLUDE(mapping_attributes, barycentric, common),
-    {"input_topology", ABUT_FIELD(barycentric, topology), NULL, NULL,
-     "The input's topology; by default the nearest to it", .choices = ABUT_TOPOLOGY_ID},
-    {"useRestPosition", ABUT_FIELD(barycentric, at_rest), "0", NULL,
-     "Find the elements by the rest positions of both states"},
-    {0},
-};
-
-const abut_component_type barycentric_mapping_type = {
-    .name = "BarycentricMapping",
-    .help = "Carries each point of the output in the input's element that holds it, or in the nearest",
-    .self_size = sizeof(barycentric),
-    .attributes = barycentric_attributes,
-    .quiet = MAPPING_QUIET " output_topology",
-    .init = barycentric_init,
-};
 
 typedef struct subset {
     mapping common;
@@ -106,7 +52,7 @@ static bool match_by_position(const abut_component *component)
     return true;
 }
 
-static bool subset_init(abut_component *component)
+static bool init(abut_component *component)
 {
     subset *self = component->self;
     if (!mapping_start(component))
@@ -130,7 +76,7 @@ static bool subset_init(abut_component *component)
     return mapping_drive(component, self->indices.count, map);
 }
 
-static const abut_attribute subset_attributes[] = {
+static const abut_attribute attributes[] = {
     ABUT_INCLUDE(mapping_attributes, subset, common),
     {"indices", ABUT_FIELD(subset, indices), NULL, NULL, "For each point of the output, that of the input"},
     {"first", ABUT_FIELD(subset, first), "-1", NULL, "Instead, the input's points from this one"},
@@ -146,7 +92,7 @@ const abut_component_type subset_mapping_type = {
     .help = "Makes each point of the output follow one point of the input",
     .old_names = "SurfaceIdentityMapping",
     .self_size = sizeof(subset),
-    .attributes = subset_attributes,
+    .attributes = attributes,
     .quiet = MAPPING_QUIET " topology handleTopologyChange resizeToModel",
-    .init = subset_init,
+    .init = init,
 };
