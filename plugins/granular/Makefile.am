@@ -7,7 +7,9 @@ modules_granular_la_SOURCES = \
 	plugins/granular/checkpoint/bodies.c \
 	plugins/granular/checkpoint/contacts.c \
 	plugins/granular/domain.c \
+	plugins/granular/domain.h \
 	plugins/granular/grains.h \
+	plugins/granular/images.c \
 	plugins/granular/implicit.c \
 	plugins/granular/law.h \
 	plugins/granular/laws.c \
@@ -19,6 +21,7 @@ modules_granular_la_SOURCES = \
 	plugins/granular/shape_list.c \
 	plugins/granular/shapes.c \
 	plugins/granular/shapes.h \
+	plugins/granular/solver.c \
 	plugins/granular/spread/balance.c \
 	plugins/granular/spread/ghosts.c \
 	plugins/granular/spread/history.c \

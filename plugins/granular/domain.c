@@ -1,28 +1,8 @@
 /* The box that grains live in. Its sides are periodic, or lose what crosses them. */
-#include "grains.h"
-
-enum { TASK_QUERIES = 256 };
+#include "domain.h"
 
 /* The box shrinks no further than to this many of the widest grain. */
 #define NARROWEST 2.0
-
-struct domain {
-    abut_reals corners;
-    const char *axes;
-    double pressure, strain_rate;
-
-    const abut_component *component;
-    double4 low, high;
-    double4 periodic; /* 1 or 0 for each axis */
-    uint32_t dimensions;
-    double widest;      /* m: of the grains */
-    size_t next_report; /* the count of lost grains at which it speaks again */
-};
-
-static bool is_grains(const grains *all, const abut_model *model)
-{
-    return model->proxy_count > 0 && owner_of(all, model) && owner_of(all, model)->loose && model->arity == 1;
-}
 
 void domain_set_shifts(grains *all)
 {
@@ -128,105 +108,6 @@ void domain_confine(grains *all)
         last = place;
     }
     count_losses(all, lost, last);
-}
-
-/* The grains that an image could reach. */
-typedef struct border {
-    const grains *all;
-    ABUT_ARRAY(abut_box) boxes;
-    ABUT_ARRAY(abut_pair) elements; /* in a and i */
-    abut_tree tree;
-    abut_pair_sink *sink;
-    void *data;
-} border;
-
-typedef struct crossing {
-    const border *near;
-    uint32_t image;
-} crossing;
-
-static void pass_on(void *data, const abut_overlap *overlaps, size_t count)
-{
-    const crossing *work = data;
-    const size_t mark = abut_scratch_mark();
-    abut_pair *pairs = ABUT_SCRATCH(abut_pair, count);
-    size_t kept = 0;
-    for (const abut_overlap *given = overlaps; given < overlaps + count; given++) {
-        const abut_pair *moved = &work->near->elements.at[given->a], *other = &work->near->elements.at[given->b];
-        if (!abut_models_meet(other->a, moved->a) || abut_model_shares(other->a, other->i, moved->a, moved->i))
-            continue;
-        bool swap = moved->i < other->i;
-        if (moved->a != other->a)
-            abut_models_intersector(other->a, moved->a, &swap);
-        pairs[kept++] = swap ? (abut_pair){moved->a, other->a, moved->i, other->i, image_opposite(work->image)}
-                             : (abut_pair){other->a, moved->a, other->i, moved->i, work->image};
-    }
-    work->near->sink(work->near->data, pairs, kept);
-    abut_scratch_release(mark);
-}
-
-static abut_box shifted(const abut_box *box, double4 shift)
-{
-    return abut_box_make(double4_vec(double4_widen(float4_load(box->low)) + shift),
-                         double4_vec(double4_widen(float4_load(box->high)) + shift), 0);
-}
-
-/* Of two opposite images, the lower is tried. */
-static bool is_tried(const domain *self, uint32_t image)
-{
-    bool tried = image < image_opposite(image);
-    for (uint32_t axis = 0; axis < 3; axis++, image /= 3)
-        tried &= image % 3 == 0 || self->periodic[axis] > 0;
-    return tried;
-}
-
-static void query_images(void *data, size_t begin, size_t end)
-{
-    const border *near = data;
-    for (uint32_t image = 1; image < IMAGES; image++)
-        for (size_t k = is_tried(near->all->domain, image) ? begin : end; k < end; k++) {
-            const abut_box box = shifted(&near->boxes.at[k], near->all->shifts[image]);
-            if (abut_box_overlaps(&box, &near->tree.bounds))
-                abut_tree_query(&near->tree, &box, (uint32_t)k, pass_on, &(crossing){near, image});
-        }
-}
-
-static bool is_near_a_side(const domain *self, const abut_box *box, const abut_box *whole)
-{
-    bool near = false;
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        const double width = (self->high[axis] - self->low[axis]) * (1 - 1e-6);
-        near |= self->periodic[axis] > 0 && ((double)box->low[axis] + width <= (double)whole->high[axis] ||
-                                             (double)box->high[axis] - width >= (double)whole->low[axis]);
-    }
-    return near;
-}
-
-void domain_neighbours(const grains *all, abut_pair_sink *sink, void *data)
-{
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(all->scene, &count);
-    border near = {all, .sink = sink, data};
-    abut_box whole = abut_box_empty();
-    for (uint32_t pass = 0; pass < 2 && double4_sum3(all->domain->periodic) > 0; pass++)
-        for (size_t m = 0; m < count; m++)
-            for (uint32_t e = 0, end = is_grains(all, models[m]) ? (uint32_t)models[m]->count : 0; e < end; e++) {
-                const abut_box *box = &models[m]->boxes[e];
-                if (abut_model_lacks(models[m], e))
-                    continue;
-                whole = abut_box_join(&whole, box);
-                if (pass == 1 && is_near_a_side(all->domain, box, &whole)) {
-                    ABUT_PUSH(near.boxes, *box);
-                    ABUT_PUSH(near.elements, (abut_pair){models[m], .i = e});
-                }
-            }
-    if (near.boxes.count == 0)
-        return;
-    abut_tree_update(&near.tree, near.boxes.at, near.boxes.count);
-    abut_parallel_for(near.boxes.count, TASK_QUERIES, query_images, &near);
-    abut_tree_free(&near.tree);
-    abut_free(near.boxes.at);
-    abut_free(near.elements.at);
 }
 
 bool domain_weighs(const domain *self)

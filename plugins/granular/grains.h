@@ -214,6 +214,11 @@ void checkpoint_keep_caches(const grains *all, abut_archive *archive);
 /* loop.c */
 extern const abut_component_type loop_type;
 
+/* solver.c */
+extern const abut_component_type solver_type;
+/* Finds the accelerations from all but the bodies' contacts. */
+void solver_step(void *data, abut_system *system, double h);
+
 /* domain.c. All but the first two functions need a domain. */
 extern const abut_component_type domain_type;
 bool domain_start(grains *all);
@@ -222,12 +227,13 @@ bool domain_weighs(const domain *self);
 void domain_set_shifts(grains *all);
 /* Wraps the grains that have crossed a periodic side, and removes those that have crossed another. */
 void domain_confine(grains *all);
-/* Passes on the pairs that meet across periodic sides, with the image as their entry. */
-void domain_neighbours(const grains *all, abut_pair_sink *sink, void *data);
 /* Lets the box follow its pressure for a step, and returns the part by which it has grown. */
 double domain_squeeze(grains *all, double virial, double h);
 /* For a growth of 1, a point moves by *axes times its offset from *middle. */
 void domain_axes(const domain *self, double4 *middle, double4 *axes);
+
+/* images.c: passes on the pairs that meet across periodic sides, with the image as their entry. Needs a domain. */
+void images_neighbours(const grains *all, abut_pair_sink *sink, void *data);
 
 /* ball_list.c */
 void balls_start(grains *all);

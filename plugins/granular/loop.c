@@ -1,4 +1,4 @@
-/* The loop for grains, and the integrator that tells it which states are its own. */
+/* GranularLoop: its start, and one step. */
 #include "grains.h"
 
 #include <string.h>
@@ -9,57 +9,6 @@
 #define USUAL_IMPLICIT_STEP 10.0
 /* An implicit step looks this many times as far ahead as the fastest centre went in the last. */
 #define FORESIGHT 4.0
-
-static void solver_start(void *data, abut_system *system)
-{
-    solver *self = data;
-    self->component = system->integrator;
-    self->system = system;
-}
-
-/* The loop moves the bodies once all integrators have seen where they were. */
-static void solver_step(void *data, abut_system *system, double h)
-{
-    (void)h;
-    const solver *self = data;
-    abut_system_force(system, ABUT_NO_GYROSCOPE, 1, self->acceleration);
-    abut_system_accelerate(system, self->acceleration);
-}
-
-static bool solver_finish(abut_component *component)
-{
-    const abut_component *loop = abut_find(abut_scene_root(component->scene), ABUT_LOOP_ID, ABUT_DOWN);
-    if (!loop || loop->type != &loop_type)
-        return abut_error(component, NULL, "it works only under a GranularLoop; use pipelines/granular.xml");
-    grains *all = loop->self;
-    if (all->solver)
-        return abut_error(component, NULL, "the scene already has a GranularSolver; keep one, in the root");
-    all->solver = component->self;
-    return true;
-}
-
-static const abut_attribute solver_attributes[] = {
-    {"implicit", ABUT_FIELD(solver, implicit), "0", NULL,
-     "Step by backward Euler, which allows far longer steps and deadens impacts that are shorter than one"},
-    {"drag", ABUT_FIELD(solver, drag), "0", "1/s",
-     "Slows every grain in proportion to its velocity, to settle a medium", .flags = ABUT_NOT_NEGATIVE},
-    {"tolerance", ABUT_FIELD(solver, tolerance), "1e-3", NULL,
-     "The part of the contacts' forces that an implicit step may leave out of balance", .flags = ABUT_POSITIVE,
-     .most = 1},
-    {"iterations", ABUT_FIELD(solver, iterations), "40", NULL, "The most Newton steps in one", .flags = ABUT_POSITIVE},
-    {0},
-};
-
-static const abut_component_type solver_type = {
-    .name = "GranularSolver",
-    .help = "Advances grains and the bodies among them, for GranularLoop. Integrators below it keep their own nodes",
-    .interface_id = ABUT_INTEGRATOR_ID,
-    .functions = &(const abut_integrator){sizeof(abut_integrator), .step = solver_step, .start = solver_start,
-                                          .outermost = true},
-    .self_size = sizeof(solver),
-    .attributes = solver_attributes,
-    .finish = solver_finish,
-};
 
 /* Grains set the scale if there are any, and otherwise whatever moves. */
 static double finest_size(const grains *all)

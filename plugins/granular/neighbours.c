@@ -125,7 +125,7 @@ void neighbours_list(grains *all, double skin)
         abut_scene_neighbours(all->scene, skin, offer, all);
     abut_scratch_release(mark);
     if (all->manager && all->domain)
-        domain_neighbours(all, offer, all);
+        images_neighbours(all, offer, all);
     const size_t pairs = balls_relist(all) + shapes_relist(all);
     abut_scene_ledger(all->scene)->pairs = (size_t)abut_team_value(all->scene, ABUT_SUM, (double)pairs);
     take_snapshots(all);
