@@ -141,6 +141,7 @@ libabut_la_SOURCES = \
 	core/toolkit/closed.c \
 	core/toolkit/crossing.c \
 	core/toolkit/impact.c \
+	core/toolkit/mesh_file.c \
 	core/toolkit/nest.c \
 	core/toolkit/nodes.c \
 	core/toolkit/predicates.c \

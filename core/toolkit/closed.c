@@ -6,25 +6,6 @@
 #define WELD 1.0007e-7
 enum { CAVITY_PROBES = 7, OVERLAP_PROBES = 500 };
 
-bool abut_surface_read(const abut_component *reader, const char *attribute, double scale, abut_surface *made)
-{
-    abut_topology mesh = {0};
-    if (!abut_mesh_read(reader, attribute, &mesh))
-        return false;
-    if (mesh.elements[ABUT_TRIANGLE].count + mesh.elements[ABUT_QUAD].count == 0)
-        return abut_error(reader, attribute, "the mesh has no triangles or quads; save its surface too");
-    abut_topology_derive(&mesh, ABUT_QUAD, ABUT_TRIANGLE, "012 023", false);
-    *made = (abut_surface){mesh.points, mesh.elements[ABUT_TRIANGLE]};
-    for (abut_element kind = 0; kind < ABUT_ELEMENT_KINDS; kind++)
-        abut_free(kind == ABUT_TRIANGLE ? NULL : mesh.elements[kind].at);
-    for (abut_vec3 *p = made->points.at; p < made->points.at + made->points.count; p++) {
-        *p = abut_scale(scale, *p);
-        if (!(abut_length(*p) < ABUT_FARTHEST))
-            return abut_error(reader, attribute, "the mesh reaches beyond %g m; check its scale", ABUT_FARTHEST);
-    }
-    return true;
-}
-
 /* Drops the triangles that collapse, and the points that none has. */
 static void weld(abut_surface *mesh)
 {

@@ -1,9 +1,6 @@
 #include <abut/plugin.h>
 #include <abut/scene.h>
 
-#include <ctype.h>
-#include <string.h>
-
 #define ELEMENTS(name, kind, corners, other_names) \
     { \
         name, ABUT_FIELD(abut_topology, elements[kind]), NULL, NULL, "The points of each, counted from 0", \
@@ -143,29 +140,4 @@ abut_indices abut_topology_split_hexahedra(const abut_topology *topology, bool m
         }
     }
     return corners;
-}
-
-bool abut_mesh_read(const abut_component *reader, const char *attribute, abut_topology *mesh)
-{
-    abut_text text;
-    if (!abut_text_open(&text, reader, attribute))
-        return false;
-    const char *dot = strrchr(text.path, '.');
-    char *extension = abut_format("%s", dot ? dot + 1 : "");
-    for (char *at = extension; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-
-    const char *known = "";
-    size_t count = 0;
-    const abut_offer *offers = abut_offers(abut_scene_context(reader->scene), &count);
-    for (size_t i = 0; i < count; i++) {
-        const abut_component_type *type = offers[i].type;
-        if (!type->interface_id || strcmp(type->interface_id, ABUT_MESH_FORMAT_ID) != 0)
-            continue;
-        const abut_mesh_format *format = type->functions;
-        if (abut_word_among(abut_word_of(extension), format->extensions))
-            return format->read(NULL, &text, mesh);
-        known = abut_format("%s %s", known, format->extensions);
-    }
-    return abut_error(reader, attribute, "no loader reads %s; convert it to one of:%s", text.path, known);
 }

@@ -20,6 +20,7 @@ modules_loads_la_SOURCES = \
 	plugins/forces/loads/loads.h \
 	plugins/forces/loads/module.c \
 	plugins/forces/loads/obstacles.c \
+	plugins/forces/loads/points.c \
 	plugins/forces/loads/rest_springs.c
 modules_loads_la_LIBADD = $(MODULE_LIBS)
 

@@ -11,6 +11,8 @@ modules_probes_la_SOURCES = \
 	plugins/probes/porosity.c \
 	plugins/probes/probes.h \
 	plugins/probes/rattlers.c \
+	plugins/probes/region.c \
+	plugins/probes/shares.c \
 	plugins/probes/track.c \
 	plugins/probes/walls.c
 modules_probes_la_LIBADD = $(MODULE_LIBS)

@@ -87,6 +87,12 @@ typedef struct region {
     double low[3], high[3];
 } region;
 
+/* region.c */
+
+/* Reads the attribute `box`. False after an error. */
+bool region_read(region *box, const abut_component *probe, uint32_t dimension);
+double region_volume(const region *box, uint32_t dimension);
+
 /* One element of a grain, where it is now. */
 typedef struct piece {
     uint32_t grain;
@@ -127,10 +133,8 @@ bool pieces_find(pieces *self, const abut_component *probe);
 void pieces_update(pieces *self);
 /* Visits those that are present on this rank, and their images. */
 void pieces_visit(const pieces *self, piece_visitor *visit, void *data);
-/* The share of its volume that lies in the box and within the periodic sides. */
+
+/* shares.c: the share of its volume that lies in the box and within the periodic sides. */
 double piece_share(const piece *one, const region *box);
-/* Reads the attribute `box`. False after an error. */
-bool region_read(region *box, const abut_component *probe, uint32_t dimension);
-double region_volume(const region *box, uint32_t dimension);
 
 #endif

@@ -6,7 +6,7 @@
 
 extern const abut_component_type gravity_type, constant_force_type, plane_type, sphere_type, rest_springs_type;
 
-/* An empty list of indices stands for all points. Checks the list, or fills it. */
+/* points.c. An empty list of indices stands for all points. Checks the list, or fills it. */
 bool choose_points(const abut_component *component, const char *attribute, const abut_state *state);
 
 #endif
