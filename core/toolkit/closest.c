@@ -1,3 +1,4 @@
+/* Closest points of two segments, and of a triangle and a point. */
 #include <abut/closest.h>
 
 static abut_parameters middle_of_overlap(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 d)

@@ -4,7 +4,7 @@
  *    Nishita 1990) advances to its next root.
  *  - Along a fixed direction, each corner's height over each of the other's is linear in time. That passes the roots
  *    that are no impacts, and serves where the cubic is lost in rounding. Any direction is safe; the best is the
- * shortest way between the two. */
+ *    shortest way between the two. */
 #include <abut/exact.h>
 
 enum { MOST_ROUNDS = 100, MOST_CLIPS = 24 };

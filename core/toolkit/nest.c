@@ -1,3 +1,4 @@
+/* Builds a nest, and searches it for nearest points and along rays. */
 #include <abut/closest.h>
 #include <abut/nest.h>
 

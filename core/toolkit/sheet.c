@@ -1,3 +1,4 @@
+/* Finds a table's heading and separator, splits its rows, and reads their numbers. */
 #include <abut/sheet.h>
 
 #include <ctype.h>

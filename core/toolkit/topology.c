@@ -1,3 +1,4 @@
+/* Checks a mesh, finds the elements at each point, and derives elements from others. */
 #include <abut/plugin.h>
 #include <abut/scene.h>
 

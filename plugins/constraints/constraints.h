@@ -1,3 +1,4 @@
+/* The constraints, and what they share. */
 #ifndef PLUGINS_CONSTRAINTS_CONSTRAINTS_H
 #define PLUGINS_CONSTRAINTS_CONSTRAINTS_H
 

@@ -1,3 +1,4 @@
+/* The module of constraints, joints and BoxROI. */
 #include "constraints.h"
 
 ABUT_PLUGIN("constraints", ABUT_COMPONENTS(&fixed_type, &box_constraint_type, &partial_fixed_type, &fixed_plane_type,

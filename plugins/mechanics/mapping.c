@@ -1,3 +1,4 @@
+/* Finds a mapping's two states, and makes the output follow the input. */
 #include "mapping.h"
 
 #define STATE_OR_PICTURE ABUT_STATE_ID " " ABUT_PICTURE_ID

@@ -1,3 +1,4 @@
+/* States, masses and mappings, and what they share. */
 #ifndef PLUGINS_MECHANICS_MECHANICS_H
 #define PLUGINS_MECHANICS_MECHANICS_H
 

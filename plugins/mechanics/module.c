@@ -1,3 +1,4 @@
+/* The module of states, masses and mappings. */
 #include "mechanics.h"
 
 ABUT_PLUGIN("mechanics", ABUT_COMPONENTS(&mechanical_object_type, &transform_engine_type, &uniform_mass_type,

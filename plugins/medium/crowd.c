@@ -1,3 +1,4 @@
+/* Lists balls by the cubes that they meet, and tests new ones against those. */
 #include "crowd.h"
 
 #include <string.h>

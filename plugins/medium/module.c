@@ -1,3 +1,4 @@
+/* The module that makes, changes and saves granular media. */
 #include "medium.h"
 
 ABUT_PLUGIN("medium",

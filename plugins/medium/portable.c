@@ -1,3 +1,4 @@
+/* Random points, turns and orders, and elementary functions by their series. */
 #include "portable.h"
 
 #define LN2 0.6931471805599453

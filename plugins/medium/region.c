@@ -1,3 +1,4 @@
+/* Reads a box, a cylinder or a polygon, and finds room for balls in it. */
 #include "region.h"
 
 /* A ball that just fits is not refused for the rounding of its place. */

@@ -1,3 +1,4 @@
+/* The part of a fill that one rank makes and holds. */
 #ifndef PLUGINS_MEDIUM_SHARE_H
 #define PLUGINS_MEDIUM_SHARE_H
 

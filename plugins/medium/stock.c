@@ -1,3 +1,4 @@
+/* From a law of sizes and ranges of shapes to single grains. */
 #include "stock.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* The module of circles and polygons, and its cells of the IntersectionMap. */
 #include "planar.h"
 
 #define BY_ZONES "ZoneIntersection"

@@ -1,3 +1,4 @@
+/* The planar models, and what their intersectors share. */
 #ifndef PLUGINS_PLANAR_PLANAR_H
 #define PLUGINS_PLANAR_PLANAR_H
 

@@ -1,3 +1,4 @@
+/* CoordinationProbe: how many things a grain touches. */
 #include "probes.h"
 
 typedef struct coordination {

@@ -1,3 +1,4 @@
+/* HistogramProbe: the grains, counted by speed or by load. */
 #include "probes.h"
 
 enum { OF_SPEED, OF_LOAD };

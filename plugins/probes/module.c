@@ -1,3 +1,4 @@
+/* The module of probes. */
 #include "probes.h"
 
 #include <abut/plugin.h>

@@ -1,3 +1,4 @@
+/* PorosityProbe: the share of voids among the grains. */
 #include "probes.h"
 
 typedef struct porosity {

@@ -1,3 +1,4 @@
+/* What the probes share: the grains that they measure, and the pieces of those. */
 #ifndef PLUGINS_PROBES_PROBES_H
 #define PLUGINS_PROBES_PROBES_H
 

@@ -1,3 +1,4 @@
+/* TrackProbe: the motion of chosen points. */
 #include "probes.h"
 
 /* Where a point's change of velocity is measured from. */

@@ -1,3 +1,4 @@
+/* WallProbe: the force and the torque of the contacts on each wall. */
 #include "probes.h"
 
 typedef struct wall {

@@ -1,3 +1,4 @@
+/* The module of contact responses, and of the managers that choose among them. */
 #include "response.h"
 
 ABUT_PLUGIN("response", ABUT_COMPONENTS(&plain_manager_type, &rule_manager_type, &penalty_type, &gripping_type,

@@ -1,3 +1,4 @@
+/* The responses and their managers, and how responses choose the contacts that act. */
 #ifndef PLUGINS_RESPONSE_RESPONSE_H
 #define PLUGINS_RESPONSE_RESPONSE_H
 

@@ -1,3 +1,4 @@
+/* A box on each frame. */
 #include "shapes.h"
 
 typedef struct box_model {

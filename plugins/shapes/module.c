@@ -1,3 +1,4 @@
+/* The module of the basic shapes, and the cylinder's cells of the IntersectionMap. */
 #include "shapes.h"
 
 static const abut_intersector intersectors[] = {

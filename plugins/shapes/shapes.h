@@ -1,3 +1,4 @@
+/* The basic shapes, and what they share. */
 #ifndef PLUGINS_SHAPES_SHAPES_H
 #define PLUGINS_SHAPES_SHAPES_H
 

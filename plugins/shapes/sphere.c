@@ -1,3 +1,4 @@
+/* A sphere on each particle or frame. */
 #include "shapes.h"
 
 typedef struct spheres {

@@ -1,3 +1,4 @@
+/* The attributes that all grids share, and the lattice that they describe. */
 #include "lattice.h"
 
 #define ALONG(name, axis) \

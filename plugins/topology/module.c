@@ -1,3 +1,4 @@
+/* The module of meshes, grids and the mappings between meshes. */
 #include "topology.h"
 
 ABUT_PLUGIN("topology",

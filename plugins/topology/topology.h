@@ -1,3 +1,4 @@
+/* The meshes and grids, and what they share. */
 #ifndef PLUGINS_TOPOLOGY_TOPOLOGY_H
 #define PLUGINS_TOPOLOGY_TOPOLOGY_H
 

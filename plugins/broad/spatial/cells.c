@@ -1,3 +1,4 @@
+/* Sorts boxes into the slots of a grid, and tests each against its neighbours. */
 #include "cells.h"
 
 #include <float.h>

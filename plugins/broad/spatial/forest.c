@@ -1,3 +1,4 @@
+/* Sorts boxes into classes by size, keeps a tree for each, and finds their pairs. */
 #include "forest.h"
 
 enum { CLASS_RATIO = 6, LEEWAY = 2, FEW = 64, TASK_LEAVES = 64 };

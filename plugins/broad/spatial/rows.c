@@ -1,3 +1,4 @@
+/* Selects boxes, sorts them along an axis, and lays them out in rows. */
 #include "rows.h"
 
 selection select_all(size_t count)

@@ -1,3 +1,4 @@
+/* The components that sort or divide space. */
 #ifndef SPATIAL_H
 #define SPATIAL_H
 

@@ -1,3 +1,4 @@
+/* The attributes and the elastic constants that all finite elements share. */
 #include "corotation.h"
 
 const abut_attribute elastic_attributes[] = {

@@ -1,3 +1,4 @@
+/* The module of finite elements. */
 #include "corotation.h"
 
 ABUT_PLUGIN("elasticity", ABUT_COMPONENTS(&tetrahedra_type, &corotational_tetrahedra_type, &hexahedra_type,

@@ -1,3 +1,4 @@
+/* The forces and the stiffness of tetrahedra and triangles. */
 #include "simplex.h"
 
 static const uint8_t edge_ends[6][2] = {{0, 1}, {0, 2}, {1, 2}, {0, 3}, {1, 3}, {2, 3}};

@@ -1,3 +1,4 @@
+/* The module of gravity, constant forces, obstacles and springs to rest positions. */
 #include "loads.h"
 
 ABUT_PLUGIN("loads",

@@ -1,3 +1,4 @@
+/* Gathers a component's springs, and finds their forces and stiffness. */
 #include "springs.h"
 
 const abut_attribute spring_set_attributes[] = {

@@ -1,3 +1,4 @@
+/* Runs a loader: reads its file, checks the mesh, and applies its attributes. */
 #include "loader.h"
 
 #include <ctype.h>

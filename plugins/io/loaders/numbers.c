@@ -1,3 +1,4 @@
+/* Reads the numbers of a mesh file, as text or as bytes in either order. */
 #include "numbers.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Decodes base 64, and inflates compressed blocks. */
 #include "vtk_bytes.h"
 
 #include <ctype.h>

@@ -1,3 +1,4 @@
+/* Plays a state file back into a state. */
 #include "playback.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Records a state in a state file, compressed or plain. */
 #include "playback.h"
 
 #include <string.h>

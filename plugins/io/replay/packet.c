@@ -1,3 +1,4 @@
+/* Encodes counts, reals and text for the page. */
 #include "packet.h"
 
 #include <float.h>

@@ -1,3 +1,4 @@
+/* Writes and checks the seal at the start of a checkpoint. */
 #include "store.h"
 
 #include <errno.h>

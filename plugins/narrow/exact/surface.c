@@ -1,3 +1,4 @@
+/* Finds the neighbours and the inside of each triangle model, while loading. */
 #include "surface.h"
 
 /* The side from one vertex to another, other than `own`. Counts all such in *count. */

@@ -1,3 +1,4 @@
+/* The intersector for implicit solids: which searches a pair needs, and its cells of the IntersectionMap. */
 #include "meeting.h"
 
 static double size_of(const side *own)

@@ -1,3 +1,4 @@
+/* Places two polyhedra, and measures between their features. */
 #include "features.h"
 
 double place_pair(const abut_convex *a, const abut_convex *b, placed pair[2])

@@ -1,3 +1,4 @@
+/* Cylinders: their furthest points, and the searches along their rims. */
 #ifndef PLUGINS_SHAPES_CYLINDER_H
 #define PLUGINS_SHAPES_CYLINDER_H
 

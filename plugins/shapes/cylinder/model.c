@@ -1,3 +1,4 @@
+/* A cylinder on each frame. */
 #include "cylinder.h"
 
 static const abut_attribute attributes[] = {

@@ -1,3 +1,4 @@
+/* Convex hulls, as polyhedra and as the elements of a model. */
 #ifndef PLUGINS_SHAPES_HULL_H
 #define PLUGINS_SHAPES_HULL_H
 

@@ -1,3 +1,4 @@
+/* The module of convex hulls and convex parts, and its cells of the IntersectionMap. */
 #include "parts/parts.h"
 
 static const abut_intersector intersectors[] = {

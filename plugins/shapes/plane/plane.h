@@ -1,3 +1,4 @@
+/* Half-spaces: their intersectors and their look. */
 #ifndef PLUGINS_SHAPES_PLANE_H
 #define PLUGINS_SHAPES_PLANE_H
 

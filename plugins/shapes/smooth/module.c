@@ -1,3 +1,4 @@
+/* The module of ellipsoids and superquadrics, and its cells of the IntersectionMap. */
 #include "smooth.h"
 
 static const abut_intersector intersectors[] = {

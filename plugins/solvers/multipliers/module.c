@@ -1,3 +1,4 @@
+/* The module of constraint solvers and their corrections. */
 #include "problem.h"
 
 ABUT_PLUGIN("multipliers",
