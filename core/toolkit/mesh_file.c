@@ -6,28 +6,45 @@
 #include <ctype.h>
 #include <string.h>
 
+/* NULL unless it is a loader of meshes. */
+static const abut_mesh_format *format_of(const abut_offer *offer)
+{
+    const char *id = offer->type->interface_id;
+    return id && strcmp(id, ABUT_MESH_FORMAT_ID) == 0 ? offer->type->functions : NULL;
+}
+
+const abut_mesh_format *abut_mesh_format_for(const abut_component *reader, const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    char *extension = abut_format("%s", dot ? dot + 1 : "");
+    for (char *at = extension; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+
+    size_t count = 0;
+    const abut_offer *offers = abut_offers(abut_scene_context(reader->scene), &count);
+    for (size_t i = 0; i < count; i++) {
+        const abut_mesh_format *format = format_of(&offers[i]);
+        if (format && abut_word_among(abut_word_of(extension), format->extensions))
+            return format;
+    }
+    return NULL;
+}
+
 bool abut_mesh_read(const abut_component *reader, const char *attribute, abut_topology *mesh)
 {
     abut_text text;
     if (!abut_text_open(&text, reader, attribute))
         return false;
-    const char *dot = strrchr(text.path, '.');
-    char *extension = abut_format("%s", dot ? dot + 1 : "");
-    for (char *at = extension; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    const abut_mesh_format *format = abut_mesh_format_for(reader, text.path);
+    if (format)
+        return format->read(NULL, &text, mesh);
 
     const char *known = "";
     size_t count = 0;
     const abut_offer *offers = abut_offers(abut_scene_context(reader->scene), &count);
-    for (size_t i = 0; i < count; i++) {
-        const abut_component_type *type = offers[i].type;
-        if (!type->interface_id || strcmp(type->interface_id, ABUT_MESH_FORMAT_ID) != 0)
-            continue;
-        const abut_mesh_format *format = type->functions;
-        if (abut_word_among(abut_word_of(extension), format->extensions))
-            return format->read(NULL, &text, mesh);
-        known = abut_format("%s %s", known, format->extensions);
-    }
+    for (size_t i = 0; i < count; i++)
+        if (format_of(&offers[i]))
+            known = abut_format("%s %s", known, format_of(&offers[i])->extensions);
     return abut_error(reader, attribute, "no loader reads %s; convert it to one of:%s", text.path, known);
 }
 

@@ -104,6 +104,9 @@ typedef struct abut_mesh_format {
     bool (*read)(const void *self, abut_text *text, abut_topology *mesh);
 } abut_mesh_format;
 
+/* The format that a path's extension names, or NULL if no loader reads it. [while loading] */
+ABUT_API const abut_mesh_format *abut_mesh_format_for(const abut_component *reader, const char *path);
+
 /* Reads the file that a text attribute names, in the format of its extension. */
 ABUT_API bool abut_mesh_read(const abut_component *reader, const char *attribute, abut_topology *mesh);
 
