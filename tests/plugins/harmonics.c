@@ -194,6 +194,18 @@ TEST(a_peanut_lies_on_two_points)
 }
 END_TEST
 
+TEST(any_mesh_that_a_loader_reads_is_fitted)
+{
+    const char *octahedron = "$NOD\n6\n1 1 0 0\n2 0 1 0\n3 -1 0 0\n4 0 -1 0\n5 0 0 1\n6 0 0 -1\n$ENDNOD\n$ELM\n8\n"
+                             "1 2 1 1 3 1 2 5\n2 2 1 1 3 2 3 5\n3 2 1 1 3 3 4 5\n4 2 1 1 3 4 1 5\n"
+                             "5 2 1 1 3 2 1 6\n6 2 1 1 3 3 2 6\n7 2 1 1 3 4 3 6\n8 2 1 1 3 1 4 6\n$ENDELM\n";
+    write_file("grain.msh", octahedron);
+    write_file("grain.Gmsh", octahedron);
+    expect_bulk(weigh("<SphericalHarmonicCollisionModel filename='grain.Gmsh' degree='4'/>"),
+                weigh("<SphericalHarmonicCollisionModel filename='grain.msh' degree='4'/>"), 1e-12);
+}
+END_TEST
+
 TEST(a_fit_gives_back_the_grain_where_its_mesh_was)
 {
     const abut_surface mesh = (invent_grain("grain.txt", false), dense_mesh());

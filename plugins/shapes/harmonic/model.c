@@ -1,9 +1,6 @@
 /* A spherical-harmonic grain on each frame. */
 #include "harmonic.h"
 
-#include <string.h>
-#include <strings.h>
-
 enum { USUAL_DEGREE = 12, MOST_DRAWS = 50 };
 
 /* As parts of its greatest radius: the least that a grain may have, and that a random one is kept with. */
@@ -81,16 +78,6 @@ static bool add_grain(harmonic_model *self, series from, double waist)
     return *shared != NULL;
 }
 
-static bool names_a_mesh(const char *file)
-{
-    static const char *const endings[] = {".obj", ".stl", ".ply", ".off", ".vtk", ".vtu", ".vtp", ".msh"};
-    const char *ending = strrchr(file, '.');
-    for (size_t k = 0; k < ABUT_COUNT(endings) && ending; k++)
-        if (strcasecmp(ending, endings[k]) == 0)
-            return true;
-    return false;
-}
-
 static bool make_grains(abut_component *component)
 {
     harmonic_model *self = component->self;
@@ -100,7 +87,7 @@ static bool make_grains(abut_component *component)
     series made = {0};
     self->error = 0;
     if (*self->file)
-        return (names_a_mesh(self->file)
+        return (abut_mesh_format_for(component, self->file)
                     ? series_fit(component, cut ? (uint32_t)self->degree : USUAL_DEGREE, &made, &self->error)
                     : series_read(component, cut ? (uint32_t)self->degree : ABUT_NONE, &made)) &&
                (add_grain(self, made, LEAST_WAIST) ||
