@@ -146,7 +146,8 @@ static inline bool abut_model_is_ball(const abut_model *model, uint32_t element)
     const abut_shape *shape = model->shape;
     if (model->arity != 1 || !shape->support || shape->face)
         return false;
-    return !model->state->rigid || abut_square(shape->support(model, element, ABUT_ASKEW)) == 0;
+    const abut_vec3 centre = model->state->rigid ? abut_zero() : abut_model_point(model, element, 0);
+    return abut_square(abut_sub(shape->support(model, element, ABUT_ASKEW), centre)) == 0;
 }
 
 /* The frame of the root that carries an element, or ABUT_NONE if no single one does. */
