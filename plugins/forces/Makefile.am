@@ -17,6 +17,7 @@ endif
 plugin_LTLIBRARIES += modules/loads.la
 modules_loads_la_SOURCES = \
 	plugins/forces/loads/constant.c \
+	plugins/forces/loads/gravity.c \
 	plugins/forces/loads/loads.h \
 	plugins/forces/loads/module.c \
 	plugins/forces/loads/obstacles.c \

@@ -3,6 +3,7 @@
 
 /* A surface with more triangles than a grid of this many cells gives it is coarsened. */
 enum { SURFACE_CELLS = 7 };
+
 static bool is_balls(const abut_model *model)
 {
     bool all = model->radius != NULL;

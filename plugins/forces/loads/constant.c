@@ -1,37 +1,5 @@
-/* Gravity for a subtree, and constant forces. */
+/* Forces that never change. */
 #include "loads.h"
-
-/* NOLINTNEXTLINE(misc-no-recursion): as deep as the scene, which is limited */
-static void set_gravity(abut_node *node, abut_vec3 gravity)
-{
-    node->gravity = gravity;
-    for (size_t i = 0; i < node->children.count; i++)
-        set_gravity(node->children.at[i], gravity);
-}
-
-typedef struct gravity {
-    abut_vec3 acceleration;
-} gravity;
-
-/* In finish, where those of outer nodes are sure to come first. */
-static bool gravity_finish(abut_component *component)
-{
-    set_gravity(component->node, ((const gravity *)component->self)->acceleration);
-    return true;
-}
-
-static const abut_attribute gravity_attributes[] = {
-    {"gravity", ABUT_FIELD(gravity, acceleration), "0 0 0", "m/s^2", .help = "The acceleration"},
-    {0},
-};
-
-const abut_component_type gravity_type = {
-    .name = "Gravity",
-    .help = "Replaces gravity in its node's subtree",
-    .self_size = sizeof(gravity),
-    .attributes = gravity_attributes,
-    .finish = gravity_finish,
-};
 
 typedef struct constant_force {
     abut_component *link;
