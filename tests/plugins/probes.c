@@ -280,3 +280,19 @@ LOOP_TEST(bad_probes_are_refused, ABUT_COUNT(faults))
     expect(!try_load("", text(RIGID "%s%s", faults[_i][0], bodies("Rigid3d", FLYING, BALL))));
     expect_has(messages(), faults[_i][1]);
 }
+
+static abut_vec3 egg_support(const abut_model *model, uint32_t element, abut_vec3 direction)
+{
+    return abut_add(abut_model_point(model, element, 0), abut_times(model->half[element], abut_unit(direction)));
+}
+
+TEST(a_shape_on_a_particle_is_a_ball_only_if_its_core_is_that_point)
+{
+    const abut_shape shape = {sizeof(abut_shape), "Egg", .support = egg_support};
+    abut_state state = {.count = 2, .x = (abut_vec3[]){{1, 2, 3}, {4, 5, 6}}};
+    const abut_model model = {
+        .shape = &shape, .state = &state, .count = 2, .arity = 1, .half = (abut_vec3[]){{0, 0, 0}, {1, 2, 1}}};
+    expect(abut_model_is_ball(&model, 0));
+    expect(!abut_model_is_ball(&model, 1));
+}
+END_TEST
