@@ -30,8 +30,8 @@ static bool separate(const abut_convex *a, const abut_convex *b, double limit, v
     return true;
 }
 
-/* Most pairs are out of reach, and are dropped here before the toolkit sets them up. Only those that touch have their
- * nearest point found again. */
+/* Pairs that are out of reach are dropped before the toolkit sets them up. Only the rest have their nearest point found
+ * again. */
 void triangle_sphere(const abut_pair *pairs, size_t count, abut_hits *hits)
 {
     for (const abut_pair *pair = pairs; pair < pairs + count; pair++) {
