@@ -1,3 +1,4 @@
+/* Builds a nest, and searches it for nearest points and along rays. */
 #include <abut/closest.h>
 #include <abut/nest.h>
 
@@ -98,7 +99,7 @@ static abut_vec3 way_to_item(const abut_nest *nest, uint32_t item, abut_vec3 poi
         return a;
     const abut_vec3 b = abut_sub(corner_of(nest, item, 1), point), c = abut_sub(corner_of(nest, item, 2), point);
     uint32_t part = 0;
-    return abut_triangle_point(a, b, c, abut_triangle_closest(a, b, c, abut_zero(), &part));
+    return abut_triangle_nearest(a, b, c, abut_zero(), &part);
 }
 
 static double square_to_cell(const abut_nest_cell *cell, abut_vec3 point)
@@ -144,8 +145,7 @@ static bool ray_meets(const abut_nest_cell *cell, abut_vec3 from, abut_vec3 inve
                     reach = abut_times(abut_madd(cell->half, 1e-9 * cell->radius, abut_vec(1, 1, 1)),
                                        abut_magnitudes(inverse));
     const abut_vec3 enters = abut_sub(middle, reach), leaves = abut_add(middle, reach);
-    return abut_max(abut_max(enters.x, 0), abut_max(enters.y, enters.z)) <=
-           abut_min(leaves.x, abut_min(leaves.y, leaves.z));
+    return abut_max(abut_max(enters.x, 0), abut_max(enters.y, enters.z)) <= abut_least(leaves);
 }
 
 /* On which side of an edge the ray passes. Its two triangles get opposite answers, even where it is met exactly. */

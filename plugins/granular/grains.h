@@ -125,6 +125,22 @@ static inline const owner *owner_of(const grains *all, const abut_model *model)
     return all->owner_of[model->index] == ABUT_NONE ? NULL : &all->owners.at[all->owner_of[model->index]];
 }
 
+static inline const owner *owner_at(const grains *all, uint32_t place)
+{
+    return &all->owners.at[all->origins[place].owner];
+}
+
+static inline abut_state *state_at(const grains *all, origin at)
+{
+    return all->owners.at[at.owner].state;
+}
+
+/* Its number among the points of all owners. */
+static inline uint32_t point_at(const grains *all, origin at)
+{
+    return all->owners.at[at.owner].first + at.index;
+}
+
 static inline bool is_balls(const grains *all, const abut_model *model)
 {
     return owner_of(all, model) && owner_of(all, model)->balls == model;
@@ -140,10 +156,18 @@ static inline bool is_ghost_at(const grains *all, uint32_t place)
     return place >= all->present && place < all->seen;
 }
 
+/* The square of the distance from a point to the furthest corner of a box about one of the model's elements. */
+static inline double square_to_corner(const abut_model *model, const abut_box *box, abut_vec3 point)
+{
+    const double4 x = double4_of(point), far = double4_max(double4_widen(float4_load(box->high)) - x,
+                                                           x - double4_widen(float4_load(box->low)));
+    return far[0] * far[0] + far[1] * far[1] + (model->shape->planar ? 0 : far[2] * far[2]);
+}
+
 /* Writes one position to its state, for the pipeline to see. */
 static inline void body_show(const grains *all, size_t place)
 {
-    all->owners.at[all->origins[place].owner].state->x[all->origins[place].index] = all->bodies[place].x;
+    state_at(all, all->origins[place])->x[all->origins[place].index] = all->bodies[place].x;
 }
 
 /* bodies.c */
@@ -190,6 +214,11 @@ void checkpoint_keep_caches(const grains *all, abut_archive *archive);
 /* loop.c */
 extern const abut_component_type loop_type;
 
+/* solver.c */
+extern const abut_component_type solver_type;
+/* Finds the accelerations from all but the bodies' contacts. */
+void solver_step(void *data, abut_system *system, double h);
+
 /* domain.c. All but the first two functions need a domain. */
 extern const abut_component_type domain_type;
 bool domain_start(grains *all);
@@ -198,12 +227,13 @@ bool domain_weighs(const domain *self);
 void domain_set_shifts(grains *all);
 /* Wraps the grains that have crossed a periodic side, and removes those that have crossed another. */
 void domain_confine(grains *all);
-/* Passes on the pairs that meet across periodic sides, with the image as their entry. */
-void domain_neighbours(const grains *all, abut_pair_sink *sink, void *data);
 /* Lets the box follow its pressure for a step, and returns the part by which it has grown. */
 double domain_squeeze(grains *all, double virial, double h);
 /* For a growth of 1, a point moves by *axes times its offset from *middle. */
 void domain_axes(const domain *self, double4 *middle, double4 *axes);
+
+/* images.c: passes on the pairs that meet across periodic sides, with the image as their entry. Needs a domain. */
+void images_neighbours(const grains *all, abut_pair_sink *sink, void *data);
 
 /* ball_list.c */
 void balls_start(grains *all);

@@ -43,14 +43,9 @@ void neighbours_start(grains *all)
 static double lever_of(const abut_model *model)
 {
     double square = 0;
-    for (uint32_t e = 0; e < model->count; e++) {
-        const abut_box *box = &model->boxes[e];
-        const double4 x = double4_of(abut_model_point(model, e, 0)),
-                      far = double4_max(double4_widen(float4_load(box->high)) - x,
-                                        x - double4_widen(float4_load(box->low)));
+    for (uint32_t e = 0; e < model->count; e++)
         if (!abut_model_lacks(model, e))
-            square = abut_max(square, far[0] * far[0] + far[1] * far[1] + (model->shape->planar ? 0 : far[2] * far[2]));
-    }
+            square = abut_max(square, square_to_corner(model, &model->boxes[e], abut_model_point(model, e, 0)));
     return sqrt(square);
 }
 
@@ -130,7 +125,7 @@ void neighbours_list(grains *all, double skin)
         abut_scene_neighbours(all->scene, skin, offer, all);
     abut_scratch_release(mark);
     if (all->manager && all->domain)
-        domain_neighbours(all, offer, all);
+        images_neighbours(all, offer, all);
     const size_t pairs = balls_relist(all) + shapes_relist(all);
     abut_scene_ledger(all->scene)->pairs = (size_t)abut_team_value(all->scene, ABUT_SUM, (double)pairs);
     take_snapshots(all);

@@ -74,8 +74,7 @@ static const field *complete(field made, const abut_surface *mesh)
                              mesh->triangles.at[3 * t + 2]);
     made.nest = open.triangles.count % mesh->triangles.count == 0 ? made.whole : abut_nest_make(&open);
     made.nodes = abut_nodes_make(&made.nest.of, NODE_SPACING * made.spacing);
-    made.bulk = made.source ? region_bulk(made.source, mesh)
-                            : abut_bulk_within(mesh->points.at, mesh->triangles.at, mesh->triangles.count / 3);
+    made.bulk = made.source ? region_bulk(made.source, mesh) : abut_surface_bulk(mesh);
     field_sample(&made);
     return abut_copy(&made, 1, sizeof made);
 }
@@ -112,7 +111,7 @@ static const field *field_of_function(const field_model *self)
     region *source = ABUT_NEW(region, 1);
     source->centre = abut_lerp(low, high, 0.5);
     source->half = abut_sub(high, source->centre);
-    source->spacing = choose_spacing(self, 2 * abut_along(source->half, abut_chief_axis(source->half)));
+    source->spacing = choose_spacing(self, 2 * abut_greatest(source->half));
     const void **shared = abut_model_shared(
         &self->model, abut_hash(abut_hash(0, source, sizeof *source), self->function, strlen(self->function)));
     abut_surface mesh = {0};

@@ -1,3 +1,4 @@
+/* Convex hulls, as polyhedra and as the elements of a model. */
 #ifndef PLUGINS_SHAPES_HULL_H
 #define PLUGINS_SHAPES_HULL_H
 
@@ -8,6 +9,20 @@
 /* qhull.c. Makes the hull of the points. Returns NULL, or else what is wrong with them and the remedy. */
 const char *hull_make(const abut_points *points, abut_polyhedron *made);
 void hull_free(abut_polyhedron *solid);
+
+/* Any one of its corners. */
+static inline abut_vec3 face_corner(const abut_polyhedron *solid, uint32_t face)
+{
+    return solid->vertices[solid->sides[solid->first_side[face]].from];
+}
+
+/* polyhedron.c */
+
+/* Adds its points and triangles. */
+void hull_surface(const abut_polyhedron *solid, abut_surface *made);
+abut_bulk hull_bulk(const abut_polyhedron *solid);
+/* Sets the corners of the box around it. */
+void hull_extent(const abut_polyhedron *solid, abut_vec3 *low, abut_vec3 *high);
 
 /* What a face offers to a manifold: the widest few corners of it and of the faces that are all but level with it. */
 typedef struct outline {
@@ -45,7 +60,4 @@ extern const abut_shape hull_shape;
 extern const abut_component_type hull_type;
 /* Takes the polyhedron over. */
 const hull *hull_complete(const abut_polyhedron *solid);
-/* Adds its points and triangles. */
-void hull_surface(const abut_polyhedron *solid, abut_surface *made);
-
 #endif
