@@ -24,16 +24,23 @@ pkgconfig_DATA = abut.pc
 include core/Makefile.am
 include plugins/Makefile.am
 include scenes/Makefile.am
+include kit/Makefile.am
+include examples/Makefile.am
 include tests/Makefile.am
 include tests/bench/Makefile.am
 include tests/validation/Makefile.am
 
 # The library seeks its plugins and data beside itself, so the build tree gets the layout of an install.
-all-local: libabut.la
-	$(AM_V_at)$(MKDIR_P) modules/.libs share
+all-local: libabut.la abut.pc
+	$(AM_V_at)test ! -h share/abut || rm share/abut
+	$(AM_V_at)$(MKDIR_P) modules/.libs .libs/pkgconfig share/abut
 	$(AM_V_at)test -h .libs/abut-$(ABI_VERSION) || $(LN_S) ../modules/.libs .libs/abut-$(ABI_VERSION)
 	$(AM_V_at)for folder in avx2 store team; do test -h modules/.libs/$$folder || $(LN_S) ../$$folder/.libs modules/.libs/$$folder; done
-	$(AM_V_at)test -h share/abut || $(LN_S) "$(abs_srcdir)/scenes" share/abut
+	$(AM_V_at)for entry in "$(abs_srcdir)"/scenes/* "$(abs_srcdir)/kit"; do \
+	    test -h "share/abut/$${entry##*/}" || $(LN_S) "$$entry" share/abut/; \
+	done
+	$(AM_V_at)sed -e 's|^libdir=.*|libdir=$(abs_builddir)/.libs|' -e 's|^includedir=.*|includedir=$(abs_srcdir)/core/include|' \
+	    -e 's|^command=.*|command=$(abs_builddir)/abut|' abut.pc >.libs/pkgconfig/abut.pc
 
 # Remakes the README's pictures. Each entry is a scene and the time at which it is drawn.
 GALLERY = stack:1.5 chain:1.2 cloth:1.5 organ:1.5 bin:2 groups:1.5 silo:0.8 sleeper:2 drum:4 \

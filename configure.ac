@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Abut], [0.1.0], [], [abut])
+AC_INIT([Abut], [1.0.0], [], [abut])
 AC_CONFIG_SRCDIR([core/include/abut/abut.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -16,6 +16,7 @@ LT_LIB_M
 
 AC_OPENMP
 AS_IF([test "$ac_cv_prog_c_openmp" = unsupported], [AC_MSG_ERROR([Abut needs a compiler with OpenMP])])
+PKG_PROG_PKG_CONFIG
 PKG_CHECK_MODULES([XML], [libxml-2.0 >= 2.9])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 AC_CHECK_HEADER([ltdl.h], [], [AC_MSG_ERROR([ltdl.h is missing; install libltdl-dev])])
@@ -24,25 +25,26 @@ AC_CHECK_FUNC([dladdr], [], [LTDL_LIBS="$LTDL_LIBS -ldl"])
 AC_SUBST([LTDL_LIBS])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
-PKG_CHECK_MODULES([PNG], [libpng >= 1.6], [have_png=yes], [have_png=no])
-AM_CONDITIONAL([HAVE_PNG], [test "$have_png" = yes])
-PKG_CHECK_MODULES([HDF5], [hdf5 >= 1.10.7], [have_hdf5=yes], [have_hdf5=no])
+
+# ABUT_OPTIONAL(name, what it serves, a search that sets have_NAME=no if it fails)
+AC_DEFUN([ABUT_OPTIONAL], [
+    AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [leave out $2])])
+    have_$1=no
+    AS_IF([test "$with_$1" != no], [have_$1=yes; $3])
+    AS_IF([test "$with_$1$have_$1" = yesno], [AC_MSG_ERROR([--with-$1 is given, but that library is missing])])
+    AM_CONDITIONAL(m4_toupper([HAVE_$1]), [test "$have_$1" = yes])])
+
+ABUT_OPTIONAL([png], [pictures], [PKG_CHECK_MODULES([PNG], [libpng >= 1.6], [], [have_png=no])])
+ABUT_OPTIONAL([hdf5], [checkpoints], [PKG_CHECK_MODULES([HDF5], [hdf5 >= 1.10.7], [], [have_hdf5=no])])
 HDF5_CFLAGS=$(echo " $HDF5_CFLAGS" | sed 's/ -I/ -isystem /g')
-AM_CONDITIONAL([HAVE_HDF5], [test "$have_hdf5" = yes])
-
-have_suitesparse=yes
-AC_CHECK_HEADERS([suitesparse/amd.h suitesparse/ldl.h], [], [have_suitesparse=no])
-AC_CHECK_LIB([amd], [amd_order], [:], [have_suitesparse=no])
-AC_CHECK_LIB([ldl], [ldl_symbolic], [:], [have_suitesparse=no])
-AM_CONDITIONAL([HAVE_SUITESPARSE], [test "$have_suitesparse" = yes])
-
-have_qhull=yes
-AC_CHECK_HEADERS([libqhull_r/libqhull_r.h], [], [have_qhull=no])
-AC_CHECK_LIB([qhull_r], [qh_new_qhull], [:], [have_qhull=no])
-AM_CONDITIONAL([HAVE_QHULL], [test "$have_qhull" = yes])
-
-AC_CHECK_HEADER([gmp.h], [have_gmp=yes], [have_gmp=no])
-AM_CONDITIONAL([HAVE_GMP], [test "$have_gmp" = yes])
+ABUT_OPTIONAL([suitesparse], [the direct solver], [
+    AC_CHECK_HEADERS([suitesparse/amd.h suitesparse/ldl.h], [], [have_suitesparse=no])
+    AC_CHECK_LIB([amd], [amd_order], [:], [have_suitesparse=no])
+    AC_CHECK_LIB([ldl], [ldl_symbolic], [:], [have_suitesparse=no])])
+ABUT_OPTIONAL([qhull], [hulls and convex decomposition], [
+    AC_CHECK_HEADERS([libqhull_r/libqhull_r.h], [], [have_qhull=no])
+    AC_CHECK_LIB([qhull_r], [qh_new_qhull], [:], [have_qhull=no])])
+ABUT_OPTIONAL([gmp], [the tests of exact predicates], [AC_CHECK_HEADER([gmp.h], [], [have_gmp=no])])
 
 AC_ARG_WITH([mpi], [AS_HELP_STRING([--with-mpi], [build the plugin for MPI, which needs Zoltan @<:@if both are found@:>@])])
 AC_ARG_VAR([ZOLTAN_CFLAGS], [C compiler flags for Zoltan])

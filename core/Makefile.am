@@ -50,6 +50,7 @@ toolkit_sources = \
 	core/toolkit/directions.c \
 	core/toolkit/epa.c \
 	core/toolkit/forces.c \
+	core/toolkit/forces.h \
 	core/toolkit/gjk.c \
 	core/toolkit/manifold.c \
 	core/toolkit/mapped.c \
@@ -228,3 +229,16 @@ completions/abut: core/cli/completion.sh
 .PHONY: reference
 reference: all
 	ABUT_PLUGIN_PATH= ./abut components --markdown $(srcdir)/doc
+
+# The released ABI, as libabigail sees it in a build with -g for x86-64. A release may add to it, and change nothing.
+.PHONY: abi-check abi-record
+EXTRA_DIST += core/libabut.abi
+CLEANFILES += libabut.abi
+libabut.abi: libabut.la
+	$(AM_V_GEN)abidw --headers-dir $(srcdir)/core/include/abut --drop-private-types --exported-interfaces-only \
+	    --no-show-locs --no-corpus-path --no-comp-dir-path --short-locs --out-file $@ .libs/libabut.so
+abi-check: libabut.abi
+	@grep -q "name='abut_model' size-in-bits" libabut.abi || { echo "The library has no types to compare; build it with -g." >&2; exit 1; }
+	abidiff --no-added-syms $(srcdir)/core/libabut.abi libabut.abi
+abi-record: libabut.abi
+	cp libabut.abi $(srcdir)/core/libabut.abi

@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/baseline.sh tests/install.sh tests/stranger
+EXTRA_DIST += tests/baseline.sh tests/install.sh tests/installed tests/stranger tests/verify.sh
 
 test_support = tests/fixture.h tests/main.c tests/proxies.h tests/support.c tests/support.h
 TEST_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS) -DSOURCE_FOLDER='"$(abs_srcdir)"' -DBUILD_FOLDER='"$(abs_builddir)"'
@@ -8,7 +8,7 @@ if HAVE_CHECK
 check_PROGRAMS += tests/core_suites tests/plugin_suites
 TESTS += tests/core_suites tests/plugin_suites tests/baseline.sh
 # Installing links the modules again, and moves the build tree's aside meanwhile.
-tests/install.log: tests/page.log tests/series.log tests/core_suites.log tests/plugin_suites.log tests/baseline.log
+tests/install.log: tests/verify.log tests/page.log tests/series.log tests/core_suites.log tests/plugin_suites.log tests/baseline.log
 check-local:
 if !HAVE_GMP
 	@echo "SKIP: tests/core/predicates.c, which compares with GMP"
@@ -32,7 +32,7 @@ else
 check-local:
 	@echo "The test suites need Check 0.15 or later; install it and run configure again." >&2; exit 1
 endif
-TESTS += tests/install.sh
+TESTS += tests/verify.sh tests/install.sh
 EXTRA_DIST += tests/series.py tests/series.sh
 TESTS += tests/series.sh
 EXTRA_DIST += tests/page tests/page.sh

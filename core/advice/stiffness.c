@@ -1,6 +1,7 @@
 /* Finds contacts that act explicitly, and are too stiff for the step. A spring k on a mass m is stable only while
  * h sqrt(k / m) stays below 2. */
 #include "scene/scene.h"
+#include "toolkit/forces.h"
 
 enum { MOST_BONDS = 4096, TRIES_FOR_A_BOND = 12 };
 
@@ -17,7 +18,7 @@ static void check_bond(abut_scene *scene, const abut_bond *bond)
     /* A bond that is still slack is judged as it will be on touching, and one of a manifold as the whole. */
     const double depth = abut_max(abut_bond_depth(bond), 1e-9 * (touch->a->typical_size + touch->b->typical_size));
     double stiffness = 0;
-    abut_bond_response(bond)->push(touch->response->self, bond, depth, &stiffness);
+    bond_response(bond)->push(touch->response->self, bond, depth, &stiffness);
     stiffness /= bond->share;
     const double inverse =
         abut_anchor_mobility(&bond->a, bond->contact->normal) + abut_anchor_mobility(&bond->b, bond->contact->normal);

@@ -72,7 +72,6 @@ const char *console_kept_error(void)
 
 void console_log(void *user, const abut_message *message)
 {
-    static const char *const words[] = {[ABUT_NOTE] = "note", [ABUT_WARNING] = "warning", [ABUT_ERROR] = "error"};
     (void)user;
     if (console.hushed) {
         if (message->severity == ABUT_ERROR && !console.error[0])
@@ -80,11 +79,7 @@ void console_log(void *user, const abut_message *message)
         return;
     }
     progress_clear();
-    if (message->file && message->line > 0)
-        fprintf(stderr, "%s:%zu: %s: %s\n", message->file, message->line, words[message->severity], message->text);
-    else
-        fprintf(stderr, "%s: %s: %s\n", message->file ? message->file : "abut", words[message->severity],
-                message->text);
+    abut_print_message(stderr, message);
 }
 
 bool complain(const char *format, ...)

@@ -1,5 +1,6 @@
 /* From contacts to bonds, groups and springs. */
 #include "scene/scene.h"
+#include "toolkit/forces.h"
 
 #include <string.h>
 
@@ -137,7 +138,7 @@ static abut_state *if_plain(const abut_anchor *anchor)
 abut_bond_force abut_bond_evaluate(const abut_bond *bond, double depth, abut_vec3 velocity, bool implicit)
 {
     const abut_component *response = bond->touch->response;
-    const abut_response *law = abut_bond_response(bond);
+    const abut_response *law = bond_response(bond);
     const abut_vec3 normal = bond->contact->normal;
     abut_bond_force made = {.along = 0};
     const double push = law->push(response->self, bond, depth, &made.along);
@@ -146,7 +147,7 @@ abut_bond_force abut_bond_evaluate(const abut_bond *bond, double depth, abut_vec
         return made;
     const double pressing =
         implicit && bond->contact->age > 0 ? abut_max(0, abut_dot(bond->contact->memory, normal)) : push;
-    made.slip = abut_scale(response->scene->dt, abut_madd(velocity, -abut_dot(velocity, normal), normal));
+    made.slip = abut_scale(response->scene->dt, abut_across(velocity, normal));
     made.across = made.along;
     made.force = abut_add(made.force, law->grip(response->self, bond, pressing, made.slip, &made.across));
     return made;
@@ -154,7 +155,7 @@ abut_bond_force abut_bond_evaluate(const abut_bond *bond, double depth, abut_vec
 
 static load load_of(const abut_bond *bond)
 {
-    const abut_vec3 velocity = abut_bond_response(bond)->grip
+    const abut_vec3 velocity = bond_response(bond)->grip
                                    ? abut_sub(abut_anchor_velocity(&bond->b), abut_anchor_velocity(&bond->a))
                                    : abut_zero();
     const abut_vec3 force = abut_bond_evaluate(bond, abut_bond_depth(bond), velocity, false).force;

@@ -104,3 +104,13 @@ void abut_log(const abut_context *context, abut_severity severity, const char *f
     if ((!context->team || team_lets_pass(context->team, &message)) && context->log)
         context->log(context->user, &message);
 }
+
+void abut_print_message(void *user, const abut_message *message)
+{
+    static const char *const words[] = {[ABUT_NOTE] = "note", [ABUT_WARNING] = "warning", [ABUT_ERROR] = "error"};
+    FILE *file = user ? user : stderr;
+    if (message->file && message->line > 0)
+        fprintf(file, "%s:%zu: %s: %s\n", message->file, message->line, words[message->severity], message->text);
+    else
+        fprintf(file, "%s: %s: %s\n", message->file ? message->file : "abut", words[message->severity], message->text);
+}

@@ -22,6 +22,7 @@ struct abut_context {
     uint32_t threads;
     bool failed, checkpoints;
     team *team; /* NULL unless it has joined one */
+    const char *library_folder;
     strings plugin_folders, data_folders;
     ABUT_ARRAY(module) modules;
     ABUT_ARRAY(abut_offer) offers;

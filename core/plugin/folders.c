@@ -57,13 +57,18 @@ static void add_users(const abut_context *context, strings *folders, const char 
 
 void folders_gather(abut_context *context, const abut_settings *settings)
 {
-    const char *library = library_folder();
+    const char *library = context->library_folder = library_folder();
     add_users(context, &context->plugin_folders, settings->plugin_folders, "ABUT_PLUGIN_PATH", "plugin");
     ABUT_PUSH(context->plugin_folders, abut_format("%s/abut-%u", library, ABUT_ABI_VERSION));
 
     add_users(context, &context->data_folders, settings->data_folders, "ABUT_DATA_PATH", "data");
     const char *beside = abut_format("%s/share/abut", folder_of(library));
     ABUT_PUSH(context->data_folders, is_folder(beside) ? beside : ABUT_DATADIR);
+}
+
+const char *abut_library_folder(const abut_context *context)
+{
+    return context->library_folder;
 }
 
 const char *abut_stock_file(const abut_context *context, const char *name)

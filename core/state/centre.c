@@ -15,14 +15,6 @@ void abut_state_add_mass_at(abut_state *state, size_t index, double mass, abut_v
     state->moment[index] = abut_madd(state->moment[index], mass, centre);
 }
 
-static bool is_locked(const abut_state *state, size_t slot)
-{
-    double freedom = 0;
-    for (uint32_t k = 0; k < 3; k++)
-        freedom += abut_square(abut_state_allow(state, slot, abut_vec(k == 0, k == 1, k == 2)));
-    return freedom == 0;
-}
-
 /* Turns the moments into centres, and returns whether any frame must move. One whose origin is held stays. */
 static bool find_centres(abut_state *state)
 {
@@ -32,10 +24,10 @@ static bool find_centres(abut_state *state)
         const abut_mat3 *inertia = &state->inertia[i];
         const bool off = abut_square(state->moment[i]) >
                          ROUNDING * ROUNDING * state->mass[i] * (inertia->x.x + inertia->y.y + inertia->z.z);
-        const bool held = state->scripted || is_locked(state, i);
+        const bool held = state->scripted || abut_state_is_locked(state, i);
         state->moment[i] = off && !held ? abut_scale(1 / state->mass[i], state->moment[i]) : abut_zero();
         moves |= off && !held;
-        pivots |= off && is_locked(state, i) && !is_locked(state, state->count + i);
+        pivots |= off && abut_state_is_locked(state, i) && !abut_state_is_locked(state, state->count + i);
     }
     if (pivots && abut_square(state->component->node->gravity) > 0)
         abut_warn(state->component, NULL,

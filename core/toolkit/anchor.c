@@ -1,4 +1,6 @@
 /* Anchors: from a contact's point to the points of a root. */
+#include "forces.h"
+
 #include <abut/closest.h>
 #include <abut/model.h>
 
@@ -77,7 +79,7 @@ static abut_term *room_for(const abut_anchor *anchor, abut_term few[FEW_TERMS])
     return abut_anchor_width(anchor) <= FEW_TERMS ? few : ABUT_SCRATCH(abut_term, abut_anchor_width(anchor));
 }
 
-void abut_anchor_apply(const abut_anchor *anchor, abut_vec3 force, abut_vec3 *root)
+void anchor_apply(const abut_anchor *anchor, abut_vec3 force, abut_vec3 *root)
 {
     const abut_state *state = anchor->state;
     if (state == state->root && !state->rigid) {
@@ -100,7 +102,7 @@ void abut_anchor_load(const abut_anchor *anchor, abut_vec3 force)
 {
     if (anchor->state->one_way || abut_square(force) == 0)
         return;
-    abut_anchor_apply(anchor, force, anchor->state->root->load);
+    anchor_apply(anchor, force, anchor->state->root->load);
     anchor->state->root->loaded = true;
 }
 

@@ -1,4 +1,5 @@
 /* The forces on a system, and their derivative. */
+#include "forces.h"
 #include "slices.h"
 
 #include <abut/dynamics.h>
@@ -39,7 +40,7 @@ static void evaluate_state(const evaluation *work, abut_state *state, abut_vec3 
     for (size_t i = 0; i < state->count && state->true_inertia && state->inertia && work->span >= 0; i++) {
         const size_t slot = state->count + i;
         const abut_mat3 inertia = abut_state_inertia(state, i);
-        const abut_vec3 middle = abut_middle_spin(inertia, state->v[slot], work->span);
+        const abut_vec3 middle = middle_spin(inertia, state->v[slot], work->span);
         f[slot] = abut_add(f[slot], abut_cross(abut_apply(inertia, middle), middle));
     }
 
@@ -89,7 +90,7 @@ static abut_bond_force force_of(const abut_spring *spring, bool implicit)
     const abut_vec3 a = spring->moves_a ? abut_anchor_position(&bond->a) : abut_zero();
     const abut_vec3 b = spring->moves_b ? abut_anchor_position(&bond->b) : abut_zero();
     abut_vec3 velocity = spring->outside_velocity;
-    if (abut_bond_response(bond)->grip) {
+    if (bond_response(bond)->grip) {
         velocity = spring->moves_a ? abut_sub(velocity, abut_anchor_velocity(&bond->a)) : velocity;
         velocity = spring->moves_b ? abut_add(velocity, abut_anchor_velocity(&bond->b)) : velocity;
     }
@@ -125,9 +126,9 @@ static sides sides_of_tie(const abut_tie *tie)
 static void apply_between(sides ends, abut_vec3 force_on_b, abut_vec3 *f)
 {
     if (ends.a)
-        abut_anchor_apply(ends.a, abut_neg(force_on_b), f + ends.a->state->root->slot);
+        anchor_apply(ends.a, abut_neg(force_on_b), f + ends.a->state->root->slot);
     if (ends.b)
-        abut_anchor_apply(ends.b, force_on_b, f + ends.b->state->root->slot);
+        anchor_apply(ends.b, force_on_b, f + ends.b->state->root->slot);
 }
 
 void abut_system_force(abut_system *system, double span, double weight, abut_vec3 *f)
@@ -169,7 +170,7 @@ static row_writer make_room(abut_operator *matrix)
         const bool is_spring = k < system->springs.count;
         const size_t width = width_of(is_spring ? sides_of_spring(&system->springs.at[k])
                                                 : sides_of_tie(&system->ties.at[k - system->springs.count]));
-        const size_t directions = is_spring && !abut_bond_response(system->springs.at[k].bond)->grip ? 1 : 3;
+        const size_t directions = is_spring && !bond_response(system->springs.at[k].bond)->grip ? 1 : 3;
         rows += directions;
         total += directions * width;
         widest = width > widest ? width : widest;
@@ -225,8 +226,8 @@ static void linearise_spring(row_writer *out, const abut_spring *spring, abut_ve
             row.stiffness = now.across;
             row.grips = true;
         }
-        abut_row_spread(add_row(out, row, sides_of_spring(spring), spring->outside_velocity),
-                        abut_dot(force, row.direction), f);
+        row_spread(add_row(out, row, sides_of_spring(spring), spring->outside_velocity), abut_dot(force, row.direction),
+                   f);
     }
 }
 

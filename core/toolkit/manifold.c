@@ -39,6 +39,8 @@ static bool respect_neighbours(meeting *pair)
     const uint32_t element = pair->a.element;
     const abut_vec3 at = abut_add(pair->origin, pair->apart.on_a);
     const bool hidden = abut_mesh_hides(mesh, element, at, pair->apart.normal);
+    if (hidden && pair->apart.distance < 0 && seam_is_kink(mesh, element, at))
+        return true; /* the lines at a buried corner may all hide each other */
     if (mesh->arity < 3)
         return !hidden && !seam_is_smooth(mesh, element, at, FLAT);
     if (hidden) {
@@ -51,10 +53,17 @@ static bool respect_neighbours(meeting *pair)
     return true;
 }
 
+/* Whether a point of abut_convex_clip is a corner of b over the face of a. Where both faces lie flat, a's is the one
+ * that cuts. */
+static bool clip_is_corner_of_b(uint32_t feature)
+{
+    return feature % 2 == 0 && feature >= 4 && feature < 4 + 2 * ABUT_FACE_CORNERS;
+}
+
 /* Whether a point of the manifold would be there if the mesh had no seams. */
 static bool is_real(const meeting *pair, const abut_hit *hit)
 {
-    if (abut_clip_is_corner_of_b(hit->feature))
+    if (clip_is_corner_of_b(hit->feature))
         return true;
     if (seam_is_smooth(pair->a.model, pair->a.element, abut_add(pair->origin, hit->on_a), FLAT))
         return false;
@@ -112,7 +121,7 @@ static uint32_t feature_on_mesh(const abut_convex *solid, uint32_t feature)
 {
     if (!solid->model->shape->face)
         return ABUT_ROAMING;
-    return feature == 0 || abut_clip_is_corner_of_b(feature) ? feature | ABUT_ROAMING : feature;
+    return feature == 0 || clip_is_corner_of_b(feature) ? feature | ABUT_ROAMING : feature;
 }
 
 /* Of two meshes, a loose line or point, or a lone triangle, counts as a solid against the other's triangles. */

@@ -1,5 +1,6 @@
 /* Products with the matrix of an implicit step. Each state's stiffness is assembled; springs and mapped states, which
  * reach across states, are applied through their Jacobians. */
+#include "forces.h"
 #include "slices.h"
 
 #include "simd/lanes.h"
@@ -120,7 +121,7 @@ double abut_operator_apply(const abut_operator *matrix, const abut_vec3 *x, abut
         memset(matrix->coupled, 0, system->slots * sizeof *matrix->coupled);
         for (size_t k = 0; k < matrix->row_count; k++) {
             const abut_row *row = &matrix->rows[k];
-            abut_row_spread(row, -matrix->stiffness_factor * row->stiffness * row_times(row, x), matrix->coupled);
+            row_spread(row, -matrix->stiffness_factor * row->stiffness * row_times(row, x), matrix->coupled);
         }
         for (size_t i = 0; i < system->roots.count; i++)
             add_coupled_mass(matrix, system->roots.at[i], x + system->roots.at[i]->slot,
@@ -137,7 +138,7 @@ void abut_operator_add_outside(const abut_operator *matrix, double span, abut_ve
 {
     for (const abut_row *row = matrix->rows; row < matrix->rows + matrix->row_count; row++)
         if (row->outside_speed != 0)
-            abut_row_spread(row, -span * row->stiffness * row->outside_speed, f);
+            row_spread(row, -span * row->stiffness * row->outside_speed, f);
 }
 
 void abut_operator_report(const abut_operator *matrix, double span, const abut_vec3 *v)

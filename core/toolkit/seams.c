@@ -6,6 +6,8 @@
 #define ON_BORDER 1e-7
 #define LEANING 1e-7
 #define SAME_NORMAL 1e-5
+/* Twice the sine of half the angle by which a wire turns. */
+#define KINK 0.75
 
 /* A point of a mesh's element, and the vertices of the smallest part that holds it. */
 typedef struct mesh_point {
@@ -147,4 +149,19 @@ bool seam_is_smooth(const abut_model *model, uint32_t element, abut_vec3 at, dou
     if (faces.bend > sine || abut_square(faces.normal) == 0)
         return false;
     return point.count == 2 ? faces.left && faces.right : abut_length(faces.opening) <= LEANING * model->typical_size;
+}
+
+bool seam_is_kink(const abut_model *model, uint32_t element, abut_vec3 at)
+{
+    if (!model->topology || has_faces(model) || model->arity != 2)
+        return false;
+    const mesh_point point = locate(model, element, at);
+    const abut_buckets *around = &model->topology->around[ABUT_EDGE];
+    const uint32_t end = point.vertices[0];
+    abut_vec3 pull = abut_zero();
+    for (uint32_t k = around->start[end]; k < around->start[end + 1] && point.count == 1; k++)
+        pull = abut_add(
+            pull,
+            abut_unit(abut_sub(model->state->x[abut_topology_across(model->topology, around->members[k], end)], at)));
+    return abut_square(pull) > KINK * KINK;
 }

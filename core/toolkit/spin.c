@@ -1,4 +1,6 @@
 /* The free turning of a rigid body. */
+#include "forces.h"
+
 #include <abut/system.h>
 
 enum { MIDPOINT_ITERATIONS = 8, MOST_PIECES = 1000 };
@@ -8,7 +10,7 @@ enum { MIDPOINT_ITERATIONS = 8, MOST_PIECES = 1000 };
 
 /* Euler's equations by the implicit midpoint rule, which keeps the energy and the length of the angular momentum.
  * Newton's method solves I (m - w) + span/2 m x I m = 0 for the middle spin m. */
-abut_vec3 abut_middle_spin(abut_mat3 inertia, abut_vec3 spin, double span)
+abut_vec3 middle_spin(abut_mat3 inertia, abut_vec3 spin, double span)
 {
     abut_vec3 middle = spin;
     for (uint32_t k = 0; k < MIDPOINT_ITERATIONS && span > 0; k++) {
@@ -30,7 +32,7 @@ void abut_tumble(abut_mat3 inertia, double span, abut_quat *q, abut_vec3 *spin)
     abut_vec3 own = abut_unrotate(*q, *spin);
     const uint32_t pieces = (uint32_t)abut_min(1 + abut_length(own) * span / PIECE_ANGLE, MOST_PIECES);
     for (uint32_t k = 0; k < pieces; k++) {
-        const abut_vec3 middle = abut_middle_spin(inertia, own, span / pieces);
+        const abut_vec3 middle = middle_spin(inertia, own, span / pieces);
         *q = abut_quat_mul(*q, abut_quat_turn(abut_scale(span / pieces, middle)));
         own = abut_sub(abut_scale(2, middle), own);
     }

@@ -6,6 +6,8 @@ enum { USUAL_TOUCHES = 8 };
 
 /* The sine of the angle by which a line may rise from a joint, towards a polygon that touches the joint. */
 #define LEVEL 0.02
+/* A joint that is deeper in a polygon than this part of its size is felt, whatever its lines do. */
+#define BURIED 0.1
 
 static void add_touch(abut_hits *hits, const abut_pair *pair, pose frame, const touch *found)
 {
@@ -55,7 +57,8 @@ static void add_line_touch(abut_hits *hits, const abut_pair *pair, pose frame, c
 {
     const uint32_t vertex = abut_model_vertex(pair->a, pair->i, 2 * norm(found->on[0]) > both->shape[0]->size);
     const joint kind = is_at_corner(both, found, 0) ? joint_at(pair->a, vertex, found->normal) : RISING;
-    if (!found->of[0].side && (kind == RISING || (kind == FLAT && !is_at_corner(both, found, 1))))
+    const bool buried = found->gap < -BURIED * both->shape[1]->size;
+    if (!found->of[0].side && !buried && (kind == RISING || (kind == FLAT && !is_at_corner(both, found, 1))))
         return;
     add_touch(hits, pair, frame, found);
     if (kind != RISING && lines_at(pair->a, vertex).count > 1)

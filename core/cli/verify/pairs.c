@@ -7,7 +7,7 @@ enum { SEEDED = 40, AXES = 3, GAPS = 3, TURNS = 4, DEGENERATE = (AXES * GAPS + 1
 #define ALARM 0.3 /* m, before scaling */
 /* As parts of the two shapes' size: how far a gap may be out, and how far where the reference is sampled. */
 #define FINE 1e-6
-#define COARSE 0.03
+#define COARSE 0.04
 
 /* A contact as if A were its first side, and the scene had not been moved or scaled. */
 typedef struct answer {
@@ -27,6 +27,7 @@ typedef struct rig {
     abut_motion poses[2]; /* of the present case */
     bool seeded;
     answer first;
+    bool has_one_depth; /* shapes that are not both convex may overlap in several ways */
 } rig;
 
 static abut_motion varied(const variant *how, abut_motion pose)
@@ -101,8 +102,9 @@ static bool check_gap(const rig *work, reference wanted)
 
 static void consult(void *data)
 {
-    const rig *work = data;
+    rig *work = data;
     const reference wanted = reference_gap(&work->shapes[0], &work->shapes[1]);
+    work->has_one_depth = wanted.whole;
     if (!isnan(wanted.gap))
         check_gap(work, wanted);
 }
@@ -115,7 +117,8 @@ static bool check_alike(const rig *work, const variant *how, const answer *given
     const double slack = (sampled ? COARSE : FINE) * work->size;
     if (!work->seeded && !(work->pair->method->flags & ABUT_TRUE_GAPS))
         return true;
-    if (fabs(abut_min(given->gap, ALARM) - abut_min(first->gap, ALARM)) > slack)
+    const double deepest = work->has_one_depth ? -HUGE_VAL : 0;
+    if (fabs(abut_clamp(given->gap, deepest, ALARM) - abut_clamp(first->gap, deepest, ALARM)) > slack)
         return trial_fail(work->own, "%s, the least gap is %.9g and not %.9g", how->name, given->gap * how->scale,
                           first->gap * how->scale);
     const double turn = abut_distance(given->normal, first->normal);

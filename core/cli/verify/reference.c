@@ -2,7 +2,7 @@
  * one surface against the other. */
 #include "verify.h"
 
-enum { DIRECTIONS = 200, NODES_ACROSS = 30 };
+enum { DIRECTIONS = 200, NODES_ACROSS = 24 };
 
 /* Evenly over the sphere, along a spiral. */
 static abut_vec3 direction(uint32_t k)
@@ -71,7 +71,8 @@ static abut_vec3 furthest(const abut_model *model, uint32_t element, abut_vec3 w
     return abut_madd(abut_convex_support(&convex, way), convex.radius, way);
 }
 
-/* The least distance of one element's points from the other model. A distance changes no faster than the point moves.
+/* The least distance of one element's points from the other model, or the first that is below 0. A distance changes no
+ * faster than the point moves.
  */
 static double sample(const sampling *from, uint32_t element, const sampling *to, bool planar)
 {
@@ -80,7 +81,7 @@ static double sample(const sampling *from, uint32_t element, const sampling *to,
     const size_t count = model->outwards ? 0 : is_concave(model) ? nodes->of.points.count : DIRECTIONS;
     double least = HUGE_VAL, last = -HUGE_VAL;
     abut_vec3 before = abut_zero();
-    for (uint32_t k = 0; k < count; k++) {
+    for (uint32_t k = 0; k < count && least > 0; k++) {
         abut_vec3 point = is_concave(model)
                               ? abut_add(abut_model_point(model, element, 0),
                                          abut_rotate(turn_of(model, element), nodes->of.points.at[nodes->order[k]]))
@@ -121,7 +122,7 @@ reference reference_gap(const sampling *a, const sampling *b)
             made.gap = abut_min(made.gap, convex_gap(one, i, other, j));
     for (uint32_t i = 0; i < a->model->count && made.sampled; i++)
         made.gap = abut_min(made.gap, sample(a, i, b, planar));
-    for (uint32_t j = 0; j < b->model->count && made.sampled; j++)
+    for (uint32_t j = 0; j < b->model->count && made.sampled && made.gap > 0; j++)
         made.gap = abut_min(made.gap, sample(b, j, a, planar));
     return made;
 }

@@ -28,7 +28,7 @@ static void add_scaled(abut_draft *draft, const char *attribute, const char *tex
     abut_draft_numbers(draft, attribute, numbers, count);
 }
 
-/* A type with an attribute named `scale` is scaled by that, and any other by all its lengths. */
+/* All lengths are scaled, but where there is an attribute named `scale`, that stands for those in lists. */
 static void add_model(abut_draft *draft, const abut_offer *offer, double scale)
 {
     const abut_attribute *end = offer->attributes + offer->attribute_count, *factor = NULL;
@@ -38,7 +38,8 @@ static void add_model(abut_draft *draft, const abut_offer *offer, double scale)
     for (const abut_attribute *own = offer->attributes; own < end; own++) {
         char value[LONGEST_VALUE];
         const bool given = value_in(offer->type->example, own->name, value);
-        const bool scales = factor ? own == factor : own->unit && strcmp(own->unit, "m") == 0;
+        const bool scales =
+            own == factor || (own->unit && strcmp(own->unit, "m") == 0 && (!factor || own->value == ABUT_REAL));
         if (scales && scale != 1 && (given || own->initial))
             add_scaled(draft, own->name, given ? value : own->initial, scale);
         else if (given)

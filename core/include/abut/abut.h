@@ -1,4 +1,24 @@
-/* Everything that a host program or a plugin may use. Units are SI unless a scene chooses others throughout. */
+/* Everything that a host program or a plugin may use. A host starts from context.h, scene.h, body.h, query.h, edit.h
+ * and draft.h; a plugin from plugin.h, component.h, model.h and intersector.h.
+ *
+ * Each declaration follows these rules, unless it says otherwise.
+ *
+ * Units. They are SI, and angles are in radians. A scene may use any other consistent set throughout.
+ *
+ * Ownership. A pointer that is passed in is borrowed until the call returns. One that is returned or held in a struct
+ * belongs to the scene, or without one to the context, and lasts until that is freed, edited or reset.
+ *
+ * Threads. A mark in brackets says who may call. That in a header's first comment holds for all in it that has none.
+ *     [any thread]          At any time, and many at once.
+ *     [the scene's thread]  The host, between its other calls on that scene. Each scene may have a thread of its own.
+ *     [in a call]           Code that Abut has called, or the body of abut_call, outside parallel loops.
+ *     [while loading]       The same, but only from a component's `init`, `finish` or `start`.
+ *     [any worker]          As in a call, and in the tasks of a parallel loop too, if no two change one object.
+ *     [together]            As in a call, and by all the ranks of a team; see team.h.
+ * A function that only reads, and allocates nothing, may always be called on the scene's thread too.
+ *
+ * Growth. Later releases only add. A table of functions starts with its `size` and grows at its end, as does a struct
+ * that Abut alone allocates. Others have ABUT_ROOM_TO_GROW, or never change. Start them all as zeros. */
 #ifndef ABUT_ABUT_H
 #define ABUT_ABUT_H
 

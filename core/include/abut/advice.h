@@ -1,4 +1,4 @@
-/* Advice during a run: warnings of what makes its results untrustworthy. It changes no result. */
+/* Advice during a run: warnings of what makes its results untrustworthy. It changes no result. [the scene's thread] */
 #ifndef ABUT_ADVICE_H
 #define ABUT_ADVICE_H
 

@@ -1,4 +1,4 @@
-/* Linkage macros, status codes and the names of the types that several headers share. */
+/* Linkage macros, status codes and the names of the types that several headers share. [any thread] */
 #ifndef ABUT_BASE_H
 #define ABUT_BASE_H
 
@@ -14,6 +14,9 @@
 
 #define ABUT_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
 #define ABUT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Ends a struct that programs and plugins allocate, so that a later release can add members. It must be zero. */
+#define ABUT_ROOM_TO_GROW(pointers) void *reserved[pointers]
 
 /* An index that refers to nothing. */
 #define ABUT_NONE UINT32_MAX

@@ -32,11 +32,12 @@ typedef struct abut_motion {
     abut_vec3 v, spin; /* m/s, rad/s */
 } abut_motion;
 
+/* After a refusal it sets a body at rest at the origin. */
 ABUT_API abut_status abut_body_motion(const abut_scene *scene, abut_body body, abut_motion *motion);
 /* A body that is put elsewhere loses its contacts. States that are mapped from it follow at the next step or query. */
 ABUT_API abut_status abut_body_move(abut_scene *scene, abut_body body, abut_motion motion);
 /* Takes a body out of the scene with its contacts, or puts it back at rest, to be moved where it is wanted. Unlike an
- * edit, this takes the same short time in any scene. */
+ * edit, this makes nothing again. */
 ABUT_API abut_status abut_body_set_absent(abut_scene *scene, abut_body body, bool absent);
 
 /* Add to what acts on a body throughout the next step alone: a force in N at its centre of mass with a torque in N m,

@@ -1,6 +1,6 @@
 /* Saving a run, and going on from there. A checkpoint is a set of named tables of numbers. The core keeps the clock,
  * the states, the contacts' memory and the observers' schedules. A component that carries anything else from step to
- * step has a `keep`, which serves both ways: it is given an archive that is being either written or read. */
+ * step has a `keep`, which serves both ways: it is given an archive that is being either written or read. [together] */
 #ifndef ABUT_CHECKPOINT_H
 #define ABUT_CHECKPOINT_H
 
@@ -13,7 +13,7 @@ typedef struct abut_keeper {
     void *data;
 } abut_keeper;
 
-/* Both need a context that was made with `checkpoints`. `host` may be NULL. [together] */
+/* Both need a context that was made with `checkpoints`. `host` may be NULL. [the scene's thread, on all ranks] */
 /* Replaces the file only once the new one is whole on the disk. No state may be lagging. */
 ABUT_API abut_status abut_scene_save(abut_scene *scene, const char *path, const abut_keeper *host);
 /* For a scene that has taken no step. After a failure it can only be freed. */
@@ -21,6 +21,7 @@ ABUT_API abut_status abut_scene_resume(abut_scene *scene, const char *path, cons
 
 /* The rest is for a `keep`, and is together. A fault in the file is reported, and abandons the call. */
 
+/* Whether values come from the archive, and do not go to it. */
 ABUT_API bool abut_archive_reads(const abut_archive *archive);
 
 /* Whether it takes the run across an edit of its scene, in memory. Bodies may then have come and gone, and reading a
@@ -56,6 +57,7 @@ ABUT_API void abut_keep_points(abut_archive *archive, const char *name, size_t w
 /* On reading, the width of a table; 0 if it has no rows. */
 ABUT_API size_t abut_kept_width(abut_archive *archive, const char *name);
 
+/* These write a value to the row, or read it from there, and move on. One that is not finite makes the row bad. */
 static inline void abut_pass_real(abut_cursor *row, double *value)
 {
     row->bad |= row->reads && !isfinite(*row->at);

@@ -1,4 +1,5 @@
-/* Closest points of segments and triangles. Degenerate ones are allowed, and no result depends on the scale. */
+/* Closest points of segments and triangles. Degenerate ones are allowed, and no result depends on the scale. Parameters
+ * are pure numbers. [any thread] */
 #ifndef ABUT_CLOSEST_H
 #define ABUT_CLOSEST_H
 

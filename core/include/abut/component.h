@@ -1,4 +1,5 @@
-/* Components: how a plugin declares a scene element, and what that element may ask while the scene loads. */
+/* Components: how a plugin declares a scene element, and what that element may ask while the scene loads. [in a call]
+ */
 #ifndef ABUT_COMPONENT_H
 #define ABUT_COMPONENT_H
 
@@ -52,6 +53,7 @@ typedef struct abut_attribute {
     const char *old_initial; /* the default of that dialect, where it differs */
     /* Instead of all the above: another table, whose struct lies at `offset`. */
     const struct abut_attribute *include;
+    ABUT_ROOM_TO_GROW(2);
 } abut_attribute;
 
 /* clang-format off */
@@ -105,6 +107,7 @@ typedef struct abut_component_type {
     /* For a shape: attributes, as "a=1&b=2", that give `abut verify-plugin` a telling one of about a metre. NULL for
      * the defaults. */
     const char *example;
+    ABUT_ROOM_TO_GROW(8);
 } abut_component_type;
 
 typedef struct abut_node {
@@ -134,7 +137,7 @@ struct abut_component {
 };
 
 /* Report a fault at the line where the attribute is written, or at the component's when it is NULL or unset.
- * abut_error returns false. During a step it makes the step fail. [outside parallel loops] */
+ * abut_error returns false. During a step it makes the step fail. [in a call] */
 ABUT_API bool abut_error(const abut_component *component, const char *attribute, const char *format, ...)
     ABUT_PRINTF(3, 4);
 ABUT_API void abut_warn(const abut_component *component, const char *attribute, const char *format, ...)

@@ -1,4 +1,4 @@
-/* Lists, a hash table, sorting and disjoint sets. All of them allocate as runtime.h describes. */
+/* Lists, a hash table, sorting and disjoint sets. All of them allocate as runtime.h describes. [any worker] */
 #ifndef ABUT_CONTAINERS_H
 #define ABUT_CONTAINERS_H
 
@@ -53,6 +53,7 @@ ABUT_API uint64_t abut_hash(uint64_t seed, const void *bytes, size_t size);
 /* Disjoint sets of indices, in scratch memory. A set goes by its lowest member. */
 ABUT_API uint32_t *abut_sets_make(size_t count);
 
+/* The member's set. It shortens the way there, and so changes the array. */
 static inline uint32_t abut_sets_find(uint32_t *sets, uint32_t member)
 {
     while (sets[member] != member) {

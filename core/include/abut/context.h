@@ -1,5 +1,5 @@
 /* A context holds the loaded plugins and the settings that scenes share. It does not change once made, so any number
- * of threads may load and run their own scenes from one. */
+ * of threads may load and run their own scenes from one. [any thread] */
 #ifndef ABUT_CONTEXT_H
 #define ABUT_CONTEXT_H
 
@@ -15,6 +15,10 @@ typedef struct abut_message {
     const char *text; /* what is wrong, and the remedy */
 } abut_message;
 
+/* A log hook that prints "FILE:LINE: error: text" to `user`, which is a FILE *, or NULL for standard error.
+ * [any thread] */
+ABUT_API void abut_print_message(void *user, const abut_message *message);
+
 /* All zero is a valid choice. The context copies the strings. */
 typedef struct abut_settings {
     /* Lists that end with NULL. They are searched first, then ABUT_PLUGIN_PATH or ABUT_DATA_PATH, then the folders
@@ -22,7 +26,7 @@ typedef struct abut_settings {
     const char *const *plugin_folders;
     const char *const *data_folders;
     uint32_t threads; /* for each scene; 0 for the cores that this process may use */
-    /* Called on the thread that called Abut. The library itself prints nothing. */
+    /* Called on the thread that called Abut. The library itself prints nothing, so without it no message is seen. */
     void (*log)(void *user, const abut_message *message);
     void *user;
     /* May be NULL. Asked before each allocation, which fails as for lack of memory unless it agrees. [any worker] */
@@ -31,6 +35,7 @@ typedef struct abut_settings {
      * hook is then called: with its own messages at once, and with the others' when they leave. */
     bool team;
     bool checkpoints; /* its scenes may be saved and resumed */
+    ABUT_ROOM_TO_GROW(8);
 } abut_settings;
 
 #define ABUT_MAX_THREADS 256U
@@ -45,9 +50,13 @@ ABUT_API void abut_context_free(abut_context *context);
  * first rank that had an error. abut_context_free leaves too, if need be. */
 ABUT_API int32_t abut_context_leave(const abut_context *context, int32_t code);
 
+/* That each of its scenes may use. */
 ABUT_API uint32_t abut_context_threads(const abut_context *context);
 
-/* The path at which a file that came with the library lies, such as "pipelines/soft.xml". [within a call] */
+/* Where the library itself lies. The text is the context's. */
+ABUT_API const char *abut_library_folder(const abut_context *context);
+
+/* The path at which a file that came with the library lies, such as "pipelines/soft.xml". [in a call] */
 ABUT_API const char *abut_stock_file(const abut_context *context, const char *name);
 
 /* Sends a message to the log hook. */

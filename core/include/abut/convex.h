@@ -14,6 +14,7 @@ typedef struct abut_convex {
     double radius;
 } abut_convex;
 
+/* As it lies at present. The origin is a point of the world, in m. */
 ABUT_API abut_convex abut_convex_make(const abut_model *model, uint32_t element, abut_vec3 origin);
 
 /* The point of the core that lies furthest along a direction. */
@@ -59,12 +60,6 @@ ABUT_API bool abut_mesh_repeats(const abut_hits *hits, const abut_pair *pair, co
  * relative to the origin, and returns their number. They make a polygon, a line, or nothing when no face lies there. */
 ABUT_API size_t abut_convex_clip(const abut_convex *a, const abut_convex *b, abut_vec3 normal,
                                  abut_hit hits[ABUT_MANIFOLD_POINTS]);
-
-/* Whether such a point is a corner of b over the face of a. Where both faces lie flat, a's is the one that cuts. */
-static inline bool abut_clip_is_corner_of_b(uint32_t feature)
-{
-    return feature % 2 == 0 && feature >= 4 && feature < 4 + 2 * ABUT_FACE_CORNERS;
-}
 
 /* Adds the whole manifold of any such pair, and respects a mesh's seams. A kernel can leave its rare cases to this. */
 ABUT_API void abut_convex_collide(const abut_pair *pair, abut_hits *hits);

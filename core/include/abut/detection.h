@@ -1,4 +1,4 @@
-/* The two stages that find which elements are near each other. */
+/* The two stages that find which elements are near each other. The core calls their functions. [in a call] */
 #ifndef ABUT_DETECTION_H
 #define ABUT_DETECTION_H
 

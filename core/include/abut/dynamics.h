@@ -1,4 +1,5 @@
-/* The interfaces of mechanics, and the services with which a loop makes a step. */
+/* The interfaces of mechanics, and the services with which a loop makes a step. Forces are in N, and a step h in s. [in
+ * a call] */
 #ifndef ABUT_DYNAMICS_H
 #define ABUT_DYNAMICS_H
 
@@ -48,6 +49,7 @@ typedef struct abut_joints {
     const abut_quat *turn; /* between frames, the second's orientation in the first; NULL to leave them free */
     abut_vec3 *memory;     /* for each pair, where the solver keeps its first guess; NULL to start from no force */
     double caution;        /* the part of each correction that a sweep leaves undone, from 0 to 1 */
+    ABUT_ROOM_TO_GROW(2);
 } abut_joints;
 
 /* Called at the start of every step, in document order. */

@@ -1,4 +1,5 @@
-/* How a scene looks. A figure is a list of like items on one state, so whoever draws it needs to know no shape. */
+/* How a scene looks. A figure is a list of like items on one state, so whoever draws it needs to know no shape. [in a
+ * call] */
 #ifndef ABUT_FIGURE_H
 #define ABUT_FIGURE_H
 

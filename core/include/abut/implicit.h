@@ -1,5 +1,5 @@
 /* For concave solids that are known by their signed distance. They touch where the nodes on one surface come near the
- * other, and each such place is then refined. */
+ * other, and each such place is then refined. Lengths are in the solid's own axes. [any worker] */
 #ifndef ABUT_IMPLICIT_H
 #define ABUT_IMPLICIT_H
 

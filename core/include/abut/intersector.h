@@ -1,4 +1,4 @@
-/* Intersectors: the cells of the IntersectionMap, which turn pairs of elements into contacts. */
+/* Intersectors: the cells of the IntersectionMap, which turn pairs of elements into contacts. [any worker] */
 #ifndef ABUT_INTERSECTOR_H
 #define ABUT_INTERSECTOR_H
 
@@ -10,9 +10,10 @@
 typedef struct abut_method {
     double alarm;   /* m: a smaller gap makes a contact */
     double contact; /* m: the gap that responses keep */
+    ABUT_ROOM_TO_GROW(2);
 } abut_method;
 
-/* alarmDistance and contactDistance, for ABUT_INCLUDE, and an init that checks them. */
+/* alarmDistance and contactDistance, for ABUT_INCLUDE, and an init that checks them. [while loading] */
 ABUT_API const abut_attribute abut_method_attributes[];
 ABUT_API bool abut_method_init(abut_component *component);
 
@@ -28,7 +29,7 @@ typedef struct abut_pair {
 
 /* What an intersector finds. */
 typedef struct abut_hit {
-    abut_vec3 on_a, on_b; /* on the true surfaces, in the world */
+    abut_vec3 on_a, on_b; /* m: on the true surfaces, in the world */
     abut_vec3 normal;     /* unit, from a towards b */
     uint32_t feature;     /* tells one pair's hits apart, and follows each from step to step */
     /* 0 if the hit is part of a manifold, all of whose points act. Otherwise, hits of two models that have the same
@@ -56,6 +57,7 @@ static inline double abut_reach(const abut_hits *hits, const abut_pair *pair)
     return hits->method->alarm + pair->a->skin + pair->b->skin;
 }
 
+/* Copies the hit. The buffer grows as it must. */
 static inline void abut_hits_add(abut_hits *hits, const abut_pair *pair, abut_hit hit)
 {
     ABUT_RESERVE(hits->found, hits->found.count + 1);
@@ -73,6 +75,7 @@ static inline void *abut_hits_cache(const abut_hits *hits, const abut_pair *pair
     return has_one ? hits->caches + pair->entry * hits->cache_size : NULL;
 }
 
+/* In m; negative where the shapes overlap. */
 static inline double abut_hit_gap(const abut_hit *hit)
 {
     return abut_dot(abut_sub(hit->on_b, hit->on_a), hit->normal);
@@ -105,6 +108,7 @@ typedef struct abut_intersector {
     size_t cache_size;
     /* Optional. False if the method's settings turn this cell off. */
     bool (*enabled)(const abut_method *method);
+    ABUT_ROOM_TO_GROW(4);
 } abut_intersector;
 
 #endif

@@ -1,4 +1,4 @@
-/* How scenes and files write the points of a state, for each of SOFA's templates. */
+/* How scenes and files write the points of a state, for each of SOFA's templates. [any thread] */
 #ifndef ABUT_LAYOUT_H
 #define ABUT_LAYOUT_H
 

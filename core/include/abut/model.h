@@ -1,4 +1,4 @@
-/* Collision models, and the shapes of their elements. */
+/* Collision models, and the shapes of their elements. [any worker] */
 #ifndef ABUT_MODEL_H
 #define ABUT_MODEL_H
 
@@ -59,8 +59,8 @@ typedef struct abut_shape {
 struct abut_model {
     /* The attributes that every model has. */
     bool active, moving, simulated, self_collision;
-    double skin; /* m: widens both the alarm and the contact distance */
-    double stiffness, friction, restitution;
+    double skin;                             /* m: widens both the alarm and the contact distance */
+    double stiffness, friction, restitution; /* N^0.5, and pure numbers */
     const char *response;
     abut_reals groups;
 
@@ -96,6 +96,7 @@ struct abut_model {
     uint32_t first_proxy;    /* a mesh has one proxy, any other model one for each element */
     uint32_t proxy_count;    /* 0 if it takes no part */
     abut_system *home;       /* the integrator's subtree that holds its node, or NULL */
+    ABUT_ROOM_TO_GROW(8);
 };
 
 /* A corner or side that triangles share belongs to the first of them. Side k runs from corner k to the next. */
@@ -107,12 +108,14 @@ struct abut_model {
 ABUT_API const abut_attribute abut_model_attributes[];
 
 /* The first thing that a shape's finish does: finds the state, and gives the model one element on each of its points.
- * With `rigid`, a state of particles is an error. */
+ * With `rigid`, a state of particles is an error. [while loading] */
 ABUT_API bool abut_model_start(abut_component *component, bool rigid);
-/* A list attribute of reals, padded to the model's count with `otherwise`. Warns when it is too long. */
+/* A list attribute of reals, padded to the model's count with `otherwise`. Warns when it is too long. [while loading]
+ */
 ABUT_API const double *abut_model_list(const abut_model *model, const char *attribute, double otherwise);
 
-/* A list attribute with `width` reals for each element: given once for all, or once for each. NULL after an error. */
+/* A list attribute with `width` reals for each element: given once for all, or once for each. NULL after an error.
+ * [while loading] */
 ABUT_API const double *abut_model_each(const abut_model *model, const char *attribute, size_t width);
 
 /* Lets the models of a scene share what is costly to make. Returns where the pointer for this key is kept, which is
@@ -130,11 +133,13 @@ static inline uint32_t abut_model_vertex(const abut_model *model, uint32_t eleme
     return model->vertices ? model->vertices[(size_t)element * model->arity + corner] : element;
 }
 
+/* Where that point is in the world, in m. */
 static inline abut_vec3 abut_model_point(const abut_model *model, uint32_t element, uint32_t corner)
 {
     return model->state->x[abut_model_vertex(model, element, corner)];
 }
 
+/* In m; 0 for a shape that has none. */
 static inline double abut_model_radius(const abut_model *model, uint32_t element)
 {
     return model->radius ? model->radius[element] : 0;
@@ -180,6 +185,7 @@ static inline uint32_t abut_model_grain(const abut_model *model, uint32_t elemen
     return abut_is_mapped(model->state) ? abut_model_carrier(model, element) : abut_model_vertex(model, element, 0);
 }
 
+/* Whether the element is absent. */
 static inline bool abut_model_lacks(const abut_model *model, uint32_t element)
 {
     return model->state->root->absent && abut_state_lacks(model->state, abut_model_vertex(model, element, 0));

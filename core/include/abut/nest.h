@@ -1,4 +1,5 @@
-/* Boxes within boxes about points or triangles that never move, and what can be asked of a closed mesh by them. */
+/* Boxes within boxes about points or triangles that never move, and what can be asked of a closed mesh by them. [any
+ * worker] */
 #ifndef ABUT_NEST_H
 #define ABUT_NEST_H
 
@@ -34,6 +35,7 @@ ABUT_API double abut_nest_hit(const abut_nest *nest, abut_vec3 from, abut_vec3 d
 /* A direction that no mesh's edges or faces are likely to share. */
 #define ABUT_ASKEW abut_vec(0.5419327, 0.7182818, 0.4364358)
 
+/* Whether the point is inside a closed mesh. */
 static inline bool abut_nest_holds(const abut_nest *nest, abut_vec3 point)
 {
     return abut_nest_cast(nest, point, ABUT_ASKEW, NULL) > 0;

@@ -1,5 +1,5 @@
 /* Observers look at a scene at intervals, between steps: probes that measure it, and sources and sinks that change it.
- */
+ * [the scene's thread] */
 #ifndef ABUT_OBSERVER_H
 #define ABUT_OBSERVER_H
 
@@ -11,6 +11,7 @@
 typedef struct abut_schedule {
     double period; /* s: it looks after the first step that reaches each multiple of this; 0 for every step */
     double next;   /* kept by the core */
+    ABUT_ROOM_TO_GROW(2);
 } abut_schedule;
 
 /* `period`, for ABUT_INCLUDE. */

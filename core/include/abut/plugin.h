@@ -1,4 +1,4 @@
-/* What a loadable module exports, and how to list what the loaded ones offer. */
+/* What a loadable module exports, and how to list what the loaded ones offer. [any thread] */
 #ifndef ABUT_PLUGIN_H
 #define ABUT_PLUGIN_H
 
@@ -14,6 +14,7 @@ typedef struct abut_plugin {
     const char *name;
     const abut_component_type *const *components; /* ends with NULL; may be NULL */
     const abut_intersector *intersectors;         /* ends with {0}; may be NULL */
+    ABUT_ROOM_TO_GROW(4);
 } abut_plugin;
 
 /* Defines the module's one exported symbol: ABUT_PLUGIN("mine", .intersectors = table); */

@@ -1,5 +1,5 @@
 /* Probes measure a scene at intervals. The core calls them among the observers and writes their CSV files, and hosts
- * and recorders read their latest values. */
+ * and recorders read their latest values. [the scene's thread] */
 #ifndef ABUT_PROBE_H
 #define ABUT_PROBE_H
 
@@ -40,6 +40,7 @@ typedef struct abut_probe {
     abut_output *output;
     abut_bookmark mark; /* where its file goes on, in a run that has been resumed */
     bool closed;
+    ABUT_ROOM_TO_GROW(4);
 } abut_probe;
 
 /* `period` and `filename`, for ABUT_INCLUDE. */
@@ -57,6 +58,7 @@ typedef struct abut_gauge {
     void (*watch)(void *self, bool moved);
 } abut_gauge;
 
+/* Their number. */
 static inline size_t abut_probe_cells(const abut_probe *probe)
 {
     return (size_t)probe->cells[0] * probe->cells[1] * probe->cells[2];

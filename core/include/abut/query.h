@@ -23,6 +23,7 @@ typedef struct abut_ray {
     abut_vec3 direction; /* of any length but 0 */
     double reach;        /* m; 0 for no limit */
     abut_body ignored;   /* it passes through this one */
+    ABUT_ROOM_TO_GROW(4);
 } abut_ray;
 
 /* Where a ray first meets a shape. One that starts inside a solid meets it at once. */

@@ -1,4 +1,5 @@
-/* Recorders write a run to files as it goes: a replay, a picture, a series. A host asks for one by name. */
+/* Recorders write a run to files as it goes: a replay, a picture, a series. A host asks for one by name. [the scene's
+ * thread] */
 #ifndef ABUT_RECORDER_H
 #define ABUT_RECORDER_H
 

@@ -1,4 +1,4 @@
-/* Contacts, and the responses that make them act. A response knows no shapes, and a shape no responses. */
+/* Contacts, and the responses that make them act. A response knows no shapes, and a shape no responses. [in a call] */
 #ifndef ABUT_RESPONSE_H
 #define ABUT_RESPONSE_H
 
@@ -11,10 +11,10 @@ typedef struct abut_contact {
     uint64_t site; /* as in abut_hit */
     double gap;    /* m: (on_b - on_a) . normal; negative where the shapes overlap */
     uint32_t feature;
-    uint32_t age; /* the number of steps before this one in which it was found without a break */
-    abut_vec3 on_a, on_b, normal;
-    abut_vec3 force;  /* N: the mean force on b during the step */
-    abut_vec3 memory; /* for its solver: carried from step to step, and zero at first */
+    uint32_t age;                 /* the number of steps before this one in which it was found without a break */
+    abut_vec3 on_a, on_b, normal; /* as in abut_hit */
+    abut_vec3 force;              /* N: the mean force on b during the step */
+    abut_vec3 memory;             /* for its solver: carried from step to step, and zero at first */
 } abut_contact;
 
 /* All the contacts of two models in one step. */
@@ -73,11 +73,6 @@ typedef struct abut_response {
      * is its force in the last step. [any worker] */
     abut_vec3 (*grip)(const void *self, const abut_bond *bond, double push, abut_vec3 slip, double *stiffness);
 } abut_response;
-
-static inline const abut_response *abut_bond_response(const abut_bond *bond)
-{
-    return (const abut_response *)bond->touch->response->type->functions;
-}
 
 #define ABUT_CONTACT_MANAGER_ID "abut.contact_manager/1"
 

@@ -2,7 +2,7 @@
  *
  * Allocation never returns NULL. When memory runs out, the whole call from the host is abandoned by longjmp and
  * returns ABUT_ERR_MEMORY. So a plugin checks no allocation and needs to free none, and it gives whatever it holds
- * from other libraries to abut_defer. */
+ * from other libraries to abut_defer. [any worker] */
 #ifndef ABUT_RUNTIME_H
 #define ABUT_RUNTIME_H
 
@@ -78,7 +78,7 @@ ABUT_API uint32_t abut_workers(void);
 ABUT_API double abut_clock(void);
 
 /* Lets a host use these services, and the toolkit that rests on them, with no scene. Whatever body allocates is freed
- * when it returns. */
+ * when it returns. [any thread] */
 ABUT_API abut_status abut_call(const abut_context *context, void (*body)(void *data), void *data);
 
 #endif

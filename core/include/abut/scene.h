@@ -1,4 +1,5 @@
-/* Loading and running a scene. One thread at a time may use a scene, and what these functions return belongs to it. */
+/* Loading and running a scene. One thread at a time may use a scene, and what these functions return belongs to it.
+ * [the scene's thread] */
 #ifndef ABUT_SCENE_H
 #define ABUT_SCENE_H
 
@@ -18,6 +19,7 @@ typedef struct abut_load_options {
     const char *stage;
     bool unmoving; /* it will only be measured, so nothing is said of what could not move or touch */
     bool fixed;    /* it will be neither edited nor reset, so it need not keep its text */
+    ABUT_ROOM_TO_GROW(8);
 } abut_load_options;
 
 /* Reads and checks the whole scene, and logs every fault. options may be NULL. On failure *scene is NULL. */
@@ -29,7 +31,7 @@ ABUT_API abut_status abut_scene_parse(const abut_context *context, const char *p
 /* Accepts NULL. */
 ABUT_API void abut_scene_free(abut_scene *scene);
 
-/* Advances by one time step. After a failure the scene can only be read and freed. */
+/* Advances by one time step. After a failure the scene can only be read, reset and freed. */
 ABUT_API abut_status abut_scene_step(abut_scene *scene);
 enum { ABUT_WANT_STATES = 1U << 0U, ABUT_WANT_CONTACTS = 1U << 1U };
 /* The same, when only what is `wanted` will be read before the next step. A loop for many grains is then quicker: it
@@ -64,6 +66,7 @@ typedef struct abut_stats {
     double imbalance;       /* the greatest part by which a rank has had more work than the mean, one grain aside */
 } abut_stats;
 
+/* The scene keeps them up to date. */
 ABUT_API const abut_stats *abut_scene_stats(const abut_scene *scene);
 ABUT_API const abut_context *abut_scene_context(const abut_scene *scene);
 ABUT_API const abut_node *abut_scene_root(const abut_scene *scene);
@@ -75,8 +78,9 @@ ABUT_API double abut_scene_dt(const abut_scene *scene);
 ABUT_API abut_state *const *abut_scene_states(const abut_scene *scene, size_t *count);
 /* Likewise, except that a node's own come before its children's. */
 ABUT_API abut_model *const *abut_scene_models(const abut_scene *scene, size_t *count);
-/* Those found at the start of the last step, or by abut_scene_detect. Valid until the next of either. Their order
- * depends neither on the broad phase nor on the threads. */
+/* Those found at the start of the last step, or by abut_scene_detect. Valid until the next of either. Those of a body
+ * that a host has since moved or taken out are left out. Their order depends neither on the broad phase nor on the
+ * threads. */
 ABUT_API const abut_contact *abut_scene_contacts(const abut_scene *scene, size_t *count);
 
 /* A name or a default of 2015, and how it was read. */
@@ -87,6 +91,7 @@ typedef struct abut_translation {
     size_t count;
 } abut_translation;
 
+/* In the order in which they are first met. */
 ABUT_API const abut_translation *abut_scene_translations(const abut_scene *scene, size_t *count);
 
 /* The component that serves as the loop or as a stage of the pipeline, named or not; NULL if there is none. */

@@ -1,4 +1,4 @@
-/* What a shape may tell of its elements beyond their support: how much they hold, and their faces. */
+/* What a shape may tell of its elements beyond their support: how much they hold, and their faces. [any worker] */
 #ifndef ABUT_SOLID_H
 #define ABUT_SOLID_H
 
@@ -11,6 +11,7 @@ typedef struct abut_surface {
     abut_points normals; /* for each point; a shape leaves them to Abut, which keeps creases sharp */
 } abut_surface;
 
+/* A triangle of these three points. */
 static inline void abut_surface_add(abut_surface *surface, uint32_t a, uint32_t b, uint32_t c)
 {
     ABUT_PUSH(surface->triangles, a);
@@ -54,11 +55,13 @@ static inline abut_mat3 abut_point_inertia(abut_vec3 arm)
     return abut_mat_madd(abut_mat_uniform(abut_square(arm)), -1, abut_mat_outer(arm, arm));
 }
 
+/* With all its lengths multiplied. */
 static inline abut_bulk abut_bulk_scaled(abut_bulk bulk, double scale)
 {
     const double cube = scale * scale * scale;
-    return (abut_bulk){cube * bulk.volume, abut_scale(scale, bulk.centroid),
-                       abut_mat_scale(cube * scale * scale, bulk.inertia)};
+    const abut_bulk made = {cube * bulk.volume, abut_scale(scale, bulk.centroid),
+                            abut_mat_scale(cube * scale * scale, bulk.inertia)};
+    return made;
 }
 
 /* Of two solids together. The second counts `weight` times, which may be negative. */
@@ -66,15 +69,17 @@ static inline abut_bulk abut_bulk_join(abut_bulk a, double weight, abut_bulk b)
 {
     const double added = weight * b.volume, volume = a.volume + added;
     const abut_vec3 apart = abut_sub(b.centroid, a.centroid);
-    return (abut_bulk){volume, abut_madd(a.centroid, added / volume, apart),
-                       abut_mat_madd(abut_mat_madd(a.inertia, weight, b.inertia), a.volume * added / volume,
-                                     abut_point_inertia(apart))};
+    const abut_bulk made = {volume, abut_madd(a.centroid, added / volume, apart),
+                            abut_mat_madd(abut_mat_madd(a.inertia, weight, b.inertia), a.volume * added / volume,
+                                          abut_point_inertia(apart))};
+    return made;
 }
 
 /* From the integrals of x x, y y and z z over a solid that is symmetric about the planes of its axes. */
 static inline abut_bulk abut_bulk_symmetric(double volume, abut_vec3 s)
 {
-    return (abut_bulk){volume, abut_zero(), {{s.y + s.z, 0, 0}, {0, s.z + s.x, 0}, {0, 0, s.x + s.y}}};
+    const abut_bulk made = {volume, abut_zero(), {{s.y + s.z, 0, 0}, {0, s.z + s.x, 0}, {0, 0, s.x + s.y}}};
+    return made;
 }
 
 /* Of what a closed surface holds, whichever way it is wound. `corners` has three for each of `count` triangles. */

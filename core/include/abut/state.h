@@ -1,7 +1,8 @@
 /* Mechanical state: particles or rigid frames, what drives them, and the points at which contacts hold them.
  *
  * Velocities, forces and their like are arrays of slots. A state of n particles has n slots. A state of n frames has
- * 2n: the linear parts and then the angular ones, all in the axes of the world. */
+ * 2n: the linear parts and then the angular ones, all in the axes of the world. [any worker, one for each root and what
+ * it drives] */
 #ifndef ABUT_STATE_H
 #define ABUT_STATE_H
 
@@ -59,12 +60,13 @@ struct abut_state {
     abut_component *component;
     size_t count;
     bool rigid;
-    bool planar;   /* its points keep z = 0, and its frames turn only about z */
-    bool confined; /* planar, and something could push it out of the plane, so each of its slots has a hold */
-    abut_vec3 *x, *rest_x;
+    bool planar;           /* its points keep z = 0, and its frames turn only about z */
+    bool confined;         /* planar, and something could push it out of the plane, so each of its slots has a hold */
+    abut_vec3 *x, *rest_x; /* m. A frame of a root is at its centre of mass; see `written` */
     abut_quat *q, *rest_q; /* NULL for particles */
-    abut_vec3 *v;          /* slots */
-    abut_vec3 *load;       /* slots: an outside force for the coming step alone; counts when `loaded` */
+    abut_vec3 *v;          /* slots: m/s and rad/s */
+    abut_vec3
+        *load; /* slots: an outside force in N and torque in N m, for the coming step alone; counts when `loaded` */
     bool loaded;
     abut_vec3 *force; /* slots: as last evaluated; kept only if a component has made room for it while loading */
     bool scripted;    /* set while loading if something other than an integrator or a constraint moves it */
@@ -79,8 +81,8 @@ struct abut_state {
     ABUT_ARRAY(abut_column) columns; /* what travels with a point */
 
     /* NULL without a mass component. */
-    double *mass;
-    abut_mat3 *inertia;    /* in each frame's own axes */
+    double *mass;          /* kg */
+    abut_mat3 *inertia;    /* kg m^2, in each frame's own axes */
     double *round_inertia; /* takes its place after abut_state_shrink */
     bool true_inertia;     /* inertia turns with the frame; SOFA's equations leave it in the axes of the world */
     abut_vec3 *moment;     /* while loading: each frame's mass times its centre, in its own axes; NULL for zeros */
@@ -115,8 +117,10 @@ struct abut_state {
     abut_system *system; /* this step's group, in which the state's slots start at `slot` */
     size_t slot;
     size_t scene_slot; /* where they start among those of all roots */
+    ABUT_ROOM_TO_GROW(8);
 };
 
+/* The length of its arrays of velocities and forces. */
 static inline size_t abut_slots(const abut_state *state)
 {
     return state->rigid ? 2 * state->count : state->count;
@@ -260,6 +264,7 @@ static inline abut_anchor abut_anchor_at(abut_state *state, uint32_t index)
     return anchor;
 }
 
+/* In the world, in m. */
 static inline abut_vec3 abut_anchor_position(const abut_anchor *anchor)
 {
     const abut_state *state = anchor->state;
@@ -286,10 +291,9 @@ static inline size_t abut_anchor_width(const abut_anchor *anchor)
 
 /* Writes the anchor in terms of its root's points, each of them once, and returns how many there are. */
 ABUT_API size_t abut_anchor_terms(const abut_anchor *anchor, abut_term *terms);
-/* Adds a force at the anchor to an array of the root's slots. */
-ABUT_API void abut_anchor_apply(const abut_anchor *anchor, abut_vec3 force, abut_vec3 *root);
-/* Adds it to the root's `load` instead, unless the mapping is one way. */
+/* Adds a force in N at the anchor to its root's `load`, unless the mapping is one way. */
 ABUT_API void abut_anchor_load(const abut_anchor *anchor, abut_vec3 force);
+/* In m/s. */
 ABUT_API abut_vec3 abut_anchor_velocity(const abut_anchor *anchor);
 /* The inverse of the mass that it has along a unit vector; 0 where nothing can move it. */
 ABUT_API double abut_anchor_mobility(const abut_anchor *anchor, abut_vec3 normal);

@@ -1,5 +1,6 @@
 /* A system is the set of states that one integrator advances in one step. These functions are what integrators and
- * linear solvers are written with. Vectors hold the slots of the system's roots, one state after another. */
+ * linear solvers are written with. Vectors hold the slots of the system's roots, one state after another. [any worker,
+ * one for each system] */
 #ifndef ABUT_SYSTEM_H
 #define ABUT_SYSTEM_H
 
@@ -69,9 +70,6 @@ ABUT_API void abut_system_restore(abut_system *system, abut_poses poses);
 ABUT_API void abut_system_force(abut_system *system, double span, double weight, abut_vec3 *f);
 /* A span that leaves the gyroscopic torques out. */
 #define ABUT_NO_GYROSCOPE (-1.0)
-/* The spin of a free frame halfway through `span` seconds, in axes that start as those of `inertia` and turn with it.
- */
-ABUT_API abut_vec3 abut_middle_spin(abut_mat3 inertia, abut_vec3 spin, double span);
 /* Turns a force into the acceleration that the constraints allow. Points without mass get none. */
 ABUT_API void abut_system_accelerate(abut_system *system, abut_vec3 *f);
 
@@ -86,13 +84,6 @@ typedef struct abut_row {
     uint32_t *slot;
     abut_vec3 *entry;
 } abut_row;
-
-/* y += s J^T */
-static inline void abut_row_spread(const abut_row *row, double s, abut_vec3 *y)
-{
-    for (size_t k = 0; k < row->count; k++)
-        y[row->slot[k]] = abut_madd(y[row->slot[k]], s, row->entry[k]);
-}
 
 /* The matrix mass_factor M + stiffness_factor K, with K = df/dx. It lives in scratch memory. */
 typedef struct abut_operator {

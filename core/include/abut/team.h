@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <string.h>
 
+/* This one's number from 0, and how many there are. [any worker] */
 ABUT_API uint32_t abut_rank(const abut_scene *scene);
 ABUT_API uint32_t abut_ranks(const abut_scene *scene);
 

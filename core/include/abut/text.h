@@ -13,6 +13,7 @@ typedef struct abut_word {
 /* For printf's "%.*s". Long words are cut. */
 #define ABUT_WORD(word) (int)((word).length < 60 ? (word).length : 60), (word).at
 
+/* These six need no file and no call. [any thread] */
 ABUT_API bool abut_word_is(abut_word word, const char *text);
 /* Takes the next run of characters other than white space from a string. False at its end. */
 ABUT_API bool abut_word_next(const char **cursor, abut_word *word);

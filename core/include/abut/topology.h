@@ -1,4 +1,4 @@
-/* Meshes: points and the elements that join them. */
+/* Meshes: points and the elements that join them. [while loading] */
 #ifndef ABUT_TOPOLOGY_H
 #define ABUT_TOPOLOGY_H
 
@@ -35,6 +35,7 @@ typedef struct abut_topology {
     /* The elements at each point, in rising order; filled by abut_topology_link. */
     abut_buckets around[ABUT_ELEMENT_KINDS];
     size_t linked_points;
+    ABUT_ROOM_TO_GROW(4);
 } abut_topology;
 
 typedef struct abut_embedder {
@@ -52,6 +53,7 @@ static inline size_t abut_topology_count(const abut_topology *topology, abut_ele
     return topology->elements[kind].count / abut_corners(kind);
 }
 
+/* Its corners, which are the topology's. [any worker] */
 static inline const uint32_t *abut_topology_element(const abut_topology *topology, abut_element kind, size_t index)
 {
     return topology->elements[kind].at + index * abut_corners(kind);

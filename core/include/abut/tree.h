@@ -1,4 +1,4 @@
-/* Bounding boxes, and an eight-way hierarchy of them that is refitted as they move. */
+/* Bounding boxes, and an eight-way hierarchy of them that is refitted as they move. [any worker] */
 #ifndef ABUT_TREE_H
 #define ABUT_TREE_H
 
@@ -9,6 +9,7 @@ typedef struct abut_box {
     float low[4], high[4];
 } abut_box;
 
+/* It overlaps nothing, and joining it changes nothing. */
 static inline abut_box abut_box_empty(void)
 {
     const abut_box box = {{INFINITY, INFINITY, INFINITY, 0}, {-INFINITY, -INFINITY, -INFINITY, 0}};
@@ -79,6 +80,7 @@ typedef struct abut_tree {
 /* Refits the tree to these boxes. It is built anew when their number has changed, or its leaves have spread. */
 ABUT_API void abut_tree_update(abut_tree *tree, const abut_box *boxes, size_t count);
 
+/* It is then empty. */
 ABUT_API void abut_tree_free(abut_tree *tree);
 
 /* The number of boxes at a depth. Depth 0 is the box around all, and depth `levels` has the boxes that were given. */

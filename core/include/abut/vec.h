@@ -1,4 +1,4 @@
-/* Vectors, rotations and 3x3 matrices, passed by value. */
+/* Vectors, rotations and 3x3 matrices, passed by value. They keep the units that they are given. [any thread] */
 #ifndef ABUT_VEC_H
 #define ABUT_VEC_H
 

@@ -164,14 +164,40 @@ static void emit(const meeting *met, const choice *chosen, abut_hits *hits)
     }
 }
 
+/* Whether no other triangle goes on beyond one of its sides. */
+static bool is_at_rim(const abut_model *mesh, uint32_t triangle)
+{
+    bool open = false;
+    for (uint32_t k = 0; k < 3; k++) {
+        const abut_vec3 from = abut_model_point(mesh, triangle, k), to = abut_model_point(mesh, triangle, (k + 1) % 3),
+                        third = abut_model_point(mesh, triangle, (k + 2) % 3);
+        open |= !abut_mesh_hides(mesh, triangle, abut_lerp(from, to, 0.5),
+                                 abut_unit(abut_across(abut_sub(from, third), abut_unit(abut_sub(to, from)))));
+    }
+    return open;
+}
+
+/* On a mesh the neighbours usually have the contact, unless the solid has gone far into this element at a rim. */
+static bool may_stand_in(const meeting *met, const touch *best)
+{
+    const touch *own = &met->deepest;
+    const abut_pair *pair = met->pair;
+    if (!pair->b->shape->mesh || own->gap >= -met->grain || (best && best->gap < 0))
+        return !pair->b->shape->mesh;
+    return pair->b->arity == 3
+               ? is_at_rim(pair->b, pair->j)
+               : !abut_mesh_hides(pair->b, pair->j, abut_add(met->origin, abut_madd(own->on_a, own->gap, own->normal)),
+                                  abut_neg(own->normal));
+}
+
 void meeting_conclude(meeting *met, abut_hits *hits)
 {
     for (size_t k = 0; k < met->least_count; k++)
         meeting_add(met, met->least[k], true);
     /* Where corners interlock, or one solid is deep in another, no two faces may look at each other. */
     const touch *best = lowest(met->lying, met->lying_count, NULL, abut_zero());
-    if (!met->pair->b->shape->mesh &&
-        (!best || met->deepest.gap < best->gap - 0.1 * met->grain + 0.5 * abut_min(0, met->deepest.gap)))
+    if ((!best || met->deepest.gap < best->gap - 0.1 * met->grain + 0.5 * abut_min(0, met->deepest.gap)) &&
+        may_stand_in(met, best))
         meeting_add(met, met->deepest, true);
     favour_the_last(met, abut_hits_cache(hits, met->pair));
     choice chosen;

@@ -158,7 +158,7 @@ static const abut_component_type field_type = {
     .attributes = attributes,
     .finish = finish,
     .flags = ABUT_TEAMWORK,
-    .example = "function=hypot(hypot(x, y) - 0.6, z) - 0.3&box=-1 -1 -0.4 1 1 0.4",
+    .example = "function=hypot(hypot(x, y) - 0.6, z) - 0.3&box=-1 -1 -0.4 1 1 0.4&spacing=0.07",
 };
 
 ABUT_PLUGIN("field", ABUT_COMPONENTS(&field_type));
