@@ -37,6 +37,26 @@ static void unlock(heap *owner)
     atomic_store_explicit(&owner->busy, false, memory_order_release);
 }
 
+static void link_block(heap *owner, block *header)
+{
+    lock(owner);
+    header->previous = NULL;
+    header->next = owner->blocks;
+    if (owner->blocks)
+        owner->blocks->previous = header;
+    owner->blocks = header;
+    unlock(owner);
+}
+
+static void unlink_block(heap *owner, const block *header)
+{
+    lock(owner);
+    *(header->previous ? &header->previous->next : &owner->blocks) = header->next;
+    if (header->next)
+        header->next->previous = header->previous;
+    unlock(owner);
+}
+
 void abut_out_of_memory(void)
 {
     longjmp(current_frame->escape, 1);
@@ -78,12 +98,8 @@ void *abut_alloc(size_t count, size_t size)
 
     const size_t padding = -((uintptr_t)allocation + sizeof(block)) % alignment;
     block *header = (block *)(void *)(allocation + padding);
-    lock(owner);
-    *header = (block){.next = owner->blocks, .allocation = allocation, .bytes = bytes};
-    if (owner->blocks)
-        owner->blocks->previous = header;
-    owner->blocks = header;
-    unlock(owner);
+    *header = (block){.allocation = allocation, .bytes = bytes};
+    link_block(owner, header);
     return header + 1;
 }
 
@@ -92,13 +108,16 @@ void abut_free(void *memory)
     if (!memory)
         return;
     const block *header = (block *)memory - 1;
-    heap *owner = current_frame->heap;
-    lock(owner);
-    *(header->previous ? &header->previous->next : &owner->blocks) = header->next;
-    if (header->next)
-        header->next->previous = header->previous;
-    unlock(owner);
+    unlink_block(current_frame->heap, header);
     free(header->allocation);
+}
+
+void heap_hand_over(heap *from, heap *to, void *memory)
+{
+    if (!memory)
+        return;
+    unlink_block(from, (block *)memory - 1);
+    link_block(to, (block *)memory - 1);
 }
 
 void *abut_copy(const void *from, size_t count, size_t size)

@@ -47,6 +47,9 @@ extern _Thread_local frame *current_frame;
 abut_status heap_call(heap *owner, void (*body)(void *data), void *data);
 /* Abandons the call, for a cause that has been reported. [outside parallel loops] */
 void heap_give_up(void) __attribute__((noreturn));
+/* Makes a block, which may be NULL, the other heap's. */
+void heap_hand_over(heap *from, heap *to, void *memory);
+
 /* Runs what was deferred and frees every block. */
 void heap_release(heap *owner);
 /* Gives back the scratch memory of all workers, none of which may be in use. */

@@ -81,7 +81,7 @@ static void keep_contact(void *data, size_t k, abut_cursor *row)
     pipeline *stages = data;
     if (row->reads)
         ABUT_PUSH(stages->contacts, (abut_contact){0});
-    abut_contact *own = &stages->contacts.at[k];
+    abut_contact *own = &contacts_remembered(stages)->at[k];
     const abut_model **models[] = {&own->a, &own->b};
     uint32_t *elements[] = {&own->i, &own->j};
     for (size_t side = 0; side < 2; side++) {
@@ -119,8 +119,8 @@ static void keep_collisions(abut_archive *archive)
         stages->made_by = REMEMBERING;
     }
     abut_keep_rows(archive, "contacts", CONTACT_WIDTH,
-                   writes && stages->remembers && stages->made_by != FILLING ? stages->contacts.count : 0, keep_contact,
-                   stages);
+                   writes && stages->remembers && stages->made_by != FILLING ? contacts_remembered(stages)->count : 0,
+                   keep_contact, stages);
     if (stages->cache_size > 0 && (!archive->reads || abut_kept_width(archive, "pairs") == width))
         abut_keep_rows(archive, "pairs", width, writes ? stages->table.entries.count : 0, keep_pair, stages);
 }

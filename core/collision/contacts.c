@@ -144,14 +144,18 @@ static void cut_into_touches(pipeline *stages)
     }
 }
 
+void contacts_set_aside(pipeline *stages)
+{
+    if (!stages->remembers || stages->made_by == MEASURING)
+        return;
+    const contact_list spare = stages->previous_contacts;
+    stages->previous_contacts = stages->contacts;
+    stages->contacts = spare;
+}
+
 void contacts_gather(pipeline *stages)
 {
-    if (stages->remembers) {
-        const contact_list spare = stages->previous_contacts;
-        stages->previous_contacts = stages->contacts;
-        stages->contacts = spare;
-    }
-
+    contacts_set_aside(stages);
     size_t count = 0;
     const size_t jobs = stages->narrow_jobs.count;
     for (size_t k = 0; k < jobs; k++) {

@@ -56,7 +56,8 @@ typedef struct narrow_job {
 typedef enum contact_source {
     DETECTING,
     REMEMBERING, /* a checkpoint or an edit: they serve only the next detection */
-    FILLING      /* a loop with lists of its own, or a query: they have no memory */
+    MEASURING,   /* a query: those that remember are the previous ones */
+    FILLING      /* a loop with lists of its own: they have no memory */
 } contact_source;
 
 typedef struct pipeline {
@@ -96,6 +97,12 @@ typedef struct pipeline {
     double doubt;      /* its error, or 0 */
     abut_table doubts_said;
 } pipeline;
+
+/* Those from which the next detection takes its contacts' memory. */
+static inline contact_list *contacts_remembered(pipeline *stages)
+{
+    return stages->made_by == MEASURING ? &stages->previous_contacts : &stages->contacts;
+}
 
 static inline const abut_cell *cell_of(const pipeline *stages, const abut_model *a, const abut_model *b)
 {
@@ -151,6 +158,8 @@ void narrow_run(pipeline *stages);
 
 /* contacts.c: puts the hits in order as contacts, and cuts those into touches. */
 void contacts_gather(pipeline *stages);
+/* Makes room for new ones, and keeps what they are to remember. */
+void contacts_set_aside(pipeline *stages);
 
 /* crossings.c: as abut_scene_crossings. */
 size_t crossings_count(const pipeline *stages, bool warn);

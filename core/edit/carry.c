@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-enum { POSES = 1, VELOCITIES = 2 };
+/* As a part of their size: how far moving a frame to its centre of mass and back may change its numbers. */
+#define ROUNDING 1e-12
 
 static abut_archive archive_of(remaking *work, bool reads)
 {
@@ -30,36 +31,67 @@ static abut_vec3 centre_of(const abut_state *root, size_t index)
     return root->written ? root->written->map.local[index] : abut_zero();
 }
 
-static void carry_point(abut_state *to, const abut_state *from, size_t i, uint32_t replaced)
+static bool are_alike(abut_vec3 a, abut_vec3 b, double size)
 {
-    const abut_motion was = root_motion(from, i), is = root_motion(to, i);
-    const abut_motion *pose = replaced & POSES ? &is : &was, *rate = replaced & VELOCITIES ? &is : &was;
-    root_set_motion(to, i, (abut_motion){pose->x, pose->q, rate->v, rate->spin});
-    if (!replaced && abut_distance(centre_of(from, i), centre_of(to, i)) == 0) { /* with no rounding */
-        to->x[i] = from->x[i];
-        to->v[i] = from->v[i];
+    return abut_distance(a, b) <= ROUNDING * (abut_length(a) + size);
+}
+
+static double arms_of(const family *to, const family *from, size_t i)
+{
+    return abut_length(centre_of(to->root, i)) + abut_length(centre_of(from->root, i));
+}
+
+static bool has_same_pose(const family *to, const family *from, size_t i)
+{
+    const abut_quat turn = abut_quat_mul(to->written[i].q, abut_quat_inverse(from->written[i].q));
+    return are_alike(to->written[i].x, from->written[i].x, arms_of(to, from, i)) &&
+           are_alike(abut_zero(), abut_quat_angles(turn), 1);
+}
+
+static bool has_same_rate(const family *to, const family *from, size_t i)
+{
+    const abut_motion *is = &to->written[i], *was = &from->written[i];
+    return are_alike(is->v, was->v, abut_length(is->spin) * arms_of(to, from, i)) && are_alike(is->spin, was->spin, 0);
+}
+
+static void carry_point(const family *to, const family *from, size_t i)
+{
+    const bool same_pose = has_same_pose(to, from, i), same_rate = has_same_rate(to, from, i);
+    const abut_motion was = root_motion(from->root, i), *pose = same_pose ? &was : &to->written[i],
+                      *rate = same_rate ? &was : &to->written[i];
+    root_set_motion(to->root, i, (abut_motion){pose->x, pose->q, rate->v, rate->spin});
+    if (same_pose && same_rate &&
+        abut_distance(centre_of(from->root, i), centre_of(to->root, i)) == 0) { /* with no rounding */
+        to->root->x[i] = from->root->x[i];
+        to->root->v[i] = from->root->v[i];
     }
-    if (abut_state_lacks(from, i) != abut_state_lacks(to, i))
-        abut_state_set_absent(to, i, abut_state_lacks(from, i));
+    if (abut_state_lacks(from->root, i) != abut_state_lacks(to->root, i))
+        abut_state_set_absent(to->root, i, abut_state_lacks(from->root, i));
+}
+
+/* A body that deforms would be torn if only some of its points went on. */
+static bool can_go_on(const family *to, const family *from)
+{
+    bool alike = from->root->rigid == to->root->rigid && from->root->planar == to->root->planar;
+    if (!to->deforms && to->root->edges.count == 0)
+        return alike;
+    alike &= from->root->count == to->root->count;
+    for (size_t i = 0; i < to->root->count && alike; i++)
+        alike = has_same_pose(to, from, i);
+    return alike;
 }
 
 void carry_states(const remaking *work)
 {
-    uint32_t *replaced = ABUT_SCRATCH_ZEROED(uint32_t, work->old->host.families.count);
-    for (const change *each = work->changes; each < work->changes + work->count; each++) {
-        const uint32_t index = abut_table_get(&work->old->host.family_of, each->serial);
-        if (index != ABUT_NONE)
-            replaced[index] |= (each->poses ? POSES : 0U) | (each->velocities ? VELOCITIES : 0U);
-    }
     const mechanics *all = &work->scene->mechanics;
     for (size_t s = 0; s < all->roots.count; s++) {
         abut_state *to = all->roots.at[s];
-        const uint32_t index = abut_table_get(&work->old->host.family_of, part_of(to->component)->source->serial);
-        const abut_state *from = index == ABUT_NONE ? NULL : work->old->host.families.at[index].root;
-        if (!from || from->rigid != to->rigid || from->planar != to->planar)
+        const abut_body whole = {part_of(to->component)->source->serial, ABUT_NONE};
+        const family *heir = family_of(work->scene, whole), *old = family_of(work->old, whole);
+        if (!old || !can_go_on(heir, old))
             continue;
-        for (size_t i = 0; i < from->count && i < to->count; i++)
-            carry_point(to, from, i, replaced[index]);
+        for (size_t i = 0; i < old->root->count && i < to->count; i++)
+            carry_point(heir, old, i);
         if (work->old->stats.steps > 0) { /* what the scene gives for its first step */
             memset(to->load, 0, abut_slots(to) * sizeof *to->load);
             to->loaded = false;
@@ -85,12 +117,12 @@ static const abut_model **find_heirs(const remaking *work)
     return heirs;
 }
 
-static void carry_contacts(const pipeline *old, pipeline *stages, const abut_model *const *heirs)
+static void carry_contacts(const contact_list *old, pipeline *stages, const abut_model *const *heirs)
 {
-    abut_keyed *order = ABUT_SCRATCH(abut_keyed, old->contacts.count);
+    abut_keyed *order = ABUT_SCRATCH(abut_keyed, old->count);
     size_t count = 0;
-    for (uint32_t k = 0; k < old->contacts.count; k++) {
-        const abut_contact *own = &old->contacts.at[k];
+    for (uint32_t k = 0; k < old->count; k++) {
+        const abut_contact *own = &old->at[k];
         const abut_model *a = heirs[own->a->index], *b = heirs[own->b->index];
         if (a && b && !goes_second(stages, a, b))
             order[count++] = (abut_keyed){pairs_key(stages, &(abut_pair){a, b, own->i, own->j}), k};
@@ -99,7 +131,7 @@ static void carry_contacts(const pipeline *old, pipeline *stages, const abut_mod
     ABUT_RESIZE(stages->contacts, count);
     for (size_t k = 0; k < count; k++) {
         abut_contact *own = &stages->contacts.at[k];
-        *own = old->contacts.at[order[k].first];
+        *own = old->at[order[k].first];
         own->a = heirs[own->a->index];
         own->b = heirs[own->b->index];
         own->pair = order[k].key;
@@ -129,7 +161,7 @@ void carry_rest(remaking *work)
     archive.heirs = find_heirs(work);
     archive.heir_count = old->pipeline.models.count;
     if (scene->pipeline.remembers && scene->pipeline.cells && old->pipeline.made_by != FILLING)
-        carry_contacts(&old->pipeline, &scene->pipeline, archive.heirs);
+        carry_contacts(contacts_remembered(&work->old->pipeline), &scene->pipeline, archive.heirs);
     carry_host(work);
     components_keep(&archive);
 }

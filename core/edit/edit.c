@@ -1,10 +1,6 @@
 /* Replaces a scene by one that is made from its changed description. After a fault the old one is put back. */
 #include "edit/edit.h"
 
-#include "scene/probes.h"
-
-#include <string.h>
-
 typedef struct request {
     remaking work;
     const abut_edit *edits;
@@ -26,9 +22,9 @@ static const char *find_target(const abut_scene *scene, const abut_edit *edit, c
         return "only a node holds elements; name one";
     if ((edit->kind == ABUT_REMOVE && target == scene->root->self) || target->source->serial == 0)
         return "that is the root, or a stage which the options have given; name something else";
-    const bool velocities = abut_word_is(field, "velocity"),
-               placed = edit->kind == ABUT_SET && !velocities && !abut_word_among(field, "size name");
-    *found = (change){edit, target->source->serial, field, placed, velocities};
+    if (abut_word_is(field, "name"))
+        return "a name stays as it is; remove the element, and add it again";
+    *found = (change){edit, target->source->serial, field};
     return NULL;
 }
 
@@ -54,6 +50,23 @@ static void tidy(void *data)
     shelves_free(&work->kept);
 }
 
+/* The new scene goes on with the files of the components that it still has, unless they have been given others. */
+static void hand_over_files(const remaking *work)
+{
+    const abut_scene *made = work->scene;
+    abut_table heirs = {0};
+    for (const change *each = work->changes; each < work->changes + work->count; each++)
+        if (abut_word_is(each->attribute, "filename"))
+            abut_table_add(&heirs, each->serial, false);
+    for (size_t k = 0; k < made->parts.count; k++)
+        if (made->parts.at[k]->component.node->active &&
+            abut_field(&made->parts.at[k]->component, "filename", ABUT_TEXT))
+            abut_table_add(&heirs, made->parts.at[k]->source->serial, true);
+    for (size_t k = 0; k < work->old->parts.count; k++)
+        work->old->parts.at[k]->has_heir = abut_table_get(&heirs, work->old->parts.at[k]->source->serial) == true;
+    abut_table_free(&heirs);
+}
+
 static void remake(void *data)
 {
     remaking *work = data;
@@ -66,25 +79,15 @@ static void remake(void *data)
     scene->host.within = old->host.within;
     abut_load_options options = old->options;
     options.overrides = NULL; /* the elements have them */
+    for (const change *each = work->changes; each < work->changes + work->count; each++)
+        options.dt =
+            each->serial == old->root->self->source->serial && abut_word_is(each->attribute, "dt") ? 0 : options.dt;
     options.dialect = old->old_dialect ? ABUT_DIALECT_2015 : ABUT_DIALECT_2025;
     load_from(scene, tree_remake(work), &options, work->goes_on ? work : NULL);
     if (old->adviser.reports)
         adviser_start(scene);
-}
-
-/* The new scene goes on with the files of the components that it still has. */
-static void leave_files(abut_scene *old, const abut_scene *made)
-{
-    for (size_t k = 0; k < old->observers.count; k++) {
-        abut_probe *probe = probe_of(old->observers.at[k]);
-        bool stays = false;
-        for (size_t n = 0; n < made->observers.count && probe; n++)
-            stays |= probe_of(made->observers.at[n]) &&
-                     strcmp(probe_of(made->observers.at[n])->filename, probe->filename) == 0;
-        if (probe && !stays)
-            probe_close(probe, true);
-    }
-    old->status = ABUT_ERR_RUN;
+    if (work->goes_on && scene->status == ABUT_OK)
+        hand_over_files(work);
 }
 
 /* Components point to their scene, so each of the two is in its place while it is made or freed. */
@@ -100,10 +103,12 @@ static abut_status replace(remaking *work)
         *scene = old;
         return status;
     }
+    if (work->goes_on) { /* a host may be walking them */
+        heap_hand_over(&old.heap, &scene->heap, old.host.events.at);
+        scene->host.events = old.host.events;
+    }
     const abut_scene made = *scene;
     *scene = old;
-    if (work->goes_on)
-        leave_files(scene, &made);
     heap_release(&scene->heap);
     *scene = made;
     return ABUT_OK;
@@ -123,9 +128,12 @@ abut_status abut_scene_edit(abut_scene *scene, const abut_edit *edits, size_t co
     if (check_editable(scene) != ABUT_OK || host_check(scene) != ABUT_OK)
         return ABUT_ERR_INPUT;
     request asked = {{scene, .goes_on = true, .count = count}, edits};
-    if (abut_scene_call(scene, prepare, &asked) != ABUT_OK)
-        return scene->status;
-    const abut_status status = asked.status == ABUT_OK ? replace(&asked.work) : asked.status;
+    if (count > 0 && !edits)
+        return host_refuse(scene, "there are no edits to make; give as many as their count says");
+    if (scene->status != ABUT_OK)
+        return abut_scene_call(scene, prepare, &asked); /* which says so */
+    abut_status status = heap_call(&scene->heap, prepare, &asked);
+    status = status != ABUT_OK ? status : asked.status != ABUT_OK ? asked.status : replace(&asked.work);
     if (status != ABUT_OK)
         heap_call(&scene->heap, tidy, &asked.work);
     return status;

@@ -11,9 +11,8 @@
 /* An edit whose path has been followed. */
 typedef struct change {
     const abut_edit *edit;
-    uint32_t serial;        /* of its element */
-    abut_word attribute;    /* that it sets */
-    bool poses, velocities; /* of a state, which it replaces */
+    uint32_t serial;     /* of its element */
+    abut_word attribute; /* that it sets */
 } change;
 
 typedef struct remaking {

@@ -60,6 +60,10 @@ static abut_status check_motion(const abut_scene *scene, const family *own, abut
 {
     const char *name = abut_path(own->root->component);
     const double length = own->root->rigid ? abut_quat_length(given.q) : 1;
+    if (scene->status != ABUT_OK)
+        return host_refuse(scene, "this scene has failed and cannot go on; reset it, or load it again");
+    if (own->root->scripted)
+        return host_refuse(scene, "a component moves %s, and would undo this; edit that instead", name);
     if (own->still)
         return host_refuse(scene, "%s never moves; remove moving=\"0\" from it, or edit its position",
                            abut_path(own->still->component));
@@ -117,6 +121,9 @@ abut_status abut_body_set_absent(abut_scene *scene, abut_body body, bool absent)
     if (still)
         return host_refuse(scene, "%s never moves; remove moving=\"0\" from it, or remove it by an edit",
                            abut_path(still->component));
+    if (family_of(scene, body)->deforms && body.index != ABUT_NONE)
+        return host_refuse(scene, "a mesh joins the points of %s; take them all, with the index ABUT_NONE",
+                           abut_body_path(scene, body));
     return abut_scene_call(scene, set_absent, &(request){scene, {body}, absent});
 }
 
@@ -128,7 +135,7 @@ static void note_push(void *data)
 
 abut_status abut_body_push(abut_scene *scene, abut_body body, abut_vec3 force, abut_vec3 torque)
 {
-    if ((scene->team && host_check(scene) != ABUT_OK) || host_check_body(scene, body, false) != ABUT_OK)
+    if (check_point(scene, body) != ABUT_OK)
         return ABUT_ERR_INPUT;
     const abut_state *root = family_of(scene, body)->root;
     const char *name = abut_path(root->component);
@@ -152,17 +159,35 @@ abut_status abut_body_push_at(abut_scene *scene, abut_body body, abut_vec3 force
                           root->rigid ? abut_cross(abut_sub(point, root->x[body.index]), force) : abut_zero());
 }
 
+static void add_load(abut_state *root, const pending_push *push, double h)
+{
+    (void)h;
+    abut_vec3 *load = root->load + push->body.index;
+    load[0] = abut_add(load[0], push->force);
+    if (root->rigid)
+        load[root->count] = abut_add(load[root->count], push->torque);
+    root->loaded = true;
+}
+
+static void kick(abut_state *root, const pending_push *push, double h)
+{
+    const size_t i = push->body.index, spin = root->count + i;
+    if (root->mass[i] > 0)
+        root->v[i] = abut_madd(root->v[i], h / root->mass[i], abut_state_allow(root, i, push->force));
+    if (root->rigid)
+        root->v[spin] = abut_madd(root->v[spin], h,
+                                  abut_state_allow(root, spin,
+                                                   abut_apply(abut_mat_inverse(abut_state_inertia(root, i)),
+                                                              abut_state_allow(root, spin, push->torque))));
+}
+
 void host_push(const abut_scene *scene)
 {
     for (size_t k = 0; k < scene->host.pushes.count; k++) {
         const pending_push *each = &scene->host.pushes.at[k];
         const family *own = family_of(scene, each->body);
-        if (!own) /* an edit has removed it since */
+        if (!own || abut_state_lacks(own->root, each->body.index)) /* it has gone since */
             continue;
-        abut_vec3 *load = own->root->load + each->body.index;
-        load[0] = abut_add(load[0], each->force);
-        if (own->root->rigid)
-            load[own->root->count] = abut_add(load[own->root->count], each->torque);
-        own->root->loaded = true;
+        (is_staggered(own->root) && own->root->mass ? kick : add_load)(own->root, each, scene->dt);
     }
 }

@@ -11,9 +11,14 @@ void host_displace(abut_scene *scene, abut_body body)
 
 static bool is_displaced(const hosting *host, const abut_model *model, uint32_t element)
 {
-    const abut_body body = abut_model_body(model, element), whole = {body.state, ABUT_NONE};
-    return abut_table_get(&host->displaced, body_key(body)) != ABUT_NONE ||
-           abut_table_get(&host->displaced, body_key(whole)) != ABUT_NONE || abut_model_lacks(model, element);
+    abut_body body = abut_model_body(model, element);
+    const abut_body whole = {body.state, ABUT_NONE};
+    bool displaced = abut_table_get(&host->displaced, body_key(whole)) != ABUT_NONE;
+    for (uint32_t k = 0; k < model->arity && !displaced; k++) {
+        body.index = (uint32_t)abut_state_driver(model->state, abut_model_vertex(model, element, k));
+        displaced = abut_table_get(&host->displaced, body_key(body)) != ABUT_NONE;
+    }
+    return displaced;
 }
 
 /* An outside load, even of zero, wakes a body that sleeps. */

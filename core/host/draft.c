@@ -47,7 +47,7 @@ void abut_draft_add(abut_draft *draft, const char *type)
     if (!draft)
         return;
     end_tag(draft);
-    fprintf(draft->stream, "%*s<%s", 4 * draft->depth, "", type);
+    fprintf(draft->stream, "%*s<%s", 4 * draft->depth, "", type ? type : "");
     draft->tag = COMPONENT_TAG;
 }
 
@@ -56,7 +56,8 @@ void abut_draft_node(abut_draft *draft, const char *name)
     if (!draft)
         return;
     abut_draft_add(draft, "Node");
-    abut_draft_text(draft, "name", name);
+    if (name)
+        abut_draft_text(draft, "name", name);
     draft->tag = NODE_TAG;
     draft->depth++;
 }
@@ -73,8 +74,8 @@ void abut_draft_end(abut_draft *draft)
 
 static void begin_value(abut_draft *draft, const char *attribute)
 {
-    draft->misused |= draft->tag == NO_TAG;
-    fprintf(draft->stream, " %s=\"", attribute);
+    draft->misused |= draft->tag == NO_TAG || !attribute;
+    fprintf(draft->stream, " %s=\"", attribute ? attribute : "");
 }
 
 void abut_draft_text(abut_draft *draft, const char *attribute, const char *value)
@@ -82,7 +83,8 @@ void abut_draft_text(abut_draft *draft, const char *attribute, const char *value
     if (!draft)
         return;
     begin_value(draft, attribute);
-    for (; *value; value++)
+    draft->misused |= !value;
+    for (; value && *value; value++)
         fprintf(draft->stream, strchr("<&\"\t\n\r", *value) ? "&#%d;" : "%c", *value);
     fputc('"', draft->stream);
 }

@@ -5,9 +5,9 @@ abut_status abut_scene_watch(abut_scene *scene, double within)
 {
     if (scene->team)
         return host_check(scene);
-    if (!(within >= 0))
-        return host_refuse(scene, "bodies cannot touch within %g m; give a length of 0 or more", within);
-    scene->host.watches = true;
+    if (isnan(within))
+        return host_refuse(scene, "bodies cannot touch within what is not a number; give a length");
+    scene->host.watches = within >= 0;
     scene->host.within = within;
     return ABUT_OK;
 }
@@ -32,25 +32,42 @@ static void merge(meeting *into, const meeting *other)
     into->event.force = force;
 }
 
-void events_gather(abut_scene *scene, double share)
+/* The force is the part that it adds to the whole step's mean. */
+static void add_meeting(hosting *host, abut_event event, double gap)
+{
+    if (body_key(event.b) < body_key(event.a))
+        event = (abut_event){true, event.b, event.a, event.point, abut_neg(event.normal), abut_neg(event.force)};
+    const meeting met = {event, gap};
+    meeting *last = host->meetings.count > 0 ? &host->meetings.at[host->meetings.count - 1] : NULL;
+    if (last && order_of(&last->event, &event) == 0)
+        merge(last, &met);
+    else
+        ABUT_PUSH(host->meetings, met);
+}
+
+void events_gather(abut_scene *scene)
 {
     hosting *host = &scene->host;
     for (size_t k = 0; k < scene->pipeline.contacts.count && host->watches; k++) {
         const abut_contact *own = &scene->pipeline.contacts.at[k];
-        if (abut_square(own->force) == 0 && own->gap > abut_models_distance(own->a, own->b) + host->within)
-            continue;
-        const abut_body a = abut_model_body(own->a, own->i), b = abut_model_body(own->b, own->j);
-        const bool swap = body_key(b) < body_key(a);
-        const meeting met = {{true, swap ? b : a, swap ? a : b, abut_lerp(own->on_a, own->on_b, 0.5),
-                              swap ? abut_neg(own->normal) : own->normal,
-                              abut_scale(swap ? -share : share, own->force)},
-                             own->gap};
-        meeting *last = host->meetings.count > 0 ? &host->meetings.at[host->meetings.count - 1] : NULL;
-        if (last && order_of(&last->event, &met.event) == 0)
-            merge(last, &met);
-        else
-            ABUT_PUSH(host->meetings, met);
+        if (abut_square(own->force) > 0 || own->gap <= abut_models_distance(own->a, own->b) + host->within)
+            add_meeting(host,
+                        (abut_event){true, abut_model_body(own->a, own->i), abut_model_body(own->b, own->j),
+                                     abut_lerp(own->on_a, own->on_b, 0.5), own->normal,
+                                     abut_scale(scene->dt / scene->whole_dt, own->force)},
+                        own->gap);
     }
+}
+
+void abut_note_impact(const abut_model *const models[2], const abut_anchor anchors[2], abut_vec3 point,
+                      abut_vec3 normal, abut_vec3 impulse)
+{
+    abut_scene *scene = models[0]->component->scene;
+    if (scene->host.watches)
+        add_meeting(&scene->host,
+                    (abut_event){true, body_at(models[0], &anchors[0]), body_at(models[1], &anchors[1]), point, normal,
+                                 abut_scale(1 / scene->whole_dt, impulse)},
+                    -HUGE_VAL);
 }
 
 /* One for each pair of bodies, in their order, in scratch memory. */
@@ -77,8 +94,10 @@ static const meeting *sort_meetings(const hosting *host, size_t *count)
 
 void events_tell(hosting *host)
 {
-    if (!host->watches)
+    if (!host->watches) {
+        host->events.count = host->touching.count = 0;
         return;
+    }
     size_t count = 0;
     const meeting *now = sort_meetings(host, &count);
     const event_list *before = &host->touching;

@@ -10,20 +10,25 @@ static family *add_family(hosting *host, abut_state *root)
 {
     const uint32_t index = abut_table_add(&host->family_of, serial_of_root(root), (uint32_t)host->families.count);
     if (index == host->families.count)
-        ABUT_PUSH(host->families, (family){root, NULL, ABUT_NONE});
+        ABUT_PUSH(host->families, (family){root, .first_model = ABUT_NONE});
     return &host->families.at[index];
 }
 
 void families_find(abut_scene *scene)
 {
     hosting *host = &scene->host;
-    for (size_t s = 0; s < scene->mechanics.roots.count; s++)
-        add_family(host, scene->mechanics.roots.at[s]);
+    for (size_t s = 0; s < scene->mechanics.roots.count; s++) {
+        family *own = add_family(host, scene->mechanics.roots.at[s]);
+        own->written = scene->options.fixed ? NULL : ABUT_NEW(abut_motion, own->root->count);
+        for (size_t i = 0; i < own->root->count && own->written; i++)
+            own->written[i] = root_motion(own->root, i);
+    }
     host->next_model = ABUT_NEW(uint32_t, scene->pipeline.models.count);
     for (size_t m = scene->pipeline.models.count; m-- > 0;) {
         const abut_model *model = scene->pipeline.models.at[m];
         family *own = add_family(host, model->state->root);
         own->still = model->moving ? own->still : model;
+        own->deforms |= model->count > 0 && abut_model_body(model, 0).index == ABUT_NONE;
         host->next_model[m] = own->first_model;
         own->first_model = model->index;
     }
@@ -42,12 +47,36 @@ const abut_state *abut_body_state(const abut_scene *scene, abut_body body)
     return own ? own->root : NULL;
 }
 
+static bool is_on_lone_particles(const abut_model *model)
+{
+    return !abut_is_mapped(model->state) && !model->shape->mesh && model->arity == 1;
+}
+
 abut_body abut_model_body(const abut_model *model, uint32_t element)
 {
+    return (abut_body){serial_of_root(model->state->root), is_on_lone_particles(model)
+                                                               ? abut_model_vertex(model, element, 0)
+                                                               : abut_model_carrier(model, element)};
+}
+
+abut_body body_at(const abut_model *model, const abut_anchor *anchor)
+{
     const abut_state *state = model->state;
-    const bool on_one_particle = !abut_is_mapped(state) && !model->shape->mesh && model->arity == 1;
+    const bool single = is_on_lone_particles(model) || (state->root->rigid && state->widest == 1);
     return (abut_body){serial_of_root(state->root),
-                       on_one_particle ? abut_model_vertex(model, element, 0) : abut_model_carrier(model, element)};
+                       single ? (uint32_t)abut_state_driver(anchor->state, anchor->index[0]) : ABUT_NONE};
+}
+
+abut_body body_with_shapes(const abut_scene *scene, abut_body body)
+{
+    const family *own = family_of(scene, body);
+    return (abut_body){body.state, own && own->deforms ? ABUT_NONE : body.index};
+}
+
+const char *abut_body_path(const abut_scene *scene, abut_body body)
+{
+    const family *own = family_of(scene, body);
+    return own ? abut_node_path(own->root->component->node) : NULL;
 }
 
 abut_status host_refuse(const abut_scene *scene, const char *format, ...)

@@ -8,6 +8,8 @@
 typedef struct family {
     abut_state *root;
     const abut_model *still; /* one of its models that has promised not to move, or NULL */
+    bool deforms;            /* some element lies between its points */
+    abut_motion *written;    /* each point as the scene gives it; NULL if that is fixed */
     uint32_t first_model;    /* by index, or ABUT_NONE */
 } family;
 
@@ -50,6 +52,10 @@ static inline uint64_t body_key(abut_body body)
 void families_find(abut_scene *scene);
 /* NULL if the body is gone. */
 const family *family_of(const abut_scene *scene, abut_body body);
+/* That which holds an anchor on a model. */
+abut_body body_at(const abut_model *model, const abut_anchor *anchor);
+/* A point of a state that deforms stands for the whole, where shapes are concerned. */
+abut_body body_with_shapes(const abut_scene *scene, abut_body body);
 /* Logs a fault in a host's call, and returns ABUT_ERR_INPUT. */
 abut_status host_refuse(const abut_scene *scene, const char *format, ...) ABUT_PRINTF(2, 3);
 /* Refuses a scene that is in a team, and one whose states lag. */
@@ -61,7 +67,7 @@ abut_status host_check_body(const abut_scene *scene, abut_body body, bool may_be
 /* The motion of a point of a root. */
 abut_motion root_motion(const abut_state *root, size_t index);
 void root_set_motion(abut_state *root, size_t index, abut_motion motion);
-/* Adds the pushes to the loads, for one part of a step. */
+/* Lets the pushes act for one part of a step. */
 void host_push(const abut_scene *scene);
 
 /* displaced.c */
@@ -72,8 +78,8 @@ void host_drop_contacts(abut_scene *scene);
 /* Brings all that follows from their places up to date. */
 void host_settle(abut_scene *scene);
 
-/* events.c: after a `share` of a step, and after the whole. */
-void events_gather(abut_scene *scene, double share);
+/* events.c: after each part of a step, and after the whole. */
+void events_gather(abut_scene *scene);
 void events_tell(hosting *host);
 
 #endif

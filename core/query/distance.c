@@ -188,8 +188,9 @@ static void measure_all(void *data)
     pipeline *stages = &work->scene->pipeline;
     if (!begin(work))
         return;
+    contacts_set_aside(stages);
+    stages->made_by = MEASURING;
     stages->contacts.count = stages->touches.count = 0;
-    stages->made_by = FILLING;
     for (size_t a = 0; a < stages->models.count; a++)
         for (size_t b = a; b < (work->by_twos ? a + 1 : stages->models.count); b++)
             measure_models(work, stages->models.at[a], stages->models.at[b]);
@@ -198,6 +199,8 @@ static void measure_all(void *data)
 
 abut_status abut_scene_measure(abut_scene *scene, double within, bool by_twos)
 {
+    if (!(within >= 0))
+        return host_refuse(scene, "no two bodies are within %g m; give a length of 0 or more", within);
     return host_check(scene) == ABUT_OK ? abut_scene_call(scene, measure_all, &(survey){scene, within, by_twos})
                                         : ABUT_ERR_INPUT;
 }
@@ -254,5 +257,7 @@ abut_status abut_scene_distance(abut_scene *scene, abut_body a, abut_body b, abu
     if (host_check(scene) != ABUT_OK || host_check_body(scene, a, true) != ABUT_OK ||
         host_check_body(scene, b, true) != ABUT_OK)
         return ABUT_ERR_INPUT;
-    return abut_scene_call(scene, measure_bodies, &(survey){scene, INFINITY, false, {a, b}, nearest});
+    return abut_scene_call(
+        scene, measure_bodies,
+        &(survey){scene, INFINITY, false, {body_with_shapes(scene, a), body_with_shapes(scene, b)}, nearest});
 }

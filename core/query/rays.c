@@ -118,5 +118,5 @@ abut_status abut_scene_cast(abut_scene *scene, abut_ray ray, abut_strike *strike
         return host_refuse(scene, "this ray is not finite, has no direction or has a reach below 0; correct it");
     const ray_span whole = {ray.from, abut_scale(1 / abut_length(ray.direction), ray.direction), 0,
                             ray.reach > 0 ? ray.reach : HUGE_VAL};
-    return abut_scene_call(scene, cast, &(casting){scene, whole, ray.ignored, strike});
+    return abut_scene_call(scene, cast, &(casting){scene, whole, body_with_shapes(scene, ray.ignored), strike});
 }

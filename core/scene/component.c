@@ -140,3 +140,8 @@ abut_component *abut_spawn(const abut_component *owner, const char *attribute, c
     ABUT_PUSH(owner->scene->spawned, component);
     return abut_ready(component) && (!offer->type->finish || offer->type->finish(component)) ? component : NULL;
 }
+
+bool abut_is_complete(const abut_component *component)
+{
+    return component->scene->status == ABUT_OK && !part_of(component)->has_heir;
+}

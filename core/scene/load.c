@@ -142,7 +142,6 @@ static void compile(abut_scene *scene)
         if (scene->options.fixed)
             attributes_forget_lists(scene->parts.at[i]);
     }
-    families_find(scene);
     mechanics_compile(scene);
     scene_settle(scene);
     pipeline_compile(scene);
@@ -164,6 +163,8 @@ void load_from(abut_scene *scene, xml_element *root, const abut_load_options *op
     scene->options = copy_options(*options);
     make_graph(scene, root);
     make_components(scene);
+    if (scene->status == ABUT_OK)
+        families_find(scene);
     if (scene->status == ABUT_OK && carried) {
         scene->time = carried->old->time;
         carry_states(carried);

@@ -42,7 +42,7 @@ abut_status probe_close(abut_probe *probe, bool complete)
     abut_output *output = probe->output;
     probe->output = NULL;
     probe->closed = true;
-    return abut_output_close(output, complete && probe->component->scene->status == ABUT_OK);
+    return abut_output_close(output, complete && abut_is_complete(probe->component));
 }
 
 static void release(void *data)

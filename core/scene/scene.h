@@ -23,6 +23,7 @@ typedef struct part {
     phase phase;
     bool linked;     /* its links have been followed */
     bool lends;      /* a link joins one of its lists with ABUT_EACH to another node, either way */
+    bool has_heir;   /* an edit has made it again */
     size_t position; /* in its node */
     const char *path;
     uint64_t files; /* for checkpoints: a digest of those that it has read */
@@ -66,6 +67,7 @@ struct abut_scene {
     abut_bytes identity; /* for checkpoints */
 
     double dt, time;
+    double whole_dt;     /* while `dt` is that of a part of the step */
     bool lagging;        /* some state is */
     uint64_t first_step; /* that its components take */
     bool dt_chosen;      /* by the scene or the host */

@@ -33,8 +33,8 @@ static void advance(abut_scene *scene, bool first)
     const abut_component *guard = scene->pipeline.guard;
     if (guard)
         ((const abut_guard *)guard->type->functions)->begin(guard->self);
-    host_push(scene);
     mechanics_begin_step(scene);
+    host_push(scene);
     loop->step(scene->loop->self, scene, scene->dt);
     respond_remember(&scene->pipeline);
     scene->stats.steps += first;
@@ -54,7 +54,7 @@ static void advance(abut_scene *scene, bool first)
 static void advance_in_parts(abut_scene *scene)
 {
     const abut_loop *loop = scene->loop->type->functions;
-    const double whole = scene->dt, end = scene->time + whole;
+    const double whole = scene->whole_dt = scene->dt, end = scene->time + whole;
     const uint32_t wanted = scene->wanted;
     double left = whole;
     for (bool first = true; left > 0 && scene->status == ABUT_OK; first = false) {
@@ -69,7 +69,7 @@ static void advance_in_parts(abut_scene *scene)
         left = parts > 1 ? left - scene->dt : 0;
         scene->wanted = wanted | (longest < HUGE_VAL || scene->pipeline.guard ? ABUT_WANT_STATES : 0U);
         advance(scene, first);
-        events_gather(scene, scene->dt / whole);
+        events_gather(scene);
         if (left > 0)
             abut_scratch_release(mark);
     }

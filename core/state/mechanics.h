@@ -22,6 +22,11 @@ typedef struct mechanics {
     bool on_time;              /* constraints are imposed at the time when a step ends */
 } mechanics;
 
+static inline bool is_staggered(const abut_state *root)
+{
+    return root->home && ((const abut_integrator *)root->home->integrator->type->functions)->staggered;
+}
+
 /* systems.c */
 /* Finds the states and systems, and reports what is wrong with them. */
 void mechanics_gather(abut_scene *scene);

@@ -38,6 +38,9 @@ void state_gather_holds(abut_state *state)
     for (size_t k = 0; k < state->holds.count; k++)
         state->hold_of[state->holds.at[k].slot] = ABUT_NONE;
     state->holds.count = 0;
+    for (uint32_t slot = 0; state->absent && !is_staggered(state) && slot < abut_slots(state); slot++)
+        if (state->absent[slot % state->count])
+            abut_state_hold(state, slot, abut_mat_uniform(0));
     if (state->confined)
         planar_hold(state);
     for (size_t k = 0; k < state->constraints.count; k++) {

@@ -17,7 +17,7 @@ void abut_state_flatten(abut_state *state)
 void planar_compile(abut_scene *scene)
 {
     const abut_states *states = &scene->mechanics.states;
-    bool spatial = false, warned = false;
+    bool spatial = states->count == 0, warned = false;
     for (size_t i = 0; i < states->count; i++)
         spatial |= !states->at[i]->planar;
     for (size_t i = 0; i < states->count; i++) {

@@ -98,13 +98,13 @@ static bool exhaust(const search *work, double slack)
     return true;
 }
 
-void search_directions(const abut_convex *a, const abut_convex *b, abut_separation *found)
+void search_directions(const abut_convex *a, const abut_convex *b, double enough, abut_separation *found)
 {
     static const double slacks[] = {1e5, 100, 0.1}; /* in tolerances */
     const search work = {a, b, found};
     found->distance = -INFINITY;
     probe_along(&work, found->normal);
-    for (size_t k = 0; k < ABUT_COUNT(slacks); k++) {
+    for (size_t k = 0; k < ABUT_COUNT(slacks) && slacks[k] >= enough; k++) {
         if (slacks[k] * found->tolerance >= found->error)
             continue;
         if (!exhaust(&work, slacks[k] * found->tolerance))

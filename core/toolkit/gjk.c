@@ -173,7 +173,7 @@ static void find_witnesses(const abut_convex *a, const abut_convex *b, abut_sepa
 void abut_convex_refine(const abut_convex *a, const abut_convex *b, abut_separation *found)
 {
     const bool apart = found->distance > PARTING * found->tolerance;
-    search_directions(a, b, found);
+    search_directions(a, b, 0, found);
     if (!apart)
         find_witnesses(a, b, found);
     found->on_b = abut_madd(found->on_a, found->distance, found->normal);
@@ -185,7 +185,7 @@ bool abut_convex_separate(const abut_convex *a, const abut_convex *b, double lim
     if (!separate(a, b, limit, found, &exact))
         return false;
     if (!exact && found->error > SURE_ENOUGH * found->tolerance)
-        search_directions(a, b, found);
+        search_directions(a, b, SURE_ENOUGH, found);
     if (!exact)
         find_witnesses(a, b, found);
     found->on_b = abut_madd(found->on_a, found->distance, found->normal);

@@ -66,6 +66,6 @@ LANES_INLINE difference_point difference_support(const core *a, const core *b, a
 bool expand_polytope(const core *a, const core *b, simplex *start, abut_separation *found);
 
 /* directions.c. Improves on the normal and the distance, and sets the error. */
-void search_directions(const abut_convex *a, const abut_convex *b, abut_separation *found);
+void search_directions(const abut_convex *a, const abut_convex *b, double enough, abut_separation *found);
 
 #endif

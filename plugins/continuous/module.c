@@ -39,6 +39,16 @@ static void store_velocities(const guard *self)
     }
 }
 
+static void tell_host(const guard *self)
+{
+    for (const row *own = self->rows.at; own < self->rows.at + self->rows.count; own++) {
+        const couple *of = &self->couples.at[own->at.couple];
+        if (!own->stale)
+            abut_note_impact((const abut_model *const[]){of->a->model, of->b->model}, own->at.anchors, own->at.point,
+                             own->at.normal, abut_madd(own->grip, own->impulse, own->at.normal));
+    }
+}
+
 static size_t enforce(void *data, double h)
 {
     guard *self = data;
@@ -68,6 +78,7 @@ static size_t enforce(void *data, double h)
     if (self->rows.count > 0) {
         rows_change_velocities(self, h);
         strain_check(self, shifts);
+        tell_host(self);
     }
     store_velocities(self);
     return self->rows.count;

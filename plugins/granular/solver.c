@@ -45,8 +45,8 @@ const abut_component_type solver_type = {
     .name = "GranularSolver",
     .help = "Advances grains and the bodies among them, for GranularLoop. Integrators below it keep their own nodes",
     .interface_id = ABUT_INTEGRATOR_ID,
-    .functions =
-        &(const abut_integrator){sizeof(abut_integrator), .step = solver_step, .start = start, .outermost = true},
+    .functions = &(const abut_integrator){sizeof(abut_integrator), .step = solver_step, .start = start,
+                                          .outermost = true, .staggered = true},
     .self_size = sizeof(solver),
     .attributes = attributes,
     .finish = finish,

@@ -23,6 +23,33 @@ LOOP_TEST(a_push_acts_for_one_whole_step, 2 * ABUT_COUNT(loops))
 }
 END_TEST
 
+LOOP_TEST(a_push_gives_its_whole_impulse_at_the_start_and_about_an_edit, ABUT_COUNT(loops))
+{
+    abut_scene *scene = load_in(_i, "0 0 0", ball_in(_i, "A", "0 0 0"));
+    for (int k = 1; k < 4; k++) {
+        expect(abut_body_push(scene, abut_scene_body(scene, "/A", 0), abut_vec(1 / abut_scene_dt(scene), 0, 0),
+                              abut_zero()) == ABUT_OK);
+        run(scene, 1);
+        expect_near(motion_at(scene, "/A").v.x, k, 1e-5);
+        expect(abut_scene_edit(scene, NULL, 0) == ABUT_OK);
+    }
+}
+END_TEST
+
+TEST(an_impact_within_a_step_is_an_event)
+{
+    abut_scene *scene = load_with("dt='0.01'", text("<include href='pipelines/rigid.xml' continuous='1'/>%s%s",
+                                                    ball_in(0, "A", "0 0 0"), ball_in(0, "B", "3 0 0")));
+    size_t count = 0;
+    expect(abut_scene_watch(scene, 0) == ABUT_OK &&
+           abut_body_move(scene, abut_scene_body(scene, "/A", 0), (abut_motion){.q.w = 1, .v.x = 500}) == ABUT_OK);
+    run(scene, 1);
+    const abut_event *events = abut_scene_events(scene, &count);
+    expect(count == 1 && events->begins && abut_body_is(events->b, abut_scene_body(scene, "/B", 0)));
+    expect_vector(events->force, abut_vec(250 / 0.01, 0, 0), 1);
+}
+END_TEST
+
 /* Runs for so many tenths of a second, and returns the events, as in "+FA -AB". */
 static const char *events_in(abut_scene *scene, int loop, int tenths, const abut_body named[3])
 {
@@ -70,6 +97,7 @@ LOOP_TEST(an_absent_body_comes_back, ABUT_COUNT(loops))
     const abut_body a = abut_scene_body(scene, "/A", 0);
     expect(abut_body_set_absent(scene, a, true) == ABUT_OK);
     run(scene, 5 * loops[_i].steps);
+    expect_vector(motion_at(scene, "/A").x, abut_vec(0, 0, 0.5), 1e-12);
     expect(contact_count(scene) == 0 && abut_body_set_absent(scene, a, false) == ABUT_OK);
     expect(abut_body_move(scene, a, (abut_motion){{3, 0, 0.6}, .q.w = 1}) == ABUT_OK);
     run(scene, 10 * loops[_i].steps);
@@ -121,7 +149,7 @@ TEST(what_cannot_be_done_is_refused_and_the_run_goes_on)
     expect_refused(abut_body_push(scene, a, abut_vec(HUGE_VAL, 0, 0), none), "not finite");
     expect_refused(abut_body_push(scene, dot, none, up), "cannot turn");
     expect_refused(abut_body_push(scene, dot, up, none), "planar");
-    expect_refused(abut_scene_watch(scene, -1), "0 or more");
+    expect_refused(abut_scene_watch(scene, (double)NAN), "not a number");
     expect(abut_scene_step_for(scene, 0) == ABUT_OK);
     expect_refused(abut_body_motion(scene, a, &motion), "ABUT_WANT_STATES");
     run(scene, 1);

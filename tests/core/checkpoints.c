@@ -141,3 +141,26 @@ LOOP_TEST(the_checkpoints_of_each_format_still_resume, 2)
     expect_files_near("whole.csv", "resumed.csv", 1e-3);
 }
 END_TEST
+
+TEST(grains_that_are_saved_just_after_an_edit_fall_as_before)
+{
+    abut_context *context = NULL;
+    abut_scene *scenes[2];
+    expect(abut_context_create(&(abut_settings){.threads = 1, .checkpoints = true}, &context) == ABUT_OK);
+    for (int k = 0; k < 2; k++)
+        expect(abut_scene_parse(context, "s.scn",
+                                "<Node dt='1e-3' gravity='0 -10 0'><include href='pipelines/granular.xml' "
+                                "responseParams='kn=10'/><Node "
+                                "name='A'><MechanicalObject/><SphereCollisionModel/><ShapeMass/></Node></Node>",
+                                NULL, &scenes[k]) == ABUT_OK);
+    run(scenes[0], 10);
+    expect(abut_scene_edit(scenes[0], NULL, 0) == ABUT_OK && abut_scene_save(scenes[0], "saved.h5", NULL) == ABUT_OK &&
+           abut_scene_resume(scenes[1], "saved.h5", NULL) == ABUT_OK);
+    for (int k = 0; k < 2; k++) {
+        run(scenes[k], 10);
+        expect_near(state_of(scenes[k], "A")->v[0].y, -0.2, 1e-7);
+        abut_scene_free(scenes[k]);
+    }
+    abut_context_free(context);
+}
+END_TEST

@@ -85,6 +85,7 @@ TEST(a_faulty_edit_changes_nothing)
         {{ABUT_REMOVE, "/A/state"}, "it needs a MechanicalObject"},
         {{ABUT_SET, "/A/ball.radius", "-1"}, "0 or more"},
         {{ABUT_SET, "/A/ball.colour_of", "1"}, "no attribute"},
+        {{ABUT_SET, "/A.name", "Floor"}, "a name stays"},
         {{ABUT_SET, "/A/ball", "1"}, "names no attribute"},
     };
     const char *inside = text(GROUND "%s", ball_in(0, "A", "0 0 0.6"));
@@ -112,6 +113,10 @@ TEST(a_state_keeps_what_an_edit_does_not_set)
     run(scene, 100);
     expect(state_of(scene, "A")->count == 3);
     expect_vector(state_of(scene, "A")->x[0], abut_vec(1, 2, 0), 1e-12);
+    expect(edit(scene, ABUT_SET, "/A/s.showObject", "1") == ABUT_OK &&
+           edit(scene, ABUT_SET, "/A/s.position", "0 0 0 7 7 7") == ABUT_OK);
+    expect_vector(state_of(scene, "A")->x[0], abut_vec(1, 2, 0), 1e-12);
+    expect_vector(state_of(scene, "A")->x[1], abut_vec(7, 7, 7), 0);
     expect(edit(scene, ABUT_SET, "/A/s.position", "5 5 5") == ABUT_OK);
     run(scene, 100);
     expect_vector(state_of(scene, "A")->x[0], abut_vec(5, 7, 5), 1e-12);
@@ -221,7 +226,7 @@ TEST(an_edit_survives_the_failure_of_each_allocation)
         status = edit(scene, ABUT_ADD, "/", added);
         allocations_left = -1;
         expect(status == ABUT_OK || status == ABUT_ERR_MEMORY);
-        expect(abut_scene_status(scene) == ABUT_OK || abut_scene_reset(scene) == ABUT_OK);
+        expect(abut_scene_status(scene) == ABUT_OK);
     }
     expect(failures > 100 && abut_scene_body(scene, "/B", 0).state != 0);
     abut_scene_free(scene);
@@ -243,5 +248,59 @@ TEST(a_draft_gives_the_scene_that_it_describes)
     abut_draft_end(draft);
     expect(abut_scene_parse(context_with(1), "draft", abut_draft_xml(draft), NULL, &scene) == ABUT_ERR_INPUT);
     abut_draft_free(draft);
+}
+END_TEST
+
+#define CLOTH \
+    "<include href='pipelines/soft.xml'/>" GROUND \
+    "<Node name='C'><RegularGridTopology name='grid' n='3 3 1' min='0 0 0.05' max='1 1 " \
+    "0.05'/><MechanicalObject/><UniformMass " \
+    "totalMass='1'/><TriangleCollisionModel/><PointCollisionModel/><WriteState name='w' filename='w.txt'/></Node>"
+
+TEST(a_cloth_that_is_meshed_anew_starts_anew)
+{
+    abut_scene *scene = load_with(DOWN, CLOTH);
+    run(scene, 10);
+    expect(edit(scene, ABUT_SET, "/C/grid.n", "5 5 1") == ABUT_OK && state_of(scene, "C")->count == 25);
+    for (size_t i = 0; i < 25; i++)
+        expect_vector(state_of(scene, "C")->x[i], state_of(scene, "C")->rest_x[i], 0);
+    expect(access("w.txt", F_OK) != 0 && edit(scene, ABUT_REMOVE, "/C/w", NULL) == ABUT_OK &&
+           access("w.txt", F_OK) == 0);
+}
+END_TEST
+
+TEST(a_cloth_is_moved_by_its_points_and_is_otherwise_one_body)
+{
+    abut_scene *scene = load_with(DOWN, CLOTH);
+    const abut_body corner = abut_scene_body(scene, "/C", 0);
+    abut_contact nearest;
+    run(scene, 10);
+    expect(contact_count(scene) > 0);
+    for (uint32_t i = 0; i < 9; i++)
+        expect(abut_body_move(scene, (abut_body){corner.state, i},
+                              (abut_motion){abut_add(state_of(scene, "C")->rest_x[i], abut_vec(0, 0, 2))}) == ABUT_OK);
+    expect(contact_count(scene) == 0 &&
+           abut_scene_distance(scene, corner, abut_scene_body(scene, "/Floor", 0), &nearest) == ABUT_OK);
+    expect_near(nearest.gap, 2.05, 1e-12);
+    expect(abut_body_set_absent(scene, corner, true) == ABUT_ERR_INPUT &&
+           abut_body_set_absent(scene, (abut_body){corner.state, ABUT_NONE}, true) == ABUT_OK);
+    run(scene, 10);
+    expect_near(state_of(scene, "C")->x[4].z, 2.05, 1e-12);
+}
+END_TEST
+
+TEST(a_host_may_remove_bodies_as_it_walks_the_events)
+{
+    abut_scene *scene =
+        load_in(0, FALLING, text(GROUND "%s%s", ball_in(0, "A", "0 0 0.5"), ball_in(0, "B", "2 0 0.5")));
+    size_t count = 0;
+    expect(abut_scene_watch(scene, 0) == ABUT_OK && abut_scene_step(scene) == ABUT_OK);
+    const abut_event *events = abut_scene_events(scene, &count);
+    expect(count == 2);
+    for (size_t k = 0; k < count; k++)
+        expect(edit(scene, ABUT_REMOVE, abut_body_path(scene, events[k].b), NULL) == ABUT_OK);
+    run(scene, 1);
+    events = abut_scene_events(scene, &count);
+    expect(count == 2 && !events[0].begins && !abut_body_path(scene, events[1].b));
 }
 END_TEST

@@ -154,6 +154,7 @@ LOOP_TEST(queries_leave_a_run_as_it_was, ABUT_COUNT(loops))
         abut_contact nearest;
         abut_strike strike;
         run(asked, 1);
+        expect(abut_scene_measure(asked, 9, false) == ABUT_OK);
         expect(abut_scene_distance(asked, abut_scene_body(asked, "/B", 0), abut_scene_body(asked, "/Floor", 0),
                                    &nearest) == ABUT_OK);
         expect(abut_scene_cast(asked, (abut_ray){abut_add(motion_at(asked, "/B").x, abut_vec(0, 0, 2)), {0, 0, -1}},

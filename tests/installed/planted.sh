@@ -21,8 +21,11 @@ plant intersector 's/if (abut_distance(a, b) -/if (abut_distance(a, b) < 1e-4 * 
 plant intersector 's/if (abut_distance(a, b) -/if (abut_length(a) > 9 * radius_a || abut_distance(a, b) -/' "after both are moved alike"
 plant intersector "s/if (abut_distance(a, b) -/if (abut_path(pair->a->component)[1] == 'A' || abut_distance(a, b) -/" "with the bodies in this order"
 plant intersector 's/abut_vec(1, 0, 0)/abut_rotate(pair->a->state->q[pair->i], abut_vec(1, 0, 0))/' "it crashes"
+plant intersector 's/abut_model_radius(pair->b, pair->j)/radius_a/' "gap"
 plant shape 's/abut_unit(abut_vec(direction.x, 0, direction.z))/abut_vec(direction.x, 0, direction.z)/' "for a direction of any length"
 plant broad 's/later = k + 1/later = k/' "as a pair"
 plant broad 's/sink(data, &pair, 1);/sink(data, (abut_overlap[]){pair, {pair.b, pair.a}}, 2);/' "more than once"
 plant broad 's/> boxes\[pair.a\].high\[0\]/> boxes[pair.a].low[0] + 2/' "in no pair"
 [ "$(wc -c <failure-1.scn)" -lt 1500 ] # of hundreds of balls, it has kept those that matter
+sed 's/"Sphere"/"Spere"/' "$top/kit/intersector.c" >starter.c && compile starter.c starter.so -shared -fPIC
+expect 1 "no cell uses" verify-plugin starter.so

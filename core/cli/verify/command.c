@@ -129,6 +129,11 @@ int command_verify(const abut_context *context, abut_scene *scene, const options
             if (is_specimen(&work, b))
                 try_shapes(&work, a, b);
     }
+    if (work.trials == 0 && work.plugin->intersectors && work.plugin->intersectors->shape_a) {
+        complain("no cell uses an intersector of %s; `abut pairs` shows the shapes and methods, and who serves each",
+                 work.plugin->name);
+        return EXIT_RUN_FAILED;
+    }
     if (work.trials == 0)
         printf("%s loads. It has no shape, intersector or broad phase to try.\n", work.plugin->name);
     else if (work.failures == 0)

@@ -104,7 +104,6 @@ static double convex_gap(const abut_model *a, uint32_t i, const abut_model *b, u
     const abut_convex one = abut_convex_make(a, i, origin), other = abut_convex_make(b, j, origin);
     abut_separation found = {0};
     abut_convex_separate(&one, &other, HUGE_VAL, &found);
-    abut_convex_refine(&one, &other, &found);
     return found.distance - one.radius - other.radius;
 }
 

@@ -6,6 +6,9 @@
 
 enum { LONGEST_VALUE = 4096 };
 
+/* The second shape is, so that it cannot be taken for the first. */
+#define SMALLER 0.75
+
 /* Copies the value that a description such as "a=1&b=2" gives a name. False if it gives none. */
 static bool value_in(const char *description, const char *name, char value[LONGEST_VALUE])
 {
@@ -78,7 +81,7 @@ abut_draft *specimens_draft(const trial *own, const pairing *pair, const variant
     abut_draft *draft = trial_draft(own, "BruteForceBroadPhase", pair->method->name, alarm * how->scale);
     for (size_t turn = 0; turn < 2; turn++) {
         const size_t k = turn ^ how->swapped;
-        add_body(draft, k ? "B" : "A", &pair->of[k], pair->planar, how->scale, poses[k]);
+        add_body(draft, k ? "B" : "A", &pair->of[k], pair->planar, how->scale * (k ? SMALLER : 1), poses[k]);
     }
     return draft;
 }

@@ -7,7 +7,8 @@
 #include <abut/model.h>
 
 /* One frame or particle of a state that no mapping drives, or one plane, with all the models that it carries. It is a
- * plain value, which lasts through edits and is refused once its body is gone. All zero is no body. */
+ * plain value, which holds for its own scene, lasts through edits and is refused once its body is gone. All zero is no
+ * body. */
 typedef struct abut_body {
     uint32_t state; /* a number that the scene never gives to another state */
     uint32_t index; /* ABUT_NONE for all its points as one, such as a cloth */
@@ -25,6 +26,9 @@ ABUT_API abut_body abut_model_body(const abut_model *model, uint32_t element);
 /* The scene's own arrays, to read with no copy until the next edit. NULL, with no message, if the body is gone. */
 ABUT_API const abut_state *abut_body_state(const abut_scene *scene, abut_body body);
 
+/* That of its node, as an edit takes it; likewise. */
+ABUT_API const char *abut_body_path(const abut_scene *scene, abut_body body);
+
 /* Of the frame that the scene wrote, wherever its centre of mass is. A particle has no turn and no spin. */
 typedef struct abut_motion {
     abut_vec3 x; /* m */
@@ -37,7 +41,7 @@ ABUT_API abut_status abut_body_motion(const abut_scene *scene, abut_body body, a
 /* A body that is put elsewhere loses its contacts. States that are mapped from it follow at the next step or query. */
 ABUT_API abut_status abut_body_move(abut_scene *scene, abut_body body, abut_motion motion);
 /* Takes a body out of the scene with its contacts, or puts it back at rest, to be moved where it is wanted. Unlike an
- * edit, this makes nothing again. */
+ * edit, this makes nothing again. A GrainSource in its node takes an absent body for one of its stock. */
 ABUT_API abut_status abut_body_set_absent(abut_scene *scene, abut_body body, bool absent);
 
 /* Add to what acts on a body throughout the next step alone: a force in N at its centre of mass with a torque in N m,
@@ -52,12 +56,14 @@ typedef struct abut_event {
     /* In the step in which they began, or in the last in which they touched. */
     abut_vec3 point, normal; /* of their deepest contact: m, and unit from a towards b */
     abut_vec3 force;         /* N: the mean of all on b */
+    ABUT_ROOM_TO_GROW(4);
 } abut_event;
 
-/* From the next step on there are events. Two bodies touch while a contact of theirs bears a force, or has a gap of at
- * most `within` metres more than responses keep. Those that already touch begin in that step. */
+/* From the next step on there are events, or with a `within` below 0 none. Two bodies touch while a contact of theirs
+ * bears a force, or has a gap of at most `within` metres more than responses keep, and when continuous detection stops
+ * them. Those that already touch begin in that step, as they do after a checkpoint is resumed. */
 ABUT_API abut_status abut_scene_watch(abut_scene *scene, double within);
-/* Those of the last step, in the order of their bodies. They are the scene's, until the next step or edit. */
+/* Those of the last step, in the order of their bodies. They are the scene's, until the next step or reset. */
 ABUT_API const abut_event *abut_scene_events(const abut_scene *scene, size_t *count);
 
 #endif

@@ -151,6 +151,10 @@ ABUT_API void *abut_field(const abut_component *component, const char *attribute
 ABUT_API const char *abut_written(const abut_component *component, const char *name);
 /* Whether the scene is in SOFA's dialect of 2015. */
 ABUT_API bool abut_is_old_dialect(const abut_scene *scene);
+/* For what it has given to abut_defer: whether a file that it has written to its `filename` is complete. That is not so
+ * if the run has failed, or goes on after an edit. [any thread] */
+ABUT_API bool abut_is_complete(const abut_component *component);
+
 /* As "/Node/name" and "/Node". Owned by the scene. */
 ABUT_API const char *abut_path(const abut_component *component);
 ABUT_API const char *abut_node_path(const abut_node *node);

@@ -12,7 +12,7 @@ typedef struct abut_draft abut_draft;
 ABUT_API abut_draft *abut_draft_create(void);
 ABUT_API void abut_draft_free(abut_draft *draft);
 
-/* Starts a node within the present one, and ends it. */
+/* Start a node within the present one, and end it. The name may be NULL. */
 ABUT_API void abut_draft_node(abut_draft *draft, const char *name);
 ABUT_API void abut_draft_end(abut_draft *draft);
 /* Adds a component of this type to the present node, or with "include" a file. */

@@ -91,6 +91,8 @@ typedef struct abut_integrator {
     bool rigid;
     /* Its inertia turns and its paths are on time too, but integrators below it keep their own subtrees. */
     bool outermost;
+    /* Its velocities lie between its steps, so a host's push reaches it as an impulse. It keeps absent points still. */
+    bool staggered;
 } abut_integrator;
 
 #define ABUT_LINEAR_SOLVER_ID "abut.linear_solver/1"
@@ -160,6 +162,11 @@ typedef struct abut_guard {
     /* When all has moved for h seconds. It may change the roots, and returns how many impacts it has dealt with. */
     size_t (*enforce)(void *self, double h);
 } abut_guard;
+
+/* For a guard's `enforce`, so that a host hears of it: two models have met at these anchors, at a point of the world,
+ * and the second has taken this impulse in N s. The normal is unit, and from the first towards the second. */
+ABUT_API void abut_note_impact(const abut_model *const models[2], const abut_anchor anchors[2], abut_vec3 point,
+                               abut_vec3 normal, abut_vec3 impulse);
 
 #define ABUT_LOOP_ID "abut.loop/1"
 

@@ -1,5 +1,6 @@
-/* Questions about a scene's shapes as they lie. They need no pipeline and no step, and hold whether or not the shapes
- * would collide. Inactive models and absent bodies are passed over. [the scene's thread] */
+/* Questions about a scene's shapes as they lie. They need no pipeline and no step, hold whether or not the shapes would
+ * collide, and leave the course of a run as it is. Inactive models, absent bodies and periodic images are passed over.
+ * A point of a body that deforms stands for all of it. [the scene's thread] */
 #ifndef ABUT_QUERY_H
 #define ABUT_QUERY_H
 
@@ -7,7 +8,7 @@
 #include <abut/response.h>
 
 /* Sets the contact that shows the signed distance of two bodies, with a's model first. Its `a` is NULL, and its gap
- * infinite, if they have no two shapes that an intersector serves. The course of a run stays the same. */
+ * infinite, if they have no two shapes that an intersector serves. */
 ABUT_API abut_status abut_scene_distance(abut_scene *scene, abut_body a, abut_body b, abut_contact *nearest);
 
 /* Replaces the scene's contacts by such a one for each two solids or meshes that are at most `within` metres apart.
@@ -33,9 +34,10 @@ typedef struct abut_strike {
     abut_body body;
     double distance;         /* m; infinite if it meets none */
     abut_vec3 point, normal; /* m; unit, and out of the shape */
+    ABUT_ROOM_TO_GROW(4);
 } abut_strike;
 
-/* The first ray after a change refits a tree of all elements, and the others share it. The run's course stays the same.
+/* The first ray after a change refits a tree of all elements, and the others share it.
  */
 ABUT_API abut_status abut_scene_cast(abut_scene *scene, abut_ray ray, abut_strike *strike);
 

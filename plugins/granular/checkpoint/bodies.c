@@ -111,7 +111,12 @@ void checkpoint_keep(abut_component *loop, abut_archive *archive)
     grains *all = loop->self;
     if (abut_scene_stats(all->scene)->steps == 0)
         return;
-    if (abut_archive_edits(archive)) { /* the bodies start from their states, as in a first step */
+    double unbegun = !all->begun; /* no step has been taken since an edit */
+    if (abut_archive_reads(archive) ? abut_kept_width(archive, "unbegun") > 0 : !all->begun)
+        abut_keep(archive, "unbegun", &unbegun, 1);
+    else
+        unbegun = 0;
+    if (abut_archive_edits(archive) || unbegun > 0) { /* the bodies start from their states, as in a first step */
         if (all->domain)
             domain_set_shifts(all);
         keep_loosely(all, archive);

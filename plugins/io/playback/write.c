@@ -74,7 +74,7 @@ static void write_compressed(const writer *self, FILE *stream)
 static void close_file(void *data)
 {
     const writer *self = data;
-    abut_output_close(self->output, abut_scene_status(self->component->scene) == ABUT_OK);
+    abut_output_close(self->output, abut_is_complete(self->component));
 }
 
 /* The file is made by the first step, so that checking a scene leaves it alone. */
