@@ -150,6 +150,15 @@ tests_plugin_suites_CFLAGS = $(TEST_CFLAGS) $(PNG_CFLAGS)
 tests_plugin_suites_LDADD = $(TEST_LIBS) $(PNG_LIBS)
 tests_plugin_suites_LDFLAGS = -no-install
 
+# The suites that `make races` draws on.
+EXTRA_PROGRAMS = tests/threaded_suites
+CLEANFILES += tests/threaded_suites
+tests_threaded_suites_SOURCES = $(test_support) tests/core/bodies.c tests/core/runtime.c tests/core/threads.c \
+	tests/plugins/direct.c tests/plugins/parts.c tests/plugins/picture.c tests/plugins/solids.c
+tests_threaded_suites_CFLAGS = $(tests_plugin_suites_CFLAGS) -pthread
+tests_threaded_suites_LDADD = $(tests_plugin_suites_LDADD)
+tests_threaded_suites_LDFLAGS = -no-install
+
 # Each of these builds Abut again, with other flags, in a folder of its own.
 .PHONY: coverage races
 EXTRA_DIST += tests/coverage.sh tests/races.sh

@@ -36,7 +36,7 @@ compile() {
     ${CC:?} $CFLAGS "$@" "$from" -o "$to" $(pkg-config --cflags --libs abut)
 }
 
-for part in ${PARTS:-stranger kit planted examples tutorials files}; do
+for part in stranger kit planted examples tutorials files; do
     echo "== $part"
     mkdir "$stage/$part"
     cd "$stage/$part"

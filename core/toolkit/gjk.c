@@ -228,7 +228,8 @@ double abut_convex_distance(const abut_convex *convex, abut_vec3 point, abut_vec
     if (model->shape->distance || distance <= 0)
         return distance;
     abut_separation found = {0};
-    abut_convex_separate(convex, &(abut_convex){&speck, 0, abut_mat_uniform(1), point, point}, INFINITY, &found);
+    bool exact = true; /* thousands of nodes may be inside, so a depth that has not converged is not refined */
+    separate(convex, &(abut_convex){&speck, 0, abut_mat_uniform(1), point, point}, INFINITY, &found, &exact);
     *normal = found.normal;
     return found.distance;
 }

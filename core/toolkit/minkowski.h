@@ -65,7 +65,7 @@ LANES_INLINE difference_point difference_support(const core *a, const core *b, a
  * if the polytope has not reached the boundary there, which leaves on_a of no use. */
 bool expand_polytope(const core *a, const core *b, simplex *start, abut_separation *found);
 
-/* directions.c. Improves on the normal and the distance, and sets the error. */
+/* directions.c. Improves on the normal and the distance, and sets the error, until that is `enough` tolerances. */
 void search_directions(const abut_convex *a, const abut_convex *b, double enough, abut_separation *found);
 
 #endif
