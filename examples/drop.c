@@ -8,8 +8,7 @@ int main(int count, char **words)
     bool fine = count == 2 && !abut_context_create(&(abut_settings){.log = abut_print_message}, &context) &&
                 !abut_scene_load(context, words[1], NULL, &scene) && !abut_scene_watch(scene, 0) &&
                 !abut_body_push(scene, abut_scene_body(scene, "/Ball", 0), abut_vec(100, 0, 0), abut_zero());
-    size_t events = 0;
-    while (fine && events == 0 && abut_scene_time(scene) < 10) {
+    for (size_t events = 0; fine && events == 0 && abut_scene_time(scene) < 10;) {
         fine = !abut_scene_step(scene);
         const abut_event *first = abut_scene_events(scene, &events);
         if (events > 0)

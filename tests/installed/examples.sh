@@ -2,6 +2,7 @@
 # The hosts in examples/, and the headers in both languages.
 compile "${top:?}/examples/drop.c" drop -std=c11 -Wpedantic
 ends 0 "It lands after 0.55 s, at x = 0.54 m" ./drop "$top/scenes/ball.scn"
+[ "$(wc -l <"$top/examples/drop.c")" -le 20 ]
 ends 1 "absent.scn: error: cannot read" ./drop absent.scn
 
 cxx=$(command -v "$(echo "$CC" | sed 's/gcc/g++/; s/clang/clang++/; s/^cc$/c++/; s/^ccache //')") || cxx=

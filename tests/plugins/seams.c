@@ -130,3 +130,36 @@ TEST(tumbling_cubes_of_triangles_come_to_rest_apart)
     }
 }
 END_TEST
+
+#define WIRE(pose, model) \
+    "<Node name='Wire'><MechanicalObject " pose \
+    "/><Node><MeshTopology position='-0.8 -0.5 0 0.9 -0.5 0 0 0.8 0' triangles='0 1 2'/><MechanicalObject " \
+    "template='Vec3d'/><RigidMapping/><" model "CollisionModel/></Node></Node>"
+#define RING \
+    "<DistanceFieldCollisionModel function='hypot(hypot(x, y) - 0.6, z) - 0.3' box='-1 -1 -0.4 1 1 0.4' " \
+    "spacing='0.07'/>"
+
+/* At a corner of a wire or the rim of a sheet, no neighbour has the contact that an element leaves out. */
+LOOP_TEST(a_corner_or_a_rim_that_is_deep_in_a_solid_overlaps_it, 4)
+{
+    static const char *const pairs[][2] = {
+        {WIRE("template='Rigid3d' position='0 -0.75 0 0 0 0 1'", "Line"),
+         "template='Rigid3d' position='0 0.6 0 0 0 0.382683432365 0.923879532511'/><OBBCollisionModel extents='0.5 0.5 "
+         "0.5'/>"},
+        {WIRE("template='Rigid3d'", "Line"), "template='Rigid3d' position='0 0.99 0 0 0 0 1'/>" RING},
+        {WIRE("template='Rigid3d' position='0.1836 -0.0991 0.0692 0.3063 -0.6224 0.5223 -0.4961'", "Triangle"),
+         "template='Rigid3d' position='0.3194 0.652 0.5259 -0.9498 0.1286 0.0863 0.2719'/>" RING},
+        {WIRE("template='Rigid2d' position='0.0568 -0.1198 0.2997'", "Line"),
+         "template='Rigid2d' position='-0.7084 -0.9257 0.9214'/><PolygonCollisionModel points='-0.6 -0.5 0.8 -0.5 0.8 "
+         "0.1 0.1 0.1 0.1 0.7 -0.6 0.7'/>"}};
+    size_t count = 0;
+    const abut_contact *contacts = detect(
+        load(text("%s%s<Node name='Solid'><MechanicalObject %s</Node>",
+                  pipeline("ExactIntersection", 0.1, 0, "PenalityContactForceField"), pairs[_i][0], pairs[_i][1])),
+        &count);
+    double least = 0;
+    for (size_t k = 0; k < count; k++)
+        least = fmin(least, contacts[k].gap);
+    expect(least < -0.05);
+}
+END_TEST

@@ -1,5 +1,5 @@
 # `make validate` runs the experiments of doc/validation.md. CK_RUN_CASE picks one.
-EXTRA_PROGRAMS = tests/experiments
+EXTRA_PROGRAMS += tests/experiments
 CLEANFILES += tests/experiments
 tests_experiments_SOURCES = $(test_support) \
 	tests/plugins/grains.h \
