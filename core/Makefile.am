@@ -230,15 +230,13 @@ completions/abut: core/cli/completion.sh
 reference: all
 	ABUT_PLUGIN_PATH= ./abut components --markdown $(srcdir)/doc
 
-# The released ABI, as libabigail sees it in a build with -g for x86-64. A release may add to it, and change nothing.
+# The released ABI on x86-64, which a later release may only add to.
 .PHONY: abi-check abi-record
-EXTRA_DIST += core/libabut.abi
+EXTRA_DIST += core/libabut.abi tests/abi.sh
 CLEANFILES += libabut.abi
-libabut.abi: libabut.la
-	$(AM_V_GEN)abidw --headers-dir $(srcdir)/core/include/abut --drop-private-types --exported-interfaces-only \
-	    --no-show-locs --no-corpus-path --no-comp-dir-path --short-locs --out-file $@ .libs/libabut.so
+libabut.abi: libabut.la $(pkginclude_HEADERS)
+	$(AM_V_GEN)$(srcdir)/tests/abi.sh .libs/libabut.so $(CC) >$@.partial && mv $@.partial $@
 abi-check: libabut.abi
-	@grep -q "name='abut_model' size-in-bits" libabut.abi || { echo "The library has no types to compare; build it with -g." >&2; exit 1; }
 	abidiff --no-added-syms $(srcdir)/core/libabut.abi libabut.abi
 abi-record: libabut.abi
 	cp libabut.abi $(srcdir)/core/libabut.abi
