@@ -5,7 +5,6 @@ build=$PWD
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 cd "$folder"
-for module in "$build"/modules/.libs/*.so; do
-    "$build/abut" verify-plugin "$module" >output || { grep -v ^passed output; cat failure-*.scn; exit 1; }
-    tail -n 1 output
-done
+# shellcheck disable=SC2016 # the inner shell expands it
+one='mkdir "${1##*/}" && cd "${1##*/}" && "$0" verify-plugin "$1" >output && tail -n 1 output || { cat failure-*.scn; exit 1; }'
+printf '%s\n' "$build"/modules/.libs/*.so | xargs -d '\n' -n 1 -P 2 sh -c "$one" "$build/abut"

@@ -87,7 +87,8 @@ static void sound_wall(search *work, const abut_footing *at)
          side_distance(work->own, abut_madd(start, -depth - 0.5 * spacing, at->rise), &normal) < 0;
          k++)
         depth += abut_max(spacing, 0.3 * depth);
-    meeting_see(work->met, (touch){abut_madd(start, -depth, at->rise), abut_neg(at->rise), -depth});
+    if (abut_convex_distance(&work->other.frame, start, &normal) <= 1e-3 * spacing)
+        meeting_see(work->met, (touch){abut_madd(start, -depth, at->rise), abut_neg(at->rise), -depth});
     work->soundings++;
     work->sunk = abut_max(work->sunk, depth);
 }
