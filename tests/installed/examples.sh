@@ -7,7 +7,7 @@ ends 1 "absent.scn: error: cannot read" ./drop absent.scn
 
 cxx=$(command -v "$(echo "$CC" | sed 's/gcc/g++/; s/clang/clang++/; s/^cc$/c++/; s/^ccache //')") || cxx=
 if [ -n "$cxx" ]; then
-    (CC=$cxx && compile "$top/examples/tower.cpp" tower -std=c++11 -Wpedantic -pthread)
+    CC=$cxx compile "$top/examples/tower.cpp" tower -std=c++11 -Wpedantic -pthread
     ends 0 "The towers are 1.5 and 3.5 m high." ./tower
 else
     echo "SKIP: examples/tower.cpp, which needs a C++ compiler"
