@@ -66,7 +66,7 @@ static void serve(void *data)
 {
     request *asked = data;
     const abut_recording *recording = asked->recording;
-    host_settle(recording ? recording->scene : asked->scene);
+    host_settle(asked->when == OPEN ? asked->scene : recording->scene);
     if (asked->when != OPEN && !recording->functions) {
         asked->status = serve_twin(asked);
         return;

@@ -17,9 +17,9 @@ typedef struct mechanics {
     size_t merged;
     abut_table solver_users; /* from each linear solver to the first system that has it */
     abut_components interactions, listeners;
-    abut_components observers; /* the forces that have a begin_step */
-    bool rigid;                /* its one integrator is of that kind */
-    bool on_time;              /* constraints are imposed at the time when a step ends */
+    abut_components preparing_forces; /* the forces that have a begin_step */
+    bool rigid;                       /* its one integrator is of that kind */
+    bool on_time;                     /* constraints are imposed at the time when a step ends */
 } mechanics;
 
 static inline bool is_staggered(const abut_state *root)

@@ -58,8 +58,9 @@ void mechanics_begin_step(abut_scene *scene)
         if (listener->begin_step(all->listeners.at[i]->self))
             mechanics_follow(all);
     }
-    for (size_t i = 0; i < all->observers.count; i++)
-        ((const abut_force *)all->observers.at[i]->type->functions)->begin_step(all->observers.at[i]->self);
+    for (size_t i = 0; i < all->preparing_forces.count; i++)
+        ((const abut_force *)all->preparing_forces.at[i]->type->functions)
+            ->begin_step(all->preparing_forces.at[i]->self);
     for (size_t i = 0; i < all->systems.count; i++) {
         all->systems.at[i]->springs.count = all->systems.at[i]->ties.count = 0;
         all->systems.at[i]->fresh = scene->stats.steps == scene->first_step;

@@ -182,7 +182,7 @@ void mechanics_compile(abut_scene *scene)
         state_compile(state);
         for (size_t k = 0; k < state->forces.count; k++)
             if (((const abut_force *)state->forces.at[k]->type->functions)->begin_step)
-                ABUT_PUSH(all->observers, state->forces.at[k]);
+                ABUT_PUSH(all->preparing_forces, state->forces.at[k]);
         state->wants_velocity |= state->forces.count > 0;
         if (state->coupled_mass && state->root->home && !state->root->home->linear_solver)
             abut_error(

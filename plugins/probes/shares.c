@@ -70,7 +70,7 @@ static double share_within(const piece *one, const region *box)
 {
     double share = 1;
     bool straddles = false;
-    for (uint32_t axis = 0; axis < one->dimension; axis++) {
+    for (uint32_t axis = 0; axis < one->dimension && axis < 3; axis++) {
         if (one->bounds.high[axis] <= box->low[axis] || one->bounds.low[axis] >= box->high[axis])
             return 0;
         if (one->bounds.low[axis] >= box->low[axis] && one->bounds.high[axis] <= box->high[axis])

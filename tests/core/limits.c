@@ -72,8 +72,8 @@ LOOP_TEST(a_vast_count_is_refused_before_any_large_allocation, 5)
                                        "<RegularGridTopology n='1000 1000 1000'/><MechanicalObject/>",
                                        "<MechanicalObject/><FixedProjectiveConstraint indices='0-2000000000'/>",
                                        "<GrainFill box='0 0 0 1 1 1' diameter='1e-5' shape='sphere'/>",
-                                       "<MechanicalObject template='Rigid3d'/><DistanceFieldCollisionModel "
-                                       "function='x' box='0 0 0 1 1 1' spacing='1e-7'/>"};
+                                       ("<MechanicalObject template='Rigid3d'/><DistanceFieldCollisionModel "
+                                        "function='x' box='0 0 0 1 1 1' spacing='1e-7'/>")};
     abut_context *context = NULL;
     abut_scene *scene = NULL;
     expect(abut_context_create(&(abut_settings){.threads = 1, .may_allocate = may_allocate_little}, &context) ==

@@ -23,6 +23,7 @@ typedef struct rig {
     abut_scene *scenes[VARIANTS];
     sampling shapes[2]; /* in the first of those */
     double size;
+    bool to_plane; /* the second is one, which cannot move */
 
     abut_motion poses[2]; /* of the present case */
     bool seeded;
@@ -147,7 +148,7 @@ static void draw_poses(rig *work)
     work->poses[0] = (abut_motion){draw_point(work->own, 0.2, planar), draw_turn(work->own, planar)};
     work->poses[1] =
         (abut_motion){abut_scale(apart, abut_unit(draw_point(work->own, 1, planar))), draw_turn(work->own, planar)};
-    if (work->shapes[1].model->outwards)
+    if (work->to_plane)
         work->poses[0].x = work->poses[1].x;
 }
 
@@ -173,9 +174,8 @@ static void take_degenerate_poses(rig *work, size_t k)
                              ? 0
                              : reach_of(&work->shapes[0], abut_quat_identity(), way) +
                                    reach_of(&work->shapes[1], turn, abut_neg(way)) + gaps[place / AXES];
-    const bool to_plane = work->shapes[1].model->outwards;
-    work->poses[to_plane] = (abut_motion){.q.w = 1};
-    work->poses[!to_plane] = (abut_motion){abut_scale(apart, way), turn};
+    work->poses[work->to_plane] = (abut_motion){.q.w = 1};
+    work->poses[!work->to_plane] = (abut_motion){abut_scale(apart, way), turn};
 }
 
 static void prepare_shapes(void *data)
@@ -186,6 +186,7 @@ static void prepare_shapes(void *data)
     for (size_t k = 0; k < 2; k++) {
         work->shapes[k] = reference_prepare(models[k]);
         work->size += work->shapes[k].size;
+        work->to_plane = models[k]->outwards != NULL;
         if (!reference_check_support(work->own, &work->shapes[k]))
             return;
     }

@@ -16,7 +16,7 @@
 #define ABUT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Ends a struct that programs and plugins allocate, so that a later release can add members. It must be zero. */
-#define ABUT_ROOM_TO_GROW(pointers) void *reserved[pointers]
+#define ABUT_ROOM_TO_GROW(pointers) void *reserved[pointers] /* NOLINT(bugprone-macro-parentheses) */
 
 /* An index that refers to nothing. */
 #define ABUT_NONE UINT32_MAX
