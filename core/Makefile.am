@@ -117,6 +117,7 @@ libabut_la_SOURCES = \
 	core/plugin/context.h \
 	core/plugin/folders.c \
 	core/plugin/loader.c \
+	core/plugin/optional.c \
 	core/plugin/registry.c \
 	core/query/distance.c \
 	core/query/query.h \

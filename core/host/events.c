@@ -25,11 +25,16 @@ static int order_of(const abut_event *one, const abut_event *other)
     return (first > second) - (first < second);
 }
 
-static void merge(meeting *into, const meeting *other)
+/* Merges it with the last of the list if they are of the same bodies. False if they are not. */
+static bool merge_with_last(meeting *list, size_t count, const meeting *other)
 {
+    if (count == 0 || order_of(&list[count - 1].event, &other->event) != 0)
+        return false;
+    meeting *into = &list[count - 1];
     const abut_vec3 force = abut_add(into->event.force, other->event.force);
     *into = other->gap < into->gap ? *other : *into;
     into->event.force = force;
+    return true;
 }
 
 /* The force is the part that it adds to the whole step's mean. */
@@ -38,10 +43,7 @@ static void add_meeting(hosting *host, abut_event event, double gap)
     if (body_key(event.b) < body_key(event.a))
         event = (abut_event){true, event.b, event.a, event.point, abut_neg(event.normal), abut_neg(event.force)};
     const meeting met = {event, gap};
-    meeting *last = host->meetings.count > 0 ? &host->meetings.at[host->meetings.count - 1] : NULL;
-    if (last && order_of(&last->event, &event) == 0)
-        merge(last, &met);
-    else
+    if (!merge_with_last(host->meetings.at, host->meetings.count, &met))
         ABUT_PUSH(host->meetings, met);
 }
 
@@ -85,9 +87,7 @@ static const meeting *sort_meetings(const hosting *host, size_t *count)
     meeting *sorted = ABUT_SCRATCH(meeting, host->meetings.count);
     *count = 0;
     for (size_t k = 0; k < host->meetings.count; k++)
-        if (*count > 0 && order_of(&sorted[*count - 1].event, &all[order[k].first].event) == 0)
-            merge(&sorted[*count - 1], &all[order[k].first]);
-        else
+        if (!merge_with_last(sorted, *count, &all[order[k].first]))
             sorted[(*count)++] = all[order[k].first];
     return sorted;
 }

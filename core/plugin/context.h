@@ -42,6 +42,9 @@ void modules_load(abut_context *context);
 /* Loads one more, from the first folder that has it. False if none has. */
 bool modules_load_named(abut_context *context, const char *name);
 
+/* optional.c: why a stock component that no plugin offers is missing, and the remedy. NULL if no build lacks it. */
+const char *optional_lack(const char *component);
+
 /* registry.c. `file` is for messages. */
 void registry_add(abut_context *context, const abut_plugin *plugin, const char *stem, const char *file);
 /* The first offer with this interface and all these flags; NULL if there is none. */

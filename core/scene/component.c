@@ -81,6 +81,11 @@ static const abut_offer *offer_for(const abut_component *owner, place where, con
         return offer;
     if (!report_missing_stages(scene, where))
         return NULL;
+    const char *lack = name && !offer ? optional_lack(name) : NULL;
+    if (lack) {
+        report_error(scene, where, "%s", lack);
+        return NULL;
+    }
 
     guess search = guess_start(name ? name : "", name ? 1 + strlen(name) / 3 : 0);
     strings names = {0};

@@ -58,19 +58,30 @@ static void register_part(abut_scene *scene, const abut_node *parent, part *made
     ABUT_PUSH(scene->parts, made);
 }
 
+/* Returns the offer that was most likely meant, or NULL. */
+static const abut_offer *report_unknown(abut_scene *scene, const xml_element *source)
+{
+    const bool has_stages = report_missing_stages(scene, scene->root->self->source->where);
+    const char *lack = has_stages ? optional_lack(source->tag) : NULL;
+    const abut_offer *nearest = abut_offer_nearest(scene->context, source->tag);
+    if (lack)
+        report_error(scene, source->where, "%s", lack);
+    else if (has_stages && nearest)
+        report_error(scene, source->where, "unknown component '%s'; did you mean '%s'?", source->tag,
+                     nearest->type->name);
+    else
+        report_error(scene, source->where,
+                     "unknown component '%s'; `abut components` lists those there are, and --plugins adds more",
+                     source->tag);
+    return nearest;
+}
+
 static void add_component(abut_scene *scene, abut_node *node, xml_element *source, tally *unnamed)
 {
     const abut_offer *offer = abut_offer_find(scene->context, source->tag);
     const bool known = offer != NULL;
     if (!known) {
-        offer = abut_offer_nearest(scene->context, source->tag);
-        if (report_missing_stages(scene, scene->root->self->source->where) && offer)
-            report_error(scene, source->where, "unknown component '%s'; did you mean '%s'?", source->tag,
-                         offer->type->name);
-        else
-            report_error(scene, source->where,
-                         "unknown component '%s'; `abut components` lists those there are, and --plugins adds more",
-                         source->tag);
+        offer = report_unknown(scene, source);
         if (!offer || offer->type == &node_type)
             return;
     }

@@ -3,16 +3,6 @@
 
 enum { AXIS_BITS = 20 };
 
-/* Moves each bit to three times its position. */
-static uint64_t interleaved(uint64_t bits)
-{
-    bits = (bits | bits << 32U) & 0x1f00000000ffffU;
-    bits = (bits | bits << 16U) & 0x1f0000ff0000ffU;
-    bits = (bits | bits << 8U) & 0x100f00f00f00f00fU;
-    bits = (bits | bits << 4U) & 0x10c30c30c30c30c3U;
-    return (bits | bits << 2U) & 0x1249249249249249U;
-}
-
 /* In the order of their places. */
 typedef enum standing { PRESENT, GHOST, ABSENT } standing;
 
@@ -39,7 +29,7 @@ static void find_places(grains *all, uint32_t *new_places)
     for (abut_keyed *each = sorted; each < sorted + all->seen; each++) {
         const double4 cell = (double4_of(all->bodies[each->first].x) - low) / all->grain_size;
         for (uint32_t axis = 0; axis < 3; axis++)
-            each->key |= interleaved((uint64_t)abut_clamp(cell[axis], 0, (1U << AXIS_BITS) - 1)) << axis;
+            each->key |= abut_morton((uint32_t)abut_clamp(cell[axis], 0, (1U << AXIS_BITS) - 1), axis);
     }
     abut_sort(sorted, all->seen);
     /* The absent ones that are already among the last stay where they are. */

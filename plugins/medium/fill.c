@@ -61,7 +61,6 @@ static void offer(fill *self, dice *luck, grain made, abut_vec3 at)
         ABUT_PUSH(self->outlines, made.kind);
 }
 
-/* Morton's order. */
 static abut_keyed *order_in_space(const region *space, const abut_vec3 *places, size_t count)
 {
     const cubes grid = cubes_over(space, abut_distance(space->low, space->high) * 0x1p-20, count + 1);
@@ -69,8 +68,7 @@ static abut_keyed *order_in_space(const region *space, const abut_vec3 *places, 
     for (uint32_t i = 0; i < count; i++) {
         order[i].first = i;
         for (uint32_t axis = 0; axis < 3; axis++)
-            for (uint32_t left = cubes_along(&grid, places[i], axis), bit = axis; left; left >>= 1U, bit += 3)
-                order[i].key |= (uint64_t)(left & 1U) << bit;
+            order[i].key |= abut_morton(cubes_along(&grid, places[i], axis), axis);
     }
     abut_sort(order, count);
     return order;

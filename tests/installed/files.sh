@@ -8,6 +8,12 @@ find "$stage" -path '*/bash-completion/completions/abut' | grep -q .
 ball=$(find "$stage" -name ball.scn)
 expect 0 "100 steps" run "$ball"
 plugins=$(echo "$stage${libdir:?}"/abut-*)
+rm -f "$plugins/hull.so" "$plugins/direct.so" "$plugins/picture.so" "$plugins/avx2/hull.so" "$plugins/avx2/direct.so"
+expect 2 "built without libpng, so it has no PngPicture; install libpng-dev" run "$ball" --png ball.png
+for lost in ConvexCollisionModel ConvexDecompositionCollisionModel SparseLDLSolver CholeskySolver AMDOrderingMethod; do
+    echo "<Node><$lost/></Node>" >lost.scn
+    expect 2 "so it has no $lost; install lib" check lost.scn
+done
 rm "$plugins/brute_force.so" "$plugins/incremental_sap.so" "$plugins/spatial.so"
 expect 2 "no plugin provides these stages: broad phase. Plugins were sought in $(realpath "$plugins")" run "$ball"
 rm -r "$plugins"

@@ -35,6 +35,16 @@ static inline uint64_t abut_unordered(uint32_t a, uint32_t b)
     return a < b ? (uint64_t)a << 32U | b : (uint64_t)b << 32U | a;
 }
 
+/* One axis's part of a cell's key along Morton's curve. The index has at most 21 bits; join the three parts by |. */
+static inline uint64_t abut_morton(uint32_t index, uint32_t axis)
+{
+    uint64_t bits = (index | (uint64_t)index << 32U) & 0x1f00000000ffffU;
+    bits = (bits | bits << 16U) & 0x1f0000ff0000ffU;
+    bits = (bits | bits << 8U) & 0x100f00f00f00f00fU;
+    bits = (bits | bits << 4U) & 0x10c30c30c30c30c3U;
+    return ((bits | bits << 2U) & 0x1249249249249249U) << axis;
+}
+
 /* From 64-bit keys to indices; all zero is an empty table. */
 typedef struct abut_table {
     abut_keyed *slots;
