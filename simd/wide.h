@@ -41,6 +41,15 @@ LANES_INLINE float8 float8_select(mask8 where, float8 yes, float8 no)
 #endif
 }
 
+LANES_INLINE bool mask8_any(mask8 where)
+{
+#if defined(__AVX__)
+    return _mm256_movemask_ps((__m256)where) != 0;
+#else
+    return (where[0] | where[1] | where[2] | where[3] | where[4] | where[5] | where[6] | where[7]) != 0;
+#endif
+}
+
 LANES_INLINE float8 float8_max(float8 a, float8 b)
 {
 #if defined(__AVX__)

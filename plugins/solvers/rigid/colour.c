@@ -63,4 +63,6 @@ void colour_manifolds(step *work)
         }
     }
     work->colour_start[work->colour_count] = work->pack_count;
+    for (uint32_t divisor = 0; divisor < DIVISORS; divisor++)
+        work->tensors[divisor] = ABUT_SCRATCH(pair3x8, work->pack_count);
 }

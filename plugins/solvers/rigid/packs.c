@@ -134,10 +134,9 @@ LANES_INLINE pair3x8 answer(const pack *own, vec3x8 impulse, vec3x8 torque)
 {
     pair3x8 sum = {0};
     for (uint32_t side = 0; side < 2; side++) {
-        const vec3x8 spin = vec3x8_add_product((vec3x8){0}, &own->inverse_inertia[side],
-                                               vec3x8_add(vec3x8_cross(own->arm[side], impulse), torque));
-        sum.low = vec3x8_add_product(vec3x8_add(sum.low, vec3x8_cross(spin, own->arm[side])), &own->inverse_mass[side],
-                                     impulse);
+        const vec3x8 spin =
+            add_divided((vec3x8){0}, vec3x8_add(vec3x8_cross(own->arm[side], impulse), torque), own, BY_INERTIA + side);
+        sum.low = add_divided(vec3x8_add(sum.low, vec3x8_cross(spin, own->arm[side])), impulse, own, BY_MASS + side);
         sum.high = vec3x8_add(sum.high, spin);
     }
     return sum;
@@ -157,9 +156,25 @@ static float8 friction_mass_of(const pack *own)
     return float8_inverse(float8_max(across, vec3x8_dot(by_twist.high, twist)) + float8_sqrt(ut * ut + vt * vt));
 }
 
-LANES_INLINE void fill_pack(const transfer *task, pack *own, uint32_t count)
+LANES_INLINE void take_inverses(const step *work, size_t p, const intake *read)
+{
+    pack *own = work->packs[p];
+    for (uint32_t divisor = 0; divisor < DIVISORS; divisor++) {
+        const pair3x8 m = pair3x8_gather(divisor < BY_INERTIA ? work->inverse_mass : work->inverse_inertia,
+                                         read->pushed[divisor % 2]);
+        const bool directed = mask8_any((m.low.x != m.low.y) | (m.low.x != m.low.z) | (m.high.x != 0) |
+                                        (m.high.y != 0) | (m.high.z != 0));
+        own->inverses[divisor] = m.low.x;
+        own->tensors[divisor] = directed ? &work->tensors[divisor][p] : NULL;
+        if (directed)
+            work->tensors[divisor][p] = m;
+    }
+}
+
+LANES_INLINE void fill_pack(const transfer *task, size_t p, uint32_t count)
 {
     const step *work = task->work;
+    pack *own = work->packs[p];
     intake read;
     memset(&read, 0, offsetof(intake, points) + count * sizeof read.points[0]);
     memset(own->body, 0, sizeof own->body);
@@ -170,12 +185,9 @@ LANES_INLINE void fill_pack(const transfer *task, pack *own, uint32_t count)
     for (uint32_t lane = 0; lane < own->lanes; lane++)
         read_lane(task, own, lane, &read);
     take_in(own, &read, task->impacts ? 0 : (float)work->h, count);
-    for (uint32_t side = 0; side < 2; side++) {
-        own->inverse_mass[side] = pair3x8_gather(work->inverse_mass, read.pushed[side]);
-        own->inverse_inertia[side] = pair3x8_gather(work->inverse_inertia, read.pushed[side]);
-    }
-    const vec3x8 shift = vec3x8_add_product(vec3x8_add_product((vec3x8){0}, &own->inverse_mass[0], own->normal),
-                                            &own->inverse_mass[1], own->normal);
+    take_inverses(work, p, &read);
+    const vec3x8 shift =
+        add_divided(add_divided((vec3x8){0}, own->normal, own, BY_MASS), own->normal, own, BY_MASS + 1);
     const float8 whole_mass = float8_inverse(vec3x8_dot(shift, own->normal));
     for (uint32_t k = 0; k < count; k++) {
         point *at = &own->points[k];
@@ -195,12 +207,12 @@ static void fill_packs(void *data, size_t begin, size_t end)
 {
     const transfer *task = data;
     for (size_t p = begin; p < end; p++) {
-        pack *own = task->work->packs[p];
+        const uint32_t count = task->work->packs[p]->point_count;
         fetch_ahead(task->work, p, offsetof(abut_contact, gap), sizeof(abut_contact));
-        if (own->point_count == 1)
-            fill_pack(task, own, 1);
+        if (count == 1)
+            fill_pack(task, p, 1);
         else
-            fill_pack(task, own, own->point_count);
+            fill_pack(task, p, count);
     }
 }
 

@@ -38,16 +38,21 @@ typedef struct manifold {
     bool held[2]; /* the side is mapped one way, so it pushes and is not pushed */
 } manifold;
 
-/* One contact of each of eight manifolds. */
+/* One contact of each of eight manifolds. Large scenes wait for memory, so what most passes skip comes last. */
 typedef struct point {
-    float8 first_gap, gap;        /* m, less the contact distance: at the start of the step, and at present */
-    float8 impulse, total;        /* N s: in this sub-step, and in all before it */
+    float8 gap;                   /* m, less the contact distance */
+    float8 impulse;               /* N s, in this sub-step */
     float8 mass;                  /* kg, along the normal */
     float8 spring;                /* SPRING, for this point */
-    float8 share;                 /* of the friction */
-    vec3x8 lever;                 /* from the manifold's centre, crossed with the normal */
     float8 coupling[MOST_POINTS]; /* the speed that a unit impulse here gives each point */
+    vec3x8 lever;                 /* from the manifold's centre, crossed with the normal */
+    float8 first_gap;             /* at the start of the step */
+    float8 total;                 /* N s, in the sub-steps before */
+    float8 share;                 /* of the friction */
 } point;
+
+/* What a pack divides by: each side's mass, then each side's inertia. */
+enum { BY_MASS = 0, BY_INERTIA = 2, DIVISORS = 4 };
 
 /* Eight manifolds that share no body that can move, one to a lane. Impulses are those on the second body. */
 typedef struct pack {
@@ -55,15 +60,23 @@ typedef struct pack {
     uint32_t moves[2];     /* a bit for each lane */
     uint32_t first, lanes; /* in the step's `order` */
     uint32_t point_count;
-    vec3x8 normal, arm[2]; /* the arms lead from the bodies to the centre */
-    pair3x8 inverse_mass[2], inverse_inertia[2];
+    const pair3x8 *tensors[DIVISORS]; /* the inverses; NULL where those of all lanes are alike in all directions */
+    float8 inverses[DIVISORS];        /* in that case */
+    vec3x8 normal, arm[2];            /* the arms lead from the bodies to the centre */
+    float8 mu, radius, friction_mass;
+    float8 fastest;
     /* Friction is a force across the normal and a twist about it. The twist over `radius` stands along the normal, so
      * that one vector holds both, and one limit. */
     vec3x8 friction, friction_total;
-    float8 mu, radius, friction_mass;
-    float8 fastest;
     point points[];
 } pack;
+
+/* a + v / divisor */
+LANES_INLINE vec3x8 add_divided(vec3x8 a, vec3x8 v, const pack *own, uint32_t divisor)
+{
+    return own->tensors[divisor] ? vec3x8_add_product(a, own->tensors[divisor], v)
+                                 : vec3x8_madd(a, own->inverses[divisor], v);
+}
 
 /* A body's changes since the forces were evaluated. Each holds a linear and an angular part. */
 typedef struct tally {
@@ -101,7 +114,8 @@ typedef struct step {
     uint32_t *order; /* the manifolds that are solved, colour by colour */
     pack **packs;
     size_t pack_count;
-    size_t *colour_start; /* in `packs` */
+    pair3x8 *tensors[DIVISORS]; /* room for one of each pack */
+    size_t *colour_start;       /* in `packs` */
     size_t colour_count;
 } step;
 

@@ -24,9 +24,10 @@ LANES_INLINE void apply(const pack *own, pair3x8 sides[2], vec3x8 impulse, vec3x
     for (uint32_t side = 0; side < 2; side++) {
         const float8 sign = float8_all(side ? 1 : -1);
         const vec3x8 moment = vec3x8_cross(own->arm[side], impulse);
-        sides[side].low = vec3x8_add_product(sides[side].low, &own->inverse_mass[side], vec3x8_scale(sign, impulse));
-        sides[side].high = vec3x8_add_product(sides[side].high, &own->inverse_inertia[side],
-                                              vec3x8_scale(sign, points > 1 ? vec3x8_add(moment, torque) : moment));
+        sides[side].low = add_divided(sides[side].low, vec3x8_scale(sign, impulse), own, BY_MASS + side);
+        sides[side].high =
+            add_divided(sides[side].high, vec3x8_scale(sign, points > 1 ? vec3x8_add(moment, torque) : moment), own,
+                        BY_INERTIA + side);
     }
 }
 
