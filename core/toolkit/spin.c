@@ -5,8 +5,9 @@
 
 enum { MIDPOINT_ITERATIONS = 8, MOST_PIECES = 1000 };
 
-/* A frame tumbles in pieces of at most this many radians. */
+/* In radians. A frame tumbles in pieces of the first, or up to the second if they would be too many. */
 #define PIECE_ANGLE 0.2
+#define WIDEST_PIECE 0.5
 
 /* Euler's equations by the implicit midpoint rule, which keeps the energy and the length of the angular momentum.
  * Newton's method solves I (m - w) + span/2 m x I m = 0 for the middle spin m. */
@@ -27,14 +28,22 @@ abut_vec3 middle_spin(abut_mat3 inertia, abut_vec3 spin, double span)
     return middle;
 }
 
+/* Newton's method would fail on wider pieces. So for any time that is left the frame turns evenly about its angular
+ * momentum, which keeps that and the energy. */
 void abut_tumble(abut_mat3 inertia, double span, abut_quat *q, abut_vec3 *spin)
 {
     abut_vec3 own = abut_unrotate(*q, *spin);
-    const uint32_t pieces = (uint32_t)abut_min(1 + abut_length(own) * span / PIECE_ANGLE, MOST_PIECES);
+    const double angle = abut_length(own) * span, most = MOST_PIECES * WIDEST_PIECE,
+                 followed = angle > most ? span * most / angle : span;
+    const uint32_t pieces = (uint32_t)abut_min(1 + angle / PIECE_ANGLE, MOST_PIECES);
     for (uint32_t k = 0; k < pieces; k++) {
-        const abut_vec3 middle = middle_spin(inertia, own, span / pieces);
-        *q = abut_quat_mul(*q, abut_quat_turn(abut_scale(span / pieces, middle)));
+        const abut_vec3 middle = middle_spin(inertia, own, followed / pieces);
+        *q = abut_quat_mul(*q, abut_quat_turn(abut_scale(followed / pieces, middle)));
         own = abut_sub(abut_scale(2, middle), own);
+    }
+    if (followed < span) {
+        const abut_vec3 axis = abut_unit(abut_apply(inertia, own));
+        *q = abut_quat_mul(*q, abut_quat_turn(abut_scale((span - followed) * abut_dot(own, axis), axis)));
     }
     *spin = abut_rotate(*q, own);
 }

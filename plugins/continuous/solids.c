@@ -4,7 +4,10 @@
  * not touch a solid at all. */
 #include "guard.h"
 
-enum { MOST_ADVANCES = 4000 };
+enum { MOST_ADVANCES = 4000, FEW_ADVANCES = 40 };
+
+/* In radians: a turn that the most advances could not follow either, so only a few are spent on it. */
+#define WHIRL 1e4
 
 /* As parts of a pair's thickness: the overlap that is allowed, and a move that cannot take one through the other. */
 #define ALLOWED 0.05
@@ -92,6 +95,11 @@ static double swing_along(const chase *work, const abut_vec3 *direction)
             sum += at->swing * abut_length(direction ? abut_cross(at->frame->by[PATH].angular, *direction)
                                                      : at->frame->by[PATH].angular);
     return sum;
+}
+
+static bool whirls(const body *at)
+{
+    return at->frame && at->swing > 0 && abut_length(at->frame->by[PATH].angular) > WHIRL;
 }
 
 static void keep_hit(chase *work, abut_hit given, bool swapped)
@@ -212,8 +220,9 @@ static double advance(chase *work, double floor, double near)
         convex
             ? HUGE_VAL
             : abut_max(0.5 * abut_min(a->size > 0 ? a->size : b->size, b->size > 0 ? b->size : a->size), whole / 1000);
+    const uint32_t most = whirls(&work->sides[0]) || whirls(&work->sides[1]) ? FEW_ADVANCES : MOST_ADVANCES;
     double time = 0;
-    for (uint32_t k = 0; k < MOST_ADVANCES; k++) {
+    for (uint32_t k = 0; k < most; k++) {
         const double room =
             gap_at(work, time, abut_min(horizon, (1 - time) * whole) + abut_max(0, floor) + 2 * near, false) - floor;
         if (room <= near)

@@ -69,6 +69,18 @@ LOOP_TEST(no_shape_passes_through_any_wall, ABUT_COUNT(bullets) * ABUT_COUNT(wal
 }
 END_TEST
 
+/* From a box to a cylinder, each at a million radians in a step. */
+LOOP_TEST(a_solid_that_whirls_does_not_pass_through_a_sheet, 3)
+{
+    abut_scene *scene =
+        load(text("%s" SHEET "%s", RIGID(""),
+                  shot(bullets[1 + _i], abut_vec(0, 0, 0.6), abut_vec(0, 0, -100), abut_vec(0, 0, 1e8), 0)));
+    run(scene, 1);
+    expect(state_of(scene, "A")->x[0].z > 0.008 && abut_scene_stats(scene)->impacts > 0);
+    expect_no_giving_up();
+}
+END_TEST
+
 LOOP_TEST(an_impact_gives_back_its_restitution, 6)
 {
     const char *shape = _i % 2 ? "<OBBCollisionModel extents='0.1 0.1 0.1' contactRestitution='0.6'/>"

@@ -43,6 +43,22 @@ TEST(a_free_body_keeps_its_energy_and_angular_momentum_as_it_tumbles)
 }
 END_TEST
 
+/* From 10 rad in one span to 1e8. */
+LOOP_TEST(no_turn_is_so_great_that_tumbling_gains_energy, 8)
+{
+    const abut_mat3 inertia = {{1, 0, 0}, {0, 2, 0}, {0, 0, 2.5}};
+    abut_quat q = abut_quat_identity();
+    abut_vec3 spin = {0.6, 0.64, 0.48};
+    const abut_vec3 before = abut_apply(inertia, spin);
+    const double energy = abut_dot(before, spin);
+    abut_tumble(inertia, pow(10, 1 + _i), &q, &spin);
+    const abut_vec3 own = abut_unrotate(q, spin), momentum = abut_apply(inertia, own);
+    expect_near(abut_dot(momentum, own), energy, 1e-9);
+    expect_near(abut_length(momentum), abut_length(before), 1e-9);
+    expect_vector(abut_rotate(q, momentum), before, 0.02);
+}
+END_TEST
+
 LOOP_TEST(a_ball_rolls_down_a_slope_or_slips_when_friction_is_too_low, 2)
 {
     const double mu = _i ? 0.05 : 0.5;
