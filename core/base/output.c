@@ -200,3 +200,13 @@ const char *abut_number(double value, char text[ABUT_NUMBER_SIZE])
         freelocale(plain);
     return text;
 }
+
+/* A reader would turn a bare tab or line break in an attribute into a space. */
+void abut_write_xml(FILE *file, const char *text, size_t length)
+{
+    for (size_t k = 0; k < length; k++)
+        if (strchr("<>&'\"\t\n\r", text[k]))
+            fprintf(file, "&#%d;", text[k]);
+        else
+            fputc(text[k], file);
+}

@@ -20,8 +20,7 @@ abut_status load_around(const abut_context *context, const char *path, const cha
     if (out) {
         const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
         fprintf(out, "<Node>%s filename='%s", before, *name == '@' ? "./" : "");
-        for (; *name; name++)
-            fprintf(out, strchr("<&'\t\n\r", *name) ? "&#%d;" : "%c", *name);
+        abut_write_xml(out, name, strlen(name));
         fprintf(out, "'%s</Node>", after);
     }
     if (out && fclose(out) == 0)

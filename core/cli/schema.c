@@ -32,11 +32,7 @@ static const char *const prelude[] = {
 static void print_documentation(const char *text)
 {
     fputs("<xs:annotation><xs:documentation>", stdout);
-    for (const char *at = text ? text : ""; *at; at++)
-        if (strchr("<>&", *at))
-            printf("&#%d;", *at);
-        else
-            putchar(*at);
+    abut_write_xml(stdout, text, text ? strlen(text) : 0);
     fputs("</xs:documentation></xs:annotation>", stdout);
 }
 

@@ -84,8 +84,7 @@ void abut_draft_text(abut_draft *draft, const char *attribute, const char *value
         return;
     begin_value(draft, attribute);
     draft->misused |= !value;
-    for (; value && *value; value++)
-        fprintf(draft->stream, strchr("<&\"\t\n\r", *value) ? "&#%d;" : "%c", *value);
+    abut_write_xml(draft->stream, value, value ? strlen(value) : 0);
     fputc('"', draft->stream);
 }
 

@@ -16,16 +16,6 @@ typedef struct writer {
     const abut_state *state;
 } writer;
 
-/* A reader would turn a bare tab or line break in an attribute into a space. */
-static void put_text(FILE *file, const char *text, size_t length)
-{
-    for (size_t k = 0; k < length; k++)
-        if (strchr("<>&\"\t\n\r", text[k]))
-            fprintf(file, "&#%d;", text[k]);
-        else
-            fputc(text[k], file);
-}
-
 /* Numbers of a list that has had `before` others. */
 static void put_reals(FILE *file, const double *values, size_t count, size_t before)
 {
@@ -80,9 +70,9 @@ static void put_value(FILE *file, const abut_state *state, const abut_attribute 
         const char *word = row->choices;
         for (uint32_t k = 0; k < *(const uint32_t *)value; k++)
             word = strchr(word, ' ') + 1;
-        put_text(file, word, strcspn(word, " "));
+        abut_write_xml(file, word, strcspn(word, " "));
     } else if (row->value == ABUT_TEXT) {
-        put_text(file, *(const char *const *)value, strlen(*(const char *const *)value));
+        abut_write_xml(file, *(const char *const *)value, strlen(*(const char *const *)value));
     } else if (row->value == ABUT_REALS) {
         put_list(file, row, (list){state, ((const abut_reals *)value)->at, NULL, ((const abut_reals *)value)->count});
     } else if (row->value == ABUT_POINTS) {
@@ -105,7 +95,7 @@ static bool put_path(FILE *file, const abut_component *component, const abut_att
     if (row->value != ABUT_TEXT || strcmp(row->name, "filename") != 0 ||
         !abut_text_open(&named, component, row->name) || !realpath(named.path, path))
         return false;
-    put_text(file, path, strlen(path));
+    abut_write_xml(file, path, strlen(path));
     return true;
 }
 
@@ -180,7 +170,7 @@ static void put_node(FILE *file, const writer *self)
             "<!-- A granular medium after %g s. An include can give it a name, a translation and a rotation. -->\n",
             abut_scene_time(self->component->scene));
     fputs("<Node name=\"", file);
-    put_text(file, node->name, strlen(node->name));
+    abut_write_xml(file, node->name, strlen(node->name));
     fputs("\">\n", file);
     put_state(file, self->state);
     for (size_t k = 0; k < node->components.count; k++)
