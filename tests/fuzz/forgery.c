@@ -153,22 +153,13 @@ abut_scene *forgery_make(const abut_context *context, const uint8_t *bytes, size
     return load_scene(context, which);
 }
 
-/* Under a `cfl`, a forged speed asks for up to 100,000 sub-steps. That is no fault, but is slow. */
-static bool would_crawl(const abut_scene *scene)
-{
-    size_t count = 0;
-    abut_state *const *states = abut_scene_states(scene, &count);
-    double fastest = 0;
-    for (size_t s = 0; s < count; s++)
-        for (size_t slot = 0; slot < abut_slots(states[s]); slot++)
-            fastest = abut_max(fastest, abut_length(states[s]->v[slot]));
-    return *(const double *)abut_field(abut_scene_stage(scene, ABUT_LOOP_ID), "cfl", ABUT_REAL) > 0 && fastest > 100;
-}
-
+/* Under a `cfl`, a forged speed or force gets up to 100,000 sub-steps. That is no fault, but is slow, and the limit
+ * keeps nothing in a checkpoint. So it is switched off. */
 bool forgery_resume(abut_scene *scene)
 {
     bool going = abut_scene_resume(scene, FILE_NAME, NULL) == ABUT_OK;
-    for (int k = 0; k < STEPS_AFTER && going && !would_crawl(scene); k++)
+    *(double *)abut_field(abut_scene_stage(scene, ABUT_LOOP_ID), "cfl", ABUT_REAL) = 0;
+    for (int k = 0; k < STEPS_AFTER && going; k++)
         going = abut_scene_step(scene) == ABUT_OK;
     return going;
 }
