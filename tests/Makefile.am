@@ -85,6 +85,7 @@ tests_core_suites_LDFLAGS = -no-install
 
 tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/broad.c \
+	tests/plugins/caches.c \
 	tests/plugins/constraints.c \
 	tests/plugins/continuous.c \
 	tests/plugins/cylinders.c \

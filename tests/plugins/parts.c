@@ -91,6 +91,23 @@ TEST(too_few_parts_earn_a_warning)
 }
 END_TEST
 
+/* These methods keep a cache for a pair, and parts get none. */
+LOOP_TEST(parts_meet_a_box_under_the_methods_for_polyhedra, 2)
+{
+    const abut_surface mesh = cubes("##/#");
+    write_obj("m.obj", &mesh);
+    size_t count = 0;
+    const abut_contact *contacts = detect(
+        load(text("%s" SLAB "%s", pipeline(_i ? "VClipIntersection" : "CommonPlaneIntersection", 0.1, 0, "nullptr"),
+                  frame("A", abut_vec(0, 0, 0.02), abut_quat_identity(),
+                        "<ConvexDecompositionCollisionModel filename='m.obj'/>"))),
+        &count);
+    expect(count >= 4);
+    for (size_t k = 0; k < count; k++)
+        expect_near(contacts[k].gap, 0.02, 1e-9);
+}
+END_TEST
+
 /* It crosses the top of a frame, from part to part. */
 LOOP_TEST(a_sliding_body_feels_no_seam, 2)
 {

@@ -64,7 +64,7 @@ ABUT_API size_t abut_convex_clip(const abut_convex *a, const abut_convex *b, abu
 /* Adds the whole manifold of any such pair, and respects a mesh's seams. A kernel can leave its rare cases to this. */
 ABUT_API void abut_convex_collide(const abut_pair *pair, abut_hits *hits);
 
-/* The same by another way to do what abut_convex_separate does, which is also given the pair's cache. */
+/* The same by another way to do what abut_convex_separate does, which is also given the pair's cache or NULL. */
 typedef bool abut_separator(const abut_convex *a, const abut_convex *b, double limit, void *cache,
                             abut_separation *found);
 ABUT_API void abut_convex_collide_by(const abut_pair *pair, abut_hits *hits, abut_separator *separate);

@@ -68,7 +68,8 @@ static inline void abut_hits_add(abut_hits *hits, const abut_pair *pair, abut_hi
     found->j = pair->j;
 }
 
-/* The pair's cache_size bytes, which last as long as its boxes overlap and start as zeros. NULL if a mesh is in it. */
+/* The pair's cache_size bytes, which last as long as its boxes overlap and start as zeros. NULL if a mesh or a
+ * part of a body is in it. A checkpoint restores them unchecked, so test a count or an index before you use it. */
 static inline void *abut_hits_cache(const abut_hits *hits, const abut_pair *pair)
 {
     const bool has_one = hits->cache_size > 0 && !pair->a->shape->mesh && !pair->b->shape->mesh;

@@ -165,6 +165,12 @@ static inline abut_vec3 abut_unit_or(abut_vec3 v, abut_vec3 otherwise)
     return square > 1e-290 ? abut_scale(1 / sqrt(square), v) : otherwise;
 }
 
+/* Whether its length is 1, but for rounding. False of NaN. */
+static inline bool abut_is_unit(abut_vec3 v)
+{
+    return fabs(abut_square(v) - 1) < 1e-6;
+}
+
 /* The direction of v, or zero. */
 static inline abut_vec3 abut_unit(abut_vec3 v)
 {

@@ -109,6 +109,14 @@ static void thin_out(const meeting *met, touch *all, size_t count, choice *chose
             chosen->at[k] = chosen->at[--chosen->count];
 }
 
+static trail *trail_of(const meeting *met, const abut_hits *hits)
+{
+    trail *kept = abut_hits_cache(hits, met->pair);
+    if (kept && kept->count > MOST_HITS)
+        *kept = (trail){0};
+    return kept;
+}
+
 static abut_vec3 remembered(const trail *kept, uint32_t k)
 {
     return abut_vec((double)kept->hits[k].at[0], (double)kept->hits[k].at[1], (double)kept->hits[k].at[2]);
@@ -143,7 +151,7 @@ static uint32_t feature_near(trail *before, abut_vec3 at, double within)
 
 static void emit(const meeting *met, const choice *chosen, abut_hits *hits)
 {
-    trail *kept = abut_hits_cache(hits, met->pair), before = kept ? *kept : (trail){0};
+    trail *kept = trail_of(met, hits), before = kept ? *kept : (trail){0};
     for (uint32_t k = 0; k < chosen->count; k++) {
         const touch *own = &chosen->at[k];
         const abut_vec3 on_a = abut_add(met->origin, own->on_a),
@@ -199,7 +207,7 @@ void meeting_conclude(meeting *met, abut_hits *hits)
     if ((!best || met->deepest.gap < best->gap - 0.1 * met->grain + 0.5 * abut_min(0, met->deepest.gap)) &&
         may_stand_in(met, best))
         meeting_add(met, met->deepest, true);
-    favour_the_last(met, abut_hits_cache(hits, met->pair));
+    favour_the_last(met, trail_of(met, hits));
     choice chosen;
     chosen.count = 0;
     if (met->lying_count > 0)

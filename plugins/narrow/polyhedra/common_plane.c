@@ -199,7 +199,10 @@ static bool separate(const abut_convex *a, const abut_convex *b, double limit, v
     const double size = place_pair(a, b, pair);
     if (size == 0)
         return abut_convex_separate(a, b, limit, found);
-    memory *kept = cache;
+    memory cold = {0}, *kept = cache ? cache : &cold;
+    if (!abut_is_unit(kept->normal) || kept->vertex[0] >= pair[0].solid->vertex_count ||
+        kept->vertex[1] >= pair[1].solid->vertex_count)
+        *kept = (memory){0};
     const abut_vec3 between = abut_unit_or(abut_sub(b->inside, a->inside), abut_vec(1, 0, 0));
     plane best = plane_along(pair, abut_unit_or(abut_apply(a->axes, kept->normal), between), kept->vertex);
     const double beyond = limit + TOUCHING * size;

@@ -50,6 +50,14 @@ static inline uint32_t side_of(const placed *body, feature part)
                              : (part.kind == VERTEX ? body->solid->leaving : body->solid->first_side)[part.index];
 }
 
+static inline bool has_feature(const placed *body, feature part)
+{
+    const abut_polyhedron *solid = body->solid;
+    return part.kind == VERTEX ? part.index < solid->vertex_count
+           : part.kind == EDGE ? part.index < solid->leaving[solid->vertex_count]
+                               : part.kind == FACE && part.index < solid->face_count;
+}
+
 /* Places both elements, and returns a length like their size. That is 0 unless both are polyhedra with sharp edges. */
 double place_pair(const abut_convex *a, const abut_convex *b, placed pair[2]);
 

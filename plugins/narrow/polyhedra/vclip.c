@@ -14,7 +14,7 @@ typedef enum outcome { MOVED, CLOSEST, OVERLAPPING } outcome;
 
 typedef struct memory {
     feature closest[2];
-    bool known;
+    uint32_t known;
 } memory;
 
 /* One polyhedron, and where the walk is on it. */
@@ -246,12 +246,19 @@ static bool measure(const placed pair[2], const feature at[2], double size, abut
            is_outermost(&pair[0], at[0], normal) && is_outermost(&pair[1], at[1], abut_neg(normal));
 }
 
+/* A walk never comes to a face on both. */
+static bool can_start(const placed pair[2], const memory *kept)
+{
+    return kept->known && has_feature(&pair[0], kept->closest[0]) && has_feature(&pair[1], kept->closest[1]) &&
+           (kept->closest[0].kind != FACE || kept->closest[1].kind != FACE);
+}
+
 static bool separate(const abut_convex *a, const abut_convex *b, double limit, void *cache, abut_separation *found)
 {
     placed pair[2];
     const double size = place_pair(a, b, pair);
-    memory *kept = cache;
-    if (size > 0 && !kept->known) {
+    memory cold = {0}, *kept = cache ? cache : &cold;
+    if (size > 0 && !can_start(pair, kept)) {
         const abut_vec3 between = abut_sub(b->inside, a->inside);
         *kept = (memory){{{VERTEX, furthest_vertex(&pair[0], 0, between)},
                           {VERTEX, furthest_vertex(&pair[1], 0, abut_neg(between))}},

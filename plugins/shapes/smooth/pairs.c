@@ -45,7 +45,7 @@ static bool separate_ellipsoids(const oval_pair *pair, double limit, abut_vec3 *
 {
     const double margin = abut_min(limit, abut_length(pair->apart)) / 2;
     const abut_mat3 forms[] = {grown_form(&pair->a, margin), grown_form(&pair->b, margin)};
-    const bool warm = last && abut_square(*last) > 0;
+    const bool warm = last && abut_is_unit(*last);
     found->normal = warm ? *last : abut_unit_or(pair->apart, abut_vec(1, 0, 0));
     if (has_two_roots(forms, pair->apart, &found->normal))
         return false;
@@ -126,7 +126,7 @@ static bool separate_superquadrics(const abut_convex *a, const abut_convex *b, d
     if (abut_length(pair.apart) > abut_length(pair.a.radii) + abut_length(pair.b.radii) + limit)
         return false;
     abut_vec3 cold = abut_zero(), *last = cache ? cache : &cold;
-    common_normal own = {abut_unit_or(*last, abut_unit_or(pair.apart, abut_vec(1, 0, 0)))};
+    common_normal own = {abut_unit_or(abut_is_unit(*last) ? *last : pair.apart, abut_vec(1, 0, 0))};
     *found = (abut_separation){.tolerance = 10 * ASIDE * oval_pair_size(&pair)};
     const double most = limit + found->tolerance;
     if (!pair.a.exponents && !pair.b.exponents && b->model->half) {
