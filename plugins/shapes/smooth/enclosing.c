@@ -57,7 +57,7 @@ double enclosing_search(const oval_pair *pair, common_normal *best)
     double unsure = best->gap;
     for (size_t count = 1, splits = 0; count > 0;) {
         const arc top = stack[--count];
-        if (top.bound <= best->gap + work.slack)
+        if (!(top.bound > best->gap + work.slack)) /* NaN too, in a step that has failed */
             continue;
         if (++splits > MOST_SPLITS || count + 2 > DEEPEST || top.high < (1 + 1e-9) * top.low) {
             unsure = abut_max(unsure, top.bound);
