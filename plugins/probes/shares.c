@@ -1,6 +1,8 @@
 /* How much of a piece lies in a box. */
 #include "probes.h"
 
+#include <abut/closest.h>
+
 /* A triangle gains at most one corner from each of five cuts. */
 enum { MOST_CORNERS = 8 };
 
@@ -14,22 +16,15 @@ static double round_share(const piece *one, uint32_t axis, double level)
 
 typedef struct polygon {
     abut_vec3 at[MOST_CORNERS];
-    uint32_t count;
+    size_t count;
 } polygon;
 
 /* Keeps the part on the side of the level that `sign` points to. */
 static void cut(polygon *face, uint32_t axis, double level, double sign)
 {
     const polygon whole = *face;
-    face->count = 0;
-    for (uint32_t k = 0; k < whole.count; k++) {
-        const abut_vec3 a = whole.at[k], b = whole.at[k + 1 < whole.count ? k + 1 : 0];
-        const double from = sign * (abut_along(a, axis) - level), to = sign * (abut_along(b, axis) - level);
-        if (from >= 0 && face->count < MOST_CORNERS)
-            face->at[face->count++] = a;
-        if (from * to < 0 && face->count < MOST_CORNERS)
-            face->at[face->count++] = abut_lerp(a, b, from / (from - to));
-    }
+    face->count =
+        abut_polygon_cut(whole.at, whole.count, abut_vec_from(axis, sign, 0, 0), sign * level, face->at, MOST_CORNERS);
 }
 
 /* The signed volume between a face and the plane x = level, where the face lies beyond that. */
@@ -37,7 +32,7 @@ static double column_over(polygon face, double level)
 {
     cut(&face, 0, level, 1);
     double volume = 0;
-    for (uint32_t k = 2; k < face.count; k++) {
+    for (size_t k = 2; k < face.count; k++) {
         const abut_vec3 a = face.at[0], b = face.at[k - 1], c = face.at[k];
         volume += abut_cross(abut_sub(b, a), abut_sub(c, a)).x * (a.x + b.x + c.x - 3 * level) / 6;
     }

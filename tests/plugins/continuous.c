@@ -321,6 +321,17 @@ LOOP_TEST(the_cfl_limit_splits_steps, 4)
 }
 END_TEST
 
+TEST(the_cfl_limit_is_itself_limited_and_says_so)
+{
+    abut_scene *scene = load(text("<include href='pipelines/rigid.xml' cfl='0.5'/>%s",
+                                  solid("A", abut_zero(), abut_vec(1e7, 0, 0), abut_zero(), 1000, sphere(0.1))));
+    run(scene, 1);
+    expect_has(messages(), "over 100000 sub-steps");
+    expect_near((double)abut_scene_stats(scene)->substeps, 100000, 1);
+    expect_near(state_of(scene, "A")->x[0].x, 1e5, 1e-5);
+}
+END_TEST
+
 TEST(the_cfl_limit_alone_stops_a_ball_at_a_sheet)
 {
     abut_scene *scene =

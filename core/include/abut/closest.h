@@ -1,5 +1,5 @@
-/* Closest points of segments and triangles. Degenerate ones are allowed, and no result depends on the scale. Parameters
- * are pure numbers. [any thread] */
+/* Closest points of segments and triangles, and cuts of polygons. Degenerate ones are allowed, and no result depends on
+ * the scale. Parameters are pure numbers. [any thread] */
 #ifndef ABUT_CLOSEST_H
 #define ABUT_CLOSEST_H
 
@@ -80,5 +80,23 @@ static inline abut_vec3 abut_triangle_nearest(abut_vec3 a, abut_vec3 b, abut_vec
 
 /* The unit normal of abc; for a flat triangle, some direction at right angles to it. */
 ABUT_API abut_vec3 abut_triangle_normal(abut_vec3 a, abut_vec3 b, abut_vec3 c);
+
+/* Writes the part of a polygon where p . normal >= level to `kept`, which is other memory, and returns its corners:
+ * at most `room`. A convex polygon gains one at most. Neighbours get the same point on the side that they share.
+ * (Sutherland and Hodgman 1974) */
+static inline size_t abut_polygon_cut(const abut_vec3 *corners, size_t count, abut_vec3 normal, double level,
+                                      abut_vec3 *kept, size_t room)
+{
+    size_t made = 0;
+    for (size_t k = 0; k < count; k++) {
+        const abut_vec3 a = corners[k], b = corners[k + 1 < count ? k + 1 : 0];
+        const double from = abut_dot(a, normal) - level, to = abut_dot(b, normal) - level;
+        if (from >= 0 && made < room)
+            kept[made++] = a;
+        if (from * to < 0 && made < room)
+            kept[made++] = from > 0 ? abut_lerp(a, b, from / (from - to)) : abut_lerp(b, a, to / (to - from));
+    }
+    return made;
+}
 
 #endif

@@ -76,15 +76,9 @@ static void fill_clipped(const layer *onto, const abut_vec3 corners[3], uint32_t
 {
     const lens *view = &onto->through;
     abut_vec3 kept[4];
-    size_t count = 0;
-    for (size_t k = 0; k < 3; k++) {
-        const abut_vec3 p = corners[k], q = corners[(k + 1) % 3], in = p.z < view->near ? q : p,
-                        out = p.z < view->near ? p : q;
-        if (p.z >= view->near)
-            kept[count++] = lens_project(view, p);
-        if ((p.z < view->near) != (q.z < view->near))
-            kept[count++] = lens_project(view, abut_lerp(in, out, (in.z - view->near) / (in.z - out.z)));
-    }
+    const size_t count = abut_polygon_cut(corners, 3, abut_vec(0, 0, 1), view->near, kept, ABUT_COUNT(kept));
+    for (size_t k = 0; k < count; k++)
+        kept[k] = lens_project(view, kept[k]);
     for (size_t k = 2; k < count; k++)
         fill(onto, kept[0], kept[k - 1], kept[k], face, closed);
 }

@@ -54,16 +54,10 @@ static ball around_others(abut_model *const *models, size_t count, abut_vec3 oth
 static void cut(abut_points *polygon, abut_vec3 point, abut_vec3 normal)
 {
     abut_points kept = {0};
-    for (size_t k = 0; k < polygon->count; k++) {
-        const abut_vec3 from = polygon->at[k], to = polygon->at[(k + 1) % polygon->count];
-        const double heights[] = {abut_dot(abut_sub(from, point), normal), abut_dot(abut_sub(to, point), normal)};
-        if (heights[0] > 0)
-            ABUT_PUSH(kept, from);
-        if ((heights[0] > 0) != (heights[1] > 0))
-            ABUT_PUSH(kept, abut_lerp(from, to, heights[0] / (heights[0] - heights[1])));
-    }
-    abut_free(kept.count > 0 ? polygon->at : kept.at);
-    *polygon = kept.count > 0 ? kept : *polygon;
+    ABUT_RESERVE(kept, 2 * polygon->count);
+    kept.count = abut_polygon_cut(polygon->at, polygon->count, normal, abut_dot(point, normal), kept.at, kept.capacity);
+    abut_free(kept.count > 2 ? polygon->at : kept.at);
+    *polygon = kept.count > 2 ? kept : *polygon;
 }
 
 /* Turns the surface's points, a polygon, into a prism. */
