@@ -142,6 +142,7 @@ libabut_la_SOURCES = \
 	core/scene/swap.c \
 	core/scene/text.c \
 	core/scene/values.c \
+	core/scene/writers.c \
 	core/scene/xml.c \
 	core/state/centre.c \
 	core/state/drive.c \

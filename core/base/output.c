@@ -1,5 +1,6 @@
 #include "base/words.h"
 
+#include <abut/containers.h>
 #include <abut/context.h>
 #include <abut/output.h>
 
@@ -94,6 +95,26 @@ static void open_stream(abut_output *output, abut_bookmark mark)
         output->stream = NULL;
         errno = cause;
     }
+}
+
+uint64_t abut_file_key(const char *path)
+{
+    if (!path || !*path || strncmp(path, "/dev/", strlen("/dev/")) == 0)
+        return 0;
+    struct stat found;
+    const char *name = "";
+    if (stat(path, &found) != 0) {
+        const char *slash = strrchr(path, '/');
+        char folder[PATH_MAX];
+        name = slash ? slash + 1 : path;
+        snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
+        if (stat(folder, &found) != 0)
+            return 0;
+    }
+    const uint64_t place[] = {found.st_dev, found.st_ino};
+    return S_ISREG(found.st_mode) || S_ISDIR(found.st_mode)
+               ? abut_hash(abut_hash(0, place, sizeof place), name, strlen(name)) | 1U
+               : 0;
 }
 
 abut_status abut_output_open(const abut_context *context, const char *path, abut_output **output)

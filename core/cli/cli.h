@@ -82,6 +82,8 @@ bool complain(const char *format, ...) ABUT_PRINTF(1, 2);
 /* While it is hushed the log prints nothing, and keeps its first error. */
 void console_hush(bool hushed);
 const char *console_kept_error(void);
+/* How many the library has had printed. */
+size_t console_errors(void);
 /* From now on it prints nothing at all. */
 void console_mute(void);
 /* A line that follows a run from one step to another, if standard error is a terminal. */

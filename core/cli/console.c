@@ -10,6 +10,7 @@
 static struct {
     bool hushed, mute;
     char error[400];
+    size_t errors;     /* that have been printed */
     const char *label; /* NULL unless progress is to be shown */
     uint64_t first, steps;
     double start, drawn;
@@ -79,7 +80,13 @@ void console_log(void *user, const abut_message *message)
         return;
     }
     progress_clear();
+    console.errors += message->severity == ABUT_ERROR;
     abut_print_message(stderr, message);
+}
+
+size_t console_errors(void)
+{
+    return console.errors;
 }
 
 bool complain(const char *format, ...)

@@ -17,7 +17,9 @@ static int execute(const command *chosen, const options *given)
     if (status == ABUT_OK && (chosen->takes & SCENE_OPTIONS) == SCENE_OPTIONS)
         status = abut_scene_load(context, given->argument, &loading, &scene);
     int result = status == ABUT_OK ? chosen->run(context, scene, given) : status_of_loading(status);
-    abut_scene_free(scene);
+    const size_t errors = console_errors();
+    abut_scene_free(scene); /* which closes some files */
+    result = result == EXIT_DONE && console_errors() > errors ? EXIT_RUN_FAILED : result;
     result = context ? abut_context_leave(context, result) : result;
     abut_context_free(context);
     return result;

@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 typedef enum option_id {
     STEPS,
@@ -191,27 +190,9 @@ static bool take(option_id id, const char *text, options *given)
     }
 }
 
-/* Of the folder that a path lies in. Returns the rest of the path, or NULL if there is no such folder. */
-static const char *stat_folder(const char *path, struct stat *folder)
-{
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    char start[PATH_MAX];
-    snprintf(start, sizeof start, "%.*s.", (int)(name - path), path);
-    return stat(start, folder) == 0 ? name : NULL;
-}
-
-/* However the two are spelt, and whether or not they exist yet. A device or a pipe may be named twice. */
 static bool same_file(const char *a, const char *b)
 {
-    struct stat one, other;
-    if (!a || !b || strncmp(a, "/dev/", strlen("/dev/")) == 0)
-        return false;
-    if (stat(a, &one) != 0 || stat(b, &other) != 0) {
-        const char *first = stat_folder(a, &one), *second = stat_folder(b, &other);
-        if (!first || !second || strcmp(first, second) != 0)
-            return false;
-    }
-    return (S_ISREG(one.st_mode) || S_ISDIR(one.st_mode)) && one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+    return abut_file_key(a) != 0 && abut_file_key(a) == abut_file_key(b);
 }
 
 static bool check_whole(const command *chosen, const options *given)

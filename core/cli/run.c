@@ -256,9 +256,22 @@ static void survey_files(void *data)
     files->continues = found[1] > 0;
 }
 
+static bool spares_own_files(const abut_scene *scene, const options *given)
+{
+    const char *const paths[] = {given->argument,         given->states,          given->contacts,   given->stats,
+                                 given->views[VIEW_HTML], given->views[VIEW_PNG], given->checkpoint, given->resume};
+    for (size_t k = 0; k < ABUT_COUNT(paths); k++)
+        if (abut_scene_writer(scene, paths[k]))
+            return complain("%s would overwrite %s; give each result a file of its own",
+                            abut_path(abut_scene_writer(scene, paths[k])), paths[k]);
+    return true;
+}
+
 /* Returns the exit status. */
 static int prepare(abut_scene *scene, const options *given, recording *files)
 {
+    if (!spares_own_files(scene, given))
+        return EXIT_BAD_INPUT;
     if (given->checkpoint)
         saving_begin(given);
     const abut_status status =

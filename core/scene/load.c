@@ -117,6 +117,7 @@ static void make_components(abut_scene *scene)
     if (scene->status == ABUT_OK)
         states_centre(scene);
     visit(&scene->root->node, finish_last);
+    visit(&scene->root->node, writers_enrol);
     choose_loop(scene);
     mechanics_gather(scene);
     pipeline_choose_stages(scene);

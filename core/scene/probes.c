@@ -7,7 +7,8 @@
 
 const abut_attribute abut_probe_attributes[] = {
     ABUT_INCLUDE(abut_schedule_attributes, abut_probe, schedule),
-    {"filename", ABUT_FIELD(abut_probe, filename), NULL, NULL, "A CSV file for the readings, from the working folder"},
+    {"filename", ABUT_FIELD(abut_probe, filename), NULL, NULL, "A CSV file for the readings, from the working folder",
+     .flags = ABUT_WRITES},
     {0},
 };
 
@@ -53,11 +54,6 @@ static void release(void *data)
 void probe_start(const abut_component *component)
 {
     abut_probe *probe = component->self;
-    const abut_probe *other = NULL;
-    for (size_t k = 0; *probe->filename && (other = abut_scene_probe(component->scene, k)) != probe; k++)
-        if (strcmp(other->filename, probe->filename) == 0)
-            abut_error(component, "filename", "%s writes %s too; give each probe its own file",
-                       abut_path(other->component), probe->filename);
     probe->component = component;
     probe->cells[0] = probe->cells[1] = probe->cells[2] = 1;
     probe->watch_by = (double)INFINITY;

@@ -64,7 +64,9 @@ struct abut_scene {
     abut_table part_by_name;
     abut_components spawned; /* those outside the graph */
     size_t spawned_at_load;
-    abut_bytes identity; /* for checkpoints */
+    abut_components writers; /* of files */
+    abut_table writer_of;    /* by abut_file_key */
+    abut_bytes identity;     /* for checkpoints */
 
     double dt, time;
     double whole_dt;     /* while `dt` is that of a part of the step */
@@ -133,6 +135,9 @@ void dialect_choose(abut_scene *scene, abut_dialect wanted);
 
 /* swap.c: once the dialect is chosen, so that it stays the scene's own. */
 void swap_stage(abut_scene *scene, const char *name);
+
+/* writers.c */
+void writers_enrol(abut_component *component);
 
 /* values.c. Both report at the setting, and return false after an error. */
 bool value_parse(part *holder, const abut_attribute *attribute, const setting *from);

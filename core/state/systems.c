@@ -174,12 +174,29 @@ static void start_integrator(abut_scene *scene, abut_system *system)
         integrator->start(system->integrator->self, system);
 }
 
+/* A force on such a point leaves the equations of the whole system with no solution. */
+static void warn_of_loose_points(const abut_state *state)
+{
+    if (!state->home || !state->home->linear_solver || !state->mass || state->forces.count == 0 || state->grounded ||
+        state->edges.count > 0 || state->constraints.count > 0)
+        return;
+    for (size_t i = 0; i < state->count; i++)
+        if (state->mass[i] == 0) {
+            abut_warn(state->component, NULL,
+                      "point %zu has no mass and nothing holds it, so a force there spoils the motion of all; give "
+                      "every point a mass",
+                      i);
+            return;
+        }
+}
+
 void mechanics_compile(abut_scene *scene)
 {
     mechanics *all = &scene->mechanics;
     for (size_t i = 0; i < all->states.count; i++) {
         abut_state *state = all->states.at[i];
         state_compile(state);
+        warn_of_loose_points(state);
         for (size_t k = 0; k < state->forces.count; k++)
             if (((const abut_force *)state->forces.at[k]->type->functions)->begin_step)
                 ABUT_PUSH(all->preparing_forces, state->forces.at[k]);

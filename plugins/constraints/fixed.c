@@ -65,10 +65,11 @@ static bool plane_finish(abut_component *component)
         return false;
     if (self->normal.count != 3 && self->normal.count != 7)
         return abut_error(component, "direction", "direction has %zu values; write three: x y z", self->normal.count);
-    const abut_vec3 normal = abut_vec(self->normal.at[0], self->normal.at[1], self->normal.at[2]);
-    if (abut_square(normal) == 0)
-        return abut_error(component, "direction", "the plane has no normal; give it a direction");
     const abut_state *state = self->common.state;
+    const abut_vec3 normal = abut_vec(self->normal.at[0], self->normal.at[1], state->planar ? 0 : self->normal.at[2]);
+    if (abut_square(normal) == 0)
+        return abut_error(component, "direction", "the plane has no normal%s; give it a direction",
+                          state->planar ? " along x or y" : "");
     for (uint32_t i = 0; i < state->count; i++)
         if (abut_dot(state->x[i], normal) > self->low && abut_dot(state->x[i], normal) < self->high)
             ABUT_PUSH(self->common.indices, i);

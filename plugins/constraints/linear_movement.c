@@ -114,5 +114,6 @@ const abut_component_type linear_movement_type = {
     .self_size = sizeof(movement),
     .attributes = attributes,
     .quiet = PROJECTIVE_QUIET,
+    .flags = ABUT_LATE, /* another may yet move the points from which it starts */
     .finish = finish,
 };

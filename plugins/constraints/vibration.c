@@ -63,5 +63,6 @@ const abut_component_type vibration_type = {
     .functions = &(const abut_constraint){sizeof(abut_constraint), hold, impose},
     .self_size = sizeof(vibration),
     .attributes = attributes,
+    .flags = ABUT_LATE, /* another may yet move the points from which it starts */
     .finish = finish,
 };

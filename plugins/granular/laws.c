@@ -7,6 +7,7 @@
 typedef struct material {
     double kn, kt, young, poisson, mu, rolling, restitution;
     double zeta; /* negative where the dashpots are given directly */
+    bool taken;  /* of a GrainMaterial: by some law */
 } material;
 
 typedef struct response {
@@ -61,6 +62,7 @@ static bool amend(material *own, const abut_model *model)
     abut_component *given = nearest_material(model->component->node);
     bool bounces = false;
     if (given && abut_ready(given)) {
+        ((material *)given->self)->taken = true;
         const double ratio = own->kt / own->kn;
         take(given, "kn", &own->kn);
         own->kt = ratio * own->kn;
@@ -231,6 +233,10 @@ static bool material_finish(abut_component *component)
                           "the node already has a GrainMaterial; give each material a node of its own");
     if (!abut_find(component->node, ABUT_SHAPE_ID, ABUT_DOWN))
         abut_warn(component, NULL, "it has no effect, since no collision model is in or below its node; move it");
+    else if (!((const material *)component->self)->taken)
+        abut_warn(component, NULL,
+                  "it has no effect, since no granular law takes it; use pipelines/granular.xml, or the models' "
+                  "contactFriction");
     return true;
 }
 
@@ -249,5 +255,5 @@ const abut_component_type material_type = {
     .self_size = sizeof(material),
     .attributes = material_attributes,
     .finish = material_finish,
-    .flags = ABUT_TEAMWORK,
+    .flags = ABUT_TEAMWORK | ABUT_LAST,
 };

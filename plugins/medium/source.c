@@ -72,7 +72,9 @@ static bool has_supply(const source *self)
     const abut_components takers = abut_find_all(self->component->scene, ABUT_OBSERVER_ID " " ABUT_DOMAIN_ID);
     bool supplied = has_spares(self->state);
     for (size_t k = 0; k < takers.count; k++)
-        supplied |= takers.at[k]->type != &source_type && takers.at[k]->type != &writer_type;
+        supplied |= takers.at[k]->type == &sink_type
+                        ? abut_node_is_within(self->component->node, takers.at[k]->node)
+                        : takers.at[k]->type != &source_type && takers.at[k]->type != &writer_type;
     abut_free((void *)takers.at);
     return supplied;
 }

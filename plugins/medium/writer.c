@@ -210,12 +210,6 @@ static void check_file(const writer *self)
     const char *folder = slash ? abut_format("%.*s", (int)(slash - self->filename) + 1, self->filename) : ".";
     if (access(folder, W_OK) != 0 && access(self->filename, W_OK) != 0)
         abut_error(self->component, "filename", "nothing can be written in %s; make it, or name another file", folder);
-    const abut_components all = abut_find_all(self->component->scene, ABUT_OBSERVER_ID);
-    for (size_t k = 0; k < all.count && all.at[k] != self->component; k++)
-        if (all.at[k]->type == &writer_type && strcmp(((const writer *)all.at[k]->self)->filename, self->filename) == 0)
-            abut_error(self->component, "filename", "%s writes %s too; give each its own file", abut_path(all.at[k]),
-                       self->filename);
-    abut_free((void *)all.at);
 }
 
 static void start(void *data)
@@ -236,7 +230,7 @@ static bool init(abut_component *component)
 }
 
 static const abut_attribute attributes[] = {
-    {"filename", ABUT_FIELD(writer, filename), "", NULL, "The file"},
+    {"filename", ABUT_FIELD(writer, filename), "", NULL, "The file", .flags = ABUT_WRITES},
     {"period", ABUT_FIELD(writer, schedule.period), "1e18", "s", "It is also written at each multiple of this",
      .flags = ABUT_POSITIVE},
     {0},

@@ -14,7 +14,7 @@ static disc disc_of(const abut_model *model, uint32_t element)
 /* A point at the end of a line adds nothing to it. */
 static bool is_on_a_line(const abut_model *model, uint32_t element)
 {
-    return model->shape->mesh && model->meshes_here & 1U << 2U && model->topology && lines_at(model, element).count > 0;
+    return model->shape->mesh && model->meshes_here & 1U << 2U && lines_at(model, element).count > 0;
 }
 
 /* `otherwise` is the normal if the centres coincide. */
@@ -39,7 +39,7 @@ static void one_circle_circle(const abut_pair *pair, abut_hits *hits)
 static bool answers_for(const abut_model *lines, uint32_t line, uint32_t vertex, vec2 centre)
 {
     const abut_indices joined = lines_at(lines, vertex);
-    bool answers = joined.at[0] == line;
+    bool answers = joined.count == 0 || joined.at[0] == line;
     for (size_t k = 0; k < joined.count; k++)
         answers &= dot(line_from(lines, joined.at[k], vertex), centre - vec2_of(lines->state->x[vertex])) <= 0;
     return answers;

@@ -55,9 +55,12 @@ static inline void add_hit(abut_hits *hits, const abut_pair *pair, vec2 on_a, ve
     to->hit.normal = in_space(normal);
 }
 
-/* The lines that meet at one end of an element of a line model. */
+/* The lines that meet at one end of an element of a line model. With no topology there are none, and each end is free.
+ */
 static inline abut_indices lines_at(const abut_model *model, uint32_t vertex)
 {
+    if (!model->topology)
+        return (abut_indices){0};
     const abut_buckets *around = &model->topology->around[ABUT_EDGE];
     return (abut_indices){around->members + around->start[vertex], around->start[vertex + 1] - around->start[vertex]};
 }
@@ -65,8 +68,8 @@ static inline abut_indices lines_at(const abut_model *model, uint32_t vertex)
 /* The way from a vertex along one of its lines. */
 static inline vec2 line_from(const abut_model *model, uint32_t line, uint32_t vertex)
 {
-    return vec2_of(model->state->x[abut_topology_across(model->topology, line, vertex)]) -
-           vec2_of(model->state->x[vertex]);
+    const uint32_t other = abut_model_vertex(model, line, abut_model_vertex(model, line, 0) == vertex);
+    return vec2_of(model->state->x[other]) - vec2_of(model->state->x[vertex]);
 }
 
 #endif

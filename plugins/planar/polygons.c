@@ -39,7 +39,7 @@ static joint joint_at(const abut_model *lines, uint32_t vertex, vec2 normal)
         highest = abut_max(highest, rise);
         sum += rise;
     }
-    return joined.count == 1 ? PEAK : highest > LEVEL ? RISING : sum < -1e-9 ? PEAK : FLAT;
+    return joined.count <= 1 ? PEAK : highest > LEVEL ? RISING : sum < -1e-9 ? PEAK : FLAT;
 }
 
 /* Whether the touch is at a corner of outline k, as nearly as a normal can tell across a gap. A corner that has

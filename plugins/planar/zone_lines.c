@@ -68,7 +68,7 @@ static uint32_t follow(spoke *own, uint32_t vertex, double within, uint32_t last
         const vec2 at = vec2_of(own->lines->state->x[vertex]);
         const abut_indices joined = lines_at(own->lines, vertex);
         const double from_spoke =
-            joined.count == 1 ? norm(at - nearest_between(own->root, own->tip, at)) : (double)INFINITY;
+            joined.count <= 1 ? norm(at - nearest_between(own->root, own->tip, at)) : (double)INFINITY;
         if (from_spoke < own->from_end) {
             own->end = at;
             own->from_end = from_spoke;

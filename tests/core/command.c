@@ -340,3 +340,11 @@ TEST(names_stay_text_in_a_table)
     expect(strstr(out, "\n'=1+1,1,") && strstr(out, "\n\"'@a;b\",1,") && strstr(out, "\na-b,1,"));
 }
 END_TEST
+
+TEST(a_result_may_not_take_a_file_of_the_scenes_own)
+{
+    write_file("s.scn", "<Node><MechanicalObject/><WriteState name='w' filename='w.csv'/></Node>");
+    expect(shell(ABUT " run s.scn --steps 1 --states ./w.csv") == 2);
+    expect_has(err, "/w would overwrite ./w.csv");
+}
+END_TEST

@@ -162,3 +162,14 @@ TEST(a_box_takes_elements_from_its_own_node_alone)
     ck_assert_str_eq(listed(node, "edgeIndices"), "");
 }
 END_TEST
+
+TEST(a_fixed_plane_holds_a_planar_point_along_what_it_has_of_the_normal)
+{
+    abut_scene *scene =
+        load_with("gravity='1 -10 0'",
+                  "<EulerExplicitSolver/><Node name='A'><MechanicalObject template='Vec2d'/>"
+                  "<UniformMass totalMass='1'/><FixedPlaneConstraint direction='0 1 1' indices='0'/></Node>");
+    run(scene, 10);
+    expect_vector(state_of(scene, "A")->v[0], abut_vec(0.1, 0, 0), 1e-12);
+}
+END_TEST

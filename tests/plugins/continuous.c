@@ -351,3 +351,23 @@ TEST(the_cfl_limit_allows_for_a_fall_from_rest)
     expect_near(state_of(scene, "A")->x[0].z, 0.0002, 2e-5);
 }
 END_TEST
+
+/* It crosses 5 m in a step, and aims at the joint of two lines or beside it. */
+LOOP_TEST(a_planar_body_stops_at_a_wall_of_lines, 12)
+{
+    static const char *const pipelines[] = {"rigid.xml'", "soft.xml'", "granular.xml' responseParams='kn=100'"};
+    abut_scene *scene =
+        load(text("<include href='pipelines/%s continuous='1'/><Node><MeshTopology edges='0 1 1 2'/>"
+                  "<MechanicalObject template='Vec2d' position='-90 0 0 0 90 0'/><LineCollisionModel " FIXED "/></Node>"
+                  "<Node name='A'><MechanicalObject template='Rigid2d' position='%g 1 0' velocity='0 -500 "
+                  "0'/>%s<ShapeMass density='1'/></Node>",
+                  pipelines[_i % 3], _i < 6 ? 0 : 0.7,
+                  _i / 3 % 2 ? "<CircleCollisionModel radius='0.1'/>"
+                             : "<PolygonCollisionModel points='-.1 -.1 .1 -.1 .1 .1 -.1 .1'/>"));
+    for (int k = 0; k < 5; k++) {
+        run(scene, 1);
+        expect(state_of(scene, "A")->x[0].y > 0);
+    }
+    expect(state_of(scene, "A")->v[0].y > -1);
+}
+END_TEST

@@ -75,3 +75,13 @@ TEST(forces_that_do_not_fit_their_points_are_refused)
     expect_has(messages(), "forces has 6 numbers");
 }
 END_TEST
+
+TEST(a_second_gravity_and_a_pushed_point_with_no_mass_earn_warnings)
+{
+    load(IMPLICIT
+         "<Gravity gravity='0 1 0'/><Gravity name='g' gravity='0 2 0'/><MechanicalObject position='0 0 0 1 0 0'/>"
+         "<UniformMass vertexMass='1' indices='0'/><ConstantForceField forces='1 0 0'/>");
+    expect_has(messages(), "it has no effect, since /g follows it");
+    expect_has(messages(), "point 1 has no mass and nothing holds it");
+}
+END_TEST

@@ -153,7 +153,8 @@ static const char *const faults[][3] = {
     {"count='0' spare='9' diameter='0.01'", "<SpareGrains indices='9'/>", "indices holds 9"},
     {"count='0' spare='9' diameter='0.01'", "<GrainWriter/>", "needs a file"},
     {"count='0' spare='9' diameter='0.01'", "<GrainWriter filename='nowhere/m.xml'/>", "nothing can be written"},
-    {"count='0' spare='9' diameter='0.01'", "<GrainWriter filename='m'/><GrainWriter filename='m'/>", "its own file"},
+    {"count='0' spare='9' diameter='0.01'", "<GrainWriter filename='m'/><GrainWriter filename='m'/>",
+     "a file of its own"},
     {CUBE "count='2' diameter='0.01'", "<GrainSource rate='1' " CUBE "/>", "no grains to give"},
     {"count='0' spare='9' diameter='0.01'", "<Node><GrainSink " CUBE "/></Node>", "no grains are in or below"},
 };
@@ -275,5 +276,58 @@ TEST(a_fault_in_the_law_is_placed_in_the_scene_that_includes_it)
     expect(!try_load(
         "", text("<include href='pipelines/granular.xml' responseParams='kn=-1'/>%s", usual(0, "count='2'", ""))));
     expect_has(messages(), "scene.scn:2: error");
+}
+END_TEST
+
+#define THREE_GRAINS \
+    "<MechanicalObject position='0 0 0 1 0 0 2 0 0'/><UniformMass vertexMass='1'/><SphereCollisionModel " \
+    "radius='0.1'/>"
+
+LOOP_TEST(a_driven_grain_starts_where_it_has_been_placed, 2)
+{
+    abut_scene *scene =
+        load(text("<EulerExplicitSolver/><Node name='A'>" THREE_GRAINS "%s<GrainPlacement translation='5 0 0'/></Node>",
+                  _i ? "<VibrationConstraint amplitude='0 1 0'/>"
+                     : "<LinearMovementConstraint keyTimes='0 1' movements='0 0 0 0 1 0'/>"));
+    run(scene, 5);
+    expect_near(state_of(scene, "A")->x[0].x, 5, 1e-12);
+}
+END_TEST
+
+TEST(an_absent_grain_pulls_on_no_spring)
+{
+    abut_scene *scene =
+        load("<include href='pipelines/granular.xml' responseParams='kn=1'/><Node name='A'>" THREE_GRAINS
+             "<SpareGrains indices='1'/><SpringForceField spring='0 1 100 0 0'/></Node>");
+    run(scene, 5);
+    expect_vector(state_of(scene, "A")->v[0], abut_zero(), 0);
+}
+END_TEST
+
+TEST(a_saved_force_still_counts_from_the_end)
+{
+    abut_scene *scene = load(
+        "<include href='pipelines/granular.xml' responseParams='kn=1'/><Node name='A'>" THREE_GRAINS
+        "<ConstantForceField indices='0' indexFromEnd='1' forces='0 1 0'/><GrainWriter filename='saved.xml'/></Node>");
+    expect(abut_scene_conclude(scene, true) == ABUT_OK);
+    scene = load("<include href='pipelines/granular.xml' responseParams='kn=1'/><include name='B' href='saved.xml'/>");
+    run(scene, 10);
+    size_t count = 0;
+    const abut_state *state = abut_scene_states(scene, &count)[0];
+    expect(state->v[0].y == 0 && state->v[2].y > 0.09);
+}
+END_TEST
+
+TEST(a_source_and_a_material_that_can_do_nothing_say_so)
+{
+    expect(!try_load("", "<include href='pipelines/granular.xml' responseParams='kn=1'/><Node>" THREE_GRAINS
+                         "<GrainSource box='0 0 0 3 3 3' rate='10'/></Node><Node>" THREE_GRAINS
+                         "<GrainSink box='8 8 8 9 9 9'/></Node>"));
+    expect_has(messages(), "it has no grains to give");
+    load("<include href='pipelines/granular.xml' responseParams='kn=1'/><Node>" THREE_GRAINS
+         "<GrainMaterial mu='0.1'/></Node>");
+    expect(!strstr(messages(), "no granular law"));
+    load("<include href='pipelines/rigid.xml'/><Node>" THREE_GRAINS "<GrainMaterial mu='0.1'/></Node>");
+    expect_has(messages(), "no granular law takes it");
 }
 END_TEST

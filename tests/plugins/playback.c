@@ -121,3 +121,33 @@ LOOP_TEST(a_malformed_state_file_is_refused, ABUT_COUNT(broken))
     expect_has(messages(), broken[_i].message);
 }
 END_TEST
+
+TEST(a_state_file_that_does_not_fit_is_refused)
+{
+    write_file("one.txt", "T= 0\nX= 1 2 3\n");
+    write_file("two.txt", "T= 0\nX= 1 2 3 4 5 6\n");
+    write_file("back.txt", "T= 0.5\nX= 1 2 3\nT= 0.1\nX= 4 5 6\n");
+    expect(!try_load("", "<MechanicalObject/><ReadState filename='one.txt'/><ReadState filename='two.txt'/>"));
+    expect_has(messages(), "the file has 1 points, and the state has since got 2");
+    expect(!try_load("", "<MechanicalObject/><ReadState filename='back.txt'/>"));
+    expect_has(messages(), "back.txt:3: error: ");
+    expect_has(messages(), "the time 0.1 follows 0.5");
+}
+END_TEST
+
+LOOP_TEST(records_keep_their_period_whenever_the_scene_starts, 2)
+{
+    abut_scene *scene = load_with(_i ? "time='-1'" : "time='10'",
+                                  "<MechanicalObject/><WriteState filename='w.txt' period='0.05' writeX='0'/>");
+    run(scene, 12);
+    ck_assert_str_eq(read_file("w.txt.partial"), _i ? "T= -1\nT= -0.95\nT= -0.9\n" : "T= 10\nT= 10.05\nT= 10.1\n");
+}
+END_TEST
+
+TEST(two_components_may_not_write_one_file)
+{
+    expect(!try_load("", "<MechanicalObject/><WriteState name='w' filename='w.txt'/><TrackProbe filename='./w.txt'/>"));
+    expect_has(messages(), "/w writes ./w.txt too");
+    load("<MechanicalObject/><WriteState filename='/dev/null'/><WriteState filename='/dev/null'/>");
+}
+END_TEST

@@ -272,7 +272,7 @@ static const char *const faults[][2] = {
     {"<FlowProbe/>", "no direction"},
     {"<TrackProbe indices='3'/>", "has 3 points"},
     {"<HistogramProbe range='2 1'/>", "no interval"},
-    {"<PorosityProbe filename='a'/><TrackProbe filename='a'/>", "its own file"},
+    {"<PorosityProbe filename='a'/><TrackProbe filename='a'/>", "a file of its own"},
 };
 
 LOOP_TEST(bad_probes_are_refused, ABUT_COUNT(faults))

@@ -29,9 +29,8 @@ enum {
     ABUT_RESULT = 1U << 5U, /* the component sets it, for others to link to; what a scene writes there is ignored */
     ABUT_TRUTHS = 1U << 6U, /* a list of reals that may also hold `true` and `false` */
     ABUT_NAMES = 1U << 7U,  /* a text that names types with the interface `choices`, which may tell the dialect */
-    ABUT_EACH =
-        1U
-        << 8U /* a list with an entry for each point of the node's state, or as many numbers as its default for all */
+    ABUT_EACH = 1U << 8U,   /* a list with an entry for each point of the node's state, or one default for all */
+    ABUT_WRITES = 1U << 9U  /* a text that names a file to write, which nothing else in the scene may write */
 };
 
 /* One row of a component's table, from which parsing, validation and `abut describe` all work:

@@ -34,6 +34,9 @@ typedef struct abut_observer {
 /* Whether the scene's domain is periodic along an axis; if so, sets where its two sides are at present. */
 ABUT_API bool abut_scene_periodic(const abut_scene *scene, uint32_t axis, double *low, double *high);
 
+/* The component that names this file in an attribute with ABUT_WRITES, or NULL. Ask before the first step. */
+ABUT_API const abut_component *abut_scene_writer(const abut_scene *scene, const char *path);
+
 /* Ends a run: closes the probes' files, lets observers write theirs, and tells whether all could be written. Unless
  * `complete`, no earlier file is replaced. Without this call the probes' files end when the scene is freed, and are
  * complete unless it has failed. */

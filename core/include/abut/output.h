@@ -9,6 +9,10 @@
 
 typedef struct abut_output abut_output;
 
+/* The same for two paths that lead to one file or folder, whether or not that exists yet. 0 for NULL, for a device or a
+ * pipe, which many may write, and where there is no such folder. */
+ABUT_API uint64_t abut_file_key(const char *path);
+
 /* On failure *output is NULL. */
 ABUT_API abut_status abut_output_open(const abut_context *context, const char *path, abut_output **output);
 /* How far a file had been written, with a digest of its last bytes. All zero is its start. */

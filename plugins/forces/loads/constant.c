@@ -18,7 +18,7 @@ static void add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiff
     (void)stiffness;
     for (size_t k = 0; k < self->indices.count; k++) {
         const double *at = self->each.at + k * stride;
-        abut_vec3 *slot = &force[self->indices.at[k]];
+        abut_vec3 *slot = &force[self->from_end ? state->count - 1 - self->indices.at[k] : self->indices.at[k]];
         *slot = abut_add(*slot, abut_layout_linear(layout, at));
         if (state->rigid)
             slot[state->count] = abut_add(slot[state->count], abut_layout_angular(layout, at));
@@ -32,8 +32,6 @@ static bool constant_finish(abut_component *component)
     if (!self->state || !choose_points(component, "indices", self->state))
         return false;
     const size_t width = abut_rate_width(abut_layout_of(self->state)), points = self->indices.count;
-    for (size_t k = 0; k < points && self->from_end; k++)
-        self->indices.at[k] = (uint32_t)self->state->count - 1 - self->indices.at[k];
     if (self->each.count > 0 && self->total.count > 0)
         abut_warn(component, "totalForce", "totalForce has no effect beside forces; keep one of them");
     if (self->each.count > 0)

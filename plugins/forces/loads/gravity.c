@@ -16,6 +16,12 @@ typedef struct gravity {
 /* In finish, where those of outer nodes are sure to come first. */
 static bool gravity_finish(abut_component *component)
 {
+    const abut_components *beside = &component->node->components;
+    for (size_t k = beside->count - 1; beside->at[k] != component; k--)
+        if (beside->at[k]->type == component->type) {
+            abut_warn(component, NULL, "it has no effect, since %s follows it; keep one", abut_path(beside->at[k]));
+            break;
+        }
     set_gravity(component->node, ((const gravity *)component->self)->acceleration);
     return true;
 }

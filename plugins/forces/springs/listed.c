@@ -95,6 +95,9 @@ static abut_point_pairs pairs(const void *data)
 static abut_pull pull(const void *data, size_t k, abut_vec3 span, abut_vec3 rate)
 {
     const listed *self = data;
+    if (abut_state_lacks(self->set.state, self->first.at[k]) ||
+        abut_state_lacks(self->second_state, self->second.at[k]))
+        return (abut_pull){0};
     return spring_pull(&self->set.springs.at[k], span, rate);
 }
 

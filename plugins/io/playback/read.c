@@ -22,6 +22,7 @@ typedef struct reader {
     abut_state *state;
     ABUT_ARRAY(record) records;
     abut_reals numbers;
+    size_t points; /* in each record */
     size_t next;
     double lap_start;
 } reader;
@@ -103,6 +104,9 @@ static bool read_records(reader *self, abut_text *text)
         if (abut_word_is(key, "T=")) {
             if (!abut_text_reals(text, &made.time, 1, "this time"))
                 return false;
+            if (self->records.count > 0 && made.time < self->records.at[self->records.count - 1].time)
+                return abut_text_error(text, "the time %g follows %g; put the records in rising order", made.time,
+                                       self->records.at[self->records.count - 1].time);
             ABUT_PUSH(self->records, made);
         } else if (abut_word_among(key, "X= V=")) {
             if (key.at[0] == 'X' && self->numbers.count == 0)
@@ -130,6 +134,7 @@ static bool init(abut_component *component)
     self->state->scripted = true;
     const bool done = (strncmp(text.at, "\x1f\x8b", 2) != 0 || unpack(&text, &unpacked)) && read_records(self, &text);
     abut_free(unpacked);
+    self->points = self->state->count;
     if (done && self->loop && self->records.at[self->records.count - 1].time <= 0)
         return abut_error(component, "loop", "the file's last time is not above 0, so it cannot loop; remove loop");
     return done;
@@ -182,7 +187,12 @@ static void start(void *data)
 
 static bool finish(abut_component *component)
 {
-    const abut_state *state = ((const reader *)component->self)->state;
+    const reader *self = component->self;
+    const abut_state *state = self->state;
+    if (!abut_is_mapped(state) && state->count != self->points)
+        return abut_error(component, "filename",
+                          "the file has %zu points, and the state has since got %zu; make them agree", self->points,
+                          state->count);
     return !abut_is_mapped(state) || abut_error(component, NULL, "a mapping drives %s; move this beside %s",
                                                 abut_path(state->component), abut_path(state->root->component));
 }

@@ -113,9 +113,10 @@ static bool begin_step(void *data)
     const abut_scene *scene = self->component->scene;
     const bool listed = self->next < self->times.count;
     const double due = listed ? self->times.at[self->next] : self->last_time + self->period;
-    if ((!listed && self->period == 0) || abut_scene_time(scene) <= due - 0.1 * abut_scene_dt(scene))
+    const double late = abut_scene_time(scene) + 0.1 * abut_scene_dt(scene) - due;
+    if ((!listed && self->period == 0) || late <= 0)
         return false;
-    self->last_time = due;
+    self->last_time = due + (self->period > 0 ? floor(late / self->period) * self->period : 0);
     self->next += listed;
     if (!write_record(self, abut_scene_time(scene)))
         abut_error(self->component, "filename", "the run stops, since %s cannot be written; name another file",
@@ -137,7 +138,7 @@ static bool finish(abut_component *component)
         self->times.count = 1;
     }
     if (self->times.count == 0) {
-        ABUT_PUSH(self->times, 0);
+        ABUT_PUSH(self->times, abut_min(0, abut_scene_time(component->scene)));
         self->period = self->period > 0 ? self->period : abut_scene_dt(component->scene);
     }
     self->state->wants_velocity |= self->v;
@@ -163,7 +164,7 @@ static void keep(abut_component *component, abut_archive *archive)
 
 static const abut_attribute attributes[] = {
     {"filename", ABUT_FIELD(writer, file), NULL, NULL,
-     "The file, from the working folder; compressed if it ends in .gz"},
+     "The file, from the working folder; compressed if it ends in .gz", .flags = ABUT_WRITES},
     {"writeX", ABUT_FIELD(writer, x), "1", NULL, "Write the positions"},
     {"writeX0", ABUT_FIELD(writer, rest), "0", NULL, "Write the rest positions"},
     {"writeV", ABUT_FIELD(writer, v), "0", NULL, "Write the velocities"},
