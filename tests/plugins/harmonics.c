@@ -94,6 +94,16 @@ TEST(case_23_the_volume_of_a_real_aggregate)
 }
 END_TEST
 
+/* The cube of a ripple of odd order has no mean, so only its square adds to the ball's volume. */
+TEST(a_ripple_of_high_degree_has_its_volume)
+{
+    write_file("g.txt", "0 0 3.5 0\n62 -1 0.05 0.02\n");
+    const double radius = 3.5 / sqrt(4 * ABUT_PI);
+    expect_near(weigh("<SphericalHarmonicCollisionModel filename='g.txt'/>").volume,
+                4 * ABUT_PI / 3 * pow(radius, 3) + 2 * radius * (0.05 * 0.05 + 0.02 * 0.02), 1e-12);
+}
+END_TEST
+
 LOOP_TEST(the_mass_is_that_of_a_dense_mesh, 2)
 {
     invent_grain("grain.txt", _i);

@@ -2,6 +2,8 @@
  * bicubic, so that the cost does not grow with the degree. */
 #include "harmonic.h"
 
+#include <string.h>
+
 /* The step of the differences, in cells. */
 #define STEP 1e-2
 
@@ -15,23 +17,53 @@ typedef struct tabulation {
     grain *made;
 } tabulation;
 
-static void tabulate(void *data, size_t begin, size_t end)
+/* A knot has this many images on the cube. Bits 0, 1 and 2 of an image's number mirror u, v and the side. */
+enum { IMAGES = 24 };
+
+static double mirror(uint32_t image, uint32_t bit)
 {
-    const tabulation *work = data;
-    const uint32_t cells = work->made->cells, knots = cells + 1;
-    for (uint32_t k = (uint32_t)begin; k < end; k++) {
-        const uint32_t u = k % knots, v = k / knots % knots, side = k / knots / knots;
-        double *knot = work->made->knots[k];
-        knot[0] = series_radius(work->from, through(side, u, v, cells));
-        for (uint32_t corner = 0; corner < 4; corner++) {
-            const double s = corner % 2 ? 1 : -1, t = corner / 2 ? 1 : -1;
-            const double change =
-                (series_radius(work->from, through(side, u + s * STEP, v + t * STEP, cells)) - knot[0]) / (4 * STEP);
+    return image >> bit & 1U ? -1 : 1;
+}
+
+/* Eight in a row have one |z|. */
+static void image_radii(const series *from, abut_vec3 direction, double radii[IMAGES])
+{
+    latitude last = {0};
+    for (uint32_t k = 0; k < IMAGES; k++)
+        radii[k] = series_radius(
+            from,
+            abut_vec_from(k / 8, mirror(k, 2) * direction.x, mirror(k, 0) * direction.y, mirror(k, 1) * direction.z),
+            &last);
+}
+
+static void tabulate_images(const series *from, uint32_t u, uint32_t v, grain *made)
+{
+    const uint32_t cells = made->cells;
+    double middle[IMAGES], corners[4][IMAGES];
+    image_radii(from, through(0, u, v, cells), middle);
+    for (uint32_t k = 0; k < 4; k++)
+        image_radii(from, through(0, u + mirror(k, 0) * STEP, v + mirror(k, 1) * STEP, cells), corners[k]);
+    for (uint32_t image = 0; image < IMAGES; image++) {
+        const size_t column = image & 1U ? cells - u : u, row = image & 2U ? cells - v : v;
+        double knot[4] = {middle[image]};
+        for (uint32_t k = 0; k < 4; k++) {
+            const double s = mirror(k ^ image, 0), t = mirror(k ^ image, 1);
+            const double change = (corners[k][image] - knot[0]) / (4 * STEP);
             knot[1] += s * change;
             knot[2] += t * change;
             knot[3] += s * t * change / STEP;
         }
+        memcpy(made->knots[((size_t)(image / 4) * (cells + 1) + row) * (cells + 1) + column], knot, sizeof knot);
     }
+}
+
+/* The range counts the knots of one quarter of the first side. */
+static void tabulate(void *data, size_t begin, size_t end)
+{
+    const tabulation *work = data;
+    const uint32_t across = work->made->cells / 2 + 1;
+    for (uint32_t k = (uint32_t)begin; k < end; k++)
+        tabulate_images(work->from, k % across, k / across, work->made);
 }
 
 /* The cubic with these values and slopes at 0 and 1. Sets its slope at t. */
@@ -110,10 +142,11 @@ static void find_extremes(grain *made, size_t count)
 static void make_surface(grain *made, const series *from)
 {
     abut_surface_cube(&made->surface, 2 * (5 + from->degree / 3));
+    latitude last = {0};
     for (abut_vec3 *p = made->surface.points.at; p < made->surface.points.at + made->surface.points.count; p++) {
         const abut_vec3 direction =
             abut_unit(abut_vec(tan(ABUT_PI / 4 * p->x), tan(ABUT_PI / 4 * p->y), tan(ABUT_PI / 4 * p->z)));
-        *p = abut_madd(made->centre, series_radius(from, direction), direction);
+        *p = abut_madd(made->centre, series_radius(from, direction, &last), direction);
     }
     made->nodes = abut_nodes_make(&made->surface, 0);
     const abut_surface *nodes = &made->nodes.nest.of;
@@ -128,7 +161,8 @@ const grain *grain_make(const series *from, double waist)
     made->cells = 2 * from->degree + 8;
     const size_t count = (size_t)6 * (made->cells + 1) * (made->cells + 1), mark = abut_scratch_mark();
     made->knots = abut_alloc(count, sizeof *made->knots);
-    abut_parallel_for(count, 512, tabulate, &(tabulation){from, made});
+    const size_t across = made->cells / 2 + 1;
+    abut_parallel_for(across * across, 64, tabulate, &(tabulation){from, made});
     find_extremes(made, count);
     if (!(made->least > waist * made->most)) {
         abut_free((void *)made->knots);

@@ -31,9 +31,17 @@ typedef struct ray {
     double weight;
 } ray;
 
+/* The sums over the degrees, which all directions of one |z| share. Start it as zeros. */
+typedef struct latitude {
+    bool known;
+    double z;
+    double sums[MOST_DEGREE + 1][2][2]; /* for each order, even and odd in z, real and imaginary */
+} latitude;
+
 /* series.c */
 series series_make(uint32_t degree);
-double series_radius(const series *own, abut_vec3 direction);
+/* It is far quicker when |z| is as in the `last` call. */
+double series_radius(const series *own, abut_vec3 direction, latitude *last);
 /* Adds what a radius along one ray gives to each term. */
 void series_project(series *own, const ray *along, double radius);
 /* A rule that is exact for polynomials up to this degree, in scratch memory. */

@@ -1,12 +1,15 @@
 /* Sums of spherical harmonics, and integrals over the sphere. */
 #include "harmonic.h"
 
-/* A harmonic is a polynomial in z, times (x + i y)^m. For n = m, `rise` leads on from the order before. */
+#include <string.h>
+
+/* A harmonic is a polynomial in z, times (x + i y)^m. For n = m, that is the constant `rise`. */
 series series_make(uint32_t degree)
 {
     const series made = {degree, ABUT_NEW(term, (size_t)(degree + 1) * (degree + 1))};
     for (uint32_t m = 0; m <= degree; m++) {
-        term_of(&made, m, m)->rise = m == 0 ? 1 / sqrt(4 * ABUT_PI) : -sqrt((2.0 * m + 1) / (2 * m));
+        term_of(&made, m, m)->rise =
+            m == 0 ? 1 / sqrt(4 * ABUT_PI) : -sqrt((2.0 * m + 1) / (2 * m)) * term_of(&made, m - 1, m - 1)->rise;
         for (uint32_t n = m + 1; n <= degree; n++) {
             term *own = term_of(&made, n, m);
             own->rise = sqrt((4.0 * n * n - 1) / (n * n - m * m));
@@ -16,40 +19,67 @@ series series_make(uint32_t degree)
     return made;
 }
 
-/* Returns the radius. Adds to each term of `sums`, unless that is NULL, the conjugate of its harmonic times `weight`.
- */
-static inline double sweep(const series *own, abut_vec3 direction, series *sums, double weight)
+/* Leads on to the polynomial of a term, from those of the two degrees before it. */
+static inline void next_degree(const term *to, double z, double *value, double *before)
 {
-    double radius = 0, real = 1, imaginary = 0, diagonal = 1;
+    const double next = to->rise * z * *value - to->fall * *before;
+    *before = *value;
+    *value = next;
+}
+
+/* Multiplies by x + i y. */
+static inline void turn(abut_vec3 direction, double *real, double *imaginary)
+{
+    const double turned = *real * direction.x - *imaginary * direction.y;
+    *imaginary = *real * direction.y + *imaginary * direction.x;
+    *real = turned;
+}
+
+static void sum_degrees(const series *own, double z, latitude *made)
+{
+    made->known = true;
+    made->z = z;
     for (uint32_t m = 0; m <= own->degree; m++) {
-        diagonal *= term_of(own, m, m)->rise;
-        double value = diagonal, before = 0;
-        for (uint32_t n = m; n <= own->degree; n++) {
-            const term *at = term_of(own, n, m);
-            const double next = n > m ? at->rise * direction.z * value - at->fall * before : value;
-            before = n > m ? value : 0;
-            value = next;
-            radius += value * (at->real * real - at->imaginary * imaginary);
-            if (sums) {
-                term_of(sums, n, m)->real += (m > 0 ? 2 : 1) * weight * value * real;
-                term_of(sums, n, m)->imaginary -= 2 * weight * value * imaginary;
-            }
+        const term *terms = term_of(own, m, m);
+        double value = terms->rise, before = 0, sums[2][2] = {{value * terms->real, value * terms->imaginary}};
+        for (uint32_t k = 1; k <= own->degree - m; k++) {
+            next_degree(&terms[k], z, &value, &before);
+            sums[k % 2][0] += value * terms[k].real;
+            sums[k % 2][1] += value * terms[k].imaginary;
         }
-        const double turned = real * direction.x - imaginary * direction.y;
-        imaginary = real * direction.y + imaginary * direction.x;
-        real = turned;
+        memcpy(made->sums[m], sums, sizeof sums);
     }
-    return radius;
 }
 
-double series_radius(const series *own, abut_vec3 direction)
+double series_radius(const series *own, abut_vec3 direction, latitude *last)
 {
-    return sweep(own, direction, NULL, 0);
+    if (!last->known || last->z != fabs(direction.z))
+        sum_degrees(own, fabs(direction.z), last);
+    const double side = copysign(1, direction.z);
+    double real = 0, imaginary = 0;
+    for (uint32_t m = own->degree + 1; m-- > 0;) {
+        turn(direction, &real, &imaginary);
+        real += last->sums[m][0][0] + side * last->sums[m][1][0];
+        imaginary += last->sums[m][0][1] + side * last->sums[m][1][1];
+    }
+    return real;
 }
 
+/* Each term gains the conjugate of its harmonic. */
 void series_project(series *own, const ray *along, double radius)
 {
-    sweep(own, along->direction, own, radius * along->weight);
+    double real = radius * along->weight, imaginary = 0;
+    for (uint32_t m = 0; m <= own->degree; m++) {
+        double value = (m > 0 ? 2 : 1) * term_of(own, m, m)->rise, before = 0;
+        for (uint32_t n = m; n <= own->degree; n++) {
+            term *at = term_of(own, n, m);
+            if (n > m)
+                next_degree(at, along->direction.z, &value, &before);
+            at->real += value * real;
+            at->imaginary -= value * imaginary;
+        }
+        turn(along->direction, &real, &imaginary);
+    }
 }
 
 /* Root k of Legendre's polynomial, by Newton's method. Sets its weight in Gauss's rule. */
@@ -92,8 +122,9 @@ abut_bulk series_bulk(const series *own)
     size_t count = 0;
     const ray *rays = rays_make(5 * own->degree + 2, &count);
     abut_bulk sum = {0};
+    latitude last = {0};
     for (const ray *along = rays; along < rays + count; along++) {
-        const double r = series_radius(own, along->direction), cube = along->weight * r * r * r;
+        const double r = series_radius(own, along->direction, &last), cube = along->weight * r * r * r;
         sum.volume += cube / 3;
         sum.centroid = abut_madd(sum.centroid, cube * r / 4, along->direction);
         sum.inertia = abut_mat_madd(sum.inertia, cube * r * r / 5, abut_point_inertia(along->direction));

@@ -181,8 +181,9 @@ bool series_fit(const abut_component *reader, uint32_t degree, series *made, dou
         abut_nest_cast(&nest, made->centre, rays[k].direction, &radii[k]);
         series_project(made, &rays[k], radii[k]);
     }
+    latitude last = {0};
     for (size_t k = 0; k < count; k++)
-        *error = abut_max(*error, fabs(series_radius(made, rays[k].direction) - radii[k]));
+        *error = abut_max(*error, fabs(series_radius(made, rays[k].direction, &last) - radii[k]));
     abut_nest_free(&nest);
     abut_surface_free(&mesh);
     return true;
