@@ -59,8 +59,9 @@ static void set_velocities(const grains *all, const wrench *velocities)
 static void press_batches(void *data, size_t begin, size_t end)
 {
     const problem *work = data;
+    batch *batches = work->now->all->shapes->now.batches.at;
     for (size_t k = begin; k < end; k++)
-        batch_press(work->now, &work->now->all->shapes->now.batches.at[k], work->now->h);
+        batch_press(work->now, &batches[k], batches[k].touches.at, work->now->h);
 }
 
 /* Sets the residual for these wrenches. */

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { BATCH_PAIRS = 256, ORDERS = 5 };
+enum { BATCH_PAIRS = 256, ORDERS = 5, SPARE_ONE_IN = 8 };
 
 void shapes_start(grains *all)
 {
@@ -69,50 +69,53 @@ static const abut_keyed *sort_offers(const grains *all, size_t *count)
     return sorted;
 }
 
-/* The couples that touch, by key; each is a batch and a couple of the last list. */
-typedef struct past {
-    abut_keyed *couples;
-    abut_table by_key;
-} past;
-
-static past recall(const roster *old)
+/* For each new couple, the batch and couple of the last list that it was, or NULL if it did not touch. */
+static const abut_keyed **find_forebears(const roster *old, const roster *made)
 {
-    past made = {ABUT_SCRATCH(abut_keyed, old->couples.count)};
+    abut_keyed *touching = ABUT_SCRATCH(abut_keyed, old->couples.count);
+    abut_table by_key = {0};
     for (uint32_t b = 0, count = 0; b < old->batches.count; b++)
         for (uint32_t c = old->batches.at[b].first_couple;
              c < old->batches.at[b].first_couple + old->batches.at[b].couples; c++)
             if (old->couples.at[c].touches > 0) {
-                made.couples[count] = (abut_keyed){0, b, c};
-                abut_table_add(&made.by_key, old->couples.at[c].key, count++);
+                touching[count] = (abut_keyed){0, b, c};
+                abut_table_add(&by_key, old->couples.at[c].key, count++);
             }
-    return made;
+    const abut_keyed **forebears = ABUT_SCRATCH(const abut_keyed *, made->couples.count);
+    for (size_t c = 0; c < made->couples.count; c++) {
+        const uint32_t found = abut_table_get(&by_key, made->couples.at[c].key);
+        forebears[c] = found == ABUT_NONE ? NULL : &touching[found];
+    }
+    abut_table_free(&by_key);
+    return forebears;
 }
 
-static void inherit(const roster *old, const past *before, couple *heir, batch *into)
+/* Couples that touch keep their traces and their caches. */
+static void inherit(const roster *old, size_t cache_size, roster *made)
 {
-    const uint32_t found = abut_table_get(&before->by_key, heir->key);
-    if (found == ABUT_NONE)
-        return;
-    const couple *from = &old->couples.at[before->couples[found].second];
-    heir->first_touch = (uint32_t)into->touches.count;
-    heir->touches = from->touches;
-    for (uint32_t k = 0; k < from->touches; k++)
-        ABUT_PUSH(into->touches, old->batches.at[before->couples[found].first].touches.at[from->first_touch + k]);
-}
-
-/* Couples that touch keep theirs. */
-static void carry_caches(const roster *old, const past *before, size_t size, roster *made)
-{
-    ABUT_RESIZE(made->caches, made->couples.count * size);
+    const abut_keyed **forebears = find_forebears(old, made);
+    ABUT_RESIZE(made->caches, made->couples.count * cache_size);
     memset(made->caches.at, 0, made->caches.count);
-    for (size_t c = 0; c < made->couples.count && size > 0; c++) {
-        const uint32_t found = abut_table_get(&before->by_key, made->couples.at[c].key);
-        if (found != ABUT_NONE)
-            memcpy(made->caches.at + c * size, old->caches.at + before->couples[found].second * size, size);
+    for (batch *into = made->batches.at; into < made->batches.at + made->batches.count; into++) {
+        const size_t end = into->first_couple + into->couples;
+        size_t total = 0;
+        for (size_t c = into->first_couple; c < end; c++)
+            total += forebears[c] ? old->couples.at[forebears[c]->second].touches : 0;
+        ABUT_RESERVE(into->traces, total + total / SPARE_ONE_IN);
+        for (size_t c = into->first_couple; c < end; c++) {
+            if (!forebears[c])
+                continue;
+            const couple *from = &old->couples.at[forebears[c]->second];
+            made->couples.at[c].first_touch = (uint32_t)into->traces.count;
+            made->couples.at[c].touches = from->touches;
+            for (uint32_t k = 0; k < from->touches; k++)
+                ABUT_PUSH(into->traces, old->batches.at[forebears[c]->first].traces.at[from->first_touch + k]);
+            memcpy(made->caches.at + c * cache_size, old->caches.at + forebears[c]->second * cache_size, cache_size);
+        }
     }
 }
 
-void shapes_inherit(const grains *all, const abut_pair *pair, touch given, const void *cache)
+void shapes_inherit(const grains *all, const abut_pair *pair, trace given, const void *cache)
 {
     roster *list = &all->shapes->now;
     const size_t size = all->shapes->cache_size;
@@ -120,7 +123,7 @@ void shapes_inherit(const grains *all, const abut_pair *pair, touch given, const
         ABUT_PUSH(list->batches, (batch){.first_couple = (uint32_t)list->couples.count});
     batch *into = &list->batches.at[list->batches.count - 1];
     if (cache || into->couples == 0 || list->couples.at[list->couples.count - 1].key != key_of(pair)) {
-        ABUT_PUSH(list->couples, (couple){pair->a, pair->b, key_of(pair), 0, (uint32_t)into->touches.count});
+        ABUT_PUSH(list->couples, (couple){pair->a, pair->b, key_of(pair), 0, (uint32_t)into->traces.count});
         ABUT_RESIZE(list->caches, list->couples.count * size);
         memset(list->caches.at + list->caches.count - size, 0, size);
         into->couples++;
@@ -129,7 +132,7 @@ void shapes_inherit(const grains *all, const abut_pair *pair, touch given, const
         memcpy(list->caches.at + list->caches.count - size, cache, size);
     given.i = pair->i;
     given.j = pair->j;
-    ABUT_PUSH(into->touches, given);
+    ABUT_PUSH(into->traces, given);
     list->couples.at[list->couples.count - 1].touches++;
 }
 
@@ -176,7 +179,6 @@ size_t shapes_relist(const grains *all)
     list->spare = old;
     made->pairs.count = made->couples.count = made->batches.count = made->direct_batches = made->laws.count = 0;
 
-    past before = recall(&old);
     size_t count = 0;
     const abut_keyed *sorted = sort_offers(all, &count);
     const abut_pair *last = NULL;
@@ -194,15 +196,16 @@ size_t shapes_relist(const grains *all)
             into = batch_for(list, pair);
             into->couples++;
             ABUT_PUSH(made->couples, (couple){pair->a, pair->b, key_of(pair), (uint32_t)made->laws.count - 1});
-            inherit(&old, &before, &made->couples.at[made->couples.count - 1], into);
         }
         into->pairs++;
         ABUT_PUSH(made->pairs, (abut_pair){pair->a, pair->b, pair->i, pair->j, (uint32_t)made->couples.count - 1});
     }
     expose(all);
-    carry_caches(&old, &before, list->cache_size, made);
-    abut_table_free(&before.by_key);
-    for (size_t b = 0; b < old.batches.count; b++)
-        abut_free(old.batches.at[b].touches.at);
+    inherit(&old, list->cache_size, made);
+    for (const batch *each = old.batches.at; each < old.batches.at + old.batches.count; each++) {
+        abut_free(each->traces.at);
+        abut_free(each->shoves.at);
+        abut_free(each->touches.at);
+    }
     return made->pairs.count;
 }

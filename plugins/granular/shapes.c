@@ -26,16 +26,40 @@ LANES_INLINE contact4 measure(const grains *all, touch *const t[4], double ahead
     return at;
 }
 
-void batch_press(const step *now, const batch *own, double ahead)
+static bool counts(const touch *own)
+{
+    return own->depth > 0 || abut_square(own->force) > 0;
+}
+
+static void make_shoves(const grains *all, batch *own, const touch *touches)
+{
+    ABUT_RESIZE(own->shoves, own->traces.count);
+    own->contacts = own->foreign = 0;
+    for (size_t k = 0; k < own->shoves.count; k++) {
+        const touch *from = &touches[k];
+        const bool foreign = is_ghost_at(all, from->bodies[0]);
+        shove *made = &own->shoves.at[k];
+        own->contacts += counts(from);
+        own->foreign += foreign && counts(from);
+        made->force = from->force;
+        made->virial = foreign ? 0 : abut_dot(from->force, abut_sub(from->arms[0], from->arms[1]));
+        for (uint32_t side = 0; side < 2; side++) {
+            made->bodies[side] = from->bodies[side];
+            made->torques[side] = abut_add(abut_cross(from->arms[side], from->force), from->couple_on_b);
+        }
+    }
+}
+
+void batch_press(const step *now, batch *own, touch *touches, double ahead)
 {
     const roster *list = &now->all->shapes->now;
     const law *known[4] = {0};
     law4 laws = {0};
-    for (size_t first = 0; first < own->touches.count; first += 4) {
+    for (size_t first = 0; first < own->traces.count; first += 4) {
         touch *t[4];
         bool same = true;
         for (uint32_t k = 0; k < 4; k++) {
-            t[k] = &own->touches.at[first + k < own->touches.count ? first + k : first];
+            t[k] = &touches[first + k < own->traces.count ? first + k : first];
             const law *by = &list->laws.at[list->couples.at[t[k]->couple].law];
             same &= by == known[k];
             known[k] = by;
@@ -47,7 +71,8 @@ void batch_press(const step *now, const batch *own, double ahead)
         const reply4 reply = law_apply(&laws, &now->when, &at, &kept);
 #pragma GCC unroll 4
         for (uint32_t k = 0; k < 4; k++) {
-            t[k]->after = (memory){vec3x4_lane(kept.shear, k), vec3x4_lane(kept.twist, k), kept.closing[k]};
+            own->traces.at[t[k] - touches].after =
+                (memory){vec3x4_lane(kept.shear, k), vec3x4_lane(kept.twist, k), kept.closing[k]};
             t[k]->force = vec3x4_lane(reply.force, k);
             t[k]->couple_on_b = vec3x4_lane(reply.couple, k);
             t[k]->along = reply.along[k];
@@ -55,6 +80,7 @@ void batch_press(const step *now, const batch *own, double ahead)
             t[k]->about = reply.about[k];
         }
     }
+    make_shoves(now->all, own, touches);
 }
 
 static void load_side(const touch *own, const abut_model *model, uint32_t side)
@@ -72,32 +98,35 @@ static void load_side(const touch *own, const abut_model *model, uint32_t side)
         root->load[root->count + carrier] = abut_madd(root->load[root->count + carrier], sign, own->couple_on_b);
 }
 
-static bool counts(const touch *own)
+static void load_states(const grains *all, const batch *own)
 {
-    return own->depth > 0 || abut_square(own->force) > 0;
+    for (const touch *each = own->touches.at; each < own->touches.at + own->touches.count; each++) {
+        const couple *of = &all->shapes->now.couples.at[each->couple];
+        for (uint32_t side = 0; side < 2; side++)
+            if (each->bodies[side] == all->count)
+                load_side(each, side ? of->b : of->a, side);
+    }
 }
 
 tally shapes_apply(const grains *all, wrench *wrenches, bool loads)
 {
     const roster *list = &all->shapes->now;
     tally sums = {0};
-    for (const batch *each = list->batches.at; each < list->batches.at + list->batches.count; each++)
-        for (const touch *own = each->touches.at; own < each->touches.at + each->touches.count; own++) {
-            sums.contacts += counts(own);
-            if (is_ghost_at(all, own->bodies[0]))
-                sums.foreign += counts(own);
-            else
-                sums.virial += abut_dot(own->force, abut_sub(own->arms[0], own->arms[1]));
+    for (const batch *each = list->batches.at; each < list->batches.at + list->batches.count; each++) {
+        sums.contacts += each->contacts;
+        sums.foreign += each->foreign;
+        for (const shove *own = each->shoves.at; own < each->shoves.at + each->shoves.count; own++) {
+            sums.virial += own->virial;
 #pragma GCC unroll 2
             for (uint32_t side = 0; side < 2; side++) {
                 const double sign = side ? 1 : -1;
-                wrench *on = &wrenches[own->bodies[side]];
-                on->linear += sign * double4_of(own->force);
-                on->angular += sign * double4_of(abut_add(abut_cross(own->arms[side], own->force), own->couple_on_b));
-                if (loads && own->bodies[side] == all->count)
-                    load_side(own, side ? list->couples.at[own->couple].b : list->couples.at[own->couple].a, side);
+                wrenches[own->bodies[side]].linear += sign * double4_of(own->force);
+                wrenches[own->bodies[side]].angular += sign * double4_of(own->torques[side]);
             }
         }
+        if (loads)
+            load_states(all, each);
+    }
     return sums;
 }
 

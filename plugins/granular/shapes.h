@@ -16,6 +16,7 @@ typedef struct memory {
     double closing;
 } memory;
 
+/* It is large, so most live only while their batch is worked on, and leave a trace and a shove. */
 typedef struct touch {
     uint32_t couple, i, j, feature;
     uint32_t bodies[2]; /* the still one for a side that no single body carries */
@@ -25,25 +26,40 @@ typedef struct touch {
     abut_vec3 drift[2]; /* what other sides add to b's velocity less a's, and to its spin */
     double gap, depth;  /* the second includes the contact distance */
     double mass, radius, share;
-    memory before, after;
+    memory before;
     abut_vec3 force, couple_on_b;
     double along, across, about;
 } touch;
+
+/* What the next step needs of a touch. */
+typedef struct trace {
+    uint32_t i, j, feature;
+    abut_vec3 normal;
+    memory after;
+} trace;
+
+/* What a touch does to its second body, and the opposite of what it does to its first. */
+typedef struct shove {
+    uint32_t bodies[2];
+    abut_vec3 force, torques[2];
+    double virial;
+} shove;
 
 typedef struct couple {
     const abut_model *a, *b;
     uint64_t key;
     uint32_t law;
-    uint32_t first_touch, touches; /* in its batch */
+    uint32_t first_touch, touches; /* among its batch's traces */
 } couple;
-
-typedef ABUT_ARRAY(touch) touch_list;
 
 typedef struct batch {
     _Alignas(64) abut_collide *collide;
     uint32_t image;
     uint32_t first_pair, pairs, first_couple, couples;
-    touch_list touches;
+    uint32_t contacts, foreign; /* as in a tally */
+    ABUT_ARRAY(trace) traces;
+    ABUT_ARRAY(shove) shoves;  /* for each trace */
+    ABUT_ARRAY(touch) touches; /* those with a side that is no body; all, in a step that is implicit or reports */
 } batch;
 
 typedef ABUT_ARRAY(abut_pair) pair_list;
@@ -76,11 +92,12 @@ static inline uint64_t key_of(const abut_pair *pair)
     return proxy_of(pair->a, pair->i) << 32U | proxy_of(pair->b, pair->j);
 }
 
-/* shape_list.c: adds a touch to the list that is about to be replaced. Those of one couple must come together, and
+/* shape_list.c: adds a trace to the list that is about to be replaced. Those of one couple must come together, and
  * the first may bring its cache. */
-void shapes_inherit(const grains *all, const abut_pair *pair, touch given, const void *cache);
+void shapes_inherit(const grains *all, const abut_pair *pair, trace given, const void *cache);
 
-/* shapes.c: sets a batch's forces from the bodies' velocities, at the depths that those lead to in `ahead` seconds. */
-void batch_press(const step *now, const batch *own, double ahead);
+/* shapes.c: sets the forces of all a batch's touches from the bodies' velocities, at the depths that those lead to in
+ * `ahead` seconds. */
+void batch_press(const step *now, batch *own, touch *touches, double ahead);
 
 #endif

@@ -42,7 +42,7 @@ static double reduced_radius(const grains *all, const couple *of, uint32_t i, ui
 static double hold_side(const grains *all, touch *own, const abut_model *model, uint32_t side, abut_vec3 shift,
                         abut_vec3 middle)
 {
-    const uint32_t element = side ? own->j : own->i, place = own->bodies[side] = bodies_find(all, model, element);
+    const uint32_t element = side ? own->j : own->i, place = own->bodies[side];
     const abut_vec3 point = abut_sub(own->point, shift);
     if (place < all->count) {
         const body *at = &all->bodies[place];
@@ -66,13 +66,6 @@ static double hold_side(const grains *all, touch *own, const abut_model *model, 
     return abut_anchor_mobility(&anchor, own->normal);
 }
 
-/* What is needed of a touch of the last step. */
-typedef struct trace {
-    uint32_t i, j, feature;
-    abut_vec3 normal;
-    memory after;
-} trace;
-
 /* By its feature; and a couple's only touch is the one that it had, whatever that was called. */
 static memory memory_of(const touch *own, const trace *earlier, uint32_t count, bool alone)
 {
@@ -89,10 +82,8 @@ static memory memory_of(const touch *own, const trace *earlier, uint32_t count, 
 
 /* The touches that face the same way are one manifold. Its points share the mass that the couple has at their middle,
  * so that a face rebounds as a single point does. */
-static void complete(const grains *all, const batch *own, const trace *earlier, couple *of, uint32_t first)
+static void complete(const grains *all, const batch *own, const couple *of, touch *touches, uint32_t count)
 {
-    touch *touches = own->touches.at + first;
-    const uint32_t count = (uint32_t)own->touches.count - first;
     const law *by = &all->shapes->now.laws.at[of->law];
     for (touch *each = touches; each < touches + count; each++) {
         abut_vec3 middle = each->point;
@@ -106,10 +97,8 @@ static void complete(const grains *all, const batch *own, const trace *earlier, 
         each->mass = mobility > 0 ? 1 / (mobility * points) : 0;
         each->share = points > WHOLE_SPRINGS ? WHOLE_SPRINGS / points : 1;
         each->radius = by->curved + by->rolling > 0 ? reduced_radius(all, of, each->i, each->j) : 0;
-        each->before = memory_of(each, earlier + of->first_touch, of->touches, count == 1);
+        each->before = memory_of(each, own->traces.at + of->first_touch, of->touches, count == 1);
     }
-    of->first_touch = first;
-    of->touches = count;
 }
 
 /* Of hits with one site, the first of the deepest counts. */
@@ -125,39 +114,66 @@ static bool is_outdone(const abut_found *found, const uint32_t *members, uint32_
     return false;
 }
 
-static void take_hits(const grains *all, batch *own, const abut_hits *hits)
+/* Starts the touches of a couple from its hits, and returns their number. Their bodies are fetched meanwhile. */
+static uint32_t take_couple(const grains *all, const couple *of, const abut_found *found, const uint32_t *members,
+                            uint32_t count, touch *touches)
+{
+    touch *made = touches;
+    for (uint32_t k = 0; k < count; k++) {
+        const abut_found *from = &found[members[k]];
+        made->couple = from->entry;
+        made->i = from->i;
+        made->j = from->j;
+        made->feature = from->hit.feature;
+        made->bodies[0] = bodies_find(all, of->a, from->i);
+        made->bodies[1] = bodies_find(all, of->b, from->j);
+        for (uint32_t side = 0; side < 2; side++) {
+            __builtin_prefetch(&all->bodies[made->bodies[side]].x);
+            __builtin_prefetch(&all->bodies[made->bodies[side]].spin);
+        }
+        made->point = abut_lerp(from->hit.on_a, from->hit.on_b, 0.5);
+        made->normal = from->hit.normal;
+        made->gap = abut_hit_gap(&from->hit);
+        made->depth = all->method->contact + of->a->skin + of->b->skin - made->gap;
+        made += (made->depth > 0 || all->solver->implicit) && !is_outdone(found, members, count, k);
+    }
+    return (uint32_t)(made - touches);
+}
+
+/* Returns the batch's touches, on the scratch stack, and puts their traces in place of the last step's. */
+static touch *take_hits(const grains *all, batch *own, const abut_hits *hits)
 {
     const abut_found *found = hits->found.at;
-    uint32_t *couples = ABUT_SCRATCH(uint32_t, hits->found.count);
+    couple *couples = all->shapes->now.couples.at + own->first_couple;
+    uint32_t *of_hit = ABUT_SCRATCH(uint32_t, hits->found.count), *first = ABUT_SCRATCH(uint32_t, own->couples + 1);
     for (size_t k = 0; k < hits->found.count; k++)
-        couples[k] = found[k].entry - own->first_couple;
-    const abut_buckets sorted = abut_buckets_make(couples, hits->found.count, own->couples);
-    trace *earlier = ABUT_SCRATCH(trace, own->touches.count);
-    for (size_t k = 0; k < own->touches.count; k++) {
-        const touch *old = &own->touches.at[k];
-        earlier[k] = (trace){old->i, old->j, old->feature, old->normal, old->after};
-    }
-    own->touches.count = 0;
-    ABUT_RESERVE(own->touches, hits->found.count);
+        of_hit[k] = found[k].entry - own->first_couple;
+    const abut_buckets sorted = abut_buckets_make(of_hit, hits->found.count, own->couples);
+    touch *touches = ABUT_SCRATCH(touch, hits->found.count);
+    first[0] = 0;
+    for (uint32_t c = 0; c < own->couples; c++)
+        first[c + 1] = first[c] + take_couple(all, &couples[c], found, sorted.members + sorted.start[c],
+                                              sorted.start[c + 1] - sorted.start[c], touches + first[c]);
     for (uint32_t c = 0; c < own->couples; c++) {
-        couple *of = &all->shapes->now.couples.at[own->first_couple + c];
-        const uint32_t *members = sorted.members + sorted.start[c], count = sorted.start[c + 1] - sorted.start[c],
-                       first = (uint32_t)own->touches.count;
-        for (uint32_t k = 0; k < count; k++) {
-            const abut_found *from = &found[members[k]];
-            touch *made = &own->touches.at[own->touches.count];
-            made->couple = from->entry;
-            made->i = from->i;
-            made->j = from->j;
-            made->feature = from->hit.feature;
-            made->point = abut_lerp(from->hit.on_a, from->hit.on_b, 0.5);
-            made->normal = from->hit.normal;
-            made->gap = abut_hit_gap(&from->hit);
-            made->depth = all->method->contact + of->a->skin + of->b->skin - made->gap;
-            own->touches.count += (made->depth > 0 || all->solver->implicit) && !is_outdone(found, members, count, k);
-        }
-        complete(all, own, earlier, of, first);
+        complete(all, own, &couples[c], touches + first[c], first[c + 1] - first[c]);
+        couples[c].first_touch = first[c];
+        couples[c].touches = first[c + 1] - first[c];
     }
+    ABUT_RESIZE(own->traces, first[own->couples]);
+    for (size_t k = 0; k < own->traces.count; k++) {
+        const touch *from = &touches[k];
+        own->traces.at[k] = (trace){from->i, from->j, from->feature, from->normal, from->before};
+    }
+    return touches;
+}
+
+static void keep_touches(const step *now, batch *own, const touch *touches)
+{
+    const grains *all = now->all;
+    own->touches.count = 0;
+    for (const touch *each = touches; each < touches + own->traces.count; each++)
+        if (now->reports || all->solver->implicit || each->bodies[0] == all->count || each->bodies[1] == all->count)
+            ABUT_PUSH(own->touches, *each);
 }
 
 /* Intersectors read the states, so for a while each second element is put where its image is. */
@@ -188,10 +204,11 @@ static void touch_batches(void *data, size_t begin, size_t end)
         else
             collide_images(all, own, list->now.pairs.at + own->first_pair, hits);
         const size_t mark = abut_scratch_mark();
-        take_hits(all, own, hits);
-        abut_scratch_release(mark);
+        touch *touches = take_hits(all, own, hits);
         if (work->press)
-            batch_press(work->now, own, 0);
+            batch_press(work->now, own, touches, 0);
+        keep_touches(work->now, own, touches);
+        abut_scratch_release(mark);
     }
 }
 

@@ -10,7 +10,7 @@ typedef struct keeping {
     const grains *all;
     const abut_archive *archive;
     keepsake_list balls;
-    ABUT_ARRAY(const touch *) touches;
+    ABUT_ARRAY(const trace *) touches;
     abut_indices couples; /* of those touches, or with a cache */
     abut_table couple_of; /* by key */
 } keeping;
@@ -83,7 +83,7 @@ static void list_balls(keeping *work)
 static void keep_touch(void *data, size_t k, abut_cursor *row)
 {
     const keeping *work = data;
-    touch own = row->reads ? (touch){0} : *work->touches.at[k];
+    trace own = row->reads ? (trace){0} : *work->touches.at[k];
     const couple *of = row->reads ? &(couple){0} : &work->all->shapes->now.couples.at[work->couples.at[k]];
     abut_pair pair = {of->a, of->b, own.i, own.j};
     const bool here = keep_sides(work, row, &pair);
@@ -115,7 +115,7 @@ static void list_touches(keeping *work)
         for (uint32_t c = each->first_couple; c < each->first_couple + each->couples; c++) {
             const couple *of = &list->couples.at[c];
             for (uint32_t k = 0; k < of->touches && is_written_here(work->all, of); k++) {
-                ABUT_PUSH(work->touches, &each->touches.at[of->first_touch + k]);
+                ABUT_PUSH(work->touches, &each->traces.at[of->first_touch + k]);
                 ABUT_PUSH(work->couples, c);
             }
         }

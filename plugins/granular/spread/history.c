@@ -7,7 +7,7 @@
 
 #define NAMELESS UINT64_MAX
 
-/* After that of a couple come its touches, and then its cache. After that of two balls comes a keepsake. */
+/* After that of a couple come its traces, and then its cache. After that of two balls comes a keepsake. */
 typedef struct heading {
     grain_name names[2]; /* NAMELESS for a side of a couple that is not spread */
     uint32_t models[2];
@@ -52,7 +52,7 @@ static void pack_balls(const packing *work)
     abut_free(taken.at);
 }
 
-static void pack_couple(const packing *work, couple *of, const touch *touches)
+static void pack_couple(const packing *work, couple *of, const trace *traces)
 {
     const grains *all = work->all;
     const shape_list *list = all->shapes;
@@ -61,14 +61,14 @@ static void pack_couple(const packing *work, couple *of, const touch *touches)
     uint32_t places[] = {all->count, all->count};
     for (uint32_t side = 0; side < 2; side++)
         if (models[side]->state->root->keepers) {
-            places[side] = bodies_find(all, models[side], side ? touches->j : touches->i);
+            places[side] = bodies_find(all, models[side], side ? traces->j : traces->i);
             head.names[side] = name_of(all, all->origins[places[side]]);
         }
     if (!work->parting[places[0]] && !work->parting[places[1]])
         return;
     abut_bytes *to[2];
     for (uint32_t k = address(work, places, &head, to); k-- > 0;) {
-        abut_bytes_put(to[k], touches, of->touches * sizeof *touches);
+        abut_bytes_put(to[k], traces, of->touches * sizeof *traces);
         abut_bytes_put(to[k], list->now.caches.at + (size_t)(of - list->now.couples.at) * list->cache_size,
                        list->cache_size);
     }
@@ -88,7 +88,7 @@ void history_pack(const grains *all, const uint32_t *goes, abut_bytes *outboxes)
         for (couple *of = list->couples.at + each->first_couple;
              of < list->couples.at + each->first_couple + each->couples; of++)
             if (of->touches > 0)
-                pack_couple(&work, of, each->touches.at + of->first_touch);
+                pack_couple(&work, of, each->traces.at + of->first_touch);
     abut_scratch_release(mark);
 }
 
@@ -97,9 +97,9 @@ static void unpack_couple(const grains *all, const char *cursor, heading head, c
     size_t count = 0;
     abut_model *const *models = abut_scene_models(all->scene, &count);
     const abut_model *a = models[head.models[0]], *b = models[head.models[1]];
-    const char *cache = cursor + head.touches * sizeof(touch);
+    const char *cache = cursor + head.touches * sizeof(trace);
     for (uint32_t k = 0; k < head.touches; k++) {
-        touch one;
+        trace one;
         abut_bytes_take(&cursor, &one, sizeof one);
         const abut_pair pair = {a, b, a->state->root->numbers ? points[0] - owner_of(all, a)->first : one.i,
                                 b->state->root->numbers ? points[1] - owner_of(all, b)->first : one.j};
@@ -114,7 +114,7 @@ void history_unpack(const grains *all, const abut_bytes *in)
         keepsake kept;
         abut_bytes_take(&cursor, &head, sizeof head);
         const char *rest = cursor;
-        cursor += head.touches > 0 ? head.touches * sizeof(touch) + all->shapes->cache_size : sizeof kept;
+        cursor += head.touches > 0 ? head.touches * sizeof(trace) + all->shapes->cache_size : sizeof kept;
         const uint32_t points[] = {head.names[0] == NAMELESS ? 0 : parcel_find(all, head.names[0]),
                                    head.names[1] == NAMELESS ? 0 : parcel_find(all, head.names[1])};
         if (points[0] == ABUT_NONE || points[1] == ABUT_NONE)
