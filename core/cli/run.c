@@ -296,16 +296,15 @@ int command_run(const abut_context *context, abut_scene *scene, const options *g
     const int prepared = prepare(scene, given, &files);
     if (prepared != EXIT_DONE)
         return prepared;
-    abut_status status = open_recording(scene, given, &files);
-    if (status == ABUT_OK)
-        status = abut_scene_call(scene, survey_files, &(survey){scene, &files});
+    const abut_status opened = open_recording(scene, given, &files);
+    abut_status status = opened == ABUT_OK ? abut_scene_call(scene, survey_files, &(survey){scene, &files}) : opened;
     if (status == ABUT_OK)
         status = simulate(scene, &files);
     if (status == ABUT_OK)
         status = write_stats(files.stats ? abut_output_stream(files.stats) : NULL, scene);
     const abut_status probed = abut_scene_conclude(scene, status == ABUT_OK);
     if (close_recording(&files, status) != ABUT_OK || probed != ABUT_OK)
-        return EXIT_RUN_FAILED;
+        return opened != ABUT_OK ? status_of_loading(opened) : EXIT_RUN_FAILED;
     if (abut_rank(scene) == 0 && (isatty(STDERR_FILENO) || !(given->states || given->contacts || given->stats)))
         print_summary(scene);
     return EXIT_DONE;
