@@ -55,8 +55,7 @@ static inline void add_hit(abut_hits *hits, const abut_pair *pair, vec2 on_a, ve
     to->hit.normal = in_space(normal);
 }
 
-/* The lines that meet at one end of an element of a line model. With no topology there are none, and each end is free.
- */
+/* The lines that meet at one end of an element of a line model. With no topology each end is free, and has none. */
 static inline abut_indices lines_at(const abut_model *model, uint32_t vertex)
 {
     if (!model->topology)

@@ -129,7 +129,7 @@ static void try_corner(const abut_pair *pair, abut_hits *hits, vec2 tip, vec2 ro
 static bool is_felt(const abut_model *lines, uint32_t line, uint32_t vertex)
 {
     const abut_indices joined = lines_at(lines, vertex);
-    if (joined.at[0] != line)
+    if (joined.count > 0 && joined.at[0] != line)
         return false;
     if (joined.count != 2 || (lines->state->root->home && abut_model_carrier(lines, line) == ABUT_NONE))
         return true;

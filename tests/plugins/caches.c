@@ -40,12 +40,12 @@ static void compare(void *scene)
     /* Small numbers pass for indices and kinds; the others make NaN, infinity and vast numbers. */
     static const uint32_t words[] = {0, 1, 2, 3, 7, 17, 100, 0x3ff00000, 0x7fe00000, 0x7ff00000, UINT32_MAX};
     _Alignas(16) uint32_t cache[MOST_WORDS] = {0};
-    const double wanted = least_gap(scene, (char *)cache),
-                 choices = uniform(0, 1) < 0.5 ? 4 : (double)ABUT_COUNT(words);
+    const double wanted = least_gap(scene, (char *)cache);
+    const size_t choices = uniform(0, 1) < 0.5 ? 4 : ABUT_COUNT(words);
     expect(wanted < 1);
     expect_near(least_gap(scene, NULL), wanted, 1e-12);
     for (size_t w = 0; w < MOST_WORDS; w++)
-        cache[w] = words[(size_t)uniform(0, choices)];
+        cache[w] = words[(size_t)uniform(0, (double)choices)];
     expect_near(least_gap(scene, (char *)cache), wanted, 1e-6);
 }
 
