@@ -29,6 +29,7 @@ static inline size_t add_pair(collector *out, size_t count, const abut_model *a,
     pair->i = elements.a;
     pair->j = elements.b;
     pair->entry = entry;
+    pair->look_ahead = 0;
     count += !check || !abut_model_shares(a, elements.a, b, elements.b);
     if (count < BATCH)
         return count;

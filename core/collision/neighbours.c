@@ -28,6 +28,7 @@ static inline void add_pair(collector *out, uint32_t i, uint32_t j)
     pair->i = first;
     pair->j = i ^ j ^ first;
     pair->entry = 0;
+    pair->look_ahead = 0;
     out->count += !out->check || !abut_model_shares(out->a, i, out->b, j);
     if (out->count < BATCH)
         return;

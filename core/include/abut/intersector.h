@@ -21,7 +21,8 @@ ABUT_API bool abut_method_init(abut_component *component);
 typedef struct abut_pair {
     const abut_model *a, *b;
     uint32_t i, j;
-    uint32_t entry; /* in the pair table */
+    uint32_t entry;   /* in the pair table */
+    float look_ahead; /* m: how much nearer they may come before they are tested again */
 } abut_pair;
 
 /* Set in a feature that keeps its meaning from one element of a mesh to the next, such as a corner of what slides. */
@@ -51,10 +52,10 @@ typedef struct abut_hits {
     size_t cache_size;
 } abut_hits;
 
-/* The gap below which the pair is in contact: the alarm distance and both skins. */
+/* The gap below which the pair is in contact: the alarm distance, both skins and the look-ahead. */
 static inline double abut_reach(const abut_hits *hits, const abut_pair *pair)
 {
-    return hits->method->alarm + pair->a->skin + pair->b->skin;
+    return hits->method->alarm + pair->a->skin + pair->b->skin + (double)pair->look_ahead;
 }
 
 /* Copies the hit. The buffer grows as it must. */

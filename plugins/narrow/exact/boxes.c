@@ -113,7 +113,7 @@ LANES_INLINE void add_manifold(const pairs4 *four, uint32_t lane, meeting4 *met)
     store_lane(boxes.centre, met->seen.centre, lane);
     store_lane(normal, met->axis.normal, lane);
     boxes.size = met->size[lane];
-    const double equal = EQUAL * boxes.size, reach = four->reach[0] + ROUNDING * boxes.size;
+    const double equal = EQUAL * boxes.size, reach = four->reach[lane] + ROUNDING * boxes.size;
     polygon found;
     overlap_faces(&boxes, normal, &found);
     if (found.least > met->axis.gap[lane] + equal) {

@@ -115,11 +115,12 @@ LANES_INLINE void cull_then(const abut_pair *pairs, size_t count, abut_hits *hit
     for (size_t first = 0, taken = 0; first < count; first += taken) {
         const abut_pair *group = &pairs[first];
         taken = count - first >= 4 && group[3].a == group->a && group[3].b == group->b ? 4 : 1;
-        quartet four = {group->a, group->b, .reach = abut_reach(hits, group), .inner = inner};
+        quartet four = {group->a, group->b, .inner = inner};
 #pragma GCC unroll 4
         for (size_t k = 0; k < 4; k++) {
             four.i[k] = group[k & (taken - 1)].i;
             four.j[k] = group[k & (taken - 1)].j;
+            four.reach = abut_max(four.reach, abut_reach(hits, &group[k & (taken - 1)]));
         }
         const uint32_t bits = test(&four) & ((1U << taken) - 1);
 #pragma GCC unroll 4

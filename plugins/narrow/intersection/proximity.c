@@ -37,7 +37,9 @@ static inline void ball_ball_one(const abut_pair *pair, abut_hits *hits)
     const bool spheres = b->radius != NULL;
     const bool plain = spheres && (rules->kind == DISCRETE ||
                                    (rules->kind == LOCAL_MIN_DISTANCE && (a->state->rigid || b->state->rigid)));
-    const double reach = plain ? rules->common.alarm + a->radius[pair->i] + b->radius[pair->j] : core_reach(pair, hits);
+    const double reach = plain
+                             ? rules->common.alarm + (double)pair->look_ahead + a->radius[pair->i] + b->radius[pair->j]
+                             : core_reach(pair, hits);
     approach found = {.on_a = a->state->x[pair->i], .on_b = b->state->x[pair->j]};
     if (!is_within(found.on_a, found.on_b, reach,
                    plain || rules->kind == DISCRETE || (spheres && rules->kind == MIN_PROXIMITY)) ||

@@ -76,7 +76,8 @@ static void collide_parts(const abut_pair *pair, const abut_pair *own, abut_cell
                           sources *record)
 {
     const size_t first = hits->found.count;
-    cell.intersector->collide(cell.swapped ? &(abut_pair){own->b, own->a, own->j, own->i, own->entry} : own, 1, hits);
+    cell.intersector->collide(
+        cell.swapped ? &(abut_pair){own->b, own->a, own->j, own->i, own->entry, own->look_ahead} : own, 1, hits);
     for (abut_found *found = hits->found.at + first; found < hits->found.at + hits->found.count; found++) {
         const abut_hit hit = found->hit;
         const uint32_t feature = hit.feature ^ ((uint32_t)(abut_hash(0, &from, sizeof from) >> 16U) & ~ABUT_ROAMING);
@@ -141,9 +142,10 @@ static void collide_pair(const abut_pair *pair, abut_cell cell, abut_hits *hits,
         for (uint32_t p = 0; p < own->parts.count; p++) {
             const part *each = &own->parts.at[p];
             if (abut_box_overlaps(&each->box, &other) && !is_clear_of(&both[1], &both[0], each, reach))
-                collide_parts(
-                    pair, &(abut_pair){take_part(&both[0], p), take_part(&both[1], q), pair->i, pair->j, pair->entry},
-                    cell, (source){{p, q}}, hits, record);
+                collide_parts(pair,
+                              &(abut_pair){take_part(&both[0], p), take_part(&both[1], q), pair->i, pair->j,
+                                           pair->entry, pair->look_ahead},
+                              cell, (source){{p, q}}, hits, record);
         }
     }
     if (record->count > 1)
