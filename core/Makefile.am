@@ -37,6 +37,7 @@ pkginclude_HEADERS = \
 	core/include/abut/team.h \
 	core/include/abut/text.h \
 	core/include/abut/topology.h \
+	core/include/abut/travel.h \
 	core/include/abut/tree.h \
 	core/include/abut/vec.h
 
@@ -54,6 +55,7 @@ toolkit_sources = \
 	core/toolkit/gjk.c \
 	core/toolkit/manifold.c \
 	core/toolkit/mapped.c \
+	core/toolkit/mapped.h \
 	core/toolkit/minkowski.h \
 	core/toolkit/operator.c \
 	core/toolkit/seams.c \
@@ -91,12 +93,14 @@ libabut_la_SOURCES = \
 	core/collision/contacts.c \
 	core/collision/crossings.c \
 	core/collision/doubt.c \
+	core/collision/impulses.c \
 	core/collision/model.c \
 	core/collision/narrow.c \
 	core/collision/neighbours.c \
 	core/collision/pairs.c \
 	core/collision/pipeline.c \
 	core/collision/pipeline.h \
+	core/collision/redetection.c \
 	core/collision/respond.c \
 	core/collision/stages.c \
 	core/edit/carry.c \
@@ -162,6 +166,7 @@ libabut_la_SOURCES = \
 	core/toolkit/cfl.c \
 	core/toolkit/closed.c \
 	core/toolkit/crossing.c \
+	core/toolkit/extent.c \
 	core/toolkit/impact.c \
 	core/toolkit/mesh_file.c \
 	core/toolkit/nest.c \

@@ -8,8 +8,6 @@ enum { TRIES_FOR_A_LOOK = 50000, TRIES_FOR_A_SEPARATION = 25, MOST_ADVANCES = 8 
 
 /* Where the alarm distance is next to nothing, as for grains, a pair may close by this part of the smaller's size. */
 #define PART_OF_SIZE 0.1
-/* The rigid solver eases a solid out of another, which is safe while its centre stays outside. */
-#define PART_OF_SOLID 0.4
 
 /* Every point of something moves in this step by `shift`, give or take `spread`. */
 typedef struct motion {
@@ -117,9 +115,7 @@ static double reach_of(const search *work, const abut_model *a, const abut_model
 static double allowance(const search *work, const abut_model *a, const abut_model *b)
 {
     const double smaller = abut_min(a->typical_size, b->typical_size);
-    const bool eased = work->scene->mechanics.rigid && !(a->shape->mesh && b->shape->mesh);
-    return abut_max(reach_of(work, a, b), (eased ? PART_OF_SOLID : PART_OF_SIZE) *
-                                              (smaller > 0 ? smaller : a->typical_size + b->typical_size));
+    return abut_max(reach_of(work, a, b), PART_OF_SIZE * (smaller > 0 ? smaller : a->typical_size + b->typical_size));
 }
 
 /* Whether they may hit too fast in this step. If they might soon, the next look is brought forward. */

@@ -65,12 +65,53 @@ static void park(const abut_model *model, size_t begin, size_t end)
     }
 }
 
+void bounds_sweep(abut_box *box, const abut_travel *travel, float sign)
+{
+    const float growth = travel->spread + (travel->margin < INFINITY ? travel->margin : 0);
+    for (uint32_t k = 0; k < 3; k++) {
+        const float shift = sign * travel->shift[k];
+        box->low[k] += (shift < 0 ? shift : 0) - growth;
+        box->high[k] += (shift > 0 ? shift : 0) + growth;
+    }
+}
+
+/* The elements of a mesh are not swept, or those of two meshes that fly together would all overlap. They grow by as
+ * much as the mesh may look ahead towards another; a solid that meets the mesh sweeps its own box instead. */
+static void bound_for_detection(const pipeline *stages, const abut_model *model, size_t begin, size_t end)
+{
+    double margin = ((const abut_method *)stages->method->self)->alarm / 2 + model->skin;
+    const abut_travel *travels = stages->travels ? &stages->travels[model->first_proxy] : NULL,
+                      still = abut_travel_none();
+    if (travels && model->shape->mesh)
+        margin += (double)(fminf(abut_travel_between(travels, &still), travels->limit) +
+                           (travels->margin < INFINITY ? travels->margin : 0));
+    bound(model, begin, end, margin, model->boxes);
+    for (size_t i = begin; i < end && travels && !model->shape->mesh; i++)
+        bounds_sweep(&model->boxes[i], &travels[i], 1);
+}
+
+static void bound_mesh_proxy(const pipeline *stages, const abut_model *mesh)
+{
+    stages->proxy_boxes[mesh->first_proxy] = mesh->bounds;
+    if (stages->travels)
+        bounds_sweep(&stages->proxy_boxes[mesh->first_proxy], &stages->travels[mesh->first_proxy], 1);
+}
+
+void bounds_update_proxy(pipeline *stages, abut_model *model, uint32_t element)
+{
+    bound_for_detection(stages, model, element, model->shape->mesh ? model->count : element + 1);
+    if (!model->shape->mesh)
+        return;
+    model->bounds = abut_box_around(model->boxes, model->count);
+    stages->prepared[model->index] = false;
+    bound_mesh_proxy(stages, model);
+}
+
 static void run_jobs(void *data, size_t begin, size_t end)
 {
     const pipeline *stages = data;
-    const abut_method *method = stages->method->self;
     for (bounds_job *job = &stages->bounds_jobs.at[begin]; job < &stages->bounds_jobs.at[end]; job++) {
-        bound(job->model, job->begin, job->end, method->alarm / 2 + job->model->skin, job->model->boxes);
+        bound_for_detection(stages, job->model, job->begin, job->end);
         if (job->model->state->root->absent && !job->model->shape->mesh)
             park(job->model, job->begin, job->end);
         job->bounds = abut_box_around(job->model->boxes + job->begin, job->end - job->begin);
@@ -87,7 +128,7 @@ void bounds_update(pipeline *stages)
         model->bounds = job->begin == 0 ? job->bounds : abut_box_join(&model->bounds, &job->bounds);
         stages->prepared[model->index] = false;
         if (model->shape->mesh)
-            stages->proxy_boxes[model->first_proxy] = model->bounds;
+            bound_mesh_proxy(stages, model);
     }
 }
 
@@ -159,6 +200,9 @@ void bounds_compile(pipeline *stages)
 {
     stages->proxy_boxes = ABUT_NEW(abut_box, stages->proxy_count);
     stages->proxy_model = ABUT_NEW(const abut_model *, stages->proxy_count);
+    stages->travels = stages->forecaster ? ABUT_NEW(abut_travel, stages->proxy_count) : NULL;
+    for (size_t k = 0; k < stages->proxy_count && stages->travels; k++)
+        stages->travels[k] = abut_travel_none();
     stages->prepared = ABUT_NEW(bool, stages->models.count);
     for (size_t i = 0; i < stages->active.count; i++) {
         abut_model *model = stages->active.at[i];

@@ -20,17 +20,26 @@ static void flush(collector *out)
     out->count = 0;
 }
 
-static inline size_t add_pair(collector *out, size_t count, const abut_model *a, const abut_model *b,
-                              abut_overlap elements, uint32_t entry, bool check)
+static inline float look_ahead_of(const pipeline *stages, const abut_keyed *entry, bool limited)
+{
+    if (!stages->travels)
+        return 0;
+    const abut_travel *a = &stages->travels[entry->first], *b = &stages->travels[entry->second];
+    const float closing = abut_travel_between(a, b), margin = a->margin < b->margin ? a->margin : b->margin;
+    return (limited ? fminf(closing, fminf(a->limit, b->limit)) : closing) + (margin < INFINITY ? margin : 0);
+}
+
+/* `of` gives the models, the entry and the look-ahead. */
+static inline size_t add_pair(collector *out, size_t count, const abut_pair *of, abut_overlap elements, bool check)
 {
     abut_pair *pair = &out->batch[count];
-    pair->a = a;
-    pair->b = b;
+    pair->a = of->a;
+    pair->b = of->b;
     pair->i = elements.a;
     pair->j = elements.b;
-    pair->entry = entry;
-    pair->look_ahead = 0;
-    count += !check || !abut_model_shares(a, elements.a, b, elements.b);
+    pair->entry = of->entry;
+    pair->look_ahead = of->look_ahead;
+    count += !check || !abut_model_shares(of->a, elements.a, of->b, elements.b);
     if (count < BATCH)
         return count;
     out->collide(out->batch, BATCH, out->hits);
@@ -47,8 +56,7 @@ static void add_overlaps(void *data, const abut_overlap *overlaps, size_t count)
         const abut_overlap given = overlaps[k];
         const uint32_t lower = given.a < given.b ? given.a : given.b;
         const uint32_t i = current.a == current.b ? lower : given.a;
-        batched = add_pair(out, batched, current.a, current.b, (abut_overlap){i, given.a ^ given.b ^ i}, current.entry,
-                           check);
+        batched = add_pair(out, batched, &current, (abut_overlap){i, given.a ^ given.b ^ i}, check);
     }
     out->count = batched;
 }
@@ -63,21 +71,22 @@ static void add_found(void *data, const abut_overlap *overlaps, size_t count)
 
 /* Of several elements that meet a solid in one place, the first gets the hit. So they go by number, and not in
  * the order of a tree, which depends on its past. */
-static void query_mesh(collector *out, const abut_model *mesh, const abut_box *box, uint32_t label)
+static void query_mesh(collector *out, const abut_model *mesh, abut_box box, uint32_t label)
 {
     const abut_component *stage = out->stages->narrow;
     keyed_list *found = &out->stages->buffers[abut_worker()].elements;
     found->count = 0;
-    ((const abut_narrow_phase *)stage->type->functions)->query(stage->self, mesh, box, label, add_found, found);
+    if (out->stages->travels) /* as seen from the mesh, the solid also makes the mesh's travel backwards */
+        bounds_sweep(&box, &out->stages->travels[mesh->first_proxy], -1);
+    ((const abut_narrow_phase *)stage->type->functions)->query(stage->self, mesh, &box, label, add_found, found);
     if (found->count > 1)
         abut_sort(found->at, found->count);
     const abut_pair *of = &out->current;
     const bool check = found->count > 0 && models_may_share(of->a, of->b);
     for (const abut_keyed *each = found->at; each < found->at + found->count; each++) {
         const uint32_t index = (uint32_t)each->key;
-        out->count =
-            add_pair(out, out->count, of->a, of->b,
-                     mesh == of->a ? (abut_overlap){index, label} : (abut_overlap){label, index}, of->entry, check);
+        out->count = add_pair(out, out->count, of,
+                              mesh == of->a ? (abut_overlap){index, label} : (abut_overlap){label, index}, check);
     }
 }
 
@@ -87,9 +96,9 @@ static void search_meshes(collector *out, abut_pair pair, const narrow_job *job)
     const abut_narrow_phase *narrow = stage->type->functions;
     out->current = pair;
     if (!pair.b->shape->mesh)
-        query_mesh(out, pair.a, &pair.b->boxes[pair.j], pair.j);
+        query_mesh(out, pair.a, pair.b->boxes[pair.j], pair.j);
     else if (!pair.a->shape->mesh)
-        query_mesh(out, pair.b, &pair.a->boxes[pair.i], pair.i);
+        query_mesh(out, pair.b, pair.a->boxes[pair.i], pair.i);
     else
         narrow->descend(stage->self, pair.a, pair.b, job->part, job->parts, add_overlaps, out);
 }
@@ -115,16 +124,22 @@ static void run_entries(collector *out, const narrow_job *job, const abut_model 
 {
     const abut_keyed *entries = out->stages->table.entries.at;
     const uint32_t first_a = a->first_proxy, first_b = b->first_proxy;
+    const bool limited = abut_travel_is_limited(a, b);
     if (a->shape->mesh || b->shape->mesh) {
         for (uint32_t e = begin; e < end; e++)
-            search_meshes(out, (abut_pair){a, b, entries[e].first - first_a, entries[e].second - first_b, e}, job);
+            search_meshes(out,
+                          (abut_pair){a, b, entries[e].first - first_a, entries[e].second - first_b, e,
+                                      look_ahead_of(out->stages, &entries[e], limited)},
+                          job);
         return;
     }
     const bool check = models_may_share(a, b);
     size_t batched = out->count;
     for (uint32_t e = begin; e < end; e++)
-        batched = add_pair(out, batched, a, b, (abut_overlap){entries[e].first - first_a, entries[e].second - first_b},
-                           e, check);
+        batched =
+            add_pair(out, batched,
+                     &(abut_pair){a, b, .entry = e, .look_ahead = look_ahead_of(out->stages, &entries[e], limited)},
+                     (abut_overlap){entries[e].first - first_a, entries[e].second - first_b}, check);
     out->count = batched;
 }
 

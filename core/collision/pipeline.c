@@ -1,13 +1,18 @@
 /* The order of the stages. */
 #include "scene/scene.h"
 
-void pipeline_detect(abut_scene *scene)
+#include <abut/dynamics.h>
+
+void pipeline_detect(abut_scene *scene, double h)
 {
     pipeline *stages = &scene->pipeline;
     abut_stats *stats = &scene->stats;
     if (!stages->broad)
         return;
     const double start = abut_clock();
+    if (stages->forecaster)
+        ((const abut_integrator *)stages->forecaster->type->functions)
+            ->forecast(stages->forecaster->self, stages->travels, h);
     bounds_update(stages);
     pairs_update(stages);
     const double paired = abut_clock();
@@ -23,9 +28,16 @@ void pipeline_detect(abut_scene *scene)
     stats->max_contacts = stats->contacts > stats->max_contacts ? stats->contacts : stats->max_contacts;
 }
 
+void pipeline_drop_responses(pipeline *stages)
+{
+    stages->touches.count = 0;
+    for (size_t kind = 0; kind < ABUT_RESPONSE_KINDS; kind++)
+        stages->bonds[kind].count = 0;
+}
+
 void abut_scene_collide(abut_scene *scene)
 {
-    pipeline_detect(scene);
+    pipeline_detect(scene, scene->dt);
     if (!scene->pipeline.broad || !scene->pipeline.manager)
         return;
     const double start = abut_clock();
@@ -46,8 +58,15 @@ abut_model *const *abut_scene_models(const abut_scene *scene, size_t *count)
 const abut_contact *abut_scene_contacts(const abut_scene *scene, size_t *count)
 {
     host_drop_contacts(scene->root->self->component.scene);
-    *count = scene->pipeline.made_by == REMEMBERING ? 0 : scene->pipeline.contacts.count;
-    return scene->pipeline.contacts.at;
+    const contact_list *reported = contacts_reported(&scene->pipeline);
+    *count = scene->pipeline.made_by == REMEMBERING ? 0 : reported->count;
+    return reported->at;
+}
+
+const abut_keyed *abut_scene_pairs(const abut_scene *scene, size_t *count)
+{
+    *count = scene->pipeline.table.entries.count;
+    return scene->pipeline.table.entries.at;
 }
 
 void abut_scene_remember_contacts(abut_scene *scene)

@@ -7,7 +7,7 @@
 
 #include <abut/detection.h>
 #include <abut/plugin.h>
-#include <abut/response.h>
+#include <abut/travel.h>
 
 typedef ABUT_ARRAY(abut_model *) model_list;
 typedef ABUT_ARRAY(abut_keyed) keyed_list;
@@ -60,6 +60,46 @@ typedef enum contact_source {
     FILLING      /* a loop with lists of its own: they have no memory */
 } contact_source;
 
+typedef ABUT_ARRAY(abut_touch) touch_list;
+
+/* The contacts that have acted in this step and been replaced since, with their parts of the step's mean force. */
+typedef struct impulse_log {
+    contact_list contacts;
+    abut_indices rounds; /* for each: contacts of one detection have the same */
+    uint32_t round;
+    size_t summed; /* their count when they were last summed up */
+    bool complete; /* the step is over, and this list holds all that it reports */
+} impulse_log;
+
+/* The contacts that a pair was last found to have. */
+typedef struct pair_contacts {
+    const abut_contact *at;
+    uint32_t count;
+    uint32_t block; /* that holds them; ABUT_NONE for those that the step began with */
+} pair_contacts;
+
+/* The contacts of one detection within a step. */
+typedef struct contact_block {
+    contact_list contacts;
+    size_t users; /* the pairs whose latest contacts are among them */
+} contact_block;
+
+/* Detection within a step; see redetection.c. */
+typedef struct redetection {
+    bool under_way;
+    uint64_t round;                      /* counts the sweeps */
+    uint64_t *proxy_round, *model_round; /* the one in which each was last brought up to date */
+    abut_box *envelopes;
+    abut_indices first_side, sides;   /* by proxy: twice each entry of the pair table that it is in, plus its side */
+    ABUT_ARRAY(pair_contacts) latest; /* for each entry */
+    ABUT_ARRAY(contact_block) blocks;
+    keyed_list affected; /* the swept proxies' entries; `first` is the place in `chosen`, or ABUT_NONE */
+    pair_table chosen;   /* those whose boxes overlap */
+    contact_list retired;
+    touch_list touches;
+    abut_reals shares;
+} redetection;
+
 typedef struct pipeline {
     abut_component *component, *broad, *narrow, *method, *manager, *grouper;
     abut_component *guard; /* NULL unless detection is continuous */
@@ -75,6 +115,8 @@ typedef struct pipeline {
 
     size_t proxy_count;
     abut_box *proxy_boxes;
+    abut_component *forecaster; /* the integrator that sets `travels`; both are NULL unless detection looks ahead */
+    abut_travel *travels;       /* for each proxy */
     const abut_model **proxy_model;
     ABUT_ARRAY(bounds_job) bounds_jobs; /* for the models that move */
     size_t bounds_work;
@@ -89,9 +131,11 @@ typedef struct pipeline {
     contact_list contacts, previous_contacts;
     contact_source made_by;
     bool remembers; /* contacts carry their age and memory from step to step */
-    ABUT_ARRAY(abut_touch) touches;
+    touch_list touches;
     abut_reals shares; /* for each contact */
     ABUT_ARRAY(abut_bond) bonds[ABUT_RESPONSE_KINDS];
+    redetection redetection;
+    impulse_log impulses;
 
     abut_pair doubted; /* the least sure gap that has not been reported */
     double doubt;      /* its error, or 0 */
@@ -102,6 +146,13 @@ typedef struct pipeline {
 static inline contact_list *contacts_remembered(pipeline *stages)
 {
     return stages->made_by == MEASURING ? &stages->previous_contacts : &stages->contacts;
+}
+
+/* Those that results show. */
+static inline const contact_list *contacts_reported(const pipeline *stages)
+{
+    const bool stepped = stages->made_by == DETECTING || stages->made_by == FILLING;
+    return stepped && stages->impulses.complete ? &stages->impulses.contacts : &stages->contacts;
 }
 
 static inline const abut_cell *cell_of(const pipeline *stages, const abut_model *a, const abut_model *b)
@@ -143,7 +194,11 @@ void pipeline_advise(abut_scene *scene);
 /* bounds.c */
 void bounds_compile(pipeline *stages);
 void bounds_update(pipeline *stages);
-/* The same for the still models too, if the alarm distance has grown. */
+/* The same for one proxy alone; `element` is 0 for a mesh. */
+void bounds_update_proxy(pipeline *stages, abut_model *model, uint32_t element);
+/* Grows a box to hold all of a travel, or with a sign of -1 all of the way back. */
+void bounds_sweep(abut_box *box, const abut_travel *travel, float sign);
+/* The same as bounds_update for the still models too, if the alarm distance has grown. */
 void bounds_update_all(pipeline *stages);
 /* Runs the broad phase, and adds each mesh that collides with itself. */
 void bounds_find_overlaps(const pipeline *stages, abut_overlap_sink *sink, void *data);
@@ -161,6 +216,16 @@ void contacts_gather(pipeline *stages);
 /* Makes room for new ones, and keeps what they are to remember. */
 void contacts_set_aside(pipeline *stages);
 
+/* redetection.c: after a step, leaves each pair's latest contacts in `contacts`. */
+void redetection_conclude(pipeline *stages);
+
+/* impulses.c */
+void impulses_forget(impulse_log *log);
+/* Takes note of contacts that are about to be replaced. Their forces are means over the present part of the step. */
+void impulses_add(abut_scene *scene, const abut_contact *contacts, size_t count);
+/* After the last part of a step. */
+void impulses_conclude(abut_scene *scene);
+
 /* crossings.c: as abut_scene_crossings. */
 size_t crossings_count(const pipeline *stages, bool warn);
 
@@ -169,12 +234,17 @@ void doubt_report(void *data);
 
 /* respond.c: makes the bonds and the groups. */
 void respond(abut_scene *scene);
+/* Its first stage alone: gives each touch its response, which chooses the contacts that act. */
+void respond_select(pipeline *stages);
 /* The group whose integrator takes a touch's forces into its equations, as SOFA places them; NULL for none. */
 abut_system *respond_host(const pipeline *stages, const abut_touch *touch);
 /* After a step: each contact that acted by force remembers that force. */
 void respond_remember(pipeline *stages);
 
 /* pipeline.c */
-void pipeline_detect(abut_scene *scene);
+/* The contacts are to serve for h seconds. */
+void pipeline_detect(abut_scene *scene, double h);
+/* Forgets the touches and bonds, once their contacts have moved. */
+void pipeline_drop_responses(pipeline *stages);
 
 #endif

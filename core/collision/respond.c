@@ -44,9 +44,10 @@ static void select_lesser(void *data, size_t begin, size_t end)
             select_touch(work, touch);
 }
 
-static void select_contacts(selection *work)
+void respond_select(pipeline *stages)
 {
-    const pipeline *stages = work->stages;
+    ABUT_RESIZE(stages->shares, stages->contacts.count);
+    selection *work = &(selection){stages, stages->shares.at};
     size_t lesser = stages->contacts.count;
     for (size_t t = 0; t < stages->touches.count; t++)
         if (is_dominant(stages, &stages->touches.at[t])) {
@@ -238,9 +239,8 @@ void respond(abut_scene *scene)
 {
     pipeline *stages = &scene->pipeline;
     const size_t mark = abut_scratch_mark();
-    ABUT_RESIZE(stages->shares, stages->contacts.count);
-    selection selected = {stages, stages->shares.at};
-    select_contacts(&selected);
+    respond_select(stages);
+    const selection selected = {stages, stages->shares.at};
     if (stages->grouper)
         make_groups(scene);
     for (uint32_t kind = 0; kind < ABUT_BY_LOOP; kind++)

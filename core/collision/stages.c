@@ -1,6 +1,8 @@
 /* Chooses the stages of the pipeline, numbers the models and fills the IntersectionMap. */
 #include "scene/scene.h"
 
+#include <abut/dynamics.h>
+
 enum { CACHE_ALIGNMENT = 16 };
 
 /* As a part of the alarm distance: the least gap of two surfaces that must not cross. */
@@ -31,7 +33,11 @@ void pipeline_choose_stages(abut_scene *scene)
     stages->manager = choose(scene, ABUT_CONTACT_MANAGER_ID, false);
     stages->grouper = choose(scene, ABUT_GROUP_MANAGER_ID, false);
     const bool continuous = stages->component && *(const bool *)abut_field(stages->component, "continuous", ABUT_BOOL);
-    abut_component *guard = choose(scene, ABUT_GUARD_ID, continuous);
+    abut_component *integrator =
+        stages->component ? abut_find(&scene->root->node, ABUT_INTEGRATOR_ID, ABUT_DOWN) : NULL;
+    stages->forecaster =
+        integrator && ((const abut_integrator *)integrator->type->functions)->forecast ? integrator : NULL;
+    abut_component *guard = choose(scene, ABUT_GUARD_ID, continuous && !stages->forecaster);
     if (guard && !continuous)
         abut_warn(guard, NULL, "it has no effect; add continuous=\"1\" to the CollisionPipeline");
     stages->guard = continuous ? guard : NULL;

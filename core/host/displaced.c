@@ -27,25 +27,28 @@ static void wake(abut_state *root)
     root->loaded |= root->home != NULL;
 }
 
+static void drop_from(const hosting *host, contact_list *list)
+{
+    size_t kept = 0;
+    for (size_t k = 0; k < list->count; k++) {
+        const abut_contact *own = &list->at[k];
+        if (is_displaced(host, own->a, own->i) || is_displaced(host, own->b, own->j)) {
+            wake(own->a->state->root);
+            wake(own->b->state->root);
+        } else {
+            list->at[kept++] = *own;
+        }
+    }
+    list->count = kept;
+}
+
 void host_drop_contacts(abut_scene *scene)
 {
     if (!scene->host.has_stale)
         return;
-    pipeline *stages = &scene->pipeline;
-    size_t kept = 0;
-    for (size_t k = 0; k < stages->contacts.count; k++) {
-        const abut_contact *own = &stages->contacts.at[k];
-        if (is_displaced(&scene->host, own->a, own->i) || is_displaced(&scene->host, own->b, own->j)) {
-            wake(own->a->state->root);
-            wake(own->b->state->root);
-        } else {
-            stages->contacts.at[kept++] = *own;
-        }
-    }
-    stages->contacts.count = kept;
-    stages->touches.count = 0;
-    for (size_t kind = 0; kind < ABUT_RESPONSE_KINDS; kind++)
-        stages->bonds[kind].count = 0;
+    drop_from(&scene->host, &scene->pipeline.contacts);
+    drop_from(&scene->host, &scene->pipeline.impulses.contacts);
+    pipeline_drop_responses(&scene->pipeline);
     scene->host.has_stale = false;
 }
 

@@ -37,7 +37,6 @@ static bool merge_with_last(meeting *list, size_t count, const meeting *other)
     return true;
 }
 
-/* The force is the part that it adds to the whole step's mean. */
 static void add_meeting(hosting *host, abut_event event, double gap)
 {
     if (body_key(event.b) < body_key(event.a))
@@ -50,26 +49,15 @@ static void add_meeting(hosting *host, abut_event event, double gap)
 void events_gather(abut_scene *scene)
 {
     hosting *host = &scene->host;
-    for (size_t k = 0; k < scene->pipeline.contacts.count && host->watches; k++) {
-        const abut_contact *own = &scene->pipeline.contacts.at[k];
+    const contact_list *contacts = contacts_reported(&scene->pipeline);
+    for (size_t k = 0; k < contacts->count && host->watches; k++) {
+        const abut_contact *own = &contacts->at[k];
         if (abut_square(own->force) > 0 || own->gap <= abut_models_distance(own->a, own->b) + host->within)
             add_meeting(host,
                         (abut_event){true, abut_model_body(own->a, own->i), abut_model_body(own->b, own->j),
-                                     abut_lerp(own->on_a, own->on_b, 0.5), own->normal,
-                                     abut_scale(scene->dt / scene->whole_dt, own->force)},
+                                     abut_lerp(own->on_a, own->on_b, 0.5), own->normal, own->force},
                         own->gap);
     }
-}
-
-void abut_note_impact(const abut_model *const models[2], const abut_anchor anchors[2], abut_vec3 point,
-                      abut_vec3 normal, abut_vec3 impulse)
-{
-    abut_scene *scene = models[0]->component->scene;
-    if (scene->host.watches)
-        add_meeting(&scene->host,
-                    (abut_event){true, body_at(models[0], &anchors[0]), body_at(models[1], &anchors[1]), point, normal,
-                                 abut_scale(1 / scene->whole_dt, impulse)},
-                    -HUGE_VAL);
 }
 
 /* One for each pair of bodies, in their order, in scratch memory. */

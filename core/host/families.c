@@ -59,14 +59,6 @@ abut_body abut_model_body(const abut_model *model, uint32_t element)
                                                                : abut_model_carrier(model, element)};
 }
 
-abut_body body_at(const abut_model *model, const abut_anchor *anchor)
-{
-    const abut_state *state = model->state;
-    const bool single = is_on_lone_particles(model) || (state->root->rigid && state->widest == 1);
-    return (abut_body){serial_of_root(state->root),
-                       single ? (uint32_t)abut_state_driver(anchor->state, anchor->index[0]) : ABUT_NONE};
-}
-
 abut_body body_with_shapes(const abut_scene *scene, abut_body body)
 {
     const family *own = family_of(scene, body);

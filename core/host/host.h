@@ -52,8 +52,6 @@ static inline uint64_t body_key(abut_body body)
 void families_find(abut_scene *scene);
 /* NULL if the body is gone. */
 const family *family_of(const abut_scene *scene, abut_body body);
-/* That which holds an anchor on a model. */
-abut_body body_at(const abut_model *model, const abut_anchor *anchor);
 /* A point of a state that deforms stands for the whole, where shapes are concerned. */
 abut_body body_with_shapes(const abut_scene *scene, abut_body body);
 /* Logs a fault in a host's call, and returns ABUT_ERR_INPUT. */

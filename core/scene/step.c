@@ -37,6 +37,7 @@ static void advance(abut_scene *scene, bool first)
     host_push(scene);
     loop->step(scene->loop->self, scene, scene->dt);
     respond_remember(&scene->pipeline);
+    redetection_conclude(&scene->pipeline);
     scene->stats.steps += first;
     scene->stats.substeps++;
     scene->stats.groups = scene->mechanics.groups.count;
@@ -69,10 +70,13 @@ static void advance_in_parts(abut_scene *scene)
         left = parts > 1 ? left - scene->dt : 0;
         scene->wanted = wanted | (longest < HUGE_VAL || scene->pipeline.guard ? ABUT_WANT_STATES : 0U);
         advance(scene, first);
-        events_gather(scene);
-        if (left > 0)
+        if (left > 0) {
+            impulses_add(scene, scene->pipeline.contacts.at, scene->pipeline.contacts.count);
             abut_scratch_release(mark);
+        }
     }
+    impulses_conclude(scene);
+    events_gather(scene);
     scene->dt = whole;
     scene->time = end;
 }
@@ -85,6 +89,7 @@ static void step(void *data)
     host_settle(scene);
     queries_forget(&scene->queries);
     scene->wanted |= observers_want(scene) | (scene->host.watches ? ABUT_WANT_CONTACTS : 0U);
+    impulses_forget(&scene->pipeline.impulses);
     advance_in_parts(scene);
     scene->host.pushes.count = 0;
     events_tell(&scene->host);
@@ -133,8 +138,10 @@ bool abut_scene_suggest_dt(abut_scene *scene, double dt)
 
 static void detect(void *data)
 {
-    host_settle(data);
-    pipeline_detect(data);
+    abut_scene *scene = data;
+    host_settle(scene);
+    impulses_forget(&scene->pipeline.impulses);
+    pipeline_detect(scene, 0);
 }
 
 abut_status abut_scene_detect(abut_scene *scene)

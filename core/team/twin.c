@@ -83,7 +83,7 @@ static void take_states(void *data)
 
 static void send_contacts(const abut_scene *scene, abut_bytes *outbox)
 {
-    const contact_list *contacts = &scene->pipeline.contacts;
+    const contact_list *contacts = contacts_reported(&scene->pipeline);
     for (const abut_contact *own = contacts->at; own < contacts->at + contacts->count; own++) {
         sent_contact sent = {own->a->index, own->b->index, *own};
         sent.contact.i = abut_model_number(own->a, own->i);

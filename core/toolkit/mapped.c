@@ -1,4 +1,6 @@
 /* Moving states, and carrying motion and force through their mappings. */
+#include "mapped.h"
+
 #include "simd/lanes.h"
 
 #include <abut/dynamics.h>
@@ -14,13 +16,13 @@ static void follow_particles(const abut_state *state, const abut_vec3 *from, abu
     }
 }
 
-static void follow_frames(abut_state *state)
+static void follow_frames(abut_state *state, size_t begin, size_t end)
 {
     const abut_map *map = &state->map;
     const abut_state *root = state->root;
     uint32_t frame = ABUT_NONE;
     double4 centre = {0}, x = {0}, y = {0}, z = {0};
-    for (size_t i = 0; i < state->count; i++) {
+    for (size_t i = begin; i < end; i++) {
         double4 sum = {0};
         for (uint32_t t = map->start[i]; t < map->start[i + 1]; t++) {
             if (map->index[t] != frame) {
@@ -39,10 +41,15 @@ static void follow_frames(abut_state *state)
     }
 }
 
+void state_follow_frame(abut_state *state, size_t point)
+{
+    follow_frames(state, point, point + 1);
+}
+
 void abut_state_follow(abut_state *state)
 {
     if (state->root->rigid)
-        follow_frames(state);
+        follow_frames(state, 0, state->count);
     else
         follow_particles(state, state->root->x, state->x);
     if (state->wants_velocity)

@@ -93,6 +93,7 @@ typedef ABUT_ARRAY(suspect) suspects;
 
 typedef struct impact {
     uint32_t couple;
+    uint32_t elements[2];
     abut_anchor anchors[2];
     abut_vec3 point, normal; /* from a towards b */
     double time;

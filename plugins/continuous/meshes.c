@@ -117,8 +117,12 @@ void mesh_add_impact(guard *self, const suspect *pair)
     const abut_vec3 normal = normal_of(&own, at, start, away);
     const double gap = abut_dot(away, normal);
     const uint32_t first = pair->kind == TRIANGLE_VERTEX;
-    impact made = {pair->couple, .normal = first ? abut_neg(normal) : normal, .time = pair->time,
-                   .lack = abut_max(of->buffer, gap_to_leave(of, gap)), .slack = of->buffer};
+    impact made = {pair->couple,
+                   {tested(of, pair->kind, 0)->elements.at[pair->i], tested(of, pair->kind, 1)->elements.at[pair->j]},
+                   .normal = first ? abut_neg(normal) : normal,
+                   .time = pair->time,
+                   .lack = abut_max(of->buffer, gap_to_leave(of, gap)),
+                   .slack = of->buffer};
     for (uint32_t k = 0; k < 4; k++) {
         abut_anchor *anchor = &made.anchors[(k >= own.leading) != first];
         anchor->state = own.parties[k]->model->state;

@@ -39,13 +39,14 @@ static void store_velocities(const guard *self)
     }
 }
 
-static void tell_host(const guard *self)
+static void report_impacts(const guard *self)
 {
     for (const row *own = self->rows.at; own < self->rows.at + self->rows.count; own++) {
         const couple *of = &self->couples.at[own->at.couple];
         if (!own->stale)
-            abut_note_impact((const abut_model *const[]){of->a->model, of->b->model}, own->at.anchors, own->at.point,
-                             own->at.normal, abut_madd(own->grip, own->impulse, own->at.normal));
+            abut_note_impact(&(abut_pair){of->a->model, of->b->model, own->at.elements[0], own->at.elements[1]},
+                             &(abut_hit){own->at.point, own->at.point, own->at.normal},
+                             abut_madd(own->grip, own->impulse, own->at.normal));
     }
 }
 
@@ -78,7 +79,7 @@ static size_t enforce(void *data, double h)
     if (self->rows.count > 0) {
         rows_change_velocities(self, h);
         strain_check(self, shifts);
-        tell_host(self);
+        report_impacts(self);
     }
     store_velocities(self);
     return self->rows.count;

@@ -59,45 +59,6 @@ static double diagonal_of(const abut_box *box)
                                 (double)(box->high[2] - box->low[2])));
 }
 
-/* A slab's volume over its area is half its thickness, and that of any other solid is less. */
-static void measure_by_surface(const abut_model *model, uint32_t element, double *thickness, double *reach)
-{
-    abut_surface surface = {0};
-    model->shape->surface(model, element, &surface);
-    double area = 0;
-    for (size_t t = 0; t < surface.triangles.count / 3; t++)
-        area += abut_length(abut_surface_area(&surface, t)) / 2;
-    for (size_t k = 0; k < surface.points.count; k++)
-        *reach = abut_max(*reach, 1.02 * abut_length(surface.points.at[k]));
-    *thickness = model->shape->planar ? 0.1 * *reach : area > 0 ? abut_surface_bulk(&surface).volume / area : 0;
-    abut_surface_free(&surface);
-}
-
-static void measure_solid(party *own, uint32_t e)
-{
-    const abut_model *model = own->model;
-    const abut_shape *shape = model->shape;
-    own->thickness[e] = abut_model_radius(model, e);
-    if (model->outwards || !model->state->rigid)
-        return;
-    if (shape->surface && (!shape->support || (shape->polyhedron && !model->half))) {
-        measure_by_surface(model, e, &own->thickness[e], &own->reach[e]);
-    } else if (shape->support) {
-        double least = INFINITY, square = 0;
-        for (uint32_t k = 0; k < (shape->planar ? 2U : 3U); k++) {
-            const double high = abut_along(shape->support(model, e, abut_vec_from(k, 1, 0, 0)), k),
-                         low = abut_along(shape->support(model, e, abut_vec_from(k, -1, 0, 0)), k);
-            least = abut_min(least, (high - low) / 2);
-            square += abut_max(high * high, low * low);
-        }
-        own->thickness[e] += least;
-        own->reach[e] = sqrt(square);
-    } else {
-        own->reach[e] = diagonal_of(&own->start_boxes[e]);
-        own->thickness[e] = 0.02 * own->reach[e];
-    }
-}
-
 static void list_solids(party *own)
 {
     const abut_model *model = own->model;
@@ -109,7 +70,9 @@ static void list_solids(party *own)
     abut_model_bounds(model, own->start_boxes);
     for (uint32_t e = 0; e < model->count; e++) {
         add_feature(own->top, NULL, model->vertices ? model->vertices + (size_t)e * model->arity : &e, e);
-        measure_solid(own, e);
+        const abut_extent extent = abut_model_extent(model, e);
+        own->thickness[e] = extent.inner;
+        own->reach[e] = extent.outer;
     }
     const abut_shape *shape = model->shape;
     if (model->count == 1 && shape->surface && !shape->support && !shape->nodes && !shape->planar && !model->outwards) {

@@ -258,6 +258,7 @@ static void add_hits(chase *work, uint32_t index, double time, double target, do
         if (abut_hit_gap(own) > within)
             continue;
         impact made = {index,
+                       {work->sides[0].element, work->sides[1].element},
                        .point = abut_lerp(own->on_a, own->on_b, 0.5),
                        .normal = own->normal,
                        .time = time,

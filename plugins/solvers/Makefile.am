@@ -42,15 +42,26 @@ endif
 plugin_LTLIBRARIES += modules/rigid.la
 modules_rigid_la_SOURCES = \
 	plugins/solvers/rigid/bodies.c \
-	plugins/solvers/rigid/colour.c \
+	plugins/solvers/rigid/exact/exact.h \
+	plugins/solvers/rigid/exact/motion.c \
+	plugins/solvers/rigid/exact/newton.c \
+	plugins/solvers/rigid/exact/skyline.c \
+	plugins/solvers/rigid/groups.c \
 	plugins/solvers/rigid/impacts.c \
+	plugins/solvers/rigid/islands.c \
 	plugins/solvers/rigid/manifolds.c \
-	plugins/solvers/rigid/motion.c \
-	plugins/solvers/rigid/packs.c \
+	plugins/solvers/rigid/ordering.c \
+	plugins/solvers/rigid/pace.c \
 	plugins/solvers/rigid/rigid.h \
+	plugins/solvers/rigid/schedule.c \
 	plugins/solvers/rigid/sleep.c \
+	plugins/solvers/rigid/soft/colour.c \
+	plugins/solvers/rigid/soft/motion.c \
+	plugins/solvers/rigid/soft/packs.c \
+	plugins/solvers/rigid/soft/soft.h \
+	plugins/solvers/rigid/soft/sweep.c \
 	plugins/solvers/rigid/solver.c \
-	plugins/solvers/rigid/sweep.c
+	plugins/solvers/rigid/travel.c
 modules_rigid_la_LIBADD = $(MODULE_LIBS)
 if AVX2
 avx2_LTLIBRARIES += modules/avx2/rigid.la

@@ -59,6 +59,7 @@
 #include <abut/team.h>
 #include <abut/text.h>
 #include <abut/topology.h>
+#include <abut/travel.h>
 #include <abut/tree.h>
 #include <abut/vec.h>
 

@@ -4,6 +4,7 @@
 #define ABUT_DYNAMICS_H
 
 #include <abut/system.h>
+#include <abut/travel.h>
 
 /* A force field within one state, which it takes with abut_state_take_force. [any worker, one for each state] */
 #define ABUT_FORCE_ID "abut.force/1"
@@ -93,6 +94,10 @@ typedef struct abut_integrator {
     bool outermost;
     /* Its velocities lie between its steps, so a host's push reaches it as an impulse. It keeps absent points still. */
     bool staggered;
+    /* Optional, for the scene's only integrator. Called before a detection, to set the travels of the proxies that will
+     * move in the coming h seconds; see travel.h. It keeps bodies apart itself, so it gets no guard unless the scene
+     * names one. The array is the same in every call. */
+    void (*forecast)(void *self, abut_travel *travels, double h);
 } abut_integrator;
 
 #define ABUT_LINEAR_SOLVER_ID "abut.linear_solver/1"
@@ -163,10 +168,9 @@ typedef struct abut_guard {
     size_t (*enforce)(void *self, double h);
 } abut_guard;
 
-/* For a guard's `enforce`, so that a host hears of it: two models have met at these anchors, at a point of the world,
- * and the second has taken this impulse in N s. The normal is unit, and from the first towards the second. */
-ABUT_API void abut_note_impact(const abut_model *const models[2], const abut_anchor anchors[2], abut_vec3 point,
-                               abut_vec3 normal, abut_vec3 impulse);
+/* For a guard's `enforce`: two elements have met, and the second has taken this impulse in N s. It joins the contacts
+ * that the step reports. */
+ABUT_API void abut_note_impact(const abut_pair *pair, const abut_hit *hit, abut_vec3 impulse);
 
 #define ABUT_LOOP_ID "abut.loop/1"
 

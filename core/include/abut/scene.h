@@ -78,7 +78,8 @@ ABUT_API double abut_scene_dt(const abut_scene *scene);
 ABUT_API abut_state *const *abut_scene_states(const abut_scene *scene, size_t *count);
 /* Likewise, except that a node's own come before its children's. */
 ABUT_API abut_model *const *abut_scene_models(const abut_scene *scene, size_t *count);
-/* Those found at the start of the last step, or by abut_scene_detect. Valid until the next of either. Those of a body
+/* Those of the last step, or of abut_scene_detect. A step that has detected more than once gives each contact where it
+ * last acted, with all its impulses. Valid until the next of either. Those of a body
  * that a host has since moved or taken out are left out. Their order depends neither on the broad phase nor on the
  * threads. */
 ABUT_API const abut_contact *abut_scene_contacts(const abut_scene *scene, size_t *count);

@@ -40,6 +40,7 @@ LANES_INLINE void in_fours(const abut_pair *pairs, size_t count, abut_hits *hits
         while (at[taken - 1].a != at->a || at[taken - 1].b != at->b)
             taken--;
         pairs4 four;
+        double reaches[4];
         four.at = at;
         four.hits = hits;
         four.used = (1U << taken) - 1;
@@ -47,8 +48,9 @@ LANES_INLINE void in_fours(const abut_pair *pairs, size_t count, abut_hits *hits
         for (size_t k = 0; k < 4; k++) {
             four.i[k] = at[k < taken ? k : taken - 1].i;
             four.j[k] = at[k < taken ? k : taken - 1].j;
-            four.reach[k] = abut_reach(hits, &at[k < taken ? k : taken - 1]);
+            reaches[k] = abut_reach(hits, &at[k < taken ? k : taken - 1]);
         }
+        four.reach = (double4){reaches[0], reaches[1], reaches[2], reaches[3]};
         kernel(&four);
     }
 }

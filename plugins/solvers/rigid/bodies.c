@@ -1,8 +1,6 @@
 /* The system's bodies, and how each answers an impulse. */
 #include "rigid.h"
 
-enum { TASK_BODIES = 512 };
-
 /* Their inverses must fit in single precision. */
 #define WIDEST_MASS 1e32
 
@@ -38,28 +36,34 @@ static void check_mass(const abut_state *state, size_t index)
                    1 / WIDEST_MASS, WIDEST_MASS);
 }
 
-void bodies_enrol(solver *self, const abut_system *system)
+void bodies_enrol(solver *self, abut_system *system)
 {
     uint32_t *first_at_slot = ABUT_SCRATCH(uint32_t, system->slots + 1);
+    self->system = system;
     ABUT_PUSH(self->bodies, (body){.round = true});
     for (size_t s = 0; s < system->roots.count; s++) {
         abut_state *state = system->roots.at[s];
         first_at_slot[state->slot] = (uint32_t)self->bodies.count;
         for (uint32_t i = 0; i < state->count; i++)
-            ABUT_PUSH(self->bodies, (body){state, i, !state->inertia || abut_mat_is_uniform(state->inertia[i]),
-                                           .size = radius_of(state, i)});
+            ABUT_PUSH(self->bodies, (body){state, i, (uint32_t)self->bodies.count,
+                                           !state->inertia || abut_mat_is_uniform(state->inertia[i])});
         for (size_t i = 0; i < state->count; i++)
             check_mass(state, i);
-        self->has_forces |= state->forces.count > 0;
     }
     for (size_t s = 0; s < system->mapped.count; s++) {
         const abut_state *state = system->mapped.at[s];
-        self->has_forces |= state->forces.count > 0;
         if (state->mass && !state->one_way)
             abut_error(state->component, NULL,
                        "RigidBodySolver cannot use the mass of a mapped state; move it beside %s",
                        abut_path(state->root->component));
     }
+    self->motions = ABUT_NEW(kinematics, self->bodies.count);
+    self->size = ABUT_NEW(sizes, self->bodies.count);
+    self->quiet_time = ABUT_NEW(double, self->bodies.count);
+    self->batch_of = ABUT_NEW(uint32_t, self->bodies.count);
+    self->place = ABUT_NEW(uint32_t, self->bodies.count);
+    for (size_t b = 0; b < self->bodies.count; b++)
+        self->size[b] = (sizes){INFINITY, 0, INFINITY, 0};
     size_t count = 0;
     abut_model *const *models = abut_scene_models(self->scene, &count);
     self->first_body = ABUT_NEW(uint32_t, count);
@@ -70,53 +74,79 @@ void bodies_enrol(solver *self, const abut_system *system)
     }
 }
 
-/* The inverse of a slot's mass, within the directions that its constraints leave free. */
-static float8 inverse_of(const abut_state *state, size_t slot, abut_mat3 mass, bool round)
+static bool can_be_moved(const body *own)
 {
+    const abut_state *state = own->state;
+    return state->mass && state->mass[own->index] > 0 &&
+           !(abut_state_is_locked(state, own->index) &&
+             (!state->rigid || abut_state_is_locked(state, state->count + own->index)));
+}
+
+void bodies_classify(solver *self)
+{
+    self->obstacles.count = self->mover_count = 0;
+    for (uint32_t b = 1; b < self->bodies.count; b++) {
+        body *own = &self->bodies.at[b];
+        const kinematics *motion = &self->motions[b];
+        self->motions[b] = body_motion(own);
+        own->moves = can_be_moved(own);
+        self->mover_count += own->moves;
+        if (!own->moves && abut_square(motion->v) + abut_square(motion->spin) > 0)
+            ABUT_PUSH(self->obstacles,
+                      (obstacle){b, motion->x, own->state->rigid ? own->state->q[own->index] : abut_quat_identity()});
+    }
+}
+
+void bodies_find_driven(solver *self)
+{
+    const abut_system *system = self->system;
+    bool *driven = ABUT_SCRATCH_ZEROED(bool, system->slots + 1); /* by the slots of the roots */
+    for (size_t s = 0; s < system->roots.count + system->mapped.count; s++) {
+        const abut_state *state =
+            s < system->roots.count ? system->roots.at[s] : system->mapped.at[s - system->roots.count];
+        driven[state->root->slot] |= state->forces.count > 0;
+    }
+    for (const abut_tie *tie = system->ties.at; tie < system->ties.at + system->ties.count; tie++) {
+        driven[tie->a.moves ? tie->a.anchor.state->root->slot : system->slots] = true;
+        driven[tie->b.moves ? tie->b.anchor.state->root->slot : system->slots] = true;
+    }
+    for (const abut_spring *spring = system->springs.at; spring < system->springs.at + system->springs.count;
+         spring++) {
+        driven[spring->moves_a ? spring->bond->a.state->root->slot : system->slots] = true;
+        driven[spring->moves_b ? spring->bond->b.state->root->slot : system->slots] = true;
+    }
+    for (body *own = self->bodies.at + 1; own < self->bodies.at + self->bodies.count; own++)
+        own->driven = driven[own->state->slot];
+}
+
+abut_mat3 body_inverse(const body *own, uint32_t half)
+{
+    const abut_state *state = own->state;
+    if (!own->moves || (half == 1 && !state->rigid))
+        return abut_mat_uniform(0);
+    const size_t slot = half * state->count + own->index;
     const bool held = abut_state_is_held(state, slot);
-    if (round && !held) {
-        const float inverse = mass.x.x > 0 ? (float)(1 / mass.x.x) : 0;
-        return (float8){inverse, inverse, inverse};
+    if ((half == 0 || own->round) && !held) {
+        const double mass = half == 0 ? state->mass[own->index] : state->inertia[own->index].x.x;
+        return abut_mat_uniform(mass > 0 ? 1 / mass : 0);
     }
-    const double trace = mass.x.x + mass.y.y + mass.z.z;
-    const abut_mat3 freedom = held ? state->holds.at[state->hold_of[slot]].freedom : abut_mat_uniform(1);
-    abut_mat3 m = abut_mat_invert_symmetric(held ? abut_mat_turned(freedom, mass) : mass, 1e-12 * trace);
-    m = held ? abut_mat_turned(freedom, m) : m;
-    return float8_of(abut_vec(m.x.x, m.y.y, m.z.z), abut_vec(m.x.y, m.y.z, m.z.x));
+    const abut_mat3 mass =
+        half == 0 ? abut_mat_uniform(state->mass[own->index]) : abut_state_inertia(state, own->index);
+    const double negligible = 1e-12 * (mass.x.x + mass.y.y + mass.z.z);
+    if (!held)
+        return abut_mat_invert_symmetric(mass, negligible);
+    const abut_mat3 freedom = state->holds.at[state->hold_of[slot]].freedom;
+    return abut_mat_turned(freedom, abut_mat_invert_symmetric(abut_mat_turned(freedom, mass), negligible));
 }
 
-static void prepare_some(void *data, size_t begin, size_t end)
+void obstacles_pose(const solver *self, uint64_t time)
 {
-    const step *work = data;
-    for (size_t b = begin; b < end; b++) {
-        const body *own = &work->self->bodies.at[b];
-        const abut_state *state = own->state;
-        const uint32_t i = own->index;
-        float8 linear = {0}, angular = {0};
-        if (state && state->mass && !own->asleep) {
-            linear = inverse_of(state, i, abut_mat_uniform(state->mass[i]), true);
-            if (state->rigid)
-                angular = inverse_of(state, state->count + i,
-                                     own->round ? state->inertia[i] : abut_state_inertia(state, i), own->round);
-        }
-        work->inverse_mass[b] = linear;
-        work->inverse_inertia[b] = angular;
-        work->moves[b] = linear[0] + linear[1] + linear[2] + angular[0] + angular[1] + angular[2] > 0;
-        work->velocity[b] = state ? float8_of(state->v[i], body_spin(own)) : float8_all(0);
-        work->moved[b] = float8_all(0);
-        work->position[b] = body_position(own);
+    const double t = seconds_of(self, time);
+    for (const obstacle *each = self->obstacles.at; each < self->obstacles.at + self->obstacles.count; each++) {
+        const body *own = &self->bodies.at[each->body];
+        kinematics *motion = &self->motions[each->body];
+        own->state->x[own->index] = motion->x = abut_madd(each->x, t, motion->v);
+        if (own->state->rigid)
+            own->state->q[own->index] = time == 0 ? each->q : abut_quat_advance(each->q, abut_scale(t, motion->spin));
     }
-}
-
-void bodies_prepare(step *work)
-{
-    const size_t count = work->self->bodies.count;
-    work->velocity = ABUT_SCRATCH(float8, count);
-    work->moved = ABUT_SCRATCH(float8, count);
-    work->inverse_mass = ABUT_SCRATCH(float8, count);
-    work->inverse_inertia = ABUT_SCRATCH(float8, count);
-    work->position = ABUT_SCRATCH(abut_vec3, count);
-    work->tallies = ABUT_SCRATCH(tally, count);
-    work->moves = ABUT_SCRATCH(bool, count);
-    abut_parallel_for(count, TASK_BODIES, prepare_some, work);
 }

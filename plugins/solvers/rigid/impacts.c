@@ -4,26 +4,26 @@
 
 #include <string.h>
 
-/* What still closes after the last wave is stopped by the sub-steps. A wave starts from no impulse, so it takes more
- * passes than they do. */
-enum { MOST_WAVES = 32, PASSES = 8 };
+/* What still closes after the last wave is stopped by the sub-steps. */
+enum { MOST_WAVES = 32 };
 
 /* An impact is seen early or late, by its gap, so both speeds are moved to the instant of touching. What gravity gives
  * in two steps is no impact. */
-double parting_speed(const step *work, const manifold *own, const abut_contact *contact)
+double parting_speed(const span *work, const manifold *own, const abut_contact *contact)
 {
-    const body *a = &work->self->bodies.at[own->body[0]], *b = &work->self->bodies.at[own->body[1]];
-    const double closing =
-        abut_dot(abut_sub(body_velocity_at(a, contact->on_a), body_velocity_at(b, contact->on_b)), contact->normal);
+    const double e = (double)own->restitution, h = work->length, gap = contact->gap - (double)own->distance;
+    if (e == 0)
+        return -abut_max(gap, 0) / h;
+    const kinematics a = body_motion(&work->bodies[own->body[0]]), b = body_motion(&work->bodies[own->body[1]]);
     const abut_vec3 gravity = abut_scene_root(work->self->scene)->gravity;
-    const double pull = (side_moves(work, own, 0) - side_moves(work, own, 1)) * abut_dot(gravity, contact->normal);
-    const double e = own->touch->restitution, h = work->whole, gap = contact->gap - own->touch->distance;
-    if (e == 0 || closing <= 2 * h * abut_length(gravity) || (closing + pull * h) * h <= gap)
+    const double closing = closing_speed(&a, &b, contact),
+                 pull = (side_moves(work, own, 0) - side_moves(work, own, 1)) * abut_dot(gravity, contact->normal);
+    if (closing <= 2 * work->self->dt * abut_length(gravity) || (closing + pull * h) * h <= gap)
         return -abut_max(gap, 0) / h;
     return sqrt(abut_max(0, e * e * (closing * closing + 2 * pull * gap) - 2 * pull * gap));
 }
 
-static bool bounces(const step *work, const manifold *own)
+static bool bounces(const span *work, const manifold *own)
 {
     bool any = false;
     for (uint32_t k = 0; k < own->count && (side_moves(work, own, 0) || side_moves(work, own, 1)); k++)
@@ -32,13 +32,13 @@ static bool bounces(const step *work, const manifold *own)
 }
 
 /* Gives the wave its manifolds, and returns whether any of them bounces. */
-static bool gather_wave(const step *work, const bool *struck, step *wave)
+static bool gather_wave(const span *work, const bool *struck, span *wave)
 {
     bool any = false;
     wave->manifolds = ABUT_SCRATCH(manifold, work->manifold_count);
     wave->manifold_count = 0;
     for (const manifold *own = work->manifolds; own < work->manifolds + work->manifold_count; own++) {
-        const bool dead = own->touch->restitution == 0;
+        const bool dead = own->restitution == 0;
         if (dead || ((struck[own->body[0]] || struck[own->body[1]]) && bounces(work, own))) {
             wave->manifolds[wave->manifold_count++] = *own;
             any |= !dead;
@@ -47,38 +47,33 @@ static bool gather_wave(const step *work, const bool *struck, step *wave)
     return any;
 }
 
-static void take_velocities(const step *work, bool *struck)
+/* Marks the bodies whose motion it changes. */
+static void run_wave(const span *wave, const span_method *by, bool *struck)
 {
-    struck[0] = false;
-    for (size_t b = 1; b < work->self->bodies.count; b++) {
-        const body *own = &work->self->bodies.at[b];
-        abut_vec3 *v = &own->state->v[own->index];
-        const float8 change = work->velocity[b] - float8_of(*v, body_spin(own));
-        const abut_vec3 linear = float8_vec(change, 0), angular = float8_vec(change, 1);
-        struck[b] = abut_square(linear) + abut_square(angular) > 0;
-        *v = abut_add(*v, linear);
-        if (own->state->rigid)
-            v[own->state->count] = abut_add(v[own->state->count], angular);
-        work->velocity[b] = float8_of(*v, body_spin(own));
+    kinematics *before = ABUT_SCRATCH(kinematics, wave->body_count);
+    for (size_t b = 0; b < wave->body_count; b++)
+        before[b] = body_motion(&wave->bodies[b]);
+    by->impact(wave);
+    for (size_t b = 0; b < wave->body_count; b++) {
+        const kinematics after = body_motion(&wave->bodies[b]);
+        struck[b] = abut_square(abut_sub(after.v, before[b].v)) + abut_square(abut_sub(after.spin, before[b].spin)) > 0;
     }
 }
 
-void impacts_run(const step *work)
+void impacts_run(const span *work, const span_method *by)
 {
-    bool *struck = ABUT_SCRATCH(bool, work->self->bodies.count), going = true;
-    memset(struck, true, work->self->bodies.count);
+    bool going = false;
+    for (size_t m = 0; m < work->manifold_count && !going; m++)
+        going = work->manifolds[m].restitution > 0;
+    if (!going)
+        return;
+    bool *struck = memset(ABUT_SCRATCH(bool, work->body_count), true, work->body_count);
     for (uint32_t count = 0; count < MOST_WAVES && going; count++) {
         const size_t mark = abut_scratch_mark();
-        step wave = *work;
+        span wave = *work;
         going = gather_wave(work, struck, &wave);
-        if (going) {
-            colour_manifolds(&wave);
-            packs_fill(&wave, true);
-            for (int32_t k = PASSES * work->self->iterations; k-- > 0;)
-                sweep(&wave, IMPACT, k == 0);
-            packs_store(&wave, true);
-            take_velocities(work, struck);
-        }
+        if (going)
+            run_wave(&wave, by, struck);
         abut_scratch_release(mark);
     }
 }

@@ -3,8 +3,8 @@
 
 /* Normals within about a tenth of a degree are one. */
 #define ALIGNED (1 - 2e-6)
-/* An overlap opens by at most this part of the smaller model in a step. What is left of that speed throws bodies. */
-#define OPENING 0.007
+/* An overlap opens by at most this part of the smaller radius in a step. What is left of that speed throws bodies. */
+#define OPENING 0.014
 
 static uint32_t body_of(const solver *self, const abut_model *model, uint32_t element)
 {
@@ -12,49 +12,56 @@ static uint32_t body_of(const solver *self, const abut_model *model, uint32_t el
     return first == 0 ? 0 : first + (uint32_t)abut_state_driver(model->state, vertex);
 }
 
-/* Of an element, or of a whole mesh. */
-static double size_of(const abut_model *model)
+static manifold start_manifold(const solver *self, const abut_touch *touch, abut_contact *contact, uint32_t a,
+                               uint32_t b)
 {
-    double size = model->typical_size;
-    for (uint32_t k = 0; k < 3 && model->shape->mesh; k++)
-        size = abut_max(size, (double)model->bounds.high[k] - (double)model->bounds.low[k]);
-    return size > 0 ? size : ABUT_FARTHEST;
+    const uint32_t proxies[2] = {abut_model_proxy(touch->a, contact->i), abut_model_proxy(touch->b, contact->j)};
+    const double radius =
+        abut_min((double)self->proxies[proxies[0]].size.radius, (double)self->proxies[proxies[1]].size.radius);
+    return (manifold){.contacts = contact,
+                      .body = {a, b},
+                      .proxy = {proxies[0], proxies[1]},
+                      .friction = (float)touch->friction,
+                      .restitution = (float)touch->restitution,
+                      .distance = (float)touch->distance,
+                      .fastest = (float)(OPENING * abut_min(radius, ABUT_FARTHEST) / self->dt),
+                      .count = 1,
+                      .held = {touch->a->state->one_way, touch->b->state->one_way}};
 }
 
-static void add_touch(step *work, const abut_touch *touch)
+static void add_touch(event *at, const abut_touch *touch)
 {
-    const float fastest = (float)(OPENING * abut_min(size_of(touch->a), size_of(touch->b)) / work->whole);
+    const solver *self = at->self;
     manifold *last = NULL;
     for (size_t k = 0; k < touch->count; k++) {
         abut_contact *contact = &touch->contacts[k];
-        const uint32_t a = body_of(work->self, touch->a, contact->i), b = body_of(work->self, touch->b, contact->j);
+        const uint32_t a = body_of(self, touch->a, contact->i), b = body_of(self, touch->b, contact->j);
         const bool joins = last && last->body[0] == a && last->body[1] == b &&
                            abut_dot(last->contacts->normal, contact->normal) > ALIGNED;
         if (a == b || touch->shares[k] == 0) {
             last = NULL;
         } else if (joins && last->count < MOST_POINTS) {
             last->count++;
-        } else {
+        } else if (self->bodies.at[a].moves || self->bodies.at[b].moves) {
             if (joins)
                 last->piece = true;
-            last = &work->manifolds[work->manifold_count++];
-            *last = (manifold){
-                contact, touch, {a, b}, fastest, 1, joins, {touch->a->state->one_way, touch->b->state->one_way}};
+            last = &at->manifolds[at->manifold_count++];
+            *last = start_manifold(self, touch, contact, a, b);
+            last->piece = joins;
+        } else {
+            last = NULL;
         }
     }
 }
 
-bool manifolds_find(step *work)
+void manifolds_find(event *at, const abut_touch *touches, size_t count)
 {
-    size_t contact_count = 0, count = 0;
-    bool bounces = false;
-    abut_scene_contacts(work->self->scene, &contact_count);
-    const abut_touch *touches = abut_scene_touches(work->self->scene, &count);
-    work->manifolds = ABUT_SCRATCH(manifold, contact_count);
+    size_t contact_count = 0;
+    for (size_t t = 0; t < count; t++)
+        contact_count += touches[t].count;
+    at->manifolds = ABUT_SCRATCH(manifold, contact_count);
+    at->manifold_count = 0;
     for (const abut_touch *touch = touches; touch < touches + count; touch++)
-        if (((const abut_response *)touch->response->type->functions)->kind == ABUT_BY_MULTIPLIER) {
-            add_touch(work, touch);
-            bounces |= touch->restitution > 0;
-        }
-    return bounces;
+        if (((const abut_response *)touch->response->type->functions)->kind == ABUT_BY_MULTIPLIER)
+            add_touch(at, touch);
 }

@@ -1,127 +1,197 @@
-/* One step of the rigid-body solver:
- *     bodies.c -> manifolds.c -> sleep.c -> impacts.c -> colour.c -> packs.c -> sweep.c, once for each sub-step
- * Bodies and contacts are in double precision. The solver works on the changes within a step, in single precision. */
+/* The rigid-body solver. Bodies whose swept boxes overlap make an island, and each island goes through a step at its
+ * own pace: in spans, each on one set of contacts, and each span in sub-steps.
+ *
+ *     schedule.c   the events of a step: which bodies are due, and their detection      travel.c, manifolds.c
+ *     islands.c    plans the due bodies' next spans                                     pace.c, ordering.c, sleep.c
+ *     groups.c     solves a span, by one of two methods                                 impacts.c
+ *     soft/        any number of bodies, by Gauss-Seidel on vectors and threads
+ *     exact/       a small or slender island, by Newton's method */
 #ifndef PLUGINS_SOLVERS_RIGID_RIGID_H
 #define PLUGINS_SOLVERS_RIGID_RIGID_H
 
-#include "simd/wide.h"
-
 #include <abut/abut.h>
 
-enum { LANES = 8, MOST_POINTS = 4 };
+enum { MOST_POINTS = 4, USUAL_SUBSTEPS = 8 };
 
-/* An overlap is an implicit spring with this damping ratio, which turns by this many radians in a sub-step. Both are
- * pure numbers, so contacts behave alike at any scale of length, mass or time. The square of the second must stay well
- * below the number of passes in a sub-step: a stiffer spring outruns them, and a tall stack rings for ever. */
-#define DAMPING 10.0F
-#define PHASE 0.8F
-#define SPRING (PHASE * (2 * DAMPING + PHASE))
+/* Times within a step are counted in ticks. A span of level k ends at a multiple of the step over 2^k. */
+enum { FINEST_LEVEL = 40 };
+#define STEP_TICKS ((uint64_t)1 << FINEST_LEVEL)
 
-/* A point or frame of the system. Body 0 stands for everything that is outside it, and has no state. */
+/* A point or frame of the system. Body 0 stands for everything that is outside it or stands still, and has no state. */
 typedef struct body {
     abut_state *state;
     uint32_t index;
-    bool round; /* its inertia is the same about every axis, or it has none */
-    bool asleep;
-    double quiet_time; /* s for which it has been slow */
-    double size;       /* m: about its radius */
+    uint32_t id; /* its place among the solver's bodies */
+    bool round;  /* its inertia is the same about every axis, or it has none */
+    bool moves;  /* impulses can move it in this step; otherwise it is an obstacle */
+    bool driven; /* a force that depends on the state acts on it */
 } body;
 
-/* Up to four contacts between two bodies, with one normal. They share their friction. */
+typedef ABUT_ARRAY(body) body_list;
+
+/* A body's motion at the last event that concerned it, in one place for quick reading. */
+typedef struct kinematics {
+    abut_vec3 x, v, spin;
+} kinematics;
+
+/* The sizes of a proxy or of a whole body, in m. All but the swing are infinite for what has no size or no body. */
+typedef struct sizes {
+    float thickness; /* half its least width, but no less than a thirtieth of the radius */
+    float radius;    /* of a ball that holds it */
+    float length;    /* the geometric mean of those two: the scale against which its motion is measured */
+    float swing;     /* the furthest that its core is from the body's centre; 0 if turning changes nothing */
+} sizes;
+
+typedef struct proxy {
+    const abut_model *model;
+    sizes size;
+    uint32_t mover; /* a body that carries it and can be moved, or else 0 */
+} proxy;
+
+/* An obstacle that moves, evenly from this pose at the start of the step. */
+typedef struct obstacle {
+    uint32_t body;
+    abut_vec3 x;
+    abut_quat q;
+} obstacle;
+
+/* Up to four contacts between two bodies, with one normal. */
 typedef struct manifold {
     abut_contact *contacts;
-    const abut_touch *touch;
-    uint32_t body[2];
-    float fastest; /* m/s at which an overlap may be pushed apart */
+    uint32_t body[2]; /* among the solver's bodies, and once it is in a group among the group's */
+    uint32_t proxy[2];
+    float friction, restitution;
+    float distance; /* m: the gap that it keeps */
+    float fastest;  /* m/s at which an overlap may be pushed apart */
     uint8_t count;
     bool piece;   /* of a face that has more contacts */
     bool held[2]; /* the side is mapped one way, so it pushes and is not pushed */
 } manifold;
 
-/* One contact of each of eight manifolds. Large scenes wait for memory, so what most passes skip comes last. */
-typedef struct point {
-    float8 gap;                   /* m, less the contact distance */
-    float8 impulse;               /* N s, in this sub-step */
-    float8 mass;                  /* kg, along the normal */
-    float8 spring;                /* SPRING, for this point */
-    float8 coupling[MOST_POINTS]; /* the speed that a unit impulse here gives each point */
-    vec3x8 lever;                 /* from the manifold's centre, crossed with the normal */
-    float8 first_gap;             /* at the start of the step */
-    float8 total;                 /* N s, in the sub-steps before */
-    float8 share;                 /* of the friction */
-} point;
+typedef ABUT_ARRAY(manifold) manifold_list;
 
-/* What a pack divides by: each side's mass, then each side's inertia. */
-enum { BY_MASS = 0, BY_INERTIA = 2, DIVISORS = 4 };
+typedef enum method { BY_SOFT_CONTACTS, BY_NEWTON, BY_SLEEPING } method;
 
-/* Eight manifolds that share no body that can move, one to a lane. Impulses are those on the second body. */
-typedef struct pack {
-    uint32_t body[2][LANES];
-    uint32_t moves[2];     /* a bit for each lane */
-    uint32_t first, lanes; /* in the step's `order` */
-    uint32_t point_count;
-    const pair3x8 *tensors[DIVISORS]; /* the inverses; NULL where those of all lanes are alike in all directions */
-    float8 inverses[DIVISORS];        /* in that case */
-    vec3x8 normal, arm[2];            /* the arms lead from the bodies to the centre */
-    float8 mu, radius, friction_mass;
-    float8 fastest;
-    /* Friction is a force across the normal and a twist about it. The twist over `radius` stands along the normal, so
-     * that one vector holds both, and one limit. */
-    vec3x8 friction, friction_total;
-    point points[];
-} pack;
+/* How an island takes its next span. */
+typedef struct plan {
+    method by;
+    bool driven;    /* it must keep in step with all other driven islands, since forces are evaluated for all at once */
+    uint32_t level; /* of the span */
+    double substep; /* s, at the most */
+    double hardness; /* for Newton's method: its contacts are as stiff as if they held this many times its mass */
+} plan;
 
-/* a + v / divisor */
-LANES_INLINE vec3x8 add_divided(vec3x8 a, vec3x8 v, const pack *own, uint32_t divisor)
-{
-    return own->tensors[divisor] ? vec3x8_add_product(a, own->tensors[divisor], v)
-                                 : vec3x8_madd(a, own->inverses[divisor], v);
-}
+/* Islands that are solved together. Its bodies are the world, those that move, and then the obstacles that they meet.
+ */
+typedef struct group {
+    plan how;
+    uint32_t substeps;
+    size_t first_body, body_count, first_manifold, manifold_count; /* in its batch */
+} group;
 
-/* A body's changes since the forces were evaluated. Each holds a linear and an angular part. */
-typedef struct tally {
-    float8 kick;   /* of velocity, by the forces in one sub-step */
-    float8 free;   /* the velocity without this sub-step's impulses */
-    float8 gained; /* of velocity, by the impulses of earlier sub-steps */
-    float8 pushed; /* of position, by all impulses */
-} tally;
+/* The groups whose spans start and end together. Until they are solved, their bodies stand at the start. */
+typedef struct batch {
+    uint64_t start, end; /* both 0 while it is not in use */
+    body_list bodies;
+    manifold_list manifolds;
+    ABUT_ARRAY(group) groups;
+} batch;
 
 typedef struct solver {
     int32_t substeps, iterations;
     double sleep_speed, sleep_time;
 
     abut_scene *scene;
-    ABUT_ARRAY(body) bodies;
-    uint32_t *first_body; /* for each model, that of its root; 0 if that is outside the system */
-    bool has_forces;      /* that depend on the state */
-} solver;
-
-/* Everything here is in scratch memory. */
-typedef struct step {
-    solver *self;
     abut_system *system;
-    double whole, h; /* s: the step, and a sub-step */
+    bool continuous; /* the scene asks that large islands be followed as closely as small ones */
+    body_list bodies;
+    uint32_t *first_body; /* for each model, that of its root; 0 if that is outside the system */
 
     /* For each body. */
-    float8 *velocity, *moved; /* linear and angular; the second since the start of the step */
-    float8 *inverse_mass, *inverse_inertia;
-    abut_vec3 *position; /* at the start of the step */
-    tally *tallies;
-    bool *moves; /* impulses can move it */
+    kinematics *motions;
+    sizes *size;        /* the least thickness and length of its proxies, and the greatest radius and swing */
+    double *quiet_time; /* s for which it has been slow */
+    uint32_t *batch_of; /* the one in which it waits; ABUT_NONE while it is due */
+    uint32_t *place;    /* for numbering some of them */
 
+    /* For each proxy. NULL until the first forecast. */
+    proxy *proxies;
+    abut_travel *travels;
+    abut_buckets proxies_of, carriers_of; /* the proxies of each body, and the bodies of each proxy */
+    bool has_limited;                     /* some pair may have a limit on its look-ahead */
+
+    /* Of this step. */
+    double dt;
+    size_t mover_count;
+    abut_vec3 *acceleration; /* slots, by all forces but those of contacts */
+    ABUT_ARRAY(obstacle) obstacles;
+    abut_indices due;
+    ABUT_ARRAY(batch) batches;
+} solver;
+
+/* A time at which some bodies are due: they stand at that time, and their contacts have just been found. */
+typedef struct event {
+    solver *self;
+    uint64_t now;
+    uint32_t level; /* of the longest span that the detection covers */
+    const abut_keyed *pairs;
+    size_t pair_count;
     manifold *manifolds;
     size_t manifold_count;
-    uint32_t *order; /* the manifolds that are solved, colour by colour */
-    pack **packs;
-    size_t pack_count;
-    pair3x8 *tensors[DIVISORS]; /* room for one of each pack */
-    size_t *colour_start;       /* in `packs` */
-    size_t colour_count;
-} step;
+} event;
+
+/* Some of an event's bodies and manifolds, by their numbers. */
+typedef struct island {
+    uint32_t *bodies;
+    const uint32_t *manifolds;
+    size_t body_count, manifold_count;
+    double longest;      /* s: the span for which its pairs have looked ahead */
+    bool meets_obstacle; /* one that moves */
+} island;
+
+/* A group while it is solved. */
+typedef struct span {
+    const solver *self;
+    const body *bodies;
+    manifold *manifolds;
+    size_t body_count, manifold_count;
+    double length, h; /* s: the span, and a sub-step */
+    double hardness;
+} span;
+
+/* What the two methods have in common. All that they allocate is scratch memory. */
+typedef struct span_method {
+    /* Changes the bodies' velocities by one wave of impacts, and adds to the contacts' forces. */
+    void (*impact)(const span *wave);
+    /* Returns what the others work on. */
+    void *(*begin)(const span *work);
+    /* Takes some sub-steps under the solver's present accelerations. */
+    void (*advance)(void *data, uint32_t substeps);
+    /* Adds to the contacts' forces, and sets their memory. */
+    void (*end)(void *data);
+} span_method;
+
+extern const span_method soft_method, newton_method;
+
+static inline uint64_t span_end(uint64_t now, uint32_t level)
+{
+    const uint64_t ticks = STEP_TICKS >> level;
+    return (now / ticks + 1) * ticks;
+}
+
+static inline double seconds_of(const solver *self, uint64_t ticks)
+{
+    return self->dt * ((double)ticks / (double)STEP_TICKS);
+}
 
 static inline abut_vec3 body_position(const body *own)
 {
     return own->state ? own->state->x[own->index] : abut_zero();
+}
+
+static inline abut_vec3 body_velocity(const body *own)
+{
+    return own->state ? own->state->v[own->index] : abut_zero();
 }
 
 static inline abut_vec3 body_spin(const body *own)
@@ -129,57 +199,99 @@ static inline abut_vec3 body_spin(const body *own)
     return own->state && own->state->rigid ? own->state->v[own->state->count + own->index] : abut_zero();
 }
 
-/* Of the body's matter at a point of the world. */
-static inline abut_vec3 body_velocity_at(const body *own, abut_vec3 at)
+static inline kinematics body_motion(const body *own)
 {
-    return own->state
-               ? abut_add(own->state->v[own->index], abut_cross(body_spin(own), abut_sub(at, body_position(own))))
-               : abut_zero();
+    return (kinematics){body_position(own), body_velocity(own), body_spin(own)};
 }
 
-static inline bool side_moves(const step *work, const manifold *own, uint32_t side)
+/* Of the body's matter at a point of the world. */
+static inline abut_vec3 velocity_at(const kinematics *own, abut_vec3 at)
 {
-    return work->moves[own->body[side]] && !own->held[side];
+    return abut_add(own->v, abut_cross(own->spin, abut_sub(at, own->x)));
+}
+
+/* The speed at which a contact's gap shrinks. */
+static inline double closing_speed(const kinematics *a, const kinematics *b, const abut_contact *contact)
+{
+    return abut_dot(abut_sub(velocity_at(a, contact->on_a), velocity_at(b, contact->on_b)), contact->normal);
+}
+
+/* By forces other than those of contacts: half 0 is the linear one, and half 1 the angular. */
+static inline abut_vec3 body_acceleration(const solver *self, const body *own, uint32_t half)
+{
+    const abut_state *state = own->state;
+    return half == 0 || state->rigid ? self->acceleration[state->slot + half * state->count + own->index] : abut_zero();
+}
+
+/* Whether its spin changes as it turns freely. */
+static inline bool body_tumbles(const body *own)
+{
+    return !own->round && !abut_state_is_held(own->state, own->state->count + own->index);
+}
+
+static inline bool side_moves(const span *work, const manifold *own, uint32_t side)
+{
+    return work->bodies[own->body[side]].moves && !own->held[side];
+}
+
+/* The spin of two bodies that turn as one, like a box on a turntable; otherwise zero. Their contacts turn with them. */
+static inline abut_vec3 common_spin(abut_vec3 a, abut_vec3 b)
+{
+    return 25 * abut_square(abut_sub(a, b)) < abut_square(a) ? abut_lerp(a, b, 0.5) : abut_zero();
 }
 
 /* bodies.c */
 /* Lists the system's bodies, and refuses those that are not rigid. */
-void bodies_enrol(solver *self, const abut_system *system);
-/* Sets each body's velocity and inverses, and `moves`. */
-void bodies_prepare(step *work);
+void bodies_enrol(solver *self, abut_system *system);
+/* At the start of a step: tells the bodies that move from the obstacles, and notes their motions. */
+void bodies_classify(solver *self);
+/* Marks those that are `driven`. */
+void bodies_find_driven(solver *self);
+/* The inverse of a body's mass (half 0) or inertia (half 1), within the directions that its constraints leave free. */
+abut_mat3 body_inverse(const body *own, uint32_t half);
+/* Puts the obstacles that move where they are at this time. */
+void obstacles_pose(const solver *self, uint64_t time);
+
+/* travel.c */
+/* The integrator's forecast. */
+void travel_forecast(void *data, abut_travel *travels, double h);
+/* Sets the travels of a body's proxies for the coming h seconds, from its noted motion. */
+void travel_set(const solver *self, uint32_t id, double h);
+
+/* manifolds.c: groups the contacts of the touches. */
+void manifolds_find(event *at, const abut_touch *touches, size_t count);
+
+/* schedule.c: takes a step. */
+void schedule_run(solver *self);
+
+/* islands.c: puts the due bodies in batches. False after an error. */
+bool islands_plan(const event *at);
+
+/* pace.c */
+/* Chooses an island's span, sub-step and method. It may reorder the island's bodies. [any worker] */
+plan pace_choose(const event *at, const island *own);
+/* A manifold whose bodies are being forced through each other, or NULL. */
+const manifold *pace_find_crush(const event *at, const island *own);
+
+/* ordering.c: orders an island's bodies so that those in contact are near each other, and returns about how many
+ * products of blocks a factorisation then takes. [any worker] */
+double order_bodies(const event *at, const island *own);
+
+/* sleep.c */
+/* Once a step: counts for how long each body has been slow. */
+void sleep_count(const solver *self);
+/* Whether the island has come to rest, and may stay so. [any worker] */
+bool sleep_allowed(const event *at, const island *own);
+/* Stops the bodies, whose contacts go on bearing what they bore. */
+void sleep_through(const span *work);
+
+/* groups.c: advances a batch's bodies to this time, which is its end unless another body has interrupted it. */
+void groups_solve(solver *self, const batch *own, uint64_t time);
 
 /* impacts.c */
 /* The least speed at which a contact may part in an impact. It is positive only if the contact bounces. */
-double parting_speed(const step *work, const manifold *own, const abut_contact *contact);
-/* Changes the bodies' velocities by this step's impacts. */
-void impacts_run(const step *work);
-
-/* motion.c: takes the sub-steps. */
-void motion_run(step *work);
-
-/* manifolds.c: groups the scene's contacts, and returns whether any of them may bounce. */
-bool manifolds_find(step *work);
-
-/* sleep.c: puts islands that have come to rest to sleep, and wakes those that something touches. */
-void sleep_update(step *work);
-
-/* colour.c: sorts the manifolds into colours, and makes room for their packs. */
-void colour_manifolds(step *work);
-
-/* packs.c. For `impacts`, a point's gap is the least speed that it may part at, negated, and impulses start at zero. */
-void packs_fill(const step *work, bool impacts);
-/* Adds to the contacts' forces, and unless `impacts`, sets their memory. */
-void packs_store(const step *work, bool impacts);
-
-/* sweep.c: one pass of Gauss-Seidel over all colours. */
-typedef enum pass {
-    WARM_START, /* only applies the impulses that the packs start with */
-    PUSH,       /* overlaps are pushed apart, softly */
-    RELAX,      /* after the bodies have moved: takes out the speed that pushing gave them */
-    IMPACT
-} pass;
-
-/* `last` marks the end of a sub-step, whose impulses are then added to the totals. */
-void sweep(const step *work, pass kind, bool last);
+double parting_speed(const span *work, const manifold *own, const abut_contact *contact);
+/* Changes the bodies' velocities by the span's impacts. */
+void impacts_run(const span *work, const span_method *by);
 
 #endif

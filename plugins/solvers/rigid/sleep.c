@@ -1,67 +1,67 @@
-/* Bodies that touch make an island, which sleeps or wakes as one. */
+/* An island sleeps and wakes as one. */
 #include "rigid.h"
 
-/* Marks, by their slots, the states that something other than multipliers and gravity may move. */
-static const bool *find_driven(const abut_system *system)
-{
-    bool *driven = ABUT_SCRATCH_ZEROED(bool, system->slots + 1);
-    for (size_t s = 0; s < system->roots.count + system->mapped.count; s++) {
-        const abut_state *state =
-            s < system->roots.count ? system->roots.at[s] : system->mapped.at[s - system->roots.count];
-        driven[state->root->slot] |= state->forces.count > 0 || state->loaded || state->scripted;
-    }
-    for (const abut_tie *tie = system->ties.at; tie < system->ties.at + system->ties.count; tie++) {
-        driven[tie->a.moves ? tie->a.anchor.state->root->slot : system->slots] = true;
-        driven[tie->b.moves ? tie->b.anchor.state->root->slot : system->slots] = true;
-    }
-    for (const abut_spring *spring = system->springs.at; spring < system->springs.at + system->springs.count;
-         spring++) {
-        driven[spring->moves_a ? spring->bond->a.state->root->slot : system->slots] = true;
-        driven[spring->moves_b ? spring->bond->b.state->root->slot : system->slots] = true;
-    }
-    return driven;
-}
+/* What holds an island must bear its weight to within this part. */
+#define BALANCE 0.1
 
+/* Of its surface, as far as its inertia tells where that is. */
 static double speed_of(const body *own)
 {
-    return abut_length(own->state->v[own->index]) + own->size * abut_length(body_spin(own));
-}
-
-/* A body that is wholly held joins no islands, and keeps those that it touches awake while it moves. */
-static bool is_free(const body *own)
-{
     const abut_state *state = own->state;
-    return state && state->mass && !abut_state_is_locked(state, own->index);
+    const abut_mat3 *inertia = state->inertia ? &state->inertia[own->index] : NULL;
+    const double radius = inertia ? sqrt((inertia->x.x + inertia->y.y + inertia->z.z) / state->mass[own->index]) : 0;
+    return abut_length(body_velocity(own)) + radius * abut_length(body_spin(own));
 }
 
-void sleep_update(step *work)
+void sleep_count(const solver *self)
 {
-    const solver *self = work->self;
-    body *bodies = self->bodies.at;
-    const bool *driven = find_driven(work->system);
-    uint32_t *islands = abut_sets_make(self->bodies.count);
-    bool *restless = ABUT_SCRATCH_ZEROED(bool, self->bodies.count),
-         *touches = ABUT_SCRATCH_ZEROED(bool, self->bodies.count);
-    for (size_t b = 1; b < self->bodies.count; b++) {
-        const bool quiet = speed_of(&bodies[b]) < self->sleep_speed && !driven[bodies[b].state->slot];
-        bodies[b].quiet_time = quiet ? bodies[b].quiet_time + work->whole : 0;
+    for (const body *own = self->bodies.at + 1; own < self->bodies.at + self->bodies.count; own++) {
+        const bool quiet = own->moves && !own->driven && !own->state->loaded && !own->state->scripted &&
+                           speed_of(own) < self->sleep_speed;
+        self->quiet_time[own->id] = quiet ? self->quiet_time[own->id] + self->dt : 0;
     }
-    for (const manifold *m = work->manifolds; m < work->manifolds + work->manifold_count; m++) {
-        if (is_free(&bodies[m->body[0]]) && is_free(&bodies[m->body[1]]))
-            abut_sets_join(islands, m->body[0], m->body[1]);
-        for (uint32_t side = 0; side < 2; side++) {
-            const body *other = &bodies[m->body[1 - side]];
-            touches[m->body[side]] = true;
-            if (other->state && !is_free(other) && speed_of(other) > 0)
-                bodies[m->body[side]].quiet_time = 0;
-        }
+}
+
+/* So it wakes when its support is taken away. A constraint may bear any part of the weight. */
+static bool is_supported(const event *at, const island *own)
+{
+    const solver *self = at->self;
+    abut_vec3 sum = abut_zero();
+    double weight = 0;
+    for (const uint32_t *b = own->bodies; b < own->bodies + own->body_count; b++) {
+        const body *each = &self->bodies.at[*b];
+        if (each->state->constraints.count > 0 && abut_state_is_held(each->state, each->index))
+            return true;
+        const abut_vec3 force = abut_scale(each->state->mass[each->index], body_acceleration(self, each, 0));
+        sum = abut_add(sum, force);
+        weight += abut_length(force);
     }
-    for (uint32_t b = 1; b < self->bodies.count; b++)
-        restless[abut_sets_find(islands, b)] |= bodies[b].quiet_time < self->sleep_time || !touches[b];
-    for (uint32_t b = 1; b < self->bodies.count; b++) {
-        abut_state *state = bodies[b].state;
-        bodies[b].asleep = is_free(&bodies[b]) && !restless[abut_sets_find(islands, b)];
-        for (size_t slot = bodies[b].index; bodies[b].asleep && slot < abut_slots(state); slot += state->count)
-            state->v[slot] = abut_zero();
+    for (const uint32_t *m = own->manifolds; m < own->manifolds + own->manifold_count; m++) {
+        const manifold *each = &at->manifolds[*m];
+        const double sign = self->bodies.at[each->body[1]].moves - self->bodies.at[each->body[0]].moves;
+        for (uint32_t k = 0; k < each->count && sign != 0; k++)
+            sum = abut_madd(sum, sign, each->contacts[k].memory);
     }
+    return weight == 0 || abut_length(sum) <= BALANCE * weight;
+}
+
+bool sleep_allowed(const event *at, const island *own)
+{
+    const solver *self = at->self;
+    if (own->meets_obstacle || own->manifold_count == 0)
+        return false;
+    for (const uint32_t *b = own->bodies; b < own->bodies + own->body_count; b++)
+        if (self->quiet_time[*b] < self->sleep_time || speed_of(&self->bodies.at[*b]) >= self->sleep_speed)
+            return false;
+    return is_supported(at, own);
+}
+
+void sleep_through(const span *work)
+{
+    for (const body *own = work->bodies; own < work->bodies + work->body_count; own++)
+        for (size_t slot = own->index; own->moves && slot < abut_slots(own->state); slot += own->state->count)
+            own->state->v[slot] = abut_zero();
+    for (const manifold *own = work->manifolds; own < work->manifolds + work->manifold_count; own++)
+        for (abut_contact *each = own->contacts; each < own->contacts + own->count; each++)
+            each->force = abut_madd(each->force, work->length / work->self->dt, each->memory);
 }

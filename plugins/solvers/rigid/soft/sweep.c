@@ -1,5 +1,5 @@
 /* Projected Gauss-Seidel on eight manifolds at once. */
-#include "rigid.h"
+#include "soft.h"
 
 enum { TASK_PACKS = 32, INNER_PASSES = 2 };
 
@@ -8,6 +8,7 @@ typedef struct colour_pass {
     pack *const *packs;
     pass kind;
     bool last;
+    float time; /* s since the start of the span, at which the velocities hold */
 } colour_pass;
 
 /* The second body's motion against the first's: at the centre, and its turning. */
@@ -70,6 +71,8 @@ LANES_INLINE float8 solve_normal(pack *own, pair3x8 sides[2], pass kind, float r
         const float8 gap = own->points[k].gap;
         speeds[k] += kind == IMPACT ? gap : rate * float8_max(gap, float8_all(0));
         strength[k] = float8_all(1);
+        if (kind == RELAX) /* what has yet to arrive keeps its speed, with which it may bounce in the next span */
+            strength[k] = float8_select((gap > 0) & (own->points[k].impulse == 0), float8_all(0), strength[k]);
         if (kind == PUSH) { /* A deep overlap gets more damping, so that it opens slowly and yet bears any load. */
             const float8 wanted = rate * PHASE / (2 * DAMPING + PHASE) * float8_max(-gap, float8_all(0));
             const float8 slowed = own->fastest / float8_max(wanted, own->fastest + 1e-30F),
@@ -121,8 +124,10 @@ LANES_INLINE void solve_pack(const colour_pass *task, pack *own, pass kind, uint
             own,
             (const pair3x8[]){pair3x8_gather(work->moved, own->body[0]), pair3x8_gather(work->moved, own->body[1])},
             parts, points);
+        const float8 turned =
+            own->turning ? task->time * task->time / 2 * vec3x8_dot(*own->turning, own->normal) : float8_all(0);
         for (uint32_t k = 0; k < points; k++)
-            own->points[k].gap = own->points[k].first_gap + parts[k];
+            own->points[k].gap = own->points[k].first_gap + parts[k] - turned;
     }
     pair3x8 sides[2] = {pair3x8_gather(work->velocity, own->body[0]), pair3x8_gather(work->velocity, own->body[1])};
     if (kind == WARM_START) {
@@ -131,7 +136,12 @@ LANES_INLINE void solve_pack(const colour_pass *task, pack *own, pass kind, uint
         apply_normal(own, sides, parts, points);
         apply_friction(own, sides, own->friction, points);
     } else {
-        solve_friction(own, sides, solve_normal(own, sides, kind, (float)(1 / work->h), points), points);
+        /* The arms stay as they were, so what turning has since done to the relative velocity is set aside. */
+        if (own->turning)
+            sides[1].low = vec3x8_madd(sides[1].low, float8_all(-task->time), *own->turning);
+        solve_friction(own, sides, solve_normal(own, sides, kind, (float)(1 / work->of.h), points), points);
+        if (own->turning)
+            sides[1].low = vec3x8_madd(sides[1].low, float8_all(task->time), *own->turning);
     }
     pair3x8_scatter(work->velocity, own->body[0], own->moves[0], sides[0]);
     pair3x8_scatter(work->velocity, own->body[1], own->moves[1], sides[1]);
@@ -168,7 +178,8 @@ static void solve_range(void *data, size_t begin, size_t end)
 
 void sweep(const step *work, pass kind, bool last)
 {
+    const float time = (float)work->of.h * ((float)work->done + (kind == PUSH ? 0.5F : kind == RELAX ? 1.0F : 0.0F));
     for (const size_t *start = work->colour_start; start < work->colour_start + work->colour_count; start++)
         abut_parallel_for(start[1] - start[0], TASK_PACKS, solve_range,
-                          &(colour_pass){work, work->packs + start[0], kind, last});
+                          &(colour_pass){work, work->packs + start[0], kind, last, time});
 }

@@ -1,5 +1,5 @@
 /* Between contacts and packs. A contact's memory is its force in the last sub-step, friction included. */
-#include "rigid.h"
+#include "soft.h"
 
 #include <string.h>
 
@@ -11,6 +11,8 @@ enum { TASK_PACKS = 32 };
 #define BY_LOAD 40.0F
 /* So far that it never acts: the gap of a point that a lane lacks. */
 #define NOWHERE 1e25F
+/* In radians: two bodies that turn by less in a span count as not turning. */
+#define SLIGHT_TURN 1e-4F
 
 typedef struct transfer {
     const step *work;
@@ -21,7 +23,7 @@ static const uint32_t every_lane[LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
 
 static const manifold *manifold_in(const step *work, const pack *own, uint32_t lane)
 {
-    return &work->manifolds[work->order[own->first + lane]];
+    return &work->of.manifolds[work->order[own->first + lane]];
 }
 
 /* Contacts lie in another order than packs, so those of the next pack are fetched ahead, and the manifolds after it. */
@@ -54,19 +56,19 @@ LANES_INLINE void read_lane(const transfer *task, pack *to, uint32_t lane, intak
     read->pieces[lane] = own->piece;
     for (uint32_t side = 0; side < 2; side++) {
         to->body[side][lane] = own->body[side];
-        to->moves[side] |= (uint32_t)side_moves(work, own, side) << lane;
+        to->moves[side] |= (uint32_t)is_pushed(work, own, side) << lane;
         read->pushed[side][lane] = own->held[side] ? 0 : own->body[side];
     }
     read->arms[lane] = float8_of(abut_sub(first->on_a, work->position[own->body[0]]),
                                  abut_sub(first->on_b, work->position[own->body[1]]));
     read->normal[lane] = float8_of(first->normal, abut_zero());
     to->fastest[lane] = own->fastest;
-    to->mu[lane] = (float)own->touch->friction;
+    to->mu[lane] = own->friction;
     for (uint32_t k = 0; k < own->count; k++) {
-        const double gap = first[k].gap - own->touch->distance;
+        const double gap = first[k].gap - (double)own->distance;
         read->points[k][lane] = float8_of(abut_sub(first[k].on_a, first->on_a), first[k].memory);
         to->points[k].gap[lane] = (float)gap;
-        to->points[k].first_gap[lane] = (float)(task->impacts ? -parting_speed(work, own, &first[k]) : gap);
+        to->points[k].first_gap[lane] = (float)(task->impacts ? -parting_speed(&work->of, own, &first[k]) : gap);
     }
 }
 
@@ -100,8 +102,8 @@ LANES_INLINE vec3x8 share_friction(pack *own, const pair3x8 *points, float8 piec
     return centre;
 }
 
-/* Sets the geometry, and the impulses of `span` seconds of the remembered forces. */
-LANES_INLINE void take_in(pack *own, const intake *read, float span, uint32_t count)
+/* Sets the geometry, and the impulses of so many `seconds` of the remembered forces. */
+LANES_INLINE void take_in(pack *own, const intake *read, float seconds, uint32_t count)
 {
     pair3x8 points[MOST_POINTS];
     for (uint32_t k = 0; k < count; k++)
@@ -115,7 +117,7 @@ LANES_INLINE void take_in(pack *own, const intake *read, float span, uint32_t co
     float8 twist = {0}, spread = {0};
     for (uint32_t k = 0; k < count; k++) {
         point *at = &own->points[k];
-        const vec3x8 impulse = vec3x8_scale(float8_all(span), points[k].high);
+        const vec3x8 impulse = vec3x8_scale(float8_all(seconds), points[k].high);
         const float8 along = vec3x8_dot(impulse, normal);
         at->lever = vec3x8_cross(vec3x8_sub(points[k].low, centre), normal);
         at->impulse = float8_max(along, float8_all(0));
@@ -171,6 +173,21 @@ LANES_INLINE void take_inverses(const step *work, size_t p, const intake *read)
     }
 }
 
+/* For the lanes whose bodies turn as one, as common_spin tells it. */
+LANES_INLINE void find_turning(const step *work, size_t p)
+{
+    pack *own = work->packs[p];
+    const pair3x8 a = pair3x8_gather(work->velocity, own->body[0]), b = pair3x8_gather(work->velocity, own->body[1]);
+    const vec3x8 apart = vec3x8_sub(a.high, b.high);
+    const float8 square = vec3x8_dot(a.high, a.high);
+    const float slight = SLIGHT_TURN / (float)work->of.length;
+    const mask8 as_one = (25 * vec3x8_dot(apart, apart) < square) & (square > slight * slight);
+    own->turning = mask8_any(as_one) ? &work->turnings[p] : NULL;
+    if (own->turning)
+        work->turnings[p] = vec3x8_scale(float8_select(as_one, float8_all(0.5F), float8_all(0)),
+                                         vec3x8_cross(vec3x8_add(a.high, b.high), vec3x8_sub(b.low, a.low)));
+}
+
 LANES_INLINE void fill_pack(const transfer *task, size_t p, uint32_t count)
 {
     const step *work = task->work;
@@ -184,8 +201,9 @@ LANES_INLINE void fill_pack(const transfer *task, size_t p, uint32_t count)
         own->points[k].first_gap = own->points[k].gap = float8_all(NOWHERE);
     for (uint32_t lane = 0; lane < own->lanes; lane++)
         read_lane(task, own, lane, &read);
-    take_in(own, &read, task->impacts ? 0 : (float)work->h, count);
+    take_in(own, &read, task->impacts ? 0 : (float)work->of.h, count);
     take_inverses(work, p, &read);
+    find_turning(work, p);
     const vec3x8 shift =
         add_divided(add_divided((vec3x8){0}, own->normal, own, BY_MASS), own->normal, own, BY_MASS + 1);
     const float8 whole_mass = float8_inverse(vec3x8_dot(shift, own->normal));
@@ -230,11 +248,22 @@ LANES_INLINE vec3x8 impulse_at(const pack *own, const point *at, float8 along, v
     return vec3x8_madd(vec3x8_scale(at->share, across), along, own->normal);
 }
 
+/* The force of a blow in a short span must not start a longer one, where it would throw the bodies apart. So there a
+ * memory may double, or hold the impulse of a usual sub-step, and no more. */
+static abut_vec3 memory_after(const step *work, abut_vec3 before, abut_vec3 force)
+{
+    const double part = USUAL_SUBSTEPS * work->of.h / work->of.self->dt;
+    if (work->of.length == work->of.self->dt || part >= 1)
+        return force;
+    return abut_scale(abut_clamp(2 * abut_length(before) / (abut_length(force) + 1e-290), part, 1), force);
+}
+
 static void store_packs(void *data, size_t begin, size_t end)
 {
     const transfer *task = data;
     const step *work = task->work;
-    const float8 per_step = float8_all((float)(1 / work->whole)), per_substep = float8_all((float)(1 / work->h));
+    const float8 per_step = float8_all((float)(1 / work->of.self->dt)),
+                 per_substep = float8_all((float)(1 / work->of.h));
     for (size_t p = begin; p < end; p++) {
         const pack *own = work->packs[p];
         float8 forces[MOST_POINTS][LANES]; /* the mean, and the last */
@@ -250,7 +279,7 @@ static void store_packs(void *data, size_t begin, size_t end)
             for (uint32_t k = 0; k < to->count; k++) {
                 to->contacts[k].force = abut_add(to->contacts[k].force, float8_vec(forces[k][lane], 0));
                 if (!task->impacts)
-                    to->contacts[k].memory = float8_vec(forces[k][lane], 1);
+                    to->contacts[k].memory = memory_after(work, to->contacts[k].memory, float8_vec(forces[k][lane], 1));
             }
         }
     }

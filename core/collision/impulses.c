@@ -1,0 +1,127 @@
+/* The contacts that a step reports. When it has detected more than once, for sub-steps or at impacts, they are the sum
+ * of all that it found, so that their forces hold every impulse. */
+#include "scene/scene.h"
+
+#include <abut/dynamics.h>
+
+#include <string.h>
+
+/* The list is summed up whenever it has grown to twice its length, and this many more. */
+enum { SUMMING_SLACK = 1024 };
+
+static bool are_of_one_pair(const abut_contact *one, const abut_contact *other)
+{
+    return one->a == other->a && one->b == other->b && one->i == other->i && one->j == other->j;
+}
+
+/* In the order of the pair table; contacts of the same elements stay in the order of their times. */
+static const abut_keyed *sort_contacts(const contact_list *list)
+{
+    abut_keyed *order = ABUT_SCRATCH(abut_keyed, list->count);
+    for (uint32_t k = 0; k < list->count; k++)
+        order[k] = (abut_keyed){(uint64_t)list->at[k].i << 32U | list->at[k].j, k};
+    abut_sort(order, list->count);
+    for (size_t k = 0; k < list->count; k++)
+        order[k].key = (uint64_t)list->at[order[k].first].a->index << 32U | list->at[order[k].first].b->index;
+    abut_sort(order, list->count);
+    for (size_t k = 0; k < list->count; k++)
+        order[k].key = list->at[order[k].first].pair;
+    abut_sort(order, list->count);
+    return order;
+}
+
+/* Contacts with the same elements and feature become one, at the last place where it bore a force. Two that were found
+ * together stay two. */
+static void sum_up(impulse_log *log)
+{
+    const size_t mark = abut_scratch_mark(), count = log->contacts.count;
+    const abut_keyed *order = sort_contacts(&log->contacts);
+    abut_contact *sums = ABUT_SCRATCH(abut_contact, count);
+    uint32_t *rounds = ABUT_SCRATCH(uint32_t, count);
+    size_t made = 0;
+    for (size_t k = 0, run = 0; k < count; k++) {
+        const abut_contact *next = &log->contacts.at[order[k].first];
+        const uint32_t round = log->rounds.at[order[k].first];
+        if (run < made && !are_of_one_pair(&sums[run], next))
+            run = made;
+        size_t slot = run;
+        while (slot < made && (sums[slot].feature != next->feature || rounds[slot] == round))
+            slot++;
+        const abut_vec3 force = slot < made ? abut_add(sums[slot].force, next->force) : next->force;
+        if (slot == made || abut_square(next->force) > 0)
+            sums[slot] = *next;
+        sums[slot].force = force;
+        rounds[slot] = round;
+        made += slot == made;
+    }
+    memcpy(log->contacts.at, sums, made * sizeof *sums);
+    memcpy(log->rounds.at, rounds, made * sizeof *rounds);
+    log->summed = log->contacts.count = log->rounds.count = made;
+    abut_scratch_release(mark);
+}
+
+static void append(impulse_log *log, const abut_contact *contacts, size_t count, double weight, bool idle_too)
+{
+    log->round++;
+    for (const abut_contact *own = contacts; own < contacts + count; own++) {
+        if (!idle_too && abut_square(own->force) == 0)
+            continue;
+        ABUT_PUSH(log->contacts, *own);
+        ABUT_PUSH(log->rounds, log->round);
+        log->contacts.at[log->contacts.count - 1].force = abut_scale(weight, own->force);
+    }
+}
+
+/* A rank that holds only a part of a state numbers its points anew as they migrate, so it cannot add them up. */
+static bool is_wanted(const abut_scene *scene)
+{
+    return scene->wanted & ABUT_WANT_CONTACTS && !scene->narrowed;
+}
+
+void impulses_forget(impulse_log *log)
+{
+    log->summed = log->contacts.count = log->rounds.count = 0;
+    log->round = 0;
+    log->complete = false;
+}
+
+void impulses_add(abut_scene *scene, const abut_contact *contacts, size_t count)
+{
+    impulse_log *log = &scene->pipeline.impulses;
+    if (!is_wanted(scene))
+        return;
+    append(log, contacts, count, scene->dt / scene->whole_dt, false);
+    if (log->contacts.count > 2 * log->summed + SUMMING_SLACK)
+        sum_up(log);
+}
+
+void abut_note_impact(const abut_pair *pair, const abut_hit *hit, abut_vec3 impulse)
+{
+    abut_scene *scene = pair->a->component->scene;
+    const bool swap = pair->a == pair->b ? pair->j < pair->i : goes_second(&scene->pipeline, pair->a, pair->b);
+    const abut_pair own = swap ? (abut_pair){pair->b, pair->a, pair->j, pair->i} : *pair;
+    const abut_contact contact = {.a = own.a,
+                                  .b = own.b,
+                                  .i = own.i,
+                                  .j = own.j,
+                                  .pair = pairs_key(&scene->pipeline, &own),
+                                  .gap = abut_hit_gap(hit),
+                                  .feature = hit->feature,
+                                  .on_a = swap ? hit->on_b : hit->on_a,
+                                  .on_b = swap ? hit->on_a : hit->on_b,
+                                  .normal = swap ? abut_neg(hit->normal) : hit->normal,
+                                  .force = abut_scale((swap ? -1 : 1) / scene->dt, impulse)};
+    impulses_add(scene, &contact, 1);
+}
+
+void impulses_conclude(abut_scene *scene)
+{
+    impulse_log *log = &scene->pipeline.impulses;
+    const contact_list *last = &scene->pipeline.contacts;
+    if (!is_wanted(scene) || (log->contacts.count == 0 && scene->dt == scene->whole_dt))
+        return;
+    append(log, last->at, last->count, scene->dt / scene->whole_dt, true);
+    if (log->contacts.count > 0)
+        sum_up(log);
+    log->complete = true;
+}

@@ -1,0 +1,68 @@
+/* Detection that looks ahead, for an integrator that has a `forecast`. The integrator bounds how each proxy will move.
+ * Boxes are swept by that motion, and a pair gets speculative contacts across any gap that it might close. Within a
+ * step the integrator may then detect again, for the bodies that need it. [in an integrator's step] */
+#ifndef ABUT_TRAVEL_H
+#define ABUT_TRAVEL_H
+
+#include <abut/response.h>
+
+/* How a proxy may move before it is next tested. All are in m. */
+typedef struct abut_travel {
+    float shift[3]; /* of its body */
+    float spread;   /* no point strays further from that, as by turning or falling */
+    float margin;   /* a pair looks ahead by the smaller margin even at rest; infinite for an obstacle */
+    float limit;    /* a pair that is slow to test looks ahead by at most the smaller limit */
+} abut_travel;
+
+/* That of an obstacle at rest, which all proxies have at first. */
+static inline abut_travel abut_travel_none(void)
+{
+    const abut_travel none = {{0, 0, 0}, 0, INFINITY, INFINITY};
+    return none;
+}
+
+/* Whether the cost of testing two models grows with the gap across which they look, so that their `limit` applies.
+ * That is so for two meshes, and for a concave solid with anything but a plane. */
+static inline bool abut_travel_is_limited(const abut_model *a, const abut_model *b)
+{
+    return (a->shape->mesh && b->shape->mesh) ||
+           (!(a->shape->support && b->shape->support) && !a->outwards && !b->outwards);
+}
+
+/* The most by which any gap between two proxies shrinks. */
+static inline float abut_travel_between(const abut_travel *a, const abut_travel *b)
+{
+    const float x = b->shift[0] - a->shift[0], y = b->shift[1] - a->shift[1], z = b->shift[2] - a->shift[2];
+    return sqrtf(x * x + y * y + z * z) + a->spread + b->spread;
+}
+
+/* The proxy that stands for an element. The model must take part in detection. [once loaded; any worker] */
+static inline uint32_t abut_model_proxy(const abut_model *model, uint32_t element)
+{
+    return model->first_proxy + (model->shape->mesh ? 0 : element);
+}
+
+/* The pairs of proxies, as `first` and `second`, whose swept boxes overlapped at the start of this step. */
+ABUT_API const abut_keyed *abut_scene_pairs(const abut_scene *scene, size_t *count);
+
+/* Sweeps the boxes of some proxies anew, from their roots' present poses and their travels, and returns all the pairs
+ * that these proxies are in. The rest of the step is `repeats` times as long as the time that the travels cover. The
+ * result is valid until the next call. */
+ABUT_API const abut_keyed *abut_scene_sweep(abut_scene *scene, const uint32_t *proxies, size_t proxy_count,
+                                            double repeats, size_t *count);
+
+/* Finds the contacts of the pairs that the last sweep returned. Both sides of each must be posed at the same time, and
+ * have travels that start then. The contacts take over the memory of those that they replace, whose forces still count
+ * towards the step's. The touches are valid until the next call, and a contact until its proxies are swept again. */
+ABUT_API const abut_touch *abut_scene_detect_again(abut_scene *scene, size_t *count);
+
+/* How thick and how long an element is, in m. */
+typedef struct abut_extent {
+    double inner; /* half its least width; 0 for a point, a line or a triangle without a radius */
+    double outer; /* how far its core reaches from its frame; 0 for a ball, and for an element on particles */
+} abut_extent;
+
+/* [once loaded] */
+ABUT_API abut_extent abut_model_extent(const abut_model *model, uint32_t element);
+
+#endif

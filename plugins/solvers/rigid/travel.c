@@ -1,0 +1,171 @@
+/* How large each proxy is, and how far it may move before it is tested again. */
+#include "rigid.h"
+
+/* A sheet or a needle counts as this part of its radius thick, or following it would take no end of spans. */
+#define THINNEST (1.0 / 30)
+/* As parts of a proxy's length: the gap within which it sees others even at rest, and the widest that it looks across
+ * where that is costly. */
+#define MARGIN 0.01F
+#define LIMIT 0.5F
+/* A body falls by at most this times g h^2 in h seconds, whatever its sub-steps. */
+#define FALL 0.6
+
+static sizes sizes_of(double inner, double radius, double swing)
+{
+    if (!(radius > 0))
+        return (sizes){INFINITY, INFINITY, INFINITY, (float)swing};
+    const double thickness = abut_max(inner, THINNEST * radius);
+    return (sizes){(float)thickness, (float)radius, (float)sqrt(thickness * radius), (float)swing};
+}
+
+/* Where a point of a model's state lies in the frame that carries it. */
+static abut_vec3 local_point(const abut_state *state, uint32_t point)
+{
+    return abut_is_mapped(state) && state->root->rigid ? state->map.local[state->map.start[point]] : abut_zero();
+}
+
+static sizes measure_solid(const abut_model *model, uint32_t element)
+{
+    const abut_extent extent = abut_model_extent(model, element);
+    const abut_vec3 first = local_point(model->state, abut_model_vertex(model, element, 0)),
+                    last = local_point(model->state, abut_model_vertex(model, element, model->arity - 1));
+    return sizes_of(extent.inner, extent.outer + abut_distance(first, last) / 2 + abut_model_radius(model, element),
+                    extent.outer + abut_max(abut_length(first), abut_length(last)));
+}
+
+/* A closed surface's volume over its area is at most half its thickness. */
+static sizes measure_mesh(const abut_model *mesh)
+{
+    double swing = 0, radius = 0, area = 0, volume = 0;
+    for (uint32_t e = 0; e < mesh->count; e++) {
+        abut_vec3 corners[3];
+        for (uint32_t k = 0; k < 3; k++) {
+            corners[k] = local_point(mesh->state, abut_model_vertex(mesh, e, k % mesh->arity));
+            swing = abut_max(swing, abut_length(corners[k]));
+        }
+        const abut_vec3 twice = abut_cross(abut_sub(corners[1], corners[0]), abut_sub(corners[2], corners[0]));
+        area += abut_length(twice) / 2;
+        volume += abut_dot(twice, corners[0]) / 6;
+        radius = abut_max(radius, abut_model_radius(mesh, e));
+    }
+    return sizes_of(radius + (area > 0 ? fabs(volume) / area : 0), swing + radius, swing);
+}
+
+static void add_to_body(sizes *whole, sizes part)
+{
+    whole->thickness = fminf(whole->thickness, part.thickness);
+    whole->length = fminf(whole->length, part.length);
+    whole->radius = fmaxf(whole->radius, part.radius < INFINITY ? part.radius : 0);
+    whole->swing = fmaxf(whole->swing, part.swing);
+}
+
+/* Notes each body that carries a part of a proxy, once. */
+static void add_carriers(const solver *self, const abut_model *model, uint32_t id, abut_indices *proxies,
+                         abut_indices *bodies)
+{
+    const uint32_t first = model->shape->mesh ? 0 : id - model->first_proxy;
+    for (uint32_t e = first; e < (model->shape->mesh ? model->count : first + 1); e++) {
+        const uint32_t carrier =
+            self->first_body[model->index] + (uint32_t)abut_state_driver(model->state, abut_model_vertex(model, e, 0));
+        if (self->place[carrier] == id + 1)
+            continue;
+        self->place[carrier] = id + 1;
+        add_to_body(&self->size[carrier], self->proxies[id].size);
+        ABUT_PUSH(*proxies, id);
+        ABUT_PUSH(*bodies, carrier);
+    }
+}
+
+/* Lasting buckets of the values, by their keys. */
+static abut_buckets gather(const abut_indices *keys, const abut_indices *values, size_t buckets)
+{
+    const abut_buckets made = abut_buckets_make(keys->at, keys->count, buckets);
+    for (size_t k = 0; k < keys->count; k++)
+        made.members[k] = values->at[made.members[k]];
+    return (abut_buckets){abut_copy(made.start, buckets + 1, sizeof *made.start),
+                          abut_copy(made.members, keys->count, sizeof *made.members)};
+}
+
+static void measure_proxies(solver *self)
+{
+    size_t model_count = 0, count = 0;
+    abut_model *const *models = abut_scene_models(self->scene, &model_count);
+    for (size_t m = 0; m < model_count; m++)
+        count += models[m]->proxy_count;
+    self->proxies = ABUT_NEW(proxy, count);
+    abut_indices proxies = {0}, bodies = {0};
+    for (size_t m = 0; m < model_count; m++) {
+        const abut_model *model = models[m];
+        const bool carried = self->first_body[m] != 0 && model->moving;
+        self->has_limited |= model->proxy_count > 0 && !model->outwards && abut_travel_is_limited(model, model);
+        for (uint32_t k = 0; k < model->proxy_count; k++) {
+            proxy *own = &self->proxies[model->first_proxy + k];
+            *own = (proxy){model, sizes_of(0, 0, 0), 0};
+            if (self->first_body[m] == 0)
+                continue;
+            if (carried)
+                own->size = model->shape->mesh ? measure_mesh(model) : measure_solid(model, k);
+            add_carriers(self, model, model->first_proxy + k, &proxies, &bodies);
+        }
+    }
+    self->proxies_of = gather(&bodies, &proxies, self->bodies.count);
+    self->carriers_of = gather(&proxies, &bodies, count);
+    abut_free(proxies.at);
+    abut_free(bodies.at);
+}
+
+/* A proxy with several bodies has no one shift, so it spreads by as far as any of them goes. */
+static void set_proxy(const solver *self, uint32_t id, double h)
+{
+    proxy *own = &self->proxies[id];
+    const uint32_t *first = self->carriers_of.members + self->carriers_of.start[id],
+                   *end = self->carriers_of.members + self->carriers_of.start[id + 1];
+    abut_vec3 shift = abut_zero();
+    double spread = 0;
+    own->mover = 0;
+    for (const uint32_t *b = first; b < end; b++) {
+        const body *carrier = &self->bodies.at[*b];
+        const kinematics *motion = &self->motions[*b];
+        double strays = abut_min(h * abut_length(motion->spin), 2) * (double)own->size.swing;
+        if (carrier->moves) {
+            strays += FALL * h * h * abut_length(carrier->state->component->node->gravity);
+            own->mover = *b;
+        }
+        if (end - first == 1)
+            shift = abut_scale(h, motion->v);
+        else
+            strays += h * abut_length(motion->v);
+        spread = abut_max(spread, strays);
+    }
+    abut_travel *travel = &self->travels[id];
+    *travel = (abut_travel){{(float)shift.x, (float)shift.y, (float)shift.z}, (float)spread, INFINITY, INFINITY};
+    if (own->mover != 0) {
+        travel->margin = own->size.length < INFINITY ? MARGIN * own->size.length : 0;
+        travel->limit = LIMIT * own->size.length;
+    }
+}
+
+void travel_set(const solver *self, uint32_t id, double h)
+{
+    for (uint32_t k = self->proxies_of.start[id]; k < self->proxies_of.start[id + 1]; k++) {
+        const uint32_t each = self->proxies_of.members[k];
+        const bool shared = self->carriers_of.start[each + 1] - self->carriers_of.start[each] > 1;
+        /* One of its bodies sees to a proxy that has several. */
+        if (!shared || id == self->proxies[each].mover ||
+            id == self->carriers_of.members[self->carriers_of.start[each]])
+            set_proxy(self, each, h);
+    }
+}
+
+void travel_forecast(void *data, abut_travel *travels, double h)
+{
+    solver *self = data;
+    if (!self->system) /* the scene was loaded only to be measured */
+        return;
+    self->travels = travels;
+    if (!self->proxies)
+        measure_proxies(self);
+    bodies_classify(self);
+    for (uint32_t b = 1; b < self->bodies.count; b++)
+        travel_set(self, b, h);
+}
