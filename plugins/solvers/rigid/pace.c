@@ -6,8 +6,9 @@
  * a bound, since all of it takes the pace of its worst pair. */
 #define FEW_BODIES 32.0
 
-/* In a scene of up to this many bodies, Newton's method takes each island that costs it little. */
-enum { SMALL_SCENE = 512, CHEAP_PRODUCTS = 1000, PRODUCTS_FOR_A_BODY = 10, MOST_NEWTON_BODIES = 4096 };
+/* In a scene of up to this many bodies, Newton's method takes each island that costs it little. In a larger one
+ * it takes a handful of bodies if soft contacts would need more sub-steps than usual. */
+enum { SMALL_SCENE = 512, HANDFUL = 8, CHEAP_PRODUCTS = 1000, PRODUCTS_FOR_A_BODY = 10, MOST_NEWTON_BODIES = 4096 };
 
 /* A soft contact sinks by this times a h^2, under a load that would give the lighter body an acceleration of a. */
 #define SINKING 1.6
@@ -15,7 +16,7 @@ enum { SMALL_SCENE = 512, CHEAP_PRODUCTS = 1000, PRODUCTS_FOR_A_BODY = 10, MOST_
 #define BUCKLING 0.3
 /* As a part of a pair's length: a smaller gap counts as touching, and a smaller move in a step as rest. */
 #define TOUCHING 0.01
-#define REST 1e-4
+#define REST 1e-5
 
 /* What an island is allowed in one span, as parts of a pair's length. */
 typedef struct tolerances {
@@ -116,7 +117,7 @@ static bool keeps_its_levers(const solver *self, const encounter *met)
 
 /* A contact that rolls or pivots makes a pendulum of its body. On levers that lag behind, that gains energy. So it gets
  * new contacts in every sub-step, and sub-steps that are short beside its period under the load. */
-static double time_on_levers(const solver *self, const encounter *met, const survey *all)
+static double time_on_levers(const solver *self, const encounter *met, const survey *all, double substep)
 {
     if (met->gap > TOUCHING * met->length || keeps_its_levers(self, met))
         return HUGE_VAL;
@@ -125,7 +126,7 @@ static double time_on_levers(const solver *self, const encounter *met, const sur
     if (met->of->contacts->age > 0 && met->speed * self->dt < REST * met->length)
         return loaded;
     const double alone = 0.15 * sqrt(met->length / (abut_length(body_acceleration(self, own, 0)) + 1e-290));
-    return abut_min(abut_min(loaded, alone), self->dt / (self->substeps > 0 ? self->substeps : USUAL_SUBSTEPS));
+    return abut_min(abut_min(loaded, alone), substep);
 }
 
 /* The longest span that the manifolds allow by their speeds. Marks the bodies that touch or are about to. */
@@ -155,12 +156,12 @@ static double limit_by_speeds(const event *at, const island *own, const toleranc
     return longest;
 }
 
-static double limit_by_levers(const event *at, const island *own, const survey *all)
+static double limit_by_levers(const event *at, const island *own, const survey *all, double substep)
 {
     double longest = HUGE_VAL;
     for (const uint32_t *m = own->manifolds; m < own->manifolds + own->manifold_count; m++) {
         const encounter met = encounter_of(at->self, &at->manifolds[*m]);
-        longest = abut_min(longest, time_on_levers(at->self, &met, all));
+        longest = abut_min(longest, time_on_levers(at->self, &met, all, substep));
     }
     return longest;
 }
@@ -259,7 +260,8 @@ static double soft_substep(const survey *all, const tolerances *allowed)
 /* The costs are in about microseconds for a step. Newton's method is given the benefit of the doubt, being exact. */
 static bool suits_newton(const event *at, const island *own, const survey *all, double soft_substeps)
 {
-    const bool small = at->self->mover_count <= SMALL_SCENE;
+    const bool small =
+        at->self->mover_count <= SMALL_SCENE || (own->body_count <= HANDFUL && soft_substeps > USUAL_SUBSTEPS);
     if (own->manifold_count == 0 || own->body_count > MOST_NEWTON_BODIES ||
         !(small || soft_substeps > 4 * USUAL_SUBSTEPS))
         return false;
@@ -289,8 +291,6 @@ plan pace_choose(const event *at, const island *own)
         survey all = {0};
         longest = abut_min(longest, limit_by_speeds(at, own, &allowed, &all));
         survey_loads(self, own, &all);
-        if (allowed.leniency < USUAL_SUBSTEPS)
-            longest = abut_min(longest, allowed.leniency * limit_by_levers(at, own, &all));
         const double needed = soft_substep(&all, &allowed);
         if (suits_newton(at, own, &all, self->dt / abut_min(needed, usual))) {
             made.by = BY_NEWTON;
@@ -298,6 +298,8 @@ plan pace_choose(const event *at, const island *own)
         } else if (self->substeps == 0) {
             made.substep = abut_min(needed, usual);
         }
+        if (allowed.leniency < USUAL_SUBSTEPS)
+            longest = abut_min(longest, allowed.leniency * limit_by_levers(at, own, &all, made.substep));
     }
     made.level = level_for(at, longest);
     return made;
@@ -311,7 +313,7 @@ const manifold *pace_find_crush(const event *at, const island *own)
         const encounter met = encounter_of(self, &at->manifolds[*m]);
         for (const abut_contact *each = met.of->contacts; each < met.of->contacts + met.of->count; each++)
             if (each->gap < -abut_min(deepest, 1) * met.thickness && each->age > 0 && abut_square(each->memory) > 0 &&
-                closing_speed(met.motion[0], met.motion[1], each) * self->dt > 10 * REST * met.length)
+                closing_speed(met.motion[0], met.motion[1], each) * self->dt > 100 * REST * met.length)
                 return met.of;
     }
     return NULL;

@@ -10,7 +10,7 @@ enum { MOST_SOFTENINGS = 24 };
 #define OPENING 0.5
 #define FASTER 8.0
 /* The `hardness` of contacts in a wave of impacts. */
-#define IMPACT_HARDNESS 1e8
+#define IMPACT_HARDNESS 1e9
 
 /* What a cone stands for. */
 typedef struct site {
@@ -18,9 +18,10 @@ typedef struct site {
     const manifold *of;
     abut_mat3 axes; /* the normal and the tangents */
     abut_vec3 arm[2];
-    abut_vec3 turning[2]; /* the first two rates at which the bodies' common spin changes their relative velocity */
-    double gap;           /* m, less the contact distance */
-    abut_vec3 total;      /* N s, in the sub-steps so far */
+    abut_vec3 spin;    /* that the bodies have in common */
+    abut_vec3 turning; /* m/s^2: the rate at which that changes their relative velocity */
+    double gap;        /* m, less the contact distance */
+    abut_vec3 total;   /* N s, in the sub-steps so far */
 } site;
 
 /* A body's velocity changes by these matrices times its unknowns. They are square roots of its inverses. */
@@ -96,7 +97,8 @@ static site site_of(const island_solver *work, const manifold *own, abut_contact
                   .of = own,
                   .axes = abut_mat_columns(contact->normal, tangent, abut_cross(contact->normal, tangent)),
                   .arm = {abut_sub(contact->on_a, a->x), abut_sub(contact->on_b, b->x)},
-                  .turning = {turning, abut_cross(spin, turning)},
+                  .spin = spin,
+                  .turning = turning,
                   .gap = contact->gap - (double)own->distance};
 }
 
@@ -158,7 +160,9 @@ static island_solver *prepare(const span *of, double hardness)
 static void set_free_velocity(const island_solver *work, size_t c, double time)
 {
     const site *at = &work->sites[c];
-    abut_vec3 velocity = abut_madd(abut_scale(-time, at->turning[0]), -time * time / 2, at->turning[1]);
+    const double square = time * time * abut_square(at->spin); /* of the angle, for Rodrigues' formula as a series */
+    abut_vec3 velocity = abut_madd(abut_scale(-time * (1 - square / 6), at->turning),
+                                   -time * time / 2 * (1 - square / 12), abut_cross(at->spin, at->turning));
     for (uint32_t side = 0; side < 2; side++) {
         const body *own = &work->of.bodies[at->of->body[side]];
         const kinematics *free = &work->free[at->of->body[side]];
