@@ -8,12 +8,16 @@
 
 /* In a scene of up to this many bodies, Newton's method takes each island that costs it little. In a larger one
  * it takes a handful of bodies if soft contacts would need more sub-steps than usual. */
-enum { SMALL_SCENE = 512, HANDFUL = 8, CHEAP_PRODUCTS = 1000, PRODUCTS_FOR_A_BODY = 10, MOST_NEWTON_BODIES = 4096 };
+enum { SMALL_SCENE = 512, HANDFUL = 8, CHEAP_PRODUCTS = 500, MOST_NEWTON_BODIES = 4096 };
 
 /* A soft contact sinks by this times a h^2, under a load that would give the lighter body an acceleration of a. */
 #define SINKING 1.6
 /* A column stands if its contacts' sinking, times its count and height over its half width squared, is below this. */
 #define BUCKLING 0.3
+/* In one sub-step, a blow may close a soft contact by this part of the thickness. */
+#define BLOW 0.35
+/* Before any force is known, the lightest body is taken to bear the rest, unless it is this many times lighter. */
+#define FIRST_RATIO 1e4
 /* As a part of a pair's length: a smaller gap counts as touching, and a smaller move in a step as rest. */
 #define TOUCHING 0.01
 #define REST 1e-5
@@ -29,24 +33,25 @@ typedef struct tolerances {
 /* What the bodies that touch add up to. */
 typedef struct survey {
     size_t count, contacts;
-    double mass, lightest, heaviest;
+    double mass, lightest;
     double force, strongest;            /* N: the sum and the greatest of the outside forces */
-    double extra;                       /* N: the sum of those other than weights */
-    double thickness;                   /* m: their sum */
-    double weakest;                     /* kg m: the least product of mass and thickness */
+    bool pushed;                        /* some are no weights */
+    double thickness, thinnest;         /* m: the sum and the least */
     double height, half_width, longest; /* m: along gravity, across it where that is least, and along any axis */
-    double load;                        /* N: the most that one of them is likely to bear */
-    double blow;                        /* 1/s: the greatest closing speed over the thickness */
+    double column_load;                 /* N: what one of them bears if all are alike */
+    double load;                        /* N: the most that one of them can be expected to bear */
+    double blow; /* 1/s: the greatest closing speed over the thickness, which counts for more under a heavier body */
 } survey;
 
 static tolerances tolerances_of(const solver *self, const island *own)
 {
-    const double leniency = self->continuous ? 1 : abut_max(1, (double)own->body_count / FEW_BODIES);
-    const double crowd =
-        self->continuous ? 1 : abut_max(leniency, (double)self->mover_count / (FEW_BODIES * FEW_BODIES));
+    const double count = self->continuous ? 1 : (double)own->body_count;
+    /* In a large scene, many small islands may be colliding at once. */
+    const double crowd = self->continuous ? 1 : abut_max(count, (double)self->mover_count / FEW_BODIES);
+    const double leniency = abut_max(1, count / FEW_BODIES);
     return (tolerances){.leniency = leniency,
-                        .impact = abut_min(0.002 * crowd * sqrt(crowd), 1.5),
-                        .travel = abut_min(0.15 * sqrt(crowd), 1.5),
+                        .impact = abut_min(0.002 * pow(abut_max(1, crowd / HANDFUL), 1.15), 1.5),
+                        .travel = abut_min(0.15 * sqrt(abut_max(1, crowd / FEW_BODIES)), 1.5),
                         .sinking = abut_min(0.002 * leniency, 0.03)};
 }
 
@@ -94,10 +99,37 @@ static double time_to_impact(const encounter *met, double within, double horizon
         if (closing <= 0)
             continue;
         time = abut_min(time, gap > within ? abut_max(gap / (closing + abut_min(closing, fall)), within / closing)
-                                           : within / closing);
+                                           : abut_max(within, -gap / 4) / closing);
         *fastest = closing * horizon > gap ? abut_max(*fastest, closing) : *fastest;
     }
     return time;
+}
+
+static double mass_of(const solver *self, uint32_t id)
+{
+    const body *own = &self->bodies.at[id];
+    return own->moves ? own->state->mass[own->index] : HUGE_VAL;
+}
+
+/* In N: what a manifold bore when it was last solved. */
+static double force_of(const manifold *own)
+{
+    double sum = 0;
+    for (uint32_t k = 0; k < own->count; k++)
+        sum += abut_dot(own->contacts[k].memory, own->contacts[k].normal);
+    return abut_max(sum, 0);
+}
+
+/* A heavier body may crush a lighter one against something else, by as much as the root of their ratio more. */
+static double blow_of(const solver *self, const encounter *met, double closing)
+{
+    const double masses[2] = {mass_of(self, met->of->body[0]), mass_of(self, met->of->body[1])};
+    const uint32_t heavier = masses[1] > masses[0];
+    if (masses[heavier] == HUGE_VAL || masses[heavier] < 2 * masses[1 - heavier])
+        return closing / met->thickness;
+    const abut_contact *first = met->of->contacts;
+    const double own = abut_min(closing, fabs(abut_dot(velocity_at(met->motion[heavier], first->on_a), first->normal)));
+    return abut_max(closing, own * sqrt(masses[heavier] / masses[1 - heavier])) / met->thickness;
 }
 
 /* Whether a manifold's levers stay as they are while its bodies move: a face that lies flat, or a ball on a plane. */
@@ -122,7 +154,8 @@ static double time_on_levers(const solver *self, const encounter *met, const sur
     if (met->gap > TOUCHING * met->length || keeps_its_levers(self, met))
         return HUGE_VAL;
     const body *own = &self->bodies.at[met->of->body[met->smaller]];
-    const double loaded = 0.5 * sqrt(met->length * own->state->mass[own->index] / (all->load + 1e-290));
+    const double loaded =
+        0.5 * sqrt(met->length * own->state->mass[own->index] / (abut_min(all->load, force_of(met->of)) + 1e-290));
     if (met->of->contacts->age > 0 && met->speed * self->dt < REST * met->length)
         return loaded;
     const double alone = 0.15 * sqrt(met->length / (abut_length(body_acceleration(self, own, 0)) + 1e-290));
@@ -145,9 +178,10 @@ static double limit_by_speeds(const event *at, const island *own, const toleranc
         if (met.speed * horizon > abut_min(allowed->impact, 0.25) * met.thickness || allowed->leniency < 4) {
             const double spin = abut_length(common_spin(met.motion[0]->spin, met.motion[1]->spin));
             longest = abut_min(longest, time_to_impact(&met, allowed->impact * met.length, horizon, fall, &closing));
-            longest = abut_min(longest, (abut_max(met.gap, 0) + allowed->travel * met.length) / (met.speed + 1e-290));
+            longest = abut_min(longest,
+                               (abut_max(met.gap, -met.gap / 4) + allowed->travel * met.length) / (met.speed + 1e-290));
             longest = abut_min(longest, met.gap < TOUCHING * met.length ? allowed->travel / (spin + 1e-290) : HUGE_VAL);
-            all->blow = abut_max(all->blow, closing / met.thickness);
+            all->blow = closing > 0 ? abut_max(all->blow, blow_of(self, &met, closing)) : all->blow;
         }
         for (uint32_t side = 0; side < 2 && (closing > 0 || met.gap < TOUCHING * met.length + fall * horizon); side++)
             if (self->bodies.at[met.of->body[side]].moves)
@@ -216,7 +250,7 @@ static void measure_heap(const solver *self, const island *own, survey *all)
 /* A body bears at most all the forces on the island, and in a heap only those of the column above it. */
 static void survey_loads(const solver *self, const island *own, survey *all)
 {
-    all->lightest = all->weakest = HUGE_VAL;
+    all->lightest = all->thinnest = HUGE_VAL;
     for (const uint32_t *b = own->bodies; b < own->bodies + own->body_count; b++) {
         if (!self->place[*b])
             continue;
@@ -229,45 +263,88 @@ static void survey_loads(const solver *self, const island *own, survey *all)
         all->count++;
         all->mass += mass;
         all->lightest = abut_min(all->lightest, mass);
-        all->heaviest = abut_max(all->heaviest, mass);
         all->force += force;
-        all->extra += each->driven || each->state->loaded ? force : 0;
+        all->pushed |= each->driven || each->state->loaded;
         all->strongest = abut_max(all->strongest, force);
         all->thickness += thickness < HUGE_VAL ? thickness : 0;
-        all->weakest = abut_min(all->weakest, mass * thickness);
+        all->thinnest = abut_min(all->thinnest, thickness);
     }
-    all->load = all->force;
+    all->load = all->column_load = all->force;
     if (all->count < 2 || all->thickness == 0)
         return;
     measure_heap(self, own, all);
-    const double column = (all->extra > 0 ? all->longest : all->height) / (2 * all->thickness);
-    all->load = abut_min(all->force, all->strongest + column * all->force + all->force / (double)all->count);
+    const double column = (all->pushed ? all->longest : all->height) / (2 * all->thickness);
+    all->column_load = abut_min(1, column + 1 / (double)all->count) * all->force;
+    all->load = abut_min(all->force, all->strongest + all->column_load);
 }
 
-/* The longest sub-step at which soft contacts are stiff enough: not to sink, not to let a column buckle, and not to be
- * crushed by the blow of a heavier body. */
-static double soft_substep(const survey *all, const tolerances *allowed)
+/* In 1/s^2: the greatest load on a body, over its mass and thickness. Where masses differ, a light body may or may not
+ * be under the heavy ones, and only its contacts' forces tell. */
+static double greatest_stress(const event *at, const island *own, const survey *all)
+{
+    const solver *self = at->self;
+    const double mean = all->mass / (double)all->count;
+    if (2 * all->lightest >= mean || (abut_scene_stats(self->scene)->steps == 0 && all->lightest * FIRST_RATIO > mean))
+        return all->load / (all->lightest * all->thinnest);
+    double most = all->column_load / (mean * all->thinnest);
+    for (const uint32_t *m = own->manifolds; m < own->manifolds + own->manifold_count; m++) {
+        const manifold *each = &at->manifolds[*m];
+        const uint32_t lighter = each->body[mass_of(self, each->body[1]) < mass_of(self, each->body[0])];
+        most = abut_max(most, abut_min(all->load, 2 * force_of(each)) /
+                                  (mass_of(self, lighter) * (double)self->size[lighter].thickness));
+    }
+    return most;
+}
+
+/* As a part of the thickness: how far a contact may sink, if it is not to show, nor let a column buckle. */
+static double sinking_allowed(const survey *all, const tolerances *allowed)
+{
+    return all->height > 0 ? abut_min(allowed->sinking, 2 * BUCKLING * pow(all->half_width / all->height, 2))
+                           : allowed->sinking;
+}
+
+/* The longest sub-step at which soft contacts are stiff enough for the loads, and for the blows. */
+static double soft_substep(const event *at, const island *own, const survey *all, const tolerances *allowed)
 {
     if (all->count == 0)
         return HUGE_VAL;
-    double sinking = allowed->sinking;
-    if (all->height > 0)
-        sinking = abut_min(sinking, 2 * BUCKLING * pow(all->half_width / all->height, 2));
-    return abut_min(sqrt(sinking * all->weakest / (SINKING * all->load + 1e-290)),
-                    0.35 / (all->blow * sqrt(all->heaviest / all->lightest) + 1e-290));
+    return abut_min(sqrt(sinking_allowed(all, allowed) / (SINKING * greatest_stress(at, own, all) + 1e-290)),
+                    BLOW / (all->blow + 1e-290));
 }
 
-/* The costs are in about microseconds for a step. Newton's method is given the benefit of the doubt, being exact. */
+/* Newton's method can be far stiffer at little cost, but a body that paths squeeze feels a force in proportion. */
+static double hardness_for(const survey *all, const tolerances *allowed, double substep)
+{
+    const double sinking = SINKING * all->load / (all->mass * all->thinnest + 1e-290) * substep * substep;
+    return all->count == 0 ? 1e3 : abut_clamp(10 * sinking / sinking_allowed(all, allowed), 1e3, 1e9);
+}
+
+/* Compares the cost of one of its sub-steps with that of the soft ones that would take its place. */
 static bool suits_newton(const event *at, const island *own, const survey *all, double soft_substeps)
 {
-    const bool small =
-        at->self->mover_count <= SMALL_SCENE || (own->body_count <= HANDFUL && soft_substeps > USUAL_SUBSTEPS);
-    if (own->manifold_count == 0 || own->body_count > MOST_NEWTON_BODIES ||
-        !(small || soft_substeps > 4 * USUAL_SUBSTEPS))
+    const bool small = at->self->mover_count <= SMALL_SCENE ? own->body_count <= FEW_BODIES
+                                                            : own->body_count <= HANDFUL && soft_substeps > 1;
+    if (own->manifold_count == 0 || own->body_count > MOST_NEWTON_BODIES || !(small || soft_substeps > 4))
         return false;
     const double products = order_bodies(at, own);
-    return (small && products <= CHEAP_PRODUCTS + PRODUCTS_FOR_A_BODY * (double)own->body_count) ||
-           products + 3 * (double)all->contacts < 0.06 * soft_substeps * (double)(own->manifold_count + 8);
+    return (small && products <= CHEAP_PRODUCTS) ||
+           products + 3 * (double)all->contacts < 0.4 * soft_substeps * (double)(own->manifold_count + 8);
+}
+
+/* Leaves out the manifolds that were found for a longer span than this, and cannot act in it. */
+static void drop_distant(const event *at, island *own, const tolerances *allowed, double length)
+{
+    const double fall = length * length * abut_length(abut_scene_root(at->self->scene)->gravity);
+    size_t kept = 0;
+    for (const uint32_t *m = own->manifolds; m < own->manifolds + own->manifold_count; m++) {
+        const encounter met = encounter_of(at->self, &at->manifolds[*m]);
+        if (met.gap < 2 * met.speed * length + fall + (TOUCHING + 4 * allowed->impact) * met.length)
+            own->manifolds[kept++] = *m;
+        else
+            for (uint32_t k = 0; k < met.of->count; k++)
+                met.of->contacts[k].memory = abut_zero();
+    }
+    own->manifold_count = kept;
 }
 
 static uint32_t level_for(const event *at, double longest)
@@ -278,7 +355,7 @@ static uint32_t level_for(const event *at, double longest)
     return level;
 }
 
-plan pace_choose(const event *at, const island *own)
+plan pace_choose(const event *at, island *own)
 {
     const solver *self = at->self;
     const tolerances allowed = tolerances_of(self, own);
@@ -290,11 +367,13 @@ plan pace_choose(const event *at, const island *own)
     if (own->manifold_count > 0) {
         survey all = {0};
         longest = abut_min(longest, limit_by_speeds(at, own, &allowed, &all));
+        if (level_for(at, longest) > at->level)
+            drop_distant(at, own, &allowed, longest);
         survey_loads(self, own, &all);
-        const double needed = soft_substep(&all, &allowed);
-        if (suits_newton(at, own, &all, self->dt / abut_min(needed, usual))) {
+        const double needed = soft_substep(at, own, &all, &allowed);
+        if (suits_newton(at, own, &all, abut_min(longest, usual) / abut_min(needed, usual))) {
             made.by = BY_NEWTON;
-            made.hardness = abut_clamp(10 * pow(usual / needed, 2) * all.lightest / (all.mass + 1e-290), 1e3, 1e9);
+            made.hardness = hardness_for(&all, &allowed, usual);
         } else if (self->substeps == 0) {
             made.substep = abut_min(needed, usual);
         }

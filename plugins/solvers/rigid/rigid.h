@@ -142,8 +142,7 @@ typedef struct event {
 
 /* Some of an event's bodies and manifolds, by their numbers. */
 typedef struct island {
-    uint32_t *bodies;
-    const uint32_t *manifolds;
+    uint32_t *bodies, *manifolds;
     size_t body_count, manifold_count;
     double longest;      /* s: the span for which its pairs have looked ahead */
     bool meets_obstacle; /* one that moves */
@@ -268,8 +267,8 @@ void schedule_run(solver *self);
 bool islands_plan(const event *at);
 
 /* pace.c */
-/* Chooses an island's span, sub-step and method. It may reorder the island's bodies. [any worker] */
-plan pace_choose(const event *at, const island *own);
+/* Chooses an island's span, sub-step and method. It may reorder its bodies and drop manifolds. [any worker] */
+plan pace_choose(const event *at, island *own);
 /* A manifold whose bodies are being forced through each other, or NULL. */
 const manifold *pace_find_crush(const event *at, const island *own);
 

@@ -9,8 +9,8 @@
 enum { MOST_ROUNDS = 24, PATIENT_ROUNDS = 8, MOST_STEPS = 24, MOST_TRIALS = 32 };
 
 /* As parts of the problem's greatest speed, and of a bound on friction. */
-#define TOLERANCE 1e-7
-#define BOUND_TOLERANCE 1e-5
+#define TOLERANCE 1e-6
+#define BOUND_TOLERANCE 1e-3
 /* A contact's first penalty over its mass, and the factor by which each round raises it. */
 #define FIRST_PENALTY 100.0
 #define PENALTY_GROWTH 30.0
