@@ -49,13 +49,16 @@ toolkit_sources = \
 	core/toolkit/closest.c \
 	core/toolkit/directions.c \
 	core/toolkit/epa.c \
+	core/toolkit/facet.c \
 	core/toolkit/forces.c \
 	core/toolkit/forces.h \
 	core/toolkit/gjk.c \
 	core/toolkit/manifold.c \
+	core/toolkit/manifold.h \
 	core/toolkit/mapped.c \
 	core/toolkit/minkowski.h \
 	core/toolkit/operator.c \
+	core/toolkit/patch.c \
 	core/toolkit/seams.c \
 	core/toolkit/seams.h \
 	core/toolkit/slices.c \
@@ -91,9 +94,12 @@ libabut_la_SOURCES = \
 	core/collision/contacts.c \
 	core/collision/crossings.c \
 	core/collision/doubt.c \
+	core/collision/ghosts.c \
 	core/collision/model.c \
 	core/collision/narrow.c \
 	core/collision/neighbours.c \
+	core/collision/obstacles.c \
+	core/collision/obstacles.h \
 	core/collision/pairs.c \
 	core/collision/pipeline.c \
 	core/collision/pipeline.h \

@@ -78,12 +78,32 @@ static const abut_contact *find_twin(const abut_contact *contact, const abut_con
     return contact->feature & ABUT_ROAMING ? find_roamer(contact, *old, list) : NULL;
 }
 
+/* *old is where the search among the earlier step's contacts has got to, or NULL at first. */
+static inline void recall(abut_contact *contact, const abut_contact **old, const contact_list *previous)
+{
+    contact->age = 0;
+    contact->force = contact->memory = abut_zero();
+    if (previous->count == 0)
+        return;
+    *old = *old ? *old : first_not_before(previous, contact);
+    const abut_contact *twin = find_twin(contact, old, previous);
+    if (twin) {
+        contact->age = twin->age + 1;
+        contact->memory = twin->memory;
+    }
+}
+
+void contacts_recall(const pipeline *stages, abut_contact *contact)
+{
+    const abut_contact *old = NULL;
+    recall(contact, &old, &stages->previous_contacts);
+}
+
 static void write_contacts(const pipeline *stages, const narrow_job *job)
 {
     const narrow_job *last = job + job->parts - 1;
     const size_t count = last->first_contact + last->hit_count - job->first_contact, mark = abut_scratch_mark();
     const abut_keyed *places = job->in_order ? NULL : sort_hits(stages, job, count);
-    const contact_list *previous = &stages->previous_contacts;
     const abut_contact *old = NULL;
     for (size_t k = 0; k < count; k++) {
         const abut_found *found =
@@ -98,19 +118,10 @@ static void write_contacts(const pipeline *stages, const narrow_job *job)
         contact->site = found->hit.site;
         contact->gap = abut_dot(abut_sub(found->hit.on_b, found->hit.on_a), found->hit.normal);
         contact->feature = found->hit.feature;
-        contact->age = 0;
         contact->on_a = found->hit.on_a;
         contact->on_b = found->hit.on_b;
         contact->normal = found->hit.normal;
-        contact->force = contact->memory = abut_zero();
-        if (previous->count == 0)
-            continue;
-        old = old ? old : first_not_before(previous, contact);
-        const abut_contact *twin = find_twin(contact, &old, previous);
-        if (twin) {
-            contact->age = twin->age + 1;
-            contact->memory = twin->memory;
-        }
+        recall(contact, &old, &stages->previous_contacts);
     }
     abut_scratch_release(mark);
 }
@@ -168,4 +179,6 @@ void contacts_gather(pipeline *stages)
     stages->made_by = DETECTING;
     abut_parallel_for(jobs, abut_grain(jobs, count, TASK_CONTACTS), write_jobs, stages);
     cut_into_touches(stages);
+    if (ghosts_remove(stages))
+        cut_into_touches(stages);
 }

@@ -160,6 +160,12 @@ void narrow_run(pipeline *stages);
 void contacts_gather(pipeline *stages);
 /* Makes room for new ones, and keeps what they are to remember. */
 void contacts_set_aside(pipeline *stages);
+/* Gives a new contact the age and the memory that it had in the step before, or none. */
+void contacts_recall(const pipeline *stages, abut_contact *contact);
+
+/* ghosts.c: replaces the contacts at seams between flush obstacles. Needs the touches, and returns true if they are
+ * then out of date. */
+bool ghosts_remove(pipeline *stages);
 
 /* crossings.c: as abut_scene_crossings. */
 size_t crossings_count(const pipeline *stages, bool warn);

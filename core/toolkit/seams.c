@@ -165,3 +165,14 @@ bool seam_is_kink(const abut_model *model, uint32_t element, abut_vec3 at)
             abut_unit(abut_sub(model->state->x[abut_topology_across(model->topology, around->members[k], end)], at)));
     return abut_square(pull) > KINK * KINK;
 }
+
+bool seam_is_far(const abut_model *model, uint32_t triangle, abut_vec3 at)
+{
+    return locate(model, triangle, at).count == 3;
+}
+
+abut_indices seam_triangles(const abut_model *model, uint32_t triangle, abut_vec3 at)
+{
+    const mesh_point point = locate(model, triangle, at);
+    return triangles_with(model, point.vertices[0], point.vertices[point.count - 1]);
+}

@@ -33,12 +33,15 @@ plugin_LTLIBRARIES += modules/exact.la
 modules_exact_la_SOURCES = \
 	plugins/narrow/exact/box_round.c \
 	plugins/narrow/exact/boxes.c \
+	plugins/narrow/exact/buried.c \
 	plugins/narrow/exact/exact.h \
 	plugins/narrow/exact/faces.c \
 	plugins/narrow/exact/mesh_sphere.c \
 	plugins/narrow/exact/meshes.c \
+	plugins/narrow/exact/meshes.h \
 	plugins/narrow/exact/method.c \
 	plugins/narrow/exact/round.c \
+	plugins/narrow/exact/shells.c \
 	plugins/narrow/exact/surface.c \
 	plugins/narrow/exact/surface.h
 modules_exact_la_LIBADD = $(MODULE_LIBS)

@@ -148,6 +148,19 @@ static abut_bulk polygon_bulk(const abut_model *model, uint32_t element)
     return flat_bulk(area, shape->bounds.middle + first / area, second - dot(first, first) / area);
 }
 
+/* The signed distance itself. It is not the shape's `distance`, which would make rays take the polygon for a solid. */
+static double polygon_clearance(const abut_model *model, uint32_t element, abut_vec3 point)
+{
+    const outline *shape = outline_of(model, element);
+    const size_t mark = abut_scratch_mark();
+    uint32_t *sides = ABUT_SCRATCH(uint32_t, shape->count);
+    const vec2 at = vec2_of(point);
+    const double distance = norm(at - nearest_on(&shape->corners[outline_nearest(shape, at, NULL, NULL, sides)], at));
+    const bool inside = outline_contains(shape, at, sides);
+    abut_scratch_release(mark);
+    return inside ? -distance : distance;
+}
+
 static const abut_attribute polygon_attributes[] = {
     {"points", ABUT_FIELD(polygons, points), NULL, "m",
      "x y of each corner in the frame's axes, in order either way round; one outline after another",
@@ -161,9 +174,9 @@ static const abut_attribute polygon_attributes[] = {
     {0},
 };
 
-static const abut_shape polygon_shape = {sizeof(abut_shape),       "Polygon",
-                                         .bounds = polygon_bounds, .surface = polygon_surface,
-                                         .bulk = polygon_bulk,     .planar = true};
+static const abut_shape polygon_shape = {
+    sizeof(abut_shape),   "Polygon",      .bounds = polygon_bounds,      .surface = polygon_surface,
+    .bulk = polygon_bulk, .planar = true, .clearance = polygon_clearance};
 
 const abut_component_type polygon_type = {
     .name = "PolygonCollisionModel",

@@ -53,6 +53,13 @@ ABUT_API bool abut_mesh_covers(const abut_model *mesh, uint32_t element, const a
 /* Whether another element of a mesh has just given this hit, to within a length, on a side or corner that they share.
  */
 ABUT_API bool abut_mesh_repeats(const abut_hits *hits, const abut_pair *pair, const abut_hit *hit, double length);
+/* The triangles that can be reached from this one across sides that come within `radius` of a segment of the world.
+ * The list starts with this one, and the caller frees it. */
+ABUT_API abut_indices abut_mesh_patch(const abut_model *mesh, uint32_t triangle, abut_vec3 from, abut_vec3 to,
+                                      double radius);
+/* Whether a body has sunk through the surface, given one of its points behind the triangle and one in front. It has if
+ * the line between them pierces the surface, and no rim offers the sunk point a shorter way out. */
+ABUT_API bool abut_mesh_buries(const abut_model *mesh, uint32_t triangle, abut_vec3 behind, abut_vec3 in_front);
 
 #define ABUT_MANIFOLD_POINTS (2 * ABUT_FACE_CORNERS + 1)
 

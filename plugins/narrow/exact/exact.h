@@ -43,12 +43,14 @@ LANES_INLINE void in_fours(const abut_pair *pairs, size_t count, abut_hits *hits
         four.at = at;
         four.hits = hits;
         four.used = (1U << taken) - 1;
+        double reach[4];
 #pragma GCC unroll 4
         for (size_t k = 0; k < 4; k++) {
             four.i[k] = at[k < taken ? k : taken - 1].i;
             four.j[k] = at[k < taken ? k : taken - 1].j;
-            four.reach[k] = abut_reach(hits, &at[k < taken ? k : taken - 1]);
+            reach[k] = abut_reach(hits, &at[k < taken ? k : taken - 1]);
         }
+        four.reach = (double4){reach[0], reach[1], reach[2], reach[3]};
         kernel(&four);
     }
 }

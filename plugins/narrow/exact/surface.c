@@ -1,4 +1,4 @@
-/* Finds the neighbours and the inside of each triangle model, while loading. */
+/* Finds the neighbours of the triangles of each triangle model, while loading. */
 #include "surface.h"
 
 /* The side from one vertex to another, other than `own`. Counts all such in *count. */
@@ -41,23 +41,14 @@ static surface make_surface(const abut_model *model)
                      abut_copy(corners.members, corners.start[vertices], sizeof(uint32_t))},
                     twins,
                     copies};
-    bool closed = true;
-    double volume = 0;
     for (uint32_t side = 0; side < sides; side++) {
         const uint32_t one = model->vertices[side], next = model->vertices[corner_after(side)];
         uint32_t count = 0;
         const uint32_t against = find_side(&mesh, next, one, side, &count),
                        along = find_side(&mesh, one, next, side, &count);
         twins[side] = count != 1 ? ABUT_NONE : against != ABUT_NONE ? against : along;
-        closed &= copies[side / 3] || (count == 1 && against != ABUT_NONE);
     }
-    for (uint32_t corner = 0; corner < sides; corner += 3) {
-        const abut_vec3 origin = corner_point(&mesh, 0);
-        volume += abut_mat_determinant(abut_mat_columns(abut_sub(corner_point(&mesh, corner), origin),
-                                                        abut_sub(corner_point(&mesh, corner + 1), origin),
-                                                        abut_sub(corner_point(&mesh, corner + 2), origin)));
-    }
-    mesh.outwards = closed && volume != 0 ? copysign(1, volume) : 0;
+    shells_find(&mesh);
     return mesh;
 }
 

@@ -4,13 +4,25 @@
 
 #include <abut/abut.h>
 
+/* Triangles that hang together by their sides. */
+typedef struct shell {
+    abut_indices triangles;
+    double volume;   /* m^3, at loading; 0 unless it is closed */
+    double span;     /* m, at loading: about the greatest distance between its points */
+    uint32_t widest; /* its triangle of the greatest area. A point inside the shell lies behind that one */
+} shell;
+
 /* Corner 3 t + k is corner k of triangle t, and the side of that number runs from it to the next. */
 typedef struct surface {
     const abut_model *model;
     abut_buckets corners;  /* at each vertex */
     const uint32_t *twins; /* for each side, the other triangle's; ABUT_NONE unless there is exactly one */
     const bool *copies;    /* for each triangle: it is half of a quad that the topology also has as triangles */
-    double outwards;       /* the sign that turns the triangles' normals outwards; 0 unless it is closed */
+
+    ABUT_ARRAY(shell) shells;
+    uint32_t *shell_of; /* for each triangle, as are the next two */
+    int8_t *outwards;   /* the sign that turns its normal out of its shell; 0 unless that is closed */
+    double *thickness;  /* m: from its middle straight through a closed shell, at loading; otherwise 0 */
 } surface;
 
 typedef struct exact_method {
@@ -43,6 +55,14 @@ static inline abut_vec3 surface_normal(const surface *mesh, uint32_t triangle)
     return abut_triangle_normal(corner_point(mesh, 3 * triangle), corner_point(mesh, 3 * triangle + 1),
                                 corner_point(mesh, 3 * triangle + 2));
 }
+
+/* shells.c */
+/* Needs the twins and the copies. */
+void shells_find(surface *mesh);
+/* A point that stays on the shell's side of a wall while the shell sinks in by less than half its thickness. */
+abut_vec3 shell_heart(const surface *mesh, uint32_t index);
+/* Whether a closed shell of one surface contains a shell of another, as they lie at present. */
+bool shell_contains(const surface *outer, uint32_t container, const surface *inner, uint32_t content);
 
 /* surface.c */
 bool surfaces_find(abut_component *method);

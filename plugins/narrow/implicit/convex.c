@@ -4,11 +4,25 @@
 
 enum { MOST_STOPS = 64, MOST_CHASES = 6 };
 
+/* The sine by which a sampled normal may miss that of a flat surface. */
+#define SAMPLING_ERROR 3e-3
+
+/* At a seam of a mesh, a normal that is all but the triangle's is that. */
+static abut_vec3 straighten(const meeting *met, const probe *at)
+{
+    const abut_convex *b = &met->b.frame;
+    const abut_vec3 plane = met->b.plane, lean = abut_across(at->normal, plane);
+    if (!b->model->shape->mesh || abut_square(plane) == 0 || abut_square(lean) > SAMPLING_ERROR * SAMPLING_ERROR)
+        return at->normal;
+    return abut_dot(plane, at->normal) < 0 ? abut_neg(plane) : plane;
+}
+
 /* It counts only if no other part of the solid reaches further that way. */
 static void offer(meeting *met, const probe *at, bool lying)
 {
     const abut_convex *b = &met->b.frame;
-    const touch found = {abut_madd(at->point, -at->distance, at->normal), at->normal, at->distance - b->radius};
+    const abut_vec3 normal = straighten(met, at);
+    const touch found = {abut_madd(at->point, -at->distance, normal), normal, at->distance - b->radius};
     if (found.gap > met->reach)
         return;
     meeting_see(met, found);

@@ -1,7 +1,7 @@
 /* The nodes of one side against the distance of the other. */
 #include "meeting.h"
 
-enum { MOST_RANKED = 256, MOST_SLIDES = 24, MOST_SOUNDINGS = 4, MOST_FATHOMS = 30 };
+enum { MOST_RANKED = 256, MOST_SLIDES = 24, MOST_CLIMBS = 16 };
 
 /* In spacings: how much nearer a surface may come between its nodes, how far a node outdoes others, and how far a foot
  * may lie beyond its triangle. */
@@ -28,8 +28,7 @@ typedef struct search {
     bool rough; /* nodes are ranked by the other's estimate */
     bool any_near;
     double limit;
-    double sunk; /* m: how deep a wall reaches behind a triangle */
-    uint32_t soundings;
+    double sunk; /* m: the most by which the solid may have sunk through the plane of a triangle */
     sample *samples;
     size_t count;
 } search;
@@ -52,45 +51,101 @@ static void face_triangle(search *work, abut_vec3 normal)
         work->other.plane = abut_neg(work->other.plane);
 }
 
-static bool is_over_triangle(const search *work, const abut_footing *at, double within)
+/* From the triangle to the point's foot on its plane. */
+static double distance_aside(const search *work, abut_vec3 point)
 {
     abut_vec3 normal;
-    return abut_convex_distance(&work->other.frame,
-                                abut_madd(at->point, -at->value - work->other.frame.radius, at->rise),
-                                &normal) <= within;
+    const abut_vec3 foot =
+        abut_madd(point, -abut_dot(abut_sub(point, work->other.frame.inside), work->other.plane), work->other.plane);
+    return abut_convex_distance(&work->other.frame, foot, &normal);
 }
 
-/* So its foot must be on the triangle. And a point that is behind it must have come through, not be on the far side of
- * the solid: then more of the solid lies in front. */
+/* Climbs within the solid from a point behind a triangle, until it is as far in front. Returns false if the solid ends
+ * before that: then the point is on its far side, and has not come through. */
+static bool climb_out(const search *work, const abut_footing *at, abut_vec3 *reached)
+{
+    const double depth = -at->value;
+    double gained = 0;
+    *reached = at->point;
+    for (uint32_t k = 0; k < MOST_CLIMBS && gained < 2 * depth; k++) {
+        const probe next = side_probe(work->own, abut_madd(*reached, 0.51 * depth, at->rise));
+        *reached = abut_madd(next.point, -abut_max(next.distance, 0), next.normal);
+        const double height = abut_dot(abut_sub(*reached, at->point), at->rise);
+        if (height < gained + 0.01 * depth)
+            return false;
+        gained = height;
+    }
+    return gained > depth;
+}
+
+/* Under a valley a point is over no triangle. It belongs to those that have no nearer neighbour. */
+static bool is_under_valley(const search *work, const abut_footing *at, double aside)
+{
+    const abut_convex *triangle = &work->other.frame;
+    abut_vec3 away;
+    const double distance = abut_convex_distance(triangle, at->point, &away);
+    return aside < -2 * at->value &&
+           !abut_mesh_hides(triangle->model, triangle->element,
+                            abut_add(work->met->origin, abut_madd(at->point, -distance, away)), away);
+}
+
+/* So its foot must be on the triangle. And a point that is behind it must have come through the surface. */
 static bool is_real(const search *work, const abut_footing *at)
 {
-    const double near = OVER_THE_BORDER * work->own->spacing;
+    if (!work->on_triangle)
+        return true;
+    const double near = OVER_THE_BORDER * work->own->spacing, aside = distance_aside(work, at->point);
+    if (at->value > -near)
+        return aside <= near;
+    const abut_vec3 origin = work->met->origin;
+    abut_vec3 in_front;
+    if (!(aside <= near || is_under_valley(work, at, aside)) || !climb_out(work, at, &in_front))
+        return false;
     abut_vec3 normal;
-    return !work->on_triangle ||
-           (is_over_triangle(work, at, near) &&
-            (at->value > -near || side_distance(work->own, abut_madd(at->point, -2 * at->value, at->rise), &normal) <
-                                      near - 0.3 * at->value));
+    if (aside <= near &&
+        (-at->value < work->own->spacing ||
+         side_distance(work->own, abut_madd(at->point, -at->value, at->rise), &normal) < at->value / 2))
+        return true; /* the triangle itself is about that deep, so no rim can offer a much shorter way out */
+    return abut_mesh_buries(work->other.frame.model, work->other.frame.element, abut_add(origin, at->point),
+                            abut_add(origin, in_front));
 }
 
-/* A wall that passes through a triangle may have a face deep behind it. This follows the wall, a little inside, both
- * ways until one of them ends. */
-static void sound_wall(search *work, const abut_footing *at)
+/* Whether anything within a radius of a point may be near the other side, or may have sunk behind its triangle. */
+static bool may_be_near(const search *work, abut_vec3 point, double radius)
 {
-    const double spacing = work->own->spacing;
-    if (work->soundings == MOST_SOUNDINGS || fabs(at->value) > spacing || !is_over_triangle(work, at, spacing))
-        return;
-    const abut_vec3 start = abut_madd(abut_madd(at->point, -at->value, at->rise), -0.1 * spacing, at->normal);
-    abut_vec3 normal;
-    double depth = 0;
-    for (uint32_t k = 0;
-         k < MOST_FATHOMS && side_distance(work->own, abut_madd(start, depth + 0.5 * spacing, at->rise), &normal) < 0 &&
-         side_distance(work->own, abut_madd(start, -depth - 0.5 * spacing, at->rise), &normal) < 0;
-         k++)
-        depth += abut_max(spacing, 0.3 * depth);
-    if (abut_convex_distance(&work->other.frame, start, &normal) <= 1e-3 * spacing)
-        meeting_see(work->met, (touch){abut_madd(start, -depth, at->rise), abut_neg(at->rise), -depth});
-    work->soundings++;
-    work->sunk = abut_max(work->sunk, depth);
+    if (side_clearance(&work->other, point) <= work->limit + radius)
+        return true;
+    return work->sunk > 0 &&
+           fabs(abut_dot(abut_sub(point, work->other.frame.inside), work->other.plane)) <=
+               work->sunk + work->limit + radius &&
+           distance_aside(work, point) <= work->own->spacing + radius;
+}
+
+/* How far the nodes reach beyond the plane of a triangle along a direction; or `enough`, if they reach further. */
+static double reach_beyond(const search *work, abut_vec3 direction, double enough)
+{
+    const abut_nest *nest = &work->own->nodes->nest;
+    const abut_vec3 local = abut_scale(work->own->scale, abut_apply_transposed(work->own->frame.axes, direction));
+    const double level = abut_dot(abut_sub(work->other.frame.inside, work->own->frame.offset), direction);
+    double most = level;
+    for (uint32_t at = 0; at < nest->cells.count && most < level + enough;) {
+        const abut_nest_cell *cell = &nest->cells.at[at];
+        const bool may = abut_dot(cell->centre, local) + abut_dot(cell->half, abut_magnitudes(local)) > most;
+        for (uint32_t k = 0; may && k < cell->count; k++)
+            most = abut_max(most, abut_dot(nest->of.points.at[nest->order[cell->first + k]], local));
+        at = may ? at + 1 : cell->after;
+    }
+    return abut_min(most - level, enough);
+}
+
+/* The lesser of the two parts into which the triangle's plane cuts the solid. Zero if that is slight. */
+static double measure_sinking(const search *work)
+{
+    const abut_vec3 normal = work->other.plane;
+    const abut_vec3 towards =
+        abut_dot(abut_sub(work->own->frame.offset, work->other.frame.inside), normal) < 0 ? abut_neg(normal) : normal;
+    const double behind = reach_beyond(work, abut_neg(towards), INFINITY);
+    return behind > 0.1 * work->own->spacing ? reach_beyond(work, towards, behind) : 0;
 }
 
 static bool is_in_cone(const sample *own)
@@ -107,20 +162,19 @@ static void test_node(search *work, uint32_t node)
         return;
     sample made = {{place(work->own, nodes->points.at[node])}, cone, node};
     const bool screened = !work->rough && (work->on_triangle || work->other.frame.model->shape->clearance);
-    if (screened && side_clearance(&work->other, made.at.point) > work->limit)
+    if (screened && !may_be_near(work, made.at.point, 0))
         return;
     made.at.normal = abut_scale(1 / cone, abut_apply(work->own->frame.axes, nodes->normals.at[node]));
     face_triangle(work, made.at.normal);
     made.at.value = (work->rough ? side_estimate : side_distance)(&work->other, made.at.point, &made.at.rise);
-    if (made.at.value > (work->rough ? 1.2 : 1) * work->limit)
+    if (made.at.value > (work->rough ? 1.2 : 1) * work->limit ||
+        (work->on_triangle && made.at.value < -work->sunk - work->own->spacing))
         return;
     if (!work->on_triangle && !work->rough)
         meeting_see(work->met, touch_of(work, &made.at));
     if (-abut_dot(made.at.normal, made.at.rise) > (work->on_triangle ? 0.5 * cone : cone - 1.2) ||
         (work->rough && made.at.value < 0))
         work->samples[work->count++] = made;
-    else if (work->on_triangle)
-        sound_wall(work, &made.at);
 }
 
 static void gather(search *work)
@@ -128,8 +182,7 @@ static void gather(search *work)
     const abut_nest *nest = &work->own->nodes->nest;
     for (uint32_t at = 0; at < nest->cells.count;) {
         const abut_nest_cell *cell = &nest->cells.at[at];
-        const bool near = side_clearance(&work->other, place(work->own, cell->centre)) <=
-                          work->limit + work->own->scale * cell->radius;
+        const bool near = may_be_near(work, place(work->own, cell->centre), work->own->scale * cell->radius);
         for (uint32_t k = 0; near && k < cell->count; k++)
             test_node(work, nest->order[cell->first + k]);
         work->any_near |= near && cell->count > 0;
@@ -220,12 +273,8 @@ void search_nodes(meeting *met, bool of_b, bool sharp_only)
     work.rough =
         model->shape->estimate && other->nodes && other->nodes->smooth && work.limit < ESTIMATED * other->spacing;
     work.samples = ABUT_SCRATCH(sample, own->nodes->nest.of.points.count);
+    work.sunk = work.on_triangle ? measure_sinking(&work) : 0;
     gather(&work);
-    if (work.sunk > 0) {
-        work.limit += work.sunk;
-        work.count = 0;
-        gather(&work);
-    }
     met->far = !work.any_near;
     refine_nearest(&work);
     const bool has_flats =

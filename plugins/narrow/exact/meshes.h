@@ -1,0 +1,97 @@
+/* Two surfaces that meet, and the vertices and sides of each. */
+#ifndef PLUGINS_NARROW_MESHES_H
+#define PLUGINS_NARROW_MESHES_H
+
+#include "surface.h"
+
+/* Sines: faces that lie in one plane, a crease that is no rim, and a neighbour that still lets a feature touch. */
+#define FLAT 1e-7
+#define GENTLE 0.7
+#define LYING 0.1
+/* A part of a triangle's size. */
+#define ROUNDING 1e-10
+
+/* One side of a pair: a surface, and one of its corners or sides. */
+typedef struct part {
+    const surface *mesh;
+    uint32_t corner;
+    bool is_container; /* its shell is closed, and has the other inside it */
+} part;
+
+typedef struct meeting {
+    const abut_pair *pair;
+    abut_hits *hits;
+    double reach;
+} meeting;
+
+/* Another corner of the same shell. */
+static inline part part_at(part own, uint32_t corner)
+{
+    own.corner = corner;
+    return own;
+}
+
+static inline uint32_t vertex_of(part at)
+{
+    return at.mesh->model->vertices[at.corner];
+}
+
+static inline abut_vec3 point_of(part at)
+{
+    return corner_point(at.mesh, at.corner);
+}
+
+static inline abut_vec3 edge_of(part side)
+{
+    return abut_sub(corner_point(side.mesh, corner_after(side.corner)), point_of(side));
+}
+
+/* The corners at the same vertex. */
+static inline const uint32_t *fan_of(part at, const uint32_t **end)
+{
+    *end = at.mesh->corners.members + at.mesh->corners.start[vertex_of(at) + 1];
+    return at.mesh->corners.members + at.mesh->corners.start[vertex_of(at)];
+}
+
+/* The sign that turns the triangle's normal towards the other surface; 0 if it has two sides. */
+static inline double facing_of(part own)
+{
+    return (own.is_container ? -1 : 1) * own.mesh->outwards[own.corner / 3];
+}
+
+/* The triangle's nearest point, and which of its parts that is on. */
+static inline abut_vec3 nearest_on(part face, abut_vec3 point, uint32_t *where)
+{
+    return abut_triangle_nearest(point_of(face), corner_point(face.mesh, face.corner + 1),
+                                 corner_point(face.mesh, face.corner + 2), point, where);
+}
+
+/* Whether the pipeline offers the two triangles as a pair. */
+static inline bool is_offered(part one, part other)
+{
+    const abut_model *a = one.mesh->model, *b = other.mesh->model;
+    const uint32_t i = one.corner / 3, j = other.corner / 3;
+    return abut_box_overlaps(&a->boxes[i], &b->boxes[j]) && !abut_model_shares(a, i, b, j);
+}
+
+/* meshes.c */
+/* Whether the surface ends at the side, or bends there by a greater sine. */
+bool side_bends(part side, double sine);
+bool vertex_bends(part at, double sine);
+/* Whether the vertex stands out in a direction: no neighbour rises from it by a greater sine, and a closed surface
+ * faces that way. */
+bool vertex_faces(part at, abut_vec3 direction, double sine);
+/* Adds the contact of a vertex with a point of the other surface, whose normal there is `up`. */
+void add_vertex_hit(const meeting *met, part at, abut_vec3 foot, abut_vec3 up, bool is_of_a);
+/* Sets the point and the normal of the triangle at which it touches the vertex. False if it does not. */
+bool vertex_meets(const meeting *met, part at, part face, bool is_of_a, abut_vec3 *foot, abut_vec3 *up);
+
+/* buried.c */
+/* Whether a vertex that is behind a point of the triangle, whose normal is `up`, has sunk into the surface. */
+bool vertex_has_sunk(part at, part face, abut_vec3 foot, abut_vec3 up);
+/* Whether side a has sunk this deep across side b, at these parameters. The normal points from a towards b. */
+bool sides_have_sunk(part a, part b, abut_parameters at, abut_vec3 normal, double depth);
+/* Follows the sides of one triangle that pierce the other to the deepest vertex, and adds its contact. */
+void meet_buried(const meeting *met, part own, part face, bool is_of_a);
+
+#endif
