@@ -37,6 +37,7 @@ pkginclude_HEADERS = \
 	core/include/abut/team.h \
 	core/include/abut/text.h \
 	core/include/abut/topology.h \
+	core/include/abut/travel.h \
 	core/include/abut/tree.h \
 	core/include/abut/vec.h
 
@@ -56,6 +57,7 @@ toolkit_sources = \
 	core/toolkit/manifold.c \
 	core/toolkit/manifold.h \
 	core/toolkit/mapped.c \
+	core/toolkit/mapped.h \
 	core/toolkit/minkowski.h \
 	core/toolkit/operator.c \
 	core/toolkit/patch.c \
@@ -95,6 +97,7 @@ libabut_la_SOURCES = \
 	core/collision/crossings.c \
 	core/collision/doubt.c \
 	core/collision/ghosts.c \
+	core/collision/impulses.c \
 	core/collision/model.c \
 	core/collision/narrow.c \
 	core/collision/neighbours.c \
@@ -103,6 +106,7 @@ libabut_la_SOURCES = \
 	core/collision/pairs.c \
 	core/collision/pipeline.c \
 	core/collision/pipeline.h \
+	core/collision/redetection.c \
 	core/collision/respond.c \
 	core/collision/stages.c \
 	core/edit/carry.c \
@@ -168,6 +172,7 @@ libabut_la_SOURCES = \
 	core/toolkit/cfl.c \
 	core/toolkit/closed.c \
 	core/toolkit/crossing.c \
+	core/toolkit/extent.c \
 	core/toolkit/impact.c \
 	core/toolkit/mesh_file.c \
 	core/toolkit/nest.c \
