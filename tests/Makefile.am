@@ -119,6 +119,9 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/planar_gaps.c \
 	tests/plugins/planar_states.c \
 	tests/plugins/planar_zones.c \
+	tests/plugins/holding.c \
+	tests/plugins/ordinary.c \
+	tests/plugins/untuned.h \
 	tests/plugins/rings.c \
 	tests/plugins/rings.h \
 	tests/plugins/playback.c \

@@ -35,8 +35,9 @@ void pipeline_choose_stages(abut_scene *scene)
     const bool continuous = stages->component && *(const bool *)abut_field(stages->component, "continuous", ABUT_BOOL);
     abut_component *integrator =
         stages->component ? abut_find(&scene->root->node, ABUT_INTEGRATOR_ID, ABUT_DOWN) : NULL;
-    stages->forecaster =
-        integrator && ((const abut_integrator *)integrator->type->functions)->forecast ? integrator : NULL;
+    const abut_integrator *functions = integrator ? integrator->type->functions : NULL;
+    if (functions && functions->size > offsetof(abut_integrator, forecast) && functions->forecast)
+        stages->forecaster = integrator;
     abut_component *guard = choose(scene, ABUT_GUARD_ID, continuous && !stages->forecaster);
     if (guard && !continuous)
         abut_warn(guard, NULL, "it has no effect; add continuous=\"1\" to the CollisionPipeline");

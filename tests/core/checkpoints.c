@@ -130,15 +130,15 @@ TEST(a_failed_write_leaves_the_earlier_checkpoint)
 END_TEST
 
 /* Another processor rounds differently. */
+/* Each goes on to where the release that wrote it took it. */
 LOOP_TEST(the_checkpoints_of_each_format_still_resume, 2)
 {
     const char *stem = _i ? FIXTURES "/rigid-1" : FIXTURES "/grains-1";
-    expect(shell(text(ABUT " run '%s.scn' --steps 400 --states all.csv && grep ^400, all.csv >whole.csv", stem)) == 0);
     expect(shell(text(ABUT
                       " run '%s.scn' --steps 400 --resume '%s.h5' --states all.csv && grep ^400, all.csv >resumed.csv",
                       stem, stem)) == 0);
     expect_has(read_file("all.csv"), "wz\n300,");
-    expect_files_near("whole.csv", "resumed.csv", 1e-3);
+    expect_files_near(text("%s.csv", stem), "resumed.csv", 1e-3);
 }
 END_TEST
 

@@ -73,7 +73,7 @@ END_TEST
 LOOP_TEST(a_solid_that_whirls_does_not_pass_through_a_sheet, 3)
 {
     abut_scene *scene =
-        load(text("%s" SHEET "%s", RIGID(""),
+        load(text("%s" SHEET "%s", loops[1],
                   shot(bullets[1 + _i], abut_vec(0, 0, 0.6), abut_vec(0, 0, -100), abut_vec(0, 0, 1e8), 0)));
     run(scene, 1);
     expect(state_of(scene, "A")->x[0].z > 0.008 && abut_scene_stats(scene)->impacts > 0);
@@ -108,15 +108,16 @@ TEST(two_free_bodies_keep_their_momentum_and_a_bystander_its_course)
 }
 END_TEST
 
-/* It would end the step where it began. */
+/* It would end the step where it began. The ball slides out along it, as a bead does on a turning rod, and leaves the
+ * tip at w sqrt(2 R^2 - r^2). */
 TEST(a_blade_that_turns_right_round_strikes_a_ball)
 {
-    abut_scene *scene = load(text(RIGID("") "%s%s",
+    abut_scene *scene = load(text(RIGID("responseParams='mu=0'") "%s%s",
                                   solid("A", abut_zero(), abut_zero(), abut_vec(0, 0, 200 * ABUT_PI), 8000,
                                         "<OBBCollisionModel extents='1 0.01 0.1'/>"),
                                   solid("B", abut_vec(0, 0.8, 0), abut_zero(), abut_zero(), 100, sphere(0.02))));
     run(scene, 1);
-    expect_vector(state_of(scene, "B")->v[0], abut_vec(-160 * ABUT_PI, 0, 0), 25);
+    expect_near(abut_length(state_of(scene, "B")->v[0]), 200 * ABUT_PI * sqrt(2 - 0.64), 15);
 }
 END_TEST
 

@@ -239,7 +239,10 @@ bool islands_plan(const event *at)
     }
     abut_parallel_for(work.count, abut_grain(work.count, work.count + at->manifold_count, TASK_MANIFOLDS), plan_some,
                       &work);
+    for (size_t k = 0; k < work.count; k++)
+        abut_scene_ledger(at->self->scene)->impacts += work.plans[k].impacts;
     keep_driven_in_step(&work);
+
     make_groups(&work);
     return true;
 }

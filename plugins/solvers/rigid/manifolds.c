@@ -12,45 +12,45 @@ static uint32_t body_of(const solver *self, const abut_model *model, uint32_t el
     return first == 0 ? 0 : first + (uint32_t)abut_state_driver(model->state, vertex);
 }
 
-static manifold start_manifold(const solver *self, const abut_touch *touch, abut_contact *contact, uint32_t a,
-                               uint32_t b)
-{
-    const uint32_t proxies[2] = {abut_model_proxy(touch->a, contact->i), abut_model_proxy(touch->b, contact->j)};
-    const double radius =
-        abut_min((double)self->proxies[proxies[0]].size.radius, (double)self->proxies[proxies[1]].size.radius);
-    return (manifold){.contacts = contact,
-                      .body = {a, b},
-                      .proxy = {proxies[0], proxies[1]},
-                      .friction = (float)touch->friction,
-                      .restitution = (float)touch->restitution,
-                      .distance = (float)touch->distance,
-                      .fastest = (float)(OPENING * abut_min(radius, ABUT_FARTHEST) / self->dt),
-                      .count = 1,
-                      .held = {touch->a->state->one_way, touch->b->state->one_way}};
-}
-
 static void add_touch(event *at, const abut_touch *touch)
 {
     const solver *self = at->self;
+    const float opening = (float)(OPENING / self->dt);
+    const manifold common = {.friction = (float)touch->friction,
+                             .restitution = (float)touch->restitution,
+                             .distance = (float)touch->distance,
+                             .count = 1,
+                             .held = {touch->a->state->one_way, touch->b->state->one_way}};
     manifold *last = NULL;
     for (size_t k = 0; k < touch->count; k++) {
         abut_contact *contact = &touch->contacts[k];
-        const uint32_t a = body_of(self, touch->a, contact->i), b = body_of(self, touch->b, contact->j);
+        const bool same = last && contact[-1].i == contact->i && contact[-1].j == contact->j;
+        const uint32_t a = same ? last->body[0] : body_of(self, touch->a, contact->i),
+                       b = same ? last->body[1] : body_of(self, touch->b, contact->j);
         const bool joins = last && last->body[0] == a && last->body[1] == b &&
                            abut_dot(last->contacts->normal, contact->normal) > ALIGNED;
-        if (a == b || touch->shares[k] == 0) {
-            last = NULL;
-        } else if (joins && last->count < MOST_POINTS) {
+        if (joins && touch->shares[k] != 0 && last->count < MOST_POINTS) {
             last->count++;
-        } else if (self->bodies.at[a].moves || self->bodies.at[b].moves) {
-            if (joins)
-                last->piece = true;
-            last = &at->manifolds[at->manifold_count++];
-            *last = start_manifold(self, touch, contact, a, b);
-            last->piece = joins;
-        } else {
-            last = NULL;
+            continue;
         }
+        if (a == b || touch->shares[k] == 0 || !(self->bodies.at[a].moves || self->bodies.at[b].moves)) {
+            last = NULL;
+            continue;
+        }
+        if (joins)
+            last->piece = true;
+        const uint32_t first = abut_model_proxy(touch->a, contact->i), second = abut_model_proxy(touch->b, contact->j);
+        const float radii[2] = {self->proxies[first].size.radius, self->proxies[second].size.radius},
+                    radius = radii[0] < radii[1] ? radii[0] : radii[1];
+        last = &at->manifolds[at->manifold_count++];
+        *last = common;
+        last->contacts = contact;
+        last->body[0] = a;
+        last->body[1] = b;
+        last->proxy[0] = first;
+        last->proxy[1] = second;
+        last->fastest = opening * (radius < INFINITY ? radius : (float)ABUT_FARTHEST);
+        last->piece = joins;
     }
 }
 

@@ -32,7 +32,8 @@ typedef struct tolerances {
 
 /* What the bodies that touch add up to. */
 typedef struct survey {
-    size_t count, contacts;
+    size_t count;
+    uint32_t impacts;
     double mass, lightest;
     double force, strongest;            /* N: the sum and the greatest of the outside forces */
     bool pushed;                        /* some are no weights */
@@ -162,6 +163,22 @@ static double time_on_levers(const solver *self, const encounter *met, const sur
     return abut_min(abut_min(loaded, alone), substep);
 }
 
+/* Whether a large island moves so slowly that none of its pairs could limit its span. */
+static bool is_calm(const solver *self, const island *own, const tolerances *allowed, double horizon)
+{
+    bool calm = allowed->leniency >= USUAL_SUBSTEPS && !own->meets_obstacle;
+    const double part = abut_min(allowed->impact, BLOW) / 2 / horizon;
+    double fastest = 0, thinnest = HUGE_VAL;
+    for (const uint32_t *b = own->bodies; calm && b < own->bodies + own->body_count; b++) {
+        const kinematics *motion = &self->motions[*b];
+        const double swing = (double)self->size[*b].swing;
+        fastest = abut_max(fastest, abut_square(motion->v) + abut_square(motion->spin) * swing * swing);
+        thinnest = abut_min(thinnest, (double)self->size[*b].thickness);
+        calm = fastest < part * thinnest * part * thinnest;
+    }
+    return calm;
+}
+
 /* The longest span that the manifolds allow by their speeds. Marks the bodies that touch or are about to. */
 static double limit_by_speeds(const event *at, const island *own, const tolerances *allowed, survey *all)
 {
@@ -169,18 +186,20 @@ static double limit_by_speeds(const event *at, const island *own, const toleranc
     const double horizon = seconds_of(self, span_end(at->now, at->level) - at->now),
                  fall = horizon * abut_length(abut_scene_root(self->scene)->gravity);
     double longest = own->longest;
+    const bool calm = is_calm(self, own, allowed, horizon);
     for (size_t k = 0; k < own->body_count; k++)
-        self->place[own->bodies[k]] = false;
-    for (const uint32_t *m = own->manifolds; m < own->manifolds + own->manifold_count; m++) {
+        self->place[own->bodies[k]] = calm;
+    for (const uint32_t *m = own->manifolds; !calm && m < own->manifolds + own->manifold_count; m++) {
         const encounter met = encounter_of(self, &at->manifolds[*m]);
         double closing = 0;
-        all->contacts += met.of->count;
-        if (met.speed * horizon > abut_min(allowed->impact, 0.25) * met.thickness || allowed->leniency < 4) {
+        if (met.speed * horizon > abut_min(allowed->impact, BLOW) * met.thickness ||
+            allowed->leniency < USUAL_SUBSTEPS) {
             const double spin = abut_length(common_spin(met.motion[0]->spin, met.motion[1]->spin));
             longest = abut_min(longest, time_to_impact(&met, allowed->impact * met.length, horizon, fall, &closing));
             longest = abut_min(longest,
                                (abut_max(met.gap, -met.gap / 4) + allowed->travel * met.length) / (met.speed + 1e-290));
             longest = abut_min(longest, met.gap < TOUCHING * met.length ? allowed->travel / (spin + 1e-290) : HUGE_VAL);
+            all->impacts += closing * self->dt > met.thickness && met.gap <= allowed->impact * met.length;
             all->blow = closing > 0 ? abut_max(all->blow, blow_of(self, &met, closing)) : all->blow;
         }
         for (uint32_t side = 0; side < 2 && (closing > 0 || met.gap < TOUCHING * met.length + fall * horizon); side++)
@@ -320,7 +339,7 @@ static double hardness_for(const survey *all, const tolerances *allowed, double 
 }
 
 /* Compares the cost of one of its sub-steps with that of the soft ones that would take its place. */
-static bool suits_newton(const event *at, const island *own, const survey *all, double soft_substeps)
+static bool suits_newton(const event *at, const island *own, double soft_substeps)
 {
     const bool small = at->self->mover_count <= SMALL_SCENE ? own->body_count <= FEW_BODIES
                                                             : own->body_count <= HANDFUL && soft_substeps > 1;
@@ -328,7 +347,7 @@ static bool suits_newton(const event *at, const island *own, const survey *all, 
         return false;
     const double products = order_bodies(at, own);
     return (small && products <= CHEAP_PRODUCTS) ||
-           products + 3 * (double)all->contacts < 0.4 * soft_substeps * (double)(own->manifold_count + 8);
+           products + 8 * (double)own->manifold_count < 0.4 * soft_substeps * (double)(own->manifold_count + 8);
 }
 
 /* Leaves out the manifolds that were found for a longer span than this, and cannot act in it. */
@@ -369,9 +388,10 @@ plan pace_choose(const event *at, island *own)
         longest = abut_min(longest, limit_by_speeds(at, own, &allowed, &all));
         if (level_for(at, longest) > at->level)
             drop_distant(at, own, &allowed, longest);
+        made.impacts = all.impacts;
         survey_loads(self, own, &all);
         const double needed = soft_substep(at, own, &all, &allowed);
-        if (suits_newton(at, own, &all, abut_min(longest, usual) / abut_min(needed, usual))) {
+        if (suits_newton(at, own, abut_min(longest, usual) / abut_min(needed, usual))) {
             made.by = BY_NEWTON;
             made.hardness = hardness_for(&all, &allowed, usual);
         } else if (self->substeps == 0) {

@@ -77,8 +77,9 @@ typedef struct plan {
     method by;
     bool driven;    /* it must keep in step with all other driven islands, since forces are evaluated for all at once */
     uint32_t level; /* of the span */
-    double substep; /* s, at the most */
-    double hardness; /* for Newton's method: its contacts are as stiff as if they held this many times its mass */
+    uint32_t impacts; /* that it meets at the start of the span, and that a whole step would have sunk deep */
+    double substep;   /* s, at the most */
+    double hardness;  /* for Newton's method: its contacts are as stiff as if they held this many times its mass */
 } plan;
 
 /* Islands that are solved together. Its bodies are the world, those that move, and then the obstacles that they meet.

@@ -20,7 +20,9 @@ static void prepare_bodies(void *data, size_t begin, size_t end)
     const step *work = data;
     for (size_t b = begin; b < end; b++) {
         const body *own = &work->of.bodies[b];
-        work->inverse_mass[b] = packed(body_inverse(own, 0));
+        const bool free = own->moves && !abut_state_is_held(own->state, own->index);
+        const float inverse = free ? (float)(1 / own->state->mass[own->index]) : 0;
+        work->inverse_mass[b] = free ? (float8){inverse, inverse, inverse} : packed(body_inverse(own, 0));
         work->inverse_inertia[b] = packed(body_inverse(own, 1));
         work->moves[b] = own->moves;
         work->velocity[b] = float8_of(body_velocity(own), body_spin(own));
