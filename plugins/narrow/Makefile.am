@@ -85,5 +85,6 @@ modules_implicit_la_SOURCES = \
 	plugins/narrow/implicit/meeting.h \
 	plugins/narrow/implicit/module.c \
 	plugins/narrow/implicit/nodes.c \
+	plugins/narrow/implicit/parting.c \
 	plugins/narrow/implicit/sides.c
 modules_implicit_la_LIBADD = $(MODULE_LIBS)

@@ -184,8 +184,9 @@ static void try_face(sounding *best, uint32_t triangle, abut_vec3 up)
     up = abut_scale(facing_of(face) != 0 ? facing_of(face) : copysign(1, abut_dot(normal, up)), normal);
     *best = (sounding){
         best->at, face, where, foot, up, abut_square(abut_sub(foot, point)), abut_dot(abut_sub(foot, point), up)};
-    if (best->depth < GENTLE * sqrt(best->square))
-        best->depth = abut_min(best->depth, 0); /* it is beside a rim, and not under a valley */
+    /* It may be beside a rim and not under a valley, or have passed the middle of a solid. */
+    if (best->depth < GENTLE * sqrt(best->square) || (thickness_of(face) > 0 && 2 * best->depth > thickness_of(face)))
+        best->depth = abut_min(best->depth, 0);
 }
 
 /* Walks from the triangle of an earlier sounding, for as long as a neighbour is nearer. */

@@ -207,6 +207,7 @@ void meeting_conclude(meeting *met, abut_hits *hits)
     if ((!best || met->deepest.gap < best->gap - 0.1 * met->grain + 0.5 * abut_min(0, met->deepest.gap)) &&
         may_stand_in(met, best))
         meeting_add(met, met->deepest, true);
+    meeting_bound_depth(met);
     favour_the_last(met, trail_of(met, hits));
     choice chosen;
     chosen.count = 0;

@@ -62,6 +62,9 @@ double side_estimate(const void *data, abut_vec3 point, abut_vec3 *normal);
 /* Quicker. If it is positive, it is no greater. */
 double side_clearance(const side *own, abut_vec3 point);
 
+/* Of an implicit side: the node that lies furthest along a direction. Both are in its own axes. */
+abut_vec3 side_furthest_node(const side *own, abut_vec3 direction);
+
 /* A point, and what a side says there. */
 typedef struct probe {
     abut_vec3 point, normal;
@@ -78,6 +81,9 @@ void search_nodes(meeting *met, bool of_b, bool sharp_only);
 
 /* convex.c: tests a convex b against a. */
 void probe_convex(meeting *met);
+
+/* parting.c: makes the deepest of the lying touches agree with the shortest move that parts the solids. */
+void meeting_bound_depth(meeting *met);
 
 /* manifold.c */
 void meeting_see(meeting *met, touch seen);

@@ -121,21 +121,13 @@ static bool may_be_near(const search *work, abut_vec3 point, double radius)
            distance_aside(work, point) <= work->own->spacing + radius;
 }
 
-/* How far the nodes reach beyond the plane of a triangle along a direction; or `enough`, if they reach further. */
-static double reach_beyond(const search *work, abut_vec3 direction, double enough)
+/* How far the nodes reach beyond the plane of a triangle, along a direction. */
+static double reach_beyond(const search *work, abut_vec3 direction)
 {
-    const abut_nest *nest = &work->own->nodes->nest;
-    const abut_vec3 local = abut_scale(work->own->scale, abut_apply_transposed(work->own->frame.axes, direction));
-    const double level = abut_dot(abut_sub(work->other.frame.inside, work->own->frame.offset), direction);
-    double most = level;
-    for (uint32_t at = 0; at < nest->cells.count && most < level + enough;) {
-        const abut_nest_cell *cell = &nest->cells.at[at];
-        const bool may = abut_dot(cell->centre, local) + abut_dot(cell->half, abut_magnitudes(local)) > most;
-        for (uint32_t k = 0; may && k < cell->count; k++)
-            most = abut_max(most, abut_dot(nest->of.points.at[nest->order[cell->first + k]], local));
-        at = may ? at + 1 : cell->after;
-    }
-    return abut_min(most - level, enough);
+    const abut_convex *frame = &work->own->frame;
+    const abut_vec3 node = side_furthest_node(work->own, abut_apply_transposed(frame->axes, direction));
+    return abut_dot(abut_sub(abut_add(frame->offset, abut_apply(frame->axes, node)), work->other.frame.inside),
+                    direction);
 }
 
 /* The lesser of the two parts into which the triangle's plane cuts the solid. Zero if that is slight. */
@@ -144,8 +136,8 @@ static double measure_sinking(const search *work)
     const abut_vec3 normal = work->other.plane;
     const abut_vec3 towards =
         abut_dot(abut_sub(work->own->frame.offset, work->other.frame.inside), normal) < 0 ? abut_neg(normal) : normal;
-    const double behind = reach_beyond(work, abut_neg(towards), INFINITY);
-    return behind > 0.1 * work->own->spacing ? reach_beyond(work, towards, behind) : 0;
+    const double behind = reach_beyond(work, abut_neg(towards));
+    return behind > 0.1 * work->own->spacing ? abut_clamp(reach_beyond(work, towards), 0, behind) : 0;
 }
 
 static bool is_in_cone(const sample *own)

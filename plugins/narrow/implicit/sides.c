@@ -50,6 +50,33 @@ double side_clearance(const side *own, abut_vec3 point)
            frame->radius;
 }
 
+static double cell_reach(const abut_nest_cell *cell, abut_vec3 direction)
+{
+    return abut_dot(cell->centre, direction) + abut_dot(cell->half, abut_magnitudes(direction));
+}
+
+/* The cell that reaches furthest is searched first, so that most others are ruled out. */
+abut_vec3 side_furthest_node(const side *own, abut_vec3 direction)
+{
+    const abut_nest *nest = &own->nodes->nest;
+    const abut_nest_cell *cells = nest->cells.at;
+    uint32_t leaf = 0;
+    while (cells[leaf].count == 0) {
+        const uint32_t second = cells[leaf + 1].after;
+        leaf = cell_reach(&cells[leaf + 1], direction) >= cell_reach(&cells[second], direction) ? leaf + 1 : second;
+    }
+    abut_vec3 best = nest->of.points.at[nest->order[cells[leaf].first]];
+    for (uint32_t at = 0; at < nest->cells.count;) {
+        const bool may = cell_reach(&cells[at], direction) > abut_dot(best, direction);
+        for (uint32_t k = 0; may && k < cells[at].count; k++) {
+            const abut_vec3 node = nest->of.points.at[nest->order[cells[at].first + k]];
+            best = abut_dot(node, direction) > abut_dot(best, direction) ? node : best;
+        }
+        at = may ? at + 1 : cells[at].after;
+    }
+    return abut_scale(own->scale, best);
+}
+
 probe side_probe(const side *own, abut_vec3 point)
 {
     probe made = {point};
@@ -81,5 +108,6 @@ bool side_lowest_between(const side *own, probe low, probe high, probe *lowest)
                     point = abut_lerp(low.point, high.point, part);
     const double distance = low.distance + fall * abut_distance(low.point, point);
     *lowest = (probe){point, abut_unit(blend), distance / abut_max(abut_length(blend), 0.1)};
-    return abut_length(blend) > 0.1;
+    /* A line that runs along the edge, and does not cross it, leaves sooner by either face. */
+    return abut_length(blend) > 0.1 && (rise - fall > LYING || abut_length(blend) > 0.99);
 }
