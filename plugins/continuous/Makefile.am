@@ -1,5 +1,6 @@
 plugin_LTLIBRARIES += modules/continuous.la
 modules_continuous_la_SOURCES = \
+	plugins/continuous/energy.c \
 	plugins/continuous/guard.h \
 	plugins/continuous/meshes.c \
 	plugins/continuous/module.c \

@@ -21,8 +21,8 @@ typedef enum motion_kind { PATH, VELOCITY } motion_kind;
 typedef struct mover {
     abut_state *root;
     uint32_t index;
-    abut_vec3 x0;
-    abut_quat q0;
+    abut_vec3 x0, x1; /* at the start, and where the loop has left it */
+    abut_quat q0, q1; /* at the start, and where its spin was last known */
     motion by[2];     /* for each kind: its shift and turn over the step, and its velocity and spin */
     bool changed;     /* in this round: its path is new, or has had an impact */
     bool turned_back; /* likewise: it now stops turning at an impact */
@@ -101,13 +101,19 @@ typedef struct impact {
     double slack; /* m: within this of that gap, they still touch */
 } impact;
 
+/* How a frame lies at an impact. */
+typedef struct attitude {
+    abut_quat rotation;
+    abut_mat3 inverse_inertia;
+} attitude;
+
 typedef struct term {
     uint32_t mover;
     double weight;
     abut_vec3 arm;
     double inverse_mass; /* 0 where the impact cannot move it */
     uint32_t side;
-    uint32_t inverse_inertia; /* its place in that list, for a frame with a mass */
+    uint32_t attitude; /* its place in that list, for a frame with a mass */
 } term;
 
 /* An impact, in terms of the movers. Those of a have negative weights. */
@@ -131,18 +137,20 @@ typedef struct guard {
     const abut_component *exact; /* the method that tells the gaps of concave solids */
     ABUT_ARRAY(mover) movers;
     ABUT_ARRAY(party) parties;
-    abut_box *bounds; /* of each */
+    uint32_t *party_of; /* for each model that takes part */
+    abut_box *bounds;   /* of each */
     abut_tree tree;
     ABUT_ARRAY(couple) couples;
     abut_table couple_of;
     abut_indices near; /* the couples whose bounds overlap */
     suspects *found;   /* for each worker */
     abut_hits hits;
+    abut_table tangled; /* of this step: for pairs with a concave solid, whether they are left to their response */
 
     ABUT_ARRAY(impact) impacts; /* of this round */
     ABUT_ARRAY(row) rows;       /* of this step */
     ABUT_ARRAY(term) terms;
-    ABUT_ARRAY(abut_mat3) inverse_inertias;
+    ABUT_ARRAY(attitude) attitudes;
     uint32_t *zones;    /* NULL, or disjoint sets of the movers */
     bool *zoned;        /* for each mover: it is in a zone that can move as one */
     double most_energy; /* J: of all motion, in any step so far */
@@ -205,6 +213,8 @@ double mesh_time(const guard *self, const suspect *pair);
 void mesh_add_impact(guard *self, const suspect *pair);
 
 /* solids.c */
+/* Takes the overlaps at the start of the step from its contacts. */
+void solids_begin(guard *self);
 void solid_add_impacts(guard *self, const suspect *pair);
 
 /* rows.c */
@@ -213,6 +223,12 @@ void rows_add(guard *self);
 /* The rows from `first` on are new. */
 void rows_bend_paths(guard *self, size_t first);
 void rows_change_velocities(guard *self, double h);
+
+/* energy.c */
+/* Returns the movers' velocities before the impulses, in scratch memory. */
+const motion *energy_begin(const guard *self);
+/* Slows the frames to which bending and impulses together have added energy. */
+void energy_limit(guard *self, const motion *velocities);
 
 /* strain.c: bending takes no notice of elastic forces. These warn if it has worked against them. */
 /* Returns the movers' shifts before any is bent, in scratch memory. */

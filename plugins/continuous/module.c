@@ -53,8 +53,9 @@ static void report_impacts(const guard *self)
 static size_t enforce(void *data, double h)
 {
     guard *self = data;
-    self->rows.count = self->terms.count = self->inverse_inertias.count = 0;
+    self->rows.count = self->terms.count = self->attitudes.count = 0;
     self->zones = NULL;
+    solids_begin(self);
     paths_take(self, h);
     const abut_vec3 *shifts = strain_begin(self);
     for (int32_t round = 0;; round++) {

@@ -125,11 +125,13 @@ void parties_enrol(guard *self)
     size_t count = 0;
     abut_model *const *models = abut_scene_models(self->scene, &count);
     abut_table known = {0};
+    self->party_of = ABUT_NEW(uint32_t, count);
     ABUT_RESERVE(self->parties, count); /* they point into themselves */
     for (size_t m = 0; m < count; m++) {
         const abut_model *model = models[m];
         if (model->proxy_count == 0)
             continue;
+        self->party_of[m] = (uint32_t)self->parties.count;
         party *own = &self->parties.at[self->parties.count++];
         *own = (party){model, enrol_root(self, &known, model->state->root),
                        .carried = model->state->root->rigid && model->state->widest <= 1};

@@ -75,6 +75,8 @@ void paths_take(guard *self, double h)
             (motion){root->v[own->index], root->rigid ? root->v[root->count + own->index] : abut_zero()};
         own->by[PATH] = (motion){abut_sub(root->x[own->index], own->x0),
                                  root->rigid ? turn_of(own, abut_scale(h, own->by[VELOCITY].angular)) : abut_zero()};
+        own->x1 = root->x[own->index];
+        own->q1 = root->rigid ? root->q[own->index] : own->q0;
         own->changed = own->turned_back = false;
         own->first = INFINITY;
     }

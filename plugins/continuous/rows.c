@@ -9,19 +9,23 @@ enum { MOST_SWEEPS = 40, MOST_HASTY_SWEEPS = 20000, HASTY_VISITS = 200000 };
 #define SETTLED_PATH 0.02
 #define SETTLED_VELOCITY 1e-9
 
-/* As the frame lies at the impact, which is where its arm is taken. A slender body would otherwise get a false twist.
- */
-static uint32_t add_inverse_inertia(guard *self, const mover *frame, double time)
+static abut_mat3 inverse_inertia_at(const mover *frame, abut_quat rotation)
 {
     const abut_state *root = frame->root;
-    if (!root->rigid || weight_of(frame) == 0)
+    return abut_mat_inverse(root->true_inertia && root->inertia
+                                ? abut_mat_turned(abut_mat_rotation(rotation), root->inertia[frame->index])
+                                : abut_state_inertia(root, frame->index));
+}
+
+/* As the frame lies at the impact, which is where its arm is taken. A slender body would otherwise get a false twist.
+ */
+static uint32_t add_attitude(guard *self, const mover *frame, double time)
+{
+    if (!frame->root->rigid || weight_of(frame) == 0)
         return ABUT_NONE;
-    const abut_quat turn = abut_quat_advance(frame->q0, abut_scale(time, frame->by[PATH].angular));
-    ABUT_PUSH(self->inverse_inertias,
-              abut_mat_inverse(root->true_inertia && root->inertia
-                                   ? abut_mat_turned(abut_mat_rotation(turn), root->inertia[frame->index])
-                                   : abut_state_inertia(root, frame->index)));
-    return (uint32_t)self->inverse_inertias.count - 1;
+    const abut_quat rotation = abut_quat_advance(frame->q0, abut_scale(time, frame->by[PATH].angular));
+    ABUT_PUSH(self->attitudes, (attitude){rotation, inverse_inertia_at(frame, rotation)});
+    return (uint32_t)self->attitudes.count - 1;
 }
 
 static void add_terms(guard *self, const impact *own, uint32_t side)
@@ -39,7 +43,7 @@ static void add_terms(guard *self, const impact *own, uint32_t side)
             at->root->rigid ? abut_sub(own->point, abut_madd(at->x0, own->time, at->by[PATH].linear)) : abut_zero();
         ABUT_PUSH(self->terms,
                   (term){index, weight, abut_scale(weight, arm), anchor->state->one_way ? 0 : weight_of(at), side,
-                         add_inverse_inertia(self, at, own->time)});
+                         add_attitude(self, at, own->time)});
     }
     abut_scratch_release(mark);
 }
@@ -64,7 +68,7 @@ static motion yield_of(const guard *self, const term *at, abut_vec3 impulse, boo
     if (root->rigid && turning && at->inverse_mass > 0) {
         const size_t slot = root->count + own->index;
         made.angular = abut_state_allow(root, slot,
-                                        abut_apply(self->inverse_inertias.at[at->inverse_inertia],
+                                        abut_apply(self->attitudes.at[at->attitude].inverse_inertia,
                                                    abut_state_allow(root, slot, abut_cross(at->arm, impulse))));
     }
     return root->planar ? (motion){{made.linear.x, made.linear.y, 0}, {0, 0, made.angular.z}} : made;
@@ -287,6 +291,35 @@ static void solve_velocities(guard *self, size_t first, size_t end, double resti
     solve(&work, (size_t)abut_clamp(4000.0 / (double)(end - first), MOST_SWEEPS / 4.0, 10 * MOST_SWEEPS));
 }
 
+static bool has_turning_inertia(const mover *frame)
+{
+    const abut_state *root = frame->root;
+    return root->rigid && root->true_inertia && root->inertia && weight_of(frame) > 0 &&
+           !abut_mat_is_uniform(root->inertia[frame->index]);
+}
+
+/* Bending has left frames turned otherwise than the loop did. A slender body has far more energy when it spins across
+ * its axis than about it, so each spin turns with its frame. Likewise the impulses act on the frames as they now lie.
+ * Then, with one inertia for each frame, an impulse that stops an approach can only take energy away. */
+static void follow_rotations(guard *self)
+{
+    for (term *at = self->terms.at; at < self->terms.at + self->terms.count; at++) {
+        mover *frame = &self->movers.at[at->mover];
+        if (!has_turning_inertia(frame))
+            continue;
+        const abut_quat now = frame->root->q[frame->index];
+        attitude *then = &self->attitudes.at[at->attitude];
+        frame->by[VELOCITY].angular =
+            abut_state_allow(frame->root, frame->root->count + frame->index,
+                             abut_rotate(now, abut_unrotate(frame->q1, frame->by[VELOCITY].angular)));
+        frame->q1 = now;
+        const abut_quat since = abut_quat_mul(now, abut_quat_inverse(then->rotation));
+        if (abut_length(abut_quat_angles(since)) <= 3 * SLIGHT_TURN) /* otherwise it is round, and rolls */
+            at->arm = abut_rotate(since, at->arm);
+        *then = (attitude){now, inverse_inertia_at(frame, now)};
+    }
+}
+
 /* Only those act that end the step touching. Impacts that one round has caused in the next bounce in that order. What
  * gravity gives in two steps is no impact. */
 void rows_change_velocities(guard *self, double h)
@@ -296,6 +329,10 @@ void rows_change_velocities(guard *self, double h)
     for (row *own = self->rows.at; own < self->rows.at + self->rows.count; own++) {
         own->stale = !own->struck && own->impulse == 0 &&
                      abut_dot(rate_of(self, own, PATH, true), own->at.normal) > own->least + own->at.slack;
+    }
+    follow_rotations(self);
+    const motion *velocities = energy_begin(self);
+    for (row *own = self->rows.at; own < self->rows.at + self->rows.count; own++) {
         own->turns = true;
         own->mobility = mobility_of(self, own, own->at.normal, true);
         bounces |= self->couples.at[own->at.couple].restitution > 0;
@@ -306,4 +343,5 @@ void rows_change_velocities(guard *self, double h)
         solve_velocities(self, first, end, resting);
     }
     solve_velocities(self, 0, self->rows.count, HUGE_VAL);
+    energy_limit(self, velocities);
 }

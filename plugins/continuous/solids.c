@@ -12,6 +12,8 @@ enum { MOST_ADVANCES = 4000, FEW_ADVANCES = 40 };
 /* As parts of a pair's thickness: the overlap that is allowed, and a move that cannot take one through the other. */
 #define ALLOWED 0.05
 #define SAFE_MOVE 0.5
+/* Likewise: an overlap of concave solids that has no single way out. */
+#define TANGLED 0.2
 /* Nothing passes through a half-space, so on one a sheet counts as this part of its elements thick, or of its travel.
  */
 #define SHEET_ON_PLANE 0.1
@@ -274,13 +276,17 @@ static void add_hits(chase *work, uint32_t index, double time, double target, do
     }
 }
 
+static double pair_thickness(const party *a, uint32_t i, const party *b, uint32_t j)
+{
+    const double halves[] = {a->thickness ? a->thickness[i] : 0, b->thickness ? b->thickness[j] : 0};
+    return halves[0] > 0 && halves[1] > 0 ? abut_min(halves[0], halves[1]) : halves[0] + halves[1];
+}
+
 /* False if nothing can tell their gap. */
 static bool prepare(chase *work, const suspect *pair)
 {
     const abut_model *a = work->of->a->model, *b = work->of->b->model;
-    const double halves[] = {work->of->a->thickness ? work->of->a->thickness[pair->i] : 0,
-                             work->of->b->thickness ? work->of->b->thickness[pair->j] : 0};
-    work->thickness = halves[0] > 0 && halves[1] > 0 ? abut_min(halves[0], halves[1]) : halves[0] + halves[1];
+    work->thickness = pair_thickness(work->of->a, pair->i, work->of->b, pair->j);
     if (work->thickness == 0 && (a->outwards || b->outwards))
         work->thickness =
             abut_max(SHEET_ON_PLANE * (a->outwards ? b : a)->typical_size, POINT_ON_PLANE * greatest_travel(work));
@@ -288,6 +294,47 @@ static bool prepare(chase *work, const suspect *pair)
         return true;
     work->cell = abut_cell_find(abut_scene_context(work->self->scene), work->self->exact->type, a->shape, b->shape);
     return work->cell.intersector && work->cell.intersector->collide;
+}
+
+static uint64_t key_of(const abut_model *a, uint32_t i, const abut_model *b, uint32_t j)
+{
+    return abut_unordered(a->first_proxy + i, b->first_proxy + j);
+}
+
+/* Both are solids, and one is concave. */
+static bool may_tangle(const abut_model *a, const abut_model *b)
+{
+    return !a->shape->mesh && !b->shape->mesh && !a->outwards && !b->outwards && !(is_convex(a) && is_convex(b));
+}
+
+void solids_begin(guard *self)
+{
+    abut_table_free(&self->tangled);
+    size_t count = 0;
+    const abut_touch *touches = abut_scene_touches(self->scene, &count);
+    for (const abut_touch *touch = touches; touch < touches + count; touch++) {
+        if (!may_tangle(touch->a, touch->b))
+            continue;
+        const party *a = &self->parties.at[self->party_of[touch->a->index]],
+                    *b = &self->parties.at[self->party_of[touch->b->index]];
+        for (const abut_contact *own = touch->contacts; own < touch->contacts + touch->count; own++)
+            if (own->gap < -TANGLED * pair_thickness(a, own->i, b, own->j))
+                abut_table_add(&self->tangled, key_of(own->a, own->i, own->b, own->j), true);
+    }
+}
+
+/* Concave solids that start deep in each other overlap in several places, and a push at one deepens another. Rounds of
+ * impacts would never end, so they are left to their response. A loop with lists of its own has no contacts to tell. */
+static bool are_tangled(chase *work, const suspect *pair)
+{
+    const abut_model *a = work->of->a->model, *b = work->of->b->model;
+    if (!may_tangle(a, b))
+        return false;
+    const uint64_t key = key_of(a, pair->i, b, pair->j);
+    const uint32_t known = abut_table_get(&work->self->tangled, key);
+    if (known != ABUT_NONE)
+        return known;
+    return abut_table_add(&work->self->tangled, key, gap_at(work, 0, 0, false) < -TANGLED * work->thickness);
 }
 
 void solid_add_impacts(guard *self, const suspect *pair)
@@ -299,7 +346,7 @@ void solid_add_impacts(guard *self, const suspect *pair)
     work.sides[1] = body_of(self, work.of->b, pair->j);
     work.cell = (abut_cell){0};
     work.weary = false;
-    if (!prepare(&work, pair))
+    if (!prepare(&work, pair) || are_tangled(&work, pair))
         return;
     const double allowed = ALLOWED * work.thickness, buffer = work.of->buffer,
                  whole = greatest_travel(&work) + swing_along(&work, NULL);

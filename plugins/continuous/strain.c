@@ -36,7 +36,7 @@ void strain_check(guard *self, const abut_vec3 *shifts)
     for (const row *own = self->rows.at; own < self->rows.at + self->rows.count && !self->strained; own++) {
         const couple *of = &self->couples.at[own->at.couple];
         for (const term *at = self->terms.at + own->first; at < self->terms.at + own->first + own->count; at++) {
-            if (at->inverse_inertia == ABUT_NONE || tried[own->at.couple])
+            if (at->attitude == ABUT_NONE || tried[own->at.couple])
                 continue;
             tried[own->at.couple] = true;
             const party *frame = at->side ? of->b : of->a, *soft = at->side ? of->a : of->b;
