@@ -89,6 +89,7 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/constraints.c \
 	tests/plugins/continuous.c \
 	tests/plugins/cylinders.c \
+	tests/plugins/depths.c \
 	tests/plugins/derivatives.c \
 	tests/plugins/derivatives.h \
 	tests/plugins/elasticity.c \
@@ -99,6 +100,7 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/grain_loop.c \
 	tests/plugins/grains.h \
 	tests/plugins/groups.c \
+	tests/plugins/guarded_solids.c \
 	tests/plugins/harmonics.c \
 	tests/plugins/integrators.c \
 	tests/plugins/intersection.c \
@@ -142,7 +144,9 @@ if HAVE_PNG
 tests_plugin_suites_SOURCES += tests/plugins/picture.c
 endif
 if HAVE_QHULL
-tests_plugin_suites_SOURCES += tests/plugins/clouds.c tests/plugins/clouds.h tests/plugins/hull.c tests/plugins/parts.c tests/plugins/polyhedra.c
+tests_plugin_suites_SOURCES += tests/plugins/clouds.c tests/plugins/clouds.h tests/plugins/floors.c tests/plugins/grounds.c \
+	tests/plugins/grounds.h tests/plugins/hull.c tests/plugins/mesh_pairs.c tests/plugins/sinking.c \
+	tests/plugins/parts.c tests/plugins/polyhedra.c
 endif
 if HAVE_SUITESPARSE
 tests_plugin_suites_SOURCES += tests/plugins/direct.c

@@ -3,7 +3,7 @@
 
 #include "fixture.h"
 
-enum { MOST_SUITES = 64, SECONDS_FOR_EACH = 120 };
+enum { MOST_SUITES = 128, SECONDS_FOR_EACH = 120 };
 
 static struct {
     const char *file;

@@ -25,6 +25,8 @@ enum { MOST_PLANES = 6 };
 #define FROM_BELOW (-0.1)
 /* A body has sunk into a floor by at most this many times its greatest overlap with one piece of it. */
 #define SUNK 8
+/* The part by which an implicit body's gap may be in error. */
+#define SAMPLED 0.02
 /* Keeps the features of replacements apart from those of intersectors. */
 #define REPLACEMENT 0x40000000U
 
@@ -280,7 +282,9 @@ static bool review(stance *body)
         any |= body->all.at[k].is_ghost;
     const double tolerance = FLUSH * body->model->typical_size;
     const double after = least_gap(body->all.at, body->all.at + body->all.count);
-    return any && (before < -tolerance ? after < 0 : after <= before + tolerance);
+    return any && (before < -tolerance
+                       ? after < 0
+                       : after <= before + tolerance + (body->model->shape->nodes ? SAMPLED * fabs(before) : 0));
 }
 
 /* Keys are the bodies' proxies, `first` the contacts' places, and `second` says that the obstacle is b. */

@@ -34,7 +34,7 @@ static inline abut_vec3 floor_foot(const floor_plane *floor, abut_vec3 point)
 }
 
 /* In tolerances: how far from a contact the floor is probed. */
-#define FLOOR_PROBE 10
+#define FLOOR_PROBE 50
 
 /* A little way along the floor from a point, towards where a direction leans. */
 static inline abut_vec3 floor_beside(const floor_plane *floor, abut_vec3 point, abut_vec3 direction)

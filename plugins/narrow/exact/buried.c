@@ -57,6 +57,33 @@ static part climb(part at, abut_vec3 direction, double enough)
     return at;
 }
 
+/* How far the surface at a vertex goes on along a direction, while it stays behind a plane that is `depth` above the
+ * vertex along `up`. The search ends once it has gone as far as `enough`. */
+static double extent_behind(part at, abut_vec3 direction, abut_vec3 up, double depth, double enough)
+{
+    const abut_vec3 start = point_of(at);
+    double extent = 0;
+    for (uint32_t step = 0, last = ABUT_NONE; step < MOST_STEPS && extent < enough && at.corner != last; step++) {
+        const part from = at;
+        const abut_vec3 gone = abut_sub(point_of(from), start);
+        const double left = abut_max(0, depth - abut_dot(gone, up));
+        last = from.corner;
+        for (const uint32_t *end = NULL, *corner = fan_of(from, &end); corner < end; corner++) {
+            const part both[] = {part_at(from, corner_after(*corner)), part_at(from, corner_before(*corner))};
+            for (uint32_t k = 0; k < 2; k++) {
+                const abut_vec3 edge = abut_sub(point_of(both[k]), point_of(from));
+                const double rise = abut_dot(edge, up), behind = rise > left ? left / rise : 1;
+                const double reached = abut_dot(abut_madd(gone, behind, edge), direction);
+                if (reached > extent) {
+                    extent = reached;
+                    at = behind == 1 ? both[k] : from;
+                }
+            }
+        }
+    }
+    return extent;
+}
+
 /* The unit direction in which a triangle leaves one of its sides. */
 static abut_vec3 wing_of(part side)
 {
@@ -84,18 +111,9 @@ static bool escapes_sideways(part at, part face, abut_vec3 foot, abut_vec3 up, d
         if (distance >= depth || face.mesh->copies[side.corner / 3] || !is_rim(side, up) ||
             fabs(abut_dot(surface_normal(face.mesh, side.corner / 3), up)) < GENTLE)
             continue;
-        const abut_vec3 inwards = wing_of(side);
-        /* Only as much of each edge counts as is behind the surface. */
-        double behind = 0;
-        for (const uint32_t *end = NULL, *corner = fan_of(at, &end); corner < end; corner++) {
-            const abut_vec3 edges[] = {edge_of(part_at(at, *corner)),
-                                       abut_neg(edge_of(part_at(at, corner_before(*corner))))};
-            for (uint32_t e = 0; e < 2; e++)
-                behind =
-                    abut_max(behind, abut_dot(edges[e], inwards) * depth / abut_max(depth, abut_dot(edges[e], up)));
-        }
-        escapes = distance + behind < depth &&
-                  (side.mesh->twins[side.corner] != ABUT_NONE || behind == 0 || distance + behind < LYING * depth);
+        const double way_out = distance + extent_behind(at, wing_of(side), up, depth, depth);
+        /* A sheet may go on in another that shares no points with it, so there the way must be far shorter. */
+        escapes = way_out < (side.mesh->twins[side.corner] == ABUT_NONE && way_out > distance ? LYING * depth : depth);
     }
     abut_free(patch.at);
     return escapes;
@@ -119,17 +137,18 @@ bool vertex_has_sunk(part at, part face, abut_vec3 foot, abut_vec3 up)
 }
 
 /* Whether a side gets off another, which it crosses at `place`, by a shorter move than the depth: down one of the
- * other's faces, past its own end. */
-static bool slips_off(part own, double place, part other, abut_vec3 normal, double depth)
+ * other's faces, past its own end. `out` is the other's normal. */
+static bool slips_off(part own, double place, part other, abut_vec3 out, double depth)
 {
     const uint32_t twin = other.mesh->twins[other.corner];
     const abut_vec3 wings[] = {wing_of(other), wing_of(twin == ABUT_NONE ? other : part_at(other, twin))};
     const abut_vec3 crossing = abut_madd(point_of(own), place, edge_of(own));
-    abut_vec3 across = abut_unit(abut_cross(edge_of(other), normal));
+    abut_vec3 across = abut_unit(abut_cross(edge_of(other), out));
     across = abut_dot(across, edge_of(own)) > 0 ? abut_neg(across) : across;
     for (uint32_t end = 0; end < 2; end++, across = abut_neg(across)) {
-        const part tip = climb(end ? part_at(own, corner_after(own.corner)) : own, across, depth);
-        const double overhang = abut_dot(abut_sub(point_of(tip), crossing), across);
+        const part tip = end ? part_at(own, corner_after(own.corner)) : own;
+        const abut_vec3 to_tip = abut_sub(point_of(tip), crossing);
+        const double overhang = abut_dot(to_tip, across) + extent_behind(tip, across, out, depth, depth);
         const double level = abut_clamp(-abut_min(abut_dot(wings[0], across), abut_dot(wings[1], across)), 0, 1);
         if (overhang * sqrt(1 - level * level) < depth * (1 - level - FLAT))
             return true;
@@ -158,7 +177,8 @@ bool sides_have_sunk(part a, part b, abut_parameters at, abut_vec3 normal, doubl
     double thickness = abut_max(thickness_beside(a), thickness_beside(b));
     if (thickness == 0)
         thickness = abut_max(height_of_wings(a, abut_neg(normal)), height_of_wings(b, normal));
-    return 2 * depth <= thickness && !slips_off(a, at.s, b, normal, depth) && !slips_off(b, at.t, a, normal, depth);
+    return 2 * depth <= thickness && !slips_off(a, at.s, b, abut_neg(normal), depth) &&
+           !slips_off(b, at.t, a, normal, depth);
 }
 
 /* A vertex, and the nearest point of the other surface. */

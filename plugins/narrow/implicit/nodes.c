@@ -188,6 +188,17 @@ static abut_vec3 edge_at(const search *work, const sample *own)
     return nodes->smooth ? abut_zero() : abut_apply(work->own->frame.axes, nodes->edges[own->node]);
 }
 
+/* An edge that crosses one of the other solid leaves it across both. But if it ends there, it leaves sooner by a face.
+ */
+static bool goes_across(const search *work, const probe *crossing, abut_vec3 along)
+{
+    const double detour = side_probe(&work->other, crossing->point).distance - crossing->distance;
+    if (detour <= OVER_THE_BORDER * work->own->spacing)
+        return true;
+    return side_probe(work->own, abut_madd(crossing->point, detour, along)).distance < detour / 2 &&
+           side_probe(work->own, abut_madd(crossing->point, -detour, along)).distance < detour / 2;
+}
+
 /* No point slides along a sharp edge, so that is searched as a line. It may end or bend before the line does. */
 static sample along_edge(const search *work, const sample *from)
 {
@@ -199,7 +210,7 @@ static sample along_edge(const search *work, const sample *from)
                              side_probe(&work->other, abut_madd(from->at.point, onwards ? 1 : -1, reach)), &lowest))
         return *from;
     const probe own = side_probe(work->own, lowest.point);
-    if (own.distance > 1e-3 * work->own->spacing)
+    if (own.distance > 1e-3 * work->own->spacing || !goes_across(work, &lowest, abut_unit(reach)))
         lowest = side_probe(&work->other, abut_madd(lowest.point, -own.distance, own.normal));
     return lowest.distance < from->at.value
                ? (sample){{lowest.point, from->at.normal, lowest.distance, lowest.normal}, from->cone}
