@@ -52,20 +52,23 @@ typedef struct stance {
     double least; /* m: of their gaps */
 } stance;
 
+static bool is_immovable(const abut_model *model)
+{
+    return !model->state->root->mass || !model->moving || !model->simulated || model->state->root->scripted;
+}
+
+/* A constraint may hold or lead some frames of a state that has masses. */
 static bool may_be_obstacle(const abut_model *model)
 {
     const abut_state *root = model->state->root;
-    return !root->mass || !model->moving || !model->simulated || root->scripted ||
-           (root->rigid && root->constraints.count > 0);
+    return is_immovable(model) || (root->rigid && root->constraints.count > 0);
 }
 
 static bool is_obstacle(const abut_model *model, uint32_t element)
 {
     const abut_state *root = model->state->root;
-    if (!may_be_obstacle(model))
-        return false;
-    if (!root->mass || !model->moving || !model->simulated || root->scripted)
-        return true;
+    if (!may_be_obstacle(model) || is_immovable(model))
+        return is_immovable(model);
     const uint32_t carrier = abut_model_carrier(model, element);
     return carrier != ABUT_NONE && abut_state_is_locked(root, carrier);
 }
@@ -287,9 +290,28 @@ static bool review(stance *body)
                        : after <= before + tolerance + (body->model->shape->nodes ? SAMPLED * fabs(before) : 0));
 }
 
-/* Keys are the bodies' proxies, `first` the contacts' places, and `second` says that the obstacle is b. */
-static void list_footings(const pipeline *stages, keyed_list *found)
+/* The most contacts that bodies may have with obstacles; 0 if all those are half-spaces, which have no seams. */
+static size_t count_footings(const pipeline *stages)
 {
+    size_t count = 0;
+    bool has_seams = false;
+    for (const abut_touch *touch = stages->touches.at; touch < stages->touches.at + stages->touches.count; touch++) {
+        if (!may_be_obstacle(touch->a) && !may_be_obstacle(touch->b))
+            continue;
+        count += touch->count;
+        has_seams |= !touch->a->outwards && !touch->b->outwards;
+    }
+    return has_seams ? count : 0;
+}
+
+/* In scratch memory. Keys are the bodies' proxies, `first` the contacts' places, and `second` says that the obstacle is
+ * b. */
+static keyed_list list_footings(const pipeline *stages)
+{
+    const size_t most = count_footings(stages);
+    if (most == 0)
+        return (keyed_list){0};
+    keyed_list found = {ABUT_SCRATCH(abut_keyed, most), 0, most};
     for (const abut_touch *touch = stages->touches.at; touch < stages->touches.at + stages->touches.count; touch++) {
         if (!may_be_obstacle(touch->a) && !may_be_obstacle(touch->b))
             continue;
@@ -299,11 +321,12 @@ static void list_footings(const pipeline *stages, keyed_list *found)
                 continue;
             const abut_model *body = on_b ? own->a : own->b;
             const uint32_t proxy = body->first_proxy + (body->shape->mesh ? 0 : on_b ? own->i : own->j);
-            ABUT_PUSH(*found, (abut_keyed){proxy, (uint32_t)(own - stages->contacts.at), on_b});
+            found.at[found.count++] = (abut_keyed){proxy, (uint32_t)(own - stages->contacts.at), on_b};
         }
     }
-    if (found->count > 1)
-        abut_sort(found->at, found->count);
+    if (found.count > 1)
+        abut_sort(found.at, found.count);
+    return found;
 }
 
 static footing footing_of(const pipeline *stages, const abut_keyed *entry)
@@ -388,10 +411,9 @@ bool ghosts_remove(pipeline *stages)
     if (!(stages->method->type->flags & ABUT_TRUE_GAPS))
         return false;
     const size_t mark = abut_scratch_mark();
-    keyed_list entries = {0};
+    const keyed_list entries = list_footings(stages);
     footings changes = {0};
     stance body = {.near.stages = stages};
-    list_footings(stages, &entries);
     for (size_t begin = 0, end = 1; begin < entries.count; begin = end++) {
         while (end < entries.count && entries.at[end].key == entries.at[begin].key)
             end++;
@@ -407,7 +429,6 @@ bool ghosts_remove(pipeline *stages)
     const bool changed = changes.count > 0;
     if (changed)
         apply_changes(stages, &changes);
-    abut_free(entries.at);
     abut_free(changes.at);
     abut_free(body.all.at);
     abut_scratch_release(mark);

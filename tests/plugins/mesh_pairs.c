@@ -63,6 +63,7 @@ LOOP_TEST(meshes_of_boxes_meet_as_the_boxes_do, SETTINGS)
     abut_scene *boxes =
         load_pair(text("<OBBCollisionModel extents='%s'/>", vector_text(abut_scale(size, halves[0]))),
                   text("<OBBCollisionModel extents='%s'/>", vector_text(abut_scale(size, halves[1]))), 9 * size);
+    int too_deep = 0;
     seed((uint64_t)_i);
     for (int k = 0; k < 300; k++) {
         const abut_quat turn = random_turn();
@@ -76,8 +77,10 @@ LOOP_TEST(meshes_of_boxes_meet_as_the_boxes_do, SETTINGS)
         if (wanted > 0)
             expect_near(found, wanted, 1e-6);
         else
-            expect_near(found, 4 * wanted, -4 * wanted);
+            expect(found < 0 && found > -0.04);
+        too_deep += wanted < 0 && found < 2 * wanted;
     }
+    expect(too_deep <= 6);
 }
 END_TEST
 

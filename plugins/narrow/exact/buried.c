@@ -290,15 +290,16 @@ static double shallow_depth(part side, part face)
 }
 
 /* One that ends just behind the triangle does not count. */
-static bool pierces(part side, part face, abut_vec3 normal)
+static bool pierces(part side, part face, abut_vec3 area)
 {
     const abut_vec3 start = point_of(side), a = point_of(face);
-    const double height = abut_dot(abut_sub(start, a), normal), rise = abut_dot(edge_of(side), normal);
+    const double height = abut_dot(abut_sub(start, a), area), rise = abut_dot(edge_of(side), area);
     abut_parameters at;
-    return height * (height + rise) < 0 && abut_min(fabs(height), fabs(height + rise)) > shallow_depth(side, face) &&
+    return height * (height + rise) < 0 &&
            abut_plane_parameters(a, corner_point(face.mesh, face.corner + 1), corner_point(face.mesh, face.corner + 2),
                                  abut_madd(start, -height / rise, edge_of(side)), &at) &&
-           abut_min(abut_min(at.s, at.t), 1 - at.s - at.t) >= -ROUNDING;
+           abut_min(abut_min(at.s, at.t), 1 - at.s - at.t) >= -ROUNDING &&
+           abut_min(fabs(height), fabs(height + rise)) > shallow_depth(side, face) * abut_length(area);
 }
 
 /* Of a sheet, that is the side of a solid's heart, or the one on which more of another sheet is. */
@@ -336,12 +337,12 @@ static bool is_repeated(const meeting *met, abut_vec3 point, bool is_of_a)
  * vertex, or that vertex does not stand out. Several sides may lead to one vertex; their hits share a site. */
 void meet_buried(const meeting *met, part own, part face, bool is_of_a)
 {
-    const abut_vec3 normal = surface_normal(face.mesh, face.corner / 3);
+    const abut_vec3 area = surface_area(face.mesh, face.corner / 3);
     for (uint32_t corner = own.corner; corner < own.corner + 3; corner++) {
         const part side = part_at(own, corner);
-        if (own.mesh->twins[corner] < corner || !pierces(side, face, normal))
+        if (own.mesh->twins[corner] < corner || !pierces(side, face, area))
             continue;
-        const abut_vec3 up = free_side(side, face, normal);
+        const abut_vec3 up = free_side(side, face, abut_unit(area));
         const part sunk_end = abut_dot(edge_of(side), up) > 0 ? side : part_at(own, corner_after(corner));
         const sounding first = sound((sounding){.face = face, .up = up}, sunk_end);
         if (!(first.depth > 0))

@@ -99,10 +99,7 @@ void add_vertex_hit(const meeting *met, part at, abut_vec3 foot, abut_vec3 up, b
  * nearest to it, and no neighbour of that is nearer. */
 static bool is_under_valley(part at, part face, uint32_t nearest, abut_vec3 away)
 {
-    const part border = part_at(face, face.corner + nearest % 3);
-    const abut_vec3 normal = surface_normal(face.mesh, face.corner / 3);
-    if (fabs(abut_dot(normal, away)) < GENTLE || facing_of(face) * abut_dot(normal, away) > 0 ||
-        face.mesh->twins[border.corner] == ABUT_NONE || !vertex_faces(at, away, LYING))
+    if (face.mesh->twins[face.corner + nearest % 3] == ABUT_NONE || !vertex_faces(at, away, LYING))
         return false;
     face.is_container = !face.is_container; /* seen from behind, the valley is a ridge */
     return border_faces(face, nearest, away);
@@ -112,7 +109,14 @@ bool vertex_meets(const meeting *met, part at, part face, bool is_of_a, abut_vec
 {
     uint32_t nearest = 0;
     *foot = nearest_on(face, point_of(at), &nearest);
-    const abut_vec3 apart = abut_sub(point_of(at), *foot), normal = surface_normal(face.mesh, face.corner / 3);
+    const abut_vec3 apart = abut_sub(point_of(at), *foot), area = surface_area(face.mesh, face.corner / 3);
+    const double lift = abut_dot(apart, area), square = abut_square(apart);
+    const bool may_be_behind =
+        facing_of(face) * lift <= 0 && lift * lift >= GENTLE * GENTLE * square * abut_square(area);
+    if (!may_be_behind &&
+        square > (1 + FLAT) * met->reach * met->reach + ROUNDING * ROUNDING * abut_square(edge_of(face)))
+        return false;
+    const abut_vec3 normal = surface_normal(face.mesh, face.corner / 3);
     const double height = abut_dot(apart, normal), rounding = ROUNDING * abut_length(edge_of(face));
     const bool is_over = nearest == ABUT_FACE || abut_distance(apart, abut_scale(height, normal)) <= rounding;
     const bool is_owned = nearest == ABUT_FACE || face.mesh->model->owns[face.corner / 3] & 1U << nearest;
@@ -124,7 +128,7 @@ bool vertex_meets(const meeting *met, part at, part face, bool is_of_a, abut_vec
         if (!vertex_faces(at, abut_neg(*up), LYING) ||
             (!is_owned && nearest >= ABUT_SIDE && !side_bends(part_at(face, face.corner + nearest - ABUT_SIDE), FLAT)))
             return false;
-    } else if (is_under_valley(at, face, nearest, *up)) {
+    } else if (may_be_behind && is_under_valley(at, face, nearest, *up)) {
         *up = abut_scale(-copysign(1, height), normal);
     } else if (!is_owned || !(is_of_a || nearest >= ABUT_SIDE) || abut_dot(apart, *up) > met->reach + rounding ||
                !vertex_faces(at, abut_neg(*up), FLAT) || !border_faces(face, nearest, *up)) {
@@ -151,13 +155,14 @@ static uint64_t name_of(part side)
 static void meet_sides(const meeting *met, part a, part b)
 {
     const abut_vec3 u = edge_of(a), v = edge_of(b), apart = abut_sub(point_of(b), point_of(a));
+    abut_parameters at;
+    if (!abut_span_parameters(u, abut_neg(v), apart, &at) || !(at.s > 0 && at.s < 1 && at.t > 0 && at.t < 1))
+        return;
     const double lengths[2] = {abut_length(u), abut_length(v)}, shorter = abut_min(lengths[0], lengths[1]);
     const abut_vec3 across = abut_cross(u, v);
-    abut_parameters at;
-    if (abut_length(across) <= ALONGSIDE * lengths[0] * lengths[1] || !abut_span_parameters(u, abut_neg(v), apart, &at))
-        return;
     const double room = abut_min(abut_min(at.s, 1 - at.s) * lengths[0], abut_min(at.t, 1 - at.t) * lengths[1]);
-    if (room <= ROUNDING * shorter || !reports_sides(a, b))
+    if (abut_length(across) <= ALONGSIDE * lengths[0] * lengths[1] || room <= ROUNDING * shorter ||
+        !side_bends(a, FLAT) || !side_bends(b, FLAT) || !reports_sides(a, b))
         return;
     abut_vec3 normal = abut_unit(abut_scale(copysign(1, abut_dot(across, apart)), across));
     for (uint32_t tries = 0; tries < 2; tries++, normal = abut_neg(normal)) {
@@ -174,16 +179,12 @@ static void meet_sides(const meeting *met, part a, part b)
 
 static void meet_triangles(const meeting *met, part a, part b)
 {
-    bool bends[2][3];
     for (uint32_t k = 0; k < 3; k++) {
         meet_vertex(met, part_at(a, a.corner + k), b, true);
         meet_vertex(met, part_at(b, b.corner + k), a, false);
-        bends[0][k] = side_bends(part_at(a, a.corner + k), FLAT);
-        bends[1][k] = side_bends(part_at(b, b.corner + k), FLAT);
     }
     for (uint32_t k = 0; k < 9; k++)
-        if (bends[0][k / 3] && bends[1][k % 3])
-            meet_sides(met, part_at(a, a.corner + k / 3), part_at(b, b.corner + k % 3));
+        meet_sides(met, part_at(a, a.corner + k / 3), part_at(b, b.corner + k % 3));
     meet_buried(met, a, b, true);
     meet_buried(met, b, a, false);
 }

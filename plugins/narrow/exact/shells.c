@@ -8,13 +8,6 @@
 /* A part of a triangle's size: how far behind it a ray starts. */
 #define JUST_BEHIND 1e-7
 
-static abut_vec3 area_of(const surface *mesh, uint32_t triangle)
-{
-    const abut_vec3 first = corner_point(mesh, 3 * triangle);
-    return abut_cross(abut_sub(corner_point(mesh, 3 * triangle + 1), first),
-                      abut_sub(corner_point(mesh, 3 * triangle + 2), first));
-}
-
 static abut_vec3 middle_of(const surface *mesh, uint32_t triangle)
 {
     return abut_lerp(abut_lerp(corner_point(mesh, 3 * triangle), corner_point(mesh, 3 * triangle + 1), 0.5),
@@ -52,9 +45,9 @@ static void orient(surface *mesh, shell *own, bool closed)
     double volume = 0;
     own->widest = own->triangles.at[0];
     for (const uint32_t *t = own->triangles.at; t < own->triangles.at + own->triangles.count; t++) {
-        const abut_vec3 area = area_of(mesh, *t);
+        const abut_vec3 area = surface_area(mesh, *t);
         volume += mesh->outwards[*t] * abut_dot(area, abut_sub(corner_point(mesh, 3 * *t), origin)) / 6;
-        own->widest = abut_square(area) > abut_square(area_of(mesh, own->widest)) ? *t : own->widest;
+        own->widest = abut_square(area) > abut_square(surface_area(mesh, own->widest)) ? *t : own->widest;
     }
     own->volume = closed ? fabs(volume) : 0;
     const int sign = own->volume > 0 ? (int)copysign(1, volume) : 0;
@@ -87,7 +80,7 @@ static void measure_thickness(surface *mesh)
         if (mesh->outwards[t] == 0)
             continue;
         const abut_vec3 inwards = abut_scale(-mesh->outwards[t], surface_normal(mesh, t));
-        const double start = JUST_BEHIND * sqrt(abut_length(area_of(mesh, t)));
+        const double start = JUST_BEHIND * sqrt(abut_length(surface_area(mesh, t)));
         uint32_t met = 0;
         const double chord = abut_nest_hit(&nest, abut_madd(middle_of(mesh, t), start, inwards), inwards, &met);
         mesh->thickness[t] = isfinite(chord) && start > 0 ? chord : 0;

@@ -50,6 +50,14 @@ static inline abut_vec3 corner_point(const surface *mesh, uint32_t corner)
     return mesh->model->state->x[mesh->model->vertices[corner]];
 }
 
+/* Along the normal, and twice as long as the area. */
+static inline abut_vec3 surface_area(const surface *mesh, uint32_t triangle)
+{
+    const abut_vec3 first = corner_point(mesh, 3 * triangle);
+    return abut_cross(abut_sub(corner_point(mesh, 3 * triangle + 1), first),
+                      abut_sub(corner_point(mesh, 3 * triangle + 2), first));
+}
+
 static inline abut_vec3 surface_normal(const surface *mesh, uint32_t triangle)
 {
     return abut_triangle_normal(corner_point(mesh, 3 * triangle), corner_point(mesh, 3 * triangle + 1),

@@ -107,6 +107,7 @@ void probe_convex(meeting *met)
             known |= abut_distance(walked[w], sum) < 0.1 * met->grain;
         walked[walks++] = sum;
         for (uint32_t c = 0; c < (count > 2 ? count : count / 2) && !known; c++)
-            walk_edge(met, corners[c], corners[(c + 1) % count]);
+            if (!b->model->owns || !b->model->topology || b->model->owns[b->element] & ABUT_OWNS_SIDE(c))
+                walk_edge(met, corners[c], corners[(c + 1) % count]);
     }
 }

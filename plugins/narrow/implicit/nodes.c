@@ -162,6 +162,9 @@ static void test_node(search *work, uint32_t node)
     if (made.at.value > (work->rough ? 1.2 : 1) * work->limit ||
         (work->on_triangle && made.at.value < -work->sunk - work->own->spacing))
         return;
+    if (work->on_triangle &&
+        distance_aside(work, made.at.point) > NEIGHBOURHOOD * work->own->spacing - abut_min(made.at.value, 0))
+        return; /* its place is another triangle's */
     if (!work->on_triangle && !work->rough)
         meeting_see(work->met, touch_of(work, &made.at));
     if (-abut_dot(made.at.normal, made.at.rise) > (work->on_triangle ? 0.5 * cone : cone - 1.2) ||
