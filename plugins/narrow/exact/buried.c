@@ -57,6 +57,33 @@ static part climb(part at, abut_vec3 direction, double enough)
     return at;
 }
 
+/* How far the surface at a vertex goes on along a direction, while it stays behind a plane that is `depth` above the
+ * vertex along `up`. The search ends once it has gone as far as `enough`. */
+static double extent_behind(part at, abut_vec3 direction, abut_vec3 up, double depth, double enough)
+{
+    const abut_vec3 start = point_of(at);
+    double extent = 0;
+    for (uint32_t step = 0, last = ABUT_NONE; step < MOST_STEPS && extent < enough && at.corner != last; step++) {
+        const part from = at;
+        const abut_vec3 gone = abut_sub(point_of(from), start);
+        const double left = abut_max(0, depth - abut_dot(gone, up));
+        last = from.corner;
+        for (const uint32_t *end = NULL, *corner = fan_of(from, &end); corner < end; corner++) {
+            const part both[] = {part_at(from, corner_after(*corner)), part_at(from, corner_before(*corner))};
+            for (uint32_t k = 0; k < 2; k++) {
+                const abut_vec3 edge = abut_sub(point_of(both[k]), point_of(from));
+                const double rise = abut_dot(edge, up), behind = rise > left ? left / rise : 1;
+                const double reached = abut_dot(abut_madd(gone, behind, edge), direction);
+                if (reached > extent) {
+                    extent = reached;
+                    at = behind == 1 ? both[k] : from;
+                }
+            }
+        }
+    }
+    return extent;
+}
+
 /* The unit direction in which a triangle leaves one of its sides. */
 static abut_vec3 wing_of(part side)
 {
@@ -84,18 +111,9 @@ static bool escapes_sideways(part at, part face, abut_vec3 foot, abut_vec3 up, d
         if (distance >= depth || face.mesh->copies[side.corner / 3] || !is_rim(side, up) ||
             fabs(abut_dot(surface_normal(face.mesh, side.corner / 3), up)) < GENTLE)
             continue;
-        const abut_vec3 inwards = wing_of(side);
-        /* Only as much of each edge counts as is behind the surface. */
-        double behind = 0;
-        for (const uint32_t *end = NULL, *corner = fan_of(at, &end); corner < end; corner++) {
-            const abut_vec3 edges[] = {edge_of(part_at(at, *corner)),
-                                       abut_neg(edge_of(part_at(at, corner_before(*corner))))};
-            for (uint32_t e = 0; e < 2; e++)
-                behind =
-                    abut_max(behind, abut_dot(edges[e], inwards) * depth / abut_max(depth, abut_dot(edges[e], up)));
-        }
-        escapes = distance + behind < depth &&
-                  (side.mesh->twins[side.corner] != ABUT_NONE || behind == 0 || distance + behind < LYING * depth);
+        const double way_out = distance + extent_behind(at, wing_of(side), up, depth, depth);
+        /* A sheet may go on in another that shares no points with it, so there the way must be far shorter. */
+        escapes = way_out < (side.mesh->twins[side.corner] == ABUT_NONE && way_out > distance ? LYING * depth : depth);
     }
     abut_free(patch.at);
     return escapes;
@@ -119,17 +137,18 @@ bool vertex_has_sunk(part at, part face, abut_vec3 foot, abut_vec3 up)
 }
 
 /* Whether a side gets off another, which it crosses at `place`, by a shorter move than the depth: down one of the
- * other's faces, past its own end. */
-static bool slips_off(part own, double place, part other, abut_vec3 normal, double depth)
+ * other's faces, past its own end. `out` is the other's normal. */
+static bool slips_off(part own, double place, part other, abut_vec3 out, double depth)
 {
     const uint32_t twin = other.mesh->twins[other.corner];
     const abut_vec3 wings[] = {wing_of(other), wing_of(twin == ABUT_NONE ? other : part_at(other, twin))};
     const abut_vec3 crossing = abut_madd(point_of(own), place, edge_of(own));
-    abut_vec3 across = abut_unit(abut_cross(edge_of(other), normal));
+    abut_vec3 across = abut_unit(abut_cross(edge_of(other), out));
     across = abut_dot(across, edge_of(own)) > 0 ? abut_neg(across) : across;
     for (uint32_t end = 0; end < 2; end++, across = abut_neg(across)) {
-        const part tip = climb(end ? part_at(own, corner_after(own.corner)) : own, across, depth);
-        const double overhang = abut_dot(abut_sub(point_of(tip), crossing), across);
+        const part tip = end ? part_at(own, corner_after(own.corner)) : own;
+        const abut_vec3 to_tip = abut_sub(point_of(tip), crossing);
+        const double overhang = abut_dot(to_tip, across) + extent_behind(tip, across, out, depth, depth);
         const double level = abut_clamp(-abut_min(abut_dot(wings[0], across), abut_dot(wings[1], across)), 0, 1);
         if (overhang * sqrt(1 - level * level) < depth * (1 - level - FLAT))
             return true;
@@ -158,7 +177,8 @@ bool sides_have_sunk(part a, part b, abut_parameters at, abut_vec3 normal, doubl
     double thickness = abut_max(thickness_beside(a), thickness_beside(b));
     if (thickness == 0)
         thickness = abut_max(height_of_wings(a, abut_neg(normal)), height_of_wings(b, normal));
-    return 2 * depth <= thickness && !slips_off(a, at.s, b, normal, depth) && !slips_off(b, at.t, a, normal, depth);
+    return 2 * depth <= thickness && !slips_off(a, at.s, b, abut_neg(normal), depth) &&
+           !slips_off(b, at.t, a, normal, depth);
 }
 
 /* A vertex, and the nearest point of the other surface. */
@@ -184,8 +204,9 @@ static void try_face(sounding *best, uint32_t triangle, abut_vec3 up)
     up = abut_scale(facing_of(face) != 0 ? facing_of(face) : copysign(1, abut_dot(normal, up)), normal);
     *best = (sounding){
         best->at, face, where, foot, up, abut_square(abut_sub(foot, point)), abut_dot(abut_sub(foot, point), up)};
-    if (best->depth < GENTLE * sqrt(best->square))
-        best->depth = abut_min(best->depth, 0); /* it is beside a rim, and not under a valley */
+    /* It may be beside a rim and not under a valley, or have passed the middle of a solid. */
+    if (best->depth < GENTLE * sqrt(best->square) || (thickness_of(face) > 0 && 2 * best->depth > thickness_of(face)))
+        best->depth = abut_min(best->depth, 0);
 }
 
 /* Walks from the triangle of an earlier sounding, for as long as a neighbour is nearer. */
@@ -269,15 +290,16 @@ static double shallow_depth(part side, part face)
 }
 
 /* One that ends just behind the triangle does not count. */
-static bool pierces(part side, part face, abut_vec3 normal)
+static bool pierces(part side, part face, abut_vec3 area)
 {
     const abut_vec3 start = point_of(side), a = point_of(face);
-    const double height = abut_dot(abut_sub(start, a), normal), rise = abut_dot(edge_of(side), normal);
+    const double height = abut_dot(abut_sub(start, a), area), rise = abut_dot(edge_of(side), area);
     abut_parameters at;
-    return height * (height + rise) < 0 && abut_min(fabs(height), fabs(height + rise)) > shallow_depth(side, face) &&
+    return height * (height + rise) < 0 &&
            abut_plane_parameters(a, corner_point(face.mesh, face.corner + 1), corner_point(face.mesh, face.corner + 2),
                                  abut_madd(start, -height / rise, edge_of(side)), &at) &&
-           abut_min(abut_min(at.s, at.t), 1 - at.s - at.t) >= -ROUNDING;
+           abut_min(abut_min(at.s, at.t), 1 - at.s - at.t) >= -ROUNDING &&
+           abut_min(fabs(height), fabs(height + rise)) > shallow_depth(side, face) * abut_length(area);
 }
 
 /* Of a sheet, that is the side of a solid's heart, or the one on which more of another sheet is. */
@@ -315,12 +337,12 @@ static bool is_repeated(const meeting *met, abut_vec3 point, bool is_of_a)
  * vertex, or that vertex does not stand out. Several sides may lead to one vertex; their hits share a site. */
 void meet_buried(const meeting *met, part own, part face, bool is_of_a)
 {
-    const abut_vec3 normal = surface_normal(face.mesh, face.corner / 3);
+    const abut_vec3 area = surface_area(face.mesh, face.corner / 3);
     for (uint32_t corner = own.corner; corner < own.corner + 3; corner++) {
         const part side = part_at(own, corner);
-        if (own.mesh->twins[corner] < corner || !pierces(side, face, normal))
+        if (own.mesh->twins[corner] < corner || !pierces(side, face, area))
             continue;
-        const abut_vec3 up = free_side(side, face, normal);
+        const abut_vec3 up = free_side(side, face, abut_unit(area));
         const part sunk_end = abut_dot(edge_of(side), up) > 0 ? side : part_at(own, corner_after(corner));
         const sounding first = sound((sounding){.face = face, .up = up}, sunk_end);
         if (!(first.depth > 0))

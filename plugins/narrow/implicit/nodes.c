@@ -121,21 +121,13 @@ static bool may_be_near(const search *work, abut_vec3 point, double radius)
            distance_aside(work, point) <= work->own->spacing + radius;
 }
 
-/* How far the nodes reach beyond the plane of a triangle along a direction; or `enough`, if they reach further. */
-static double reach_beyond(const search *work, abut_vec3 direction, double enough)
+/* How far the nodes reach beyond the plane of a triangle, along a direction. */
+static double reach_beyond(const search *work, abut_vec3 direction)
 {
-    const abut_nest *nest = &work->own->nodes->nest;
-    const abut_vec3 local = abut_scale(work->own->scale, abut_apply_transposed(work->own->frame.axes, direction));
-    const double level = abut_dot(abut_sub(work->other.frame.inside, work->own->frame.offset), direction);
-    double most = level;
-    for (uint32_t at = 0; at < nest->cells.count && most < level + enough;) {
-        const abut_nest_cell *cell = &nest->cells.at[at];
-        const bool may = abut_dot(cell->centre, local) + abut_dot(cell->half, abut_magnitudes(local)) > most;
-        for (uint32_t k = 0; may && k < cell->count; k++)
-            most = abut_max(most, abut_dot(nest->of.points.at[nest->order[cell->first + k]], local));
-        at = may ? at + 1 : cell->after;
-    }
-    return abut_min(most - level, enough);
+    const abut_convex *frame = &work->own->frame;
+    const abut_vec3 node = side_furthest_node(work->own, abut_apply_transposed(frame->axes, direction));
+    return abut_dot(abut_sub(abut_add(frame->offset, abut_apply(frame->axes, node)), work->other.frame.inside),
+                    direction);
 }
 
 /* The lesser of the two parts into which the triangle's plane cuts the solid. Zero if that is slight. */
@@ -144,8 +136,8 @@ static double measure_sinking(const search *work)
     const abut_vec3 normal = work->other.plane;
     const abut_vec3 towards =
         abut_dot(abut_sub(work->own->frame.offset, work->other.frame.inside), normal) < 0 ? abut_neg(normal) : normal;
-    const double behind = reach_beyond(work, abut_neg(towards), INFINITY);
-    return behind > 0.1 * work->own->spacing ? reach_beyond(work, towards, behind) : 0;
+    const double behind = reach_beyond(work, abut_neg(towards));
+    return behind > 0.1 * work->own->spacing ? abut_clamp(reach_beyond(work, towards), 0, behind) : 0;
 }
 
 static bool is_in_cone(const sample *own)
@@ -170,6 +162,9 @@ static void test_node(search *work, uint32_t node)
     if (made.at.value > (work->rough ? 1.2 : 1) * work->limit ||
         (work->on_triangle && made.at.value < -work->sunk - work->own->spacing))
         return;
+    if (work->on_triangle &&
+        distance_aside(work, made.at.point) > NEIGHBOURHOOD * work->own->spacing - abut_min(made.at.value, 0))
+        return; /* its place is another triangle's */
     if (!work->on_triangle && !work->rough)
         meeting_see(work->met, touch_of(work, &made.at));
     if (-abut_dot(made.at.normal, made.at.rise) > (work->on_triangle ? 0.5 * cone : cone - 1.2) ||
@@ -196,6 +191,17 @@ static abut_vec3 edge_at(const search *work, const sample *own)
     return nodes->smooth ? abut_zero() : abut_apply(work->own->frame.axes, nodes->edges[own->node]);
 }
 
+/* An edge that crosses one of the other solid leaves it across both. But if it ends there, it leaves sooner by a face.
+ */
+static bool goes_across(const search *work, const probe *crossing, abut_vec3 along)
+{
+    const double detour = side_probe(&work->other, crossing->point).distance - crossing->distance;
+    if (detour <= OVER_THE_BORDER * work->own->spacing)
+        return true;
+    return side_probe(work->own, abut_madd(crossing->point, detour, along)).distance < detour / 2 &&
+           side_probe(work->own, abut_madd(crossing->point, -detour, along)).distance < detour / 2;
+}
+
 /* No point slides along a sharp edge, so that is searched as a line. It may end or bend before the line does. */
 static sample along_edge(const search *work, const sample *from)
 {
@@ -207,7 +213,7 @@ static sample along_edge(const search *work, const sample *from)
                              side_probe(&work->other, abut_madd(from->at.point, onwards ? 1 : -1, reach)), &lowest))
         return *from;
     const probe own = side_probe(work->own, lowest.point);
-    if (own.distance > 1e-3 * work->own->spacing)
+    if (own.distance > 1e-3 * work->own->spacing || !goes_across(work, &lowest, abut_unit(reach)))
         lowest = side_probe(&work->other, abut_madd(lowest.point, -own.distance, own.normal));
     return lowest.distance < from->at.value
                ? (sample){{lowest.point, from->at.normal, lowest.distance, lowest.normal}, from->cone}
