@@ -50,9 +50,13 @@ modules_rigid_la_SOURCES = \
 	plugins/solvers/rigid/impacts.c \
 	plugins/solvers/rigid/islands.c \
 	plugins/solvers/rigid/manifolds.c \
-	plugins/solvers/rigid/ordering.c \
-	plugins/solvers/rigid/pace.c \
+	plugins/solvers/rigid/pace/choice.c \
+	plugins/solvers/rigid/pace/loads.c \
+	plugins/solvers/rigid/pace/ordering.c \
+	plugins/solvers/rigid/pace/pace.h \
+	plugins/solvers/rigid/pace/spans.c \
 	plugins/solvers/rigid/rigid.h \
+	plugins/solvers/rigid/rolling.c \
 	plugins/solvers/rigid/schedule.c \
 	plugins/solvers/rigid/sleep.c \
 	plugins/solvers/rigid/soft/colour.c \

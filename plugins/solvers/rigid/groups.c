@@ -38,6 +38,8 @@ static void *begin_group(const passage *work, const group *own)
 {
     const span of = span_of(work, own);
     impacts_run(&of, method_of(own));
+    if (work->self->has_smooth && of.h < of.length)
+        rolling_advance(&of);
     return method_of(own)->begin(&of);
 }
 

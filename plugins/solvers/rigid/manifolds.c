@@ -5,11 +5,28 @@
 #define ALIGNED (1 - 2e-6)
 /* An overlap opens by at most this part of the smaller radius in a step. What is left of that speed throws bodies. */
 #define OPENING 0.014
+/* That which a sheet keeps, as a part of its length, and that of a lone point, as a part of what it meets. */
+#define SHEER_GAP 0.004
+#define POINT_GAP 1e-6
 
 static uint32_t body_of(const solver *self, const abut_model *model, uint32_t element)
 {
     const uint32_t first = self->first_body[model->index], vertex = abut_model_vertex(model, element, 0);
     return first == 0 ? 0 : first + (uint32_t)abut_state_driver(model->state, vertex);
+}
+
+/* Two meshes that have no inside keep a slight gap, by which their sides can be told. */
+static double distance_of(const solver *self, const abut_touch *touch)
+{
+    const proxy *a = &self->proxies[touch->a->first_proxy], *b = &self->proxies[touch->b->first_proxy];
+    const bool a_is_thin = a->sheer && a->mover != 0 && b->model->shape->mesh,
+               b_is_thin = b->sheer && b->mover != 0 && a->model->shape->mesh;
+    if (!a_is_thin && !b_is_thin)
+        return touch->distance;
+    const double length = (double)fminf(a->size.length, b->size.length);
+    return abut_max(touch->distance, length < HUGE_VAL
+                                         ? SHEER_GAP * length
+                                         : POINT_GAP * abut_max(a->model->typical_size, b->model->typical_size));
 }
 
 static void add_touch(event *at, const abut_touch *touch)
@@ -18,7 +35,7 @@ static void add_touch(event *at, const abut_touch *touch)
     const float opening = (float)(OPENING / self->dt);
     const manifold common = {.friction = (float)touch->friction,
                              .restitution = (float)touch->restitution,
-                             .distance = (float)touch->distance,
+                             .distance = (float)distance_of(self, touch),
                              .count = 1,
                              .held = {touch->a->state->one_way, touch->b->state->one_way}};
     manifold *last = NULL;

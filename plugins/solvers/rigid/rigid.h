@@ -2,8 +2,8 @@
  * own pace: in spans, each on one set of contacts, and each span in sub-steps.
  *
  *     schedule.c   the events of a step: which bodies are due, and their detection      travel.c, manifolds.c
- *     islands.c    plans the due bodies' next spans                                     pace.c, ordering.c, sleep.c
- *     groups.c     solves a span, by one of two methods                                 impacts.c
+ *     islands.c    plans the due bodies' next spans                                     pace/, sleep.c
+ *     groups.c     solves a span, by one of two methods                                 impacts.c, rolling.c
  *     soft/        any number of bodies, by Gauss-Seidel on vectors and threads
  *     exact/       a small or slender island, by Newton's method */
 #ifndef PLUGINS_SOLVERS_RIGID_RIGID_H
@@ -45,6 +45,8 @@ typedef struct sizes {
 typedef struct proxy {
     const abut_model *model;
     sizes size;
+    bool smooth;    /* convex and curved all over, and no ball */
+    bool sheer;     /* a mesh with no inside, whose sides cannot be told once it touches another */
     uint32_t mover; /* a body that carries it and can be moved, or else 0 */
 } proxy;
 
@@ -104,7 +106,7 @@ typedef struct solver {
 
     abut_scene *scene;
     abut_system *system;
-    bool continuous; /* the scene asks that large islands be followed as closely as small ones */
+    bool continuous; /* the scene asks that large islands be followed closely too */
     body_list bodies;
     uint32_t *first_body; /* for each model, that of its root; 0 if that is outside the system */
 
@@ -119,6 +121,7 @@ typedef struct solver {
     proxy *proxies;
     abut_travel *travels;
     abut_buckets proxies_of, carriers_of; /* the proxies of each body, and the bodies of each proxy */
+    bool has_smooth;                      /* some proxy is */
     bool has_limited;                     /* some pair may have a limit on its look-ahead */
 
     /* Of this step. */
@@ -267,15 +270,11 @@ void schedule_run(solver *self);
 /* islands.c: puts the due bodies in batches. False after an error. */
 bool islands_plan(const event *at);
 
-/* pace.c */
+/* pace/choice.c */
 /* Chooses an island's span, sub-step and method. It may reorder its bodies and drop manifolds. [any worker] */
 plan pace_choose(const event *at, island *own);
 /* A manifold whose bodies are being forced through each other, or NULL. */
 const manifold *pace_find_crush(const event *at, const island *own);
-
-/* ordering.c: orders an island's bodies so that those in contact are near each other, and returns about how many
- * products of blocks a factorisation then takes. [any worker] */
-double order_bodies(const event *at, const island *own);
 
 /* sleep.c */
 /* Once a step: counts for how long each body has been slow. */
@@ -287,6 +286,9 @@ void sleep_through(const span *work);
 
 /* groups.c: advances a batch's bodies to this time, which is its end unless another body has interrupted it. */
 void groups_solve(solver *self, const batch *own, uint64_t time);
+
+/* rolling.c: moves the contacts of smooth bodies to where they will have rolled by the middle of the span. */
+void rolling_advance(const span *work);
 
 /* impacts.c */
 /* The least speed at which a contact may part in an impact. It is positive only if the contact bounces. */

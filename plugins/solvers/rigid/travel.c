@@ -51,6 +51,23 @@ static sizes measure_mesh(const abut_model *mesh)
     return sizes_of(radius + (area > 0 ? fabs(volume) / area : 0), swing + radius, swing);
 }
 
+/* The areas of a closed surface add up to nothing. */
+static bool is_sheer(const abut_model *model)
+{
+    if (!model->shape->mesh || model->radius || model->arity < 3)
+        return model->shape->mesh && !model->radius && !model->cover;
+    abut_vec3 sum = abut_zero();
+    double area = 0;
+    for (uint32_t e = 0; e < model->count; e++) {
+        const abut_vec3 first = abut_model_point(model, e, 0),
+                        twice = abut_cross(abut_sub(abut_model_point(model, e, 1), first),
+                                           abut_sub(abut_model_point(model, e, 2), first));
+        sum = abut_add(sum, twice);
+        area += abut_length(twice);
+    }
+    return abut_length(sum) > 1e-6 * area;
+}
+
 static void add_to_body(sizes *whole, sizes part)
 {
     whole->thickness = fminf(whole->thickness, part.thickness);
@@ -100,11 +117,14 @@ static void measure_proxies(solver *self)
         self->has_limited |= model->proxy_count > 0 && !model->outwards && abut_travel_is_limited(model, model);
         for (uint32_t k = 0; k < model->proxy_count; k++) {
             proxy *own = &self->proxies[model->first_proxy + k];
-            *own = (proxy){model, sizes_of(0, 0, 0), 0};
+            *own = (proxy){.model = model, .size = sizes_of(0, 0, 0), .sheer = is_sheer(model)};
             if (self->first_body[m] == 0)
                 continue;
             if (carried)
                 own->size = model->shape->mesh ? measure_mesh(model) : measure_solid(model, k);
+            own->smooth = carried && model->state->rigid && model->shape->support && !model->shape->face &&
+                          !abut_model_is_ball(model, k);
+            self->has_smooth |= own->smooth;
             add_carriers(self, model, model->first_proxy + k, &proxies, &bodies);
         }
     }

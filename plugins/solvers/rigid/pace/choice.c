@@ -1,0 +1,106 @@
+/* The plan for an island's next span. */
+#include "pace.h"
+
+/* An island of up to this many bodies is followed closely. The errors that a larger one is allowed grow with it, up to
+ * a bound, since all of it takes the pace of its worst pair. */
+#define FEW_BODIES 32.0
+
+/* In a scene of up to this many bodies, Newton's method takes each island that costs it little. In a larger one
+ * it takes a handful of bodies if soft contacts would need more sub-steps than usual. */
+enum { SMALL_SCENE = 512, HANDFUL = 8, CHEAP_PRODUCTS = 500, MOST_NEWTON_BODIES = 4096 };
+
+static tolerances tolerances_of(const solver *self, const island *own)
+{
+    /* In a large scene, many small islands may be colliding at once. */
+    const double count = (double)own->body_count, crowd = abut_max(count, (double)self->mover_count / FEW_BODIES);
+    const double leniency = abut_max(1, count / FEW_BODIES),
+                 travel = abut_min(0.15 * sqrt(abut_max(1, crowd / FEW_BODIES)), self->continuous ? 0.3 : 1.5);
+    return (tolerances){.impact =
+                            abut_min(0.002 * pow(abut_max(1, crowd / HANDFUL), 1.15), self->continuous ? 0.05 : 1.5),
+                        .travel = travel,
+                        .sinking = abut_min(0.002 * leniency, 0.006),
+                        .blow = travel / 4,
+                        .leniency = leniency};
+}
+
+/* Compares the cost of one of its sub-steps with that of the soft ones that would take its place. */
+static bool suits_newton(const event *at, const island *own, double soft_substeps)
+{
+    const bool small = at->self->mover_count <= SMALL_SCENE ? own->body_count <= FEW_BODIES
+                                                            : own->body_count <= HANDFUL && soft_substeps > 1;
+    if (own->manifold_count == 0 || own->body_count > MOST_NEWTON_BODIES || !(small || soft_substeps > 4))
+        return false;
+    const double products = order_bodies(at, own);
+    return (small && products <= CHEAP_PRODUCTS) ||
+           products + 8 * (double)own->manifold_count < 0.4 * soft_substeps * (double)(own->manifold_count + 8);
+}
+
+/* Leaves out the manifolds that were found for a longer span than this, and cannot act in it. */
+static void drop_distant(const event *at, island *own, const tolerances *allowed, double length)
+{
+    const double fall = length * length * abut_length(abut_scene_root(at->self->scene)->gravity);
+    size_t kept = 0;
+    for (const uint32_t *m = own->manifolds; m < own->manifolds + own->manifold_count; m++) {
+        const encounter met = encounter_of(at->self, &at->manifolds[*m]);
+        if (met.gap < 2 * met.speed * length + fall + (TOUCHING + 4 * allowed->impact) * met.length)
+            own->manifolds[kept++] = *m;
+        else
+            for (uint32_t k = 0; k < met.of->count; k++)
+                met.of->contacts[k].memory = abut_zero();
+    }
+    own->manifold_count = kept;
+}
+
+static uint32_t level_for(const event *at, double longest)
+{
+    uint32_t level = at->level;
+    while (level < FINEST_LEVEL && seconds_of(at->self, span_end(at->now, level) - at->now) > (1 + 1e-9) * longest)
+        level++;
+    return level;
+}
+
+plan pace_choose(const event *at, island *own)
+{
+    const solver *self = at->self;
+    const tolerances allowed = tolerances_of(self, own);
+    const double usual = self->dt / (self->substeps > 0 ? self->substeps : USUAL_SUBSTEPS);
+    plan made = {.by = BY_SOFT_CONTACTS, .substep = usual};
+    for (size_t k = 0; k < own->body_count; k++)
+        made.driven |= self->bodies.at[own->bodies[k]].driven;
+    double longest = abut_min(own->longest, limit_by_forces(self, own, &allowed));
+    if (own->manifold_count > 0) {
+        survey all = {0};
+        longest = abut_min(longest, limit_by_speeds(at, own, &allowed, &all));
+        if (level_for(at, longest) > at->level)
+            drop_distant(at, own, &allowed, longest);
+        made.impacts = all.impacts;
+        survey_loads(at, own, &all);
+        const double needed = soft_substep(at, own, &all, &allowed);
+        /* Points have no thickness to sink into. */
+        const bool points = all.count > 0 && all.thinnest == HUGE_VAL;
+        if (suits_newton(at, own, points ? 1e3 : abut_min(longest, usual) / abut_min(needed, usual))) {
+            made.by = BY_NEWTON;
+            made.hardness = hardness_for(&all, &allowed, usual);
+        } else if (self->substeps == 0) {
+            made.substep = abut_min(needed, usual);
+        }
+        if (allowed.leniency < USUAL_SUBSTEPS)
+            longest = abut_min(longest, allowed.leniency * limit_by_levers(at, own, &all, made.substep));
+    }
+    made.level = level_for(at, longest);
+    return made;
+}
+
+const manifold *pace_find_crush(const event *at, const island *own)
+{
+    const solver *self = at->self;
+    const double deepest = 0.5 + tolerances_of(self, own).impact;
+    for (const uint32_t *m = own->manifolds; m < own->manifolds + own->manifold_count; m++) {
+        const encounter met = encounter_of(self, &at->manifolds[*m]);
+        for (const abut_contact *each = met.of->contacts; each < met.of->contacts + met.of->count; each++)
+            if (each->gap < -abut_min(deepest, 1) * met.thickness && each->age > 0 && abut_square(each->memory) > 0 &&
+                closing_speed(met.motion[0], met.motion[1], each) * self->dt > 100 * REST * met.length)
+                return met.of;
+    }
+    return NULL;
+}

@@ -1,0 +1,170 @@
+/* The loads within an island, and how stiff its contacts must be to bear them. */
+#include "pace.h"
+
+/* A soft contact sinks by this times a h^2, under a load that would give the lighter body an acceleration of a. */
+#define SINKING 1.6
+/* What leans on soft contacts stands if their sinking over the thickness, times its slenderness squared, is below this:
+ * for a wall or a heap, and for a stack of single bodies, which would ring. */
+#define HEAP_BUCKLING 0.6
+#define STACK_BUCKLING 0.15
+/* A cosine: one body lies on another if their normal is this near to gravity. */
+#define LEVEL 0.7
+/* Before any force is known, the lightest body is taken to bear the rest, unless it is this many times lighter. */
+#define FIRST_RATIO 1e4
+
+static abut_vec3 down_of(const solver *self)
+{
+    return abut_unit_or(abut_scene_root(self->scene)->gravity, abut_vec(1, 0, 0));
+}
+
+/* Sets the height, the half width and the longest side of the marked bodies, from the spread of their centres. Bodies
+ * that fill a length l evenly have a variance of l^2 / 12. */
+static void measure_heap(const solver *self, const island *own, survey *all)
+{
+    const abut_vec3 up = abut_neg(down_of(self)), u = abut_perpendicular(up), v = abut_cross(up, u),
+                    origin = self->motions[own->bodies[0]].x;
+    abut_vec3 sum = abut_zero(), squares = abut_zero(), low = abut_vec(HUGE_VAL, HUGE_VAL, HUGE_VAL),
+              high = abut_neg(low);
+    double product = 0;
+    for (const uint32_t *b = own->bodies; b < own->bodies + own->body_count; b++) {
+        if (!self->place[*b])
+            continue;
+        const abut_vec3 off = abut_sub(self->motions[*b].x, origin),
+                        at = abut_vec(abut_dot(off, u), abut_dot(off, v), abut_dot(off, up));
+        sum = abut_add(sum, at);
+        squares = abut_add(squares, abut_times(at, at));
+        product += at.x * at.y;
+        low = abut_lowest(low, at);
+        high = abut_highest(high, at);
+    }
+    const double count = (double)all->count;
+    const abut_vec3 mean = abut_scale(1 / count, sum),
+                    variance = abut_sub(abut_scale(1 / count, squares), abut_times(mean, mean));
+    const double skew = hypot((variance.x - variance.y) / 2, product / count - mean.x * mean.y);
+    const bool planar = self->bodies.at[own->bodies[0]].state->planar; /* it cannot fall out of its plane */
+    all->half_width =
+        all->thickness / count + sqrt(3 * abut_max(0, (variance.x + variance.y) / 2 + (planar ? skew : -skew)));
+    all->height = high.z - low.z;
+    all->longest = abut_greatest(abut_sub(high, low));
+}
+
+/* For each of the island's bodies, the one that it lies flat on: ABUT_NONE for none, and itself for several. */
+static uint32_t *find_supports(const event *at, const island *own)
+{
+    const solver *self = at->self;
+    const abut_vec3 down = down_of(self);
+    uint32_t *below = ABUT_SCRATCH(uint32_t, own->body_count);
+    for (uint32_t k = 0; k < own->body_count; k++) {
+        self->place[own->bodies[k]] = k;
+        below[k] = ABUT_NONE;
+    }
+    for (const uint32_t *m = own->manifolds; m < own->manifolds + own->manifold_count; m++) {
+        const manifold *each = &at->manifolds[*m];
+        const body *a = &self->bodies.at[each->body[0]], *b = &self->bodies.at[each->body[1]];
+        if (each->count < 2 || !a->moves || !b->moves || each->count < (a->state->planar ? 2 : 3))
+            continue;
+        const double slope = abut_dot(each->contacts->normal, down);
+        const uint32_t upper = self->place[each->body[slope < 0]], lower = self->place[each->body[slope >= 0]];
+        if (fabs(slope) > LEVEL)
+            below[upper] = below[upper] == ABUT_NONE || below[upper] == lower ? lower : upper;
+    }
+    return below;
+}
+
+/* Stacks that stand side by side make a broad island, but each may buckle alone. */
+static double slenderest_stack(const event *at, const island *own)
+{
+    const solver *self = at->self;
+    const size_t mark = abut_scratch_mark();
+    const uint32_t *below = find_supports(at, own);
+    uint32_t *stacks = abut_sets_make(own->body_count);
+    for (uint32_t k = 0; k < own->body_count; k++)
+        if (below[k] != ABUT_NONE)
+            abut_sets_join(stacks, k, below[k]);
+    const abut_vec3 down = down_of(self);
+    double most = 0;
+    for (uint32_t k = 0; k < own->body_count; k++) /* each is measured from the first of its stack, at either end */
+        if (below[k] != ABUT_NONE || stacks[k] != k) {
+            const uint32_t b = own->bodies[k], first = own->bodies[abut_sets_find(stacks, k)];
+            most = abut_max(most, fabs(abut_dot(abut_sub(self->motions[b].x, self->motions[first].x), down)) /
+                                      (double)self->size[b].thickness);
+        }
+    abut_scratch_release(mark);
+    return most;
+}
+
+/* A body bears at most all the forces on the island, and in a heap only those of the column above it. */
+void survey_loads(const event *at, const island *own, survey *all)
+{
+    const solver *self = at->self;
+    all->lightest = all->thinnest = HUGE_VAL;
+    for (const uint32_t *b = own->bodies; b < own->bodies + own->body_count; b++) {
+        if (!self->place[*b])
+            continue;
+        const body *each = &self->bodies.at[*b];
+        const double mass = each->state->mass[each->index], thickness = (double)self->size[*b].thickness;
+        const abut_vec3 acceleration = body_acceleration(self, each, 0);
+        const double force =
+            mass * (abut_length(acceleration) +
+                    (each->driven ? abut_length(body_acceleration(self, each, 1)) * (double)self->size[*b].swing : 0));
+        all->count++;
+        all->mass += mass;
+        all->lightest = abut_min(all->lightest, mass);
+        all->force += force;
+        all->pushed |= each->driven || each->state->loaded;
+        all->strongest = abut_max(all->strongest, force);
+        all->thickness += thickness < HUGE_VAL ? thickness : 0;
+        all->thinnest = abut_min(all->thinnest, thickness);
+    }
+    all->load = all->column_load = all->force;
+    if (all->count < 2 || all->thickness == 0)
+        return;
+    measure_heap(self, own, all);
+    all->slenderness = slenderest_stack(at, own);
+    const double column = (all->pushed ? all->longest : all->height) / (2 * all->thickness);
+    all->column_load = abut_min(1, column + 1 / (double)all->count) * all->force;
+    all->load = abut_min(all->force, all->strongest + all->column_load);
+}
+
+/* In 1/s^2: the greatest load on a body, over its mass and thickness. Where masses differ, a light body may or may not
+ * be under the heavy ones, and only its contacts' forces tell. */
+static double greatest_stress(const event *at, const island *own, const survey *all)
+{
+    const solver *self = at->self;
+    const double mean = all->mass / (double)all->count;
+    if (2 * all->lightest >= mean || (abut_scene_stats(self->scene)->steps == 0 && all->lightest * FIRST_RATIO > mean))
+        return all->load / (all->lightest * all->thinnest);
+    double most = all->column_load / (mean * all->thinnest);
+    for (const uint32_t *m = own->manifolds; m < own->manifolds + own->manifold_count; m++) {
+        const manifold *each = &at->manifolds[*m];
+        const uint32_t lighter = each->body[mass_of(self, each->body[1]) < mass_of(self, each->body[0])];
+        most = abut_max(most, abut_min(all->load, 2 * force_of(each)) /
+                                  (mass_of(self, lighter) * (double)self->size[lighter].thickness));
+    }
+    return most;
+}
+
+/* As a part of the thickness: how far a contact may sink, if it is not to show, nor let anything buckle. */
+static double sinking_allowed(const survey *all, const tolerances *allowed)
+{
+    const double heap = all->height > 0 ? HEAP_BUCKLING * pow(all->half_width / all->height, 2) : HUGE_VAL;
+    return abut_min(abut_min(allowed->sinking, heap), STACK_BUCKLING / (all->slenderness * all->slenderness + 1e-290));
+}
+
+double soft_substep(const event *at, const island *own, const survey *all, const tolerances *allowed)
+{
+    if (all->count == 0)
+        return HUGE_VAL;
+    const double blow = abut_max(all->closing, sqrt(all->energy / all->lightest) / all->thinnest);
+    return abut_min(sqrt(sinking_allowed(all, allowed) / (SINKING * greatest_stress(at, own, all) + 1e-290)),
+                    allowed->blow / (blow + 1e-290));
+}
+
+/* Newton's method can be far stiffer at little cost, but a body that paths squeeze feels a force in proportion. */
+double hardness_for(const survey *all, const tolerances *allowed, double substep)
+{
+    const double sinking = SINKING * all->load / (all->mass * all->thinnest + 1e-290) * substep * substep;
+    return all->count == 0             ? 1e3
+           : all->thinnest == HUGE_VAL ? 1e8
+                                       : abut_clamp(10 * sinking / sinking_allowed(all, allowed), 1e3, 1e9);
+}

@@ -1,0 +1,104 @@
+/* The order of an island's bodies that keeps its matrix narrow. A search by breadth from a body at one end suits a
+ * heap (Cuthill and McKee 1969), and one by depth suits branches on a common base. Either is then reversed. */
+#include "pace.h"
+
+#include <string.h>
+
+/* The island's bodies, by their places in it, and which of them touch. */
+typedef struct contact_graph {
+    size_t count;
+    uint32_t *ends; /* two for each edge */
+    abut_buckets at;
+    uint32_t *order, *rank;
+} contact_graph;
+
+/* From a body, and on from any that this does not reach. */
+static void visit_by_breadth(const contact_graph *graph, uint32_t start)
+{
+    memset(graph->rank, 0xff, graph->count * sizeof *graph->rank);
+    uint32_t found = 0;
+    for (uint32_t done = 0, unseen = 0; done < graph->count; done++) {
+        while (done == found && graph->rank[start] != ABUT_NONE)
+            start = unseen++;
+        if (done == found)
+            graph->order[graph->rank[start] = found++] = start;
+        const uint32_t own = graph->order[done];
+        for (uint32_t k = graph->at.start[own]; k < graph->at.start[own + 1]; k++) {
+            const uint32_t other = graph->ends[graph->at.members[k] ^ 1U];
+            if (graph->rank[other] == ABUT_NONE)
+                graph->order[graph->rank[other] = found++] = other;
+        }
+    }
+}
+
+/* From the body with most contacts, and on from any that this does not reach. */
+static void visit_by_depth(const contact_graph *graph)
+{
+    const uint32_t *start = graph->at.start;
+    uint32_t *stack = ABUT_SCRATCH(uint32_t, start[graph->count] + graph->count + 1), hub = 0, found = 0;
+    size_t depth = 0;
+    for (uint32_t k = 0; k < graph->count; k++) {
+        hub = start[k + 1] - start[k] > start[hub + 1] - start[hub] ? k : hub;
+        graph->rank[k] = ABUT_NONE;
+        stack[depth++] = k;
+    }
+    for (stack[depth++] = hub; depth > 0;) {
+        const uint32_t own = stack[--depth];
+        if (graph->rank[own] != ABUT_NONE)
+            continue;
+        graph->order[graph->rank[own] = found++] = own;
+        for (uint32_t k = start[own]; k < start[own + 1]; k++)
+            stack[depth++] = graph->ends[graph->at.members[k] ^ 1U];
+    }
+}
+
+/* A block row costs no more than a full triangle of its width, nor than the rows that it spans are wide. */
+static double count_products(const contact_graph *graph)
+{
+    double products = 0, *widths_after = ABUT_SCRATCH(double, graph->count + 1);
+    widths_after[graph->count] = 0;
+    for (uint32_t k = (uint32_t)graph->count; k-- > 0;) {
+        uint32_t furthest = k;
+        for (uint32_t n = graph->at.start[graph->order[k]]; n < graph->at.start[graph->order[k] + 1]; n++) {
+            const uint32_t rank = graph->rank[graph->ends[graph->at.members[n] ^ 1U]];
+            furthest = rank > furthest ? rank : furthest;
+        }
+        const double width = furthest - k + 1;
+        widths_after[k] = widths_after[k + 1] + width;
+        products += abut_min(width * (width + 1) / 2, widths_after[k] - widths_after[furthest + 1]);
+    }
+    return products;
+}
+
+double order_bodies(const event *at, const island *own)
+{
+    const solver *self = at->self;
+    if (own->body_count < 3)
+        return (double)own->body_count;
+    const size_t mark = abut_scratch_mark(), count = own->body_count;
+    contact_graph graph = {count, ABUT_SCRATCH(uint32_t, 2 * own->manifold_count),
+                           .order = ABUT_SCRATCH(uint32_t, count), .rank = ABUT_SCRATCH(uint32_t, count)};
+    uint32_t *before = memcpy(ABUT_SCRATCH(uint32_t, count), own->bodies, count * sizeof *before);
+    for (uint32_t k = 0; k < count; k++)
+        self->place[before[k]] = k;
+    size_t ends = 0;
+    for (size_t m = 0; m < own->manifold_count; m++) {
+        const uint32_t *sides = at->manifolds[own->manifolds[m]].body;
+        for (uint32_t side = 0; side < 2 && self->bodies.at[sides[0]].moves && self->bodies.at[sides[1]].moves; side++)
+            graph.ends[ends++] = self->place[sides[side]];
+    }
+    graph.at = abut_buckets_make(graph.ends, ends, count);
+    visit_by_breadth(&graph, 0);
+    visit_by_breadth(&graph, graph.order[count - 1]);
+    double least = HUGE_VAL;
+    for (uint32_t tries = 0; tries < 2 && least > 3 * (double)count; tries++) {
+        if (tries > 0)
+            visit_by_depth(&graph);
+        const double products = count_products(&graph);
+        for (uint32_t k = 0; k < count && products < least; k++)
+            own->bodies[count - 1 - k] = before[graph.order[k]];
+        least = abut_min(least, products);
+    }
+    abut_scratch_release(mark);
+    return least;
+}
