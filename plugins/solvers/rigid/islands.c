@@ -53,7 +53,7 @@ static double time_within_limit(const event *at, const abut_keyed *pair)
 {
     const solver *self = at->self;
     const abut_travel *a = &self->travels[pair->first], *b = &self->travels[pair->second];
-    const double horizon = seconds_of(self, span_end(at->now, at->level) - at->now);
+    const double horizon = seconds_to_horizon(at);
     double speed = (double)abut_travel_between(a, b) / horizon;
     for (uint32_t side = 0; side < 2; side++) { /* a travel holds at most a half turn */
         const proxy *own = &self->proxies[side ? pair->second : pair->first];

@@ -187,6 +187,12 @@ static inline double seconds_of(const solver *self, uint64_t ticks)
     return self->dt * ((double)ticks / (double)STEP_TICKS);
 }
 
+/* The time that an event's detection covers. */
+static inline double seconds_to_horizon(const event *at)
+{
+    return seconds_of(at->self, span_end(at->now, at->level) - at->now);
+}
+
 static inline abut_vec3 body_position(const body *own)
 {
     return own->state ? own->state->x[own->index] : abut_zero();

@@ -35,18 +35,17 @@ static bool suits_newton(const event *at, const island *own, double soft_substep
            products + 8 * (double)own->manifold_count < 0.4 * soft_substeps * (double)(own->manifold_count + 8);
 }
 
-/* Leaves out the manifolds that were found for a longer span than this, and cannot act in it. */
-static void drop_distant(const event *at, island *own, const tolerances *allowed, double length)
+/* Leaves out the manifolds that cannot act in a span of this length, even if a blow reaches them. */
+static void drop_distant(const event *at, island *own, const survey *all, const tolerances *allowed, double length)
 {
-    const double fall = length * length * abut_length(abut_scene_root(at->self->scene)->gravity);
+    const abut_vec3 fall = abut_scale(length * length, abut_scene_root(at->self->scene)->gravity);
     size_t kept = 0;
     for (const uint32_t *m = own->manifolds; m < own->manifolds + own->manifold_count; m++) {
         const encounter met = encounter_of(at->self, &at->manifolds[*m]);
-        if (met.gap < 2 * met.speed * length + fall + (TOUCHING + 4 * allowed->impact) * met.length)
+        const double blow = abut_min(2 * all->fastest * length, 4 * allowed->impact * met.length),
+                     drop = all->pushed ? allowed->travel * met.length : fabs(abut_dot(fall, met.of->contacts->normal));
+        if (met.gap < 2 * met.speed * length + drop + blow + TOUCHING * met.length || force_of(met.of) > 0)
             own->manifolds[kept++] = *m;
-        else
-            for (uint32_t k = 0; k < met.of->count; k++)
-                met.of->contacts[k].memory = abut_zero();
     }
     own->manifold_count = kept;
 }
@@ -71,11 +70,11 @@ plan pace_choose(const event *at, island *own)
     if (own->manifold_count > 0) {
         survey all = {0};
         longest = abut_min(longest, limit_by_speeds(at, own, &allowed, &all));
-        if (level_for(at, longest) > at->level)
-            drop_distant(at, own, &allowed, longest);
         made.impacts = all.impacts;
         survey_loads(at, own, &all);
         const double needed = soft_substep(at, own, &all, &allowed);
+        if (level_for(at, longest) > at->level || needed < usual / 2) /* which pays only then */
+            drop_distant(at, own, &all, &allowed, abut_min(longest, seconds_to_horizon(at)));
         /* Points have no thickness to sink into. */
         const bool points = all.count > 0 && all.thinnest == HUGE_VAL;
         if (suits_newton(at, own, points ? 1e3 : abut_min(longest, usual) / abut_min(needed, usual))) {
@@ -83,6 +82,8 @@ plan pace_choose(const event *at, island *own)
             made.hardness = hardness_for(&all, &allowed, usual);
         } else if (self->substeps == 0) {
             made.substep = abut_min(needed, usual);
+            if (masses_differ(&all))
+                limit_warm_start(at, own, &allowed, abut_min(made.substep, longest));
         }
         if (allowed.leniency < USUAL_SUBSTEPS)
             longest = abut_min(longest, allowed.leniency * limit_by_levers(at, own, &all, made.substep));

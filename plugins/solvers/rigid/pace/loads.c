@@ -126,20 +126,25 @@ void survey_loads(const event *at, const island *own, survey *all)
     all->load = abut_min(all->force, all->strongest + all->column_load);
 }
 
+/* In kg m: the mass and the thickness of a manifold's lighter body. A force over this is a stress. */
+static double strength_of(const solver *self, const manifold *own)
+{
+    const uint32_t lighter = own->body[mass_of(self, own->body[1]) < mass_of(self, own->body[0])];
+    return mass_of(self, lighter) * (double)self->size[lighter].thickness;
+}
+
 /* In 1/s^2: the greatest load on a body, over its mass and thickness. Where masses differ, a light body may or may not
  * be under the heavy ones, and only its contacts' forces tell. */
 static double greatest_stress(const event *at, const island *own, const survey *all)
 {
     const solver *self = at->self;
     const double mean = all->mass / (double)all->count;
-    if (2 * all->lightest >= mean || (abut_scene_stats(self->scene)->steps == 0 && all->lightest * FIRST_RATIO > mean))
+    if (!masses_differ(all) || (abut_scene_stats(self->scene)->steps == 0 && all->lightest * FIRST_RATIO > mean))
         return all->load / (all->lightest * all->thinnest);
     double most = all->column_load / (mean * all->thinnest);
     for (const uint32_t *m = own->manifolds; m < own->manifolds + own->manifold_count; m++) {
         const manifold *each = &at->manifolds[*m];
-        const uint32_t lighter = each->body[mass_of(self, each->body[1]) < mass_of(self, each->body[0])];
-        most = abut_max(most, abut_min(all->load, 2 * force_of(each)) /
-                                  (mass_of(self, lighter) * (double)self->size[lighter].thickness));
+        most = abut_max(most, abut_min(all->load, 2 * force_of(each)) / strength_of(self, each));
     }
     return most;
 }
@@ -167,4 +172,15 @@ double hardness_for(const survey *all, const tolerances *allowed, double substep
     return all->count == 0             ? 1e3
            : all->thinnest == HUGE_VAL ? 1e8
                                        : abut_clamp(10 * sinking / sinking_allowed(all, allowed), 1e3, 1e9);
+}
+
+void limit_warm_start(const event *at, const island *own, const tolerances *allowed, double substep)
+{
+    const double stress = 2 * allowed->sinking / (SINKING * substep * substep);
+    for (const uint32_t *m = own->manifolds; m < own->manifolds + own->manifold_count; m++) {
+        const manifold *each = &at->manifolds[*m];
+        const double force = force_of(each), most = stress * strength_of(at->self, each);
+        for (uint32_t k = 0; k < each->count && force > most; k++)
+            each->contacts[k].memory = abut_scale(most / force, each->contacts[k].memory);
+    }
 }

@@ -22,6 +22,7 @@ typedef struct tolerances {
 typedef struct survey {
     size_t count;
     uint32_t impacts;
+    double fastest; /* m/s: about the greatest speed of one past another */
     double closing; /* 1/s: the greatest closing speed over the thickness */
     double energy;  /* J: twice the most that a body moves towards a much lighter one with */
     double mass, lightest;
@@ -82,6 +83,11 @@ static inline double force_of(const manifold *own)
     return abut_max(sum, 0);
 }
 
+static inline bool masses_differ(const survey *all)
+{
+    return 2 * all->lightest * (double)all->count < all->mass;
+}
+
 /* spans.c. Each returns the longest span that it allows, in s. */
 /* By the speeds of the manifolds. It starts the survey, and marks the bodies that touch or are about to. */
 double limit_by_speeds(const event *at, const island *own, const tolerances *allowed, survey *all);
@@ -95,6 +101,9 @@ double limit_by_forces(const solver *self, const island *own, const tolerances *
 void survey_loads(const event *at, const island *own, survey *all);
 /* The longest sub-step at which soft contacts are stiff enough. */
 double soft_substep(const event *at, const island *own, const survey *all, const tolerances *allowed);
+/* Lowers the remembered forces to what soft contacts are meant to bear at this sub-step. A blow's force, if it were
+ * applied again at a longer one, would throw a light body. */
+void limit_warm_start(const event *at, const island *own, const tolerances *allowed, double substep);
 /* The `hardness` that Newton's method needs at this sub-step. */
 double hardness_for(const survey *all, const tolerances *allowed, double substep);
 

@@ -53,19 +53,23 @@ static double time_on_levers(const solver *self, const encounter *met, const sur
 }
 
 /* Whether a large island moves so slowly that none of its pairs could limit its span or its sub-steps. */
-static bool is_calm(const solver *self, const island *own, const tolerances *allowed, double horizon)
+static bool is_calm(const solver *self, const island *own, const tolerances *allowed, double horizon, survey *all)
 {
     bool calm = allowed->leniency >= USUAL_SUBSTEPS && !own->meets_obstacle;
     const double part = abut_min(allowed->impact, allowed->blow) / 2 / horizon;
+    double fastest = 0;
     double most = 0, least = HUGE_VAL; /* J: of motion, and of what a body can take */
     for (const uint32_t *b = own->bodies; calm && b < own->bodies + own->body_count; b++) {
         const kinematics *motion = &self->motions[*b];
         const double mass = mass_of(self, *b), swing = (double)self->size[*b].swing,
                      speed = part * (double)self->size[*b].thickness;
-        most = abut_max(most, mass * (abut_square(motion->v) + abut_square(motion->spin) * swing * swing));
+        const double square = abut_square(motion->v) + abut_square(motion->spin) * swing * swing;
+        fastest = abut_max(fastest, square);
+        most = abut_max(most, mass * square);
         least = abut_min(least, mass * speed * speed);
         calm = most < least;
     }
+    all->fastest = calm ? 2 * sqrt(fastest) : 0;
     return calm;
 }
 
@@ -95,16 +99,16 @@ static double time_on_contacts(const encounter *met, const tolerances *allowed, 
 double limit_by_speeds(const event *at, const island *own, const tolerances *allowed, survey *all)
 {
     const solver *self = at->self;
-    const double horizon = seconds_of(self, span_end(at->now, at->level) - at->now),
-                 fall = horizon * abut_length(abut_scene_root(self->scene)->gravity),
+    const double horizon = seconds_to_horizon(at), fall = horizon * abut_length(abut_scene_root(self->scene)->gravity),
                  slight = allowed->leniency < USUAL_SUBSTEPS ? 0 : abut_min(allowed->impact, allowed->blow);
-    const bool calm = is_calm(self, own, allowed, horizon);
+    const bool calm = is_calm(self, own, allowed, horizon, all);
     double longest = HUGE_VAL;
     for (size_t k = 0; k < own->body_count; k++)
         self->place[own->bodies[k]] = calm;
     for (const uint32_t *m = own->manifolds; !calm && m < own->manifolds + own->manifold_count; m++) {
         const encounter met = encounter_of(self, &at->manifolds[*m]);
         double closing = 0;
+        all->fastest = abut_max(all->fastest, met.speed);
         if (slight == 0 || met.speed * horizon > slight * met.thickness)
             longest = abut_min(longest, time_on_contacts(&met, allowed, horizon, fall, &closing));
         if (closing == 0 && met.gap >= TOUCHING * met.length + fall * horizon)
