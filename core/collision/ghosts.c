@@ -78,11 +78,6 @@ static bool is_same_direction(abut_vec3 a, abut_vec3 b, double sine)
     return abut_dot(a, b) > 0 && abut_square(abut_cross(a, b)) <= sine * sine;
 }
 
-static bool is_same_obstacle(obstacle a, obstacle b)
-{
-    return a.model == b.model && a.element == b.element;
-}
-
 static double least_gap(const footing *begin, const footing *end)
 {
     double least = INFINITY;

@@ -78,7 +78,7 @@ typedef struct search {
     abut_vec3 point;
     const abut_vec3 *outwards; /* unless it is NULL, the obstacle must rise this way */
     double slope;
-    obstacle except;
+    const obstacle *except; /* or NULL */
     const abut_model *mesh; /* the one that is being searched */
     bool found;
 } search;
@@ -93,7 +93,7 @@ static bool rises(obstacle own, const search *wanted)
 
 static void try_obstacle(search *wanted, obstacle own)
 {
-    if (wanted->found || (own.model == wanted->except.model && own.element == wanted->except.element))
+    if (wanted->found || (wanted->except && is_same_obstacle(own, *wanted->except)))
         return;
     wanted->found = (!wanted->outwards || rises(own, wanted)) && obstacle_holds(own, wanted->floor, wanted->point);
 }
@@ -112,7 +112,7 @@ static bool find(const surroundings *near, search *wanted)
     const abut_box box = abut_box_make(wanted->point, wanted->point, wanted->floor->tolerance);
     for (const obstacle *own = near->at; own < near->at + near->count && !wanted->found; own++) {
         wanted->mesh = own->model;
-        if (own->model->shape->mesh)
+        if (wanted->mesh->shape->mesh)
             narrow->query(stage->self, own->model, &box, 0, try_elements, wanted);
         else
             try_obstacle(wanted, *own);
@@ -128,5 +128,5 @@ bool surroundings_hold(const surroundings *near, const floor_plane *floor, abut_
 bool surroundings_hide(const surroundings *near, obstacle own, const floor_plane *floor, abut_vec3 point,
                        abut_vec3 outwards, double slope)
 {
-    return find(near, &(search){.floor = floor, .point = point, .outwards = &outwards, .slope = slope, .except = own});
+    return find(near, &(search){.floor = floor, .point = point, .outwards = &outwards, .slope = slope, .except = &own});
 }

@@ -10,6 +10,11 @@ typedef struct obstacle {
     uint32_t element;
 } obstacle;
 
+static inline bool is_same_obstacle(obstacle a, obstacle b)
+{
+    return a.model == b.model && a.element == b.element;
+}
+
 /* A plane that may be the surface of several obstacles. */
 typedef struct floor_plane {
     abut_vec3 point, normal;

@@ -57,13 +57,15 @@ abut_surface box_surface(abut_vec3 half, uint32_t cells)
 abut_surface grid_surface(uint32_t cells, double cell, double reach)
 {
     const uint32_t side = 2 * cells + 1;
+    expect(side > 2);
     abut_surface made = surface_with_room((size_t)side * side, 2 * (size_t)side * side);
     for (uint32_t k = 0; k < side * side; k++) {
         const uint32_t places[] = {k % side, k / side};
         double at[2];
         for (uint32_t axis = 0; axis < 2; axis++) {
             at[axis] = cell * ((double)places[axis] - cells);
-            at[axis] = reach > 0 && places[axis] % (side - 1) == 0 ? copysign(reach, at[axis]) : at[axis];
+            at[axis] =
+                reach > 0 && (places[axis] == 0 || places[axis] == side - 1) ? copysign(reach, at[axis]) : at[axis];
         }
         ABUT_PUSH(made.points, abut_vec(at[0], at[1], 0));
         if (places[0] + 1 < side && places[1] + 1 < side) {

@@ -123,10 +123,10 @@ LOOP_TEST(a_body_with_no_inside_sinks_into_a_sheet_and_not_through_it, 3 * SETTI
     abut_surface open = box_surface(cube_half, 1);
     open.triangles.count -= 6;
     const abut_surface sheet = grid_surface(8, 0.2, 0);
-    char *skin = text("%s", skin_text(&open, size));
-    if (_i >= SETTINGS)
-        memcpy(strstr(skin, "<TriangleCollisionModel"),
-               _i < 2 * SETTINGS ? "<LineCollisionModel    " : "<PointCollisionModel   ", 23);
+    const char *whole = skin_text(&open, size), *triangles = strstr(whole, "TriangleCollisionModel");
+    const char *skin =
+        text("%.*s%s%s", (int)(triangles - whole), whole, (const char *[]){"Triangle", "Line", "Point"}[_i / SETTINGS],
+             triangles + strlen("Triangle"));
     abut_scene *scene = load_on(fixed_mesh(&sheet, size), skin, alarms[_i / SIZES % 2] * size);
     const specimen box = {A_BOX, .half = abut_scale(size, cube_half)};
     seed((uint64_t)_i);

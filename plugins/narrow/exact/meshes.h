@@ -56,7 +56,8 @@ static inline const uint32_t *fan_of(part at, const uint32_t **end)
 /* The sign that turns the triangle's normal towards the other surface; 0 if it has two sides. */
 static inline double facing_of(part own)
 {
-    return (own.is_container ? -1 : 1) * own.mesh->outwards[own.corner / 3];
+    const uint32_t triangle = own.corner / 3;
+    return (own.is_container ? -1 : 1) * own.mesh->outwards[triangle];
 }
 
 /* The triangle's nearest point, and which of its parts that is on. */
