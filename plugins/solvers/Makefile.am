@@ -41,6 +41,7 @@ endif
 
 plugin_LTLIBRARIES += modules/rigid.la
 modules_rigid_la_SOURCES = \
+	plugins/solvers/rigid/batches.c \
 	plugins/solvers/rigid/bodies.c \
 	plugins/solvers/rigid/exact/exact.h \
 	plugins/solvers/rigid/exact/motion.c \

@@ -26,7 +26,7 @@ static span span_of(const passage *work, const group *own)
                   .manifold_count = own->manifold_count,
                   .length = length,
                   .h = length / substeps_of(work, own),
-                  .hardness = own->how.hardness};
+                  .compliance = own->how.compliance};
 }
 
 static const span_method *method_of(const group *own)
@@ -100,7 +100,7 @@ void groups_solve(solver *self, const batch *own, uint64_t time)
         else if (each->how.driven)
             driven = each;
         else if (each->how.by == BY_NEWTON)
-            exact += each->manifold_count * each->substeps;
+            exact += (1 + each->manifold_count) * each->substeps;
         else
             solve_group(&work, each);
     if (exact > 0)

@@ -1,14 +1,7 @@
-/* Sorts an event's bodies into islands, has each planned, and puts those with like plans into groups. */
+/* Sorts an event's bodies into islands, and has each planned. */
 #include "rigid.h"
 
-enum { TASK_MANIFOLDS = 512, MOST_SUBSTEPS = 1 << 16 };
-
-typedef struct planning {
-    const event *at;
-    island *islands;
-    plan *plans;
-    size_t count;
-} planning;
+enum { TASK_MANIFOLDS = 512 };
 
 static bool is_moving_obstacle(const solver *self, uint32_t id)
 {
@@ -21,31 +14,39 @@ static uint32_t mover_of(const solver *self, const manifold *own)
     return own->body[!self->bodies.at[own->body[0]].moves];
 }
 
-/* Sets each due body's `place` to its island, and returns how many there are. */
-static size_t number_islands(const event *at, uint32_t *island_of)
+uint32_t *island_sets(const solver *self, const island *whole)
+{
+    for (uint32_t k = 0; k < whole->body_count; k++)
+        self->place[whole->bodies[k]] = k;
+    return abut_sets_make(whole->body_count);
+}
+
+island *island_split(const event *at, const island *whole, uint32_t *sets, size_t *count)
 {
     const solver *self = at->self;
-    const size_t count = self->due.count;
-    for (uint32_t k = 0; k < count; k++)
-        self->place[self->due.at[k]] = k;
-    uint32_t *sets = abut_sets_make(count);
-    for (const abut_keyed *pair = at->pairs; pair < at->pairs + at->pair_count; pair++) {
-        const uint32_t a = self->proxies[pair->first].mover, b = self->proxies[pair->second].mover;
-        if (a != 0 && b != 0)
-            abut_sets_join(sets, self->place[a], self->place[b]);
-    }
-    for (uint32_t k = 0; k < count && self->proxies; k++) { /* the bodies of one mesh are tested together */
-        const uint32_t b = self->due.at[k];
-        for (uint32_t n = self->proxies_of.start[b]; n < self->proxies_of.start[b + 1]; n++)
-            abut_sets_join(sets, k, self->place[self->proxies[self->proxies_of.members[n]].mover]);
-    }
-    uint32_t islands = 0;
-    for (uint32_t k = 0; k < count; k++) {
+    uint32_t *keys = ABUT_SCRATCH(uint32_t, whole->body_count + whole->manifold_count), parts = 0;
+    for (uint32_t k = 0; k < whole->body_count; k++) {
         const uint32_t first = abut_sets_find(sets, k);
-        island_of[k] = first == k ? islands++ : island_of[first];
-        self->place[self->due.at[k]] = island_of[k];
+        keys[k] = self->place[whole->bodies[k]] = first == k ? parts++ : keys[first];
     }
-    return islands;
+    const abut_buckets bodies = abut_buckets_make(keys, whole->body_count, parts);
+    for (size_t k = 0; k < whole->body_count; k++)
+        bodies.members[k] = whole->bodies[bodies.members[k]];
+    for (size_t m = 0; m < whole->manifold_count; m++)
+        keys[m] = self->place[mover_of(self, &at->manifolds[whole->manifolds ? whole->manifolds[m] : m])];
+    const abut_buckets manifolds = abut_buckets_make(keys, whole->manifold_count, parts);
+    for (size_t m = 0; m < whole->manifold_count && whole->manifolds; m++)
+        manifolds.members[m] = whole->manifolds[manifolds.members[m]];
+
+    island *made = ABUT_SCRATCH(island, parts);
+    for (size_t k = 0; k < parts; k++)
+        made[k] = (island){.bodies = bodies.members + bodies.start[k],
+                           .manifolds = manifolds.members + manifolds.start[k],
+                           .body_count = bodies.start[k + 1] - bodies.start[k],
+                           .manifold_count = manifolds.start[k + 1] - manifolds.start[k],
+                           .longest = HUGE_VAL};
+    *count = parts;
+    return made;
 }
 
 /* The time for which a pair with a limited look-ahead can go on without meeting anything unseen. */
@@ -83,22 +84,21 @@ static void note_pairs(const planning *work)
 static planning find_islands(const event *at)
 {
     const solver *self = at->self;
-    uint32_t *keys = ABUT_SCRATCH(uint32_t, self->due.count + at->manifold_count);
-    const size_t count = number_islands(at, keys);
-    const abut_buckets bodies = abut_buckets_make(keys, self->due.count, count);
-    for (size_t k = 0; k < self->due.count; k++)
-        bodies.members[k] = self->due.at[bodies.members[k]];
-    for (size_t m = 0; m < at->manifold_count; m++)
-        keys[m] = self->place[mover_of(self, &at->manifolds[m])];
-    const abut_buckets manifolds = abut_buckets_make(keys, at->manifold_count, count);
-
-    const planning work = {at, ABUT_SCRATCH(island, count), ABUT_SCRATCH(plan, count), count};
-    for (size_t k = 0; k < count; k++)
-        work.islands[k] = (island){.bodies = bodies.members + bodies.start[k],
-                                   .manifolds = manifolds.members + manifolds.start[k],
-                                   .body_count = bodies.start[k + 1] - bodies.start[k],
-                                   .manifold_count = manifolds.start[k + 1] - manifolds.start[k],
-                                   .longest = HUGE_VAL};
+    const island all = {.bodies = self->due.at, .body_count = self->due.count, .manifold_count = at->manifold_count};
+    uint32_t *sets = island_sets(self, &all);
+    for (const abut_keyed *pair = at->pairs; pair < at->pairs + at->pair_count; pair++) {
+        const uint32_t a = self->proxies[pair->first].mover, b = self->proxies[pair->second].mover;
+        if (a != 0 && b != 0)
+            abut_sets_join(sets, self->place[a], self->place[b]);
+    }
+    for (uint32_t k = 0; k < all.body_count && self->has_shared; k++) { /* the bodies of one mesh are tested together */
+        const uint32_t b = all.bodies[k];
+        for (uint32_t n = self->proxies_of.start[b]; n < self->proxies_of.start[b + 1]; n++)
+            abut_sets_join(sets, k, self->place[self->proxies[self->proxies_of.members[n]].mover]);
+    }
+    planning work = {.at = at};
+    work.islands = island_split(at, &all, sets, &work.count);
+    work.plans = ABUT_SCRATCH(plan, work.count);
     note_pairs(&work);
     return work;
 }
@@ -112,21 +112,6 @@ static void plan_some(void *data, size_t begin, size_t end)
                              : pace_choose(work->at, &work->islands[k]);
 }
 
-static void keep_driven_in_step(const planning *work)
-{
-    plan finest = {.substep = HUGE_VAL};
-    for (const plan *own = work->plans; own < work->plans + work->count; own++)
-        if (own->driven) {
-            finest.level = own->level > finest.level ? own->level : finest.level;
-            finest.substep = abut_min(finest.substep, own->substep);
-        }
-    for (plan *own = work->plans; own < work->plans + work->count; own++)
-        if (own->driven) {
-            own->level = finest.level;
-            own->substep = finest.substep;
-        }
-}
-
 static bool report_crush(const event *at, const manifold *own)
 {
     const abut_contact *contact = own->contacts;
@@ -136,97 +121,6 @@ static bool report_crush(const event *at, const manifold *own)
                       (unsigned long long)abut_scene_stats(at->self->scene)->steps + 1,
                       abut_path(contact->a->component), contact->i, abut_path(contact->b->component), contact->j,
                       contact->on_a.x, contact->on_a.y, contact->on_a.z);
-}
-
-/* Unless the scene gives their number, it is rounded up to three leading bits, so that like islands share a group. */
-static uint32_t substeps_of(const event *at, const plan *how)
-{
-    const double length = seconds_of(at->self, span_end(at->now, how->level) - at->now);
-    const uint32_t needed = (uint32_t)abut_clamp(ceil(length / how->substep - 1e-9), 1, MOST_SUBSTEPS);
-    const uint32_t grain = needed < 8 || at->self->substeps > 0 ? 1 : 1U << (29U - (uint32_t)__builtin_clz(needed));
-    return (needed + grain - 1) / grain * grain;
-}
-
-static uint32_t batch_for(solver *self, uint64_t start, uint64_t end)
-{
-    uint32_t spare = (uint32_t)self->batches.count;
-    for (uint32_t k = 0; k < self->batches.count; k++) {
-        if (self->batches.at[k].start == start && self->batches.at[k].end == end)
-            return k;
-        spare = self->batches.at[k].end == 0 && k < spare ? k : spare;
-    }
-    if (spare == self->batches.count)
-        ABUT_PUSH(self->batches, (batch){0});
-    batch *own = &self->batches.at[spare];
-    own->start = start;
-    own->end = end;
-    own->bodies.count = own->manifolds.count = own->groups.count = 0;
-    return spare;
-}
-
-/* The number that a body has in the group being made. An obstacle joins it when it is first met. */
-static uint32_t number_in_group(const solver *self, batch *to, const group *made, uint32_t id)
-{
-    const body *own = &self->bodies.at[id];
-    if (own->moves || id == 0)
-        return own->moves ? self->place[id] : 0;
-    const size_t known = made->first_body + self->place[id];
-    if (known < to->bodies.count && to->bodies.at[known].id == id)
-        return self->place[id];
-    self->place[id] = (uint32_t)(to->bodies.count - made->first_body);
-    ABUT_PUSH(to->bodies, *own);
-    return self->place[id];
-}
-
-/* `members` gives islands as `first`, and their sub-steps as `second`. */
-static void add_group(const planning *work, const abut_keyed *members, size_t count)
-{
-    const event *at = work->at;
-    solver *self = at->self;
-    const plan *how = &work->plans[members->first];
-    const uint32_t index = batch_for(self, at->now, span_end(at->now, how->level));
-    batch *to = &self->batches.at[index];
-    group made = {*how, members->second, .first_body = to->bodies.count, .first_manifold = to->manifolds.count};
-    ABUT_PUSH(to->bodies, self->bodies.at[0]);
-    for (const abut_keyed *member = members; member < members + count; member++) {
-        const island *own = &work->islands[member->first];
-        for (const uint32_t *b = own->bodies; b < own->bodies + own->body_count; b++) {
-            self->place[*b] = (uint32_t)(to->bodies.count - made.first_body);
-            self->batch_of[*b] = index;
-            ABUT_PUSH(to->bodies, self->bodies.at[*b]);
-        }
-    }
-    for (const abut_keyed *member = members; member < members + count; member++) {
-        const island *own = &work->islands[member->first];
-        ABUT_RESERVE(to->manifolds, to->manifolds.count + own->manifold_count);
-        for (const uint32_t *m = own->manifolds; m < own->manifolds + own->manifold_count; m++) {
-            manifold *copy = &to->manifolds.at[to->manifolds.count++];
-            *copy = at->manifolds[*m];
-            for (uint32_t side = 0; side < 2; side++)
-                copy->body[side] = number_in_group(self, to, &made, copy->body[side]);
-        }
-    }
-    made.body_count = to->bodies.count - made.first_body;
-    made.manifold_count = to->manifolds.count - made.first_manifold;
-    ABUT_PUSH(to->groups, made);
-}
-
-/* Newton's method takes each island alone. */
-static void make_groups(const planning *work)
-{
-    abut_keyed *order = ABUT_SCRATCH(abut_keyed, work->count);
-    for (uint32_t k = 0; k < work->count; k++) {
-        const plan *how = &work->plans[k];
-        const uint32_t substeps = substeps_of(work->at, how), kind = how->level << 3U | how->by << 1U | how->driven;
-        order[k] = (abut_keyed){(uint64_t)kind << 32U | substeps, k, substeps};
-    }
-    abut_sort(order, work->count);
-    for (size_t begin = 0, end = 1; begin < work->count; begin = end++) {
-        while (end < work->count && order[end].key == order[begin].key &&
-               work->plans[order[begin].first].by != BY_NEWTON)
-            end++;
-        add_group(work, order + begin, end - begin);
-    }
 }
 
 bool islands_plan(const event *at)
@@ -241,8 +135,7 @@ bool islands_plan(const event *at)
                       &work);
     for (size_t k = 0; k < work.count; k++)
         abut_scene_ledger(at->self->scene)->impacts += work.plans[k].impacts;
-    keep_driven_in_step(&work);
 
-    make_groups(&work);
+    batches_fill(&work);
     return true;
 }

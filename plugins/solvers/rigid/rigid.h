@@ -2,7 +2,7 @@
  * own pace: in spans, each on one set of contacts, and each span in sub-steps.
  *
  *     schedule.c   the events of a step: which bodies are due, and their detection      travel.c, manifolds.c
- *     islands.c    plans the due bodies' next spans                                     pace/, sleep.c
+ *     islands.c    plans the due bodies' next spans                                     pace/, sleep.c, batches.c
  *     groups.c     solves a span, by one of two methods                                 impacts.c, rolling.c
  *     soft/        any number of bodies, by Gauss-Seidel on vectors and threads
  *     exact/       a small or slender island, by Newton's method */
@@ -79,9 +79,9 @@ typedef struct plan {
     method by;
     bool driven;    /* it must keep in step with all other driven islands, since forces are evaluated for all at once */
     uint32_t level; /* of the span */
-    uint32_t impacts; /* that it meets at the start of the span, and that a whole step would have sunk deep */
-    double substep;   /* s, at the most */
-    double hardness;  /* for Newton's method: its contacts are as stiff as if they held this many times its mass */
+    uint32_t impacts;  /* that it meets at the start of the span, and that a whole step would have sunk deep */
+    double substep;    /* s, at the most */
+    double compliance; /* 1/kg, for Newton's method: a contact closes at this times its impulse */
 } plan;
 
 /* Islands that are solved together. Its bodies are the world, those that move, and then the obstacles that they meet.
@@ -121,6 +121,7 @@ typedef struct solver {
     proxy *proxies;
     abut_travel *travels;
     abut_buckets proxies_of, carriers_of; /* the proxies of each body, and the bodies of each proxy */
+    bool has_shared;                      /* some proxy has several bodies */
     bool has_smooth;                      /* some proxy is */
     bool has_limited;                     /* some pair may have a limit on its look-ahead */
 
@@ -152,6 +153,14 @@ typedef struct island {
     bool meets_obstacle; /* one that moves */
 } island;
 
+/* An event's islands, with a plan for each. */
+typedef struct planning {
+    const event *at;
+    island *islands;
+    plan *plans;
+    size_t count;
+} planning;
+
 /* A group while it is solved. */
 typedef struct span {
     const solver *self;
@@ -159,7 +168,7 @@ typedef struct span {
     manifold *manifolds;
     size_t body_count, manifold_count;
     double length, h; /* s: the span, and a sub-step */
-    double hardness;
+    double compliance;
 } span;
 
 /* What the two methods have in common. All that they allocate is scratch memory. */
@@ -273,8 +282,17 @@ void manifolds_find(event *at, const abut_touch *touches, size_t count);
 /* schedule.c: takes a step. */
 void schedule_run(solver *self);
 
-/* islands.c: puts the due bodies in batches. False after an error. */
+/* islands.c */
+/* Plans the due bodies and puts them in batches. False after an error. */
 bool islands_plan(const event *at);
+/* Disjoint sets of an island's bodies, which go by their `place`. */
+uint32_t *island_sets(const solver *self, const island *whole);
+/* Makes an island of each set, with its bodies in the same order, and sets each body's `place` to its island. A whole
+ * that lists no manifolds has all of the event's. */
+island *island_split(const event *at, const island *whole, uint32_t *sets, size_t *count);
+
+/* batches.c */
+void batches_fill(const planning *work);
 
 /* pace/choice.c */
 /* Chooses an island's span, sub-step and method. It may reorder its bodies and drop manifolds. [any worker] */

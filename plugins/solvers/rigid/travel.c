@@ -130,6 +130,8 @@ static void measure_proxies(solver *self)
     }
     self->proxies_of = gather(&bodies, &proxies, self->bodies.count);
     self->carriers_of = gather(&proxies, &bodies, count);
+    for (size_t k = 0; k < count; k++)
+        self->has_shared |= self->carriers_of.start[k + 1] - self->carriers_of.start[k] > 1;
     abut_free(proxies.at);
     abut_free(bodies.at);
 }

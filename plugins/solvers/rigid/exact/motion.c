@@ -9,8 +9,8 @@ enum { MOST_SOFTENINGS = 24 };
 /* An overlap opens by this part of its depth in a sub-step, and at most this many times as fast as a soft one may. */
 #define OPENING 0.5
 #define FASTER 8.0
-/* The `hardness` of contacts in a wave of impacts. */
-#define IMPACT_HARDNESS 1e9
+/* Contacts are this many times stiffer in a wave of impacts. */
+#define IMPACT_STIFFENING 1e6
 
 /* What a cone stands for. */
 typedef struct site {
@@ -127,7 +127,7 @@ static void make_cones(island_solver *work)
     equations->matrix = skyline_make(first, work->movers);
 }
 
-static island_solver *prepare(const span *of, double hardness)
+static island_solver *prepare(const span *of, double compliance)
 {
     island_solver *work = ABUT_SCRATCH(island_solver, 1);
     *work = (island_solver){.of = *of, .free = ABUT_SCRATCH(kinematics, of->body_count)};
@@ -143,14 +143,12 @@ static island_solver *prepare(const span *of, double hardness)
                                 .step = ABUT_SCRATCH(double, size),
                                 .slope = ABUT_SCRATCH(double, size),
                                 .inverse_scale = ABUT_SCRATCH(double, work->movers)};
-    double mass = 0;
     for (size_t k = 0; k < work->movers; k++) {
         const body *own = &of->bodies[1 + k];
         work->mobilities[k] = (mobility){square_root(body_inverse(own, 0)), square_root(body_inverse(own, 1))};
         work->equations.inverse_scale[k] = 1 / sqrt(own->state->mass[own->index]);
-        mass += own->state->mass[own->index];
     }
-    work->equations.compliance = 1 / (hardness * mass);
+    work->equations.compliance = compliance;
     make_cones(work);
     return work;
 }
@@ -213,7 +211,7 @@ static bool try_impact(const island_solver *work, double part)
 /* With friction, Newton's rule can make energy when a slender body strikes at a slant. It then bounces less. */
 static void impact(const span *wave)
 {
-    const island_solver *work = prepare(wave, IMPACT_HARDNESS);
+    const island_solver *work = prepare(wave, wave->compliance / IMPACT_STIFFENING);
     double part = 1;
     for (uint32_t count = 0; count < MOST_SOFTENINGS && !try_impact(work, part); count++)
         part *= 1 - ldexp(1, count < 8 ? (int)count - 10 : -2);
@@ -228,7 +226,7 @@ static void impact(const span *wave)
 
 static void *begin(const span *of)
 {
-    island_solver *work = prepare(of, of->hardness);
+    island_solver *work = prepare(of, of->compliance);
     for (size_t c = 0; c < work->equations.cone_count; c++) {
         const abut_vec3 impulse =
             abut_scale(of->h, abut_apply_transposed(work->sites[c].axes, work->sites[c].contact->memory));

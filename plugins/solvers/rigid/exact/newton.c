@@ -6,11 +6,13 @@
 
 #include <string.h>
 
-enum { MOST_ROUNDS = 24, PATIENT_ROUNDS = 8, MOST_STEPS = 24, MOST_TRIALS = 32 };
+enum { MOST_ROUNDS = 24, PATIENT_ROUNDS = 8, MOST_STEPS = 200, MOST_TRIALS = 32 };
 
 /* As parts of the problem's greatest speed, and of a bound on friction. */
 #define TOLERANCE 1e-6
 #define BOUND_TOLERANCE 1e-3
+/* Errors add up along a stack, so beyond this many unknowns the first shrinks in proportion. */
+#define FEW_UNKNOWNS 60.0
 /* A contact's first penalty over its mass, and the factor by which each round raises it. */
 #define FIRST_PENALTY 100.0
 #define PENALTY_GROWTH 30.0
@@ -101,12 +103,14 @@ static void add_stiffness(const skyline *matrix, const cone *own, const reaction
     }
 }
 
-/* Sets `step` and the cones' changes, and returns the greatest of those. */
-static double find_step(const problem *work)
+/* Sets `step` and the cones' changes, and returns the greatest of those. A contact that is within the tolerance of
+ * pressing counts as stiff, or the contacts of a stack would each take a step to close. */
+static double find_step(const problem *work, double tolerance)
 {
     skyline_set_identity(&work->matrix);
     for (const cone *own = work->cones; own < work->cones + work->cone_count; own++) {
-        const reaction now = react(own, own->velocity, work->compliance);
+        const double nearer[3] = {own->velocity[0] - tolerance, own->velocity[1], own->velocity[2]};
+        const reaction now = react(own, nearer, work->compliance);
         if (now.along > 0 || own->bound > 0)
             add_stiffness(&work->matrix, own, &now);
     }
@@ -152,18 +156,22 @@ static double search_line(const problem *work)
     return part;
 }
 
-static void minimise(const problem *work, double tolerance)
+/* False if it has not converged. */
+static bool minimise(const problem *work, double tolerance)
 {
-    for (uint32_t count = 0; count < MOST_STEPS && find_descent(work) > tolerance; count++) {
-        const double change = find_step(work), part = search_line(work);
+    for (uint32_t count = 0; count < MOST_STEPS; count++) {
+        if (find_descent(work) <= tolerance)
+            return true;
+        const double change = find_step(work, count == 0 ? tolerance : 0), part = search_line(work);
         for (size_t k = 0; k < work->size; k++)
             work->x[k] += part * work->step[k];
         for (cone *own = work->cones; own < work->cones + work->cone_count; own++)
             for (uint32_t d = 0; d < 3; d++)
                 own->velocity[d] += part * own->change[d];
-        if (change < 1e-3 * tolerance && part == 1)
-            return;
+        if (count > 0 && change < 1e-3 * tolerance) /* only rounding is left */
+            return true;
     }
+    return false;
 }
 
 /* The speed by which a contact misses its law, given the impulse that its penalty makes of it. */
@@ -217,13 +225,14 @@ static double start(const problem *work, double *speed)
 void newton_solve(const problem *work)
 {
     double speed = 0;
-    const double error = start(work, &speed), tolerance = TOLERANCE * abut_max(speed, 1e-3 * error);
+    const double error = start(work, &speed),
+                 tolerance = TOLERANCE * abut_max(speed, 1e-3 * error) * abut_min(1, FEW_UNKNOWNS / (double)work->size);
     double factor = FIRST_PENALTY;
     for (uint32_t round = 0; round < MOST_ROUNDS && error > tolerance; round++, factor *= PENALTY_GROWTH) {
         for (cone *own = work->cones; own < work->cones + work->cone_count; own++)
             own->penalty = abut_min(factor * own->mass, 10 / work->compliance);
-        minimise(work, tolerance);
-        if (renew(work, round < PATIENT_ROUNDS ? 1 : 0.5) <= tolerance)
+        /* Short of the minimum, the penalties make nonsense of the multipliers. So the last good ones are kept. */
+        if (!minimise(work, tolerance) || renew(work, round < PATIENT_ROUNDS ? 1 : 0.5) <= tolerance)
             return;
     }
 }

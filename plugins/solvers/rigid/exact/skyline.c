@@ -15,6 +15,7 @@ skyline skyline_make(const uint32_t *first_block, size_t blocks)
         made.entry_count += (row / FREEDOMS + 1) * FREEDOMS - first[row]; /* diagonal blocks are stored whole */
     }
     made.entries = ABUT_SCRATCH(double, made.entry_count);
+    /* The rows before have at least as many entries as a row has columns before its first. */
     for (size_t row = 0, at = 0; row < size; row++) {
         made.rows[row] = made.entries + (at - first[row]);
         at += (row / FREEDOMS + 1) * FREEDOMS - first[row];

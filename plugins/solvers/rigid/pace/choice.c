@@ -9,6 +9,9 @@
  * it takes a handful of bodies if soft contacts would need more sub-steps than usual. */
 enum { SMALL_SCENE = 512, HANDFUL = 8, CHEAP_PRODUCTS = 500, MOST_NEWTON_BODIES = 4096 };
 
+/* A body rolls slowly if it goes less than this part of its thickness in a sub-step. */
+#define CREEP 0.02
+
 static tolerances tolerances_of(const solver *self, const island *own)
 {
     /* In a large scene, many small islands may be colliding at once. */
@@ -50,6 +53,22 @@ static void drop_distant(const event *at, island *own, const survey *all, const 
     own->manifold_count = kept;
 }
 
+/* Whether its bodies lie still, on contacts that have held them before, and nothing is about to disturb them. */
+static bool is_at_rest(const event *at, const island *own)
+{
+    const solver *self = at->self;
+    bool rests = !own->meets_obstacle;
+    for (const uint32_t *b = own->bodies; rests && b < own->bodies + own->body_count; b++)
+        rests =
+            (abut_length(self->motions[*b].v) + abut_length(self->motions[*b].spin) * (double)self->size[*b].radius) *
+                self->dt <
+            REST * (double)self->size[*b].length;
+    bool held = false;
+    for (size_t m = 0; rests && !held && m < own->manifold_count; m++)
+        held = force_of(&at->manifolds[own->manifolds[m]]) > 0;
+    return rests && held;
+}
+
 static uint32_t level_for(const event *at, double longest)
 {
     uint32_t level = at->level;
@@ -58,37 +77,63 @@ static uint32_t level_for(const event *at, double longest)
     return level;
 }
 
+/* For Newton's method. An island that rests, or rolls only slowly, does as well with one long sub-step as with several,
+ * if its contacts keep their stiffness. Returns the longest span. */
+static double plan_exact(const event *at, const island *own, survey *all, const tolerances *allowed, double longest,
+                         plan *made)
+{
+    const solver *self = at->self;
+    const double usual = made->substep;
+    const bool may_lengthen =
+        self->substeps == 0 && !all->pushed && all->count == own->body_count && all->thinnest < HUGE_VAL;
+    const bool creeps = may_lengthen && allowed->leniency == 1;
+    const double rolling = creeps ? abut_max(usual, CREEP * all->thinnest / (all->fastest + 1e-290)) : usual;
+    longest = abut_min(longest, allowed->leniency * limit_by_levers(at, own, all, rolling));
+    const double length = seconds_of(self, STEP_TICKS >> level_for(at, longest));
+    if (length > usual && ((creeps && all->rolls) || (may_lengthen && is_at_rest(at, own))))
+        made->substep = length;
+    made->by = BY_NEWTON;
+    made->compliance = compliance_for(all, allowed, usual) * pow(usual / made->substep, 2);
+    return longest;
+}
+
+/* For soft contacts. Returns the longest span. */
+static double plan_soft(const event *at, const island *own, survey *all, const tolerances *allowed, double longest,
+                        plan *made)
+{
+    if (at->self->substeps == 0 && masses_differ(all))
+        limit_warm_start(at, own, allowed, abut_min(made->substep, longest));
+    if (allowed->leniency < USUAL_SUBSTEPS)
+        longest = abut_min(longest, allowed->leniency * limit_by_levers(at, own, all, made->substep));
+    return longest;
+}
+
+/* Returns the longest span. */
+static double plan_contacts(const event *at, island *own, const tolerances *allowed, double longest, plan *made)
+{
+    survey all = {0};
+    longest = abut_min(longest, limit_by_speeds(at, own, allowed, &all));
+    survey_loads(at, own, &all);
+    made->impacts = all.impacts;
+    const double usual = made->substep, needed = abut_min(soft_substep(at, own, &all, allowed), usual);
+    if (level_for(at, longest) > at->level || needed < usual / 2) /* it pays only then */
+        drop_distant(at, own, &all, allowed, abut_min(longest, seconds_to_horizon(at)));
+    const bool points = all.thinnest == HUGE_VAL; /* they have no thickness to sink into */
+    if (all.count > 0 && suits_newton(at, own, points ? HUGE_VAL : abut_min(longest, usual) / needed))
+        return plan_exact(at, own, &all, allowed, longest, made);
+    made->substep = at->self->substeps == 0 ? needed : usual;
+    return plan_soft(at, own, &all, allowed, longest, made);
+}
+
 plan pace_choose(const event *at, island *own)
 {
     const solver *self = at->self;
     const tolerances allowed = tolerances_of(self, own);
-    const double usual = self->dt / (self->substeps > 0 ? self->substeps : USUAL_SUBSTEPS);
-    plan made = {.by = BY_SOFT_CONTACTS, .substep = usual};
+    plan made = {.by = BY_SOFT_CONTACTS, .substep = self->dt / (self->substeps > 0 ? self->substeps : USUAL_SUBSTEPS)};
     for (size_t k = 0; k < own->body_count; k++)
         made.driven |= self->bodies.at[own->bodies[k]].driven;
-    double longest = abut_min(own->longest, limit_by_forces(self, own, &allowed));
-    if (own->manifold_count > 0) {
-        survey all = {0};
-        longest = abut_min(longest, limit_by_speeds(at, own, &allowed, &all));
-        made.impacts = all.impacts;
-        survey_loads(at, own, &all);
-        const double needed = soft_substep(at, own, &all, &allowed);
-        if (level_for(at, longest) > at->level || needed < usual / 2) /* which pays only then */
-            drop_distant(at, own, &all, &allowed, abut_min(longest, seconds_to_horizon(at)));
-        /* Points have no thickness to sink into. */
-        const bool points = all.count > 0 && all.thinnest == HUGE_VAL;
-        if (suits_newton(at, own, points ? 1e3 : abut_min(longest, usual) / abut_min(needed, usual))) {
-            made.by = BY_NEWTON;
-            made.hardness = hardness_for(&all, &allowed, usual);
-        } else if (self->substeps == 0) {
-            made.substep = abut_min(needed, usual);
-            if (masses_differ(&all))
-                limit_warm_start(at, own, &allowed, abut_min(made.substep, longest));
-        }
-        if (allowed.leniency < USUAL_SUBSTEPS)
-            longest = abut_min(longest, allowed.leniency * limit_by_levers(at, own, &all, made.substep));
-    }
-    made.level = level_for(at, longest);
+    const double longest = abut_min(own->longest, limit_by_forces(self, own, &allowed));
+    made.level = level_for(at, own->manifold_count > 0 ? plan_contacts(at, own, &allowed, longest, &made) : longest);
     return made;
 }
 

@@ -7,10 +7,16 @@
  * for a wall or a heap, and for a stack of single bodies, which would ring. */
 #define HEAP_BUCKLING 0.6
 #define STACK_BUCKLING 0.15
+/* The part of its thickness by which a heavy body's energy may press a light one in. */
+#define HEAVY_BLOW 0.04
 /* A cosine: one body lies on another if their normal is this near to gravity. */
 #define LEVEL 0.7
 /* Before any force is known, the lightest body is taken to bear the rest, unless it is this many times lighter. */
 #define FIRST_RATIO 1e4
+/* Under Newton's method, a contact is as stiff as a soft one that holds the island's mass times a factor between these.
+ */
+#define LEAST_HARDNESS 1e3
+#define MOST_HARDNESS 1e9
 
 static abut_vec3 down_of(const solver *self)
 {
@@ -160,18 +166,17 @@ double soft_substep(const event *at, const island *own, const survey *all, const
 {
     if (all->count == 0)
         return HUGE_VAL;
-    const double blow = abut_max(all->closing, sqrt(all->energy / all->lightest) / all->thinnest);
-    return abut_min(sqrt(sinking_allowed(all, allowed) / (SINKING * greatest_stress(at, own, all) + 1e-290)),
-                    allowed->blow / (blow + 1e-290));
+    const double blows = abut_min(allowed->blow / (all->closing + 1e-290),
+                                  HEAVY_BLOW * all->thinnest / (sqrt(all->energy / all->lightest) + 1e-290));
+    return abut_min(sqrt(sinking_allowed(all, allowed) / (SINKING * greatest_stress(at, own, all) + 1e-290)), blows);
 }
 
 /* Newton's method can be far stiffer at little cost, but a body that paths squeeze feels a force in proportion. */
-double hardness_for(const survey *all, const tolerances *allowed, double substep)
+double compliance_for(const survey *all, const tolerances *allowed, double substep)
 {
     const double sinking = SINKING * all->load / (all->mass * all->thinnest + 1e-290) * substep * substep;
-    return all->count == 0             ? 1e3
-           : all->thinnest == HUGE_VAL ? 1e8
-                                       : abut_clamp(10 * sinking / sinking_allowed(all, allowed), 1e3, 1e9);
+    const double hardness = all->thinnest == HUGE_VAL ? MOST_HARDNESS : 10 * sinking / sinking_allowed(all, allowed);
+    return 1 / (abut_clamp(hardness, LEAST_HARDNESS, MOST_HARDNESS) * all->mass);
 }
 
 void limit_warm_start(const event *at, const island *own, const tolerances *allowed, double substep)

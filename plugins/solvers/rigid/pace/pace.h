@@ -22,6 +22,7 @@ typedef struct tolerances {
 typedef struct survey {
     size_t count;
     uint32_t impacts;
+    bool rolls;     /* some contact rolls or pivots */
     double fastest; /* m/s: about the greatest speed of one past another */
     double closing; /* 1/s: the greatest closing speed over the thickness */
     double energy;  /* J: twice the most that a body moves towards a much lighter one with */
@@ -92,7 +93,7 @@ static inline bool masses_differ(const survey *all)
 /* By the speeds of the manifolds. It starts the survey, and marks the bodies that touch or are about to. */
 double limit_by_speeds(const event *at, const island *own, const tolerances *allowed, survey *all);
 /* By the contacts that roll or pivot, given the sub-step. */
-double limit_by_levers(const event *at, const island *own, const survey *all, double substep);
+double limit_by_levers(const event *at, const island *own, survey *all, double substep);
 /* By the forces other than weights. */
 double limit_by_forces(const solver *self, const island *own, const tolerances *allowed);
 
@@ -104,8 +105,8 @@ double soft_substep(const event *at, const island *own, const survey *all, const
 /* Lowers the remembered forces to what soft contacts are meant to bear at this sub-step. A blow's force, if it were
  * applied again at a longer one, would throw a light body. */
 void limit_warm_start(const event *at, const island *own, const tolerances *allowed, double substep);
-/* The `hardness` that Newton's method needs at this sub-step. */
-double hardness_for(const survey *all, const tolerances *allowed, double substep);
+/* The `compliance` that Newton's method needs at this sub-step. */
+double compliance_for(const survey *all, const tolerances *allowed, double substep);
 
 /* ordering.c: orders an island's bodies so that its matrix is narrow, and returns about how many products of blocks a
  * factorisation then takes. */

@@ -39,7 +39,7 @@ static bool keeps_its_levers(const solver *self, const encounter *met)
 
 /* A contact that rolls or pivots makes a pendulum of its body. On levers that lag behind, that gains energy. So it gets
  * new contacts in every sub-step, and sub-steps that are short beside its period under the load. */
-static double time_on_levers(const solver *self, const encounter *met, const survey *all, double substep)
+static double time_on_levers(const solver *self, const encounter *met, survey *all, double substep)
 {
     if (met->gap > TOUCHING * met->length || keeps_its_levers(self, met))
         return HUGE_VAL;
@@ -48,7 +48,8 @@ static double time_on_levers(const solver *self, const encounter *met, const sur
         0.5 * sqrt(met->length * own->state->mass[own->index] / (abut_min(all->load, force_of(met->of)) + 1e-290));
     if (met->of->contacts->age > 0 && met->speed * self->dt < REST * met->length)
         return loaded;
-    const double alone = 0.15 * sqrt(met->length / (abut_length(body_acceleration(self, own, 0)) + 1e-290));
+    all->rolls = true;
+    const double alone = 0.1 * sqrt(met->length / (abut_length(body_acceleration(self, own, 0)) + 1e-290));
     return abut_min(abut_min(loaded, alone), substep);
 }
 
@@ -123,7 +124,7 @@ double limit_by_speeds(const event *at, const island *own, const tolerances *all
     return longest;
 }
 
-double limit_by_levers(const event *at, const island *own, const survey *all, double substep)
+double limit_by_levers(const event *at, const island *own, survey *all, double substep)
 {
     double longest = HUGE_VAL;
     for (const uint32_t *m = own->manifolds; m < own->manifolds + own->manifold_count; m++) {
