@@ -6,6 +6,7 @@ modules_constraints_la_SOURCES = \
 	plugins/constraints/fixed.c \
 	plugins/constraints/linear_movement.c \
 	plugins/constraints/module.c \
+	plugins/constraints/path.c \
 	plugins/constraints/projective.c \
 	plugins/constraints/region.c \
 	plugins/constraints/vibration.c

@@ -27,6 +27,26 @@ bool projective_acts(const projective *self);
 /* Holds every slot of the points. */
 void projective_hold(const projective *self, abut_mat3 linear, abut_mat3 angular);
 
+/* The struct of a projective constraint that moves its points starts with this. */
+typedef struct path {
+    projective common;
+    double begin, end; /* s; `endTime` may end it sooner */
+    /* The motion of a point or of a frame as the scene wrote it. The time may lie a step beyond the end. */
+    abut_motion (*motion_at)(const struct path *self, uint32_t point, double time);
+    bool turns;   /* it sets the orientations of frames too; otherwise they keep their spins */
+    bool driving; /* in the present step */
+} path;
+
+/* path.c. The other functions are only for a path that is on time, which is one under Abut's own solvers. */
+bool path_is_on_time(const path *self);
+bool path_has_begun(const path *self, double time);
+/* Whether the coming step overlaps the path's time. */
+bool path_drives_step(const path *self);
+/* If so, holds the points, and gives them the mean velocities that take them to their poses at the end of the step. */
+void path_begin_step(path *self);
+/* Sets their poses and velocities for the present time. */
+void path_impose(const path *self);
+
 /* Boxes along the axes, six numbers each, and turned ones, ten each. */
 typedef struct region {
     abut_reals boxes, turned;

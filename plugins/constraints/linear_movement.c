@@ -1,27 +1,36 @@
-/* Moves points along a path of key frames. Before the first key and from the last on, they are free. */
+/* Moves points along a path of key frames. Before the first key and from the last on, they are free. Under Abut's own
+ * solvers, path.c drives them, and a path that begins after the run does starts from where they then are. */
 #include "constraints.h"
 
 typedef struct movement {
-    projective common;
+    path route;
     abut_reals times, moves;
     bool relative;
     abut_vec3 *start_x; /* of the whole state */
     abut_quat *start_q;
+    bool late; /* those are the poses at which the first key found the points, and they take that key's place */
 } movement;
+
+/* The first key after this time, or the number of keys. */
+static size_t key_after(const movement *self, double time)
+{
+    size_t next = 0;
+    while (next < self->times.count && self->times.at[next] <= time)
+        next++;
+    return next;
+}
 
 /* The key that ends the present stretch; 0 outside the path. */
 static size_t next_key(const movement *self)
 {
-    size_t next = 0;
-    while (next < self->times.count && self->times.at[next] <= abut_scene_time(self->common.scene))
-        next++;
-    return next < self->times.count && projective_acts(&self->common) ? next : 0;
+    const size_t next = key_after(self, abut_scene_time(self->route.common.scene));
+    return next < self->times.count && projective_acts(&self->route.common) ? next : 0;
 }
 
 /* The translation (part 0) or the angles (part 1) of a key. */
 static abut_vec3 key_value(const movement *self, size_t key, size_t part)
 {
-    const abut_layout layout = abut_layout_of(self->common.state);
+    const abut_layout layout = abut_layout_of(self->route.common.state);
     const double *at = self->moves.at + abut_rate_width(layout) * key;
     return part ? abut_layout_angular(layout, at) : abut_layout_linear(layout, at);
 }
@@ -36,38 +45,127 @@ static abut_vec3 turn_between(abut_quat from, abut_quat to)
                                      : abut_scale(2 * atan2(sine, turn.w) / sine, axis);
 }
 
+/* The rotation vector of the stretch that ends at a key. In the plane it may hold any number of turns. */
+static abut_vec3 turn_to(const movement *self, size_t key)
+{
+    const abut_vec3 before = key_value(self, key - 1, 1), after = key_value(self, key, 1);
+    return self->route.common.state->planar ? abut_sub(after, before)
+                                            : turn_between(abut_quat_euler(before), abut_quat_euler(after));
+}
+
+/* The motion of a point on the stretch that ends at a key. */
+static abut_motion motion_on(const movement *self, size_t key, uint32_t point, double time)
+{
+    const abut_state *state = self->route.common.state;
+    const double span = self->times.at[key] - self->times.at[key - 1], rate = span > 0 ? 1 / span : 0,
+                 t = span > 0 ? (time - self->times.at[key - 1]) / span : 1;
+    const bool from_start = self->late && key == 1;
+    abut_vec3 from = key_value(self, key - 1, 0);
+    if (from_start)
+        from = self->relative ? abut_zero() : self->start_x[point];
+    const abut_vec3 to = key_value(self, key, 0);
+    abut_motion motion = {abut_add(self->relative ? self->start_x[point] : abut_zero(), abut_lerp(from, to, t)),
+                          abut_quat_identity(), abut_scale(rate, abut_sub(to, from))};
+    if (!state->rigid)
+        return motion;
+    const abut_vec3 before = key_value(self, key - 1, 1), after = key_value(self, key, 1);
+    const abut_quat start = self->relative ? self->start_q[point] : abut_quat_identity();
+    abut_quat first = abut_quat_euler(before);
+    abut_vec3 turn = turn_to(self, key);
+    if (from_start) { /* the turn of the keys, after the one from the start to the first of them */
+        const abut_quat found = self->relative ? abut_quat_identity() : self->start_q[point];
+        const abut_quat to_key = abut_quat_mul(first, abut_quat_inverse(found));
+        const abut_vec3 extra = abut_quat_angles(to_key);
+        const abut_quat near = abut_quat_mul(abut_quat_inverse(abut_quat_turn(extra)), first);
+        turn = state->planar ? abut_add(turn, extra) : turn_between(near, abut_quat_euler(after));
+        first = near;
+    }
+    motion.q = abut_quat_mul(start, abut_quat_advance(first, abut_scale(t, turn)));
+    /* SOFA takes the rates of the angles for the spin. */
+    motion.spin = abut_scale(rate, state->true_inertia || path_is_on_time(&self->route) ? abut_rotate(start, turn)
+                                                                                        : abut_sub(after, before));
+    return motion;
+}
+
+static abut_motion motion_at(const path *route, uint32_t point, double time)
+{
+    const movement *self = (const movement *)route;
+    const size_t key = key_after(self, time), last = self->times.count - 1;
+    return motion_on(self, key == 0 ? 1 : key > last ? last : key, point, time);
+}
+
+static void start_here(movement *self)
+{
+    const abut_state *state = self->route.common.state;
+    self->late = true;
+    for (size_t i = 0; i < state->count; i++) {
+        self->start_x[i] = state->x[i];
+        if (state->rigid)
+            self->start_q[i] = state->q[i];
+        if (state->written)
+            self->start_x[i] = abut_add(state->x[i], abut_rotate(state->q[i], state->written->map.local[i]));
+    }
+}
+
 static void hold(void *data)
 {
-    const movement *self = data;
-    if (next_key(self) > 0)
-        projective_hold(&self->common, abut_mat_uniform(0), abut_mat_uniform(0));
+    movement *self = data;
+    if (path_is_on_time(&self->route)) {
+        if (path_drives_step(&self->route) && !path_has_begun(&self->route, abut_scene_time(self->route.common.scene)))
+            start_here(self);
+        path_begin_step(&self->route);
+    } else if (next_key(self) > 0) {
+        projective_hold(&self->route.common, abut_mat_uniform(0), abut_mat_uniform(0));
+    }
 }
 
 static void impose(void *data)
 {
     const movement *self = data;
-    abut_state *state = self->common.state;
-    const size_t key = next_key(self);
-    if (key == 0)
+    const projective *common = &self->route.common;
+    if (path_is_on_time(&self->route)) {
+        path_impose(&self->route);
         return;
-    const double span = self->times.at[key] - self->times.at[key - 1],
-                 t = (abut_scene_time(self->common.scene) - self->times.at[key - 1]) / span;
-    const abut_vec3 from = key_value(self, key - 1, 0), to = key_value(self, key, 0);
-    for (size_t k = 0; k < self->common.indices.count; k++) {
-        const uint32_t i = self->common.indices.at[k];
-        state->x[i] = abut_add(self->relative ? self->start_x[i] : abut_zero(), abut_lerp(from, to, t));
-        state->v[i] = abut_scale(1 / span, abut_sub(to, from));
-        if (!state->rigid)
-            continue;
-        const abut_vec3 before = key_value(self, key - 1, 1), after = key_value(self, key, 1);
-        const abut_quat start = self->relative ? self->start_q[i] : abut_quat_identity();
-        const abut_vec3 turn =
-            state->planar ? abut_sub(after, before) : turn_between(abut_quat_euler(before), abut_quat_euler(after));
-        state->q[i] = abut_quat_mul(start, abut_quat_advance(abut_quat_euler(before), abut_scale(t, turn)));
-        /* SOFA takes the rates of the angles for the spin. */
-        state->v[state->count + i] =
-            abut_scale(1 / span, state->true_inertia ? abut_rotate(start, turn) : abut_sub(after, before));
     }
+    abut_state *state = common->state;
+    const size_t key = next_key(self);
+    for (size_t k = 0; k < common->indices.count && key > 0; k++) {
+        const uint32_t i = common->indices.at[k];
+        const abut_motion motion = motion_on(self, key, i, abut_scene_time(common->scene));
+        state->x[i] = motion.x;
+        state->v[i] = motion.v;
+        if (state->rigid) {
+            state->q[i] = motion.q;
+            state->v[state->count + i] = motion.spin;
+        }
+    }
+}
+
+static double top_speed(const void *data, double reach)
+{
+    const movement *self = data;
+    double fastest = 0;
+    for (size_t key = 1; key < self->times.count; key++) {
+        const double span = self->times.at[key] - self->times.at[key - 1];
+        const bool from_start = key == 1 && self->route.begin > 0 && self->relative;
+        const double travel =
+            abut_distance(key_value(self, key, 0), from_start ? abut_zero() : key_value(self, key - 1, 0)) +
+            (self->route.turns ? reach * abut_length(turn_to(self, key)) : 0);
+        fastest = span > 0 ? abut_max(fastest, travel / span) : fastest;
+    }
+    return fastest;
+}
+
+static void keep(abut_component *component, abut_archive *archive)
+{
+    movement *self = component->self;
+    const size_t count = self->route.common.state->count;
+    if (abut_archive_reads(archive))
+        self->late = self->route.begin > 0 && abut_kept_width(archive, "start_x") > 0;
+    if (!self->late)
+        return;
+    abut_keep(archive, "start_x", (double *)self->start_x, 3 * count);
+    abut_keep(archive, "start_q", (double *)self->start_q, self->start_q ? 4 * count : 0);
 }
 
 static bool finish(abut_component *component)
@@ -75,7 +173,7 @@ static bool finish(abut_component *component)
     movement *self = component->self;
     if (!projective_start(component))
         return false;
-    const abut_state *state = self->common.state;
+    const abut_state *state = self->route.common.state;
     const size_t width = abut_rate_width(abut_layout_of(state));
     if (self->times.count < 2)
         abut_warn(component, "keyTimes", "it has no effect with fewer than two key times; add some");
@@ -89,19 +187,23 @@ static bool finish(abut_component *component)
         if (self->times.at[k] < self->times.at[k - 1])
             return abut_error(component, "keyTimes", "the key time %g follows %g; put them in rising order",
                               self->times.at[k], self->times.at[k - 1]);
+    self->route.motion_at = motion_at;
+    self->route.turns = state->rigid;
+    self->route.begin = self->times.count < 2 ? 0 : self->times.at[0];
+    self->route.end = self->times.count < 2 ? 0 : self->times.at[self->times.count - 1];
     self->start_x = abut_copy(state->x, state->count, sizeof *state->x);
     self->start_q = state->rigid ? abut_copy(state->q, state->count, sizeof *state->q) : NULL;
     return true;
 }
 
 static const abut_attribute attributes[] = {
-    {"indices", ABUT_FIELD(movement, common.indices), "0", NULL, "The points"},
+    {"indices", ABUT_FIELD(movement, route.common.indices), "0", NULL, "The points"},
     {"keyTimes", ABUT_FIELD(movement, times), NULL, "s", "In rising order"},
     {"movements", ABUT_FIELD(movement, moves), NULL, "m",
      "For each key a translation, and for frames then three angles in radians"},
     {"relativeMovements", ABUT_FIELD(movement, relative), "1", NULL,
      "They are from where each point starts, not from the origin"},
-    ABUT_INCLUDE(projective_attributes, movement, common),
+    ABUT_INCLUDE(projective_attributes, movement, route.common),
     {0},
 };
 
@@ -110,10 +212,11 @@ const abut_component_type linear_movement_type = {
     .help = "Moves some points along straight lines between key frames",
     .aliases = "LinearMovementConstraint",
     .interface_id = ABUT_CONSTRAINT_ID,
-    .functions = &(const abut_constraint){sizeof(abut_constraint), hold, impose},
+    .functions = &(const abut_constraint){sizeof(abut_constraint), hold, impose, top_speed},
     .self_size = sizeof(movement),
     .attributes = attributes,
     .quiet = PROJECTIVE_QUIET,
     .flags = ABUT_LATE, /* another may yet move the points from which it starts */
     .finish = finish,
+    .keep = keep,
 };

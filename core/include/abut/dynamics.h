@@ -14,6 +14,8 @@ typedef struct abut_force {
     void (*add)(void *self, abut_vec3 *force, const abut_stiffness *stiffness);
     /* Optional. Called before each step, when no state is moving, so that it may read others. [one thread] */
     void (*begin_step)(void *self);
+    /* Optional, for a force that acts only at times. The greatest stiffness that it can have at a point, in N/m. */
+    double (*stiffest)(const void *self);
 } abut_force;
 
 /* Point i[k] of a with point j[k] of b, for each k below count. */
@@ -63,15 +65,18 @@ typedef struct abut_listener {
     void (*start)(void *self);
 } abut_listener;
 
-/* A projective constraint adds itself to its state's `constraints` while loading. Either function may be NULL. */
+/* A projective constraint adds itself to its state's `constraints` while loading. Any function may be NULL. */
 #define ABUT_CONSTRAINT_ID "abut.constraint/1"
 
 typedef struct abut_constraint {
     size_t size;
-    /* Calls abut_state_hold, before each step. */
+    /* Calls abut_state_hold, before each step. Under Abut's own solvers, a constraint that moves a point also gives it
+     * the velocity that takes it to where it will be after abut_scene_dt. */
     void (*hold)(void *self);
     /* Sets positions or velocities: once after loading, and whenever they have been integrated. */
     void (*impose)(void *self);
+    /* The greatest speed that it will ever give to a place within `reach` metres of one of its points. */
+    double (*top_speed)(const void *self, double reach);
 } abut_constraint;
 
 /* An integrator advances every state in its node's subtree as one system, and hides the integrators below. */
@@ -94,6 +99,13 @@ typedef struct abut_integrator {
     /* Its velocities lie between its steps, so a host's push reaches it as an impulse. It keeps absent points still. */
     bool staggered;
 } abut_integrator;
+
+/* Whether an integrator is one of Abut's own solvers, which follow mechanics where SOFA's integrators follow SOFA. */
+static inline bool abut_is_own_solver(const abut_component *integrator)
+{
+    const abut_integrator *functions = (const abut_integrator *)integrator->type->functions;
+    return functions->rigid || functions->outermost;
+}
 
 #define ABUT_LINEAR_SOLVER_ID "abut.linear_solver/1"
 

@@ -53,6 +53,12 @@ static void sphere_add(void *data, abut_vec3 *force, const abut_stiffness *stiff
     }
 }
 
+static double stiffest(const void *data)
+{
+    const obstacle *self = data;
+    return self->stiffness * (abut_square(self->normal) > 0 ? abut_square(self->normal) : 1);
+}
+
 static bool finish(abut_component *component)
 {
     obstacle *self = component->self;
@@ -110,7 +116,8 @@ static const abut_attribute sphere_attributes[] = {
 };
 
 #define OBSTACLE(add_forces, table, start) \
-    .interface_id = ABUT_FORCE_ID, .functions = &(const abut_force){sizeof(abut_force), .add = (add_forces)}, \
+    .interface_id = ABUT_FORCE_ID, \
+    .functions = &(const abut_force){sizeof(abut_force), .add = (add_forces), .stiffest = stiffest}, \
     .self_size = sizeof(obstacle), .attributes = (table), .quiet = "planeColor contacts", .finish = (start)
 
 const abut_component_type plane_type = {"PlaneForceField", "Pushes points out of a half-space",
