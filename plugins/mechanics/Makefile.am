@@ -13,5 +13,8 @@ modules_mechanics_la_SOURCES = \
 	plugins/mechanics/shape_mass.c \
 	plugins/mechanics/subset_mapping.c \
 	plugins/mechanics/transform_engine.c \
-	plugins/mechanics/uniform_mass.c
+	plugins/mechanics/uniform_inertia.c \
+	plugins/mechanics/uniform_mass.c \
+	plugins/mechanics/weighing.c \
+	plugins/mechanics/weighing.h
 modules_mechanics_la_LIBADD = $(MODULE_LIBS)

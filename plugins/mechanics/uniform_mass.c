@@ -1,5 +1,7 @@
-/* The same mass on every point, from attributes or from a .rigid file. */
+/* The same mass on every point, from attributes or from a .rigid file. A frame that is given no inertia has 1 m^2
+ * for each kg, as in SOFA; but under Abut's own solvers it has that of its shapes. */
 #include "mechanics.h"
+#include "weighing.h"
 
 enum { RIGID_VALUES = 11, PLANAR_VALUES = 3 };
 
@@ -9,11 +11,14 @@ typedef struct uniform_mass {
     const char *file;
     abut_indices indices;
     abut_component *link;
+    abut_state *state;
+    abut_vec3 *moments; /* for each frame, the mass times the centre of its shapes; NULL if all are 0 */
 } uniform_mass;
 
 typedef struct point_mass {
     double mass;
     abut_mat3 inertia; /* per unit of mass */
+    bool has_inertia;  /* the scene gives it */
 } point_mass;
 
 static abut_mat3 matrix_of(const double *rows)
@@ -42,6 +47,7 @@ static bool read_file(const abut_component *component, point_mass *found)
             if (!abut_text_reals(&text, rows, ABUT_COUNT(rows), "the inertia"))
                 return false;
             found->inertia = matrix_of(rows);
+            found->has_inertia = true;
         }
         any |= abut_word_among(key, "mass vertexMass inrt");
     }
@@ -59,7 +65,8 @@ static bool read_values(const abut_component *component, const abut_state *state
                           : state->planar ? "the mass, the area and the inertia per kg"
                                           : "the mass, the volume and the nine of the inertia per kg");
     found->mass = each->at[0];
-    if (each->count == whole)
+    found->has_inertia = each->count == whole;
+    if (found->has_inertia)
         found->inertia = state->planar ? abut_mat_uniform(each->at[2]) : matrix_of(each->at + 2);
     return !state->planar || found->inertia.z.z > 0 ||
            abut_error(component, "vertexMass", "the inertia per kg is %g; it must be above 0", found->inertia.z.z);
@@ -118,10 +125,39 @@ static void take_range(const abut_component *component, size_t points)
         ABUT_PUSH(self->indices, i);
 }
 
+/* The integrator that will advance the states of a node, or NULL. The highest one hides those below it, unless it is
+ * `outermost`. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the graph */
+static const abut_component *integrator_of(const abut_node *node)
+{
+    const abut_component *above = node->parent ? integrator_of(node->parent) : NULL,
+                         *here = abut_find(node, ABUT_INTEGRATOR_ID, ABUT_HERE);
+    return here && (!above || ((const abut_integrator *)above->type->functions)->outermost) ? here : above;
+}
+
+static void add_masses(uniform_mass *self, size_t count, const point_mass *each)
+{
+    abut_state *state = self->state;
+    const abut_component *integrator = integrator_of(state->component->node);
+    const bool by_shapes =
+        state->rigid && !abut_is_mapped(state) && !each->has_inertia && integrator && abut_is_own_solver(integrator);
+    abut_bulk *shapes = by_shapes ? weigh_evenly(state) : NULL;
+    for (size_t k = 0; k < count; k++) {
+        const size_t i = self->indices.count > 0 ? self->indices.at[k] : k;
+        const abut_bulk bulk = shapes && shapes[i].volume > 0 ? shapes[i] : (abut_bulk){.inertia = each->inertia};
+        abut_state_add_mass_at(state, i, each->mass, bulk.centroid, abut_mat_scale(each->mass, bulk.inertia));
+        if (abut_square(bulk.centroid) == 0 || state->numbers)
+            continue;
+        self->moments = self->moments ? self->moments : ABUT_NEW(abut_vec3, state->count);
+        self->moments[i] = abut_madd(self->moments[i], each->mass, bulk.centroid);
+    }
+    abut_free(shapes);
+}
+
 static bool finish(abut_component *component)
 {
-    const uniform_mass *self = component->self;
-    abut_state *state = abut_state_need(component, self->link);
+    uniform_mass *self = component->self;
+    abut_state *state = self->state = abut_state_need(component, self->link);
     if (state)
         take_range(component, state->count);
     if (!state || !abut_state_check(state, component, "indices"))
@@ -134,10 +170,34 @@ static bool finish(abut_component *component)
     point_mass each;
     if (!find_mass(component, state, state->numbers ? state->total : count, &each))
         return false;
-    for (size_t k = 0; k < count; k++)
-        abut_state_add_mass(state, self->indices.count > 0 ? self->indices.at[k] : k, each.mass,
-                            abut_mat_scale(each.mass, each.inertia));
+    add_masses(self, count, &each);
     return true;
+}
+
+/* A checkpoint holds the centres of mass. One that lacks the table "centred" was written with this mass at the frames'
+ * origins, so its centres must be moved. */
+static void keep(abut_component *component, abut_archive *archive)
+{
+    const uniform_mass *self = component->self;
+    abut_state *state = self->state;
+    if (!self->moments || !state->written || abut_archive_edits(archive))
+        return;
+    if (!abut_archive_reads(archive) || abut_kept_width(archive, "centred") > 0) {
+        abut_keep(archive, "centred", &(double){1}, 1);
+        return;
+    }
+    for (size_t i = 0; i < state->count; i++) {
+        if (abut_square(state->written->map.local[i]) == 0) /* a constraint holds its origin */
+            continue;
+        const abut_vec3 shift = abut_rotate(state->q[i], abut_scale(1 / state->mass[i], self->moments[i]));
+        state->x[i] = abut_add(state->x[i], shift);
+        state->v[i] = abut_add(state->v[i], abut_cross(state->v[state->count + i], shift));
+    }
+    size_t count = 0;
+    abut_state *const *states = abut_scene_states(component->scene, &count);
+    for (size_t s = 0; s < count; s++)
+        if (states[s]->root == state && states[s] != state)
+            abut_state_follow(states[s]);
 }
 
 static const abut_attribute attributes[] = {
@@ -157,10 +217,12 @@ static const abut_attribute attributes[] = {
 
 const abut_component_type uniform_mass_type = {
     .name = "UniformMass",
-    .help = "Gives every point the same mass, and so its weight",
+    .help = "Gives every point the same mass, and so its weight. Under RigidBodySolver and GranularSolver, a frame "
+            "that is given no inertia gets the centre and the inertia of its shapes",
     .self_size = sizeof(uniform_mass),
     .attributes = attributes,
     .quiet = "topology compute_mapping_inertia preserveTotalMass handleTopologicalChanges",
     .finish = finish,
-    .flags = ABUT_TEAMWORK,
+    .keep = keep,
+    .flags = ABUT_TEAMWORK | ABUT_LATE,
 };

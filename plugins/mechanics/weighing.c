@@ -1,0 +1,107 @@
+#include "weighing.h"
+
+bool holds_solids(const abut_model *model)
+{
+    const abut_shape *shape = model->shape;
+    return shape->bulk || (model->arity == 1 && (shape->surface || (shape->support && !shape->mesh)));
+}
+
+static abut_bulk bulk_of(const abut_model *model, uint32_t element)
+{
+    if (model->shape->bulk)
+        return model->shape->bulk(model, element);
+    abut_surface surface = {0};
+    if (model->shape->surface)
+        model->shape->surface(model, element, &surface);
+    else
+        abut_surface_sample(model, element, abut_vec(0, 1, 0), &surface);
+    abut_bulk bulk = abut_surface_bulk(&surface);
+    if (!model->state->rigid)
+        bulk.centroid = abut_add(bulk.centroid, abut_model_point(model, element, 0));
+    abut_surface_free(&surface);
+    return bulk;
+}
+
+/* Moves a bulk out of a frame that has this position and orientation. */
+static abut_bulk placed(abut_bulk bulk, abut_vec3 position, abut_quat orientation)
+{
+    return (abut_bulk){bulk.volume, abut_add(position, abut_rotate(orientation, bulk.centroid)),
+                       abut_mat_turned(abut_mat_rotation(orientation), bulk.inertia)};
+}
+
+abut_bulk solid_bulk(const abut_model *model, uint32_t element)
+{
+    const abut_state *state = model->state, *root = state->root;
+    const uint32_t frame = abut_model_carrier(model, element), point = abut_model_vertex(model, element, 0);
+    abut_bulk bulk = bulk_of(model, element);
+    if (frame == ABUT_NONE || state == root)
+        return bulk;
+    if (state->rigid)
+        return placed(bulk, state->map.local[point], state->map.turn ? state->map.turn[point] : abut_quat_identity());
+    bulk.centroid = abut_sub(bulk.centroid, state->x[point]);
+    return placed(bulk, state->map.local[point], abut_quat_inverse(root->q[frame]));
+}
+
+bool sort_by_frame(const abut_model *model, abut_buckets *sorted)
+{
+    uint32_t *frames = ABUT_SCRATCH(uint32_t, model->count);
+    for (uint32_t element = 0; element < model->count; element++) {
+        frames[element] = abut_model_carrier(model, element);
+        if (frames[element] == ABUT_NONE)
+            return false;
+    }
+    *sorted = abut_buckets_make(frames, model->count, model->state->root->count);
+    return true;
+}
+
+static uint64_t side_key(abut_vec3 from, abut_vec3 to)
+{
+    const abut_vec3 ends[] = {abut_add(from, abut_zero()), abut_add(to, abut_zero())}; /* the sums turn -0 into 0 */
+    return abut_hash(abut_hash(0, ends, sizeof ends), ends, sizeof ends); /* one pass leaves keys whose sums agree */
+}
+
+/* Whether each side has one that runs back. It goes by position, so the triangles need not share their points. */
+static bool is_closed(const abut_vec3 *points, const uint32_t *corners, size_t count)
+{
+    uint64_t balance = 0;
+    for (size_t k = 0; k < 3 * count; k++) {
+        const abut_vec3 from = points[corners[k]], to = points[corners[k % 3 == 2 ? k - 2 : k + 1]];
+        balance += side_key(from, to) - side_key(to, from);
+    }
+    return balance == 0;
+}
+
+abut_bulk enclosed_bulk(const abut_model *model, const abut_buckets *sorted, uint32_t frame)
+{
+    const size_t count = sorted->start[frame + 1] - sorted->start[frame], mark = abut_scratch_mark();
+    const abut_vec3 *points = model->state->map.local;
+    uint32_t *corners = ABUT_SCRATCH(uint32_t, 3 * count);
+    for (uint32_t k = 0; k < 3 * count; k++)
+        corners[k] = abut_model_vertex(model, sorted->members[sorted->start[frame] + k / 3], k % 3);
+    const abut_bulk bulk =
+        is_closed(points, corners, count) ? abut_bulk_within(points, corners, count) : (abut_bulk){0};
+    abut_scratch_release(mark);
+    return bulk;
+}
+
+/* A simplex of n corners has the inertia of 1 / (n (n + 1)) of its mass at each corner, about its centroid. */
+abut_bulk simplex_bulk(const abut_model *model, uint32_t element)
+{
+    const abut_state *state = model->state;
+    const uint32_t count = model->arity;
+    abut_vec3 corners[3] = {{0}};
+    abut_bulk bulk = {0};
+    for (uint32_t k = 0; k < count; k++) {
+        corners[k] = abut_is_mapped(state) ? state->map.local[abut_model_vertex(model, element, k)] : abut_zero();
+        bulk.centroid = abut_madd(bulk.centroid, 1.0 / count, corners[k]);
+    }
+    const abut_vec3 side = abut_sub(corners[1], corners[0]);
+    if (count == 3)
+        bulk.volume = abut_length(abut_cross(side, abut_sub(corners[2], corners[0]))) / 2;
+    else
+        bulk.volume = count == 2 ? abut_length(side) : 1;
+    for (uint32_t k = 0; k < count; k++)
+        bulk.inertia = abut_mat_madd(bulk.inertia, bulk.volume / (count * (count + 1)),
+                                     abut_point_inertia(abut_sub(corners[k], bulk.centroid)));
+    return bulk;
+}
