@@ -113,7 +113,14 @@ static void check_models(const abut_scene *scene)
         if (!model->moving && root->home && root->mass && root->constraints.count == 0)
             abut_warn(model->component, "moving",
                       "with moving=\"0\" its bounds stay behind as its body moves; remove that");
-        if (model->moving && model->simulated && !root->home && mechanics_home(root->component->node))
+        const abut_system *home = mechanics_home(root->component->node);
+        if (!model->moving || !model->simulated || !home || !mechanics_is_obstacle(root))
+            continue;
+        if (abut_is_own_solver(home->integrator))
+            abut_warn(root->component, NULL,
+                      "it has no mass, so only a host can move it; add a mass, or set simulated=\"0\" on its models, "
+                      "and moving=\"0\" if it stays still");
+        else
             abut_warn(root->component, NULL,
                       "it has no mass, so nothing can move it; add a mass, or set moving=\"0\" simulated=\"0\" on its "
                       "models");

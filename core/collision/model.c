@@ -10,8 +10,9 @@ const abut_attribute abut_model_attributes[] = {
     {"moving", ABUT_FIELD(abut_model, moving), "1", NULL,
      "0 promises that it stays still, so its bounds are made once"},
     {"simulated", ABUT_FIELD(abut_model, simulated), "1", NULL, "Two models that both have 0 are never tested"},
-    {"selfCollision", ABUT_FIELD(abut_model, self_collision), "0", NULL,
-     "Test it against itself, and against models of its node that also ask for this"},
+    {"selfCollision", ABUT_FIELD(abut_model, self_collision), NULL, NULL,
+     "Test it against itself, and against models of its node that also have this. By default 1 for the separate "
+     "bodies of a state under RigidBodySolver or GranularSolver, and otherwise 0"},
     {"group", ABUT_FIELD(abut_model, groups), NULL, NULL,
      "Models of different nodes that share a number are never tested"},
     {"contactDistance", ABUT_FIELD(abut_model, skin), "0", "m", "A skin that widens the alarm and contact distances",

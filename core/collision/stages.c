@@ -67,8 +67,27 @@ double abut_models_distance(const abut_model *a, const abut_model *b)
     return abut_max(method->contact + a->skin + b->skin, thin ? LEAST_GAP * method->alarm : 0);
 }
 
+/* Whether a model's elements ride on several free bodies of one of Abut's own solvers: frames, or particles that no
+ * force joins into a soft body. */
+static bool spans_bodies(const abut_model *model)
+{
+    const abut_state *state = model->state, *root = state->root;
+    if (!root->home || !abut_is_own_solver(root->home->integrator) || !root->mass || state->widest > 1)
+        return false;
+    if (!root->rigid && (model->shape->mesh || model->arity > 1 || root->edges.count > 0))
+        return false;
+    if (root->numbers)
+        return root->total > 1;
+    for (size_t i = 1; i < state->count; i++)
+        if (abut_state_driver(state, i) != abut_state_driver(state, 0))
+            return true;
+    return false;
+}
+
 static void add_model(pipeline *stages, abut_model *model)
 {
+    if (!abut_is_set(model->component, "selfCollision"))
+        model->self_collision = spans_bodies(model);
     model->home = mechanics_home(model->component->node);
     const abut_components *siblings = &model->component->node->components;
     for (size_t i = 0; i < siblings->count && model->shape->mesh; i++) {

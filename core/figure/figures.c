@@ -1,5 +1,6 @@
 /* From a scene's models and states to figures. */
 #include "figure/surface.h"
+#include "state/mechanics.h"
 
 #include <abut/scene.h>
 
@@ -29,7 +30,7 @@ static uint32_t add_figure(drawing *work, abut_figure figure)
         made->point_count += figure.state->count;
     }
     const abut_state *root = figure.state->root;
-    figure.obstacle = !root->home && !root->scripted && root->constraints.count == 0;
+    figure.obstacle = mechanics_is_obstacle(root);
     figure.colour = figure.obstacle ? OBSTACLE_COLOUR : colour_of(work, root);
     ABUT_PUSH(made->list, figure);
     return (uint32_t)made->list.count - 1;

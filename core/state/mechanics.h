@@ -32,6 +32,8 @@ static inline bool is_staggered(const abut_state *root)
 void mechanics_gather(abut_scene *scene);
 /* The system whose integrator holds this node, or NULL. */
 abut_system *mechanics_home(const abut_node *node);
+/* Whether a root stays still unless a host moves it. */
+bool mechanics_is_obstacle(const abut_state *root);
 void mechanics_compile(abut_scene *scene);
 /* Makes this step's groups, from one entry for each system. */
 void mechanics_regroup(mechanics *all, const abut_group *groups);
@@ -59,7 +61,8 @@ void state_compile(abut_state *state);
 void planar_compile(abut_scene *scene);
 void planar_hold(abut_state *state);
 
-/* ties.c: notes where each interaction's points are, and gives it to its group, or its forces to the loads. */
-void ties_place(abut_scene *scene);
+/* ties.c: notes where each interaction's points are, and gives it to its group. With `loads`, one that has no
+ * group adds its forces to the loads. */
+void ties_place(abut_scene *scene, bool loads);
 
 #endif

@@ -67,6 +67,11 @@ void mechanics_begin_step(abut_scene *scene)
     }
     for (size_t i = 0; i < all->moving.count; i++)
         state_gather_holds(all->moving.at[i]);
+    for (size_t i = 0; i < all->following.count && all->on_time; i++) { /* paths have set this step's velocities */
+        abut_state *state = all->following.at[i];
+        if (state->wants_velocity && state->root->constraints.count > 0)
+            abut_state_follow(state);
+    }
 }
 
 static void integrate_group(const integration *work, abut_system *group)
@@ -99,7 +104,7 @@ static void integrate_groups(void *data, size_t begin, size_t end)
 static void integrate(abut_scene *scene, double h, bool keep_positions)
 {
     const system_list *groups = &scene->mechanics.groups;
-    ties_place(scene);
+    ties_place(scene, true);
     size_t total = 0, small_count = 0, small_slots = 0;
     for (size_t i = 0; i < groups->count; i++)
         total += groups->at[i]->slots;

@@ -101,11 +101,36 @@ static void add_state(mechanics *all, abut_state *state)
                   state->mass ? "a mass" : "forces", abut_node_path(component->node));
 }
 
+/* A host may give a velocity to any massless body whose models have not promised to stay still. A rigid solver feels
+ * only the motion of its own bodies, so those that it can carry as a whole join its system. */
+static void add_tools(const abut_scene *scene, bool *live)
+{
+    enum { HAS_MODEL = 1, STAYS = 2 };
+    const mechanics *all = &scene->mechanics;
+    uint8_t *marks = ABUT_SCRATCH_ZEROED(uint8_t, all->slots + 1);
+    for (size_t m = 0; m < scene->pipeline.models.count; m++) {
+        const abut_model *model = scene->pipeline.models.at[m];
+        const abut_state *state = model->state;
+        const bool whole = state->widest == 1 && (state->root->rigid || !model->shape->mesh) &&
+                           (state->root->rigid || model->arity == 1);
+        if (!model->outwards && state->count > 0)
+            marks[state->root->scene_slot] |= model->moving && whole ? HAS_MODEL : STAYS;
+    }
+    for (size_t i = 0; i < all->roots.count; i++) {
+        const abut_state *root = all->roots.at[i];
+        const abut_system *home = mechanics_home(root->component->node);
+        live[root->scene_slot] |= marks[root->scene_slot] == HAS_MODEL && home &&
+                                  ((const abut_integrator *)home->integrator->type->functions)->rigid;
+    }
+}
+
 /* A state that nothing can move is an obstacle even under an integrator, where a contact would else drag it along. */
 static void fill_systems(const abut_scene *scene)
 {
     const mechanics *all = &scene->mechanics;
-    const bool *live = find_live_roots(scene);
+    bool *live = find_live_roots(scene);
+    if (scene->status == ABUT_OK)
+        add_tools(scene, live);
     bool *used = ABUT_SCRATCH_ZEROED(bool, all->systems.count);
     for (size_t i = 0; i < all->states.count; i++) {
         abut_state *state = all->states.at[i];
@@ -137,6 +162,14 @@ void mechanics_gather(abut_scene *scene)
     fill_systems(scene);
 }
 
+bool mechanics_is_obstacle(const abut_state *root)
+{
+    bool still = !root->scripted && root->constraints.count == 0 && !(root->home && (root->yields || root->correction));
+    for (size_t slot = 0; slot < abut_slots(root) && still && root->home; slot++)
+        still = abut_square(root->v[slot]) == 0;
+    return still;
+}
+
 abut_system *mechanics_home(const abut_node *node)
 {
     return branch_of(node)->home;
@@ -160,9 +193,9 @@ static void start_integrator(abut_scene *scene, abut_system *system)
 {
     const abut_integrator *integrator = system->integrator->type->functions;
     scene->mechanics.rigid |= integrator->rigid;
-    scene->mechanics.on_time |= integrator->rigid || integrator->outermost;
+    scene->mechanics.on_time |= abut_is_own_solver(system->integrator);
     for (size_t i = 0; i < system->roots.count; i++)
-        system->roots.at[i]->true_inertia |= integrator->rigid || integrator->outermost;
+        system->roots.at[i]->true_inertia |= abut_is_own_solver(system->integrator);
     if (integrator->rigid && scene->mechanics.systems.count > 1)
         abut_error(system->integrator, NULL,
                    "it must advance all bodies, but there are other integrators; move it to the root");
@@ -230,6 +263,8 @@ void mechanics_compile(abut_scene *scene)
     }
     for (size_t i = 0; i < all->systems.count; i++)
         start_integrator(scene, all->systems.at[i]);
+    if (all->on_time && scene->status == ABUT_OK)
+        ties_place(scene, false); /* so that a loop can find their stiffness before the first step */
 }
 
 static abut_system *start_merged(mechanics *all, const abut_group *choice)

@@ -9,7 +9,7 @@ static abut_tie_end end_of(abut_state *state, uint32_t index, const abut_system 
                           abut_anchor_velocity(&anchor)};
 }
 
-void ties_place(abut_scene *scene)
+void ties_place(abut_scene *scene, bool loads)
 {
     const abut_components *interactions = &scene->mechanics.interactions;
     for (size_t c = 0; c < interactions->count; c++) {
@@ -17,7 +17,7 @@ void ties_place(abut_scene *scene)
         const abut_interaction *functions = owner->type->functions;
         const abut_point_pairs pairs = functions->pairs(owner->self);
         abut_system *host = mechanics_group_of(mechanics_home(owner->node));
-        for (uint32_t k = 0; k < pairs.count; k++) {
+        for (uint32_t k = 0; k < pairs.count && (host || loads); k++) {
             const abut_tie tie = {owner, k, end_of(pairs.a, pairs.i[k], host), end_of(pairs.b, pairs.j[k], host)};
             if (host) {
                 ABUT_PUSH(host->ties, tie);
