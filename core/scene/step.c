@@ -4,7 +4,8 @@
 #include <abut/bulk.h>
 #include <abut/dynamics.h>
 
-enum { MOST_PARTS_OF_A_STEP = 100000 };
+/* A limit that `cfl` sets is the user's wish, and is cut short sooner than one that a loop needs to stay stable. */
+enum { MOST_PARTS_OF_A_STEP = 100000, MOST_NEEDED_PARTS = 10000000 };
 
 void scene_settle(abut_scene *scene)
 {
@@ -56,15 +57,17 @@ static void advance_in_parts(abut_scene *scene)
     const abut_loop *loop = scene->loop->type->functions;
     const double whole = scene->whole_dt = scene->dt, end = scene->time + whole;
     const uint32_t wanted = scene->wanted;
+    const double *cfl = abut_field(scene->loop, "cfl", ABUT_REAL);
+    const int most_parts = cfl && *cfl == 0 ? MOST_NEEDED_PARTS : MOST_PARTS_OF_A_STEP;
     double left = whole;
     for (bool first = true; left > 0 && scene->status == ABUT_OK; first = false) {
         const size_t mark = abut_scratch_mark();
         const double longest = loop->longest_step ? loop->longest_step(scene->loop->self, scene) : HUGE_VAL;
-        if (longest * MOST_PARTS_OF_A_STEP < whole)
+        if (longest * most_parts < whole)
             abut_warn(scene->loop, "cfl",
                       "the limit asks for over %d sub-steps in a step, and gets that many; raise cfl, or lower dt",
-                      MOST_PARTS_OF_A_STEP);
-        const double parts = floor(left / abut_max(longest, whole / MOST_PARTS_OF_A_STEP)) + 1;
+                      most_parts);
+        const double parts = floor(left / abut_max(longest, whole / most_parts)) + 1;
         scene->dt = left / parts;
         left = parts > 1 ? left - scene->dt : 0;
         scene->wanted = wanted | (longest < HUGE_VAL || scene->pipeline.guard ? ABUT_WANT_STATES : 0U);

@@ -9,6 +9,7 @@ modules_granular_la_SOURCES = \
 	plugins/granular/domain.c \
 	plugins/granular/domain.h \
 	plugins/granular/grains.h \
+	plugins/granular/hardening.h \
 	plugins/granular/images.c \
 	plugins/granular/implicit.c \
 	plugins/granular/law.h \
@@ -21,7 +22,10 @@ modules_granular_la_SOURCES = \
 	plugins/granular/shape_list.c \
 	plugins/granular/shapes.c \
 	plugins/granular/shapes.h \
+	plugins/granular/sinking.c \
+	plugins/granular/sizes.c \
 	plugins/granular/solver.c \
+	plugins/granular/speeds.c \
 	plugins/granular/spread/balance.c \
 	plugins/granular/spread/ghosts.c \
 	plugins/granular/spread/history.c \
@@ -30,7 +34,11 @@ modules_granular_la_SOURCES = \
 	plugins/granular/spread/spread.h \
 	plugins/granular/spread/start.c \
 	plugins/granular/spread/sums.c \
+	plugins/granular/springs.c \
 	plugins/granular/stability.c \
+	plugins/granular/stepping.c \
+	plugins/granular/stiffness.c \
+	plugins/granular/tools.c \
 	plugins/granular/touches.c
 modules_granular_la_LIBADD = $(MODULE_LIBS)
 if AVX2

@@ -177,7 +177,7 @@ static abut_keyed *take_offers(const ball_list *list, size_t b, size_t *count)
 static uint32_t number_law(const grains *all, block *own, const abut_model *a, const abut_model *b)
 {
     law found;
-    if (!law_between(all->manager, a, b, &found))
+    if (!law_between(all, a, b, &found))
         return ABUT_NONE;
     for (size_t k = own->laws.count; k-- > 0 && k + RECENT_LAWS >= own->laws.count;)
         if (memcmp(&own->laws.at[k], &found, sizeof found) == 0)

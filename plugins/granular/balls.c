@@ -16,6 +16,8 @@ typedef struct pressing {
     const float4 *old; /* the next memory to be read */
     float4 *fresh;     /* and to be written */
     law4 laws;
+    gauge4 deepest;
+    double back_to_middle; /* s: minus half the last step */
 } pressing;
 
 /* b's row less a's, but for the last lane, which is their sum. */
@@ -114,7 +116,14 @@ static void report(const pressing *work, ball_pair pair, abut_vec3 normal, doubl
                                     .on_a = on_first, on_second, normal, force});
 }
 
-/* The contact lies where the line of centres is divided as the radii are: at `scale` times each. */
+static inline double size_of(const body *a, const body *b)
+{
+    return abut_min(a->inverse_mass > 0 ? a->radius : NO_SIZE, b->inverse_mass > 0 ? b->radius : NO_SIZE);
+}
+
+/* The contact lies where the line of centres is divided as the radii are: at `scale` times each. The velocities belong
+ * to the middle of the last step, so the spins act at the arms of that time. At the present ones, a ball that rolls
+ * round another would seem to slip, and its friction would wedge it into any groove. */
 LANES_INLINE contact4 measure(const pressing *work, const ball_pair pairs[4], double4 *scale, double4 *distance)
 {
     const body *bodies = work->all->bodies;
@@ -136,7 +145,10 @@ LANES_INLINE contact4 measure(const pressing *work, const ball_pair pairs[4], do
     contact4 at = {vec3x4_scale(1 / *distance, span), .depth = spans[3] - *distance,
                    .mass = double4_select(rates[3] > 0, 1 / rates[3], double4_all(0)), .radius = radii * per_reach,
                    .share = double4_all(1)};
-    at.velocity = vec3x4_madd(velocity, *scale, vec3x4_cross(at.normal, columns_of(rims)));
+    const vec3x4 middle_span = vec3x4_madd(span, double4_all(work->back_to_middle), velocity);
+    at.velocity = vec3x4_madd(velocity, per_reach, vec3x4_cross(middle_span, columns_of(rims)));
+    for (uint32_t k = 0; k < 4 && work->laws.any_hardens; k++)
+        at.size[k] = size_of(&bodies[pair_first(pairs[k])], &bodies[pair_second(pairs[k])]);
     if (work->laws.any_rolling)
         at.spin = columns_of(spins);
     return at;
@@ -210,6 +222,11 @@ LANES_INLINE void press(pressing *work, const uint32_t chosen[4], tally *sums)
     if (work->laws.any_rolling)
         load_floats(rows[1], &kept.twist, &unused);
     const reply4 reply = law_apply(&work->laws, &work->when, &at, &kept);
+    if (work->laws.any_hardens) {
+        const gauge4 gauge = law_gauge(&work->laws, &work->when, &at);
+        work->deepest = (gauge4){double4_max(work->deepest.depth, gauge.depth),
+                                 double4_max(work->deepest.coming_depth, gauge.coming_depth)};
+    }
     store_floats(rows[0], kept.shear, kept.closing);
     if (own->rolls)
         store_floats(rows[1], kept.twist, double4_all(0));
@@ -256,7 +273,8 @@ static void press_block(void *data, size_t b, size_t end)
                      begin,
                      left < most ? left : most,
                      now->wrenches,
-                     own->memories.at};
+                     own->memories.at,
+                     .back_to_middle = -now->when.elapsed / 2};
     memory_list fresh = all->balls->spares[abut_worker()].memories;
     fresh.count = 0;
     memset(now->wrenches + begin, 0, work.size * sizeof(wrench));
@@ -277,6 +295,8 @@ static void press_block(void *data, size_t b, size_t end)
     }
     all->balls->spares[abut_worker()].memories = own->memories;
     own->memories = fresh;
+    sums.depth = -double4_least(-work.deepest.depth)[0];
+    sums.coming_depth = -double4_least(-work.deepest.coming_depth)[0];
     own->sums = sums;
 }
 
@@ -285,12 +305,28 @@ tally balls_press(const step *now)
     const ball_list *list = now->all->balls;
     abut_parallel_for(list->block_count, 1, press_block, &(step[]){*now});
     tally sums = {0};
-    for (const block *own = list->blocks; own < list->blocks + list->block_count; own++) {
-        sums.contacts += own->sums.contacts;
-        sums.virial += own->sums.virial;
-        sums.foreign += own->sums.foreign;
-    }
+    for (const block *own = list->blocks; own < list->blocks + list->block_count; own++)
+        sums = tally_join(sums, own->sums);
     return sums;
+}
+
+void balls_deepest(const grains *all, abut_pair *pair)
+{
+    double deepest = 0;
+    for (const block *own = all->balls->blocks; own < all->balls->blocks + all->balls->block_count; own++)
+        for (size_t k = 0; k < own->count; k++) {
+            const uint32_t first = pair_first(own->pairs[k]), second = pair_second(own->pairs[k]);
+            const body *a = &all->bodies[first], *b = &all->bodies[second];
+            const double distance =
+                abut_distance(a->x, abut_add(b->x, double4_vec(all->shifts[pair_image(own->pairs[k])])));
+            const double depth = own->laws.at[own->law_of.count > 0 ? own->law_of.at[k] : 0].hardens *
+                                 (a->radius + b->radius - distance) / size_of(a, b);
+            if (depth <= deepest)
+                continue;
+            deepest = depth;
+            *pair = (abut_pair){model_at(all, first), model_at(all, second), all->origins[first].index,
+                                all->origins[second].index};
+        }
 }
 
 abut_contact *balls_report(const grains *all, abut_contact *contacts)

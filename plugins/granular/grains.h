@@ -71,6 +71,45 @@ typedef struct solver {
     abut_vec3 *acceleration; /* their slots: from all but the bodies' contacts */
 } solver;
 
+/* Where two kinds meet, the later one sets the stiffness that Abut chooses. A held body has a mass, but also a
+ * constraint or a mesh that deforms. */
+typedef enum body_kind { WALL, HELD_BODY, FREE_BODY } body_kind;
+
+/* The measures of one model. An element's size is its radius, or its least half width. */
+typedef struct model_scale {
+    body_kind kind;
+    bool round;          /* all its elements are balls */
+    const double *sizes; /* m, for each element; NULL for planes and for meshes that deform */
+    double reach;        /* m: the longest arm at which a frame's spin moves its outline */
+    /* Over the elements that have a mass. */
+    double least_size, least_mass, most_mass;
+    double by_square, by_cube; /* the greatest mass over these powers of the size */
+    double area_by_mass;       /* the greatest mean of the half sides' products, over the mass */
+} model_scale;
+
+/* A root that carries models which may move. */
+typedef struct collider {
+    abut_state *root;
+    const owner *own; /* NULL if the loop does not advance it */
+    double reach;     /* the greatest of its models */
+} collider;
+
+/* What the length of a step depends on. Steps are in seconds. */
+typedef struct stepping {
+    double whole_step;     /* the scene's dt */
+    double usual_step;     /* for a scene with no dt, and for the parts of one that is too long */
+    double tolerated_step; /* the longest dt that is not split */
+    double contact_step;   /* the usual one, if only contacts counted */
+    double taken;          /* of it, by the parts so far */
+    double spring_step;    /* the longest that is stable under the force fields and springs alone */
+    bool hardens, curved;  /* some law does; some law is Hertz's */
+    /* The rest is carried from step to step. */
+    double foreseen_speed; /* m/s: sets the chosen stiffness; 0 in a run from a checkpoint that is older than that */
+    double last_step;
+    double depth, coming_depth; /* as in a tally, but of all ranks */
+    double acceleration;        /* m/s^2: the greatest that force fields and springs give; kept if some law hardens */
+} stepping;
+
 /* GranularLoop. */
 typedef struct grains {
     double cfl;
@@ -98,6 +137,13 @@ typedef struct grains {
     double travel; /* m: no ball has moved further since the lists were made */
     double pace;   /* m/s: of the fastest body in the last step */
 
+    model_scale *scales;      /* for each model */
+    const abut_model *finest; /* of the last kind of body that the scene has; NULL if it has only walls */
+    ABUT_ARRAY(collider) colliders;
+    abut_vec3 gravity;       /* the strongest on any body */
+    double escape_potential; /* -gravity . x below which no obstacle is left to meet */
+    stepping stepping;
+
     ball_list *balls;
     shape_list *shapes;
     watch *watch;
@@ -118,7 +164,27 @@ typedef struct tally {
     size_t contacts;
     double virial;  /* J: force times the span between centres */
     double foreign; /* how many of the contacts other ranks count; the virial is without them */
+    /* The greatest depth of a hardening contact as a part of its size: now, and as foreseen for the next steps. */
+    double depth, coming_depth;
 } tally;
+
+static inline tally tally_join(tally a, tally b)
+{
+    return (tally){a.contacts + b.contacts, a.virial + b.virial, a.foreign + b.foreign, abut_max(a.depth, b.depth),
+                   abut_max(a.coming_depth, b.coming_depth)};
+}
+
+/* Of the step that is being taken, from 1. */
+static inline uint64_t step_number(const grains *all)
+{
+    return abut_scene_stats(all->scene)->steps + (all->stepping.taken == 0);
+}
+
+/* The leapfrog is stable while (w h)^2 / 4 + g h < 1, for the highest frequency w and rate of damping g. */
+static inline double leapfrog_limit(double square_frequency, double damping)
+{
+    return 2 / (damping + sqrt(damping * damping + square_frequency));
+}
 
 static inline const owner *owner_of(const grains *all, const abut_model *model)
 {
@@ -246,6 +312,8 @@ size_t balls_relist(grains *all);
 
 /* balls.c. The first sets the wrench of each body that is seen. */
 tally balls_press(const step *now);
+/* The hardening pair that is deepest for its size. */
+void balls_deepest(const grains *all, abut_pair *pair);
 /* Returns the end of what it wrote. */
 abut_contact *balls_report(const grains *all, abut_contact *contacts);
 
@@ -260,6 +328,10 @@ void shapes_touch(const step *now, double reach, bool press);
 /* shapes.c */
 /* Adds the contacts' forces to the wrenches, and with `loads` those on other sides to their states. */
 tally shapes_apply(const grains *all, wrench *wrenches, bool loads);
+/* Returns that pair's depth as a part of its size, or 0 if there is none. */
+double shapes_deepest(const grains *all, abut_pair *pair);
+/* A pair of a grain and a wall that the last forces have failed to stop, or NULL. */
+const abut_pair *shapes_passing(const grains *all);
 abut_contact *shapes_report(const grains *all, abut_contact *contacts);
 
 /* spread/start.c: in a team, chooses which roots are spread. */
@@ -286,7 +358,55 @@ void sums_gather(const step *now, tally *sums);
 /* implicit.c: sets the wrenches to those that hold at the end of the step. */
 tally implicit_solve(const step *now);
 
-/* stability.c: the longest explicit step that a dense packing survives, and the model that sets it. */
-double stable_step(const grains *all, const abut_model **limiting);
+/* laws.c */
+extern const abut_component_type linear_law_type, hertz_law_type, material_type;
+/* False if the two models' response is none of these laws. [any worker] */
+bool law_between(const grains *all, const abut_model *a, const abut_model *b, law *found);
+
+/* sizes.c */
+void sizes_start(grains *all);
+/* The lightest point that carries part of the element; infinity if none has a mass. The root must have masses. */
+double sizes_mass(const abut_model *model, uint32_t element);
+
+/* speeds.c */
+void speeds_start(grains *all);
+/* Of any point of an outline, on any rank; 0 if it is no more than `negligible`. */
+double speeds_greatest(grains *all, double negligible);
+/* The greatest that the solver last found for such a point, on this rank. Plain bodies are left out. */
+double speeds_acceleration(const grains *all);
+
+/* tools.c */
+void tools_advance(const grains *all, double h);
+
+/* stiffness.c */
+void stiffness_start(grains *all);
+/* The speed of the hardest impact to come. It reads the positions in the states. */
+double stiffness_foresee(const grains *all, double present_speed);
+/* The `kn` of a law that holds an impact of two models at the foreseen speed. [any worker] */
+double stiffness_between(const grains *all, const abut_model *a, const abut_model *b, bool curved);
+
+/* stability.c */
+typedef struct stability {
+    double step;          /* the longest explicit one that a dense packing survives; infinity if there is no law */
+    bool hardens, curved; /* as in `stepping` */
+} stability;
+
+stability contacts_stability(const grains *all);
+
+/* springs.c: infinity if there are none. It also leaves the solver with the present accelerations. */
+double springs_stable_step(const grains *all);
+
+/* stepping.c */
+void stepping_start(grains *all);
+double stepping_longest(void *data, const abut_scene *scene);
+/* After each step, or part of one. */
+void stepping_note(grains *all, double h);
+void stepping_keep(grains *all, abut_archive *archive);
+
+/* sinking.c */
+/* Notes the depths of a step's contacts, and reports those that cannot be held. */
+void sinking_check(grains *all, const tally *sums);
+/* The same for the states as they are, before a first step. */
+void sinking_look(grains *all);
 
 #endif

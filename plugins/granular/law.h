@@ -4,13 +4,14 @@
 #ifndef PLUGINS_GRANULAR_LAW_H
 #define PLUGINS_GRANULAR_LAW_H
 
-#include "simd/geometry.h"
+#include "hardening.h"
 
 #include <abut/abut.h>
 
 /* The springs' rates are these, times sqrt(R depth) if `curved`. With the pair's mass m and the normal rate k, the
- * dashpot along the normal is cn + gn m + 2 zeta sqrt(k m), and the one across it ct + gt m + zeta sqrt(k m). */
-#define LAW_VALUES kn, kt, cn, ct, gn, gt, zeta, mu, rolling, curved, least_push
+ * dashpot along the normal is cn + gn m + 2 zeta sqrt(k m), and the one across it ct + gt m + zeta sqrt(k m). A
+ * stiffness that Abut has chosen `hardens`. */
+#define LAW_VALUES kn, kt, cn, ct, gn, gt, zeta, mu, rolling, curved, least_push, hardens
 
 typedef struct law {
     double LAW_VALUES;
@@ -18,13 +19,8 @@ typedef struct law {
 
 typedef struct law4 {
     double4 LAW_VALUES;
-    bool any_curved, any_zeta, any_rolling;
+    bool any_curved, any_zeta, any_rolling, any_hardens;
 } law4;
-
-/* laws.c */
-extern const abut_component_type linear_law_type, hertz_law_type, material_type;
-/* False if the two models' response is none of these laws. [any worker] */
-bool law_between(const abut_component *manager, const abut_model *a, const abut_model *b, law *found);
 
 /* restitution.c: the zeta that gives this restitution. */
 double damping_ratio(double restitution, bool curved, bool tension);
@@ -38,18 +34,23 @@ LANES_INLINE void law4_gather(law4 *to, const law *const from[4])
     /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member */
 #define GATHER(value) to->value = (double4){from[0]->value, from[1]->value, from[2]->value, from[3]->value}
     GATHER(kn), GATHER(kt), GATHER(cn), GATHER(ct), GATHER(gn), GATHER(gt);
-    GATHER(zeta), GATHER(mu), GATHER(rolling), GATHER(curved), GATHER(least_push);
+    GATHER(zeta), GATHER(mu), GATHER(rolling), GATHER(curved), GATHER(least_push), GATHER(hardens);
 #undef GATHER
     to->any_curved = mask4_bits(to->curved > 0);
     to->any_zeta = mask4_bits(to->zeta > 0);
     to->any_rolling = mask4_bits(to->rolling > 0);
+    to->any_hardens = mask4_bits(to->hardens > 0);
 }
 
 /* Velocities belong to the middle of the time that has `elapsed` since the last evaluation. The closing speed is
  * carried on by `lead` times its last change, which brings the normal dashpot to the present. */
 typedef struct tempo {
     double elapsed, per_elapsed, lead;
+    double coming; /* s: the step that follows, if the depths after it are still to be foreseen */
 } tempo;
+
+/* For an evaluation that follows none. */
+#define AT_ONCE ((tempo){.per_elapsed = 1e200})
 
 typedef struct contact4 {
     vec3x4 normal, velocity; /* of b against a, at the point */
@@ -57,6 +58,7 @@ typedef struct contact4 {
     double4 depth;
     double4 mass, radius; /* reduced; the second is read only if curved, or with rolling resistance */
     double4 share;        /* of a whole spring */
+    double4 size;         /* read only if the law hardens; see hardening.h */
 } contact4;
 
 /* What a contact carries on. All zero at first, and once it has opened. */
@@ -71,6 +73,20 @@ typedef struct reply4 {
     double4 along, across, about; /* how they fall with the velocities, if the depth follows them over `elapsed` */
 } reply4;
 
+/* The greatest depths of hardening contacts, as parts of their sizes: now, and as foreseen. */
+typedef struct gauge4 {
+    double4 depth, coming_depth;
+} gauge4;
+
+/* The coming depth is that in the middle of the next step, and one step's travel more. So the steps of an impact nearly
+ * mirror each other, and what error is left takes energy away. */
+LANES_INLINE gauge4 law_gauge(const law4 *by, const tempo *when, const contact4 *at)
+{
+    const double4 scale = double4_select(at->depth > 0, by->hardens / at->size, double4_all(0)),
+                  travel = -when->coming * vec3x4_dot(at->velocity, at->normal);
+    return (gauge4){scale * at->depth, scale * (at->depth + 1.5 * travel + double4_abs(travel))};
+}
+
 /* A spring and a dashpot, which yield together at `limit`. Returns their sum, and in *rate its secant. */
 LANES_INLINE vec3x4 law_slider(vec3x4 *spring, vec3x4 velocity, double4 stretch, double4 dashpot, double4 limit,
                                double4 *rate)
@@ -82,20 +98,47 @@ LANES_INLINE vec3x4 law_slider(vec3x4 *spring, vec3x4 velocity, double4 stretch,
     return vec3x4_scale(kept, sum);
 }
 
+/* A linear spring's force has a kink where the contact closes, and the leapfrog gains or loses about 1% of an impact's
+ * energy by where its steps fall around that. This factor on the force, within one step's travel of the kink, makes its
+ * work equal to the spring's energy. It serves the stiffness that Abut chooses; a scene's own is kept as it is given.
+ */
+LANES_INLINE double4 kink_factor(double4 depth, double4 travel)
+{
+    return double4_min(0.5 + 0.5 * depth / (travel + 1e-280), double4_all(1));
+}
+
 LANES_INLINE reply4 law_apply(const law4 *by, const tempo *when, const contact4 *at, memory4 *kept)
 {
     const double4 none = double4_all(0), one = double4_all(1);
     const double4 depth = double4_max(at->depth, none), parting = vec3x4_dot(at->velocity, at->normal);
     const mask4 touches = at->depth > 0;
-    double4 size = at->share, secant = one, softening = one;
-    if (by->any_curved) {
-        /* A spring that softens keeps its stretch, and one that stiffens its force, so neither makes energy (Thornton,
-         * Cummins and Cleary 2011). */
-        const mask4 curved = by->curved > 0;
-        const double4 before = depth + when->elapsed * double4_max(parting, none) + 1e-280;
-        size *= double4_select(curved, double4_sqrt(at->radius * depth), one);
-        secant -= by->curved / 3;
-        softening = double4_select(curved, double4_sqrt(depth / before), one);
+    /* The springs' rates are the law's times `size`. The normal force is that rate times `stretch`, and rises
+     * `steepness` times as fast as the rate says. A spring that softens keeps its stretch, and one that stiffens its
+     * force, so neither makes energy (Thornton, Cummins and Cleary 2011). */
+    double4 size = at->share, stretch = depth, steepness = one, softening = one;
+    if (by->any_curved || by->any_hardens) {
+        double4 pressed = depth, before = depth + when->elapsed * double4_max(parting, none);
+        if (by->any_hardens && mask4_bits(by->hardens * before > HARDENING_ONSET * at->size)) {
+            const double4 scale = double4_select(by->hardens > 0, at->size, double4_all(NO_SIZE));
+            const lever4 lever = lever_at(depth, scale), earlier = lever_at(before, scale);
+            pressed = lever.depth;
+            before = earlier.depth;
+            size *= lever.ratio * lever.ratio;
+            stretch = pressed / lever.ratio;
+            steepness = lever.stiffness;
+            softening = lever.ratio * lever.ratio / (earlier.ratio * earlier.ratio);
+        }
+        if (by->any_hardens && when->lead > 0 && mask4_bits(by->hardens > by->curved)) {
+            const double4 kick = when->elapsed * by->kn * size * stretch / (at->mass + 1e-200);
+            const double4 travel = when->elapsed * double4_max(-parting, parting + kick);
+            stretch *= double4_select(by->hardens > by->curved, kink_factor(depth, travel), one);
+        }
+        if (by->any_curved) {
+            const mask4 curved = by->curved > 0;
+            size *= double4_select(curved, double4_sqrt(at->radius * pressed), one);
+            stretch *= one - by->curved / 3;
+            softening *= double4_select(curved, double4_sqrt(pressed / (before + 1e-280)), one);
+        }
     }
     const double4 kn = by->kn * size, viscous = by->any_zeta ? by->zeta * double4_sqrt(kn * at->mass) : none;
     const double4 cn = by->cn * at->share + by->gn * at->mass + 2 * viscous,
@@ -103,12 +146,13 @@ LANES_INLINE reply4 law_apply(const law4 *by, const tempo *when, const contact4 
 
     /* Only the part of the approach that was in contact counts. */
     const double4 closing = double4_select(touches, double4_min(-parting, depth * when->per_elapsed), none);
-    const double4 sum = secant * kn * depth + cn * (closing + when->lead * (closing - kept->closing));
+    const double4 sum = kn * stretch + cn * (closing + when->lead * (closing - kept->closing));
     const double4 push = double4_select(touches, double4_max(sum, by->least_push), none),
                   pressing = double4_max(push, none);
     kept->closing = closing;
 
-    reply4 reply = {.along = double4_select(touches & (sum > by->least_push), kn * when->elapsed + cn, none)};
+    reply4 reply = {.along =
+                        double4_select(touches & (sum > by->least_push), steepness * kn * when->elapsed + cn, none)};
     kept->shear = vec3x4_scale(softening, vec3x4_madd(kept->shear, -vec3x4_dot(kept->shear, at->normal), at->normal));
     reply.force = vec3x4_madd(law_slider(&kept->shear, vec3x4_madd(at->velocity, -parting, at->normal),
                                          by->kt * size * when->elapsed, ct, by->mu * pressing, &reply.across),

@@ -1,13 +1,19 @@
 /* The responses for grains, and how the materials of two models mix. */
-#include "law.h"
+#include "grains.h"
 
 /* Stands for a body that does not yield. */
 #define HARDEST 1e30
+/* The spring across the normal, over that along it, at which a ball's two contact frequencies are equal. */
+#define USUAL_SHEAR (2.0 / 7)
+/* A run from a checkpoint that holds no foreseen speed goes on with these, where its scene gives none. */
+#define FIXED_KN 1e5
+#define FIXED_YOUNG 1e7
 
 typedef struct material {
     double kn, kt, young, poisson, mu, rolling, restitution;
-    double zeta; /* negative where the dashpots are given directly */
-    bool taken;  /* of a GrainMaterial: by some law */
+    double zeta;                /* negative where the dashpots are given directly */
+    bool has_stiffness, has_kt; /* the scene gives the law's kn or young; and kt */
+    bool taken;                 /* of a GrainMaterial: by some law */
 } material;
 
 typedef struct response {
@@ -18,15 +24,18 @@ typedef struct response {
 } response;
 
 static const abut_attribute spring_attributes[] = {
-    {"kn", ABUT_FIELD(material, kn), "1e5", "N/m", "The stiffness along the normal", .flags = ABUT_POSITIVE,
-     .most = HARDEST},
+    {"kn", ABUT_FIELD(material, kn), NULL, "N/m",
+     "The stiffness along the normal; by default such that no grain sinks by a tenth of its radius",
+     .flags = ABUT_POSITIVE, .most = HARDEST},
     {"kt", ABUT_FIELD(material, kt), NULL, "N/m", "The stiffness across it; by default 2/7 of kn",
      .flags = ABUT_NOT_NEGATIVE, .most = HARDEST},
     {0},
 };
 
 static const abut_attribute elastic_attributes[] = {
-    {"young", ABUT_FIELD(material, young), "1e7", "Pa", "Young's modulus; 1e30 for a body that does not yield",
+    {"young", ABUT_FIELD(material, young), NULL, "Pa",
+     "Young's modulus; by default such that no grain sinks by a tenth of its radius, and 1e30 for a body that does not "
+     "yield",
      .flags = ABUT_POSITIVE, .most = HARDEST},
     {"poisson", ABUT_FIELD(material, poisson), "0.3", NULL, "Poisson's ratio", .flags = ABUT_NOT_NEGATIVE, .most = 0.5},
     {0},
@@ -57,16 +66,17 @@ static abut_component *nearest_material(const abut_node *node)
 }
 
 /* Returns whether the model has a restitution of its own. */
-static bool amend(material *own, const abut_model *model)
+static bool amend(material *own, const abut_model *model, bool hertz)
 {
     abut_component *given = nearest_material(model->component->node);
     bool bounces = false;
     if (given && abut_ready(given)) {
         ((material *)given->self)->taken = true;
         const double ratio = own->kt / own->kn;
+        own->has_stiffness |= abut_is_set(given, hertz ? "young" : "kn");
         take(given, "kn", &own->kn);
         own->kt = ratio * own->kn;
-        take(given, "kt", &own->kt);
+        own->has_kt |= take(given, "kt", &own->kt);
         take(given, "young", &own->young);
         take(given, "poisson", &own->poisson);
         take(given, "mu", &own->mu);
@@ -102,7 +112,7 @@ static bool find_materials(const abut_component *component)
         material *own = &self->of_model[m];
         *own = self->usual;
         abut_ready(models[m]->component);
-        if (!amend(own, models[m]) && own->zeta < 0)
+        if (!amend(own, models[m], component->type == &hertz_law_type) && own->zeta < 0)
             continue;
         if (own->restitution > 1)
             return abut_error(models[m]->component, "contactRestitution", "above 1 it would make energy; give 0 to 1");
@@ -126,14 +136,20 @@ static bool linear_finish(abut_component *component)
         self->gt = self->gn / 2;
         self->ct = self->cn / 2;
     }
-    self->usual.kt = abut_is_set(component, "kt") ? self->usual.kt : 2 * self->usual.kn / 7;
+    self->usual.has_stiffness = abut_is_set(component, "kn");
+    self->usual.has_kt = abut_is_set(component, "kt");
+    self->usual.kn = self->usual.has_stiffness ? self->usual.kn : FIXED_KN;
+    self->usual.kt = self->usual.has_kt ? self->usual.kt : USUAL_SHEAR * self->usual.kn;
     self->usual.zeta = by_rate || by_force ? -1 : 0;
     return find_materials(component);
 }
 
 static bool hertz_finish(abut_component *component)
 {
-    ((response *)component->self)->usual.kn = 1;
+    material *usual = &((response *)component->self)->usual;
+    usual->kn = 1;
+    usual->has_stiffness = abut_is_set(component, "young");
+    usual->young = usual->has_stiffness ? usual->young : FIXED_YOUNG;
     return find_materials(component);
 }
 
@@ -143,14 +159,42 @@ static double in_series(double a, double b)
     return a == b ? a : 2 * a * b / (a + b);
 }
 
-bool law_between(const abut_component *manager, const abut_model *a, const abut_model *b, law *found)
+/* Gives a stiffness to each side that has none. A wall is as stiff as the body that meets it. Returns whether the
+ * contact hardens, which it does unless the softer side's stiffness is the scene's. */
+static bool fill_stiffness(const grains *all, const abut_model *const models[2], material sides[2], bool hertz)
 {
+    if (all->stepping.foreseen_speed == 0 || (sides[0].has_stiffness && sides[1].has_stiffness))
+        return false;
+    const double chosen = abut_clamp(stiffness_between(all, models[0], models[1], hertz), 1e-100, 1e100);
+    bool hardens = true;
+    for (uint32_t k = 0; k < 2; k++) {
+        material *own = &sides[k];
+        const material *other = &sides[1 - k];
+        if (own->has_stiffness)
+            continue;
+        const bool copies =
+            other->has_stiffness && all->scales[models[k]->index].kind < all->scales[models[1 - k]->index].kind;
+        own->kn = copies ? other->kn : chosen;
+        own->young = copies ? other->young : chosen * (1 - own->poisson * own->poisson);
+        if (!own->has_kt)
+            own->kt = copies ? other->kt : USUAL_SHEAR * chosen;
+        if (other->has_stiffness)
+            hardens = hertz ? own->young < other->young : own->kn < other->kn;
+    }
+    return hardens;
+}
+
+bool law_between(const grains *all, const abut_model *a, const abut_model *b, law *found)
+{
+    const abut_component *manager = all->manager;
     const abut_component *chosen =
         ((const abut_contact_manager *)manager->type->functions)->choose(manager->self, a, b);
     if (chosen->type != &linear_law_type && chosen->type != &hertz_law_type)
         return false;
     const response *self = chosen->self;
-    const material *p = &self->of_model[a->index], *q = &self->of_model[b->index];
+    material sides[] = {self->of_model[a->index], self->of_model[b->index]};
+    const bool hardens = fill_stiffness(all, (const abut_model *const[]){a, b}, sides, chosen->type == &hertz_law_type);
+    const material *p = &sides[0], *q = &sides[1];
     const double zeta = abut_max(p->zeta, q->zeta);
     *found = (law){in_series(p->kn, q->kn),
                    in_series(p->kt, q->kt),
@@ -161,7 +205,8 @@ bool law_between(const abut_component *manager, const abut_model *a, const abut_
                    abut_max(zeta, 0),
                    sqrt(p->mu * q->mu),
                    sqrt(p->rolling * q->rolling),
-                   .least_push = self->tension ? -HUGE_VAL : 0};
+                   .least_push = self->tension ? -HUGE_VAL : 0,
+                   .hardens = hardens};
     if (chosen->type == &hertz_law_type) {
         found->curved = 1;
         found->kn = 2 / ((1 - p->poisson * p->poisson) / p->young + (1 - q->poisson * q->poisson) / q->young);

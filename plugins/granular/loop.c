@@ -3,10 +3,8 @@
 
 #include <string.h>
 
-/* Parts of the finest grain's size, and of the stable step, for scenes that give no skin or no dt. */
+/* As a part of the finest grain's size, for scenes that give no skin. */
 #define USUAL_SKIN 0.125
-#define USUAL_STEP 0.4
-#define USUAL_IMPLICIT_STEP 10.0
 /* An implicit step looks this many times as far ahead as the fastest centre went in the last. */
 #define FORESIGHT 4.0
 
@@ -20,21 +18,6 @@ static double finest_size(const grains *all)
         if (models[m]->state->root->home && models[m]->typical_size > 0)
             finest[models[m]->shape->mesh] = abut_min(finest[models[m]->shape->mesh], models[m]->typical_size);
     return finest[0] < HUGE_VAL ? finest[0] : finest[1] < HUGE_VAL ? finest[1] : 1;
-}
-
-static void choose_step(grains *all)
-{
-    const abut_model *limiting = NULL;
-    all->stable_step = abut_team_value(all->scene, ABUT_LEAST, stable_step(all, &limiting));
-    const bool implicit = all->solver->implicit;
-    if (!limiting ||
-        abut_scene_suggest_dt(all->scene, (implicit ? USUAL_IMPLICIT_STEP : USUAL_STEP) * all->stable_step))
-        return;
-    if (abut_scene_dt(all->scene) > all->stable_step && !implicit)
-        abut_warn(
-            all->component, NULL,
-            "dt = %g is above the stable step of %.3g for %s; try dt=\"%.2g\", softer contacts, or implicit=\"1\"",
-            abut_scene_dt(all->scene), all->stable_step, abut_path(limiting->component), USUAL_STEP * all->stable_step);
 }
 
 static void start(void *data, abut_scene *scene)
@@ -51,10 +34,12 @@ static void start(void *data, abut_scene *scene)
     all->manager = method ? abut_scene_stage(scene, ABUT_CONTACT_MANAGER_ID) : NULL;
     all->grain_size = finest_size(all);
     all->skin = all->skin > 0 ? all->skin : USUAL_SKIN * all->grain_size;
+    sizes_start(all);
     if (!bodies_enrol(all) || (abut_ranks(scene) > 1 && !spread_start(all)) || !domain_start(all))
         return;
     neighbours_start(all);
-    choose_step(all);
+    speeds_start(all);
+    stepping_start(all);
 }
 
 static tally press_explicitly(step *now)
@@ -62,14 +47,15 @@ static tally press_explicitly(step *now)
     const grains *all = now->all;
     abut_stats *stats = abut_scene_ledger(all->scene);
     const double began = abut_clock();
-    now->when = all->begun ? (tempo){now->h, 1 / now->h, 0.5} : (tempo){0, 1e200, 0};
+    const double elapsed = all->stepping.last_step;
+    now->when = all->begun ? (tempo){elapsed, 1 / elapsed, 0.5} : AT_ONCE;
+    now->when.coming = now->h;
     const tally balls = balls_press(now);
     shapes_touch(now, 0, true);
     const double touched = abut_clock();
     if (all->spread)
         sums_begin(all);
-    const tally shapes = shapes_apply(all, now->wrenches, true);
-    tally sums = {balls.contacts + shapes.contacts, balls.virial + shapes.virial, balls.foreign + shapes.foreign};
+    tally sums = tally_join(balls, shapes_apply(all, now->wrenches, true));
     if (all->spread)
         sums_gather(now, &sums);
     stats->narrow_seconds += touched - began;
@@ -95,14 +81,22 @@ static tally press_implicitly(step *now, double reach)
     return sums;
 }
 
+/* The gap within which contacts are wanted. */
+static double reach_of(const grains *all, double h)
+{
+    if (!all->solver->implicit)
+        return 0;
+    return all->begun && !all->stepping.hardens ? abut_min(FORESIGHT * h * all->pace, all->skin / 2) : all->skin / 2;
+}
+
 static void take_step(void *data, abut_scene *scene, double h)
 {
     grains *all = data;
+    if (abut_scene_status(scene) != ABUT_OK) /* the step has been found to be beyond holding */
+        return;
     abut_stats *stats = abut_scene_ledger(scene);
     bodies_read(all);
-    const double began = abut_clock(), reach = !all->solver->implicit ? 0
-                                               : all->begun ? abut_min(FORESIGHT * h * all->pace, all->skin / 2)
-                                                            : all->skin / 2;
+    const double began = abut_clock(), reach = reach_of(all, h);
     neighbours_update(all, reach);
     stats->broad_seconds += abut_clock() - began;
 
@@ -110,11 +104,14 @@ static void take_step(void *data, abut_scene *scene, double h)
                 .wrenches = ABUT_SCRATCH(wrench, all->count + 1)};
     now.wrenches[all->count] = (wrench){0};
     const tally sums = all->solver->implicit ? press_implicitly(&now, reach) : press_explicitly(&now);
+    sinking_check(all, &sums);
     abut_contact *contacts = abut_scene_make_contacts(scene, now.reports ? sums.contacts : 0);
     if (now.reports)
         shapes_report(all, balls_report(all, contacts));
     motion_advance(&now, domain_weighs(all->domain) ? domain_squeeze(all, sums.virial, h) : 0);
+    tools_advance(all, h);
     all->begun = true;
+    stepping_note(all, h);
     stats->collision_seconds = stats->broad_seconds + stats->narrow_seconds + stats->response_seconds;
     stats->contacts = (size_t)((double)sums.contacts - sums.foreign);
     stats->max_contacts = stats->contacts > stats->max_contacts ? stats->contacts : stats->max_contacts;
@@ -147,7 +144,7 @@ const abut_component_type loop_type = {
     .name = "GranularLoop",
     .help = "The discrete element method: forces between listed neighbours, at small steps",
     .interface_id = ABUT_LOOP_ID,
-    .functions = &(const abut_loop){sizeof(abut_loop), lacks, take_step, start, abut_cfl_step},
+    .functions = &(const abut_loop){sizeof(abut_loop), lacks, take_step, start, stepping_longest},
     .self_size = sizeof(grains),
     .attributes = loop_attributes,
     .init = loop_init,

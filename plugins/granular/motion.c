@@ -150,7 +150,7 @@ void motion_advance(const step *now, double strain)
     const bool implicit = all->solver->implicit;
     const size_t tasks = (all->present + TASK_BODIES - 1) / TASK_BODIES;
     stride work = {now,
-                   all->begun || implicit ? now->h : now->h / 2,
+                   implicit ? now->h : ((all->begun ? all->stepping.last_step : 0) + now->h) / 2,
                    implicit ? 0 : now->h / 2,
                    .wrenches = now->wrenches,
                    .any_published = set_lagging(all, abut_scene_wanted(all->scene) & ABUT_WANT_STATES),

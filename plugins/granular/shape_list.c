@@ -188,7 +188,7 @@ size_t shapes_relist(const grains *all)
         const abut_pair *pair = offer_at(list, &sorted[k]);
         if (!last || last->a != pair->a || last->b != pair->b) {
             ABUT_RESERVE(made->laws, made->laws.count + 1);
-            acts = law_between(all->manager, pair->a, pair->b, &made->laws.at[made->laws.count++]);
+            acts = law_between(all, pair->a, pair->b, &made->laws.at[made->laws.count++]);
         }
         if (!acts)
             continue;

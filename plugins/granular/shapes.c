@@ -10,7 +10,7 @@
 LANES_INLINE contact4 measure(const grains *all, touch *const t[4], double ahead)
 {
     contact4 at = {VECTORS(normal), VECTORS(drift[0]), VECTORS(drift[1]), NUMBERS(depth),
-                   NUMBERS(mass),   NUMBERS(radius),   NUMBERS(share)};
+                   NUMBERS(mass),   NUMBERS(radius),   NUMBERS(share),    NUMBERS(size)};
 #pragma GCC unroll 2
     for (uint32_t side = 0; side < 2; side++) {
         const body *b[4] = {&all->bodies[t[0]->bodies[side]], &all->bodies[t[1]->bodies[side]],
@@ -50,11 +50,38 @@ static void make_shoves(const grains *all, batch *own, const touch *touches)
     }
 }
 
+static abut_pair pair_of(const grains *all, const touch *own)
+{
+    const couple *of = &all->shapes->now.couples.at[own->couple];
+    return (abut_pair){of->a, of->b, own->i, own->j};
+}
+
+static void note_depths(const step *now, batch *own, touch *const t[4], const law4 *laws, const contact4 *at)
+{
+    const double4 passage = NUMBERS(passage), closing = -vec3x4_dot(at->velocity, at->normal);
+    const uint32_t passes = mask4_bits((closing > 0) & (at->depth + now->h * closing > passage));
+    if (passes)
+        own->passing = pair_of(now->all, t[__builtin_ctz(passes)]);
+    if (!laws->any_hardens)
+        return;
+    const gauge4 gauge = law_gauge(laws, &now->when, at);
+    for (uint32_t k = 0; k < 4; k++) {
+        if (gauge.depth[k] > own->depth)
+            own->deepest = pair_of(now->all, t[k]);
+        own->depth = abut_max(own->depth, gauge.depth[k]);
+        own->coming_depth = abut_max(own->coming_depth, gauge.coming_depth[k]);
+    }
+}
+
 void batch_press(const step *now, batch *own, touch *touches, double ahead)
 {
     const roster *list = &now->all->shapes->now;
     const law *known[4] = {0};
     law4 laws = {0};
+    own->depth = own->coming_depth = 0;
+    own->passing.a = NULL;
+    const abut_pair *sample = &list->pairs.at[own->first_pair]; /* all its pairs have the same shapes */
+    const bool may_pass = !sample->a->outwards && !sample->b->outwards;
     for (size_t first = 0; first < own->traces.count; first += 4) {
         touch *t[4];
         bool same = true;
@@ -69,6 +96,8 @@ void batch_press(const step *now, batch *own, touch *touches, double ahead)
         const contact4 at = measure(now->all, t, ahead);
         memory4 kept = {VECTORS(before.shear), NUMBERS(before.closing), VECTORS(before.twist)};
         const reply4 reply = law_apply(&laws, &now->when, &at, &kept);
+        if (may_pass || laws.any_hardens)
+            note_depths(now, own, t, &laws, &at);
 #pragma GCC unroll 4
         for (uint32_t k = 0; k < 4; k++) {
             own->traces.at[t[k] - touches].after =
@@ -88,7 +117,7 @@ static void load_side(const touch *own, const abut_model *model, uint32_t side)
     abut_state *root = model->state->root;
     const uint32_t element = side ? own->j : own->i;
     const double sign = side ? 1 : -1;
-    if (!root->home || !root->yields || model->state->one_way)
+    if (!takes_loads(model))
         return;
     abut_anchor anchor;
     abut_model_anchor(model, element, own->point, abut_scale(-sign, own->normal), &anchor);
@@ -113,8 +142,7 @@ tally shapes_apply(const grains *all, wrench *wrenches, bool loads)
     const roster *list = &all->shapes->now;
     tally sums = {0};
     for (const batch *each = list->batches.at; each < list->batches.at + list->batches.count; each++) {
-        sums.contacts += each->contacts;
-        sums.foreign += each->foreign;
+        sums = tally_join(sums, (tally){each->contacts, 0, each->foreign, each->depth, each->coming_depth});
         for (const shove *own = each->shoves.at; own < each->shoves.at + each->shoves.count; own++) {
             sums.virial += own->virial;
 #pragma GCC unroll 2
@@ -128,6 +156,27 @@ tally shapes_apply(const grains *all, wrench *wrenches, bool loads)
             load_states(all, each);
     }
     return sums;
+}
+
+double shapes_deepest(const grains *all, abut_pair *pair)
+{
+    const roster *list = &all->shapes->now;
+    double depth = 0;
+    for (const batch *each = list->batches.at; each < list->batches.at + list->batches.count; each++)
+        if (each->depth > depth) {
+            depth = each->depth;
+            *pair = each->deepest;
+        }
+    return depth;
+}
+
+const abut_pair *shapes_passing(const grains *all)
+{
+    const roster *list = &all->shapes->now;
+    for (const batch *each = list->batches.at; each < list->batches.at + list->batches.count; each++)
+        if (each->passing.a)
+            return &each->passing;
+    return NULL;
 }
 
 abut_contact *shapes_report(const grains *all, abut_contact *contacts)

@@ -26,6 +26,8 @@ typedef struct touch {
     abut_vec3 drift[2]; /* what other sides add to b's velocity less a's, and to its spin */
     double gap, depth;  /* the second includes the contact distance */
     double mass, radius, share;
+    double size;    /* as hardening.h has it */
+    double passage; /* the depth at which a grain is through a wall; NO_SIZE if that cannot happen */
     memory before;
     abut_vec3 force, couple_on_b;
     double along, across, about;
@@ -57,9 +59,11 @@ typedef struct batch {
     uint32_t image;
     uint32_t first_pair, pairs, first_couple, couples;
     uint32_t contacts, foreign; /* as in a tally */
+    double depth, coming_depth; /* likewise */
+    abut_pair deepest, passing; /* see shapes_deepest and shapes_passing; with no models if there is none */
     ABUT_ARRAY(trace) traces;
     ABUT_ARRAY(shove) shoves;  /* for each trace */
-    ABUT_ARRAY(touch) touches; /* those with a side that is no body; all, in a step that is implicit or reports */
+    ABUT_ARRAY(touch) touches; /* those that load a state; all, in a step that is implicit or reports */
 } batch;
 
 typedef ABUT_ARRAY(abut_pair) pair_list;
@@ -85,6 +89,13 @@ struct shape_list {
 static inline uint64_t proxy_of(const abut_model *model, uint32_t element)
 {
     return model->first_proxy + (model->shape->mesh ? 0 : element);
+}
+
+/* Whether forces go to the model's state, where they go to none of the loop's bodies. */
+static inline bool takes_loads(const abut_model *model)
+{
+    const abut_state *root = model->state->root;
+    return root->home && root->yields && !model->state->one_way;
 }
 
 static inline uint64_t key_of(const abut_pair *pair)

@@ -1,5 +1,5 @@
-/* The leapfrog with its dashpots is stable while (w h)^2 / 4 + g h < 1, for the highest frequency w and rate of damping
- * g. Those are bounded here for the lightest element of each model, hemmed in by its like. */
+/* The longest stable step for the contacts. Their highest frequency and rate of damping are bounded for the lightest
+ * element of each model, hemmed in by its like, and for a large, light one among the finest grains. */
 #include "grains.h"
 
 /* In a scene of very many models, each is tried against a sample of the others. */
@@ -15,19 +15,8 @@ enum { MOST_PAIRS = 1000000 };
 #define DEEPEST 0.02
 /* A ball gives way across the normal this many times as easily as along it. */
 #define SIDEWAYS 3.5
-
-/* The lightest point that carries part of the element; infinity if none has a mass. */
-static double mass_of(const abut_model *model, uint32_t element)
-{
-    const abut_state *state = model->state;
-    double least = HUGE_VAL;
-    for (uint32_t k = 0; k < model->arity; k++) {
-        const uint32_t point = abut_model_vertex(model, element, k);
-        const double mass = state->root->mass[abut_state_driver(state, point)];
-        least = mass > 0 ? abut_min(least, mass) : least;
-    }
-    return least;
-}
+/* A large body has the springs of a ball in a packing for each so many times the finest grains' area that it has. */
+#define CROWDED_AREA 3.0
 
 static double limit_of(const law *by, double mass, double radius, double crowd)
 {
@@ -38,7 +27,7 @@ static double limit_of(const law *by, double mass, double radius, double crowd)
     const double damping =
         crowd * DASHPOTS / mass *
         abut_max(by->cn + by->gn * mass / 2 + 2 * viscous, SIDEWAYS / 2 * (by->ct + by->gt * mass / 2 + viscous));
-    return 2 / (damping + sqrt(damping * damping + square));
+    return leapfrog_limit(square, damping);
 }
 
 /* Keeps the stiffest and most damped of each value. */
@@ -53,22 +42,37 @@ static void stiffen(law *most, const law *by)
     most->zeta = abut_max(most->zeta, by->zeta);
     most->rolling = abut_max(most->rolling, by->rolling);
     most->curved = by->curved;
+    most->hardens = abut_max(most->hardens, by->hardens);
 }
 
-static double model_limit(const grains *all, const abut_model *model, abut_model *const *models, size_t count)
+/* All terms of a limit go with the crowd over the mass, so a body that the finest grains cover counts as one of those
+ * in a denser crowd. */
+static double covered_limit(const grains *all, const abut_model *model)
+{
+    const abut_model *fine = all->finest;
+    law by;
+    if (!fine || fine->shape->mesh || !abut_models_meet(model, fine) || !law_between(all, model, fine, &by))
+        return HUGE_VAL;
+    const model_scale *own = &all->scales[model->index], *grain = &all->scales[fine->index];
+    const double size = grain->least_size, area = CROWDED_AREA * (model->state->planar ? size : size * size);
+    const double crowd = grain->least_mass * abut_min(own->area_by_mass / area, (double)abut_state_total(fine->state) /
+                                                                                    SPRINGS / own->least_mass);
+    return crowd > 1 ? limit_of(&by, grain->least_mass, size, crowd) : HUGE_VAL;
+}
+
+static stability model_limit(const grains *all, const abut_model *model, abut_model *const *models, size_t count)
 {
     law worst[2] = {{0}}; /* linear, and curved */
     const size_t stride = 1 + count * count / MOST_PAIRS;
     for (size_t m = model->index % stride; m < count; m += stride) {
         law by;
-        if (models[m]->proxy_count > 0 && abut_models_meet(model, models[m]) &&
-            law_between(all->manager, model, models[m], &by))
+        if (models[m]->proxy_count > 0 && abut_models_meet(model, models[m]) && law_between(all, model, models[m], &by))
             stiffen(&worst[by.curved > 0], &by);
     }
     const bool surface = model->shape->mesh && !model->state->root->rigid;
-    double least = HUGE_VAL;
+    double least = covered_limit(all, model);
     for (uint32_t e = 0; e < model->count; e++) {
-        const double mass = mass_of(model, e), radius = abut_model_radius(model, e);
+        const double mass = sizes_mass(model, e), radius = abut_model_radius(model, e);
         const double size = radius > 0 ? radius : surface ? all->grain_size / 2 : model->typical_size / 2;
         for (uint32_t kind = 0; kind < 2 && mass < HUGE_VAL; kind++)
             if (worst[kind].kn > 0)
@@ -77,21 +81,21 @@ static double model_limit(const grains *all, const abut_model *model, abut_model
                                                  : radius > 0 ? 1
                                                               : FOR_CORNERS));
     }
-    return least;
+    return (stability){least, worst[0].hardens + worst[1].hardens > 0, worst[1].kn > 0};
 }
 
-double stable_step(const grains *all, const abut_model **limiting)
+stability contacts_stability(const grains *all)
 {
     size_t count = 0;
     abut_model *const *models = abut_scene_models(all->scene, &count);
-    double least = HUGE_VAL;
+    stability found = {HUGE_VAL};
     for (size_t m = 0; m < count && all->manager; m++) {
         const abut_state *root = models[m]->state->root;
         if (models[m]->proxy_count == 0 || !root->mass || !root->home)
             continue;
-        const double own = model_limit(all, models[m], models, count);
-        *limiting = own < least ? models[m] : *limiting;
-        least = abut_min(least, own);
+        const stability own = model_limit(all, models[m], models, count);
+        found = (stability){abut_min(found.step, own.step), found.hardens || own.hardens, found.curved || own.curved};
     }
-    return least;
+    found.step = abut_team_value(all->scene, ABUT_LEAST, found.step);
+    return found;
 }

@@ -12,7 +12,7 @@ typedef struct search {
 static bool can_move(const abut_model *model)
 {
     const abut_state *root = model->state->root;
-    return root->home || root->scripted || root->constraints.count > 0;
+    return model->moving || root->home || root->scripted || root->constraints.count > 0;
 }
 
 /* Whether the element counts as flat beside a round one. */
@@ -66,18 +66,56 @@ static double hold_side(const grains *all, touch *own, const abut_model *model, 
     return abut_anchor_mobility(&anchor, own->normal);
 }
 
-/* By its feature; and a couple's only touch is the one that it had, whatever that was called. */
-static memory memory_of(const touch *own, const trace *earlier, uint32_t count, bool alone)
+/* Matches a touch to the last step's by its feature. If a couple had one touch and has one, they match whatever their
+ * features. NULL if it is new. */
+static const trace *trace_of(const touch *own, const trace *earlier, uint32_t count, bool alone)
 {
     for (const trace *old = earlier; old < earlier + count; old++)
         if (old->feature == own->feature && old->i == own->i && old->j == own->j)
-            return old->after;
+            return old;
     const trace *best = NULL;
     for (const trace *old = earlier; old < earlier + count; old++)
         if (((alone && count == 1) || (old->feature == own->feature && own->feature & ABUT_ROAMING)) &&
             abut_dot(old->normal, own->normal) > (best ? abut_dot(best->normal, own->normal) : SAME_FACE))
             best = old;
-    return best ? best->after : (memory){.closing = 0};
+    return best;
+}
+
+/* The velocities belong to the middle of the last step, so the spin of a round body must act at its arm of that time,
+ * as it does in balls.c. */
+static void turn_arms_back(const grains *all, const couple *of, touch *own, abut_vec3 last_normal)
+{
+    const abut_vec3 rims = abut_madd(abut_scale(abut_model_radius(of->a, own->i), all->bodies[own->bodies[0]].spin),
+                                     abut_model_radius(of->b, own->j), all->bodies[own->bodies[1]].spin);
+    own->drift[0] = abut_madd(own->drift[0], 0.5, abut_cross(abut_sub(last_normal, own->normal), rims));
+}
+
+/* 0 if it has none. */
+static double size_of(const grains *all, const abut_model *model, uint32_t element)
+{
+    const double *sizes = all->scales[model->index].sizes;
+    return sizes ? sizes[element] : 0;
+}
+
+/* Sets a touch's size and its depth of passage, given the inverse mass of each side. */
+static void find_sizes(const grains *all, const couple *of, touch *own, const double inverse_masses[2])
+{
+    const abut_model *const models[] = {of->a, of->b};
+    const double sizes[] = {size_of(all, of->a, own->i), size_of(all, of->b, own->j)};
+    bool has_wall = false;
+    double thickness = 0;
+    own->size = NO_SIZE;
+    for (uint32_t side = 0; side < 2; side++) {
+        const bool yields = inverse_masses[side] > 0 && sizes[side] > 0;
+        own->size = yields ? abut_min(own->size, sizes[side]) : own->size;
+        has_wall |= !yields;
+        thickness += yields || !models[side]->shape->mesh ? sizes[side] : 0;
+    }
+    const double skins = own->depth + own->gap;
+    if (has_wall && own->size < NO_SIZE && !of->a->outwards && !of->b->outwards)
+        own->passage = thickness + skins;
+    if (own->size == NO_SIZE && inverse_masses[0] + inverse_masses[1] > 0) /* of a mesh that deforms */
+        own->size = abut_max(all->grain_size / 2, skins);
 }
 
 /* The touches that face the same way are one manifold. Its points share the mass that the couple has at their middle,
@@ -85,6 +123,7 @@ static memory memory_of(const touch *own, const trace *earlier, uint32_t count, 
 static void complete(const grains *all, const batch *own, const couple *of, touch *touches, uint32_t count)
 {
     const law *by = &all->shapes->now.laws.at[of->law];
+    const bool on_plane = of->a->outwards || of->b->outwards;
     for (touch *each = touches; each < touches + count; each++) {
         abut_vec3 middle = each->point;
         double points = 1;
@@ -92,12 +131,19 @@ static void complete(const grains *all, const batch *own, const couple *of, touc
             if (other != each && other->depth > 0 && abut_dot(other->normal, each->normal) > SAME_FACE)
                 middle = abut_lerp(middle, other->point, 1 / ++points);
         each->drift[0] = each->drift[1] = abut_zero();
-        const double mobility = hold_side(all, each, of->a, 0, abut_zero(), middle) +
-                                hold_side(all, each, of->b, 1, double4_vec(all->shifts[own->image]), middle);
+        const double inverse_masses[] = {hold_side(all, each, of->a, 0, abut_zero(), middle),
+                                         hold_side(all, each, of->b, 1, double4_vec(all->shifts[own->image]), middle)};
+        const double mobility = inverse_masses[0] + inverse_masses[1];
+        each->size = each->passage = NO_SIZE;
+        if (!on_plane || by->hardens > 0)
+            find_sizes(all, of, each, inverse_masses);
         each->mass = mobility > 0 ? 1 / (mobility * points) : 0;
         each->share = points > WHOLE_SPRINGS ? WHOLE_SPRINGS / points : 1;
         each->radius = by->curved + by->rolling > 0 ? reduced_radius(all, of, each->i, each->j) : 0;
-        each->before = memory_of(each, own->traces.at + of->first_touch, of->touches, count == 1);
+        const trace *last = trace_of(each, own->traces.at + of->first_touch, of->touches, count == 1);
+        each->before = last ? last->after : (memory){.closing = 0};
+        if (!on_plane && last && !all->solver->implicit && (of->a->radius || of->b->radius))
+            turn_arms_back(all, of, each, last->normal);
     }
 }
 
@@ -155,7 +201,8 @@ static touch *take_hits(const grains *all, batch *own, const abut_hits *hits)
         first[c + 1] = first[c] + take_couple(all, &couples[c], found, sorted.members + sorted.start[c],
                                               sorted.start[c + 1] - sorted.start[c], touches + first[c]);
     for (uint32_t c = 0; c < own->couples; c++) {
-        complete(all, own, &couples[c], touches + first[c], first[c + 1] - first[c]);
+        if (first[c + 1] > first[c])
+            complete(all, own, &couples[c], touches + first[c], first[c + 1] - first[c]);
         couples[c].first_touch = first[c];
         couples[c].touches = first[c + 1] - first[c];
     }
@@ -167,12 +214,19 @@ static touch *take_hits(const grains *all, batch *own, const abut_hits *hits)
     return touches;
 }
 
+static bool loads_a_state(const grains *all, const touch *own)
+{
+    const couple *of = &all->shapes->now.couples.at[own->couple];
+    return (own->bodies[0] == all->count && takes_loads(of->a)) || (own->bodies[1] == all->count && takes_loads(of->b));
+}
+
 static void keep_touches(const step *now, batch *own, const touch *touches)
 {
     const grains *all = now->all;
+    const bool keeps_all = now->reports || all->solver->implicit;
     own->touches.count = 0;
     for (const touch *each = touches; each < touches + own->traces.count; each++)
-        if (now->reports || all->solver->implicit || each->bodies[0] == all->count || each->bodies[1] == all->count)
+        if (keeps_all || loads_a_state(all, each))
             ABUT_PUSH(own->touches, *each);
 }
 

@@ -1,6 +1,6 @@
 <!-- Grains of any shape, in space or in the plane, by contact forces at small steps. A grain needs a state, a mass and a
-     collision model. A scene that gives no dt gets a stable one. An include can override any attribute spelt out here,
-     and a GrainMaterial the values of the law for some models. A node with an integrator of its own keeps it. -->
+     collision model. The stiffness and the step follow from the bodies, unless the scene gives them. An include can
+     override any attribute spelt out here, and a GrainMaterial the law's values. A node may keep its own integrator. -->
 <Node name="Group">
     <GranularLoop skin="0" cfl="0"/>
     <CollisionPipeline continuous="0"/>

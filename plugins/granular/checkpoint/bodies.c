@@ -109,6 +109,7 @@ static void keep_loosely(grains *all, abut_archive *archive)
 void checkpoint_keep(abut_component *loop, abut_archive *archive)
 {
     grains *all = loop->self;
+    stepping_keep(all, archive);
     if (abut_scene_stats(all->scene)->steps == 0)
         return;
     double unbegun = !all->begun; /* no step has been taken since an edit */

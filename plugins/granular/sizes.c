@@ -1,0 +1,196 @@
+/* How large and how heavy the elements of each model are. */
+#include "grains.h"
+
+/* A mesh that is thinner along an axis than this part of its length is a sheet, whose thickness does not count. */
+#define FLAT 1e-4
+
+/* The three axes first. A cube's other axes of symmetry follow, so that a slab that lies askew is not taken for a
+ * block.
+ */
+static const abut_vec3 directions[] = {{1, 0, 0}, {0, 1, 0},  {0, 0, 1}, {1, 1, 0},  {1, -1, 0}, {1, 0, 1}, {1, 0, -1},
+                                       {0, 1, 1}, {0, 1, -1}, {1, 1, 1}, {1, 1, -1}, {1, -1, 1}, {-1, 1, 1}};
+
+static bool is_soft_mesh(const abut_model *model)
+{
+    return model->shape->mesh && !model->radius && (!model->state->root->rigid || model->state->widest > 1);
+}
+
+static double least_of(const abut_model *model, abut_vec3 half)
+{
+    const double flat = FLAT * abut_greatest(half);
+    double least = abut_greatest(half);
+    for (uint32_t axis = 0; axis < (model->state->planar || model->shape->planar ? 2 : 3); axis++)
+        least = abut_along(half, axis) > flat ? abut_min(least, abut_along(half, axis)) : least;
+    return least;
+}
+
+static double half_width(const abut_model *model, uint32_t element, abut_vec3 direction)
+{
+    const abut_vec3 span = abut_sub(model->shape->support(model, element, direction),
+                                    model->shape->support(model, element, abut_neg(direction)));
+    return abut_dot(span, abut_unit(direction)) / 2 + abut_model_radius(model, element);
+}
+
+static void measure_convex(const abut_model *model, abut_vec3 *halves, double *sizes)
+{
+    const bool planar = model->state->planar || model->shape->planar;
+    for (uint32_t e = 0; e < model->count; e++) {
+        halves[e] = abut_vec(half_width(model, e, directions[0]), half_width(model, e, directions[1]),
+                             planar ? 0 : half_width(model, e, directions[2]));
+        if (!sizes)
+            continue;
+        sizes[e] = least_of(model, halves[e]);
+        for (size_t k = 3; k < ABUT_COUNT(directions); k++) {
+            const double width = planar && directions[k].z != 0 ? 0 : half_width(model, e, directions[k]);
+            sizes[e] = width > FLAT * sizes[e] ? abut_min(sizes[e], width) : sizes[e];
+        }
+    }
+}
+
+static void measure_by_bounds(const abut_model *model, abut_vec3 *halves, double *sizes)
+{
+    abut_box *boxes = ABUT_SCRATCH(abut_box, model->count);
+    abut_model_bounds(model, boxes);
+    for (uint32_t e = 0; e < model->count; e++) {
+        halves[e] = double4_vec(double4_widen(float4_load(boxes[e].high)) - double4_widen(float4_load(boxes[e].low)));
+        halves[e] = abut_scale(0.5, halves[e]);
+        sizes[e] = least_of(model, halves[e]);
+    }
+}
+
+/* Each element of a mesh on frames has the measures of all that its frame carries. */
+static void measure_rigid_mesh(const abut_model *model, abut_vec3 *halves, double *sizes)
+{
+    const abut_state *state = model->state;
+    const size_t frames = state->root->count;
+    abut_vec3 *low = ABUT_SCRATCH(abut_vec3, frames), *high = ABUT_SCRATCH(abut_vec3, frames);
+    for (size_t f = 0; f < frames; f++) {
+        low[f] = abut_vec(HUGE_VAL, HUGE_VAL, HUGE_VAL);
+        high[f] = abut_neg(low[f]);
+    }
+    for (size_t i = 0; i < state->count; i++) {
+        const size_t f = abut_state_driver(state, i);
+        const abut_vec3 local = abut_is_mapped(state) ? state->map.local[i] : abut_zero();
+        low[f] = abut_lowest(low[f], local);
+        high[f] = abut_highest(high[f], local);
+    }
+    for (uint32_t e = 0; e < model->count; e++) {
+        const size_t f = abut_state_driver(state, abut_model_vertex(model, e, 0));
+        halves[e] = abut_scale(0.5, abut_sub(high[f], low[f]));
+        sizes[e] = abut_model_radius(model, e) > 0 ? model->radius[e] : least_of(model, halves[e]);
+    }
+}
+
+static bool is_made_of_balls(const abut_model *model)
+{
+    bool balls = model->radius != NULL;
+    for (uint32_t e = 0; e < model->count && balls; e++)
+        balls = abut_model_is_ball(model, e);
+    return balls;
+}
+
+/* Returns half the sides of a box about each element, in scratch memory. */
+static const abut_vec3 *measure(const abut_model *model, model_scale *scale)
+{
+    abut_vec3 *halves = ABUT_SCRATCH_ZEROED(abut_vec3, model->count);
+    if (is_soft_mesh(model))
+        return halves;
+    scale->round = is_made_of_balls(model);
+    double *sizes = scale->round ? NULL : ABUT_NEW(double, model->count);
+    scale->sizes = scale->round ? model->radius : sizes;
+    if (sizes && model->state->numbers)
+        abut_state_carry(model->state, sizes, sizeof *sizes);
+    if (sizes && model->shape->mesh && model->state->root->rigid && model->state->widest == 1)
+        measure_rigid_mesh(model, halves, sizes);
+    else if (model->shape->support)
+        measure_convex(model, halves, sizes);
+    else if (sizes)
+        measure_by_bounds(model, halves, sizes);
+    return halves;
+}
+
+double sizes_mass(const abut_model *model, uint32_t element)
+{
+    const abut_state *state = model->state;
+    double least = HUGE_VAL;
+    for (uint32_t k = 0; k < model->arity; k++) {
+        const uint32_t point = abut_model_vertex(model, element, k);
+        const double mass = state->root->mass[abut_state_driver(state, point)];
+        least = mass > 0 ? abut_min(least, mass) : least;
+    }
+    return least;
+}
+
+static body_kind kind_of(const abut_model *model)
+{
+    const abut_state *root = model->state->root;
+    if (!root->home || !root->mass || model->state->one_way)
+        return WALL;
+    return is_soft_mesh(model) || root->constraints.count > 0 || root->scripted ? HELD_BODY : FREE_BODY;
+}
+
+static void add_element(const grains *all, const abut_model *model, uint32_t element, abut_vec3 half, model_scale *to)
+{
+    const abut_state *state = model->state, *root = state->root;
+    const uint32_t point = abut_model_vertex(model, element, 0);
+    if (root->rigid && !(to->round && state == root)) {
+        const double arm = abut_distance(state->x[point], root->x[abut_state_driver(state, point)]);
+        to->reach = abut_max(to->reach, arm + (model->shape->mesh ? 0 : abut_length(half)));
+    }
+    const double mass = to->kind == WALL ? HUGE_VAL : sizes_mass(model, element);
+    if (mass == HUGE_VAL)
+        return;
+    const double size = to->sizes && to->sizes[element] > 0 ? to->sizes[element] : all->grain_size / 2;
+    const double area =
+        state->planar ? (half.x + half.y) / 2 : (half.x * half.y + half.y * half.z + half.z * half.x) / 3;
+    to->least_size = abut_min(to->least_size, size);
+    to->least_mass = abut_min(to->least_mass, mass);
+    to->most_mass = abut_max(to->most_mass, mass);
+    to->by_square = abut_max(to->by_square, mass / (size * size));
+    to->by_cube = abut_max(to->by_cube, mass / (size * size * size));
+    to->area_by_mass = abut_max(to->area_by_mass, area / mass);
+}
+
+/* The ranks hold different grains of the model, and must agree. */
+static void pool(const grains *all, model_scale *scale)
+{
+    double most[] = {scale->reach,        scale->most_mass,   scale->by_square,  scale->by_cube,
+                     scale->area_by_mass, -scale->least_size, -scale->least_mass};
+    abut_team_fold(all->scene, ABUT_MOST, most, ABUT_COUNT(most));
+    scale->reach = most[0];
+    scale->most_mass = most[1];
+    scale->by_square = most[2];
+    scale->by_cube = most[3];
+    scale->area_by_mass = most[4];
+    scale->least_size = -most[5];
+    scale->least_mass = -most[6];
+}
+
+void sizes_start(grains *all)
+{
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(all->scene, &count);
+    all->scales = ABUT_NEW(model_scale, count);
+    for (size_t m = 0; m < count; m++) {
+        const abut_model *model = models[m];
+        model_scale *scale = &all->scales[m];
+        if (model->proxy_count == 0 || model->outwards)
+            continue;
+        *scale = (model_scale){kind_of(model), .least_size = HUGE_VAL, .least_mass = HUGE_VAL};
+        const size_t mark = abut_scratch_mark();
+        const abut_vec3 *halves = measure(model, scale);
+        const bool narrowed = model->state->root->numbers != NULL;
+        for (uint32_t e = 0; e < model->count; e++)
+            if (!narrowed || abut_state_keeps(model->state, e))
+                add_element(all, model, e, halves[e], scale);
+        abut_scratch_release(mark);
+        if (narrowed)
+            pool(all, scale);
+        if (scale->most_mass == 0)
+            scale->kind = WALL;
+        const model_scale *finest = all->finest ? &all->scales[all->finest->index] : NULL;
+        if (scale->kind != WALL && (!finest || scale->kind > finest->kind ||
+                                    (scale->kind == finest->kind && scale->least_size < finest->least_size)))
+            all->finest = model;
+    }
+}

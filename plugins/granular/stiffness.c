@@ -1,0 +1,163 @@
+/* The stiffness of contacts for which the scene gives none. It is that at which an element that strikes a wall at the
+ * greatest speed that can be foreseen sinks in by FORESEEN_DEPTH of its size. */
+#include "domain.h"
+
+/* With nothing else to go by, this many of the finest grain's sizes in a second. */
+#define IDLE_SPEED 100.0
+/* A grain under a pressure bears it over this many squares of its size, at a third of the foreseen depth. */
+#define PRESSED_AREA 12.0
+
+/* Of the centres of all that has a mass and is in the scene. It is inside out if there is nothing. */
+typedef struct region {
+    abut_vec3 low, high;
+} region;
+
+static region region_of_bodies(const grains *all)
+{
+    abut_vec3 low = abut_vec(ABUT_FARTHEST, ABUT_FARTHEST, ABUT_FARTHEST), high = abut_neg(low);
+    size_t count = 0, slots = 0;
+    abut_state *const *roots = abut_scene_roots(all->scene, &count, &slots);
+    for (size_t s = 0; s < count; s++)
+        for (size_t i = 0; i < roots[s]->count && roots[s]->home && roots[s]->mass; i++)
+            if (!abut_state_lacks(roots[s], i)) {
+                low = abut_lowest(low, roots[s]->x[i]);
+                high = abut_highest(high, roots[s]->x[i]);
+            }
+    double most[] = {-low.x, -low.y, -low.z, high.x, high.y, high.z};
+    abut_team_fold(all->scene, ABUT_MOST, most, ABUT_COUNT(most));
+    return (region){abut_vec(-most[0], -most[1], -most[2]), abut_vec(most[3], most[4], most[5])};
+}
+
+/* The greatest of direction . x within a region. */
+static double support_of(region box, abut_vec3 direction)
+{
+    const abut_vec3 most = abut_highest(abut_times(direction, box.low), abut_times(direction, box.high));
+    return most.x + most.y + most.z;
+}
+
+/* Potentials are heights times gravity, in m^2/s^2. */
+typedef struct ground {
+    double lowest_top, bottom; /* the potentials of the obstacles' elements; infinity if there are none */
+    double fall;               /* the most that a body gains, for each kg, towards a plane that faces up */
+    bool has_plane;            /* that does so */
+} ground;
+
+static void add_obstacle(const abut_model *model, region bodies, abut_vec3 up, ground *to)
+{
+    for (uint32_t e = 0; e < model->count && model->outwards; e++) {
+        const abut_vec3 normal = model->outwards[e];
+        const double distance = support_of(bodies, normal) - abut_dot(normal, abut_model_point(model, e, 0));
+        to->has_plane |= abut_dot(up, normal) > 0;
+        to->fall = abut_max(to->fall, abut_max(abut_dot(up, normal), 0) * distance);
+    }
+    if (model->outwards)
+        return;
+    const size_t mark = abut_scratch_mark();
+    abut_box *boxes = ABUT_SCRATCH(abut_box, model->count);
+    abut_model_bounds(model, boxes);
+    for (uint32_t e = 0; e < model->count; e++) {
+        const region box = {double4_vec(double4_widen(float4_load(boxes[e].low))),
+                            double4_vec(double4_widen(float4_load(boxes[e].high)))};
+        to->lowest_top = abut_min(to->lowest_top, support_of(box, up));
+        to->bottom = abut_min(to->bottom, -support_of(box, abut_neg(up)));
+    }
+    abut_scratch_release(mark);
+}
+
+static ground ground_under(const grains *all, region bodies, abut_vec3 up)
+{
+    ground found = {HUGE_VAL, HUGE_VAL};
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(all->scene, &count);
+    for (size_t m = 0; m < count; m++)
+        if (models[m]->proxy_count > 0 && all->scales[m].kind != FREE_BODY && !models[m]->state->root->keepers)
+            add_obstacle(models[m], bodies, up, &found);
+    return found;
+}
+
+static abut_vec3 strongest_gravity(const grains *all)
+{
+    abut_vec3 strongest = abut_zero();
+    size_t count = 0, slots = 0;
+    abut_state *const *roots = abut_scene_roots(all->scene, &count, &slots);
+    for (size_t s = 0; s < count; s++) {
+        const abut_vec3 gravity = roots[s]->component->node->gravity;
+        if (roots[s]->home && roots[s]->mass && abut_square(gravity) > abut_square(strongest))
+            strongest = gravity;
+    }
+    return strongest;
+}
+
+void stiffness_start(grains *all)
+{
+    all->gravity = strongest_gravity(all);
+    const region bodies = region_of_bodies(all);
+    const ground below = ground_under(all, bodies, abut_neg(all->gravity));
+    if (below.has_plane || (below.bottom == HUGE_VAL && bodies.low.x > bodies.high.x))
+        all->escape_potential = -HUGE_VAL;
+    else
+        all->escape_potential = below.bottom < HUGE_VAL ? below.bottom : support_of(bodies, abut_neg(all->gravity));
+}
+
+/* The most energy for each kg that a body can gain by falling onto another, or onto an obstacle. */
+static double greatest_fall(const grains *all)
+{
+    const region bodies = region_of_bodies(all);
+    if (bodies.low.x > bodies.high.x)
+        return 0;
+    const abut_vec3 up = abut_neg(all->gravity);
+    const ground below = ground_under(all, bodies, up);
+    const double lowest = abut_max(-support_of(bodies, all->gravity), all->escape_potential);
+    return abut_max(below.fall, support_of(bodies, up) - abut_min(lowest, below.lowest_top));
+}
+
+static double fastest_path(const grains *all)
+{
+    double fastest = 0;
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(all->scene, &count);
+    for (size_t m = 0; m < count; m++) {
+        const abut_components *constraints = &models[m]->state->root->constraints;
+        for (size_t k = 0; k < constraints->count && models[m]->proxy_count > 0; k++) {
+            const abut_constraint *functions = constraints->at[k]->type->functions;
+            if (functions->size > offsetof(abut_constraint, top_speed) && functions->top_speed)
+                fastest = abut_max(fastest, functions->top_speed(constraints->at[k]->self, all->scales[m].reach));
+        }
+    }
+    return fastest;
+}
+
+double stiffness_foresee(const grains *all, double present_speed)
+{
+    if (!all->finest)
+        return 1;
+    const model_scale *finest = &all->scales[all->finest->index];
+    const double size = finest->least_size, speed = abut_max(present_speed, fastest_path(all));
+    const double push = abut_max(all->stepping.acceleration, abut_length(all->gravity));
+    double square = speed * speed + 2 * abut_max(greatest_fall(all), push * size);
+    if (domain_weighs(all->domain)) {
+        const double force = PRESSED_AREA * all->domain->pressure * (all->finest->state->planar ? size : size * size);
+        square = abut_max(square, force * FORESEEN_DEPTH * size / finest->least_mass);
+    }
+    return square > 0 ? sqrt(square) : IDLE_SPEED * size;
+}
+
+/* The energy m v^2 / 2 is k d^2 / 2 in a linear spring, and 4/15 k sqrt(R) d^2.5 in Hertz's, where R is at least the
+ * size. So k goes with the mass over the square or the cube of the size. */
+double stiffness_between(const grains *all, const abut_model *a, const abut_model *b, bool curved)
+{
+    const model_scale *p = &all->scales[a->index], *q = &all->scales[b->index];
+    if (p->kind == WALL && q->kind == WALL) { /* its force moves nothing */
+        if (!all->finest)
+            return 1;
+        p = &all->scales[all->finest->index];
+    }
+    p = q->kind > p->kind ? q : p;
+    q = q->kind < p->kind ? p : q;
+    /* Two bounds on the lesser mass of two elements over that power of the lesser size. */
+    const double size = abut_min(p->least_size, q->least_size),
+                 of_one = curved ? abut_max(p->by_cube, q->by_cube) : abut_max(p->by_square, q->by_square),
+                 of_both = abut_min(p->most_mass, q->most_mass) / (size * size * (curved ? size : 1));
+    const double rate = all->stepping.foreseen_speed / FORESEEN_DEPTH;
+    return abut_min(of_one, of_both) * rate * rate * (curved ? 15.0 / 8 / sqrt(FORESEEN_DEPTH) : 1);
+}
