@@ -97,6 +97,7 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/formats.c \
 	tests/plugins/grain_impacts.c \
 	tests/plugins/grain_loop.c \
+	tests/plugins/grain_stiffness.c \
 	tests/plugins/grains.h \
 	tests/plugins/groups.c \
 	tests/plugins/harmonics.c \
@@ -114,6 +115,7 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/ovals.c \
 	tests/plugins/ovals.h \
 	tests/plugins/overlaps.c \
+	tests/plugins/own_solvers.c \
 	tests/plugins/plane.c \
 	tests/plugins/planar_bodies.c \
 	tests/plugins/planar_gaps.c \

@@ -70,6 +70,12 @@ static const struct {
      GRANULAR("") "<GrainDomain box='0 -1 0 2 9 2' periodic='x z' pressure='0.3' strainRate='0.1'/>" BODIES(
          "EllipsoidCollisionModel src='@fill'", "elongation='1.2'") "</Node>"},
     {"4e-3", 100, GRANULAR("implicit='1'") BODIES("OBBCollisionModel src='@fill'", "") "</Node>"},
+    {"5e-3", 100,
+     "<include href='pipelines/granular.xml' responseParams='restitution=0.3'/>" LEVEL
+     "<Node name='Load'><MechanicalObject template='Rigid3d' position='1 3.2 1 0 0 0 1'/><OBBCollisionModel "
+     "defaultExtent='0.5'/><UniformMass totalMass='300'/><LinearMovementConstraint keyTimes='0.02 0.3' movements='0 0 "
+     "0 "
+     "0 0 0 0 -1.5 0 0 1 0'/></Node>" BODIES("SphereCollisionModel src='@fill'", "") "</Node>"},
 };
 
 #endif

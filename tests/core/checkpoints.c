@@ -129,10 +129,19 @@ TEST(a_failed_write_leaves_the_earlier_checkpoint)
 }
 END_TEST
 
-/* Another processor rounds differently. */
-LOOP_TEST(the_checkpoints_of_each_format_still_resume, 2)
+/* grains-1.csv is what the release that wrote the checkpoint made of it, ten steps later. */
+TEST(grains_of_the_first_format_go_on_as_they_did)
 {
-    const char *stem = _i ? FIXTURES "/rigid-1" : FIXTURES "/grains-1";
+    expect(shell(ABUT " run '" FIXTURES "/grains-1.scn' --steps 310 --resume '" FIXTURES
+                      "/grains-1.h5' --states all.csv && grep ^310, all.csv >resumed.csv") == 0);
+    expect_files_near(FIXTURES "/grains-1.csv", "resumed.csv", 3e-3);
+}
+END_TEST
+
+/* Another processor rounds differently. */
+TEST(the_checkpoints_of_each_format_still_resume)
+{
+    const char *stem = FIXTURES "/rigid-1";
     expect(shell(text(ABUT " run '%s.scn' --steps 400 --states all.csv && grep ^400, all.csv >whole.csv", stem)) == 0);
     expect(shell(text(ABUT
                       " run '%s.scn' --steps 400 --resume '%s.h5' --states all.csv && grep ^400, all.csv >resumed.csv",

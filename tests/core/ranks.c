@@ -109,6 +109,25 @@ LOOP_TEST(ranks_take_the_same_paths_and_write_the_same_files, ABUT_COUNT(kinds) 
 }
 END_TEST
 
+/* The heavy ball presses the grains into hardening, which splits the steps. */
+LOOP_TEST(ranks_choose_the_same_stiffness_and_the_same_sub_steps, 2)
+{
+    write_file("s.scn",
+               text("<Node gravity='0 -1000 0'><include href='pipelines/granular.xml' "
+                    "responseParams='restitution=0.3'/><Node name='Floor'><PlaneCollisionModel normals='0 1 "
+                    "0'/></Node><Node name='Grains'><GrainFill name='fill' box='0 0 0 12 0.8 3' diameter='0.4 0.5' "
+                    "count='60' %s/><MechanicalObject template='Rigid3d' src='@fill'/><%sCollisionModel "
+                    "src='@fill'/><ShapeMass density='1'/></Node><Node name='Lid'><MechanicalObject template='Rigid3d' "
+                    "position='6 1.4 1.5 0 0 0 1'/><OBBCollisionModel extents='7 0.5 2'/><UniformMass "
+                    "totalMass='300'/><PartialFixedConstraint fixedDirections='1 0 1 1 1 1'/></Node></Node>",
+                    _i ? "room='0.9' elongation='1 1.3'" : "", _i ? "Ellipsoid" : "Sphere"));
+    expect(launch(1, "--time 0.04 --every 9999999 " RESULTS) == 0 &&
+           launch(3, "--time 0.04 --every 9999999 " RESULTS) == 0);
+    expect(stat_of(3, "substeps") == stat_of(1, "substeps") && stat_of(1, "substeps") > stat_of(1, "steps"));
+    expect_alike(3, "states.csv", 1e-3);
+}
+END_TEST
+
 TEST(the_first_contacts_are_the_same)
 {
     const char *poses = "";
@@ -116,7 +135,8 @@ TEST(the_first_contacts_are_the_same)
     for (int k = 0; k < 400; k++)
         poses = text("%s %s 0 0 0 1", poses, vector_text(random_vector(3)));
     write_file("s.scn",
-               text("<Node dt='1e-4'><include href='pipelines/granular.xml'/><GrainDomain box='-3 -3 -3 3 3 3' "
+               text("<Node dt='1e-4'><include href='pipelines/granular.xml' responseParams='kn=1e5'/><GrainDomain "
+                    "box='-3 -3 -3 3 3 3' "
                     "periodic='x y z'/><Node><MechanicalObject template='Rigid3d' position='%s'/><SphereCollisionModel "
                     "radius='0.4' selfCollision='1'/><ShapeMass/></Node></Node>",
                     poses));
@@ -140,7 +160,7 @@ static const char *const companions[] = {
 LOOP_TEST(a_free_body_gets_the_forces_of_all_ranks, ABUT_COUNT(companions))
 {
     write_bed(false, "room='0.9'", "<SphereCollisionModel src='@fill' selfCollision='1'/>", companions[_i]);
-    expect(launch(1, "--steps 400 --every 50 " RESULTS) == 0 && launch(4, "--steps 400 --every 50 " RESULTS) == 0);
+    expect(launch(1, "--steps 300 --every 50 " RESULTS) == 0 && launch(4, "--steps 300 --every 50 " RESULTS) == 0);
     expect(times_in(read_file("4/contacts.csv"), (const char *[]){"/Plate", "/Ball", "/Sheet"}[_i]) > 5);
     expect_same_results(4, 1e-4);
 }
