@@ -33,11 +33,28 @@ static void take_step(void *data, abut_system *system, double h)
     schedule_run(self);
 }
 
+typedef struct quiet_table {
+    const solver *self;
+    size_t rows;
+} quiet_table;
+
+static void keep_quiet_time(void *data, size_t k, abut_cursor *row)
+{
+    quiet_table *table = data;
+    abut_pass_real(row, k < table->self->bodies.count ? &table->self->quiet_time[k] : &(double){0});
+    table->rows++;
+}
+
+/* An edit wakes all bodies, and so does a checkpoint that counts them otherwise, as one without its massless tools. */
 static void keep(abut_component *component, abut_archive *archive)
 {
     const solver *self = component->self;
-    const bool sleeps = self->sleep_speed > 0 && !abut_archive_edits(archive); /* an edit wakes all */
-    abut_keep(archive, "quiet_times", self->quiet_time, sleeps ? self->bodies.count : 0);
+    quiet_table table = {self, 0};
+    if (self->sleep_speed == 0 || abut_archive_edits(archive))
+        return;
+    abut_keep_rows(archive, "quiet_times", 1, self->bodies.count, keep_quiet_time, &table);
+    for (size_t b = 0; b < self->bodies.count && table.rows != self->bodies.count; b++)
+        self->quiet_time[b] = 0;
 }
 
 static const abut_attribute attributes[] = {
