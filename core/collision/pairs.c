@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { PART_ENTRIES = 1024 };
+enum { PART_ENTRIES = 1024, REMEMBERED_PAIRS = 16 };
 
 /* What all pairs of two models have in common. */
 typedef struct model_pair {
@@ -42,9 +42,17 @@ static void add_overlaps(void *data, const abut_overlap *overlaps, size_t count)
         ABUT_RESERVE(lists[part], lists[part].count + count);
         next[part] = lists[part].at + lists[part].count;
     }
+    /* Where a few models are mixed, each run of pairs is short, and the same models keep coming back. */
+    model_pair remembered[REMEMBERED_PAIRS];
+    uint64_t names[REMEMBERED_PAIRS] = {0};
     for (const abut_overlap *given = overlaps, *end = overlaps + count; given < end;) {
         const abut_model *one = stages->proxy_model[given->a], *other = stages->proxy_model[given->b];
-        const model_pair models = pair_up(stages, one, other);
+        const uint64_t name = 1 + ((uint64_t)one->index << 32U | other->index);
+        const size_t slot = (4 * (size_t)one->index + other->index) % REMEMBERED_PAIRS;
+        if (names[slot] != name)
+            remembered[slot] = pair_up(stages, one, other);
+        names[slot] = name;
+        const model_pair models = remembered[slot];
         const uint32_t from_a = one->first_proxy, count_a = one->proxy_count, from_b = other->first_proxy,
                        count_b = other->proxy_count;
         const uint64_t columns = models.b->proxy_count;
@@ -57,7 +65,9 @@ static void add_overlaps(void *data, const abut_overlap *overlaps, size_t count)
             for (size_t k = 1; k < parts; k++)
                 part += key >= stages->part_keys[k];
             *next[part] = (abut_keyed){key, first, second};
-            next[part] += models.meet;
+            /* An integrator that looks ahead makes its islands of these, so a broad phase must not add any. */
+            next[part] += models.meet &&
+                          (!stages->travels || abut_box_overlaps(&stages->proxy_boxes[p], &stages->proxy_boxes[q]));
         }
     }
     for (size_t part = 0; part < parts; part++)

@@ -59,6 +59,8 @@ void bodies_enrol(solver *self, abut_system *system)
     }
     self->motions = ABUT_NEW(kinematics, self->bodies.count);
     self->size = ABUT_NEW(sizes, self->bodies.count);
+    self->mass = ABUT_NEW(double, self->bodies.count);
+    self->mass[0] = HUGE_VAL;
     self->quiet_time = ABUT_NEW(double, self->bodies.count);
     self->batch_of = ABUT_NEW(uint32_t, self->bodies.count);
     self->place = ABUT_NEW(uint32_t, self->bodies.count);
@@ -90,6 +92,7 @@ void bodies_classify(solver *self)
         const kinematics *motion = &self->motions[b];
         self->motions[b] = body_motion(own);
         own->moves = can_be_moved(own);
+        self->mass[b] = own->moves ? own->state->mass[own->index] : HUGE_VAL;
         self->mover_count += own->moves;
         if (!own->moves && abut_square(motion->v) + abut_square(motion->spin) > 0)
             ABUT_PUSH(self->obstacles,

@@ -29,6 +29,14 @@ island *island_split(const event *at, const island *whole, uint32_t *sets, size_
         const uint32_t first = abut_sets_find(sets, k);
         keys[k] = self->place[whole->bodies[k]] = first == k ? parts++ : keys[first];
     }
+    *count = parts;
+    if (parts == 1 && !whole->manifolds) {
+        for (uint32_t m = 0; m < whole->manifold_count; m++)
+            keys[m] = m;
+        island *only = ABUT_SCRATCH(island, 1);
+        *only = (island){whole->bodies, keys, whole->body_count, whole->manifold_count, .longest = HUGE_VAL};
+        return only;
+    }
     const abut_buckets bodies = abut_buckets_make(keys, whole->body_count, parts);
     for (size_t k = 0; k < whole->body_count; k++)
         bodies.members[k] = whole->bodies[bodies.members[k]];
@@ -45,7 +53,6 @@ island *island_split(const event *at, const island *whole, uint32_t *sets, size_
                            .body_count = bodies.start[k + 1] - bodies.start[k],
                            .manifold_count = manifolds.start[k + 1] - manifolds.start[k],
                            .longest = HUGE_VAL};
-    *count = parts;
     return made;
 }
 

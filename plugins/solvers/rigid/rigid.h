@@ -113,6 +113,7 @@ typedef struct solver {
     /* For each body. */
     kinematics *motions;
     sizes *size;        /* the least thickness and length of its proxies, and the greatest radius and swing */
+    double *mass;       /* kg; infinite for an obstacle */
     double *quiet_time; /* s for which it has been slow */
     uint32_t *batch_of; /* the one in which it waits; ABUT_NONE while it is due */
     uint32_t *place;    /* for numbering some of them */

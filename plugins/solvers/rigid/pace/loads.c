@@ -33,7 +33,7 @@ static void measure_heap(const solver *self, const island *own, survey *all)
               high = abut_neg(low);
     double product = 0;
     for (const uint32_t *b = own->bodies; b < own->bodies + own->body_count; b++) {
-        if (!self->place[*b])
+        if (self->place[*b] == APART)
             continue;
         const abut_vec3 off = abut_sub(self->motions[*b].x, origin),
                         at = abut_vec(abut_dot(off, u), abut_dot(off, v), abut_dot(off, up));
@@ -50,7 +50,7 @@ static void measure_heap(const solver *self, const island *own, survey *all)
     const bool planar = self->bodies.at[own->bodies[0]].state->planar; /* it cannot fall out of its plane */
     all->half_width =
         all->thickness / count + sqrt(3 * abut_max(0, (variance.x + variance.y) / 2 + (planar ? skew : -skew)));
-    all->height = high.z - low.z;
+    all->height = abut_min(high.z - low.z, sqrt(12 * abut_max(0, variance.z))); /* which a few that fly do not raise */
     all->longest = abut_greatest(abut_sub(high, low));
 }
 
@@ -66,8 +66,8 @@ static uint32_t *find_supports(const event *at, const island *own)
     }
     for (const uint32_t *m = own->manifolds; m < own->manifolds + own->manifold_count; m++) {
         const manifold *each = &at->manifolds[*m];
-        const body *a = &self->bodies.at[each->body[0]], *b = &self->bodies.at[each->body[1]];
-        if (each->count < 2 || !a->moves || !b->moves || each->count < (a->state->planar ? 2 : 3))
+        if (each->count < 2 || !self->bodies.at[each->body[0]].moves || !self->bodies.at[each->body[1]].moves ||
+            !lies_flat(self, each, (double)fminf(self->size[each->body[0]].length, self->size[each->body[1]].length)))
             continue;
         const double slope = abut_dot(each->contacts->normal, down);
         const uint32_t upper = self->place[each->body[slope < 0]], lower = self->place[each->body[slope >= 0]];
@@ -105,10 +105,10 @@ void survey_loads(const event *at, const island *own, survey *all)
     const solver *self = at->self;
     all->lightest = all->thinnest = HUGE_VAL;
     for (const uint32_t *b = own->bodies; b < own->bodies + own->body_count; b++) {
-        if (!self->place[*b])
+        if (self->place[*b] == APART)
             continue;
         const body *each = &self->bodies.at[*b];
-        const double mass = each->state->mass[each->index], thickness = (double)self->size[*b].thickness;
+        const double mass = self->mass[*b], thickness = (double)self->size[*b].thickness;
         const abut_vec3 acceleration = body_acceleration(self, each, 0);
         const double force =
             mass * (abut_length(acceleration) +
@@ -135,8 +135,8 @@ void survey_loads(const event *at, const island *own, survey *all)
 /* In kg m: the mass and the thickness of a manifold's lighter body. A force over this is a stress. */
 static double strength_of(const solver *self, const manifold *own)
 {
-    const uint32_t lighter = own->body[mass_of(self, own->body[1]) < mass_of(self, own->body[0])];
-    return mass_of(self, lighter) * (double)self->size[lighter].thickness;
+    const uint32_t lighter = own->body[self->mass[own->body[1]] < self->mass[own->body[0]]];
+    return self->mass[lighter] * (double)self->size[lighter].thickness;
 }
 
 /* In 1/s^2: the greatest load on a body, over its mass and thickness. Where masses differ, a light body may or may not

@@ -18,7 +18,10 @@ typedef struct tolerances {
     double leniency; /* the sub-steps for which a contact that rolls may keep its levers */
 } tolerances;
 
-/* What the bodies that touch add up to. While an island is surveyed, their `place` is true. */
+/* While an island is surveyed, each body's `place` is one of these. The calm ones are taken to touch. */
+enum { APART, ENGAGED, CALM };
+
+/* What the bodies that touch add up to. */
 typedef struct survey {
     size_t count;
     uint32_t impacts;
@@ -68,13 +71,6 @@ static inline encounter encounter_of(const solver *self, const manifold *own)
     return made;
 }
 
-/* Infinite for an obstacle. */
-static inline double mass_of(const solver *self, uint32_t id)
-{
-    const body *own = &self->bodies.at[id];
-    return own->moves ? own->state->mass[own->index] : HUGE_VAL;
-}
-
 /* In N: what a manifold bore when it was last solved. */
 static inline double force_of(const manifold *own)
 {
@@ -82,6 +78,16 @@ static inline double force_of(const manifold *own)
     for (uint32_t k = 0; k < own->count; k++)
         sum += abut_dot(own->contacts[k].memory, own->contacts[k].normal);
     return abut_max(sum, 0);
+}
+
+/* Whether a face touches, or in the plane a side, given the pair's length. */
+static inline bool lies_flat(const solver *self, const manifold *own, double length)
+{
+    uint32_t touching = 0;
+    for (uint32_t k = 0; k < own->count; k++)
+        touching += own->contacts[k].gap - (double)own->distance < TOUCHING * length;
+    return touching >= 3 || (touching == 2 && (self->proxies[own->proxy[0]].model->shape->planar ||
+                                               self->proxies[own->proxy[1]].model->shape->planar));
 }
 
 static inline bool masses_differ(const survey *all)

@@ -29,10 +29,7 @@ static bool keeps_its_levers(const solver *self, const encounter *met)
     const proxy *mine = &self->proxies[own->proxy[met->smaller]];
     if (mine->size.swing == 0)
         return self->proxies[own->proxy[1 - met->smaller]].model->outwards != NULL;
-    uint32_t touching = 0;
-    for (uint32_t k = 0; k < own->count; k++)
-        touching += own->contacts[k].gap - (double)own->distance < TOUCHING * met->length;
-    return (touching >= (mine->model->shape->planar ? 2U : 3U) || own->piece) &&
+    return (lies_flat(self, own, met->length) || own->piece) &&
            abut_distance(met->motion[0]->spin, met->motion[1]->spin) * (double)mine->size.swing * self->dt <
                REST * met->length;
 }
@@ -53,31 +50,43 @@ static double time_on_levers(const solver *self, const encounter *met, survey *a
     return abut_min(abut_min(loaded, alone), substep);
 }
 
-/* Whether a large island moves so slowly that none of its pairs could limit its span or its sub-steps. */
-static bool is_calm(const solver *self, const island *own, const tolerances *allowed, double horizon, survey *all)
+/* The square of about the greatest speed of its surface. */
+static double square_speed(const solver *self, uint32_t id)
 {
-    bool calm = allowed->leniency >= USUAL_SUBSTEPS && !own->meets_obstacle;
+    const double swing = (double)self->size[id].swing;
+    return abut_square(self->motions[id].v) + abut_square(self->motions[id].spin) * swing * swing;
+}
+
+/* In a large island, marks as CALM the bodies that are too slow for a pair of them to limit its span or its sub-steps.
+ * Returns whether all are. */
+static bool mark_calm(const solver *self, const island *own, const tolerances *allowed, double horizon, survey *all)
+{
+    const bool large = allowed->leniency >= USUAL_SUBSTEPS && !own->meets_obstacle;
     const double part = abut_min(allowed->impact, allowed->blow) / 2 / horizon;
-    double fastest = 0;
-    double most = 0, least = HUGE_VAL; /* J: of motion, and of what a body can take */
-    for (const uint32_t *b = own->bodies; calm && b < own->bodies + own->body_count; b++) {
-        const kinematics *motion = &self->motions[*b];
-        const double mass = mass_of(self, *b), swing = (double)self->size[*b].swing,
-                     speed = part * (double)self->size[*b].thickness;
-        const double square = abut_square(motion->v) + abut_square(motion->spin) * swing * swing;
-        fastest = abut_max(fastest, square);
-        most = abut_max(most, mass * square);
-        least = abut_min(least, mass * speed * speed);
-        calm = most < least;
+    double least = large ? HUGE_VAL : 0, fastest = 0; /* twice the energy that any body can take in */
+    for (const uint32_t *b = own->bodies; large && b < own->bodies + own->body_count; b++)
+        least = abut_min(least, self->mass[*b] * pow(part * (double)self->size[*b].thickness, 2));
+    size_t count = 0;
+    for (const uint32_t *b = own->bodies; b < own->bodies + own->body_count; b++) {
+        const double square = square_speed(self, *b);
+        const bool calm = self->mass[*b] * square < least;
+        self->place[*b] = calm ? CALM : APART;
+        fastest = calm ? abut_max(fastest, square) : fastest;
+        count += calm;
     }
-    all->fastest = calm ? 2 * sqrt(fastest) : 0;
-    return calm;
+    all->fastest = 2 * sqrt(fastest);
+    return count == own->body_count;
+}
+
+static bool is_calm(const solver *self, uint32_t id)
+{
+    return self->bodies.at[id].moves ? self->place[id] == CALM : true;
 }
 
 /* A heavy body may drive a light one against something else, whose contact must then take all of its energy. */
 static double energy_towards(const solver *self, const encounter *met)
 {
-    const double masses[2] = {mass_of(self, met->of->body[0]), mass_of(self, met->of->body[1])};
+    const double masses[2] = {self->mass[met->of->body[0]], self->mass[met->of->body[1]]};
     const uint32_t heavier = masses[1] > masses[0];
     if (masses[heavier] == HUGE_VAL || masses[heavier] < MUCH_HEAVIER * masses[1 - heavier])
         return 0;
@@ -102,11 +111,11 @@ double limit_by_speeds(const event *at, const island *own, const tolerances *all
     const solver *self = at->self;
     const double horizon = seconds_to_horizon(at), fall = horizon * abut_length(abut_scene_root(self->scene)->gravity),
                  slight = allowed->leniency < USUAL_SUBSTEPS ? 0 : abut_min(allowed->impact, allowed->blow);
-    const bool calm = is_calm(self, own, allowed, horizon, all);
+    const bool calm = mark_calm(self, own, allowed, horizon, all);
     double longest = HUGE_VAL;
-    for (size_t k = 0; k < own->body_count; k++)
-        self->place[own->bodies[k]] = calm;
     for (const uint32_t *m = own->manifolds; !calm && m < own->manifolds + own->manifold_count; m++) {
+        if (is_calm(self, at->manifolds[*m].body[0]) && is_calm(self, at->manifolds[*m].body[1]))
+            continue;
         const encounter met = encounter_of(self, &at->manifolds[*m]);
         double closing = 0;
         all->fastest = abut_max(all->fastest, met.speed);
@@ -118,8 +127,8 @@ double limit_by_speeds(const event *at, const island *own, const tolerances *all
         all->closing = closing > all->closing * met.thickness ? closing / met.thickness : all->closing;
         all->energy = abut_max(all->energy, energy_towards(self, &met));
         for (uint32_t side = 0; side < 2; side++)
-            if (self->bodies.at[met.of->body[side]].moves)
-                self->place[met.of->body[side]] = true;
+            if (!is_calm(self, met.of->body[side]))
+                self->place[met.of->body[side]] = ENGAGED;
     }
     return longest;
 }

@@ -249,12 +249,9 @@ LANES_INLINE vec3x8 impulse_at(const pack *own, const point *at, float8 along, v
 }
 
 /* The force of a blow in a short span must not start a longer one, where it would throw the bodies apart. So there a
- * memory may double, or hold the impulse of a usual sub-step, and no more. */
-static abut_vec3 memory_after(const step *work, abut_vec3 before, abut_vec3 force)
+ * memory may double, or hold the impulse of a usual sub-step, of which this one is a `part`. */
+static abut_vec3 memory_after(abut_vec3 before, abut_vec3 force, double part)
 {
-    const double part = USUAL_SUBSTEPS * work->of.h / work->of.self->dt;
-    if (work->of.length == work->of.self->dt || part >= 1)
-        return force;
     return abut_scale(abut_clamp(2 * abut_length(before) / (abut_length(force) + 1e-290), part, 1), force);
 }
 
@@ -264,6 +261,7 @@ static void store_packs(void *data, size_t begin, size_t end)
     const step *work = task->work;
     const float8 per_step = float8_all((float)(1 / work->of.self->dt)),
                  per_substep = float8_all((float)(1 / work->of.h));
+    const double part = work->of.length < work->of.self->dt ? USUAL_SUBSTEPS * work->of.h / work->of.self->dt : 1;
     for (size_t p = begin; p < end; p++) {
         const pack *own = work->packs[p];
         float8 forces[MOST_POINTS][LANES]; /* the mean, and the last */
@@ -278,8 +276,9 @@ static void store_packs(void *data, size_t begin, size_t end)
             const manifold *to = manifold_in(work, own, lane);
             for (uint32_t k = 0; k < to->count; k++) {
                 to->contacts[k].force = abut_add(to->contacts[k].force, float8_vec(forces[k][lane], 0));
+                const abut_vec3 last = float8_vec(forces[k][lane], 1);
                 if (!task->impacts)
-                    to->contacts[k].memory = memory_after(work, to->contacts[k].memory, float8_vec(forces[k][lane], 1));
+                    to->contacts[k].memory = part < 1 ? memory_after(to->contacts[k].memory, last, part) : last;
             }
         }
     }
