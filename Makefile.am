@@ -15,7 +15,7 @@ check_PROGRAMS =
 noinst_LTLIBRARIES =
 noinst_HEADERS = simd/geometry.h simd/lanes.h simd/wide.h
 TESTS =
-EXTRA_DIST = bootstrap build-aux/packages.sh README.md LICENSE doc
+EXTRA_DIST = bootstrap build-aux/packages.sh README.md CHANGELOG.md LICENSE doc
 # configure removes this only after `rm core`, which fails here because core is a folder.
 DISTCLEANFILES = confdefs.h
 CLEANFILES =

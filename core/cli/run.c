@@ -212,7 +212,7 @@ static void print_summary(const abut_scene *scene)
             stats->steps > 0 ? 1e3 * stats->step_seconds / (double)stats->steps : 0, stats->contacts,
             stats->max_contacts);
     if (stats->substeps > stats->steps)
-        fprintf(stderr, "the CFL limit made them %llu sub-steps\n", (unsigned long long)stats->substeps);
+        fprintf(stderr, "they were split into %llu sub-steps\n", (unsigned long long)stats->substeps);
     if (stats->impacts > 0)
         fprintf(stderr, "continuous detection caught %llu impacts\n", (unsigned long long)stats->impacts);
     if (stats->lost > 0)

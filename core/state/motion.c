@@ -171,7 +171,7 @@ static void report_wild(const abut_scene *scene, const abut_state *state)
                    "stiffnesses or %s",
                    (unsigned long long)scene->stats.steps, abut_state_number(state, point),
                    abut_node_path(state->component->node),
-                   scene->mechanics.rigid ? "more substeps" : "an implicit integrator");
+                   scene->mechanics.rigid ? "a given number of substeps" : "an implicit integrator");
 }
 
 bool mechanics_settle(abut_scene *scene)
