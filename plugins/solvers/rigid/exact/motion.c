@@ -36,7 +36,7 @@ typedef struct island_solver {
     size_t movers;        /* bodies 1 up to this, whose blocks are numbered from 0 */
     mobility *mobilities; /* for each block */
     kinematics *free;     /* for each body: its velocities without this sub-step's impulses */
-    double *moving;       /* the unknowns by which the bodies move */
+    spatial *moving;      /* the unknowns by which the bodies move */
     uint32_t done;
 } island_solver;
 
@@ -77,11 +77,11 @@ static bool make_cone(const island_solver *work, const site *at, cone *made)
         for (uint32_t d = 0; d < 3 && made->block[side] != ABUT_NONE; d++) {
             const mobility *own = &work->mobilities[made->block[side]];
             const abut_vec3 direction = abut_scale(side ? 1 : -1, directions[d]);
-            put(made->jacobian[side][d], abut_apply_transposed(own->linear, direction));
-            put(made->jacobian[side][d] + 3, abut_apply_transposed(own->angular, abut_cross(at->arm[side], direction)));
+            made->jacobian[side][d] =
+                (spatial){{double4_of(abut_apply_transposed(own->linear, direction)),
+                           double4_of(abut_apply_transposed(own->angular, abut_cross(at->arm[side], direction)))}};
         }
-        for (uint32_t k = 0; k < FREEDOMS; k++)
-            inverse += made->jacobian[side][0][k] * made->jacobian[side][0][k];
+        inverse += spatial_dot(made->jacobian[side][0], made->jacobian[side][0]);
     }
     made->mu = (double)at->of->friction;
     made->mass = 1 / abut_max(inverse, work->equations.compliance);
@@ -135,18 +135,18 @@ static island_solver *prepare(const span *of, double compliance)
         work->free[b] = body_motion(&of->bodies[b]);
         work->movers += of->bodies[b].moves;
     }
-    const size_t size = FREEDOMS * work->movers;
+    const size_t blocks = work->movers;
     work->mobilities = ABUT_SCRATCH(mobility, work->movers);
-    work->moving = ABUT_SCRATCH(double, size);
-    work->equations = (problem){.size = size,
-                                .x = ABUT_SCRATCH(double, size),
-                                .step = ABUT_SCRATCH(double, size),
-                                .slope = ABUT_SCRATCH(double, size),
-                                .inverse_scale = ABUT_SCRATCH(double, work->movers)};
+    work->moving = ABUT_SCRATCH(spatial, blocks);
+    work->equations = (problem){.blocks = blocks,
+                                .x = ABUT_SCRATCH(spatial, blocks),
+                                .step = ABUT_SCRATCH(spatial, blocks),
+                                .slope = ABUT_SCRATCH(spatial, blocks),
+                                .inverse_mass = ABUT_SCRATCH(double, work->movers)};
     for (size_t k = 0; k < work->movers; k++) {
         const body *own = &of->bodies[1 + k];
         work->mobilities[k] = (mobility){square_root(body_inverse(own, 0)), square_root(body_inverse(own, 1))};
-        work->equations.inverse_scale[k] = 1 / sqrt(own->state->mass[own->index]);
+        work->equations.inverse_mass[k] = 1 / own->state->mass[own->index];
     }
     work->equations.compliance = compliance;
     make_cones(work);
@@ -172,12 +172,12 @@ static void set_free_velocity(const island_solver *work, size_t c, double time)
 }
 
 /* A block's velocities, with the change that some unknowns make. */
-static kinematics motion_with(const island_solver *work, size_t block, const double *x)
+static kinematics motion_with(const island_solver *work, size_t block, const spatial *x)
 {
     const mobility *own = &work->mobilities[block];
     const kinematics *free = &work->free[1 + block];
-    return (kinematics){free->x, abut_add(free->v, abut_apply(own->linear, get(x + FREEDOMS * block))),
-                        abut_add(free->spin, abut_apply(own->angular, get(x + FREEDOMS * block + 3)))};
+    return (kinematics){free->x, abut_add(free->v, abut_apply(own->linear, double4_vec(x[block].halves[0]))),
+                        abut_add(free->spin, abut_apply(own->angular, double4_vec(x[block].halves[1])))};
 }
 
 static void set_velocities(const body *own, const kinematics *motion)
@@ -199,8 +199,8 @@ static bool try_impact(const island_solver *work, double part)
     }
     newton_solve(equations);
     double gain = 0, scale = 0;
-    for (size_t k = 0; k < equations->size; k++)
-        scale += equations->x[k] * equations->x[k] / 2;
+    for (size_t k = 0; k < equations->blocks; k++)
+        scale += spatial_dot(equations->x[k], equations->x[k]) / 2;
     for (size_t c = 0; c < equations->cone_count; c++) {
         set_free_velocity(work, c, 0);
         gain += abut_dot(get(equations->cones[c].impulse), get(equations->cones[c].free));
@@ -248,7 +248,7 @@ static void solve_motion(const island_solver *work)
         equations->cones[c].preload = 0;
     }
     newton_solve(equations);
-    memcpy(work->moving, equations->x, equations->size * sizeof *work->moving);
+    memcpy(work->moving, equations->x, equations->blocks * sizeof *work->moving);
 }
 
 /* A contact that has pushed is closed. One that is still open keeps its speed, with which it may yet bounce. */

@@ -11,11 +11,13 @@ enum { MOST_ROUNDS = 24, PATIENT_ROUNDS = 8, MOST_STEPS = 200, MOST_TRIALS = 32 
 /* As parts of the problem's greatest speed, and of a bound on friction. */
 #define TOLERANCE 1e-6
 #define BOUND_TOLERANCE 1e-3
-/* Errors add up along a stack, so beyond this many unknowns the first shrinks in proportion. */
-#define FEW_UNKNOWNS 60.0
+/* Errors add up along a stack, so beyond this many bodies the first shrinks in proportion. */
+#define FEW_BODIES 10.0
+/* A round need not be solved more exactly than to this part of the last one's error. */
+#define INEXACT 0.03
 /* A contact's first penalty over its mass, and the factor by which each round raises it. */
-#define FIRST_PENALTY 100.0
-#define PENALTY_GROWTH 30.0
+#define FIRST_PENALTY 30.0
+#define PENALTY_GROWTH 15.0
 
 /* A contact's impulse at some velocity, and how fast that falls as the velocity rises. */
 typedef struct reaction {
@@ -47,58 +49,63 @@ static inline reaction react(const cone *own, const double velocity[3], double c
 }
 
 /* to = J x */
-static inline void project(const cone *own, const double *x, double to[3])
+static inline void project(const cone *own, const spatial *x, double to[3])
 {
-    to[0] = to[1] = to[2] = 0;
-    for (uint32_t side = 0; side < 2; side++)
-        for (uint32_t d = 0; d < 3 && own->block[side] != ABUT_NONE; d++)
-            for (uint32_t k = 0; k < FREEDOMS; k++)
-                to[d] += own->jacobian[side][d][k] * x[FREEDOMS * (size_t)own->block[side] + k];
+    const spatial none = {0}, a = own->block[0] != ABUT_NONE ? x[own->block[0]] : none,
+                  b = own->block[1] != ABUT_NONE ? x[own->block[1]] : none;
+    for (uint32_t d = 0; d < 3; d++)
+        to[d] = spatial_dot(own->jacobian[0][d], a) + spatial_dot(own->jacobian[1][d], b);
 }
 
-/* x += J^T impulse */
-static inline void apply(const cone *own, const double impulse[3], double *x)
+/* sum + J^T impulse, for the rows of one side. */
+LANES_INLINE spatial add_rows(spatial sum, const spatial rows[3], const double impulse[3])
 {
-    for (uint32_t side = 0; side < 2; side++) {
-        const double(*rows)[FREEDOMS] = own->jacobian[side];
-        for (uint32_t k = 0; k < FREEDOMS && own->block[side] != ABUT_NONE; k++)
-            x[FREEDOMS * (size_t)own->block[side] + k] +=
-                rows[0][k] * impulse[0] + rows[1][k] * impulse[1] + rows[2][k] * impulse[2];
-    }
+    return spatial_madd(spatial_madd(spatial_madd(sum, impulse[0], rows[0]), impulse[1], rows[1]), impulse[2], rows[2]);
+}
+
+static inline void apply(const cone *own, const double impulse[3], spatial *x)
+{
+    for (uint32_t side = 0; side < 2; side++)
+        if (own->block[side] != ABUT_NONE)
+            x[own->block[side]] = add_rows(x[own->block[side]], own->jacobian[side], impulse);
 }
 
 /* Sets `slope` to the steepest descent, and returns the greatest speed that this stands for. */
 static double find_descent(const problem *work)
 {
-    for (size_t k = 0; k < work->size; k++)
-        work->slope[k] = -work->x[k];
+    for (size_t k = 0; k < work->blocks; k++)
+        work->slope[k] = spatial_madd((spatial){0}, -1, work->x[k]);
     for (const cone *own = work->cones; own < work->cones + work->cone_count; own++) {
         const reaction now = react(own, own->velocity, work->compliance);
         if (now.impulse[0] > 0 || own->bound > 0)
             apply(own, now.impulse, work->slope);
     }
     double most = 0;
-    for (size_t k = 0; k < work->size; k++)
-        most = abut_max(most, fabs(work->slope[k]) * work->inverse_scale[k / FREEDOMS]);
-    return most;
+    for (size_t k = 0; k < work->blocks; k++)
+        most = abut_max(most, spatial_dot(work->slope[k], work->slope[k]) * work->inverse_mass[k]);
+    return sqrt(most);
 }
 
-static void add_stiffness(const skyline *matrix, const cone *own, const reaction *now)
+static void add_stiffness(const skyline *matrix, cone *own, const reaction *now)
 {
     for (uint32_t side = 0; side < 2; side++) {
-        const double(*rows)[FREEDOMS] = own->jacobian[side];
-        for (uint32_t k = 0; k < FREEDOMS && own->block[side] != ABUT_NONE; k++) {
-            const double n = now->along * rows[0][k], u = now->across[0] * rows[1][k] + now->across[1] * rows[2][k],
-                         v = now->across[1] * rows[1][k] + now->across[2] * rows[2][k];
-            for (uint32_t other = 0; other < 2; other++) {
-                if (own->block[other] > own->block[side])
-                    continue;
-                double *restrict to =
-                    matrix->rows[FREEDOMS * (size_t)own->block[side] + k] + FREEDOMS * (size_t)own->block[other];
-                const double(*columns)[FREEDOMS] = own->jacobian[other];
-                for (uint32_t c = 0; c < FREEDOMS; c++)
-                    to[c] += n * columns[0][c] + u * columns[1][c] + v * columns[2][c];
-            }
+        if (own->block[side] == ABUT_NONE)
+            continue;
+        const spatial *rows = own->jacobian[side], none = {0};
+        const spatial weighted[3] = {
+            spatial_madd(none, now->along, rows[0]),
+            spatial_madd(spatial_madd(none, now->across[0], rows[1]), now->across[1], rows[2]),
+            spatial_madd(spatial_madd(none, now->across[1], rows[1]), now->across[2], rows[2])};
+        for (uint32_t other = 0; other < 2; other++) {
+            if (own->block[other] > own->block[side])
+                continue;
+            spatial *to = matrix->panels[own->block[side]] + FREEDOMS * (size_t)own->block[other],
+                    *columns = own->jacobian[other];
+#pragma GCC unroll 6
+            for (size_t k = 0; k < FREEDOMS; k++)
+                to[k] = add_rows(to[k], weighted,
+                                 (const double[]){*spatial_at(&columns[0], k), *spatial_at(&columns[1], k),
+                                                  *spatial_at(&columns[2], k)});
         }
     }
 }
@@ -108,14 +115,14 @@ static void add_stiffness(const skyline *matrix, const cone *own, const reaction
 static double find_step(const problem *work, double tolerance)
 {
     skyline_set_identity(&work->matrix);
-    for (const cone *own = work->cones; own < work->cones + work->cone_count; own++) {
+    for (cone *own = work->cones; own < work->cones + work->cone_count; own++) {
         const double nearer[3] = {own->velocity[0] - tolerance, own->velocity[1], own->velocity[2]};
         const reaction now = react(own, nearer, work->compliance);
         if (now.along > 0 || own->bound > 0)
             add_stiffness(&work->matrix, own, &now);
     }
     skyline_factor(&work->matrix);
-    memcpy(work->step, work->slope, work->size * sizeof *work->step);
+    memcpy(work->step, work->slope, work->blocks * sizeof *work->step);
     skyline_solve(&work->matrix, work->step);
     double most = 0;
     for (cone *own = work->cones; own < work->cones + work->cone_count; own++) {
@@ -130,10 +137,10 @@ static double find_step(const problem *work, double tolerance)
 static double search_line(const problem *work)
 {
     double along = 0, square = 0, fall = 0;
-    for (size_t k = 0; k < work->size; k++) {
-        along += work->x[k] * work->step[k];
-        square += work->step[k] * work->step[k];
-        fall += work->slope[k] * work->step[k];
+    for (size_t k = 0; k < work->blocks; k++) {
+        along += spatial_dot(work->x[k], work->step[k]);
+        square += spatial_dot(work->step[k], work->step[k]);
+        fall += spatial_dot(work->slope[k], work->step[k]);
     }
     double low = 0, high = 1, part = 1;
     for (uint32_t trial = 0; trial < MOST_TRIALS; trial++) {
@@ -156,22 +163,23 @@ static double search_line(const problem *work)
     return part;
 }
 
-/* False if it has not converged. */
-static bool minimise(const problem *work, double tolerance)
+/* Until the error is `enough`. Returns what is left of it, or infinity if it has not converged. */
+static double minimise(const problem *work, double tolerance, double enough)
 {
     for (uint32_t count = 0; count < MOST_STEPS; count++) {
-        if (find_descent(work) <= tolerance)
-            return true;
+        const double left = find_descent(work);
+        if (left <= (count == 0 ? tolerance : enough))
+            return left;
         const double change = find_step(work, count == 0 ? tolerance : 0), part = search_line(work);
-        for (size_t k = 0; k < work->size; k++)
-            work->x[k] += part * work->step[k];
+        for (size_t k = 0; k < work->blocks; k++)
+            work->x[k] = spatial_madd(work->x[k], part, work->step[k]);
         for (cone *own = work->cones; own < work->cones + work->cone_count; own++)
             for (uint32_t d = 0; d < 3; d++)
                 own->velocity[d] += part * own->change[d];
         if (count > 0 && change < 1e-3 * tolerance) /* only rounding is left */
-            return true;
+            return 0;
     }
-    return false;
+    return HUGE_VAL;
 }
 
 /* The speed by which a contact misses its law, given the impulse that its penalty makes of it. */
@@ -204,7 +212,7 @@ static double renew(const problem *work, double relaxation)
 /* Applies the first guess, and returns its greatest error. Sets the speed against which errors are measured. */
 static double start(const problem *work, double *speed)
 {
-    memset(work->x, 0, work->size * sizeof *work->x);
+    memset(work->x, 0, work->blocks * sizeof *work->x);
     for (const cone *own = work->cones; own < work->cones + work->cone_count; own++)
         if (own->impulse[0] > 0 || own->impulse[1] != 0 || own->impulse[2] != 0)
             apply(own, own->impulse, work->x);
@@ -224,15 +232,15 @@ static double start(const problem *work, double *speed)
 
 void newton_solve(const problem *work)
 {
-    double speed = 0;
-    const double error = start(work, &speed),
-                 tolerance = TOLERANCE * abut_max(speed, 1e-3 * error) * abut_min(1, FEW_UNKNOWNS / (double)work->size);
-    double factor = FIRST_PENALTY;
+    double speed = 0, error = start(work, &speed), factor = FIRST_PENALTY;
+    const double tolerance = TOLERANCE * abut_max(speed, 1e-3 * error) * abut_min(1, FEW_BODIES / (double)work->blocks);
     for (uint32_t round = 0; round < MOST_ROUNDS && error > tolerance; round++, factor *= PENALTY_GROWTH) {
         for (cone *own = work->cones; own < work->cones + work->cone_count; own++)
             own->penalty = abut_min(factor * own->mass, 10 / work->compliance);
         /* Short of the minimum, the penalties make nonsense of the multipliers. So the last good ones are kept. */
-        if (!minimise(work, tolerance) || renew(work, round < PATIENT_ROUNDS ? 1 : 0.5) <= tolerance)
+        const double left = minimise(work, tolerance, abut_max(tolerance, INEXACT * abut_min(error, speed)));
+        if (left == HUGE_VAL)
             return;
+        error = abut_max(left, renew(work, round < PATIENT_ROUNDS ? 1 : 0.5));
     }
 }

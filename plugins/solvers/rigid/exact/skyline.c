@@ -1,24 +1,21 @@
-/* Cholesky's factorisation within a matrix's envelope, which it does not leave. */
+/* Cholesky's factorisation within a matrix's envelope, which it does not leave. Six rows are worked on at once. */
 #include "exact.h"
-
-#include "simd/lanes.h"
 
 #include <string.h>
 
-skyline skyline_make(const uint32_t *first_block, size_t blocks)
+skyline skyline_make(const uint32_t *first, size_t blocks)
 {
-    const size_t size = FREEDOMS * blocks;
-    uint32_t *first = ABUT_SCRATCH(uint32_t, size);
-    skyline made = {.size = size, .first = first, .rows = ABUT_SCRATCH(double *, size)};
-    for (size_t row = 0; row < size; row++) {
-        first[row] = FREEDOMS * first_block[row / FREEDOMS];
-        made.entry_count += (row / FREEDOMS + 1) * FREEDOMS - first[row]; /* diagonal blocks are stored whole */
-    }
-    made.entries = ABUT_SCRATCH(double, made.entry_count);
-    /* The rows before have at least as many entries as a row has columns before its first. */
-    for (size_t row = 0, at = 0; row < size; row++) {
-        made.rows[row] = made.entries + (at - first[row]);
-        at += (row / FREEDOMS + 1) * FREEDOMS - first[row];
+    skyline made = {.blocks = blocks,
+                    .first = first,
+                    .panels = ABUT_SCRATCH(spatial *, blocks),
+                    .inverse_pivots = ABUT_SCRATCH(double, FREEDOMS *blocks)};
+    for (size_t block = 0; block < blocks; block++)
+        made.entry_count += FREEDOMS * (block + 1 - first[block]);
+    made.entries = ABUT_SCRATCH(spatial, made.entry_count);
+    /* The panels before have at least as many entries as a panel has columns before its first. */
+    for (size_t block = 0, at = 0; block < blocks; block++) {
+        made.panels[block] = made.entries + (at - FREEDOMS * (size_t)first[block]);
+        at += FREEDOMS * (block + 1 - first[block]);
     }
     return made;
 }
@@ -26,45 +23,53 @@ skyline skyline_make(const uint32_t *first_block, size_t blocks)
 void skyline_set_identity(const skyline *matrix)
 {
     memset(matrix->entries, 0, matrix->entry_count * sizeof *matrix->entries);
-    for (size_t row = 0; row < matrix->size; row++)
-        matrix->rows[row][row] = 1;
+    for (size_t column = 0; column < FREEDOMS * matrix->blocks; column++)
+        *spatial_at(&matrix->panels[column / FREEDOMS][column], column % FREEDOMS) = 1;
 }
 
-LANES_INLINE double dot_between(const double *a, const double *b, size_t begin, size_t end)
-{
-    double4 sums = {0};
-    for (; begin + 4 <= end; begin += 4)
-        sums += (double4){a[begin], a[begin + 1], a[begin + 2], a[begin + 3]} *
-                (double4){b[begin], b[begin + 1], b[begin + 2], b[begin + 3]};
-    double sum = double4_sum(sums);
-    for (; begin < end; begin++)
-        sum += a[begin] * b[begin];
-    return sum;
-}
-
-/* The diagonal is stored inverted. No pivot is truly below 1, so one that is has been spoilt by rounding. */
+/* No pivot is truly below 1, so one that is has been spoilt by rounding. */
 void skyline_factor(const skyline *matrix)
 {
-    for (size_t row = 0; row < matrix->size; row++) {
-        double *own = matrix->rows[row];
-        const size_t first = matrix->first[row];
-        for (size_t column = first; column < row; column++) {
-            const double *other = matrix->rows[column];
-            const size_t begin = first > matrix->first[column] ? first : matrix->first[column];
-            own[column] = (own[column] - dot_between(own, other, begin, column)) * other[column];
+    for (size_t block = 0; block < matrix->blocks; block++) {
+        spatial *own = matrix->panels[block];
+        for (size_t other = matrix->first[block]; other <= block; other++) {
+            const size_t first =
+                matrix->first[block] > matrix->first[other] ? matrix->first[block] : matrix->first[other];
+            for (size_t k = 0; k < FREEDOMS; k++) {
+                const size_t column = FREEDOMS * other + k;
+                spatial sum = own[column];
+                for (size_t c = FREEDOMS * first; c < column; c++)
+                    sum = spatial_madd(sum, -*spatial_at(&matrix->panels[other][c], k), own[c]);
+                if (other == block) {
+                    const double least = abut_max(1, 1e-14 * *spatial_at(&own[column], k));
+                    matrix->inverse_pivots[column] = 1 / sqrt(abut_max(*spatial_at(&sum, k), least));
+                    sum = spatial_below(sum, k);
+                }
+                own[column] = spatial_madd((spatial){0}, matrix->inverse_pivots[column], sum);
+            }
         }
-        own[row] = 1 / sqrt(abut_max(own[row] - dot_between(own, own, first, row), abut_max(1, 1e-14 * own[row])));
     }
 }
 
-void skyline_solve(const skyline *factor, double *x)
+/* The factor's panels hold only what is below the diagonal. */
+void skyline_solve(const skyline *factor, spatial *x)
 {
-    for (size_t row = 0; row < factor->size; row++)
-        x[row] = (x[row] - dot_between(factor->rows[row], x, factor->first[row], row)) * factor->rows[row][row];
-    for (size_t row = factor->size; row-- > 0;) {
-        const double *own = factor->rows[row];
-        x[row] *= own[row];
-        for (size_t column = factor->first[row]; column < row; column++)
-            x[column] -= own[column] * x[row];
+    for (size_t block = 0; block < factor->blocks; block++) {
+        const spatial *own = factor->panels[block];
+        spatial sum = x[block];
+        for (size_t c = FREEDOMS * (size_t)factor->first[block]; c < FREEDOMS * block; c++)
+            sum = spatial_madd(sum, -*spatial_at(&x[c / FREEDOMS], c % FREEDOMS), own[c]);
+        for (size_t k = 0, c = FREEDOMS * block; k < FREEDOMS; k++, c++) {
+            const double value = *spatial_at(&x[block], k) = *spatial_at(&sum, k) * factor->inverse_pivots[c];
+            sum = spatial_madd(sum, -value, own[c]);
+        }
+    }
+    for (size_t block = factor->blocks; block-- > 0;) {
+        const spatial *own = factor->panels[block];
+        for (size_t k = FREEDOMS, c = FREEDOMS * block + k - 1; k-- > 0; c--)
+            *spatial_at(&x[block], k) =
+                (*spatial_at(&x[block], k) - spatial_dot(own[c], x[block])) * factor->inverse_pivots[c];
+        for (size_t c = FREEDOMS * (size_t)factor->first[block]; c < FREEDOMS * block; c++)
+            *spatial_at(&x[c / FREEDOMS], c % FREEDOMS) -= spatial_dot(own[c], x[block]);
     }
 }
