@@ -6,7 +6,7 @@
 
 static double radius_of(const abut_state *state, size_t index)
 {
-    if (!state->inertia || state->mass[index] <= 0)
+    if (!state->mass || !state->inertia || state->mass[index] <= 0)
         return 0;
     const abut_mat3 *inertia = &state->inertia[index];
     return sqrt((inertia->x.x + inertia->y.y + inertia->z.z) / state->mass[index]);

@@ -234,7 +234,7 @@ void newton_solve(const problem *work)
 {
     double speed = 0, error = start(work, &speed), factor = FIRST_PENALTY;
     const double tolerance = TOLERANCE * abut_max(speed, 1e-3 * error) * abut_min(1, FEW_BODIES / (double)work->blocks);
-    for (uint32_t round = 0; round < MOST_ROUNDS && error > tolerance; round++, factor *= PENALTY_GROWTH) {
+    for (uint32_t round = 0; round < MOST_ROUNDS && error > tolerance; round++) {
         for (cone *own = work->cones; own < work->cones + work->cone_count; own++)
             own->penalty = abut_min(factor * own->mass, 10 / work->compliance);
         /* Short of the minimum, the penalties make nonsense of the multipliers. So the last good ones are kept. */
@@ -242,5 +242,6 @@ void newton_solve(const problem *work)
         if (left == HUGE_VAL)
             return;
         error = abut_max(left, renew(work, round < PATIENT_ROUNDS ? 1 : 0.5));
+        factor *= PENALTY_GROWTH;
     }
 }

@@ -29,7 +29,7 @@ static tolerances tolerances_of(const solver *self, const island *own)
 /* Compares the cost of one of its sub-steps with that of the soft ones that would take its place. */
 static bool suits_newton(const event *at, const island *own, double soft_substeps)
 {
-    const bool small = at->self->mover_count <= SMALL_SCENE ? own->body_count <= FEW_BODIES
+    const bool small = at->self->mover_count <= SMALL_SCENE ? (double)own->body_count <= FEW_BODIES
                                                             : own->body_count <= HANDFUL && soft_substeps > 1;
     if (own->manifold_count == 0 || own->body_count > MOST_NEWTON_BODIES || !(small || soft_substeps > 4))
         return false;
