@@ -73,7 +73,13 @@ static abut_vec3 middle_of(const meeting *pair, const view *seen)
     for (uint32_t k = 0; k < 6; k++)
         sum = abut_add(
             sum, abut_convex_support(&pair->b, abut_scale(k < 3 ? 1 : -1, abut_madd(axes[k % 3], 1e-3, ABUT_ASKEW))));
-    return abut_madd(pair->origin, 1.0 / 6, sum);
+    /* The mean of a lopsided solid's extremes may lie behind the plane though most of its height is in front. */
+    const abut_vec3 mean = abut_scale(1.0 / 6, sum);
+    const double height = height_of(seen, mean), top = height_of(seen, seen->highest),
+                 clear = (height_of(seen, seen->lowest) + top) / 4;
+    if (height >= clear || height >= top)
+        return abut_add(pair->origin, mean);
+    return abut_add(pair->origin, abut_lerp(mean, seen->highest, (clear - height) / (top - height)));
 }
 
 static bool has_sunk(const meeting *pair, const view *seen, abut_vec3 point)

@@ -46,6 +46,45 @@ LOOP_TEST(a_flat_mesh_gives_the_height_of_the_lowest_point, FLAT_GROUNDS *SPECIM
 }
 END_TEST
 
+/* Hulls of a few points, some nearly flat, and away from their frames. They sink by up to half their height, beyond
+ * which the other side of the floor is the shorter way out. */
+LOOP_TEST(a_lopsided_hull_reads_its_depth_on_any_tessellation, 4 * FLAT_GROUNDS)
+{
+    seed(200 + (uint64_t)_i);
+    const int ground = _i % FLAT_GROUNDS;
+    for (int trial = 0; trial < 6; trial++) {
+        const double size = random_size(), flatness = pow(10, uniform(-1.3, 0));
+        const abut_vec3 offset = random_vector(trial % 3 * size);
+        abut_vec3 points[7];
+        const int count = 4 + trial % 4;
+        const char *listed = "";
+        for (int n = 0; n < count; n++) {
+            points[n] = abut_times(abut_vec(1, 1, flatness), random_vector(0.4 * size));
+            listed = text("%s %s", listed, vector_text(abut_add(points[n], offset)));
+        }
+        const abut_surface mesh = ground == COARSE ? grid_surface(2, 2 * size, 0)
+                                  : ground == FINE ? grid_surface(24, size / 12, 0)
+                                                   : grid_surface(2, 0.4 * size, 1e4 * size);
+        abut_scene *scene = load_on(floor_of(&mesh), text("<ConvexCollisionModel points='%s'/>", listed),
+                                    size * (trial % 2 ? 0.01 : 0.4 * (_i % 2)));
+        for (int k = 0; k < POSES; k++) {
+            const abut_quat turn = pose_turn(k);
+            double low = INFINITY, high = -INFINITY;
+            for (int n = 0; n < count; n++) {
+                low = fmin(low, abut_rotate(turn, points[n]).z);
+                high = fmax(high, abut_rotate(turn, points[n]).z);
+            }
+            const double gap = -(high - low) * uniform(k % 2 ? 0.4 : 0.001, 0.499);
+            abut_vec3 at = random_vector(0.4 * size);
+            at.z = gap - low;
+            const outcome found = detect_at(scene, abut_sub(at, abut_rotate(turn, offset)), turn);
+            expect_near(found.least, gap, 1e-6 * size);
+            expect_near(found.lean, 0, 1e-6);
+        }
+    }
+}
+END_TEST
+
 enum { ROLLING, RIDGE, VALLEY, UNEVEN_GROUNDS };
 
 static abut_surface uneven_surface(int ground, double size, bool fine)
