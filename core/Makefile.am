@@ -166,6 +166,8 @@ libabut_la_SOURCES = \
 	core/team/membership.c \
 	core/team/roll.c \
 	core/team/rows.c \
+	core/team/routing.c \
+	core/team/routing.h \
 	core/team/states.c \
 	core/team/team.h \
 	core/team/twin.c \

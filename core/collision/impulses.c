@@ -1,8 +1,9 @@
 /* The contacts that a step reports. When it has detected more than once, for sub-steps or at impacts, they are the sum
  * of all that it found, so that their forces hold every impulse. */
-#include "scene/scene.h"
+#include "team/routing.h"
 
 #include <abut/dynamics.h>
+#include <abut/team.h>
 
 #include <string.h>
 
@@ -34,7 +35,9 @@ static const abut_keyed *sort_contacts(const contact_list *list)
  * together stay two. */
 static void sum_up(impulse_log *log)
 {
-    const size_t mark = abut_scratch_mark(), count = log->contacts.count;
+    const size_t mark = abut_scratch_mark(), count = log->summed = log->contacts.count;
+    if (count == 0)
+        return;
     const abut_keyed *order = sort_contacts(&log->contacts);
     abut_contact *sums = ABUT_SCRATCH(abut_contact, count);
     uint32_t *rounds = ABUT_SCRATCH(uint32_t, count);
@@ -55,27 +58,35 @@ static void sum_up(impulse_log *log)
         made += slot == made;
     }
     memcpy(log->contacts.at, sums, made * sizeof *sums);
-    memcpy(log->rounds.at, rounds, made * sizeof *rounds);
+    for (size_t k = 0; k < made; k++) /* what has stayed apart stays so at the next sum */
+        log->rounds.at[k] = log->round;
     log->summed = log->contacts.count = log->rounds.count = made;
     abut_scratch_release(mark);
 }
 
-static void append(impulse_log *log, const abut_contact *contacts, size_t count, double weight, bool idle_too)
+/* In a team, a contact is logged by the one rank on which it counts. */
+static void append(abut_scene *scene, const abut_contact *contacts, size_t count, bool idle_too)
 {
+    impulse_log *log = &scene->pipeline.impulses;
+    const double weight = scene->dt / scene->whole_dt;
+    const bool in_team = abut_ranks(scene) > 1;
     log->round++;
     for (const abut_contact *own = contacts; own < contacts + count; own++) {
-        if (!idle_too && abut_square(own->force) == 0)
+        if ((!idle_too && abut_square(own->force) == 0) || (in_team && !abut_contact_counts(own)))
             continue;
         ABUT_PUSH(log->contacts, *own);
         ABUT_PUSH(log->rounds, log->round);
-        log->contacts.at[log->contacts.count - 1].force = abut_scale(weight, own->force);
+        abut_contact *logged = &log->contacts.at[log->contacts.count - 1];
+        logged->force = abut_scale(weight, own->force);
+        if (in_team)
+            routing_name_globally(logged);
     }
 }
 
-/* A rank that holds only a part of a state numbers its points anew as they migrate, so it cannot add them up. */
+/* A rank that has failed must not wait for the others. */
 static bool is_wanted(const abut_scene *scene)
 {
-    return scene->wanted & ABUT_WANT_CONTACTS && !scene->narrowed;
+    return scene->wanted & ABUT_WANT_CONTACTS && (abut_ranks(scene) == 1 || scene->status == ABUT_OK);
 }
 
 void impulses_forget(impulse_log *log)
@@ -90,9 +101,12 @@ void impulses_add(abut_scene *scene, const abut_contact *contacts, size_t count)
     impulse_log *log = &scene->pipeline.impulses;
     if (!is_wanted(scene))
         return;
-    append(log, contacts, count, scene->dt / scene->whole_dt, false);
-    if (log->contacts.count > 2 * log->summed + SUMMING_SLACK)
-        sum_up(log);
+    append(scene, contacts, count, false);
+    if (abut_team_value(scene, ABUT_MOST, log->contacts.count > 2 * log->summed + SUMMING_SLACK) == 0)
+        return;
+    if (abut_ranks(scene) > 1)
+        routing_collect(scene, log);
+    sum_up(log);
 }
 
 void abut_note_impact(const abut_pair *pair, const abut_hit *hit, abut_vec3 impulse)
@@ -120,8 +134,9 @@ void impulses_conclude(abut_scene *scene)
     const contact_list *last = &scene->pipeline.contacts;
     if (!is_wanted(scene) || (log->contacts.count == 0 && scene->dt == scene->whole_dt))
         return;
-    append(log, last->at, last->count, scene->dt / scene->whole_dt, true);
-    if (log->contacts.count > 0)
-        sum_up(log);
+    append(scene, last->at, last->count, true);
+    if (abut_ranks(scene) > 1)
+        routing_deliver(scene, log);
+    sum_up(log);
     log->complete = true;
 }

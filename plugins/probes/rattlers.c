@@ -2,6 +2,9 @@
  * becomes a tie at each end, and the ranks tell each other what they have taken until none takes more. */
 #include "probes.h"
 
+/* The rank of a grain that touched earlier in a split step, and has since left this rank's sight. */
+#define ANY_RANK (ABUT_NONE - 1)
+
 typedef struct address {
     uint32_t rank, batch, number; /* the last is the grain's in its whole state */
 } address;
@@ -34,13 +37,23 @@ static address address_of(const grains *all, uint32_t grain)
     const uint32_t rank = abut_state_keeps(root, point) ? abut_rank(all->scene)
                           : root->keepers               ? root->keepers[point]
                                                         : 0;
-    return (address){rank, low, abut_state_number(root, point)};
+    return (address){rank == ABUT_NONE ? ANY_RANK : rank, low, abut_state_number(root, point)};
 }
 
+/* ABUT_NONE if another rank keeps it. */
 static uint32_t grain_at(const network *work, address at)
 {
     const batch *from = &work->all->batches.at[at.batch];
-    return from->first + (from->root->numbers ? abut_table_get(&work->points[at.batch], at.number) : at.number);
+    const uint32_t point = from->root->numbers ? abut_table_get(&work->points[at.batch], at.number) : at.number;
+    return point != ABUT_NONE && abut_state_keeps(from->root, point) ? from->first + point : ABUT_NONE;
+}
+
+static void send_to(const network *work, uint32_t rank, const void *message, size_t size)
+{
+    if (rank != ANY_RANK)
+        abut_bytes_put(&work->outboxes[rank], message, size);
+    for (uint32_t other = 0; rank == ANY_RANK && other < abut_ranks(work->all->scene); other++)
+        abut_bytes_put(&work->outboxes[other], message, size);
 }
 
 static void add_ends(network *work, uint32_t a, uint32_t b)
@@ -58,15 +71,21 @@ static void connect(network *work, const uint32_t *ends, size_t pairs)
             add_ends(work, pair[0], pair[1]);
             continue;
         }
-        abut_bytes_put(&work->outboxes[a.rank], &(tie){a, b}, sizeof(tie));
+        send_to(work, a.rank, &(tie){a, b}, sizeof(tie));
         if (b.rank != ABUT_NONE)
-            abut_bytes_put(&work->outboxes[b.rank], &(tie){b, a}, sizeof(tie));
+            send_to(work, b.rank, &(tie){b, a}, sizeof(tie));
     }
     work->inner_ends = work->ends.count;
     const abut_bytes in = abut_team_post(scene, work->outboxes).bytes;
-    work->ties = (const tie *)in.at;
-    for (size_t k = 0; k < in.count / sizeof(tie); k++)
-        add_ends(work, grain_at(work, work->ties[k].own), ABUT_NONE);
+    tie *ties = (tie *)in.at;
+    work->ties = ties;
+    for (size_t k = 0, taken = 0; k < in.count / sizeof(tie); k++) {
+        const uint32_t grain = grain_at(work, ties[k].own);
+        if (grain == ABUT_NONE)
+            continue;
+        add_ends(work, grain, ABUT_NONE);
+        ties[taken++] = ties[k];
+    }
 }
 
 static void loosen(network *work, uint32_t grain)
@@ -82,7 +101,7 @@ static void take_loose_ones(network *work, const abut_buckets *at)
         for (const uint32_t *end = at->members + at->start[grain]; end < at->members + at->start[grain + 1]; end++) {
             const address *afar = *end < work->inner_ends ? NULL : &work->ties[(*end - work->inner_ends) / 2].other;
             if (afar && afar->rank != ABUT_NONE)
-                abut_bytes_put(&work->outboxes[afar->rank], afar, sizeof *afar);
+                send_to(work, afar->rank, afar, sizeof *afar);
             loosen(work, work->ends.at[*end ^ 1U]);
         }
     }

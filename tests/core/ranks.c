@@ -267,6 +267,20 @@ LOOP_TEST(sources_sinks_and_the_domain_act_as_on_one_rank, 2)
 }
 END_TEST
 
+/* Each step has dozens of parts, within which grains change ranks and leave those that they touched far behind. */
+LOOP_TEST(split_steps_report_the_same_impulses_on_any_ranks, 4)
+{
+    const size_t kind = _i < 2 ? 0 : 2;
+    const int ranks = _i % 2 ? 4 : 2;
+    write_bed(kinds[kind].planar, text("%s %s", kinds[kind].fill, ranks == 4 ? "room='0.9'" : ""),
+              text("<%s selfCollision='1'/>", kinds[kind].model), "");
+    const char *options = "--dt 0.01 --steps 6 --every 1 " RESULTS;
+    expect(launch(1, options) == 0 && launch(ranks, options) == 0);
+    expect(stat_of(ranks, "substeps") > 40 && stat_of(ranks, "migrations") > 60);
+    expect_same_results(ranks, 1e-4);
+}
+END_TEST
+
 TEST(pressure_and_the_cfl_limit_are_those_of_all_ranks)
 {
     write_file("s.scn", "<Node dt='0.02' gravity='0 0 -0.5'><include href='pipelines/granular.xml' cfl='0.2' "

@@ -111,6 +111,29 @@ TEST(a_free_body_is_a_wall_from_its_own_node)
     expect_near(abut_scene_probe(scene, 0)->values[7], -G, 1e-2);
 }
 
+/* A ball of 1 kg lands and slips within one long step. Abut chooses the stiffness in the second case. */
+LOOP_TEST(contacts_and_walls_hold_the_impulses_of_a_split_granular_step, 2)
+{
+    const double dt = 0.01;
+    abut_scene *scene = load_with(
+        "dt='0.01' gravity='0 0 -10'",
+        text("<include href='pipelines/granular.xml' responseParams='restitution=0.5&amp;mu=0.3%s'/>" FLOOR
+             "<WallProbe period='0'/><Node name='Ball'><MechanicalObject template='Rigid3d' position='0 0 0.06 0 0 0 "
+             "1' velocity='1 0 -3 0 0 0'/><UniformMass totalMass='1'/><SphereCollisionModel radius='0.02'/></Node>",
+             _i ? "" : "&amp;kn=2e5"));
+    abut_vec3 listed = abut_zero(), probed = abut_zero();
+    for (int step = 0; step < 4; step++) {
+        run(scene, 1);
+        listed = abut_madd(listed, dt, force_on(scene, "Ball"));
+        probed = abut_madd(probed, -dt, abut_vec(value(scene, "fx"), value(scene, "fy"), value(scene, "fz")));
+    }
+    const abut_vec3 gained = abut_sub(*state_of(scene, "Ball")->v, abut_vec(1, 0, -3 - 10 * 4 * dt));
+    expect(abut_scene_stats(scene)->substeps > 40 && gained.z > 4 && gained.x < -0.1);
+    expect_vector(listed, gained, 1e-6);
+    expect_vector(probed, gained, 1e-6);
+}
+END_TEST
+
 #define FLYING \
     "position='0 0 .3 0 0 0 1  5 0 .3 0 0 0 1  0 2 -3 0 0 0 1' velocity='0 0 -1 0 0 0  0 0 -1 0 0 0  0 0 2 0 0 0'"
 #define OUTLET "<FlowProbe normal='0 0 -2' radius='3' period='1'/>"
