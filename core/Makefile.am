@@ -109,6 +109,7 @@ libabut_la_SOURCES = \
 	core/collision/redetection.c \
 	core/collision/respond.c \
 	core/collision/stages.c \
+	core/collision/weld.c \
 	core/edit/carry.c \
 	core/edit/edit.c \
 	core/edit/edit.h \

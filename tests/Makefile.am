@@ -98,6 +98,7 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/formats.c \
 	tests/plugins/grain_impacts.c \
 	tests/plugins/grain_loop.c \
+	tests/plugins/grain_seams.c \
 	tests/plugins/grain_stiffness.c \
 	tests/plugins/grains.h \
 	tests/plugins/groups.c \

@@ -6,16 +6,14 @@
  * normal. Steps, walls, ledges and cracks fail one of the two tests, and keep their contacts. */
 #include "collision/obstacles.h"
 
+#include <abut/bulk.h>
 #include <abut/convex.h>
 
 /* The planes that one body tries: enough for the corner of a room. */
 enum { MOST_PLANES = 6 };
 
-/* Parts of the body's size: a step or a crack that is not felt, and two points that are one. */
-#define FLUSH 1e-4
+/* A part of the body's size: two points that are one. */
 #define SAME_POINT 1e-5
-/* A part of a coordinate. */
-#define ROUNDING 1e-13
 /* Sines: two normals that are one, and a contact's normal that stands for the face which it is on. */
 #define SAME_NORMAL 1e-7
 #define ON_FACE 0.05
@@ -64,7 +62,7 @@ static bool may_be_obstacle(const abut_model *model)
     return is_immovable(model) || (root->rigid && root->constraints.count > 0);
 }
 
-static bool is_obstacle(const abut_model *model, uint32_t element)
+bool abut_model_is_obstacle(const abut_model *model, uint32_t element)
 {
     const abut_state *root = model->state->root;
     if (!may_be_obstacle(model) || is_immovable(model))
@@ -250,8 +248,7 @@ static void review_faces(stance *body, const footing *offer, floor_plane tangent
 
 static void review_offer(stance *body, footing offer)
 {
-    const double tolerance = FLUSH * body->model->typical_size + ROUNDING * abut_length(offer.hit.on_a);
-    const floor_plane tangent = {offer.hit.on_a, offer.hit.normal, tolerance};
+    const floor_plane tangent = {offer.hit.on_a, offer.hit.normal, floor_tolerance(body->model, offer.hit.on_a)};
     floor_plane face = tangent;
     const bool on_face =
         obstacle_face(offer.ground, tangent.normal, &face) && is_same_direction(face.normal, tangent.normal, ON_FACE);
@@ -311,8 +308,8 @@ static keyed_list list_footings(const pipeline *stages)
         if (!may_be_obstacle(touch->a) && !may_be_obstacle(touch->b))
             continue;
         for (const abut_contact *own = touch->contacts; own < touch->contacts + touch->count; own++) {
-            const bool on_b = is_obstacle(own->b, own->j);
-            if (on_b == is_obstacle(own->a, own->i))
+            const bool on_b = abut_model_is_obstacle(own->b, own->j);
+            if (on_b == abut_model_is_obstacle(own->a, own->i))
                 continue;
             const abut_model *body = on_b ? own->a : own->b;
             const uint32_t proxy = body->first_proxy + (body->shape->mesh ? 0 : on_b ? own->i : own->j);
@@ -324,9 +321,9 @@ static keyed_list list_footings(const pipeline *stages)
     return found;
 }
 
-static footing footing_of(const pipeline *stages, const abut_keyed *entry)
+static footing footing_of(const abut_contact *contacts, const abut_keyed *entry)
 {
-    const abut_contact *own = &stages->contacts.at[entry->first];
+    const abut_contact *own = &contacts[entry->first];
     if (entry->second)
         return (footing){
             {own->b, own->j}, {own->on_b, own->on_a, abut_neg(own->normal), own->feature, 0}, own->gap, entry->first};
@@ -334,22 +331,21 @@ static footing footing_of(const pipeline *stages, const abut_keyed *entry)
 }
 
 /* Most bodies touch one obstacle, or several along one normal. */
-static bool may_have_ghosts(const pipeline *stages, const abut_keyed *entries, size_t count)
+static bool may_have_ghosts(const abut_contact *contacts, const abut_keyed *entries, size_t count)
 {
-    const footing first = footing_of(stages, entries);
+    const footing first = footing_of(contacts, entries);
     bool several = first.ground.model->shape->mesh, leaning = false;
     for (size_t k = 1; k < count; k++) {
-        const footing other = footing_of(stages, &entries[k]);
+        const footing other = footing_of(contacts, &entries[k]);
         several |= !is_same_obstacle(other.ground, first.ground);
         leaning |= !is_same_direction(other.hit.normal, first.hit.normal, SAME_NORMAL);
     }
     return several && leaning;
 }
 
-static void take_stance(stance *body, const abut_keyed *entries, size_t count)
+static void take_stance(stance *body, const abut_contact *contacts, const abut_keyed *entries, size_t count)
 {
-    const pipeline *stages = body->near.stages;
-    const abut_contact *first = &stages->contacts.at[entries->first];
+    const abut_contact *first = &contacts[entries->first];
     body->model = entries->second ? first->a : first->b;
     body->element = entries->second ? first->i : first->j;
     body->convex = body->model->shape->support && !body->model->shape->mesh;
@@ -357,25 +353,22 @@ static void take_stance(stance *body, const abut_keyed *entries, size_t count)
     body->near.count = body->all.count = 0;
     body->given = count;
     for (size_t k = 0; k < count; k++) {
-        const footing own = footing_of(stages, &entries[k]);
-        const obstacle whole = {own.ground.model, own.ground.model->shape->mesh ? 0 : own.ground.element};
+        const footing own = footing_of(contacts, &entries[k]);
         ABUT_PUSH(body->all, own);
-        if (k == 0 || !is_same_obstacle(whole, body->near.at[body->near.count - 1]))
-            body->near.at[body->near.count++] = whole;
+        surroundings_add(&body->near, own.ground);
     }
 }
 
-static abut_contact contact_of(const pipeline *stages, const footing *own)
+static abut_contact contact_of(const abut_contact *contacts, const footing *own)
 {
-    abut_contact made = stages->contacts.at[own->place];
-    const bool on_a = is_obstacle(made.a, made.i);
+    abut_contact made = contacts[own->place];
+    const bool on_a = abut_model_is_obstacle(made.a, made.i);
     made.on_a = on_a ? own->hit.on_a : own->hit.on_b;
     made.on_b = on_a ? own->hit.on_b : own->hit.on_a;
     made.normal = on_a ? own->hit.normal : abut_neg(own->hit.normal);
     made.gap = own->gap;
     made.feature = own->hit.feature;
     made.site = 0;
-    contacts_recall(stages, &made);
     return made;
 }
 
@@ -393,8 +386,10 @@ static void apply_changes(pipeline *stages, const footings *changes)
         if (next == changes->count || order[next].key != place)
             tail[count++] = stages->contacts.at[place];
         for (; next < changes->count && order[next].key == place; next++)
-            if (changes->at[order[next].first].is_new)
-                tail[count++] = contact_of(stages, &changes->at[order[next].first]);
+            if (changes->at[order[next].first].is_new) {
+                tail[count] = contact_of(stages->contacts.at, &changes->at[order[next].first]);
+                contacts_recall(stages, &tail[count++]);
+            }
     }
     ABUT_RESIZE(stages->contacts, first + count);
     for (size_t k = 0; k < count; k++)
@@ -412,9 +407,9 @@ bool ghosts_remove(pipeline *stages)
     for (size_t begin = 0, end = 1; begin < entries.count; begin = end++) {
         while (end < entries.count && entries.at[end].key == entries.at[begin].key)
             end++;
-        if (!may_have_ghosts(stages, entries.at + begin, end - begin))
+        if (!may_have_ghosts(stages->contacts.at, entries.at + begin, end - begin))
             continue;
-        take_stance(&body, entries.at + begin, end - begin);
+        take_stance(&body, stages->contacts.at, entries.at + begin, end - begin);
         if (!review(&body))
             continue;
         for (const footing *own = body.all.at; own < body.all.at + body.all.count; own++)
@@ -428,4 +423,25 @@ bool ghosts_remove(pipeline *stages)
     abut_free(body.all.at);
     abut_scratch_release(mark);
     return changed;
+}
+
+abut_contact *ghosts_replace(const pipeline *stages, const abut_contact *contacts, size_t *count)
+{
+    abut_keyed *entries = ABUT_SCRATCH(abut_keyed, *count);
+    for (uint32_t k = 0; k < *count; k++)
+        entries[k] = (abut_keyed){0, k, abut_model_is_obstacle(contacts[k].b, contacts[k].j)};
+    stance body = {.near.stages = stages};
+    bool changed = false;
+    if (*count > 0 && may_have_ghosts(contacts, entries, *count)) {
+        take_stance(&body, contacts, entries, *count);
+        changed = review(&body);
+    }
+    const size_t total = changed ? body.all.count : *count;
+    abut_contact *left = ABUT_SCRATCH(abut_contact, total);
+    *count = 0;
+    for (size_t k = 0; k < total; k++)
+        if (!changed || !body.all.at[k].is_ghost)
+            left[(*count)++] = changed && body.all.at[k].is_new ? contact_of(contacts, &body.all.at[k]) : contacts[k];
+    abut_free(body.all.at);
+    return left;
 }

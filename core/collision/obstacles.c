@@ -120,6 +120,13 @@ static bool find(const surroundings *near, search *wanted)
     return wanted->found;
 }
 
+void surroundings_add(surroundings *near, obstacle own)
+{
+    const obstacle whole = {own.model, own.model->shape->mesh ? 0 : own.element};
+    if (near->count == 0 || !is_same_obstacle(whole, near->at[near->count - 1]))
+        near->at[near->count++] = whole;
+}
+
 bool surroundings_hold(const surroundings *near, const floor_plane *floor, abut_vec3 point)
 {
     return find(near, &(search){.floor = floor, .point = point});

@@ -38,8 +38,16 @@ static inline abut_vec3 floor_foot(const floor_plane *floor, abut_vec3 point)
     return abut_madd(point, -floor_height(floor, point), floor->normal);
 }
 
+/* A part of a body's size: a step or a crack that is not felt. */
+#define FLUSH 1e-4
 /* In tolerances: how far from a contact the floor is probed. */
 #define FLOOR_PROBE 50
+
+/* A floor's tolerance at a point, for this body. It allows for the rounding of the coordinates. */
+static inline double floor_tolerance(const abut_model *body, abut_vec3 point)
+{
+    return FLUSH * body->typical_size + 1e-13 * abut_length(point);
+}
 
 /* A little way along the floor from a point, towards where a direction leans. */
 static inline abut_vec3 floor_beside(const floor_plane *floor, abut_vec3 point, abut_vec3 direction)
@@ -56,11 +64,16 @@ bool obstacle_holds(obstacle own, const floor_plane *floor, abut_vec3 point);
  * `point` and has the normal `outwards`. */
 bool obstacle_is_flush(obstacle own, const floor_plane *floor, abut_vec3 point, abut_vec3 outwards);
 
+/* Adds an obstacle, unless it was the last to be added. There must be room. */
+void surroundings_add(surroundings *near, obstacle own);
 /* Whether any obstacle holds the point. */
 bool surroundings_hold(const surroundings *near, const floor_plane *floor, abut_vec3 point);
 /* Whether another obstacle holds this point of the floor and rises from it in a direction, by more than a slope. Then
  * nothing can touch `own` from there without touching the other first. */
 bool surroundings_hide(const surroundings *near, obstacle own, const floor_plane *floor, abut_vec3 point,
                        abut_vec3 outwards, double slope);
+
+/* ghosts.c: the contacts of one body with obstacles, with their ghosts replaced. The result is in scratch memory. */
+abut_contact *ghosts_replace(const pipeline *stages, const abut_contact *contacts, size_t *count);
 
 #endif

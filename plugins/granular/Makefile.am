@@ -19,6 +19,7 @@ modules_granular_la_SOURCES = \
 	plugins/granular/neighbours.c \
 	plugins/granular/order.c \
 	plugins/granular/restitution.c \
+	plugins/granular/seams.c \
 	plugins/granular/shape_list.c \
 	plugins/granular/shapes.c \
 	plugins/granular/shapes.h \

@@ -201,11 +201,16 @@ size_t shapes_relist(const grains *all)
         ABUT_PUSH(made->pairs, (abut_pair){pair->a, pair->b, pair->i, pair->j, (uint32_t)made->couples.count - 1});
     }
     expose(all);
+    seams_group(all);
     inherit(&old, list->cache_size, made);
     for (const batch *each = old.batches.at; each < old.batches.at + old.batches.count; each++) {
         abut_free(each->traces.at);
         abut_free(each->shoves.at);
         abut_free(each->touches.at);
+        abut_free(each->hits.at);
+        abut_free(each->first_hit.at);
     }
+    for (const couple_group *each = old.groups.at; each < old.groups.at + old.groups.count; each++)
+        abut_free(each->touches.at);
     return made->pairs.count;
 }

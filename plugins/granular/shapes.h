@@ -6,7 +6,7 @@
 #include "grains.h"
 
 /* Workers' buffers lie APART entries from each other, so that they share no cache line. */
-enum { TASK_PAIRS = 256, TASK_EXPOSED = 1024, APART = 4 };
+enum { TASK_PAIRS = 256, TASK_GROUPS = 64, TASK_EXPOSED = 1024, APART = 4 };
 
 /* The cosine above which two normals are those of one manifold. */
 #define SAME_FACE 0.95
@@ -52,6 +52,7 @@ typedef struct couple {
     uint64_t key;
     uint32_t law;
     uint32_t first_touch, touches; /* among its batch's traces */
+    uint32_t group;                /* 1 + its place among the groups, or 0 if it is in none */
 } couple;
 
 typedef struct batch {
@@ -64,7 +65,22 @@ typedef struct batch {
     ABUT_ARRAY(trace) traces;
     ABUT_ARRAY(shove) shoves;  /* for each trace */
     ABUT_ARRAY(touch) touches; /* those that load a state; all, in a step that is implicit or reports */
+    /* A batch with a couple in a group keeps its hits until the groups have been worked on. */
+    bool waits;
+    ABUT_ARRAY(abut_found) hits; /* by couple */
+    abut_indices first_hit;      /* for each couple, and then their count */
 } batch;
+
+/* The couples of one body with obstacles that may lie flush, and so must act as one floor. */
+typedef struct couple_group {
+    uint32_t first_member, members;
+    ABUT_ARRAY(touch) touches; /* of all its couples, in this step */
+} couple_group;
+
+typedef struct group_member {
+    uint32_t couple, batch;
+    bool body_is_b;
+} group_member;
 
 typedef ABUT_ARRAY(abut_pair) pair_list;
 
@@ -76,6 +92,8 @@ typedef struct roster {
     size_t direct_batches;
     ABUT_ARRAY(law) laws;
     ABUT_ARRAY(char) caches; /* for each couple */
+    ABUT_ARRAY(couple_group) groups;
+    ABUT_ARRAY(group_member) members; /* by group */
 } roster;
 
 struct shape_list {
@@ -106,6 +124,21 @@ static inline uint64_t key_of(const abut_pair *pair)
 /* shape_list.c: adds a trace to the list that is about to be replaced. Those of one couple must come together, and
  * the first may bring its cache. */
 void shapes_inherit(const grains *all, const abut_pair *pair, trace given, const void *cache);
+
+/* touches.c */
+/* Fills in what a touch takes from its hit. */
+void touch_start(const grains *all, const couple *of, const abut_found *from, touch *made);
+/* Matches a touch to one of the last step's by its feature. If a couple had one touch and has one, they match whatever
+ * their features. NULL if it is new. */
+const trace *touch_recall(const touch *own, const trace *earlier, uint32_t count, bool alone);
+/* Fills in the rest, for one of so many `points` of a manifold about `middle`. `last` may be NULL. */
+void touch_complete(const grains *all, uint32_t image, touch *own, abut_vec3 middle, double points, const trace *last);
+
+/* seams.c */
+/* Finds the groups of a new list. */
+void seams_group(const grains *all);
+/* Makes a group's touches from the hits that its batches have kept. [any worker] */
+void seams_touch(const grains *all, couple_group *group);
 
 /* shapes.c: sets the forces of all a batch's touches from the bodies' velocities, at the depths that those lead to in
  * `ahead` seconds. */

@@ -66,9 +66,7 @@ static double hold_side(const grains *all, touch *own, const abut_model *model, 
     return abut_anchor_mobility(&anchor, own->normal);
 }
 
-/* Matches a touch to the last step's by its feature. If a couple had one touch and has one, they match whatever their
- * features. NULL if it is new. */
-static const trace *trace_of(const touch *own, const trace *earlier, uint32_t count, bool alone)
+const trace *touch_recall(const touch *own, const trace *earlier, uint32_t count, bool alone)
 {
     for (const trace *old = earlier; old < earlier + count; old++)
         if (old->feature == own->feature && old->i == own->i && old->j == own->j)
@@ -118,32 +116,38 @@ static void find_sizes(const grains *all, const couple *of, touch *own, const do
         own->size = abut_max(all->grain_size / 2, skins);
 }
 
+void touch_complete(const grains *all, uint32_t image, touch *own, abut_vec3 middle, double points, const trace *last)
+{
+    const couple *of = &all->shapes->now.couples.at[own->couple];
+    const law *by = &all->shapes->now.laws.at[of->law];
+    const bool on_plane = of->a->outwards || of->b->outwards;
+    own->drift[0] = own->drift[1] = abut_zero();
+    const double inverse_masses[] = {hold_side(all, own, of->a, 0, abut_zero(), middle),
+                                     hold_side(all, own, of->b, 1, double4_vec(all->shifts[image]), middle)};
+    const double mobility = inverse_masses[0] + inverse_masses[1];
+    own->size = own->passage = NO_SIZE;
+    if (!on_plane || by->hardens > 0)
+        find_sizes(all, of, own, inverse_masses);
+    own->mass = mobility > 0 ? 1 / (mobility * points) : 0;
+    own->share = points > WHOLE_SPRINGS ? WHOLE_SPRINGS / points : 1;
+    own->radius = by->curved + by->rolling > 0 ? reduced_radius(all, of, own->i, own->j) : 0;
+    own->before = last ? last->after : (memory){.closing = 0};
+    if (!on_plane && last && !all->solver->implicit && (of->a->radius || of->b->radius))
+        turn_arms_back(all, of, own, last->normal);
+}
+
 /* The touches that face the same way are one manifold. Its points share the mass that the couple has at their middle,
  * so that a face rebounds as a single point does. */
 static void complete(const grains *all, const batch *own, const couple *of, touch *touches, uint32_t count)
 {
-    const law *by = &all->shapes->now.laws.at[of->law];
-    const bool on_plane = of->a->outwards || of->b->outwards;
     for (touch *each = touches; each < touches + count; each++) {
         abut_vec3 middle = each->point;
         double points = 1;
         for (const touch *other = touches; other < touches + count; other++)
             if (other != each && other->depth > 0 && abut_dot(other->normal, each->normal) > SAME_FACE)
                 middle = abut_lerp(middle, other->point, 1 / ++points);
-        each->drift[0] = each->drift[1] = abut_zero();
-        const double inverse_masses[] = {hold_side(all, each, of->a, 0, abut_zero(), middle),
-                                         hold_side(all, each, of->b, 1, double4_vec(all->shifts[own->image]), middle)};
-        const double mobility = inverse_masses[0] + inverse_masses[1];
-        each->size = each->passage = NO_SIZE;
-        if (!on_plane || by->hardens > 0)
-            find_sizes(all, of, each, inverse_masses);
-        each->mass = mobility > 0 ? 1 / (mobility * points) : 0;
-        each->share = points > WHOLE_SPRINGS ? WHOLE_SPRINGS / points : 1;
-        each->radius = by->curved + by->rolling > 0 ? reduced_radius(all, of, each->i, each->j) : 0;
-        const trace *last = trace_of(each, own->traces.at + of->first_touch, of->touches, count == 1);
-        each->before = last ? last->after : (memory){.closing = 0};
-        if (!on_plane && last && !all->solver->implicit && (of->a->radius || of->b->radius))
-            turn_arms_back(all, of, each, last->normal);
+        touch_complete(all, own->image, each, middle, points,
+                       touch_recall(each, own->traces.at + of->first_touch, of->touches, count == 1));
     }
 }
 
@@ -160,48 +164,93 @@ static bool is_outdone(const abut_found *found, const uint32_t *members, uint32_
     return false;
 }
 
-/* Starts the touches of a couple from its hits, and returns their number. Their bodies are fetched meanwhile. */
+/* Its bodies are fetched meanwhile. */
+void touch_start(const grains *all, const couple *of, const abut_found *from, touch *made)
+{
+    made->couple = from->entry;
+    made->i = from->i;
+    made->j = from->j;
+    made->feature = from->hit.feature;
+    made->bodies[0] = bodies_find(all, of->a, from->i);
+    made->bodies[1] = bodies_find(all, of->b, from->j);
+    for (uint32_t side = 0; side < 2; side++) {
+        __builtin_prefetch(&all->bodies[made->bodies[side]].x);
+        __builtin_prefetch(&all->bodies[made->bodies[side]].spin);
+    }
+    made->point = abut_lerp(from->hit.on_a, from->hit.on_b, 0.5);
+    made->normal = from->hit.normal;
+    made->gap = abut_hit_gap(&from->hit);
+    made->depth = all->method->contact + of->a->skin + of->b->skin - made->gap;
+}
+
+/* Starts the touches of a couple from its hits, and returns their number. */
 static uint32_t take_couple(const grains *all, const couple *of, const abut_found *found, const uint32_t *members,
                             uint32_t count, touch *touches)
 {
     touch *made = touches;
     for (uint32_t k = 0; k < count; k++) {
-        const abut_found *from = &found[members[k]];
-        made->couple = from->entry;
-        made->i = from->i;
-        made->j = from->j;
-        made->feature = from->hit.feature;
-        made->bodies[0] = bodies_find(all, of->a, from->i);
-        made->bodies[1] = bodies_find(all, of->b, from->j);
-        for (uint32_t side = 0; side < 2; side++) {
-            __builtin_prefetch(&all->bodies[made->bodies[side]].x);
-            __builtin_prefetch(&all->bodies[made->bodies[side]].spin);
-        }
-        made->point = abut_lerp(from->hit.on_a, from->hit.on_b, 0.5);
-        made->normal = from->hit.normal;
-        made->gap = abut_hit_gap(&from->hit);
-        made->depth = all->method->contact + of->a->skin + of->b->skin - made->gap;
+        touch_start(all, of, &found[members[k]], made);
         made += (made->depth > 0 || all->solver->implicit) && !is_outdone(found, members, count, k);
     }
     return (uint32_t)(made - touches);
 }
 
-/* Returns the batch's touches, on the scratch stack, and puts their traces in place of the last step's. */
-static touch *take_hits(const grains *all, batch *own, const abut_hits *hits)
+/* Copies a couple's complete touches from its group, unless `touches` is NULL, and returns their number. */
+static uint32_t take_from_group(const roster *list, const couple *of, touch *touches)
 {
-    const abut_found *found = hits->found.at;
-    couple *couples = all->shapes->now.couples.at + own->first_couple;
-    uint32_t *of_hit = ABUT_SCRATCH(uint32_t, hits->found.count), *first = ABUT_SCRATCH(uint32_t, own->couples + 1);
-    for (size_t k = 0; k < hits->found.count; k++)
+    const couple_group *group = &list->groups.at[of->group - 1];
+    uint32_t count = 0;
+    for (const touch *each = group->touches.at; each < group->touches.at + group->touches.count; each++) {
+        if (&list->couples.at[each->couple] != of)
+            continue;
+        if (touches)
+            touches[count] = *each;
+        count++;
+    }
+    return count;
+}
+
+static abut_buckets sort_by_couple(const batch *own, const abut_found *found, size_t count)
+{
+    uint32_t *of_hit = ABUT_SCRATCH(uint32_t, count);
+    for (size_t k = 0; k < count; k++)
         of_hit[k] = found[k].entry - own->first_couple;
-    const abut_buckets sorted = abut_buckets_make(of_hit, hits->found.count, own->couples);
-    touch *touches = ABUT_SCRATCH(touch, hits->found.count);
+    return abut_buckets_make(of_hit, count, own->couples);
+}
+
+static void keep_hits(batch *own, const abut_found *found, size_t count)
+{
+    const abut_buckets sorted = sort_by_couple(own, found, count);
+    own->hits.count = own->first_hit.count = 0;
+    for (uint32_t c = 0; c < own->couples; c++) {
+        const uint32_t *members = sorted.members + sorted.start[c], hits = sorted.start[c + 1] - sorted.start[c];
+        ABUT_PUSH(own->first_hit, (uint32_t)own->hits.count);
+        for (uint32_t k = 0; k < hits; k++)
+            if (!is_outdone(found, members, hits, k))
+                ABUT_PUSH(own->hits, found[members[k]]);
+    }
+    ABUT_PUSH(own->first_hit, (uint32_t)own->hits.count);
+}
+
+/* Returns the batch's touches, on the scratch stack, and puts their traces in place of the last step's. */
+static touch *take_hits(const grains *all, batch *own, const abut_found *found, size_t count)
+{
+    const roster *list = &all->shapes->now;
+    couple *couples = list->couples.at + own->first_couple;
+    uint32_t *first = ABUT_SCRATCH(uint32_t, own->couples + 1);
+    const abut_buckets sorted = sort_by_couple(own, found, count);
+    size_t capacity = count;
+    for (uint32_t c = 0; own->waits && c < own->couples; c++)
+        capacity += couples[c].group ? take_from_group(list, &couples[c], NULL) : 0;
+    touch *touches = ABUT_SCRATCH(touch, capacity);
     first[0] = 0;
     for (uint32_t c = 0; c < own->couples; c++)
-        first[c + 1] = first[c] + take_couple(all, &couples[c], found, sorted.members + sorted.start[c],
-                                              sorted.start[c + 1] - sorted.start[c], touches + first[c]);
+        first[c + 1] =
+            first[c] + (couples[c].group ? take_from_group(list, &couples[c], touches + first[c])
+                                         : take_couple(all, &couples[c], found, sorted.members + sorted.start[c],
+                                                       sorted.start[c + 1] - sorted.start[c], touches + first[c]));
     for (uint32_t c = 0; c < own->couples; c++) {
-        if (first[c + 1] > first[c])
+        if (first[c + 1] > first[c] && !couples[c].group)
             complete(all, own, &couples[c], touches + first[c], first[c + 1] - first[c]);
         couples[c].first_touch = first[c];
         couples[c].touches = first[c + 1] - first[c];
@@ -242,6 +291,16 @@ static void collide_images(const grains *all, const batch *own, const abut_pair 
     }
 }
 
+static void finish_batch(const search *work, batch *own, const abut_found *found, size_t count)
+{
+    const size_t mark = abut_scratch_mark();
+    touch *touches = take_hits(work->now->all, own, found, count);
+    if (work->press)
+        batch_press(work->now, own, touches, 0);
+    keep_touches(work->now, own, touches);
+    abut_scratch_release(mark);
+}
+
 static void touch_batches(void *data, size_t begin, size_t end)
 {
     const search *work = data;
@@ -258,12 +317,28 @@ static void touch_batches(void *data, size_t begin, size_t end)
         else
             collide_images(all, own, list->now.pairs.at + own->first_pair, hits);
         const size_t mark = abut_scratch_mark();
-        touch *touches = take_hits(all, own, hits);
-        if (work->press)
-            batch_press(work->now, own, touches, 0);
-        keep_touches(work->now, own, touches);
+        if (own->waits)
+            keep_hits(own, hits->found.at, hits->found.count);
+        else
+            finish_batch(work, own, hits->found.at, hits->found.count);
         abut_scratch_release(mark);
     }
+}
+
+static void touch_groups(void *data, size_t begin, size_t end)
+{
+    const grains *all = ((const search *)data)->now->all;
+    for (size_t k = begin; k < end; k++)
+        seams_touch(all, &all->shapes->now.groups.at[k]);
+}
+
+static void finish_waiting(void *data, size_t begin, size_t end)
+{
+    const search *work = data;
+    batch *batches = work->now->all->shapes->now.batches.at;
+    for (batch *own = batches + begin; own < batches + end; own++)
+        if (own->waits)
+            finish_batch(work, own, own->hits.at, own->hits.count);
 }
 
 static void show_exposed(void *data, size_t begin, size_t end)
@@ -283,8 +358,12 @@ void shapes_touch(const step *now, double reach, bool press)
     abut_parallel_for(list->exposed.count, TASK_EXPOSED, show_exposed, &work);
     const double alarm = all->method->alarm;
     all->method->alarm = abut_min(alarm, all->method->contact) + reach;
-    abut_parallel_for(list->now.direct_batches, abut_grain(list->now.direct_batches, list->now.pairs.count, TASK_PAIRS),
-                      touch_batches, &work);
+    const size_t task_batches = abut_grain(list->now.direct_batches, list->now.pairs.count, TASK_PAIRS);
+    abut_parallel_for(list->now.direct_batches, task_batches, touch_batches, &work);
+    if (list->now.groups.count > 0) {
+        abut_parallel_for(list->now.groups.count, TASK_GROUPS, touch_groups, &work);
+        abut_parallel_for(list->now.direct_batches, task_batches, finish_waiting, &work);
+    }
     touch_batches(&work, list->now.direct_batches, list->now.batches.count);
     all->method->alarm = alarm;
 }

@@ -18,6 +18,13 @@ ABUT_API const abut_intersector *abut_models_intersector(const abut_model *a, co
 /* Bytes: enough for the cache of any of the scene's intersectors. */
 ABUT_API size_t abut_scene_cache_size(const abut_scene *scene);
 
+/* Whether no contact can move an element: it has no mass, is not simulated or moving, or is held. [any worker] */
+ABUT_API bool abut_model_is_obstacle(const abut_model *model, uint32_t element);
+/* Takes the contacts of one body with obstacles, those of one pair of elements together, and returns those that it
+ * would have if flush obstacles were one piece: in scratch memory, with their number in *count. Each is one of the
+ * given ones, perhaps with other points, another normal and another feature. [any worker] */
+ABUT_API abut_contact *abut_contacts_weld(const abut_scene *scene, const abut_contact *contacts, size_t *count);
+
 /* What must be up to date when this step ends: ABUT_WANT_STATES and ABUT_WANT_CONTACTS. */
 ABUT_API uint32_t abut_scene_wanted(const abut_scene *scene);
 /* Room for this step's contacts, which the loop fills. */
