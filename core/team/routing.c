@@ -12,9 +12,9 @@ typedef struct entry {
 
 /* Finds grains by their numbers in the states of which this rank holds only a part. */
 typedef struct directory {
-    abut_table points; /* those that are kept here or are ghosts, and the vacant ones that stand in for others */
-    abut_table roots;  /* their places in the next list */
-    abut_indices next_vacant;
+    abut_table points;     /* those that are kept here or are ghosts, and the vacant ones that stand in for others */
+    abut_table roots;      /* the index of the first model on each */
+    uint32_t *next_vacant; /* by that index: where to look for the next stand-in */
 } directory;
 
 static uint64_t key_of(const abut_state *root, uint32_t number)
@@ -24,13 +24,11 @@ static uint64_t key_of(const abut_state *root, uint32_t number)
 
 static directory directory_make(const abut_scene *scene)
 {
-    directory made = {0};
-    for (size_t m = 0; m < scene->pipeline.models.count; m++) {
+    directory made = {.next_vacant = ABUT_NEW(uint32_t, scene->pipeline.models.count)};
+    for (uint32_t m = 0; m < scene->pipeline.models.count; m++) {
         const abut_state *root = scene->pipeline.models.at[m]->state->root;
-        const uint32_t known = (uint32_t)made.next_vacant.count;
-        if (!root->numbers || abut_table_add(&made.roots, (uintptr_t)root, known) != known)
+        if (!root->numbers || abut_table_add(&made.roots, (uintptr_t)root, m) != m)
             continue;
-        ABUT_PUSH(made.next_vacant, 0);
         for (uint32_t i = 0; i < root->count; i++)
             if (root->keepers[i] != ABUT_NONE)
                 abut_table_add(&made.points, key_of(root, root->numbers[i]), i);
@@ -42,7 +40,7 @@ static void directory_free(directory *self)
 {
     abut_table_free(&self->points);
     abut_table_free(&self->roots);
-    abut_free(self->next_vacant.at);
+    abut_free(self->next_vacant);
 }
 
 /* The rank that keeps an element of a spread state, or ABUT_NONE if this one does not know. */
@@ -128,7 +126,7 @@ static uint32_t local_element(directory *self, const abut_model *model, uint32_t
     const uint32_t known = abut_table_get(&self->points, key_of(root, number));
     if (known != ABUT_NONE)
         return known;
-    uint32_t *next = &self->next_vacant.at[abut_table_get(&self->roots, (uintptr_t)root)];
+    uint32_t *next = &self->next_vacant[abut_table_get(&self->roots, (uintptr_t)root)];
     while (*next < root->count && root->keepers[*next] != ABUT_NONE)
         ++*next;
     if (*next == root->count) {

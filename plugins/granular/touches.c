@@ -239,16 +239,21 @@ static touch *take_hits(const grains *all, batch *own, const abut_found *found, 
     couple *couples = list->couples.at + own->first_couple;
     uint32_t *first = ABUT_SCRATCH(uint32_t, own->couples + 1);
     const abut_buckets sorted = sort_by_couple(own, found, count);
+    const bool waits = own->waits;
     size_t capacity = count;
-    for (uint32_t c = 0; own->waits && c < own->couples; c++)
+    for (uint32_t c = 0; waits && c < own->couples; c++)
         capacity += couples[c].group ? take_from_group(list, &couples[c], NULL) : 0;
     touch *touches = ABUT_SCRATCH(touch, capacity);
     first[0] = 0;
-    for (uint32_t c = 0; c < own->couples; c++)
-        first[c + 1] =
-            first[c] + (couples[c].group ? take_from_group(list, &couples[c], touches + first[c])
-                                         : take_couple(all, &couples[c], found, sorted.members + sorted.start[c],
-                                                       sorted.start[c + 1] - sorted.start[c], touches + first[c]));
+    for (uint32_t c = 0; c < own->couples; c++) {
+        const uint32_t hits = sorted.start[c + 1] - sorted.start[c];
+        first[c + 1] = first[c];
+        if (waits && couples[c].group)
+            first[c + 1] += take_from_group(list, &couples[c], touches + first[c]);
+        else if (hits > 0)
+            first[c + 1] +=
+                take_couple(all, &couples[c], found, sorted.members + sorted.start[c], hits, touches + first[c]);
+    }
     for (uint32_t c = 0; c < own->couples; c++) {
         if (first[c + 1] > first[c] && !couples[c].group)
             complete(all, own, &couples[c], touches + first[c], first[c + 1] - first[c]);
