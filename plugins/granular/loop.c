@@ -89,6 +89,19 @@ static double reach_of(const grains *all, double h)
     return all->begun && !all->stepping.hardens ? abut_min(FORESIGHT * h * all->pace, all->skin / 2) : all->skin / 2;
 }
 
+/* The core weighs the forces of each part of a step by its length. The leapfrog's kick spans half of this part and half
+ * of the last, so where those differ, the reported forces are scaled to give the impulse that the bodies got. */
+static void report_contacts(const step *now, abut_contact *contacts)
+{
+    const grains *all = now->all;
+    const abut_contact *end = shapes_report(all, balls_report(all, contacts));
+    if (all->solver->implicit || all->stepping.taken == 0)
+        return;
+    const double scale = (all->stepping.last_step + now->h) / (2 * now->h);
+    for (abut_contact *own = contacts; own < end; own++)
+        own->force = abut_scale(scale, own->force);
+}
+
 static void take_step(void *data, abut_scene *scene, double h)
 {
     grains *all = data;
@@ -107,7 +120,7 @@ static void take_step(void *data, abut_scene *scene, double h)
     sinking_check(all, &sums);
     abut_contact *contacts = abut_scene_make_contacts(scene, now.reports ? sums.contacts : 0);
     if (now.reports)
-        shapes_report(all, balls_report(all, contacts));
+        report_contacts(&now, contacts);
     motion_advance(&now, domain_weighs(all->domain) ? domain_squeeze(all, sums.virial, h) : 0);
     tools_advance(all, h);
     all->begun = true;

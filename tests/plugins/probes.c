@@ -134,6 +134,29 @@ LOOP_TEST(contacts_and_walls_hold_the_impulses_of_a_split_granular_step, 2)
 }
 END_TEST
 
+/* A heavy ball crushes a light one against the floor, so the springs harden and the parts of the step vary in length.
+ */
+TEST(contacts_hold_the_impulses_of_uneven_sub_steps)
+{
+    const double dt = 0.05;
+    abut_scene *scene = load_with(
+        "dt='0.05' gravity='0 0 0'",
+        "<include href='pipelines/granular.xml' responseParams='restitution=0.5'/>" FLOOR
+        "<WallProbe period='0'/><Node name='Light'><MechanicalObject template='Rigid3d' position='0 0 0.004 0 0 0 1  0 "
+        "0 "
+        "0.06 0 0 0 1' velocity='0 0 0 0 0 0  0 0 -3 0 0 0'/><UniformMass totalMass='2'/><SphereCollisionModel "
+        "listRadius='0.004 0.04'/></Node><Node name='Heavy'><MechanicalObject template='Rigid3d' position='0 0 0.15 0 "
+        "0 0 1' "
+        "velocity='0 0 -3 0 0 0'/><UniformMass totalMass='27'/><SphereCollisionModel radius='0.04'/></Node>");
+    run(scene, 1);
+    const double heavy = 27 * (state_of(scene, "Heavy")->v->z + 3),
+                 light = state_of(scene, "Light")->v[0].z + state_of(scene, "Light")->v[1].z + 3;
+    expect(heavy > 27 * 3);
+    expect_near(dt * force_on(scene, "Heavy").z, heavy, 1e-6);
+    expect_near(-dt * value(scene, "fz"), heavy + light, 1e-6);
+}
+END_TEST
+
 #define FLYING \
     "position='0 0 .3 0 0 0 1  5 0 .3 0 0 0 1  0 2 -3 0 0 0 1' velocity='0 0 -1 0 0 0  0 0 -1 0 0 0  0 0 2 0 0 0'"
 #define OUTLET "<FlowProbe normal='0 0 -2' radius='3' period='1'/>"
