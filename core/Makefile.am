@@ -109,6 +109,7 @@ libabut_la_SOURCES = \
 	core/collision/redetection.c \
 	core/collision/respond.c \
 	core/collision/stages.c \
+	core/collision/weld.c \
 	core/edit/carry.c \
 	core/edit/edit.c \
 	core/edit/edit.h \
@@ -166,6 +167,8 @@ libabut_la_SOURCES = \
 	core/team/membership.c \
 	core/team/roll.c \
 	core/team/rows.c \
+	core/team/routing.c \
+	core/team/routing.h \
 	core/team/states.c \
 	core/team/team.h \
 	core/team/twin.c \
