@@ -176,6 +176,7 @@ libabut_la_SOURCES = \
 	core/toolkit/closed.c \
 	core/toolkit/crossing.c \
 	core/toolkit/extent.c \
+	core/toolkit/rates.c \
 	core/toolkit/impact.c \
 	core/toolkit/mesh_file.c \
 	core/toolkit/nest.c \

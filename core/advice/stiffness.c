@@ -15,14 +15,10 @@ static void check_bond(abut_scene *scene, const abut_bond *bond)
         !watch_wants(kind, cause_of(touch->a, touch->b)))
         return;
     kind->tries += TRIES_FOR_A_BOND;
-    /* A bond that is still slack is judged as it will be on touching, and one of a manifold as the whole. */
-    const double depth = abut_max(abut_bond_depth(bond), 1e-9 * (touch->a->typical_size + touch->b->typical_size));
-    double stiffness = 0;
-    bond_response(bond)->push(touch->response->self, bond, depth, &stiffness);
-    stiffness /= bond->share;
-    const double inverse =
-        abut_anchor_mobility(&bond->a, bond->contact->normal) + abut_anchor_mobility(&bond->b, bond->contact->normal);
+    const double stiffness = bond_stiffness(bond), inverse = bond_mobility(bond);
     const int32_t *substeps = host ? abut_field(host->integrator, "substeps", ABUT_INTEGER) : NULL;
+    if (substeps && *substeps == 0) /* it takes as many as the bond needs */
+        return;
     const double parts = substeps ? *substeps : 1, h = scene->dt / parts;
     if (!(h * h * stiffness * inverse > 4))
         return;

@@ -23,4 +23,10 @@ static inline const abut_response *bond_response(const abut_bond *bond)
     return (const abut_response *)bond->touch->response->type->functions;
 }
 
+/* rates.c */
+/* In N/m. A bond that is still slack is judged as it will be on touching, and one of a manifold as the whole. */
+double bond_stiffness(const abut_bond *bond);
+/* In 1/kg: how its two sides give way along the normal. */
+double bond_mobility(const abut_bond *bond);
+
 #endif

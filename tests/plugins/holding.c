@@ -226,6 +226,77 @@ LOOP_TEST(a_sleeping_stack_goes_down_with_its_lift, 2)
 }
 END_TEST
 
+TEST(a_light_sleeper_beside_a_heavy_one_falls_when_its_support_goes)
+{
+    const char *support =
+        frame("T", abut_vec(0, 0, 0.04), abut_quat_identity(),
+              text("%s<ShapeMass/><GrainSink box='-1 -1 -1 1 1 1' period='1.5'/>", box_of(0.04, 0.04, 0.04)));
+    abut_scene *scene = load_untuned(text("<include href='pipelines/rigid.xml' sleepSpeed='0.05'/>" FLOOR("") "%s%s%s",
+                                          cube_at("H", abut_vec(0.2501, 0, 0.2), 0.4, 1000), support,
+                                          cube_at("B", abut_vec(0, 0, 0.13), 0.1, 1000)));
+    run(scene, 80);
+    expect_near(state_of(scene, "B")->x[0].z, 0.13, 1e-4);
+    run(scene, 100);
+    expect_near(state_of(scene, "B")->x[0].z, 0.05, 1e-4);
+}
+END_TEST
+
+/* Two balls of 1 kg on a spring that is stretched by 1 mm keep its energy. */
+LOOP_TEST(a_stiff_spring_gets_the_sub_steps_that_it_needs, 3)
+{
+    const double stiffness = 1e5 * pow(30, _i), fastest = 1e-3 * sqrt(stiffness / 2);
+    abut_scene *scene = load(text(UNTUNED "<Node name='B'><MechanicalObject position='0 0 1 0 0 0.5'/>"
+                                          "<UniformMass totalMass='2'/><SphereCollisionModel radius='0.05'/>"
+                                          "<SpringForceField spring='0 1 %g 0 0.499'/></Node>",
+                                  stiffness));
+    double most = 0;
+    for (int step = 0; step < 200; step++) {
+        run(scene, 1);
+        most = fmax(most, abut_length(state_of(scene, "B")->v[0]));
+    }
+    expect_near(most, fastest, 0.05 * fastest);
+}
+END_TEST
+
+LOOP_TEST(a_penalty_gets_the_sub_steps_that_it_needs, 2)
+{
+    abut_scene *scene =
+        load_untuned(text("<include href='pipelines/rigid.xml' response='PenalityContactForceField' responseParams='' "
+                          "alarmDistance='0.02'/>" FLOOR("") "%s",
+                          solid("B", abut_vec(0, 0, 0.11), abut_zero(), abut_zero(), 100,
+                                text("<SphereCollisionModel radius='0.1' contactStiffness='%g'/>", _i ? 1e7 : 100))));
+    const double first = mechanical_energy(state_of(scene, "B"));
+    for (int step = 0; step < 60; step++) {
+        run(scene, 1);
+        expect(mechanical_energy(state_of(scene, "B")) < 1.03 * first);
+    }
+    ck_assert_str_eq(messages(), "");
+}
+END_TEST
+
+/* So many bodies are left to soft contacts. */
+TEST(no_rod_among_hundreds_gains_energy_as_it_bounces)
+{
+    enum { RODS = 530 };
+    seed(3);
+    const char *rods = "";
+    for (int k = 0; k < RODS; k += 53) {
+        const char *row = "";
+        for (int n = k; n < k + 53; n++)
+            row = text("%s%s", row,
+                       frame(text("R%d", n), abut_vec(10 * (n % 53), 10.0 * k / 53, 0.5), random_turn(),
+                             text("%s<ShapeMass/>", box_of(0.1, 0.005, 0.005))));
+        rods = text("%s%s", rods, row);
+    }
+    abut_scene *scene = load_untuned(text("%s" FLOOR("") "%s", with_law(0.5, 1), rods));
+    run(scene, 50);
+    for (int k = 0; k < RODS; k++) {
+        const abut_state *rod = state_of(scene, text("R%d", k));
+        expect(mechanical_energy(rod) < 1.02 * rod->mass[0] * G * 0.5);
+    }
+}
+END_TEST
+
 /* Under the rigid solver's own sub-steps, those of `cfl`, and the guard of another loop. */
 LOOP_TEST(the_reported_contacts_hold_every_impulse, 3)
 {

@@ -73,6 +73,16 @@ ABUT_API void abut_system_force(abut_system *system, double span, double weight,
 /* Turns a force into the acceleration that the constraints allow. Points without mass get none. */
 ABUT_API void abut_system_accelerate(abut_system *system, abut_vec3 *f);
 
+/* The fastest rates at which a system's force fields and springs act, which limit an explicit step. */
+typedef struct abut_rates {
+    double square_frequency; /* 1/s^2 */
+    double damping;          /* 1/s */
+} abut_rates;
+
+/* Measures them at the present state, by moves that are small beside `length`. A rate below `slow`, in 1/s, is only
+ * estimated, which is quicker. */
+ABUT_API abut_rates abut_system_rates(abut_system *system, double length, double slow);
+
 /* A term of rank one in the stiffness: K gets -stiffness J^T J, where J has an entry in each of some slots. */
 typedef struct abut_row {
     abut_contact *contact; /* NULL for a tie */

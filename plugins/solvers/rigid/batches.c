@@ -1,8 +1,6 @@
 /* Puts planned islands into groups that are solved together, and those into batches by the ends of their spans. */
 #include "rigid.h"
 
-enum { MOST_SUBSTEPS = 1 << 16 };
-
 static void keep_driven_in_step(const planning *work)
 {
     plan finest = {.substep = HUGE_VAL};

@@ -11,7 +11,7 @@
 
 #include <abut/abut.h>
 
-enum { MOST_POINTS = 4, USUAL_SUBSTEPS = 8 };
+enum { MOST_POINTS = 4, USUAL_SUBSTEPS = 8, MOST_SUBSTEPS = 1 << 16 };
 
 /* Times within a step are counted in ticks. A span of level k ends at a multiple of the step over 2^k. */
 enum { FINEST_LEVEL = 40 };
@@ -128,6 +128,7 @@ typedef struct solver {
 
     /* Of this step. */
     double dt;
+    double spring_substep; /* s: the longest in which the driven bodies follow their forces */
     size_t mover_count;
     abut_vec3 *acceleration; /* slots, by all forces but those of contacts */
     ABUT_ARRAY(obstacle) obstacles;
@@ -218,6 +219,13 @@ static inline abut_vec3 body_spin(const body *own)
     return own->state && own->state->rigid ? own->state->v[own->state->count + own->index] : abut_zero();
 }
 
+static inline void body_set_velocities(const body *own, abut_vec3 v, abut_vec3 spin)
+{
+    own->state->v[own->index] = v;
+    if (own->state->rigid)
+        own->state->v[own->state->count + own->index] = spin;
+}
+
 static inline kinematics body_motion(const body *own)
 {
     return (kinematics){body_position(own), body_velocity(own), body_spin(own)};
@@ -298,6 +306,8 @@ void batches_fill(const planning *work);
 /* pace/choice.c */
 /* Chooses an island's span, sub-step and method. It may reorder its bodies and drop manifolds. [any worker] */
 plan pace_choose(const event *at, island *own);
+/* The solver's `spring_substep` for this step. */
+double pace_spring_substep(const solver *self);
 /* A manifold whose bodies are being forced through each other, or NULL. */
 const manifold *pace_find_crush(const event *at, const island *own);
 

@@ -1,7 +1,7 @@
 /* An island sleeps and wakes as one. */
 #include "rigid.h"
 
-/* What holds an island must bear its weight to within this part. */
+/* What holds a body must bear its weight and its load to within this part. */
 #define BALANCE 0.1
 
 /* Of its surface, as far as its inertia tells where that is. */
@@ -22,27 +22,37 @@ void sleep_count(const solver *self)
     }
 }
 
-/* So it wakes when its support is taken away. A constraint may bear any part of the weight. */
+/* So it wakes when the support of any body is taken away. A constraint may bear any load. */
 static bool is_supported(const event *at, const island *own)
 {
     const solver *self = at->self;
-    abut_vec3 sum = abut_zero();
-    double weight = 0;
-    for (const uint32_t *b = own->bodies; b < own->bodies + own->body_count; b++) {
-        const body *each = &self->bodies.at[*b];
-        if (each->state->constraints.count > 0 && abut_state_is_held(each->state, each->index))
-            return true;
-        const abut_vec3 force = abut_scale(each->state->mass[each->index], body_acceleration(self, each, 0));
-        sum = abut_add(sum, force);
-        weight += abut_length(force);
-    }
+    const size_t mark = abut_scratch_mark();
+    abut_vec3 *sums = ABUT_SCRATCH_ZEROED(abut_vec3, own->body_count);
+    double *loads = ABUT_SCRATCH_ZEROED(double, own->body_count);
+    for (uint32_t k = 0; k < own->body_count; k++)
+        self->place[own->bodies[k]] = k;
     for (const uint32_t *m = own->manifolds; m < own->manifolds + own->manifold_count; m++) {
         const manifold *each = &at->manifolds[*m];
-        const double sign = self->bodies.at[each->body[1]].moves - self->bodies.at[each->body[0]].moves;
-        for (uint32_t k = 0; k < each->count && sign != 0; k++)
-            sum = abut_madd(sum, sign, each->contacts[k].memory);
+        abut_vec3 force = abut_zero();
+        for (uint32_t k = 0; k < each->count; k++)
+            force = abut_add(force, each->contacts[k].memory);
+        for (uint32_t side = 0; side < 2; side++)
+            if (self->bodies.at[each->body[side]].moves && !each->held[side]) {
+                const uint32_t k = self->place[each->body[side]];
+                sums[k] = abut_madd(sums[k], side ? 1 : -1, force);
+                loads[k] += abut_length(force) / 2;
+            }
     }
-    return weight == 0 || abut_length(sum) <= BALANCE * weight;
+    bool balanced = true;
+    for (uint32_t k = 0; k < own->body_count && balanced; k++) {
+        const body *each = &self->bodies.at[own->bodies[k]];
+        const abut_vec3 weight = abut_scale(self->mass[each->id], body_acceleration(self, each, 0));
+        balanced = abut_square(weight) == 0 ||
+                   (each->state->constraints.count > 0 && abut_state_is_held(each->state, each->index)) ||
+                   abut_length(abut_add(sums[k], weight)) <= BALANCE * abut_max(abut_length(weight), loads[k]);
+    }
+    abut_scratch_release(mark);
+    return balanced;
 }
 
 bool sleep_allowed(const event *at, const island *own)

@@ -25,6 +25,7 @@ static void take_step(void *data, abut_system *system, double h)
     if (!self->proxies) /* otherwise the forecast has seen to it */
         bodies_classify(self);
     bodies_find_driven(self);
+    self->spring_substep = pace_spring_substep(self);
     self->acceleration = abut_system_vector(system);
     abut_system_force(system, ABUT_NO_GYROSCOPE, 0, self->acceleration);
     abut_system_accelerate(system, self->acceleration);

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-enum { MOST_SOFTENINGS = 24 };
-
 /* An overlap opens by this part of its depth in a sub-step, and at most this many times as fast as a soft one may. */
 #define OPENING 0.5
 #define FASTER 8.0
@@ -180,43 +178,18 @@ static kinematics motion_with(const island_solver *work, size_t block, const spa
                         abut_add(free->spin, abut_apply(own->angular, double4_vec(x[block].halves[1])))};
 }
 
-static void set_velocities(const body *own, const kinematics *motion)
-{
-    own->state->v[own->index] = motion->v;
-    if (own->state->rigid)
-        own->state->v[own->state->count + own->index] = motion->spin;
-}
-
-/* Solves an impact with a part of the speeds at which its contacts should bounce. Returns whether it makes no energy.
- */
-static bool try_impact(const island_solver *work, double part)
-{
-    const problem *equations = &work->equations;
-    for (size_t c = 0; c < equations->cone_count; c++) {
-        const double parting = parting_speed(&work->of, work->sites[c].of, work->sites[c].contact);
-        set_free_velocity(work, c, 0);
-        equations->cones[c].free[0] -= parting > 0 ? part * parting : parting;
-    }
-    newton_solve(equations);
-    double gain = 0, scale = 0;
-    for (size_t k = 0; k < equations->blocks; k++)
-        scale += spatial_dot(equations->x[k], equations->x[k]) / 2;
-    for (size_t c = 0; c < equations->cone_count; c++) {
-        set_free_velocity(work, c, 0);
-        gain += abut_dot(get(equations->cones[c].impulse), get(equations->cones[c].free));
-    }
-    return gain + scale <= 1e-6 * scale;
-}
-
-/* With friction, Newton's rule can make energy when a slender body strikes at a slant. It then bounces less. */
 static void impact(const span *wave)
 {
     const island_solver *work = prepare(wave, wave->compliance / IMPACT_STIFFENING);
-    double part = 1;
-    for (uint32_t count = 0; count < MOST_SOFTENINGS && !try_impact(work, part); count++)
-        part *= 1 - ldexp(1, count < 8 ? (int)count - 10 : -2);
-    for (size_t k = 0; k < work->movers; k++)
-        set_velocities(&wave->bodies[1 + k], (const kinematics[]){motion_with(work, k, work->equations.x)});
+    for (size_t c = 0; c < work->equations.cone_count; c++) {
+        set_free_velocity(work, c, 0);
+        work->equations.cones[c].free[0] -= parting_speed(wave, work->sites[c].of, work->sites[c].contact);
+    }
+    newton_solve(&work->equations);
+    for (size_t k = 0; k < work->movers; k++) {
+        const kinematics after = motion_with(work, k, work->equations.x);
+        body_set_velocities(&wave->bodies[1 + k], after.v, after.spin);
+    }
     for (size_t c = 0; c < work->equations.cone_count; c++) {
         const site *at = &work->sites[c];
         at->contact->force = abut_madd(at->contact->force, 1 / wave->self->dt,
@@ -286,7 +259,7 @@ static void move_body(const island_solver *work, size_t block)
         }
         state->q[own->index] = abut_quat_advance(state->q[own->index], abut_scale(work->of.h, rest));
     }
-    set_velocities(own, &kept);
+    body_set_velocities(own, kept.v, kept.spin);
 }
 
 static void advance(void *data, uint32_t substeps)

@@ -11,6 +11,8 @@ enum { SMALL_SCENE = 512, HANDFUL = 8, CHEAP_PRODUCTS = 500, MOST_NEWTON_BODIES 
 
 /* A body rolls slowly if it goes less than this part of its thickness in a sub-step. */
 #define CREEP 0.02
+/* In radians: how far the fastest vibration of the springs may go in a sub-step. */
+#define SPRING_PHASE 0.5
 
 static tolerances tolerances_of(const solver *self, const island *own)
 {
@@ -125,6 +127,19 @@ static double plan_contacts(const event *at, island *own, const tolerances *allo
     return plan_soft(at, own, &all, allowed, longest, made);
 }
 
+/* It is the step over a power of two, like the spans, since a sub-step that varied would pump the springs. */
+double pace_spring_substep(const solver *self)
+{
+    if (self->substeps > 0)
+        return HUGE_VAL;
+    double length = HUGE_VAL;
+    for (uint32_t b = 1; b < self->bodies.count; b++)
+        length = self->bodies.at[b].driven ? abut_min(length, (double)self->size[b].length) : length;
+    const abut_rates rates = abut_system_rates(self->system, length < HUGE_VAL ? length : 1, 1 / self->dt);
+    const double needed = self->dt * (sqrt(rates.square_frequency) + rates.damping) / SPRING_PHASE;
+    return needed > USUAL_SUBSTEPS ? self->dt / exp2(ceil(log2(needed))) : HUGE_VAL;
+}
+
 plan pace_choose(const event *at, island *own)
 {
     const solver *self = at->self;
@@ -132,7 +147,11 @@ plan pace_choose(const event *at, island *own)
     plan made = {.by = BY_SOFT_CONTACTS, .substep = self->dt / (self->substeps > 0 ? self->substeps : USUAL_SUBSTEPS)};
     for (size_t k = 0; k < own->body_count; k++)
         made.driven |= self->bodies.at[own->bodies[k]].driven;
-    const double longest = abut_min(own->longest, limit_by_forces(self, own, &allowed));
+    double longest = abut_min(own->longest, limit_by_forces(self, own, &allowed));
+    if (made.driven) {
+        made.substep = abut_min(made.substep, self->spring_substep);
+        longest = abut_min(longest, MOST_SUBSTEPS * self->spring_substep);
+    }
     made.level = level_for(at, own->manifold_count > 0 ? plan_contacts(at, own, &allowed, longest, &made) : longest);
     return made;
 }

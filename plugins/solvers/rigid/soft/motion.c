@@ -59,11 +59,9 @@ static void impact(const span *wave)
         const body *own = &wave->bodies[b];
         if (!own->moves)
             continue;
-        abut_vec3 *v = &own->state->v[own->index];
-        const float8 change = work->velocity[b] - float8_of(*v, body_spin(own));
-        *v = abut_add(*v, float8_vec(change, 0));
-        if (own->state->rigid)
-            v[own->state->count] = abut_add(v[own->state->count], float8_vec(change, 1));
+        const abut_vec3 v = body_velocity(own), spin = body_spin(own);
+        const float8 change = work->velocity[b] - float8_of(v, spin);
+        body_set_velocities(own, abut_add(v, float8_vec(change, 0)), abut_add(spin, float8_vec(change, 1)));
     }
 }
 
