@@ -9,6 +9,9 @@
  * it takes a handful of bodies if soft contacts would need more sub-steps than usual. */
 enum { SMALL_SCENE = 512, HANDFUL = 8, CHEAP_PRODUCTS = 500, MOST_NEWTON_BODIES = 4096 };
 
+/* Newton's method takes about this many times as many steps on a heap that churns, where friction keeps changing. */
+#define CHURNING_COST 8.0
+
 /* A body rolls slowly if it goes less than this part of its thickness in a sub-step. */
 #define CREEP 0.02
 /* In radians: how far the fastest vibration of the springs may go in a sub-step. */
@@ -28,16 +31,24 @@ static tolerances tolerances_of(const solver *self, const island *own)
                         .leniency = leniency};
 }
 
-/* Compares the cost of one of its sub-steps with that of the soft ones that would take its place. */
-static bool suits_newton(const event *at, const island *own, double soft_substeps)
+/* Whether it is a heap, not a stack or a chain, and its bodies slide over each other. */
+static bool churns(const solver *self, const island *own, const survey *all)
 {
-    const bool small = at->self->mover_count <= SMALL_SCENE ? (double)own->body_count <= FEW_BODIES
-                                                            : own->body_count <= HANDFUL && soft_substeps > 1;
+    return own->body_count > HANDFUL && 2 * own->manifold_count > 3 * own->body_count &&
+           all->fastest * self->dt > CREEP * all->thinnest;
+}
+
+/* Compares the cost of one of its sub-steps with that of the soft ones that would take its place. */
+static bool suits_newton(const event *at, const island *own, const survey *all, double soft_substeps)
+{
+    const bool few = at->self->mover_count <= SMALL_SCENE ? (double)own->body_count <= FEW_BODIES
+                                                          : own->body_count <= HANDFUL && soft_substeps > 1;
+    const bool hard = churns(at->self, own, all), small = few && !hard;
     if (own->manifold_count == 0 || own->body_count > MOST_NEWTON_BODIES || !(small || soft_substeps > 4))
         return false;
-    const double products = order_bodies(at, own);
-    return (small && products <= CHEAP_PRODUCTS) ||
-           products + 8 * (double)own->manifold_count < 0.4 * soft_substeps * (double)(own->manifold_count + 8);
+    const double products = order_bodies(at, own),
+                 cost = (hard ? CHURNING_COST : 1) * (products + 8 * (double)own->manifold_count);
+    return (small && products <= CHEAP_PRODUCTS) || cost < 0.4 * soft_substeps * (double)(own->manifold_count + 8);
 }
 
 /* Leaves out the manifolds that cannot act in a span of this length, even if a blow reaches them. */
@@ -121,7 +132,7 @@ static double plan_contacts(const event *at, island *own, const tolerances *allo
     if (level_for(at, longest) > at->level || needed < usual / 2) /* it pays only then */
         drop_distant(at, own, &all, allowed, abut_min(longest, seconds_to_horizon(at)));
     const bool points = all.thinnest == HUGE_VAL; /* they have no thickness to sink into */
-    if (all.count > 0 && suits_newton(at, own, points ? HUGE_VAL : abut_min(longest, usual) / needed))
+    if (all.count > 0 && suits_newton(at, own, &all, points ? HUGE_VAL : abut_min(longest, usual) / needed))
         return plan_exact(at, own, &all, allowed, longest, made);
     made->substep = at->self->substeps == 0 ? needed : usual;
     return plan_soft(at, own, &all, allowed, longest, made);
