@@ -8,5 +8,5 @@
     <BVHNarrowPhase/>
     <ExactIntersection alarmDistance="0" contactDistance="0"/>
     <CollisionResponse response="RigidContact" responseParams="mu=0.5"/>
-    <RigidBodySolver substeps="0" iterations="1" sleepSpeed="0" sleepTime="0.5"/>
+    <RigidBodySolver substeps="0" iterations="0" sleepSpeed="0" sleepTime="0.5"/>
 </Node>

@@ -274,6 +274,26 @@ LOOP_TEST(a_penalty_gets_the_sub_steps_that_it_needs, 2)
 }
 END_TEST
 
+/* 4 by 4 by 8 cubes or balls of 10 cm land together at 4 m/s. */
+LOOP_TEST(a_packed_block_lands_dead, 2)
+{
+    const char *bodies = "";
+    for (int k = 0; k < 128; k++) {
+        const int column = k % 4, row = k / 4 % 4, layer = k / 16;
+        bodies =
+            text("%s%s", bodies,
+                 solid(text("B%d", k), abut_vec(0.1 * column, 0.1 * row, 0.1 + 0.1 * layer), abut_vec(0, 0, -4),
+                       abut_zero(), 1000, _i ? "<SphereCollisionModel radius='0.05'/>" : box_of(0.05, 0.05, 0.05)));
+    }
+    abut_scene *scene = load_untuned(text(UNTUNED FLOOR("") "%s", bodies));
+    for (int step = 0; step < 15; step++) {
+        run(scene, 1);
+        expect(state_of(scene, "B127")->v[0].z < 0.05 * 4);
+    }
+    expect_near(state_of(scene, "B127")->x[0].z, 0.75, 0.005);
+}
+END_TEST
+
 /* So many bodies are left to soft contacts. */
 TEST(no_rod_among_hundreds_gains_energy_as_it_bounces)
 {

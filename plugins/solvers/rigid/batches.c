@@ -112,7 +112,8 @@ void batches_fill(const planning *work)
     abut_keyed *order = ABUT_SCRATCH(abut_keyed, work->count);
     for (uint32_t k = 0; k < work->count; k++) {
         const plan *how = &work->plans[k];
-        const uint32_t substeps = substeps_of(work->at, how), kind = how->level << 3U | how->by << 1U | how->driven;
+        const uint32_t substeps = substeps_of(work->at, how),
+                       kind = how->passes << 9U | how->level << 3U | how->by << 1U | how->driven;
         order[k] = (abut_keyed){(uint64_t)kind << 32U | substeps, k, substeps};
     }
     abut_sort(order, work->count);

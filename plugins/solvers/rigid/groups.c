@@ -26,7 +26,8 @@ static span span_of(const passage *work, const group *own)
                   .manifold_count = own->manifold_count,
                   .length = length,
                   .h = length / substeps_of(work, own),
-                  .compliance = own->how.compliance};
+                  .compliance = own->how.compliance,
+                  .passes = own->how.passes};
 }
 
 static const span_method *method_of(const group *own)

@@ -80,6 +80,7 @@ typedef struct plan {
     bool driven;    /* it must keep in step with all other driven islands, since forces are evaluated for all at once */
     uint32_t level; /* of the span */
     uint32_t impacts;  /* that it meets at the start of the span, and that a whole step would have sunk deep */
+    uint32_t passes;   /* over soft contacts, in each half of a sub-step */
     double substep;    /* s, at the most */
     double compliance; /* 1/kg, for Newton's method: a contact closes at this times its impulse */
 } plan;
@@ -171,6 +172,7 @@ typedef struct span {
     size_t body_count, manifold_count;
     double length, h; /* s: the span, and a sub-step */
     double compliance;
+    uint32_t passes;
 } span;
 
 /* What the two methods have in common. All that they allocate is scratch memory. */

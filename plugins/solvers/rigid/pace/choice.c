@@ -12,6 +12,12 @@ enum { SMALL_SCENE = 512, HANDFUL = 8, CHEAP_PRODUCTS = 500, MOST_NEWTON_BODIES 
 /* Newton's method takes about this many times as many steps on a heap that churns, where friction keeps changing. */
 #define CHURNING_COST 8.0
 
+/* With one pass, a blow runs through packed bodies as a wave, and throws them back. So they get more under a blow: as
+ * many as the budget over their number, within bounds. */
+enum { PASS_BUDGET = 4096, MOST_PASSES = 8, CONTINUOUS_PASSES = 4 };
+/* In a blow, bodies pass each other by this part of the least thickness in a step. */
+#define BLOW 0.02
+
 /* A body rolls slowly if it goes less than this part of its thickness in a sub-step. */
 #define CREEP 0.02
 /* In radians: how far the fastest vibration of the springs may go in a sub-step. */
@@ -23,12 +29,13 @@ static tolerances tolerances_of(const solver *self, const island *own)
     const double count = (double)own->body_count, crowd = abut_max(count, (double)self->mover_count / FEW_BODIES);
     const double leniency = abut_max(1, count / FEW_BODIES),
                  travel = abut_min(0.15 * sqrt(abut_max(1, crowd / FEW_BODIES)), self->continuous ? 0.3 : 1.5);
-    return (tolerances){.impact =
-                            abut_min(0.002 * pow(abut_max(1, crowd / HANDFUL), 1.15), self->continuous ? 0.05 : 1.5),
-                        .travel = travel,
-                        .sinking = abut_min(0.002 * leniency, 0.006),
-                        .blow = travel / 4,
-                        .leniency = leniency};
+    return (tolerances){
+        .impact = abut_min(0.002 * pow(abut_max(1, crowd / HANDFUL), 1.15), self->continuous ? 0.05 : 1.5),
+        .travel = travel,
+        .sinking = abut_min(0.002 * leniency, 0.006),
+        .blow = travel / 4,
+        .leniency = leniency,
+        .passes = (uint32_t)abut_clamp(PASS_BUDGET / count, self->continuous ? CONTINUOUS_PASSES : 1, MOST_PASSES)};
 }
 
 /* Whether it is a heap, not a stack or a chain, and its bodies slide over each other. */
@@ -110,10 +117,22 @@ static double plan_exact(const event *at, const island *own, survey *all, const 
     return longest;
 }
 
+/* Whether a blow is under way. At its height the bodies stand still, but press on each other by more than their load.
+ */
+static bool is_struck(const event *at, const island *own, const survey *all)
+{
+    bool struck = all->fastest * at->self->dt > BLOW * all->thinnest;
+    for (size_t m = 0; m < own->manifold_count && !struck; m++)
+        struck = force_of(&at->manifolds[own->manifolds[m]]) > 4 * all->load;
+    return struck;
+}
+
 /* For soft contacts. Returns the longest span. */
 static double plan_soft(const event *at, const island *own, survey *all, const tolerances *allowed, double longest,
                         plan *made)
 {
+    if (at->self->iterations == 0 && allowed->passes > 1 && all->count > 1 && is_struck(at, own, all))
+        made->passes = allowed->passes;
     if (at->self->substeps == 0 && masses_differ(all))
         limit_warm_start(at, own, allowed, abut_min(made->substep, longest));
     if (allowed->leniency < USUAL_SUBSTEPS)
@@ -155,7 +174,9 @@ plan pace_choose(const event *at, island *own)
 {
     const solver *self = at->self;
     const tolerances allowed = tolerances_of(self, own);
-    plan made = {.by = BY_SOFT_CONTACTS, .substep = self->dt / (self->substeps > 0 ? self->substeps : USUAL_SUBSTEPS)};
+    plan made = {.by = BY_SOFT_CONTACTS,
+                 .passes = self->iterations > 0 ? (uint32_t)self->iterations : 1,
+                 .substep = self->dt / (self->substeps > 0 ? self->substeps : USUAL_SUBSTEPS)};
     for (size_t k = 0; k < own->body_count; k++)
         made.driven |= self->bodies.at[own->bodies[k]].driven;
     double longest = abut_min(own->longest, limit_by_forces(self, own, &allowed));

@@ -16,6 +16,7 @@ typedef struct tolerances {
     double sinking;  /* of a soft contact under its load */
     double blow;     /* how far a blow may close a soft contact in a sub-step */
     double leniency; /* the sub-steps for which a contact that rolls may keep its levers */
+    uint32_t passes; /* over its soft contacts, under a blow */
 } tolerances;
 
 /* While an island is surveyed, each body's `place` is one of these. The calm ones are taken to touch. */

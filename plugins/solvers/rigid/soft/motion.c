@@ -52,7 +52,7 @@ static step *prepare(const span *of, bool impacts)
 static void impact(const span *wave)
 {
     const step *work = prepare(wave, true);
-    for (int32_t k = IMPACT_PASSES * wave->self->iterations; k-- > 0;)
+    for (uint32_t k = IMPACT_PASSES * wave->passes; k-- > 0;)
         sweep(work, IMPACT, k == 0);
     packs_store(work, true);
     for (size_t b = 0; b < wave->body_count; b++) {
@@ -146,17 +146,17 @@ static void advance(void *data, uint32_t substeps)
 {
     step *work = data;
     const size_t count = work->of.body_count;
-    const int32_t passes = work->of.self->iterations;
+    const uint32_t passes = work->of.passes;
     abut_parallel_for(count, TASK_BODIES, begin_round, work);
     if (work->done == 0)
         sweep(work, WARM_START, false);
     for (uint32_t substep = 0; substep < substeps && work->pack_count > 0; substep++, work->done++) {
         if (substep > 0)
             abut_parallel_for(count, TASK_TALLIES, begin_substep, work);
-        for (int32_t k = passes; k-- > 0;)
+        for (uint32_t k = passes; k-- > 0;)
             sweep(work, PUSH, false);
         abut_parallel_for(count, TASK_TALLIES, move, work);
-        for (int32_t k = passes; k-- > 0;)
+        for (uint32_t k = passes; k-- > 0;)
             sweep(work, RELAX, k == 0);
     }
     abut_parallel_for(count, TASK_BODIES, end_round, &(round_of_substeps){work, substeps});

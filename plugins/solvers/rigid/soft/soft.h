@@ -1,7 +1,6 @@
-/* Contacts as stiff, damped springs, solved by one pass of Gauss-Seidel in each half of a sub-step (Macklin and others
- * 2019; Catto 2024):
- *     motion.c -> colour.c -> packs.c -> sweep.c, once for each sub-step
- * Bodies and contacts are in double precision. This method works on the changes within a span, in single precision. */
+/* Contacts as stiff, damped springs, solved by a few passes of Gauss-Seidel in each half of a sub-step (Macklin and
+ * others 2019; Catto 2024): motion.c -> colour.c -> packs.c -> sweep.c, once for each sub-step Bodies and contacts are
+ * in double precision. This method works on the changes within a span, in single precision. */
 #ifndef PLUGINS_SOLVERS_RIGID_SOFT_H
 #define PLUGINS_SOLVERS_RIGID_SOFT_H
 
