@@ -82,7 +82,7 @@ typedef struct problem {
     skyline matrix;
 } problem;
 
-/* newton.c: finds the impulses and the unknowns, starting from the cones' impulses. */
-void newton_solve(const problem *work);
+/* newton.c: finds the impulses and the unknowns, starting from the cones' impulses, to this part of the speeds. */
+void newton_solve(const problem *work, double precision);
 
 #endif

@@ -9,6 +9,10 @@
 #define FASTER 8.0
 /* Contacts are this many times stiffer in a wave of impacts. */
 #define IMPACT_STIFFENING 1e6
+/* As parts of a problem's greatest speed. A later sub-step mends the error of a lasting contact, but not of an impact.
+ */
+#define PRECISION 1e-6
+#define IMPACT_PRECISION 1e-9
 
 /* What a cone stands for. */
 typedef struct site {
@@ -185,7 +189,7 @@ static void impact(const span *wave)
         set_free_velocity(work, c, 0);
         work->equations.cones[c].free[0] -= parting_speed(wave, work->sites[c].of, work->sites[c].contact);
     }
-    newton_solve(&work->equations);
+    newton_solve(&work->equations, IMPACT_PRECISION);
     for (size_t k = 0; k < work->movers; k++) {
         const kinematics after = motion_with(work, k, work->equations.x);
         body_set_velocities(&wave->bodies[1 + k], after.v, after.spin);
@@ -220,7 +224,7 @@ static void solve_motion(const island_solver *work)
             at->gap > 0 ? at->gap / h : abut_max(OPENING * at->gap / h, -FASTER * (double)at->of->fastest);
         equations->cones[c].preload = 0;
     }
-    newton_solve(equations);
+    newton_solve(equations, PRECISION);
     memcpy(work->moving, equations->x, equations->blocks * sizeof *work->moving);
 }
 
@@ -239,7 +243,7 @@ static void solve_velocities(const island_solver *work)
         own->free[0] += before > 0 && own->impulse[0] == 0 ? before / h : 0;
         own->preload = own->impulse[0];
     }
-    newton_solve(equations);
+    newton_solve(equations, PRECISION);
     for (size_t c = 0; c < equations->cone_count; c++)
         work->sites[c].total = abut_add(work->sites[c].total, get(equations->cones[c].impulse));
 }

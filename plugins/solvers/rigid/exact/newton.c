@@ -8,10 +8,9 @@
 
 enum { MOST_ROUNDS = 24, PATIENT_ROUNDS = 8, MOST_STEPS = 200, MOST_TRIALS = 32 };
 
-/* As parts of the problem's greatest speed, and of a bound on friction. */
-#define TOLERANCE 1e-6
+/* As a part of a bound on friction. */
 #define BOUND_TOLERANCE 1e-3
-/* Errors add up along a stack, so beyond this many bodies the first shrinks in proportion. */
+/* Errors add up along a stack, so beyond this many bodies the tolerance on speeds shrinks in proportion. */
 #define FEW_BODIES 10.0
 /* A round need not be solved more exactly than to this part of the last one's error. */
 #define INEXACT 0.03
@@ -230,10 +229,10 @@ static double start(const problem *work, double *speed)
     return most;
 }
 
-void newton_solve(const problem *work)
+void newton_solve(const problem *work, double precision)
 {
     double speed = 0, error = start(work, &speed), factor = FIRST_PENALTY;
-    const double tolerance = TOLERANCE * abut_max(speed, 1e-3 * error) * abut_min(1, FEW_BODIES / (double)work->blocks);
+    const double tolerance = precision * abut_max(speed, 1e-3 * error) * abut_min(1, FEW_BODIES / (double)work->blocks);
     for (uint32_t round = 0; round < MOST_ROUNDS && error > tolerance; round++) {
         for (cone *own = work->cones; own < work->cones + work->cone_count; own++)
             own->penalty = abut_min(factor * own->mass, 10 / work->compliance);
