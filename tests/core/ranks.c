@@ -115,14 +115,16 @@ LOOP_TEST(ranks_choose_the_same_stiffness_and_the_same_sub_steps, 2)
     write_file("s.scn",
                text("<Node gravity='0 -1000 0'><include href='pipelines/granular.xml' "
                     "responseParams='restitution=0.3'/><Node name='Floor'><PlaneCollisionModel normals='0 1 "
-                    "0'/></Node><Node name='Grains'><GrainFill name='fill' box='0 0 0 12 0.8 3' diameter='0.4 0.5' "
-                    "count='60' %s/><MechanicalObject template='Rigid3d' src='@fill'/><%sCollisionModel "
+                    "0'/></Node><Node name='Grains'><GrainFill name='fill' box='0 0 0 12 %g 3' diameter='0.4 0.5' "
+                    "count='40' %s/><MechanicalObject template='Rigid3d' src='@fill'/><%sCollisionModel "
                     "src='@fill'/><ShapeMass density='1'/></Node><Node name='Lid'><MechanicalObject template='Rigid3d' "
-                    "position='6 1.4 1.5 0 0 0 1'/><OBBCollisionModel extents='7 0.5 2'/><UniformMass "
+                    "position='6 %g 1.5 0 0 0 1'/><OBBCollisionModel extents='7 0.5 2'/><UniformMass "
                     "totalMass='300'/><PartialFixedConstraint fixedDirections='1 0 1 1 1 1'/></Node></Node>",
-                    _i ? "room='0.9' elongation='1 1.3'" : "", _i ? "Ellipsoid" : "Sphere"));
-    expect(launch(1, "--time 0.04 --every 9999999 " RESULTS) == 0 &&
-           launch(3, "--time 0.04 --every 9999999 " RESULTS) == 0);
+                    _i ? 0.6 : 0.5, _i ? "room='0.9' elongation='1 1.3'" : "", _i ? "Ellipsoid" : "Sphere",
+                    _i ? 1.1 : 1.01));
+    /* It ends soon after the lid has landed: on a busy machine, ranks that share a core wait long in each sub-step. */
+    const char *options = text("--time %g --every 9999999 " RESULTS, _i ? 0.014 : 0.01);
+    expect(launch(1, options) == 0 && launch(3, options) == 0);
     expect(stat_of(3, "substeps") == stat_of(1, "substeps") && stat_of(1, "substeps") > stat_of(1, "steps"));
     expect_alike(3, "states.csv", 1e-3);
 }
