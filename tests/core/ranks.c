@@ -122,11 +122,12 @@ LOOP_TEST(ranks_choose_the_same_stiffness_and_the_same_sub_steps, 2)
                     "totalMass='300'/><PartialFixedConstraint fixedDirections='1 0 1 1 1 1'/></Node></Node>",
                     _i ? 0.6 : 0.5, _i ? "room='0.9' elongation='1 1.3'" : "", _i ? "Ellipsoid" : "Sphere",
                     _i ? 1.1 : 1.01));
-    /* It ends soon after the lid has landed: on a busy machine, ranks that share a core wait long in each sub-step. */
+    /* There are thousands of sub-steps. Two ranks make them quickly on a busy machine too, whereas more ranks than
+     * cores give up their time slice at each exchange. */
     const char *options = text("--time %g --every 9999999 " RESULTS, _i ? 0.014 : 0.01);
-    expect(launch(1, options) == 0 && launch(3, options) == 0);
-    expect(stat_of(3, "substeps") == stat_of(1, "substeps") && stat_of(1, "substeps") > stat_of(1, "steps"));
-    expect_alike(3, "states.csv", 1e-3);
+    expect(launch(1, options) == 0 && launch(2, options) == 0);
+    expect(stat_of(2, "substeps") == stat_of(1, "substeps") && stat_of(1, "substeps") > stat_of(1, "steps"));
+    expect_alike(2, "states.csv", 1e-3);
 }
 END_TEST
 
