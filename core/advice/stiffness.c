@@ -14,11 +14,11 @@ static void check_bond(abut_scene *scene, const abut_bond *bond)
     if ((host && ((const abut_integrator *)host->integrator->type->functions)->implicit) ||
         !watch_wants(kind, cause_of(touch->a, touch->b)))
         return;
-    kind->tries += TRIES_FOR_A_BOND;
-    const double stiffness = bond_stiffness(bond), inverse = bond_mobility(bond);
     const int32_t *substeps = host ? abut_field(host->integrator, "substeps", ABUT_INTEGER) : NULL;
     if (substeps && *substeps == 0) /* it takes as many as the bond needs */
         return;
+    kind->tries += TRIES_FOR_A_BOND;
+    const double stiffness = bond_stiffness(bond), inverse = bond_mobility(bond);
     const double parts = substeps ? *substeps : 1, h = scene->dt / parts;
     if (!(h * h * stiffness * inverse > 4))
         return;

@@ -3,12 +3,15 @@
 
 #include <abut/bulk.h>
 
-enum { BATCH = 256 };
+#include <string.h>
+
+enum { BATCH = 256, PART_ELEMENTS = 1024 };
 
 typedef struct request {
     const pipeline *stages;
     abut_pair_sink *sink;
     void *data;
+    const bool *left_out; /* by model; NULL for none */
 } request;
 
 typedef struct collector {
@@ -43,6 +46,30 @@ static void add_elements(void *data, const abut_overlap *overlaps, size_t count)
         add_pair(out, out->reversed ? given->b : given->a, out->reversed ? given->a : given->b);
 }
 
+static bool takes_part(const request *asked, const abut_model *model)
+{
+    return !asked->left_out || !asked->left_out[model->index];
+}
+
+static size_t parts_of(const collector *out)
+{
+    return 1 + (out->a->count > out->b->count ? out->a->count : out->b->count) / PART_ELEMENTS;
+}
+
+static void descend_part(void *data, size_t part, size_t end)
+{
+    (void)end;
+    const collector *whole = data;
+    const abut_component *stage = whole->asked->stages->narrow;
+    collector *out = ABUT_SCRATCH(collector, 1);
+    memcpy(out, whole, offsetof(collector, count));
+    out->count = 0;
+    ((const abut_narrow_phase *)stage->type->functions)
+        ->descend(stage->self, out->a, out->b, part, parts_of(out), add_elements, out);
+    if (out->count > 0)
+        out->asked->sink(out->asked->data, out->batch, out->count);
+}
+
 static void search_meshes(collector *out, uint32_t i, uint32_t j)
 {
     const abut_component *stage = out->asked->stages->narrow;
@@ -52,6 +79,8 @@ static void search_meshes(collector *out, uint32_t i, uint32_t j)
         narrow->query(stage->self, out->a, &out->b->boxes[j], j, add_elements, out);
     else if (!out->a->shape->mesh)
         narrow->query(stage->self, out->b, &out->a->boxes[i], i, add_elements, out);
+    else if (parts_of(out) > 1)
+        abut_parallel_for(parts_of(out), 1, descend_part, out);
     else
         narrow->descend(stage->self, out->a, out->b, 0, 1, add_elements, out);
 }
@@ -64,7 +93,8 @@ static void add_proxies(void *data, const abut_overlap *overlaps, size_t count)
     const pipeline *stages = out.asked->stages;
     for (const abut_overlap *given = overlaps, *end = overlaps + count; given < end;) {
         const abut_model *one = stages->proxy_model[given->a], *other = stages->proxy_model[given->b];
-        const bool swap = goes_second(stages, one, other), meet = abut_models_meet(one, other),
+        const bool swap = goes_second(stages, one, other),
+                   meet = takes_part(out.asked, one) && takes_part(out.asked, other) && abut_models_meet(one, other),
                    meshes = one->shape->mesh || other->shape->mesh;
         out.a = swap ? other : one;
         out.b = swap ? one : other;
@@ -83,6 +113,19 @@ static void add_proxies(void *data, const abut_overlap *overlaps, size_t count)
         out.asked->sink(out.asked->data, out.batch, out.count);
 }
 
+static void find_pairs(request *asked)
+{
+    const pipeline *stages = asked->stages;
+    for (size_t m = 0; m < stages->active.count; m++) {
+        const abut_model *model = stages->active.at[m];
+        if (!model->shape->mesh || stages->prepared[model->index] || !takes_part(asked, model))
+            continue;
+        ((const abut_narrow_phase *)stages->narrow->type->functions)->prepare(stages->narrow->self, model);
+        stages->prepared[model->index] = true;
+    }
+    bounds_find_overlaps(stages, add_proxies, asked);
+}
+
 void abut_scene_neighbours(abut_scene *scene, double skin, abut_pair_sink *sink, void *data)
 {
     pipeline *stages = &scene->pipeline;
@@ -92,14 +135,26 @@ void abut_scene_neighbours(abut_scene *scene, double skin, abut_pair_sink *sink,
     const double alarm = method->alarm;
     method->alarm += skin;
     bounds_update_all(stages);
-    for (size_t m = 0; m < stages->active.count; m++) {
-        const abut_model *model = stages->active.at[m];
-        if (model->shape->mesh && !stages->prepared[model->index])
-            ((const abut_narrow_phase *)stages->narrow->type->functions)->prepare(stages->narrow->self, model);
-        stages->prepared[model->index] = true;
-    }
-    bounds_find_overlaps(stages, add_proxies, &(request){stages, sink, data});
+    find_pairs(&(request){stages, sink, data});
     method->alarm = alarm;
+}
+
+void abut_scene_candidates(abut_scene *scene, const bool *left_out, abut_pair_sink *sink, void *data)
+{
+    pipeline *stages = &scene->pipeline;
+    request asked = {stages, sink, data, left_out};
+    if (!stages->broad)
+        return;
+    for (size_t m = 0; m < stages->active.count; m++) {
+        abut_model *model = stages->active.at[m];
+        if (!model->moving || !takes_part(&asked, model))
+            continue;
+        model->bounds = abut_box_around(model->boxes, model->count);
+        stages->prepared[model->index] = false;
+        if (model->shape->mesh)
+            stages->proxy_boxes[model->first_proxy] = model->bounds;
+    }
+    find_pairs(&asked);
 }
 
 const abut_intersector *abut_models_intersector(const abut_model *a, const abut_model *b, bool *swapped)

@@ -166,12 +166,10 @@ static void report_wild(const abut_scene *scene, const abut_state *state)
         abut_error(state->component, NULL, "point %u lies or moves beyond %g; use smaller values or other units",
                    abut_state_number(state, point), ABUT_FARTHEST);
     else if (point != ABUT_NONE)
-        abut_error(state->component, NULL,
-                   "the run diverged in step %llu, at point %u of %s; use a smaller dt, lower "
-                   "stiffnesses or %s",
+        abut_error(state->component, NULL, "the run diverged in step %llu, at point %u of %s; use a smaller dt%s",
                    (unsigned long long)scene->stats.steps, abut_state_number(state, point),
                    abut_node_path(state->component->node),
-                   scene->mechanics.rigid ? "a given number of substeps" : "an implicit integrator");
+                   scene->mechanics.rigid ? " or lower stiffnesses" : ", lower stiffnesses or an implicit integrator");
 }
 
 bool mechanics_settle(abut_scene *scene)

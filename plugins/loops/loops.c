@@ -6,6 +6,7 @@ typedef struct loop {
     abut_scene *scene;
     abut_component *solver; /* may be NULL in the default loop */
     bool velocities_first;
+    bool integrator_detects;
 } loop;
 
 #define FOR_GRAINS "use pipelines/granular.xml"
@@ -43,6 +44,7 @@ static bool default_finish(abut_component *component)
     const abut_components unused = abut_find_all(component->scene, ABUT_CORRECTION_ID " " ABUT_JOINTS_ID);
     const abut_component *integrator = abut_find(abut_scene_root(component->scene), ABUT_INTEGRATOR_ID, ABUT_DOWN);
     const bool rigid = integrator && ((const abut_integrator *)integrator->type->functions)->rigid;
+    ((loop *)component->self)->integrator_detects = rigid && abut_integrator_detects(integrator->type->functions);
     for (size_t i = 0; i < unused.count; i++)
         if (!rigid)
             abut_warn(unused.at[i], NULL, "it has no effect under %s; use FreeMotionAnimationLoop",
@@ -89,7 +91,8 @@ static void default_step(void *data, abut_scene *scene, double h)
 {
     const loop *self = data;
     size_t bonds = 0;
-    abut_scene_collide(scene);
+    if (!self->integrator_detects)
+        abut_scene_collide(scene);
     abut_scene_bonds(scene, ABUT_BY_PROJECTION, &bonds);
     if (!self->solver || bonds == 0) {
         abut_scene_integrate(scene, h);

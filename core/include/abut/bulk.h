@@ -12,6 +12,10 @@ typedef void abut_pair_sink(void *data, const abut_pair *pairs, size_t count);
  * intersector would get, once, in any order. The models' boxes stay grown. */
 ABUT_API void abut_scene_neighbours(abut_scene *scene, double skin, abut_pair_sink *sink, void *data);
 
+/* The same for a caller that has set the `boxes` of the moving models itself, as around their paths. `left_out` tells
+ * for each model, by its index, whether to pass over it. */
+ABUT_API void abut_scene_candidates(abut_scene *scene, const bool *left_out, abut_pair_sink *sink, void *data);
+
 /* The intersector for two models that meet. *swapped tells whether it takes b first. [once loaded; any worker] */
 ABUT_API const abut_intersector *abut_models_intersector(const abut_model *a, const abut_model *b, bool *swapped);
 

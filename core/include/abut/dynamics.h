@@ -103,7 +103,15 @@ typedef struct abut_integrator {
      * move in the coming h seconds; see travel.h. It keeps bodies apart itself, so it gets no guard unless the scene
      * names one. The array is the same in every call. */
     void (*forecast)(void *self, abut_travel *travels, double h);
+    /* For a `rigid` one: it runs the detection itself, within `step`, so the loop does not. */
+    bool detects;
 } abut_integrator;
+
+/* Whether an integrator's functions have `detects` set. */
+static inline bool abut_integrator_detects(const abut_integrator *functions)
+{
+    return functions->size > offsetof(abut_integrator, detects) && functions->detects;
+}
 
 /* Whether an integrator is one of Abut's own solvers, which follow mechanics where SOFA's integrators follow SOFA. */
 static inline bool abut_is_own_solver(const abut_component *integrator)

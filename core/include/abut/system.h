@@ -40,7 +40,17 @@ struct abut_system {
     ABUT_ARRAY(abut_tie) ties;
     bool disturbed; /* abut_system_settle has moved the mapped states in this step */
     bool fresh;     /* its solvers have not run before: the first step, or a group made for this one */
+    /* s: not 0 under an integrator that iterates to the end of a step this long, with v = (x - x_start) / that step.
+     * Forces are then evaluated at many trial states, so they must keep no history in `add`. Their stiffness should
+     * include their dampers, and be negative semidefinite. */
+    double newton_step;
 };
+
+/* The `newton_step` of the system that advances a state. Whether it is 0 is settled once the scene is loaded. */
+static inline double abut_state_newton_step(const abut_state *state)
+{
+    return state->root->system ? state->root->system->newton_step : 0;
+}
 
 /* A vector in scratch memory; its values are not set. */
 ABUT_API abut_vec3 *abut_system_vector(const abut_system *system);

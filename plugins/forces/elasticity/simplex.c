@@ -105,8 +105,8 @@ LANES_INLINE double4 strain_square(const strain4 *strain)
     return sum;
 }
 
-/* Muller and Gross's plasticity: past the yield, a part of the elastic strain becomes plastic at each evaluation. */
-static void flow(const simplices *self, size_t p, strain4 *strain)
+/* Muller and Gross's plasticity: past the yield, a part of the elastic strain becomes plastic. */
+static void flow(const simplices *self, size_t p, const strain4 *strain)
 {
     const mat3x4 *rest = &self->packs.at[p].rest;
     const double4 scale = vec3x4_dot(rest->x, vec3x4_cross(rest->y, rest->z));
@@ -119,10 +119,8 @@ static void flow(const simplices *self, size_t p, strain4 *strain)
         plastic->at[k] += rate * elastic_part.at[k];
     const double4 kept =
         double4_min(double4_all(1), self->most_plastic / double4_sqrt(scale * scale * strain_square(plastic) + 1e-300));
-    for (uint32_t k = 0; k < 6; k++) {
+    for (uint32_t k = 0; k < 6; k++)
         plastic->at[k] *= kept;
-        strain->at[k] -= plastic->at[k];
-    }
 }
 
 LANES_INLINE strain4 strain_of(const mat3x4 *moves, const mat3x4 *g)
@@ -148,6 +146,19 @@ LANES_INLINE mat3x4 block_between(const simplex_pack *pack, vec3x4 a, vec3x4 b, 
                          vec3x4_madd(block.y, -along * normal->y, *normal),
                          vec3x4_madd(block.z, -along * normal->z, *normal)};
     return block;
+}
+
+/* The tensile part of a triangle's stress, which is given with the opposite sign. It resists motion out of the plane.
+ */
+LANES_INLINE mat3x4 tension_of(const mat3x4 *stress)
+{
+    const double4 zero = double4_all(0), mean = -0.5 * (stress->x.x + stress->y.y),
+                  half = -0.5 * (stress->x.x - stress->y.y), shear = -stress->x.y;
+    const double4 radius = double4_sqrt(half * half + shear * shear + 1e-300);
+    const double4 greater = double4_max(zero, mean + radius), lesser = double4_max(zero, mean - radius);
+    const double4 middle = 0.5 * (greater + lesser), part = 0.5 * (greater - lesser) / radius;
+    return (mat3x4){
+        {middle + part * half, part * shear, zero}, {part * shear, middle - part * half, zero}, {zero, zero, zero}};
 }
 
 LANES_INLINE vec3x4 minus_sum(const vec3x4 v[4])
@@ -180,8 +191,14 @@ LANES_INLINE void add_pack(const simplices *self, size_t p, uint32_t corner_coun
                                          : double4_sqrt(vec3x4_dot(normal, normal)));
     }
     strain4 strain = strain_of(&moves, &g);
-    if (self->plastic)
+    /* SOFA lets it flow at each evaluation. Under Newton's method it does so once a step, with no force asked for. */
+    const bool by_newton = abut_state_newton_step(state) > 0;
+    if (self->plastic && (!by_newton || !force))
         flow(self, p, &strain);
+    if (!force)
+        return;
+    for (uint32_t k = 0; k < 6 && self->plastic; k++)
+        strain.at[k] -= self->plastic[p].at[k];
 
     const double4 *e = strain.at, pressure = -pack->lambda * (e[0] + e[1] + e[2]), mu = -pack->mu;
     const double4 yz = corner_count == 4 ? mu * e[4] : double4_all(0),
@@ -203,11 +220,21 @@ LANES_INLINE void add_pack(const simplices *self, size_t p, uint32_t corner_coun
         vec3x4_add_at(force, pack->corners[k], pushes[k]);
     if (!edge_blocks)
         return;
+    const bool geometric = corner_count == 3 && by_newton && turns;
+    const mat3x4 tension = geometric ? tension_of(&stress) : stress;
+    const vec3x4 slopes[3] = {vec3x4_scale(double4_all(-1), vec3x4_add(g.x, g.y)), g.x, g.y};
 #pragma GCC unroll 6
-    for (uint32_t k = 0; k < corner_count * (corner_count - 1) / 2; k++)
-        add_blocks(edge_blocks, pack->edges[k],
-                   block_between(pack, turned[edge_ends[k][0]], turned[edge_ends[k][1]],
-                                 corner_count == 3 ? &frames.z : NULL));
+    for (uint32_t k = 0; k < corner_count * (corner_count - 1) / 2; k++) {
+        const uint32_t a = edge_ends[k][0], b = edge_ends[k][1];
+        mat3x4 block = block_between(pack, turned[a], turned[b], corner_count == 3 ? &frames.z : NULL);
+        if (geometric) {
+            const vec3x4 n = frames.z,
+                         pull = vec3x4_scale(-vec3x4_dot(slopes[a], mat3x4_apply(&tension, slopes[b])), n);
+            block = (mat3x4){vec3x4_madd(block.x, n.x, pull), vec3x4_madd(block.y, n.y, pull),
+                             vec3x4_madd(block.z, n.z, pull)};
+        }
+        add_blocks(edge_blocks, pack->edges[k], block);
+    }
 }
 
 static void add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiffness)
@@ -221,4 +248,11 @@ static void add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiff
             add_pack(self, p, 3, force, edge_blocks);
 }
 
-const abut_force simplex_functions = {sizeof(abut_force), .add = add_forces};
+static void begin_step(void *data)
+{
+    const simplices *self = data;
+    if (self->plastic && abut_state_newton_step(self->common.state) > 0)
+        add_forces(data, NULL, NULL);
+}
+
+const abut_force simplex_functions = {sizeof(abut_force), .add = add_forces, .begin_step = begin_step};

@@ -98,7 +98,8 @@ static abut_pull pull(const void *data, size_t k, abut_vec3 span, abut_vec3 rate
     if (abut_state_lacks(self->set.state, self->first.at[k]) ||
         abut_state_lacks(self->second_state, self->second.at[k]))
         return (abut_pull){0};
-    return spring_pull(&self->set.springs.at[k], span, rate);
+    return spring_pull(&self->set.springs.at[k], span, rate,
+                       abut_max(abut_state_newton_step(self->set.state), abut_state_newton_step(self->second_state)));
 }
 
 static const abut_attribute attributes[] = {

@@ -58,11 +58,12 @@ void springs_add_forces(void *data, abut_vec3 *force, const abut_stiffness *stif
 {
     const spring_set *set = data;
     const abut_vec3 *x = set->state->x, *v = set->state->v;
+    const double newton_step = abut_state_newton_step(set->state);
     for (size_t i = 0; i < set->springs.count; i++) {
         const spring *s = &set->springs.at[i];
         if (abut_state_lacks(set->state, s->a) || abut_state_lacks(set->state, s->b))
             continue;
-        const abut_pull pull = spring_pull(s, abut_sub(x[s->b], x[s->a]), abut_sub(v[s->b], v[s->a]));
+        const abut_pull pull = spring_pull(s, abut_sub(x[s->b], x[s->a]), abut_sub(v[s->b], v[s->a]), newton_step);
         force[s->a] = abut_add(force[s->a], pull.force);
         force[s->b] = abut_sub(force[s->b], pull.force);
         if (!stiffness)

@@ -28,14 +28,18 @@ extern const abut_component_type triangle_bending_type, triangular_bending_type,
 /* A spring that is shorter than this fraction of its rest length has no direction. */
 #define COLLAPSED 1e-9
 
-/* The dashpot is explicit, and the stiffness across the spring is not clamped in compression, both as in SOFA. */
-static inline abut_pull spring_pull(const spring *s, abut_vec3 span, abut_vec3 rate)
+/* With a `newton_step` of 0 the dashpot is explicit, and the stiffness across the spring is not clamped in compression,
+ * both as in SOFA. */
+static inline abut_pull spring_pull(const spring *s, abut_vec3 span, abut_vec3 rate, double newton_step)
 {
     const double length = abut_length(span);
     if (length <= COLLAPSED * s->length || length < 1e-100 || (s->slack && length <= s->length))
         return (abut_pull){.axis = {1, 0, 0}};
     const abut_vec3 axis = abut_scale(1 / length, span);
     const double tension = s->stiffness * (length - s->length) + s->damping * abut_dot(axis, rate);
+    if (newton_step > 0)
+        return (abut_pull){abut_scale(tension, axis), axis, s->stiffness + s->damping / newton_step,
+                           abut_max(0, tension / length)};
     return (abut_pull){abut_scale(tension, axis), axis, s->stiffness, tension / length};
 }
 
