@@ -65,7 +65,7 @@ static size_t count_between(const pipeline *stages, const surface *a, const surf
               a == b ? "itself" : abut_path(sum.b->component), sum.count, sum.count == 1 ? "" : "s", sum.first.a,
               sum.first.b, near.x, near.y, near.z,
               stages->guard ? "continuous detection cannot part those, so start them apart"
-                            : "contacts may hold them so, unless they start apart");
+                            : stages->detector ? "they will come no further in, but may stay crossed unless they start apart" : "contacts may hold them so, unless they start apart");
     return sum.count;
 }
 

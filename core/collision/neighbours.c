@@ -56,7 +56,7 @@ static size_t parts_of(const collector *out)
     return 1 + (out->a->count > out->b->count ? out->a->count : out->b->count) / PART_ELEMENTS;
 }
 
-static void descend_part(void *data, size_t part, size_t end)
+static void descend_part(void *data, size_t index, size_t end)
 {
     (void)end;
     const collector *whole = data;
@@ -65,7 +65,7 @@ static void descend_part(void *data, size_t part, size_t end)
     memcpy(out, whole, offsetof(collector, count));
     out->count = 0;
     ((const abut_narrow_phase *)stage->type->functions)
-        ->descend(stage->self, out->a, out->b, part, parts_of(out), add_elements, out);
+        ->descend(stage->self, out->a, out->b, index, parts_of(out), add_elements, out);
     if (out->count > 0)
         out->asked->sink(out->asked->data, out->batch, out->count);
 }

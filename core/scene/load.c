@@ -146,14 +146,16 @@ static void compile(abut_scene *scene)
     mechanics_compile(scene);
     scene_settle(scene);
     pipeline_compile(scene);
+    if (scene->status == ABUT_OK)
+        mechanics_start_detector(&scene->mechanics);
     const abut_loop *loop = scene->loop->type->functions;
     if (loop->start && scene->status == ABUT_OK)
         loop->start(scene->loop->self, scene);
     const abut_component *guard = scene->pipeline.guard;
-    if (guard && scene->status == ABUT_OK && !scene->options.unmoving) {
+    if ((guard || scene->pipeline.detector) && scene->status == ABUT_OK && !scene->options.unmoving)
         crossings_count(&scene->pipeline, true);
+    if (guard && scene->status == ABUT_OK && !scene->options.unmoving)
         ((const abut_guard *)guard->type->functions)->start(guard->self, scene);
-    }
     if (scene->status == ABUT_OK)
         observers_start(scene);
     scene->spawned_at_load = scene->spawned.count;

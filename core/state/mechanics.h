@@ -35,6 +35,8 @@ abut_system *mechanics_home(const abut_node *node);
 /* Whether a root stays still unless a host moves it. */
 bool mechanics_is_obstacle(const abut_state *root);
 void mechanics_compile(abut_scene *scene);
+/* Starts an integrator that runs the detection itself, which has to wait for the pipeline. */
+void mechanics_start_detector(const mechanics *all);
 /* Makes this step's groups, from one entry for each system. */
 void mechanics_regroup(mechanics *all, const abut_group *groups);
 /* The group that a system is in this step; NULL for NULL. */

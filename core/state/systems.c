@@ -203,7 +203,7 @@ static void start_integrator(abut_scene *scene, abut_system *system)
     if (integrator->rigid && !loop->lacks(scene->loop->self, ABUT_BY_MULTIPLIER))
         abut_error(system->integrator, NULL, "it solves contacts itself, as %s would too; use <DefaultAnimationLoop/>",
                    scene->loop->type->name);
-    if (integrator->start)
+    if (integrator->start && !abut_integrator_detects(integrator))
         integrator->start(system->integrator->self, system);
 }
 
@@ -265,6 +265,16 @@ void mechanics_compile(abut_scene *scene)
         start_integrator(scene, all->systems.at[i]);
     if (all->on_time && scene->status == ABUT_OK)
         ties_place(scene, false); /* so that a loop can find their stiffness before the first step */
+}
+
+void mechanics_start_detector(const mechanics *all)
+{
+    for (size_t i = 0; i < all->systems.count; i++) {
+        const abut_component *component = all->systems.at[i]->integrator;
+        const abut_integrator *integrator = component->type->functions;
+        if (integrator->start && abut_integrator_detects(integrator))
+            integrator->start(component->self, all->systems.at[i]);
+    }
 }
 
 static abut_system *start_merged(mechanics *all, const abut_group *choice)

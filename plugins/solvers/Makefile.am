@@ -75,6 +75,39 @@ modules_avx2_rigid_la_CFLAGS = $(AVX2_CFLAGS)
 modules_avx2_rigid_la_LIBADD = $(AVX2_LIBS)
 endif
 
+plugin_LTLIBRARIES += modules/soft.la
+modules_soft_la_SOURCES = \
+	plugins/solvers/soft/bodies.c \
+	plugins/solvers/soft/constraints.c \
+	plugins/solvers/soft/detection/candidates.c \
+	plugins/solvers/soft/detection/colliders.c \
+	plugins/solvers/soft/detection/detection.h \
+	plugins/solvers/soft/detection/features.c \
+	plugins/solvers/soft/detection/features.h \
+	plugins/solvers/soft/detection/intersection.c \
+	plugins/solvers/soft/detection/meshes.c \
+	plugins/solvers/soft/detection/search.c \
+	plugins/solvers/soft/detection/skin.c \
+	plugins/solvers/soft/detection/solids.c \
+	plugins/solvers/soft/detection/tangles.c \
+	plugins/solvers/soft/jacobian.c \
+	plugins/solvers/soft/lagrangian.c \
+	plugins/solvers/soft/linear.c \
+	plugins/solvers/soft/motion.c \
+	plugins/solvers/soft/newton.c \
+	plugins/solvers/soft/report.c \
+	plugins/solvers/soft/responses.c \
+	plugins/solvers/soft/scripted.c \
+	plugins/solvers/soft/soft.h \
+	plugins/solvers/soft/solver.c
+modules_soft_la_LIBADD = $(MODULE_LIBS)
+if AVX2
+avx2_LTLIBRARIES += modules/avx2/soft.la
+modules_avx2_soft_la_SOURCES = $(modules_soft_la_SOURCES)
+modules_avx2_soft_la_CFLAGS = $(AVX2_CFLAGS)
+modules_avx2_soft_la_LIBADD = $(AVX2_LIBS)
+endif
+
 if HAVE_SUITESPARSE
 plugin_LTLIBRARIES += modules/direct.la
 modules_direct_la_SOURCES = \

@@ -1,13 +1,12 @@
-<!-- Elastic bodies, cloth and rigid bodies, as one implicit system. Contacts are springs inside its equations, so they
-     are stable at any stiffness. A body needs a state, a mass and a collision model; a surface needs triangle, line and
-     point models. The distances suit bodies of about a metre. An include can override any attribute spelt out here. -->
+<!-- Elastic bodies, cloth, threads and rigid bodies, by implicit steps in which nothing crosses. A body needs a state, a
+     mass and a collision model. Gaps and stiffnesses follow from the bodies. An include can override any attribute
+     spelt out here, and a model its own contactFriction. -->
 <Node name="Group">
     <DefaultAnimationLoop cfl="0"/>
     <CollisionPipeline continuous="0"/>
-    <BruteForceBroadPhase/>
+    <AABBTreeBroadPhase/>
     <BVHNarrowPhase/>
-    <MinProximityIntersection alarmDistance="0.08" contactDistance="0.03"/>
-    <CollisionResponse response="PenaltyWithFriction" responseParams="mu=0.3"/>
-    <EulerImplicitSolver rayleighMass="0" rayleighStiffness="0.01" vdamping="0" rotateInertia="1"/>
-    <CGLinearSolver iterations="200" tolerance="1e-5" threshold="0"/>
+    <ExactIntersection alarmDistance="0" contactDistance="0"/>
+    <CollisionResponse response="RigidContact" responseParams="mu=0.3"/>
+    <SoftBodySolver tolerance="0.02" rayleighMass="0" rayleighStiffness="0" vdamping="0"/>
 </Node>

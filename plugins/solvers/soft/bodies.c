@@ -1,0 +1,179 @@
+/* The bodies of a system, and the scale by which each one's residual is measured.
+ *
+ * A residual r is measured by r . D^-1 r, with D the diagonal blocks of the matrix, which is an energy. It is compared
+ * with the like energies of the body's change of momentum, its weight and its contact forces. So the tolerance is the
+ * relative error of the acceleration, in any unit, and a light body is not lost beside a heavy one. */
+#include "soft.h"
+
+/* D^-1 understates the slow motions of a body whose stiffness far exceeds its inertia. Beyond this ratio of the two the
+ * measure is scaled up to match. */
+#define PLAIN_RATIO 30.0
+/* Displacements that are always small enough: a part of the resting gap, and one of a coordinate. */
+#define OF_GAP 1e-3
+#define ROUNDING 1e-14
+/* The part of a body's motion about its centre that counts as a change of momentum does. */
+#define OF_MOTION 0.25
+
+static void join_slots(const abut_system *system, uint32_t *sets)
+{
+    for (size_t r = 0; r < system->roots.count; r++) {
+        const abut_state *root = system->roots.at[r];
+        const uint32_t first = (uint32_t)root->slot;
+        for (size_t e = 0; e < root->edges.count; e++)
+            abut_sets_join(sets, first + root->edges.at[e].a, first + root->edges.at[e].b);
+        for (uint32_t i = 0; i < root->count && root->rigid; i++)
+            abut_sets_join(sets, first + i, first + (uint32_t)root->count + i);
+    }
+    for (size_t m = 0; m < system->mapped.count; m++) {
+        const abut_state *root = system->mapped.at[m]->root;
+        for (uint32_t slot = 0; slot < abut_slots(root) && system->mapped.at[m]->edges.count > 0; slot++)
+            abut_sets_join(sets, (uint32_t)root->slot, (uint32_t)root->slot + slot);
+    }
+}
+
+static void take_gaps(solver *self)
+{
+    for (size_t m = 0; m < self->detector.count; m++) {
+        const collider *own = &self->detector.colliders[m];
+        const abut_state *state = own->model->state;
+        for (size_t i = 0; i < state->count && own->start_x && state->root->system; i++) {
+            body *of = &self->bodies.at[self->body_of[state->root->slot + abut_state_driver(state, i)]];
+            of->gap = of->gap > 0 ? abut_min(of->gap, own->gap) : own->gap;
+        }
+    }
+}
+
+void bodies_find(solver *self)
+{
+    const abut_system *system = self->system;
+    const size_t mark = abut_scratch_mark();
+    uint32_t *sets = abut_sets_make(self->slots);
+    join_slots(system, sets);
+    self->body_of = ABUT_NEW(uint32_t, self->slots);
+    for (size_t r = 0; r < system->roots.count; r++) {
+        const abut_state *root = system->roots.at[r];
+        for (uint32_t k = 0; k < abut_slots(root); k++) {
+            const uint32_t slot = (uint32_t)root->slot + k, first = abut_sets_find(sets, slot);
+            self->body_of[slot] = first == slot ? (uint32_t)self->bodies.count : self->body_of[first];
+            if (first == slot)
+                ABUT_PUSH(self->bodies, (body){root});
+            self->bodies.at[self->body_of[slot]].mass += root->mass && k < root->count ? root->mass[k] : 0;
+        }
+    }
+    take_gaps(self);
+    abut_scratch_release(mark);
+}
+
+static void anchor_root(solver *self, const abut_state *root)
+{
+    for (size_t slot = 0; slot < abut_slots(root) && root->system; slot++)
+        self->bodies.at[self->body_of[root->slot + slot]].isolated = false;
+}
+
+void bodies_begin(solver *self)
+{
+    const abut_system *system = self->system;
+    for (body *own = self->bodies.at; own < self->bodies.at + self->bodies.count; own++)
+        own->isolated = own->mass > 0 && !own->root->grounded && !own->root->scripted && system->springs.count == 0;
+    for (size_t r = 0; r < system->roots.count; r++) {
+        const abut_state *root = system->roots.at[r];
+        for (size_t k = 0; k < root->holds.count; k++)
+            self->bodies.at[self->body_of[root->slot + root->holds.at[k].slot]].isolated = false;
+    }
+    for (size_t m = 0; m < system->mapped.count; m++)
+        if (abut_state_weighs_in(system->mapped.at[m]))
+            anchor_root(self, system->mapped.at[m]->root);
+    for (const abut_tie *tie = system->ties.at; tie < system->ties.at + system->ties.count; tie++)
+        for (uint32_t side = 0; side < 2; side++) {
+            const abut_anchor *end = side ? &tie->b.anchor : &tie->a.anchor;
+            const abut_state *root = end->state->root;
+            if (root->system)
+                self->bodies.at[self->body_of[root->slot + abut_state_driver(end->state, end->index[0])]].isolated = false;
+        }
+}
+
+void bodies_mark_touched(solver *self)
+{
+    const constraint_set *set = &self->constraints;
+    for (size_t b = 0; b < self->bodies.count; b++)
+        self->bodies.at[b].touched = false;
+    for (const constraint *own = set->all.at; own < set->all.at + set->all.count; own++)
+        for (uint32_t side = 0; side < 2; side++) {
+            const abut_model *model = side ? own->found.b : own->found.a;
+            const size_t point = abut_state_driver(model->state, abut_model_vertex(model, side ? own->found.j : own->found.i, 0));
+            if (model->state->root->system)
+                self->bodies.at[self->body_of[model->state->root->slot + point]].touched = true;
+        }
+}
+
+void bodies_mark_supported(solver *self)
+{
+    const constraint_set *set = &self->constraints;
+    for (size_t b = 0; b < self->bodies.count; b++)
+        self->bodies.at[b].supported = false;
+    for (const constraint *own = set->all.at; own < set->all.at + set->all.count; own++)
+        for (uint32_t k = 0; k < own->linear_count && abut_square(own->force) > 0; k++) {
+            body *of = &self->bodies.at[self->body_of[set->linear.at[own->first_linear + k].slot]];
+            of->supported |= own->one_sided;
+        }
+}
+
+/* Sums over the slots of a body. */
+typedef struct scale {
+    double stiffness, inertia; /* N/m */
+    double holding;            /* N/m: the stiffness that contacts add */
+    double error, energy, rounding;   /* J */
+    abut_vec3 travel, force;   /* inertia times u, and the residual */
+    double square_travel;      /* inertia times u . u */
+} scale;
+
+static void add_slot(const solver *self, const abut_state *root, size_t k, scale *sum)
+{
+    const size_t slot = root->slot + k;
+    const double square_step = self->h * self->h, stiffness = mean_of_diagonal(&self->diagonal[slot]);
+    const abut_vec3 change = abut_sub(self->u[slot], self->coasting[slot]), pushed = abut_sub(self->residual[slot], self->smooth[slot]);
+    sum->energy += abut_dot(pushed, abut_apply(self->preconditioner[slot], pushed));
+    sum->error += abut_dot(self->residual[slot], abut_apply(self->preconditioner[slot], self->residual[slot]));
+    if (k >= root->count) {
+        sum->energy += abut_dot(change, abut_apply(self->diagonal[slot], change));
+        return;
+    }
+    const double inertia = self->inertia[slot];
+    const double gap = OF_GAP * self->bodies.at[self->body_of[slot]].gap;
+    sum->stiffness += stiffness;
+    sum->inertia += inertia;
+    sum->holding += abut_max(0, 1 / mean_of_diagonal(&self->preconditioner[slot]) - 1 / mean_of_diagonal(&self->compliance[slot]));
+    sum->travel = abut_madd(sum->travel, inertia, self->u[slot]);
+    sum->square_travel += inertia * abut_square(self->u[slot]);
+    sum->force = abut_add(sum->force, self->residual[slot]);
+    sum->energy += inertia * (abut_square(change) + square_step * square_step * abut_square(root->component->node->gravity) + gap * gap);
+    sum->rounding += stiffness * ROUNDING * ROUNDING * (abut_square(root->x[k]) + abut_square(self->u[slot]));
+}
+
+double bodies_weigh(solver *self)
+{
+    const size_t mark = abut_scratch_mark();
+    scale *scales = ABUT_SCRATCH_ZEROED(scale, self->bodies.count);
+    for (size_t r = 0; r < self->system->roots.count; r++) {
+        const abut_state *root = self->system->roots.at[r];
+        for (size_t k = 0; k < abut_slots(root); k++)
+            if (slot_yields(self, (uint32_t)(root->slot + k)))
+                add_slot(self, root, k, &scales[self->body_of[root->slot + k]]);
+    }
+    /* The errors of many bodies add up, so each is allowed less than the tolerance, though not its even share. */
+    const double allowed = self->tolerance * self->tolerance * sqrt((double)self->bodies.count);
+    double *weights = ABUT_SCRATCH(double, self->bodies.count), error = 0;
+    for (size_t b = 0; b < self->bodies.count; b++) {
+        const scale *own = &scales[b];
+        const double inverse = own->inertia > 0 ? 1 / own->inertia : 0;
+        const double deforming = abut_max(0, own->square_travel - inverse * abut_square(own->travel));
+        const double enough = allowed * (own->energy + OF_MOTION * OF_MOTION * deforming) + own->rounding + 1e-200;
+        const double understated = abut_max(1, own->stiffness * inverse / PLAIN_RATIO);
+        weights[b] = 1 / abut_max(enough / understated, own->rounding + 1e-200);
+        error += (own->error + (self->bodies.at[b].isolated ? abut_square(own->force) / (own->inertia + own->holding) : 0)) / enough;
+    }
+    for (size_t slot = 0; slot < self->slots; slot++)
+        self->weight[slot] = weights[self->body_of[slot]];
+    abut_scratch_release(mark);
+    return error;
+}

@@ -1,0 +1,243 @@
+/* From hits to constraints, round after round.
+ *
+ * A hit takes the place of the constraint with its key, and keeps its multiplier. A constraint that no hit confirms has
+ * slid off its features. It would act as a ramp at the seam of a flat floor, so it is dropped, and a neighbour takes
+ * over its force. Two kinds stay: an impact at a point where the surfaces were nearest, and one that comes back after
+ * being dropped. Late in a step nothing is dropped, so that the rounds end. */
+#include "soft.h"
+
+#include <string.h>
+
+/* A contact that starts a step too near is given this part of its points' travel to recover, so that it takes no
+ * energy that shows; and at most this part of the resting gap. */
+#define RECOVERY 0.1
+#define MOST_RECOVERY 0.25
+/* Parts of the resting gap: the gap that a solved step may end with, and what a solid that starts below that may lose. */
+#define LEAST_GAP 0.5
+#define SINKING 0.02
+/* Meshes that start below it keep this part of their gap. */
+#define KEPT_GAP 0.8
+/* The cosine between the normals of two contacts of which one takes over from the other. */
+#define SAME_DIRECTION 0.9
+/* A part of the resting gap, by which a constraint may differ from the truth. */
+#define FITTING P(FIT, 0.5)
+/* The part of a boost that lasts into the next step. */
+#define BOOST_KEPT 0.5
+
+static abut_vec3 blend_of(const abut_model *model, uint32_t element, const hit_side *side)
+{
+    abut_vec3 sum = abut_zero();
+    for (uint32_t k = 0; k < model->arity; k++)
+        sum = abut_madd(sum, side->weight[k], abut_model_point(model, element, k));
+    return sum;
+}
+
+/* Two meshes have a gap at any pose. A solid's is known at the time of its hit, and so is set only for a fresh one. */
+static void set_offset(constraint *own, bool fresh)
+{
+    hit *found = &own->found;
+    const double moved = abut_dot(found->normal, own->moved);
+    if (found->thin && found->time > 0) {
+        found->on_a = blend_of(found->a, found->i, &found->sides[0]);
+        own->offset = abut_dot(found->normal, abut_sub(blend_of(found->b, found->j, &found->sides[1]), found->on_a)) - moved;
+    } else if (fresh) {
+        own->offset = found->gap - found->time * moved;
+    }
+}
+
+static void set_target(const solver *self, constraint *own, double start_gap)
+{
+    const double gap = own->found.resting_gap;
+    const double travel = self->detector.fall + abut_length(own->moved);
+    own->target = abut_min(gap, start_gap + abut_min(RECOVERY * travel, MOST_RECOVERY * gap));
+    own->least = abut_min(LEAST_GAP * gap, own->found.thin && start_gap > 0 ? KEPT_GAP * start_gap : start_gap - SINKING * gap);
+}
+
+static double *deepest_of(constraint_set *set, const hit *found)
+{
+    const uint32_t index = abut_table_add(&set->deepest_of, models_key(found->a, found->b), (uint32_t)set->deepest.count);
+    if (index == set->deepest.count)
+        ABUT_PUSH(set->deepest, INFINITY);
+    return &set->deepest.at[index];
+}
+
+/* Features that meet later in the step start with the gap that their constraint gives them, but no nearer than any two
+ * of their models were. */
+static constraint make_constraint(solver *self, const hit *found, double friction)
+{
+    constraint_set *set = &self->constraints;
+    const bool again = found->impact && abut_table_get(&set->dropped, found->key) != ABUT_NONE;
+    return (constraint){.found = *found, .friction = friction, .lasting = found->nearest || again, .boost = 1, .target = NAN};
+}
+
+static bool is_worth_keeping(const constraint *own, bool may_drop, bool crossing)
+{
+    if (own->lasting || !may_drop)
+        return true;
+    return own->found.impact && (crossing || abut_square(own->force) == 0);
+}
+
+/* Whether a constraint that bears a force still gives the gap that a new hit finds. It is then left as it is, since
+ * turning its force a little would cost another round and gain nothing. */
+static bool still_fits(const constraint *own, const hit *found)
+{
+    const double gap = own->offset + abut_dot(own->found.normal, own->moved);
+    return !found->impact && abut_square(own->force) > 0 && found->gap >= own->least && fabs(found->gap - gap) < FITTING * found->resting_gap &&
+           abut_dot(own->found.normal, found->normal) > SAME_DIRECTION;
+}
+
+static warm_start warm_start_of(const constraint *own)
+{
+    return (warm_start){own->found.key, own->found.roaming, own->found.normal, own->force, own->boost};
+}
+
+/* Gives the forces of contacts that are gone to those that take over from them. */
+static void bequeath(const constraint_set *set, const warm_start *gone, size_t count)
+{
+    abut_table heir_of = {0};
+    for (uint32_t k = 0; k < set->all.count && count > 0; k++)
+        abut_table_add(&heir_of, set->all.at[k].found.roaming, k);
+    for (const warm_start *own = gone; own < gone + count; own++) {
+        const uint32_t index = abut_table_get(&heir_of, own->roaming);
+        constraint *heir = index == ABUT_NONE ? NULL : &set->all.at[index];
+        if (heir && abut_dot(heir->found.normal, own->normal) > SAME_DIRECTION) {
+            heir->force = heir->multiplier = abut_add(heir->multiplier, own->force);
+            heir->boost = abut_max(heir->boost, own->boost);
+        }
+    }
+    abut_table_free(&heir_of);
+}
+
+/* Writes the terms of all constraints for the present pose, and leaves out those that nothing can enforce. Returns the
+ * number of fresh impacts among the rest. */
+static size_t linearise(solver *self, const bool *fresh)
+{
+    constraint_set *set = &self->constraints;
+    size_t kept = 0, impacts = 0;
+    set->linear.count = set->angular.count = 0;
+    for (size_t k = 0; k < set->all.count; k++) {
+        constraint *own = &set->all.at[k];
+        const bool crossing = fresh[k] && own->found.impact;
+        if (!jacobian_make(self, own)) {
+            set->unenforced |= crossing;
+            continue;
+        }
+        set_offset(own, fresh[k]);
+        if (isnan(own->target))
+            set_target(self, own, own->found.time == 0 && !own->found.impact ? own->found.gap : abut_max(own->offset, *deepest_of(set, &own->found)));
+        impacts += crossing;
+        if (kept++ != k)
+            set->all.at[kept - 1] = *own;
+    }
+    set->all.count = kept;
+    return impacts;
+}
+
+void constraints_begin(solver *self)
+{
+    constraint_set *set = &self->constraints;
+    const size_t mark = abut_scratch_mark();
+    const double *friction = responses_select(self);
+    const hit_list *hits = &self->detector.hits;
+    abut_table_free(&set->dropped);
+    abut_table_free(&set->deepest_of);
+    set->deepest.count = set->all.count = 0;
+    set->unenforced = false;
+
+    warm_start *gone = ABUT_SCRATCH(warm_start, set->history.count);
+    size_t gone_count = 0;
+    const warm_start *old = set->history.at, *end = old + set->history.count;
+    for (size_t k = 0; k < hits->count; k++) {
+        const hit *found = &hits->at[k];
+        constraint made = make_constraint(self, found, friction[k]);
+        while (old < end && old->key < found->key)
+            gone[gone_count++] = *old++;
+        if (old < end && old->key == found->key) {
+            made.force = made.multiplier = old->force;
+            made.boost = old++->boost;
+        }
+        double *deepest = deepest_of(set, found);
+        *deepest = abut_min(*deepest, found->gap);
+        ABUT_PUSH(set->all, made);
+    }
+    while (old < end)
+        gone[gone_count++] = *old++;
+    bequeath(set, gone, gone_count);
+    abut_scratch_release(mark);
+}
+
+void constraints_linearise(solver *self)
+{
+    const size_t mark = abut_scratch_mark(), count = self->constraints.all.count;
+    linearise(self, memset(ABUT_SCRATCH(bool, count), true, count));
+    abut_scratch_release(mark);
+}
+
+size_t constraints_update(solver *self, bool may_drop)
+{
+    constraint_set *set = &self->constraints;
+    const size_t mark = abut_scratch_mark();
+    const double *friction = responses_select(self);
+    const hit_list *hits = &self->detector.hits;
+    bool crossing = false;
+    for (size_t k = 0; k < hits->count; k++)
+        crossing |= hits->at[k].impact;
+
+    const __typeof__(set->all) before = set->all;
+    set->all = set->spare;
+    set->spare = before;
+    set->all.count = 0;
+    ABUT_RESERVE(set->all, before.count + hits->count);
+    bool *fresh = ABUT_SCRATCH(bool, before.count + hits->count);
+    warm_start *gone = ABUT_SCRATCH(warm_start, before.count);
+    size_t gone_count = 0;
+    const constraint *old = before.at, *end = old + before.count;
+    for (size_t k = 0; k <= hits->count; k++) {
+        const hit *found = k < hits->count ? &hits->at[k] : NULL;
+        for (; old < end && (!found || old->found.key < found->key); old++) {
+            if (is_worth_keeping(old, may_drop, crossing)) {
+                fresh[set->all.count] = false;
+                set->all.at[set->all.count++] = *old;
+            } else if (abut_square(old->force) > 0) {
+                gone[gone_count++] = warm_start_of(old);
+                abut_table_add(&set->dropped, old->found.key, 0);
+            }
+        }
+        if (!found)
+            break;
+        constraint *made = &set->all.at[set->all.count];
+        fresh[set->all.count++] = true;
+        *made = make_constraint(self, found, friction[k]);
+        if (old < end && old->found.key == found->key && still_fits(old, found)) {
+            fresh[set->all.count - 1] = false;
+            *made = *old++;
+        } else if (old < end && old->found.key == found->key) {
+            const bool lasting = made->lasting || old->lasting;
+            *made = *old++;
+            made->found = *found;
+            made->lasting = lasting;
+        }
+    }
+    bequeath(set, gone, gone_count);
+    const size_t impacts = linearise(self, fresh);
+    abut_scratch_release(mark);
+    return impacts;
+}
+
+void constraints_follow(solver *self)
+{
+    constraint_set *set = &self->constraints;
+    for (constraint *own = set->all.at; own < set->all.at + set->all.count; own++)
+        own->moved = abut_add(own->carried, jacobian_apply(JACOBIAN_OF(set, own), self->u));
+}
+
+void constraints_remember(solver *self)
+{
+    constraint_set *set = &self->constraints;
+    set->history.count = 0;
+    for (const constraint *own = set->all.at; own < set->all.at + set->all.count; own++)
+        if (abut_square(own->force) > 0) {
+            ABUT_PUSH(set->history, warm_start_of(own));
+            set->history.at[set->history.count - 1].boost = abut_max(1, BOOST_KEPT * own->boost);
+        }
+}

@@ -1,0 +1,194 @@
+/* What detection knows of each collision model, and where its points start a step. */
+#include "detection.h"
+
+#include <string.h>
+
+/* Resting gaps, as parts of a body's size. A sheet or a thread is given more, as its thickness, but no more than a part
+ * of its elements' size. An obstacle only limits the gaps of what meets it. */
+#define SOLID_GAP 1e-4
+#define SHEET_GAP 5e-4
+#define ELEMENT_GAP 0.04
+#define OBSTACLE_GAP 2e-3
+
+static double longest_side(const abut_model *model)
+{
+    abut_vec3 low = abut_model_point(model, 0, 0), high = low;
+    for (uint32_t e = 0; e < model->count; e++)
+        for (uint32_t k = 0; k < model->arity; k++) {
+            low = abut_lowest(low, abut_model_point(model, e, k));
+            high = abut_highest(high, abut_model_point(model, e, k));
+        }
+    return abut_greatest(abut_sub(high, low));
+}
+
+/* Whether a mesh is the skin of a volume: it follows a frame, or its state or one that drives it has solid elements. */
+static bool has_volume(const abut_model *model)
+{
+    const abut_state *root = model->state->root;
+    const abut_component *found = abut_find(root->component->node, ABUT_TOPOLOGY_ID, ABUT_UP);
+    const abut_topology *mesh = found ? found->self : NULL;
+    return root->rigid || (mesh && mesh->elements[ABUT_TETRAHEDRON].count + mesh->elements[ABUT_HEXAHEDRON].count > 0);
+}
+
+/* Infinity for a model that has no size. */
+static double gap_by_size(const collider *own)
+{
+    const abut_model *model = own->model;
+    const bool yields = model->state->root->yields && model->simulated && model->moving;
+    const double size = model->outwards ? 0 : model->shape->mesh ? abut_max(longest_side(model), model->typical_size) : model->typical_size;
+    if (!(size > 0))
+        return INFINITY;
+    const double gap = size * (!yields ? OBSTACLE_GAP : own->thin && !has_volume(model) ? SHEET_GAP : SOLID_GAP);
+    return own->thin && model->arity > 1 ? abut_min(gap, ELEMENT_GAP * model->typical_size) : gap;
+}
+
+static abut_extent *measure_elements(const abut_model *model)
+{
+    const abut_state *root = model->state->root;
+    abut_extent *extents = ABUT_NEW(abut_extent, model->count);
+    for (uint32_t e = 0; e < model->count; e++) {
+        extents[e] = abut_model_extent(model, e);
+        const uint32_t frame = abut_model_carrier(model, e);
+        double farthest = 0;
+        for (uint32_t k = 0; k < model->arity && frame != ABUT_NONE; k++)
+            farthest = abut_max(farthest, abut_distance(abut_model_point(model, e, k), root->x[frame]));
+        extents[e].outer += farthest;
+    }
+    return extents;
+}
+
+static bool is_like_its_cover(const abut_model *model)
+{
+    const abut_model *cover = model->cover;
+    return cover && cover->proxy_count > 0 && cover->simulated == model->simulated &&
+           (cover->self_collision || !model->self_collision) && cover->groups.count == model->groups.count &&
+           (model->groups.count == 0 || memcmp(cover->groups.at, model->groups.at, model->groups.count * sizeof(double)) == 0);
+}
+
+/* Returns whether all of its elements are covered. */
+static bool find_covered(const detection *self, collider *own)
+{
+    const abut_model *model = own->model;
+    own->covered = ABUT_NEW(bool, model->count);
+    if (!own->thin || !is_like_its_cover(model))
+        return false;
+    const abut_buckets *neighbours = &collider_of(self, model->cover)->neighbours;
+    bool all = true;
+    for (uint32_t e = 0; e < model->count; e++) {
+        const uint32_t first = abut_model_vertex(model, e, 0), last = abut_model_vertex(model, e, model->arity - 1);
+        for (uint32_t k = neighbours->start[first]; k < neighbours->start[first + 1]; k++)
+            own->covered[e] |= first == last || neighbours->members[k] == last;
+        all &= own->covered[e];
+    }
+    return all;
+}
+
+static void make_collider(collider *own, abut_model *model)
+{
+    const abut_state *state = model->state;
+    own->thin = model->shape->mesh && !state->rigid && !model->radius && model->arity <= 3;
+    own->deforms = !state->root->rigid && state->root->yields;
+    own->gap = gap_by_size(own);
+    own->start_x = ABUT_NEW(abut_vec3, state->count);
+    own->last_x = ABUT_NEW(abut_vec3, state->count);
+    own->start_q = state->rigid ? ABUT_NEW(abut_quat, state->count) : NULL;
+    own->last_q = state->rigid ? ABUT_NEW(abut_quat, state->count) : NULL;
+    own->copy = ABUT_NEW(bool, model->count);
+    own->extent = measure_elements(model);
+    own->change = ABUT_NEW(float, model->count);
+    own->drift = ABUT_NEW(float, model->count);
+    if (own->thin)
+        mesh_link(own);
+}
+
+/* Lone points and planes take the least gap of the other models, or failing that one by the scene's size. */
+static void size_the_sizeless(detection *self)
+{
+    double least = INFINITY, farthest = 0;
+    for (const collider *own = self->colliders; own < self->colliders + self->count; own++) {
+        least = own->start_x ? abut_min(least, own->gap) : least;
+        for (size_t i = 0; own->start_x && i < own->model->state->count; i++)
+            farthest = abut_max(farthest, abut_length(own->model->state->x[i]));
+    }
+    least = least < HUGE_VAL ? least : SOLID_GAP * (farthest > 0 ? farthest : 1);
+    for (collider *own = self->colliders; own < self->colliders + self->count; own++)
+        if (own->gap == HUGE_VAL && !own->model->outwards)
+            own->gap = least;
+}
+
+static void find_foreign_cells(detection *self, const abut_component *method)
+{
+    const abut_context *context = abut_scene_context(self->scene);
+    for (size_t m = 0; m < self->count; m++)
+        if (self->colliders[m].model->shape_id >= self->shape_count)
+            self->shape_count = self->colliders[m].model->shape_id + 1;
+    const abut_shape **shapes = ABUT_SCRATCH_ZEROED(const abut_shape *, self->shape_count);
+    for (size_t m = 0; m < self->count; m++)
+        shapes[self->colliders[m].model->shape_id] = self->colliders[m].model->shape;
+    bool *foreign = ABUT_NEW(bool, self->shape_count *self->shape_count);
+    const char *own = abut_offer_find(context, method->type->name)->plugin;
+    for (size_t k = 0; k < self->shape_count * self->shape_count; k++) {
+        const abut_cell cell = abut_cell_find(context, method->type, shapes[k / self->shape_count], shapes[k % self->shape_count]);
+        foreign[k] = cell.intersector && cell.plugin && strcmp(cell.plugin, own) != 0 &&
+                     cell.intersector->shape_a[0] != '*' && cell.intersector->shape_b[0] != '*';
+    }
+    self->foreign = foreign;
+}
+
+void colliders_make(detection *self, abut_scene *scene)
+{
+    const abut_component *method = abut_scene_stage(scene, ABUT_METHOD_ID);
+    abut_model *const *models = abut_scene_models(scene, &self->count);
+    self->scene = scene;
+    self->manager = abut_scene_stage(scene, ABUT_CONTACT_MANAGER_ID);
+    self->count = method && self->manager ? self->count : 0;
+    self->method = method ? method->self : NULL;
+    self->colliders = ABUT_NEW(collider, self->count);
+    self->left_out = ABUT_NEW(bool, self->count);
+    self->workers = ABUT_NEW(finds, abut_workers());
+    for (uint32_t worker = 0; worker < abut_workers(); worker++)
+        self->workers[worker].intersected.method = self->method;
+    for (size_t m = 0; m < self->count; m++) {
+        self->colliders[m].model = models[m];
+        if (models[m]->proxy_count > 0)
+            make_collider(&self->colliders[m], models[m]);
+    }
+    for (size_t m = 0; m < self->count; m++)
+        self->left_out[m] = models[m]->proxy_count == 0 || find_covered(self, &self->colliders[m]);
+    size_the_sizeless(self);
+    if (self->count > 0)
+        find_foreign_cells(self, method);
+}
+
+static void copy_pose(const abut_state *state, abut_vec3 *x, abut_quat *q)
+{
+    memcpy(x, state->x, state->count * sizeof *x);
+    if (q)
+        memcpy(q, state->q, state->count * sizeof *q);
+}
+
+void colliders_begin(detection *self)
+{
+    for (size_t m = 0; m < self->count; m++) {
+        const collider *own = &self->colliders[m];
+        const abut_state *state = own->model->state;
+        if (self->left_out[m])
+            continue;
+        /* A host or a constraint may have moved it, or brought points into the scene. */
+        if (own->thin && (state->root->absent || memcmp(own->last_x, state->x, state->count * sizeof *state->x) != 0))
+            self->untangled = false;
+        copy_pose(state, own->start_x, own->start_q);
+    }
+}
+
+void colliders_end(detection *self, bool untangled)
+{
+    self->untangled = untangled && self->tangles.count == 0;
+}
+
+double element_turn(const detection *self, const abut_model *model, uint32_t element)
+{
+    const abut_state *root = model->state->root;
+    const uint32_t frame = root->system ? abut_model_carrier(model, element) : ABUT_NONE;
+    return frame == ABUT_NONE ? 0 : abut_length(self->u[root->slot + root->count + frame]);
+}

@@ -1,0 +1,215 @@
+/* Continuous detection for the soft solver. The pipeline's broad and narrow phases find the candidate pairs, by boxes
+ * around the elements' paths. Two meshes then meet by their vertices and edges, which are followed along straight
+ * lines. A pair with a solid has a signed gap, so its intersector finds its contacts at the end of the path, and the
+ * path itself is only tested for passing deep into it. */
+#ifndef PLUGINS_SOLVERS_SOFT_DETECTION_DETECTION_H
+#define PLUGINS_SOLVERS_SOFT_DETECTION_DETECTION_H
+
+#include <abut/abut.h>
+/*DBG*/ #include <stdio.h>
+/*DBG*/ #include <stdlib.h>
+/*DBG*/ extern struct counts { long rounds, inner, gradients, direct, failed, searches; } counts; extern int tracing;
+/*DBG*/ #define P(name, usual) __extension__({ static double v_ = -1; if (v_ < 0) v_ = getenv(#name) ? atof(getenv(#name)) : (usual); v_; })
+/*DBG*/ #define COUNT(x) (counts.x++)
+/*DBG*/ #define TRACE(...) (tracing ? (void)fprintf(stderr, __VA_ARGS__) : (void)0)
+
+/* Features within this many resting gaps of each other make a hit. */
+#define REACH_IN_GAPS 3.0
+/* Features within this part of the resting gap touch, and have no side to be kept on. */
+#define TOUCHING 1e-4
+
+/* A collision model, as this detection sees it. */
+typedef struct collider {
+    abut_model *model;
+    bool thin;     /* its elements are points, lines or triangles with no radius */
+    bool deforms;  /* its points can move relative to each other */
+    double gap;    /* m: the resting gap that its size asks for */
+    abut_vec3 *start_x, *last_x; /* its state's points at the start of the step, and at the last test */
+    abut_quat *start_q, *last_q;
+
+    /* For each element. */
+    bool *copy;          /* an earlier element has the same points */
+    bool *covered;       /* it is part of a triangle of the model's `cover` */
+    uint8_t *owns;       /* if thin: ABUT_OWNS_..., the corners and sides that it stands for */
+    abut_extent *extent; /* `outer` is measured from the centre of the frame that carries it */
+    float *change;       /* m: how far the end of its path has moved since the last test */
+    float *drift;        /* m: the sum of those changes since the candidates were found */
+
+    /* For each point of a thin one. */
+    abut_buckets neighbours; /* the points that an edge joins it to */
+    abut_buckets fans;       /* the corners at it, as arity times the element plus the corner */
+    bool *closed_fan;        /* its triangles cannot overlap without one of them turning over */
+    bool *tangled;           /* it lies where the mesh crossed another at the start of the step */
+} collider;
+
+/* Two elements whose boxes overlap. They need no test until their drifts add up to `slack`. */
+typedef struct candidate {
+    uint32_t a, b; /* the models, by index */
+    uint32_t i, j;
+    float slack;
+} candidate;
+
+/* One side of a hit: a blend of an element's points, or a point of a frame. */
+typedef struct hit_side {
+    double weight[3];
+    abut_vec3 arm; /* m: from the centre of mass, if the element is on a frame */
+} hit_side;
+
+/* Two features that are near each other at the end of the step, or that meet on the way. */
+typedef struct hit {
+    uint64_t key;     /* the same in every round and step */
+    uint64_t roaming; /* the same for hits that take over from each other as a body slides */
+    const abut_model *a, *b;
+    uint32_t i, j, feature;
+    bool thin;    /* between two meshes, so its gap at any pose is that between its two blends */
+    bool impact;  /* the two meet on the way */
+    bool nearest; /* for a thin impact: no neighbouring feature was nearer then, so it is not at a seam */
+    double time;  /* the part of the step at which it was found */
+    double gap;   /* m: then */
+    double resting_gap; /* m */
+    abut_vec3 on_a, normal;
+    hit_side sides[2];
+} hit;
+
+typedef ABUT_ARRAY(candidate) candidate_list;
+typedef ABUT_ARRAY(hit) hit_list;
+
+/* What one worker gathers. */
+typedef struct finds {
+    _Alignas(16) candidate_list candidates;
+    candidate_list fast; /* those that may pass deep into a solid */
+    hit_list hits;
+    abut_hits intersected;
+    size_t escapes;
+    char padding[64]; /* keeps two workers' counts off one cache line */
+} finds;
+
+/* Poses all states at a part of the step. */
+typedef void poser(void *data, double time);
+
+typedef struct detection {
+    abut_scene *scene;
+    const abut_method *method;
+    const abut_component *manager;
+    size_t count;
+    collider *colliders; /* by model */
+    bool *left_out;      /* by model */
+    const bool *foreign; /* by two shapes: a plugin other than the method's own has that cell */
+    size_t shape_count;
+    finds *workers;
+    candidate_list candidates;
+    hit_list hits; /* in the order of their keys */
+    bool at_start; /* the states are posed at the start of the step, and no path is followed */
+
+    bool untangled;       /* no meshes touch where the last step has left them */
+    abut_table tangles;   /* the pairs of models that do, in this step */
+
+    poser *pose;
+    void *poser_data;
+    const abut_vec3 *u; /* the system's displacements, for the angles by which frames turn */
+    double fall;        /* m: about how far the forces may take a point from its first path */
+} detection;
+
+static inline const collider *collider_of(const detection *self, const abut_model *model)
+{
+    return &self->colliders[model->index];
+}
+
+static inline finds *own_finds(const detection *self)
+{
+    return &self->workers[abut_worker()];
+}
+
+/* The gap at which two models rest on each other, in m. */
+static inline double resting_gap(const detection *self, const collider *a, const collider *b)
+{
+    const double given = self->method->contact + a->model->skin + b->model->skin;
+    return given > 0 ? given : abut_min(a->gap, b->gap);
+}
+
+/* Whether a plugin has taken the two models' cell of the IntersectionMap. Its intersector then finds what is near. */
+static inline bool is_foreign(const detection *self, const collider *a, const collider *b)
+{
+    return self->foreign[a->model->shape_id * self->shape_count + b->model->shape_id];
+}
+
+/* Spreads a number's bits, so that keys made of several do not collide (SplitMix64's finaliser). */
+static inline uint64_t mix_key(uint64_t key, uint64_t more)
+{
+    uint64_t z = key + 0x9e3779b97f4a7c15U * (more + 1);
+    z = (z ^ z >> 30U) * 0xbf58476d1ce4e5b9U;
+    z = (z ^ z >> 27U) * 0x94d049bb133111ebU;
+    return z ^ z >> 31U;
+}
+
+static inline uint64_t models_key(const abut_model *a, const abut_model *b)
+{
+    return (uint64_t)a->index << 32U | b->index;
+}
+
+/* The angle by which the frame that carries an element turns in this step; 0 if none does. */
+double element_turn(const detection *self, const abut_model *model, uint32_t element);
+
+/* colliders.c */
+void colliders_make(detection *self, abut_scene *scene);
+/* Notes the present pose as the start of a step. */
+void colliders_begin(detection *self);
+/* Notes it as the end of one, in which no meshes have crossed if `untangled`. */
+void colliders_end(detection *self, bool untangled);
+
+/* meshes.c: finds the copies, owners, neighbours and fans of a thin collider. */
+void mesh_link(collider *own);
+
+/* candidates.c */
+/* Finds the candidate pairs for the paths to the present pose. */
+void candidates_find(detection *self);
+/* Brings them up to date after that pose has changed. */
+void candidates_update(detection *self);
+/* Whether the solver is to keep two models apart: their response is by multipliers. */
+bool is_solved_here(const detection *self, const abut_model *a, const abut_model *b);
+/* The distance within which a pair makes a hit, in m. */
+double candidate_reach(const detection *self, const candidate *pair);
+
+/* search.c: both leave their results in `hits`. */
+/* Finds the candidates for the paths to the present pose, then poses the states at the start and finds the hits there. */
+void detect_at_start(detection *self);
+/* With the states posed at the end. */
+void detect_along_paths(detection *self);
+
+/* features.c */
+/* A lower bound on the distance between two thin elements along their paths. It may stop at any above `enough`. */
+double features_clearance(const collider *a, uint32_t i, const collider *b, uint32_t j, double enough);
+/* Adds the hits of two thin elements: their impacts, and with `near` also the features that end within reach. */
+void features_meet(const detection *self, const candidate *pair, double reach, bool near);
+/* Whether the triangles around a point certainly keep clear of each other. */
+bool fan_stays_flat(const collider *own, uint32_t point);
+
+/* solids.c */
+/* The same bound for a pair with a solid; minus infinity if there is none to be had quickly. */
+double solids_clearance(const detection *self, const candidate *pair);
+/* Whether a pair with this clearance may pass too deep for the contacts at its end to be right. */
+bool solids_may_tunnel(const detection *self, const candidate *pair, double clearance);
+/* Follows such pairs through the step. Adds the impacts of those that do, and leaves only the others in the list. */
+void solids_follow(detection *self, candidate_list *fast);
+
+/* intersection.c */
+/* Adds the hits that a pair's intersector finds within reach at the present pose, and returns their number. */
+size_t intersect(const detection *self, const candidate *pair, double reach, double time, bool impact);
+/* Adds one such. */
+void intersection_add(const detection *self, const abut_pair *pair, const abut_hit *found, double time, bool impact);
+/* The least gap that it finds, or the reach. */
+double intersector_gap(const detection *self, const candidate *pair, double reach);
+
+/* skin.c */
+/* Whether the two meet by the first one's vertices and edges. */
+bool skin_meets(const collider *mesh, const collider *solid);
+/* Adds those hits. Returns whether the inside of the triangle may be nearer to the solid than its border is. */
+bool skin_meet(const detection *self, const candidate *of, double reach, double time);
+
+/* tangles.c */
+/* Finds the meshes that touch or cross at the start. Those that only touch get a start just clear of each other. */
+void tangles_find(detection *self);
+/* Whether a thin pair lies where its meshes cross, and so is left to the signed gaps of its intersector. */
+bool tangle_holds(const detection *self, const candidate *pair);
+
+#endif

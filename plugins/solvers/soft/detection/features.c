@@ -1,0 +1,308 @@
+/* Two thin elements, whose points move along straight lines. A direction along which one stays wholly beyond the other
+ * proves that they do not meet. Otherwise time advances for as long as the direction between their closest points does
+ * so, which is conservative advancement (Mirtich 1996). */
+#include "features.h"
+
+enum { MOST_ADVANCES = 48 };
+
+/* Two features meet when they come within this part of the resting gap, or of their first distance if that is less. */
+#define MEETING 0.2
+/* Sines by which a neighbouring point may rise towards the other surface, while a feature still counts as the nearest:
+ * on a rigid surface, and on one that deforms, where the nearest changes as the step is solved. */
+#define RIGID_RISE 1e-3
+#define SOFT_RISE 0.3
+/* The cosine within which the normals of a fan must stay of their mean. */
+#define FLAT_FAN 0.2
+
+closest simplices_closest(const simplex *a, const simplex *b, double time)
+{
+    const simplex *const both[2] = {a, b};
+    abut_vec3 x[2][3] = {{{0}}};
+    for (uint32_t side = 0; side < 2; side++)
+        for (uint32_t k = 0; k < both[side]->count; k++)
+            x[side][k] = simplex_point(both[side], k, time);
+    abut_parameters at[2] = {{0, 0}, {0, 0}};
+    const uint32_t wider = b->count > a->count;
+    uint32_t part = 0;
+    if (a->count == 2 && b->count == 2) {
+        const abut_parameters along = abut_segments_closest(x[0][0], x[0][1], x[1][0], x[1][1]);
+        at[0].s = along.s;
+        at[1].s = along.t;
+    } else if (both[wider]->count == 3) {
+        at[wider] = abut_triangle_closest(x[wider][0], x[wider][1], x[wider][2], x[!wider][0], &part);
+    } else if (both[wider]->count == 2) {
+        at[wider].s = abut_segment_parameter(x[wider][0], x[wider][1], x[!wider][0]);
+    }
+    closest found;
+    abut_vec3 on[2];
+    for (uint32_t side = 0; side < 2; side++) {
+        const bool on_far_side = both[side]->count == 3 && part == ABUT_SIDE + 1;
+        found.weight[side][0] = on_far_side ? 0 : 1 - at[side].s - at[side].t;
+        found.weight[side][1] = at[side].s;
+        found.weight[side][2] = at[side].t;
+        on[side] = abut_triangle_point(x[side][0], x[side][1], x[side][2], at[side]);
+    }
+    found.on_a = on[0];
+    found.apart = abut_sub(on[1], on[0]);
+    found.distance = abut_length(found.apart);
+    return found;
+}
+
+/* The least and the greatest height of some points along a direction. */
+static void heights(const simplex *own, const abut_vec3 *x, abut_vec3 direction, double *low, double *high)
+{
+    *low = *high = abut_dot(x[own->points[0]], direction);
+    for (uint32_t k = 1; k < own->count; k++) {
+        const double height = abut_dot(x[own->points[k]], direction);
+        *low = abut_min(*low, height);
+        *high = abut_max(*high, height);
+    }
+}
+
+/* The least width of the empty slab between the two, across a unit direction, during the step. Either may be above. */
+static double slab_width(const simplex *a, const simplex *b, abut_vec3 direction)
+{
+    double low[2][2], high[2][2];
+    heights(a, a->of->start_x, direction, &low[0][0], &high[0][0]);
+    heights(b, b->of->start_x, direction, &low[0][1], &high[0][1]);
+    heights(a, a->of->model->state->x, direction, &low[1][0], &high[1][0]);
+    heights(b, b->of->model->state->x, direction, &low[1][1], &high[1][1]);
+    return abut_max(abut_min(low[0][1] - high[0][0], low[1][1] - high[1][0]), abut_min(low[0][0] - high[0][1], low[1][0] - high[1][1]));
+}
+
+static abut_vec3 centre_of(const simplex *own)
+{
+    abut_vec3 sum = simplex_point(own, 0, 1);
+    for (uint32_t k = 1; k < own->count; k++)
+        sum = abut_add(sum, simplex_point(own, k, 1));
+    return abut_scale(1.0 / own->count, sum);
+}
+
+static abut_vec3 area_of(const simplex *own, const abut_vec3 *x)
+{
+    return abut_cross(abut_sub(x[own->points[1]], x[own->points[0]]), abut_sub(x[own->points[2]], x[own->points[0]]));
+}
+
+double features_clearance(const collider *a, uint32_t i, const collider *b, uint32_t j, double enough)
+{
+    const simplex both[2] = {simplex_make(a, i, 0, a->model->arity), simplex_make(b, j, 0, b->model->arity)};
+    double best = slab_width(&both[0], &both[1], abut_unit(abut_sub(centre_of(&both[1]), centre_of(&both[0]))));
+    for (uint32_t side = 0; side < 2 && best <= enough; side++)
+        if (both[side].count == 3)
+            best = abut_max(best, slab_width(&both[0], &both[1], abut_unit(area_of(&both[side], both[side].of->model->state->x))));
+    return best;
+}
+
+bool fan_stays_flat(const collider *own, uint32_t point)
+{
+    enum { WIDEST_FAN = 16 };
+    const uint32_t first = own->fans.start[point], count = own->fans.start[point + 1] - first;
+    if (count < 2 || !own->closed_fan[point] || count > WIDEST_FAN)
+        return count < 2;
+    /* A triangle's area vector is quadratic in time, and so lies in the hull of its three Bernstein coefficients. */
+    const abut_vec3 *start = own->start_x, *end = own->model->state->x;
+    abut_vec3 areas[3 * WIDEST_FAN], mean = abut_zero();
+    for (uint32_t k = 0; k < count; k++) {
+        const uint32_t *corners = own->model->vertices + (own->fans.members[first + k] - own->fans.members[first + k] % 3);
+        const abut_vec3 u0 = abut_sub(start[corners[1]], start[corners[0]]), v0 = abut_sub(start[corners[2]], start[corners[0]]),
+                        u1 = abut_sub(end[corners[1]], end[corners[0]]), v1 = abut_sub(end[corners[2]], end[corners[0]]);
+        abut_vec3 *own_areas = areas + (size_t)3 * k;
+        own_areas[0] = abut_cross(u0, v0);
+        own_areas[1] = abut_add(abut_cross(u0, v1), abut_cross(u1, v0));
+        own_areas[2] = abut_cross(u1, v1);
+        mean = abut_add(mean, own_areas[1]);
+    }
+    const double least = FLAT_FAN * FLAT_FAN * abut_square(mean);
+    bool flat = true;
+    for (uint32_t k = 0; k < 3 * count; k++) {
+        const double along = abut_dot(areas[k], mean);
+        flat &= along * fabs(along) > least * abut_square(areas[k]);
+    }
+    return flat;
+}
+
+static bool are_joined(const collider *own, uint32_t one, uint32_t other)
+{
+    for (uint32_t k = own->neighbours.start[one]; k < own->neighbours.start[one + 1]; k++)
+        if (own->neighbours.members[k] == other)
+            return true;
+    return false;
+}
+
+/* Whether a closest point is also the nearest of its surface in a direction: no neighbour rises that way by over a sine. */
+static bool stands_out(const simplex *own, const double weight[3], abut_vec3 direction, double time, double sine)
+{
+    uint32_t ends[3], count = 0;
+    for (uint32_t k = 0; k < own->count; k++)
+        if (weight[k] > 0)
+            ends[count++] = own->points[k];
+    if (count == 3 || count == 0)
+        return true;
+    const collider *mesh = own->of;
+    const simplex at = {mesh, .points = {ends[0], ends[count - 1]}};
+    const abut_vec3 from = simplex_point(&at, 0, time), along = count == 2 ? abut_unit(abut_sub(simplex_point(&at, 1, time), from)) : abut_zero();
+    for (uint32_t k = mesh->neighbours.start[ends[0]]; k < mesh->neighbours.start[ends[0] + 1]; k++) {
+        const uint32_t other = mesh->neighbours.members[k];
+        const abut_vec3 away = abut_across(abut_sub(simplex_point(&(simplex){mesh, .points = {other}}, 0, time), from), along);
+        const double rise = abut_dot(away, direction);
+        if (rise > 0 && rise * rise > sine * sine * abut_square(away) && (count == 1 || are_joined(mesh, ends[1], other)))
+            return false;
+    }
+    return true;
+}
+
+/* Whether the element stands for the corner or the side on which its closest point lies. */
+static bool owns_closest(const simplex *own, const double weight[3])
+{
+    uint32_t held = 0;
+    for (uint32_t k = 0; k < own->count; k++)
+        held |= (uint32_t)(weight[k] > 0) << k;
+    static const uint8_t parts[8] = {0, ABUT_OWNS_CORNER(0), ABUT_OWNS_CORNER(1), ABUT_OWNS_SIDE(0), ABUT_OWNS_CORNER(2), ABUT_OWNS_SIDE(2), ABUT_OWNS_SIDE(1), 0};
+    return held == 7 || (own->of->owns[own->element] & parts[held]) != 0;
+}
+
+static bool is_nearest(const simplex *a, const simplex *b, const closest *at, double time, bool strictly)
+{
+    const abut_vec3 normal = abut_scale(1 / at->distance, at->apart);
+    return stands_out(a, at->weight[0], normal, time, a->of->deforms && !strictly ? SOFT_RISE : RIGID_RISE) &&
+           stands_out(b, at->weight[1], abut_neg(normal), time, b->of->deforms && !strictly ? SOFT_RISE : RIGID_RISE);
+}
+
+/* Whether these two features are the ones to report their closest points, which other pairs may have too. */
+static bool reports(const simplex *a, const simplex *b, const closest *at)
+{
+    if (a->count == 2 && b->count == 2)
+        return at->weight[0][0] > 0 && at->weight[0][1] > 0 && at->weight[1][0] > 0 && at->weight[1][1] > 0;
+    return b->count > a->count ? owns_closest(b, at->weight[1]) : a->count == 1 || owns_closest(a, at->weight[0]);
+}
+
+typedef struct meeting {
+    const detection *self;
+    double reach, resting_gap;
+    bool near;
+} meeting;
+
+static uint64_t name_of(const simplex *own)
+{
+    return (uint64_t)own->element << 4U | own->first << 2U | own->count;
+}
+
+static uint32_t heaviest_point(const simplex *own, const double weight[3])
+{
+    return own->points[abut_chief_axis(abut_vec(weight[0], weight[1], weight[2]))];
+}
+
+static void add_hit(const meeting *met, const simplex *a, const simplex *b, const closest *at, double time, bool impact)
+{
+    const abut_model *first = a->of->model, *second = b->of->model;
+    const uint64_t models = models_key(first, second);
+    /* As they slide, the contact goes with the vertex, or with the finer mesh. */
+    const bool with_b = a->count != b->count ? b->count == 1 : second->typical_size < first->typical_size;
+    hit made = {.key = mix_key(mix_key(models, name_of(a)), name_of(b)),
+                .roaming = mix_key(mix_key(models, first == second ? 0 : with_b), with_b ? heaviest_point(b, at->weight[1]) : heaviest_point(a, at->weight[0])),
+                .a = first,
+                .b = second,
+                .i = a->element,
+                .j = b->element,
+                .feature = (uint32_t)(name_of(a) & 0xfU) << 4U | (uint32_t)(name_of(b) & 0xfU),
+                .thin = true,
+                .impact = impact,
+                .nearest = impact && is_nearest(a, b, at, time, false),
+                .time = time,
+                .gap = at->distance,
+                .resting_gap = met->resting_gap,
+                .on_a = at->on_a,
+                .normal = abut_scale(1 / at->distance, at->apart)};
+    const simplex *const both[2] = {a, b};
+    for (uint32_t side = 0; side < 2; side++)
+        for (uint32_t k = 0; k < both[side]->count; k++)
+            made.sides[side].weight[(both[side]->first + k) % both[side]->of->model->arity] = at->weight[side][k];
+    ABUT_PUSH(own_finds(met->self)->hits, made);
+}
+
+/* The time until which each point of b stays at least `margin` beyond each of a, along a unit direction. */
+static double parted_until(const simplex *a, const simplex *b, abut_vec3 direction, double margin)
+{
+    double until = INFINITY;
+    for (uint32_t p = 0; p < a->count; p++)
+        for (uint32_t q = 0; q < b->count; q++) {
+            const double first = abut_dot(abut_sub(simplex_point(b, q, 0), simplex_point(a, p, 0)), direction),
+                         last = abut_dot(abut_sub(simplex_point(b, q, 1), simplex_point(a, p, 1)), direction);
+            if (last < margin)
+                until = abut_min(until, first > last ? (first - margin) / (first - last) : 0);
+        }
+    return until;
+}
+
+/* Returns whether they meet. Features that touch from the start, as within a collapsed element, are passed over. */
+static bool find_impact(const meeting *met, const simplex *a, const simplex *b)
+{
+    closest at = simplices_closest(a, b, 0);
+    if (!(at.distance > TOUCHING * met->resting_gap / 2))
+        return true;
+    const double near = MEETING * abut_min(met->resting_gap, at.distance);
+    double time = 0;
+    for (uint32_t k = 0; k < MOST_ADVANCES && at.distance > near; k++) {
+        time = abut_max(time, parted_until(a, b, abut_scale(1 / at.distance, at.apart), near / 2));
+        if (time >= 1)
+            return false;
+        at = simplices_closest(a, b, time);
+    }
+    if (at.distance > 0)
+        add_hit(met, a, b, &at, time, true);
+    return true;
+}
+
+static void meet(void *data, const simplex *a, const simplex *b)
+{
+    const meeting *met = data;
+    const double time = met->self->at_start ? 0 : 1;
+    const closest at = simplices_closest(a, b, time);
+    const double least = TOUCHING * met->resting_gap;
+    if (time == 1 && (at.distance <= MEETING * met->resting_gap || slab_width(a, b, abut_scale(1 / at.distance, at.apart)) <= least) && find_impact(met, a, b))
+        return;
+    if (met->near && at.distance < met->reach && at.distance > least / 2 && reports(a, b, &at) && is_nearest(a, b, &at, time, false))
+        add_hit(met, a, b, &at, time, false);
+}
+
+static bool share_a_point(const simplex *a, const simplex *b)
+{
+    bool shared = false;
+    for (uint32_t p = 0; p < a->count; p++)
+        for (uint32_t q = 0; q < b->count; q++)
+            shared |= a->points[p] == b->points[q];
+    return shared && a->of->model->state == b->of->model->state;
+}
+
+static void visit_apart(const simplex *a, const simplex *b, feature_visitor *visit, void *data)
+{
+    if (!share_a_point(a, b))
+        visit(data, a, b);
+}
+
+void features_visit(const detection *self, const candidate *pair, feature_visitor *visit, void *data)
+{
+    const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
+    const simplex whole_a = simplex_make(a, pair->i, 0, a->model->arity), whole_b = simplex_make(b, pair->j, 0, b->model->arity);
+    const uint32_t owns_a = a->owns[pair->i], owns_b = b->owns[pair->j];
+    for (uint32_t p = 0; p < 3; p++) {
+        if (owns_a & ABUT_OWNS_CORNER(p))
+            visit_apart(&(simplex){a, pair->i, p, 1, {whole_a.points[p]}}, &whole_b, visit, data);
+        if (owns_b & ABUT_OWNS_CORNER(p) && whole_a.count + whole_b.count > 2)
+            visit_apart(&whole_a, &(simplex){b, pair->j, p, 1, {whole_b.points[p]}}, visit, data);
+        if (!(owns_a & ABUT_OWNS_SIDE(p)))
+            continue;
+        const simplex edge = simplex_make(a, pair->i, p, 2);
+        for (uint32_t q = 0; q < 3; q++)
+            if (owns_b & ABUT_OWNS_SIDE(q)) {
+                const simplex other = simplex_make(b, pair->j, q, 2);
+                visit_apart(&edge, &other, visit, data);
+            }
+    }
+}
+
+void features_meet(const detection *self, const candidate *pair, double reach, bool near)
+{
+    meeting met = {self, reach, resting_gap(self, &self->colliders[pair->a], &self->colliders[pair->b]), near};
+    features_visit(self, pair, meet, &met);
+}

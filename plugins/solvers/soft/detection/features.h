@@ -1,0 +1,44 @@
+/* The features of thin elements: a vertex and an element, or two edges. */
+#ifndef PLUGINS_SOLVERS_SOFT_DETECTION_FEATURES_H
+#define PLUGINS_SOLVERS_SOFT_DETECTION_FEATURES_H
+
+#include "detection.h"
+
+/* One, two or three points of a collider. */
+typedef struct simplex {
+    const collider *of;
+    uint32_t element, first, count; /* the corners of that element from `first` on */
+    uint32_t points[3];
+} simplex;
+
+/* The closest points of two of them. */
+typedef struct closest {
+    double weight[2][3];
+    abut_vec3 on_a, apart; /* from the first to the second */
+    double distance;
+} closest;
+
+static inline simplex simplex_make(const collider *own, uint32_t element, uint32_t first, uint32_t count)
+{
+    const uint32_t arity = own->model->arity;
+    simplex made = {own, element, first, count};
+    for (uint32_t k = 0; k < count; k++)
+        made.points[k] = abut_model_vertex(own->model, element, first + k < arity ? first + k : first + k - arity);
+    return made;
+}
+
+/* Where one of its points is at a part of the step. */
+static inline abut_vec3 simplex_point(const simplex *own, uint32_t k, double time)
+{
+    const abut_vec3 start = own->of->start_x[own->points[k]], end = own->of->model->state->x[own->points[k]];
+    return time == 1 ? end : abut_lerp(start, end, time);
+}
+
+/* One of the two is a vertex, or both are edges. */
+closest simplices_closest(const simplex *a, const simplex *b, double time);
+
+/* Calls `visit` for each pair of features that two thin elements stand for, unless those share a point. */
+typedef void feature_visitor(void *data, const simplex *a, const simplex *b);
+void features_visit(const detection *self, const candidate *pair, feature_visitor *visit, void *data);
+
+#endif

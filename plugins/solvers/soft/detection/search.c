@@ -1,0 +1,212 @@
+/* Tests the candidate pairs that are due, and puts their hits in an order that no thread or broad phase affects. */
+#include "detection.h"
+
+enum { TASK_PAIRS = 256, TASK_POINTS = 512 };
+
+/* Hits of one key whose points are nearer than this part of the resting gap are the same. */
+#define SAME_POINT 0.1
+
+static void meet_thin(const detection *self, const candidate *pair, double reach)
+{
+    const bool tangled = tangle_holds(self, pair), foreign = is_foreign(self, &self->colliders[pair->a], &self->colliders[pair->b]);
+    if (tangled || foreign)
+        intersect(self, pair, reach, self->at_start ? 0 : 1, false);
+    if (!tangled)
+        features_meet(self, pair, reach, !foreign);
+}
+
+/* Each pair's `slack` is its drift at the last test plus its clearance then, so the rest of that clearance remains. */
+static double clearance_left(const detection *self, const candidate *pair)
+{
+    return (double)(pair->slack - self->colliders[pair->a].drift[pair->i] - self->colliders[pair->b].drift[pair->j]);
+}
+
+static double renew_clearance(const detection *self, candidate *pair, double reach)
+{
+    const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
+    const double clearance = a->thin && b->thin ? features_clearance(a, pair->i, b, pair->j, reach) : solids_clearance(self, pair);
+    pair->slack = (float)clearance + a->drift[pair->i] + b->drift[pair->j];
+    return clearance;
+}
+
+static void measure_pairs(void *data, size_t begin, size_t end)
+{
+    const detection *self = data;
+    for (candidate *pair = self->candidates.at + begin; pair < self->candidates.at + end; pair++)
+        renew_clearance(self, pair, candidate_reach(self, pair));
+}
+
+static void test_pairs(void *data, size_t begin, size_t end)
+{
+    const detection *self = data;
+    for (candidate *pair = self->candidates.at + begin; pair < self->candidates.at + end; pair++) {
+        const double reach = candidate_reach(self, pair);
+        double clearance = clearance_left(self, pair);
+        if (clearance <= reach && !self->at_start)
+            clearance = renew_clearance(self, pair, reach);
+        const bool thin = self->colliders[pair->a].thin && self->colliders[pair->b].thin;
+        if (clearance > reach && !(thin && tangle_holds(self, pair)))
+            continue;
+        if (thin)
+            meet_thin(self, pair, reach);
+        else if (!self->at_start && solids_may_tunnel(self, pair, clearance))
+            ABUT_PUSH(own_finds(self)->fast, *pair);
+        else
+            intersect(self, pair, reach, self->at_start ? 0 : 1, false);
+    }
+}
+
+typedef struct fan_search {
+    const detection *self;
+    const collider *own;
+} fan_search;
+
+/* Whether two elements at a point have no lower point in common. */
+static bool is_lowest_shared(const abut_model *model, uint32_t i, uint32_t j, uint32_t point)
+{
+    bool lowest = true;
+    for (uint32_t p = 0; p < model->arity; p++)
+        for (uint32_t q = 0; q < model->arity; q++)
+            lowest &= abut_model_vertex(model, i, p) != abut_model_vertex(model, j, q) || abut_model_vertex(model, i, p) >= point;
+    return lowest;
+}
+
+/* Elements that share a point are never candidates, yet a sharp fold brings their other features together. */
+static void test_fans(void *data, size_t begin, size_t end)
+{
+    const fan_search *work = data;
+    const collider *own = work->own;
+    const abut_model *model = own->model;
+    for (uint32_t point = (uint32_t)begin; point < end; point++) {
+        if (fan_stays_flat(own, point))
+            continue;
+        for (uint32_t p = own->fans.start[point]; p < own->fans.start[point + 1]; p++)
+            for (uint32_t q = p + 1; q < own->fans.start[point + 1]; q++) {
+                const candidate pair = {model->index, model->index, own->fans.members[p] / model->arity, own->fans.members[q] / model->arity};
+                if (is_lowest_shared(model, pair.i, pair.j, point) && !tangle_holds(work->self, &pair) && !abut_model_lacks(model, pair.i) && !abut_model_lacks(model, pair.j))
+                    features_meet(work->self, &pair, candidate_reach(work->self, &pair), true);
+            }
+    }
+}
+
+static void end_fast_pairs(void *data, size_t begin, size_t end)
+{
+    const detection *self = data;
+    for (const candidate *pair = self->workers[0].fast.at + begin; pair < self->workers[0].fast.at + end; pair++)
+        intersect(self, pair, candidate_reach(self, pair), 1, false);
+}
+
+static void follow_fast_pairs(detection *self)
+{
+    candidate_list *fast = &self->workers[0].fast;
+    for (uint32_t worker = 1; worker < abut_workers(); worker++)
+        for (candidate_list *list = &self->workers[worker].fast; list->count > 0; list->count--)
+            ABUT_PUSH(*fast, list->at[list->count - 1]);
+    solids_follow(self, fast);
+    abut_parallel_for(fast->count, TASK_PAIRS / 8, end_fast_pairs, self);
+    fast->count = 0;
+}
+
+/* Among hits of one key: impacts first and in time, then by place and by elements. */
+static bool comes_before(const hit *one, const hit *other)
+{
+    const double places[2] = {abut_dot(one->on_a, ABUT_ASKEW), abut_dot(other->on_a, ABUT_ASKEW)};
+    if (one->time != other->time)
+        return one->time < other->time;
+    if (places[0] != places[1])
+        return places[0] < places[1];
+    if (one->i != other->i || one->j != other->j)
+        return one->i != other->i ? one->i < other->i : one->j < other->j;
+    return one->feature != other->feature ? one->feature < other->feature : one->gap < other->gap;
+}
+
+static const hit *hit_at(const detection *self, const abut_keyed *place)
+{
+    return &self->workers[place->first].hits.at[place->second];
+}
+
+/* Neighbouring triangles report a contact on the vertex or the edge that they share once each. Those that are left
+ * get keys that follow each other. */
+static void take_run(detection *self, abut_keyed *run, size_t count)
+{
+    for (size_t k = 1; k < count; k++)
+        for (size_t at = k; at > 0 && comes_before(hit_at(self, &run[at]), hit_at(self, &run[at - 1])); at--) {
+            const abut_keyed later = run[at - 1];
+            run[at - 1] = run[at];
+            run[at] = later;
+        }
+    const size_t first = self->hits.count;
+    for (size_t k = 0; k < count; k++) {
+        const hit *next = hit_at(self, &run[k]);
+        bool known = false;
+        for (const hit *taken = self->hits.at + first; k > 0 && taken < self->hits.at + self->hits.count; taken++)
+            known |= abut_distance(taken->on_a, next->on_a) < SAME_POINT * next->resting_gap;
+        if (known)
+            continue;
+        ABUT_PUSH(self->hits, *next);
+        self->hits.at[self->hits.count - 1].key += self->hits.count - 1 - first;
+    }
+}
+
+static void gather_hits(detection *self)
+{
+    size_t count = 0;
+    for (uint32_t worker = 0; worker < abut_workers(); worker++)
+        count += self->workers[worker].hits.count;
+    const size_t mark = abut_scratch_mark();
+    abut_keyed *places = ABUT_SCRATCH(abut_keyed, count), *next = places;
+    for (uint32_t worker = 0; worker < abut_workers(); worker++)
+        for (uint32_t k = 0; k < self->workers[worker].hits.count; k++)
+            *next++ = (abut_keyed){self->workers[worker].hits.at[k].key, worker, k};
+    abut_sort(places, count);
+    self->hits.count = 0;
+    for (size_t begin = 0, end = 0; begin < count; begin = end) {
+        while (end < count && places[end].key == places[begin].key)
+            end++;
+        take_run(self, places + begin, end - begin);
+    }
+    for (uint32_t worker = 0; worker < abut_workers(); worker++)
+        self->workers[worker].hits.count = 0;
+    abut_scratch_release(mark);
+}
+
+static void detect(detection *self)
+{
+    abut_parallel_for(self->candidates.count, TASK_PAIRS, test_pairs, self);
+    for (size_t m = 0; m < self->count; m++) {
+        const collider *own = &self->colliders[m];
+        if (!self->left_out[m] && own->thin && own->deforms && own->model->arity > 1 && !own->model->cover && abut_models_meet(own->model, own->model) && is_solved_here(self, own->model, own->model))
+            abut_parallel_for(own->model->state->count, TASK_POINTS, test_fans, &(fan_search){self, own});
+    }
+    follow_fast_pairs(self);
+    gather_hits(self);
+}
+
+static void count_time(const detection *self, double start, double searching)
+{
+    abut_stats *stats = abut_scene_ledger(self->scene);
+    const double seconds = abut_clock() - start - (stats->broad_seconds - searching);
+    stats->narrow_seconds += seconds;
+    stats->collision_seconds += seconds;
+}
+
+void detect_at_start(detection *self)
+{
+    const double start = abut_clock(), searching = abut_scene_ledger(self->scene)->broad_seconds;
+    candidates_find(self);
+    abut_parallel_for(self->candidates.count, TASK_PAIRS, measure_pairs, self);
+    self->pose(self->poser_data, 0);
+    self->at_start = true;
+    tangles_find(self);
+    detect(self);
+    self->at_start = false;
+    count_time(self, start, searching);
+}
+
+void detect_along_paths(detection *self)
+{
+    const double start = abut_clock(), searching = abut_scene_ledger(self->scene)->broad_seconds;
+    candidates_update(self);
+    detect(self);
+    count_time(self, start, searching);
+}

@@ -1,0 +1,122 @@
+/* The vertices and edges of a deforming mesh against a solid's signed distance.
+ *
+ * An intersector reports only where a surface is nearest to the solid, which suffices for a rigid one. A soft surface
+ * gives way there, and its neighbours would sink in turn, one round after another. So each vertex and each edge within
+ * reach gets a hit of its own. */
+#include "detection.h"
+
+enum { MOST_PROBES = 8 };
+
+/* A part of the resting gap: how well an edge's least distance is found. */
+#define PRECISION 0.02
+/* An edge's nearest point is left to its vertex within this part of its length, or if it is no nearer than this part of
+ * the resting gap. */
+#define AT_END 1e-3
+#define NO_NEARER 0.05
+
+/* The solid's distance at a point of an edge, and its slope along that edge. */
+typedef struct probe {
+    double at, distance, slope;
+    abut_vec3 normal;
+} probe;
+
+typedef struct skin {
+    const detection *self;
+    abut_pair pair;
+    bool mesh_is_a;
+    abut_convex solid;
+    abut_vec3 origin; /* of the solid's points */
+    double reach, time, resting_gap;
+} skin;
+
+static probe probe_at(const skin *work, abut_vec3 point)
+{
+    probe found = {0};
+    const abut_model *solid = work->solid.model;
+    if (solid->outwards) {
+        found.normal = solid->outwards[work->solid.element];
+        found.distance = abut_dot(abut_add(point, abut_sub(work->origin, solid->state->x[work->solid.element])), found.normal);
+    } else {
+        found.distance = abut_convex_distance(&work->solid, point, &found.normal) - work->solid.radius;
+    }
+    return found;
+}
+
+static void add_point(const skin *work, abut_vec3 point, double gap, abut_vec3 outwards, uint32_t feature)
+{
+    if (gap > work->reach)
+        return;
+    const abut_vec3 on_mesh = abut_add(work->origin, point), on_solid = abut_madd(on_mesh, -gap, outwards);
+    const abut_hit found = work->mesh_is_a ? (abut_hit){on_mesh, on_solid, abut_neg(outwards), feature} : (abut_hit){on_solid, on_mesh, outwards, feature};
+    intersection_add(work->self, &work->pair, &found, work->time, false);
+}
+
+/* The distance is convex along the edge, so the tangents at two points that bracket its least value meet below it. Where
+ * it has a kink, as across an edge of a box, the normal is the blend of both sides' that is square to the edge. */
+static void meet_edge(const skin *work, abut_vec3 from, abut_vec3 along, probe low, probe high, uint32_t feature)
+{
+    const double nearest_end = abut_min(low.distance, high.distance);
+    low.slope = abut_dot(low.normal, along);
+    high.slope = abut_dot(high.normal, along);
+    high.at = 1;
+    for (uint32_t k = 0; low.slope < 0 && high.slope > 0; k++) {
+        const double span = high.at - low.at, part = low.slope / (low.slope - high.slope);
+        const double meeting = abut_clamp((high.distance - low.distance - high.slope * span) / (low.slope - high.slope), 0, span);
+        const double bound = low.distance + low.slope * meeting;
+        if (bound > abut_min(work->reach, nearest_end - NO_NEARER * work->resting_gap))
+            return;
+        if (abut_min(low.distance, high.distance) - bound > PRECISION * work->resting_gap && k < MOST_PROBES) {
+            const double at = low.at + (k % 2 ? meeting : abut_clamp(part, 0.05, 0.95) * span);
+            probe next = probe_at(work, abut_madd(from, at, along));
+            next.at = at;
+            next.slope = abut_dot(next.normal, along);
+            *(next.slope < 0 ? &low : &high) = next;
+            high.slope = abut_max(high.slope, 1e-300);
+            continue;
+        }
+        const probe *best = low.distance < high.distance ? &low : &high;
+        const abut_vec3 blend = abut_lerp(low.normal, high.normal, part);
+        const double length = abut_length(blend), at = best->at;
+        if (at > AT_END && at < 1 - AT_END && length > 0.1)
+            add_point(work, abut_madd(from, at, along), bound / length, abut_scale(1 / length, blend), feature);
+        return;
+    }
+}
+
+bool skin_meets(const collider *mesh, const collider *solid)
+{
+    const abut_model *model = solid->model;
+    return mesh->thin && (model->outwards || (mesh->deforms && !solid->thin && model->shape->support && !model->shape->planar));
+}
+
+bool skin_meet(const detection *self, const candidate *of, double reach, double time)
+{
+    const collider *a = &self->colliders[of->a], *b = &self->colliders[of->b], *mesh = a->thin ? a : b, *solid = a->thin ? b : a;
+    const uint32_t element = a->thin ? of->i : of->j, other = a->thin ? of->j : of->i, arity = mesh->model->arity, owns = mesh->owns[element];
+    skin work = {self, {a->model, b->model, of->i, of->j}, a->thin, {solid->model, other}, abut_model_point(mesh->model, element, 0), reach, time, resting_gap(self, a, b)};
+    const bool plane = solid->model->outwards != NULL;
+    if (!plane)
+        work.solid = abut_convex_make(solid->model, other, work.origin);
+    abut_vec3 corners[3];
+    probe probes[3];
+    for (uint32_t k = 0; k < arity; k++) {
+        corners[k] = abut_sub(abut_model_point(mesh->model, element, k), work.origin);
+        probes[k] = probe_at(&work, corners[k]);
+        if (owns & ABUT_OWNS_CORNER(k))
+            add_point(&work, corners[k], probes[k].distance, probes[k].normal, k);
+    }
+    for (uint32_t k = 0; k < arity && !plane; k++) {
+        const uint32_t next = (k + 1) % arity;
+        if (owns & ABUT_OWNS_SIDE(k))
+            meet_edge(&work, corners[k], abut_sub(corners[next], corners[k]), probes[k], probes[next], 3 + k);
+    }
+    if (plane || arity < 3)
+        return false;
+    /* The distance is convex, so its tangent plane at any corner bounds it from below on the face. */
+    for (uint32_t k = 0; k < 3; k++) {
+        const abut_vec3 one = abut_sub(corners[(k + 1) % 3], corners[k]), another = abut_sub(corners[(k + 2) % 3], corners[k]);
+        if (probes[k].distance + abut_min(0, abut_min(abut_dot(probes[k].normal, one), abut_dot(probes[k].normal, another))) > abut_min(reach, abut_min(probes[0].distance, abut_min(probes[1].distance, probes[2].distance)) - NO_NEARER * work.resting_gap))
+            return false;
+    }
+    return true;
+}

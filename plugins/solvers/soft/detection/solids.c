@@ -1,0 +1,199 @@
+/* The paths of a pair with a solid. A shallow overlap has a signed gap that tells the way out, so the path need only be
+ * kept from sinking deeper than a part of the pair's thickness. That takes few steps of conservative advancement, even
+ * for bodies that slide or roll on each other. */
+#include "detection.h"
+
+enum { MOST_ADVANCES = 4096, TASK_PAIRS = 32 };
+
+/* Parts of the pair's thickness and of an element's size: how deep it may sink unnoticed. */
+#define SHALLOW 0.5
+#define OF_ELEMENT 0.25
+
+/* An element at the start or the end of its path. */
+typedef struct placed {
+    const collider *of;
+    uint32_t element;
+    const abut_vec3 *x;
+    const abut_quat *q;
+} placed;
+
+static placed at_start(const collider *own, uint32_t element)
+{
+    return (placed){own, element, own->start_x, own->start_q};
+}
+
+static placed at_present(const collider *own, uint32_t element)
+{
+    return (placed){own, element, own->model->state->x, own->model->state->q};
+}
+
+/* How far a convex element reaches along a unit direction. */
+static double reach_along(placed at, abut_vec3 direction)
+{
+    const abut_model *model = at.of->model;
+    const uint32_t first = abut_model_vertex(model, at.element, 0);
+    double most = abut_dot(at.x[first], direction);
+    if (model->state->rigid) {
+        const abut_vec3 own = abut_unrotate(at.q[first], direction);
+        most += abut_dot(model->shape->support(model, at.element, own), own);
+    }
+    for (uint32_t k = 1; k < model->arity; k++)
+        most = abut_max(most, abut_dot(at.x[abut_model_vertex(model, at.element, k)], direction));
+    return most + abut_model_radius(model, at.element);
+}
+
+static double width_between(placed a, placed b, abut_vec3 direction)
+{
+    if (a.of->model->outwards)
+        return -reach_along(b, abut_neg(direction)) - abut_dot(a.x[a.element], direction);
+    return -reach_along(b, abut_neg(direction)) - reach_along(a, direction);
+}
+
+/* Whether `reach_along` is right for a model. */
+static bool is_convex(const collider *own)
+{
+    const abut_model *model = own->model;
+    if (!model->shape->support || model->shape->planar)
+        return false;
+    return model->state->rigid ? model->arity == 1 : model->arity > 1 || !model->shape->face;
+}
+
+/* How far a turning element strays from the straight paths of its points. */
+static double bulge_of(const detection *self, const collider *own, uint32_t element)
+{
+    const double angle = own->extent[element].outer > 0 ? element_turn(self, own->model, element) : 0;
+    return abut_min(2, angle * angle / 4) * own->extent[element].outer;
+}
+
+static abut_vec3 centre_of(const abut_model *model, uint32_t element)
+{
+    abut_vec3 sum = abut_zero();
+    for (uint32_t k = 0; k < model->arity; k++)
+        sum = abut_add(sum, abut_model_point(model, element, k));
+    return abut_scale(1.0 / model->arity, sum);
+}
+
+/* From the first element towards the second, as the larger sees the middle of the smaller. */
+static abut_vec3 likely_direction(const abut_model *a, uint32_t i, const abut_model *b, uint32_t j)
+{
+    if (a->outwards)
+        return a->outwards[i];
+    const bool from_b = a->arity == 1 && a->shape->mesh ? true : b->arity == 1 && b->shape->mesh ? false : b->typical_size > a->typical_size;
+    const abut_convex larger = from_b ? abut_convex_make(b, j, centre_of(a, i)) : abut_convex_make(a, i, centre_of(b, j));
+    abut_vec3 normal;
+    abut_convex_distance(&larger, abut_zero(), &normal);
+    return from_b ? abut_neg(normal) : normal;
+}
+
+double solids_clearance(const detection *self, const candidate *pair)
+{
+    const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
+    if (!(is_convex(a) || a->model->outwards) || !is_convex(b))
+        return -INFINITY;
+    const abut_vec3 direction = likely_direction(a->model, pair->i, b->model, pair->j);
+    return abut_min(width_between(at_start(a, pair->i), at_start(b, pair->j), direction),
+                    width_between(at_present(a, pair->i), at_present(b, pair->j), direction)) -
+           bulge_of(self, a, pair->i) - bulge_of(self, b, pair->j);
+}
+
+static double harmless_depth(const detection *self, const candidate *pair)
+{
+    const collider *const both[2] = {&self->colliders[pair->a], &self->colliders[pair->b]};
+    const double inner[2] = {both[0]->extent[pair->i].inner, both[1]->extent[pair->j].inner};
+    double depth = inner[0] + inner[1];
+    for (uint32_t side = 0; side < 2; side++)
+        if (both[side]->model->typical_size > 0)
+            depth = abut_min(depth, abut_max(inner[side], OF_ELEMENT * both[side]->model->typical_size));
+    return abut_max(SHALLOW * depth, resting_gap(self, both[0], both[1]));
+}
+
+/* The most by which the distance between any two of their points changes in the whole step. */
+static double relative_travel(const detection *self, const candidate *pair)
+{
+    const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
+    double square = 0;
+    for (uint32_t p = 0; p < a->model->arity; p++)
+        for (uint32_t q = 0; q < b->model->arity; q++) {
+            const uint32_t one = abut_model_vertex(a->model, pair->i, p), other = abut_model_vertex(b->model, pair->j, q);
+            square = abut_max(square, abut_square(abut_sub(abut_sub(a->model->state->x[one], a->start_x[one]), abut_sub(b->model->state->x[other], b->start_x[other]))));
+        }
+    return sqrt(square) + element_turn(self, a->model, pair->i) * a->extent[pair->i].outer + element_turn(self, b->model, pair->j) * b->extent[pair->j].outer;
+}
+
+bool solids_may_tunnel(const detection *self, const candidate *pair, double clearance)
+{
+    if (self->colliders[pair->a].model->outwards || self->colliders[pair->b].model->outwards)
+        return false;
+    const double depth = harmless_depth(self, pair);
+    return clearance < -depth && relative_travel(self, pair) > depth;
+}
+
+/* A pair on its way through the step. */
+typedef struct advance {
+    double travel, depth;
+    double first_overlap; /* m: its gap at the start, if that is negative */
+    double early, due;    /* the times from which it may be tested again, and by which it must */
+    bool blocked;
+} advance;
+
+typedef struct march {
+    const detection *self;
+    const candidate *pairs;
+    advance *advances;
+    double time;
+} march;
+
+/* The signed gap at the present pose, or `limit` if that is less. */
+static double gap_of(const detection *self, const candidate *pair, double limit)
+{
+    const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
+    if (!is_convex(a) || !is_convex(b))
+        return intersector_gap(self, pair, limit);
+    const abut_vec3 origin = a->model->typical_size < b->model->typical_size ? abut_model_point(a->model, pair->i, 0) : abut_model_point(b->model, pair->j, 0);
+    const abut_convex one = abut_convex_make(a->model, pair->i, origin), other = abut_convex_make(b->model, pair->j, origin);
+    abut_separation found;
+    const double radii = one.radius + other.radius;
+    return abut_convex_separate(&one, &other, limit + radii, &found) ? abut_min(limit, found.distance - radii) : limit;
+}
+
+static void advance_pairs(void *data, size_t begin, size_t end)
+{
+    const march *work = data;
+    for (size_t k = begin; k < end; k++) {
+        advance *own = &work->advances[k];
+        const candidate *pair = &work->pairs[k];
+        if (own->early > work->time)
+            continue;
+        const double gap = gap_of(work->self, pair, (1 - work->time) * own->travel);
+        own->first_overlap = work->time == 0 ? abut_min(0, gap) : own->first_overlap;
+        const double room = gap - own->first_overlap + own->depth;
+        own->blocked = room < own->depth / 2 && intersect(work->self, pair, candidate_reach(work->self, pair), work->time, true) > 0;
+        const double stride = abut_max(abut_max(room, own->depth / 2) / own->travel, 1.0 / MOST_ADVANCES);
+        own->due = own->blocked || work->time + stride >= 1 ? HUGE_VAL : work->time + stride;
+        own->early = own->due - stride / 2;
+    }
+}
+
+void solids_follow(detection *self, candidate_list *fast)
+{
+    if (fast->count == 0)
+        return;
+    const size_t mark = abut_scratch_mark();
+    march work = {self, fast->at, ABUT_SCRATCH(advance, fast->count), 0};
+    for (size_t k = 0; k < fast->count; k++)
+        work.advances[k] = (advance){relative_travel(self, &fast->at[k]), harmless_depth(self, &fast->at[k])};
+    while (work.time < 1) {
+        self->pose(self->poser_data, work.time);
+        abut_parallel_for(fast->count, TASK_PAIRS, advance_pairs, &work);
+        work.time = INFINITY;
+        for (size_t k = 0; k < fast->count; k++)
+            work.time = abut_min(work.time, work.advances[k].due);
+    }
+    self->pose(self->poser_data, 1);
+    size_t kept = 0;
+    for (size_t k = 0; k < fast->count; k++)
+        if (!work.advances[k].blocked)
+            fast->at[kept++] = fast->at[k];
+    fast->count = kept;
+    abut_scratch_release(mark);
+}

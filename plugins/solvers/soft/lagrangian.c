@@ -1,0 +1,216 @@
+/* The linearised step with contact and friction, by an augmented Lagrangian (Hestenes 1969; Alart and Curnier 1991).
+ *
+ * A constraint's force is its multiplier less a penalty times its violation, projected on what is allowed: a push along
+ * the normal, and across it a disc whose radius is the friction times the multiplier's push. For fixed multipliers that
+ * is the gradient of a convex function. Each iteration takes one Newton step on it, with an exact line search, and then
+ * makes the forces the new multipliers. A penalty grows where that converges slowly, as under a heavy load. */
+#include "soft.h"
+
+#include <string.h>
+
+enum { MOST_ITERATIONS = 30, LINE_SEARCHES = 24 };
+
+/* The part of the error that a linear solve leaves, and that a whole round does. Errors are squares. */
+#define LINEAR_REDUCTION 0.01
+#define ROUND_REDUCTION 1e-3
+/* A round aims this far below the tolerance, since the next has new errors of linearisation. */
+#define MARGIN 0.3
+/* A penalty is multiplied by this when an update leaves more than SLOW of its error, up to MOST_BOOST in all. */
+#define BOOST 4.0
+#define SLOW 0.5
+#define MOST_BOOST 1e8
+/* A part of the resting gap: errors below it are not worth a boost. */
+#define SMALL_ERROR P(SE, 0.02)
+/* The multipliers are updated only after a step of at least this part of Newton's. */
+#define LONG_STEP P(LS, 0.5)
+/* A line search ends where the slope is this part of the first. */
+#define LEVEL P(LV, 0.3)
+
+static double gap_at(const constraint *own, abut_vec3 moved)
+{
+    return own->offset + abut_dot(own->found.normal, moved);
+}
+
+/* The force across the normal if the contact stuck. */
+static abut_vec3 sticking_force(const constraint *own, abut_vec3 moved)
+{
+    return abut_across(abut_madd(own->multiplier, -own->tangent_penalty, moved), own->found.normal);
+}
+
+static double friction_limit(const constraint *own)
+{
+    return own->friction * abut_max(0, abut_dot(own->multiplier, own->found.normal));
+}
+
+static double push_at(const constraint *own, abut_vec3 moved)
+{
+    return abut_dot(own->multiplier, own->found.normal) - own->normal_penalty * (gap_at(own, moved) - own->target);
+}
+
+static abut_vec3 force_at(const constraint *own, abut_vec3 moved)
+{
+    const abut_vec3 pushing = abut_scale(abut_max(0, push_at(own, moved)), own->found.normal);
+    const double limit = friction_limit(own);
+    if (limit == 0)
+        return pushing;
+    const abut_vec3 sticking = sticking_force(own, moved);
+    const double square = abut_square(sticking);
+    return abut_madd(pushing, square > limit * limit ? limit / sqrt(square) : 1, sticking);
+}
+
+/* A sliding contact has no stiffness along its slip. It is given some unless its multiplier already points that way,
+ * so that Newton's step does not overshoot where it comes to rest (Chan, Golub and Mulet 1999). */
+static abut_mat3 stiffness_at(const constraint *own)
+{
+    const abut_vec3 normal = own->found.normal;
+    const double limit = friction_limit(own), along = push_at(own, own->moved) > 0 ? own->normal_penalty : 0;
+    if (limit == 0)
+        return abut_mat_outer(abut_scale(along, normal), normal);
+    const abut_vec3 sticking = sticking_force(own, own->moved);
+    const double size = abut_length(sticking), across = own->tangent_penalty * (size > limit ? limit / size : 1);
+    const abut_mat3 block = abut_mat_madd(abut_mat_uniform(across), along - across, abut_mat_outer(normal, normal));
+    if (size <= limit)
+        return block;
+    const abut_vec3 way = abut_scale(1 / size, sticking);
+    return abut_mat_madd(block, -across * abut_clamp(abut_dot(own->multiplier, way) / limit, 0, 1), abut_mat_outer(way, way));
+}
+
+/* Returns whether every gap is wide enough. */
+static bool evaluate_contacts(solver *self)
+{
+    constraint_set *set = &self->constraints;
+    bool apart = true;
+    memcpy(self->residual, self->smooth, self->slots * sizeof *self->residual);
+    self->acting.count = 0;
+    for (constraint *own = set->all.at; own < set->all.at + set->all.count; own++) {
+        own->force = force_at(own, own->moved);
+        apart &= gap_at(own, own->moved) >= own->least;
+        if (abut_square(own->force) == 0)
+            continue;
+        jacobian_add_transposed(JACOBIAN_OF(set, own), own->force, self->residual);
+        ABUT_PUSH(self->acting, (contact_stiffness){own->first_linear, own->linear_count, own->first_angular, own->angular_count, stiffness_at(own)});
+    }
+    abut_system_project(self->system, self->residual);
+    return apart;
+}
+
+progress lagrangian_evaluate(solver *self)
+{
+    const bool apart = evaluate_contacts(self);
+    linear_prepare(self);
+    const double error = bodies_weigh(self);
+    return (progress){error, linear_measure(self, self->residual), apart};
+}
+
+/* Newton's step, and what it does to the smooth residual and to the constraints. */
+typedef struct direction {
+    abut_vec3 *step, *product, *moves;
+    double slope, curvature; /* of the smooth part */
+} direction;
+
+/* The function's rate of descent at a part of the step, and how fast that falls. */
+typedef struct descent {
+    double rate, curvature;
+} descent;
+
+static descent descent_at(const solver *self, const direction *way, double part)
+{
+    const constraint_set *set = &self->constraints;
+    descent sum = {way->slope - part * way->curvature, way->curvature};
+    for (size_t k = 0; k < set->all.count; k++) {
+        const constraint *own = &set->all.at[k];
+        const abut_vec3 move = way->moves[k], moved = abut_madd(own->moved, part, move);
+        const double push = push_at(own, moved), closing = abut_dot(move, own->found.normal), limit = friction_limit(own);
+        if (push > 0) {
+            sum.rate += push * closing;
+            sum.curvature += own->normal_penalty * closing * closing;
+        }
+        if (limit == 0)
+            continue;
+        const abut_vec3 sticking = sticking_force(own, moved);
+        const double square = abut_square(sticking), work = abut_dot(sticking, move), slip = abut_square(move) - closing * closing;
+        const double kept = square > limit * limit ? limit / sqrt(square) : 1;
+        sum.rate += kept * work;
+        sum.curvature += kept * own->tangent_penalty * (kept < 1 ? slip - work * work / square : slip);
+    }
+    return sum;
+}
+
+/* By Newton's method within a bracket. It ends just past the least value, so that the contact which stops the step acts
+ * in the next. */
+static double search_line(const solver *self, const direction *way)
+{
+    const double first = descent_at(self, way, 0).rate;
+    double low = 0, high = 1, part = 1;
+    for (uint32_t k = 0; k < LINE_SEARCHES && first > 0; k++) {
+        const descent here = descent_at(self, way, part);
+        if ((k == 0 || here.rate <= 0) && here.rate >= -LEVEL * first)
+            return part;
+        *(here.rate > 0 ? &low : &high) = part;
+        const double next = part + (here.rate + LEVEL * first / 2) / here.curvature;
+        part = next > low && next < high ? next : (low + high) / 2;
+    }
+    return high;
+}
+
+/* Returns the part of the step that it has taken. */
+static double take_step(solver *self, direction *way)
+{
+    constraint_set *set = &self->constraints;
+    way->curvature = abut_operator_apply(&self->matrix, way->step, way->product);
+    way->slope = 0;
+    for (size_t slot = 0; slot < self->slots; slot++)
+        way->slope += abut_dot(way->step[slot], self->smooth[slot]);
+    for (size_t k = 0; k < set->all.count; k++)
+        way->moves[k] = jacobian_apply(JACOBIAN_OF(set, &set->all.at[k]), way->step);
+    const double part = search_line(self, way);
+    abut_system_madd(self->system, self->u, part, way->step);
+    abut_system_madd(self->system, self->smooth, -part, way->product);
+    for (size_t k = 0; k < set->all.count; k++)
+        set->all.at[k].moved = abut_madd(set->all.at[k].moved, part, way->moves[k]);
+    return part;
+}
+
+static void update_multiplier(constraint *own)
+{
+    const abut_vec3 normal = own->found.normal, before = own->multiplier;
+    const double push = abut_max(0, push_at(own, own->moved)), limit = own->friction * push;
+    const abut_vec3 sticking = sticking_force(own, own->moved);
+    const double size = abut_length(sticking);
+    own->multiplier = abut_madd(abut_scale(push, normal), size > limit ? limit / size : 1, sticking);
+
+    const abut_vec3 change = abut_sub(own->multiplier, before);
+    const abut_vec3 slip = size > limit ? abut_zero() : abut_scale(1 / own->tangent_penalty, abut_across(change, normal));
+    const abut_vec3 error = abut_madd(slip, abut_dot(change, normal) / own->normal_penalty, normal);
+    const double last = abut_square(own->error), small = SMALL_ERROR * own->found.resting_gap;
+    const bool slow = push > 0 && abut_dot(error, own->error) > SLOW * last && last > small * small && own->boost < MOST_BOOST;
+    own->error = error;
+    if (!slow)
+        return;
+    own->boost *= BOOST;
+    own->normal_penalty *= BOOST;
+    own->tangent_penalty *= BOOST;
+    own->error = abut_zero();
+}
+
+void lagrangian_solve(solver *self, progress now)
+{
+    constraint_set *set = &self->constraints;
+    const size_t mark = abut_scratch_mark();
+    direction way = {abut_system_vector(self->system), abut_system_vector(self->system), ABUT_SCRATCH(abut_vec3, set->all.count)};
+    const double enough = abut_max(MARGIN, ROUND_REDUCTION * now.error);
+    for (size_t k = 0; k < set->all.count; k++)
+        set->all.at[k].error = abut_zero();
+    for (uint32_t k = 0; k < MOST_ITERATIONS && isfinite(now.error); k++) {
+        linear_solve(self, LINEAR_REDUCTION * now.linear_error, way.step);
+        const double part = take_step(self, &way);
+        for (size_t c = 0; c < set->all.count && part >= LONG_STEP; c++)
+            update_multiplier(&set->all.at[c]);
+        now = lagrangian_evaluate(self);
+        TRACE("    it %u part %.3g error %.3g apart %d acting %zu\n", k, part, now.error, now.apart, self->acting.count);
+        COUNT(inner);
+        if (now.apart && now.error <= enough)
+            break;
+    }
+    abut_scratch_release(mark);
+}

@@ -1,0 +1,169 @@
+/* The linear system of one Newton step, by conjugate gradients with the inverse diagonal blocks as preconditioner. Where
+ * that takes too long, as for a stiff and slender body, the direct solver takes over. */
+#include "soft.h"
+
+#include <string.h>
+
+/* Conjugate gradients get this many iterations, and more for a large system, whose factorisation costs more. The direct
+ * solver then has this many steps before they are tried again. */
+enum { FEW_ITERATIONS = 60, MOST_ITERATIONS = 20000, DIRECT_STEPS = 25 };
+
+void linear_prepare(solver *self)
+{
+    const size_t mark = abut_scratch_mark();
+    bool *pressed = ABUT_SCRATCH_ZEROED(bool, self->slots);
+    abut_mat3 *blocks = self->preconditioner;
+    memcpy(blocks, self->compliance, self->slots * sizeof *blocks);
+    for (const contact_stiffness *own = self->acting.at; own < self->acting.at + self->acting.count; own++) {
+        const jacobian of = JACOBIAN_OF(&self->constraints, own);
+        for (uint32_t k = 0; k < of.linear_count + of.angular_count; k++) {
+            const bool turns = k >= of.linear_count;
+            const uint32_t slot = turns ? of.angular[k - of.linear_count].slot : of.linear[k].slot;
+            blocks[slot] = pressed[slot] ? blocks[slot] : self->diagonal[slot];
+            pressed[slot] = true;
+            blocks[slot] = turns ? abut_mat_madd(blocks[slot], 1, abut_mat_turned(abut_mat_cross(of.angular[k - of.linear_count].arm), own->block))
+                                 : abut_mat_madd(blocks[slot], of.linear[k].weight * of.linear[k].weight, own->block);
+        }
+    }
+    for (size_t r = 0; r < self->system->roots.count; r++) {
+        const abut_state *root = self->system->roots.at[r];
+        for (const abut_hold *hold = root->holds.at; hold < root->holds.at + root->holds.count; hold++)
+            if (pressed[root->slot + hold->slot])
+                blocks[root->slot + hold->slot] = abut_mat_turned(hold->freedom, blocks[root->slot + hold->slot]);
+    }
+    for (size_t slot = 0; slot < self->slots; slot++)
+        if (pressed[slot])
+            blocks[slot] = invert_block(blocks[slot]);
+    abut_scratch_release(mark);
+}
+
+double linear_measure(const solver *self, const abut_vec3 *residual)
+{
+    double sum = 0;
+    for (size_t slot = 0; slot < self->slots; slot++)
+        sum += self->weight[slot] * abut_dot(residual[slot], abut_apply(self->preconditioner[slot], residual[slot]));
+    return sum;
+}
+
+/* Sets y to the whole matrix times x, and returns x . y. */
+static double multiply(const solver *self, const abut_vec3 *x, abut_vec3 *y)
+{
+    double curvature = abut_operator_apply(&self->matrix, x, y);
+    for (const contact_stiffness *own = self->acting.at; own < self->acting.at + self->acting.count; own++) {
+        const jacobian of = JACOBIAN_OF(&self->constraints, own);
+        const abut_vec3 moved = jacobian_apply(of, x), force = abut_apply(own->block, moved);
+        jacobian_add_transposed(of, force, y);
+        curvature += abut_dot(moved, force);
+    }
+    return curvature;
+}
+
+typedef struct gradients {
+    const solver *self;
+    abut_vec3 *x, *residual, *preconditioned, *direction, *product;
+    double factor;
+    double *measures; /* one for each task */
+    size_t grain;
+} gradients;
+
+/* Moves along the direction, and returns residual . preconditioned. */
+static double advance(void *data, size_t begin, size_t end)
+{
+    const gradients *work = data;
+    double sum = 0, measure = 0;
+    for (size_t slot = begin; slot < end; slot++) {
+        work->x[slot] = abut_madd(work->x[slot], work->factor, work->direction[slot]);
+        const abut_vec3 residual = work->residual[slot] = abut_madd(work->residual[slot], -work->factor, work->product[slot]);
+        const double own = abut_dot(residual, work->preconditioned[slot] = abut_apply(work->self->preconditioner[slot], residual));
+        sum += own;
+        measure += work->self->weight[slot] * own;
+    }
+    work->measures[begin / work->grain] = measure;
+    return sum;
+}
+
+static void turn(void *data, size_t begin, size_t end)
+{
+    const gradients *work = data;
+    double *restrict direction = &work->direction->x;
+    const double *restrict preconditioned = &work->preconditioned->x;
+    for (size_t k = 3 * begin; k < 3 * end; k++)
+        direction[k] = preconditioned[k] + work->factor * direction[k];
+}
+
+/* Returns whether it has converged. */
+static bool solve_by_gradients(const solver *self, double enough, size_t iterations, abut_vec3 *step)
+{
+    const abut_system *system = self->system;
+    const size_t slots = self->slots, bytes = slots * sizeof *step, tasks = (slots + system->grain - 1) / system->grain;
+    gradients work = {self, memset(step, 0, bytes), memcpy(abut_system_vector(system), self->residual, bytes), abut_system_vector(system),
+                      memset(abut_system_vector(system), 0, bytes), memset(abut_system_vector(system), 0, bytes), 0, ABUT_SCRATCH(double, tasks), system->grain};
+    double square = abut_parallel_sum(slots, work.grain, advance, &work);
+    for (size_t k = 0; k < iterations && square > 0; k++) {
+        COUNT(gradients);
+        abut_parallel_for(slots, work.grain, turn, &work);
+        const double curvature = multiply(self, work.direction, work.product), before = square;
+        if (!(curvature > 0)) { /* a force with a stiffness of the wrong sign: go downhill at least */
+            if (k == 0)
+                memcpy(step, work.direction, bytes);
+            return true;
+        }
+        work.factor = square / curvature;
+        square = abut_parallel_sum(slots, work.grain, advance, &work);
+        work.factor = square / before;
+        double measure = 0;
+        for (size_t task = 0; task < tasks; task++)
+            measure += work.measures[task];
+        if (measure <= enough)
+            return true;
+    }
+    return !(square > 0);
+}
+
+/* Each contact becomes a row along each principal axis of its stiffness. */
+static void add_rows(const solver *self, const contact_stiffness *own, abut_operator *matrix)
+{
+    const jacobian of = JACOBIAN_OF(&self->constraints, own);
+    const size_t count = of.linear_count + of.angular_count;
+    abut_mat3 axes;
+    const abut_vec3 values = abut_mat_diagonalise(own->block, 1e-12, &axes), directions[3] = {axes.x, axes.y, axes.z};
+    uint32_t *slots = ABUT_SCRATCH(uint32_t, count);
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        abut_vec3 *entries = ABUT_SCRATCH(abut_vec3, count);
+        for (uint32_t k = 0; k < of.linear_count; k++) {
+            slots[k] = of.linear[k].slot;
+            entries[k] = abut_scale(of.linear[k].weight, directions[axis]);
+        }
+        for (uint32_t k = 0; k < of.angular_count; k++) {
+            slots[of.linear_count + k] = of.angular[k].slot;
+            entries[of.linear_count + k] = abut_cross(of.angular[k].arm, directions[axis]);
+        }
+        if (abut_along(values, axis) > 1e-12 * abut_greatest(values))
+            matrix->rows[matrix->row_count++] = (abut_row){.direction = directions[axis], .stiffness = -abut_along(values, axis) / matrix->stiffness_factor, .count = count, .slot = slots, .entry = entries};
+    }
+}
+
+static void solve_directly(const solver *self, abut_vec3 *step)
+{
+    COUNT(direct);
+    abut_operator matrix = self->matrix;
+    matrix.rows = ABUT_SCRATCH(abut_row, matrix.row_count + 3 * self->acting.count);
+    if (matrix.row_count > 0)
+        memcpy(matrix.rows, self->matrix.rows, matrix.row_count * sizeof *matrix.rows);
+    for (size_t k = 0; k < self->acting.count; k++)
+        add_rows(self, &self->acting.at[k], &matrix);
+    ((const abut_linear_solver *)self->direct->type->functions)->solve(self->direct->self, &matrix, self->residual, step);
+    for (uint32_t slot = 0; slot < self->slots; slot++)
+        step[slot] = slot_yields(self, slot) ? step[slot] : abut_zero();
+}
+
+void linear_solve(solver *self, double enough, abut_vec3 *step)
+{
+    const size_t mark = abut_scratch_mark();
+    const size_t iterations = self->direct ? FEW_ITERATIONS + (size_t)(8 * sqrt((double)self->slots)) : MOST_ITERATIONS;
+    if (self->direct_steps == 0 && !solve_by_gradients(self, enough, iterations, step) && self->direct)
+        self->direct_steps = DIRECT_STEPS;
+    if (self->direct_steps > 0)
+        solve_directly(self, step);
+    abut_scratch_release(mark);
+}

@@ -1,0 +1,180 @@
+/* The states along a sub-step, and the equations of backward Euler without the contacts:
+ *     M (u - coasting) / h^2 = f(x + u, u / h) - (rayleighMass M - rayleighStiffness K) u / h
+ * A free frame coasts by Euler's equations, so that spinning neither gains nor loses energy. */
+#include "soft.h"
+
+#include <string.h>
+
+/* A slot counts as having at least the inertia that is this part of its stiffness. */
+#define LEAST_INERTIA 1e-7
+
+static void begin_frame(solver *self, const abut_state *root, size_t i)
+{
+    const size_t slot = root->slot + root->count + i;
+    const abut_quat start = self->start_q[root->slot + i] = root->q[i];
+    self->precession[slot] = abut_zero();
+    if (!root->inertia || abut_state_is_held(root, root->count + i) || abut_mat_is_uniform(root->inertia[i]) || !(abut_mat_determinant(root->inertia[i]) > 0))
+        return;
+    abut_quat end = start;
+    abut_vec3 spin = self->start_v[slot];
+    abut_tumble(root->inertia[i], self->h, &end, &spin);
+    self->coasting[slot] = abut_scale(self->h, spin);
+    self->precession[slot] = abut_quat_angles(abut_quat_mul(end, abut_quat_inverse(abut_quat_advance(start, self->coasting[slot]))));
+}
+
+void motion_begin(solver *self)
+{
+    abut_system *system = self->system;
+    system->newton_step = self->h;
+    abut_system_get_velocity(system, self->start_v);
+    for (size_t slot = 0; slot < self->slots; slot++)
+        self->coasting[slot] = abut_scale(self->h, self->start_v[slot]);
+    for (size_t r = 0; r < system->roots.count; r++) {
+        const abut_state *root = system->roots.at[r];
+        memcpy(self->start_x + root->slot, root->x, root->count * sizeof *root->x);
+        for (size_t i = 0; i < root->count && root->rigid; i++)
+            begin_frame(self, root, i);
+    }
+    memcpy(self->u, self->coasting, self->slots * sizeof *self->u);
+}
+
+void motion_guess_fall(solver *self)
+{
+    for (size_t r = 0; r < self->system->roots.count; r++) {
+        const abut_state *root = self->system->roots.at[r];
+        for (size_t slot = root->slot; slot < root->slot + root->count; slot++) {
+            const body *own = &self->bodies.at[self->body_of[slot]];
+            if (own->isolated && !own->touched)
+                self->u[slot] = abut_madd(self->u[slot], self->h * self->h, root->component->node->gravity);
+        }
+    }
+}
+
+static void follow_roots(const abut_system *system)
+{
+    for (size_t m = 0; m < system->mapped.count; m++)
+        abut_state_follow(system->mapped.at[m]);
+}
+
+void motion_pose(void *data, double time)
+{
+    const solver *self = data;
+    const double rate = 1 / self->h;
+    for (size_t r = 0; r < self->system->roots.count; r++) {
+        abut_state *root = self->system->roots.at[r];
+        const abut_vec3 *u = self->u + root->slot, *precession = self->precession + root->slot + root->count;
+        for (size_t i = 0; i < root->count; i++)
+            root->x[i] = abut_madd(self->start_x[root->slot + i], time, u[i]);
+        for (size_t i = 0; i < root->count && root->rigid; i++) {
+            const abut_quat start = self->start_q[root->slot + i];
+            const abut_vec3 turn = abut_scale(time, u[root->count + i]);
+            root->q[i] = abut_square(turn) == 0 ? start : abut_quat_advance(abut_quat_advance(start, turn), abut_scale(time, precession[i]));
+        }
+        for (size_t k = 0; k < abut_slots(root); k++)
+            root->v[k] = abut_scale(rate, u[k]);
+    }
+    follow_roots(self->system);
+}
+
+/* Contacts that act by force report that of the last evaluation alone. */
+static void evaluate_springs(const solver *self)
+{
+    abut_system *system = self->system;
+    for (size_t k = 0; k < system->springs.count; k++)
+        system->springs.at[k].bond->contact->force = abut_zero();
+    abut_system_force(system, ABUT_NO_GYROSCOPE, 1, self->smooth);
+}
+
+static void add_diagonal_block(void *data, uint32_t row, uint32_t column, const abut_mat3 *block)
+{
+    abut_mat3 *diagonal = data;
+    if (row == column)
+        diagonal[row] = abut_mat_madd(diagonal[row], 1, *block);
+}
+
+static void find_diagonal(solver *self)
+{
+    memset(self->diagonal, 0, self->slots * sizeof *self->diagonal);
+    abut_operator_blocks(&self->matrix, add_diagonal_block, self->diagonal);
+    for (size_t r = 0; r < self->system->roots.count; r++) {
+        const abut_state *root = self->system->roots.at[r];
+        for (size_t k = 0; k < abut_slots(root); k++) {
+            const size_t slot = root->slot + k;
+            const double stiffness = mean_of_diagonal(&self->diagonal[slot]);
+            self->compliance[slot] = root->yields ? invert_block(self->diagonal[slot]) : abut_mat_uniform(0);
+            self->inertia[slot] = root->rigid ? stiffness : abut_max(root->mass ? root->mass[k] / (self->h * self->h) : 0, LEAST_INERTIA * stiffness);
+        }
+    }
+}
+
+/* smooth -= (mass_factor M + stiffness_factor K) x */
+static void subtract_product(solver *self, double mass_factor, double stiffness_factor, const abut_vec3 *x, abut_vec3 *product)
+{
+    self->matrix.mass_factor = mass_factor;
+    self->matrix.stiffness_factor = stiffness_factor;
+    abut_operator_apply(&self->matrix, x, product);
+    abut_system_madd(self->system, self->smooth, -1, product);
+}
+
+void motion_linearise(solver *self)
+{
+    abut_system *system = self->system;
+    const double h = self->h;
+    self->matrix = abut_system_linearise(system, ABUT_NO_GYROSCOPE, self->smooth);
+    if (system->springs.count > 0)
+        evaluate_springs(self);
+    abut_system_project(system, self->smooth);
+
+    abut_vec3 *change = abut_system_vector(system), *product = abut_system_vector(system);
+    for (size_t slot = 0; slot < self->slots; slot++)
+        change[slot] = abut_sub(self->u[slot], self->coasting[slot]);
+    subtract_product(self, 1 / (h * h), 0, change, product);
+    if (self->rayleigh_mass > 0 || self->rayleigh_stiffness > 0)
+        subtract_product(self, self->rayleigh_mass / h, -self->rayleigh_stiffness / h, self->u, product);
+    self->matrix.mass_factor = 1 / (h * h) + self->rayleigh_mass / h;
+    self->matrix.stiffness_factor = -1 - self->rayleigh_stiffness / h;
+    find_diagonal(self);
+}
+
+/* What is left of the residual would change a body's momentum by a little that no force accounts for. That goes into
+ * the velocities, unless the body is held up, where the next step's contacts see to it. */
+static void balance_momentum(const solver *self)
+{
+    const size_t mark = abut_scratch_mark();
+    abut_vec3 *left = ABUT_SCRATCH_ZEROED(abut_vec3, self->bodies.count);
+    for (uint32_t pass = 0; pass < 2; pass++)
+        for (size_t r = 0; r < self->system->roots.count; r++) {
+            const abut_state *root = self->system->roots.at[r];
+            for (size_t i = 0; i < root->count; i++) {
+                const uint32_t b = self->body_of[root->slot + i];
+                const body *own = &self->bodies.at[b];
+                if (pass == 0)
+                    left[b] = abut_add(left[b], self->residual[root->slot + i]);
+                else if (own->isolated && !own->supported)
+                    root->v[i] = abut_madd(root->v[i], self->h / (own->mass * (1 + self->h * self->rayleigh_mass)), left[b]);
+            }
+        }
+    abut_scratch_release(mark);
+}
+
+void motion_finish(solver *self)
+{
+    const double kept = exp(-self->h * self->damping);
+    balance_momentum(self);
+    for (size_t r = 0; r < self->system->roots.count; r++) {
+        const abut_state *root = self->system->roots.at[r];
+        for (uint32_t k = 0; k < abut_slots(root); k++) {
+            const uint32_t slot = (uint32_t)root->slot + k;
+            const abut_vec3 free = abut_state_allow(root, k, root->v[k]), driven = abut_sub(self->start_v[slot], abut_state_allow(root, k, self->start_v[slot]));
+            root->v[k] = slot_yields(self, slot) ? abut_madd(driven, kept, free) : self->start_v[slot];
+        }
+    }
+    follow_roots(self->system);
+}
+
+void motion_undo(solver *self)
+{
+    motion_pose(self, 0);
+    abut_system_set_velocity(self->system, self->start_v);
+    follow_roots(self->system);
+}

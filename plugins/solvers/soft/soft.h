@@ -1,0 +1,251 @@
+/* SoftBodySolver: implicit steps for elastic bodies, cloth, threads, particles and rigid bodies, in which nothing crosses.
+ *
+ * The unknown is u, the displacement of each slot over the step. A step goes in rounds:
+ *     motion.c       poses the states at u, and evaluates the forces and their stiffness there
+ *     detection/     follows the straight paths from the start to that pose, and finds what crosses or ends up near
+ *     constraints.c  turns those hits into constraints on u
+ *     lagrangian.c   solves the linearised step with those constraints and their friction, through linear.c
+ * It ends with the first round in which nothing crosses and the equations hold; see newton.c. */
+#ifndef PLUGINS_SOLVERS_SOFT_SOFT_H
+#define PLUGINS_SOLVERS_SOFT_SOFT_H
+
+#include "detection/detection.h"
+
+/* Slots that forces within a state join: an elastic body, a frame or a lone particle. Each converges by its own scale. */
+typedef struct body {
+    const abut_state *root;
+    bool isolated;    /* only contacts and loads can change its momentum */
+    bool supported;   /* a contact presses it against something that does not yield */
+    bool touched;     /* some contact acts on it */
+    double mass;      /* kg */
+    double gap;       /* m: the least resting gap of its models */
+} body;
+
+/* What one slot adds to the displacement of a contact's second point relative to its first. */
+typedef struct linear_term {
+    uint32_t slot;
+    double weight;
+} linear_term;
+
+/* The same for an angular slot, which adds its rotation vector x arm. */
+typedef struct angular_term {
+    uint32_t slot;
+    abut_vec3 arm;
+} angular_term;
+
+/* A contact constraint. With s the relative displacement of its two points, it keeps offset + normal . s from falling
+ * below `target`, and has Coulomb friction against the rest of s. */
+typedef struct constraint {
+    hit found;
+    uint32_t first_linear, linear_count, first_angular, angular_count;
+    abut_vec3 carried; /* m: the part of s that no contact can change */
+    double offset;     /* m */
+    double target;     /* m: the resting gap, or less if the step began nearer */
+    double least;      /* m: the gap below which the step is not solved */
+    double friction;
+    bool lasting;      /* it stays for the whole step, even if its points slide apart */
+    bool one_sided;    /* only one of its sides yields */
+
+    /* Of the augmented Lagrangian. */
+    abut_vec3 multiplier;                    /* N, on the second side */
+    double normal_penalty, tangent_penalty; /* N/m */
+    double boost;                            /* the factor by which slow convergence has raised both */
+    abut_vec3 error;                            /* m: that of the last update of the multiplier */
+    abut_vec3 moved, force;                  /* s and the force on the second side, as last evaluated */
+} constraint;
+
+/* What a constraint passes on to the next step. */
+typedef struct warm_start {
+    uint64_t key, roaming;
+    abut_vec3 normal, force;
+    double boost;
+} warm_start;
+
+typedef struct constraint_set {
+    ABUT_ARRAY(constraint) all, spare; /* in the order of their keys */
+    ABUT_ARRAY(linear_term) linear;
+    ABUT_ARRAY(angular_term) angular;
+    ABUT_ARRAY(warm_start) history; /* of the last step, in the order of its keys */
+    abut_table dropped;             /* the keys of impacts that have been given up once in this step */
+    abut_table deepest_of;          /* by two models: a place in the next list */
+    abut_reals deepest;             /* m: their least gap at the start of the step */
+    bool unenforced; /* two features have crossed that nothing can move */
+} constraint_set;
+
+/* The stiffness of a constraint that acts: the force on its second side changes by -block ds. */
+typedef struct contact_stiffness {
+    uint32_t first_linear, linear_count, first_angular, angular_count;
+    abut_mat3 block;
+} contact_stiffness;
+
+typedef struct solver {
+    double tolerance, rayleigh_mass, rayleigh_stiffness, damping;
+
+    abut_component *component;
+    abut_system *system;
+    size_t slots;
+    double h; /* s: the present sub-step */
+    ABUT_ARRAY(body) bodies;
+    uint32_t *body_of; /* for each slot */
+    detection detector;
+    constraint_set constraints;
+    abut_component *direct; /* a linear solver that factorises; NULL if there is none */
+    uint64_t direct_steps;  /* for how many more steps it is preferred */
+    bool needs_pipeline;       /* some response acts by force, or not at all, so the pipeline detects as usual too */
+
+    /* For each slot. */
+    abut_vec3 *start_x, *start_v;
+    abut_quat *start_q;
+    abut_vec3 *coasting; /* the displacement with no force */
+    abut_vec3 *precession; /* the rotation vector by which a frame's free tumbling differs from an even turn */
+    abut_vec3 *u;
+    abut_vec3 *smooth;   /* N: the residual without contacts */
+    abut_vec3 *residual; /* N: with them */
+    abut_mat3 *diagonal, *compliance; /* the blocks of the matrix without contacts, and their inverses */
+    abut_mat3 *preconditioner;        /* the inverses with contacts */
+    double *inertia; /* N/m: mass over the square of the step, but never far below the stiffness */
+    double *weight;                   /* makes residual . preconditioner residual a multiple of the tolerance */
+
+    abut_operator matrix; /* without contacts */
+    ABUT_ARRAY(contact_stiffness) acting;
+    ABUT_ARRAY(abut_contact) reported; /* with the key of each as its `site` */
+} solver;
+
+/* How far a sub-step is from being solved. */
+typedef struct progress {
+    double error; /* the square of the residual, as a multiple of the tolerance */
+    double linear_error; /* the same by the stricter measure of the linear solves */
+    bool apart;   /* every constraint has its least gap */
+} progress;
+
+static inline double mean_of_diagonal(const abut_mat3 *block)
+{
+    return (block->x.x + block->y.y + block->z.z) / 3;
+}
+
+/* The inverse of a symmetric block, on the directions in which it has any stiffness. */
+static inline abut_mat3 invert_block(abut_mat3 block)
+{
+    const double trace = block.x.x + block.y.y + block.z.z;
+    if (abut_mat_determinant(block) > 1e-9 * trace * trace * trace)
+        return abut_mat_inverse(block);
+    return abut_mat_invert_symmetric(block, 1e-14 * fabs(trace));
+}
+
+/* Whether a contact can move a slot. */
+static inline bool slot_yields(const solver *self, uint32_t slot)
+{
+    const abut_mat3 *block = &self->compliance[slot];
+    return block->x.x + block->y.y + block->z.z > 0;
+}
+
+/* What the slots add to a constraint's relative displacement. `of` is a constraint or a contact_stiffness. */
+#define JACOBIAN_OF(set, of) ((jacobian){(set)->linear.at + (of)->first_linear, (set)->angular.at + (of)->first_angular, (of)->linear_count, (of)->angular_count})
+
+typedef struct jacobian {
+    const linear_term *linear;
+    const angular_term *angular;
+    uint32_t linear_count, angular_count;
+} jacobian;
+
+/* J u */
+static inline abut_vec3 jacobian_apply(jacobian of, const abut_vec3 *u)
+{
+    abut_vec3 sum = abut_zero();
+    for (uint32_t k = 0; k < of.linear_count; k++)
+        sum = abut_madd(sum, of.linear[k].weight, u[of.linear[k].slot]);
+    for (uint32_t k = 0; k < of.angular_count; k++)
+        sum = abut_add(sum, abut_cross(u[of.angular[k].slot], of.angular[k].arm));
+    return sum;
+}
+
+/* f += J^T force */
+static inline void jacobian_add_transposed(jacobian of, abut_vec3 force, abut_vec3 *f)
+{
+    for (uint32_t k = 0; k < of.linear_count; k++)
+        f[of.linear[k].slot] = abut_madd(f[of.linear[k].slot], of.linear[k].weight, force);
+    for (uint32_t k = 0; k < of.angular_count; k++)
+        f[of.angular[k].slot] = abut_add(f[of.angular[k].slot], abut_cross(of.angular[k].arm, force));
+}
+
+/* bodies.c */
+void bodies_find(solver *self);
+/* Notes which are isolated in this step. */
+void bodies_begin(solver *self);
+/* Sets the weights by which the residual is measured, for the present displacements and contact forces. */
+double bodies_weigh(solver *self);
+/* Note which bodies have a constraint, and which are pressed against something that does not yield. */
+void bodies_mark_touched(solver *self);
+void bodies_mark_supported(solver *self);
+
+/* motion.c */
+/* Notes where a sub-step starts, and sets u to the displacement with no force. */
+void motion_begin(solver *self);
+/* Adds the fall of the bodies that nothing holds up to u. */
+void motion_guess_fall(solver *self);
+/* Poses all states at a part of the way along u. It is a `poser`. */
+void motion_pose(void *data, double time);
+/* Evaluates the matrix and the smooth residual at u, which must be posed. The matrix is in scratch memory. */
+void motion_linearise(solver *self);
+/* Sets the velocities at the end of a sub-step that is solved. */
+void motion_finish(solver *self);
+/* Puts the states back as the sub-step found them. */
+void motion_undo(solver *self);
+
+/* constraints.c */
+/* Starts a sub-step's constraints from the hits at its starting pose. */
+void constraints_begin(solver *self);
+/* Writes their terms, once the matrix is known. */
+void constraints_linearise(solver *self);
+/* Takes in the hits at u. Returns how many of them are crossings that a constraint must yet prevent. */
+size_t constraints_update(solver *self, bool may_drop);
+/* Brings them up to date with a u that has been set from outside. */
+void constraints_follow(solver *self);
+/* Keeps the forces for the next step. */
+void constraints_remember(solver *self);
+
+/* responses.c */
+/* Leaves the hits that their responses choose, and returns the friction of each, in scratch memory. */
+const double *responses_select(solver *self);
+/* Whether some two models have a response that is not by multipliers. */
+bool responses_need_pipeline(const detection *detector);
+abut_contact contact_of(const hit *found);
+
+/* jacobian.c: writes a constraint's terms and penalties, for the present pose. Returns false if nothing can move it. */
+bool jacobian_make(solver *self, constraint *own);
+
+/* lagrangian.c */
+/* Evaluates the contact forces and the residual at u. */
+progress lagrangian_evaluate(solver *self);
+/* Changes u and the multipliers until the linearised step is solved. It starts from the last evaluation. */
+void lagrangian_solve(solver *self, progress now);
+
+/* scripted.c */
+/* Notes where the states that a recording moves are. */
+void scripted_note(solver *self);
+/* Puts them back there, with the velocities that take them to their new poses in h seconds. Returns the system's
+ * velocities as they were, in scratch memory. */
+abut_vec3 *scripted_rewind(solver *self, double h);
+/* Gives them those again, after the step. */
+void scripted_restore(solver *self, const abut_vec3 *written);
+
+/* linear.c */
+/* Builds the preconditioner for the contacts that act. */
+void linear_prepare(solver *self);
+/* The weighted square of a residual. */
+double linear_measure(const solver *self, const abut_vec3 *residual);
+/* Solves for the step of Newton's method, until the measure of what is left is below `enough`. */
+void linear_solve(solver *self, double enough, abut_vec3 *step);
+
+/* newton.c: makes one sub-step. If it cannot be solved, leaves the states as they were and returns false. */
+bool newton_advance(solver *self);
+
+/* report.c */
+/* Adds a sub-step's contacts to those of the step, of which it is this part. */
+void report_add(solver *self, double part);
+/* Hands them to the pipeline. */
+void report_contacts(solver *self);
+/* Ends the run, naming what could not be solved. */
+void report_failure(const solver *self);
+
+#endif

@@ -1,0 +1,130 @@
+/* SoftBodySolver: the component, and the splitting of a step that cannot be solved at once. */
+#include "soft.h"
+
+#include <string.h>
+
+/* A step is split into at most 2 to the power of this many parts. */
+enum { MOST_HALVINGS = 10 };
+
+static bool finish(abut_component *component)
+{
+    solver *self = component->self;
+    self->component = component;
+    if (abut_offer_find(abut_scene_context(component->scene), "SparseLDLSolver"))
+        self->direct = abut_spawn(component, NULL, ABUT_LINEAR_SOLVER_ID, "SparseLDLSolver");
+    return true;
+}
+
+static void start(void *data, abut_system *system)
+{
+    solver *self = data;
+    abut_scene *scene = self->component->scene;
+    const size_t slots = self->slots = system->slots;
+    self->system = system;
+    system->newton_step = abut_scene_dt(scene);
+    abut_vec3 **const vectors[] = {&self->start_x, &self->start_v, &self->coasting, &self->precession, &self->u, &self->smooth, &self->residual};
+    for (size_t k = 0; k < ABUT_COUNT(vectors); k++)
+        *vectors[k] = ABUT_NEW(abut_vec3, slots);
+    self->start_q = ABUT_NEW(abut_quat, slots);
+    self->diagonal = ABUT_NEW(abut_mat3, slots);
+    self->compliance = ABUT_NEW(abut_mat3, slots);
+    self->preconditioner = ABUT_NEW(abut_mat3, slots);
+    self->inertia = ABUT_NEW(double, slots);
+    self->weight = ABUT_NEW(double, slots);
+    self->detector = (detection){.pose = motion_pose, .poser_data = self, .u = self->u};
+    scripted_note(self);
+    colliders_make(&self->detector, scene);
+    bodies_find(self);
+    self->needs_pipeline = responses_need_pipeline(&self->detector);
+}
+
+/* Time is counted in the shortest parts. After two parts that are solved, the next may be twice as long again. */
+static bool advance(solver *self, double h)
+{
+    const uint32_t whole = 1U << MOST_HALVINGS;
+    uint32_t length = whole;
+    for (uint32_t done = 0; done < whole;) {
+        self->h = h * length / whole;
+        TRACE("step %llu part %u/%u\n", (unsigned long long)abut_scene_stats(self->component->scene)->steps + 1, done, length);
+        if (!newton_advance(self)) {
+            COUNT(failed);
+            if (length == 1)
+                return false;
+            length /= 2;
+            continue;
+        }
+        report_add(self, (double)length / whole);
+        done += length;
+        abut_scene_ledger(self->component->scene)->substeps += done < whole;
+        length *= done % (2 * length) == 0 ? 2 : 1;
+    }
+    return true;
+}
+
+static void take_step(void *data, abut_system *system, double h)
+{
+    solver *self = data;
+    (void)system;
+    if (self->needs_pipeline)
+        abut_scene_collide(self->component->scene);
+    abut_vec3 *written = scripted_rewind(self, h);
+    if (!advance(self, h)) {
+        report_failure(self);
+        return;
+    }
+    scripted_restore(self, written);
+    self->direct_steps -= self->direct_steps > 0;
+    report_contacts(self);
+}
+
+static void keep_warm_start(void *data, size_t k, abut_cursor *row)
+{
+    constraint_set *set = data;
+    if (row->reads)
+        ABUT_RESIZE(set->history, k + 1);
+    warm_start *own = &set->history.at[k];
+    abut_pass_bytes(row, &own->key, sizeof own->key);
+    abut_pass_bytes(row, &own->roaming, sizeof own->roaming);
+    abut_pass_vector(row, &own->normal);
+    abut_pass_vector(row, &own->force);
+    abut_pass_real(row, &own->boost);
+    row->bad |= !(own->boost >= 1);
+}
+
+/* Keys name models by their index, which an edit may change. The contacts then start anew from no force. */
+static void keep(abut_component *component, abut_archive *archive)
+{
+    enum { WARM_START_WIDTH = 11 };
+    solver *self = component->self;
+    if (abut_archive_reads(archive))
+        scripted_note(self);
+    if (abut_archive_edits(archive) || (abut_archive_reads(archive) && abut_kept_width(archive, "direct_steps") == 0))
+        return;
+    abut_keep_whole(archive, "direct_steps", &self->direct_steps);
+    self->direct_steps = self->direct ? self->direct_steps : 0;
+    abut_keep_rows(archive, "contacts", WARM_START_WIDTH, self->constraints.history.count, keep_warm_start, &self->constraints);
+}
+
+static const abut_attribute attributes[] = {
+    {"tolerance", ABUT_FIELD(solver, tolerance), "0.02", NULL, "The error that a step may leave in each body's acceleration, as a part of that and of gravity", .flags = ABUT_POSITIVE, .most = 1},
+    {"rayleighMass", ABUT_FIELD(solver, rayleigh_mass), "0", "1/s", "Damping in proportion to mass", .flags = ABUT_NOT_NEGATIVE},
+    {"rayleighStiffness", ABUT_FIELD(solver, rayleigh_stiffness), "0", "s", "Damping in proportion to stiffness", .flags = ABUT_NOT_NEGATIVE},
+    {"vdamping", ABUT_FIELD(solver, damping), "0", "1/s", "The rate at which velocities decay after each step", .flags = ABUT_NOT_NEGATIVE},
+    {0},
+};
+
+static const abut_component_type type = {
+    .name = "SoftBodySolver",
+    .help = "Advances elastic bodies, cloth and rigid bodies by implicit steps with Coulomb friction, in which nothing crosses",
+    .interface_id = ABUT_INTEGRATOR_ID,
+    .functions = &(const abut_integrator){sizeof(abut_integrator), .step = take_step, .start = start, .rigid = true, .detects = true},
+    .self_size = sizeof(solver),
+    .attributes = attributes,
+    .finish = finish,
+    .keep = keep,
+};
+
+ABUT_PLUGIN("soft", ABUT_COMPONENTS(&type));
+/*DBG*/ struct counts counts; int tracing;
+/*DBG*/ __attribute__((constructor)) static void dbg0(void) { tracing = getenv("TRACE") != NULL; }
+/*DBG*/ __attribute__((destructor)) static void dbg1(void) { if (getenv("COUNTS")) fprintf(stderr, "rounds %ld inner %ld cg %ld direct %ld failed %ld searches %ld\n", counts.rounds, counts.inner, counts.gradients, counts.direct, counts.failed, counts.searches); }
