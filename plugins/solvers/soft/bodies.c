@@ -109,13 +109,20 @@ void bodies_mark_touched(solver *self)
 void bodies_mark_supported(solver *self)
 {
     const constraint_set *set = &self->constraints;
-    for (size_t b = 0; b < self->bodies.count; b++)
-        self->bodies.at[b].supported = false;
-    for (const constraint *own = set->all.at; own < set->all.at + set->all.count; own++)
-        for (uint32_t k = 0; k < own->linear_count && abut_square(own->force) > 0; k++) {
-            body *of = &self->bodies.at[self->body_of[set->linear.at[own->first_linear + k].slot]];
-            of->supported |= own->one_sided;
-        }
+    const size_t mark = abut_scratch_mark();
+    const uint32_t ground = (uint32_t)self->bodies.count;
+    uint32_t *islands = abut_sets_make(ground + 1);
+    for (const constraint *own = set->all.at; own < set->all.at + set->all.count; own++) {
+        const linear_term *terms = set->linear.at + own->first_linear;
+        for (uint32_t k = 0; k < own->linear_count && abut_square(own->force) > 0; k++)
+            abut_sets_join(islands, self->body_of[terms[k].slot], own->one_sided ? ground : self->body_of[terms->slot]);
+    }
+    for (uint32_t b = 0; b < ground; b++)
+        if (!self->bodies.at[b].isolated)
+            abut_sets_join(islands, b, ground);
+    for (uint32_t b = 0; b < ground; b++)
+        self->bodies.at[b].supported = abut_sets_find(islands, b) == abut_sets_find(islands, ground);
+    abut_scratch_release(mark);
 }
 
 /* Sums over the slots of a body. */

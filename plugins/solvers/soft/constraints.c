@@ -21,6 +21,10 @@
 #define SAME_DIRECTION 0.9
 /* A part of the resting gap, by which a constraint may differ from the truth. */
 #define FITTING P(FIT, 0.5)
+/* The part of its slip by which it may also hold two curved surfaces too far apart. */
+#define HOVERING P(HO, 0.1)
+/* The part of its slip by which a point may drop below the tangent plane of where it ends. */
+#define CURVING 0.5
 /* The part of a boost that lasts into the next step. */
 #define BOOST_KEPT 0.5
 
@@ -81,8 +85,8 @@ static bool is_worth_keeping(const constraint *own, bool may_drop, bool crossing
  * turning its force a little would cost another round and gain nothing. */
 static bool still_fits(const constraint *own, const hit *found)
 {
-    const double gap = own->offset + abut_dot(own->found.normal, own->moved);
-    return !found->impact && abut_square(own->force) > 0 && found->gap >= own->least && fabs(found->gap - gap) < FITTING * found->resting_gap &&
+    const double excess = found->gap - own->offset - abut_dot(own->found.normal, own->moved), fitting = FITTING * found->resting_gap;
+    return !found->impact && abut_square(own->force) > 0 && found->gap >= own->least && excess > -fitting && excess < fitting + HOVERING * abut_length(own->moved) &&
            abut_dot(own->found.normal, found->normal) > SAME_DIRECTION;
 }
 
@@ -101,11 +105,27 @@ static void bequeath(const constraint_set *set, const warm_start *gone, size_t c
         const uint32_t index = abut_table_get(&heir_of, own->roaming);
         constraint *heir = index == ABUT_NONE ? NULL : &set->all.at[index];
         if (heir && abut_dot(heir->found.normal, own->normal) > SAME_DIRECTION) {
-            heir->force = heir->multiplier = abut_add(heir->multiplier, own->force);
+            heir->multiplier = abut_add(heir->multiplier, own->force);
+            heir->force = abut_add(heir->force, own->force);
             heir->boost = abut_max(heir->boost, own->boost);
         }
     }
     abut_table_free(&heir_of);
+}
+
+/* Whether a solid's hit has its points further behind each other at the start than any were, beyond what sliding over a
+ * curve or turning explains. It then measures an overlap in a direction from which they did not come. */
+static bool is_ghost(solver *self, const constraint *own)
+{
+    const hit *found = &own->found;
+    if (found->thin || found->time == 0 || found->a->outwards)
+        return false;
+    double explained = found->resting_gap + CURVING * abut_length(abut_across(own->moved, found->normal));
+    for (uint32_t side = 0; side < 2; side++) {
+        const double angle = element_turn(&self->detector, side ? found->b : found->a, side ? found->j : found->i);
+        explained += abut_min(2, angle * angle) * collider_of(&self->detector, side ? found->b : found->a)->extent[side ? found->j : found->i].outer;
+    }
+    return own->offset + explained < abut_min(0, *deepest_of(&self->constraints, found));
 }
 
 /* Writes the terms of all constraints for the present pose, and leaves out those that nothing can enforce. Returns the
@@ -123,9 +143,12 @@ static size_t linearise(solver *self, const bool *fresh)
             continue;
         }
         set_offset(own, fresh[k]);
+        impacts += crossing;
+        if (fresh[k] && is_ghost(self, own))
+            continue;
         if (isnan(own->target))
             set_target(self, own, own->found.time == 0 && !own->found.impact ? own->found.gap : abut_max(own->offset, *deepest_of(set, &own->found)));
-        impacts += crossing;
+        own->limit = own->friction * abut_max(0, abut_dot(own->force, own->found.normal));
         if (kept++ != k)
             set->all.at[kept - 1] = *own;
     }

@@ -104,7 +104,9 @@ static bool set_penalties(const solver *self, constraint *own)
     const double along = compliance_along(self, of, normal), sideways = (compliance_along(self, of, across) + compliance_along(self, of, abut_cross(normal, across))) / 2;
     if (!(along > LEAST_MOBILITY * sideways))
         return false;
-    own->normal_penalty = own->boost * penalty_for(mobility_of(self, of, normal), along);
+    const double penalty = penalty_for(mobility_of(self, of, normal), along);
+    own->boost = abut_clamp(STIFFEST * abut_length(own->force) / (penalty * own->found.resting_gap), 1, own->boost);
+    own->normal_penalty = own->boost * penalty;
     own->tangent_penalty = sideways > 0 ? own->boost * TANGENT_PENALTY * penalty_for(mobility_of(self, of, across), sideways) : own->normal_penalty;
     return true;
 }

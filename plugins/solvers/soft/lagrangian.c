@@ -15,12 +15,12 @@ enum { MOST_ITERATIONS = 30, LINE_SEARCHES = 24 };
 #define ROUND_REDUCTION 1e-3
 /* A round aims this far below the tolerance, since the next has new errors of linearisation. */
 #define MARGIN 0.3
-/* A penalty is multiplied by this when an update leaves more than SLOW of its error, up to MOST_BOOST in all. */
-#define BOOST 4.0
-#define SLOW 0.5
-#define MOST_BOOST 1e8
-/* A part of the resting gap: errors below it are not worth a boost. */
-#define SMALL_ERROR P(SE, 0.02)
+/* A part of the resting gap: violations below it need no update of the multipliers. */
+#define VIOLATION P(VI, 0.25)
+/* A penalty is multiplied by this when an update leaves more than SLOW of its violation, until a violation of one
+ * resting gap would give STIFFEST times its present force. */
+#define BOOST P(BO, 4.0)
+#define SLOW P(SL, 0.4)
 /* The multipliers are updated only after a step of at least this part of Newton's. */
 #define LONG_STEP P(LS, 0.5)
 /* A line search ends where the slope is this part of the first. */
@@ -37,11 +37,6 @@ static abut_vec3 sticking_force(const constraint *own, abut_vec3 moved)
     return abut_across(abut_madd(own->multiplier, -own->tangent_penalty, moved), own->found.normal);
 }
 
-static double friction_limit(const constraint *own)
-{
-    return own->friction * abut_max(0, abut_dot(own->multiplier, own->found.normal));
-}
-
 static double push_at(const constraint *own, abut_vec3 moved)
 {
     return abut_dot(own->multiplier, own->found.normal) - own->normal_penalty * (gap_at(own, moved) - own->target);
@@ -50,7 +45,7 @@ static double push_at(const constraint *own, abut_vec3 moved)
 static abut_vec3 force_at(const constraint *own, abut_vec3 moved)
 {
     const abut_vec3 pushing = abut_scale(abut_max(0, push_at(own, moved)), own->found.normal);
-    const double limit = friction_limit(own);
+    const double limit = own->limit;
     if (limit == 0)
         return pushing;
     const abut_vec3 sticking = sticking_force(own, moved);
@@ -63,7 +58,7 @@ static abut_vec3 force_at(const constraint *own, abut_vec3 moved)
 static abut_mat3 stiffness_at(const constraint *own)
 {
     const abut_vec3 normal = own->found.normal;
-    const double limit = friction_limit(own), along = push_at(own, own->moved) > 0 ? own->normal_penalty : 0;
+    const double limit = own->limit, along = push_at(own, own->moved) > 0 ? own->normal_penalty : 0;
     if (limit == 0)
         return abut_mat_outer(abut_scale(along, normal), normal);
     const abut_vec3 sticking = sticking_force(own, own->moved);
@@ -120,7 +115,7 @@ static descent descent_at(const solver *self, const direction *way, double part)
     for (size_t k = 0; k < set->all.count; k++) {
         const constraint *own = &set->all.at[k];
         const abut_vec3 move = way->moves[k], moved = abut_madd(own->moved, part, move);
-        const double push = push_at(own, moved), closing = abut_dot(move, own->found.normal), limit = friction_limit(own);
+        const double push = push_at(own, moved), closing = abut_dot(move, own->found.normal), limit = own->limit;
         if (push > 0) {
             sum.rate += push * closing;
             sum.curvature += own->normal_penalty * closing * closing;
@@ -171,26 +166,40 @@ static double take_step(solver *self, direction *way)
     return part;
 }
 
+/* The violation that the penalties answer for: the gap's, and the slip of a contact that sticks. */
+static abut_vec3 violation_of(const constraint *own, abut_vec3 force)
+{
+    const abut_vec3 normal = own->found.normal, change = abut_sub(force, own->multiplier);
+    const bool sticks = abut_square(sticking_force(own, own->moved)) <= own->limit * own->limit;
+    return abut_madd(abut_scale(sticks / own->tangent_penalty, abut_across(change, normal)), abut_dot(change, normal) / own->normal_penalty, normal);
+}
+
+/* Brings the friction's limits up to date with the pushes. Returns whether the multipliers are near enough as they are. */
+static bool update_limits(constraint_set *set)
+{
+    bool near = true;
+    for (constraint *own = set->all.at; own < set->all.at + set->all.count; own++) {
+        own->limit = own->friction * abut_max(0, push_at(own, own->moved));
+        own->force = force_at(own, own->moved);
+        const double allowed = VIOLATION * own->found.resting_gap;
+        near &= gap_at(own, own->moved) >= own->least && abut_square(violation_of(own, own->force)) <= allowed * allowed;
+    }
+    return near;
+}
+
 static void update_multiplier(constraint *own)
 {
-    const abut_vec3 normal = own->found.normal, before = own->multiplier;
-    const double push = abut_max(0, push_at(own, own->moved)), limit = own->friction * push;
-    const abut_vec3 sticking = sticking_force(own, own->moved);
-    const double size = abut_length(sticking);
-    own->multiplier = abut_madd(abut_scale(push, normal), size > limit ? limit / size : 1, sticking);
-
-    const abut_vec3 change = abut_sub(own->multiplier, before);
-    const abut_vec3 slip = size > limit ? abut_zero() : abut_scale(1 / own->tangent_penalty, abut_across(change, normal));
-    const abut_vec3 error = abut_madd(slip, abut_dot(change, normal) / own->normal_penalty, normal);
-    const double last = abut_square(own->error), small = SMALL_ERROR * own->found.resting_gap;
-    const bool slow = push > 0 && abut_dot(error, own->error) > SLOW * last && last > small * small && own->boost < MOST_BOOST;
-    own->error = error;
+    const abut_vec3 violation = violation_of(own, own->force);
+    const double push = abut_dot(own->force, own->found.normal), last = abut_square(own->violation), gap = own->found.resting_gap;
+    const bool matters = gap_at(own, own->moved) < own->least || abut_square(violation) > VIOLATION * VIOLATION * gap * gap;
+    const bool slow = matters && last > 0 && abut_dot(violation, own->violation) > SLOW * last && own->normal_penalty * gap < STIFFEST * push;
+    own->multiplier = own->force;
+    own->violation = slow ? abut_zero() : violation;
     if (!slow)
         return;
     own->boost *= BOOST;
     own->normal_penalty *= BOOST;
     own->tangent_penalty *= BOOST;
-    own->error = abut_zero();
 }
 
 void lagrangian_solve(solver *self, progress now)
@@ -200,16 +209,17 @@ void lagrangian_solve(solver *self, progress now)
     direction way = {abut_system_vector(self->system), abut_system_vector(self->system), ABUT_SCRATCH(abut_vec3, set->all.count)};
     const double enough = abut_max(MARGIN, ROUND_REDUCTION * now.error);
     for (size_t k = 0; k < set->all.count; k++)
-        set->all.at[k].error = abut_zero();
+        set->all.at[k].violation = abut_zero();
     for (uint32_t k = 0; k < MOST_ITERATIONS && isfinite(now.error); k++) {
         linear_solve(self, LINEAR_REDUCTION * now.linear_error, way.step);
         const double part = take_step(self, &way);
-        for (size_t c = 0; c < set->all.count && part >= LONG_STEP; c++)
+        const bool update = part >= LONG_STEP && !update_limits(set);
+        for (size_t c = 0; c < set->all.count && update; c++)
             update_multiplier(&set->all.at[c]);
         now = lagrangian_evaluate(self);
         TRACE("    it %u part %.3g error %.3g apart %d acting %zu\n", k, part, now.error, now.apart, self->acting.count);
         COUNT(inner);
-        if (now.apart && now.error <= enough)
+        if (now.apart && now.error <= enough && part >= LONG_STEP)
             break;
     }
     abut_scratch_release(mark);

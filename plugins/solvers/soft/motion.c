@@ -150,7 +150,7 @@ static void balance_momentum(const solver *self)
                 const body *own = &self->bodies.at[b];
                 if (pass == 0)
                     left[b] = abut_add(left[b], self->residual[root->slot + i]);
-                else if (own->isolated && !own->supported)
+                else if (!own->supported)
                     root->v[i] = abut_madd(root->v[i], self->h / (own->mass * (1 + self->h * self->rayleigh_mass)), left[b]);
             }
         }

@@ -7,7 +7,9 @@
 
 /* The first rounds take whole steps: a stiff body that turns strays from its valley on the way, and the next step brings
  * it back. Constraints may be dropped in the first rounds only. */
-enum { MOST_ROUNDS = 24, BOLD_ROUNDS = 3, DROPPING_ROUNDS = 6 };
+#define MOST_ROUNDS P(MR, 16)
+#define BOLD_ROUNDS P(BR, 3)
+#define DROPPING_ROUNDS P(DR, 6)
 
 /* A round's step is shortened if the forces have proved stiffer than the matrix by over this part. */
 #define OVERSHOOT 0.5
@@ -86,14 +88,15 @@ static void finish(solver *self)
     colliders_end(&self->detector, !self->constraints.unenforced);
 }
 
-bool newton_advance(solver *self)
+uint32_t newton_advance(solver *self)
 {
     const size_t outer = abut_scratch_mark(), bytes = self->slots * sizeof *self->u;
     stride last = {abut_system_vector(self->system), abut_system_vector(self->system)};
     const size_t mark = abut_scratch_mark();
     bool solved = false;
     begin(self);
-    for (uint32_t round = 0; round < MOST_ROUNDS && !solved; round++) {
+    uint32_t round = 0;
+    for (; round < MOST_ROUNDS && !solved; round++) {
         COUNT(rounds);
         motion_linearise(self);
         if (round > BOLD_ROUNDS && shorten_stride(self, &last)) {
@@ -110,6 +113,7 @@ bool newton_advance(solver *self)
         }
         const progress now = lagrangian_evaluate(self);
         TRACE("  round %u candidates %zu hits %zu constraints %zu impacts %zu error %.3g apart %d\n", round, self->detector.candidates.count, self->detector.hits.count, self->constraints.all.count, impacts, now.error, now.apart);
+        /*DBG*/ if (P(DUMP, 0)) for (const constraint *c = self->constraints.all.at; c < self->constraints.all.at + self->constraints.all.count; c++) if (abut_square(c->force) > 0 || P(DUMP,0) > 1) { const hit *f = &c->found; TRACE("      %u.%u %u.%u f%x%s%s t %.2f at %.4f %.4f %.4f n %.3f %.3f %.3f w %.2f %.2f %.2f | %.2f %.2f %.2f gap %.3g/%.3g tg %.2f F %.3g b %g\n", f->a->index, f->i, f->b->index, f->j, f->feature, f->impact ? " I" : "", c->lasting ? " L" : "", f->time, f->on_a.x, f->on_a.y, f->on_a.z, f->normal.x, f->normal.y, f->normal.z, f->sides[0].weight[0], f->sides[0].weight[1], f->sides[0].weight[2], f->sides[1].weight[0], f->sides[1].weight[1], f->sides[1].weight[2], f->gap / f->resting_gap, (c->offset + abut_dot(f->normal, c->moved)) / f->resting_gap, c->target / f->resting_gap, abut_length(c->force), c->boost); }
         solved = round > 0 && impacts == 0 && now.apart && now.error <= (2 * round < MOST_ROUNDS ? 1 : TOLERABLE);
         if (!solved) {
             memcpy(last.from, self->u, bytes);
@@ -124,5 +128,5 @@ bool newton_advance(solver *self)
     }
     (solved ? finish : motion_undo)(self);
     abut_scratch_release(outer);
-    return solved;
+    return solved ? round : 0;
 }

@@ -11,11 +11,14 @@
 
 #include "detection/detection.h"
 
+/* A penalty is boosted no further than until a violation of one resting gap gives this many times its force. */
+#define STIFFEST P(ST, 4.0)
+
 /* Slots that forces within a state join: an elastic body, a frame or a lone particle. Each converges by its own scale. */
 typedef struct body {
     const abut_state *root;
     bool isolated;    /* only contacts and loads can change its momentum */
-    bool supported;   /* a contact presses it against something that does not yield */
+    bool supported;   /* it is not isolated, or contacts join it to such a body or to an obstacle */
     bool touched;     /* some contact acts on it */
     double mass;      /* kg */
     double gap;       /* m: the least resting gap of its models */
@@ -50,7 +53,8 @@ typedef struct constraint {
     abut_vec3 multiplier;                    /* N, on the second side */
     double normal_penalty, tangent_penalty; /* N/m */
     double boost;                            /* the factor by which slow convergence has raised both */
-    abut_vec3 error;                            /* m: that of the last update of the multiplier */
+    double limit; /* N: the most that friction can bear */
+    abut_vec3 violation;                            /* m: at the last update of the multiplier */
     abut_vec3 moved, force;                  /* s and the force on the second side, as last evaluated */
 } constraint;
 
@@ -91,6 +95,8 @@ typedef struct solver {
     constraint_set constraints;
     abut_component *direct; /* a linear solver that factorises; NULL if there is none */
     uint64_t direct_steps;  /* for how many more steps it is preferred */
+    size_t halvings; /* of the step, into the present sub-step */
+    uint64_t easy_steps; /* the sub-steps in a row that have taken few rounds */
     bool needs_pipeline;       /* some response acts by force, or not at all, so the pipeline detects as usual too */
 
     /* For each slot. */
@@ -237,8 +243,8 @@ double linear_measure(const solver *self, const abut_vec3 *residual);
 /* Solves for the step of Newton's method, until the measure of what is left is below `enough`. */
 void linear_solve(solver *self, double enough, abut_vec3 *step);
 
-/* newton.c: makes one sub-step. If it cannot be solved, leaves the states as they were and returns false. */
-bool newton_advance(solver *self);
+/* newton.c: makes one sub-step, and returns its number of rounds. If it cannot be solved, leaves the states as they were and returns 0. */
+uint32_t newton_advance(solver *self);
 
 /* report.c */
 /* Adds a sub-step's contacts to those of the step, of which it is this part. */

@@ -5,6 +5,7 @@
 
 /* A step is split into at most 2 to the power of this many parts. */
 enum { MOST_HALVINGS = 10 };
+#define FEW_ROUNDS P(FR, 5)
 
 static bool finish(abut_component *component)
 {
@@ -38,25 +39,31 @@ static void start(void *data, abut_system *system)
     self->needs_pipeline = responses_need_pipeline(&self->detector);
 }
 
-/* Time is counted in the shortest parts. After two parts that are solved, the next may be twice as long again. */
+/* Time is counted in the shortest parts. A part that cannot be solved is halved, and the parts stay that short, in the
+ * next steps too, until two in a row are easy. */
 static bool advance(solver *self, double h)
 {
     const uint32_t whole = 1U << MOST_HALVINGS;
-    uint32_t length = whole;
     for (uint32_t done = 0; done < whole;) {
+        const uint32_t length = whole >> self->halvings;
         self->h = h * length / whole;
         TRACE("step %llu part %u/%u\n", (unsigned long long)abut_scene_stats(self->component->scene)->steps + 1, done, length);
-        if (!newton_advance(self)) {
+        const uint32_t rounds = newton_advance(self);
+        self->easy_steps = rounds > 0 && rounds <= FEW_ROUNDS ? self->easy_steps + 1 : 0;
+        if (rounds == 0) {
             COUNT(failed);
-            if (length == 1)
+            if (self->halvings == MOST_HALVINGS)
                 return false;
-            length /= 2;
+            self->halvings++;
             continue;
         }
         report_add(self, (double)length / whole);
         done += length;
         abut_scene_ledger(self->component->scene)->substeps += done < whole;
-        length *= done % (2 * length) == 0 ? 2 : 1;
+        if (self->halvings > 0 && self->easy_steps >= 2 && done % (2 * length) == 0) {
+            self->halvings--;
+            self->easy_steps = 0;
+        }
     }
     return true;
 }
@@ -101,6 +108,8 @@ static void keep(abut_component *component, abut_archive *archive)
     if (abut_archive_edits(archive) || (abut_archive_reads(archive) && abut_kept_width(archive, "direct_steps") == 0))
         return;
     abut_keep_whole(archive, "direct_steps", &self->direct_steps);
+    abut_keep_whole(archive, "easy_steps", &self->easy_steps);
+    abut_keep_index(archive, "halvings", &self->halvings, MOST_HALVINGS + 1);
     self->direct_steps = self->direct ? self->direct_steps : 0;
     abut_keep_rows(archive, "contacts", WARM_START_WIDTH, self->constraints.history.count, keep_warm_start, &self->constraints);
 }

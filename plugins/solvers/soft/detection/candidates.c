@@ -102,7 +102,7 @@ static void bound_elements(void *data, size_t begin, size_t end)
     collider *own = job->work.own;
     const detection *self = job->work.self;
     for (uint32_t e = (uint32_t)begin; e < end; e++) {
-        if (own->copy[e]) { /* it makes no pair, so its box need only lie in the mesh */
+        if (own->idle[e]) { /* it makes no pair, so its box need only lie in the mesh */
             const abut_vec3 corner = abut_model_point(own->model, e, 0);
             own->model->boxes[e] = job->work.anew ? abut_box_make(corner, corner, 0) : own->model->boxes[e];
         } else if (job->work.anew) {
@@ -162,7 +162,7 @@ static void take_pairs(void *data, const abut_pair *pairs, size_t count)
         if (pair == pairs || pair->a != pair[-1].a || pair->b != pair[-1].b)
             wanted = is_solved_here(self, pair->a, pair->b);
         const collider *a = collider_of(self, pair->a), *b = collider_of(self, pair->b);
-        if (!wanted || a->copy[pair->i] || b->copy[pair->j] || a->covered[pair->i] || b->covered[pair->j])
+        if (!wanted || a->idle[pair->i] || b->idle[pair->j])
             continue;
         if (a->thin && b->thin && self->untangled && !have_features(a, pair->i, b, pair->j))
             continue;

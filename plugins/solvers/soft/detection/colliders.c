@@ -65,40 +65,53 @@ static bool is_like_its_cover(const abut_model *model)
            (model->groups.count == 0 || memcmp(cover->groups.at, model->groups.at, model->groups.count * sizeof(double)) == 0);
 }
 
-/* Returns whether all of its elements are covered. */
-static bool find_covered(const detection *self, collider *own)
+static abut_table sides_of(const abut_model *triangles)
+{
+    abut_table sides = {0};
+    for (uint32_t corner = 0; corner < 3 * triangles->count; corner++) {
+        const uint32_t from = triangles->vertices[corner], to = abut_model_vertex(triangles, corner / 3, (corner + 1) % 3);
+        abut_table_add(&sides, abut_unordered(from, to), 0);
+        abut_table_add(&sides, abut_unordered(from, from), 0);
+    }
+    return sides;
+}
+
+/* Leaves lines and points to the triangles that they are part of. Returns whether that leaves none. */
+static bool find_covered(collider *own)
 {
     const abut_model *model = own->model;
-    own->covered = ABUT_NEW(bool, model->count);
     if (!own->thin || !is_like_its_cover(model))
         return false;
-    const abut_buckets *neighbours = &collider_of(self, model->cover)->neighbours;
+    abut_table sides = sides_of(model->cover);
     bool all = true;
     for (uint32_t e = 0; e < model->count; e++) {
-        const uint32_t first = abut_model_vertex(model, e, 0), last = abut_model_vertex(model, e, model->arity - 1);
-        for (uint32_t k = neighbours->start[first]; k < neighbours->start[first + 1]; k++)
-            own->covered[e] |= first == last || neighbours->members[k] == last;
-        all &= own->covered[e];
+        own->idle[e] = abut_table_get(&sides, abut_unordered(abut_model_vertex(model, e, 0), abut_model_vertex(model, e, model->arity - 1))) != ABUT_NONE;
+        all &= own->idle[e];
     }
+    abut_table_free(&sides);
     return all;
 }
 
-static void make_collider(collider *own, abut_model *model)
+/* Returns whether it takes part. */
+static bool make_collider(collider *own, abut_model *model)
 {
     const abut_state *state = model->state;
     own->thin = model->shape->mesh && !state->rigid && !model->radius && model->arity <= 3;
     own->deforms = !state->root->rigid && state->root->yields;
+    own->idle = ABUT_NEW(bool, model->count);
+    if (find_covered(own))
+        return false;
     own->gap = gap_by_size(own);
     own->start_x = ABUT_NEW(abut_vec3, state->count);
     own->last_x = ABUT_NEW(abut_vec3, state->count);
     own->start_q = state->rigid ? ABUT_NEW(abut_quat, state->count) : NULL;
     own->last_q = state->rigid ? ABUT_NEW(abut_quat, state->count) : NULL;
-    own->copy = ABUT_NEW(bool, model->count);
     own->extent = measure_elements(model);
     own->change = ABUT_NEW(float, model->count);
     own->drift = ABUT_NEW(float, model->count);
     if (own->thin)
         mesh_link(own);
+    return true;
 }
 
 /* Lone points and planes take the least gap of the other models, or failing that one by the scene's size. */
@@ -150,11 +163,8 @@ void colliders_make(detection *self, abut_scene *scene)
         self->workers[worker].intersected.method = self->method;
     for (size_t m = 0; m < self->count; m++) {
         self->colliders[m].model = models[m];
-        if (models[m]->proxy_count > 0)
-            make_collider(&self->colliders[m], models[m]);
+        self->left_out[m] = models[m]->proxy_count == 0 || !make_collider(&self->colliders[m], models[m]);
     }
-    for (size_t m = 0; m < self->count; m++)
-        self->left_out[m] = models[m]->proxy_count == 0 || find_covered(self, &self->colliders[m]);
     size_the_sizeless(self);
     if (self->count > 0)
         find_foreign_cells(self, method);

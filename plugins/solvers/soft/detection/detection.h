@@ -28,8 +28,7 @@ typedef struct collider {
     abut_quat *start_q, *last_q;
 
     /* For each element. */
-    bool *copy;          /* an earlier element has the same points */
-    bool *covered;       /* it is part of a triangle of the model's `cover` */
+    bool *idle; /* it makes no pair: it lies within a volume, or an earlier element or a triangle of the `cover` has it */
     uint8_t *owns;       /* if thin: ABUT_OWNS_..., the corners and sides that it stands for */
     abut_extent *extent; /* `outer` is measured from the centre of the frame that carries it */
     float *change;       /* m: how far the end of its path has moved since the last test */
