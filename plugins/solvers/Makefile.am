@@ -82,14 +82,17 @@ modules_soft_la_SOURCES = \
 	plugins/solvers/soft/detection/candidates.c \
 	plugins/solvers/soft/detection/colliders.c \
 	plugins/solvers/soft/detection/detection.h \
+	plugins/solvers/soft/detection/fans.c \
 	plugins/solvers/soft/detection/features.c \
 	plugins/solvers/soft/detection/features.h \
+	plugins/solvers/soft/detection/grazes.c \
 	plugins/solvers/soft/detection/intersection.c \
 	plugins/solvers/soft/detection/meshes.c \
 	plugins/solvers/soft/detection/search.c \
 	plugins/solvers/soft/detection/skin.c \
 	plugins/solvers/soft/detection/solids.c \
 	plugins/solvers/soft/detection/tangles.c \
+	plugins/solvers/soft/detection/touching.c \
 	plugins/solvers/soft/jacobian.c \
 	plugins/solvers/soft/lagrangian.c \
 	plugins/solvers/soft/linear.c \

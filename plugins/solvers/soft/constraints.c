@@ -15,6 +15,9 @@
 /* Parts of the resting gap: the gap that a solved step may end with, and what a solid that starts below that may lose. */
 #define LEAST_GAP 0.5
 #define SINKING 0.02
+/* A contact that bears a force keeps the gap that it has, if that is within this part of the resting gap. Correcting
+ * it at each step would keep a tall stack rocking. */
+#define DEAD_BAND P(DB, 0.2)
 /* Meshes that start below it keep this part of their gap. */
 #define KEPT_GAP 0.8
 /* The cosine between the normals of two contacts of which one takes over from the other. */
@@ -53,7 +56,8 @@ static void set_target(const solver *self, constraint *own, double start_gap)
 {
     const double gap = own->found.resting_gap;
     const double travel = self->detector.fall + abut_length(own->moved);
-    own->target = abut_min(gap, start_gap + abut_min(RECOVERY * travel, MOST_RECOVERY * gap));
+    const double resting = abut_square(own->force) > 0 ? abut_clamp(start_gap, (1 - DEAD_BAND) * gap, (1 + DEAD_BAND) * gap) : gap;
+    own->target = abut_min(resting, start_gap + abut_min(RECOVERY * travel, MOST_RECOVERY * gap));
     own->least = abut_min(LEAST_GAP * gap, own->found.thin && start_gap > 0 ? KEPT_GAP * start_gap : start_gap - SINKING * gap);
 }
 
@@ -236,6 +240,11 @@ size_t constraints_update(solver *self, bool may_drop)
             *made = *old++;
         } else if (old < end && old->found.key == found->key) {
             const bool lasting = made->lasting || old->lasting;
+            if (!may_drop && abut_square(old->force) > 0 && found->gap * (found->impact ? 0 : 1) < old->least) {
+                fresh[set->all.count] = false;
+                set->all.at[set->all.count++] = *old++;
+                continue;
+            }
             *made = *old++;
             made->found = *found;
             made->lasting = lasting;

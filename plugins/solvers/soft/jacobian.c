@@ -7,6 +7,9 @@
 #define OF_INERTIA P(KI, 20.0)
 #define OF_MEAN P(KM, 4.0)
 #define TANGENT_PENALTY P(KT, 1.0)
+/* A violation of one resting gap gives at least this part of the force that a contact bears. Less would let a tall
+ * stack buckle. */
+#define SOFTEST P(SO, 0.5)
 /* A constraint whose points move less than this part of its normal's way cannot be enforced. */
 #define LEAST_MOBILITY 1e-8
 
@@ -105,7 +108,8 @@ static bool set_penalties(const solver *self, constraint *own)
     if (!(along > LEAST_MOBILITY * sideways))
         return false;
     const double penalty = penalty_for(mobility_of(self, of, normal), along);
-    own->boost = abut_clamp(STIFFEST * abut_length(own->force) / (penalty * own->found.resting_gap), 1, own->boost);
+    const double by_load = abut_length(own->force) / (penalty * own->found.resting_gap);
+    own->boost = abut_max(1, abut_clamp(own->boost, SOFTEST * by_load, STIFFEST * by_load));
     own->normal_penalty = own->boost * penalty;
     own->tangent_penalty = sideways > 0 ? own->boost * TANGENT_PENALTY * penalty_for(mobility_of(self, of, across), sideways) : own->normal_penalty;
     return true;

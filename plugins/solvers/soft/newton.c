@@ -14,6 +14,8 @@
 /* A round's step is shortened if the forces have proved stiffer than the matrix by over this part. */
 #define OVERSHOOT 0.5
 #define SHORTEST_STEP 0.1
+/* The angle by which a contact force may be off, for that. */
+#define OFF_COURSE 0.05
 /* In the last rounds an error of this size is accepted, which is ten times the tolerance. */
 #define TOLERABLE 100.0
 
@@ -47,6 +49,20 @@ static bool shorten_stride(solver *self, const stride *last)
     for (size_t slot = 0; slot < self->slots; slot++)
         self->u[slot] = abut_lerp(last->from[slot], self->u[slot], part);
     return true;
+}
+
+/* Whether the contacts do more work on the bodies than backward Euler takes from them. Each does none if its direction is
+ * right, so that shows one which is far off. */
+static bool makes_energy(const solver *self)
+{
+    const constraint_set *set = &self->constraints;
+    double work = 0;
+    for (const constraint *own = set->all.at; own < set->all.at + set->all.count; own++)
+        work += abut_dot(own->force, own->moved) - abut_length(own->force) * (own->found.resting_gap + OFF_COURSE * abut_length(own->moved));
+    for (size_t slot = 0; slot < self->slots && work > 0; slot++)
+        work -= self->inertia[slot] * abut_square(abut_sub(self->u[slot], self->coasting[slot])) / 2;
+    if (work > 0) TRACE("  energy %g\n", work);
+    return work > 0;
 }
 
 static bool is_finite(const solver *self)
@@ -115,6 +131,7 @@ uint32_t newton_advance(solver *self)
         TRACE("  round %u candidates %zu hits %zu constraints %zu impacts %zu error %.3g apart %d\n", round, self->detector.candidates.count, self->detector.hits.count, self->constraints.all.count, impacts, now.error, now.apart);
         /*DBG*/ if (P(DUMP, 0)) for (const constraint *c = self->constraints.all.at; c < self->constraints.all.at + self->constraints.all.count; c++) if (abut_square(c->force) > 0 || P(DUMP,0) > 1) { const hit *f = &c->found; TRACE("      %u.%u %u.%u f%x%s%s t %.2f at %.4f %.4f %.4f n %.3f %.3f %.3f w %.2f %.2f %.2f | %.2f %.2f %.2f gap %.3g/%.3g tg %.2f F %.3g b %g\n", f->a->index, f->i, f->b->index, f->j, f->feature, f->impact ? " I" : "", c->lasting ? " L" : "", f->time, f->on_a.x, f->on_a.y, f->on_a.z, f->normal.x, f->normal.y, f->normal.z, f->sides[0].weight[0], f->sides[0].weight[1], f->sides[0].weight[2], f->sides[1].weight[0], f->sides[1].weight[1], f->sides[1].weight[2], f->gap / f->resting_gap, (c->offset + abut_dot(f->normal, c->moved)) / f->resting_gap, c->target / f->resting_gap, abut_length(c->force), c->boost); }
         solved = round > 0 && impacts == 0 && now.apart && now.error <= (2 * round < MOST_ROUNDS ? 1 : TOLERABLE);
+        solved = solved && grazes_are_harmless(&self->detector);
         if (!solved) {
             memcpy(last.from, self->u, bytes);
             lagrangian_solve(self, now);
@@ -126,6 +143,7 @@ uint32_t newton_advance(solver *self)
         }
         abut_scratch_release(mark);
     }
+    solved = solved && (P(NE,0) || !makes_energy(self));
     (solved ? finish : motion_undo)(self);
     abut_scratch_release(outer);
     return solved ? round : 0;

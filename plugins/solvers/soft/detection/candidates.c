@@ -145,13 +145,6 @@ bool is_solved_here(const detection *self, const abut_model *a, const abut_model
     return ((const abut_response *)response->type->functions)->kind == ABUT_BY_MULTIPLIER;
 }
 
-/* Two thin elements have something to test if one stands for a vertex, or both for an edge. */
-static bool have_features(const collider *a, uint32_t i, const collider *b, uint32_t j)
-{
-    const uint32_t corners = ABUT_OWNS_SIDE(0) - 1;
-    return ((a->owns[i] | b->owns[j]) & corners) != 0 || (a->owns[i] != 0 && b->owns[j] != 0);
-}
-
 static void take_pairs(void *data, const abut_pair *pairs, size_t count)
 {
     const detection *self = data;
@@ -163,8 +156,6 @@ static void take_pairs(void *data, const abut_pair *pairs, size_t count)
             wanted = is_solved_here(self, pair->a, pair->b);
         const collider *a = collider_of(self, pair->a), *b = collider_of(self, pair->b);
         if (!wanted || a->idle[pair->i] || b->idle[pair->j])
-            continue;
-        if (a->thin && b->thin && self->untangled && !have_features(a, pair->i, b, pair->j))
             continue;
         list->at[list->count++] = (candidate){pair->a->index, pair->b->index, pair->i, pair->j, -INFINITY};
     }

@@ -164,6 +164,8 @@ void colliders_make(detection *self, abut_scene *scene)
     for (size_t m = 0; m < self->count; m++) {
         self->colliders[m].model = models[m];
         self->left_out[m] = models[m]->proxy_count == 0 || !make_collider(&self->colliders[m], models[m]);
+        collider *own = &self->colliders[m];
+        own->folds = !self->left_out[m] && own->thin && own->deforms && abut_models_meet(models[m], models[m]) && is_solved_here(self, models[m], models[m]);
     }
     size_the_sizeless(self);
     if (self->count > 0)
@@ -193,7 +195,7 @@ void colliders_begin(detection *self)
 
 void colliders_end(detection *self, bool untangled)
 {
-    self->untangled = untangled && self->tangles.count == 0;
+    self->untangled = untangled && !self->touching && self->tangles.count == 0;
 }
 
 double element_turn(const detection *self, const abut_model *model, uint32_t element)

@@ -23,6 +23,7 @@ typedef struct collider {
     abut_model *model;
     bool thin;     /* its elements are points, lines or triangles with no radius */
     bool deforms;  /* its points can move relative to each other */
+    bool folds; /* it is thin, deforms and meets itself */
     double gap;    /* m: the resting gap that its size asks for */
     abut_vec3 *start_x, *last_x; /* its state's points at the start of the step, and at the last test */
     abut_quat *start_q, *last_q;
@@ -38,7 +39,7 @@ typedef struct collider {
     abut_buckets neighbours; /* the points that an edge joins it to */
     abut_buckets fans;       /* the corners at it, as arity times the element plus the corner */
     bool *closed_fan;        /* its triangles cannot overlap without one of them turning over */
-    bool *tangled;           /* it lies where the mesh crossed another at the start of the step */
+    bool *sunk;           /* it has passed through a surface that the mesh crosses at the start of the step */
 } collider;
 
 /* Two elements whose boxes overlap. They need no test until their drifts add up to `slack`. */
@@ -77,6 +78,7 @@ typedef ABUT_ARRAY(hit) hit_list;
 typedef struct finds {
     _Alignas(16) candidate_list candidates;
     candidate_list fast; /* those that may pass deep into a solid */
+    candidate_list grazes; /* thin pairs that touch on the way, but end on the sides on which they started */
     hit_list hits;
     abut_hits intersected;
     size_t escapes;
@@ -101,7 +103,8 @@ typedef struct detection {
     bool at_start; /* the states are posed at the start of the step, and no path is followed */
 
     bool untangled;       /* no meshes touch where the last step has left them */
-    abut_table tangles;   /* the pairs of models that do, in this step */
+    bool touching; /* some have at the start of this one */
+    abut_table tangles;   /* the pairs of models that cross at the start of this one */
 
     poser *pose;
     void *poser_data;
@@ -146,6 +149,16 @@ static inline uint64_t models_key(const abut_model *a, const abut_model *b)
     return (uint64_t)a->index << 32U | b->index;
 }
 
+static inline bool are_tangled(const detection *self, const abut_model *a, const abut_model *b)
+{
+    return self->tangles.count > 0 && abut_table_get(&self->tangles, models_key(a, b)) != ABUT_NONE;
+}
+
+static inline bool is_thin_pair(const detection *self, const candidate *pair)
+{
+    return self->colliders[pair->a].thin && self->colliders[pair->b].thin;
+}
+
 /* The angle by which the frame that carries an element turns in this step; 0 if none does. */
 double element_turn(const detection *self, const abut_model *model, uint32_t element);
 
@@ -180,8 +193,11 @@ void detect_along_paths(detection *self);
 double features_clearance(const collider *a, uint32_t i, const collider *b, uint32_t j, double enough);
 /* Adds the hits of two thin elements: their impacts, and with `near` also the features that end within reach. */
 void features_meet(const detection *self, const candidate *pair, double reach, bool near);
-/* Whether the triangles around a point certainly keep clear of each other. */
-bool fan_stays_flat(const collider *own, uint32_t point);
+
+/* fans.c: calls `visit` for the pairs of elements at a point, unless they certainly keep clear of each other. Elements
+ * that share a point are never candidates, yet a sharp fold brings their other features together. */
+typedef void pair_visitor(void *data, const candidate *pair);
+void fan_visit(const collider *own, uint32_t point, pair_visitor *visit, void *data);
 
 /* solids.c */
 /* The same bound for a pair with a solid; minus infinity if there is none to be had quickly. */
@@ -205,10 +221,13 @@ bool skin_meets(const collider *mesh, const collider *solid);
 /* Adds those hits. Returns whether the inside of the triangle may be nearer to the solid than its border is. */
 bool skin_meet(const detection *self, const candidate *of, double reach, double time);
 
-/* tangles.c */
-/* Finds the meshes that touch or cross at the start. Those that only touch get a start just clear of each other. */
+/* grazes.c: whether the meshes that have grazed each other in the last test end clear, by the exact predicates. */
+bool grazes_are_harmless(const detection *self);
+
+/* touching.c: takes the features that touch at the start of the step to start just clear of each other. */
+void touching_lift(detection *self);
+
+/* tangles.c: finds the meshes that cross at the start, and adds the hits that keep them from going further in. */
 void tangles_find(detection *self);
-/* Whether a thin pair lies where its meshes cross, and so is left to the signed gaps of its intersector. */
-bool tangle_holds(const detection *self, const candidate *pair);
 
 #endif

@@ -3,6 +3,8 @@
  * so, which is conservative advancement (Mirtich 1996). */
 #include "features.h"
 
+#include <float.h>
+
 enum { MOST_ADVANCES = 48 };
 
 /* Two features meet when they come within this part of the resting gap, or of their first distance if that is less. */
@@ -11,8 +13,8 @@ enum { MOST_ADVANCES = 48 };
  * on a rigid surface, and on one that deforms, where the nearest changes as the step is solved. */
 #define RIGID_RISE 1e-3
 #define SOFT_RISE 0.3
-/* The cosine within which the normals of a fan must stay of their mean. */
-#define FLAT_FAN 0.2
+/* The cosine between two normals that stand for the same side of a surface. */
+#define SAME_SIDE 0.7
 
 closest simplices_closest(const simplex *a, const simplex *b, double time)
 {
@@ -93,34 +95,6 @@ double features_clearance(const collider *a, uint32_t i, const collider *b, uint
     return best;
 }
 
-bool fan_stays_flat(const collider *own, uint32_t point)
-{
-    enum { WIDEST_FAN = 16 };
-    const uint32_t first = own->fans.start[point], count = own->fans.start[point + 1] - first;
-    if (count < 2 || !own->closed_fan[point] || count > WIDEST_FAN)
-        return count < 2;
-    /* A triangle's area vector is quadratic in time, and so lies in the hull of its three Bernstein coefficients. */
-    const abut_vec3 *start = own->start_x, *end = own->model->state->x;
-    abut_vec3 areas[3 * WIDEST_FAN], mean = abut_zero();
-    for (uint32_t k = 0; k < count; k++) {
-        const uint32_t *corners = own->model->vertices + (own->fans.members[first + k] - own->fans.members[first + k] % 3);
-        const abut_vec3 u0 = abut_sub(start[corners[1]], start[corners[0]]), v0 = abut_sub(start[corners[2]], start[corners[0]]),
-                        u1 = abut_sub(end[corners[1]], end[corners[0]]), v1 = abut_sub(end[corners[2]], end[corners[0]]);
-        abut_vec3 *own_areas = areas + (size_t)3 * k;
-        own_areas[0] = abut_cross(u0, v0);
-        own_areas[1] = abut_add(abut_cross(u0, v1), abut_cross(u1, v0));
-        own_areas[2] = abut_cross(u1, v1);
-        mean = abut_add(mean, own_areas[1]);
-    }
-    const double least = FLAT_FAN * FLAT_FAN * abut_square(mean);
-    bool flat = true;
-    for (uint32_t k = 0; k < 3 * count; k++) {
-        const double along = abut_dot(areas[k], mean);
-        flat &= along * fabs(along) > least * abut_square(areas[k]);
-    }
-    return flat;
-}
-
 static bool are_joined(const collider *own, uint32_t one, uint32_t other)
 {
     for (uint32_t k = own->neighbours.start[one]; k < own->neighbours.start[one + 1]; k++)
@@ -179,7 +153,7 @@ static bool reports(const simplex *a, const simplex *b, const closest *at)
 typedef struct meeting {
     const detection *self;
     double reach, resting_gap;
-    bool near;
+    bool near, tangled;
 } meeting;
 
 static uint64_t name_of(const simplex *own)
@@ -192,7 +166,7 @@ static uint32_t heaviest_point(const simplex *own, const double weight[3])
     return own->points[abut_chief_axis(abut_vec(weight[0], weight[1], weight[2]))];
 }
 
-static void add_hit(const meeting *met, const simplex *a, const simplex *b, const closest *at, double time, bool impact)
+hit *features_add_hit(const detection *self, const simplex *a, const simplex *b, const closest *at, double time)
 {
     const abut_model *first = a->of->model, *second = b->of->model;
     const uint64_t models = models_key(first, second);
@@ -206,18 +180,18 @@ static void add_hit(const meeting *met, const simplex *a, const simplex *b, cons
                 .j = b->element,
                 .feature = (uint32_t)(name_of(a) & 0xfU) << 4U | (uint32_t)(name_of(b) & 0xfU),
                 .thin = true,
-                .impact = impact,
-                .nearest = impact && is_nearest(a, b, at, time, false),
                 .time = time,
                 .gap = at->distance,
-                .resting_gap = met->resting_gap,
+                .resting_gap = resting_gap(self, a->of, b->of),
                 .on_a = at->on_a,
-                .normal = abut_scale(1 / at->distance, at->apart)};
+                .normal = abut_unit(at->apart)};
     const simplex *const both[2] = {a, b};
     for (uint32_t side = 0; side < 2; side++)
         for (uint32_t k = 0; k < both[side]->count; k++)
             made.sides[side].weight[(both[side]->first + k) % both[side]->of->model->arity] = at->weight[side][k];
-    ABUT_PUSH(own_finds(met->self)->hits, made);
+    hit_list *hits = &own_finds(self)->hits;
+    ABUT_PUSH(*hits, made);
+    return &hits->at[hits->count - 1];
 }
 
 /* The time until which each point of b stays at least `margin` beyond each of a, along a unit direction. */
@@ -234,35 +208,109 @@ static double parted_until(const simplex *a, const simplex *b, abut_vec3 directi
     return until;
 }
 
-/* Returns whether they meet. Features that touch from the start, as within a collapsed element, are passed over. */
-static bool find_impact(const meeting *met, const simplex *a, const simplex *b)
+/* For a vertex and a triangle, or two edges: when they first touch, by their coplanarity. Infinity if they never do. */
+static double exact_time(const simplex *a, const simplex *b)
 {
-    closest at = simplices_closest(a, b, 0);
-    if (!(at.distance > TOUCHING * met->resting_gap / 2))
-        return true;
-    const double near = MEETING * abut_min(met->resting_gap, at.distance);
-    double time = 0;
-    for (uint32_t k = 0; k < MOST_ADVANCES && at.distance > near; k++) {
-        time = abut_max(time, parted_until(a, b, abut_scale(1 / at.distance, at.apart), near / 2));
-        if (time >= 1)
-            return false;
-        at = simplices_closest(a, b, time);
+    const simplex *first = a->count <= b->count ? a : b, *second = a->count <= b->count ? b : a;
+    abut_vec3 start[4], end[4];
+    for (uint32_t k = 0; k < 4; k++) {
+        start[k] = k < first->count ? simplex_point(first, k, 0) : simplex_point(second, k - first->count, 0);
+        end[k] = k < first->count ? simplex_point(first, k, 1) : simplex_point(second, k - first->count, 1);
     }
-    if (at.distance > 0)
-        add_hit(met, a, b, &at, time, true);
+    return first->count == 1 ? abut_impact_vertex_triangle(start, end) : abut_impact_edge_edge(start, end);
+}
+
+/* The time at which they all but touch, with their closest points then; infinity if they do not. Features that touch from
+ * the start, as within a collapsed element, are passed over. */
+static double time_of_impact(const meeting *met, const simplex *a, const simplex *b, double final_distance, closest *at)
+{
+    const bool exact = a->count + b->count == 4;
+    const double touch = exact ? exact_time(a, b) : HUGE_VAL;
+    if (exact && touch > 1 && final_distance > MEETING * met->resting_gap)
+        return INFINITY;
+    *at = simplices_closest(a, b, 0);
+    if (!(at->distance > TOUCHING * met->resting_gap))
+        return INFINITY;
+    const double near = MEETING * abut_min(met->resting_gap, at->distance);
+    if (exact && touch > 1 && final_distance > near)
+        return INFINITY;
+    double time = 0;
+    for (uint32_t k = 0; k < MOST_ADVANCES && at->distance > near; k++) {
+        const double safe = abut_max(time, parted_until(a, b, abut_scale(1 / at->distance, at->apart), near / 2));
+        time = exact ? abut_clamp(safe, (time + abut_min(touch, 1)) / 2, abut_min(touch, 1)) : safe;
+        if (time > 1)
+            return INFINITY;
+        const closest next = simplices_closest(a, b, time);
+        if (!(next.distance > TOUCHING * near))
+            break;
+        *at = next;
+    }
+    return time;
+}
+
+/* Whether the closest points lie inside a triangle, or inside both edges. */
+static bool is_inside(const simplex *a, const simplex *b, const closest *at)
+{
+    bool inside = a->count + b->count == 4;
+    for (uint32_t k = 0; k < 3; k++)
+        inside &= (k >= a->count || at->weight[0][k] > 0) && (k >= b->count || at->weight[1][k] > 0);
+    return inside;
+}
+
+/* How far the points that have met are apart at the end, along the way between them as they met. */
+static double final_gap(const simplex *a, const simplex *b, const closest *met)
+{
+    abut_vec3 apart = abut_zero();
+    for (uint32_t k = 0; k < a->count; k++)
+        apart = abut_madd(apart, -met->weight[0][k], simplex_point(a, k, 1));
+    for (uint32_t k = 0; k < b->count; k++)
+        apart = abut_madd(apart, met->weight[1][k], simplex_point(b, k, 1));
+    return abut_dot(apart, met->apart) / met->distance;
+}
+
+/* Returns whether it has added an impact. Where the two end right behind each other, that pose gives its gap exactly.
+ * Straight paths may also dip through a surface that turns, and come back out: such a graze is only noted. */
+static bool add_impact(const meeting *met, const simplex *a, const simplex *b, const closest *end)
+{
+    closest at;
+    const double time = time_of_impact(met, a, b, end->distance, &at);
+    if (time > 1 || !(at.distance > 0))
+        return false;
+    const double agreement = abut_dot(at.apart, end->apart) / (at.distance * end->distance);
+    const bool nearest = is_nearest(a, b, &at, time, false), behind = is_inside(a, b, end) && agreement < -SAME_SIDE;
+    if (!behind && abut_min(end->distance, final_gap(a, b, &at)) > abut_min(at.distance, MEETING * met->resting_gap)) {
+        ABUT_PUSH(own_finds(met->self)->grazes, (candidate){a->of->model->index, b->of->model->index, a->element, b->element});
+        return !(agreement > 0);
+    }
+    if (behind) {
+        at = *end;
+        at.apart = abut_neg(at.apart);
+    }
+    hit *made = features_add_hit(met->self, a, b, &at, abut_max(time, DBL_MIN));
+    made->impact = true;
+    made->nearest = nearest;
     return true;
+}
+
+static bool has_sunk(const simplex *own)
+{
+    bool sunk = false;
+    for (uint32_t k = 0; k < own->count; k++)
+        sunk |= own->of->sunk[own->points[k]];
+    return sunk;
 }
 
 static void meet(void *data, const simplex *a, const simplex *b)
 {
     const meeting *met = data;
-    const double time = met->self->at_start ? 0 : 1;
-    const closest at = simplices_closest(a, b, time);
-    const double least = TOUCHING * met->resting_gap;
-    if (time == 1 && (at.distance <= MEETING * met->resting_gap || slab_width(a, b, abut_scale(1 / at.distance, at.apart)) <= least) && find_impact(met, a, b))
+    if (met->tangled && (has_sunk(a) || has_sunk(b)))
         return;
-    if (met->near && at.distance < met->reach && at.distance > least / 2 && reports(a, b, &at) && is_nearest(a, b, &at, time, false))
-        add_hit(met, a, b, &at, time, false);
+    const double time = met->self->at_start ? 0 : 1, touching = TOUCHING * met->resting_gap;
+    const closest at = simplices_closest(a, b, time);
+    if (time == 1 && (at.distance <= MEETING * met->resting_gap || slab_width(a, b, abut_scale(1 / at.distance, at.apart)) <= touching) && add_impact(met, a, b, &at))
+        return;
+    if (met->near && at.distance < met->reach && at.distance > touching && reports(a, b, &at) && is_nearest(a, b, &at, time, false))
+        features_add_hit(met->self, a, b, &at, time);
 }
 
 static bool share_a_point(const simplex *a, const simplex *b)
@@ -301,8 +349,25 @@ void features_visit(const detection *self, const candidate *pair, feature_visito
     }
 }
 
+void piercings_visit(const detection *self, const candidate *pair, feature_visitor *visit, void *data)
+{
+    const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
+    const simplex whole_a = simplex_make(a, pair->i, 0, a->model->arity), whole_b = simplex_make(b, pair->j, 0, b->model->arity);
+    for (uint32_t k = 0; k < 3; k++) {
+        if (a->owns[pair->i] & ABUT_OWNS_SIDE(k) && whole_b.count == 3) {
+            const simplex edge = simplex_make(a, pair->i, k, 2);
+            visit_apart(&edge, &whole_b, visit, data);
+        }
+        if (b->owns[pair->j] & ABUT_OWNS_SIDE(k) && whole_a.count == 3) {
+            const simplex edge = simplex_make(b, pair->j, k, 2);
+            visit_apart(&whole_a, &edge, visit, data);
+        }
+    }
+}
+
 void features_meet(const detection *self, const candidate *pair, double reach, bool near)
 {
-    meeting met = {self, reach, resting_gap(self, &self->colliders[pair->a], &self->colliders[pair->b]), near};
+    const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
+    meeting met = {self, reach, resting_gap(self, a, b), near, are_tangled(self, a->model, b->model)};
     features_visit(self, pair, meet, &met);
 }

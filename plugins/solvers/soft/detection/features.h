@@ -37,8 +37,13 @@ static inline abut_vec3 simplex_point(const simplex *own, uint32_t k, double tim
 /* One of the two is a vertex, or both are edges. */
 closest simplices_closest(const simplex *a, const simplex *b, double time);
 
+/* Adds the hit of two features, with the normal along `apart`. Returns it, for the caller to amend. */
+hit *features_add_hit(const detection *self, const simplex *a, const simplex *b, const closest *at, double time);
+
 /* Calls `visit` for each pair of features that two thin elements stand for, unless those share a point. */
 typedef void feature_visitor(void *data, const simplex *a, const simplex *b);
 void features_visit(const detection *self, const candidate *pair, feature_visitor *visit, void *data);
+/* The same for each edge that one of them stands for, with the other if that is a triangle. */
+void piercings_visit(const detection *self, const candidate *pair, feature_visitor *visit, void *data);
 
 #endif

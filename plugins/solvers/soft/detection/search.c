@@ -8,11 +8,10 @@ enum { TASK_PAIRS = 256, TASK_POINTS = 512 };
 
 static void meet_thin(const detection *self, const candidate *pair, double reach)
 {
-    const bool tangled = tangle_holds(self, pair), foreign = is_foreign(self, &self->colliders[pair->a], &self->colliders[pair->b]);
-    if (tangled || foreign)
+    const bool foreign = is_foreign(self, &self->colliders[pair->a], &self->colliders[pair->b]);
+    if (foreign)
         intersect(self, pair, reach, self->at_start ? 0 : 1, false);
-    if (!tangled)
-        features_meet(self, pair, reach, !foreign);
+    features_meet(self, pair, reach, !foreign);
 }
 
 /* Each pair's `slack` is its drift at the last test plus its clearance then, so the rest of that clearance remains. */
@@ -21,9 +20,18 @@ static double clearance_left(const detection *self, const candidate *pair)
     return (double)(pair->slack - self->colliders[pair->a].drift[pair->i] - self->colliders[pair->b].drift[pair->j]);
 }
 
+/* Two thin elements have something to test if one stands for a vertex, or both for an edge. */
+static bool have_features(const collider *a, uint32_t i, const collider *b, uint32_t j)
+{
+    const uint32_t corners = ABUT_OWNS_SIDE(0) - 1;
+    return ((a->owns[i] | b->owns[j]) & corners) != 0 || (a->owns[i] != 0 && b->owns[j] != 0);
+}
+
 static double renew_clearance(const detection *self, candidate *pair, double reach)
 {
     const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
+    if (a->thin && b->thin && !have_features(a, pair->i, b, pair->j) && !is_foreign(self, a, b))
+        return pair->slack = INFINITY;
     const double clearance = a->thin && b->thin ? features_clearance(a, pair->i, b, pair->j, reach) : solids_clearance(self, pair);
     pair->slack = (float)clearance + a->drift[pair->i] + b->drift[pair->j];
     return clearance;
@@ -45,7 +53,7 @@ static void test_pairs(void *data, size_t begin, size_t end)
         if (clearance <= reach && !self->at_start)
             clearance = renew_clearance(self, pair, reach);
         const bool thin = self->colliders[pair->a].thin && self->colliders[pair->b].thin;
-        if (clearance > reach && !(thin && tangle_holds(self, pair)))
+        if (clearance > reach)
             continue;
         if (thin)
             meet_thin(self, pair, reach);
@@ -61,32 +69,16 @@ typedef struct fan_search {
     const collider *own;
 } fan_search;
 
-/* Whether two elements at a point have no lower point in common. */
-static bool is_lowest_shared(const abut_model *model, uint32_t i, uint32_t j, uint32_t point)
-{
-    bool lowest = true;
-    for (uint32_t p = 0; p < model->arity; p++)
-        for (uint32_t q = 0; q < model->arity; q++)
-            lowest &= abut_model_vertex(model, i, p) != abut_model_vertex(model, j, q) || abut_model_vertex(model, i, p) >= point;
-    return lowest;
-}
-
-/* Elements that share a point are never candidates, yet a sharp fold brings their other features together. */
-static void test_fans(void *data, size_t begin, size_t end)
+static void meet_in_fan(void *data, const candidate *pair)
 {
     const fan_search *work = data;
-    const collider *own = work->own;
-    const abut_model *model = own->model;
-    for (uint32_t point = (uint32_t)begin; point < end; point++) {
-        if (fan_stays_flat(own, point))
-            continue;
-        for (uint32_t p = own->fans.start[point]; p < own->fans.start[point + 1]; p++)
-            for (uint32_t q = p + 1; q < own->fans.start[point + 1]; q++) {
-                const candidate pair = {model->index, model->index, own->fans.members[p] / model->arity, own->fans.members[q] / model->arity};
-                if (is_lowest_shared(model, pair.i, pair.j, point) && !tangle_holds(work->self, &pair) && !abut_model_lacks(model, pair.i) && !abut_model_lacks(model, pair.j))
-                    features_meet(work->self, &pair, candidate_reach(work->self, &pair), true);
-            }
-    }
+    features_meet(work->self, pair, candidate_reach(work->self, pair), true);
+}
+
+static void test_fans(void *data, size_t begin, size_t end)
+{
+    for (uint32_t point = (uint32_t)begin; point < end; point++)
+        fan_visit(((const fan_search *)data)->own, point, meet_in_fan, data);
 }
 
 static void end_fast_pairs(void *data, size_t begin, size_t end)
@@ -172,10 +164,12 @@ static void gather_hits(detection *self)
 
 static void detect(detection *self)
 {
+    for (uint32_t worker = 0; worker < abut_workers(); worker++)
+        self->workers[worker].grazes.count = 0;
     abut_parallel_for(self->candidates.count, TASK_PAIRS, test_pairs, self);
     for (size_t m = 0; m < self->count; m++) {
         const collider *own = &self->colliders[m];
-        if (!self->left_out[m] && own->thin && own->deforms && own->model->arity > 1 && !own->model->cover && abut_models_meet(own->model, own->model) && is_solved_here(self, own->model, own->model))
+        if (own->folds)
             abut_parallel_for(own->model->state->count, TASK_POINTS, test_fans, &(fan_search){self, own});
     }
     follow_fast_pairs(self);
@@ -197,7 +191,12 @@ void detect_at_start(detection *self)
     abut_parallel_for(self->candidates.count, TASK_PAIRS, measure_pairs, self);
     self->pose(self->poser_data, 0);
     self->at_start = true;
-    tangles_find(self);
+    self->touching = false;
+    abut_table_free(&self->tangles);
+    if (!self->untangled) {
+        touching_lift(self);
+        tangles_find(self);
+    }
     detect(self);
     self->at_start = false;
     count_time(self, start, searching);

@@ -1,180 +1,157 @@
-/* Meshes that touch or cross at the start of a step. Their features have no side to be kept on, so they are dealt with
- * first. A vertex that only lies on the other surface is taken to start just clear of it. Where meshes still cross, the
- * intersector's signed gaps take the place of the features, and keep them from sinking further. */
+/* Meshes that cross at the start of a step. The edges that pierce another surface cut their mesh into patches, and of
+ * the two patches at such an edge the smaller has sunk. The edge gets a hit where it pierces, which keeps it from going
+ * further in. Features with a sunk vertex are not followed, so that they can slide and come out. All others are, so a
+ * crossing cannot spread, even where no patch is cut off. */
 #include "features.h"
 
 #include <string.h>
 
-/* A part of the resting gap: how far from the other surface a vertex that lies on it is taken to start. */
-#define LIFT 0.02
-/* A sine below which a surface counts as lying in another's plane. */
-#define COPLANAR 1e-6
+typedef struct piercing {
+    simplex sides[2]; /* in the order of their pair */
+    uint32_t edge;    /* which of them is the edge */
+    closest at;       /* its `apart` is the triangle's normal, towards the edge's second end */
+    double depths[2]; /* m: of the edge's ends from the triangle's plane */
+    uint32_t sunk;    /* the end that has sunk, or ABUT_NONE */
+} piercing;
 
-typedef struct inspection {
-    const detection *self;
-    double touching; /* m */
-    bool touches;
-} inspection;
+typedef struct tangling {
+    detection *self;
+    ABUT_ARRAY(piercing) found;
+    ABUT_ARRAY(abut_keyed) order;
+} tangling;
 
-static void note_touch(void *data, const simplex *a, const simplex *b)
+static void note_piercing(void *data, const simplex *a, const simplex *b)
 {
-    inspection *look = data;
-    look->touches |= simplices_closest(a, b, 0).distance <= look->touching;
-}
-
-static bool is_tangled(const detection *self, const candidate *pair)
-{
-    const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
-    inspection look = {self, TOUCHING * resting_gap(self, a, b)};
-    if (!a->thin || !b->thin || (double)pair->slack > 2 * look.touching)
-        return false;
-    features_visit(self, pair, note_touch, &look);
-    abut_vec3 one[3], other[3];
-    for (uint32_t k = 0; k < 3; k++) {
-        one[k] = a->start_x[abut_model_vertex(a->model, pair->i, k % a->model->arity)];
-        other[k] = b->start_x[abut_model_vertex(b->model, pair->j, k % b->model->arity)];
-    }
-    return look.touches || abut_triangles_meet(one, other);
-}
-
-static bool can_move(const collider *own, uint32_t point)
-{
-    const abut_state *state = own->model->state;
-    return own->model->simulated && own->model->moving && state->root->yields && !state->one_way && !abut_state_is_locked(state->root, abut_state_driver(state, point));
-}
-
-/* The side of a plane on which a vertex belongs: that of its neighbours, else of the whole mesh, else the upper. */
-static double side_of(const collider *own, uint32_t point, abut_vec3 normal)
-{
-    const abut_state *state = own->model->state;
-    double sum = 0;
-    for (uint32_t k = own->neighbours.start[point]; k < own->neighbours.start[point + 1]; k++)
-        sum += abut_dot(abut_unit(abut_sub(state->x[own->neighbours.members[k]], state->x[point])), normal);
-    if (fabs(sum) > COPLANAR)
-        return copysign(1, sum);
-    const size_t stride = 1 + state->count / 256;
-    for (size_t k = 0; k < state->count; k += stride)
-        sum += abut_dot(abut_unit(abut_sub(state->x[k], state->x[point])), normal);
-    return copysign(1, fabs(sum) > COPLANAR * (double)state->count ? sum : -abut_dot(state->component->node->gravity, normal));
-}
-
-/* A vertex on a triangle, with the way in which it is to be lifted. */
-typedef struct lift {
-    const collider *of;
-    uint32_t point;
-    abut_vec3 by;
-} lift;
-
-typedef struct lifting {
-    const detection *self;
-    ABUT_ARRAY(lift) lifts;
-    ABUT_ARRAY(abut_keyed) order; /* by the triangles that they lie on */
-} lifting;
-
-static void note_lift(void *data, const simplex *a, const simplex *b)
-{
-    lifting *work = data;
-    const simplex *vertex = a->count == 1 ? a : b, *face = a->count == 1 ? b : a;
-    const double gap = resting_gap(work->self, a->of, b->of);
-    if (vertex->count != 1 || face->count != 3 || !can_move(vertex->of, vertex->points[0]) || simplices_closest(a, b, 0).distance > LIFT * gap / 2)
+    tangling *work = data;
+    piercing own = {{*a, *b}, a->count == 3, .sunk = ABUT_NONE};
+    const simplex *edge = &own.sides[own.edge], *face = &own.sides[!own.edge];
+    const abut_vec3 corners[3] = {simplex_point(face, 0, 0), simplex_point(face, 1, 0), simplex_point(face, 2, 0)};
+    const abut_vec3 from = simplex_point(edge, 0, 0), to = simplex_point(edge, 1, 0), normal = abut_triangle_normal(corners[0], corners[1], corners[2]);
+    const double first = abut_dot(abut_sub(from, corners[0]), normal), second = abut_dot(abut_sub(to, corners[0]), normal);
+    if (first * second >= 0 || abut_min(fabs(first), fabs(second)) <= TOUCHING * resting_gap(work->self, a->of, b->of) || !abut_segment_meets_triangle(from, to, corners))
         return;
-    const abut_vec3 normal = abut_triangle_normal(simplex_point(face, 0, 0), simplex_point(face, 1, 0), simplex_point(face, 2, 0));
-    ABUT_PUSH(work->order, (abut_keyed){(uint64_t)face->of->model->index << 32U | face->element, (uint32_t)work->lifts.count});
-    ABUT_PUSH(work->lifts, (lift){vertex->of, vertex->points[0], abut_scale(LIFT * gap * side_of(vertex->of, vertex->points[0], normal), normal)});
+    const double along = first / (first - second);
+    uint32_t part = 0;
+    own.at.on_a = abut_lerp(from, to, along);
+    const abut_parameters within = abut_triangle_closest(corners[0], corners[1], corners[2], own.at.on_a, &part);
+    memcpy(own.at.weight[own.edge], (double[]){1 - along, along, 0}, sizeof own.at.weight[0]);
+    memcpy(own.at.weight[!own.edge], (double[]){abut_max(0, 1 - within.s - within.t), within.s, within.t}, sizeof own.at.weight[0]);
+    own.at.apart = abut_scale(copysign(1, second), normal);
+    own.depths[0] = fabs(first);
+    own.depths[1] = fabs(second);
+    ABUT_PUSH(work->order, (abut_keyed){mix_key(mix_key(own.edge, (uint64_t)a->element << 2U | a->first), (uint64_t)b->element << 2U | b->first), (uint32_t)work->found.count});
+    ABUT_PUSH(work->found, own);
 }
 
-/* A vertex on several triangles is lifted only by what the earlier ones have left to do. */
-static void lift_vertices(const detection *self)
+/* One mesh of two that cross, cut into patches. */
+typedef struct cut_mesh {
+    const collider *of;
+    uint32_t *patch_of, *sizes;
+    double depth; /* m: the greatest of its sunk ends; 0 if it has none */
+} cut_mesh;
+
+static cut_mesh cut(const collider *mesh, piercing *const *piercings, size_t count)
 {
-    lifting work = {self};
-    for (const candidate *pair = self->candidates.at; pair < self->candidates.at + self->candidates.count; pair++)
-        if (self->colliders[pair->a].thin && self->colliders[pair->b].thin && (double)pair->slack < resting_gap(self, &self->colliders[pair->a], &self->colliders[pair->b]))
-            features_visit(self, pair, note_lift, &work);
-    abut_sort(work.order.at, work.order.count);
-    for (size_t k = 0; k < work.order.count; k++) {
-        const lift *own = &work.lifts.at[work.order.at[k].first];
-        abut_vec3 *start = &own->of->start_x[own->point];
-        const double done = abut_dot(abut_sub(*start, own->of->model->state->x[own->point]), own->by) / abut_square(own->by);
-        *start = abut_madd(*start, abut_max(0, 1 - done), own->by);
+    const size_t points = mesh->model->state->count;
+    cut_mesh made = {mesh, abut_sets_make(points), ABUT_SCRATCH_ZEROED(uint32_t, points)};
+    abut_table severed = {0};
+    for (size_t k = 0; k < count; k++) {
+        const simplex *edge = &piercings[k]->sides[piercings[k]->edge];
+        if (edge->of == mesh)
+            abut_table_add(&severed, abut_unordered(edge->points[0], edge->points[1]), 0);
     }
-    abut_free(work.lifts.at);
-    abut_free(work.order.at);
+    for (uint32_t point = 0; point < points; point++)
+        for (uint32_t k = mesh->neighbours.start[point]; k < mesh->neighbours.start[point + 1]; k++)
+            if (abut_table_get(&severed, abut_unordered(point, mesh->neighbours.members[k])) == ABUT_NONE)
+                abut_sets_join(made.patch_of, point, mesh->neighbours.members[k]);
+    abut_table_free(&severed);
+    for (uint32_t point = 0; point < points; point++)
+        made.sizes[made.patch_of[point] = abut_sets_find(made.patch_of, point)]++;
+    for (size_t k = 0; k < count; k++) {
+        piercing *own = piercings[k];
+        const simplex *edge = &own->sides[own->edge];
+        if (edge->of != mesh || made.patch_of[edge->points[0]] == made.patch_of[edge->points[1]])
+            continue;
+        const uint32_t sizes[2] = {made.sizes[made.patch_of[edge->points[0]]], made.sizes[made.patch_of[edge->points[1]]]};
+        own->sunk = sizes[0] != sizes[1] ? sizes[1] < sizes[0] : own->depths[1] < own->depths[0];
+        made.depth = abut_max(made.depth, own->depths[own->sunk]);
+    }
+    return made;
 }
 
-/* The marks cut a mesh into patches. All but the largest of those that border on them have sunk into the other mesh. */
-static void mark_sunk_patches(const collider *own)
+/* A sunk vertex is held against the plane of the nearest triangle that is pierced. */
+static void hold_vertex(const detection *self, const collider *mesh, uint32_t point, piercing *const *piercings, size_t count)
 {
-    const size_t mark = abut_scratch_mark(), count = own->model->state->count;
-    uint32_t *patches = abut_sets_make(count), *sizes = ABUT_SCRATCH_ZEROED(uint32_t, count);
-    bool *bordering = ABUT_SCRATCH_ZEROED(bool, count);
-    for (uint32_t point = 0; point < count; point++)
-        for (uint32_t k = own->neighbours.start[point]; k < own->neighbours.start[point + 1]; k++)
-            if (!own->tangled[point] && !own->tangled[own->neighbours.members[k]])
-                abut_sets_join(patches, point, own->neighbours.members[k]);
-    for (uint32_t point = 0; point < count; point++) {
-        const uint32_t patch = abut_sets_find(patches, point);
-        sizes[patch] += !own->tangled[point];
-        for (uint32_t k = own->neighbours.start[point]; k < own->neighbours.start[point + 1]; k++)
-            bordering[patch] |= own->tangled[own->neighbours.members[k]];
+    const abut_vec3 x = mesh->start_x[point];
+    const piercing *nearest = NULL;
+    for (size_t k = 0; k < count; k++) {
+        const piercing *own = piercings[k];
+        if (own->sides[own->edge].of == mesh && own->sunk != ABUT_NONE && (!nearest || abut_square(abut_sub(own->at.on_a, x)) < abut_square(abut_sub(nearest->at.on_a, x))))
+            nearest = own;
     }
-    uint32_t largest = 0;
-    for (uint32_t patch = 0; patch < count; patch++)
-        if (bordering[patch] && (!bordering[largest] || sizes[patch] > sizes[largest]))
-            largest = patch;
-    for (uint32_t point = 0; point < count; point++)
-        own->tangled[point] |= bordering[abut_sets_find(patches, point)] && abut_sets_find(patches, point) != largest;
+    if (!nearest)
+        return;
+    piercing held = *nearest;
+    const uint32_t corner = mesh->fans.members[mesh->fans.start[point]], arity = mesh->model->arity;
+    held.sides[held.edge] = simplex_make(mesh, corner / arity, corner % arity, 1);
+    held.at.weight[held.edge][0] = 1;
+    held.at.distance = (held.edge ? 1 : -1) * abut_dot(abut_sub(x, held.at.on_a), held.at.apart);
+    held.at.on_a = abut_madd(x, held.edge ? -held.at.distance : 0, held.at.apart);
+    if (held.at.distance < 0)
+        features_add_hit(self, &held.sides[0], &held.sides[1], &held.at, 0)->nearest = true;
+}
+
+/* Where each of two meshes has sunk into the other, the shallower way out is taken. */
+static void hold_models(detection *self, piercing *const *piercings, size_t count)
+{
+    const size_t mark = abut_scratch_mark();
+    const collider *a = piercings[0]->sides[0].of, *b = piercings[0]->sides[1].of;
+    const cut_mesh first = cut(a, piercings, count), second = a == b ? first : cut(b, piercings, count);
+    const cut_mesh *mesh = second.depth == 0 || (first.depth > 0 && first.depth <= second.depth) ? &first : &second;
+    const size_t points = mesh->of->model->state->count;
+    bool *sunk_patches = ABUT_SCRATCH_ZEROED(bool, points);
+    abut_table_add(&self->tangles, models_key(a->model, b->model), 0);
+    for (size_t k = 0; k < count; k++) {
+        piercing *own = piercings[k];
+        const simplex *edge = &own->sides[own->edge];
+        if (edge->of != mesh->of || own->sunk == ABUT_NONE)
+            continue;
+        sunk_patches[mesh->patch_of[edge->points[own->sunk]]] = true;
+        own->at.apart = own->sunk != own->edge ? own->at.apart : abut_neg(own->at.apart);
+        features_add_hit(self, &own->sides[0], &own->sides[1], &own->at, 0)->nearest = true;
+    }
+    for (uint32_t point = 0; point < points; point++)
+        if (sunk_patches[mesh->patch_of[point]]) {
+            mesh->of->sunk[point] = true;
+            hold_vertex(self, mesh->of, point, piercings, count);
+        }
     abut_scratch_release(mark);
-}
-
-static void mark_element(const collider *own, uint32_t element)
-{
-    for (uint32_t k = 0; k < own->model->arity; k++)
-        own->tangled[abut_model_vertex(own->model, element, k)] = true;
-}
-
-static bool any_is_tangled(const detection *self)
-{
-    for (size_t k = 0; k < self->candidates.count; k++)
-        if (is_tangled(self, &self->candidates.at[k]))
-            return true;
-    return false;
 }
 
 void tangles_find(detection *self)
 {
-    abut_table_free(&self->tangles);
-    if (self->untangled || !any_is_tangled(self))
-        return;
-    lift_vertices(self);
-    bool *involved = ABUT_SCRATCH_ZEROED(bool, self->count);
-    for (size_t m = 0; m < self->count; m++)
-        if (self->colliders[m].tangled)
-            memset(self->colliders[m].tangled, 0, self->colliders[m].model->state->count * sizeof(bool));
-    for (candidate *pair = self->candidates.at; pair < self->candidates.at + self->candidates.count; pair++) {
-        const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
-        pair->slack -= (float)(2 * LIFT * resting_gap(self, a, b));
-        if (!is_tangled(self, pair))
-            continue;
-        abut_table_add(&self->tangles, models_key(a->model, b->model), 0);
-        mark_element(a, pair->i);
-        mark_element(b, pair->j);
-        involved[pair->a] = involved[pair->b] = true;
+    tangling work = {self};
+    for (const candidate *pair = self->candidates.at; pair < self->candidates.at + self->candidates.count; pair++)
+        if (is_thin_pair(self, pair) && (pair->slack <= 0 || pair->slack == INFINITY))
+            piercings_visit(self, pair, note_piercing, &work);
+    for (size_t m = 0; m < self->count && work.found.count > 0; m++)
+        if (self->colliders[m].sunk)
+            memset(self->colliders[m].sunk, 0, self->colliders[m].model->state->count * sizeof(bool));
+
+    const size_t mark = abut_scratch_mark(), count = work.found.count;
+    piercing **sorted = ABUT_SCRATCH(piercing *, count);
+    abut_sort(work.order.at, count);
+    for (size_t k = 0; k < count; k++) {
+        const simplex *sides = work.found.at[work.order.at[k].first].sides;
+        work.order.at[k].key = models_key(sides[0].of->model, sides[1].of->model);
     }
-    for (size_t m = 0; m < self->count; m++)
-        if (involved[m])
-            mark_sunk_patches(&self->colliders[m]);
-}
-
-static bool has_mark(const collider *own, uint32_t element)
-{
-    bool marked = false;
-    for (uint32_t k = 0; k < own->model->arity; k++)
-        marked |= own->tangled[abut_model_vertex(own->model, element, k)];
-    return marked;
-}
-
-bool tangle_holds(const detection *self, const candidate *pair)
-{
-    const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
-    return self->tangles.count > 0 && has_mark(a, pair->i) && has_mark(b, pair->j) && abut_table_get(&self->tangles, models_key(a->model, b->model)) != ABUT_NONE;
+    abut_sort(work.order.at, count);
+    for (size_t begin = 0, end = 0; begin < count; begin = end) {
+        for (; end < count && work.order.at[end].key == work.order.at[begin].key; end++)
+            sorted[end] = &work.found.at[work.order.at[end].first];
+        hold_models(self, sorted + begin, end - begin);
+    }
+    abut_free(work.found.at);
+    abut_free(work.order.at);
+    abut_scratch_release(mark);
 }
