@@ -33,6 +33,7 @@ pkginclude_HEADERS = \
 	core/include/abut/sheet.h \
 	core/include/abut/solid.h \
 	core/include/abut/state.h \
+	core/include/abut/stress.h \
 	core/include/abut/system.h \
 	core/include/abut/team.h \
 	core/include/abut/text.h \
@@ -124,6 +125,7 @@ libabut_la_SOURCES = \
 	core/host/events.c \
 	core/host/families.c \
 	core/host/host.h \
+	core/host/stresses.c \
 	core/plugin/context.c \
 	core/plugin/context.h \
 	core/plugin/folders.c \

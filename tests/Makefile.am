@@ -104,6 +104,7 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/groups.c \
 	tests/plugins/guarded_solids.c \
 	tests/plugins/harmonics.c \
+	tests/plugins/hyperelasticity.c \
 	tests/plugins/integrators.c \
 	tests/plugins/intersection.c \
 	tests/plugins/joints.c \
@@ -144,6 +145,7 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/solids.c \
 	tests/plugins/solids.h \
 	tests/plugins/springs.c \
+	tests/plugins/stress.c \
 	tests/plugins/topology.c \
 	tests/plugins/volumes.c
 if HAVE_PNG

@@ -9,9 +9,11 @@ import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
-from vtkmodules.vtkCommonDataModel import vtkDataSetAttributes, vtkPolyData
+from vtkmodules.vtkCommonDataModel import vtkDataSetAttributes, vtkPointSet, vtkPolyData
 from vtkmodules.vtkFiltersCore import vtkMassProperties
-from vtkmodules.vtkIOXML import vtkXMLPolyDataReader, vtkXMLPPolyDataReader
+from vtkmodules.vtkFiltersVerdict import vtkCellSizeFilter
+from vtkmodules.vtkIOXML import (vtkXMLPolyDataReader, vtkXMLPPolyDataReader, vtkXMLPUnstructuredGridReader,
+                                 vtkXMLUnstructuredGridReader)
 
 ABUT = sys.argv.pop(1)
 BALL = (Path(__file__).resolve().parent.parent / "scenes/ball.scn").read_text()
@@ -32,6 +34,19 @@ BED = """<Node gravity="300 -900 0" dt="2e-4"><include href="pipelines/granular.
 MPIRUN = ("env", "ASAN_OPTIONS=detect_leaks=0", "mpirun", "-q", "--allow-run-as-root", "--oversubscribe", "-np", "3")
 DIVERGING = """<Node dt="1"><EulerExplicitSolver/><MechanicalObject position="0 0 0 2 0 0"/><UniformMass totalMass='1'/>
 <SpringForceField spring="0 1 1e12 0 1"/></Node>"""
+# Each body is strained by 0.1 along x, and the first is also sheared.
+STRAINED = """<Node gravity="0 0 0" dt="0.01"><EulerImplicitSolver/><CGLinearSolver/>
+<Node name="Wedge"><MechanicalObject rest_position="9 9 9 0 0 0 1 0 0 0 1 0 0 0 1"
+position="9 9 9 0 0 0 1.1 0 0 0.02 1 0 0.06 0.04 1"/><MeshTopology tetrahedra="1 2 3 4"/><UniformMass totalMass="1"/>
+<TetrahedronFEMForceField name="fem" method="small" youngModulus="100" poissonRatio="0"/></Node>
+<Node name="Bar"><RegularGridTopology name="rest" n="3 2 2" max="2 1 1"/><RegularGridTopology name="now" n="3 2 2" max="2.2 1 1"/>
+<MechanicalObject rest_position="@rest.position" position="@now.position"/><UniformMass totalMass="1"/>
+<HexahedronFEMForceField name="fem" youngModulus="200 300" poissonRatio="0"/></Node>
+<Node name="Sheet"><MechanicalObject rest_position="0 0 0 1 0 0 0 1 0" position="0 0 0 1.1 0 0 0 1 0"/>
+<MeshTopology triangles="0 1 2"/><UniformMass totalMass="1"/>
+<TriangleFEMForceField name="fem" youngModulus="110" poissonRatio="0"/></Node></Node>"""
+READERS = {".vtp": vtkXMLPolyDataReader, ".pvtp": vtkXMLPPolyDataReader,
+           ".vtu": vtkXMLUnstructuredGridReader, ".pvtu": vtkXMLPUnstructuredGridReader}
 
 
 def column(data: vtkDataSetAttributes, name: str) -> list[tuple[float, ...]]:
@@ -53,10 +68,10 @@ class Series(unittest.TestCase):
         self.assertEqual(done.returncode, status, done.stderr)
         return done.stderr
 
-    def frames(self, name: str) -> list[tuple[float, vtkPolyData]]:
+    def frames(self, name: str) -> list[tuple[float, vtkPointSet]]:
         found = []
         for entry in ElementTree.parse(self.out / name).iter("DataSet"):
-            reader = vtkXMLPPolyDataReader() if entry.attrib["file"].endswith(".pvtp") else vtkXMLPolyDataReader()
+            reader = READERS[Path(entry.attrib["file"]).suffix]()
             faults: list[str] = []
             reader.AddObserver("ErrorEvent", lambda _, event, seen=faults: seen.append(event))
             reader.SetFileName(str(self.out / entry.attrib["file"]))
@@ -127,6 +142,32 @@ class Series(unittest.TestCase):
         for k, velocity in enumerate(column(frame.GetPointData(), "velocity")):
             x, y, _ = frame.GetPoint(k)
             self.assertLess(math.dist(velocity, (1 - 2 * y, 2 * x, 0) if abs(x) < 9 else (0, 0, 0)), 1e-5)
+
+    def test_elements_are_cells_that_carry_their_stress(self) -> None:
+        self.run_scene(STRAINED, "--steps", "4", "--every", "2")
+        frames = self.frames("elements.pvd")
+        self.assertEqual([time for time, _ in frames], [0, 0.02, 0.04])
+        grid, cells = frames[0][1], frames[0][1].GetCellData()
+        self.assertEqual([grid.GetCellType(k) for k in range(grid.GetNumberOfCells())], [10, 12, 12, 5])
+        self.assertEqual(grid.GetNumberOfPoints(), 4 + 12 + 3)
+        self.assertEqual(column(cells, "field"), [(0,), (1,), (1,), (2,)])
+        self.assertEqual(column(cells, "element"), [(0,), (0,), (1,), (0,)])
+        self.assertEqual(grid.GetFieldData().GetAbstractArray("field_names").GetValue(1), "/Bar/fem")
+        tensors = [(10, 0, 0, 1, 2, 3), (20, 0, 0, 0, 0, 0), (30, 0, 0, 0, 0, 0), (10, 0, 0, 0, 0, 0)]
+        self.assertLess(max(map(math.dist, column(cells, "stress"), tensors)), 1e-5)
+        self.assertLess(math.dist(sum(column(cells, "von_mises"), ()), (math.sqrt(142), 20, 30, 10)), 1e-5)
+        self.assertLess(math.dist(column(grid.GetPointData(), "displacement")[1], (0.1, 0, 0)), 1e-6)
+        sizes = vtkCellSizeFilter()
+        sizes.SetInputData(grid)
+        sizes.Update()
+        self.assertLess(math.dist(sum(column(sizes.GetOutput().GetCellData(), "Volume"), ()), (1.1 / 6, 1.1, 1.1, 0)), 1e-6)
+        self.assertLess(column(frames[1][1].GetPointData(), "velocity")[1][0], 0)
+        self.assertLess(column(frames[1][1].GetCellData(), "von_mises")[2][0], 30)
+
+    def test_a_run_without_elements_removes_those_of_the_last(self) -> None:
+        self.run_scene(STRAINED, "--steps", "2")
+        self.run_scene(BALL, "--steps", "2")
+        self.assertEqual(sorted(path.suffix for path in self.files()), 2 * [".pvd"] + 5 * [".vtp"])
 
     def test_a_crowd_is_coarsened_and_whole(self) -> None:
         places = " ".join(f"{3 * k} 0 0" for k in range(3000))

@@ -64,7 +64,7 @@ static const option_row table[OPTION_COUNT] = {
                 "Go on from a checkpoint; --steps and --time still count from the start"},
     [HTML] = {"html", "FILE", PICTURE_OPTIONS, "Write a replay, as one page for a browser"},
     [PNG] = {"png", "FILE", PICTURE_OPTIONS, "Draw the last state"},
-    [VTK] = {"vtk", "DIR", RECORD_OPTIONS, "Write bodies and contacts as a series for ParaView"},
+    [VTK] = {"vtk", "DIR", RECORD_OPTIONS, "Write bodies, contacts and stress as a series for ParaView"},
     [SIZE] = {"size", "WxH", PICTURE_OPTIONS, "Of the picture, in pixels (default 1200x800)"},
     [VIEW] = {"view", "AZIMUTH,ELEVATION", PICTURE_OPTIONS, "Whence the picture is seen, in degrees (default 30,22)"},
     [STAGE] = {"stage", "broad|intersection", COMPARE_OPTIONS, "The stage to vary (default broad)"},

@@ -3,6 +3,7 @@
 #define CORE_HOST_HOST_H
 
 #include <abut/body.h>
+#include <abut/stress.h>
 
 /* The bodies of one root, or of a model that has a state of its own. */
 typedef struct family {
@@ -41,6 +42,8 @@ typedef struct hosting {
     ABUT_ARRAY(meeting) meetings; /* in this step so far */
     event_list touching;          /* in the last, in order */
     event_list events;
+
+    ABUT_ARRAY(abut_stress_field) stresses; /* as last asked for */
 } hosting;
 
 static inline uint64_t body_key(abut_body body)

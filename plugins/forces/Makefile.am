@@ -28,13 +28,24 @@ modules_loads_la_LIBADD = $(MODULE_LIBS)
 plugin_LTLIBRARIES += modules/elasticity.la
 modules_elasticity_la_SOURCES = \
 	plugins/forces/elasticity/corotation.h \
+	plugins/forces/elasticity/elements.c \
+	plugins/forces/elasticity/elements.h \
+	plugins/forces/elasticity/energies.c \
+	plugins/forces/elasticity/energies.h \
 	plugins/forces/elasticity/frames.c \
 	plugins/forces/elasticity/hexahedra.c \
+	plugins/forces/elasticity/hyperelastic.c \
+	plugins/forces/elasticity/isotropic.c \
+	plugins/forces/elasticity/isotropic.h \
 	plugins/forces/elasticity/material.c \
 	plugins/forces/elasticity/module.c \
+	plugins/forces/elasticity/packing.c \
+	plugins/forces/elasticity/packing.h \
 	plugins/forces/elasticity/simplex.c \
 	plugins/forces/elasticity/simplex.h \
-	plugins/forces/elasticity/simplex_fields.c
+	plugins/forces/elasticity/simplex_fields.c \
+	plugins/forces/elasticity/spectral.c \
+	plugins/forces/elasticity/spectral.h
 modules_elasticity_la_LIBADD = $(MODULE_LIBS)
 if AVX2
 avx2_LTLIBRARIES += modules/avx2/elasticity.la

@@ -49,9 +49,10 @@ endif
 
 plugin_LTLIBRARIES += modules/series.la
 modules_series_la_SOURCES = \
+	plugins/io/series/dataset.c \
+	plugins/io/series/elements.c \
 	plugins/io/series/frames.c \
 	plugins/io/series/module.c \
-	plugins/io/series/polydata.c \
 	plugins/io/series/series.h
 modules_series_la_LIBADD = $(MODULE_LIBS) $(ZLIB_LIBS)
 modules_series_la_CPPFLAGS = $(AM_CPPFLAGS) $(ZLIB_CFLAGS)

@@ -86,6 +86,16 @@ LOOP_TEST(each_loop_shares_its_work_and_changes_no_bit, ABUT_COUNT(scenes))
 }
 END_TEST
 
+TEST(so_do_the_finite_elements_of_one_body)
+{
+    static const char fields[] = "<HexahedronFEMForceField youngModulus='300'/><Node><TetrahedronSetTopologyContainer/>"
+                                 "<Hexa2TetraTopologicalMapping/><TetrahedronHyperelasticityFEMForceField "
+                                 "materialName='NeoHookean' ParameterSet='100 400'/></Node>";
+    expect_alike_on_any_threads(text(
+        STAGES("PenalityContactForceField") LOOSE GROUND BLOCK("A", "0", "1", "16 16 16", "") "%s</Node>", fields));
+}
+END_TEST
+
 LOOP_TEST(so_does_each_broad_phase, ABUT_COUNT(broad_phases))
 {
     expect_alike_on_any_threads(text("<CollisionPipeline/><%s/><ExactIntersection alarmDistance='0.1' "

@@ -180,6 +180,51 @@ LOOP_TEST(triangles_measure_strain_on_their_deformed_shape, 2)
 }
 END_TEST
 
+/* A grid of unit cubes, listed in the order of k times `stride`, where cube c has a modulus of 1 + c. */
+static abut_scene *load_listed_cubes(uint32_t side, uint32_t stride)
+{
+    const uint32_t count = side * side * side, row = side + 1, layer = row * row;
+    enum { LINE = 64 };
+    char *corners = kept(count, LINE), *moduli = kept(count, LINE), *next_corner = corners, *next_modulus = moduli;
+    for (uint32_t k = 0; k < count; k++) {
+        const uint32_t cube = k * stride % count;
+        const uint32_t low = cube % side + cube / side % side * row + cube / (side * side) * layer, high = low + layer;
+        next_corner += snprintf(next_corner, LINE, "%u %u %u %u %u %u %u %u ", low, low + 1, low + row + 1, low + row,
+                                high, high + 1, high + row + 1, high + row);
+        next_modulus += snprintf(next_modulus, LINE, "%u ", 1 + cube);
+    }
+    return load_body(
+        text("<RegularGridTopology name='grid' n='%u %u %u' max='%u %u %u'/><MechanicalObject/><Node>"
+             "<MeshTopology hexas='%s'/><HexahedronFEMForceField youngModulus='%s' poissonRatio='0'/></Node>",
+             row, row, row, side, side, side, corners, moduli));
+}
+
+/* A large mesh is shared among workers, and a scattered one is sorted for that first. */
+TEST(a_large_mesh_gives_the_same_results_in_any_order_of_its_elements)
+{
+    enum { SIDE = 16, CUBES = SIDE * SIDE * SIDE, SCATTERING_STRIDE = 1567 };
+    use_threads(2);
+    abut_scene *scenes[2] = {load_listed_cubes(SIDE, 1), load_listed_cubes(SIDE, SCATTERING_STRIDE)};
+    const abut_state *state = state_of(scenes[0], "A");
+    for (size_t i = 0; i < state->count; i++)
+        state->x[i].x = state_of(scenes[1], "A")->x[i].x = 1.5 * state->rest_x[i].x;
+    const abut_vec3 *ordered = forces_of(scenes[0], "A"), *scattered = forces_of(scenes[1], "A");
+    double on_end = 0, wanted = 0;
+    for (size_t i = 0; i < state->count; i++) {
+        expect_vector(scattered[i], ordered[i], 1e-9);
+        on_end += state->rest_x[i].x < 0.5 ? ordered[i].x : 0;
+    }
+    const abut_stress_field *field = NULL;
+    size_t count = 0;
+    expect(abut_scene_stresses(scenes[1], &field, &count) == ABUT_OK);
+    for (uint32_t k = 0; k < CUBES; k++) {
+        expect_near(field->von_mises[k], 0.5 * (1 + k * SCATTERING_STRIDE % CUBES), 1e-9);
+        wanted += k % SIDE == 0 ? 0.5 * (1 + k) : 0;
+    }
+    expect_near(on_end, wanted, 1e-7);
+}
+END_TEST
+
 TEST(a_field_without_its_kind_of_element_warns_and_does_nothing)
 {
     abut_scene *scene = load_body("<RegularGridTopology computeTriangleList='0'/><MechanicalObject restScale='2'/>"

@@ -55,6 +55,7 @@
 #include <abut/sheet.h>
 #include <abut/solid.h>
 #include <abut/state.h>
+#include <abut/stress.h>
 #include <abut/system.h>
 #include <abut/team.h>
 #include <abut/text.h>

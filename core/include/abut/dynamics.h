@@ -3,6 +3,7 @@
 #ifndef ABUT_DYNAMICS_H
 #define ABUT_DYNAMICS_H
 
+#include <abut/stress.h>
 #include <abut/system.h>
 #include <abut/travel.h>
 
@@ -17,7 +18,16 @@ typedef struct abut_force {
     void (*begin_step)(void *self);
     /* Optional, for a force that acts only at times. The greatest stiffness that it can have at a point, in N/m. */
     double (*stiffest)(const void *self);
+    /* Optional, for finite elements. Returns them and, unless `cauchy` is NULL, sets the mean Cauchy stress of each at
+     * the present x: in Pa, in the axes of the world, with tension positive. It keeps no history. [in a call] */
+    abut_cells (*stress)(const void *self, abut_mat3 *cauchy);
 } abut_force;
+
+/* Whether a force field's functions have `stress`. */
+static inline bool abut_force_has_stress(const abut_force *functions)
+{
+    return functions->size > offsetof(abut_force, stress) && functions->stress;
+}
 
 /* Point i[k] of a with point j[k] of b, for each k below count. */
 typedef struct abut_point_pairs {

@@ -1,12 +1,10 @@
 /* Corotational linear elasticity (Muller and Gross 2004; Nesme, Payan and Faure 2005). Each element has a frame that
- * turns with it, in which it is linear. The frame is frozen in the stiffness. Elements go four at a time, one to a
- * lane. */
+ * turns with it, in which it is linear. The frame is frozen in the stiffness. */
 #ifndef PLUGINS_FORCES_ELASTICITY_COROTATION_H
 #define PLUGINS_FORCES_ELASTICITY_COROTATION_H
 
-#include "simd/geometry.h"
-
-#include <abut/abut.h>
+#include "elements.h"
+#include "packing.h"
 
 /* How the frame is found, in the order of the attribute's choices. */
 typedef enum method { SMALL, LARGE, POLAR, SVD } method;
@@ -20,6 +18,7 @@ typedef struct elastic {
     bool follow_shape; /* the element matrices are made again from the deformed shape */
     abut_state *state;
     const abut_vec3 *rest_x; /* own_rest, or else the state's */
+    packing packed;
 } elastic;
 
 /* Lame's constants, in Pa. */
@@ -28,9 +27,8 @@ typedef struct lame {
 } lame;
 
 extern const abut_attribute elastic_attributes[];
-extern const abut_component_type tetrahedra_type, corotational_tetrahedra_type, hexahedra_type, triangles_type,
-    triangular_type;
 
+/* SOFA's switches for computing stress are among these, since it is always there for whoever reads it. */
 #define ELASTIC_QUIET \
     "computeGlobalMatrix assembling computeVonMisesStress computePrincipalStress gatherPt gatherBsize " \
     "vonMisesPerElement vonMisesPerNode vonMisesStressColors hosfordExponant criteriaValue nbThreads " \
@@ -41,33 +39,12 @@ extern const abut_component_type tetrahedra_type, corotational_tetrahedra_type, 
 const abut_topology *elastic_start(abut_component *component);
 /* Of one among `count` elements. */
 lame elastic_constants(const elastic *self, size_t element, size_t count);
-/* Twice the edge between two points, plus 1 if a is the higher, so that a block for (a, b) must be transposed. */
-uint32_t elastic_edge(const elastic *self, uint32_t a, uint32_t b);
-/* Warns of elements that have no size and are left out. */
-void elastic_report_flat(const abut_component *component, size_t flat, size_t first);
-
-LANES_INLINE void add_blocks(abut_mat3 *edges, const uint32_t coded[4], mat3x4 blocks)
-{
-    mat3x4_add_at(edges, (const uint32_t[]){coded[0] / 2, coded[1] / 2, coded[2] / 2, coded[3] / 2},
-                  mat3x4_transpose_where(mask4_of_odd(coded), blocks));
-}
 
 /* The first axis lies along u, and the second in the plane of u and w. */
 LANES_INLINE mat3x4 frame_along(vec3x4 u, vec3x4 w)
 {
     const vec3x4 first = vec3x4_unit(u), third = vec3x4_unit(vec3x4_cross(u, w));
     return (mat3x4){first, vec3x4_cross(third, first), third};
-}
-
-LANES_INLINE double4 mat3x4_square(const mat3x4 *m)
-{
-    return vec3x4_dot(m->x, m->x) + vec3x4_dot(m->y, m->y) + vec3x4_dot(m->z, m->z);
-}
-
-/* The inverse of m's transpose, times its determinant. */
-LANES_INLINE mat3x4 cofactors(const mat3x4 *m)
-{
-    return (mat3x4){vec3x4_cross(m->y, m->z), vec3x4_cross(m->z, m->x), vec3x4_cross(m->x, m->y)};
 }
 
 /* frames.c: the orthogonal factor of the polar decomposition. It is a reflection if the matrix is inside out. */

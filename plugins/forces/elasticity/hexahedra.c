@@ -13,7 +13,6 @@ typedef struct hexahedron_pack {
 
 typedef struct hexahedra {
     elastic common;
-    size_t pack_count;
     hexahedron_pack *packs;
 } hexahedra;
 
@@ -22,26 +21,33 @@ static abut_vec3 corner_signs(uint32_t k)
     return abut_vec(k % 4 == 1 || k % 4 == 2 ? 1 : -1, k % 4 >= 2 ? 1 : -1, k >= 4 ? 1 : -1);
 }
 
-/* By 2x2x2 Gauss points. Returns the volume. */
+/* Sets the gradients of the shape functions at one of the 2x2x2 Gauss points, and returns the volume that it stands
+ * for. */
+static double gauss_point(const vec3x4 shape[CORNERS], uint32_t lane, uint32_t point, abut_vec3 g[CORNERS])
+{
+    const abut_vec3 at = abut_scale(1 / sqrt(3), corner_signs(point));
+    abut_mat3 jacobian = abut_mat_uniform(0);
+    for (uint32_t k = 0; k < CORNERS; k++) {
+        const abut_vec3 s = corner_signs(k), near = abut_add(abut_vec(1, 1, 1), abut_times(s, at));
+        g[k] = abut_scale(0.125, abut_times(s, abut_vec(near.y * near.z, near.z * near.x, near.x * near.y)));
+        jacobian = abut_mat_madd(jacobian, 1, abut_mat_outer(vec3x4_lane(shape[k], lane), g[k]));
+    }
+    const abut_mat3 inverse = abut_mat_inverse(jacobian);
+    for (uint32_t k = 0; k < CORNERS; k++)
+        g[k] = abut_apply_transposed(inverse, g[k]);
+    return fabs(abut_mat_determinant(jacobian));
+}
+
+/* Sets an element's blocks, and returns its volume. */
 static double integrate_lane(hexahedron_pack *pack, const vec3x4 shape[CORNERS], uint32_t lane)
 {
     const lame constants = pack->constants[lane];
     abut_mat3 blocks[PAIRS] = {{{0}}};
     double volume = 0;
     for (uint32_t point = 0; point < CORNERS; point++) {
-        const abut_vec3 at = abut_scale(1 / sqrt(3), corner_signs(point));
         abut_vec3 g[CORNERS];
-        abut_mat3 jacobian = abut_mat_uniform(0);
-        for (uint32_t k = 0; k < CORNERS; k++) {
-            const abut_vec3 s = corner_signs(k), near = abut_add(abut_vec(1, 1, 1), abut_times(s, at));
-            g[k] = abut_scale(0.125, abut_times(s, abut_vec(near.y * near.z, near.z * near.x, near.x * near.y)));
-            jacobian = abut_mat_madd(jacobian, 1, abut_mat_outer(vec3x4_lane(shape[k], lane), g[k]));
-        }
-        const abut_mat3 inverse = abut_mat_inverse(jacobian);
-        const double weight = fabs(abut_mat_determinant(jacobian));
+        const double weight = gauss_point(shape, lane, point, g);
         volume += weight;
-        for (uint32_t k = 0; k < CORNERS; k++)
-            g[k] = abut_apply_transposed(inverse, g[k]);
         for (uint32_t a = 0, pair = 0; a < CORNERS; a++)
             for (uint32_t b = a + 1; b < CORNERS; b++, pair++) {
                 const abut_mat3 shear =
@@ -77,15 +83,6 @@ LANES_INLINE mat3x4 shape_in_frames(const hexahedra *self, const hexahedron_pack
     return frames;
 }
 
-/* frames block frames^T */
-LANES_INLINE mat3x4 into_world(const mat3x4 *frames, const mat3x4 *block)
-{
-    const mat3x4 left = {mat3x4_apply(frames, block->x), mat3x4_apply(frames, block->y),
-                         mat3x4_apply(frames, block->z)};
-    const mat3x4 rows = mat3x4_transpose(*frames);
-    return (mat3x4){mat3x4_apply(&left, rows.x), mat3x4_apply(&left, rows.y), mat3x4_apply(&left, rows.z)};
-}
-
 static void add_pack(const hexahedra *self, hexahedron_pack *pack, abut_vec3 *force, abut_mat3 *edge_blocks)
 {
     vec3x4 moves[CORNERS], pushes[CORNERS] = {{{0}, {0}, {0}}};
@@ -107,27 +104,98 @@ static void add_pack(const hexahedra *self, hexahedron_pack *pack, abut_vec3 *fo
         vec3x4_add_at(force, pack->corners[k], mat3x4_apply(&frames, pushes[k]));
 }
 
+static void add_packs(void *data, size_t begin, size_t end)
+{
+    const assembly sums = *(const assembly *)data;
+    const hexahedra *self = sums.field;
+    for (size_t p = begin; p < end; p++)
+        add_pack(self, &self->packs[p], sums.force, sums.edge_blocks);
+}
+
 static void add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiffness)
 {
     const hexahedra *self = data;
-    for (size_t p = 0; p < self->pack_count; p++)
-        add_pack(self, &self->packs[p], force, stiffness ? stiffness->edge : NULL);
+    packing_for_each(&self->common.packed, add_packs, &(assembly){self, force, stiffness ? stiffness->edge : NULL});
 }
 
-/* Lanes past the last element repeat it with no stiffness. */
-static void fill_lane(const hexahedra *self, const abut_topology *mesh, size_t element)
+/* The mean strain of an element whose corners are at `shape`, in its own frame. */
+static abut_mat3 mean_strain(const hexahedra *self, const hexahedron_pack *pack, const vec3x4 shape[CORNERS],
+                             uint32_t lane)
 {
-    const size_t count = abut_topology_count(mesh, ABUT_HEXAHEDRON), real = element < count ? element : count - 1;
-    const uint32_t *corners = abut_topology_element(mesh, ABUT_HEXAHEDRON, real), lane = element % 4;
-    hexahedron_pack *pack = &self->packs[element / 4];
-    const lame constants = elastic_constants(&self->common, real, count);
-    const double fill = element != real ? 0 : mesh->fill ? mesh->fill[real] : 1;
+    abut_mat3 sum = abut_mat_uniform(0);
+    double volume = 0;
+    for (uint32_t point = 0; point < CORNERS; point++) {
+        abut_vec3 g[CORNERS];
+        const double weight = gauss_point(self->common.follow_shape ? shape : pack->rest, lane, point, g);
+        volume += weight;
+        for (uint32_t k = 0; k < CORNERS; k++)
+            sum = abut_mat_madd(sum, weight,
+                                abut_mat_outer(vec3x4_lane(vec3x4_sub(shape[k], pack->rest[k]), lane), g[k]));
+    }
+    return abut_mat_scale(volume > 0 ? 0.5 / volume : 0, abut_mat_madd(sum, 1, abut_mat_transpose(sum)));
+}
+
+static void stress_of_pack(const void *data, size_t p, abut_mat3 cauchy[4])
+{
+    const hexahedra *self = data;
+    const hexahedron_pack *pack = &self->packs[p];
+    vec3x4 shape[CORNERS];
+    const mat3x4 frames = shape_in_frames(self, pack, self->common.state->x, shape);
+    for (uint32_t lane = 0; lane < 4; lane++) {
+        const lame constants = pack->constants[lane];
+        const abut_mat3 strain = mean_strain(self, pack, shape, lane);
+        const abut_mat3 from_dilation = abut_mat_uniform(constants.lambda * (strain.x.x + strain.y.y + strain.z.z));
+        cauchy[lane] =
+            abut_mat_turned(mat3x4_lane(&frames, lane), abut_mat_madd(from_dilation, 2 * constants.mu, strain));
+    }
+}
+
+static abut_cells read_stress(const void *data, abut_mat3 *cauchy)
+{
+    const hexahedra *self = data;
+    return packing_stress(&self->common.packed, stress_of_pack, self, cauchy);
+}
+
+/* One of an element's points other than its first, or ABUT_NONE if the element names one point throughout. */
+static uint32_t other_point(const uint32_t corners[CORNERS])
+{
+    for (uint32_t k = 1; k < CORNERS; k++)
+        if (corners[k] != corners[0])
+            return corners[k];
+    return ABUT_NONE;
+}
+
+static void fill_lane(const hexahedra *self, const abut_topology *mesh, size_t p, uint32_t lane)
+{
+    const packing *packed = &self->common.packed;
+    const uint32_t element = packing_element(packed, p, lane);
+    const uint32_t *corners = abut_topology_element(mesh, ABUT_HEXAHEDRON, element);
+    hexahedron_pack *pack = &self->packs[p];
+    const lame constants = elastic_constants(&self->common, element, packed->cells.count);
+    const double fill = packing_is_padding(packed, p, lane) ? 0 : mesh->fill ? mesh->fill[element] : 1;
     pack->constants[lane] = (lame){fill * constants.lambda, fill * constants.mu};
+    /* Two corners at one point have a block of zeros. It goes to an edge of this element, which no other worker has. */
     for (uint32_t a = 0, pair = 0; a < CORNERS; a++) {
         pack->corners[a][lane] = corners[a];
         for (uint32_t b = a + 1; b < CORNERS; b++, pair++)
-            pack->edges[pair][lane] =
-                corners[a] == corners[b] ? 0 : elastic_edge(&self->common, corners[a], corners[b]);
+            pack->edges[pair][lane] = corners[a] == corners[b]
+                                          ? elements_edge(self->common.state, corners[0], other_point(corners))
+                                          : elements_edge(self->common.state, corners[a], corners[b]);
+    }
+}
+
+/* Makes the packs, and marks the elements that have a volume. */
+static void fill_packs(hexahedra *self, const abut_topology *mesh, bool *has_volume)
+{
+    const packing *packed = &self->common.packed;
+    self->packs = ABUT_NEW(hexahedron_pack, packed->pack_count);
+    for (size_t p = 0; p < packed->pack_count; p++) {
+        hexahedron_pack *pack = &self->packs[p];
+        for (uint32_t lane = 0; lane < 4; lane++)
+            fill_lane(self, mesh, p, lane);
+        shape_in_frames(self, pack, self->common.rest_x, pack->rest);
+        for (uint32_t lane = 0; lane < 4; lane++)
+            has_volume[packing_element(packed, p, lane)] = integrate_lane(pack, pack->rest, lane) != 0;
     }
 }
 
@@ -137,25 +205,24 @@ static bool finish(abut_component *component)
     const abut_topology *mesh = elastic_start(component);
     if (!mesh)
         return false;
-    const size_t count = abut_topology_count(mesh, ABUT_HEXAHEDRON);
-    self->pack_count = (count + 3) / 4;
-    self->packs = ABUT_NEW(hexahedron_pack, self->pack_count);
-    for (size_t element = 0; element < 4 * self->pack_count; element++)
-        fill_lane(self, mesh, element);
-    if (count == 0 || self->common.state->edges.count == 0)
+    const abut_cells cells = elements_of(mesh, ABUT_HEXAHEDRON);
+    abut_indices elements = {0};
+    for (uint32_t element = 0; element < cells.count; element++)
+        if (other_point(abut_topology_element(mesh, ABUT_HEXAHEDRON, element)) != ABUT_NONE)
+            ABUT_PUSH(elements, element);
+    if (elements.count == 0)
         return abut_error(
             component, NULL,
             "its topology has no hexahedra; give it some, or use a force field for the elements that it has");
+    self->common.packed = packing_make(cells, elements, self->common.state->count, self->common.rest_x);
+    bool *has_volume = ABUT_SCRATCH_ZEROED(bool, cells.count);
+    fill_packs(self, mesh, has_volume);
 
     size_t flat = 0, first_flat = 0;
-    for (size_t element = 0; element < count; element++) {
-        hexahedron_pack *pack = &self->packs[element / 4];
-        if (element % 4 == 0)
-            shape_in_frames(self, pack, self->common.rest_x, pack->rest);
-        if (integrate_lane(pack, pack->rest, element % 4) == 0 && flat++ == 0)
+    for (size_t element = 0; element < cells.count; element++)
+        if (!has_volume[element] && flat++ == 0)
             first_flat = element;
-    }
-    elastic_report_flat(component, flat, first_flat);
+    elements_report_flat(component, flat, first_flat);
     return true;
 }
 
@@ -176,7 +243,7 @@ const abut_component_type hexahedra_type = {
     .help = "An elastic solid of hexahedra",
     .aliases = "ParallelHexahedronFEMForceField",
     .interface_id = ABUT_FORCE_ID,
-    .functions = &(const abut_force){sizeof(abut_force), .add = add_forces},
+    .functions = &(const abut_force){sizeof(abut_force), .add = add_forces, .stress = read_stress},
     .self_size = sizeof(hexahedra),
     .attributes = attributes,
     .quiet = ELASTIC_QUIET,

@@ -1,4 +1,4 @@
-/* The attributes and the elastic constants that all finite elements share. */
+/* The attributes and the elastic constants that the linear finite elements share. */
 #include "corotation.h"
 
 const abut_attribute elastic_attributes[] = {
@@ -21,10 +21,7 @@ const abut_topology *elastic_start(abut_component *component)
             sound = abut_error(component, "poissonRatio",
                                "poissonRatio is %g; write a value above -1 and below 0.5, such as 0.49",
                                self->poisson.at[k]);
-    self->state = abut_state_take_force(component, self->state_link);
-    if (self->state && self->state->rigid)
-        sound = abut_error(component, NULL, "it acts on particles, but %s holds frames; make that a Vec3d state",
-                           abut_path(self->state->component));
+    self->state = elements_take_state(component, self->state_link);
     if (!sound || !self->state)
         return NULL;
     if (self->own_rest.count > 0 && self->own_rest.count != self->state->count) {
@@ -43,16 +40,4 @@ lame elastic_constants(const elastic *self, size_t element, size_t count)
     const double young = factor * self->young.at[element < self->young.count ? element : 0];
     const double poisson = self->poisson.at[element < self->poisson.count ? element : 0];
     return (lame){young * poisson / ((1 + poisson) * (1 - 2 * poisson)), young / (2 * (1 + poisson))};
-}
-
-uint32_t elastic_edge(const elastic *self, uint32_t a, uint32_t b)
-{
-    return 2 * abut_state_couple(self->state, a, b) + (a > b);
-}
-
-void elastic_report_flat(const abut_component *component, size_t flat, size_t first)
-{
-    if (flat > 0)
-        abut_warn(component, NULL,
-                  "%zu elements, from number %zu on, are flat at rest and have no effect; mend the mesh", flat, first);
 }

@@ -1,21 +1,5 @@
-/* The forces and the stiffness of tetrahedra and triangles. */
+/* The forces, the stiffness and the stress of tetrahedra and triangles. */
 #include "simplex.h"
-
-static const uint8_t edge_ends[6][2] = {{0, 1}, {0, 2}, {1, 2}, {0, 3}, {1, 3}, {2, 3}};
-
-LANES_INLINE mat3x4 edges_of(const simplex_pack *pack, const abut_vec3 *x, uint32_t corner_count)
-{
-    const vec3x4 origin = vec3x4_at(x, pack->corners[0]);
-    return (mat3x4){vec3x4_sub(vec3x4_at(x, pack->corners[1]), origin),
-                    vec3x4_sub(vec3x4_at(x, pack->corners[2]), origin),
-                    corner_count == 4 ? vec3x4_sub(vec3x4_at(x, pack->corners[3]), origin) : (vec3x4){{0}, {0}, {0}}};
-}
-
-LANES_INLINE mat3x4 into_frames(const mat3x4 *frames, const mat3x4 *edges)
-{
-    return (mat3x4){mat3x4_apply_transposed(frames, edges->x), mat3x4_apply_transposed(frames, edges->y),
-                    mat3x4_apply_transposed(frames, edges->z)};
-}
 
 /* The gradients of the shape functions, times *determinant, which is six times the volume or twice the area. */
 LANES_INLINE mat3x4 scaled_gradients(mat3x4 edges, uint32_t corner_count, double4 *determinant)
@@ -32,7 +16,7 @@ LANES_INLINE mat3x4 scaled_gradients(mat3x4 edges, uint32_t corner_count, double
 LANES_INLINE mat3x4 divided(mat3x4 m, double4 by)
 {
     const double4 inverse = by / (by * by + 1e-300); /* 0 for 0 */
-    return (mat3x4){vec3x4_scale(inverse, m.x), vec3x4_scale(inverse, m.y), vec3x4_scale(inverse, m.z)};
+    return mat3x4_scale(inverse, m);
 }
 
 /* A triangle always has a frame in its own plane. */
@@ -41,53 +25,60 @@ static uint32_t method_at_rest(const simplices *self)
     return self->corner_count == 3 ? LARGE : self->common.method;
 }
 
-bool simplices_add(simplices *self, const uint32_t *corners, lame constants)
+/* Lame's constants of an element. A triangle's are those in its plane, times its thickness. */
+static lame constants_of(const simplices *self, size_t element)
 {
-    const abut_vec3 *x = self->common.rest_x;
-    const abut_vec3 u = abut_sub(x[corners[1]], x[corners[0]]), v = abut_sub(x[corners[2]], x[corners[0]]);
-    const abut_vec3 w = self->corner_count == 4 ? abut_sub(x[corners[3]], x[corners[0]]) : abut_unit(abut_cross(u, v));
-    const double determinant = fabs(abut_dot(abut_cross(u, v), w)),
-                 size = determinant / (self->corner_count == 4 ? 6 : 2);
-    if (determinant <= 1e-14 * abut_length(u) * abut_length(v) * abut_length(w))
-        return false;
-
-    /* The lanes after it repeat it with no stiffness, until other elements take them. */
-    const uint32_t first = self->count++ % 4;
-    if (first == 0)
-        ABUT_PUSH(self->packs, (simplex_pack){0});
-    simplex_pack *pack = &self->packs.at[self->packs.count - 1];
-    for (uint32_t lane = first; lane < 4; lane++) {
-        for (uint32_t k = 0; k < self->corner_count; k++)
-            pack->corners[k][lane] = corners[k];
-        for (uint32_t e = 0; e < (self->corner_count == 4 ? 6U : 3U); e++)
-            pack->edges[e][lane] = elastic_edge(&self->common, corners[edge_ends[e][0]], corners[edge_ends[e][1]]);
-    }
-    pack->lambda[first] = size * constants.lambda;
-    pack->mu[first] = size * constants.mu;
-    return true;
+    const lame solid = elastic_constants(&self->common, element, self->common.packed.cells.count);
+    if (self->corner_count == 4)
+        return solid;
+    const double in_plane = self->plane_strain || solid.mu == 0 ? 1 : 2 * solid.mu / (solid.lambda + 2 * solid.mu);
+    return (lame){self->thickness * in_plane * solid.lambda, self->thickness * solid.mu};
 }
 
-void simplices_complete(simplices *self)
+static void fill_pack(const simplices *self, size_t p)
 {
-    self->plastic = self->most_plastic > 0 ? ABUT_NEW(strain4, self->packs.count) : NULL;
-    self->rest_frames = self->common.method == SVD ? ABUT_NEW(mat3x4, self->packs.count) : NULL;
-    for (size_t p = 0; p < self->packs.count; p++) {
-        simplex_pack *pack = &self->packs.at[p];
-        const mat3x4 edges = edges_of(pack, self->common.rest_x, self->corner_count),
-                     frames = frames_of(method_at_rest(self), &edges);
-        double4 determinant;
-        pack->rest = into_frames(&frames, &edges);
-        const mat3x4 gradients = scaled_gradients(pack->rest, self->corner_count, &determinant);
-        pack->gradients = divided(gradients, determinant);
-        if (self->rest_frames)
-            self->rest_frames[p] = frames;
+    const packing *packed = &self->common.packed;
+    simplex_pack *pack = &self->packs[p];
+    for (uint32_t lane = 0; lane < 4; lane++) {
+        const uint32_t element = packing_element(packed, p, lane);
+        simplex_indices_set(&pack->indices, lane, self->common.state, &packed->cells, element);
+        if (packing_is_padding(packed, p, lane))
+            continue;
+        const lame constants = constants_of(self, element);
+        const double size = simplex_size(&packed->cells, element, self->common.rest_x);
+        pack->lambda[lane] = size * constants.lambda;
+        pack->mu[lane] = size * constants.mu;
     }
+    const mat3x4 edges = edges_of(&pack->indices, self->common.rest_x, self->corner_count),
+                 frames = frames_of(method_at_rest(self), &edges);
+    double4 determinant;
+    pack->rest = mat3x4_mul_transposed(&frames, &edges);
+    const mat3x4 gradients = scaled_gradients(pack->rest, self->corner_count, &determinant);
+    pack->gradients = divided(gradients, determinant);
+    if (self->rest_frames)
+        self->rest_frames[p] = frames;
+}
+
+void simplices_start(abut_component *component, abut_cells cells)
+{
+    simplices *self = component->self;
+    elastic *common = &self->common;
+    const bool plastic = self->most_plastic > 0; /* checkpoints hold its strain in the order of the mesh */
+    self->corner_count = abut_corners(cells.kind);
+    common->packed = packing_make(cells, simplices_with_size(component, &cells, common->rest_x), common->state->count,
+                                  plastic ? NULL : common->rest_x);
+    const size_t pack_count = common->packed.pack_count;
+    self->packs = ABUT_NEW(simplex_pack, pack_count);
+    self->plastic = plastic ? ABUT_NEW(strain4, pack_count) : NULL;
+    self->rest_frames = common->method == SVD ? ABUT_NEW(mat3x4, pack_count) : NULL;
+    for (size_t p = 0; p < pack_count; p++)
+        fill_pack(self, p);
 }
 
 /* An element that is flat or inside out gets the rotation that is nearest to its deformation, and so recovers. */
 static void rescue_inverted(const simplices *self, size_t p, const mat3x4 *edges, mat3x4 *frames)
 {
-    const simplex_pack *pack = &self->packs.at[p];
+    const simplex_pack *pack = &self->packs[p];
     for (uint32_t lane = 0; lane < 4; lane++) {
         const abut_mat3 at_rest = mat3x4_lane(&self->rest_frames[p], lane);
         const abut_mat3 gradients = abut_mat_mul(at_rest, mat3x4_lane(&pack->gradients, lane));
@@ -106,13 +97,13 @@ LANES_INLINE double4 strain_square(const strain4 *strain)
 }
 
 /* Muller and Gross's plasticity: past the yield, a part of the elastic strain becomes plastic. */
-static void flow(const simplices *self, size_t p, const strain4 *strain)
+static void flow(const simplices *self, size_t p, strain4 strain)
 {
-    const mat3x4 *rest = &self->packs.at[p].rest;
+    const mat3x4 *rest = &self->packs[p].rest;
     const double4 scale = vec3x4_dot(rest->x, vec3x4_cross(rest->y, rest->z));
     strain4 *plastic = &self->plastic[p], elastic_part;
     for (uint32_t k = 0; k < 6; k++)
-        elastic_part.at[k] = strain->at[k] - plastic->at[k];
+        elastic_part.at[k] = strain.at[k] - plastic->at[k];
     const mask4 yields = scale * scale * strain_square(&elastic_part) > self->yield * self->yield;
     const double4 rate = double4_select(yields, double4_all(self->creep), double4_all(0));
     for (uint32_t k = 0; k < 6; k++)
@@ -161,24 +152,30 @@ LANES_INLINE mat3x4 tension_of(const mat3x4 *stress)
         {middle + part * half, part * shear, zero}, {part * shear, middle - part * half, zero}, {zero, zero, zero}};
 }
 
-LANES_INLINE vec3x4 minus_sum(const vec3x4 v[4])
+/* Four elements as they are now. */
+typedef struct deformed_pack {
+    mat3x4 frames;
+    mat3x4 gradients; /* of the shape functions, in those frames */
+    strain4 strain;   /* likewise, and with its plastic part */
+} deformed_pack;
+
+/* Whether the frames follow the elements. Those of triangles may stay as at rest. */
+LANES_INLINE bool frames_turn(const simplices *self, uint32_t corner_count)
 {
-    return vec3x4_scale(double4_all(-1), vec3x4_add(vec3x4_add(v[1], v[2]), v[3]));
+    return corner_count == 4 || self->common.method == LARGE;
 }
 
-LANES_INLINE void add_pack(const simplices *self, size_t p, uint32_t corner_count, abut_vec3 *force,
-                           abut_mat3 *edge_blocks)
+LANES_INLINE deformed_pack deform(const simplices *self, size_t p, uint32_t corner_count)
 {
-    const simplex_pack *pack = &self->packs.at[p];
-    const abut_state *state = self->common.state;
-    const mat3x4 edges = edges_of(pack, state->x, corner_count);
-    const bool turns = corner_count == 4 || self->common.method == LARGE;
-    const mat3x4 defining = turns ? edges : edges_of(pack, self->common.rest_x, corner_count);
+    const simplex_pack *pack = &self->packs[p];
+    const mat3x4 edges = edges_of(&pack->indices, self->common.state->x, corner_count);
+    const bool turns = frames_turn(self, corner_count);
+    const mat3x4 defining = turns ? edges : edges_of(&pack->indices, self->common.rest_x, corner_count);
     mat3x4 frames = frames_of(corner_count == 3 ? LARGE : self->common.method, &defining);
     if (self->rest_frames)
         rescue_inverted(self, p, &edges, &frames);
 
-    const mat3x4 shape = into_frames(&frames, &edges);
+    const mat3x4 shape = mat3x4_mul_transposed(&frames, &edges);
     const mat3x4 moves = {vec3x4_sub(shape.x, pack->rest.x), vec3x4_sub(shape.y, pack->rest.y),
                           vec3x4_sub(shape.z, pack->rest.z)};
     mat3x4 g = pack->gradients;
@@ -190,22 +187,36 @@ LANES_INLINE void add_pack(const simplices *self, size_t p, uint32_t corner_coun
                        : turns           ? determinant
                                          : double4_sqrt(vec3x4_dot(normal, normal)));
     }
-    strain4 strain = strain_of(&moves, &g);
-    /* SOFA lets it flow at each evaluation. Under Newton's method it does so once a step, with no force asked for. */
-    const bool by_newton = abut_state_newton_step(state) > 0;
-    if (self->plastic && (!by_newton || !force))
-        flow(self, p, &strain);
-    if (!force)
-        return;
+    return (deformed_pack){frames, g, strain_of(&moves, &g)};
+}
+
+/* Hooke's law on the elastic part of the strain. The result is the stress in each element's frame, times minus its
+ * volume, so that it takes a corner's shape gradient to the force there. */
+LANES_INLINE mat3x4 hookes_law(const simplices *self, size_t p, strain4 strain, uint32_t corner_count)
+{
+    const simplex_pack *pack = &self->packs[p];
     for (uint32_t k = 0; k < 6 && self->plastic; k++)
         strain.at[k] -= self->plastic[p].at[k];
-
     const double4 *e = strain.at, pressure = -pack->lambda * (e[0] + e[1] + e[2]), mu = -pack->mu;
     const double4 yz = corner_count == 4 ? mu * e[4] : double4_all(0),
                   zx = corner_count == 4 ? mu * e[5] : double4_all(0);
-    const mat3x4 stress = {{pressure + 2 * mu * e[0], mu * e[3], zx},
-                           {mu * e[3], pressure + 2 * mu * e[1], yz},
-                           {zx, yz, pressure + 2 * mu * e[2]}};
+    return (mat3x4){{pressure + 2 * mu * e[0], mu * e[3], zx},
+                    {mu * e[3], pressure + 2 * mu * e[1], yz},
+                    {zx, yz, pressure + 2 * mu * e[2]}};
+}
+
+LANES_INLINE void add_pack(const simplices *self, size_t p, uint32_t corner_count, abut_vec3 *force,
+                           abut_mat3 *edge_blocks)
+{
+    const simplex_pack *pack = &self->packs[p];
+    const deformed_pack now = deform(self, p, corner_count);
+    /* SOFA lets it flow at each evaluation. Under Newton's method it does so once a step, with no force asked for. */
+    const bool by_newton = abut_state_newton_step(self->common.state) > 0;
+    if (self->plastic && (!by_newton || !force))
+        flow(self, p, now.strain);
+    if (!force)
+        return;
+    const mat3x4 frames = now.frames, g = now.gradients, stress = hookes_law(self, p, now.strain, corner_count);
     vec3x4 pushes[4] = {[1] = mat3x4_apply(&frames, mat3x4_apply(&stress, g.x)),
                         mat3x4_apply(&frames, mat3x4_apply(&stress, g.y))};
     vec3x4 turned[4] = {[1] = mat3x4_apply(&frames, g.x), mat3x4_apply(&frames, g.y)};
@@ -217,10 +228,10 @@ LANES_INLINE void add_pack(const simplices *self, size_t p, uint32_t corner_coun
     turned[0] = minus_sum(turned);
 #pragma GCC unroll 4
     for (uint32_t k = 0; k < corner_count; k++)
-        vec3x4_add_at(force, pack->corners[k], pushes[k]);
+        vec3x4_add_at(force, pack->indices.corners[k], pushes[k]);
     if (!edge_blocks)
         return;
-    const bool geometric = corner_count == 3 && by_newton && turns;
+    const bool geometric = corner_count == 3 && by_newton && frames_turn(self, corner_count);
     const mat3x4 tension = geometric ? tension_of(&stress) : stress;
     const vec3x4 slopes[3] = {vec3x4_scale(double4_all(-1), vec3x4_add(g.x, g.y)), g.x, g.y};
 #pragma GCC unroll 6
@@ -233,19 +244,25 @@ LANES_INLINE void add_pack(const simplices *self, size_t p, uint32_t corner_coun
             block = (mat3x4){vec3x4_madd(block.x, n.x, pull), vec3x4_madd(block.y, n.y, pull),
                              vec3x4_madd(block.z, n.z, pull)};
         }
-        add_blocks(edge_blocks, pack->edges[k], block);
+        add_blocks(edge_blocks, pack->indices.edges[k], block);
     }
+}
+
+static void add_packs(void *data, size_t begin, size_t end)
+{
+    const assembly sums = *(const assembly *)data;
+    const simplices *self = sums.field;
+    for (size_t p = begin; p < end; p++)
+        if (self->corner_count == 4)
+            add_pack(self, p, 4, sums.force, sums.edge_blocks);
+        else
+            add_pack(self, p, 3, sums.force, sums.edge_blocks);
 }
 
 static void add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiffness)
 {
     const simplices *self = data;
-    abut_mat3 *edge_blocks = stiffness ? stiffness->edge : NULL;
-    for (size_t p = 0; p < self->packs.count; p++)
-        if (self->corner_count == 4)
-            add_pack(self, p, 4, force, edge_blocks);
-        else
-            add_pack(self, p, 3, force, edge_blocks);
+    packing_for_each(&self->common.packed, add_packs, &(assembly){self, force, stiffness ? stiffness->edge : NULL});
 }
 
 static void begin_step(void *data)
@@ -255,4 +272,27 @@ static void begin_step(void *data)
         add_forces(data, NULL, NULL);
 }
 
-const abut_force simplex_functions = {sizeof(abut_force), .add = add_forces, .begin_step = begin_step};
+static void stress_of_pack(const void *data, size_t p, abut_mat3 cauchy[4])
+{
+    const simplices *self = data;
+    const packing *packed = &self->common.packed;
+    const deformed_pack now = deform(self, p, self->corner_count);
+    mat3x4 in_frames = hookes_law(self, p, now.strain, self->corner_count);
+    if (self->corner_count == 3 && !self->plane_strain)
+        in_frames.z.z = double4_all(0);
+    const mat3x4 in_world = into_world(&now.frames, &in_frames);
+    for (uint32_t lane = 0; lane < 4; lane++) {
+        const double size = simplex_size(&packed->cells, packing_element(packed, p, lane), self->common.rest_x);
+        const double volume = self->corner_count == 3 ? size * self->thickness : size;
+        cauchy[lane] = abut_mat_scale(-1 / volume, mat3x4_lane(&in_world, lane));
+    }
+}
+
+static abut_cells read_stress(const void *data, abut_mat3 *cauchy)
+{
+    const simplices *self = data;
+    return packing_stress(&self->common.packed, stress_of_pack, self, cauchy);
+}
+
+const abut_force simplex_functions = {sizeof(abut_force), .add = add_forces, .begin_step = begin_step,
+                                      .stress = read_stress};

@@ -6,11 +6,10 @@
 
 /* Four elements. Vectors are in each one's own frame, and belong to corners 1 to 3. */
 typedef struct simplex_pack {
-    uint32_t corners[4][4]; /* by corner, then lane */
-    uint32_t edges[6][4];   /* for corners 01 02 12, then 03 13 23 */
-    mat3x4 rest;            /* from corner 0 */
-    mat3x4 gradients;       /* of the shape functions */
-    double4 lambda, mu;     /* times the element's size */
+    simplex_indices indices;
+    mat3x4 rest;        /* from corner 0 */
+    mat3x4 gradients;   /* of the shape functions */
+    double4 lambda, mu; /* times the element's size */
 } simplex_pack;
 
 /* xx, yy, zz, and the full shears xy, yz, zx. */
@@ -22,8 +21,11 @@ typedef struct strain4 {
 typedef struct simplices {
     elastic common;
     uint32_t corner_count;
-    ABUT_ARRAY(simplex_pack) packs;
-    size_t count;
+    simplex_pack *packs;
+
+    /* For triangles. */
+    double thickness;
+    bool plane_strain;
 
     /* For tetrahedra. As in SOFA, the thresholds are for the strain times six times the volume. */
     double yield, most_plastic, creep;
@@ -31,10 +33,8 @@ typedef struct simplices {
     mat3x4 *rest_frames; /* for each pack; only for SVD */
 } simplices;
 
-/* Adds an element, unless it is flat. `constants` are multiplied by its volume or area. */
-bool simplices_add(simplices *self, const uint32_t *corners, lame constants);
-/* Once all are added. */
-void simplices_complete(simplices *self);
+/* Makes the packs of a field whose attributes and state are set. It borrows the corners. */
+void simplices_start(abut_component *component, abut_cells cells);
 
 extern const abut_force simplex_functions;
 

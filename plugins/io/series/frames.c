@@ -90,7 +90,7 @@ static void lay_out(bodies *shown)
 {
     const abut_figures *figures = &shown->figures;
     cells list = {0};
-    polydata_empty(&shown->lasting);
+    dataset_empty(&shown->lasting);
     for (uint32_t arity = 1; arity <= 3; arity++) {
         shown->point_count = list.points.count = 0;
         for (size_t f = 0; f < figures->list.count; f++) {
@@ -100,11 +100,11 @@ static void lay_out(bodies *shown)
                 add_cells(&list, figure, surface, shown->point_count);
             shown->point_count += points_of(shown, figure);
         }
-        polydata_cells(&shown->lasting, list.points.at, list.points.count / arity, arity);
+        dataset_cells(&shown->lasting, list.points.at, list.points.count / arity, arity);
     }
-    polydata_integers(&shown->lasting, CELL_DATA, "model", list.models.at, list.models.count);
-    polydata_integers(&shown->lasting, CELL_DATA, "element", list.elements.at, list.elements.count);
-    polydata_names(&shown->lasting, shown->scene);
+    dataset_integers(&shown->lasting, CELL_DATA, "model", list.models.at, list.models.count);
+    dataset_integers(&shown->lasting, CELL_DATA, "element", list.elements.at, list.elements.count);
+    dataset_names(&shown->lasting, shown->scene);
     abut_free(list.points.at);
     abut_free(list.models.at);
     abut_free(list.elements.at);
@@ -160,7 +160,16 @@ static bool may_lack_points(const abut_figures *figures)
     return any;
 }
 
-void bodies_frame(bodies *shown, polydata *frame)
+const abut_vec3 *velocities_of(const abut_state *state)
+{
+    if (!abut_is_mapped(state))
+        return state->v;
+    abut_vec3 *v = ABUT_SCRATCH_ZEROED(abut_vec3, abut_slots(state));
+    abut_state_push(state, state->root->v, v);
+    return v;
+}
+
+void bodies_frame(bodies *shown, dataset *frame)
 {
     const size_t mark = abut_scratch_mark();
     if (abut_figures_are_passing(&shown->all))
@@ -180,9 +189,7 @@ void bodies_frame(bodies *shown, polydata *frame)
         if (points_of(shown, figure) == 0)
             continue;
         const size_t first = out.count, inner = abut_scratch_mark();
-        abut_vec3 *v = abut_is_mapped(state) ? ABUT_SCRATCH_ZEROED(abut_vec3, abut_slots(state)) : state->v;
-        if (abut_is_mapped(state))
-            abut_state_push(state, state->root->v, v);
+        const abut_vec3 *v = velocities_of(state);
         if (surface)
             sample_solids(&out, figure, surface, v, loads + figure->first_point);
         for (size_t k = 0; k < state->count && !surface; k++) {
@@ -193,14 +200,14 @@ void bodies_frame(bodies *shown, polydata *frame)
             groups[k] = group_of(state->root);
         abut_scratch_release(inner);
     }
-    polydata_floats(frame, POINTS, "position", out.x, count, 3);
-    polydata_floats(frame, POINT_DATA, "velocity", out.velocity, count, 3);
-    polydata_floats(frame, POINT_DATA, "load", out.load, count, 1);
-    polydata_integers(frame, POINT_DATA, "group", groups, count);
+    dataset_floats(frame, POINTS, "position", out.x, count, 3);
+    dataset_floats(frame, POINT_DATA, "velocity", out.velocity, count, 3);
+    dataset_floats(frame, POINT_DATA, "load", out.load, count, 1);
+    dataset_integers(frame, POINT_DATA, "group", groups, count);
     abut_scratch_release(mark);
 }
 
-void contacts_frame(const abut_scene *scene, polydata *frame)
+void contacts_frame(const abut_scene *scene, dataset *frame)
 {
     static const char *const labels[] = {"model_a", "element_a", "model_b", "element_b"};
     const size_t mark = abut_scratch_mark();
@@ -223,12 +230,12 @@ void contacts_frame(const abut_scene *scene, polydata *frame)
         for (size_t column = 0; column < ABUT_COUNT(own); column++)
             numbers[column * count + k] = own[column];
     }
-    polydata_floats(frame, POINTS, "position", x, count, 3);
-    polydata_floats(frame, POINT_DATA, "normal", normal, count, 3);
-    polydata_floats(frame, POINT_DATA, "force", force, count, 3);
-    polydata_floats(frame, POINT_DATA, "gap", gap, count, 1);
+    dataset_floats(frame, POINTS, "position", x, count, 3);
+    dataset_floats(frame, POINT_DATA, "normal", normal, count, 3);
+    dataset_floats(frame, POINT_DATA, "force", force, count, 3);
+    dataset_floats(frame, POINT_DATA, "gap", gap, count, 1);
     for (size_t column = 0; column < ABUT_COUNT(labels); column++)
-        polydata_integers(frame, POINT_DATA, labels[column], numbers + column * count, count);
-    polydata_cells(frame, numbers + 4 * count, count, 1);
+        dataset_integers(frame, POINT_DATA, labels[column], numbers + column * count, count);
+    dataset_cells(frame, numbers + 4 * count, count, 1);
     abut_scratch_release(mark);
 }

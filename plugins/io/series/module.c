@@ -1,4 +1,4 @@
-/* The recorder of a series. Its frames go to a folder that no earlier series uses, so that replacing the two .pvd files
+/* The recorder of a series. Its frames go to a folder that no earlier series uses, so that replacing the .pvd files
  * is all that it takes to change over. The frames that they listed before are then removed. In a team each rank writes
  * its piece of a frame, and the leader does the rest. */
 #include "series.h"
@@ -11,20 +11,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BODIES, CONTACTS, TRACKS };
+enum { BODIES, CONTACTS, ELEMENTS, TRACKS };
 
-static const char *const track_names[TRACKS] = {"bodies", "contacts"};
+static const char *const track_names[TRACKS] = {"bodies", "contacts", "elements"};
 
 typedef struct series {
     const abut_scene *scene;
     const char *folder;
-    uint32_t run;   /* the frames are in frames-RUN */
-    bool continues; /* with those of an earlier run */
-    abut_output *lists[TRACKS];
+    uint32_t run;               /* the frames are in frames-RUN */
+    bool continues;             /* with those of an earlier run */
+    abut_output *lists[TRACKS]; /* NULL for the elements if the scene has none */
     size_t counts[TRACKS];
     double step_began; /* s */
     bodies shown;
-    polydata names, frame;
+    elements stressed;
+    dataset names, frame;
 } series;
 
 static void list_path(const series *self, size_t track, const char *suffix, char path[PATH_MAX])
@@ -43,11 +44,19 @@ static void frame_path(const series *self, uint32_t run, size_t track, size_t fr
     snprintf(path, PATH_MAX, "%s/frames-%u/%s_%05zu%s", self->folder, run, track_names[track], frame, ending);
 }
 
+/* A whole frame, or with `joins` the index of its pieces. */
+static void file_path(const series *self, uint32_t run, size_t track, size_t frame, bool joins, char path[PATH_MAX])
+{
+    char ending[8];
+    snprintf(ending, sizeof ending, ".%s%s", joins ? "p" : "", dataset_extension(track == ELEMENTS));
+    frame_path(self, run, track, frame, ending, path);
+}
+
 static void piece_path(const series *self, uint32_t run, size_t track, size_t frame, uint32_t piece,
                        char path[PATH_MAX])
 {
     char ending[24];
-    snprintf(ending, sizeof ending, "_%u.vtp", piece);
+    snprintf(ending, sizeof ending, "_%u.%s", piece, dataset_extension(track == ELEMENTS));
     frame_path(self, run, track, frame, ending, path);
 }
 
@@ -55,14 +64,14 @@ static void piece_path(const series *self, uint32_t run, size_t track, size_t fr
 static bool remove_frame(const series *self, uint32_t run, size_t track, size_t frame)
 {
     char path[PATH_MAX];
-    frame_path(self, run, track, frame, ".vtp", path);
+    file_path(self, run, track, frame, false, path);
     if (unlink(path) == 0)
         return true;
     uint32_t piece = 0;
     do
         piece_path(self, run, track, frame, piece++, path);
     while (unlink(path) == 0);
-    frame_path(self, run, track, frame, ".pvtp", path);
+    file_path(self, run, track, frame, true, path);
     return unlink(path) == 0 || piece > 1;
 }
 
@@ -95,6 +104,14 @@ static void remove_frames(const series *self, uint32_t run)
             frame++;
     frames_path(self, run, path);
     rmdir(path);
+
+    /* A later run with no elements does not replace their list, which would name frames that are gone. */
+    static const char *const suffixes[] = {"", ".partial"};
+    for (size_t k = 0; k < ABUT_COUNT(suffixes); k++) {
+        list_path(self, ELEMENTS, suffixes[k], path);
+        if (listed_run(self, ELEMENTS, suffixes[k]) == run)
+            unlink(path);
+    }
 }
 
 /* A resumed run goes on with the series that it finds. Returns the lines of its frames before the present time. */
@@ -161,10 +178,12 @@ static abut_status open_series(void *data, const abut_scene *scene, const char *
         return ABUT_ERR_OUTPUT;
     }
     self->run = (uint32_t)abut_team_value(scene, ABUT_MOST, self->run);
+    elements_start(&self->stressed, scene);
+    const size_t tracks = self->stressed.fields.count > 0 ? TRACKS : ELEMENTS;
     char *earlier[TRACKS];
-    for (size_t track = 0; track < TRACKS; track++)
+    for (size_t track = 0; track < tracks; track++)
         earlier[track] = earlier_frames(self, track);
-    for (size_t track = 0; track < TRACKS; track++) {
+    for (size_t track = 0; track < tracks; track++) {
         char list[PATH_MAX];
         list_path(self, track, "", list);
         if (abut_output_open(context, abut_team_path(scene, list), &self->lists[track]) != ABUT_OK)
@@ -176,39 +195,50 @@ static abut_status open_series(void *data, const abut_scene *scene, const char *
         abut_free(earlier[track]);
     }
     bodies_start(&self->shown, scene);
-    polydata_names(&self->names, scene);
+    dataset_names(&self->names, scene);
     return ABUT_OK;
 }
 
-static abut_status write_index(const series *self, size_t track, const polydata *lasting, const char *path)
+static abut_status write_index(const series *self, size_t track, const dataset *lasting, const char *path)
 {
     char stem[PATH_MAX];
     abut_output *output = NULL;
     frame_path(self, self->run, track, self->counts[track], "", stem);
     if (abut_output_open(abut_scene_context(self->scene), abut_team_path(self->scene, path), &output) != ABUT_OK)
         return ABUT_ERR_OUTPUT;
-    polydata_write_index(abut_output_stream(output), lasting, &self->frame, strrchr(stem, '/') + 1,
-                         abut_ranks(self->scene));
+    dataset_write_index(abut_output_stream(output), lasting, &self->frame, strrchr(stem, '/') + 1,
+                        abut_ranks(self->scene));
     return abut_output_close(output, true);
+}
+
+/* Returns the arrays that the frame shares with others. */
+static const dataset *fill_frame(series *self, size_t track)
+{
+    if (track == BODIES) {
+        bodies_frame(&self->shown, &self->frame);
+        return &self->shown.lasting;
+    }
+    if (track == ELEMENTS) {
+        elements_frame(&self->stressed, &self->frame);
+        return &self->stressed.lasting;
+    }
+    contacts_frame(self->scene, &self->frame);
+    return &self->names;
 }
 
 static abut_status write_frame(series *self, size_t track, double time)
 {
     char path[PATH_MAX], piece[PATH_MAX], number[ABUT_NUMBER_SIZE];
-    if (track == BODIES)
-        bodies_frame(&self->shown, &self->frame);
-    else
-        contacts_frame(self->scene, &self->frame);
-    const polydata *lasting = track == BODIES ? &self->shown.lasting : &self->names;
+    const dataset *lasting = fill_frame(self, track);
     const bool pieces = abut_ranks(self->scene) > 1;
-    frame_path(self, self->run, track, self->counts[track], pieces ? ".pvtp" : ".vtp", path);
+    file_path(self, self->run, track, self->counts[track], pieces, path);
     piece_path(self, self->run, track, self->counts[track], abut_rank(self->scene), piece);
     abut_output *output = NULL;
     if ((pieces && write_index(self, track, lasting, path) != ABUT_OK) ||
         abut_output_open(abut_scene_context(self->scene), pieces ? piece : path, &output) != ABUT_OK)
         return ABUT_ERR_OUTPUT;
     self->counts[track]++;
-    polydata_write(abut_output_stream(output), lasting, &self->frame);
+    dataset_write(abut_output_stream(output), lasting, &self->frame);
     if (abut_output_close(output, true) != ABUT_OK)
         return ABUT_ERR_OUTPUT;
     fprintf(abut_output_stream(self->lists[track]), "<DataSet timestep=\"%s\" file=\"%s\"/>\n",
@@ -220,7 +250,9 @@ static abut_status write_frame(series *self, size_t track, double time)
 static abut_status record_state(void *data)
 {
     series *self = data;
-    return write_frame(self, BODIES, abut_scene_time(self->scene));
+    const double time = abut_scene_time(self->scene);
+    const abut_status status = write_frame(self, BODIES, time);
+    return status == ABUT_OK && self->lists[ELEMENTS] ? write_frame(self, ELEMENTS, time) : status;
 }
 
 static abut_status record_step(void *data, bool due)
@@ -258,7 +290,7 @@ static abut_status close_series(void *data, bool complete)
 
 static const abut_component_type series_type = {
     .name = "VtkSeries",
-    .help = "Writes a run's bodies and contacts as series for ParaView, for --vtk",
+    .help = "Writes a run's bodies, contacts and finite elements as series for ParaView, for --vtk",
     .interface_id = ABUT_RECORDER_ID,
     .functions = &(const abut_recorder){sizeof(abut_recorder), open_series, record_state, record_step, close_series},
     .self_size = sizeof(series),
