@@ -43,11 +43,16 @@ static bool elements_meet(const abut_model *a, uint32_t i, const abut_model *b, 
             abut_segment_meets_triangle(q[(of_b + 1) % 3], q[(of_b + 2) % 3], p));
 }
 
+static bool is_inner(const abut_model *model, uint32_t element)
+{
+    return model->owns && model->owns[element] & ABUT_INNER_FACE;
+}
+
 static void test_overlaps(void *data, const abut_overlap *overlaps, size_t count)
 {
     tally *sum = data;
     for (const abut_overlap *own = overlaps; own < overlaps + count; own++)
-        if (elements_meet(sum->a, own->a, sum->b, own->b) && sum->count++ == 0)
+        if (!is_inner(sum->a, own->a) && !is_inner(sum->b, own->b) && elements_meet(sum->a, own->a, sum->b, own->b) && sum->count++ == 0)
             sum->first = *own;
 }
 

@@ -103,6 +103,8 @@ struct abut_model {
 #define ABUT_OWNS_CORNER(k) (1U << (k))
 #define ABUT_OWNS_SIDE(k) (8U << (k))
 #define ABUT_HALF_OF_QUAD 64U
+/* It lies between two cells of a volume, and so is no part of the surface. */
+#define ABUT_INNER_FACE 128U
 
 /* For ABUT_INCLUDE. */
 ABUT_API const abut_attribute abut_model_attributes[];

@@ -202,12 +202,12 @@ static void update_multiplier(constraint *own)
     own->tangent_penalty *= BOOST;
 }
 
-void lagrangian_solve(solver *self, progress now)
+bool lagrangian_solve(solver *self, progress now)
 {
     constraint_set *set = &self->constraints;
     const size_t mark = abut_scratch_mark();
     direction way = {abut_system_vector(self->system), abut_system_vector(self->system), ABUT_SCRATCH(abut_vec3, set->all.count)};
-    const double enough = abut_max(MARGIN, ROUND_REDUCTION * now.error);
+    const double first_error = now.error, enough = abut_max(MARGIN, ROUND_REDUCTION * now.error);
     for (size_t k = 0; k < set->all.count; k++)
         set->all.at[k].violation = abut_zero();
     for (uint32_t k = 0; k < MOST_ITERATIONS && isfinite(now.error); k++) {
@@ -223,4 +223,5 @@ void lagrangian_solve(solver *self, progress now)
             break;
     }
     abut_scratch_release(mark);
+    return now.error <= abut_max(first_error, 1);
 }

@@ -134,8 +134,7 @@ uint32_t newton_advance(solver *self)
         solved = solved && grazes_are_harmless(&self->detector);
         if (!solved) {
             memcpy(last.from, self->u, bytes);
-            lagrangian_solve(self, now);
-            if (!isfinite(now.error) || !is_finite(self))
+            if (!lagrangian_solve(self, now) || !is_finite(self))
                 break;
             if (round >= BOLD_ROUNDS)
                 note_stride(self, &last);

@@ -223,8 +223,8 @@ bool jacobian_make(solver *self, constraint *own);
 /* lagrangian.c */
 /* Evaluates the contact forces and the residual at u. */
 progress lagrangian_evaluate(solver *self);
-/* Changes u and the multipliers until the linearised step is solved. It starts from the last evaluation. */
-void lagrangian_solve(solver *self, progress now);
+/* Changes u and the multipliers until the linearised step is solved. It starts from the last evaluation. Returns false if it diverges. */
+bool lagrangian_solve(solver *self, progress now);
 
 /* scripted.c */
 /* Notes where the states that a recording moves are. */

@@ -7,44 +7,17 @@ static abut_buckets lasting(abut_buckets made, size_t buckets)
                           abut_copy(made.members, made.start[buckets], sizeof(uint32_t))};
 }
 
-/* The same for any order of the points. */
-static uint64_t key_of(const uint32_t *points, uint32_t count)
-{
-    uint64_t key = 0;
-    for (uint32_t k = 0; k < count; k++)
-        key += mix_key(0, points[k]);
-    return key;
-}
-
-/* Enters each triangle that can be made on a face between two cells. */
-static void find_inner_faces(const abut_topology *mesh, abut_element kind, const char *faces, abut_table *inner)
-{
-    const uint32_t width = kind == ABUT_HEXAHEDRON ? 4 : 3, face_count = kind == ABUT_HEXAHEDRON ? 6 : 4;
-    abut_table seen = {0};
-    for (uint32_t f = 0; f < face_count * abut_topology_count(mesh, kind); f++) {
-        uint32_t points[4];
-        for (uint32_t k = 0; k < width; k++)
-            points[k] = abut_topology_element(mesh, kind, f / face_count)[faces[f % face_count * (width + 1) + k] - '0'];
-        const uint64_t key = key_of(points, width);
-        if (abut_table_add(&seen, key, f) == f)
-            continue;
-        for (uint32_t k = 0; k < (width == 4 ? 4U : 1U); k++)
-            abut_table_add(inner, width == 4 ? key - mix_key(0, points[k]) : key, ABUT_NONE - 1);
-    }
-    abut_table_free(&seen);
-}
-
 /* A grid lists its faces both as quads and as triangles, and those within its volume too. */
 static void find_idle(collider *own)
 {
     const abut_model *model = own->model;
     abut_table seen = {0};
-    if (model->arity == 3 && model->topology) {
-        find_inner_faces(model->topology, ABUT_TETRAHEDRON, ABUT_TETRAHEDRON_FACES, &seen);
-        find_inner_faces(model->topology, ABUT_HEXAHEDRON, ABUT_HEXAHEDRON_FACES, &seen);
+    for (uint32_t e = 0; e < model->count && model->vertices; e++) {
+        uint64_t key = 0;
+        for (uint32_t k = 0; k < model->arity; k++)
+            key += mix_key(0, abut_model_vertex(model, e, k));
+        own->idle[e] |= (model->owns && model->owns[e] & ABUT_INNER_FACE) || abut_table_add(&seen, key, e) != e;
     }
-    for (uint32_t e = 0; e < model->count && model->vertices; e++)
-        own->idle[e] |= abut_table_add(&seen, key_of(model->vertices + (size_t)e * model->arity, model->arity), e) != e;
     abut_table_free(&seen);
 }
 
