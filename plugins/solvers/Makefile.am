@@ -78,10 +78,12 @@ endif
 plugin_LTLIBRARIES += modules/soft.la
 modules_soft_la_SOURCES = \
 	plugins/solvers/soft/bodies.c \
+	plugins/solvers/soft/checkpoint.c \
 	plugins/solvers/soft/constraints.c \
 	plugins/solvers/soft/detection/candidates.c \
 	plugins/solvers/soft/detection/colliders.c \
 	plugins/solvers/soft/detection/detection.h \
+	plugins/solvers/soft/detection/envelopes.c \
 	plugins/solvers/soft/detection/fans.c \
 	plugins/solvers/soft/detection/features.c \
 	plugins/solvers/soft/detection/features.h \
@@ -90,6 +92,7 @@ modules_soft_la_SOURCES = \
 	plugins/solvers/soft/detection/meshes.c \
 	plugins/solvers/soft/detection/search.c \
 	plugins/solvers/soft/detection/skin.c \
+	plugins/solvers/soft/detection/slabs.c \
 	plugins/solvers/soft/detection/solids.c \
 	plugins/solvers/soft/detection/tangles.c \
 	plugins/solvers/soft/detection/touching.c \

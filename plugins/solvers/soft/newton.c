@@ -88,7 +88,6 @@ static void begin(solver *self)
     bodies_begin(self);
     self->detector.fall = greatest_fall(self);
     colliders_begin(&self->detector);
-    motion_pose(self, 1);
     detect_at_start(&self->detector);
     constraints_begin(self);
     bodies_mark_touched(self);
@@ -101,7 +100,6 @@ static void finish(solver *self)
     bodies_mark_supported(self);
     motion_finish(self);
     constraints_remember(self);
-    colliders_end(&self->detector, !self->constraints.unenforced);
 }
 
 uint32_t newton_advance(solver *self)
@@ -144,6 +142,7 @@ uint32_t newton_advance(solver *self)
     }
     solved = solved && (P(NE,0) || !makes_energy(self));
     (solved ? finish : motion_undo)(self);
+    colliders_end(&self->detector, solved && !self->constraints.unenforced);
     abut_scratch_release(outer);
     return solved ? round : 0;
 }

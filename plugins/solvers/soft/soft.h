@@ -14,6 +14,9 @@
 /* A penalty is boosted no further than until a violation of one resting gap gives this many times its force. */
 #define STIFFEST P(ST, 4.0)
 
+/* A step is split into at most 2 to the power of this many parts. */
+enum { MOST_HALVINGS = 10 };
+
 /* Slots that forces within a state join: an elastic body, a frame or a lone particle. Each converges by its own scale. */
 typedef struct body {
     const abut_state *root;
@@ -245,6 +248,9 @@ void linear_solve(solver *self, double enough, abut_vec3 *step);
 
 /* newton.c: makes one sub-step, and returns its number of rounds. If it cannot be solved, leaves the states as they were and returns 0. */
 uint32_t newton_advance(solver *self);
+
+/* checkpoint.c */
+void checkpoint_keep(abut_component *component, abut_archive *archive);
 
 /* report.c */
 /* Adds a sub-step's contacts to those of the step, of which it is this part. */

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-/* A step is split into at most 2 to the power of this many parts. */
-enum { MOST_HALVINGS = 10 };
 #define FEW_ROUNDS P(FR, 5)
 
 static bool finish(abut_component *component)
@@ -84,36 +82,6 @@ static void take_step(void *data, abut_system *system, double h)
     report_contacts(self);
 }
 
-static void keep_warm_start(void *data, size_t k, abut_cursor *row)
-{
-    constraint_set *set = data;
-    if (row->reads)
-        ABUT_RESIZE(set->history, k + 1);
-    warm_start *own = &set->history.at[k];
-    abut_pass_bytes(row, &own->key, sizeof own->key);
-    abut_pass_bytes(row, &own->roaming, sizeof own->roaming);
-    abut_pass_vector(row, &own->normal);
-    abut_pass_vector(row, &own->force);
-    abut_pass_real(row, &own->boost);
-    row->bad |= !(own->boost >= 1);
-}
-
-/* Keys name models by their index, which an edit may change. The contacts then start anew from no force. */
-static void keep(abut_component *component, abut_archive *archive)
-{
-    enum { WARM_START_WIDTH = 11 };
-    solver *self = component->self;
-    if (abut_archive_reads(archive))
-        scripted_note(self);
-    if (abut_archive_edits(archive) || (abut_archive_reads(archive) && abut_kept_width(archive, "direct_steps") == 0))
-        return;
-    abut_keep_whole(archive, "direct_steps", &self->direct_steps);
-    abut_keep_whole(archive, "easy_steps", &self->easy_steps);
-    abut_keep_index(archive, "halvings", &self->halvings, MOST_HALVINGS + 1);
-    self->direct_steps = self->direct ? self->direct_steps : 0;
-    abut_keep_rows(archive, "contacts", WARM_START_WIDTH, self->constraints.history.count, keep_warm_start, &self->constraints);
-}
-
 static const abut_attribute attributes[] = {
     {"tolerance", ABUT_FIELD(solver, tolerance), "0.02", NULL, "The error that a step may leave in each body's acceleration, as a part of that and of gravity", .flags = ABUT_POSITIVE, .most = 1},
     {"rayleighMass", ABUT_FIELD(solver, rayleigh_mass), "0", "1/s", "Damping in proportion to mass", .flags = ABUT_NOT_NEGATIVE},
@@ -130,7 +98,7 @@ static const abut_component_type type = {
     .self_size = sizeof(solver),
     .attributes = attributes,
     .finish = finish,
-    .keep = keep,
+    .keep = checkpoint_keep,
 };
 
 ABUT_PLUGIN("soft", ABUT_COMPONENTS(&type));

@@ -92,6 +92,13 @@ static bool find_covered(collider *own)
     return all;
 }
 
+static void copy_pose(const abut_state *state, abut_vec3 *x, abut_quat *q)
+{
+    memcpy(x, state->x, state->count * sizeof *x);
+    if (q)
+        memcpy(q, state->q, state->count * sizeof *q);
+}
+
 /* Returns whether it takes part. */
 static bool make_collider(collider *own, abut_model *model)
 {
@@ -111,6 +118,12 @@ static bool make_collider(collider *own, abut_model *model)
     own->drift = ABUT_NEW(float, model->count);
     if (own->thin)
         mesh_link(own);
+    for (uint32_t e = 0; e < model->count; e++)
+        if (!own->idle[e])
+            ABUT_PUSH(own->active, e);
+    own->envelopes = ABUT_NEW(abut_box, model->moving ? model->count : 0);
+    own->escaped = ABUT_NEW(bool, model->count);
+    copy_pose(state, own->start_x, own->start_q);
     return true;
 }
 
@@ -154,7 +167,8 @@ void colliders_make(detection *self, abut_scene *scene)
     abut_model *const *models = abut_scene_models(scene, &self->count);
     self->scene = scene;
     self->manager = abut_scene_stage(scene, ABUT_CONTACT_MANAGER_ID);
-    self->count = method && self->manager ? self->count : 0;
+    self->narrow = abut_scene_stage(scene, ABUT_NARROW_PHASE_ID);
+    self->count = method && abut_scene_stage(scene, ABUT_BROAD_PHASE_ID) && self->manager ? self->count : 0;
     self->method = method ? method->self : NULL;
     self->colliders = ABUT_NEW(collider, self->count);
     self->left_out = ABUT_NEW(bool, self->count);
@@ -172,25 +186,39 @@ void colliders_make(detection *self, abut_scene *scene)
         find_foreign_cells(self, method);
 }
 
-static void copy_pose(const abut_state *state, abut_vec3 *x, abut_quat *q)
+void collider_note_pose(const collider *own)
 {
-    memcpy(x, state->x, state->count * sizeof *x);
-    if (q)
-        memcpy(q, state->q, state->count * sizeof *q);
+    copy_pose(own->model->state, own->last_x, own->last_q);
+}
+
+/* A path sets its points once more after each step, which may move them by rounding. */
+static bool is_unmoved(const collider *own)
+{
+    const abut_state *state = own->model->state;
+    const double most = own->gap < HUGE_VAL ? TOUCHING * own->gap : 0;
+    bool unmoved = !state->root->absent;
+    for (size_t i = 0; i < state->count; i++) {
+        unmoved &= abut_square(abut_sub(state->x[i], own->last_x[i])) <= most * most;
+        if (state->rigid)
+            unmoved &= abut_length(abut_quat_angles(abut_quat_mul(state->q[i], abut_quat_inverse(own->last_q[i])))) <= TOUCHING * SOLID_GAP;
+    }
+    return unmoved;
+}
+
+bool colliders_are_unmoved(const detection *self)
+{
+    bool unmoved = true;
+    for (size_t m = 0; m < self->count && unmoved; m++)
+        unmoved = self->left_out[m] || !self->colliders[m].model->moving || is_unmoved(&self->colliders[m]);
+    return unmoved;
 }
 
 void colliders_begin(detection *self)
 {
-    for (size_t m = 0; m < self->count; m++) {
-        const collider *own = &self->colliders[m];
-        const abut_state *state = own->model->state;
-        if (self->left_out[m])
-            continue;
-        /* A host or a constraint may have moved it, or brought points into the scene. */
-        if (own->thin && (state->root->absent || memcmp(own->last_x, state->x, state->count * sizeof *state->x) != 0))
-            self->untangled = false;
-        copy_pose(state, own->start_x, own->start_q);
-    }
+    self->untangled = self->untangled && colliders_are_unmoved(self);
+    for (size_t m = 0; m < self->count; m++)
+        if (!self->left_out[m] && (self->colliders[m].model->moving || !self->untangled))
+            copy_pose(self->colliders[m].model->state, self->colliders[m].start_x, self->colliders[m].start_q);
 }
 
 void colliders_end(detection *self, bool untangled)

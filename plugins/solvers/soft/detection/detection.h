@@ -14,7 +14,10 @@
 /*DBG*/ #define TRACE(...) (tracing ? (void)fprintf(stderr, __VA_ARGS__) : (void)0)
 
 /* Features within this many resting gaps of each other make a hit. */
-#define REACH_IN_GAPS 3.0
+#define REACH_IN_GAPS P(RE, 2.5)
+/* An element looks further by this part of the last revision of its path, since the next may be as great; but by no more
+ * than that part of its size. */
+#define LOOK_AHEAD P(LA, 0.25)
 /* Features within this part of the resting gap touch, and have no side to be kept on. */
 #define TOUCHING 1e-4
 
@@ -28,10 +31,14 @@ typedef struct collider {
     abut_vec3 *start_x, *last_x; /* its state's points at the start of the step, and at the last test */
     abut_quat *start_q, *last_q;
 
+    abut_indices active; /* its elements that are not idle */
+
     /* For each element. */
     bool *idle; /* it makes no pair: it lies within a volume, or an earlier element or a triangle of the `cover` has it */
     uint8_t *owns;       /* if thin: ABUT_OWNS_..., the corners and sides that it stands for */
     abut_extent *extent; /* `outer` is measured from the centre of the frame that carries it */
+    abut_box *envelopes;
+    bool *escaped; /* it has got a new envelope in the last update */
     float *change;       /* m: how far the end of its path has moved since the last test */
     float *drift;        /* m: the sum of those changes since the candidates were found */
 
@@ -81,7 +88,6 @@ typedef struct finds {
     candidate_list grazes; /* thin pairs that touch on the way, but end on the sides on which they started */
     hit_list hits;
     abut_hits intersected;
-    size_t escapes;
     char padding[64]; /* keeps two workers' counts off one cache line */
 } finds;
 
@@ -91,7 +97,7 @@ typedef void poser(void *data, double time);
 typedef struct detection {
     abut_scene *scene;
     const abut_method *method;
-    const abut_component *manager;
+    const abut_component *manager, *narrow;
     size_t count;
     collider *colliders; /* by model */
     bool *left_out;      /* by model */
@@ -99,10 +105,12 @@ typedef struct detection {
     size_t shape_count;
     finds *workers;
     candidate_list candidates;
+    uint32_t updates; /* of those since they were all found anew; 0 if they must be */
+    bool revised; /* the paths are a revision of those last tested, in the same step */
     hit_list hits; /* in the order of their keys */
     bool at_start; /* the states are posed at the start of the step, and no path is followed */
 
-    bool untangled;       /* no meshes touch where the last step has left them */
+    bool untangled;       /* no meshes touch where the last step has left them, and `hits` are those of that pose */
     bool touching; /* some have at the start of this one */
     abut_table tangles;   /* the pairs of models that cross at the start of this one */
 
@@ -149,6 +157,19 @@ static inline uint64_t models_key(const abut_model *a, const abut_model *b)
     return (uint64_t)a->index << 32U | b->index;
 }
 
+static inline double look_ahead_of(const detection *self, const collider *own, uint32_t element)
+{
+    const double size = own->model->typical_size, change = self->revised ? (double)own->change[element] : 0;
+    return LOOK_AHEAD * (size > 0 ? abut_min(change, size / 2) : change);
+}
+
+/* The distance within which a pair makes a hit, in m. */
+static inline double candidate_reach(const detection *self, const candidate *pair)
+{
+    const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
+    return abut_max(REACH_IN_GAPS * resting_gap(self, a, b), self->method->alarm) + look_ahead_of(self, a, pair->i) + look_ahead_of(self, b, pair->j);
+}
+
 static inline bool are_tangled(const detection *self, const abut_model *a, const abut_model *b)
 {
     return self->tangles.count > 0 && abut_table_get(&self->tangles, models_key(a, b)) != ABUT_NONE;
@@ -164,6 +185,10 @@ double element_turn(const detection *self, const abut_model *model, uint32_t ele
 
 /* colliders.c */
 void colliders_make(detection *self, abut_scene *scene);
+/* Notes a collider's present pose as that of the last test. */
+void collider_note_pose(const collider *own);
+/* Whether all are where the last test saw them. */
+bool colliders_are_unmoved(const detection *self);
 /* Notes the present pose as the start of a step. */
 void colliders_begin(detection *self);
 /* Notes it as the end of one, in which no meshes have crossed if `untangled`. */
@@ -172,27 +197,28 @@ void colliders_end(detection *self, bool untangled);
 /* meshes.c: finds the copies, owners, neighbours and fans of a thin collider. */
 void mesh_link(collider *own);
 
+/* envelopes.c */
+/* Brings the changes, drifts and envelopes up to date with the present pose. Returns how many elements have escaped. */
+size_t envelopes_update(const detection *self, bool all);
+/* Makes the envelopes the models' boxes. */
+void envelopes_publish(const detection *self);
+
 /* candidates.c */
-/* Finds the candidate pairs for the paths to the present pose. */
-void candidates_find(detection *self);
-/* Brings them up to date after that pose has changed. */
-void candidates_update(detection *self);
+/* Brings the candidates up to date with the paths to the present pose. */
+void candidates_update(detection *self, bool anew);
 /* Whether the solver is to keep two models apart: their response is by multipliers. */
 bool is_solved_here(const detection *self, const abut_model *a, const abut_model *b);
-/* The distance within which a pair makes a hit, in m. */
-double candidate_reach(const detection *self, const candidate *pair);
 
 /* search.c: both leave their results in `hits`. */
-/* Finds the candidates for the paths to the present pose, then poses the states at the start and finds the hits there. */
+/* With the states posed at the start. */
 void detect_at_start(detection *self);
 /* With the states posed at the end. */
 void detect_along_paths(detection *self);
 
 /* features.c */
-/* A lower bound on the distance between two thin elements along their paths. It may stop at any above `enough`. */
-double features_clearance(const collider *a, uint32_t i, const collider *b, uint32_t j, double enough);
-/* Adds the hits of two thin elements: their impacts, and with `near` also the features that end within reach. */
-void features_meet(const detection *self, const candidate *pair, double reach, bool near);
+/* Adds the hits of two thin elements: their impacts, and with `near` also the features that end within reach. Returns a
+ * lower bound on the distance between their features along their paths. */
+double features_meet(const detection *self, const candidate *pair, double reach, bool near);
 
 /* fans.c: calls `visit` for the pairs of elements at a point, unless they certainly keep clear of each other. Elements
  * that share a point are never candidates, yet a sharp fold brings their other features together. */
@@ -200,7 +226,7 @@ typedef void pair_visitor(void *data, const candidate *pair);
 void fan_visit(const collider *own, uint32_t point, pair_visitor *visit, void *data);
 
 /* solids.c */
-/* The same bound for a pair with a solid; minus infinity if there is none to be had quickly. */
+/* Such a bound for a pair with a solid; minus infinity if there is none to be had quickly. */
 double solids_clearance(const detection *self, const candidate *pair);
 /* Whether a pair with this clearance may pass too deep for the contacts at its end to be right. */
 bool solids_may_tunnel(const detection *self, const candidate *pair, double clearance);

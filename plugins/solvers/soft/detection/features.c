@@ -72,29 +72,6 @@ static double slab_width(const simplex *a, const simplex *b, abut_vec3 direction
     return abut_max(abut_min(low[0][1] - high[0][0], low[1][1] - high[1][0]), abut_min(low[0][0] - high[0][1], low[1][0] - high[1][1]));
 }
 
-static abut_vec3 centre_of(const simplex *own)
-{
-    abut_vec3 sum = simplex_point(own, 0, 1);
-    for (uint32_t k = 1; k < own->count; k++)
-        sum = abut_add(sum, simplex_point(own, k, 1));
-    return abut_scale(1.0 / own->count, sum);
-}
-
-static abut_vec3 area_of(const simplex *own, const abut_vec3 *x)
-{
-    return abut_cross(abut_sub(x[own->points[1]], x[own->points[0]]), abut_sub(x[own->points[2]], x[own->points[0]]));
-}
-
-double features_clearance(const collider *a, uint32_t i, const collider *b, uint32_t j, double enough)
-{
-    const simplex both[2] = {simplex_make(a, i, 0, a->model->arity), simplex_make(b, j, 0, b->model->arity)};
-    double best = slab_width(&both[0], &both[1], abut_unit(abut_sub(centre_of(&both[1]), centre_of(&both[0]))));
-    for (uint32_t side = 0; side < 2 && best <= enough; side++)
-        if (both[side].count == 3)
-            best = abut_max(best, slab_width(&both[0], &both[1], abut_unit(area_of(&both[side], both[side].of->model->state->x))));
-    return best;
-}
-
 static bool are_joined(const collider *own, uint32_t one, uint32_t other)
 {
     for (uint32_t k = own->neighbours.start[one]; k < own->neighbours.start[one + 1]; k++)
@@ -154,6 +131,7 @@ typedef struct meeting {
     const detection *self;
     double reach, resting_gap;
     bool near, tangled;
+    double clearance; /* m: the least of the features so far */
 } meeting;
 
 static uint64_t name_of(const simplex *own)
@@ -280,7 +258,7 @@ static bool add_impact(const meeting *met, const simplex *a, const simplex *b, c
     const bool nearest = is_nearest(a, b, &at, time, false), behind = is_inside(a, b, end) && agreement < -SAME_SIDE;
     if (!behind && abut_min(end->distance, final_gap(a, b, &at)) > abut_min(at.distance, MEETING * met->resting_gap)) {
         ABUT_PUSH(own_finds(met->self)->grazes, (candidate){a->of->model->index, b->of->model->index, a->element, b->element});
-        return !(agreement > 0);
+        return false;
     }
     if (behind) {
         at = *end;
@@ -302,72 +280,25 @@ static bool has_sunk(const simplex *own)
 
 static void meet(void *data, const simplex *a, const simplex *b)
 {
-    const meeting *met = data;
-    if (met->tangled && (has_sunk(a) || has_sunk(b)))
+    meeting *met = data;
+    if (met->tangled && (has_sunk(a) || has_sunk(b))) {
+        met->clearance = -INFINITY;
         return;
+    }
     const double time = met->self->at_start ? 0 : 1, touching = TOUCHING * met->resting_gap;
     const closest at = simplices_closest(a, b, time);
-    if (time == 1 && (at.distance <= MEETING * met->resting_gap || slab_width(a, b, abut_scale(1 / at.distance, at.apart)) <= touching) && add_impact(met, a, b, &at))
+    const double clearance = at.distance > MEETING * met->resting_gap ? slab_width(a, b, abut_scale(1 / at.distance, at.apart)) : 0;
+    met->clearance = abut_min(met->clearance, clearance);
+    if (time == 1 && clearance <= touching && add_impact(met, a, b, &at))
         return;
     if (met->near && at.distance < met->reach && at.distance > touching && reports(a, b, &at) && is_nearest(a, b, &at, time, false))
         features_add_hit(met->self, a, b, &at, time);
 }
 
-static bool share_a_point(const simplex *a, const simplex *b)
-{
-    bool shared = false;
-    for (uint32_t p = 0; p < a->count; p++)
-        for (uint32_t q = 0; q < b->count; q++)
-            shared |= a->points[p] == b->points[q];
-    return shared && a->of->model->state == b->of->model->state;
-}
-
-static void visit_apart(const simplex *a, const simplex *b, feature_visitor *visit, void *data)
-{
-    if (!share_a_point(a, b))
-        visit(data, a, b);
-}
-
-void features_visit(const detection *self, const candidate *pair, feature_visitor *visit, void *data)
+double features_meet(const detection *self, const candidate *pair, double reach, bool near)
 {
     const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
-    const simplex whole_a = simplex_make(a, pair->i, 0, a->model->arity), whole_b = simplex_make(b, pair->j, 0, b->model->arity);
-    const uint32_t owns_a = a->owns[pair->i], owns_b = b->owns[pair->j];
-    for (uint32_t p = 0; p < 3; p++) {
-        if (owns_a & ABUT_OWNS_CORNER(p))
-            visit_apart(&(simplex){a, pair->i, p, 1, {whole_a.points[p]}}, &whole_b, visit, data);
-        if (owns_b & ABUT_OWNS_CORNER(p) && whole_a.count + whole_b.count > 2)
-            visit_apart(&whole_a, &(simplex){b, pair->j, p, 1, {whole_b.points[p]}}, visit, data);
-        if (!(owns_a & ABUT_OWNS_SIDE(p)))
-            continue;
-        const simplex edge = simplex_make(a, pair->i, p, 2);
-        for (uint32_t q = 0; q < 3; q++)
-            if (owns_b & ABUT_OWNS_SIDE(q)) {
-                const simplex other = simplex_make(b, pair->j, q, 2);
-                visit_apart(&edge, &other, visit, data);
-            }
-    }
-}
-
-void piercings_visit(const detection *self, const candidate *pair, feature_visitor *visit, void *data)
-{
-    const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
-    const simplex whole_a = simplex_make(a, pair->i, 0, a->model->arity), whole_b = simplex_make(b, pair->j, 0, b->model->arity);
-    for (uint32_t k = 0; k < 3; k++) {
-        if (a->owns[pair->i] & ABUT_OWNS_SIDE(k) && whole_b.count == 3) {
-            const simplex edge = simplex_make(a, pair->i, k, 2);
-            visit_apart(&edge, &whole_b, visit, data);
-        }
-        if (b->owns[pair->j] & ABUT_OWNS_SIDE(k) && whole_a.count == 3) {
-            const simplex edge = simplex_make(b, pair->j, k, 2);
-            visit_apart(&whole_a, &edge, visit, data);
-        }
-    }
-}
-
-void features_meet(const detection *self, const candidate *pair, double reach, bool near)
-{
-    const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
-    meeting met = {self, reach, resting_gap(self, a, b), near, are_tangled(self, a->model, b->model)};
-    features_visit(self, pair, meet, &met);
+    meeting met = {self, reach, resting_gap(self, a, b), near, are_tangled(self, a->model, b->model), INFINITY};
+    const double parted = slabs_visit(self, pair, reach, meet, &met);
+    return abut_min(parted, met.clearance);
 }

@@ -42,7 +42,11 @@ hit *features_add_hit(const detection *self, const simplex *a, const simplex *b,
 
 /* Calls `visit` for each pair of features that two thin elements stand for, unless those share a point. */
 typedef void feature_visitor(void *data, const simplex *a, const simplex *b);
-void features_visit(const detection *self, const candidate *pair, feature_visitor *visit, void *data);
+/* That is unless a slab wider than `reach` parts the two features. Returns the least width of those slabs. */
+double slabs_visit(const detection *self, const candidate *pair, double reach, feature_visitor *visit, void *data);
+/* The width of the widest slab that it finds between the whole elements. */
+double slabs_clearance(const detection *self, const candidate *pair);
+
 /* The same for each edge that one of them stands for, with the other if that is a triangle. */
 void piercings_visit(const detection *self, const candidate *pair, feature_visitor *visit, void *data);
 

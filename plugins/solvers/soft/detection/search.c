@@ -3,22 +3,10 @@
 
 enum { TASK_PAIRS = 256, TASK_POINTS = 512 };
 
+/* A part of a length that covers its rounding to single precision. */
+#define ROUNDING 1e-4
 /* Hits of one key whose points are nearer than this part of the resting gap are the same. */
 #define SAME_POINT 0.1
-
-static void meet_thin(const detection *self, const candidate *pair, double reach)
-{
-    const bool foreign = is_foreign(self, &self->colliders[pair->a], &self->colliders[pair->b]);
-    if (foreign)
-        intersect(self, pair, reach, self->at_start ? 0 : 1, false);
-    features_meet(self, pair, reach, !foreign);
-}
-
-/* Each pair's `slack` is its drift at the last test plus its clearance then, so the rest of that clearance remains. */
-static double clearance_left(const detection *self, const candidate *pair)
-{
-    return (double)(pair->slack - self->colliders[pair->a].drift[pair->i] - self->colliders[pair->b].drift[pair->j]);
-}
 
 /* Two thin elements have something to test if one stands for a vertex, or both for an edge. */
 static bool have_features(const collider *a, uint32_t i, const collider *b, uint32_t j)
@@ -27,40 +15,40 @@ static bool have_features(const collider *a, uint32_t i, const collider *b, uint
     return ((a->owns[i] | b->owns[j]) & corners) != 0 || (a->owns[i] != 0 && b->owns[j] != 0);
 }
 
-static double renew_clearance(const detection *self, candidate *pair, double reach)
+/* Returns the pair's clearance. */
+static double test_pair(const detection *self, const candidate *pair, double reach)
 {
     const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
-    if (a->thin && b->thin && !have_features(a, pair->i, b, pair->j) && !is_foreign(self, a, b))
-        return pair->slack = INFINITY;
-    const double clearance = a->thin && b->thin ? features_clearance(a, pair->i, b, pair->j, reach) : solids_clearance(self, pair);
-    pair->slack = (float)clearance + a->drift[pair->i] + b->drift[pair->j];
+    const double time = self->at_start ? 0 : 1;
+    if (a->thin && b->thin && !is_foreign(self, a, b))
+        return have_features(a, pair->i, b, pair->j) ? features_meet(self, pair, reach, true) : HUGE_VAL;
+    if (a->thin && b->thin) {
+        intersect(self, pair, reach, time, false);
+        features_meet(self, pair, reach, false);
+        return -INFINITY;
+    }
+    const double clearance = solids_clearance(self, pair);
+    if (clearance <= reach && !self->at_start && solids_may_tunnel(self, pair, clearance))
+        ABUT_PUSH(own_finds(self)->fast, *pair);
+    else if (clearance <= reach)
+        intersect(self, pair, reach, time, false);
     return clearance;
 }
 
-static void measure_pairs(void *data, size_t begin, size_t end)
-{
-    const detection *self = data;
-    for (candidate *pair = self->candidates.at + begin; pair < self->candidates.at + end; pair++)
-        renew_clearance(self, pair, candidate_reach(self, pair));
-}
-
+/* A pair's `slack` is its clearance at its last test plus its drift by then, so what is left of it needs no test. */
 static void test_pairs(void *data, size_t begin, size_t end)
 {
     const detection *self = data;
     for (candidate *pair = self->candidates.at + begin; pair < self->candidates.at + end; pair++) {
-        const double reach = candidate_reach(self, pair);
-        double clearance = clearance_left(self, pair);
-        if (clearance <= reach && !self->at_start)
-            clearance = renew_clearance(self, pair, reach);
-        const bool thin = self->colliders[pair->a].thin && self->colliders[pair->b].thin;
-        if (clearance > reach)
+        if (pair->slack == INFINITY)
             continue;
-        if (thin)
-            meet_thin(self, pair, reach);
-        else if (!self->at_start && solids_may_tunnel(self, pair, clearance))
-            ABUT_PUSH(own_finds(self)->fast, *pair);
-        else
-            intersect(self, pair, reach, self->at_start ? 0 : 1, false);
+        const float drift = self->colliders[pair->a].drift[pair->i] + self->colliders[pair->b].drift[pair->j];
+        const double reach = candidate_reach(self, pair);
+        if ((double)(pair->slack - drift) > reach)
+            continue;
+        const double clearance = test_pair(self, pair, reach);
+        if (!self->at_start)
+            pair->slack = (float)(clearance * (1 - ROUNDING) + (double)drift * (1 - ROUNDING));
     }
 }
 
@@ -184,19 +172,31 @@ static void count_time(const detection *self, double start, double searching)
     stats->collision_seconds += seconds;
 }
 
+/* The last step's hits serve again, but for those on the way and those that only looked ahead. */
+static void reuse_hits(detection *self)
+{
+    size_t kept = 0;
+    for (hit *own = self->hits.at; own < self->hits.at + self->hits.count; own++) {
+        own->time = 0;
+        if (!own->impact && own->gap < abut_max(REACH_IN_GAPS * own->resting_gap, self->method->alarm))
+            self->hits.at[kept++] = *own;
+    }
+    self->hits.count = kept;
+}
+
 void detect_at_start(detection *self)
 {
     const double start = abut_clock(), searching = abut_scene_ledger(self->scene)->broad_seconds;
-    candidates_find(self);
-    abut_parallel_for(self->candidates.count, TASK_PAIRS, measure_pairs, self);
-    self->pose(self->poser_data, 0);
-    self->at_start = true;
-    self->touching = false;
+    self->touching = self->revised = false;
     abut_table_free(&self->tangles);
-    if (!self->untangled) {
-        touching_lift(self);
-        tangles_find(self);
+    if (self->untangled) {
+        reuse_hits(self);
+        return;
     }
+    self->at_start = true;
+    candidates_update(self, true);
+    touching_lift(self);
+    tangles_find(self);
     detect(self);
     self->at_start = false;
     count_time(self, start, searching);
@@ -205,7 +205,8 @@ void detect_at_start(detection *self)
 void detect_along_paths(detection *self)
 {
     const double start = abut_clock(), searching = abut_scene_ledger(self->scene)->broad_seconds;
-    candidates_update(self);
+    candidates_update(self, false);
     detect(self);
+    self->revised = true;
     count_time(self, start, searching);
 }

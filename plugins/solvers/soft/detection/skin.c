@@ -83,6 +83,22 @@ static void meet_edge(const skin *work, abut_vec3 from, abut_vec3 along, probe l
     }
 }
 
+/* A smooth solid is nearest to the triangle's plane at its support point. */
+static void meet_face(const skin *work, const abut_vec3 corners[3])
+{
+    const abut_convex *solid = &work->solid;
+    abut_vec3 outwards = abut_triangle_normal(corners[0], corners[1], corners[2]);
+    const abut_vec3 far = abut_convex_support(solid, abut_neg(outwards)), near = abut_convex_support(solid, outwards);
+    const bool flipped = abut_dot(abut_add(far, near), outwards) > 0;
+    outwards = flipped ? abut_neg(outwards) : outwards;
+    const double height = -abut_dot(flipped ? far : near, outwards);
+    const abut_vec3 foot = abut_madd(flipped ? far : near, height, outwards);
+    abut_parameters at;
+    if (height - solid->radius <= work->reach && abut_plane_parameters(corners[0], corners[1], corners[2], foot, &at) && at.s > AT_END && at.t > AT_END && at.s + at.t < 1 - AT_END &&
+        (height >= 0 || probe_at(work, foot).distance < 0))
+        add_point(work, foot, height - solid->radius, outwards, 6);
+}
+
 bool skin_meets(const collider *mesh, const collider *solid)
 {
     const abut_model *model = solid->model;
@@ -112,6 +128,10 @@ bool skin_meet(const detection *self, const candidate *of, double reach, double 
     }
     if (plane || arity < 3)
         return false;
+    if (!solid->model->shape->face) {
+        meet_face(&work, corners);
+        return false;
+    }
     /* The distance is convex, so its tangent plane at any corner bounds it from below on the face. */
     for (uint32_t k = 0; k < 3; k++) {
         const abut_vec3 one = abut_sub(corners[(k + 1) % 3], corners[k]), another = abut_sub(corners[(k + 2) % 3], corners[k]);

@@ -132,7 +132,7 @@ void tangles_find(detection *self)
 {
     tangling work = {self};
     for (const candidate *pair = self->candidates.at; pair < self->candidates.at + self->candidates.count; pair++)
-        if (is_thin_pair(self, pair) && (pair->slack <= 0 || pair->slack == INFINITY))
+        if (is_thin_pair(self, pair) && slabs_clearance(self, pair) <= 0)
             piercings_visit(self, pair, note_piercing, &work);
     for (size_t m = 0; m < self->count && work.found.count > 0; m++)
         if (self->colliders[m].sunk)

@@ -67,8 +67,8 @@ static void lift_features(detection *self, bool by_edges)
 {
     lifting work = {self, by_edges};
     for (const candidate *pair = self->candidates.at; pair < self->candidates.at + self->candidates.count; pair++)
-        if (is_thin_pair(self, pair) && (double)pair->slack < resting_gap(self, &self->colliders[pair->a], &self->colliders[pair->b]))
-            features_visit(self, pair, note_lift, &work);
+        if (is_thin_pair(self, pair) && slabs_clearance(self, pair) < resting_gap(self, &self->colliders[pair->a], &self->colliders[pair->b]))
+            slabs_visit(self, pair, HUGE_VAL, note_lift, &work);
     abut_sort(work.order.at, work.order.count);
     for (size_t k = 0; k < work.order.count; k++) {
         const lift *own = &work.lifts.at[work.order.at[k].first];

@@ -1,0 +1,78 @@
+/* What the solver carries from step to step: the contacts' forces, the last hits, and its choices of pace. */
+#include "soft.h"
+
+enum { WARM_START_WIDTH = 11, HIT_WIDTH = 31 };
+
+static void keep_warm_start(void *data, size_t k, abut_cursor *row)
+{
+    constraint_set *set = data;
+    if (row->reads)
+        ABUT_RESIZE(set->history, k + 1);
+    warm_start *own = &set->history.at[k];
+    abut_pass_bytes(row, &own->key, sizeof own->key);
+    abut_pass_bytes(row, &own->roaming, sizeof own->roaming);
+    abut_pass_vector(row, &own->normal);
+    abut_pass_vector(row, &own->force);
+    abut_pass_real(row, &own->boost);
+    row->bad |= !(own->boost >= 1);
+}
+
+static void keep_side(const detection *detector, abut_cursor *row, const abut_model **model, uint32_t *element, hit_side *side)
+{
+    const uint32_t index = abut_pass_index(row, row->reads ? 0 : (*model)->index, detector->count);
+    row->bad = row->bad || detector->left_out[index];
+    *model = row->bad ? NULL : detector->colliders[index].model;
+    *element = abut_pass_index(row, *element, row->bad ? 0 : (*model)->count);
+    for (uint32_t k = 0; k < 3; k++)
+        abut_pass_real(row, &side->weight[k]);
+    abut_pass_vector(row, &side->arm);
+}
+
+static void keep_hit(void *data, size_t k, abut_cursor *row)
+{
+    detection *detector = data;
+    if (row->reads)
+        ABUT_RESIZE(detector->hits, k + 1);
+    hit *own = &detector->hits.at[k];
+    abut_pass_bytes(row, &own->key, sizeof own->key);
+    abut_pass_bytes(row, &own->roaming, sizeof own->roaming);
+    keep_side(detector, row, &own->a, &own->i, &own->sides[0]);
+    keep_side(detector, row, &own->b, &own->j, &own->sides[1]);
+    own->feature = abut_pass_index(row, own->feature, UINT64_MAX);
+    own->thin = abut_pass_index(row, own->thin, 2);
+    own->impact = abut_pass_index(row, own->impact, 2);
+    abut_pass_real(row, &own->gap);
+    abut_pass_real(row, &own->resting_gap);
+    abut_pass_vector(row, &own->on_a);
+    abut_pass_vector(row, &own->normal);
+    row->bad = row->bad || !(own->resting_gap > 0) || (own->thin && !(collider_of(detector, own->a)->thin && collider_of(detector, own->b)->thin));
+}
+
+static void keep_hits(detection *detector, abut_archive *archive)
+{
+    const bool reads = abut_archive_reads(archive);
+    uint64_t untangled = !reads && detector->untangled && colliders_are_unmoved(detector);
+    abut_keep_whole(archive, "untangled", &untangled);
+    abut_keep_rows(archive, "hits", HIT_WIDTH, untangled ? detector->hits.count : 0, keep_hit, detector);
+    for (size_t m = 0; m < detector->count && reads; m++)
+        if (!detector->left_out[m])
+            collider_note_pose(&detector->colliders[m]);
+    detector->untangled = untangled != 0;
+}
+
+/* Keys name models by their index, which an edit may change, so the contacts then start anew from no force. So they do
+ * from a checkpoint that another integrator has written. */
+void checkpoint_keep(abut_component *component, abut_archive *archive)
+{
+    solver *self = component->self;
+    if (abut_archive_reads(archive))
+        scripted_note(self);
+    if (abut_archive_edits(archive) || (abut_archive_reads(archive) && abut_kept_width(archive, "direct_steps") == 0))
+        return;
+    abut_keep_whole(archive, "direct_steps", &self->direct_steps);
+    abut_keep_whole(archive, "easy_steps", &self->easy_steps);
+    abut_keep_index(archive, "halvings", &self->halvings, MOST_HALVINGS + 1);
+    self->direct_steps = self->direct ? self->direct_steps : 0;
+    abut_keep_rows(archive, "contacts", WARM_START_WIDTH, self->constraints.history.count, keep_warm_start, &self->constraints);
+    keep_hits(&self->detector, archive);
+}
