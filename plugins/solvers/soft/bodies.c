@@ -168,7 +168,7 @@ double bodies_weigh(solver *self)
                 add_slot(self, root, k, &scales[self->body_of[root->slot + k]]);
     }
     /* The errors of many bodies add up, so each is allowed less than the tolerance, though not its even share. */
-    const double allowed = self->tolerance * self->tolerance * sqrt((double)self->bodies.count);
+    const double allowed = P(TO,1) * self->tolerance * self->tolerance * sqrt((double)self->bodies.count);
     double *weights = ABUT_SCRATCH(double, self->bodies.count), error = 0;
     for (size_t b = 0; b < self->bodies.count; b++) {
         const scale *own = &scales[b];

@@ -11,10 +11,10 @@
 enum { MOST_ITERATIONS = 30, LINE_SEARCHES = 24 };
 
 /* The part of the error that a linear solve leaves, and that a whole round does. Errors are squares. */
-#define LINEAR_REDUCTION 0.01
-#define ROUND_REDUCTION 1e-3
+#define LINEAR_REDUCTION P(LR, 0.01)
+#define ROUND_REDUCTION P(RR, 1e-3)
 /* A round aims this far below the tolerance, since the next has new errors of linearisation. */
-#define MARGIN 0.3
+#define MARGIN P(MA, 0.3)
 /* A part of the resting gap: violations below it need no update of the multipliers. */
 #define VIOLATION P(VI, 0.25)
 /* A penalty is multiplied by this when an update leaves more than SLOW of its violation, until a violation of one
@@ -149,7 +149,7 @@ static double search_line(const solver *self, const direction *way)
 }
 
 /* Returns the part of the step that it has taken. */
-static double take_step(solver *self, direction *way)
+static double take_step(solver *self, direction *way, bool whole)
 {
     constraint_set *set = &self->constraints;
     way->curvature = abut_operator_apply(&self->matrix, way->step, way->product);
@@ -158,7 +158,7 @@ static double take_step(solver *self, direction *way)
         way->slope += abut_dot(way->step[slot], self->smooth[slot]);
     for (size_t k = 0; k < set->all.count; k++)
         way->moves[k] = jacobian_apply(JACOBIAN_OF(set, &set->all.at[k]), way->step);
-    const double part = search_line(self, way);
+    const double part = whole ? 1 : search_line(self, way);
     abut_system_madd(self->system, self->u, part, way->step);
     abut_system_madd(self->system, self->smooth, -part, way->product);
     for (size_t k = 0; k < set->all.count; k++)
@@ -212,14 +212,14 @@ bool lagrangian_solve(solver *self, progress now)
         set->all.at[k].violation = abut_zero();
     for (uint32_t k = 0; k < MOST_ITERATIONS && isfinite(now.error); k++) {
         linear_solve(self, LINEAR_REDUCTION * now.linear_error, way.step);
-        const double part = take_step(self, &way);
+        const double part = take_step(self, &way, k < P(NLS, 0));
         const bool update = part >= LONG_STEP && !update_limits(set);
         for (size_t c = 0; c < set->all.count && update; c++)
             update_multiplier(&set->all.at[c]);
         now = lagrangian_evaluate(self);
         TRACE("    it %u part %.3g error %.3g apart %d acting %zu\n", k, part, now.error, now.apart, self->acting.count);
         COUNT(inner);
-        if (now.apart && now.error <= enough && part >= LONG_STEP)
+        if ((now.apart || (now.error <= P(RA,0) * first_error && first_error > 10)) && now.error <= enough && part >= LONG_STEP)
             break;
     }
     abut_scratch_release(mark);
