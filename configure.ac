@@ -21,7 +21,8 @@ PKG_CHECK_MODULES([XML], [libxml-2.0 >= 2.9])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 AC_CHECK_HEADER([ltdl.h], [], [AC_MSG_ERROR([ltdl.h is missing; install libltdl-dev])])
 AC_CHECK_LIB([ltdl], [lt_dlopen], [LTDL_LIBS=-lltdl], [AC_MSG_ERROR([libltdl is missing; install libltdl-dev])])
-AC_CHECK_FUNC([dladdr], [], [LTDL_LIBS="$LTDL_LIBS -ldl"])
+AC_CHECK_FUNC([dladdr], [], [DL_LIBS=-ldl LTDL_LIBS="$LTDL_LIBS -ldl"])
+AC_SUBST([DL_LIBS])
 AC_SUBST([LTDL_LIBS])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
@@ -38,9 +39,18 @@ ABUT_OPTIONAL([png], [pictures], [PKG_CHECK_MODULES([PNG], [libpng >= 1.6], [], 
 ABUT_OPTIONAL([hdf5], [checkpoints], [PKG_CHECK_MODULES([HDF5], [hdf5 >= 1.10.7], [], [have_hdf5=no])])
 HDF5_CFLAGS=$(echo " $HDF5_CFLAGS" | sed 's/ -I/ -isystem /g')
 ABUT_OPTIONAL([suitesparse], [the direct solver], [
-    AC_CHECK_HEADERS([suitesparse/amd.h suitesparse/ldl.h], [], [have_suitesparse=no])
+    AC_CHECK_HEADERS([suitesparse/amd.h suitesparse/cholmod.h suitesparse/ldl.h], [], [have_suitesparse=no])
     AC_CHECK_LIB([amd], [amd_order], [:], [have_suitesparse=no])
+    AC_CHECK_LIB([cholmod], [cholmod_l_nested_dissection], [:], [have_suitesparse=no])
     AC_CHECK_LIB([ldl], [ldl_symbolic], [:], [have_suitesparse=no])])
+# OpenBLAS's build for OpenMP is the one that starts no threads of its own and that several threads may call at once.
+# Debian keeps it in a folder of its own, and may have made another build the system's BLAS.
+AC_ARG_WITH([blas], [AS_HELP_STRING([--with-blas=FOLDER],
+    [where CHOLMOD's libblas.so.3 and liblapack.so.3 are @<:@Debian's OpenBLAS for OpenMP, or else the system's@:>@])])
+AS_CASE([$with_blas], [/*|no], [], [""|yes], [with_blas=/usr/lib/$($CC -print-multiarch 2>/dev/null)/openblas-openmp],
+        [AC_MSG_ERROR([--with-blas needs an absolute folder])])
+AS_IF([test "$with_blas" != no], [BLAS_FOLDER_FLAG="-DBLAS_FOLDER='\"$with_blas\"'"])
+AC_SUBST([BLAS_FOLDER_FLAG])
 ABUT_OPTIONAL([qhull], [hulls and convex decomposition], [
     AC_CHECK_HEADERS([libqhull_r/libqhull_r.h], [], [have_qhull=no])
     AC_CHECK_LIB([qhull_r], [qh_new_qhull], [:], [have_qhull=no])])
@@ -91,7 +101,9 @@ AC_CONFIG_FILES([Makefile abut.pc])
 AC_OUTPUT
 
 AS_IF([test "$have_check" = no], [AC_MSG_NOTICE([left out: the test suites, which need Check 0.15])])
-AS_IF([test "$have_suitesparse" = no], [AC_MSG_NOTICE([left out: SparseLDLSolver, which needs SuiteSparse's AMD and LDL])])
+AS_IF([test "$have_suitesparse" = no], [AC_MSG_NOTICE([left out: SparseLDLSolver, which needs SuiteSparse's AMD, LDL and CHOLMOD with METIS])])
+AS_IF([test "$have_suitesparse" = yes && test ! -e "$with_blas/libblas.so.3"],
+      [AC_MSG_NOTICE([SparseLDLSolver will use the system's BLAS, and is slow on large bodies unless that is an optimised one])])
 AS_IF([test "$have_qhull" = no], [AC_MSG_NOTICE([left out: hulls and convex decomposition, which need the reentrant Qhull])])
 AS_IF([test "$have_png" = no], [AC_MSG_NOTICE([left out: --png, which needs libpng 1.6])])
 AS_IF([test "$have_hdf5" = no], [AC_MSG_NOTICE([left out: checkpoints, which need HDF5 1.10.7])])

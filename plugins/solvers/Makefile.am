@@ -20,8 +20,10 @@ endif
 
 plugin_LTLIBRARIES += modules/multipliers.la
 modules_multipliers_la_SOURCES = \
+	plugins/solvers/cholesky.h \
 	plugins/solvers/multipliers/coupled.c \
 	plugins/solvers/multipliers/coupling.c \
+	plugins/solvers/multipliers/factored.c \
 	plugins/solvers/multipliers/gauss_seidel.c \
 	plugins/solvers/multipliers/module.c \
 	plugins/solvers/multipliers/problem.c \
@@ -76,17 +78,29 @@ modules_avx2_rigid_la_LIBADD = $(AVX2_LIBS)
 endif
 
 if HAVE_SUITESPARSE
+# CHOLMOD and its BLAS are not linked: direct/libraries.c loads them when they are needed.
+DIRECT_CFLAGS = $(OPENMP_CFLAGS) -pthread $(BLAS_FOLDER_FLAG)
+DIRECT_LIBS = -lamd -lldl $(DL_LIBS)
 plugin_LTLIBRARIES += modules/direct.la
 modules_direct_la_SOURCES = \
+	plugins/solvers/cholesky.h \
+	plugins/solvers/direct/analysis.c \
 	plugins/solvers/direct/factor.c \
 	plugins/solvers/direct/factor.h \
+	plugins/solvers/direct/libraries.c \
+	plugins/solvers/direct/libraries.h \
+	plugins/solvers/direct/matrix.h \
 	plugins/solvers/direct/shape.c \
-	plugins/solvers/direct/solver.c
-modules_direct_la_LIBADD = $(MODULE_LIBS) -lamd -lldl
+	plugins/solvers/direct/solver.c \
+	plugins/solvers/direct/substitution.c \
+	plugins/solvers/direct/supernodal.c \
+	plugins/solvers/direct/supernodal.h
+modules_direct_la_CFLAGS = $(AM_CFLAGS) $(DIRECT_CFLAGS)
+modules_direct_la_LIBADD = $(MODULE_LIBS) $(DIRECT_LIBS)
 if AVX2
 avx2_LTLIBRARIES += modules/avx2/direct.la
 modules_avx2_direct_la_SOURCES = $(modules_direct_la_SOURCES)
-modules_avx2_direct_la_CFLAGS = $(AVX2_CFLAGS)
-modules_avx2_direct_la_LIBADD = $(AVX2_LIBS) -lamd -lldl
+modules_avx2_direct_la_CFLAGS = $(AVX2_CFLAGS) $(DIRECT_CFLAGS)
+modules_avx2_direct_la_LIBADD = $(AVX2_LIBS) $(DIRECT_LIBS)
 endif
 endif

@@ -1,7 +1,7 @@
 # `make bench` prints the figures of doc/performance.md, which also explains the variables. A benchmark that lacks its peer
 # or its data says SKIP. Each works in a temporary folder, so there is nothing to clean.
 BENCHMARKS = bench-peers bench-corpus bench-settling bench-scale bench-grains bench-ranks bench-loading bench-broad \
-	bench-volumes bench-pairs bench-decompose bench-impacts bench-orientation bench-drape
+	bench-volumes bench-pairs bench-decompose bench-impacts bench-orientation bench-drape bench-direct
 .PHONY: bench bench-install $(BENCHMARKS)
 
 # One at a time, since they would disturb each other. A failure does not cost the figures that follow it.
@@ -37,6 +37,13 @@ if HAVE_QHULL
 	@$(run_bench_module) decompose
 else
 	@echo "SKIP: convex decomposition, which is not built without Qhull"
+endif
+
+bench-direct: all
+if HAVE_SUITESPARSE
+	@$(run_bench_module) direct
+else
+	@echo "SKIP: the direct solver, which is not built without SuiteSparse"
 endif
 
 bench-scale bench-settling bench-volumes: all
@@ -75,6 +82,7 @@ EXTRA_DIST += \
 	tests/bench/common.sh \
 	tests/bench/compiled.sh \
 	tests/bench/decompose.py \
+	tests/bench/direct.py \
 	tests/bench/drape.c \
 	tests/bench/grains.sh \
 	tests/bench/harness.py \

@@ -1,8 +1,5 @@
-/* The numeric part of the factorisation, and solving with it. */
+/* The numeric part of the block factorisation, and solving with it. */
 #include "factor.h"
-
-/* A pivot below this part of its block of A is rounding error. */
-#define LEAST_PIVOT 1e-13
 
 LANES_INLINE wide_block widen(abut_mat3 m)
 {
@@ -51,7 +48,7 @@ void factor_compute(factor *self, const abut_mat3 *blocks)
             work[upper->other.at[p]] = widen(upper->place.at[p] % 2 ? abut_mat_transpose(block) : block);
         }
         wide_block diagonal = work[k];
-        const double scale = fabs(diagonal.x[0]) + fabs(diagonal.y[1]) + fabs(diagonal.z[2]);
+        const double scale = block_scale(narrow(diagonal));
         work[k] = (wide_block){0};
         for (int32_t p = rows->start.at[k]; p < rows->start.at[k + 1]; p++) {
             const uint32_t i = rows->other.at[p], place = rows->place.at[p];
@@ -112,7 +109,7 @@ void factor_solve_three(const factor *self, abut_mat3 *sides, const uint32_t *wa
     bool *loaded = ABUT_SCRATCH_ZEROED(bool, self->size), *needed = ABUT_SCRATCH_ZEROED(bool, self->size);
     for (size_t slot = 0; slot < self->size; slot++) {
         work[self->turn.at[slot]] = widen(sides[slot]);
-        if (abut_square(sides[slot].x) + abut_square(sides[slot].y) + abut_square(sides[slot].z) != 0)
+        if (block_square(sides[slot]) != 0)
             mark_ancestors(self, slot, loaded);
     }
     for (size_t k = 0; k < count; k++)

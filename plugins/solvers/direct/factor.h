@@ -1,11 +1,11 @@
 /* A = L D L^T for a symmetric matrix of 3x3 blocks, by the up-looking method of Davis (2005). SuiteSparse orders the
- * blocks and finds the shape of L. A direction in which A is singular gets no motion. */
+ * blocks and finds the shape of L. A direction in which A is singular gets no motion. It serves small matrices, on
+ * which it is quicker than the supernodal factorisation, and those that are not positive definite. */
 #ifndef PLUGINS_SOLVERS_DIRECT_FACTOR_H
 #define PLUGINS_SOLVERS_DIRECT_FACTOR_H
 
+#include "matrix.h"
 #include "simd/lanes.h"
-
-#include <abut/abut.h>
 
 /* Three columns, each with a spare lane. */
 typedef struct wide_block {
@@ -30,10 +30,13 @@ typedef struct factor {
     ABUT_ARRAY(wide_block) values, inverses; /* L by columns, and the inverse of D */
 } factor;
 
-/* shape.c. Each entry's key is abut_unordered of its row and column. They are sorted, and hold the whole diagonal. */
-void factor_analyse(factor *self, size_t size, const abut_keyed *entries, size_t count);
+/* shape.c. Sets `order` by approximate minimum degree. Returns about how many products of blocks factor_compute would
+ * then take. */
+double factor_order(factor *self, const block_matrix *matrix);
+/* Finds the shape of L for `order`, which the caller may have replaced. */
+void factor_analyse(factor *self, const block_matrix *matrix);
 
-/* factor.c. `blocks` has one for each entry's `first`. */
+/* factor.c. `blocks` are those of the matrix. */
 void factor_compute(factor *self, const abut_mat3 *blocks);
 void factor_solve(const factor *self, const abut_vec3 *b, abut_vec3 *x);
 /* As solve_again in abut_linear_solver. */

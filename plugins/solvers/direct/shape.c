@@ -1,4 +1,4 @@
-/* The symbolic part of the factorisation: the order of elimination, and which blocks of L are not zero. */
+/* The symbolic part of the block factorisation: the order of elimination, and which blocks of L are not zero. */
 #include "factor.h"
 
 #include <suitesparse/amd.h>
@@ -23,18 +23,19 @@ static void fill_lists(block_lists *lists, size_t size, const uint32_t *keys, co
 }
 
 /* Fills `upper` for the present order. */
-static void permute(factor *self, const abut_keyed *entries, size_t count)
+static void permute(factor *self, const block_matrix *matrix)
 {
+    const size_t count = matrix->count;
     uint32_t *column = ABUT_SCRATCH(uint32_t, count), *row = ABUT_SCRATCH(uint32_t, count),
              *place = ABUT_SCRATCH(uint32_t, count);
     for (size_t k = 0; k < self->size; k++)
         self->turn.at[self->order.at[k]] = (int32_t)k;
     for (size_t k = 0; k < count; k++) {
-        const uint32_t a = (uint32_t)self->turn.at[entries[k].key >> 32U],
-                       b = (uint32_t)self->turn.at[(uint32_t)entries[k].key];
+        const uint32_t a = (uint32_t)self->turn.at[matrix_row(matrix, k)],
+                       b = (uint32_t)self->turn.at[matrix_column(matrix, k)];
         row[k] = a < b ? a : b;
         column[k] = a < b ? b : a;
-        place[k] = 2 * entries[k].first + (a > b);
+        place[k] = 2 * (uint32_t)k + (a > b);
     }
     fill_lists(&self->upper, self->size, column, row, place, count);
 }
@@ -59,23 +60,30 @@ static void find_blocks(factor *self, size_t count)
     fill_lists(&self->rows, self->size, self->columns.other.at, row, NULL, count);
 }
 
-void factor_analyse(factor *self, size_t size, const abut_keyed *entries, size_t count)
+double factor_order(factor *self, const block_matrix *matrix)
 {
-    if (count > INT32_MAX / 2)
+    if (matrix->count > INT32_MAX / 2)
         abut_out_of_memory();
-    const size_t mark = abut_scratch_mark();
+    const size_t mark = abut_scratch_mark(), size = matrix->size;
     self->size = size;
     ABUT_RESIZE(self->order, size);
     ABUT_RESIZE(self->turn, size);
     ABUT_RESIZE(self->parent, size);
     for (size_t k = 0; k < size; k++)
         self->order.at[k] = (int32_t)k;
-    permute(self, entries, count);
+    permute(self, matrix);
+    double statistics[AMD_INFO];
     if (amd_order((int32_t)size, self->upper.start.at, (const int32_t *)self->upper.other.at, self->order.at, NULL,
-                  NULL) < AMD_OK)
+                  statistics) < AMD_OK)
         abut_out_of_memory();
-    permute(self, entries, count);
+    abut_scratch_release(mark);
+    return statistics[AMD_NMULTSUBS_LDL];
+}
 
+void factor_analyse(factor *self, const block_matrix *matrix)
+{
+    const size_t mark = abut_scratch_mark(), size = matrix->size;
+    permute(self, matrix);
     int32_t *lengths = ABUT_SCRATCH(int32_t, size);
     ldl_symbolic((int32_t)size, self->upper.start.at, (int32_t *)self->upper.other.at, ABUT_SCRATCH(int32_t, size + 1),
                  self->parent.at, lengths, ABUT_SCRATCH(int32_t, size), NULL, NULL);

@@ -1,15 +1,28 @@
-/* The direct solver: assembles the matrix, and keeps its symbolic factorisation while the same blocks are present. */
+/* The direct solver: assembles the matrix, chooses how to factorise it, and keeps the symbolic factorisation while the
+ * same blocks are present. */
 #include "factor.h"
+#include "supernodal.h"
 
 #include <string.h>
 
+/* The supernodal factorisation is used where the block one would take more products of blocks than this, in all and for
+ * each block of the matrix. Below either, the dissection costs more than it saves if the pattern changes each step. */
+#define LEAST_PRODUCTS 5e6
+#define LEAST_PRODUCTS_PER_BLOCK 250
+
 typedef struct direct {
     factor factors;
+    supernodal cholesky;
+    bool large;            /* `cholesky` is analysed for the present pattern */
+    bool factors_analysed; /* and so is `factors` */
+    bool has_cholesky;     /* the last matrix is factorised in `cholesky`, and not in `factors` */
+
     abut_table entry_of;            /* by the key of a block's row and column */
     ABUT_ARRAY(abut_keyed) entries; /* `first` is the block, and `second` is set once something is added to it */
     ABUT_ARRAY(abut_mat3) blocks;
     ABUT_ARRAY(abut_keyed) calls; /* the keys and entries of the last assembly, whose order seldom changes */
     size_t call;
+    const bool *fixed; /* during an assembly, for each slot: it is held in every direction */
     bool reshaped;
 } direct;
 
@@ -27,6 +40,8 @@ static uint32_t find_entry(direct *self, uint64_t key)
 static void add_block(void *data, uint32_t row, uint32_t column, const abut_mat3 *block)
 {
     direct *self = data;
+    if (row != column && (self->fixed[row] || self->fixed[column]))
+        return; /* the block is zero, and would only add to the factor's fill */
     const uint64_t key = abut_unordered(row, column);
     if (self->call == self->calls.count)
         ABUT_PUSH(self->calls, (abut_keyed){UINT64_MAX, 0, 0});
@@ -38,7 +53,7 @@ static void add_block(void *data, uint32_t row, uint32_t column, const abut_mat3
 }
 
 /* Drops the entries that nothing was added to, and numbers the others in the order of their keys. */
-static void reshape(direct *self, size_t slots)
+static void reshape(direct *self)
 {
     const size_t mark = abut_scratch_mark(), count = self->entries.count;
     abut_keyed *sorted = memcpy(ABUT_SCRATCH(abut_keyed, count), self->entries.at, count * sizeof *sorted);
@@ -52,40 +67,104 @@ static void reshape(direct *self, size_t slots)
             self->blocks.at[entry] = blocks[sorted[k].first];
         }
     abut_scratch_release(mark);
-    factor_analyse(&self->factors, slots, self->entries.at, self->entries.count);
     self->reshaped = false;
 }
 
-static void solve(void *data, const abut_operator *matrix, const abut_vec3 *b, abut_vec3 *x)
+static const bool *find_fixed_slots(const abut_system *system)
 {
-    direct *self = data;
+    bool *fixed = ABUT_SCRATCH_ZEROED(bool, system->slots);
+    for (size_t r = 0; r < system->roots.count; r++) {
+        const abut_state *root = system->roots.at[r];
+        for (size_t k = 0; k < root->holds.count; k++)
+            fixed[root->slot + root->holds.at[k].slot] = block_square(root->holds.at[k].freedom) == 0;
+    }
+    return fixed;
+}
+
+/* Returns whether the pattern has changed. */
+static bool assemble(direct *self, const abut_operator *system_matrix)
+{
+    const size_t mark = abut_scratch_mark();
     for (size_t k = 0; k < self->entries.count; k++) {
         self->entries.at[k].second = 0;
         self->blocks.at[k] = abut_mat_uniform(0);
     }
     self->call = 0;
-    abut_operator_blocks(matrix, add_block, self);
+    self->fixed = find_fixed_slots(system_matrix->system);
+    abut_operator_blocks(system_matrix, add_block, self);
+    abut_scratch_release(mark);
     for (size_t k = 0; k < self->entries.count; k++)
         self->reshaped |= !self->entries.at[k].second;
-    if (self->reshaped)
-        reshape(self, matrix->system->slots);
-    factor_compute(&self->factors, self->blocks.at);
-    factor_solve(&self->factors, b, x);
-    abut_system_project(matrix->system, x);
+    if (!self->reshaped)
+        return false;
+    reshape(self);
+    return true;
+}
+
+/* The choice depends on the pattern alone, so a run that resumes from a checkpoint makes the same one. */
+static void choose_method(direct *self, const block_matrix *matrix)
+{
+    const double products = factor_order(&self->factors, matrix);
+    self->large = products > LEAST_PRODUCTS && products > LEAST_PRODUCTS_PER_BLOCK * (double)matrix->count &&
+                  supernodal_analyse(&self->cholesky, matrix);
+    if (self->large)
+        memcpy(self->factors.order.at, self->cholesky.order.at, matrix->size * sizeof *self->factors.order.at);
+    self->factors_analysed = false;
+}
+
+static void solve(void *data, const abut_operator *system_matrix, const abut_vec3 *b, abut_vec3 *x)
+{
+    direct *self = data;
+    const bool reshaped = assemble(self, system_matrix);
+    const block_matrix matrix = {system_matrix->system->slots, self->entries.count, self->entries.at, self->blocks.at};
+    if (reshaped)
+        choose_method(self, &matrix);
+    self->has_cholesky = self->large && supernodal_compute(&self->cholesky, &matrix);
+    if (self->has_cholesky) {
+        supernodal_solve(&self->cholesky, b, x);
+    } else {
+        if (!self->factors_analysed && matrix.size > 0)
+            factor_analyse(&self->factors, &matrix);
+        self->factors_analysed = true;
+        factor_compute(&self->factors, matrix.blocks);
+        factor_solve(&self->factors, b, x);
+    }
+    abut_system_project(system_matrix->system, x);
 }
 
 static void solve_again(const void *data, abut_mat3 *sides, const uint32_t *wanted, size_t count)
 {
-    factor_solve_three(&((const direct *)data)->factors, sides, wanted, count);
+    const direct *self = data;
+    if (self->has_cholesky)
+        supernodal_solve_three(&self->cholesky, sides, wanted, count);
+    else
+        factor_solve_three(&self->factors, sides, wanted, count);
 }
+
+static bool has_cholesky(const void *data)
+{
+    return ((const direct *)data)->has_cholesky;
+}
+
+static void solve_forward(const void *data, const sparse_load *loads, size_t count, forward_solution *solutions)
+{
+    supernodal_solve_forward(&((const direct *)data)->cholesky, loads, count, solutions);
+}
+
+static const cholesky_solver solver_functions = {
+    .base = {.size = sizeof(cholesky_solver), .solve = solve, .solve_again = solve_again},
+    .tag = CHOLESKY_TAG,
+    .has_cholesky = has_cholesky,
+    .solve_forward = solve_forward,
+};
 
 static const abut_component_type solver_type = {
     .name = "SparseLDLSolver",
-    .help = "Solves an implicit step exactly, by sparse L D L^T factorisation",
+    .help = "Solves an implicit step exactly, by sparse Cholesky or L D L^T factorisation",
     .aliases = "EigenSimplicialLDLT EigenSimplicialLLT EigenSparseLU EigenSparseQR CholeskySolver",
     .old_names = "SparseCholeskySolver SparseLUSolver",
     .interface_id = ABUT_LINEAR_SOLVER_ID,
-    .functions = &(const abut_linear_solver){sizeof(abut_linear_solver), solve, solve_again},
+    .functions = &solver_functions,
     .self_size = sizeof(direct),
     .quiet = "L_nnz factorizationInvalidation parallelInverseProduct precomputeSymbolicDecomposition linearSystem "
              "orderingMethod ordering",
@@ -93,7 +172,7 @@ static const abut_component_type solver_type = {
 
 static const abut_component_type ordering_type = {
     .name = "AMDOrderingMethod",
-    .help = "Has no effect: the direct solver always orders by approximate minimum degree",
+    .help = "Has no effect: the direct solver chooses between minimum degree and nested dissection",
     .aliases = "COLAMDOrderingMethod NaturalOrderingMethod MetisOrderingMethod",
 };
 

@@ -50,18 +50,6 @@ void couplings_find(problem *task)
         }
 }
 
-static const coupling *coupling_at(const problem *task, uint32_t entry)
-{
-    const uint32_t index = task->coupling_of ? task->coupling_of[task->slots[entry]] : ABUT_NONE;
-    return index == ABUT_NONE ? NULL : &task->couplings[index];
-}
-
-static abut_mat3 rows_at(const problem *task, uint32_t entry)
-{
-    return abut_mat_columns(double4_vec(task->normals[entry]), double4_vec(task->others[entry].tangents[0]),
-                            double4_vec(task->others[entry].tangents[1]));
-}
-
 static void solve_again(const coupling *own, abut_mat3 *sides, abut_indices wanted)
 {
     const abut_component *solver = own->system->linear_solver;
@@ -99,7 +87,7 @@ void couplings_answer(const problem *task, size_t index)
     block_detail *detail = &task->details[index];
     for (uint32_t k = head.first; k < head.first + head.count; k++) {
         const coupling *own = coupling_at(task, k);
-        if (own && own != detail->far[0].through && own != detail->far[1].through)
+        if (own && !own->forward_sum && own != detail->far[0].through && own != detail->far[1].through)
             detail->far[detail->far[0].through != NULL] = answer_through(task, &head, own);
     }
     rows_weigh(task, index);
@@ -139,7 +127,7 @@ void couplings_finish(const problem *task)
     for (size_t index = 0; index < task->count && task->coupling_count > 0; index++) {
         const block *head = &task->blocks[index];
         const block_detail *detail = &task->details[index];
-        for (uint32_t k = head->first; k < head->first + head->count && detail->far[0].through; k++) {
+        for (uint32_t k = head->first; k < head->first + head->count && !detail->unanswered; k++) {
             const coupling *own = coupling_at(task, k);
             abut_mat3 **loads = own ? &work.loads[own - task->couplings] : NULL;
             if (!loads)

@@ -14,8 +14,9 @@ typedef struct sweeping {
 } sweeping;
 
 /* What the motion adds to a block's second and third rows. */
-LANES_INLINE void add_across(const problem *task, const block *head, double *y, double *z)
+LANES_INLINE void add_across(const problem *task, size_t index, double *y, double *z)
 {
+    const block *head = &task->blocks[index];
     double4 first = {0}, second = {0};
     for (uint32_t k = head->first; k < head->first + head->count; k++) {
         first += task->others[k].tangents[0] * task->motion[task->slots[k]];
@@ -23,13 +24,17 @@ LANES_INLINE void add_across(const problem *task, const block *head, double *y, 
     }
     *y += double4_sum3(first);
     *z += double4_sum3(second);
+    if (task->factored) {
+        *y += factored_motion(task, index, 1);
+        *z += factored_motion(task, index, 2);
+    }
 }
 
 static abut_vec3 close_joint(const problem *task, size_t index, double first_residual)
 {
     const block_detail *detail = &task->details[index];
     abut_vec3 residual = abut_vec(first_residual, detail->violation.y, detail->violation.z);
-    add_across(task, &task->blocks[index], &residual.y, &residual.z);
+    add_across(task, index, &residual.y, &residual.z);
     residual = abut_add(residual, abut_times(detail->regularisation, detail->multipliers));
     return abut_madd(detail->multipliers, -task->shares[index], abut_apply(task->inverses[index], residual));
 }
@@ -37,7 +42,6 @@ static abut_vec3 close_joint(const problem *task, size_t index, double first_res
 /* The multipliers that satisfy one contact if the others stay as they are. */
 LANES_INLINE abut_vec3 project(const problem *task, size_t index, double normal_residual)
 {
-    const block *head = &task->blocks[index];
     const block_detail *detail = &task->details[index];
     const abut_vec3 old = detail->multipliers;
     const abut_vec3 yield = abut_times(detail->regularisation, old);
@@ -46,7 +50,7 @@ LANES_INLINE abut_vec3 project(const problem *task, size_t index, double normal_
         return abut_vec(abut_max(pressure, 0), 0, 0);
 
     abut_vec3 slip = abut_madd(abut_add(detail->violation, yield), pressure - old.x, detail->compliance.x);
-    add_across(task, head, &slip.y, &slip.z);
+    add_across(task, index, &slip.y, &slip.z);
     const double y = old.y - detail->tangent_step * slip.y, z = old.z - detail->tangent_step * slip.z;
     const double limit = detail->friction * pressure, square = y * y + z * z;
     const double within = square > limit * limit ? limit / sqrt(square) : 1;
@@ -81,7 +85,9 @@ static double sweep_island(const sweeping *work, size_t island)
         double4 sum = {0};
         for (uint32_t k = head->first; k < head->first + head->count; k++)
             sum += task->normals[k] * task->motion[task->slots[k]];
-        const double residual = head->violation + double4_sum3(sum);
+        double residual = head->violation + double4_sum3(sum);
+        if (task->factored)
+            residual += factored_motion(task, index, 0);
         const bool is_joint = index < task->joints;
         if (residual >= 0 && head->multiplier == 0 && !is_joint)
             continue;

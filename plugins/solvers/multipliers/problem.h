@@ -5,6 +5,7 @@
 #ifndef PLUGINS_SOLVERS_MULTIPLIERS_PROBLEM_H
 #define PLUGINS_SOLVERS_MULTIPLIERS_PROBLEM_H
 
+#include "plugins/solvers/cholesky.h"
 #include "simd/lanes.h"
 
 #include <abut/abut.h>
@@ -42,7 +43,14 @@ typedef struct coupling {
     const abut_system *system;
     double factor;
     abut_indices in_scene, in_system; /* its slots that have rows */
+    double *forward_sum;              /* u of factored.c, if the sweeps keep that in place of those slots' motion */
 } coupling;
+
+/* A block's rows on a system that has a `forward_sum`: Y of factored.c. */
+typedef struct factored_side {
+    const coupling *through; /* NULL if the side is not on such a system */
+    forward_solution rows;
+} factored_side;
 
 /* How each of those slots answers a block's three rows. */
 typedef struct far_answers {
@@ -81,6 +89,7 @@ typedef struct problem {
     coupling *couplings;
     size_t coupling_count;
     uint32_t *coupling_of, *system_slot; /* for each slot of the scene; NULL if nothing is coupled */
+    factored_side *factored;             /* two for each block; NULL if no coupling has a `forward_sum` */
 
     /* Contacts that share no moving point do not affect each other. */
     size_t island_count;
@@ -118,12 +127,36 @@ void couplings_answer(const problem *task, size_t index);
 /* Completes the motion of the coupled systems, and frees what was found for them. */
 void couplings_finish(const problem *task);
 
+/* factored.c */
+/* Gives a `forward_sum` to each coupling that gains by it, before any multiplier changes. The first `remembered` blocks
+ * will start from their memory. The other functions need `factored`. */
+void factored_prepare(problem *task, size_t remembered);
+/* What those couplings add to a block's compliance, and what their motion adds to one of its three rows. */
+abut_mat3 factored_compliance(const problem *task, size_t index);
+double factored_motion(const problem *task, size_t index, uint32_t row);
+/* Moves them by a change of a block's multipliers. */
+void factored_change(const problem *task, size_t index, abut_vec3 change);
+
 /* problem.c */
 problem problem_build(abut_scene *scene, problem_setup setup);
 /* Moves each root's free position and its velocity by the motion, and adds to the contacts' forces. */
 void problem_apply(const problem *task);
 /* Makes the free positions the real ones. */
 void problem_finish_step(abut_scene *scene);
+
+/* The coupling of an entry of `slots`, or NULL. */
+static inline const coupling *coupling_at(const problem *task, uint32_t entry)
+{
+    const uint32_t index = task->coupling_of ? task->coupling_of[task->slots[entry]] : ABUT_NONE;
+    return index == ABUT_NONE ? NULL : &task->couplings[index];
+}
+
+/* The three rows on that entry, as columns. */
+static inline abut_mat3 rows_at(const problem *task, uint32_t entry)
+{
+    return abut_mat_columns(double4_vec(task->normals[entry]), double4_vec(task->others[entry].tangents[0]),
+                            double4_vec(task->others[entry].tangents[1]));
+}
 
 /* Changes a contact's multipliers, and the motion with them. */
 LANES_INLINE void problem_change(const problem *task, size_t index, abut_vec3 to)
@@ -142,6 +175,8 @@ LANES_INLINE void problem_change(const problem *task, size_t index, abut_vec3 to
             task->motion[slots.at[k]] +=
                 by.x * far->answers[k][0] + by.y * far->answers[k][1] + by.z * far->answers[k][2];
     }
+    if (task->factored && abut_square(by) != 0)
+        factored_change(task, index, by);
 }
 
 typedef struct sweep_rules {

@@ -192,8 +192,10 @@ void rows_weigh(const problem *task, size_t index)
         ss += rows->tangents[1] * rows->answers[2];
     }
     const abut_vec3 normal = abut_vec(double4_sum3(nn), double4_sum3(nt), double4_sum3(ns));
-    const abut_mat3 own = abut_mat_columns(normal, abut_vec(normal.y, double4_sum3(tt), double4_sum3(ts)),
-                                           abut_vec(normal.z, double4_sum3(ts), double4_sum3(ss)));
+    abut_mat3 own = abut_mat_columns(normal, abut_vec(normal.y, double4_sum3(tt), double4_sum3(ts)),
+                                     abut_vec(normal.z, double4_sum3(ts), double4_sum3(ss)));
+    if (task->factored)
+        own = abut_mat_madd(own, 1, factored_compliance(task, index));
     if (index >= task->joints && own.x.x <= 1e-14 * (own.y.y + own.z.z))
         head->count = 0; /* it cannot move along the normal, and would take an endless force */
     detail->compliance = own;

@@ -51,9 +51,10 @@ static problem build(const solver *self, abut_scene *scene, double h, bool in_ve
                                          self->only_redundant ? 0 : self->regularisation, .joints = self->joints});
 }
 
-static void solve(const solver *self, const problem *task, const sweep_rules *rules)
+static void solve(const solver *self, problem *task, const sweep_rules *rules)
 {
     const size_t remembered = self->warm_start ? task->count : task->joints;
+    factored_prepare(task, remembered);
     recall(task, remembered);
     const double left = gauss_seidel(task, rules);
     const bool by_newton = self->method == CONJUGATE && self->component->type != &conjugate_type;
@@ -68,7 +69,7 @@ static void solve(const solver *self, const problem *task, const sweep_rules *ru
 static void generic_solve(void *data, abut_scene *scene, double h, bool in_velocities)
 {
     const solver *self = data;
-    const problem task = build(self, scene, h, in_velocities, -1);
+    problem task = build(self, scene, h, in_velocities, -1);
     if (self->only_redundant && self->regularisation > 0)
         regularise_redundant(&task, self->regularisation, self->redundancy);
     const double tolerance = self->tolerance * (self->scale_tolerance && !self->each ? (double)task.rows : 1);
@@ -80,7 +81,7 @@ static void generic_solve(void *data, abut_scene *scene, double h, bool in_veloc
 static void lcp_solve(void *data, abut_scene *scene, double h, bool in_velocities)
 {
     const solver *self = data;
-    const problem task = build(self, scene, h, in_velocities, self->mu);
+    problem task = build(self, scene, h, in_velocities, self->mu);
     solve(self, &task,
           &(sweep_rules){self->iterations, self->tolerance * (self->mu > 0 ? (double)task.count + 1 : 1),
                          .relaxation = 1, .least_compliance = self->least_compliance,
