@@ -3,8 +3,6 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 /* METIS seeds and draws from the C library's one random generator. */
 static pthread_mutex_t metis_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -53,7 +51,7 @@ cholmod_sparse supernodal_lower_triangle(const supernodal *self)
     return lower;
 }
 
-/* CHOLMOD's own dissection takes only its separators from METIS. METIS's whole ordering has a little more fill, and
+/* CHOLMOD's own dissection takes only its separators from METIS. METIS's whole ordering has as much fill, and
  * replaces the process's handler of SIGTERM. */
 static void dissect(supernodal *self, const block_matrix *matrix)
 {
@@ -112,26 +110,16 @@ static void expand_pattern(supernodal *self, const block_matrix *matrix)
     self->starts.at[3 * self->size] = filled;
 }
 
-/* The factorisation scatters its updates over a large factor, which is quicker with fewer misses of the TLB. */
-static void ask_for_huge_pages(const cholmod_factor *factor)
-{
-    const size_t offset = (uintptr_t)factor->x % (size_t)sysconf(_SC_PAGESIZE);
-    madvise((char *)factor->x - offset, offset + factor->xsize * sizeof(double), MADV_HUGEPAGE);
-}
-
 /* The matrix is already in its order, so that CHOLMOD need not permute a copy for each factorisation. */
-static void allocate_factor(supernodal *self)
+static void find_supernodes(supernodal *self)
 {
     cholmod_sparse lower = supernodal_lower_triangle(self);
     self->common.method[0].ordering = CHOLMOD_NATURAL;
     self->common.supernodal = CHOLMOD_SUPERNODAL;
     self->common.postorder = false;
     self->factor = self->library->analyze(&lower, &self->common);
-    if (!self->factor ||
-        !self->library->change_factor(CHOLMOD_REAL, /*to_ll=*/true, /*to_super=*/true,
-                                      /*to_packed=*/true, /*to_monotonic=*/true, self->factor, &self->common))
+    if (!self->factor)
         abut_out_of_memory();
-    ask_for_huge_pages(self->factor);
 }
 
 /* A supernode's parent has the first row below its diagonal block. */
@@ -159,7 +147,7 @@ bool supernodal_analyse(supernodal *self, const block_matrix *matrix)
     ABUT_RESIZE(self->position, self->size);
     dissect(self, matrix);
     expand_pattern(self, matrix);
-    allocate_factor(self);
+    find_supernodes(self);
     link_supernodes(self);
     abut_scratch_release(mark);
     return true;

@@ -77,7 +77,6 @@ static void load(void)
     loaded = cholmod && find(cholmod, "cholmod_l_start", &functions.start) &&
              find(cholmod, "cholmod_l_finish", &functions.finish) &&
              find(cholmod, "cholmod_l_analyze", &functions.analyze) &&
-             find(cholmod, "cholmod_l_change_factor", &functions.change_factor) &&
              find(cholmod, "cholmod_l_factorize", &functions.factorize) &&
              find(cholmod, "cholmod_l_super_lsolve", &functions.lsolve) &&
              find(cholmod, "cholmod_l_super_ltsolve", &functions.ltsolve) &&

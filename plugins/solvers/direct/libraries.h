@@ -19,7 +19,6 @@ typedef struct libraries {
     __typeof__(cholmod_l_start) *start;
     __typeof__(cholmod_l_finish) *finish;
     __typeof__(cholmod_l_analyze) *analyze;
-    __typeof__(cholmod_l_change_factor) *change_factor;
     __typeof__(cholmod_l_factorize) *factorize;
     __typeof__(cholmod_l_super_lsolve) *lsolve;
     __typeof__(cholmod_l_super_ltsolve) *ltsolve;

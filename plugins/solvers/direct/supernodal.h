@@ -43,23 +43,24 @@ void supernodal_solve_three(const supernodal *self, abut_mat3 *sides, const uint
 void supernodal_solve_forward(const supernodal *self, const sparse_load *loads, size_t count,
                               forward_solution *solutions);
 
-/* One supernode of a computed factor. Its counts are of scalars. */
+/* One supernode of L. Its counts are of scalars. */
 typedef struct supernode {
     int32_t first, columns; /* its columns of L */
     int32_t height;         /* its rows, which start with the same numbers as its columns */
     const int64_t *rows;
-    const double *values; /* by columns */
+    const double *values; /* by columns; NULL before the first factorisation */
 } supernode;
 
 static inline supernode supernode_at(const supernodal *self, size_t index)
 {
     const cholmod_factor *lower = self->factor;
     const int64_t *first = lower->super, *row_start = lower->pi, *value_start = lower->px;
+    const double *values = lower->x;
     return (supernode){.first = (int32_t)first[index],
                        .columns = (int32_t)(first[index + 1] - first[index]),
                        .height = (int32_t)(row_start[index + 1] - row_start[index]),
                        .rows = (const int64_t *)lower->s + row_start[index],
-                       .values = (const double *)lower->x + value_start[index]};
+                       .values = values ? values + value_start[index] : NULL};
 }
 
 #endif

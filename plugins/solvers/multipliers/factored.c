@@ -7,7 +7,7 @@
 
 /* A slack block costs nothing in coupling.c, and here a forward solve and a product in each sweep. So at least one
  * block in this many must act from the start. */
-enum { MOST_BLOCKS_FOR_EACH_ACTING = 8 };
+enum { MOST_BLOCKS_FOR_EACH_ACTING = 32 };
 
 static bool acts_at_once(const problem *task, size_t index, size_t remembered)
 {
