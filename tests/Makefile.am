@@ -26,7 +26,7 @@ if !HAVE_QHULL
 	@echo "SKIP: the tests of hulls, since ConvexCollisionModel is not built without Qhull"
 endif
 if !HAVE_SUITESPARSE
-	@echo "SKIP: tests/plugins/direct.c, since SparseLDLSolver is not built without SuiteSparse"
+	@echo "SKIP: tests/plugins/direct.c and supernodal.c, since SparseLDLSolver is not built without SuiteSparse"
 endif
 else
 check-local:
@@ -155,7 +155,7 @@ tests_plugin_suites_SOURCES += tests/plugins/clouds.c tests/plugins/clouds.h tes
 	tests/plugins/parts.c tests/plugins/polyhedra.c
 endif
 if HAVE_SUITESPARSE
-tests_plugin_suites_SOURCES += tests/plugins/direct.c
+tests_plugin_suites_SOURCES += tests/plugins/direct.c tests/plugins/supernodal.c
 endif
 tests_plugin_suites_CFLAGS = $(TEST_CFLAGS) $(PNG_CFLAGS)
 tests_plugin_suites_LDADD = $(TEST_LIBS) $(PNG_LIBS)
@@ -165,7 +165,8 @@ tests_plugin_suites_LDFLAGS = -no-install
 EXTRA_PROGRAMS = tests/threaded_suites
 CLEANFILES += tests/threaded_suites
 tests_threaded_suites_SOURCES = $(test_support) tests/core/bodies.c tests/core/runtime.c tests/core/threads.c \
-	tests/plugins/direct.c tests/plugins/parts.c tests/plugins/picture.c tests/plugins/solids.c
+	tests/plugins/direct.c tests/plugins/parts.c tests/plugins/picture.c tests/plugins/solids.c \
+	tests/plugins/supernodal.c
 tests_threaded_suites_CFLAGS = $(tests_plugin_suites_CFLAGS) -pthread
 tests_threaded_suites_LDADD = $(tests_plugin_suites_LDADD)
 tests_threaded_suites_LDFLAGS = -no-install

@@ -14,6 +14,7 @@ export OMP_TOOL_LIBRARIES
 for suite in threads runtime bodies; do
     CK_RUN_SUITE=$suite.c "$1/tests/threaded_suites"
 done
-for case in the_picture_does_not_depend_on_the_threads threads_change_no_correction threads_change_no_part; do
+for case in the_picture_does_not_depend_on_the_threads threads_change_no_correction threads_change_no_part \
+    threads_change_no_large_solve; do
     CK_RUN_CASE=$case "$1/tests/threaded_suites"
 done

@@ -3,12 +3,16 @@
 #include "factor.h"
 #include "supernodal.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 /* The supernodal factorisation is used where the block one would take more products of blocks than this, in all and for
- * each block of the matrix. Below either, the dissection costs more than it saves if the pattern changes each step. */
+ * each block of the matrix. Below either, the supernodes are too narrow for the BLAS to repay the cost of its calls. */
 #define LEAST_PRODUCTS 5e6
-#define LEAST_PRODUCTS_PER_BLOCK 250
+#define LEAST_PRODUCTS_PER_BLOCK 400
+/* A system that answers constraint forces gains far more by solve_forward, so it needs only these. */
+#define LEAST_COUPLED_PRODUCTS 1e6
+#define LEAST_COUPLED_SLOTS 1000
 
 typedef struct direct {
     factor factors;
@@ -101,12 +105,28 @@ static bool assemble(direct *self, const abut_operator *system_matrix)
     return true;
 }
 
-/* The choice depends on the pattern alone, so a run that resumes from a checkpoint makes the same one. */
-static void choose_method(direct *self, const block_matrix *matrix)
+/* Whether a correction takes its compliance from this solver. */
+static bool is_coupled(const abut_system *system)
 {
+    for (size_t r = 0; r < system->roots.count; r++) {
+        const abut_component *correction = system->roots.at[r]->correction;
+        if (correction && !((const abut_correction *)correction->type->functions)->compliance)
+            return true;
+    }
+    return false;
+}
+
+/* The choice does not depend on earlier steps, so a run that resumes from a checkpoint makes the same one. */
+static void choose_method(direct *self, const abut_system *system, const block_matrix *matrix)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT; /* two workers must not warn at once */
     const double products = factor_order(&self->factors, matrix);
-    self->large = products > LEAST_PRODUCTS && products > LEAST_PRODUCTS_PER_BLOCK * (double)matrix->count &&
-                  supernodal_analyse(&self->cholesky, matrix);
+    const bool wide = products > LEAST_PRODUCTS && products > LEAST_PRODUCTS_PER_BLOCK * (double)matrix->count;
+    const bool coupled = products > LEAST_COUPLED_PRODUCTS && matrix->size > LEAST_COUPLED_SLOTS && is_coupled(system);
+    self->large = (wide || coupled) && supernodal_analyse(&self->cholesky, matrix);
+    if ((wide || coupled) && !self->large && !atomic_flag_test_and_set(&warned))
+        abut_warn(system->linear_solver, NULL,
+                  "cannot load CHOLMOD and its BLAS, so large systems are slow; install them, or raise ulimit -v");
     if (self->large)
         memcpy(self->factors.order.at, self->cholesky.order.at, matrix->size * sizeof *self->factors.order.at);
     self->factors_analysed = false;
@@ -118,7 +138,7 @@ static void solve(void *data, const abut_operator *system_matrix, const abut_vec
     const bool reshaped = assemble(self, system_matrix);
     const block_matrix matrix = {system_matrix->system->slots, self->entries.count, self->entries.at, self->blocks.at};
     if (reshaped)
-        choose_method(self, &matrix);
+        choose_method(self, system_matrix->system, &matrix);
     self->has_cholesky = self->large && supernodal_compute(&self->cholesky, &matrix);
     if (self->has_cholesky) {
         supernodal_solve(&self->cholesky, b, x);
