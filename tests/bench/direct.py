@@ -50,13 +50,13 @@ def cube(n: int, steps: int) -> Workload:
 
 
 def slab(n: int, steps: int) -> Workload:
-    """Each node of the lowest of its four layers touches the floor."""
+    """Each node of the lowest of its three layers touches the floor."""
     return Workload(f"Slab on {n * n:,} contacts", root(f"""<FreeMotionAnimationLoop/>
 <BlockGaussSeidelConstraintSolver tolerance="1e-6" maxIterations="1000"/>{PIPELINE}
 <CollisionResponse response="FrictionContactConstraint" responseParams="mu=0.5"/>
 <Node><MechanicalObject position="-50 -40 0 50 -40 0 0 60 0"/><MeshTopology triangles="0 1 2"/>
 <TriangleCollisionModel moving="0" simulated="0"/></Node>
-<Node>{SOLVERS}{body(n, n, 4, 0.002)}<PointCollisionModel/><LinearSolverConstraintCorrection/></Node>"""), steps)
+<Node>{SOLVERS}{body(n, n, 3, 0.002)}<PointCollisionModel/><LinearSolverConstraintCorrection/></Node>"""), steps)
 
 
 def rain(n: int, steps: int) -> Workload:
@@ -85,7 +85,8 @@ def seconds_to_run(command: Path | str, folder: Path, steps: int) -> float:
 
 @dataclass(frozen=True)
 class Result:
-    milliseconds: float  # of processor time in a step
+    first_step: float  # ms of processor time; it includes the ordering and the first touch of the factor's memory
+    later_step: float
     megabytes: float
     start: list[list[float]]
     end: list[list[float]]
@@ -94,23 +95,24 @@ class Result:
 def measure(command: Path | str, work: Workload) -> Result:
     with scratch() as folder:
         (folder / "scene.scn").write_text(work.scene)
-        loading = seconds_to_run(command, folder, 0)
-        seconds = seconds_to_run(command, folder, work.steps) - loading
+        loading, one_step, all_steps = (seconds_to_run(command, folder, steps) for steps in (0, 1, work.steps))
         start, end = ([[float(state[axis]) for axis in "xyz"] for state in read_rows(folder / "states.csv", step)]
                       for step in (0, work.steps))
-        return Result(1e3 * seconds / work.steps, read_stats(folder)["peak_memory_bytes"] / 1e6, start, end)
+        return Result(1e3 * (one_step - loading), 1e3 * (all_steps - one_step) / (work.steps - 1),
+                      read_stats(folder)["peak_memory_bytes"] / 1e6, start, end)
 
 
 def report(work: Workload) -> None:
     commands: list[Path | str] = [ABUT, BASELINE] if BASELINE else [ABUT]
     rounds = [[measure(command, work) for command in commands] for _ in range(RUNS)]
-    times = [statistics.median(result.milliseconds for result in results) for results in zip(*rounds)]
+    first = [statistics.median(result.first_step for result in results) for results in zip(*rounds)]
+    later = [statistics.median(result.later_step for result in results) for results in zip(*rounds)]
     ours, theirs = rounds[0][0], rounds[0][-1]
     if not BASELINE:
-        row(work.name, times[0], ours.megabytes)
+        row(work.name, first[0], later[0], ours.megabytes)
         return
     difference = max(map(math.dist, ours.end, theirs.end)) / max(map(math.dist, theirs.start, theirs.end))
-    row(work.name, times[0], ours.megabytes, times[1], theirs.megabytes, times[1] / times[0], difference)
+    row(work.name, first[0], later[0], ours.megabytes, first[1], later[1], theirs.megabytes, later[1] / later[0], difference)
     if not difference <= AGREEMENT:
         sys.exit("The two commands disagree about the motion.")
 
@@ -121,9 +123,9 @@ def nodes(along: int, dimensions: int) -> int:
 
 
 def main() -> None:
-    heading("Workload, on one thread", "ms a step", "Peak MB",
-            *(["The baseline's ms", "Its MB", "Ratio", "Difference in motion"] if BASELINE else []))
-    for work in (cube(nodes(27, 3), 5), cube(nodes(13, 3), 20), slab(nodes(41, 2), 5), slab(nodes(13, 2), 50),
+    heading("Workload, on one thread", "First step, ms", "Later steps", "Peak MB",
+            *(["The baseline's first", "Later", "MB", "Ratio of later steps", "Difference in motion"] if BASELINE else []))
+    for work in (cube(nodes(27, 3), 4), cube(nodes(13, 3), 20), slab(nodes(41, 2), 3), slab(nodes(13, 2), 50),
                  rain(nodes(10, 3), 100), rain(nodes(7, 3), 200), rain(nodes(4, 3), 2000)):
         report(work)
 

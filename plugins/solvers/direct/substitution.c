@@ -77,12 +77,13 @@ static void substitute_forward(const panel *sides, const bool *marks)
         if (!marks[index])
             continue;
         const supernode node = supernode_at(self, index);
+        const double *values = supernode_values(self, node);
         const int32_t below = node.height - node.columns;
         double *solved = panel_rows(sides, (size_t)node.first / 3);
-        self->library->dtrsm("R", "L", "T", "N", &sides->width, &node.columns, &one, node.values, &node.height, solved,
+        self->library->dtrsm("R", "L", "T", "N", &sides->width, &node.columns, &one, values, &node.height, solved,
                              &sides->width, 1, 1, 1, 1);
         self->library->dgemm("N", "T", &sides->width, &below, &node.columns, &one, solved, &sides->width,
-                             node.values + node.columns, &node.height, &zero, sides->below, &sides->width, 1, 1);
+                             values + node.columns, &node.height, &zero, sides->below, &sides->width, 1, 1);
         const double *update = sides->below;
         for (int32_t k = node.columns; k < node.height; k += 3, update += slot_values) {
             double *rows = panel_rows(sides, (size_t)node.rows[k] / 3);
@@ -103,13 +104,14 @@ static void substitute_back(const panel *sides, const bool *marks)
         if (!marks[index])
             continue;
         const supernode node = supernode_at(self, index);
+        const double *values = supernode_values(self, node);
         const int32_t below = node.height - node.columns;
         double *solved = panel_rows(sides, (size_t)node.first / 3), *gathered = sides->below;
         for (int32_t k = node.columns; k < node.height; k += 3, gathered += slot_values)
             memcpy(gathered, panel_rows(sides, (size_t)node.rows[k] / 3), slot_values * sizeof *gathered);
         self->library->dgemm("N", "N", &sides->width, &node.columns, &below, &minus_one, sides->below, &sides->width,
-                             node.values + node.columns, &node.height, &one, solved, &sides->width, 1, 1);
-        self->library->dtrsm("R", "L", "N", "N", &sides->width, &node.columns, &one, node.values, &node.height, solved,
+                             values + node.columns, &node.height, &one, solved, &sides->width, 1, 1);
+        self->library->dtrsm("R", "L", "N", "N", &sides->width, &node.columns, &one, values, &node.height, solved,
                              &sides->width, 1, 1, 1, 1);
     }
     blas_end(before);

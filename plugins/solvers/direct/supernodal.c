@@ -76,7 +76,7 @@ static bool pivots_are_trusted(const supernodal *self, const double *scales)
         const supernode node = supernode_at(self, index);
         for (int32_t k = 0; k < node.columns; k++) {
             const int32_t slot = self->order.at[(node.first + k) / 3];
-            const double root = node.values[(size_t)k * (size_t)(node.height + 1)];
+            const double root = supernode_values(self, node)[(size_t)k * (size_t)(node.height + 1)];
             if (abut_along(self->kept.at[slot], (uint32_t)k % 3) > 0 &&
                 !(root * root > LEAST_TRUSTED_PIVOT * scales[slot]))
                 return false;

@@ -48,19 +48,24 @@ typedef struct supernode {
     int32_t first, columns; /* its columns of L */
     int32_t height;         /* its rows, which start with the same numbers as its columns */
     const int64_t *rows;
-    const double *values; /* by columns; NULL before the first factorisation */
+    size_t offset; /* of its values */
 } supernode;
 
 static inline supernode supernode_at(const supernodal *self, size_t index)
 {
     const cholmod_factor *lower = self->factor;
     const int64_t *first = lower->super, *row_start = lower->pi, *value_start = lower->px;
-    const double *values = lower->x;
     return (supernode){.first = (int32_t)first[index],
                        .columns = (int32_t)(first[index + 1] - first[index]),
                        .height = (int32_t)(row_start[index + 1] - row_start[index]),
                        .rows = (const int64_t *)lower->s + row_start[index],
-                       .values = values ? values + value_start[index] : NULL};
+                       .offset = (size_t)value_start[index]};
+}
+
+/* By columns, once the factor is computed. */
+static inline const double *supernode_values(const supernodal *self, supernode node)
+{
+    return (const double *)self->factor->x + node.offset;
 }
 
 #endif
