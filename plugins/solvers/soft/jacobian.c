@@ -4,9 +4,9 @@
 /* The stiffness with which a body resists a contact lies between that of its points' inertia alone and that with which
  * each would resist if its neighbours stayed put. A penalty is a multiple of the first, or of the geometric mean of the
  * two. A greater one needs fewer updates of the multipliers, but more Newton steps to find which contacts act. */
-#define OF_INERTIA P(KI, 20.0)
+#define OF_INERTIA P(KI, 15.0)
 #define OF_MEAN P(KM, 4.0)
-#define TANGENT_PENALTY P(KT, 1.0)
+#define TANGENT_PENALTY P(KT, 0.5)
 /* A violation of one resting gap gives at least this part of the force that a contact bears. Less would let a tall
  * stack buckle. */
 #define SOFTEST P(SO, 0.5)

@@ -12,7 +12,7 @@ enum { MOST_ITERATIONS = 30, LINE_SEARCHES = 24 };
 
 /* The part of the error that a linear solve leaves, and that a whole round does. Errors are squares. */
 #define LINEAR_REDUCTION P(LR, 0.01)
-#define ROUND_REDUCTION P(RR, 1e-3)
+#define ROUND_REDUCTION P(RR, 0.05)
 /* A round aims this far below the tolerance, since the next has new errors of linearisation. */
 #define MARGIN P(MA, 0.3)
 /* A part of the resting gap: violations below it need no update of the multipliers. */
@@ -22,9 +22,9 @@ enum { MOST_ITERATIONS = 30, LINE_SEARCHES = 24 };
 #define BOOST P(BO, 4.0)
 #define SLOW P(SL, 0.4)
 /* The multipliers are updated only after a step of at least this part of Newton's. */
-#define LONG_STEP P(LS, 0.5)
+#define LONG_STEP P(LS, 0.9)
 /* A line search ends where the slope is this part of the first. */
-#define LEVEL P(LV, 0.3)
+#define LEVEL P(LV, 0.05)
 
 static double gap_at(const constraint *own, abut_vec3 moved)
 {
@@ -219,7 +219,7 @@ bool lagrangian_solve(solver *self, progress now)
         now = lagrangian_evaluate(self);
         TRACE("    it %u part %.3g error %.3g apart %d acting %zu\n", k, part, now.error, now.apart, self->acting.count);
         COUNT(inner);
-        if ((now.apart || (now.error <= P(RA,0) * first_error && first_error > 10)) && now.error <= enough && part >= LONG_STEP)
+        if ((now.apart || (now.error <= P(RA,0.05) * first_error && first_error > 10)) && now.error <= enough && part >= LONG_STEP)
             break;
     }
     abut_scratch_release(mark);
