@@ -85,10 +85,57 @@ static const char *first_stranger(const char *one, const char *other)
     return *one ? one : NULL;
 }
 
+/* Format 1 was written while soft.xml had these components, and each has an heir there now. The attributes that are not
+ * listed have no effect any more. */
+static const struct {
+    const char *former, *heir, *attributes;
+} heirs[] = {
+    {"EulerImplicitSolver", "SoftBodySolver", "rayleighMass rayleighStiffness vdamping"},
+    {"CGLinearSolver", "SoftBodySolver", "tolerance"},
+    {"MinProximityIntersection", "ExactIntersection", "alarmDistance contactDistance"},
+};
+
+/* Adds a stored line as the scene would have it today. `node` is the path that the components' names follow. */
+static void migrate_line(abut_bytes *text, const char *line, abut_word node)
+{
+    const char *name = strncmp(line, node.at, node.length) == 0 ? line + node.length : "";
+    for (size_t k = 0; k < ABUT_COUNT(heirs); k++) {
+        const size_t length = strlen(heirs[k].former);
+        if (strncmp(name, heirs[k].former, length) != 0 || !(starts_with(name + length, "1.") || starts_with(name + length, "1\t")))
+            continue;
+        const char *detail = name + length + 1;
+        char *subject = abut_format("%.*s%s1", (int)node.length, node.at, heirs[k].heir);
+        if (*detail == '\t') {
+            add_line(text, subject, "", digest_of(heirs[k].heir));
+        } else if (abut_word_among((abut_word){detail + 1, strcspn(detail + 1, "\t")}, heirs[k].attributes)) {
+            abut_bytes_put(text, subject, strlen(subject));
+            abut_bytes_put(text, detail, line_size(detail));
+        }
+        abut_free(subject);
+        return;
+    }
+    abut_bytes_put(text, line, line_size(line));
+}
+
+/* A stored identity, with the heirs in it if the scene includes soft.xml. */
+static const char *migrate(const abut_scene *scene, const char *stored)
+{
+    const abut_component *solver = scene->pipeline.detector;
+    if (!solver || !is_ready_made(scene, part_of(solver)->source->where.file))
+        return stored;
+    const char *path = abut_path(solver);
+    abut_bytes text = {0};
+    for (const char *line = stored; *line; line += line_size(line))
+        migrate_line(&text, line, (abut_word){path, strlen(path) - strlen(solver->name)});
+    abut_bytes_put(&text, "", 1);
+    return text.at;
+}
+
 /* The order of the settings does not count. That of the states does, and `contents` checks it. */
 void identity_keep(abut_archive *archive)
 {
     const char *own = archive->scene->identity.at, *stored = archive_text(archive, "scene", own);
+    stored = archive->reads ? migrate(archive->scene, stored) : stored;
     const char *added = archive->reads ? first_stranger(own, stored) : NULL,
                *gone = archive->reads ? first_stranger(stored, own) : NULL;
     if (added || gone)

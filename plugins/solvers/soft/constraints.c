@@ -8,6 +8,7 @@
 
 #include <string.h>
 
+#define DROPPING_ROUNDS P(DR, 6)
 /* A contact that starts a step too near is given this part of its points' travel to recover, so that it takes no
  * energy that shows; and at most this part of the resting gap. */
 #define RECOVERY 0.1
@@ -200,8 +201,9 @@ void constraints_linearise(solver *self)
     abut_scratch_release(mark);
 }
 
-size_t constraints_update(solver *self, bool may_drop)
+size_t constraints_update(solver *self, uint32_t round)
 {
+    const bool may_drop = round < DROPPING_ROUNDS;
     constraint_set *set = &self->constraints;
     const size_t mark = abut_scratch_mark();
     const double *friction = responses_select(self);

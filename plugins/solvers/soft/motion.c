@@ -77,7 +77,7 @@ void motion_pose(void *data, double time)
 }
 
 /* Contacts that act by force report that of the last evaluation alone. */
-static void evaluate_springs(const solver *self)
+static void evaluate_forces(const solver *self)
 {
     abut_system *system = self->system;
     for (size_t k = 0; k < system->springs.count; k++)
@@ -92,10 +92,43 @@ static void add_diagonal_block(void *data, uint32_t row, uint32_t column, const 
         diagonal[row] = abut_mat_madd(diagonal[row], 1, *block);
 }
 
-static void find_diagonal(solver *self)
+/* The same for a root of particles, many times as fast. */
+static void gather_diagonal(const abut_operator *matrix, const abut_state *root, abut_mat3 *diagonal)
+{
+    for (size_t e = 0; e < root->edges.count; e++) {
+        const abut_edge *edge = &root->edges.at[e];
+        diagonal[edge->a] = abut_mat_madd(diagonal[edge->a], -matrix->stiffness_factor, root->stiffness.edge[e]);
+        diagonal[edge->b] = abut_mat_madd(diagonal[edge->b], -matrix->stiffness_factor, abut_mat_transpose(root->stiffness.edge[e]));
+    }
+    for (size_t i = 0; i < root->count && root->mass; i++)
+        diagonal[i] = abut_mat_madd(diagonal[i], matrix->mass_factor * root->mass[i], abut_mat_uniform(1));
+    for (const abut_hold *hold = root->holds.at; hold < root->holds.at + root->holds.count; hold++)
+        diagonal[hold->slot] = abut_mat_turned(hold->freedom, diagonal[hold->slot]);
+}
+
+static void sum_diagonal(solver *self)
 {
     memset(self->diagonal, 0, self->slots * sizeof *self->diagonal);
-    abut_operator_blocks(&self->matrix, add_diagonal_block, self->diagonal);
+    abut_system rest = *self->system;
+    abut_operator matrix = self->matrix;
+    matrix.system = &rest;
+    matrix.inertia = ABUT_SCRATCH(abut_mat3 *, rest.roots.count);
+    rest.roots = (abut_states){ABUT_SCRATCH(abut_state *, rest.roots.count)};
+    for (size_t r = 0; r < self->system->roots.count; r++) {
+        abut_state *root = self->system->roots.at[r];
+        if (!root->rigid && !root->coupled_mass && !root->stiffness.own && (root->holds.count == 0 || !self->matrix.coupled)) {
+            gather_diagonal(&self->matrix, root, self->diagonal + root->slot);
+            continue;
+        }
+        matrix.inertia[rest.roots.count] = self->matrix.inertia[r];
+        rest.roots.at[rest.roots.count++] = root;
+    }
+    abut_operator_blocks(&matrix, add_diagonal_block, self->diagonal);
+}
+
+static void find_diagonal(solver *self)
+{
+    sum_diagonal(self);
     for (size_t r = 0; r < self->system->roots.count; r++) {
         const abut_state *root = self->system->roots.at[r];
         for (size_t k = 0; k < abut_slots(root); k++) {
@@ -116,13 +149,14 @@ static void subtract_product(solver *self, double mass_factor, double stiffness_
     abut_system_madd(self->system, self->smooth, -1, product);
 }
 
-void motion_linearise(solver *self)
+void motion_evaluate(solver *self, bool assemble)
 {
     abut_system *system = self->system;
     const double h = self->h;
-    self->matrix = abut_system_linearise(system, ABUT_NO_GYROSCOPE, self->smooth);
-    if (system->springs.count > 0)
-        evaluate_springs(self);
+    if (assemble)
+        self->matrix = abut_system_linearise(system, ABUT_NO_GYROSCOPE, self->smooth);
+    if (!assemble || system->springs.count > 0)
+        evaluate_forces(self);
     abut_system_project(system, self->smooth);
 
     abut_vec3 *change = abut_system_vector(system), *product = abut_system_vector(system);
@@ -133,7 +167,8 @@ void motion_linearise(solver *self)
         subtract_product(self, self->rayleigh_mass / h, -self->rayleigh_stiffness / h, self->u, product);
     self->matrix.mass_factor = 1 / (h * h) + self->rayleigh_mass / h;
     self->matrix.stiffness_factor = -1 - self->rayleigh_stiffness / h;
-    find_diagonal(self);
+    if (assemble)
+        find_diagonal(self);
 }
 
 /* What is left of the residual would change a body's momentum by a little that no force accounts for. That goes into

@@ -9,7 +9,6 @@
  * it back. Constraints may be dropped in the first rounds only. */
 #define MOST_ROUNDS P(MR, 16)
 #define BOLD_ROUNDS P(BR, 3)
-#define DROPPING_ROUNDS P(DR, 6)
 
 /* A round's step is shortened if the forces have proved stiffer than the matrix by over this part. */
 #define OVERSHOOT 0.5
@@ -107,15 +106,18 @@ uint32_t newton_advance(solver *self)
     const size_t outer = abut_scratch_mark(), bytes = self->slots * sizeof *self->u;
     stride last = {abut_system_vector(self->system), abut_system_vector(self->system)};
     const size_t mark = abut_scratch_mark();
-    bool solved = false;
+    bool solved = false, stale = true;
     begin(self);
     uint32_t round = 0;
     for (; round < MOST_ROUNDS && !solved; round++) {
         COUNT(rounds);
-        motion_linearise(self);
+        const bool assemble = round == 0 || stale;
+        if (assemble)
+            abut_scratch_release(mark);
+        motion_evaluate(self, assemble);
         if (round > BOLD_ROUNDS && shorten_stride(self, &last)) {
             motion_pose(self, 1);
-            motion_linearise(self);
+            motion_evaluate(self, true);
             constraints_follow(self);
         }
         size_t impacts = 0;
@@ -123,7 +125,7 @@ uint32_t newton_advance(solver *self)
             constraints_linearise(self);
         } else {
             detect_along_paths(&self->detector);
-            impacts = constraints_update(self, round < DROPPING_ROUNDS);
+            impacts = constraints_update(self, round);
         }
         const progress now = lagrangian_evaluate(self);
         TRACE("  round %u candidates %zu hits %zu constraints %zu impacts %zu error %.3g apart %d\n", round, self->detector.candidates.count, self->detector.hits.count, self->constraints.all.count, impacts, now.error, now.apart);
@@ -138,7 +140,7 @@ uint32_t newton_advance(solver *self)
                 note_stride(self, &last);
             motion_pose(self, 1);
         }
-        abut_scratch_release(mark);
+        stale = now.error > P(AS, 30) || round >= BOLD_ROUNDS;
     }
     solved = solved && (P(NE,0) || !makes_energy(self));
     (solved ? finish : motion_undo)(self);

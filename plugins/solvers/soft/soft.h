@@ -194,8 +194,8 @@ void motion_begin(solver *self);
 void motion_guess_fall(solver *self);
 /* Poses all states at a part of the way along u. It is a `poser`. */
 void motion_pose(void *data, double time);
-/* Evaluates the matrix and the smooth residual at u, which must be posed. The matrix is in scratch memory. */
-void motion_linearise(solver *self);
+/* Evaluates the smooth residual at u, which must be posed; and with `assemble` the matrix too, in scratch memory. */
+void motion_evaluate(solver *self, bool assemble);
 /* Sets the velocities at the end of a sub-step that is solved. */
 void motion_finish(solver *self);
 /* Puts the states back as the sub-step found them. */
@@ -207,7 +207,7 @@ void constraints_begin(solver *self);
 /* Writes their terms, once the matrix is known. */
 void constraints_linearise(solver *self);
 /* Takes in the hits at u. Returns how many of them are crossings that a constraint must yet prevent. */
-size_t constraints_update(solver *self, bool may_drop);
+size_t constraints_update(solver *self, uint32_t round);
 /* Brings them up to date with a u that has been set from outside. */
 void constraints_follow(solver *self);
 /* Keeps the forces for the next step. */
