@@ -1,6 +1,6 @@
 EXTRA_DIST += tests/baseline.sh tests/install.sh tests/installed tests/stranger tests/verify.sh
 
-test_support = tests/fixture.h tests/main.c tests/proxies.h tests/support.c tests/support.h
+test_support = tests/fixture.h tests/main.c tests/penalties.h tests/proxies.h tests/support.c tests/support.h
 TEST_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS) -DSOURCE_FOLDER='"$(abs_srcdir)"' -DBUILD_FOLDER='"$(abs_builddir)"'
 TEST_LIBS = libabut.la $(CHECK_LIBS) $(LIBM)
 
@@ -142,6 +142,9 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/seams.c \
 	tests/plugins/resting.c \
 	tests/plugins/smooth.c \
+	tests/plugins/soft.h \
+	tests/plugins/soft_crossings.c \
+	tests/plugins/soft_forces.c \
 	tests/plugins/solids.c \
 	tests/plugins/solids.h \
 	tests/plugins/springs.c \

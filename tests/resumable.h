@@ -2,6 +2,8 @@
 #ifndef TESTS_RESUMABLE_H
 #define TESTS_RESUMABLE_H
 
+#include "penalties.h"
+
 /* It takes `dt` and `inside`. */
 #define RESUMABLE_SCENE "<Node dt='%s' gravity='3 -20 0'>%s</Node>"
 
@@ -44,7 +46,8 @@ static const struct {
     {"0.01", 30,
      "<include href='pipelines/rigid.xml'/>" LEVEL BODIES(
          "SphericalHarmonicCollisionModel src='@fill' spectrum='0.1' kinds='2'", "shape='sphere'") "</Node>"},
-    {"0.01", 50, "<include href='pipelines/soft.xml' continuous='1'/>" SHEET_ON_ROD},
+    {"0.01", 50, "<include href='pipelines/soft.xml'/>" SHEET_ON_ROD},
+    {"0.01", 50, GUARDED_PENALTIES(200) SHEET_ON_ROD},
     {"0.01", 50,
      STAGES("MinProximityIntersection",
             "PenaltyWithFriction") "<EulerImplicitSolver/><CGLinearSolver warmStart='1'/>" LEVEL

@@ -2,6 +2,8 @@
 #ifndef TESTS_SUPPORT_H
 #define TESTS_SUPPORT_H
 
+#include "penalties.h"
+
 #include <abut/abut.h>
 
 #include <check.h>

@@ -101,7 +101,8 @@ static void migrate_line(abut_bytes *text, const char *line, abut_word node)
     const char *name = strncmp(line, node.at, node.length) == 0 ? line + node.length : "";
     for (size_t k = 0; k < ABUT_COUNT(heirs); k++) {
         const size_t length = strlen(heirs[k].former);
-        if (strncmp(name, heirs[k].former, length) != 0 || !(starts_with(name + length, "1.") || starts_with(name + length, "1\t")))
+        if (strncmp(name, heirs[k].former, length) != 0 ||
+            !(starts_with(name + length, "1.") || starts_with(name + length, "1\t")))
             continue;
         const char *detail = name + length + 1;
         char *subject = abut_format("%.*s%s1", (int)node.length, node.at, heirs[k].heir);

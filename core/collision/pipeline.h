@@ -102,10 +102,10 @@ typedef struct redetection {
 
 typedef struct pipeline {
     abut_component *component, *broad, *narrow, *method, *manager, *grouper;
-    abut_component *guard; /* NULL unless detection is continuous */
+    abut_component *guard;    /* NULL unless detection is continuous */
     abut_component *detector; /* the integrator, if it runs the detection itself */
-    model_list models;     /* by `index` */
-    abut_table shared_of;  /* for abut_model_shared: places in the next list */
+    model_list models;        /* by `index` */
+    abut_table shared_of;     /* for abut_model_shared: places in the next list */
     ABUT_ARRAY(const void **) shared;
     model_list active; /* those that take part, in the order of their proxies */
 

@@ -39,8 +39,7 @@ void pipeline_choose_stages(abut_scene *scene)
     if (functions && functions->size > offsetof(abut_integrator, forecast) && functions->forecast)
         stages->forecaster = integrator;
     stages->detector = functions && abut_integrator_detects(functions) ? integrator : NULL;
-    abut_component *guard = choose(
-        scene, ABUT_GUARD_ID, continuous && !stages->forecaster && !stages->detector);
+    abut_component *guard = choose(scene, ABUT_GUARD_ID, continuous && !stages->forecaster && !stages->detector);
     if (guard && !continuous)
         abut_warn(guard, NULL, "it has no effect; add continuous=\"1\" to the CollisionPipeline");
     stages->guard = continuous ? guard : NULL;

@@ -84,7 +84,8 @@ static void find_inner_faces(const abut_topology *mesh, abut_element kind, const
         const uint32_t *cell = abut_topology_element(mesh, kind, f / face_count);
         const char *digits = faces + (size_t)(f % face_count) * (width + 1);
         for (uint32_t k = 0; k < (width == 4 ? 4U : 1U); k++) {
-            const uint64_t key = key_of_triangle(cell[digits[k] - '0'], cell[digits[(k + 1) % width] - '0'], cell[digits[(k + 2) % width] - '0']);
+            const uint64_t key = key_of_triangle(cell[digits[k] - '0'], cell[digits[(k + 1) % width] - '0'],
+                                                 cell[digits[(k + 2) % width] - '0']);
             if (abut_table_add(&seen, key, f / face_count) != f / face_count)
                 abut_table_add(inner, key, 0);
         }
@@ -98,7 +99,8 @@ static void mark_inner_faces(const abut_model *model, uint8_t *owns)
     find_inner_faces(model->topology, ABUT_TETRAHEDRON, ABUT_TETRAHEDRON_FACES, &inner);
     find_inner_faces(model->topology, ABUT_HEXAHEDRON, ABUT_HEXAHEDRON_FACES, &inner);
     for (uint32_t t = 0; t < model->count && inner.count > 0; t++) {
-        const uint64_t key = key_of_triangle(abut_model_vertex(model, t, 0), abut_model_vertex(model, t, 1), abut_model_vertex(model, t, 2));
+        const uint64_t key = key_of_triangle(abut_model_vertex(model, t, 0), abut_model_vertex(model, t, 1),
+                                             abut_model_vertex(model, t, 2));
         owns[t] |= abut_table_get(&inner, key) == ABUT_NONE ? 0 : ABUT_INNER_FACE;
     }
     abut_table_free(&inner);

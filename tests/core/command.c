@@ -160,7 +160,7 @@ END_TEST
 TEST(set_reaches_unnamed_components_and_those_of_includes)
 {
     write_file("s.scn", "<Node><include href='pipelines/soft.xml'/></Node>");
-    expect(abut("check s.scn --set /MinProximityIntersection.alarmDistance=0.7 --set /.dt=0.25 "
+    expect(abut("check s.scn --set /ExactIntersection.alarmDistance=0.7 --set /.dt=0.25 "
                 "--set /CollisionResponse1.responseParams=mu=0.9") == 0);
     expect(strstr(out, "alarm distance 0.7,") && strstr(out, "0.25 s") && strstr(out, "with mu=0.9"));
 }

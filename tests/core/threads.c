@@ -41,8 +41,9 @@ static const char *const scenes[] = {
     GRANULAR("") GROUND BALLS BOXES,
     GRANULAR("implicit='1' iterations='3'") GROUND BOXES,
     GRANULAR("") "<GrainDomain box='0 0 -1 30 30 25' periodic='x y'/>" GROUND BALLS,
-    "<include href='pipelines/soft.xml' continuous='1' iterations='5'/>" GROUND CLOTH("Lower", "0.02", "")
+    "<include href='pipelines/soft.xml' contactDistance='0.03'/>" GROUND CLOTH("Lower", "0.02", "")
         CLOTH("Upper", "0.06", ""),
+    GUARDED_PENALTIES(5) GROUND CLOTH("Lower", "0.02", "") CLOTH("Upper", "0.06", ""),
     STAGES("PenalityContactForceField") GROUND BLOCK(
         "A", "0", "1", "12 12 12", LOOSE) "<Node "
                                           "name='Skin'><MechanicalObject/><IdentityMapping/></Node></Node>" BLOCK(
@@ -118,8 +119,7 @@ END_TEST
 /* Two sheets are driven through each other, so the guard must search again and again. */
 TEST(so_does_the_guard)
 {
-    expect_alike_on_any_threads(
-        "<include href='pipelines/soft.xml' continuous='1' iterations='5'/>" CLOTH("Lower", "0.02", "")
-            CLOTH("Upper", "0.06", "<ConstantForceField indices='300 900 1500' totalForce='0 0 -900'/>"));
+    expect_alike_on_any_threads(GUARDED_PENALTIES(5) CLOTH("Lower", "0.02", "") CLOTH(
+        "Upper", "0.06", "<ConstantForceField indices='300 900 1500' totalForce='0 0 -900'/>"));
 }
 END_TEST

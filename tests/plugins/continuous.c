@@ -2,7 +2,7 @@
 #include "solids.h"
 
 #define RIGID(more) "<include href='pipelines/rigid.xml' continuous='1' " more "/>"
-#define SOFT(more) "<include href='pipelines/soft.xml' continuous='1' " more "/>"
+#define GUARDED(distances) PENALTIES("continuous='1'", distances, 200)
 #define FREE_MOTION \
     "<FreeMotionAnimationLoop/><BlockGaussSeidelConstraintSolver maxIterations='100' " \
     "tolerance='1e-9'/><CollisionPipeline continuous='1'/><BruteForceBroadPhase/>" \
@@ -12,7 +12,7 @@
 #define STILL(at, model) \
     "<Node name='Floor'><MechanicalObject template='Rigid3d' position='" at " 0 0 0 1'/><" model " " FIXED "/></Node>"
 
-static const char *const loops[] = {RIGID(""), SOFT("alarmDistance='0.02' contactDistance='0.005'"), FREE_MOTION,
+static const char *const loops[] = {RIGID(""), GUARDED("alarmDistance='0.02' contactDistance='0.005'"), FREE_MOTION,
                                     "<include href='pipelines/granular.xml' continuous='1' responseParams='kn=1e-3'/>"};
 
 static const char *const bullets[] = {
@@ -234,7 +234,7 @@ END_TEST
 /* A strip is thrown end first at the floor, with contacts too weak to hold anything. */
 static abut_scene *crumple(size_t loop, const char *more)
 {
-    const char *pipelines[] = {SOFT("alarmDistance='0.004' contactDistance='0.002'"), FREE_MOTION};
+    const char *pipelines[] = {GUARDED("alarmDistance='0.004' contactDistance='0.002'"), FREE_MOTION};
     abut_scene *scene =
         load_with(DOWN, text("%s%s<Node name='A'><RegularGridTopology n='6 1 24' min='0 0 0.05' max='0.25 0 "
                              "1.2'/><MechanicalObject rotation='3 5 0'/><UniformMass totalMass='0.1'/>"
@@ -280,7 +280,7 @@ END_TEST
 TEST(a_crossing_that_constraints_force_is_reported)
 {
     abut_scene *scene = load(
-        text(SOFT("") SHEET "%s",
+        text(GUARDED_PENALTIES(200) SHEET "%s",
              particles("A", "0 0 1 1 0 1 0 0 2",
                        "<MeshTopology triangles='0 1 2'/><UniformMass totalMass='1'/><TriangleCollisionModel/>"
                        "<LinearMovementConstraint indices='0 1 2' keyTimes='0 0.1' movements='0 0 0 0 0 -4.1'/>")));
@@ -293,7 +293,7 @@ TEST(meshes_that_start_crossed_are_reported_and_still_run)
 {
     abut_scene *scene = load_with(
         DOWN,
-        text(SOFT("") SHEET "%s",
+        text(GUARDED_PENALTIES(200) SHEET "%s",
              particles("A", "0 0 -1 1 0 1 0 0 2",
                        "<MeshTopology triangles='0 1 2'/><UniformMass totalMass='1'/><TriangleCollisionModel/>")));
     expect_has(messages(), "continuous detection cannot part those");

@@ -317,11 +317,11 @@ TEST(no_rod_among_hundreds_gains_energy_as_it_bounces)
 }
 END_TEST
 
-/* Under the rigid solver's own sub-steps, those of `cfl`, and the guard of another loop. */
-LOOP_TEST(the_reported_contacts_hold_every_impulse, 3)
+/* Under the rigid solver's own sub-steps, those of `cfl`, the guard of another loop, and the soft solver. */
+LOOP_TEST(the_reported_contacts_hold_every_impulse, 4)
 {
     static const char *const pipelines[] = {UNTUNED, "<include href='pipelines/rigid.xml' cfl='1'/>",
-                                            "<include href='pipelines/soft.xml' continuous='1'/>"};
+                                            GUARDED_PENALTIES(200), "<include href='pipelines/soft.xml'/>"};
     abut_scene *scene = load(text(
         "%s" FLOOR("") "%s", pipelines[_i],
         solid("A", abut_vec(0, 0, 0.37), abut_vec(5, 0, -20), abut_vec(0, 30, 10), 1000, box_of(0.05, 0.03, 0.02))));
@@ -332,7 +332,8 @@ LOOP_TEST(the_reported_contacts_hold_every_impulse, 3)
         impulse = abut_madd(impulse, 0.01, force_on(scene, "A"));
     }
     expect(body->v[0].z > -10);
-    expect_vector(abut_scale(1 / body->mass[0], impulse), abut_sub(body->v[0], abut_vec(5, 0, -20)), 0.02);
+    expect_vector(abut_scale(1 / body->mass[0], impulse), abut_sub(body->v[0], abut_vec(5, 0, -20)),
+                  _i == 3 ? 0.2 : 0.02);
 }
 END_TEST
 

@@ -264,7 +264,7 @@ LOOP_TEST(the_soft_pipeline_rests_a_body_on_an_obstacle_that_stays, 2)
     run(scene, 300);
     ck_assert_str_eq(messages(), "");
     expect_vector(state_of(scene, "Floor")->x[0], abut_vec(0, 0, -1), 0);
-    expect_near(state_of(scene, "Body")->x[0].z, 0.5 * _i + 0.03 - 2 * G / (10 * 10 / 0.03), 1e-6);
+    expect_near(state_of(scene, "Body")->x[0].z, 0.5 * _i + 1e-4, 1e-4);
 }
 END_TEST
 

@@ -88,7 +88,8 @@ void bodies_begin(solver *self)
             const abut_anchor *end = side ? &tie->b.anchor : &tie->a.anchor;
             const abut_state *root = end->state->root;
             if (root->system)
-                self->bodies.at[self->body_of[root->slot + abut_state_driver(end->state, end->index[0])]].isolated = false;
+                self->bodies.at[self->body_of[root->slot + abut_state_driver(end->state, end->index[0])]].isolated =
+                    false;
         }
 }
 
@@ -100,7 +101,8 @@ void bodies_mark_touched(solver *self)
     for (const constraint *own = set->all.at; own < set->all.at + set->all.count; own++)
         for (uint32_t side = 0; side < 2; side++) {
             const abut_model *model = side ? own->found.b : own->found.a;
-            const size_t point = abut_state_driver(model->state, abut_model_vertex(model, side ? own->found.j : own->found.i, 0));
+            const size_t point =
+                abut_state_driver(model->state, abut_model_vertex(model, side ? own->found.j : own->found.i, 0));
             if (model->state->root->system)
                 self->bodies.at[self->body_of[model->state->root->slot + point]].touched = true;
         }
@@ -127,18 +129,19 @@ void bodies_mark_supported(solver *self)
 
 /* Sums over the slots of a body. */
 typedef struct scale {
-    double stiffness, inertia; /* N/m */
-    double holding;            /* N/m: the stiffness that contacts add */
-    double error, energy, rounding;   /* J */
-    abut_vec3 travel, force;   /* inertia times u, and the residual */
-    double square_travel;      /* inertia times u . u */
+    double stiffness, inertia;      /* N/m */
+    double load;                    /* N: the sum of the sizes of the contact forces on its slots */
+    double error, energy, rounding; /* J */
+    abut_vec3 travel, force;        /* inertia times u, and the residual */
+    double square_travel;           /* inertia times u . u */
 } scale;
 
 static void add_slot(const solver *self, const abut_state *root, size_t k, scale *sum)
 {
     const size_t slot = root->slot + k;
     const double square_step = self->h * self->h, stiffness = mean_of_diagonal(&self->diagonal[slot]);
-    const abut_vec3 change = abut_sub(self->u[slot], self->coasting[slot]), pushed = abut_sub(self->residual[slot], self->smooth[slot]);
+    const abut_vec3 change = abut_sub(self->u[slot], self->coasting[slot]),
+                    pushed = abut_sub(self->residual[slot], self->smooth[slot]);
     sum->energy += abut_dot(pushed, abut_apply(self->preconditioner[slot], pushed));
     sum->error += abut_dot(self->residual[slot], abut_apply(self->preconditioner[slot], self->residual[slot]));
     if (k >= root->count) {
@@ -149,11 +152,12 @@ static void add_slot(const solver *self, const abut_state *root, size_t k, scale
     const double gap = OF_GAP * self->bodies.at[self->body_of[slot]].gap;
     sum->stiffness += stiffness;
     sum->inertia += inertia;
-    sum->holding += abut_max(0, 1 / mean_of_diagonal(&self->preconditioner[slot]) - 1 / mean_of_diagonal(&self->compliance[slot]));
+    sum->load += abut_length(pushed);
     sum->travel = abut_madd(sum->travel, inertia, self->u[slot]);
     sum->square_travel += inertia * abut_square(self->u[slot]);
     sum->force = abut_add(sum->force, self->residual[slot]);
-    sum->energy += inertia * (abut_square(change) + square_step * square_step * abut_square(root->component->node->gravity) + gap * gap);
+    sum->energy += inertia * (abut_square(change) +
+                              square_step * square_step * abut_square(root->component->node->gravity) + gap * gap);
     sum->rounding += stiffness * ROUNDING * ROUNDING * (abut_square(root->x[k]) + abut_square(self->u[slot]));
 }
 
@@ -168,7 +172,7 @@ double bodies_weigh(solver *self)
                 add_slot(self, root, k, &scales[self->body_of[root->slot + k]]);
     }
     /* The errors of many bodies add up, so each is allowed less than the tolerance, though not its even share. */
-    const double allowed = P(TO,1) * self->tolerance * self->tolerance * sqrt((double)self->bodies.count);
+    const double allowed = self->tolerance * self->tolerance * sqrt((double)self->bodies.count);
     double *weights = ABUT_SCRATCH(double, self->bodies.count), error = 0;
     for (size_t b = 0; b < self->bodies.count; b++) {
         const scale *own = &scales[b];
@@ -177,7 +181,10 @@ double bodies_weigh(solver *self)
         const double enough = allowed * (own->energy + OF_MOTION * OF_MOTION * deforming) + own->rounding + 1e-200;
         const double understated = abut_max(1, own->stiffness * inverse / PLAIN_RATIO);
         weights[b] = 1 / abut_max(enough / understated, own->rounding + 1e-200);
-        error += (own->error + (self->bodies.at[b].isolated ? abut_square(own->force) / (own->inertia + own->holding) : 0)) / enough;
+        error += own->error / enough;
+        if (self->bodies.at[b].isolated) /* its forces must also add up to its change of momentum */
+            error += abut_square(own->force) /
+                     (own->inertia * enough + allowed * own->load * own->load + own->stiffness * own->rounding);
     }
     for (size_t slot = 0; slot < self->slots; slot++)
         self->weight[slot] = weights[self->body_of[slot]];

@@ -1,7 +1,7 @@
 /* What the solver carries from step to step: the contacts' forces, the last hits, and its choices of pace. */
 #include "soft.h"
 
-enum { WARM_START_WIDTH = 11, HIT_WIDTH = 31 };
+enum { WARM_START_WIDTH = 12, HIT_WIDTH = 31 };
 
 static void keep_warm_start(void *data, size_t k, abut_cursor *row)
 {
@@ -14,10 +14,12 @@ static void keep_warm_start(void *data, size_t k, abut_cursor *row)
     abut_pass_vector(row, &own->normal);
     abut_pass_vector(row, &own->force);
     abut_pass_real(row, &own->boost);
+    abut_pass_real(row, &own->rebound);
     row->bad |= !(own->boost >= 1);
 }
 
-static void keep_side(const detection *detector, abut_cursor *row, const abut_model **model, uint32_t *element, hit_side *side)
+static void keep_side(const detection *detector, abut_cursor *row, const abut_model **model, uint32_t *element,
+                      hit_side *side)
 {
     const uint32_t index = abut_pass_index(row, row->reads ? 0 : (*model)->index, detector->count);
     row->bad = row->bad || detector->left_out[index];
@@ -45,7 +47,8 @@ static void keep_hit(void *data, size_t k, abut_cursor *row)
     abut_pass_real(row, &own->resting_gap);
     abut_pass_vector(row, &own->on_a);
     abut_pass_vector(row, &own->normal);
-    row->bad = row->bad || !(own->resting_gap > 0) || (own->thin && !(collider_of(detector, own->a)->thin && collider_of(detector, own->b)->thin));
+    row->bad = row->bad || !(own->resting_gap > 0) ||
+               (own->thin && !(collider_of(detector, own->a)->thin && collider_of(detector, own->b)->thin));
 }
 
 static void keep_hits(detection *detector, abut_archive *archive)
@@ -60,19 +63,21 @@ static void keep_hits(detection *detector, abut_archive *archive)
     detector->untangled = untangled != 0;
 }
 
-/* Keys name models by their index, which an edit may change, so the contacts then start anew from no force. So they do
- * from a checkpoint that another integrator has written. */
+/* A checkpoint that another integrator has written has none of this. Keys name models by their index, so after an edit
+ * that changes those, the forces are only a poor first guess. */
 void checkpoint_keep(abut_component *component, abut_archive *archive)
 {
     solver *self = component->self;
     if (abut_archive_reads(archive))
         scripted_note(self);
-    if (abut_archive_edits(archive) || (abut_archive_reads(archive) && abut_kept_width(archive, "direct_steps") == 0))
+    if (abut_archive_reads(archive) && abut_kept_width(archive, "direct_steps") == 0)
         return;
     abut_keep_whole(archive, "direct_steps", &self->direct_steps);
     abut_keep_whole(archive, "easy_steps", &self->easy_steps);
     abut_keep_index(archive, "halvings", &self->halvings, MOST_HALVINGS + 1);
     self->direct_steps = self->direct ? self->direct_steps : 0;
-    abut_keep_rows(archive, "contacts", WARM_START_WIDTH, self->constraints.history.count, keep_warm_start, &self->constraints);
-    keep_hits(&self->detector, archive);
+    abut_keep_rows(archive, "contacts", WARM_START_WIDTH, self->constraints.history.count, keep_warm_start,
+                   &self->constraints);
+    if (!abut_archive_edits(archive))
+        keep_hits(&self->detector, archive);
 }

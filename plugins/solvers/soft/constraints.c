@@ -8,25 +8,27 @@
 
 #include <string.h>
 
-#define DROPPING_ROUNDS P(DR, 6)
+enum { DROPPING_ROUNDS = 6 };
+
 /* A contact that starts a step too near is given this part of its points' travel to recover, so that it takes no
  * energy that shows; and at most this part of the resting gap. */
 #define RECOVERY 0.1
 #define MOST_RECOVERY 0.25
-/* Parts of the resting gap: the gap that a solved step may end with, and what a solid that starts below that may lose. */
+/* Parts of the resting gap: the gap that a solved step may end with, and what a solid that starts below that may lose.
+ */
 #define LEAST_GAP 0.5
-#define SINKING 0.02
+#define SINKING 0.1
 /* A contact that bears a force keeps the gap that it has, if that is within this part of the resting gap. Correcting
  * it at each step would keep a tall stack rocking. */
-#define DEAD_BAND P(DB, 0.2)
+#define DEAD_BAND 0.2
 /* Meshes that start below it keep this part of their gap. */
 #define KEPT_GAP 0.8
 /* The cosine between the normals of two contacts of which one takes over from the other. */
 #define SAME_DIRECTION 0.9
 /* A part of the resting gap, by which a constraint may differ from the truth. */
-#define FITTING P(FIT, 0.5)
+#define FITTING 0.5
 /* The part of its slip by which it may also hold two curved surfaces too far apart. */
-#define HOVERING P(HO, 0.1)
+#define HOVERING 0.1
 /* The part of its slip by which a point may drop below the tangent plane of where it ends. */
 #define CURVING 0.5
 /* The part of a boost that lasts into the next step. */
@@ -47,41 +49,59 @@ static void set_offset(constraint *own, bool fresh)
     const double moved = abut_dot(found->normal, own->moved);
     if (found->thin && found->time > 0) {
         found->on_a = blend_of(found->a, found->i, &found->sides[0]);
-        own->offset = abut_dot(found->normal, abut_sub(blend_of(found->b, found->j, &found->sides[1]), found->on_a)) - moved;
+        own->offset =
+            abut_dot(found->normal, abut_sub(blend_of(found->b, found->j, &found->sides[1]), found->on_a)) - moved;
     } else if (fresh) {
         own->offset = found->gap - found->time * moved;
     }
+}
+
+/* A deep overlap is left as it is, and two rigid solids need only touch. Either may be wedged, and pushing them apart
+ * would then raise a force that the scene does not have. */
+static double most_recovery(const solver *self, const hit *found, double start_gap)
+{
+    const double most = MOST_RECOVERY * found->resting_gap;
+    if (start_gap < -REACH_IN_GAPS * found->resting_gap)
+        return 0;
+    const bool rigid = !found->thin && !collider_of(&self->detector, found->a)->deforms &&
+                       !collider_of(&self->detector, found->b)->deforms;
+    return rigid ? abut_clamp(-start_gap, 0, most) : most;
 }
 
 static void set_target(const solver *self, constraint *own, double start_gap)
 {
     const double gap = own->found.resting_gap;
     const double travel = self->detector.fall + abut_length(own->moved);
-    const double resting = abut_square(own->force) > 0 ? abut_clamp(start_gap, (1 - DEAD_BAND) * gap, (1 + DEAD_BAND) * gap) : gap;
-    own->target = abut_min(resting, start_gap + abut_min(RECOVERY * travel, MOST_RECOVERY * gap));
-    own->least = abut_min(LEAST_GAP * gap, own->found.thin && start_gap > 0 ? KEPT_GAP * start_gap : start_gap - SINKING * gap);
+    const double resting =
+        abut_square(own->force) > 0 ? abut_clamp(start_gap, (1 - DEAD_BAND) * gap, (1 + DEAD_BAND) * gap) : gap;
+    own->target =
+        abut_min(resting, start_gap + abut_min(RECOVERY * travel, most_recovery(self, &own->found, start_gap)));
+    if (own->rebound > 0)
+        own->target = abut_max(own->target, start_gap + own->rebound * self->h);
+    own->least =
+        abut_min(LEAST_GAP * gap, own->found.thin && start_gap > 0 ? KEPT_GAP * start_gap : start_gap - SINKING * gap);
 }
 
 static double *deepest_of(constraint_set *set, const hit *found)
 {
-    const uint32_t index = abut_table_add(&set->deepest_of, models_key(found->a, found->b), (uint32_t)set->deepest.count);
+    const uint32_t index =
+        abut_table_add(&set->deepest_of, models_key(found->a, found->b), (uint32_t)set->deepest.count);
     if (index == set->deepest.count)
         ABUT_PUSH(set->deepest, INFINITY);
     return &set->deepest.at[index];
 }
 
-/* Features that meet later in the step start with the gap that their constraint gives them, but no nearer than any two
- * of their models were. */
-static constraint make_constraint(solver *self, const hit *found, double friction)
+/* Its target is set once its terms are known. */
+static constraint make_constraint(solver *self, const hit *found, material law)
 {
     constraint_set *set = &self->constraints;
     const bool again = found->impact && abut_table_get(&set->dropped, found->key) != ABUT_NONE;
-    return (constraint){.found = *found, .friction = friction, .lasting = found->nearest || again, .boost = 1, .target = NAN};
+    return (constraint){.found = *found, .law = law, .lasting = found->nearest || again, .boost = 1, .target = NAN};
 }
 
 static bool is_worth_keeping(const constraint *own, bool may_drop, bool crossing)
 {
-    if (own->lasting || !may_drop)
+    if (own->lasting || own->rebound > 0 || !may_drop)
         return true;
     return own->found.impact && (crossing || abut_square(own->force) == 0);
 }
@@ -90,14 +110,16 @@ static bool is_worth_keeping(const constraint *own, bool may_drop, bool crossing
  * turning its force a little would cost another round and gain nothing. */
 static bool still_fits(const constraint *own, const hit *found)
 {
-    const double excess = found->gap - own->offset - abut_dot(own->found.normal, own->moved), fitting = FITTING * found->resting_gap;
-    return !found->impact && abut_square(own->force) > 0 && found->gap >= own->least && excess > -fitting && excess < fitting + HOVERING * abut_length(own->moved) &&
+    const double excess = found->gap - own->offset - abut_dot(own->found.normal, own->moved),
+                 fitting = FITTING * found->resting_gap;
+    return !found->impact && abut_square(own->force) > 0 && found->gap >= own->least && excess > -fitting &&
+           excess < fitting + HOVERING * abut_length(own->moved) &&
            abut_dot(own->found.normal, found->normal) > SAME_DIRECTION;
 }
 
 static warm_start warm_start_of(const constraint *own)
 {
-    return (warm_start){own->found.key, own->found.roaming, own->found.normal, own->force, own->boost};
+    return (warm_start){own->found.key, own->found.roaming, own->found.normal, own->force, own->boost, own->rebound};
 }
 
 /* Gives the forces of contacts that are gone to those that take over from them. */
@@ -112,6 +134,7 @@ static void bequeath(const constraint_set *set, const warm_start *gone, size_t c
         if (heir && abut_dot(heir->found.normal, own->normal) > SAME_DIRECTION) {
             heir->multiplier = abut_add(heir->multiplier, own->force);
             heir->force = abut_add(heir->force, own->force);
+            heir->rebound = abut_max(heir->rebound, own->rebound);
             heir->boost = abut_max(heir->boost, own->boost);
         }
     }
@@ -128,7 +151,8 @@ static bool is_ghost(solver *self, const constraint *own)
     double explained = found->resting_gap + CURVING * abut_length(abut_across(own->moved, found->normal));
     for (uint32_t side = 0; side < 2; side++) {
         const double angle = element_turn(&self->detector, side ? found->b : found->a, side ? found->j : found->i);
-        explained += abut_min(2, angle * angle) * collider_of(&self->detector, side ? found->b : found->a)->extent[side ? found->j : found->i].outer;
+        explained += abut_min(2, angle * angle) *
+                     collider_of(&self->detector, side ? found->b : found->a)->extent[side ? found->j : found->i].outer;
     }
     return own->offset + explained < abut_min(0, *deepest_of(&self->constraints, found));
 }
@@ -144,6 +168,8 @@ static size_t linearise(solver *self, const bool *fresh)
         constraint *own = &set->all.at[k];
         const bool crossing = fresh[k] && own->found.impact;
         if (!jacobian_make(self, own)) {
+            if (crossing && !set->unenforced)
+                set->forced = own->found;
             set->unenforced |= crossing;
             continue;
         }
@@ -151,9 +177,14 @@ static size_t linearise(solver *self, const bool *fresh)
         impacts += crossing;
         if (fresh[k] && is_ghost(self, own))
             continue;
+        /* Features that meet later start with the gap that their constraint gives them, but no nearer than any two of
+         * their models were. */
         if (isnan(own->target))
-            set_target(self, own, own->found.time == 0 && !own->found.impact ? own->found.gap : abut_max(own->offset, *deepest_of(set, &own->found)));
-        own->limit = own->friction * abut_max(0, abut_dot(own->force, own->found.normal));
+            set_target(self, own,
+                       own->found.time == 0 && !own->found.impact
+                           ? own->found.gap
+                           : abut_max(own->offset, *deepest_of(set, &own->found)));
+        own->limit = own->law.friction * abut_max(0, abut_dot(own->force, own->found.normal));
         if (kept++ != k)
             set->all.at[kept - 1] = *own;
     }
@@ -165,7 +196,7 @@ void constraints_begin(solver *self)
 {
     constraint_set *set = &self->constraints;
     const size_t mark = abut_scratch_mark();
-    const double *friction = responses_select(self);
+    const material *laws = responses_select(self);
     const hit_list *hits = &self->detector.hits;
     abut_table_free(&set->dropped);
     abut_table_free(&set->deepest_of);
@@ -177,11 +208,12 @@ void constraints_begin(solver *self)
     const warm_start *old = set->history.at, *end = old + set->history.count;
     for (size_t k = 0; k < hits->count; k++) {
         const hit *found = &hits->at[k];
-        constraint made = make_constraint(self, found, friction[k]);
+        constraint made = make_constraint(self, found, laws[k]);
         while (old < end && old->key < found->key)
             gone[gone_count++] = *old++;
         if (old < end && old->key == found->key) {
             made.force = made.multiplier = old->force;
+            made.rebound = old->rebound;
             made.boost = old++->boost;
         }
         double *deepest = deepest_of(set, found);
@@ -206,7 +238,7 @@ size_t constraints_update(solver *self, uint32_t round)
     const bool may_drop = round < DROPPING_ROUNDS;
     constraint_set *set = &self->constraints;
     const size_t mark = abut_scratch_mark();
-    const double *friction = responses_select(self);
+    const material *laws = responses_select(self);
     const hit_list *hits = &self->detector.hits;
     bool crossing = false;
     for (size_t k = 0; k < hits->count; k++)
@@ -236,7 +268,7 @@ size_t constraints_update(solver *self, uint32_t round)
             break;
         constraint *made = &set->all.at[set->all.count];
         fresh[set->all.count++] = true;
-        *made = make_constraint(self, found, friction[k]);
+        *made = make_constraint(self, found, laws[k]);
         if (old < end && old->found.key == found->key && still_fits(old, found)) {
             fresh[set->all.count - 1] = false;
             *made = *old++;
@@ -265,6 +297,18 @@ void constraints_follow(solver *self)
         own->moved = abut_add(own->carried, jacobian_apply(JACOBIAN_OF(set, own), self->u));
 }
 
+/* An impact ends its step in contact, and rebounds in the next. What closes no faster than gravity makes it in two
+ * steps does not. */
+static double rebound_of(const solver *self, const constraint *own)
+{
+    if (own->law.restitution == 0 || own->rebound > 0)
+        return 0;
+    const double approach =
+        -abut_dot(own->found.normal,
+                  abut_add(own->carried, jacobian_apply(JACOBIAN_OF(&self->constraints, own), self->coasting)));
+    return approach > 2 * self->detector.fall + own->found.resting_gap ? own->law.restitution * approach / self->h : 0;
+}
+
 void constraints_remember(solver *self)
 {
     constraint_set *set = &self->constraints;
@@ -272,6 +316,7 @@ void constraints_remember(solver *self)
     for (const constraint *own = set->all.at; own < set->all.at + set->all.count; own++)
         if (abut_square(own->force) > 0) {
             ABUT_PUSH(set->history, warm_start_of(own));
+            set->history.at[set->history.count - 1].rebound = rebound_of(self, own);
             set->history.at[set->history.count - 1].boost = abut_max(1, BOOST_KEPT * own->boost);
         }
 }

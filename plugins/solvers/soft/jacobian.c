@@ -4,12 +4,12 @@
 /* The stiffness with which a body resists a contact lies between that of its points' inertia alone and that with which
  * each would resist if its neighbours stayed put. A penalty is a multiple of the first, or of the geometric mean of the
  * two. A greater one needs fewer updates of the multipliers, but more Newton steps to find which contacts act. */
-#define OF_INERTIA P(KI, 15.0)
-#define OF_MEAN P(KM, 4.0)
-#define TANGENT_PENALTY P(KT, 0.5)
+#define OF_INERTIA 15.0
+#define OF_MEAN 4.0
+#define TANGENT_PENALTY 0.5
 /* A violation of one resting gap gives at least this part of the force that a contact bears. Less would let a tall
  * stack buckle. */
-#define SOFTEST P(SO, 0.5)
+#define SOFTEST 0.5
 /* A constraint whose points move less than this part of its normal's way cannot be enforced. */
 #define LEAST_MOBILITY 1e-8
 
@@ -67,7 +67,9 @@ static bool add_side(solver *self, constraint *own, const abut_model *model, uin
     for (const abut_term *term = terms; term < terms + count; term++) {
         add_linear(self, own, yields, (linear_term){first + term->index, sign * term->weight});
         if (root->rigid)
-            add_angular(self, own, yields, (angular_term){first + (uint32_t)root->count + term->index, abut_scale(sign, state->rigid ? at->arm : term->arm)});
+            add_angular(self, own, yields,
+                        (angular_term){first + (uint32_t)root->count + term->index,
+                                       abut_scale(sign, state->rigid ? at->arm : term->arm)});
     }
     abut_scratch_release(mark);
     return own->linear_count + own->angular_count > before;
@@ -104,14 +106,18 @@ static bool set_penalties(const solver *self, constraint *own)
 {
     const jacobian of = JACOBIAN_OF(&self->constraints, own);
     const abut_vec3 normal = own->found.normal, across = abut_perpendicular(normal);
-    const double along = compliance_along(self, of, normal), sideways = (compliance_along(self, of, across) + compliance_along(self, of, abut_cross(normal, across))) / 2;
+    const double along = compliance_along(self, of, normal),
+                 sideways =
+                     (compliance_along(self, of, across) + compliance_along(self, of, abut_cross(normal, across))) / 2;
     if (!(along > LEAST_MOBILITY * sideways))
         return false;
     const double penalty = penalty_for(mobility_of(self, of, normal), along);
     const double by_load = abut_length(own->force) / (penalty * own->found.resting_gap);
     own->boost = abut_max(1, abut_clamp(own->boost, SOFTEST * by_load, STIFFEST * by_load));
     own->normal_penalty = own->boost * penalty;
-    own->tangent_penalty = sideways > 0 ? own->boost * TANGENT_PENALTY * penalty_for(mobility_of(self, of, across), sideways) : own->normal_penalty;
+    own->tangent_penalty = sideways > 0
+                               ? own->boost * TANGENT_PENALTY * penalty_for(mobility_of(self, of, across), sideways)
+                               : own->normal_penalty;
     return true;
 }
 
@@ -122,7 +128,8 @@ bool jacobian_make(solver *self, constraint *own)
     own->first_angular = (uint32_t)self->constraints.angular.count;
     own->linear_count = own->angular_count = 0;
     own->carried = abut_zero();
-    const bool first_yields = add_side(self, own, found->a, found->i, 0), second_yields = add_side(self, own, found->b, found->j, 1);
+    const bool first_yields = add_side(self, own, found->a, found->i, 0),
+               second_yields = add_side(self, own, found->b, found->j, 1);
     own->one_sided = first_yields != second_yields;
     own->moved = abut_add(own->carried, jacobian_apply(JACOBIAN_OF(&self->constraints, own), self->u));
     return set_penalties(self, own);

@@ -8,23 +8,26 @@
 
 #include <string.h>
 
-enum { MOST_ITERATIONS = 30, LINE_SEARCHES = 24 };
+/* After the eager iterations, friction's limits go only half way to the pushes, since the two could chase each other.
+ */
+enum { MOST_ITERATIONS = 30, EAGER_ITERATIONS = 2, LINE_SEARCHES = 24 };
 
-/* The part of the error that a linear solve leaves, and that a whole round does. Errors are squares. */
-#define LINEAR_REDUCTION P(LR, 0.01)
-#define ROUND_REDUCTION P(RR, 0.05)
+/* The part of the error that a linear solve leaves, and that a whole round does. Errors are squares. A round that
+ * starts far from the solution need not open every gap, since the next finds other contacts. */
+#define LINEAR_REDUCTION 0.01
+#define ROUND_REDUCTION 0.05
 /* A round aims this far below the tolerance, since the next has new errors of linearisation. */
-#define MARGIN P(MA, 0.3)
+#define MARGIN 0.3
 /* A part of the resting gap: violations below it need no update of the multipliers. */
-#define VIOLATION P(VI, 0.25)
+#define VIOLATION 0.25
 /* A penalty is multiplied by this when an update leaves more than SLOW of its violation, until a violation of one
  * resting gap would give STIFFEST times its present force. */
-#define BOOST P(BO, 4.0)
-#define SLOW P(SL, 0.4)
+#define BOOST 4.0
+#define SLOW 0.4
 /* The multipliers are updated only after a step of at least this part of Newton's. */
-#define LONG_STEP P(LS, 0.9)
+#define LONG_STEP 0.9
 /* A line search ends where the slope is this part of the first. */
-#define LEVEL P(LV, 0.05)
+#define LEVEL 0.05
 
 static double gap_at(const constraint *own, abut_vec3 moved)
 {
@@ -67,7 +70,8 @@ static abut_mat3 stiffness_at(const constraint *own)
     if (size <= limit)
         return block;
     const abut_vec3 way = abut_scale(1 / size, sticking);
-    return abut_mat_madd(block, -across * abut_clamp(abut_dot(own->multiplier, way) / limit, 0, 1), abut_mat_outer(way, way));
+    return abut_mat_madd(block, -across * abut_clamp(abut_dot(own->multiplier, way) / limit, 0, 1),
+                         abut_mat_outer(way, way));
 }
 
 /* Returns whether every gap is wide enough. */
@@ -83,7 +87,8 @@ static bool evaluate_contacts(solver *self)
         if (abut_square(own->force) == 0)
             continue;
         jacobian_add_transposed(JACOBIAN_OF(set, own), own->force, self->residual);
-        ABUT_PUSH(self->acting, (contact_stiffness){own->first_linear, own->linear_count, own->first_angular, own->angular_count, stiffness_at(own)});
+        ABUT_PUSH(self->acting, (contact_stiffness){own->first_linear, own->linear_count, own->first_angular,
+                                                    own->angular_count, stiffness_at(own)});
     }
     abut_system_project(self->system, self->residual);
     return apart;
@@ -123,7 +128,8 @@ static descent descent_at(const solver *self, const direction *way, double part)
         if (limit == 0)
             continue;
         const abut_vec3 sticking = sticking_force(own, moved);
-        const double square = abut_square(sticking), work = abut_dot(sticking, move), slip = abut_square(move) - closing * closing;
+        const double square = abut_square(sticking), work = abut_dot(sticking, move),
+                     slip = abut_square(move) - closing * closing;
         const double kept = square > limit * limit ? limit / sqrt(square) : 1;
         sum.rate += kept * work;
         sum.curvature += kept * own->tangent_penalty * (kept < 1 ? slip - work * work / square : slip);
@@ -149,7 +155,7 @@ static double search_line(const solver *self, const direction *way)
 }
 
 /* Returns the part of the step that it has taken. */
-static double take_step(solver *self, direction *way, bool whole)
+static double take_step(solver *self, direction *way)
 {
     constraint_set *set = &self->constraints;
     way->curvature = abut_operator_apply(&self->matrix, way->step, way->product);
@@ -158,7 +164,7 @@ static double take_step(solver *self, direction *way, bool whole)
         way->slope += abut_dot(way->step[slot], self->smooth[slot]);
     for (size_t k = 0; k < set->all.count; k++)
         way->moves[k] = jacobian_apply(JACOBIAN_OF(set, &set->all.at[k]), way->step);
-    const double part = whole ? 1 : search_line(self, way);
+    const double part = search_line(self, way);
     abut_system_madd(self->system, self->u, part, way->step);
     abut_system_madd(self->system, self->smooth, -part, way->product);
     for (size_t k = 0; k < set->all.count; k++)
@@ -171,18 +177,21 @@ static abut_vec3 violation_of(const constraint *own, abut_vec3 force)
 {
     const abut_vec3 normal = own->found.normal, change = abut_sub(force, own->multiplier);
     const bool sticks = abut_square(sticking_force(own, own->moved)) <= own->limit * own->limit;
-    return abut_madd(abut_scale(sticks / own->tangent_penalty, abut_across(change, normal)), abut_dot(change, normal) / own->normal_penalty, normal);
+    return abut_madd(abut_scale(sticks / own->tangent_penalty, abut_across(change, normal)),
+                     abut_dot(change, normal) / own->normal_penalty, normal);
 }
 
-/* Brings the friction's limits up to date with the pushes. Returns whether the multipliers are near enough as they are. */
-static bool update_limits(constraint_set *set)
+/* Takes friction's limits a part of the way to those of the present pushes. Returns whether the multipliers are near
+ * enough as they are. */
+static bool update_limits(constraint_set *set, double part)
 {
     bool near = true;
     for (constraint *own = set->all.at; own < set->all.at + set->all.count; own++) {
-        own->limit = own->friction * abut_max(0, push_at(own, own->moved));
+        own->limit += part * (own->law.friction * abut_max(0, push_at(own, own->moved)) - own->limit);
         own->force = force_at(own, own->moved);
         const double allowed = VIOLATION * own->found.resting_gap;
-        near &= gap_at(own, own->moved) >= own->least && abut_square(violation_of(own, own->force)) <= allowed * allowed;
+        near &=
+            gap_at(own, own->moved) >= own->least && abut_square(violation_of(own, own->force)) <= allowed * allowed;
     }
     return near;
 }
@@ -190,9 +199,12 @@ static bool update_limits(constraint_set *set)
 static void update_multiplier(constraint *own)
 {
     const abut_vec3 violation = violation_of(own, own->force);
-    const double push = abut_dot(own->force, own->found.normal), last = abut_square(own->violation), gap = own->found.resting_gap;
-    const bool matters = gap_at(own, own->moved) < own->least || abut_square(violation) > VIOLATION * VIOLATION * gap * gap;
-    const bool slow = matters && last > 0 && abut_dot(violation, own->violation) > SLOW * last && own->normal_penalty * gap < STIFFEST * push;
+    const double push = abut_dot(own->force, own->found.normal), last = abut_square(own->violation),
+                 gap = own->found.resting_gap;
+    const bool matters =
+        gap_at(own, own->moved) < own->least || abut_square(violation) > VIOLATION * VIOLATION * gap * gap;
+    const bool slow = matters && last > 0 && abut_dot(violation, own->violation) > SLOW * last &&
+                      own->normal_penalty * gap < STIFFEST * push;
     own->multiplier = own->force;
     own->violation = slow ? abut_zero() : violation;
     if (!slow)
@@ -206,20 +218,21 @@ bool lagrangian_solve(solver *self, progress now)
 {
     constraint_set *set = &self->constraints;
     const size_t mark = abut_scratch_mark();
-    direction way = {abut_system_vector(self->system), abut_system_vector(self->system), ABUT_SCRATCH(abut_vec3, set->all.count)};
+    direction way = {abut_system_vector(self->system), abut_system_vector(self->system),
+                     ABUT_SCRATCH(abut_vec3, set->all.count)};
     const double first_error = now.error, enough = abut_max(MARGIN, ROUND_REDUCTION * now.error);
     for (size_t k = 0; k < set->all.count; k++)
         set->all.at[k].violation = abut_zero();
     for (uint32_t k = 0; k < MOST_ITERATIONS && isfinite(now.error); k++) {
-        linear_solve(self, LINEAR_REDUCTION * now.linear_error, way.step);
-        const double part = take_step(self, &way, k < P(NLS, 0));
-        const bool update = part >= LONG_STEP && !update_limits(set);
+        linear_solve(self,
+                     abut_min(LINEAR_REDUCTION * now.linear_error, abut_max(MARGIN, LINEAR_REDUCTION * now.error)),
+                     way.step);
+        const double part = take_step(self, &way);
+        const bool update = part >= LONG_STEP && !update_limits(set, k < EAGER_ITERATIONS ? 1 : 0.5);
         for (size_t c = 0; c < set->all.count && update; c++)
             update_multiplier(&set->all.at[c]);
         now = lagrangian_evaluate(self);
-        TRACE("    it %u part %.3g error %.3g apart %d acting %zu\n", k, part, now.error, now.apart, self->acting.count);
-        COUNT(inner);
-        if ((now.apart || (now.error <= P(RA,0.05) * first_error && first_error > 10)) && now.error <= enough && part >= LONG_STEP)
+        if ((now.apart || enough > MARGIN) && now.error <= enough && part >= LONG_STEP)
             break;
     }
     abut_scratch_release(mark);

@@ -1,5 +1,5 @@
-/* The linear system of one Newton step, by conjugate gradients with the inverse diagonal blocks as preconditioner. Where
- * that takes too long, as for a stiff and slender body, the direct solver takes over. */
+/* The linear system of one Newton step, by conjugate gradients with the inverse diagonal blocks as preconditioner.
+ * Where that takes too long, as for a stiff and slender body, the direct solver takes over. */
 #include "soft.h"
 
 #include <string.h>
@@ -21,8 +21,10 @@ void linear_prepare(solver *self)
             const uint32_t slot = turns ? of.angular[k - of.linear_count].slot : of.linear[k].slot;
             blocks[slot] = pressed[slot] ? blocks[slot] : self->diagonal[slot];
             pressed[slot] = true;
-            blocks[slot] = turns ? abut_mat_madd(blocks[slot], 1, abut_mat_turned(abut_mat_cross(of.angular[k - of.linear_count].arm), own->block))
-                                 : abut_mat_madd(blocks[slot], of.linear[k].weight * of.linear[k].weight, own->block);
+            blocks[slot] =
+                turns ? abut_mat_madd(blocks[slot], 1,
+                                      abut_mat_turned(abut_mat_cross(of.angular[k - of.linear_count].arm), own->block))
+                      : abut_mat_madd(blocks[slot], of.linear[k].weight * of.linear[k].weight, own->block);
         }
     }
     for (size_t r = 0; r < self->system->roots.count; r++) {
@@ -73,8 +75,10 @@ static double advance(void *data, size_t begin, size_t end)
     double sum = 0, measure = 0;
     for (size_t slot = begin; slot < end; slot++) {
         work->x[slot] = abut_madd(work->x[slot], work->factor, work->direction[slot]);
-        const abut_vec3 residual = work->residual[slot] = abut_madd(work->residual[slot], -work->factor, work->product[slot]);
-        const double own = abut_dot(residual, work->preconditioned[slot] = abut_apply(work->self->preconditioner[slot], residual));
+        const abut_vec3 residual = work->residual[slot] =
+            abut_madd(work->residual[slot], -work->factor, work->product[slot]);
+        const double own =
+            abut_dot(residual, work->preconditioned[slot] = abut_apply(work->self->preconditioner[slot], residual));
         sum += own;
         measure += work->self->weight[slot] * own;
     }
@@ -96,11 +100,17 @@ static bool solve_by_gradients(const solver *self, double enough, size_t iterati
 {
     const abut_system *system = self->system;
     const size_t slots = self->slots, bytes = slots * sizeof *step, tasks = (slots + system->grain - 1) / system->grain;
-    gradients work = {self, memset(step, 0, bytes), memcpy(abut_system_vector(system), self->residual, bytes), abut_system_vector(system),
-                      memset(abut_system_vector(system), 0, bytes), memset(abut_system_vector(system), 0, bytes), 0, ABUT_SCRATCH(double, tasks), system->grain};
+    gradients work = {self,
+                      memset(step, 0, bytes),
+                      memcpy(abut_system_vector(system), self->residual, bytes),
+                      abut_system_vector(system),
+                      memset(abut_system_vector(system), 0, bytes),
+                      memset(abut_system_vector(system), 0, bytes),
+                      0,
+                      ABUT_SCRATCH(double, tasks),
+                      system->grain};
     double square = abut_parallel_sum(slots, work.grain, advance, &work);
     for (size_t k = 0; k < iterations && square > 0; k++) {
-        COUNT(gradients);
         abut_parallel_for(slots, work.grain, turn, &work);
         const double curvature = multiply(self, work.direction, work.product), before = square;
         if (!(curvature > 0)) { /* a force with a stiffness of the wrong sign: go downhill at least */
@@ -139,20 +149,25 @@ static void add_rows(const solver *self, const contact_stiffness *own, abut_oper
             entries[of.linear_count + k] = abut_cross(of.angular[k].arm, directions[axis]);
         }
         if (abut_along(values, axis) > 1e-12 * abut_greatest(values))
-            matrix->rows[matrix->row_count++] = (abut_row){.direction = directions[axis], .stiffness = -abut_along(values, axis) / matrix->stiffness_factor, .count = count, .slot = slots, .entry = entries};
+            matrix->rows[matrix->row_count++] =
+                (abut_row){.direction = directions[axis],
+                           .stiffness = -abut_along(values, axis) / matrix->stiffness_factor,
+                           .count = count,
+                           .slot = slots,
+                           .entry = entries};
     }
 }
 
 static void solve_directly(const solver *self, abut_vec3 *step)
 {
-    COUNT(direct);
     abut_operator matrix = self->matrix;
     matrix.rows = ABUT_SCRATCH(abut_row, matrix.row_count + 3 * self->acting.count);
     if (matrix.row_count > 0)
         memcpy(matrix.rows, self->matrix.rows, matrix.row_count * sizeof *matrix.rows);
     for (size_t k = 0; k < self->acting.count; k++)
         add_rows(self, &self->acting.at[k], &matrix);
-    ((const abut_linear_solver *)self->direct->type->functions)->solve(self->direct->self, &matrix, self->residual, step);
+    ((const abut_linear_solver *)self->direct->type->functions)
+        ->solve(self->direct->self, &matrix, self->residual, step);
     for (uint32_t slot = 0; slot < self->slots; slot++)
         step[slot] = slot_yields(self, slot) ? step[slot] : abut_zero();
 }

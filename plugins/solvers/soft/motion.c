@@ -13,13 +13,15 @@ static void begin_frame(solver *self, const abut_state *root, size_t i)
     const size_t slot = root->slot + root->count + i;
     const abut_quat start = self->start_q[root->slot + i] = root->q[i];
     self->precession[slot] = abut_zero();
-    if (!root->inertia || abut_state_is_held(root, root->count + i) || abut_mat_is_uniform(root->inertia[i]) || !(abut_mat_determinant(root->inertia[i]) > 0))
+    if (!root->inertia || abut_state_is_held(root, root->count + i) || abut_mat_is_uniform(root->inertia[i]) ||
+        !(abut_mat_determinant(root->inertia[i]) > 0))
         return;
     abut_quat end = start;
     abut_vec3 spin = self->start_v[slot];
     abut_tumble(root->inertia[i], self->h, &end, &spin);
     self->coasting[slot] = abut_scale(self->h, spin);
-    self->precession[slot] = abut_quat_angles(abut_quat_mul(end, abut_quat_inverse(abut_quat_advance(start, self->coasting[slot]))));
+    self->precession[slot] =
+        abut_quat_angles(abut_quat_mul(end, abut_quat_inverse(abut_quat_advance(start, self->coasting[slot]))));
 }
 
 void motion_begin(solver *self)
@@ -68,7 +70,9 @@ void motion_pose(void *data, double time)
         for (size_t i = 0; i < root->count && root->rigid; i++) {
             const abut_quat start = self->start_q[root->slot + i];
             const abut_vec3 turn = abut_scale(time, u[root->count + i]);
-            root->q[i] = abut_square(turn) == 0 ? start : abut_quat_advance(abut_quat_advance(start, turn), abut_scale(time, precession[i]));
+            root->q[i] = abut_square(turn) == 0
+                             ? start
+                             : abut_quat_advance(abut_quat_advance(start, turn), abut_scale(time, precession[i]));
         }
         for (size_t k = 0; k < abut_slots(root); k++)
             root->v[k] = abut_scale(rate, u[k]);
@@ -98,7 +102,8 @@ static void gather_diagonal(const abut_operator *matrix, const abut_state *root,
     for (size_t e = 0; e < root->edges.count; e++) {
         const abut_edge *edge = &root->edges.at[e];
         diagonal[edge->a] = abut_mat_madd(diagonal[edge->a], -matrix->stiffness_factor, root->stiffness.edge[e]);
-        diagonal[edge->b] = abut_mat_madd(diagonal[edge->b], -matrix->stiffness_factor, abut_mat_transpose(root->stiffness.edge[e]));
+        diagonal[edge->b] =
+            abut_mat_madd(diagonal[edge->b], -matrix->stiffness_factor, abut_mat_transpose(root->stiffness.edge[e]));
     }
     for (size_t i = 0; i < root->count && root->mass; i++)
         diagonal[i] = abut_mat_madd(diagonal[i], matrix->mass_factor * root->mass[i], abut_mat_uniform(1));
@@ -116,7 +121,8 @@ static void sum_diagonal(solver *self)
     rest.roots = (abut_states){ABUT_SCRATCH(abut_state *, rest.roots.count)};
     for (size_t r = 0; r < self->system->roots.count; r++) {
         abut_state *root = self->system->roots.at[r];
-        if (!root->rigid && !root->coupled_mass && !root->stiffness.own && (root->holds.count == 0 || !self->matrix.coupled)) {
+        if (!root->rigid && !root->coupled_mass && !root->stiffness.own &&
+            (root->holds.count == 0 || !self->matrix.coupled)) {
             gather_diagonal(&self->matrix, root, self->diagonal + root->slot);
             continue;
         }
@@ -135,13 +141,16 @@ static void find_diagonal(solver *self)
             const size_t slot = root->slot + k;
             const double stiffness = mean_of_diagonal(&self->diagonal[slot]);
             self->compliance[slot] = root->yields ? invert_block(self->diagonal[slot]) : abut_mat_uniform(0);
-            self->inertia[slot] = root->rigid ? stiffness : abut_max(root->mass ? root->mass[k] / (self->h * self->h) : 0, LEAST_INERTIA * stiffness);
+            self->inertia[slot] =
+                root->rigid ? stiffness
+                            : abut_max(root->mass ? root->mass[k] / (self->h * self->h) : 0, LEAST_INERTIA * stiffness);
         }
     }
 }
 
 /* smooth -= (mass_factor M + stiffness_factor K) x */
-static void subtract_product(solver *self, double mass_factor, double stiffness_factor, const abut_vec3 *x, abut_vec3 *product)
+static void subtract_product(solver *self, double mass_factor, double stiffness_factor, const abut_vec3 *x,
+                             abut_vec3 *product)
 {
     self->matrix.mass_factor = mass_factor;
     self->matrix.stiffness_factor = stiffness_factor;
@@ -186,7 +195,8 @@ static void balance_momentum(const solver *self)
                 if (pass == 0)
                     left[b] = abut_add(left[b], self->residual[root->slot + i]);
                 else if (!own->supported)
-                    root->v[i] = abut_madd(root->v[i], self->h / (own->mass * (1 + self->h * self->rayleigh_mass)), left[b]);
+                    root->v[i] =
+                        abut_madd(root->v[i], self->h / (own->mass * (1 + self->h * self->rayleigh_mass)), left[b]);
             }
         }
     abut_scratch_release(mark);
@@ -200,7 +210,8 @@ void motion_finish(solver *self)
         const abut_state *root = self->system->roots.at[r];
         for (uint32_t k = 0; k < abut_slots(root); k++) {
             const uint32_t slot = (uint32_t)root->slot + k;
-            const abut_vec3 free = abut_state_allow(root, k, root->v[k]), driven = abut_sub(self->start_v[slot], abut_state_allow(root, k, self->start_v[slot]));
+            const abut_vec3 free = abut_state_allow(root, k, root->v[k]),
+                            driven = abut_sub(self->start_v[slot], abut_state_allow(root, k, self->start_v[slot]));
             root->v[k] = slot_yields(self, slot) ? abut_madd(driven, kept, free) : self->start_v[slot];
         }
     }

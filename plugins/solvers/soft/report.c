@@ -9,7 +9,8 @@ void report_add(solver *self, double part)
     for (const constraint *own = set->all.at; own < set->all.at + set->all.count; own++) {
         hit found = own->found;
         found.gap = own->offset + abut_dot(found.normal, own->moved);
-        if (abut_square(own->force) == 0 && found.gap > abut_max(REACH_IN_GAPS * found.resting_gap, self->detector.method->alarm))
+        if (abut_square(own->force) == 0 &&
+            found.gap > abut_max(REACH_IN_GAPS * found.resting_gap, self->detector.method->alarm))
             continue;
         abut_contact contact = contact_of(&found);
         contact.site = found.key;
@@ -39,7 +40,8 @@ static void report_as_impacts(const solver *self)
 {
     const double h = abut_scene_dt(self->component->scene);
     for (const abut_contact *own = self->reported.at; own < self->reported.at + self->reported.count; own++)
-        abut_note_impact(&(abut_pair){own->a, own->b, own->i, own->j}, &(abut_hit){own->on_a, own->on_b, own->normal, own->feature}, abut_scale(h, own->force));
+        abut_note_impact(&(abut_pair){own->a, own->b, own->i, own->j},
+                         &(abut_hit){own->on_a, own->on_b, own->normal, own->feature}, abut_scale(h, own->force));
 }
 
 static void report_as_contacts(const solver *self)
@@ -69,13 +71,28 @@ void report_contacts(solver *self)
     stats->max_contacts = stats->contacts > stats->max_contacts ? stats->contacts : stats->max_contacts;
 }
 
+void report_forced_crossing(solver *self)
+{
+    const hit *found = &self->constraints.forced;
+    const uint32_t count = (uint32_t)self->warned.count;
+    if (!(found->a->state->root->yields || found->b->state->root->yields) ||
+        abut_table_add(&self->warned, models_key(found->a, found->b), count) != count)
+        return;
+    abut_warn(found->a->component, NULL,
+              "in step %llu it could not be kept from crossing %s near (%.3g, %.3g, %.3g), since paths or supports "
+              "hold both there; leave more room",
+              (unsigned long long)abut_scene_stats(self->component->scene)->steps + 1, abut_path(found->b->component),
+              found->on_a.x, found->on_a.y, found->on_a.z);
+}
+
 /* The constraint whose gap is furthest below what it must be; NULL if none is. */
 static const constraint *worst_constraint(const constraint_set *set)
 {
     const constraint *worst = NULL;
     double most = 0;
     for (const constraint *own = set->all.at; own < set->all.at + set->all.count; own++) {
-        const double missing = (own->least - own->offset - abut_dot(own->found.normal, own->moved)) / own->found.resting_gap;
+        const double missing =
+            (own->least - own->offset - abut_dot(own->found.normal, own->moved)) / own->found.resting_gap;
         const double badness = missing > 0 ? 1 + missing : own->found.impact ? 1 - 1 / (2 + own->boost) : 0;
         worst = badness > most ? own : worst;
         most = abut_max(most, badness);
@@ -88,7 +105,8 @@ static const abut_state *worst_root(const solver *self)
     size_t worst = 0;
     double most = 0;
     for (size_t slot = 0; slot < self->slots; slot++) {
-        const double error = self->weight[slot] * abut_dot(self->residual[slot], abut_apply(self->preconditioner[slot], self->residual[slot]));
+        const double error = self->weight[slot] * abut_dot(self->residual[slot], abut_apply(self->preconditioner[slot],
+                                                                                            self->residual[slot]));
         if (!(error <= most) && !isnan(most)) {
             worst = slot;
             most = error;
@@ -113,5 +131,6 @@ void report_failure(const solver *self)
     abut_error(found->a->component, NULL,
                "step %llu cannot be solved, even in parts of %.2g s: %s and %s cannot be kept apart near (%.3g, %.3g, "
                "%.3g); if a path or a support crushes them there, leave more room, and otherwise use a smaller dt",
-               step, self->h, abut_node_path(found->a->component->node), abut_node_path(found->b->component->node), found->on_a.x, found->on_a.y, found->on_a.z);
+               step, self->h, abut_node_path(found->a->component->node), abut_node_path(found->b->component->node),
+               found->on_a.x, found->on_a.y, found->on_a.z);
 }

@@ -7,7 +7,8 @@ abut_contact contact_of(const hit *found)
                           .b = found->b,
                           .i = found->i,
                           .j = found->j,
-                          .pair = (uint64_t)abut_model_proxy(found->a, found->i) << 32U | abut_model_proxy(found->b, found->j),
+                          .pair = (uint64_t)abut_model_proxy(found->a, found->i) << 32U |
+                                  abut_model_proxy(found->b, found->j),
                           .gap = found->gap,
                           .feature = found->feature,
                           .on_a = found->on_a,
@@ -16,7 +17,7 @@ abut_contact contact_of(const hit *found)
 }
 
 /* The hits of two models, by their places in the list. A hit that is not to act gets a friction below 0. */
-static void select_touch(const detection *detector, const abut_keyed *places, size_t count, double *friction)
+static void select_touch(const detection *detector, const abut_keyed *places, size_t count, material *laws)
 {
     const size_t mark = abut_scratch_mark();
     abut_contact *contacts = ABUT_SCRATCH(abut_contact, count);
@@ -24,18 +25,26 @@ static void select_touch(const detection *detector, const abut_keyed *places, si
     for (size_t k = 0; k < count; k++)
         contacts[k] = contact_of(&detector->hits.at[places[k].first]);
     const abut_model *a = contacts->a, *b = contacts->b;
-    const abut_component *manager = detector->manager, *response = ((const abut_contact_manager *)manager->type->functions)->choose(manager->self, a, b);
-    abut_touch touch = {.a = a, .b = b, .contacts = contacts, .count = count, .response = response, .distance = detector->hits.at[places->first].resting_gap, .shares = shares};
+    const abut_component *manager = detector->manager,
+                         *response =
+                             ((const abut_contact_manager *)manager->type->functions)->choose(manager->self, a, b);
+    abut_touch touch = {.a = a,
+                        .b = b,
+                        .contacts = contacts,
+                        .count = count,
+                        .response = response,
+                        .distance = detector->hits.at[places->first].resting_gap,
+                        .shares = shares};
     ((const abut_response *)response->type->functions)->select(response->self, &touch, shares);
     for (size_t k = 0; k < count; k++)
-        friction[places[k].first] = shares[k] > 0 ? touch.friction : -1;
+        laws[places[k].first] = (material){shares[k] > 0 ? touch.friction : -1, touch.restitution};
     abut_scratch_release(mark);
 }
 
-const double *responses_select(solver *self)
+const material *responses_select(solver *self)
 {
     hit_list *hits = &self->detector.hits;
-    double *friction = ABUT_SCRATCH(double, hits->count);
+    material *laws = ABUT_SCRATCH(material, hits->count);
     abut_keyed *places = ABUT_SCRATCH(abut_keyed, hits->count);
     for (uint32_t k = 0; k < hits->count; k++)
         places[k] = (abut_keyed){models_key(hits->at[k].a, hits->at[k].b), k};
@@ -43,16 +52,16 @@ const double *responses_select(solver *self)
     for (size_t begin = 0, end = 0; begin < hits->count; begin = end) {
         while (end < hits->count && places[end].key == places[begin].key)
             end++;
-        select_touch(&self->detector, places + begin, end - begin, friction);
+        select_touch(&self->detector, places + begin, end - begin, laws);
     }
     size_t kept = 0;
     for (size_t k = 0; k < hits->count; k++)
-        if (friction[k] >= 0 && kept++ != k) {
+        if (laws[k].friction >= 0 && kept++ != k) {
             hits->at[kept - 1] = hits->at[k];
-            friction[kept - 1] = friction[k];
+            laws[kept - 1] = laws[k];
         }
     hits->count = kept;
-    return friction;
+    return laws;
 }
 
 bool responses_need_pipeline(const detection *detector)

@@ -33,8 +33,10 @@ abut_vec3 *scripted_rewind(solver *self, double h)
             root->x[i] = self->start_x[root->slot + i];
             if (!root->rigid)
                 continue;
-            const abut_quat start = self->start_q[root->slot + i], end = abut_quat_advance(root->q[i], abut_scale(h, root->v[root->count + i]));
-            root->v[root->count + i] = abut_scale(1 / h, abut_quat_angles(abut_quat_mul(end, abut_quat_inverse(start))));
+            const abut_quat start = self->start_q[root->slot + i],
+                            end = abut_quat_advance(root->q[i], abut_scale(h, root->v[root->count + i]));
+            root->v[root->count + i] =
+                abut_scale(1 / h, abut_quat_angles(abut_quat_mul(end, abut_quat_inverse(start))));
             root->q[i] = start;
         }
     }

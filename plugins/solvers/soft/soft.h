@@ -1,4 +1,5 @@
-/* SoftBodySolver: implicit steps for elastic bodies, cloth, threads, particles and rigid bodies, in which nothing crosses.
+/* SoftBodySolver: implicit steps for elastic bodies, cloth, threads, particles and rigid bodies, in which nothing
+ * crosses.
  *
  * The unknown is u, the displacement of each slot over the step. A step goes in rounds:
  *     motion.c       poses the states at u, and evaluates the forces and their stiffness there
@@ -12,19 +13,20 @@
 #include "detection/detection.h"
 
 /* A penalty is boosted no further than until a violation of one resting gap gives this many times its force. */
-#define STIFFEST P(ST, 4.0)
+#define STIFFEST 4.0
 
 /* A step is split into at most 2 to the power of this many parts. */
 enum { MOST_HALVINGS = 10 };
 
-/* Slots that forces within a state join: an elastic body, a frame or a lone particle. Each converges by its own scale. */
+/* Slots that forces within a state join: an elastic body, a frame or a lone particle. Each converges by its own scale.
+ */
 typedef struct body {
     const abut_state *root;
-    bool isolated;    /* only contacts and loads can change its momentum */
-    bool supported;   /* it is not isolated, or contacts join it to such a body or to an obstacle */
-    bool touched;     /* some contact acts on it */
-    double mass;      /* kg */
-    double gap;       /* m: the least resting gap of its models */
+    bool isolated;  /* only contacts and loads can change its momentum */
+    bool supported; /* it is not isolated, or contacts join it to such a body or to an obstacle */
+    bool touched;   /* some contact acts on it */
+    double mass;    /* kg */
+    double gap;     /* m: the least resting gap of its models */
 } body;
 
 /* What one slot adds to the displacement of a contact's second point relative to its first. */
@@ -39,6 +41,11 @@ typedef struct angular_term {
     abut_vec3 arm;
 } angular_term;
 
+/* What a response gives a hit. */
+typedef struct material {
+    double friction, restitution;
+} material;
+
 /* A contact constraint. With s the relative displacement of its two points, it keeps offset + normal . s from falling
  * below `target`, and has Coulomb friction against the rest of s. */
 typedef struct constraint {
@@ -48,24 +55,25 @@ typedef struct constraint {
     double offset;     /* m */
     double target;     /* m: the resting gap, or less if the step began nearer */
     double least;      /* m: the gap below which the step is not solved */
-    double friction;
-    bool lasting;      /* it stays for the whole step, even if its points slide apart */
-    bool one_sided;    /* only one of its sides yields */
+    material law;
+    double rebound; /* m/s: the speed at which its points must part in this step, after an impact in the last */
+    bool lasting;   /* it stays for the whole step, even if its points slide apart */
+    bool one_sided; /* only one of its sides yields */
 
     /* Of the augmented Lagrangian. */
-    abut_vec3 multiplier;                    /* N, on the second side */
+    abut_vec3 multiplier;                   /* N, on the second side */
     double normal_penalty, tangent_penalty; /* N/m */
-    double boost;                            /* the factor by which slow convergence has raised both */
-    double limit; /* N: the most that friction can bear */
-    abut_vec3 violation;                            /* m: at the last update of the multiplier */
-    abut_vec3 moved, force;                  /* s and the force on the second side, as last evaluated */
+    double boost;                           /* the factor by which slow convergence has raised both */
+    double limit;                           /* N: the most that friction can bear */
+    abut_vec3 violation;                    /* m: at the last update of the multiplier */
+    abut_vec3 moved, force;                 /* s and the force on the second side, as last evaluated */
 } constraint;
 
 /* What a constraint passes on to the next step. */
 typedef struct warm_start {
     uint64_t key, roaming;
     abut_vec3 normal, force;
-    double boost;
+    double boost, rebound;
 } warm_start;
 
 typedef struct constraint_set {
@@ -76,7 +84,8 @@ typedef struct constraint_set {
     abut_table dropped;             /* the keys of impacts that have been given up once in this step */
     abut_table deepest_of;          /* by two models: a place in the next list */
     abut_reals deepest;             /* m: their least gap at the start of the step */
-    bool unenforced; /* two features have crossed that nothing can move */
+    hit forced;                     /* the first of those */
+    bool unenforced;                /* two features have crossed that nothing can move */
 } constraint_set;
 
 /* The stiffness of a constraint that acts: the force on its second side changes by -block ds. */
@@ -98,21 +107,22 @@ typedef struct solver {
     constraint_set constraints;
     abut_component *direct; /* a linear solver that factorises; NULL if there is none */
     uint64_t direct_steps;  /* for how many more steps it is preferred */
-    size_t halvings; /* of the step, into the present sub-step */
-    uint64_t easy_steps; /* the sub-steps in a row that have taken few rounds */
-    bool needs_pipeline;       /* some response acts by force, or not at all, so the pipeline detects as usual too */
+    size_t halvings;        /* of the step, into the present sub-step */
+    uint64_t easy_steps;    /* the sub-steps in a row that have taken few rounds */
+    abut_table warned;      /* the pairs of models whose forced crossing has been reported */
+    bool needs_pipeline;    /* some response acts by force, or not at all, so the pipeline detects as usual too */
 
     /* For each slot. */
     abut_vec3 *start_x, *start_v;
     abut_quat *start_q;
-    abut_vec3 *coasting; /* the displacement with no force */
+    abut_vec3 *coasting;   /* the displacement with no force */
     abut_vec3 *precession; /* the rotation vector by which a frame's free tumbling differs from an even turn */
     abut_vec3 *u;
-    abut_vec3 *smooth;   /* N: the residual without contacts */
-    abut_vec3 *residual; /* N: with them */
+    abut_vec3 *smooth;                /* N: the residual without contacts */
+    abut_vec3 *residual;              /* N: with them */
     abut_mat3 *diagonal, *compliance; /* the blocks of the matrix without contacts, and their inverses */
     abut_mat3 *preconditioner;        /* the inverses with contacts */
-    double *inertia; /* N/m: mass over the square of the step, but never far below the stiffness */
+    double *inertia;                  /* N/m: mass over the square of the step, but never far below the stiffness */
     double *weight;                   /* makes residual . preconditioner residual a multiple of the tolerance */
 
     abut_operator matrix; /* without contacts */
@@ -122,9 +132,9 @@ typedef struct solver {
 
 /* How far a sub-step is from being solved. */
 typedef struct progress {
-    double error; /* the square of the residual, as a multiple of the tolerance */
+    double error;        /* the square of the residual, as a multiple of the tolerance */
     double linear_error; /* the same by the stricter measure of the linear solves */
-    bool apart;   /* every constraint has its least gap */
+    bool apart;          /* every constraint has its least gap */
 } progress;
 
 static inline double mean_of_diagonal(const abut_mat3 *block)
@@ -149,7 +159,9 @@ static inline bool slot_yields(const solver *self, uint32_t slot)
 }
 
 /* What the slots add to a constraint's relative displacement. `of` is a constraint or a contact_stiffness. */
-#define JACOBIAN_OF(set, of) ((jacobian){(set)->linear.at + (of)->first_linear, (set)->angular.at + (of)->first_angular, (of)->linear_count, (of)->angular_count})
+#define JACOBIAN_OF(set, of) \
+    ((jacobian){(set)->linear.at + (of)->first_linear, (set)->angular.at + (of)->first_angular, (of)->linear_count, \
+                (of)->angular_count})
 
 typedef struct jacobian {
     const linear_term *linear;
@@ -214,8 +226,8 @@ void constraints_follow(solver *self);
 void constraints_remember(solver *self);
 
 /* responses.c */
-/* Leaves the hits that their responses choose, and returns the friction of each, in scratch memory. */
-const double *responses_select(solver *self);
+/* Leaves the hits that their responses choose, and returns the material of each, in scratch memory. */
+const material *responses_select(solver *self);
 /* Whether some two models have a response that is not by multipliers. */
 bool responses_need_pipeline(const detection *detector);
 abut_contact contact_of(const hit *found);
@@ -226,7 +238,8 @@ bool jacobian_make(solver *self, constraint *own);
 /* lagrangian.c */
 /* Evaluates the contact forces and the residual at u. */
 progress lagrangian_evaluate(solver *self);
-/* Changes u and the multipliers until the linearised step is solved. It starts from the last evaluation. Returns false if it diverges. */
+/* Changes u and the multipliers until the linearised step is solved. It starts from the last evaluation. Returns false
+ * if it diverges. */
 bool lagrangian_solve(solver *self, progress now);
 
 /* scripted.c */
@@ -246,7 +259,8 @@ double linear_measure(const solver *self, const abut_vec3 *residual);
 /* Solves for the step of Newton's method, until the measure of what is left is below `enough`. */
 void linear_solve(solver *self, double enough, abut_vec3 *step);
 
-/* newton.c: makes one sub-step, and returns its number of rounds. If it cannot be solved, leaves the states as they were and returns 0. */
+/* newton.c: makes one sub-step, and returns its number of rounds. If it cannot be solved, leaves the states as they
+ * were and returns 0. */
 uint32_t newton_advance(solver *self);
 
 /* checkpoint.c */
@@ -257,6 +271,8 @@ void checkpoint_keep(abut_component *component, abut_archive *archive);
 void report_add(solver *self, double part);
 /* Hands them to the pipeline. */
 void report_contacts(solver *self);
+/* Warns of a crossing of parts that no contact can move. */
+void report_forced_crossing(solver *self);
 /* Ends the run, naming what could not be solved. */
 void report_failure(const solver *self);
 

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-#define FEW_ROUNDS P(FR, 5)
+/* A sub-step that takes no more rounds is easy. */
+enum { FEW_ROUNDS = 5 };
 
 static bool finish(abut_component *component)
 {
@@ -21,7 +22,8 @@ static void start(void *data, abut_system *system)
     const size_t slots = self->slots = system->slots;
     self->system = system;
     system->newton_step = abut_scene_dt(scene);
-    abut_vec3 **const vectors[] = {&self->start_x, &self->start_v, &self->coasting, &self->precession, &self->u, &self->smooth, &self->residual};
+    abut_vec3 **const vectors[] = {&self->start_x, &self->start_v, &self->coasting, &self->precession,
+                                   &self->u,       &self->smooth,  &self->residual};
     for (size_t k = 0; k < ABUT_COUNT(vectors); k++)
         *vectors[k] = ABUT_NEW(abut_vec3, slots);
     self->start_q = ABUT_NEW(abut_quat, slots);
@@ -45,11 +47,9 @@ static bool advance(solver *self, double h)
     for (uint32_t done = 0; done < whole;) {
         const uint32_t length = whole >> self->halvings;
         self->h = h * length / whole;
-        TRACE("step %llu part %u/%u\n", (unsigned long long)abut_scene_stats(self->component->scene)->steps + 1, done, length);
         const uint32_t rounds = newton_advance(self);
         self->easy_steps = rounds > 0 && rounds <= FEW_ROUNDS ? self->easy_steps + 1 : 0;
         if (rounds == 0) {
-            COUNT(failed);
             if (self->halvings == MOST_HALVINGS)
                 return false;
             self->halvings++;
@@ -83,18 +83,25 @@ static void take_step(void *data, abut_system *system, double h)
 }
 
 static const abut_attribute attributes[] = {
-    {"tolerance", ABUT_FIELD(solver, tolerance), "0.02", NULL, "The error that a step may leave in each body's acceleration, as a part of that and of gravity", .flags = ABUT_POSITIVE, .most = 1},
-    {"rayleighMass", ABUT_FIELD(solver, rayleigh_mass), "0", "1/s", "Damping in proportion to mass", .flags = ABUT_NOT_NEGATIVE},
-    {"rayleighStiffness", ABUT_FIELD(solver, rayleigh_stiffness), "0", "s", "Damping in proportion to stiffness", .flags = ABUT_NOT_NEGATIVE},
-    {"vdamping", ABUT_FIELD(solver, damping), "0", "1/s", "The rate at which velocities decay after each step", .flags = ABUT_NOT_NEGATIVE},
+    {"tolerance", ABUT_FIELD(solver, tolerance), "0.02", NULL,
+     "The error that a step may leave in each body's acceleration, as a part of that and of gravity",
+     .flags = ABUT_POSITIVE, .most = 1},
+    {"rayleighMass", ABUT_FIELD(solver, rayleigh_mass), "0", "1/s", "Damping in proportion to mass",
+     .flags = ABUT_NOT_NEGATIVE},
+    {"rayleighStiffness", ABUT_FIELD(solver, rayleigh_stiffness), "0", "s", "Damping in proportion to stiffness",
+     .flags = ABUT_NOT_NEGATIVE},
+    {"vdamping", ABUT_FIELD(solver, damping), "0", "1/s", "The rate at which velocities decay after each step",
+     .flags = ABUT_NOT_NEGATIVE},
     {0},
 };
 
 static const abut_component_type type = {
     .name = "SoftBodySolver",
-    .help = "Advances elastic bodies, cloth and rigid bodies by implicit steps with Coulomb friction, in which nothing crosses",
+    .help = "Advances elastic bodies, cloth and rigid bodies by implicit steps with Coulomb friction, in which nothing "
+            "crosses",
     .interface_id = ABUT_INTEGRATOR_ID,
-    .functions = &(const abut_integrator){sizeof(abut_integrator), .step = take_step, .start = start, .rigid = true, .detects = true},
+    .functions = &(const abut_integrator){sizeof(abut_integrator), .step = take_step, .start = start, .rigid = true,
+                                          .detects = true},
     .self_size = sizeof(solver),
     .attributes = attributes,
     .finish = finish,
@@ -102,6 +109,3 @@ static const abut_component_type type = {
 };
 
 ABUT_PLUGIN("soft", ABUT_COMPONENTS(&type));
-/*DBG*/ struct counts counts; int tracing;
-/*DBG*/ __attribute__((constructor)) static void dbg0(void) { tracing = getenv("TRACE") != NULL; }
-/*DBG*/ __attribute__((destructor)) static void dbg1(void) { if (getenv("COUNTS")) fprintf(stderr, "rounds %ld inner %ld cg %ld direct %ld failed %ld searches %ld\n", counts.rounds, counts.inner, counts.gradients, counts.direct, counts.failed, counts.searches); }

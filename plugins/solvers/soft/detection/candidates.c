@@ -6,12 +6,14 @@
 #include <string.h>
 
 /* The whole list is made anew after this many updates, before the drifts lose their precision; and whenever that is
- * quicker, counting a search for one element as this many tests of boxes, or as this many elements of a whole search. */
+ * quicker, counting a search for one element as this many tests of boxes, or as this many elements of a whole search.
+ */
 enum { MOST_UPDATES = 256, TESTS_IN_A_SEARCH = 200, SEARCH_IN_ELEMENTS = 3, TASK_SEARCHES = 64 };
 
 bool is_solved_here(const detection *self, const abut_model *a, const abut_model *b)
 {
-    const abut_component *response = ((const abut_contact_manager *)self->manager->type->functions)->choose(self->manager->self, a, b);
+    const abut_component *response =
+        ((const abut_contact_manager *)self->manager->type->functions)->choose(self->manager->self, a, b);
     return ((const abut_response *)response->type->functions)->kind == ABUT_BY_MULTIPLIER;
 }
 
@@ -25,7 +27,8 @@ static void take_pairs(void *data, const abut_pair *pairs, size_t count)
         if (pair == pairs || pair->a != pair[-1].a || pair->b != pair[-1].b)
             wanted = is_solved_here(self, pair->a, pair->b);
         list->at[list->count] = (candidate){pair->a->index, pair->b->index, pair->i, pair->j, -INFINITY};
-        list->count += wanted && !collider_of(self, pair->a)->idle[pair->i] && !collider_of(self, pair->b)->idle[pair->j];
+        list->count +=
+            wanted && !collider_of(self, pair->a)->idle[pair->i] && !collider_of(self, pair->b)->idle[pair->j];
     }
 }
 
@@ -45,7 +48,8 @@ static void take_overlaps(void *data, const abut_overlap *overlaps, size_t count
     candidate_list *list = &own_finds(work->self)->candidates;
     for (const abut_overlap *found = overlaps; found < overlaps + count; found++) {
         const bool later = own == other ? found->b >= found->a : other->index > own->index;
-        if (work->other->idle[found->b] || (later && work->other->escaped[found->b]) || abut_model_shares(own, found->a, other, found->b))
+        if (work->other->idle[found->b] || (later && work->other->escaped[found->b]) ||
+            abut_model_shares(own, found->a, other, found->b))
             continue;
         if (own == other ? found->b < found->a : work->swapped)
             ABUT_PUSH(*list, (candidate){other->index, own->index, found->b, found->a, -INFINITY});
@@ -62,7 +66,8 @@ static void search_elements(void *data, size_t begin, size_t end)
     for (const uint32_t *element = work->elements + begin; element < work->elements + end; element++) {
         const abut_box *box = &work->own->envelopes[*element];
         if (other->shape->mesh && abut_box_overlaps(box, &other->bounds))
-            ((const abut_narrow_phase *)narrow->type->functions)->query(narrow->self, other, box, *element, take_overlaps, data);
+            ((const abut_narrow_phase *)narrow->type->functions)
+                ->query(narrow->self, other, box, *element, take_overlaps, data);
         for (uint32_t j = 0; j < other->count && !other->shape->mesh; j++)
             if (abut_box_overlaps(box, &other->boxes[j]))
                 take_overlaps(data, &(abut_overlap){*element, j}, 1);
@@ -80,7 +85,8 @@ static void search_model(const detection *self, const collider *own)
     for (size_t m = 0; m < self->count && count > 0; m++) {
         search work = {self, own, &self->colliders[m], elements};
         const abut_model *other = work.other->model;
-        if (self->left_out[m] || !abut_box_overlaps(&own->model->bounds, &other->bounds) || !abut_models_meet(own->model, other) || !is_solved_here(self, own->model, other))
+        if (self->left_out[m] || !abut_box_overlaps(&own->model->bounds, &other->bounds) ||
+            !abut_models_meet(own->model, other) || !is_solved_here(self, own->model, other))
             continue;
         abut_models_intersector(own->model, other, &work.swapped);
         abut_parallel_for(count, TASK_SEARCHES, search_elements, &work);
@@ -141,7 +147,6 @@ void candidates_update(detection *self, bool anew)
     if (escapes > 0)
         envelopes_publish(self);
     if (escapes > 0 && (anew || is_worth_a_whole_search(self, escapes))) {
-        COUNT(searches);
         self->candidates.count = 0;
         abut_scene_candidates(self->scene, self->left_out, take_pairs, self);
     } else if (escapes > 0) {

@@ -9,6 +9,7 @@
 #define SHEET_GAP 5e-4
 #define ELEMENT_GAP 0.04
 #define OBSTACLE_GAP 2e-3
+#define OF_FALL 0.01
 
 static double longest_side(const abut_model *model)
 {
@@ -35,11 +36,16 @@ static double gap_by_size(const collider *own)
 {
     const abut_model *model = own->model;
     const bool yields = model->state->root->yields && model->simulated && model->moving;
-    const double size = model->outwards ? 0 : model->shape->mesh ? abut_max(longest_side(model), model->typical_size) : model->typical_size;
+    const double size = model->outwards      ? 0
+                        : model->shape->mesh ? abut_max(longest_side(model), model->typical_size)
+                                             : model->typical_size;
     if (!(size > 0))
         return INFINITY;
     const double gap = size * (!yields ? OBSTACLE_GAP : own->thin && !has_volume(model) ? SHEET_GAP : SOLID_GAP);
-    return own->thin && model->arity > 1 ? abut_min(gap, ELEMENT_GAP * model->typical_size) : gap;
+    if (own->thin)
+        return model->arity > 1 ? abut_min(gap, ELEMENT_GAP * model->typical_size) : gap;
+    const double thickness = own->extent[0].inner;
+    return yields && thickness > 0 ? abut_min(gap, ELEMENT_GAP * thickness) : gap;
 }
 
 static abut_extent *measure_elements(const abut_model *model)
@@ -62,14 +68,16 @@ static bool is_like_its_cover(const abut_model *model)
     const abut_model *cover = model->cover;
     return cover && cover->proxy_count > 0 && cover->simulated == model->simulated &&
            (cover->self_collision || !model->self_collision) && cover->groups.count == model->groups.count &&
-           (model->groups.count == 0 || memcmp(cover->groups.at, model->groups.at, model->groups.count * sizeof(double)) == 0);
+           (model->groups.count == 0 ||
+            memcmp(cover->groups.at, model->groups.at, model->groups.count * sizeof(double)) == 0);
 }
 
 static abut_table sides_of(const abut_model *triangles)
 {
     abut_table sides = {0};
     for (uint32_t corner = 0; corner < 3 * triangles->count; corner++) {
-        const uint32_t from = triangles->vertices[corner], to = abut_model_vertex(triangles, corner / 3, (corner + 1) % 3);
+        const uint32_t from = triangles->vertices[corner],
+                       to = abut_model_vertex(triangles, corner / 3, (corner + 1) % 3);
         abut_table_add(&sides, abut_unordered(from, to), 0);
         abut_table_add(&sides, abut_unordered(from, from), 0);
     }
@@ -85,7 +93,9 @@ static bool find_covered(collider *own)
     abut_table sides = sides_of(model->cover);
     bool all = true;
     for (uint32_t e = 0; e < model->count; e++) {
-        own->idle[e] = abut_table_get(&sides, abut_unordered(abut_model_vertex(model, e, 0), abut_model_vertex(model, e, model->arity - 1))) != ABUT_NONE;
+        own->idle[e] =
+            abut_table_get(&sides, abut_unordered(abut_model_vertex(model, e, 0),
+                                                  abut_model_vertex(model, e, model->arity - 1))) != ABUT_NONE;
         all &= own->idle[e];
     }
     abut_table_free(&sides);
@@ -108,12 +118,12 @@ static bool make_collider(collider *own, abut_model *model)
     own->idle = ABUT_NEW(bool, model->count);
     if (find_covered(own))
         return false;
+    own->extent = measure_elements(model);
     own->gap = gap_by_size(own);
     own->start_x = ABUT_NEW(abut_vec3, state->count);
     own->last_x = ABUT_NEW(abut_vec3, state->count);
     own->start_q = state->rigid ? ABUT_NEW(abut_quat, state->count) : NULL;
     own->last_q = state->rigid ? ABUT_NEW(abut_quat, state->count) : NULL;
-    own->extent = measure_elements(model);
     own->change = ABUT_NEW(float, model->count);
     own->drift = ABUT_NEW(float, model->count);
     if (own->thin)
@@ -127,13 +137,19 @@ static bool make_collider(collider *own, abut_model *model)
     return true;
 }
 
-/* Lone points and planes take the least gap of the other models, or failing that one by the scene's size. */
+/* A lone point has no size. It takes the least gap of the other models, and no more than a part of a step's fall. */
 static void size_the_sizeless(detection *self)
 {
     double least = INFINITY, farthest = 0;
     for (const collider *own = self->colliders; own < self->colliders + self->count; own++) {
-        least = own->start_x ? abut_min(least, own->gap) : least;
-        for (size_t i = 0; own->start_x && i < own->model->state->count; i++)
+        const double dt = abut_scene_dt(self->scene),
+                     fall = dt * dt * abut_length(own->model->component->node->gravity);
+        if (!own->start_x)
+            continue;
+        least =
+            abut_min(least, abut_min(own->model->state->root->yields ? own->gap : own->gap * SOLID_GAP / OBSTACLE_GAP,
+                                     fall > 0 ? OF_FALL * fall : HUGE_VAL));
+        for (size_t i = 0; i < own->model->state->count; i++)
             farthest = abut_max(farthest, abut_length(own->model->state->x[i]));
     }
     least = least < HUGE_VAL ? least : SOLID_GAP * (farthest > 0 ? farthest : 1);
@@ -151,10 +167,11 @@ static void find_foreign_cells(detection *self, const abut_component *method)
     const abut_shape **shapes = ABUT_SCRATCH_ZEROED(const abut_shape *, self->shape_count);
     for (size_t m = 0; m < self->count; m++)
         shapes[self->colliders[m].model->shape_id] = self->colliders[m].model->shape;
-    bool *foreign = ABUT_NEW(bool, self->shape_count *self->shape_count);
+    bool *foreign = ABUT_NEW(bool, self->shape_count * self->shape_count);
     const char *own = abut_offer_find(context, method->type->name)->plugin;
     for (size_t k = 0; k < self->shape_count * self->shape_count; k++) {
-        const abut_cell cell = abut_cell_find(context, method->type, shapes[k / self->shape_count], shapes[k % self->shape_count]);
+        const abut_cell cell =
+            abut_cell_find(context, method->type, shapes[k / self->shape_count], shapes[k % self->shape_count]);
         foreign[k] = cell.intersector && cell.plugin && strcmp(cell.plugin, own) != 0 &&
                      cell.intersector->shape_a[0] != '*' && cell.intersector->shape_b[0] != '*';
     }
@@ -179,7 +196,8 @@ void colliders_make(detection *self, abut_scene *scene)
         self->colliders[m].model = models[m];
         self->left_out[m] = models[m]->proxy_count == 0 || !make_collider(&self->colliders[m], models[m]);
         collider *own = &self->colliders[m];
-        own->folds = !self->left_out[m] && own->thin && own->deforms && abut_models_meet(models[m], models[m]) && is_solved_here(self, models[m], models[m]);
+        own->folds = !self->left_out[m] && own->thin && own->deforms && abut_models_meet(models[m], models[m]) &&
+                     is_solved_here(self, models[m], models[m]);
     }
     size_the_sizeless(self);
     if (self->count > 0)
@@ -200,7 +218,8 @@ static bool is_unmoved(const collider *own)
     for (size_t i = 0; i < state->count; i++) {
         unmoved &= abut_square(abut_sub(state->x[i], own->last_x[i])) <= most * most;
         if (state->rigid)
-            unmoved &= abut_length(abut_quat_angles(abut_quat_mul(state->q[i], abut_quat_inverse(own->last_q[i])))) <= TOUCHING * SOLID_GAP;
+            unmoved &= abut_length(abut_quat_angles(abut_quat_mul(state->q[i], abut_quat_inverse(own->last_q[i])))) <=
+                       TOUCHING * SOLID_GAP;
     }
     return unmoved;
 }

@@ -6,47 +6,42 @@
 #define PLUGINS_SOLVERS_SOFT_DETECTION_DETECTION_H
 
 #include <abut/abut.h>
-/*DBG*/ #include <stdio.h>
-/*DBG*/ #include <stdlib.h>
-/*DBG*/ extern struct counts { long rounds, inner, gradients, direct, failed, searches; } counts; extern int tracing;
-/*DBG*/ #define P(name, usual) __extension__({ static double v_ = -1; if (v_ < 0) v_ = getenv(#name) ? atof(getenv(#name)) : (usual); v_; })
-/*DBG*/ #define COUNT(x) (counts.x++)
-/*DBG*/ #define TRACE(...) (tracing ? (void)fprintf(stderr, __VA_ARGS__) : (void)0)
 
 /* Features within this many resting gaps of each other make a hit. */
-#define REACH_IN_GAPS P(RE, 2.5)
-/* An element looks further by this part of the last revision of its path, since the next may be as great; but by no more
- * than that part of its size. */
-#define LOOK_AHEAD P(LA, 0.25)
+#define REACH_IN_GAPS 2.5
+/* An element looks further by this part of the last revision of its path, since the next may be as great; but by no
+ * more than that part of its size. */
+#define LOOK_AHEAD 0.25
 /* Features within this part of the resting gap touch, and have no side to be kept on. */
 #define TOUCHING 1e-4
 
 /* A collision model, as this detection sees it. */
 typedef struct collider {
     abut_model *model;
-    bool thin;     /* its elements are points, lines or triangles with no radius */
-    bool deforms;  /* its points can move relative to each other */
-    bool folds; /* it is thin, deforms and meets itself */
-    double gap;    /* m: the resting gap that its size asks for */
+    bool thin;                   /* its elements are points, lines or triangles with no radius */
+    bool deforms;                /* its points can move relative to each other */
+    bool folds;                  /* it is thin, deforms and meets itself */
+    double gap;                  /* m: the resting gap that its size asks for */
     abut_vec3 *start_x, *last_x; /* its state's points at the start of the step, and at the last test */
     abut_quat *start_q, *last_q;
 
     abut_indices active; /* its elements that are not idle */
 
     /* For each element. */
-    bool *idle; /* it makes no pair: it lies within a volume, or an earlier element or a triangle of the `cover` has it */
+    bool *
+        idle; /* it makes no pair: it lies within a volume, or an earlier element or a triangle of the `cover` has it */
     uint8_t *owns;       /* if thin: ABUT_OWNS_..., the corners and sides that it stands for */
     abut_extent *extent; /* `outer` is measured from the centre of the frame that carries it */
     abut_box *envelopes;
     bool *escaped; /* it has got a new envelope in the last update */
-    float *change;       /* m: how far the end of its path has moved since the last test */
-    float *drift;        /* m: the sum of those changes since the candidates were found */
+    float *change; /* m: how far the end of its path has moved since the last test */
+    float *drift;  /* m: the sum of those changes since the candidates were found */
 
     /* For each point of a thin one. */
     abut_buckets neighbours; /* the points that an edge joins it to */
     abut_buckets fans;       /* the corners at it, as arity times the element plus the corner */
     bool *closed_fan;        /* its triangles cannot overlap without one of them turning over */
-    bool *sunk;           /* it has passed through a surface that the mesh crosses at the start of the step */
+    bool *sunk;              /* it has passed through a surface that the mesh crosses at the start of the step */
 } collider;
 
 /* Two elements whose boxes overlap. They need no test until their drifts add up to `slack`. */
@@ -68,11 +63,11 @@ typedef struct hit {
     uint64_t roaming; /* the same for hits that take over from each other as a body slides */
     const abut_model *a, *b;
     uint32_t i, j, feature;
-    bool thin;    /* between two meshes, so its gap at any pose is that between its two blends */
-    bool impact;  /* the two meet on the way */
-    bool nearest; /* for a thin impact: no neighbouring feature was nearer then, so it is not at a seam */
-    double time;  /* the part of the step at which it was found */
-    double gap;   /* m: then */
+    bool thin;          /* between two meshes, so its gap at any pose is that between its two blends */
+    bool impact;        /* the two meet on the way */
+    bool nearest;       /* for a thin impact: no neighbouring feature was nearer then, so it is not at a seam */
+    double time;        /* the part of the step at which it was found */
+    double gap;         /* m: then */
     double resting_gap; /* m */
     abut_vec3 on_a, normal;
     hit_side sides[2];
@@ -84,7 +79,7 @@ typedef ABUT_ARRAY(hit) hit_list;
 /* What one worker gathers. */
 typedef struct finds {
     _Alignas(16) candidate_list candidates;
-    candidate_list fast; /* those that may pass deep into a solid */
+    candidate_list fast;   /* those that may pass deep into a solid */
     candidate_list grazes; /* thin pairs that touch on the way, but end on the sides on which they started */
     hit_list hits;
     abut_hits intersected;
@@ -106,13 +101,14 @@ typedef struct detection {
     finds *workers;
     candidate_list candidates;
     uint32_t updates; /* of those since they were all found anew; 0 if they must be */
-    bool revised; /* the paths are a revision of those last tested, in the same step */
-    hit_list hits; /* in the order of their keys */
-    bool at_start; /* the states are posed at the start of the step, and no path is followed */
+    bool revised;     /* the paths are a revision of those last tested, in the same step */
+    hit_list hits;    /* in the order of their keys */
+    bool undecided;   /* a path is too long to be followed */
+    bool at_start;    /* the states are posed at the start of the step, and no path is followed */
 
-    bool untangled;       /* no meshes touch where the last step has left them, and `hits` are those of that pose */
-    bool touching; /* some have at the start of this one */
-    abut_table tangles;   /* the pairs of models that cross at the start of this one */
+    bool untangled;     /* no meshes touch where the last step has left them, and `hits` are those of that pose */
+    bool touching;      /* some have at the start of this one */
+    abut_table tangles; /* the pairs of models that cross at the start of this one */
 
     poser *pose;
     void *poser_data;
@@ -167,7 +163,8 @@ static inline double look_ahead_of(const detection *self, const collider *own, u
 static inline double candidate_reach(const detection *self, const candidate *pair)
 {
     const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
-    return abut_max(REACH_IN_GAPS * resting_gap(self, a, b), self->method->alarm) + look_ahead_of(self, a, pair->i) + look_ahead_of(self, b, pair->j);
+    return abut_max(REACH_IN_GAPS * resting_gap(self, a, b), self->method->alarm) + look_ahead_of(self, a, pair->i) +
+           look_ahead_of(self, b, pair->j);
 }
 
 static inline bool are_tangled(const detection *self, const abut_model *a, const abut_model *b)

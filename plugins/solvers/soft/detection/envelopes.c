@@ -1,4 +1,5 @@
-/* Each element's envelope: a box around its path, with room to spare, so that it outlasts small changes of that path. */
+/* Each element's envelope: a box around its path, with room to spare, so that it outlasts small changes of that path.
+ */
 #include "detection.h"
 
 #include <string.h>
@@ -6,9 +7,9 @@
 enum { TASK_ELEMENTS = 1024 };
 
 /* The room to spare: parts of an element's size, of its travel, and of the change that has made it leave its box. */
-#define SPARE_SIZE P(SS, 0.05)
-#define SPARE_TRAVEL P(SV, 0.1)
-#define SPARE_CHANGE P(SC, 0.3)
+#define SPARE_SIZE 0.05
+#define SPARE_TRAVEL 0.1
+#define SPARE_CHANGE 0.3
 
 typedef struct bounding {
     const detection *self;
@@ -31,7 +32,8 @@ static void enclose(const collider *own, uint32_t element, abut_vec3 *low, abut_
 }
 
 /* Around the whole path of a solid: its box at the end, swept back along its travel and grown by its turn. */
-static abut_box sweep_solid(const detection *self, const collider *own, uint32_t element, const abut_box *at_end, double margin)
+static abut_box sweep_solid(const detection *self, const collider *own, uint32_t element, const abut_box *at_end,
+                            double margin)
 {
     const abut_model *model = own->model;
     abut_vec3 back = abut_zero(), forth = abut_zero();
@@ -52,7 +54,8 @@ static abut_box path_box(const bounding *work, uint32_t element, double spare)
     const collider *own = work->own;
     const detection *self = work->self;
     const double given = self->method->contact + 2 * own->model->skin;
-    const double margin = spare + abut_max(REACH_IN_GAPS * (given > 0 ? given : own->gap), self->method->alarm) + look_ahead_of(self, own, element);
+    const double margin = spare + abut_max(REACH_IN_GAPS * (given > 0 ? given : own->gap), self->method->alarm) +
+                          look_ahead_of(self, own, element);
     if (!own->thin)
         return sweep_solid(self, own, element, &work->at_end[element], margin);
     abut_vec3 low, high;
@@ -78,9 +81,11 @@ static double distance_from(const collider *own, uint32_t element, const abut_ve
     const abut_state *state = model->state;
     double square = 0;
     for (uint32_t k = 0; k < model->arity; k++)
-        square = abut_max(square, abut_square(abut_sub(state->x[abut_model_vertex(model, element, k)], x[abut_model_vertex(model, element, k)])));
+        square = abut_max(square, abut_square(abut_sub(state->x[abut_model_vertex(model, element, k)],
+                                                       x[abut_model_vertex(model, element, k)])));
     const uint32_t first = abut_model_vertex(model, element, 0);
-    const double angle = q ? abut_length(abut_quat_angles(abut_quat_mul(state->q[first], abut_quat_inverse(q[first])))) : 0;
+    const double angle =
+        q ? abut_length(abut_quat_angles(abut_quat_mul(state->q[first], abut_quat_inverse(q[first])))) : 0;
     return sqrt(square) + angle * own->extent[element].outer;
 }
 
@@ -99,7 +104,10 @@ static double bound_elements(void *data, size_t begin, size_t end)
         if (!own->escaped[e])
             continue;
         const double change = work->self->revised ? (double)own->change[e] : 0;
-        own->envelopes[e] = path_box(work, e, work->self->fall + SPARE_SIZE * size + SPARE_TRAVEL * distance_from(own, e, own->start_x, own->start_q) + SPARE_CHANGE * change);
+        own->envelopes[e] =
+            path_box(work, e,
+                     work->self->fall + SPARE_SIZE * size +
+                         SPARE_TRAVEL * distance_from(own, e, own->start_x, own->start_q) + SPARE_CHANGE * change);
         escapes++;
     }
     return escapes;
@@ -118,7 +126,8 @@ size_t envelopes_update(const detection *self, bool all)
         if (at_end)
             abut_model_bounds(model, at_end);
         if (model->moving)
-            escapes += abut_parallel_sum(own->active.count, TASK_ELEMENTS, bound_elements, &(bounding){self, own, at_end, all});
+            escapes += abut_parallel_sum(own->active.count, TASK_ELEMENTS, bound_elements,
+                                         &(bounding){self, own, at_end, all});
         abut_scratch_release(mark);
         collider_note_pose(own);
     }
@@ -135,7 +144,10 @@ void envelopes_publish(const detection *self)
             if (!own->idle[e])
                 continue;
             /* It makes no pair, so its box is a point that overlaps few others. */
-            const abut_vec3 inside = abut_lerp(abut_model_point(model, e, 0), abut_lerp(abut_model_point(model, e, model->arity / 2), abut_model_point(model, e, model->arity - 1), 0.5), 2.0 / 3);
+            const abut_vec3 inside = abut_lerp(abut_model_point(model, e, 0),
+                                               abut_lerp(abut_model_point(model, e, model->arity / 2),
+                                                         abut_model_point(model, e, model->arity - 1), 0.5),
+                                               2.0 / 3);
             model->boxes[e] = abut_box_make(inside, inside, 0);
         }
     }

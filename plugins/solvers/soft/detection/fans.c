@@ -15,9 +15,12 @@ static bool fan_stays_flat(const collider *own, uint32_t point)
     const abut_vec3 *start = own->start_x, *end = own->model->state->x;
     abut_vec3 areas[3 * WIDEST_FAN], mean = abut_zero();
     for (uint32_t k = 0; k < count; k++) {
-        const uint32_t *corners = own->model->vertices + (own->fans.members[first + k] - own->fans.members[first + k] % 3);
-        const abut_vec3 u0 = abut_sub(start[corners[1]], start[corners[0]]), v0 = abut_sub(start[corners[2]], start[corners[0]]),
-                        u1 = abut_sub(end[corners[1]], end[corners[0]]), v1 = abut_sub(end[corners[2]], end[corners[0]]);
+        const uint32_t *corners =
+            own->model->vertices + (own->fans.members[first + k] - own->fans.members[first + k] % 3);
+        const abut_vec3 u0 = abut_sub(start[corners[1]], start[corners[0]]),
+                        v0 = abut_sub(start[corners[2]], start[corners[0]]),
+                        u1 = abut_sub(end[corners[1]], end[corners[0]]),
+                        v1 = abut_sub(end[corners[2]], end[corners[0]]);
         abut_vec3 *own_areas = areas + (size_t)3 * k;
         own_areas[0] = abut_cross(u0, v0);
         own_areas[1] = abut_add(abut_cross(u0, v1), abut_cross(u1, v0));
@@ -39,7 +42,8 @@ static bool is_lowest_shared(const abut_model *model, uint32_t i, uint32_t j, ui
     bool lowest = true;
     for (uint32_t p = 0; p < model->arity; p++)
         for (uint32_t q = 0; q < model->arity; q++)
-            lowest &= abut_model_vertex(model, i, p) != abut_model_vertex(model, j, q) || abut_model_vertex(model, i, p) >= point;
+            lowest &= abut_model_vertex(model, i, p) != abut_model_vertex(model, j, q) ||
+                      abut_model_vertex(model, i, p) >= point;
     return lowest;
 }
 
@@ -50,8 +54,10 @@ void fan_visit(const collider *own, uint32_t point, pair_visitor *visit, void *d
         return;
     for (uint32_t p = own->fans.start[point]; p < own->fans.start[point + 1]; p++)
         for (uint32_t q = p + 1; q < own->fans.start[point + 1]; q++) {
-            const candidate pair = {model->index, model->index, own->fans.members[p] / model->arity, own->fans.members[q] / model->arity};
-            if (is_lowest_shared(model, pair.i, pair.j, point) && !abut_model_lacks(model, pair.i) && !abut_model_lacks(model, pair.j))
+            const candidate pair = {model->index, model->index, own->fans.members[p] / model->arity,
+                                    own->fans.members[q] / model->arity};
+            if (is_lowest_shared(model, pair.i, pair.j, point) && !abut_model_lacks(model, pair.i) &&
+                !abut_model_lacks(model, pair.j))
                 visit(data, &pair);
         }
 }

@@ -69,7 +69,8 @@ static double slab_width(const simplex *a, const simplex *b, abut_vec3 direction
     heights(b, b->of->start_x, direction, &low[0][1], &high[0][1]);
     heights(a, a->of->model->state->x, direction, &low[1][0], &high[1][0]);
     heights(b, b->of->model->state->x, direction, &low[1][1], &high[1][1]);
-    return abut_max(abut_min(low[0][1] - high[0][0], low[1][1] - high[1][0]), abut_min(low[0][0] - high[0][1], low[1][0] - high[1][1]));
+    return abut_max(abut_min(low[0][1] - high[0][0], low[1][1] - high[1][0]),
+                    abut_min(low[0][0] - high[0][1], low[1][0] - high[1][1]));
 }
 
 static bool are_joined(const collider *own, uint32_t one, uint32_t other)
@@ -80,7 +81,8 @@ static bool are_joined(const collider *own, uint32_t one, uint32_t other)
     return false;
 }
 
-/* Whether a closest point is also the nearest of its surface in a direction: no neighbour rises that way by over a sine. */
+/* Whether a closest point is also the nearest of its surface in a direction: no neighbour rises that way by over a
+ * sine. */
 static bool stands_out(const simplex *own, const double weight[3], abut_vec3 direction, double time, double sine)
 {
     uint32_t ends[3], count = 0;
@@ -91,12 +93,15 @@ static bool stands_out(const simplex *own, const double weight[3], abut_vec3 dir
         return true;
     const collider *mesh = own->of;
     const simplex at = {mesh, .points = {ends[0], ends[count - 1]}};
-    const abut_vec3 from = simplex_point(&at, 0, time), along = count == 2 ? abut_unit(abut_sub(simplex_point(&at, 1, time), from)) : abut_zero();
+    const abut_vec3 from = simplex_point(&at, 0, time),
+                    along = count == 2 ? abut_unit(abut_sub(simplex_point(&at, 1, time), from)) : abut_zero();
     for (uint32_t k = mesh->neighbours.start[ends[0]]; k < mesh->neighbours.start[ends[0] + 1]; k++) {
         const uint32_t other = mesh->neighbours.members[k];
-        const abut_vec3 away = abut_across(abut_sub(simplex_point(&(simplex){mesh, .points = {other}}, 0, time), from), along);
+        const abut_vec3 away =
+            abut_across(abut_sub(simplex_point(&(simplex){mesh, .points = {other}}, 0, time), from), along);
         const double rise = abut_dot(away, direction);
-        if (rise > 0 && rise * rise > sine * sine * abut_square(away) && (count == 1 || are_joined(mesh, ends[1], other)))
+        if (rise > 0 && rise * rise > sine * sine * abut_square(away) &&
+            (count == 1 || are_joined(mesh, ends[1], other)))
             return false;
     }
     return true;
@@ -108,7 +113,14 @@ static bool owns_closest(const simplex *own, const double weight[3])
     uint32_t held = 0;
     for (uint32_t k = 0; k < own->count; k++)
         held |= (uint32_t)(weight[k] > 0) << k;
-    static const uint8_t parts[8] = {0, ABUT_OWNS_CORNER(0), ABUT_OWNS_CORNER(1), ABUT_OWNS_SIDE(0), ABUT_OWNS_CORNER(2), ABUT_OWNS_SIDE(2), ABUT_OWNS_SIDE(1), 0};
+    static const uint8_t parts[8] = {0,
+                                     ABUT_OWNS_CORNER(0),
+                                     ABUT_OWNS_CORNER(1),
+                                     ABUT_OWNS_SIDE(0),
+                                     ABUT_OWNS_CORNER(2),
+                                     ABUT_OWNS_SIDE(2),
+                                     ABUT_OWNS_SIDE(1),
+                                     0};
     return held == 7 || (own->of->owns[own->element] & parts[held]) != 0;
 }
 
@@ -151,7 +163,8 @@ hit *features_add_hit(const detection *self, const simplex *a, const simplex *b,
     /* As they slide, the contact goes with the vertex, or with the finer mesh. */
     const bool with_b = a->count != b->count ? b->count == 1 : second->typical_size < first->typical_size;
     hit made = {.key = mix_key(mix_key(models, name_of(a)), name_of(b)),
-                .roaming = mix_key(mix_key(models, first == second ? 0 : with_b), with_b ? heaviest_point(b, at->weight[1]) : heaviest_point(a, at->weight[0])),
+                .roaming = mix_key(mix_key(models, first == second ? 0 : with_b),
+                                   with_b ? heaviest_point(b, at->weight[1]) : heaviest_point(a, at->weight[0])),
                 .a = first,
                 .b = second,
                 .i = a->element,
@@ -198,8 +211,8 @@ static double exact_time(const simplex *a, const simplex *b)
     return first->count == 1 ? abut_impact_vertex_triangle(start, end) : abut_impact_edge_edge(start, end);
 }
 
-/* The time at which they all but touch, with their closest points then; infinity if they do not. Features that touch from
- * the start, as within a collapsed element, are passed over. */
+/* The time at which they all but touch, with their closest points then; infinity if they do not. Features that touch
+ * from the start, as within a collapsed element, are passed over. */
 static double time_of_impact(const meeting *met, const simplex *a, const simplex *b, double final_distance, closest *at)
 {
     const bool exact = a->count + b->count == 4;
@@ -257,7 +270,8 @@ static bool add_impact(const meeting *met, const simplex *a, const simplex *b, c
     const double agreement = abut_dot(at.apart, end->apart) / (at.distance * end->distance);
     const bool nearest = is_nearest(a, b, &at, time, false), behind = is_inside(a, b, end) && agreement < -SAME_SIDE;
     if (!behind && abut_min(end->distance, final_gap(a, b, &at)) > abut_min(at.distance, MEETING * met->resting_gap)) {
-        ABUT_PUSH(own_finds(met->self)->grazes, (candidate){a->of->model->index, b->of->model->index, a->element, b->element});
+        ABUT_PUSH(own_finds(met->self)->grazes,
+                  (candidate){a->of->model->index, b->of->model->index, a->element, b->element});
         return false;
     }
     if (behind) {
@@ -287,11 +301,13 @@ static void meet(void *data, const simplex *a, const simplex *b)
     }
     const double time = met->self->at_start ? 0 : 1, touching = TOUCHING * met->resting_gap;
     const closest at = simplices_closest(a, b, time);
-    const double clearance = at.distance > MEETING * met->resting_gap ? slab_width(a, b, abut_scale(1 / at.distance, at.apart)) : 0;
+    const double clearance =
+        at.distance > MEETING * met->resting_gap ? slab_width(a, b, abut_scale(1 / at.distance, at.apart)) : 0;
     met->clearance = abut_min(met->clearance, clearance);
     if (time == 1 && clearance <= touching && add_impact(met, a, b, &at))
         return;
-    if (met->near && at.distance < met->reach && at.distance > touching && reports(a, b, &at) && is_nearest(a, b, &at, time, false))
+    if (met->near && at.distance < met->reach && at.distance > touching && reports(a, b, &at) &&
+        is_nearest(a, b, &at, time, false))
         features_add_hit(met->self, a, b, &at, time);
 }
 

@@ -37,7 +37,8 @@ static void inspect(void *data, const candidate *pair)
 {
     inspection *look = data;
     const collider *a = &look->self->colliders[pair->a], *b = &look->self->colliders[pair->b];
-    if (is_marked(look->marks, a, pair->i) && is_marked(look->marks, b, pair->j) && !are_tangled(look->self, a->model, b->model))
+    if (is_marked(look->marks, a, pair->i) && is_marked(look->marks, b, pair->j) &&
+        !are_tangled(look->self, a->model, b->model))
         piercings_visit(look->self, pair, note_crossing, &look->crossed);
 }
 
@@ -55,9 +56,9 @@ bool grazes_are_harmless(const detection *self)
     for (size_t k = 0; k < self->candidates.count && look.marks; k++)
         inspect(&look, &self->candidates.at[k]);
     for (size_t m = 0; m < self->count && look.marks; m++)
-        for (uint32_t point = 0; look.marks[m] && self->colliders[m].folds && point < self->colliders[m].model->state->count; point++)
+        for (uint32_t point = 0;
+             look.marks[m] && self->colliders[m].folds && point < self->colliders[m].model->state->count; point++)
             fan_visit(&self->colliders[m], point, inspect, &look);
     abut_scratch_release(scratch);
-    TRACE("  grazes crossed %d\n", look.crossed);
     return !look.crossed;
 }

@@ -19,7 +19,8 @@ static uint64_t find_side(const abut_model *model, uint32_t element, abut_vec3 p
     if (model->arity == 2)
         at.s = abut_segment_parameter(first, abut_model_point(model, element, 1), point);
     else if (model->arity > 2)
-        at = abut_triangle_closest(first, abut_model_point(model, element, 1), abut_model_point(model, element, 2), point, &part);
+        at = abut_triangle_closest(first, abut_model_point(model, element, 1), abut_model_point(model, element, 2),
+                                   point, &part);
     const double weights[3] = {1 - at.s - at.t, at.s, at.t};
     double sum = 0;
     uint64_t name = 0;
@@ -37,7 +38,8 @@ static uint64_t find_side(const abut_model *model, uint32_t element, abut_vec3 p
 
 static uint32_t heaviest_point(const abut_model *model, uint32_t element, const hit_side *side)
 {
-    return abut_model_vertex(model, element, abut_chief_axis(abut_vec(side->weight[0], side->weight[1], side->weight[2])));
+    return abut_model_vertex(model, element,
+                             abut_chief_axis(abut_vec(side->weight[0], side->weight[1], side->weight[2])));
 }
 
 /* As they slide, a contact goes with the vertices of a fine mesh, and with the features of a solid on a coarse one. */
@@ -66,7 +68,8 @@ void intersection_add(const detection *self, const abut_pair *pair, const abut_h
                 .resting_gap = resting_gap(self, collider_of(self, pair->a), collider_of(self, pair->b)),
                 .on_a = found->on_a,
                 .normal = found->normal};
-    const uint64_t on_a = find_side(pair->a, pair->i, found->on_a, &made.sides[0]), on_b = find_side(pair->b, pair->j, found->on_b, &made.sides[1]);
+    const uint64_t on_a = find_side(pair->a, pair->i, found->on_a, &made.sides[0]),
+                   on_b = find_side(pair->b, pair->j, found->on_b, &made.sides[1]);
     made.key = mix_key(mix_key(models_key(pair->a, pair->b), on_a ? on_a : pair->i), on_b ? on_b : pair->j);
     made.key = on_a || on_b ? made.key : mix_key(made.key, found->feature);
     made.roaming = roaming_key(&made);
@@ -107,7 +110,8 @@ size_t intersect(const detection *self, const candidate *pair, double reach, dou
     for (size_t k = 0; k < hits->found.count; k++) {
         intersection_add(self, &asked, &hits->found.at[k].hit, time, impact);
         const double *weight = list->at[list->count - 1].sides[b->thin].weight;
-        list->count -= by_skin && !(weight[0] > 0 && weight[1] > 0 && weight[2] > 0); /* the skin has those on the border */
+        list->count -=
+            by_skin && !(weight[0] > 0 && weight[1] > 0 && weight[2] > 0); /* the skin has those on the border */
     }
     return hits->found.count;
 }

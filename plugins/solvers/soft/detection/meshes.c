@@ -32,7 +32,8 @@ static abut_indices find_owners(collider *own)
     own->owns = ABUT_NEW(uint8_t, model->count);
     for (uint32_t e = 0; e < model->count; e++)
         for (uint32_t k = 0; k < model->arity && !own->idle[e]; k++) {
-            const uint32_t from = abut_model_vertex(model, e, k), to = abut_model_vertex(model, e, (k + 1) % model->arity);
+            const uint32_t from = abut_model_vertex(model, e, k),
+                           to = abut_model_vertex(model, e, (k + 1) % model->arity);
             own->owns[e] |= (uint8_t)(taken[from] ? 0 : ABUT_OWNS_CORNER(k));
             taken[from] = true;
             if (k >= sides || from == to)
@@ -76,7 +77,8 @@ void mesh_link(collider *own)
 
     uint32_t *point_of = ABUT_SCRATCH(uint32_t, corners);
     for (uint32_t c = 0; c < corners; c++)
-        point_of[c] = own->idle[c / model->arity] ? ABUT_NONE : abut_model_vertex(model, c / model->arity, c % model->arity);
+        point_of[c] =
+            own->idle[c / model->arity] ? ABUT_NONE : abut_model_vertex(model, c / model->arity, c % model->arity);
     own->fans = lasting(abut_buckets_make(point_of, corners, points), points);
     own->closed_fan = ABUT_NEW(bool, points);
     own->sunk = ABUT_NEW(bool, points);

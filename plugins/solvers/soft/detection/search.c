@@ -187,7 +187,7 @@ static void reuse_hits(detection *self)
 void detect_at_start(detection *self)
 {
     const double start = abut_clock(), searching = abut_scene_ledger(self->scene)->broad_seconds;
-    self->touching = self->revised = false;
+    self->touching = self->revised = self->undecided = false;
     abut_table_free(&self->tangles);
     if (self->untangled) {
         reuse_hits(self);

@@ -35,7 +35,8 @@ static probe probe_at(const skin *work, abut_vec3 point)
     const abut_model *solid = work->solid.model;
     if (solid->outwards) {
         found.normal = solid->outwards[work->solid.element];
-        found.distance = abut_dot(abut_add(point, abut_sub(work->origin, solid->state->x[work->solid.element])), found.normal);
+        found.distance =
+            abut_dot(abut_add(point, abut_sub(work->origin, solid->state->x[work->solid.element])), found.normal);
     } else {
         found.distance = abut_convex_distance(&work->solid, point, &found.normal) - work->solid.radius;
     }
@@ -47,12 +48,14 @@ static void add_point(const skin *work, abut_vec3 point, double gap, abut_vec3 o
     if (gap > work->reach)
         return;
     const abut_vec3 on_mesh = abut_add(work->origin, point), on_solid = abut_madd(on_mesh, -gap, outwards);
-    const abut_hit found = work->mesh_is_a ? (abut_hit){on_mesh, on_solid, abut_neg(outwards), feature} : (abut_hit){on_solid, on_mesh, outwards, feature};
+    const abut_hit found = work->mesh_is_a ? (abut_hit){on_mesh, on_solid, abut_neg(outwards), feature}
+                                           : (abut_hit){on_solid, on_mesh, outwards, feature};
     intersection_add(work->self, &work->pair, &found, work->time, false);
 }
 
-/* The distance is convex along the edge, so the tangents at two points that bracket its least value meet below it. Where
- * it has a kink, as across an edge of a box, the normal is the blend of both sides' that is square to the edge. */
+/* The distance is convex along the edge, so the tangents at two points that bracket its least value meet below it.
+ * Where it has a kink, as across an edge of a box, the normal is the blend of both sides' that is square to the edge.
+ */
 static void meet_edge(const skin *work, abut_vec3 from, abut_vec3 along, probe low, probe high, uint32_t feature)
 {
     const double nearest_end = abut_min(low.distance, high.distance);
@@ -61,7 +64,8 @@ static void meet_edge(const skin *work, abut_vec3 from, abut_vec3 along, probe l
     high.at = 1;
     for (uint32_t k = 0; low.slope < 0 && high.slope > 0; k++) {
         const double span = high.at - low.at, part = low.slope / (low.slope - high.slope);
-        const double meeting = abut_clamp((high.distance - low.distance - high.slope * span) / (low.slope - high.slope), 0, span);
+        const double meeting =
+            abut_clamp((high.distance - low.distance - high.slope * span) / (low.slope - high.slope), 0, span);
         const double bound = low.distance + low.slope * meeting;
         if (bound > abut_min(work->reach, nearest_end - NO_NEARER * work->resting_gap))
             return;
@@ -94,7 +98,8 @@ static void meet_face(const skin *work, const abut_vec3 corners[3])
     const double height = -abut_dot(flipped ? far : near, outwards);
     const abut_vec3 foot = abut_madd(flipped ? far : near, height, outwards);
     abut_parameters at;
-    if (height - solid->radius <= work->reach && abut_plane_parameters(corners[0], corners[1], corners[2], foot, &at) && at.s > AT_END && at.t > AT_END && at.s + at.t < 1 - AT_END &&
+    if (height - solid->radius <= work->reach && abut_plane_parameters(corners[0], corners[1], corners[2], foot, &at) &&
+        at.s > AT_END && at.t > AT_END && at.s + at.t < 1 - AT_END &&
         (height >= 0 || probe_at(work, foot).distance < 0))
         add_point(work, foot, height - solid->radius, outwards, 6);
 }
@@ -102,14 +107,24 @@ static void meet_face(const skin *work, const abut_vec3 corners[3])
 bool skin_meets(const collider *mesh, const collider *solid)
 {
     const abut_model *model = solid->model;
-    return mesh->thin && (model->outwards || (mesh->deforms && !solid->thin && model->shape->support && !model->shape->planar));
+    return mesh->thin &&
+           (model->outwards || (mesh->deforms && !solid->thin && model->shape->support && !model->shape->planar));
 }
 
 bool skin_meet(const detection *self, const candidate *of, double reach, double time)
 {
-    const collider *a = &self->colliders[of->a], *b = &self->colliders[of->b], *mesh = a->thin ? a : b, *solid = a->thin ? b : a;
-    const uint32_t element = a->thin ? of->i : of->j, other = a->thin ? of->j : of->i, arity = mesh->model->arity, owns = mesh->owns[element];
-    skin work = {self, {a->model, b->model, of->i, of->j}, a->thin, {solid->model, other}, abut_model_point(mesh->model, element, 0), reach, time, resting_gap(self, a, b)};
+    const collider *a = &self->colliders[of->a], *b = &self->colliders[of->b], *mesh = a->thin ? a : b,
+                   *solid = a->thin ? b : a;
+    const uint32_t element = a->thin ? of->i : of->j, other = a->thin ? of->j : of->i, arity = mesh->model->arity,
+                   owns = mesh->owns[element];
+    skin work = {self,
+                 {a->model, b->model, of->i, of->j},
+                 a->thin,
+                 {solid->model, other},
+                 abut_model_point(mesh->model, element, 0),
+                 reach,
+                 time,
+                 resting_gap(self, a, b)};
     const bool plane = solid->model->outwards != NULL;
     if (!plane)
         work.solid = abut_convex_make(solid->model, other, work.origin);
@@ -134,8 +149,12 @@ bool skin_meet(const detection *self, const candidate *of, double reach, double 
     }
     /* The distance is convex, so its tangent plane at any corner bounds it from below on the face. */
     for (uint32_t k = 0; k < 3; k++) {
-        const abut_vec3 one = abut_sub(corners[(k + 1) % 3], corners[k]), another = abut_sub(corners[(k + 2) % 3], corners[k]);
-        if (probes[k].distance + abut_min(0, abut_min(abut_dot(probes[k].normal, one), abut_dot(probes[k].normal, another))) > abut_min(reach, abut_min(probes[0].distance, abut_min(probes[1].distance, probes[2].distance)) - NO_NEARER * work.resting_gap))
+        const abut_vec3 one = abut_sub(corners[(k + 1) % 3], corners[k]),
+                        another = abut_sub(corners[(k + 2) % 3], corners[k]);
+        if (probes[k].distance +
+                abut_min(0, abut_min(abut_dot(probes[k].normal, one), abut_dot(probes[k].normal, another))) >
+            abut_min(reach, abut_min(probes[0].distance, abut_min(probes[1].distance, probes[2].distance)) -
+                                NO_NEARER * work.resting_gap))
             return false;
     }
     return true;

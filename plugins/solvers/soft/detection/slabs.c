@@ -1,5 +1,5 @@
-/* Picks the features of two thin elements that need a close look. Points move along straight lines, so two features that
- * are apart along a direction at both ends of the step are so throughout. Four directions are tried at once: that
+/* Picks the features of two thin elements that need a close look. Points move along straight lines, so two features
+ * that are apart along a direction at both ends of the step are so throughout. Four directions are tried at once: that
  * between the centres, each triangle's normal, and the first less its part along the second. */
 #include "features.h"
 
@@ -27,7 +27,8 @@ LANES_INLINE simplex whole_element(const collider *own, uint32_t element)
         const uint32_t *corners = model->vertices + (size_t)3 * element;
         return (simplex){own, element, 0, 3, {corners[0], corners[1], corners[2]}};
     }
-    const uint32_t first = abut_model_vertex(model, element, 0), last = abut_model_vertex(model, element, model->arity - 1);
+    const uint32_t first = abut_model_vertex(model, element, 0),
+                   last = abut_model_vertex(model, element, model->arity - 1);
     return (simplex){own, element, 0, model->arity, {first, last, first}};
 }
 
@@ -43,7 +44,8 @@ LANES_INLINE void look(const detection *self, const candidate *pair, view *seen)
         areas[side] = abut_cross(abut_sub(x[points[1]], x[points[0]]), abut_sub(x[points[2]], x[points[0]]));
     }
     const abut_vec3 between = abut_sub(sums[1], sums[0]);
-    const abut_vec3 level = abut_madd(abut_scale(abut_square(areas[0]), between), -abut_dot(between, areas[0]), areas[0]);
+    const abut_vec3 level =
+        abut_madd(abut_scale(abut_square(areas[0]), between), -abut_dot(between, areas[0]), areas[0]);
     vec3x4 directions = vec3x4_of(between, areas[0], areas[1], level);
     directions = vec3x4_scale(1 / double4_sqrt(vec3x4_dot(directions, directions) + 1e-300), directions);
 #pragma GCC unroll 2
@@ -69,7 +71,8 @@ LANES_INLINE span span_of(const heights *own, uint32_t p, uint32_t q, uint32_t r
 
 LANES_INLINE double widest_slab(span a, span b)
 {
-    const double4 above = double4_min(b.low[0] - a.high[0], b.low[1] - a.high[1]), below = double4_min(a.low[0] - b.high[0], a.low[1] - b.high[1]);
+    const double4 above = double4_min(b.low[0] - a.high[0], b.low[1] - a.high[1]),
+                  below = double4_min(a.low[0] - b.high[0], a.low[1] - b.high[1]);
     return -double4_least(-double4_max(above, below))[0];
 }
 
@@ -140,7 +143,8 @@ double slabs_visit(const detection *self, const candidate *pair, double reach, f
 void piercings_visit(const detection *self, const candidate *pair, feature_visitor *visit, void *data)
 {
     const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
-    const simplex whole_a = simplex_make(a, pair->i, 0, a->model->arity), whole_b = simplex_make(b, pair->j, 0, b->model->arity);
+    const simplex whole_a = simplex_make(a, pair->i, 0, a->model->arity),
+                  whole_b = simplex_make(b, pair->j, 0, b->model->arity);
     for (uint32_t k = 0; k < 3; k++) {
         if (a->owns[pair->i] & ABUT_OWNS_SIDE(k) && whole_b.count == 3) {
             const simplex edge = simplex_make(a, pair->i, k, 2);
@@ -152,4 +156,3 @@ void piercings_visit(const detection *self, const candidate *pair, feature_visit
         }
     }
 }
-

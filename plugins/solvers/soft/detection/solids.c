@@ -3,7 +3,7 @@
  * for bodies that slide or roll on each other. */
 #include "detection.h"
 
-enum { MOST_ADVANCES = 4096, TASK_PAIRS = 32 };
+enum { MOST_ADVANCES = 20000, TASK_PAIRS = 32 };
 
 /* Parts of the pair's thickness and of an element's size: how deep it may sink unnoticed. */
 #define SHALLOW 0.5
@@ -78,8 +78,11 @@ static abut_vec3 likely_direction(const abut_model *a, uint32_t i, const abut_mo
 {
     if (a->outwards)
         return a->outwards[i];
-    const bool from_b = a->arity == 1 && a->shape->mesh ? true : b->arity == 1 && b->shape->mesh ? false : b->typical_size > a->typical_size;
-    const abut_convex larger = from_b ? abut_convex_make(b, j, centre_of(a, i)) : abut_convex_make(a, i, centre_of(b, j));
+    const bool from_b = a->arity == 1 && a->shape->mesh   ? true
+                        : b->arity == 1 && b->shape->mesh ? false
+                                                          : b->typical_size > a->typical_size;
+    const abut_convex larger =
+        from_b ? abut_convex_make(b, j, centre_of(a, i)) : abut_convex_make(a, i, centre_of(b, j));
     abut_vec3 normal;
     abut_convex_distance(&larger, abut_zero(), &normal);
     return from_b ? abut_neg(normal) : normal;
@@ -101,9 +104,12 @@ static double harmless_depth(const detection *self, const candidate *pair)
     const collider *const both[2] = {&self->colliders[pair->a], &self->colliders[pair->b]};
     const double inner[2] = {both[0]->extent[pair->i].inner, both[1]->extent[pair->j].inner};
     double depth = inner[0] + inner[1];
-    for (uint32_t side = 0; side < 2; side++)
+    for (uint32_t side = 0; side < 2; side++) {
         if (both[side]->model->typical_size > 0)
             depth = abut_min(depth, abut_max(inner[side], OF_ELEMENT * both[side]->model->typical_size));
+        if (!is_convex(both[!side]) && inner[side] > 0) /* the nodes of a concave solid measure no depth beyond that */
+            depth = abut_min(depth, inner[side]);
+    }
     return abut_max(SHALLOW * depth, resting_gap(self, both[0], both[1]));
 }
 
@@ -114,10 +120,13 @@ static double relative_travel(const detection *self, const candidate *pair)
     double square = 0;
     for (uint32_t p = 0; p < a->model->arity; p++)
         for (uint32_t q = 0; q < b->model->arity; q++) {
-            const uint32_t one = abut_model_vertex(a->model, pair->i, p), other = abut_model_vertex(b->model, pair->j, q);
-            square = abut_max(square, abut_square(abut_sub(abut_sub(a->model->state->x[one], a->start_x[one]), abut_sub(b->model->state->x[other], b->start_x[other]))));
+            const uint32_t one = abut_model_vertex(a->model, pair->i, p),
+                           other = abut_model_vertex(b->model, pair->j, q);
+            square = abut_max(square, abut_square(abut_sub(abut_sub(a->model->state->x[one], a->start_x[one]),
+                                                           abut_sub(b->model->state->x[other], b->start_x[other]))));
         }
-    return sqrt(square) + element_turn(self, a->model, pair->i) * a->extent[pair->i].outer + element_turn(self, b->model, pair->j) * b->extent[pair->j].outer;
+    return sqrt(square) + element_turn(self, a->model, pair->i) * a->extent[pair->i].outer +
+           element_turn(self, b->model, pair->j) * b->extent[pair->j].outer;
 }
 
 bool solids_may_tunnel(const detection *self, const candidate *pair, double clearance)
@@ -149,8 +158,10 @@ static double gap_of(const detection *self, const candidate *pair, double limit)
     const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
     if (!is_convex(a) || !is_convex(b))
         return intersector_gap(self, pair, limit);
-    const abut_vec3 origin = a->model->typical_size < b->model->typical_size ? abut_model_point(a->model, pair->i, 0) : abut_model_point(b->model, pair->j, 0);
-    const abut_convex one = abut_convex_make(a->model, pair->i, origin), other = abut_convex_make(b->model, pair->j, origin);
+    const abut_vec3 origin = a->model->typical_size < b->model->typical_size ? abut_model_point(a->model, pair->i, 0)
+                                                                             : abut_model_point(b->model, pair->j, 0);
+    const abut_convex one = abut_convex_make(a->model, pair->i, origin),
+                      other = abut_convex_make(b->model, pair->j, origin);
     abut_separation found;
     const double radii = one.radius + other.radius;
     return abut_convex_separate(&one, &other, limit + radii, &found) ? abut_min(limit, found.distance - radii) : limit;
@@ -167,8 +178,9 @@ static void advance_pairs(void *data, size_t begin, size_t end)
         const double gap = gap_of(work->self, pair, (1 - work->time) * own->travel);
         own->first_overlap = work->time == 0 ? abut_min(0, gap) : own->first_overlap;
         const double room = gap - own->first_overlap + own->depth;
-        own->blocked = room < own->depth / 2 && intersect(work->self, pair, candidate_reach(work->self, pair), work->time, true) > 0;
-        const double stride = abut_max(abut_max(room, own->depth / 2) / own->travel, 1.0 / MOST_ADVANCES);
+        own->blocked = room < own->depth / 2 &&
+                       intersect(work->self, pair, candidate_reach(work->self, pair), work->time, true) > 0;
+        const double stride = abut_max(room, own->depth / 2) / own->travel;
         own->due = own->blocked || work->time + stride >= 1 ? HUGE_VAL : work->time + stride;
         own->early = own->due - stride / 2;
     }
@@ -182,7 +194,8 @@ void solids_follow(detection *self, candidate_list *fast)
     march work = {self, fast->at, ABUT_SCRATCH(advance, fast->count), 0};
     for (size_t k = 0; k < fast->count; k++)
         work.advances[k] = (advance){relative_travel(self, &fast->at[k]), harmless_depth(self, &fast->at[k])};
-    while (work.time < 1) {
+    for (uint32_t advances = 0; work.time < 1 && !self->undecided; advances++) {
+        self->undecided = advances == MOST_ADVANCES;
         self->pose(self->poser_data, work.time);
         abut_parallel_for(fast->count, TASK_PAIRS, advance_pairs, &work);
         work.time = INFINITY;

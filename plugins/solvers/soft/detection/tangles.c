@@ -26,20 +26,27 @@ static void note_piercing(void *data, const simplex *a, const simplex *b)
     piercing own = {{*a, *b}, a->count == 3, .sunk = ABUT_NONE};
     const simplex *edge = &own.sides[own.edge], *face = &own.sides[!own.edge];
     const abut_vec3 corners[3] = {simplex_point(face, 0, 0), simplex_point(face, 1, 0), simplex_point(face, 2, 0)};
-    const abut_vec3 from = simplex_point(edge, 0, 0), to = simplex_point(edge, 1, 0), normal = abut_triangle_normal(corners[0], corners[1], corners[2]);
-    const double first = abut_dot(abut_sub(from, corners[0]), normal), second = abut_dot(abut_sub(to, corners[0]), normal);
-    if (first * second >= 0 || abut_min(fabs(first), fabs(second)) <= TOUCHING * resting_gap(work->self, a->of, b->of) || !abut_segment_meets_triangle(from, to, corners))
+    const abut_vec3 from = simplex_point(edge, 0, 0), to = simplex_point(edge, 1, 0),
+                    normal = abut_triangle_normal(corners[0], corners[1], corners[2]);
+    const double first = abut_dot(abut_sub(from, corners[0]), normal),
+                 second = abut_dot(abut_sub(to, corners[0]), normal);
+    if (first * second >= 0 ||
+        abut_min(fabs(first), fabs(second)) <= TOUCHING * resting_gap(work->self, a->of, b->of) ||
+        !abut_segment_meets_triangle(from, to, corners))
         return;
     const double along = first / (first - second);
     uint32_t part = 0;
     own.at.on_a = abut_lerp(from, to, along);
     const abut_parameters within = abut_triangle_closest(corners[0], corners[1], corners[2], own.at.on_a, &part);
     memcpy(own.at.weight[own.edge], (double[]){1 - along, along, 0}, sizeof own.at.weight[0]);
-    memcpy(own.at.weight[!own.edge], (double[]){abut_max(0, 1 - within.s - within.t), within.s, within.t}, sizeof own.at.weight[0]);
+    memcpy(own.at.weight[!own.edge], (double[]){abut_max(0, 1 - within.s - within.t), within.s, within.t},
+           sizeof own.at.weight[0]);
     own.at.apart = abut_scale(copysign(1, second), normal);
     own.depths[0] = fabs(first);
     own.depths[1] = fabs(second);
-    ABUT_PUSH(work->order, (abut_keyed){mix_key(mix_key(own.edge, (uint64_t)a->element << 2U | a->first), (uint64_t)b->element << 2U | b->first), (uint32_t)work->found.count});
+    ABUT_PUSH(work->order, (abut_keyed){mix_key(mix_key(own.edge, (uint64_t)a->element << 2U | a->first),
+                                                (uint64_t)b->element << 2U | b->first),
+                                        (uint32_t)work->found.count});
     ABUT_PUSH(work->found, own);
 }
 
@@ -72,7 +79,8 @@ static cut_mesh cut(const collider *mesh, piercing *const *piercings, size_t cou
         const simplex *edge = &own->sides[own->edge];
         if (edge->of != mesh || made.patch_of[edge->points[0]] == made.patch_of[edge->points[1]])
             continue;
-        const uint32_t sizes[2] = {made.sizes[made.patch_of[edge->points[0]]], made.sizes[made.patch_of[edge->points[1]]]};
+        const uint32_t sizes[2] = {made.sizes[made.patch_of[edge->points[0]]],
+                                   made.sizes[made.patch_of[edge->points[1]]]};
         own->sunk = sizes[0] != sizes[1] ? sizes[1] < sizes[0] : own->depths[1] < own->depths[0];
         made.depth = abut_max(made.depth, own->depths[own->sunk]);
     }
@@ -80,13 +88,15 @@ static cut_mesh cut(const collider *mesh, piercing *const *piercings, size_t cou
 }
 
 /* A sunk vertex is held against the plane of the nearest triangle that is pierced. */
-static void hold_vertex(const detection *self, const collider *mesh, uint32_t point, piercing *const *piercings, size_t count)
+static void hold_vertex(const detection *self, const collider *mesh, uint32_t point, piercing *const *piercings,
+                        size_t count)
 {
     const abut_vec3 x = mesh->start_x[point];
     const piercing *nearest = NULL;
     for (size_t k = 0; k < count; k++) {
         const piercing *own = piercings[k];
-        if (own->sides[own->edge].of == mesh && own->sunk != ABUT_NONE && (!nearest || abut_square(abut_sub(own->at.on_a, x)) < abut_square(abut_sub(nearest->at.on_a, x))))
+        if (own->sides[own->edge].of == mesh && own->sunk != ABUT_NONE &&
+            (!nearest || abut_square(abut_sub(own->at.on_a, x)) < abut_square(abut_sub(nearest->at.on_a, x))))
             nearest = own;
     }
     if (!nearest)

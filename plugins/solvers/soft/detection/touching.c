@@ -11,7 +11,8 @@
 static bool can_move(const collider *own, uint32_t point)
 {
     const abut_state *state = own->model->state;
-    return own->model->simulated && own->model->moving && state->root->yields && !state->one_way && !abut_state_is_locked(state->root, abut_state_driver(state, point));
+    return own->model->simulated && own->model->moving && state->root->yields && !state->one_way &&
+           !abut_state_is_locked(state->root, abut_state_driver(state, point));
 }
 
 /* The side of a plane on which a vertex belongs: that of its neighbours, else of the whole mesh, else the upper. */
@@ -26,7 +27,8 @@ static double side_of(const collider *own, uint32_t point, abut_vec3 normal)
     const size_t stride = 1 + state->count / 256;
     for (size_t k = 0; k < state->count; k += stride)
         sum += abut_dot(abut_unit(abut_sub(state->x[k], state->x[point])), normal);
-    return copysign(1, fabs(sum) > COPLANAR * (double)state->count ? sum : -abut_dot(state->component->node->gravity, normal));
+    return copysign(
+        1, fabs(sum) > COPLANAR * (double)state->count ? sum : -abut_dot(state->component->node->gravity, normal));
 }
 
 typedef struct lift {
@@ -46,18 +48,25 @@ static void note_lift(void *data, const simplex *a, const simplex *b)
 {
     lifting *work = data;
     const double gap = resting_gap(work->self, a->of, b->of);
-    if (a->count + b->count != 4 || (a->count == 2) != work->by_edges || simplices_closest(a, b, 0).distance > LIFT * gap / 4)
+    if (a->count + b->count != 4 || (a->count == 2) != work->by_edges ||
+        simplices_closest(a, b, 0).distance > LIFT * gap / 4)
         return;
     work->self->touching = true;
-    const bool lifts_a = work->by_edges ? can_move(a->of, a->points[0]) && can_move(a->of, a->points[1]) : a->count == 1;
+    const bool lifts_a =
+        work->by_edges ? can_move(a->of, a->points[0]) && can_move(a->of, a->points[1]) : a->count == 1;
     const simplex *lifted = lifts_a ? a : b, *other = lifts_a ? b : a;
     const abut_vec3 corner = simplex_point(other, 0, 0);
-    const abut_vec3 third = work->by_edges ? abut_add(corner, abut_sub(simplex_point(lifted, 1, 0), simplex_point(lifted, 0, 0))) : simplex_point(other, 2, 0);
+    const abut_vec3 third = work->by_edges
+                                ? abut_add(corner, abut_sub(simplex_point(lifted, 1, 0), simplex_point(lifted, 0, 0)))
+                                : simplex_point(other, 2, 0);
     const abut_vec3 normal = abut_triangle_normal(corner, simplex_point(other, 1, 0), third);
     const abut_vec3 by = abut_scale(LIFT * gap * side_of(lifted->of, lifted->points[0], normal), normal);
     for (uint32_t k = 0; k < lifted->count; k++)
         if (can_move(lifted->of, lifted->points[k])) {
-            ABUT_PUSH(work->order, (abut_keyed){mix_key(mix_key(models_key(a->of->model, b->of->model), (uint64_t)a->element << 2U | a->first), (uint64_t)b->element << 2U | b->first), (uint32_t)work->lifts.count});
+            ABUT_PUSH(work->order, (abut_keyed){mix_key(mix_key(models_key(a->of->model, b->of->model),
+                                                                (uint64_t)a->element << 2U | a->first),
+                                                        (uint64_t)b->element << 2U | b->first),
+                                                (uint32_t)work->lifts.count});
             ABUT_PUSH(work->lifts, (lift){lifted->of, lifted->points[k], by});
         }
 }
@@ -67,13 +76,15 @@ static void lift_features(detection *self, bool by_edges)
 {
     lifting work = {self, by_edges};
     for (const candidate *pair = self->candidates.at; pair < self->candidates.at + self->candidates.count; pair++)
-        if (is_thin_pair(self, pair) && slabs_clearance(self, pair) < resting_gap(self, &self->colliders[pair->a], &self->colliders[pair->b]))
+        if (is_thin_pair(self, pair) &&
+            slabs_clearance(self, pair) < resting_gap(self, &self->colliders[pair->a], &self->colliders[pair->b]))
             slabs_visit(self, pair, HUGE_VAL, note_lift, &work);
     abut_sort(work.order.at, work.order.count);
     for (size_t k = 0; k < work.order.count; k++) {
         const lift *own = &work.lifts.at[work.order.at[k].first];
         abut_vec3 *start = &own->of->start_x[own->point];
-        const double done = abut_dot(abut_sub(*start, own->of->model->state->x[own->point]), own->by) / abut_square(own->by);
+        const double done =
+            abut_dot(abut_sub(*start, own->of->model->state->x[own->point]), own->by) / abut_square(own->by);
         *start = abut_madd(*start, abut_max(0, 1 - done), own->by);
     }
     abut_free(work.lifts.at);
