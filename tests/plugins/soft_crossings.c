@@ -163,7 +163,7 @@ LOOP_TEST(a_mesh_that_starts_on_another_stays_on_its_side, 3)
               "src='@m'/><MechanicalObject src='@m'/><RigidMapping/>" SKIN "</Node>")};
     abut_scene *scene = load_with(DOWN, text(SOFT "%s%s", floor_of(MESH_FLOOR, 1), bodies[_i]));
     run_clear(scene, 30);
-    expect_near(base_of(state_of(scene, _i == 2 ? "A/Skin" : "A")), 3e-4, 3e-4);
+    expect_near(base_of(state_of(scene, _i == 2 ? "Skin" : "A")), 3e-4, 3e-4);
 }
 END_TEST
 

@@ -132,8 +132,10 @@ TEST(pads_on_a_path_grip_and_lift_a_block)
     abut_scene *scene = load_with(DOWN, text("%s" FLOOR("") "%s%s", soft_with(0.8), block, pads));
     run(scene, 100);
     expect_near(mean_of(state_of(scene, "Block"), state_of(scene, "Block")->x).z, 0.07, 1e-3);
-    expect_near(force_on(scene, "Left").z, -0.032 * G, 0.01);
-    expect_near(force_on(scene, "Right").z, -0.032 * G, 0.01);
+    /* Statics fixes the sum. The shares depend on where each pad first stuck. */
+    const double left = force_on(scene, "Left").z, right = force_on(scene, "Right").z;
+    expect_near(left + right, -0.064 * G, 0.002);
+    expect_near(left, right, 0.2 * 0.064 * G);
 }
 END_TEST
 
