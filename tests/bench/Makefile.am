@@ -1,7 +1,7 @@
 # `make bench` prints the figures of doc/performance.md, which also explains the variables. A benchmark that lacks its peer
 # or its data says SKIP. Each works in a temporary folder, so there is nothing to clean.
 BENCHMARKS = bench-peers bench-corpus bench-settling bench-scale bench-grains bench-ranks bench-loading bench-broad \
-	bench-volumes bench-pairs bench-decompose bench-impacts bench-orientation bench-drape bench-direct
+	bench-volumes bench-pairs bench-decompose bench-impacts bench-orientation bench-drape bench-soft bench-direct
 .PHONY: bench bench-install $(BENCHMARKS)
 
 # One at a time, since they would disturb each other. A failure does not cost the figures that follow it.
@@ -46,7 +46,7 @@ else
 	@echo "SKIP: the direct solver, which is not built without SuiteSparse"
 endif
 
-bench-scale bench-settling bench-volumes: all
+bench-scale bench-settling bench-soft bench-volumes: all
 	@target=$@; $(run_bench_module) $${target#bench-}
 
 bench-grains bench-loading: all
@@ -101,6 +101,7 @@ EXTRA_DIST += \
 	tests/bench/ranks.sh \
 	tests/bench/scale.py \
 	tests/bench/settling.py \
+	tests/bench/soft.py \
 	tests/bench/tight.cpp \
 	tests/bench/tight.h \
 	tests/bench/volumes.py
