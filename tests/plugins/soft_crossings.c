@@ -208,6 +208,64 @@ TEST(a_crossing_that_paths_force_is_reported)
 }
 END_TEST
 
+static const char *triangles(const char *name, const char *points, const char *corners, const char *state,
+                             const char *inside)
+{
+    return text(
+        "<Node name='%s'><MeshTopology position='%s' triangles='%s'/><MechanicalObject position='%s' %s/>%s</Node>",
+        name, points, corners, points, state, inside);
+}
+
+#define SHEET_POINTS "-1 -1 1 1 -1 1 0 2 1"
+
+TEST(every_tool_that_is_forced_through_a_held_sheet_is_named)
+{
+    const char *rising = "velocity='0 0 2 0 0 2 0 0 2'";
+    abut_scene *scene =
+        load(text(SOFT "%s%s%s<Node name='Ball'><MechanicalObject position='0 -0.5 0.85' velocity='0 0 2'/>"
+                       "<SphereCollisionModel radius='0.1'/></Node>",
+                  triangles("Sheet", SHEET_POINTS, "0 1 2", "",
+                            "<UniformMass totalMass='1'/><FixedConstraint indices='0 1 2'/>" SKIN),
+                  triangles("First", "0 0 0.95 -0.1 0 0 0.1 0 0", "0 1 2", rising, SKIN),
+                  triangles("Second", "0 0.5 0.95 -0.1 0.5 0 0.1 0.5 0", "0 1 2", rising, SKIN)));
+    run(scene, 8);
+    size_t warnings = 0;
+    for (const char *rest = messages(); (rest = strstr(rest, "could not be kept from crossing")); rest++)
+        warnings++;
+    expect(warnings == 3);
+}
+END_TEST
+
+/* In one step its tip would go from one side of the post to the other, along a chord that misses it. */
+LOOP_TEST(a_paddle_that_spins_fast_strikes_a_post, 3)
+{
+    const double spin = 200 * (1 + _i);
+    abut_scene *scene = load(text(
+        SOFT
+        "<Node name='Paddle'><MechanicalObject template='Rigid3d' position='0 0 0 0 0 0 1' velocity='0 0 0 0 0 %g'/>"
+        "<UniformMass totalMass='1'/><PartialFixedConstraint indices='0' fixedDirections='1 1 1 1 1 0'/>%s</Node>%s",
+        spin, triangles("Blade", "0 0 0 1 0 -0.3 1 0 0.3", "0 1 2", "", "<RigidMapping/>" SKIN),
+        triangles("Post", "0.6 0.6 -1 0.6 0.6 1 0.9 0.9 0", "0 1 2", "", "<TriangleCollisionModel " FIXED "/>")));
+    run_clear(scene, 2);
+    const abut_vec3 tip = state_of(scene, "Blade")->x[1];
+    expect_near(atan2(tip.y, tip.x), ABUT_PI / 4, 0.01);
+}
+END_TEST
+
+LOOP_TEST(a_sheet_that_starts_on_a_spike_is_not_pierced, 2)
+{
+    const double side = _i ? -1 : 1, base = 1 - side;
+    abut_scene *scene = load(text(SOFT "%s%s",
+                                  triangles("Sheet", SHEET_POINTS, "0 1 2",
+                                            text("velocity='0 0 %g 0 0 %g 0 0 %g'", -5 * side, -5 * side, -5 * side),
+                                            text("%s" SKIN, fabric(1, 1e4))),
+                                  triangles("Spike", text("0 0 1 -0.1 -0.1 %g 0.1 -0.1 %g 0 0.2 %g", base, base, base),
+                                            "0 1 2 0 2 3 0 3 1", "", "<TriangleCollisionModel " FIXED "/>")));
+    run_clear(scene, 10);
+    expect_near(mean_of(state_of(scene, "Sheet"), state_of(scene, "Sheet")->x).z, 1, 2e-3);
+}
+END_TEST
+
 /* The tool jumps by more than its width in each step. */
 TEST(a_tool_that_a_recording_moves_pushes_what_it_meets)
 {

@@ -136,9 +136,10 @@ typedef struct scale {
     double square_travel;           /* inertia times u . u */
 } scale;
 
-static void add_slot(const solver *self, const abut_state *root, size_t k, scale *sum)
+static void add_slot(const solver *self, size_t slot, scale *sum)
 {
-    const size_t slot = root->slot + k;
+    const abut_state *root = self->bodies.at[self->body_of[slot]].root;
+    const size_t k = slot - root->slot;
     const double square_step = self->h * self->h, stiffness = mean_of_diagonal(&self->diagonal[slot]);
     const abut_vec3 change = abut_sub(self->u[slot], self->coasting[slot]),
                     pushed = abut_sub(self->residual[slot], self->smooth[slot]);
@@ -161,17 +162,58 @@ static void add_slot(const solver *self, const abut_state *root, size_t k, scale
     sum->rounding += stiffness * ROUNDING * ROUNDING * (abut_square(root->x[k]) + abut_square(self->u[slot]));
 }
 
+static void add_scale(scale *sum, const scale *part)
+{
+    sum->stiffness += part->stiffness;
+    sum->inertia += part->inertia;
+    sum->load += part->load;
+    sum->error += part->error;
+    sum->energy += part->energy;
+    sum->rounding += part->rounding;
+    sum->travel = abut_add(sum->travel, part->travel);
+    sum->force = abut_add(sum->force, part->force);
+    sum->square_travel += part->square_travel;
+}
+
+typedef struct summing {
+    const solver *self;
+    scale *parts; /* for each task */
+} summing;
+
+/* Sums the slots that are of the same body as the task's first, which in a large body is all of them. */
+static void sum_first_body(void *data, size_t begin, size_t end)
+{
+    const summing *work = data;
+    const uint32_t *body_of = work->self->body_of;
+    scale sum = {0};
+    for (size_t slot = begin; slot < end; slot++)
+        if (body_of[slot] == body_of[begin] && slot_yields(work->self, (uint32_t)slot))
+            add_slot(work->self, slot, &sum);
+    work->parts[begin / TASK_SLOTS] = sum;
+}
+
+/* One for each body, in scratch memory. */
+static const scale *sum_scales(const solver *self)
+{
+    scale *scales = ABUT_SCRATCH_ZEROED(scale, self->bodies.count);
+    summing work = {self, ABUT_SCRATCH(scale, self->slots / TASK_SLOTS + 1)};
+    abut_parallel_for(self->slots, TASK_SLOTS, sum_first_body, &work);
+    for (size_t slot = 0; slot < self->slots; slot++) {
+        const uint32_t own = self->body_of[slot];
+        if (slot % TASK_SLOTS == 0)
+            add_scale(&scales[own], &work.parts[slot / TASK_SLOTS]);
+        else if (own != self->body_of[slot - slot % TASK_SLOTS] && slot_yields(self, (uint32_t)slot))
+            add_slot(self, slot, &scales[own]);
+    }
+    return scales;
+}
+
 double bodies_weigh(solver *self)
 {
     const size_t mark = abut_scratch_mark();
-    scale *scales = ABUT_SCRATCH_ZEROED(scale, self->bodies.count);
-    for (size_t r = 0; r < self->system->roots.count; r++) {
-        const abut_state *root = self->system->roots.at[r];
-        for (size_t k = 0; k < abut_slots(root); k++)
-            if (slot_yields(self, (uint32_t)(root->slot + k)))
-                add_slot(self, root, k, &scales[self->body_of[root->slot + k]]);
-    }
-    /* The errors of many bodies add up, so each is allowed less than the tolerance, though not its even share. */
+    const scale *scales = sum_scales(self);
+    /* The errors of all bodies are summed. Among N alike, each is thus allowed N^(-1/4) times the tolerance, and one
+     * that stands out N^(1/4) times. */
     const double allowed = self->tolerance * self->tolerance * sqrt((double)self->bodies.count);
     double *weights = ABUT_SCRATCH(double, self->bodies.count), error = 0;
     for (size_t b = 0; b < self->bodies.count; b++) {

@@ -157,26 +157,41 @@ static bool is_ghost(solver *self, const constraint *own)
     return own->offset + explained < abut_min(0, *deepest_of(&self->constraints, found));
 }
 
+/* Whether a solid ends deeper in something than any of it started, by more than a contact would let it. */
+static bool has_sunk_further(constraint_set *set, const hit *found)
+{
+    return !found->thin && found->time > 0 && found->gap < abut_min(0, *deepest_of(set, found)) - found->resting_gap;
+}
+
+static void note_forced(constraint_set *set, const hit *found)
+{
+    for (const hit *known = set->forced.at; known < set->forced.at + set->forced.count; known++)
+        if (known->a == found->a && known->b == found->b)
+            return;
+    ABUT_PUSH(set->forced, *found);
+}
+
 /* Writes the terms of all constraints for the present pose, and leaves out those that nothing can enforce. Returns the
- * number of fresh impacts among the rest. */
+ * number of fresh crossings among the rest. */
 static size_t linearise(solver *self, const bool *fresh)
 {
     constraint_set *set = &self->constraints;
     size_t kept = 0, impacts = 0;
-    set->linear.count = set->angular.count = 0;
+    const bool *enforceable = jacobians_make(self);
     for (size_t k = 0; k < set->all.count; k++) {
         constraint *own = &set->all.at[k];
         const bool crossing = fresh[k] && own->found.impact;
-        if (!jacobian_make(self, own)) {
-            if (crossing && !set->unenforced)
-                set->forced = own->found;
-            set->unenforced |= crossing;
+        if (!enforceable[k]) {
+            if (crossing || (fresh[k] && has_sunk_further(set, &own->found)))
+                note_forced(set, &own->found);
             continue;
         }
         set_offset(own, fresh[k]);
-        impacts += crossing;
-        if (fresh[k] && is_ghost(self, own))
+        if (fresh[k] && is_ghost(self, own)) {
+            impacts += crossing || has_sunk_further(set, &own->found);
             continue;
+        }
+        impacts += crossing;
         /* Features that meet later start with the gap that their constraint gives them, but no nearer than any two of
          * their models were. */
         if (isnan(own->target))
@@ -200,8 +215,7 @@ void constraints_begin(solver *self)
     const hit_list *hits = &self->detector.hits;
     abut_table_free(&set->dropped);
     abut_table_free(&set->deepest_of);
-    set->deepest.count = set->all.count = 0;
-    set->unenforced = false;
+    set->deepest.count = set->all.count = set->forced.count = 0;
 
     warm_start *gone = ABUT_SCRATCH(warm_start, set->history.count);
     size_t gone_count = 0;

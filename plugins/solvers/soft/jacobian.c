@@ -121,7 +121,7 @@ static bool set_penalties(const solver *self, constraint *own)
     return true;
 }
 
-bool jacobian_make(solver *self, constraint *own)
+static void add_terms(solver *self, constraint *own)
 {
     const hit *found = &own->found;
     own->first_linear = (uint32_t)self->constraints.linear.count;
@@ -131,6 +131,31 @@ bool jacobian_make(solver *self, constraint *own)
     const bool first_yields = add_side(self, own, found->a, found->i, 0),
                second_yields = add_side(self, own, found->b, found->j, 1);
     own->one_sided = first_yields != second_yields;
-    own->moved = abut_add(own->carried, jacobian_apply(JACOBIAN_OF(&self->constraints, own), self->u));
-    return set_penalties(self, own);
+}
+
+typedef struct completion {
+    const solver *self;
+    bool *enforceable;
+} completion;
+
+static void complete(void *data, size_t begin, size_t end)
+{
+    const completion *work = data;
+    const constraint_set *set = &work->self->constraints;
+    for (size_t k = begin; k < end; k++) {
+        constraint *own = &set->all.at[k];
+        own->moved = abut_add(own->carried, jacobian_apply(JACOBIAN_OF(set, own), work->self->u));
+        work->enforceable[k] = set_penalties(work->self, own);
+    }
+}
+
+const bool *jacobians_make(solver *self)
+{
+    constraint_set *set = &self->constraints;
+    set->linear.count = set->angular.count = 0;
+    for (size_t k = 0; k < set->all.count; k++)
+        add_terms(self, &set->all.at[k]);
+    completion work = {self, ABUT_SCRATCH(bool, set->all.count)};
+    abut_parallel_for(set->all.count, TASK_CONSTRAINTS, complete, &work);
+    return work.enforceable;
 }

@@ -113,13 +113,20 @@ typedef struct descent {
     double rate, curvature;
 } descent;
 
-static descent descent_at(const solver *self, const direction *way, double part)
+typedef struct line_point {
+    const constraint_set *set;
+    const direction *way;
+    double part;
+    descent *sums; /* for each task */
+} line_point;
+
+static void sum_descents(void *data, size_t begin, size_t end)
 {
-    const constraint_set *set = &self->constraints;
-    descent sum = {way->slope - part * way->curvature, way->curvature};
-    for (size_t k = 0; k < set->all.count; k++) {
-        const constraint *own = &set->all.at[k];
-        const abut_vec3 move = way->moves[k], moved = abut_madd(own->moved, part, move);
+    const line_point *at = data;
+    descent sum = {0};
+    for (size_t k = begin; k < end; k++) {
+        const constraint *own = &at->set->all.at[k];
+        const abut_vec3 move = at->way->moves[k], moved = abut_madd(own->moved, at->part, move);
         const double push = push_at(own, moved), closing = abut_dot(move, own->found.normal), limit = own->limit;
         if (push > 0) {
             sum.rate += push * closing;
@@ -134,6 +141,19 @@ static descent descent_at(const solver *self, const direction *way, double part)
         sum.rate += kept * work;
         sum.curvature += kept * own->tangent_penalty * (kept < 1 ? slip - work * work / square : slip);
     }
+    at->sums[begin / TASK_CONSTRAINTS] = sum;
+}
+
+static descent descent_at(const solver *self, const direction *way, double part)
+{
+    const size_t mark = abut_scratch_mark(), count = self->constraints.all.count,
+                 tasks = (count + TASK_CONSTRAINTS - 1) / TASK_CONSTRAINTS;
+    line_point at = {&self->constraints, way, part, ABUT_SCRATCH(descent, tasks)};
+    abut_parallel_for(count, TASK_CONSTRAINTS, sum_descents, &at);
+    descent sum = {way->slope - part * way->curvature, way->curvature};
+    for (size_t task = 0; task < tasks; task++)
+        sum = (descent){sum.rate + at.sums[task].rate, sum.curvature + at.sums[task].curvature};
+    abut_scratch_release(mark);
     return sum;
 }
 

@@ -1,6 +1,6 @@
 /* The rounds of one sub-step. Each linearises the forces and the contacts at the present u, and solves that problem.
- * The sub-step ends only at a u whose whole path has been tested, so it never ends with a crossing that it did not
- * start with. The constraints are refined as by Otaduy, Tamstorf, Steinemann and Gross (2009). */
+ * The sub-step ends only at a u whose whole path has been tested, so no mesh comes to cross another unless both are
+ * held. The constraints are refined as by Otaduy, Tamstorf, Steinemann and Gross (2009). */
 #include "soft.h"
 
 #include <string.h>
@@ -16,9 +16,9 @@ enum { MOST_ROUNDS = 16, BOLD_ROUNDS = 3 };
 #define SHORTEST_STEP 0.1
 /* The angle by which a contact force may be off before its work counts, in radians. */
 #define OFF_COURSE 0.05
-/* How far a frame that touches something may turn in a sub-step, in radians. */
+/* How far a frame that carries a mesh or touches something may turn in a sub-step, in radians. */
 #define WIDEST_TURN 0.6
-/* In the last rounds an error of this size is accepted, which is ten times the tolerance. */
+/* In the second half of the rounds an error of this size is accepted, which is ten times the tolerance. */
 #define TOLERABLE 100.0
 
 /* The step from one round to the next. */
@@ -67,10 +67,24 @@ static bool makes_energy(const solver *self)
     return work > 0;
 }
 
-/* Whether a frame that touches something turns too far for its contacts to be linearised. */
+/* Whether a mesh on a frame turns so far that the straight paths along which it is followed stray from its arcs. */
+static bool mesh_turns_too_far(const detection *detector)
+{
+    for (size_t m = 0; m < detector->count && detector->count > 1; m++) {
+        const collider *own = &detector->colliders[m];
+        for (size_t k = 0; k < own->active.count && own->thin && own->model->state->root->rigid; k++)
+            if (element_turn(detector, own->model, own->active.at[k]) > WIDEST_TURN)
+                return true;
+    }
+    return false;
+}
+
+/* That, or whether a frame that touches something turns too far for its contacts to be linearised. */
 static bool turns_too_far(const solver *self)
 {
     const constraint_set *set = &self->constraints;
+    if (mesh_turns_too_far(&self->detector))
+        return true;
     for (const constraint *own = set->all.at; own < set->all.at + set->all.count; own++)
         for (uint32_t side = 0; side < 2 && abut_square(own->force) > 0; side++) {
             const abut_model *model = side ? own->found.b : own->found.a;
@@ -117,8 +131,8 @@ static void finish(solver *self)
     bodies_mark_supported(self);
     motion_finish(self);
     constraints_remember(self);
-    if (self->constraints.unenforced)
-        report_forced_crossing(self);
+    for (size_t k = 0; k < self->constraints.forced.count; k++)
+        report_forced_crossing(self, &self->constraints.forced.at[k]);
 }
 
 /* Evaluates the equations at the present pose. The matrix lies in scratch memory from `mark` on. */
@@ -178,7 +192,7 @@ uint32_t newton_advance(solver *self)
     begin(self);
     const uint32_t rounds = iterate(self);
     (rounds > 0 ? finish : motion_undo)(self);
-    colliders_end(&self->detector, rounds > 0 && !self->constraints.unenforced);
+    colliders_end(&self->detector, rounds > 0 && self->constraints.forced.count == 0);
     abut_scratch_release(mark);
     return rounds;
 }

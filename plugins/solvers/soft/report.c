@@ -71,9 +71,8 @@ void report_contacts(solver *self)
     stats->max_contacts = stats->contacts > stats->max_contacts ? stats->contacts : stats->max_contacts;
 }
 
-void report_forced_crossing(solver *self)
+void report_forced_crossing(solver *self, const hit *found)
 {
-    const hit *found = &self->constraints.forced;
     const uint32_t count = (uint32_t)self->warned.count;
     if (!(found->a->state->root->yields || found->b->state->root->yields) ||
         abut_table_add(&self->warned, models_key(found->a, found->b), count) != count)

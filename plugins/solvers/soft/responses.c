@@ -16,7 +16,8 @@ abut_contact contact_of(const hit *found)
                           .normal = found->normal};
 }
 
-/* The hits of two models, by their places in the list. A hit that is not to act gets a friction below 0. */
+/* The hits of two models, by their places in the list. A hit that is not to act gets a friction below 0. A response
+ * that keeps the two apart at all cannot leave out an impact, since they would cross there. */
 static void select_touch(const detection *detector, const abut_keyed *places, size_t count, material *laws)
 {
     const size_t mark = abut_scratch_mark();
@@ -36,8 +37,13 @@ static void select_touch(const detection *detector, const abut_keyed *places, si
                         .distance = detector->hits.at[places->first].resting_gap,
                         .shares = shares};
     ((const abut_response *)response->type->functions)->select(response->self, &touch, shares);
+    bool any = false;
     for (size_t k = 0; k < count; k++)
-        laws[places[k].first] = (material){shares[k] > 0 ? touch.friction : -1, touch.restitution};
+        any |= shares[k] > 0;
+    for (size_t k = 0; k < count; k++) {
+        const bool acts = shares[k] > 0 || (any && detector->hits.at[places[k].first].impact);
+        laws[places[k].first] = (material){acts ? touch.friction : -1, touch.restitution};
+    }
     abut_scratch_release(mark);
 }
 

@@ -18,6 +18,9 @@
 /* A step is split into at most 2 to the power of this many parts. */
 enum { MOST_HALVINGS = 10 };
 
+/* The constraints, and the slots, in one task of a parallel loop. */
+enum { TASK_CONSTRAINTS = 512, TASK_SLOTS = 1024 };
+
 /* Slots that forces within a state join: an elastic body, a frame or a lone particle. Each converges by its own scale.
  */
 typedef struct body {
@@ -84,8 +87,7 @@ typedef struct constraint_set {
     abut_table dropped;             /* the keys of impacts that have been given up once in this step */
     abut_table deepest_of;          /* by two models: a place in the next list */
     abut_reals deepest;             /* m: their least gap at the start of the step */
-    hit forced;                     /* the first of those */
-    bool unenforced;                /* two features have crossed that nothing can move */
+    hit_list forced;                /* a crossing for each two models that cross where nothing can move */
 } constraint_set;
 
 /* The stiffness of a constraint that acts: the force on its second side changes by -block ds. */
@@ -193,7 +195,8 @@ static inline void jacobian_add_transposed(jacobian of, abut_vec3 force, abut_ve
 void bodies_find(solver *self);
 /* Notes which are isolated in this step. */
 void bodies_begin(solver *self);
-/* Sets the weights by which the residual is measured, for the present displacements and contact forces. */
+/* Sets the weights by which the residual is measured, for the present displacements and contact forces. Returns
+ * the square of the residual, as a multiple of the tolerance. */
 double bodies_weigh(solver *self);
 /* Note which bodies have a constraint, and which are pressed against something that does not yield. */
 void bodies_mark_touched(solver *self);
@@ -232,8 +235,9 @@ const material *responses_select(solver *self);
 bool responses_need_pipeline(const detection *detector);
 abut_contact contact_of(const hit *found);
 
-/* jacobian.c: writes a constraint's terms and penalties, for the present pose. Returns false if nothing can move it. */
-bool jacobian_make(solver *self, constraint *own);
+/* jacobian.c: writes each constraint's terms and penalties, for the present pose. Returns for each whether anything can
+ * move it, in scratch memory. */
+const bool *jacobians_make(solver *self);
 
 /* lagrangian.c */
 /* Evaluates the contact forces and the residual at u. */
@@ -272,7 +276,7 @@ void report_add(solver *self, double part);
 /* Hands them to the pipeline. */
 void report_contacts(solver *self);
 /* Warns of a crossing of parts that no contact can move. */
-void report_forced_crossing(solver *self);
+void report_forced_crossing(solver *self, const hit *found);
 /* Ends the run, naming what could not be solved. */
 void report_failure(const solver *self);
 

@@ -84,7 +84,7 @@ static void take_step(void *data, abut_system *system, double h)
 
 static const abut_attribute attributes[] = {
     {"tolerance", ABUT_FIELD(solver, tolerance), "0.02", NULL,
-     "The error that a step may leave in each body's acceleration, as a part of that and of gravity",
+     "The error that a step aims to leave in a body's acceleration, as a part of that and of gravity",
      .flags = ABUT_POSITIVE, .most = 1},
     {"rayleighMass", ABUT_FIELD(solver, rayleigh_mass), "0", "1/s", "Damping in proportion to mass",
      .flags = ABUT_NOT_NEGATIVE},

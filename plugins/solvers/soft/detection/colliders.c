@@ -196,6 +196,7 @@ void colliders_make(detection *self, abut_scene *scene)
         self->colliders[m].model = models[m];
         self->left_out[m] = models[m]->proxy_count == 0 || !make_collider(&self->colliders[m], models[m]);
         collider *own = &self->colliders[m];
+        self->fixed_skin = abut_max(self->fixed_skin, models[m]->moving ? 0 : models[m]->skin);
         own->folds = !self->left_out[m] && own->thin && own->deforms && abut_models_meet(models[m], models[m]) &&
                      is_solved_here(self, models[m], models[m]);
     }
@@ -209,12 +210,17 @@ void collider_note_pose(const collider *own)
     copy_pose(own->model->state, own->last_x, own->last_q);
 }
 
+static bool lacks_points(const abut_state *root)
+{
+    return root->absent && memchr(root->absent, true, root->count);
+}
+
 /* A path sets its points once more after each step, which may move them by rounding. */
 static bool is_unmoved(const collider *own)
 {
     const abut_state *state = own->model->state;
     const double most = own->gap < HUGE_VAL ? TOUCHING * own->gap : 0;
-    bool unmoved = !state->root->absent;
+    bool unmoved = !lacks_points(state->root);
     for (size_t i = 0; i < state->count; i++) {
         unmoved &= abut_square(abut_sub(state->x[i], own->last_x[i])) <= most * most;
         if (state->rigid)
@@ -243,6 +249,8 @@ void colliders_begin(detection *self)
 void colliders_end(detection *self, bool untangled)
 {
     self->untangled = untangled && !self->touching && self->tangles.count == 0;
+    for (size_t m = 0; m < self->count; m++)
+        self->untangled &= !lacks_points(self->colliders[m].model->state->root);
 }
 
 double element_turn(const detection *self, const abut_model *model, uint32_t element)

@@ -28,8 +28,7 @@ typedef struct collider {
     abut_indices active; /* its elements that are not idle */
 
     /* For each element. */
-    bool *
-        idle; /* it makes no pair: it lies within a volume, or an earlier element or a triangle of the `cover` has it */
+    bool *idle;          /* it makes no pair: it lies within a volume, or an earlier element or its `cover` has it */
     uint8_t *owns;       /* if thin: ABUT_OWNS_..., the corners and sides that it stands for */
     abut_extent *extent; /* `outer` is measured from the centre of the frame that carries it */
     abut_box *envelopes;
@@ -38,10 +37,10 @@ typedef struct collider {
     float *drift;  /* m: the sum of those changes since the candidates were found */
 
     /* For each point of a thin one. */
-    abut_buckets neighbours; /* the points that an edge joins it to */
-    abut_buckets fans;       /* the corners at it, as arity times the element plus the corner */
-    bool *closed_fan;        /* its triangles cannot overlap without one of them turning over */
-    bool *sunk;              /* it has passed through a surface that the mesh crosses at the start of the step */
+    abut_buckets neighbours;    /* the points that an edge joins it to */
+    abut_buckets fans;          /* the corners at it, as arity times the element plus the corner */
+    bool *closed_fan;           /* its triangles cannot overlap without one of them turning over */
+    const abut_model **sunk_in; /* NULL, or a mesh that it has passed through at the start of the step */
 } collider;
 
 /* Two elements whose boxes overlap. They need no test until their drifts add up to `slack`. */
@@ -98,6 +97,7 @@ typedef struct detection {
     bool *left_out;      /* by model */
     const bool *foreign; /* by two shapes: a plugin other than the method's own has that cell */
     size_t shape_count;
+    double fixed_skin; /* m: the thickest skin of a model that does not move */
     finds *workers;
     candidate_list candidates;
     uint32_t updates; /* of those since they were all found anew; 0 if they must be */
@@ -223,7 +223,8 @@ typedef void pair_visitor(void *data, const candidate *pair);
 void fan_visit(const collider *own, uint32_t point, pair_visitor *visit, void *data);
 
 /* solids.c */
-/* Such a bound for a pair with a solid; minus infinity if there is none to be had quickly. */
+/* A lower bound on the distance of a pair with a solid along its path; minus infinity if there is none to be had
+ * quickly. */
 double solids_clearance(const detection *self, const candidate *pair);
 /* Whether a pair with this clearance may pass too deep for the contacts at its end to be right. */
 bool solids_may_tunnel(const detection *self, const candidate *pair, double clearance);

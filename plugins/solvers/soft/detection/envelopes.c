@@ -54,7 +54,9 @@ static abut_box path_box(const bounding *work, uint32_t element, double spare)
     const collider *own = work->own;
     const detection *self = work->self;
     const double given = self->method->contact + 2 * own->model->skin;
-    const double margin = spare + abut_max(REACH_IN_GAPS * (given > 0 ? given : own->gap), self->method->alarm) +
+    /* A fixed model's boxes hold its skin only once. */
+    const double margin = spare + (REACH_IN_GAPS - 1) * self->fixed_skin +
+                          abut_max(REACH_IN_GAPS * (given > 0 ? given : own->gap), self->method->alarm) +
                           look_ahead_of(self, own, element);
     if (!own->thin)
         return sweep_solid(self, own, element, &work->at_end[element], margin);

@@ -284,18 +284,10 @@ static bool add_impact(const meeting *met, const simplex *a, const simplex *b, c
     return true;
 }
 
-static bool has_sunk(const simplex *own)
-{
-    bool sunk = false;
-    for (uint32_t k = 0; k < own->count; k++)
-        sunk |= own->of->sunk[own->points[k]];
-    return sunk;
-}
-
 static void meet(void *data, const simplex *a, const simplex *b)
 {
     meeting *met = data;
-    if (met->tangled && (has_sunk(a) || has_sunk(b))) {
+    if (met->tangled && either_has_sunk(a, b)) {
         met->clearance = -INFINITY;
         return;
     }

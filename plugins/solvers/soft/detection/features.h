@@ -34,20 +34,30 @@ static inline abut_vec3 simplex_point(const simplex *own, uint32_t k, double tim
     return time == 1 ? end : abut_lerp(start, end, time);
 }
 
+/* For two tangled meshes: whether one of the features has a point that has passed through the other's mesh. */
+static inline bool either_has_sunk(const simplex *a, const simplex *b)
+{
+    bool sunk = false;
+    for (uint32_t k = 0; k < 3; k++)
+        sunk |= (k < a->count && a->of->sunk_in[a->points[k]] == b->of->model) ||
+                (k < b->count && b->of->sunk_in[b->points[k]] == a->of->model);
+    return sunk;
+}
+
 /* One of the two is a vertex, or both are edges. */
 closest simplices_closest(const simplex *a, const simplex *b, double time);
 
 /* Adds the hit of two features, with the normal along `apart`. Returns it, for the caller to amend. */
 hit *features_add_hit(const detection *self, const simplex *a, const simplex *b, const closest *at, double time);
 
-/* Calls `visit` for each pair of features that two thin elements stand for, unless those share a point. */
 typedef void feature_visitor(void *data, const simplex *a, const simplex *b);
-/* That is unless a slab wider than `reach` parts the two features. Returns the least width of those slabs. */
+/* Calls `visit` for each pair of features that two thin elements stand for, unless they share a point or a slab wider
+ * than `reach` parts them. Returns the least width of those slabs. */
 double slabs_visit(const detection *self, const candidate *pair, double reach, feature_visitor *visit, void *data);
 /* The width of the widest slab that it finds between the whole elements. */
 double slabs_clearance(const detection *self, const candidate *pair);
 
-/* The same for each edge that one of them stands for, with the other if that is a triangle. */
+/* Calls `visit` for each edge that one of the elements stands for, with the other if that is a triangle. */
 void piercings_visit(const detection *self, const candidate *pair, feature_visitor *visit, void *data);
 
 #endif

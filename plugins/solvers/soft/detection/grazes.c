@@ -3,11 +3,26 @@
  * elements with a vertex of one are tested. */
 #include "features.h"
 
+typedef struct inspection {
+    const detection *self;
+    bool **marks; /* by model and point; NULL for a model with none */
+    bool crossed;
+} inspection;
+
+static bool pierces(const simplex *edge, const simplex *face, double time)
+{
+    const abut_vec3 corners[3] = {simplex_point(face, 0, time), simplex_point(face, 1, time),
+                                  simplex_point(face, 2, time)};
+    return abut_segment_meets_triangle(simplex_point(edge, 0, time), simplex_point(edge, 1, time), corners);
+}
+
+/* Tangled meshes may keep the crossings that they start with, and those may slide. */
 static void note_crossing(void *data, const simplex *a, const simplex *b)
 {
+    inspection *look = data;
     const simplex *edge = a->count == 2 ? a : b, *face = a->count == 2 ? b : a;
-    const abut_vec3 corners[3] = {simplex_point(face, 0, 1), simplex_point(face, 1, 1), simplex_point(face, 2, 1)};
-    *(bool *)data |= abut_segment_meets_triangle(simplex_point(edge, 0, 1), simplex_point(edge, 1, 1), corners);
+    look->crossed |= pierces(edge, face, 1) && !(are_tangled(look->self, a->of->model, b->of->model) &&
+                                                 (either_has_sunk(a, b) || pierces(edge, face, 0)));
 }
 
 static bool is_marked(bool *const *marks, const collider *own, uint32_t element)
@@ -27,19 +42,12 @@ static void mark(bool **marks, const collider *own, uint32_t element)
         marks[model->index][abut_model_vertex(model, element, k)] = true;
 }
 
-typedef struct inspection {
-    const detection *self;
-    bool **marks; /* by model and point; NULL for a model with none */
-    bool crossed;
-} inspection;
-
 static void inspect(void *data, const candidate *pair)
 {
     inspection *look = data;
     const collider *a = &look->self->colliders[pair->a], *b = &look->self->colliders[pair->b];
-    if (is_marked(look->marks, a, pair->i) && is_marked(look->marks, b, pair->j) &&
-        !are_tangled(look->self, a->model, b->model))
-        piercings_visit(look->self, pair, note_crossing, &look->crossed);
+    if (is_marked(look->marks, a, pair->i) && is_marked(look->marks, b, pair->j))
+        piercings_visit(look->self, pair, note_crossing, look);
 }
 
 bool grazes_are_harmless(const detection *self)

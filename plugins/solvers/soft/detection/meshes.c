@@ -81,7 +81,7 @@ void mesh_link(collider *own)
             own->idle[c / model->arity] ? ABUT_NONE : abut_model_vertex(model, c / model->arity, c % model->arity);
     own->fans = lasting(abut_buckets_make(point_of, corners, points), points);
     own->closed_fan = ABUT_NEW(bool, points);
-    own->sunk = ABUT_NEW(bool, points);
+    own->sunk_in = ABUT_NEW(const abut_model *, points);
     for (uint32_t point = 0; point < points && model->arity == 3; point++)
         own->closed_fan[point] = fan_is_a_disc(own, point);
     abut_free(ends.at);

@@ -141,7 +141,7 @@ bool solids_may_tunnel(const detection *self, const candidate *pair, double clea
 typedef struct advance {
     double travel, depth;
     double first_overlap; /* m: its gap at the start, if that is negative */
-    double early, due;    /* the times from which it may be tested again, and by which it must */
+    double due;           /* the time of its next test */
     bool blocked;
 } advance;
 
@@ -173,7 +173,7 @@ static void advance_pairs(void *data, size_t begin, size_t end)
     for (size_t k = begin; k < end; k++) {
         advance *own = &work->advances[k];
         const candidate *pair = &work->pairs[k];
-        if (own->early > work->time)
+        if (own->due > work->time)
             continue;
         const double gap = gap_of(work->self, pair, (1 - work->time) * own->travel);
         own->first_overlap = work->time == 0 ? abut_min(0, gap) : own->first_overlap;
@@ -181,8 +181,9 @@ static void advance_pairs(void *data, size_t begin, size_t end)
         own->blocked = room < own->depth / 2 &&
                        intersect(work->self, pair, candidate_reach(work->self, pair), work->time, true) > 0;
         const double stride = abut_max(room, own->depth / 2) / own->travel;
-        own->due = own->blocked || work->time + stride >= 1 ? HUGE_VAL : work->time + stride;
-        own->early = own->due - stride / 2;
+        /* Times are multiples of powers of two, so that many pairs share a pose, and none depends on another. */
+        const double unit = exp2(floor(log2(stride / 2)));
+        own->due = own->blocked || work->time + stride >= 1 ? HUGE_VAL : floor((work->time + stride) / unit) * unit;
     }
 }
 

@@ -132,7 +132,7 @@ static void hold_models(detection *self, piercing *const *piercings, size_t coun
     }
     for (uint32_t point = 0; point < points; point++)
         if (sunk_patches[mesh->patch_of[point]]) {
-            mesh->of->sunk[point] = true;
+            mesh->of->sunk_in[point] = (mesh->of == a ? b : a)->model;
             hold_vertex(self, mesh->of, point, piercings, count);
         }
     abut_scratch_release(mark);
@@ -145,8 +145,8 @@ void tangles_find(detection *self)
         if (is_thin_pair(self, pair) && slabs_clearance(self, pair) <= 0)
             piercings_visit(self, pair, note_piercing, &work);
     for (size_t m = 0; m < self->count && work.found.count > 0; m++)
-        if (self->colliders[m].sunk)
-            memset(self->colliders[m].sunk, 0, self->colliders[m].model->state->count * sizeof(bool));
+        for (size_t i = 0; self->colliders[m].sunk_in && i < self->colliders[m].model->state->count; i++)
+            self->colliders[m].sunk_in[i] = NULL;
 
     const size_t mark = abut_scratch_mark(), count = work.found.count;
     piercing **sorted = ABUT_SCRATCH(piercing *, count);

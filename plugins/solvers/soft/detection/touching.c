@@ -15,10 +15,12 @@ static bool can_move(const collider *own, uint32_t point)
            !abut_state_is_locked(state->root, abut_state_driver(state, point));
 }
 
-/* The side of a plane on which a vertex belongs: that of its neighbours, else of the whole mesh, else the upper. */
-static double side_of(const collider *own, uint32_t point, abut_vec3 normal)
+/* The side of a plane through a vertex on which its neighbours are, or else the rest of its mesh; 0 if neither. */
+static double leaning(const simplex *of, abut_vec3 normal)
 {
+    const collider *own = of->of;
     const abut_state *state = own->model->state;
+    const uint32_t point = of->points[0];
     double sum = 0;
     for (uint32_t k = own->neighbours.start[point]; k < own->neighbours.start[point + 1]; k++)
         sum += abut_dot(abut_unit(abut_sub(state->x[own->neighbours.members[k]], state->x[point])), normal);
@@ -27,8 +29,15 @@ static double side_of(const collider *own, uint32_t point, abut_vec3 normal)
     const size_t stride = 1 + state->count / 256;
     for (size_t k = 0; k < state->count; k += stride)
         sum += abut_dot(abut_unit(abut_sub(state->x[k], state->x[point])), normal);
-    return copysign(
-        1, fabs(sum) > COPLANAR * (double)state->count ? sum : -abut_dot(state->component->node->gravity, normal));
+    return fabs(sum) > COPLANAR * (double)state->count ? copysign(1, sum) : 0;
+}
+
+/* The side of their common plane on which the first belongs. Of two flat sheets, the one that is lifted goes on top. */
+static double side_of(const simplex *first, const simplex *second, abut_vec3 normal, bool lifts_first)
+{
+    const double own = leaning(first, normal), side = own != 0 ? own : -leaning(second, normal);
+    const double upper = -abut_dot(first->of->model->component->node->gravity, normal);
+    return side != 0 ? side : copysign(1, lifts_first ? upper : -upper);
 }
 
 typedef struct lift {
@@ -52,15 +61,19 @@ static void note_lift(void *data, const simplex *a, const simplex *b)
         simplices_closest(a, b, 0).distance > LIFT * gap / 4)
         return;
     work->self->touching = true;
-    const bool lifts_a =
+    const bool a_first =
         work->by_edges ? can_move(a->of, a->points[0]) && can_move(a->of, a->points[1]) : a->count == 1;
-    const simplex *lifted = lifts_a ? a : b, *other = lifts_a ? b : a;
-    const abut_vec3 corner = simplex_point(other, 0, 0);
+    const simplex *first = a_first ? a : b, *second = a_first ? b : a;
+    const abut_vec3 corner = simplex_point(second, 0, 0);
     const abut_vec3 third = work->by_edges
-                                ? abut_add(corner, abut_sub(simplex_point(lifted, 1, 0), simplex_point(lifted, 0, 0)))
-                                : simplex_point(other, 2, 0);
-    const abut_vec3 normal = abut_triangle_normal(corner, simplex_point(other, 1, 0), third);
-    const abut_vec3 by = abut_scale(LIFT * gap * side_of(lifted->of, lifted->points[0], normal), normal);
+                                ? abut_add(corner, abut_sub(simplex_point(first, 1, 0), simplex_point(first, 0, 0)))
+                                : simplex_point(second, 2, 0);
+    const abut_vec3 normal = abut_triangle_normal(corner, simplex_point(second, 1, 0), third);
+    /* A triangle is lifted off a vertex that cannot move. */
+    const bool lifts_first = work->by_edges || can_move(first->of, first->points[0]);
+    const simplex *lifted = lifts_first ? first : second;
+    const abut_vec3 by =
+        abut_scale((lifts_first ? LIFT : -LIFT) * gap * side_of(first, second, normal, lifts_first), normal);
     for (uint32_t k = 0; k < lifted->count; k++)
         if (can_move(lifted->of, lifted->points[k])) {
             ABUT_PUSH(work->order, (abut_keyed){mix_key(mix_key(models_key(a->of->model, b->of->model),
