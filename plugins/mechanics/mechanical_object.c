@@ -42,11 +42,13 @@ static bool fill_state(const abut_component *component)
                           count_poses(component, "rest_position", layout, &rests),
                           count_rates(component, "velocity", layout, &velocities),
                           count_rates(component, "externalForce", layout, &forces)};
+    const bool placed = abut_is_set(component, "position");
     if (!(whole[0] && whole[1] && whole[2] && whole[3]) ||
-        (positions <= 1 && rests <= 1 && velocities <= 1 && self->size <= 1 && !find_points(component, &points)))
+        (positions <= 1 && rests <= 1 && (velocities <= 1 || !placed) && self->size <= 1 &&
+         !find_points(component, &points)))
         return false;
 
-    const bool from_topology = points && points->count > 0, placed = abut_is_set(component, "position");
+    const bool from_topology = points && points->count > 0;
     size_t count = placed ? positions : velocities > 1 ? velocities : abut_is_set(component, "size") ? 0 : 1;
     count = rests > count ? rests : count;
     count = abut_is_set(component, "size") && (size_t)self->size > count ? (size_t)self->size : count;
@@ -66,7 +68,7 @@ static bool fill_state(const abut_component *component)
     else if (!read_poses(component, rests > positions && rests > 1 ? "rest_position" : "position", layout, state->x,
                          state->q))
         return false;
-    read_rates(state, &self->velocity, from_topology, state->v);
+    read_rates(state, &self->velocity, from_topology && velocities == 1, state->v);
     read_rates(state, &self->external_force, false, state->load);
     for (size_t k = 0; k < self->external_force.count; k++)
         state->loaded |= self->external_force.at[k] != 0;

@@ -79,6 +79,7 @@ endif
 
 plugin_LTLIBRARIES += modules/soft.la
 modules_soft_la_SOURCES = \
+	plugins/solvers/soft/astray.c \
 	plugins/solvers/soft/bodies.c \
 	plugins/solvers/soft/checkpoint.c \
 	plugins/solvers/soft/constraints.c \

@@ -90,8 +90,10 @@ LOOP_TEST(a_cloth_crumples_and_never_crosses_itself, 2)
     seed(3);
     for (size_t i = 0; i < cloth->count; i++)
         cloth->v[i] = abut_add(abut_vec(0, 0, -4), random_vector(0.5));
-    run_clear(scene, 50);
-    expect(base_of(cloth) > 0 && mean_of(cloth, cloth->x).z < 0.15);
+    run_clear(scene, 17);
+    expect(mean_of(cloth, cloth->x).z < 0.1);
+    run_clear(scene, 33);
+    expect(base_of(cloth) > 0);
 }
 END_TEST
 

@@ -139,6 +139,58 @@ TEST(pads_on_a_path_grip_and_lift_a_block)
 }
 END_TEST
 
+/* It comes to move by more than a cell of the floor in each step. The floor is a fixed mesh, or a slab of stiff tissue.
+ */
+LOOP_TEST(a_block_that_slides_fast_does_not_catch_on_seams, 8)
+{
+    const char *held = "<BoxROI name='base' box='-1 -1 -1 1 1 -0.019'/><FixedConstraint indices='@base.indices'/>";
+    const char *floor = _i % 2 ? grid("Floor", "21 5 2", abut_vec(0, -0.04, -0.02), abut_vec(0.4, 0.04, 0), "",
+                                      text("%s%s" SKIN, held, elastic(1000, 1e6, 0.3)))
+                               : grid("Floor", "37 9 1", abut_vec(0, -0.04, 0), abut_vec(0.4, 0.04, 0), "",
+                                      "<TriangleCollisionModel " FIXED "/>");
+    const double side = -0.027 + 0.0017 * _i;
+    abut_scene *scene = load_with(
+        "gravity='5 0 -8'", text(SOFT "%s%s", floor,
+                                 grid("Block", "4 4 3", abut_vec(0.01, side, 1e-5), abut_vec(0.05, side + 0.04, 0.02),
+                                      "", text("%s" SKIN, elastic(1000, 5e4, 0.3)))));
+    run(scene, 48);
+    const abut_state *block = state_of(scene, "Block");
+    expect_vector(mean_of(block, block->v), abut_vec(0.48 * (5 - 0.3 * 8), 0, 0), 0.04);
+}
+END_TEST
+
+/* Half a turn round the peg, and 4 cm straight on each side. Its ends are pulled by 0.10 N and 0.11 N. */
+TEST(a_thread_runs_freely_over_a_smooth_peg)
+{
+    enum { STRAIGHT = 80, ROUND = 63, LAST = 2 * STRAIGHT + ROUND };
+    const char *points = "", *edges = "";
+    for (int k = 0; k <= LAST; k++) {
+        const double angle = ABUT_PI * abut_clamp(k - STRAIGHT, 0, ROUND) / ROUND,
+                     drop = 5e-4 * (fmax(0, STRAIGHT - k) + fmax(0, k - STRAIGHT - ROUND));
+        points = text("%s %.9g 0 %.9g", points, -0.0101 * cos(angle), 0.0101 * sin(angle) - drop);
+        edges = k > 0 ? text("%s %d %d", edges, k - 1, k) : edges;
+    }
+    abut_scene *scene =
+        load(text("%s<Node name='Peg'><MechanicalObject template='Rigid3d'/><CapsuleCollisionModel radii='0.01' "
+                  "heights='0.1' " FIXED
+                  "/></Node><Node name='Thread'><MechanicalObject position='%s'/><MeshTopology edges='%s'/>"
+                  "<UniformMass totalMass='0.001'/><MeshSpringForceField stiffness='1e5'/><LineCollisionModel/>"
+                  "<ConstantForceField indices='0 %d' forces='0 0 -0.1 0 0 -0.11'/></Node>",
+                  soft_with(0), points, edges, LAST));
+    run(scene, 4);
+    expect_near(state_of(scene, "Thread")->v[LAST].z, -10 * 0.04, 0.04);
+}
+END_TEST
+
+TEST(a_grid_with_a_velocity_for_each_point_keeps_its_shape)
+{
+    abut_scene *scene = load(text(SOFT "%s", grid("A", "2 2 1", abut_zero(), abut_vec(1, 1, 0),
+                                                  "velocity='0 0 1 0 0 2 0 0 3 0 0 4'", "<UniformMass/>")));
+    run(scene, 1);
+    expect_vector(state_of(scene, "A")->x[3], abut_vec(1, 1, 0.04), 1e-12);
+}
+END_TEST
+
 /* Each box is twice as heavy as the one below. */
 TEST(a_top_heavy_stack_stands_still_and_the_floor_bears_it)
 {

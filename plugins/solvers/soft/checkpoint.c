@@ -73,7 +73,7 @@ void checkpoint_keep(abut_component *component, abut_archive *archive)
     if (abut_archive_reads(archive) && abut_kept_width(archive, "direct_steps") == 0)
         return;
     abut_keep_whole(archive, "direct_steps", &self->direct_steps);
-    abut_keep_whole(archive, "easy_steps", &self->easy_steps);
+    abut_keep_whole(archive, "credit", &self->credit);
     abut_keep_index(archive, "halvings", &self->halvings, MOST_HALVINGS + 1);
     self->direct_steps = self->direct ? self->direct_steps : 0;
     abut_keep_rows(archive, "contacts", WARM_START_WIDTH, self->constraints.history.count, keep_warm_start,

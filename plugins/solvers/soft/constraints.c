@@ -27,10 +27,15 @@ enum { DROPPING_ROUNDS = 6 };
 #define SAME_DIRECTION 0.9
 /* A part of the resting gap, by which a constraint may differ from the truth. */
 #define FITTING 0.5
+/* Parts of the tolerance and of the friction: the angle by which its normal may lag, which acts as friction does. */
+#define STALE_TILT 0.25
+#define STALE_FRICTION 0.05
 /* The part of its slip by which it may also hold two curved surfaces too far apart. */
 #define HOVERING 0.1
 /* The part of its slip by which a point may drop below the tangent plane of where it ends. */
 #define CURVING 0.5
+/* A part of an edge's length. */
+#define JUMP 0.05
 /* The part of a boost that lasts into the next step. */
 #define BOOST_KEPT 0.5
 
@@ -95,7 +100,7 @@ static double *deepest_of(constraint_set *set, const hit *found)
 static constraint make_constraint(solver *self, const hit *found, material law)
 {
     constraint_set *set = &self->constraints;
-    const bool again = found->impact && abut_table_get(&set->dropped, found->key) != ABUT_NONE;
+    const bool again = (found->impact || found->gap < 0) && abut_table_get(&set->dropped, found->key) != ABUT_NONE;
     return (constraint){.found = *found, .law = law, .lasting = found->nearest || again, .boost = 1, .target = NAN};
 }
 
@@ -108,13 +113,25 @@ static bool is_worth_keeping(const constraint *own, bool may_drop, bool crossing
 
 /* Whether a constraint that bears a force still gives the gap that a new hit finds. It is then left as it is, since
  * turning its force a little would cost another round and gain nothing. */
-static bool still_fits(const constraint *own, const hit *found)
+static bool still_fits(const solver *self, const constraint *own, const hit *found)
 {
     const double excess = found->gap - own->offset - abut_dot(own->found.normal, own->moved),
                  fitting = FITTING * found->resting_gap;
     return !found->impact && abut_square(own->force) > 0 && found->gap >= own->least && excess > -fitting &&
            excess < fitting + HOVERING * abut_length(own->moved) &&
-           abut_dot(own->found.normal, found->normal) > SAME_DIRECTION;
+           abut_distance(own->found.normal, found->normal) <
+               STALE_TILT * self->tolerance + STALE_FRICTION * own->law.friction;
+}
+
+/* An edge that lies along a flat face of a solid needs a contact at each end of their overlap, but its hit is at the
+ * deeper one alone. So that hit jumps to and fro. */
+static bool has_jumped(const hit *from, const hit *to)
+{
+    double shift = 0;
+    for (uint32_t k = 0; k < 3; k++)
+        shift += fabs(to->sides[0].weight[k] - from->sides[0].weight[k]) +
+                 fabs(to->sides[1].weight[k] - from->sides[1].weight[k]);
+    return !to->thin && shift > 2 * JUMP;
 }
 
 static warm_start warm_start_of(const constraint *own)
@@ -178,6 +195,7 @@ static size_t linearise(solver *self, const bool *fresh)
     constraint_set *set = &self->constraints;
     size_t kept = 0, impacts = 0;
     const bool *enforceable = jacobians_make(self);
+    const bool has_first = astray_mark(self, fresh, enforceable);
     for (size_t k = 0; k < set->all.count; k++) {
         constraint *own = &set->all.at[k];
         const bool crossing = fresh[k] && own->found.impact;
@@ -187,6 +205,8 @@ static size_t linearise(solver *self, const bool *fresh)
             continue;
         }
         set_offset(own, fresh[k]);
+        if (fresh[k] && own->found.astray && (has_first || !crossing || astray_leave_to_exact_test(self, &own->found)))
+            continue;
         if (fresh[k] && is_ghost(self, own)) {
             impacts += crossing || has_sunk_further(set, &own->found);
             continue;
@@ -216,6 +236,7 @@ void constraints_begin(solver *self)
     abut_table_free(&set->dropped);
     abut_table_free(&set->deepest_of);
     set->deepest.count = set->all.count = set->forced.count = 0;
+    set->heeds_astray = false;
 
     warm_start *gone = ABUT_SCRATCH(warm_start, set->history.count);
     size_t gone_count = 0;
@@ -283,16 +304,21 @@ size_t constraints_update(solver *self, uint32_t round)
         constraint *made = &set->all.at[set->all.count];
         fresh[set->all.count++] = true;
         *made = make_constraint(self, found, laws[k]);
-        if (old < end && old->found.key == found->key && still_fits(old, found)) {
+        if (old < end && old->found.key == found->key && still_fits(self, old, found)) {
             fresh[set->all.count - 1] = false;
             *made = *old++;
         } else if (old < end && old->found.key == found->key) {
             const bool lasting = made->lasting || old->lasting;
-            if (!may_drop && abut_square(old->force) > 0 && found->gap * (found->impact ? 0 : 1) < old->least) {
+            const bool violated = abut_square(old->force) > 0 && (found->impact ? 0 : found->gap) < old->least,
+                       jumps = violated && has_jumped(&old->found, found);
+            if (violated && (!may_drop || (jumps && made->lasting))) {
                 fresh[set->all.count] = false;
-                set->all.at[set->all.count++] = *old++;
+                set->all.at[set->all.count] = *old++;
+                set->all.at[set->all.count++].lasting = true;
                 continue;
             }
+            if (jumps)
+                abut_table_add(&set->dropped, found->key, 0);
             *made = *old++;
             made->found = *found;
             made->lasting = lasting;

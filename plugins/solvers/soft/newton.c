@@ -8,6 +8,8 @@
 /* The first rounds take whole steps: a stiff body that turns strays from its valley on the way, and the next step
  * brings it back. */
 enum { MOST_ROUNDS = 16, BOLD_ROUNDS = 3 };
+/* A wedge that is still there after this many halvings of the step is a true one. */
+enum { WEDGE_HALVINGS = 3 };
 
 /* After a round that starts with a greater error, the matrix is assembled anew. */
 #define STALE 30.0
@@ -172,8 +174,12 @@ static uint32_t iterate(solver *self)
         if (self->detector.undecided || (self->halvings < MOST_HALVINGS && turns_too_far(self)))
             return 0;
         const bool balanced = now.error <= (2 * round < MOST_ROUNDS ? 1 : TOLERABLE);
-        if (round > 0 && impacts == 0 && now.apart && balanced && grazes_are_harmless(&self->detector))
-            return makes_energy(self) ? 0 : round + 1;
+        if (round > 0 && impacts == 0 && now.apart && balanced) {
+            if (grazes_are_harmless(&self->detector))
+                return makes_energy(self) || (self->halvings < WEDGE_HALVINGS && astray_has_wedged(self)) ? 0
+                                                                                                          : round + 1;
+            self->constraints.heeds_astray = true;
+        }
 
         memcpy(last.from, self->u, self->slots * sizeof *self->u);
         if (!lagrangian_solve(self, now) || !is_finite(self))

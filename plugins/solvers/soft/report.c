@@ -130,6 +130,6 @@ void report_failure(const solver *self)
     abut_error(found->a->component, NULL,
                "step %llu cannot be solved, even in parts of %.2g s: %s and %s cannot be kept apart near (%.3g, %.3g, "
                "%.3g); if a path or a support crushes them there, leave more room, and otherwise use a smaller dt",
-               step, self->h, abut_node_path(found->a->component->node), abut_node_path(found->b->component->node),
-               found->on_a.x, found->on_a.y, found->on_a.z);
+               step, self->h, abut_path(found->a->component), abut_path(found->b->component), found->on_a.x,
+               found->on_a.y, found->on_a.z);
 }

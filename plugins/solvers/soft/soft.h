@@ -4,7 +4,7 @@
  * The unknown is u, the displacement of each slot over the step. A step goes in rounds:
  *     motion.c       poses the states at u, and evaluates the forces and their stiffness there
  *     detection/     follows the straight paths from the start to that pose, and finds what crosses or ends up near
- *     constraints.c  turns those hits into constraints on u
+ *     constraints.c  turns those hits into constraints on u, but for those that astray.c leaves out
  *     lagrangian.c   solves the linearised step with those constraints and their friction, through linear.c
  * It ends with the first round in which nothing crosses and the equations hold; see newton.c. */
 #ifndef PLUGINS_SOLVERS_SOFT_SOFT_H
@@ -88,6 +88,7 @@ typedef struct constraint_set {
     abut_table deepest_of;          /* by two models: a place in the next list */
     abut_reals deepest;             /* m: their least gap at the start of the step */
     hit_list forced;                /* a crossing for each two models that cross where nothing can move */
+    bool heeds_astray; /* meshes have been found crossed in this sub-step, with no other impact to prevent */
 } constraint_set;
 
 /* The stiffness of a constraint that acts: the force on its second side changes by -block ds. */
@@ -110,7 +111,7 @@ typedef struct solver {
     abut_component *direct; /* a linear solver that factorises; NULL if there is none */
     uint64_t direct_steps;  /* for how many more steps it is preferred */
     size_t halvings;        /* of the step, into the present sub-step */
-    uint64_t easy_steps;    /* the sub-steps in a row that have taken few rounds */
+    uint64_t credit;        /* towards longer sub-steps */
     abut_table warned;      /* the pairs of models whose forced crossing has been reported */
     bool needs_pipeline;    /* some response acts by force, or not at all, so the pipeline detects as usual too */
 
@@ -227,6 +228,17 @@ size_t constraints_update(solver *self, uint32_t round);
 void constraints_follow(solver *self);
 /* Keeps the forces for the next step. */
 void constraints_remember(solver *self);
+
+/* astray.c */
+/* Marks the fresh hits that come from behind. Returns whether any impact is left that is not astray, and can be
+ * enforced. */
+bool astray_mark(solver *self, const bool *fresh, const bool *enforceable);
+/* Takes an impact that is astray for a graze, if the exact test can judge it and has not failed. Returns whether it
+ * has. */
+bool astray_leave_to_exact_test(solver *self, const hit *found);
+/* Whether two meshes press on each other from both sides at one place. Unless one is in a slot of the other, a hit from
+ * behind has slipped through. */
+bool astray_has_wedged(const solver *self);
 
 /* responses.c */
 /* Leaves the hits that their responses choose, and returns the material of each, in scratch memory. */

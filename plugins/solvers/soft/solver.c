@@ -5,6 +5,8 @@
 
 /* A sub-step that takes no more rounds is easy. */
 enum { FEW_ROUNDS = 5 };
+/* The credit that a sub-step earns if it is easy, and that which doubles the sub-steps' length. Any other earns 1. */
+enum { EASY_CREDIT = 4, ENOUGH_CREDIT = 8 };
 
 static bool finish(abut_component *component)
 {
@@ -40,7 +42,7 @@ static void start(void *data, abut_system *system)
 }
 
 /* Time is counted in the shortest parts. A part that cannot be solved is halved, and the parts stay that short, in the
- * next steps too, until two in a row are easy. */
+ * next steps too, until enough in a row have been solved. */
 static bool advance(solver *self, double h)
 {
     const uint32_t whole = 1U << MOST_HALVINGS;
@@ -48,7 +50,7 @@ static bool advance(solver *self, double h)
         const uint32_t length = whole >> self->halvings;
         self->h = h * length / whole;
         const uint32_t rounds = newton_advance(self);
-        self->easy_steps = rounds > 0 && rounds <= FEW_ROUNDS ? self->easy_steps + 1 : 0;
+        self->credit = rounds == 0 ? 0 : self->credit + (rounds <= FEW_ROUNDS ? EASY_CREDIT : 1);
         if (rounds == 0) {
             if (self->halvings == MOST_HALVINGS)
                 return false;
@@ -58,9 +60,9 @@ static bool advance(solver *self, double h)
         report_add(self, (double)length / whole);
         done += length;
         abut_scene_ledger(self->component->scene)->substeps += done < whole;
-        if (self->halvings > 0 && self->easy_steps >= 2 && done % (2 * length) == 0) {
+        if (self->halvings > 0 && self->credit >= ENOUGH_CREDIT && done % (2 * length) == 0) {
             self->halvings--;
-            self->easy_steps = 0;
+            self->credit = 0;
         }
     }
     return true;

@@ -65,6 +65,7 @@ typedef struct hit {
     bool thin;          /* between two meshes, so its gap at any pose is that between its two blends */
     bool impact;        /* the two meet on the way */
     bool nearest;       /* for a thin impact: no neighbouring feature was nearer then, so it is not at a seam */
+    bool astray;        /* for a thin one: it strikes a seam from the side, or a face from behind */
     double time;        /* the part of the step at which it was found */
     double gap;         /* m: then */
     double resting_gap; /* m */

@@ -13,6 +13,9 @@ enum { MOST_ADVANCES = 48 };
  * on a rigid surface, and on one that deforms, where the nearest changes as the step is solved. */
 #define RIGID_RISE 1e-3
 #define SOFT_RISE 0.3
+/* The sines beyond which an impact's normal is none of the surface's, but a ramp at a seam. */
+#define RIGID_ASTRAY 0.01
+#define SOFT_ASTRAY 0.05
 /* The cosine between two normals that stand for the same side of a surface. */
 #define SAME_SIDE 0.7
 
@@ -124,11 +127,17 @@ static bool owns_closest(const simplex *own, const double weight[3])
     return held == 7 || (own->of->owns[own->element] & parts[held]) != 0;
 }
 
-static bool is_nearest(const simplex *a, const simplex *b, const closest *at, double time, bool strictly)
+static bool both_stand_out(const simplex *a, const simplex *b, const closest *at, double time, double rigid_sine,
+                           double soft_sine)
 {
     const abut_vec3 normal = abut_scale(1 / at->distance, at->apart);
-    return stands_out(a, at->weight[0], normal, time, a->of->deforms && !strictly ? SOFT_RISE : RIGID_RISE) &&
-           stands_out(b, at->weight[1], abut_neg(normal), time, b->of->deforms && !strictly ? SOFT_RISE : RIGID_RISE);
+    return stands_out(a, at->weight[0], normal, time, a->of->deforms ? soft_sine : rigid_sine) &&
+           stands_out(b, at->weight[1], abut_neg(normal), time, b->of->deforms ? soft_sine : rigid_sine);
+}
+
+static bool is_nearest(const simplex *a, const simplex *b, const closest *at, double time)
+{
+    return both_stand_out(a, b, at, time, RIGID_RISE, SOFT_RISE);
 }
 
 /* Whether these two features are the ones to report their closest points, which other pairs may have too. */
@@ -268,19 +277,21 @@ static bool add_impact(const meeting *met, const simplex *a, const simplex *b, c
     if (time > 1 || !(at.distance > 0))
         return false;
     const double agreement = abut_dot(at.apart, end->apart) / (at.distance * end->distance);
-    const bool nearest = is_nearest(a, b, &at, time, false), behind = is_inside(a, b, end) && agreement < -SAME_SIDE;
+    const bool nearest = is_nearest(a, b, &at, time), behind = is_inside(a, b, end) && agreement < -SAME_SIDE;
     if (!behind && abut_min(end->distance, final_gap(a, b, &at)) > abut_min(at.distance, MEETING * met->resting_gap)) {
         ABUT_PUSH(own_finds(met->self)->grazes,
                   (candidate){a->of->model->index, b->of->model->index, a->element, b->element});
         return false;
     }
+    const bool astray = !both_stand_out(a, b, &at, time, RIGID_ASTRAY, SOFT_ASTRAY);
     if (behind) {
         at = *end;
         at.apart = abut_neg(at.apart);
     }
     hit *made = features_add_hit(met->self, a, b, &at, abut_max(time, DBL_MIN));
     made->impact = true;
-    made->nearest = nearest;
+    made->nearest = nearest && !astray;
+    made->astray = astray;
     return true;
 }
 
@@ -299,7 +310,7 @@ static void meet(void *data, const simplex *a, const simplex *b)
     if (time == 1 && clearance <= touching && add_impact(met, a, b, &at))
         return;
     if (met->near && at.distance < met->reach && at.distance > touching && reports(a, b, &at) &&
-        is_nearest(a, b, &at, time, false))
+        is_nearest(a, b, &at, time))
         features_add_hit(met->self, a, b, &at, time);
 }
 
