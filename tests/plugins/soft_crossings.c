@@ -42,8 +42,8 @@ static const char *const bullets[] = {
     "<EllipsoidCollisionModel radii='0.03 0.05 0.1'/>",
     "<SphericalHarmonicCollisionModel spectrum='0.1 0.05' scale='0.07'/>",
     "<DistanceFieldCollisionModel filename='m.obj' scale='0.05' spacing='0.02'/>",
-    "<Node name='Skin'><MeshOBJLoader name='m' filename='m.obj' scale='0.05'/><MeshTopology "
-    "src='@m'/><MechanicalObject src='@m'/><RigidMapping/>" SKIN "</Node>"};
+    ("<Node name='Skin'><MeshOBJLoader name='m' filename='m.obj' scale='0.05'/><MeshTopology src='@m'/>"
+     "<MechanicalObject src='@m'/><RigidMapping/>" SKIN "</Node>")};
 
 /* The last wall is a sheet that its rim holds. */
 LOOP_TEST(no_bullet_passes_through_a_thin_wall, 3 * ABUT_COUNT(bullets))

@@ -176,9 +176,10 @@ void linear_solve(solver *self, double enough, abut_vec3 *step)
 {
     const size_t mark = abut_scratch_mark();
     const size_t iterations = self->direct ? FEW_ITERATIONS + (size_t)(8 * sqrt((double)self->slots)) : MOST_ITERATIONS;
-    if (self->direct_steps == 0 && !solve_by_gradients(self, enough, iterations, step) && self->direct)
+    if ((self->direct_steps == 0 || !self->direct) && !solve_by_gradients(self, enough, iterations, step) &&
+        self->direct)
         self->direct_steps = DIRECT_STEPS;
-    if (self->direct_steps > 0)
+    if (self->direct_steps > 0 && self->direct)
         solve_directly(self, step);
     abut_scratch_release(mark);
 }
