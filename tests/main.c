@@ -22,7 +22,14 @@ void add_test(const char *file, const TTest *test, int loops)
     TCase *own = tcase_create(test->name);
     tcase_set_timeout(own, SECONDS_FOR_EACH);
     tcase_add_checked_fixture(own, fixture_begin, fixture_end);
-    tcase_add_loop_test(own, test, 0, loops);
+    /* A slow build may ask for only so many cases of each loop, which are then spread over it. */
+    const char *given = getenv("ABUT_MOST_CASES");
+    const long most = given ? strtol(given, NULL, 10) : 0;
+    const int cases = most > 0 && most < loops ? (int)most : loops;
+    for (int c = 0; c < cases; c++) {
+        const int index = cases > 1 ? c * (loops - 1) / (cases - 1) : 0;
+        tcase_add_loop_test(own, test, index, index + 1);
+    }
     suite_add_tcase(suites[k].suite, own);
 }
 

@@ -171,21 +171,23 @@ TEST(a_thread_runs_freely_over_a_smooth_peg)
         edges = k > 0 ? text("%s %d %d", edges, k - 1, k) : edges;
     }
     abut_scene *scene =
-        load(text("%s<Node name='Peg'><MechanicalObject template='Rigid3d'/><CapsuleCollisionModel radii='0.01' "
-                  "heights='0.1' " FIXED
-                  "/></Node><Node name='Thread'><MechanicalObject position='%s'/><MeshTopology edges='%s'/>"
-                  "<UniformMass totalMass='0.001'/><MeshSpringForceField stiffness='1e5'/><LineCollisionModel/>"
-                  "<ConstantForceField indices='0 %d' forces='0 0 -0.1 0 0 -0.11'/></Node>",
-                  soft_with(0), points, edges, LAST));
-    run(scene, 4);
+        load_with("dt='0.001' gravity='0 0 0'",
+                  text("%s<Node name='Peg'><MechanicalObject template='Rigid3d'/><CapsuleCollisionModel radii='0.01' "
+                       "heights='0.1' " FIXED
+                       "/></Node><Node name='Thread'><MechanicalObject position='%s'/><MeshTopology edges='%s'/>"
+                       "<UniformMass totalMass='0.001'/><MeshSpringForceField stiffness='1e5'/><LineCollisionModel/>"
+                       "<ConstantForceField indices='0 %d' forces='0 0 -0.1 0 0 -0.11'/></Node>",
+                       soft_with(0), points, edges, LAST));
+    run(scene, 40);
     expect_near(state_of(scene, "Thread")->v[LAST].z, -10 * 0.04, 0.04);
 }
 END_TEST
 
 TEST(a_grid_with_a_velocity_for_each_point_keeps_its_shape)
 {
-    abut_scene *scene = load(text(SOFT "%s", grid("A", "2 2 1", abut_zero(), abut_vec(1, 1, 0),
-                                                  "velocity='0 0 1 0 0 2 0 0 3 0 0 4'", "<UniformMass/>")));
+    abut_scene *scene =
+        load(text(SOFT "%s", grid("A", "2 2 1", abut_zero(), abut_vec(1, 1, 0), "velocity='0 0 1 0 0 2 0 0 3 0 0 4'",
+                                  "<UniformMass totalMass='1'/>")));
     run(scene, 1);
     expect_vector(state_of(scene, "A")->x[3], abut_vec(1, 1, 0.04), 1e-12);
 }

@@ -10,7 +10,8 @@
 /* A violation of one resting gap gives at least this part of the force that a contact bears. Less would let a tall
  * stack buckle. */
 #define SOFTEST 0.5
-/* A constraint whose points move less than this part of its normal's way cannot be enforced. */
+/* A constraint cannot be enforced if supports let its points move less than this part as freely along its normal as
+ * across. */
 #define LEAST_MOBILITY 1e-8
 
 static void add_linear(solver *self, constraint *own, bool yields, linear_term term)
@@ -101,6 +102,20 @@ static double penalty_for(double mobility, double compliance)
     return abut_max(OF_INERTIA / mobility, OF_MEAN / sqrt(mobility * compliance));
 }
 
+static bool is_held(const solver *self, uint32_t slot)
+{
+    const abut_state *root = self->bodies.at[self->body_of[slot]].root;
+    return abut_state_is_held(root, slot - root->slot);
+}
+
+static bool has_free_point(const solver *self, jacobian of)
+{
+    bool found = false;
+    for (uint32_t k = 0; k < of.linear_count; k++)
+        found |= of.linear[k].weight != 0 && !is_held(self, of.linear[k].slot);
+    return found;
+}
+
 /* Returns false if the points cannot move along the normal. */
 static bool set_penalties(const solver *self, constraint *own)
 {
@@ -109,7 +124,7 @@ static bool set_penalties(const solver *self, constraint *own)
     const double along = compliance_along(self, of, normal),
                  sideways =
                      (compliance_along(self, of, across) + compliance_along(self, of, abut_cross(normal, across))) / 2;
-    if (!(along > LEAST_MOBILITY * sideways))
+    if (!(along > LEAST_MOBILITY * sideways) && !(along > 0 && has_free_point(self, of)))
         return false;
     const double penalty = penalty_for(mobility_of(self, of, normal), along);
     const double by_load = abut_length(own->force) / (penalty * own->found.resting_gap);
