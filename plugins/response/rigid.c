@@ -55,7 +55,8 @@ static const abut_attribute attributes[] = {
 
 const abut_component_type rigid_contact_type = {
     .name = "RigidContact",
-    .help = "Lagrange multipliers with Coulomb friction and restitution, by model; for RigidBodySolver and SoftBodySolver",
+    .help =
+        "Lagrange multipliers with Coulomb friction and restitution, by model; for RigidBodySolver and SoftBodySolver",
     .interface_id = ABUT_RESPONSE_ID,
     .functions = &(const abut_response){sizeof(abut_response), ABUT_BY_MULTIPLIER, select_all, .by_material = true,
                                         .bounces = true},
