@@ -7,6 +7,10 @@ TEST_LIBS = libabut.la $(CHECK_LIBS) $(LIBM)
 if HAVE_CHECK
 check_PROGRAMS += tests/core_suites tests/plugin_suites
 TESTS += tests/core_suites tests/plugin_suites tests/baseline.sh
+if HAVE_MPI
+# The tests of several ranks need the machine to themselves: a rank that waits yields its core to any other job.
+tests/plugin_suites.log tests/baseline.log tests/verify.log tests/page.log tests/series.log: tests/core_suites.log
+endif
 # Installing links the modules again, and moves the build tree's aside meanwhile.
 tests/install.log: tests/verify.log tests/page.log tests/series.log tests/core_suites.log tests/plugin_suites.log tests/baseline.log
 check-local:
