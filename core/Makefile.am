@@ -80,7 +80,10 @@ libabut_la_SOURCES = \
 	core/base/containers.c \
 	core/base/heap.c \
 	core/base/heap.h \
+	core/base/formats.c \
 	core/base/output.c \
+	core/base/paths.c \
+	core/base/paths.h \
 	core/base/parallel.c \
 	core/base/scratch.c \
 	core/base/words.c \
@@ -143,8 +146,13 @@ libabut_la_SOURCES = \
 	core/scene/element.h \
 	core/scene/graph.c \
 	core/scene/include.c \
+	core/scene/input.c \
+	core/scene/input.h \
+	core/scene/lacking.c \
 	core/scene/links.c \
 	core/scene/load.c \
+	core/scene/markup.c \
+	core/scene/markup.h \
 	core/scene/observers.c \
 	core/scene/probes.c \
 	core/scene/probes.h \
@@ -185,6 +193,8 @@ libabut_la_SOURCES = \
 	core/toolkit/nodes.c \
 	core/toolkit/predicates.c \
 	core/toolkit/sheet.c \
+	core/toolkit/sheet_numbers.c \
+	core/toolkit/sheet_numbers.h \
 	core/toolkit/slide.c \
 	core/toolkit/surface.c \
 	core/toolkit/topology.c \
@@ -192,7 +202,7 @@ libabut_la_SOURCES = \
 libabut_la_CPPFLAGS = $(AM_CPPFLAGS) -iquote $(srcdir)/core $(XML_CFLAGS) \
 	-DABUT_LIBDIR='"$(libdir)"' -DABUT_DATADIR='"$(pkgdatadir)"'
 libabut_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS) -pthread -fno-semantic-interposition
-libabut_la_LIBADD = $(XML_LIBS) $(LTDL_LIBS) $(LIBM)
+libabut_la_LIBADD = $(XML_LIBS) $(UNISTRING_LIBS) $(LTDL_LIBS) $(LIBM)
 libabut_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(srcdir)/core/libabut.sym -Wl,-Bsymbolic-functions
 EXTRA_libabut_la_DEPENDENCIES = core/libabut.sym
 EXTRA_DIST += core/libabut.sym

@@ -59,6 +59,7 @@ tests_core_suites_SOURCES = $(test_support) \
 	tests/core/limits.c \
 	tests/core/memory.c \
 	tests/core/rays.c \
+	tests/core/results.c \
 	tests/core/runtime.c \
 	tests/core/schema.c \
 	tests/core/shell.h \
@@ -93,6 +94,7 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/constraints.c \
 	tests/plugins/continuous.c \
 	tests/plugins/cylinders.c \
+	tests/plugins/defaults.c \
 	tests/plugins/depths.c \
 	tests/plugins/derivatives.c \
 	tests/plugins/derivatives.h \
@@ -166,8 +168,8 @@ endif
 if HAVE_SUITESPARSE
 tests_plugin_suites_SOURCES += tests/plugins/direct.c tests/plugins/supernodal.c
 endif
-tests_plugin_suites_CFLAGS = $(TEST_CFLAGS) $(PNG_CFLAGS)
-tests_plugin_suites_LDADD = $(TEST_LIBS) $(PNG_LIBS)
+tests_plugin_suites_CFLAGS = $(TEST_CFLAGS) $(PNG_CFLAGS) $(ZLIB_CFLAGS)
+tests_plugin_suites_LDADD = $(TEST_LIBS) $(PNG_LIBS) $(ZLIB_LIBS)
 tests_plugin_suites_LDFLAGS = -no-install
 
 # The suites that `make races` draws on.

@@ -190,13 +190,13 @@ class Series(unittest.TestCase):
         good = self.files()
         self.run_scene(DIVERGING, "--steps", "100", status=1)
         self.assertLessEqual(good.items(), self.files().items())
-        self.assertGreater(len(self.frames("bodies.pvd.partial")), 0)
+        self.assertGreater(len(self.frames("bodies.partial.pvd")), 0)
         self.run_scene(BALL, "--steps", "4")
         self.assertEqual(len(self.files()), len(good))
 
     def test_a_file_in_the_way_is_reported(self) -> None:
         self.out.parent.write_text("")
-        self.assertIn("cannot make this folder", self.run_scene(BALL, status=1))
+        self.assertIn("name a folder that can be written", self.run_scene(BALL, status=1))
 
 
 unittest.main()

@@ -73,7 +73,7 @@ static void note(void *user, const abut_message *message)
 {
     (void)user;
     said = text("%s%s:%zu: %s: %s\n", said, message->file ? message->file : "abut", message->line,
-                message->severity == ABUT_ERROR ? "error" : "warning", message->text);
+                (const char *[]){"note", "warning", "error"}[message->severity], message->text);
 }
 
 const char *messages(void)
@@ -138,6 +138,13 @@ void run(abut_scene *scene, int steps)
 {
     for (int step = 0; step < steps; step++)
         expect(abut_scene_step(scene) == ABUT_OK);
+}
+
+void run_to_failure(abut_scene *scene, int steps)
+{
+    while (steps-- > 0 && abut_scene_step(scene) == ABUT_OK)
+        continue;
+    expect(abut_scene_status(scene) == ABUT_ERR_RUN);
 }
 
 const abut_contact *detect(abut_scene *scene, size_t *count)

@@ -22,6 +22,8 @@ void add_test(const char *file, const TTest *test, int loops);
     } \
     START_TEST(name)
 #define TEST(name) LOOP_TEST(name, 1)
+/* Ends a test that cannot run here. The reason, such as "there is no ../shared", must be a constant. */
+void skip(const char *reason) __attribute__((noreturn));
 
 /* Everything below lasts until the test ends. */
 char *text(const char *format, ...) ABUT_PRINTF(1, 2);
@@ -39,6 +41,8 @@ abut_scene *load(const char *inside);
 /* The threads of the scenes that are loaded from now on; at first 1. */
 void use_threads(uint32_t threads);
 void run(abut_scene *scene, int steps);
+/* Steps until the run fails, which it must within so many. */
+void run_to_failure(abut_scene *scene, int steps);
 const abut_contact *detect(abut_scene *scene, size_t *count);
 abut_state *state_of(const abut_scene *scene, const char *node);
 /* The sum of the last step's contact forces on the node's models. */

@@ -58,4 +58,7 @@ void scratch_trim(void);
 /* count times size; abandons the call if no allocation could be that large. */
 size_t heap_bytes(size_t count, size_t size);
 
+/* parallel.c: sees to it that a child of this process can run loops. It may be called any number of times. */
+void parallel_survive_forks(void);
+
 #endif

@@ -1,35 +1,41 @@
+/* Result files: written beside their place, locked meanwhile, and continued by a run that resumes. */
+#include "base/paths.h"
 #include "base/words.h"
 
-#include <abut/containers.h>
 #include <abut/context.h>
-#include <abut/output.h>
 
 #include <errno.h>
-#include <limits.h>
-#include <locale.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DIGESTED = 4096, MOST_LINKS = 40 };
+enum { DIGESTED = 4096 };
+
+#define NOT_CONTINUED "the resumed run cannot add to this file"
 
 struct abut_output {
     const abut_context *context;
     FILE *stream;
     bool direct; /* written in place */
     bool continues;
+    bool locked;
     bool failed; /* and that has been reported */
     char path[PATH_MAX];
     char target[PATH_MAX]; /* where the path's symbolic links lead */
-    char partial[PATH_MAX + sizeof ".partial"];
+    char partial[PATH_MAX + sizeof PARTIAL_SUFFIX];
 };
 
 static abut_status report(const abut_context *context, const char *path, int cause)
 {
-    abut_log(context, ABUT_ERROR, path, 0, "cannot write this file: %s; %s", strerror(cause),
-             cause == EPIPE ? "check the program that reads it"
-                            : "check that its folder exists, can be written and has room");
+    if (cause == EWOULDBLOCK)
+        abut_log(context, ABUT_ERROR, path, 0, "another run is writing this file; wait for it, or name another");
+    else
+        abut_log(context, ABUT_ERROR, path, 0, "cannot write this file: %s; %s", strerror(cause),
+                 cause == EPIPE ? "check the program that reads it"
+                                : "check that its folder exists, can be written and has room");
     return ABUT_ERR_OUTPUT;
 }
 
@@ -57,64 +63,84 @@ static bool copy_start(const char *path, uint64_t length, FILE *to)
     return length == 0;
 }
 
-/* False unless the links end at an ordinary file, or at none. Those of /proc, to which /dev/stdout leads, stand for
- * files that are already open, and cannot be replaced. */
-static bool follow_links(char path[PATH_MAX])
+/* False if another holds the lock. Some clusters' file systems have no locks, and are written without. */
+static bool try_lock(int descriptor)
 {
-    struct stat kind, proc;
-    const bool has_proc = lstat("/proc/self", &proc) == 0;
-    for (uint32_t links = 0; lstat(path, &kind) == 0; links++) {
-        if (!S_ISLNK(kind.st_mode) || (has_proc && kind.st_dev == proc.st_dev) || links == MOST_LINKS)
-            return S_ISREG(kind.st_mode);
-        char next[PATH_MAX] = {0};
-        const ssize_t length = readlink(path, next, sizeof next - 1);
-        const char *slash = strrchr(path, '/');
-        const size_t folder = slash && *next != '/' ? (size_t)(slash - path) + 1 : 0;
-        if (length <= 0 || folder + (size_t)length >= PATH_MAX)
-            return false;
-        memcpy(path + folder, next, (size_t)length + 1);
-    }
-    return true;
+    return flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
-static void open_stream(abut_output *output, abut_bookmark mark)
+/* Opens the partial file and locks it, with its bytes as they are. The writer before may rename it meanwhile, and then
+ * it is opened again. In an edit the lock comes later, when the scene's predecessor has let go. */
+static bool open_partial(abut_output *output, bool edited)
 {
-    const bool marked = mark.length > 0 && mark.digest != 0 && !output->direct;
-    if (marked && digest_of(output->partial, mark.length) == mark.digest &&
-        truncate(output->partial, (off_t)mark.length) == 0) {
-        output->stream = fopen(output->partial, "abe");
-        output->continues = true;
-        return;
-    }
-    output->continues = marked && digest_of(output->path, mark.length) == mark.digest;
-    /* Appending spares what a log on standard output already holds. */
-    output->stream = output->direct ? fopen(output->path, "abe") : fopen(output->partial, "wbe");
-    if (output->stream && output->continues && !copy_start(output->path, mark.length, output->stream)) {
+    for (;;) {
+        const int descriptor = open(output->partial, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+        if (descriptor < 0)
+            return false;
+        struct stat opened, named;
+        output->locked = try_lock(descriptor);
+        const bool allowed = (output->locked || edited) && fstat(descriptor, &opened) == 0;
+        const bool renamed = allowed && (stat(output->partial, &named) != 0 || named.st_ino != opened.st_ino);
+        output->stream = allowed && !renamed ? fdopen(descriptor, "wb") : NULL;
+        if (output->stream)
+            return true;
         const int cause = errno;
+        close(descriptor);
+        errno = cause;
+        if (!renamed)
+            return false;
+    }
+}
+
+static bool cut_to(const abut_output *output, uint64_t length)
+{
+    return ftruncate(fileno(output->stream), (off_t)length) == 0 && fseeko(output->stream, 0, SEEK_END) == 0;
+}
+
+static bool start_file(abut_output *output, abut_bookmark mark)
+{
+    if (!open_partial(output, mark.edited))
+        return false;
+    const bool marked = mark.length > 0 && mark.digest != 0;
+    output->continues = marked && digest_of(output->partial, mark.length) == mark.digest;
+    if (output->continues)
+        return cut_to(output, mark.length);
+
+    if (mark.resumed && lseek(fileno(output->stream), 0, SEEK_END) > 0) {
+        if (!path_set_aside(output->context, output->partial, output->target, NOT_CONTINUED))
+            return false;
         fclose(output->stream);
         output->stream = NULL;
-        errno = cause;
+        if (!open_partial(output, false))
+            return false;
     }
+    output->continues = marked && digest_of(output->target, mark.length) == mark.digest;
+    if (output->continues)
+        return cut_to(output, 0) && copy_start(output->target, mark.length, output->stream);
+    return cut_to(output, 0) &&
+           (!mark.resumed || path_set_aside(output->context, output->target, output->target, NOT_CONTINUED));
 }
 
-uint64_t abut_file_key(const char *path)
+/* Appending spares what a log on a device or on standard output already holds. */
+static bool start_stream(abut_output *output)
 {
-    if (!path || !*path || strncmp(path, "/dev/", strlen("/dev/")) == 0)
-        return 0;
-    struct stat found;
-    const char *name = "";
-    if (stat(path, &found) != 0) {
-        const char *slash = strrchr(path, '/');
-        char folder[PATH_MAX];
-        name = slash ? slash + 1 : path;
-        snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
-        if (stat(folder, &found) != 0)
-            return 0;
+    if (strcmp(output->path, "-") != 0) {
+        output->stream = fopen(output->path, "abe");
+        return output->stream != NULL;
     }
-    const uint64_t place[] = {found.st_dev, found.st_ino};
-    return S_ISREG(found.st_mode) || S_ISDIR(found.st_mode)
-               ? abut_hash(abut_hash(0, place, sizeof place), name, strlen(name)) | 1U
-               : 0;
+    const int descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    output->stream = descriptor >= 0 ? fdopen(descriptor, "wb") : NULL;
+    if (!output->stream && descriptor >= 0)
+        close(descriptor);
+    return output->stream != NULL;
+}
+
+abut_status abut_file_set_aside(const abut_context *context, const char *path, const char *reason)
+{
+    char target[PATH_MAX];
+    snprintf(target, sizeof target, "%s", path);
+    return !path_follow_links(target) || path_set_aside(context, target, target, reason) ? ABUT_OK
+                                                                                         : report(context, path, errno);
 }
 
 abut_status abut_output_open(const abut_context *context, const char *path, abut_output **output)
@@ -134,11 +160,12 @@ abut_status abut_output_resume(const abut_context *context, const char *path, ab
     made->context = context;
     snprintf(made->path, sizeof made->path, "%s", path);
     snprintf(made->target, sizeof made->target, "%s", path);
-    made->direct = !follow_links(made->target);
-    snprintf(made->partial, sizeof made->partial, "%s.partial", made->target);
-    open_stream(made, mark);
-    if (!made->stream) {
+    made->direct = strcmp(path, "-") == 0 || !path_follow_links(made->target);
+    snprintf(made->partial, sizeof made->partial, "%s" PARTIAL_SUFFIX, made->target);
+    if (!(made->direct ? start_stream(made) : start_file(made, mark))) {
         const int cause = errno;
+        if (made->stream)
+            fclose(made->stream);
         free(made);
         return report(context, path, cause);
     }
@@ -151,6 +178,11 @@ abut_bookmark abut_output_bookmark(abut_output *output)
     const off_t length = fflush(output->stream) == 0 && !output->direct ? ftello(output->stream) : 0;
     return length > 0 ? (abut_bookmark){(uint64_t)length, digest_of(output->partial, (uint64_t)length)}
                       : (abut_bookmark){0};
+}
+
+const char *output_partial_path(const abut_output *output)
+{
+    return output->partial;
 }
 
 bool abut_output_continues(const abut_output *output)
@@ -172,6 +204,7 @@ static void note_failure(abut_output *output)
 
 abut_status abut_output_check(abut_output *output)
 {
+    output->locked = output->locked || output->direct || try_lock(fileno(output->stream));
     if (ferror(output->stream))
         note_failure(output);
     return output->failed ? ABUT_ERR_OUTPUT : ABUT_OK;
@@ -183,51 +216,18 @@ abut_status abut_output_close(abut_output *output, bool complete)
         return ABUT_OK;
     abut_output_check(output);
     const bool empty = ftell(output->stream) == 0;
+    const int lock = output->direct ? -1 : fcntl(fileno(output->stream), F_DUPFD_CLOEXEC, 0); /* until it is renamed */
     if (fclose(output->stream) != 0)
         note_failure(output);
     if (!output->direct && complete && !output->failed && rename(output->partial, output->target) != 0)
         note_failure(output);
     if (!output->direct && (output->failed || (empty && !complete)))
         remove(output->partial);
+    if (lock >= 0) {
+        flock(lock, LOCK_UN); /* a forked child would otherwise keep it */
+        close(lock);
+    }
     const abut_status status = output->failed ? ABUT_ERR_OUTPUT : ABUT_OK;
     free(output);
     return status;
-}
-
-void abut_write_cell(FILE *file, const char *text, size_t length)
-{
-    const bool quoted = strcspn(text, ",;\t\"\r\n") < length;
-    const size_t blanks = strspn(text, " \t\r\n");
-    fputs(quoted ? "\"" : "", file);
-    if (blanks < length && strchr("=+-@", text[blanks]))
-        fputc('\'', file);
-    for (const char *end = text + length; text < end; text++) {
-        if (*text == '"')
-            fputc('"', file);
-        fputc(*text, file);
-    }
-    fputs(quoted ? "\"" : "", file);
-}
-
-const char *abut_number(double value, char text[ABUT_NUMBER_SIZE])
-{
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), hosts = uselocale(plain);
-    /* Adding zero turns -0 into 0. */
-    snprintf(text, ABUT_NUMBER_SIZE, "%.15g", value + 0.0);
-    if (strtod(text, NULL) != value)
-        snprintf(text, ABUT_NUMBER_SIZE, "%.17g", value);
-    uselocale(hosts);
-    if (plain)
-        freelocale(plain);
-    return text;
-}
-
-/* A reader would turn a bare tab or line break in an attribute into a space. */
-void abut_write_xml(FILE *file, const char *text, size_t length)
-{
-    for (size_t k = 0; k < length; k++)
-        if (strchr("<>&'\"\t\n\r", text[k]))
-            fprintf(file, "&#%d;", text[k]);
-        else
-            fputc(text[k], file);
 }

@@ -6,6 +6,7 @@
 
 #include <locale.h>
 #include <omp.h>
+#include <pthread.h>
 #include <time.h>
 
 /* A team must wait for a worker that has no core, and on a busy machine every loop would. So after a wait of more than
@@ -143,6 +144,24 @@ double abut_parallel_sum(size_t count, size_t grain, abut_sum_task *task, void *
     }
     abut_scratch_release(mark);
     return total;
+}
+
+/* A child has none of its parent's threads, and GNU OpenMP would wait for them for ever. So they end before a fork, and
+ * both processes start new ones at their next loop. */
+static void end_threads(void)
+{
+    omp_pause_resource(omp_pause_soft, omp_get_initial_device());
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(end_threads, NULL, NULL);
+}
+
+void parallel_survive_forks(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
 }
 
 uint32_t abut_worker(void)

@@ -1,7 +1,9 @@
 /* Saves a scene and resumes it: the file, and the order of its parts. */
+#include "base/paths.h"
 #include "checkpoint/archive.h"
 
-#include <errno.h>
+#include <abut/observer.h>
+
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
@@ -13,7 +15,7 @@ enum { FORMAT_VERSION = 1 };
 typedef struct keeping {
     abut_archive archive;
     const abut_keeper *host;
-    char partial[PATH_MAX + sizeof ".partial"];
+    abut_output *output; /* it locks the partial file, which the store fills, and then gives that its place */
 } keeping;
 
 static void keep_all(keeping *work)
@@ -40,14 +42,22 @@ static void find_store(abut_archive *archive, bool wanted)
 /* So that the new name survives a loss of power. */
 static void sync_folder(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    char name[PATH_MAX];
-    snprintf(name, sizeof name, "%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
-    const int folder = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    char target[PATH_MAX];
+    snprintf(target, sizeof target, "%s", path);
+    path_follow_links(target);
+    const int folder = open(folder_of(target), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
         return;
     fsync(folder);
     close(folder);
+}
+
+/* For a call that has reported its own failure. */
+static void stop_unless_done(abut_archive *archive, abut_status status)
+{
+    archive->status = status;
+    if (status != ABUT_OK)
+        heap_give_up();
 }
 
 static void save(void *data)
@@ -58,18 +68,23 @@ static void save(void *data)
     if (archive->scene->lagging)
         archive_refuse(archive, "the last step left the states behind; take it with ABUT_WANT_STATES");
     struct stat kind;
-    if (stat(archive->path, &kind) == 0 && !S_ISREG(kind.st_mode))
+    if (path_is_stream(archive->path) || (stat(archive->path, &kind) == 0 && !S_ISREG(kind.st_mode)))
         archive_refuse(archive, "a checkpoint replaces an ordinary file, and this is none; name another");
-    if ((size_t)snprintf(work->partial, sizeof work->partial, "%s.partial", archive->path) >= PATH_MAX)
-        archive_check(archive, strerror(ENAMETOOLONG));
+    if (abut_scene_reads(archive->scene, archive->path))
+        archive_refuse(archive, "the scene reads this file; name another for the checkpoint");
     find_store(archive, abut_rank(archive->scene) == 0);
-    if (archive->store)
-        archive_check(archive, archive->functions->create(archive->store, work->partial, FORMAT_VERSION));
+    if (archive->store) {
+        stop_unless_done(archive, abut_output_open(archive->scene->context, archive->path, &work->output));
+        archive_check(archive,
+                      archive->functions->create(archive->store, output_partial_path(work->output), FORMAT_VERSION));
+    }
     keep_all(work);
     if (!archive->store)
         return;
     archive_check(archive, archive->functions->close(archive->store, true));
-    archive_check(archive, rename(work->partial, archive->path) == 0 ? NULL : strerror(errno));
+    abut_output *output = work->output;
+    work->output = NULL;
+    stop_unless_done(archive, abut_output_close(output, true));
     sync_folder(archive->path);
 }
 
@@ -96,11 +111,9 @@ static abut_status carry_out(keeping *work)
 {
     abut_archive *archive = &work->archive;
     const abut_status status = abut_scene_call(archive->scene, archive->reads ? resume : save, work);
-    if (archive->store) {
+    if (archive->store)
         archive->functions->close(archive->store, false);
-        if (!archive->reads && status != ABUT_OK)
-            unlink(work->partial);
-    }
+    abut_output_close(work->output, false); /* it has had no bytes through its own stream, so its file is removed */
     return archive->status != ABUT_OK ? archive->status : status;
 }
 

@@ -1,7 +1,7 @@
 /* What the core carries from step to step. */
 #include "checkpoint/archive.h"
 
-enum { POINT_WIDTH = 14, CONTACT_WIDTH = 14, PAIR_WIDTH = 2 };
+enum { POINT_WIDTH = 14, CONTACT_WIDTH = 14, RESULT_WIDTH = 17, PAIR_WIDTH = 2 };
 
 static void keep_clock(abut_archive *archive)
 {
@@ -76,12 +76,8 @@ static void keep_states(abut_archive *archive)
     }
 }
 
-static void keep_contact(void *data, size_t k, abut_cursor *row)
+static void pass_elements(const pipeline *stages, abut_contact *own, abut_cursor *row)
 {
-    pipeline *stages = data;
-    if (row->reads)
-        ABUT_PUSH(stages->contacts, (abut_contact){0});
-    abut_contact *own = &contacts_remembered(stages)->at[k];
     const abut_model **models[] = {&own->a, &own->b};
     uint32_t *elements[] = {&own->i, &own->j};
     for (size_t side = 0; side < 2; side++) {
@@ -89,6 +85,30 @@ static void keep_contact(void *data, size_t k, abut_cursor *row)
         *models[side] = row->bad ? NULL : stages->models.at[index];
         *elements[side] = abut_pass_index(row, *elements[side], row->bad ? 0 : (*models[side])->count);
     }
+}
+
+/* What results show of a contact. */
+static void keep_result(void *data, size_t k, abut_cursor *row)
+{
+    pipeline *stages = data;
+    if (row->reads)
+        ABUT_PUSH(stages->recalled, (abut_contact){0});
+    abut_contact *own = &contacts_reported(stages)->at[k];
+    pass_elements(stages, own, row);
+    abut_pass_real(row, &own->gap);
+    abut_vec3 *const vectors[] = {&own->on_a, &own->on_b, &own->normal, &own->force};
+    for (size_t v = 0; v < ABUT_COUNT(vectors); v++)
+        abut_pass_vector(row, vectors[v]);
+}
+
+/* What the next detection and solve take from it. */
+static void keep_contact(void *data, size_t k, abut_cursor *row)
+{
+    pipeline *stages = data;
+    if (row->reads)
+        ABUT_PUSH(stages->contacts, (abut_contact){0});
+    abut_contact *own = &contacts_remembered(stages)->at[k];
+    pass_elements(stages, own, row);
     abut_pass_bytes(row, &own->pair, sizeof own->pair);
     own->feature = abut_pass_index(row, own->feature, UINT64_MAX);
     own->age = abut_pass_index(row, own->age, UINT64_MAX);
@@ -115,7 +135,7 @@ static void keep_collisions(abut_archive *archive)
     const size_t width = PAIR_WIDTH + stages->cache_size / sizeof(uint32_t);
     const bool writes = !archive->reads && abut_rank(archive->scene) == 0;
     if (archive->reads) {
-        stages->contacts.count = stages->table.entries.count = 0;
+        stages->contacts.count = stages->recalled.count = stages->table.entries.count = 0;
         stages->made_by = REMEMBERING;
     }
     abut_keep_rows(archive, "contacts", CONTACT_WIDTH,
@@ -125,9 +145,20 @@ static void keep_collisions(abut_archive *archive)
         abut_keep_rows(archive, "pairs", width, writes ? stages->table.entries.count : 0, keep_pair, stages);
 }
 
+/* Ranks number their elements each in its own way, so only a single process keeps the last step's contacts. */
+static void keep_results(abut_archive *archive)
+{
+    pipeline *stages = &archive->scene->pipeline;
+    const bool wanted = (archive->scene->wanted & ABUT_WANT_CONTACTS) || stages->made_by == REMEMBERING;
+    if (!archive->edits && !archive->scene->team)
+        abut_keep_rows(archive, "results", RESULT_WIDTH, wanted ? contacts_reported(stages)->count : 0, keep_result,
+                       stages);
+}
+
 void contents_keep(abut_archive *archive)
 {
     keep_clock(archive);
     keep_states(archive);
     keep_collisions(archive);
+    keep_results(archive);
 }

@@ -157,6 +157,10 @@ void abut_keep_bookmark(abut_archive *archive, const char *name, abut_bookmark *
     abut_keep_whole(archive, whole, &mark->length);
     snprintf(whole, sizeof whole, "%s_digest", name);
     abut_keep_whole(archive, whole, &mark->digest);
+    if (archive->reads) {
+        mark->resumed |= !archive->edits;
+        mark->edited = archive->edits;
+    }
 }
 
 static void flush_rows(passage *work)

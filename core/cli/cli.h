@@ -22,7 +22,7 @@ typedef struct options {
     double time, dt; /* 0 when not given */
     uint32_t threads;
     abut_dialect dialect;
-    const char **data, **plugins, **overrides; /* each ends with NULL */
+    const char **data, **plugins, **overrides, **writable; /* each ends with NULL */
     const char *states, *contacts, *stats;
     const char *checkpoint, *resume;
     double checkpoint_every; /* s; 0 when not given */
@@ -93,7 +93,8 @@ void progress_clear(void);
 
 /* launch.c */
 typedef struct launch {
-    bool several, follower; /* it is one of several processes, and not the first */
+    uint32_t processes; /* that the launcher has started; 0 without one */
+    bool follower;      /* this is not the first */
 } launch;
 
 launch launch_find(void);
@@ -101,6 +102,8 @@ launch launch_find(void);
 /* options.c */
 /* Reads the words after the command's name. False after a message. options_free is needed either way. */
 bool options_parse(const command *chosen, int count, char **words, options *given);
+/* Whether two paths, which may be NULL, lead to one file. */
+bool same_file(const char *a, const char *b);
 void options_free(options *given);
 const option_row *options_table(size_t *count);
 abut_load_options options_for_loading(const options *given);

@@ -12,13 +12,14 @@ static uint32_t variable(const char *name)
 
 launch launch_find(void)
 {
-    /* Those of Open MPI, of MPICH and its kin, and of Slurm's srun. */
+    /* Those of Open MPI, of MPICH and its kin, of MVAPICH, and of Slurm's srun. */
     static const char *const names[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
                                            {"PMI_RANK", "PMI_SIZE"},
+                                           {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
                                            {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
     const bool wanted = !getenv("ABUT_MPI") || variable("ABUT_MPI") > 0;
     for (size_t k = 0; k < ABUT_COUNT(names) && wanted; k++)
         if (variable(names[k][1]) > 0)
-            return (launch){variable(names[k][1]) > 1, variable(names[k][0]) > 0};
+            return (launch){variable(names[k][1]), variable(names[k][0]) > 0};
     return (launch){0};
 }

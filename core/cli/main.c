@@ -8,14 +8,21 @@ static int execute(const command *chosen, const options *given)
 {
     abut_context *context = NULL;
     abut_scene *scene = NULL;
-    const bool team = launch_find().several && chosen->run == command_run;
-    abut_status status =
-        abut_context_create(&(abut_settings){given->plugins, given->data, given->threads, .log = console_log,
-                                             .team = team, .checkpoints = given->checkpoint || given->resume},
-                            &context);
+    const bool team = launch_find().processes > 1 && chosen->run == command_run;
+    abut_status status = abut_context_create(
+        &(abut_settings){given->plugins, given->data, given->threads, .log = console_log, .team = team,
+                         .checkpoints = given->checkpoint || given->resume, .write_folders = given->writable},
+        &context);
     const abut_load_options loading = options_for_loading(given);
     if (status == ABUT_OK && (chosen->takes & SCENE_OPTIONS) == SCENE_OPTIONS)
         status = abut_scene_load(context, given->argument, &loading, &scene);
+    if (status == ABUT_OK && team && abut_ranks(scene) != launch_find().processes) {
+        complain(
+            "the launcher has started %u processes, but Abut's MPI finds %u, so each would run the whole scene; use "
+            "the launcher of the MPI that Abut was built with, or set ABUT_MPI=0",
+            launch_find().processes, abut_ranks(scene));
+        status = ABUT_ERR_INPUT;
+    }
     int result = status == ABUT_OK ? chosen->run(context, scene, given) : status_of_loading(status);
     const size_t errors = console_errors();
     abut_scene_free(scene); /* which closes some files */

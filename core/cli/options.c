@@ -12,6 +12,7 @@ typedef enum option_id {
     DT,
     THREADS,
     DATA,
+    ALLOW_WRITE,
     SET,
     DIALECT,
     EVERY,
@@ -45,9 +46,11 @@ static const option_row table[OPTION_COUNT] = {
     [TIME] = {"time", "T", SCENE_OPTIONS, "Run this many simulated seconds instead"},
     [DT] = {"dt", "H", SCENE_OPTIONS, "The time step, in place of the scene's"},
     [THREADS] = {"threads", "N", LOADING_OPTIONS,
-                 "Default: the cores that this process may use. Results do not depend on it"},
+                 "Default: OMP_NUM_THREADS, or the cores that it may use. Results do not depend on it"},
     [DATA] = {"data", "DIR", LOADING_OPTIONS,
               "Seek files here after the scene's folder; repeatable; also ABUT_DATA_PATH"},
+    [ALLOW_WRITE] = {"allow-write", "DIR", LOADING_OPTIONS,
+                     "Let the scene's probes and writers write here too; repeatable; also ABUT_WRITE_PATH"},
     [SET] = {"set", "PATH.ATTRIBUTE=VALUE", LOADING_OPTIONS,
              "Override an attribute, as in /Box/mass.totalMass=2; repeatable"},
     [DIALECT] = {"dialect", "YEAR", LOADING_OPTIONS,
@@ -159,6 +162,9 @@ static bool take(option_id id, const char *text, options *given)
     case MARKDOWN:
         given->markdown = text;
         return *text || complain("--markdown needs the name of a folder");
+    case ALLOW_WRITE:
+        append(given->writable, text);
+        return true;
     case DATA:
     case SET:
     case PLUGINS:
@@ -190,7 +196,7 @@ static bool take(option_id id, const char *text, options *given)
     }
 }
 
-static bool same_file(const char *a, const char *b)
+bool same_file(const char *a, const char *b)
 {
     return abut_file_key(a) != 0 && abut_file_key(a) == abut_file_key(b);
 }
@@ -215,6 +221,8 @@ static bool check_whole(const command *chosen, const options *given)
         return complain("--checkpoint-every needs a file to write; add --checkpoint FILE");
     if (given->has_steps && given->time > 0)
         return complain("--steps and --time both say how far to run; give one of them");
+    if (same_file(given->checkpoint, "-") || same_file(given->resume, "-") || same_file(given->views[VIEW_VTK], "-"))
+        return complain("a checkpoint or a series cannot be on standard output; name a file or a folder");
     for (size_t i = 0; i < ABUT_COUNT(files); i++)
         for (size_t k = 0; k < i; k++)
             if (same_file(files[i], files[k]))
@@ -237,12 +245,13 @@ static bool take_argument(const command *chosen, const char *text, options *give
 bool options_parse(const command *chosen, int count, char **words, options *given)
 {
     const size_t room = (size_t)count + 2;
-    const char **lists = calloc(3 * room, sizeof *lists);
+    const char **lists = calloc(4 * room, sizeof *lists);
     *given = (options){.within = INFINITY, .data = lists};
     if (!lists)
         return complain("out of memory");
     given->plugins = lists + room;
     given->overrides = lists + 2 * room;
+    given->writable = lists + 3 * room;
 
     struct option known[OPTION_COUNT + 1] = {{0}};
     for (int id = 0; id < OPTION_COUNT; id++)

@@ -101,7 +101,7 @@ static void write_component(reference *work, FILE *file, const abut_offer *offer
     if (type->aliases)
         fprintf(file, "Also named: %s.\n", type->aliases);
     if (type->old_names)
-        fprintf(file, "In 2015 scenes: %s.\n", type->old_names);
+        fprintf(file, "Once named: %s.\n", type->old_names);
     if (offer->attribute_count > 0) {
         fputs(TABLE_HEAD, file);
         write_table(work, file, type->attributes, offer);

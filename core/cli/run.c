@@ -10,6 +10,7 @@ enum { DEFAULT_STEPS = 100, DEFAULT_FRAMES = 200 };
 typedef struct table {
     abut_output *output; /* may be NULL */
     abut_bookmark mark;  /* after the last rows that a longer run would have too */
+    abut_bookmark end;   /* after all its rows */
 } table;
 
 /* Any file may be NULL. */
@@ -20,7 +21,8 @@ typedef struct recording {
     abut_output *stats;
     abut_recording *views[VIEW_COUNT];
     const char *checkpoint;
-    bool has_checkpoint, continues; /* that file was there at the start; so were the earlier states */
+    bool resumes_checkpoint; /* the run began from that file */
+    bool continues;          /* the file of states had the earlier ones at the start */
 } recording;
 
 static abut_status open_if_named(const abut_scene *scene, const char *path, abut_bookmark mark, abut_output **output)
@@ -28,9 +30,10 @@ static abut_status open_if_named(const abut_scene *scene, const char *path, abut
     return path ? abut_output_resume(abut_scene_context(scene), abut_team_path(scene, path), mark, output) : ABUT_OK;
 }
 
-static abut_status open_table(const abut_scene *scene, const char *path, table *own, void (*write_header)(FILE *file))
+static abut_status open_table(const abut_scene *scene, const char *path, abut_bookmark from, table *own,
+                              void (*write_header)(FILE *file))
 {
-    const abut_status status = open_if_named(scene, path, own->mark, &own->output);
+    const abut_status status = open_if_named(scene, path, from, &own->output);
     if (own->output && !abut_output_continues(own->output))
         write_header(abut_output_stream(own->output));
     return status;
@@ -41,6 +44,8 @@ static void keep_tables(void *data, abut_archive *archive)
     recording *files = data;
     abut_keep_bookmark(archive, "states", &files->states.mark);
     abut_keep_bookmark(archive, "contacts", &files->contacts.mark);
+    if (!abut_archive_reads(archive) || abut_kept_width(archive, "last_contacts_length") > 0)
+        abut_keep_bookmark(archive, "last_contacts", &files->contacts.end);
 }
 
 const char *recorder_for(view which, const options *given, const char *more, char text[RECORDER_SIZE])
@@ -57,24 +62,41 @@ const char *recorder_for(view which, const options *given, const char *more, cha
     return text;
 }
 
-static abut_status open_recording(abut_scene *scene, const options *given, recording *files)
+static bool is_due(uint64_t step, uint64_t every, uint64_t last)
+{
+    return step == 0 || step == last || (every > 0 && step % every == 0);
+}
+
+/* A series goes on as if the run had not been broken. A replay starts anew, with the run's first step. */
+static bool is_viewed(const recording *files, view which, uint64_t step, uint64_t last)
+{
+    return (step == files->first && which != VIEW_VTK) || is_due(step, files->view_every, last);
+}
+
+static abut_status open_view(abut_scene *scene, const options *given, recording *files, view which)
 {
     char text[RECORDER_SIZE];
-    files->every = given->every;
-    files->view_every =
-        given->every > 0 ? given->every : (files->steps - files->first + DEFAULT_FRAMES - 1) / DEFAULT_FRAMES;
     const uint64_t frames =
         1 + (files->steps > files->first ? (files->steps - 1) / files->view_every - files->first / files->view_every + 1
                                          : 0);
-    abut_status status = ABUT_OK;
+    const bool last_is_extra = files->first > 0 && !is_due(files->first - 1, files->view_every, files->steps - 1);
+    const char *recorder =
+        which == VIEW_VTK && last_is_extra ? "VtkSeries?dropLastContacts=1" : recorder_for(which, given, "", text);
+    return abut_recording_open(scene, recorder, given->views[which], frames, &files->views[which]);
+}
+
+static abut_status open_recording(abut_scene *scene, const options *given, recording *files)
+{
+    files->every = given->every;
+    files->view_every = given->every > 0 ? given->every : (files->steps + DEFAULT_FRAMES - 1) / DEFAULT_FRAMES;
+    abut_status status = open_table(scene, given->states, files->states.mark, &files->states, write_states_header);
+    const bool ends_here = files->first == files->steps && files->contacts.end.resumed;
+    if (status == ABUT_OK)
+        status = open_table(scene, given->contacts, ends_here ? files->contacts.end : files->contacts.mark,
+                            &files->contacts, write_contacts_header);
     for (size_t k = 0; k < VIEW_COUNT && status == ABUT_OK; k++)
         if (given->views[k])
-            status = abut_recording_open(scene, recorder_for((view)k, given, "", text), given->views[k], frames,
-                                         &files->views[k]);
-    if (status == ABUT_OK)
-        status = open_table(scene, given->states, &files->states, write_states_header);
-    if (status == ABUT_OK)
-        status = open_table(scene, given->contacts, &files->contacts, write_contacts_header);
+            status = open_view(scene, given, files, (view)k);
     return status == ABUT_OK ? open_if_named(scene, given->stats, (abut_bookmark){0}, &files->stats) : status;
 }
 
@@ -94,20 +116,12 @@ static abut_status close_recording(const recording *files, abut_status status)
     return status;
 }
 
-static bool is_due(uint64_t step, uint64_t every, uint64_t last)
-{
-    return step == 0 || step == last || (every > 0 && step % every == 0);
-}
-
-static bool is_viewed(const recording *files, uint64_t step, uint64_t last)
-{
-    return step == files->first || is_due(step, files->view_every, last);
-}
-
 static abut_status check_rows(const recording *files, table *own, uint64_t step)
 {
-    if (files->checkpoint && is_due(step, files->every, 0))
-        own->mark = abut_output_bookmark(own->output);
+    if (files->checkpoint)
+        own->end = abut_output_bookmark(own->output);
+    if (is_due(step, files->every, 0))
+        own->mark = own->end;
     return abut_output_check(own->output);
 }
 
@@ -127,7 +141,7 @@ static abut_status record_state(recording *files, abut_scene *scene, uint64_t st
         status = status == ABUT_OK ? check_rows(files, &files->states, step) : status;
     }
     for (size_t k = 0; k < VIEW_COUNT && status == ABUT_OK; k++)
-        if (files->views[k] && is_viewed(files, step, files->steps))
+        if (files->views[k] && is_viewed(files, (view)k, step, files->steps))
             status = abut_recording_state(files->views[k]);
     return status;
 }
@@ -141,7 +155,7 @@ static abut_status record_step(recording *files, abut_scene *scene, uint64_t ste
     }
     for (size_t k = 0; k < VIEW_COUNT && status == ABUT_OK; k++)
         if (files->views[k])
-            status = abut_recording_step(files->views[k], is_viewed(files, step, files->steps - 1));
+            status = abut_recording_step(files->views[k], is_viewed(files, (view)k, step, files->steps - 1));
     return status;
 }
 
@@ -151,9 +165,9 @@ static uint32_t wanted_of(const recording *files, uint64_t step)
     for (size_t k = 0; k < VIEW_COUNT; k++)
         viewed |= files->views[k] != NULL;
     /* A view shows a state with the contacts of the step before it, or of the step after. */
-    const bool contacts =
-        (files->contacts.output && is_due(step, files->every, files->steps - 1)) ||
-        (viewed && (is_viewed(files, step, files->steps - 1) || is_viewed(files, step + 1, files->steps)));
+    const bool contacts = (files->contacts.output && is_due(step, files->every, files->steps - 1)) ||
+                          (viewed && (is_viewed(files, VIEW_HTML, step, files->steps - 1) ||
+                                      is_viewed(files, VIEW_HTML, step + 1, files->steps)));
     const bool states = is_due(step + 1, files->states.output ? files->every : 0, files->steps) || (viewed && contacts);
     return (states ? ABUT_WANT_STATES : 0U) | (contacts ? ABUT_WANT_CONTACTS : 0U);
 }
@@ -186,13 +200,12 @@ static abut_status take_step(abut_scene *scene, recording *files, uint64_t step)
     return ABUT_ERR_RUN;
 }
 
-/* A run starts with a checkpoint, which also tries the path, unless that would replace an earlier one. */
 static abut_status simulate(abut_scene *scene, recording *files)
 {
     abut_status status = record_state(files, scene, files->first);
     if (status == ABUT_OK)
         status = abut_scene_give_advice(scene);
-    if (status == ABUT_OK && files->checkpoint && !files->has_checkpoint)
+    if (status == ABUT_OK && files->checkpoint && !files->resumes_checkpoint)
         status = save(scene, files);
     progress_begin("", files->first, files->steps);
     for (uint64_t step = files->first; step < files->steps && status == ABUT_OK; step++) {
@@ -248,12 +261,22 @@ static void survey_files(void *data)
 {
     const survey *work = data;
     recording *files = work->files;
-    const bool leads = abut_rank(work->scene) == 0;
-    double found[] = {leads && files->checkpoint && access(files->checkpoint, F_OK) == 0,
-                      files->states.output && abut_output_continues(files->states.output)};
-    abut_team_fold(work->scene, ABUT_MOST, found, ABUT_COUNT(found));
-    files->has_checkpoint = found[0] > 0;
-    files->continues = found[1] > 0;
+    files->continues = abut_team_value(work->scene, ABUT_MOST,
+                                       files->states.output && abut_output_continues(files->states.output)) > 0;
+}
+
+/* Tries the checkpoint's path, and keeps a file there from which this run has not begun. */
+static abut_status prepare_checkpoint(const abut_scene *scene, const recording *files)
+{
+    const abut_context *context = abut_scene_context(scene);
+    abut_output *trial = NULL;
+    if (!files->checkpoint || abut_rank(scene) > 0)
+        return ABUT_OK;
+    abut_status status = abut_output_open(context, files->checkpoint, &trial);
+    if (status == ABUT_OK && !files->resumes_checkpoint)
+        status = abut_file_set_aside(context, files->checkpoint, "this run does not resume from this file");
+    abut_output_close(trial, false);
+    return status;
 }
 
 static bool spares_own_files(const abut_scene *scene, const options *given)
@@ -261,7 +284,9 @@ static bool spares_own_files(const abut_scene *scene, const options *given)
     const char *const paths[] = {given->argument,         given->states,          given->contacts,   given->stats,
                                  given->views[VIEW_HTML], given->views[VIEW_PNG], given->checkpoint, given->resume};
     for (size_t k = 0; k < ABUT_COUNT(paths); k++)
-        if (abut_scene_writer(scene, paths[k]))
+        if (paths[k] != given->argument && abut_scene_reads(scene, paths[k]))
+            return complain("the scene reads %s, so no result may replace it; name another file", paths[k]);
+        else if (abut_scene_writer(scene, paths[k]))
             return complain("%s would overwrite %s; give each result a file of its own",
                             abut_path(abut_scene_writer(scene, paths[k])), paths[k]);
     return true;
@@ -292,11 +317,14 @@ static int prepare(abut_scene *scene, const options *given, recording *files)
 int command_run(const abut_context *context, abut_scene *scene, const options *given)
 {
     (void)context;
-    recording files = {.checkpoint = given->checkpoint};
+    recording files = {.checkpoint = given->checkpoint,
+                       .resumes_checkpoint = same_file(given->checkpoint, given->resume)};
     const int prepared = prepare(scene, given, &files);
     if (prepared != EXIT_DONE)
         return prepared;
-    const abut_status opened = open_recording(scene, given, &files);
+    abut_status opened = open_recording(scene, given, &files);
+    if (opened == ABUT_OK)
+        opened = prepare_checkpoint(scene, &files);
     abut_status status = opened == ABUT_OK ? abut_scene_call(scene, survey_files, &(survey){scene, &files}) : opened;
     if (status == ABUT_OK)
         status = simulate(scene, &files);

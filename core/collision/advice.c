@@ -78,16 +78,75 @@ static void seek_partners(survey *look)
     abut_table_free(&partnered_meshes);
 }
 
-static void check_map(const pipeline *stages)
+static void report_untested(const pipeline *stages, const abut_model *a, const abut_model *b)
 {
+    const abut_intersector *cell = cell_of(stages, a, b)->intersector;
+    if (!cell)
+        abut_error(a->component, NULL,
+                   "it would pass through %s, since no intersector serves a %s against a %s; load a plugin that has "
+                   "one, or give the two a group",
+                   abut_path(b->component), a->shape->name, b->shape->name);
+    else
+        abut_error(
+            a->component, NULL,
+            "it would pass through %s, since the cell for a %s against a %s is turned off under %s; add a model of a "
+            "shape that `abut pairs` lists, use another method, or give the two a group",
+            abut_path(b->component), a->shape->name, b->shape->name, stages->method->type->name);
+}
+
+/* SOFA's own scenes give triangles alone to soft bodies that are not meant to collide with each other. */
+static bool is_customary(const abut_model *a, const abut_model *b)
+{
+    return a->shape == b->shape && a->shape->mesh && a->arity == 3 && b->state->root->yields && b->simulated &&
+           a->state->root->forces.count > 0 && b->state->root->forces.count > 0;
+}
+
+/* In a set of shapes. Those past the 64th share the last bit. */
+static uint64_t shape_bit(size_t id)
+{
+    return (uint64_t)1 << (id < 63 ? id : 63);
+}
+
+/* For each shape, the shapes that the method tests it against. */
+static uint64_t *served_shapes(const pipeline *stages)
+{
+    uint64_t *served = ABUT_SCRATCH_ZEROED(uint64_t, stages->shapes.count);
+    for (size_t a = 0; a < stages->shapes.count; a++)
+        for (size_t b = 0; b < stages->shapes.count; b++) {
+            const abut_intersector *intersector = stages->cells[a * stages->shapes.count + b].intersector;
+            served[a] |= intersector && intersector->collide ? shape_bit(b) : 0;
+        }
+    return served;
+}
+
+/* Two bodies that may meet must have some pair of models that is tested. A mesh has several, of which a method may use
+ * only some. Continuous detection keeps meshes apart by itself. */
+static void check_map(const abut_scene *scene)
+{
+    const pipeline *stages = &scene->pipeline;
+    const uint64_t *served = served_shapes(stages);
+    uint64_t *has = ABUT_SCRATCH_ZEROED(uint64_t, scene->mechanics.slots + 1),
+             *meets = ABUT_SCRATCH_ZEROED(uint64_t, scene->mechanics.slots + 1), present = 0;
     for (size_t i = 0; i < stages->active.count; i++) {
         const abut_model *model = stages->active.at[i];
-        for (size_t id = model->shape_id + 1; id < stages->shapes.count; id++)
-            if (!stages->cells[model->shape_id * stages->shapes.count + id].intersector)
-                abut_warn(stages->method, NULL,
-                          "no intersector serves a %s against a %s, so they pass through each "
-                          "other; load a plugin that has one",
-                          model->shape->name, stages->shapes.at[id].shape->name);
+        has[model->state->root->scene_slot] |= shape_bit(model->shape_id);
+        meets[model->state->root->scene_slot] |= served[model->shape_id];
+        present |= shape_bit(model->shape_id);
+    }
+    size_t tries = 0;
+    for (size_t i = 0; i < stages->active.count; i++) {
+        const abut_model *a = stages->active.at[i];
+        const uint64_t tested = meets[a->state->root->scene_slot];
+        if (!a->state->root->yields || (tested & present) == present)
+            continue;
+        for (size_t k = 0; k < stages->active.count && tries++ < MOST_TRIES; k++) {
+            const abut_model *b = stages->active.at[k];
+            if (!(tested & has[b->state->root->scene_slot]) && a != b && abut_models_may_meet(a, b) &&
+                !is_customary(a, b) && !(stages->guard && a->shape->mesh && b->shape->mesh)) {
+                report_untested(stages, a, b);
+                return;
+            }
+        }
     }
 }
 
@@ -108,11 +167,12 @@ static void check_models(const abut_scene *scene)
                       "contactFriction has no effect under this scene's response; set mu in responseParams, with a "
                       "response that has friction");
         if (model->restitution > 0 && !bounces)
-            abut_warn(model->component, "contactRestitution",
-                      "contactRestitution has no effect under this scene's response; use pipelines/rigid.xml");
-        if (!model->moving && root->home && root->mass && root->constraints.count == 0)
-            abut_warn(model->component, "moving",
-                      "with moving=\"0\" its bounds stay behind as its body moves; remove that");
+            abut_error(
+                model->component, "contactRestitution",
+                "this scene's response has no restitution; remove contactRestitution, or use pipelines/rigid.xml");
+        if (!model->moving && !model->outwards && root->home && root->mass && root->constraints.count == 0)
+            abut_error(model->component, "moving",
+                       "it has moving=\"0\", but its body has a mass that forces move; remove one of them");
         const abut_system *home = mechanics_home(root->component->node);
         if (!model->moving || !model->simulated || !home || !mechanics_is_obstacle(root))
             continue;
@@ -138,7 +198,7 @@ void pipeline_advise(abut_scene *scene)
         return;
     }
     survey look = {.stages = stages};
-    check_map(stages);
+    check_map(scene);
     check_models(scene);
     seek_partners(&look);
     if (look.any_pair && !stages->broad && report_missing_stages(scene, place_of(part_of(stages->component), NULL)))
@@ -152,6 +212,6 @@ void pipeline_advise(abut_scene *scene)
             kind == ABUT_BY_MULTIPLIER && scene->mechanics.rigid ? NULL : look.example[kind];
         const char *lack = response ? loop->lacks(scene->loop->self, (abut_response_kind)kind) : NULL;
         if (lack)
-            abut_warn(response, NULL, "this response has no effect under %s; %s", scene->loop->type->name, lack);
+            abut_error(response, NULL, "%s cannot enforce this response; %s", scene->loop->type->name, lack);
     }
 }

@@ -59,7 +59,7 @@ const abut_contact *abut_scene_contacts(const abut_scene *scene, size_t *count)
 {
     host_drop_contacts(scene->root->self->component.scene);
     const contact_list *reported = contacts_reported(&scene->pipeline);
-    *count = scene->pipeline.made_by == REMEMBERING ? 0 : reported->count;
+    *count = reported->count;
     return reported->at;
 }
 

@@ -130,6 +130,7 @@ typedef struct pipeline {
     uint64_t part_keys[MOST_PARTS]; /* the lowest key of each */
     ABUT_ARRAY(narrow_job) narrow_jobs;
     contact_list contacts, previous_contacts;
+    contact_list recalled; /* from a checkpoint: those of its last step, as results show them */
     contact_source made_by;
     bool remembers; /* contacts carry their age and memory from step to step */
     touch_list touches;
@@ -152,6 +153,8 @@ static inline contact_list *contacts_remembered(pipeline *stages)
 /* Those that results show. */
 static inline const contact_list *contacts_reported(const pipeline *stages)
 {
+    if (stages->made_by == REMEMBERING)
+        return &stages->recalled;
     const bool stepped = stages->made_by == DETECTING || stages->made_by == FILLING;
     return stepped && stages->impulses.complete ? &stages->impulses.contacts : &stages->contacts;
 }

@@ -39,10 +39,7 @@ void pipeline_choose_stages(abut_scene *scene)
     if (functions && functions->size > offsetof(abut_integrator, forecast) && functions->forecast)
         stages->forecaster = integrator;
     stages->detector = functions && abut_integrator_detects(functions) ? integrator : NULL;
-    abut_component *guard = choose(scene, ABUT_GUARD_ID, continuous && !stages->forecaster && !stages->detector);
-    if (guard && !continuous)
-        abut_warn(guard, NULL, "it has no effect; add continuous=\"1\" to the CollisionPipeline");
-    stages->guard = continuous ? guard : NULL;
+    stages->guard = choose(scene, ABUT_GUARD_ID, continuous && !stages->forecaster && !stages->detector);
 }
 
 static bool share_a_group(const abut_model *a, const abut_model *b)
@@ -96,6 +93,10 @@ static void add_model(pipeline *stages, abut_model *model)
 {
     if (!abut_is_set(model->component, "selfCollision"))
         model->self_collision = spans_bodies(model);
+    const abut_state *root = model->state->root;
+    /* Whatever the scene says, the bounds of a body that forces move must follow it. */
+    model->moving |= root->home && root->mass && root->constraints.count == 0 && !model->outwards &&
+                     !abut_is_own_solver(root->home->integrator);
     model->home = mechanics_home(model->component->node);
     const abut_components *siblings = &model->component->node->components;
     for (size_t i = 0; i < siblings->count && model->shape->mesh; i++) {

@@ -48,6 +48,7 @@ void host_drop_contacts(abut_scene *scene)
         return;
     drop_from(&scene->host, &scene->pipeline.contacts);
     drop_from(&scene->host, &scene->pipeline.impulses.contacts);
+    drop_from(&scene->host, &scene->pipeline.recalled);
     pipeline_drop_responses(&scene->pipeline);
     scene->host.has_stale = false;
 }

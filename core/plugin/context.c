@@ -40,7 +40,7 @@ static void fill_context(void *data)
     const creation *work = data;
     folders_gather(work->context, work->settings);
     if (work->settings->team)
-        join(work->context, work->settings->threads > 0);
+        join(work->context, work->settings->threads > 0 || getenv("OMP_NUM_THREADS"));
     registry_add(work->context, &core_plugin, core_plugin.name, NULL);
     modules_load(work->context);
     if (work->settings->checkpoints)
@@ -51,7 +51,8 @@ static void fill_context(void *data)
 abut_status abut_context_create(const abut_settings *settings, abut_context **context)
 {
     *context = NULL;
-    const uint32_t threads = settings->threads ? settings->threads : (uint32_t)omp_get_num_procs();
+    const uint32_t threads = settings->threads ? settings->threads : (uint32_t)omp_get_max_threads();
+    parallel_survive_forks();
     const abut_context start = {.log = settings->log,
                                 .may_allocate = settings->may_allocate,
                                 .user = settings->user,

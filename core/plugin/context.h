@@ -23,7 +23,7 @@ struct abut_context {
     bool failed, checkpoints;
     team *team; /* NULL unless it has joined one */
     const char *library_folder;
-    strings plugin_folders, data_folders;
+    strings plugin_folders, data_folders, write_folders;
     ABUT_ARRAY(module) modules;
     ABUT_ARRAY(abut_offer) offers;
     abut_table offer_by_name;
@@ -32,14 +32,15 @@ struct abut_context {
 /* folders.c */
 bool is_file(const char *path);
 char *folder_of(const char *path);
-/* Fills the two lists of folders. */
+/* Fills the lists of folders. */
 void folders_gather(abut_context *context, const abut_settings *settings);
 /* The path of a file that the scene file `from` names, or NULL; then *tried lists the folders. */
 char *folders_find(const abut_context *context, const char *from, const char *name, const char **tried);
 
 /* loader.c: loads and registers every module in the plugin folders. */
 void modules_load(abut_context *context);
-/* Loads one more, from the first folder that has it. False if none has. */
+/* Loads one more, from the first folder that has it. False if none has. It is never unloaded, since libraries such as
+ * MPI and HDF5 keep state for the whole process. */
 bool modules_load_named(abut_context *context, const char *name);
 
 /* optional.c: why a stock component that no plugin offers is missing, and the remedy. NULL if no build lacks it. */

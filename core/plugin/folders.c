@@ -64,6 +64,8 @@ void folders_gather(abut_context *context, const abut_settings *settings)
     add_users(context, &context->data_folders, settings->data_folders, "ABUT_DATA_PATH", "data");
     const char *beside = abut_format("%s/share/abut", folder_of(library));
     ABUT_PUSH(context->data_folders, is_folder(beside) ? beside : ABUT_DATADIR);
+
+    add_users(context, &context->write_folders, settings->write_folders, "ABUT_WRITE_PATH", "output");
 }
 
 const char *abut_library_folder(const abut_context *context)

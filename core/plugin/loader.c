@@ -33,32 +33,36 @@ static const char *faster_subfolder(void)
     return NULL;
 }
 
-/* libltdl says "file not found" whatever went wrong, so the system's loader is asked for the cause. */
-static void refuse_unopened(abut_context *context, const char *path)
+/* libltdl binds symbols only at their first call, and says "file not found" whatever went wrong. So the system's loader
+ * tries the module first. A `resident` one is never unloaded. NULL after an error. */
+static lt_dlhandle open_module(abut_context *context, const char *path, bool resident, const abut_plugin **plugin)
 {
-    void *handle = dlopen(path, RTLD_NOW);
-    const char *cause = handle ? "libltdl failed" : dlerror();
-    abut_log(context, ABUT_ERROR, path, 0,
-             "cannot load this plugin (%s); rebuild it, or move it out of the plugin folder", cause);
-    if (handle)
-        dlclose(handle);
-    context->failed = true;
+    void *bound = dlopen(path, RTLD_NOW | (resident ? RTLD_NODELETE : 0));
+    lt_dlhandle handle = NULL;
+    if (bound) {
+        pthread_mutex_lock(&ltdl_lock);
+        const bool started = lt_dlinit() == 0;
+        handle = started ? lt_dlopen(path) : NULL;
+        *plugin = handle ? lt_dlsym(handle, "abut_plugin_entry") : NULL;
+        if (started && !handle)
+            lt_dlexit();
+        pthread_mutex_unlock(&ltdl_lock);
+        dlclose(bound);
+    }
+    if (!handle)
+        abut_log(context, ABUT_ERROR, path, 0,
+                 "cannot load this plugin (%s); rebuild it, or move it out of the plugin folder",
+                 bound ? "libltdl failed" : dlerror());
+    context->failed |= !handle;
+    return handle;
 }
 
-static void load_module(abut_context *context, const char *path, const char *stem)
+static void load_module(abut_context *context, const char *path, const char *stem, bool resident)
 {
-    pthread_mutex_lock(&ltdl_lock);
-    const bool started = lt_dlinit() == 0;
-    lt_dlhandle handle = started ? lt_dlopen(path) : NULL;
-    const abut_plugin *plugin = handle ? lt_dlsym(handle, "abut_plugin_entry") : NULL;
-    if (started && !handle)
-        lt_dlexit();
-    pthread_mutex_unlock(&ltdl_lock);
-
-    if (!handle) {
-        refuse_unopened(context, path);
+    const abut_plugin *plugin = NULL;
+    lt_dlhandle handle = open_module(context, path, resident, &plugin);
+    if (!handle)
         return;
-    }
     abut_defer(close_module, handle);
     if (!plugin) {
         abut_log(context, ABUT_WARNING, path, 0,
@@ -124,7 +128,8 @@ void modules_load(abut_context *context)
             const char *faster = subfolder ? abut_format("%s/%s/%s", folder, subfolder, name) : NULL;
             load_module(context, faster && access(faster, F_OK) == 0 ? faster : abut_format("%s/%s", folder, name),
                         word_copy((abut_word){start, strrchr(start, '.') ? (size_t)(strrchr(start, '.') - start)
-                                                                         : strlen(start)}));
+                                                                         : strlen(start)}),
+                        false);
         }
     }
     abut_table_free(&seen);
@@ -135,7 +140,7 @@ bool modules_load_named(abut_context *context, const char *name)
     for (size_t f = 0; f < context->plugin_folders.count; f++) {
         const char *path = abut_format("%s/%s", context->plugin_folders.at[f], name);
         if (access(path, F_OK) == 0) {
-            load_module(context, path, name);
+            load_module(context, path, name, true);
             return true;
         }
     }

@@ -123,10 +123,11 @@ static bool can_measure(const survey *work, const abut_model *a, const abut_mode
         return false;
     const abut_intersector *intersector = cell_for(work, a, b)->intersector;
     if (!intersector || !intersector->collide)
-        abut_warn(b->component, NULL,
-                  "its distance from %s is left out, since no intersector serves %s and %s; `abut pairs` shows those "
-                  "that there are",
-                  abut_path(a->component), b->shape->name, a->shape->name);
+        abut_error(
+            b->component, NULL,
+            "its distance from %s cannot be found, since no intersector serves %s and %s; `abut pairs` shows those "
+            "that there are",
+            abut_path(a->component), b->shape->name, a->shape->name);
     return intersector && intersector->collide;
 }
 

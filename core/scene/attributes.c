@@ -1,6 +1,7 @@
 /* Matches what a scene writes to a component's table of attributes. */
 #include "scene/scene.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define OVERRIDE_SOURCE "--set"
@@ -62,10 +63,17 @@ static void report_unknown(part *holder, const setting *stray, bool strict)
     }
 }
 
-/* It comes from a host, and so is on no line of a file. */
-static bool is_override(const setting *given)
+bool is_override(const setting *given)
 {
     return given->where.line == 0;
+}
+
+/* Real scenes carry stale attributes. But these are never stale: an override, a response's parameter, and a property of
+ * a material that no component of SOFA's ever had under that name. */
+static bool must_count(const part *holder, const setting *given)
+{
+    return is_override(given) || abut_implements(&holder->component, ABUT_RESPONSE_ID) ||
+           abut_word_among(abut_word_of(given->name), "mu friction restitution density");
 }
 
 void attributes_match(part *holder)
@@ -91,15 +99,15 @@ void attributes_match(part *holder)
     for (size_t i = 0; i < holder->source->settings.count; i++)
         if (attribute_find(holder->offer, abut_word_of(settings[i].name)) == ABUT_NONE &&
             !passes_quietly(&holder->component, settings[i].name))
-            report_unknown(holder, &settings[i], is_override(&settings[i]));
+            report_unknown(holder, &settings[i], must_count(holder, &settings[i]));
 }
 
 void attributes_parse(part *holder)
 {
-    const bool old = holder->component.scene->old_dialect;
     for (size_t i = 0; i < holder->offer->attribute_count; i++) {
         const abut_attribute *attribute = &holder->offer->attributes[i];
-        const char *initial = old && attribute->old_initial ? attribute->old_initial : attribute->initial;
+        const char *initial =
+            dialect_takes_old_default(holder, attribute) ? attribute->old_initial : attribute->initial;
         const setting *given = holder->given[i],
                       fallback = {attribute->name, initial ? initial : "", holder->source->where};
         const bool written = given && !is_link(attribute, given);
@@ -107,6 +115,29 @@ void attributes_parse(part *holder)
             !value_parse(holder, attribute, written ? given : &fallback))
             holder->phase = FAILED;
     }
+}
+
+/* The component that the last step of a path names by its type, as the scene spells that or by any other of its names,
+ * and perhaps by a number from 1. NULL if there is none. */
+static const part *find_by_type(const abut_scene *scene, abut_word path)
+{
+    const char *slash = memrchr(path.at, '/', path.length), *fault = NULL;
+    const size_t start = slash ? (size_t)(slash - path.at) + 1 : 0;
+    const part *holder = link_follow(scene->root->self, (abut_word){path.at, start}, &fault);
+    abut_word type = {path.at + start, path.length - start};
+    while (!abut_offer_find(scene->context, word_copy(type)) && type.length > 0 &&
+           isdigit((unsigned char)type.at[type.length - 1]))
+        type.length--;
+    const abut_offer *offer = abut_offer_find(scene->context, word_copy(type));
+    int64_t number = 1;
+    if (start + type.length < path.length)
+        abut_word_integer((abut_word){type.at + type.length, path.length - start - type.length}, &number);
+    const abut_components *beside =
+        holder && holder->component.type == &node_type ? &holder->component.node->components : NULL;
+    for (size_t k = 0; offer && beside && k < beside->count; k++)
+        if (beside->at[k]->type == offer->type && --number == 0)
+            return part_of(beside->at[k]);
+    return NULL;
 }
 
 void attributes_override(abut_scene *scene, const char *assignment)
@@ -120,6 +151,7 @@ void attributes_override(abut_scene *scene, const char *assignment)
         return;
     }
     const part *target = link_follow(scene->root->self, path, &fault);
+    target = target ? target : find_by_type(scene, path);
     if (target)
         element_set(target->source, (setting){word_copy(field), abut_format("%s", equals + 1), where});
     else

@@ -35,13 +35,24 @@ abut_components abut_find_all(const abut_scene *scene, const char *interface_id)
     return found;
 }
 
+/* A filler that waits for a value of a component that is still starting must wait for its own turn. */
+static bool can_start(const part *filler)
+{
+    const abut_scene *scene = filler->component.scene;
+    for (size_t k = 0; k < scene->starting.count; k++)
+        if (abut_reads_from(&filler->component, &scene->starting.at[k]->component))
+            return false;
+    return true;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): at most MOST_DEPTH deep */
 bool abut_ready(abut_component *component)
 {
     part *own = part_of(component);
     abut_scene *scene = component->scene;
     if (own->phase != PARSED)
         return own->phase != FAILED;
-    if (scene->init_depth == MOST_DEPTH) {
+    if (scene->starting.count == MOST_DEPTH) {
         own->phase = FAILED;
         return abut_error(component, NULL,
                           "it ends a chain of over %d links to later components; put the sources first", MOST_DEPTH);
@@ -49,14 +60,33 @@ bool abut_ready(abut_component *component)
 
     const size_t mark = abut_scratch_mark();
     own->phase = STARTING;
-    scene->init_depth++;
+    ABUT_PUSH(scene->starting, own);
     const bool done = links_resolve(own) && (!component->type->init || component->type->init(component));
-    scene->init_depth--;
+    scene->starting.count--;
     own->phase = done ? READY : FAILED;
     abut_scratch_release(mark);
     if (!done && scene->status == ABUT_OK)
         abut_error(component, NULL, "it could not start, and its plugin gave no reason; check its attributes");
-    return done;
+    if (done && own->filler && can_start(own->filler) && !abut_ready(&own->filler->component))
+        own->phase = FAILED;
+    return own->phase == READY;
+}
+
+bool abut_count_against_limit(const abut_component *component, const char *attribute, const char *what, double count,
+                              double limit)
+{
+    abut_scene *scene = component->scene;
+    const uint32_t index =
+        abut_table_add(&scene->total_of, abut_hash(0, what, strlen(what)), (uint32_t)scene->totals.count);
+    if (index == scene->totals.count)
+        ABUT_PUSH(scene->totals, 0);
+    double *total = &scene->totals.at[index];
+    if (*total + count > limit)
+        return abut_error(component, attribute,
+                          "with these %.15g the scene would have more than %.15g %s; ask for fewer", count, limit,
+                          what);
+    *total += count;
+    return true;
 }
 
 abut_component *abut_need(const abut_component *asker, abut_component *link, const char *interface_id,

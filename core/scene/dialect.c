@@ -1,4 +1,5 @@
-/* Tells which of SOFA's dialects a scene is in, and notes what is read differently for that. */
+/* Tells which of SOFA's dialects a scene is in, and notes what is read differently for that. SOFA took most of its old
+ * names until 2020 or later, long after its defaults had changed, so only a few of them date a scene. */
 #include "scene/scene.h"
 
 #include <string.h>
@@ -46,8 +47,10 @@ static void study_template(abut_scene *scene, const setting *given)
     }
 }
 
-static void study(const part *holder)
+/* Returns the first of its settings that dates the scene, or NULL. */
+static const setting *study(const part *holder)
 {
+    const setting *dating = NULL;
     abut_scene *scene = holder->component.scene;
     const setting *pattern = element_setting(holder->source, "template");
     study_name(scene, holder->source->where, holder->source->tag, holder->offer->type);
@@ -56,18 +59,35 @@ static void study(const part *holder)
     for (size_t i = 0; i < holder->offer->attribute_count; i++) {
         const abut_attribute *attribute = &holder->offer->attributes[i];
         const setting *given = holder->given[i];
-        if (given && abut_word_among(abut_word_of(given->name), attribute->old_names))
+        if (given && abut_word_among(abut_word_of(given->name), attribute->old_names)) {
             note(scene, given->where, abut_format("%s.%s", holder->offer->type->name, given->name), attribute->name);
+            dating = !dating && attribute->flags & ABUT_ONLY_2015 ? given : dating;
+        }
         if (given && attribute->flags & ABUT_NAMES)
             study_names(scene, attribute, given);
     }
+    return dating;
+}
+
+/* Outside the dialect of 2015, a component that is written by an old name keeps the defaults that it had under that
+ * name. And a scene of several old names need not give what has since lost its default. */
+bool dialect_takes_old_default(const part *holder, const abut_attribute *attribute)
+{
+    const abut_scene *scene = holder->component.scene;
+    if (!attribute->old_initial || scene->old_dialect)
+        return attribute->old_initial != NULL;
+    if (scene->options.dialect != ABUT_DIALECT_BY_NAMES)
+        return false;
+    return (scene->old_names > 1 && !attribute->initial) ||
+           (!(attribute->flags & ABUT_ONLY_2015) &&
+            abut_word_among(abut_word_of(holder->source->tag), holder->offer->type->old_names));
 }
 
 static void note_defaults(const part *holder)
 {
     for (size_t i = 0; i < holder->offer->attribute_count; i++) {
         const abut_attribute *attribute = &holder->offer->attributes[i];
-        if (attribute->old_initial && !holder->given[i])
+        if (!holder->given[i] && dialect_takes_old_default(holder, attribute))
             note(holder->component.scene, holder->source->where,
                  abut_format("%s with no %s", holder->offer->type->name, attribute->name), attribute->old_initial);
     }
@@ -75,10 +95,21 @@ static void note_defaults(const part *holder)
 
 void dialect_choose(abut_scene *scene, abut_dialect wanted)
 {
+    const setting *dating = NULL;
+    for (size_t i = 0; i < scene->parts.count; i++) {
+        const setting *found = study(scene->parts.at[i]);
+        dating = dating ? dating : found;
+    }
+    scene->old_names = scene->translations.count;
+    scene->old_dialect = wanted == ABUT_DIALECT_2015;
+    if (wanted == ABUT_DIALECT_BY_NAMES && dating && scene->old_names > 1) {
+        scene->old_dialect = true;
+        abut_log(scene->context, ABUT_NOTE, dating->where.file, dating->where.line,
+                 "'%s' and other old names date this scene to 2015, so it gets that year's defaults, such as Rayleigh "
+                 "damping of 0.1; --dialect 2025 gives today's, and --dialect 2015 silences this",
+                 dating->name);
+    }
     for (size_t i = 0; i < scene->parts.count; i++)
-        study(scene->parts.at[i]);
-    scene->old_dialect = wanted == ABUT_DIALECT_BY_NAMES ? scene->translations.count > 0 : wanted == ABUT_DIALECT_2015;
-    for (size_t i = 0; i < scene->parts.count && scene->old_dialect; i++)
         note_defaults(scene->parts.at[i]);
     abut_table_free(&scene->translation_of);
 }

@@ -63,9 +63,19 @@ static const abut_offer *report_unknown(abut_scene *scene, const xml_element *so
 {
     const bool has_stages = report_missing_stages(scene, scene->root->self->source->where);
     const char *lack = has_stages ? optional_lack(source->tag) : NULL;
-    const abut_offer *nearest = abut_offer_nearest(scene->context, source->tag);
+    const bool of_sofa = has_stages && !lack && sofa_has_component(source->tag);
+    const abut_offer *nearest = lack || of_sofa ? NULL : abut_offer_nearest(scene->context, source->tag);
+    scene->has_strangers |= !nearest;
+    const uint32_t count = (uint32_t)scene->said.count;
+    if ((lack || of_sofa) &&
+        abut_table_add(&scene->said, abut_hash(0, source->tag, strlen(source->tag)), count) != count)
+        return NULL; /* it has been named once */
     if (lack)
         report_error(scene, source->where, "%s", lack);
+    else if (of_sofa)
+        report_error(scene, source->where,
+                     "Abut lacks SOFA's component %s; remove it, or give it by a plugin of your own with --plugins",
+                     source->tag);
     else if (has_stages && nearest)
         report_error(scene, source->where, "unknown component '%s'; did you mean '%s'?", source->tag,
                      nearest->type->name);

@@ -37,20 +37,57 @@ static size_t override_in(xml_element *holder, const setting *change, abut_word 
     return count;
 }
 
+/* Adds a setting to each `responseParams` whose response has such an attribute, and returns how often. */
+static size_t override_parameter(const abut_scene *scene, xml_element *holder, const setting *change, abut_word only)
+{
+    size_t count = 0;
+    setting *own = element_setting(holder, "responseParams");
+    const abut_offer *response = own ? abut_offer_find(scene->context, value_of(holder, "response")) : NULL;
+    if (response && attribute_find(response, abut_word_of(change->name)) != ABUT_NONE &&
+        (only.length == 0 || abut_word_is(only, value_of(holder, "name")))) {
+        *own = (setting){own->name, abut_format("%s&%s=%s", own->value, change->name, change->value), change->where};
+        count++;
+    }
+    for (size_t i = 0; i < holder->children.count; i++)
+        count += override_parameter(scene, holder->children.at[i], change, only);
+    return count;
+}
+
+/* Splits "part__attribute". */
+static setting change_of(const setting *written, abut_word *only)
+{
+    const char *split = strstr(written->name, "__");
+    *only = (abut_word){written->name, split ? (size_t)(split - written->name) : 0};
+    return (setting){split ? split + 2 : written->name, written->value, written->where, written->sole};
+}
+
+/* A setting that only tunes a solver may be dropped. Any other would change the physics. */
+static void report_dropped(abut_scene *scene, const setting *written, const char *name, const char *file)
+{
+    if (abut_word_among(abut_word_of(name), "iterations tolerance threshold rotateInertia"))
+        report_warning(scene, written->where, "'%s' has no effect, since no component in %s spells it out; remove it",
+                       written->name, file);
+    else if (!is_for_display(name))
+        report_error(scene, written->where, "no component in %s spells out '%s'; write it there, or remove it", file,
+                     written->name);
+}
+
+/* Parameters come second, since the include may also replace the response or all its parameters. */
 static void apply_overrides(abut_scene *scene, const xml_element *include, xml_element *root)
 {
+    bool *used = ABUT_NEW(bool, include->settings.count);
+    abut_word only;
     for (size_t i = 0; i < include->settings.count; i++) {
-        setting change = include->settings.at[i];
-        if (abut_word_among(abut_word_of(change.name), "href name type"))
-            continue;
-        const char *split = strstr(change.name, "__");
-        const abut_word only = {change.name, split ? (size_t)(split - change.name) : 0};
-        change.name = split ? split + 2 : change.name;
-        if (override_in(root, &change, only) == 0 && !is_for_display(change.name))
-            report_warning(scene, change.where,
-                           "'%s' has no effect, since no component in %s spells it out; write it there, or remove it",
-                           include->settings.at[i].name, root->where.file);
+        const setting *written = &include->settings.at[i], change = change_of(written, &only);
+        used[i] =
+            abut_word_among(abut_word_of(written->name), "href name type") || override_in(root, &change, only) > 0;
     }
+    for (size_t i = 0; i < include->settings.count; i++) {
+        const setting *written = &include->settings.at[i], change = change_of(written, &only);
+        if (!used[i] && override_parameter(scene, root, &change, only) == 0)
+            report_dropped(scene, written, change.name, root->where.file);
+    }
+    abut_free(used);
 }
 
 static uint64_t key_of(const xml_element *child)

@@ -93,14 +93,73 @@ static bool refuse(const part *holder, const setting *link, const char *fault)
                         holder->source->tag, link->name, link->value, fault);
 }
 
+static bool is_empty_link(const setting *link)
+{
+    return strcmp(link->value, "") == 0 || strcmp(link->value, "@") == 0;
+}
+
+/* A path of 2015 has no @, and starts at the component instead of its node. */
+static abut_word component_path(const setting *link)
+{
+    return abut_word_of(link->value + (link->value[0] == '@' || starts_with(link->value, "..")));
+}
+
+void links_enrol_filler(abut_component *component)
+{
+    part *own = part_of(component);
+    for (size_t i = 0; i < own->offer->attribute_count; i++) {
+        const abut_attribute *attribute = &own->offer->attributes[i];
+        if (!(attribute->flags & ABUT_FILLS))
+            continue;
+        const setting *link = own->given[i];
+        const char *fault = NULL;
+        part *target = link && !is_empty_link(link) ? link_follow(own, component_path(link), &fault)
+                                                    : branch_of(component->node)->self;
+        if (target && target->component.type == &node_type)
+            target = part_of(abut_find(target->component.node, attribute->choices, ABUT_HERE));
+        if (target && !target->filler && abut_implements(&target->component, attribute->choices))
+            target->filler = own;
+    }
+}
+
+/* The component that a link to a value or a `src` leads to, or NULL. */
+static part *source_of(const part *holder, const setting *link)
+{
+    abut_word path = abut_word_of(link->value + 1), field;
+    const char *fault = NULL;
+    const bool whole = strcmp(link->name, "src") == 0;
+    return link->value[0] == '@' && path.length > 0 && (whole || link_split(path, &path, &field))
+               ? link_follow(holder, path, &fault)
+               : NULL;
+}
+
+bool abut_reads_from(const abut_component *component, const abut_component *source)
+{
+    const uint32_t search = ++component->scene->searches;
+    ABUT_ARRAY(const part *) waiting = {0};
+    ABUT_PUSH(waiting, part_of(component));
+    bool found = false;
+    while (waiting.count > 0 && !found) {
+        const part *reader = waiting.at[--waiting.count];
+        for (size_t k = 0; k < reader->source->settings.count; k++) {
+            part *next = source_of(reader, &reader->source->settings.at[k]);
+            found |= next == part_of(source);
+            if (next && next->search != search) {
+                next->search = search;
+                ABUT_PUSH(waiting, next);
+            }
+        }
+    }
+    abut_free((void *)waiting.at);
+    return found;
+}
+
 static bool link_component(part *holder, const abut_attribute *attribute, const setting *link)
 {
-    const char *path = link->value, *fault = NULL;
-    if (strcmp(path, "") == 0 || strcmp(path, "@") == 0)
+    const char *fault = NULL;
+    if (is_empty_link(link))
         return true;
-    /* A path of 2015 has no @, and starts at the component instead of its node. */
-    path += path[0] == '@' ? 1 : starts_with(path, "..") ? 1 : 0;
-    const part *target = link_follow(holder, abut_word_of(path), &fault);
+    const part *target = link_follow(holder, component_path(link), &fault);
     if (!target)
         return refuse(holder, link, fault);
 
@@ -125,6 +184,27 @@ static bool can_supply(const part *holder, const setting *link, part *source)
     return abut_ready(&source->component);
 }
 
+/* Whether an attribute has its value. A component that is still starting, further up the chain of those that wait for
+ * each other, has only what the scene writes out for it and what its links have already brought. */
+static bool is_made(const part *source, size_t index)
+{
+    const abut_attribute *attribute = &source->offer->attributes[index];
+    const setting *given = source->given[index];
+    if (source->phase != STARTING)
+        return true;
+    if (attribute->flags & ABUT_RESULT)
+        return false;
+    return given ? !is_link(attribute, given) || index < source->followed : attribute->initial != NULL;
+}
+
+static bool refuse_circle(const part *holder, const setting *link, const part *source)
+{
+    return refuse(holder, link,
+                  abut_format("%s cannot make that value, since it waits for this component; write the value out, or "
+                              "link one of them to a loader",
+                              abut_path(&source->component)));
+}
+
 static bool link_value(part *holder, const abut_attribute *attribute, const setting *link)
 {
     abut_word path, field;
@@ -140,6 +220,8 @@ static bool link_value(part *holder, const abut_attribute *attribute, const sett
     const uint32_t index = attribute_find(source->offer, field);
     if (source == holder && index != ABUT_NONE && &source->offer->attributes[index] == attribute)
         return refuse(holder, link, "it leads back to itself; link to another component, or write the value out");
+    if (index != ABUT_NONE && !is_made(source, index))
+        return refuse_circle(holder, link, source);
     if (index != ABUT_NONE)
         return value_copy(holder, attribute, link, source, &source->offer->attributes[index]);
     guess search = guess_start(word_copy(field), 1 + field.length / 3);
@@ -161,7 +243,7 @@ static bool is_empty_list(const part *source, const abut_attribute *attribute)
 static bool link_source(part *holder, const setting *link)
 {
     const char *fault = NULL;
-    if (strcmp(link->value, "@") == 0 || strcmp(link->value, "") == 0)
+    if (is_empty_link(link))
         return true;
     if (link->value[0] != '@')
         return refuse(holder, link, "it must start with @");
@@ -171,7 +253,7 @@ static bool link_source(part *holder, const setting *link)
     if (!can_supply(holder, link, source))
         return false;
 
-    size_t matches = 0;
+    size_t matches = 0, made = 0;
     bool done = true;
     for (size_t i = 0; i < source->offer->attribute_count; i++) {
         const abut_attribute *offered = &source->offer->attributes[i];
@@ -179,11 +261,14 @@ static bool link_source(part *holder, const setting *link)
         if (!(offered->flags & ABUT_SHARED) || index == ABUT_NONE)
             continue;
         matches++;
+        made += is_made(source, i);
         if (holder->given[index] || is_empty_list(source, offered))
             continue;
         holder->given[index] = abut_copy(&(setting){offered->name, link->value, link->where}, 1, sizeof(setting));
         done &= value_copy(holder, &holder->offer->attributes[index], holder->given[index], source, offered);
     }
+    if (matches > 0 && made == 0)
+        return refuse_circle(holder, link, source);
     if (matches == 0)
         report_warning(holder->component.scene, link->where,
                        "%s: src has no effect, since %s offers nothing that it "
@@ -204,6 +289,7 @@ bool links_resolve(part *holder)
         if (link && is_link(attribute, link))
             done &= attribute->value == ABUT_LINK ? link_component(holder, attribute, link)
                                                   : link_value(holder, attribute, link);
+        holder->followed = i + 1;
     }
     const setting *source = element_setting(holder->source, "src");
     return (!source || link_source(holder, source)) && done;

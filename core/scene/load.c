@@ -33,7 +33,7 @@ static abut_load_options copy_options(abut_load_options options)
 static void make_graph(abut_scene *scene, xml_element *root)
 {
     graph_build(scene, root);
-    for (const char *const *assignment = scene->options.overrides; *assignment; assignment++)
+    for (const char *const *assignment = scene->options.overrides; *assignment && !scene->has_strangers; assignment++)
         attributes_override(scene, *assignment);
     for (size_t i = 0; i < scene->parts.count; i++)
         attributes_match(scene->parts.at[i]);
@@ -44,6 +44,8 @@ static void make_graph(abut_scene *scene, xml_element *root)
         attributes_parse(scene->parts.at[i]);
     if (scene->team)
         team_compare_scenes(scene);
+    if (scene->has_strangers)
+        return;
     for (size_t i = 0; i < scene->parts.count; i++)
         if (scene->parts.at[i]->component.type == &node_type)
             abut_ready(&scene->parts.at[i]->component);
@@ -104,13 +106,18 @@ static void choose_loop(abut_scene *scene)
 {
     const abut_components loops = abut_find_all(scene, ABUT_LOOP_ID);
     for (size_t i = 1; i < loops.count && scene->status == ABUT_OK; i++)
-        abut_warn(loops.at[i], NULL, "it has no effect, since %s comes first; keep one loop", abut_path(loops.at[0]));
+        if (loops.at[i]->type == loops.at[0]->type)
+            abut_warn(loops.at[i], NULL, "it has no effect, since %s comes first; keep one loop",
+                      abut_path(loops.at[0]));
+        else
+            abut_error(loops.at[i], NULL, "the scene already has the loop %s; keep one loop", abut_path(loops.at[0]));
     scene->loop = loops.count ? loops.at[0] : abut_spawn(&scene->root->self->component, NULL, ABUT_LOOP_ID, NULL);
 }
 
 static void make_components(abut_scene *scene)
 {
     visit(&scene->root->node, model_enrol);
+    visit(&scene->root->node, links_enrol_filler);
     visit(&scene->root->node, init);
     visit(&scene->root->node, finish);
     visit(&scene->root->node, finish_late);
@@ -165,7 +172,8 @@ void load_from(abut_scene *scene, xml_element *root, const abut_load_options *op
 {
     scene->options = copy_options(*options);
     make_graph(scene, root);
-    make_components(scene);
+    if (!scene->has_strangers) /* whatever needs those would only report faults that follow from theirs */
+        make_components(scene);
     if (scene->status == ABUT_OK)
         families_find(scene);
     if (scene->status == ABUT_OK && carried) {

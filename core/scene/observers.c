@@ -26,7 +26,8 @@ static bool has_come(const abut_scene *scene, double due, double time)
 
 static bool is_due(const abut_scene *scene, const abut_component *observer, double time)
 {
-    return has_come(scene, ((const abut_schedule *)observer->self)->next, time);
+    const abut_schedule *plan = observer->self;
+    return has_come(scene, plan->sooner != 0 ? abut_min(plan->next, plan->sooner) : plan->next, time);
 }
 
 static const abut_observer *functions_of(const abut_component *observer)
@@ -66,9 +67,13 @@ uint32_t observers_want(const abut_scene *scene)
 
 void observers_watch(const abut_scene *scene, bool moved)
 {
-    for (size_t k = 0; k < scene->observers.count; k++)
-        if (probe_of(scene->observers.at[k]))
-            probe_watch(scene->observers.at[k]->self, moved);
+    for (size_t k = 0; k < scene->observers.count; k++) {
+        const abut_component *observer = scene->observers.at[k];
+        if (probe_of(observer))
+            probe_watch(observer->self, moved);
+        else if (functions_of(observer)->watch)
+            functions_of(observer)->watch(observer->self, moved);
+    }
 }
 
 static void serve(abut_scene *scene, const abut_component *observer)

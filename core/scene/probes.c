@@ -124,6 +124,12 @@ static bool write_file(abut_probe *probe, bool due)
     return abut_output_check(probe->output) == ABUT_OK;
 }
 
+static void report_unwritable(const abut_probe *probe)
+{
+    abut_error(probe->component, "filename", "the run stops, since %s cannot be written; name another file",
+               probe->filename);
+}
+
 void probe_watch(abut_probe *probe, bool moved)
 {
     if (gauge_of(probe)->watch)
@@ -139,8 +145,7 @@ void probe_serve(abut_probe *probe, bool due)
         probe->readings++;
     }
     if (*probe->filename && !probe->closed && (due || !probe->output) && !write_file(probe, due))
-        abut_error(probe->component, "filename", "the run stops, since %s cannot be written; name another file",
-                   probe->filename);
+        report_unwritable(probe);
 }
 
 void probe_keep(abut_probe *probe, abut_archive *archive)
@@ -148,8 +153,9 @@ void probe_keep(abut_probe *probe, abut_archive *archive)
     if (probe->output)
         probe->mark = abut_output_bookmark(probe->output);
     abut_keep_bookmark(archive, "file", &probe->mark);
-    if (archive->edits && archive->reads && probe->mark.length > 0 && *probe->filename)
-        write_file(probe, false);
+    if (archive->reads && probe->mark.length > 0 && *probe->filename &&
+        !write_file(probe, false)) /* no step may come */
+        report_unwritable(probe);
     abut_keep_whole(archive, "readings", &probe->readings);
     abut_keep(archive, "time", &probe->time, 1);
     abut_keep(archive, "watch_by", &probe->watch_by, 1);

@@ -1,6 +1,7 @@
 /* Calls a recorder on a scene's behalf. */
 #include "scene/scene.h"
 
+#include <abut/observer.h>
 #include <abut/recorder.h>
 
 struct abut_recording {
@@ -38,6 +39,10 @@ static abut_status start_on_twin(request *asked)
 static abut_status start(request *asked)
 {
     abut_scene *scene = asked->scene;
+    if (abut_scene_reads(scene, asked->path)) {
+        abut_log(scene->context, ABUT_ERROR, asked->path, 0, "the scene reads this file; name another for the result");
+        return ABUT_ERR_INPUT;
+    }
     const abut_component *made = abut_spawn(&scene->root->self->component, NULL, ABUT_RECORDER_ID, asked->recorder);
     if (!made || scene->status != ABUT_OK)
         return ABUT_ERR_INPUT;

@@ -21,10 +21,14 @@ typedef struct part {
     xml_element *source;
     const setting **given; /* for each attribute of the offer, what sets it, or NULL */
     phase phase;
-    bool linked;     /* its links have been followed */
-    bool lends;      /* a link joins one of its lists with ABUT_EACH to another node, either way */
-    bool has_heir;   /* an edit has made it again */
-    size_t position; /* in its node */
+    bool linked;         /* its links have been followed */
+    bool lends;          /* a link joins one of its lists with ABUT_EACH to another node, either way */
+    bool has_heir;       /* an edit has made it again */
+    bool ranged;         /* one of its lists was written as ranges, or is a copy of such a list */
+    size_t position;     /* in its node */
+    size_t followed;     /* the attributes before this one have their values */
+    uint32_t search;     /* the last search along links that has passed it */
+    struct part *filler; /* the component that makes its values; see ABUT_FILLS */
     const char *path;
     uint64_t files; /* for checkpoints: a digest of those that it has read */
 } part;
@@ -53,9 +57,15 @@ struct abut_scene {
     abut_table said;    /* the messages so far, so that none is repeated */
     size_t errors, warnings;
     bool old_dialect;
+    size_t old_names; /* the different names in it that SOFA 25.12 refuses */
     ABUT_ARRAY(abut_translation) translations;
     abut_table translation_of;
-    size_t xml_elements, includes, init_depth;
+    size_t xml_elements, includes;
+    ABUT_ARRAY(part *) starting; /* those whose init is running, outermost first */
+    uint32_t searches;
+    abut_table total_of; /* by name, the places in `totals` of what limits count */
+    abut_reals totals;
+    bool has_strangers;        /* it names a component that nothing here stands for */
     uint32_t serials;          /* that its elements have been given */
     abut_load_options options; /* with strings of its own */
 
@@ -66,6 +76,7 @@ struct abut_scene {
     size_t spawned_at_load;
     abut_components writers; /* of files */
     abut_table writer_of;    /* by abut_file_key */
+    abut_table inputs;       /* the files that it has read, likewise */
     abut_bytes identity;     /* for checkpoints */
 
     double dt, time;
@@ -122,6 +133,8 @@ void graph_inherit(abut_scene *scene);
 uint32_t attribute_find(const abut_offer *offer, abut_word name);
 /* Whether an attribute of this name only draws or logs, on any component. */
 bool is_for_display(const char *name);
+/* Whether a setting comes from a host or its command line, and so is on no line of a file. */
+bool is_override(const setting *given);
 /* Matches the settings to the attributes, and warns of or refuses those that fit none. */
 void attributes_match(part *holder);
 /* Stores the defaults and the values that are written out. */
@@ -133,10 +146,18 @@ void attributes_override(abut_scene *scene, const char *assignment);
 /* dialect.c: once the attributes are matched. */
 void dialect_choose(abut_scene *scene, abut_dialect wanted);
 
+/* Whether the attribute's default is its `old_initial`. */
+bool dialect_takes_old_default(const part *holder, const abut_attribute *attribute);
+
+/* lacking.c: whether SOFA or one of its plugins has a component of this name. It is asked only of those that Abut
+ * lacks. */
+bool sofa_has_component(const char *name);
+
 /* swap.c: once the dialect is chosen, so that it stays the scene's own. */
 void swap_stage(abut_scene *scene, const char *name);
 
 /* writers.c */
+void inputs_enrol(abut_scene *scene, const char *path);
 void writers_enrol(abut_component *component);
 
 /* values.c. Both report at the setting, and return false after an error. */
@@ -150,6 +171,8 @@ bool is_link(const abut_attribute *attribute, const setting *from);
 part *link_follow(const part *from, abut_word path, const char **fault);
 /* Splits "path.field" at the last dot after the last slash. */
 bool link_split(abut_word link, abut_word *path, abut_word *field);
+/* Makes a component the `filler` of what its attributes with ABUT_FILLS lead to. */
+void links_enrol_filler(abut_component *component);
 /* Fills the attributes that are linked, and those that `src` provides. */
 bool links_resolve(part *holder);
 
@@ -159,7 +182,7 @@ void observers_start(abut_scene *scene);
 uint32_t observers_want(const abut_scene *scene);
 void observers_look(abut_scene *scene);
 
-/* Lets the probes follow their points, before those are moved and after. */
+/* Lets the observers follow their points, before those are moved and after. */
 void observers_watch(const abut_scene *scene, bool moved);
 
 /* load.c */

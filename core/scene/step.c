@@ -64,6 +64,11 @@ static void advance_in_parts(abut_scene *scene)
     for (bool first = true; left > 0 && scene->status == ABUT_OK; first = false) {
         const size_t mark = abut_scratch_mark();
         const double longest = loop->longest_step ? loop->longest_step(scene->loop->self, scene) : HUGE_VAL;
+        if (longest * most_parts < whole && most_parts == MOST_NEEDED_PARTS) {
+            abut_error(scene->loop, NULL, "a stable step would need over %d sub-steps; lower dt, or the stiffness",
+                       most_parts);
+            break;
+        }
         if (longest * most_parts < whole)
             abut_warn(scene->loop, "cfl",
                       "the limit asks for over %d sub-steps in a step, and gets that many; raise cfl, or lower dt",

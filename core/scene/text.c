@@ -1,48 +1,8 @@
 /* Opens the files that components name, and walks their words. */
+#include "scene/input.h"
 #include "scene/scene.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <iconv.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-
-#define LARGEST_FILE ((size_t)4 << 30U)
-
-static char *read_whole(const char *path, size_t *size)
-{
-    struct stat kind;
-    if (stat(path, &kind) != 0)
-        return NULL;
-    if ((size_t)kind.st_size > LARGEST_FILE) {
-        errno = EFBIG;
-        return NULL;
-    }
-    char *bytes = ABUT_SCRATCH(char, (size_t)kind.st_size + 1);
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return NULL;
-    *size = fread(bytes, 1, (size_t)kind.st_size, file);
-    bytes[*size] = '\0';
-    const bool failed = ferror(file);
-    fclose(file);
-    return failed ? NULL : bytes;
-}
-
-static char *from_utf16(char *bytes, size_t *size)
-{
-    size_t room = 2 * *size;
-    char *converted = ABUT_SCRATCH(char, room + 1), *end = converted;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return NULL;
-    const bool failed = iconv(converter, &bytes, size, &end, &room) == (size_t)-1;
-    iconv_close(converter);
-    *end = '\0';
-    *size = (size_t)(end - converted);
-    return failed ? NULL : converted;
-}
 
 bool abut_text_open(abut_text *text, const abut_component *reader, const char *attribute)
 {
@@ -54,15 +14,23 @@ bool abut_text_open(abut_text *text, const abut_component *reader, const char *a
         return abut_error(reader, attribute, "cannot find '%s' in %s; correct the name, or add its folder with --data",
                           name, tried);
     size_t size = 0;
-    char *bytes = read_whole(path, &size);
-    if (bytes && (starts_with(bytes, "\xff\xfe") || starts_with(bytes, "\xfe\xff")))
-        bytes = from_utf16(bytes, &size);
+    const char *bytes = input_read(path, &size);
     if (!bytes)
-        return abut_error(reader, attribute, "cannot read %s: %s; check the file", path, strerror(errno));
-    const char *begin = bytes + (starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0);
+        return abut_error(reader, attribute, "cannot read %s: %s", path, input_fault());
+    inputs_enrol(reader->scene, path);
     if (reader->scene->context->checkpoints)
-        part_of(reader)->files = lasting_hash(part_of(reader)->files, begin, (size_t)(bytes + size - begin));
-    *text = (abut_text){reader, path, begin, begin, bytes + size, 1};
+        part_of(reader)->files = lasting_hash(part_of(reader)->files, bytes, size);
+    *text = (abut_text){reader, path, bytes, bytes, bytes + size, 1};
+    return true;
+}
+
+bool abut_text_decode(abut_text *text)
+{
+    size_t size = (size_t)(text->end - text->at);
+    const char *decoded = input_decode(text->at, &size, NULL);
+    if (!decoded)
+        return abut_text_error(text, "%s", input_fault());
+    *text = (abut_text){text->reader, text->path, decoded, decoded, decoded + size, text->line};
     return true;
 }
 

@@ -8,7 +8,8 @@
 #include <string.h>
 #include <strings.h>
 
-enum { LONGEST_RANGE = 20000000 };
+/* In a whole scene, with the copies that links make of them. */
+enum { MOST_RANGED_INDICES = 20000000 };
 
 typedef struct assignment {
     part *holder;
@@ -45,6 +46,13 @@ static bool read_truth(abut_word word, double *value)
     return yes || no || abut_word_real(word, value);
 }
 
+static bool count_ranged(const assignment *to, double count)
+{
+    to->holder->ranged = true;
+    return abut_count_against_limit(&to->holder->component, to->attribute->name, "indices from ranges", count,
+                                    MOST_RANGED_INDICES);
+}
+
 /* "a-b" or "a-b-step", both ends included, rising or falling. */
 static bool read_range(const assignment *to, abut_word word, abut_reals *numbers)
 {
@@ -59,8 +67,8 @@ static bool read_range(const assignment *to, abut_word word, abut_reals *numbers
         at += number.length + 1;
     }
     const int64_t span = parts[1] - parts[0], steps = (span < 0 ? -span : span) / parts[2];
-    if (steps + (int64_t)numbers->count > LONGEST_RANGE)
-        return refuse(to, "has the range '%.*s'; ranges may give at most %d indices", ABUT_WORD(word), LONGEST_RANGE);
+    if (!count_ranged(to, (double)steps + 1))
+        return false;
     for (int64_t i = 0; i <= steps; i++)
         ABUT_PUSH(*numbers, (double)(parts[0] + (span < 0 ? -i : i) * parts[2]));
     return true;
@@ -220,8 +228,8 @@ static void mend_count(const assignment *to, abut_reals *numbers)
     bool repeated = numbers->count > wanted;
     for (size_t i = 1; i < numbers->count; i++)
         repeated &= numbers->at[i] == numbers->at[0];
-    /* But where it rounds to single precision, as with scale="2 2 2", it takes the default. */
-    if (attribute->flags & ABUT_SINGLE && numbers->count == 3 && attribute->initial && !is_default(to) &&
+    /* Where it rounds to single precision it takes the default for three numbers, which SOFA's own scenes rely on. */
+    if (!repeated && attribute->flags & ABUT_SINGLE && numbers->count == 3 && attribute->initial && !is_default(to) &&
         abut_word_real(abut_word_of(attribute->initial), numbers->at)) {
         report_warning(to->holder->component.scene, to->from->where,
                        "%s: %s has three values, so it counts as %s, as in SOFA; write one", to->holder->source->tag,
@@ -312,6 +320,9 @@ bool value_copy(part *holder, const abut_attribute *attribute, const setting *fr
         holder->lends |= (attribute->flags & ABUT_EACH) != 0;
         part_of(&source->component)->lends |= (offered->flags & ABUT_EACH) != 0;
     }
+    if (source->ranged && offered->value == ABUT_INDICES &&
+        !count_ranged(&to, (double)((const abut_indices *)field)->count))
+        return false;
     if (offered->value == ABUT_TEXT)
         return value_parse(holder, attribute, &(setting){from->name, *(const char *const *)field, from->where});
     if (offered->value == ABUT_CHOICE && attribute->value == ABUT_CHOICE &&

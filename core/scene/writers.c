@@ -1,8 +1,26 @@
-/* Sees to it that no two components write one file. */
+/* Sees to it that a scene writes only where it may: in no file that it reads or that another component writes, and
+ * only in folders that its user would expect. */
+#include "base/paths.h"
 #include "scene/scene.h"
 
 #include <abut/observer.h>
-#include <abut/output.h>
+
+void inputs_enrol(abut_scene *scene, const char *path)
+{
+    const uint64_t key = abut_file_key(path);
+    if (key != 0)
+        abut_table_add(&scene->inputs, key, 0);
+}
+
+bool abut_scene_reads(const abut_scene *scene, const char *path)
+{
+    if (!path)
+        return false;
+    char partial[PATH_MAX + sizeof PARTIAL_SUFFIX];
+    snprintf(partial, sizeof partial, "%s" PARTIAL_SUFFIX, path);
+    return abut_table_get(&scene->inputs, abut_file_key(path)) != ABUT_NONE ||
+           abut_table_get(&scene->inputs, abut_file_key(partial)) != ABUT_NONE;
+}
 
 const abut_component *abut_scene_writer(const abut_scene *scene, const char *path)
 {
@@ -10,22 +28,43 @@ const abut_component *abut_scene_writer(const abut_scene *scene, const char *pat
     return index == ABUT_NONE ? NULL : scene->writers.at[index];
 }
 
-void writers_enrol(abut_component *component)
+static bool may_write(const abut_scene *scene, const char *path)
+{
+    const strings *allowed = &scene->context->write_folders;
+    for (size_t k = 0; k < allowed->count; k++)
+        if (path_is_within(path, allowed->at[k]))
+            return true;
+    return path_is_stream(path) || path_is_within(path, ".") ||
+           path_is_within(path, folder_of(scene->root->self->source->where.file));
+}
+
+static void enrol(abut_component *component, const setting *given, const char *attribute, const char *path)
 {
     abut_scene *scene = component->scene;
+    const uint64_t key = abut_file_key(path);
+    if (!(given && is_override(given)) && !may_write(scene, path))
+        abut_error(
+            component, attribute,
+            "%s is outside the scene's folder and the working one; name a file in those, or allow its folder with "
+            "--allow-write",
+            path);
+    else if (abut_scene_reads(scene, path))
+        abut_error(component, attribute, "it would replace %s, which the scene reads; name another file", path);
+    else if (abut_scene_writer(scene, path))
+        abut_error(component, attribute, "%s writes %s too; give each a file of its own",
+                   abut_path(abut_scene_writer(scene, path)), path);
+    else if (key != 0 && abut_table_add(&scene->writer_of, key, (uint32_t)scene->writers.count) == scene->writers.count)
+        ABUT_PUSH(scene->writers, component);
+}
+
+void writers_enrol(abut_component *component)
+{
     const part *own = part_of(component);
     for (size_t k = 0; own->phase == READY && k < own->offer->attribute_count; k++) {
         const abut_attribute *attribute = &own->offer->attributes[k];
         const char *const *path =
             attribute->flags & ABUT_WRITES ? abut_field(component, attribute->name, ABUT_TEXT) : NULL;
-        const uint64_t key = path ? abut_file_key(*path) : 0;
-        if (key == 0)
-            continue;
-        const uint32_t first = abut_table_add(&scene->writer_of, key, (uint32_t)scene->writers.count);
-        if (first == scene->writers.count)
-            ABUT_PUSH(scene->writers, component);
-        else
-            abut_error(component, attribute->name, "%s writes %s too; give each a file of its own",
-                       abut_path(scene->writers.at[first]), *path);
+        if (path && **path)
+            enrol(component, own->given[k], attribute->name, *path);
     }
 }

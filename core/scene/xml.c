@@ -1,22 +1,25 @@
 /* Builds the tree of elements from libxml2's stream of events. Nothing is fetched, and no entity can be declared. */
+#include "scene/input.h"
+#include "scene/markup.h"
 #include "scene/scene.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <libxml/parserInternals.h>
+#include <libxml/parser.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+
+/* After this many warnings of stray text in a file, the rest are not sought. */
+enum { MOST_STRAYS = 100 };
 
 typedef struct reading {
     abut_scene *scene;
     const char *path;
     xmlParserCtxtPtr parser;
-    FILE *file;
-    size_t base_depth, depth;
+    abut_word unread; /* by the parser */
+    markup cursor;    /* after the attributes of the element that began last */
+    size_t base_depth, depth, strays;
     xml_element *root, *open[MOST_DEPTH];
-    bool latin, failed;
+    bool failed;
 } reading;
 
 setting *element_setting(const xml_element *holder, const char *name)
@@ -45,35 +48,14 @@ static void stop(reading *in, size_t line, const char *text)
     xmlStopParser(in->parser);
 }
 
-/* libxml2 knows only the line on which a tag ends, so the tag's text is walked to find where its parts start. */
-typedef struct tag_cursor {
-    const xmlChar *at, *end;
-    size_t line;
-} tag_cursor;
-
-static tag_cursor tag_start(const reading *in)
+/* libxml2 does not count declarations of namespaces among the attributes. */
+static size_t next_attribute_line(markup *cursor)
 {
-    const xmlParserInput *input = in->parser->input;
-    tag_cursor cursor = {input->cur, input->cur, (size_t)input->line};
-    while (cursor.at > input->base && *cursor.at != '<')
-        cursor.line -= *--cursor.at == '\n';
-    return cursor;
-}
-
-/* The line of the next attribute's equals sign. */
-static size_t next_attribute_line(tag_cursor *cursor)
-{
-    for (; cursor->at < cursor->end && *cursor->at != '='; cursor->at++)
-        cursor->line += *cursor->at == '\n';
-    const size_t line = cursor->line;
-    for (xmlChar quote = 0; cursor->at < cursor->end;) {
-        const xmlChar c = *cursor->at++;
-        cursor->line += c == '\n';
-        if (quote && c == quote)
-            break;
-        if (!quote && (c == '"' || c == '\''))
-            quote = c;
-    }
+    abut_word name;
+    size_t line = 0;
+    while (markup_next_attribute(cursor, &name, &line) &&
+           (abut_word_is(name, "xmlns") || starts_with(name.at, "xmlns:")))
+        continue;
     return line;
 }
 
@@ -82,42 +64,36 @@ static const char *copy_of(const xmlChar *begin, const xmlChar *end)
     return word_copy((abut_word){(const char *)begin, (size_t)(end - begin)});
 }
 
-static void refuse_attributes(reading *in, size_t line)
-{
-    report_error(in->scene, (place){in->path, line},
-                 "this element has more than %d attributes; remove those that it does not use", MOST_ATTRIBUTES);
-    in->failed = true;
-}
-
 /* NOLINTNEXTLINE(readability-non-const-parameter): libxml2 fixes the signature */
 static void begin_element(void *data, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri, int namespaces,
                           const xmlChar **declared, int count, int defaulted, const xmlChar **attributes)
 {
     (void)prefix, (void)uri, (void)namespaces, (void)declared, (void)defaulted;
     reading *in = data;
-    tag_cursor cursor = tag_start(in);
-    if (count > MOST_ATTRIBUTES && !in->failed)
-        refuse_attributes(in, cursor.line);
+    markup_next_tag(&in->cursor);
+    const size_t line = in->cursor.line;
     if (in->failed)
         return;
     if (in->base_depth + in->depth >= MOST_DEPTH) {
-        stop(in, cursor.line, abut_format("elements are nested more than %d deep; flatten the scene", MOST_DEPTH));
+        stop(in, line, abut_format("elements are nested more than %d deep; flatten the scene", MOST_DEPTH));
         return;
     }
     if (++in->scene->xml_elements > MOST_XML_ELEMENTS) {
-        stop(in, cursor.line,
+        stop(in, line,
              abut_format("the scene has more than %d elements; put many bodies in one node", MOST_XML_ELEMENTS));
         return;
     }
 
     xml_element *made = ABUT_NEW(xml_element, 1);
-    *made = (xml_element){.tag = copy_of(name, name + xmlStrlen(name)), .where = {in->path, cursor.line}};
+    *made = (xml_element){.tag = copy_of(name, name + xmlStrlen(name)), .where = {in->path, line}};
     for (int i = 0; i < count; i++, attributes += 5) { /* name, prefix, URI, start and end of the value */
-        const place where = {in->path, next_attribute_line(&cursor)};
+        const place where = {in->path, next_attribute_line(&in->cursor)};
         if (!attributes[1]) /* one with a prefix, such as a schema's location, is for other tools */
             ABUT_PUSH(made->settings, (setting){copy_of(attributes[0], attributes[0] + xmlStrlen(attributes[0])),
                                                 copy_of(attributes[3], attributes[4]), where, true});
     }
+    while (markup_next_attribute(&in->cursor, &(abut_word){0}, &(size_t){0}))
+        continue;
     if (in->depth == 0)
         in->root = made;
     else
@@ -139,29 +115,14 @@ static void stray_text(void *data, const xmlChar *text, int length)
     int blank = 0;
     while (blank < length && isspace(text[blank]))
         blank++;
-    if (blank == length || in->failed)
+    if (blank == length || in->failed || in->strays++ >= MOST_STRAYS)
         return;
-    size_t line = (size_t)in->parser->input->line;
-    for (int i = blank; i < length; i++)
-        line -= text[i] == '\n' && line > 1;
     const char *cursor = copy_of(text + blank, text + length);
     abut_word_next(&cursor, &word);
-    report_warning(in->scene, (place){in->path, line},
+    report_warning(in->scene, (place){in->path, markup_line_of(in->cursor, word_copy(word))},
                    "the text '%.*s' is outside any tag and has no effect; remove it, or make it a comment",
                    ABUT_WORD(word));
 }
-
-/* NOLINTBEGIN(readability-non-const-parameter): libxml2 fixes the signature */
-static void refuse_entity(void *data, const xmlChar *name, int type, const xmlChar *id, const xmlChar *at,
-                          xmlChar *text)
-{
-    (void)name, (void)type, (void)id, (void)at, (void)text;
-    reading *in = data;
-    stop(in, (size_t)in->parser->input->line,
-         "a scene may not declare entities; write the value out, or use <include>");
-}
-
-/* NOLINTEND(readability-non-const-parameter) */
 
 static const char *remedy_for(int code)
 {
@@ -170,7 +131,7 @@ static const char *remedy_for(int code)
     case XML_ERR_UNDECLARED_ENTITY:
         return "write each & as &amp;";
     case XML_ERR_INVALID_CHAR:
-        return "save the file as UTF-8, or declare its encoding in its first line";
+        return "remove the control character, or check that the encoding is UTF-8";
     case XML_ERR_DOCUMENT_EMPTY:
         return "a scene is XML that starts with <Node>";
     default:
@@ -195,86 +156,81 @@ static void note_error(void *data, xmlError *error) /* NOLINT(readability-non-co
                  "this is not well-formed XML (%.*s); %s", (int)strcspn(text, "\n"), text, remedy_for(error->code));
 }
 
-/* By a byte-order mark, or by declaring one other than UTF-8, which people write whatever their editor saves. */
-static bool states_encoding(const char *first_line)
-{
-    return (uint8_t)*first_line >= 0x80 ||
-           (starts_with(first_line, "<?xml") && strstr(first_line, "encoding") && !strcasestr(first_line, "utf-8"));
-}
-
-/* Whether it states no encoding, and is not UTF-8. Only an ordinary file can be read ahead. */
-static bool is_latin(FILE *file)
-{
-    struct stat kind;
-    if (fstat(fileno(file), &kind) != 0 || !S_ISREG(kind.st_mode))
-        return false;
-    char *line = NULL;
-    size_t room = 0;
-    bool latin = false;
-    for (bool first = true; !latin && getline(&line, &room, file) > 0 && !(first && states_encoding(line));
-         first = false)
-        latin = !xmlCheckUTF8((const xmlChar *)line);
-    free(line);
-    return fseek(file, 0, SEEK_SET) == 0 && latin;
-}
-
 static int read_bytes(void *data, char *bytes, int length)
 {
     reading *in = data;
-    /* libxml2 compares each two attributes of a tag before it tells of any, but its room shows how many are coming. */
-    if (in->parser && in->parser->maxatts > 20 * MOST_ATTRIBUTES && !in->failed)
-        refuse_attributes(in, (size_t)in->parser->input->line);
-    xmlChar narrow[BUFSIZ];
-    const size_t half = (size_t)length / 2 < sizeof narrow ? (size_t)length / 2 : sizeof narrow;
-    if (in->failed)
-        return 0;
-    int count = (int)(in->latin ? fread(narrow, 1, half, in->file) : fread(bytes, 1, (size_t)length, in->file));
-    if (in->latin)
-        count = isolat1ToUTF8((xmlChar *)bytes, &length, narrow, &count);
-    return ferror(in->file) ? -1 : count;
+    const size_t count = in->failed ? 0 : in->unread.length < (size_t)length ? in->unread.length : (size_t)length;
+    memcpy(bytes, in->unread.at, count);
+    in->unread = (abut_word){in->unread.at + count, in->unread.length - count};
+    return (int)count;
 }
 
-static void finish_reading(void *data)
+/* Refuses what would make libxml2 slow or large before it reports anything: it compares each two attributes of a tag,
+ * and it expands entities. */
+static bool check_markup(const reading *in)
+{
+    markup cursor = in->cursor;
+    while (markup_next_tag(&cursor)) {
+        const size_t line = cursor.line;
+        for (size_t count = 0; markup_next_attribute(&cursor, &(abut_word){0}, &(size_t){0}); count++)
+            if (count == MOST_ATTRIBUTES)
+                return report_error(in->scene, (place){in->path, line},
+                                    "this element has more than %d attributes; remove those that it does not use",
+                                    MOST_ATTRIBUTES);
+    }
+    return cursor.entity_line == 0 ||
+           report_error(in->scene, (place){in->path, cursor.entity_line},
+                        "a scene may not declare entities; write the value out, or use <include>");
+}
+
+static void free_parser(void *data)
 {
     reading *in = data;
-    if (in->parser) {
-        xmlFreeDoc(in->parser->myDoc);
-        xmlFreeParserCtxt(in->parser);
-    }
-    if (in->file)
-        fclose(in->file);
+    xmlFreeParserCtxt(in->parser);
     in->parser = NULL;
-    in->file = NULL;
+}
+
+static void parse(reading *in)
+{
+    xmlSAXHandler handler = {.initialized = XML_SAX2_MAGIC,
+                             .startElementNs = begin_element,
+                             .endElementNs = end_element,
+                             .characters = stray_text,
+                             .serror = note_error};
+    abut_defer(free_parser, in);
+    in->parser = xmlCreateIOParserCtxt(&handler, in, read_bytes, NULL, in, XML_CHAR_ENCODING_NONE);
+    if (!in->parser)
+        abut_out_of_memory();
+    xmlCtxtUseOptions(in->parser,
+                      XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_HUGE | XML_PARSE_RECOVER | XML_PARSE_IGNORE_ENC);
+    xmlParseDocument(in->parser);
+    free_parser(in);
+    if (!in->failed && !in->root)
+        report_error(in->scene, (place){in->path, 1}, "this file is empty; %s", remedy_for(XML_ERR_DOCUMENT_EMPTY));
 }
 
 xml_element *xml_read(abut_scene *scene, const char *path, const char *text, size_t depth)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, xmlInitParser);
-
-    reading *in = ABUT_NEW(reading, 1);
-    *in = (reading){.scene = scene, .path = path, .base_depth = depth};
-    abut_defer(finish_reading, in);
-    in->file = text ? fmemopen(abut_format("%s\n", text), strlen(text) + 1, "r") : fopen(path, "rbe");
-    if (!in->file || (ungetc(getc(in->file), in->file) == EOF && ferror(in->file))) {
-        report_error(scene, (place){path, 0}, "cannot read this file: %s; check its name", strerror(errno));
+    const size_t mark = abut_scratch_mark();
+    size_t size = text ? strlen(text) : 0;
+    const char *bytes = text ? text : input_read(path, &size);
+    char *decoded = bytes ? input_decode(bytes, &size, input_declared_encoding(bytes, size)) : NULL;
+    if (!decoded) {
+        report_error(scene, (place){path, 0}, "cannot read this file: %s", input_fault());
         return NULL;
     }
+    if (!text)
+        inputs_enrol(scene, path);
+    for (char *at = decoded; (at = strchr(at, '\r'));
+         at++) /* alone it ends a line too, which libxml2 would not count */
+        *at = at[1] == '\n' ? '\r' : '\n';
 
-    in->latin = !text && is_latin(in->file);
-    xmlSAXHandler handler = {.initialized = XML_SAX2_MAGIC,
-                             .startElementNs = begin_element,
-                             .endElementNs = end_element,
-                             .characters = stray_text,
-                             .entityDecl = refuse_entity,
-                             .serror = note_error};
-    in->parser = xmlCreateIOParserCtxt(&handler, in, read_bytes, NULL, in, XML_CHAR_ENCODING_NONE);
-    if (!in->parser)
-        abut_out_of_memory();
-    xmlCtxtUseOptions(in->parser, XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_HUGE | XML_PARSE_RECOVER);
-    xmlParseDocument(in->parser);
-    finish_reading(in);
-    if (!in->failed && !in->root)
-        report_error(scene, (place){path, 1}, "this file is empty; %s", remedy_for(XML_ERR_DOCUMENT_EMPTY));
+    reading *in = ABUT_NEW(reading, 1);
+    *in = (reading){scene, path, .unread = {decoded, size}, .cursor = {decoded, 1}, .base_depth = depth};
+    if (check_markup(in))
+        parse(in);
+    abut_scratch_release(mark);
     return in->failed ? NULL : in->root;
 }

@@ -30,9 +30,9 @@ static bool find_centres(abut_state *state)
         pivots |= off && abut_state_is_locked(state, i) && !abut_state_is_locked(state, state->count + i);
     }
     if (pivots && abut_square(state->component->node->gravity) > 0)
-        abut_warn(state->component, NULL,
-                  "a constraint holds a frame's origin, so its weight acts there and not at its centre of mass; to let "
-                  "it swing, hold it by a joint or a spring instead");
+        abut_error(state->component, NULL,
+                   "a constraint holds a frame's origin and lets it turn, but its centre of mass is elsewhere; to let "
+                   "it swing, hold it by a joint or a spring instead");
     return moves;
 }
 

@@ -170,6 +170,13 @@ bool mechanics_is_obstacle(const abut_state *root)
     return still;
 }
 
+bool abut_state_is_on_time(const abut_state *root)
+{
+    const abut_component *loop = root->component->scene->loop;
+    return (root->home && abut_is_own_solver(root->home->integrator)) ||
+           (loop && ((const abut_loop *)loop->type->functions)->on_time);
+}
+
 abut_system *mechanics_home(const abut_node *node)
 {
     return branch_of(node)->home;
@@ -208,17 +215,17 @@ static void start_integrator(abut_scene *scene, abut_system *system)
 }
 
 /* A force on such a point leaves the equations of the whole system with no solution. */
-static void warn_of_loose_points(const abut_state *state)
+static void refuse_loose_points(const abut_state *state)
 {
     if (!state->home || !state->home->linear_solver || !state->mass || state->forces.count == 0 || state->grounded ||
         state->edges.count > 0 || state->constraints.count > 0)
         return;
     for (size_t i = 0; i < state->count; i++)
         if (state->mass[i] == 0) {
-            abut_warn(state->component, NULL,
-                      "point %zu has no mass and nothing holds it, so a force there spoils the motion of all; give "
-                      "every point a mass",
-                      i);
+            abut_error(state->component, NULL,
+                       "point %zu has no mass and nothing holds it, so a force there spoils the motion of all; give "
+                       "every point a mass",
+                       i);
             return;
         }
 }
@@ -229,7 +236,7 @@ void mechanics_compile(abut_scene *scene)
     for (size_t i = 0; i < all->states.count; i++) {
         abut_state *state = all->states.at[i];
         state_compile(state);
-        warn_of_loose_points(state);
+        refuse_loose_points(state);
         for (size_t k = 0; k < state->forces.count; k++)
             if (((const abut_force *)state->forces.at[k]->type->functions)->begin_step)
                 ABUT_PUSH(all->preparing_forces, state->forces.at[k]);
@@ -249,6 +256,7 @@ void mechanics_compile(abut_scene *scene)
             all->moving_work += work_of(state);
         }
     }
+    all->on_time = ((const abut_loop *)scene->loop->type->functions)->on_time;
     planar_compile(scene);
     all->listeners = abut_find_all(scene, ABUT_LISTENER_ID);
     for (size_t i = 0; i < all->listeners.count; i++) {

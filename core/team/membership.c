@@ -25,6 +25,11 @@ uint32_t team_join(abut_context *context)
     made->functions = offer->type->functions;
     made->self = abut_alloc(1, offer->type->self_size);
     made->functions->join(made->self, &made->rank, &made->ranks, &beside);
+    if (made->ranks == 0) {
+        abut_log(context, ABUT_ERROR, NULL, 0, "MPI has ended in this process; make the context before MPI_Finalize");
+        context->failed = true;
+        return 1;
+    }
     context->team = made;
     return beside;
 }

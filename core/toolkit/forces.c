@@ -38,6 +38,8 @@ static void evaluate_state(const evaluation *work, abut_state *state, abut_vec3 
     for (size_t i = 0; i < state->count && state->mass; i++)
         f[i] = abut_madd(f[i], state->mass[i], gravity);
     for (size_t i = 0; i < state->count && state->true_inertia && state->inertia && work->span >= 0; i++) {
+        if (is_isotropic(&state->inertia[i]))
+            continue;
         const size_t slot = state->count + i;
         const abut_mat3 inertia = abut_state_inertia(state, i);
         const abut_vec3 middle = middle_spin(inertia, state->v[slot], work->span);
@@ -98,14 +100,18 @@ static abut_bond_force force_of(const abut_spring *spring, bool implicit)
                               implicit);
 }
 
+static abut_vec3 rate_of(const abut_tie *tie)
+{
+    return abut_sub(tie->b.moves ? abut_anchor_velocity(&tie->b.anchor) : tie->b.v,
+                    tie->a.moves ? abut_anchor_velocity(&tie->a.anchor) : tie->a.v);
+}
+
 static abut_pull pull_of(const abut_tie *tie)
 {
     const abut_vec3 a = tie->a.moves ? abut_anchor_position(&tie->a.anchor) : tie->a.x;
     const abut_vec3 b = tie->b.moves ? abut_anchor_position(&tie->b.anchor) : tie->b.x;
-    const abut_vec3 rate = abut_sub(tie->b.moves ? abut_anchor_velocity(&tie->b.anchor) : tie->b.v,
-                                    tie->a.moves ? abut_anchor_velocity(&tie->a.anchor) : tie->a.v);
     const abut_interaction *functions = tie->interaction->type->functions;
-    return functions->pull(tie->interaction->self, tie->index, abut_sub(b, a), rate);
+    return functions->pull(tie->interaction->self, tie->index, abut_sub(b, a), rate_of(tie));
 }
 
 /* The two sides of a spring or a tie; NULL for one that the system does not move. */
@@ -233,7 +239,11 @@ static void linearise_spring(row_writer *out, const abut_spring *spring, abut_ve
 
 static void linearise_tie(row_writer *out, const abut_tie *tie, abut_vec3 *f)
 {
-    const abut_pull pull = pull_of(tie);
+    abut_pull pull = pull_of(tie);
+    /* Any number of ties may meet at a point, so none can count on its mass. */
+    const abut_damper damper = abut_damper_split(out->matrix->system, pull.damping, pull.along, 0);
+    pull.force = abut_madd(pull.force, (damper.damping - pull.damping) * abut_dot(rate_of(tie), pull.axis), pull.axis);
+    pull.along += damper.stiffness;
     const abut_vec3 across = abut_perpendicular(pull.axis),
                     directions[3] = {pull.axis, across, abut_cross(pull.axis, across)};
     const abut_vec3 outside = abut_sub(tie->b.moves ? abut_zero() : tie->b.v, tie->a.moves ? abut_zero() : tie->a.v);

@@ -29,4 +29,11 @@ double bond_stiffness(const abut_bond *bond);
 /* In 1/kg: how its two sides give way along the normal. */
 double bond_mobility(const abut_bond *bond);
 
+/* Whether an inertia is the same about every axis, so that turning changes nothing. */
+static inline bool is_isotropic(const abut_mat3 *inertia)
+{
+    return inertia->x.x == inertia->y.y && inertia->x.x == inertia->z.z && inertia->x.y == 0 && inertia->x.z == 0 &&
+           inertia->y.z == 0;
+}
+
 #endif

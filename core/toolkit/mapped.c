@@ -1,5 +1,6 @@
 /* Moving states, and carrying motion and force through their mappings. */
 #include "mapped.h"
+#include "forces.h"
 
 #include "simd/lanes.h"
 
@@ -133,5 +134,5 @@ abut_mat3 abut_state_inertia(const abut_state *state, size_t index)
     if (state->round_inertia)
         return abut_mat_uniform(state->round_inertia[index]);
     const abut_mat3 own = state->inertia[index];
-    return state->true_inertia ? abut_mat_turned(abut_mat_rotation(state->q[index]), own) : own;
+    return state->true_inertia && !is_isotropic(&own) ? abut_mat_turned(abut_mat_rotation(state->q[index]), own) : own;
 }

@@ -12,6 +12,17 @@ static size_t windows_of(const abut_state *state)
     return (abut_slots(state) + WINDOW_SLOTS - 1) / WINDOW_SLOTS;
 }
 
+/* Of each frame; NULL if the state has none. It may be in scratch memory. */
+static abut_mat3 *inertia_in_world(const abut_state *state)
+{
+    if (!state->inertia || !state->true_inertia)
+        return state->inertia;
+    abut_mat3 *turned = ABUT_SCRATCH(abut_mat3, state->count);
+    for (size_t i = 0; i < state->count; i++)
+        turned[i] = abut_state_inertia(state, i);
+    return turned;
+}
+
 void operator_prepare(abut_operator *matrix)
 {
     const abut_system *system = matrix->system;
@@ -20,10 +31,7 @@ void operator_prepare(abut_operator *matrix)
     matrix->pieces = ABUT_SCRATCH(piece, system->roots.count + system->slots / WINDOW_SLOTS);
     for (uint32_t s = 0; s < system->roots.count; s++) {
         const abut_state *state = system->roots.at[s];
-        const bool turned = state->inertia && state->true_inertia;
-        matrix->inertia[s] = turned ? ABUT_SCRATCH(abut_mat3, state->count) : state->inertia;
-        for (size_t i = 0; i < state->count && turned; i++)
-            matrix->inertia[s][i] = abut_state_inertia(state, i);
+        matrix->inertia[s] = inertia_in_world(state);
         for (uint32_t window = 0; window < windows_of(state); window++)
             matrix->pieces[matrix->piece_count++] = (piece){s, window};
         reaches_across |= state->coupled_mass;
@@ -107,8 +115,9 @@ static void add_mapped(const abut_operator *matrix, const abut_state *state, con
     const size_t mark = abut_scratch_mark(), slots = abut_slots(state);
     abut_vec3 *moved = ABUT_SCRATCH_ZEROED(abut_vec3, slots), *answer = ABUT_SCRATCH(abut_vec3, slots);
     abut_state_push(state, x + state->root->slot, moved);
+    const abut_mat3 *inertia = inertia_in_world(state);
     for (size_t window = 0; window < windows_of(state); window++)
-        window_product(matrix, state, state->inertia, window, moved, NULL, answer);
+        window_product(matrix, state, inertia, window, moved, NULL, answer);
     add_coupled_mass(matrix, state, moved, answer);
     abut_state_pull(state, answer, matrix->coupled + state->root->slot);
     abut_scratch_release(mark);

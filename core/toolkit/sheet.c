@@ -1,27 +1,15 @@
-/* Finds a table's heading and separator, splits its rows, and reads their numbers. */
-#include <abut/sheet.h>
+/* Finds a table's heading and separator, and splits its rows. */
+#include "sheet_numbers.h"
 
 #include <ctype.h>
-#include <libxml/encoding.h>
-#include <limits.h>
 #include <string.h>
-
-#define MINUS_SIGN "\xe2\x88\x92"
 
 /* What spreadsheets in the commoner languages call a row that sums up the others. */
 static const char summaries[] = "total totals subtotal sum mean average median min max minimum maximum std stdev "
                                 "summe gesamt mittelwert somme moyenne suma promedio totale";
 
-/* What is not UTF-8 is taken for Latin-1. */
-static void make_utf8(abut_text *text)
-{
-    if (text->end - text->at >= INT_MAX / 2 || xmlCheckUTF8((const xmlChar *)text->at))
-        return;
-    int size = (int)(text->end - text->at), room = 2 * size;
-    char *wide = ABUT_SCRATCH_ZEROED(char, (size_t)room + 1);
-    isolat1ToUTF8((xmlChar *)wide, &room, (const xmlChar *)text->at, &size);
-    *text = (abut_text){text->reader, text->path, wide, wide, wide + room, text->line};
-}
+/* Words that may stand beside those in such a label, as may the words of the heading. */
+static const char fillers[] = "grand sub overall all of the dev value values rows";
 
 /* A formula that has failed leaves a cell that starts with # too. */
 static bool is_comment(const abut_text *row)
@@ -30,11 +18,30 @@ static bool is_comment(const abut_text *row)
                                                "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #NV #WERT! #VALEUR!");
 }
 
+/* Cells between runs of spaces, as NumPy writes them. A unit in brackets belongs to the word before it. */
+static void split_at_spaces(abut_sheet *in)
+{
+    in->text.at += *in->text.at == '#' && isspace((unsigned char)in->text.at[1]);
+    for (abut_word word; abut_text_word(&in->text, &word);) {
+        abut_word *last = in->cells.count > 0 ? &in->cells.at[in->cells.count - 1] : NULL;
+        if (last && strchr("([", *word.at))
+            last->length = (size_t)(word.at + word.length - last->at);
+        else
+            ABUT_PUSH(in->cells, word);
+    }
+    if (in->cells.count == 0)
+        ABUT_PUSH(in->cells, (abut_word){in->text.at, 0});
+}
+
 /* Reads the row at the cursor, and stops at its end. False if a quotation mark is left open. */
 static bool split(abut_sheet *in)
 {
     abut_text *text = &in->text;
     in->cells.count = 0;
+    if (in->separator == ' ') {
+        split_at_spaces(in);
+        return true;
+    }
     for (;; text->at++) {
         const char *begin = text->at;
         bool quoted = false;
@@ -65,8 +72,27 @@ static size_t cells_filled(const abut_sheet *in)
     return count;
 }
 
-/* By whichever separator gives the row most cells. */
-static void split_by_best(abut_sheet *in)
+/* Whether the first line that holds nothing but numbers has several, with only spaces between them. "1 250" may be one
+ * number. */
+static bool has_spaced_numbers(abut_text text)
+{
+    for (; text.at < text.end; abut_text_skip_line(&text)) {
+        const char *line = text.at;
+        size_t count = 0;
+        abut_word word, last = {0};
+        for (double value = 0; abut_text_word(&text, &word) && abut_word_real(word, &value); count++)
+            last = word;
+        if (word.length > 0 || count == 0)
+            continue;
+        const bool grouped =
+            count == 2 && last.length == 3 && strspn(line, " 0123456789") >= (size_t)(last.at + 3 - line);
+        return count > 1 && !grouped && !memchr(line, '\t', (size_t)(text.at - line));
+    }
+    return false;
+}
+
+/* By whichever separator gives the row most cells. If none parts it, and the numbers are `spaced`, by spaces. */
+static void split_by_best(abut_sheet *in, bool spaced)
 {
     size_t most = 0;
     char best = ';';
@@ -78,7 +104,7 @@ static void split_by_best(abut_sheet *in)
         }
         in->text = in->row;
     }
-    in->separator = best;
+    in->separator = (char)(most <= 1 && spaced ? ' ' : best);
     split(in);
 }
 
@@ -95,10 +121,10 @@ static bool has_number(const abut_sheet *in)
     return false;
 }
 
-static void try_as_heading(abut_sheet *in)
+static void try_as_heading(abut_sheet *in, bool spaced)
 {
     in->row = in->text;
-    split_by_best(in);
+    split_by_best(in, spaced);
     in->width = cells_filled(in);
 }
 
@@ -108,12 +134,12 @@ bool abut_sheet_open(abut_sheet *sheet, const abut_component *reader, const char
                      bool (*is_heading)(void *data, const abut_sheet *sheet), void *data, const char *lacking)
 {
     *sheet = (abut_sheet){.failed = true};
-    if (!abut_text_open(&sheet->text, reader, attribute))
+    if (!abut_text_open(&sheet->text, reader, attribute) || !abut_text_decode(&sheet->text))
         return false;
-    make_utf8(&sheet->text);
+    const bool spaced = has_spaced_numbers(sheet->text);
     abut_text heading = {0}, comment = {0};
     for (bool any_numbers = false; sheet->text.at < sheet->text.end; abut_text_skip_line(&sheet->text)) {
-        try_as_heading(sheet);
+        try_as_heading(sheet, spaced);
         const bool commented = is_comment(&sheet->row), numbers = !commented && has_number(sheet);
         if (heading.at && numbers)
             break;
@@ -126,23 +152,53 @@ bool abut_sheet_open(abut_sheet *sheet, const abut_component *reader, const char
         return abut_text_error(&sheet->text, "%s", lacking);
     }
     sheet->text = heading.at ? heading : comment;
-    try_as_heading(sheet);
+    try_as_heading(sheet, spaced);
     sheet->failed = !is_heading(data, sheet);
+    sheet_history_start(sheet);
+    if (spaced && sheet->separator != ' ' && sheet->width > 1) { /* NumPy takes any text for a heading */
+        abut_sheet ahead = {sheet->text, .separator = sheet->separator};
+        abut_text_skip_line(&ahead.text);
+        sheet->separator =
+            (char)(split(&ahead) && ahead.cells.count == 1 && cells_filled(&ahead) == 1 ? ' ' : sheet->separator);
+        abut_free(ahead.cells.at);
+    }
     return !sheet->failed;
 }
 
-/* Whether one of its runs of letters names a summary, or with `alone` the whole cell. */
-static bool names_summary(abut_word cell, bool alone)
+enum { LONGEST_LABEL = 64 };
+
+/* Its letters, in lower case, with spaces in place of all else. */
+static const char *plain_label(abut_word cell, char plain[LONGEST_LABEL])
 {
-    char plain[64] = {0};
-    for (size_t k = 0; k < cell.length && k + 1 < sizeof plain; k++)
+    size_t k = 0;
+    for (; k < cell.length && k + 1 < LONGEST_LABEL; k++)
         plain[k] =
             (char)(isalpha((unsigned char)cell.at[k]) || cell.at[k] & 0x80 ? tolower((unsigned char)cell.at[k]) : ' ');
-    const char *cursor = plain;
-    for (abut_word word; abut_word_next(&cursor, &word);)
-        if (abut_word_among(word, summaries) && (!alone || word.length == cell.length))
+    plain[k] = '\0';
+    return plain;
+}
+
+static bool is_in_heading(const abut_sheet *in, abut_word word)
+{
+    char plain[LONGEST_LABEL];
+    for (size_t k = 0; k < in->width; k++)
+        if (abut_word_among(word, plain_label(sheet_heading(in, k), plain)))
             return true;
     return false;
+}
+
+/* "Grand total" and "Mean diameter" do, and "min gap" does not. With `alone`, only a single word counts. */
+static bool names_summary(const abut_sheet *in, abut_word cell, bool alone)
+{
+    char plain[LONGEST_LABEL];
+    const char *cursor = plain_label(cell, plain);
+    bool named = false;
+    for (abut_word word; abut_word_next(&cursor, &word);)
+        if (abut_word_among(word, summaries) && (!alone || word.length == cell.length))
+            named = true;
+        else if (!abut_word_among(word, fillers) && !is_in_heading(in, word))
+            return false;
+    return named;
 }
 
 /* A summary's label is in the first cell, or in the second where rows are numbered. */
@@ -154,59 +210,45 @@ static bool check_row(const abut_sheet *in)
                                "commas between cells write decimals with a point",
                                in->cells.count, in->width);
     for (size_t k = 0; k < 2 && k < in->cells.count; k++)
-        if (names_summary(in->cells.at[k], k > 0))
+        if (names_summary(in, in->cells.at[k], k > 0))
             return abut_text_error(
                 &in->row, "the row '%.*s' is a summary, by its name; remove it or start it with #, or else rename it",
                 ABUT_WORD(in->cells.at[k]));
     return true;
 }
 
-bool abut_sheet_next(abut_sheet *sheet)
+/* A row that starts with # is a comment, unless the # begins a label and all the row's cells follow. */
+static bool has_hash_label(abut_sheet *in)
 {
-    while (!sheet->failed) {
-        abut_text_skip_line(&sheet->text);
-        sheet->row = sheet->text;
-        if (sheet->text.at == sheet->text.end)
-            break;
-        if (is_comment(&sheet->row))
-            continue;
-        if (!split(sheet))
-            sheet->failed = !abut_text_error(&sheet->row, "a quotation mark is never closed; close it");
-        else if (cells_filled(sheet) == 0)
-            continue;
-        else if (check_row(sheet))
-            return true;
-        else
-            sheet->failed = true;
-    }
-    return false;
+    abut_text line = in->text;
+    in->text.end = in->text.at + strcspn(in->text.at, "\r\n");
+    const bool labelled = !isspace((unsigned char)line.at[1]) && in->width > 1 && split(in) &&
+                          cells_filled(in) == in->width && has_number(in) && !names_summary(in, in->cells.at[0], false);
+    in->text = line;
+    return labelled;
 }
 
-bool abut_sheet_real(abut_sheet *sheet, size_t column, abut_word heading, double *value)
+static bool next_row(abut_sheet *sheet)
 {
-    const abut_word cell = sheet->cells.at[column];
-    char digits[64] = {0};
-    sheet->failed = true;
-    const size_t lead = cell.length > 4 ? cell.length - 4 : 0;
-    if (sheet->separator == ',' && !sheet->decimal && lead > 0 && cell.at[lead] == ',' &&
-        lead <= 3U + (*cell.at == '-') && cell.at[*cell.at == '-'] != '0')
-        return abut_text_error(&sheet->row,
-                               "the comma in '%.*s' could mark thousands or decimals; write it with a point for "
-                               "decimals, and no other mark",
-                               ABUT_WORD(cell));
-    for (size_t k = 0; k < cell.length && cell.length < sizeof digits; k++) {
-        const bool mark = cell.at[k] == '.' || cell.at[k] == ',';
-        if (mark && sheet->decimal && sheet->decimal != cell.at[k])
-            return abut_text_error(&sheet->row,
-                                   "'%.*s' mixes points and commas with the numbers so far; use one mark for "
-                                   "decimals, and none for thousands",
-                                   ABUT_WORD(cell));
-        sheet->decimal = (char)(mark ? cell.at[k] : sheet->decimal);
-        digits[k] = (char)(mark ? '.' : cell.at[k]);
+    for (abut_text_skip_line(&sheet->text); sheet->text.at < sheet->text.end; abut_text_skip_line(&sheet->text)) {
+        sheet->row = sheet->text;
+        if (is_comment(&sheet->row) && !has_hash_label(sheet))
+            continue;
+        if (is_comment(&sheet->row) && !isdigit((unsigned char)sheet->row.at[1]))
+            return abut_text_error(
+                &sheet->row, "'%.*s' could be a label or begin a comment; put it in quotes, or put a space after the #",
+                ABUT_WORD(sheet->cells.at[0]));
+        if (!split(sheet))
+            return abut_text_error(&sheet->row, "a quotation mark is never closed; close it");
+        if (cells_filled(sheet) > 0)
+            return check_row(sheet);
     }
-    const size_t sign = strncmp(digits, MINUS_SIGN, strlen(MINUS_SIGN)) == 0 ? strlen(MINUS_SIGN) - 1 : 0;
-    digits[sign] = (char)(sign > 0 ? '-' : digits[0]);
-    sheet->failed = !abut_word_real(abut_word_of(digits + sign), value);
-    return !sheet->failed || abut_text_error(&sheet->row, "'%.*s' holds '%.*s'; write a number, or remove the row",
-                                             ABUT_WORD(heading), ABUT_WORD(cell));
+    sheet->cells.count = 0;
+    return sheet_check_whole(sheet);
+}
+
+bool abut_sheet_next(abut_sheet *sheet)
+{
+    sheet->failed = sheet->failed || !sheet_check_row(sheet) || !next_row(sheet);
+    return !sheet->failed && sheet->cells.count > 0;
 }

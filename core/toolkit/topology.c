@@ -36,11 +36,32 @@ bool abut_topology_check(const abut_component *component, size_t points)
     return true;
 }
 
+/* The last topology in the nearest node that has one; or the last there with elements of a kind, if some has those. */
+static abut_component *nearest_topology(const abut_node *node, abut_element kind)
+{
+    abut_component *last = abut_find(node, ABUT_TOPOLOGY_ID, ABUT_UP), *fitting = NULL;
+    const abut_components *beside = last ? &last->node->components : &(abut_components){0};
+    for (size_t k = 0; k < beside->count; k++) {
+        if (!abut_implements(beside->at[k], ABUT_TOPOLOGY_ID))
+            continue;
+        last = beside->at[k];
+        if (kind < ABUT_ELEMENT_KINDS && abut_ready(last) && abut_topology_count(last->self, kind) > 0)
+            fitting = last;
+    }
+    return fitting ? fitting : last;
+}
+
+abut_topology *abut_topology_need_with(const abut_component *asker, abut_component *link, const abut_state *state,
+                                       abut_element kind)
+{
+    const abut_component *found = abut_need(asker, link ? link : nearest_topology(asker->node, kind), ABUT_TOPOLOGY_ID,
+                                            ABUT_UP, "a topology, such as a MeshTopology");
+    return found && abut_topology_check(found, state->count) ? found->self : NULL;
+}
+
 abut_topology *abut_topology_need(const abut_component *asker, abut_component *link, const abut_state *state)
 {
-    const abut_component *found =
-        abut_need(asker, link, ABUT_TOPOLOGY_ID, ABUT_UP, "a topology, such as a MeshTopology");
-    return found && abut_topology_check(found, state->count) ? found->self : NULL;
+    return abut_topology_need_with(asker, link, state, ABUT_ELEMENT_KINDS);
 }
 
 void abut_topology_link(abut_topology *topology, size_t points)

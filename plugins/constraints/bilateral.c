@@ -40,13 +40,12 @@ static bool finish(abut_component *component)
         return abut_error(
             component, "rest_vector",
             "rest_vector is for states in space; carry a point at that offset with a mapping, and join that");
-    const size_t count = self->first.count < self->second.count ? self->first.count : self->second.count;
-    if (self->first.count != self->second.count)
-        abut_warn(
-            component, "second_point",
-            "it has %zu first points and %zu second ones, so the rest have no effect; give one of each for every joint",
-            self->first.count, self->second.count);
-    else if (count == 0)
+    const size_t count = self->first.count;
+    if (count != self->second.count)
+        return abut_error(component, "second_point",
+                          "it has %zu first points and %zu second ones; give one of each for every joint", count,
+                          self->second.count);
+    if (count == 0)
         abut_warn(component, NULL, "it joins nothing; add first_point and second_point");
     if (a->rigid && self->keep_turn && self->offsets.count > 0)
         abut_warn(component, "rest_vector", "rest_vector has no effect beside keepOrientationDifference; remove one");
@@ -85,7 +84,7 @@ static const abut_attribute attributes[] = {
     {"activate", ABUT_FIELD(bilateral, active), "1", NULL, "0 leaves the points free"},
     {"load", ABUT_FIELD(bilateral, load), "1", NULL, "The part of a point's correction that each sweep makes",
      .flags = ABUT_NOT_NEGATIVE, .most = 1},
-    ABUT_WITHOUT_EFFECT("endTime", "-1", "a joint holds throughout, as in SOFA"),
+    ABUT_LACKING("endTime", "-1", "remove it, since a joint holds throughout"),
     {0},
 };
 

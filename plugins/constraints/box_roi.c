@@ -66,11 +66,28 @@ static bool element_is_in(const box_roi *self, const abut_points *points, const 
     return self->strict ? all : region_holds(&self->region, centre);
 }
 
+/* The topology whose elements are tested: the first in its node. If that takes values from this region, it cannot also
+ * be its source, and the nearest other one is. */
+static abut_component *find_topology(const abut_component *component)
+{
+    bool passed_over = false;
+    for (const abut_node *node = component->node; node; node = passed_over ? node->parent : NULL)
+        for (size_t k = 0; k < node->components.count; k++) {
+            abut_component *topology = node->components.at[k];
+            if (!abut_implements(topology, ABUT_TOPOLOGY_ID))
+                continue;
+            if (!abut_reads_from(topology, component))
+                return topology;
+            passed_over = true;
+        }
+    return NULL;
+}
+
 static bool init(abut_component *component)
 {
     box_roi *self = component->self;
     abut_points points = {0};
-    abut_component *topology = abut_find(component->node, ABUT_TOPOLOGY_ID, ABUT_HERE);
+    abut_component *topology = find_topology(component);
     region_start(&self->region, component);
     if (!find_points(component, &points) || (topology && !abut_ready(topology)))
         return false;

@@ -37,7 +37,12 @@ typedef struct path {
     bool driving; /* in the present step */
 } path;
 
-/* path.c. The other functions are only for a path that is on time, which is one under Abut's own solvers. */
+/* path.c */
+/* The time at which it ends, by its own end or by `endTime`. */
+double path_end(const path *self);
+/* Gives a point this pose and velocity. */
+void path_place(const path *self, uint32_t point, abut_motion motion);
+/* The other functions are only for a path that is on time. */
 bool path_is_on_time(const path *self);
 bool path_has_begun(const path *self, double time);
 /* Whether the coming step overlaps the path's time. */

@@ -17,13 +17,10 @@ static void hold(void *data)
         projective_hold(&self->common, self->freedom[0], self->freedom[1]);
 }
 
-static void impose(void *data)
+static void project_velocities(const fixed *self)
 {
-    const fixed *self = data;
     const abut_state *state = self->common.state;
-    if (!self->stop || !projective_acts(&self->common))
-        return;
-    for (size_t k = 0; k < self->common.indices.count; k++) {
+    for (size_t k = 0; k < self->common.indices.count && projective_acts(&self->common); k++) {
         abut_vec3 *v = &state->v[self->common.indices.at[k]];
         v[0] = abut_apply(self->freedom[0], v[0]);
         if (state->rigid)
@@ -31,7 +28,22 @@ static void impose(void *data)
     }
 }
 
-static bool fixed_finish(abut_component *component)
+static void impose(void *data)
+{
+    const fixed *self = data;
+    if (self->stop)
+        project_velocities(self);
+}
+
+/* The points lose the part of their first velocity that is held, unless the scene says otherwise. Returns true. */
+static bool stop_at_start(const abut_component *component)
+{
+    if (!abut_is_set(component, "activate_projectVelocity"))
+        project_velocities(component->self);
+    return true;
+}
+
+static bool choose_points(abut_component *component)
 {
     fixed *self = component->self;
     if (self->all)
@@ -43,10 +55,15 @@ static bool fixed_finish(abut_component *component)
     return true;
 }
 
+static bool fixed_finish(abut_component *component)
+{
+    return choose_points(component) && stop_at_start(component);
+}
+
 static bool partial_finish(abut_component *component)
 {
     fixed *self = component->self;
-    if (!fixed_finish(component))
+    if (!choose_points(component))
         return false;
     const abut_layout layout = abut_layout_of(self->common.state);
     const size_t wanted = abut_rate_width(layout);
@@ -55,7 +72,7 @@ static bool partial_finish(abut_component *component)
                           self->directions.count, wanted);
     for (size_t part = 0; part <= layout.rigid && self->directions.count > 0; part++)
         self->freedom[part] = abut_layout_axes(layout, self->directions.at, part, false);
-    return true;
+    return stop_at_start(component);
 }
 
 static bool plane_finish(abut_component *component)
@@ -78,7 +95,7 @@ static bool plane_finish(abut_component *component)
     const abut_vec3 unit = abut_unit(normal);
     self->freedom[0] = abut_mat_madd(abut_mat_uniform(1), -1, abut_mat_outer(unit, unit));
     self->freedom[1] = abut_mat_uniform(1);
-    return true;
+    return stop_at_start(component);
 }
 
 static bool box_finish(abut_component *component)
@@ -92,7 +109,7 @@ static bool box_finish(abut_component *component)
             ABUT_PUSH(self->common.indices, i);
     if (self->common.indices.count == 0)
         abut_warn(component, "box", "no point is in its box, so it has no effect; check the corners");
-    return true;
+    return stop_at_start(component);
 }
 
 static const abut_attribute choice_attributes[] = {
@@ -102,14 +119,17 @@ static const abut_attribute choice_attributes[] = {
     {0},
 };
 
-#define STOP(name) \
+#define STOP(name, other_name) \
     { \
-        name, ABUT_FIELD(fixed, stop), "0", NULL, "Also stop them; otherwise they keep their first velocity" \
+        name, ABUT_FIELD(fixed, stop), NULL, NULL, \
+            "1 stops them after every step, and 0 lets them keep their first velocity. By default they are stopped " \
+            "at the start", \
+            .aliases = (other_name) \
     }
 
 static const abut_attribute fixed_attributes[] = {
     {.include = choice_attributes},
-    STOP("activate_projectVelocity"),
+    STOP("activate_projectVelocity", NULL),
     {0},
 };
 
@@ -117,8 +137,7 @@ static const abut_attribute partial_attributes[] = {
     {"fixedDirections", ABUT_FIELD(fixed, directions), NULL, NULL,
      "1 or 0 for x, y and z, and for frames then for each turn; by default all 1"},
     {.include = choice_attributes},
-    STOP("projectVelocity"),
-    ABUT_WITHOUT_EFFECT("activate_projectVelocity", "0", "write projectVelocity"),
+    STOP("projectVelocity", "activate_projectVelocity"),
     {0},
 };
 
@@ -144,10 +163,10 @@ static const abut_constraint functions = {sizeof(abut_constraint), hold, impose}
     .interface_id = ABUT_CONSTRAINT_ID, .functions = &functions, .self_size = sizeof(fixed), .attributes = (table), \
     .quiet = PROJECTIVE_QUIET, .finish = (start)
 
-const abut_component_type fixed_type = {"FixedProjectiveConstraint", "Keeps forces from moving some points",
+const abut_component_type fixed_type = {"FixedProjectiveConstraint", "Keeps some points where they are",
                                         "FixedConstraint", FIXED(fixed_attributes, fixed_finish)};
 const abut_component_type partial_fixed_type = {"PartialFixedProjectiveConstraint",
-                                                "Keeps forces from moving some points along some axes",
+                                                "Keeps some points from moving along some axes",
                                                 "PartialFixedConstraint", FIXED(partial_attributes, partial_finish)};
 const abut_component_type fixed_plane_type = {"FixedPlaneProjectiveConstraint",
                                               "Lets some points slide only at right angles to a direction",

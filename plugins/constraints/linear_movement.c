@@ -1,5 +1,6 @@
-/* Moves points along a path of key frames. Before the first key and from the last on, they are free. Under Abut's own
- * solvers, path.c drives them, and a path that begins after the run does starts from where they then are. */
+/* Moves points along a path of key frames. Before the first key they are free. From the last on, those with a mass are
+ * free and the rest stay. Where paths are on time, path.c drives them, and a path that begins after the run does starts
+ * from where they then are. */
 #include "constraints.h"
 
 typedef struct movement {
@@ -81,9 +82,7 @@ static abut_motion motion_on(const movement *self, size_t key, uint32_t point, d
         first = near;
     }
     motion.q = abut_quat_mul(start, abut_quat_advance(first, abut_scale(t, turn)));
-    /* SOFA takes the rates of the angles for the spin. */
-    motion.spin = abut_scale(rate, state->true_inertia || path_is_on_time(&self->route) ? abut_rotate(start, turn)
-                                                                                        : abut_sub(after, before));
+    motion.spin = abut_scale(rate, abut_rotate(start, turn));
     return motion;
 }
 
@@ -119,6 +118,21 @@ static void hold(void *data)
     }
 }
 
+/* Nothing would ever stop a point that has no mass, so it stops where its path ends. */
+static void stop_massless(const movement *self)
+{
+    const projective *common = &self->route.common;
+    const abut_state *state = common->state;
+    const double now = abut_scene_time(common->scene), end = path_end(&self->route);
+    if (state->yields || now < end || now - abut_scene_dt(common->scene) * (1 + 1e-6) > end)
+        return;
+    for (size_t k = 0; k < common->indices.count && self->route.begin < end; k++) {
+        abut_motion last = motion_at(&self->route, common->indices.at[k], end);
+        last.v = last.spin = abut_zero();
+        path_place(&self->route, common->indices.at[k], last);
+    }
+}
+
 static void impose(void *data)
 {
     const movement *self = data;
@@ -127,18 +141,11 @@ static void impose(void *data)
         path_impose(&self->route);
         return;
     }
-    abut_state *state = common->state;
     const size_t key = next_key(self);
-    for (size_t k = 0; k < common->indices.count && key > 0; k++) {
-        const uint32_t i = common->indices.at[k];
-        const abut_motion motion = motion_on(self, key, i, abut_scene_time(common->scene));
-        state->x[i] = motion.x;
-        state->v[i] = motion.v;
-        if (state->rigid) {
-            state->q[i] = motion.q;
-            state->v[state->count + i] = motion.spin;
-        }
-    }
+    for (size_t k = 0; k < common->indices.count && key > 0; k++)
+        path_place(&self->route, common->indices.at[k],
+                   motion_on(self, key, common->indices.at[k], abut_scene_time(common->scene)));
+    stop_massless(self);
 }
 
 static double top_speed(const void *data, double reach)
@@ -176,11 +183,11 @@ static bool finish(abut_component *component)
     const abut_state *state = self->route.common.state;
     const size_t width = abut_rate_width(abut_layout_of(state));
     if (self->times.count < 2)
-        abut_warn(component, "keyTimes", "it has no effect with fewer than two key times; add some");
-    else if (self->moves.count < width * self->times.count || self->moves.count % width != 0)
+        return abut_error(component, "keyTimes", "a path needs two key times or more; add some");
+    if (self->moves.count < width * self->times.count || self->moves.count % width != 0)
         return abut_error(component, "movements", "movements has %zu numbers; write %zu for each of the %zu key times",
                           self->moves.count, width, self->times.count);
-    else if (self->moves.count > width * self->times.count)
+    if (self->moves.count > width * self->times.count)
         abut_warn(component, "movements", "movements after the first %zu have no effect; add key times for them",
                   self->times.count);
     for (size_t k = 1; k < self->times.count; k++)
@@ -189,8 +196,8 @@ static bool finish(abut_component *component)
                               self->times.at[k], self->times.at[k - 1]);
     self->route.motion_at = motion_at;
     self->route.turns = state->rigid;
-    self->route.begin = self->times.count < 2 ? 0 : self->times.at[0];
-    self->route.end = self->times.count < 2 ? 0 : self->times.at[self->times.count - 1];
+    self->route.begin = self->times.at[0];
+    self->route.end = self->times.at[self->times.count - 1];
     self->start_x = abut_copy(state->x, state->count, sizeof *state->x);
     self->start_q = state->rigid ? abut_copy(state->q, state->count, sizeof *state->q) : NULL;
     return true;

@@ -1,5 +1,5 @@
-/* Drives points along a path under Abut's own solvers, which move a body through a step at the velocity that it begins
- * the step with. */
+/* Drives points along a path under Abut's own solvers and under free motion, which move a body through a step at the
+ * velocity that it begins the step with. */
 #include "constraints.h"
 
 /* The clock is a sum of steps, so it reaches a time only to within this part of that time. */
@@ -7,18 +7,17 @@
 
 bool path_is_on_time(const path *self)
 {
-    const abut_system *home = self->common.state->home;
-    return home && abut_is_own_solver(home->integrator);
+    return abut_state_is_on_time(self->common.state);
 }
 
-static double end_of(const path *self)
+double path_end(const path *self)
 {
     return self->common.end_time < 0 ? self->end : abut_min(self->end, self->common.end_time);
 }
 
 static bool has_ended(const path *self, double time)
 {
-    return time >= end_of(self) - CLOCK_ERROR * fabs(end_of(self));
+    return time >= path_end(self) - CLOCK_ERROR * fabs(path_end(self));
 }
 
 bool path_has_begun(const path *self, double time)
@@ -30,7 +29,7 @@ bool path_drives_step(const path *self)
 {
     const double now = abut_scene_time(self->common.scene);
     return path_has_begun(self, now + abut_scene_dt(self->common.scene)) && !has_ended(self, now) &&
-           self->begin < end_of(self);
+           self->begin < path_end(self);
 }
 
 /* Where the path puts the root's point, which for a frame is its centre of mass. A point with a mass leaves the end of
@@ -39,7 +38,7 @@ static abut_motion target_of(const path *self, uint32_t point, double time)
 {
     const abut_state *state = self->common.state;
     const bool stops = has_ended(self, time) && !(state->mass && state->mass[point] > 0);
-    abut_motion target = self->motion_at(self, point, stops ? end_of(self) : time);
+    abut_motion target = self->motion_at(self, point, stops ? path_end(self) : time);
     if (stops)
         target.v = target.spin = abut_zero();
     if (state->written && self->turns) {
@@ -80,20 +79,22 @@ void path_begin_step(path *self)
     }
 }
 
-void path_impose(const path *self)
+void path_place(const path *self, uint32_t point, abut_motion motion)
 {
     abut_state *state = self->common.state;
+    state->x[point] = motion.x;
+    state->v[point] = motion.v;
+    if (self->turns) {
+        state->q[point] = motion.q;
+        state->v[state->count + point] = motion.spin;
+    }
+}
+
+void path_impose(const path *self)
+{
     const double now = abut_scene_time(self->common.scene);
     if (!self->driving && (!path_has_begun(self, now) || has_ended(self, now)))
         return;
-    for (size_t k = 0; k < self->common.indices.count; k++) {
-        const uint32_t i = self->common.indices.at[k];
-        const abut_motion target = target_of(self, i, now);
-        state->x[i] = target.x;
-        state->v[i] = target.v;
-        if (self->turns) {
-            state->q[i] = target.q;
-            state->v[state->count + i] = target.spin;
-        }
-    }
+    for (size_t k = 0; k < self->common.indices.count; k++)
+        path_place(self, self->common.indices.at[k], target_of(self, self->common.indices.at[k], now));
 }

@@ -15,10 +15,9 @@ bool projective_start(abut_component *component)
     if (!self->state)
         return false;
     if (abut_is_mapped(self->state))
-        abut_warn(component, NULL, "it has no effect, since a mapping drives its state; put it beside %s",
-                  abut_path(self->state->root->component));
-    else
-        ABUT_PUSH(self->state->constraints, component);
+        return abut_error(component, NULL, "it cannot hold points that a mapping drives; put it beside %s",
+                          abut_path(self->state->root->component));
+    ABUT_PUSH(self->state->constraints, component);
     return !abut_field(component, "indices", ABUT_INDICES) || abut_state_check(self->state, component, "indices");
 }
 

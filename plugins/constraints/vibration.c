@@ -34,12 +34,9 @@ static void impose(void *data)
         path_impose(&self->route);
         return;
     }
-    for (size_t k = 0; k < common->indices.count && projective_acts(common); k++) {
-        const uint32_t i = common->indices.at[k];
-        const abut_motion motion = motion_at(&self->route, i, abut_scene_time(common->scene));
-        common->state->x[i] = motion.x;
-        common->state->v[i] = motion.v;
-    }
+    for (size_t k = 0; k < common->indices.count && projective_acts(common); k++)
+        path_place(&self->route, common->indices.at[k],
+                   motion_at(&self->route, common->indices.at[k], abut_scene_time(common->scene)));
 }
 
 static double top_speed(const void *data, double reach)

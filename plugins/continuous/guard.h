@@ -154,7 +154,7 @@ typedef struct guard {
     uint32_t *zones;    /* NULL, or disjoint sets of the movers */
     bool *zoned;        /* for each mover: it is in a zone that can move as one */
     double most_energy; /* J: of all motion, in any step so far */
-    bool periodic, warned, strained;
+    bool periodic, strained;
 } guard;
 
 static inline double weight_of(const mover *own)

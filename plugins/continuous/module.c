@@ -17,13 +17,12 @@ static void begin(void *data)
 static void give_up(guard *self, const row *first)
 {
     const couple *of = &self->couples.at[first->at.couple];
-    if (self->warned)
+    if (abut_scene_status(self->scene) != ABUT_OK)
         return;
-    self->warned = true;
-    abut_warn(
+    abut_error(
         of->a->model->component, NULL,
         "in step %llu it could not be kept from crossing %s near (%g, %g, %g), since constraints force them together; "
-        "leave room between the paths that those prescribe. Later crossings are not reported",
+        "leave room between the paths that those prescribe",
         (unsigned long long)abut_scene_stats(self->scene)->steps,
         of->a == of->b ? "itself" : abut_path(of->b->model->component), first->at.point.x, first->at.point.y,
         first->at.point.z);

@@ -42,10 +42,11 @@ void strain_check(guard *self, const abut_vec3 *shifts)
             const party *frame = at->side ? of->b : of->a, *soft = at->side ? of->a : of->b;
             self->strained = energy_stored(self, soft, shifts) > self->most_energy;
             if (self->strained)
-                abut_warn(soft->model->component, NULL,
-                          "in step %llu, keeping it clear of %s has stretched it by more energy than the scene had; "
-                          "lower dt, so that their contact carries the load",
-                          (unsigned long long)abut_scene_stats(self->scene)->steps, abut_path(frame->model->component));
+                abut_error(soft->model->component, NULL,
+                           "in step %llu, keeping it clear of %s has stretched it by more energy than the scene had; "
+                           "lower dt, so that their contact carries the load",
+                           (unsigned long long)abut_scene_stats(self->scene)->steps,
+                           abut_path(frame->model->component));
         }
     }
 }

@@ -88,15 +88,15 @@ static bool amend(material *own, const abut_model *model, bool hertz)
 }
 
 /* A material that has only the other law's stiffness would silently be as stiff as the rest. */
-static void warn_of_other_law(const abut_component *component)
+static void refuse_other_law(const abut_component *component)
 {
     const bool hertz = component->type == &hertz_law_type;
     const char *own = hertz ? "young" : "kn", *other = hertz ? "kn" : "young";
     const abut_components all = abut_find_all(component->scene, ABUT_MATERIAL_ID);
     for (size_t k = 0; k < all.count; k++)
         if (all.at[k]->type == &material_type && abut_is_set(all.at[k], other) && !abut_is_set(all.at[k], own))
-            abut_warn(all.at[k], other, "%s has no effect under %s; give %s, or choose the other law", other,
-                      component->type->name, own);
+            abut_error(all.at[k], other, "%s has no meaning under %s; give %s, or choose the other law", other,
+                       component->type->name, own);
     abut_free((void *)all.at);
 }
 
@@ -106,7 +106,7 @@ static bool find_materials(const abut_component *component)
     size_t count = 0;
     abut_model *const *models = abut_scene_models(component->scene, &count);
     self->of_model = ABUT_NEW(material, count);
-    warn_of_other_law(component);
+    refuse_other_law(component);
     abut_table first_with = {0};
     for (uint32_t m = 0; m < count; m++) {
         material *own = &self->of_model[m];
@@ -277,12 +277,11 @@ static bool material_finish(abut_component *component)
         return abut_error(component, NULL,
                           "the node already has a GrainMaterial; give each material a node of its own");
     if (!abut_find(component->node, ABUT_SHAPE_ID, ABUT_DOWN))
-        abut_warn(component, NULL, "it has no effect, since no collision model is in or below its node; move it");
-    else if (!((const material *)component->self)->taken)
-        abut_warn(component, NULL,
-                  "it has no effect, since no granular law takes it; use pipelines/granular.xml, or the models' "
-                  "contactFriction");
-    return true;
+        return abut_error(component, NULL,
+                          "no collision model is in or below its node; move it to the grains or the walls");
+    return ((const material *)component->self)->taken ||
+           abut_error(component, NULL,
+                      "no granular law takes it; use pipelines/granular.xml, or the models' contactFriction");
 }
 
 static const abut_attribute material_attributes[] = {

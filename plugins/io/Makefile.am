@@ -1,5 +1,6 @@
 plugin_LTLIBRARIES += modules/loaders.la
 modules_loaders_la_SOURCES = \
+	plugins/io/loaders/faces.c \
 	plugins/io/loaders/gmsh.c \
 	plugins/io/loaders/loader.c \
 	plugins/io/loaders/loader.h \
@@ -51,6 +52,8 @@ plugin_LTLIBRARIES += modules/series.la
 modules_series_la_SOURCES = \
 	plugins/io/series/dataset.c \
 	plugins/io/series/elements.c \
+	plugins/io/series/folder.c \
+	plugins/io/series/folder.h \
 	plugins/io/series/frames.c \
 	plugins/io/series/module.c \
 	plugins/io/series/series.h

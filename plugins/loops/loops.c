@@ -46,7 +46,9 @@ static bool default_finish(abut_component *component)
     const bool rigid = integrator && ((const abut_integrator *)integrator->type->functions)->rigid;
     ((loop *)component->self)->integrator_detects = rigid && abut_integrator_detects(integrator->type->functions);
     for (size_t i = 0; i < unused.count; i++)
-        if (!rigid)
+        if (!rigid && abut_implements(unused.at[i], ABUT_JOINTS_ID))
+            abut_error(unused.at[i], NULL, "%s cannot enforce it; use FreeMotionAnimationLoop", component->type->name);
+        else if (!rigid)
             abut_warn(unused.at[i], NULL, "it has no effect under %s; use FreeMotionAnimationLoop",
                       component->type->name);
         else if (abut_implements(unused.at[i], ABUT_CORRECTION_ID))
@@ -58,21 +60,16 @@ static bool default_finish(abut_component *component)
     return true;
 }
 
-/* Warns of each simulated body that its integrator moves, but that constraints of this kind cannot. */
-static void check_bodies(const loop *self, abut_response_kind kind)
+/* Projection moves a body by its own mass. One that its forces move, and that has none, would pass through all. */
+static void check_masses(const loop *self)
 {
     size_t count = 0;
     abut_model *const *models = abut_scene_models(self->scene, &count);
     for (size_t m = 0; m < count; m++) {
         const abut_state *root = models[m]->state->root;
-        if (!models[m]->active || !models[m]->simulated || !root->home || root->constraints.count > 0)
-            continue;
-        if (kind == ABUT_BY_MULTIPLIER && root->mass && !root->correction)
-            abut_warn(root->component, NULL,
-                      "contacts cannot move this body; add <UncoupledConstraintCorrection/> beside it");
-        if (kind == ABUT_BY_PROJECTION && !root->mass)
-            abut_warn(root->component, NULL,
-                      "contacts cannot move this body, since they act through its own mass; add a mass beside it");
+        if (models[m]->active && models[m]->simulated && root->home && root->yields && !root->mass)
+            abut_error(root->component, NULL,
+                       "contacts cannot move this body, since they act through its own mass; add a mass beside it");
     }
 }
 
@@ -83,7 +80,8 @@ static const char *default_lacks(const void *data, abut_response_kind kind)
         return FOR_GRAINS;
     if (kind == ABUT_BY_MULTIPLIER)
         return "use <FreeMotionAnimationLoop/>";
-    check_bodies(self, kind);
+    if (kind == ABUT_BY_PROJECTION)
+        check_masses(self);
     return kind == ABUT_BY_PROJECTION && !self->solver ? "add an <LMConstraintSolver/> beside each integrator" : NULL;
 }
 
@@ -131,20 +129,51 @@ static bool free_motion_finish(abut_component *component)
 
 static const char *free_motion_lacks(const void *data, abut_response_kind kind)
 {
+    (void)data;
     if (kind == ABUT_BY_LOOP)
         return FOR_GRAINS;
-    if (kind == ABUT_BY_PROJECTION)
-        return "use <DefaultAnimationLoop/>";
-    check_bodies(data, kind);
-    return NULL;
+    return kind == ABUT_BY_PROJECTION ? "use <DefaultAnimationLoop/>" : NULL;
 }
 
-/* As in SOFA, what a projective constraint holds is at rest while contacts and joints are solved. */
-static void predict(abut_state *root, double h)
+/* A body with a mass and no correction gets the default one, unless none of its models is simulated. */
+static void add_corrections(void *data, abut_scene *scene)
+{
+    enum { HAS_MODEL = 1, IS_SIMULATED = 2 };
+    (void)data;
+    size_t model_count = 0, count = 0, slots = 0;
+    abut_model *const *models = abut_scene_models(scene, &model_count);
+    abut_state *const *roots = abut_scene_roots(scene, &count, &slots);
+    uint8_t *marks = ABUT_SCRATCH_ZEROED(uint8_t, slots + 1);
+    for (size_t m = 0; m < model_count; m++)
+        if (models[m]->active)
+            marks[models[m]->state->root->scene_slot] |= models[m]->simulated ? HAS_MODEL | IS_SIMULATED : HAS_MODEL;
+    for (size_t i = 0; i < count; i++)
+        if (roots[i]->home && roots[i]->mass && !roots[i]->correction && marks[roots[i]->scene_slot] != HAS_MODEL)
+            abut_spawn(roots[i]->component, NULL, ABUT_CORRECTION_ID, NULL);
+}
+
+/* The velocities of the held slots of all roots, in scratch memory. Before a step they are those that paths prescribe.
+ */
+static const abut_vec3 *held_velocities(abut_state *const *roots, size_t count)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += roots[i]->holds.count;
+    abut_vec3 *velocities = ABUT_SCRATCH(abut_vec3, total), *next = velocities;
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; k < roots[i]->holds.count; k++)
+            *next++ = roots[i]->v[roots[i]->holds.at[k].slot];
+    return velocities;
+}
+
+/* What a projective constraint holds moves as prescribed while contacts and joints are solved, whatever its integrator
+ * has made of that. So a tool on a path drags and lifts what it touches. */
+static void predict(abut_state *root, const abut_vec3 *prescribed, double h)
 {
     for (size_t k = 0; k < root->holds.count; k++) {
         const abut_hold *hold = &root->holds.at[k];
-        root->v[hold->slot] = abut_apply(hold->freedom, root->v[hold->slot]);
+        const abut_vec3 gained = abut_sub(root->v[hold->slot], prescribed[k]);
+        root->v[hold->slot] = abut_add(prescribed[k], abut_apply(hold->freedom, gained));
     }
     abut_state_predict(root, h);
 }
@@ -152,13 +181,14 @@ static void predict(abut_state *root, double h)
 static void free_motion_step(void *data, abut_scene *scene, double h)
 {
     const loop *self = data;
-    abut_scene_collide(scene);
-    abut_scene_move_freely(scene, h);
     size_t count = 0, slots = 0;
     abut_state *const *roots = abut_scene_roots(scene, &count, &slots);
-    for (size_t i = 0; i < count; i++)
-        if (roots[i]->home)
-            predict(roots[i], h);
+    abut_scene_collide(scene);
+    const abut_vec3 *prescribed = held_velocities(roots, count);
+    abut_scene_move_freely(scene, h);
+    for (size_t i = 0; i < count; prescribed += roots[i++]->holds.count)
+        if (roots[i]->home || roots[i]->constraints.count > 0)
+            predict(roots[i], prescribed, h);
     functions_of(self->solver)->solve(self->solver->self, scene, h, self->velocities_first);
 }
 
@@ -188,8 +218,8 @@ static const abut_component_type free_motion_loop = {
     .help = "Finds contacts, integrates as if there were none, then corrects the motion with Lagrange multipliers",
     .old_names = "FreeMotionMasterSolver",
     .interface_id = ABUT_LOOP_ID,
-    .functions =
-        &(const abut_loop){sizeof(abut_loop), free_motion_lacks, free_motion_step, .longest_step = abut_cfl_step},
+    .functions = &(const abut_loop){sizeof(abut_loop), free_motion_lacks, free_motion_step, add_corrections,
+                                    abut_cfl_step, .on_time = true},
     .self_size = sizeof(loop),
     .attributes = free_motion_attributes,
     .quiet = LOOP_QUIET " " OLD_SOLVER_ATTRIBUTES,

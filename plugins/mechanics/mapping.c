@@ -1,19 +1,21 @@
 /* Finds a mapping's two states, and makes the output follow the input. */
 #include "mapping.h"
+#include "mechanics.h"
 
 #define STATE_OR_PICTURE ABUT_STATE_ID " " ABUT_PICTURE_ID
 
 const abut_attribute mapping_attributes[] = {
     {"input", ABUT_FIELD(mapping, input_link), NULL, NULL,
      "The state that drives; by default the nearest above this node", .choices = STATE_OR_PICTURE,
-     .old_names = "object1"},
+     .flags = ABUT_ONLY_2015, .old_names = "object1"},
     {"output", ABUT_FIELD(mapping, output_link), NULL, NULL, "The state that follows; by default this node's",
-     .choices = STATE_OR_PICTURE, .old_names = "object2"},
+     .choices = STATE_OR_PICTURE, .flags = ABUT_ONLY_2015 | ABUT_FILLS, .old_names = "object2"},
     {"isMechanical", ABUT_FIELD(mapping, mechanical), "1", NULL,
      "0 keeps the output's forces, masses and contacts from reaching the input"},
     {"mapForces", ABUT_FIELD(mapping, forces), "1", NULL, "As isMechanical"},
-    {"mapConstraints", ABUT_FIELD(mapping, constraints), "1", NULL, "Has no effect of its own"},
-    {"mapMasses", ABUT_FIELD(mapping, masses), "1", NULL, "Has no effect of its own"},
+    {"mapConstraints", ABUT_FIELD(mapping, constraints), "1", NULL,
+     "Where it matters, it can be 0 only together with mapForces"},
+    {"mapMasses", ABUT_FIELD(mapping, masses), "1", NULL, "Where it matters, it can be 0 only together with mapForces"},
     {"applyRestPosition", ABUT_FIELD(mapping, map_rest), "0", NULL, "Also map the rest positions"},
     {0},
 };
@@ -64,13 +66,35 @@ static void swap_with_rest(abut_state *state)
     state->rest_q = was.q;
 }
 
+static bool has_mass(const abut_node *node)
+{
+    for (size_t k = 0; k < node->components.count; k++)
+        if (abut_field(node->components.at[k], "totalMass", ABUT_REAL))
+            return true;
+    return false;
+}
+
+/* Constraint forces and masses pass whenever forces do, so a scene that has some cannot switch off those alone. */
+static bool check_passed_on(const abut_component *component)
+{
+    const mapping *self = component->self;
+    const char *attribute = NULL;
+    if (!self->constraints && abut_find(self->input->root->component->node, ABUT_CORRECTION_ID, ABUT_UP))
+        attribute = "mapConstraints";
+    if (!self->masses && has_mass(self->output->component->node))
+        attribute = "mapMasses";
+    return !attribute ||
+           abut_error(component, attribute,
+                      "%s cannot be 0 while forces are passed on; remove it, or use isMechanical=\"0\" to pass nothing",
+                      attribute);
+}
+
 bool mapping_drive(const abut_component *component, size_t count, abut_map map)
 {
     const mapping *self = component->self;
     const bool one_way = !self->mechanical || !self->forces;
-    if (!one_way && !(self->constraints && self->masses))
-        abut_warn(component, self->masses ? "mapConstraints" : "mapMasses",
-                  "constraints and masses are passed on whenever forces are; use isMechanical=\"0\" to pass none");
+    if (!one_way && !check_passed_on(component))
+        return false;
     if (!abut_state_drive(component, self->output, self->input, count, map, one_way))
         return false;
     for (uint32_t pass = 0; pass < 2 && self->map_rest; pass++) {
@@ -78,5 +102,8 @@ bool mapping_drive(const abut_component *component, size_t count, abut_map map)
         swap_with_rest(self->output);
         abut_state_follow(self->output);
     }
+    abut_reals *position = abut_field(self->output->component, "position", ABUT_REALS); /* others may link to it */
+    if (position)
+        write_poses(abut_layout_of(self->output), self->output->x, self->output->q, count, position);
     return true;
 }

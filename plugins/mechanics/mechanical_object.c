@@ -52,6 +52,10 @@ static bool fill_state(const abut_component *component)
     size_t count = placed ? positions : velocities > 1 ? velocities : abut_is_set(component, "size") ? 0 : 1;
     count = rests > count ? rests : count;
     count = abut_is_set(component, "size") && (size_t)self->size > count ? (size_t)self->size : count;
+    if (abut_is_set(component, "size") && (size_t)self->size > positions &&
+        !abut_count_against_limit(component, "size", "points that size and count ask for", self->size,
+                                  ABUT_MOST_ELEMENTS))
+        return false;
     abut_state_resize(state, from_topology ? points->count : count);
     bool moves_beyond = false;
     for (size_t k = abut_rate_width(layout) * state->count; k < self->velocity.count; k++)
@@ -68,28 +72,16 @@ static bool fill_state(const abut_component *component)
     else if (!read_poses(component, rests > positions && rests > 1 ? "rest_position" : "position", layout, state->x,
                          state->q))
         return false;
-    read_rates(state, &self->velocity, from_topology && velocities == 1, state->v);
+    read_rates(state, &self->velocity, velocities == 1, state->v);
     read_rates(state, &self->external_force, false, state->load);
     for (size_t k = 0; k < self->external_force.count; k++)
         state->loaded |= self->external_force.at[k] != 0;
     return true;
 }
 
-/* Whether the short form of a transform replaces the whole. In SOFA a link to the whole, or src, prevails over it. */
-static bool replaces(const abut_component *component, const char *part, const char *whole)
+static abut_vec3 value_of(const abut_component *component, triple *given, const char *x, const char *y, const char *z)
 {
-    const char *written = abut_written(component, whole);
-    const bool linked = abut_is_set(component, whole) && (!written || written[0] == '@');
-    if (!abut_is_set(component, part) || !linked || abut_is_old_dialect(component->scene))
-        return abut_is_set(component, part);
-    abut_warn(component, part, "%s has no effect, since a link or src gives %s; write %s instead", part, whole, whole);
-    return false;
-}
-
-static abut_vec3 value_of(const abut_component *component, triple *given, const char *whole, const char *x,
-                          const char *y, const char *z)
-{
-    if (replaces(component, x, whole) || replaces(component, y, whole) || replaces(component, z, whole))
+    if (abut_is_set(component, x) || abut_is_set(component, y) || abut_is_set(component, z))
         given->whole = abut_vec(given->x, given->y, given->z);
     return given->whole;
 }
@@ -103,28 +95,16 @@ static void carry_grid(const abut_component *component, abut_vec3 scaling, abut_
         *first_point = abut_add(abut_times(scaling, *first_point), translation);
 }
 
-/* SOFA takes the angle of a planar frame for its third coordinate, and turns only its centre. */
-static void transform_in_plane(abut_state *state, abut_vec3 scaling, abut_vec3 degrees)
-{
-    if (state->rigid && (scaling.z != 1 || abut_square(degrees) > 0))
-        abut_warn(state->component, NULL,
-                  "as in SOFA, a rotation leaves the angles of planar frames alone and a scale multiplies them; write "
-                  "the poses in position");
-    for (size_t i = 0; i < state->count && state->rigid && scaling.z != 1; i++)
-        state->q[i] = abut_quat_turn(abut_vec(0, 0, scaling.z * 2 * atan2(state->q[i].z, state->q[i].w)));
-    abut_state_flatten(state);
-}
-
 static void transform(abut_state *state, abut_vec3 scaling, abut_vec3 degrees, abut_vec3 translation)
 {
     const abut_quat turn = abut_quat_euler(abut_scale(ABUT_PI / 180, degrees));
     for (size_t i = 0; i < state->count; i++) {
         state->x[i] = abut_add(abut_rotate(turn, abut_times(scaling, state->x[i])), translation);
-        if (state->rigid && !state->planar)
+        if (state->rigid)
             state->q[i] = abut_quat_mul(turn, state->q[i]);
     }
     if (state->planar)
-        transform_in_plane(state, scaling, degrees);
+        abut_state_flatten(state);
 }
 
 static bool init(abut_component *component)
@@ -142,11 +122,11 @@ static bool init(abut_component *component)
     if (!fill_state(component))
         return false;
 
-    if (replaces(component, "scale", "scale3d"))
+    if (abut_is_set(component, "scale"))
         self->scaling.whole = abut_vec(self->scale, self->scale, self->scale);
-    transform(state, value_of(component, &self->scaling, "scale3d", "sx", "sy", "sz"),
-              value_of(component, &self->rotation, "rotation", "rx", "ry", "rz"),
-              value_of(component, &self->translation, "translation", "dx", "dy", "dz"));
+    transform(state, value_of(component, &self->scaling, "sx", "sy", "sz"),
+              value_of(component, &self->rotation, "rx", "ry", "rz"),
+              value_of(component, &self->translation, "dx", "dy", "dz"));
     carry_grid(component, self->scaling.whole, self->translation.whole);
     for (size_t i = 0; i < state->count; i++) {
         state->rest_x[i] = abut_scale(self->rest_scale, state->x[i]);
@@ -156,8 +136,8 @@ static bool init(abut_component *component)
     if (self->rest_position.count == abut_pose_width(layout) * state->count &&
         !read_poses(component, "rest_position", layout, state->rest_x, state->rest_q))
         return false;
-    transform(state, abut_vec(1, 1, 1), value_of(component, &self->rotation2, "rotation2", "rx2", "ry2", "rz2"),
-              value_of(component, &self->translation2, "translation2", "dx2", "dy2", "dz2"));
+    transform(state, abut_vec(1, 1, 1), value_of(component, &self->rotation2, "rx2", "ry2", "rz2"),
+              value_of(component, &self->translation2, "dx2", "dy2", "dz2"));
     /* Other components may link to the lists, and must see the points as they have been placed. */
     write_poses(layout, state->x, state->q, state->count, &self->position);
     write_poses(layout, state->rest_x, state->rest_q, state->count, &self->rest_position);
@@ -196,7 +176,9 @@ static const abut_attribute attributes[] = {
      "origin",
      .flags = ABUT_EACH | ABUT_SHARED},
     {"velocity", ABUT_FIELD(object, velocity), NULL, "m/s",
-     "For each point, followed for a frame by its spin in rad/s; the rest are still", .flags = ABUT_EACH | ABUT_SHARED},
+     "For each point, followed for a frame by its spin in rad/s. A single one is for all; past a longer list the "
+     "points are still",
+     .flags = ABUT_EACH | ABUT_SHARED},
     {"rest_position", ABUT_FIELD(object, rest_position), NULL, "m",
      "Where elastic forces vanish; by default the position", .flags = ABUT_EACH | ABUT_SHARED},
     {"restScale", ABUT_FIELD(object, rest_scale), "1", NULL, "Scales the default rest position"},

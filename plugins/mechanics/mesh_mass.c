@@ -175,7 +175,8 @@ static const abut_attribute common_attributes[] = {
 static const abut_attribute diagonal_attributes[] = {
     {.include = common_attributes},
     {"vertexMass", ABUT_FIELD(mesh_mass, each), NULL, "kg",
-     "Instead, for each point; a short list repeats its last value", .flags = ABUT_NOT_NEGATIVE, .old_names = "mass"},
+     "Instead, for each point; a short list repeats its last value", .flags = ABUT_NOT_NEGATIVE | ABUT_ONLY_2015,
+     .old_names = "mass"},
     {"filename", ABUT_FIELD(mesh_mass, file), NULL, NULL, "Instead, an .xs3 file", .aliases = "fileMass"},
     {"computeMassOnRest", ABUT_FIELD(mesh_mass, at_rest), "1", NULL, "Measure the elements at rest, not as they start",
      .old_initial = "0"},

@@ -35,12 +35,8 @@ static bool read_file(const abut_component *component, point_mass *found)
     bool any = false;
     abut_text_skip_line(&text); /* the format's name */
     for (abut_word key; abut_text_any_word(&text, &key); abut_text_skip_line(&text)) {
-        const bool old_key = abut_word_is(key, "mass");
         double rows[9];
-        if (old_key && !abut_is_old_dialect(component->scene)) {
-            abut_warn(component, "filename", "the line 'mass' in %s has no effect, as in SOFA; rename it to vertexMass",
-                      text.path);
-        } else if (old_key || abut_word_is(key, "vertexMass")) {
+        if (abut_word_among(key, "mass vertexMass")) {
             if (!abut_text_reals(&text, &found->mass, 1, "the mass"))
                 return false;
         } else if (abut_word_is(key, "inrt")) {
@@ -109,20 +105,21 @@ static bool find_mass(const abut_component *component, const abut_state *state, 
                       "the inertia in %s is not symmetric and positive definite; check its nine numbers", source);
 }
 
-/* SOFA takes the range only if it ends between the state's first point and its last. */
-static void take_range(const abut_component *component, size_t points)
+static bool take_range(const abut_component *component, size_t points)
 {
     uniform_mass *self = component->self;
     const double *range = self->range.at;
     if (self->range.count == 0 || (range[0] < 0 && range[1] < 0))
-        return;
-    if (range[0] < 0 || range[1] < abut_max(range[0], 1) || range[1] + 1 >= (double)points) {
-        abut_warn(component, "localRange", "this localRange has no effect, as in SOFA; use indices");
-        return;
-    }
+        return true;
+    const double first = abut_max(range[0], 0), last = range[1] < 0 ? (double)points - 1 : range[1];
+    if (first > last || last >= (double)points)
+        return abut_error(component, "localRange",
+                          "localRange runs from %g to %g, and there are %zu points; count them from 0, the lower first",
+                          first, last, points);
     self->indices.count = 0;
-    for (uint32_t i = (uint32_t)range[0]; i <= (uint32_t)range[1]; i++)
+    for (uint32_t i = (uint32_t)first; i <= (uint32_t)last; i++)
         ABUT_PUSH(self->indices, i);
+    return true;
 }
 
 /* The integrator that will advance the states of a node, or NULL. The highest one hides those below it, unless it is
@@ -158,9 +155,7 @@ static bool finish(abut_component *component)
 {
     uniform_mass *self = component->self;
     abut_state *state = self->state = abut_state_need(component, self->link);
-    if (state)
-        take_range(component, state->count);
-    if (!state || !abut_state_check(state, component, "indices"))
+    if (!state || !take_range(component, state->count) || !abut_state_check(state, component, "indices"))
         return false;
     if (state->numbers && self->indices.count > 0)
         return abut_error(
@@ -202,10 +197,10 @@ static void keep(abut_component *component, abut_archive *archive)
 
 static const abut_attribute attributes[] = {
     {"totalMass", ABUT_FIELD(uniform_mass, total), NULL, "kg", "Shared equally among the points",
-     .flags = ABUT_POSITIVE, .old_names = "totalmass"},
+     .flags = ABUT_POSITIVE | ABUT_ONLY_2015, .old_names = "totalmass"},
     {"vertexMass", ABUT_FIELD(uniform_mass, each), NULL, "kg",
-     "Of each point. For a frame it may go on with the volume and the inertia per kg, row by row", .old_names = "mass",
-     .old_initial = "1"},
+     "Of each point. For a frame it may go on with the volume and the inertia per kg, row by row",
+     .flags = ABUT_ONLY_2015, .old_names = "mass", .old_initial = "1"},
     {"filename", ABUT_FIELD(uniform_mass, file), NULL, NULL, "A .rigid file with a frame's mass and inertia"},
     {"indices", ABUT_FIELD(uniform_mass, indices), NULL, NULL, "The points that get mass; by default all",
      .flags = ABUT_EACH},

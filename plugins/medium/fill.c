@@ -173,6 +173,8 @@ static bool init(abut_component *component)
     if (total == 0 || total > ABUT_MOST_ELEMENTS)
         return abut_error(component, "count", "count and spare make %u grains; ask for 1 to %u", total,
                           ABUT_MOST_ELEMENTS);
+    if (!abut_count_against_limit(component, "count", "points that size and count ask for", total, ABUT_MOST_ELEMENTS))
+        return false;
     self->own =
         share_choose(component, total, self->room, self->grains.most_reach / stock_grain(&self->grains, 0, 1).radius);
     ABUT_RESERVE(self->position, self->own.points * abut_pose_width(self->layout));
@@ -185,7 +187,7 @@ static bool init(abut_component *component)
     return true;
 }
 
-static void warn_unless_used(const abut_component *component)
+static void check_sizes_used(const abut_component *component)
 {
     static const char *const sizes_of_models[] = {"listRadius",    "radius", "extents",
                                                   "defaultExtent", "points", "radii"};
@@ -194,14 +196,14 @@ static void warn_unless_used(const abut_component *component)
     for (size_t k = 0; k < ABUT_COUNT(sizes_of_models) && !sized; k++)
         sized = abut_is_set(model, sizes_of_models[k]);
     if (!sized)
-        abut_warn(model, NULL, "it does not take the sizes of the grains; give it src=\"@%s\"", component->name);
+        abut_error(model, NULL, "it does not take the sizes of the grains; give it src=\"@%s\"", component->name);
 }
 
 /* All links have been followed by now. */
 static bool finish(abut_component *component)
 {
     fill *self = component->self;
-    warn_unless_used(component);
+    check_sizes_used(component);
     abut_free(self->position.at);
     abut_free(self->radii.at);
     abut_free(self->axes.at);

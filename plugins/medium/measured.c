@@ -13,31 +13,45 @@ static const char *const names[QUANTITIES] = {"diameter eqdiameter", "volume", "
 static const struct {
     const char *names;
     double metres;
-} units[] = {
-    {"", 0},     {"m", 1}, {"cm", 1e-2}, {"mm", 1e-3}, {"um \xc2\xb5m \xce\xbcm \xce\x9cm micron microns", 1e-6},
-    {"nm", 1e-9}};
+} units[] = {{"", 0},
+             {"m meter meters metre metres", 1},
+             {"cm centimeter centimeters centimetre centimetres", 1e-2},
+             {"mm millimeter millimeters millimetre millimetres", 1e-3},
+             {"um \xc2\xb5m \xce\xbcm \xce\x9cm micron microns micrometer micrometers micrometre micrometres", 1e-6},
+             {"nm nanometer nanometers nanometre nanometres", 1e-9}};
+/* Outside brackets, only these are known to be units. Inside, any word is one that does not describe the quantity. */
+static const char other_units[] =
+    "inch inches ft feet mil mils thou dm km pm px pix pixel pixels vx voxel voxels ml cl "
+    "dl l ul nl \xc2\xb5l \xce\xbcl cc litre liter litres liters phi mesh";
+static const char descriptions[] = "equivalent equiv eq feret sphere spherical circle area volume axis length mean in "
+                                   "cubic major middle minor";
 
 typedef struct column {
     abut_word heading; /* empty if the file lacks it */
     size_t index;
-    double metres;
-    bool equivalent; /* its heading says so */
+    double metres;   /* 0 if its heading gives no unit, and negative if it gives an unknown one */
+    uint32_t merit;  /* of its heading among those for one quantity */
     abut_word rival; /* another heading that is as good */
 } column;
+
+enum { SPECIAL = 0, PLAIN, EQUIVALENT };
 
 typedef struct table {
     abut_sheet sheet;
     column columns[QUANTITIES];
 } table;
 
-/* The heading in small letters, with spaces between its words, and without the power of a unit. */
+/* The heading in small letters, with spaces between its words, also where capitals part them as in MATLAB's names. It
+ * leaves out digits and the power of a unit. */
 static const char *plain_words(abut_word heading)
 {
-    char *words = ABUT_SCRATCH_ZEROED(char, heading.length + 1);
+    char *words = ABUT_SCRATCH_ZEROED(char, 2 * heading.length + 1), *to = words;
     for (size_t k = 0; k < heading.length; k++) {
-        const uint8_t byte = (uint8_t)heading.at[k], next = (uint8_t)heading.at[k + 1];
+        const uint8_t byte = (uint8_t)heading.at[k], next = k + 1 < heading.length ? (uint8_t)heading.at[k + 1] : 0;
         const bool apart = byte == 0xb3 || byte == 0xa0 || (byte == 0xc2 && next != 0xb5);
-        words[k] = (char)(byte < 0x80 && isalpha(byte) ? tolower(byte) : byte >= 0x80 && !apart ? byte : ' ');
+        *to++ = (char)(byte < 0x80 && isalpha(byte) ? tolower(byte) : byte >= 0x80 && !apart ? byte : ' ');
+        if (islower(byte) && isupper(next) && k + 2 < heading.length && islower((unsigned char)heading.at[k + 2]))
+            *to++ = ' ';
     }
     return words;
 }
@@ -50,30 +64,88 @@ static bool mentions(const char *words, const char *list)
     return false;
 }
 
+static double unit_named(abut_word word)
+{
+    for (size_t u = 1; u < ABUT_COUNT(units); u++)
+        if (abut_word_among(word, units[u].names))
+            return units[u].metres;
+    return 0;
+}
+
+/* Whether a number scales the unit, as in "10^-3 m", "0.1 mm" or "mm x 100". A digit that ends a name, as in d50 or
+ * PrincipalAxisLength_1, or a 3 that follows a unit, does not. */
+static bool has_factor(abut_word heading)
+{
+    for (size_t k = 1; k + 1 < heading.length; k++) {
+        const char *at = heading.at + k;
+        if (isdigit((unsigned char)at[0]) && (isdigit((unsigned char)at[1]) || strchr(".,eE^", at[1])) &&
+            strchr(" ([x*/\x97", at[-1]))
+            return true;
+    }
+    return false;
+}
+
+/* In metres; 0 if the heading gives none, and -1 if it gives another. */
+static double unit_of(abut_word heading)
+{
+    size_t bracket = 0;
+    while (bracket < heading.length && !strchr("([", heading.at[bracket]))
+        bracket++;
+    const char *outside = plain_words((abut_word){heading.at, bracket}),
+               *inside = plain_words((abut_word){heading.at + bracket, heading.length - bracket});
+    double metres = 0;
+    bool unknown = false, foreign = has_factor(heading);
+    abut_word word, last = {0};
+    for (uint32_t part = 0; part < 2; part++)
+        for (const char *cursor = part == 0 ? outside : inside; abut_word_next(&cursor, &word); last = word) {
+            foreign |= abut_word_among(word, other_units) ||
+                       (metres > 0 && unit_named(word) > 0 && unit_named(word) != metres);
+            metres = unit_named(word) > 0 ? unit_named(word) : metres;
+            unknown |= part == 1 && !abut_word_among(word, descriptions);
+        }
+    return foreign || (last.at && abut_word_is(last, "in")) || (metres == 0 && unknown) ? -1 : metres;
+}
+
+/* MATLAB numbers the principal axes from the longest. */
+static size_t quantity_of(abut_word heading, const char *words)
+{
+    for (size_t k = 0; k < heading.length && mentions(words, "principal"); k++)
+        if (heading.at[k] >= '1' && heading.at[k] <= '3')
+            return MAJOR + (size_t)(heading.at[k] - '1');
+    for (size_t q = QUANTITIES; q-- > 0;)
+        if (mentions(words, names[q]))
+            return q;
+    return QUANTITIES;
+}
+
 static void note_heading(table *in, size_t index)
 {
-    const char *words = plain_words(in->sheet.cells.at[index]);
-    column found = {in->sheet.cells.at[index], index, .equivalent = mentions(words, "equivalent equiv eq eqdiameter")};
-    for (size_t u = 1; u < ABUT_COUNT(units); u++)
-        found.metres = mentions(words, units[u].names) ? units[u].metres : found.metres;
-    for (size_t q = QUANTITIES; q-- > 0;) {
-        column *held = &in->columns[q];
-        if (!mentions(words, names[q]))
-            continue;
-        if (held->heading.length == 0 || found.equivalent > held->equivalent)
-            *held = found;
-        else if (found.equivalent == held->equivalent)
-            held->rival = found.heading;
+    const abut_word heading = in->sheet.cells.at[index];
+    const char *words = plain_words(heading);
+    const size_t quantity = quantity_of(heading, words);
+    if (quantity == QUANTITIES)
         return;
-    }
+    column found = {heading, index, unit_of(heading), PLAIN}, *held = &in->columns[quantity];
+    if (mentions(words, "equivalent equiv eq eqdiameter"))
+        found.merit = EQUIVALENT;
+    else if (mentions(words, "feret convex filled"))
+        found.merit = SPECIAL;
+    if (held->heading.length == 0 || found.merit > held->merit)
+        *held = found;
+    else if (found.merit == held->merit)
+        held->rival = found.heading;
 }
 
 /* The size is in this column. */
 static uint32_t size_column(const table *in)
 {
     const column *diameter = &in->columns[DIAMETER];
-    return diameter->heading.length > 0 && (diameter->equivalent || in->columns[VOLUME].heading.length == 0) ? DIAMETER
-                                                                                                             : VOLUME;
+    if (diameter->heading.length == 0)
+        return VOLUME;
+    return diameter->merit == EQUIVALENT || in->columns[VOLUME].heading.length == 0 ||
+                   (in->columns[VOLUME].metres < 0 && diameter->metres >= 0)
+               ? DIAMETER
+               : VOLUME;
 }
 
 /* The heading is the first row that names a size. */
@@ -98,6 +170,12 @@ static bool choose_columns(table *in, uint32_t unit)
         if (at->rival.length > 0)
             return abut_text_error(&in->sheet.row, "'%.*s' and '%.*s' name the same thing; remove or rename one",
                                    ABUT_WORD(at->heading), ABUT_WORD(at->rival));
+        if (at->metres < 0)
+            return abut_text_error(
+                &in->sheet.row,
+                "the unit of '%.*s' is none of m, cm, mm, um and nm; write one of those there, and set "
+                "scale on the component for any factor that is left",
+                ABUT_WORD(at->heading));
         at->metres = at->metres > 0 ? at->metres : unit > 0 ? units[unit].metres : columns[size].metres;
         if (at->metres == 0)
             return abut_text_error(&in->sheet.row,

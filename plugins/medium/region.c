@@ -130,6 +130,43 @@ bool region_holds(const region *self, abut_vec3 at, double radius)
     return self->polygon.count == 0 || polygon_holds(self, at, need);
 }
 
+static bool polygon_meets(const region *self, abut_vec3 from, abut_vec3 to)
+{
+    const abut_vec3 along = abut_sub(to, from);
+    for (size_t k = 0; 2 * k < self->polygon.count; k++) {
+        const abut_vec3 a = corner(self, k), b = corner(self, k + 1), side = abut_sub(b, a);
+        if ((abut_cross(along, abut_sub(a, from)).z > 0) != (abut_cross(along, abut_sub(b, from)).z > 0) &&
+            (abut_cross(side, abut_sub(from, a)).z > 0) != (abut_cross(side, abut_sub(to, a)).z > 0))
+            return true;
+    }
+    return polygon_holds(self, to, 0);
+}
+
+/* The line is first cut to the region's bounding box. */
+bool region_meets(const region *self, abut_vec3 from, abut_vec3 to)
+{
+    from = region_from_world(self, from);
+    to = region_from_world(self, to);
+    double enters = 0, leaves = 1;
+    for (uint32_t axis = 0; axis < (self->planar ? 2U : 3U); axis++) {
+        const double a = abut_along(from, axis), b = abut_along(to, axis), low = abut_along(self->low, axis),
+                     high = abut_along(self->high, axis);
+        if (abut_max(a, b) < low || abut_min(a, b) > high)
+            return false;
+        if (a == b)
+            continue;
+        enters = abut_max(enters, ((a < b ? low : high) - a) / (b - a));
+        leaves = abut_min(leaves, ((a < b ? high : low) - a) / (b - a));
+    }
+    if (enters > leaves)
+        return false;
+    if (self->cylinder.count == 0)
+        return self->polygon.count == 0 || polygon_meets(self, from, to);
+    abut_vec3 first = abut_lerp(from, to, enters), last = abut_lerp(from, to, leaves);
+    first.z = last.z = 0;
+    return abut_length(abut_lerp(first, last, abut_segment_parameter(first, last, abut_zero()))) <= self->high.x;
+}
+
 bool region_room(const region *self, double radius, abut_vec3 *low, abut_vec3 *high)
 {
     const abut_vec3 margin = abut_vec(radius, radius, self->planar ? 0 : radius);

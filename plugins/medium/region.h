@@ -28,6 +28,8 @@ static inline bool region_is_given(const region *self)
 bool region_start(region *self, const abut_component *owner, bool planar);
 /* Whether a ball in the region's frame is wholly inside. */
 bool region_holds(const region *self, abut_vec3 at, double radius);
+/* Whether the straight line between two points of the world enters it. */
+bool region_meets(const region *self, abut_vec3 from, abut_vec3 to);
 /* The box in which the centre of such a ball must lie. False if there is none. */
 bool region_room(const region *self, double radius, abut_vec3 *low, abut_vec3 *high);
 /* A random place for such a ball. False if many tries find none. */

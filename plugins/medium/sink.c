@@ -1,6 +1,15 @@
-/* Takes grains out of the scene. */
+/* Takes grains out of the scene. It follows each from one sighting to the next, so none can cross its region unseen. */
 #include "medium.h"
 #include "region.h"
+
+#include <stdio.h>
+
+typedef enum fate { UNSEEN, OUTSIDE, CAUGHT, FATES } fate;
+
+typedef struct sighting {
+    abut_vec3 x;
+    uint32_t fate;
+} sighting;
 
 typedef struct sink {
     abut_schedule schedule;
@@ -8,27 +17,107 @@ typedef struct sink {
     double removed, removed_mass;
     const abut_component *component;
     abut_states roots;
+    sighting **seen; /* for each root, and each of its points */
+    double stride;   /* m: how far a grain may move between two sightings, so that its path is nearly straight */
 } sink;
+
+/* A grain that has gone round a periodic side leaves on one line and arrives on another. */
+static bool path_meets(const sink *self, abut_vec3 from, abut_vec3 to, abut_vec3 period)
+{
+    const abut_vec3 apart = abut_sub(to, from);
+    const abut_vec3 step =
+        abut_vec(remainder(apart.x, period.x), remainder(apart.y, period.y), remainder(apart.z, period.z));
+    return region_meets(&self->space, from, abut_add(from, step)) ||
+           (abut_distance(step, apart) > 0 && region_meets(&self->space, abut_sub(to, step), to));
+}
+
+/* The length of the domain along each periodic axis, and infinity along the others. */
+static abut_vec3 periods_of(const abut_scene *scene)
+{
+    double lengths[3];
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        double low = 0, high = HUGE_VAL;
+        abut_scene_periodic(scene, axis, &low, &high);
+        lengths[axis] = high - low;
+    }
+    return abut_vec(lengths[0], lengths[1], lengths[2]);
+}
+
+/* Marks the grains whose paths have met the region, and asks for a look before any can have moved by a stride. */
+static void watch(void *data, bool moved)
+{
+    sink *self = data;
+    const abut_scene *scene = self->component->scene;
+    const abut_vec3 period = periods_of(scene);
+    double fastest = 0;
+    for (size_t s = 0; s < self->roots.count; s++) {
+        const abut_state *root = self->roots.at[s];
+        for (size_t i = 0; i < root->count; i++) {
+            sighting *last = &self->seen[s][i];
+            if (abut_state_lacks(root, i) || !abut_state_keeps(root, i)) {
+                last->fate = UNSEEN;
+                continue;
+            }
+            const bool caught = last->fate == CAUGHT ||
+                                (last->fate == OUTSIDE && !moved && path_meets(self, last->x, root->x[i], period));
+            *last = (sighting){root->x[i], caught ? CAUGHT : OUTSIDE};
+            fastest = abut_max(fastest, abut_square(root->v[i]));
+        }
+    }
+    fastest = sqrt(abut_team_value(scene, ABUT_MOST, fastest));
+    const double gravity = abut_length(self->component->node->gravity);
+    const double pace = (fastest + sqrt(fastest * fastest + 2 * gravity * self->stride)) / 2;
+    if (pace > 0)
+        self->schedule.sooner = abut_min(self->schedule.sooner, abut_scene_time(scene) + self->stride / pace);
+}
+
+/* Half the region's least width, but no less than a grain. */
+static double stride_for(const sink *self)
+{
+    const abut_vec3 sides = abut_sub(self->space.high, self->space.low);
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(self->component->scene, &count);
+    double grain = HUGE_VAL;
+    for (size_t m = 0; m < count; m++)
+        if (models[m]->state->root->mass && models[m]->typical_size > 0)
+            grain = abut_min(grain, models[m]->typical_size);
+    grain = abut_team_value(self->component->scene, ABUT_LEAST, grain);
+    return abut_max(grain < HUGE_VAL ? grain : 0,
+                    (self->space.planar ? abut_min(sides.x, sides.y) : abut_least(sides)) / 2);
+}
 
 static void start(void *data)
 {
     sink *self = data;
     self->roots = grain_roots(self->component->scene, self->component->node);
-    if (self->roots.count == 0)
+    self->seen = ABUT_NEW(sighting *, self->roots.count);
+    for (size_t s = 0; s < self->roots.count; s++) {
+        self->seen[s] = ABUT_NEW(sighting, self->roots.at[s]->count);
+        abut_state_carry(self->roots.at[s], self->seen[s], sizeof(sighting));
+    }
+    if (self->roots.count == 0) {
         abut_error(self->component, NULL, "no grains are in or below its node; move it to theirs, or to the root");
-    else
-        region_start(&self->space, self->component, self->roots.at[0]->planar);
+    } else if (region_start(&self->space, self->component, self->roots.at[0]->planar)) {
+        self->stride = stride_for(self);
+        self->schedule.sooner = ABUT_FARTHEST;
+        watch(self, true);
+    }
 }
 
+/* A grain that is in the region goes at the next multiple of the period. One that has passed through goes at once. */
 static bool look(void *data)
 {
     sink *self = data;
+    const abut_scene *scene = self->component->scene;
+    const bool periodic = abut_scene_time(scene) + abut_scene_dt(scene) / 2 >= self->schedule.next;
     double taken[2] = {0}; /* grains and mass */
     for (size_t s = 0; s < self->roots.count; s++) {
         abut_state *root = self->roots.at[s];
         for (size_t i = 0; i < root->count; i++) {
-            if (abut_state_lacks(root, i) ||
-                !region_holds(&self->space, region_from_world(&self->space, root->x[i]), 0))
+            if (abut_state_lacks(root, i))
+                continue;
+            const bool inside = region_holds(&self->space, region_from_world(&self->space, root->x[i]), 0);
+            if (inside ? !periodic : self->seen[s][i].fate != CAUGHT)
                 continue;
             abut_state_set_absent(root, i, true);
             taken[0] += abut_state_keeps(root, i);
@@ -38,6 +127,8 @@ static bool look(void *data)
     abut_team_fold(self->component->scene, ABUT_SUM, taken, ABUT_COUNT(taken));
     self->removed += taken[0];
     self->removed_mass += taken[1];
+    self->schedule.sooner = ABUT_FARTHEST;
+    watch(self, true);
     return taken[0] > 0;
 }
 
@@ -49,11 +140,28 @@ static bool init(abut_component *component)
     return true;
 }
 
+static void keep_sighting(void *data, size_t point, abut_cursor *row)
+{
+    sighting *own = (sighting *)data + point;
+    abut_pass_vector(row, &own->x);
+    own->fate = abut_pass_index(row, own->fate, FATES);
+}
+
 static void keep(abut_component *component, abut_archive *archive)
 {
     sink *self = component->self;
     abut_keep(archive, "removed", &self->removed, 1);
     abut_keep(archive, "removed_mass", &self->removed_mass, 1);
+    if (abut_archive_reads(archive) && abut_kept_width(archive, "sooner") == 0) { /* it has no sightings */
+        watch(self, true);
+        return;
+    }
+    abut_keep(archive, "sooner", &self->schedule.sooner, 1);
+    for (size_t s = 0; s < self->roots.count; s++) {
+        char name[32];
+        snprintf(name, sizeof name, "seen/%zu", s);
+        abut_keep_points(archive, name, 4, self->roots.at[s], keep_sighting, self->seen[s]);
+    }
 }
 
 static const abut_attribute attributes[] = {
@@ -66,9 +174,9 @@ static const abut_attribute attributes[] = {
 
 const abut_component_type sink_type = {
     .name = "GrainSink",
-    .help = "Removes the grains in and below its node whose centres are in a region. A GrainSource can use them again",
+    .help = "Removes the grains in and below its node whose centres enter a region. A GrainSource can use them again",
     .interface_id = ABUT_OBSERVER_ID,
-    .functions = &(const abut_observer){sizeof(abut_observer), .start = start, .look = look},
+    .functions = &(const abut_observer){sizeof(abut_observer), .start = start, .look = look, .watch = watch},
     .self_size = sizeof(sink),
     .attributes = attributes,
     .init = init,

@@ -141,7 +141,7 @@ bool sizes_start(sizes *self, const abut_component *owner, bool planar)
         return abut_error(owner, NULL,
                           "it needs one law of sizes; give just one of diameter, median, sieve and filename");
     if (self->median == 0 && abut_is_set(owner, "spread"))
-        abut_warn(owner, "spread", "spread has no effect without median; add that, or remove it");
+        return abut_error(owner, "spread", "spread needs a median; add that, or remove spread");
     if (self->median > 0)
         tabulate_log_normal(self, range);
     else if (range[0] > 0)

@@ -57,7 +57,9 @@ static bool choose_shape(stock *self, const abut_component *owner, abut_layout l
                     {"kinds", self->shape == POLYGON}};
     for (size_t k = 0; k < ABUT_COUNT(settings); k++)
         if (!settings[k].counts && abut_is_set(owner, settings[k].name))
-            abut_warn(owner, settings[k].name, "%s has no effect on grains of this shape; remove it", settings[k].name);
+            return abut_error(owner, settings[k].name,
+                              "grains of this shape have no %s; remove it, or choose another collision model",
+                              settings[k].name);
     return true;
 }
 

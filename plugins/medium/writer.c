@@ -87,15 +87,35 @@ static void put_value(FILE *file, const abut_state *state, const abut_attribute 
     }
 }
 
-/* In full, since the medium may be written to another folder than the scene's. */
-static bool put_path(FILE *file, const abut_component *component, const abut_attribute *row)
+/* Writes the way from a folder to a file. Both are absolute, and have no links in them. */
+static void put_relative(FILE *file, const char *folder, const char *path)
+{
+    const char *from = abut_format("%s/", strcmp(folder, "/") == 0 ? "" : folder);
+    size_t shared = 0;
+    for (size_t k = 0; from[k] && from[k] == path[k]; k++)
+        shared = from[k] == '/' ? k + 1 : shared;
+    fputs(from[shared] ? "" : "./", file);
+    for (const char *at = from + shared; (at = strchr(at, '/')); at++)
+        fputs("../", file);
+    abut_write_xml(file, path + shared, strlen(path + shared));
+}
+
+static const char *folder_of(const char *filename)
+{
+    const char *slash = strrchr(filename, '/');
+    return slash ? abut_format("%.*s", (int)(slash - filename) + 1, filename) : ".";
+}
+
+/* A file that the grains' components read is named from the medium's own folder, so that both can move together. */
+static bool put_path(FILE *file, const writer *self, const abut_component *component, const abut_attribute *row)
 {
     abut_text named;
-    char path[PATH_MAX];
+    char path[PATH_MAX], folder[PATH_MAX];
     if (row->value != ABUT_TEXT || strcmp(row->name, "filename") != 0 ||
-        !abut_text_open(&named, component, row->name) || !realpath(named.path, path))
+        !abut_text_open(&named, component, row->name) || !realpath(named.path, path) ||
+        !realpath(folder_of(self->filename), folder))
         return false;
-    abut_write_xml(file, path, strlen(path));
+    put_relative(file, folder, path);
     return true;
 }
 
@@ -148,7 +168,7 @@ static bool describes_grains(const abut_component *component)
                                                      " " ABUT_INTEGRATOR_ID " " ABUT_LINEAR_SOLVER_ID);
 }
 
-static void put_component(FILE *file, const abut_state *state, const abut_component *component)
+static void put_component(FILE *file, const writer *self, const abut_component *component)
 {
     const abut_offer *offer = abut_offer_find(abut_scene_context(component->scene), component->type->name);
     fprintf(file, "    <%s", component->type->name);
@@ -156,8 +176,8 @@ static void put_component(FILE *file, const abut_state *state, const abut_compon
         if (row->value >= ABUT_LINK || row->flags & ABUT_RESULT || !abut_is_set(component, row->name))
             continue;
         fprintf(file, " %s=\"", row->name);
-        if (!put_path(file, component, row))
-            put_value(file, state, row, abut_field(component, row->name, row->value));
+        if (!put_path(file, self, component, row))
+            put_value(file, self->state, row, abut_field(component, row->name, row->value));
         fputc('"', file);
     }
     fputs("/>\n", file);
@@ -175,10 +195,10 @@ static void put_node(FILE *file, const writer *self)
     put_state(file, self->state);
     for (size_t k = 0; k < node->components.count; k++)
         if (describes_grains(node->components.at[k]))
-            put_component(file, self->state, node->components.at[k]);
+            put_component(file, self, node->components.at[k]);
     const abut_component *material = abut_find(node, ABUT_MATERIAL_ID, ABUT_UP);
     if (material && material->node != node)
-        put_component(file, self->state, material);
+        put_component(file, self, material);
     fputs("</Node>\n", file);
 }
 
@@ -206,8 +226,7 @@ static bool look(void *data)
 /* Now, and not after a long run. */
 static void check_file(const writer *self)
 {
-    const char *slash = strrchr(self->filename, '/');
-    const char *folder = slash ? abut_format("%.*s", (int)(slash - self->filename) + 1, self->filename) : ".";
+    const char *folder = folder_of(self->filename);
     if (access(folder, W_OK) != 0 && access(self->filename, W_OK) != 0)
         abut_error(self->component, "filename", "nothing can be written in %s; make it, or name another file", folder);
 }

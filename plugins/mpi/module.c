@@ -1,6 +1,8 @@
 /* Starting and ending MPI, and its reductions. */
 #include "ranks.h"
 
+#include <stdlib.h>
+#include <unistd.h>
 #include <zoltan_comm.h>
 
 /* MPI counts in ints. */
@@ -24,14 +26,31 @@ static void answer_roll(void *from, void *to, int *count, MPI_Datatype *type)
         sum[k] = k / ABUT_ROLL_CALL % 2 ? sum[k] + given[k] : fmax(sum[k], given[k]);
 }
 
+static pid_t starter; /* the process in which Abut has started MPI, or 0 */
+
+/* MPI can start only once in a process, and a later context or the host may need it. So it runs until the exit. */
+static void end_mpi(void)
+{
+    int ended = 0;
+    MPI_Finalized(&ended);
+    if (!ended && getpid() == starter)
+        MPI_Finalize();
+}
+
 static void join(void *data, uint32_t *rank, uint32_t *count, uint32_t *beside)
 {
     ranks *self = data;
-    int running = 0, granted = 0, near = 1;
+    int running = 0, ended = 0, granted = 0, near = 1;
     MPI_Initialized(&running);
-    self->started = !running;
-    if (self->started)
+    MPI_Finalized(&ended);
+    *count = 0;
+    if (ended)
+        return;
+    if (!running) {
         MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &granted);
+        starter = getpid();
+        atexit(end_mpi);
+    }
     MPI_Comm_dup(MPI_COMM_WORLD, &self->all);
     MPI_Comm_rank(self->all, &self->rank);
     MPI_Comm_size(self->all, &self->count);
@@ -60,8 +79,6 @@ static void leave(void *data)
     MPI_Op_free(&self->answer);
     MPI_Type_free(&self->roll);
     MPI_Comm_free(&self->all);
-    if (self->started)
-        MPI_Finalize();
 }
 
 static void meet(void *data, double *values)

@@ -10,7 +10,6 @@
 typedef struct ranks {
     MPI_Comm all;
     int rank, count;
-    bool started; /* it, and not the host, has started MPI */
     MPI_Datatype roll;
     MPI_Op answer;
 

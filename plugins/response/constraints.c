@@ -3,6 +3,7 @@
 
 typedef struct friction {
     double mu, tolerance;
+    double *of_model; /* each one's contactFriction, or negative if it gives none; NULL if the response gives a mu */
 } friction;
 
 /* SOFA merges contacts within 0.1 mm, whatever the units. That is kept, down to a hundredth of the shapes' size. */
@@ -19,26 +20,56 @@ static double merging_radius(const abut_touch *touch)
 static void friction_select(const void *data, abut_touch *touch, double *shares)
 {
     const friction *self = data;
-    touch->friction = self->mu;
+    const double a = self->of_model ? self->of_model[touch->a->index] : -1,
+                 b = self->of_model ? self->of_model[touch->b->index] : -1;
+    touch->default_friction = self->of_model && a < 0 && b < 0;
+    if (a < 0 && b < 0)
+        touch->friction = self->mu;
+    else
+        touch->friction = a < 0 || b < 0 ? abut_max(a, b) : sqrt(a * b);
     touch->tolerance = self->tolerance;
     if (touch->a->stiffness > 0 && touch->b->stiffness > 0)
         select_distinct(touch, merging_radius(touch), shares);
 }
 
+/* The constraint solver, or the loop that stands for one, if the scene gives it a mu. */
+static const abut_component *solver_with_mu(const abut_scene *scene, double *mu)
+{
+    const abut_component *solver = abut_find(abut_scene_root(scene), ABUT_CONSTRAINT_SOLVER_ID, ABUT_DOWN);
+    if (solver) {
+        const double *own = abut_is_set(solver, "mu") ? abut_field(solver, "mu", ABUT_REAL) : NULL;
+        *mu = own ? *own : 0;
+        return own ? solver : NULL;
+    }
+    const abut_component *loop = abut_find(abut_scene_root(scene), ABUT_LOOP_ID, ABUT_DOWN);
+    const char *written = loop ? abut_written(loop, "mu") : NULL;
+    return written && abut_word_real(abut_word_of(written), mu) ? loop : NULL;
+}
+
+/* The friction is the response's, or else the solver's, or else the models'. */
 static bool friction_finish(abut_component *component)
 {
-    const friction *self = component->self;
-    const abut_component *solver = abut_find(abut_scene_root(component->scene), ABUT_CONSTRAINT_SOLVER_ID, ABUT_DOWN);
-    const double *solvers_mu = solver ? abut_field(solver, "mu", ABUT_REAL) : NULL;
-    if (solvers_mu && abut_is_set(component, "mu") && *solvers_mu != self->mu)
-        abut_warn(component, NULL,
-                  "mu=%g has no effect, since %s uses its own mu of %g for every contact; set it there", self->mu,
-                  solver->type->name, *solvers_mu);
+    friction *self = component->self;
+    double solvers_mu = 0;
+    const abut_component *solver = solver_with_mu(component->scene, &solvers_mu);
+    if (abut_is_set(component, "mu"))
+        return !solver || solvers_mu == self->mu ||
+               abut_error(component, NULL, "it has mu=%g, but %s has mu=%g for every contact; remove one of them",
+                          self->mu, abut_path(solver), solvers_mu);
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(component->scene, &count);
+    self->of_model = ABUT_NEW(double, count + 1);
+    /* SOFA's scenes write a contactFriction of 0 beside this response without meaning it, since SOFA ignores it. */
+    for (size_t m = 0; m < count; m++)
+        self->of_model[m] = !solver && models[m]->friction > 0 ? models[m]->friction : -1;
     return true;
 }
 
 static const abut_attribute friction_attributes[] = {
-    {"mu", ABUT_FIELD(friction, mu), "0.8", NULL, "The coefficient of friction", .flags = ABUT_NOT_NEGATIVE},
+    {"mu", ABUT_FIELD(friction, mu), "0.8", NULL,
+     "The coefficient of friction. Where it is not given, that of an LCPConstraintSolver counts, or a contactFriction "
+     "above 0",
+     .flags = ABUT_NOT_NEGATIVE},
     {"tol", ABUT_FIELD(friction, tolerance), "0", "m", "The solver's tolerance for these contacts; 0 for its own",
      .flags = ABUT_NOT_NEGATIVE},
     {0},
@@ -46,10 +77,11 @@ static const abut_attribute friction_attributes[] = {
 
 const abut_component_type friction_type = {
     .name = "FrictionContactConstraint",
-    .help = "Lagrange multipliers with Coulomb friction; needs FreeMotionAnimationLoop, and a correction on each body",
+    .help = "Lagrange multipliers with Coulomb friction; needs FreeMotionAnimationLoop",
     .old_names = "FrictionContact",
     .interface_id = ABUT_RESPONSE_ID,
-    .functions = &(const abut_response){sizeof(abut_response), ABUT_BY_MULTIPLIER, .select = friction_select},
+    .functions = &(const abut_response){sizeof(abut_response), ABUT_BY_MULTIPLIER, .select = friction_select,
+                                        .by_material = true},
     .self_size = sizeof(friction),
     .attributes = friction_attributes,
     .finish = friction_finish,
@@ -78,4 +110,5 @@ const abut_component_type no_response_type = {
     .old_names = "null disabled",
     .interface_id = ABUT_RESPONSE_ID,
     .functions = &(const abut_response){sizeof(abut_response), .kind = ABUT_BY_NOBODY},
+    .quiet = "mu tol",
 };

@@ -44,6 +44,11 @@ static double push(const void *self, const abut_bond *bond, double depth, double
     return depth > 0 ? *stiffness * depth : 0;
 }
 
+static const abut_attribute penalty_attributes[] = {
+    ABUT_LACKING("mu", "0", "use the response PenaltyWithFriction, or remove mu"),
+    {0},
+};
+
 const abut_component_type penalty_type = {
     .name = "PenalityContactForceField",
     .help = "A spring along the normal, with no friction; its stiffness comes from the models' contactStiffness",
@@ -51,6 +56,8 @@ const abut_component_type penalty_type = {
     .old_names = "default",
     .interface_id = ABUT_RESPONSE_ID,
     .functions = &(const abut_response){sizeof(abut_response), ABUT_BY_FORCE, select_contacts, push},
+    .attributes = penalty_attributes,
+    .quiet = "tol",
 };
 
 typedef struct gripping {

@@ -8,6 +8,7 @@ typedef struct material {
 typedef struct rigid_contact {
     material usual;
     material *of_model;
+    bool by_default; /* the scene gives no friction here or on a model */
 } rigid_contact;
 
 static void select_all(const void *data, abut_touch *touch, double *shares)
@@ -15,6 +16,7 @@ static void select_all(const void *data, abut_touch *touch, double *shares)
     const rigid_contact *self = data;
     const material a = self->of_model[touch->a->index], b = self->of_model[touch->b->index];
     touch->friction = sqrt(a.mu * b.mu);
+    touch->default_friction = self->by_default;
     touch->restitution = abut_max(a.restitution, b.restitution);
     for (size_t k = 0; k < touch->count; k++)
         shares[k] = 1;
@@ -39,8 +41,11 @@ static bool finish(abut_component *component)
     }
     const abut_component *integrator = abut_find(abut_scene_root(component->scene), ABUT_INTEGRATOR_ID, ABUT_DOWN);
     if (bounces && integrator && !((const abut_integrator *)integrator->type->functions)->rigid)
-        abut_warn(component, NULL, "restitution has no effect under %s; use pipelines/rigid.xml",
-                  integrator->type->name);
+        return abut_error(component, NULL, "%s has no restitution; remove it, or use pipelines/rigid.xml",
+                          integrator->type->name);
+    self->by_default = !abut_is_set(component, "mu");
+    for (size_t m = 0; m < count; m++)
+        self->by_default &= !abut_is_set(models[m]->component, "contactFriction");
     return true;
 }
 

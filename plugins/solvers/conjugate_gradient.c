@@ -1,5 +1,7 @@
-/* Conjugate gradients (Hestenes and Stiefel 1952), with no preconditioner. SOFA's scenes often stop it early, so their
- * motion depends on exactly when it stops, and those rules are SOFA's. */
+/* Conjugate gradients (Hestenes and Stiefel 1952). SOFA's scenes often stop it early, so their motion depends on
+ * exactly when it stops. Where a scene gives a tolerance, those rules are SOFA's, and there is no preconditioner.
+ * Otherwise the masses precondition it, and the residual counts as an acceleration, so that light bodies beside heavy
+ * ones, and the spin of small ones, are solved as well as the rest. */
 #include "simd/lanes.h"
 
 #include <abut/abut.h>
@@ -7,9 +9,12 @@
 /* Stopping early only damps the motion, until this part of the right side is left. */
 #define GRAVE_RESIDUAL 0.1
 
+/* Where the scene gives none. The tolerance is a part of the first acceleration. */
+#define USUAL_TOLERANCE 1e-5
+
 typedef struct gradient {
     int32_t iterations;
-    double tolerance, threshold;
+    double tolerance, threshold; /* the first is negative if the scene gives none */
     bool warm_start;
     abut_points last; /* the solution before, for a warm start */
 } gradient;
@@ -17,10 +22,41 @@ typedef struct gradient {
 /* As plain numbers, three to a slot. */
 typedef struct vectors {
     double *x, *residual, *direction, *product;
+    double *scaled;        /* the preconditioned residual; the residual itself without `weights` */
+    const double *weights; /* for each slot; may be NULL */
     double factor;
 } vectors;
 
-/* x += factor direction, residual -= factor product; returns the residual's square. */
+/* The greatest mass over each slot's own, which for a frame's spin is its mean moment of inertia. A slot without mass
+ * counts as one of the heaviest. */
+static const double *inverse_masses(const abut_system *system)
+{
+    double *weights = ABUT_SCRATCH_ZEROED(double, system->slots), heaviest = 0;
+    for (size_t r = 0; r < system->roots.count; r++) {
+        const abut_state *root = system->roots.at[r];
+        for (size_t i = 0; i < root->count && root->mass; i++) {
+            heaviest = abut_max(heaviest, weights[root->slot + i] = root->mass[i]);
+            const abut_mat3 *inertia = root->inertia ? &root->inertia[i] : NULL;
+            if (inertia)
+                weights[root->slot + root->count + i] = (inertia->x.x + inertia->y.y + inertia->z.z) / 3;
+        }
+    }
+    for (size_t slot = 0; slot < system->slots; slot++)
+        weights[slot] = weights[slot] > 0 ? heaviest / weights[slot] : 1;
+    return weights;
+}
+
+/* Sets `scaled`, and returns its product with the residual. */
+static double precondition(void *data, size_t begin, size_t end)
+{
+    const vectors *v = data;
+    for (size_t slot = begin; slot < end && v->weights; slot++)
+        for (size_t k = 3 * slot; k < 3 * slot + 3; k++)
+            v->scaled[k] = v->weights[slot] * v->residual[k];
+    return doubles_dot(v->residual + 3 * begin, v->scaled + 3 * begin, 3 * (end - begin));
+}
+
+/* x += factor direction, residual -= factor product; then as precondition. */
 static double advance(void *data, size_t begin, size_t end)
 {
     const vectors *v = data;
@@ -30,17 +66,23 @@ static double advance(void *data, size_t begin, size_t end)
         x[k] += factor * direction[k];
         residual[k] -= factor * product[k];
     }
-    return doubles_dot(residual + 3 * begin, residual + 3 * begin, 3 * (end - begin));
+    return precondition(data, begin, end);
 }
 
-/* direction = residual + factor direction */
+/* direction = scaled + factor direction */
 static void turn(void *data, size_t begin, size_t end)
 {
     const vectors *v = data;
     double *restrict direction = v->direction;
-    const double *restrict residual = v->residual, factor = v->factor;
+    const double *restrict scaled = v->scaled, factor = v->factor;
     for (size_t k = 3 * begin; k < 3 * end; k++)
-        direction[k] = residual[k] + factor * direction[k];
+        direction[k] = scaled[k] + factor * direction[k];
+}
+
+/* The square that the tolerance is for, given what precondition has returned. */
+static double error_square(const vectors *v, size_t slots, double square)
+{
+    return v->weights ? doubles_dot(v->scaled, v->scaled, 3 * slots) : square;
 }
 
 static void solve(void *data, const abut_operator *matrix, const abut_vec3 *b, abut_vec3 *x)
@@ -50,20 +92,26 @@ static void solve(void *data, const abut_operator *matrix, const abut_vec3 *b, a
     const size_t slots = system->slots, bytes = slots * sizeof *x;
     abut_vec3 *residual = memcpy(abut_system_vector(system), b, bytes);
     abut_vec3 *direction = abut_system_vector(system), *product = abut_system_vector(system);
-    vectors v = {(double *)x, (double *)residual, (double *)direction, (double *)product, 1};
-    double square = doubles_dot(v.residual, v.residual, 3 * slots);
-    const double start = square, wanted = self->tolerance * self->tolerance * square;
+    vectors v = {(double *)x,       (double *)residual, (double *)direction,
+                 (double *)product, (double *)residual, .factor = 1};
+    if (self->tolerance < 0) {
+        v.scaled = (double *)abut_system_vector(system);
+        v.weights = inverse_masses(system);
+    }
+    double square = precondition(&v, 0, slots);
+    const double tolerance = self->tolerance < 0 ? USUAL_TOLERANCE : self->tolerance;
+    const double start = error_square(&v, slots, square), wanted = tolerance * tolerance * start;
     memset(x, 0, bytes);
     if (self->warm_start && self->last.count == slots && square > 0) {
         abut_operator_apply(matrix, memcpy(direction, self->last.at, bytes), product);
         square = abut_parallel_sum(slots, system->grain, advance, &v);
     }
 
-    memcpy(direction, residual, bytes);
+    memcpy(direction, v.scaled, bytes);
     int32_t iteration = 0;
     for (; iteration < self->iterations; iteration++) {
         const bool must_go_on = iteration == 0 && system->fresh;
-        if (square <= (must_go_on ? 0 : wanted))
+        if (error_square(&v, slots, square) <= (must_go_on ? 0 : wanted))
             break;
         if (iteration > 0)
             abut_parallel_for(slots, system->grain, turn, &v);
@@ -74,8 +122,9 @@ static void solve(void *data, const abut_operator *matrix, const abut_vec3 *b, a
         square = abut_parallel_sum(slots, system->grain, advance, &v);
         v.factor = square / before;
     }
-    if (iteration == self->iterations && square > abut_max(wanted, GRAVE_RESIDUAL * GRAVE_RESIDUAL * start))
-        abut_report_unconverged(system->linear_solver, "iterations", iteration, sqrt(square / start));
+    const double left = iteration == self->iterations ? error_square(&v, slots, square) : 0;
+    if (left > abut_max(wanted, GRAVE_RESIDUAL * GRAVE_RESIDUAL * start))
+        abut_report_unconverged(system->linear_solver, "iterations", iteration, sqrt(left / start));
     if (self->warm_start) {
         ABUT_RESIZE(self->last, slots);
         memcpy(self->last.at, x, bytes);
@@ -97,11 +146,20 @@ static void keep(abut_component *component, abut_archive *archive)
         abut_keep_rows(archive, "last", 3, abut_rank(component->scene) == 0 ? self->last.count : 0, keep_slot, self);
 }
 
+static bool init(abut_component *component)
+{
+    if (!abut_is_set(component, "tolerance"))
+        ((gradient *)component->self)->tolerance = -1;
+    return true;
+}
+
 static const abut_attribute attributes[] = {
-    {"iterations", ABUT_FIELD(gradient, iterations), "25", NULL, "The most iterations", .flags = ABUT_POSITIVE},
-    {"tolerance", ABUT_FIELD(gradient, tolerance), "1e-5", NULL,
-     "Stop when the residual is this fraction of the right side", .flags = ABUT_NOT_NEGATIVE},
-    {"threshold", ABUT_FIELD(gradient, threshold), "1e-5", NULL,
+    {"iterations", ABUT_FIELD(gradient, iterations), "1000", NULL, "The most iterations", .flags = ABUT_POSITIVE},
+    {"tolerance", ABUT_FIELD(gradient, tolerance), NULL, NULL,
+     "Stop when the residual is this fraction of the right side. By default it is 1e-5, of accelerations and not of "
+     "forces",
+     .flags = ABUT_NOT_NEGATIVE},
+    {"threshold", ABUT_FIELD(gradient, threshold), "0", NULL,
      "Stop when p.Ap is below this. It is absolute, so light bodies need a small one, or they do not move",
      .flags = ABUT_NOT_NEGATIVE},
     {"warmStart", ABUT_FIELD(gradient, warm_start), "0", NULL, "Start from the last step's solution"},
@@ -118,6 +176,7 @@ static const abut_component_type type = {
     .self_size = sizeof(gradient),
     .attributes = attributes,
     .quiet = "graph linearSystem parallelInverseProduct factorizationInvalidation nbThreads taskSchedulerType",
+    .init = init,
     .keep = keep,
 };
 

@@ -12,8 +12,8 @@ typedef struct integrator {
 } integrator;
 
 static const abut_attribute common_attributes[] = {
-    {"rotateInertia", ABUT_FIELD(integrator, true_inertia), "0", NULL,
-     "Turn each frame's inertia with it, and add the gyroscopic torque. SOFA does neither"},
+    {"rotateInertia", ABUT_FIELD(integrator, true_inertia), "1", NULL,
+     "Turn each frame's inertia with it, and add the gyroscopic torque. With 0 neither is done, as in SOFA"},
     ABUT_LACKING("tags", "", "put the states that it should advance in a node of their own"),
     {0},
 };
@@ -32,7 +32,8 @@ static bool finish(abut_component *component)
 {
     const integrator *self = component->self;
     const abut_node *parent = component->node->parent;
-    if (self->true_inertia && !(parent && abut_find(parent, ABUT_INTEGRATOR_ID, ABUT_UP)))
+    const abut_component *above = parent ? abut_find(parent, ABUT_INTEGRATOR_ID, ABUT_UP) : NULL;
+    if (self->true_inertia && (!above || ((const abut_integrator *)above->type->functions)->outermost))
         turn_inertia(component->node);
     return true;
 }
@@ -50,7 +51,10 @@ static void implicit_step(void *data, abut_system *system, double h)
     const integrator *self = data;
     const double g = self->trapezoidal ? h / 2 : h, lookahead = self->first_order ? g : g + self->rayleigh_stiffness;
     abut_vec3 *f = abut_system_vector(system), *v = abut_system_vector(system), *change = abut_system_vector(system);
+    system->lookahead = lookahead;
+    system->step = h;
     abut_operator matrix = abut_system_linearise(system, h, f);
+    system->lookahead = 0;
     for (abut_row *row = matrix.rows; row < matrix.rows + matrix.row_count; row++)
         row->stiffness *= row->grips ? h / lookahead : 1;
     abut_system_get_velocity(system, v);
@@ -163,9 +167,9 @@ static double staged_reach(const void *data)
 
 static const abut_attribute implicit_attributes[] = {
     {"rayleighMass", ABUT_FIELD(integrator, rayleigh_mass), "0", "1/s", "Damping in proportion to mass",
-     .flags = ABUT_NOT_NEGATIVE, .old_initial = "0.1"},
+     .flags = ABUT_NOT_NEGATIVE | ABUT_ONLY_2015, .old_initial = "0.1"},
     {"rayleighStiffness", ABUT_FIELD(integrator, rayleigh_stiffness), "0", "s", "Damping in proportion to stiffness",
-     .flags = ABUT_NOT_NEGATIVE, .old_initial = "0.1"},
+     .flags = ABUT_NOT_NEGATIVE | ABUT_ONLY_2015, .old_initial = "0.1"},
     {"vdamping", ABUT_FIELD(integrator, damping), "0", "1/s", "The rate at which velocities decay after each step",
      .flags = ABUT_NOT_NEGATIVE},
     {"firstOrder", ABUT_FIELD(integrator, first_order), "0", NULL, "Forces set velocities, not accelerations"},

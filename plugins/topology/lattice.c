@@ -3,16 +3,14 @@
 
 #define ALONG(name, axis) \
     { \
-        name, ABUT_FIELD(grid, points_along[axis]), "2", NULL, "With the other two, in place of n", \
-            .flags = ABUT_POSITIVE \
+        name, ABUT_FIELD(grid, points_along[axis]), "2", NULL, "In place of one axis of n", .flags = ABUT_POSITIVE \
     }
 #define BOUND(name, k) \
     { \
-        name, ABUT_FIELD(grid, bounds[k]), "0", "m", "With the other five, in place of min and max", \
-            .flags = ABUT_SINGLE \
+        name, ABUT_FIELD(grid, bounds[k]), "0", "m", "In place of one axis of min or max", .flags = ABUT_SINGLE \
     }
 
-/* The rows for single axes come first, for all_are_set. */
+/* The rows for single axes come first, for take_axes. */
 const abut_attribute grid_attributes[] = {
     ALONG("nx", 0),
     ALONG("ny", 1),
@@ -32,26 +30,22 @@ const abut_attribute grid_attributes[] = {
     {0},
 };
 
-static bool all_are_set(const abut_component *component, size_t first, size_t count)
+/* Replaces those axes of a vector that have attributes of their own, from this row of the table on. */
+static void take_axes(const abut_component *component, size_t row, const double values[3], double scale, abut_vec3 *to)
 {
-    size_t given = 0;
-    for (size_t k = first; k < first + count; k++)
-        given += abut_is_set(component, grid_attributes[k].name);
-    if (given > 0 && given < count)
-        abut_warn(component, NULL, "%s and its like have no effect unless all %zu are given; add the rest",
-                  grid_attributes[first].name, count);
-    return given == count;
+    double *axes[] = {&to->x, &to->y, &to->z};
+    for (size_t axis = 0; axis < 3; axis++)
+        if (abut_is_set(component, grid_attributes[row + axis].name))
+            *axes[axis] = scale * values[axis];
 }
 
 void grid_read_box(const abut_component *component)
 {
     grid *self = component->self;
-    if (all_are_set(component, 0, 3))
-        self->points = abut_vec(self->points_along[0], self->points_along[1], self->points_along[2]);
-    if (all_are_set(component, 3, 6)) {
-        self->low = abut_scale(self->scale, abut_vec(self->bounds[0], self->bounds[1], self->bounds[2]));
-        self->high = abut_scale(self->scale, abut_vec(self->bounds[3], self->bounds[4], self->bounds[5]));
-    }
+    const double along[] = {self->points_along[0], self->points_along[1], self->points_along[2]};
+    take_axes(component, 0, along, 1, &self->points);
+    take_axes(component, 3, self->bounds, self->scale, &self->low);
+    take_axes(component, 6, self->bounds + 3, self->scale, &self->high);
 }
 
 bool grid_make_lattice(const abut_component *component, uint32_t refinements)
@@ -64,18 +58,11 @@ bool grid_make_lattice(const abut_component *component, uint32_t refinements)
             self->cell_width > 0 ? ceil(fabs(extent) / self->cell_width) : abut_along(self->points, axis) - 1;
         if (cells != floor(cells))
             return abut_error(component, "n", "n holds %g; write whole numbers", cells + 1);
-        if (cells > 0 && extent == 0)
-            return abut_error(component, "max",
-                              "the grid has no extent along %c; move min and max apart, or give it one point there",
-                              "xyz"[axis]);
         total *= ldexp(cells, (int)refinements) + 1;
-        if (total > MOST_GRID_POINTS)
-            return abut_error(component, "n", "the grid would have more than %d points; make it coarser",
-                              MOST_GRID_POINTS);
-        self->lattice.cells[axis] = (uint32_t)cells;
+        self->lattice.cells[axis] = (uint32_t)abut_min(cells, MOST_GRID_POINTS);
         spacing[axis] = cells > 0 ? extent / cells : extent;
     }
     self->lattice.origin = self->low;
     self->lattice.spacing = abut_vec(spacing[0], spacing[1], spacing[2]);
-    return true;
+    return abut_count_against_limit(component, "n", "points in grids", total, MOST_GRID_POINTS);
 }

@@ -92,9 +92,9 @@ static bool init(abut_component *component)
 
 static const abut_attribute ends[] = {
     {"input", ABUT_FIELD(conversion, input), NULL, NULL, "The topology to read; by default the nearest above this node",
-     .choices = ABUT_TOPOLOGY_ID, .old_names = "object1"},
+     .choices = ABUT_TOPOLOGY_ID, .flags = ABUT_ONLY_2015, .old_names = "object1"},
     {"output", ABUT_FIELD(conversion, output), NULL, NULL, "The topology to fill; by default this node's",
-     .choices = ABUT_TOPOLOGY_ID, .old_names = "object2"},
+     .choices = ABUT_TOPOLOGY_ID, .flags = ABUT_ONLY_2015 | ABUT_FILLS, .old_names = "object2"},
     {0},
 };
 

@@ -43,14 +43,11 @@ static bool init(abut_component *component)
         if (kind->holds & 1U << element)
             continue;
         if (self->mesh.elements[element].count > 0 && abut_written(component, name))
-            abut_warn(component, name, "it holds no %s, so they have no effect; use a MeshTopology", name);
+            return abut_error(component, name, "it holds no %s; remove them, or use a MeshTopology", name);
         self->mesh.elements[element].count = 0;
     }
     derive_lists(&self->mesh);
-
-    /* Whoever asks for this mesh must find it filled, wherever its mapping is written. */
-    abut_component *mapping = abut_find(component->node, TOPOLOGICAL_MAPPING_ID, ABUT_HERE);
-    return !mapping || abut_ready(mapping);
+    return true;
 }
 
 /* Components that use the mesh check it against their own states. This covers a mesh that none uses. */

@@ -230,6 +230,8 @@ static bool init(abut_component *component)
     const lattice *top = &self->grid.lattice;
     if (lattice_size(top) == 0)
         return abut_error(component, "n", "a sparse grid needs cells; give it at least two points along each axis");
+    if (abut_least(abut_magnitudes(top->spacing)) == 0)
+        return abut_error(component, "max", "the grid has no extent along one axis; move min and max apart");
 
     self->levels = ABUT_NEW(level, depth + 1);
     const lattice finest = {{top->cells[0] << depth, top->cells[1] << depth, top->cells[2] << depth},

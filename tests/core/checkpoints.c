@@ -2,6 +2,7 @@
 #include "shell.h"
 #include "tests/resumable.h"
 
+#include <hdf5.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -55,14 +56,95 @@ LOOP_TEST(a_run_that_is_stopped_or_killed_goes_on_to_the_same_bytes, 2)
 END_TEST
 
 /* The first leg adds a frame of its last contacts. */
-TEST(a_series_goes_on_too)
+/* The first leg ends on a step that is recorded anyway, or on one that is not. */
+LOOP_TEST(a_resumed_run_gives_the_same_series_and_picture, 2 * ABUT_COUNT(resumables))
+{
+    if (!abut_offer_find(context_with(1), "PngPicture"))
+        skip("this build has no libpng");
+    write_scene((size_t)_i / 2);
+    const char *views = "--vtk v --png p.png --size 200x150";
+    expect(run_in("whole", text("--steps 30 %s", views)) == 0 &&
+           run_in("legs", text("--steps %d %s --checkpoint ../saved.h5", 14 + 2 * (_i % 2), views)) == 0);
+    expect(run_in("legs", text("--steps 30 %s --resume ../saved.h5 --checkpoint ../saved.h5", views)) == 0);
+    ck_assert_msg(shell("diff -rq whole legs") == 0, "%s", out);
+    expect(run_in("legs", text("--steps 30 %s --resume ../saved.h5", views)) == 0); /* with no step left to take */
+    ck_assert_msg(shell("diff -rq whole legs") == 0, "%s", out);
+}
+END_TEST
+
+TEST(a_run_that_does_not_resume_keeps_the_checkpoint_and_its_link)
 {
     write_scene(0);
-    expect(run_in("whole", "--steps 28 --vtk v") == 0 &&
-           run_in("legs", "--steps 14 --vtk v --checkpoint ../saved.h5") == 0);
-    expect(run_in("legs", "--steps 28 --vtk v --html ../r.html --resume ../saved.h5") == 0);
-    expect(shell("cmp whole/v/bodies.pvd legs/v/bodies.pvd && cmp whole/v/frames-1/contacts_00003.vtp "
-                 "legs/v/frames-1/contacts_00004.vtp && test -s legs/v/frames-1/bodies_00000.vtp") == 0);
+    expect(mkdir("kept", 0700) == 0 && symlink("kept/run.h5", "run.h5") == 0);
+    expect(shell(ABUT " run s.scn --steps 20 --checkpoint run.h5 && cp kept/run.h5 before") == 0);
+    expect(shell(ABUT " run s.scn --steps 2 --checkpoint run.h5") == 0);
+    expect_has(err, "so it is kept as kept/run.1.h5");
+    expect(shell("test -L run.h5 && cmp before kept/run.1.h5 && ! cmp before run.h5") == 0);
+    expect(shell(ABUT " run s.scn --steps 4 --checkpoint run.h5 --resume run.h5 && ! test -e kept/run.2.h5") == 0);
+    expect(shell(ABUT " run s.scn --steps 100000000 --resume run.h5 --checkpoint absent/run.h5") == 1);
+    expect(shell(ABUT " run s.scn --checkpoint -") == 2);
+}
+END_TEST
+
+TEST(a_resumed_run_keeps_the_rows_and_the_replay_that_it_cannot_go_on_with)
+{
+    write_scene(0);
+    expect(run_in("a", "--steps 14 --html r.html --checkpoint ../saved.h5") == 0);
+    expect(shell("sed -i 's/$/\\r/' a/states.csv && cp a/states.csv a/r.html . && mv a/contacts.csv "
+                 "a/contacts.csv.partial") == 0);
+    expect(run_in("a", "--steps 21 --html r.html --resume ../saved.h5") == 0);
+    expect(shell("cmp states.csv a/states.1.csv && cmp r.html a/r.1.html && ! ls a/*.partial a/contacts.1.csv") == 0);
+    expect_has(read_file("a/states.csv"), "wz\n14,");
+    expect_has(read_file("a/contacts.csv"), "\n7,");
+}
+END_TEST
+
+TEST(a_resumed_run_finishes_the_files_to_which_it_adds_nothing)
+{
+    write_file(
+        "s.scn",
+        "<Node><MechanicalObject/><WriteState filename='w.txt' time='0.02'/><TrackProbe filename='t.csv'/></Node>");
+    expect(shell(ABUT " run s.scn --steps 9 --checkpoint saved.h5 && cp w.txt w && cp t.csv t") == 0);
+    expect(shell("mv w.txt w.txt.partial && mv t.csv t.csv.partial && " ABUT
+                 " run s.scn --steps 9 --resume saved.h5") == 0);
+    expect(shell("cmp w w.txt && cmp t t.csv && ! ls *.partial") == 0);
+}
+END_TEST
+
+static herr_t count_errors(hid_t stack, void *count)
+{
+    (void)stack;
+    ++*(int *)count;
+    return 0;
+}
+
+/* The child leaves its own file to be closed at its exit, as HDF5 allows. */
+TEST(a_hosts_own_hdf5_files_and_error_handler_stay_as_they_were)
+{
+    const pid_t child = fork();
+    if (child == 0) {
+        int errors = 0;
+        for (int round = 0; round < 2; round++) {
+            abut_context *context = NULL;
+            abut_scene *scene = NULL;
+            expect(abut_context_create(&(abut_settings){.threads = 1, .checkpoints = true}, &context) == ABUT_OK);
+            expect(abut_scene_parse(context, "s.scn", "<Node><MechanicalObject/></Node>", NULL, &scene) == ABUT_OK);
+            expect(abut_scene_save(scene, "saved.h5", NULL) == ABUT_OK &&
+                   abut_scene_resume(scene, "saved.h5", NULL) == ABUT_OK);
+            abut_scene_free(scene);
+            abut_context_free(context);
+            if (round == 0)
+                H5Eset_auto2(H5E_DEFAULT, count_errors, &errors);
+        }
+        expect(errors == 0 && H5Fopen("absent.h5", H5F_ACC_RDONLY, H5P_DEFAULT) < 0 && errors == 1);
+        H5Gcreate2(H5Fcreate("own.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT), "mine", H5P_DEFAULT, H5P_DEFAULT,
+                   H5P_DEFAULT);
+        exit(0);
+    }
+    int status = 1;
+    expect(waitpid(child, &status, 0) == child && status == 0);
+    const hid_t file = H5Fopen("own.h5", H5F_ACC_RDONLY, H5P_DEFAULT);
+    expect(file > 0 && H5Lexists(file, "mine", H5P_DEFAULT) > 0 && H5Fclose(file) >= 0);
 }
 END_TEST
 

@@ -319,7 +319,7 @@ END_TEST
 TEST(decompose_writes_parts_that_load_as_they_are)
 {
     if (!abut_offer_find(context_with(1), "ConvexDecompositionCollisionModel"))
-        return;
+        skip("this build has no Qhull");
     expect(abut("decompose '" SOURCE_FOLDER "/scenes/mesh/funnel.obj' --tolerance 0.03 --output p.obj") == 0 && !*out);
     const long parts = strtol(err, NULL, 10);
     expect(parts > 4 && strtod(strstr(err, "within ") + strlen("within "), NULL) < 0.03);

@@ -14,24 +14,30 @@ static const char *translations(const abut_scene *scene)
 }
 
 static const struct {
-    const char *inside, *translation; /* NULL for a scene of 2025 */
+    const char *inside, *translation; /* NULL if there is none */
+    bool of_2015;
 } scenes[] = {
     {BODY "\n<Sphere/>\n<Sphere/>", "3: Sphere is SphereCollisionModel, 2 times"},
     {"<MechanicalObject/><UniformMass totalmass='2'/>", "UniformMass.totalmass is totalMass"},
     {"<OglModel template='ExtVec3f'/>", "template ExtVec3f is Vec3d"},
     {"<CollisionResponse response='default'/>", "default is PenalityContactForceField"},
+    {"<DefaultContactManager/>", "with no response is PenalityContactForceField"},
     {"<CollisionResponse response='FrictionContact?mu=0.1'/>", "FrictionContact is FrictionContactConstraint"},
     {"<DefaultCollisionGroupManager/>", "which SOFA has dropped"},
-    {"<Mesh/><MechanicalObject/><UniformMass/>", "UniformMass with no vertexMass is 1"},
+    {"<Mesh/><MechanicalObject/><UniformMass/><Point/>", "UniformMass with no vertexMass is 1"},
+    {"<DefaultPipeline/><DefaultContactManager/><EulerImplicit/><CGSolver/><Mesh/>" BODY, "EulerImplicit is"},
+    {"<Mesh/><MechanicalObject/><UniformMass totalmass='2'/>", "Mesh is MeshTopology", true},
+    {"<MechanicalObject/><UniformMass mass='2'/><Sphere/>", "UniformMass.mass is vertexMass", true},
     {BODY "<FixedConstraint/><SphereCollisionModel/>", NULL},
     {"<MechanicalObject template='Rigid'/><VisualModel/>", NULL},
     {"<MechanicalObject template='Vec3f'/><CollisionResponse response='PenalityContactForceField'/>", NULL},
 };
 
-LOOP_TEST(a_scene_is_old_if_sofa_refuses_one_of_its_names, ABUT_COUNT(scenes))
+LOOP_TEST(a_scene_is_of_2015_only_by_several_old_names_of_which_one_had_gone_by_2019, ABUT_COUNT(scenes))
 {
     const abut_scene *scene = load(scenes[_i].inside);
-    expect(abut_is_old_dialect(scene) == (scenes[_i].translation != NULL));
+    expect(abut_is_old_dialect(scene) == scenes[_i].of_2015);
+    expect((strstr(messages(), "date this scene to 2015") != NULL) == scenes[_i].of_2015);
     if (scenes[_i].translation)
         expect_has(translations(scene), scenes[_i].translation);
     else
@@ -40,21 +46,25 @@ LOOP_TEST(a_scene_is_old_if_sofa_refuses_one_of_its_names, ABUT_COUNT(scenes))
 END_TEST
 
 static const struct {
-    const char *integrator;
+    const char *integrator, *mass;
     abut_dialect dialect;
     double rayleigh_mass;
 } choices[] = {
-    {"EulerImplicitSolver", ABUT_DIALECT_BY_NAMES, 0},
-    {"EulerImplicitSolver", ABUT_DIALECT_2015, 0.1},
-    {"EulerImplicit", ABUT_DIALECT_BY_NAMES, 0.1},
-    {"EulerImplicit", ABUT_DIALECT_2025, 0},
-    {"EulerImplicit rayleighMass='2'", ABUT_DIALECT_BY_NAMES, 2},
+    {"EulerImplicitSolver", "totalMass", ABUT_DIALECT_BY_NAMES, 0},
+    {"EulerImplicitSolver", "totalMass", ABUT_DIALECT_2015, 0.1},
+    {"EulerImplicit", "totalMass", ABUT_DIALECT_BY_NAMES, 0},
+    {"EulerImplicitSolver", "totalmass", ABUT_DIALECT_BY_NAMES, 0},
+    {"EulerImplicit", "totalmass", ABUT_DIALECT_BY_NAMES, 0.1},
+    {"EulerImplicit", "totalmass", ABUT_DIALECT_2025, 0},
+    {"EulerImplicit rayleighMass='2'", "totalmass", ABUT_DIALECT_BY_NAMES, 2},
 };
 
 LOOP_TEST(the_dialect_gives_the_defaults_and_can_be_chosen, ABUT_COUNT(choices))
 {
     abut_scene *scene = NULL;
-    const char *xml = text("<Node name='root' " DOWN "><%s/><CGLinearSolver/>" BODY "</Node>", choices[_i].integrator);
+    const char *xml =
+        text("<Node name='root' " DOWN "><%s/><CGLinearSolver/><MechanicalObject/><UniformMass %s='1'/></Node>",
+             choices[_i].integrator, choices[_i].mass);
     const abut_load_options options = {.dialect = choices[_i].dialect};
     expect(abut_scene_parse(context_with(1), "scene.scn", xml, &options, &scene) == ABUT_OK);
     run(scene, 1);
@@ -65,10 +75,10 @@ END_TEST
 
 TEST(old_points_weigh_one_kilogram_each_unless_told_otherwise)
 {
-    const char *pair = IMPLICIT "<Mesh/><MechanicalObject position='0 0 0 1 0 0'/>";
+    const char *pair = "<EulerSolver/><Mesh/><MechanicalObject position='0 0 0 1 0 0'/>";
     expect(state_of(load(text("%s<UniformMass/>", pair)), "root")->mass[1] == 1);
     expect(state_of(load(text("%s<UniformMass totalmass='6'/>", pair)), "root")->mass[1] == 3);
-    ck_assert_str_eq(messages(), "");
+    expect(!strstr(messages(), "warning"));
 }
 END_TEST
 
@@ -78,7 +88,7 @@ TEST(an_old_name_in_an_included_file_counts)
     const abut_scene *scene = load("<include href='part.xml'/>");
     size_t count = 0;
     const abut_translation *first = abut_scene_translations(scene, &count);
-    expect(abut_is_old_dialect(scene) && count == 1 && first->line == 3);
+    expect(count == 1 && first->line == 3);
     expect_has(first->file, "part.xml");
 }
 END_TEST

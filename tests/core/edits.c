@@ -4,6 +4,9 @@
 
 #include <unistd.h>
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #define FALLING "0 0 -9.81"
 
 LOOP_TEST(bodies_come_grow_and_go, ABUT_COUNT(loops))
@@ -54,6 +57,7 @@ LOOP_TEST(an_edit_that_changes_nothing_lets_any_run_go_on, ABUT_COUNT(resumables
 {
     abut_scene *scenes[2];
     for (int k = 0; k < 2; k++) {
+        expect(k == 0 || (mkdir("second", 0700) == 0 && chdir("second") == 0)); /* for the files that both write */
         scenes[k] = load_with(text("dt='%s' gravity='3 -20 0'", resumables[_i].dt), resumables[_i].inside);
         run(scenes[k], resumables[_i].steps / 2);
         expect(k == 0 || abut_scene_edit(scenes[k], NULL, 0) == ABUT_OK);

@@ -49,7 +49,7 @@ static const fault errors[] = {
     {POINTS "<MeshTopology triangles='0 1 2 0'/>", ":2: error", "sets of 3"},
     {POINTS "<FixedProjectiveConstraint indices='3'/>", ":2: error", "holds 3"},
     {POINTS "<FixedProjectiveConstraint indices='-1'/>", ":2: error", "0 or more"},
-    {POINTS "<FixedProjectiveConstraint indices='0-4000000000'/>", ":2: error", "ranges may give at most"},
+    {POINTS "<FixedProjectiveConstraint indices='0-4000000000'/>", ":2: error", "20000000 indices from ranges"},
     {POINTS "<UniformMass/>", ":2: error", "totalMass"},
     {POINTS "<UniformMass vertexMass='-1'/>", ":2: error", "above 0"},
     {FRAME "<UniformMass vertexMass='1 1 1 0 0 0 -1 0 0 0 1'/>", ":2: error", "positive definite"},
@@ -77,6 +77,63 @@ static const fault errors[] = {
     {"<MechanicalObject>\n<UniformMass totalMass='1'/></MechanicalObject>", ":3: error", "only a Node"},
     {"<Node>\n</node>", ":3: error", "not well-formed"},
     {"<Node name='a&b=1'/>", ":2: error", "&amp;"},
+
+    /* Each of these would run on to a wrong result. */
+    {PIPELINE "<CollisionResponse response='FrictionContactConstraint'/>" BALL("") BALL(""), ":2: error",
+     "FreeMotionAnimationLoop"},
+    {PIPELINE "<CollisionResponse response='distanceLMConstraint'/>" BALL("") BALL(""), ":2: error",
+     "LMConstraintSolver"},
+    {"<FreeMotionAnimationLoop/><LCPConstraintSolver mu='0.6'/>" PIPELINE
+     "<CollisionResponse response='FrictionContactConstraint' responseParams='mu=0.1'/>",
+     ":2: error", "has mu=0.6 for every contact"},
+    {"<FreeMotionAnimationLoop mu='0.6'/>" PIPELINE
+     "<CollisionResponse response='FrictionContactConstraint' responseParams='mu=0.1'/>",
+     ":2: error", "has mu=0.6 for every contact"},
+    {PIPELINE "<CollisionResponse response='PenalityContactForceField' responseParams='mu=0.8'/>", ":2: error",
+     "PenaltyWithFriction"},
+    {PIPELINE "<CollisionResponse response='PenaltyWithFriction' responseParams='rolling=0.1'/>", ":2: error",
+     "no attribute 'rolling'"},
+    {PENALTY BALL("") BALL("contactRestitution='0.5'"), ":2: error", "has no restitution"},
+    {PENALTY BALL("") "\n" BALL("friction='0.5'"), ":3: error", "no attribute 'friction'"},
+    {"<include href='pipelines/rigid.xml'\nstiffness='5'/>", ":3: error", "spells out 'stiffness'"},
+    {"<include href='pipelines/rigid.xml'/>\n<Node>" FRAME "<SphereCollisionModel moving='0'/><ShapeMass/></Node>",
+     ":3: error", "has a mass"},
+    {"<CollisionPipeline/><BruteForceBroadPhase/><MinProximityIntersection/>" SHEET "\n<Node>" IMPLICIT POINTS
+     "<UniformMass totalMass='1'/><MeshTopology triangles='0 1 2'/><TriangleCollisionModel/></Node>",
+     ":3: error", "would pass through /Floor"},
+    {"<DefaultAnimationLoop/>\n<FreeMotionAnimationLoop/>", ":3: error", "keep one loop"},
+    {IMPLICIT POINTS "<UniformMass totalMass='1'/>\n<BilateralLagrangianConstraint first_point='0' second_point='1'/>",
+     ":3: error", "use FreeMotionAnimationLoop"},
+    {"<FreeMotionAnimationLoop/>" POINTS "\n<BilateralLagrangianConstraint first_point='0 2' second_point='1'/>",
+     ":3: error", "2 first points and 1 second"},
+    {POINTS "<Node><MechanicalObject/><IdentityMapping/>\n<FixedConstraint/></Node>", ":3: error", "a mapping drives"},
+    {POINTS "<UniformMass totalMass='1'/>\n<UncoupledConstraintCorrection compliance='1 2'/>", ":3: error",
+     "2 values for 3 points"},
+    {"<RegularGridTopology n='4 2 2'/><MechanicalObject/>\n<HexahedronFEMForceField youngModulus='1 2'/>", ":3: error",
+     "2 values for 3 elements"},
+    {"<RegularGridTopology max='0 1 1'/><MechanicalObject/>\n<TetrahedronFEMForceField/>", ":3: error",
+     "all its elements are flat"},
+    {POINTS "<MeshTopology triangles='0 1 2'/>\n<TetrahedronFEMForceField/>", ":3: error", "has no tetrahedra"},
+    {POINTS "\n<TriangleSetTopologyContainer quads='0 1 2 0'/>", ":3: error", "holds no quads"},
+    {POINTS "\n<LinearMovementConstraint keyTimes='1' movements='0 0 1'/>", ":3: error", "two key times"},
+    {"<MeshTopology name='a' position='@b.position'/>\n<MeshTopology name='b' position='@a.position'/>", ":3: error",
+     "waits for this component"},
+
+    /* The limits are for the whole scene. */
+    {POINTS "<Node><FixedConstraint indices='0-1999999'/></Node>\n<Node><FixedConstraint indices='0-18999999'/></Node>",
+     ":3: error", "indices from ranges"},
+    {"<MeshTopology name='a' edges='0-7999999'/><MeshTopology src='@a'/>\n<MeshTopology src='@a'/>", ":3: error",
+     "indices from ranges"},
+    {"<Node><RegularGridTopology n='20 20 20'/></Node>\n<Node><RegularGridTopology n='1000 1000 30'/></Node>",
+     ":3: error", "points in grids"},
+    {"<Node><MechanicalObject size='9'/></Node>\n<Node><MechanicalObject size='200000000'/></Node>", ":3: error",
+     "points that size and count ask for"},
+
+    /* Lines */
+    {"<Node xmlns:a='urn:a'\nxmlns='urn:b'\n dt='x'/>", ":4: error", "dt"},
+    {"<Node\rname='a>b'\r\rdt='x'/>", ":5: error", "dt"},
+    {"<!-- <Node a='\n' --><![CDATA[]]>\n<Node dt='x'/>", ":4: error", "dt"},
+    {"<Node>\r\r</node>", ":4: error", "not well-formed"},
 };
 
 LOOP_TEST(a_fault_is_refused_with_its_line_and_remedy, ABUT_COUNT(errors))
@@ -106,20 +163,9 @@ static const fault warnings[] = {
     {PENALTY BALL("") "\n" BALL("contactFriction='0.5'"), ":3: warning", "contactFriction has no effect"},
     {PENALTY BALL("") "\n<Node>" POINTS "<PointCollisionModel bothSide='1'/></Node>", ":3: warning", "both sides"},
     {PENALTY IMPLICIT SLAB "\n" BALL(""), ":3: warning", "no mass"},
-    {PIPELINE "<CollisionResponse response='FrictionContactConstraint'/>" BALL("") BALL(""), ":2: warning",
-     "FreeMotionAnimationLoop"},
-    {PIPELINE "<CollisionResponse response='distanceLMConstraint'/>" BALL("") BALL(""), ":2: warning",
-     "LMConstraintSolver"},
-    {"<FreeMotionAnimationLoop/><LCPConstraintSolver/>" PIPELINE
-     "<CollisionResponse response='FrictionContactConstraint' responseParams='mu=0.1'/>",
-     ":2: warning", "its own mu"},
-    {"<FreeMotionAnimationLoop/>" PIPELINE "<CollisionResponse response='FrictionContactConstraint'/>" BALL(
-         "") "\n<Node>" IMPLICIT FRAME "<UniformMass totalMass='1'/><SphereCollisionModel/></Node>",
-     ":3: warning", "UncoupledConstraintCorrection"},
     {PIPELINE "<RuleBasedContactManager response='nullptr' rules='default'/>", ":2: warning", "incomplete"},
     {"<CollisionPipeline/><DiscreteIntersection alarmDistance='1'/>", ":2: warning", "has no effect"},
     {"<CollisionPipeline/><NewProximityIntersection alarmDistance='0.1'/>", ":2: warning", "above alarmDistance"},
-    {PENALTY BALL("") BALL("contactRestitution='0.5'"), ":2: warning", "contactRestitution has no effect"},
     {"<MechanicalObject template='Rigid3d' position='0 0 0 0 0 1 1'/>", ":2: warning", "scaled to 1"},
     {"<MechanicalObject/>/>", ":2: warning", "outside any tag"},
 };
@@ -197,5 +243,17 @@ TEST(a_run_that_diverges_stops_with_the_body_and_the_step)
         steps++;
     expect_has(messages(), text("diverged in step %d, at point 0 of /Wild", steps + 1));
     expect(abut_scene_step(scene) == ABUT_ERR_RUN);
+}
+END_TEST
+
+TEST(a_component_that_abut_lacks_is_named_once_and_nothing_follows_from_it)
+{
+    expect(!try_load(
+        "", "<Node><BeamFEMForceField/></Node><CylinderGridTopology name='grid'/><MechanicalObject src='@grid'/>"
+            "<TetrahedronFEMForceField/>\n<BeamFEMForceField/>"));
+    ck_assert_str_eq(messages(), "scene.scn:2: error: Abut lacks SOFA's component BeamFEMForceField; remove it, or "
+                                 "give it by a plugin of your own with --plugins\n"
+                                 "scene.scn:2: error: Abut lacks SOFA's component CylinderGridTopology; remove it, or "
+                                 "give it by a plugin of your own with --plugins\n");
 }
 END_TEST

@@ -39,6 +39,11 @@ static const char *const tables[][2] = {
      "\nleft,1,apart,-1,"},
     {PAIRS " (Grad)\nturned,1,1,1,3,1,1,5,180\n", "\nturned,1,apart"},
     {"# " PAIRS "\n" FIRST, "\nfirst,1,apart"},
+    {PAIRS "\nmin gap,1,1,1,3,1,1,5,0\n", "\nmin gap,1,apart"},
+    {PAIRS "\n# 1,2\n#Total,1,1,1,3,1,1,9,0\n#1,1,1,1,3,1,1,5,0\n", "nz\n#1,1,apart"},
+    {"# a1 b1 c1 a2 b2 c2 x2\n1.0e+00 1.0e+00 1.0e+00 3.0e+00 1.0e+00 1.0e+00 5.0e+00\n", "\n1,1,apart"},
+    {"# a1,b1,c1,a2,b2,c2,x2\n1 1 1 3 1 1 5\n", "\n1,1,apart"},
+    {"a1 (mm)  b1  c1  a2  b2  c2  x2 (mm)\r\n 1  1  1  3  1  1  5\r\n", "\n1,1,apart"},
     {PAIRS "\nsummit,1,1,1,3,1,1,5,0\n", "\nsummit,1,apart"},
 };
 
@@ -54,6 +59,13 @@ static const char *const doubtful[][2] = {
     {PAIRS "\n" FIRST "Total,1,1,1,3,1,1,5,0\n", "t.csv:3: error: the row 'Total' is a summary"},
     {"n," PAIRS "\n1," FIRST "2,Mean,1,1,1,3,1,1,5,0\n", "t.csv:3: error: the row 'Mean' is a summary"},
     {"a1,b1,c1,a2,b2,c2\n1,1,1,1,1,1\n#DIV/0!,1,1,1,1,1\n", "t.csv:3: error: 'a1' holds '#DIV/0!'"},
+    {PAIRS "\n" FIRST "Grand total,1,1,1,3,1,1,5,0\n", "t.csv:3: error: the row 'Grand total' is a summary"},
+    {PAIRS "\n" FIRST FIRST ",2,2,2,6,2,2,10,0\n", "t.csv:4: error: this row holds the sum"},
+    {PAIRS "\n" FIRST "#first,1,1,1,3,1,1,5,0\n", "t.csv:3: error: '#first' could be a label or begin a comment"},
+    {PAIRS "\n" FIRST "far,1,1,1,3,1,1,1.250,0\n", "t.csv:3: error: the point in '1.250' could mark thousands"},
+    {"\xff\xfe" PAIRS "\xd8\xd8\xd8"
+     "ab",
+     "its encoding is none of"},
     {"a1 (mm),b1,c1,a2,b2,c2,x2 [m]\n1,1,1,1,1,1,1\n", "t.csv:1: error: 'a1 (mm)' and 'x2 [m]' differ in their units"},
 };
 
@@ -126,11 +138,10 @@ static void read_in_parallel(void *data)
     abut_parallel_for(64, 1, read_halves, data);
 }
 
-/* It needs the system's sources of locales. */
 TEST(a_host_with_decimal_commas_changes_nothing)
 {
     if (shell("localedef -i de_DE -f ISO-8859-1 ./commas") != 0)
-        return;
+        skip("the system has no sources of locales");
     expect(setenv("LOCPATH", ".", 1) == 0 && setlocale(LC_ALL, "commas"));
     ck_assert_str_eq(text("%g", 0.5), "0,5");
     write_file("m.obj", "v 0.5 1.25 0\n");
@@ -153,5 +164,17 @@ TEST(a_run_that_another_output_fails_keeps_the_earlier_file_of_a_component)
     write_file("w.txt", "good");
     expect(shell(ABUT " run s.scn --steps 500 --every 1 --states /dev/full") == 1);
     ck_assert_str_eq(read_file("w.txt"), "good");
+}
+END_TEST
+
+LOOP_TEST(a_scene_is_read_in_the_encoding_that_it_declares, 3)
+{
+    static const char *const cases[][3] = {
+        {"windows-1252", "\x80\x9c", "/€œ"}, {"Shift_JIS", "\x90\xce", "/石"}, {"windows-1252", "œ", "/œ"}};
+    write_file("s.scn",
+               text("<?xml version='1.0' encoding='%s'?>\n<Node><Node name='%s'><MechanicalObject/></Node></Node>",
+                    cases[_i][0], cases[_i][1]));
+    expect(shell(ABUT " run s.scn --steps 0 --states -") == 0);
+    expect_has(out, text(",%s,", cases[_i][2]));
 }
 END_TEST

@@ -43,10 +43,11 @@ TEST(an_include_overrides_only_what_is_spelt_out)
     write_file("parts/body.xml", "<Node name='Body'><MeshOBJLoader name='l' filename='one.obj'/><MechanicalObject "
                                  "name='outer' src='@l' dx='0' dy='0'/>"
                                  "<Node name='Inner'><MechanicalObject dy='0'/></Node></Node>");
-    abut_scene *scene = load("<include href='parts\\body.xml' name='Renamed' dx='5' outer__dy='7' dz='9'/>");
+    abut_scene *scene = load("<include href='parts\\body.xml' name='Renamed' dx='5' outer__dy='7'/>");
     expect_vector(state_of(scene, "Renamed")->x[0], abut_vec(6, 7, 0), 0);
     expect_vector(state_of(scene, "Inner")->x[0], abut_zero(), 0);
-    expect_has(messages(), "scene.scn:2: warning: 'dz' has no effect");
+    expect(!try_load("", "<include href='parts/body.xml' dz='9'/>"));
+    expect_has(messages(), "scene.scn:2: error: no component in parts/body.xml spells out 'dz'");
 }
 END_TEST
 
@@ -77,7 +78,7 @@ TEST(old_names_load_with_their_old_defaults)
     abut_scene *scene =
         load_with(DOWN, "<DefaultPipeline/><BruteForceDetection/><DefaultContactManager/><CollisionGroup/>"
                         "<Node name='A'><EulerImplicit/><CGSolver threshold='0'/><MechanicalObject "
-                        "template='Vec3f'/><UniformMass/><TSphereModel/></Node>");
+                        "template='Vec3f'/><UniformMass mass='1'/><TSphereModel/></Node>");
     run(scene, 1);
     expect_near(state_of(scene, "A")->v[0].z, -0.01 * G / (1 + 0.01 * 0.1), 1e-14);
 }
@@ -127,5 +128,51 @@ TEST(display_passes_quietly)
          "output='@v'/></Node>"
          "<Node><VisualModel/><IdentityMapping/></Node>");
     ck_assert_str_eq(messages(), "");
+}
+END_TEST
+
+static const char *const set_paths[] = {"/A/Sphere2", "/A/SphereCollisionModel2", "A/TSphereModel2", "/A/second"};
+
+LOOP_TEST(an_override_finds_a_component_by_its_type_however_that_is_spelt, ABUT_COUNT(set_paths))
+{
+    abut_scene *scene = NULL;
+    const char *const overrides[] = {text("%s.radius=3", set_paths[_i]), "/A/Sphere.radius=2", NULL};
+    expect(abut_scene_parse(context_with(1), "s.scn",
+                            "<Node><Node name='A'><MechanicalObject/><Sphere/><Sphere name='second'/></Node></Node>",
+                            &(abut_load_options){overrides}, &scene) == ABUT_OK);
+    abut_model *const *models = abut_scene_models(scene, &(size_t){0});
+    expect(models[0]->radius[0] == 2 && models[1]->radius[0] == 3);
+    abut_scene_free(scene);
+}
+END_TEST
+
+#define BAR "<RegularGridTopology name='grid' n='4 2 2' max='3 1 1'/><MechanicalObject name='state'/>"
+#define REGION "<BoxROI name='roi' box='-1 -1 -1 2.5 2 2' position='@state.position'/>"
+#define PART "<HexahedronSetTopologyContainer name='made' hexahedra='@roi.hexahedraInROI'/>"
+#define SPLIT "<Hexa2TetraTopologicalMapping input='@/grid' output='@/A/made'/>"
+
+/* In each, the node A has a topology `made`, which must get so many cells. */
+static const struct {
+    const char *inside, *after;
+    size_t cells;
+} makers[] = {
+    {REGION PART, "", 2},
+    {PART REGION, "", 2},
+    {"<TetrahedronSetTopologyContainer name='made'/>" SPLIT, "", 18},
+    {SPLIT "<TetrahedronSetTopologyContainer name='made'/>", "", 18},
+    {"<TetrahedronSetTopologyContainer name='made' tetrahedra='@/B/whole.tetrahedra'/>",
+     "<Node name='B'><TetrahedronSetTopologyContainer name='whole'/></Node><Node><Hexa2TetraTopologicalMapping "
+     "input='@/grid' output='@/B/whole'/></Node>",
+     18},
+    {"<BoxROI name='roi' box='-1 -1 -1 2.5 2 2' position='@/B/copy.position'/>" PART,
+     "<Node name='B'><MechanicalObject name='copy'/><IdentityMapping/></Node>", 2},
+};
+
+LOOP_TEST(a_value_is_made_before_it_is_read, ABUT_COUNT(makers))
+{
+    const abut_scene *scene = load(text(BAR "<Node name='A'>%s</Node>%s", makers[_i].inside, makers[_i].after));
+    const abut_topology *made = abut_find(abut_scene_root(scene)->children.at[0], ABUT_TOPOLOGY_ID, ABUT_HERE)->self;
+    expect(abut_topology_count(made, ABUT_HEXAHEDRON) + abut_topology_count(made, ABUT_TETRAHEDRON) ==
+           makers[_i].cells);
 }
 END_TEST

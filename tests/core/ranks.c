@@ -320,7 +320,7 @@ END_TEST
 LOOP_TEST(a_checkpoint_resumes_on_any_number_of_ranks, 3)
 {
     if (access(BUILD_FOLDER "/modules/store/hdf5.la", F_OK) != 0)
-        return;
+        skip("this build has no HDF5");
     const int before = (const int[]){3, 1, 2}[_i], after = (const int[]){2, 4, 1}[_i];
     write_bed(true, _i == 0 ? "" : "room='0.9'",
               text("<%sCollisionModel src='@fill' selfCollision='1'/>", _i == 1 ? "Polygon" : "Circle"), "");
@@ -401,5 +401,31 @@ TEST(other_commands_run_once_and_ranks_can_run_alone)
     write_file("s.scn", "<Node>" PAIR "</Node>");
     expect(shell(MPIRUN " -np 3 " ABUT " contacts s.scn") == 0 && times_in(out, "model_a") == 1);
     expect(shell("ABUT_MPI=0 " MPIRUN " -np 2 " ABUT " run s.scn --steps 1") == 0 && times_in(err, "1 steps") == 2);
+}
+END_TEST
+
+TEST(the_launcher_of_another_mpi_is_noticed)
+{
+    write_file("s.scn", "<Node/>");
+    expect(shell("ASAN_OPTIONS=detect_leaks=0 PMI_SIZE=2 PMI_RANK=0 " ABUT " run s.scn --states s.csv") == 2);
+    expect_has(err, "the launcher has started 2 processes, but Abut's MPI finds 1");
+    expect(access("s.csv", F_OK) != 0);
+}
+END_TEST
+
+/* In a process of its own, which ends without the check for leaks that MPI's libraries would fail. */
+TEST(a_second_context_joins_mpi_too)
+{
+    const pid_t child = fork();
+    for (int round = 0; child == 0 && round < 2; round++) {
+        abut_context *context = NULL;
+        if (abut_context_create(&(abut_settings){.threads = 1, .team = true}, &context) != ABUT_OK)
+            _exit(1);
+        abut_context_free(context);
+    }
+    if (child == 0)
+        _exit(0);
+    int status = 1;
+    expect(waitpid(child, &status, 0) == child && status == 0);
 }
 END_TEST

@@ -1,7 +1,7 @@
 # shellcheck shell=sh
-# A stranger's plugins: a concave shape, one of another ABI version, and a file that is no library.
+# A stranger's plugins: a concave shape, one of another ABI version, one that lacks a symbol, and a file that is no library.
 source=${top:?}/tests/stranger
-for name in torus stale; do
+for name in torus stale unbound; do
     mkdir "$name"
     compile "$source/$name.c" "$name/$name.so" -shared -fPIC
 done
@@ -15,3 +15,4 @@ expect 2 "there is no plugin 'torus'" check "$source/torus.scn"
 expect 2 "the plugin 'stale' was built for ABI version" check "$source/torus.scn" --plugins stale --plugins torus
 echo "not a library" >stale/stale.so
 expect 2 "stale.so: error: cannot load this plugin" components --plugins stale
+expect 2 "function_of_a_forgotten_library" components --plugins unbound

@@ -82,10 +82,10 @@ static abut_scene *busy_scene(const char *phase, uint32_t threads, const char *l
 {
     const char *balls = "", *boxes = "", *correction = *loop ? "<UncoupledConstraintCorrection/>" : "";
     seed(5);
-    for (int k = 0; k < 1200; k++)
+    for (int k = 0; k < 1320; k++)
         balls = text("%s%s", balls,
-                     vector_text(abut_vec(0.3 * (k % 30) - 4.5, 0.3 * (k / 30 % 20) - 4.5 + uniform(0, 0.02),
-                                          k < 600 ? 0.4 : 0.68)));
+                     vector_text(abut_vec(0.3 * (k % 30) - 4.5, 0.3 * (k / 30 % 22) - 4.5 + uniform(0, 0.02),
+                                          k < 660 ? 0.4 : 0.68)));
     for (int k = 0; k < 6; k++)
         boxes = text(
             "%s%s", boxes,
@@ -115,7 +115,7 @@ LOOP_TEST(neither_threads_nor_the_broad_phase_change_a_bit, 2)
     }
     size_t count = 0;
     abut_state *const *states = abut_scene_states(scenes[0], &count);
-    expect(abut_scene_stats(scenes[0])->contacts > 1500);
+    expect(abut_scene_stats(scenes[0])->contacts > 2000);
     for (size_t k = 1; k < 3; k++)
         for (size_t s = 0; s < count; s++)
             expect(memcmp(abut_scene_states(scenes[k], &count)[s]->x, states[s]->x,

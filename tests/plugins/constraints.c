@@ -17,21 +17,21 @@ static const struct {
     const char *constraint;
     abut_vec3 first, second;
 } held[] = {
-    {"<FixedProjectiveConstraint/>", {1, 1, 1}, {1.1, 1.2, 1.3}},
+    {"<FixedProjectiveConstraint/>", {0, 0, 0}, {1.1, 1.2, 1.3}},
     {"<FixedProjectiveConstraint indices='1' activate_projectVelocity='1'/>", {1.1, 1.2, 1.3}, {0, 0, 0}},
-    {"<FixedProjectiveConstraint fixAll='1'/>", {1, 1, 1}, {1, 1, 1}},
+    {"<FixedProjectiveConstraint fixAll='1' activate_projectVelocity='0'/>", {1, 1, 1}, {1, 1, 1}},
     {"<FixedProjectiveConstraint activate_projectVelocity='1' endTime='0.055'/>", {0.04, 0.08, 0.12}, {1.1, 1.2, 1.3}},
-    {"<PartialFixedProjectiveConstraint fixedDirections='1 0 1'/>", {1, 1.2, 1}, {1.1, 1.2, 1.3}},
+    {"<PartialFixedProjectiveConstraint fixedDirections='1 0 1'/>", {0, 1.2, 0}, {1.1, 1.2, 1.3}},
     {"<PartialFixedProjectiveConstraint fixedDirections='0 1 0' fixAll='1' projectVelocity='1'/>",
      {1.1, 0, 1.3},
      {1.1, 0, 1.3}},
-    {"<PartialFixedProjectiveConstraint activate_projectVelocity='1'/>", {1, 1, 1}, {1.1, 1.2, 1.3}},
-    {"<FixedPlaneProjectiveConstraint direction='1 1 0' indices='0'/>", {0.95, 1.05, 1.3}, {1.1, 1.2, 1.3}},
-    {"<FixedPlaneProjectiveConstraint direction='1 0 0' dmin='0' dmax='3'/>", {1.1, 1.2, 1.3}, {1, 1.2, 1.3}},
-    {"<BoxConstraint box='3 1 1 1 -1 -1'/>", {1.1, 1.2, 1.3}, {1, 1, 1}},
-    {"<BoxConstraint/>", {1, 1, 1}, {1.1, 1.2, 1.3}},
+    {"<PartialFixedProjectiveConstraint projectVelocity='0'/>", {1, 1, 1}, {1.1, 1.2, 1.3}},
+    {"<FixedPlaneProjectiveConstraint direction='1 1 0' indices='0'/>", {-0.05, 0.05, 1.3}, {1.1, 1.2, 1.3}},
+    {"<FixedPlaneProjectiveConstraint direction='1 0 0' dmin='0' dmax='3'/>", {1.1, 1.2, 1.3}, {0, 1.2, 1.3}},
+    {"<BoxConstraint box='3 1 1 1 -1 -1'/>", {1.1, 1.2, 1.3}, {0, 0, 0}},
+    {"<BoxConstraint/>", {0, 0, 0}, {1.1, 1.2, 1.3}},
     {"<BoxROI name='r' box='1 0 0 2 0 0'/><FixedProjectiveConstraint indices='@r.indicesOut'/>",
-     {1, 1, 1},
+     {0, 0, 0},
      {1.1, 1.2, 1.3}},
 };
 
@@ -51,7 +51,7 @@ static const struct {
 } held_frames[] = {
     {"<FixedProjectiveConstraint activate_projectVelocity='1'/>", {0, 0, 0}, {0, 0, 0}},
     {"<PartialFixedProjectiveConstraint fixedDirections='1 0 0 0 1 1' projectVelocity='1'/>", {0, 1.2, 1.3}, {1, 0, 0}},
-    {"<FixedPlaneProjectiveConstraint direction='0 0 1 0 0 0 1' indices='0'/>", {1.1, 1.2, 1}, {1, 1, 1}},
+    {"<FixedPlaneProjectiveConstraint direction='0 0 1 0 0 0 1' indices='0'/>", {1.1, 1.2, 0}, {1, 1, 1}},
 };
 
 LOOP_TEST(each_constraint_holds_a_frame, ABUT_COUNT(held_frames))

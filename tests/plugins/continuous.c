@@ -50,7 +50,7 @@ LOOP_TEST(no_shape_passes_through_any_wall, ABUT_COUNT(bullets) * ABUT_COUNT(wal
 {
     const size_t bullet = (size_t)_i % ABUT_COUNT(bullets), wall = (size_t)_i / ABUT_COUNT(bullets);
     if (bullet == 9 && !abut_offer_find(context_with(1), "ConvexDecompositionCollisionModel"))
-        return;
+        skip("this build has no Qhull");
     seed((uint64_t)_i);
     for (size_t loop = 0; loop < ABUT_COUNT(loops); loop++) {
         const abut_vec3 velocity = {uniform(-20, 20), uniform(-20, 20), -pow(10, uniform(2, 4))};
@@ -173,14 +173,14 @@ TEST(a_lone_point_stops_at_a_plane)
 }
 END_TEST
 
-TEST(a_stiff_sheet_that_is_dragged_along_is_reported)
+TEST(a_stiff_sheet_that_is_dragged_along_stops_the_run)
 {
     abut_scene *scene =
         load(text("%s%s<Node><RegularGridTopology n='1 9 9' min='0 -0.5 -0.5' max='0 0.5 0.5'/><MechanicalObject/>"
                   "<UniformMass totalMass='0.1'/><MeshSpringForceField stiffness='1e5'/><FixedProjectiveConstraint "
                   "indices='0 8 72 80'/>" SURFACE("") "</Node>",
                   loops[1], solid("A", abut_vec(-0.13, 0.03, 0), abut_vec(10, 0, 0), abut_zero(), 1e4, sphere(0.05))));
-    run(scene, 5);
+    run_to_failure(scene, 5);
     expect_has(messages(), "more energy than the scene had");
 }
 END_TEST
@@ -277,14 +277,14 @@ TEST(threads_change_nothing)
 }
 END_TEST
 
-TEST(a_crossing_that_constraints_force_is_reported)
+TEST(a_crossing_that_constraints_force_stops_the_run)
 {
     abut_scene *scene = load(
         text(GUARDED_PENALTIES(200) SHEET "%s",
              particles("A", "0 0 1 1 0 1 0 0 2",
                        "<MeshTopology triangles='0 1 2'/><UniformMass totalMass='1'/><TriangleCollisionModel/>"
                        "<LinearMovementConstraint indices='0 1 2' keyTimes='0 0.1' movements='0 0 0 0 0 -4.1'/>")));
-    run(scene, 9);
+    run_to_failure(scene, 9);
     expect_has(messages(), "could not be kept from crossing");
 }
 END_TEST

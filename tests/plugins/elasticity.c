@@ -225,13 +225,14 @@ TEST(a_large_mesh_gives_the_same_results_in_any_order_of_its_elements)
 }
 END_TEST
 
-TEST(a_field_without_its_kind_of_element_warns_and_does_nothing)
+/* Two cubes in a row, of which only the second is stiff. */
+LOOP_TEST(a_field_splits_cells_and_takes_a_modulus_for_each, 2)
 {
-    abut_scene *scene = load_body("<RegularGridTopology computeTriangleList='0'/><MechanicalObject restScale='2'/>"
-                                  "<TetrahedralCorotationalFEMForceField/><TriangularFEMForceField/>");
-    expect_has(messages(), "has no tetrahedra");
-    expect_has(messages(), "has no triangles");
-    expect_vector(forces_of(scene, "A")[7], abut_zero(), 0);
+    abut_scene *scene = load_body(
+        text("<RegularGridTopology n='3 2 2' max='2 1 1'/><MechanicalObject restScale='2'/><%s youngModulus='0 10'/>",
+             _i ? "TetrahedralCorotationalFEMForceField" : "TetrahedronFEMForceField"));
+    expect_vector(forces_of(scene, "A")[0], abut_zero(), 0);
+    expect(forces_of(scene, "A")[2].x > 0);
 }
 END_TEST
 

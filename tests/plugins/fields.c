@@ -58,7 +58,9 @@ LOOP_TEST(a_cube_meets_every_shape_as_a_box_does, 16)
         at = abut_madd(at, uniform(-0.01, 0.03) - far.gap, far.normal);
         put_frame(box, "B", at, turn);
         put_frame(field, "B", at, turn);
-        expect_near(nearest(field).gap, nearest(box).gap, (_i < 8 ? 0.15 : 0.05) * 0.04);
+        /* In spacings. Between two meshes' fields, the edges that cross are both known only at their nodes, so the
+         * errors of two samplings add up. */
+        expect_near(nearest(field).gap, nearest(box).gap, (_i < 8 ? 0.15 : _i < 15 ? 0.02 : 0.04) * 0.04);
     }
 }
 END_TEST

@@ -91,6 +91,16 @@ static const struct {
      "<VTKFile><PolyData><Piece NumberOfPoints='4' NumberOfPolys='2'>" XML_POINTS
      "<Polys>" ARRAY("connectivity", "Int32", "2 1 0 0 1 2 3")
          ARRAY("offsets", "Int32", "3 7") "</Polys></Piece></PolyData></VTKFile>"},
+    {GMSH, "|||0 1 2 3|", MSH2("1\n1 137 0 7 3 9 1 7 7 7 7 7 7 7 7 7 7 7 7\n")},
+    {GMSH, "|||0 1 2 3|", MSH2("1\n1 32 0 7 3 9 1 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7\n")},
+    {VTK, SOLID, GRID "cell_types 2\n5 10\nPOINT_DATA 4\nSCALARS s int\n1 2 3 4\nCELLS 2 9\n3 2 1 0\n4 0 1 2 3\n"},
+    {VTK, SOLID,
+     "# vtk\n\nBINARY\nDATASET UNSTRUCTURED_GRID\nCELL_TYPES 2\n{I 5 10}\nCELLS 2 9\n{I 3 2 1 0 4 0 1 2 3}\nPOINTS 4 "
+     "Float\n{F " POINTS "}\n"},
+    {PLY, "|0 1 2 2 1 3 3 0 1|||",
+     "ply\nformat ascii 1.0\nCreated by Blender3D 249\nelement vertex 4\nproperty float x\nproperty float y\nproperty "
+     "float z\n"
+     "element tristrips 1\nproperty list int int vertex_indices\nend_header\n" POINTS "\n8 0 1 2 3 -1 3 0 1\n"},
     {PLY, FACES, PLY_HEAD("ascii") POINTS "\n3 2 1 0 -1\n4 0 1 2 3 -1\n"},
     {PLY, FACES, PLY_HEAD("binary_little_endian") "{f " POINTS "}{b 3}{i 2 1 0}{h -1}{b 4}{i 0 1 2 3}{h -1}"},
     {PLY, FACES, PLY_HEAD("binary_big_endian") "{F " POINTS "}{b 3}{I 2 1 0}{H -1}{b 4}{I 0 1 2 3}{H -1}"},
@@ -163,14 +173,46 @@ TEST(text_stl_that_is_cut_between_facets_gets_a_warning)
 }
 END_TEST
 
-TEST(cells_that_are_left_out_get_a_warning)
+TEST(no_cell_is_left_out)
 {
-    const char *odd_cells = MSH2("3\n1 99 0 7 3\n2 7 0 7 3 9 1 1\n3 1 0 3 7\n");
-    ck_assert_str_eq(elements(loaded(GMSH, "mesh", odd_cells, "")), "1 0||||");
-    expect_has(messages(), "2 cells of shapes that Abut lacks");
-    ck_assert_str_eq(elements(loaded(VTK, "mesh", SURFACE "LINES 1 3\n2 0 1\nPOLYGONS 1 4\n3 0 1 2\n", "")),
-                     "|0 1 2|||");
-    expect_has(messages(), "polylines beside other cells");
+    ck_assert_str_eq(elements(loaded(VTK, "mesh", SURFACE "LINES 1 3\n2 0 3\nPOLYGONS 1 4\n3 0 1 2\n", "")),
+                     "0 3 1 2 2 0 0 1|0 1 2|||");
+    write_mesh("mesh", MSH2("2\n2 7 0 7 3 9 1 1\n3 1 0 3 7\n"));
+    expect(!try_load("", "<" GMSH " filename='mesh'/>"));
+    expect_has(messages(), "1 cells of shapes that Abut lacks");
+}
+END_TEST
+
+/* A comb of `teeth` teeth in a random plane, which starts at any corner and runs either way round. */
+LOOP_TEST(a_concave_face_is_covered_exactly, 24)
+{
+    seed((uint64_t)_i);
+    const abut_quat turn = random_turn();
+    const size_t teeth = 1 + (size_t)_i / 3, count = _i < 3 ? 4 : 4 * teeth, first = (size_t)uniform(0, (double)count);
+    const char *vertices = "", *face = "";
+    for (size_t k = 0; k < count; k++) {
+        const size_t column = (k + 1) / 2 - 1;
+        abut_vec3 at = k == 0           ? abut_zero()
+                       : k + 1 == count ? abut_vec(2 * (double)teeth - 1, 0, 0)
+                                        : abut_vec(floor((double)k / 2), column % 2 ? 1 : 3, 0);
+        if (_i < 3) /* a dart */
+            at = (const abut_vec3[]){{0, 0, 0}, {2, 1, 0}, {4, 0, 0}, {2, 3, 0}}[k];
+        vertices = text("%s%s%s\n", vertices, _i % 3 == 0 ? "v " : "", vector_text(abut_rotate(turn, at)));
+        face = text("%s %zu", face, (first + (_i % 2 ? k : count - k)) % count + (_i % 3 == 0));
+    }
+    const char *const files[][2] = {
+        {"MeshOBJLoader", text("%sf%s\n", vertices, face)},
+        {"MeshOffLoader", text("%zu 1 0\n%s%zu%s\n", count, vertices, count, face)},
+        {VTK, text("# vtk\n\nASCII\nDATASET POLYDATA\nPOLYGONS 1 9\n%zu%s\nPOINTS %zu DOUBLE\n%s", count, face, count,
+                   vertices)}};
+    const abut_topology *mesh = loaded(files[_i % 3][0], "mesh", files[_i % 3][1], "triangulate='1'");
+    double area = 0;
+    for (size_t t = 0; t < abut_topology_count(mesh, ABUT_TRIANGLE); t++) {
+        const uint32_t *at = abut_topology_element(mesh, ABUT_TRIANGLE, t);
+        const abut_vec3 *p = mesh->points.at;
+        area += abut_length(abut_cross(abut_sub(p[at[1]], p[at[0]]), abut_sub(p[at[2]], p[at[0]]))) / 2;
+    }
+    expect_near(area, _i < 3 ? 4 : 4 * (double)teeth - 1, 1e-12);
 }
 END_TEST
 
@@ -196,7 +238,6 @@ static const struct {
     {VTK, "cannot undo vtkLZ4DataCompressor", XML("compressor='vtkLZ4DataCompressor'", ">", "")},
     {PLY, "mesh:13: error: this names point 5", PLY_HEAD("ascii") POINTS "\n3 2 1 5 0\n"},
     {PLY, "the file goes on", PLY_HEAD("binary_little_endian") "{f " POINTS "}{b 0}{h 0}{b 0}{h 0}{b 3}{i 2 1 0}{h 0}"},
-    {PLY, "no strips", "ply\nelement tristrips 1\nproperty list int int vertex_indices\nend_header\n3 0 1 2\n"},
     {PLY, "a vertex holds inf", PLY_HEAD("binary_big_endian") "{F 0 inf 0}"},
     {PLY, "mesh:2: error: 'text' is no format", PLY_HEAD("text")},
     {STL, "at byte 84: the data ends", STL_HEAD "{i 2000000000}"},

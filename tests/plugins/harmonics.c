@@ -53,11 +53,10 @@ static void invent_grain(const char *name, bool both)
     fclose(file);
 }
 
-static bool has_aggregate(void)
+static void need_aggregate(void)
 {
     if (access(AGGREGATE, R_OK) != 0)
-        fputs("SKIP: the real aggregate, since there is no ../shared\n", stderr);
-    return access(AGGREGATE, R_OK) == 0;
+        skip("there is no ../shared");
 }
 
 /* At a mean radius of 1. */
@@ -88,9 +87,8 @@ static abut_surface dense_mesh(void)
 
 TEST(case_23_the_volume_of_a_real_aggregate)
 {
-    if (has_aggregate())
-        expect_near(weigh("<SphericalHarmonicCollisionModel filename='" AGGREGATE "'/>").volume, 483.697706,
-                    1e-8 * 483.7);
+    need_aggregate();
+    expect_near(weigh("<SphericalHarmonicCollisionModel filename='" AGGREGATE "'/>").volume, 483.697706, 1e-8 * 483.7);
 }
 END_TEST
 
@@ -175,8 +173,8 @@ LOOP_TEST(gaps_are_those_of_a_dense_mesh, 6)
 {
     if (_i < 3)
         invent_grain("grain.txt", false);
-    else if (!has_aggregate())
-        return;
+    else
+        need_aggregate();
     const char *grain = text("<SphericalHarmonicCollisionModel filename='%s' scale='%.17g'/>",
                              _i < 3 ? "grain.txt" : AGGREGATE, _i < 3 ? 1 : 1 / read_aggregate());
     const char *others[] = {grain, "<SphereCollisionModel radius='0.6'/>",

@@ -88,7 +88,7 @@ static abut_scene *tumbler(const char *solver, const char *attribute)
 /* In its own frame, a symmetric top's spin circles its axis at the rate (I3 - I1) / I1 times the spin about it. */
 LOOP_TEST(a_top_precesses_only_when_its_inertia_turns, ABUT_COUNT(tumblers))
 {
-    abut_scene *as_sofa = tumbler(tumblers[_i], ""), *scene = tumbler(tumblers[_i], "rotateInertia='1'");
+    abut_scene *as_sofa = tumbler(tumblers[_i], "rotateInertia='0'"), *scene = tumbler(tumblers[_i], "");
     run(as_sofa, 1000);
     run(scene, 1000);
     expect_vector(state_of(as_sofa, "A")->v[1], abut_vec(1, 0, 2), 0);
@@ -98,11 +98,11 @@ LOOP_TEST(a_top_precesses_only_when_its_inertia_turns, ABUT_COUNT(tumblers))
 }
 END_TEST
 
-TEST(the_threshold_stops_a_light_body_after_the_first_solve_as_in_sofa)
+TEST(a_written_threshold_stops_a_light_body_after_the_first_solve_as_in_sofa)
 {
-    abut_scene *scene =
-        load_with(DOWN, "<Node name='A'><EulerImplicitSolver/><CGLinearSolver/><MechanicalObject/><UniformMass "
-                        "totalMass='0.01'/></Node>");
+    abut_scene *scene = load_with(
+        DOWN, "<Node name='A'><EulerImplicitSolver/><CGLinearSolver threshold='1e-5'/><MechanicalObject/><UniformMass "
+              "totalMass='0.01'/></Node>");
     run(scene, 5);
     expect_near(state_of(scene, "A")->v[0].z, -0.01 * G, 1e-15);
 }

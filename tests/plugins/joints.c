@@ -48,8 +48,6 @@ static const struct {
     {EXACT, "", 0},
     {EXACT, "activate='0'", -1},
     {EXACT, "rest_vector='0 0 0.25'", 0.25},
-    {EXACT, "endTime='0'", 0},
-    {EXACT, "first_point='0 0' second_point='0'", 0},
     {EXACT " maxIterations='2'", "load='0.25'", -0.75 * 0.75},
     {EXACT " maxIterations='1' sor='0.5'", "", -0.5},
     {EXACT " regularizationTerm='3'", "", -0.75},

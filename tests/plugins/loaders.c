@@ -80,9 +80,10 @@ TEST(unused_points_can_be_left_out)
 }
 END_TEST
 
-TEST(a_scale_of_three_numbers_is_ignored_and_a_projection_refused)
+TEST(a_scale_of_three_unequal_numbers_is_ignored_and_a_projection_refused)
 {
-    expect_vector(loaded("MeshOBJLoader", "m.obj", SQUARE, "scale='2 2 2'")->points.at[2], abut_vec(1, 1, 0), 0);
+    expect_vector(loaded("MeshOBJLoader", "m.obj", SQUARE, "scale='2 2 2'")->points.at[2], abut_vec(2, 2, 0), 0);
+    expect_vector(loaded("MeshOBJLoader", "m.obj", SQUARE, "scale='2 2 0'")->points.at[2], abut_vec(1, 1, 0), 0);
     expect_has(messages(), "scene.scn:2: warning: MeshOBJLoader: scale has three values, so it counts as 1");
     expect(!try_load("", "<MeshOBJLoader filename='m.obj' transformation='1 0 0 0 0 1 0 0 0 0 1 0 5 0 0 1'/>"));
     expect_has(messages(), "ending in 0 0 0 1");
@@ -119,17 +120,16 @@ END_TEST
 static const struct {
     const char *state;
     abut_vec3 first;
-    const char *warning;
 } placed_spheres[] = {
-    {"position='@balls.position'", {2, 2, 3}, NULL},
-    {"position='@balls.position' dy='1'", {2, 3, 3}, NULL},
-    {"src='@balls'", {3, 2, 3}, NULL},
-    {"src='@balls' translation='0 1 0'", {2, 3, 3}, NULL},
-    {"src='@balls' dy='1'", {3, 2, 3}, "dy has no effect"},
-    {"src='@balls' scale='3'", {3, 2, 3}, "scale has no effect"},
+    {"position='@balls.position'", {2, 2, 3}},
+    {"position='@balls.position' dy='1'", {2, 3, 3}},
+    {"src='@balls'", {2, 2, 3}},
+    {"src='@balls' translation='0 1 0'", {2, 3, 3}},
+    {"src='@balls' dy='1'", {2, 3, 3}},
+    {"src='@balls' scale='3'", {6, 6, 9}},
 };
 
-LOOP_TEST(src_hands_the_transform_of_spheres_to_the_state, ABUT_COUNT(placed_spheres))
+LOOP_TEST(the_transform_of_spheres_is_applied_once, ABUT_COUNT(placed_spheres))
 {
     write_file("m.sph", "sph 1.0\nnums 2\n# two\nsphe 1 1 2 3 0.5\nsphe 2 0 0 0 0.25\n");
     const abut_scene *scene =
@@ -138,7 +138,7 @@ LOOP_TEST(src_hands_the_transform_of_spheres_to_the_state, ABUT_COUNT(placed_sph
     const abut_reals *radii = abut_field(abut_scene_root(scene)->components.at[0], "listRadius", ABUT_REALS);
     expect(radii->count == 2 && radii->at[1] == 0.25);
     expect_vector(state_of(scene, "root")->x[0], placed_spheres[_i].first, 1e-15);
-    expect(placed_spheres[_i].warning ? strstr(messages(), placed_spheres[_i].warning) != NULL : !*messages());
+    ck_assert_str_eq(messages(), "");
 }
 END_TEST
 

@@ -12,14 +12,14 @@ static const struct {
     {"ConstantForceField indices='0 2' forces='1 2 3 4 5 6' indexFromEnd='1'",
      false,
      {{4, 5, 6}, {0, 0, 0}, {1, 2, 3}}},
-    {"PlaneForceField stiffness='10' damping='2'", false, {{-2, 10, 0}, {0, 0, 0}, {0, 40, 0}}},
-    {"PlaneForceField stiffness='10' damping='0' normal='0 2 0' d='-4'", true, {{0, 0, 0}, {0, 0, 0}, {0, 80, 0}}},
+    {"PlaneForceField stiffness='10' damping='2'", false, {{-2, 10, 0}, {0, 0, 0}, {-8, 40, 0}}},
+    {"PlaneForceField stiffness='10' damping='0' normal='0 2 0' d='-4'", true, {{0, 0, 0}, {0, 0, 0}, {0, 20, 0}}},
     {"PlaneForceField stiffness='10' damping='0' maxForce='15'", false, {{0, 10, 0}, {0, 0, 0}, {0, 15, 0}}},
     {"PlaneForceField stiffness='10' damping='0' bilateral='1' localRange='1 2'",
      true,
      {{0, 0, 0}, {0, -20, 0}, {0, 40, 0}}},
-    {"PlaneForceField stiffness='10' damping='0' localRange='1 -1'", true, {{0, 10, 0}, {0, 0, 0}, {0, 40, 0}}},
-    {"SphereForceField stiffness='10' damping='2' radius='3'", false, {{-4, -20, 0}, {0, 10, 0}, {0, 0, 0}}},
+    {"PlaneForceField stiffness='10' damping='0' localRange='1 -1'", true, {{0, 0, 0}, {0, 0, 0}, {0, 40, 0}}},
+    {"SphereForceField stiffness='10' damping='2' radius='3'", false, {{-4, -20, 0}, {-2, 10, 0}, {0, 0, 0}}},
     {"SphereForceField stiffness='10' damping='0' radius='3' bilateral='1' localRange='1 -1'",
      true,
      {{0, 0, 0}, {0, 10, 0}, {-12, 16, 0}}},
@@ -76,11 +76,12 @@ TEST(forces_that_do_not_fit_their_points_are_refused)
 }
 END_TEST
 
-TEST(a_second_gravity_and_a_pushed_point_with_no_mass_earn_warnings)
+TEST(a_second_gravity_earns_a_warning_and_a_pushed_point_with_no_mass_is_refused)
 {
-    load(IMPLICIT
-         "<Gravity gravity='0 1 0'/><Gravity name='g' gravity='0 2 0'/><MechanicalObject position='0 0 0 1 0 0'/>"
-         "<UniformMass vertexMass='1' indices='0'/><ConstantForceField forces='1 0 0'/>");
+    expect(!try_load(
+        "", IMPLICIT
+        "<Gravity gravity='0 1 0'/><Gravity name='g' gravity='0 2 0'/><MechanicalObject position='0 0 0 1 0 0'/>"
+        "<UniformMass vertexMass='1' indices='0'/><ConstantForceField forces='1 0 0'/>"));
     expect_has(messages(), "it has no effect, since /g follows it");
     expect_has(messages(), "point 1 has no mass and nothing holds it");
 }

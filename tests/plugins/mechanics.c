@@ -18,13 +18,13 @@ TEST(a_state_is_scaled_then_turned_then_moved)
 }
 END_TEST
 
-TEST(a_topology_gives_points_that_share_one_velocity)
+TEST(one_velocity_is_for_all_points)
 {
     abut_scene *scene =
         load("<Node name='A'><MechanicalObject velocity='0 3 0'/><MeshTopology position='0 0 0 1 0 0'/></Node>"
              "<Node name='B'><MechanicalObject position='0 0 0 1 0 0' velocity='0 3 0'/></Node>");
     expect(state_of(scene, "A")->count == 2 && state_of(scene, "A")->v[1].y == 3);
-    expect(state_of(scene, "B")->v[0].y == 3 && state_of(scene, "B")->v[1].y == 0);
+    expect(state_of(scene, "B")->v[0].y == 3 && state_of(scene, "B")->v[1].y == 3);
 }
 END_TEST
 

@@ -133,6 +133,13 @@ static const char *const sands[] = {
     "# diameter (mm)\n4\n# the volume is unknown\n4\n",
     "#,diameter (mm)\n1,4\n",
     "n,label,diameter (mm)\n1,MAX_stack.tif,4\n",
+    "Diameter (mm),Volume (ml)\n4,0.0335\n",
+    "Label,Diameter (mm)\n#1,4\n",
+    "Grain diameter in millimetres\n4\n",
+    "d50 diameter [um]\n4000\n4000.0\n",
+    "Volume (mm^3)\n33.510321638291\n",
+    "# id diameter_mm\n1.0e+00 4.0e+00\n",
+    "Volume,ConvexVolume,EquivDiameter_mm,MaxFeretDiameter,MajorAxisLength,MinorAxisLength\n9,9,4,9,2,1\n",
 };
 
 LOOP_TEST(the_heading_is_found_among_titles_and_comments, ABUT_COUNT(sands))
@@ -262,12 +269,14 @@ TEST(a_source_keeps_clear_of_periodic_images_and_tells_what_it_could_not_give)
 }
 END_TEST
 
-TEST(values_that_would_be_ignored_earn_warnings)
+TEST(values_that_would_be_ignored_are_refused)
 {
-    still("<Node><GrainFill " CUBE "count='2' diameter='0.01' name='f'/><MechanicalObject src='@f'/><ShapeMass/>"
-          "<SphereCollisionModel selfCollision='1'/><GrainMaterial young='1e9'/></Node>");
+    expect(!try_load("", text("%s<Node><GrainFill " CUBE
+                              "count='2' diameter='0.01' name='f'/><MechanicalObject src='@f'/><ShapeMass/>"
+                              "<SphereCollisionModel selfCollision='1'/><GrainMaterial young='1e9'/></Node>",
+                              linear(""))));
     expect_has(messages(), "give it src=\"@f\"");
-    expect_has(messages(), "young has no effect under LinearViscoelastic");
+    expect_has(messages(), "young has no meaning under LinearViscoelastic");
 }
 END_TEST
 
@@ -327,7 +336,65 @@ TEST(a_source_and_a_material_that_can_do_nothing_say_so)
     load("<include href='pipelines/granular.xml' responseParams='kn=1'/><Node>" THREE_GRAINS
          "<GrainMaterial mu='0.1'/></Node>");
     expect(!strstr(messages(), "no granular law"));
-    load("<include href='pipelines/rigid.xml'/><Node>" THREE_GRAINS "<GrainMaterial mu='0.1'/></Node>");
+    expect(
+        !try_load("", "<include href='pipelines/rigid.xml'/><Node>" THREE_GRAINS "<GrainMaterial mu='0.1'/></Node>"));
     expect_has(messages(), "no granular law takes it");
+}
+END_TEST
+
+static const char *const misleading_sands[][2] = {
+    {"Diameter (in)\n1\n", "the unit of 'Diameter (in)'"},
+    {"Diameter_px\n1\n", "the unit of"},
+    {"Diameter (10^-3 m)\n1\n", "the unit of"},
+    {"Diameter [0.1 mm]\n1\n", "the unit of"},
+    {"Diameter (furlongs)\n1\n", "the unit of"},
+    {"Volume (ml)\n1\n", "the unit of"},
+    {"Diameter (um)\n850\n1.250\n990\n", "sand.csv:3: error: the point in '1.250'"},
+    {"n;Diameter (um)\n1;850\n2;1,250\n", "sand.csv:3: error: the comma in '1,250'"},
+    {"n,Diameter\n1,4\n2,5\nAll,9\n", "sand.csv:4: error: this row holds the sum"},
+    {"n,Diameter\n1,4.1\n2,5.1\n,9.3\nAvg,4.6\n", "sand.csv:4: error: this row holds the sum"},
+    {"Diameter\n4\n5\n4\n5\n18\n", "sand.csv:6: error: this row holds the sum"},
+    {"Diameter\n18\n4\n5\n4\n5\n", "sand.csv:2: error: this row holds the sum"},
+};
+
+LOOP_TEST(a_table_of_grains_that_would_be_misread_is_refused, ABUT_COUNT(misleading_sands))
+{
+    write_file("sand.csv", misleading_sands[_i][0]);
+    expect(!try_load("", text("%s%s", linear(""), grains(0, CUBE "count='9' filename='sand.csv' unit='mm'", ""))));
+    expect_has(messages(), misleading_sands[_i][1]);
+}
+END_TEST
+
+LOOP_TEST(matlabs_axes_give_the_grains_their_shape, 2)
+{
+    write_file("sand.csv",
+               _i ? "EquivDiameter,PrincipalAxisLength_1,PrincipalAxisLength_2,PrincipalAxisLength_3\n4,6,2,2\n"
+                  : "EquivDiameter,MajorAxisLength,MinorAxisLength\n4,6,2\n");
+    const abut_model *model = first_model(
+        still("<Node><GrainFill name='f' " CUBE "count='1' filename='sand.csv' unit='mm'/>"
+              "<MechanicalObject template='Rigid3d' src='@f'/><OBBCollisionModel src='@f'/><ShapeMass/></Node>"));
+    expect_near(abut_greatest(model->half[0]) / abut_least(model->half[0]), 3, 1e-12);
+}
+END_TEST
+
+static const char *const thin_sinks[] = {"box='-1 -1 -1e-3 0.95 1 0'", "cylinder='0 0 -1e-3 0 0 0 0.95'",
+                                         "box='-1 -1 -1e-3 0.95 1 0' period='5'"};
+
+/* Of twenty grains that fall at up to 20 m/s, the first ten pass through the sink and the rest beside it. */
+LOOP_TEST(a_thin_sink_takes_every_grain_that_crosses_it_and_no_other, 2 * ABUT_COUNT(thin_sinks))
+{
+    const char *places = "", *velocities = "";
+    for (int k = 0; k < 20; k++) {
+        places = text("%s %g 0 %g 0 0 0 1", places, 0.1 * k, 0.3 + 0.01 * k);
+        velocities = text("%s 0 0 %d 0 0 0", velocities, -2 * (k % 10 + 1));
+    }
+    abut_scene *scene = load_with(_i % 2 ? "dt='0.02' " DOWN : "dt='1e-4' " DOWN,
+                                  text("<include href='pipelines/%s.xml'/><Node name='A'><MechanicalObject "
+                                       "template='Rigid3d' position='%s' velocity='%s'/>"
+                                       "<SphereCollisionModel radius='0.005'/><ShapeMass/><GrainSink %s/></Node>",
+                                       _i % 2 ? "rigid" : "granular", places, velocities, thin_sinks[_i / 2]));
+    run(scene, _i % 2 ? 15 : 3000);
+    for (size_t k = 0; k < 20; k++)
+        expect(abut_state_lacks(state_of(scene, "A"), k) == (k < 10));
 }
 END_TEST

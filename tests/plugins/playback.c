@@ -2,6 +2,7 @@
 #include "tests/support.h"
 
 #include <unistd.h>
+#include <zlib.h>
 
 #define EIGHTHS "dt='0.125' gravity='0 0 -8'"
 #define PAIR "<MechanicalObject position='0 0 0 1 1 1'/>"
@@ -149,5 +150,19 @@ TEST(two_components_may_not_write_one_file)
     expect(!try_load("", "<MechanicalObject/><WriteState name='w' filename='w.txt'/><TrackProbe filename='./w.txt'/>"));
     expect_has(messages(), "/w writes ./w.txt too");
     load("<MechanicalObject/><WriteState filename='/dev/null'/><WriteState filename='/dev/null'/>");
+}
+END_TEST
+
+/* It ends within the third record. */
+TEST(the_flushed_part_of_an_unclosed_file_is_played)
+{
+    static const char records[] = "T= 0\n  X= 1 0 0\nT= 0.01\n  X= 2 0 0\nT= 0.02\n  X= 3";
+    gzFile file = gzopen("open.gz", "wb");
+    expect(gzputs(file, records) > 0 && gzflush(file, Z_SYNC_FLUSH) == Z_OK);
+    abut_scene *scene = load("<MechanicalObject/><ReadState filename='open.gz'/>");
+    gzclose(file);
+    expect_has(messages(), "was not closed");
+    run(scene, 5);
+    expect_vector(state_of(scene, "root")->x[0], abut_vec(2, 0, 0), 0);
 }
 END_TEST

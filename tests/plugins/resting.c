@@ -57,7 +57,7 @@ LOOP_TEST(each_rests_on_each_floor_as_a_rigid_body, ABUT_COUNT(shapes) * ABUT_CO
 {
     const size_t shape = (size_t)_i % ABUT_COUNT(shapes), floor = (size_t)_i / ABUT_COUNT(shapes);
     if (!is_offered(shape, floor))
-        return;
+        skip("this build has no Qhull");
     abut_scene *scene = drop("<include href='pipelines/rigid.xml'/>", "", 0.01, shape, floor);
     run(scene, 120);
     expect_rest(scene, 0.25, 3e-3);
@@ -74,7 +74,7 @@ LOOP_TEST(each_rests_under_each_loop, 3 * ABUT_COUNT(shapes))
         text("<FreeMotionAnimationLoop/><GenericConstraintSolver maxIterations='200' tolerance='1e-9'/>%s" IMPLICIT "",
              pipeline("LocalMinDistance", 0.08, 0.02, "FrictionContactConstraint"))};
     if (!is_offered(shape, 1))
-        return;
+        skip("this build has no Qhull");
     abut_scene *scene =
         drop(pipelines[kind], kind == 2 ? "<UncoupledConstraintCorrection/>" : "", kind ? 0.01 : 3e-4, shape, 1);
     run(scene, kind ? 120 : 2500);

@@ -105,7 +105,7 @@ LOOP_TEST(cubes_of_triangles_stack, 4)
                             abut_zero(), CUBE_MESH(TRIANGLES(""))));
     abut_scene *scene = load_with(DOWN, text(RIGID "%s%s", floors[0], cubes));
     run(scene, 200);
-    expect_vector(*state_of(scene, "C2")->x, abut_vec(2 * offset.x, 2 * offset.y, 2.5), 1e-2);
+    expect_vector(*state_of(scene, "C2")->x, abut_vec(2 * offset.x, 2 * offset.y, 2.5), 5e-3);
     expect_near(state_of(scene, "C2")->x->z, 2.5, 1e-3);
     expect_near(force_on(scene, "Floor").z, -3 * G, 0.05);
 }

@@ -198,14 +198,14 @@ TEST(a_tool_that_crushes_a_body_ends_the_run_with_the_bodies_the_step_and_a_reme
 }
 END_TEST
 
-TEST(a_crossing_that_paths_force_is_reported)
+TEST(a_crossing_that_paths_force_stops_the_run)
 {
     abut_scene *scene = load(
         text(SOFT SHEET "%s",
              particles("A", "0 0 1 1 0 1 0 0 2",
                        "<MeshTopology triangles='0 1 2'/><UniformMass totalMass='1'/>" SKIN
                        "<LinearMovementConstraint indices='0 1 2' keyTimes='0 0.1' movements='0 0 0 0 0 -4.1'/>")));
-    run(scene, 9);
+    run_to_failure(scene, 9);
     expect_has(messages(), "could not be kept from crossing");
 }
 END_TEST
@@ -220,7 +220,7 @@ static const char *triangles(const char *name, const char *points, const char *c
 
 #define SHEET_POINTS "-1 -1 1 1 -1 1 0 2 1"
 
-TEST(every_tool_that_is_forced_through_a_held_sheet_is_named)
+TEST(a_tool_that_is_forced_through_a_held_sheet_stops_the_run)
 {
     const char *rising = "velocity='0 0 2 0 0 2 0 0 2'";
     abut_scene *scene =
@@ -230,11 +230,8 @@ TEST(every_tool_that_is_forced_through_a_held_sheet_is_named)
                             "<UniformMass totalMass='1'/><FixedConstraint indices='0 1 2'/>" SKIN),
                   triangles("First", "0 0 0.95 -0.1 0 0 0.1 0 0", "0 1 2", rising, SKIN),
                   triangles("Second", "0 0.5 0.95 -0.1 0.5 0 0.1 0.5 0", "0 1 2", rising, SKIN)));
-    run(scene, 8);
-    size_t warnings = 0;
-    for (const char *rest = messages(); (rest = strstr(rest, "could not be kept from crossing")); rest++)
-        warnings++;
-    expect(warnings == 3);
+    run_to_failure(scene, 8);
+    expect_has(messages(), "could not be kept from crossing");
 }
 END_TEST
 

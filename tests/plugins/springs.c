@@ -57,13 +57,12 @@ TEST(a_spring_joins_two_states)
 END_TEST
 
 /* Both are divided by the rest length of 2. */
-TEST(of_two_values_for_a_mesh_spring_the_later_name_wins)
+TEST(the_value_for_one_kind_of_element_goes_before_that_for_all)
 {
     abut_scene *scene =
         load_body(STRETCHED "<MeshTopology edges='0 1'/>"
                             "<MeshSpringForceField stiffness='10' linesStiffness='99' damping='99' linesDamping='4'/>");
-    expect_near(forces_of(scene, "A")[0].x, 5 + 2, 1e-14);
-    expect_has(messages(), "linesStiffness has no effect beside stiffness");
+    expect_near(forces_of(scene, "A")[0].x, 99.0 / 2 + 2, 1e-14);
 }
 END_TEST
 

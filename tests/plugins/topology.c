@@ -128,7 +128,7 @@ END_TEST
 TEST(a_grid_that_cannot_be_made_is_refused)
 {
     expect(!try_load("", "<RegularGridTopology n='2000 2000 2000'/>"));
-    expect_has(messages(), "make it coarser");
+    expect_has(messages(), "points in grids");
     expect(!try_load("", "<SparseGridTopology/>"));
     expect_has(messages(), "no surface to fill");
 }

@@ -30,7 +30,12 @@ enum {
     ABUT_TRUTHS = 1U << 6U, /* a list of reals that may also hold `true` and `false` */
     ABUT_NAMES = 1U << 7U,  /* a text that names types with the interface `choices`, which may tell the dialect */
     ABUT_EACH = 1U << 8U,   /* a list with an entry for each point of the node's state, or one default for all */
-    ABUT_WRITES = 1U << 9U  /* a text that names a file to write, which nothing else in the scene may write */
+    ABUT_WRITES = 1U << 9U, /* a text that names a file to write, which nothing else in the scene may read or write */
+    /* SOFA had dropped its `old_names` and its `old_initial` by 2019, so those belong to the dialect of 2015 alone. */
+    ABUT_ONLY_2015 = 1U << 10U,
+    /* A link to the component whose values this one makes: the output of a mapping. Unset, it stands for the first
+     * such component in the node. Whoever asks for that component finds it filled. */
+    ABUT_FILLS = 1U << 11U
 };
 
 /* One row of a component's table, from which parsing, validation and `abut describe` all work:
@@ -48,8 +53,8 @@ typedef struct abut_attribute {
     double most;    /* the greatest value allowed, unless 0 */
     const char *choices;
     const char *aliases;
-    const char *old_names;   /* those of the 2015 dialect, which SOFA 25.12 refuses */
-    const char *old_initial; /* the default of that dialect, where it differs */
+    const char *old_names;   /* those that SOFA once took, and 25.12 refuses */
+    const char *old_initial; /* the default of the 2015 dialect, where it differs */
     /* Instead of all the above: another table, whose struct lies at `offset`. */
     const struct abut_attribute *include;
     ABUT_ROOM_TO_GROW(2);
@@ -171,6 +176,13 @@ typedef enum abut_search {
 ABUT_API abut_component *abut_find(const abut_node *node, const char *interface_id, abut_search search);
 /* Runs the component's init unless it has run or is running. False if it has failed. */
 ABUT_API bool abut_ready(abut_component *component);
+/* Whether a component takes a value from `source`, by one link or by a chain of them. If so, the init of `source` must
+ * not ask for that component. */
+ABUT_API bool abut_reads_from(const abut_component *component, const abut_component *source);
+/* Adds `count` to the scene's total of `what`, such as "grid points", before memory is taken for them. False, after an
+ * error at the attribute, if the total passes `limit`. */
+ABUT_API bool abut_count_against_limit(const abut_component *component, const char *attribute, const char *what,
+                                       double count, double limit);
 /* `link` if that is set, else what abut_find gives, initialised. Where there is none, reports that the asker lacks
  * `what`, such as "a MechanicalObject". NULL on any failure. */
 ABUT_API abut_component *abut_need(const abut_component *asker, abut_component *link, const char *interface_id,

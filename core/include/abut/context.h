@@ -25,17 +25,20 @@ typedef struct abut_settings {
      * that came with the library. One plugin's file may stand for a folder. */
     const char *const *plugin_folders;
     const char *const *data_folders;
-    uint32_t threads; /* for each scene; 0 for the cores that this process may use */
+    uint32_t threads; /* for each scene; 0 for OMP_NUM_THREADS, or else the cores that this process may use */
     /* Called on the thread that called Abut. The library itself prints nothing, so without it no message is seen. */
     void (*log)(void *user, const abut_message *message);
     void *user;
     /* May be NULL. Asked before each allocation, which fails as for lack of memory unless it agrees. [any worker] */
     bool (*may_allocate)(void *user, size_t bytes);
     /* Joins the other processes that an MPI launcher has started, and runs one scene with them. Only the leader's log
-     * hook is then called: with its own messages at once, and with the others' when they leave. */
+     * hook is then called: with its own messages at once, and with the others' when they leave. If the host has
+     * not started MPI, Abut does, and ends it when the process exits. */
     bool team;
     bool checkpoints; /* its scenes may be saved and resumed */
-    ABUT_ROOM_TO_GROW(8);
+    /* A list that ends with NULL. A scene may write in and below these folders, besides its own and the working one. */
+    const char *const *write_folders;
+    ABUT_ROOM_TO_GROW(7);
 } abut_settings;
 
 #define ABUT_MAX_THREADS 256U

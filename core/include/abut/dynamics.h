@@ -40,6 +40,7 @@ typedef struct abut_point_pairs {
 typedef struct abut_pull {
     abut_vec3 force, axis;
     double along, across;
+    double damping; /* N s/m: of a damper along the axis that is in `force` and not in `along` */
 } abut_pull;
 
 /* Forces between points that may be of two states. */
@@ -81,8 +82,8 @@ typedef struct abut_listener {
 
 typedef struct abut_constraint {
     size_t size;
-    /* Calls abut_state_hold, before each step. Under Abut's own solvers, a constraint that moves a point also gives it
-     * the velocity that takes it to where it will be after abut_scene_dt. */
+    /* Calls abut_state_hold, before each step. Where abut_state_is_on_time, a constraint that moves a point also gives
+     * it the velocity that takes it to where it will be after abut_scene_dt. */
     void (*hold)(void *self);
     /* Sets positions or velocities: once after loading, and whenever they have been integrated. */
     void (*impose)(void *self);
@@ -184,8 +185,8 @@ typedef struct abut_constraint_solver {
     void (*solve)(void *self, abut_scene *scene, double h, bool in_velocities);
 } abut_constraint_solver;
 
-/* Keeps bodies from passing through each other within a step. A pipeline with continuous="1" gets the first in or below
- * its node, or the default. */
+/* Keeps bodies from passing through each other within a step. A pipeline gets the first in or below its node, or
+ * with continuous="1" the default. */
 #define ABUT_GUARD_ID "abut.guard/1"
 
 typedef struct abut_guard {
@@ -214,7 +215,12 @@ typedef struct abut_loop {
     void (*start)(void *self, abut_scene *scene);
     /* Optional. The longest step that the present state allows. The core makes a longer one in parts. */
     double (*longest_step)(void *self, const abut_scene *scene);
+    /* It needs the motion that paths prescribe during the step. SOFA's default loop has them a step late. */
+    bool on_time;
 } abut_loop;
+
+/* Whether the paths of a root give it its velocity before each step, and its place at the end of that step. */
+ABUT_API bool abut_state_is_on_time(const abut_state *root);
 
 /* For a loop whose struct starts with its constant: the attribute `cfl`, and the `longest_step` that it asks for. */
 ABUT_API const abut_attribute abut_cfl_attributes[];

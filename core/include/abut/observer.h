@@ -11,7 +11,8 @@
 typedef struct abut_schedule {
     double period; /* s: it looks after the first step that reaches each multiple of this; 0 for every step */
     double next;   /* kept by the core */
-    ABUT_ROOM_TO_GROW(2);
+    double sooner; /* s: unless 0, the observer asks for a look after the step that reaches this time too */
+    ABUT_ROOM_TO_GROW(1);
 } abut_schedule;
 
 /* `period`, for ABUT_INCLUDE. */
@@ -27,6 +28,9 @@ typedef struct abut_observer {
     bool (*look)(void *self);
     /* Optional. Called by abut_scene_conclude, for a complete run. */
     void (*end)(void *self);
+    /* Optional, for one that follows points. Called before every observer's look and before the host moves a body, and
+     * then with `moved` if points have been put elsewhere. */
+    void (*watch)(void *self, bool moved);
 } abut_observer;
 
 /* The box that grains live in. It has the attributes `box`, and `periodic`, which names axes. */
@@ -36,6 +40,8 @@ ABUT_API bool abut_scene_periodic(const abut_scene *scene, uint32_t axis, double
 
 /* The component that names this file in an attribute with ABUT_WRITES, or NULL. Ask before the first step. */
 ABUT_API const abut_component *abut_scene_writer(const abut_scene *scene, const char *path);
+/* Whether writing a result to this path would replace a file that the scene has read. */
+ABUT_API bool abut_scene_reads(const abut_scene *scene, const char *path);
 
 /* Ends a run: closes the probes' files, lets observers write theirs, and tells whether all could be written. Unless
  * `complete`, no earlier file is replaced. Without this call the probes' files end when the scene is freed, and are

@@ -1,5 +1,6 @@
 /* Writing a result file so that a failed run cannot destroy an earlier good one. The bytes go to PATH.partial, which
- * takes PATH's place when it is complete. Devices and pipes are written directly. [any thread] */
+ * takes PATH's place when it is complete. That file is locked meanwhile, so a second writer is refused. Devices and
+ * pipes are written directly, and the path "-" is standard output. [any thread] */
 #ifndef ABUT_OUTPUT_H
 #define ABUT_OUTPUT_H
 
@@ -13,16 +14,23 @@ typedef struct abut_output abut_output;
  * pipe, which many may write, and where there is no such folder. */
 ABUT_API uint64_t abut_file_key(const char *path);
 
+/* Gives the file that a path leads to, if there is one, a second name, so that it outlasts its replacement: "run.1.h5"
+ * for "run.h5", or the first such name that is free. A note tells the user, and gives `reason`. */
+ABUT_API abut_status abut_file_set_aside(const abut_context *context, const char *path, const char *reason);
+
 /* On failure *output is NULL. */
 ABUT_API abut_status abut_output_open(const abut_context *context, const char *path, abut_output **output);
 /* How far a file had been written, with a digest of its last bytes. All zero is its start. */
 typedef struct abut_bookmark {
     uint64_t length, digest;
+    bool resumed; /* the run goes on from a checkpoint, so what the file holds must not be lost */
+    bool edited;  /* the run goes on in an edited scene, whose predecessor still has the file open */
 } abut_bookmark;
 
 /* Hands what has been written to the system. A device or a pipe is always at its start. */
 ABUT_API abut_bookmark abut_output_bookmark(abut_output *output);
-/* Opens it to go on after a bookmark, if PATH.partial or PATH has those bytes, and otherwise at its start. */
+/* Opens it to go on after a bookmark, if PATH.partial or PATH has those bytes. Otherwise it starts anew, and in a
+ * resumed run those files are set aside. */
 ABUT_API abut_status abut_output_resume(const abut_context *context, const char *path, abut_bookmark mark,
                                         abut_output **output);
 /* Whether it went on after the bookmark. */

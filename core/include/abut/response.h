@@ -23,11 +23,12 @@ typedef struct abut_touch {
     abut_contact *contacts;
     size_t count;
     const abut_component *response;
-    double distance;      /* m: the contact distance and both skins */
-    double friction;      /* set by the response's `select` */
-    double restitution;   /* likewise */
-    double tolerance;     /* likewise; 0 leaves it to the solver */
-    const double *shares; /* for each contact, as `select` has left them */
+    double distance;       /* m: the contact distance and both skins */
+    double friction;       /* set by the response's `select` */
+    double restitution;    /* likewise */
+    double tolerance;      /* likewise; 0 leaves it to the solver */
+    const double *shares;  /* for each contact, as `select` has left them */
+    bool default_friction; /* set by `select` if the scene gives no friction here, so that a solver's own may count */
 } abut_touch;
 
 /* A contact that acts. It keeps (b - a) . normal, between its anchors, from falling below `distance`. */

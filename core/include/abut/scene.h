@@ -6,7 +6,8 @@
 #include <abut/component.h>
 #include <abut/response.h>
 
-/* Which release of SOFA gives the defaults. By names, it is that of 2015 if 25.12 refuses any name in the scene. */
+/* Which release of SOFA gives the defaults. By names, it is that of 2015 if the scene has two names that 25.12
+ * refuses, and SOFA had dropped one of them by 2019. */
 typedef enum abut_dialect { ABUT_DIALECT_BY_NAMES, ABUT_DIALECT_2015, ABUT_DIALECT_2025 } abut_dialect;
 
 /* All zero is a valid choice. */

@@ -1,4 +1,4 @@
-/* Tables as spreadsheets and laboratories save them: any of four separators, quoted cells, decimal commas, and rows of
+/* Tables as spreadsheets and laboratories save them: any of five separators, quoted cells, decimal commas, and rows of
  * titles before the heading. [while loading] */
 #ifndef ABUT_SHEET_H
 #define ABUT_SHEET_H
@@ -11,16 +11,17 @@ typedef struct abut_sheet {
     ABUT_ARRAY(abut_word) cells; /* of that row, without their quotes and spaces */
     size_t width;                /* of the heading */
     char separator;
-    char decimal; /* the mark met so far, or 0 */
-    bool failed;  /* a fault has been reported */
+    char decimal;                       /* the mark met so far, or 0 */
+    bool failed;                        /* a fault has been reported */
+    struct abut_sheet_history *history; /* of the numbers that have been read */
 } abut_sheet;
 
 /* Opens the file that a text attribute names, and stops at the first row that `is_heading` accepts. If there is none,
  * the error is `lacking`. */
 ABUT_API bool abut_sheet_open(abut_sheet *sheet, const abut_component *reader, const char *attribute,
                               bool (*is_heading)(void *data, const abut_sheet *sheet), void *data, const char *lacking);
-/* Goes to the next row that is not empty and does not start with #. It has at least `width` cells. False at the end,
- * or once the sheet has `failed`. */
+/* Goes to the next row that is neither empty nor a comment. It has at least `width` cells. False at the end, or once
+ * the sheet has `failed`. At the end it also reports faults that only whole columns show, such as a row of totals. */
 ABUT_API bool abut_sheet_next(abut_sheet *sheet);
 /* Reads a cell of the present row, or reports that the column of this heading holds no number. */
 ABUT_API bool abut_sheet_real(abut_sheet *sheet, size_t column, abut_word heading, double *value);

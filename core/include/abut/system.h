@@ -44,7 +44,31 @@ struct abut_system {
      * Forces are then evaluated at many trial states, so they must keep no history in `add`. Their stiffness should
      * include their dampers, and be negative semidefinite. */
     double newton_step;
+    /* s: not 0 while a linearly implicit integrator evaluates forces. It adds this times K v to them. */
+    double lookahead;
+    double step; /* s: the length of that integrator's step */
 };
+
+/* A damper in N s/m, split for the integrator that is evaluating forces. */
+typedef struct abut_damper {
+    double damping;   /* N s/m: the part to put in the force */
+    double stiffness; /* N/m: the part to put in the stiffness */
+} abut_damper;
+
+/* For a damper beside a spring of this stiffness, on points that have `mass` kg for each such damper. Under a linearly
+ * implicit integrator it stays explicit as far as that is stable, as SOFA's does throughout. The rest goes into the
+ * stiffness, from which the lookahead puts it back into the force. `system` may be NULL. */
+static inline abut_damper abut_damper_split(const abut_system *system, double damping, double stiffness, double mass)
+{
+    abut_damper split = {damping, 0};
+    if (system && system->newton_step > 0) {
+        split.stiffness = damping / system->newton_step;
+    } else if (system && system->lookahead > 0) {
+        split.damping = abut_min(damping, (system->lookahead - system->step / 2) * stiffness + mass / system->step);
+        split.stiffness = (damping - split.damping) / system->lookahead;
+    }
+    return split;
+}
 
 /* The `newton_step` of the system that advances a state. Whether it is 0 is settled once the scene is loaded. */
 static inline double abut_state_newton_step(const abut_state *state)

@@ -123,7 +123,8 @@ enum { ABUT_ROLL_CALL = 8 };
 
 typedef struct abut_team {
     size_t size;
-    /* Sets this rank, their number, and how many of them share this machine. */
+    /* Sets this rank, their number, and how many of them share this machine. The number is 0 if it can no longer join.
+     */
     void (*join)(void *self, uint32_t *rank, uint32_t *ranks, uint32_t *beside);
     void (*leave)(void *self);
     /* In one exchange, the greatest of each of the first ABUT_ROLL_CALL values, and the sums of as many more. */

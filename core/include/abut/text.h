@@ -32,9 +32,11 @@ typedef struct abut_text {
     size_t line; /* of `at`, from 1 */
 } abut_text;
 
-/* Opens the file that a text attribute names, seeking it beside the scene and then in the data folders. A byte-order
- * mark is dropped, and UTF-16 becomes UTF-8. */
+/* Opens the file that a text attribute names, seeking it beside the scene and then in the data folders. A file with a
+ * byte-order mark becomes UTF-8. Any other keeps its bytes, since it may be binary. */
 ABUT_API bool abut_text_open(abut_text *text, const abut_component *reader, const char *attribute);
+/* Turns the rest of a file that is all text into UTF-8, from that or from Latin-1. */
+ABUT_API bool abut_text_decode(abut_text *text);
 /* Reports a fault at the cursor's line, and returns false. */
 ABUT_API bool abut_text_error(const abut_text *text, const char *format, ...) ABUT_PRINTF(2, 3);
 

@@ -68,8 +68,12 @@ static inline uint32_t abut_topology_across(const abut_topology *topology, uint3
 
 /* Reports the first element of a topology component that names a point past `points`. */
 ABUT_API bool abut_topology_check(const abut_component *component, size_t points);
-/* The topology that a component works on, checked against its state: `link`, or the nearest. NULL after an error. */
+/* The topology that a component works on, checked against its state: `link`, or the nearest. Of several in one node
+ * the last counts, as in SOFA. NULL after an error. */
 ABUT_API abut_topology *abut_topology_need(const abut_component *asker, abut_component *link, const abut_state *state);
+/* The same, but of several in one node it prefers those that have elements of this kind. */
+ABUT_API abut_topology *abut_topology_need_with(const abut_component *asker, abut_component *link,
+                                                const abut_state *state, abut_element kind);
 /* Fills `around` for a topology that has been checked against this many points. */
 ABUT_API void abut_topology_link(abut_topology *topology, size_t points);
 /* Whether an edge joins the two points. Needs `around`. */

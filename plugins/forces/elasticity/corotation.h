@@ -35,8 +35,11 @@ extern const abut_attribute elastic_attributes[];
     "taskSchedulerType"
 
 /* material.c */
-/* Takes the state and returns its topology; NULL after an error. */
-const abut_topology *elastic_start(abut_component *component);
+/* Takes the state and returns its topology, for elements of this kind; NULL after an error. */
+const abut_topology *elastic_start(abut_component *component, abut_element kind);
+/* Refuses a mesh without elements, and a list of moduli that fits neither them nor the `cells` that were split into
+ * them. */
+bool elastic_check(const abut_component *component, abut_cells elements, size_t cells);
 /* Of one among `count` elements. */
 lame elastic_constants(const elastic *self, size_t element, size_t count);
 

@@ -16,14 +16,25 @@ abut_cells elements_of(const abut_topology *mesh, abut_element kind)
     return (abut_cells){kind, abut_topology_count(mesh, kind), mesh->elements[kind].at};
 }
 
+bool elements_check_some(const abut_component *component, abut_cells cells)
+{
+    return cells.count > 0 ||
+           abut_error(component, NULL,
+                      "its topology has no %s; give it some, or use a force field for the elements that it has",
+                      abut_topology_attributes[cells.kind].name);
+}
+
 uint32_t elements_edge(abut_state *state, uint32_t a, uint32_t b)
 {
     return 2 * abut_state_couple(state, a, b) + (a > b);
 }
 
-void elements_report_flat(const abut_component *component, size_t flat, size_t first)
+void elements_report_flat(const abut_component *component, size_t flat, size_t first, size_t count)
 {
-    if (flat > 0)
+    if (flat == count)
+        abut_error(component, NULL,
+                   "all its elements are flat at rest, so nothing would hold the body together; mend the mesh");
+    else if (flat > 0)
         abut_warn(component, NULL,
                   "%zu elements, from number %zu on, are flat at rest and have no effect; mend the mesh", flat, first);
 }
@@ -42,11 +53,6 @@ double simplex_size(const abut_cells *cells, size_t element, const abut_vec3 *x)
 
 abut_indices simplices_with_size(const abut_component *component, const abut_cells *cells, const abut_vec3 *x)
 {
-    if (cells->count == 0)
-        abut_warn(component, NULL,
-                  "its topology has no %s, so it has no effect; give it some, or use a force field for the elements "
-                  "that it has",
-                  abut_topology_attributes[cells->kind].name);
     abut_indices elements = {0};
     size_t flat = 0, first_flat = 0;
     for (uint32_t element = 0; element < cells->count; element++)
@@ -54,7 +60,7 @@ abut_indices simplices_with_size(const abut_component *component, const abut_cel
             ABUT_PUSH(elements, element);
         else if (flat++ == 0)
             first_flat = element;
-    elements_report_flat(component, flat, first_flat);
+    elements_report_flat(component, flat, first_flat, cells->count);
     return elements;
 }
 

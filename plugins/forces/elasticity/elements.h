@@ -14,10 +14,12 @@ extern const abut_component_type tetrahedra_type, corotational_tetrahedra_type, 
 abut_state *elements_take_state(abut_component *component, abut_component *link);
 /* The elements of one kind in a topology, which keeps their corners. */
 abut_cells elements_of(const abut_topology *mesh, abut_element kind);
+/* Refuses a mesh with none of them, whose body would fall apart. */
+bool elements_check_some(const abut_component *component, abut_cells cells);
 /* Twice the edge between two points, plus 1 if a is the higher, so that a block for (a, b) must be transposed. */
 uint32_t elements_edge(abut_state *state, uint32_t a, uint32_t b);
-/* Warns of elements that have no size and are left out. */
-void elements_report_flat(const abut_component *component, size_t flat, size_t first);
+/* Warns of elements that have no size and are left out, or refuses them if all `count` are such. */
+void elements_report_flat(const abut_component *component, size_t flat, size_t first, size_t count);
 /* The volume of a tetrahedron or the area of a triangle, with its points at x; 0 if it is flat. */
 double simplex_size(const abut_cells *cells, size_t element, const abut_vec3 *x);
 /* The tetrahedra or triangles that are not flat at x, in rising order. It warns of the others. */

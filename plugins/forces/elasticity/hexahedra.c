@@ -202,7 +202,7 @@ static void fill_packs(hexahedra *self, const abut_topology *mesh, bool *has_vol
 static bool finish(abut_component *component)
 {
     hexahedra *self = component->self;
-    const abut_topology *mesh = elastic_start(component);
+    const abut_topology *mesh = elastic_start(component, ABUT_HEXAHEDRON);
     if (!mesh)
         return false;
     const abut_cells cells = elements_of(mesh, ABUT_HEXAHEDRON);
@@ -210,10 +210,10 @@ static bool finish(abut_component *component)
     for (uint32_t element = 0; element < cells.count; element++)
         if (other_point(abut_topology_element(mesh, ABUT_HEXAHEDRON, element)) != ABUT_NONE)
             ABUT_PUSH(elements, element);
+    if (!elastic_check(component, cells, cells.count))
+        return false;
     if (elements.count == 0)
-        return abut_error(
-            component, NULL,
-            "its topology has no hexahedra; give it some, or use a force field for the elements that it has");
+        return abut_error(component, NULL, "all its hexahedra are single points; mend the mesh");
     self->common.packed = packing_make(cells, elements, self->common.state->count, self->common.rest_x);
     bool *has_volume = ABUT_SCRATCH_ZEROED(bool, cells.count);
     fill_packs(self, mesh, has_volume);
@@ -222,7 +222,7 @@ static bool finish(abut_component *component)
     for (size_t element = 0; element < cells.count; element++)
         if (!has_volume[element] && flat++ == 0)
             first_flat = element;
-    elements_report_flat(component, flat, first_flat);
+    elements_report_flat(component, flat, first_flat, cells.count);
     return true;
 }
 

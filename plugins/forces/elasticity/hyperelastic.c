@@ -159,7 +159,8 @@ static bool finish(abut_component *component)
     hyperelastic *self = component->self;
     const strain_energy *energy = strain_energy_find(component, self->material_name, self->parameters);
     self->state = elements_take_state(component, self->state_link);
-    const abut_topology *mesh = self->state ? abut_topology_need(component, self->topology_link, self->state) : NULL;
+    const abut_topology *mesh =
+        self->state ? abut_topology_need_with(component, self->topology_link, self->state, ABUT_TETRAHEDRON) : NULL;
     if (!energy || !mesh)
         return false;
     const abut_cells cells = elements_of(mesh, ABUT_TETRAHEDRON);

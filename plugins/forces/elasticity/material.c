@@ -10,7 +10,7 @@ const abut_attribute elastic_attributes[] = {
     {0},
 };
 
-const abut_topology *elastic_start(abut_component *component)
+const abut_topology *elastic_start(abut_component *component, abut_element kind)
 {
     elastic *self = component->self;
     bool sound = (self->young.count > 0 && self->poisson.count > 0) ||
@@ -30,14 +30,35 @@ const abut_topology *elastic_start(abut_component *component)
         return NULL;
     }
     self->rest_x = self->own_rest.count > 0 ? self->own_rest.at : self->state->rest_x;
-    return abut_topology_need(component, self->topology_link, self->state);
+    return abut_topology_need_with(component, self->topology_link, self->state, kind);
+}
+
+static bool check_list(const abut_component *component, const char *attribute, size_t elements, size_t cells)
+{
+    const abut_reals *list = abut_field(component, attribute, ABUT_REALS);
+    bool uniform = true;
+    for (size_t k = 1; k < list->count; k++)
+        uniform &= list->at[k] == list->at[0];
+    return uniform || list->count == elements || list->count == cells ||
+           abut_error(component, attribute, "%s has %zu values for %zu elements; write one, or one for each", attribute,
+                      list->count, cells);
+}
+
+bool elastic_check(const abut_component *component, abut_cells elements, size_t cells)
+{
+    return elements_check_some(component, elements) && check_list(component, "youngModulus", elements.count, cells) &&
+           check_list(component, "poissonRatio", elements.count, cells);
+}
+
+/* A list gives its values to equal runs of the elements. */
+static double value_for(const abut_reals *list, size_t element, size_t count)
+{
+    return list->count > 0 ? list->at[element * list->count / count] : 1;
 }
 
 lame elastic_constants(const elastic *self, size_t element, size_t count)
 {
-    const abut_reals *factors = &self->local_factor;
-    const double factor = factors->count > 0 ? factors->at[element * factors->count / count] : 1;
-    const double young = factor * self->young.at[element < self->young.count ? element : 0];
-    const double poisson = self->poisson.at[element < self->poisson.count ? element : 0];
+    const double young = value_for(&self->local_factor, element, count) * value_for(&self->young, element, count);
+    const double poisson = value_for(&self->poisson, element, count);
     return (lame){young * poisson / ((1 + poisson) * (1 - 2 * poisson)), young / (2 * (1 + poisson))};
 }

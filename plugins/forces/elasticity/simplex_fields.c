@@ -1,39 +1,42 @@
 /* The force fields that are made of tetrahedra or of triangles. */
 #include "simplex.h"
 
+/* `whole` is the kind of element that `cells` were split from, or their own. */
+static bool start_on(abut_component *component, const abut_topology *mesh, abut_element whole, abut_cells cells)
+{
+    if (!elastic_check(component, cells, abut_topology_count(mesh, whole)))
+        return false;
+    simplices_start(component, cells);
+    return true;
+}
+
 static bool tetrahedra_finish(abut_component *component)
 {
     simplices *self = component->self;
-    const abut_topology *mesh = elastic_start(component);
+    const abut_topology *mesh = elastic_start(component, ABUT_TETRAHEDRON);
     if (!mesh)
         return false;
     self->common.follow_shape &= self->common.method != SMALL;
-    abut_topology split = {0};
-    if (mesh->elements[ABUT_TETRAHEDRON].count == 0 && component->type == &tetrahedra_type) {
-        split.elements[ABUT_TETRAHEDRON] = abut_topology_split_hexahedra(mesh, true, false);
-        mesh = &split;
-    }
-    simplices_start(component, elements_of(mesh, ABUT_TETRAHEDRON));
-    return true;
+    if (mesh->elements[ABUT_TETRAHEDRON].count > 0)
+        return start_on(component, mesh, ABUT_TETRAHEDRON, elements_of(mesh, ABUT_TETRAHEDRON));
+    const abut_topology split = {.elements[ABUT_TETRAHEDRON] = abut_topology_split_hexahedra(mesh, true, false)};
+    return start_on(component, mesh, ABUT_HEXAHEDRON, elements_of(&split, ABUT_TETRAHEDRON));
 }
 
 static bool triangles_finish(abut_component *component)
 {
     simplices *self = component->self;
-    const abut_topology *mesh = elastic_start(component);
+    const abut_topology *mesh = elastic_start(component, ABUT_TRIANGLE);
     if (!mesh)
         return false;
     self->common.follow_shape = true;
-    abut_topology halves = {0};
-    if (component->type == &triangular_type) {
+    if (component->type == &triangular_type)
         self->thickness = 1;
-    } else if (mesh->elements[ABUT_TRIANGLE].count == 0) {
-        halves.elements[ABUT_QUAD] = mesh->elements[ABUT_QUAD];
-        abut_topology_derive(&halves, ABUT_QUAD, ABUT_TRIANGLE, "012 023", false);
-        mesh = &halves;
-    }
-    simplices_start(component, elements_of(mesh, ABUT_TRIANGLE));
-    return true;
+    if (mesh->elements[ABUT_TRIANGLE].count > 0)
+        return start_on(component, mesh, ABUT_TRIANGLE, elements_of(mesh, ABUT_TRIANGLE));
+    abut_topology halves = {.elements[ABUT_QUAD] = mesh->elements[ABUT_QUAD]};
+    abut_topology_derive(&halves, ABUT_QUAD, ABUT_TRIANGLE, "012 023", false);
+    return start_on(component, mesh, ABUT_QUAD, elements_of(&halves, ABUT_TRIANGLE));
 }
 
 #define METHOD(words, help) \
@@ -100,12 +103,12 @@ static void keep_plastic(abut_component *component, abut_archive *archive)
 const abut_component_type tetrahedra_type = {
     "TetrahedronFEMForceField", "An elastic or plastic solid of tetrahedra, or of hexahedra split into six",
     "ParallelTetrahedronFEMForceField", FIELD(tetrahedra_attributes, tetrahedra_finish), .keep = keep_plastic};
-const abut_component_type corotational_tetrahedra_type = {"TetrahedralCorotationalFEMForceField",
-                                                          "An elastic solid of tetrahedra",
-                                                          FIELD(corotational_attributes, tetrahedra_finish)};
+const abut_component_type corotational_tetrahedra_type = {
+    "TetrahedralCorotationalFEMForceField", "An elastic solid of tetrahedra, or of hexahedra split into six",
+    FIELD(corotational_attributes, tetrahedra_finish)};
 const abut_component_type triangles_type = {
     "TriangleFEMForceField", "An elastic sheet of triangles or of halved quads, with no resistance to bending",
     FIELD(triangle_attributes, triangles_finish)};
 const abut_component_type triangular_type = {"TriangularFEMForceField",
-                                             "An elastic sheet of triangles, of unit thickness",
+                                             "An elastic sheet of triangles or of halved quads, of unit thickness",
                                              FIELD(triangular_attributes, triangles_finish)};

@@ -47,7 +47,8 @@ static bool constant_finish(abut_component *component)
 }
 
 static const abut_attribute constant_attributes[] = {
-    {"indices", ABUT_FIELD(constant_force, indices), NULL, NULL, "The points; by default all", .old_names = "points"},
+    {"indices", ABUT_FIELD(constant_force, indices), NULL, NULL, "The points; by default all", .flags = ABUT_ONLY_2015,
+     .old_names = "points"},
     {"indexFromEnd", ABUT_FIELD(constant_force, from_end), "0", NULL, "Count them from the last"},
     {"forces", ABUT_FIELD(constant_force, each), NULL, "N", "Once or for each point; for a frame, followed by a torque",
      .old_names = "force"},

@@ -1,4 +1,4 @@
-/* A plane and a sphere that push points out, with no collision pipeline. The damping is explicit, acts on the whole
+/* A plane and a sphere that push points out, with no collision pipeline. The damping acts on the whole
  * velocity, and grows with the depth. */
 #include "loads.h"
 
@@ -13,9 +13,16 @@ typedef struct obstacle {
     size_t begin, end;
 } obstacle;
 
-static abut_vec3 push_out(const obstacle *self, size_t point, double height, abut_vec3 normal)
+/* The force at a height above the surface. It adds the damper's share to the stiffness, unless that is NULL. */
+static abut_vec3 push_out(const obstacle *self, size_t point, double height, abut_vec3 normal,
+                          const abut_stiffness *stiffness)
 {
-    return abut_madd(abut_scale(-self->stiffness * height, normal), self->damping * height, self->state->v[point]);
+    const abut_state *state = self->state;
+    const abut_damper damper = abut_damper_split(state->root->system, self->damping * fabs(height), 0,
+                                                 state->mass ? state->mass[point] / (double)state->forces.count : 0);
+    if (stiffness)
+        stiffness->own[point] = abut_mat_madd(stiffness->own[point], -damper.stiffness, abut_mat_uniform(1));
+    return abut_madd(abut_scale(-self->stiffness * height, normal), -damper.damping, state->v[point]);
 }
 
 static void plane_add(void *data, abut_vec3 *force, const abut_stiffness *stiffness)
@@ -25,7 +32,7 @@ static void plane_add(void *data, abut_vec3 *force, const abut_stiffness *stiffn
         const double height = abut_dot(self->state->x[i], self->normal) - self->offset;
         if (height >= 0 && !self->both_sides)
             continue;
-        const abut_vec3 push = push_out(self, i, height, self->normal);
+        const abut_vec3 push = push_out(self, i, height, self->normal, stiffness);
         const double size = abut_length(push);
         force[i] =
             abut_madd(force[i], self->most_force > 0 && size > self->most_force ? self->most_force / size : 1, push);
@@ -45,7 +52,7 @@ static void sphere_add(void *data, abut_vec3 *force, const abut_stiffness *stiff
             continue;
         const abut_vec3 normal = abut_scale(1 / length, from_centre);
         const double ratio = self->radius / length;
-        force[i] = abut_add(force[i], push_out(self, i, length - self->radius, normal));
+        force[i] = abut_add(force[i], push_out(self, i, length - self->radius, normal, stiffness));
         if (stiffness)
             stiffness->own[i] =
                 abut_mat_madd(stiffness->own[i], -self->stiffness,
@@ -55,8 +62,7 @@ static void sphere_add(void *data, abut_vec3 *force, const abut_stiffness *stiff
 
 static double stiffest(const void *data)
 {
-    const obstacle *self = data;
-    return self->stiffness * (abut_square(self->normal) > 0 ? abut_square(self->normal) : 1);
+    return ((const obstacle *)data)->stiffness;
 }
 
 static bool finish(abut_component *component)
@@ -71,6 +77,9 @@ static bool finish(abut_component *component)
                           "localRange has %zu numbers; write the first and the last point, or -1 for no limit",
                           self->range.count);
     const double count = (double)self->state->count, first = self->range.at[0], last = self->range.at[1];
+    if (last >= 0 && first > last)
+        return abut_error(component, "localRange", "localRange runs from %g down to %g; put the lower first", first,
+                          last);
     self->begin = (size_t)abut_clamp(first, 0, count);
     self->end = (size_t)(last < 0 ? count : abut_min(last + 1, count));
     return true;
@@ -78,14 +87,13 @@ static bool finish(abut_component *component)
 
 static bool plane_finish(abut_component *component)
 {
-    const obstacle *self = component->self;
-    double *range = self->range.at;
-    if (self->range.count == 2 && abut_max(range[0], range[1]) >= 0 && (range[0] < 0 || range[0] > range[1])) {
-        abut_warn(component, "localRange", "localRange has no effect, as in SOFA; give both ends, the lower first");
-        range[0] = range[1] = -1;
-    }
-    return abut_square(self->normal) > 0 ? finish(component)
-                                         : abut_error(component, "normal", "the normal is zero; give it a direction");
+    obstacle *self = component->self;
+    const double length = abut_length(self->normal);
+    if (length == 0)
+        return abut_error(component, "normal", "the normal is zero; give it a direction");
+    self->normal = abut_scale(1 / length, self->normal);
+    self->offset /= length;
+    return finish(component);
 }
 
 static const abut_attribute common_attributes[] = {
@@ -99,8 +107,7 @@ static const abut_attribute common_attributes[] = {
 };
 
 static const abut_attribute plane_attributes[] = {
-    {"normal", ABUT_FIELD(obstacle, normal), "0 1 0", NULL,
-     "Points outwards. As in SOFA, its length scales the depth and the force"},
+    {"normal", ABUT_FIELD(obstacle, normal), "0 1 0", NULL, "Points outwards; of any length"},
     {"d", ABUT_FIELD(obstacle, offset), "0", "m", "The plane is where normal . x = d"},
     {"maxForce", ABUT_FIELD(obstacle, most_force), "0", "N", "Unless 0, the most on any point",
      .flags = ABUT_NOT_NEGATIVE},

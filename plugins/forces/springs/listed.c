@@ -98,8 +98,9 @@ static abut_pull pull(const void *data, size_t k, abut_vec3 span, abut_vec3 rate
     if (abut_state_lacks(self->set.state, self->first.at[k]) ||
         abut_state_lacks(self->second_state, self->second.at[k]))
         return (abut_pull){0};
-    return spring_pull(&self->set.springs.at[k], span, rate,
-                       abut_max(abut_state_newton_step(self->set.state), abut_state_newton_step(self->second_state)));
+    const spring *s = &self->set.springs.at[k];
+    const bool iterated = abut_state_newton_step(self->set.state) > 0 || abut_state_newton_step(self->second_state) > 0;
+    return spring_pull(s, (abut_damper){s->damping, 0}, span, rate, iterated);
 }
 
 static const abut_attribute attributes[] = {

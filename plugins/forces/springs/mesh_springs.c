@@ -1,8 +1,6 @@
 /* Springs between the corners of a mesh's elements, or of a regular grid's cells. */
 #include "springs.h"
 
-#include <string.h>
-
 typedef struct mesh_springs {
     spring_set set;
     double stiffness, damping;
@@ -12,27 +10,14 @@ typedef struct mesh_springs {
 
 static const char *const kind_names[ABUT_ELEMENT_KINDS] = {"lines", "triangles", "quads", "tetrahedra", "cubes"};
 
-/* SOFA reads attributes in alphabetical order, so of the one for a kind and the one for all, the later name wins. */
-static double chosen(const abut_component *component, const char *own_name, double own, const char *common_name,
-                     double common)
-{
-    if (!abut_is_set(component, own_name))
-        return common;
-    if (!abut_is_set(component, common_name) || strcmp(own_name, common_name) > 0 || own == common)
-        return own;
-    abut_warn(component, own_name, "%s has no effect beside %s, as in SOFA; set each kind of element by itself",
-              own_name, common_name);
-    return common;
-}
-
-/* A spring of unit length for one kind of element. */
+/* A spring of unit length for one kind of element. A value for that kind goes before the one for all. */
 static spring pattern_for(const abut_component *component, abut_element kind)
 {
     const mesh_springs *self = component->self;
-    return (spring){.stiffness = chosen(component, abut_format("%sStiffness", kind_names[kind]),
-                                        self->stiffness_of[kind], "stiffness", self->stiffness),
-                    .damping = chosen(component, abut_format("%sDamping", kind_names[kind]), self->damping_of[kind],
-                                      "damping", self->damping),
+    const bool own_stiffness = abut_is_set(component, abut_format("%sStiffness", kind_names[kind])),
+               own_damping = abut_is_set(component, abut_format("%sDamping", kind_names[kind]));
+    return (spring){.stiffness = own_stiffness ? self->stiffness_of[kind] : self->stiffness,
+                    .damping = own_damping ? self->damping_of[kind] : self->damping,
                     .slack = self->slack};
 }
 

@@ -1,6 +1,9 @@
 /* Gathers a component's springs, and finds their forces and stiffness. */
 #include "springs.h"
 
+/* Of the damping at which an explicit damper between two points would only just be stable. */
+#define STABLE_SHARE 0.9
+
 const abut_attribute spring_set_attributes[] = {
     {"object1", ABUT_FIELD(spring_set, state_link), NULL, NULL, "The state; by default the nearest",
      .choices = ABUT_STATE_ID, .aliases = "mstate"},
@@ -54,16 +57,56 @@ bool springs_done(const abut_component *component, const char *remedy)
     return true;
 }
 
+/* The part of a spring's damping that its own stiffness does not keep stable, under a linearly implicit integrator. */
+static double excess_damping(const abut_system *system, const spring *s)
+{
+    return s->damping - abut_damper_split(system, s->damping, s->stiffness, 0).damping;
+}
+
+/* For each point, the mass that it has for each N s/m of such excess, in the direction in which its springs have the
+ * most. All force fields of the state share its mass. In scratch memory; NULL if there is no excess or no mass. */
+static const double *masses_for_damping(const spring_set *set)
+{
+    const abut_state *state = set->state;
+    const abut_system *system = state->root->system;
+    abut_mat3 *sums = NULL;
+    if (!system || system->lookahead == 0 || !state->mass)
+        return NULL;
+    for (const spring *s = set->springs.at; s < set->springs.at + set->springs.count; s++) {
+        const double excess = s->damping > 0 ? excess_damping(system, s) : 0;
+        if (excess == 0)
+            continue;
+        const abut_vec3 axis = abut_unit_or(abut_sub(state->x[s->b], state->x[s->a]), abut_zero());
+        sums = sums ? sums : ABUT_SCRATCH_ZEROED(abut_mat3, state->count);
+        sums[s->a] = abut_mat_madd(sums[s->a], excess, abut_mat_outer(axis, axis));
+        sums[s->b] = abut_mat_madd(sums[s->b], excess, abut_mat_outer(axis, axis));
+    }
+    double *masses = sums ? ABUT_SCRATCH(double, state->count) : NULL;
+    for (size_t i = 0; masses && i < state->count; i++) { /* Gershgorin's bound on the greatest eigenvalue */
+        const abut_mat3 sizes =
+            abut_mat_columns(abut_magnitudes(sums[i].x), abut_magnitudes(sums[i].y), abut_magnitudes(sums[i].z));
+        const double greatest = abut_greatest(abut_apply(sizes, abut_vec(1, 1, 1)));
+        masses[i] = greatest > 0 ? STABLE_SHARE * state->mass[i] / (double)state->forces.count / greatest : 0;
+    }
+    return masses;
+}
+
 void springs_add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiffness)
 {
     const spring_set *set = data;
     const abut_vec3 *x = set->state->x, *v = set->state->v;
-    const double newton_step = abut_state_newton_step(set->state);
+    const abut_system *system = set->state->root->system;
+    const bool iterated = abut_state_newton_step(set->state) > 0;
+    const size_t mark = abut_scratch_mark();
+    const double *masses = masses_for_damping(set);
     for (size_t i = 0; i < set->springs.count; i++) {
         const spring *s = &set->springs.at[i];
         if (abut_state_lacks(set->state, s->a) || abut_state_lacks(set->state, s->b))
             continue;
-        const abut_pull pull = spring_pull(s, abut_sub(x[s->b], x[s->a]), abut_sub(v[s->b], v[s->a]), newton_step);
+        const double mass = masses ? excess_damping(system, s) * abut_min(masses[s->a], masses[s->b]) : 0;
+        const abut_damper damper =
+            s->damping > 0 ? abut_damper_split(system, s->damping, s->stiffness, mass) : (abut_damper){0};
+        const abut_pull pull = spring_pull(s, damper, abut_sub(x[s->b], x[s->a]), abut_sub(v[s->b], v[s->a]), iterated);
         force[s->a] = abut_add(force[s->a], pull.force);
         force[s->b] = abut_sub(force[s->b], pull.force);
         if (!stiffness)
@@ -72,6 +115,7 @@ void springs_add_forces(void *data, abut_vec3 *force, const abut_stiffness *stif
         *block = abut_mat_madd(abut_mat_madd(*block, 1, abut_mat_uniform(pull.across)), pull.along - pull.across,
                                abut_mat_outer(pull.axis, pull.axis));
     }
+    abut_scratch_release(mark);
 }
 
 const abut_force spring_functions = {sizeof(abut_force), .add = springs_add_forces};

@@ -8,6 +8,7 @@ typedef struct spring {
     uint32_t a, b;
     double stiffness, damping, length; /* N/m, N s/m, m */
     bool slack;                        /* it pulls but never pushes */
+
     uint32_t edge;
 } spring;
 
@@ -28,19 +29,16 @@ extern const abut_component_type triangle_bending_type, triangular_bending_type,
 /* A spring that is shorter than this fraction of its rest length has no direction. */
 #define COLLAPSED 1e-9
 
-/* With a `newton_step` of 0 the dashpot is explicit, and the stiffness across the spring is not clamped in compression,
- * both as in SOFA. */
-static inline abut_pull spring_pull(const spring *s, abut_vec3 span, abut_vec3 rate, double newton_step)
+/* Unless `clamped`, the stiffness across the spring is negative in compression, as in SOFA. */
+static inline abut_pull spring_pull(const spring *s, abut_damper damper, abut_vec3 span, abut_vec3 rate, bool clamped)
 {
     const double length = abut_length(span);
     if (length <= COLLAPSED * s->length || length < 1e-100 || (s->slack && length <= s->length))
         return (abut_pull){.axis = {1, 0, 0}};
     const abut_vec3 axis = abut_scale(1 / length, span);
-    const double tension = s->stiffness * (length - s->length) + s->damping * abut_dot(axis, rate);
-    if (newton_step > 0)
-        return (abut_pull){abut_scale(tension, axis), axis, s->stiffness + s->damping / newton_step,
-                           abut_max(0, tension / length)};
-    return (abut_pull){abut_scale(tension, axis), axis, s->stiffness, tension / length};
+    const double tension = s->stiffness * (length - s->length) + damper.damping * abut_dot(axis, rate);
+    return (abut_pull){abut_scale(tension, axis), axis, s->stiffness + damper.stiffness,
+                       clamped ? abut_max(0, tension / length) : tension / length, damper.damping};
 }
 
 void springs_add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiffness);

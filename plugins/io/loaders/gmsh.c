@@ -4,50 +4,56 @@
 
 #include <string.h>
 
-enum { POINT_TYPE = 15, MOST_NODES = 125, OTHER = ABUT_ELEMENT_KINDS };
+enum { POINT_TYPE = 15, MOST_CORNERS = 8, OTHER = ABUT_ELEMENT_KINDS };
 
-/* By Gmsh's number for the type. */
+/* Runs of Gmsh's numbers for its types, with the nodes of each. Incomplete elements lack the nodes within faces. */
 static const struct {
-    uint8_t nodes, kind;
+    uint8_t first, kind;
+    uint16_t nodes[7];
 } element_types[] = {
-    {0, OTHER},
-    {2, ABUT_EDGE},
-    {3, ABUT_TRIANGLE},
-    {4, ABUT_QUAD},
-    {4, ABUT_TETRAHEDRON},
-    {8, ABUT_HEXAHEDRON},
-    {6, OTHER},
-    {5, OTHER},
-    {3, ABUT_EDGE},
-    {6, ABUT_TRIANGLE},
-    {9, ABUT_QUAD},
-    {10, ABUT_TETRAHEDRON},
-    {27, ABUT_HEXAHEDRON},
-    {18, OTHER},
-    {14, OTHER},
-    {1, OTHER},
-    {8, ABUT_QUAD},
-    {20, ABUT_HEXAHEDRON},
-    {15, OTHER},
-    {13, OTHER},
-    {9, ABUT_TRIANGLE},
-    {10, ABUT_TRIANGLE},
-    {12, ABUT_TRIANGLE},
-    {15, ABUT_TRIANGLE},
-    {15, ABUT_TRIANGLE},
-    {21, ABUT_TRIANGLE},
-    {4, ABUT_EDGE},
-    {5, ABUT_EDGE},
-    {6, ABUT_EDGE},
-    {20, ABUT_TETRAHEDRON},
-    {35, ABUT_TETRAHEDRON},
-    {56, ABUT_TETRAHEDRON},
-    [36] = {16, ABUT_QUAD},
-    {25, ABUT_QUAD},
-    {36, ABUT_QUAD},
-    [92] = {64, ABUT_HEXAHEDRON},
-    {MOST_NODES, ABUT_HEXAHEDRON},
+    {1, ABUT_EDGE, {2}},
+    {8, ABUT_EDGE, {3}},
+    {26, ABUT_EDGE, {4, 5, 6}},
+    {62, ABUT_EDGE, {7, 8, 9, 10, 11}},
+    {2, ABUT_TRIANGLE, {3}},
+    {9, ABUT_TRIANGLE, {6}},
+    {20, ABUT_TRIANGLE, {9, 10, 12, 15, 15, 21}},
+    {42, ABUT_TRIANGLE, {28, 36, 45, 55, 66}},
+    {52, ABUT_TRIANGLE, {18, 21, 24, 27, 30}},
+    {3, ABUT_QUAD, {4}},
+    {10, ABUT_QUAD, {9}},
+    {16, ABUT_QUAD, {8}},
+    {36, ABUT_QUAD, {16, 25, 36, 12, 16, 20}},
+    {47, ABUT_QUAD, {49, 64, 81, 100, 121}},
+    {57, ABUT_QUAD, {24, 28, 32, 36, 40}},
+    {4, ABUT_TETRAHEDRON, {4}},
+    {11, ABUT_TETRAHEDRON, {10}},
+    {29, ABUT_TETRAHEDRON, {20, 35, 56, 22, 28}},
+    {71, ABUT_TETRAHEDRON, {84, 120, 165, 220, 286}},
+    {79, ABUT_TETRAHEDRON, {34, 40, 46, 52, 58}},
+    {137, ABUT_TETRAHEDRON, {16}},
+    {5, ABUT_HEXAHEDRON, {8}},
+    {12, ABUT_HEXAHEDRON, {27}},
+    {17, ABUT_HEXAHEDRON, {20}},
+    {92, ABUT_HEXAHEDRON, {64, 125, 216, 343, 512, 729, 1000}},
+    {99, ABUT_HEXAHEDRON, {32, 44, 56, 68, 80, 92, 104}},
+    {6, OTHER, {6, 5}},
+    {13, OTHER, {18, 14, 1}},
+    {18, OTHER, {15, 13}},
 };
+
+/* The nodes of a type, and its kind of element; 0 if it is unknown. */
+static size_t nodes_of(size_t type, uint32_t *kind)
+{
+    for (size_t k = 0; k < ABUT_COUNT(element_types); k++) {
+        const size_t place = type - element_types[k].first;
+        *kind = element_types[k].kind;
+        if (type >= element_types[k].first && place < ABUT_COUNT(element_types[k].nodes) &&
+            element_types[k].nodes[place] > 0)
+            return element_types[k].nodes[place];
+    }
+    return 0;
+}
 
 typedef struct reading {
     source in;
@@ -110,26 +116,23 @@ static void add_once(abut_topology *mesh, abut_element kind, const uint32_t *cor
 
 static bool read_corners(reading *file, size_t type)
 {
-    const bool known = type < ABUT_COUNT(element_types) && element_types[type].nodes > 0;
-    if (type == 0 || (!known && file->in.binary))
-        return source_error(&file->in,
-                            "Abut does not know elements of type %zu; export the mesh at first or second order", type);
-    if (!known) {
-        abut_text_skip_line(file->in.text);
-        file->left_out++;
-        return true;
-    }
-    uint32_t corners[MOST_NODES];
-    for (size_t k = 0; k < element_types[type].nodes; k++) {
+    uint32_t kind = OTHER, corners[MOST_CORNERS];
+    const size_t nodes = nodes_of(type, &kind);
+    if (nodes == 0)
+        return source_error(&file->in, "Abut does not know elements of type %zu; mesh with tetrahedra or hexahedra",
+                            type);
+    for (size_t k = 0; k < nodes; k++) {
         size_t tag = 0;
         if (!read_whole(&file->in, file->tag_type, "an element's node", &tag))
             return false;
-        corners[k] = abut_table_get(&file->point_of_tag, tag);
-        if (corners[k] == ABUT_NONE)
+        const uint32_t point = abut_table_get(&file->point_of_tag, tag);
+        if (point == ABUT_NONE)
             return source_error(&file->in, "this names node %zu, which is not among the nodes; correct it", tag);
+        if (k < MOST_CORNERS)
+            corners[k] = point;
     }
-    if (element_types[type].kind != OTHER)
-        add_once(file->mesh, (abut_element)element_types[type].kind, corners);
+    if (kind != OTHER)
+        add_once(file->mesh, (abut_element)kind, corners);
     else
         file->left_out += type != POINT_TYPE;
     return true;
@@ -238,16 +241,13 @@ static bool read_gmsh(const void *self, abut_text *text, abut_topology *mesh)
     abut_table_free(&file.point_of_tag);
     if (!has_elements)
         return source_error(&file.in, "the file has no $Elements section; check that it is a whole Gmsh file");
-    return loader_check(text, mesh, file.left_out);
+    return loader_finish(text, mesh, file.left_out);
 }
 
 static bool init(abut_component *component)
 {
     loader *self = component->self;
     self->add_parts |= !abut_is_set(component, "createSubelements");
-    if (self->flip)
-        abut_warn(component, "flipNormals", "flipNormals has no effect on a Gmsh file; reverse the faces in Gmsh");
-    self->flip = false;
     return loader_init(component);
 }
 

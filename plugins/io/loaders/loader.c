@@ -22,13 +22,14 @@ const abut_attribute loader_attributes[] = {
     {0},
 };
 
-bool loader_check(const abut_text *text, const abut_topology *mesh, size_t left_out)
+bool loader_finish(const abut_text *text, abut_topology *mesh, size_t unknown_cells)
 {
-    if (left_out > 0)
-        abut_warn(text->reader, "filename",
-                  "%s has %zu cells of shapes that Abut lacks, such as prisms, and they are left out; mesh with "
-                  "tetrahedra or hexahedra",
-                  text->path, left_out);
+    if (unknown_cells > 0)
+        return abut_text_error(text,
+                               "the file has %zu cells of shapes that Abut lacks, such as prisms or pyramids; mesh "
+                               "with tetrahedra or hexahedra",
+                               unknown_cells);
+    loader_orient_quads(mesh);
     return mesh->points.count > 0 ||
            abut_text_error(text, "the file has no vertices; check that it is of this loader's format");
 }
@@ -55,29 +56,6 @@ bool is_keyword(abut_word word, const char *keyword)
     return word.length == strlen(keyword) && strncasecmp(word.at, keyword, word.length) == 0;
 }
 
-void loader_add_element(abut_topology *mesh, abut_element kind, const uint32_t *corners)
-{
-    for (uint32_t k = 0; k < abut_corners(kind); k++)
-        ABUT_PUSH(mesh->elements[kind], corners[k]);
-}
-
-void loader_add_fan(abut_topology *mesh, const uint32_t *corners, size_t count)
-{
-    for (size_t k = 2; k < count; k++)
-        loader_add_element(mesh, ABUT_TRIANGLE, (const uint32_t[]){corners[0], corners[k - 1], corners[k]});
-}
-
-void loader_add_face(abut_topology *mesh, const uint32_t *corners, size_t count)
-{
-    if (count == 2)
-        loader_add_element(mesh, ABUT_EDGE,
-                           corners[0] <= corners[1] ? corners : (const uint32_t[]){corners[1], corners[0]});
-    if (count == 4)
-        loader_add_element(mesh, ABUT_QUAD, corners);
-    else
-        loader_add_fan(mesh, corners, count);
-}
-
 static void flip(abut_topology *mesh, abut_element kind)
 {
     const uint32_t size = abut_corners(kind);
@@ -90,10 +68,10 @@ static void flip(abut_topology *mesh, abut_element kind)
         }
 }
 
-static void split_quads(abut_topology *mesh)
+static void split_quads(const abut_text *text, abut_topology *mesh)
 {
     for (size_t q = 0; q < abut_topology_count(mesh, ABUT_QUAD); q++)
-        loader_add_fan(mesh, abut_topology_element(mesh, ABUT_QUAD, q), 4);
+        loader_add_triangles(text, mesh, abut_topology_element(mesh, ABUT_QUAD, q), 4);
     mesh->elements[ABUT_QUAD].count = 0;
 }
 
@@ -163,9 +141,10 @@ bool loader_init(abut_component *component)
     if (self->flip) {
         flip(mesh, ABUT_TRIANGLE);
         flip(mesh, ABUT_QUAD);
+        loader_orient_quads(mesh);
     }
     if (self->triangulate)
-        split_quads(mesh);
+        split_quads(&text, mesh);
     if (self->add_parts)
         add_parts(mesh);
     if (self->drop_unused)

@@ -27,8 +27,8 @@ extern const abut_component_type obj_loader_type, gmsh_loader_type, vtk_loader_t
 /* Reads the file with the component's abut_mesh_format, and applies the attributes. */
 bool loader_init(abut_component *component);
 
-/* Refuses a mesh with no points, and warns of the cells that were left out since no element is of their shape. */
-bool loader_check(const abut_text *text, const abut_topology *mesh, size_t left_out);
+/* Ends the reading of a file. It refuses a mesh with no points, or with cells of a shape that no element has. */
+bool loader_finish(const abut_text *text, abut_topology *mesh, size_t unknown_cells);
 
 /* Warns of a file's first unknown statement, unless it is a comment. */
 void loader_pass_over(const abut_text *text, abut_word key, bool *warned);
@@ -39,9 +39,15 @@ bool is_at_end(abut_text *text);
 /* Keywords of several formats may be in either case. */
 bool is_keyword(abut_word word, const char *keyword);
 
+/* faces.c. Those that take a text need the mesh's points, and return false after an error. */
 void loader_add_element(abut_topology *mesh, abut_element kind, const uint32_t *corners);
-void loader_add_fan(abut_topology *mesh, const uint32_t *corners, size_t count);
-/* Adds an edge, a quad, or for any other number of corners a fan of triangles. */
-void loader_add_face(abut_topology *mesh, const uint32_t *corners, size_t count);
+/* Adds the triangles of a face: a fan from its first corner where that covers it exactly. */
+bool loader_add_triangles(const abut_text *text, abut_topology *mesh, const uint32_t *corners, size_t count);
+/* Adds an edge, a quad, or for any other number of corners triangles. */
+bool loader_add_face(const abut_text *text, abut_topology *mesh, const uint32_t *corners, size_t count);
+/* Adds a strip's triangles, all wound as its first is. Those that repeat a point only join two strips. */
+void loader_add_strip(abut_topology *mesh, const uint32_t *corners, size_t count);
+/* A quad is split from its first corner to its third. This renumbers a concave one so that the split lies inside it. */
+void loader_orient_quads(abut_topology *mesh);
 
 #endif

@@ -1,22 +1,23 @@
 /* Reads the numbers of a mesh file, as text or as bytes in either order. */
 #include "numbers.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static const struct {
     size_t size;
     const char *names;
 } types[NUMBER_TYPES] = {
-    [I8] = {1, "char signed_char int8 Int8"},
-    [U8] = {1, "uchar unsigned_char uint8 UInt8"},
-    [I16] = {2, "short int16 Int16"},
-    [U16] = {2, "ushort unsigned_short uint16 UInt16"},
-    [I32] = {4, "int int32 Int32 vtktypeint32 vtkIdType"},
-    [U32] = {4, "uint unsigned_int uint32 UInt32 vtktypeuint32"},
-    [I64] = {8, "long int64 Int64 vtktypeint64"},
-    [U64] = {8, "unsigned_long uint64 UInt64 vtktypeuint64"},
-    [F32] = {4, "float float32 Float32"},
-    [F64] = {8, "double float64 Float64"},
+    [I8] = {1, "char signed_char int8"},
+    [U8] = {1, "uchar unsigned_char uint8"},
+    [I16] = {2, "short int16"},
+    [U16] = {2, "ushort unsigned_short uint16"},
+    [I32] = {4, "int int32 vtktypeint32 vtkidtype"},
+    [U32] = {4, "uint unsigned_int uint32 vtktypeuint32"},
+    [I64] = {8, "long int64 vtktypeint64"},
+    [U64] = {8, "unsigned_long uint64 vtktypeuint64"},
+    [F32] = {4, "float float32"},
+    [F64] = {8, "double float64"},
 };
 
 bool source_error(const source *in, const char *format, ...)
@@ -39,8 +40,11 @@ size_t number_size(number_type type)
 
 bool number_type_named(const source *in, abut_word name, number_type *type)
 {
+    char lower[32] = {0};
+    for (size_t k = 0; k < name.length && k + 1 < sizeof lower; k++)
+        lower[k] = (char)tolower((unsigned char)name.at[k]);
     for (*type = I8; *type < NUMBER_TYPES; ++*type)
-        if (abut_word_among(name, types[*type].names))
+        if (abut_word_among(abut_word_of(lower), types[*type].names))
             return true;
     return source_error(in, "'%.*s' is no type of number; write one such as int, float or double", ABUT_WORD(name));
 }

@@ -17,7 +17,7 @@ typedef struct source {
 bool source_error(const source *in, const char *format, ...) ABUT_PRINTF(2, 3);
 
 size_t number_size(number_type type);
-/* By the names that VTK and PLY use. */
+/* By the names that VTK and PLY use, in any case. */
 bool number_type_named(const source *in, abut_word name, number_type *type);
 
 /* Any value, finite or not; for data that is passed over. */

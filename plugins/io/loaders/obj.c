@@ -163,22 +163,21 @@ static bool read_obj(const void *data, abut_text *text, abut_topology *mesh)
         return abut_text_error(text, "this names vertex %u, but the file has %zu; correct it", in.highest,
                                mesh->points.count);
     }
-    if (!loader_check(text, mesh, 0))
-        return false;
     if (self && self->split_seams && in.corners.count > 0)
         split_seams(&in);
 
     uint32_t *vertices = ABUT_SCRATCH(uint32_t, in.corners.count);
     for (size_t k = 0; k < in.corners.count; k++)
         vertices[k] = in.corners.at[k].first;
-    for (size_t face = 0, begin = 0; face < in.ends.count; begin = in.ends.at[face++])
+    bool added = true;
+    for (size_t face = 0, begin = 0; face < in.ends.count && added; begin = in.ends.at[face++])
         if (self && self->common.triangulate && in.ends.at[face] - begin == 4) /* the halves keep the quad's place */
-            loader_add_fan(mesh, vertices + begin, 4);
+            added = loader_add_triangles(text, mesh, vertices + begin, 4);
         else
-            loader_add_face(mesh, vertices + begin, in.ends.at[face] - begin);
+            added = loader_add_face(text, mesh, vertices + begin, in.ends.at[face] - begin);
     abut_free(in.corners.at);
     abut_free(in.ends.at);
-    return true;
+    return added && loader_finish(text, mesh, 0);
 }
 
 static const abut_attribute attributes[] = {

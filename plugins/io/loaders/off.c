@@ -24,7 +24,8 @@ static bool read_faces(const source *in, size_t count, abut_topology *mesh)
         for (corners.count = 0; corners.count < size;)
             if (!read_index(in, I32, mesh->points.count, &corners))
                 return false;
-        loader_add_face(mesh, corners.at, size);
+        if (!loader_add_face(in->text, mesh, corners.at, size))
+            return false;
         abut_text_skip_line(in->text);
     }
     abut_free(corners.at);
@@ -39,8 +40,8 @@ static bool read_off(const void *self, abut_text *text, abut_topology *mesh)
     size_t vertices = 0, faces = 0;
     (void)self;
     while (first.length > 0 && isdigit((unsigned char)first.at[first.length - 1]))
-        first.length--; /* ModelNet puts no space before the counts */
-    if (!abut_word_among(first, "OFF COFF NOFF CNOFF STOFF STCOFF STNOFF STCNOFF"))
+        first.length--; /* ModelNet puts no space before the counts, and the keyword is optional */
+    if (first.length > 0 && !abut_word_among(first, "OFF COFF NOFF CNOFF STOFF STCOFF STNOFF STCNOFF"))
         return abut_text_error(text,
                                "the file does not start with OFF; check that it is an OFF file, of three dimensions");
     text->at += first.length;
@@ -55,7 +56,7 @@ static bool read_off(const void *self, abut_text *text, abut_topology *mesh)
             return false;
         ABUT_PUSH(mesh->points, abut_vec(p[0], p[1], p[2]));
     }
-    return read_faces(&in, faces, mesh) && loader_check(text, mesh, 0);
+    return read_faces(&in, faces, mesh) && loader_finish(text, mesh, 0);
 }
 
 const abut_component_type off_loader_type = {

@@ -1,4 +1,4 @@
-/* Stanford's PLY, as text or in binary: its vertices, faces and edges. */
+/* Stanford's PLY, as text or in binary: its vertices, faces, strips and edges. */
 #include "loader.h"
 #include "numbers.h"
 
@@ -21,14 +21,15 @@ typedef struct reading {
     ABUT_ARRAY(table) tables;
     ABUT_ARRAY(property) properties;
     size_t vertices;
-    abut_indices corners;
+    abut_indices corners, ends; /* of the faces and edges, which wait until the vertices are known */
 } reading;
 
 static role role_of(abut_word owner, abut_word name)
 {
     if (abut_word_is(owner, "vertex"))
         return abut_word_is(name, "x") ? X : abut_word_is(name, "y") ? Y : abut_word_is(name, "z") ? Z : UNUSED;
-    return abut_word_among(owner, "face edge") && abut_word_among(name, "vertex_indices vertex_index vertex1 vertex2")
+    return abut_word_among(owner, "face edge tristrips") &&
+                   abut_word_among(name, "vertex_indices vertex_index vertex1 vertex2")
                ? CORNER
                : UNUSED;
 }
@@ -72,7 +73,7 @@ static bool read_header_line(reading *file, abut_word key)
                                ABUT_WORD(made.name));
     }
     if (!abut_word_is(key, "element"))
-        return abut_word_among(key, "comment obj_info") ||
+        return !abut_word_real(key, &(double){0}) || /* Blender has written comments without their keyword */
                abut_text_error(text, "'%.*s' does not belong in the header; remove it, or add end_header before it",
                                ABUT_WORD(key));
     if (!read_whole(&(source){text}, U64, "the element's count", &made.rows))
@@ -82,13 +83,35 @@ static bool read_header_line(reading *file, abut_word key)
     return true;
 }
 
-static bool read_values(reading *file, const property *column, double *point)
+/* Strips follow each other in one list, with -1 between them. */
+static bool read_strips(reading *file, number_type type, size_t count)
+{
+    abut_indices strip = {0};
+    for (size_t k = 0; k <= count; k++) {
+        abut_text start = *file->in.text;
+        double index = -1;
+        if (k < count && !read_real(&file->in, type, "a corner", &index))
+            return false;
+        if (index == -1) {
+            loader_add_strip(file->mesh, strip.at, strip.count);
+            strip.count = 0;
+        } else if (!read_index(&(source){&start, file->in.binary, file->in.big_endian}, type, file->vertices, &strip)) {
+            return false;
+        }
+    }
+    abut_free(strip.at);
+    return true;
+}
+
+static bool read_values(reading *file, const table *rows, const property *column, double *point)
 {
     size_t count = 1;
     if (column->is_list && !read_whole(&file->in, column->count_type, "a list's length", &count))
         return false;
     if (column->use == UNUSED)
         return read_past(&file->in, column->type, count, "a property");
+    if (abut_word_is(rows->name, "tristrips"))
+        return read_strips(file, column->type, count);
     for (size_t k = 0; k < count; k++)
         if (column->use == CORNER ? !read_index(&file->in, column->type, file->vertices, &file->corners)
                                   : !read_real(&file->in, column->type, "a vertex", &point[column->use - X]))
@@ -102,22 +125,22 @@ static bool read_table(reading *file, const table *rows)
     uint32_t found = 0;
     for (size_t k = 0; k < rows->count; k++)
         found |= 1U << columns[k].use;
-    if (rows->rows > 0 && abut_word_is(rows->name, "tristrips"))
-        return source_error(&file->in, "Abut reads no strips of triangles from PLY; export the mesh with faces");
     const bool of_vertices = abut_word_is(rows->name, "vertex");
-    const uint32_t needed = of_vertices ? 1U << X | 1U << Y : abut_word_is(rows->name, "face") ? 1U << CORNER : 0;
+    const uint32_t needed = of_vertices                                     ? 1U << X | 1U << Y
+                            : abut_word_among(rows->name, "face tristrips") ? 1U << CORNER
+                                                                            : 0;
     if (rows->rows > 0 && (found & needed) != needed)
         return source_error(&file->in, "the element '%.*s' lacks %s; add it to the header", ABUT_WORD(rows->name),
                             of_vertices ? "the property x or y" : "the list vertex_indices");
     for (size_t row = 0; row < rows->rows && rows->count > 0; row++) {
         double point[3] = {0, 0, 0};
-        file->corners.count = 0;
         for (size_t k = 0; k < rows->count; k++)
-            if (!read_values(file, &columns[k], point))
+            if (!read_values(file, rows, &columns[k], point))
                 return false;
         if (of_vertices)
             ABUT_PUSH(file->mesh->points, abut_vec(point[0], point[1], point[2]));
-        loader_add_face(file->mesh, file->corners.at, file->corners.count);
+        else
+            ABUT_PUSH(file->ends, (uint32_t)file->corners.count);
     }
     return true;
 }
@@ -138,7 +161,13 @@ static bool read_ply(const void *self, abut_text *text, abut_topology *mesh)
             return false;
     if (!is_at_end(text))
         return source_error(&file.in, "the file goes on after its last element; correct the counts in the header");
-    return loader_check(text, mesh, 0);
+    for (size_t face = 0, begin = 0; face < file.ends.count; begin = file.ends.at[face++])
+        if (file.ends.at[face] > begin &&
+            !loader_add_face(text, mesh, file.corners.at + begin, file.ends.at[face] - begin))
+            return false;
+    abut_free(file.corners.at);
+    abut_free(file.ends.at);
+    return loader_finish(text, mesh, 0);
 }
 
 const abut_component_type ply_loader_type = {

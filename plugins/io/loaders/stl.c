@@ -39,7 +39,7 @@ static void add_facet(reading *file)
 {
     const uint32_t *at = file->corners;
     if (at[0] != at[1] && at[1] != at[2] && at[2] != at[0])
-        loader_add_face(file->mesh, at, 3);
+        loader_add_element(file->mesh, ABUT_TRIANGLE, at);
 }
 
 static bool read_binary(reading *file, size_t header)
@@ -104,7 +104,7 @@ static bool read_stl(const void *data, abut_text *text, abut_topology *mesh)
     reading file = {{text, binary}, mesh};
     const bool done = binary ? read_binary(&file, self ? (size_t)self->header : USUAL_HEADER) : read_text(&file);
     abut_table_free(&file.point_at);
-    return done && loader_check(text, mesh, 0);
+    return done && loader_finish(text, mesh, 0);
 }
 
 static const abut_attribute attributes[] = {

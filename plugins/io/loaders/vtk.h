@@ -6,7 +6,7 @@
 #include "numbers.h"
 
 /* VTK's numbers for the types of cell that polygonal data holds. */
-enum { VTK_VERTICES = 2, VTK_LINES = 4, VTK_STRIP = 6, VTK_POLYGONS = 256 /* quads, or else fans */ };
+enum { VTK_VERTICES = 2, VTK_LINES = 4, VTK_STRIP = 6, VTK_POLYGONS = 256 /* quads, or else triangles */ };
 
 typedef struct vtk_cells {
     abut_indices corners;

@@ -1,7 +1,7 @@
 /* From VTK's cells to elements. Those of higher order keep their corners. */
 #include "vtk.h"
 
-enum { VTK_LINE = 3, VTK_FAN = 7 };
+enum { VTK_LINE = 3, VTK_POLYGON = 7 };
 
 static const struct {
     size_t cell_type;
@@ -43,20 +43,28 @@ bool vtk_read_end(const source *in, number_type type, vtk_cells *cells)
     return true;
 }
 
-static bool add_run(vtk_cells *cells, abut_topology *mesh, size_t cell_type, const uint32_t *at, size_t count)
+/* For the types that have any number of corners. */
+static bool add_run(const source *in, vtk_cells *cells, abut_topology *mesh, size_t cell_type, const uint32_t *at,
+                    size_t count)
 {
-    for (size_t k = 1; k < count && cell_type == VTK_LINES; k++) {
-        ABUT_PUSH(cells->strokes, at[k - 1]);
-        ABUT_PUSH(cells->strokes, at[k]);
+    switch (cell_type) {
+    case VTK_LINES:
+        for (size_t k = 1; k < count; k++) {
+            ABUT_PUSH(cells->strokes, at[k - 1]);
+            ABUT_PUSH(cells->strokes, at[k]);
+        }
+        return true;
+    case VTK_STRIP:
+        loader_add_strip(mesh, at, count);
+        return true;
+    case VTK_POLYGON:
+        return loader_add_triangles(in->text, mesh, at, count);
+    case VTK_POLYGONS:
+        return loader_add_face(in->text, mesh, at, count);
+    default:
+        cells->left_out += cell_type > VTK_VERTICES;
+        return true;
     }
-    for (size_t k = 2; k < count && cell_type == VTK_STRIP; k++)
-        loader_add_face(mesh, (const uint32_t[]){at[k - 2 + k % 2], at[k - 1 - k % 2], at[k]}, 3);
-    if (cell_type == VTK_FAN)
-        loader_add_fan(mesh, at, count);
-    if (cell_type == VTK_POLYGONS)
-        loader_add_face(mesh, at, count);
-    return cell_type <= VTK_VERTICES || cell_type == VTK_LINES || cell_type == VTK_STRIP || cell_type == VTK_FAN ||
-           cell_type == VTK_POLYGONS;
 }
 
 static bool add_cell(const source *in, vtk_cells *cells, size_t cell, size_t cell_type, abut_topology *mesh)
@@ -77,8 +85,7 @@ static bool add_cell(const source *in, vtk_cells *cells, size_t cell, size_t cel
         loader_add_element(mesh, fixed_cells[f].kind, corners);
         return true;
     }
-    cells->left_out += count > 0 && !add_run(cells, mesh, cell_type, cells->corners.at + begin, count);
-    return true;
+    return count == 0 || add_run(in, cells, mesh, cell_type, cells->corners.at + begin, count);
 }
 
 bool vtk_add_typed(const source *in, number_type type, vtk_cells *cells, abut_topology *mesh)
@@ -99,20 +106,17 @@ bool vtk_add_all(const source *in, vtk_cells *cells, size_t cell_type, abut_topo
     return true;
 }
 
-/* SOFA makes no edges of polylines. Beside other elements they would keep a topology from deriving its own. */
+/* A topology derives edges only if it is given none, so the other elements' edges go with those of polylines. */
 bool vtk_finish(const abut_text *text, vtk_cells *cells, abut_topology *mesh)
 {
-    size_t others = 0;
-    for (abut_element kind = ABUT_EDGE; kind < ABUT_ELEMENT_KINDS; kind++)
-        others += mesh->elements[kind].count;
-    if (others > 0 && cells->strokes.count > 0)
-        abut_warn(text->reader, "filename",
-                  "%s has polylines beside other cells, and they are left out; give them a file of their own",
-                  text->path);
-    for (size_t k = 0; k < cells->strokes.count && others == 0; k += 2)
+    for (size_t k = 0; k < cells->strokes.count; k += 2)
         loader_add_element(mesh, ABUT_EDGE, cells->strokes.at + k);
+    static const char *const edges[ABUT_ELEMENT_KINDS] = {NULL, ABUT_TRIANGLE_EDGES, ABUT_QUAD_EDGES,
+                                                          ABUT_TETRAHEDRON_EDGES, ABUT_HEXAHEDRON_EDGES};
+    for (abut_element kind = ABUT_TRIANGLE; kind < ABUT_ELEMENT_KINDS && cells->strokes.count > 0; kind++)
+        abut_topology_derive(mesh, kind, ABUT_EDGE, edges[kind], false);
     abut_free(cells->strokes.at);
     abut_free(cells->corners.at);
     abut_free(cells->ends.at);
-    return loader_check(text, mesh, cells->left_out);
+    return loader_finish(text, mesh, cells->left_out);
 }

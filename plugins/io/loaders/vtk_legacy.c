@@ -3,10 +3,20 @@
 
 #include <string.h>
 
+/* One section of cells. Sections may come in any order, so they wait for the end of the file. */
+typedef struct cell_list {
+    vtk_cells cells;
+    size_t cell_type; /* 0 if CELL_TYPES gives each its own */
+    abut_text start;  /* for messages */
+} cell_list;
+
 typedef struct reading {
     source head, body; /* keywords and their counts are always text */
     abut_topology *mesh;
-    vtk_cells cells;
+    vtk_cells cells; /* of the section that is being read */
+    ABUT_ARRAY(cell_list) lists;
+    abut_text types; /* at the first of CELL_TYPES; `at` is NULL if there is no such section */
+    size_t type_count;
 } reading;
 
 static void start_body(const reading *file)
@@ -65,7 +75,8 @@ static bool read_points(const reading *file)
 static bool read_corners(reading *file, number_type type, size_t count)
 {
     for (size_t k = 0; k < count; k++)
-        if (!read_index(&file->body, type, file->mesh->points.count, &file->cells.corners))
+        if (!read_index(&file->body, type, file->mesh->points.count > 0 ? file->mesh->points.count : ABUT_MOST_ELEMENTS,
+                        &file->cells.corners))
             return false;
     return true;
 }
@@ -102,16 +113,45 @@ static bool read_cells(reading *file)
     return true;
 }
 
-static bool read_cell_types(reading *file)
+static bool read_list(reading *file, size_t cell_type)
 {
-    size_t count = 0;
-    if (!read_whole(&file->head, I32, "the number of types", &count))
+    const abut_text start = *file->head.text;
+    if (!read_cells(file))
         return false;
-    if (count != file->cells.ends.count)
-        return source_error(&file->body, "there are %zu types for %zu cells; give one for each", count,
-                            file->cells.ends.count);
+    ABUT_PUSH(file->lists, (cell_list){file->cells, cell_type, start});
+    file->cells = (vtk_cells){0};
+    return true;
+}
+
+static bool pass_cell_types(reading *file)
+{
+    if (!read_whole(&file->head, I32, "the number of types", &file->type_count))
+        return false;
     start_body(file);
-    return vtk_add_typed(&file->body, I32, &file->cells, file->mesh);
+    file->types = *file->body.text;
+    return read_past(&file->body, I32, file->type_count, "a cell's type");
+}
+
+static bool add_list(reading *file, cell_list *list)
+{
+    const source at_cells = {&list->start, file->body.binary, true}, at_types = {&file->types, file->body.binary, true};
+    vtk_cells *cells = &file->cells;
+    abut_free(cells->corners.at);
+    abut_free(cells->ends.at);
+    cells->corners = list->cells.corners;
+    cells->ends = list->cells.ends;
+    for (size_t k = 0; k < cells->corners.count; k++)
+        if (cells->corners.at[k] >= file->mesh->points.count)
+            return source_error(&at_cells, "these cells name point %u, but there are %zu; count them from 0",
+                                cells->corners.at[k], file->mesh->points.count);
+    if (list->cell_type != 0 || cells->ends.count == 0)
+        return vtk_add_all(&at_cells, cells, list->cell_type, file->mesh);
+    if (!file->types.at)
+        return source_error(&file->body, "the cells have no types; add CELL_TYPES after them");
+    if (file->type_count != cells->ends.count)
+        return source_error(&at_types, "there are %zu types for %zu cells; give one for each", file->type_count,
+                            cells->ends.count);
+    return vtk_add_typed(&at_types, I32, cells, file->mesh);
 }
 
 /* In binary its length comes first, and the top two bits of that say whether it takes 8, 4, 2 or 1 bytes. */
@@ -166,22 +206,42 @@ static bool skip_field(const reading *file)
     return true;
 }
 
+/* Values for points or cells usually end the file. If some of the geometry is still to come, it starts a later line. */
+static bool skip_attributes(const reading *file)
+{
+    abut_text *text = file->head.text;
+    const bool typed = file->lists.count > 0 && (file->lists.at[0].cell_type != 0 || file->types.at);
+    if (file->mesh->points.count > 0 && typed)
+        text->at = text->end;
+    for (abut_text_skip_line(text); text->at < text->end; abut_text_skip_line(text)) {
+        abut_text ahead = *text;
+        abut_word word;
+        if (abut_text_word(&ahead, &word) &&
+            abut_word_among(word, "POINTS CELLS CELL_TYPES VERTICES LINES POLYGONS TRIANGLE_STRIPS"))
+            break;
+    }
+    return true;
+}
+
 static bool read_section(reading *file, abut_word keyword)
 {
     static const struct {
         const char *keyword;
         size_t cell_type;
-    } lists[] = {
-        {"VERTICES", VTK_VERTICES}, {"LINES", VTK_LINES}, {"POLYGONS", VTK_POLYGONS}, {"TRIANGLE_STRIPS", VTK_STRIP}};
+    } lists[] = {{"VERTICES", VTK_VERTICES},
+                 {"LINES", VTK_LINES},
+                 {"POLYGONS", VTK_POLYGONS},
+                 {"TRIANGLE_STRIPS", VTK_STRIP},
+                 {"CELLS", 0}};
     for (size_t k = 0; k < ABUT_COUNT(lists); k++)
         if (is_keyword(keyword, lists[k].keyword))
-            return read_cells(file) && vtk_add_all(&file->body, &file->cells, lists[k].cell_type, file->mesh);
+            return read_list(file, lists[k].cell_type);
     if (is_keyword(keyword, "POINTS"))
         return read_points(file);
-    if (is_keyword(keyword, "CELLS"))
-        return read_cells(file);
     if (is_keyword(keyword, "CELL_TYPES"))
-        return read_cell_types(file);
+        return pass_cell_types(file);
+    if (is_keyword(keyword, "POINT_DATA") || is_keyword(keyword, "CELL_DATA"))
+        return skip_attributes(file);
     if (is_keyword(keyword, "FIELD"))
         return skip_field(file);
     return source_error(&file->body,
@@ -202,13 +262,13 @@ static bool read_legacy(abut_text *text, abut_topology *mesh)
         return abut_text_error(text, "the third line should be ASCII or BINARY; correct it");
     if (!next_is(&file, "DATASET") || (!next_is(&file, "POLYDATA") && !next_is(&file, "UNSTRUCTURED_GRID")))
         return abut_text_error(text, "Abut reads DATASET POLYDATA and UNSTRUCTURED_GRID; convert it to one of those");
-    for (abut_word word;
-         abut_text_any_word(text, &word) && !is_keyword(word, "POINT_DATA") && !is_keyword(word, "CELL_DATA");
-         skip_metadata(&file, 1))
+    for (abut_word word; abut_text_any_word(text, &word); skip_metadata(&file, 1))
         if (!read_section(&file, word))
             return false;
-    if (file.cells.ends.count > 0)
-        return source_error(&file.body, "the cells have no types; add CELL_TYPES after them");
+    for (size_t k = 0; k < file.lists.count; k++)
+        if (!add_list(&file, &file.lists.at[k]))
+            return false;
+    abut_free(file.lists.at);
     return vtk_finish(text, &file.cells, mesh);
 }
 

@@ -166,8 +166,8 @@ static bool parse(reading *file)
     file->parser = xmlNewParserCtxt();
     if (!file->parser)
         abut_out_of_memory();
-    const char *encoding = xmlCheckUTF8((const xmlChar *)xml) ? "UTF-8" : "ISO-8859-1";
-    file->document = xmlCtxtReadMemory(file->parser, xml, (int)size, NULL, encoding,
+    /* All that is read here is ASCII. In Latin-1 any other byte, as in the name of an array, is valid. */
+    file->document = xmlCtxtReadMemory(file->parser, xml, (int)size, NULL, "ISO-8859-1",
                                        XML_PARSE_NONET | XML_PARSE_HUGE | XML_PARSE_BIG_LINES | XML_PARSE_NOERROR |
                                            XML_PARSE_NOWARNING | XML_PARSE_IGNORE_ENC);
     const xmlError *fault = xmlCtxtGetLastError(file->parser);

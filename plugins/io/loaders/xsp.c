@@ -63,7 +63,7 @@ static bool read_xsp(const void *self, abut_text *text, abut_topology *mesh)
         if (!abut_word_among(key, "mass lspg numm nums grav visc step frce"))
             loader_pass_over(text, key, &warned);
     }
-    return loader_check(text, mesh, 0);
+    return loader_finish(text, mesh, 0);
 }
 
 static const abut_attribute attributes[] = {

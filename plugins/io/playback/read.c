@@ -5,6 +5,8 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#define LARGEST_TEXT ((size_t)4 << 30U)
+
 enum { GZIP_WINDOW = 15 + 16, CHUNK = 65536 };
 
 /* Where its positions and velocities start among the numbers, or SIZE_MAX. */
@@ -38,7 +40,8 @@ static void keep_memory(voidpf opaque, voidpf block)
     (void)opaque, (void)block;
 }
 
-/* Points the cursor at the unpacked text, which the caller frees. */
+/* Points the cursor at the unpacked text, which the caller frees. A writer that was stopped leaves its data without an
+ * ending, and the whole lines that it had flushed count. */
 static bool unpack(abut_text *text, char **owned)
 {
     z_stream packed = {.next_in = (const Bytef *)text->at,
@@ -47,7 +50,7 @@ static bool unpack(abut_text *text, char **owned)
                        .zfree = keep_memory};
     ABUT_ARRAY(char) plain = {0};
     int status = inflateInit2(&packed, GZIP_WINDOW);
-    while (status == Z_OK) {
+    while (status == Z_OK && plain.count <= LARGEST_TEXT) {
         ABUT_RESERVE(plain, plain.count + CHUNK);
         packed.next_out = (Bytef *)plain.at + plain.count;
         packed.avail_out = CHUNK;
@@ -55,9 +58,17 @@ static bool unpack(abut_text *text, char **owned)
         plain.count += CHUNK - packed.avail_out;
         status = status == Z_STREAM_END && packed.avail_in > 0 ? inflateReset(&packed) : status;
     }
+    const bool unclosed = status == Z_BUF_ERROR && packed.avail_in == 0;
+    while (unclosed && plain.count > 0 && plain.at[plain.count - 1] != '\n')
+        plain.count--;
     ABUT_PUSH(plain, '\0');
     *owned = plain.at;
-    if (status != Z_STREAM_END)
+    if (plain.count > LARGEST_TEXT)
+        return abut_text_error(text, "it unpacks to over 4 GiB; record fewer states");
+    if (unclosed && plain.count > 1)
+        abut_warn(text->reader, "filename",
+                  "%s was not closed, or is cut short; its records are played as far as they go", text->path);
+    else if (status != Z_STREAM_END)
         return abut_text_error(text, "the compressed data is damaged after byte %zu; write the file again",
                                (size_t)((const char *)packed.next_in - text->at));
     *text = (abut_text){text->reader, text->path, plain.at, plain.at, plain.at + plain.count - 1, 1};

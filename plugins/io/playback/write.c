@@ -16,6 +16,7 @@ typedef struct writer {
     abut_state *state;
     abut_output *output;
     abut_bookmark mark; /* where that goes on, in a run that has been resumed */
+    bool has_records;   /* otherwise an earlier file stays */
     size_t next;        /* among the times */
     double last_time;   /* that was due */
     ABUT_ARRAY(char) record;
@@ -74,16 +75,27 @@ static void write_compressed(const writer *self, FILE *stream)
 static void close_file(void *data)
 {
     const writer *self = data;
-    abut_output_close(self->output, abut_is_complete(self->component));
+    abut_output_close(self->output, self->has_records && abut_is_complete(self->component));
 }
 
-/* The file is made by the first step, so that checking a scene leaves it alone. */
+static void report_unwritable(const writer *self)
+{
+    abut_error(self->component, "filename", "the run stops, since %s cannot be written; name another file", self->file);
+}
+
+/* The first step opens the file, so checking a scene leaves it alone, and a bad path costs no long run. */
+static bool open_file(writer *self)
+{
+    if (!self->output && abut_output_resume(abut_scene_context(self->component->scene), self->file, self->mark,
+                                            &self->output) != ABUT_OK)
+        report_unwritable(self);
+    return self->output != NULL;
+}
+
 static bool write_record(writer *self, double time)
 {
     const abut_state *state = self->state;
-    if (!self->output && abut_output_resume(abut_scene_context(self->component->scene), self->file, self->mark,
-                                            &self->output) != ABUT_OK)
-        return false;
+    self->has_records = true;
     char *head = abut_format("T= %.12g\n", time);
     self->record.count = 0;
     append(self, head);
@@ -114,13 +126,12 @@ static bool begin_step(void *data)
     const bool listed = self->next < self->times.count;
     const double due = listed ? self->times.at[self->next] : self->last_time + self->period;
     const double late = abut_scene_time(scene) + 0.1 * abut_scene_dt(scene) - due;
-    if ((!listed && self->period == 0) || late <= 0)
+    if (!open_file(self) || (!listed && self->period == 0) || late <= 0)
         return false;
     self->last_time = due + (self->period > 0 ? floor(late / self->period) * self->period : 0);
     self->next += listed;
     if (!write_record(self, abut_scene_time(scene)))
-        abut_error(self->component, "filename", "the run stops, since %s cannot be written; name another file",
-                   self->file);
+        report_unwritable(self);
     return false;
 }
 
@@ -155,8 +166,8 @@ static void keep(abut_component *component, abut_archive *archive)
     if (self->output)
         self->mark = abut_output_bookmark(self->output);
     abut_keep_bookmark(archive, "file", &self->mark);
-    if (abut_archive_edits(archive) && !self->output && self->mark.length > 0) /* no further step may come */
-        abut_output_resume(abut_scene_context(component->scene), self->file, self->mark, &self->output);
+    if (abut_archive_reads(archive) && self->mark.length > 0) /* no further record may come */
+        self->has_records = open_file(self);
     abut_keep_index(archive, "next", &self->next, self->times.count + 1);
     abut_keep(archive, "last_time", &self->last_time, 1);
     abut_keep(archive, "force", (double *)state->force, self->force ? 3 * abut_slots(state) : 0);

@@ -17,7 +17,8 @@ static abut_status open_replay(void *data, const abut_scene *scene, const char *
 {
     replay *self = data;
     const abut_context *context = abut_scene_context(scene);
-    const abut_status status = abut_output_open(context, path, &self->output);
+    const abut_status status = abut_output_resume(
+        context, path, (abut_bookmark){.resumed = abut_scene_stats(scene)->steps > 0}, &self->output);
     if (status != ABUT_OK)
         return status;
     if (!page_write(context, abut_output_stream(self->output)))

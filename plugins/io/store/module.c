@@ -1,9 +1,15 @@
-/* Each table is a dataset of two dimensions. */
+/* Each table is a dataset of two dimensions. The host may use HDF5 too, so no setting of the library is left changed.
+ */
 #include "store.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <hdf5.h>
 #include <limits.h>
+#include <unistd.h>
+
+/* Bytes: more than HDF5 writes for a table besides its values, or for an empty file. */
+enum { BOOKKEEPING = 1 << 18 };
 
 /* HDF5's handles are above 0. */
 typedef struct store {
@@ -11,6 +17,7 @@ typedef struct store {
     size_t width;
     bool writes;
     uint32_t version;
+    int descriptor; /* of the file that is being written, or 0 */
     char path[PATH_MAX];
 } store;
 
@@ -20,11 +27,20 @@ static const char *fault(const store *self)
     return !self->writes ? "its tables cannot be read" : errno != 0 ? strerror(errno) : "HDF5 has failed";
 }
 
-/* After a failed write, its own clean-up at exit would crash. Locks fail on some clusters' file systems. */
+/* HDF5 cannot close a file once a write to it has failed, and then crashes at exit. So the room for each write is
+ * taken from the disk first. */
+static const char *reserve(const store *self, uint64_t bytes)
+{
+    hsize_t used = 0;
+    if (self->file > 0 && H5Fget_filesize(self->file, &used) < 0)
+        return fault(self);
+    const int cause = posix_fallocate(self->descriptor, (off_t)used, (off_t)(bytes + BOOKKEEPING));
+    return cause != 0 ? strerror(cause) : NULL;
+}
+
+/* Locks fail on some clusters' file systems. */
 static hid_t begin(void)
 {
-    H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access, false, true);
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
@@ -35,13 +51,17 @@ static hid_t begin(void)
 static const char *create(void *data, const char *path, uint32_t version)
 {
     store *self = data;
+    *self = (store){.writes = true, .version = version, .descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)};
+    snprintf(self->path, sizeof self->path, "%s", path);
+    const char *lack = self->descriptor < 0 ? strerror(errno) : reserve(self, 0);
+    if (lack)
+        return lack;
     const hid_t access = begin(), layout = H5Pcreate(H5P_FILE_CREATE);
     H5Pset_userblock(layout, SEAL_SIZE);
-    *self = (store){H5Fcreate(path, H5F_ACC_TRUNC, layout, access), .writes = true, .version = version};
-    snprintf(self->path, sizeof self->path, "%s", path);
+    self->file = H5Fcreate(path, H5F_ACC_TRUNC, layout, access);
     H5Pclose(layout);
     H5Pclose(access);
-    return self->file > 0 ? NULL : fault(self);
+    return self->file > 0 ? reserve(self, 0) : fault(self);
 }
 
 static const char *open_file(void *data, const char *path, bool verify, uint32_t *version)
@@ -68,6 +88,9 @@ static const char *add(void *data, const abut_shelf *table)
     store *self = data;
     if (!leave_table(self))
         return fault(self);
+    const char *lack = reserve(self, table->rows * table->width * (table->text ? 1 : sizeof(double)));
+    if (lack)
+        return lack;
     const hid_t space = H5Screate_simple(2, (const hsize_t[]){table->rows, table->width}, NULL),
                 links = H5Pcreate(H5P_LINK_CREATE);
     H5Pset_create_intermediate_group(links, true);
@@ -114,30 +137,55 @@ static const char *transfer(const store *self, size_t first, size_t rows, const 
     return done ? NULL : fault(self);
 }
 
-static const char *write_rows(void *data, size_t first, size_t rows, const void *values)
+/* Gives back the room that was reserved and not used. */
+static bool trim(const store *self)
 {
-    return transfer(data, first, rows, values, NULL);
-}
-
-static const char *read_rows(void *data, size_t first, size_t rows, void *values)
-{
-    return transfer(data, first, rows, NULL, values);
+    hsize_t used = 0;
+    return self->file <= 0 || !self->writes ||
+           (H5Fflush(self->file, H5F_SCOPE_LOCAL) >= 0 && H5Fget_filesize(self->file, &used) >= 0 &&
+            ftruncate(self->descriptor, (off_t)used) == 0);
 }
 
 static const char *close_file(void *data, bool complete)
 {
     store *self = data;
-    const bool left = leave_table(self), closed = self->file <= 0 || H5Fclose(self->file) >= 0;
+    const bool left = leave_table(self), trimmed = trim(self), closed = self->file <= 0 || H5Fclose(self->file) >= 0;
+    if (self->descriptor > 0)
+        close(self->descriptor);
     self->file = 0;
-    return !left || !closed ? fault(self) : complete && self->writes ? seal_write(self->path, self->version) : NULL;
+    self->descriptor = 0;
+    if (!left || !trimmed || !closed)
+        return fault(self);
+    return complete && self->writes ? seal_write(self->path, self->version) : NULL;
 }
+
+/* Defines a function that makes a call with HDF5's printing of errors turned off, and then as the host had it. */
+#define QUIETLY(name, call, ...) \
+    static const char *name(void *data, __VA_ARGS__) \
+    { \
+        const char *result = NULL; \
+        H5E_BEGIN_TRY \
+        { \
+            result = (call); \
+        } \
+        H5E_END_TRY \
+        return result; \
+    }
+
+QUIETLY(quiet_create, create(data, path, version), const char *path, uint32_t version)
+QUIETLY(quiet_open, open_file(data, path, verify, version), const char *path, bool verify, uint32_t *version)
+QUIETLY(quiet_add, add(data, table), const abut_shelf *table)
+QUIETLY(quiet_find, find(data, table), abut_shelf *table)
+QUIETLY(quiet_write, transfer(data, first, rows, values, NULL), size_t first, size_t rows, const void *values)
+QUIETLY(quiet_read, transfer(data, first, rows, NULL, values), size_t first, size_t rows, void *values)
+QUIETLY(quiet_close, close_file(data, complete), bool complete)
 
 static const abut_component_type store_type = {
     .name = "Hdf5Store",
     .help = "Holds the tables of a checkpoint in an HDF5 file",
     .interface_id = ABUT_STORE_ID,
-    .functions =
-        &(const abut_store){sizeof(abut_store), create, open_file, add, find, write_rows, read_rows, close_file},
+    .functions = &(const abut_store){sizeof(abut_store), quiet_create, quiet_open, quiet_add, quiet_find, quiet_write,
+                                     quiet_read, quiet_close},
     .self_size = sizeof(store),
 };
 

@@ -1,12 +1,6 @@
 /* Fixed half-spaces. */
 #include "plane.h"
 
-typedef struct planes {
-    abut_model model;
-    abut_points points, normals;
-    abut_state state; /* a particle at each point, which is no part of the scene's mechanics */
-} planes;
-
 static const abut_attribute attributes[] = {
     {"points", ABUT_FIELD(planes, points), "0 0 0", "m", "One on each plane, in the world"},
     {"normals", ABUT_FIELD(planes, normals), NULL, NULL, "For each plane, towards its free side; of any length"},
@@ -39,6 +33,7 @@ static bool finish(abut_component *component)
     model->count = count;
     model->arity = 1;
     model->outwards = self->normals.at;
+    self->first_drawn = ABUT_NEW(ball, count);
     return true;
 }
 
@@ -66,6 +61,7 @@ static const abut_component_type plane_type = {
     .self_size = sizeof(planes),
     .attributes = attributes,
     .finish = finish,
+    .keep = plane_keep,
     .example = "normals=0.6 0.8 0",
 };
 

@@ -1,14 +1,11 @@
 /* The look of a half-space: a thin square that reaches well past the other models, cut off by the other planes. */
 #include "plane.h"
 
+#include <abut/checkpoint.h>
+
 /* In radii of those models. With this reach a picture does not try to frame the square. */
 #define REACH 3.0
 #define THICKNESS 0.01
-
-typedef struct ball {
-    abut_vec3 centre;
-    double radius;
-} ball;
 
 static abut_vec3 end_of(const float *coordinates)
 {
@@ -76,15 +73,28 @@ static void thicken(abut_surface *surface, abut_vec3 depth)
     }
 }
 
+static void keep_ball(void *data, size_t element, abut_cursor *row)
+{
+    const planes *self = data;
+    ball unused = {0}, *own = element < self->model.count ? &self->first_drawn[element] : &unused;
+    abut_pass_vector(row, &own->centre);
+    abut_pass_real(row, &own->radius);
+}
+
+void plane_keep(abut_component *component, abut_archive *archive)
+{
+    planes *self = component->self;
+    abut_keep_rows(archive, "patches", 4, abut_rank(component->scene) == 0 ? self->model.count : 0, keep_ball, self);
+}
+
 void plane_patch(const abut_model *model, uint32_t element, abut_surface *surface)
 {
     size_t count = 0;
     abut_model *const *models = abut_scene_models(model->component->scene, &count);
     const abut_vec3 origin = model->state->x[element], normal = model->outwards[element];
-    /* It keeps the size with which it was first drawn. */
-    const void **known = abut_model_shared(model, (uint64_t)model->index << 32U | element);
-    *known = *known ? *known : abut_copy((const ball[]){around_others(models, count, origin)}, 1, sizeof(ball));
-    const ball others = *(const ball *)*known;
+    ball *first = &((planes *)model->component->self)->first_drawn[element];
+    *first = first->radius > 0 ? *first : around_others(models, count, origin);
+    const ball others = *first;
     const double height = abut_dot(abut_sub(others.centre, origin), normal);
     const abut_vec3 middle = abut_madd(abut_sub(others.centre, origin), -height, normal);
     const abut_vec3 u = abut_scale(REACH * others.radius + 2 * fabs(height), abut_perpendicular(normal)),

@@ -4,10 +4,23 @@
 
 #include <abut/abut.h>
 
+typedef struct ball {
+    abut_vec3 centre;
+    double radius;
+} ball;
+
+typedef struct planes {
+    abut_model model;
+    abut_points points, normals;
+    abut_state state;  /* a particle at each point, which is no part of the scene's mechanics */
+    ball *first_drawn; /* for each: where the other models were then, which sizes its patch for good; or radius 0 */
+} planes;
+
 /* touch.c */
 abut_collide plane_spheres, plane_convex;
 
-/* patch.c: the shape's `surface`. */
+/* patch.c: the shape's `surface`, and the component's `keep`. */
+void plane_keep(abut_component *component, abut_archive *archive);
 void plane_patch(const abut_model *model, uint32_t element, abut_surface *surface);
 
 #endif

@@ -10,7 +10,8 @@ enum { TASK_CONTACTS = 256 };
 typedef struct sweeping {
     const problem *task;
     const sweep_rules *rules;
-    bool *settled; /* for each island: a whole sweep has changed nothing, so no later one will */
+    bool *settled;   /* for each island: its last sweep has left it as good as solved */
+    double *allowed; /* for each island, the error that counts as that; NULL unless the tolerance is relative */
 } sweeping;
 
 /* What the motion adds to a block's second and third rows. */
@@ -104,8 +105,34 @@ static double sweep_island(const sweeping *work, size_t island)
         error += error_of(rules, detail, change);
         changed |= abut_square(change) > 0;
     }
-    work->settled[island] = !changed;
-    return error;
+    work->settled[island] = !changed || (work->allowed && error <= work->allowed[island]);
+    return work->settled[island] ? 0 : error;
+}
+
+/* The motion that a block has to undo, in its normal row or in all three. */
+static double violation_size(const problem *task, size_t index, bool with_slip)
+{
+    const abut_vec3 violation = task->details[index].violation;
+    if (index < task->joints || (with_slip && violation.x < 0 && task->details[index].friction > 0))
+        return abut_length(violation);
+    return abut_max(0, -violation.x);
+}
+
+/* Each island is measured by itself, so a small body beside a large one is solved as well as that is. */
+static double *allowed_errors(const problem *task, double relative_tolerance)
+{
+    double *allowed = ABUT_SCRATCH(double, task->island_count);
+    for (size_t island = 0; island < task->island_count; island++) {
+        double violation = 0, strictest = HUGE_VAL;
+        for (uint32_t m = task->islands.start[island]; m < task->islands.start[island + 1]; m++) {
+            const uint32_t index = task->islands.members[m];
+            violation += violation_size(task, index, true);
+            if (task->details[index].tolerance > 0)
+                strictest = abut_min(strictest, task->details[index].tolerance);
+        }
+        allowed[island] = abut_min(relative_tolerance * violation, strictest);
+    }
+    return allowed;
 }
 
 static double sweep_islands(void *data, size_t begin, size_t end)
@@ -159,15 +186,15 @@ static double grave_part(const problem *task, const sweep_rules *rules, double e
 {
     double whole = 0;
     for (size_t index = 0; index < task->count; index++)
-        whole += rules->each            ? 1
-                 : index < task->joints ? abut_length(task->details[index].violation)
-                                        : abut_max(0, -task->blocks[index].violation);
+        whole += rules->each ? 1 : violation_size(task, index, false);
     return whole > 0 && error > GRAVE_ERROR * whole ? error / whole : 0;
 }
 
 double gauss_seidel(const problem *task, const sweep_rules *rules)
 {
     sweeping work = {task, rules, ABUT_SCRATCH_ZEROED(bool, task->island_count)};
+    if (rules->relative_tolerance > 0)
+        work.allowed = allowed_errors(task, rules->relative_tolerance);
     search own = {rules->conjugate ? ABUT_SCRATCH_ZEROED(abut_vec3, task->count) : NULL, 0};
     const size_t grain = abut_grain(task->island_count, task->count, TASK_CONTACTS);
     if (rules->conjugate || rules->relaxation != 1)

@@ -66,7 +66,7 @@ static void measure(building *work)
         if (k % TASK_BONDS == 0)
             work->first_slot[k / TASK_BONDS] = (uint32_t)work->room;
         make_room(work, 1, abut_anchor_width(&bond->a) + abut_anchor_width(&bond->b));
-        task->rows += (task->setup.friction < 0 ? bond->touch->friction : task->setup.friction) > 0 ? 3 : 1;
+        task->rows += problem_friction(task, bond->touch) > 0 ? 3 : 1;
     }
 }
 

@@ -21,10 +21,11 @@ typedef struct problem_setup {
     abut_response_kind bonds;
     violation_kind violation;
     double h;
-    double friction;       /* for every contact; negative to take each one's own */
+    double friction;       /* for contacts to which the scene gives none; negative to take their responses' default */
     double regularisation; /* added to the diagonal */
     bool by_mass;          /* a body with no correction answers with its inverse mass */
     abut_components joints;
+    bool frictionless;
 } problem_setup;
 
 /* A contact's rows on one slot, apart from the normal's, and how that slot answers each of the three. */
@@ -144,6 +145,13 @@ void problem_apply(const problem *task);
 /* Makes the free positions the real ones. */
 void problem_finish_step(abut_scene *scene);
 
+static inline double problem_friction(const problem *task, const abut_touch *touch)
+{
+    if (task->setup.frictionless)
+        return 0;
+    return touch->default_friction && task->setup.friction >= 0 ? task->setup.friction : touch->friction;
+}
+
 /* The coupling of an entry of `slots`, or NULL. */
 static inline const coupling *coupling_at(const problem *task, uint32_t entry)
 {
@@ -187,7 +195,9 @@ typedef struct sweep_rules {
     bool by_terms;     /* an error is the sum over its rows of the length of their terms, not the length of the rows */
     double relaxation; /* blends each sweep with the one before */
     double least_compliance, greatest_multiplier; /* a contact beyond either is left out, unless it is 0 */
-    bool conjugate;                               /* accelerate the sweeps by nonlinear conjugate gradients */
+    /* Unless 0, it stands in for the tolerances: an island is done when its error is this part of its violation. */
+    double relative_tolerance;
+    bool conjugate; /* accelerate the sweeps by nonlinear conjugate gradients */
 } sweep_rules;
 
 /* gauss_seidel.c */

@@ -46,7 +46,8 @@ static void solve(void *data, abut_scene *scene, double h, bool in_velocities)
     if (self->velocities)
         run_pass(self, scene, (problem_setup){ABUT_BY_PROJECTION, OF_APPROACH, h, -1, .by_mass = true});
     if (self->positions)
-        run_pass(self, scene, (problem_setup){ABUT_BY_PROJECTION, OF_POSITIONS, h, 0, .by_mass = true});
+        run_pass(self, scene,
+                 (problem_setup){ABUT_BY_PROJECTION, OF_POSITIONS, h, -1, .by_mass = true, .frictionless = true});
     problem_finish_step(scene);
 }
 

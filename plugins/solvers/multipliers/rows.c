@@ -1,8 +1,6 @@
 /* From bonds and joints to rows. */
 #include "problem.h"
 
-#include <string.h>
-
 abut_correction_factors root_factors(const problem *task, const abut_state *root)
 {
     const problem_setup *setup = &task->setup;
@@ -47,36 +45,25 @@ typedef struct side {
     abut_vec3 velocity;
 } side;
 
-/* A point on a frame keeps its lever and goes straight on, unless it `turns` with the frame. */
-static side study_side(const problem *task, const abut_anchor *anchor, bool turns, abut_term *terms)
+/* A point on a frame keeps its lever and goes straight on. A root with no `free_x` stays where it is. */
+static side study_side(const problem *task, const abut_anchor *anchor, abut_term *terms)
 {
     const abut_state *root = anchor->state->root;
     side found = {root, !anchor->state->one_way && root_reacts(task, root), terms,
-                  root->home ? abut_anchor_terms(anchor, terms) : 0};
-    for (abut_term *term = terms; term < terms + found.count; term++) {
+                  root->free_x ? abut_anchor_terms(anchor, terms) : 0};
+    for (const abut_term *term = terms; term < terms + found.count; term++) {
         const uint32_t i = term->index;
         found.moved = abut_madd(found.moved, term->weight, abut_sub(root->free_x[i], root->x[i]));
         found.velocity = abut_madd(found.velocity, term->weight, root->v[i]);
         if (!root->rigid)
             continue;
-        const abut_vec3 arm = term->arm;
         const abut_quat turn = abut_quat_mul(root->free_q[i], abut_quat_inverse(root->q[i]));
-        term->arm = turns ? abut_rotate(turn, arm) : arm;
         const abut_vec3 swing = abut_cross(root->v[root->count + i], term->arm);
         found.velocity = abut_add(found.velocity, swing);
-        found.moved = abut_add(found.moved, turns                 ? abut_sub(term->arm, arm)
-                                            : task->setup.by_mass ? abut_cross(abut_quat_angles(turn), arm)
-                                                                  : abut_scale(task->setup.h, swing));
+        found.moved = abut_add(found.moved, task->setup.by_mass ? abut_cross(abut_quat_angles(turn), term->arm)
+                                                                : abut_scale(task->setup.h, swing));
     }
     return found;
-}
-
-/* SOFA's free motion turns a rigid sphere's lever with it, which gives the normal force a false torque. Its
- * trajectories rest on that, so it stays unless the scene asks for true rotation. */
-static bool lever_turns(const problem *task, const abut_anchor *anchor, const abut_model *model)
-{
-    return anchor->state->rigid && !task->setup.by_mass && !anchor->state->root->true_inertia &&
-           strcmp(model->shape->name, "Sphere") == 0;
 }
 
 /* The part of the step's slip that happens after the shapes have met. */
@@ -238,12 +225,12 @@ static void add_sides(const problem *task, size_t index, const side *a, const si
 
 void rows_of_bond(const problem *task, size_t index, const abut_bond *bond, abut_term *terms)
 {
-    const side a = study_side(task, &bond->a, lever_turns(task, &bond->a, bond->touch->a), terms);
-    const side b = study_side(task, &bond->b, lever_turns(task, &bond->b, bond->touch->b), terms + a.count);
+    const side a = study_side(task, &bond->a, terms);
+    const side b = study_side(task, &bond->b, terms + a.count);
     const abut_mat3 axes = axes_for(bond->contact->normal);
     block_detail *detail = &task->details[index];
     start_block(task, index, axes, violation_of(&task->setup, bond, axes, &a, &b));
-    detail->friction = task->setup.friction < 0 ? bond->touch->friction : task->setup.friction;
+    detail->friction = problem_friction(task, bond->touch);
     detail->tolerance = bond->touch->tolerance;
     detail->contact = bond->contact;
     detail->memory = &bond->contact->memory;
@@ -264,7 +251,7 @@ void rows_of_joint(const problem *task, size_t index, const abut_joints *joints,
 {
     const abut_anchor first = abut_anchor_at(joints->pairs.a, joints->pairs.i[pair]),
                       second = abut_anchor_at(joints->pairs.b, joints->pairs.j[pair]);
-    const side a = study_side(task, &first, false, terms), b = study_side(task, &second, false, terms + a.count);
+    const side a = study_side(task, &first, terms), b = study_side(task, &second, terms + a.count);
     abut_vec3 apart =
         abut_sub(abut_add(abut_anchor_position(&second), b.moved), abut_add(abut_anchor_position(&first), a.moved));
     if (of_turn)

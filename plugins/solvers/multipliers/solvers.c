@@ -1,6 +1,9 @@
 /* SOFA's constraint solvers for free motion. They differ in their friction, their first guess and when they stop. */
 #include "problem.h"
 
+/* Where the scene gives no tolerance. A block on a slope then creeps by less than this part of a free fall. */
+#define RELATIVE_TOLERANCE 1e-6
+
 typedef enum method { GAUSS_SEIDEL, UNBUILT, CONJUGATE } method;
 
 typedef struct solver {
@@ -10,6 +13,7 @@ typedef struct solver {
     double relaxation;
     double mu, least_compliance, greatest_multiplier;
     bool warm_start;
+    bool relative; /* the scene gives no tolerance */
     uint32_t method;
     bool only_redundant;
     redundancy redundancy;
@@ -51,8 +55,13 @@ static problem build(const solver *self, abut_scene *scene, double h, bool in_ve
                                          self->only_redundant ? 0 : self->regularisation, .joints = self->joints});
 }
 
-static void solve(const solver *self, problem *task, const sweep_rules *rules)
+static void solve(const solver *self, problem *task, sweep_rules *rules)
 {
+    if (self->relative) {
+        rules->relative_tolerance = RELATIVE_TOLERANCE;
+        rules->tolerance = rules->own_tolerance = 0;
+        rules->each = false;
+    }
     const size_t remembered = self->warm_start ? task->count : task->joints;
     factored_prepare(task, remembered);
     recall(task, remembered);
@@ -93,6 +102,8 @@ static bool init(abut_component *component)
     solver *self = component->self;
     self->component = component;
     self->joints = abut_find_all(component->scene, ABUT_JOINTS_ID);
+    self->relative = !abut_is_set(component, "tolerance");
+    self->warm_start |= self->relative && component->type != &lcp_type;
     if (self->warm_start)
         abut_scene_remember_contacts(component->scene);
     if (self->method == CONJUGATE)
@@ -105,8 +116,10 @@ static bool init(abut_component *component)
 static const abut_attribute common_attributes[] = {
     {"maxIterations", ABUT_FIELD(solver, iterations), "1000", NULL, "The most sweeps over the contacts",
      .flags = ABUT_POSITIVE, .aliases = "maxIt"},
-    {"tolerance", ABUT_FIELD(solver, tolerance), "0.001", "m",
-     "Stop when a sweep changes the contacts by less than this each, on average", .flags = ABUT_NOT_NEGATIVE},
+    {"tolerance", ABUT_FIELD(solver, tolerance), NULL, "m",
+     "Stop when a sweep changes the contacts by less than this each, on average. By default each island of contacts "
+     "starts from the last step's forces, and stops at a millionth of the motion that it has to undo",
+     .flags = ABUT_NOT_NEGATIVE},
     {"regularizationTerm", ABUT_FIELD(solver, regularisation), "0", NULL, "A compliance added to every row",
      .flags = ABUT_NOT_NEGATIVE},
     {0},
@@ -173,7 +186,7 @@ const abut_component_type generic_solver_type = {
 
 static const abut_attribute lcp_attributes[] = {
     {.include = common_attributes},
-    {"mu", ABUT_FIELD(solver, mu), "0.6", NULL, "The friction of every contact, whatever its response says",
+    {"mu", ABUT_FIELD(solver, mu), "0.6", NULL, "The friction of the contacts whose response gives none",
      .flags = ABUT_NOT_NEGATIVE},
     {"initial_guess", ABUT_FIELD(solver, warm_start), "1", NULL, "Start from the last step's forces"},
     {"minW", ABUT_FIELD(solver, least_compliance), "0", NULL, "Leave out contacts with no more compliance than this",
@@ -186,7 +199,7 @@ static const abut_attribute lcp_attributes[] = {
 const abut_component_type lcp_type = {
     .name = "LCPConstraintSolver",
     .help =
-        "Solves contacts by projected Gauss-Seidel, with one friction for all, starting from the last step's forces",
+        "Solves contacts by projected Gauss-Seidel, with a friction of its own, starting from the last step's forces",
     .quiet =
         "build_lcp computeConstraintForces constraintCorrections graph group multi_grid multi_grid_levels merge_method",
     SOLVER(lcp_solve, lcp_attributes),

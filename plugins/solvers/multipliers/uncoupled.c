@@ -23,39 +23,39 @@ static abut_correction_factors factors(const void *data, double h, bool in_veloc
     return (abut_correction_factors){self->position_factor, velocity, 1, velocity * h * h};
 }
 
+/* The inverse of the slot's own mass or inertia. A state with no mass is an obstacle. */
+static abut_mat3 own_compliance(const uncoupled *self, size_t slot, double h)
+{
+    const abut_state *state = self->state;
+    const size_t point = slot < state->count ? slot : slot - state->count;
+    const double scale = self->integrator_factors ? 1 : h * h;
+    if (!state->mass) /* mapped states may carry its mass, which is then not known here */
+        return abut_mat_uniform(state->yields ? scale : 0);
+    if (state->mass[point] == 0)
+        return abut_mat_uniform(0);
+    return slot == point ? abut_mat_uniform(scale / state->mass[point])
+                         : abut_mat_scale(scale, abut_mat_inverse(abut_state_inertia(state, point)));
+}
+
 static abut_mat3 compliance(const void *data, size_t slot, double h)
 {
     const uncoupled *self = data;
     const abut_state *state = self->state;
+    if (self->given.count == 0)
+        return self->usual_is_set && slot < state->count ? abut_mat_uniform(self->usual)
+                                                         : own_compliance(self, slot, h);
     if (!state->rigid)
-        return abut_mat_uniform(self->given.count > 0 ? self->given.at[slot] : self->usual);
-
+        return abut_mat_uniform(self->given.at[slot]);
     const size_t frame = slot < state->count ? slot : slot - state->count;
-    if (self->given.count > 0) {
-        const double *c = self->given.at + (self->given.count > RIGID_VALUES ? RIGID_VALUES * frame : 0);
-        return slot == frame ? abut_mat_uniform(c[0])
-                             : abut_mat_columns(abut_vec(c[1], c[2], c[3]), abut_vec(c[2], c[4], c[5]),
-                                                abut_vec(c[3], c[5], c[6]));
-    }
-    const double scale = self->integrator_factors ? 1 : h * h;
-    if (self->usual_is_set) /* SOFA then disregards the mass, and turns the frame as if its inertia were 1 */
-        return abut_mat_uniform(slot == frame ? self->usual : scale);
-    if (!state->mass || state->mass[frame] == 0)
-        return abut_mat_uniform(state->mass ? 0 : scale);
-    return slot == frame ? abut_mat_uniform(scale / state->mass[frame])
-                         : abut_mat_scale(scale, abut_mat_inverse(abut_state_inertia(state, frame)));
+    const double *c = self->given.at + (self->given.count > RIGID_VALUES ? RIGID_VALUES * frame : 0);
+    return slot == frame
+               ? abut_mat_uniform(c[0])
+               : abut_mat_columns(abut_vec(c[1], c[2], c[3]), abut_vec(c[2], c[4], c[5]), abut_vec(c[3], c[5], c[6]));
 }
 
 static bool check_rigid_values(const abut_component *component)
 {
-    uncoupled *self = component->self;
-    if (self->given.count == 1) {
-        abut_warn(
-            component, "compliance",
-            "a single compliance has no effect on frames, which then use their mass; write seven values, or none");
-        self->given.count = 0;
-        return true;
-    }
+    const uncoupled *self = component->self;
     if (self->given.count != RIGID_VALUES && self->given.count != RIGID_VALUES * self->state->count)
         return abut_error(component, "compliance",
                           "compliance has %zu numbers; for frames write seven: one for translation, "
@@ -67,19 +67,21 @@ static bool check_rigid_values(const abut_component *component)
     return true;
 }
 
-static bool check_particle_values(const abut_component *component)
+/* A single value is for all points. */
+static bool check_plain_values(const abut_component *component)
 {
     uncoupled *self = component->self;
     for (size_t i = 0; i < self->given.count; i++)
         if (self->given.at[i] < 0)
             return abut_error(component, "compliance", "compliance holds %g; write 0 or more", self->given.at[i]);
-    if (self->given.count == self->state->count)
+    if (self->given.count == self->state->count && !self->state->rigid)
         return true;
-    self->usual = self->usual_is_set ? self->usual : self->given.at[0];
     if (self->given.count > 1)
-        abut_warn(component, "compliance",
-                  "compliance has %zu values for %zu points, so all get %g; write one for each", self->given.count,
-                  self->state->count, self->usual);
+        return abut_error(component, "compliance",
+                          "compliance has %zu values for %zu points; write one, or one for each", self->given.count,
+                          self->state->count);
+    self->usual = self->usual_is_set ? self->usual : self->given.at[0];
+    self->usual_is_set = true;
     self->given.count = 0;
     return true;
 }
@@ -89,15 +91,16 @@ static bool finish(abut_component *component)
     uncoupled *self = component->self;
     self->usual_is_set = abut_is_set(component, "defaultCompliance");
     self->state = abut_state_take_correction(component, self->link);
-    return self->state && (self->given.count == 0 ||
-                           (self->state->rigid ? check_rigid_values(component) : check_particle_values(component)));
+    if (!self->state || self->given.count == 0)
+        return self->state != NULL;
+    return self->state->rigid && self->given.count > 1 ? check_rigid_values(component) : check_plain_values(component);
 }
 
 static const abut_attribute attributes[] = {
     {"compliance", ABUT_FIELD(uncoupled, given), NULL, "1/kg",
      "For each particle; or for frames, seven values: translation, then the upper triangle for rotation"},
-    {"defaultCompliance", ABUT_FIELD(uncoupled, usual), "1e-5", "1/kg",
-     "For all particles; best set to the inverse of their mass. Frames use their mass unless this is set",
+    {"defaultCompliance", ABUT_FIELD(uncoupled, usual), NULL, "1/kg",
+     "For the translation of all points; by default the inverse of each one's mass. Frames turn by their own inertia",
      .flags = ABUT_NOT_NEGATIVE},
     {"useOdeSolverIntegrationFactors", ABUT_FIELD(uncoupled, integrator_factors), "1", NULL,
      "0 means that compliances are in m/N, with the square of the step in them", .old_initial = "0"},
@@ -117,5 +120,6 @@ const abut_component_type uncoupled_type = {
     .self_size = sizeof(uncoupled),
     .attributes = attributes,
     .quiet = "topology constraintSolvers solverName handleTopologyChange",
+    .flags = ABUT_DEFAULT,
     .finish = finish,
 };

@@ -73,15 +73,14 @@ void report_contacts(solver *self)
 
 void report_forced_crossing(solver *self, const hit *found)
 {
-    const uint32_t count = (uint32_t)self->warned.count;
     if (!(found->a->state->root->yields || found->b->state->root->yields) ||
-        abut_table_add(&self->warned, models_key(found->a, found->b), count) != count)
+        abut_scene_status(self->component->scene) != ABUT_OK)
         return;
-    abut_warn(found->a->component, NULL,
-              "in step %llu it could not be kept from crossing %s near (%.3g, %.3g, %.3g), since paths or supports "
-              "hold both there; leave more room",
-              (unsigned long long)abut_scene_stats(self->component->scene)->steps + 1, abut_path(found->b->component),
-              found->on_a.x, found->on_a.y, found->on_a.z);
+    abut_error(found->a->component, NULL,
+               "in step %llu it could not be kept from crossing %s near (%.3g, %.3g, %.3g), since paths or supports "
+               "hold both there; leave more room",
+               (unsigned long long)abut_scene_stats(self->component->scene)->steps + 1, abut_path(found->b->component),
+               found->on_a.x, found->on_a.y, found->on_a.z);
 }
 
 /* The constraint whose gap is furthest below what it must be; NULL if none is. */

@@ -112,7 +112,6 @@ typedef struct solver {
     uint64_t direct_steps;  /* for how many more steps it is preferred */
     size_t halvings;        /* of the step, into the present sub-step */
     uint64_t credit;        /* towards longer sub-steps */
-    abut_table warned;      /* the pairs of models whose forced crossing has been reported */
     bool needs_pipeline;    /* some response acts by force, or not at all, so the pipeline detects as usual too */
 
     /* For each slot. */

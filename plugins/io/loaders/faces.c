@@ -1,0 +1,137 @@
+/* Turns the faces of a file into elements. A concave one is cut into ears (Meisters 1975), so that its notches stay
+ * open. */
+#include "loader.h"
+
+#include <string.h>
+
+/* Cutting ears takes time with the square of the corners. */
+enum { MOST_CONCAVE_CORNERS = 20000 };
+
+typedef struct face {
+    const abut_vec3 *points;
+    const uint32_t *corners;
+    abut_vec3 normal; /* of any length */
+    double flat;      /* a turn below this is rounding */
+} face;
+
+static face face_of(const abut_topology *mesh, const uint32_t *corners, size_t count)
+{
+    const abut_vec3 *points = mesh->points.at, first = points[corners[0]];
+    abut_vec3 normal = abut_zero();
+    for (size_t k = 2; k < count; k++)
+        normal =
+            abut_add(normal, abut_cross(abut_sub(points[corners[k - 1]], first), abut_sub(points[corners[k]], first)));
+    return (face){points, corners, normal, 1e-12 * abut_square(normal)};
+}
+
+/* Positive if three corners run round the same way as the face. */
+static double turn(const face *self, size_t a, size_t b, size_t c)
+{
+    const abut_vec3 origin = self->points[self->corners[a]];
+    return abut_dot(self->normal, abut_cross(abut_sub(self->points[self->corners[b]], origin),
+                                             abut_sub(self->points[self->corners[c]], origin)));
+}
+
+static bool is_covered_by_fan(const face *self, size_t count)
+{
+    for (size_t k = 2; k < count; k++)
+        if (turn(self, 0, k - 1, k) < -self->flat)
+            return false;
+    return true;
+}
+
+static void add_triangle(abut_topology *mesh, const face *self, size_t a, size_t b, size_t c)
+{
+    loader_add_element(mesh, ABUT_TRIANGLE, (const uint32_t[]){self->corners[a], self->corners[b], self->corners[c]});
+}
+
+static bool coincide(const face *self, size_t a, size_t b)
+{
+    return abut_distance(self->points[self->corners[a]], self->points[self->corners[b]]) == 0;
+}
+
+/* Whether the corner after `a` is convex, with no other corner in its triangle. A face that runs round a hole passes
+ * some points twice, and those do not count. */
+static bool is_ear(const face *self, const uint32_t *next, size_t a)
+{
+    const size_t b = next[a], c = next[b];
+    if (turn(self, a, b, c) <= self->flat)
+        return false;
+    for (size_t k = next[c]; k != a; k = next[k])
+        if (turn(self, c, a, k) >= -self->flat && turn(self, a, b, k) >= -self->flat &&
+            turn(self, b, c, k) >= -self->flat && !coincide(self, k, a) && !coincide(self, k, b) &&
+            !coincide(self, k, c))
+            return false;
+    return true;
+}
+
+/* A face that crosses itself runs out of ears. What is left of it becomes a fan. */
+static void cut_ears(abut_topology *mesh, const face *self, size_t count)
+{
+    uint32_t *next = ABUT_NEW(uint32_t, count);
+    for (size_t k = 0; k < count; k++)
+        next[k] = (uint32_t)((k + 1) % count);
+    size_t a = 0;
+    for (size_t misses = 0; count > 3 && misses < count; a = next[a]) {
+        misses++;
+        if (!is_ear(self, next, a))
+            continue;
+        add_triangle(mesh, self, a, next[a], next[next[a]]);
+        next[a] = next[next[a]];
+        count--;
+        misses = 0;
+    }
+    for (size_t b = next[a]; next[b] != a; b = next[b])
+        add_triangle(mesh, self, a, b, next[b]);
+    abut_free(next);
+}
+
+void loader_add_element(abut_topology *mesh, abut_element kind, const uint32_t *corners)
+{
+    for (uint32_t k = 0; k < abut_corners(kind); k++)
+        ABUT_PUSH(mesh->elements[kind], corners[k]);
+}
+
+bool loader_add_triangles(const abut_text *text, abut_topology *mesh, const uint32_t *corners, size_t count)
+{
+    const face whole = count > 3 ? face_of(mesh, corners, count) : (face){.corners = corners};
+    if (count <= 3 || is_covered_by_fan(&whole, count)) {
+        for (size_t k = 2; k < count; k++)
+            add_triangle(mesh, &whole, 0, k - 1, k);
+        return true;
+    }
+    if (count > MOST_CONCAVE_CORNERS)
+        return abut_text_error(text,
+                               "a concave face has %zu corners, and the limit is %d; export the mesh as triangles",
+                               count, MOST_CONCAVE_CORNERS);
+    cut_ears(mesh, &whole, count);
+    return true;
+}
+
+bool loader_add_face(const abut_text *text, abut_topology *mesh, const uint32_t *corners, size_t count)
+{
+    if (count == 2)
+        loader_add_element(mesh, ABUT_EDGE,
+                           corners[0] <= corners[1] ? corners : (const uint32_t[]){corners[1], corners[0]});
+    if (count == 4)
+        loader_add_element(mesh, ABUT_QUAD, corners);
+    return count == 4 || loader_add_triangles(text, mesh, corners, count);
+}
+
+void loader_add_strip(abut_topology *mesh, const uint32_t *corners, size_t count)
+{
+    for (size_t k = 2; k < count; k++)
+        if (corners[k - 2] != corners[k - 1] && corners[k - 1] != corners[k] && corners[k] != corners[k - 2])
+            loader_add_element(mesh, ABUT_TRIANGLE,
+                               (const uint32_t[]){corners[k - 2 + k % 2], corners[k - 1 - k % 2], corners[k]});
+}
+
+void loader_orient_quads(abut_topology *mesh)
+{
+    for (size_t q = 0; q < abut_topology_count(mesh, ABUT_QUAD); q++) {
+        uint32_t *corners = mesh->elements[ABUT_QUAD].at + 4 * q;
+        const face quad = face_of(mesh, corners, 4);
+        if (!is_covered_by_fan(&quad, 4))
+            memcpy(corners, (const uint32_t[]){corners[1], corners[2], corners[3], corners[0]}, 4 * sizeof *corners);
+    }
+}
