@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -63,10 +62,16 @@ static bool copy_start(const char *path, uint64_t length, FILE *to)
     return length == 0;
 }
 
+/* Takes or gives up the lock of an open file. It is not of flock's kind, which HDF5 may put on the same file. */
+static bool set_lock(int descriptor, short kind)
+{
+    return fcntl(descriptor, F_OFD_SETLK, &(struct flock){.l_type = kind, .l_whence = SEEK_SET}) == 0;
+}
+
 /* False if another holds the lock. Some clusters' file systems have no locks, and are written without. */
 static bool try_lock(int descriptor)
 {
-    return flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+    return set_lock(descriptor, F_WRLCK) || errno != EWOULDBLOCK;
 }
 
 /* Opens the partial file and locks it, with its bytes as they are. The writer before may rename it meanwhile, and then
@@ -224,7 +229,7 @@ abut_status abut_output_close(abut_output *output, bool complete)
     if (!output->direct && (output->failed || (empty && !complete)))
         remove(output->partial);
     if (lock >= 0) {
-        flock(lock, LOCK_UN); /* a forked child would otherwise keep it */
+        set_lock(lock, F_UNLCK); /* a forked child would otherwise keep it */
         close(lock);
     }
     const abut_status status = output->failed ? ABUT_ERR_OUTPUT : ABUT_OK;

@@ -109,12 +109,17 @@ bool path_set_aside(const abut_context *context, const char *file, const char *n
         return true;
     const char *own = name + folder_length(name), *dot = strrchr(own, '.');
     dot = dot && dot > own ? dot : own + strlen(own);
-    char aside[PATH_MAX + 16];
+    char aside[PATH_MAX + 32];
     struct stat taken;
     uint32_t number = 0;
-    do
-        snprintf(aside, sizeof aside, "%.*s.%u%s", (int)(dot - name), name, ++number, dot);
-    while (lstat(aside, &taken) == 0 && (taken.st_ino != kind.st_ino || taken.st_dev != kind.st_dev));
+    for (bool is_free = false; !is_free;) {
+        const int length =
+            snprintf(aside, sizeof aside, "%.*s.%u%s" PARTIAL_SUFFIX, (int)(dot - name), name, ++number, dot);
+        const bool is_being_written = lstat(aside, &taken) == 0;
+        aside[(size_t)length - strlen(PARTIAL_SUFFIX)] = '\0';
+        is_free = !is_being_written &&
+                  (lstat(aside, &taken) != 0 || (taken.st_ino == kind.st_ino && taken.st_dev == kind.st_dev));
+    }
     if (lstat(aside, &taken) != 0 && !add_name(file, aside))
         return false;
     if (strcmp(file, name) != 0)

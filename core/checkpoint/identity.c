@@ -14,6 +14,14 @@ static void add_line(abut_bytes *text, const char *subject, const char *detail, 
     abut_free(line);
 }
 
+/* The fingerprint does not depend on the order of the lines. The lines themselves are needed only for checkpoints. */
+static void note(abut_scene *scene, const char *subject, const char *detail, uint64_t digest)
+{
+    scene->fingerprint += lasting_hash(lasting_hash(digest, subject, strlen(subject)), detail, strlen(detail));
+    if (scene->context->checkpoints)
+        add_line(&scene->identity, subject, detail, digest);
+}
+
 /* Blanks count only for parting words. */
 static uint64_t digest_of(const char *value)
 {
@@ -42,9 +50,9 @@ static void describe(abut_scene *scene, const part *each)
     const char *path = component->type == &node_type ? abut_node_path(component->node) : abut_path(component);
     if (!is_ready_made(scene, each->source->where.file) ||
         abut_implements(component, ABUT_LOOP_ID " " ABUT_INTEGRATOR_ID))
-        add_line(&scene->identity, path, "", digest_of(component->type->name));
+        note(scene, path, "", digest_of(component->type->name));
     if (each->files != 0)
-        add_line(&scene->identity, path, "'s file", each->files);
+        note(scene, path, "'s file", each->files);
     for (const setting *given = each->source->settings.at;
          given < each->source->settings.at + each->source->settings.count; given++) {
         const uint32_t index = attribute_find(each->offer, abut_word_of(given->name));
@@ -54,7 +62,7 @@ static void describe(abut_scene *scene, const part *each)
         if (!counts || is_ready_made(scene, given->where.file))
             continue;
         char *detail = abut_format(".%s", name);
-        add_line(&scene->identity, path, detail, digest_of(given->value));
+        note(scene, path, detail, digest_of(given->value));
         abut_free(detail);
     }
 }
@@ -145,4 +153,9 @@ void identity_keep(abut_archive *archive)
                        "it was made with",
                        (int)strcspn(added ? added : gone, "\t\n"), added ? added : gone,
                        added ? "is new or has changed" : "is gone");
+}
+
+uint64_t abut_scene_fingerprint(const abut_scene *scene)
+{
+    return scene->fingerprint;
 }

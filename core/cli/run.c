@@ -1,7 +1,10 @@
 /* The commands that simulate. */
 #include "cli.h"
 
+#include <limits.h>
 #include <unistd.h>
+
+#define CLAIM_SUFFIX ".lock"
 
 /* Unless --every says otherwise, a view gets up to this many frames after its first. */
 enum { DEFAULT_STEPS = 100, DEFAULT_FRAMES = 200 };
@@ -21,6 +24,7 @@ typedef struct recording {
     abut_output *stats;
     abut_recording *views[VIEW_COUNT];
     const char *checkpoint;
+    abut_output *claim;      /* an empty file, whose lock keeps other runs from the checkpoint between two saves */
     bool resumes_checkpoint; /* the run began from that file */
     bool continues;          /* the file of states had the earlier ones at the start */
 } recording;
@@ -94,10 +98,12 @@ static abut_status open_recording(abut_scene *scene, const options *given, recor
     if (status == ABUT_OK)
         status = open_table(scene, given->contacts, ends_here ? files->contacts.end : files->contacts.mark,
                             &files->contacts, write_contacts_header);
+    if (status == ABUT_OK)
+        status = open_if_named(scene, given->stats, (abut_bookmark){0}, &files->stats);
     for (size_t k = 0; k < VIEW_COUNT && status == ABUT_OK; k++)
         if (given->views[k])
             status = open_view(scene, given, files, (view)k);
-    return status == ABUT_OK ? open_if_named(scene, given->stats, (abut_bookmark){0}, &files->stats) : status;
+    return status;
 }
 
 /* A view that cannot be written does not cost the other results their place. */
@@ -108,6 +114,7 @@ static abut_status close_recording(const recording *files, abut_status status)
         const abut_status closed = abut_output_close(all[i], status == ABUT_OK);
         status = status == ABUT_OK ? closed : status;
     }
+    abut_output_close(files->claim, false);
     const bool complete = status == ABUT_OK;
     for (size_t k = 0; k < VIEW_COUNT; k++) {
         const abut_status closed = abut_recording_close(files->views[k], complete);
@@ -266,13 +273,17 @@ static void survey_files(void *data)
 }
 
 /* Tries the checkpoint's path, and keeps a file there from which this run has not begun. */
-static abut_status prepare_checkpoint(const abut_scene *scene, const recording *files)
+static abut_status prepare_checkpoint(const abut_scene *scene, recording *files)
 {
     const abut_context *context = abut_scene_context(scene);
     abut_output *trial = NULL;
     if (!files->checkpoint || abut_rank(scene) > 0)
         return ABUT_OK;
+    char claim[PATH_MAX + sizeof CLAIM_SUFFIX];
+    snprintf(claim, sizeof claim, "%s" CLAIM_SUFFIX, files->checkpoint);
     abut_status status = abut_output_open(context, files->checkpoint, &trial);
+    if (status == ABUT_OK && abut_file_key(files->checkpoint) != 0)
+        status = abut_output_open(context, claim, &files->claim);
     if (status == ABUT_OK && !files->resumes_checkpoint)
         status = abut_file_set_aside(context, files->checkpoint, "this run does not resume from this file");
     abut_output_close(trial, false);

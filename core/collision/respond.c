@@ -164,6 +164,23 @@ static load load_of(const abut_bond *bond)
     return (load){force, if_plain(&bond->a), if_plain(&bond->b), bond->a.index[0], bond->b.index[0]};
 }
 
+/* As abut_model_anchor. But friction must turn a frame that carries a ball on a mapped point, so there it holds the
+ * frame at the ball's surface. */
+static double anchor_side(const abut_touch *touch, const abut_model *model, uint32_t element, abut_vec3 point,
+                          abut_vec3 outwards, abut_anchor *anchor)
+{
+    const bool has_friction = touch->friction > 0 || ((const abut_response *)touch->response->type->functions)->grip;
+    const double radius = abut_model_anchor(model, element, point, outwards, anchor);
+    const uint32_t carrier =
+        radius > 0 && has_friction && !model->state->one_way ? abut_model_carrier(model, element) : ABUT_NONE;
+    if (carrier == ABUT_NONE)
+        return radius;
+    abut_state *root = model->state->root;
+    *anchor = abut_anchor_at(root, carrier);
+    anchor->local = abut_unrotate(root->q[carrier], abut_sub(point, root->x[carrier]));
+    return 0;
+}
+
 static void make_bonds(void *data, size_t begin, size_t end)
 {
     const bonding *work = data;
@@ -174,9 +191,10 @@ static void make_bonds(void *data, size_t begin, size_t end)
         bond->contact = contact;
         bond->touch = &stages->touches.at[work->chosen[k].a];
         bond->share = work->selected->shares[work->chosen[k].b];
-        bond->distance = bond->touch->distance +
-                         abut_model_anchor(contact->a, contact->i, contact->on_a, contact->normal, &bond->a) +
-                         abut_model_anchor(contact->b, contact->j, contact->on_b, abut_neg(contact->normal), &bond->b);
+        bond->distance =
+            bond->touch->distance +
+            anchor_side(bond->touch, contact->a, contact->i, contact->on_a, contact->normal, &bond->a) +
+            anchor_side(bond->touch, contact->b, contact->j, contact->on_b, abut_neg(contact->normal), &bond->b);
         if (work->hosts && !work->hosts[work->chosen[k].a])
             work->loads[k] = load_of(bond);
     }

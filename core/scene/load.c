@@ -124,6 +124,7 @@ static void make_components(abut_scene *scene)
     if (scene->status == ABUT_OK)
         states_centre(scene);
     visit(&scene->root->node, finish_last);
+    inputs_enrol_unread(scene);
     visit(&scene->root->node, writers_enrol);
     choose_loop(scene);
     mechanics_gather(scene);
@@ -138,8 +139,7 @@ static void make_components(abut_scene *scene)
 
 static void compile(abut_scene *scene)
 {
-    if (scene->context->checkpoints)
-        identity_note(scene);
+    identity_note(scene);
     /* Hosts read these outside any call, where nothing can be allocated. */
     for (size_t i = 0; i < scene->parts.count; i++) {
         const abut_component *component = &scene->parts.at[i]->component;

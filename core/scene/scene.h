@@ -21,14 +21,15 @@ typedef struct part {
     xml_element *source;
     const setting **given; /* for each attribute of the offer, what sets it, or NULL */
     phase phase;
-    bool linked;         /* its links have been followed */
-    bool lends;          /* a link joins one of its lists with ABUT_EACH to another node, either way */
-    bool has_heir;       /* an edit has made it again */
-    bool ranged;         /* one of its lists was written as ranges, or is a copy of such a list */
-    size_t position;     /* in its node */
-    size_t followed;     /* the attributes before this one have their values */
-    uint32_t search;     /* the last search along links that has passed it */
-    struct part *filler; /* the component that makes its values; see ABUT_FILLS */
+    bool linked;                 /* its links have been followed */
+    bool lends;                  /* a link joins one of its lists with ABUT_EACH to another node, either way */
+    bool has_heir;               /* an edit has made it again */
+    bool ranged;                 /* one of its lists was written as ranges, or is a copy of such a list */
+    size_t copied, longest_copy; /* the numbers that links have copied from it: in all, and in the longest list */
+    size_t position;             /* in its node */
+    size_t followed;             /* the attributes before this one have their values */
+    uint32_t search;             /* the last search along links that has passed it */
+    struct part *filler;         /* the component that makes its values; see ABUT_FILLS */
     const char *path;
     uint64_t files; /* for checkpoints: a digest of those that it has read */
 } part;
@@ -78,6 +79,7 @@ struct abut_scene {
     abut_table writer_of;    /* by abut_file_key */
     abut_table inputs;       /* the files that it has read, likewise */
     abut_bytes identity;     /* for checkpoints */
+    uint64_t fingerprint;
 
     double dt, time;
     double whole_dt;     /* while `dt` is that of a part of the step */
@@ -158,6 +160,8 @@ void swap_stage(abut_scene *scene, const char *name);
 
 /* writers.c */
 void inputs_enrol(abut_scene *scene, const char *path);
+/* Also protects the meshes that only display models or inactive nodes name. */
+void inputs_enrol_unread(abut_scene *scene);
 void writers_enrol(abut_component *component);
 
 /* values.c. Both report at the setting, and return false after an error. */

@@ -46,6 +46,8 @@ static bool read_truth(abut_word word, double *value)
     return yes || no || abut_word_real(word, value);
 }
 
+enum { FREE_COPIES = 4, MOST_COPIED_NUMBERS = 100000000 };
+
 static bool count_ranged(const assignment *to, double count)
 {
     to->holder->ranged = true;
@@ -310,6 +312,17 @@ static void change_width(const part *planar, size_t from, size_t to, abut_reals 
     *numbers = changed;
 }
 
+/* Links may copy a component's lists a few times over. Past that, a short scene could fill any memory with copies. */
+static bool count_copy(const assignment *to, const part *source, size_t numbers)
+{
+    part *own = part_of(&source->component);
+    own->longest_copy = numbers > own->longest_copy ? numbers : own->longest_copy;
+    own->copied += numbers;
+    return own->copied <= FREE_COPIES * own->longest_copy ||
+           abut_count_against_limit(&to->holder->component, to->attribute->name, "numbers in repeated copies by links",
+                                    (double)numbers, MOST_COPIED_NUMBERS);
+}
+
 bool value_copy(part *holder, const abut_attribute *attribute, const setting *from, const part *source,
                 const abut_attribute *offered)
 {
@@ -334,6 +347,8 @@ bool value_copy(part *holder, const abut_attribute *attribute, const setting *fr
         !numbers_of(field, offered->value, &numbers))
         return refuse(&to, "cannot take the kind of value that '%s' holds; link to another, or write it out",
                       from->value);
+    if (!count_copy(&to, source, numbers.count))
+        return false;
     if (offered->value == ABUT_POINTS && attribute->value == ABUT_REALS)
         change_width(holder, 3, 2, &numbers);
     if (offered->value == ABUT_REALS && attribute->value == ABUT_POINTS)

@@ -57,6 +57,22 @@ static void enrol(abut_component *component, const setting *given, const char *a
         ABUT_PUSH(scene->writers, component);
 }
 
+void inputs_enrol_unread(abut_scene *scene)
+{
+    static const char *const names[] = {"filename", "fileMesh", "texturename"};
+    for (size_t k = 0; k < scene->parts.count; k++) {
+        const part *own = scene->parts.at[k];
+        const bool unread = own->component.type->flags & ABUT_DISPLAY ||
+                            (!own->component.node->active && abut_implements(&own->component, ABUT_MESH_FORMAT_ID));
+        for (size_t n = 0; n < ABUT_COUNT(names) && unread; n++) {
+            const setting *named = element_setting(own->source, names[n]);
+            const char *tried = NULL;
+            if (named && *named->value)
+                inputs_enrol(scene, folders_find(scene->context, named->where.file, named->value, &tried));
+        }
+    }
+}
+
 void writers_enrol(abut_component *component)
 {
     const part *own = part_of(component);

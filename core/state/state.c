@@ -93,6 +93,15 @@ void abut_state_resize(abut_state *state, size_t count)
     state->count = count;
 }
 
+static void lump_onto_root(const abut_state *state, size_t index, double mass)
+{
+    abut_state *root = state->root;
+    if (!root->mapped_mass)
+        root->mapped_mass = ABUT_NEW(double, root->count);
+    for (uint32_t term = state->map.start[index]; term < state->map.start[index + 1]; term++)
+        root->mapped_mass[state->map.index[term]] += fabs(state->map.weight[term]) * mass;
+}
+
 void abut_state_add_mass(abut_state *state, size_t index, double mass, abut_mat3 inertia)
 {
     if (!state->mass) {
@@ -100,6 +109,8 @@ void abut_state_add_mass(abut_state *state, size_t index, double mass, abut_mat3
         state->inertia = state->rigid ? ABUT_NEW(abut_mat3, state->count) : NULL;
     }
     state->mass[index] += mass;
+    if (abut_is_mapped(state) && !state->one_way)
+        lump_onto_root(state, index, mass);
     if (state->rigid)
         state->inertia[index] = abut_mat_madd(state->inertia[index], 1, inertia);
 }

@@ -71,9 +71,13 @@ static bool *find_live_roots(const abut_scene *scene)
         const abut_component *interaction = all->interactions.at[i];
         const abut_point_pairs pairs =
             ((const abut_interaction *)interaction->type->functions)->pairs(interaction->self);
-        if (pairs.count > 0)
-            live[pairs.a->root->scene_slot] = live[pairs.b->root->scene_slot] = pairs.a->root->yields =
-                pairs.b->root->yields = true;
+        for (uint32_t side = 0; side < 2 && pairs.count > 0; side++) {
+            abut_state *root = side ? pairs.b->root : pairs.a->root;
+            const abut_system *home = mechanics_home(root->component->node);
+            live[root->scene_slot] = true;
+            /* Under Abut's own solvers, a spring's end that has no mass is its anchor. */
+            root->yields |= !(home && abut_is_own_solver(home->integrator));
+        }
     }
     return live;
 }

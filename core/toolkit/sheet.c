@@ -5,11 +5,13 @@
 #include <string.h>
 
 /* What spreadsheets in the commoner languages call a row that sums up the others. */
-static const char summaries[] = "total totals subtotal sum mean average median min max minimum maximum std stdev "
-                                "summe gesamt mittelwert somme moyenne suma promedio totale";
+static const char summaries[] =
+    "total totals subtotal sum mean average avg sd median min max minimum maximum std stdev "
+    "summe gesamt mittelwert somme moyenne suma promedio totale";
 
 /* Words that may stand beside those in such a label, as may the words of the heading. */
-static const char fillers[] = "grand sub overall all of the dev value values rows";
+static const char fillers[] = "grand sub overall all of the dev deviation standard value values rows size sizes "
+                              "particle particles grain grains sample samples";
 
 /* A formula that has failed leaves a cell that starts with # too. */
 static bool is_comment(const abut_text *row)

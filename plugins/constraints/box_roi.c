@@ -66,9 +66,10 @@ static bool element_is_in(const box_roi *self, const abut_points *points, const 
     return self->strict ? all : region_holds(&self->region, centre);
 }
 
-/* The topology whose elements are tested: the first in its node. If that takes values from this region, it cannot also
- * be its source, and the nearest other one is. */
-static abut_component *find_topology(const abut_component *component)
+/* The topology whose elements of a kind are tested: the first in its node that has some. One that takes values from
+ * this region cannot also be its source, and then the search goes on upwards. NULL if there is none, or it has failed.
+ */
+static const abut_topology *find_topology(const abut_component *component, abut_element kind)
 {
     bool passed_over = false;
     for (const abut_node *node = component->node; node; node = passed_over ? node->parent : NULL)
@@ -76,9 +77,10 @@ static abut_component *find_topology(const abut_component *component)
             abut_component *topology = node->components.at[k];
             if (!abut_implements(topology, ABUT_TOPOLOGY_ID))
                 continue;
-            if (!abut_reads_from(topology, component))
-                return topology;
-            passed_over = true;
+            if (abut_reads_from(topology, component))
+                passed_over = true;
+            else if (abut_ready(topology) && abut_topology_count(topology->self, kind) > 0)
+                return topology->self;
         }
     return NULL;
 }
@@ -87,9 +89,8 @@ static bool init(abut_component *component)
 {
     box_roi *self = component->self;
     abut_points points = {0};
-    abut_component *topology = find_topology(component);
     region_start(&self->region, component);
-    if (!find_points(component, &points) || (topology && !abut_ready(topology)))
+    if (!find_points(component, &points))
         return false;
     for (uint32_t i = 0; i < points.count; i++) {
         share *side = &self->shares[region_holds(&self->region, points.at[i])];
@@ -101,9 +102,9 @@ static bool init(abut_component *component)
         abut_warn(component, "box", "no point is in its boxes; check their corners");
 
     for (abut_element kind = ABUT_EDGE; kind < ABUT_ELEMENT_KINDS; kind++) {
-        const abut_indices *list = self->elements[kind].count > 0 || !topology
-                                       ? &self->elements[kind]
-                                       : &((abut_topology *)topology->self)->elements[kind];
+        const abut_topology *topology =
+            self->wanted[kind] && self->elements[kind].count == 0 ? find_topology(component, kind) : NULL;
+        const abut_indices *list = topology ? &topology->elements[kind] : &self->elements[kind];
         const uint32_t size = abut_corners(kind);
         for (uint32_t e = 0; e < list->count / size && self->wanted[kind]; e++) {
             const uint32_t *corners = list->at + (size_t)e * size;

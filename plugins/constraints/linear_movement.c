@@ -46,12 +46,17 @@ static abut_vec3 turn_between(abut_quat from, abut_quat to)
                                      : abut_scale(2 * atan2(sine, turn.w) / sine, axis);
 }
 
-/* The rotation vector of the stretch that ends at a key. In the plane it may hold any number of turns. */
+/* The rotation vector of the stretch that ends at a key. Where only one angle changes it may hold any number of turns,
+ * about that angle's axis as the later angles have turned it. */
 static abut_vec3 turn_to(const movement *self, size_t key)
 {
-    const abut_vec3 before = key_value(self, key - 1, 1), after = key_value(self, key, 1);
-    return self->route.common.state->planar ? abut_sub(after, before)
-                                            : turn_between(abut_quat_euler(before), abut_quat_euler(after));
+    const abut_vec3 before = key_value(self, key - 1, 1), after = key_value(self, key, 1),
+                    change = abut_sub(after, before);
+    if (change.x == 0 && change.y == 0)
+        return change;
+    if ((change.x != 0) + (change.y != 0) + (change.z != 0) == 1)
+        return abut_rotate(abut_quat_euler(abut_vec(0, change.x != 0 ? before.y : 0, before.z)), change);
+    return turn_between(abut_quat_euler(before), abut_quat_euler(after));
 }
 
 /* The motion of a point on the stretch that ends at a key. */
@@ -78,7 +83,8 @@ static abut_motion motion_on(const movement *self, size_t key, uint32_t point, d
         const abut_quat to_key = abut_quat_mul(first, abut_quat_inverse(found));
         const abut_vec3 extra = abut_quat_angles(to_key);
         const abut_quat near = abut_quat_mul(abut_quat_inverse(abut_quat_turn(extra)), first);
-        turn = state->planar ? abut_add(turn, extra) : turn_between(near, abut_quat_euler(after));
+        turn = state->planar || abut_square(extra) == 0 ? abut_add(turn, extra)
+                                                        : turn_between(near, abut_quat_euler(after));
         first = near;
     }
     motion.q = abut_quat_mul(start, abut_quat_advance(first, abut_scale(t, turn)));
@@ -190,6 +196,12 @@ static bool finish(abut_component *component)
     if (self->moves.count > width * self->times.count)
         abut_warn(component, "movements", "movements after the first %zu have no effect; add key times for them",
                   self->times.count);
+    for (size_t k = 1; k < self->times.count && state->rigid; k++)
+        if (abut_greatest(abut_magnitudes(abut_sub(key_value(self, k, 1), key_value(self, k - 1, 1)))) >= 2 * ABUT_PI &&
+            abut_length(turn_to(self, k)) < 2 * ABUT_PI)
+            return abut_error(
+                component, "movements",
+                "key %zu is a whole turn or more from the one before, about several axes; add keys between them", k);
     for (size_t k = 1; k < self->times.count; k++)
         if (self->times.at[k] < self->times.at[k - 1])
             return abut_error(component, "keyTimes", "the key time %g follows %g; put them in rising order",

@@ -148,7 +148,8 @@ static void add_corrections(void *data, abut_scene *scene)
         if (models[m]->active)
             marks[models[m]->state->root->scene_slot] |= models[m]->simulated ? HAS_MODEL | IS_SIMULATED : HAS_MODEL;
     for (size_t i = 0; i < count; i++)
-        if (roots[i]->home && roots[i]->mass && !roots[i]->correction && marks[roots[i]->scene_slot] != HAS_MODEL)
+        if (roots[i]->home && (roots[i]->mass || roots[i]->mapped_mass) && !roots[i]->correction &&
+            marks[roots[i]->scene_slot] != HAS_MODEL)
             abut_spawn(roots[i]->component, NULL, ABUT_CORRECTION_ID, NULL);
 }
 
@@ -187,7 +188,7 @@ static void free_motion_step(void *data, abut_scene *scene, double h)
     const abut_vec3 *prescribed = held_velocities(roots, count);
     abut_scene_move_freely(scene, h);
     for (size_t i = 0; i < count; prescribed += roots[i++]->holds.count)
-        if (roots[i]->home || roots[i]->constraints.count > 0)
+        if (roots[i]->home || roots[i]->constraints.count > 0 || roots[i]->scripted)
             predict(roots[i], prescribed, h);
     functions_of(self->solver)->solve(self->solver->self, scene, h, self->velocities_first);
 }

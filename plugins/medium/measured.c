@@ -21,7 +21,7 @@ static const struct {
              {"nm nanometer nanometers nanometre nanometres", 1e-9}};
 /* Outside brackets, only these are known to be units. Inside, any word is one that does not describe the quantity. */
 static const char other_units[] =
-    "inch inches ft feet mil mils thou dm km pm px pix pixel pixels vx voxel voxels ml cl "
+    "inch inches yd yard yards ft feet mil mils thou dm km pm px pix pixel pixels vx voxel voxels ml cl "
     "dl l ul nl \xc2\xb5l \xce\xbcl cc litre liter litres liters phi mesh";
 static const char descriptions[] = "equivalent equiv eq feret sphere spherical circle area volume axis length mean in "
                                    "cubic major middle minor";
@@ -78,8 +78,13 @@ static bool has_factor(abut_word heading)
 {
     for (size_t k = 1; k + 1 < heading.length; k++) {
         const char *at = heading.at + k;
-        if (isdigit((unsigned char)at[0]) && (isdigit((unsigned char)at[1]) || strchr(".,eE^", at[1])) &&
-            strchr(" ([x*/\x97", at[-1]))
+        if (!isdigit((unsigned char)at[0]) || !strchr(" ([x*/\x97", at[-1]))
+            continue;
+        /* After the brackets of a unit, a number that no sign joins to it is a remark, such as a year. */
+        const char *before = at - 1 - (k > 1 && at[-1] == ' ');
+        const bool is_remark =
+            (memchr(heading.at, ')', k) || memchr(heading.at, ']', k)) && !strchr("x*/\x97", *before);
+        if (!is_remark && (isdigit((unsigned char)at[1]) || strchr(".,eE^", at[1]) || strchr("([", at[-1])))
             return true;
     }
     return false;
@@ -94,7 +99,7 @@ static double unit_of(abut_word heading)
     const char *outside = plain_words((abut_word){heading.at, bracket}),
                *inside = plain_words((abut_word){heading.at + bracket, heading.length - bracket});
     double metres = 0;
-    bool unknown = false, foreign = has_factor(heading);
+    bool unknown = false, foreign = has_factor(heading) || memchr(heading.at, '"', heading.length); /* inches */
     abut_word word, last = {0};
     for (uint32_t part = 0; part < 2; part++)
         for (const char *cursor = part == 0 ? outside : inside; abut_word_next(&cursor, &word); last = word) {

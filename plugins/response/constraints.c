@@ -3,7 +3,7 @@
 
 typedef struct friction {
     double mu, tolerance;
-    double *of_model; /* each one's contactFriction, or negative if it gives none; NULL if the response gives a mu */
+    double *of_model; /* each one's contactFriction, or negative if it gives none; NULL if the scene gives a mu */
 } friction;
 
 /* SOFA merges contacts within 0.1 mm, whatever the units. That is kept, down to a hundredth of the shapes' size. */
@@ -33,7 +33,7 @@ static void friction_select(const void *data, abut_touch *touch, double *shares)
 }
 
 /* The constraint solver, or the loop that stands for one, if the scene gives it a mu. */
-static const abut_component *solver_with_mu(const abut_scene *scene, double *mu)
+static const abut_component *find_solver_with_mu(const abut_scene *scene, double *mu)
 {
     const abut_component *solver = abut_find(abut_scene_root(scene), ABUT_CONSTRAINT_SOLVER_ID, ABUT_DOWN);
     if (solver) {
@@ -46,22 +46,39 @@ static const abut_component *solver_with_mu(const abut_scene *scene, double *mu)
     return written && abut_word_real(abut_word_of(written), mu) ? loop : NULL;
 }
 
-/* The friction is the response's, or else the solver's, or else the models'. */
+bool settle_mu(const abut_component *response, double *mu, bool *given)
+{
+    double solvers_mu = 0;
+    const abut_component *solver = find_solver_with_mu(response->scene, &solvers_mu);
+    const bool own = abut_is_set(response, "mu");
+    if (own && solver && solvers_mu != *mu)
+        return abut_error(response, NULL, "it has mu=%g, but %s has mu=%g for every contact; remove one of them", *mu,
+                          abut_path(solver), solvers_mu);
+    *mu = solver ? solvers_mu : *mu;
+    *given = own || solver;
+    return true;
+}
+
+/* SOFA ignores contactFriction under this response, and its scenes write values that they do not mean. So a model's
+ * value counts only if it is above 0 and the scene gives no other. */
 static bool friction_finish(abut_component *component)
 {
     friction *self = component->self;
-    double solvers_mu = 0;
-    const abut_component *solver = solver_with_mu(component->scene, &solvers_mu);
-    if (abut_is_set(component, "mu"))
-        return !solver || solvers_mu == self->mu ||
-               abut_error(component, NULL, "it has mu=%g, but %s has mu=%g for every contact; remove one of them",
-                          self->mu, abut_path(solver), solvers_mu);
+    bool given = false;
+    if (!settle_mu(component, &self->mu, &given))
+        return false;
     size_t count = 0;
     abut_model *const *models = abut_scene_models(component->scene, &count);
-    self->of_model = ABUT_NEW(double, count + 1);
-    /* SOFA's scenes write a contactFriction of 0 beside this response without meaning it, since SOFA ignores it. */
-    for (size_t m = 0; m < count; m++)
-        self->of_model[m] = !solver && models[m]->friction > 0 ? models[m]->friction : -1;
+    self->of_model = given ? NULL : ABUT_NEW(double, count + 1);
+    for (size_t m = 0; m < count; m++) {
+        const bool counts = !given && models[m]->friction > 0;
+        if (!counts && abut_is_set(models[m]->component, "contactFriction") && models[m]->friction != self->mu)
+            abut_warn(models[m]->component, "contactFriction", "%s, so the friction is %g and not this; %s",
+                      given ? "the scene gives a mu for all contacts" : "as in SOFA, a contactFriction of 0 is ignored",
+                      self->mu, given ? "remove one of them" : "for no friction write responseParams=\"mu=0\"");
+        if (!given)
+            self->of_model[m] = counts ? models[m]->friction : -1;
+    }
     return true;
 }
 

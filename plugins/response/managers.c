@@ -55,6 +55,29 @@ static const abut_component *managers_response(const abut_component *component, 
     return text ? response_for(component->self, component, attribute, text) : NULL;
 }
 
+/* Two models that name different responses get the manager's own, so neither's parameters would count. Each is tried
+ * against the first model that names each response. */
+static void check_choices(const manager *self, abut_model *const *models, size_t count)
+{
+    abut_indices firsts = {0};
+    abut_table seen = {0};
+    for (uint32_t m = 0; m < count && !self->rule_text; m++) {
+        for (size_t k = 0; k < firsts.count && self->own[m]; k++) {
+            const uint32_t other = firsts.at[k];
+            if (self->own[other] != self->own[m] && strchr(models[m]->response, '?') &&
+                abut_models_may_meet(models[other], models[m]))
+                abut_warn(models[m]->component, "contactResponse",
+                          "%s names another response, so the two meet by the manager's own, and neither's parameters "
+                          "count; name the same, or use RuleBasedContactManager",
+                          abut_path(models[other]->component));
+        }
+        if (self->own[m] && abut_table_add(&seen, (uintptr_t)self->own[m], m) == m)
+            ABUT_PUSH(firsts, m);
+    }
+    abut_free(firsts.at);
+    abut_table_free(&seen);
+}
+
 static bool plain_finish(abut_component *component)
 {
     manager *self = component->self;
@@ -79,6 +102,7 @@ static bool plain_finish(abut_component *component)
             self->own[m] = response_for(self, models[m]->component, "contactResponse", models[m]->response);
             done &= self->own[m] != NULL;
         }
+    check_choices(self, models, count);
     return done && self->usual;
 }
 

@@ -8,6 +8,10 @@ extern const abut_component_type plain_manager_type, rule_manager_type;
 extern const abut_component_type penalty_type, gripping_type, rigid_contact_type, friction_type, distance_type,
     no_response_type;
 
+/* constraints.c. Replaces a response's `mu` by the constraint solver's, and tells whether the scene gives either.
+ * False, after an error, if it gives two different ones. */
+bool settle_mu(const abut_component *response, double *mu, bool *given);
+
 /* select.c */
 /* Gives a share of 1 to the deepest contact of each site, the first on a tie, and to every contact without a site.
  * Returns whether there are any of the latter. */

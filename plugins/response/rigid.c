@@ -28,7 +28,9 @@ static bool finish(abut_component *component)
     size_t count = 0;
     abut_model *const *models = abut_scene_models(component->scene, &count);
     self->of_model = ABUT_NEW(material, count);
-    bool bounces = false;
+    bool bounces = false, given = false;
+    if (!settle_mu(component, &self->usual.mu, &given))
+        return false;
     for (size_t m = 0; m < count; m++) {
         const abut_model *model = models[m];
         abut_ready(model->component);
@@ -43,7 +45,7 @@ static bool finish(abut_component *component)
     if (bounces && integrator && !((const abut_integrator *)integrator->type->functions)->rigid)
         return abut_error(component, NULL, "%s has no restitution; remove it, or use pipelines/rigid.xml",
                           integrator->type->name);
-    self->by_default = !abut_is_set(component, "mu");
+    self->by_default = !given;
     for (size_t m = 0; m < count; m++)
         self->by_default &= !abut_is_set(models[m]->component, "contactFriction");
     return true;

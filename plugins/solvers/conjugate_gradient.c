@@ -12,8 +12,12 @@
 /* Where the scene gives none. The tolerance is a part of the first acceleration. */
 #define USUAL_TOLERANCE 1e-5
 
+/* Where the scene gives no limit: rounding can make a slender, stiff body need many times as many iterations as it has
+ * unknowns. */
+enum { LEAST_ITERATIONS = 1000, ITERATIONS_PER_SLOT = 300, MOST_ITERATIONS = 200000 };
+
 typedef struct gradient {
-    int32_t iterations;
+    int32_t iterations;          /* INT32_MAX if the scene gives none */
     double tolerance, threshold; /* the first is negative if the scene gives none */
     bool warm_start;
     abut_points last; /* the solution before, for a warm start */
@@ -108,8 +112,12 @@ static void solve(void *data, const abut_operator *matrix, const abut_vec3 *b, a
     }
 
     memcpy(direction, v.scaled, bytes);
+    const int32_t limit =
+        self->iterations < INT32_MAX
+            ? self->iterations
+            : (int32_t)abut_min(LEAST_ITERATIONS + ITERATIONS_PER_SLOT * (double)slots, MOST_ITERATIONS);
     int32_t iteration = 0;
-    for (; iteration < self->iterations; iteration++) {
+    for (; iteration < limit && isfinite(square); iteration++) {
         const bool must_go_on = iteration == 0 && system->fresh;
         if (error_square(&v, slots, square) <= (must_go_on ? 0 : wanted))
             break;
@@ -122,7 +130,7 @@ static void solve(void *data, const abut_operator *matrix, const abut_vec3 *b, a
         square = abut_parallel_sum(slots, system->grain, advance, &v);
         v.factor = square / before;
     }
-    const double left = iteration == self->iterations ? error_square(&v, slots, square) : 0;
+    const double left = iteration == limit ? error_square(&v, slots, square) : 0;
     if (left > abut_max(wanted, GRAVE_RESIDUAL * GRAVE_RESIDUAL * start))
         abut_report_unconverged(system->linear_solver, "iterations", iteration, sqrt(left / start));
     if (self->warm_start) {
@@ -148,13 +156,17 @@ static void keep(abut_component *component, abut_archive *archive)
 
 static bool init(abut_component *component)
 {
+    gradient *self = component->self;
     if (!abut_is_set(component, "tolerance"))
-        ((gradient *)component->self)->tolerance = -1;
+        self->tolerance = -1;
+    if (!abut_is_set(component, "iterations"))
+        self->iterations = INT32_MAX;
     return true;
 }
 
 static const abut_attribute attributes[] = {
-    {"iterations", ABUT_FIELD(gradient, iterations), "1000", NULL, "The most iterations", .flags = ABUT_POSITIVE},
+    {"iterations", ABUT_FIELD(gradient, iterations), NULL, NULL,
+     "The most iterations; by default as many as the tolerance takes", .flags = ABUT_POSITIVE},
     {"tolerance", ABUT_FIELD(gradient, tolerance), NULL, NULL,
      "Stop when the residual is this fraction of the right side. By default it is 1e-5, of accelerations and not of "
      "forces",

@@ -99,6 +99,34 @@ TEST(a_resumed_run_keeps_the_rows_and_the_replay_that_it_cannot_go_on_with)
 }
 END_TEST
 
+TEST(a_resumed_run_neither_joins_nor_costs_the_series_of_another)
+{
+    write_scene(0);
+    expect(run_in("a", "--steps 14 --checkpoint ../saved.h5") == 0);
+    expect(run_in("a", "--steps 28 --vtk v --set '/.gravity=0 -1 0'") == 0 && shell("cp -r a/v other") == 0);
+    expect(run_in("a", "--steps 28 --vtk v --resume ../saved.h5") == 0);
+    ck_assert_msg(shell("diff -r other/frames-1 a/v/frames-1 && cmp other/bodies.pvd a/v/bodies.1.pvd") == 0, "%s",
+                  out);
+    expect(!strstr(read_file("a/v/bodies.pvd"), "frames-1"));
+
+    expect(shell("cp -r a/v before") == 0);
+    expect(run_in("a", "--steps 28 --vtk v --resume ../saved.h5 --checkpoint nowhere/saved.h5") != 0);
+    ck_assert_msg(shell("diff -r -x '*.partial.pvd' before a/v") == 0, "%s", out);
+}
+END_TEST
+
+TEST(a_checkpoint_is_one_runs_until_that_ends_whatever_hdf5_locks)
+{
+    write_scene(0);
+    expect(shell("export HDF5_USE_FILE_LOCKING=TRUE; " ABUT
+                 " run s.scn --threads 1 --steps 100000000 --checkpoint c.h5 & "
+                 "for k in $(seq 2000); do [ -e c.h5.lock.partial ] || sleep 0.01; done; " ABUT
+                 " run s.scn --checkpoint c.h5 2>&1; echo second $?; kill $!; wait; ls") == 0);
+    expect_has(out, "another run is writing");
+    expect(!strstr(out, "second 0") && !strstr(out, "\nc.1.h5") && !strstr(out, ".partial\n"));
+}
+END_TEST
+
 TEST(a_resumed_run_finishes_the_files_to_which_it_adds_nothing)
 {
     write_file(

@@ -39,6 +39,7 @@ static const char *const tables[][2] = {
      "\nleft,1,apart,-1,"},
     {PAIRS " (Grad)\nturned,1,1,1,3,1,1,5,180\n", "\nturned,1,apart"},
     {"# " PAIRS "\n" FIRST, "\nfirst,1,apart"},
+    {"a1,b1,c1,a2,b2,c2,x2_mm,rz2_rad\n1,1,1,3,1,1,3,1.5707963\n", "\n1,0.99999999"},
     {PAIRS "\nmin gap,1,1,1,3,1,1,5,0\n", "\nmin gap,1,apart"},
     {PAIRS "\n# 1,2\n#Total,1,1,1,3,1,1,9,0\n#1,1,1,1,3,1,1,5,0\n", "nz\n#1,1,apart"},
     {"# a1 b1 c1 a2 b2 c2 x2\n1.0e+00 1.0e+00 1.0e+00 3.0e+00 1.0e+00 1.0e+00 5.0e+00\n", "\n1,1,apart"},
@@ -57,6 +58,8 @@ END_TEST
 
 static const char *const doubtful[][2] = {
     {PAIRS "\n" FIRST "Total,1,1,1,3,1,1,5,0\n", "t.csv:3: error: the row 'Total' is a summary"},
+    {PAIRS "\n" FIRST "Total sample,1,1,1,3,1,1,5,0\n", "is a summary"},
+    {PAIRS " (turns)\n" FIRST, "is neither deg nor rad"},
     {"n," PAIRS "\n1," FIRST "2,Mean,1,1,1,3,1,1,5,0\n", "t.csv:3: error: the row 'Mean' is a summary"},
     {"a1,b1,c1,a2,b2,c2\n1,1,1,1,1,1\n#DIV/0!,1,1,1,1,1\n", "t.csv:3: error: 'a1' holds '#DIV/0!'"},
     {PAIRS "\n" FIRST "Grand total,1,1,1,3,1,1,5,0\n", "t.csv:3: error: the row 'Grand total' is a summary"},

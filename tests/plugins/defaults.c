@@ -248,3 +248,122 @@ TEST(a_grid_may_be_flat_along_an_axis_with_several_points)
     expect_vector(state->x[5], abut_vec(0, 1, 0), 0);
 }
 END_TEST
+
+TEST(conjugate_gradients_converge_on_a_slender_steel_bar)
+{
+    const char *bar = "<RegularGridTopology n='2 2 41' max='0.01 0.01 1'/><MechanicalObject/><DiagonalMass "
+                      "massDensity='7800'/><FixedConstraint indices='0-3'/><HexahedronFEMForceField "
+                      "youngModulus='2e11' poissonRatio='0.3'/>";
+    abut_scene *iterated = load_with("dt='0.05' gravity='0 -10 0'", text(STOCK "%s", bar));
+    abut_scene *exact =
+        load_with("dt='0.05' gravity='0 -10 0'",
+                  text("<EulerImplicitSolver/><CGLinearSolver iterations='1000000' tolerance='1e-10'/>%s", bar));
+    run(iterated, 8);
+    run(exact, 8);
+    const double sag = state_of(exact, "root")->x[160].y;
+    expect(sag < -1e-3);
+    expect_near(state_of(iterated, "root")->x[160].y, sag, -1e-3 * sag);
+}
+END_TEST
+
+#define FREE_MOTION \
+    "<FreeMotionAnimationLoop/>" STAGES \
+    "<NewProximityIntersection alarmDistance='0.02' contactDistance='0'/><CollisionResponse " \
+    "response='FrictionContactConstraint'/>" STOCK
+
+static const char *const loops_with_friction[] = {FREE_MOTION, "<include href='pipelines/rigid.xml'/>",
+                                                  "<include href='pipelines/soft.xml'/>"};
+
+LOOP_TEST(a_ball_on_a_mapped_point_rolls, ABUT_COUNT(loops_with_friction))
+{
+    abut_scene *scene =
+        load_with(DOWN, text("%s<Node name='A'><MechanicalObject template='Rigid3d' position='0 0 0.1 0 0 0 1' "
+                             "velocity='2 0 0 0 0 0'/><Node><MechanicalObject/><SphereCollisionModel "
+                             "radius='0.1'/><RigidMapping/></Node><ShapeMass/></Node><Node><PlaneCollisionModel "
+                             "normals='0 0 1'/></Node>",
+                             loops_with_friction[_i]));
+    run(scene, 100);
+    expect_near(state_of(scene, "A")->v[0].x, 2 * 5.0 / 7, 0.01);
+}
+END_TEST
+
+LOOP_TEST(a_tool_that_a_file_moves_drags_what_lies_on_it, ABUT_COUNT(loops_with_friction))
+{
+    const char *records = "";
+    for (int k = 0; k <= 60; k++)
+        records = text("%sT= %g\n X= %g 0 0 0 0 0 1\n", records, 0.01 * k, 0.002 * k);
+    write_file("tool.txt", records);
+    abut_scene *scene = load_with(
+        DOWN, text("%s<Node name='A'><MechanicalObject template='Rigid3d' position='0 0 0.2 0 0 0 "
+                   "1'/><OBBCollisionModel defaultExtent='0.1'/><ShapeMass/></Node><Node><MechanicalObject "
+                   "template='Rigid3d'/><OBBCollisionModel extents='1 1 0.1'/><ReadState filename='tool.txt'/></Node>",
+                   loops_with_friction[_i]));
+    run(scene, 50);
+    expect_near(state_of(scene, "A")->v[0].x, 0.2, 0.01);
+}
+END_TEST
+
+LOOP_TEST(a_path_makes_whole_turns_between_two_keys, 3)
+{
+    const abut_vec3 spin = abut_vec_from((uint32_t)_i, 20, 0, 0);
+    abut_scene *scene = load_with(
+        DOWN,
+        text("<include href='pipelines/rigid.xml'/><Node name='A'><MechanicalObject "
+             "template='Rigid3d'/><LinearMovementConstraint keyTimes='0 1' movements='0 0 0 0 0 0 0 0 0 %s'/></Node>",
+             vector_text(spin)));
+    run(scene, 50);
+    expect_vector(state_of(scene, "A")->v[1], spin, 1e-6);
+    expect_vector(abut_quat_angles(state_of(scene, "A")->q[0]), abut_scale((10 - 4 * ABUT_PI) / 20, spin), 1e-9);
+}
+END_TEST
+
+LOOP_TEST(a_damper_between_two_integrators_keeps_the_momentum_and_stays_stable, 3)
+{
+    abut_scene *scene =
+        load_with("gravity='0 0 0'",
+                  text("<Node name='A'>" STOCK
+                       "<MechanicalObject velocity='1 0 0'/><UniformMass totalMass='0.1'/></Node><Node name='B'>" STOCK
+                       "<MechanicalObject position='1 0 0'/><UniformMass totalMass='0.3'/></Node><SpringForceField "
+                       "object1='@A' object2='@B' spring='0 0 0 %g 1'/>",
+                       16 * pow(100, _i)));
+    run(scene, 100);
+    expect_near(state_of(scene, "A")->v[0].x, 0.25, 1e-9);
+    expect_near(state_of(scene, "B")->v[0].x, 0.25, 1e-9);
+}
+END_TEST
+
+TEST(a_mass_on_a_mapped_state_counts_in_the_compliance)
+{
+    abut_scene *scene =
+        free_motion(1, 0, "", "",
+                    "<Node name='A'>" STOCK "<MechanicalObject position='-0.3 0 0' velocity='1 0 0'/><UniformMass "
+                    "totalMass='1'/><SphereCollisionModel radius='0.1'/></Node><Node name='B'>" STOCK
+                    "<MechanicalObject/><SphereCollisionModel radius='0.1'/><Node><MechanicalObject/><UniformMass "
+                    "totalMass='100'/><IdentityMapping/></Node></Node>");
+    run(scene, 50);
+    expect_near(state_of(scene, "B")->v[0].x, 1.0 / 101, 1e-6);
+}
+END_TEST
+
+TEST(under_the_soft_solver_a_springs_end_with_no_mass_is_its_anchor)
+{
+    abut_scene *scene =
+        load_with(DOWN, "<include href='pipelines/soft.xml'/><Node name='A'><MechanicalObject/></Node><Node "
+                        "name='B'><MechanicalObject position='0 0 -1'/><UniformMass "
+                        "totalMass='1'/></Node><SpringForceField object1='@A' object2='@B' spring='0 0 100 20 1'/>");
+    run(scene, 200);
+    expect_near(state_of(scene, "B")->x[0].z, -1 - G / 100, 1e-3);
+}
+END_TEST
+
+TEST(a_region_takes_each_kind_of_element_from_the_topology_that_has_it)
+{
+    abut_scene *scene = load_with(
+        DOWN, "<RegularGridTopology name='grid' n='3 2 2' max='2 1 "
+              "1'/><MechanicalObject/><TetrahedronSetTopologyContainer name='made'/><Hexa2TetraTopologicalMapping "
+              "input='@grid' output='@made'/><BoxROI name='roi' box='-1 -1 -1 1.1 2 2'/><Node "
+              "name='Part'><MeshTopology position='@../grid.position' tetrahedra='@../roi.tetrahedraInROI'/></Node>");
+    const abut_component *part = abut_find(abut_scene_root(scene)->children.at[0], ABUT_TOPOLOGY_ID, ABUT_HERE);
+    ck_assert_uint_eq(abut_topology_count(part->self, ABUT_TETRAHEDRON), 6);
+}
+END_TEST

@@ -19,6 +19,9 @@ ABUT_API abut_status abut_scene_save(abut_scene *scene, const char *path, const 
 /* For a scene that has taken no step. After a failure it can only be freed. */
 ABUT_API abut_status abut_scene_resume(abut_scene *scene, const char *path, const abut_keeper *host);
 
+/* A digest of all that the scene gives, which a checkpoint must match. */
+ABUT_API uint64_t abut_scene_fingerprint(const abut_scene *scene);
+
 /* The rest is for a `keep`, and is together. A fault in the file is reported, and abandons the call. */
 
 /* Whether values come from the archive, and do not go to it. */

@@ -82,6 +82,7 @@ struct abut_state {
 
     /* NULL without a mass component. */
     double *mass;          /* kg */
+    double *mapped_mass;   /* kg, of a root: what the masses of its mapped states add to each point; NULL for none */
     abut_mat3 *inertia;    /* kg m^2, in each frame's own axes */
     double *round_inertia; /* takes its place after abut_state_shrink */
     bool true_inertia;     /* inertia turns with the frame; SOFA's equations leave it in the axes of the world */

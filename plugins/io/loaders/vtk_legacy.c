@@ -1,6 +1,7 @@
 /* VTK's legacy format, up to version 5.1: polygonal data and unstructured grids, as text or in binary. */
 #include "vtk.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* One section of cells. Sections may come in any order, so they wait for the end of the file. */
@@ -210,15 +211,22 @@ static bool skip_field(const reading *file)
 static bool skip_attributes(const reading *file)
 {
     abut_text *text = file->head.text;
-    const bool typed = file->lists.count > 0 && (file->lists.at[0].cell_type != 0 || file->types.at);
-    if (file->mesh->points.count > 0 && typed)
+    static const char *const geometry[] = {"POINTS", "CELLS",    "CELL_TYPES",     "VERTICES",
+                                           "LINES",  "POLYGONS", "TRIANGLE_STRIPS"};
+    if (file->mesh->points.count > 0 && file->lists.count > 0 && file->types.at) /* an unstructured grid is whole */
         text->at = text->end;
     for (abut_text_skip_line(text); text->at < text->end; abut_text_skip_line(text)) {
         abut_text ahead = *text;
-        abut_word word;
-        if (abut_text_word(&ahead, &word) &&
-            abut_word_among(word, "POINTS CELLS CELL_TYPES VERTICES LINES POLYGONS TRIANGLE_STRIPS"))
-            break;
+        abut_word word, rest[3];
+        const bool has_word = abut_text_word(&ahead, &word);
+        size_t more = 0;
+        while (has_word && more < ABUT_COUNT(rest) && isalpha((unsigned char)*word.at) &&
+               abut_text_word(&ahead, &rest[more]))
+            more++;
+        /* An array of a FIELD may have any name, and has three words after it. */
+        for (size_t k = 0; k < ABUT_COUNT(geometry) && (more == 1 || more == 2); k++)
+            if (is_keyword(word, geometry[k]))
+                return true;
     }
     return true;
 }

@@ -151,17 +151,45 @@ static bool init(abut_component *component)
     return done;
 }
 
+static abut_motion recorded_pose(const reader *self, const record *from, size_t point)
+{
+    const abut_layout layout = abut_layout_of(self->state);
+    const abut_quat turn = abut_quat_euler(abut_scale(ABUT_PI / 180, self->rotation));
+    const double *at = self->numbers.at + from->x + abut_pose_width(layout) * point;
+    return (abut_motion){
+        .x = abut_madd(self->translation, self->scale, abut_rotate(turn, abut_layout_linear(layout, at))),
+        .q = layout.rigid ? abut_quat_mul(turn, abut_quat_unit(abut_layout_turn(layout, at))) : turn};
+}
+
+/* Gives a tool the velocity that takes it to the next record, so that it drags what it touches. */
+static void head_for_next(const reader *self, const record *chosen)
+{
+    abut_state *state = self->state;
+    const record *next = chosen + 1;
+    const bool goes_on =
+        next < self->records.at + self->records.count && next->x != SIZE_MAX && next->time > chosen->time;
+    const double rate = goes_on ? 1 / (next->time - chosen->time) : 0;
+    for (size_t i = 0; i < state->count; i++) {
+        const abut_motion goal = recorded_pose(self, goes_on ? next : chosen, i);
+        state->v[i] = abut_scale(rate, abut_sub(goal.x, state->x[i]));
+        if (state->rigid)
+            state->v[state->count + i] =
+                abut_scale(rate, abut_quat_angles(abut_quat_mul(goal.q, abut_quat_inverse(state->q[i]))));
+    }
+}
+
 static void apply(const reader *self, const record *chosen)
 {
     abut_state *state = self->state;
     const abut_layout layout = abut_layout_of(state);
-    const abut_quat turn = abut_quat_euler(abut_scale(ABUT_PI / 180, self->rotation));
     for (size_t i = 0; i < state->count && chosen->x != SIZE_MAX; i++) {
-        const double *at = self->numbers.at + chosen->x + abut_pose_width(layout) * i;
-        state->x[i] = abut_madd(self->translation, self->scale, abut_rotate(turn, abut_layout_linear(layout, at)));
+        const abut_motion pose = recorded_pose(self, chosen, i);
+        state->x[i] = pose.x;
         if (state->rigid)
-            state->q[i] = abut_quat_mul(turn, abut_quat_unit(abut_layout_turn(layout, at)));
+            state->q[i] = pose.q;
     }
+    if (chosen->x != SIZE_MAX && chosen->v == SIZE_MAX && !state->yields && abut_state_is_on_time(state))
+        head_for_next(self, chosen);
     for (size_t i = 0; i < state->count && chosen->v != SIZE_MAX; i++) {
         const double *at = self->numbers.at + chosen->v + abut_rate_width(layout) * i;
         state->v[i] = abut_layout_linear(layout, at);

@@ -1,14 +1,19 @@
 /* Names, lists and removes the frames of a series. */
 #include "folder.h"
 
+#include <abut/checkpoint.h>
+
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define LIST_HEAD "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n"
+#define SCENE_MARK "<!-- scene "
 #define LIST_TAIL "</Collection>\n</VTKFile>\n"
 #define FINAL ".pvd"
 #define DRAFT ".partial.pvd"
@@ -84,18 +89,29 @@ static void remove_frames(folder rest)
     rmdir(path);
 }
 
-/* The run whose frames a list of ours names; 0 if there is none. */
-static uint32_t listed_run(const folder *self, track which, const char *ending)
+enum { LIST_START = 512 };
+
+/* Reads the first lines of a list, and returns where `wanted` is in them. NULL if it is not, or there is no list. */
+static const char *find_in_list(const folder *self, track which, const char *ending, const char *wanted,
+                                char start[LIST_START])
 {
-    static const char lead[] = "file=\"frames-";
-    char path[PATH_MAX], start[512] = {0};
+    char path[PATH_MAX];
     struct stat kind;
     list_path(self, which, ending, path);
     FILE *list = stat(path, &kind) == 0 && S_ISREG(kind.st_mode) ? fopen(path, "rbe") : NULL;
     if (!list)
-        return 0;
-    const char *at = fread(start, 1, sizeof start - 1, list) > 0 ? strstr(start, lead) : NULL;
+        return NULL;
+    start[fread(start, 1, LIST_START - 1, list)] = '\0';
     fclose(list);
+    return strstr(start, wanted);
+}
+
+/* The run whose frames a list of ours names; 0 if there is none. */
+static uint32_t listed_run(const folder *self, track which, const char *ending)
+{
+    static const char lead[] = "file=\"frames-";
+    char start[LIST_START];
+    const char *at = find_in_list(self, which, ending, lead, start);
     int64_t run = 0;
     return at && abut_word_integer((abut_word){at + strlen(lead), strcspn(at + strlen(lead), "/")}, &run)
                ? (uint32_t)run
@@ -144,17 +160,37 @@ static void migrate_drafts(const folder *self)
     }
 }
 
+/* A resumed run must neither add to the series of another scene nor replace it, so that gets other names. The lists of
+ * checkpoint format 1 name no scene. */
+static bool set_foreign_lists_aside(const folder *self, const char *ending)
+{
+    char start[LIST_START], path[PATH_MAX];
+    const char *mark = find_in_list(self, BODIES, ending, SCENE_MARK, start);
+    if (!mark || strtoull(mark + strlen(SCENE_MARK), NULL, 16) == abut_scene_fingerprint(self->scene))
+        return true;
+    for (track which = 0; which < TRACKS; which++) {
+        list_path(self, which, ending, path);
+        if (abut_file_set_aside(abut_scene_context(self->scene), path, "this series is of another run") != ABUT_OK)
+            return false;
+        unlink(path);
+    }
+    return true;
+}
+
 /* A resumed run goes on with the series that it finds. Any other gets a subfolder of its own. */
 static bool choose_run(folder *self)
 {
     char path[PATH_MAX];
+    const bool resumed = abut_scene_stats(self->scene)->steps > 0;
     migrate_drafts(self);
+    if (resumed && !(set_foreign_lists_aside(self, DRAFT) && set_foreign_lists_aside(self, FINAL)))
+        return false;
     const uint32_t drafted = listed_run(self, BODIES, DRAFT);
-    if (abut_scene_stats(self->scene)->steps > 0)
+    if (resumed)
         self->run = drafted > 0 ? drafted : listed_run(self, BODIES, FINAL);
-    self->continues = self->run > 0;
+    self->continues = self->run > 0 ? (drafted > 0 ? DRAFT : FINAL) : NULL;
     list_path(self, BODIES, FINAL, path);
-    self->is_draft = self->continues ? drafted > 0 : access(path, F_OK) == 0;
+    self->is_draft = self->continues || access(path, F_OK) == 0;
     if (!self->continues)
         remove_run(self, drafted);
     for (uint32_t run = 1; self->run == 0; run++) {
@@ -193,14 +229,15 @@ static size_t copy_frames(const char *path, double end, FILE *to, bool *has_next
 
 static abut_status start_list(folder *self, track which, double end)
 {
-    char path[PATH_MAX];
+    char path[PATH_MAX], earlier[PATH_MAX];
     abut_output *output = NULL;
     list_path(self, which, self->is_draft ? DRAFT : FINAL, path);
     if (abut_output_open(abut_scene_context(self->scene), path, &output) != ABUT_OK)
         return ABUT_ERR_OUTPUT;
-    fputs(LIST_HEAD, abut_output_stream(output));
+    fprintf(abut_output_stream(output), LIST_HEAD SCENE_MARK "%" PRIx64 " -->\n", abut_scene_fingerprint(self->scene));
+    list_path(self, which, self->continues ? self->continues : FINAL, earlier);
     self->counts[which] =
-        self->continues ? copy_frames(path, end, abut_output_stream(output), &self->has_next[which]) : 0;
+        self->continues ? copy_frames(earlier, end, abut_output_stream(output), &self->has_next[which]) : 0;
     fputs(LIST_TAIL, abut_output_stream(output));
     if (abut_output_close(output, true) != ABUT_OK)
         return ABUT_ERR_OUTPUT;
@@ -282,7 +319,8 @@ abut_status folder_close(folder *self, bool complete)
             unlink(path);
         self->lists[which] = NULL;
     }
-    if (leads && (complete || self->counts[BODIES] == 0)) /* the run that it continues may have gone further */
+    if (leads && (complete || (self->counts[BODIES] == 0 &&
+                               !self->continues))) /* the run that it continues may have gone further */
         remove_frames(*self);
     const abut_status status = leads && complete && self->is_draft ? publish(self) : ABUT_OK;
     if (self->lock > 0) {

@@ -13,9 +13,9 @@ typedef enum track { BODIES, CONTACTS, ELEMENTS, TRACKS } track;
 typedef struct folder {
     const abut_scene *scene;
     const char *path;
-    size_t tracks;  /* without ELEMENTS if the scene has none */
-    uint32_t run;   /* the frames are in frames-RUN */
-    bool continues; /* with those of an earlier run */
+    size_t tracks;         /* without ELEMENTS if the scene has none */
+    uint32_t run;          /* the frames are in frames-RUN */
+    const char *continues; /* the ending of the lists of the earlier run that it goes on with, or NULL */
     bool is_draft;
     int lock;            /* the open folder, or 0 */
     FILE *lists[TRACKS]; /* NULL but on the leader */

@@ -26,12 +26,50 @@ typedef struct reading {
     ABUT_ARRAY(char) names;
 } reading;
 
-/* Case, spaces, underscores and a unit in brackets do not count. */
+#define DEGREES "deg degree degrees grad grado grados degr\xc3\xa9s \xc2\xb0 \xc2\xba"
+#define RADIANS "rad radian radians"
+#define LENGTHS "m cm mm um nm \xc2\xb5m \xce\xbcm"
+
+/* What a heading has in brackets, or else a known unit after its last underscore or blank; empty if it has neither.
+ * Sets *stem to the length of what comes before. */
+static abut_word split_unit(abut_word heading, size_t *stem)
+{
+    for (*stem = 0; *stem < heading.length; ++*stem)
+        if (strchr("([", heading.at[*stem]))
+            return (abut_word){heading.at + *stem + 1, *stem + 1 < heading.length ? heading.length - *stem - 2 : 0};
+    size_t first = heading.length;
+    while (first > 0 && !strchr("_ /", heading.at[first - 1]))
+        first--;
+    const abut_word last = {heading.at + first, heading.length - first};
+    if (first == 0 || !abut_word_among(last, DEGREES " " RADIANS " " LENGTHS))
+        return abut_word_of("");
+    *stem = first;
+    return last;
+}
+
+static abut_word unit_of(abut_word heading)
+{
+    size_t stem = 0;
+    return split_unit(heading, &stem);
+}
+
+static bool has_unit_among(abut_word heading, const char *units)
+{
+    const abut_word unit = unit_of(heading);
+    char plain[LONGEST_HEADING] = {0};
+    for (size_t k = 0, length = 0; k < unit.length && length + 1 < sizeof plain; k++)
+        if (!strchr(" .", unit.at[k]))
+            plain[length++] = (char)tolower((unsigned char)unit.at[k]);
+    return abut_word_among(abut_word_of(plain), units);
+}
+
+/* Case, spaces, underscores and a unit do not count. */
 static uint32_t *column_named(reading *in, abut_word heading)
 {
     char plain[LONGEST_HEADING] = {0};
-    size_t length = 0;
-    for (size_t k = 0; k < heading.length && length + 1 < sizeof plain && !strchr("([", heading.at[k]); k++)
+    size_t length = 0, stem = 0;
+    split_unit(heading, &stem);
+    for (size_t k = 0; k < stem && length + 1 < sizeof plain; k++)
         if (isalnum((unsigned char)heading.at[k]))
             plain[length++] = (char)tolower((unsigned char)heading.at[k]);
     if (abut_word_among(abut_word_of(plain), "name pair id case label"))
@@ -67,15 +105,6 @@ static uint32_t count_columns(const uint32_t *columns, uint32_t count)
     return found;
 }
 
-/* What it has in brackets. */
-static abut_word unit_of(abut_word heading)
-{
-    size_t first = 0;
-    while (first < heading.length && !strchr("([", heading.at[first++]))
-        continue;
-    return (abut_word){heading.at + first, first < heading.length ? heading.length - first - 1 : 0};
-}
-
 /* Lengths are taken as they are written. */
 static bool check_units(const reading *in)
 {
@@ -89,6 +118,14 @@ static bool check_units(const reading *in)
             return abut_text_error(&in->sheet.row, "'%.*s' and '%.*s' differ in their units; give all lengths in one",
                                    ABUT_WORD(earlier), ABUT_WORD(in->headings[column]));
         earlier = in->headings[column];
+    }
+    for (uint32_t k = 0; k < 6; k++) {
+        const uint32_t column = in->columns[k / 3][ANGLES + k % 3];
+        if (column != ABUT_NONE && unit_of(in->headings[column]).length > 0 &&
+            !has_unit_among(in->headings[column], DEGREES " " RADIANS))
+            return abut_text_error(&in->sheet.row,
+                                   "the unit of '%.*s' is neither deg nor rad; give the angles in one of those",
+                                   ABUT_WORD(in->headings[column]));
     }
     return true;
 }
@@ -119,15 +156,6 @@ static bool check_heading(reading *in)
     return true;
 }
 
-/* "Grad" and "grados" are degrees. */
-static bool is_in_radians(abut_word heading)
-{
-    for (size_t k = 0; k + 3 <= heading.length; k++)
-        if (strncasecmp(heading.at + k, "rad", 3) == 0 && (k == 0 || !isalpha((unsigned char)heading.at[k - 1])))
-            return true;
-    return false;
-}
-
 /* Exponents may be left empty, for an ellipsoid among superquadrics. */
 static bool read_shape(pair_table *self, reading *in, uint32_t side)
 {
@@ -139,7 +167,7 @@ static bool read_shape(pair_table *self, reading *in, uint32_t side)
             continue;
         if (!abut_sheet_real(&in->sheet, column, in->headings[column], &v[q]))
             return false;
-        v[q] *= q >= ANGLES && q < EXPONENTS && !is_in_radians(in->headings[column]) ? ABUT_PI / 180 : 1;
+        v[q] *= q >= ANGLES && q < EXPONENTS && !has_unit_among(in->headings[column], RADIANS) ? ABUT_PI / 180 : 1;
         const double least = q < PLACE ? 1e-15 : q >= EXPONENTS ? 1 : -1e15, most = q >= EXPONENTS ? 1000 : 1e15;
         if (v[q] < least || v[q] > most)
             return abut_text_error(&in->sheet.row, "'%.*s' holds %g; write a number from %g to %g",

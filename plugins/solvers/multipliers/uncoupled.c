@@ -29,11 +29,12 @@ static abut_mat3 own_compliance(const uncoupled *self, size_t slot, double h)
     const abut_state *state = self->state;
     const size_t point = slot < state->count ? slot : slot - state->count;
     const double scale = self->integrator_factors ? 1 : h * h;
-    if (!state->mass) /* mapped states may carry its mass, which is then not known here */
+    const double mass = (state->mass ? state->mass[point] : 0) + (state->mapped_mass ? state->mapped_mass[point] : 0);
+    if (!state->mass && !state->mapped_mass) /* only forces hold it */
         return abut_mat_uniform(state->yields ? scale : 0);
-    if (state->mass[point] == 0)
+    if (mass == 0)
         return abut_mat_uniform(0);
-    return slot == point ? abut_mat_uniform(scale / state->mass[point])
+    return slot == point ? abut_mat_uniform(scale / mass)
                          : abut_mat_scale(scale, abut_mat_inverse(abut_state_inertia(state, point)));
 }
 
@@ -91,6 +92,10 @@ static bool finish(abut_component *component)
     uncoupled *self = component->self;
     self->usual_is_set = abut_is_set(component, "defaultCompliance");
     self->state = abut_state_take_correction(component, self->link);
+    if (self->state && self->state->rigid && self->state->mapped_mass && self->given.count <= 1)
+        return abut_error(component, NULL,
+                          "a state that is mapped from these frames has a mass, so their compliance is not known; put "
+                          "the mass on the frames, or use LinearSolverConstraintCorrection");
     if (!self->state || self->given.count == 0)
         return self->state != NULL;
     return self->state->rigid && self->given.count > 1 ? check_rigid_values(component) : check_plain_values(component);
@@ -120,6 +125,6 @@ const abut_component_type uncoupled_type = {
     .self_size = sizeof(uncoupled),
     .attributes = attributes,
     .quiet = "topology constraintSolvers solverName handleTopologyChange",
-    .flags = ABUT_DEFAULT,
+    .flags = ABUT_DEFAULT | ABUT_LATE,
     .finish = finish,
 };

@@ -65,12 +65,14 @@ static bool add_side(solver *self, constraint *own, const abut_model *model, uin
     const size_t mark = abut_scratch_mark();
     abut_term *terms = ABUT_SCRATCH(abut_term, abut_anchor_width(&anchor));
     const size_t count = abut_anchor_terms(&anchor, terms);
+    const abut_vec3 to_surface =
+        abut_scale(count == 1 ? -sign * abut_model_radius(model, element) : 0, own->found.normal);
     for (const abut_term *term = terms; term < terms + count; term++) {
         add_linear(self, own, yields, (linear_term){first + term->index, sign * term->weight});
         if (root->rigid)
             add_angular(self, own, yields,
                         (angular_term){first + (uint32_t)root->count + term->index,
-                                       abut_scale(sign, state->rigid ? at->arm : term->arm)});
+                                       abut_scale(sign, state->rigid ? at->arm : abut_add(term->arm, to_surface))});
     }
     abut_scratch_release(mark);
     return own->linear_count + own->angular_count > before;
