@@ -5,7 +5,7 @@ WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion $(PROMOTIONS) -Wstrict
 # Tables give their leading members by position and leave the rest zero. No vector crosses a call that is not inlined.
 WARNINGS += -Wno-missing-field-initializers -Wno-psabi
 
-# Plugins and the command see the public headers and simd/, and nothing of the core.
+# Plugins and the command see the public headers, and nothing else of the core.
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/core/include -iquote $(srcdir)
 AM_CFLAGS = -std=c17 -fvisibility=hidden -fno-math-errno -fno-plt $(WARNINGS)
 AVX2_CFLAGS = $(AM_CFLAGS) -mavx2 -mfma -mbmi -mbmi2 -ffp-contract=fast
@@ -13,9 +13,8 @@ AVX2_CFLAGS = $(AM_CFLAGS) -mavx2 -mfma -mbmi -mbmi2 -ffp-contract=fast
 bin_PROGRAMS =
 check_PROGRAMS =
 noinst_LTLIBRARIES =
-noinst_HEADERS = simd/geometry.h simd/lanes.h simd/wide.h
 TESTS =
-EXTRA_DIST = bootstrap build-aux/packages.sh README.md CHANGELOG.md LICENSE doc
+EXTRA_DIST = bootstrap build-aux/layers.py build-aux/packages.sh README.md CHANGELOG.md LICENSE doc
 # configure removes this only after `rm core`, which fails here because core is a folder.
 DISTCLEANFILES = confdefs.h
 CLEANFILES =
@@ -24,6 +23,7 @@ pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = abut.pc
 
 include core/Makefile.am
+include cli/Makefile.am
 include plugins/Makefile.am
 include scenes/Makefile.am
 include kit/Makefile.am
@@ -36,6 +36,7 @@ include tests/validation/Makefile.am
 all-local: libabut.la abut.pc
 	$(AM_V_at)test ! -h share/abut || rm share/abut
 	$(AM_V_at)$(MKDIR_P) modules/.libs .libs/pkgconfig share/abut
+	$(AM_V_at)test -h .libs/libabut-toolkit.a || $(LN_S) ../libabut-toolkit.a .libs/
 	$(AM_V_at)test -h .libs/abut-$(ABI_VERSION) || $(LN_S) ../modules/.libs .libs/abut-$(ABI_VERSION)
 	$(AM_V_at)for folder in avx2 store team; do test -h modules/.libs/$$folder || $(LN_S) ../$$folder/.libs modules/.libs/$$folder; done
 	$(AM_V_at)for entry in "$(abs_srcdir)"/scenes/* "$(abs_srcdir)/kit"; do \

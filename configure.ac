@@ -9,6 +9,8 @@ AM_SILENT_RULES([yes])
 
 : "${CFLAGS=-O3 -g}"
 AC_PROG_CC
+: "${AR_FLAGS=cr}" "${ARFLAGS=cr}"
+AC_SUBST([ARFLAGS])
 AM_PROG_AR
 AC_PROG_LN_S
 LT_INIT([disable-static dlopen])
@@ -80,6 +82,10 @@ AM_CONDITIONAL([HAVE_MPI], [test "$have_mpi" = yes])
 # The name of the plugins' folder holds the ABI version, so that two versions can be installed together.
 AC_SUBST([ABI_VERSION], [$(sed -n 's/^#define ABUT_ABI_VERSION \(@<:@0-9@:>@*\)U$/\1/p' "$srcdir/core/include/abut/plugin.h")])
 AC_SUBST([plugindir], ['${libdir}/abut-'$ABI_VERSION])
+
+# Libtool will not link an archive into a shared library, but passes a flag on, after the objects.
+AC_SUBST([LINK_TOOLKIT], [-Wl,libabut-toolkit.a])
+AC_SUBST([LINK_AVX2_TOOLKIT], [-Wl,libtoolkit-avx2.a])
 
 # Plugins with hot loops are built a second time, and the loader takes that build where the processor can run it.
 AC_ARG_ENABLE([avx2], [AS_HELP_STRING([--disable-avx2], [do not build the plugins for AVX2 and FMA as well])],

@@ -1,7 +1,7 @@
 # Each module is one job. Those with hot loops have a second entry under AVX2, from the same sources.
 AM_LDFLAGS = -module -avoid-version -Wl,--version-script=$(srcdir)/plugins/module.sym -Wl,--gc-sections
-MODULE_LIBS = libabut.la $(LIBM)
-AVX2_LIBS = libtoolkit_avx2.la $(MODULE_LIBS)
+MODULE_LIBS = $(LINK_TOOLKIT) libabut.la $(LIBM)
+AVX2_LIBS = $(LINK_AVX2_TOOLKIT) $(MODULE_LIBS)
 EXTRA_DIST += plugins/module.sym
 
 avx2dir = $(plugindir)/avx2

@@ -2,7 +2,7 @@ EXTRA_DIST += tests/baseline.sh tests/install.sh tests/installed tests/stranger 
 
 test_support = tests/fixture.h tests/main.c tests/penalties.h tests/proxies.h tests/support.c tests/support.h
 TEST_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS) -DSOURCE_FOLDER='"$(abs_srcdir)"' -DBUILD_FOLDER='"$(abs_builddir)"'
-TEST_LIBS = libabut.la $(CHECK_LIBS) $(LIBM)
+TEST_LIBS = libabut.la libabut-toolkit.a $(CHECK_LIBS) $(LIBM)
 
 if HAVE_CHECK
 check_PROGRAMS += tests/core_suites tests/plugin_suites

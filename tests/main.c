@@ -7,12 +7,12 @@
 
 #define SKIP_MARK "skipped, since "
 
-enum { MOST_SUITES = 128, SECONDS_FOR_EACH = 120 };
+enum { MAX_SUITES = 128, SECONDS_FOR_EACH = 120 };
 
 static struct {
     const char *file;
     Suite *suite;
-} suites[MOST_SUITES];
+} suites[MAX_SUITES];
 
 void add_test(const char *file, const TTest *test, int loops)
 {
@@ -27,7 +27,7 @@ void add_test(const char *file, const TTest *test, int loops)
     tcase_set_timeout(own, SECONDS_FOR_EACH);
     tcase_add_checked_fixture(own, fixture_begin, fixture_end);
     /* A slow build may ask for only so many cases of each loop, which are then spread over it. */
-    const char *given = getenv("ABUT_MOST_CASES");
+    const char *given = getenv("ABUT_MAX_CASES");
     const long most = given ? strtol(given, NULL, 10) : 0;
     const int cases = most > 0 && most < loops ? (int)most : loops;
     for (int c = 0; c < cases; c++) {

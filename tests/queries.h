@@ -12,7 +12,7 @@
 #define QUERY_DATA SOURCE_FOLDER "/../shared/data/"
 #endif
 
-enum { MOST_QUERIES = 5000 };
+enum { MAX_QUERIES = 5000 };
 
 typedef struct query {
     abut_vec3 at[8]; /* at the start, and at the end */
@@ -36,14 +36,14 @@ static inline FILE *open_members(bool cloth, const char *members)
 }
 
 /* Coordinates are fractions that doubles hold exactly. The cloth's answers are in a file of their own. */
-static inline size_t read_queries(bool cloth, bool edges, query all[MOST_QUERIES])
+static inline size_t read_queries(bool cloth, bool edges, query all[MAX_QUERIES])
 {
     FILE *in = open_members(cloth, cloth   ? (edges ? "*queries/227ee.csv" : "*queries/227vf.csv")
                                    : edges ? "*edge-edge/*.csv"
                                            : "*vertex-face/*.csv");
     char line[4000];
     size_t rows = 0;
-    for (; rows / 8 < MOST_QUERIES && fgets(line, sizeof line, in); rows++) {
+    for (; rows / 8 < MAX_QUERIES && fgets(line, sizeof line, in); rows++) {
         long double v[7];
         char *at = line;
         for (size_t k = 0; k < 7; k++, at += *at == ',')

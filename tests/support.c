@@ -219,7 +219,7 @@ abut_vec3 random_direction(void)
 abut_quat random_turn(void)
 {
     const abut_vec3 axis = random_direction();
-    return abut_quat_turn(abut_scale(uniform(0, ABUT_PI), axis));
+    return abut_quat_from_rotvec(abut_scale(uniform(0, ABUT_PI), axis));
 }
 
 const char *vector_text(abut_vec3 v)

@@ -1,6 +1,6 @@
 #include "base/heap.h"
 
-#include "plugin/context.h"
+#include "base/context.h"
 
 #include <locale.h>
 #include <sched.h>

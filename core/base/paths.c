@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40 };
+enum { MAX_LINKS = 40 };
 
 /* The links of /proc, to which /dev/stdout leads, stand for files that are already open, and cannot be replaced. */
 bool path_follow_links(char path[PATH_MAX])
@@ -19,7 +19,7 @@ bool path_follow_links(char path[PATH_MAX])
     struct stat kind, proc;
     const bool has_proc = lstat("/proc/self", &proc) == 0;
     for (uint32_t links = 0; lstat(path, &kind) == 0; links++) {
-        if (!S_ISLNK(kind.st_mode) || (has_proc && kind.st_dev == proc.st_dev) || links == MOST_LINKS)
+        if (!S_ISLNK(kind.st_mode) || (has_proc && kind.st_dev == proc.st_dev) || links == MAX_LINKS)
             return S_ISREG(kind.st_mode);
         char next[PATH_MAX] = {0};
         const ssize_t length = readlink(path, next, sizeof next - 1);

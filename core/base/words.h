@@ -2,7 +2,8 @@
 #ifndef CORE_BASE_WORDS_H
 #define CORE_BASE_WORDS_H
 
-#include <abut/text.h>
+#include <abut/containers.h>
+#include <abut/words.h>
 
 typedef ABUT_ARRAY(const char *) strings;
 

@@ -28,13 +28,13 @@ static void bound_by_nodes(const abut_model *model, size_t begin, size_t end, do
         double scale = 1;
         const abut_nodes *nodes = model->shape->nodes(model, i, &scale);
         const abut_convex placed = abut_convex_make(model, i, abut_zero());
-        const abut_nest_cell *cells = nodes->nest.cells.at;
+        const abut_bvh_node *cells = nodes->bvh.nodes.at;
         boxes[i] = abut_box_empty();
         for (uint32_t k = 0; k < cells[0].after; k = cells[k].after) {
             while (cells[k].count == 0 && BOUNDING_CELLS * (cells[k].after - k) > cells[0].after)
                 k++;
-            const abut_box own = abut_box_turned(placed.offset, abut_mat_scale(scale, placed.axes), cells[k].centre,
-                                                 cells[k].half, margin + scale * nodes->spacing / 2);
+            const abut_box own = abut_box_rotated(placed.offset, abut_mat_scale(scale, placed.axes), cells[k].centre,
+                                                  cells[k].half, margin + scale * nodes->spacing / 2);
             boxes[i] = abut_box_join(&boxes[i], &own);
         }
     }
@@ -60,7 +60,7 @@ static void park(const abut_model *model, size_t begin, size_t end)
         const size_t row = i / side, layer = row / side;
         const abut_vec3 at = abut_madd(model->parking, 2 * model->typical_size,
                                        abut_vec((double)(i % side), (double)(row % side), (double)layer));
-        if (abut_model_lacks(model, (uint32_t)i))
+        if (abut_model_is_absent(model, (uint32_t)i))
             model->boxes[i] = abut_box_make(at, at, model->typical_size / 2);
     }
 }
@@ -185,13 +185,13 @@ static void measure(abut_model *model)
     const abut_box whole = abut_box_around(model->boxes, model->count);
     const bool has_size = model->arity > 1 || model->radius || model->state->rigid;
     model->typical_size = has_size ? 0 : model->count > 1 && !model->outwards ? longest_side(&whole) : 0;
-    const bool narrowed = model->state->root->numbers != NULL;
-    const double total = (double)(narrowed ? abut_state_total(model->state) : model->count);
+    const bool narrowed = model->state->root->ranks.global_index != NULL;
+    const double total = (double)(narrowed ? abut_state_global_count(model->state) : model->count);
     for (size_t i = 0; i < model->count && has_size; i++)
-        if (!narrowed || abut_state_keeps(model->state, i))
+        if (!narrowed || abut_state_owns(model->state, i))
             model->typical_size += longest_side(&model->boxes[i]) / total;
     if (narrowed)
-        model->typical_size = abut_team_value(model->component->scene, ABUT_SUM, model->typical_size);
+        model->typical_size = abut_reduce_value(model->component->scene, ABUT_SUM, model->typical_size);
     model->parking = abut_vec((double)whole.high[0] + 2 * model->typical_size, (double)whole.high[1],
                               model->state->planar ? 0 : (double)whole.high[2]);
 }

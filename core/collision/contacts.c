@@ -82,14 +82,14 @@ static const abut_contact *find_twin(const abut_contact *contact, const abut_con
 static inline void recall(abut_contact *contact, const abut_contact **old, const contact_list *previous)
 {
     contact->age = 0;
-    contact->force = contact->memory = abut_zero();
+    contact->force = contact->history = abut_zero();
     if (previous->count == 0)
         return;
     *old = *old ? *old : first_not_before(previous, contact);
     const abut_contact *twin = find_twin(contact, old, previous);
     if (twin) {
         contact->age = twin->age + 1;
-        contact->memory = twin->memory;
+        contact->history = twin->history;
     }
 }
 

@@ -1,5 +1,5 @@
 /* Finds meshes that touch or cross, by the exact test. */
-#include "scene/scene.h"
+#include "collision/pipeline.h"
 
 #include <abut/exact.h>
 
@@ -35,10 +35,10 @@ static bool elements_meet(const abut_model *a, uint32_t i, const abut_model *b, 
         of_a = in_b ? k : of_a;
     }
     if (shared == 0)
-        return !abut_model_shares(a, i, b, j) && abut_triangles_meet(p, q);
+        return !abut_pair_is_excluded(a, i, b, j) && abut_triangles_meet(p, q);
     while (abut_model_vertex(b, j, of_b) != abut_model_vertex(a, i, of_a))
         of_b++;
-    return shared == 1 && b->arity == 3 && abut_model_carrier(a, i) == ABUT_NONE && !abut_model_lacks(a, i) &&
+    return shared == 1 && b->arity == 3 && abut_model_frame(a, i) == ABUT_NONE && !abut_model_is_absent(a, i) &&
            (abut_segment_meets_triangle(p[(of_a + 1) % 3], p[(of_a + 2) % 3], q) ||
             abut_segment_meets_triangle(q[(of_b + 1) % 3], q[(of_b + 2) % 3], p));
 }
@@ -60,8 +60,8 @@ static void test_overlaps(void *data, const abut_overlap *overlaps, size_t count
 static size_t count_between(const pipeline *stages, const surface *a, const surface *b, bool warn)
 {
     tally sum = {a->model, b->model};
-    const bool covered = b->model->cover && abut_models_may_meet(a->model, b->model->cover);
-    if (!covered && abut_models_may_meet(a->model, b->model) && abut_box_overlaps(&a->tree.bounds, &b->tree.bounds))
+    const bool covered = b->model->cover && abut_models_may_collide(a->model, b->model->cover);
+    if (!covered && abut_models_may_collide(a->model, b->model) && abut_box_overlaps(&a->tree.bounds, &b->tree.bounds))
         abut_tree_overlaps(&a->tree, 0, a->tree.leaves, &b->tree, test_overlaps, &sum);
     if (sum.count == 0 || !warn)
         return sum.count;
@@ -98,24 +98,4 @@ size_t crossings_count(const pipeline *stages, bool warn)
         abut_tree_free(&all.at[k].tree);
     abut_free(all.at);
     return count;
-}
-
-typedef struct request {
-    const pipeline *stages;
-    bool warn;
-    size_t count;
-} request;
-
-static void answer(void *data)
-{
-    request *asked = data;
-    asked->count = crossings_count(asked->stages, asked->warn);
-}
-
-abut_status abut_scene_crossings(abut_scene *scene, bool warn, size_t *count)
-{
-    request asked = {&scene->pipeline, warn};
-    const abut_status status = abut_scene_call(scene, answer, &asked);
-    *count = asked.count;
-    return status;
 }

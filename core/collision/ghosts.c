@@ -6,11 +6,11 @@
  * normal. Steps, walls, ledges and cracks fail one of the two tests, and keep their contacts. */
 #include "collision/obstacles.h"
 
-#include <abut/bulk.h>
 #include <abut/convex.h>
+#include <abut/neighbours.h>
 
 /* The planes that one body tries: enough for the corner of a room. */
-enum { MOST_PLANES = 6 };
+enum { MAX_PLANES = 6 };
 
 /* A part of the body's size: two points that are one. */
 #define SAME_POINT 1e-5
@@ -59,7 +59,7 @@ static bool is_immovable(const abut_model *model)
 static bool may_be_obstacle(const abut_model *model)
 {
     const abut_state *root = model->state->root;
-    return is_immovable(model) || (root->rigid && root->constraints.count > 0);
+    return is_immovable(model) || (root->rigid && root->solver.constraints.count > 0);
 }
 
 bool abut_model_is_obstacle(const abut_model *model, uint32_t element)
@@ -67,7 +67,7 @@ bool abut_model_is_obstacle(const abut_model *model, uint32_t element)
     const abut_state *root = model->state->root;
     if (!may_be_obstacle(model) || is_immovable(model))
         return is_immovable(model);
-    const uint32_t carrier = abut_model_carrier(model, element);
+    const uint32_t carrier = abut_model_frame(model, element);
     return carrier != ABUT_NONE && abut_state_is_locked(root, carrier);
 }
 
@@ -264,8 +264,8 @@ static void review_offer(stance *body, footing offer)
 static bool review(stance *body)
 {
     const double before = body->least = least_gap(body->all.at, body->all.at + body->given);
-    abut_vec3 tried[MOST_PLANES];
-    for (size_t k = 0; k < MOST_PLANES; k++) {
+    abut_vec3 tried[MAX_PLANES];
+    for (size_t k = 0; k < MAX_PLANES; k++) {
         const footing *offer = next_offer(body, tried, k);
         if (!offer)
             break;

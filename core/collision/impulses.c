@@ -1,6 +1,6 @@
 /* The contacts that a step reports. When it has detected more than once, for sub-steps or at impacts, they are the sum
  * of all that it found, so that their forces hold every impulse. */
-#include "team/routing.h"
+#include "collision/routing.h"
 
 #include <abut/dynamics.h>
 #include <abut/team.h>
@@ -67,12 +67,12 @@ static void sum_up(impulse_log *log)
 /* In a team, a contact is logged by the one rank on which it counts. */
 static void append(abut_scene *scene, const abut_contact *contacts, size_t count, bool idle_too)
 {
-    impulse_log *log = &scene->pipeline.impulses;
+    impulse_log *log = &scene->pipeline->impulses;
     const double weight = scene->dt / scene->whole_dt;
     const bool in_team = abut_ranks(scene) > 1;
     log->round++;
     for (const abut_contact *own = contacts; own < contacts + count; own++) {
-        if ((!idle_too && abut_square(own->force) == 0) || (in_team && !abut_contact_counts(own)))
+        if ((!idle_too && abut_square(own->force) == 0) || (in_team && !abut_contact_is_owned(own)))
             continue;
         ABUT_PUSH(log->contacts, *own);
         ABUT_PUSH(log->rounds, log->round);
@@ -98,11 +98,11 @@ void impulses_forget(impulse_log *log)
 
 void impulses_add(abut_scene *scene, const abut_contact *contacts, size_t count)
 {
-    impulse_log *log = &scene->pipeline.impulses;
+    impulse_log *log = &scene->pipeline->impulses;
     if (!is_wanted(scene))
         return;
     append(scene, contacts, count, false);
-    if (abut_team_value(scene, ABUT_MOST, log->contacts.count > 2 * log->summed + SUMMING_SLACK) == 0)
+    if (abut_reduce_value(scene, ABUT_MAX, log->contacts.count > 2 * log->summed + SUMMING_SLACK) == 0)
         return;
     if (abut_ranks(scene) > 1)
         routing_collect(scene, log);
@@ -112,13 +112,13 @@ void impulses_add(abut_scene *scene, const abut_contact *contacts, size_t count)
 void abut_note_impact(const abut_pair *pair, const abut_hit *hit, abut_vec3 impulse)
 {
     abut_scene *scene = pair->a->component->scene;
-    const bool swap = pair->a == pair->b ? pair->j < pair->i : goes_second(&scene->pipeline, pair->a, pair->b);
+    const bool swap = pair->a == pair->b ? pair->j < pair->i : goes_second(scene->pipeline, pair->a, pair->b);
     const abut_pair own = swap ? (abut_pair){pair->b, pair->a, pair->j, pair->i} : *pair;
     const abut_contact contact = {.a = own.a,
                                   .b = own.b,
                                   .i = own.i,
                                   .j = own.j,
-                                  .pair = pairs_key(&scene->pipeline, &own),
+                                  .pair = pairs_key(scene->pipeline, &own),
                                   .gap = abut_hit_gap(hit),
                                   .feature = hit->feature,
                                   .on_a = swap ? hit->on_b : hit->on_a,
@@ -130,8 +130,8 @@ void abut_note_impact(const abut_pair *pair, const abut_hit *hit, abut_vec3 impu
 
 void impulses_conclude(abut_scene *scene)
 {
-    impulse_log *log = &scene->pipeline.impulses;
-    const contact_list *last = &scene->pipeline.contacts;
+    impulse_log *log = &scene->pipeline->impulses;
+    const contact_list *last = &scene->pipeline->contacts;
     if (!is_wanted(scene) || (log->contacts.count == 0 && scene->dt == scene->whole_dt))
         return;
     append(scene, last->at, last->count, true);

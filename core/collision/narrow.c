@@ -39,7 +39,7 @@ static inline size_t add_pair(collector *out, size_t count, const abut_pair *of,
     pair->j = elements.b;
     pair->entry = of->entry;
     pair->look_ahead = of->look_ahead;
-    count += !check || !abut_model_shares(of->a, elements.a, of->b, elements.b);
+    count += !check || !abut_pair_is_excluded(of->a, elements.a, of->b, elements.b);
     if (count < BATCH)
         return count;
     out->collide(out->batch, BATCH, out->hits);

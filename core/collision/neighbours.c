@@ -1,7 +1,7 @@
 /* The broad and narrow phases with no pair table, for a loop that keeps its own list. */
-#include "scene/scene.h"
+#include "collision/pipeline.h"
 
-#include <abut/bulk.h>
+#include <abut/neighbours.h>
 
 #include <string.h>
 
@@ -32,7 +32,7 @@ static inline void add_pair(collector *out, uint32_t i, uint32_t j)
     pair->j = i ^ j ^ first;
     pair->entry = 0;
     pair->look_ahead = 0;
-    out->count += !out->check || !abut_model_shares(out->a, i, out->b, j);
+    out->count += !out->check || !abut_pair_is_excluded(out->a, i, out->b, j);
     if (out->count < BATCH)
         return;
     out->asked->sink(out->asked->data, out->batch, BATCH);
@@ -94,7 +94,7 @@ static void add_proxies(void *data, const abut_overlap *overlaps, size_t count)
     for (const abut_overlap *given = overlaps, *end = overlaps + count; given < end;) {
         const abut_model *one = stages->proxy_model[given->a], *other = stages->proxy_model[given->b];
         const bool swap = goes_second(stages, one, other),
-                   meet = takes_part(out.asked, one) && takes_part(out.asked, other) && abut_models_meet(one, other),
+                   meet = takes_part(out.asked, one) && takes_part(out.asked, other) && abut_models_collide(one, other),
                    meshes = one->shape->mesh || other->shape->mesh;
         out.a = swap ? other : one;
         out.b = swap ? one : other;
@@ -128,7 +128,7 @@ static void find_pairs(request *asked)
 
 void abut_scene_neighbours(abut_scene *scene, double skin, abut_pair_sink *sink, void *data)
 {
-    pipeline *stages = &scene->pipeline;
+    pipeline *stages = scene->pipeline;
     if (!stages->broad)
         return;
     abut_method *method = stages->method->self;
@@ -141,7 +141,7 @@ void abut_scene_neighbours(abut_scene *scene, double skin, abut_pair_sink *sink,
 
 void abut_scene_candidates(abut_scene *scene, const bool *left_out, abut_pair_sink *sink, void *data)
 {
-    pipeline *stages = &scene->pipeline;
+    pipeline *stages = scene->pipeline;
     request asked = {stages, sink, data, left_out};
     if (!stages->broad)
         return;
@@ -159,19 +159,19 @@ void abut_scene_candidates(abut_scene *scene, const bool *left_out, abut_pair_si
 
 const abut_intersector *abut_models_intersector(const abut_model *a, const abut_model *b, bool *swapped)
 {
-    const pipeline *stages = &a->component->scene->pipeline;
+    const pipeline *stages = a->component->scene->pipeline;
     *swapped = goes_second(stages, a, b);
     return cell_of(stages, a, b)->intersector;
 }
 
 size_t abut_scene_cache_size(const abut_scene *scene)
 {
-    return scene->pipeline.cache_size;
+    return scene->pipeline->cache_size;
 }
 
 abut_contact *abut_scene_make_contacts(abut_scene *scene, size_t count)
 {
-    ABUT_RESIZE(scene->pipeline.contacts, count);
-    scene->pipeline.made_by = FILLING;
-    return scene->pipeline.contacts.at;
+    ABUT_RESIZE(scene->pipeline->contacts, count);
+    scene->pipeline->made_by = FILLING;
+    return scene->pipeline->contacts.at;
 }

@@ -23,7 +23,7 @@ static model_pair pair_up(const pipeline *stages, const abut_model *one, const a
     const uint64_t base = rows->first_proxy * stages->proxy_count + columns->first_proxy * rows->proxy_count +
                           (a->first_proxy - rows->first_proxy) * columns->proxy_count +
                           (b->first_proxy - columns->first_proxy) * a->proxy_count;
-    return (model_pair){a, b, abut_models_meet(a, b), base};
+    return (model_pair){a, b, abut_models_collide(a, b), base};
 }
 
 uint64_t pairs_key(const pipeline *stages, const abut_pair *pair)
@@ -37,7 +37,7 @@ static void add_overlaps(void *data, const abut_overlap *overlaps, size_t count)
     const pipeline *stages = data;
     keyed_list *lists = stages->buffers[abut_worker()].entries;
     const size_t parts = stages->parts > 1 ? stages->parts : 1;
-    abut_keyed *next[MOST_PARTS] = {0};
+    abut_keyed *next[MAX_PARTS] = {0};
     for (size_t part = 0; part < parts; part++) {
         ABUT_RESERVE(lists[part], lists[part].count + count);
         next[part] = lists[part].at + lists[part].count;
@@ -80,7 +80,7 @@ static void plan_parts(pipeline *stages)
     const keyed_list *before = &stages->previous_table.entries;
     const size_t worth = 1 + before->count / PART_ENTRIES, workers = abut_workers();
     stages->parts = worth < workers ? worth : workers;
-    stages->parts = stages->parts < MOST_PARTS ? stages->parts : MOST_PARTS;
+    stages->parts = stages->parts < MAX_PARTS ? stages->parts : MAX_PARTS;
     for (size_t part = 0; part < stages->parts; part++) {
         stages->part_keys[part] = part == 0 ? 0 : before->at[before->count * part / stages->parts].key;
         for (uint32_t worker = 0; worker < workers; worker++)

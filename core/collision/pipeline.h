@@ -3,7 +3,7 @@
 #ifndef CORE_COLLISION_PIPELINE_H
 #define CORE_COLLISION_PIPELINE_H
 
-#include "base/heap.h"
+#include "world/world.h"
 
 #include <abut/detection.h>
 #include <abut/plugin.h>
@@ -34,12 +34,12 @@ typedef struct pair_table {
 } pair_table;
 
 /* The pair table is sorted in parts, each by one worker. */
-enum { MOST_PARTS = 8 };
+enum { MAX_PARTS = 8 };
 
 /* What one worker gathers. */
 typedef struct worker_buffers {
     _Alignas(CACHE_LINE) abut_hits hits;
-    keyed_list entries[MOST_PARTS];
+    keyed_list entries[MAX_PARTS];
     keyed_list elements; /* of one mesh */
 } worker_buffers;
 
@@ -105,7 +105,7 @@ typedef struct pipeline {
     abut_component *guard;    /* NULL unless detection is continuous */
     abut_component *detector; /* the integrator, if it runs the detection itself */
     model_list models;        /* by `index` */
-    abut_table shared_of;     /* for abut_model_shared: places in the next list */
+    abut_hash_map shared_of;  /* for abut_model_shared: places in the next list */
     ABUT_ARRAY(const void **) shared;
     model_list active; /* those that take part, in the order of their proxies */
 
@@ -127,7 +127,7 @@ typedef struct pipeline {
     worker_buffers *buffers;
     pair_table table, previous_table;
     size_t parts;
-    uint64_t part_keys[MOST_PARTS]; /* the lowest key of each */
+    uint64_t part_keys[MAX_PARTS]; /* the lowest key of each */
     ABUT_ARRAY(narrow_job) narrow_jobs;
     contact_list contacts, previous_contacts;
     contact_list recalled; /* from a checkpoint: those of its last step, as results show them */
@@ -141,7 +141,7 @@ typedef struct pipeline {
 
     abut_pair doubted; /* the least sure gap that has not been reported */
     double doubt;      /* its error, or 0 */
-    abut_table doubts_said;
+    abut_hash_map doubts_said;
 } pipeline;
 
 /* Those from which the next detection takes its contacts' memory. */
@@ -164,13 +164,18 @@ static inline const abut_cell *cell_of(const pipeline *stages, const abut_model 
     return &stages->cells[a->shape_id * stages->shapes.count + b->shape_id];
 }
 
+static inline const abut_response *response_of(const abut_touch *touch)
+{
+    return touch->response->type->functions;
+}
+
 /* Whether the intersector of two models takes `other` first. */
 static inline bool goes_second(const pipeline *stages, const abut_model *one, const abut_model *other)
 {
     return one->shape_id == other->shape_id ? one->index < other->index : cell_of(stages, one, other)->swapped;
 }
 
-/* Whether abut_model_shares can hold for elements of the two models. It cannot within a model that has a point for
+/* Whether abut_pair_is_excluded can hold for elements of the two models. It cannot within a model that has a point for
  * each, unless one frame carries several. */
 static inline bool models_may_share(const abut_model *a, const abut_model *b)
 {
@@ -180,20 +185,6 @@ static inline bool models_may_share(const abut_model *a, const abut_model *b)
         return true;
     return a->state == b->state && (a != b || a->vertices);
 }
-
-/* model.c: adds the component to `models`, if it is one. */
-void model_enrol(abut_component *component);
-
-/* stages.c */
-void pipeline_choose_stages(abut_scene *scene);
-void pipeline_compile(abut_scene *scene);
-/* The cells of the scene's shapes under a method. */
-abut_cell *pipeline_map(const abut_scene *scene, const abut_component *method);
-/* Fills the map and the bounds, once there is a method. */
-void pipeline_equip(abut_scene *scene);
-
-/* advice.c: reports models that can never touch, and responses that nothing would enforce. */
-void pipeline_advise(abut_scene *scene);
 
 /* bounds.c */
 void bounds_compile(pipeline *stages);
@@ -242,18 +233,10 @@ size_t crossings_count(const pipeline *stages, bool warn);
 /* doubt.c: takes the pipeline, which must have a doubt. */
 void doubt_report(void *data);
 
-/* respond.c: makes the bonds and the groups. */
-void respond(abut_scene *scene);
-/* Its first stage alone: gives each touch its response, which chooses the contacts that act. */
+/* responses.c: gives each touch its response, which chooses the contacts that act. */
 void respond_select(pipeline *stages);
-/* The group whose integrator takes a touch's forces into its equations, as SOFA places them; NULL for none. */
-abut_system *respond_host(const pipeline *stages, const abut_touch *touch);
-/* After a step: each contact that acted by force remembers that force. */
-void respond_remember(pipeline *stages);
-
 /* pipeline.c */
-/* The contacts are to serve for h seconds. */
-void pipeline_detect(abut_scene *scene, double h);
+void pipeline_detect(abut_scene *scene);
 /* Forgets the touches and bonds, once their contacts have moved. */
 void pipeline_drop_responses(pipeline *stages);
 

@@ -3,8 +3,8 @@
  * The pair table holds for as long as each proxy stays within its envelope, the box that the broad phase last saw. One
  * that leaves it gets an envelope for the whole rest of the step, and the broad phase runs again. The pairs that are
  * tested then go through the usual stages, as a small table of their own. */
-#include "scene/scene.h"
-#include "toolkit/mapped.h"
+#include "collision/pipeline.h"
+#include "world/mapped.h"
 
 #include <string.h>
 
@@ -98,7 +98,7 @@ static void refresh(pipeline *stages, uint32_t proxy)
     const uint32_t element = proxy - model->first_proxy;
     const bool by_point = !model->shape->mesh && model->state->root->rigid;
     if (abut_is_mapped(model->state) && !by_point && own->model_round[model->index] != own->round)
-        abut_state_follow(model->state);
+        abut_state_update_mapped(model->state);
     for (uint32_t k = 0; k < model->arity && abut_is_mapped(model->state) && by_point; k++)
         state_follow_frame(model->state, abut_model_vertex(model, element, k));
     own->model_round[model->index] = own->proxy_round[proxy] = own->round;
@@ -129,7 +129,7 @@ static void choose_entries(pipeline *stages, const uint32_t *proxies, size_t cou
 const abut_keyed *abut_scene_sweep(abut_scene *scene, const uint32_t *proxies, size_t proxy_count, double repeats,
                                    size_t *count)
 {
-    pipeline *stages = &scene->pipeline;
+    pipeline *stages = scene->pipeline;
     redetection *own = &stages->redetection;
     const double start = abut_clock();
     if (!own->under_way)
@@ -169,7 +169,7 @@ static void refresh_obstacle(pipeline *stages, uint32_t proxy)
 /* Takes the affected pairs' contacts from them, into one list in the order of the table. */
 static void retire_contacts(abut_scene *scene, contact_list *retired)
 {
-    redetection *own = &scene->pipeline.redetection;
+    redetection *own = &scene->pipeline->redetection;
     retired->count = 0;
     for (const abut_keyed *each = own->affected.at; each < own->affected.at + own->affected.count; each++) {
         pair_contacts *latest = &own->latest.at[each->key];
@@ -242,7 +242,7 @@ static void swap_lists(pipeline *stages)
 
 const abut_touch *abut_scene_detect_again(abut_scene *scene, size_t *count)
 {
-    pipeline *stages = &scene->pipeline;
+    pipeline *stages = scene->pipeline;
     redetection *own = &stages->redetection;
     const double start = abut_clock();
     for (size_t e = 0; e < own->chosen.entries.count; e++) {

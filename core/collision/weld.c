@@ -2,10 +2,10 @@
  * each. With the ghosts gone, every normal is right, but two pieces may still report the same point, and each reports
  * where the body's face crosses its border. Those points would add springs that come and go as the body moves. */
 #include "collision/obstacles.h"
-#include "scene/scene.h"
+#include "collision/pipeline.h"
 
-#include <abut/bulk.h>
 #include <abut/convex.h>
+#include <abut/neighbours.h>
 
 /* The cosine above which two contacts are on one floor. */
 #define SAME_FLOOR (1 - 1e-6)
@@ -81,10 +81,10 @@ static bool is_redundant(const support_point *points, size_t count, const suppor
 
 abut_contact *abut_contacts_weld(const abut_scene *scene, const abut_contact *contacts, size_t *count)
 {
-    surroundings near = {&scene->pipeline, ABUT_SCRATCH(obstacle, *count)};
+    surroundings near = {scene->pipeline, ABUT_SCRATCH(obstacle, *count)};
     for (size_t k = 0; k < *count; k++)
         surroundings_add(&near, point_of(&contacts[k]).ground);
-    abut_contact *left = ghosts_replace(&scene->pipeline, contacts, count);
+    abut_contact *left = ghosts_replace(scene->pipeline, contacts, count);
     if (*count < 2 || (near.count == 1 && !near.at->model->shape->mesh))
         return left;
 

@@ -1,5 +1,5 @@
 /* Moving and pushing bodies for a host. */
-#include "scene/scene.h"
+#include "host/host.h"
 
 typedef struct request {
     abut_scene *scene;
@@ -10,7 +10,7 @@ typedef struct request {
 /* From a frame's centre of mass to the frame that the scene wrote, in the axes of the world. */
 static abut_vec3 arm_of(const abut_state *root, size_t index, abut_quat q)
 {
-    return root->written ? abut_rotate(q, root->written->map.local[index]) : abut_zero();
+    return root->authored ? abut_rotate(q, root->authored->mapping.map.local[index]) : abut_zero();
 }
 
 abut_motion root_motion(const abut_state *root, size_t index)
@@ -48,7 +48,7 @@ abut_status abut_body_motion(const abut_scene *scene, abut_body body, abut_motio
 /* Written so that NaN fails. */
 static bool is_tame(abut_vec3 a, abut_vec3 b)
 {
-    return abut_length(a) + abut_length(b) <= ABUT_FARTHEST;
+    return abut_length(a) + abut_length(b) <= ABUT_MAX_LENGTH;
 }
 
 static bool leaves_plane(abut_vec3 linear, abut_vec3 angular)
@@ -106,7 +106,7 @@ static void set_absent(void *data)
     const size_t first = body.index == ABUT_NONE ? 0 : body.index,
                  end = body.index == ABUT_NONE ? root->count : first + 1;
     for (size_t i = first; i < end; i++)
-        if (abut_state_lacks(root, i) != asked->absent) {
+        if (abut_state_is_absent(root, i) != asked->absent) {
             host_displace(asked->scene, body);
             abut_state_set_absent(root, i, true); /* which stops it */
             abut_state_set_absent(root, i, asked->absent);
@@ -130,7 +130,7 @@ abut_status abut_body_set_absent(abut_scene *scene, abut_body body, bool absent)
 static void note_push(void *data)
 {
     const request *asked = data;
-    ABUT_PUSH(asked->scene->host.pushes, asked->pushed);
+    ABUT_PUSH(asked->scene->host->pushes, asked->pushed);
 }
 
 abut_status abut_body_push(abut_scene *scene, abut_body body, abut_vec3 force, abut_vec3 torque)
@@ -139,7 +139,7 @@ abut_status abut_body_push(abut_scene *scene, abut_body body, abut_vec3 force, a
         return ABUT_ERR_INPUT;
     const abut_state *root = family_of(scene, body)->root;
     const char *name = abut_path(root->component);
-    if (!root->home || !root->yields)
+    if (!root->solver.home || !root->solver.dynamic)
         return host_refuse(scene, "no force can move %s; give it a mass and an integrator", name);
     if (!isfinite(abut_square(force) + abut_square(torque)))
         return host_refuse(scene, "this force on %s is not finite; correct it", name);
@@ -159,35 +159,13 @@ abut_status abut_body_push_at(abut_scene *scene, abut_body body, abut_vec3 force
                           root->rigid ? abut_cross(abut_sub(point, root->x[body.index]), force) : abut_zero());
 }
 
-static void add_load(abut_state *root, const pending_push *push, double h)
-{
-    (void)h;
-    abut_vec3 *load = root->load + push->body.index;
-    load[0] = abut_add(load[0], push->force);
-    if (root->rigid)
-        load[root->count] = abut_add(load[root->count], push->torque);
-    root->loaded = true;
-}
-
-static void kick(abut_state *root, const pending_push *push, double h)
-{
-    const size_t i = push->body.index, spin = root->count + i;
-    if (root->mass[i] > 0)
-        root->v[i] = abut_madd(root->v[i], h / root->mass[i], abut_state_allow(root, i, push->force));
-    if (root->rigid)
-        root->v[spin] = abut_madd(root->v[spin], h,
-                                  abut_state_allow(root, spin,
-                                                   abut_apply(abut_mat_inverse(abut_state_inertia(root, i)),
-                                                              abut_state_allow(root, spin, push->torque))));
-}
-
 void host_push(const abut_scene *scene)
 {
-    for (size_t k = 0; k < scene->host.pushes.count; k++) {
-        const pending_push *each = &scene->host.pushes.at[k];
+    scene->mechanics->loads.count = 0;
+    for (size_t k = 0; k < scene->host->pushes.count; k++) {
+        const pending_push *each = &scene->host->pushes.at[k];
         const family *own = family_of(scene, each->body);
-        if (!own || abut_state_lacks(own->root, each->body.index)) /* it has gone since */
-            continue;
-        (is_staggered(own->root) && own->root->mass ? kick : add_load)(own->root, each, scene->dt);
+        if (own && !abut_state_is_absent(own->root, each->body.index)) /* otherwise it has gone since */
+            ABUT_PUSH(scene->mechanics->loads, (external_load){own->root, each->body.index, each->force, each->torque});
     }
 }

@@ -1,22 +1,22 @@
 /* What follows when a host moves bodies or takes them out. It is put off, so that many such changes cost one pass. */
-#include "scene/scene.h"
+#include "host/host.h"
 
 void host_displace(abut_scene *scene, abut_body body)
 {
-    if (scene->host.displaced.count == 0)
+    if (scene->host->displaced.count == 0)
         observers_watch(scene, false);
-    abut_table_add(&scene->host.displaced, body_key(body), 0);
-    scene->host.has_stale = true;
+    abut_hash_map_add(&scene->host->displaced, body_key(body), 0);
+    scene->host->has_stale = true;
 }
 
 static bool is_displaced(const hosting *host, const abut_model *model, uint32_t element)
 {
     abut_body body = abut_model_body(model, element);
     const abut_body whole = {body.state, ABUT_NONE};
-    bool displaced = abut_table_get(&host->displaced, body_key(whole)) != ABUT_NONE;
+    bool displaced = abut_hash_map_get(&host->displaced, body_key(whole)) != ABUT_NONE;
     for (uint32_t k = 0; k < model->arity && !displaced; k++) {
         body.index = (uint32_t)abut_state_driver(model->state, abut_model_vertex(model, element, k));
-        displaced = abut_table_get(&host->displaced, body_key(body)) != ABUT_NONE;
+        displaced = abut_hash_map_get(&host->displaced, body_key(body)) != ABUT_NONE;
     }
     return displaced;
 }
@@ -24,7 +24,7 @@ static bool is_displaced(const hosting *host, const abut_model *model, uint32_t 
 /* An outside load, even of zero, wakes a body that sleeps. */
 static void wake(abut_state *root)
 {
-    root->loaded |= root->home != NULL;
+    root->loaded |= root->solver.home != NULL;
 }
 
 static void drop_from(const hosting *host, contact_list *list)
@@ -44,22 +44,22 @@ static void drop_from(const hosting *host, contact_list *list)
 
 void host_drop_contacts(abut_scene *scene)
 {
-    if (!scene->host.has_stale)
+    if (!scene->host->has_stale)
         return;
-    drop_from(&scene->host, &scene->pipeline.contacts);
-    drop_from(&scene->host, &scene->pipeline.impulses.contacts);
-    drop_from(&scene->host, &scene->pipeline.recalled);
-    pipeline_drop_responses(&scene->pipeline);
-    scene->host.has_stale = false;
+    drop_from(scene->host, &scene->pipeline->contacts);
+    drop_from(scene->host, &scene->pipeline->impulses.contacts);
+    drop_from(scene->host, &scene->pipeline->recalled);
+    pipeline_drop_responses(scene->pipeline);
+    scene->host->has_stale = false;
 }
 
 void host_settle(abut_scene *scene)
 {
-    if (scene->host.displaced.count == 0)
+    if (scene->host->displaced.count == 0)
         return;
     host_drop_contacts(scene);
-    abut_table_free(&scene->host.displaced);
-    mechanics_follow_all(&scene->mechanics);
-    queries_forget(&scene->queries);
+    abut_hash_map_free(&scene->host->displaced);
+    mechanics_follow_all(scene->mechanics);
+    queries_forget(&scene->host->queries);
     observers_watch(scene, true);
 }

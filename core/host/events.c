@@ -1,5 +1,5 @@
 /* Which bodies touch in each step, and how that differs from the step before. */
-#include "scene/scene.h"
+#include "host/host.h"
 
 abut_status abut_scene_watch(abut_scene *scene, double within)
 {
@@ -7,15 +7,15 @@ abut_status abut_scene_watch(abut_scene *scene, double within)
         return host_check(scene);
     if (isnan(within))
         return host_refuse(scene, "bodies cannot touch within what is not a number; give a length");
-    scene->host.watches = within >= 0;
-    scene->host.within = within;
+    scene->host->watches = within >= 0;
+    scene->host->within = within;
     return ABUT_OK;
 }
 
 const abut_event *abut_scene_events(const abut_scene *scene, size_t *count)
 {
-    *count = scene->host.events.count;
-    return scene->host.events.at;
+    *count = scene->host->events.count;
+    return scene->host->events.at;
 }
 
 static int order_of(const abut_event *one, const abut_event *other)
@@ -48,8 +48,8 @@ static void add_meeting(hosting *host, abut_event event, double gap)
 
 void events_gather(abut_scene *scene)
 {
-    hosting *host = &scene->host;
-    const contact_list *contacts = contacts_reported(&scene->pipeline);
+    hosting *host = scene->host;
+    const contact_list *contacts = contacts_reported(scene->pipeline);
     for (size_t k = 0; k < contacts->count && host->watches; k++) {
         const abut_contact *own = &contacts->at[k];
         if (abut_square(own->force) > 0 || own->gap <= abut_models_distance(own->a, own->b) + host->within)

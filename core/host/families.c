@@ -1,14 +1,14 @@
 /* From a host's names for bodies to their states, and back. */
-#include "scene/scene.h"
+#include "host/host.h"
 
 static uint32_t serial_of_root(const abut_state *root)
 {
-    return part_of(root->component)->source->serial;
+    return record_of(root->component)->source->serial;
 }
 
 static family *add_family(hosting *host, abut_state *root)
 {
-    const uint32_t index = abut_table_add(&host->family_of, serial_of_root(root), (uint32_t)host->families.count);
+    const uint32_t index = abut_hash_map_add(&host->family_of, serial_of_root(root), (uint32_t)host->families.count);
     if (index == host->families.count)
         ABUT_PUSH(host->families, (family){root, .first_model = ABUT_NONE});
     return &host->families.at[index];
@@ -16,16 +16,16 @@ static family *add_family(hosting *host, abut_state *root)
 
 void families_find(abut_scene *scene)
 {
-    hosting *host = &scene->host;
-    for (size_t s = 0; s < scene->mechanics.roots.count; s++) {
-        family *own = add_family(host, scene->mechanics.roots.at[s]);
-        own->written = scene->options.fixed ? NULL : ABUT_NEW(abut_motion, own->root->count);
+    hosting *host = scene->host;
+    for (size_t s = 0; s < scene->mechanics->roots.count; s++) {
+        family *own = add_family(host, scene->mechanics->roots.at[s]);
+        own->written = scene->loader->options.fixed ? NULL : ABUT_NEW(abut_motion, own->root->count);
         for (size_t i = 0; i < own->root->count && own->written; i++)
             own->written[i] = root_motion(own->root, i);
     }
-    host->next_model = ABUT_NEW(uint32_t, scene->pipeline.models.count);
-    for (size_t m = scene->pipeline.models.count; m-- > 0;) {
-        const abut_model *model = scene->pipeline.models.at[m];
+    host->next_model = ABUT_NEW(uint32_t, scene->pipeline->models.count);
+    for (size_t m = scene->pipeline->models.count; m-- > 0;) {
+        const abut_model *model = scene->pipeline->models.at[m];
         family *own = add_family(host, model->state->root);
         own->still = model->moving ? own->still : model;
         own->deforms |= model->count > 0 && abut_model_body(model, 0).index == ABUT_NONE;
@@ -36,8 +36,8 @@ void families_find(abut_scene *scene)
 
 const family *family_of(const abut_scene *scene, abut_body body)
 {
-    const uint32_t index = abut_table_get(&scene->host.family_of, body.state);
-    const family *own = index == ABUT_NONE ? NULL : &scene->host.families.at[index];
+    const uint32_t index = abut_hash_map_get(&scene->host->family_of, body.state);
+    const family *own = index == ABUT_NONE ? NULL : &scene->host->families.at[index];
     return own && (body.index == ABUT_NONE || body.index < own->root->count) ? own : NULL;
 }
 
@@ -56,7 +56,7 @@ abut_body abut_model_body(const abut_model *model, uint32_t element)
 {
     return (abut_body){serial_of_root(model->state->root), is_on_lone_particles(model)
                                                                ? abut_model_vertex(model, element, 0)
-                                                               : abut_model_carrier(model, element)};
+                                                               : abut_model_frame(model, element)};
 }
 
 abut_body body_with_shapes(const abut_scene *scene, abut_body body)
@@ -119,7 +119,7 @@ static void find_body(void *data)
 {
     naming *work = data;
     const char *fault = NULL;
-    const part *found = link_follow(work->scene->root->self, abut_word_of(work->path), &fault);
+    const component_record *found = link_follow(work->scene->root->self, abut_word_of(work->path), &fault);
     const abut_state *state = found ? state_at(&found->component) : NULL;
     if (!state)
         host_refuse(work->scene, "'%s' is no body: %s", work->path,

@@ -2,6 +2,9 @@
 #ifndef CORE_HOST_HOST_H
 #define CORE_HOST_HOST_H
 
+#include "host/query/query.h"
+#include "scene/scene.h"
+
 #include <abut/body.h>
 #include <abut/stress.h>
 
@@ -29,11 +32,11 @@ typedef struct meeting {
 
 typedef struct hosting {
     ABUT_ARRAY(family) families;
-    abut_table family_of; /* by serial */
-    uint32_t *next_model; /* for each model, another of its family, or ABUT_NONE */
+    abut_hash_map family_of; /* by serial */
+    uint32_t *next_model;    /* for each model, another of its family, or ABUT_NONE */
 
     ABUT_ARRAY(pending_push) pushes; /* for the coming step */
-    abut_table displaced;            /* the bodies that have been moved or taken out since the scene last settled */
+    abut_hash_map displaced;         /* the bodies that have been moved or taken out since the scene last settled */
     bool has_stale;                  /* some contacts may be theirs */
     size_t recordings;               /* that are open */
 
@@ -44,6 +47,12 @@ typedef struct hosting {
     event_list events;
 
     ABUT_ARRAY(abut_stress_field) stresses; /* as last asked for */
+    abut_components observers;
+    queries queries;
+    abut_bytes identity; /* for checkpoints */
+    uint64_t fingerprint;
+    abut_scene *twin; /* see replica.c */
+    const char *xml;  /* on several ranks, if it was loaded from memory */
 } hosting;
 
 static inline uint64_t body_key(abut_body body)
@@ -68,7 +77,7 @@ abut_status host_check_body(const abut_scene *scene, abut_body body, bool may_be
 /* The motion of a point of a root. */
 abut_motion root_motion(const abut_state *root, size_t index);
 void root_set_motion(abut_state *root, size_t index, abut_motion motion);
-/* Lets the pushes act for one part of a step. */
+/* Hands the pushes to the dynamics, for the coming step. */
 void host_push(const abut_scene *scene);
 
 /* displaced.c */
@@ -82,5 +91,29 @@ void host_settle(abut_scene *scene);
 /* events.c: after each part of a step, and after the whole. */
 void events_gather(abut_scene *scene);
 void events_tell(hosting *host);
+
+/* observers.c */
+void observers_start(abut_scene *scene);
+/* What those need that are due after the coming step. */
+uint32_t observers_want(const abut_scene *scene);
+void observers_look(abut_scene *scene);
+
+/* Lets the observers follow their points, before those are moved and after. */
+void observers_watch(const abut_scene *scene, bool moved);
+
+/* replica.c: a whole copy of a scene on the leader, for recorders that know nothing of teams. */
+/* Loads it on first use. NULL on the other ranks, or after a failure. */
+abut_scene *twin_of(abut_scene *scene);
+/* Brings its states up to date, or else what the last step has found. [together] */
+void twin_update(const abut_scene *scene, bool states);
+
+/* lifetime.c */
+/* Allocates the data of each layer. */
+void scene_equip(abut_scene *scene);
+/* Makes a scene from its elements. Unless that is NULL, it takes over the run of the one that `carried` replaces. */
+struct remaking;
+void load_from(abut_scene *scene, xml_element *root, const abut_load_options *options, struct remaking *carried);
+/* Loads a scene of several ranks again, for this rank alone. */
+abut_status scene_load_alone(const abut_scene *scene, abut_scene **twin);
 
 #endif

@@ -1,12 +1,12 @@
 /* The stress in a scene's finite elements, for a host. */
-#include "scene/scene.h"
+#include "host/host.h"
 
 static void list_fields(abut_scene *scene)
 {
-    const abut_states *states = &scene->mechanics.states;
+    const abut_states *states = &scene->mechanics->states;
     for (size_t i = 0; i < states->count; i++)
-        for (size_t k = 0; k < states->at[i]->forces.count; k++) {
-            const abut_component *component = states->at[i]->forces.at[k];
+        for (size_t k = 0; k < states->at[i]->solver.forces.count; k++) {
+            const abut_component *component = states->at[i]->solver.forces.at[k];
             const abut_force *functions = component->type->functions;
             if (!abut_force_has_stress(functions))
                 continue;
@@ -17,7 +17,7 @@ static void list_fields(abut_scene *scene)
                                              .cells = cells,
                                              .cauchy = ABUT_NEW(abut_mat3, cells.count),
                                              .von_mises = ABUT_NEW(double, cells.count)};
-            ABUT_PUSH(scene->host.stresses, field);
+            ABUT_PUSH(scene->host->stresses, field);
         }
 }
 
@@ -25,10 +25,10 @@ static void evaluate_fields(void *data)
 {
     abut_scene *scene = data;
     host_settle(scene);
-    if (scene->host.stresses.count == 0)
+    if (scene->host->stresses.count == 0)
         list_fields(scene);
-    for (size_t k = 0; k < scene->host.stresses.count; k++) {
-        const abut_stress_field *field = &scene->host.stresses.at[k];
+    for (size_t k = 0; k < scene->host->stresses.count; k++) {
+        const abut_stress_field *field = &scene->host->stresses.at[k];
         const abut_force *functions = field->component->type->functions;
         functions->stress(field->component->self, field->cauchy);
         for (size_t cell = 0; cell < field->cells.count; cell++)
@@ -41,7 +41,7 @@ abut_status abut_scene_stresses(abut_scene *scene, const abut_stress_field **fie
     abut_status status = host_check(scene);
     if (status == ABUT_OK)
         status = abut_scene_call(scene, evaluate_fields, scene);
-    *fields = status == ABUT_OK ? scene->host.stresses.at : NULL;
-    *count = status == ABUT_OK ? scene->host.stresses.count : 0;
+    *fields = status == ABUT_OK ? scene->host->stresses.at : NULL;
+    *count = status == ABUT_OK ? scene->host->stresses.count : 0;
     return status;
 }

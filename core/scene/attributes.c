@@ -6,18 +6,6 @@
 
 #define OVERRIDE_SOURCE "--set"
 
-uint32_t attribute_find(const abut_offer *offer, abut_word name)
-{
-    for (uint32_t i = 0; i < offer->attribute_count; i++)
-        if (abut_word_is(name, offer->attributes[i].name))
-            return i;
-    for (uint32_t i = 0; i < offer->attribute_count; i++)
-        if (abut_word_among(name, offer->attributes[i].aliases) ||
-            abut_word_among(name, offer->attributes[i].old_names))
-            return i;
-    return ABUT_NONE;
-}
-
 bool is_for_display(const char *name)
 {
     return abut_word_among(abut_word_of(name), "color verbose printLog") || starts_with(name, "show") ||
@@ -33,7 +21,7 @@ static bool passes_quietly(const abut_component *component, const char *name)
            abut_word_among(abut_word_of(name), type->quiet) || is_for_display(name);
 }
 
-static void report_unknown(part *holder, const setting *stray, bool strict)
+static void report_unknown(component_record *holder, const setting *stray, bool strict)
 {
     const size_t length = strlen(stray->name);
     /* Among many attributes, any short name is one letter from some other. */
@@ -70,13 +58,13 @@ bool is_override(const setting *given)
 
 /* Real scenes carry stale attributes. But these are never stale: an override, a response's parameter, and a property of
  * a material that no component of SOFA's ever had under that name. */
-static bool must_count(const part *holder, const setting *given)
+static bool must_count(const component_record *holder, const setting *given)
 {
     return is_override(given) || abut_implements(&holder->component, ABUT_RESPONSE_ID) ||
            abut_word_among(abut_word_of(given->name), "mu friction restitution density");
 }
 
-void attributes_match(part *holder)
+void attributes_match(component_record *holder)
 {
     const abut_component_type *type = holder->offer->type;
     abut_scene *scene = holder->component.scene;
@@ -102,7 +90,7 @@ void attributes_match(part *holder)
             report_unknown(holder, &settings[i], must_count(holder, &settings[i]));
 }
 
-void attributes_parse(part *holder)
+void attributes_parse(component_record *holder)
 {
     for (size_t i = 0; i < holder->offer->attribute_count; i++) {
         const abut_attribute *attribute = &holder->offer->attributes[i];
@@ -119,16 +107,16 @@ void attributes_parse(part *holder)
 
 /* The component that the last step of a path names by its type, as the scene spells that or by any other of its names,
  * and perhaps by a number from 1. NULL if there is none. */
-static const part *find_by_type(const abut_scene *scene, abut_word path)
+static const component_record *find_by_type(const abut_scene *scene, abut_word path)
 {
     const char *slash = memrchr(path.at, '/', path.length), *fault = NULL;
     const size_t start = slash ? (size_t)(slash - path.at) + 1 : 0;
-    const part *holder = link_follow(scene->root->self, (abut_word){path.at, start}, &fault);
+    const component_record *holder = link_follow(scene->root->self, (abut_word){path.at, start}, &fault);
     abut_word type = {path.at + start, path.length - start};
-    while (!abut_offer_find(scene->context, word_copy(type)) && type.length > 0 &&
+    while (!abut_type_find(scene->context, word_copy(type)) && type.length > 0 &&
            isdigit((unsigned char)type.at[type.length - 1]))
         type.length--;
-    const abut_offer *offer = abut_offer_find(scene->context, word_copy(type));
+    const abut_type_info *offer = abut_type_find(scene->context, word_copy(type));
     int64_t number = 1;
     if (start + type.length < path.length)
         abut_word_integer((abut_word){type.at + type.length, path.length - start - type.length}, &number);
@@ -136,13 +124,13 @@ static const part *find_by_type(const abut_scene *scene, abut_word path)
         holder && holder->component.type == &node_type ? &holder->component.node->components : NULL;
     for (size_t k = 0; offer && beside && k < beside->count; k++)
         if (beside->at[k]->type == offer->type && --number == 0)
-            return part_of(beside->at[k]);
+            return record_of(beside->at[k]);
     return NULL;
 }
 
 void attributes_override(abut_scene *scene, const char *assignment)
 {
-    const place where = {OVERRIDE_SOURCE, 0};
+    const location where = {OVERRIDE_SOURCE, 0};
     const char *equals = strchr(assignment, '='), *fault = NULL;
     abut_word path, field;
     if (!equals || !link_split((abut_word){assignment, (size_t)(equals - assignment)}, &path, &field)) {
@@ -150,7 +138,7 @@ void attributes_override(abut_scene *scene, const char *assignment)
                      assignment);
         return;
     }
-    const part *target = link_follow(scene->root->self, path, &fault);
+    const component_record *target = link_follow(scene->root->self, path, &fault);
     target = target ? target : find_by_type(scene, path);
     if (target)
         element_set(target->source, (setting){word_copy(field), abut_format("%s", equals + 1), where});
@@ -158,7 +146,7 @@ void attributes_override(abut_scene *scene, const char *assignment)
         report_error(scene, where, "'%s' leads nowhere: %s", assignment, fault);
 }
 
-void attributes_forget_lists(const part *holder)
+void attributes_forget_lists(const component_record *holder)
 {
     for (size_t i = 0; i < holder->offer->attribute_count; i++) {
         const abut_value kind = holder->offer->attributes[i].value;
@@ -168,26 +156,4 @@ void attributes_forget_lists(const part *holder)
             *written = (setting){written->name, "", written->where};
         }
     }
-}
-
-bool abut_is_set(const abut_component *component, const char *attribute)
-{
-    const part *holder = part_of(component);
-    const uint32_t index = attribute_find(holder->offer, abut_word_of(attribute));
-    return index != ABUT_NONE && holder->given[index];
-}
-
-void *abut_field(const abut_component *component, const char *attribute, abut_value value)
-{
-    const abut_offer *offer = part_of(component)->offer;
-    const uint32_t index = attribute_find(offer, abut_word_of(attribute));
-    if (index == ABUT_NONE || offer->attributes[index].value != value)
-        return NULL;
-    return (char *)component->self + offer->attributes[index].offset;
-}
-
-const char *abut_written(const abut_component *component, const char *name)
-{
-    const setting *given = element_setting(part_of(component)->source, name);
-    return given ? given->value : NULL;
 }

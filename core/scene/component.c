@@ -1,68 +1,36 @@
-/* How components find, start and make each other. */
+/* How components start each other, and make others. */
 #include "scene/scene.h"
 
 #include <string.h>
 
-bool abut_implements(const abut_component *component, const char *interface_id)
-{
-    return type_implements(component->type, interface_id);
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): at most MOST_DEPTH deep */
-abut_component *abut_find(const abut_node *node, const char *interface_id, abut_search search)
-{
-    const abut_components *here = branch_of(node)->firsts.count > 0 ? &branch_of(node)->firsts : &node->components;
-    for (size_t i = 0; i < here->count; i++)
-        if (abut_implements(here->at[i], interface_id))
-            return here->at[i];
-    if (search == ABUT_UP && node->parent)
-        return abut_find(node->parent, interface_id, search);
-    abut_component *found = NULL;
-    for (size_t i = 0; search == ABUT_DOWN && i < node->children.count && !found; i++)
-        if (node->children.at[i]->active)
-            found = abut_find(node->children.at[i], interface_id, search);
-    return found;
-}
-
-abut_components abut_find_all(const abut_scene *scene, const char *interface_id)
-{
-    abut_components found = {0};
-    for (size_t i = 0; i < scene->parts.count; i++) {
-        abut_component *component = &scene->parts.at[i]->component;
-        if (component->node->active && abut_implements(component, interface_id))
-            ABUT_PUSH(found, component);
-    }
-    return found;
-}
-
 /* A filler that waits for a value of a component that is still starting must wait for its own turn. */
-static bool can_start(const part *filler)
+static bool can_start(const component_record *filler)
 {
     const abut_scene *scene = filler->component.scene;
-    for (size_t k = 0; k < scene->starting.count; k++)
-        if (abut_reads_from(&filler->component, &scene->starting.at[k]->component))
+    for (size_t k = 0; k < scene->loader->starting.count; k++)
+        if (abut_reads_from(&filler->component, &scene->loader->starting.at[k]->component))
             return false;
     return true;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): at most MOST_DEPTH deep */
+/* NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep */
 bool abut_ready(abut_component *component)
 {
-    part *own = part_of(component);
+    component_record *own = record_of(component);
     abut_scene *scene = component->scene;
     if (own->phase != PARSED)
         return own->phase != FAILED;
-    if (scene->starting.count == MOST_DEPTH) {
+    if (scene->loader->starting.count == MAX_DEPTH) {
         own->phase = FAILED;
         return abut_error(component, NULL,
-                          "it ends a chain of over %d links to later components; put the sources first", MOST_DEPTH);
+                          "it ends a chain of over %d links to later components; put the sources first", MAX_DEPTH);
     }
 
     const size_t mark = abut_scratch_mark();
     own->phase = STARTING;
-    ABUT_PUSH(scene->starting, own);
+    ABUT_PUSH(scene->loader->starting, own);
     const bool done = links_resolve(own) && (!component->type->init || component->type->init(component));
-    scene->starting.count--;
+    scene->loader->starting.count--;
     own->phase = done ? READY : FAILED;
     abut_scratch_release(mark);
     if (!done && scene->status == ABUT_OK)
@@ -76,11 +44,11 @@ bool abut_count_against_limit(const abut_component *component, const char *attri
                               double limit)
 {
     abut_scene *scene = component->scene;
-    const uint32_t index =
-        abut_table_add(&scene->total_of, abut_hash(0, what, strlen(what)), (uint32_t)scene->totals.count);
-    if (index == scene->totals.count)
-        ABUT_PUSH(scene->totals, 0);
-    double *total = &scene->totals.at[index];
+    const uint32_t index = abut_hash_map_add(&scene->loader->total_of, abut_hash(0, what, strlen(what)),
+                                             (uint32_t)scene->loader->totals.count);
+    if (index == scene->loader->totals.count)
+        ABUT_PUSH(scene->loader->totals, 0);
+    double *total = &scene->loader->totals.at[index];
     if (*total + count > limit)
         return abut_error(component, attribute,
                           "with these %.15g the scene would have more than %.15g %s; ask for fewer", count, limit,
@@ -102,11 +70,12 @@ abut_component *abut_need(const abut_component *asker, abut_component *link, con
     return found && found->node->active && abut_ready(found) ? found : NULL;
 }
 
-static const abut_offer *offer_for(const abut_component *owner, place where, const char *interface_id, const char *name)
+static const abut_type_info *offer_for(const abut_component *owner, location where, const char *interface_id,
+                                       const char *name)
 {
     abut_scene *scene = owner->scene;
-    const abut_offer *offer =
-        name ? abut_offer_find(scene->context, name) : registry_first(scene->context, interface_id, ABUT_DEFAULT);
+    const abut_type_info *offer =
+        name ? abut_type_find(scene->context, name) : registry_first(scene->context, interface_id, ABUT_DEFAULT);
     if (offer && type_implements(offer->type, interface_id))
         return offer;
     if (!report_missing_stages(scene, where))
@@ -119,8 +88,8 @@ static const abut_offer *offer_for(const abut_component *owner, place where, con
 
     guess search = guess_start(name ? name : "", name ? 1 + strlen(name) / 3 : 0);
     strings names = {0};
-    for (size_t i = 0; i < scene->context->offers.count; i++) {
-        const abut_component_type *type = scene->context->offers.at[i].type;
+    for (size_t i = 0; i < scene->context->registry->offers.count; i++) {
+        const abut_component_type *type = scene->context->registry->offers.at[i].type;
         if (type_implements(type, interface_id)) {
             guess_among(&search, type->name);
             ABUT_PUSH(names, type->name);
@@ -130,7 +99,7 @@ static const abut_offer *offer_for(const abut_component *owner, place where, con
         report_error(scene, where, "no plugin in %s provides %s; install one that does",
                      strings_join(&scene->context->plugin_folders, ", "), interface_id);
     else
-        report_error(scene, where, "%s: there is no '%s' to choose here%s", part_of(owner)->source->tag,
+        report_error(scene, where, "%s: there is no '%s' to choose here%s", record_of(owner)->source->tag,
                      name ? name : "default",
                      guess_remedy(&search, abut_format("; name one of %s", strings_join(&names, ", "))));
     return NULL;
@@ -157,10 +126,10 @@ static bool read_parameters(abut_scene *scene, const char *list, xml_element *ma
 abut_component *abut_spawn(const abut_component *owner, const char *attribute, const char *interface_id,
                            const char *description)
 {
-    const place where = place_of(part_of(owner), attribute);
+    const location where = location_of(record_of(owner), attribute);
     const size_t length = description ? strcspn(description, "?") : 0;
     const char *name = description ? word_copy((abut_word){description, length}) : NULL;
-    const abut_offer *offer = offer_for(owner, where, interface_id, name);
+    const abut_type_info *offer = offer_for(owner, where, interface_id, name);
     if (!offer)
         return NULL;
 
@@ -168,15 +137,10 @@ abut_component *abut_spawn(const abut_component *owner, const char *attribute, c
     *source = (xml_element){.tag = name ? name : offer->type->name, .where = where};
     if (description && description[length] && !read_parameters(owner->scene, description + length + 1, source))
         return NULL;
-    part *made = part_make(owner->scene, owner->node, offer, source);
+    component_record *made = record_make(owner->scene, owner->node, offer, source);
     attributes_match(made);
     attributes_parse(made);
     abut_component *component = &made->component;
     ABUT_PUSH(owner->scene->spawned, component);
     return abut_ready(component) && (!offer->type->finish || offer->type->finish(component)) ? component : NULL;
-}
-
-bool abut_is_complete(const abut_component *component)
-{
-    return component->scene->status == ABUT_OK && !part_of(component)->has_heir;
 }

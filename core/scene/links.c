@@ -35,28 +35,28 @@ static const char *no_such_name(const abut_node *node, abut_word name, bool upwa
 }
 
 /* "[-k]" is the k-th component before this one. */
-static part *earlier_component(const part *from, abut_word step, const char **fault)
+static component_record *earlier_component(const component_record *from, abut_word step, const char **fault)
 {
     int64_t offset = 0;
     if (step.length > 2 && step.at[step.length - 1] == ']' &&
         abut_word_integer((abut_word){step.at + 1, step.length - 2}, &offset) && offset < 0 &&
         (uint64_t)-offset <= from->position)
-        return part_of(from->component.node->components.at[from->position - (size_t)-offset]);
+        return record_of(from->component.node->components.at[from->position - (size_t)-offset]);
     *fault =
         abut_format("%zu components come before this one in its node; count back from it, as in [-1]", from->position);
     return NULL;
 }
 
-static part *take_step(const part *at, abut_word step, bool first, const char **fault)
+static component_record *take_step(const component_record *at, abut_word step, bool first, const char **fault)
 {
     const abut_node *node = at->component.node;
     const bool at_node = at->component.type == &node_type;
     if (step.length == 0 || abut_word_is(step, "."))
-        return part_of(&at->component);
+        return record_of(&at->component);
     if (abut_word_is(step, "..")) {
         const abut_node *above = at_node ? node->parent : node;
         *fault = "the root has no parent; remove a '..'";
-        return above ? branch_of(above)->self : NULL;
+        return above ? node_record_of(above)->self : NULL;
     }
     if (!at_node) {
         *fault =
@@ -64,7 +64,7 @@ static part *take_step(const part *at, abut_word step, bool first, const char **
         return NULL;
     }
     for (const abut_node *holder = node; holder; holder = first ? holder->parent : NULL) {
-        part *found = graph_named(at->component.scene, holder, step);
+        component_record *found = graph_named(at->component.scene, holder, step);
         if (found)
             return found;
     }
@@ -72,10 +72,10 @@ static part *take_step(const part *at, abut_word step, bool first, const char **
     return NULL;
 }
 
-part *link_follow(const part *from, abut_word path, const char **fault)
+component_record *link_follow(const component_record *from, abut_word path, const char **fault)
 {
     const bool absolute = path.length > 0 && path.at[0] == '/';
-    part *at = absolute ? from->component.scene->root->self : branch_of(from->component.node)->self;
+    component_record *at = absolute ? from->component.scene->root->self : node_record_of(from->component.node)->self;
     const char *end = path.at + path.length;
     for (const char *cursor = path.at; at && cursor < end;) {
         const char *slash = memchr(cursor, '/', (size_t)(end - cursor));
@@ -87,7 +87,7 @@ part *link_follow(const part *from, abut_word path, const char **fault)
     return at;
 }
 
-static bool refuse(const part *holder, const setting *link, const char *fault)
+static bool refuse(const component_record *holder, const setting *link, const char *fault)
 {
     return report_error(holder->component.scene, link->where, "%s: the link %s=\"%.200s\" is dead: %s",
                         holder->source->tag, link->name, link->value, fault);
@@ -106,24 +106,24 @@ static abut_word component_path(const setting *link)
 
 void links_enrol_filler(abut_component *component)
 {
-    part *own = part_of(component);
+    component_record *own = record_of(component);
     for (size_t i = 0; i < own->offer->attribute_count; i++) {
         const abut_attribute *attribute = &own->offer->attributes[i];
         if (!(attribute->flags & ABUT_FILLS))
             continue;
         const setting *link = own->given[i];
         const char *fault = NULL;
-        part *target = link && !is_empty_link(link) ? link_follow(own, component_path(link), &fault)
-                                                    : branch_of(component->node)->self;
+        component_record *target = link && !is_empty_link(link) ? link_follow(own, component_path(link), &fault)
+                                                                : node_record_of(component->node)->self;
         if (target && target->component.type == &node_type)
-            target = part_of(abut_find(target->component.node, attribute->choices, ABUT_HERE));
+            target = record_of(abut_find(target->component.node, attribute->choices, ABUT_HERE));
         if (target && !target->filler && abut_implements(&target->component, attribute->choices))
             target->filler = own;
     }
 }
 
 /* The component that a link to a value or a `src` leads to, or NULL. */
-static part *source_of(const part *holder, const setting *link)
+static component_record *source_of(const component_record *holder, const setting *link)
 {
     abut_word path = abut_word_of(link->value + 1), field;
     const char *fault = NULL;
@@ -135,15 +135,15 @@ static part *source_of(const part *holder, const setting *link)
 
 bool abut_reads_from(const abut_component *component, const abut_component *source)
 {
-    const uint32_t search = ++component->scene->searches;
-    ABUT_ARRAY(const part *) waiting = {0};
-    ABUT_PUSH(waiting, part_of(component));
+    const uint32_t search = ++component->scene->loader->searches;
+    ABUT_ARRAY(const component_record *) waiting = {0};
+    ABUT_PUSH(waiting, record_of(component));
     bool found = false;
     while (waiting.count > 0 && !found) {
-        const part *reader = waiting.at[--waiting.count];
+        const component_record *reader = waiting.at[--waiting.count];
         for (size_t k = 0; k < reader->source->settings.count; k++) {
-            part *next = source_of(reader, &reader->source->settings.at[k]);
-            found |= next == part_of(source);
+            component_record *next = source_of(reader, &reader->source->settings.at[k]);
+            found |= next == record_of(source);
             if (next && next->search != search) {
                 next->search = search;
                 ABUT_PUSH(waiting, next);
@@ -154,19 +154,19 @@ bool abut_reads_from(const abut_component *component, const abut_component *sour
     return found;
 }
 
-static bool link_component(part *holder, const abut_attribute *attribute, const setting *link)
+static bool link_component(component_record *holder, const abut_attribute *attribute, const setting *link)
 {
     const char *fault = NULL;
     if (is_empty_link(link))
         return true;
-    const part *target = link_follow(holder, component_path(link), &fault);
+    const component_record *target = link_follow(holder, component_path(link), &fault);
     if (!target)
         return refuse(holder, link, fault);
 
-    abut_component *found = &part_of(&target->component)->component;
+    abut_component *found = &record_of(&target->component)->component;
     if (found->type == &node_type)
         found = abut_find(found->node, attribute->choices, ABUT_UP);
-    if (found && part_of(found)->phase == FAILED)
+    if (found && record_of(found)->phase == FAILED)
         return false;
     if (!found || !abut_implements(found, attribute->choices))
         return refuse(holder, link,
@@ -175,7 +175,7 @@ static bool link_component(part *holder, const abut_attribute *attribute, const 
     return true;
 }
 
-static bool can_supply(const part *holder, const setting *link, part *source)
+static bool can_supply(const component_record *holder, const setting *link, component_record *source)
 {
     if (source->component.type->flags & ABUT_DISPLAY)
         return refuse(holder, link, "it ends at a component for display, which Abut does not read; link to a loader");
@@ -186,7 +186,7 @@ static bool can_supply(const part *holder, const setting *link, part *source)
 
 /* Whether an attribute has its value. A component that is still starting, further up the chain of those that wait for
  * each other, has only what the scene writes out for it and what its links have already brought. */
-static bool is_made(const part *source, size_t index)
+static bool is_made(const component_record *source, size_t index)
 {
     const abut_attribute *attribute = &source->offer->attributes[index];
     const setting *given = source->given[index];
@@ -197,7 +197,7 @@ static bool is_made(const part *source, size_t index)
     return given ? !is_link(attribute, given) || index < source->followed : attribute->initial != NULL;
 }
 
-static bool refuse_circle(const part *holder, const setting *link, const part *source)
+static bool refuse_circle(const component_record *holder, const setting *link, const component_record *source)
 {
     return refuse(holder, link,
                   abut_format("%s cannot make that value, since it waits for this component; write the value out, or "
@@ -205,13 +205,13 @@ static bool refuse_circle(const part *holder, const setting *link, const part *s
                               abut_path(&source->component)));
 }
 
-static bool link_value(part *holder, const abut_attribute *attribute, const setting *link)
+static bool link_value(component_record *holder, const abut_attribute *attribute, const setting *link)
 {
     abut_word path, field;
     const char *fault = NULL;
     if (!link_split(abut_word_of(link->value + 1), &path, &field))
         return refuse(holder, link, abut_format("it names no field; write it as @component.%s", attribute->name));
-    part *source = link_follow(holder, path, &fault);
+    component_record *source = link_follow(holder, path, &fault);
     if (!source)
         return refuse(holder, link, fault);
     if (!can_supply(holder, link, source))
@@ -232,7 +232,7 @@ static bool link_value(part *holder, const abut_attribute *attribute, const sett
                               guess_remedy(&search, "; `abut describe` lists those that it has")));
 }
 
-static bool is_empty_list(const part *source, const abut_attribute *attribute)
+static bool is_empty_list(const component_record *source, const abut_attribute *attribute)
 {
     const void *field = (const char *)source->component.self + attribute->offset;
     return (attribute->value == ABUT_REALS && ((const abut_reals *)field)->count == 0) ||
@@ -240,14 +240,14 @@ static bool is_empty_list(const part *source, const abut_attribute *attribute)
            (attribute->value == ABUT_INDICES && ((const abut_indices *)field)->count == 0);
 }
 
-static bool link_source(part *holder, const setting *link)
+static bool link_source(component_record *holder, const setting *link)
 {
     const char *fault = NULL;
     if (is_empty_link(link))
         return true;
     if (link->value[0] != '@')
         return refuse(holder, link, "it must start with @");
-    part *source = link_follow(holder, abut_word_of(link->value + 1), &fault);
+    component_record *source = link_follow(holder, abut_word_of(link->value + 1), &fault);
     if (!source)
         return refuse(holder, link, fault);
     if (!can_supply(holder, link, source))
@@ -277,7 +277,7 @@ static bool link_source(part *holder, const setting *link)
     return done;
 }
 
-bool links_resolve(part *holder)
+bool links_resolve(component_record *holder)
 {
     holder->linked = true;
     if (holder->component.type->flags & ABUT_DISPLAY)

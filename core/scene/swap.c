@@ -1,7 +1,7 @@
 /* Puts another type in the place of a scene's stage. */
 #include "scene/scene.h"
 
-static void replace(part *own, const abut_offer *offer)
+static void replace(component_record *own, const abut_type_info *offer)
 {
     xml_element *source = ABUT_NEW(xml_element, 1);
     *source = (xml_element){.tag = offer->type->name, .where = own->source->where};
@@ -10,7 +10,7 @@ static void replace(part *own, const abut_offer *offer)
         if (own->given[i] && attribute_find(offer, abut_word_of(name)) != ABUT_NONE)
             element_set(source, (setting){name, own->given[i]->value, own->given[i]->where});
     }
-    part *made = part_make(own->component.scene, own->component.node, offer, source);
+    component_record *made = record_make(own->component.scene, own->component.node, offer, source);
     made->component.name = own->component.name;
     made->position = own->position;
     *own = *made;
@@ -18,11 +18,11 @@ static void replace(part *own, const abut_offer *offer)
     attributes_match(own);
 }
 
-static const part *add_to(abut_scene *scene, abut_node *node, const abut_offer *offer, place where)
+static const component_record *add_to(abut_scene *scene, abut_node *node, const abut_type_info *offer, location where)
 {
     xml_element *source = ABUT_NEW(xml_element, 1);
     *source = (xml_element){.tag = offer->type->name, .where = where};
-    part *made = part_make(scene, node, offer, source);
+    component_record *made = record_make(scene, node, offer, source);
     made->position = node->components.count;
     ABUT_PUSH(node->components, &made->component);
     ABUT_PUSH(scene->parts, made);
@@ -31,16 +31,16 @@ static const part *add_to(abut_scene *scene, abut_node *node, const abut_offer *
 
 void swap_stage(abut_scene *scene, const char *name)
 {
-    const abut_offer *offer = abut_offer_find(scene->context, name);
-    const place top = scene->root->self->source->where;
+    const abut_type_info *offer = abut_type_find(scene->context, name);
+    const location top = scene->root->self->source->where;
     if (!offer || !offer->type->interface_id) {
         report_error(scene, top, "'%s' is no stage; `abut components` lists those there are", name);
         return;
     }
     bool found = false;
-    const part *owner = NULL;
+    const component_record *owner = NULL;
     for (size_t i = 0; i < scene->parts.count; i++) {
-        part *own = scene->parts.at[i];
+        component_record *own = scene->parts.at[i];
         owner = !owner && own->component.type == &pipeline_type ? own : owner;
         if (abut_implements(&own->component, offer->type->interface_id)) {
             replace(own, offer);
@@ -48,7 +48,7 @@ void swap_stage(abut_scene *scene, const char *name)
         }
     }
     if (!owner)
-        owner = add_to(scene, &scene->root->node, abut_offer_find(scene->context, pipeline_type.name), top);
+        owner = add_to(scene, &scene->root->node, abut_type_find(scene->context, pipeline_type.name), top);
     if (!found)
         add_to(scene, owner->component.node, offer, owner->source->where);
 }

@@ -9,10 +9,10 @@
 #include <strings.h>
 
 /* In a whole scene, with the copies that links make of them. */
-enum { MOST_RANGED_INDICES = 20000000 };
+enum { MAX_RANGED_INDICES = 20000000 };
 
 typedef struct assignment {
-    part *holder;
+    component_record *holder;
     const abut_attribute *attribute;
     const setting *from;
 } assignment;
@@ -29,7 +29,7 @@ static bool refuse(const assignment *to, const char *format, ...)
                         to->from->name, fault);
 }
 
-static void *field_of(const part *holder, const abut_attribute *attribute)
+static void *field_of(const component_record *holder, const abut_attribute *attribute)
 {
     return (char *)holder->component.self + attribute->offset;
 }
@@ -46,13 +46,13 @@ static bool read_truth(abut_word word, double *value)
     return yes || no || abut_word_real(word, value);
 }
 
-enum { FREE_COPIES = 4, MOST_COPIED_NUMBERS = 100000000 };
+enum { FREE_COPIES = 4, MAX_COPIED_NUMBERS = 100000000 };
 
 static bool count_ranged(const assignment *to, double count)
 {
     to->holder->ranged = true;
     return abut_count_against_limit(&to->holder->component, to->attribute->name, "indices from ranges", count,
-                                    MOST_RANGED_INDICES);
+                                    MAX_RANGED_INDICES);
 }
 
 /* "a-b" or "a-b-step", both ends included, rising or falling. */
@@ -120,7 +120,7 @@ static bool check_number(const assignment *to, double value)
     const bool is_length = attribute->unit && strcmp(attribute->unit, "m") == 0;
     const double limit = attribute->value == ABUT_INTEGER   ? INT32_MAX
                          : attribute->value == ABUT_INDICES ? UINT32_MAX - 1
-                         : is_length                        ? ABUT_FARTHEST
+                         : is_length                        ? ABUT_MAX_LENGTH
                          : attribute->flags & ABUT_SINGLE   ? (double)FLT_MAX
                                                             : DBL_MAX;
     const bool whole = attribute->value == ABUT_INTEGER || attribute->value == ABUT_INDICES;
@@ -130,8 +130,8 @@ static bool check_number(const assignment *to, double value)
         return refuse(to, "is %.15g; write a value above 0", value);
     if ((attribute->flags & ABUT_NOT_NEGATIVE || attribute->value == ABUT_INDICES) && value < 0)
         return refuse(to, "is %.15g; write a value of 0 or more", value);
-    if (attribute->most != 0 && value > attribute->most)
-        return refuse(to, "is %.15g; write a value of at most %.15g", value, attribute->most);
+    if (attribute->max != 0 && value > attribute->max)
+        return refuse(to, "is %.15g; write a value of at most %.15g", value, attribute->max);
     return fabs(value) <= limit || refuse(to, "is %.15g; write a value no larger than %.10g", value, limit);
 }
 
@@ -248,7 +248,7 @@ static void mend_count(const assignment *to, abut_reals *numbers)
     }
 }
 
-bool value_parse(part *holder, const abut_attribute *attribute, const setting *from)
+bool value_parse(component_record *holder, const abut_attribute *attribute, const setting *from)
 {
     const assignment to = {holder, attribute, from};
     if (attribute->flags & ABUT_IDLE && from->value != attribute->initial && !is_default(&to))
@@ -299,7 +299,7 @@ static bool numbers_of(const void *field, abut_value kind, abut_reals *numbers)
 }
 
 /* Lists of points have three numbers each, and the lists of a Vec2d component two. */
-static void change_width(const part *planar, size_t from, size_t to, abut_reals *numbers)
+static void change_width(const component_record *planar, size_t from, size_t to, abut_reals *numbers)
 {
     abut_layout layout;
     if (!abut_layout_written(&planar->component, &layout) || !layout.planar || abut_pose_width(layout) == 3 ||
@@ -313,25 +313,25 @@ static void change_width(const part *planar, size_t from, size_t to, abut_reals 
 }
 
 /* Links may copy a component's lists a few times over. Past that, a short scene could fill any memory with copies. */
-static bool count_copy(const assignment *to, const part *source, size_t numbers)
+static bool count_copy(const assignment *to, const component_record *source, size_t numbers)
 {
-    part *own = part_of(&source->component);
+    component_record *own = record_of(&source->component);
     own->longest_copy = numbers > own->longest_copy ? numbers : own->longest_copy;
     own->copied += numbers;
     return own->copied <= FREE_COPIES * own->longest_copy ||
            abut_count_against_limit(&to->holder->component, to->attribute->name, "numbers in repeated copies by links",
-                                    (double)numbers, MOST_COPIED_NUMBERS);
+                                    (double)numbers, MAX_COPIED_NUMBERS);
 }
 
-bool value_copy(part *holder, const abut_attribute *attribute, const setting *from, const part *source,
-                const abut_attribute *offered)
+bool value_copy(component_record *holder, const abut_attribute *attribute, const setting *from,
+                const component_record *source, const abut_attribute *offered)
 {
     const assignment to = {holder, attribute, from};
     const void *field = field_of(source, offered);
     abut_reals numbers = {0};
     if (holder->component.node != source->component.node) {
         holder->lends |= (attribute->flags & ABUT_EACH) != 0;
-        part_of(&source->component)->lends |= (offered->flags & ABUT_EACH) != 0;
+        record_of(&source->component)->lends |= (offered->flags & ABUT_EACH) != 0;
     }
     if (source->ranged && offered->value == ABUT_INDICES &&
         !count_ranged(&to, (double)((const abut_indices *)field)->count))

@@ -1,5 +1,5 @@
 /* Tests every pair of models, and descends the hierarchies of those that have many proxies. */
-#include "simd/lanes.h"
+#include <abut/simd/lanes.h>
 
 #include <abut/abut.h>
 
@@ -91,7 +91,7 @@ static model_block *gather_bounds(const search *work)
 static void test_pair(const search *work, uint32_t a, uint32_t b, descent_list *later)
 {
     const abut_model *const *models = work->proxies->models;
-    if (!abut_models_meet(models[a], models[b]))
+    if (!abut_models_collide(models[a], models[b]))
         return;
     const uint32_t large = models[a]->proxy_count >= models[b]->proxy_count ? a : b, small = a ^ b ^ large;
     const abut_tree *tree = &work->self->trees.at[large];

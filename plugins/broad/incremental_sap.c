@@ -49,7 +49,7 @@ static bool overlap_now(const sweep *self, uint32_t a, uint32_t b)
 {
     const abut_proxies *proxies = self->proxies;
     return abut_box_overlaps(&proxies->boxes[a], &proxies->boxes[b]) &&
-           abut_models_meet(proxies->model[a], proxies->model[b]);
+           abut_models_collide(proxies->model[a], proxies->model[b]);
 }
 
 /* A new pair passes on every axis on which it was apart. The first of those adds it. */

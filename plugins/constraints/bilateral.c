@@ -83,7 +83,7 @@ static const abut_attribute attributes[] = {
      "Frames keep the turn and the offset that they start with, instead of lining up"},
     {"activate", ABUT_FIELD(bilateral, active), "1", NULL, "0 leaves the points free"},
     {"load", ABUT_FIELD(bilateral, load), "1", NULL, "The part of a point's correction that each sweep makes",
-     .flags = ABUT_NOT_NEGATIVE, .most = 1},
+     .flags = ABUT_NOT_NEGATIVE, .max = 1},
     ABUT_LACKING("endTime", "-1", "remove it, since a joint holds throughout"),
     {0},
 };

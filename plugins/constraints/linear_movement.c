@@ -81,8 +81,8 @@ static abut_motion motion_on(const movement *self, size_t key, uint32_t point, d
     if (from_start) { /* the turn of the keys, after the one from the start to the first of them */
         const abut_quat found = self->relative ? abut_quat_identity() : self->start_q[point];
         const abut_quat to_key = abut_quat_mul(first, abut_quat_inverse(found));
-        const abut_vec3 extra = abut_quat_angles(to_key);
-        const abut_quat near = abut_quat_mul(abut_quat_inverse(abut_quat_turn(extra)), first);
+        const abut_vec3 extra = abut_quat_to_rotvec(to_key);
+        const abut_quat near = abut_quat_mul(abut_quat_inverse(abut_quat_from_rotvec(extra)), first);
         turn = state->planar || abut_square(extra) == 0 ? abut_add(turn, extra)
                                                         : turn_between(near, abut_quat_euler(after));
         first = near;
@@ -107,8 +107,8 @@ static void start_here(movement *self)
         self->start_x[i] = state->x[i];
         if (state->rigid)
             self->start_q[i] = state->q[i];
-        if (state->written)
-            self->start_x[i] = abut_add(state->x[i], abut_rotate(state->q[i], state->written->map.local[i]));
+        if (state->authored)
+            self->start_x[i] = abut_add(state->x[i], abut_rotate(state->q[i], state->authored->mapping.map.local[i]));
     }
 }
 
@@ -130,7 +130,7 @@ static void stop_massless(const movement *self)
     const projective *common = &self->route.common;
     const abut_state *state = common->state;
     const double now = abut_scene_time(common->scene), end = path_end(&self->route);
-    if (state->yields || now < end || now - abut_scene_dt(common->scene) * (1 + 1e-6) > end)
+    if (state->solver.dynamic || now < end || now - abut_scene_dt(common->scene) * (1 + 1e-6) > end)
         return;
     for (size_t k = 0; k < common->indices.count && self->route.begin < end; k++) {
         abut_motion last = motion_at(&self->route, common->indices.at[k], end);
@@ -197,7 +197,8 @@ static bool finish(abut_component *component)
         abut_warn(component, "movements", "movements after the first %zu have no effect; add key times for them",
                   self->times.count);
     for (size_t k = 1; k < self->times.count && state->rigid; k++)
-        if (abut_greatest(abut_magnitudes(abut_sub(key_value(self, k, 1), key_value(self, k - 1, 1)))) >= 2 * ABUT_PI &&
+        if (abut_max_coordinate(abut_vec_abs(abut_sub(key_value(self, k, 1), key_value(self, k - 1, 1)))) >=
+                2 * ABUT_PI &&
             abut_length(turn_to(self, k)) < 2 * ABUT_PI)
             return abut_error(
                 component, "movements",

@@ -41,8 +41,8 @@ static abut_motion target_of(const path *self, uint32_t point, double time)
     abut_motion target = self->motion_at(self, point, stops ? path_end(self) : time);
     if (stops)
         target.v = target.spin = abut_zero();
-    if (state->written && self->turns) {
-        const abut_vec3 to_origin = abut_rotate(target.q, state->written->map.local[point]);
+    if (state->authored && self->turns) {
+        const abut_vec3 to_origin = abut_rotate(target.q, state->authored->mapping.map.local[point]);
         target.x = abut_sub(target.x, to_origin);
         target.v = abut_sub(target.v, abut_cross(target.spin, to_origin));
     }
@@ -53,7 +53,7 @@ static abut_motion target_of(const path *self, uint32_t point, double time)
  * `expected`. */
 static abut_vec3 rotation_between(abut_quat from, abut_quat to, abut_vec3 expected)
 {
-    const abut_vec3 shortest = abut_quat_angles(abut_quat_mul(to, abut_quat_inverse(from)));
+    const abut_vec3 shortest = abut_quat_to_rotvec(abut_quat_mul(to, abut_quat_inverse(from)));
     if (abut_length(expected) < ABUT_PI / 2)
         return shortest;
     const abut_vec3 axis = abut_length(shortest) > CLOCK_ERROR ? abut_unit(shortest) : abut_unit(expected);

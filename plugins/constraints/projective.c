@@ -17,7 +17,7 @@ bool projective_start(abut_component *component)
     if (abut_is_mapped(self->state))
         return abut_error(component, NULL, "it cannot hold points that a mapping drives; put it beside %s",
                           abut_path(self->state->root->component));
-    ABUT_PUSH(self->state->constraints, component);
+    ABUT_PUSH(self->state->solver.constraints, component);
     return !abut_field(component, "indices", ABUT_INDICES) || abut_state_check(self->state, component, "indices");
 }
 
@@ -29,8 +29,8 @@ bool projective_acts(const projective *self)
 void projective_hold(const projective *self, abut_mat3 linear, abut_mat3 angular)
 {
     for (size_t k = 0; k < self->indices.count; k++) {
-        abut_state_hold(self->state, self->indices.at[k], linear);
+        abut_state_add_projection(self->state, self->indices.at[k], linear);
         if (self->state->rigid)
-            abut_state_hold(self->state, (uint32_t)self->state->count + self->indices.at[k], angular);
+            abut_state_add_projection(self->state, (uint32_t)self->state->count + self->indices.at[k], angular);
     }
 }

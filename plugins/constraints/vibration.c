@@ -53,7 +53,7 @@ static bool finish(abut_component *component)
         return false;
     const abut_state *state = self->route.common.state;
     self->route.motion_at = motion_at;
-    self->route.end = ABUT_FARTHEST;
+    self->route.end = ABUT_MAX_LENGTH;
     self->start = abut_copy(state->x, state->count, sizeof *state->x);
     if (!abut_is_set(component, "indices"))
         for (uint32_t i = 0; i < state->count; i++)

@@ -141,11 +141,11 @@ typedef struct guard {
     abut_box *bounds;   /* of each */
     abut_tree tree;
     ABUT_ARRAY(couple) couples;
-    abut_table couple_of;
+    abut_hash_map couple_of;
     abut_indices near; /* the couples whose bounds overlap */
     suspects *found;   /* for each worker */
     abut_hits hits;
-    abut_table tangled; /* of this step: for pairs with a concave solid, whether they are left to their response */
+    abut_hash_map tangled; /* of this step: for pairs with a concave solid, whether they are left to their response */
 
     ABUT_ARRAY(impact) impacts; /* of this round */
     ABUT_ARRAY(row) rows;       /* of this step */
@@ -160,15 +160,16 @@ typedef struct guard {
 static inline double weight_of(const mover *own)
 {
     const abut_state *root = own->root;
-    return root->home && root->mass && root->mass[own->index] > 0 ? 1 / root->mass[own->index] : 0;
+    return root->solver.home && root->mass && root->mass[own->index] > 0 ? 1 / root->mass[own->index] : 0;
 }
 
 /* NULL unless the party is carried. */
 static inline const mover *carrier_of(const guard *self, const party *own, uint32_t point)
 {
     const abut_state *state = own->model->state;
-    return own->carried ? &self->movers.at[own->first_mover + (abut_is_mapped(state) ? state->map.index[point] : point)]
-                        : NULL;
+    return own->carried
+               ? &self->movers.at[own->first_mover + (abut_is_mapped(state) ? state->mapping.map.index[point] : point)]
+               : NULL;
 }
 
 static inline const uint32_t *points_of(const features *list, uint32_t k)

@@ -1,7 +1,7 @@
 /* Impacts of a vertex with a triangle, and of two edges. */
 #include "guard.h"
 
-enum { MOST_SLICES = 4096 };
+enum { MAX_SLICES = 4096 };
 
 /* Four points, in the order that the test takes them. */
 typedef struct quartet {
@@ -31,7 +31,7 @@ static uint32_t slices_for(const guard *self, const quartet *own)
         const mover *frame = carrier_of(self, own->parties[k], own->points[k]);
         most = abut_max(most, frame ? abut_square(frame->by[PATH].angular) : 0);
     }
-    return most > 0 ? 1 + (uint32_t)abut_min(sqrt(most) / SLIGHT_TURN, MOST_SLICES) : 1;
+    return most > 0 ? 1 + (uint32_t)abut_min(sqrt(most) / SLIGHT_TURN, MAX_SLICES) : 1;
 }
 
 static void pose(const guard *self, const quartet *own, double time, abut_vec3 at[4])

@@ -95,15 +95,15 @@ static bool finish(abut_component *component)
 static const abut_attribute attributes[] = {
     {"rounds", ABUT_FIELD(guard, rounds), "16", NULL,
      "Of bending paths. What collides after them makes the step as one rigid piece", .flags = ABUT_NOT_NEGATIVE,
-     .most = 10000},
+     .max = 10000},
     {0},
 };
 
 static const abut_component_type type = {
     .name = "ContinuousCollision",
     .help = "Follows every body through each step and stops it at impacts, for a pipeline with continuous=\"1\"",
-    .interface_id = ABUT_GUARD_ID,
-    .functions = &(const abut_guard){sizeof(abut_guard), start, begin, enforce},
+    .interface_id = ABUT_CCD_ID,
+    .functions = &(const abut_ccd){sizeof(abut_ccd), start, begin, enforce},
     .self_size = sizeof(guard),
     .attributes = attributes,
     .flags = ABUT_DEFAULT | ABUT_LATE,

@@ -6,11 +6,11 @@
 /* A buffer is this part of the smaller element, or less if the response keeps a smaller gap. */
 #define BUFFER 0.02
 
-static void add_feature(features *list, abut_table *known, const uint32_t *points, uint32_t element)
+static void add_feature(features *list, abut_hash_map *known, const uint32_t *points, uint32_t element)
 {
     const uint64_t key = list->arity == 2 ? abut_unordered(points[0], points[1]) : abut_unordered(points[0], points[0]);
     const size_t before = known ? known->count : 0;
-    if (known && (abut_table_add(known, key, 0), known->count == before))
+    if (known && (abut_hash_map_add(known, key, 0), known->count == before))
         return;
     for (uint32_t k = 0; k < list->arity; k++)
         ABUT_PUSH(list->points, points[k]);
@@ -19,7 +19,7 @@ static void add_feature(features *list, abut_table *known, const uint32_t *point
 }
 
 /* Adds those that are not yet known. */
-static void list_features(const abut_model *model, features of[3], abut_table *known)
+static void list_features(const abut_model *model, features of[3], abut_hash_map *known)
 {
     for (uint32_t e = 0; e < model->count; e++) {
         uint32_t ring[4] = {0};
@@ -39,7 +39,7 @@ static void list_features(const abut_model *model, features of[3], abut_table *k
 static void list_mesh(party *own)
 {
     const abut_model *model = own->model, *cover = model->cover;
-    abut_table known = {0};
+    abut_hash_map known = {0};
     features covered[3] = {{1}, {2}, {3}};
     if (cover && cover->active && (cover->self_collision || !model->self_collision))
         list_features(cover, covered, &known);
@@ -49,7 +49,7 @@ static void list_mesh(party *own)
         own->of[k].arity = k + 1;
     }
     list_features(model, own->of, &known);
-    abut_table_free(&known);
+    abut_hash_map_free(&known);
     own->top = &own->of[model->arity - 1];
 }
 
@@ -112,9 +112,9 @@ static void make_room(party *own)
     }
 }
 
-static uint32_t enrol_root(guard *self, abut_table *known, abut_state *root)
+static uint32_t enrol_root(guard *self, abut_hash_map *known, abut_state *root)
 {
-    const uint32_t first = abut_table_add(known, (uintptr_t)root, (uint32_t)self->movers.count);
+    const uint32_t first = abut_hash_map_add(known, (uintptr_t)root, (uint32_t)self->movers.count);
     for (uint32_t i = 0; i < root->count && self->movers.count == first + i; i++)
         ABUT_PUSH(self->movers, (mover){root, i});
     return first;
@@ -124,7 +124,7 @@ void parties_enrol(guard *self)
 {
     size_t count = 0;
     abut_model *const *models = abut_scene_models(self->scene, &count);
-    abut_table known = {0};
+    abut_hash_map known = {0};
     self->party_of = ABUT_NEW(uint32_t, count);
     ABUT_RESERVE(self->parties, count); /* they point into themselves */
     for (size_t m = 0; m < count; m++) {
@@ -134,13 +134,13 @@ void parties_enrol(guard *self)
         self->party_of[m] = (uint32_t)self->parties.count;
         party *own = &self->parties.at[self->parties.count++];
         *own = (party){model, enrol_root(self, &known, model->state->root),
-                       .carried = model->state->root->rigid && model->state->widest <= 1};
+                       .carried = model->state->root->rigid && model->state->mapping.max_terms <= 1};
         const bool thin = model->shape->mesh && !model->radius && model->arity <= 3 && !model->state->rigid;
         (thin ? list_mesh : list_solids)(own);
         own->size = thin ? diagonal_of(&model->bounds) : model->typical_size;
         make_room(own);
     }
-    abut_table_free(&known);
+    abut_hash_map_free(&known);
     self->bounds = ABUT_NEW(abut_box, self->parties.count);
     self->found = ABUT_NEW(suspects, abut_workers());
 }
@@ -177,12 +177,12 @@ static bool take_law(const guard *self, couple *made)
 uint32_t couple_for(guard *self, uint32_t a, uint32_t b)
 {
     const uint64_t key = abut_unordered(a, b);
-    uint32_t index = abut_table_get(&self->couple_of, key);
+    uint32_t index = abut_hash_map_get(&self->couple_of, key);
     if (index == ABUT_NONE) {
         couple made = {&self->parties.at[a < b ? a : b], &self->parties.at[a < b ? b : a]};
-        if (!abut_models_may_meet(made.a->model, made.b->model) || !take_law(self, &made))
+        if (!abut_models_may_collide(made.a->model, made.b->model) || !take_law(self, &made))
             return ABUT_NONE;
-        index = abut_table_add(&self->couple_of, key, (uint32_t)self->couples.count);
+        index = abut_hash_map_add(&self->couple_of, key, (uint32_t)self->couples.count);
         ABUT_PUSH(self->couples, made);
     }
     return index;

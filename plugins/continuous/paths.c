@@ -37,7 +37,7 @@ static abut_vec3 turn_of(const mover *own, abut_vec3 expected)
     if (q.w == own->q0.w && is_same(abut_vec(q.x, q.y, q.z), abut_vec(own->q0.x, own->q0.y, own->q0.z)) &&
         abut_length(expected) < ABUT_PI)
         return abut_zero();
-    const abut_vec3 least = abut_quat_angles(abut_quat_mul(q, abut_quat_inverse(own->q0)));
+    const abut_vec3 least = abut_quat_to_rotvec(abut_quat_mul(q, abut_quat_inverse(own->q0)));
     const abut_vec3 axis = abut_length(least) > 1e-6 ? abut_unit(least) : abut_unit(expected);
     return abut_madd(least, 2 * ABUT_PI * round((abut_dot(expected, axis) - abut_dot(least, axis)) / (2 * ABUT_PI)),
                      axis);
@@ -89,8 +89,8 @@ abut_vec3 path_point(const guard *self, const party *own, uint32_t point, double
         return time == 0 ? own->x0[point] : own->x1[point];
     if (!frame)
         return abut_lerp(own->x0[point], own->x1[point], time);
-    const abut_vec3 arm =
-        abut_rotate(abut_quat_turn(abut_scale(time, frame->by[PATH].angular)), abut_sub(own->x0[point], frame->x0));
+    const abut_vec3 arm = abut_rotate(abut_quat_from_rotvec(abut_scale(time, frame->by[PATH].angular)),
+                                      abut_sub(own->x0[point], frame->x0));
     return abut_add(abut_madd(frame->x0, time, frame->by[PATH].linear), arm);
 }
 
@@ -109,8 +109,9 @@ static uint32_t zone_of(const guard *self, const party *own, uint32_t point)
     const abut_state *state = own->model->state;
     const bool mapped = abut_is_mapped(state);
     uint32_t zone = ABUT_NONE;
-    for (uint32_t t = mapped ? state->map.start[point] : 0; t < (mapped ? state->map.start[point + 1] : 1); t++) {
-        const uint32_t at = own->first_mover + (mapped ? state->map.index[t] : point);
+    for (uint32_t t = mapped ? state->mapping.map.start[point] : 0;
+         t < (mapped ? state->mapping.map.start[point + 1] : 1); t++) {
+        const uint32_t at = own->first_mover + (mapped ? state->mapping.map.index[t] : point);
         if (!self->zoned[at] || (zone != ABUT_NONE && zone != abut_sets_find(self->zones, at)))
             return ABUT_NONE;
         zone = abut_sets_find(self->zones, at);
@@ -125,8 +126,8 @@ static bool is_stirred(const guard *self, const party *own, uint32_t point)
     if (!abut_is_mapped(state))
         return self->movers.at[own->first_mover + point].changed;
     bool any = false;
-    for (uint32_t t = state->map.start[point]; t < state->map.start[point + 1]; t++)
-        any |= self->movers.at[own->first_mover + state->map.index[t]].changed;
+    for (uint32_t t = state->mapping.map.start[point]; t < state->mapping.map.start[point + 1]; t++)
+        any |= self->movers.at[own->first_mover + state->mapping.map.index[t]].changed;
     return any;
 }
 
@@ -143,7 +144,7 @@ static bool refresh_points(const guard *self, party *own, bool first)
         own->x1[p] = state->x[p];
         own->zones[p] = self->zones ? zone_of(self, own, p) : ABUT_NONE;
         if (own->trails && (first || own->changed[p]))
-            own->trails[p] = abut_box_make(abut_lowest(own->x0[p], own->x1[p]), abut_highest(own->x0[p], own->x1[p]),
+            own->trails[p] = abut_box_make(abut_vec_min(own->x0[p], own->x1[p]), abut_vec_max(own->x0[p], own->x1[p]),
                                            bulge_of(self, own, p, 0));
     }
     return any;
@@ -226,7 +227,7 @@ void paths_refresh(guard *self, bool first)
         for (size_t i = 0; i < state->root->count && abut_is_mapped(state) && !stirred; i++)
             stirred = self->movers.at[own->first_mover + i].changed;
         if (stirred)
-            abut_state_follow(state);
+            abut_state_update_mapped(state);
         refresh_party(self, own, first);
         self->bounds[k] = own->bounds;
     }

@@ -2,7 +2,7 @@
 #include "guard.h"
 
 /* The last is the visits to rows that may be spent on top of those sweeps, where masses are far apart. */
-enum { MOST_SWEEPS = 40, MOST_HASTY_SWEEPS = 20000, HASTY_VISITS = 200000 };
+enum { MAX_SWEEPS = 40, MAX_HASTY_SWEEPS = 20000, HASTY_VISITS = 200000 };
 #define FAR_APART 10.0
 
 /* As a part of a row's slack, or of the greatest closing speed: a sweep that changes less is the last. */
@@ -12,8 +12,8 @@ enum { MOST_SWEEPS = 40, MOST_HASTY_SWEEPS = 20000, HASTY_VISITS = 200000 };
 static abut_mat3 inverse_inertia_at(const mover *frame, abut_quat rotation)
 {
     const abut_state *root = frame->root;
-    return abut_mat_inverse(root->true_inertia && root->inertia
-                                ? abut_mat_turned(abut_mat_rotation(rotation), root->inertia[frame->index])
+    return abut_mat_inverse(root->solver.true_inertia && root->inertia
+                                ? abut_mat_rotated(abut_mat_rotation(rotation), root->inertia[frame->index])
                                 : abut_state_inertia(root, frame->index));
 }
 
@@ -42,8 +42,8 @@ static void add_terms(guard *self, const impact *own, uint32_t side)
         const abut_vec3 arm =
             at->root->rigid ? abut_sub(own->point, abut_madd(at->x0, own->time, at->by[PATH].linear)) : abut_zero();
         ABUT_PUSH(self->terms,
-                  (term){index, weight, abut_scale(weight, arm), anchor->state->one_way ? 0 : weight_of(at), side,
-                         add_attitude(self, at, own->time)});
+                  (term){index, weight, abut_scale(weight, arm), anchor->state->mapping.one_way ? 0 : weight_of(at),
+                         side, add_attitude(self, at, own->time)});
     }
     abut_scratch_release(mark);
 }
@@ -64,12 +64,12 @@ static motion yield_of(const guard *self, const term *at, abut_vec3 impulse, boo
 {
     const mover *own = &self->movers.at[at->mover];
     const abut_state *root = own->root;
-    motion made = {abut_state_allow(root, own->index, abut_scale(at->weight * at->inverse_mass, impulse))};
+    motion made = {abut_state_project(root, own->index, abut_scale(at->weight * at->inverse_mass, impulse))};
     if (root->rigid && turning && at->inverse_mass > 0) {
         const size_t slot = root->count + own->index;
-        made.angular = abut_state_allow(root, slot,
-                                        abut_apply(self->attitudes.at[at->attitude].inverse_inertia,
-                                                   abut_state_allow(root, slot, abut_cross(at->arm, impulse))));
+        made.angular = abut_state_project(root, slot,
+                                          abut_apply(self->attitudes.at[at->attitude].inverse_inertia,
+                                                     abut_state_project(root, slot, abut_cross(at->arm, impulse))));
     }
     return root->planar ? (motion){{made.linear.x, made.linear.y, 0}, {0, 0, made.angular.z}} : made;
 }
@@ -114,7 +114,7 @@ static void turn_back(guard *self, const row *own)
     for (const term *at = self->terms.at + own->first; at < self->terms.at + own->first + own->count; at++) {
         mover *frame = &self->movers.at[at->mover];
         const abut_vec3 turn = frame->by[PATH].angular,
-                        kept = abut_state_allow(
+                        kept = abut_state_project(
                             frame->root, frame->root->rigid ? frame->root->count + frame->index : frame->index, turn);
         const couple *of = &self->couples.at[own->at.couple];
         const party *body = at->side ? of->b : of->a;
@@ -250,7 +250,7 @@ static void hasten(const solving *work)
 {
     const size_t count = (size_t)(work->end - work->begin), mark = abut_scratch_mark();
     double *changes = ABUT_SCRATCH_ZEROED(double, count), *heading = ABUT_SCRATCH_ZEROED(double, count), before = 0;
-    for (size_t k = 0; k < MOST_HASTY_SWEEPS && k * count < HASTY_VISITS && !sweep(work, FAR_APART, changes); k++) {
+    for (size_t k = 0; k < MAX_HASTY_SWEEPS && k * count < HASTY_VISITS && !sweep(work, FAR_APART, changes); k++) {
         double square = 0;
         for (size_t r = 0; r < count; r++)
             square += changes[r] * changes[r] * work->begin[r].mobility;
@@ -274,7 +274,7 @@ static void solve(const solving *work, size_t sweeps)
 void rows_bend_paths(guard *self, size_t first)
 {
     prepare_paths(self, first);
-    solve(&(solving){self, self->rows.at, self->rows.at + self->rows.count, PATH}, MOST_SWEEPS);
+    solve(&(solving){self, self->rows.at, self->rows.at + self->rows.count, PATH}, MAX_SWEEPS);
 }
 
 /* What closes no faster than `resting` does not bounce. */
@@ -288,13 +288,13 @@ static void solve_velocities(guard *self, size_t first, size_t end, double resti
         own->grip = abut_zero();
         work.fastest = abut_max(work.fastest, closing);
     }
-    solve(&work, (size_t)abut_clamp(4000.0 / (double)(end - first), MOST_SWEEPS / 4.0, 10 * MOST_SWEEPS));
+    solve(&work, (size_t)abut_clamp(4000.0 / (double)(end - first), MAX_SWEEPS / 4.0, 10 * MAX_SWEEPS));
 }
 
 static bool has_turning_inertia(const mover *frame)
 {
     const abut_state *root = frame->root;
-    return root->rigid && root->true_inertia && root->inertia && weight_of(frame) > 0 &&
+    return root->rigid && root->solver.true_inertia && root->inertia && weight_of(frame) > 0 &&
            !abut_mat_is_uniform(root->inertia[frame->index]);
 }
 
@@ -310,11 +310,11 @@ static void follow_rotations(guard *self)
         const abut_quat now = frame->root->q[frame->index];
         attitude *then = &self->attitudes.at[at->attitude];
         frame->by[VELOCITY].angular =
-            abut_state_allow(frame->root, frame->root->count + frame->index,
-                             abut_rotate(now, abut_unrotate(frame->q1, frame->by[VELOCITY].angular)));
+            abut_state_project(frame->root, frame->root->count + frame->index,
+                               abut_rotate(now, abut_unrotate(frame->q1, frame->by[VELOCITY].angular)));
         frame->q1 = now;
         const abut_quat since = abut_quat_mul(now, abut_quat_inverse(then->rotation));
-        if (abut_length(abut_quat_angles(since)) <= 3 * SLIGHT_TURN) /* otherwise it is round, and rolls */
+        if (abut_length(abut_quat_to_rotvec(since)) <= 3 * SLIGHT_TURN) /* otherwise it is round, and rolls */
             at->arm = abut_rotate(since, at->arm);
         *then = (attitude){now, inverse_inertia_at(frame, now)};
     }

@@ -24,7 +24,7 @@ static bool are_bound(const search *work, uint32_t i, uint32_t j)
     if (a->model->state == b->model->state)
         for (uint32_t k = 0; k < m; k++)
             bound |= (p[k] == q[0]) | (p[k] == q[n / 2]) | (p[k] == q[n - 1]);
-    if (bound || abut_state_lacks(a->model->state, p[0]) || abut_state_lacks(b->model->state, q[0]))
+    if (bound || abut_state_is_absent(a->model->state, p[0]) || abut_state_is_absent(b->model->state, q[0]))
         return true;
     const mover *frame = carrier_of(work->self, a, p[0]);
     const uint32_t zone = work->self->zones ? a->zones[p[0]] : ABUT_NONE;

@@ -4,7 +4,7 @@
  * not touch a solid at all. */
 #include "guard.h"
 
-enum { MOST_ADVANCES = 4000, FEW_ADVANCES = 40 };
+enum { MAX_ADVANCES = 4000, FEW_ADVANCES = 40 };
 
 /* In radians: a turn that the most advances could not follow either, so only a few are spent on it. */
 #define WHIRL 1e4
@@ -41,8 +41,7 @@ typedef struct chase {
 static body body_of(const guard *self, party *own, uint32_t feature)
 {
     body made = {own, own->top->elements.at[feature], points_of(own->top, feature)};
-    made.frame =
-        abut_model_carrier(own->model, made.element) == ABUT_NONE ? NULL : carrier_of(self, own, made.points[0]);
+    made.frame = abut_model_frame(own->model, made.element) == ABUT_NONE ? NULL : carrier_of(self, own, made.points[0]);
     for (uint32_t k = 0; k < own->top->arity && made.frame; k++)
         made.swing = abut_max(made.swing, abut_distance(own->x0[made.points[k]], made.frame->x0));
     made.swing += own->reach ? own->reach[feature] : 0;
@@ -187,7 +186,7 @@ static double overhang(const body *at, abut_vec3 point, abut_vec3 direction)
         return model->outwards && abut_dot(model->outwards[at->element], direction) < 1 - 1e-12 ? HUGE_VAL : 0;
     double scale = 1, most = -INFINITY;
     const abut_points *points =
-        model->shape->nodes ? &model->shape->nodes(model, at->element, &scale)->nest.of.points : &at->own->outline;
+        model->shape->nodes ? &model->shape->nodes(model, at->element, &scale)->bvh.of.points : &at->own->outline;
     if (points->count == 0)
         return INFINITY;
     const abut_convex frame = abut_convex_make(model, at->element, point);
@@ -222,7 +221,7 @@ static double advance(chase *work, double floor, double near)
         convex
             ? HUGE_VAL
             : abut_max(0.5 * abut_min(a->size > 0 ? a->size : b->size, b->size > 0 ? b->size : a->size), whole / 1000);
-    const uint32_t most = whirls(&work->sides[0]) || whirls(&work->sides[1]) ? FEW_ADVANCES : MOST_ADVANCES;
+    const uint32_t most = whirls(&work->sides[0]) || whirls(&work->sides[1]) ? FEW_ADVANCES : MAX_ADVANCES;
     double time = 0;
     for (uint32_t k = 0; k < most; k++) {
         const double room =
@@ -309,7 +308,7 @@ static bool may_tangle(const abut_model *a, const abut_model *b)
 
 void solids_begin(guard *self)
 {
-    abut_table_free(&self->tangled);
+    abut_hash_map_free(&self->tangled);
     size_t count = 0;
     const abut_touch *touches = abut_scene_touches(self->scene, &count);
     for (const abut_touch *touch = touches; touch < touches + count; touch++) {
@@ -319,7 +318,7 @@ void solids_begin(guard *self)
                     *b = &self->parties.at[self->party_of[touch->b->index]];
         for (const abut_contact *own = touch->contacts; own < touch->contacts + touch->count; own++)
             if (own->gap < -TANGLED * pair_thickness(a, own->i, b, own->j))
-                abut_table_add(&self->tangled, key_of(own->a, own->i, own->b, own->j), true);
+                abut_hash_map_add(&self->tangled, key_of(own->a, own->i, own->b, own->j), true);
     }
 }
 
@@ -331,10 +330,10 @@ static bool are_tangled(chase *work, const suspect *pair)
     if (!may_tangle(a, b))
         return false;
     const uint64_t key = key_of(a, pair->i, b, pair->j);
-    const uint32_t known = abut_table_get(&work->self->tangled, key);
+    const uint32_t known = abut_hash_map_get(&work->self->tangled, key);
     if (known != ABUT_NONE)
         return known;
-    return abut_table_add(&work->self->tangled, key, gap_at(work, 0, 0, false) < -TANGLED * work->thickness);
+    return abut_hash_map_add(&work->self->tangled, key, gap_at(work, 0, 0, false) < -TANGLED * work->thickness);
 }
 
 void solid_add_impacts(guard *self, const suspect *pair)

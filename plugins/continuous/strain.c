@@ -20,11 +20,12 @@ static double energy_stored(const guard *self, const party *own, const abut_vec3
 {
     const abut_state *root = own->model->state->root;
     double energy = 0;
-    for (size_t e = 0; e < root->edges.count && !root->rigid; e++) {
-        const size_t a = own->first_mover + root->edges.at[e].a, b = own->first_mover + root->edges.at[e].b;
+    for (size_t e = 0; e < root->solver.edges.count && !root->rigid; e++) {
+        const size_t a = own->first_mover + root->solver.edges.at[e].a,
+                     b = own->first_mover + root->solver.edges.at[e].b;
         const abut_vec3 stretch = abut_sub(abut_sub(self->movers.at[b].by[PATH].linear, shifts[b]),
                                            abut_sub(self->movers.at[a].by[PATH].linear, shifts[a]));
-        energy += abut_dot(stretch, abut_apply(root->stiffness.edge[e], stretch)) / 2;
+        energy += abut_dot(stretch, abut_apply(root->solver.stiffness.edge[e], stretch)) / 2;
     }
     return energy;
 }

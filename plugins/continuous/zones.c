@@ -18,7 +18,7 @@ typedef struct zone {
 static bool can_shift(const mover *own, abut_vec3 way)
 {
     return weight_of(own) > 0 &&
-           abut_distance(abut_state_allow(own->root, own->index, way), way) <= SAME * abut_length(way);
+           abut_distance(abut_state_project(own->root, own->index, way), way) <= SAME * abut_length(way);
 }
 
 static bool is_driven(const mover *own)
@@ -37,7 +37,7 @@ static motion motion_with(const mover *driver, const mover *own)
     const abut_vec3 turn = can_turn(driver) ? abut_zero() : driver->by[PATH].angular,
                     arm = abut_sub(own->x0, driver->x0);
     return (motion){abut_add(driver->by[PATH].linear, abut_square(turn) > 0
-                                                          ? abut_sub(abut_rotate(abut_quat_turn(turn), arm), arm)
+                                                          ? abut_sub(abut_rotate(abut_quat_from_rotvec(turn), arm), arm)
                                                           : abut_zero()),
                     turn};
 }
@@ -75,10 +75,11 @@ static void move_with(mover *own, const zone *in, double h)
     const motion with = in->driver ? motion_with(in->driver, own)
                                    : (motion){in->held ? abut_zero() : abut_scale(1 / in->mass, in->shift)};
     if (!is_driven(own))
-        own->by[PATH].linear = abut_add(
-            own->by[PATH].linear, abut_state_allow(own->root, own->index, abut_sub(with.linear, own->by[PATH].linear)));
+        own->by[PATH].linear =
+            abut_add(own->by[PATH].linear,
+                     abut_state_project(own->root, own->index, abut_sub(with.linear, own->by[PATH].linear)));
     if (can_turn(own) || (own->root->rigid && !is_driven(own)))
-        own->by[PATH].angular = abut_state_allow(own->root, own->root->count + own->index, with.angular);
+        own->by[PATH].angular = abut_state_project(own->root, own->root->count + own->index, with.angular);
     if (!is_driven(own) && !own->root->rigid)
         own->by[VELOCITY].linear = abut_scale(1 / h, own->by[PATH].linear);
     own->changed = !is_driven(own) || can_turn(own);

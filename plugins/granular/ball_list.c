@@ -4,13 +4,13 @@
 #include <string.h>
 
 /* Larger blocks share fewer pairs; more of them keep more workers busy. */
-enum { FEWEST_BITS = 9, MOST_BITS = 13, WANTED_BLOCKS = 8, RECENT_LAWS = 32 };
+enum { FEWEST_BITS = 9, MAX_BITS = 13, WANTED_BLOCKS = 8, RECENT_LAWS = 32 };
 
 void balls_start(grains *all)
 {
     ball_list *list = all->balls = ABUT_NEW(ball_list, 1);
     list->block_bits = FEWEST_BITS;
-    while (list->block_bits < MOST_BITS && all->count >> list->block_bits > WANTED_BLOCKS)
+    while (list->block_bits < MAX_BITS && all->count >> list->block_bits > WANTED_BLOCKS)
         list->block_bits++;
     list->block_count = (all->count >> list->block_bits) + 1;
     list->blocks = ABUT_NEW(block, list->block_count);

@@ -101,7 +101,7 @@ static void report(const pressing *work, ball_pair pair, abut_vec3 normal, doubl
     const uint32_t first = pair_first(pair), second = pair_second(pair);
     const abut_model *a = model_at(all, first), *b = model_at(all, second);
     const uint32_t i = all->origins[first].index, j = all->origins[second].index;
-    bool swap = abut_model_number(b, j) < abut_model_number(a, i);
+    bool swap = abut_model_global_index(b, j) < abut_model_global_index(a, i);
     if (a != b)
         abut_models_intersector(a, b, &swap);
     /* Across a periodic side, the points lie by the one that is named first. */

@@ -7,8 +7,8 @@ enum { TASK_BODIES = 2048 };
 
 static bool is_plain(const abut_state *state)
 {
-    bool plain = state->mass && state->forces.count == 0 && state->constraints.count == 0 && !state->confined &&
-                 !state->scripted && !state->force;
+    bool plain = state->mass && state->solver.forces.count == 0 && state->solver.constraints.count == 0 &&
+                 !state->solver.confined && !state->scripted && !state->force;
     for (size_t i = 0; i < state->count && plain; i++)
         plain = state->mass[i] > 0 &&
                 (!state->rigid || (state->inertia[i].z.z > 0 && abut_mat_is_uniform(state->inertia[i])));
@@ -56,7 +56,7 @@ static void thin_system(grains *all)
             abut_state_shrink(own->state);
         if (own->plain)
             continue;
-        own->state->slot = system->slots;
+        own->state->solver.slot = system->slots;
         system->slots += abut_slots(own->state);
         ABUT_PUSH(system->roots, own->state);
     }
@@ -67,33 +67,33 @@ static void find_owners(grains *all)
 {
     const abut_system *system = all->solver->system;
     const bool watched = is_watched(all->scene);
-    abut_table numbers = {0};
+    abut_hash_map numbers = {0};
     for (uint32_t s = 0; s < system->roots.count; s++) {
         abut_state *state = system->roots.at[s];
-        abut_table_add(&numbers, (uintptr_t)state, s);
-        ABUT_PUSH(all->owners,
-                  (owner){state, .first = all->count, .plain = !watched && is_plain(state), .eager = state->drives,
-                          .loose = state->mass && state->constraints.count == 0 && !state->scripted &&
-                                   state->edges.count == 0,
-                          .gravity = double4_of(state->component->node->gravity)});
+        abut_hash_map_add(&numbers, (uintptr_t)state, s);
+        ABUT_PUSH(all->owners, (owner){state, .first = all->count, .plain = !watched && is_plain(state),
+                                       .eager = state->mapping.is_input,
+                                       .loose = state->mass && state->solver.constraints.count == 0 &&
+                                                !state->scripted && state->solver.edges.count == 0,
+                                       .gravity = double4_of(state->component->node->gravity)});
         owner *added = &all->owners.at[s];
-        if (state->numbers)
-            added->plain = abut_team_value(all->scene, ABUT_LEAST, added->plain) > 0;
+        if (state->ranks.global_index)
+            added->plain = abut_reduce_value(all->scene, ABUT_MIN, added->plain) > 0;
         all->count += (uint32_t)state->count;
     }
     all->followers = system->mapped;
     for (size_t s = 0; s < system->mapped.count; s++)
-        if (abut_state_weighs_in(system->mapped.at[s]))
-            all->owners.at[abut_table_get(&numbers, (uintptr_t)system->mapped.at[s]->root)].plain = false;
+        if (abut_state_contributes(system->mapped.at[s]))
+            all->owners.at[abut_hash_map_get(&numbers, (uintptr_t)system->mapped.at[s]->root)].plain = false;
     size_t count = 0;
     abut_model *const *models = abut_scene_models(all->scene, &count);
     all->owner_of = ABUT_NEW(uint32_t, count);
     for (size_t m = 0; m < count; m++) {
-        all->owner_of[m] = abut_table_get(&numbers, (uintptr_t)models[m]->state->root);
+        all->owner_of[m] = abut_hash_map_get(&numbers, (uintptr_t)models[m]->state->root);
         if (all->owner_of[m] != ABUT_NONE && models[m]->proxy_count > 0)
             add_model(all, &all->owners.at[all->owner_of[m]], models[m]);
     }
-    abut_table_free(&numbers);
+    abut_hash_map_free(&numbers);
 }
 
 static double inverse_or_zero(double value)
@@ -107,8 +107,8 @@ bool bodies_enrol(grains *all)
     size_t total = 0;
     for (size_t s = 0; s < roots->count; s++)
         total += roots->at[s]->count;
-    if (total > ABUT_MOST_ELEMENTS)
-        return abut_error(all->component, NULL, "it has %zu bodies; use at most %u", total, ABUT_MOST_ELEMENTS);
+    if (total > ABUT_MAX_ELEMENTS)
+        return abut_error(all->component, NULL, "it has %zu bodies; use at most %u", total, ABUT_MAX_ELEMENTS);
     find_owners(all);
     thin_system(all);
     all->present = all->seen = all->count;
@@ -157,7 +157,7 @@ static double read_body(const grains *all, const owner *own, uint32_t index, bod
         to->q = state->q[index];
         read_rate(&to->spin, by->angular, state->v[state->count + index]);
     }
-    if (state->hold_of && state->mass)
+    if (state->solver.projection_of && state->mass)
         to->inverse_mass = abut_state_is_locked(state, index) ? 0 : inverse_or_zero(state->mass[index]);
     return moved > 0 && all->begun && own->balls ? sqrt(moved) : 0;
 }
@@ -170,9 +170,9 @@ static double read_bodies(void *data, size_t begin, size_t end)
     for (size_t place = begin; place < end; place++) {
         const origin from = all->origins[place];
         const owner *own = &all->owners.at[from.owner];
-        if (own->state->lagging)
+        if (own->state->solver.lagging)
             continue;
-        const bool lacks = abut_state_lacks(own->state, from.index), lacked = place >= all->present;
+        const bool lacks = abut_state_is_absent(own->state, from.index), lacked = place >= all->present;
         if (lacks && lacked)
             continue;
         furthest = abut_max(furthest, read_body(all, own, from.index, &all->bodies[place]));
@@ -186,7 +186,7 @@ void bodies_read(grains *all)
 {
     bool any = false;
     for (size_t k = 0; k < all->owners.count; k++)
-        any |= !all->owners.at[k].state->lagging;
+        any |= !all->owners.at[k].state->solver.lagging;
     const double moved = any ? abut_parallel_sum(all->count, TASK_BODIES, read_bodies, all) : 0;
     all->travel += moved;
     all->sorted &= moved < HUGE_VAL;
@@ -203,7 +203,7 @@ void bodies_show(grains *all)
 {
     abut_parallel_for(all->seen, TASK_BODIES, show_bodies, all);
     for (size_t s = 0; s < all->followers.count; s++)
-        abut_state_follow(all->followers.at[s]);
+        abut_state_update_mapped(all->followers.at[s]);
 }
 
 void bodies_publish(const grains *all, uint32_t place, const wrench *gain)
@@ -233,13 +233,13 @@ wrench bodies_yield(const grains *all, uint32_t place, const wrench *by)
         return (wrench){at->inverse_mass * by->linear, at->inverse_inertia * by->angular};
     const abut_state *state = own->state;
     const uint32_t index = all->origins[place].index;
-    wrench made = {double4_of(abut_state_allow(state, index, double4_vec(at->inverse_mass * by->linear)))};
+    wrench made = {double4_of(abut_state_project(state, index, double4_vec(at->inverse_mass * by->linear)))};
     if (state->rigid && state->mass) {
         const size_t slot = state->count + index;
-        const abut_vec3 torque = abut_state_allow(state, slot, double4_vec(by->angular));
+        const abut_vec3 torque = abut_state_project(state, slot, double4_vec(by->angular));
         if (abut_square(torque) > 0)
-            made.angular = double4_of(
-                abut_state_allow(state, slot, abut_apply(abut_mat_inverse(abut_state_inertia(state, index)), torque)));
+            made.angular = double4_of(abut_state_project(
+                state, slot, abut_apply(abut_mat_inverse(abut_state_inertia(state, index)), torque)));
     }
     return made;
 }
@@ -247,9 +247,9 @@ wrench bodies_yield(const grains *all, uint32_t place, const wrench *by)
 uint32_t bodies_find(const grains *all, const abut_model *model, uint32_t element)
 {
     const owner *own = owner_of(all, model);
-    if (!own || model->state->one_way)
+    if (!own || model->state->mapping.one_way)
         return all->count;
     const uint32_t point = model->state == own->state && model->arity == 1 ? abut_model_vertex(model, element, 0)
-                                                                           : abut_model_carrier(model, element);
+                                                                           : abut_model_frame(model, element);
     return point == ABUT_NONE ? all->count : all->places[own->first + point];
 }

@@ -48,7 +48,7 @@ bool domain_start(grains *all)
             for (uint32_t axis = 0; axis < 3; axis++)
                 self->widest = abut_max(self->widest, (double)(model->boxes[e].high[axis] - model->boxes[e].low[axis]));
     }
-    self->widest = abut_team_value(all->scene, ABUT_MOST, self->widest);
+    self->widest = abut_reduce_value(all->scene, ABUT_MAX, self->widest);
     if (self->dimensions == 3 && !(self->high[2] > self->low[2]))
         return abut_error(self->component, "box",
                           "the grains are in space, but the box has no depth; write six numbers");
@@ -61,8 +61,8 @@ bool domain_start(grains *all)
 static void count_losses(const grains *all, size_t count, uint32_t last)
 {
     domain *self = all->domain;
-    abut_stats *stats = abut_scene_ledger(all->scene);
-    const size_t everywhere = (size_t)abut_team_value(all->scene, ABUT_SUM, (double)count);
+    abut_stats *stats = abut_scene_mutable_stats(all->scene);
+    const size_t everywhere = (size_t)abut_reduce_value(all->scene, ABUT_SUM, (double)count);
     stats->lost += everywhere;
     if (everywhere == 0 || stats->lost < self->next_report)
         return;
@@ -70,9 +70,10 @@ static void count_losses(const grains *all, size_t count, uint32_t last)
         self->next_report *= 10;
     const origin from = all->origins[last];
     const abut_vec3 x = all->bodies[last].x;
-    const double mine[] = {from.owner, abut_state_number(all->owners.at[from.owner].state, from.index), x.x, x.y, x.z};
+    const double mine[] = {from.owner, abut_state_global_index(all->owners.at[from.owner].state, from.index), x.x, x.y,
+                           x.z};
     size_t size = count > 0 ? ABUT_COUNT(mine) : 0;
-    const double *told = abut_team_pool(all->scene, mine, &size);
+    const double *told = abut_all_gather(all->scene, mine, &size);
     told += size - ABUT_COUNT(mine);
     abut_warn(self->component, "box",
               "by step %llu, %zu grain%s left the domain and been removed, the last being %.0f of %s at (%.3g, %.3g, "
@@ -88,7 +89,7 @@ void domain_confine(grains *all)
     uint32_t last = 0;
     for (uint32_t place = 0; place < all->count; place++) {
         const owner *own = owner_at(all, place);
-        if (!own->loose || abut_state_lacks(own->state, all->origins[place].index))
+        if (!own->loose || abut_state_is_absent(own->state, all->origins[place].index))
             continue;
         double4 x = double4_of(all->bodies[place].x);
         bool outside = false;
@@ -105,7 +106,7 @@ void domain_confine(grains *all)
         body_show(all, place);
         abut_state_set_absent(own->state, all->origins[place].index, true);
         all->sorted = false;
-        lost += abut_state_keeps(own->state, all->origins[place].index);
+        lost += abut_state_owns(own->state, all->origins[place].index);
         last = place;
     }
     count_losses(all, lost, last);

@@ -6,8 +6,8 @@
 
 #include "law.h"
 
-#include <abut/bulk.h>
 #include <abut/checkpoint.h>
+#include <abut/neighbours.h>
 #include <abut/team.h>
 
 /* One point of a root, in two cache lines. Kernels read it in rows of four numbers. */
@@ -214,7 +214,7 @@ static inline bool is_balls(const grains *all, const abut_model *model)
 
 static inline bool is_ghost(const abut_state *root, size_t point)
 {
-    return root->keepers && root->keepers[point] < ABUT_KEPT;
+    return root->ranks.owners && root->ranks.owners[point] < ABUT_OWNED;
 }
 
 static inline bool is_ghost_at(const grains *all, uint32_t place)

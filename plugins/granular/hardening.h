@@ -6,7 +6,7 @@
 #ifndef PLUGINS_GRANULAR_HARDENING_H
 #define PLUGINS_GRANULAR_HARDENING_H
 
-#include "simd/geometry.h"
+#include <abut/simd/geometry.h>
 
 /* The hardest impact that is foreseen sinks in this far. */
 #define FORESEEN_DEPTH 0.03

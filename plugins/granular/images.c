@@ -26,7 +26,7 @@ static void pass_on(void *data, const abut_overlap *overlaps, size_t count)
     size_t kept = 0;
     for (const abut_overlap *given = overlaps; given < overlaps + count; given++) {
         const abut_pair *moved = &work->near->elements.at[given->a], *other = &work->near->elements.at[given->b];
-        if (!abut_models_meet(other->a, moved->a) || abut_model_shares(other->a, other->i, moved->a, moved->i))
+        if (!abut_models_collide(other->a, moved->a) || abut_pair_is_excluded(other->a, other->i, moved->a, moved->i))
             continue;
         bool swap = moved->i < other->i;
         if (moved->a != other->a)
@@ -85,7 +85,7 @@ void images_neighbours(const grains *all, abut_pair_sink *sink, void *data)
         for (size_t m = 0; m < count; m++)
             for (uint32_t e = 0, end = is_grains(all, models[m]) ? (uint32_t)models[m]->count : 0; e < end; e++) {
                 const abut_box *box = &models[m]->boxes[e];
-                if (abut_model_lacks(models[m], e))
+                if (abut_model_is_absent(models[m], e))
                     continue;
                 whole = abut_box_join(&whole, box);
                 if (pass == 1 && is_near_a_side(all->domain, box, &whole)) {

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MOST_GRADIENTS = 200, MOST_SEARCHES = 8 };
+enum { MAX_GRADIENTS = 200, MAX_SEARCHES = 8 };
 
 /* Each solution need only cut the residual to this part. */
 #define INEXACT 0.1
@@ -134,7 +134,7 @@ static void solve(problem *work, wrench *change, wrench *change_rates)
     gather_rows(work, easing);
     memcpy(left, work->residual, count * sizeof *left);
     memset(change, 0, count * sizeof *change);
-    for (uint32_t k = 0; k < MOST_GRADIENTS; k++) {
+    for (uint32_t k = 0; k < MAX_GRADIENTS; k++) {
         double4 sum = {0};
         for (uint32_t p = 0; p < count; p++) {
             const wrench rates = bodies_yield(work->now->all, p, &left[p]);
@@ -164,7 +164,7 @@ static void search_line(problem *work, const wrench *change, const wrench *chang
 {
     const double start = inner(work->residual, change_rates, work->count);
     double low = 0, at_low = start, high = 1, at_high = 0, length = 1;
-    for (uint32_t k = 0; k < MOST_SEARCHES; k++) {
+    for (uint32_t k = 0; k < MAX_SEARCHES; k++) {
         combine(trial, work->y, length, change, work->count);
         evaluate(work, trial);
         const double slope = inner(work->residual, change_rates, work->count);

@@ -26,9 +26,9 @@ typedef struct response {
 static const abut_attribute spring_attributes[] = {
     {"kn", ABUT_FIELD(material, kn), NULL, "N/m",
      "The stiffness along the normal; by default such that no grain sinks by a tenth of its radius",
-     .flags = ABUT_POSITIVE, .most = HARDEST},
+     .flags = ABUT_POSITIVE, .max = HARDEST},
     {"kt", ABUT_FIELD(material, kt), NULL, "N/m", "The stiffness across it; by default 2/7 of kn",
-     .flags = ABUT_NOT_NEGATIVE, .most = HARDEST},
+     .flags = ABUT_NOT_NEGATIVE, .max = HARDEST},
     {0},
 };
 
@@ -36,19 +36,19 @@ static const abut_attribute elastic_attributes[] = {
     {"young", ABUT_FIELD(material, young), NULL, "Pa",
      "Young's modulus; by default such that no grain sinks by a tenth of its radius, and 1e30 for a body that does not "
      "yield",
-     .flags = ABUT_POSITIVE, .most = HARDEST},
-    {"poisson", ABUT_FIELD(material, poisson), "0.3", NULL, "Poisson's ratio", .flags = ABUT_NOT_NEGATIVE, .most = 0.5},
+     .flags = ABUT_POSITIVE, .max = HARDEST},
+    {"poisson", ABUT_FIELD(material, poisson), "0.3", NULL, "Poisson's ratio", .flags = ABUT_NOT_NEGATIVE, .max = 0.5},
     {0},
 };
 
 static const abut_attribute loss_attributes[] = {
     {"mu", ABUT_FIELD(material, mu), "0.5", NULL, "The coefficient of friction", .flags = ABUT_NOT_NEGATIVE,
-     .most = HARDEST},
+     .max = HARDEST},
     {"rolling", ABUT_FIELD(material, rolling), "0", NULL,
      "Rolling resistance: the greatest couple, over the normal force times the reduced radius",
-     .flags = ABUT_NOT_NEGATIVE, .most = 10},
+     .flags = ABUT_NOT_NEGATIVE, .max = 10},
     {"restitution", ABUT_FIELD(material, restitution), "1", NULL, "The speed after an impact, over that before it",
-     .flags = ABUT_NOT_NEGATIVE, .most = 1},
+     .flags = ABUT_NOT_NEGATIVE, .max = 1},
     {0},
 };
 
@@ -107,7 +107,7 @@ static bool find_materials(const abut_component *component)
     abut_model *const *models = abut_scene_models(component->scene, &count);
     self->of_model = ABUT_NEW(material, count);
     refuse_other_law(component);
-    abut_table first_with = {0};
+    abut_hash_map first_with = {0};
     for (uint32_t m = 0; m < count; m++) {
         material *own = &self->of_model[m];
         *own = self->usual;
@@ -116,11 +116,11 @@ static bool find_materials(const abut_component *component)
             continue;
         if (own->restitution > 1)
             return abut_error(models[m]->component, "contactRestitution", "above 1 it would make energy; give 0 to 1");
-        const uint32_t twin = abut_table_add(&first_with, abut_hash(0, &own->restitution, sizeof(double)), m);
+        const uint32_t twin = abut_hash_map_add(&first_with, abut_hash(0, &own->restitution, sizeof(double)), m);
         own->zeta = twin < m ? self->of_model[twin].zeta
                              : damping_ratio(own->restitution, component->type == &hertz_law_type, self->tension);
     }
-    abut_table_free(&first_with);
+    abut_hash_map_free(&first_with);
     return true;
 }
 
@@ -235,13 +235,13 @@ static const abut_attribute linear_attributes[] = {
     ABUT_INCLUDE(spring_attributes, response, usual),
     {.include = common_attributes},
     {"gn", ABUT_FIELD(response, gn), NULL, "1/s", "In place of restitution: the dashpot over the reduced mass",
-     .flags = ABUT_NOT_NEGATIVE, .most = HARDEST},
+     .flags = ABUT_NOT_NEGATIVE, .max = HARDEST},
     {"gt", ABUT_FIELD(response, gt), NULL, "1/s", "The same across the normal; by default half of gn",
-     .flags = ABUT_NOT_NEGATIVE, .most = HARDEST},
+     .flags = ABUT_NOT_NEGATIVE, .max = HARDEST},
     {"cn", ABUT_FIELD(response, cn), NULL, "N s/m", "In place of restitution: the dashpot itself",
-     .flags = ABUT_NOT_NEGATIVE, .most = HARDEST},
+     .flags = ABUT_NOT_NEGATIVE, .max = HARDEST},
     {"ct", ABUT_FIELD(response, ct), NULL, "N s/m", "The same across the normal; by default half of cn",
-     .flags = ABUT_NOT_NEGATIVE, .most = HARDEST},
+     .flags = ABUT_NOT_NEGATIVE, .max = HARDEST},
     {0},
 };
 

@@ -15,7 +15,7 @@ static double finest_size(const grains *all)
     abut_model *const *models = abut_scene_models(all->scene, &count);
     double finest[2] = {HUGE_VAL, HUGE_VAL};
     for (size_t m = 0; m < count; m++)
-        if (models[m]->state->root->home && models[m]->typical_size > 0)
+        if (models[m]->state->root->solver.home && models[m]->typical_size > 0)
             finest[models[m]->shape->mesh] = abut_min(finest[models[m]->shape->mesh], models[m]->typical_size);
     return finest[0] < HUGE_VAL ? finest[0] : finest[1] < HUGE_VAL ? finest[1] : 1;
 }
@@ -45,7 +45,7 @@ static void start(void *data, abut_scene *scene)
 static tally press_explicitly(step *now)
 {
     const grains *all = now->all;
-    abut_stats *stats = abut_scene_ledger(all->scene);
+    abut_stats *stats = abut_scene_mutable_stats(all->scene);
     const double began = abut_clock();
     const double elapsed = all->stepping.last_step;
     now->when = all->begun ? (tempo){elapsed, 1 / elapsed, 0.5} : AT_ONCE;
@@ -72,7 +72,7 @@ static tally press_implicitly(step *now, double reach)
     const double began = abut_clock();
     now->when = (tempo){now->h, 1 / now->h, 0};
     shapes_touch(now, reach, false);
-    abut_scene_ledger(all->scene)->narrow_seconds += abut_clock() - began;
+    abut_scene_mutable_stats(all->scene)->narrow_seconds += abut_clock() - began;
     memset(now->wrenches, 0, all->count * sizeof(wrench));
     solver_step(all->solver, all->solver->system, now->h);
     motion_add_loads(now);
@@ -107,7 +107,7 @@ static void take_step(void *data, abut_scene *scene, double h)
     grains *all = data;
     if (abut_scene_status(scene) != ABUT_OK) /* the step has been found to be beyond holding */
         return;
-    abut_stats *stats = abut_scene_ledger(scene);
+    abut_stats *stats = abut_scene_mutable_stats(scene);
     bodies_read(all);
     const double began = abut_clock(), reach = reach_of(all, h);
     neighbours_update(all, reach);

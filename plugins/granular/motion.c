@@ -23,7 +23,7 @@ LANES_INLINE wrench free_rates(const grains *all, const owner *own, uint32_t pla
     const body *at = &all->bodies[place];
     wrench rates = {own->gravity};
     if (!own->plain) {
-        const abut_vec3 *slot = all->solver->acceleration + own->state->slot + all->origins[place].index;
+        const abut_vec3 *slot = all->solver->acceleration + own->state->solver.slot + all->origins[place].index;
         rates = (wrench){double4_of(*slot), own->state->rigid ? double4_of(slot[own->state->count]) : double4_all(0)};
     }
     if (all->solver->drag > 0 && own->loose) {
@@ -77,9 +77,9 @@ LANES_INLINE void turn_evenly(body *four, size_t count, double h)
 
 static void turn_unevenly(const abut_state *state, uint32_t index, body *at, double h)
 {
-    const bool held = abut_state_is_held(state, state->count + index);
+    const bool held = abut_state_is_projected(state, state->count + index);
     if (state->inertia && state->mass[index] > 0 && !held)
-        abut_tumble(state->inertia[index], h, &at->q, &at->spin);
+        abut_free_rotation(state->inertia[index], h, &at->q, &at->spin);
     else if (abut_square(at->spin) > 0)
         at->q = abut_quat_advance(at->q, abut_scale(h, at->spin));
 }
@@ -125,7 +125,7 @@ static void advance_bodies(void *data, size_t begin, size_t end)
         if (place < last)
             turn_evenly(&all->bodies[place], last - place, work.now->h);
         for (place = first; place < last && work.any_published; place++)
-            if (!owner_at(all, place)->state->lagging)
+            if (!owner_at(all, place)->state->solver.lagging)
                 bodies_publish(all, place, &work.wrenches[place]);
     }
     work.fastest[begin / TASK_BODIES] = speeds[1] < HUGE_VAL ? speeds[0] : HUGE_VAL;
@@ -136,9 +136,9 @@ static bool set_lagging(const grains *all, bool wanted)
 {
     bool any = false;
     for (owner *own = all->owners.at; own < all->owners.at + all->owners.count; own++) {
-        own->state->lagging = !wanted && !own->eager;
-        any |= !own->state->lagging;
-        if (!own->state->lagging && !own->leads)
+        own->state->solver.lagging = !wanted && !own->eager;
+        any |= !own->state->solver.lagging;
+        if (!own->state->solver.lagging && !own->leads)
             own->leads = ABUT_NEW(lead, own->state->count);
     }
     return any;
@@ -164,7 +164,7 @@ void motion_advance(const step *now, double strain)
         fastest = abut_max(fastest, work.fastest[k]);
     all->pace = sqrt(fastest);
     all->travel += now->h * all->pace;
-    if (all->pace < ABUT_FARTHEST)
+    if (all->pace < ABUT_MAX_LENGTH)
         return;
     /* The core finds and reports what has diverged. */
     set_lagging(all, true);

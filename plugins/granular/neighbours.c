@@ -25,17 +25,17 @@ void neighbours_start(grains *all)
     abut_model *const *models = abut_scene_models(all->scene, &count);
     watch *made = all->watch = ABUT_NEW(watch, 1);
     made->of_model = ABUT_NEW(uint32_t, count);
-    abut_table known = {0};
+    abut_hash_map known = {0};
     for (size_t m = 0; m < count; m++) {
         const abut_state *state = models[m]->state;
         const bool watched = models[m]->proxy_count > 0 && models[m]->moving && !is_balls(all, models[m]);
         made->of_model[m] =
-            watched ? abut_table_add(&known, (uintptr_t)state, (uint32_t)made->states.count) : ABUT_NONE;
+            watched ? abut_hash_map_add(&known, (uintptr_t)state, (uint32_t)made->states.count) : ABUT_NONE;
         if (made->of_model[m] == made->states.count)
             ABUT_PUSH(made->states, (snapshot){state, ABUT_NEW(abut_vec3, state->count),
                                                state->rigid ? ABUT_NEW(abut_quat, state->count) : NULL});
     }
-    abut_table_free(&known);
+    abut_hash_map_free(&known);
     balls_start(all);
     shapes_start(all);
 }
@@ -44,7 +44,7 @@ static double lever_of(const abut_model *model)
 {
     double square = 0;
     for (uint32_t e = 0; e < model->count; e++)
-        if (!abut_model_lacks(model, e))
+        if (!abut_model_is_absent(model, e))
             square = abut_max(square, square_to_corner(model, &model->boxes[e], abut_model_point(model, e, 0)));
     return sqrt(square);
 }
@@ -63,7 +63,7 @@ static void take_snapshots(const grains *all)
     for (size_t m = 0; m < count; m++)
         if (own->of_model[m] != ABUT_NONE && models[m]->state->rigid)
             levers[own->of_model[m]] = abut_max(levers[own->of_model[m]], lever_of(models[m]));
-    abut_team_fold(all->scene, ABUT_MOST, levers, own->states.count);
+    abut_reduce(all->scene, ABUT_MAX, levers, own->states.count);
     for (snapshot *each = own->states.at; each < own->states.at + own->states.count; each++)
         each->lever = *levers++;
 }
@@ -127,7 +127,7 @@ void neighbours_list(grains *all, double skin)
     if (all->manager && all->domain)
         images_neighbours(all, offer, all);
     const size_t pairs = balls_relist(all) + shapes_relist(all);
-    abut_scene_ledger(all->scene)->pairs = (size_t)abut_team_value(all->scene, ABUT_SUM, (double)pairs);
+    abut_scene_mutable_stats(all->scene)->pairs = (size_t)abut_reduce_value(all->scene, ABUT_SUM, (double)pairs);
     take_snapshots(all);
     if (all->spread)
         ghosts_show(all, false);

@@ -10,7 +10,7 @@ static standing standing_of(const grains *all, uint32_t place)
 {
     const abut_state *state = owner_at(all, place)->state;
     const uint32_t index = all->origins[place].index;
-    return !abut_state_lacks(state, index) ? PRESENT : is_ghost(state, index) ? GHOST : ABSENT;
+    return !abut_state_is_absent(state, index) ? PRESENT : is_ghost(state, index) ? GHOST : ABSENT;
 }
 
 static void find_places(grains *all, uint32_t *new_places)

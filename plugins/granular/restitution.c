@@ -6,8 +6,8 @@
 enum { HALVINGS = 30 };
 
 /* No finite damping stops a rebound altogether unless contacts may pull. */
-#define LEAST_RESTITUTION 0.01
-#define MOST_DAMPING 8.0
+#define MIN_RESTITUTION 0.01
+#define MAX_DAMPING 8.0
 #define STEP 2e-3
 
 typedef struct impact {
@@ -37,7 +37,7 @@ static double rebound(const impact *own, bool tension)
         x += h * speed_of(own, middle_x, middle_u);
         u -= h * spring_of(own, middle_x);
         const double speed = -speed_of(own, x, u);
-        if (speed > 0 && speed < fastest && (!tension || speed < LEAST_RESTITUTION / 2))
+        if (speed > 0 && speed < fastest && (!tension || speed < MIN_RESTITUTION / 2))
             return tension ? 0 : fastest;
         fastest = abut_max(fastest, speed);
     } while (x > 0);
@@ -48,10 +48,10 @@ double damping_ratio(double restitution, bool curved, bool tension)
 {
     if (restitution >= 1)
         return 0;
-    double low = 0, high = MOST_DAMPING;
+    double low = 0, high = MAX_DAMPING;
     for (uint32_t k = 0; k < HALVINGS; k++) {
         const impact trial = {(low + high) / 2, curved};
-        *(rebound(&trial, tension) > abut_max(restitution, LEAST_RESTITUTION) ? &low : &high) = trial.zeta;
+        *(rebound(&trial, tension) > abut_max(restitution, MIN_RESTITUTION) ? &low : &high) = trial.zeta;
     }
     return (low + high) / 2;
 }

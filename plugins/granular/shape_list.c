@@ -73,20 +73,20 @@ static const abut_keyed *sort_offers(const grains *all, size_t *count)
 static const abut_keyed **find_forebears(const roster *old, const roster *made)
 {
     abut_keyed *touching = ABUT_SCRATCH(abut_keyed, old->couples.count);
-    abut_table by_key = {0};
+    abut_hash_map by_key = {0};
     for (uint32_t b = 0, count = 0; b < old->batches.count; b++)
         for (uint32_t c = old->batches.at[b].first_couple;
              c < old->batches.at[b].first_couple + old->batches.at[b].couples; c++)
             if (old->couples.at[c].touches > 0) {
                 touching[count] = (abut_keyed){0, b, c};
-                abut_table_add(&by_key, old->couples.at[c].key, count++);
+                abut_hash_map_add(&by_key, old->couples.at[c].key, count++);
             }
     const abut_keyed **forebears = ABUT_SCRATCH(const abut_keyed *, made->couples.count);
     for (size_t c = 0; c < made->couples.count; c++) {
-        const uint32_t found = abut_table_get(&by_key, made->couples.at[c].key);
+        const uint32_t found = abut_hash_map_get(&by_key, made->couples.at[c].key);
         forebears[c] = found == ABUT_NONE ? NULL : &touching[found];
     }
-    abut_table_free(&by_key);
+    abut_hash_map_free(&by_key);
     return forebears;
 }
 

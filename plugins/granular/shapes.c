@@ -122,7 +122,7 @@ static void load_side(const touch *own, const abut_model *model, uint32_t side)
     abut_anchor anchor;
     abut_model_anchor(model, element, own->point, abut_scale(-sign, own->normal), &anchor);
     abut_anchor_load(&anchor, abut_scale(sign, own->force));
-    const uint32_t carrier = abut_model_carrier(model, element);
+    const uint32_t carrier = abut_model_frame(model, element);
     if (carrier != ABUT_NONE)
         root->load[root->count + carrier] = abut_madd(root->load[root->count + carrier], sign, own->couple_on_b);
 }

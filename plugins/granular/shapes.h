@@ -113,7 +113,7 @@ static inline uint64_t proxy_of(const abut_model *model, uint32_t element)
 static inline bool takes_loads(const abut_model *model)
 {
     const abut_state *root = model->state->root;
-    return root->home && root->yields && !model->state->one_way;
+    return root->solver.home && root->solver.dynamic && !model->state->mapping.one_way;
 }
 
 static inline uint64_t key_of(const abut_pair *pair)

@@ -10,9 +10,9 @@
 static const char *name_of(const abut_model *model, uint32_t element)
 {
     const char *node = abut_node_path(model->component->node);
-    if (model->shape->mesh || (model->count == 1 && !model->state->root->numbers))
+    if (model->shape->mesh || (model->count == 1 && !model->state->root->ranks.global_index))
         return node;
-    return abut_format("%u of %s", abut_model_number(model, element), node);
+    return abut_format("%u of %s", abut_model_global_index(model, element), node);
 }
 
 static void report_depth(const grains *all, double depth, bool sudden)
@@ -59,7 +59,7 @@ void sinking_check(grains *all, const tally *sums)
     if (!self->hardens)
         return;
     double most[] = {sums->depth, sums->coming_depth, speeds_acceleration(all)};
-    abut_team_fold(all->scene, ABUT_MOST, most, ABUT_COUNT(most));
+    abut_reduce(all->scene, ABUT_MAX, most, ABUT_COUNT(most));
     const bool sudden = abut_scene_stats(all->scene)->substeps > 0 && !all->solver->implicit &&
                         most[0] > abut_max(SUDDEN_DEPTH, self->coming_depth + SUDDEN_RISE);
     if ((sudden || most[0] > GREATEST_DEPTH) && sums->depth == most[0] && abut_scene_status(all->scene) == ABUT_OK)

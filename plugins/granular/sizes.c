@@ -12,13 +12,13 @@ static const abut_vec3 directions[] = {{1, 0, 0}, {0, 1, 0},  {0, 0, 1}, {1, 1, 
 
 static bool is_soft_mesh(const abut_model *model)
 {
-    return model->shape->mesh && !model->radius && (!model->state->root->rigid || model->state->widest > 1);
+    return model->shape->mesh && !model->radius && (!model->state->root->rigid || model->state->mapping.max_terms > 1);
 }
 
 static double least_of(const abut_model *model, abut_vec3 half)
 {
-    const double flat = FLAT * abut_greatest(half);
-    double least = abut_greatest(half);
+    const double flat = FLAT * abut_max_coordinate(half);
+    double least = abut_max_coordinate(half);
     for (uint32_t axis = 0; axis < (model->state->planar || model->shape->planar ? 2 : 3); axis++)
         least = abut_along(half, axis) > flat ? abut_min(least, abut_along(half, axis)) : least;
     return least;
@@ -70,9 +70,9 @@ static void measure_rigid_mesh(const abut_model *model, abut_vec3 *halves, doubl
     }
     for (size_t i = 0; i < state->count; i++) {
         const size_t f = abut_state_driver(state, i);
-        const abut_vec3 local = abut_is_mapped(state) ? state->map.local[i] : abut_zero();
-        low[f] = abut_lowest(low[f], local);
-        high[f] = abut_highest(high[f], local);
+        const abut_vec3 local = abut_is_mapped(state) ? state->mapping.map.local[i] : abut_zero();
+        low[f] = abut_vec_min(low[f], local);
+        high[f] = abut_vec_max(high[f], local);
     }
     for (uint32_t e = 0; e < model->count; e++) {
         const size_t f = abut_state_driver(state, abut_model_vertex(model, e, 0));
@@ -98,9 +98,9 @@ static const abut_vec3 *measure(const abut_model *model, model_scale *scale)
     scale->round = is_made_of_balls(model);
     double *sizes = scale->round ? NULL : ABUT_NEW(double, model->count);
     scale->sizes = scale->round ? model->radius : sizes;
-    if (sizes && model->state->numbers)
+    if (sizes && model->state->ranks.global_index)
         abut_state_carry(model->state, sizes, sizeof *sizes);
-    if (sizes && model->shape->mesh && model->state->root->rigid && model->state->widest == 1)
+    if (sizes && model->shape->mesh && model->state->root->rigid && model->state->mapping.max_terms == 1)
         measure_rigid_mesh(model, halves, sizes);
     else if (model->shape->support)
         measure_convex(model, halves, sizes);
@@ -124,9 +124,9 @@ double sizes_mass(const abut_model *model, uint32_t element)
 static body_kind kind_of(const abut_model *model)
 {
     const abut_state *root = model->state->root;
-    if (!root->home || !root->mass || model->state->one_way)
+    if (!root->solver.home || !root->mass || model->state->mapping.one_way)
         return WALL;
-    return is_soft_mesh(model) || root->constraints.count > 0 || root->scripted ? HELD_BODY : FREE_BODY;
+    return is_soft_mesh(model) || root->solver.constraints.count > 0 || root->scripted ? HELD_BODY : FREE_BODY;
 }
 
 static void add_element(const grains *all, const abut_model *model, uint32_t element, abut_vec3 half, model_scale *to)
@@ -156,7 +156,7 @@ static void pool(const grains *all, model_scale *scale)
 {
     double most[] = {scale->reach,        scale->most_mass,   scale->by_square,  scale->by_cube,
                      scale->area_by_mass, -scale->least_size, -scale->least_mass};
-    abut_team_fold(all->scene, ABUT_MOST, most, ABUT_COUNT(most));
+    abut_reduce(all->scene, ABUT_MAX, most, ABUT_COUNT(most));
     scale->reach = most[0];
     scale->most_mass = most[1];
     scale->by_square = most[2];
@@ -179,9 +179,9 @@ void sizes_start(grains *all)
         *scale = (model_scale){kind_of(model), .least_size = HUGE_VAL, .least_mass = HUGE_VAL};
         const size_t mark = abut_scratch_mark();
         const abut_vec3 *halves = measure(model, scale);
-        const bool narrowed = model->state->root->numbers != NULL;
+        const bool narrowed = model->state->root->ranks.global_index != NULL;
         for (uint32_t e = 0; e < model->count; e++)
-            if (!narrowed || abut_state_keeps(model->state, e))
+            if (!narrowed || abut_state_owns(model->state, e))
                 add_element(all, model, e, halves[e], scale);
         abut_scratch_release(mark);
         if (narrowed)

@@ -36,7 +36,7 @@ static const abut_attribute attributes[] = {
      "Slows every grain in proportion to its velocity, to settle a medium", .flags = ABUT_NOT_NEGATIVE},
     {"tolerance", ABUT_FIELD(solver, tolerance), "1e-3", NULL,
      "The part of the contacts' forces that an implicit step may leave out of balance", .flags = ABUT_POSITIVE,
-     .most = 1},
+     .max = 1},
     {"iterations", ABUT_FIELD(solver, iterations), "40", NULL, "The most Newton steps in one", .flags = ABUT_POSITIVE},
     {0},
 };

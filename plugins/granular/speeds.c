@@ -7,17 +7,17 @@ void speeds_start(grains *all)
 {
     size_t count = 0;
     abut_model *const *models = abut_scene_models(all->scene, &count);
-    abut_table known = {0};
+    abut_hash_map known = {0};
     for (size_t m = 0; m < count; m++) {
         abut_state *root = models[m]->state->root;
         if (models[m]->proxy_count == 0 || !models[m]->moving)
             continue;
-        const uint32_t k = abut_table_add(&known, (uintptr_t)root, (uint32_t)all->colliders.count);
+        const uint32_t k = abut_hash_map_add(&known, (uintptr_t)root, (uint32_t)all->colliders.count);
         if (k == all->colliders.count)
             ABUT_PUSH(all->colliders, (collider){root, owner_of(all, models[m])});
         all->colliders.at[k].reach = abut_max(all->colliders.at[k].reach, all->scales[m].reach);
     }
-    abut_table_free(&known);
+    abut_hash_map_free(&known);
 }
 
 typedef struct survey {
@@ -41,7 +41,7 @@ static void survey_points(void *data, size_t begin, size_t end)
     const abut_state *root = work->of->root;
     double fastest = 0;
     for (size_t i = begin; i < end; i++) {
-        if (abut_state_lacks(root, i))
+        if (abut_state_is_absent(root, i))
             continue;
         const body *at = work->of->own ? &all->bodies[all->places[work->of->own->first + i]] : NULL;
         fastest = abut_max(fastest, at ? speed_of(all, work->of, at->x, at->v, at->spin)
@@ -57,9 +57,9 @@ double speeds_greatest(grains *all, double negligible)
     bool read = false;
     for (const collider *of = all->colliders.at; of < all->colliders.at + all->colliders.count; of++) {
         /* Nothing can have changed a state that lags since the last step found its pace. */
-        if (of->root->lagging && of->reach == 0 && all->pace < 0.99 * negligible)
+        if (of->root->solver.lagging && of->reach == 0 && all->pace < 0.99 * negligible)
             continue;
-        if (of->own && !of->root->lagging && !read) {
+        if (of->own && !of->root->solver.lagging && !read) {
             bodies_read(all);
             read = true;
         }
@@ -70,7 +70,7 @@ double speeds_greatest(grains *all, double negligible)
             fastest = abut_max(fastest, work.fastest[k]);
         abut_scratch_release(mark);
     }
-    fastest = abut_team_value(all->scene, ABUT_MOST, fastest);
+    fastest = abut_reduce_value(all->scene, ABUT_MAX, fastest);
     return fastest > negligible ? fastest : 0;
 }
 
@@ -79,9 +79,9 @@ double speeds_acceleration(const grains *all)
     double greatest = 0;
     for (const collider *of = all->colliders.at; of < all->colliders.at + all->colliders.count; of++)
         for (size_t i = 0; i < of->root->count && of->own && !of->own->plain; i++) {
-            const abut_vec3 *slot = all->solver->acceleration + of->root->slot + i;
+            const abut_vec3 *slot = all->solver->acceleration + of->root->solver.slot + i;
             const double turning = of->root->rigid ? of->reach * abut_length(slot[of->root->count]) : 0;
-            greatest = abut_state_lacks(of->root, i) ? greatest : abut_max(greatest, abut_length(*slot) + turning);
+            greatest = abut_state_is_absent(of->root, i) ? greatest : abut_max(greatest, abut_length(*slot) + turning);
         }
     return greatest;
 }

@@ -8,6 +8,6 @@ double springs_stable_step(const grains *all)
     abut_system_force(system, ABUT_NO_GYROSCOPE, 1, all->solver->acceleration);
     abut_system_accelerate(system, all->solver->acceleration);
     const bool any = rates.square_frequency + rates.damping > 0;
-    return abut_team_value(all->scene, ABUT_LEAST,
-                           any ? leapfrog_limit(rates.square_frequency, rates.damping) : HUGE_VAL);
+    return abut_reduce_value(all->scene, ABUT_MIN,
+                             any ? leapfrog_limit(rates.square_frequency, rates.damping) : HUGE_VAL);
 }

@@ -3,7 +3,7 @@
 #include "grains.h"
 
 /* In a scene of very many models, each is tried against a sample of the others. */
-enum { MOST_PAIRS = 1000000 };
+enum { MAX_PAIRS = 1000000 };
 
 /* How many springs and dashpots' worth act on a ball in a close packing, by Gershgorin's bound. Corners lie further
  * from the centre and come in pairs, and a point of a surface is pressed from one side. */
@@ -51,22 +51,24 @@ static double covered_limit(const grains *all, const abut_model *model)
 {
     const abut_model *fine = all->finest;
     law by;
-    if (!fine || fine->shape->mesh || !abut_models_meet(model, fine) || !law_between(all, model, fine, &by))
+    if (!fine || fine->shape->mesh || !abut_models_collide(model, fine) || !law_between(all, model, fine, &by))
         return HUGE_VAL;
     const model_scale *own = &all->scales[model->index], *grain = &all->scales[fine->index];
     const double size = grain->least_size, area = CROWDED_AREA * (model->state->planar ? size : size * size);
-    const double crowd = grain->least_mass * abut_min(own->area_by_mass / area, (double)abut_state_total(fine->state) /
-                                                                                    SPRINGS / own->least_mass);
+    const double crowd =
+        grain->least_mass *
+        abut_min(own->area_by_mass / area, (double)abut_state_global_count(fine->state) / SPRINGS / own->least_mass);
     return crowd > 1 ? limit_of(&by, grain->least_mass, size, crowd) : HUGE_VAL;
 }
 
 static stability model_limit(const grains *all, const abut_model *model, abut_model *const *models, size_t count)
 {
     law worst[2] = {{0}}; /* linear, and curved */
-    const size_t stride = 1 + count * count / MOST_PAIRS;
+    const size_t stride = 1 + count * count / MAX_PAIRS;
     for (size_t m = model->index % stride; m < count; m += stride) {
         law by;
-        if (models[m]->proxy_count > 0 && abut_models_meet(model, models[m]) && law_between(all, model, models[m], &by))
+        if (models[m]->proxy_count > 0 && abut_models_collide(model, models[m]) &&
+            law_between(all, model, models[m], &by))
             stiffen(&worst[by.curved > 0], &by);
     }
     const bool surface = model->shape->mesh && !model->state->root->rigid;
@@ -91,11 +93,11 @@ stability contacts_stability(const grains *all)
     stability found = {HUGE_VAL};
     for (size_t m = 0; m < count && all->manager; m++) {
         const abut_state *root = models[m]->state->root;
-        if (models[m]->proxy_count == 0 || !root->mass || !root->home)
+        if (models[m]->proxy_count == 0 || !root->mass || !root->solver.home)
             continue;
         const stability own = model_limit(all, models[m], models, count);
         found = (stability){abut_min(found.step, own.step), found.hardens || own.hardens, found.curved || own.curved};
     }
-    found.step = abut_team_value(all->scene, ABUT_LEAST, found.step);
+    found.step = abut_reduce_value(all->scene, ABUT_MIN, found.step);
     return found;
 }

@@ -20,8 +20,8 @@
 #define SURPRISE 2.0
 #define UNPRESSED 1e-5
 /* The core takes no more, and under `cfl` far fewer. */
-#define MOST_PARTS 1e7
-#define MOST_CFL_PARTS 1e5
+#define MAX_PARTS 1e7
+#define MAX_CFL_PARTS 1e5
 /* A step that is longer only by rounding is not split. */
 #define ROUNDING (1 + 1e-9)
 
@@ -51,7 +51,7 @@ void stepping_start(grains *all)
     stepping *self = &all->stepping;
     stiffness_start(all);
     self->spring_step = springs_stable_step(all);
-    self->acceleration = abut_team_value(all->scene, ABUT_MOST, speeds_acceleration(all));
+    self->acceleration = abut_reduce_value(all->scene, ABUT_MAX, speeds_acceleration(all));
     self->foreseen_speed = stiffness_foresee(all, speeds_greatest(all, 0));
     find_limits(all);
     if (self->usual_step < HUGE_VAL)
@@ -103,7 +103,7 @@ double stepping_longest(void *data, const abut_scene *scene)
     const double whole = self->whole_step, travel = allowed_travel(all),
                  surprise = self->hardens && self->depth < UNPRESSED ? SURPRISE * self->foreseen_speed : HUGE_VAL;
     const double speed = speeds_greatest(all, abut_min(travel / whole, surprise));
-    if (!(speed < ABUT_FARTHEST)) /* the core reports what diverges */
+    if (!(speed < ABUT_MAX_LENGTH)) /* the core reports what diverges */
         return HUGE_VAL;
     if (speed > surprise) {
         bodies_show(all);
@@ -115,7 +115,7 @@ double stepping_longest(void *data, const abut_scene *scene)
         longest = abut_min(longest, travel / speed);
     if (self->hardens)
         longest = abut_min(longest, hardened_step(all, travel));
-    const double by_cfl = abut_cfl_step(data, scene), most_parts = all->cfl > 0 ? MOST_CFL_PARTS : MOST_PARTS;
+    const double by_cfl = abut_cfl_step(data, scene), most_parts = all->cfl > 0 ? MAX_CFL_PARTS : MAX_PARTS;
     if (longest * most_parts >= whole)
         return ROUNDING * longest >= whole ? by_cfl : abut_min(longest, by_cfl);
     if (abut_scene_status(scene) == ABUT_OK)
@@ -152,7 +152,7 @@ void stepping_keep(grains *all, abut_archive *archive)
     if (!reads)
         return;
     for (size_t k = 0; k < ABUT_COUNT(fields); k++)
-        *fields[k] = values[k] > 0 && values[k] <= ABUT_FARTHEST ? values[k] : 0;
+        *fields[k] = values[k] > 0 && values[k] <= ABUT_MAX_LENGTH ? values[k] : 0;
     find_limits(all);
     if (abut_archive_edits(archive) && self->usual_step < HUGE_VAL)
         abut_scene_suggest_dt(all->scene, self->usual_step);

@@ -14,24 +14,24 @@ typedef struct region {
 
 static region region_of_bodies(const grains *all)
 {
-    abut_vec3 low = abut_vec(ABUT_FARTHEST, ABUT_FARTHEST, ABUT_FARTHEST), high = abut_neg(low);
+    abut_vec3 low = abut_vec(ABUT_MAX_LENGTH, ABUT_MAX_LENGTH, ABUT_MAX_LENGTH), high = abut_neg(low);
     size_t count = 0, slots = 0;
     abut_state *const *roots = abut_scene_roots(all->scene, &count, &slots);
     for (size_t s = 0; s < count; s++)
-        for (size_t i = 0; i < roots[s]->count && roots[s]->home && roots[s]->mass; i++)
-            if (!abut_state_lacks(roots[s], i)) {
-                low = abut_lowest(low, roots[s]->x[i]);
-                high = abut_highest(high, roots[s]->x[i]);
+        for (size_t i = 0; i < roots[s]->count && roots[s]->solver.home && roots[s]->mass; i++)
+            if (!abut_state_is_absent(roots[s], i)) {
+                low = abut_vec_min(low, roots[s]->x[i]);
+                high = abut_vec_max(high, roots[s]->x[i]);
             }
     double most[] = {-low.x, -low.y, -low.z, high.x, high.y, high.z};
-    abut_team_fold(all->scene, ABUT_MOST, most, ABUT_COUNT(most));
+    abut_reduce(all->scene, ABUT_MAX, most, ABUT_COUNT(most));
     return (region){abut_vec(-most[0], -most[1], -most[2]), abut_vec(most[3], most[4], most[5])};
 }
 
 /* The greatest of direction . x within a region. */
 static double support_of(region box, abut_vec3 direction)
 {
-    const abut_vec3 most = abut_highest(abut_times(direction, box.low), abut_times(direction, box.high));
+    const abut_vec3 most = abut_vec_max(abut_times(direction, box.low), abut_times(direction, box.high));
     return most.x + most.y + most.z;
 }
 
@@ -70,7 +70,7 @@ static ground ground_under(const grains *all, region bodies, abut_vec3 up)
     size_t count = 0;
     abut_model *const *models = abut_scene_models(all->scene, &count);
     for (size_t m = 0; m < count; m++)
-        if (models[m]->proxy_count > 0 && all->scales[m].kind != FREE_BODY && !models[m]->state->root->keepers)
+        if (models[m]->proxy_count > 0 && all->scales[m].kind != FREE_BODY && !models[m]->state->root->ranks.owners)
             add_obstacle(models[m], bodies, up, &found);
     return found;
 }
@@ -82,7 +82,7 @@ static abut_vec3 strongest_gravity(const grains *all)
     abut_state *const *roots = abut_scene_roots(all->scene, &count, &slots);
     for (size_t s = 0; s < count; s++) {
         const abut_vec3 gravity = roots[s]->component->node->gravity;
-        if (roots[s]->home && roots[s]->mass && abut_square(gravity) > abut_square(strongest))
+        if (roots[s]->solver.home && roots[s]->mass && abut_square(gravity) > abut_square(strongest))
             strongest = gravity;
     }
     return strongest;
@@ -117,7 +117,7 @@ static double fastest_path(const grains *all)
     size_t count = 0;
     abut_model *const *models = abut_scene_models(all->scene, &count);
     for (size_t m = 0; m < count; m++) {
-        const abut_components *constraints = &models[m]->state->root->constraints;
+        const abut_components *constraints = &models[m]->state->root->solver.constraints;
         for (size_t k = 0; k < constraints->count && models[m]->proxy_count > 0; k++) {
             const abut_constraint *functions = constraints->at[k]->type->functions;
             if (functions->size > offsetof(abut_constraint, top_speed) && functions->top_speed)

@@ -14,13 +14,13 @@ void tools_advance(const grains *all, double h)
 {
     for (const collider *of = all->colliders.at; of < all->colliders.at + all->colliders.count; of++) {
         abut_state *root = of->root;
-        if (root->home || root->mass || root->scripted || root->constraints.count > 0 || !is_moving(root))
+        if (root->solver.home || root->mass || root->scripted || root->solver.constraints.count > 0 || !is_moving(root))
             continue;
         abut_state_advance(root, h, root->v);
         size_t count = 0;
         abut_state *const *states = abut_scene_states(all->scene, &count);
-        for (size_t s = 0; s < count && root->drives; s++)
+        for (size_t s = 0; s < count && root->mapping.is_input; s++)
             if (states[s]->root == root && states[s] != root)
-                abut_state_follow(states[s]);
+                abut_state_update_mapped(states[s]);
     }
 }

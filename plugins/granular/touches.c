@@ -12,7 +12,7 @@ typedef struct search {
 static bool can_move(const abut_model *model)
 {
     const abut_state *root = model->state->root;
-    return model->moving || root->home || root->scripted || root->constraints.count > 0;
+    return model->moving || root->solver.home || root->scripted || root->solver.constraints.count > 0;
 }
 
 /* Whether the element counts as flat beside a round one. */
@@ -60,10 +60,10 @@ static double hold_side(const grains *all, touch *own, const abut_model *model, 
     abut_model_anchor(model, element, point, side ? abut_neg(own->normal) : own->normal, &anchor);
     own->drift[0] = abut_madd(own->drift[0], side ? 1 : -1, abut_anchor_velocity(&anchor));
     const abut_state *root = model->state->root;
-    const uint32_t carrier = abut_model_carrier(model, element);
+    const uint32_t carrier = abut_model_frame(model, element);
     if (carrier != ABUT_NONE)
         own->drift[1] = abut_madd(own->drift[1], side ? 1 : -1, root->v[root->count + carrier]);
-    return abut_anchor_mobility(&anchor, own->normal);
+    return abut_anchor_inverse_mass(&anchor, own->normal);
 }
 
 const trace *touch_recall(const touch *own, const trace *earlier, uint32_t count, bool alone)

@@ -6,7 +6,7 @@ static const abut_component_type picture = {
     .help = "A model for display; it, and a mapping into it, have no effect",
     .aliases = "VisualModel VisualModelImpl OglShaderVisualModel DataDisplay MergeVisualModels PointSplatModel "
                "SlicedVolumetricModel CylinderVisualModel VisualPointCloud OglCylinderModel OglTetrahedralModel",
-    .interface_id = ABUT_PICTURE_ID,
+    .interface_id = ABUT_VISUAL_MODEL_ID,
     .flags = ABUT_DISPLAY,
 };
 

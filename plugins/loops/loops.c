@@ -67,7 +67,7 @@ static void check_masses(const loop *self)
     abut_model *const *models = abut_scene_models(self->scene, &count);
     for (size_t m = 0; m < count; m++) {
         const abut_state *root = models[m]->state->root;
-        if (models[m]->active && models[m]->simulated && root->home && root->yields && !root->mass)
+        if (models[m]->active && models[m]->simulated && root->solver.home && root->solver.dynamic && !root->mass)
             abut_error(root->component, NULL,
                        "contacts cannot move this body, since they act through its own mass; add a mass beside it");
     }
@@ -146,10 +146,11 @@ static void add_corrections(void *data, abut_scene *scene)
     uint8_t *marks = ABUT_SCRATCH_ZEROED(uint8_t, slots + 1);
     for (size_t m = 0; m < model_count; m++)
         if (models[m]->active)
-            marks[models[m]->state->root->scene_slot] |= models[m]->simulated ? HAS_MODEL | IS_SIMULATED : HAS_MODEL;
+            marks[models[m]->state->root->solver.scene_slot] |=
+                models[m]->simulated ? HAS_MODEL | IS_SIMULATED : HAS_MODEL;
     for (size_t i = 0; i < count; i++)
-        if (roots[i]->home && (roots[i]->mass || roots[i]->mapped_mass) && !roots[i]->correction &&
-            marks[roots[i]->scene_slot] != HAS_MODEL)
+        if (roots[i]->solver.home && (roots[i]->mass || roots[i]->solver.mapped_mass) && !roots[i]->solver.correction &&
+            marks[roots[i]->solver.scene_slot] != HAS_MODEL)
             abut_spawn(roots[i]->component, NULL, ABUT_CORRECTION_ID, NULL);
 }
 
@@ -159,11 +160,11 @@ static const abut_vec3 *held_velocities(abut_state *const *roots, size_t count)
 {
     size_t total = 0;
     for (size_t i = 0; i < count; i++)
-        total += roots[i]->holds.count;
+        total += roots[i]->solver.projections.count;
     abut_vec3 *velocities = ABUT_SCRATCH(abut_vec3, total), *next = velocities;
     for (size_t i = 0; i < count; i++)
-        for (size_t k = 0; k < roots[i]->holds.count; k++)
-            *next++ = roots[i]->v[roots[i]->holds.at[k].slot];
+        for (size_t k = 0; k < roots[i]->solver.projections.count; k++)
+            *next++ = roots[i]->v[roots[i]->solver.projections.at[k].slot];
     return velocities;
 }
 
@@ -171,10 +172,10 @@ static const abut_vec3 *held_velocities(abut_state *const *roots, size_t count)
  * has made of that. So a tool on a path drags and lifts what it touches. */
 static void predict(abut_state *root, const abut_vec3 *prescribed, double h)
 {
-    for (size_t k = 0; k < root->holds.count; k++) {
-        const abut_hold *hold = &root->holds.at[k];
+    for (size_t k = 0; k < root->solver.projections.count; k++) {
+        const abut_projection *hold = &root->solver.projections.at[k];
         const abut_vec3 gained = abut_sub(root->v[hold->slot], prescribed[k]);
-        root->v[hold->slot] = abut_add(prescribed[k], abut_apply(hold->freedom, gained));
+        root->v[hold->slot] = abut_add(prescribed[k], abut_apply(hold->projector, gained));
     }
     abut_state_predict(root, h);
 }
@@ -187,8 +188,8 @@ static void free_motion_step(void *data, abut_scene *scene, double h)
     abut_scene_collide(scene);
     const abut_vec3 *prescribed = held_velocities(roots, count);
     abut_scene_move_freely(scene, h);
-    for (size_t i = 0; i < count; prescribed += roots[i++]->holds.count)
-        if (roots[i]->home || roots[i]->constraints.count > 0 || roots[i]->scripted)
+    for (size_t i = 0; i < count; prescribed += roots[i++]->solver.projections.count)
+        if (roots[i]->solver.home || roots[i]->solver.constraints.count > 0 || roots[i]->scripted)
             predict(roots[i], prescribed, h);
     functions_of(self->solver)->solve(self->solver->self, scene, h, self->velocities_first);
 }

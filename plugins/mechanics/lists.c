@@ -29,7 +29,7 @@ bool read_poses(const abut_component *component, const char *attribute, abut_lay
         x[i] = abut_layout_linear(layout, at);
         if (!q)
             continue;
-        const abut_quat given = abut_layout_turn(layout, at);
+        const abut_quat given = abut_layout_rotation(layout, at);
         const double length = abut_quat_length(given);
         if (length < 1e-9)
             return abut_error(component, attribute,

@@ -2,7 +2,7 @@
 #include "mapping.h"
 #include "mechanics.h"
 
-#define STATE_OR_PICTURE ABUT_STATE_ID " " ABUT_PICTURE_ID
+#define STATE_OR_PICTURE ABUT_STATE_ID " " ABUT_VISUAL_MODEL_ID
 
 const abut_attribute mapping_attributes[] = {
     {"input", ABUT_FIELD(mapping, input_link), NULL, NULL,
@@ -33,7 +33,7 @@ bool mapping_start(abut_component *component)
     mapping *self = component->self;
     abut_component *input = self->input_link ? self->input_link : end_in(component->node->parent, ABUT_UP);
     abut_component *output = self->output_link ? self->output_link : end_in(component->node, ABUT_HERE);
-    if (output && abut_implements(output, ABUT_PICTURE_ID))
+    if (output && abut_implements(output, ABUT_VISUAL_MODEL_ID))
         return true;
     if (!input || !abut_implements(input, ABUT_STATE_ID))
         return abut_error(
@@ -100,7 +100,7 @@ bool mapping_drive(const abut_component *component, size_t count, abut_map map)
     for (uint32_t pass = 0; pass < 2 && self->map_rest; pass++) {
         swap_with_rest(self->output->root);
         swap_with_rest(self->output);
-        abut_state_follow(self->output);
+        abut_state_update_mapped(self->output);
     }
     abut_reals *position = abut_field(self->output->component, "position", ABUT_REALS); /* others may link to it */
     if (position)

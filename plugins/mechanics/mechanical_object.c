@@ -54,7 +54,7 @@ static bool fill_state(const abut_component *component)
     count = abut_is_set(component, "size") && (size_t)self->size > count ? (size_t)self->size : count;
     if (abut_is_set(component, "size") && (size_t)self->size > positions &&
         !abut_count_against_limit(component, "size", "points that size and count ask for", self->size,
-                                  ABUT_MOST_ELEMENTS))
+                                  ABUT_MAX_ELEMENTS))
         return false;
     abut_state_resize(state, from_topology ? points->count : count);
     bool moves_beyond = false;
@@ -113,7 +113,7 @@ static bool init(abut_component *component)
     abut_state *state = &self->state;
     state->component = component;
     state->root = state;
-    state->widest = 1;
+    state->mapping.max_terms = 1;
     abut_layout layout;
     if (!read_template(component, &layout))
         return false;
@@ -185,7 +185,7 @@ static const abut_attribute attributes[] = {
     {"externalForce", ABUT_FIELD(object, external_force), NULL, "N", "Acts during the first step alone",
      .flags = ABUT_EACH},
     {"size", ABUT_FIELD(object, size), "1", NULL, "The least number of points", .flags = ABUT_NOT_NEGATIVE,
-     .most = ABUT_MOST_ELEMENTS},
+     .max = ABUT_MAX_ELEMENTS},
     {"scale", ABUT_FIELD(object, scale), "1", NULL, "Scales the positions alike on all axes, in place of scale3d",
      .flags = ABUT_SINGLE},
     TRIPLE("scale3d", scaling, "s", "", "1", NULL, "Scales the positions, first"),

@@ -39,7 +39,7 @@ static void couple(abut_state *state, uint32_t a, uint32_t b, double mass)
     if (a == b)
         return;
     const uint32_t edge = abut_state_couple(state, a, b);
-    state->edges.at[edge].mass += mass;
+    state->solver.edges.at[edge].mass += mass;
 }
 
 /* The corners share the mass equally. Unless it is lumped, a part of it couples the ends of each edge. */

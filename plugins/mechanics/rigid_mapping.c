@@ -63,17 +63,17 @@ static bool init(abut_component *component)
     map.local = listed ? ABUT_NEW(abut_vec3, count)
                        : abut_copy(self->from_rest ? output->rest_x : output->x, count, sizeof(abut_vec3));
     if (output->rigid)
-        map.turn = listed ? ABUT_NEW(abut_quat, count)
-                          : abut_copy(self->from_rest ? output->rest_q : output->q, count, sizeof(abut_quat));
-    if ((listed && !read_poses(component, "initialPoints", abut_layout_of(output), map.local, map.turn)) ||
+        map.rotation = listed ? ABUT_NEW(abut_quat, count)
+                              : abut_copy(self->from_rest ? output->rest_q : output->q, count, sizeof(abut_quat));
+    if ((listed && !read_poses(component, "initialPoints", abut_layout_of(output), map.local, map.rotation)) ||
         !choose_frames(component, count, map.index))
         return false;
 
     for (size_t i = 0; i < count && self->in_world && !listed; i++) {
         const abut_quat back = abut_quat_inverse(input->q[map.index[i]]);
         map.local[i] = abut_rotate(back, abut_sub(map.local[i], input->x[map.index[i]]));
-        if (map.turn)
-            map.turn[i] = abut_quat_mul(back, map.turn[i]);
+        if (map.rotation)
+            map.rotation[i] = abut_quat_mul(back, map.rotation[i]);
     }
     return mapping_drive(component, count, map);
 }

@@ -16,14 +16,14 @@ typedef struct weighing {
 
 static void add_to_frame(const weighing *work, abut_state *root, uint32_t frame, abut_bulk bulk)
 {
-    root->true_inertia = true;
+    root->solver.true_inertia = true;
     abut_state_add_mass_at(root, frame, work->density * bulk.volume, bulk.centroid,
                            abut_mat_scale(work->density, bulk.inertia));
 }
 
 static void add_element(const weighing *work, const abut_model *model, uint32_t element, abut_bulk bulk)
 {
-    const uint32_t frame = abut_model_carrier(model, element);
+    const uint32_t frame = abut_model_frame(model, element);
     if (frame != ABUT_NONE)
         add_to_frame(work, model->state->root, frame, bulk);
     for (uint32_t k = 0; k < model->arity && frame == ABUT_NONE; k++)
@@ -68,7 +68,8 @@ static bool weigh_mesh(const weighing *work, const abut_model *model)
 static bool weigh_model(weighing *work, const abut_model *model)
 {
     const bool solid = holds_solids(model);
-    if (!model->state || model->state->root != work->root || model->state->one_way || !(solid || model->arity == 3))
+    if (!model->state || model->state->root != work->root || model->state->mapping.one_way ||
+        !(solid || model->arity == 3))
         return true;
     work->solids++;
     return solid ? weigh_solids(work, model) : weigh_mesh(work, model);

@@ -5,7 +5,7 @@
 enum { SOLID = 3 };
 
 /* A straight wire has no inertia about its axis. It gets this part of its greatest moment. */
-#define LEAST_MOMENT 1e-4
+#define MIN_MOMENT 1e-4
 /* A closed mesh whose volume is below this part of its radius of gyration, cubed, is a sheet with two sides. */
 #define FLAT 1e-9
 
@@ -47,14 +47,14 @@ static void add_enclosed(const weighing *work, const abut_model *model)
 
 static void add_model(const weighing *work, const abut_model *model)
 {
-    if (!model->state || model->state->root != work->root || model->state->one_way)
+    if (!model->state || model->state->root != work->root || model->state->mapping.one_way)
         return;
     const size_t mark = abut_scratch_mark();
     const bool solid = holds_solids(model);
     if (!solid && model->arity == 3)
         add_enclosed(work, model);
     for (uint32_t element = 0; element < model->count && (solid || model->arity <= 3); element++) {
-        const uint32_t frame = abut_model_carrier(model, element);
+        const uint32_t frame = abut_model_frame(model, element);
         if (frame != ABUT_NONE && solid)
             add_bulk(work, frame, SOLID, solid_bulk(model, element));
         else if (frame != ABUT_NONE)
@@ -85,7 +85,7 @@ static abut_bulk for_each_kg(abut_bulk sum, uint32_t dimension, bool planar)
     if (dimension < SOLID) {
         abut_mat3 axes;
         const abut_vec3 moments = abut_mat_diagonalise(sum.inertia, 1e-12, &axes);
-        const double lack = LEAST_MOMENT * abut_greatest(moments) - abut_least(moments);
+        const double lack = MIN_MOMENT * abut_max_coordinate(moments) - abut_min_coordinate(moments);
         sum.inertia = abut_mat_madd(sum.inertia, abut_max(lack, 0), abut_mat_uniform(1));
     }
     return sum;

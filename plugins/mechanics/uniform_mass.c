@@ -143,7 +143,7 @@ static void add_masses(uniform_mass *self, size_t count, const point_mass *each)
         const size_t i = self->indices.count > 0 ? self->indices.at[k] : k;
         const abut_bulk bulk = shapes && shapes[i].volume > 0 ? shapes[i] : (abut_bulk){.inertia = each->inertia};
         abut_state_add_mass_at(state, i, each->mass, bulk.centroid, abut_mat_scale(each->mass, bulk.inertia));
-        if (abut_square(bulk.centroid) == 0 || state->numbers)
+        if (abut_square(bulk.centroid) == 0 || state->ranks.global_index)
             continue;
         self->moments = self->moments ? self->moments : ABUT_NEW(abut_vec3, state->count);
         self->moments[i] = abut_madd(self->moments[i], each->mass, bulk.centroid);
@@ -157,13 +157,13 @@ static bool finish(abut_component *component)
     abut_state *state = self->state = abut_state_need(component, self->link);
     if (!state || !take_range(component, state->count) || !abut_state_check(state, component, "indices"))
         return false;
-    if (state->numbers && self->indices.count > 0)
+    if (state->ranks.global_index && self->indices.count > 0)
         return abut_error(
             component, NULL,
             "it weighs only some grains, but each rank holds only a part of them; give the GrainFill room=\"1\"");
     const size_t count = self->indices.count > 0 ? self->indices.count : state->count;
     point_mass each;
-    if (!find_mass(component, state, state->numbers ? state->total : count, &each))
+    if (!find_mass(component, state, state->ranks.global_index ? state->ranks.global_count : count, &each))
         return false;
     add_masses(self, count, &each);
     return true;
@@ -175,14 +175,14 @@ static void keep(abut_component *component, abut_archive *archive)
 {
     const uniform_mass *self = component->self;
     abut_state *state = self->state;
-    if (!self->moments || !state->written || abut_archive_edits(archive))
+    if (!self->moments || !state->authored || abut_archive_edits(archive))
         return;
     if (!abut_archive_reads(archive) || abut_kept_width(archive, "centred") > 0) {
         abut_keep(archive, "centred", &(double){1}, 1);
         return;
     }
     for (size_t i = 0; i < state->count; i++) {
-        if (abut_square(state->written->map.local[i]) == 0) /* a constraint holds its origin */
+        if (abut_square(state->authored->mapping.map.local[i]) == 0) /* a constraint holds its origin */
             continue;
         const abut_vec3 shift = abut_rotate(state->q[i], abut_scale(1 / state->mass[i], self->moments[i]));
         state->x[i] = abut_add(state->x[i], shift);
@@ -192,7 +192,7 @@ static void keep(abut_component *component, abut_archive *archive)
     abut_state *const *states = abut_scene_states(component->scene, &count);
     for (size_t s = 0; s < count; s++)
         if (states[s]->root == state && states[s] != state)
-            abut_state_follow(states[s]);
+            abut_state_update_mapped(states[s]);
 }
 
 static const abut_attribute attributes[] = {

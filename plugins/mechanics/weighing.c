@@ -26,27 +26,28 @@ static abut_bulk bulk_of(const abut_model *model, uint32_t element)
 static abut_bulk placed(abut_bulk bulk, abut_vec3 position, abut_quat orientation)
 {
     return (abut_bulk){bulk.volume, abut_add(position, abut_rotate(orientation, bulk.centroid)),
-                       abut_mat_turned(abut_mat_rotation(orientation), bulk.inertia)};
+                       abut_mat_rotated(abut_mat_rotation(orientation), bulk.inertia)};
 }
 
 abut_bulk solid_bulk(const abut_model *model, uint32_t element)
 {
     const abut_state *state = model->state, *root = state->root;
-    const uint32_t frame = abut_model_carrier(model, element), point = abut_model_vertex(model, element, 0);
+    const uint32_t frame = abut_model_frame(model, element), point = abut_model_vertex(model, element, 0);
     abut_bulk bulk = bulk_of(model, element);
     if (frame == ABUT_NONE || state == root)
         return bulk;
     if (state->rigid)
-        return placed(bulk, state->map.local[point], state->map.turn ? state->map.turn[point] : abut_quat_identity());
+        return placed(bulk, state->mapping.map.local[point],
+                      state->mapping.map.rotation ? state->mapping.map.rotation[point] : abut_quat_identity());
     bulk.centroid = abut_sub(bulk.centroid, state->x[point]);
-    return placed(bulk, state->map.local[point], abut_quat_inverse(root->q[frame]));
+    return placed(bulk, state->mapping.map.local[point], abut_quat_inverse(root->q[frame]));
 }
 
 bool sort_by_frame(const abut_model *model, abut_buckets *sorted)
 {
     uint32_t *frames = ABUT_SCRATCH(uint32_t, model->count);
     for (uint32_t element = 0; element < model->count; element++) {
-        frames[element] = abut_model_carrier(model, element);
+        frames[element] = abut_model_frame(model, element);
         if (frames[element] == ABUT_NONE)
             return false;
     }
@@ -74,7 +75,7 @@ static bool is_closed(const abut_vec3 *points, const uint32_t *corners, size_t c
 abut_bulk enclosed_bulk(const abut_model *model, const abut_buckets *sorted, uint32_t frame)
 {
     const size_t count = sorted->start[frame + 1] - sorted->start[frame], mark = abut_scratch_mark();
-    const abut_vec3 *points = model->state->map.local;
+    const abut_vec3 *points = model->state->mapping.map.local;
     uint32_t *corners = ABUT_SCRATCH(uint32_t, 3 * count);
     for (uint32_t k = 0; k < 3 * count; k++)
         corners[k] = abut_model_vertex(model, sorted->members[sorted->start[frame] + k / 3], k % 3);
@@ -92,7 +93,8 @@ abut_bulk simplex_bulk(const abut_model *model, uint32_t element)
     abut_vec3 corners[3] = {{0}};
     abut_bulk bulk = {0};
     for (uint32_t k = 0; k < count; k++) {
-        corners[k] = abut_is_mapped(state) ? state->map.local[abut_model_vertex(model, element, k)] : abut_zero();
+        corners[k] =
+            abut_is_mapped(state) ? state->mapping.map.local[abut_model_vertex(model, element, k)] : abut_zero();
         bulk.centroid = abut_madd(bulk.centroid, 1.0 / count, corners[k]);
     }
     const abut_vec3 side = abut_sub(corners[1], corners[0]);

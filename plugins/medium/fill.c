@@ -91,12 +91,12 @@ static bool choose_count(const abut_component *component)
 {
     fill *self = component->self;
     const double most = self->space.measure / self->grains.mean_ball;
-    if (most + self->spare > ABUT_MOST_ELEMENTS)
+    if (most + self->spare > ABUT_MAX_ELEMENTS)
         return abut_error(component, self->space.attribute,
                           "the region has room for about %.1g grains, and a state for %u; give a count, or check the "
                           "units of the sizes",
-                          most / 2, ABUT_MOST_ELEMENTS);
-    self->count = (int32_t)packing_capacity(component->scene, &self->space, &self->grains, ABUT_MOST_ELEMENTS);
+                          most / 2, ABUT_MAX_ELEMENTS);
+    self->count = (int32_t)packing_capacity(component->scene, &self->space, &self->grains, ABUT_MAX_ELEMENTS);
     return self->count > 0 || refuse_count(component, 0);
 }
 
@@ -170,10 +170,10 @@ static bool init(abut_component *component)
     if (!ready[0] || !ready[1] || (!counted && !choose_count(component)))
         return false;
     const uint32_t total = (uint32_t)self->count + (uint32_t)self->spare;
-    if (total == 0 || total > ABUT_MOST_ELEMENTS)
+    if (total == 0 || total > ABUT_MAX_ELEMENTS)
         return abut_error(component, "count", "count and spare make %u grains; ask for 1 to %u", total,
-                          ABUT_MOST_ELEMENTS);
-    if (!abut_count_against_limit(component, "count", "points that size and count ask for", total, ABUT_MOST_ELEMENTS))
+                          ABUT_MAX_ELEMENTS);
+    if (!abut_count_against_limit(component, "count", "points that size and count ask for", total, ABUT_MAX_ELEMENTS))
         return false;
     self->own =
         share_choose(component, total, self->room, self->grains.most_reach / stock_grain(&self->grains, 0, 1).radius);
@@ -232,12 +232,12 @@ static bool finish(abut_component *component)
 static const abut_attribute attributes[] = {
     ABUT_INCLUDE(region_attributes, fill, space),
     {"count", ABUT_FIELD(fill, count), NULL, NULL, "Of the grains in the region; by default as many as fit",
-     .flags = ABUT_NOT_NEGATIVE, .most = ABUT_MOST_ELEMENTS},
+     .flags = ABUT_NOT_NEGATIVE, .max = ABUT_MAX_ELEMENTS},
     {"spare", ABUT_FIELD(fill, spare), "0", NULL, "Further grains that start absent, for a GrainSource",
-     .flags = ABUT_NOT_NEGATIVE, .most = ABUT_MOST_ELEMENTS},
+     .flags = ABUT_NOT_NEGATIVE, .max = ABUT_MAX_ELEMENTS},
     {"room", ABUT_FIELD(fill, room), "0", NULL,
      "On several ranks, the part of the grains that each has room for, ghosts included; 0 for a little over its share",
-     .flags = ABUT_NOT_NEGATIVE, .most = 1},
+     .flags = ABUT_NOT_NEGATIVE, .max = 1},
     ABUT_INCLUDE(stock_attributes, fill, grains),
     {"position", ABUT_FIELD(fill, position), NULL, "m", "The pose of each grain", .flags = ABUT_EACH | OFFERED},
     {"listRadius", ABUT_FIELD(fill, radii), NULL, "m", "Half the size of each grain", .flags = ABUT_EACH | OFFERED},

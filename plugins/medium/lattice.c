@@ -5,7 +5,7 @@
 #define ROW 0.8660254037844387   /* the distance between rows, in spacings */
 #define LAYER 0.8164965809277261 /* and between layers */
 #define CLEAR (1 + 1e-9)         /* keeps rounding from making an overlap */
-#define MOST_STEPS 1e9
+#define MAX_STEPS 1e9
 
 enum { WIDENINGS = 7, STRAY_TRIES = 8 };
 
@@ -27,7 +27,7 @@ static lattice lattice_make(const region *space, double reach, double spacing)
     double first[3], step[3];
     for (uint32_t k = 0; k < 3; k++) {
         const double length = abut_along(abut_sub(high, low), k);
-        made.last[k] = (uint32_t)abut_min(length / least[k], MOST_STEPS);
+        made.last[k] = (uint32_t)abut_min(length / least[k], MAX_STEPS);
         step[k] = made.last[k] > 0 ? length / made.last[k] : 0;
         first[k] = abut_along(low, k) + (made.last[k] > 0 ? 0 : length / 2);
     }

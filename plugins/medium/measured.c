@@ -37,7 +37,7 @@ typedef struct column {
 enum { SPECIAL = 0, PLAIN, EQUIVALENT };
 
 typedef struct table {
-    abut_sheet sheet;
+    abut_table sheet;
     column columns[QUANTITIES];
 } table;
 
@@ -154,7 +154,7 @@ static uint32_t size_column(const table *in)
 }
 
 /* The heading is the first row that names a size. */
-static bool is_heading(void *data, const abut_sheet *sheet)
+static bool is_heading(void *data, const abut_table *sheet)
 {
     table *in = data;
     memset(in->columns, 0, sizeof in->columns);
@@ -199,7 +199,7 @@ static bool read_length(table *in, uint32_t quantity, double *length)
     if (from->heading.length == 0)
         return true;
     double value = 0;
-    if (!abut_sheet_real(&in->sheet, from->index, from->heading, &value))
+    if (!abut_table_real(&in->sheet, from->index, from->heading, &value))
         return false;
     if (value < 1e-60 || value > 1e60)
         return abut_text_error(&in->sheet.row, "'%.*s' holds '%.*s'; write a number above 0, or remove the row",
@@ -229,12 +229,12 @@ static bool read_grain(table *in, specimens *grains)
 bool measured_read(const abut_component *owner, uint32_t unit, specimens *grains)
 {
     table in = {0};
-    if (!abut_sheet_open(&in.sheet, owner, "filename", is_heading, &in,
+    if (!abut_table_open(&in.sheet, owner, "filename", is_heading, &in,
                          "no heading names a diameter or a volume; start the file with a row such as "
                          "\"Equivalent Diameter (mm)\"") ||
         !choose_columns(&in, unit))
         return false;
-    while (abut_sheet_next(&in.sheet))
+    while (abut_table_next(&in.sheet))
         if (!read_grain(&in, grains))
             return false;
     abut_free(in.sheet.cells.at);

@@ -19,7 +19,7 @@ static size_t most_scattered(const region *space, const stock *grains, size_t si
     if ((double)sites >= count_at(space, grains, hard_to_beat))
         return sites;
     /* A small sample lacks the law's largest grains, so its balls are smaller than the mean. */
-    return (size_t)abut_min(count_at(space, grains, beyond_scatter) + 1, ABUT_MOST_ELEMENTS);
+    return (size_t)abut_min(count_at(space, grains, beyond_scatter) + 1, ABUT_MAX_ELEMENTS);
 }
 
 void packing_divide(packing *self, size_t parts)

@@ -4,7 +4,7 @@
 /* A ball that just fits is not refused for the rounding of its place. */
 #define SNUG (1 - 1e-12)
 
-enum { MOST_DRAWS = 10000 };
+enum { MAX_DRAWS = 10000 };
 
 const abut_attribute region_attributes[] = {
     {"box", ABUT_FIELD(region, box), NULL, "m", "A region: two opposite corners, each x y z or in the plane x y"},
@@ -25,8 +25,8 @@ static bool start_box(region *self, const abut_component *owner)
     const abut_layout layout = {.planar = self->planar};
     const abut_vec3 a = abut_layout_linear(layout, self->box.at),
                     b = abut_layout_linear(layout, self->box.at + count / 2);
-    self->low = abut_lowest(a, b);
-    self->high = abut_highest(a, b);
+    self->low = abut_vec_min(a, b);
+    self->high = abut_vec_max(a, b);
     const abut_vec3 side = abut_sub(self->high, self->low);
     self->measure = side.x * side.y * (self->planar ? 1 : side.z);
     return true;
@@ -80,8 +80,8 @@ static bool start_polygon(region *self, const abut_component *owner)
     double twice = 0;
     for (size_t k = 0; 2 * k < self->polygon.count; k++) {
         const abut_vec3 at = corner(self, k);
-        self->low = abut_lowest(self->low, at);
-        self->high = abut_highest(self->high, at);
+        self->low = abut_vec_min(self->low, at);
+        self->high = abut_vec_max(self->high, at);
         twice += abut_cross(abut_sub(at, corner(self, 0)), abut_sub(corner(self, k + 1), at)).z;
         for (size_t j = 0; j < k; j++)
             if (straddles(self, j, k) && straddles(self, k, j))
@@ -122,7 +122,7 @@ static bool polygon_holds(const region *self, abut_vec3 at, double radius)
 bool region_holds(const region *self, abut_vec3 at, double radius)
 {
     const double need = SNUG * radius;
-    const abut_vec3 room = abut_lowest(abut_sub(at, self->low), abut_sub(self->high, at));
+    const abut_vec3 room = abut_vec_min(abut_sub(at, self->low), abut_sub(self->high, at));
     if (room.x < need || room.y < need || (!self->planar && room.z < need))
         return false;
     if (self->cylinder.count > 0)
@@ -172,10 +172,10 @@ bool region_room(const region *self, double radius, abut_vec3 *low, abut_vec3 *h
     const abut_vec3 margin = abut_vec(radius, radius, self->planar ? 0 : radius);
     const abut_vec3 middle = abut_lerp(self->low, self->high, 0.5);
     const abut_vec3 spare = abut_madd(abut_sub(self->high, self->low), -2 * SNUG, margin);
-    *low = abut_lowest(abut_add(self->low, margin), middle);
-    *high = abut_highest(abut_sub(self->high, margin), middle);
-    *low = self->sliced ? abut_highest(*low, self->floor) : *low;
-    *high = self->sliced ? abut_lowest(*high, self->ceiling) : *high;
+    *low = abut_vec_min(abut_add(self->low, margin), middle);
+    *high = abut_vec_max(abut_sub(self->high, margin), middle);
+    *low = self->sliced ? abut_vec_max(*low, self->floor) : *low;
+    *high = self->sliced ? abut_vec_min(*high, self->ceiling) : *high;
     return spare.x >= 0 && spare.y >= 0 && spare.z >= 0;
 }
 
@@ -184,7 +184,7 @@ bool region_draw(const region *self, dice *luck, double radius, abut_vec3 *at)
     abut_vec3 low, high;
     if (!region_room(self, radius, &low, &high))
         return false;
-    for (uint32_t k = 0; k < MOST_DRAWS; k++) {
+    for (uint32_t k = 0; k < MAX_DRAWS; k++) {
         *at = dice_in_box(luck, low, high);
         if (region_holds(self, *at, radius))
             return true;

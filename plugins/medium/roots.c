@@ -6,14 +6,14 @@ abut_states grain_roots(const abut_scene *scene, const abut_node *top)
     size_t count = 0;
     abut_model *const *models = abut_scene_models(scene, &count);
     abut_states roots = {0};
-    abut_table known = {0};
+    abut_hash_map known = {0};
     for (size_t m = 0; m < count; m++) {
         abut_state *root = models[m]->state->root;
         if (abut_node_is_within(models[m]->component->node, top) && abut_model_holds_grains(models[m]) &&
-            abut_table_add(&known, (uintptr_t)root, (uint32_t)roots.count) == roots.count)
+            abut_hash_map_add(&known, (uintptr_t)root, (uint32_t)roots.count) == roots.count)
             ABUT_PUSH(roots, root);
     }
-    abut_table_free(&known);
+    abut_hash_map_free(&known);
     return roots;
 }
 
@@ -33,6 +33,6 @@ bool has_spares(const abut_state *root)
 {
     bool any = false;
     for (size_t i = 0; i < root->count; i++)
-        any |= abut_state_lacks(root, i) && abut_state_keeps(root, i);
-    return abut_team_value(root->component->scene, ABUT_MOST, any) > 0;
+        any |= abut_state_is_absent(root, i) && abut_state_owns(root, i);
+    return abut_reduce_value(root->component->scene, ABUT_MAX, any) > 0;
 }

@@ -13,7 +13,7 @@ enum {
     CLASSES = 64,
     THINNEST = 16, /* a slice, in the greatest radius */
     LEVELS = 1 << 16,
-    MOST_SAMPLES = 1 << 24,
+    MAX_SAMPLES = 1 << 24,
     /* A key holds the class, the tile's three indices, and the place by size in the class. */
     SIZE_BITS = 8,
     AXIS_BITS = 16,
@@ -51,8 +51,8 @@ static bool find_place(scattering *work, uint64_t key, ball *next)
     const abut_vec3 corner = abut_madd(tiles->low, tiles->side, index);
     abut_vec3 low, high;
     region_room(work->space, next->radius, &low, &high);
-    low = abut_highest(low, corner);
-    high = abut_lowest(high, abut_madd(corner, tiles->side, abut_vec(1, 1, 1)));
+    low = abut_vec_max(low, corner);
+    high = abut_vec_min(high, abut_madd(corner, tiles->side, abut_vec(1, 1, 1)));
     for (uint64_t k = 0; work->tries_left > 0; k++) {
         if (k < HOME_TRIES)
             next->at = dice_in_box(&work->luck, low, high);
@@ -92,14 +92,14 @@ static slices slice(packing *self)
 {
     const region *space = self->space;
     size_t parts = self->count / PART_GRAINS;
-    const slices cut = {abut_chief_axis(abut_sub(space->high, space->low)), ABUT_SCRATCH(double, parts + 2)};
+    const slices cut = {abut_max_axis(abut_sub(space->high, space->low)), ABUT_SCRATCH(double, parts + 2)};
     if (parts > 1) {
         uint32_t *below = ABUT_SCRATCH_ZEROED(uint32_t, LEVELS);
         const double low = abut_along(space->low, cut.axis), length = abut_along(space->high, cut.axis) - low;
         const double usual = stock_grain(self->grains, 0, 1).reach;
         dice luck = dice_make((uint64_t)self->grains->seed, UINT64_MAX);
         abut_vec3 at;
-        for (size_t k = 0; k < 4 * self->count && k < MOST_SAMPLES && region_draw(space, &luck, usual, &at); k++)
+        for (size_t k = 0; k < 4 * self->count && k < MAX_SAMPLES && region_draw(space, &luck, usual, &at); k++)
             below[(size_t)abut_clamp((abut_along(at, cut.axis) - low) / length * LEVELS, 0, LEVELS - 1)]++;
         for (size_t level = 1; level < LEVELS; level++)
             below[level] += below[level - 1];
@@ -178,5 +178,5 @@ bool scatter_place(packing *self)
         fits =
             fill_slice(self, &cut, part, (abut_vec3 *const[]){made[part - 1], made[part + 1]}, part_places(self, part));
     abut_scratch_release(mark);
-    return abut_team_value(self->scene, ABUT_LEAST, fits) > 0;
+    return abut_reduce_value(self->scene, ABUT_MIN, fits) > 0;
 }

@@ -37,7 +37,7 @@ static const char *hindrance(const abut_component *fill)
             continue;
         if (!(other->type->flags & ABUT_TEAMWORK) || (other->type == fill->type && other != fill))
             return abut_format("%s needs them all", abut_path(other));
-        const abut_offer *offer = abut_offer_find(abut_scene_context(fill->scene), other->type->name);
+        const abut_type_info *offer = abut_type_find(abut_scene_context(fill->scene), other->type->name);
         for (size_t k = 0; k < offer->attribute_count; k++)
             if (lists_grains(other, &offer->attributes[k]))
                 return abut_format("%s lists its own %s", abut_path(other), offer->attributes[k].name);
@@ -92,6 +92,6 @@ share share_choose(const abut_component *fill, size_t total, double room, double
         return whole;
     }
     const share own = {abut_rank_share(scene, total, false), abut_rank_share(scene, total, true), points};
-    abut_state_narrow(state, own.from, own.to - own.from, points, total);
+    abut_state_distribute(state, own.from, own.to - own.from, points, total);
     return own;
 }

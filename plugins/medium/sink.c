@@ -54,7 +54,7 @@ static void watch(void *data, bool moved)
         const abut_state *root = self->roots.at[s];
         for (size_t i = 0; i < root->count; i++) {
             sighting *last = &self->seen[s][i];
-            if (abut_state_lacks(root, i) || !abut_state_keeps(root, i)) {
+            if (abut_state_is_absent(root, i) || !abut_state_owns(root, i)) {
                 last->fate = UNSEEN;
                 continue;
             }
@@ -64,7 +64,7 @@ static void watch(void *data, bool moved)
             fastest = abut_max(fastest, abut_square(root->v[i]));
         }
     }
-    fastest = sqrt(abut_team_value(scene, ABUT_MOST, fastest));
+    fastest = sqrt(abut_reduce_value(scene, ABUT_MAX, fastest));
     const double gravity = abut_length(self->component->node->gravity);
     const double pace = (fastest + sqrt(fastest * fastest + 2 * gravity * self->stride)) / 2;
     if (pace > 0)
@@ -81,9 +81,9 @@ static double stride_for(const sink *self)
     for (size_t m = 0; m < count; m++)
         if (models[m]->state->root->mass && models[m]->typical_size > 0)
             grain = abut_min(grain, models[m]->typical_size);
-    grain = abut_team_value(self->component->scene, ABUT_LEAST, grain);
+    grain = abut_reduce_value(self->component->scene, ABUT_MIN, grain);
     return abut_max(grain < HUGE_VAL ? grain : 0,
-                    (self->space.planar ? abut_min(sides.x, sides.y) : abut_least(sides)) / 2);
+                    (self->space.planar ? abut_min(sides.x, sides.y) : abut_min_coordinate(sides)) / 2);
 }
 
 static void start(void *data)
@@ -99,7 +99,7 @@ static void start(void *data)
         abut_error(self->component, NULL, "no grains are in or below its node; move it to theirs, or to the root");
     } else if (region_start(&self->space, self->component, self->roots.at[0]->planar)) {
         self->stride = stride_for(self);
-        self->schedule.sooner = ABUT_FARTHEST;
+        self->schedule.sooner = ABUT_MAX_LENGTH;
         watch(self, true);
     }
 }
@@ -114,20 +114,20 @@ static bool look(void *data)
     for (size_t s = 0; s < self->roots.count; s++) {
         abut_state *root = self->roots.at[s];
         for (size_t i = 0; i < root->count; i++) {
-            if (abut_state_lacks(root, i))
+            if (abut_state_is_absent(root, i))
                 continue;
             const bool inside = region_holds(&self->space, region_from_world(&self->space, root->x[i]), 0);
             if (inside ? !periodic : self->seen[s][i].fate != CAUGHT)
                 continue;
             abut_state_set_absent(root, i, true);
-            taken[0] += abut_state_keeps(root, i);
-            taken[1] += abut_state_keeps(root, i) * root->mass[i];
+            taken[0] += abut_state_owns(root, i);
+            taken[1] += abut_state_owns(root, i) * root->mass[i];
         }
     }
-    abut_team_fold(self->component->scene, ABUT_SUM, taken, ABUT_COUNT(taken));
+    abut_reduce(self->component->scene, ABUT_SUM, taken, ABUT_COUNT(taken));
     self->removed += taken[0];
     self->removed_mass += taken[1];
-    self->schedule.sooner = ABUT_FARTHEST;
+    self->schedule.sooner = ABUT_MAX_LENGTH;
     watch(self, true);
     return taken[0] > 0;
 }

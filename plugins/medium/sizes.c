@@ -6,7 +6,7 @@
 enum { STEPS = 512, SIEVE_STEPS = 64 };
 /* Standard deviations at which a log-normal law is cut off, unless the scene gives a range. */
 #define TAILS 3
-#define LEAST_SIZE 1e-18
+#define MIN_SIZE 1e-18
 
 const abut_attribute size_attributes[] = {
     {"diameter", ABUT_FIELD(sizes, diameter), NULL, "m",
@@ -14,7 +14,7 @@ const abut_attribute size_attributes[] = {
     {"median", ABUT_FIELD(sizes, median), "0", "m", "Of a log-normal law of sizes, by number",
      .flags = ABUT_NOT_NEGATIVE},
     {"spread", ABUT_FIELD(sizes, spread), "0.2", NULL, "The standard deviation of that law's natural logarithm",
-     .flags = ABUT_POSITIVE, .most = 3},
+     .flags = ABUT_POSITIVE, .max = 3},
     {"sieve", ABUT_FIELD(sizes, sieve), NULL, "m",
      "A sieve curve: each opening, and the part of the mass that passes it, from 0 to 1 or to 100",
      .flags = ABUT_NOT_NEGATIVE, .width = 2},
@@ -117,9 +117,9 @@ static bool rank_knots(sizes *self, const abut_component *owner, bool planar)
 {
     knot *knots = self->knots.at, *last = knots + self->knots.count - 1;
     const double least = self->scale * knots->grain.size, most = self->scale * last->grain.size;
-    if (!(least >= LEAST_SIZE && most <= ABUT_FARTHEST))
+    if (!(least >= MIN_SIZE && most <= ABUT_MAX_LENGTH))
         return abut_error(owner, NULL, "the sizes run from %g to %g; keep them between %g and %g", least, most,
-                          LEAST_SIZE, ABUT_FARTHEST);
+                          MIN_SIZE, ABUT_MAX_LENGTH);
     for (knot *at = knots; at < last; at++)
         at[1].rank[BY_BOTH] = at->rank[BY_BOTH] + (at[1].rank[BY_NUMBER] - at->rank[BY_NUMBER]) *
                                                       ball_measure(at->grain.size + at[1].grain.size, planar);

@@ -2,7 +2,7 @@
 #include "crowd.h"
 #include "medium.h"
 
-#include <abut/figure.h>
+#include <abut/drawable.h>
 
 #include <stdlib.h>
 
@@ -49,15 +49,15 @@ static double surface_reach(const abut_surface *surface, abut_vec3 scale)
     return sqrt(square);
 }
 
-static double *measure_reaches(const abut_figures *figures, const abut_state *root)
+static double *measure_reaches(const abut_drawables *figures, const abut_state *root)
 {
     double *reach = ABUT_NEW(double, root->count);
-    for (const abut_figure *figure = figures->list.at; figure < figures->list.at + figures->list.count; figure++) {
+    for (const abut_drawable *figure = figures->list.at; figure < figures->list.at + figures->list.count; figure++) {
         if (figure->kind != ABUT_SOLIDS || figure->state->root != root || !figure->model ||
             !abut_model_holds_grains(figure->model))
             continue;
         for (size_t item = 0; item < figure->count; item++) {
-            const abut_placement place = abut_figure_place(figure, item);
+            const abut_placement place = abut_drawable_place(figure, item);
             const uint32_t i = abut_model_grain(figure->model, figure->elements.at[item]);
             reach[i] = abut_max(reach[i], abut_distance(place.x, root->x[i]) +
                                               surface_reach(&figures->surfaces.at[figure->surface], place.scale));
@@ -99,20 +99,20 @@ static void start(void *data)
     if (!self->state || !region_start(&self->space, self->component, self->state->planar))
         return;
     check_grains(self);
-    abut_figures figures = abut_scene_figures(scene);
+    abut_drawables figures = abut_scene_drawables(scene);
     self->roots = grain_roots(scene, abut_scene_root(scene));
     self->reaches = ABUT_NEW(double *, self->roots.count);
     for (size_t s = 0; s < self->roots.count; s++) {
         self->reaches[s] = measure_reaches(&figures, self->roots.at[s]);
         if (self->roots.at[s] == self->state)
             self->reach = self->reaches[s];
-        if (self->roots.at[s]->numbers)
+        if (self->roots.at[s]->ranks.global_index)
             abut_state_carry(self->roots.at[s], self->reaches[s], sizeof(double));
     }
-    abut_figures_free(&figures);
+    abut_drawables_free(&figures);
     for (size_t i = 0; i < self->state->count; i++)
         self->most_reach = abut_max(self->most_reach, self->reach[i]);
-    self->most_reach = abut_team_value(scene, ABUT_MOST, self->most_reach);
+    self->most_reach = abut_reduce_value(scene, ABUT_MAX, self->most_reach);
     self->time = abut_scene_time(scene);
     abut_vec3 at;
     if (!region_draw(&self->space, &self->luck, self->most_reach, &at))
@@ -145,7 +145,7 @@ static void add_images(const source *self, crowd *present, abut_vec3 at, double 
 {
     for (size_t k = 0; k < self->images; k++) {
         const ball image = {region_from_world(&self->space, abut_add(at, self->shifts[k])), reach};
-        if (abut_distance(abut_lowest(abut_highest(image.at, self->space.low), self->space.high), image.at) < reach)
+        if (abut_distance(abut_vec_min(abut_vec_max(image.at, self->space.low), self->space.high), image.at) < reach)
             crowd_add(present, image);
     }
 }
@@ -157,10 +157,10 @@ static crowd present_crowd(source *self)
     crowd_start(&own, &self->space, self->most_reach, 1);
     for (size_t s = 0; s < self->roots.count; s++)
         for (size_t i = 0; i < self->roots.at[s]->count; i++)
-            if (!abut_state_lacks(self->roots.at[s], i) && abut_state_keeps(self->roots.at[s], i))
+            if (!abut_state_is_absent(self->roots.at[s], i) && abut_state_owns(self->roots.at[s], i))
                 add_images(self, &own, self->roots.at[s]->x[i], self->reaches[s][i]);
     size_t count = own.balls.count * (sizeof(ball) / sizeof(double));
-    const ball *all = (const ball *)abut_team_pool(self->component->scene, (const double *)own.balls.at, &count);
+    const ball *all = (const ball *)abut_all_gather(self->component->scene, (const double *)own.balls.at, &count);
     crowd_start(&present, &self->space, self->most_reach, self->state->count);
     for (size_t k = 0; k < count / (sizeof(ball) / sizeof(double)); k++)
         crowd_add(&present, all[k]);
@@ -184,12 +184,12 @@ static const candidate *find_candidates(const source *self, size_t *count)
 {
     const abut_state *state = self->state;
     const abut_scene *scene = self->component->scene;
-    const size_t total = abut_state_total(state), width = sizeof(candidate) / sizeof(double);
+    const size_t total = abut_state_global_count(state), width = sizeof(candidate) / sizeof(double);
     abut_keyed *spares = ABUT_SCRATCH(abut_keyed, state->count);
     size_t found = 0, taken = 0;
     for (uint32_t i = 0; i < state->count; i++)
-        if (abut_state_lacks(state, i) && abut_state_keeps(state, i) && self->reach[i] > 0)
-            spares[found++] = (abut_keyed){(abut_state_number(state, i) + total - self->cursor) % total, i};
+        if (abut_state_is_absent(state, i) && abut_state_owns(state, i) && self->reach[i] > 0)
+            spares[found++] = (abut_keyed){(abut_state_global_index(state, i) + total - self->cursor) % total, i};
     abut_sort(spares, found);
     candidate *own = ABUT_SCRATCH(candidate, found);
     double cost = 0;
@@ -199,7 +199,7 @@ static const candidate *find_candidates(const source *self, size_t *count)
         cost += cost_of(self, &own[taken]);
     }
     size_t numbers = taken * width;
-    const double *pool = abut_team_pool(scene, (const double *)own, &numbers);
+    const double *pool = abut_all_gather(scene, (const double *)own, &numbers);
     *count = numbers / width;
     candidate *all = memcpy(ABUT_SCRATCH(candidate, *count), pool, *count * sizeof *all);
     qsort(all, *count, sizeof *all, by_turn);
@@ -214,7 +214,7 @@ static bool add_grain(source *self, crowd *present, const candidate *grain)
             continue;
         const abut_vec3 at = region_to_world(&self->space, next.at);
         add_images(self, present, at, next.radius);
-        if (!self->state->keepers || grain->rank == abut_rank(self->component->scene)) {
+        if (!self->state->ranks.owners || grain->rank == abut_rank(self->component->scene)) {
             const size_t point = (size_t)grain->point;
             abut_state_set_absent(self->state, point, true); /* which stops any spin */
             abut_state_set_absent(self->state, point, false);
@@ -257,7 +257,7 @@ static bool look(void *data)
     }
     crowd_free(&present);
     self->cursor += (size_t)grains[next < count ? next : count - 1].turn;
-    self->cursor -= self->cursor < abut_state_total(self->state) ? 0 : abut_state_total(self->state);
+    self->cursor -= self->cursor < abut_state_global_count(self->state) ? 0 : abut_state_global_count(self->state);
     self->owed = next < count ? self->owed : 0;
     self->crowded = room && self->crowded < PATIENCE ? 0 : self->crowded + 1;
     if (self->crowded == PATIENCE || (!room && now >= self->end && self->crowded < PATIENCE))
@@ -285,9 +285,9 @@ static void keep(abut_component *component, abut_archive *archive)
     abut_keep(archive, "added_mass", &self->added_mass, 1);
     abut_keep(archive, "owed", &self->owed, 1);
     abut_keep(archive, "time", &self->time, 1);
-    abut_keep_index(archive, "cursor", &self->cursor, abut_state_total(self->state));
+    abut_keep_index(archive, "cursor", &self->cursor, abut_state_global_count(self->state));
     abut_keep_index(archive, "crowded", &self->crowded, SIZE_MAX);
-    abut_keep_whole(archive, "luck", &self->luck.state);
+    abut_keep_integer(archive, "luck", &self->luck.state);
 }
 
 static const abut_attribute attributes[] = {

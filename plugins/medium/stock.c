@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MOST_SIDES = 64, MOST_RATIO = 1000, SAMPLE = 4096 };
+enum { MAX_SIDES = 64, MAX_RATIO = 1000, SAMPLE = 4096 };
 
 const abut_attribute stock_attributes[] = {
     ABUT_INCLUDE(size_attributes, stock, law),
@@ -18,7 +18,7 @@ const abut_attribute stock_attributes[] = {
      .flags = ABUT_POSITIVE},
     {"sides", ABUT_FIELD(stock, sides), "5 8", NULL, "The number of a polygon's corners: one value or a range"},
     {"kinds", ABUT_FIELD(stock, kinds), "256", NULL, "How many different outlines the polygons have",
-     .flags = ABUT_POSITIVE, .most = 1000000},
+     .flags = ABUT_POSITIVE, .max = 1000000},
     {"seed", ABUT_FIELD(stock, seed), "1", NULL, "Each gives another medium"},
     {0},
 };
@@ -73,14 +73,14 @@ static bool read_ratios(const abut_component *owner, const char *attribute, doub
         range[1] = 1 / range[0];
         range[0] = least;
     }
-    return range[0] == 0 || (range[0] >= 1 && range[1] <= MOST_RATIO) ||
+    return range[0] == 0 || (range[0] >= 1 && range[1] <= MAX_RATIO) ||
            abut_error(owner, attribute, "%s is the longer axis over the shorter; keep it between 1 and %d", attribute,
-                      MOST_RATIO);
+                      MAX_RATIO);
 }
 
 static double ratio_at(const double range[2], double measured, double part)
 {
-    return range[0] > 0 ? range[0] + part * (range[1] - range[0]) : abut_clamp(measured, 1, MOST_RATIO);
+    return range[0] > 0 ? range[0] + part * (range[1] - range[0]) : abut_clamp(measured, 1, MAX_RATIO);
 }
 
 /* `longer` and `flatter` are places in the ranges, from 0 to 1. */
@@ -105,9 +105,9 @@ static bool make_library(stock *self, const abut_component *owner)
     double sides[2] = {0, 0};
     if (!range_read(owner, "sides", sides))
         return false;
-    if (sides[0] < 3 || sides[1] > MOST_SIDES || sides[0] != floor(sides[0]) || sides[1] != floor(sides[1]))
+    if (sides[0] < 3 || sides[1] > MAX_SIDES || sides[0] != floor(sides[0]) || sides[1] != floor(sides[1]))
         return abut_error(owner, "sides", "sides counts a polygon's corners; write whole numbers from 3 to %d",
-                          MOST_SIDES);
+                          MAX_SIDES);
     dice luck = dice_make((uint64_t)self->seed, UINT64_MAX);
     self->library = ABUT_NEW(grain, (size_t)self->kinds);
     for (uint32_t k = 0; k < (uint32_t)self->kinds; k++) {

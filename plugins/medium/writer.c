@@ -40,7 +40,7 @@ typedef struct list {
 static void put_entry(const void *data, FILE *file, uint32_t point)
 {
     const list *from = data;
-    const size_t before = abut_state_number(from->state, point) * from->width;
+    const size_t before = abut_state_global_index(from->state, point) * from->width;
     if (from->reals)
         put_reals(file, from->reals + point * from->width, from->width, before);
     else
@@ -50,7 +50,7 @@ static void put_entry(const void *data, FILE *file, uint32_t point)
 /* `whole` is one entry. */
 static void put_list(FILE *file, const abut_attribute *row, list whole)
 {
-    if (row->flags & ABUT_EACH && whole.state->numbers) {
+    if (row->flags & ABUT_EACH && whole.state->ranks.global_index) {
         whole.width /= whole.state->count;
         abut_state_write(whole.state, file, put_entry, &whole);
     } else if (whole.reals) {
@@ -122,7 +122,7 @@ static bool put_path(FILE *file, const writer *self, const abut_component *compo
 static void put_pose(const void *data, FILE *file, uint32_t point)
 {
     const abut_state *state = data;
-    double numbers[ABUT_LAYOUT_MOST];
+    double numbers[ABUT_MAX_POSE_WIDTH];
     abut_pose_write(abut_layout_of(state), state->x, state->q, point, numbers);
     fputc('\n', file);
     put_reals(file, numbers, abut_pose_width(abut_layout_of(state)), 0);
@@ -131,7 +131,7 @@ static void put_pose(const void *data, FILE *file, uint32_t point)
 static void put_rate(const void *data, FILE *file, uint32_t point)
 {
     const abut_state *state = data;
-    double numbers[ABUT_LAYOUT_MOST];
+    double numbers[ABUT_MAX_POSE_WIDTH];
     abut_rate_write(abut_layout_of(state), state->v, state->count, point, numbers);
     fputc('\n', file);
     put_reals(file, numbers, abut_rate_width(abut_layout_of(state)), 0);
@@ -139,17 +139,17 @@ static void put_rate(const void *data, FILE *file, uint32_t point)
 
 static void put_if_absent(const void *data, FILE *file, uint32_t point)
 {
-    if (abut_state_lacks(data, point))
-        fprintf(file, "\n%u", abut_state_number(data, point));
+    if (abut_state_is_absent(data, point))
+        fprintf(file, "\n%u", abut_state_global_index(data, point));
 }
 
 static void put_state(FILE *file, const abut_state *root)
 {
     fprintf(file, "    <MechanicalObject template=\"%s%dd\" position=\"", root->rigid ? "Rigid" : "Vec",
             root->planar ? 2 : 3);
-    abut_state_write(root, file, put_pose, abut_state_written(root));
+    abut_state_write(root, file, put_pose, abut_state_authored(root));
     fputs("\" velocity=\"", file);
-    abut_state_write(root, file, put_rate, abut_state_written(root));
+    abut_state_write(root, file, put_rate, abut_state_authored(root));
     fputs("\"/>\n", file);
     fprintf(file, "    <%s translation=\"0 0 0\" rotation=\"0 0 0\"/>\n", placement_type.name);
     if (has_spares(root)) {
@@ -170,7 +170,7 @@ static bool describes_grains(const abut_component *component)
 
 static void put_component(FILE *file, const writer *self, const abut_component *component)
 {
-    const abut_offer *offer = abut_offer_find(abut_scene_context(component->scene), component->type->name);
+    const abut_type_info *offer = abut_type_find(abut_scene_context(component->scene), component->type->name);
     fprintf(file, "    <%s", component->type->name);
     for (const abut_attribute *row = offer->attributes; row < offer->attributes + offer->attribute_count; row++) {
         if (row->value >= ABUT_LINK || row->flags & ABUT_RESULT || !abut_is_set(component, row->name))
@@ -207,11 +207,11 @@ static void save(void *data)
     const writer *self = data;
     const abut_scene *scene = self->component->scene;
     abut_output *output = NULL;
-    if (self->state->lagging) {
+    if (self->state->solver.lagging) {
         abut_error(self->component, NULL, "the last step left the states behind; take it with abut_scene_step");
         return;
     }
-    if (abut_output_open(abut_scene_context(scene), abut_team_path(scene, self->filename), &output) == ABUT_OK)
+    if (abut_output_open(abut_scene_context(scene), abut_rank0_path(scene, self->filename), &output) == ABUT_OK)
         put_node(abut_output_stream(output), self);
     if (!output || abut_output_close(output, true) != ABUT_OK)
         abut_error(self->component, "filename", "%s cannot be written; name another file", self->filename);

@@ -6,21 +6,21 @@
 
 enum { PLAN_TAG = 100, HEAD_TAG = 200, SIZE_TAG = 300, BYTES_TAG = 400, SWAP_TAG = 500 };
 
-static void need_to_fit(const ranks *self, const abut_mail *mail)
+static void need_to_fit(const ranks *self, const abut_rank_messages *mail)
 {
     ranks_need(self, mail->bytes.count <= INT_MAX, "pass over 2 GB of grains at once");
 }
 
-size_t letters_announce(void *data, const abut_mail *out, abut_letter *in)
+size_t letters_announce(void *data, const abut_rank_messages *out, abut_rank_message *in)
 {
     ranks *self = data;
-    const int count = (int)out->letters.count;
+    const int count = (int)out->list.count;
     int coming = 0;
     need_to_fit(self, out);
     for (int k = 0; k < count; k++) {
-        self->others[k] = (int)out->letters.at[k].rank;
-        self->sizes[k] = (int)out->letters.at[k].size;
-        self->heads[k] = (abut_letter){(size_t)self->rank, out->letters.at[k].size};
+        self->others[k] = (int)out->list.at[k].rank;
+        self->sizes[k] = (int)out->list.at[k].size;
+        self->heads[k] = (abut_rank_message){(size_t)self->rank, out->list.at[k].size};
     }
     ranks_need(self,
                Zoltan_Comm_Create(&self->plan, count, self->others, self->all, PLAN_TAG, &coming) == ZOLTAN_OK &&
@@ -29,7 +29,7 @@ size_t letters_announce(void *data, const abut_mail *out, abut_letter *in)
     return (size_t)coming;
 }
 
-void letters_deliver(void *data, const abut_mail *out, const abut_mail *in)
+void letters_deliver(void *data, const abut_rank_messages *out, const abut_rank_messages *in)
 {
     ranks *self = data;
     int total = 0;
@@ -41,15 +41,15 @@ void letters_deliver(void *data, const abut_mail *out, const abut_mail *in)
     Zoltan_Comm_Destroy(&self->plan);
 }
 
-void letters_swap(void *data, const abut_mail *out, const abut_mail *in)
+void letters_swap(void *data, const abut_rank_messages *out, const abut_rank_messages *in)
 {
     const ranks *self = data;
     int count = 0;
-    for (size_t k = 0, at = 0; k < in->letters.count; at += in->letters.at[k++].size)
-        MPI_Irecv(in->bytes.at + at, (int)in->letters.at[k].size, MPI_BYTE, (int)in->letters.at[k].rank, SWAP_TAG,
-                  self->all, &self->requests[count++]);
-    for (size_t k = 0, at = 0; k < out->letters.count; at += out->letters.at[k++].size)
-        MPI_Isend(out->bytes.at + at, (int)out->letters.at[k].size, MPI_BYTE, (int)out->letters.at[k].rank, SWAP_TAG,
+    for (size_t k = 0, at = 0; k < in->list.count; at += in->list.at[k++].size)
+        MPI_Irecv(in->bytes.at + at, (int)in->list.at[k].size, MPI_BYTE, (int)in->list.at[k].rank, SWAP_TAG, self->all,
+                  &self->requests[count++]);
+    for (size_t k = 0, at = 0; k < out->list.count; at += out->list.at[k++].size)
+        MPI_Isend(out->bytes.at + at, (int)out->list.at[k].size, MPI_BYTE, (int)out->list.at[k].rank, SWAP_TAG,
                   self->all, &self->requests[count++]);
     MPI_Waitall(count, self->requests, MPI_STATUSES_IGNORE);
 }

@@ -22,8 +22,8 @@ static void answer_roll(void *from, void *to, int *count, MPI_Datatype *type)
     (void)type;
     const double *given = from;
     double *sum = to;
-    for (int k = 0; k < 2 * ABUT_ROLL_CALL * *count; k++)
-        sum[k] = k / ABUT_ROLL_CALL % 2 ? sum[k] + given[k] : fmax(sum[k], given[k]);
+    for (int k = 0; k < 2 * ABUT_SYNC_VALUES * *count; k++)
+        sum[k] = k / ABUT_SYNC_VALUES % 2 ? sum[k] + given[k] : fmax(sum[k], given[k]);
 }
 
 static pid_t starter; /* the process in which Abut has started MPI, or 0 */
@@ -58,12 +58,12 @@ static void join(void *data, uint32_t *rank, uint32_t *count, uint32_t *beside)
     MPI_Comm_split_type(self->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
     MPI_Comm_size(machine, &near);
     MPI_Comm_free(&machine);
-    MPI_Type_contiguous(2 * ABUT_ROLL_CALL, MPI_DOUBLE, &self->roll);
+    MPI_Type_contiguous(2 * ABUT_SYNC_VALUES, MPI_DOUBLE, &self->roll);
     MPI_Type_commit(&self->roll);
     MPI_Op_create(answer_roll, true, &self->answer);
     self->others = ABUT_NEW(int, (size_t)self->count);
     self->sizes = ABUT_NEW(int, (size_t)self->count);
-    self->heads = ABUT_NEW(abut_letter, (size_t)self->count);
+    self->heads = ABUT_NEW(abut_rank_message, (size_t)self->count);
     self->requests = ABUT_NEW(MPI_Request, 2 * (size_t)self->count);
     regions_start(self);
     *rank = (uint32_t)self->rank;
@@ -87,24 +87,24 @@ static void meet(void *data, double *values)
     MPI_Allreduce(MPI_IN_PLACE, values, 1, self->roll, self->answer, self->all);
 }
 
-static void fold(void *data, abut_fold how, double *values, size_t count)
+static void fold(void *data, abut_reduction how, double *values, size_t count)
 {
     const ranks *self = data;
     for (size_t first = 0; first < count; first += LONGEST_FOLD)
         MPI_Allreduce(MPI_IN_PLACE, values + first, count - first < LONGEST_FOLD ? (int)(count - first) : LONGEST_FOLD,
                       MPI_DOUBLE,
-                      how == ABUT_SUM    ? MPI_SUM
-                      : how == ABUT_MOST ? MPI_MAX
-                                         : MPI_MIN,
+                      how == ABUT_SUM   ? MPI_SUM
+                      : how == ABUT_MAX ? MPI_MAX
+                                        : MPI_MIN,
                       self->all);
 }
 
 static const abut_component_type team_type = {
     .name = "MpiTeam",
     .help = "Connects the processes of one run by MPI, and shares space among them with Zoltan",
-    .interface_id = ABUT_TEAM_ID,
-    .functions = &(const abut_team){sizeof(abut_team), join, leave, meet, fold, letters_announce, letters_deliver,
-                                    letters_swap, regions_cut, regions_rank_at},
+    .interface_id = ABUT_COMMUNICATOR_ID,
+    .functions = &(const abut_communicator){sizeof(abut_communicator), join, leave, meet, fold, letters_announce,
+                                            letters_deliver, letters_swap, regions_cut, regions_rank_at},
     .self_size = sizeof(ranks),
 };
 

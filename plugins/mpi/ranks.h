@@ -13,10 +13,10 @@ typedef struct ranks {
     MPI_Datatype roll;
     MPI_Op answer;
 
-    int *others, *sizes;   /* room for one of each for each rank */
-    abut_letter *heads;    /* likewise */
-    MPI_Request *requests; /* and for two */
-    ZOLTAN_COMM_OBJ *plan; /* of the letters that have been announced */
+    int *others, *sizes;      /* room for one of each for each rank */
+    abut_rank_message *heads; /* likewise */
+    MPI_Request *requests;    /* and for two */
+    ZOLTAN_COMM_OBJ *plan;    /* of the letters that have been announced */
 
     struct Zoltan_Struct *regions;
     const abut_weighted *points; /* during a cut */
@@ -27,9 +27,9 @@ typedef struct ranks {
 void ranks_need(const ranks *self, bool holds, const char *what);
 
 /* letters.c */
-size_t letters_announce(void *data, const abut_mail *out, abut_letter *in);
-void letters_deliver(void *data, const abut_mail *out, const abut_mail *in);
-void letters_swap(void *data, const abut_mail *out, const abut_mail *in);
+size_t letters_announce(void *data, const abut_rank_messages *out, abut_rank_message *in);
+void letters_deliver(void *data, const abut_rank_messages *out, const abut_rank_messages *in);
+void letters_swap(void *data, const abut_rank_messages *out, const abut_rank_messages *in);
 
 /* regions.c */
 void regions_start(ranks *self);

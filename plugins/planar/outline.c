@@ -124,8 +124,8 @@ static const char *find_crossing(const outline *shape)
 
 const char *outline_make(const double *points, size_t count, outline *shape)
 {
-    if (count < 3 || count > MOST_CORNERS)
-        return abut_format("has %zu corners; write from 3 to %d, as x y pairs", count, MOST_CORNERS);
+    if (count < 3 || count > MAX_CORNERS)
+        return abut_format("has %zu corners; write from 3 to %d, as x y pairs", count, MAX_CORNERS);
     *shape = (outline){ABUT_NEW(corner, count), (uint32_t)count, true};
     for (size_t k = 0; k < count; k++)
         shape->corners[k].at = (vec2){points[2 * k], points[2 * k + 1]};

@@ -5,7 +5,7 @@
 #include "plane_math.h"
 
 /* Up to this many sides are quicker to scan than to search. Two indices of corners must fit in a feature. */
-enum { FEW_SIDES = 24, MOST_CORNERS = 32768 };
+enum { FEW_SIDES = 24, MAX_CORNERS = 32768 };
 
 /* A corner, with the side that runs anticlockwise from it. */
 typedef struct corner {

@@ -111,7 +111,7 @@ static bool polygon_finish(abut_component *component)
     const size_t frames = self->model.count, kinds = self->corners.count;
     if (self->outlines.count == 0)
         for (size_t i = 0; i < frames; i++)
-            ABUT_PUSH(self->outlines, (uint32_t)(abut_state_number(self->model.state, i) % kinds));
+            ABUT_PUSH(self->outlines, (uint32_t)(abut_state_global_index(self->model.state, i) % kinds));
     if (self->outlines.count != frames)
         return abut_error(component, "outlines",
                           "outlines has %zu entries for %zu frames; give one for each, or leave it out",

@@ -131,7 +131,7 @@ static bool is_felt(const abut_model *lines, uint32_t line, uint32_t vertex)
     const abut_indices joined = lines_at(lines, vertex);
     if (joined.count > 0 && joined.at[0] != line)
         return false;
-    if (joined.count != 2 || (lines->state->root->home && abut_model_carrier(lines, line) == ABUT_NONE))
+    if (joined.count != 2 || (lines->state->root->solver.home && abut_model_frame(lines, line) == ABUT_NONE))
         return true;
     const vec2 one = line_from(lines, line, vertex), other = line_from(lines, joined.at[1], vertex);
     return dot(one, other) >= 0 || fabs(cross(one, other)) > STRAIGHT * norm(one) * norm(other);

@@ -6,7 +6,7 @@
  *
  * A few dozen pairs pass through each stage together, so that their loads overlap and little waits on a branch. */
 #include "planar.h"
-#include "simd/lanes.h"
+#include <abut/simd/lanes.h>
 
 /* The part of a pair's size that covers the rounding of floats. */
 #define SLACK 2e-6
@@ -45,10 +45,10 @@ typedef float loose_float8 __attribute__((vector_size(32), aligned(4), may_alias
 LANES_INLINE uint32_t sign_bits(const int8 *v)
 {
 #if defined(__AVX__)
-    return (uint32_t)_mm256_movemask_ps((__m256)*v);
+    return (uint32_t)__builtin_ia32_movmskps256((float8)*v);
 #elif defined(__SSE2__)
-    return (uint32_t)(_mm_movemask_ps((__m128)__builtin_shufflevector(*v, *v, 0, 1, 2, 3)) +
-                      16 * _mm_movemask_ps((__m128)__builtin_shufflevector(*v, *v, 4, 5, 6, 7)));
+    return (uint32_t)(__builtin_ia32_movmskps((float4)__builtin_shufflevector(*v, *v, 0, 1, 2, 3)) +
+                      16 * __builtin_ia32_movmskps((float4)__builtin_shufflevector(*v, *v, 4, 5, 6, 7)));
 #else
     uint32_t bits = 0;
     for (uint32_t k = 0; k < LANES; k++)

@@ -1,7 +1,7 @@
 /* Indexes the sensitivity zones of an outline. */
 #include "zones.h"
 
-enum { CELLS_A_SIDE = 16, MOST_CELLS = 65536 };
+enum { CELLS_A_SIDE = 16, MAX_CELLS = 65536 };
 
 /* A cell counts as larger by this factor, against rounding. */
 #define GROWN 1.001
@@ -56,7 +56,7 @@ static double list_zones(const outline *shape, vec2 centre, double half, double 
 static void make_grid(const outline *shape, zones *index, uint32_t *near)
 {
     const vec2 extent = 2 * shape->bounds.half;
-    const double wanted = abut_min((double)CELLS_A_SIDE * shape->count, MOST_CELLS);
+    const double wanted = abut_min((double)CELLS_A_SIDE * shape->count, MAX_CELLS);
     const double width = abut_max(sqrt(extent[0] * extent[1] / wanted), abut_max(extent[0], extent[1]) / wanted),
                  half = GROWN * width / 2, diagonal = sqrt(2) * half, band = 2 * width;
     index->columns = (uint32_t)(extent[0] / width + 1.5);

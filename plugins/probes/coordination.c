@@ -21,15 +21,15 @@ static void start(void *data)
 }
 
 /* A grain's number, or a higher one for anything else. The meshes of one state, or of one frame, are one thing. */
-static uint32_t number_of(const grains *all, abut_table *others, const abut_model *model, uint32_t element)
+static uint32_t number_of(const grains *all, abut_hash_map *others, const abut_model *model, uint32_t element)
 {
-    const uint32_t carrier = abut_model_carrier(model, element);
+    const uint32_t carrier = abut_model_frame(model, element);
     if (all->first_of[model->index] != ABUT_NONE)
         return all->first_of[model->index] + abut_model_grain(model, element);
     const bool whole = model->shape->mesh || abut_model_holds_grains(model);
     const uint64_t key[] = {whole ? (uintptr_t)model->state->root : (uintptr_t)model,
                             model->shape->mesh || (whole && carrier != ABUT_NONE) ? carrier : element};
-    return (uint32_t)all->count + abut_table_add(others, abut_hash(0, key, sizeof key), (uint32_t)others->count);
+    return (uint32_t)all->count + abut_hash_map_add(others, abut_hash(0, key, sizeof key), (uint32_t)others->count);
 }
 
 /* The two numbers of each pair that touches, the lower first; returns how many pairs there are. */
@@ -38,17 +38,17 @@ static size_t find_pairs(const grains *all, uint32_t **ends)
     size_t count = 0, found = 0, pairs = 0;
     const abut_contact *contacts = abut_scene_contacts(all->scene, &count);
     abut_keyed *keys = ABUT_SCRATCH(abut_keyed, count);
-    abut_table others = {0};
+    abut_hash_map others = {0};
     for (size_t k = 0; k < count; k++) {
         const abut_contact *contact = &contacts[k];
-        if ((contact->gap > 0 && abut_square(contact->force) == 0) || !abut_contact_counts(contact))
+        if ((contact->gap > 0 && abut_square(contact->force) == 0) || !abut_contact_is_owned(contact))
             continue;
         const uint32_t a = number_of(all, &others, contact->a, contact->i),
                        b = number_of(all, &others, contact->b, contact->j);
         if (a < all->count || b < all->count)
             keys[found++] = (abut_keyed){abut_unordered(a, b), a < b ? a : b, a < b ? b : a};
     }
-    abut_table_free(&others);
+    abut_hash_map_free(&others);
     abut_sort(keys, found);
     *ends = ABUT_SCRATCH(uint32_t, 2 * found);
     for (size_t k = 0; k < found; k++)
@@ -74,7 +74,7 @@ static void measure(void *data)
     const backbone left = rattlers_remove(all, (uint32_t)self->least, ends, pairs);
     values[RATTLERS] = values[GRAINS] - left.grains;
     values[WITHOUT_RATTLERS] = left.touches;
-    abut_team_fold(all->scene, ABUT_SUM, values, QUANTITIES);
+    abut_reduce(all->scene, ABUT_SUM, values, QUANTITIES);
     values[ALL] = ratio(2 * values[PAIRS] + values[WALL_PAIRS], values[GRAINS]);
     values[WITHOUT_RATTLERS] = ratio(values[WITHOUT_RATTLERS], values[GRAINS] - values[RATTLERS]);
 }

@@ -2,7 +2,7 @@
  * centre (Love 1927; Weber 1966), over the cell's volume. */
 #include "probes.h"
 
-enum { MOST_CELLS = 1000000 };
+enum { MAX_CELLS = 1000000 };
 
 /* Of the symmetric stress; the first three are those of the plane. */
 static const struct {
@@ -42,10 +42,10 @@ static bool read_cells(field *self, uint32_t dimension)
     double total = 1;
     for (uint32_t axis = 0; axis < dimension && axis < given->count; axis++)
         total *= given->at[axis];
-    if ((given->count != dimension && given->count != 3) || total < 1 || total > MOST_CELLS)
+    if ((given->count != dimension && given->count != 3) || total < 1 || total > MAX_CELLS)
         return abut_error(self->probe.component, "cells",
                           "its cells make no grid; give %u numbers above 0, whose product is at most %d", dimension,
-                          MOST_CELLS);
+                          MAX_CELLS);
     for (uint32_t axis = 0; axis < dimension; axis++)
         self->probe.cells[axis] = given->at[axis];
     return true;
@@ -158,7 +158,7 @@ static void measure(void *data)
     pieces_update(&self->pieces);
     pieces_visit(&self->pieces, add_volume, self);
     pieces_visit(&self->pieces, spread, self);
-    abut_team_fold(all->scene, ABUT_SUM, (double *)self->tallies, cells * (sizeof(tally) / sizeof(double)));
+    abut_reduce(all->scene, ABUT_SUM, (double *)self->tallies, cells * (sizeof(tally) / sizeof(double)));
 
     const double volume = region_volume(&self->box, all->dimension) / (double)cells;
     double *to = self->probe.values;

@@ -43,7 +43,7 @@ static void watch(void *data, bool moved)
     double fastest = 0;
     for (const batch *from = all->batches.at; from < all->batches.at + all->batches.count; from++)
         for (size_t i = 0; i < from->root->count; i++) {
-            if (!abut_state_keeps(from->root, i))
+            if (!abut_state_owns(from->root, i))
                 continue;
             const double speed = abut_length(from->root->v[i]);
             const sighting now = {from->root->x[i], (float)speed, is_present(all, from, i)};
@@ -54,7 +54,7 @@ static void watch(void *data, bool moved)
             fastest = abut_max(fastest, speed);
             *before = now;
         }
-    fastest = abut_team_value(all->scene, ABUT_MOST, fastest);
+    fastest = abut_reduce_value(all->scene, ABUT_MAX, fastest);
     const double pace = (fastest + sqrt(fastest * fastest + 2 * self->gravity * self->stride)) / 2;
     self->seen_at = time;
     self->probe.watch_by = pace > 0 ? time + self->stride / pace : HUGE_VAL;
@@ -95,7 +95,7 @@ static void measure(void *data)
     flow *self = data;
     double *net = self->probe.values;
     memcpy(net, self->net, sizeof self->net);
-    abut_team_fold(self->grains.scene, ABUT_SUM, net, ABUT_COUNT(self->net));
+    abut_reduce(self->grains.scene, ABUT_SUM, net, ABUT_COUNT(self->net));
     for (size_t k = 0; k < 2; k++) {
         net[2 + k] = ratio(net[k] - self->reported[k], self->seen_at - self->probe.time);
         self->reported[k] = net[k];
@@ -114,7 +114,7 @@ static void keep(abut_component *component, abut_archive *archive)
 {
     flow *self = component->self;
     double net[] = {self->net[0], self->net[1]};
-    abut_team_fold(component->scene, ABUT_SUM, net, ABUT_COUNT(net));
+    abut_reduce(component->scene, ABUT_SUM, net, ABUT_COUNT(net));
     abut_keep(archive, "net", net, ABUT_COUNT(net));
     if (abut_archive_reads(archive) && abut_rank(component->scene) == 0)
         memcpy(self->net, net, sizeof net);

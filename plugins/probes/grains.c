@@ -1,11 +1,11 @@
 /* Which elements are grains, and their numbers. */
 #include "probes.h"
 
-static void enrol(grains *self, abut_table *first_of_root, const abut_model *model)
+static void enrol(grains *self, abut_hash_map *first_of_root, const abut_model *model)
 {
     abut_state *root = model->state->root;
     const size_t known = first_of_root->count;
-    self->first_of[model->index] = abut_table_add(first_of_root, (uintptr_t)root, (uint32_t)self->count);
+    self->first_of[model->index] = abut_hash_map_add(first_of_root, (uintptr_t)root, (uint32_t)self->count);
     ABUT_PUSH(self->models, model);
     if (first_of_root->count > known) {
         ABUT_PUSH(self->batches, (batch){root, (uint32_t)self->count});
@@ -17,7 +17,7 @@ bool grains_find(grains *self, const abut_component *probe)
 {
     size_t count = 0;
     abut_model *const *models = abut_scene_models(probe->scene, &count);
-    abut_table first_of_root = {0};
+    abut_hash_map first_of_root = {0};
     self->scene = probe->scene;
     self->first_of = ABUT_NEW(uint32_t, count);
     for (size_t m = 0; m < count; m++) {
@@ -25,7 +25,7 @@ bool grains_find(grains *self, const abut_component *probe)
         if (abut_node_is_within(models[m]->component->node, probe->node) && abut_model_holds_grains(models[m]))
             enrol(self, &first_of_root, models[m]);
     }
-    abut_table_free(&first_of_root);
+    abut_hash_map_free(&first_of_root);
     if (self->models.count == 0)
         return abut_error(probe, NULL,
                           "no grains are in or below its node; move it to a node that holds solid collision models "
@@ -46,8 +46,8 @@ bool grains_find(grains *self, const abut_component *probe)
 uint32_t grain_of(const grains *self, const abut_model *model, uint32_t element)
 {
     const uint32_t first = self->first_of[model->index];
-    return first == ABUT_NONE || abut_model_lacks(model, element) ? ABUT_NONE
-                                                                  : first + abut_model_grain(model, element);
+    return first == ABUT_NONE || abut_model_is_absent(model, element) ? ABUT_NONE
+                                                                      : first + abut_model_grain(model, element);
 }
 
 const double *grains_loads(const grains *self)
@@ -69,6 +69,6 @@ const double *grains_loads(const grains *self)
 void grains_complete(const grains *self, double *sums, size_t width)
 {
     for (const batch *from = self->batches.at; from < self->batches.at + self->batches.count; from++)
-        if (!from->root->keepers)
-            abut_team_fold(self->scene, ABUT_SUM, sums + width * from->first, width * from->root->count);
+        if (!from->root->ranks.owners)
+            abut_reduce(self->scene, ABUT_SUM, sums + width * from->first, width * from->root->count);
 }

@@ -41,7 +41,7 @@ static void measure(void *data)
                 sizes[count] = loads ? loads[from->first + i] : abut_length(from->root->v[i]);
                 most = abut_max(most, sizes[count++]);
             }
-    most = abut_team_value(all->scene, ABUT_MOST, most);
+    most = abut_reduce_value(all->scene, ABUT_MAX, most);
     const bool fixed = self->range.count > 0;
     const double low = fixed ? self->range.at[0] : 0, high = fixed ? self->range.at[1] : most > 0 ? most : 1;
     self->probe.low.x = low;
@@ -51,8 +51,8 @@ static void measure(void *data)
             const size_t bin = (size_t)abut_min((sizes[k] - low) / (high - low) * self->bins, self->bins - 1);
             values[QUANTITIES * bin + GRAINS]++;
         }
-    abut_team_fold(all->scene, ABUT_SUM, values, QUANTITIES * (size_t)self->bins);
-    const double total = abut_team_value(all->scene, ABUT_SUM, (double)count);
+    abut_reduce(all->scene, ABUT_SUM, values, QUANTITIES * (size_t)self->bins);
+    const double total = abut_reduce_value(all->scene, ABUT_SUM, (double)count);
     for (size_t bin = 0; bin < (size_t)self->bins; bin++)
         values[QUANTITIES * bin + SHARE] = ratio(values[QUANTITIES * bin + GRAINS], total);
 }
@@ -60,7 +60,7 @@ static void measure(void *data)
 static const abut_attribute attributes[] = {
     {"of", ABUT_FIELD(histogram, of), "speed", NULL, "A grain's speed, or the sum of the sizes of its contact forces",
      .choices = "speed load"},
-    {"bins", ABUT_FIELD(histogram, bins), "20", NULL, "Their number", .flags = ABUT_POSITIVE, .most = 10000},
+    {"bins", ABUT_FIELD(histogram, bins), "20", NULL, "Their number", .flags = ABUT_POSITIVE, .max = 10000},
     {"range", ABUT_FIELD(histogram, range), NULL, "m/s or N",
      "What the bins span; by default from 0 to the greatest value of each reading", .flags = ABUT_NOT_NEGATIVE},
     ABUT_INCLUDE(abut_probe_attributes, histogram, probe),

@@ -14,9 +14,9 @@ static bool is_balls(const abut_model *model)
 
 static void draw(pieces *self)
 {
-    abut_figures_free(&self->figures);
+    abut_drawables_free(&self->figures);
     abut_free(self->enclosed);
-    self->figures = abut_scene_figures(self->grains.scene);
+    self->figures = abut_scene_drawables(self->grains.scene);
     self->enclosed = ABUT_NEW(double, self->figures.surfaces.count);
     for (size_t s = 0; s < self->figures.surfaces.count; s++) {
         abut_surface *surface = &self->figures.surfaces.at[s];
@@ -43,7 +43,7 @@ bool pieces_find(pieces *self, const abut_component *probe)
 
 void pieces_update(pieces *self)
 {
-    if (abut_figures_are_passing(&self->figures))
+    if (abut_drawables_migrate(&self->figures))
         draw(self);
 }
 
@@ -52,7 +52,7 @@ static bool begin_piece(const grains *all, const region *cell, const abut_model 
 {
     const uint32_t grain = grain_of(all, model, element);
     *one = (piece){grain, model->state->root, grain - all->first_of[model->index], all->dimension, .cell = cell};
-    return grain != ABUT_NONE && abut_state_keeps(one->root, one->point);
+    return grain != ABUT_NONE && abut_state_owns(one->root, one->point);
 }
 
 static void shape_ball(piece *one, abut_vec3 centre, double radius)
@@ -64,10 +64,10 @@ static void shape_ball(piece *one, abut_vec3 centre, double radius)
     }
 }
 
-static void shape_solid(piece *one, const pieces *self, const abut_figure *figure, size_t item)
+static void shape_solid(piece *one, const pieces *self, const abut_drawable *figure, size_t item)
 {
     const abut_model *model = figure->model;
-    const abut_placement place = abut_figure_place(figure, item);
+    const abut_placement place = abut_drawable_place(figure, item);
     const abut_surface *surface = one->surface = &self->figures.surfaces.at[figure->surface];
     abut_vec3 *corners = ABUT_SCRATCH(abut_vec3, surface->points.count);
     one->corners = corners;
@@ -101,7 +101,7 @@ void pieces_visit(const pieces *self, piece_visitor *visit, void *data)
             }
     }
     for (size_t f = 0; f < self->figures.list.count; f++) {
-        const abut_figure *figure = &self->figures.list.at[f];
+        const abut_drawable *figure = &self->figures.list.at[f];
         const size_t count = figure->model && !is_balls(figure->model) ? figure->count : 0;
         for (size_t item = 0; item < count; item++)
             if (begin_piece(all, &cell, figure->model, figure->elements.at[item], &one)) {

@@ -48,9 +48,9 @@ static void measure(void *data)
     pieces_update(&self->pieces);
     pieces_visit(&self->pieces, add_piece, self);
     const abut_scene *scene = self->pieces.grains.scene;
-    abut_team_fold(scene, ABUT_SUM, values, self->probe.quantities.count);
-    abut_team_fold(scene, ABUT_LEAST, self->around.low, 3);
-    abut_team_fold(scene, ABUT_MOST, self->around.high, 3);
+    abut_reduce(scene, ABUT_SUM, values, self->probe.quantities.count);
+    abut_reduce(scene, ABUT_MIN, self->around.low, 3);
+    abut_reduce(scene, ABUT_MAX, self->around.high, 3);
     values[VOLUME] = region_volume(&self->around, dimension);
     values[POROSITY] = 1 - ratio(values[SOLID], values[VOLUME]);
     if (self->corners.count > 0)

@@ -3,7 +3,7 @@
 #define PLUGINS_PROBES_PROBES_H
 
 #include <abut/checkpoint.h>
-#include <abut/figure.h>
+#include <abut/drawable.h>
 #include <abut/probe.h>
 #include <abut/team.h>
 
@@ -71,8 +71,8 @@ void grains_complete(const grains *self, double *sums, size_t width);
 /* On this rank, and no other. */
 static inline bool is_present(const grains *self, const batch *from, size_t point)
 {
-    return self->solid[from->first + point] && !abut_state_lacks(from->root, point) &&
-           abut_state_keeps(from->root, point);
+    return self->solid[from->first + point] && !abut_state_is_absent(from->root, point) &&
+           abut_state_owns(from->root, point);
 }
 
 /* This rank's grains that are no rattlers, and how many things they touch in all. */
@@ -124,8 +124,8 @@ void periodic_visit(const piece *one, piece_visitor *visit, void *data);
 /* Grains with their shapes. */
 typedef struct pieces {
     grains grains;
-    abut_figures figures; /* empty if all are balls */
-    double *enclosed;     /* for each of its surfaces */
+    abut_drawables figures; /* empty if all are balls */
+    double *enclosed;       /* for each of its surfaces */
 } pieces;
 
 /* pieces.c */

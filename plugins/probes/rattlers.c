@@ -16,7 +16,7 @@ typedef struct tie {
 typedef struct network {
     const grains *all;
     uint32_t least;
-    abut_table *points; /* for each batch that is narrowed */
+    abut_hash_map *points; /* for each batch that is narrowed */
     abut_bytes *outboxes;
     abut_indices ends; /* of the pairs within this rank, and after those of the ties */
     size_t inner_ends;
@@ -34,18 +34,19 @@ static address address_of(const grains *all, uint32_t grain)
         *(all->batches.at[(low + high) / 2].first <= grain ? &low : &high) = (low + high) / 2;
     const abut_state *root = all->batches.at[low].root;
     const uint32_t point = grain - all->batches.at[low].first;
-    const uint32_t rank = abut_state_keeps(root, point) ? abut_rank(all->scene)
-                          : root->keepers               ? root->keepers[point]
-                                                        : 0;
-    return (address){rank == ABUT_NONE ? ANY_RANK : rank, low, abut_state_number(root, point)};
+    const uint32_t rank = abut_state_owns(root, point) ? abut_rank(all->scene)
+                          : root->ranks.owners         ? root->ranks.owners[point]
+                                                       : 0;
+    return (address){rank == ABUT_NONE ? ANY_RANK : rank, low, abut_state_global_index(root, point)};
 }
 
 /* ABUT_NONE if another rank keeps it. */
 static uint32_t grain_at(const network *work, address at)
 {
     const batch *from = &work->all->batches.at[at.batch];
-    const uint32_t point = from->root->numbers ? abut_table_get(&work->points[at.batch], at.number) : at.number;
-    return point != ABUT_NONE && abut_state_keeps(from->root, point) ? from->first + point : ABUT_NONE;
+    const uint32_t point =
+        from->root->ranks.global_index ? abut_hash_map_get(&work->points[at.batch], at.number) : at.number;
+    return point != ABUT_NONE && abut_state_owns(from->root, point) ? from->first + point : ABUT_NONE;
 }
 
 static void send_to(const network *work, uint32_t rank, const void *message, size_t size)
@@ -76,7 +77,7 @@ static void connect(network *work, const uint32_t *ends, size_t pairs)
             send_to(work, b.rank, &(tie){b, a}, sizeof(tie));
     }
     work->inner_ends = work->ends.count;
-    const abut_bytes in = abut_team_post(scene, work->outboxes).bytes;
+    const abut_bytes in = abut_exchange(scene, work->outboxes).bytes;
     tie *ties = (tie *)in.at;
     work->ties = ties;
     for (size_t k = 0, taken = 0; k < in.count / sizeof(tie); k++) {
@@ -106,7 +107,7 @@ static void take_loose_ones(network *work, const abut_buckets *at)
         }
     }
     const size_t mark = abut_scratch_mark();
-    const abut_bytes in = abut_team_post(work->all->scene, work->outboxes).bytes;
+    const abut_bytes in = abut_exchange(work->all->scene, work->outboxes).bytes;
     for (size_t k = 0; k < in.count / sizeof(address); k++)
         loosen(work, grain_at(work, ((const address *)in.at)[k]));
     abut_scratch_release(mark);
@@ -114,12 +115,12 @@ static void take_loose_ones(network *work, const abut_buckets *at)
 
 backbone rattlers_remove(const grains *all, uint32_t least, const uint32_t *ends, size_t pairs)
 {
-    network work = {all, least, ABUT_SCRATCH_ZEROED(abut_table, all->batches.count),
+    network work = {all, least, ABUT_SCRATCH_ZEROED(abut_hash_map, all->batches.count),
                     ABUT_SCRATCH_ZEROED(abut_bytes, abut_ranks(all->scene)),
                     .held = ABUT_SCRATCH(uint32_t, all->count)};
     for (size_t b = 0; b < all->batches.count; b++)
-        if (all->batches.at[b].root->numbers)
-            work.points[b] = abut_state_index(all->batches.at[b].root);
+        if (all->batches.at[b].root->ranks.global_index)
+            work.points[b] = abut_state_local_indices(all->batches.at[b].root);
     ABUT_RESERVE(work.ends, 2 * pairs);
     connect(&work, ends, pairs);
     const abut_buckets at = abut_buckets_make(work.ends.at, work.ends.count, all->count);
@@ -130,13 +131,13 @@ backbone rattlers_remove(const grains *all, uint32_t least, const uint32_t *ends
     }
     do
         take_loose_ones(&work, &at);
-    while (abut_team_value(all->scene, ABUT_SUM, (double)work.loose.count) > 0);
+    while (abut_reduce_value(all->scene, ABUT_SUM, (double)work.loose.count) > 0);
     backbone left = {0};
     for (size_t grain = 0; grain < all->count; grain++)
         if (work.held[grain] >= least)
             left = (backbone){left.grains + 1, left.touches + work.held[grain]};
     for (size_t b = 0; b < all->batches.count; b++)
-        abut_table_free(&work.points[b]);
+        abut_hash_map_free(&work.points[b]);
     abut_free(work.ends.at);
     abut_free(work.loose.at);
     return left;

@@ -4,7 +4,7 @@
 #include <abut/closest.h>
 
 /* A triangle gains at most one corner from each of five cuts. */
-enum { MOST_CORNERS = 8 };
+enum { MAX_CORNERS = 8 };
 
 /* The share of a ball or a disc that lies below a plane, less a half. */
 static double round_share(const piece *one, uint32_t axis, double level)
@@ -15,7 +15,7 @@ static double round_share(const piece *one, uint32_t axis, double level)
 }
 
 typedef struct polygon {
-    abut_vec3 at[MOST_CORNERS];
+    abut_vec3 at[MAX_CORNERS];
     size_t count;
 } polygon;
 
@@ -24,7 +24,7 @@ static void cut(polygon *face, uint32_t axis, double level, double sign)
 {
     const polygon whole = *face;
     face->count =
-        abut_polygon_cut(whole.at, whole.count, abut_vec_from(axis, sign, 0, 0), sign * level, face->at, MOST_CORNERS);
+        abut_polygon_cut(whole.at, whole.count, abut_vec_from(axis, sign, 0, 0), sign * level, face->at, MAX_CORNERS);
 }
 
 /* The signed volume between a face and the plane x = level, where the face lies beyond that. */

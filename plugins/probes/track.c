@@ -27,7 +27,7 @@ static bool finish(abut_component *component)
         return abut_error(component, "indices", "it follows nothing; list some points in `indices`");
     if (!self->state)
         return false;
-    self->state->wants_velocity = true;
+    self->state->mapping.wants_velocity = true;
     return abut_state_check(self->state, component, "indices");
 }
 
@@ -37,14 +37,15 @@ static const origin *origins_now(const tracks *self)
     const abut_scene *scene = self->probe.component->scene;
     const abut_state *state = self->state;
     origin *now = ABUT_SCRATCH_ZEROED(origin, self->indices.count);
-    abut_table points = state->root->numbers ? abut_state_index(state) : (abut_table){0};
+    abut_hash_map points = state->root->ranks.global_index ? abut_state_local_indices(state) : (abut_hash_map){0};
     for (size_t k = 0; k < self->indices.count; k++) {
-        const uint32_t i = state->root->numbers ? abut_table_get(&points, self->indices.at[k]) : self->indices.at[k];
-        if (i != ABUT_NONE && abut_state_keeps(state, i))
-            now[k] = (origin){state->x[i], state->v[i], abut_scene_time(scene), !abut_state_lacks(state, i)};
+        const uint32_t i =
+            state->root->ranks.global_index ? abut_hash_map_get(&points, self->indices.at[k]) : self->indices.at[k];
+        if (i != ABUT_NONE && abut_state_owns(state, i))
+            now[k] = (origin){state->x[i], state->v[i], abut_scene_time(scene), !abut_state_is_absent(state, i)};
     }
-    abut_table_free(&points);
-    abut_team_fold(scene, ABUT_SUM, (double *)now, self->indices.count * (sizeof(origin) / sizeof(double)));
+    abut_hash_map_free(&points);
+    abut_reduce(scene, ABUT_SUM, (double *)now, self->indices.count * (sizeof(origin) / sizeof(double)));
     return now;
 }
 

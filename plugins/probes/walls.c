@@ -63,8 +63,8 @@ static abut_vec3 pivot_of(const reactions *self, const wall *one)
     const abut_state *root = one->model->state->root;
     const bool own = one->model->outwards || (root->rigid && root->count == 1);
     if (own && !abut_is_set(self->probe.component, "about"))
-        return abut_state_keeps(root, one->plane) ? root->x[one->plane] : abut_zero();
-    return root->echo ? abut_zero() : self->about;
+        return abut_state_owns(root, one->plane) ? root->x[one->plane] : abut_zero();
+    return root->ranks.replica ? abut_zero() : self->about;
 }
 
 static void measure(void *data)
@@ -76,14 +76,14 @@ static void measure(void *data)
     for (size_t w = 0; w < walls; w++)
         pivots[w] = pivot_of(self, &self->walls.at[w]);
     const abut_scene *scene = self->probe.component->scene;
-    abut_team_fold(scene, ABUT_SUM, (double *)pivots, 3 * walls);
+    abut_reduce(scene, ABUT_SUM, (double *)pivots, 3 * walls);
     size_t count = 0;
     const abut_contact *contacts = abut_scene_contacts(scene, &count);
     for (size_t k = 0; k < 2 * count; k++) {
         const abut_contact *contact = &contacts[k / 2];
         const bool second = k % 2;
         const abut_model *model = second ? contact->b : contact->a;
-        if (self->first_of[model->index] == ABUT_NONE || !abut_contact_counts(contact))
+        if (self->first_of[model->index] == ABUT_NONE || !abut_contact_is_owned(contact))
             continue;
         const uint32_t element = second ? contact->j : contact->i;
         const uint32_t w = self->first_of[model->index] + (model->outwards ? element : 0);
@@ -101,7 +101,7 @@ static void measure(void *data)
         else
             to = put_vector(to, torques[w], 3);
     }
-    abut_team_fold(scene, ABUT_SUM, self->probe.values, self->probe.quantities.count);
+    abut_reduce(scene, ABUT_SUM, self->probe.values, self->probe.quantities.count);
 }
 
 static const abut_attribute attributes[] = {

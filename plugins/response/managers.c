@@ -14,14 +14,14 @@ typedef struct manager {
     const abut_component **own; /* by model; NULL where it names none */
     ABUT_ARRAY(rule) rules;
     abut_components made; /* one for each description, so that equal ones are the same component */
-    abut_table made_by_text;
+    abut_hash_map made_by_text;
 } manager;
 
 static const abut_component *response_for(manager *self, const abut_component *owner, const char *attribute,
                                           const char *text)
 {
     const uint32_t index =
-        abut_table_add(&self->made_by_text, abut_hash(0, text, strlen(text)), (uint32_t)self->made.count);
+        abut_hash_map_add(&self->made_by_text, abut_hash(0, text, strlen(text)), (uint32_t)self->made.count);
     if (index == self->made.count)
         ABUT_PUSH(self->made, NULL);
     if (!self->made.at[index])
@@ -60,22 +60,22 @@ static const abut_component *managers_response(const abut_component *component, 
 static void check_choices(const manager *self, abut_model *const *models, size_t count)
 {
     abut_indices firsts = {0};
-    abut_table seen = {0};
+    abut_hash_map seen = {0};
     for (uint32_t m = 0; m < count && !self->rule_text; m++) {
         for (size_t k = 0; k < firsts.count && self->own[m]; k++) {
             const uint32_t other = firsts.at[k];
             if (self->own[other] != self->own[m] && strchr(models[m]->response, '?') &&
-                abut_models_may_meet(models[other], models[m]))
+                abut_models_may_collide(models[other], models[m]))
                 abut_warn(models[m]->component, "contactResponse",
                           "%s names another response, so the two meet by the manager's own, and neither's parameters "
                           "count; name the same, or use RuleBasedContactManager",
                           abut_path(models[other]->component));
         }
-        if (self->own[m] && abut_table_add(&seen, (uintptr_t)self->own[m], m) == m)
+        if (self->own[m] && abut_hash_map_add(&seen, (uintptr_t)self->own[m], m) == m)
             ABUT_PUSH(firsts, m);
     }
     abut_free(firsts.at);
-    abut_table_free(&seen);
+    abut_hash_map_free(&seen);
 }
 
 static bool plain_finish(abut_component *component)
@@ -83,7 +83,7 @@ static bool plain_finish(abut_component *component)
     manager *self = component->self;
     bool done = true;
     /* The two may be written in different files. Once the name is known, a fault lies in the parameters. */
-    const bool known = *self->parameters && abut_offer_find(abut_scene_context(component->scene), self->response);
+    const bool known = *self->parameters && abut_type_find(abut_scene_context(component->scene), self->response);
     if (*self->response)
         self->usual = managers_response(component, known ? "responseParams" : "response",
                                         abut_format("%s%s%s", self->response,

@@ -69,7 +69,7 @@ typedef struct gripping {
 static abut_vec3 grip(const void *data, const abut_bond *bond, double pushing, abut_vec3 slip, double *stiffness)
 {
     const gripping *self = data;
-    const abut_vec3 normal = bond->contact->normal, before = bond->contact->memory;
+    const abut_vec3 normal = bond->contact->normal, before = bond->contact->history;
     const abut_vec3 trial = abut_madd(abut_across(before, normal), -*stiffness, slip);
     const double size = abut_length(trial), limit = self->mu * pushing;
     const double kept = size < limit ? 1 : size > 0 ? limit / size : 0;
@@ -79,7 +79,7 @@ static abut_vec3 grip(const void *data, const abut_bond *bond, double pushing, a
 
 static bool gripping_finish(abut_component *component)
 {
-    abut_scene_remember_contacts(component->scene);
+    abut_scene_keep_contact_history(component->scene);
     return true;
 }
 

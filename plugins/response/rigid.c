@@ -56,7 +56,7 @@ static const abut_attribute attributes[] = {
      "The friction of a model without contactFriction. Two models get their geometric mean",
      .flags = ABUT_NOT_NEGATIVE},
     {"restitution", ABUT_FIELD(rigid_contact, usual.restitution), "0", NULL,
-     "That of a model without contactRestitution. Two models get the greater", .flags = ABUT_NOT_NEGATIVE, .most = 1},
+     "That of a model without contactRestitution. Two models get the greater", .flags = ABUT_NOT_NEGATIVE, .max = 1},
     {0},
 };
 

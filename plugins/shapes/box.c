@@ -39,8 +39,8 @@ static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 di
 
 static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners)
 {
-    const abut_vec3 size = abut_magnitudes(direction);
-    const uint32_t axis = abut_chief_axis(size);
+    const abut_vec3 size = abut_vec_abs(direction);
+    const uint32_t axis = abut_max_axis(size);
     for (uint32_t k = 0; k < 4; k++) {
         double signs[3];
         signs[axis] = copysign(1, abut_along(direction, axis));
@@ -60,15 +60,15 @@ static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direct
 void box_bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)
 {
     for (uint32_t i = (uint32_t)begin; i < end; i++)
-        boxes[i] = abut_box_turned(model->state->x[i], abut_mat_rotation(model->state->q[i]), abut_zero(),
-                                   model->half[i], margin + abut_model_radius(model, i));
+        boxes[i] = abut_box_rotated(model->state->x[i], abut_mat_rotation(model->state->q[i]), abut_zero(),
+                                    model->half[i], margin + abut_model_radius(model, i));
 }
 
 double box_distance(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal)
 {
-    const abut_vec3 heights = abut_sub(abut_magnitudes(point), model->half[element]),
-                    beyond = abut_highest(heights, abut_zero());
-    const uint32_t axis = abut_chief_axis(heights);
+    const abut_vec3 heights = abut_sub(abut_vec_abs(point), model->half[element]),
+                    beyond = abut_vec_max(heights, abut_zero());
+    const uint32_t axis = abut_max_axis(heights);
     const abut_vec3 way = abut_unit_or(beyond, abut_vec_from(axis, 1, 0, 0));
     *normal = abut_vec(copysign(way.x, point.x), copysign(way.y, point.y), copysign(way.z, point.z));
     return abut_dot(heights, way);
@@ -85,7 +85,7 @@ static abut_bulk bulk(const abut_model *model, uint32_t element)
 static const abut_vec3 cube_vertices[] = {{-1, -1, -1}, {1, -1, -1}, {-1, 1, -1}, {1, 1, -1},
                                           {-1, -1, 1},  {1, -1, 1},  {-1, 1, 1},  {1, 1, 1}};
 static const uint32_t cube_leaving[] = {0, 3, 6, 9, 12, 15, 18, 21, 24};
-static const abut_side cube_sides[] = {
+static const abut_half_edge cube_sides[] = {
     {0, 1, 2, 3, 5, {1, 0, 0}},    {0, 2, 4, 7, 6, {0, 1, 0}},    {0, 4, 0, 14, 13, {0, 0, 1}},
     {1, 0, 4, 0, 1, {-1, 0, 0}},   {1, 3, 1, 10, 11, {0, 1, 0}},  {1, 5, 2, 17, 15, {0, 0, 1}},
     {2, 3, 4, 9, 10, {1, 0, 0}},   {2, 0, 0, 1, 2, {0, -1, 0}},   {2, 6, 3, 20, 18, {0, 0, 1}},

@@ -76,52 +76,52 @@ static uint64_t key_of_triangle(uint32_t a, uint32_t b, uint32_t c)
 }
 
 /* Enters each triangle that can be made of the corners of a face between two cells. */
-static void find_inner_faces(const abut_topology *mesh, abut_element kind, const char *faces, abut_table *inner)
+static void find_inner_faces(const abut_topology *mesh, abut_element kind, const char *faces, abut_hash_map *inner)
 {
     const uint32_t width = kind == ABUT_HEXAHEDRON ? 4 : 3, face_count = kind == ABUT_HEXAHEDRON ? 6 : 4;
-    abut_table seen = {0};
+    abut_hash_map seen = {0};
     for (uint32_t f = 0; f < face_count * abut_topology_count(mesh, kind); f++) {
         const uint32_t *cell = abut_topology_element(mesh, kind, f / face_count);
         const char *digits = faces + (size_t)(f % face_count) * (width + 1);
         for (uint32_t k = 0; k < (width == 4 ? 4U : 1U); k++) {
             const uint64_t key = key_of_triangle(cell[digits[k] - '0'], cell[digits[(k + 1) % width] - '0'],
                                                  cell[digits[(k + 2) % width] - '0']);
-            if (abut_table_add(&seen, key, f / face_count) != f / face_count)
-                abut_table_add(inner, key, 0);
+            if (abut_hash_map_add(&seen, key, f / face_count) != f / face_count)
+                abut_hash_map_add(inner, key, 0);
         }
     }
-    abut_table_free(&seen);
+    abut_hash_map_free(&seen);
 }
 
 static void mark_inner_faces(const abut_model *model, uint8_t *owns)
 {
-    abut_table inner = {0};
+    abut_hash_map inner = {0};
     find_inner_faces(model->topology, ABUT_TETRAHEDRON, ABUT_TETRAHEDRON_FACES, &inner);
     find_inner_faces(model->topology, ABUT_HEXAHEDRON, ABUT_HEXAHEDRON_FACES, &inner);
     for (uint32_t t = 0; t < model->count && inner.count > 0; t++) {
         const uint64_t key = key_of_triangle(abut_model_vertex(model, t, 0), abut_model_vertex(model, t, 1),
                                              abut_model_vertex(model, t, 2));
-        owns[t] |= abut_table_get(&inner, key) == ABUT_NONE ? 0 : ABUT_INNER_FACE;
+        owns[t] |= abut_hash_map_get(&inner, key) == ABUT_NONE ? 0 : ABUT_INNER_FACE;
     }
-    abut_table_free(&inner);
+    abut_hash_map_free(&inner);
 }
 
 static uint8_t *find_owners(const abut_model *model, size_t whole_triangles)
 {
     uint8_t *owns = ABUT_NEW(uint8_t, model->count);
     bool *taken = ABUT_SCRATCH_ZEROED(bool, model->state->count);
-    abut_table sides = {0};
+    abut_hash_map sides = {0};
     for (uint32_t t = 0; t < model->count; t++) {
         uint32_t flags = t < whole_triangles ? 0 : ABUT_HALF_OF_QUAD;
         for (uint32_t k = 0; k < 3; k++) {
             const uint32_t corner = abut_model_vertex(model, t, k), next = abut_model_vertex(model, t, (k + 1) % 3);
             flags |= taken[corner] ? 0 : ABUT_OWNS_CORNER(k);
-            flags |= abut_table_add(&sides, abut_unordered(corner, next), t) == t ? ABUT_OWNS_SIDE(k) : 0;
+            flags |= abut_hash_map_add(&sides, abut_unordered(corner, next), t) == t ? ABUT_OWNS_SIDE(k) : 0;
             taken[corner] = true;
         }
         owns[t] = (uint8_t)flags;
     }
-    abut_table_free(&sides);
+    abut_hash_map_free(&sides);
     mark_inner_faces(model, owns);
     return owns;
 }

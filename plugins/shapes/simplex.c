@@ -1,7 +1,7 @@
 /* Elements that are a point, a segment or a triangle of a state's points, perhaps with a radius. */
 #include "shapes.h"
 
-#include "simd/lanes.h"
+#include <abut/simd/lanes.h>
 
 abut_vec3 simplex_support(const abut_model *model, uint32_t element, abut_vec3 direction)
 {

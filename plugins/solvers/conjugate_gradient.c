@@ -2,7 +2,7 @@
  * exactly when it stops. Where a scene gives a tolerance, those rules are SOFA's, and there is no preconditioner.
  * Otherwise the masses precondition it, and the residual counts as an acceleration, so that light bodies beside heavy
  * ones, and the spin of small ones, are solved as well as the rest. */
-#include "simd/lanes.h"
+#include <abut/simd/lanes.h>
 
 #include <abut/abut.h>
 
@@ -14,7 +14,7 @@
 
 /* Where the scene gives no limit: rounding can make a slender, stiff body need many times as many iterations as it has
  * unknowns. */
-enum { LEAST_ITERATIONS = 1000, ITERATIONS_PER_SLOT = 300, MOST_ITERATIONS = 200000 };
+enum { MIN_ITERATIONS = 1000, ITERATIONS_PER_SLOT = 300, MAX_ITERATIONS = 200000 };
 
 typedef struct gradient {
     int32_t iterations;          /* INT32_MAX if the scene gives none */
@@ -39,10 +39,10 @@ static const double *inverse_masses(const abut_system *system)
     for (size_t r = 0; r < system->roots.count; r++) {
         const abut_state *root = system->roots.at[r];
         for (size_t i = 0; i < root->count && root->mass; i++) {
-            heaviest = abut_max(heaviest, weights[root->slot + i] = root->mass[i]);
+            heaviest = abut_max(heaviest, weights[root->solver.slot + i] = root->mass[i]);
             const abut_mat3 *inertia = root->inertia ? &root->inertia[i] : NULL;
             if (inertia)
-                weights[root->slot + root->count + i] = (inertia->x.x + inertia->y.y + inertia->z.z) / 3;
+                weights[root->solver.slot + root->count + i] = (inertia->x.x + inertia->y.y + inertia->z.z) / 3;
         }
     }
     for (size_t slot = 0; slot < system->slots; slot++)
@@ -112,10 +112,9 @@ static void solve(void *data, const abut_operator *matrix, const abut_vec3 *b, a
     }
 
     memcpy(direction, v.scaled, bytes);
-    const int32_t limit =
-        self->iterations < INT32_MAX
-            ? self->iterations
-            : (int32_t)abut_min(LEAST_ITERATIONS + ITERATIONS_PER_SLOT * (double)slots, MOST_ITERATIONS);
+    const int32_t limit = self->iterations < INT32_MAX
+                              ? self->iterations
+                              : (int32_t)abut_min(MIN_ITERATIONS + ITERATIONS_PER_SLOT * (double)slots, MAX_ITERATIONS);
     int32_t iteration = 0;
     for (; iteration < limit && isfinite(square); iteration++) {
         const bool must_go_on = iteration == 0 && system->fresh;

@@ -23,7 +23,7 @@ static void turn_inertia(const abut_node *node)
 {
     abut_component *state = abut_find(node, ABUT_STATE_ID, ABUT_HERE);
     if (state)
-        ((abut_state *)state->self)->true_inertia = true;
+        ((abut_state *)state->self)->solver.true_inertia = true;
     for (size_t i = 0; i < node->children.count; i++)
         turn_inertia(node->children.at[i]);
 }
@@ -112,9 +112,9 @@ static void runge_kutta(const tableau *method, abut_system *system, double h)
     const size_t bytes = system->slots * sizeof(abut_vec3);
     bool constrained = false;
     for (size_t r = 0; r < system->roots.count; r++)
-        constrained |= system->roots.at[r]->constraints.count > 0;
+        constrained |= system->roots.at[r]->solver.constraints.count > 0;
     if (constrained) /* a path is imposed for this step's time in the first stage too */
-        abut_system_settle(system);
+        abut_system_update_mapped(system);
     const abut_poses start = abut_system_save(system);
     abut_vec3 *start_v = abut_system_vector(system), *v = abut_system_vector(system), *a = abut_system_vector(system);
     abut_vec3 *mean_v = memset(abut_system_vector(system), 0, bytes), *end_v = abut_system_vector(system);
@@ -127,7 +127,7 @@ static void runge_kutta(const tableau *method, abut_system *system, double h)
             memcpy(v, start_v, bytes);
             abut_system_madd(system, v, method->at[stage] * h, a);
             abut_system_set_velocity(system, v);
-            abut_system_settle(system);
+            abut_system_update_mapped(system);
         }
         abut_system_get_velocity(system, v);
         abut_system_force(system, 0, method->weight[stage], a);

@@ -59,10 +59,10 @@ bool grid_make_lattice(const abut_component *component, uint32_t refinements)
         if (cells != floor(cells))
             return abut_error(component, "n", "n holds %g; write whole numbers", cells + 1);
         total *= ldexp(cells, (int)refinements) + 1;
-        self->lattice.cells[axis] = (uint32_t)abut_min(cells, MOST_GRID_POINTS);
+        self->lattice.cells[axis] = (uint32_t)abut_min(cells, MAX_GRID_POINTS);
         spacing[axis] = cells > 0 ? extent / cells : extent;
     }
     self->lattice.origin = self->low;
     self->lattice.spacing = abut_vec(spacing[0], spacing[1], spacing[2]);
-    return abut_count_against_limit(component, "n", "points in grids", total, MOST_GRID_POINTS);
+    return abut_count_against_limit(component, "n", "points in grids", total, MAX_GRID_POINTS);
 }

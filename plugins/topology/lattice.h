@@ -4,7 +4,7 @@
 
 #include "topology.h"
 
-enum { MOST_GRID_POINTS = 30000000 };
+enum { MAX_GRID_POINTS = 30000000 };
 
 typedef struct lattice {
     uint32_t cells[3];

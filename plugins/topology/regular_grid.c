@@ -78,7 +78,7 @@ static bool init(abut_component *component)
 static bool embed(const void *data, const abut_vec3 *vertices, const abut_vec3 *points, size_t count, abut_map *map)
 {
     const grid *self = data;
-    if (lattice_size(&self->lattice) == 0 || abut_least(abut_magnitudes(self->lattice.spacing)) == 0)
+    if (lattice_size(&self->lattice) == 0 || abut_min_coordinate(abut_vec_abs(self->lattice.spacing)) == 0)
         return embed_in_mesh(data, vertices, points, count, map);
     const abut_vec3 shift = abut_sub(((const regular_grid *)data)->first_point, self->lattice.origin);
     *map = empty_map(count);

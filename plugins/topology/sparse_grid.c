@@ -133,16 +133,16 @@ static level coarser_level(level *finer, bool ramified)
     }
     ABUT_PUSH(made.first, (uint32_t)made.pieces.count);
 
-    abut_table known = {0};
+    abut_hash_map known = {0};
     for (size_t k = 0; k < finer->links.count; k++) {
         const link *fine = &finer->links.at[k];
         const link joint = {finer->pieces.at[fine->high].parent, finer->pieces.at[fine->low].parent, fine->axis};
         const uint32_t next = (uint32_t)made.links.count;
         if (!same_parent_cell(finer, fine) &&
-            abut_table_add(&known, abut_unordered(joint.high, joint.low), next) == next)
+            abut_hash_map_add(&known, abut_unordered(joint.high, joint.low), next) == next)
             ABUT_PUSH(made.links, joint);
     }
-    abut_table_free(&known);
+    abut_hash_map_free(&known);
     return made;
 }
 
@@ -203,8 +203,8 @@ static void fit_box(grid *self, const abut_points *points)
 {
     self->low = self->high = points->at[0];
     for (const abut_vec3 *p = points->at; p < points->at + points->count; p++) {
-        self->low = abut_lowest(self->low, *p);
-        self->high = abut_highest(self->high, *p);
+        self->low = abut_vec_min(self->low, *p);
+        self->high = abut_vec_max(self->high, *p);
     }
     const abut_vec3 margin = abut_scale(0.01, abut_sub(self->high, self->low));
     self->low = abut_sub(self->low, margin);
@@ -230,7 +230,7 @@ static bool init(abut_component *component)
     const lattice *top = &self->grid.lattice;
     if (lattice_size(top) == 0)
         return abut_error(component, "n", "a sparse grid needs cells; give it at least two points along each axis");
-    if (abut_least(abut_magnitudes(top->spacing)) == 0)
+    if (abut_min_coordinate(abut_vec_abs(top->spacing)) == 0)
         return abut_error(component, "max", "the grid has no extent along one axis; move min and max apart");
 
     self->levels = ABUT_NEW(level, depth + 1);
@@ -302,7 +302,7 @@ static const abut_attribute sparse_attributes[] = {
     {"fillWeighted", ABUT_FIELD(sparse_grid, weighted), "1", NULL, "Cells on the boundary are half as stiff"},
     {"nbVirtualFinerLevels", ABUT_FIELD(sparse_grid, refinements), "0", NULL,
      "How often the cells are halved to weigh them and, with ramification, to find separate parts",
-     .flags = ABUT_NOT_NEGATIVE, .most = 10},
+     .flags = ABUT_NOT_NEGATIVE, .max = 10},
     ABUT_LACKING("onlyInsideCells", "0", "remove it"),
     ABUT_LACKING("facets", "", "give triangles and quads"),
     {0},

@@ -8,7 +8,7 @@ enum { BOXES = 100000, FRAMES = 40, PHASES = ABUT_COUNT(broad_phases) };
 
 /* A method stops early once it has had this many seconds, but after an even number of frames, since Bullet's
  * alternate between cheap and dear. */
-#define MOST_SECONDS 1.5
+#define MAX_SECONDS 1.5
 /* The boxes' volume over that of their room, and the most that one moves along an axis in a frame. */
 #define FILL 0.25
 #define SPEED 0.05
@@ -91,7 +91,7 @@ static double time_frames(runner *own, swarm *boxes)
 {
     double spent = 0;
     size_t frame = 0;
-    for (; frame <= FRAMES && (spent < MOST_SECONDS || frame % 2 == 0); frame++) {
+    for (; frame <= FRAMES && (spent < MAX_SECONDS || frame % 2 == 0); frame++) {
         place(boxes, frame, own->boxes);
         own->pairs.count = 0;
         const double start = thread_seconds();

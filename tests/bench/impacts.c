@@ -85,7 +85,7 @@ static query draw_query(unsigned short state[3], bool edges, bool collides)
 
 int main(void)
 {
-    static query all[MOST_QUERIES];
+    static query all[MAX_QUERIES];
     unsigned short state[3] = {1, 2, 3};
     size_t misses = 0;
     puts("\n| Queries | Abut's mean, µs | Worst | False alarms | Tight-Inclusion's mean | Worst | False alarms | "

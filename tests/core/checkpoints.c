@@ -59,7 +59,7 @@ END_TEST
 /* The first leg ends on a step that is recorded anyway, or on one that is not. */
 LOOP_TEST(a_resumed_run_gives_the_same_series_and_picture, 2 * ABUT_COUNT(resumables))
 {
-    if (!abut_offer_find(context_with(1), "PngPicture"))
+    if (!abut_type_find(context_with(1), "PngPicture"))
         skip("this build has no libpng");
     write_scene((size_t)_i / 2);
     const char *views = "--vtk v --png p.png --size 200x150";

@@ -318,7 +318,7 @@ END_TEST
 
 TEST(decompose_writes_parts_that_load_as_they_are)
 {
-    if (!abut_offer_find(context_with(1), "ConvexDecompositionCollisionModel"))
+    if (!abut_type_find(context_with(1), "ConvexDecompositionCollisionModel"))
         skip("this build has no Qhull");
     expect(abut("decompose '" SOURCE_FOLDER "/scenes/mesh/funnel.obj' --tolerance 0.03 --output p.obj") == 0 && !*out);
     const long parts = strtol(err, NULL, 10);

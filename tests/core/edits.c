@@ -67,8 +67,8 @@ LOOP_TEST(an_edit_that_changes_nothing_lets_any_run_go_on, ABUT_COUNT(resumables
     abut_state *const *one = abut_scene_states(scenes[0], &count), *const *other = abut_scene_states(scenes[1], &count);
     for (size_t s = 0; s < count; s++)
         for (size_t i = 0; i < one[s]->count; i++) {
-            expect(abut_state_lacks(other[s], i) == abut_state_lacks(one[s], i));
-            expect_vector(other[s]->x[i], one[s]->x[i], abut_state_lacks(one[s], i) ? HUGE_VAL : 1e-3);
+            expect(abut_state_is_absent(other[s], i) == abut_state_is_absent(one[s], i));
+            expect_vector(other[s]->x[i], one[s]->x[i], abut_state_is_absent(one[s], i) ? HUGE_VAL : 1e-3);
         }
 }
 END_TEST

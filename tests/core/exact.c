@@ -114,7 +114,7 @@ LOOP_TEST(cases_24_and_25_the_public_queries, 4)
     static const size_t counts[][2] = {{3085, 248}, {4194, 187}, {92, 27}, {263, 107}};
     if (!has_queries())
         skip("there is no ../shared");
-    query *all = kept(MOST_QUERIES, sizeof *all);
+    query *all = kept(MAX_QUERIES, sizeof *all);
     const size_t count = read_queries(_i >= 2, _i % 2, all);
     size_t colliding = 0, false_alarms = 0;
     for (size_t k = 0; k < count; k++) {

@@ -335,7 +335,7 @@ END_TEST
 TEST(views_show_the_whole_scene)
 {
     write_bed(false, "room='0.9'", "<SphereCollisionModel src='@fill' selfCollision='1'/>", companions[0]);
-    const bool draws = abut_offer_find(context_with(1), "PngPicture");
+    const bool draws = abut_type_find(context_with(1), "PngPicture");
     const char *options =
         text("--steps 40 --every 20 --vtk v --html r.html %s", draws ? "--png p.png --size 200x150" : "");
     expect(launch(1, options) == 0 && launch(3, options) == 0 && launch(3, options) == 0);

@@ -124,17 +124,18 @@ END_TEST
 
 static void fill_a_table(void *data)
 {
-    abut_table *table = data;
-    expect(abut_table_get(table, 0) == ABUT_NONE);
+    abut_hash_map *table = data;
+    expect(abut_hash_map_get(table, 0) == ABUT_NONE);
     for (uint32_t i = 0; i < 5000; i++)
-        expect(abut_table_add(table, (uint64_t)i << 20U, i) == i);
+        expect(abut_hash_map_add(table, (uint64_t)i << 20U, i) == i);
     for (uint32_t i = 0; i < 5000; i++)
-        expect(abut_table_add(table, (uint64_t)i << 20U, 0) == i && abut_table_get(table, 2 * i + 1) == ABUT_NONE);
+        expect(abut_hash_map_add(table, (uint64_t)i << 20U, 0) == i &&
+               abut_hash_map_get(table, 2 * i + 1) == ABUT_NONE);
 }
 
 TEST(a_table_keeps_the_first_value_of_each_key)
 {
-    call(1, fill_a_table, &(abut_table){0});
+    call(1, fill_a_table, &(abut_hash_map){0});
 }
 END_TEST
 

@@ -8,17 +8,17 @@
 
 #define FILE_NAME "input.h5"
 
-enum { MOST_TABLES = 96, STEPS_BEFORE = 25, STEPS_AFTER = 3 };
+enum { MAX_TABLES = 96, STEPS_BEFORE = 25, STEPS_AFTER = 3 };
 
 typedef struct table {
     char name[128];
-    abut_shelf shelf;
+    abut_dataset shelf;
     void *values; /* with room for twice its rows and width */
 } table;
 
 typedef struct tables {
     size_t count;
-    table at[MOST_TABLES];
+    table at[MAX_TABLES];
 } tables;
 
 /* The input is the number of a scene, and then these. */
@@ -51,10 +51,10 @@ static herr_t read_table(hid_t file, const char *name, const H5L_info_t *link, v
     if (H5Iget_type(object) == H5I_DATASET) {
         hsize_t size[2];
         const hid_t space = H5Dget_space(object), type = H5Dget_type(object);
-        need(all->count < MOST_TABLES && H5Sget_simple_extent_dims(space, size, NULL) == 2);
+        need(all->count < MAX_TABLES && H5Sget_simple_extent_dims(space, size, NULL) == 2);
         table *own = &all->at[all->count++];
         snprintf(own->name, sizeof own->name, "/%s", name);
-        own->shelf = (abut_shelf){own->name, size[0], size[1], H5Tget_size(type) == 1};
+        own->shelf = (abut_dataset){own->name, size[0], size[1], H5Tget_size(type) == 1};
         own->values = calloc(1, room_of(own));
         need(own->values && H5Dread(object, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, own->values) >= 0);
         H5Tclose(type);
@@ -86,7 +86,7 @@ static const tables *original_of(const abut_context *context, size_t which)
     return &originals[which];
 }
 
-static void change_table(table *own, const abut_shelf *before, change how)
+static void change_table(table *own, const abut_dataset *before, change how)
 {
     static const double extremes[] = {NAN, INFINITY, -INFINITY, UINT32_MAX, UINT32_MAX - 1, 1e18, 1e308, 1e-308, -1e18};
     const size_t kind = how.kind % KINDS, width = before->width, cell = how.place % (before->rows * width),
@@ -119,7 +119,7 @@ static void change_file(change how)
 
 static void forge(const abut_context *context, const tables *original, const change *changes, size_t count)
 {
-    const abut_component_type *type = abut_offer_find(context, "Hdf5Store")->type;
+    const abut_component_type *type = abut_type_find(context, "Hdf5Store")->type;
     const abut_store *functions = type->functions;
     void *store = calloc(1, type->self_size);
     need(store && !functions->create(store, FILE_NAME, 1));

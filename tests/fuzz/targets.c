@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* A small input may ask for a large scene. That is no fault, but is slow. */
-enum { MOST_AT_ONCE = 4 << 20, MOST_IN_ALL = 48 << 20 };
+enum { MAX_AT_ONCE = 4 << 20, MAX_IN_ALL = 48 << 20 };
 
 #define MESH(loader, file) \
     file, "<Node><" loader " name='m' filename='" file \
@@ -49,7 +49,7 @@ static bool may_allocate(void *user, size_t bytes)
 {
     (void)user;
     allocated += bytes;
-    return !limited || (bytes <= MOST_AT_ONCE && allocated <= MOST_IN_ALL);
+    return !limited || (bytes <= MAX_AT_ONCE && allocated <= MAX_IN_ALL);
 }
 
 static void count_errors(void *user, const abut_message *message)

@@ -89,7 +89,7 @@ static abut_scene *busy_scene(const char *phase, uint32_t threads, const char *l
     for (int k = 0; k < 6; k++)
         boxes = text(
             "%s%s", boxes,
-            frame("Box", abut_vec(1.1 * k - 3, 3, 0.7), abut_quat_turn(random_vector(0.2)),
+            frame("Box", abut_vec(1.1 * k - 3, 3, 0.7), abut_quat_from_rotvec(random_vector(0.2)),
                   text(IMPLICIT "<UniformMass totalMass='1'/><OBBCollisionModel defaultExtent='0.5'/>%s", correction)));
     use_threads(threads);
     const char *solver = UNDAMPED "<CGLinearSolver iterations='10' threshold='0'/><UniformMass vertexMass='0.1'/>";
@@ -139,7 +139,7 @@ TEST(a_contact_keeps_its_age_until_it_breaks)
 {
     abut_scene *scene = load(text("%s" SLAB "%s", pipeline("NewProximityIntersection", 0.1, 0, "nullptr"),
                                   frame("Box", abut_vec(0, 0, 1), abut_quat_identity(), "<OBBCollisionModel/>")));
-    abut_scene_remember_contacts(scene);
+    abut_scene_keep_contact_history(scene);
     for (uint32_t step = 0; step < 8; step++) {
         size_t count = 0;
         state_of(scene, "Box")->x[0] = abut_vec(0.1 * step, 0, step == 4 ? 2 : 1);

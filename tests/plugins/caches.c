@@ -13,7 +13,7 @@ static const struct {
                 "<DistanceFieldCollisionModel function='hypot(hypot(x,y),z)-.4' box='-.5 -.5 -.5 .5 .5 .5' "
                 "spacing='0.1'/>"}};
 
-enum { MOST_WORDS = 128, POSES = 200 };
+enum { MAX_WORDS = 128, POSES = 200 };
 
 /* The cache may be NULL. */
 static double least_gap(const abut_scene *scene, char *cache)
@@ -23,7 +23,7 @@ static double least_gap(const abut_scene *scene, char *cache)
     const abut_component *method = abut_scene_stage(scene, ABUT_METHOD_ID);
     const abut_intersector *cell =
         abut_cell_find(abut_scene_context(scene), method->type, models[0]->shape, models[1]->shape).intersector;
-    expect(cell->cache_size > 0 && cell->cache_size <= MOST_WORDS * sizeof(uint32_t));
+    expect(cell->cache_size > 0 && cell->cache_size <= MAX_WORDS * sizeof(uint32_t));
     abut_found found[64];
     abut_hits hits = {method->self, {found, 0, ABUT_COUNT(found)}};
     hits.caches = cache;
@@ -39,12 +39,12 @@ static void compare(void *scene)
 {
     /* Small numbers pass for indices and kinds; the others make NaN, infinity and vast numbers. */
     static const uint32_t words[] = {0, 1, 2, 3, 7, 17, 100, 0x3ff00000, 0x7fe00000, 0x7ff00000, UINT32_MAX};
-    _Alignas(16) uint32_t cache[MOST_WORDS] = {0};
+    _Alignas(16) uint32_t cache[MAX_WORDS] = {0};
     const double wanted = least_gap(scene, (char *)cache);
     const size_t choices = uniform(0, 1) < 0.5 ? 4 : ABUT_COUNT(words);
     expect(wanted < 1);
     expect_near(least_gap(scene, NULL), wanted, 1e-12);
-    for (size_t w = 0; w < MOST_WORDS; w++)
+    for (size_t w = 0; w < MAX_WORDS; w++)
         cache[w] = words[(size_t)uniform(0, (double)choices)];
     expect_near(least_gap(scene, (char *)cache), wanted, 1e-6);
 }

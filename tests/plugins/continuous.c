@@ -49,7 +49,7 @@ static void expect_no_giving_up(void)
 LOOP_TEST(no_shape_passes_through_any_wall, ABUT_COUNT(bullets) * ABUT_COUNT(walls))
 {
     const size_t bullet = (size_t)_i % ABUT_COUNT(bullets), wall = (size_t)_i / ABUT_COUNT(bullets);
-    if (bullet == 9 && !abut_offer_find(context_with(1), "ConvexDecompositionCollisionModel"))
+    if (bullet == 9 && !abut_type_find(context_with(1), "ConvexDecompositionCollisionModel"))
         skip("this build has no Qhull");
     seed((uint64_t)_i);
     for (size_t loop = 0; loop < ABUT_COUNT(loops); loop++) {
@@ -197,7 +197,7 @@ TEST(a_bullet_stays_in_a_thin_box_however_it_bounces)
                   solid("A", abut_vec(0.5, 0.5, 0.5), abut_vec(900, 333, -710), abut_zero(), 1000, sphere(0.01))));
     for (int k = 0; k < 200; k++) {
         run(scene, 1);
-        const abut_vec3 off = abut_magnitudes(abut_sub(state_of(scene, "A")->x[0], abut_vec(0.5, 0.5, 0.5)));
+        const abut_vec3 off = abut_vec_abs(abut_sub(state_of(scene, "A")->x[0], abut_vec(0.5, 0.5, 0.5)));
         expect_near(fmax(off.x, fmax(off.y, off.z)), 0, 0.491);
     }
     expect_near(abut_length(state_of(scene, "A")->v[0]), abut_length(abut_vec(900, 333, -710)), 60);

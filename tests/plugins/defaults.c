@@ -313,7 +313,7 @@ LOOP_TEST(a_path_makes_whole_turns_between_two_keys, 3)
              vector_text(spin)));
     run(scene, 50);
     expect_vector(state_of(scene, "A")->v[1], spin, 1e-6);
-    expect_vector(abut_quat_angles(state_of(scene, "A")->q[0]), abut_scale((10 - 4 * ABUT_PI) / 20, spin), 1e-9);
+    expect_vector(abut_quat_to_rotvec(state_of(scene, "A")->q[0]), abut_scale((10 - 4 * ABUT_PI) / 20, spin), 1e-9);
 }
 END_TEST
 

@@ -48,7 +48,7 @@ TEST(an_edge_along_an_edge_of_a_concave_field_leaves_by_a_face)
     write_obj("stairs.obj", &stairs);
     abut_scene *scene =
         load_pair("<DistanceFieldCollisionModel filename='stairs.obj' spacing='0.05'/>", cube_field(), 0.01);
-    put_frame(scene, "B", abut_vec(2.95, 0.6, 0.95 + sqrt(0.5)), abut_quat_turn(abut_vec(0, ABUT_PI / 4, 0)));
+    put_frame(scene, "B", abut_vec(2.95, 0.6, 0.95 + sqrt(0.5)), abut_quat_from_rotvec(abut_vec(0, ABUT_PI / 4, 0)));
     expect_near(nearest(scene).gap, -0.05, 0.005);
 }
 END_TEST

@@ -30,7 +30,7 @@ static abut_vec3 *random_slots(size_t count)
 static void probe_stiffness(void *data)
 {
     probe *result = data;
-    abut_system *system = result->state->system;
+    abut_system *system = result->state->solver.system;
     abut_vec3 *direction = random_slots(system->slots), *product = abut_system_vector(system);
     abut_vec3 *forces[2] = {abut_system_vector(system), abut_system_vector(system)};
     abut_operator matrix = abut_system_linearise(system, 0, product);
@@ -39,11 +39,11 @@ static void probe_stiffness(void *data)
     for (int k = 0; k < 2; k++) {
         const abut_poses start = abut_system_save(system);
         abut_system_advance(system, k ? NUDGE : -NUDGE, direction);
-        abut_system_settle(system);
+        abut_system_update_mapped(system);
         abut_system_force(system, 0, 0, forces[k]);
         abut_system_restore(system, start);
     }
-    abut_system_settle(system);
+    abut_system_update_mapped(system);
     double error = 0, size = 0;
     for (size_t i = 0; i < system->slots; i++) {
         const abut_vec3 change = abut_scale(0.5 / NUDGE, abut_sub(forces[1][i], forces[0][i]));
@@ -69,15 +69,15 @@ typedef struct reading {
 static void read_forces(void *data)
 {
     const reading *result = data;
-    abut_vec3 *all = abut_system_vector(result->state->system);
-    abut_system_force(result->state->system, 0, 0, all);
-    memcpy(result->forces, all + result->state->slot, abut_slots(result->state) * sizeof *all);
+    abut_vec3 *all = abut_system_vector(result->state->solver.system);
+    abut_system_force(result->state->solver.system, 0, 0, all);
+    memcpy(result->forces, all + result->state->solver.slot, abut_slots(result->state) * sizeof *all);
 }
 
 const abut_vec3 *forces_of(abut_scene *scene, const char *node)
 {
     abut_state *state = state_of(scene, node);
-    expect(state->system);
+    expect(state->solver.system);
     reading result = {state, kept(abut_slots(state), sizeof(abut_vec3))};
     expect(abut_scene_call(scene, read_forces, &result) == ABUT_OK);
     return result.forces;
@@ -89,8 +89,8 @@ static void probe_mapping(void *data)
     const abut_vec3 *rate = random_slots(abut_slots(root)), *force = random_slots(abut_slots(state));
     abut_vec3 *pushed = ABUT_SCRATCH(abut_vec3, abut_slots(state)),
               *pulled = ABUT_SCRATCH_ZEROED(abut_vec3, abut_slots(root));
-    abut_state_push(state, rate, pushed);
-    abut_state_pull(state, force, pulled);
+    abut_state_map_velocity(state, rate, pushed);
+    abut_state_map_force(state, force, pulled);
     double power = 0;
     for (size_t i = 0; i < abut_slots(state); i++)
         power += abut_dot(force[i], pushed[i]);
@@ -100,7 +100,7 @@ static void probe_mapping(void *data)
 
     const abut_vec3 *before = abut_copy(state->x, state->count, sizeof(abut_vec3));
     abut_state_advance(root, NUDGE / 10, rate);
-    abut_state_follow(state);
+    abut_state_update_mapped(state);
     for (size_t i = 0; i < state->count; i++)
         expect_vector(abut_scale(10 / NUDGE, abut_sub(state->x[i], before[i])), pushed[i], 1e-5);
 }

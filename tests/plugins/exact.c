@@ -134,9 +134,9 @@ END_TEST
 
 TEST(exact_manifolds_are_polygons_lines_and_points)
 {
-    const abut_quat eighth = abut_quat_turn(abut_vec(0, 0, ABUT_PI / 4)),
-                    on_edge = abut_quat_turn(abut_vec(ABUT_PI / 4, 0, 0)),
-                    on_corner = abut_quat_turn(abut_scale(atan(sqrt(2)) / sqrt(2), abut_vec(1, -1, 0)));
+    const abut_quat eighth = abut_quat_from_rotvec(abut_vec(0, 0, ABUT_PI / 4)),
+                    on_edge = abut_quat_from_rotvec(abut_vec(ABUT_PI / 4, 0, 0)),
+                    on_corner = abut_quat_from_rotvec(abut_scale(atan(sqrt(2)) / sqrt(2), abut_vec(1, -1, 0)));
     const body base = framed_body(BOX, abut_vec(0, 0, -1), upright, cube, 0),
                ridge = framed_body(BOX, abut_vec(0, 0, -sqrt(2)), on_edge, cube, 0),
                log = simplex_body(CAPSULE, 0.5, 2, (const abut_vec3[]){{-1, 0, -0.5}, {3, 0, -0.5}});
@@ -171,10 +171,10 @@ END_TEST
 LOOP_TEST(a_shaken_stack_keeps_its_features, 4)
 {
     const abut_vec3 offsets[] = {{0, 0, 2}, {0.7, 0, 2}, {0.7, -1.1, 2}, {0, 0, 2}};
-    const abut_quat quarter = abut_quat_turn(abut_vec(ABUT_PI / 2, 0, 0));
+    const abut_quat quarter = abut_quat_from_rotvec(abut_vec(ABUT_PI / 2, 0, 0));
     const body below = framed_body(BOX, abut_zero(), quarter, cube, 0),
-               above =
-                   framed_body(BOX, offsets[_i], abut_quat_turn(abut_vec(0, 0, _i == 3 ? ABUT_PI / 4 : 0)), cube, 0);
+               above = framed_body(BOX, offsets[_i], abut_quat_from_rotvec(abut_vec(0, 0, _i == 3 ? ABUT_PI / 4 : 0)),
+                                   cube, 0);
     abut_scene *scene = scene_of(EXACT, 0.02, &below, &above);
     abut_state *state = state_of(scene, "B");
     size_t count = 0, wanted = 0;

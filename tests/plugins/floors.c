@@ -78,7 +78,7 @@ LOOP_TEST(every_contact_with_a_floor_of_pieces_has_its_normal, GROUNDS *SPECIMEN
         const bool convex = own.kind < A_HARMONIC;
         abut_scene *scene = load_on(floor_text(ground, 0.8 * size), own.model, alarm);
         for (int k = 0; k < POSES; k++) {
-            const abut_quat yaw = abut_quat_turn(abut_vec(0, 0, k % 10 < 2 ? 0 : uniform(0, 6)));
+            const abut_quat yaw = abut_quat_from_rotvec(abut_vec(0, 0, k % 10 < 2 ? 0 : uniform(0, 6)));
             const abut_quat turn =
                 k % 5 > 2 ? random_turn() : abut_quat_advance(yaw, random_vector(k % 5 == 2 ? 1e-4 : 0));
             const double gap =

@@ -59,7 +59,7 @@ TEST(free_flight_is_exact_and_an_uneven_body_keeps_its_momentum)
     hurry(scene, 1000);
     expect_vector(*a->x, abut_vec(1, 2 - G / 2, 3), 1e-11);
     expect_vector(*a->v, abut_vec(1, 2 - G, 3), 1e-9);
-    expect_vector(abut_quat_angles(*a->q), abut_vec(0, 0, 2), 1e-6);
+    expect_vector(abut_quat_to_rotvec(*a->q), abut_vec(0, 0, 2), 1e-6);
     expect_near(b->x->y, -G / 2, 1e-11);
     expect_vector(abut_apply(abut_state_inertia(b, 0), b->v[1]), momentum, 1e-5 * abut_length(momentum));
 }
@@ -253,7 +253,7 @@ TEST(grains_that_leave_the_domain_are_counted_and_reported)
     hurry(scene, 1500);
     expect(abut_scene_stats(scene)->lost == 4);
     hurry(scene, 500);
-    expect(abut_scene_stats(scene)->lost == 12 && abut_state_lacks(state_of(scene, "Grains"), 11));
+    expect(abut_scene_stats(scene)->lost == 12 && abut_state_is_absent(state_of(scene, "Grains"), 11));
     expect_has(messages(), "4 grains have left the domain");
     expect_has(messages(), "12 grains have left the domain");
 }

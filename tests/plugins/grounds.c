@@ -127,7 +127,7 @@ specimen specimen_make(specimen_kind kind, double size)
                                                                           : abut_vec(1, 1, 1);
     made.half =
         abut_times(abut_madd(abut_scale(0.35 * size, abut_vec(1, 1, 1)), 0.15 * size, random_vector(1)), proportions);
-    made.thickness = abut_least(made.half) / (kind == A_HULL ? 3 : 1);
+    made.thickness = abut_min_coordinate(made.half) / (kind == A_HULL ? 3 : 1);
     for (size_t k = 0; k < ABUT_COUNT(made.points); k++)
         made.points[k] = k % 2 ? abut_neg(made.points[k - 1]) : abut_times(made.half, random_direction());
     made.model = model_of(&made);
@@ -143,7 +143,7 @@ static abut_vec3 signs_of(abut_vec3 v)
 static abut_vec3 support_of_norm(abut_vec3 way, double exponent)
 {
     const double dual = exponent / (exponent - 1);
-    const abut_vec3 size = abut_magnitudes(way);
+    const abut_vec3 size = abut_vec_abs(way);
     const double norm = pow(pow(size.x, dual) + pow(size.y, dual) + pow(size.z, dual), 1 / dual);
     return abut_times(signs_of(way), abut_vec(pow(size.x / norm, dual - 1), pow(size.y / norm, dual - 1),
                                               pow(size.z / norm, dual - 1)));

@@ -24,8 +24,8 @@ TEST(groups_are_the_connected_parts_and_dissolve_again)
     abut_scene *scene = load(text("%s%s" SHEET, stages(true), balls));
     run(scene, 1);
     expect(abut_scene_stats(scene)->groups == 3);
-    expect(state_of(scene, "B0")->system == state_of(scene, "B2")->system);
-    expect(state_of(scene, "B0")->system != state_of(scene, "B3")->system);
+    expect(state_of(scene, "B0")->solver.system == state_of(scene, "B2")->solver.system);
+    expect(state_of(scene, "B0")->solver.system != state_of(scene, "B3")->solver.system);
     state_of(scene, "B4")->x[0].y = 9;
     run(scene, 1);
     expect(abut_scene_stats(scene)->groups == 5);

@@ -46,8 +46,9 @@ TEST(tangled_fields_are_left_to_their_response)
     const char *ring =
         "<ShapeMass/><DistanceFieldCollisionModel function='hypot(hypot(x, y) - 0.6, z) - 0.3' box='-1 -1 "
         "-0.4 1 1 0.4' spacing='0.07'/>";
-    abut_scene *scene = load(text(GUARDED "%s%s", frame("A", abut_zero(), abut_quat_identity(), ring),
-                                  frame("B", abut_vec(0.3, 0.1, 0.2), abut_quat_turn(abut_vec(0.5, 0.2, 0)), ring)));
+    abut_scene *scene =
+        load(text(GUARDED "%s%s", frame("A", abut_zero(), abut_quat_identity(), ring),
+                  frame("B", abut_vec(0.3, 0.1, 0.2), abut_quat_from_rotvec(abut_vec(0.5, 0.2, 0)), ring)));
     *state_of(scene, "B")->v = abut_vec(-1, 0, -1);
     run(scene, 5);
     expect(abut_scene_stats(scene)->contacts > 0 && abut_scene_stats(scene)->impacts == 0);

@@ -115,7 +115,7 @@ END_TEST
 typedef struct trial {
     abut_scene *scene;
     abut_surface mesh;
-    abut_nest nest;
+    abut_bvh nest;
     int other;
 } trial;
 
@@ -124,15 +124,15 @@ static double distance_from_other(const trial *own, abut_vec3 p, double below)
     if (own->other == 1)
         return abut_length(p) - 0.6;
     if (own->other == 2) {
-        const abut_vec3 over = abut_sub(abut_magnitudes(p), abut_vec(0.5, 0.7, 0.9));
-        return abut_length(abut_highest(over, abut_zero())) + fmin(0, fmax(over.x, fmax(over.y, over.z)));
+        const abut_vec3 over = abut_sub(abut_vec_abs(p), abut_vec(0.5, 0.7, 0.9));
+        return abut_length(abut_vec_max(over, abut_zero())) + fmin(0, fmax(over.x, fmax(over.y, over.z)));
     }
     if (abut_length(p) > 2.6 + below)
         return INFINITY;
     const double over = abut_length(p) - radius_along(abut_unit(p));
     uint32_t item = 0;
     return over > 0.3 + 2 * fabs(below) ? HUGE_VAL
-                                        : copysign(abut_distance(p, abut_nest_nearest(&own->nest, p, &item)), over);
+                                        : copysign(abut_distance(p, abut_bvh_nearest(&own->nest, p, &item)), over);
 }
 
 /* Each pose is brought to a small gap or overlap. A box's edge that enters the grain lies deeper than any of the
@@ -140,7 +140,7 @@ static double distance_from_other(const trial *own, abut_vec3 p, double below)
 static void compare_gaps(void *data)
 {
     trial *own = data;
-    own->nest = abut_nest_make(&own->mesh);
+    own->nest = abut_bvh_make(&own->mesh);
     for (int k = 0; k < 8; k++) {
         const abut_vec3 way = random_direction();
         const abut_quat turn = random_turn();
@@ -162,7 +162,7 @@ static void compare_gaps(void *data)
                            abut_vec_from(edge / 4, n % 101 / 50.0 - 1, edge & 1U ? 1 : -1, edge & 2U ? 1 : -1));
             const abut_vec3 p = abut_madd(abut_rotate(turn, on), far, way);
             least = abut_length(p) - radius_along(abut_unit(p)) < 0.3
-                        ? fmin(least, abut_distance(p, abut_nest_nearest(&own->nest, p, &item)))
+                        ? fmin(least, abut_distance(p, abut_bvh_nearest(&own->nest, p, &item)))
                         : least;
         }
         expect_near(found, least, 5e-3);

@@ -79,10 +79,10 @@ END_TEST
 LOOP_TEST(a_pebble_rocks_with_its_period_and_no_wider, 3)
 {
     const double u = pow(50, _i - 1), b = 0.04 * u, c = 0.025 * u, tilt = 0.01;
-    abut_scene *scene = load_untuned(
-        text(UNTUNED FLOOR("") "%s",
-             frame("A", abut_vec(0, 0, hypot(b * sin(tilt), c * cos(tilt))), abut_quat_turn(abut_vec(tilt, 0, 0)),
-                   text("<EllipsoidCollisionModel radii='%g %g %g'/><ShapeMass/>", 0.05 * u, b, c))));
+    abut_scene *scene = load_untuned(text(
+        UNTUNED FLOOR("") "%s",
+        frame("A", abut_vec(0, 0, hypot(b * sin(tilt), c * cos(tilt))), abut_quat_from_rotvec(abut_vec(tilt, 0, 0)),
+              text("<EllipsoidCollisionModel radii='%g %g %g'/><ShapeMass/>", 0.05 * u, b, c))));
     const double rate = sqrt(G * (b * b / c - c) / ((b * b + c * c) / 5 + c * c));
     for (int step = 0; step < 300; step++) {
         run(scene, 1);

@@ -14,7 +14,8 @@ static void expect_sound(const abut_model *model, double size)
     const uint32_t sides = solid->leaving[solid->vertex_count];
     expect(solid->vertex_count + solid->face_count == 2 + sides / 2);
     for (uint32_t k = 0; k < sides; k++) {
-        const abut_side *side = &solid->sides[k], *next = &solid->sides[side->next], *twin = &solid->sides[side->twin];
+        const abut_half_edge *side = &solid->sides[k], *next = &solid->sides[side->next],
+                             *twin = &solid->sides[side->twin];
         const abut_vec3 normal = solid->normals[side->face],
                         along = abut_times(stretch, abut_sub(solid->vertices[side->to], solid->vertices[side->from]));
         expect(k >= solid->leaving[side->from] && k < solid->leaving[side->from + 1]);

@@ -83,7 +83,7 @@ static void deform(abut_scene *scene, abut_mat3 gradient)
 
 static void use_newton(abut_scene *scene, bool by_newton)
 {
-    state_of(scene, "A")->system->newton_step = by_newton ? 0.01 : 0;
+    state_of(scene, "A")->solver.system->newton_step = by_newton ? 0.01 : 0;
 }
 
 /* The faces of the unit tetrahedron have half the area of the unit cube's, and a corner takes a third of each. */
@@ -196,7 +196,7 @@ static void read_hessian(void *data)
 
 static hessian hessian_of(abut_scene *scene, bool by_newton)
 {
-    hessian result = {.system = state_of(scene, "A")->system};
+    hessian result = {.system = state_of(scene, "A")->solver.system};
     use_newton(scene, by_newton);
     expect(abut_scene_call(scene, read_hessian, &result) == ABUT_OK);
     return result;
@@ -261,7 +261,7 @@ LOOP_TEST(through_inversion_the_force_is_continuous_and_does_no_work_around_a_lo
         abut_mat3 gradient = diagonal(abut_vec(1.2, 0.6 + 0.5 * sin(angle), 0.5 + 0.8 * cos(angle)));
         gradient.y.x = 0.3 * sin(2 * angle);
         gradient.z.y = 0.1;
-        deform(scene, abut_mat_turned(axes, gradient));
+        deform(scene, abut_mat_rotated(axes, gradient));
         const abut_vec3 *force = forces_of(scene, "A");
         for (size_t i = 0; i < 4 && step > 0; i++) {
             const double part = abut_dot(abut_lerp(force[i], last_force[i], 0.5), abut_sub(state->x[i], last_x[i]));

@@ -94,8 +94,8 @@ static body sheet(void)
 
 LOOP_TEST(resting_solids_get_whole_manifolds, METHODS)
 {
-    const abut_quat eighth = abut_quat_turn(abut_vec(0, 0, ABUT_PI / 4)),
-                    on_edge = abut_quat_turn(abut_vec(ABUT_PI / 4, 0, 0));
+    const abut_quat eighth = abut_quat_from_rotvec(abut_vec(0, 0, ABUT_PI / 4)),
+                    on_edge = abut_quat_from_rotvec(abut_vec(ABUT_PI / 4, 0, 0));
     const abut_vec3 cube = {1, 1, 1};
     const struct {
         body below, above;
@@ -132,12 +132,13 @@ END_TEST
 LOOP_TEST(a_plate_on_its_edge_has_two_contacts, 3 * 2)
 {
     static const abut_vec3 plates[] = {{0, 1, 0.5}, {0.5, 0, 1}, {1, 0.5, 0}};
-    const abut_quat cycle = abut_quat_turn(abut_scale(-2 * ABUT_PI / 3 * (_i % 3) / sqrt(3), abut_vec(1, 1, 1)));
+    const abut_quat cycle = abut_quat_from_rotvec(abut_scale(-2 * ABUT_PI / 3 * (_i % 3) / sqrt(3), abut_vec(1, 1, 1)));
     const body below = _i < 3 ? slab() : framed_body(BOX, abut_vec(0, 0, -1), upright, abut_vec(0, 2, 1), 0);
     for (int degrees = 0; degrees <= (_i < 3 ? 60 : 0); degrees += 30) {
         const double lean = degrees * ABUT_PI / 180;
-        const body plate = framed_body(BOX, abut_vec(0, 0, 0.5 * cos(lean) + 0.01),
-                                       abut_quat_mul(abut_quat_turn(abut_vec(0, lean, 0)), cycle), plates[_i % 3], 0);
+        const body plate =
+            framed_body(BOX, abut_vec(0, 0, 0.5 * cos(lean) + 0.01),
+                        abut_quat_mul(abut_quat_from_rotvec(abut_vec(0, lean, 0)), cycle), plates[_i % 3], 0);
         size_t count = 0;
         const abut_contact *contacts = contacts_of(methods[2], 0.05, &below, &plate, &count);
         ck_assert_uint_eq(count, 2);
@@ -155,7 +156,7 @@ TEST(a_cylinder_meets_a_slab_with_its_rim_side_or_cap)
         for (int sunk = 0; sunk < 2; sunk++) {
             size_t count = 0;
             const char *above = frame("B", abut_vec(0, 0, lowest + (sunk ? -0.01 : 0.01)),
-                                      abut_quat_turn(abut_vec(tilt, 0, 0)), "<CylinderCollisionModel/>");
+                                      abut_quat_from_rotvec(abut_vec(tilt, 0, 0)), "<CylinderCollisionModel/>");
             const abut_contact *contacts = detect(
                 load(text("%s%s%s", pipeline(methods[2], 0.02, 0, "nullptr"), body_node(&below, "A", "", ""), above)),
                 &count);
@@ -178,8 +179,8 @@ TEST(the_seams_of_a_flat_mesh_do_not_show)
 {
     for (int trial = 0; trial < 200; trial++) {
         const abut_vec3 at = random_vector(1.5);
-        const abut_quat turn =
-            abut_quat_mul(abut_quat_turn(abut_vec(0, 0, uniform(0, 6))), abut_quat_turn(random_vector(0.01)));
+        const abut_quat turn = abut_quat_mul(abut_quat_from_rotvec(abut_vec(0, 0, uniform(0, 6))),
+                                             abut_quat_from_rotvec(random_vector(0.01)));
         const char *solid = frame("A", abut_vec(at.x, at.y, 1 + at.z / 50), turn,
                                   trial % 2 ? "<OBBCollisionModel/>" : "<CapsuleCollisionModel radii='1'/>");
         size_t count = 0;
@@ -201,8 +202,8 @@ LOOP_TEST(a_box_on_a_flat_mesh_touches_at_its_corners_alone, 3)
             FIXED) "</Node>",
         particles("Floor", "-9 -9 0  9 -9 0  9 9 0  -9 9 0", "<MeshTopology quads='0 1 2 3'/>" SURFACE(FIXED))};
     for (int trial = 0; trial < 100; trial++) {
-        const abut_quat turn = abut_quat_mul(abut_quat_turn(abut_vec(0, 0, uniform(0, 6))),
-                                             abut_quat_turn(random_vector(trial % 2 ? 0.01 : 0)));
+        const abut_quat turn = abut_quat_mul(abut_quat_from_rotvec(abut_vec(0, 0, uniform(0, 6))),
+                                             abut_quat_from_rotvec(random_vector(trial % 2 ? 0.01 : 0)));
         const abut_vec3 centre = abut_vec(uniform(-1, 1), uniform(-1, 1), 1.05);
         size_t count = 0;
         const abut_contact *contacts = detect(load(text("%s%s%s", pipeline(methods[1], 0.2, 0, "nullptr"), floors[_i],
@@ -239,7 +240,7 @@ TEST(a_capsule_deep_in_a_cylinder_has_its_point_on_the_surface)
         const abut_vec3 off = abut_scale(trial % 2, random_vector(0.05));
         const char *nodes =
             text("%s%s", frame("A", abut_zero(), abut_quat_identity(), "<CylinderCollisionModel defaultHeight='9'/>"),
-                 frame("B", off, abut_quat_turn(abut_scale(trial % 3, random_vector(0.1))),
+                 frame("B", off, abut_quat_from_rotvec(abut_scale(trial % 3, random_vector(0.1))),
                        "<CapsuleCollisionModel radii='0.1'/>"));
         size_t count = 0;
         const abut_contact *contacts =

@@ -114,6 +114,6 @@ LOOP_TEST(a_weld_holds_a_frame_in_its_pose, ABUT_COUNT(welds))
     abut_scene *scene = jointed(DOWN, EXACT, bodies, joint("P", "A", welds[_i].attributes));
     run(scene, 5);
     expect_vector(state_of(scene, "A")->x[0], abut_vec(welds[_i].x, 0, 0), 1e-12);
-    expect_vector(abut_quat_angles(state_of(scene, "A")->q[0]), abut_vec(0, 0, welds[_i].angle), 1e-12);
+    expect_vector(abut_quat_to_rotvec(state_of(scene, "A")->q[0]), abut_vec(0, 0, welds[_i].angle), 1e-12);
 }
 END_TEST

@@ -35,7 +35,7 @@ LOOP_TEST(a_barycentric_mapping_keeps_affine_motion_and_has_its_transpose, ABUT_
     abut_state *input = state_of(scene, "A"), *output = state_of(scene, "B");
     for (size_t i = 0; i < input->count; i++)
         input->x[i] = sheared(input->x[i]);
-    abut_state_follow(output);
+    abut_state_update_mapped(output);
     for (size_t i = 0; i < output->count; i++)
         expect_vector(output->x[i], sheared(output->rest_x[i]), 1e-12);
     check_mapping(scene, "B");
@@ -60,7 +60,7 @@ TEST(on_edges_a_mesh_takes_the_first_abreast_and_a_container_the_nearest)
             load_body(text(CORNERS "<%s edges='0 1 3 2'/><Node name='B'><MechanicalObject position='0.5 0.9 0'/>"
                                    "<BarycentricMapping/></Node>",
                            container ? "EdgeSetTopologyContainer" : "MeshTopology"));
-        abut_state_follow(state_of(scene, "B"));
+        abut_state_update_mapped(state_of(scene, "B"));
         expect_vector(state_of(scene, "B")->x[0], abut_vec(0.5, container, 0), 1e-15);
         check_mapping(scene, "B");
     }
@@ -74,7 +74,7 @@ LOOP_TEST(a_subset_is_listed_or_a_range_or_found_by_position, 5)
     abut_scene *scene = load_body(text(
         ROW "<Node name='B'><MechanicalObject position='2.1 0 0 3 0.1 0'/><SubsetMapping %s/></Node>", choices[_i]));
     abut_state *output = state_of(scene, "B");
-    abut_state_follow(output);
+    abut_state_update_mapped(output);
     expect(output->count == 2);
     expect_vector(output->x[0], abut_vec(2, 0, 0), 0);
     expect_vector(output->x[1], abut_vec(3, 0, 0), 0);

@@ -34,9 +34,9 @@ LOOP_TEST(an_element_shares_its_mass_among_its_corners, ABUT_COUNT(elements))
         const abut_state *state = weighed(text("%s<%s massDensity='7'/>", mesh, kinds[k]));
         expect_near(total_of(state), mass, 1e-12);
         expect_near(state->mass[1], mass / elements[_i].corners, 1e-12);
-        expect((state->edges.count > 0) == (k == 2));
-        for (size_t e = 0; e < state->edges.count; e++)
-            expect_near(state->edges.at[e].mass, mass * elements[_i].coupling, 1e-13);
+        expect((state->solver.edges.count > 0) == (k == 2));
+        for (size_t e = 0; e < state->solver.edges.count; e++)
+            expect_near(state->solver.edges.at[e].mass, mass * elements[_i].coupling, 1e-13);
         expect_near(total_of(weighed(text("%s<%s totalMass='11'/>", mesh, kinds[k]))), 11, 1e-13);
         expect_near(total_of(weighed(text("%s<%s/>", mesh, kinds[k]))), 1, 1e-14);
     }
@@ -65,7 +65,7 @@ TEST(masses_may_be_listed)
     expect(state->mass[0] == 2 && state->mass[1] == 3 && state->mass[7] == 3);
     state = weighed(
         CORNERS "<MeshTopology hexas='0 1 2 3 4 5 6 7'/><MeshMatrixMass lumping='1' vertexMass='1 2 3 4 5 6 7 8'/>");
-    expect(state->mass[1] == 5 && state->edges.count == 0);
+    expect(state->mass[1] == 5 && state->solver.edges.count == 0);
     state = weighed(CORNERS "<UniformMass totalMass='6' localRange='2 4'/>");
     expect(state->mass[1] == 0 && state->mass[2] == 2 && state->mass[4] == 2 && state->mass[5] == 0);
     expect(!try_load("", CORNERS "<MeshTopology quads='0 1 2 3'/><MeshMatrixMass vertexMass='1 2 3 4 5 6 7 8'/>"));

@@ -69,7 +69,7 @@ TEST(chains_of_mappings_are_flattened)
     expect_vector(state_of(scene, "Each")->x[0], abut_vec(5, 5, 5), 1e-14);
     const char *const nodes[] = {"Copy", "Frames", "Points", "Each"};
     for (size_t k = 0; k < ABUT_COUNT(nodes); k++) {
-        abut_state_follow(state_of(scene, nodes[k]));
+        abut_state_update_mapped(state_of(scene, nodes[k]));
         check_mapping(scene, nodes[k]);
     }
 }

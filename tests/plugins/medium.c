@@ -45,7 +45,7 @@ static size_t present(const abut_state *state)
 {
     size_t count = 0;
     for (size_t i = 0; i < state->count; i++)
-        count += !abut_state_lacks(state, i);
+        count += !abut_state_is_absent(state, i);
     return count;
 }
 
@@ -201,8 +201,8 @@ LOOP_TEST(a_sink_returns_grains_to_the_source, 2)
     const abut_state *state = state_of(scene, "Grains");
     double mass = 0;
     for (size_t i = 0; i < state->count; i++) {
-        mass += abut_state_lacks(state, i) ? 0 : state->mass[i];
-        expect(abut_state_lacks(state, i) || (state->x[i].x < 0.2 && fabs(state->v[i].x - 2) < 1e-9));
+        mass += abut_state_is_absent(state, i) ? 0 : state->mass[i];
+        expect(abut_state_is_absent(state, i) || (state->x[i].x < 0.2 && fabs(state->v[i].x - 2) < 1e-9));
     }
     expect_near(result(scene, "GrainSource", "addedMass"), 0.1, 0.0022);
     expect_near(result(scene, "GrainSource", "addedMass") - result(scene, "GrainSink", "removedMass"), mass, 1e-12);
@@ -373,7 +373,7 @@ LOOP_TEST(matlabs_axes_give_the_grains_their_shape, 2)
     const abut_model *model = first_model(
         still("<Node><GrainFill name='f' " CUBE "count='1' filename='sand.csv' unit='mm'/>"
               "<MechanicalObject template='Rigid3d' src='@f'/><OBBCollisionModel src='@f'/><ShapeMass/></Node>"));
-    expect_near(abut_greatest(model->half[0]) / abut_least(model->half[0]), 3, 1e-12);
+    expect_near(abut_max_coordinate(model->half[0]) / abut_min_coordinate(model->half[0]), 3, 1e-12);
 }
 END_TEST
 
@@ -395,6 +395,6 @@ LOOP_TEST(a_thin_sink_takes_every_grain_that_crosses_it_and_no_other, 2 * ABUT_C
                                        _i % 2 ? "rigid" : "granular", places, velocities, thin_sinks[_i / 2]));
     run(scene, _i % 2 ? 15 : 3000);
     for (size_t k = 0; k < 20; k++)
-        expect(abut_state_lacks(state_of(scene, "A"), k) == (k < 10));
+        expect(abut_state_is_absent(state_of(scene, "A"), k) == (k < 10));
 }
 END_TEST

@@ -21,8 +21,8 @@ LOOP_TEST(linked_rings_overlap_by_as_much_as_they_are_pulled, SETTINGS)
     seed((uint64_t)_i);
     for (int k = 0; k < 12; k++) {
         const double gap = k % 4 ? -uniform(0.02, 0.9 * tube) : uniform(0.02, 0.2);
-        const abut_quat turn =
-            abut_quat_mul(abut_quat_turn(abut_vec(ABUT_PI / 2, 0, 0)), abut_quat_turn(abut_vec(0, 0, uniform(0, 6))));
+        const abut_quat turn = abut_quat_mul(abut_quat_from_rotvec(abut_vec(ABUT_PI / 2, 0, 0)),
+                                             abut_quat_from_rotvec(abut_vec(0, 0, uniform(0, 6))));
         const outcome found = detect_at(scene, abut_vec((2 - 2 * tube - gap) * size, 0, 0), turn);
         if (gap > alarms[_i / SIZES] + sagitta) {
             expect(found.count == 0);
@@ -45,7 +45,7 @@ LOOP_TEST(an_overlap_near_a_rim_does_not_depend_on_the_reach, SETTINGS)
         const double depth = 0.3 * pow(10, uniform(-3, 0));
         const abut_vec3 at = {k % 2 ? 0 : uniform(-0.5, 0.5), k % 4 < 2 ? 0 : uniform(-0.5, 0.5), 1 - depth};
         const outcome found =
-            detect_at(scene, abut_scale(size, at), abut_quat_turn(abut_vec(0, 0, k % 3 ? 0 : uniform(0, 6))));
+            detect_at(scene, abut_scale(size, at), abut_quat_from_rotvec(abut_vec(0, 0, k % 3 ? 0 : uniform(0, 6))));
         expect_near(found.least / size, -depth, 1e-9);
         expect_vector(found.normal, abut_vec(0, 0, 1), 1e-9);
     }
@@ -154,7 +154,7 @@ LOOP_TEST(what_reaches_round_a_rim_has_not_sunk, 2 * SETTINGS)
     const char *model = _i < SETTINGS ? text("<OBBCollisionModel extents='%s'/>", vector_text(abut_scale(size, half)))
                                       : skin_text(&rod, size);
     const double alarm = alarms[_i / SIZES % 2] * size, slope = 0.4, clearance = 0.0005;
-    const abut_quat leaning = abut_quat_turn(abut_vec(0, -slope, 0));
+    const abut_quat leaning = abut_quat_from_rotvec(abut_vec(0, -slope, 0));
     const abut_vec3 at = abut_add(abut_vec(1, 0.03, 0), abut_rotate(leaning, abut_vec(0.4, 0, -half.z - clearance)));
     expect_near(detect_at(load_on(fixed_mesh(&sheet, size), model, alarm), abut_scale(size, at), leaning).least / size,
                 clearance, 1e-9);

@@ -77,7 +77,7 @@ static const char *any_shape(int kind, double size)
     case 7:
         for (int k = 0; k < 8; k++)
             points = text("%s %s", points, vector_text(abut_times(abut_vec(a, b, c), random_direction())));
-        return abut_offer_find(context_with(1), "ConvexCollisionModel")
+        return abut_type_find(context_with(1), "ConvexCollisionModel")
                    ? text("<ConvexCollisionModel points='%s'/>", points)
                    : box_of(a, b, c);
     default:

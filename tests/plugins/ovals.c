@@ -15,7 +15,7 @@ void random_ovals(oval pair[2], double most_ratio, double least_exponent, double
         pair[k] = (oval){abut_zero(), {r[0], r[1], r[2]}, random_turn(), 2, 2};
         if (kind < 0.1)
             pair[k].turn =
-                abut_quat_turn(abut_vec_from((uint32_t)uniform(0, 3), ABUT_PI / 2 * floor(uniform(0, 2)), 0, 0));
+                abut_quat_from_rotvec(abut_vec_from((uint32_t)uniform(0, 3), ABUT_PI / 2 * floor(uniform(0, 2)), 0, 0));
         if (most_exponent > 0) {
             pair[k].n1 = least_exponent * pow(most_exponent / least_exponent, uniform(0, 1));
             pair[k].n2 = least_exponent * pow(most_exponent / least_exponent, uniform(0, 1));

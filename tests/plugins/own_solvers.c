@@ -121,7 +121,7 @@ LOOP_TEST(a_massless_body_stops_at_its_last_key_and_what_it_carries_with_it, 4)
     run(scene, 120);
     const abut_motion tool = motion_of(scene, "/Tool"), rider = motion_of(scene, "/Rider");
     expect_vector(tool.x, abut_vec(0.1, 0, -0.1), 1e-15);
-    expect_vector(abut_quat_angles(tool.q), abut_vec(0, 0, 0.1), 1e-15);
+    expect_vector(abut_quat_to_rotvec(tool.q), abut_vec(0, 0, 0.1), 1e-15);
     expect(abut_square(tool.v) + abut_square(tool.spin) == 0);
     expect_vector(rider.x, abut_vec(0.1, 0, 0.05), 0.004);
     expect_vector(rider.v, abut_zero(), 0.002);
@@ -144,7 +144,7 @@ LOOP_TEST(a_path_that_starts_late_starts_from_where_the_body_is, 6)
     expect_near(start.z, -G * 0.02, 0.01);
     run(scene, 5);
     expect_vector(motion_of(scene, "/A").x, abut_lerp(start, end, 0.25), 1e-9);
-    expect_vector(abut_quat_angles(motion_of(scene, "/A").q), abut_vec(0, 0, 0.25), 1e-9);
+    expect_vector(abut_quat_to_rotvec(motion_of(scene, "/A").q), abut_vec(0, 0, 0.25), 1e-9);
     run(scene, 25);
     expect_vector(motion_of(scene, "/A").x, end, 1e-9);
 }
@@ -160,17 +160,17 @@ LOOP_TEST(a_path_begins_each_step_with_the_velocity_that_ends_it_on_the_path, 4)
     abut_scene *scene =
         load_with("dt='0.01'", text("%s%s", solvers[_i % 2], framed("A", "1 2 3 0 0.6 0 0.8", paths[_i / 2])));
     const abut_state *state = state_of(scene, "A");
-    const abut_component *path = state->constraints.at[0];
+    const abut_component *path = state->solver.constraints.at[0];
     for (int k = 0; k < 7; k++) {
         if (k > 0) /* the first hold allocates, which it can do only within a step */
-            ((const abut_constraint *)path->type->functions)->hold(path->self);
+            ((const abut_constraint *)path->type->functions)->project(path->self);
         const abut_vec3 x = abut_madd(state->x[0], 0.01, state->v[0]);
         const abut_quat q = abut_quat_advance(state->q[0], abut_scale(0.01, state->v[1]));
         run(scene, 1);
         if (k == 0)
             continue;
         expect_vector(state->x[0], x, 1e-12);
-        expect_vector(abut_quat_angles(abut_quat_mul(q, abut_quat_inverse(state->q[0]))), abut_zero(), 1e-12);
+        expect_vector(abut_quat_to_rotvec(abut_quat_mul(q, abut_quat_inverse(state->q[0]))), abut_zero(), 1e-12);
     }
     expect(abut_square(state->v[0]) == 0);
 }

@@ -24,19 +24,19 @@ static void measure(void *data)
     trial *own = data;
     abut_surface parts = {0};
     own->model->shape->surface(own->model, 0, &parts);
-    const abut_nest mesh = abut_nest_make(&own->mesh), hulls = abut_nest_make(&parts);
+    const abut_bvh mesh = abut_bvh_make(&own->mesh), hulls = abut_bvh_make(&parts);
     abut_vec3 normal;
     for (uint32_t k = 0, item = 0; k < PROBES; k++) {
         const abut_vec3 p = random_point(&parts, &normal);
-        if (!abut_nest_holds(&hulls, abut_madd(p, 1e-5, normal)))
-            own->outwards = fmax(own->outwards, abut_distance(p, abut_nest_nearest(&mesh, p, &item)));
+        if (!abut_bvh_contains(&hulls, abut_madd(p, 1e-5, normal)))
+            own->outwards = fmax(own->outwards, abut_distance(p, abut_bvh_nearest(&mesh, p, &item)));
         const abut_vec3 q = random_point(&own->mesh, &normal);
-        for (int tries = 0;
-             abut_nest_holds(&hulls, abut_madd(q, (own->inwards + 1e-4) * (tries % 2 ? uniform(0, 1) : 1),
-                                               tries ? abut_unit(abut_madd(random_direction(), 0.7, normal)) : normal));
+        for (int tries = 0; abut_bvh_contains(
+                 &hulls, abut_madd(q, (own->inwards + 1e-4) * (tries % 2 ? uniform(0, 1) : 1),
+                                   tries ? abut_unit(abut_madd(random_direction(), 0.7, normal)) : normal));
              tries++)
             own->inwards += tries > 200 ? 1e-4 : 0;
-        expect(abut_nest_holds(&hulls, abut_madd(q, -1e-4, normal)));
+        expect(abut_bvh_contains(&hulls, abut_madd(q, -1e-4, normal)));
     }
 }
 

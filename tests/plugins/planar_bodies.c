@@ -69,11 +69,11 @@ END_TEST
 /* The slab leans out of the plane by 0.2 rad, so a ball would roll off. */
 TEST(a_circle_meets_a_solid_in_space_as_a_ball_that_keeps_to_the_plane)
 {
-    abut_scene *scene =
-        load_with("gravity='0 -9.81 0'", text(RIGID "%s%s",
-                                              frame("Floor", abut_vec(0, -1, 0), abut_quat_turn(abut_vec(0.2, 0, 0)),
-                                                    "<OBBCollisionModel extents='5 1 5' " FIXED "/>"),
-                                              body("A", "0 1 0", "<ShapeMass/><CircleCollisionModel radius='0.5'/>")));
+    abut_scene *scene = load_with("gravity='0 -9.81 0'",
+                                  text(RIGID "%s%s",
+                                       frame("Floor", abut_vec(0, -1, 0), abut_quat_from_rotvec(abut_vec(0.2, 0, 0)),
+                                             "<OBBCollisionModel extents='5 1 5' " FIXED "/>"),
+                                       body("A", "0 1 0", "<ShapeMass/><CircleCollisionModel radius='0.5'/>")));
     run(scene, 100);
     expect_vector(state_of(scene, "A")->x[0], abut_vec(0, 1.5 / cos(0.2) - 1, 0), 1e-3);
 }
@@ -103,14 +103,14 @@ TEST(mass_and_inertia_are_per_area)
     expect_near(angle->inertia[0].z.z, 3 * (6 - 3 * 2 * 25.0 / 36), 1e-12);
     expect_vector(angle->x[0], abut_vec(5.0 / 6, 5.0 / 6, 0), 1e-12);
     run(scene, 100);
-    expect(!angle->confined);
+    expect(!angle->solver.confined);
     expect_vector(angle->x[0], abut_vec(5.0 / 6, 5.0 / 6, 0), 0.002);
 }
 END_TEST
 
 static void take_figures(void *data)
 {
-    const abut_figures figures = abut_scene_figures(data);
+    const abut_drawables figures = abut_scene_drawables(data);
     const abut_surface *surface = &figures.surfaces.at[0];
     const abut_vec3 *x = surface->points.at, scale = figures.list.at[0].scales.at[0];
     double area = 0;

@@ -162,7 +162,7 @@ body awkward_body(body_kind kind)
 {
     const body like = random_body(kind, abut_zero(), 1);
     const abut_vec3 corners[3] = {lattice_point(1), lattice_point(1), lattice_point(1)}, size = lattice_point(2);
-    const abut_quat turn = abut_quat_turn(abut_scale(ABUT_PI / 4 * floor(uniform(0, 4)), abut_vec(0, 0, 1)));
+    const abut_quat turn = abut_quat_from_rotvec(abut_scale(ABUT_PI / 4 * floor(uniform(0, 4)), abut_vec(0, 0, 1)));
     const double radius = like.radius > 0 ? 0.25 : 0;
     if (kind == BOX)
         return framed_body(kind, corners[0], turn, abut_vec(fabs(size.x) + 0.5, fabs(size.y) + 0.5, fabs(size.z) + 0.5),

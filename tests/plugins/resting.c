@@ -36,7 +36,7 @@ static abut_scene *drop(const char *pipeline, const char *more, double dt, size_
 
 static bool is_offered(size_t shape, size_t floor)
 {
-    return (shape != 5 && floor != 4) || abut_offer_find(context_with(1), "ConvexDecompositionCollisionModel");
+    return (shape != 5 && floor != 4) || abut_type_find(context_with(1), "ConvexDecompositionCollisionModel");
 }
 
 /* The force is a mean over some more steps. */

@@ -51,7 +51,7 @@ LOOP_TEST(no_turn_is_so_great_that_tumbling_gains_energy, 8)
     abut_vec3 spin = {0.6, 0.64, 0.48};
     const abut_vec3 before = abut_apply(inertia, spin);
     const double energy = abut_dot(before, spin);
-    abut_tumble(inertia, pow(10, 1 + _i), &q, &spin);
+    abut_free_rotation(inertia, pow(10, 1 + _i), &q, &spin);
     const abut_vec3 own = abut_unrotate(q, spin), momentum = abut_apply(inertia, own);
     expect_near(abut_dot(momentum, own), energy, 1e-9);
     expect_near(abut_length(momentum), abut_length(before), 1e-9);

@@ -25,7 +25,7 @@ ring put(abut_state *state, const ring *shape, abut_vec3 at, double angle)
 {
     ring world = {shape->count};
     state->x[0] = at;
-    state->q[0] = abut_quat_turn(abut_vec(0, 0, angle));
+    state->q[0] = abut_quat_from_rotvec(abut_vec(0, 0, angle));
     for (size_t k = 0; k < shape->count; k++)
         world.at[k] = abut_add(at, abut_rotate(state->q[0], shape->at[k]));
     return world;

@@ -54,7 +54,7 @@ LOOP_TEST(a_shape_gives_its_mass_centre_and_inertia, ABUT_COUNT(solids))
         state_of(load(frame("A", at, turn, text("<ShapeMass density='2'/>%s", solids[_i].models))), "A");
     expect_near(state->mass[0], 2 * solids[_i].volume, 1e-11);
     expect_vector(state->x[0], abut_add(at, abut_rotate(turn, solids[_i].centre)), 1e-12);
-    expect_vector(abut_state_written(state)->x[0], at, 1e-12);
+    expect_vector(abut_state_authored(state)->x[0], at, 1e-12);
     expect_vector(state->inertia[0].x, abut_vec(moments.x, 0, 0), 1e-10);
     expect_vector(state->inertia[0].y, abut_vec(0, moments.y, 0), 1e-10);
     expect_vector(state->inertia[0].z, abut_vec(0, 0, moments.z), 1e-10);
@@ -93,7 +93,7 @@ LOOP_TEST(a_free_body_turns_about_its_centre_of_mass, ABUT_COUNT(integrators))
         load(text("%s<Node name='A'><MechanicalObject template='Rigid3d' velocity='0 0 0 0 0 2'/>" HAMMER "</Node>",
                   integrators[_i]));
     run(scene, 100);
-    const abut_state *written = abut_state_written(state_of(scene, "A"));
+    const abut_state *written = abut_state_authored(state_of(scene, "A"));
     expect_vector(written->x[0], abut_vec(0.75 - 0.75 * cos(2), 1.5 - 0.75 * sin(2), 0), 1e-4);
     expect_vector(written->v[0], abut_vec(1.5 * sin(2), 1.5 - 1.5 * cos(2), 0), 1e-4);
     size_t count = 0;
@@ -110,7 +110,7 @@ LOOP_TEST(a_body_topples_when_its_centre_is_past_the_edge, 2)
     abut_scene *scene =
         load_with(DOWN, text(RIGID "%s%s", table, frame("A", abut_zero(), abut_quat_identity(), HAMMER)));
     run(scene, 80);
-    const double tilt = abut_quat_angles(state_of(scene, "A")->q[0]).y;
+    const double tilt = abut_quat_to_rotvec(state_of(scene, "A")->q[0]).y;
     expect(_i ? tilt > 0.2 : fabs(tilt) < 0.01);
 }
 END_TEST
@@ -126,7 +126,7 @@ TEST(a_joint_holds_the_frame_that_the_scene_wrote)
         "<Node name='Tip'><MechanicalObject name='at'/><RigidMapping/></Node></Node>"
         "<BilateralLagrangianConstraint object1='@Pin/at' object2='@A/Tip/at' first_point='0' second_point='0'/>");
     run(scene, 1);
-    const abut_state *state = abut_state_written(state_of(scene, "A"));
+    const abut_state *state = abut_state_authored(state_of(scene, "A"));
     expect_vector(state->x[0], abut_zero(), 1e-6);
     expect_near(state->v[1].y, 0.01 * 3 * G / (11.0 / 3), 1e-4);
 }
@@ -152,6 +152,6 @@ TEST(a_path_leads_the_frame_that_the_scene_wrote)
                                               "<LinearMovementProjectiveConstraint indices='0' keyTimes='0 1' "
                                               "movements='0 0 0 0 0 0  1 0 0 0 0 2'/></Node>");
     run(scene, 50);
-    expect_vector(abut_state_written(state_of(scene, "A"))->x[0], abut_vec(0.5, 0, 0), 0.011);
+    expect_vector(abut_state_authored(state_of(scene, "A"))->x[0], abut_vec(0.5, 0, 0), 0.011);
 }
 END_TEST

@@ -18,7 +18,7 @@ static const char *floor_of(const abut_surface *mesh)
 /* Some lie flat or all but flat, where a face has many lowest points. */
 static abut_quat pose_turn(int k)
 {
-    const abut_quat yaw = abut_quat_turn(abut_vec(0, 0, k % 10 == 0 ? 0 : uniform(0, 6)));
+    const abut_quat yaw = abut_quat_from_rotvec(abut_vec(0, 0, k % 10 == 0 ? 0 : uniform(0, 6)));
     return k % 5 > 1 ? random_turn() : abut_quat_advance(yaw, random_vector(k % 5 ? pow(10, uniform(-9, -1)) : 0));
 }
 

@@ -128,7 +128,7 @@ LOOP_TEST(a_moving_pair_is_found_whenever_it_is_within_the_alarm_distance, 3)
     size_t near = 0, count = 0;
     for (int k = 0; k < 600; k++) {
         const abut_vec3 at = {0.9 * sin(0.03 * k), 0.5 * cos(0.043 * k), 0.7 * sin(0.017 * k)};
-        const abut_quat turn = abut_quat_turn(abut_vec(0.02 * k, 1, sin(0.05 * k)));
+        const abut_quat turn = abut_quat_from_rotvec(abut_vec(0.02 * k, 1, sin(0.05 * k)));
         put_frame(warm, "B", at, turn);
         put_frame(cold, "B", at, turn);
         expect(abut_scene_measure(cold, INFINITY, false) == ABUT_OK);

@@ -113,8 +113,8 @@ LOOP_TEST(no_part_of_a_cloth_enters_what_it_drapes_over, 5)
     double nearest_ever = INFINITY;
     for (int step = 0; step < 40; step++) {
         run_clear(scene, 1);
-        for (size_t k = 0; k < 10 * cloth->edges.count; k++) {
-            const abut_edge *edge = &cloth->edges.at[k / 10];
+        for (size_t k = 0; k < 10 * cloth->solver.edges.count; k++) {
+            const abut_edge *edge = &cloth->solver.edges.at[k / 10];
             abut_vec3 normal;
             nearest_ever =
                 fmin(nearest_ever,

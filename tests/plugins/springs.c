@@ -27,7 +27,7 @@ static const struct {
 LOOP_TEST(springs_join_their_pairs_and_know_their_derivative, ABUT_COUNT(webs))
 {
     abut_scene *scene = load_body(webs[_i].inside);
-    expect_near((double)state_of(scene, "A")->edges.count, (double)webs[_i].pairs, 0);
+    expect_near((double)state_of(scene, "A")->solver.edges.count, (double)webs[_i].pairs, 0);
     shake(scene, "A", 0.2);
     expect_near(stiffness_error(scene, "A"), 0, 1e-8);
 }

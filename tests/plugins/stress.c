@@ -77,7 +77,7 @@ LOOP_TEST(a_pulled_bar_has_uniaxial_stress_in_the_axes_of_the_world, ABUT_COUNT(
     strain_and_turn(scene, abut_mat_madd(along(axis, (1 + POISSON) * strain), -POISSON, abut_mat_uniform(strain)),
                     rotation);
     const abut_stress_field *field = stress_of(scene);
-    expect(field->state == state_of(scene, "A") && field->component == field->state->forces.at[0]);
+    expect(field->state == state_of(scene, "A") && field->component == field->state->solver.forces.at[0]);
     expect(field->cells.kind == bodies[_i].kind && field->cells.count == bodies[_i].count);
     for (size_t cell = 0; cell < field->cells.count; cell++) {
         expect_tensor(field->cauchy[cell], along(abut_apply(rotation, axis), wanted), 1e-4 * wanted);
@@ -181,7 +181,7 @@ static abut_cells unit_tension(const void *self, abut_mat3 *cauchy)
 LOOP_TEST(any_force_field_may_give_a_stress_if_its_table_is_long_enough, 2)
 {
     abut_scene *scene = load_body(TETRAHEDRON "<ConstantForceField forces='1 0 0'/>");
-    abut_component *component = state_of(scene, "A")->forces.at[0];
+    abut_component *component = state_of(scene, "A")->solver.forces.at[0];
     const abut_component_type *own_type = component->type;
     const abut_force functions = {_i ? sizeof(abut_force) : offsetof(abut_force, stress), .stress = unit_tension};
     component->type = &(const abut_component_type){.interface_id = ABUT_FORCE_ID, .functions = &functions};

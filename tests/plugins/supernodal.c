@@ -17,7 +17,7 @@ enum { PLATE_BASE = 17 * 17 };
 
 static const cholesky_solver *cholesky_of(const abut_scene *scene, const char *node)
 {
-    return cholesky_solver_of(state_of(scene, node)->system->linear_solver);
+    return cholesky_solver_of(state_of(scene, node)->solver.system->linear_solver);
 }
 
 static void expect_same_velocities(const abut_state *a, const abut_state *b, double tolerance)
@@ -128,7 +128,7 @@ static void try_matrix(const matrix_case *kind, void (*body)(void *data))
 {
     abut_scene *scene = load(text("<Node name='A'>" DAMPED DIRECT CUBE "%s</Node>", kind->holds));
     run(scene, 1);
-    trial test = {.kind = kind, .system = state_of(scene, "A")->system};
+    trial test = {.kind = kind, .system = state_of(scene, "A")->solver.system};
     expect(abut_call(context_with(1), body, &test) == ABUT_OK);
 }
 

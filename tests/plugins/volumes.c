@@ -105,7 +105,7 @@ static void descend_both(void *data)
 /* Two flat sheets, a little apart, and slanted so that the boxes of their triangles overlap. */
 LOOP_TEST(oriented_boxes_part_slanted_sheets_that_aligned_ones_cannot, 2)
 {
-    const abut_quat slant = abut_quat_turn(abut_vec(0.7, 0.5, 0));
+    const abut_quat slant = abut_quat_from_rotvec(abut_vec(0.7, 0.5, 0));
     const char *nodes = "";
     for (int k = 0; k < 2; k++)
         nodes = text("%s%s", nodes,

@@ -7,16 +7,18 @@
 #include <stdint.h>
 
 #ifdef __cplusplus
-#define ABUT_API extern "C" __attribute__((visibility("default")))
+#define ABUT_EXTERN extern "C"
 #else
-#define ABUT_API extern __attribute__((visibility("default")))
+#define ABUT_EXTERN extern
 #endif
+
+/* Marks what the shared library exports. */
+#define ABUT_API ABUT_EXTERN __attribute__((visibility("default")))
+/* Marks an algorithm of the static library libabut-toolkit.a, which is linked into each plugin or host that uses it. */
+#define ABUT_TOOLKIT ABUT_EXTERN __attribute__((visibility("hidden")))
 
 #define ABUT_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
 #define ABUT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
-
-/* Ends a struct that programs and plugins allocate, so that a later release can add members. It must be zero. */
-#define ABUT_ROOM_TO_GROW(pointers) void *reserved[pointers] /* NOLINT(bugprone-macro-parentheses) */
 
 /* An index that refers to nothing. */
 #define ABUT_NONE UINT32_MAX
@@ -30,6 +32,7 @@ typedef enum abut_status {
     ABUT_ERR_MEMORY
 } abut_status;
 
+typedef struct abut_anchor abut_anchor;
 typedef struct abut_archive abut_archive;
 typedef struct abut_component abut_component;
 typedef struct abut_context abut_context;

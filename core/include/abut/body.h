@@ -56,7 +56,6 @@ typedef struct abut_event {
     /* In the step in which they began, or in the last in which they touched. */
     abut_vec3 point, normal; /* of their deepest contact: m, and unit from a towards b */
     abut_vec3 force;         /* N: the mean of all on b */
-    ABUT_ROOM_TO_GROW(4);
 } abut_event;
 
 /* From the next step on there are events, or with a `within` below 0 none. Two bodies touch while a contact of theirs

@@ -36,7 +36,7 @@ ABUT_API const abut_model *abut_kept_model(const abut_archive *archive, uint32_t
 
 /* Values that all ranks have alike. */
 ABUT_API void abut_keep(abut_archive *archive, const char *name, double *values, size_t count);
-ABUT_API void abut_keep_whole(abut_archive *archive, const char *name, uint64_t *value);
+ABUT_API void abut_keep_integer(abut_archive *archive, const char *name, uint64_t *value);
 /* The same for a number that must be below a limit. */
 ABUT_API void abut_keep_index(abut_archive *archive, const char *name, size_t *value, size_t limit);
 ABUT_API void abut_keep_bookmark(abut_archive *archive, const char *name, abut_bookmark *mark);
@@ -75,7 +75,7 @@ static inline void abut_pass_vector(abut_cursor *row, abut_vec3 *value)
     abut_pass_real(row, &value->z);
 }
 
-static inline void abut_pass_turn(abut_cursor *row, abut_quat *value)
+static inline void abut_pass_quat(abut_cursor *row, abut_quat *value)
 {
     abut_pass_real(row, &value->x);
     abut_pass_real(row, &value->y);
@@ -107,11 +107,11 @@ ABUT_API void abut_pass_bytes(abut_cursor *row, void *bytes, size_t size);
  * The functions take a zeroed struct of the type's size. Those that return a text give NULL, or what is wrong. */
 #define ABUT_STORE_ID "abut.store/1"
 
-typedef struct abut_shelf {
+typedef struct abut_dataset {
     const char *name; /* with a slash before each part */
     size_t rows, width;
     bool text; /* it holds bytes, and not doubles */
-} abut_shelf;
+} abut_dataset;
 
 typedef struct abut_store {
     size_t size;
@@ -119,8 +119,8 @@ typedef struct abut_store {
     /* With `verify`, it first makes sure that no byte has changed. */
     const char *(*open)(void *self, const char *path, bool verify, uint32_t *version);
     /* Each makes a table the present one. The second sets its rows, of which a missing one has none, and its width. */
-    const char *(*add)(void *self, const abut_shelf *table);
-    const char *(*find)(void *self, abut_shelf *table);
+    const char *(*add)(void *self, const abut_dataset *table);
+    const char *(*find)(void *self, abut_dataset *table);
     const char *(*write)(void *self, size_t first, size_t rows, const void *values);
     const char *(*read)(void *self, size_t first, size_t rows, void *values);
     /* Whatever has failed, and perhaps twice. With `complete`, a new file is sealed and is on the disk afterwards. */

@@ -53,7 +53,7 @@ static inline bool abut_lines_closest(abut_vec3 a, abut_vec3 b, abut_vec3 c, abu
 }
 
 /* The closest points of the segments ab and cd; the middle of their overlap if they are parallel. */
-ABUT_API abut_parameters abut_segments_closest(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 d);
+ABUT_TOOLKIT abut_parameters abut_segments_closest(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 d);
 
 /* Where p projects on the plane of abc. False if the triangle is flat. */
 static inline bool abut_plane_parameters(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 p, abut_parameters *at)
@@ -70,7 +70,7 @@ static inline abut_vec3 abut_triangle_point(abut_vec3 a, abut_vec3 b, abut_vec3 
 enum { ABUT_CORNER = 0, ABUT_SIDE = 3, ABUT_FACE = 6 };
 
 /* The triangle's point that is nearest to p. *part is ABUT_CORNER + k, ABUT_SIDE + k or ABUT_FACE. */
-ABUT_API abut_parameters abut_triangle_closest(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 p, uint32_t *part);
+ABUT_TOOLKIT abut_parameters abut_triangle_closest(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 p, uint32_t *part);
 
 /* That point itself. */
 static inline abut_vec3 abut_triangle_nearest(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 p, uint32_t *part)
@@ -79,7 +79,7 @@ static inline abut_vec3 abut_triangle_nearest(abut_vec3 a, abut_vec3 b, abut_vec
 }
 
 /* The unit normal of abc; for a flat triangle, some direction at right angles to it. */
-ABUT_API abut_vec3 abut_triangle_normal(abut_vec3 a, abut_vec3 b, abut_vec3 c);
+ABUT_TOOLKIT abut_vec3 abut_triangle_normal(abut_vec3 a, abut_vec3 b, abut_vec3 c);
 
 /* Writes the part of a polygon where p . normal >= level to `kept`, which is other memory, and returns its corners:
  * at most `room`. A convex polygon gains one at most. Neighbours get the same point on the side that they share.

@@ -50,14 +50,13 @@ typedef struct abut_attribute {
     const char *help;
     uint32_t flags;
     uint32_t width; /* a list's length must be a multiple of this */
-    double most;    /* the greatest value allowed, unless 0 */
+    double max;     /* the greatest value allowed, unless 0 */
     const char *choices;
     const char *aliases;
     const char *old_names;   /* those that SOFA once took, and 25.12 refuses */
     const char *old_initial; /* the default of the 2015 dialect, where it differs */
     /* Instead of all the above: another table, whose struct lies at `offset`. */
     const struct abut_attribute *include;
-    ABUT_ROOM_TO_GROW(2);
 } abut_attribute;
 
 /* clang-format off */
@@ -111,7 +110,6 @@ typedef struct abut_component_type {
     /* For a shape: attributes, as "a=1&b=2", that give `abut verify-plugin` a telling one of about a metre. NULL for
      * the defaults. */
     const char *example;
-    ABUT_ROOM_TO_GROW(8);
 } abut_component_type;
 
 typedef struct abut_node {

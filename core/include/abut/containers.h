@@ -5,10 +5,30 @@
 #include <abut/runtime.h>
 #include <abut/vec.h>
 
+#include <string.h>
+
 typedef ABUT_ARRAY(double) abut_reals;
 typedef ABUT_ARRAY(uint32_t) abut_indices;
 typedef ABUT_ARRAY(abut_vec3) abut_points;
 typedef ABUT_ARRAY(abut_component *) abut_components;
+
+typedef ABUT_ARRAY(char) abut_bytes;
+
+static inline void abut_bytes_put(abut_bytes *to, const void *from, size_t size)
+{
+    ABUT_RESERVE(*to, to->count + size);
+    if (size > 0)
+        memcpy(to->at + to->count, from, size);
+    to->count += size;
+}
+
+/* Moves the cursor past what it has copied. */
+static inline void abut_bytes_take(const char **cursor, void *to, size_t size)
+{
+    if (size > 0)
+        memcpy(to, *cursor, size);
+    *cursor += size;
+}
 
 /* A key with 64 bits of cargo. */
 typedef struct abut_keyed {
@@ -46,19 +66,19 @@ static inline uint64_t abut_morton(uint32_t index, uint32_t axis)
 }
 
 /* From 64-bit keys to indices; all zero is an empty table. */
-typedef struct abut_table {
+typedef struct abut_hash_map {
     abut_keyed *slots;
     size_t count, capacity;
-} abut_table;
+} abut_hash_map;
 
 /* The key's value, or ABUT_NONE. */
-ABUT_API uint32_t abut_table_get(const abut_table *table, uint64_t key);
+ABUT_TOOLKIT uint32_t abut_hash_map_get(const abut_hash_map *table, uint64_t key);
 /* Stores the value unless the key has one, and returns the value that the key then has. */
-ABUT_API uint32_t abut_table_add(abut_table *table, uint64_t key, uint32_t value);
-ABUT_API void abut_table_free(abut_table *table);
+ABUT_TOOLKIT uint32_t abut_hash_map_add(abut_hash_map *table, uint64_t key, uint32_t value);
+ABUT_TOOLKIT void abut_hash_map_free(abut_hash_map *table);
 
 /* A key for any bytes; pass one hash as the next one's seed to combine them. */
-ABUT_API uint64_t abut_hash(uint64_t seed, const void *bytes, size_t size);
+ABUT_TOOLKIT uint64_t abut_hash(uint64_t seed, const void *bytes, size_t size);
 
 /* Disjoint sets of indices, in scratch memory. A set goes by its lowest member. */
 ABUT_API uint32_t *abut_sets_make(size_t count);
@@ -86,6 +106,6 @@ typedef struct abut_buckets {
 } abut_buckets;
 
 /* Puts each i below count in bucket keys[i], or in none for ABUT_NONE. The result is in scratch memory. */
-ABUT_API abut_buckets abut_buckets_make(const uint32_t *keys, size_t count, size_t buckets);
+ABUT_TOOLKIT abut_buckets abut_buckets_make(const uint32_t *keys, size_t count, size_t buckets);
 
 #endif

@@ -38,7 +38,6 @@ typedef struct abut_settings {
     bool checkpoints; /* its scenes may be saved and resumed */
     /* A list that ends with NULL. A scene may write in and below these folders, besides its own and the working one. */
     const char *const *write_folders;
-    ABUT_ROOM_TO_GROW(7);
 } abut_settings;
 
 #define ABUT_MAX_THREADS 256U

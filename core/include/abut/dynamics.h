@@ -37,11 +37,11 @@ typedef struct abut_point_pairs {
 } abut_point_pairs;
 
 /* The force on the first of two points, and its derivative by their separation: `along` the unit axis, and `across`. */
-typedef struct abut_pull {
+typedef struct abut_spring_force {
     abut_vec3 force, axis;
     double along, across;
     double damping; /* N s/m: of a damper along the axis that is in `force` and not in `along` */
-} abut_pull;
+} abut_spring_force;
 
 /* Forces between points that may be of two states. */
 #define ABUT_INTERACTION_ID "abut.interaction/1"
@@ -50,7 +50,7 @@ typedef struct abut_interaction {
     abut_force within; /* for the points that it leaves out of `pairs`, if it has taken their state */
     abut_point_pairs (*pairs)(const void *self);
     /* For pair k, given the second point's position and velocity less the first's. [any worker] */
-    abut_pull (*pull)(const void *self, size_t k, abut_vec3 span, abut_vec3 rate);
+    abut_spring_force (*evaluate)(const void *self, size_t k, abut_vec3 span, abut_vec3 rate);
 } abut_interaction;
 
 /* Pairs of points that a constraint solver holds together. The component's struct starts with an abut_joints. */
@@ -63,7 +63,6 @@ typedef struct abut_joints {
     const abut_quat *turn; /* between frames, the second's orientation in the first; NULL to leave them free */
     abut_vec3 *memory;     /* for each pair, where the solver keeps its first guess; NULL to start from no force */
     double caution;        /* the part of each correction that a sweep leaves undone, from 0 to 1 */
-    ABUT_ROOM_TO_GROW(2);
 } abut_joints;
 
 /* Called at the start of every step, in document order. */
@@ -82,9 +81,9 @@ typedef struct abut_listener {
 
 typedef struct abut_constraint {
     size_t size;
-    /* Calls abut_state_hold, before each step. Where abut_state_is_on_time, a constraint that moves a point also gives
-     * it the velocity that takes it to where it will be after abut_scene_dt. */
-    void (*hold)(void *self);
+    /* Calls abut_state_add_projection, before each step. Where abut_state_is_on_time, a constraint that moves a point
+     * also gives it the velocity that takes it to where it will be after abut_scene_dt. */
+    void (*project)(void *self);
     /* Sets positions or velocities: once after loading, and whenever they have been integrated. */
     void (*impose)(void *self);
     /* The greatest speed that it will ever give to a place within `reach` metres of one of its points. */
@@ -187,9 +186,9 @@ typedef struct abut_constraint_solver {
 
 /* Keeps bodies from passing through each other within a step. A pipeline gets the first in or below its node, or
  * with continuous="1" the default. */
-#define ABUT_GUARD_ID "abut.guard/1"
+#define ABUT_CCD_ID "abut.guard/1"
 
-typedef struct abut_guard {
+typedef struct abut_ccd {
     size_t size;
     /* Called once, when the pipeline is ready. */
     void (*start)(void *self, abut_scene *scene);
@@ -197,7 +196,7 @@ typedef struct abut_guard {
     void (*begin)(void *self);
     /* When all has moved for h seconds. It may change the roots, and returns how many impacts it has dealt with. */
     size_t (*enforce)(void *self, double h);
-} abut_guard;
+} abut_ccd;
 
 /* For a guard's `enforce`: two elements have met, and the second has taken this impulse in N s. It joins the contacts
  * that the step reports. */

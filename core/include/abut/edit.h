@@ -20,7 +20,6 @@ typedef struct abut_edit {
     abut_edit_kind kind;
     const char *path; /* in the scene as it is before the call */
     const char *text;
-    ABUT_ROOM_TO_GROW(4);
 } abut_edit;
 
 /* Makes all the changes, or after a fault none, and the run goes on: the clock, the motion of each point, the memory of

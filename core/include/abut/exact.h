@@ -6,8 +6,8 @@
 #include <abut/vec.h>
 
 /* What the two functions below do when their filters fail. */
-ABUT_API int32_t abut_orient2d_exactly(double ax, double ay, double bx, double by, double cx, double cy);
-ABUT_API int32_t abut_orient3d_exactly(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 d);
+ABUT_TOOLKIT int32_t abut_orient2d_exactly(double ax, double ay, double bx, double by, double cx, double cy);
+ABUT_TOOLKIT int32_t abut_orient3d_exactly(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 d);
 
 /* 1 if a, b and c run anticlockwise, -1 if clockwise, and 0 if they are on one line (Shewchuk 1997). */
 static inline int32_t abut_orient2d(double ax, double ay, double bx, double by, double cx, double cy)
@@ -36,14 +36,14 @@ static inline int32_t abut_orient3d(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_
 }
 
 /* Whether the two have a point in common. Borders count, and either may be degenerate. */
-ABUT_API bool abut_segment_meets_triangle(abut_vec3 from, abut_vec3 to, const abut_vec3 triangle[3]);
-ABUT_API bool abut_triangles_meet(const abut_vec3 a[3], const abut_vec3 b[3]);
+ABUT_TOOLKIT bool abut_segment_meets_triangle(abut_vec3 from, abut_vec3 to, const abut_vec3 triangle[3]);
+ABUT_TOOLKIT bool abut_triangles_meet(const abut_vec3 a[3], const abut_vec3 b[3]);
 
 /* Four points move in straight lines, from where they are at time 0 to where at 1. The first is a vertex and the others
  * a triangle, or the first two are one edge and the last two another. Returns a time up to which the two certainly do
  * not touch, or infinity if they never do. A time is early only by rounding, unless they slide along each other within
  * rounding for so long that the search gives up. */
-ABUT_API double abut_impact_vertex_triangle(const abut_vec3 start[4], const abut_vec3 end[4]);
-ABUT_API double abut_impact_edge_edge(const abut_vec3 start[4], const abut_vec3 end[4]);
+ABUT_TOOLKIT double abut_impact_vertex_triangle(const abut_vec3 start[4], const abut_vec3 end[4]);
+ABUT_TOOLKIT double abut_impact_edge_edge(const abut_vec3 start[4], const abut_vec3 end[4]);
 
 #endif

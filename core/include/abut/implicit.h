@@ -3,12 +3,12 @@
 #ifndef ABUT_IMPLICIT_H
 #define ABUT_IMPLICIT_H
 
-#include <abut/nest.h>
+#include <abut/bvh.h>
 
 typedef struct abut_nodes {
     /* Its points are the nodes. Each has an outward normal, whose length is the least cosine between it and the faces
      * there: 1 on a smooth surface. */
-    abut_nest nest;
+    abut_bvh bvh;
     double spacing; /* no point of the surface is much further from a node */
     abut_vec3
         *edges;  /* unless it is smooth: for each node, the unit direction of the one edge that it is on, or zero */
@@ -17,25 +17,27 @@ typedef struct abut_nodes {
 
 /* Spreads nodes over a closed surface, with its corners and edges first. A spacing of 0 takes all its points and no
  * more, and promises that they sample a smooth surface evenly. */
-ABUT_API abut_nodes abut_nodes_make(const abut_surface *surface, double spacing);
+ABUT_TOOLKIT abut_nodes abut_nodes_make(const abut_surface *surface, double spacing);
 
 /* A function that is a signed distance, at least near its zeros. It sets the unit direction in which it rises. */
-typedef struct abut_level {
+typedef struct abut_level_set {
     double (*at)(const void *data, abut_vec3 point, abut_vec3 *normal);
     const void *data;
-} abut_level;
+} abut_level_set;
 
 /* A point on one surface, and what another level says there. */
-typedef struct abut_footing {
+typedef struct abut_surface_point {
     abut_vec3 point, normal;
     double value;
     abut_vec3 rise;
-} abut_footing;
+} abut_surface_point;
 
 /* Moves downhill along the zeros of `surface` to a least value of `cost`, in steps of about `stride`. [any worker] */
-ABUT_API void abut_slide(abut_level surface, abut_level cost, double stride, abut_footing *at);
+ABUT_TOOLKIT void abut_level_set_descend(abut_level_set surface, abut_level_set cost, double stride,
+                                         abut_surface_point *at);
 /* The signed distance of any point from the zeros of a level, whose sign must be right everywhere. Sets the normal at
  * its foot. [any worker] */
-ABUT_API double abut_nodes_distance(const abut_nodes *nodes, abut_level surface, abut_vec3 point, abut_vec3 *normal);
+ABUT_TOOLKIT double abut_nodes_distance(const abut_nodes *nodes, abut_level_set surface, abut_vec3 point,
+                                        abut_vec3 *normal);
 
 #endif

@@ -10,7 +10,6 @@
 typedef struct abut_method {
     double alarm;   /* m: a smaller gap makes a contact */
     double contact; /* m: the gap that responses keep */
-    ABUT_ROOM_TO_GROW(2);
 } abut_method;
 
 /* alarmDistance and contactDistance, for ABUT_INCLUDE, and an init that checks them. [while loading] */
@@ -27,16 +26,6 @@ typedef struct abut_pair {
 
 /* Set in a feature that keeps its meaning from one element of a mesh to the next, such as a corner of what slides. */
 #define ABUT_ROAMING 0x80000000U
-
-/* What an intersector finds. */
-typedef struct abut_hit {
-    abut_vec3 on_a, on_b; /* m: on the true surfaces, in the world */
-    abut_vec3 normal;     /* unit, from a towards b */
-    uint32_t feature;     /* tells one pair's hits apart, and follows each from step to step */
-    /* 0 if the hit is part of a manifold, all of whose points act. Otherwise, hits of two models that have the same
-     * site stand for one place, and a response may keep only the deepest. */
-    uint64_t site;
-} abut_hit;
 
 /* A hit, with the pair that it belongs to. */
 typedef struct abut_found {
@@ -77,12 +66,6 @@ static inline void *abut_hits_cache(const abut_hits *hits, const abut_pair *pair
     return has_one ? hits->caches + pair->entry * hits->cache_size : NULL;
 }
 
-/* In m; negative where the shapes overlap. */
-static inline double abut_hit_gap(const abut_hit *hit)
-{
-    return abut_dot(abut_sub(hit->on_b, hit->on_a), hit->normal);
-}
-
 /* Says that the pair's gap is known only to within this many metres. The worst of a step becomes a warning, once for
  * each two models. [any worker] */
 ABUT_API void abut_pair_doubt(const abut_pair *pair, double error);
@@ -110,7 +93,6 @@ typedef struct abut_intersector {
     size_t cache_size;
     /* Optional. False if the method's settings turn this cell off. */
     bool (*enabled)(const abut_method *method);
-    ABUT_ROOM_TO_GROW(4);
 } abut_intersector;
 
 #endif

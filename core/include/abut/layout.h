@@ -9,7 +9,7 @@ typedef struct abut_layout {
 } abut_layout;
 
 /* The most numbers of a pose or a rate. */
-#define ABUT_LAYOUT_MOST 7U
+#define ABUT_MAX_POSE_WIDTH 7U
 
 static inline abut_layout abut_layout_of(const abut_state *state)
 {
@@ -18,7 +18,7 @@ static inline abut_layout abut_layout_of(const abut_state *state)
 }
 
 /* That of the component's template, or of Vec3d where it has none. False if the template is none of a state. */
-ABUT_API bool abut_layout_written(const abut_component *component, abut_layout *layout);
+ABUT_TOOLKIT bool abut_layout_written(const abut_component *component, abut_layout *layout);
 
 /* A pose is x y z, x y z qx qy qz qw, x y, or x y angle. */
 static inline size_t abut_pose_width(abut_layout layout)
@@ -45,14 +45,15 @@ static inline abut_vec3 abut_layout_angular(abut_layout layout, const double *nu
 }
 
 /* The turn of a frame's pose, at the length with which it is written. */
-ABUT_API abut_quat abut_layout_turn(abut_layout layout, const double *numbers);
+ABUT_TOOLKIT abut_quat abut_layout_rotation(abut_layout layout, const double *numbers);
 
 /* Write point `index` of some poses, or of an array of `count` points' slots. q is read only for frames. */
-ABUT_API void abut_pose_write(abut_layout layout, const abut_vec3 *x, const abut_quat *q, size_t index,
-                              double *numbers);
-ABUT_API void abut_rate_write(abut_layout layout, const abut_vec3 *slots, size_t count, size_t index, double *numbers);
+ABUT_TOOLKIT void abut_pose_write(abut_layout layout, const abut_vec3 *x, const abut_quat *q, size_t index,
+                                  double *numbers);
+ABUT_TOOLKIT void abut_rate_write(abut_layout layout, const abut_vec3 *slots, size_t count, size_t index,
+                                  double *numbers);
 
 /* The freedom of the linear (0) or angular (1) slot that a rate of truths gives: each axis whose truth is `wanted`. */
-ABUT_API abut_mat3 abut_layout_axes(abut_layout layout, const double *truths, size_t part, bool wanted);
+ABUT_TOOLKIT abut_mat3 abut_layout_axes(abut_layout layout, const double *truths, size_t part, bool wanted);
 
 #endif

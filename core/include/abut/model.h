@@ -2,59 +2,14 @@
 #ifndef ABUT_MODEL_H
 #define ABUT_MODEL_H
 
-#include <abut/implicit.h>
+#include <abut/convex.h>
 #include <abut/state.h>
 #include <abut/topology.h>
-#include <abut/tree.h>
-
-/* The most corners that a shape's `face` may give. */
-#define ABUT_FACE_CORNERS 16U
 
 /* The struct of a component with this interface starts with an abut_model, and its functions are an abut_shape. */
 #define ABUT_SHAPE_ID "abut.shape/1"
 /* Holds values for the models in and below its node, which a response reads. It has no functions. */
 #define ABUT_MATERIAL_ID "abut.material/1"
-
-/* A convex shape needs a name and `support` alone. A concave one that has `distance` and `nodes` is implicit, and also
- * meets every other. An element is a core, grown all round by its radius. Directions
- * and points are in the axes of the element's frame, or of the world when the state holds particles. [any worker] */
-typedef struct abut_shape {
-    size_t size;
-    const char *name; /* by which intersectors know it */
-    /* The elements are parts of one surface or curve. The broad phase then sees the whole model as one proxy. */
-    bool mesh;
-
-    /* The point of the core that lies furthest along a direction of any length. NULL for a concave shape. */
-    abut_vec3 (*support)(const abut_model *model, uint32_t element, abut_vec3 direction);
-    /* Optional. The corners, in order, of the flat face or straight edge that best faces the direction; returns their
-     * number. With it a resting shape gets a whole manifold, without it one point. */
-    uint32_t (*face)(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners);
-    /* Optional where there is `support` or `nodes`. Sets boxes[begin] up to boxes[end], in the world, grown by
-     * `margin`. */
-    void (*bounds)(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes);
-    /* Optional. Amends the anchor for this point of the world, which is the point itself on a frame, or else the
-     * nearest blend of the element's vertices. */
-    void (*anchor)(const abut_model *model, uint32_t element, abut_vec3 point, abut_anchor *anchor);
-    /* Optional where there is `support`. Fills an empty surface with the look of an element, radius included, about its
-     * own point or frame. */
-    void (*surface)(const abut_model *model, uint32_t element, abut_surface *surface);
-    bool alike;  /* all elements look the same, but for a stretch along the axes; needs `support` */
-    bool planar; /* it lies in the plane z = 0, and so do its contacts with planar states and with planes */
-    /* Optional. The mass properties of an element, radius included. Without it they are those of its surface. */
-    abut_bulk (*bulk)(const abut_model *model, uint32_t element);
-    /* Optional. The element as a polyhedron, or NULL if it is none. Each vertex is to be multiplied by `stretch`, which
-     * starts as ones and must turn no edge. */
-    const abut_polyhedron *(*polyhedron)(const abut_model *model, uint32_t element, abut_vec3 *stretch);
-    /* Optional for a convex shape. The signed distance of a point from the core. Sets the unit direction in which that
-     * rises. */
-    double (*distance)(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal);
-    /* Optional. Quicker than `distance`, and outside the core no greater. */
-    double (*clearance)(const abut_model *model, uint32_t element, abut_vec3 point);
-    /* Optional. Quicker than `distance`, and the same to first order near the surface. */
-    double (*estimate)(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal);
-    /* Points all over an implicit shape's surface, each to be multiplied by `scale`, which starts as 1. */
-    const abut_nodes *(*nodes)(const abut_model *model, uint32_t element, double *scale);
-} abut_shape;
 
 struct abut_model {
     /* The attributes that every model has. */
@@ -96,7 +51,6 @@ struct abut_model {
     uint32_t first_proxy;    /* a mesh has one proxy, any other model one for each element */
     uint32_t proxy_count;    /* 0 if it takes no part */
     abut_system *home;       /* the integrator's subtree that holds its node, or NULL */
-    ABUT_ROOM_TO_GROW(8);
 };
 
 /* A corner or side that triangles share belongs to the first of them. Side k runs from corner k to the next. */
@@ -126,8 +80,8 @@ ABUT_API const void **abut_model_shared(const abut_model *model, uint64_t key);
 
 /* Where a response holds an element that is touched at `point`, with its surface facing `outwards` there. A rounded
  * element on particles is held at its core, and then its radius is returned; otherwise 0. [any worker] */
-ABUT_API double abut_model_anchor(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 outwards,
-                                  abut_anchor *anchor);
+ABUT_TOOLKIT double abut_model_anchor(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 outwards,
+                                      abut_anchor *anchor);
 
 /* The index in the state of one of an element's points. */
 static inline uint32_t abut_model_vertex(const abut_model *model, uint32_t element, uint32_t corner)
@@ -154,20 +108,20 @@ static inline bool abut_model_is_ball(const abut_model *model, uint32_t element)
     if (model->arity != 1 || !shape->support || shape->face)
         return false;
     const abut_vec3 centre = model->state->rigid ? abut_zero() : abut_model_point(model, element, 0);
-    return abut_square(abut_sub(shape->support(model, element, ABUT_ASKEW), centre)) == 0;
+    return abut_square(abut_sub(shape->support(model, element, ABUT_GENERIC_DIRECTION), centre)) == 0;
 }
 
 /* The frame of the root that carries an element, or ABUT_NONE if no single one does. */
-static inline uint32_t abut_model_carrier(const abut_model *model, uint32_t element)
+static inline uint32_t abut_model_frame(const abut_model *model, uint32_t element)
 {
     const abut_state *state = model->state;
-    if (!state->root->rigid || state->widest > 1)
+    if (!state->root->rigid || state->mapping.max_terms > 1)
         return ABUT_NONE;
     if (!abut_is_mapped(state))
         return abut_model_vertex(model, element, 0);
-    const uint32_t first = state->map.index[abut_model_vertex(model, element, 0)];
+    const uint32_t first = state->mapping.map.index[abut_model_vertex(model, element, 0)];
     for (uint32_t k = 1; k < model->arity; k++)
-        if (state->map.index[abut_model_vertex(model, element, k)] != first)
+        if (state->mapping.map.index[abut_model_vertex(model, element, k)] != first)
             return ABUT_NONE;
     return first;
 }
@@ -177,30 +131,30 @@ static inline bool abut_model_holds_grains(const abut_model *model)
 {
     const abut_state *root = model->state->root;
     const bool solid = !model->shape->mesh && !model->outwards && model->arity == 1;
-    const bool loose = root->mass && root->constraints.count == 0 && !root->scripted && model->moving;
-    return solid && loose && (model->state == root || (root->rigid && model->state->widest == 1));
+    const bool loose = root->mass && root->solver.constraints.count == 0 && !root->scripted && model->moving;
+    return solid && loose && (model->state == root || (root->rigid && model->state->mapping.max_terms == 1));
 }
 
 /* In such a model, the point of the root that carries an element. */
 static inline uint32_t abut_model_grain(const abut_model *model, uint32_t element)
 {
-    return abut_is_mapped(model->state) ? abut_model_carrier(model, element) : abut_model_vertex(model, element, 0);
+    return abut_is_mapped(model->state) ? abut_model_frame(model, element) : abut_model_vertex(model, element, 0);
 }
 
 /* Whether the element is absent. */
-static inline bool abut_model_lacks(const abut_model *model, uint32_t element)
+static inline bool abut_model_is_absent(const abut_model *model, uint32_t element)
 {
-    return model->state->root->absent && abut_state_lacks(model->state, abut_model_vertex(model, element, 0));
+    return model->state->root->absent && abut_state_is_absent(model->state, abut_model_vertex(model, element, 0));
 }
 
 /* Whether two elements have a point in common, or are parts of one rigid body, or one is absent. Such a pair never
  * reaches an intersector. */
-static inline bool abut_model_shares(const abut_model *a, uint32_t i, const abut_model *b, uint32_t j)
+static inline bool abut_pair_is_excluded(const abut_model *a, uint32_t i, const abut_model *b, uint32_t j)
 {
-    if (abut_model_lacks(a, i) || abut_model_lacks(b, j))
+    if (abut_model_is_absent(a, i) || abut_model_is_absent(b, j))
         return true;
-    if (a->state->root == b->state->root && a->state->root->rigid && abut_model_carrier(a, i) != ABUT_NONE &&
-        abut_model_carrier(a, i) == abut_model_carrier(b, j))
+    if (a->state->root == b->state->root && a->state->root->rigid && abut_model_frame(a, i) != ABUT_NONE &&
+        abut_model_frame(a, i) == abut_model_frame(b, j))
         return true;
     bool shared = false;
     if (a->state == b->state)
@@ -210,13 +164,16 @@ static inline bool abut_model_shares(const abut_model *a, uint32_t i, const abut
     return shared;
 }
 
+/* As it lies at present. The origin is a point of the world, in m. */
+ABUT_API abut_convex abut_convex_make(const abut_model *model, uint32_t element, abut_vec3 origin);
+
 /* Sets a box for each element as it lies at present, with no margin. [once loaded; any worker] */
 ABUT_API void abut_model_bounds(const abut_model *model, abut_box *boxes);
 
 /* Whether the settings of two models, which may be one, let them collide. */
-ABUT_API bool abut_models_may_meet(const abut_model *a, const abut_model *b);
+ABUT_API bool abut_models_may_collide(const abut_model *a, const abut_model *b);
 /* Whether the pipeline tests these two models, which may be one: their settings allow it, and an intersector serves
  * their shapes. [once loaded; any worker] */
-ABUT_API bool abut_models_meet(const abut_model *a, const abut_model *b);
+ABUT_API bool abut_models_collide(const abut_model *a, const abut_model *b);
 
 #endif

@@ -12,7 +12,6 @@ typedef struct abut_schedule {
     double period; /* s: it looks after the first step that reaches each multiple of this; 0 for every step */
     double next;   /* kept by the core */
     double sooner; /* s: unless 0, the observer asks for a look after the step that reaches this time too */
-    ABUT_ROOM_TO_GROW(1);
 } abut_schedule;
 
 /* `period`, for ABUT_INCLUDE. */

@@ -42,14 +42,14 @@ ABUT_API abut_status abut_output_check(abut_output *output);
 ABUT_API abut_status abut_output_close(abut_output *output, bool complete);
 
 /* Writes a text as a cell of a CSV file. One that a spreadsheet would take for a formula gets an apostrophe first. */
-ABUT_API void abut_write_cell(FILE *file, const char *text, size_t length);
+ABUT_TOOLKIT void abut_write_cell(FILE *file, const char *text, size_t length);
 /* Writes a text as XML, for an element's content or for an attribute in either kind of quotes. */
-ABUT_API void abut_write_xml(FILE *file, const char *text, size_t length);
+ABUT_TOOLKIT void abut_write_xml(FILE *file, const char *text, size_t length);
 
 /* Room for any number that abut_number writes. */
 #define ABUT_NUMBER_SIZE 32
 
 /* Writes a short decimal form that reads back as exactly this value. Returns text. */
-ABUT_API const char *abut_number(double value, char text[ABUT_NUMBER_SIZE]);
+ABUT_TOOLKIT const char *abut_number(double value, char text[ABUT_NUMBER_SIZE]);
 
 #endif

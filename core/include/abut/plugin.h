@@ -6,7 +6,7 @@
 #include <abut/intersector.h>
 
 /* A module that was built with another value is refused. */
-#define ABUT_ABI_VERSION 1U
+#define ABUT_ABI_VERSION 2U
 
 /* Everything that this points to must be constant, and last as long as the module. */
 typedef struct abut_plugin {
@@ -14,7 +14,6 @@ typedef struct abut_plugin {
     const char *name;
     const abut_component_type *const *components; /* ends with NULL; may be NULL */
     const abut_intersector *intersectors;         /* ends with {0}; may be NULL */
-    ABUT_ROOM_TO_GROW(4);
 } abut_plugin;
 
 /* Defines the module's one exported symbol: ABUT_PLUGIN("mine", .intersectors = table); */
@@ -29,19 +28,19 @@ typedef struct abut_plugin {
 ABUT_API const abut_plugin *abut_plugin_find(const abut_context *context, const char *name);
 
 /* A type as the context knows it. Owned by the context, as is all that these functions return. */
-typedef struct abut_offer {
+typedef struct abut_type_info {
     const abut_component_type *type;
     const char *plugin;
     const abut_attribute *attributes; /* with included tables written out */
     size_t attribute_count;
-} abut_offer;
+} abut_type_info;
 
 /* In the order of the plugin path, where an earlier type hides a later one of its name. */
-ABUT_API const abut_offer *abut_offers(const abut_context *context, size_t *count);
+ABUT_API const abut_type_info *abut_types(const abut_context *context, size_t *count);
 /* By any of its names; NULL if unknown. */
-ABUT_API const abut_offer *abut_offer_find(const abut_context *context, const char *name);
+ABUT_API const abut_type_info *abut_type_find(const abut_context *context, const char *name);
 /* The offer whose name is most like this one; NULL if none is near. */
-ABUT_API const abut_offer *abut_offer_nearest(const abut_context *context, const char *name);
+ABUT_API const abut_type_info *abut_type_nearest(const abut_context *context, const char *name);
 
 /* One cell of the IntersectionMap. */
 typedef struct abut_cell {

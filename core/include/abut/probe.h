@@ -40,7 +40,6 @@ typedef struct abut_probe {
     abut_output *output;
     abut_bookmark mark; /* where its file goes on, in a run that has been resumed */
     bool closed;
-    ABUT_ROOM_TO_GROW(4);
 } abut_probe;
 
 /* `period` and `filename`, for ABUT_INCLUDE. */

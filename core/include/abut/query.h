@@ -24,7 +24,6 @@ typedef struct abut_ray {
     abut_vec3 direction; /* of any length but 0 */
     double reach;        /* m; 0 for no limit */
     abut_body ignored;   /* it passes through this one */
-    ABUT_ROOM_TO_GROW(4);
 } abut_ray;
 
 /* Where a ray first meets a shape. One that starts inside a solid meets it at once. */
@@ -34,7 +33,6 @@ typedef struct abut_strike {
     abut_body body;
     double distance;         /* m; infinite if it meets none */
     abut_vec3 point, normal; /* m; unit, and out of the shape */
-    ABUT_ROOM_TO_GROW(4);
 } abut_strike;
 
 /* The first ray after a change refits a tree of all elements, and the others share it.

@@ -14,7 +14,7 @@ typedef struct abut_contact {
     uint32_t age;                 /* the number of steps before this one in which it was found without a break */
     abut_vec3 on_a, on_b, normal; /* as in abut_hit */
     abut_vec3 force;              /* N: the mean force on b during the step */
-    abut_vec3 memory;             /* for its solver: carried from step to step, and zero at first */
+    abut_vec3 history;            /* for its solver: carried from step to step, and zero at first */
 } abut_contact;
 
 /* All the contacts of two models in one step. */
@@ -92,13 +92,13 @@ typedef struct abut_bond_force {
 
 /* `velocity` is b's less a's, and counts only if the response has a grip. An implicit step delivers far less than a
  * stiff spring pushes at its start, so there the grip is given the last step's push. [any worker] */
-ABUT_API abut_bond_force abut_bond_evaluate(const abut_bond *bond, double depth, abut_vec3 velocity, bool implicit);
+ABUT_TOOLKIT abut_bond_force abut_bond_evaluate(const abut_bond *bond, double depth, abut_vec3 velocity, bool implicit);
 
 /* The gap that responses keep between two models. Under continuous detection, two that have no thickness keep some. */
 ABUT_API double abut_models_distance(const abut_model *a, const abut_model *b);
 
 /* Asks that contacts carry their age and memory from step to step. Until someone does, both are always zero. */
-ABUT_API void abut_scene_remember_contacts(abut_scene *scene);
+ABUT_API void abut_scene_keep_contact_history(abut_scene *scene);
 
 /* This step's touches, once their responses are chosen. Valid until the next detection. */
 ABUT_API const abut_touch *abut_scene_touches(const abut_scene *scene, size_t *count);

@@ -20,7 +20,6 @@ typedef struct abut_load_options {
     const char *stage;
     bool unmoving; /* it will only be measured, so nothing is said of what could not move or touch */
     bool fixed;    /* it will be neither edited nor reset, so it need not keep its text */
-    ABUT_ROOM_TO_GROW(8);
 } abut_load_options;
 
 /* Reads and checks the whole scene, and logs every fault. options may be NULL. On failure *scene is NULL. */

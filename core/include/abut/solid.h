@@ -33,14 +33,14 @@ static inline abut_vec3 abut_surface_area(const abut_surface *surface, size_t tr
 }
 
 /* Adds another's points, times a factor, and its triangles. */
-ABUT_API void abut_surface_append(abut_surface *surface, const abut_surface *other, double scale);
-ABUT_API void abut_surface_free(abut_surface *surface);
+ABUT_TOOLKIT void abut_surface_append(abut_surface *surface, const abut_surface *other, double scale);
+ABUT_TOOLKIT void abut_surface_free(abut_surface *surface);
 /* The longest side of the box around its triangles. */
-ABUT_API double abut_surface_size(const abut_surface *surface);
+ABUT_TOOLKIT double abut_surface_size(const abut_surface *surface);
 /* A key for its points and triangles. */
-ABUT_API uint64_t abut_surface_hash(uint64_t seed, const abut_surface *surface);
+ABUT_TOOLKIT uint64_t abut_surface_hash(uint64_t seed, const abut_surface *surface);
 /* Fills an empty surface with the cube from -1 to 1, each side of which has `cells` squared squares. */
-ABUT_API void abut_surface_cube(abut_surface *surface, uint32_t cells);
+ABUT_TOOLKIT void abut_surface_cube(abut_surface *surface, uint32_t cells);
 
 /* The mass properties of a solid of unit density. For a planar shape they are per area. */
 typedef struct abut_bulk {
@@ -83,28 +83,31 @@ static inline abut_bulk abut_bulk_symmetric(double volume, abut_vec3 s)
 }
 
 /* Of what a closed surface holds, whichever way it is wound. `corners` has three for each of `count` triangles. */
-ABUT_API abut_bulk abut_bulk_within(const abut_vec3 *points, const uint32_t *corners, size_t count);
+ABUT_TOOLKIT abut_bulk abut_bulk_within(const abut_vec3 *points, const uint32_t *corners, size_t count);
 
 static inline abut_bulk abut_surface_bulk(const abut_surface *surface)
 {
     return abut_bulk_within(surface->points.at, surface->triangles.at, surface->triangles.count / 3);
 }
 
+/* Lets a frame of this inertia, in its own axes, turn freely for `span` seconds. Its spin is in the world's axes. */
+ABUT_TOOLKIT void abut_free_rotation(abut_mat3 inertia, double span, abut_quat *q, abut_vec3 *spin);
+
 /* An edge of a polyhedron as one of its two faces has it, running anticlockwise as seen from outside. */
-typedef struct abut_side {
+typedef struct abut_half_edge {
     uint32_t from, to; /* vertices */
     uint32_t face;
     uint32_t twin;       /* the side of the other face, which runs back */
     uint32_t next;       /* the side of this face that starts at `to` */
     abut_vec3 direction; /* unit */
-} abut_side;
+} abut_half_edge;
 
 /* A convex polyhedron with a volume. No two of its faces lie in one plane. */
 typedef struct abut_polyhedron {
     uint32_t vertex_count, face_count;
     const abut_vec3 *vertices;
     const uint32_t *leaving; /* the sides from vertex v are those from leaving[v] up to leaving[v + 1] */
-    const abut_side *sides;
+    const abut_half_edge *sides;
     const abut_vec3 *normals;   /* for each face: unit and outward */
     const uint32_t *first_side; /* for each face, one of its sides */
 } abut_polyhedron;

@@ -13,8 +13,8 @@
 typedef struct abut_map {
     uint32_t *start, *index;
     double *weight;
-    abut_vec3 *local; /* only from frames; NULL stands for their centres */
-    abut_quat *turn;  /* only from frames to frames, which have one term each; NULL for none */
+    abut_vec3 *local;    /* only from frames; NULL stands for their centres */
+    abut_quat *rotation; /* only from frames to frames, which have one term each; NULL for none */
 } abut_map;
 
 /* Two slots of one state that a force or a mass couples; a is the lower. */
@@ -31,10 +31,10 @@ typedef struct abut_stiffness {
 } abut_stiffness;
 
 /* A slot that a projective constraint holds: a change of its velocity is multiplied by `freedom`. */
-typedef struct abut_hold {
+typedef struct abut_projection {
     uint32_t slot;
-    abut_mat3 freedom;
-} abut_hold;
+    abut_mat3 projector;
+} abut_projection;
 
 /* An array with `size` bytes for each point. */
 typedef struct abut_column {
@@ -43,82 +43,92 @@ typedef struct abut_column {
 } abut_column;
 
 /* Among a state's `keepers`: this rank. */
-#define ABUT_KEPT (ABUT_NONE - 1)
+#define ABUT_OWNED (ABUT_NONE - 1)
 
 /* The struct of a component with this interface starts with an abut_state. It has no functions. */
 #define ABUT_STATE_ID "abut.state/1"
 
 /* A model for display, which a mapping may drive to no effect. It has no struct and no functions. */
-#define ABUT_PICTURE_ID "abut.picture/1"
+#define ABUT_VISUAL_MODEL_ID "abut.picture/1"
 
 /* No length or coordinate may be greater, in a scene or during a run. */
-#define ABUT_FARTHEST 1e18
+#define ABUT_MAX_LENGTH 1e18
 /* Nor may a state or a model have more elements. */
-#define ABUT_MOST_ELEMENTS 200000000U
+#define ABUT_MAX_ELEMENTS 200000000U
+
+/* How a mapped state follows its root. Chains of mappings are flattened, so `map` leads straight from the root. */
+typedef struct abut_state_mapping {
+    abut_map map;
+    size_t max_terms;    /* of any one point; 1 for a root */
+    bool one_way;        /* forces on the state do not reach the root */
+    bool wants_velocity; /* the state's v is kept up to date only if this is set */
+    bool is_input;       /* another state is mapped from this one */
+} abut_state_mapping;
+
+/* What integrators and solvers need of a state. */
+typedef struct abut_state_solver {
+    abut_components forces, constraints; /* its force fields, and its projective constraints */
+    abut_component *correction;          /* its constraint correction, or NULL */
+    bool dynamic;                        /* it has a mass or a force, so a contact may move it */
+    bool lagging;                        /* its loop holds newer positions and velocities; see abut_scene_step_for */
+    bool confined;                       /* it is planar, and needs projections to stay in the plane */
+
+    double *mapped_mass;   /* kg: what the masses of mapped states add to each point of a root; NULL for none */
+    double *round_inertia; /* kg m^2: replaces `inertia` after abut_state_shrink */
+    bool true_inertia;     /* inertia rotates with each frame. SOFA's equations leave it in the axes of the world */
+    abut_vec3 *moment;     /* while loading: each frame's mass times its centre, in its own axes; NULL for zeros */
+
+    ABUT_ARRAY(abut_edge) edges; /* the off-diagonal blocks of its matrices */
+    abut_hash_map edge_of;       /* finds an edge by its slots, while loading */
+    bool grounded;               /* set by a force field that needs the stiffness's `own` blocks */
+    bool coupled_mass;           /* some edge has a mass */
+    abut_stiffness stiffness;
+    struct abut_slices *slices; /* the stiffness, laid out for fast products */
+
+    ABUT_ARRAY(abut_projection) projections; /* of this step */
+    uint32_t *projection_of;                 /* for each slot, its index in that list or ABUT_NONE; may be NULL */
+    abut_vec3 *free_x;                       /* the pose after free motion; set by abut_state_predict */
+    abut_quat *free_q;
+
+    /* For a root under an integrator; otherwise NULL. */
+    abut_system *home;   /* the system of its integrator */
+    abut_system *system; /* this step's collision group, in whose vectors the state starts at `slot` */
+    size_t slot;
+    size_t scene_slot; /* where it starts among the slots of all roots */
+} abut_state_solver;
+
+/* How a root is distributed over MPI ranks; see team.h. A point that this rank does not own is absent. */
+typedef struct abut_state_ranks {
+    uint32_t *owners;       /* NULL, or for each point: ABUT_OWNED, the rank whose ghost it is, or ABUT_NONE */
+    uint32_t *global_index; /* NULL if this rank stores all points; otherwise each one's index in the whole state */
+    size_t global_count;    /* of the whole state, in that case */
+    bool replica;           /* the state is the same on all ranks, and this is not rank 0 */
+    ABUT_ARRAY(abut_column) columns; /* the arrays that migrate with a point */
+} abut_state_ranks;
 
 struct abut_state {
     abut_component *component;
     size_t count;
-    bool rigid;
-    bool planar;           /* its points keep z = 0, and its frames turn only about z */
-    bool confined;         /* planar, and something could push it out of the plane, so each of its slots has a hold */
-    abut_vec3 *x, *rest_x; /* m. A frame of a root is at its centre of mass; see `written` */
+    bool rigid;            /* its points are frames, and not particles */
+    bool planar;           /* its points keep z = 0, and its frames rotate only about z */
+    abut_vec3 *x, *rest_x; /* m. A frame of a root is at its centre of mass; see `authored` */
     abut_quat *q, *rest_q; /* NULL for particles */
     abut_vec3 *v;          /* slots: m/s and rad/s */
-    abut_vec3
-        *load; /* slots: an outside force in N and torque in N m, for the coming step alone; counts when `loaded` */
-    bool loaded;
-    abut_vec3 *force; /* slots: as last evaluated; kept only if a component has made room for it while loading */
-    bool scripted;    /* set while loading if something other than an integrator or a constraint moves it */
-    bool lagging;     /* its loop holds newer positions and velocities; see abut_scene_step_for */
-    bool *absent;     /* of a root: NULL, or the points that are out of the scene, as a source's stock is */
-
-    /* Of a root in a team; see team.h. A point that this rank does not keep is absent. */
-    uint32_t *keepers; /* if it is spread, for each point: ABUT_KEPT, the rank whose ghost it is, or ABUT_NONE */
-    bool echo;         /* it is the same on all ranks, and this is not the leader */
-    uint32_t *numbers; /* if it holds only some of its points, their places among the `total` */
-    size_t total;
-    ABUT_ARRAY(abut_column) columns; /* what travels with a point */
-
-    /* NULL without a mass component. */
-    double *mass;          /* kg */
-    double *mapped_mass;   /* kg, of a root: what the masses of its mapped states add to each point; NULL for none */
+    double *mass;          /* kg; NULL without a mass component */
     abut_mat3 *inertia;    /* kg m^2, in each frame's own axes */
-    double *round_inertia; /* takes its place after abut_state_shrink */
-    bool true_inertia;     /* inertia turns with the frame; SOFA's equations leave it in the axes of the world */
-    abut_vec3 *moment;     /* while loading: each frame's mass times its centre, in its own axes; NULL for zeros */
-    /* NULL unless loading has moved a root's frames to their centres of mass. Then a state that is mapped from them,
-     * and holds the frames that the scene wrote. */
-    abut_state *written;
+    abut_vec3 *load;       /* slots: external forces in N and torques in N m, for the coming step only */
+    bool loaded;           /* `load` counts only while this is set */
+    abut_vec3 *force;      /* slots: the total as last evaluated; NULL unless a component allocates it while loading */
+    bool scripted;         /* set while loading if something other than an integrator or a constraint moves it */
+    bool *absent;          /* NULL, or for each point of a root whether it is out of the scene */
 
-    /* Mappings are flattened: `map` leads straight from `root`, which no mapping drives. */
-    abut_state *root; /* the state itself when it is not mapped */
-    abut_map map;
-    size_t widest;       /* the most terms of any point */
-    bool one_way;        /* forces on it do not reach the root */
-    bool wants_velocity; /* a mapped state's v is kept up to date only then */
-    bool drives;         /* some state is mapped from it */
-
-    abut_components forces, constraints;
-    abut_component *correction;
-    ABUT_ARRAY(abut_edge) edges;
-    abut_table edge_of; /* while loading */
-    bool grounded;      /* set by a force that needs `own` */
-    bool coupled_mass;  /* some edge has a mass */
-    abut_stiffness stiffness;
-    struct abut_slices *slices;  /* the toolkit's layout of that for products */
-    ABUT_ARRAY(abut_hold) holds; /* this step's */
-    uint32_t *hold_of;           /* for each slot, its place in `holds` or ABUT_NONE; NULL if never held */
-    abut_vec3 *free_x;           /* where the step would end with no constraint; set by abut_state_predict */
-    abut_quat *free_q;
-
-    /* Of a root under an integrator; otherwise NULL. */
-    bool yields;         /* it has a mass or a force, so a contact may move it */
-    abut_system *home;   /* the integrator's subtree */
-    abut_system *system; /* this step's group, in which the state's slots start at `slot` */
-    size_t slot;
-    size_t scene_slot; /* where they start among those of all roots */
-    ABUT_ROOM_TO_GROW(8);
+    abut_state *root; /* the unmapped state that drives this one; the state itself if it is not mapped */
+    /* NULL unless loading has moved a root's frames to their centres of mass. Otherwise a mapped state that holds the
+     * frames as the scene gives them. */
+    abut_state *authored;
+    abut_state_mapping mapping;
+    abut_state_solver solver;
+    abut_state_ranks ranks;
 };
 
 /* The length of its arrays of velocities and forces. */
@@ -133,46 +143,47 @@ static inline bool abut_is_mapped(const abut_state *state)
 }
 
 /* The points as the scene wrote them, which is how results give them. */
-static inline const abut_state *abut_state_written(const abut_state *state)
+static inline const abut_state *abut_state_authored(const abut_state *state)
 {
-    return state->written ? state->written : state;
+    return state->authored ? state->authored : state;
 }
 
 /* The point of the root that a point goes with: itself, or the first that drives it. */
 static inline size_t abut_state_driver(const abut_state *state, size_t point)
 {
-    return abut_is_mapped(state) ? state->map.index[state->map.start[point]] : point;
+    return abut_is_mapped(state) ? state->mapping.map.index[state->mapping.map.start[point]] : point;
 }
 
 /* Whether a point touches nothing and appears in no result. */
-static inline bool abut_state_lacks(const abut_state *state, size_t point)
+static inline bool abut_state_is_absent(const abut_state *state, size_t point)
 {
     return state->root->absent && state->root->absent[abut_state_driver(state, point)];
 }
 
 /* Whether this rank answers for a point, absent or not. Exactly one does. */
-static inline bool abut_state_keeps(const abut_state *state, size_t point)
+static inline bool abut_state_owns(const abut_state *state, size_t point)
 {
     const abut_state *root = state->root;
-    return root->keepers ? root->keepers[abut_state_driver(state, point)] == ABUT_KEPT : !root->echo;
+    return root->ranks.owners ? root->ranks.owners[abut_state_driver(state, point)] == ABUT_OWNED
+                              : !root->ranks.replica;
 }
 
 /* A point's place in the whole state, by which scenes and results name it. */
-static inline uint32_t abut_state_number(const abut_state *state, size_t point)
+static inline uint32_t abut_state_global_index(const abut_state *state, size_t point)
 {
-    return state->root->numbers ? state->root->numbers[point] : (uint32_t)point;
+    return state->root->ranks.global_index ? state->root->ranks.global_index[point] : (uint32_t)point;
 }
 
 /* The points of the whole state. */
-static inline size_t abut_state_total(const abut_state *state)
+static inline size_t abut_state_global_count(const abut_state *state)
 {
-    return state->root && state->root->numbers ? state->root->total : state->count;
+    return state->root && state->root->ranks.global_index ? state->root->ranks.global_count : state->count;
 }
 
 /* Whether a mapped state adds mass or force to its root. */
-static inline bool abut_state_weighs_in(const abut_state *state)
+static inline bool abut_state_contributes(const abut_state *state)
 {
-    return !state->one_way && (state->mass || state->forces.count > 0 || state->loaded);
+    return !state->mapping.one_way && (state->mass || state->solver.forces.count > 0 || state->loaded);
 }
 
 /* The state that a component works on: `link`, or the nearest. NULL after an error. [while loading] */
@@ -190,73 +201,71 @@ ABUT_API void abut_state_add_mass(abut_state *state, size_t index, double mass, 
 /* The same for a frame of a root, with the mass at `centre` in its axes and the inertia about there. [in finish] */
 ABUT_API void abut_state_add_mass_at(abut_state *state, size_t index, double mass, abut_vec3 centre, abut_mat3 inertia);
 /* A frame's inertia in the axes of the world, as the state's integrator sees it. */
-ABUT_API abut_mat3 abut_state_inertia(const abut_state *state, size_t index);
+ABUT_TOOLKIT abut_mat3 abut_state_inertia(const abut_state *state, size_t index);
 
 /* Takes a point of a root out of the scene and stops it, or puts it back. [in finish, or between steps] */
 ABUT_API void abut_state_set_absent(abut_state *state, size_t index, bool absent);
 /* For an integrator whose root has no forces, constraints or mappings, and frames that turn alike about all axes: frees
  * the rest pose, and keeps one number of each inertia. [in its start] */
 ABUT_API void abut_state_shrink(abut_state *state);
-/* Lets a frame of this inertia, in its own axes, turn freely for `span` seconds. Its spin is in the world's axes. */
-ABUT_API void abut_tumble(abut_mat3 inertia, double span, abut_quat *q, abut_vec3 *spin);
-
 /* Makes `output`, resized to `count`, follow `input` by a map that this call takes over. [in init] */
-ABUT_API bool abut_state_drive(const abut_component *mapping, abut_state *output, abut_state *input, size_t count,
-                               abut_map map, bool one_way);
+ABUT_TOOLKIT bool abut_state_drive(const abut_component *mapping, abut_state *output, abut_state *input, size_t count,
+                                   abut_map map, bool one_way);
 /* Brings a mapped state up to date with its root. [any worker, one for each state] */
-ABUT_API void abut_state_follow(abut_state *state);
+ABUT_TOOLKIT void abut_state_update_mapped(abut_state *state);
 /* mapped = J root, and root += J^T mapped, for the Jacobian J of a mapped state and arrays of slots. */
-ABUT_API void abut_state_push(const abut_state *state, const abut_vec3 *root, abut_vec3 *mapped);
-ABUT_API void abut_state_pull(const abut_state *state, const abut_vec3 *mapped, abut_vec3 *root);
+ABUT_TOOLKIT void abut_state_map_velocity(const abut_state *state, const abut_vec3 *root, abut_vec3 *mapped);
+ABUT_TOOLKIT void abut_state_map_force(const abut_state *state, const abut_vec3 *mapped, abut_vec3 *root);
 
 /* Lets the state's constraints set its positions and velocities. */
-ABUT_API void abut_state_impose(abut_state *state);
+ABUT_TOOLKIT void abut_state_impose(abut_state *state);
 /* Puts its positions and velocities into the plane z = 0. */
-ABUT_API void abut_state_flatten(abut_state *state);
+ABUT_TOOLKIT void abut_state_flatten(abut_state *state);
 /* Moves each point by h times its slots of `rate`. */
-ABUT_API void abut_state_advance(abut_state *state, double h, const abut_vec3 *rate);
+ABUT_TOOLKIT void abut_state_advance(abut_state *state, double h, const abut_vec3 *rate);
 /* Sets free_x and free_q to where h seconds at the present velocity would lead. */
-ABUT_API void abut_state_predict(abut_state *state, double h);
+ABUT_TOOLKIT void abut_state_predict(abut_state *state, double h);
 
 /* The index of the edge between two different slots, which is made if need be. [in finish] */
 ABUT_API uint32_t abut_state_couple(abut_state *state, uint32_t a, uint32_t b);
 
 /* Restricts a slot for this step, on top of earlier restrictions. [in a constraint's hold] */
-ABUT_API void abut_state_hold(abut_state *state, uint32_t slot, abut_mat3 freedom);
+ABUT_API void abut_state_add_projection(abut_state *state, uint32_t slot, abut_mat3 freedom);
 
 /* Whether a constraint restricts a slot in this step. */
-static inline bool abut_state_is_held(const abut_state *state, size_t slot)
+static inline bool abut_state_is_projected(const abut_state *state, size_t slot)
 {
-    return state->hold_of && state->hold_of[slot] != ABUT_NONE;
+    return state->solver.projection_of && state->solver.projection_of[slot] != ABUT_NONE;
 }
 
 /* Whether the constraints leave a slot no freedom at all. */
 static inline bool abut_state_is_locked(const abut_state *state, size_t slot)
 {
-    if (!abut_state_is_held(state, slot))
+    if (!abut_state_is_projected(state, slot))
         return false;
-    const abut_mat3 *freedom = &state->holds.at[state->hold_of[slot]].freedom;
+    const abut_mat3 *freedom = &state->solver.projections.at[state->solver.projection_of[slot]].projector;
     return abut_square(freedom->x) + abut_square(freedom->y) + abut_square(freedom->z) == 0;
 }
 
 /* The part of a change of one slot that the constraints allow. */
-static inline abut_vec3 abut_state_allow(const abut_state *state, size_t slot, abut_vec3 change)
+static inline abut_vec3 abut_state_project(const abut_state *state, size_t slot, abut_vec3 change)
 {
-    const bool held = state->hold_of && state->hold_of[slot] != ABUT_NONE;
-    return held ? abut_apply(state->holds.at[state->hold_of[slot]].freedom, change) : change;
+    const bool held = state->solver.projection_of && state->solver.projection_of[slot] != ABUT_NONE;
+    return held ? abut_apply(state->solver.projections.at[state->solver.projection_of[slot]].projector, change)
+                : change;
 }
 
 /* `mstate`, for ABUT_INCLUDE at a member of type abut_component *; and what Abut lacks of SOFA's masses and forces. */
 ABUT_API const abut_attribute abut_state_link_attributes[];
 
 /* A point that moves with a body: a blend of up to four particles, or the point `local` of one frame. */
-typedef struct abut_anchor {
+struct abut_anchor {
     abut_state *state;
     uint32_t count;
     uint32_t index[4];
     double weight[4];
     abut_vec3 local;
-} abut_anchor;
+};
 
 /* On one particle, or at the centre of one frame. */
 static inline abut_anchor abut_anchor_at(abut_state *state, uint32_t index)
@@ -287,16 +296,16 @@ typedef struct abut_term {
 /* The most terms that the anchor can have. */
 static inline size_t abut_anchor_width(const abut_anchor *anchor)
 {
-    return anchor->count * anchor->state->widest;
+    return anchor->count * anchor->state->mapping.max_terms;
 }
 
 /* Writes the anchor in terms of its root's points, each of them once, and returns how many there are. */
-ABUT_API size_t abut_anchor_terms(const abut_anchor *anchor, abut_term *terms);
+ABUT_TOOLKIT size_t abut_anchor_terms(const abut_anchor *anchor, abut_term *terms);
 /* Adds a force in N at the anchor to its root's `load`, unless the mapping is one way. */
-ABUT_API void abut_anchor_load(const abut_anchor *anchor, abut_vec3 force);
+ABUT_TOOLKIT void abut_anchor_load(const abut_anchor *anchor, abut_vec3 force);
 /* In m/s. */
-ABUT_API abut_vec3 abut_anchor_velocity(const abut_anchor *anchor);
+ABUT_TOOLKIT abut_vec3 abut_anchor_velocity(const abut_anchor *anchor);
 /* The inverse of the mass that it has along a unit vector; 0 where nothing can move it. */
-ABUT_API double abut_anchor_mobility(const abut_anchor *anchor, abut_vec3 normal);
+ABUT_TOOLKIT double abut_anchor_inverse_mass(const abut_anchor *anchor, abut_vec3 normal);
 
 #endif

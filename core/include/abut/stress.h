@@ -26,7 +26,6 @@ typedef struct abut_stress_field {
     abut_cells cells;
     abut_mat3 *cauchy; /* Pa, in the axes of the world; tension is positive */
     double *von_mises; /* Pa */
-    ABUT_ROOM_TO_GROW(4);
 } abut_stress_field;
 
 /* Evaluates the stress at the present positions, for each force field that has one, in the order of their states. It

@@ -9,25 +9,25 @@
 typedef ABUT_ARRAY(abut_state *) abut_states;
 
 /* A bond that acts by force within a system. A side that the system does not move is fixed as it was at detection. */
-typedef struct abut_spring {
+typedef struct abut_penalty {
     const abut_bond *bond;
     bool moves_a, moves_b;
     double distance;            /* m: the bond's, less what such sides add to (b - a) . normal */
     abut_vec3 outside_velocity; /* m/s: what they add to b's velocity less a's */
-} abut_spring;
+} abut_penalty;
 
-typedef struct abut_tie_end {
+typedef struct abut_spring_end {
     abut_anchor anchor;
     bool moves;     /* with the system; otherwise it stays as below */
     abut_vec3 x, v; /* at the start of the step */
-} abut_tie_end;
+} abut_spring_end;
 
 /* One pair of points of an interaction. */
-typedef struct abut_tie {
+typedef struct abut_spring {
     const abut_component *interaction;
     uint32_t index;
-    abut_tie_end a, b;
-} abut_tie;
+    abut_spring_end a, b;
+} abut_spring;
 
 struct abut_system {
     uint32_t index; /* among the scene's integrators */
@@ -36,9 +36,9 @@ struct abut_system {
     abut_states mapped; /* those driven by the roots */
     size_t slots;
     size_t grain; /* the slots that one task should take in a loop over a vector; it depends on the states alone */
-    ABUT_ARRAY(abut_spring) springs; /* this step's */
-    ABUT_ARRAY(abut_tie) ties;
-    bool disturbed; /* abut_system_settle has moved the mapped states in this step */
+    ABUT_ARRAY(abut_penalty) penalties; /* this step's */
+    ABUT_ARRAY(abut_spring) springs;
+    bool disturbed; /* abut_system_update_mapped has moved the mapped states in this step */
     bool fresh;     /* its solvers have not run before: the first step, or a group made for this one */
     /* s: not 0 under an integrator that iterates to the end of a step this long, with v = (x - x_start) / that step.
      * Forces are then evaluated at many trial states, so they must keep no history in `add`. Their stiffness should
@@ -73,21 +73,21 @@ static inline abut_damper abut_damper_split(const abut_system *system, double da
 /* The `newton_step` of the system that advances a state. Whether it is 0 is settled once the scene is loaded. */
 static inline double abut_state_newton_step(const abut_state *state)
 {
-    return state->root->system ? state->root->system->newton_step : 0;
+    return state->root->solver.system ? state->root->solver.system->newton_step : 0;
 }
 
 /* A vector in scratch memory; its values are not set. */
-ABUT_API abut_vec3 *abut_system_vector(const abut_system *system);
-ABUT_API void abut_system_get_velocity(const abut_system *system, abut_vec3 *v);
-ABUT_API void abut_system_set_velocity(abut_system *system, const abut_vec3 *v);
+ABUT_TOOLKIT abut_vec3 *abut_system_vector(const abut_system *system);
+ABUT_TOOLKIT void abut_system_get_velocity(const abut_system *system, abut_vec3 *v);
+ABUT_TOOLKIT void abut_system_set_velocity(abut_system *system, const abut_vec3 *v);
 /* Moves the roots by h times `rate`. */
-ABUT_API void abut_system_advance(abut_system *system, double h, const abut_vec3 *rate);
+ABUT_TOOLKIT void abut_system_advance(abut_system *system, double h, const abut_vec3 *rate);
 /* Imposes the constraints and updates the mapped states, as is needed before forces are evaluated again. */
-ABUT_API void abut_system_settle(abut_system *system);
+ABUT_TOOLKIT void abut_system_update_mapped(abut_system *system);
 /* Keeps what the constraints allow of each slot. */
-ABUT_API void abut_system_project(const abut_system *system, abut_vec3 *change);
+ABUT_TOOLKIT void abut_system_project(const abut_system *system, abut_vec3 *change);
 /* y += s x */
-ABUT_API void abut_system_madd(const abut_system *system, abut_vec3 *y, double s, const abut_vec3 *x);
+ABUT_TOOLKIT void abut_system_madd(const abut_system *system, abut_vec3 *y, double s, const abut_vec3 *x);
 
 /* The roots' positions, in scratch memory. */
 typedef struct abut_poses {
@@ -95,17 +95,17 @@ typedef struct abut_poses {
     abut_quat *q;
 } abut_poses;
 
-ABUT_API abut_poses abut_system_save(const abut_system *system);
-ABUT_API void abut_system_restore(abut_system *system, abut_poses poses);
+ABUT_TOOLKIT abut_poses abut_system_save(const abut_system *system);
+ABUT_TOOLKIT void abut_system_restore(abut_system *system, abut_poses poses);
 
 /* Sets f to the force of the present state: weight, loads, force fields, springs and gyroscopic torques. The last are
  * averaged over the coming `span` seconds, which keeps a one-stage method from gaining energy. Each contact's force
  * grows by `weight` times its own. */
-ABUT_API void abut_system_force(abut_system *system, double span, double weight, abut_vec3 *f);
+ABUT_TOOLKIT void abut_system_force(abut_system *system, double span, double weight, abut_vec3 *f);
 /* A span that leaves the gyroscopic torques out. */
 #define ABUT_NO_GYROSCOPE (-1.0)
 /* Turns a force into the acceleration that the constraints allow. Points without mass get none. */
-ABUT_API void abut_system_accelerate(abut_system *system, abut_vec3 *f);
+ABUT_TOOLKIT void abut_system_accelerate(abut_system *system, abut_vec3 *f);
 
 /* The fastest rates at which a system's force fields and springs act, which limit an explicit step. */
 typedef struct abut_rates {
@@ -115,7 +115,7 @@ typedef struct abut_rates {
 
 /* Measures them at the present state, by moves that are small beside `length`. A rate below `slow`, in 1/s, is only
  * estimated, which is quicker. */
-ABUT_API abut_rates abut_system_rates(abut_system *system, double length, double slow);
+ABUT_TOOLKIT abut_rates abut_system_rates(abut_system *system, double length, double slow);
 
 /* A term of rank one in the stiffness: K gets -stiffness J^T J, where J has an entry in each of some slots. */
 typedef struct abut_row {
@@ -142,16 +142,16 @@ typedef struct abut_operator {
 } abut_operator;
 
 /* As abut_system_force with a weight of 1, and also evaluates K. The caller sets the two factors. */
-ABUT_API abut_operator abut_system_linearise(abut_system *system, double span, abut_vec3 *f);
+ABUT_TOOLKIT abut_operator abut_system_linearise(abut_system *system, double span, abut_vec3 *f);
 /* Sets y to P A x, where P is abut_system_project, and returns x . y. */
-ABUT_API double abut_operator_apply(const abut_operator *matrix, const abut_vec3 *x, abut_vec3 *y);
+ABUT_TOOLKIT double abut_operator_apply(const abut_operator *matrix, const abut_vec3 *x, abut_vec3 *y);
 /* Passes P A P to `add` as 3x3 blocks with row <= column. Several may be for one place, and then they add up. What
  * `add` takes from scratch memory is soon released. */
 typedef void abut_block_sink(void *data, uint32_t row, uint32_t column, const abut_mat3 *block);
-ABUT_API void abut_operator_blocks(const abut_operator *matrix, abut_block_sink *add, void *data);
+ABUT_TOOLKIT void abut_operator_blocks(const abut_operator *matrix, abut_block_sink *add, void *data);
 /* Adds to f the change in the springs' forces while bodies outside the system move for `span` seconds. */
-ABUT_API void abut_operator_add_outside(const abut_operator *matrix, double span, abut_vec3 *f);
+ABUT_TOOLKIT void abut_operator_add_outside(const abut_operator *matrix, double span, abut_vec3 *f);
 /* Adds to each contact's force its change while all bodies move for `span` seconds, the system's at velocity v. */
-ABUT_API void abut_operator_report(const abut_operator *matrix, double span, const abut_vec3 *v);
+ABUT_TOOLKIT void abut_operator_report(const abut_operator *matrix, double span, const abut_vec3 *v);
 
 #endif

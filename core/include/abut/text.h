@@ -3,26 +3,7 @@
 #define ABUT_TEXT_H
 
 #include <abut/component.h>
-
-/* Part of a text; not terminated. */
-typedef struct abut_word {
-    const char *at;
-    size_t length;
-} abut_word;
-
-/* For printf's "%.*s". Long words are cut. */
-#define ABUT_WORD(word) (int)((word).length < 60 ? (word).length : 60), (word).at
-
-/* These six need no file and no call. [any thread] */
-ABUT_API bool abut_word_is(abut_word word, const char *text);
-/* Takes the next run of characters other than white space from a string. False at its end. */
-ABUT_API bool abut_word_next(const char **cursor, abut_word *word);
-/* Whether the word is in a list separated by spaces, which may be NULL. */
-ABUT_API bool abut_word_among(abut_word word, const char *list);
-ABUT_API abut_word abut_word_of(const char *text);
-/* False unless the whole word is a finite decimal number, or a whole number. */
-ABUT_API bool abut_word_real(abut_word word, double *value);
-ABUT_API bool abut_word_integer(abut_word word, int64_t *value);
+#include <abut/words.h>
 
 /* A cursor in a file that is held in scratch memory, followed by a zero byte. */
 typedef struct abut_text {
@@ -41,12 +22,12 @@ ABUT_API bool abut_text_decode(abut_text *text);
 ABUT_API bool abut_text_error(const abut_text *text, const char *format, ...) ABUT_PRINTF(2, 3);
 
 /* The next word of this line. False at the line's end, which it does not pass. */
-ABUT_API bool abut_text_word(abut_text *text, abut_word *word);
+ABUT_TOOLKIT bool abut_text_word(abut_text *text, abut_word *word);
 /* The next word, on whichever line. False at the end of the file. */
-ABUT_API bool abut_text_any_word(abut_text *text, abut_word *word);
+ABUT_TOOLKIT bool abut_text_any_word(abut_text *text, abut_word *word);
 /* Moves to the start of the next line. */
-ABUT_API void abut_text_skip_line(abut_text *text);
+ABUT_TOOLKIT void abut_text_skip_line(abut_text *text);
 /* Reads numbers from this line, or reports that `what` needs them. */
-ABUT_API bool abut_text_reals(abut_text *text, double *values, size_t count, const char *what);
+ABUT_TOOLKIT bool abut_text_reals(abut_text *text, double *values, size_t count, const char *what);
 
 #endif

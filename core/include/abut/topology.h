@@ -2,6 +2,7 @@
 #ifndef ABUT_TOPOLOGY_H
 #define ABUT_TOPOLOGY_H
 
+#include <abut/solid.h>
 #include <abut/state.h>
 #include <abut/text.h>
 
@@ -35,7 +36,6 @@ typedef struct abut_topology {
     /* The elements at each point, in rising order; filled by abut_topology_link. */
     abut_buckets around[ABUT_ELEMENT_KINDS];
     size_t linked_points;
-    ABUT_ROOM_TO_GROW(4);
 } abut_topology;
 
 typedef struct abut_embedder {
@@ -46,7 +46,7 @@ typedef struct abut_embedder {
 } abut_embedder;
 
 /* position, edges, triangles, quads, tetrahedra and hexahedra, for ABUT_INCLUDE. */
-ABUT_API const abut_attribute abut_topology_attributes[];
+ABUT_TOOLKIT const abut_attribute abut_topology_attributes[];
 
 static inline size_t abut_topology_count(const abut_topology *topology, abut_element kind)
 {
@@ -67,7 +67,7 @@ static inline uint32_t abut_topology_across(const abut_topology *topology, uint3
 }
 
 /* Reports the first element of a topology component that names a point past `points`. */
-ABUT_API bool abut_topology_check(const abut_component *component, size_t points);
+ABUT_TOOLKIT bool abut_topology_check(const abut_component *component, size_t points);
 /* The topology that a component works on, checked against its state: `link`, or the nearest. Of several in one node
  * the last counts, as in SOFA. NULL after an error. */
 ABUT_API abut_topology *abut_topology_need(const abut_component *asker, abut_component *link, const abut_state *state);
@@ -75,18 +75,18 @@ ABUT_API abut_topology *abut_topology_need(const abut_component *asker, abut_com
 ABUT_API abut_topology *abut_topology_need_with(const abut_component *asker, abut_component *link,
                                                 const abut_state *state, abut_element kind);
 /* Fills `around` for a topology that has been checked against this many points. */
-ABUT_API void abut_topology_link(abut_topology *topology, size_t points);
+ABUT_TOOLKIT void abut_topology_link(abut_topology *topology, size_t points);
 /* Whether an edge joins the two points. Needs `around`. */
-ABUT_API bool abut_topology_joins(const abut_topology *topology, uint32_t a, uint32_t b);
+ABUT_TOOLKIT bool abut_topology_joins(const abut_topology *topology, uint32_t a, uint32_t b);
 
 /* For each element of kind `whole`, appends those of its parts that the list of kind `part` lacks. `pattern` gives
  * the parts' corners, as digits. With `lowest_first`, a part's corners are rotated so that the lowest index leads. */
-ABUT_API void abut_topology_derive(abut_topology *topology, abut_element whole, abut_element part, const char *pattern,
-                                   bool lowest_first);
+ABUT_TOOLKIT void abut_topology_derive(abut_topology *topology, abut_element whole, abut_element part,
+                                       const char *pattern, bool lowest_first);
 
 /* The same, and sets `uses` to the number of wholes that have each part. */
-ABUT_API void abut_topology_derive_counting(abut_topology *topology, abut_element whole, abut_element part,
-                                            const char *pattern, bool lowest_first, abut_indices *uses);
+ABUT_TOOLKIT void abut_topology_derive_counting(abut_topology *topology, abut_element whole, abut_element part,
+                                                const char *pattern, bool lowest_first, abut_indices *uses);
 
 /* The edges and faces of elements, as patterns. */
 #define ABUT_TRIANGLE_EDGES "12 20 01"
@@ -98,7 +98,7 @@ ABUT_API void abut_topology_derive_counting(abut_topology *topology, abut_elemen
 
 /* The corners of six tetrahedra for each hexahedron. With `mirror`, neighbours in a grid are mirror images, so that
  * their faces match; with `outwards` too, the mirrored ones are put right side out again. */
-ABUT_API abut_indices abut_topology_split_hexahedra(const abut_topology *topology, bool mirror, bool outwards);
+ABUT_TOOLKIT abut_indices abut_topology_split_hexahedra(const abut_topology *topology, bool mirror, bool outwards);
 
 /* A loader that has this interface also serves `filename` on other components. */
 #define ABUT_MESH_FORMAT_ID "abut.mesh_format/1"
@@ -112,6 +112,12 @@ typedef struct abut_mesh_format {
 
 /* The format that a path's extension names, or NULL if no loader reads it. [while loading] */
 ABUT_API const abut_mesh_format *abut_mesh_format_for(const abut_component *reader, const char *path);
+
+/* The triangles and quads of the mesh that a text attribute names, as they are written. [while loading] */
+ABUT_API bool abut_surface_read(const abut_component *reader, const char *attribute, double scale, abut_surface *made);
+/* Joins points that all but coincide, and winds every triangle to face out of the solid, which may have cavities. Where
+ * the mesh has a hole, reports it at the attribute. [while loading] */
+ABUT_TOOLKIT bool abut_surface_close(const abut_component *reader, const char *attribute, abut_surface *mesh);
 
 /* Reads the file that a text attribute names, in the format of its extension. */
 ABUT_API bool abut_mesh_read(const abut_component *reader, const char *attribute, abut_topology *mesh);

@@ -63,6 +63,6 @@ typedef struct abut_extent {
 } abut_extent;
 
 /* [once loaded] */
-ABUT_API abut_extent abut_model_extent(const abut_model *model, uint32_t element);
+ABUT_TOOLKIT abut_extent abut_model_extent(const abut_model *model, uint32_t element);
 
 #endif

@@ -30,13 +30,12 @@ static inline abut_box abut_box_make(abut_vec3 low, abut_vec3 high, double margi
 }
 
 /* Around a box that has this centre and these half sizes in a frame. */
-static inline abut_box abut_box_turned(abut_vec3 origin, abut_mat3 axes, abut_vec3 centre, abut_vec3 half,
-                                       double margin)
+static inline abut_box abut_box_rotated(abut_vec3 origin, abut_mat3 axes, abut_vec3 centre, abut_vec3 half,
+                                        double margin)
 {
     const abut_vec3 middle = abut_add(origin, abut_apply(axes, centre)),
                     reach = abut_apply(
-                        abut_mat_columns(abut_magnitudes(axes.x), abut_magnitudes(axes.y), abut_magnitudes(axes.z)),
-                        half);
+                        abut_mat_columns(abut_vec_abs(axes.x), abut_vec_abs(axes.y), abut_vec_abs(axes.z)), half);
     return abut_box_make(abut_sub(middle, reach), abut_add(middle, reach), margin);
 }
 
@@ -60,7 +59,7 @@ static inline bool abut_box_overlaps(const abut_box *a, const abut_box *b)
 }
 
 /* The box around them all. */
-ABUT_API abut_box abut_box_around(const abut_box *boxes, size_t count);
+ABUT_TOOLKIT abut_box abut_box_around(const abut_box *boxes, size_t count);
 
 #define ABUT_TREE_WIDTH 8U
 
@@ -78,15 +77,15 @@ typedef struct abut_tree {
 } abut_tree;
 
 /* Refits the tree to these boxes. It is built anew when their number has changed, or its leaves have spread. */
-ABUT_API void abut_tree_update(abut_tree *tree, const abut_box *boxes, size_t count);
+ABUT_TOOLKIT void abut_tree_update(abut_tree *tree, const abut_box *boxes, size_t count);
 
 /* It is then empty. */
-ABUT_API void abut_tree_free(abut_tree *tree);
+ABUT_TOOLKIT void abut_tree_free(abut_tree *tree);
 
 /* The number of boxes at a depth. Depth 0 is the box around all, and depth `levels` has the boxes that were given. */
-ABUT_API size_t abut_tree_width(const abut_tree *tree, uint32_t depth);
+ABUT_TOOLKIT size_t abut_tree_width(const abut_tree *tree, uint32_t depth);
 /* One of those. Box n holds boxes 8n to 8n + 7 of the next depth. */
-ABUT_API abut_box abut_tree_box(const abut_tree *tree, uint32_t depth, size_t index);
+ABUT_TOOLKIT abut_box abut_tree_box(const abut_tree *tree, uint32_t depth, size_t index);
 
 /* The indices of two boxes that overlap. */
 typedef struct abut_overlap {
@@ -98,10 +97,10 @@ typedef void abut_overlap_sink(void *data, const abut_overlap *overlaps, size_t 
 
 /* Reports each box in leaves [begin, end) of a with each box of b that it overlaps. When a is b, the whole range of
  * leaves gives each pair of different boxes once, in either order. [any worker] */
-ABUT_API void abut_tree_overlaps(const abut_tree *a, size_t begin, size_t end, const abut_tree *b,
-                                 abut_overlap_sink *sink, void *data);
+ABUT_TOOLKIT void abut_tree_overlaps(const abut_tree *a, size_t begin, size_t end, const abut_tree *b,
+                                     abut_overlap_sink *sink, void *data);
 /* Reports each box of the tree that overlaps this one, as b, with `label` as a. [any worker] */
-ABUT_API void abut_tree_query(const abut_tree *tree, const abut_box *box, uint32_t label, abut_overlap_sink *sink,
-                              void *data);
+ABUT_TOOLKIT void abut_tree_query(const abut_tree *tree, const abut_box *box, uint32_t label, abut_overlap_sink *sink,
+                                  void *data);
 
 #endif

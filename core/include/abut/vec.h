@@ -88,34 +88,34 @@ static inline abut_vec3 abut_times(abut_vec3 a, abut_vec3 b)
 }
 
 /* The lesser of each pair of coordinates, and the greater. */
-static inline abut_vec3 abut_lowest(abut_vec3 a, abut_vec3 b)
+static inline abut_vec3 abut_vec_min(abut_vec3 a, abut_vec3 b)
 {
     return abut_vec(abut_min(a.x, b.x), abut_min(a.y, b.y), abut_min(a.z, b.z));
 }
 
-static inline abut_vec3 abut_highest(abut_vec3 a, abut_vec3 b)
+static inline abut_vec3 abut_vec_max(abut_vec3 a, abut_vec3 b)
 {
     return abut_vec(abut_max(a.x, b.x), abut_max(a.y, b.y), abut_max(a.z, b.z));
 }
 
-static inline abut_vec3 abut_magnitudes(abut_vec3 v)
+static inline abut_vec3 abut_vec_abs(abut_vec3 v)
 {
     return abut_vec(fabs(v.x), fabs(v.y), fabs(v.z));
 }
 
 /* The least of the three coordinates, and the greatest. */
-static inline double abut_least(abut_vec3 v)
+static inline double abut_min_coordinate(abut_vec3 v)
 {
     return abut_min(v.x, abut_min(v.y, v.z));
 }
 
-static inline double abut_greatest(abut_vec3 v)
+static inline double abut_max_coordinate(abut_vec3 v)
 {
     return abut_max(v.x, abut_max(v.y, v.z));
 }
 
 /* The axis of the greatest coordinate. */
-static inline uint32_t abut_chief_axis(abut_vec3 v)
+static inline uint32_t abut_max_axis(abut_vec3 v)
 {
     return v.x >= v.y && v.x >= v.z ? 0 : v.y >= v.z ? 1 : 2;
 }
@@ -225,14 +225,14 @@ static inline abut_quat abut_quat_unit(abut_quat q)
 }
 
 /* The rotation about `turn` by its length in radians. */
-static inline abut_quat abut_quat_turn(abut_vec3 turn)
+static inline abut_quat abut_quat_from_rotvec(abut_vec3 turn)
 {
     const double half = abut_length(turn) / 2;
     return abut_quat_make(abut_scale(half > 1e-8 ? sin(half) / (2 * half) : 0.5, turn), cos(half));
 }
 
 /* The inverse of that: the shortest rotation vector. */
-static inline abut_vec3 abut_quat_angles(abut_quat q)
+static inline abut_vec3 abut_quat_to_rotvec(abut_quat q)
 {
     const abut_vec3 axis = abut_vec(q.x, q.y, q.z);
     const double sine = abut_length(axis);
@@ -243,14 +243,14 @@ static inline abut_vec3 abut_quat_angles(abut_quat q)
 static inline abut_quat abut_quat_euler(abut_vec3 angles)
 {
     const abut_quat xy =
-        abut_quat_mul(abut_quat_turn(abut_vec(0, angles.y, 0)), abut_quat_turn(abut_vec(angles.x, 0, 0)));
-    return abut_quat_mul(abut_quat_turn(abut_vec(0, 0, angles.z)), xy);
+        abut_quat_mul(abut_quat_from_rotvec(abut_vec(0, angles.y, 0)), abut_quat_from_rotvec(abut_vec(angles.x, 0, 0)));
+    return abut_quat_mul(abut_quat_from_rotvec(abut_vec(0, 0, angles.z)), xy);
 }
 
 /* q, turned further by a rotation vector of the world. */
 static inline abut_quat abut_quat_advance(abut_quat q, abut_vec3 turn)
 {
-    return abut_quat_unit(abut_quat_mul(abut_quat_turn(turn), q));
+    return abut_quat_unit(abut_quat_mul(abut_quat_from_rotvec(turn), q));
 }
 
 static inline abut_vec3 abut_rotate(abut_quat q, abut_vec3 v)
@@ -331,7 +331,7 @@ static inline abut_mat3 abut_mat_mul(abut_mat3 a, abut_mat3 b)
 }
 
 /* r m r^T: a tensor of the frame r, as the world sees it. */
-static inline abut_mat3 abut_mat_turned(abut_mat3 r, abut_mat3 m)
+static inline abut_mat3 abut_mat_rotated(abut_mat3 r, abut_mat3 m)
 {
     return abut_mat_mul(abut_mat_mul(r, m), abut_mat_transpose(r));
 }
@@ -363,7 +363,7 @@ static inline abut_mat3 abut_mat_invert_symmetric(abut_mat3 m, double least)
     abut_mat3 inverse = abut_mat_uniform(0), basis = abut_mat_uniform(1);
     for (uint32_t turn = 0; turn < 3; turn++) {
         const abut_vec3 diagonal = abut_vec(fabs(m.x.x), fabs(m.y.y), fabs(m.z.z));
-        const uint32_t k = abut_chief_axis(diagonal);
+        const uint32_t k = abut_max_axis(diagonal);
         const abut_vec3 column = k == 0   ? m.x
                                  : k == 1 ? m.y
                                           : m.z,

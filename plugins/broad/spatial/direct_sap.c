@@ -3,12 +3,12 @@
 #include "rows.h"
 #include "spatial.h"
 
-enum { MOST_STRIPS = 32, COLUMN_BOXES = 64, STRIP_WIDTH = 5 };
+enum { MAX_STRIPS = 32, COLUMN_BOXES = 64, STRIP_WIDTH = 5 };
 
 /* The planes that divide one axis; those past the last are infinite. */
 typedef struct strips {
     uint32_t axis, count;
-    float planes[MOST_STRIPS];
+    float planes[MAX_STRIPS];
 } strips;
 
 typedef struct sweep {
@@ -29,14 +29,14 @@ static void place_planes(strips *across, const abut_box *boxes, selection all)
 {
     float lows[SAMPLES];
     sample_sorted(boxes, all, across->axis, lows);
-    for (uint32_t k = 0; k < MOST_STRIPS; k++)
+    for (uint32_t k = 0; k < MAX_STRIPS; k++)
         across->planes[k] = k + 1 < across->count ? lows[(k + 1) * SAMPLES / across->count] : INFINITY;
 }
 
 static uint8_t strip_of(const strips *across, float at)
 {
     uint32_t strip = 0;
-    for (uint32_t k = 0; k < MOST_STRIPS; k++)
+    for (uint32_t k = 0; k < MAX_STRIPS; k++)
         strip += across->planes[k] <= at;
     return (uint8_t)(strip < across->count ? strip : across->count - 1);
 }
@@ -71,7 +71,7 @@ static size_t choose_columns(sweep *work, selection all, const uint32_t crowding
     for (uint32_t k = 0; k < 2; k++) {
         const uint32_t axis = (work->axis + 1 + k) % 3;
         const double boxes_wide = SAMPLES * SAMPLES / (crowding[axis] + 1.0);
-        const double most = abut_min(MOST_STRIPS, sqrt((double)all.count / COLUMN_BOXES));
+        const double most = abut_min(MAX_STRIPS, sqrt((double)all.count / COLUMN_BOXES));
         work->across[k] = (strips){axis, (uint32_t)abut_max(1, abut_min(boxes_wide / STRIP_WIDTH, most))};
     }
     for (;;) {

@@ -5,7 +5,7 @@
 
 #include <float.h>
 
-enum { MOST_LEVELS = 16, LEVEL_RATIO = 3, FEW = 16 };
+enum { MAX_LEVELS = 16, LEVEL_RATIO = 3, FEW = 16 };
 
 /* The levels are peeled off from the largest boxes down, so no level is empty. The very largest, while they are few,
  * and any level that is crowded with thin boxes, go to the forest. */
@@ -14,9 +14,9 @@ static void find(void *self, const abut_proxies *proxies, abut_overlap_sink *sin
     const search call = {proxies->boxes, sink, data};
     selection left = select_present(proxies), level = {ABUT_SCRATCH(uint32_t, left.count), 0};
     selection gridded = {ABUT_SCRATCH(uint32_t, left.count), 0}, rest = {ABUT_SCRATCH(uint32_t, left.count), 0};
-    cell_table levels[MOST_LEVELS];
+    cell_table levels[MAX_LEVELS];
     size_t count = 0;
-    for (float longest = select_up_to(call.boxes, &left, FLT_MAX, &rest); left.count > 0 && count < MOST_LEVELS;) {
+    for (float longest = select_up_to(call.boxes, &left, FLT_MAX, &rest); left.count > 0 && count < MAX_LEVELS;) {
         const float side = longest;
         level.count = 0;
         longest = select_up_to(call.boxes, &left, side > FLT_MIN ? side / LEVEL_RATIO : -INFINITY, &level);

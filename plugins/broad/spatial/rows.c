@@ -20,7 +20,7 @@ selection select_present(const abut_proxies *proxies)
         const bool whole = model->shape->mesh || !model->state->root->absent;
         for (uint32_t k = 0; k < model->proxy_count; k++) {
             present.labels[present.count] = model->first_proxy + k;
-            present.count += whole || !abut_model_lacks(model, k);
+            present.count += whole || !abut_model_is_absent(model, k);
         }
     }
     return present;

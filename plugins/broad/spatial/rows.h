@@ -2,7 +2,7 @@
 #ifndef SPATIAL_ROWS_H
 #define SPATIAL_ROWS_H
 
-#include "simd/lanes.h"
+#include <abut/simd/lanes.h>
 
 #include <abut/abut.h>
 

@@ -2,7 +2,7 @@
 #ifndef PLUGINS_FORCES_ELASTICITY_ELEMENTS_H
 #define PLUGINS_FORCES_ELASTICITY_ELEMENTS_H
 
-#include "simd/geometry.h"
+#include <abut/simd/geometry.h>
 
 #include <abut/abut.h>
 

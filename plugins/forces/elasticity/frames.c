@@ -1,7 +1,7 @@
 /* Rotations from deformed elements. */
 #include "corotation.h"
 
-enum { MOST_POLAR_STEPS = 24, JACOBI_SWEEPS = 12 };
+enum { MAX_POLAR_STEPS = 24, JACOBI_SWEEPS = 12 };
 
 /* Newton's iteration X <- (g X + X^-T / g) / 2, scaled by the Frobenius norms (Higham 1986).
  */
@@ -14,7 +14,7 @@ void polar_factor(mat3x4 *matrix)
         if (flat >> lane & 1U)
             mat3x4_set_lane(&x, lane, nearest_rotation(mat3x4_lane(&x, lane)));
 
-    for (uint32_t step = 0; step < MOST_POLAR_STEPS; step++) {
+    for (uint32_t step = 0; step < MAX_POLAR_STEPS; step++) {
         const mat3x4 other = cofactors(&x);
         const double4 determinant = vec3x4_dot(x.x, other.x), own_square = mat3x4_square(&x);
         const double4 gain =

@@ -146,7 +146,7 @@ static void stress_of_pack(const void *data, size_t p, abut_mat3 cauchy[4])
         const abut_mat3 strain = mean_strain(self, pack, shape, lane);
         const abut_mat3 from_dilation = abut_mat_uniform(constants.lambda * (strain.x.x + strain.y.y + strain.z.z));
         cauchy[lane] =
-            abut_mat_turned(mat3x4_lane(&frames, lane), abut_mat_madd(from_dilation, 2 * constants.mu, strain));
+            abut_mat_rotated(mat3x4_lane(&frames, lane), abut_mat_madd(from_dilation, 2 * constants.mu, strain));
     }
 }
 

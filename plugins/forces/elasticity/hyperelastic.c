@@ -94,7 +94,7 @@ static void begin_step(void *data)
 static void keep_recovering(abut_component *component, abut_archive *archive)
 {
     hyperelastic *self = component->self;
-    abut_keep_whole(archive, "recovering", &self->recovering);
+    abut_keep_integer(archive, "recovering", &self->recovering);
 }
 
 static void add_packs(void *data, size_t begin, size_t end)

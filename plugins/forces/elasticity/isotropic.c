@@ -5,7 +5,7 @@
 #define EQUAL_STRETCHES 1e-5
 /* Bounds the stiffness against twist where an element is inverted as far as it is wide, and the true one is infinite.
  */
-#define LEAST_STRETCH_SUM 0.01
+#define MIN_STRETCH_SUM 0.01
 
 /* The energy's first and second derivatives by three principal stretches. */
 typedef struct principal_response {
@@ -138,8 +138,8 @@ LANES_INLINE void set_hessian(isotropic_hessian *hessian, const signed_svd4 *svd
         const double4 quotient = (stress[p] - stress[q]) / double4_select(equal, double4_all(1), s[p] - s[q]);
         const double4 limit = 0.5 * (stiffness->diagonal[p] + stiffness->diagonal[q]) - stiffness->off[k];
         hessian->flip[k] = filter_eigenvalue(double4_select(equal, limit, quotient), filter);
-        hessian->twist[k] = filter_eigenvalue(
-            (stress[p] + stress[q]) / double4_max(s[p] + s[q], double4_all(LEAST_STRETCH_SUM)), filter);
+        hessian->twist[k] =
+            filter_eigenvalue((stress[p] + stress[q]) / double4_max(s[p] + s[q], double4_all(MIN_STRETCH_SUM)), filter);
     }
     hessian->u = svd->u;
     hessian->v = svd->v;

@@ -6,7 +6,7 @@
 enum {
     CHUNK_BLOCKS = 1536,    /* the stiffness blocks in one lane of a chunk, which stand for its work */
     FEWEST_CHUNKS = 12,     /* a mesh with fewer is one chunk */
-    MOST_COLOURS = 64,      /* the bits of a set of colours. The last is for what is left, and is not shared */
+    MAX_COLOURS = 64,       /* the bits of a set of colours. The last is for what is left, and is not shared */
     CHUNKS_PER_COLOUR = 3,  /* with fewer, the order of the mesh is too scattered to be kept */
     MORTON_CELLS = 1 << 20, /* along the longest side of the mesh */
 };
@@ -41,7 +41,7 @@ static size_t colour_chunks(const packing *packed, size_t point_count, uint32_t 
             for (uint32_t k = 0; k < corner_count; k++)
                 taken |= colours_at[corners_at(packed, place)[k]];
         uint32_t colour = 0;
-        while (colour < MOST_COLOURS - 1 && (taken >> colour & 1U))
+        while (colour < MAX_COLOURS - 1 && (taken >> colour & 1U))
             colour++;
         for (size_t place = begin; place < end; place++)
             for (uint32_t k = 0; k < corner_count; k++)
@@ -57,10 +57,10 @@ static void sort_in_space(packing *packed, size_t point_count, const abut_vec3 *
 {
     abut_vec3 low = x[0], high = x[0];
     for (size_t i = 1; i < point_count; i++) {
-        low = abut_lowest(low, x[i]);
-        high = abut_highest(high, x[i]);
+        low = abut_vec_min(low, x[i]);
+        high = abut_vec_max(high, x[i]);
     }
-    const double extent = abut_greatest(abut_sub(high, low));
+    const double extent = abut_max_coordinate(abut_sub(high, low));
     abut_keyed *keys = ABUT_SCRATCH_ZEROED(abut_keyed, packed->elements.count);
     for (size_t place = 0; place < packed->elements.count; place++) {
         const abut_vec3 offset = abut_sub(x[corners_at(packed, place)[0]], low);
@@ -115,7 +115,7 @@ packing packing_make(abut_cells cells, abut_indices elements, size_t point_count
 
     uint32_t *colours = ABUT_SCRATCH(uint32_t, chunk_count);
     packed.colour_count = colour_chunks(&packed, point_count, colours);
-    if (x && (packed.colour_count == MOST_COLOURS || packed.colour_count * CHUNKS_PER_COLOUR > chunk_count)) {
+    if (x && (packed.colour_count == MAX_COLOURS || packed.colour_count * CHUNKS_PER_COLOUR > chunk_count)) {
         sort_in_space(&packed, point_count, x);
         packed.colour_count = colour_chunks(&packed, point_count, colours);
     }
@@ -156,7 +156,7 @@ void packing_for_each(const packing *packed, abut_task *task, void *data)
     for (size_t colour = 0; colour < packed->colour_count; colour++) {
         const size_t first = packed->chunks.start[colour], count = packed->chunks.start[colour + 1] - first;
         chunk_loop loop = {packed, packed->chunks.members + first, task, data};
-        abut_parallel_for(count, colour == MOST_COLOURS - 1 ? count : 1, run_chunks, &loop);
+        abut_parallel_for(count, colour == MAX_COLOURS - 1 ? count : 1, run_chunks, &loop);
     }
 }
 

@@ -63,7 +63,7 @@ static const abut_attribute tetrahedra_attributes[] = {
     {"plasticYieldThreshold", ABUT_FIELD(simplices, yield), "1e-4", "m^3", "Likewise, the strain above which it flows",
      .flags = ABUT_NOT_NEGATIVE},
     {"plasticCreep", ABUT_FIELD(simplices, creep), "0.9", NULL,
-     "The part of the elastic strain that flows at each evaluation", .flags = ABUT_NOT_NEGATIVE, .most = 1},
+     "The part of the elastic strain that flows at each evaluation", .flags = ABUT_NOT_NEGATIVE, .max = 1},
     {0},
 };
 

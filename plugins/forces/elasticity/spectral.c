@@ -1,7 +1,7 @@
 /* Jacobi's eigenvalue method, and the singular value decomposition that follows from it. */
 #include "spectral.h"
 
-enum { MOST_SWEEPS = 12 };
+enum { MAX_SWEEPS = 12 };
 
 /* Entries off the diagonal count as zero below this part of the diagonal. */
 #define NEGLIGIBLE 1e-13
@@ -33,7 +33,7 @@ LANES_INLINE void diagonalise(symmetric4 *m, vec3x4 vectors[3])
     vectors[0] = vec3x4_all(abut_vec(1, 0, 0));
     vectors[1] = vec3x4_all(abut_vec(0, 1, 0));
     vectors[2] = vec3x4_all(abut_vec(0, 0, 1));
-    for (uint32_t sweep = 0; sweep < MOST_SWEEPS; sweep++) {
+    for (uint32_t sweep = 0; sweep < MAX_SWEEPS; sweep++) {
         const double4 off = double4_abs(m->off[0]) + double4_abs(m->off[1]) + double4_abs(m->off[2]);
         const double4 size = double4_abs(m->diagonal[0]) + double4_abs(m->diagonal[1]) + double4_abs(m->diagonal[2]);
         if (double4_at_most(off, NEGLIGIBLE * size) == 0xfU)

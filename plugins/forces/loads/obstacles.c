@@ -18,8 +18,9 @@ static abut_vec3 push_out(const obstacle *self, size_t point, double height, abu
                           const abut_stiffness *stiffness)
 {
     const abut_state *state = self->state;
-    const abut_damper damper = abut_damper_split(state->root->system, self->damping * fabs(height), 0,
-                                                 state->mass ? state->mass[point] / (double)state->forces.count : 0);
+    const abut_damper damper =
+        abut_damper_split(state->root->solver.system, self->damping * fabs(height), 0,
+                          state->mass ? state->mass[point] / (double)state->solver.forces.count : 0);
     if (stiffness)
         stiffness->own[point] = abut_mat_madd(stiffness->own[point], -damper.stiffness, abut_mat_uniform(1));
     return abut_madd(abut_scale(-self->stiffness * height, normal), -damper.damping, state->v[point]);
@@ -71,7 +72,7 @@ static bool finish(abut_component *component)
     self->state = abut_state_take_force(component, self->link);
     if (!self->state)
         return false;
-    self->state->grounded = true;
+    self->state->solver.grounded = true;
     if (self->range.count != 2)
         return abut_error(component, "localRange",
                           "localRange has %zu numbers; write the first and the last point, or -1 for no limit",

@@ -44,7 +44,7 @@ static void add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiff
         const uint32_t i = self->points.at[k];
         pull_back(self, k, 0, abut_sub(state->x[i], self->goal_x[k]), force, stiffness);
         if (state->rigid)
-            pull_back(self, k, 1, abut_quat_angles(abut_quat_mul(state->q[i], abut_quat_inverse(self->goal_q[k]))),
+            pull_back(self, k, 1, abut_quat_to_rotvec(abut_quat_mul(state->q[i], abut_quat_inverse(self->goal_q[k]))),
                       force, stiffness);
     }
 }
@@ -70,7 +70,7 @@ static bool finish(abut_component *component)
     if (!self->state || !choose_points(component, "points", self->state) ||
         (self->target_link && !find_target(component)))
         return false;
-    self->state->grounded = true;
+    self->state->solver.grounded = true;
     self->goal_x = ABUT_NEW(abut_vec3, self->points.count);
     self->goal_q = ABUT_NEW(abut_quat, self->points.count);
     copy_goals(self);

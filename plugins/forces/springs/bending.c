@@ -13,7 +13,7 @@ typedef struct hinge {
 } hinge;
 
 typedef struct hinges {
-    abut_table by_edge;
+    abut_hash_map by_edge;
     ABUT_ARRAY(hinge) first; /* the first face at each edge */
     ABUT_ARRAY(hinge) later; /* each other face; `faces` is then the edge's place in `first` */
 } hinges;
@@ -23,7 +23,7 @@ static void add_face(hinges *all, const uint32_t *corners, uint32_t count)
     for (uint32_t k = 0; k < count; k++) {
         const uint32_t from = corners[k], to = corners[(k + 1) % count];
         const uint32_t before = corners[(k + count - 1) % count], after = corners[(k + 2) % count];
-        const uint32_t edge = abut_table_add(&all->by_edge, abut_unordered(from, to), (uint32_t)all->first.count);
+        const uint32_t edge = abut_hash_map_add(&all->by_edge, abut_unordered(from, to), (uint32_t)all->first.count);
         const hinge own = {{from < to ? before : after, from < to ? after : before}, edge};
         if (edge == all->first.count) {
             ABUT_PUSH(all->first, (hinge){{own.beside[0], own.beside[1]}, 1});
@@ -58,7 +58,7 @@ static bool make_springs(abut_component *component, hinges *all, bending_rules r
                     &self->set, (spring){a, b, self->stiffness, self->damping, .length = abut_distance(x[a], x[b])});
         }
     }
-    abut_table_free(&all->by_edge);
+    abut_hash_map_free(&all->by_edge);
     abut_free(all->first.at);
     abut_free(all->later.at);
     return springs_done(component, rules.quads ? "its topology needs quads that share edges"

@@ -92,12 +92,12 @@ static abut_point_pairs pairs(const void *data)
     return (abut_point_pairs){self->set.state, self->second_state, self->first.count, self->first.at, self->second.at};
 }
 
-static abut_pull pull(const void *data, size_t k, abut_vec3 span, abut_vec3 rate)
+static abut_spring_force pull(const void *data, size_t k, abut_vec3 span, abut_vec3 rate)
 {
     const listed *self = data;
-    if (abut_state_lacks(self->set.state, self->first.at[k]) ||
-        abut_state_lacks(self->second_state, self->second.at[k]))
-        return (abut_pull){0};
+    if (abut_state_is_absent(self->set.state, self->first.at[k]) ||
+        abut_state_is_absent(self->second_state, self->second.at[k]))
+        return (abut_spring_force){0};
     const spring *s = &self->set.springs.at[k];
     const bool iterated = abut_state_newton_step(self->set.state) > 0 || abut_state_newton_step(self->second_state) > 0;
     return spring_pull(s, (abut_damper){s->damping, 0}, span, rate, iterated);

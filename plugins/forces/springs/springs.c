@@ -44,14 +44,14 @@ bool springs_in_range(const spring_set *set, uint32_t held_to_first, uint32_t he
 void springs_add_once(spring_set *set, spring added)
 {
     const uint32_t index = (uint32_t)set->joined.count;
-    if (abut_table_add(&set->joined, abut_unordered(added.a, added.b), index) == index)
+    if (abut_hash_map_add(&set->joined, abut_unordered(added.a, added.b), index) == index)
         springs_add(set, added);
 }
 
 bool springs_done(const abut_component *component, const char *remedy)
 {
     spring_set *set = component->self;
-    abut_table_free(&set->joined);
+    abut_hash_map_free(&set->joined);
     if (set->springs.count == 0)
         abut_warn(component, NULL, "it makes no springs; %s", remedy);
     return true;
@@ -68,7 +68,7 @@ static double excess_damping(const abut_system *system, const spring *s)
 static const double *masses_for_damping(const spring_set *set)
 {
     const abut_state *state = set->state;
-    const abut_system *system = state->root->system;
+    const abut_system *system = state->root->solver.system;
     abut_mat3 *sums = NULL;
     if (!system || system->lookahead == 0 || !state->mass)
         return NULL;
@@ -84,9 +84,9 @@ static const double *masses_for_damping(const spring_set *set)
     double *masses = sums ? ABUT_SCRATCH(double, state->count) : NULL;
     for (size_t i = 0; masses && i < state->count; i++) { /* Gershgorin's bound on the greatest eigenvalue */
         const abut_mat3 sizes =
-            abut_mat_columns(abut_magnitudes(sums[i].x), abut_magnitudes(sums[i].y), abut_magnitudes(sums[i].z));
-        const double greatest = abut_greatest(abut_apply(sizes, abut_vec(1, 1, 1)));
-        masses[i] = greatest > 0 ? STABLE_SHARE * state->mass[i] / (double)state->forces.count / greatest : 0;
+            abut_mat_columns(abut_vec_abs(sums[i].x), abut_vec_abs(sums[i].y), abut_vec_abs(sums[i].z));
+        const double greatest = abut_max_coordinate(abut_apply(sizes, abut_vec(1, 1, 1)));
+        masses[i] = greatest > 0 ? STABLE_SHARE * state->mass[i] / (double)state->solver.forces.count / greatest : 0;
     }
     return masses;
 }
@@ -95,18 +95,19 @@ void springs_add_forces(void *data, abut_vec3 *force, const abut_stiffness *stif
 {
     const spring_set *set = data;
     const abut_vec3 *x = set->state->x, *v = set->state->v;
-    const abut_system *system = set->state->root->system;
+    const abut_system *system = set->state->root->solver.system;
     const bool iterated = abut_state_newton_step(set->state) > 0;
     const size_t mark = abut_scratch_mark();
     const double *masses = masses_for_damping(set);
     for (size_t i = 0; i < set->springs.count; i++) {
         const spring *s = &set->springs.at[i];
-        if (abut_state_lacks(set->state, s->a) || abut_state_lacks(set->state, s->b))
+        if (abut_state_is_absent(set->state, s->a) || abut_state_is_absent(set->state, s->b))
             continue;
         const double mass = masses ? excess_damping(system, s) * abut_min(masses[s->a], masses[s->b]) : 0;
         const abut_damper damper =
             s->damping > 0 ? abut_damper_split(system, s->damping, s->stiffness, mass) : (abut_damper){0};
-        const abut_pull pull = spring_pull(s, damper, abut_sub(x[s->b], x[s->a]), abut_sub(v[s->b], v[s->a]), iterated);
+        const abut_spring_force pull =
+            spring_pull(s, damper, abut_sub(x[s->b], x[s->a]), abut_sub(v[s->b], v[s->a]), iterated);
         force[s->a] = abut_add(force[s->a], pull.force);
         force[s->b] = abut_sub(force[s->b], pull.force);
         if (!stiffness)

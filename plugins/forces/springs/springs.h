@@ -18,7 +18,7 @@ typedef struct spring_set {
     abut_reals range;
     abut_state *state;
     ABUT_ARRAY(spring) springs;
-    abut_table joined;
+    abut_hash_map joined;
 } spring_set;
 
 extern const abut_attribute spring_set_attributes[], spring_range_attributes[];
@@ -30,15 +30,16 @@ extern const abut_component_type triangle_bending_type, triangular_bending_type,
 #define COLLAPSED 1e-9
 
 /* Unless `clamped`, the stiffness across the spring is negative in compression, as in SOFA. */
-static inline abut_pull spring_pull(const spring *s, abut_damper damper, abut_vec3 span, abut_vec3 rate, bool clamped)
+static inline abut_spring_force spring_pull(const spring *s, abut_damper damper, abut_vec3 span, abut_vec3 rate,
+                                            bool clamped)
 {
     const double length = abut_length(span);
     if (length <= COLLAPSED * s->length || length < 1e-100 || (s->slack && length <= s->length))
-        return (abut_pull){.axis = {1, 0, 0}};
+        return (abut_spring_force){.axis = {1, 0, 0}};
     const abut_vec3 axis = abut_scale(1 / length, span);
     const double tension = s->stiffness * (length - s->length) + damper.damping * abut_dot(axis, rate);
-    return (abut_pull){abut_scale(tension, axis), axis, s->stiffness + damper.stiffness,
-                       clamped ? abut_max(0, tension / length) : tension / length, damper.damping};
+    return (abut_spring_force){abut_scale(tension, axis), axis, s->stiffness + damper.stiffness,
+                               clamped ? abut_max(0, tension / length) : tension / length, damper.damping};
 }
 
 void springs_add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiffness);

@@ -11,8 +11,8 @@ typedef struct keeping {
     const abut_archive *archive;
     keepsake_list balls;
     ABUT_ARRAY(const trace *) touches;
-    abut_indices couples; /* of those touches, or with a cache */
-    abut_table couple_of; /* by key */
+    abut_indices couples;    /* of those touches, or with a cache */
+    abut_hash_map couple_of; /* by key */
 } keeping;
 
 /* On reading, false if the element is on no body that is here. */
@@ -25,16 +25,16 @@ static bool keep_side(const keeping *work, abut_cursor *row, const abut_model **
     if (row->bad)
         return false;
     const abut_state *root = (*model)->state->root;
-    const uint32_t number = abut_pass_index(row, row->reads ? 0 : abut_model_number(*model, *index),
-                                            root->numbers ? root->total : (*model)->count);
+    const uint32_t number = abut_pass_index(row, row->reads ? 0 : abut_model_global_index(*model, *index),
+                                            root->ranks.global_index ? root->ranks.global_count : (*model)->count);
     if (!row->reads || row->bad)
         return !row->bad;
     *index = number;
-    if (!root->keepers)
+    if (!root->ranks.owners)
         return true;
     const uint32_t point = parcel_find(all, (uint64_t)all->owner_of[which] << 32U |
-                                                (root->numbers ? number : abut_model_grain(*model, number)));
-    *index = root->numbers ? point - owner_of(all, *model)->first : number;
+                                                (root->ranks.global_index ? number : abut_model_grain(*model, number)));
+    *index = root->ranks.global_index ? point - owner_of(all, *model)->first : number;
     return point != ABUT_NONE;
 }
 
@@ -105,7 +105,7 @@ static abut_pair pair_of(const couple *of)
 
 static bool is_written_here(const grains *all, const couple *of)
 {
-    return !of->a->state->root->keepers || !is_ghost_at(all, bodies_find(all, of->a, pair_of(of).i));
+    return !of->a->state->root->ranks.owners || !is_ghost_at(all, bodies_find(all, of->a, pair_of(of).i));
 }
 
 static void list_touches(keeping *work)
@@ -142,7 +142,9 @@ static void keep_cache(void *data, size_t k, abut_cursor *row)
     const shape_list *list = work->all->shapes;
     abut_pair pair = row->reads ? (abut_pair){0} : pair_of(&list->now.couples.at[work->couples.at[k]]);
     const bool here = keep_sides(work, row, &pair);
-    uint32_t c = !row->reads ? work->couples.at[k] : here ? abut_table_get(&work->couple_of, key_of(&pair)) : ABUT_NONE;
+    uint32_t c = !row->reads ? work->couples.at[k]
+                 : here      ? abut_hash_map_get(&work->couple_of, key_of(&pair))
+                             : ABUT_NONE;
     for (; c != ABUT_NONE; c = row->reads ? work->couples.at[c] : ABUT_NONE) {
         abut_cursor copy = *row;
         abut_pass_bytes(&copy, list->now.caches.at + c * list->cache_size, list->cache_size);
@@ -161,7 +163,7 @@ void checkpoint_keep_caches(const grains *all, abut_archive *archive)
     const char *blank = ABUT_SCRATCH_ZEROED(char, size);
     for (uint32_t c = 0; c < list->couples.count; c++)
         if (reads) {
-            const uint32_t first = abut_table_add(&work.couple_of, list->couples.at[c].key, c);
+            const uint32_t first = abut_hash_map_add(&work.couple_of, list->couples.at[c].key, c);
             const uint32_t next = first == c ? ABUT_NONE : work.couples.at[first];
             ABUT_PUSH(work.couples, next);
             work.couples.at[first] = first == c ? ABUT_NONE : c;
@@ -169,6 +171,6 @@ void checkpoint_keep_caches(const grains *all, abut_archive *archive)
             ABUT_PUSH(work.couples, c);
         }
     abut_keep_rows(archive, "caches", width, work.couples.count, keep_cache, &work);
-    abut_table_free(&work.couple_of);
+    abut_hash_map_free(&work.couple_of);
     abut_free(work.couples.at);
 }

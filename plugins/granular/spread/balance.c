@@ -13,7 +13,7 @@
 /* A rank keeps room for this many times its present ghosts, or while it has none, this part of it. */
 #define GHOST_MARGIN 1.25
 #define FOR_UNKNOWN_GHOSTS 0.15
-#define LEAST_TRUST 0.125
+#define MIN_TRUST 0.125
 
 /* Nanoseconds in a step, roughly. */
 #define FOR_A_GRAIN 14.0F
@@ -86,7 +86,7 @@ static abut_vec3 blurred(const grains *all, uint32_t place)
 
 static bool takes_room(const grains *all, uint32_t place)
 {
-    return state_at(all, all->origins[place])->numbers != NULL;
+    return state_at(all, all->origins[place])->ranks.global_index != NULL;
 }
 
 /* Absent grains are dealt out by number, so that they do not gather where a sink is. */
@@ -98,7 +98,7 @@ static void route(void *data, size_t begin, size_t end)
         work->goes[place] = !is_kept_here(all, all->origins[place]) ? ABUT_NONE
                             : !is_live(all, place)
                                 ? (uint32_t)name_of(all, all->origins[place]) % abut_ranks(all->scene)
-                            : all->spread->cut ? abut_team_rank_at(all->scene, blurred(all, place))
+                            : all->spread->cut ? abut_rank_at(all->scene, blurred(all, place))
                                                : abut_rank(all->scene);
 }
 
@@ -107,7 +107,7 @@ static double room_here(const grains *all, double absent)
 {
     double room = HUGE_VAL;
     for (size_t k = 0; k < all->owners.count; k++)
-        if (all->owners.at[k].state->numbers)
+        if (all->owners.at[k].state->ranks.global_index)
             room = abut_min(room, (double)all->owners.at[k].state->count);
     double ghosts = 0;
     for (size_t k = 0; k < all->spread->ghosts.count; k++)
@@ -132,9 +132,9 @@ static void find_routes(routing *work)
         costs[rank] += own;
         most[0] = abut_max(most[0], own);
     }
-    abut_team_fold(all->scene, ABUT_SUM, counts, 3 * (size_t)ranks);
+    abut_reduce(all->scene, ABUT_SUM, counts, 3 * (size_t)ranks);
     most[1] = counts[abut_rank(all->scene)] > room_here(all, absent[abut_rank(all->scene)]);
-    abut_team_fold(all->scene, ABUT_MOST, most, ABUT_COUNT(most));
+    abut_reduce(all->scene, ABUT_MAX, most, ABUT_COUNT(most));
     for (uint32_t rank = 0; rank < ranks; rank++) {
         count += counts[rank];
         cost += costs[rank];
@@ -161,9 +161,9 @@ static void cut_space(const routing *work)
         if (is_live(all, place))
             points[count++] = (abut_weighted){blurred(all, place),
                                               weight_of(work, takes_room(all, place), (double)work->costs[place])};
-    abut_team_cut(all->scene, points, count);
+    abut_partition(all->scene, points, count);
     all->spread->cut = true;
-    abut_scene_ledger(all->scene)->cuts++;
+    abut_scene_mutable_stats(all->scene)->cuts++;
     abut_scratch_release(mark);
 }
 
@@ -174,16 +174,16 @@ const uint32_t *balance_choose(const grains *all)
     find_costs(&work);
     find_routes(&work);
     if (work.cost > 0 && !work.crowded && (work.trusted > TOLERATED || !self->cut)) {
-        self->trust = abut_clamp(2 * self->trust, LEAST_TRUST, 1);
+        self->trust = abut_clamp(2 * self->trust, MIN_TRUST, 1);
         cut_space(&work);
         find_routes(&work);
     }
     while (work.crowded) {
-        self->trust = self->trust > LEAST_TRUST ? self->trust / 2 : 0;
+        self->trust = self->trust > MIN_TRUST ? self->trust / 2 : 0;
         cut_space(&work);
         find_routes(&work);
     }
-    abut_stats *stats = abut_scene_ledger(all->scene);
+    abut_stats *stats = abut_scene_mutable_stats(all->scene);
     stats->imbalance = abut_max(stats->imbalance, work.imbalance);
     return work.goes;
 }

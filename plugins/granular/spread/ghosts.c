@@ -42,7 +42,7 @@ static border_list find_borders(const grains *all)
     size_t count = ABUT_COUNT(corners);
     double4_store(corners, own.low);
     double4_store(corners + 4, own.high);
-    const double *theirs = abut_team_pool(all->scene, corners, &count);
+    const double *theirs = abut_all_gather(all->scene, corners, &count);
     border_list borders = {0};
     for (uint32_t rank = 0; rank < abut_ranks(all->scene); rank++, theirs += ABUT_COUNT(corners))
         for (uint32_t image = 0; image < IMAGES && rank != abut_rank(all->scene); image++) {
@@ -57,9 +57,9 @@ static border_list find_borders(const grains *all)
     return borders;
 }
 
-static void add_letter(abut_mail *mail, size_t rank, size_t size)
+static void add_letter(abut_rank_messages *mail, size_t rank, size_t size)
 {
-    ABUT_PUSH(mail->letters, (abut_letter){rank, size});
+    ABUT_PUSH(mail->list, (abut_rank_message){rank, size});
     mail->bytes.count += size;
     ABUT_RESERVE(mail->bytes, mail->bytes.count);
 }
@@ -96,12 +96,12 @@ void ghosts_renew(const grains *all)
     spread *self = all->spread;
     const size_t mark = abut_scratch_mark();
     self->sent.count = self->ghosts.count = 0;
-    self->out.letters.count = self->out.bytes.count = self->in.letters.count = self->in.bytes.count = 0;
+    self->out.list.count = self->out.bytes.count = self->in.list.count = self->in.bytes.count = 0;
     abut_bytes *outboxes = ABUT_SCRATCH_ZEROED(abut_bytes, abut_ranks(all->scene));
     send_ghosts(all, outboxes);
-    const abut_mail in = abut_team_post(all->scene, outboxes);
+    const abut_rank_messages in = abut_exchange(all->scene, outboxes);
     const char *cursor = in.bytes.at;
-    for (const abut_letter *letter = in.letters.at; letter < in.letters.at + in.letters.count; letter++) {
+    for (const abut_rank_message *letter = in.list.at; letter < in.list.at + in.list.count; letter++) {
         const size_t before = self->ghosts.count;
         for (const char *end = cursor + letter->size; cursor < end;) {
             const uint32_t point = parcel_unpack(all, &cursor, (uint32_t)letter->rank);
@@ -126,7 +126,7 @@ static void show_poses(const grains *all)
             state_at(all, at)->q[at.index] = all->bodies[place].q;
     }
     for (size_t s = 0; s < all->spread->followers.count; s++)
-        abut_state_follow(all->spread->followers.at[s]);
+        abut_state_update_mapped(all->spread->followers.at[s]);
 }
 
 bool ghosts_refresh(grains *all, bool lists_hold)
@@ -137,11 +137,11 @@ bool ghosts_refresh(grains *all, bool lists_hold)
         memcpy(self->out.bytes.at + k * size, &all->bodies[all->places[self->sent.at[k]]], size);
     /* With the travel of all, the lists are made when one rank's would be, and so grains wrap and are lost then too. */
     double most[] = {!lists_hold, all->travel};
-    abut_team_fold(all->scene, ABUT_MOST, most, ABUT_COUNT(most));
+    abut_reduce(all->scene, ABUT_MAX, most, ABUT_COUNT(most));
     all->travel = most[1];
     if (most[0] > 0)
         return false;
-    abut_team_swap(all->scene, &self->out, &self->in);
+    abut_exchange_known(all->scene, &self->out, &self->in);
     for (size_t k = 0; k < self->ghosts.count; k++)
         memcpy(&all->bodies[all->places[self->ghosts.at[k]]], self->in.bytes.at + k * size, size);
     if (size == sizeof(body))
@@ -157,17 +157,17 @@ void ghosts_show(const grains *all, bool shown)
 
 static bool is_own_grain(const abut_model *model, uint32_t element)
 {
-    return model->state->root->keepers && abut_state_keeps(model->state, abut_model_vertex(model, element, 0));
+    return model->state->root->ranks.owners && abut_state_owns(model->state, abut_model_vertex(model, element, 0));
 }
 
 size_t ghosts_sift(const grains *all, const abut_pair *pairs, size_t count, abut_pair *kept)
 {
     const abut_model *a = pairs->a, *b = pairs->b;
-    const bool common = !a->state->root->keepers && !b->state->root->keepers && abut_rank(all->scene) == 0,
-               renumbered = a == b && a->state->root->numbers && !is_balls(all, a);
+    const bool common = !a->state->root->ranks.owners && !b->state->root->ranks.owners && abut_rank(all->scene) == 0,
+               renumbered = a == b && a->state->root->ranks.global_index && !is_balls(all, a);
     size_t taken = 0;
     for (const abut_pair *pair = pairs; pair < pairs + count; pair++) {
-        kept[taken] = renumbered && abut_model_number(a, pair->j) < abut_model_number(a, pair->i)
+        kept[taken] = renumbered && abut_model_global_index(a, pair->j) < abut_model_global_index(a, pair->i)
                           ? (abut_pair){a, a, pair->j, pair->i, image_opposite(pair->entry)}
                           : *pair;
         taken += common || is_own_grain(a, pair->i) || is_own_grain(b, pair->j);

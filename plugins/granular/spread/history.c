@@ -60,7 +60,7 @@ static void pack_couple(const packing *work, couple *of, const trace *traces)
     heading head = {{NAMELESS, NAMELESS}, {of->a->index, of->b->index}, of->touches};
     uint32_t places[] = {all->count, all->count};
     for (uint32_t side = 0; side < 2; side++)
-        if (models[side]->state->root->keepers) {
+        if (models[side]->state->root->ranks.owners) {
             places[side] = bodies_find(all, models[side], side ? traces->j : traces->i);
             head.names[side] = name_of(all, all->origins[places[side]]);
         }
@@ -101,8 +101,8 @@ static void unpack_couple(const grains *all, const char *cursor, heading head, c
     for (uint32_t k = 0; k < head.touches; k++) {
         trace one;
         abut_bytes_take(&cursor, &one, sizeof one);
-        const abut_pair pair = {a, b, a->state->root->numbers ? points[0] - owner_of(all, a)->first : one.i,
-                                b->state->root->numbers ? points[1] - owner_of(all, b)->first : one.j};
+        const abut_pair pair = {a, b, a->state->root->ranks.global_index ? points[0] - owner_of(all, a)->first : one.i,
+                                b->state->root->ranks.global_index ? points[1] - owner_of(all, b)->first : one.j};
         shapes_inherit(all, &pair, one, k == 0 ? cache : NULL);
     }
 }

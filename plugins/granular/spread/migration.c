@@ -19,13 +19,13 @@ static size_t migrate(const grains *all, const uint32_t *goes)
             parcel_pack(all, all->origins[place], &outboxes.at[first + goes[place]]);
             parcel_vacate(all, all->origins[place]);
         }
-    const size_t most = (size_t)abut_team_value(all->scene, ABUT_MOST, (double)outboxes.count);
+    const size_t most = (size_t)abut_reduce_value(all->scene, ABUT_MAX, (double)outboxes.count);
     ABUT_RESIZE(outboxes, most);
     for (size_t first = 0; first < most; first += ranks) {
         const size_t mark = abut_scratch_mark();
-        const abut_bytes in = abut_team_post(all->scene, outboxes.at + first).bytes;
+        const abut_bytes in = abut_exchange(all->scene, outboxes.at + first).bytes;
         for (const char *cursor = in.at; cursor < in.at + in.count;)
-            if (parcel_unpack(all, &cursor, ABUT_KEPT) == ABUT_NONE)
+            if (parcel_unpack(all, &cursor, ABUT_OWNED) == ABUT_NONE)
                 break;
         abut_scratch_release(mark);
     }
@@ -39,13 +39,13 @@ void spread_renew(grains *all)
     const uint32_t *goes = balance_choose(all);
     abut_bytes *outboxes = ABUT_SCRATCH_ZEROED(abut_bytes, abut_ranks(all->scene));
     history_pack(all, goes, outboxes);
-    const abut_bytes history = abut_team_post(all->scene, outboxes).bytes;
+    const abut_bytes history = abut_exchange(all->scene, outboxes).bytes;
     double counts[] = {(double)migrate(all, goes), 0};
     ghosts_renew(all);
     counts[1] = (double)all->spread->ghosts.count;
-    abut_team_fold(all->scene, ABUT_SUM, counts, ABUT_COUNT(counts));
-    abut_scene_ledger(all->scene)->migrations += (uint64_t)counts[0];
-    abut_scene_ledger(all->scene)->ghosts = (size_t)counts[1];
+    abut_reduce(all->scene, ABUT_SUM, counts, ABUT_COUNT(counts));
+    abut_scene_mutable_stats(all->scene)->migrations += (uint64_t)counts[0];
+    abut_scene_mutable_stats(all->scene)->ghosts = (size_t)counts[1];
     history_unpack(all, &history);
     parcel_index(all, false);
     abut_scratch_release(mark);

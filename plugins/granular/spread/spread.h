@@ -17,27 +17,28 @@ typedef struct flock {
 typedef uint64_t grain_name;
 
 struct spread {
-    flock *flocks;          /* for each owner */
-    abut_indices common;    /* the points, among those of all owners, that every rank has and contacts can move */
-    abut_states loaded;     /* the roots that every rank has and that contacts act on through their loads */
-    abut_states followers;  /* mapped from spread roots */
-    bool cut;               /* there are regions */
-    double trust;           /* from 0, at which they have equally full rooms, to 1, at which they have equal work */
-    abut_table point_named; /* while renewing: in narrowed states, the points that have come or that border on those */
+    flock *flocks;         /* for each owner */
+    abut_indices common;   /* the points, among those of all owners, that every rank has and contacts can move */
+    abut_states loaded;    /* the roots that every rank has and that contacts act on through their loads */
+    abut_states followers; /* mapped from spread roots */
+    bool cut;              /* there are regions */
+    double trust;          /* from 0, at which they have equally full rooms, to 1, at which they have equal work */
+    abut_hash_map
+        point_named; /* while renewing: in narrowed states, the points that have come or that border on those */
 
     size_t ghost_size;         /* the bytes of a body that a ghost needs in each step */
     abut_indices sent, ghosts; /* points among those of all owners, in the order of the mail */
-    abut_mail out, in;
+    abut_rank_messages out, in;
 };
 
 static inline grain_name name_of(const grains *all, origin at)
 {
-    return (uint64_t)at.owner << 32U | abut_state_number(state_at(all, at), at.index);
+    return (uint64_t)at.owner << 32U | abut_state_global_index(state_at(all, at), at.index);
 }
 
 static inline bool is_kept_here(const grains *all, origin at)
 {
-    return state_at(all, at)->keepers && state_at(all, at)->keepers[at.index] == ABUT_KEPT;
+    return state_at(all, at)->ranks.owners && state_at(all, at)->ranks.owners[at.index] == ABUT_OWNED;
 }
 
 static inline bool is_live(const grains *all, uint32_t place)

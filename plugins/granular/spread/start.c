@@ -39,7 +39,7 @@ static void find_tied(const grains *all, bool *tied)
             tie_down(all, pairs.a, tied);
             tie_down(all, pairs.b, tied);
         }
-        const abut_offer *offer = abut_offer_find(abut_scene_context(all->scene), force->type->name);
+        const abut_type_info *offer = abut_type_find(abut_scene_context(all->scene), force->type->name);
         for (size_t k = 0; k < offer->attribute_count; k++) {
             const abut_component *const *link =
                 (const abut_component *const *)abut_field(force, offer->attributes[k].name, ABUT_LINK);
@@ -60,8 +60,8 @@ static void find_flocks(const grains *all)
     abut_model *const *models = abut_scene_models(all->scene, &count);
     for (size_t m = 0; m < count; m++)
         if (owner_of(all, models[m]))
-            tied[all->owner_of[m]] |=
-                !owner_of(all, models[m])->loose || !abut_model_holds_grains(models[m]) || models[m]->state->one_way;
+            tied[all->owner_of[m]] |= !owner_of(all, models[m])->loose || !abut_model_holds_grains(models[m]) ||
+                                      models[m]->state->mapping.one_way;
     for (size_t m = 0; m < count; m++) {
         const uint32_t k = all->owner_of[m];
         if (k == ABUT_NONE || tied[k])
@@ -79,15 +79,15 @@ static void leave_large_ones_whole(const grains *all)
     double *most = ABUT_SCRATCH_ZEROED(double, all->owners.count);
     for (size_t k = 0; k < all->owners.count; k++)
         for (size_t i = 0; flocks[k].reach && i < all->owners.at[k].state->count; i++) {
-            const double counts = abut_state_keeps(all->owners.at[k].state, i);
+            const double counts = abut_state_owns(all->owners.at[k].state, i);
             sums[0] += counts;
             sums[1] += counts * (double)flocks[k].reach[i];
             most[k] = abut_max(most[k], (double)flocks[k].reach[i]);
         }
-    abut_team_fold(all->scene, ABUT_SUM, sums, ABUT_COUNT(sums));
+    abut_reduce(all->scene, ABUT_SUM, sums, ABUT_COUNT(sums));
     for (size_t k = 0; k < all->owners.count; k++) {
         const abut_state *state = all->owners.at[k].state;
-        if (!state->numbers && state->count <= FEW_BODIES && 2 * (double)state->count < sums[0] &&
+        if (!state->ranks.global_index && state->count <= FEW_BODIES && 2 * (double)state->count < sums[0] &&
             most[k] * sums[0] > FAR_LARGER * sums[1]) {
             abut_free(flocks[k].reach);
             flocks[k].reach = NULL;
@@ -100,22 +100,22 @@ static void take_share(const grains *all, owner *own, flock *with)
     abut_state *state = own->state;
     own->leads = ABUT_NEW(lead, state->count);
     state->absent = state->absent ? state->absent : ABUT_NEW(bool, state->count);
-    if (!state->numbers) {
+    if (!state->ranks.global_index) {
         const size_t from = abut_rank_share(all->scene, state->count, false),
                      to = abut_rank_share(all->scene, state->count, true);
-        state->keepers = ABUT_NEW(uint32_t, state->count);
+        state->ranks.owners = ABUT_NEW(uint32_t, state->count);
         for (size_t i = 0; i < state->count; i++) {
-            state->keepers[i] = i >= from && i < to ? ABUT_KEPT : ABUT_NONE;
-            state->absent[i] |= state->keepers[i] == ABUT_NONE;
+            state->ranks.owners[i] = i >= from && i < to ? ABUT_OWNED : ABUT_NONE;
+            state->absent[i] |= state->ranks.owners[i] == ABUT_NONE;
         }
         return;
     }
     abut_state_carry(state, with->reach, sizeof *with->reach);
     abut_state_carry(state, state->mass, sizeof *state->mass);
     abut_state_carry(state, state->inertia, sizeof *state->inertia);
-    abut_state_carry(state, state->round_inertia, sizeof *state->round_inertia);
+    abut_state_carry(state, state->solver.round_inertia, sizeof *state->solver.round_inertia);
     for (uint32_t i = (uint32_t)state->count; i-- > 0;)
-        if (state->keepers[i] == ABUT_NONE)
+        if (state->ranks.owners[i] == ABUT_NONE)
             ABUT_PUSH(with->vacant, i);
 }
 
@@ -124,25 +124,26 @@ static void find_common(const grains *all)
 {
     spread *self = all->spread;
     bool *known = ABUT_SCRATCH_ZEROED(bool, all->count);
-    abut_table loaded = {0};
+    abut_hash_map loaded = {0};
     size_t count = 0;
     abut_model *const *models = abut_scene_models(all->scene, &count);
     for (size_t m = 0; m < count; m++) {
         abut_state *root = models[m]->state->root;
-        for (uint32_t e = 0; e < models[m]->count && !root->keepers && root->home && root->yields; e++) {
+        for (uint32_t e = 0; e < models[m]->count && !root->ranks.owners && root->solver.home && root->solver.dynamic;
+             e++) {
             const uint32_t place = bodies_find(all, models[m], e);
             if (place < all->count && !known[place]) {
                 known[place] = true;
                 ABUT_PUSH(self->common, point_at(all, all->origins[place]));
             }
             if (place == all->count &&
-                abut_table_add(&loaded, (uintptr_t)root, (uint32_t)self->loaded.count) == self->loaded.count)
+                abut_hash_map_add(&loaded, (uintptr_t)root, (uint32_t)self->loaded.count) == self->loaded.count)
                 ABUT_PUSH(self->loaded, root);
         }
     }
-    abut_table_free(&loaded);
+    abut_hash_map_free(&loaded);
     for (size_t s = 0; s < all->followers.count; s++)
-        if (all->followers.at[s]->root->keepers)
+        if (all->followers.at[s]->root->ranks.owners)
             ABUT_PUSH(self->followers, all->followers.at[s]);
 }
 
@@ -152,9 +153,9 @@ static bool check_narrowed(const grains *all)
     abut_state *const *states = abut_scene_states(all->scene, &count);
     for (size_t s = 0; s < count; s++) {
         bool free = false;
-        for (size_t k = 0; k < all->owners.count && states[s]->numbers; k++)
+        for (size_t k = 0; k < all->owners.count && states[s]->ranks.global_index; k++)
             free |= all->owners.at[k].state == states[s] && all->spread->flocks[k].reach;
-        if (states[s]->numbers && (!free || states[s]->forces.count > 0))
+        if (states[s]->ranks.global_index && (!free || states[s]->solver.forces.count > 0))
             return abut_error(states[s]->component, NULL,
                               "each rank holds only a part of it, but its points are not free grains under the "
                               "GranularSolver; give the GrainFill room=\"1\"");

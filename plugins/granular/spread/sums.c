@@ -8,7 +8,7 @@ void sums_begin(const grains *all)
 {
     const abut_states *roots = &all->spread->loaded;
     for (size_t s = 0; s < roots->count; s++) {
-        if (roots->at[s]->echo)
+        if (roots->at[s]->ranks.replica)
             memset(roots->at[s]->load, 0, abut_slots(roots->at[s]) * sizeof(abut_vec3));
         roots->at[s]->loaded = true;
     }
@@ -42,7 +42,7 @@ void sums_gather(const step *now, tally *sums)
     values[CONTACTS] = (double)sums->contacts - sums->foreign;
     values[VIRIAL] = sums->virial;
     copy_forces(now, values + TALLIES, true);
-    abut_team_fold(now->all->scene, ABUT_SUM, values, count);
+    abut_reduce(now->all->scene, ABUT_SUM, values, count);
     copy_forces(now, values + TALLIES, false);
     sums->foreign = (double)sums->contacts - values[CONTACTS];
     sums->virial = values[VIRIAL];

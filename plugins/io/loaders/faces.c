@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Cutting ears takes time with the square of the corners. */
-enum { MOST_CONCAVE_CORNERS = 20000 };
+enum { MAX_CONCAVE_CORNERS = 20000 };
 
 typedef struct face {
     const abut_vec3 *points;
@@ -100,10 +100,10 @@ bool loader_add_triangles(const abut_text *text, abut_topology *mesh, const uint
             add_triangle(mesh, &whole, 0, k - 1, k);
         return true;
     }
-    if (count > MOST_CONCAVE_CORNERS)
+    if (count > MAX_CONCAVE_CORNERS)
         return abut_text_error(text,
                                "a concave face has %zu corners, and the limit is %d; export the mesh as triangles",
-                               count, MOST_CONCAVE_CORNERS);
+                               count, MAX_CONCAVE_CORNERS);
     cut_ears(mesh, &whole, count);
     return true;
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { POINT_TYPE = 15, MOST_CORNERS = 8, OTHER = ABUT_ELEMENT_KINDS };
+enum { POINT_TYPE = 15, MAX_CORNERS = 8, OTHER = ABUT_ELEMENT_KINDS };
 
 /* Runs of Gmsh's numbers for its types, with the nodes of each. Incomplete elements lack the nodes within faces. */
 static const struct {
@@ -60,7 +60,7 @@ typedef struct reading {
     abut_topology *mesh;
     double version;
     number_type count_type, tag_type;
-    abut_table point_of_tag;
+    abut_hash_map point_of_tag;
     size_t left_out;
 } reading;
 
@@ -86,7 +86,7 @@ static bool read_node_tag(reading *file, size_t point)
 {
     size_t tag = 0;
     return read_whole(&file->in, file->tag_type, "a node's number", &tag) &&
-           (abut_table_add(&file->point_of_tag, tag, (uint32_t)point) == point ||
+           (abut_hash_map_add(&file->point_of_tag, tag, (uint32_t)point) == point ||
             source_error(&file->in, "there are two nodes numbered %zu; give each its own number", tag));
 }
 
@@ -116,7 +116,7 @@ static void add_once(abut_topology *mesh, abut_element kind, const uint32_t *cor
 
 static bool read_corners(reading *file, size_t type)
 {
-    uint32_t kind = OTHER, corners[MOST_CORNERS];
+    uint32_t kind = OTHER, corners[MAX_CORNERS];
     const size_t nodes = nodes_of(type, &kind);
     if (nodes == 0)
         return source_error(&file->in, "Abut does not know elements of type %zu; mesh with tetrahedra or hexahedra",
@@ -125,10 +125,10 @@ static bool read_corners(reading *file, size_t type)
         size_t tag = 0;
         if (!read_whole(&file->in, file->tag_type, "an element's node", &tag))
             return false;
-        const uint32_t point = abut_table_get(&file->point_of_tag, tag);
+        const uint32_t point = abut_hash_map_get(&file->point_of_tag, tag);
         if (point == ABUT_NONE)
             return source_error(&file->in, "this names node %zu, which is not among the nodes; correct it", tag);
-        if (k < MOST_CORNERS)
+        if (k < MAX_CORNERS)
             corners[k] = point;
     }
     if (kind != OTHER)
@@ -238,7 +238,7 @@ static bool read_gmsh(const void *self, abut_text *text, abut_topology *mesh)
                 continue;
         }
     }
-    abut_table_free(&file.point_of_tag);
+    abut_hash_map_free(&file.point_of_tag);
     if (!has_elements)
         return source_error(&file.in, "the file has no $Elements section; check that it is a whole Gmsh file");
     return loader_finish(text, mesh, file.left_out);

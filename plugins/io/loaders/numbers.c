@@ -113,8 +113,8 @@ bool read_real(const source *in, number_type type, const char *what, double *val
         return source_error(
             in, "'%.*s' stands where %s should be; write a number with a point for decimals, or correct the counts",
             ABUT_WORD(word), what);
-    if (!(fabs(*value) <= ABUT_FARTHEST))
-        return source_error(in, "%s holds %g; write a number below %g", what, *value, ABUT_FARTHEST);
+    if (!(fabs(*value) <= ABUT_MAX_LENGTH))
+        return source_error(in, "%s holds %g; write a number below %g", what, *value, ABUT_MAX_LENGTH);
     *value = type == F32 ? (double)(float)*value : *value;
     return true;
 }
@@ -148,6 +148,6 @@ bool read_point(const source *in, number_type type, abut_points *list)
         !read_real(in, type, "a point", &point.z))
         return false;
     ABUT_PUSH(*list, point);
-    return list->count <= ABUT_MOST_ELEMENTS ||
-           source_error(in, "there are over %u points; use a coarser mesh", ABUT_MOST_ELEMENTS);
+    return list->count <= ABUT_MAX_ELEMENTS ||
+           source_error(in, "there are over %u points; use a coarser mesh", ABUT_MAX_ELEMENTS);
 }

@@ -70,7 +70,7 @@ static bool read_corner(reading *in, abut_word word, abut_keyed *corner)
         numbers[k] += numbers[k] < 0 ? (int64_t)counts[k] + 1 : 0;
         at += part.length + 1;
     }
-    if (numbers[0] < 1 || numbers[0] > ABUT_MOST_ELEMENTS)
+    if (numbers[0] < 1 || numbers[0] > ABUT_MAX_ELEMENTS)
         return abut_text_error(in->text, "there is no vertex '%.*s'; count them from 1", ABUT_WORD(word));
     if (numbers[0] > in->highest) {
         in->highest = (uint32_t)numbers[0];

@@ -16,7 +16,7 @@ typedef struct stl_loader {
 typedef struct reading {
     source in;
     abut_topology *mesh;
-    abut_table point_at;
+    abut_hash_map point_at;
     uint32_t corners[3];
 } reading;
 
@@ -29,7 +29,7 @@ static bool read_corner(reading *file, size_t corner)
     const abut_vec3 place = abut_add(points->at[last], abut_zero()); /* makes -0 the same as 0 */
     uint64_t key = abut_hash(0, &place, sizeof place);
     do
-        file->corners[corner] = abut_table_add(&file->point_at, key++, last);
+        file->corners[corner] = abut_hash_map_add(&file->point_at, key++, last);
     while (abut_square(abut_sub(points->at[file->corners[corner]], place)) > 0);
     points->count -= file->corners[corner] != last;
     return true;
@@ -103,7 +103,7 @@ static bool read_stl(const void *data, abut_text *text, abut_topology *mesh)
     const bool binary = (self && self->binary) || is_binary(*text);
     reading file = {{text, binary}, mesh};
     const bool done = binary ? read_binary(&file, self ? (size_t)self->header : USUAL_HEADER) : read_text(&file);
-    abut_table_free(&file.point_at);
+    abut_hash_map_free(&file.point_at);
     return done && loader_finish(text, mesh, 0);
 }
 

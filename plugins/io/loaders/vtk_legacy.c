@@ -76,7 +76,7 @@ static bool read_points(const reading *file)
 static bool read_corners(reading *file, number_type type, size_t count)
 {
     for (size_t k = 0; k < count; k++)
-        if (!read_index(&file->body, type, file->mesh->points.count > 0 ? file->mesh->points.count : ABUT_MOST_ELEMENTS,
+        if (!read_index(&file->body, type, file->mesh->points.count > 0 ? file->mesh->points.count : ABUT_MAX_ELEMENTS,
                         &file->cells.corners))
             return false;
     return true;

@@ -14,7 +14,7 @@
 /* An obstacle is framed with the bodies if it lies within this many times their radius. */
 #define SURROUNDINGS 3.0
 
-enum { MOST_RANKED = 4096 };
+enum { MAX_RANKED = 4096 };
 
 static void add_outline(const stage *set, const prop *item, abut_points *points)
 {
@@ -34,8 +34,8 @@ static int rising(const void *a, const void *b)
 /* Of a coordinate, or with axis 3 of the distance from a point. */
 static double quantile(const abut_points *points, uint32_t axis, abut_vec3 from, double share)
 {
-    double values[MOST_RANKED];
-    const size_t count = points->count < MOST_RANKED ? points->count : MOST_RANKED;
+    double values[MAX_RANKED];
+    const size_t count = points->count < MAX_RANKED ? points->count : MAX_RANKED;
     for (size_t k = 0; k < count; k++) {
         const abut_vec3 p = points->at[k * points->count / count];
         values[k] = axis < 3 ? abut_along(p, axis) : abut_distance(p, from);
@@ -62,8 +62,8 @@ static void enclose(stage *set, const abut_points *points)
     abut_vec3 low = points->count > 0 ? points->at[0] : abut_zero(), high = low;
     for (size_t k = 0; k < points->count; k++) {
         const abut_vec3 p = points->at[k];
-        low = abut_lowest(low, p);
-        high = abut_highest(high, p);
+        low = abut_vec_min(low, p);
+        high = abut_vec_max(high, p);
     }
     set->centre = abut_lerp(low, high, 0.5);
     set->radius = abut_distance(low, high) / 2;

@@ -64,8 +64,8 @@ static bool init(abut_component *component)
 }
 
 static const abut_attribute attributes[] = {
-    {"width", ABUT_FIELD(picture, width), "1200", NULL, "In pixels", .flags = ABUT_POSITIVE, .most = 4096},
-    {"height", ABUT_FIELD(picture, height), "800", NULL, "In pixels", .flags = ABUT_POSITIVE, .most = 4096},
+    {"width", ABUT_FIELD(picture, width), "1200", NULL, "In pixels", .flags = ABUT_POSITIVE, .max = 4096},
+    {"height", ABUT_FIELD(picture, height), "800", NULL, "In pixels", .flags = ABUT_POSITIVE, .max = 4096},
     {"view", ABUT_FIELD(picture, view), NULL, "degrees",
      "The camera's azimuth and elevation; by default 30 22, or head on for a flat scene"},
     {"gaps", ABUT_FIELD(picture, gaps), "0", NULL,

@@ -3,7 +3,7 @@
 #define PLUGINS_IO_PICTURE_H
 
 #include <abut/abut.h>
-#include <abut/figure.h>
+#include <abut/drawable.h>
 
 /* A surface at each level of detail, the full one first. */
 enum { LEVELS = 4 };
@@ -63,7 +63,7 @@ static inline abut_vec3 prop_point(const prop *item, abut_vec3 p)
 
 static inline double prop_size(const prop *item)
 {
-    return abut_greatest(item->place.scale);
+    return abut_max_coordinate(item->place.scale);
 }
 
 static inline abut_vec3 lens_local(const lens *view, abut_vec3 p)

@@ -46,14 +46,14 @@ static abut_vec3 tinted(abut_vec3 colour, uint32_t point)
     return abut_times(colour, abut_vec(light * (1 + warmth), light, light * (1 - warmth)));
 }
 
-static void add_sheet(stage *set, const abut_figure *figure, prop item)
+static void add_sheet(stage *set, const abut_drawable *figure, prop item)
 {
     abut_surface surface = {0};
     item.kind = SHEET;
     item.place = (abut_placement){figure->state->x[figure->points.at[0]], abut_quat_identity()};
     for (size_t i = 0; i < figure->state->count; i++)
         ABUT_PUSH(surface.points,
-                  abut_state_lacks(figure->state, i) ? abut_zero() : abut_sub(figure->state->x[i], item.place.x));
+                  abut_state_is_absent(figure->state, i) ? abut_zero() : abut_sub(figure->state->x[i], item.place.x));
     for (size_t k = 0; k < figure->points.count; k++)
         ABUT_PUSH(surface.triangles, figure->points.at[k]);
     item.place.scale = abut_surface_shade(&surface);
@@ -64,22 +64,22 @@ static void add_sheet(stage *set, const abut_figure *figure, prop item)
 static abut_placement place_line(abut_vec3 from, abut_vec3 to)
 {
     abut_vec3 thin = abut_zero(), ends[] = {from, to};
-    const abut_figure rod = {ABUT_RODS, &(abut_state){.x = ends}, .arity = 2, .points = {(uint32_t[]){0, 1}},
-                             .scales = {&thin}};
-    return abut_figure_place(&rod, 0);
+    const abut_drawable rod = {ABUT_RODS, &(abut_state){.x = ends}, .arity = 2, .points = {(uint32_t[]){0, 1}},
+                               .scales = {&thin}};
+    return abut_drawable_place(&rod, 0);
 }
 
-static abut_placement place_of(const abut_figure *figure, size_t k)
+static abut_placement place_of(const abut_drawable *figure, size_t k)
 {
     if (figure->kind == ABUT_DOTS)
         return (abut_placement){figure->state->x[figure->points.at[k]], abut_quat_identity()};
     if (figure->kind != ABUT_LINES)
-        return abut_figure_place(figure, k);
+        return abut_drawable_place(figure, k);
     return place_line(figure->state->x[figure->points.at[2 * k]], figure->state->x[figure->points.at[2 * k + 1]]);
 }
 
 /* Frames carry shapes that turn in space, so they are never flat. */
-static bool lies_flat(const abut_figure *figure)
+static bool lies_flat(const abut_drawable *figure)
 {
     bool flat = !(figure->state->rigid && figure->kind == ABUT_SOLIDS);
     for (size_t k = 0; k < figure->points.count && flat; k++)
@@ -89,7 +89,7 @@ static bool lies_flat(const abut_figure *figure)
 
 void stage_gather(stage *set, const abut_scene *scene)
 {
-    const abut_figures all = abut_scene_figures(scene), figures = abut_figures_present(&all);
+    const abut_drawables all = abut_scene_drawables(scene), figures = abut_drawables_present(&all);
     const likeness *tube = stroke(true), *ball = stroke(false);
     likeness *shared = ABUT_NEW(likeness, figures.surfaces.count);
     for (size_t k = 0; k < figures.surfaces.count; k++)
@@ -97,7 +97,7 @@ void stage_gather(stage *set, const abut_scene *scene)
     abut_vec3 gravity = abut_scene_root(scene)->gravity;
     set->flat = true;
     for (size_t f = 0; f < figures.list.count; f++) {
-        const abut_figure *figure = &figures.list.at[f];
+        const abut_drawable *figure = &figures.list.at[f];
         if (figure->covered || figure->count == 0)
             continue;
         set->flat = set->flat && lies_flat(figure);

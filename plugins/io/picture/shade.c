@@ -1,7 +1,7 @@
 /* From the nearest faces to colours. A face is shaded once in each pixel, and weighed by the samples that it covers. */
 #include "picture.h"
 
-enum { MOST_SAMPLES = 9, TAPS = 24, PEELS = 3, GLANCE = 6 };
+enum { MAX_SAMPLES = 9, TAPS = 24, PEELS = 3, GLANCE = 6 };
 
 /* Obstacles turn to glass while they hide more than this share of the bodies. */
 #define HIDDEN 0.2
@@ -123,8 +123,8 @@ static abut_vec3 colour_of_pixel(const shading *work, size_t column, size_t row)
 {
     const abut_vec3 backdrop =
         abut_lerp(abut_vec(0.78, 0.83, 0.9), abut_vec(0.94, 0.95, 0.96), (double)row / work->height);
-    uint32_t faces[2 * MOST_SAMPLES];
-    abut_vec3 colours[2 * MOST_SAMPLES], sum = abut_zero();
+    uint32_t faces[2 * MAX_SAMPLES];
+    abut_vec3 colours[2 * MAX_SAMPLES], sum = abut_zero();
     size_t known = 0;
     const uint32_t count = work->fine * work->fine;
     for (uint32_t k = 0; k < count; k++) {

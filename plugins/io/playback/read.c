@@ -82,7 +82,7 @@ static void fit_state(abut_state *state, abut_text ahead)
     for (abut_word word; abut_text_word(&ahead, &word);)
         numbers++;
     const size_t count = numbers / abut_pose_width(abut_layout_of(state));
-    if (state->count == 1 && count > 1 && count <= ABUT_MOST_ELEMENTS && !abut_is_set(state->component, "position"))
+    if (state->count == 1 && count > 1 && count <= ABUT_MAX_ELEMENTS && !abut_is_set(state->component, "position"))
         abut_state_resize(state, count);
 }
 
@@ -158,7 +158,7 @@ static abut_motion recorded_pose(const reader *self, const record *from, size_t 
     const double *at = self->numbers.at + from->x + abut_pose_width(layout) * point;
     return (abut_motion){
         .x = abut_madd(self->translation, self->scale, abut_rotate(turn, abut_layout_linear(layout, at))),
-        .q = layout.rigid ? abut_quat_mul(turn, abut_quat_unit(abut_layout_turn(layout, at))) : turn};
+        .q = layout.rigid ? abut_quat_mul(turn, abut_quat_unit(abut_layout_rotation(layout, at))) : turn};
 }
 
 /* Gives a tool the velocity that takes it to the next record, so that it drags what it touches. */
@@ -174,7 +174,7 @@ static void head_for_next(const reader *self, const record *chosen)
         state->v[i] = abut_scale(rate, abut_sub(goal.x, state->x[i]));
         if (state->rigid)
             state->v[state->count + i] =
-                abut_scale(rate, abut_quat_angles(abut_quat_mul(goal.q, abut_quat_inverse(state->q[i]))));
+                abut_scale(rate, abut_quat_to_rotvec(abut_quat_mul(goal.q, abut_quat_inverse(state->q[i]))));
     }
 }
 
@@ -188,7 +188,7 @@ static void apply(const reader *self, const record *chosen)
         if (state->rigid)
             state->q[i] = pose.q;
     }
-    if (chosen->x != SIZE_MAX && chosen->v == SIZE_MAX && !state->yields && abut_state_is_on_time(state))
+    if (chosen->x != SIZE_MAX && chosen->v == SIZE_MAX && !state->solver.dynamic && abut_state_is_on_time(state))
         head_for_next(self, chosen);
     for (size_t i = 0; i < state->count && chosen->v != SIZE_MAX; i++) {
         const double *at = self->numbers.at + chosen->v + abut_rate_width(layout) * i;

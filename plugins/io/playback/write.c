@@ -45,7 +45,7 @@ static void append_line(writer *self, const char *key, const abut_vec3 *values, 
     const abut_layout layout = abut_layout_of(self->state);
     append(self, key);
     for (size_t i = 0; i < self->state->count; i++) {
-        double numbers[ABUT_LAYOUT_MOST];
+        double numbers[ABUT_MAX_POSE_WIDTH];
         if (q)
             abut_pose_write(layout, values, q, i, numbers);
         else
@@ -152,7 +152,7 @@ static bool finish(abut_component *component)
         ABUT_PUSH(self->times, abut_min(0, abut_scene_time(component->scene)));
         self->period = self->period > 0 ? self->period : abut_scene_dt(component->scene);
     }
-    self->state->wants_velocity |= self->v;
+    self->state->mapping.wants_velocity |= self->v;
     if (self->force && !self->state->force)
         self->state->force = ABUT_NEW(abut_vec3, abut_slots(self->state));
     abut_defer(close_file, self);

@@ -70,7 +70,7 @@ static bool fit_tree(abut_tree *tree, const abut_model *model)
     abut_box *boxes = ABUT_SCRATCH(abut_box, model->count);
     size_t count = 0;
     for (uint32_t i = 0; i < model->count; i++)
-        if (!abut_model_lacks(model, i))
+        if (!abut_model_is_absent(model, i))
             boxes[count++] = model->boxes[i];
     if (count > 0)
         abut_tree_update(tree, boxes, count);

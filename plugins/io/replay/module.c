@@ -27,7 +27,7 @@ static abut_status open_replay(void *data, const abut_scene *scene, const char *
     size_t model_count = 0;
     abut_scene_models(scene, &model_count);
     self->scene = scene;
-    self->figures = abut_scene_figures(scene);
+    self->figures = abut_scene_drawables(scene);
     self->trees = ABUT_NEW(abut_tree, model_count);
     self->sample_every = 1;
     tracks_plan(self, frames);

@@ -9,7 +9,7 @@ enum { RUN = 256, KEY_EVERY = 32 };
 typedef enum prediction { AS_FIRST, FROM_FIRST, FROM_LAST, FROM_TREND } prediction;
 
 /* Smaller speeds and loads are stored as none. */
-#define LEAST_MAGNITUDE 0x1p-24
+#define MIN_MAGNITUDE 0x1p-24
 
 static int64_t *channel(const replay *self, size_t which)
 {
@@ -18,7 +18,7 @@ static int64_t *channel(const replay *self, size_t which)
 
 static int64_t on_log_scale(const replay *self, double magnitude)
 {
-    return magnitude > LEAST_MAGNITUDE ? steps_in(log2(magnitude / LEAST_MAGNITUDE), 1 / self->per_octave) : 0;
+    return magnitude > MIN_MAGNITUDE ? steps_in(log2(magnitude / MIN_MAGNITUDE), 1 / self->per_octave) : 0;
 }
 
 static void set_vector(const replay *self, size_t which, size_t pose, abut_vec3 value, double step)
@@ -35,8 +35,8 @@ void poses_take_state(replay *self)
         const abut_vec3 *velocities = velocities_of(stored->state);
         for (size_t i = 0, pose = stored->first_pose; i < state->count; i++, pose++) {
             /* An absent point keeps its last pose, which costs least. */
-            channel(self, ABSENT)[pose] = abut_state_lacks(state, i);
-            if (abut_state_lacks(state, i))
+            channel(self, ABSENT)[pose] = abut_state_is_absent(state, i);
+            if (abut_state_is_absent(state, i))
                 continue;
             set_vector(self, POSITION, pose, state->x[i], stored->step);
             channel(self, SPEED)[pose] = on_log_scale(self, abut_length(velocities[i]));
@@ -55,22 +55,22 @@ void poses_take_step(replay *self)
     const size_t mark = abut_scratch_mark();
     double *on_points = ABUT_SCRATCH(double, self->figures.point_count);
     double *on_poses = ABUT_SCRATCH_ZEROED(double, self->pose_count);
-    abut_figures_loads(self->scene, &self->figures, on_points);
+    abut_drawables_loads(self->scene, &self->figures, on_points);
     for (size_t i = 0; i < self->figures.point_count; i++)
         on_poses[self->pose_of[i]] += on_points[i];
 
     /* A group goes by its first track, so it keeps its colour while others come and go. */
-    abut_table group_of = {0};
+    abut_hash_map group_of = {0};
     for (uint32_t t = 0; t < self->tracks.count; t++) {
         const track *stored = &self->tracks.at[t];
-        const abut_system *system = stored->state->root->system;
-        const uint32_t group = system ? abut_table_add(&group_of, (uintptr_t)system, t + 1) : 0;
+        const abut_system *system = stored->state->root->solver.system;
+        const uint32_t group = system ? abut_hash_map_add(&group_of, (uintptr_t)system, t + 1) : 0;
         for (size_t pose = stored->first_pose; pose < stored->first_pose + stored->state->count; pose++) {
             channel(self, LOAD)[pose] = on_log_scale(self, on_poses[pose]);
             channel(self, GROUP)[pose] = group;
         }
     }
-    abut_table_free(&group_of);
+    abut_hash_map_free(&group_of);
     abut_scratch_release(mark);
 }
 

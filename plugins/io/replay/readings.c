@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_READINGS = 1024, SERIES_VALUES = 100000, GRID_VALUES = 600000, MOST_QUANTITIES = 256, MOST_ACROSS = 64 };
+enum { MAX_READINGS = 1024, SERIES_VALUES = 100000, GRID_VALUES = 600000, MAX_QUANTITIES = 256, MAX_ACROSS = 64 };
 /* What a reading starts with. */
 enum { STEP, LOW, HIGH, HEAD };
 
@@ -32,13 +32,13 @@ static void plan_map(diary *kept)
 void readings_start(replay *self)
 {
     for (const abut_probe *probe = NULL; (probe = abut_scene_probe(self->scene, self->diaries.count));) {
-        diary kept = {probe, .axes = {0, 1}, .quantities = least(probe->quantities.count, MOST_QUANTITIES), .every = 1};
+        diary kept = {probe, .axes = {0, 1}, .quantities = least(probe->quantities.count, MAX_QUANTITIES), .every = 1};
         if (probe->kind == ABUT_FIELD_MAP)
             plan_map(&kept);
         for (size_t k = 0; k < 2; k++)
-            kept.cells[k] = least(probe->cells[kept.axes[k]], probe->kind == ABUT_FIELD_MAP ? MOST_ACROSS : SIZE_MAX);
+            kept.cells[k] = least(probe->cells[kept.axes[k]], probe->kind == ABUT_FIELD_MAP ? MAX_ACROSS : SIZE_MAX);
         kept.width = HEAD + kept.cells[0] * kept.cells[1] * kept.quantities;
-        kept.most = least(MOST_READINGS, 2 + (probe->kind == ABUT_SERIES ? SERIES_VALUES : GRID_VALUES) / kept.width);
+        kept.most = least(MAX_READINGS, 2 + (probe->kind == ABUT_SERIES ? SERIES_VALUES : GRID_VALUES) / kept.width);
         ABUT_PUSH(self->diaries, kept);
     }
 }

@@ -5,7 +5,7 @@
 
 #include "packet.h"
 
-#include <abut/figure.h>
+#include <abut/drawable.h>
 #include <abut/probe.h>
 #include <abut/scene.h>
 
@@ -44,11 +44,11 @@ typedef struct replay {
     const abut_scene *scene;
     abut_output *output;
     packet packet;
-    abut_figures figures;
+    abut_drawables figures;
 
     ABUT_ARRAY(track) tracks;
-    abut_table track_of; /* by state; one that a frame carries has its root's */
-    uint32_t *pose_of;   /* for each of the figures' points */
+    abut_hash_map track_of; /* by state; one that a frame carries has its root's */
+    uint32_t *pose_of;      /* for each of the figures' points */
     size_t pose_count;
     double per_octave; /* of the scale on which speeds and loads are stored */
 

@@ -2,30 +2,30 @@
 #include "replay.h"
 
 /* Parents come before their children. Returns the index of each node. */
-static abut_table put_nodes(replay *self)
+static abut_hash_map put_nodes(replay *self)
 {
     ABUT_ARRAY(const abut_node *) nodes = {0};
-    abut_table index_of = {0};
+    abut_hash_map index_of = {0};
     ABUT_PUSH(nodes, abut_scene_root(self->scene));
     for (uint32_t n = 0; n < nodes.count; n++) {
         const abut_node *node = nodes.at[n];
-        abut_table_add(&index_of, (uintptr_t)node, n);
+        abut_hash_map_add(&index_of, (uintptr_t)node, n);
         for (size_t k = 0; k < node->children.count; k++)
             ABUT_PUSH(nodes, node->children.at[k]);
     }
     put_count(&self->packet, nodes.count);
     for (size_t n = 0; n < nodes.count; n++) {
         put_text(&self->packet, nodes.at[n]->name);
-        put_count(&self->packet, n > 0 ? abut_table_get(&index_of, (uintptr_t)nodes.at[n]->parent) : 0);
+        put_count(&self->packet, n > 0 ? abut_hash_map_get(&index_of, (uintptr_t)nodes.at[n]->parent) : 0);
     }
     abut_free(nodes.at);
     return index_of;
 }
 
-static void put_component(packet *to, const abut_table *nodes, const abut_component *component)
+static void put_component(packet *to, const abut_hash_map *nodes, const abut_component *component)
 {
     put_text(to, component->name);
-    put_count(to, abut_table_get(nodes, (uintptr_t)component->node));
+    put_count(to, abut_hash_map_get(nodes, (uintptr_t)component->node));
 }
 
 static void put_tracks(replay *self)
@@ -47,23 +47,23 @@ static void put_vector(packet *to, abut_vec3 value)
 }
 
 /* Returns the index of each state. */
-static abut_table put_states(replay *self, const abut_table *nodes)
+static abut_hash_map put_states(replay *self, const abut_hash_map *nodes)
 {
     packet *to = &self->packet;
-    abut_table index_of = {0};
+    abut_hash_map index_of = {0};
     put_count(to, self->figures.states.count);
     for (uint32_t s = 0; s < self->figures.states.count; s++) {
         const abut_state *state = self->figures.states.at[s], *root = state->root;
         const bool carried = is_carried(state);
-        abut_table_add(&index_of, (uintptr_t)state, s);
+        abut_hash_map_add(&index_of, (uintptr_t)state, s);
         put_component(to, nodes, state->component);
         put_count(to, state->count);
         put_count(to, (size_t)(track_of(self, state) - self->tracks.at));
-        put_count(to, root->home || root->scripted || root->constraints.count > 0);
+        put_count(to, root->solver.home || root->scripted || root->solver.constraints.count > 0);
         put_count(to, carried);
         for (size_t i = 0; i < state->count && carried; i++) {
-            put_count(to, state->map.index[i]);
-            put_vector(to, state->map.local[i]);
+            put_count(to, state->mapping.map.index[i]);
+            put_vector(to, state->mapping.map.local[i]);
         }
     }
     return index_of;
@@ -83,7 +83,7 @@ static void put_indices(packet *to, const abut_indices *indices)
         put_signed(to, (int64_t)indices->at[i] - (i > 0 ? indices->at[i - 1] : 0));
 }
 
-static void put_figures(packet *to, const abut_figures *figures, const abut_table *states)
+static void put_figures(packet *to, const abut_drawables *figures, const abut_hash_map *states)
 {
     put_count(to, figures->surfaces.count);
     for (size_t s = 0; s < figures->surfaces.count; s++) {
@@ -92,9 +92,9 @@ static void put_figures(packet *to, const abut_figures *figures, const abut_tabl
         put_indices(to, &figures->surfaces.at[s].triangles);
     }
     put_count(to, figures->list.count);
-    for (const abut_figure *figure = figures->list.at; figure < figures->list.at + figures->list.count; figure++) {
+    for (const abut_drawable *figure = figures->list.at; figure < figures->list.at + figures->list.count; figure++) {
         put_count(to, figure->kind);
-        put_count(to, abut_table_get(states, (uintptr_t)figure->state));
+        put_count(to, abut_hash_map_get(states, (uintptr_t)figure->state));
         put_count(to, figure->model ? figure->model->index + 1 : 0);
         put_count(to, figure->covered);
         put_count(to, figure->colour);
@@ -112,9 +112,9 @@ void put_scene(replay *self)
     put_count(to, self->flat || self->figures.planar);
     put_vector(to, abut_scene_root(self->scene)->gravity);
     put_real(to, self->per_octave);
-    abut_table nodes = put_nodes(self);
+    abut_hash_map nodes = put_nodes(self);
     put_tracks(self);
-    abut_table states = put_states(self, &nodes);
+    abut_hash_map states = put_states(self, &nodes);
 
     size_t count = 0;
     abut_model *const *models = abut_scene_models(self->scene, &count);
@@ -125,6 +125,6 @@ void put_scene(replay *self)
         put_real(to, models[m]->count > 0 ? track_of(self, models[m]->state)->step : 1);
     }
     put_figures(to, &self->figures, &states);
-    abut_table_free(&nodes);
-    abut_table_free(&states);
+    abut_hash_map_free(&nodes);
+    abut_hash_map_free(&states);
 }

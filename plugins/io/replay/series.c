@@ -1,14 +1,14 @@
 /* What the plots show. Every step is sampled until the list is full; then every second sample is dropped. */
 #include "replay.h"
 
-enum { MOST_SAMPLES = 2048 };
+enum { MAX_SAMPLES = 2048 };
 
 static void add_energy(abut_state *state, double *kinetic, double *potential)
 {
     const size_t mark = abut_scratch_mark();
     const abut_vec3 *v = velocities_of(state);
     for (size_t i = 0; i < state->count; i++) {
-        if (abut_state_lacks(state, i))
+        if (abut_state_is_absent(state, i))
             continue;
         *kinetic += state->mass[i] * abut_square(v[i]) / 2;
         *potential -= state->mass[i] * abut_dot(state->component->node->gravity, state->x[i]);
@@ -17,8 +17,8 @@ static void add_energy(abut_state *state, double *kinetic, double *potential)
             *kinetic += abut_dot(spin, abut_apply(abut_state_inertia(state, i), spin)) / 2;
         }
     }
-    for (size_t e = 0; e < state->edges.count && state->coupled_mass && !state->rigid; e++) {
-        const abut_edge *edge = &state->edges.at[e];
+    for (size_t e = 0; e < state->solver.edges.count && state->solver.coupled_mass && !state->rigid; e++) {
+        const abut_edge *edge = &state->solver.edges.at[e];
         *kinetic -= edge->mass * abut_square(abut_sub(v[edge->a], v[edge->b])) / 2;
     }
     abut_scratch_release(mark);
@@ -35,23 +35,23 @@ void series_take(replay *self, bool last)
     abut_state *const *states = abut_scene_states(self->scene, &count);
     double kinetic = 0, potential = 0;
     for (size_t s = 0; s < count; s++)
-        if (states[s]->lagging) {
+        if (states[s]->solver.lagging) {
             self->lags = true;
             return;
         }
     for (size_t s = 0; s < count; s++)
-        if (states[s]->mass && states[s]->root->home)
+        if (states[s]->mass && states[s]->root->solver.home)
             add_energy(states[s], &kinetic, &potential);
     ABUT_PUSH(self->samples,
               (sample){{(double)stats->steps, abut_scene_time(self->scene), kinetic, potential, (double)stats->contacts,
                         stats->broad_seconds, stats->narrow_seconds, stats->response_seconds, stats->solve_seconds}});
-    if (self->samples.count > MOST_SAMPLES && !last) {
-        self->samples.count = MOST_SAMPLES / 2 + 1;
+    if (self->samples.count > MAX_SAMPLES && !last) {
+        self->samples.count = MAX_SAMPLES / 2 + 1;
         for (size_t k = 0; k < self->samples.count; k++)
             self->samples.at[k] = self->samples.at[2 * k];
         do
             self->sample_every *= 2;
-        while (self->sample_every * MOST_SAMPLES <= stats->steps);
+        while (self->sample_every * MAX_SAMPLES <= stats->steps);
     }
     self->next_sample = (stats->steps / self->sample_every + 1) * self->sample_every;
 }

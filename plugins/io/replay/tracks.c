@@ -10,25 +10,25 @@ typedef struct allowance {
     uint64_t contacts, boxes; /* in the whole run */
 } allowance;
 
-enum { LEAST_PER_FRAME = 64 };
+enum { MIN_PER_FRAME = 64 };
 
 bool is_carried(const abut_state *state)
 {
     bool carried = abut_is_mapped(state) && state->root->rigid && !state->rigid;
     for (size_t i = 0; i < state->count && carried; i++)
-        carried = state->map.start[i + 1] == i + 1 && state->map.weight[i] == 1;
+        carried = state->mapping.map.start[i + 1] == i + 1 && state->mapping.map.weight[i] == 1;
     return carried;
 }
 
 const track *track_of(const replay *self, const abut_state *state)
 {
-    return &self->tracks.at[abut_table_get(&self->track_of, (uintptr_t)state)];
+    return &self->tracks.at[abut_hash_map_get(&self->track_of, (uintptr_t)state)];
 }
 
 const abut_vec3 *velocities_of(abut_state *state)
 {
     abut_vec3 *velocities = ABUT_SCRATCH(abut_vec3, state->count);
-    abut_figures_velocities(&(abut_figures){.states = {&state, 1, 1}}, velocities);
+    abut_drawables_velocities(&(abut_drawables){.states = {&state, 1, 1}}, velocities);
     return velocities;
 }
 
@@ -37,28 +37,28 @@ static void assign_poses(replay *self)
     uint32_t *pose = self->pose_of = ABUT_NEW(uint32_t, self->figures.point_count);
     for (size_t s = 0; s < self->figures.states.count; s++) {
         abut_state *state = self->figures.states.at[s], *stored = is_carried(state) ? state->root : state;
-        const uint32_t index = abut_table_add(&self->track_of, (uintptr_t)stored, (uint32_t)self->tracks.count);
-        abut_table_add(&self->track_of, (uintptr_t)state, index);
+        const uint32_t index = abut_hash_map_add(&self->track_of, (uintptr_t)stored, (uint32_t)self->tracks.count);
+        abut_hash_map_add(&self->track_of, (uintptr_t)state, index);
         if (index == self->tracks.count) {
             ABUT_PUSH(self->tracks, (track){stored, self->pose_count});
             self->pose_count += stored->count;
         }
         for (uint32_t i = 0; i < state->count; i++)
-            *pose++ = (uint32_t)self->tracks.at[index].first_pose + (stored == state ? i : state->map.index[i]);
+            *pose++ = (uint32_t)self->tracks.at[index].first_pose + (stored == state ? i : state->mapping.map.index[i]);
     }
 }
 
 /* The radius of a solid, half an edge, or half the usual distance between dots; 0 if it is unknown. */
-static double item_size(const abut_figure *figure, size_t item)
+static double item_size(const abut_drawable *figure, size_t item)
 {
     const abut_vec3 *x = figure->state->x;
     const uint32_t *points = figure->points.at;
     const uint32_t other = figure->arity > 1 ? points[item * figure->arity + 1] : points[item / 2];
-    if (figure->kind != ABUT_SOLIDS &&
-        (abut_state_lacks(figure->state, points[item * figure->arity]) || abut_state_lacks(figure->state, other)))
+    if (figure->kind != ABUT_SOLIDS && (abut_state_is_absent(figure->state, points[item * figure->arity]) ||
+                                        abut_state_is_absent(figure->state, other)))
         return 0;
     if (figure->kind == ABUT_SOLIDS || figure->kind == ABUT_RODS)
-        return abut_greatest(abut_figure_place(figure, item).scale);
+        return abut_max_coordinate(abut_drawable_place(figure, item).scale);
     if (figure->kind == ABUT_DOTS)
         return abut_distance(x[points[item]], x[other]) / 2 / cbrt((double)figure->count);
     return abut_distance(x[points[item * figure->arity]], x[other]) / 2;
@@ -69,21 +69,22 @@ typedef struct extent {
     double reach; /* of what turns with a frame */
 } extent;
 
-static void measure(const abut_figure *figure, extent *sum)
+static void measure(const abut_drawable *figure, extent *sum)
 {
     const bool carried = is_carried(figure->state);
     for (size_t item = 0; item < figure->count; item++) {
         const double size = item_size(figure, item);
         sum->log_sizes += size > 0 ? log(size) : 0;
         sum->items += size > 0;
-        const abut_vec3 arm = carried ? figure->state->map.local[figure->points.at[item * figure->arity]] : abut_zero();
+        const abut_vec3 arm =
+            carried ? figure->state->mapping.map.local[figure->points.at[item * figure->arity]] : abut_zero();
         sum->reach = abut_max(sum->reach, size + abut_length(arm));
     }
 }
 
 static size_t per_frame(uint64_t budget, uint64_t frames)
 {
-    return budget / (frames + 1) > LEAST_PER_FRAME ? budget / frames : LEAST_PER_FRAME;
+    return budget / (frames + 1) > MIN_PER_FRAME ? budget / frames : MIN_PER_FRAME;
 }
 
 void tracks_plan(replay *self, uint64_t frames)
@@ -97,7 +98,7 @@ void tracks_plan(replay *self, uint64_t frames)
 
     extent *extents = ABUT_NEW(extent, self->tracks.count);
     for (size_t f = 0; f < self->figures.list.count; f++) {
-        const abut_figure *figure = &self->figures.list.at[f];
+        const abut_drawable *figure = &self->figures.list.at[f];
         measure(figure, &extents[track_of(self, figure->state) - self->tracks.at]);
     }
     for (size_t t = 0; t < self->tracks.count; t++) {

@@ -18,8 +18,8 @@ void elements_start(elements *shown, const abut_scene *scene)
     abut_state *const *states = abut_scene_states(scene, &count);
     *shown = (elements){0};
     for (size_t i = 0; i < count; i++)
-        for (size_t k = 0; k < states[i]->forces.count; k++) {
-            abut_component *field = states[i]->forces.at[k];
+        for (size_t k = 0; k < states[i]->solver.forces.count; k++) {
+            abut_component *field = states[i]->solver.forces.at[k];
             if (abut_force_has_stress(field->type->functions) && read_stress(field, NULL).count > 0) {
                 ABUT_PUSH(shown->fields, field);
                 ABUT_PUSH(shown->states, states[i]);
@@ -50,9 +50,9 @@ static void push_vector(floats *list, abut_vec3 v)
 static bool is_shown(const abut_state *state, const uint32_t *corners, uint32_t corner_count)
 {
     for (uint32_t k = 0; k < corner_count; k++)
-        if (abut_state_lacks(state, corners[k]))
+        if (abut_state_is_absent(state, corners[k]))
             return false;
-    return abut_state_keeps(state, corners[0]);
+    return abut_state_owns(state, corners[0]);
 }
 
 /* Adds a field's cells, and the points that they use. */

@@ -266,13 +266,13 @@ abut_status folder_open(folder *self, double contacts_end)
 {
     if (abut_rank(self->scene) == 0 && lead(self, contacts_end) != ABUT_OK)
         return ABUT_ERR_OUTPUT;
-    self->run = (uint32_t)abut_team_value(self->scene, ABUT_MOST, self->run);
+    self->run = (uint32_t)abut_reduce_value(self->scene, ABUT_MAX, self->run);
     for (track which = 0; which < self->tracks; which++) {
         char path[PATH_MAX];
-        self->counts[which] = (size_t)abut_team_value(self->scene, ABUT_MOST, (double)self->counts[which]);
+        self->counts[which] = (size_t)abut_reduce_value(self->scene, ABUT_MAX, (double)self->counts[which]);
         folder_file_path(self, which, abut_ranks(self->scene) > 1, path);
         self->has_next[which] =
-            abut_team_value(self->scene, ABUT_MOST, self->has_next[which] && access(path, F_OK) == 0) > 0;
+            abut_reduce_value(self->scene, ABUT_MAX, self->has_next[which] && access(path, F_OK) == 0) > 0;
     }
     return ABUT_OK;
 }

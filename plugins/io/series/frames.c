@@ -2,15 +2,15 @@
 #include "series.h"
 
 /* Solids are coarsened, as far as that can go, until they have no more triangles than this. */
-enum { MOST_TRIANGLES = 1000000, FINEST = 12, COARSEST = 3 };
+enum { MAX_TRIANGLES = 1000000, FINEST = 12, COARSEST = 3 };
 
 /* NULL for a figure that is made of its state's own points. */
-static const abut_surface *surface_of(const bodies *shown, const abut_figure *figure)
+static const abut_surface *surface_of(const bodies *shown, const abut_drawable *figure)
 {
     return figure->kind == ABUT_SOLIDS || figure->kind == ABUT_RODS ? &shown->surfaces[figure->surface] : NULL;
 }
 
-static size_t points_of(const bodies *shown, const abut_figure *figure)
+static size_t points_of(const bodies *shown, const abut_drawable *figure)
 {
     const abut_surface *surface = surface_of(shown, figure);
     return figure->covered || figure->count == 0 ? 0
@@ -22,21 +22,21 @@ static size_t points_of(const bodies *shown, const abut_figure *figure)
 static double solid_triangles(const bodies *shown)
 {
     size_t corners = 0;
-    for (const abut_figure *figure = shown->all.list.at; figure < shown->all.list.at + shown->all.list.count;
+    for (const abut_drawable *figure = shown->all.list.at; figure < shown->all.list.at + shown->all.list.count;
          figure++) {
         const abut_surface *surface = surface_of(shown, figure);
         for (size_t item = 0; item < figure->count && surface; item++)
             corners +=
-                abut_state_keeps(figure->state, figure->points.at[item * figure->arity]) * surface->triangles.count;
+                abut_state_owns(figure->state, figure->points.at[item * figure->arity]) * surface->triangles.count;
     }
-    return abut_team_value(shown->scene, ABUT_SUM, (double)corners / 3);
+    return abut_reduce_value(shown->scene, ABUT_SUM, (double)corners / 3);
 }
 
 typedef struct cells {
     abut_indices points, models, elements;
 } cells;
 
-static void add_cells(cells *list, const abut_figure *figure, const abut_surface *surface, size_t first_point)
+static void add_cells(cells *list, const abut_drawable *figure, const abut_surface *surface, size_t first_point)
 {
     const size_t arity = surface ? 3 : figure->arity, each = surface ? surface->triangles.count : arity;
     for (size_t item = 0; item < figure->count; item++) {
@@ -46,14 +46,14 @@ static void add_cells(cells *list, const abut_figure *figure, const abut_surface
             ABUT_PUSH(list->points, (uint32_t)(start + points[k]));
         for (size_t k = 0; k < each; k += arity) {
             ABUT_PUSH(list->models, figure->model ? figure->model->index : ABUT_NONE);
-            ABUT_PUSH(list->elements, abut_state_number(figure->state, figure->elements.at[item]));
+            ABUT_PUSH(list->elements, abut_state_global_index(figure->state, figure->elements.at[item]));
         }
     }
 }
 
 static void coarsen(bodies *shown)
 {
-    const abut_figures *figures = &shown->all;
+    const abut_drawables *figures = &shown->all;
     shown->surfaces = ABUT_NEW(abut_surface, figures->surfaces.count);
     for (size_t k = 0; k < figures->surfaces.count; k++)
         shown->surfaces[k] = shown->fineness > FINEST ? figures->surfaces.at[k]
@@ -70,8 +70,8 @@ static void free_surfaces(bodies *shown)
 
 void bodies_start(bodies *shown, const abut_scene *scene)
 {
-    *shown = (bodies){scene, abut_scene_figures(scene), .fineness = FINEST + 1};
-    for (coarsen(shown); shown->fineness > COARSEST && solid_triangles(shown) > MOST_TRIANGLES; coarsen(shown)) {
+    *shown = (bodies){scene, abut_scene_drawables(scene), .fineness = FINEST + 1};
+    for (coarsen(shown); shown->fineness > COARSEST && solid_triangles(shown) > MAX_TRIANGLES; coarsen(shown)) {
         free_surfaces(shown);
         shown->fineness--;
     }
@@ -80,21 +80,21 @@ void bodies_start(bodies *shown, const abut_scene *scene)
 static void draw_anew(bodies *shown)
 {
     free_surfaces(shown);
-    abut_figures_free(&shown->all);
-    shown->all = abut_scene_figures(shown->scene);
+    abut_drawables_free(&shown->all);
+    shown->all = abut_scene_drawables(shown->scene);
     coarsen(shown);
 }
 
 /* VTK numbers the cells by kind: vertices, lines, polygons. */
 static void lay_out(bodies *shown)
 {
-    const abut_figures *figures = &shown->figures;
+    const abut_drawables *figures = &shown->figures;
     cells list = {0};
     dataset_empty(&shown->lasting);
     for (uint32_t arity = 1; arity <= 3; arity++) {
         shown->point_count = list.points.count = 0;
         for (size_t f = 0; f < figures->list.count; f++) {
-            const abut_figure *figure = &figures->list.at[f];
+            const abut_drawable *figure = &figures->list.at[f];
             const abut_surface *surface = surface_of(shown, figure);
             if (!figure->covered && (surface ? 3 : figure->arity) == arity)
                 add_cells(&list, figure, surface, shown->point_count);
@@ -130,12 +130,12 @@ static void add_sample(samples *out, abut_vec3 x, abut_vec3 velocity, double loa
 }
 
 /* A frame's points turn with it, and a rod's move as its ends do. */
-static void sample_solids(samples *out, const abut_figure *figure, const abut_surface *surface, const abut_vec3 *v,
+static void sample_solids(samples *out, const abut_drawable *figure, const abut_surface *surface, const abut_vec3 *v,
                           const double *loads)
 {
     const abut_state *state = figure->state;
     for (size_t item = 0; item < figure->count; item++) {
-        const abut_placement place = abut_figure_place(figure, item);
+        const abut_placement place = abut_drawable_place(figure, item);
         const uint32_t a = figure->points.at[item * figure->arity],
                        b = figure->points.at[(item + 1) * figure->arity - 1];
         const abut_vec3 spin = state->rigid && a == b ? v[state->count + a] : abut_zero();
@@ -149,10 +149,10 @@ static void sample_solids(samples *out, const abut_figure *figure, const abut_su
 
 static uint32_t group_of(const abut_state *root)
 {
-    return root->system ? root->system->index : root->home ? root->home->index : ABUT_NONE;
+    return root->solver.system ? root->solver.system->index : root->solver.home ? root->solver.home->index : ABUT_NONE;
 }
 
-static bool may_lack_points(const abut_figures *figures)
+static bool may_lack_points(const abut_drawables *figures)
 {
     bool any = false;
     for (size_t s = 0; s < figures->states.count; s++)
@@ -165,25 +165,25 @@ const abut_vec3 *velocities_of(const abut_state *state)
     if (!abut_is_mapped(state))
         return state->v;
     abut_vec3 *v = ABUT_SCRATCH_ZEROED(abut_vec3, abut_slots(state));
-    abut_state_push(state, state->root->v, v);
+    abut_state_map_velocity(state, state->root->v, v);
     return v;
 }
 
 void bodies_frame(bodies *shown, dataset *frame)
 {
     const size_t mark = abut_scratch_mark();
-    if (abut_figures_are_passing(&shown->all))
+    if (abut_drawables_migrate(&shown->all))
         draw_anew(shown);
-    shown->figures = abut_figures_present(&shown->all);
+    shown->figures = abut_drawables_present(&shown->all);
     if (shown->lasting.arrays.count == 0 || may_lack_points(&shown->all))
         lay_out(shown);
     const size_t count = shown->point_count;
     samples out = {ABUT_SCRATCH(float, 3 * count), ABUT_SCRATCH(float, 3 * count), ABUT_SCRATCH(float, count)};
     uint32_t *groups = ABUT_SCRATCH(uint32_t, count);
     double *loads = ABUT_SCRATCH(double, shown->figures.point_count);
-    abut_figures_loads(shown->scene, &shown->figures, loads);
+    abut_drawables_loads(shown->scene, &shown->figures, loads);
     for (size_t f = 0; f < shown->figures.list.count; f++) {
-        const abut_figure *figure = &shown->figures.list.at[f];
+        const abut_drawable *figure = &shown->figures.list.at[f];
         const abut_state *state = figure->state;
         const abut_surface *surface = surface_of(shown, figure);
         if (points_of(shown, figure) == 0)
@@ -193,7 +193,8 @@ void bodies_frame(bodies *shown, dataset *frame)
         if (surface)
             sample_solids(&out, figure, surface, v, loads + figure->first_point);
         for (size_t k = 0; k < state->count && !surface; k++) {
-            const size_t point = abut_state_lacks(state, k) ? figure->points.at[0] : k; /* no cell has an absent one */
+            const size_t point =
+                abut_state_is_absent(state, k) ? figure->points.at[0] : k; /* no cell has an absent one */
             add_sample(&out, state->x[point], v[point], loads[figure->first_point + point]);
         }
         for (size_t k = first; k < out.count; k++)
@@ -215,14 +216,14 @@ void contacts_frame(const abut_scene *scene, dataset *frame)
     const abut_contact *contacts = abut_scene_contacts(scene, &all);
     uint32_t *counted = ABUT_SCRATCH(uint32_t, all);
     for (uint32_t k = 0; k < all; k++)
-        if (abut_contact_counts(&contacts[k]))
+        if (abut_contact_is_owned(&contacts[k]))
             counted[count++] = k;
     float *x = ABUT_SCRATCH(float, 10 * count), *normal = x + 3 * count, *force = x + 6 * count, *gap = x + 9 * count;
     uint32_t *numbers = ABUT_SCRATCH(uint32_t, 5 * count);
     for (size_t k = 0; k < count; k++) {
         const abut_contact *contact = &contacts[counted[k]];
-        const uint32_t own[] = {contact->a->index, abut_model_number(contact->a, contact->i), contact->b->index,
-                                abut_model_number(contact->b, contact->j), (uint32_t)k};
+        const uint32_t own[] = {contact->a->index, abut_model_global_index(contact->a, contact->i), contact->b->index,
+                                abut_model_global_index(contact->b, contact->j), (uint32_t)k};
         put(x, k, abut_lerp(contact->on_a, contact->on_b, 0.5));
         put(normal, k, contact->normal);
         put(force, k, contact->force);

@@ -36,7 +36,7 @@ static abut_status write_index(const series *self, track which, const dataset *l
     char stem[PATH_MAX];
     abut_output *output = NULL;
     folder_frame_path(&self->files, which, "", stem);
-    if (abut_output_open(abut_scene_context(scene), abut_team_path(scene, path), &output) != ABUT_OK)
+    if (abut_output_open(abut_scene_context(scene), abut_rank0_path(scene, path), &output) != ABUT_OK)
         return ABUT_ERR_OUTPUT;
     dataset_write_index(abut_output_stream(output), lasting, &self->frame, strrchr(stem, '/') + 1, abut_ranks(scene));
     return abut_output_close(output, true);

@@ -3,7 +3,7 @@
 #define PLUGINS_IO_SERIES_H
 
 #include <abut/abut.h>
-#include <abut/figure.h>
+#include <abut/drawable.h>
 
 /* dataset.c: one file of VTK's XML formats, whose arrays are compressed as they are added. */
 typedef enum section { FIELD_DATA, POINT_DATA, CELL_DATA, POINTS, VERTS, LINES, POLYS, CELLS, SECTIONS } section;
@@ -49,8 +49,8 @@ static inline const char *dataset_extension(bool unstructured)
 /* frames.c */
 typedef struct bodies {
     const abut_scene *scene;
-    abut_figures all;
-    abut_figures figures;   /* those of the present frame */
+    abut_drawables all;
+    abut_drawables figures; /* those of the present frame */
     abut_surface *surfaces; /* as they are written */
     uint32_t fineness;
     size_t point_count;

@@ -83,7 +83,7 @@ static bool leave_table(store *self)
     return closed;
 }
 
-static const char *add(void *data, const abut_shelf *table)
+static const char *add(void *data, const abut_dataset *table)
 {
     store *self = data;
     if (!leave_table(self))
@@ -104,7 +104,7 @@ static const char *add(void *data, const abut_shelf *table)
 }
 
 /* A table must take the room that its size says, so a small file cannot ask for much memory. */
-static const char *find(void *data, abut_shelf *table)
+static const char *find(void *data, abut_dataset *table)
 {
     store *self = data;
     leave_table(self);
@@ -174,8 +174,8 @@ static const char *close_file(void *data, bool complete)
 
 QUIETLY(quiet_create, create(data, path, version), const char *path, uint32_t version)
 QUIETLY(quiet_open, open_file(data, path, verify, version), const char *path, bool verify, uint32_t *version)
-QUIETLY(quiet_add, add(data, table), const abut_shelf *table)
-QUIETLY(quiet_find, find(data, table), abut_shelf *table)
+QUIETLY(quiet_add, add(data, table), const abut_dataset *table)
+QUIETLY(quiet_find, find(data, table), abut_dataset *table)
 QUIETLY(quiet_write, transfer(data, first, rows, values, NULL), size_t first, size_t rows, const void *values)
 QUIETLY(quiet_read, transfer(data, first, rows, NULL, values), size_t first, size_t rows, void *values)
 QUIETLY(quiet_close, close_file(data, complete), bool complete)

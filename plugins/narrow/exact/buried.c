@@ -3,7 +3,7 @@
  * Neither depends on the reach. */
 #include "meshes.h"
 
-enum { MOST_STEPS = 200 };
+enum { MAX_STEPS = 200 };
 
 /* A part of the thickness. An overlap that is no deeper is left to the features that stand out. */
 #define SHALLOW 0.01
@@ -48,7 +48,7 @@ static part furthest_neighbour(part at, abut_vec3 direction)
 static part climb(part at, abut_vec3 direction, double enough)
 {
     const abut_vec3 start = point_of(at);
-    for (uint32_t step = 0; step < MOST_STEPS && abut_dot(abut_sub(point_of(at), start), direction) < enough; step++) {
+    for (uint32_t step = 0; step < MAX_STEPS && abut_dot(abut_sub(point_of(at), start), direction) < enough; step++) {
         const part next = furthest_neighbour(at, direction);
         if (next.corner == at.corner)
             break;
@@ -63,7 +63,7 @@ static double extent_behind(part at, abut_vec3 direction, abut_vec3 up, double d
 {
     const abut_vec3 start = point_of(at);
     double extent = 0;
-    for (uint32_t step = 0, last = ABUT_NONE; step < MOST_STEPS && extent < enough && at.corner != last; step++) {
+    for (uint32_t step = 0, last = ABUT_NONE; step < MAX_STEPS && extent < enough && at.corner != last; step++) {
         const part from = at;
         const abut_vec3 gone = abut_sub(point_of(from), start);
         const double left = abut_max(0, depth - abut_dot(gone, up));
@@ -214,7 +214,7 @@ static sounding sound(sounding from, part at)
 {
     sounding best = {at, from.face, .square = INFINITY};
     try_face(&best, from.face.corner / 3, from.up);
-    for (uint32_t step = 0, last = ABUT_NONE; step < MOST_STEPS && best.where != ABUT_FACE && last != best.face.corner;
+    for (uint32_t step = 0, last = ABUT_NONE; step < MAX_STEPS && best.where != ABUT_FACE && last != best.face.corner;
          step++) {
         last = best.face.corner;
         const abut_vec3 up = best.up;
@@ -244,7 +244,7 @@ static sounding look_around(sounding best)
  * the other surface has a vertex. */
 static sounding descend(sounding from)
 {
-    for (uint32_t step = 0; step < MOST_STEPS; step++) {
+    for (uint32_t step = 0; step < MAX_STEPS; step++) {
         const bool on_crease = vertex_bends(from.at, FLAT);
         sounding best = from;
         for (const uint32_t *end = NULL, *corner = fan_of(from.at, &end); corner < end; corner++) {

@@ -4,7 +4,7 @@
 
 #include <abut/abut.h>
 
-#include "simd/geometry.h"
+#include <abut/simd/geometry.h>
 
 /* Fractions of a pair's size: a length that is only rounding, two gaps that are equal, and a distance that is too short
  * to give a direction. */

@@ -72,7 +72,7 @@ static inline bool is_offered(part one, part other)
 {
     const abut_model *a = one.mesh->model, *b = other.mesh->model;
     const uint32_t i = one.corner / 3, j = other.corner / 3;
-    return abut_box_overlaps(&a->boxes[i], &b->boxes[j]) && !abut_model_shares(a, i, b, j);
+    return abut_box_overlaps(&a->boxes[i], &b->boxes[j]) && !abut_pair_is_excluded(a, i, b, j);
 }
 
 /* meshes.c */

@@ -75,17 +75,17 @@ static void measure_thickness(surface *mesh)
                              abut_model_vertex(model, t, 2));
     if (closed.triangles.count == 0)
         return;
-    abut_nest nest = abut_nest_make(&closed);
+    abut_bvh nest = abut_bvh_make(&closed);
     for (uint32_t t = 0; t < model->count; t++) {
         if (mesh->outwards[t] == 0)
             continue;
         const abut_vec3 inwards = abut_scale(-mesh->outwards[t], surface_normal(mesh, t));
         const double start = JUST_BEHIND * sqrt(abut_length(surface_area(mesh, t)));
         uint32_t met = 0;
-        const double chord = abut_nest_hit(&nest, abut_madd(middle_of(mesh, t), start, inwards), inwards, &met);
+        const double chord = abut_bvh_ray_hit(&nest, abut_madd(middle_of(mesh, t), start, inwards), inwards, &met);
         mesh->thickness[t] = isfinite(chord) && start > 0 ? chord : 0;
     }
-    abut_nest_free(&nest);
+    abut_bvh_free(&nest);
     abut_free(closed.triangles.at);
 }
 
@@ -144,9 +144,9 @@ bool shell_contains(const surface *outer, uint32_t container, const surface *inn
                         b = abut_sub(corner_point(outer, 3 * *t + 1), heart),
                         c = abut_sub(corner_point(outer, 3 * *t + 2), heart), across = abut_cross(a, b);
         const bool ahead = abut_dot(across, c) > 0;
-        inside ^= (abut_dot(across, ABUT_ASKEW) > 0) == ahead &&
-                  (abut_dot(abut_cross(b, c), ABUT_ASKEW) > 0) == ahead &&
-                  (abut_dot(abut_cross(c, a), ABUT_ASKEW) > 0) == ahead;
+        inside ^= (abut_dot(across, ABUT_GENERIC_DIRECTION) > 0) == ahead &&
+                  (abut_dot(abut_cross(b, c), ABUT_GENERIC_DIRECTION) > 0) == ahead &&
+                  (abut_dot(abut_cross(c, a), ABUT_GENERIC_DIRECTION) > 0) == ahead;
     }
     return inside;
 }

@@ -1,6 +1,6 @@
 /* Fits the volumes to a mesh: once if a frame carries it, and otherwise whenever it has moved. */
-#include "simd/lanes.h"
 #include "volumes.h"
+#include <abut/simd/lanes.h>
 
 enum { TASK_ELEMENTS = 1024 };
 
@@ -11,8 +11,8 @@ enum { TASK_ELEMENTS = 1024 };
 /* Takes the frame that carries all the points, if one does and they are where it has them. */
 static bool take_carrier(volume_tree *tree, const abut_state *state)
 {
-    const abut_map *map = &state->map;
-    if (!abut_is_mapped(state) || !state->root->rigid || !map->local || state->widest != 1 ||
+    const abut_map *map = &state->mapping.map;
+    if (!abut_is_mapped(state) || !state->root->rigid || !map->local || state->mapping.max_terms != 1 ||
         map->start[state->count] != state->count)
         return false;
     const abut_vec3 origin = state->root->x[map->index[0]];
@@ -67,7 +67,7 @@ static void lay_out_in_frame(volume_tree *tree, const abut_model *mesh)
     abut_box *boxes = ABUT_SCRATCH(abut_box, mesh->count);
     for (uint32_t i = 0; i < mesh->count; i++) {
         double4 low, high;
-        bound_points(mesh, mesh->state->map.local, i, &low, &high);
+        bound_points(mesh, mesh->state->mapping.map.local, i, &low, &high);
         boxes[i] = abut_box_make(double4_vec(low), double4_vec(high), 0);
     }
     abut_tree_update(&tree->layout, boxes, mesh->count);
@@ -159,8 +159,9 @@ static void fit_all(volume_tree *tree, const abut_model *mesh)
     for (size_t i = 0; i < mesh->count; i++)
         for (uint32_t corner = 0; corner < mesh->arity; corner++) {
             const uint32_t vertex = abut_model_vertex(mesh, layout->order[i], corner);
-            points[i * mesh->arity + corner] = double4_of(
-                tree->carried ? mesh->state->map.local[vertex] : abut_sub(mesh->state->x[vertex], tree->origin));
+            points[i * mesh->arity + corner] =
+                double4_of(tree->carried ? mesh->state->mapping.map.local[vertex]
+                                         : abut_sub(mesh->state->x[vertex], tree->origin));
         }
     for (uint32_t depth = 0; depth < layout->levels; depth++) {
         const size_t width = abut_tree_width(layout, depth);

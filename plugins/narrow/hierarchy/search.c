@@ -1,6 +1,6 @@
 /* Goes down hierarchies of volumes, testing one volume against the eight of a node at once. */
-#include "simd/wide.h"
 #include "volumes.h"
+#include <abut/simd/wide.h>
 
 enum { BUFFERED = 256 };
 

@@ -2,7 +2,7 @@
  * and the whole of a small one. */
 #include "meeting.h"
 
-enum { MOST_STOPS = 64, MOST_CHASES = 6 };
+enum { MAX_STOPS = 64, MAX_CHASES = 6 };
 
 /* The sine by which a sampled normal may miss that of a flat surface. */
 #define SAMPLING_ERROR 3e-3
@@ -37,8 +37,8 @@ static void offer(meeting *met, const probe *at, bool lying)
 static void walk_edge(meeting *met, abut_vec3 from, abut_vec3 to)
 {
     const double length = abut_distance(from, to), reach = met->reach + met->b.frame.radius;
-    const double stride = abut_max(
-        met->a.spacing, abut_min(length, 2 * met->a.scale * met->a.nodes->nest.cells.at[0].radius) / MOST_STOPS);
+    const double stride =
+        abut_max(met->a.spacing, abut_min(length, 2 * met->a.scale * met->a.nodes->bvh.nodes.at[0].radius) / MAX_STOPS);
     const abut_vec3 along = abut_unit(abut_sub(to, from));
     probe before = {.distance = INFINITY};
     double ahead = 0;
@@ -66,7 +66,7 @@ static void walk_edge(meeting *met, abut_vec3 from, abut_vec3 to)
 static probe chase(const meeting *met, abut_vec3 normal)
 {
     probe best = {.distance = INFINITY};
-    for (uint32_t k = 0; k < MOST_CHASES; k++) {
+    for (uint32_t k = 0; k < MAX_CHASES; k++) {
         const abut_vec3 point = abut_convex_support(&met->b.frame, abut_neg(normal));
         if (k > 0 && abut_square(abut_sub(point, best.point)) == 0)
             break;
@@ -86,10 +86,10 @@ void probe_convex(meeting *met)
     const bool buried = side_clearance(&met->a, b->inside) <= 0;
     if (met->far && !buried)
         return;
-    if (met->lead_count == 0 || (buried && met->lead_count < MOST_HITS))
+    if (met->lead_count == 0 || (buried && met->lead_count < MAX_HITS))
         met->leads[met->lead_count++] = side_probe(&met->a, b->inside).normal;
     const abut_vec3 *leads = met->leads;
-    abut_vec3 walked[MOST_HITS];
+    abut_vec3 walked[MAX_HITS];
     size_t walks = 0;
     for (size_t k = 0; k < met->lead_count; k++) {
         const probe furthest = chase(met, leads[k]);

@@ -12,7 +12,7 @@
 enum { TILTS = 6 };
 
 typedef struct choice {
-    touch at[MOST_HITS];
+    touch at[MAX_HITS];
     size_t count;
 } choice;
 
@@ -34,7 +34,7 @@ void meeting_add(meeting *met, touch found, bool lying)
     }
     if (lying)
         met->lying[met->lying_count++] = found;
-    else if (met->least_count < MOST_LEAST)
+    else if (met->least_count < MAX_LEAST)
         met->least[met->least_count++] = found;
 }
 
@@ -44,7 +44,7 @@ static void choose(const meeting *met, choice *chosen, const touch *own)
         if (abut_dot(other->normal, own->normal) > ALIKE &&
             abut_square(abut_sub(other->on_a, own->on_a)) < met->grain * met->grain)
             return;
-    if (chosen->count < MOST_HITS)
+    if (chosen->count < MAX_HITS)
         chosen->at[chosen->count++] = *own;
 }
 
@@ -81,7 +81,7 @@ static void thin_out(const meeting *met, touch *all, size_t count, choice *chose
 {
     touch *left = ABUT_SCRATCH(touch, count);
     memcpy(left, all, count * sizeof *all);
-    for (size_t waiting = count; waiting > 0 && chosen->count < MOST_HITS;) {
+    for (size_t waiting = count; waiting > 0 && chosen->count < MAX_HITS;) {
         const touch leader = *lowest(left, waiting, NULL, abut_zero());
         chosen->at[chosen->count++] = leader;
         size_t kept = 0;
@@ -96,7 +96,7 @@ static void thin_out(const meeting *met, touch *all, size_t count, choice *chose
         const touch *leader = &chosen->at[k % leaders];
         const size_t turn = k / leaders;
         const double angle = 2 * ABUT_PI / TILTS * (double)(turn % 2 ? turn + 2 : turn) + 0.3;
-        const abut_vec3 u = abut_unit_or(abut_across(abut_apply(*axes, ABUT_ASKEW), leader->normal),
+        const abut_vec3 u = abut_unit_or(abut_across(abut_apply(*axes, ABUT_GENERIC_DIRECTION), leader->normal),
                                          abut_perpendicular(leader->normal));
         const touch *best =
             lowest(all, count, leader,
@@ -112,7 +112,7 @@ static void thin_out(const meeting *met, touch *all, size_t count, choice *chose
 static trail *trail_of(const meeting *met, const abut_hits *hits)
 {
     trail *kept = abut_hits_cache(hits, met->pair);
-    if (kept && kept->count > MOST_HITS)
+    if (kept && kept->count > MAX_HITS)
         *kept = (trail){0};
     return kept;
 }

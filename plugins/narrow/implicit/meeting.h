@@ -6,7 +6,7 @@
 
 #include <abut/abut.h>
 
-enum { MOST_HITS = 16 };
+enum { MAX_HITS = 16 };
 
 /* The sine by which a face may lean from a contact's normal, and still count as lying against it. */
 #define LYING 0.04
@@ -36,13 +36,13 @@ typedef struct meeting {
     /* In scratch memory. Those that are `lying` are no least gaps, but hold a flat face or an edge steady. */
     touch *least, *lying;
     size_t least_count, lying_count, lying_room;
-    abut_vec3 leads[MOST_HITS]; /* normals of a, where b is near */
+    abut_vec3 leads[MAX_HITS]; /* normals of a, where b is near */
     size_t lead_count;
     bool round; /* b is a ball, whose centre tells the gap from a face better than a node does */
     bool far;   /* a's nodes have shown that b is nowhere near its surface */
 } meeting;
 
-enum { MOST_LEAST = 128 };
+enum { MAX_LEAST = 128 };
 
 /* What a pair remembers of its hits, so that each keeps its feature as it moves. */
 typedef struct trail {
@@ -50,12 +50,12 @@ typedef struct trail {
     struct {
         float at[3]; /* in a's frame */
         uint32_t feature;
-    } hits[MOST_HITS];
+    } hits[MAX_HITS];
 } trail;
 
 /* sides.c */
 side side_make(const abut_model *model, uint32_t element, abut_vec3 origin);
-/* The signed distance of a point, as an abut_level. */
+/* The signed distance of a point, as an abut_level_set. */
 double side_distance(const void *data, abut_vec3 point, abut_vec3 *normal);
 /* Likewise, for a shape that has an estimate. */
 double side_estimate(const void *data, abut_vec3 point, abut_vec3 *normal);

@@ -3,7 +3,7 @@
 
 static double size_of(const side *own)
 {
-    return own->scale * own->nodes->nest.cells.at[0].radius;
+    return own->scale * own->nodes->bvh.nodes.at[0].radius;
 }
 
 /* The finer nodes find every place where the other is smooth, unless that solid could hide within theirs. */
@@ -31,7 +31,7 @@ static void meet(const abut_pair *pair, abut_hits *hits)
                    side_make(pair->b, pair->j, origin),
                    abut_reach(hits, pair),
                    .deepest.gap = INFINITY,
-                   .least = ABUT_SCRATCH(touch, MOST_LEAST)};
+                   .least = ABUT_SCRATCH(touch, MAX_LEAST)};
     const double other = met.b.nodes ? met.b.spacing
                          : pair->b->outwards || pair->b->shape->mesh || !(pair->b->typical_size > 0)
                              ? HUGE_VAL

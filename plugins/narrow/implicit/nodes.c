@@ -1,7 +1,7 @@
 /* The nodes of one side against the distance of the other. */
 #include "meeting.h"
 
-enum { MOST_RANKED = 256, MOST_SLIDES = 24, MOST_CLIMBS = 16 };
+enum { MAX_RANKED = 256, MAX_SLIDES = 24, MAX_CLIMBS = 16 };
 
 /* In spacings: how much nearer a surface may come between its nodes, how far a node outdoes others, and how far a foot
  * may lie beyond its triangle. */
@@ -15,7 +15,7 @@ enum { MOST_RANKED = 256, MOST_SLIDES = 24, MOST_CLIMBS = 16 };
 #define FACING 0.95
 
 typedef struct sample {
-    abut_footing at;
+    abut_surface_point at;
     double cone; /* the least cosine between its normal and the faces there */
     uint32_t node;
 } sample;
@@ -38,7 +38,7 @@ static abut_vec3 place(const side *own, abut_vec3 point)
     return abut_madd(own->frame.offset, own->scale, abut_apply(own->frame.axes, point));
 }
 
-static touch touch_of(const search *work, const abut_footing *at)
+static touch touch_of(const search *work, const abut_surface_point *at)
 {
     return work->of_b ? (touch){abut_madd(at->point, -at->value, at->rise), at->rise, at->value}
                       : (touch){at->point, abut_neg(at->rise), at->value};
@@ -62,12 +62,12 @@ static double distance_aside(const search *work, abut_vec3 point)
 
 /* Climbs within the solid from a point behind a triangle, until it is as far in front. Returns false if the solid ends
  * before that: then the point is on its far side, and has not come through. */
-static bool climb_out(const search *work, const abut_footing *at, abut_vec3 *reached)
+static bool climb_out(const search *work, const abut_surface_point *at, abut_vec3 *reached)
 {
     const double depth = -at->value;
     double gained = 0;
     *reached = at->point;
-    for (uint32_t k = 0; k < MOST_CLIMBS && gained < 2 * depth; k++) {
+    for (uint32_t k = 0; k < MAX_CLIMBS && gained < 2 * depth; k++) {
         const probe next = side_probe(work->own, abut_madd(*reached, 0.51 * depth, at->rise));
         *reached = abut_madd(next.point, -abut_max(next.distance, 0), next.normal);
         const double height = abut_dot(abut_sub(*reached, at->point), at->rise);
@@ -79,7 +79,7 @@ static bool climb_out(const search *work, const abut_footing *at, abut_vec3 *rea
 }
 
 /* Under a valley a point is over no triangle. It belongs to those that have no nearer neighbour. */
-static bool is_under_valley(const search *work, const abut_footing *at, double aside)
+static bool is_under_valley(const search *work, const abut_surface_point *at, double aside)
 {
     const abut_convex *triangle = &work->other.frame;
     abut_vec3 away;
@@ -90,7 +90,7 @@ static bool is_under_valley(const search *work, const abut_footing *at, double a
 }
 
 /* So its foot must be on the triangle. And a point that is behind it must have come through the surface. */
-static bool is_real(const search *work, const abut_footing *at)
+static bool is_real(const search *work, const abut_surface_point *at)
 {
     if (!work->on_triangle)
         return true;
@@ -148,7 +148,7 @@ static bool is_in_cone(const sample *own)
 
 static void test_node(search *work, uint32_t node)
 {
-    const abut_surface *nodes = &work->own->nodes->nest.of;
+    const abut_surface *nodes = &work->own->nodes->bvh.of;
     const double cone = abut_length(nodes->normals.at[node]);
     if (work->sharp_only && cone > FACING)
         return;
@@ -174,9 +174,9 @@ static void test_node(search *work, uint32_t node)
 
 static void gather(search *work)
 {
-    const abut_nest *nest = &work->own->nodes->nest;
-    for (uint32_t at = 0; at < nest->cells.count;) {
-        const abut_nest_cell *cell = &nest->cells.at[at];
+    const abut_bvh *nest = &work->own->nodes->bvh;
+    for (uint32_t at = 0; at < nest->nodes.count;) {
+        const abut_bvh_node *cell = &nest->nodes.at[at];
         const bool near = may_be_near(work, place(work->own, cell->centre), work->own->scale * cell->radius);
         for (uint32_t k = 0; near && k < cell->count; k++)
             test_node(work, nest->order[cell->first + k]);
@@ -228,15 +228,16 @@ static void refine(search *work, sample start)
         start.at.value = side_distance(&work->other, start.at.point, &start.at.rise);
     if (start.at.value > work->limit)
         return;
-    abut_footing at = from->at;
+    abut_surface_point at = from->at;
     face_triangle(work, at.normal);
     const sample sharp = along_edge(work, from);
     const bool holds = !work->own->nodes->smooth && is_in_cone(&sharp) && is_real(work, &sharp.at);
 
     if (!holds || from->cone > FACING)
-        abut_slide((abut_level){work->own->frame.model->shape->estimate ? side_estimate : side_distance, work->own},
-                   (abut_level){side_distance, &work->other}, work->own->spacing, &at);
-    if (!work->of_b && met->lead_count < MOST_HITS)
+        abut_level_set_descend(
+            (abut_level_set){work->own->frame.model->shape->estimate ? side_estimate : side_distance, work->own},
+            (abut_level_set){side_distance, &work->other}, work->own->spacing, &at);
+    if (!work->of_b && met->lead_count < MAX_HITS)
         met->leads[met->lead_count++] = holds ? abut_neg(sharp.at.rise) : at.normal;
     if (!work->on_triangle)
         meeting_see(met, touch_of(work, at.value < sharp.at.value ? &at : &sharp.at));
@@ -256,11 +257,11 @@ static void refine_nearest(search *work)
         order[k] = (abut_keyed){abut_float_key((float)work->samples[k].at.value), k};
     abut_sort(order, work->count);
     const double near = NEIGHBOURHOOD * work->own->spacing;
-    for (size_t k = 0, slides = 0; k < work->count && k < MOST_RANKED && slides < MOST_SLIDES; k++) {
+    for (size_t k = 0, slides = 0; k < work->count && k < MAX_RANKED && slides < MAX_SLIDES; k++) {
         const sample *own = &work->samples[order[k].first];
         bool outdone = false;
         for (size_t n = 0; n < k && !outdone; n++) {
-            const abut_footing *rival = &work->samples[order[n].first].at;
+            const abut_surface_point *rival = &work->samples[order[n].first].at;
             outdone = abut_square(abut_sub(rival->point, own->at.point)) < near * near &&
                       abut_dot(rival->normal, own->at.normal) > (abut_square(edge_at(work, own)) > 0 ? 0.9 : 0.3);
         }
@@ -278,7 +279,7 @@ void search_nodes(meeting *met, bool of_b, bool sharp_only)
     work.limit = met->reach + (own->nodes->smooth ? SMOOTH_SLACK : SHARP_SLACK) * own->spacing;
     work.rough =
         model->shape->estimate && other->nodes && other->nodes->smooth && work.limit < ESTIMATED * other->spacing;
-    work.samples = ABUT_SCRATCH(sample, own->nodes->nest.of.points.count);
+    work.samples = ABUT_SCRATCH(sample, own->nodes->bvh.of.points.count);
     work.sunk = work.on_triangle ? measure_sinking(&work) : 0;
     gather(&work);
     met->far = !work.any_near;

@@ -1,7 +1,7 @@
 /* The signed distance of any element. */
 #include "meeting.h"
 
-enum { MOST_HALVINGS = 24 };
+enum { MAX_HALVINGS = 24 };
 
 side side_make(const abut_model *model, uint32_t element, abut_vec3 origin)
 {
@@ -50,23 +50,23 @@ double side_clearance(const side *own, abut_vec3 point)
            frame->radius;
 }
 
-static double cell_reach(const abut_nest_cell *cell, abut_vec3 direction)
+static double cell_reach(const abut_bvh_node *cell, abut_vec3 direction)
 {
-    return abut_dot(cell->centre, direction) + abut_dot(cell->half, abut_magnitudes(direction));
+    return abut_dot(cell->centre, direction) + abut_dot(cell->half, abut_vec_abs(direction));
 }
 
 /* The cell that reaches furthest is searched first, so that most others are ruled out. */
 abut_vec3 side_furthest_node(const side *own, abut_vec3 direction)
 {
-    const abut_nest *nest = &own->nodes->nest;
-    const abut_nest_cell *cells = nest->cells.at;
+    const abut_bvh *nest = &own->nodes->bvh;
+    const abut_bvh_node *cells = nest->nodes.at;
     uint32_t leaf = 0;
     while (cells[leaf].count == 0) {
         const uint32_t second = cells[leaf + 1].after;
         leaf = cell_reach(&cells[leaf + 1], direction) >= cell_reach(&cells[second], direction) ? leaf + 1 : second;
     }
     abut_vec3 best = nest->of.points.at[nest->order[cells[leaf].first]];
-    for (uint32_t at = 0; at < nest->cells.count;) {
+    for (uint32_t at = 0; at < nest->nodes.count;) {
         const bool may = cell_reach(&cells[at], direction) > abut_dot(best, direction);
         for (uint32_t k = 0; may && k < cells[at].count; k++) {
             const abut_vec3 node = nest->of.points.at[nest->order[cells[at].first + k]];
@@ -96,7 +96,7 @@ bool side_lowest_between(const side *own, probe low, probe high, probe *lowest)
     for (uint32_t k = 0;; k++) {
         const double length = abut_distance(low.point, high.point);
         part = abut_clamp((high.distance - low.distance - rise * length) / ((fall - rise) * length), 0, 1);
-        if (k == MOST_HALVINGS || (rise - fall) * length < near || !(length > near))
+        if (k == MAX_HALVINGS || (rise - fall) * length < near || !(length > near))
             break;
         const probe middle =
             side_probe(own, abut_lerp(low.point, high.point, k % 3 == 2 ? 0.5 : abut_clamp(part, 0.02, 0.98)));

@@ -5,7 +5,7 @@
 
 #include "features.h"
 
-#include "simd/geometry.h"
+#include <abut/simd/geometry.h>
 
 /* Far more than the rounding of either test, as a fraction. */
 #define CULL_SLACK 1e-5

@@ -11,7 +11,7 @@
 /* As a part of the pair's size: two points that are no further apart along the plane face each other. */
 #define FACING 1e-11
 
-enum { MOST_TURNS = 256 };
+enum { MAX_TURNS = 256 };
 
 typedef struct plane {
     abut_vec3 normal;   /* unit, from the first body to the second */
@@ -85,7 +85,7 @@ static feature level_feature(const placed *body, uint32_t vertex, abut_vec3 outw
     const abut_vec3 own = abut_apply_transposed(body->axes, outwards);
     feature found = {VERTEX, vertex};
     for (uint32_t side = solid->leaving[vertex]; side < solid->leaving[vertex + 1]; side++) {
-        const abut_side *back = &solid->sides[solid->sides[side].twin];
+        const abut_half_edge *back = &solid->sides[solid->sides[side].twin];
         if (abut_dot(back->direction, own) > LEVEL)
             continue;
         if (abut_dot(solid->sides[back->next].direction, own) >= -LEVEL)
@@ -111,7 +111,7 @@ static bool find_contact(const placed pair[2], plane *best, double size, abut_ve
     const nearness near = nearest_borders(&moved[0], level[0], &moved[1], level[1]);
     *on_first = near.at[0];
     for (uint32_t k = 0; k < 2; k++) {
-        const abut_side *side = &pair[k].solid->sides[near.side[k]];
+        const abut_half_edge *side = &pair[k].solid->sides[near.side[k]];
         best->vertex[k] = level[k].kind != VERTEX && near.along[k] > 0.5 ? side->to : side->from;
     }
     return abut_distance(near.at[0], near.at[1]) <= FACING * size;
@@ -129,7 +129,7 @@ static plane plane_along(const placed pair[2], abut_vec3 normal, const uint32_t 
  * second that can touch that one. `vertex` is the second's nearest at the start. */
 static void roll_over_edge(const placed pair[2], uint32_t side, uint32_t vertex, plane *best)
 {
-    const abut_side *edge = &pair[0].solid->sides[side];
+    const abut_half_edge *edge = &pair[0].solid->sides[side];
     const abut_polyhedron *other = pair[1].solid;
     const abut_vec3 start = normal_of(&pair[0], edge->face),
                     change = abut_sub(normal_of(&pair[0], pair[0].solid->sides[edge->twin].face), start);
@@ -183,7 +183,7 @@ static void compare_all(const placed pair[2], plane *best)
 /* Turns the plane until it is the best among its neighbours, or its gap is over the limit. False if it sticks. */
 static bool settle(const placed pair[2], plane *best, double size, double limit, abut_vec3 *on_first)
 {
-    for (uint32_t turn = 0, idle = 0; turn < MOST_TURNS && idle < 2; turn++) {
+    for (uint32_t turn = 0, idle = 0; turn < MAX_TURNS && idle < 2; turn++) {
         if (best->gap > limit || find_contact(pair, best, size, on_first))
             return true;
         const double before = best->gap;

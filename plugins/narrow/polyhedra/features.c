@@ -28,7 +28,7 @@ uint32_t side_beyond(const placed *body, uint32_t face, abut_vec3 point, double 
     const abut_vec3 own = abut_apply_transposed(body->axes, abut_sub(point, body->offset));
     uint32_t worst = ABUT_NONE, side = solid->first_side[face];
     do {
-        const abut_side *edge = &solid->sides[side];
+        const abut_half_edge *edge = &solid->sides[side];
         const double beyond = abut_dot(abut_sub(own, abut_times(body->stretch, solid->vertices[edge->from])),
                                        abut_cross(edge->direction, solid->normals[face]));
         worst = beyond > slack ? side : worst;

@@ -39,7 +39,7 @@ static inline abut_vec3 normal_of(const placed *body, uint32_t face)
 /* The unit vector from a side into its face. */
 static inline abut_vec3 inwards_of(const placed *body, uint32_t side)
 {
-    const abut_side *own = &body->solid->sides[side];
+    const abut_half_edge *own = &body->solid->sides[side];
     return abut_apply(body->axes, abut_cross(body->solid->normals[own->face], own->direction));
 }
 

@@ -33,7 +33,7 @@ typedef struct stretch {
     bool missed; /* one plane shuts out the whole edge */
 } stretch;
 
-static const abut_side *edge_of(walker own)
+static const abut_half_edge *edge_of(walker own)
 {
     return &own.body->solid->sides[own.at->index];
 }
@@ -114,7 +114,7 @@ static bool leaves_vertex(walker own, stretch part)
 
 static bool leaves_edge(walker own, stretch part)
 {
-    const abut_side *edge = edge_of(own);
+    const abut_half_edge *edge = edge_of(own);
     const stretch ends = whole(own);
     const abut_vec3 way = direction_of(own.body, own.at->index);
     if (clip(&part, ends.tail, abut_neg(way), own.slack, (feature){VERTEX, edge->from}))
@@ -170,7 +170,7 @@ static outcome edge_and_face(walker edge, walker face)
         if (!clip(&part, vertex_of(face.body, solid->sides[side].from), abut_neg(inwards_of(face.body, side)),
                   face.slack, (feature){EDGE, side})) {
             const nearness near = nearest_borders(face.body, *face.at, edge.body, *edge.at);
-            const abut_side *nearest = &solid->sides[near.side[0]];
+            const abut_half_edge *nearest = &solid->sides[near.side[0]];
             return near.along[0] > 0 && near.along[0] < 1
                        ? move(face, EDGE, near.side[0])
                        : move(face, VERTEX, near.along[0] > 0 ? nearest->to : nearest->from);

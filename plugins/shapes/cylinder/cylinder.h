@@ -3,7 +3,7 @@
 #define PLUGINS_SHAPES_CYLINDER_H
 
 #include "plugins/shapes/shapes.h"
-#include "simd/geometry.h"
+#include <abut/simd/geometry.h>
 
 typedef struct cylinders {
     abut_model model;

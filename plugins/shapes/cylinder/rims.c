@@ -2,7 +2,7 @@
  * that are apart and shapes that overlap. */
 #include "cylinder.h"
 
-enum { MOST_STEPS = 24 };
+enum { MAX_STEPS = 24 };
 
 /* A fraction of the pair's size. */
 #define SETTLED 1e-13
@@ -24,7 +24,7 @@ bool settle_lines(rim_and_line4 *lines, uint32_t count, double4 radius, double t
         own->slope = double4_select(own->open & outside,
                                     beyond / double4_select(outside, own->y * radius, double4_all(1)), zero);
     }
-    for (uint32_t step = 0; step < MOST_STEPS; step++) {
+    for (uint32_t step = 0; step < MAX_STEPS; step++) {
         mask4 unsettled = {0};
         for (rim_and_line4 *own = lines; own < lines + count; own++) {
             const double4 t = own->slope, narrow = own->width * own->width, focal = square - narrow;
@@ -114,7 +114,7 @@ bool settle_rims(const cylinder *a, const cylinder *b, abut_vec3 apart, const ab
         q[k] = spoke_towards(b, vec3x4_madd(base, double4_all(leans[k][1]), under_a));
     }
     bool settled = !mask4_bits(open);
-    for (uint32_t step = 0; step < MOST_STEPS && !settled; step++) {
+    for (uint32_t step = 0; step < MAX_STEPS && !settled; step++) {
         mask4 moving = {0};
         for (uint32_t k = 0; k < starts; k++)
             moving |= approach(&p[k], &q[k], centres);

@@ -1,7 +1,7 @@
 /* The sampled distance. Each sample holds its gradient too, so a blend of them is exact for planes and quadrics. */
 #include "field.h"
 
-enum { CELLS = 4, SIDE = CELLS + 1, SAMPLES = SIDE * SIDE * SIDE, MOST_POLISHES = 8 };
+enum { CELLS = 4, SIDE = CELLS + 1, SAMPLES = SIDE * SIDE * SIDE, MAX_POLISHES = 8 };
 
 /* In spacings: a block whose centre is nearer to the surface than this has a brick. */
 #define BAND (0.8661 * CELLS + 0.5)
@@ -23,7 +23,7 @@ static void polish(const region *source, abut_vec3 point, abut_vec3 *foot, abut_
 {
     abut_vec3 at = *foot, way, last = at, last_aside = abut_zero();
     for (uint32_t k = 0;
-         k < MOST_POLISHES && region_project(source, &at, &way) && abut_distance(at, *foot) < source->spacing; k++) {
+         k < MAX_POLISHES && region_project(source, &at, &way) && abut_distance(at, *foot) < source->spacing; k++) {
         const abut_vec3 aside = abut_across(abut_sub(point, at), way), change = abut_sub(last_aside, aside);
         if (abut_length(aside) < 1e-3 * abut_max(source->spacing, abut_distance(point, at))) {
             *foot = at;
@@ -45,7 +45,7 @@ static void polish(const region *source, abut_vec3 point, abut_vec3 *foot, abut_
 static double exact_distance(const field *own, abut_vec3 point, double known, double away, uint32_t *triangle,
                              abut_vec3 *normal)
 {
-    abut_vec3 foot = abut_nest_nearest(&own->nest, point, triangle);
+    abut_vec3 foot = abut_bvh_nearest(&own->nest, point, triangle);
     *normal = abut_zero();
     if (own->source)
         polish(own->source, point, &foot, normal);
@@ -58,7 +58,7 @@ static double exact_distance(const field *own, abut_vec3 point, double known, do
     }
     const bool inside = own->source                             ? region_value(own->source, point) < 0
                         : fabs(known) + distance > 1.001 * away ? known < 0
-                                                                : abut_nest_holds(&own->whole, point);
+                                                                : abut_bvh_contains(&own->whole, point);
     *normal = abut_scale((inside ? -1 : 1) / distance, abut_sub(point, foot));
     return inside ? -distance : distance;
 }
@@ -110,8 +110,9 @@ static void sample_bricks(void *data, size_t begin, size_t end)
 
 void field_sample(field *own)
 {
-    const abut_nest_cell *whole = &own->nest.cells.at[0];
-    own->low = abut_madd(abut_sub(whole->centre, whole->half), -own->spacing, abut_add(ABUT_ASKEW, abut_vec(1, 1, 1)));
+    const abut_bvh_node *whole = &own->nest.nodes.at[0];
+    own->low = abut_madd(abut_sub(whole->centre, whole->half), -own->spacing,
+                         abut_add(ABUT_GENERIC_DIRECTION, abut_vec(1, 1, 1)));
     size_t count = 1, bricks = 0;
     for (uint32_t k = 0; k < 3; k++) {
         own->counts[k] = 2 + (uint32_t)(2 * abut_along(whole->half, k) / (CELLS * own->spacing));
@@ -171,9 +172,9 @@ double field_distance(const field *own, abut_vec3 point, abut_vec3 *normal)
 {
     abut_vec3 cells;
     block at = *locate(own, point, &cells);
-    const abut_vec3 off = abut_magnitudes(from_centre(cells));
+    const abut_vec3 off = abut_vec_abs(from_centre(cells));
     double distance = 0;
-    if (at.brick != ABUT_NONE && abut_greatest(off) <= CELLS / 2.0 &&
+    if (at.brick != ABUT_NONE && abut_max_coordinate(off) <= CELLS / 2.0 &&
         blend(&own->bricks[at.brick], cells, &distance, normal))
         return distance * own->spacing;
     return exact_distance(own, point, (double)at.distance * own->spacing, abut_length(off) * own->spacing, &at.triangle,
@@ -184,12 +185,12 @@ double field_clearance(const field *own, abut_vec3 point)
 {
     abut_vec3 cells, normal;
     const block *at = locate(own, point, &cells);
-    const abut_vec3 off = abut_magnitudes(from_centre(cells));
-    const abut_nest_cell *whole = &own->nest.cells.at[0];
+    const abut_vec3 off = abut_vec_abs(from_centre(cells));
+    const abut_bvh_node *whole = &own->nest.nodes.at[0];
     double distance = (double)at->distance - abut_length(off);
-    if (abut_greatest(off) > CELLS / 2.0)
+    if (abut_max_coordinate(off) > CELLS / 2.0)
         return abut_max(distance * own->spacing,
-                        abut_length(abut_highest(abut_sub(abut_magnitudes(abut_sub(point, whole->centre)), whole->half),
+                        abut_length(abut_vec_max(abut_sub(abut_vec_abs(abut_sub(point, whole->centre)), whole->half),
                                                  abut_zero())) -
                             0.1 * own->spacing);
     if (at->brick != ABUT_NONE)

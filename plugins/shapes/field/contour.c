@@ -1,7 +1,7 @@
 /* The surface of a region by dual contouring (Ju, Losasso, Schaefer and Warren 2002), which keeps edges sharp. */
 #include "field.h"
 
-enum { MOST_PROJECTIONS = 12, HALVINGS = 20, RELAXATIONS = 6 };
+enum { MAX_PROJECTIONS = 12, HALVINGS = 20, RELAXATIONS = 6 };
 
 /* In spacings: the step of a difference, and how near a point must come to the surface. */
 #define STEP 1e-5
@@ -18,22 +18,22 @@ typedef struct contouring {
     const region *of;
     abut_vec3 low;
     uint32_t counts[3]; /* of the grid's points */
-    abut_table cell_at;
+    abut_hash_map cell_at;
     ABUT_ARRAY(cell) cells;
     abut_indices quads;
 } contouring;
 
 static double beyond_box(const region *own, abut_vec3 point)
 {
-    const abut_vec3 beyond = abut_sub(abut_magnitudes(abut_sub(point, own->centre)), own->half);
-    return abut_greatest(beyond);
+    const abut_vec3 beyond = abut_sub(abut_vec_abs(abut_sub(point, own->centre)), own->half);
+    return abut_max_coordinate(beyond);
 }
 
 /* The formula is not asked about points outside the box, where it may have no value. */
 static double formula_near(const region *own, abut_vec3 point)
 {
-    return formula_value(&own->function, abut_lowest(abut_highest(point, abut_sub(own->centre, own->half)),
-                                                     abut_add(own->centre, own->half)));
+    return formula_value(&own->function, abut_vec_min(abut_vec_max(point, abut_sub(own->centre, own->half)),
+                                                      abut_add(own->centre, own->half)));
 }
 
 double region_value(const region *own, abut_vec3 point)
@@ -52,7 +52,7 @@ static double height_at(const region *own, abut_vec3 point, abut_vec3 *normal)
     }
     const abut_vec3 gradient = {slopes[0], slopes[1], slopes[2]}, arm = abut_sub(point, own->centre);
     const double height = formula_near(own, point) / abut_length(gradient), beyond = beyond_box(own, point);
-    const uint32_t axis = abut_chief_axis(abut_sub(abut_magnitudes(arm), own->half));
+    const uint32_t axis = abut_max_axis(abut_sub(abut_vec_abs(arm), own->half));
     const bool by_formula = height > beyond && isfinite(height) && isfinite(abut_square(gradient));
     *normal = by_formula ? abut_unit(gradient) : abut_vec_from(axis, copysign(1, abut_along(arm, axis)), 0, 0);
     return by_formula ? height : beyond;
@@ -61,7 +61,7 @@ static double height_at(const region *own, abut_vec3 point, abut_vec3 *normal)
 bool region_project(const region *own, abut_vec3 *point, abut_vec3 *normal)
 {
     abut_vec3 at = *point;
-    for (uint32_t k = 0; k < MOST_PROJECTIONS && abut_distance(at, *point) < own->spacing; k++) {
+    for (uint32_t k = 0; k < MAX_PROJECTIONS && abut_distance(at, *point) < own->spacing; k++) {
         const double height = height_at(own, at, normal);
         at = abut_madd(at, -height, *normal);
         if (fabs(height) < ON_SURFACE * own->spacing) {
@@ -80,7 +80,7 @@ static abut_vec3 point_of(const contouring *work, abut_vec3 index)
 static uint32_t cell_of(contouring *work, abut_vec3 index)
 {
     const uint64_t key = (uint64_t)index.x << 42U | (uint64_t)index.y << 21U | (uint64_t)index.z;
-    const uint32_t found = abut_table_add(&work->cell_at, key, (uint32_t)work->cells.count);
+    const uint32_t found = abut_hash_map_add(&work->cell_at, key, (uint32_t)work->cells.count);
     if (found == work->cells.count)
         ABUT_PUSH(work->cells, (cell){point_of(work, index)});
     return found;
@@ -147,7 +147,7 @@ static abut_vec3 vertex_of(const region *of, const cell *own)
 
 bool region_contour(const region *own, const abut_component *owner, const char *attribute, abut_surface *made)
 {
-    contouring work = {own, abut_madd(abut_sub(own->centre, own->half), -own->spacing, ABUT_ASKEW)};
+    contouring work = {own, abut_madd(abut_sub(own->centre, own->half), -own->spacing, ABUT_GENERIC_DIRECTION)};
     for (uint32_t k = 0; k < 3; k++)
         work.counts[k] = 3 + (uint32_t)(2 * abut_along(own->half, k) / own->spacing);
     abut_vec3 fault = abut_zero(), normal;
@@ -170,7 +170,7 @@ bool region_contour(const region *own, const abut_component *owner, const char *
         abut_surface_add(made, quad[k], quad[k + 1], quad[k + 2]);
         abut_surface_add(made, quad[k], quad[k + 2], quad[(k + 3) % 4]);
     }
-    abut_table_free(&work.cell_at);
+    abut_hash_map_free(&work.cell_at);
     abut_free(work.cells.at);
     abut_free(work.quads.at);
     return true;
@@ -181,13 +181,13 @@ bool region_contour(const region *own, const abut_component *owner, const char *
 abut_bulk region_bulk(const region *own, const abut_surface *contour)
 {
     abut_surface fine = {0};
-    abut_table middles = {0};
+    abut_hash_map middles = {0};
     abut_surface_append(&fine, contour, 1);
     fine.triangles.count = 0;
     for (const uint32_t *t = contour->triangles.at; t < contour->triangles.at + contour->triangles.count; t += 3) {
         uint32_t middle[3];
         for (uint32_t k = 0; k < 3; k++) {
-            middle[k] = abut_table_add(&middles, abut_unordered(t[k], t[(k + 1) % 3]), (uint32_t)fine.points.count);
+            middle[k] = abut_hash_map_add(&middles, abut_unordered(t[k], t[(k + 1) % 3]), (uint32_t)fine.points.count);
             if (middle[k] < fine.points.count)
                 continue;
             abut_vec3 at = abut_lerp(contour->points.at[t[k]], contour->points.at[t[(k + 1) % 3]], 0.5), normal;
@@ -200,6 +200,6 @@ abut_bulk region_bulk(const region *own, const abut_surface *contour)
     }
     const abut_bulk finer = abut_surface_bulk(&fine), coarser = abut_surface_bulk(contour);
     abut_surface_free(&fine);
-    abut_table_free(&middles);
+    abut_hash_map_free(&middles);
     return abut_bulk_join(abut_bulk_join(finer, 1.0 / 3, finer), -1.0 / 3, coarser);
 }

@@ -32,8 +32,8 @@ abut_bulk region_bulk(const region *own, const abut_surface *contour);
 /* The distance is sampled in bricks of cells near the surface, and found from the triangles elsewhere. */
 typedef struct field {
     const region *source; /* NULL for a mesh */
-    abut_nest whole;      /* tells the inside */
-    abut_nest nest;       /* of the triangles that face the open */
+    abut_bvh whole;       /* tells the inside */
+    abut_bvh nest;        /* of the triangles that face the open */
     abut_nodes nodes;
     abut_bulk bulk;
     double spacing;

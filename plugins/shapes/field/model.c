@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Cells along the longest side: by default, and at most. */
-enum { USUAL_CELLS = 64, MOST_CELLS = 1024 };
+enum { USUAL_CELLS = 64, MAX_CELLS = 1024 };
 /* Nodes lie this many spacings apart. */
 #define NODE_SPACING 2.0
 
@@ -57,22 +57,22 @@ static abut_bulk bulk(const abut_model *model, uint32_t element)
 static double choose_spacing(const field_model *self, double longest)
 {
     const double spacing = self->spacing / self->scale;
-    if (spacing == 0 || (spacing * MOST_CELLS >= longest && spacing <= longest))
+    if (spacing == 0 || (spacing * MAX_CELLS >= longest && spacing <= longest))
         return spacing > 0 ? spacing : longest / USUAL_CELLS;
     abut_error(self->model.component, "spacing", "spacing is %g, and the solid %g long; give one from %g to %g",
-               self->spacing, longest * self->scale, longest * self->scale / MOST_CELLS, longest * self->scale);
+               self->spacing, longest * self->scale, longest * self->scale / MAX_CELLS, longest * self->scale);
     return 0;
 }
 
 static const field *complete(field made, const abut_surface *mesh)
 {
-    made.whole = abut_nest_make(mesh);
+    made.whole = abut_bvh_make(mesh);
     abut_surface open = {mesh->points};
     for (size_t t = 0; t < mesh->triangles.count / 3 && !made.source; t++)
-        if (abut_nest_beside(&made.whole, t, 1) <= 0)
+        if (abut_bvh_winding_beside(&made.whole, t, 1) <= 0)
             abut_surface_add(&open, mesh->triangles.at[3 * t], mesh->triangles.at[3 * t + 1],
                              mesh->triangles.at[3 * t + 2]);
-    made.nest = open.triangles.count % mesh->triangles.count == 0 ? made.whole : abut_nest_make(&open);
+    made.nest = open.triangles.count % mesh->triangles.count == 0 ? made.whole : abut_bvh_make(&open);
     made.nodes = abut_nodes_make(&made.nest.of, NODE_SPACING * made.spacing);
     made.bulk = made.source ? region_bulk(made.source, mesh) : abut_surface_bulk(mesh);
     field_sample(&made);
@@ -111,7 +111,7 @@ static const field *field_of_function(const field_model *self)
     region *source = ABUT_NEW(region, 1);
     source->centre = abut_lerp(low, high, 0.5);
     source->half = abut_sub(high, source->centre);
-    source->spacing = choose_spacing(self, 2 * abut_greatest(source->half));
+    source->spacing = choose_spacing(self, 2 * abut_max_coordinate(source->half));
     const void **shared = abut_model_shared(
         &self->model, abut_hash(abut_hash(0, source, sizeof *source), self->function, strlen(self->function)));
     abut_surface mesh = {0};
@@ -140,7 +140,7 @@ static const abut_attribute attributes[] = {
      "The lowest and the highest corner of the box that cuts off the function's solid"},
     {"spacing", ABUT_FIELD(field_model, spacing), "0", "m",
      "Of the samples, once scaled; 0 for a 64th of the longest side", .flags = ABUT_NOT_NEGATIVE},
-    {"scale", ABUT_FIELD(field_model, scale), "1", NULL, "Multiplies the solid", .flags = ABUT_POSITIVE, .most = 1e15},
+    {"scale", ABUT_FIELD(field_model, scale), "1", NULL, "Multiplies the solid", .flags = ABUT_POSITIVE, .max = 1e15},
     ABUT_INCLUDE(abut_model_attributes, field_model, model),
     {0},
 };

@@ -77,7 +77,7 @@ static inline double hermite(double from, double leaving, double to, double arri
 /* Sets its gradient on the unit sphere. */
 static inline double radius_along(const grain *own, abut_vec3 direction, abut_vec3 *gradient)
 {
-    const uint32_t axis = abut_chief_axis(abut_magnitudes(direction)), cells = own->cells;
+    const uint32_t axis = abut_max_axis(abut_vec_abs(direction)), cells = own->cells;
     const double d[] = {direction.x, direction.y, direction.z, direction.x, direction.y}, inverse = 1 / fabs(d[axis]);
     const double u = d[axis + 1] * inverse, v = d[axis + 2] * inverse, x = (u + 1) / 2 * cells, y = (v + 1) / 2 * cells;
     const uint32_t column = (uint32_t)abut_clamp(x, 0, cells - 1), row = (uint32_t)abut_clamp(y, 0, cells - 1);
@@ -106,7 +106,7 @@ double grain_height(const void *data, abut_vec3 point, abut_vec3 *normal)
 
 double grain_distance(const grain *own, abut_vec3 point, abut_vec3 *normal)
 {
-    return abut_nodes_distance(&own->nodes, (abut_level){grain_height, own}, point, normal);
+    return abut_nodes_distance(&own->nodes, (abut_level_set){grain_height, own}, point, normal);
 }
 
 /* Outside, the height along the ray changes no faster than `steepest`. */
@@ -149,7 +149,7 @@ static void make_surface(grain *made, const series *from)
         *p = abut_madd(made->centre, series_radius(from, direction, &last), direction);
     }
     made->nodes = abut_nodes_make(&made->surface, 0);
-    const abut_surface *nodes = &made->nodes.nest.of;
+    const abut_surface *nodes = &made->nodes.bvh.of;
     for (size_t k = 0; k < nodes->points.count; k++)
         grain_height(made, nodes->points.at[k], &nodes->normals.at[k]);
 }

@@ -4,7 +4,7 @@
 
 #include <abut/abut.h>
 
-enum { MOST_DEGREE = 64 };
+enum { MAX_DEGREE = 64 };
 
 /* A term of degree n and order m >= 0, which stands for that of -m too. */
 typedef struct term {
@@ -35,7 +35,7 @@ typedef struct ray {
 typedef struct latitude {
     bool known;
     double z;
-    double sums[MOST_DEGREE + 1][2][2]; /* for each order, even and odd in z, real and imaginary */
+    double sums[MAX_DEGREE + 1][2][2]; /* for each order, even and odd in z, real and imaginary */
 } latitude;
 
 /* series.c */
@@ -72,7 +72,7 @@ typedef struct grain {
 /* NULL if its least radius is below the `waist` part of its greatest. */
 const grain *grain_make(const series *from, double waist);
 double grain_distance(const grain *own, abut_vec3 point, abut_vec3 *normal);
-/* An abut_level: the height over the tangent plane where the ray to the point leaves the grain. */
+/* An abut_level_set: the height over the tangent plane where the ray to the point leaves the grain. */
 double grain_height(const void *data, abut_vec3 point, abut_vec3 *normal);
 double grain_clearance(const grain *own, abut_vec3 point);
 

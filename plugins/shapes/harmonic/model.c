@@ -1,10 +1,10 @@
 /* A spherical-harmonic grain on each frame. */
 #include "harmonic.h"
 
-enum { USUAL_DEGREE = 12, MOST_DRAWS = 50 };
+enum { USUAL_DEGREE = 12, MAX_DRAWS = 50 };
 
 /* As parts of its greatest radius: the least that a grain may have, and that a random one is kept with. */
-#define LEAST_WAIST 1e-3
+#define MIN_WAIST 1e-3
 #define RANDOM_WAIST 0.2
 
 typedef struct harmonic_model {
@@ -22,7 +22,7 @@ static const grain *grain_of(const abut_model *model, uint32_t element, double *
 {
     const harmonic_model *self = (const harmonic_model *)model;
     *scale = self->scales[element];
-    return self->grains.at[abut_model_number(model, element) % self->grains.count];
+    return self->grains.at[abut_model_global_index(model, element) % self->grains.count];
 }
 
 static double distance(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal)
@@ -90,18 +90,18 @@ static bool make_grains(abut_component *component)
         return (abut_mesh_format_for(component, self->file)
                     ? series_fit(component, cut ? (uint32_t)self->degree : USUAL_DEGREE, &made, &self->error)
                     : series_read(component, cut ? (uint32_t)self->degree : ABUT_NONE, &made)) &&
-               (add_grain(self, made, LEAST_WAIST) ||
+               (add_grain(self, made, MIN_WAIST) ||
                 abut_error(component, "filename",
                            "the grain's radius falls to zero in some direction; check the coefficients' convention, or "
                            "use a DistanceFieldCollisionModel"));
     if (cut && self->spectrum.count + 1 > (size_t)self->degree)
         self->spectrum.count = self->degree > 0 ? (size_t)self->degree - 1 : 0;
-    if (self->spectrum.count >= MOST_DEGREE)
+    if (self->spectrum.count >= MAX_DEGREE)
         return abut_error(component, "spectrum", "spectrum goes beyond degree %d; give at most %d amplitudes",
-                          MOST_DEGREE, MOST_DEGREE - 1);
+                          MAX_DEGREE, MAX_DEGREE - 1);
     const size_t kinds = (size_t)abut_clamp((double)self->model.count, 1, self->kinds);
     for (uint64_t draw = 0; self->grains.count < kinds; draw++) {
-        if (draw > MOST_DRAWS * (self->grains.count + 1))
+        if (draw > MAX_DRAWS * (self->grains.count + 1))
             return abut_error(component, "spectrum", "the grains' radii fall almost to zero; lower the amplitudes");
         add_grain(self, series_draw(&self->spectrum, abut_hash((uint64_t)self->seed, &draw, sizeof draw)),
                   RANDOM_WAIST);
@@ -122,7 +122,7 @@ static bool finish(abut_component *component)
         double unset = 0;
         self->scales[i] = self->scale * (radii ? radii[i] / grain_of(&self->model, i, &unset)->reach : 1);
     }
-    if (self->model.state->numbers)
+    if (self->model.state->ranks.global_index)
         abut_state_carry(self->model.state, self->scales, sizeof *self->scales);
     self->error *= self->model.count > 0 ? self->scales[0] : 1;
     return true;
@@ -133,17 +133,17 @@ static const abut_attribute attributes[] = {
      "Rows of n m real imaginary, for orthonormal harmonics with the Condon-Shortley phase; or a closed mesh to fit"},
     {"spectrum", ABUT_FIELD(harmonic_model, spectrum), NULL, NULL,
      "Instead, random grains of mean radius 1: the root mean square of the radius in degrees 2, 3 and so on",
-     .flags = ABUT_NOT_NEGATIVE, .most = 1},
+     .flags = ABUT_NOT_NEGATIVE, .max = 1},
     {"degree", ABUT_FIELD(harmonic_model, degree), NULL, NULL,
-     "The highest that is kept; by default all, or 12 for a mesh", .flags = ABUT_NOT_NEGATIVE, .most = MOST_DEGREE},
+     "The highest that is kept; by default all, or 12 for a mesh", .flags = ABUT_NOT_NEGATIVE, .max = MAX_DEGREE},
     {"kinds", ABUT_FIELD(harmonic_model, kinds), "16", NULL, "How many different random grains there are",
-     .flags = ABUT_POSITIVE, .most = 10000},
+     .flags = ABUT_POSITIVE, .max = 10000},
     {"seed", ABUT_FIELD(harmonic_model, seed), "1", NULL, "Each gives other random grains"},
     {"scale", ABUT_FIELD(harmonic_model, scale), "1", NULL, "Multiplies the radius", .flags = ABUT_POSITIVE,
-     .most = 1e15},
+     .max = 1e15},
     {"listRadius", ABUT_FIELD(harmonic_model, radii), NULL, "m",
      "Before that, sizes each grain to fit in a ball of this radius: once for all, or for each frame",
-     .flags = ABUT_EACH | ABUT_POSITIVE, .most = 1e15},
+     .flags = ABUT_EACH | ABUT_POSITIVE, .max = 1e15},
     {"error", ABUT_FIELD(harmonic_model, error), NULL, "m", "How far the radius departs from that of a fitted mesh",
      .flags = ABUT_RESULT},
     ABUT_INCLUDE(abut_model_attributes, harmonic_model, model),

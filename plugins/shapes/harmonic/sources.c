@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { ORDERS = 2 * MOST_DEGREE + 1, OVERSAMPLING = 8 };
+enum { ORDERS = 2 * MAX_DEGREE + 1, OVERSAMPLING = 8 };
 
 /* As a part of a mesh's volume: this much may be hidden from its centre without a warning. */
 #define HIDDEN 1e-3
@@ -35,11 +35,11 @@ static bool take_row(const abut_text *text, const double v[4], row (*rows)[ORDER
     if (v[0] != floor(v[0]) || v[1] != floor(v[1]) || fabs(v[1]) > v[0])
         return abut_text_error(
             text, "there is no harmonic with n = %g and m = %g; give whole numbers, with m from -n to n", v[0], v[1]);
-    if (v[0] > MOST_DEGREE)
-        return abut_text_error(text, "the degree %g is above %d; remove the rows beyond that", v[0], MOST_DEGREE);
+    if (v[0] > MAX_DEGREE)
+        return abut_text_error(text, "the degree %g is above %d; remove the rows beyond that", v[0], MAX_DEGREE);
     if (hypot(v[2], v[3]) > 1e15)
         return abut_text_error(text, "the coefficient is above 1e15; check its units");
-    row *own = &rows[(size_t)v[0]][(size_t)(MOST_DEGREE + v[1])];
+    row *own = &rows[(size_t)v[0]][(size_t)(MAX_DEGREE + v[1])];
     if (own->line > 0)
         return abut_text_error(text, "line %zu has already given n = %g and m = %g; keep one grain in a file",
                                own->line, v[0], v[1]);
@@ -66,7 +66,7 @@ static bool read_plain(abut_text *text, row (*rows)[ORDERS], uint32_t *degree)
     return true;
 }
 
-static bool is_heading(void *data, const abut_sheet *sheet)
+static bool is_heading(void *data, const abut_table *sheet)
 {
     static const char *const names[] = {"n l degree", "m order", "re rea real", "im ima imag imaginary"};
     size_t *columns = data, found = 0;
@@ -87,15 +87,15 @@ static bool is_heading(void *data, const abut_sheet *sheet)
 static bool read_sheet(const abut_component *reader, row (*rows)[ORDERS], uint32_t *degree)
 {
     static const char *const names[] = {"n", "m", "real", "imaginary"};
-    abut_sheet sheet;
+    abut_table sheet;
     size_t columns[4];
-    if (!abut_sheet_open(&sheet, reader, "filename", is_heading, columns,
+    if (!abut_table_open(&sheet, reader, "filename", is_heading, columns,
                          "no row of headings was found; start the table with n, m, real, imaginary"))
         return false;
-    while (abut_sheet_next(&sheet)) {
+    while (abut_table_next(&sheet)) {
         double v[4];
         for (uint32_t k = 0; k < 4; k++)
-            if (!abut_sheet_real(&sheet, columns[k], abut_word_of(names[k]), &v[k]))
+            if (!abut_table_real(&sheet, columns[k], abut_word_of(names[k]), &v[k]))
                 return false;
         if (!take_row(&sheet.row, v, rows, degree))
             return false;
@@ -131,11 +131,11 @@ bool series_read(const abut_component *reader, uint32_t degree, series *made)
     abut_text text;
     if (!abut_text_open(&text, reader, "filename"))
         return false;
-    row(*rows)[ORDERS] = abut_scratch_zeroed(MOST_DEGREE + 1, sizeof *rows);
+    row(*rows)[ORDERS] = abut_scratch_zeroed(MAX_DEGREE + 1, sizeof *rows);
     uint32_t highest = 0;
     if (!(is_sheet(text) ? read_sheet(reader, rows, &highest) : read_plain(&text, rows, &highest)))
         return false;
-    const row *mean = &rows[0][MOST_DEGREE];
+    const row *mean = &rows[0][MAX_DEGREE];
     text.line = mean->line > 0 ? mean->line : 1;
     if (!(mean->real > 1e-15))
         return abut_text_error(&text,
@@ -143,7 +143,7 @@ bool series_read(const abut_component *reader, uint32_t degree, series *made)
     *made = series_make(degree < highest ? degree : highest);
     for (uint32_t n = 0; n <= made->degree; n++)
         for (uint32_t m = 0; m <= n; m++)
-            if (!take_term(&text, &rows[n][MOST_DEGREE], m, mean->real, term_of(made, n, m)))
+            if (!take_term(&text, &rows[n][MAX_DEGREE], m, mean->real, term_of(made, n, m)))
                 return false;
     return true;
 }
@@ -162,9 +162,9 @@ bool series_fit(const abut_component *reader, uint32_t degree, series *made, dou
     abut_surface mesh = {0};
     if (!abut_surface_read(reader, "filename", 1, &mesh) || !abut_surface_close(reader, "filename", &mesh))
         return false;
-    abut_nest nest = abut_nest_make(&mesh);
+    abut_bvh nest = abut_bvh_make(&mesh);
     const abut_bulk whole = abut_surface_bulk(&mesh);
-    if (!abut_nest_holds(&nest, whole.centroid))
+    if (!abut_bvh_contains(&nest, whole.centroid))
         return abut_error(
             reader, "filename",
             "the mesh's centroid lies outside it, so no radius describes it; use a DistanceFieldCollisionModel");
@@ -178,13 +178,13 @@ bool series_fit(const abut_component *reader, uint32_t degree, series *made, dou
     const ray *rays = rays_make(OVERSAMPLING * (degree + 4), &count);
     double *radii = ABUT_SCRATCH(double, count);
     for (size_t k = 0; k < count; k++) {
-        abut_nest_cast(&nest, made->centre, rays[k].direction, &radii[k]);
+        abut_bvh_winding(&nest, made->centre, rays[k].direction, &radii[k]);
         series_project(made, &rays[k], radii[k]);
     }
     latitude last = {0};
     for (size_t k = 0; k < count; k++)
         *error = abut_max(*error, fabs(series_radius(made, rays[k].direction, &last) - radii[k]));
-    abut_nest_free(&nest);
+    abut_bvh_free(&nest);
     abut_surface_free(&mesh);
     return true;
 }

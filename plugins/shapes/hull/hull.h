@@ -2,7 +2,7 @@
 #ifndef PLUGINS_SHAPES_HULL_H
 #define PLUGINS_SHAPES_HULL_H
 
-#include "simd/geometry.h"
+#include <abut/simd/geometry.h>
 
 #include <abut/abut.h>
 
@@ -37,13 +37,13 @@ outline *outlines_make(const abut_polyhedron *solid, abut_points *corners);
 
 /* A hull with more vertices than this is climbed edge by edge, from the best vertex for a direction nearby. Those
  * directions go through a grid of cells on each side of a cube. */
-enum { FEW_VERTICES = 4 * MOST_FOURS };
+enum { FEW_VERTICES = 4 * MAX_FOURS };
 
 typedef struct hull {
     abut_polyhedron solid;
-    vec3x4 fours[MOST_FOURS]; /* the vertices if they are few, and then the first again */
-    uint32_t cells;           /* along a side of the cube */
-    uint32_t *starts;         /* for each cell; NULL if there are few vertices */
+    vec3x4 fours[MAX_FOURS]; /* the vertices if they are few, and then the first again */
+    uint32_t cells;          /* along a side of the cube */
+    uint32_t *starts;        /* for each cell; NULL if there are few vertices */
     const outline *outlines;
     abut_points corners;
     abut_bulk bulk;

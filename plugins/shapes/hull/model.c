@@ -59,9 +59,9 @@ static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direct
     const hull *self = hull_of(model);
     const abut_polyhedron *solid = &self->solid;
     const uint32_t top = furthest(self, direction);
-    const abut_side *edge = &solid->sides[solid->leaving[top]];
+    const abut_half_edge *edge = &solid->sides[solid->leaving[top]];
     double most = abut_dot(edge->direction, direction);
-    for (const abut_side *side = edge + 1; side < &solid->sides[solid->leaving[top + 1]]; side++) {
+    for (const abut_half_edge *side = edge + 1; side < &solid->sides[solid->leaving[top + 1]]; side++) {
         const double rise = abut_dot(side->direction, direction);
         edge = rise > most ? side : edge;
         most = abut_max(rise, most);

@@ -7,8 +7,8 @@ void hull_surface(const abut_polyhedron *solid, abut_surface *made)
     for (uint32_t v = 0; v < solid->vertex_count; v++)
         ABUT_PUSH(made->points, solid->vertices[v]);
     for (uint32_t f = 0; f < solid->face_count; f++) {
-        const abut_side *first = &solid->sides[solid->first_side[f]];
-        for (const abut_side *side = &solid->sides[first->next]; side->to != first->from;
+        const abut_half_edge *first = &solid->sides[solid->first_side[f]];
+        for (const abut_half_edge *side = &solid->sides[first->next]; side->to != first->from;
              side = &solid->sides[side->next])
             abut_surface_add(made, base + first->from, base + side->from, base + side->to);
     }
@@ -27,7 +27,7 @@ void hull_extent(const abut_polyhedron *solid, abut_vec3 *low, abut_vec3 *high)
 {
     *low = *high = solid->vertices[0];
     for (uint32_t v = 1; v < solid->vertex_count; v++) {
-        *low = abut_lowest(*low, solid->vertices[v]);
-        *high = abut_highest(*high, solid->vertices[v]);
+        *low = abut_vec_min(*low, solid->vertices[v]);
+        *high = abut_vec_max(*high, solid->vertices[v]);
     }
 }

@@ -128,17 +128,17 @@ static bool join_sides(const face_list *faces, const abut_points *vertices, abut
     uint32_t *place = ABUT_SCRATCH(uint32_t, count), *first_side = ABUT_NEW(uint32_t, face_count);
     for (uint32_t k = 0; k < count; k++)
         place[leaving.members[k]] = k;
-    abut_side *sides = ABUT_NEW(abut_side, count);
-    abut_table seen = {0};
+    abut_half_edge *sides = ABUT_NEW(abut_half_edge, count);
+    abut_hash_map seen = {0};
     for (uint32_t face = 0; face < face_count; face++)
         for (uint32_t k = start[face]; k < start[face + 1]; k++) {
             const uint32_t next = k + 1 < start[face + 1] ? k + 1 : start[face], from = corners[k], to = corners[next];
-            const uint32_t twin = abut_table_add(&seen, abut_unordered(from, to), place[k]);
-            sides[place[k]] = (abut_side){from, to,          face,
-                                          twin, place[next], abut_unit(abut_sub(vertices->at[to], vertices->at[from]))};
+            const uint32_t twin = abut_hash_map_add(&seen, abut_unordered(from, to), place[k]);
+            sides[place[k]] = (abut_half_edge){
+                from, to, face, twin, place[next], abut_unit(abut_sub(vertices->at[to], vertices->at[from]))};
             sides[twin].twin = first_side[face] = place[k];
         }
-    abut_table_free(&seen);
+    abut_hash_map_free(&seen);
     *made = (abut_polyhedron){(uint32_t)vertices->count,
                               (uint32_t)face_count,
                               vertices->at,
@@ -163,7 +163,7 @@ const char *hull_make(const abut_points *points, abut_polyhedron *made)
     if (dimensions < 3)
         return too_flat[dimensions];
     face_list faces = {0};
-    bool done = points->count <= ABUT_MOST_ELEMENTS && find_faces(points, length, &faces);
+    bool done = points->count <= ABUT_MAX_ELEMENTS && find_faces(points, length, &faces);
     if (done) {
         const abut_points vertices = keep_vertices(points, &faces.corners);
         done = join_sides(&faces, &vertices, made);

@@ -16,11 +16,11 @@ static bool finish(abut_component *component)
     if (count == 0 || self->normals.count != count)
         return abut_error(component, "normals", "it has %zu points and %zu normals; give one of each for every plane",
                           count, self->normals.count);
-    self->state = (abut_state){component, .root = &self->state, .widest = 1};
+    self->state = (abut_state){component, .root = &self->state, .mapping.max_terms = 1};
     abut_state_resize(&self->state, count);
     for (size_t i = 0; i < count; i++) {
         const abut_vec3 n = self->normals.at[i];
-        const double most = abut_greatest(abut_magnitudes(n));
+        const double most = abut_max_coordinate(abut_vec_abs(n));
         if (most == 0)
             return abut_error(component, "normals", "normal %zu is zero; give it a direction", i);
         self->normals.at[i] = abut_unit(abut_vec(n.x / most, n.y / most, n.z / most));
@@ -45,8 +45,8 @@ static void bounds(const abut_model *model, size_t begin, size_t end, double mar
         const bool square = (n.x != 0) + (n.y != 0) + (n.z != 0) == 1;
         boxes[i] = abut_box_make(model->state->x[i], model->state->x[i], margin);
         for (uint32_t k = 0; k < 3; k++) {
-            boxes[i].low[k] = square && abut_along(n, k) < 0 ? boxes[i].low[k] : (float)-ABUT_FARTHEST;
-            boxes[i].high[k] = square && abut_along(n, k) > 0 ? boxes[i].high[k] : (float)ABUT_FARTHEST;
+            boxes[i].low[k] = square && abut_along(n, k) < 0 ? boxes[i].low[k] : (float)-ABUT_MAX_LENGTH;
+            boxes[i].high[k] = square && abut_along(n, k) > 0 ? boxes[i].high[k] : (float)ABUT_MAX_LENGTH;
         }
     }
 }

@@ -19,7 +19,7 @@ static abut_box box_of_others(abut_model *const *models, size_t count, bool abse
         for (uint32_t i = 0; i < models[m]->count && !models[m]->outwards; i++) {
             const abut_vec3 point = abut_model_point(models[m], i, 0);
             const abut_box own = abut_box_make(point, point, models[m]->typical_size / 2);
-            if (absent_too || !abut_model_lacks(models[m], i))
+            if (absent_too || !abut_model_is_absent(models[m], i))
                 all = abut_box_join(&all, &own);
         }
     double least[6];
@@ -27,7 +27,7 @@ static abut_box box_of_others(abut_model *const *models, size_t count, bool abse
         least[axis] = (double)all.low[axis];
         least[3 + axis] = -(double)all.high[axis];
     }
-    abut_team_fold(models[0]->component->scene, ABUT_LEAST, least, ABUT_COUNT(least));
+    abut_reduce(models[0]->component->scene, ABUT_MIN, least, ABUT_COUNT(least));
     for (uint32_t axis = 0; axis < 3; axis++) {
         all.low[axis] = (float)least[axis];
         all.high[axis] = (float)-least[3 + axis];

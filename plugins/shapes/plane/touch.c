@@ -40,7 +40,7 @@ static bool has_simpler(const abut_model *plane, const abut_model *mesh)
     for (; m < count && models[m]->component->node == mesh->component->node; m++) {
         const abut_model *other = models[m];
         if (other->shape->mesh && other->arity < mesh->arity && other->proxy_count > 0 &&
-            (other->arity == 1 || other->topology == mesh->topology) && abut_models_meet(plane, other))
+            (other->arity == 1 || other->topology == mesh->topology) && abut_models_collide(plane, other))
             return true;
     }
     return false;

@@ -1,7 +1,7 @@
 /* An ellipsoid on each frame. */
 #include "smooth.h"
 
-enum { MOST_ITERATIONS = 200 };
+enum { MAX_ITERATIONS = 200 };
 
 bool smooth_start(abut_component *component)
 {
@@ -12,12 +12,12 @@ bool smooth_start(abut_component *component)
     abut_vec3 *half = ABUT_NEW(abut_vec3, self->model.count);
     for (size_t i = 0; i < self->model.count; i++) {
         half[i] = abut_vec(radii[3 * i], radii[3 * i + 1], radii[3 * i + 2]);
-        if (abut_greatest(half[i]) > MOST_RATIO * abut_least(half[i]) || abut_greatest(half[i]) > 1e15 ||
-            abut_least(half[i]) < 1e-15)
+        if (abut_max_coordinate(half[i]) > MAX_RATIO * abut_min_coordinate(half[i]) ||
+            abut_max_coordinate(half[i]) > 1e15 || abut_min_coordinate(half[i]) < 1e-15)
             return abut_error(
                 component, "radii",
                 "element %zu has radii from %g to %g; keep them between 1e-15 and 1e15, and within a factor of %g", i,
-                abut_least(half[i]), abut_greatest(half[i]), MOST_RATIO);
+                abut_min_coordinate(half[i]), abut_max_coordinate(half[i]), MAX_RATIO);
     }
     self->model.half = half;
     return true;
@@ -27,13 +27,13 @@ bool smooth_start(abut_component *component)
  * (Eberly). The equation for t is that of a trust region, and Newton's method rises to its root (More and Sorensen). */
 double ellipsoid_distance(abut_vec3 radii, abut_vec3 point, abut_vec3 *normal)
 {
-    const double least = abut_least(radii), tiny = 1e-30 * least;
-    const abut_vec3 y = abut_highest(abut_magnitudes(point), abut_vec(tiny, tiny, tiny)), pull = abut_times(radii, y);
+    const double least = abut_min_coordinate(radii), tiny = 1e-30 * least;
+    const abut_vec3 y = abut_vec_max(abut_vec_abs(point), abut_vec(tiny, tiny, tiny)), pull = abut_times(radii, y);
     const abut_vec3 shifts =
         abut_times(abut_madd(radii, -least, abut_vec(1, 1, 1)), abut_madd(radii, least, abut_vec(1, 1, 1)));
-    double t = abut_max(abut_greatest(abut_sub(pull, shifts)), abut_length(pull) - abut_greatest(shifts));
+    double t = abut_max(abut_max_coordinate(abut_sub(pull, shifts)), abut_length(pull) - abut_max_coordinate(shifts));
     abut_vec3 inverse = {0, 0, 0};
-    for (uint32_t k = 0; k < MOST_ITERATIONS; k++) {
+    for (uint32_t k = 0; k < MAX_ITERATIONS; k++) {
         inverse = abut_vec(1 / (t + shifts.x), 1 / (t + shifts.y), 1 / (t + shifts.z));
         const abut_vec3 on = abut_times(pull, inverse);
         const double square = abut_square(on), over = sqrt(square) - 1;

@@ -4,7 +4,7 @@
  * two weights, so over an arc of their hyperbola it is at most its value at the ends or where their tangents meet. */
 #include "smooth.h"
 
-enum { MOST_SPLITS = 20000, DEEPEST = 64 };
+enum { MAX_SPLITS = 20000, DEEPEST = 64 };
 
 typedef struct search {
     const oval_pair *pair;
@@ -23,7 +23,7 @@ static double distance_at(const search *work, double of_a, double of_b, abut_vec
     abut_mat3 axes;
     const abut_vec3 squares =
         abut_mat_diagonalise(abut_mat_madd(abut_mat_scale(of_a, work->forms[0]), of_b, work->forms[1]), 1e-15, &axes);
-    const double least = 1e-16 * abut_greatest(squares);
+    const double least = 1e-16 * abut_max_coordinate(squares);
     const abut_vec3 radii = {sqrt(abut_max(squares.x, least)), sqrt(abut_max(squares.y, least)),
                              sqrt(abut_max(squares.z, least))};
     const double distance = ellipsoid_distance(radii, abut_apply_transposed(axes, work->pair->apart), normal);
@@ -50,8 +50,8 @@ static arc arc_of(const search *work, double low, double high)
 double enclosing_search(const oval_pair *pair, common_normal *best)
 {
     const search work = {pair, {oval_form(&pair->a), oval_form(&pair->b)}, best, ASIDE * oval_pair_size(pair)};
-    arc stack[DEEPEST] = {arc_of(&work, abut_least(pair->b.radii) / abut_greatest(pair->a.radii),
-                                 abut_greatest(pair->b.radii) / abut_least(pair->a.radii))};
+    arc stack[DEEPEST] = {arc_of(&work, abut_min_coordinate(pair->b.radii) / abut_max_coordinate(pair->a.radii),
+                                 abut_max_coordinate(pair->b.radii) / abut_min_coordinate(pair->a.radii))};
     try_at(&work, stack[0].low);
     try_at(&work, stack[0].high);
     double unsure = best->gap;
@@ -59,7 +59,7 @@ double enclosing_search(const oval_pair *pair, common_normal *best)
         const arc top = stack[--count];
         if (!(top.bound > best->gap + work.slack)) /* NaN too, in a step that has failed */
             continue;
-        if (++splits > MOST_SPLITS || count + 2 > DEEPEST || top.high < (1 + 1e-9) * top.low) {
+        if (++splits > MAX_SPLITS || count + 2 > DEEPEST || top.high < (1 + 1e-9) * top.low) {
             unsure = abut_max(unsure, top.bound);
             continue;
         }

@@ -88,7 +88,7 @@ static double cut_back(const stance *from, const stance *to, abut_vec3 turn, dou
 
 bool newton_climb(const oval_pair *pair, double limit, common_normal *found)
 {
-    const double size = oval_pair_size(pair) + abut_greatest(abut_magnitudes(pair->apart)),
+    const double size = oval_pair_size(pair) + abut_max_coordinate(abut_vec_abs(pair->apart)),
                  enough = ASIDE * ASIDE * size * size;
     const uint32_t tries = pair->a.exponents || pair->b.exponents ? SUPERQUADRIC_TRIES : ELLIPSOID_TRIES;
     stance both[2], *at = both, *next = both + 1;
@@ -118,7 +118,7 @@ bool newton_climb(const oval_pair *pair, double limit, common_normal *found)
 /* Of a ball that touches the shape from within where it has this height, and stays within it. */
 static double inner_radius(const oval *own, double height)
 {
-    const double least = abut_least(own->radii), *n = own->exponents;
+    const double least = abut_min_coordinate(own->radii), *n = own->exponents;
     if (height == 0 || (n && (n[0] < 2 || n[1] < 2)))
         return 0;
     return least * least / (height * (n ? n[0] + n[1] - 3 : 1));

@@ -18,7 +18,7 @@ static oval oval_of(const abut_convex *convex)
 /* The form of an ellipsoid that holds this one, grown all round by a margin. */
 static abut_mat3 grown_form(const oval *own, double margin)
 {
-    const double middle = (abut_least(own->radii) + abut_greatest(own->radii)) / 2;
+    const double middle = (abut_min_coordinate(own->radii) + abut_max_coordinate(own->radii)) / 2;
     return abut_mat_madd(abut_mat_uniform(margin * (margin + middle)), 1 + margin / middle, oval_form(own));
 }
 
@@ -59,7 +59,7 @@ static bool separate_ellipsoids(const oval_pair *pair, double limit, abut_vec3 *
 static void two_ellipsoids(const abut_pair *pair, abut_hits *hits)
 {
     const abut_vec3 centre = pair->a->state->x[pair->i], apart = abut_sub(pair->b->state->x[pair->j], centre);
-    const double size = abut_greatest(pair->a->half[pair->i]) + abut_greatest(pair->b->half[pair->j]),
+    const double size = abut_max_coordinate(pair->a->half[pair->i]) + abut_max_coordinate(pair->b->half[pair->j]),
                  reach = abut_reach(hits, pair);
     if (abut_square(apart) > (size + reach) * (size + reach))
         return;

@@ -9,7 +9,7 @@
 /* As a part of a pair's size: how far the closest points may lie aside from the normal. */
 #define ASIDE 1e-10
 /* The greatest ratio of a shape's radii. */
-#define MOST_RATIO 1e6
+#define MAX_RATIO 1e6
 
 typedef struct smooth_model {
     abut_model model; /* its `half` holds the radii */
@@ -64,7 +64,7 @@ static inline abut_mat3 oval_form(const oval *own)
 
 static inline double oval_pair_size(const oval_pair *pair)
 {
-    return abut_greatest(pair->a.radii) + abut_greatest(pair->b.radii);
+    return abut_max_coordinate(pair->a.radii) + abut_max_coordinate(pair->b.radii);
 }
 
 extern const abut_component_type ellipsoid_type, superquadric_type, pair_table_type;

@@ -2,7 +2,7 @@
  * so its height of support is the nest of the dual norms. */
 #include "smooth.h"
 
-enum { MOST_EXPONENT = 1000, SURFACE_CELLS = 16 };
+enum { MAX_EXPONENT = 1000, SURFACE_CELLS = 16 };
 
 /* A face reaches as far as the surface has fallen by this part of a radius, and faces the directions within this sine.
  */
@@ -158,7 +158,7 @@ static const abut_attribute attributes[] = {
      .flags = ABUT_EACH | ABUT_POSITIVE},
     {"exponents", ABUT_FIELD(smooth_model, exponents), "2 2", NULL,
      "n1 and n2, likewise: 1 makes an octahedron, 2 an ellipsoid, and more a rounded box",
-     .flags = ABUT_EACH | ABUT_POSITIVE, .most = MOST_EXPONENT},
+     .flags = ABUT_EACH | ABUT_POSITIVE, .max = MAX_EXPONENT},
     ABUT_INCLUDE(abut_model_attributes, smooth_model, model),
     {0},
 };

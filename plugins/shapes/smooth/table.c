@@ -19,7 +19,7 @@ typedef struct pair_table {
 } pair_table;
 
 typedef struct reading {
-    abut_sheet sheet;
+    abut_table sheet;
     abut_word *headings;
     uint32_t columns[2][QUANTITIES], name; /* ABUT_NONE where there is none */
     uint32_t twice, unknown;               /* likewise: a heading that is at fault */
@@ -80,7 +80,7 @@ static uint32_t *column_named(reading *in, abut_word heading)
     return NULL;
 }
 
-static bool is_heading(void *data, const abut_sheet *sheet)
+static bool is_heading(void *data, const abut_table *sheet)
 {
     reading *in = data;
     memset(in->columns, 0xff, sizeof in->columns);
@@ -165,7 +165,7 @@ static bool read_shape(pair_table *self, reading *in, uint32_t side)
         v[q] = usual[q];
         if (column == ABUT_NONE || (q >= EXPONENTS && in->sheet.cells.at[column].length == 0))
             continue;
-        if (!abut_sheet_real(&in->sheet, column, in->headings[column], &v[q]))
+        if (!abut_table_real(&in->sheet, column, in->headings[column], &v[q]))
             return false;
         v[q] *= q >= ANGLES && q < EXPONENTS && !has_unit_among(in->headings[column], RADIANS) ? ABUT_PI / 180 : 1;
         const double least = q < PLACE ? 1e-15 : q >= EXPONENTS ? 1 : -1e15, most = q >= EXPONENTS ? 1000 : 1e15;
@@ -175,10 +175,10 @@ static bool read_shape(pair_table *self, reading *in, uint32_t side)
     }
     const abut_vec3 radii = {v[RADII], v[RADII + 1], v[RADII + 2]};
     const abut_quat written = {v[TURN], v[TURN + 1], v[TURN + 2], v[TURN + 3]};
-    if (abut_greatest(radii) > MOST_RATIO * abut_least(radii))
+    if (abut_max_coordinate(radii) > MAX_RATIO * abut_min_coordinate(radii))
         return abut_text_error(&in->sheet.row,
                                "the radii of shape %u differ by more than a factor of %g; check their units", side + 1,
-                               MOST_RATIO);
+                               MAX_RATIO);
     if (abut_quat_length(written) < 1e-6)
         return abut_text_error(&in->sheet.row, "the quaternion of shape %u is zero; write 0, 0, 0 and 1 for no turn",
                                side + 1);
@@ -220,7 +220,7 @@ static void spread_out(pair_table *self, size_t pairs)
     for (size_t k = 0; k < 2 * pairs; k++)
         pitch =
             abut_max(pitch, abut_distance(vector_at(&self->position, 7 * k), vector_at(&self->position, 7 * (k ^ 1U))) +
-                                2.4 * abut_greatest(vector_at(&self->radii, 3 * k)));
+                                2.4 * abut_max_coordinate(vector_at(&self->radii, 3 * k)));
     for (size_t k = 0; k < pairs; k++) {
         const size_t row = k / columns;
         const abut_vec3 middle =
@@ -236,13 +236,13 @@ static bool init(abut_component *component)
     pair_table *self = component->self;
     reading in = {0};
     self->position.count = self->radii.count = self->exponents.count = 0;
-    if (!abut_sheet_open(
+    if (!abut_table_open(
             &in.sheet, component, "filename", is_heading, &in,
             "no heading names the radii; start the file with a row such as a1,b1,c1,x1,y1,z1,a2,b2,c2,x2,y2,z2") ||
         !check_heading(&in) || !check_units(&in))
         return false;
     size_t pairs = 0;
-    while (abut_sheet_next(&in.sheet)) {
+    while (abut_table_next(&in.sheet)) {
         if (!read_shape(self, &in, 0) || !read_shape(self, &in, 1))
             return false;
         read_name(&in, ++pairs);

@@ -60,7 +60,7 @@ void factor_compute(factor *self, const abut_mat3 *blocks)
             values[place] = transposed(&scaled);
             subtract_product(&diagonal, &values[place], &own);
         }
-        self->inverses.at[k] = widen(abut_mat_invert_symmetric(narrow(diagonal), LEAST_PIVOT * scale));
+        self->inverses.at[k] = widen(abut_mat_invert_symmetric(narrow(diagonal), MIN_PIVOT * scale));
     }
     abut_scratch_release(mark);
 }

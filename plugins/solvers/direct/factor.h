@@ -5,7 +5,7 @@
 #define PLUGINS_SOLVERS_DIRECT_FACTOR_H
 
 #include "matrix.h"
-#include "simd/lanes.h"
+#include <abut/simd/lanes.h>
 
 /* Three columns, each with a spare lane. */
 typedef struct wide_block {

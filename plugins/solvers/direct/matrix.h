@@ -5,7 +5,7 @@
 #include <abut/abut.h>
 
 /* A pivot below this part of block_scale of its slot's diagonal block is rounding error. */
-#define LEAST_PIVOT 1e-13
+#define MIN_PIVOT 1e-13
 
 /* It has the whole diagonal and the blocks above it, sorted by row and then by column. */
 typedef struct block_matrix {

@@ -8,11 +8,11 @@
 
 /* The supernodal factorisation is used where the block one would take more products of blocks than this, in all and for
  * each block of the matrix. Below either, the supernodes are too narrow for the BLAS to repay the cost of its calls. */
-#define LEAST_PRODUCTS 5e6
-#define LEAST_PRODUCTS_PER_BLOCK 400
+#define MIN_PRODUCTS 5e6
+#define MIN_PRODUCTS_PER_BLOCK 400
 /* A system that answers constraint forces gains far more by solve_forward, so it needs only these. */
-#define LEAST_COUPLED_PRODUCTS 1e6
-#define LEAST_COUPLED_SLOTS 1000
+#define MIN_COUPLED_PRODUCTS 1e6
+#define MIN_COUPLED_SLOTS 1000
 
 typedef struct direct {
     factor factors;
@@ -21,7 +21,7 @@ typedef struct direct {
     bool factors_analysed; /* and so is `factors` */
     bool has_cholesky;     /* the last matrix is factorised in `cholesky`, and not in `factors` */
 
-    abut_table entry_of;            /* by the key of a block's row and column */
+    abut_hash_map entry_of;         /* by the key of a block's row and column */
     ABUT_ARRAY(abut_keyed) entries; /* `first` is the block, and `second` is set once something is added to it */
     ABUT_ARRAY(abut_mat3) blocks;
     ABUT_ARRAY(abut_keyed) calls; /* the keys and entries of the last assembly, whose order seldom changes */
@@ -32,7 +32,7 @@ typedef struct direct {
 
 static uint32_t find_entry(direct *self, uint64_t key)
 {
-    const uint32_t entry = abut_table_add(&self->entry_of, key, (uint32_t)self->entries.count);
+    const uint32_t entry = abut_hash_map_add(&self->entry_of, key, (uint32_t)self->entries.count);
     if (entry == self->entries.count) {
         ABUT_PUSH(self->entries, (abut_keyed){key, entry, 0});
         ABUT_PUSH(self->blocks, abut_mat_uniform(0));
@@ -63,7 +63,7 @@ static void reshape(direct *self)
     abut_keyed *sorted = memcpy(ABUT_SCRATCH(abut_keyed, count), self->entries.at, count * sizeof *sorted);
     const abut_mat3 *blocks = memcpy(ABUT_SCRATCH(abut_mat3, count), self->blocks.at, count * sizeof *blocks);
     abut_sort(sorted, count);
-    abut_table_free(&self->entry_of);
+    abut_hash_map_free(&self->entry_of);
     self->entries.count = self->blocks.count = self->calls.count = 0;
     for (size_t k = 0; k < count; k++)
         if (sorted[k].second) {
@@ -79,8 +79,9 @@ static const bool *find_fixed_slots(const abut_system *system)
     bool *fixed = ABUT_SCRATCH_ZEROED(bool, system->slots);
     for (size_t r = 0; r < system->roots.count; r++) {
         const abut_state *root = system->roots.at[r];
-        for (size_t k = 0; k < root->holds.count; k++)
-            fixed[root->slot + root->holds.at[k].slot] = block_square(root->holds.at[k].freedom) == 0;
+        for (size_t k = 0; k < root->solver.projections.count; k++)
+            fixed[root->solver.slot + root->solver.projections.at[k].slot] =
+                block_square(root->solver.projections.at[k].projector) == 0;
     }
     return fixed;
 }
@@ -109,7 +110,7 @@ static bool assemble(direct *self, const abut_operator *system_matrix)
 static bool is_coupled(const abut_system *system)
 {
     for (size_t r = 0; r < system->roots.count; r++) {
-        const abut_component *correction = system->roots.at[r]->correction;
+        const abut_component *correction = system->roots.at[r]->solver.correction;
         if (correction && !((const abut_correction *)correction->type->functions)->compliance)
             return true;
     }
@@ -121,8 +122,8 @@ static void choose_method(direct *self, const abut_system *system, const block_m
 {
     static atomic_flag warned = ATOMIC_FLAG_INIT; /* two workers must not warn at once */
     const double products = factor_order(&self->factors, matrix);
-    const bool wide = products > LEAST_PRODUCTS && products > LEAST_PRODUCTS_PER_BLOCK * (double)matrix->count;
-    const bool coupled = products > LEAST_COUPLED_PRODUCTS && matrix->size > LEAST_COUPLED_SLOTS && is_coupled(system);
+    const bool wide = products > MIN_PRODUCTS && products > MIN_PRODUCTS_PER_BLOCK * (double)matrix->count;
+    const bool coupled = products > MIN_COUPLED_PRODUCTS && matrix->size > MIN_COUPLED_SLOTS && is_coupled(system);
     self->large = (wide || coupled) && supernodal_analyse(&self->cholesky, matrix);
     if ((wide || coupled) && !self->large && !atomic_flag_test_and_set(&warned))
         abut_warn(system->linear_solver, NULL,

@@ -2,7 +2,7 @@
 #include "supernodal.h"
 
 /* CHOLMOD does not pivot within a block, so it is trusted only with pivots well above rounding error. */
-#define LEAST_TRUSTED_PIVOT (100 * LEAST_PIVOT)
+#define MIN_TRUSTED_PIVOT (100 * MIN_PIVOT)
 
 /* Sets `kept` from the rank of each diagonal block, and `scales` to its block_scale. Returns false if a direction in
  * which such a block vanishes is coupled to another slot, for then the matrix is indefinite. */
@@ -17,7 +17,7 @@ static bool find_unknowns(supernodal *self, const block_matrix *matrix, double *
             continue;
         const abut_mat3 block = matrix->blocks[entry];
         scales[slot] = block_scale(block);
-        const abut_mat3 inverse = abut_mat_invert_symmetric(block, LEAST_PIVOT * scales[slot]);
+        const abut_mat3 inverse = abut_mat_invert_symmetric(block, MIN_PIVOT * scales[slot]);
         const abut_vec3 kept =
             abut_vec(abut_square(inverse.x) > 0, abut_square(inverse.y) > 0, abut_square(inverse.z) > 0);
         self->kept.at[slot] = kept;
@@ -27,7 +27,7 @@ static bool find_unknowns(supernodal *self, const block_matrix *matrix, double *
     for (size_t entry = 0; entry < matrix->count; entry++) {
         const uint32_t row = matrix_row(matrix, entry), column = matrix_column(matrix, entry);
         const abut_mat3 block = matrix->blocks[entry];
-        const double noise = LEAST_TRUSTED_PIVOT * (scales[row] + scales[column]);
+        const double noise = MIN_TRUSTED_PIVOT * (scales[row] + scales[column]);
         if ((singular[column] && block_square(abut_mat_mul(block, null_vectors[column])) > noise * noise) ||
             (singular[row] && block_square(abut_mat_mul(abut_mat_transpose(block), null_vectors[row])) > noise * noise))
             return false;
@@ -78,7 +78,7 @@ static bool pivots_are_trusted(const supernodal *self, const double *scales)
             const int32_t slot = self->order.at[(node.first + k) / 3];
             const double root = supernode_values(self, node)[(size_t)k * (size_t)(node.height + 1)];
             if (abut_along(self->kept.at[slot], (uint32_t)k % 3) > 0 &&
-                !(root * root > LEAST_TRUSTED_PIVOT * scales[slot]))
+                !(root * root > MIN_TRUSTED_PIVOT * scales[slot]))
                 return false;
         }
     }

@@ -3,17 +3,17 @@
 
 static coupling *coupling_for(problem *task, const abut_state *root)
 {
-    const abut_component *solver = root->system->linear_solver;
+    const abut_component *solver = root->solver.system->linear_solver;
     if (!((const abut_linear_solver *)solver->type->functions)->solve_again) {
-        abut_error(root->correction, NULL,
+        abut_error(root->solver.correction, NULL,
                    "its body has joined a group that %s solves; give every body a SparseLDLSolver", solver->type->name);
         return NULL;
     }
     for (coupling *known = task->couplings + task->coupling_count; known-- > task->couplings;)
-        if (known->system == root->system)
+        if (known->system == root->solver.system)
             return known;
-    const size_t slots = root->system->slots;
-    task->couplings[task->coupling_count] = (coupling){root->system,
+    const size_t slots = root->solver.system->slots;
+    task->couplings[task->coupling_count] = (coupling){root->solver.system,
                                                        root_factors(task, root).solve,
                                                        {ABUT_SCRATCH(uint32_t, slots), 0, slots},
                                                        {ABUT_SCRATCH(uint32_t, slots), 0, slots}};
@@ -33,8 +33,8 @@ void couplings_find(problem *task)
             task->system_slot = ABUT_SCRATCH(uint32_t, slots);
         }
         for (size_t slot = 0; own && slot < abut_slots(root); slot++) {
-            task->coupling_of[root->scene_slot + slot] = (uint32_t)(own - task->couplings);
-            task->system_slot[root->scene_slot + slot] = (uint32_t)(root->slot + slot);
+            task->coupling_of[root->solver.scene_slot + slot] = (uint32_t)(own - task->couplings);
+            task->system_slot[root->solver.scene_slot + slot] = (uint32_t)(root->solver.slot + slot);
         }
     }
     if (!task->coupling_of)
@@ -115,8 +115,8 @@ static void finish_systems(void *data, size_t begin, size_t end)
         for (size_t r = 0; r < system->roots.count; r++) {
             const abut_state *root = system->roots.at[r];
             for (size_t slot = 0; root_is_coupled(work->task, root) && slot < abut_slots(root); slot++)
-                work->task->motion[root->scene_slot + slot] =
-                    double4_of(abut_state_allow(root, slot, work->loads[c][root->slot + slot].x));
+                work->task->motion[root->solver.scene_slot + slot] =
+                    double4_of(abut_state_project(root, slot, work->loads[c][root->solver.slot + slot].x));
         }
     }
 }

@@ -7,7 +7,7 @@
 
 /* A slack block costs nothing in coupling.c, and here a forward solve and a product in each sweep. So at least one
  * block in this many must act from the start. */
-enum { MOST_BLOCKS_FOR_EACH_ACTING = 32 };
+enum { MAX_BLOCKS_FOR_EACH_ACTING = 32 };
 
 static bool acts_at_once(const problem *task, size_t index, size_t remembered)
 {
@@ -54,7 +54,7 @@ static bool is_worthwhile(const problem *task, const uint32_t *sides, size_t cou
             return false;
         acting += acts_at_once(task, sides[k] / 2, remembered);
     }
-    return acting > 0 && acting * MOST_BLOCKS_FOR_EACH_ACTING >= count;
+    return acting > 0 && acting * MAX_BLOCKS_FOR_EACH_ACTING >= count;
 }
 
 static void solve_forward(problem *task, coupling *through, const uint32_t *sides, size_t count)

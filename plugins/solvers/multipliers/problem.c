@@ -55,7 +55,7 @@ static void measure(building *work)
     for (size_t c = 0; c < work->joints.count; c++) {
         const abut_joints *joints = work->joints.at[c]->self;
         const size_t blocks = (joints->turn ? 2 : 1) * joints->pairs.count;
-        make_room(work, blocks, joints->pairs.a->widest + joints->pairs.b->widest);
+        make_room(work, blocks, joints->pairs.a->mapping.max_terms + joints->pairs.b->mapping.max_terms);
         task->joints += blocks;
     }
     task->rows = 3 * task->joints;
@@ -116,7 +116,7 @@ problem problem_build(abut_scene *scene, problem_setup setup)
 static void move_root(const problem *task, abut_state *root)
 {
     const abut_correction_factors factors = root_factors(task, root);
-    const double4 *motion = task->motion + root->scene_slot;
+    const double4 *motion = task->motion + root->solver.scene_slot;
     for (size_t slot = 0; slot < abut_slots(root); slot++)
         root->v[slot] = abut_madd(root->v[slot], factors.velocity / factors.solve, double4_vec(motion[slot]));
     if (task->setup.violation == OF_VELOCITIES) {
@@ -125,9 +125,10 @@ static void move_root(const problem *task, abut_state *root)
     }
     const double by = factors.position / factors.solve;
     for (size_t i = 0; i < root->count; i++) {
-        root->free_x[i] = abut_madd(root->free_x[i], by, double4_vec(motion[i]));
+        root->solver.free_x[i] = abut_madd(root->solver.free_x[i], by, double4_vec(motion[i]));
         if (root->rigid)
-            root->free_q[i] = abut_quat_advance(root->free_q[i], abut_scale(by, double4_vec(motion[root->count + i])));
+            root->solver.free_q[i] =
+                abut_quat_advance(root->solver.free_q[i], abut_scale(by, double4_vec(motion[root->count + i])));
     }
 }
 
@@ -153,10 +154,10 @@ void problem_finish_step(abut_scene *scene)
     size_t count = 0, slots = 0;
     abut_state *const *roots = abut_scene_roots(scene, &count, &slots);
     for (abut_state *const *root = roots; root < roots + count; root++) {
-        if (!(*root)->free_x)
+        if (!(*root)->solver.free_x)
             continue;
-        memcpy((*root)->x, (*root)->free_x, (*root)->count * sizeof(abut_vec3));
+        memcpy((*root)->x, (*root)->solver.free_x, (*root)->count * sizeof(abut_vec3));
         if ((*root)->rigid)
-            memcpy((*root)->q, (*root)->free_q, (*root)->count * sizeof(abut_quat));
+            memcpy((*root)->q, (*root)->solver.free_q, (*root)->count * sizeof(abut_quat));
     }
 }

@@ -6,7 +6,7 @@
 #define PLUGINS_SOLVERS_MULTIPLIERS_PROBLEM_H
 
 #include "plugins/solvers/cholesky.h"
-#include "simd/lanes.h"
+#include <abut/simd/lanes.h>
 
 #include <abut/abut.h>
 

@@ -3,7 +3,7 @@
 
 #include <float.h>
 
-enum { MOST_PASSES = 40 };
+enum { MAX_PASSES = 40 };
 
 /* The rows of frictionless contacts' tangents are left out. */
 typedef struct row {
@@ -59,7 +59,7 @@ static const double *decompose(double *matrix, size_t count)
         vectors[j * count + j] = 1;
     const double negligible = DBL_EPSILON * DBL_EPSILON * doubles_dot(matrix, matrix, count * count);
     bool turned = true;
-    for (int pass = 0; pass < MOST_PASSES && turned; pass++) {
+    for (int pass = 0; pass < MAX_PASSES && turned; pass++) {
         turned = false;
         for (size_t i = 0; i < count; i++)
             for (size_t j = i + 1; j < count; j++) {

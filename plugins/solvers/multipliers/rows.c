@@ -4,7 +4,7 @@
 abut_correction_factors root_factors(const problem *task, const abut_state *root)
 {
     const problem_setup *setup = &task->setup;
-    const abut_component *own = root->correction, *integrator = root->system->integrator;
+    const abut_component *own = root->solver.correction, *integrator = root->solver.system->integrator;
     if (!setup->by_mass)
         return ((const abut_correction *)own->type->functions)
             ->factors(own->self, setup->h, setup->violation != OF_POSITIONS);
@@ -16,18 +16,18 @@ abut_correction_factors root_factors(const problem *task, const abut_state *root
 
 bool root_reacts(const problem *task, const abut_state *root)
 {
-    return root->home && (task->setup.by_mass ? root->mass != NULL : root->correction != NULL);
+    return root->solver.home && (task->setup.by_mass ? root->mass != NULL : root->solver.correction != NULL);
 }
 
 bool root_is_coupled(const problem *task, const abut_state *root)
 {
     return !task->setup.by_mass && root_reacts(task, root) &&
-           !((const abut_correction *)root->correction->type->functions)->compliance;
+           !((const abut_correction *)root->solver.correction->type->functions)->compliance;
 }
 
 static abut_mat3 compliance_of(const problem *task, const abut_state *root, size_t slot)
 {
-    const abut_component *own = root->correction;
+    const abut_component *own = root->solver.correction;
     if (!task->setup.by_mass)
         return ((const abut_correction *)own->type->functions)->compliance(own->self, slot, task->setup.h);
     if (slot >= root->count)
@@ -49,18 +49,18 @@ typedef struct side {
 static side study_side(const problem *task, const abut_anchor *anchor, abut_term *terms)
 {
     const abut_state *root = anchor->state->root;
-    side found = {root, !anchor->state->one_way && root_reacts(task, root), terms,
-                  root->free_x ? abut_anchor_terms(anchor, terms) : 0};
+    side found = {root, !anchor->state->mapping.one_way && root_reacts(task, root), terms,
+                  root->solver.free_x ? abut_anchor_terms(anchor, terms) : 0};
     for (const abut_term *term = terms; term < terms + found.count; term++) {
         const uint32_t i = term->index;
-        found.moved = abut_madd(found.moved, term->weight, abut_sub(root->free_x[i], root->x[i]));
+        found.moved = abut_madd(found.moved, term->weight, abut_sub(root->solver.free_x[i], root->x[i]));
         found.velocity = abut_madd(found.velocity, term->weight, root->v[i]);
         if (!root->rigid)
             continue;
-        const abut_quat turn = abut_quat_mul(root->free_q[i], abut_quat_inverse(root->q[i]));
+        const abut_quat turn = abut_quat_mul(root->solver.free_q[i], abut_quat_inverse(root->q[i]));
         const abut_vec3 swing = abut_cross(root->v[root->count + i], term->arm);
         found.velocity = abut_add(found.velocity, swing);
-        found.moved = abut_add(found.moved, task->setup.by_mass ? abut_cross(abut_quat_angles(turn), term->arm)
+        found.moved = abut_add(found.moved, task->setup.by_mass ? abut_cross(abut_quat_to_rotvec(turn), term->arm)
                                                                 : abut_scale(task->setup.h, swing));
     }
     return found;
@@ -95,8 +95,8 @@ static void add_slot(const problem *task, size_t index, const abut_state *root, 
                      abut_mat3 entries)
 {
     block *head = &task->blocks[index];
-    if (abut_state_is_held(root, slot))
-        entries = abut_mat_mul(root->holds.at[root->hold_of[slot]].freedom, entries);
+    if (abut_state_is_projected(root, slot))
+        entries = abut_mat_mul(root->solver.projections.at[root->solver.projection_of[slot]].projector, entries);
     const abut_mat3 answers = factor == 0
                                   ? abut_mat_uniform(0)
                                   : abut_mat_mul(abut_mat_scale(factor, compliance_of(task, root, slot)), entries);
@@ -104,7 +104,7 @@ static void add_slot(const problem *task, size_t index, const abut_state *root, 
     if (abut_square(effect->x) + abut_square(effect->y) + abut_square(effect->z) == 0)
         return;
     task->details[index].unanswered |= factor == 0;
-    const uint32_t in_scene = (uint32_t)(root->scene_slot + slot);
+    const uint32_t in_scene = (uint32_t)(root->solver.scene_slot + slot);
     uint32_t k = head->first;
     while (k < head->first + head->count && task->slots[k] != in_scene) /* in a self-contact both sides may have it */
         k++;
@@ -233,7 +233,7 @@ void rows_of_bond(const problem *task, size_t index, const abut_bond *bond, abut
     detail->friction = problem_friction(task, bond->touch);
     detail->tolerance = bond->touch->tolerance;
     detail->contact = bond->contact;
-    detail->memory = &bond->contact->memory;
+    detail->memory = &bond->contact->history;
     add_sides(task, index, &a, &b, false);
 }
 
@@ -243,7 +243,7 @@ static abut_quat free_orientation(const abut_anchor *anchor, const side *own)
     if (own->count == 0)
         return now;
     const uint32_t i = own->terms[0].index;
-    return abut_quat_mul(abut_quat_mul(own->root->free_q[i], abut_quat_inverse(own->root->q[i])), now);
+    return abut_quat_mul(abut_quat_mul(own->root->solver.free_q[i], abut_quat_inverse(own->root->q[i])), now);
 }
 
 void rows_of_joint(const problem *task, size_t index, const abut_joints *joints, size_t pair, bool of_turn,
@@ -255,7 +255,7 @@ void rows_of_joint(const problem *task, size_t index, const abut_joints *joints,
     abut_vec3 apart =
         abut_sub(abut_add(abut_anchor_position(&second), b.moved), abut_add(abut_anchor_position(&first), a.moved));
     if (of_turn)
-        apart = abut_quat_angles(
+        apart = abut_quat_to_rotvec(
             abut_quat_mul(free_orientation(&second, &b),
                           abut_quat_inverse(abut_quat_mul(free_orientation(&first, &a), joints->turn[pair]))));
     apart = abut_sub(apart, joints->offset[joints->turn ? 2 * pair + of_turn : pair]);

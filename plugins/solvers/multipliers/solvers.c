@@ -105,7 +105,7 @@ static bool init(abut_component *component)
     self->relative = !abut_is_set(component, "tolerance");
     self->warm_start |= self->relative && component->type != &lcp_type;
     if (self->warm_start)
-        abut_scene_remember_contacts(component->scene);
+        abut_scene_keep_contact_history(component->scene);
     if (self->method == CONJUGATE)
         self->iterations = self->conjugate_iterations;
     if (component->type == &conjugate_type)
@@ -131,7 +131,7 @@ static const abut_attribute gauss_seidel_attributes[] = {
      "0 applies the tolerance to the sum over all rows"},
     {"allVerified", ABUT_FIELD(solver, each), "0", NULL, "Apply the tolerance to each contact"},
     {"sor", ABUT_FIELD(solver, relaxation), "1", NULL, "Scales the change of each sweep", .flags = ABUT_POSITIVE,
-     .most = 2},
+     .max = 2},
     {"useSVDForRegularization", ABUT_FIELD(solver, only_redundant), "0", NULL,
      "Regularise only the rows that nearly depend on others. Its cost grows as the cube of the rows"},
     {"svdSingularValueNullSpaceCriteriaFactor", ABUT_FIELD(solver, redundancy.value_floor), "0.01", NULL,

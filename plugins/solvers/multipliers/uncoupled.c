@@ -29,9 +29,10 @@ static abut_mat3 own_compliance(const uncoupled *self, size_t slot, double h)
     const abut_state *state = self->state;
     const size_t point = slot < state->count ? slot : slot - state->count;
     const double scale = self->integrator_factors ? 1 : h * h;
-    const double mass = (state->mass ? state->mass[point] : 0) + (state->mapped_mass ? state->mapped_mass[point] : 0);
-    if (!state->mass && !state->mapped_mass) /* only forces hold it */
-        return abut_mat_uniform(state->yields ? scale : 0);
+    const double mass =
+        (state->mass ? state->mass[point] : 0) + (state->solver.mapped_mass ? state->solver.mapped_mass[point] : 0);
+    if (!state->mass && !state->solver.mapped_mass) /* only forces hold it */
+        return abut_mat_uniform(state->solver.dynamic ? scale : 0);
     if (mass == 0)
         return abut_mat_uniform(0);
     return slot == point ? abut_mat_uniform(scale / mass)
@@ -92,7 +93,7 @@ static bool finish(abut_component *component)
     uncoupled *self = component->self;
     self->usual_is_set = abut_is_set(component, "defaultCompliance");
     self->state = abut_state_take_correction(component, self->link);
-    if (self->state && self->state->rigid && self->state->mapped_mass && self->given.count <= 1)
+    if (self->state && self->state->rigid && self->state->solver.mapped_mass && self->given.count <= 1)
         return abut_error(component, NULL,
                           "a state that is mapped from these frames has a mass, so their compliance is not known; put "
                           "the mass on the frames, or use LinearSolverConstraintCorrection");

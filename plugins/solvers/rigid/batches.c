@@ -20,7 +20,7 @@ static void keep_driven_in_step(const planning *work)
 static uint32_t substeps_of(const event *at, const plan *how)
 {
     const double length = seconds_of(at->self, span_end(at->now, how->level) - at->now);
-    const uint32_t needed = (uint32_t)abut_clamp(ceil(length / how->substep - 1e-9), 1, MOST_SUBSTEPS);
+    const uint32_t needed = (uint32_t)abut_clamp(ceil(length / how->substep - 1e-9), 1, MAX_SUBSTEPS);
     const uint32_t grain = needed < 8 || at->self->substeps > 0 ? 1 : 1U << (29U - (uint32_t)__builtin_clz(needed));
     return (needed + grain - 1) / grain * grain;
 }

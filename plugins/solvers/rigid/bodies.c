@@ -15,7 +15,7 @@ static double radius_of(const abut_state *state, size_t index)
 static void check_model(const solver *self, const abut_model *model)
 {
     const abut_state *state = model->state, *root = state->root;
-    const bool blends = state->widest > 1 || (model->arity > 1 && !root->rigid);
+    const bool blends = state->mapping.max_terms > 1 || (model->arity > 1 && !root->rigid);
     if (self->first_body[model->index] == 0 || !model->active || !blends)
         return;
     if (root->mass || model->moving)
@@ -43,7 +43,7 @@ void bodies_enrol(solver *self, abut_system *system)
     ABUT_PUSH(self->bodies, (body){.round = true});
     for (size_t s = 0; s < system->roots.count; s++) {
         abut_state *state = system->roots.at[s];
-        first_at_slot[state->slot] = (uint32_t)self->bodies.count;
+        first_at_slot[state->solver.slot] = (uint32_t)self->bodies.count;
         for (uint32_t i = 0; i < state->count; i++)
             ABUT_PUSH(self->bodies, (body){state, i, (uint32_t)self->bodies.count,
                                            !state->inertia || abut_mat_is_uniform(state->inertia[i])});
@@ -52,7 +52,7 @@ void bodies_enrol(solver *self, abut_system *system)
     }
     for (size_t s = 0; s < system->mapped.count; s++) {
         const abut_state *state = system->mapped.at[s];
-        if (state->mass && !state->one_way)
+        if (state->mass && !state->mapping.one_way)
             abut_error(state->component, NULL,
                        "RigidBodySolver cannot use the mass of a mapped state; move it beside %s",
                        abut_path(state->root->component));
@@ -71,7 +71,7 @@ void bodies_enrol(solver *self, abut_system *system)
     self->first_body = ABUT_NEW(uint32_t, count);
     for (size_t m = 0; m < count; m++) {
         const abut_state *root = models[m]->state->root;
-        self->first_body[m] = root->home == system ? first_at_slot[root->slot] : 0;
+        self->first_body[m] = root->solver.home == system ? first_at_slot[root->solver.slot] : 0;
         check_model(self, models[m]);
     }
 }
@@ -107,19 +107,19 @@ void bodies_find_driven(solver *self)
     for (size_t s = 0; s < system->roots.count + system->mapped.count; s++) {
         const abut_state *state =
             s < system->roots.count ? system->roots.at[s] : system->mapped.at[s - system->roots.count];
-        driven[state->root->slot] |= state->forces.count > 0;
+        driven[state->root->solver.slot] |= state->solver.forces.count > 0;
     }
-    for (const abut_tie *tie = system->ties.at; tie < system->ties.at + system->ties.count; tie++) {
-        driven[tie->a.moves ? tie->a.anchor.state->root->slot : system->slots] = true;
-        driven[tie->b.moves ? tie->b.anchor.state->root->slot : system->slots] = true;
+    for (const abut_spring *tie = system->springs.at; tie < system->springs.at + system->springs.count; tie++) {
+        driven[tie->a.moves ? tie->a.anchor.state->root->solver.slot : system->slots] = true;
+        driven[tie->b.moves ? tie->b.anchor.state->root->solver.slot : system->slots] = true;
     }
-    for (const abut_spring *spring = system->springs.at; spring < system->springs.at + system->springs.count;
+    for (const abut_penalty *spring = system->penalties.at; spring < system->penalties.at + system->penalties.count;
          spring++) {
-        driven[spring->moves_a ? spring->bond->a.state->root->slot : system->slots] = true;
-        driven[spring->moves_b ? spring->bond->b.state->root->slot : system->slots] = true;
+        driven[spring->moves_a ? spring->bond->a.state->root->solver.slot : system->slots] = true;
+        driven[spring->moves_b ? spring->bond->b.state->root->solver.slot : system->slots] = true;
     }
     for (body *own = self->bodies.at + 1; own < self->bodies.at + self->bodies.count; own++)
-        own->driven = driven[own->state->slot];
+        own->driven = driven[own->state->solver.slot];
 }
 
 abut_mat3 body_inverse(const body *own, uint32_t half)
@@ -128,7 +128,7 @@ abut_mat3 body_inverse(const body *own, uint32_t half)
     if (!own->moves || (half == 1 && !state->rigid))
         return abut_mat_uniform(0);
     const size_t slot = half * state->count + own->index;
-    const bool held = abut_state_is_held(state, slot);
+    const bool held = abut_state_is_projected(state, slot);
     if ((half == 0 || own->round) && !held) {
         const double mass = half == 0 ? state->mass[own->index] : state->inertia[own->index].x.x;
         return abut_mat_uniform(mass > 0 ? 1 / mass : 0);
@@ -138,8 +138,8 @@ abut_mat3 body_inverse(const body *own, uint32_t half)
     const double negligible = 1e-12 * (mass.x.x + mass.y.y + mass.z.z);
     if (!held)
         return abut_mat_invert_symmetric(mass, negligible);
-    const abut_mat3 freedom = state->holds.at[state->hold_of[slot]].freedom;
-    return abut_mat_turned(freedom, abut_mat_invert_symmetric(abut_mat_turned(freedom, mass), negligible));
+    const abut_mat3 freedom = state->solver.projections.at[state->solver.projection_of[slot]].projector;
+    return abut_mat_rotated(freedom, abut_mat_invert_symmetric(abut_mat_rotated(freedom, mass), negligible));
 }
 
 void obstacles_pose(const solver *self, uint64_t time)

@@ -76,7 +76,7 @@ static void solve_driven(const passage *work, const group *first)
     for (uint32_t done = 0; done < substeps; done++) {
         obstacles_pose(self, start + ticks * done / substeps);
         for (size_t s = 0; s < system->mapped.count && (start > 0 || done > 0); s++)
-            abut_state_follow(system->mapped.at[s]);
+            abut_state_update_mapped(system->mapped.at[s]);
         abut_system_force(system, ABUT_NO_GYROSCOPE, (double)ticks / (double)STEP_TICKS / substeps, self->acceleration);
         abut_system_accelerate(system, self->acceleration);
         for (size_t g = 0; g < count; g++)

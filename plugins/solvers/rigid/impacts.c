@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* What still closes after the last wave is stopped by the sub-steps. */
-enum { MOST_WAVES = 32 };
+enum { MAX_WAVES = 32 };
 
 /* An impact is seen early or late, by its gap, so both speeds are moved to the instant of touching. What gravity gives
  * in two steps is no impact. */
@@ -50,7 +50,7 @@ static bool gather_wave(const span *work, const bool *struck, span *wave)
 /* What a wave starts from. */
 typedef struct outset {
     kinematics *motions;
-    abut_vec3 (*forces)[MOST_POINTS]; /* for each manifold */
+    abut_vec3 (*forces)[MAX_POINTS]; /* for each manifold */
 } outset;
 
 /* In W: some forces times the relative velocities at their contacts, before a wave and after it. */
@@ -110,7 +110,7 @@ static void limit_energy(const span *wave, const outset *from)
 static void run_wave(const span *wave, const span_method *by, bool *struck)
 {
     const outset from = {ABUT_SCRATCH(kinematics, wave->body_count),
-                         (void *)ABUT_SCRATCH(abut_vec3, MOST_POINTS * wave->manifold_count)};
+                         (void *)ABUT_SCRATCH(abut_vec3, MAX_POINTS * wave->manifold_count)};
     for (size_t b = 0; b < wave->body_count; b++)
         from.motions[b] = body_motion(&wave->bodies[b]);
     for (size_t m = 0; m < wave->manifold_count; m++)
@@ -132,7 +132,7 @@ void impacts_run(const span *work, const span_method *by)
     if (!going)
         return;
     bool *struck = memset(ABUT_SCRATCH(bool, work->body_count), true, work->body_count);
-    for (uint32_t count = 0; count < MOST_WAVES && going; count++) {
+    for (uint32_t count = 0; count < MAX_WAVES && going; count++) {
         const size_t mark = abut_scratch_mark();
         span wave = *work;
         going = gather_wave(work, struck, &wave);

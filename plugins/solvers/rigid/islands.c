@@ -141,7 +141,7 @@ bool islands_plan(const event *at)
     abut_parallel_for(work.count, abut_grain(work.count, work.count + at->manifold_count, TASK_MANIFOLDS), plan_some,
                       &work);
     for (size_t k = 0; k < work.count; k++)
-        abut_scene_ledger(at->self->scene)->impacts += work.plans[k].impacts;
+        abut_scene_mutable_stats(at->self->scene)->impacts += work.plans[k].impacts;
 
     batches_fill(&work);
     return true;

@@ -37,7 +37,7 @@ static void add_touch(event *at, const abut_touch *touch)
                              .restitution = (float)touch->restitution,
                              .distance = (float)distance_of(self, touch),
                              .count = 1,
-                             .held = {touch->a->state->one_way, touch->b->state->one_way}};
+                             .held = {touch->a->state->mapping.one_way, touch->b->state->mapping.one_way}};
     manifold *last = NULL;
     for (size_t k = 0; k < touch->count; k++) {
         abut_contact *contact = &touch->contacts[k];
@@ -46,7 +46,7 @@ static void add_touch(event *at, const abut_touch *touch)
                        b = same ? last->body[1] : body_of(self, touch->b, contact->j);
         const bool joins = last && last->body[0] == a && last->body[1] == b &&
                            abut_dot(last->contacts->normal, contact->normal) > ALIGNED;
-        if (joins && touch->shares[k] != 0 && last->count < MOST_POINTS) {
+        if (joins && touch->shares[k] != 0 && last->count < MAX_POINTS) {
             last->count++;
             continue;
         }
@@ -66,7 +66,7 @@ static void add_touch(event *at, const abut_touch *touch)
         last->body[1] = b;
         last->proxy[0] = first;
         last->proxy[1] = second;
-        last->fastest = opening * (radius < INFINITY ? radius : (float)ABUT_FARTHEST);
+        last->fastest = opening * (radius < INFINITY ? radius : (float)ABUT_MAX_LENGTH);
         last->piece = joins;
     }
 }

@@ -11,7 +11,7 @@
 
 #include <abut/abut.h>
 
-enum { MOST_POINTS = 4, USUAL_SUBSTEPS = 8, MOST_SUBSTEPS = 1 << 16 };
+enum { MAX_POINTS = 4, USUAL_SUBSTEPS = 8, MAX_SUBSTEPS = 1 << 16 };
 
 /* Times within a step are counted in ticks. A span of level k ends at a multiple of the step over 2^k. */
 enum { FINEST_LEVEL = 40 };
@@ -249,13 +249,14 @@ static inline double closing_speed(const kinematics *a, const kinematics *b, con
 static inline abut_vec3 body_acceleration(const solver *self, const body *own, uint32_t half)
 {
     const abut_state *state = own->state;
-    return half == 0 || state->rigid ? self->acceleration[state->slot + half * state->count + own->index] : abut_zero();
+    return half == 0 || state->rigid ? self->acceleration[state->solver.slot + half * state->count + own->index]
+                                     : abut_zero();
 }
 
 /* Whether its spin changes as it turns freely. */
 static inline bool body_tumbles(const body *own)
 {
-    return !own->round && !abut_state_is_held(own->state, own->state->count + own->index);
+    return !own->round && !abut_state_is_projected(own->state, own->state->count + own->index);
 }
 
 static inline bool side_moves(const span *work, const manifold *own, uint32_t side)

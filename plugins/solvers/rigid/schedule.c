@@ -3,7 +3,7 @@
 #include "rigid.h"
 
 /* A step that needs more events than this is given up. */
-enum { MOST_EVENTS = 200000 };
+enum { MAX_EVENTS = 200000 };
 
 /* Solves a batch up to this time, and makes its bodies due. */
 static void release_batch(solver *self, batch *own, uint64_t time)
@@ -139,7 +139,7 @@ static void give_up(const solver *self)
                "meets takes over %d sub-steps; check its velocity, its size and the forces on it, or use a shorter dt",
                (unsigned long long)abut_scene_stats(self->scene)->steps + 1, worst->index,
                abut_node_path(worst->state->component->node), abut_length(body_velocity(worst)),
-               abut_length(body_spin(worst)), MOST_EVENTS);
+               abut_length(body_spin(worst)), MAX_EVENTS);
 }
 
 void schedule_run(solver *self)
@@ -148,7 +148,7 @@ void schedule_run(solver *self)
         self->batches.at[k].start = self->batches.at[k].end = 0;
     uint64_t now = 0;
     for (uint32_t count = 0; now < STEP_TICKS; count++) {
-        if (count == MOST_EVENTS) {
+        if (count == MAX_EVENTS) {
             give_up(self);
             return;
         }

@@ -35,7 +35,7 @@ static bool is_supported(const event *at, const island *own)
         const manifold *each = &at->manifolds[*m];
         abut_vec3 force = abut_zero();
         for (uint32_t k = 0; k < each->count; k++)
-            force = abut_add(force, each->contacts[k].memory);
+            force = abut_add(force, each->contacts[k].history);
         for (uint32_t side = 0; side < 2; side++)
             if (self->bodies.at[each->body[side]].moves && !each->held[side]) {
                 const uint32_t k = self->place[each->body[side]];
@@ -48,7 +48,7 @@ static bool is_supported(const event *at, const island *own)
         const body *each = &self->bodies.at[own->bodies[k]];
         const abut_vec3 weight = abut_scale(self->mass[each->id], body_acceleration(self, each, 0));
         balanced = abut_square(weight) == 0 ||
-                   (each->state->constraints.count > 0 && abut_state_is_held(each->state, each->index)) ||
+                   (each->state->solver.constraints.count > 0 && abut_state_is_projected(each->state, each->index)) ||
                    abut_length(abut_add(sums[k], weight)) <= BALANCE * abut_max(abut_length(weight), loads[k]);
     }
     abut_scratch_release(mark);
@@ -73,5 +73,5 @@ void sleep_through(const span *work)
             own->state->v[slot] = abut_zero();
     for (const manifold *own = work->manifolds; own < work->manifolds + work->manifold_count; own++)
         for (abut_contact *each = own->contacts; each < own->contacts + own->count; each++)
-            each->force = abut_madd(each->force, work->length / work->self->dt, each->memory);
+            each->force = abut_madd(each->force, work->length / work->self->dt, each->history);
 }

@@ -5,7 +5,7 @@ static bool init(abut_component *component)
 {
     solver *self = component->self;
     self->scene = component->scene;
-    abut_scene_remember_contacts(component->scene);
+    abut_scene_keep_contact_history(component->scene);
     return true;
 }
 
@@ -61,10 +61,10 @@ static void keep(abut_component *component, abut_archive *archive)
 static const abut_attribute attributes[] = {
     {"substeps", ABUT_FIELD(solver, substeps), "0", NULL,
      "Parts of each step; with 0, each island takes as many as its masses and sizes need", .flags = ABUT_NOT_NEGATIVE,
-     .most = 1000},
+     .max = 1000},
     {"iterations", ABUT_FIELD(solver, iterations), "0", NULL,
      "Passes over soft contacts in each half of a sub-step; with 0, one, and more under a blow",
-     .flags = ABUT_NOT_NEGATIVE, .most = 1000},
+     .flags = ABUT_NOT_NEGATIVE, .max = 1000},
     {"sleepSpeed", ABUT_FIELD(solver, sleep_speed), "0", "m/s",
      "Unless 0, bodies that touch each other stop when all have been slower than this", .flags = ABUT_NOT_NEGATIVE},
     {"sleepTime", ABUT_FIELD(solver, sleep_time), "0.5", "s", "For this long", .flags = ABUT_POSITIVE},

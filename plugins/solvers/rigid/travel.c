@@ -21,7 +21,8 @@ static sizes sizes_of(double inner, double radius, double swing)
 /* Where a point of a model's state lies in the frame that carries it. */
 static abut_vec3 local_point(const abut_state *state, uint32_t point)
 {
-    return abut_is_mapped(state) && state->root->rigid ? state->map.local[state->map.start[point]] : abut_zero();
+    return abut_is_mapped(state) && state->root->rigid ? state->mapping.map.local[state->mapping.map.start[point]]
+                                                       : abut_zero();
 }
 
 static sizes measure_solid(const abut_model *model, uint32_t element)

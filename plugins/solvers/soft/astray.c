@@ -16,7 +16,7 @@ static bool is_between_two_meshes(const hit *found)
 
 /* For each point in a contact of two meshes, the earliest constraint that it is part of. */
 typedef struct first_hits {
-    abut_table place_of;
+    abut_hash_map place_of;
     ABUT_ARRAY(const constraint *) earliest;
 } first_hits;
 
@@ -34,7 +34,7 @@ static void note_hit(first_hits *known, const constraint *own)
         if (found->sides[k / 3].weight[k % 3] <= 0)
             continue;
         const uint32_t place =
-            abut_table_add(&known->place_of, point_key(found, k / 3, k % 3), (uint32_t)known->earliest.count);
+            abut_hash_map_add(&known->place_of, point_key(found, k / 3, k % 3), (uint32_t)known->earliest.count);
         if (place == known->earliest.count)
             ABUT_PUSH(known->earliest, own);
         if (is_earlier(own, known->earliest.at[place]))
@@ -50,7 +50,7 @@ static bool comes_from_behind(const first_hits *known, const constraint *own, bo
     for (uint32_t k = 0; k < 6; k++)
         if (found->sides[k / 3].weight[k % 3] > 0) {
             const constraint *first =
-                known->earliest.at[abut_table_get(&known->place_of, point_key(found, k / 3, k % 3))];
+                known->earliest.at[abut_hash_map_get(&known->place_of, point_key(found, k / 3, k % 3))];
             opposed[k / 3] |= (!strictly || is_earlier(first, own)) && abut_dot(first->found.normal, found->normal) < 0;
         }
     return opposed[0] && opposed[1];
@@ -67,7 +67,7 @@ static first_hits first_hits_find(const constraint_set *set)
 
 static void first_hits_free(first_hits *known)
 {
-    abut_table_free(&known->place_of);
+    abut_hash_map_free(&known->place_of);
     abut_free((void *)known->earliest.at);
 }
 

@@ -18,16 +18,16 @@ static void join_slots(const abut_system *system, uint32_t *sets)
 {
     for (size_t r = 0; r < system->roots.count; r++) {
         const abut_state *root = system->roots.at[r];
-        const uint32_t first = (uint32_t)root->slot;
-        for (size_t e = 0; e < root->edges.count; e++)
-            abut_sets_join(sets, first + root->edges.at[e].a, first + root->edges.at[e].b);
+        const uint32_t first = (uint32_t)root->solver.slot;
+        for (size_t e = 0; e < root->solver.edges.count; e++)
+            abut_sets_join(sets, first + root->solver.edges.at[e].a, first + root->solver.edges.at[e].b);
         for (uint32_t i = 0; i < root->count && root->rigid; i++)
             abut_sets_join(sets, first + i, first + (uint32_t)root->count + i);
     }
     for (size_t m = 0; m < system->mapped.count; m++) {
         const abut_state *root = system->mapped.at[m]->root;
-        for (uint32_t slot = 0; slot < abut_slots(root) && system->mapped.at[m]->edges.count > 0; slot++)
-            abut_sets_join(sets, (uint32_t)root->slot, (uint32_t)root->slot + slot);
+        for (uint32_t slot = 0; slot < abut_slots(root) && system->mapped.at[m]->solver.edges.count > 0; slot++)
+            abut_sets_join(sets, (uint32_t)root->solver.slot, (uint32_t)root->solver.slot + slot);
     }
 }
 
@@ -36,8 +36,8 @@ static void take_gaps(solver *self)
     for (size_t m = 0; m < self->detector.count; m++) {
         const collider *own = &self->detector.colliders[m];
         const abut_state *state = own->model->state;
-        for (size_t i = 0; i < state->count && own->start_x && state->root->system; i++) {
-            body *of = &self->bodies.at[self->body_of[state->root->slot + abut_state_driver(state, i)]];
+        for (size_t i = 0; i < state->count && own->start_x && state->root->solver.system; i++) {
+            body *of = &self->bodies.at[self->body_of[state->root->solver.slot + abut_state_driver(state, i)]];
             of->gap = of->gap > 0 ? abut_min(of->gap, own->gap) : own->gap;
         }
     }
@@ -53,7 +53,7 @@ void bodies_find(solver *self)
     for (size_t r = 0; r < system->roots.count; r++) {
         const abut_state *root = system->roots.at[r];
         for (uint32_t k = 0; k < abut_slots(root); k++) {
-            const uint32_t slot = (uint32_t)root->slot + k, first = abut_sets_find(sets, slot);
+            const uint32_t slot = (uint32_t)root->solver.slot + k, first = abut_sets_find(sets, slot);
             self->body_of[slot] = first == slot ? (uint32_t)self->bodies.count : self->body_of[first];
             if (first == slot)
                 ABUT_PUSH(self->bodies, (body){root});
@@ -66,30 +66,31 @@ void bodies_find(solver *self)
 
 static void anchor_root(solver *self, const abut_state *root)
 {
-    for (size_t slot = 0; slot < abut_slots(root) && root->system; slot++)
-        self->bodies.at[self->body_of[root->slot + slot]].isolated = false;
+    for (size_t slot = 0; slot < abut_slots(root) && root->solver.system; slot++)
+        self->bodies.at[self->body_of[root->solver.slot + slot]].isolated = false;
 }
 
 void bodies_begin(solver *self)
 {
     const abut_system *system = self->system;
     for (body *own = self->bodies.at; own < self->bodies.at + self->bodies.count; own++)
-        own->isolated = own->mass > 0 && !own->root->grounded && !own->root->scripted && system->springs.count == 0;
+        own->isolated =
+            own->mass > 0 && !own->root->solver.grounded && !own->root->scripted && system->penalties.count == 0;
     for (size_t r = 0; r < system->roots.count; r++) {
         const abut_state *root = system->roots.at[r];
-        for (size_t k = 0; k < root->holds.count; k++)
-            self->bodies.at[self->body_of[root->slot + root->holds.at[k].slot]].isolated = false;
+        for (size_t k = 0; k < root->solver.projections.count; k++)
+            self->bodies.at[self->body_of[root->solver.slot + root->solver.projections.at[k].slot]].isolated = false;
     }
     for (size_t m = 0; m < system->mapped.count; m++)
-        if (abut_state_weighs_in(system->mapped.at[m]))
+        if (abut_state_contributes(system->mapped.at[m]))
             anchor_root(self, system->mapped.at[m]->root);
-    for (const abut_tie *tie = system->ties.at; tie < system->ties.at + system->ties.count; tie++)
+    for (const abut_spring *tie = system->springs.at; tie < system->springs.at + system->springs.count; tie++)
         for (uint32_t side = 0; side < 2; side++) {
             const abut_anchor *end = side ? &tie->b.anchor : &tie->a.anchor;
             const abut_state *root = end->state->root;
-            if (root->system)
-                self->bodies.at[self->body_of[root->slot + abut_state_driver(end->state, end->index[0])]].isolated =
-                    false;
+            if (root->solver.system)
+                self->bodies.at[self->body_of[root->solver.slot + abut_state_driver(end->state, end->index[0])]]
+                    .isolated = false;
         }
 }
 
@@ -103,8 +104,8 @@ void bodies_mark_touched(solver *self)
             const abut_model *model = side ? own->found.b : own->found.a;
             const size_t point =
                 abut_state_driver(model->state, abut_model_vertex(model, side ? own->found.j : own->found.i, 0));
-            if (model->state->root->system)
-                self->bodies.at[self->body_of[model->state->root->slot + point]].touched = true;
+            if (model->state->root->solver.system)
+                self->bodies.at[self->body_of[model->state->root->solver.slot + point]].touched = true;
         }
 }
 
@@ -139,7 +140,7 @@ typedef struct scale {
 static void add_slot(const solver *self, size_t slot, scale *sum)
 {
     const abut_state *root = self->bodies.at[self->body_of[slot]].root;
-    const size_t k = slot - root->slot;
+    const size_t k = slot - root->solver.slot;
     const double square_step = self->h * self->h, stiffness = mean_of_diagonal(&self->diagonal[slot]);
     const abut_vec3 change = abut_sub(self->u[slot], self->coasting[slot]),
                     pushed = abut_sub(self->residual[slot], self->smooth[slot]);

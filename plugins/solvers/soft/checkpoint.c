@@ -55,7 +55,7 @@ static void keep_hits(detection *detector, abut_archive *archive)
 {
     const bool reads = abut_archive_reads(archive);
     uint64_t untangled = !reads && detector->untangled && colliders_are_unmoved(detector);
-    abut_keep_whole(archive, "untangled", &untangled);
+    abut_keep_integer(archive, "untangled", &untangled);
     abut_keep_rows(archive, "hits", HIT_WIDTH, untangled ? detector->hits.count : 0, keep_hit, detector);
     for (size_t m = 0; m < detector->count && reads; m++)
         if (!detector->left_out[m])
@@ -72,9 +72,9 @@ void checkpoint_keep(abut_component *component, abut_archive *archive)
         scripted_note(self);
     if (abut_archive_reads(archive) && abut_kept_width(archive, "direct_steps") == 0)
         return;
-    abut_keep_whole(archive, "direct_steps", &self->direct_steps);
-    abut_keep_whole(archive, "credit", &self->credit);
-    abut_keep_index(archive, "halvings", &self->halvings, MOST_HALVINGS + 1);
+    abut_keep_integer(archive, "direct_steps", &self->direct_steps);
+    abut_keep_integer(archive, "credit", &self->credit);
+    abut_keep_index(archive, "halvings", &self->halvings, MAX_HALVINGS + 1);
     self->direct_steps = self->direct ? self->direct_steps : 0;
     abut_keep_rows(archive, "contacts", WARM_START_WIDTH, self->constraints.history.count, keep_warm_start,
                    &self->constraints);

@@ -13,10 +13,10 @@ enum { DROPPING_ROUNDS = 6 };
 /* A contact that starts a step too near is given this part of its points' travel to recover, so that it takes no
  * energy that shows; and at most this part of the resting gap. */
 #define RECOVERY 0.1
-#define MOST_RECOVERY 0.25
+#define MAX_RECOVERY 0.25
 /* Parts of the resting gap: the gap that a solved step may end with, and what a solid that starts below that may lose.
  */
-#define LEAST_GAP 0.5
+#define MIN_GAP 0.5
 #define SINKING 0.1
 /* A contact that bears a force keeps the gap that it has, if that is within this part of the resting gap. Correcting
  * it at each step would keep a tall stack rocking. */
@@ -65,7 +65,7 @@ static void set_offset(constraint *own, bool fresh)
  * would then raise a force that the scene does not have. */
 static double most_recovery(const solver *self, const hit *found, double start_gap)
 {
-    const double most = MOST_RECOVERY * found->resting_gap;
+    const double most = MAX_RECOVERY * found->resting_gap;
     if (start_gap < -REACH_IN_GAPS * found->resting_gap)
         return 0;
     const bool rigid = !found->thin && !collider_of(&self->detector, found->a)->deforms &&
@@ -84,13 +84,13 @@ static void set_target(const solver *self, constraint *own, double start_gap)
     if (own->rebound > 0)
         own->target = abut_max(own->target, start_gap + own->rebound * self->h);
     own->least =
-        abut_min(LEAST_GAP * gap, own->found.thin && start_gap > 0 ? KEPT_GAP * start_gap : start_gap - SINKING * gap);
+        abut_min(MIN_GAP * gap, own->found.thin && start_gap > 0 ? KEPT_GAP * start_gap : start_gap - SINKING * gap);
 }
 
 static double *deepest_of(constraint_set *set, const hit *found)
 {
     const uint32_t index =
-        abut_table_add(&set->deepest_of, models_key(found->a, found->b), (uint32_t)set->deepest.count);
+        abut_hash_map_add(&set->deepest_of, models_key(found->a, found->b), (uint32_t)set->deepest.count);
     if (index == set->deepest.count)
         ABUT_PUSH(set->deepest, INFINITY);
     return &set->deepest.at[index];
@@ -100,7 +100,7 @@ static double *deepest_of(constraint_set *set, const hit *found)
 static constraint make_constraint(solver *self, const hit *found, material law)
 {
     constraint_set *set = &self->constraints;
-    const bool again = (found->impact || found->gap < 0) && abut_table_get(&set->dropped, found->key) != ABUT_NONE;
+    const bool again = (found->impact || found->gap < 0) && abut_hash_map_get(&set->dropped, found->key) != ABUT_NONE;
     return (constraint){.found = *found, .law = law, .lasting = found->nearest || again, .boost = 1, .target = NAN};
 }
 
@@ -142,11 +142,11 @@ static warm_start warm_start_of(const constraint *own)
 /* Gives the forces of contacts that are gone to those that take over from them. */
 static void bequeath(const constraint_set *set, const warm_start *gone, size_t count)
 {
-    abut_table heir_of = {0};
+    abut_hash_map heir_of = {0};
     for (uint32_t k = 0; k < set->all.count && count > 0; k++)
-        abut_table_add(&heir_of, set->all.at[k].found.roaming, k);
+        abut_hash_map_add(&heir_of, set->all.at[k].found.roaming, k);
     for (const warm_start *own = gone; own < gone + count; own++) {
-        const uint32_t index = abut_table_get(&heir_of, own->roaming);
+        const uint32_t index = abut_hash_map_get(&heir_of, own->roaming);
         constraint *heir = index == ABUT_NONE ? NULL : &set->all.at[index];
         if (heir && abut_dot(heir->found.normal, own->normal) > SAME_DIRECTION) {
             heir->multiplier = abut_add(heir->multiplier, own->force);
@@ -155,7 +155,7 @@ static void bequeath(const constraint_set *set, const warm_start *gone, size_t c
             heir->boost = abut_max(heir->boost, own->boost);
         }
     }
-    abut_table_free(&heir_of);
+    abut_hash_map_free(&heir_of);
 }
 
 /* Whether a solid's hit has its points further behind each other at the start than any were, beyond what sliding over a
@@ -233,8 +233,8 @@ void constraints_begin(solver *self)
     const size_t mark = abut_scratch_mark();
     const material *laws = responses_select(self);
     const hit_list *hits = &self->detector.hits;
-    abut_table_free(&set->dropped);
-    abut_table_free(&set->deepest_of);
+    abut_hash_map_free(&set->dropped);
+    abut_hash_map_free(&set->deepest_of);
     set->deepest.count = set->all.count = set->forced.count = 0;
     set->heeds_astray = false;
 
@@ -296,7 +296,7 @@ size_t constraints_update(solver *self, uint32_t round)
                 set->all.at[set->all.count++] = *old;
             } else if (abut_square(old->force) > 0) {
                 gone[gone_count++] = warm_start_of(old);
-                abut_table_add(&set->dropped, old->found.key, 0);
+                abut_hash_map_add(&set->dropped, old->found.key, 0);
             }
         }
         if (!found)
@@ -318,7 +318,7 @@ size_t constraints_update(solver *self, uint32_t round)
                 continue;
             }
             if (jumps)
-                abut_table_add(&set->dropped, found->key, 0);
+                abut_hash_map_add(&set->dropped, found->key, 0);
             *made = *old++;
             made->found = *found;
             made->lasting = lasting;

@@ -12,7 +12,7 @@
 #define SOFTEST 0.5
 /* A constraint cannot be enforced if supports let its points move less than this part as freely along its normal as
  * across. */
-#define LEAST_MOBILITY 1e-8
+#define MIN_MOBILITY 1e-8
 
 static void add_linear(solver *self, constraint *own, bool yields, linear_term term)
 {
@@ -45,12 +45,12 @@ static bool add_side(solver *self, constraint *own, const abut_model *model, uin
 {
     abut_state *state = model->state;
     const abut_state *root = state->root;
-    if (!root->system)
+    if (!root->solver.system)
         return false;
     const hit_side *at = &own->found.sides[side];
-    const bool yields = model->simulated && model->moving && !state->one_way;
+    const bool yields = model->simulated && model->moving && !state->mapping.one_way;
     const double sign = side ? 1 : -1;
-    const uint32_t before = own->linear_count + own->angular_count, first = (uint32_t)root->slot;
+    const uint32_t before = own->linear_count + own->angular_count, first = (uint32_t)root->solver.slot;
     abut_anchor anchor = {state};
     for (uint32_t k = 0; k < model->arity && k < 3; k++)
         if (at->weight[k] > 0) {
@@ -107,7 +107,7 @@ static double penalty_for(double mobility, double compliance)
 static bool is_held(const solver *self, uint32_t slot)
 {
     const abut_state *root = self->bodies.at[self->body_of[slot]].root;
-    return abut_state_is_held(root, slot - root->slot);
+    return abut_state_is_projected(root, slot - root->solver.slot);
 }
 
 static bool has_free_point(const solver *self, jacobian of)
@@ -126,7 +126,7 @@ static bool set_penalties(const solver *self, constraint *own)
     const double along = compliance_along(self, of, normal),
                  sideways =
                      (compliance_along(self, of, across) + compliance_along(self, of, abut_cross(normal, across))) / 2;
-    if (!(along > LEAST_MOBILITY * sideways) && !(along > 0 && has_free_point(self, of)))
+    if (!(along > MIN_MOBILITY * sideways) && !(along > 0 && has_free_point(self, of)))
         return false;
     const double penalty = penalty_for(mobility_of(self, of, normal), along);
     const double by_load = abut_length(own->force) / (penalty * own->found.resting_gap);

@@ -10,7 +10,7 @@
 
 /* After the eager iterations, friction's limits go only half way to the pushes, since the two could chase each other.
  */
-enum { MOST_ITERATIONS = 30, EAGER_ITERATIONS = 2, LINE_SEARCHES = 24 };
+enum { MAX_ITERATIONS = 30, EAGER_ITERATIONS = 2, LINE_SEARCHES = 24 };
 
 /* The part of the error that a linear solve leaves, and that a whole round does. Errors are squares. A round that
  * starts far from the solution need not open every gap, since the next finds other contacts. */
@@ -243,7 +243,7 @@ bool lagrangian_solve(solver *self, progress now)
     const double first_error = now.error, enough = abut_max(MARGIN, ROUND_REDUCTION * now.error);
     for (size_t k = 0; k < set->all.count; k++)
         set->all.at[k].violation = abut_zero();
-    for (uint32_t k = 0; k < MOST_ITERATIONS && isfinite(now.error); k++) {
+    for (uint32_t k = 0; k < MAX_ITERATIONS && isfinite(now.error); k++) {
         linear_solve(self,
                      abut_min(LINEAR_REDUCTION * now.linear_error, abut_max(MARGIN, LINEAR_REDUCTION * now.error)),
                      way.step);

@@ -6,7 +6,7 @@
 
 /* Conjugate gradients get this many iterations, and more for a large system, whose factorisation costs more. The direct
  * solver then has this many steps before they are tried again. */
-enum { FEW_ITERATIONS = 60, MOST_ITERATIONS = 20000, DIRECT_STEPS = 25 };
+enum { FEW_ITERATIONS = 60, MAX_ITERATIONS = 20000, DIRECT_STEPS = 25 };
 
 void linear_prepare(solver *self)
 {
@@ -23,15 +23,17 @@ void linear_prepare(solver *self)
             pressed[slot] = true;
             blocks[slot] =
                 turns ? abut_mat_madd(blocks[slot], 1,
-                                      abut_mat_turned(abut_mat_cross(of.angular[k - of.linear_count].arm), own->block))
+                                      abut_mat_rotated(abut_mat_cross(of.angular[k - of.linear_count].arm), own->block))
                       : abut_mat_madd(blocks[slot], of.linear[k].weight * of.linear[k].weight, own->block);
         }
     }
     for (size_t r = 0; r < self->system->roots.count; r++) {
         const abut_state *root = self->system->roots.at[r];
-        for (const abut_hold *hold = root->holds.at; hold < root->holds.at + root->holds.count; hold++)
-            if (pressed[root->slot + hold->slot])
-                blocks[root->slot + hold->slot] = abut_mat_turned(hold->freedom, blocks[root->slot + hold->slot]);
+        for (const abut_projection *hold = root->solver.projections.at;
+             hold < root->solver.projections.at + root->solver.projections.count; hold++)
+            if (pressed[root->solver.slot + hold->slot])
+                blocks[root->solver.slot + hold->slot] =
+                    abut_mat_rotated(hold->projector, blocks[root->solver.slot + hold->slot]);
     }
     for (size_t slot = 0; slot < self->slots; slot++)
         if (pressed[slot])
@@ -148,7 +150,7 @@ static void add_rows(const solver *self, const contact_stiffness *own, abut_oper
             slots[of.linear_count + k] = of.angular[k].slot;
             entries[of.linear_count + k] = abut_cross(of.angular[k].arm, directions[axis]);
         }
-        if (abut_along(values, axis) > 1e-12 * abut_greatest(values))
+        if (abut_along(values, axis) > 1e-12 * abut_max_coordinate(values))
             matrix->rows[matrix->row_count++] =
                 (abut_row){.direction = directions[axis],
                            .stiffness = -abut_along(values, axis) / matrix->stiffness_factor,
@@ -175,7 +177,7 @@ static void solve_directly(const solver *self, abut_vec3 *step)
 void linear_solve(solver *self, double enough, abut_vec3 *step)
 {
     const size_t mark = abut_scratch_mark();
-    const size_t iterations = self->direct ? FEW_ITERATIONS + (size_t)(8 * sqrt((double)self->slots)) : MOST_ITERATIONS;
+    const size_t iterations = self->direct ? FEW_ITERATIONS + (size_t)(8 * sqrt((double)self->slots)) : MAX_ITERATIONS;
     if ((self->direct_steps == 0 || !self->direct) && !solve_by_gradients(self, enough, iterations, step) &&
         self->direct)
         self->direct_steps = DIRECT_STEPS;

@@ -6,22 +6,22 @@
 #include <string.h>
 
 /* A slot counts as having at least the inertia that is this part of its stiffness. */
-#define LEAST_INERTIA 1e-7
+#define MIN_INERTIA 1e-7
 
 static void begin_frame(solver *self, const abut_state *root, size_t i)
 {
-    const size_t slot = root->slot + root->count + i;
-    const abut_quat start = self->start_q[root->slot + i] = root->q[i];
+    const size_t slot = root->solver.slot + root->count + i;
+    const abut_quat start = self->start_q[root->solver.slot + i] = root->q[i];
     self->precession[slot] = abut_zero();
-    if (!root->inertia || abut_state_is_held(root, root->count + i) || abut_mat_is_uniform(root->inertia[i]) ||
+    if (!root->inertia || abut_state_is_projected(root, root->count + i) || abut_mat_is_uniform(root->inertia[i]) ||
         !(abut_mat_determinant(root->inertia[i]) > 0))
         return;
     abut_quat end = start;
     abut_vec3 spin = self->start_v[slot];
-    abut_tumble(root->inertia[i], self->h, &end, &spin);
+    abut_free_rotation(root->inertia[i], self->h, &end, &spin);
     self->coasting[slot] = abut_scale(self->h, spin);
     self->precession[slot] =
-        abut_quat_angles(abut_quat_mul(end, abut_quat_inverse(abut_quat_advance(start, self->coasting[slot]))));
+        abut_quat_to_rotvec(abut_quat_mul(end, abut_quat_inverse(abut_quat_advance(start, self->coasting[slot]))));
 }
 
 void motion_begin(solver *self)
@@ -33,7 +33,7 @@ void motion_begin(solver *self)
         self->coasting[slot] = abut_scale(self->h, self->start_v[slot]);
     for (size_t r = 0; r < system->roots.count; r++) {
         const abut_state *root = system->roots.at[r];
-        memcpy(self->start_x + root->slot, root->x, root->count * sizeof *root->x);
+        memcpy(self->start_x + root->solver.slot, root->x, root->count * sizeof *root->x);
         for (size_t i = 0; i < root->count && root->rigid; i++)
             begin_frame(self, root, i);
     }
@@ -44,7 +44,7 @@ void motion_guess_fall(solver *self)
 {
     for (size_t r = 0; r < self->system->roots.count; r++) {
         const abut_state *root = self->system->roots.at[r];
-        for (size_t slot = root->slot; slot < root->slot + root->count; slot++) {
+        for (size_t slot = root->solver.slot; slot < root->solver.slot + root->count; slot++) {
             const body *own = &self->bodies.at[self->body_of[slot]];
             if (own->isolated && !own->touched)
                 self->u[slot] = abut_madd(self->u[slot], self->h * self->h, root->component->node->gravity);
@@ -55,7 +55,7 @@ void motion_guess_fall(solver *self)
 static void follow_roots(const abut_system *system)
 {
     for (size_t m = 0; m < system->mapped.count; m++)
-        abut_state_follow(system->mapped.at[m]);
+        abut_state_update_mapped(system->mapped.at[m]);
 }
 
 void motion_pose(void *data, double time)
@@ -64,11 +64,12 @@ void motion_pose(void *data, double time)
     const double rate = 1 / self->h;
     for (size_t r = 0; r < self->system->roots.count; r++) {
         abut_state *root = self->system->roots.at[r];
-        const abut_vec3 *u = self->u + root->slot, *precession = self->precession + root->slot + root->count;
+        const abut_vec3 *u = self->u + root->solver.slot,
+                        *precession = self->precession + root->solver.slot + root->count;
         for (size_t i = 0; i < root->count; i++)
-            root->x[i] = abut_madd(self->start_x[root->slot + i], time, u[i]);
+            root->x[i] = abut_madd(self->start_x[root->solver.slot + i], time, u[i]);
         for (size_t i = 0; i < root->count && root->rigid; i++) {
-            const abut_quat start = self->start_q[root->slot + i];
+            const abut_quat start = self->start_q[root->solver.slot + i];
             const abut_vec3 turn = abut_scale(time, u[root->count + i]);
             root->q[i] = abut_square(turn) == 0
                              ? start
@@ -84,8 +85,8 @@ void motion_pose(void *data, double time)
 static void evaluate_forces(const solver *self)
 {
     abut_system *system = self->system;
-    for (size_t k = 0; k < system->springs.count; k++)
-        system->springs.at[k].bond->contact->force = abut_zero();
+    for (size_t k = 0; k < system->penalties.count; k++)
+        system->penalties.at[k].bond->contact->force = abut_zero();
     abut_system_force(system, ABUT_NO_GYROSCOPE, 1, self->smooth);
 }
 
@@ -99,16 +100,17 @@ static void add_diagonal_block(void *data, uint32_t row, uint32_t column, const 
 /* The same for a root of particles, many times as fast. */
 static void gather_diagonal(const abut_operator *matrix, const abut_state *root, abut_mat3 *diagonal)
 {
-    for (size_t e = 0; e < root->edges.count; e++) {
-        const abut_edge *edge = &root->edges.at[e];
-        diagonal[edge->a] = abut_mat_madd(diagonal[edge->a], -matrix->stiffness_factor, root->stiffness.edge[e]);
-        diagonal[edge->b] =
-            abut_mat_madd(diagonal[edge->b], -matrix->stiffness_factor, abut_mat_transpose(root->stiffness.edge[e]));
+    for (size_t e = 0; e < root->solver.edges.count; e++) {
+        const abut_edge *edge = &root->solver.edges.at[e];
+        diagonal[edge->a] = abut_mat_madd(diagonal[edge->a], -matrix->stiffness_factor, root->solver.stiffness.edge[e]);
+        diagonal[edge->b] = abut_mat_madd(diagonal[edge->b], -matrix->stiffness_factor,
+                                          abut_mat_transpose(root->solver.stiffness.edge[e]));
     }
     for (size_t i = 0; i < root->count && root->mass; i++)
         diagonal[i] = abut_mat_madd(diagonal[i], matrix->mass_factor * root->mass[i], abut_mat_uniform(1));
-    for (const abut_hold *hold = root->holds.at; hold < root->holds.at + root->holds.count; hold++)
-        diagonal[hold->slot] = abut_mat_turned(hold->freedom, diagonal[hold->slot]);
+    for (const abut_projection *hold = root->solver.projections.at;
+         hold < root->solver.projections.at + root->solver.projections.count; hold++)
+        diagonal[hold->slot] = abut_mat_rotated(hold->projector, diagonal[hold->slot]);
 }
 
 static void sum_diagonal(solver *self)
@@ -121,9 +123,9 @@ static void sum_diagonal(solver *self)
     rest.roots = (abut_states){ABUT_SCRATCH(abut_state *, rest.roots.count)};
     for (size_t r = 0; r < self->system->roots.count; r++) {
         abut_state *root = self->system->roots.at[r];
-        if (!root->rigid && !root->coupled_mass && !root->stiffness.own &&
-            (root->holds.count == 0 || !self->matrix.coupled)) {
-            gather_diagonal(&self->matrix, root, self->diagonal + root->slot);
+        if (!root->rigid && !root->solver.coupled_mass && !root->solver.stiffness.own &&
+            (root->solver.projections.count == 0 || !self->matrix.coupled)) {
+            gather_diagonal(&self->matrix, root, self->diagonal + root->solver.slot);
             continue;
         }
         matrix.inertia[rest.roots.count] = self->matrix.inertia[r];
@@ -138,12 +140,12 @@ static void find_diagonal(solver *self)
     for (size_t r = 0; r < self->system->roots.count; r++) {
         const abut_state *root = self->system->roots.at[r];
         for (size_t k = 0; k < abut_slots(root); k++) {
-            const size_t slot = root->slot + k;
+            const size_t slot = root->solver.slot + k;
             const double stiffness = mean_of_diagonal(&self->diagonal[slot]);
-            self->compliance[slot] = root->yields ? invert_block(self->diagonal[slot]) : abut_mat_uniform(0);
+            self->compliance[slot] = root->solver.dynamic ? invert_block(self->diagonal[slot]) : abut_mat_uniform(0);
             self->inertia[slot] =
                 root->rigid ? stiffness
-                            : abut_max(root->mass ? root->mass[k] / (self->h * self->h) : 0, LEAST_INERTIA * stiffness);
+                            : abut_max(root->mass ? root->mass[k] / (self->h * self->h) : 0, MIN_INERTIA * stiffness);
         }
     }
 }
@@ -164,7 +166,7 @@ void motion_evaluate(solver *self, bool assemble)
     const double h = self->h;
     if (assemble)
         self->matrix = abut_system_linearise(system, ABUT_NO_GYROSCOPE, self->smooth);
-    if (!assemble || system->springs.count > 0)
+    if (!assemble || system->penalties.count > 0)
         evaluate_forces(self);
     abut_system_project(system, self->smooth);
 
@@ -190,10 +192,10 @@ static void balance_momentum(const solver *self)
         for (size_t r = 0; r < self->system->roots.count; r++) {
             const abut_state *root = self->system->roots.at[r];
             for (size_t i = 0; i < root->count; i++) {
-                const uint32_t b = self->body_of[root->slot + i];
+                const uint32_t b = self->body_of[root->solver.slot + i];
                 const body *own = &self->bodies.at[b];
                 if (pass == 0)
-                    left[b] = abut_add(left[b], self->residual[root->slot + i]);
+                    left[b] = abut_add(left[b], self->residual[root->solver.slot + i]);
                 else if (!own->supported)
                     root->v[i] =
                         abut_madd(root->v[i], self->h / (own->mass * (1 + self->h * self->rayleigh_mass)), left[b]);
@@ -209,9 +211,9 @@ void motion_finish(solver *self)
     for (size_t r = 0; r < self->system->roots.count; r++) {
         const abut_state *root = self->system->roots.at[r];
         for (uint32_t k = 0; k < abut_slots(root); k++) {
-            const uint32_t slot = (uint32_t)root->slot + k;
-            const abut_vec3 free = abut_state_allow(root, k, root->v[k]),
-                            driven = abut_sub(self->start_v[slot], abut_state_allow(root, k, self->start_v[slot]));
+            const uint32_t slot = (uint32_t)root->solver.slot + k;
+            const abut_vec3 free = abut_state_project(root, k, root->v[k]),
+                            driven = abut_sub(self->start_v[slot], abut_state_project(root, k, self->start_v[slot]));
             root->v[k] = slot_yields(self, slot) ? abut_madd(driven, kept, free) : self->start_v[slot];
         }
     }

@@ -7,7 +7,7 @@
 
 /* The first rounds take whole steps: a stiff body that turns strays from its valley on the way, and the next step
  * brings it back. */
-enum { MOST_ROUNDS = 16, BOLD_ROUNDS = 3 };
+enum { MAX_ROUNDS = 16, BOLD_ROUNDS = 3 };
 /* A wedge that is still there after this many halvings of the step is a true one. */
 enum { WEDGE_HALVINGS = 3 };
 
@@ -103,7 +103,7 @@ static bool is_finite(const solver *self)
     double sum = 0;
     for (size_t slot = 0; slot < self->slots; slot++)
         sum += abut_square(self->u[slot]);
-    return sum < ABUT_FARTHEST * ABUT_FARTHEST;
+    return sum < ABUT_MAX_LENGTH * ABUT_MAX_LENGTH;
 }
 
 static double greatest_fall(const solver *self)
@@ -162,7 +162,7 @@ static uint32_t iterate(solver *self)
     stride last = {abut_system_vector(self->system), abut_system_vector(self->system)};
     const size_t mark = abut_scratch_mark();
     bool stale = true;
-    for (uint32_t round = 0; round < MOST_ROUNDS; round++) {
+    for (uint32_t round = 0; round < MAX_ROUNDS; round++) {
         evaluate(self, stale, mark);
         if (round > BOLD_ROUNDS && shorten_stride(self, &last)) {
             motion_pose(self, 1);
@@ -171,9 +171,9 @@ static uint32_t iterate(solver *self)
         }
         const size_t impacts = refine_constraints(self, round);
         const progress now = lagrangian_evaluate(self);
-        if (self->detector.undecided || (self->halvings < MOST_HALVINGS && turns_too_far(self)))
+        if (self->detector.undecided || (self->halvings < MAX_HALVINGS && turns_too_far(self)))
             return 0;
-        const bool balanced = now.error <= (2 * round < MOST_ROUNDS ? 1 : TOLERABLE);
+        const bool balanced = now.error <= (2 * round < MAX_ROUNDS ? 1 : TOLERABLE);
         if (round > 0 && impacts == 0 && now.apart && balanced) {
             if (grazes_are_harmless(&self->detector))
                 return makes_energy(self) || (self->halvings < WEDGE_HALVINGS && astray_has_wedged(self)) ? 0

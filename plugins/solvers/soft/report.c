@@ -66,14 +66,14 @@ void report_contacts(solver *self)
     (self->needs_pipeline ? report_as_impacts : report_as_contacts)(self);
     self->reported.count = 0;
     const constraint_set *set = &self->constraints;
-    abut_stats *stats = abut_scene_ledger(self->component->scene);
+    abut_stats *stats = abut_scene_mutable_stats(self->component->scene);
     stats->contacts = self->needs_pipeline ? stats->contacts : set->all.count;
     stats->max_contacts = stats->contacts > stats->max_contacts ? stats->contacts : stats->max_contacts;
 }
 
 void report_forced_crossing(solver *self, const hit *found)
 {
-    if (!(found->a->state->root->yields || found->b->state->root->yields) ||
+    if (!(found->a->state->root->solver.dynamic || found->b->state->root->solver.dynamic) ||
         abut_scene_status(self->component->scene) != ABUT_OK)
         return;
     abut_error(found->a->component, NULL,

@@ -75,7 +75,8 @@ bool responses_need_pipeline(const detection *detector)
     for (size_t p = 0; p < detector->count; p++)
         for (size_t q = 0; q <= p; q++) {
             const abut_model *a = detector->colliders[p].model, *b = detector->colliders[q].model;
-            if (a->proxy_count > 0 && b->proxy_count > 0 && !is_solved_here(detector, a, b) && abut_models_meet(a, b))
+            if (a->proxy_count > 0 && b->proxy_count > 0 && !is_solved_here(detector, a, b) &&
+                abut_models_collide(a, b))
                 return true;
         }
     return false;

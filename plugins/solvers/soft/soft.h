@@ -16,7 +16,7 @@
 #define STIFFEST 4.0
 
 /* A step is split into at most 2 to the power of this many parts. */
-enum { MOST_HALVINGS = 10 };
+enum { MAX_HALVINGS = 10 };
 
 /* The constraints, and the slots, in one task of a parallel loop. */
 enum { TASK_CONSTRAINTS = 512, TASK_SLOTS = 1024 };
@@ -84,8 +84,8 @@ typedef struct constraint_set {
     ABUT_ARRAY(linear_term) linear;
     ABUT_ARRAY(angular_term) angular;
     ABUT_ARRAY(warm_start) history; /* of the last step, in the order of its keys */
-    abut_table dropped;             /* the keys of impacts that have been given up once in this step */
-    abut_table deepest_of;          /* by two models: a place in the next list */
+    abut_hash_map dropped;          /* the keys of impacts that have been given up once in this step */
+    abut_hash_map deepest_of;       /* by two models: a place in the next list */
     abut_reals deepest;             /* m: their least gap at the start of the step */
     hit_list forced;                /* a crossing for each two models that cross where nothing can move */
     bool heeds_astray; /* meshes have been found crossed in this sub-step, with no other impact to prevent */

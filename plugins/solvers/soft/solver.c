@@ -12,7 +12,7 @@ static bool finish(abut_component *component)
 {
     solver *self = component->self;
     self->component = component;
-    if (abut_offer_find(abut_scene_context(component->scene), "SparseLDLSolver"))
+    if (abut_type_find(abut_scene_context(component->scene), "SparseLDLSolver"))
         self->direct = abut_spawn(component, NULL, ABUT_LINEAR_SOLVER_ID, "SparseLDLSolver");
     return true;
 }
@@ -45,21 +45,21 @@ static void start(void *data, abut_system *system)
  * next steps too, until enough in a row have been solved. */
 static bool advance(solver *self, double h)
 {
-    const uint32_t whole = 1U << MOST_HALVINGS;
+    const uint32_t whole = 1U << MAX_HALVINGS;
     for (uint32_t done = 0; done < whole;) {
         const uint32_t length = whole >> self->halvings;
         self->h = h * length / whole;
         const uint32_t rounds = newton_advance(self);
         self->credit = rounds == 0 ? 0 : self->credit + (rounds <= FEW_ROUNDS ? EASY_CREDIT : 1);
         if (rounds == 0) {
-            if (self->halvings == MOST_HALVINGS)
+            if (self->halvings == MAX_HALVINGS)
                 return false;
             self->halvings++;
             continue;
         }
         report_add(self, (double)length / whole);
         done += length;
-        abut_scene_ledger(self->component->scene)->substeps += done < whole;
+        abut_scene_mutable_stats(self->component->scene)->substeps += done < whole;
         if (self->halvings > 0 && self->credit >= ENOUGH_CREDIT && done % (2 * length) == 0) {
             self->halvings--;
             self->credit = 0;
@@ -87,7 +87,7 @@ static void take_step(void *data, abut_system *system, double h)
 static const abut_attribute attributes[] = {
     {"tolerance", ABUT_FIELD(solver, tolerance), "0.02", NULL,
      "The error that a step aims to leave in a body's acceleration, as a part of that and of gravity",
-     .flags = ABUT_POSITIVE, .most = 1},
+     .flags = ABUT_POSITIVE, .max = 1},
     {"rayleighMass", ABUT_FIELD(solver, rayleigh_mass), "0", "1/s", "Damping in proportion to mass",
      .flags = ABUT_NOT_NEGATIVE},
     {"rayleighStiffness", ABUT_FIELD(solver, rayleigh_stiffness), "0", "s", "Damping in proportion to stiffness",

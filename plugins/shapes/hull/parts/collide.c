@@ -45,9 +45,9 @@ static abut_box box_in(party *own, uint32_t k, const abut_convex *frame, double 
 {
     const abut_model *model = take_part(own, k);
     if (own->parts)
-        return abut_box_turned(abut_apply_transposed(frame->axes, abut_sub(own->frame.offset, frame->offset)),
-                               abut_mat_mul(abut_mat_transpose(frame->axes), own->frame.axes),
-                               own->parts->parts.at[k].centre, own->parts->parts.at[k].half, margin);
+        return abut_box_rotated(abut_apply_transposed(frame->axes, abut_sub(own->frame.offset, frame->offset)),
+                                abut_mat_mul(abut_mat_transpose(frame->axes), own->frame.axes),
+                                own->parts->parts.at[k].centre, own->parts->parts.at[k].half, margin);
     const abut_vec3 axes[] = {frame->axes.x, frame->axes.y, frame->axes.z};
     double ends[6];
     for (uint32_t c = 0; c < 6; c++)

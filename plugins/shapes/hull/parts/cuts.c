@@ -102,11 +102,11 @@ static plane trial(const splitting *work, const survey *seen, uint32_t k)
     if (k % 4 == 0)
         return plane_through(abut_madd(a->point, 1000 * work->rounding, a->normal), a->normal);
     return plane_through(middle,
-                         k % 4 == 1 ? abut_vec_from(abut_chief_axis(abut_magnitudes(way)), 1, 0, 0) : abut_unit(way));
+                         k % 4 == 1 ? abut_vec_from(abut_max_axis(abut_vec_abs(way)), 1, 0, 0) : abut_unit(way));
 }
 
 /* The last resorts halve the piece's box. One that is convex already gets none. */
-size_t cuts_propose(const splitting *work, const piece *own, plane cuts[MOST_CUTS])
+size_t cuts_propose(const splitting *work, const piece *own, plane cuts[MAX_CUTS])
 {
     const size_t mark = abut_scratch_mark();
     survey seen = {.pairs = ABUT_SCRATCH(rivals, SAMPLES * SAMPLES / 2)};
@@ -130,9 +130,9 @@ size_t cuts_propose(const splitting *work, const piece *own, plane cuts[MOST_CUT
     }
     for (size_t k = 0; k < 2 && seen.pair_count > 0; k++)
         abut_sort(order[k], TRIALS);
-    for (; count < MOST_CUTS - 3 && seen.pair_count > 0; count++)
+    for (; count < MAX_CUTS - 3 && seen.pair_count > 0; count++)
         cuts[count] = trial(work, &seen, order[count % 2][count / 2 * (count / 2)].first);
-    const uint32_t longest = abut_chief_axis(abut_sub(own->high, own->low));
+    const uint32_t longest = abut_max_axis(abut_sub(own->high, own->low));
     for (uint32_t k = 0; k < 3 && (!own->checked || seen.pair_count > 0); k++)
         cuts[count++] = plane_through(abut_lerp(own->low, own->high, 0.5), abut_vec_from((longest + k) % 3, 1, 0, 0));
     abut_scratch_release(mark);

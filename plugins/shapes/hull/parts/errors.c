@@ -28,7 +28,7 @@ typedef struct patch {
 static double bound_patch(const splitting *work, const patch *own, double radius, uint32_t *triangle, double *found)
 {
     const abut_vec3 middle = abut_scale(1.0 / 3, abut_add(own->corners[0], abut_add(own->corners[1], own->corners[2])));
-    const double distance = abut_distance(middle, abut_nest_nearest(&work->mesh, middle, triangle));
+    const double distance = abut_distance(middle, abut_bvh_nearest(&work->mesh, middle, triangle));
     const abut_vec3 a = abut_surface_corner(&work->mesh.of, *triangle, 0),
                     b = abut_surface_corner(&work->mesh.of, *triangle, 1),
                     c = abut_surface_corner(&work->mesh.of, *triangle, 2);
@@ -36,7 +36,7 @@ static double bound_patch(const splitting *work, const patch *own, double radius
     for (uint32_t k = 0, where = 0; k < 3; k++)
         bound =
             abut_max(bound, abut_distance(own->corners[k], abut_triangle_nearest(a, b, c, own->corners[k], &where)));
-    if (distance > 1000 * work->rounding && bound > *found && abut_nest_holds(&work->mesh, middle))
+    if (distance > 1000 * work->rounding && bound > *found && abut_bvh_contains(&work->mesh, middle))
         return abut_min(bound, radius - distance);
     *found = bound > *found ? abut_max(*found, distance) : *found;
     return bound;
@@ -47,7 +47,7 @@ double piece_excess(const splitting *work, const piece *own, double floor, doubl
 {
     abut_surface skin = {0};
     hull_surface(&own->solid, &skin);
-    const double finest = abut_max(FINEST * work->tolerance, 2e-4 * work->mesh.cells.at[0].radius);
+    const double finest = abut_max(FINEST * work->tolerance, 2e-4 * work->mesh.nodes.at[0].radius);
     double found = 0;
     uint32_t triangle = 0;
     for (size_t t = 0; t < skin.triangles.count / 3 && found <= ceiling; t++) {
@@ -59,7 +59,7 @@ double piece_excess(const splitting *work, const piece *own, double floor, doubl
             const abut_vec3 ring[] = {top.corners[0], top.corners[1], top.corners[2], top.corners[0], top.corners[1]};
             const abut_vec3 sides = {abut_distance(ring[1], ring[2]), abut_distance(ring[2], ring[0]),
                                      abut_distance(ring[0], ring[1])};
-            const abut_vec3 *from = &ring[abut_chief_axis(sides)];
+            const abut_vec3 *from = &ring[abut_max_axis(sides)];
             const double radius = 2.0 / 3 * abut_distance(from[1], from[2]);
             const double bound = bound_patch(work, &top, radius, &triangle, &found);
             if (bound <= abut_max(floor, NEGLIGIBLE * found) || radius < finest || count + 2 > DEEPEST)
@@ -77,8 +77,8 @@ static uint32_t holder_of(const splitting *work, abut_vec3 point, double margin)
 {
     for (uint32_t k = 0; k < work->pieces.count; k++) {
         const piece *own = &work->pieces.at[k];
-        const abut_vec3 beyond = abut_highest(abut_sub(own->low, point), abut_sub(point, own->high));
-        if (abut_greatest(beyond) <= margin && piece_depth(own, point, -margin) >= -margin)
+        const abut_vec3 beyond = abut_vec_max(abut_sub(own->low, point), abut_sub(point, own->high));
+        if (abut_max_coordinate(beyond) <= margin && piece_depth(own, point, -margin) >= -margin)
             return k;
     }
     return ABUT_NONE;
@@ -120,7 +120,7 @@ uint32_t node_blame(const splitting *work, const piece *own, uint32_t node, doub
     const abut_vec3 normal = work->nodes.normals.at[node],
                     point = abut_madd(work->nodes.points.at[node], 1000 * work->rounding, normal);
     uint32_t triangle = 0;
-    const double width = abut_nest_hit(&work->mesh, point, normal, &triangle);
+    const double width = abut_bvh_ray_hit(&work->mesh, point, normal, &triangle);
     if (node_cover(work, own, node, limit) > limit)
         return holder_of(work, abut_madd(point, abut_min(width, limit) / 2, normal), 200 * work->rounding);
     const bool across = width < HUGE_VAL && width > NARROWEST * work->tolerance &&
@@ -129,7 +129,7 @@ uint32_t node_blame(const splitting *work, const piece *own, uint32_t node, doub
         return ABUT_NONE;
     /* A ray that runs close along a third wall has no room about it anyway. */
     const abut_vec3 middle = abut_madd(point, width / 2, normal);
-    const double room = abut_distance(middle, abut_nest_nearest(&work->mesh, middle, &triangle));
+    const double room = abut_distance(middle, abut_bvh_nearest(&work->mesh, middle, &triangle));
     return room > 0.4 * width || room > 2 * work->tolerance
                ? holder_of(work, middle, abut_min(room / 2, work->tolerance / 3))
                : ABUT_NONE;

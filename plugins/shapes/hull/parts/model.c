@@ -5,7 +5,7 @@
 
 /* As parts of the mesh's size. */
 #define USUAL_TOLERANCE 0.02
-#define LEAST_TOLERANCE 1e-4
+#define MIN_TOLERANCE 1e-4
 
 static const assembly *assembly_of(const abut_model *model, uint32_t element)
 {
@@ -30,7 +30,7 @@ static void bounds(const abut_model *model, size_t begin, size_t end, double mar
         const abut_mat3 axes = abut_mat_rotation(model->state->q[i]);
         boxes[i] = abut_box_empty();
         for (const part *each = own->parts.at; each < own->parts.at + own->parts.count; each++) {
-            const abut_box box = abut_box_turned(model->state->x[i], axes, each->centre, each->half, margin);
+            const abut_box box = abut_box_rotated(model->state->x[i], axes, each->centre, each->half, margin);
             boxes[i] = abut_box_join(&boxes[i], &box);
         }
     }
@@ -86,11 +86,11 @@ static bool take_as_written(const abut_surface *mesh, assembly *made)
         if (in.start[s + 1] > in.start[s] &&
             !add_if_convex(mesh, in.members + in.start[s], in.start[s + 1] - in.start[s], made))
             return false;
-    abut_nest nest = abut_nest_make(mesh);
+    abut_bvh nest = abut_bvh_make(mesh);
     bool alone = true;
     for (size_t k = 0; k < made->parts.count && alone; k++)
-        alone = abs(abut_nest_cast(&nest, made->parts.at[k].body->bulk.centroid, ABUT_ASKEW, NULL)) == 1;
-    abut_nest_free(&nest);
+        alone = abs(abut_bvh_winding(&nest, made->parts.at[k].body->bulk.centroid, ABUT_GENERIC_DIRECTION, NULL)) == 1;
+    abut_bvh_free(&nest);
     return alone;
 }
 
@@ -104,10 +104,10 @@ static const assembly *assemble(const parts_model *self, abut_surface *mesh)
         return NULL;
     const double size = abut_surface_size(mesh),
                  tolerance = self->tolerance > 0 ? self->tolerance : USUAL_TOLERANCE * size;
-    if (tolerance < LEAST_TOLERANCE * size) {
+    if (tolerance < MIN_TOLERANCE * size) {
         abut_error(component, "tolerance",
                    "tolerance is %g, and the mesh %g long; give at least %g, or use a DistanceFieldCollisionModel",
-                   tolerance, size, LEAST_TOLERANCE * size);
+                   tolerance, size, MIN_TOLERANCE * size);
         return NULL;
     }
     made = (assembly){.bulk = abut_surface_bulk(mesh)};
@@ -153,7 +153,7 @@ static const abut_attribute attributes[] = {
      "How far the parts' surface and the mesh may be from each other; 0 for 2% of its longest side",
      .flags = ABUT_NOT_NEGATIVE},
     {"scale", ABUT_FIELD(parts_model, scale), "1", NULL, "Multiplies the mesh, but not the tolerance",
-     .flags = ABUT_POSITIVE, .most = 1e15},
+     .flags = ABUT_POSITIVE, .max = 1e15},
     {"maxParts", ABUT_FIELD(parts_model, most_parts), "2000", NULL, "It stops at this many, with a warning",
      .flags = ABUT_POSITIVE},
     {"parts", ABUT_FIELD(parts_model, part_count), NULL, NULL, "Their number", .flags = ABUT_RESULT},

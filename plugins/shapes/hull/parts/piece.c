@@ -24,7 +24,7 @@ static void add_inner_corners(const splitting *work, const piece *own, abut_poin
                     continue;
                 const abut_vec3 corner = abut_apply_transposed(abut_mat_inverse(normals),
                                                                abut_vec(cuts[i].level, cuts[j].level, cuts[k].level));
-                if (is_in_cell(work, own, corner) && abut_nest_holds(&work->mesh, abut_lerp(corner, middle, 1e-5)))
+                if (is_in_cell(work, own, corner) && abut_bvh_contains(&work->mesh, abut_lerp(corner, middle, 1e-5)))
                     ABUT_PUSH(*points, corner);
             }
 }
@@ -33,16 +33,16 @@ bool piece_wrap(const splitting *work, piece *own)
 {
     const size_t mark = abut_scratch_mark();
     abut_points points = {0};
-    abut_table known = {0};
+    abut_hash_map known = {0};
     for (const abut_vec3 *p = own->corners.at; p < own->corners.at + own->corners.count; p++) {
         const abut_vec3 at = abut_scale(0.01 / work->rounding, abut_sub(*p, own->corners.at[0]));
         const int64_t cell[] = {llround(at.x), llround(at.y), llround(at.z)};
-        if (abut_table_add(&known, abut_hash(0, cell, sizeof cell), (uint32_t)points.count) == points.count)
+        if (abut_hash_map_add(&known, abut_hash(0, cell, sizeof cell), (uint32_t)points.count) == points.count)
             ABUT_PUSH(points, *p);
     }
     add_inner_corners(work, own, &points);
     const bool solid = own->corners.count > 0 && !hull_make(&points, &own->solid);
-    abut_table_free(&known);
+    abut_hash_map_free(&known);
     abut_free(points.at);
     abut_scratch_release(mark);
     if (!solid)

@@ -30,7 +30,7 @@ typedef struct piece {
 } piece;
 
 typedef struct splitting {
-    abut_nest mesh;
+    abut_bvh mesh;
     abut_surface nodes; /* points and unit normals */
     bool *shown;        /* for each: it is known to be near the outside of the hulls */
     double tolerance;
@@ -63,7 +63,7 @@ double node_cover(const splitting *work, const piece *own, uint32_t node, double
 uint32_t node_blame(const splitting *work, const piece *own, uint32_t node, double limit);
 
 /* cuts.c: the best planes first. Returns their number. */
-enum { MOST_CUTS = 12 };
-size_t cuts_propose(const splitting *work, const piece *own, plane cuts[MOST_CUTS]);
+enum { MAX_CUTS = 12 };
+size_t cuts_propose(const splitting *work, const piece *own, plane cuts[MAX_CUTS]);
 
 #endif

@@ -1,7 +1,7 @@
 /* Cuts pieces until the hulls are within the tolerance of the mesh, both ways. */
 #include "piece.h"
 
-enum { MOST_CELL_SIDES = 60, COMPARED = 6 };
+enum { MAX_CELL_SIDES = 60, COMPARED = 6 };
 
 /* Samples and patches leave this much of the tolerance for what lies between them. */
 #define MARGIN 0.9
@@ -50,9 +50,9 @@ static void lay_blame(splitting *work)
 /* Of the first few cuts that can be made, the one that leaves the least in the hulls. */
 static void split(splitting *work, size_t index)
 {
-    plane cuts[MOST_CUTS];
+    plane cuts[MAX_CUTS];
     piece best[2] = {{.volume = INFINITY}}, *own = &work->pieces.at[index];
-    const size_t count = own->cuts.count < MOST_CELL_SIDES ? cuts_propose(work, own, cuts) : 0;
+    const size_t count = own->cuts.count < MAX_CELL_SIDES ? cuts_propose(work, own, cuts) : 0;
     for (size_t k = 0, made = 0; k < count && made < COMPARED; k++) {
         piece halves[2];
         if (!piece_cut(work, own, cuts[k], halves))
@@ -98,16 +98,16 @@ static void measure_pieces(void *data, size_t begin, size_t end)
 /* Where shells of the mesh overlap, a node may be within the solid, and then it is left out. */
 static piece whole_piece(splitting *work, const abut_surface *mesh)
 {
-    const double size = 2 * work->mesh.cells.at[0].radius;
+    const double size = 2 * work->mesh.nodes.at[0].radius;
     abut_nodes nodes = abut_nodes_make(mesh, abut_clamp(0.4 * work->tolerance, size / 300, size / 60));
-    work->nodes = nodes.nest.of;
+    work->nodes = nodes.bvh.of;
     work->shown = ABUT_NEW(bool, work->nodes.points.count);
-    abut_nest_free(&nodes.nest);
+    abut_bvh_free(&nodes.bvh);
     abut_free(nodes.edges);
     piece made = {0};
     for (uint32_t k = 0; k < work->nodes.points.count; k++) {
         const abut_vec3 normal = work->nodes.normals.at[k] = abut_unit(work->nodes.normals.at[k]);
-        if (!abut_nest_holds(&work->mesh, abut_madd(work->nodes.points.at[k], 1e-5 * size, normal)))
+        if (!abut_bvh_contains(&work->mesh, abut_madd(work->nodes.points.at[k], 1e-5 * size, normal)))
             ABUT_PUSH(made.nodes, k);
     }
     for (uint32_t k = 0; k < mesh->triangles.count; k++) {
@@ -120,8 +120,8 @@ static piece whole_piece(splitting *work, const abut_surface *mesh)
 
 void decompose(const abut_surface *mesh, double tolerance, size_t most_parts, assembly *made)
 {
-    splitting work = {abut_nest_make(mesh), .tolerance = tolerance};
-    work.rounding = 1e-9 * work.mesh.cells.at[0].radius + 1e-15 * abut_length(work.mesh.cells.at[0].centre);
+    splitting work = {abut_bvh_make(mesh), .tolerance = tolerance};
+    work.rounding = 1e-9 * work.mesh.nodes.at[0].radius + 1e-15 * abut_length(work.mesh.nodes.at[0].centre);
     piece whole = whole_piece(&work, mesh);
     if (piece_wrap(&work, &whole))
         ABUT_PUSH(work.pieces, whole);
@@ -141,5 +141,5 @@ void decompose(const abut_surface *mesh, double tolerance, size_t most_parts, as
     abut_free(work.pieces.at);
     abut_free(work.shown);
     abut_surface_free(&work.nodes);
-    abut_nest_free(&work.mesh);
+    abut_bvh_free(&work.mesh);
 }

@@ -6,7 +6,7 @@
 #define PLUGINS_SOLVERS_RIGID_EXACT_H
 
 #include "plugins/solvers/rigid/rigid.h"
-#include "simd/lanes.h"
+#include <abut/simd/lanes.h>
 
 enum { FREEDOMS = 6 };
 

@@ -206,7 +206,7 @@ static void *begin(const span *of)
     island_solver *work = prepare(of, of->compliance);
     for (size_t c = 0; c < work->equations.cone_count; c++) {
         const abut_vec3 impulse =
-            abut_scale(of->h, abut_apply_transposed(work->sites[c].axes, work->sites[c].contact->memory));
+            abut_scale(of->h, abut_apply_transposed(work->sites[c].axes, work->sites[c].contact->history));
         put(work->equations.cones[c].impulse, impulse.x > 0 ? impulse : abut_zero());
     }
     return work;
@@ -259,7 +259,7 @@ static void move_body(const island_solver *work, size_t block)
         abut_vec3 rest = moving.spin;
         if (body_tumbles(own)) {
             rest = abut_sub(moving.spin, kept.spin);
-            abut_tumble(state->inertia[own->index], work->of.h, &state->q[own->index], &kept.spin);
+            abut_free_rotation(state->inertia[own->index], work->of.h, &state->q[own->index], &kept.spin);
         }
         state->q[own->index] = abut_quat_advance(state->q[own->index], abut_scale(work->of.h, rest));
     }
@@ -289,7 +289,7 @@ static void end(void *data)
     for (size_t c = 0; c < work->equations.cone_count; c++) {
         const site *at = &work->sites[c];
         at->contact->force = abut_madd(at->contact->force, 1 / work->of.self->dt, abut_apply(at->axes, at->total));
-        at->contact->memory = abut_scale(1 / work->of.h, abut_apply(at->axes, get(work->equations.cones[c].impulse)));
+        at->contact->history = abut_scale(1 / work->of.h, abut_apply(at->axes, get(work->equations.cones[c].impulse)));
     }
 }
 

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MOST_ROUNDS = 24, PATIENT_ROUNDS = 8, MOST_STEPS = 200, MOST_TRIALS = 32 };
+enum { MAX_ROUNDS = 24, PATIENT_ROUNDS = 8, MAX_STEPS = 200, MAX_TRIALS = 32 };
 
 /* As a part of a bound on friction. */
 #define BOUND_TOLERANCE 1e-3
@@ -142,7 +142,7 @@ static double search_line(const problem *work)
         fall += spatial_dot(work->slope[k], work->step[k]);
     }
     double low = 0, high = 1, part = 1;
-    for (uint32_t trial = 0; trial < MOST_TRIALS; trial++) {
+    for (uint32_t trial = 0; trial < MAX_TRIALS; trial++) {
         double rise = along + part * square, curvature = square;
         for (const cone *own = work->cones; own < work->cones + work->cone_count; own++) {
             const double *d = own->change;
@@ -165,7 +165,7 @@ static double search_line(const problem *work)
 /* Until the error is `enough`. Returns what is left of it, or infinity if it has not converged. */
 static double minimise(const problem *work, double tolerance, double enough)
 {
-    for (uint32_t count = 0; count < MOST_STEPS; count++) {
+    for (uint32_t count = 0; count < MAX_STEPS; count++) {
         const double left = find_descent(work);
         if (left <= (count == 0 ? tolerance : enough))
             return left;
@@ -233,7 +233,7 @@ void newton_solve(const problem *work, double precision)
 {
     double speed = 0, error = start(work, &speed), factor = FIRST_PENALTY;
     const double tolerance = precision * abut_max(speed, 1e-3 * error) * abut_min(1, FEW_BODIES / (double)work->blocks);
-    for (uint32_t round = 0; round < MOST_ROUNDS && error > tolerance; round++) {
+    for (uint32_t round = 0; round < MAX_ROUNDS && error > tolerance; round++) {
         for (cone *own = work->cones; own < work->cones + work->cone_count; own++)
             own->penalty = abut_min(factor * own->mass, 10 / work->compliance);
         /* Short of the minimum, the penalties make nonsense of the multipliers. So the last good ones are kept. */

@@ -7,14 +7,14 @@
 
 /* In a scene of up to this many bodies, Newton's method takes each island that costs it little. In a larger one
  * it takes a handful of bodies if soft contacts would need more sub-steps than usual. */
-enum { SMALL_SCENE = 512, HANDFUL = 8, CHEAP_PRODUCTS = 500, MOST_NEWTON_BODIES = 4096 };
+enum { SMALL_SCENE = 512, HANDFUL = 8, CHEAP_PRODUCTS = 500, MAX_NEWTON_BODIES = 4096 };
 
 /* Newton's method takes about this many times as many steps on a heap that churns, where friction keeps changing. */
 #define CHURNING_COST 8.0
 
 /* With one pass, a blow runs through packed bodies as a wave, and throws them back. So they get more under a blow: as
  * many as the budget over their number, within bounds. */
-enum { PASS_BUDGET = 4096, MOST_PASSES = 8, CONTINUOUS_PASSES = 4 };
+enum { PASS_BUDGET = 4096, MAX_PASSES = 8, CONTINUOUS_PASSES = 4 };
 /* In a blow, bodies pass each other by this part of the least thickness in a step. */
 #define BLOW 0.02
 
@@ -35,7 +35,7 @@ static tolerances tolerances_of(const solver *self, const island *own)
         .sinking = abut_min(0.002 * leniency, 0.006),
         .blow = travel / 4,
         .leniency = leniency,
-        .passes = (uint32_t)abut_clamp(PASS_BUDGET / count, self->continuous ? CONTINUOUS_PASSES : 1, MOST_PASSES)};
+        .passes = (uint32_t)abut_clamp(PASS_BUDGET / count, self->continuous ? CONTINUOUS_PASSES : 1, MAX_PASSES)};
 }
 
 /* Whether it is a heap, not a stack or a chain, and its bodies slide over each other. */
@@ -51,7 +51,7 @@ static bool suits_newton(const event *at, const island *own, const survey *all, 
     const bool few = at->self->mover_count <= SMALL_SCENE ? (double)own->body_count <= FEW_BODIES
                                                           : own->body_count <= HANDFUL && soft_substeps > 1;
     const bool hard = churns(at->self, own, all), small = few && !hard;
-    if (own->manifold_count == 0 || own->body_count > MOST_NEWTON_BODIES || !(small || soft_substeps > 4))
+    if (own->manifold_count == 0 || own->body_count > MAX_NEWTON_BODIES || !(small || soft_substeps > 4))
         return false;
     const double products = order_bodies(at, own),
                  cost = (hard ? CHURNING_COST : 1) * (products + 8 * (double)own->manifold_count);
@@ -182,7 +182,7 @@ plan pace_choose(const event *at, island *own)
     double longest = abut_min(own->longest, limit_by_forces(self, own, &allowed));
     if (made.driven) {
         made.substep = abut_min(made.substep, self->spring_substep);
-        longest = abut_min(longest, MOST_SUBSTEPS * self->spring_substep);
+        longest = abut_min(longest, MAX_SUBSTEPS * self->spring_substep);
     }
     made.level = level_for(at, own->manifold_count > 0 ? plan_contacts(at, own, &allowed, longest, &made) : longest);
     return made;
@@ -195,7 +195,7 @@ const manifold *pace_find_crush(const event *at, const island *own)
     for (const uint32_t *m = own->manifolds; m < own->manifolds + own->manifold_count; m++) {
         const encounter met = encounter_of(self, &at->manifolds[*m]);
         for (const abut_contact *each = met.of->contacts; each < met.of->contacts + met.of->count; each++)
-            if (each->gap < -abut_min(deepest, 1) * met.thickness && each->age > 0 && abut_square(each->memory) > 0 &&
+            if (each->gap < -abut_min(deepest, 1) * met.thickness && each->age > 0 && abut_square(each->history) > 0 &&
                 closing_speed(met.motion[0], met.motion[1], each) * self->dt > 100 * REST * met.length)
                 return met.of;
     }

@@ -15,8 +15,8 @@
 #define FIRST_RATIO 1e4
 /* Under Newton's method, a contact is as stiff as a soft one that holds the island's mass times a factor between these.
  */
-#define LEAST_HARDNESS 1e3
-#define MOST_HARDNESS 1e9
+#define MIN_HARDNESS 1e3
+#define MAX_HARDNESS 1e9
 
 static abut_vec3 down_of(const solver *self)
 {
@@ -40,8 +40,8 @@ static void measure_heap(const solver *self, const island *own, survey *all)
         sum = abut_add(sum, at);
         squares = abut_add(squares, abut_times(at, at));
         product += at.x * at.y;
-        low = abut_lowest(low, at);
-        high = abut_highest(high, at);
+        low = abut_vec_min(low, at);
+        high = abut_vec_max(high, at);
     }
     const double count = (double)all->count;
     const abut_vec3 mean = abut_scale(1 / count, sum),
@@ -51,7 +51,7 @@ static void measure_heap(const solver *self, const island *own, survey *all)
     all->half_width =
         all->thickness / count + sqrt(3 * abut_max(0, (variance.x + variance.y) / 2 + (planar ? skew : -skew)));
     all->height = abut_min(high.z - low.z, sqrt(12 * abut_max(0, variance.z))); /* which a few that fly do not raise */
-    all->longest = abut_greatest(abut_sub(high, low));
+    all->longest = abut_max_coordinate(abut_sub(high, low));
 }
 
 /* For each of the island's bodies, the one that it lies flat on: ABUT_NONE for none, and itself for several. */
@@ -175,8 +175,8 @@ double soft_substep(const event *at, const island *own, const survey *all, const
 double compliance_for(const survey *all, const tolerances *allowed, double substep)
 {
     const double sinking = SINKING * all->load / (all->mass * all->thinnest + 1e-290) * substep * substep;
-    const double hardness = all->thinnest == HUGE_VAL ? MOST_HARDNESS : 10 * sinking / sinking_allowed(all, allowed);
-    return 1 / (abut_clamp(hardness, LEAST_HARDNESS, MOST_HARDNESS) * all->mass);
+    const double hardness = all->thinnest == HUGE_VAL ? MAX_HARDNESS : 10 * sinking / sinking_allowed(all, allowed);
+    return 1 / (abut_clamp(hardness, MIN_HARDNESS, MAX_HARDNESS) * all->mass);
 }
 
 void limit_warm_start(const event *at, const island *own, const tolerances *allowed, double substep)
@@ -186,6 +186,6 @@ void limit_warm_start(const event *at, const island *own, const tolerances *allo
         const manifold *each = &at->manifolds[*m];
         const double force = force_of(each), most = stress * strength_of(at->self, each);
         for (uint32_t k = 0; k < each->count && force > most; k++)
-            each->contacts[k].memory = abut_scale(most / force, each->contacts[k].memory);
+            each->contacts[k].history = abut_scale(most / force, each->contacts[k].history);
     }
 }

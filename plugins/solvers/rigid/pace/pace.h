@@ -77,7 +77,7 @@ static inline double force_of(const manifold *own)
 {
     double sum = 0;
     for (uint32_t k = 0; k < own->count; k++)
-        sum += abut_dot(own->contacts[k].memory, own->contacts[k].normal);
+        sum += abut_dot(own->contacts[k].history, own->contacts[k].normal);
     return abut_max(sum, 0);
 }
 

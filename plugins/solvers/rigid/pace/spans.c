@@ -151,7 +151,7 @@ double limit_by_forces(const solver *self, const island *own, const tolerances *
         const body *each = &self->bodies.at[*b];
         if (!each->driven && !each->state->loaded)
             continue;
-        const abut_vec3 weight = abut_state_allow(each->state, each->index, each->state->component->node->gravity);
+        const abut_vec3 weight = abut_state_project(each->state, each->index, each->state->component->node->gravity);
         const double extra = abut_distance(body_acceleration(self, each, 0), weight) +
                              abut_length(body_acceleration(self, each, 1)) * (double)self->size[*b].swing;
         longest = abut_min(longest, sqrt(allowed->travel * (double)self->size[*b].length / (2 * extra + 1e-290)));

@@ -4,7 +4,7 @@
 /* A body's mask tells this many colours. Manifolds that find none free wait for a further set of them. */
 enum { MASK_COLOURS = 64 };
 
-/* Sets each key to the colour times MOST_POINTS, plus the points that the manifold lacks. Returns the colours used. */
+/* Sets each key to the colour times MAX_POINTS, plus the points that the manifold lacks. Returns the colours used. */
 static size_t choose_colours(const step *work, uint32_t *keys)
 {
     uint64_t *taken = ABUT_SCRATCH_ZEROED(uint64_t, work->of.body_count);
@@ -29,7 +29,7 @@ static size_t choose_colours(const step *work, uint32_t *keys)
             const uint32_t colour = first + (uint32_t)__builtin_ctzll(open);
             taken[a] |= work->moves[a] ? lowest : 0;
             taken[b] |= work->moves[b] ? lowest : 0;
-            keys[waiting[k]] = colour * MOST_POINTS + MOST_POINTS - own->count;
+            keys[waiting[k]] = colour * MAX_POINTS + MAX_POINTS - own->count;
             colours = colour >= colours ? colour + 1 : colours;
         }
         count = left;
@@ -43,15 +43,15 @@ void colour_manifolds(step *work)
 {
     uint32_t *keys = ABUT_SCRATCH(uint32_t, work->of.manifold_count);
     work->colour_count = choose_colours(work, keys);
-    const abut_buckets sorted = abut_buckets_make(keys, work->of.manifold_count, work->colour_count * MOST_POINTS);
+    const abut_buckets sorted = abut_buckets_make(keys, work->of.manifold_count, work->colour_count * MAX_POINTS);
     work->order = sorted.members;
     work->colour_start = ABUT_SCRATCH(size_t, work->colour_count + 1);
     work->packs = ABUT_SCRATCH(pack *, work->of.manifold_count / LANES + work->colour_count);
     for (size_t colour = 0; colour < work->colour_count; colour++) {
         work->colour_start[colour] = work->pack_count;
-        const uint32_t end = sorted.start[(colour + 1) * MOST_POINTS];
-        for (uint32_t first = sorted.start[colour * MOST_POINTS]; first < end; first += LANES) {
-            const uint32_t most = work->of.manifolds[work->order[first]].count, points = most > 2 ? MOST_POINTS : most;
+        const uint32_t end = sorted.start[(colour + 1) * MAX_POINTS];
+        for (uint32_t first = sorted.start[colour * MAX_POINTS]; first < end; first += LANES) {
+            const uint32_t most = work->of.manifolds[work->order[first]].count, points = most > 2 ? MAX_POINTS : most;
             pack *made = abut_scratch(sizeof(pack) + points * sizeof(point), 1);
             made->first = first;
             made->lanes = end - first < LANES ? end - first : LANES;

@@ -20,7 +20,7 @@ static void prepare_bodies(void *data, size_t begin, size_t end)
     const step *work = data;
     for (size_t b = begin; b < end; b++) {
         const body *own = &work->of.bodies[b];
-        const bool free = own->moves && !abut_state_is_held(own->state, own->index);
+        const bool free = own->moves && !abut_state_is_projected(own->state, own->index);
         const float inverse = free ? (float)(1 / own->state->mass[own->index]) : 0;
         work->inverse_mass[b] = free ? (float8){inverse, inverse, inverse} : packed(body_inverse(own, 0));
         work->inverse_inertia[b] = packed(body_inverse(own, 1));
@@ -121,7 +121,7 @@ static void end_round(void *data, size_t begin, size_t end)
         const tally *sums = &work->tallies[b];
         const float8 gained = sums->gained + (work->velocity[b] - sums->free);
         const size_t i = own->index, turning = state->count + i;
-        const abut_vec3 *push = work->of.self->acceleration + state->slot;
+        const abut_vec3 *push = work->of.self->acceleration + state->solver.slot;
         state->x[i] =
             abut_add(state->x[i], abut_madd(abut_madd(float8_vec(sums->pushed, 0), time, state->v[i]), fall, push[i]));
         state->v[i] = abut_add(abut_madd(state->v[i], time, push[i]), float8_vec(gained, 0));
@@ -129,7 +129,7 @@ static void end_round(void *data, size_t begin, size_t end)
             continue;
         abut_vec3 turn = abut_madd(float8_vec(sums->pushed, 1), fall, push[turning]);
         if (body_tumbles(own))
-            abut_tumble(state->inertia[i], time, &state->q[i], &state->v[turning]);
+            abut_free_rotation(state->inertia[i], time, &state->q[i], &state->v[turning]);
         else
             turn = abut_madd(turn, time, state->v[turning]);
         state->q[i] = abut_quat_advance(state->q[i], turn);

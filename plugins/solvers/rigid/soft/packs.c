@@ -43,9 +43,9 @@ static void fetch_ahead(const step *work, size_t p, size_t from, size_t to)
 typedef struct intake {
     float8 arms[LANES]; /* from each body to the first contact */
     float8 normal[LANES];
-    float8 pieces;                     /* 1 or 0 */
-    uint32_t pushed[2][LANES];         /* the bodies whose inverses count */
-    float8 points[MOST_POINTS][LANES]; /* the way from the first contact, and the memory */
+    float8 pieces;                    /* 1 or 0 */
+    uint32_t pushed[2][LANES];        /* the bodies whose inverses count */
+    float8 points[MAX_POINTS][LANES]; /* the way from the first contact, and the memory */
 } intake;
 
 LANES_INLINE void read_lane(const transfer *task, pack *to, uint32_t lane, intake *read)
@@ -66,7 +66,7 @@ LANES_INLINE void read_lane(const transfer *task, pack *to, uint32_t lane, intak
     to->mu[lane] = own->friction;
     for (uint32_t k = 0; k < own->count; k++) {
         const double gap = first[k].gap - (double)own->distance;
-        read->points[k][lane] = float8_of(abut_sub(first[k].on_a, first->on_a), first[k].memory);
+        read->points[k][lane] = float8_of(abut_sub(first[k].on_a, first->on_a), first[k].history);
         to->points[k].gap[lane] = (float)gap;
         to->points[k].first_gap[lane] = (float)(task->impacts ? -parting_speed(&work->of, own, &first[k]) : gap);
     }
@@ -76,7 +76,7 @@ LANES_INLINE void read_lane(const transfer *task, pack *to, uint32_t lane, intak
  * is loaded unevenly, so there the shares follow the last step's loads. Otherwise its friction would turn the body. */
 LANES_INLINE vec3x8 share_friction(pack *own, const pair3x8 *points, float8 pieces, uint32_t count)
 {
-    float8 loads[MOST_POINTS], total = {0};
+    float8 loads[MAX_POINTS], total = {0};
     for (uint32_t k = 0; k < count; k++) {
         loads[k] = pieces * float8_max(vec3x8_dot(points[k].high, own->normal), float8_all(0));
         total += loads[k];
@@ -105,7 +105,7 @@ LANES_INLINE vec3x8 share_friction(pack *own, const pair3x8 *points, float8 piec
 /* Sets the geometry, and the impulses of so many `seconds` of the remembered forces. */
 LANES_INLINE void take_in(pack *own, const intake *read, float seconds, uint32_t count)
 {
-    pair3x8 points[MOST_POINTS];
+    pair3x8 points[MAX_POINTS];
     for (uint32_t k = 0; k < count; k++)
         points[k] = pair3x8_gather(read->points[k], every_lane);
     const pair3x8 arms = pair3x8_gather(read->arms, every_lane);
@@ -264,7 +264,7 @@ static void store_packs(void *data, size_t begin, size_t end)
     const double part = work->of.length < work->of.self->dt ? USUAL_SUBSTEPS * work->of.h / work->of.self->dt : 1;
     for (size_t p = begin; p < end; p++) {
         const pack *own = work->packs[p];
-        float8 forces[MOST_POINTS][LANES]; /* the mean, and the last */
+        float8 forces[MAX_POINTS][LANES]; /* the mean, and the last */
         fetch_ahead(work, p, offsetof(abut_contact, force), sizeof(abut_contact));
         for (uint32_t k = 0; k < own->point_count; k++) {
             const point *at = &own->points[k];
@@ -278,7 +278,7 @@ static void store_packs(void *data, size_t begin, size_t end)
                 to->contacts[k].force = abut_add(to->contacts[k].force, float8_vec(forces[k][lane], 0));
                 const abut_vec3 last = float8_vec(forces[k][lane], 1);
                 if (!task->impacts)
-                    to->contacts[k].memory = part < 1 ? memory_after(to->contacts[k].memory, last, part) : last;
+                    to->contacts[k].history = part < 1 ? memory_after(to->contacts[k].history, last, part) : last;
             }
         }
     }

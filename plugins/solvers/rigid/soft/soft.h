@@ -5,7 +5,7 @@
 #define PLUGINS_SOLVERS_RIGID_SOFT_H
 
 #include "plugins/solvers/rigid/rigid.h"
-#include "simd/wide.h"
+#include <abut/simd/wide.h>
 
 enum { LANES = 8 };
 
@@ -18,15 +18,15 @@ enum { LANES = 8 };
 
 /* One contact of each of eight manifolds. Large scenes wait for memory, so what most passes skip comes last. */
 typedef struct point {
-    float8 gap;                   /* m, less the contact distance */
-    float8 impulse;               /* N s, in this sub-step */
-    float8 mass;                  /* kg, along the normal */
-    float8 spring;                /* SPRING, for this point */
-    float8 coupling[MOST_POINTS]; /* the speed that a unit impulse here gives each point */
-    vec3x8 lever;                 /* from the manifold's centre, crossed with the normal */
-    float8 first_gap;             /* at the start of the span */
-    float8 total;                 /* N s, in the sub-steps before */
-    float8 share;                 /* of the friction */
+    float8 gap;                  /* m, less the contact distance */
+    float8 impulse;              /* N s, in this sub-step */
+    float8 mass;                 /* kg, along the normal */
+    float8 spring;               /* SPRING, for this point */
+    float8 coupling[MAX_POINTS]; /* the speed that a unit impulse here gives each point */
+    vec3x8 lever;                /* from the manifold's centre, crossed with the normal */
+    float8 first_gap;            /* at the start of the span */
+    float8 total;                /* N s, in the sub-steps before */
+    float8 share;                /* of the friction */
 } point;
 
 /* What a pack divides by: each side's mass, then each side's inertia. */

@@ -64,7 +64,7 @@ LANES_INLINE void along_normal(const pack *own, const pair3x8 sides[2], float8 *
 /* A manifold's points are swept among themselves, there and back, before the bodies learn of it. Returns their sum. */
 LANES_INLINE float8 solve_normal(pack *own, pair3x8 sides[2], pass kind, float rate, uint32_t points)
 {
-    float8 speeds[MOST_POINTS], before[MOST_POINTS], strength[MOST_POINTS], sum = {0};
+    float8 speeds[MAX_POINTS], before[MAX_POINTS], strength[MAX_POINTS], sum = {0};
     along_normal(own, sides, speeds, points);
 #pragma GCC unroll 4
     for (uint32_t k = 0; k < points; k++) {
@@ -118,7 +118,7 @@ LANES_INLINE void solve_friction(pack *own, pair3x8 sides[2], float8 pressing, u
 LANES_INLINE void solve_pack(const colour_pass *task, pack *own, pass kind, uint32_t points)
 {
     const step *work = task->work;
-    float8 parts[MOST_POINTS];
+    float8 parts[MAX_POINTS];
     if (kind == RELAX) {
         along_normal(
             own,
@@ -160,7 +160,7 @@ LANES_INLINE void solve_packs(const colour_pass *task, size_t begin, size_t end,
         else if ((*own)->point_count == 2)
             solve_pack(task, *own, kind, 2);
         else
-            solve_pack(task, *own, kind, MOST_POINTS);
+            solve_pack(task, *own, kind, MAX_POINTS);
 }
 
 static void solve_range(void *data, size_t begin, size_t end)

@@ -8,7 +8,7 @@
 /* The whole list is made anew after this many updates, before the drifts lose their precision; and whenever that is
  * quicker, counting a search for one element as this many tests of boxes, or as this many elements of a whole search.
  */
-enum { MOST_UPDATES = 256, TESTS_IN_A_SEARCH = 200, SEARCH_IN_ELEMENTS = 3, TASK_SEARCHES = 64 };
+enum { MAX_UPDATES = 256, TESTS_IN_A_SEARCH = 200, SEARCH_IN_ELEMENTS = 3, TASK_SEARCHES = 64 };
 
 bool is_solved_here(const detection *self, const abut_model *a, const abut_model *b)
 {
@@ -49,7 +49,7 @@ static void take_overlaps(void *data, const abut_overlap *overlaps, size_t count
     for (const abut_overlap *found = overlaps; found < overlaps + count; found++) {
         const bool later = own == other ? found->b >= found->a : other->index > own->index;
         if (work->other->idle[found->b] || (later && work->other->escaped[found->b]) ||
-            abut_model_shares(own, found->a, other, found->b))
+            abut_pair_is_excluded(own, found->a, other, found->b))
             continue;
         if (own == other ? found->b < found->a : work->swapped)
             ABUT_PUSH(*list, (candidate){other->index, own->index, found->b, found->a, -INFINITY});
@@ -86,7 +86,7 @@ static void search_model(const detection *self, const collider *own)
         search work = {self, own, &self->colliders[m], elements};
         const abut_model *other = work.other->model;
         if (self->left_out[m] || !abut_box_overlaps(&own->model->bounds, &other->bounds) ||
-            !abut_models_meet(own->model, other) || !is_solved_here(self, own->model, other))
+            !abut_models_collide(own->model, other) || !is_solved_here(self, own->model, other))
             continue;
         abut_models_intersector(own->model, other, &work.swapped);
         abut_parallel_for(count, TASK_SEARCHES, search_elements, &work);
@@ -142,7 +142,7 @@ void candidates_update(detection *self, bool anew)
 {
     const double start = abut_clock();
     anew |= self->updates == 0;
-    self->updates = anew ? 1 : (self->updates + 1) % MOST_UPDATES;
+    self->updates = anew ? 1 : (self->updates + 1) % MAX_UPDATES;
     const size_t escapes = envelopes_update(self, anew);
     if (escapes > 0)
         envelopes_publish(self);
@@ -153,7 +153,7 @@ void candidates_update(detection *self, bool anew)
         search_for_escaped(self);
     }
     add_found(self);
-    abut_stats *stats = abut_scene_ledger(self->scene);
+    abut_stats *stats = abut_scene_mutable_stats(self->scene);
     stats->pairs = self->candidates.count;
     stats->broad_seconds += abut_clock() - start;
     stats->collision_seconds += abut_clock() - start;

@@ -16,10 +16,10 @@ static double longest_side(const abut_model *model)
     abut_vec3 low = abut_model_point(model, 0, 0), high = low;
     for (uint32_t e = 0; e < model->count; e++)
         for (uint32_t k = 0; k < model->arity; k++) {
-            low = abut_lowest(low, abut_model_point(model, e, k));
-            high = abut_highest(high, abut_model_point(model, e, k));
+            low = abut_vec_min(low, abut_model_point(model, e, k));
+            high = abut_vec_max(high, abut_model_point(model, e, k));
         }
-    return abut_greatest(abut_sub(high, low));
+    return abut_max_coordinate(abut_sub(high, low));
 }
 
 /* Whether a mesh is the skin of a volume: it follows a frame, or its state or one that drives it has solid elements. */
@@ -35,7 +35,7 @@ static bool has_volume(const abut_model *model)
 static double gap_by_size(const collider *own)
 {
     const abut_model *model = own->model;
-    const bool yields = model->state->root->yields && model->simulated && model->moving;
+    const bool yields = model->state->root->solver.dynamic && model->simulated && model->moving;
     const double size = model->outwards      ? 0
                         : model->shape->mesh ? abut_max(longest_side(model), model->typical_size)
                                              : model->typical_size;
@@ -54,7 +54,7 @@ static abut_extent *measure_elements(const abut_model *model)
     abut_extent *extents = ABUT_NEW(abut_extent, model->count);
     for (uint32_t e = 0; e < model->count; e++) {
         extents[e] = abut_model_extent(model, e);
-        const uint32_t frame = abut_model_carrier(model, e);
+        const uint32_t frame = abut_model_frame(model, e);
         double farthest = 0;
         for (uint32_t k = 0; k < model->arity && frame != ABUT_NONE; k++)
             farthest = abut_max(farthest, abut_distance(abut_model_point(model, e, k), root->x[frame]));
@@ -72,14 +72,14 @@ static bool is_like_its_cover(const abut_model *model)
             memcmp(cover->groups.at, model->groups.at, model->groups.count * sizeof(double)) == 0);
 }
 
-static abut_table sides_of(const abut_model *triangles)
+static abut_hash_map sides_of(const abut_model *triangles)
 {
-    abut_table sides = {0};
+    abut_hash_map sides = {0};
     for (uint32_t corner = 0; corner < 3 * triangles->count; corner++) {
         const uint32_t from = triangles->vertices[corner],
                        to = abut_model_vertex(triangles, corner / 3, (corner + 1) % 3);
-        abut_table_add(&sides, abut_unordered(from, to), 0);
-        abut_table_add(&sides, abut_unordered(from, from), 0);
+        abut_hash_map_add(&sides, abut_unordered(from, to), 0);
+        abut_hash_map_add(&sides, abut_unordered(from, from), 0);
     }
     return sides;
 }
@@ -90,15 +90,15 @@ static bool find_covered(collider *own)
     const abut_model *model = own->model;
     if (!own->thin || !is_like_its_cover(model))
         return false;
-    abut_table sides = sides_of(model->cover);
+    abut_hash_map sides = sides_of(model->cover);
     bool all = true;
     for (uint32_t e = 0; e < model->count; e++) {
         own->idle[e] =
-            abut_table_get(&sides, abut_unordered(abut_model_vertex(model, e, 0),
-                                                  abut_model_vertex(model, e, model->arity - 1))) != ABUT_NONE;
+            abut_hash_map_get(&sides, abut_unordered(abut_model_vertex(model, e, 0),
+                                                     abut_model_vertex(model, e, model->arity - 1))) != ABUT_NONE;
         all &= own->idle[e];
     }
-    abut_table_free(&sides);
+    abut_hash_map_free(&sides);
     return all;
 }
 
@@ -114,7 +114,7 @@ static bool make_collider(collider *own, abut_model *model)
 {
     const abut_state *state = model->state;
     own->thin = model->shape->mesh && !state->rigid && !model->radius && model->arity <= 3;
-    own->deforms = !state->root->rigid && state->root->yields;
+    own->deforms = !state->root->rigid && state->root->solver.dynamic;
     own->idle = ABUT_NEW(bool, model->count);
     if (find_covered(own))
         return false;
@@ -146,9 +146,9 @@ static void size_the_sizeless(detection *self)
                      fall = dt * dt * abut_length(own->model->component->node->gravity);
         if (!own->start_x)
             continue;
-        least =
-            abut_min(least, abut_min(own->model->state->root->yields ? own->gap : own->gap * SOLID_GAP / OBSTACLE_GAP,
-                                     fall > 0 ? OF_FALL * fall : HUGE_VAL));
+        least = abut_min(
+            least, abut_min(own->model->state->root->solver.dynamic ? own->gap : own->gap * SOLID_GAP / OBSTACLE_GAP,
+                            fall > 0 ? OF_FALL * fall : HUGE_VAL));
         for (size_t i = 0; i < own->model->state->count; i++)
             farthest = abut_max(farthest, abut_length(own->model->state->x[i]));
     }
@@ -168,7 +168,7 @@ static void find_foreign_cells(detection *self, const abut_component *method)
     for (size_t m = 0; m < self->count; m++)
         shapes[self->colliders[m].model->shape_id] = self->colliders[m].model->shape;
     bool *foreign = ABUT_NEW(bool, self->shape_count * self->shape_count);
-    const char *own = abut_offer_find(context, method->type->name)->plugin;
+    const char *own = abut_type_find(context, method->type->name)->plugin;
     for (size_t k = 0; k < self->shape_count * self->shape_count; k++) {
         const abut_cell cell =
             abut_cell_find(context, method->type, shapes[k / self->shape_count], shapes[k % self->shape_count]);
@@ -197,7 +197,7 @@ void colliders_make(detection *self, abut_scene *scene)
         self->left_out[m] = models[m]->proxy_count == 0 || !make_collider(&self->colliders[m], models[m]);
         collider *own = &self->colliders[m];
         self->fixed_skin = abut_max(self->fixed_skin, models[m]->moving ? 0 : models[m]->skin);
-        own->folds = !self->left_out[m] && own->thin && own->deforms && abut_models_meet(models[m], models[m]) &&
+        own->folds = !self->left_out[m] && own->thin && own->deforms && abut_models_collide(models[m], models[m]) &&
                      is_solved_here(self, models[m], models[m]);
     }
     size_the_sizeless(self);
@@ -224,8 +224,9 @@ static bool is_unmoved(const collider *own)
     for (size_t i = 0; i < state->count; i++) {
         unmoved &= abut_square(abut_sub(state->x[i], own->last_x[i])) <= most * most;
         if (state->rigid)
-            unmoved &= abut_length(abut_quat_angles(abut_quat_mul(state->q[i], abut_quat_inverse(own->last_q[i])))) <=
-                       TOUCHING * SOLID_GAP;
+            unmoved &=
+                abut_length(abut_quat_to_rotvec(abut_quat_mul(state->q[i], abut_quat_inverse(own->last_q[i])))) <=
+                TOUCHING * SOLID_GAP;
     }
     return unmoved;
 }
@@ -256,6 +257,6 @@ void colliders_end(detection *self, bool untangled)
 double element_turn(const detection *self, const abut_model *model, uint32_t element)
 {
     const abut_state *root = model->state->root;
-    const uint32_t frame = root->system ? abut_model_carrier(model, element) : ABUT_NONE;
-    return frame == ABUT_NONE ? 0 : abut_length(self->u[root->slot + root->count + frame]);
+    const uint32_t frame = root->solver.system ? abut_model_frame(model, element) : ABUT_NONE;
+    return frame == ABUT_NONE ? 0 : abut_length(self->u[root->solver.slot + root->count + frame]);
 }

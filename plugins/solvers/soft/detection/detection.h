@@ -107,9 +107,9 @@ typedef struct detection {
     bool undecided;   /* a path is too long to be followed */
     bool at_start;    /* the states are posed at the start of the step, and no path is followed */
 
-    bool untangled;     /* no meshes touch where the last step has left them, and `hits` are those of that pose */
-    bool touching;      /* some have at the start of this one */
-    abut_table tangles; /* the pairs of models that cross at the start of this one */
+    bool untangled;        /* no meshes touch where the last step has left them, and `hits` are those of that pose */
+    bool touching;         /* some have at the start of this one */
+    abut_hash_map tangles; /* the pairs of models that cross at the start of this one */
 
     poser *pose;
     void *poser_data;
@@ -170,7 +170,7 @@ static inline double candidate_reach(const detection *self, const candidate *pai
 
 static inline bool are_tangled(const detection *self, const abut_model *a, const abut_model *b)
 {
-    return self->tangles.count > 0 && abut_table_get(&self->tangles, models_key(a, b)) != ABUT_NONE;
+    return self->tangles.count > 0 && abut_hash_map_get(&self->tangles, models_key(a, b)) != ABUT_NONE;
 }
 
 static inline bool is_thin_pair(const detection *self, const candidate *pair)

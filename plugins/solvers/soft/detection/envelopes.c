@@ -26,8 +26,8 @@ static void enclose(const collider *own, uint32_t element, abut_vec3 *low, abut_
     *low = *high = own->start_x[first];
     for (uint32_t k = 0; k < model->arity; k++) {
         const uint32_t point = abut_model_vertex(model, element, k);
-        *low = abut_lowest(*low, abut_lowest(own->start_x[point], model->state->x[point]));
-        *high = abut_highest(*high, abut_highest(own->start_x[point], model->state->x[point]));
+        *low = abut_vec_min(*low, abut_vec_min(own->start_x[point], model->state->x[point]));
+        *high = abut_vec_max(*high, abut_vec_max(own->start_x[point], model->state->x[point]));
     }
 }
 
@@ -39,8 +39,8 @@ static abut_box sweep_solid(const detection *self, const collider *own, uint32_t
     abut_vec3 back = abut_zero(), forth = abut_zero();
     for (uint32_t k = 0; k < model->arity; k++) {
         const uint32_t point = abut_model_vertex(model, element, k);
-        back = abut_lowest(back, abut_sub(own->start_x[point], model->state->x[point]));
-        forth = abut_highest(forth, abut_sub(own->start_x[point], model->state->x[point]));
+        back = abut_vec_min(back, abut_sub(own->start_x[point], model->state->x[point]));
+        forth = abut_vec_max(forth, abut_sub(own->start_x[point], model->state->x[point]));
     }
     const float *low = at_end->low, *high = at_end->high;
     return abut_box_make(abut_add(abut_vec((double)low[0], (double)low[1], (double)low[2]), back),
@@ -87,7 +87,7 @@ static double distance_from(const collider *own, uint32_t element, const abut_ve
                                                        x[abut_model_vertex(model, element, k)])));
     const uint32_t first = abut_model_vertex(model, element, 0);
     const double angle =
-        q ? abut_length(abut_quat_angles(abut_quat_mul(state->q[first], abut_quat_inverse(q[first])))) : 0;
+        q ? abut_length(abut_quat_to_rotvec(abut_quat_mul(state->q[first], abut_quat_inverse(q[first])))) : 0;
     return sqrt(square) + angle * own->extent[element].outer;
 }
 

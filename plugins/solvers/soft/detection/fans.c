@@ -56,8 +56,8 @@ void fan_visit(const collider *own, uint32_t point, pair_visitor *visit, void *d
         for (uint32_t q = p + 1; q < own->fans.start[point + 1]; q++) {
             const candidate pair = {model->index, model->index, own->fans.members[p] / model->arity,
                                     own->fans.members[q] / model->arity};
-            if (is_lowest_shared(model, pair.i, pair.j, point) && !abut_model_lacks(model, pair.i) &&
-                !abut_model_lacks(model, pair.j))
+            if (is_lowest_shared(model, pair.i, pair.j, point) && !abut_model_is_absent(model, pair.i) &&
+                !abut_model_is_absent(model, pair.j))
                 visit(data, &pair);
         }
 }

@@ -5,7 +5,7 @@
 
 #include <float.h>
 
-enum { MOST_ADVANCES = 48 };
+enum { MAX_ADVANCES = 48 };
 
 /* Two features meet when they come within this part of the resting gap, or of their first distance if that is less. */
 #define MEETING 0.2
@@ -162,7 +162,7 @@ static uint64_t name_of(const simplex *own)
 
 static uint32_t heaviest_point(const simplex *own, const double weight[3])
 {
-    return own->points[abut_chief_axis(abut_vec(weight[0], weight[1], weight[2]))];
+    return own->points[abut_max_axis(abut_vec(weight[0], weight[1], weight[2]))];
 }
 
 hit *features_add_hit(const detection *self, const simplex *a, const simplex *b, const closest *at, double time)
@@ -235,7 +235,7 @@ static double time_of_impact(const meeting *met, const simplex *a, const simplex
     if (exact && touch > 1 && final_distance > near)
         return INFINITY;
     double time = 0;
-    for (uint32_t k = 0; k < MOST_ADVANCES && at->distance > near; k++) {
+    for (uint32_t k = 0; k < MAX_ADVANCES && at->distance > near; k++) {
         const double safe = abut_max(time, parted_until(a, b, abut_scale(1 / at->distance, at->apart), near / 2));
         time = exact ? abut_clamp(safe, (time + abut_min(touch, 1)) / 2, abut_min(touch, 1)) : safe;
         if (time > 1)

@@ -2,7 +2,7 @@
 #include "detection.h"
 
 /* A barycentric weight below this is rounding. */
-#define LEAST_WEIGHT 1e-6
+#define MIN_WEIGHT 1e-6
 
 /* Sets how an element holds a point. Returns a name for the vertex or the edge of a mesh that it lies on, or 0. */
 static uint64_t find_side(const abut_model *model, uint32_t element, abut_vec3 point, hit_side *side)
@@ -26,20 +26,20 @@ static uint64_t find_side(const abut_model *model, uint32_t element, abut_vec3 p
     uint64_t name = 0;
     uint32_t count = 0;
     for (uint32_t k = 0; k < 3; k++)
-        if (weights[k] > LEAST_WEIGHT) {
+        if (weights[k] > MIN_WEIGHT) {
             sum += weights[k];
             name += mix_key(0, abut_model_vertex(model, element, k));
             count++;
         }
     for (uint32_t k = 0; k < 3; k++)
-        side->weight[k] = weights[k] > LEAST_WEIGHT ? weights[k] / sum : 0;
+        side->weight[k] = weights[k] > MIN_WEIGHT ? weights[k] / sum : 0;
     return model->shape->mesh && count < model->arity ? name : 0;
 }
 
 static uint32_t heaviest_point(const abut_model *model, uint32_t element, const hit_side *side)
 {
     return abut_model_vertex(model, element,
-                             abut_chief_axis(abut_vec(side->weight[0], side->weight[1], side->weight[2])));
+                             abut_max_axis(abut_vec(side->weight[0], side->weight[1], side->weight[2])));
 }
 
 /* As they slide, a contact goes with the vertices of a fine mesh, and with the features of a solid on a coarse one. */

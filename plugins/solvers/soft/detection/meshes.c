@@ -11,14 +11,14 @@ static abut_buckets lasting(abut_buckets made, size_t buckets)
 static void find_idle(collider *own)
 {
     const abut_model *model = own->model;
-    abut_table seen = {0};
+    abut_hash_map seen = {0};
     for (uint32_t e = 0; e < model->count && model->vertices; e++) {
         uint64_t key = 0;
         for (uint32_t k = 0; k < model->arity; k++)
             key += mix_key(0, abut_model_vertex(model, e, k));
-        own->idle[e] |= (model->owns && model->owns[e] & ABUT_INNER_FACE) || abut_table_add(&seen, key, e) != e;
+        own->idle[e] |= (model->owns && model->owns[e] & ABUT_INNER_FACE) || abut_hash_map_add(&seen, key, e) != e;
     }
-    abut_table_free(&seen);
+    abut_hash_map_free(&seen);
 }
 
 /* Each corner and side goes to the first element that has it. Returns the ends of the sides. */
@@ -27,7 +27,7 @@ static abut_indices find_owners(collider *own)
     const abut_model *model = own->model;
     const uint32_t sides = model->arity == 3 ? 3 : model->arity - 1;
     bool *taken = ABUT_SCRATCH_ZEROED(bool, model->state->count);
-    abut_table side_of = {0};
+    abut_hash_map side_of = {0};
     abut_indices ends = {0};
     own->owns = ABUT_NEW(uint8_t, model->count);
     for (uint32_t e = 0; e < model->count; e++)
@@ -38,13 +38,13 @@ static abut_indices find_owners(collider *own)
             taken[from] = true;
             if (k >= sides || from == to)
                 continue;
-            if (abut_table_add(&side_of, abut_unordered(from, to), (uint32_t)ends.count) == ends.count) {
+            if (abut_hash_map_add(&side_of, abut_unordered(from, to), (uint32_t)ends.count) == ends.count) {
                 own->owns[e] |= (uint8_t)ABUT_OWNS_SIDE(k);
                 ABUT_PUSH(ends, from);
                 ABUT_PUSH(ends, to);
             }
         }
-    abut_table_free(&side_of);
+    abut_hash_map_free(&side_of);
     return ends;
 }
 

@@ -90,7 +90,8 @@ static void follow_fast_pairs(detection *self)
 /* Among hits of one key: impacts first and in time, then by place and by elements. */
 static bool comes_before(const hit *one, const hit *other)
 {
-    const double places[2] = {abut_dot(one->on_a, ABUT_ASKEW), abut_dot(other->on_a, ABUT_ASKEW)};
+    const double places[2] = {abut_dot(one->on_a, ABUT_GENERIC_DIRECTION),
+                              abut_dot(other->on_a, ABUT_GENERIC_DIRECTION)};
     if (one->time != other->time)
         return one->time < other->time;
     if (places[0] != places[1])
@@ -166,7 +167,7 @@ static void detect(detection *self)
 
 static void count_time(const detection *self, double start, double searching)
 {
-    abut_stats *stats = abut_scene_ledger(self->scene);
+    abut_stats *stats = abut_scene_mutable_stats(self->scene);
     const double seconds = abut_clock() - start - (stats->broad_seconds - searching);
     stats->narrow_seconds += seconds;
     stats->collision_seconds += seconds;
@@ -186,9 +187,9 @@ static void reuse_hits(detection *self)
 
 void detect_at_start(detection *self)
 {
-    const double start = abut_clock(), searching = abut_scene_ledger(self->scene)->broad_seconds;
+    const double start = abut_clock(), searching = abut_scene_mutable_stats(self->scene)->broad_seconds;
     self->touching = self->revised = self->undecided = false;
-    abut_table_free(&self->tangles);
+    abut_hash_map_free(&self->tangles);
     if (self->untangled) {
         reuse_hits(self);
         return;
@@ -204,7 +205,7 @@ void detect_at_start(detection *self)
 
 void detect_along_paths(detection *self)
 {
-    const double start = abut_clock(), searching = abut_scene_ledger(self->scene)->broad_seconds;
+    const double start = abut_clock(), searching = abut_scene_mutable_stats(self->scene)->broad_seconds;
     candidates_update(self, false);
     detect(self);
     self->revised = true;

@@ -5,7 +5,7 @@
  * reach gets a hit of its own. */
 #include "detection.h"
 
-enum { MOST_PROBES = 8 };
+enum { MAX_PROBES = 8 };
 
 /* A part of the resting gap: how well an edge's least distance is found. */
 #define PRECISION 0.02
@@ -69,7 +69,7 @@ static void meet_edge(const skin *work, abut_vec3 from, abut_vec3 along, probe l
         const double bound = low.distance + low.slope * meeting;
         if (bound > abut_min(work->reach, nearest_end - NO_NEARER * work->resting_gap))
             return;
-        if (abut_min(low.distance, high.distance) - bound > PRECISION * work->resting_gap && k < MOST_PROBES) {
+        if (abut_min(low.distance, high.distance) - bound > PRECISION * work->resting_gap && k < MAX_PROBES) {
             const double at = low.at + (k % 2 ? meeting : abut_clamp(part, 0.05, 0.95) * span);
             probe next = probe_at(work, abut_madd(from, at, along));
             next.at = at;

@@ -3,7 +3,7 @@
  * between the centres, each triangle's normal, and the first less its part along the second. */
 #include "features.h"
 
-#include "simd/geometry.h"
+#include <abut/simd/geometry.h>
 
 /* The heights of an element's corners along the directions, at the start and the end. Missing corners repeat. */
 typedef struct heights {

@@ -3,7 +3,7 @@
  * for bodies that slide or roll on each other. */
 #include "detection.h"
 
-enum { MOST_ADVANCES = 20000, TASK_PAIRS = 32 };
+enum { MAX_ADVANCES = 20000, TASK_PAIRS = 32 };
 
 /* Parts of the pair's thickness and of an element's size: how deep it may sink unnoticed. */
 #define SHALLOW 0.5
@@ -196,7 +196,7 @@ void solids_follow(detection *self, candidate_list *fast)
     for (size_t k = 0; k < fast->count; k++)
         work.advances[k] = (advance){relative_travel(self, &fast->at[k]), harmless_depth(self, &fast->at[k])};
     for (uint32_t advances = 0; work.time < 1 && !self->undecided; advances++) {
-        self->undecided = advances == MOST_ADVANCES;
+        self->undecided = advances == MAX_ADVANCES;
         self->pose(self->poser_data, work.time);
         abut_parallel_for(fast->count, TASK_PAIRS, advance_pairs, &work);
         work.time = INFINITY;

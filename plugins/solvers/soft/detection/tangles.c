@@ -61,17 +61,17 @@ static cut_mesh cut(const collider *mesh, piercing *const *piercings, size_t cou
 {
     const size_t points = mesh->model->state->count;
     cut_mesh made = {mesh, abut_sets_make(points), ABUT_SCRATCH_ZEROED(uint32_t, points)};
-    abut_table severed = {0};
+    abut_hash_map severed = {0};
     for (size_t k = 0; k < count; k++) {
         const simplex *edge = &piercings[k]->sides[piercings[k]->edge];
         if (edge->of == mesh)
-            abut_table_add(&severed, abut_unordered(edge->points[0], edge->points[1]), 0);
+            abut_hash_map_add(&severed, abut_unordered(edge->points[0], edge->points[1]), 0);
     }
     for (uint32_t point = 0; point < points; point++)
         for (uint32_t k = mesh->neighbours.start[point]; k < mesh->neighbours.start[point + 1]; k++)
-            if (abut_table_get(&severed, abut_unordered(point, mesh->neighbours.members[k])) == ABUT_NONE)
+            if (abut_hash_map_get(&severed, abut_unordered(point, mesh->neighbours.members[k])) == ABUT_NONE)
                 abut_sets_join(made.patch_of, point, mesh->neighbours.members[k]);
-    abut_table_free(&severed);
+    abut_hash_map_free(&severed);
     for (uint32_t point = 0; point < points; point++)
         made.sizes[made.patch_of[point] = abut_sets_find(made.patch_of, point)]++;
     for (size_t k = 0; k < count; k++) {
@@ -120,7 +120,7 @@ static void hold_models(detection *self, piercing *const *piercings, size_t coun
     const cut_mesh *mesh = second.depth == 0 || (first.depth > 0 && first.depth <= second.depth) ? &first : &second;
     const size_t points = mesh->of->model->state->count;
     bool *sunk_patches = ABUT_SCRATCH_ZEROED(bool, points);
-    abut_table_add(&self->tangles, models_key(a->model, b->model), 0);
+    abut_hash_map_add(&self->tangles, models_key(a->model, b->model), 0);
     for (size_t k = 0; k < count; k++) {
         piercing *own = piercings[k];
         const simplex *edge = &own->sides[own->edge];

@@ -11,7 +11,7 @@
 static bool can_move(const collider *own, uint32_t point)
 {
     const abut_state *state = own->model->state;
-    return own->model->simulated && own->model->moving && state->root->yields && !state->one_way &&
+    return own->model->simulated && own->model->moving && state->root->solver.dynamic && !state->mapping.one_way &&
            !abut_state_is_locked(state->root, abut_state_driver(state, point));
 }
 

@@ -1,0 +1,166 @@
+/* The abut command. It is a host like any other, and uses only the public headers. */
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+#include <abut/abut.h>
+
+enum { EXIT_DONE = 0, EXIT_RUN_FAILED = 1, EXIT_BAD_INPUT = 2 };
+
+#define MAX_STEPS 1000000000000LL
+#define MAX_PIXELS 4096
+
+/* The results that recorders write. */
+typedef enum view { VIEW_HTML, VIEW_PNG, VIEW_VTK, VIEW_COUNT } view;
+
+typedef struct options {
+    const char *argument; /* the scene or the name that follows the command; may be NULL */
+    const char *second;   /* the argument after that one, for a command that takes two */
+    const char *stage, *markdown, *output, *kind;
+    double within, tolerance; /* m; infinite and 0 when not given */
+    uint64_t steps, every;
+    bool has_steps;
+    double time, dt; /* 0 when not given */
+    uint32_t threads;
+    abut_dialect dialect;
+    const char **data, **plugins, **overrides, **writable; /* each ends with NULL */
+    const char *states, *contacts, *stats;
+    const char *checkpoint, *resume;
+    double checkpoint_every; /* s; 0 when not given */
+    const char *views[VIEW_COUNT];
+    int64_t size[2];  /* of the picture; 0 when not given */
+    double angles[2]; /* whence it is seen */
+    bool has_angles;
+    bool help;
+} options;
+
+/* Which options a command takes, besides --plugins and --help. */
+enum {
+    LOADING_OPTIONS = 1,
+    STEPPING_OPTIONS = 2,
+    SCENE_OPTIONS = LOADING_OPTIONS | STEPPING_OPTIONS,
+    PICTURE_OPTIONS = 4,
+    RESULT_OPTIONS = 8,
+    RECORD_OPTIONS = PICTURE_OPTIONS | RESULT_OPTIONS,
+    COMPARE_OPTIONS = 16,
+    LIST_OPTIONS = 32,
+    DISTANCE_OPTIONS = 64,
+    DECOMPOSE_OPTIONS = 128,
+    NEW_OPTIONS = 256
+};
+
+typedef struct option_row {
+    const char *name, *value;
+    uint32_t needs;
+    const char *help;
+} option_row;
+
+typedef struct command {
+    const char *name;
+    const char *argument; /* as the usage shows it; optional in brackets */
+    uint32_t takes;
+    const char *summary;
+    /* Returns the exit status. scene is loaded if the command takes all SCENE_OPTIONS. */
+    int (*run)(const abut_context *context, abut_scene *scene, const options *given);
+    const char *details;
+    const char *examples; /* each line is what follows "abut " */
+} command;
+
+/* commands.c: ends with {0}. */
+extern const command commands[];
+/* NULL after a message. */
+const command *command_named(const char *name);
+
+/* help.c */
+void print_usage(FILE *file);
+void print_help(const command *chosen);
+void print_manual_page(void);
+
+/* console.c: all that goes to standard error. */
+void console_log(void *user, const abut_message *message);
+/* Prints a fault in the use of the command, and returns false. */
+bool complain(const char *format, ...) ABUT_PRINTF(1, 2);
+/* While it is hushed the log prints nothing, and keeps its first error. */
+void console_hush(bool hushed);
+const char *console_kept_error(void);
+/* How many the library has had printed. */
+size_t console_errors(void);
+/* From now on it prints nothing at all. */
+void console_mute(void);
+/* A line that follows a run from one step to another, if standard error is a terminal. */
+void progress_begin(const char *label, uint64_t first, uint64_t steps);
+void progress_show(const abut_scene *scene);
+void progress_clear(void);
+
+/* launch.c */
+typedef struct launch {
+    uint32_t processes; /* that the launcher has started; 0 without one */
+    bool follower;      /* this is not the first */
+} launch;
+
+launch launch_find(void);
+
+/* options.c */
+/* Reads the words after the command's name. False after a message. options_free is needed either way. */
+bool options_parse(const command *chosen, int count, char **words, options *given);
+/* Whether two paths, which may be NULL, lead to one file. */
+bool same_file(const char *a, const char *b);
+void options_free(options *given);
+const option_row *options_table(size_t *count);
+abut_load_options options_for_loading(const options *given);
+
+/* loading.c */
+int status_of_loading(abut_status status);
+/* Loads a scene of one node, in which one component reads a file: `before`, the file's name, and `after`. */
+abut_status load_around(const abut_context *context, const char *path, const char *before, const char *after,
+                        const abut_load_options *loading, abut_scene **scene);
+
+/* Each in the file or the folder of its name. */
+int command_decompose(const abut_context *context, abut_scene *scene, const options *given);
+int command_distance(const abut_context *context, abut_scene *scene, const options *given);
+int command_compare(const abut_context *context, abut_scene *scene, const options *given);
+int command_new(const abut_context *context, abut_scene *scene, const options *given);
+int command_verify(const abut_context *context, abut_scene *scene, const options *given);
+int command_schema(const abut_context *context, abut_scene *scene, const options *given);
+
+/* reference.c: writes components.md and components/PLUGIN.md in the folder, and returns the exit status. */
+int write_reference(const abut_context *context, const char *folder);
+
+/* saving.c: when a run writes its checkpoint. */
+typedef enum occasion { NOT_NOW, AND_GO_ON, AND_STOP } occasion;
+
+/* From now on signals ask for a checkpoint, and so does the clock. */
+void saving_begin(const options *given);
+/* What is to follow the next step. All ranks get the same answer. */
+abut_status saving_ask(abut_scene *scene, occasion *answer);
+/* Tells the clock. */
+void saving_done(void);
+
+/* run.c */
+/* How far the options say to run. False after a message. */
+bool steps_wanted(const abut_scene *scene, const options *given, uint64_t *steps);
+/* The description of the recorder for a view; `more` is added to that of a picture. */
+enum { RECORDER_SIZE = 128 };
+const char *recorder_for(view which, const options *given, const char *more, char text[RECORDER_SIZE]);
+int command_run(const abut_context *context, abut_scene *scene, const options *given);
+int command_contacts(const abut_context *context, abut_scene *scene, const options *given);
+
+/* inspect.c */
+bool offers_a(const abut_type_info *offer, const char *interface_id);
+/* Its kind, unit, limits, defaults and other names. */
+void write_attribute_facts(FILE *file, const abut_attribute *attribute);
+int command_check(const abut_context *context, abut_scene *scene, const options *given);
+int command_components(const abut_context *context, abut_scene *scene, const options *given);
+int command_describe(const abut_context *context, abut_scene *scene, const options *given);
+int command_pairs(const abut_context *context, abut_scene *scene, const options *given);
+
+/* records.c: the result files. All ranks write them together, and the leader's are the real ones. */
+void write_states_header(FILE *file);
+abut_status write_states(FILE *file, abut_scene *scene);
+void write_contacts_header(FILE *file);
+abut_status write_contacts(FILE *file, abut_scene *scene, uint64_t step, bool with_forces);
+/* `names` has a line for each pair of a table, or is NULL. */
+void write_distances(FILE *file, const abut_scene *scene, const char *names);
+/* `file` may be NULL. Either way it fails if any rank has failed. */
+abut_status write_stats(FILE *file, abut_scene *scene);
+
+#endif

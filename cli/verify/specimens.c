@@ -1,0 +1,87 @@
+/* The scene of two shapes, each made from its type's example at some scale. */
+#include "verify.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_VALUE = 4096 };
+
+/* The second shape is, so that it cannot be taken for the first. */
+#define SMALLER 0.75
+
+/* Copies the value that a description such as "a=1&b=2" gives a name. False if it gives none. */
+static bool value_in(const char *description, const char *name, char value[LONGEST_VALUE])
+{
+    for (const char *at = description ? description : ""; *at; at += *at == '&') {
+        const size_t length = strcspn(at, "&"), before = strcspn(at, "=&");
+        if (before < length && abut_word_is((abut_word){at, before}, name))
+            return snprintf(value, LONGEST_VALUE, "%.*s", (int)(length - before - 1), at + before + 1) >= 0;
+        at += length;
+    }
+    return false;
+}
+
+static void add_scaled(abut_draft *draft, const char *attribute, const char *text, double scale)
+{
+    double numbers[LONGEST_VALUE / 2];
+    size_t count = 0;
+    for (abut_word word;
+         abut_word_next(&text, &word) && count < ABUT_COUNT(numbers) && abut_word_real(word, &numbers[count]);)
+        numbers[count++] *= scale;
+    abut_draft_numbers(draft, attribute, numbers, count);
+}
+
+/* All lengths are scaled, but where there is an attribute named `scale`, that stands for those in lists. */
+static void add_model(abut_draft *draft, const abut_type_info *offer, double scale)
+{
+    const abut_attribute *end = offer->attributes + offer->attribute_count, *factor = NULL;
+    for (const abut_attribute *own = offer->attributes; own < end; own++)
+        factor = strcmp(own->name, "scale") == 0 ? own : factor;
+    abut_draft_add(draft, offer->type->name);
+    for (const abut_attribute *own = offer->attributes; own < end; own++) {
+        char value[LONGEST_VALUE];
+        const bool given = value_in(offer->type->example, own->name, value);
+        const bool scales =
+            own == factor || (own->unit && strcmp(own->unit, "m") == 0 && (!factor || own->value == ABUT_REAL));
+        if (scales && scale != 1 && (given || own->initial))
+            add_scaled(draft, own->name, given ? value : own->initial, scale);
+        else if (given)
+            abut_draft_text(draft, own->name, value);
+    }
+}
+
+static void add_body(abut_draft *draft, const char *name, const specimen *of, bool planar, double scale,
+                     abut_motion pose)
+{
+    double numbers[ABUT_MAX_POSE_WIDTH];
+    const abut_layout layout = {true, planar};
+    abut_pose_write(layout, &pose.x, &pose.q, 0, numbers);
+    abut_draft_node(draft, name);
+    abut_draft_add(draft, "MechanicalObject");
+    abut_draft_text(draft, "template", planar ? "Rigid2d" : "Rigid3d");
+    abut_draft_numbers(draft, "position", numbers, abut_pose_width(layout));
+    if (of->on_particles) {
+        abut_draft_node(draft, "Particles");
+        abut_draft_add(draft, "MeshTopology");
+        add_scaled(draft, "position", "-0.8 -0.5 0  0.9 -0.5 0  0 0.8 0", scale);
+        abut_draft_text(draft, "triangles", "0 1 2");
+        abut_draft_add(draft, "MechanicalObject");
+        abut_draft_text(draft, "template", "Vec3d");
+        abut_draft_add(draft, "RigidMapping");
+    }
+    add_model(draft, of->offer, scale);
+    if (of->on_particles)
+        abut_draft_end(draft);
+    abut_draft_end(draft);
+}
+
+abut_draft *specimens_draft(const trial *own, const pairing *pair, const variant *how, double alarm,
+                            const abut_motion poses[2])
+{
+    abut_draft *draft = trial_draft(own, "BruteForceBroadPhase", pair->method->name, alarm * how->scale);
+    for (size_t turn = 0; turn < 2; turn++) {
+        const size_t k = turn ^ how->swapped;
+        add_body(draft, k ? "B" : "A", &pair->of[k], pair->planar, how->scale * (k ? SMALLER : 1), poses[k]);
+    }
+    return draft;
+}

@@ -1,0 +1,138 @@
+/* What all trials share: a process of their own, seeded numbers, and the scene that shows a failure. */
+#include "verify.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { SECONDS_FOR_A_CASE = 60, MAX_FILES = 1000 };
+
+double draw_between(trial *own, double low, double high)
+{
+    own->luck++;
+    return low + (high - low) * ldexp((double)abut_hash(abut_hash(own->luck, NULL, 0), NULL, 0), -64);
+}
+
+abut_vec3 draw_point(trial *own, double size, bool planar)
+{
+    const double x = draw_between(own, -size, size), y = draw_between(own, -size, size);
+    return abut_vec(x, y, planar ? 0 : draw_between(own, -size, size));
+}
+
+abut_quat draw_turn(trial *own, bool planar)
+{
+    const abut_vec3 angles = draw_point(own, ABUT_PI, false);
+    return abut_quat_from_rotvec(planar ? abut_vec(0, 0, angles.z) : angles);
+}
+
+bool trial_fail(const trial *own, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(own->found->fault, sizeof own->found->fault, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+abut_draft *trial_draft(const trial *own, const char *broad_phase, const char *method, double alarm)
+{
+    abut_draft *draft = abut_draft_create();
+    abut_draft_node(draft, "root");
+    abut_draft_text(draft, "gravity", "0 0 0");
+    abut_draft_add(draft, "RequiredPlugin");
+    abut_draft_text(draft, "name", own->plugin);
+    abut_draft_add(draft, "CollisionPipeline");
+    abut_draft_add(draft, broad_phase);
+    abut_draft_add(draft, method);
+    abut_draft_numbers(draft, "alarmDistance", &alarm, 1);
+    abut_draft_text(draft, "contactDistance", "0");
+    abut_draft_add(draft, "CollisionResponse");
+    abut_draft_text(draft, "response", "PenalityContactForceField");
+    return draft;
+}
+
+void trial_show(const trial *own, abut_draft *draft)
+{
+    const char *xml = abut_draft_xml(draft);
+    snprintf(own->found->scene, sizeof own->found->scene, "%s", xml ? xml : "");
+    abut_draft_free(draft);
+    alarm(SECONDS_FOR_A_CASE);
+}
+
+abut_scene *trial_load(const trial *own, abut_draft *draft)
+{
+    abut_scene *scene = NULL;
+    trial_show(own, draft);
+    console_hush(true);
+    abut_scene_parse(own->context, "trial.scn", own->found->scene, &(abut_load_options){.unmoving = true}, &scene);
+    return scene;
+}
+
+bool trial_detect(const trial *own, abut_scene *scene, const abut_contact **contacts, size_t *count)
+{
+    if (abut_scene_detect(scene) != ABUT_OK)
+        return trial_fail(own, "the detection fails: %s", console_kept_error());
+    *contacts = abut_scene_contacts(scene, count);
+    return true;
+}
+
+/* It never replaces a file. Sets the name that it has taken. */
+static bool write_scene(const trial *own, const char *title, char *name, size_t size)
+{
+    FILE *file = NULL;
+    errno = EEXIST;
+    for (uint32_t k = 1; !file && errno == EEXIST && k < MAX_FILES; k++) {
+        snprintf(name, size, "failure-%u.scn", k);
+        file = fopen(name, "wxe");
+    }
+    if (file)
+        fprintf(file, "<!-- %s: %s -->\n%s", title, own->found->fault, own->found->scene);
+    return file && fclose(file) == 0;
+}
+
+static void report(const trial *own, const char *title, int status)
+{
+    char name[32];
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
+        trial_fail(own, "it has not ended after %d s", SECONDS_FOR_A_CASE);
+    else if (WIFSIGNALED(status))
+        trial_fail(own, "it crashes (%s)", strsignal(WTERMSIG(status)));
+    else if (WEXITSTATUS(status) != 0)
+        trial_fail(own, "it crashes, or ends the process");
+    printf("FAILED  %s\n", title);
+    fflush(stdout);
+    if (write_scene(own, title, name, sizeof name))
+        abut_log(own->context, ABUT_ERROR, name, 1, "%s: %s; `abut contacts %s` shows it, with --plugins", title,
+                 own->found->fault, name);
+    else
+        complain("%s: %s; and %s, which would show it, cannot be written: %s", title, own->found->fault, name,
+                 strerror(errno));
+}
+
+bool trial_run(trial own, const char *title, void (*body)(trial *own, const void *subject), const void *subject)
+{
+    own.found = mmap(NULL, sizeof(verdict), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (own.found == MAP_FAILED)
+        return complain("out of memory");
+    fflush(NULL);
+    const pid_t child = fork();
+    if (child == 0) {
+        body(&own, subject);
+        exit(EXIT_DONE);
+    }
+    int status = 0;
+    const bool ran = child > 0 && waitpid(child, &status, 0) == child,
+               passed = ran && status == 0 && !*own.found->fault;
+    if (!ran)
+        complain("cannot start a process: %s", strerror(errno));
+    else if (!passed)
+        report(&own, title, status);
+    else if (own.found->cases > 0)
+        printf("passed  %s: %zu cases\n", title, own.found->cases);
+    munmap(own.found, sizeof(verdict));
+    return passed;
+}

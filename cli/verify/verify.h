@@ -1,0 +1,93 @@
+/* `abut verify-plugin`. Each trial loads small scenes and moves their bodies, as any host could. */
+#ifndef CLI_VERIFY_VERIFY_H
+#define CLI_VERIFY_VERIFY_H
+
+#include "../cli.h"
+
+/* A trial runs in a process of its own, since a plugin may crash or hang. It leaves this for its parent. */
+typedef struct verdict {
+    size_t cases; /* that it has passed */
+    char fault[512];
+    char scene[1 << 20]; /* of the present case */
+} verdict;
+
+typedef struct trial {
+    const abut_context *context;
+    const char *plugin;
+    uint64_t luck; /* how many random numbers it has drawn */
+    verdict *found;
+} trial;
+
+/* trial.c */
+/* Returns false, after a message, if it has failed. Then it has written the scene in the working folder. */
+bool trial_run(trial own, const char *title, void (*body)(trial *own, const void *subject), const void *subject);
+/* Notes the fault, and returns false. */
+bool trial_fail(const trial *own, const char *format, ...) ABUT_PRINTF(2, 3);
+/* Starts a scene with no gravity, and a pipeline of these stages. */
+abut_draft *trial_draft(const trial *own, const char *broad_phase, const char *method, double alarm);
+/* Each frees the draft. The first makes it the scene of the present case. The second gives NULL if it does not load. */
+void trial_show(const trial *own, abut_draft *draft);
+abut_scene *trial_load(const trial *own, abut_draft *draft);
+/* The contacts of the scene as it lies. False, with a fault, if the detection fails. */
+bool trial_detect(const trial *own, abut_scene *scene, const abut_contact **contacts, size_t *count);
+double draw_between(trial *own, double low, double high);
+/* Within a cube about the origin, or in the plane a square. */
+abut_vec3 draw_point(trial *own, double size, bool planar);
+abut_quat draw_turn(trial *own, bool planar);
+
+/* A shape, on a frame of its own or on three particles that the frame carries. */
+typedef struct specimen {
+    const abut_type_info *offer;
+    bool on_particles;
+} specimen;
+
+/* A cell of the IntersectionMap. */
+typedef struct pairing {
+    const abut_component_type *method;
+    specimen of[2];
+    bool planar;
+} pairing;
+
+/* How the same two poses are given. */
+typedef struct variant {
+    const char *name;
+    double scale;
+    bool swapped;
+    abut_motion motion; /* of the whole */
+} variant;
+
+/* specimens.c */
+static inline const abut_shape *shape_of(const specimen *own)
+{
+    return own->offer->type->functions;
+}
+/* The bodies are /A and /B, and their poses are those in the scene. */
+abut_draft *specimens_draft(const trial *own, const pairing *pair, const variant *how, double alarm,
+                            const abut_motion poses[2]);
+
+/* reference.c: what the gap of two models must be. All is done in calls of their scene. */
+typedef struct sampling {
+    const abut_model *model;
+    abut_nodes nodes; /* unless it is convex */
+    abut_bvh nest;
+    double size; /* m: half its longest side; 0 for a plane */
+} sampling;
+
+typedef struct reference {
+    double gap;
+    bool sampled; /* it is only as good as the nodes */
+    bool whole;   /* the gap holds for an overlap too, and not only its sign */
+} reference;
+
+sampling reference_prepare(const abut_model *model);
+reference reference_gap(const sampling *a, const sampling *b);
+/* Of a point from the model's surface. */
+double reference_distance(const sampling *own, abut_vec3 point);
+/* False, with a fault, if a support function contradicts itself. */
+bool reference_check_support(const trial *own, const sampling *shape);
+
+/* pairs.c and broad.c: trials of a pairing, and of a broad phase's type. */
+void try_pairing(trial *own, const void *subject);
+void try_broad_phase(trial *own, const void *subject);
+
+#endif

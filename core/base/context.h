@@ -1,0 +1,22 @@
+/* The inside of a context: the settings that its scenes share. */
+#ifndef CORE_BASE_CONTEXT_H
+#define CORE_BASE_CONTEXT_H
+
+#include "base/communicator.h"
+#include "base/heap.h"
+#include "base/words.h"
+
+struct abut_context {
+    heap heap;
+    void (*log)(void *user, const abut_message *message);
+    bool (*may_allocate)(void *user, size_t bytes);
+    void *user;
+    uint32_t threads;
+    bool failed, checkpoints;
+    team *team; /* NULL unless it has joined other ranks */
+    const char *library_folder;
+    strings plugin_folders, data_folders, write_folders;
+    struct registry *registry; /* of the scene layer: the loaded plugins */
+};
+
+#endif

@@ -1,0 +1,120 @@
+/* The intersector for any two shapes that have a support function: true signed gaps, and whole manifolds. */
+#include "manifold.h"
+#include "geometry/minkowski.h"
+#include "world/convex.h"
+
+/* Hits of two elements are one when they are nearer than this part of the solid's size. */
+#define SAME 1e-5
+#define ALL_BUT_SAME 1e-3
+/* A depth that is less sure than this many tolerances is reported. */
+#define DOUBTFUL 1000
+
+/* Near the smaller element, so that a large one's rounding does not swamp it. */
+static abut_vec3 choose_origin(const abut_pair *pair)
+{
+    const bool a_is_smaller = pair->a->typical_size < pair->b->typical_size;
+    return abut_model_point(a_is_smaller ? pair->a : pair->b, a_is_smaller ? pair->i : pair->j, 0);
+}
+
+/* Whether a line or a point of a mesh leaves the contact to its neighbours. */
+static bool leaves_to_neighbours(const meeting *pair)
+{
+    const abut_model *mesh = pair->a.model;
+    const uint32_t element = pair->a.element;
+    const abut_vec3 at = abut_add(pair->origin, pair->apart.on_a);
+    const bool hidden = abut_mesh_hides(mesh, element, at, pair->apart.normal);
+    if (hidden && pair->apart.distance < 0 && seam_is_kink(mesh, element, at))
+        return false; /* the lines at a buried corner may all hide each other */
+    return hidden || seam_is_smooth(mesh, element, at, SEAM_FLAT);
+}
+
+/* It takes the place of a clipped point that is all but the same, which would otherwise double the force there. */
+size_t manifold_add_deepest(const meeting *pair, abut_hit deepest, abut_hit *found, size_t count)
+{
+    const double near = ALL_BUT_SAME * abut_min(pair->a.model->typical_size, pair->b.model->typical_size);
+    size_t k = 0;
+    while (k < count && abut_square(abut_sub(found[k].on_a, deepest.on_a)) > near * near)
+        k++;
+    deepest.feature = k < count ? found[k].feature : 0;
+    k -= k == ABUT_MANIFOLD_POINTS;
+    found[k] = deepest;
+    return count + (k == count);
+}
+
+size_t manifold_along_separation(const meeting *pair, abut_hit found[ABUT_MANIFOLD_POINTS])
+{
+    const abut_separation *apart = &pair->apart;
+    const double gap = meeting_gap(pair), rounding = apart->tolerance / 1024;
+    /* The depth of a round side is found less exactly, and would add a point in each triangle that it lies across. */
+    const double as_deep = pair->on_mesh && pair->a.model->count > 1 ? 1024 * apart->tolerance : rounding;
+    size_t count = 0;
+    bool has_deepest = false;
+    const size_t clipped = abut_convex_clip(&pair->a, &pair->b, apart->normal, found);
+    for (size_t k = 0; k < clipped; k++) {
+        const double own = abut_hit_gap(&found[k]);
+        if (own > pair->reach + rounding || own < gap - apart->tolerance)
+            continue;
+        if (pair->on_mesh && is_on_flat_seam(pair, &found[k]))
+            continue;
+        has_deepest |= own <= gap + as_deep;
+        found[count++] = found[k];
+    }
+    return has_deepest ? count : manifold_add_deepest(pair, meeting_nearest(pair), found, count);
+}
+
+static size_t find_manifold(meeting *pair, abut_hit found[ABUT_MANIFOLD_POINTS])
+{
+    if (pair->on_mesh && is_surface(pair->a.model))
+        return facet_manifold(pair, found);
+    if (!meeting_separate(pair) || (pair->on_mesh && pair->a.model->arity < 3 && leaves_to_neighbours(pair)))
+        return 0;
+    return manifold_along_separation(pair, found);
+}
+
+/* A solid's own points keep their features as they cross a mesh. */
+static uint32_t feature_on_mesh(const abut_convex *solid, uint32_t feature)
+{
+    if (!solid->model->shape->face)
+        return ABUT_ROAMING;
+    return feature == 0 || clip_is_corner_of_b(feature) ? feature | ABUT_ROAMING : feature;
+}
+
+/* Of two meshes, a loose line or point, or a lone triangle, counts as a solid against the other's triangles. */
+static uint32_t rank_as_mesh(const abut_model *model)
+{
+    return !model->shape->mesh ? 0 : model->arity == 3 && model->count > 1 ? 2 : 1;
+}
+
+void abut_convex_collide_by(const abut_pair *pair, abut_hits *hits, abut_separator *separate)
+{
+    const abut_vec3 origin = choose_origin(pair);
+    const bool on_mesh = rank_as_mesh(pair->a) != rank_as_mesh(pair->b),
+               swap = rank_as_mesh(pair->a) < rank_as_mesh(pair->b);
+    const bool on_solid = pair->a->shape->mesh != pair->b->shape->mesh;
+    meeting met; /* an initialiser would clear it first, which is slow */
+    met.origin = origin;
+    met.a = convex_of(swap ? pair->b : pair->a, swap ? pair->j : pair->i, origin);
+    met.b = convex_of(swap ? pair->a : pair->b, swap ? pair->i : pair->j, origin);
+    met.on_mesh = on_mesh;
+    met.reach = abut_reach(hits, pair);
+    met.apart.distance = met.apart.error = met.apart.tolerance = 0;
+    met.separate = separate;
+    met.cache = separate ? abut_hits_cache(hits, pair) : NULL;
+    abut_hit found[ABUT_MANIFOLD_POINTS];
+    const size_t count = find_manifold(&met, found);
+    if (count > 0 && met.apart.distance < 0 && met.apart.error > DOUBTFUL * met.apart.tolerance)
+        abut_pair_doubt(pair, met.apart.error);
+    for (const abut_hit *own = found; own < found + count; own++) {
+        const abut_hit hit = {abut_add(swap ? own->on_b : own->on_a, origin),
+                              abut_add(swap ? own->on_a : own->on_b, origin),
+                              swap ? abut_neg(own->normal) : own->normal,
+                              on_solid ? feature_on_mesh(&met.b, own->feature) : own->feature, 0};
+        if (!on_solid || !abut_mesh_repeats(hits, pair, &hit, SAME * abut_distance(own->on_b, met.b.inside)))
+            abut_hits_add(hits, pair, hit);
+    }
+}
+
+void abut_convex_collide(const abut_pair *pair, abut_hits *hits)
+{
+    abut_convex_collide_by(pair, hits, NULL);
+}

@@ -1,0 +1,51 @@
+/* Gives each pair of models its response, which chooses the contacts that act. */
+#include "collision/pipeline.h"
+
+enum { TASK_CONTACTS = 512 };
+
+typedef struct selection {
+    const pipeline *stages;
+    double *shares; /* for each contact */
+} selection;
+
+static void select_touch(const selection *work, abut_touch *touch)
+{
+    const abut_component *manager = work->stages->manager;
+    const size_t mark = abut_scratch_mark();
+    double *shares = work->shares + (touch->contacts - work->stages->contacts.at);
+    touch->shares = shares;
+    memset(shares, 0, touch->count * sizeof *shares);
+    touch->response =
+        ((const abut_contact_manager *)manager->type->functions)->choose(manager->self, touch->a, touch->b);
+    if (response_of(touch)->kind != ABUT_BY_NOBODY)
+        response_of(touch)->select(touch->response->self, touch, shares);
+    abut_scratch_release(mark);
+}
+
+/* A touch with most of the contacts is taken alone, so that its response can share out the work. */
+static bool is_dominant(const pipeline *stages, const abut_touch *touch)
+{
+    return 2 * touch->count > stages->contacts.count;
+}
+
+static void select_lesser(void *data, size_t begin, size_t end)
+{
+    const selection *work = data;
+    for (abut_touch *touch = &work->stages->touches.at[begin]; touch < &work->stages->touches.at[end]; touch++)
+        if (!is_dominant(work->stages, touch))
+            select_touch(work, touch);
+}
+
+void respond_select(pipeline *stages)
+{
+    ABUT_RESIZE(stages->shares, stages->contacts.count);
+    selection *work = &(selection){stages, stages->shares.at};
+    size_t lesser = stages->contacts.count;
+    for (size_t t = 0; t < stages->touches.count; t++)
+        if (is_dominant(stages, &stages->touches.at[t])) {
+            select_touch(work, &stages->touches.at[t]);
+            lesser -= stages->touches.at[t].count;
+        }
+    abut_parallel_for(stages->touches.count, abut_grain(stages->touches.count, lesser, TASK_CONTACTS), select_lesser,
+                      work);
+}

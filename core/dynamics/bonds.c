@@ -1,0 +1,234 @@
+/* From contacts to bonds, groups and springs. */
+#include "dynamics/mechanics.h"
+#include "dynamics/system/forces.h"
+
+#include <string.h>
+
+enum { TASK_BONDS = 256 };
+
+/* A correction that uses the system's own matrix needs the system to stay as it is. */
+static bool can_join(const abut_system *system)
+{
+    const abut_component *correction = system->slots > 0 ? system->roots.at[0]->solver.correction : NULL;
+    return system->slots > 0 && !(correction && !((const abut_correction *)correction->type->functions)->compliance);
+}
+
+static void make_groups(abut_scene *scene)
+{
+    const pipeline *stages = scene->pipeline;
+    const system_list *systems = &scene->mechanics->systems;
+    abut_overlap *links = ABUT_SCRATCH(abut_overlap, stages->touches.count);
+    size_t link_count = 0;
+    for (size_t t = 0; t < stages->touches.count; t++) {
+        const abut_touch *touch = &stages->touches.at[t];
+        const abut_system *a = touch->a->home, *b = touch->b->home;
+        if (touch->a->simulated && touch->b->simulated && a && b && a != b && can_join(a) && can_join(b) &&
+            response_of(touch)->kind != ABUT_BY_NOBODY)
+            links[link_count++] = (abut_overlap){a->index, b->index};
+    }
+    abut_group *groups = ABUT_SCRATCH(abut_group, systems->count);
+    for (uint32_t s = 0; s < systems->count; s++)
+        groups[s] = (abut_group){s, systems->at[s]->integrator, systems->at[s]->linear_solver};
+    const abut_group_manager *manager = stages->grouper->type->functions;
+    manager->group(stages->grouper->self, groups, systems->count, links, link_count);
+    mechanics_regroup(scene->mechanics, groups);
+}
+
+abut_system *respond_host(const pipeline *stages, const abut_touch *touch)
+{
+    abut_system *a = mechanics_group_of(touch->a->home), *b = mechanics_group_of(touch->b->home);
+    if (!touch->a->simulated || !touch->b->simulated)
+        return touch->a->simulated ? a : b;
+    return stages->grouper && a && a == b ? a : mechanics_group_of(mechanics_home(stages->component->node));
+}
+
+static bool is_moved_by(const abut_anchor *anchor, const abut_system *group)
+{
+    return anchor->state->root->solver.system == group && anchor->state->root->solver.dynamic &&
+           !anchor->state->mapping.one_way;
+}
+
+/* Another group may be moving a side at the same time, so what that side adds is noted now. */
+static void add_spring(abut_system *host, const abut_bond *bond)
+{
+    abut_penalty spring = {bond, is_moved_by(&bond->a, host), is_moved_by(&bond->b, host), .distance = bond->distance};
+    for (uint32_t side = 0; side < 2; side++) {
+        const abut_anchor *anchor = side ? &bond->b : &bond->a;
+        const abut_vec3 outwards = abut_scale(side ? 1 : -1, bond->contact->normal);
+        if (side ? spring.moves_b : spring.moves_a)
+            continue;
+        spring.distance -= abut_dot(abut_anchor_position(anchor), outwards);
+        spring.outside_velocity = abut_madd(spring.outside_velocity, side ? 1 : -1, abut_anchor_velocity(anchor));
+    }
+    ABUT_PUSH(host->penalties, spring);
+}
+
+/* The force of a bond that is outside every integrator, and the loads that it goes to when both sides are plain
+ * particles. It is small, since one worker adds them all up. */
+typedef struct load {
+    abut_vec3 force;
+    abut_state *a, *b; /* NULL for any other kind of side */
+    uint32_t i, j;
+} load;
+
+/* The contacts that become the bonds of one kind. */
+typedef struct bonding {
+    const pipeline *stages;
+    const abut_overlap *chosen; /* a is the touch, b the contact */
+    abut_bond *bonds;
+    abut_system **hosts; /* for each touch; these two only for bonds that act by force */
+    load *loads;
+} bonding;
+
+static abut_state *if_plain(const abut_anchor *anchor)
+{
+    return anchor->count == 1 && !anchor->state->rigid && !abut_is_mapped(anchor->state) ? anchor->state : NULL;
+}
+
+static load load_of(const abut_bond *bond)
+{
+    const abut_vec3 velocity = bond_response(bond)->grip
+                                   ? abut_sub(abut_anchor_velocity(&bond->b), abut_anchor_velocity(&bond->a))
+                                   : abut_zero();
+    const abut_vec3 force = abut_bond_evaluate(bond, abut_bond_depth(bond), velocity, false).force;
+    bond->contact->force = force;
+    return (load){force, if_plain(&bond->a), if_plain(&bond->b), bond->a.index[0], bond->b.index[0]};
+}
+
+/* As abut_model_anchor. But friction must turn a frame that carries a ball on a mapped point, so there it holds the
+ * frame at the ball's surface. */
+static double anchor_side(const abut_touch *touch, const abut_model *model, uint32_t element, abut_vec3 point,
+                          abut_vec3 outwards, abut_anchor *anchor)
+{
+    const bool has_friction = touch->friction > 0 || ((const abut_response *)touch->response->type->functions)->grip;
+    const double radius = abut_model_anchor(model, element, point, outwards, anchor);
+    const uint32_t carrier =
+        radius > 0 && has_friction && !model->state->mapping.one_way ? abut_model_frame(model, element) : ABUT_NONE;
+    if (carrier == ABUT_NONE)
+        return radius;
+    abut_state *root = model->state->root;
+    *anchor = abut_anchor_at(root, carrier);
+    anchor->local = abut_unrotate(root->q[carrier], abut_sub(point, root->x[carrier]));
+    return 0;
+}
+
+static void make_bonds(void *data, size_t begin, size_t end)
+{
+    const bonding *work = data;
+    const pipeline *stages = work->stages;
+    for (size_t k = begin; k < end; k++) {
+        abut_bond *bond = &work->bonds[k];
+        abut_contact *contact = &stages->contacts.at[work->chosen[k].b];
+        bond->contact = contact;
+        bond->touch = &stages->touches.at[work->chosen[k].a];
+        bond->share = stages->shares.at[work->chosen[k].b];
+        bond->distance =
+            bond->touch->distance +
+            anchor_side(bond->touch, contact->a, contact->i, contact->on_a, contact->normal, &bond->a) +
+            anchor_side(bond->touch, contact->b, contact->j, contact->on_b, abut_neg(contact->normal), &bond->b);
+        if (work->hosts && !work->hosts[work->chosen[k].a])
+            work->loads[k] = load_of(bond);
+    }
+}
+
+static void add_load(abut_state *plain, uint32_t index, const abut_anchor *anchor, abut_vec3 force)
+{
+    if (plain) {
+        plain->load[index] = abut_add(plain->load[index], force);
+        plain->loaded = true;
+    } else {
+        abut_anchor_load(anchor, force);
+    }
+}
+
+static void place_forces(const bonding *work, size_t count)
+{
+    for (size_t k = 0; k < count; k++) {
+        const abut_bond *bond = &work->bonds[k];
+        const load *outside = &work->loads[k];
+        abut_system *host = work->hosts[work->chosen[k].a];
+        if (host) {
+            add_spring(host, bond);
+        } else {
+            add_load(outside->a, outside->i, &bond->a, abut_neg(outside->force));
+            add_load(outside->b, outside->j, &bond->b, outside->force);
+        }
+    }
+}
+
+static void bond_kind(pipeline *stages, abut_response_kind kind)
+{
+    const size_t mark = abut_scratch_mark();
+    abut_overlap *chosen = ABUT_SCRATCH(abut_overlap, stages->contacts.count + 1);
+    size_t count = 0;
+    for (uint32_t t = 0; t < stages->touches.count; t++) {
+        const abut_touch *touch = &stages->touches.at[t];
+        const uint32_t first = (uint32_t)(touch->contacts - stages->contacts.at);
+        const size_t end = response_of(touch)->kind == kind ? first + touch->count : first;
+        for (uint32_t c = first; c < end; c++) {
+            chosen[count] = (abut_overlap){t, c};
+            count += stages->shares.at[c] > 0;
+        }
+    }
+    ABUT_RESIZE(stages->bonds[kind], count);
+    bonding work = {stages, chosen, .bonds = stages->bonds[kind].at};
+    if (kind == ABUT_BY_FORCE && count > 0) {
+        work.hosts = ABUT_SCRATCH(abut_system *, stages->touches.count);
+        work.loads = ABUT_SCRATCH(load, count);
+        for (size_t t = 0; t < stages->touches.count; t++)
+            work.hosts[t] = respond_host(stages, &stages->touches.at[t]);
+    }
+    abut_parallel_for(count, TASK_BONDS, make_bonds, &work);
+    if (work.hosts)
+        place_forces(&work, count);
+    abut_scratch_release(mark);
+}
+
+void respond(abut_scene *scene)
+{
+    pipeline *stages = scene->pipeline;
+    const size_t mark = abut_scratch_mark();
+    respond_select(stages);
+    if (stages->grouper)
+        make_groups(scene);
+    for (uint32_t kind = 0; kind < ABUT_BY_LOOP; kind++)
+        if (kind != ABUT_BY_MULTIPLIER || !scene->mechanics->rigid)
+            bond_kind(stages, (abut_response_kind)kind);
+    abut_scratch_release(mark);
+}
+
+void respond_remember(pipeline *stages)
+{
+    for (size_t k = 0; k < stages->bonds[ABUT_BY_FORCE].count && stages->remembers; k++) {
+        abut_contact *contact = stages->bonds[ABUT_BY_FORCE].at[k].contact;
+        contact->history = contact->force;
+    }
+}
+
+void mechanics_detect(abut_scene *scene, double h)
+{
+    const pipeline *stages = scene->pipeline;
+    if (stages->broad && stages->forecaster) {
+        const double start = abut_clock();
+        ((const abut_integrator *)stages->forecaster->type->functions)
+            ->forecast(stages->forecaster->self, stages->travels, h);
+        const double seconds = abut_clock() - start;
+        scene->stats.broad_seconds += seconds;
+        scene->stats.collision_seconds += seconds;
+    }
+    pipeline_detect(scene);
+}
+
+void abut_scene_collide(abut_scene *scene)
+{
+    mechanics_detect(scene, scene->dt);
+    if (!scene->pipeline->broad || !scene->pipeline->manager)
+        return;
+    const double start = abut_clock();
+    respond(scene);
+    const double seconds = abut_clock() - start;
+    scene->stats.response_seconds += seconds;
+    scene->stats.collision_seconds += seconds;
+    if (scene->mechanics->adviser.reports)
+        advise_on_collisions(scene);
+}

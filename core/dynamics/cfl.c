@@ -1,0 +1,107 @@
+/* The step limit of Courant, Friedrichs and Lewy: nothing may travel more than a part of the smallest object. */
+#include "dynamics/mechanics.h"
+
+#include <abut/dynamics.h>
+#include <abut/team.h>
+
+/* The limit is the constant times this, times the shortest edge over the greatest speed. */
+#define PART 0.1
+/* An edge of a solid's box that is below this part of its longest belongs to a flat thing, and does not count. */
+#define FLAT 1e-4
+
+typedef struct constant {
+    double alpha;
+} constant;
+
+const abut_attribute abut_cfl_attributes[] = {
+    {"cfl", ABUT_FIELD(constant, alpha), "0", NULL,
+     "Unless 0, sub-steps are shorter than this times 0.1, times the shortest edge of any object's box, over the "
+     "greatest speed",
+     .flags = ABUT_NOT_NEGATIVE},
+    {0},
+};
+
+/* Less what rounding has added. */
+static abut_vec3 edges_of(const abut_box *box)
+{
+    double edges[3];
+    for (uint32_t k = 0; k < 3; k++)
+        edges[k] = (double)box->high[k] - (double)box->low[k] -
+                   0x1p-21 * (fabs((double)box->high[k]) + fabs((double)box->low[k]));
+    return abut_vec(edges[0], edges[1], edges[2]);
+}
+
+static double shortest_above(abut_vec3 edges, double least)
+{
+    return abut_min(edges.x > least ? edges.x : HUGE_VAL,
+                    abut_min(edges.y > least ? edges.y : HUGE_VAL, edges.z > least ? edges.z : HUGE_VAL));
+}
+
+/* A mesh is one object, and counts as no thinner than its elements are long. */
+static double shortest_edge(const abut_model *model, const abut_box *boxes)
+{
+    double shortest = INFINITY, element = 0;
+    for (uint32_t i = 0; i < model->count; i++) {
+        const abut_vec3 edges = edges_of(&boxes[i]);
+        element += abut_max(0, abut_max_coordinate(edges)) / (double)model->count;
+        if (!abut_model_is_absent(model, i))
+            shortest = abut_min(shortest, shortest_above(edges, abut_max(0, FLAT * abut_max_coordinate(edges))));
+    }
+    if (!model->shape->mesh)
+        return shortest;
+    const abut_box whole = abut_box_around(boxes, model->count);
+    return element > 0 ? abut_max(element, shortest_above(edges_of(&whole), -INFINITY)) : HUGE_VAL;
+}
+
+/* Of any point of the model. Spin moves the furthest corner of a solid's box, but no part of a ball. */
+static double greatest_speed(const abut_model *model, const abut_box *boxes)
+{
+    const abut_state *state = model->state;
+    abut_vec3 *v = abut_is_mapped(state) ? ABUT_SCRATCH_ZEROED(abut_vec3, abut_slots(state)) : state->v;
+    if (abut_is_mapped(state))
+        abut_state_map_velocity(state, state->root->v, v);
+    double most = 0;
+    for (uint32_t i = 0; i < model->count; i++) {
+        const uint32_t first = abut_model_vertex(model, i, 0);
+        double spin = 0;
+        if (state->rigid && !abut_model_is_ball(model, i)) {
+            const abut_box at = abut_box_make(state->x[first], state->x[first], 0);
+            double square = 0;
+            for (uint32_t k = 0; k < 3; k++)
+                square +=
+                    pow(abut_max((double)(boxes[i].high[k] - at.low[k]), (double)(at.high[k] - boxes[i].low[k])), 2);
+            spin = abut_length(v[state->count + first]) * sqrt(square);
+        }
+        for (uint32_t k = 0; k < model->arity && !abut_model_is_absent(model, i); k++)
+            most = abut_max(most, abut_length(v[abut_model_vertex(model, i, k)]) + spin);
+    }
+    return most;
+}
+
+double abut_cfl_step(void *self, const abut_scene *scene)
+{
+    const double alpha = ((const constant *)self)->alpha;
+    const size_t count = scene->pipeline->models.count;
+    abut_model *const *models = scene->pipeline->models.at;
+    double edge = INFINITY, speed = 0, gravity = 0;
+    for (size_t m = 0; m < count && alpha > 0; m++) {
+        if (!models[m]->active || models[m]->outwards || models[m]->count == 0)
+            continue;
+        const size_t mark = abut_scratch_mark();
+        abut_box *boxes = ABUT_SCRATCH(abut_box, models[m]->count);
+        abut_model_bounds(models[m], boxes);
+        edge = abut_min(edge, shortest_edge(models[m], boxes));
+        speed = abut_max(speed, greatest_speed(models[m], boxes));
+        const abut_state *root = models[m]->state->root;
+        if (root->solver.home && root->mass)
+            gravity = abut_max(gravity, abut_length(root->component->node->gravity));
+        abut_scratch_release(mark);
+    }
+    if (!(alpha > 0))
+        return HUGE_VAL;
+    edge = abut_reduce_value(scene, ABUT_MIN, edge);
+    speed = abut_reduce_value(scene, ABUT_MAX, speed);
+    /* The speed is that at the end of the step, after a free fall. */
+    const double travel = abut_min(alpha * PART * edge, 1e100);
+    return abut_min(2 * travel / (speed + sqrt(speed * speed + 4 * gravity * travel) + 1e-190), 1e290);
+}

@@ -1,0 +1,92 @@
+/* The scene's states, gathered into systems by their integrators and into groups by their contacts. */
+#ifndef CORE_DYNAMICS_MECHANICS_H
+#define CORE_DYNAMICS_MECHANICS_H
+
+#include "collision/pipeline.h"
+#include "dynamics/advice/adviser.h"
+
+#include <abut/dynamics.h>
+
+typedef ABUT_ARRAY(abut_system *) system_list;
+
+/* A force and a torque on one point of a root, for the whole of the coming step. */
+typedef struct external_load {
+    abut_state *root;
+    uint32_t index;
+    abut_vec3 force, torque;
+} external_load;
+
+typedef struct mechanics {
+    abut_states states, roots;
+    abut_states moving;    /* the roots that an integrator or a constraint may move */
+    abut_states following; /* the states mapped from those */
+    size_t slots, moving_work, following_work;
+    system_list systems; /* one for each integrator that counts */
+    system_list groups;  /* this step's: systems, and merged ones */
+    system_list spare;   /* the room for merged ones, of which `merged` are in use */
+    size_t merged;
+    abut_hash_map solver_users; /* from each linear solver to the first system that has it */
+    abut_components interactions, listeners;
+    abut_components preparing_forces; /* the forces that have a begin_step */
+    bool rigid;                       /* its one integrator is of that kind */
+    bool on_time;                     /* constraints are imposed at the time when a step ends */
+    ABUT_ARRAY(external_load) loads;
+    adviser adviser;
+} mechanics;
+
+static inline bool is_staggered(const abut_state *root)
+{
+    return root->solver.home && ((const abut_integrator *)root->solver.home->integrator->type->functions)->staggered;
+}
+
+/* groups.c */
+/* Places the roots of a system in its vectors. */
+void number_slots(abut_system *group);
+/* The system whose integrator holds this node, or NULL. */
+abut_system *mechanics_home(const abut_node *node);
+/* Whether a root stays still unless a host moves it. */
+bool mechanics_is_obstacle(const abut_state *root);
+/* Makes this step's groups, from one entry for each system. */
+void mechanics_regroup(mechanics *all, const abut_group *groups);
+/* The group that a system is in this step; NULL for NULL. */
+abut_system *mechanics_group_of(const abut_system *system);
+
+/* centre.c: moves frames to their centres of mass, once every mass and model has finished without a fault. */
+void states_centre(abut_scene *scene);
+
+/* motion.c */
+/* Asks the state's constraints for this step's holds. */
+void state_gather_holds(abut_state *state);
+/* Brings the mapped states up to date. */
+void mechanics_follow(const mechanics *all);
+/* The same for those of roots that no step moves, too. */
+void mechanics_follow_all(const mechanics *all);
+void mechanics_begin_step(abut_scene *scene);
+/* Imposes the constraints and updates the mapped states. False, with a message, if a state has diverged. */
+bool mechanics_settle(abut_scene *scene);
+
+/* planar.c: decides which states are confined, and holds one that is. */
+void planar_compile(abut_scene *scene);
+void planar_hold(abut_state *state);
+
+/* ties.c: notes where each interaction's points are, and gives it to its group. With `loads`, one that has no
+ * group adds its forces to the loads. */
+void ties_place(abut_scene *scene, bool loads);
+
+/* bonds.c: makes the bonds and the groups. */
+void respond(abut_scene *scene);
+/* The group whose integrator takes a touch's forces into its equations, as SOFA places them; NULL for none. */
+abut_system *respond_host(const pipeline *stages, const abut_touch *touch);
+/* After a step: each contact that acted by force remembers that force. */
+void respond_remember(pipeline *stages);
+
+/* Finds the contacts that are to serve for h seconds. */
+void mechanics_detect(abut_scene *scene, double h);
+
+/* step.c */
+/* Advances by the scene's dt, in as many sub-steps as the loop needs. */
+void mechanics_step(abut_scene *scene);
+/* What follows every step, and loading. */
+void scene_settle(abut_scene *scene);
+
+#endif

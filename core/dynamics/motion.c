@@ -1,0 +1,193 @@
+/* Runs the integrators over the groups, and tidies the states before and after a step. */
+#include "dynamics/mechanics.h"
+
+#include <string.h>
+
+/* In slots and blocks: a few microseconds' worth. */
+enum { TASK_WORK = 2048, INTEGRATION_WORK = 64 };
+
+typedef struct integration {
+    abut_system *const *groups;
+    double h;
+    bool keep_positions;
+} integration;
+
+static void follow_roots(void *data, size_t begin, size_t end)
+{
+    abut_state *const *mapped = data;
+    for (size_t i = begin; i < end; i++)
+        abut_state_update_mapped(mapped[i]);
+}
+
+void mechanics_follow(const mechanics *all)
+{
+    const abut_states *mapped = &all->following;
+    abut_parallel_for(mapped->count, abut_grain(mapped->count, all->following_work, TASK_WORK), follow_roots,
+                      mapped->at);
+}
+
+void mechanics_follow_all(const mechanics *all)
+{
+    for (size_t i = 0; i < all->states.count; i++)
+        if (abut_is_mapped(all->states.at[i]))
+            abut_state_update_mapped(all->states.at[i]);
+}
+
+void state_gather_holds(abut_state *state)
+{
+    for (size_t k = 0; k < state->solver.projections.count; k++)
+        state->solver.projection_of[state->solver.projections.at[k].slot] = ABUT_NONE;
+    state->solver.projections.count = 0;
+    for (uint32_t slot = 0; state->absent && !is_staggered(state) && slot < abut_slots(state); slot++)
+        if (state->absent[slot % state->count])
+            abut_state_add_projection(state, slot, abut_mat_uniform(0));
+    if (state->solver.confined)
+        planar_hold(state);
+    for (size_t k = 0; k < state->solver.constraints.count; k++) {
+        const abut_constraint *constraint = state->solver.constraints.at[k]->type->functions;
+        if (constraint->project)
+            constraint->project(state->solver.constraints.at[k]->self);
+    }
+}
+
+void mechanics_begin_step(abut_scene *scene)
+{
+    const mechanics *all = scene->mechanics;
+    for (size_t i = 0; i < all->listeners.count; i++) {
+        const abut_listener *listener = all->listeners.at[i]->type->functions;
+        if (listener->begin_step(all->listeners.at[i]->self))
+            mechanics_follow(all);
+    }
+    for (size_t i = 0; i < all->preparing_forces.count; i++)
+        ((const abut_force *)all->preparing_forces.at[i]->type->functions)
+            ->begin_step(all->preparing_forces.at[i]->self);
+    for (size_t i = 0; i < all->systems.count; i++) {
+        all->systems.at[i]->penalties.count = all->systems.at[i]->springs.count = 0;
+        all->systems.at[i]->fresh = scene->stats.steps == scene->first_step;
+    }
+    for (size_t i = 0; i < all->moving.count; i++)
+        state_gather_holds(all->moving.at[i]);
+    for (size_t i = 0; i < all->following.count && all->on_time; i++) { /* paths have set this step's velocities */
+        abut_state *state = all->following.at[i];
+        if (state->mapping.wants_velocity && state->root->solver.constraints.count > 0)
+            abut_state_update_mapped(state);
+    }
+}
+
+static void integrate_group(const integration *work, abut_system *group)
+{
+    const size_t mark = abut_scratch_mark();
+    const abut_integrator *integrator = group->integrator->type->functions;
+    const abut_poses start = work->keep_positions ? abut_system_save(group) : (abut_poses){0};
+    integrator->step(group->integrator->self, group, work->h);
+    if (work->keep_positions) {
+        for (size_t i = 0; i < group->roots.count; i++) {
+            abut_state_impose(group->roots.at[i]);
+            abut_state_predict(group->roots.at[i], 0);
+        }
+        abut_system_restore(group, start);
+        for (size_t i = 0; i < group->mapped.count && group->disturbed; i++)
+            abut_state_update_mapped(group->mapped.at[i]);
+    }
+    group->disturbed = false;
+    abut_scratch_release(mark);
+}
+
+static void integrate_groups(void *data, size_t begin, size_t end)
+{
+    const integration *work = data;
+    for (size_t i = begin; i < end; i++)
+        integrate_group(work, work->groups[i]);
+}
+
+/* A group that would keep one worker busy while the others wait is run alone, and shares out its own loops. */
+static void integrate(abut_scene *scene, double h, bool keep_positions)
+{
+    const system_list *groups = &scene->mechanics->groups;
+    ties_place(scene, true);
+    size_t total = 0, small_count = 0, small_slots = 0;
+    for (size_t i = 0; i < groups->count; i++)
+        total += groups->at[i]->slots;
+
+    abut_system **small = ABUT_SCRATCH(abut_system *, groups->count);
+    integration work = {small, h, keep_positions};
+    for (size_t i = 0; i < groups->count; i++) {
+        abut_system *group = groups->at[i];
+        if ((group->slots > group->grain || group->roots.count > 1) && group->slots * abut_workers() > total) {
+            integrate_group(&work, group);
+        } else {
+            small[small_count++] = group;
+            small_slots += group->slots;
+        }
+    }
+    abut_parallel_for(small_count, abut_grain(small_count, small_slots, INTEGRATION_WORK), integrate_groups, &work);
+}
+
+void abut_scene_integrate(abut_scene *scene, double h)
+{
+    integrate(scene, h, false);
+}
+
+void abut_scene_move_freely(abut_scene *scene, double h)
+{
+    integrate(scene, h, true);
+}
+
+/* The first point whose position or velocity is out of bounds, or ABUT_NONE. Written so that NaN fails. */
+static uint32_t first_wild(const abut_state *state)
+{
+    const double limit = 4 * ABUT_MAX_LENGTH * ABUT_MAX_LENGTH;
+    for (uint32_t i = 0; i < state->count; i++) {
+        const double spin = state->rigid ? abut_square(state->v[state->count + i]) : 0;
+        if (!(abut_square(state->x[i]) + abut_square(state->v[i]) + spin <= limit))
+            return i;
+    }
+    return ABUT_NONE;
+}
+
+/* Returns how many have diverged. */
+static double settle_roots(void *data, size_t begin, size_t end)
+{
+    abut_state *const *roots = data;
+    double wild = 0;
+    for (size_t i = begin; i < end; i++) {
+        if (roots[i]->solver.lagging)
+            continue;
+        abut_state_impose(roots[i]);
+        wild += first_wild(roots[i]) != ABUT_NONE;
+    }
+    return wild;
+}
+
+static void report_wild(const abut_scene *scene, const abut_state *state)
+{
+    const uint32_t point = first_wild(state);
+    if (point != ABUT_NONE && scene->stats.steps == 0)
+        abut_error(state->component, NULL, "point %u lies or moves beyond %g; use smaller values or other units",
+                   abut_state_global_index(state, point), ABUT_MAX_LENGTH);
+    else if (point != ABUT_NONE)
+        abut_error(state->component, NULL, "the run diverged in step %llu, at point %u of %s; use a smaller dt%s",
+                   (unsigned long long)scene->stats.steps, abut_state_global_index(state, point),
+                   abut_node_path(state->component->node),
+                   scene->mechanics->rigid ? " or lower stiffnesses" : ", lower stiffnesses or an implicit integrator");
+}
+
+bool mechanics_settle(abut_scene *scene)
+{
+    const mechanics *all = scene->mechanics;
+    const abut_states *roots = scene->stats.steps == 0 ? &all->roots : &all->moving;
+    if (abut_parallel_sum(roots->count, abut_grain(roots->count, all->moving_work, TASK_WORK), settle_roots,
+                          roots->at) > 0) {
+        for (size_t i = 0; i < roots->count && scene->status == ABUT_OK; i++)
+            report_wild(scene, roots->at[i]);
+        return false;
+    }
+    mechanics_follow(all);
+    for (size_t i = 0; i < all->states.count && scene->stats.steps > 0; i++) {
+        abut_state *state = all->states.at[i];
+        if (state->loaded)
+            memset(state->load, 0, abut_slots(state) * sizeof *state->load);
+        state->loaded = false;
+    }
+    return true;
+}

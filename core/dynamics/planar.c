@@ -1,0 +1,39 @@
+/* Keeps planar states in the plane z = 0. */
+#include "dynamics/mechanics.h"
+
+/* Planar shapes push only within the plane, so a scene of them alone is spared the cost of holds. */
+void planar_compile(abut_scene *scene)
+{
+    const abut_states *states = &scene->mechanics->states;
+    bool spatial = states->count == 0, warned = false;
+    for (size_t i = 0; i < states->count; i++)
+        spatial |= !states->at[i]->planar;
+    for (size_t i = 0; i < states->count; i++) {
+        abut_state *state = states->at[i];
+        const bool tilted = state->planar && state->component->node->gravity.z != 0;
+        state->root->solver.confined |= state->root->planar && (spatial || tilted || state->solver.forces.count > 0);
+        if (tilted && state->mass && !warned)
+            abut_warn(state->component, NULL,
+                      "it is planar, so gravity along z has no effect on it; write gravity as \"0 -9.81 0\"");
+        warned |= tilted && state->mass;
+    }
+    for (size_t i = 0; i < scene->pipeline->models.count; i++) {
+        const abut_model *model = scene->pipeline->models.at[i];
+        model->state->root->solver.confined |= model->state->root->planar && !model->shape->planar;
+        for (size_t k = 0; k < model->count && model->outwards && !spatial; k++)
+            if (model->outwards[k].z != 0)
+                abut_warn(model->component, "normals",
+                          "the scene is planar, so plane %zu acts only along the line where it cuts z = 0, if it does; "
+                          "give its normal as x y 0",
+                          k);
+    }
+}
+
+void planar_hold(abut_state *state)
+{
+    const abut_vec3 none = abut_zero();
+    for (uint32_t slot = 0; slot < abut_slots(state); slot++)
+        abut_state_add_projection(state, slot,
+                                  slot < state->count ? abut_mat_columns(abut_vec(1, 0, 0), abut_vec(0, 1, 0), none)
+                                                      : abut_mat_columns(none, none, abut_vec(0, 0, 1)));
+}

@@ -1,0 +1,270 @@
+/* The forces on a system, and their derivative. */
+#include "dynamics/system/forces.h"
+#include "slices.h"
+
+#include <abut/dynamics.h>
+
+#include <string.h>
+
+enum { TASK_SLOTS = 128 };
+
+typedef struct evaluation {
+    abut_system *system;
+    double span;
+    abut_vec3 *f;
+    bool with_stiffness;
+} evaluation;
+
+static void keep_force(abut_state *state, const abut_vec3 *f)
+{
+    if (state->force)
+        memcpy(state->force, f, abut_slots(state) * sizeof *f);
+}
+
+static void keep_forces(const abut_system *system, const abut_vec3 *f)
+{
+    for (size_t i = 0; i < system->roots.count; i++)
+        keep_force(system->roots.at[i], f + system->roots.at[i]->solver.slot);
+}
+
+/* Sets the state's slots of f. */
+static void evaluate_state(const evaluation *work, abut_state *state, abut_vec3 *f)
+{
+    if (state->loaded)
+        memcpy(f, state->load, abut_slots(state) * sizeof *f);
+    else
+        memset(f, 0, abut_slots(state) * sizeof *f);
+    const abut_vec3 gravity = state->component->node->gravity;
+    for (size_t i = 0; i < state->count && state->mass; i++)
+        f[i] = abut_madd(f[i], state->mass[i], gravity);
+    for (size_t i = 0; i < state->count && state->solver.true_inertia && state->inertia && work->span >= 0; i++) {
+        if (is_isotropic(&state->inertia[i]))
+            continue;
+        const size_t slot = state->count + i;
+        const abut_mat3 inertia = abut_state_inertia(state, i);
+        const abut_vec3 middle = middle_spin(inertia, state->v[slot], work->span);
+        f[slot] = abut_add(f[slot], abut_cross(abut_apply(inertia, middle), middle));
+    }
+
+    const abut_stiffness *stiffness = work->with_stiffness ? &state->solver.stiffness : NULL;
+    if (stiffness && stiffness->edge)
+        memset(stiffness->edge, 0, state->solver.edges.count * sizeof(abut_mat3));
+    if (stiffness && stiffness->own)
+        memset(stiffness->own, 0, abut_slots(state) * sizeof(abut_mat3));
+    for (size_t k = 0; k < state->solver.forces.count; k++) {
+        const abut_component *field = state->solver.forces.at[k];
+        ((const abut_force *)field->type->functions)->add(field->self, f, stiffness);
+    }
+    if (stiffness && stiffness->edge)
+        slices_fill(state);
+}
+
+static void evaluate_roots(void *data, size_t begin, size_t end)
+{
+    const evaluation *work = data;
+    for (size_t i = begin; i < end; i++) {
+        abut_state *state = work->system->roots.at[i];
+        evaluate_state(work, state, work->f + state->solver.slot);
+    }
+}
+
+static void evaluate_states(evaluation *work)
+{
+    const abut_system *system = work->system;
+    abut_parallel_for(system->roots.count, abut_grain(system->roots.count, system->slots, TASK_SLOTS), evaluate_roots,
+                      work);
+    for (size_t i = 0; i < system->mapped.count; i++) {
+        abut_state *state = system->mapped.at[i];
+        if (!abut_state_contributes(state))
+            continue;
+        const size_t mark = abut_scratch_mark();
+        abut_vec3 *own = ABUT_SCRATCH(abut_vec3, abut_slots(state));
+        evaluate_state(work, state, own);
+        keep_force(state, own);
+        abut_state_map_force(state, own, work->f + state->root->solver.slot);
+        abut_scratch_release(mark);
+    }
+}
+
+static abut_bond_force force_of(const abut_penalty *spring, bool implicit)
+{
+    const abut_bond *bond = spring->bond;
+    const abut_vec3 a = spring->moves_a ? abut_anchor_position(&bond->a) : abut_zero();
+    const abut_vec3 b = spring->moves_b ? abut_anchor_position(&bond->b) : abut_zero();
+    abut_vec3 velocity = spring->outside_velocity;
+    if (bond_response(bond)->grip) {
+        velocity = spring->moves_a ? abut_sub(velocity, abut_anchor_velocity(&bond->a)) : velocity;
+        velocity = spring->moves_b ? abut_add(velocity, abut_anchor_velocity(&bond->b)) : velocity;
+    }
+    return abut_bond_evaluate(bond, spring->distance - abut_dot(abut_sub(b, a), bond->contact->normal), velocity,
+                              implicit);
+}
+
+static abut_vec3 rate_of(const abut_spring *tie)
+{
+    return abut_sub(tie->b.moves ? abut_anchor_velocity(&tie->b.anchor) : tie->b.v,
+                    tie->a.moves ? abut_anchor_velocity(&tie->a.anchor) : tie->a.v);
+}
+
+static abut_spring_force pull_of(const abut_spring *tie)
+{
+    const abut_vec3 a = tie->a.moves ? abut_anchor_position(&tie->a.anchor) : tie->a.x;
+    const abut_vec3 b = tie->b.moves ? abut_anchor_position(&tie->b.anchor) : tie->b.x;
+    const abut_interaction *functions = tie->interaction->type->functions;
+    return functions->evaluate(tie->interaction->self, tie->index, abut_sub(b, a), rate_of(tie));
+}
+
+/* The two sides of a spring or a tie; NULL for one that the system does not move. */
+typedef struct sides {
+    const abut_anchor *a, *b;
+} sides;
+
+static sides sides_of_spring(const abut_penalty *spring)
+{
+    return (sides){spring->moves_a ? &spring->bond->a : NULL, spring->moves_b ? &spring->bond->b : NULL};
+}
+
+static sides sides_of_tie(const abut_spring *tie)
+{
+    return (sides){tie->a.moves ? &tie->a.anchor : NULL, tie->b.moves ? &tie->b.anchor : NULL};
+}
+
+static void apply_between(sides ends, abut_vec3 force_on_b, abut_vec3 *f)
+{
+    if (ends.a)
+        anchor_apply(ends.a, abut_neg(force_on_b), f + ends.a->state->root->solver.slot);
+    if (ends.b)
+        anchor_apply(ends.b, force_on_b, f + ends.b->state->root->solver.slot);
+}
+
+void abut_system_force(abut_system *system, double span, double weight, abut_vec3 *f)
+{
+    evaluate_states(&(evaluation){system, span, .f = f});
+    for (size_t k = 0; k < system->penalties.count; k++) {
+        const abut_penalty *spring = &system->penalties.at[k];
+        abut_contact *contact = spring->bond->contact;
+        const abut_vec3 force = force_of(spring, false).force;
+        if (abut_square(force) == 0)
+            continue;
+        contact->force = abut_madd(contact->force, weight, force);
+        apply_between(sides_of_spring(spring), force, f);
+    }
+    for (size_t k = 0; k < system->springs.count; k++)
+        apply_between(sides_of_tie(&system->springs.at[k]), abut_neg(pull_of(&system->springs.at[k]).force), f);
+    keep_forces(system, f);
+}
+
+/* The room that rows are written to, one after another. */
+typedef struct row_writer {
+    abut_operator *matrix;
+    uint32_t *slots;
+    abut_vec3 *entries;
+    abut_term *terms;
+} row_writer;
+
+static size_t width_of(sides ends)
+{
+    return (ends.a ? abut_anchor_width(ends.a) << ends.a->state->root->rigid : 0) +
+           (ends.b ? abut_anchor_width(ends.b) << ends.b->state->root->rigid : 0);
+}
+
+static row_writer make_room(abut_operator *matrix)
+{
+    const abut_system *system = matrix->system;
+    size_t rows = 0, total = 0, widest = 0;
+    for (size_t k = 0; k < system->penalties.count + system->springs.count; k++) {
+        const bool is_spring = k < system->penalties.count;
+        const size_t width = width_of(is_spring ? sides_of_spring(&system->penalties.at[k])
+                                                : sides_of_tie(&system->springs.at[k - system->penalties.count]));
+        const size_t directions = is_spring && !bond_response(system->penalties.at[k].bond)->grip ? 1 : 3;
+        rows += directions;
+        total += directions * width;
+        widest = width > widest ? width : widest;
+    }
+    matrix->rows = ABUT_SCRATCH(abut_row, rows);
+    return (row_writer){matrix, ABUT_SCRATCH(uint32_t, total), ABUT_SCRATCH(abut_vec3, total),
+                        ABUT_SCRATCH(abut_term, widest)};
+}
+
+static void extend_row(abut_row *row, const abut_anchor *anchor, abut_vec3 direction, abut_term *terms)
+{
+    const abut_state *root = anchor->state->root;
+    const size_t count = abut_anchor_terms(anchor, terms);
+    for (const abut_term *term = terms; term < terms + count; term++) {
+        row->slot[row->count] = (uint32_t)(root->solver.slot + term->index);
+        row->entry[row->count++] = abut_scale(term->weight, direction);
+        if (root->rigid) {
+            row->slot[row->count] = (uint32_t)(root->solver.slot + root->count + term->index);
+            row->entry[row->count++] = abut_cross(term->arm, direction);
+        }
+    }
+}
+
+/* Completes a row, given what bodies outside the system add to the velocity of b less that of a. */
+static const abut_row *add_row(row_writer *out, abut_row row, sides ends, abut_vec3 outside)
+{
+    row.outside_speed = abut_dot(outside, row.direction);
+    row.slot = out->slots;
+    row.entry = out->entries;
+    if (ends.a)
+        extend_row(&row, ends.a, abut_neg(row.direction), out->terms);
+    if (ends.b)
+        extend_row(&row, ends.b, row.direction, out->terms);
+    out->slots += row.count;
+    out->entries += row.count;
+    out->matrix->rows[out->matrix->row_count] = row;
+    return &out->matrix->rows[out->matrix->row_count++];
+}
+
+/* The rows will add the change over the step's slip, so that is taken out of the force. */
+static void linearise_spring(row_writer *out, const abut_penalty *spring, abut_vec3 *f)
+{
+    abut_contact *contact = spring->bond->contact;
+    const abut_bond_force now = force_of(spring, true);
+    if (abut_square(now.force) == 0 && now.along == 0)
+        return;
+    const abut_vec3 force = abut_madd(now.force, now.across, now.slip);
+    contact->force = abut_add(contact->force, force);
+    abut_row row = {contact, contact->normal, .stiffness = now.along};
+    for (uint32_t k = 0; k < (now.across > 0 ? 3U : 1U); k++) {
+        if (k > 0) {
+            row.direction = k == 1 ? abut_perpendicular(contact->normal) : abut_cross(contact->normal, row.direction);
+            row.stiffness = now.across;
+            row.grips = true;
+        }
+        row_spread(add_row(out, row, sides_of_spring(spring), spring->outside_velocity), abut_dot(force, row.direction),
+                   f);
+    }
+}
+
+static void linearise_tie(row_writer *out, const abut_spring *tie, abut_vec3 *f)
+{
+    abut_spring_force pull = pull_of(tie);
+    /* Any number of ties may meet at a point, so none can count on its mass. */
+    const abut_damper damper = abut_damper_split(out->matrix->system, pull.damping, pull.along, 0);
+    pull.force = abut_madd(pull.force, (damper.damping - pull.damping) * abut_dot(rate_of(tie), pull.axis), pull.axis);
+    pull.along += damper.stiffness;
+    const abut_vec3 across = abut_perpendicular(pull.axis),
+                    directions[3] = {pull.axis, across, abut_cross(pull.axis, across)};
+    const abut_vec3 outside = abut_sub(tie->b.moves ? abut_zero() : tie->b.v, tie->a.moves ? abut_zero() : tie->a.v);
+    apply_between(sides_of_tie(tie), abut_neg(pull.force), f);
+    for (uint32_t k = 0; k < 3; k++) {
+        const abut_row row = {.direction = directions[k], .stiffness = k == 0 ? pull.along : pull.across};
+        if (row.stiffness != 0)
+            add_row(out, row, sides_of_tie(tie), outside);
+    }
+}
+
+abut_operator abut_system_linearise(abut_system *system, double span, abut_vec3 *f)
+{
+    evaluate_states(&(evaluation){system, span, f, true});
+    abut_operator matrix = {.system = system};
+    row_writer out = make_room(&matrix);
+    for (size_t k = 0; k < system->penalties.count; k++)
+        linearise_spring(&out, &system->penalties.at[k], f);
+    for (size_t k = 0; k < system->springs.count; k++)
+        linearise_tie(&out, &system->springs.at[k], f);
+    keep_forces(system, f);
+    operator_prepare(&matrix);
+    return matrix;
+}

@@ -1,0 +1,230 @@
+/* The distance between two convex cores, after Gilbert, Johnson and Keerthi (1988). */
+#include "minkowski.h"
+
+#include <abut/closest.h>
+
+/* The last two are in tolerances. */
+enum { MAX_ITERATIONS = 200, PARTING = 1000, SURE_ENOUGH = 100 };
+
+LANES_INLINE void place(core *own, const abut_convex *convex)
+{
+    const abut_model *model = convex->model;
+    abut_vec3 stretch = {1, 1, 1};
+    const abut_polyhedron *solid =
+        convex->shape->polyhedron ? convex->shape->polyhedron(model, convex->element, &stretch) : NULL;
+    own->convex = convex;
+    own->count = solid && solid->vertex_count <= 4 * MAX_FOURS ? (solid->vertex_count + 3) / 4 : 0;
+    const mat3x4 axes = mat3x4_all(&convex->axes);
+    for (uint32_t k = 0; k < own->count; k++) {
+        /* The last four may share some with those before them. */
+        const abut_vec3 *first = &solid->vertices[k + 1 < own->count ? 4 * k : solid->vertex_count - 4];
+        const vec3x4 four = vec3x4_of(first[0], first[1], first[2], first[3]);
+        own->fours[k] =
+            vec3x4_add(vec3x4_all(convex->offset),
+                       mat3x4_apply(&axes, (vec3x4){stretch.x * four.x, stretch.y * four.y, stretch.z * four.z}));
+    }
+}
+
+/* A point of the core that is near the target, as far as can be told at a glance. */
+LANES_INLINE abut_vec3 point_near(const abut_convex *convex, abut_vec3 target)
+{
+    if (!convex->half)
+        return convex->inside;
+    const abut_vec3 half = *convex->half, at = abut_apply_transposed(convex->axes, abut_sub(target, convex->offset));
+    const abut_vec3 within = {abut_clamp(at.x, -half.x, half.x), abut_clamp(at.y, -half.y, half.y),
+                              abut_clamp(at.z, -half.z, half.z)};
+    return abut_add(convex->offset, abut_apply(convex->axes, within));
+}
+
+/* Up to three of the points found so far. With fewer, the last is repeated. */
+typedef struct corners {
+    uint32_t count;
+    uint32_t at[3];
+} corners;
+
+/* The first three lanes, each moved down by one. */
+LANES_INLINE vec3x4 following(vec3x4 v)
+{
+    return (vec3x4){__builtin_shufflevector(v.x, v.x, 1, 2, 0, 1), __builtin_shufflevector(v.y, v.y, 1, 2, 0, 1),
+                    __builtin_shufflevector(v.z, v.z, 1, 2, 0, 1)};
+}
+
+/* Adds a point to the simplex, and keeps the edge or face that is nearest to the origin. That has the new point, so
+ * there are three of each, one to a lane. False if the origin is inside. */
+LANES_INLINE bool reduce(const difference_point *points, uint32_t newest, abut_vec3 point, double size, corners *kept,
+                         abut_vec3 *nearest)
+{
+    if (kept->count == 1) {
+        const abut_vec3 other = points[kept->at[0]].at;
+        *nearest = abut_segment_nearest(point, other, abut_zero());
+        *kept = (corners){2, {newest, kept->at[0], kept->at[0]}};
+        return true;
+    }
+    const uint32_t old[5] = {kept->at[0], kept->at[1], kept->at[2], kept->at[0], kept->at[1]};
+    const vec3x4 apex = vec3x4_all(point);
+    const vec3x4 base = vec3x4_of(points[old[0]].at, points[old[1]].at, points[old[2]].at, points[old[0]].at);
+    const vec3x4 next = following(base), u = vec3x4_sub(base, apex), v = vec3x4_sub(next, apex),
+                 w = vec3x4_sub(next, base);
+    const double4 length = vec3x4_dot(u, u), other = vec3x4_dot(v, v), opposite = vec3x4_dot(w, w);
+    /* Round shapes make slivers, whose normals are precise only if they come from the shortest side. */
+    const vec3x4 normal = vec3x4_cross(u, vec3x4_select(opposite < other, w, v)), across = vec3x4_cross(apex, normal);
+    const double4 area = vec3x4_dot(normal, normal), height = vec3x4_dot(normal, apex);
+    const double4 volume = vec3x4_dot(normal, following(v));
+    const mask4 faces_away = (volume * height < 0) & (volume * volume > CONVERGED * CONVERGED * size * size * area) &
+                             -(int64_t)(kept->count == 3);
+    if ((mask4_bits(faces_away) & 7U) == 7)
+        return false;
+
+    const double4 s = vec3x4_dot(across, v), t = -vec3x4_dot(across, u);
+    const mask4 on_face = ~faces_away & (s > 0) & (t > 0) & (s + t < area) &
+                          (area > ABUT_PARALLEL * length * double4_min(other, opposite));
+    const double4 along = double4_max(-vec3x4_dot(apex, u) / (length + TINY), double4_all(0));
+    const vec3x4 on_edge = vec3x4_madd(apex, double4_min(along, double4_all(1)), u);
+    const uint32_t lane = double4_least_lane(double4_select(on_face, double4_all(-1), vec3x4_dot(on_edge, on_edge)));
+    const uint32_t is_face = mask4_bits(on_face) >> lane & 1U;
+    /* A blend of a face's corners would lose its direction as it nears the origin; the normal does not. */
+    const vec3x4 closest = vec3x4_select(on_face, vec3x4_scale(height / (area + TINY), normal), on_edge);
+    *nearest = vec3x4s_at(&closest, lane);
+    *kept = (corners){2 + is_face, {newest, old[lane], old[lane + is_face]}};
+    return true;
+}
+
+/* The point of a that goes with the simplex's point nearest to the origin. */
+static abut_vec3 witness_on_a(const difference_point *points, corners kept)
+{
+    const difference_point *p = &points[kept.at[0]], *q = &points[kept.at[1]], *r = &points[kept.at[2]];
+    abut_parameters at;
+    if (kept.count == 3 && abut_plane_parameters(p->at, q->at, r->at, abut_zero(), &at))
+        return abut_triangle_point(p->on_a, q->on_a, r->on_a, at);
+    return abut_lerp(p->on_a, q->on_a, abut_segment_parameter(p->at, q->at, abut_zero()));
+}
+
+/* Sets *exact to false where the cores overlap and on_a is not on the surface. */
+static bool separate(const abut_convex *a, const abut_convex *b, double limit, abut_separation *found, bool *exact)
+{
+    core first, second;
+    place(&first, a);
+    place(&second, b);
+    difference_point points[MAX_ITERATIONS];
+    const abut_vec3 between = abut_sub(point_near(a, b->inside), point_near(b, a->inside));
+    points[0] = difference_support(&first, &second, abut_square(between) > TINY ? between : abut_vec(1, 0, 0));
+    corners kept = {1, {0, 0, 0}};
+    abut_vec3 nearest = points[0].at;
+    double distance = abut_length(nearest), size = abut_max(distance, abut_distance(a->inside, b->inside));
+    bool proved_apart = false, enclosed = false;
+    double at_least = 0;
+    uint32_t newest = 1;
+    for (; newest < MAX_ITERATIONS && distance > CONVERGED * size; newest++) {
+        const difference_point point = points[newest] = difference_support(&first, &second, abut_neg(nearest));
+        at_least = abut_dot(point.at, abut_scale(1 / distance, nearest));
+        size = abut_max(size, abut_length(point.at));
+        if (at_least > limit + TOUCHING * size)
+            return false;
+        proved_apart |= at_least > TOUCHING * size;
+        if (distance - at_least <= CONVERGED * size)
+            break;
+        corners next = kept;
+        abut_vec3 nearer;
+        if (!reduce(points, newest, point.at, size, &next, &nearer)) {
+            enclosed = !proved_apart;
+            break;
+        }
+        if (abut_square(nearer) >= abut_square(nearest))
+            break; /* only rounding is left */
+        kept = next;
+        nearest = nearer;
+        distance = abut_length(nearest);
+    }
+
+    found->on_a = witness_on_a(points, kept);
+    found->tolerance = TOUCHING * size;
+    if (distance > found->tolerance && !enclosed) {
+        found->normal = abut_scale(1 / distance, nearest);
+        found->distance = distance;
+        found->error = newest < MAX_ITERATIONS ? distance - at_least : distance;
+    } else {
+        simplex start = {kept.count + enclosed,
+                         {points[kept.at[0]], points[kept.at[1]], points[kept.at[2]], points[enclosed ? newest : 0]},
+                         size};
+        *exact = expand_polytope(&first, &second, &start, found);
+    }
+    return true;
+}
+
+/* For round shapes that overlap deeply: their closest points once they are just parted. */
+static void find_witnesses(const abut_convex *a, const abut_convex *b, abut_separation *found)
+{
+    abut_convex parted = *b;
+    abut_separation near = *found;
+    bool exact = true;
+    const double shift = PARTING * found->tolerance - found->distance;
+    parted.offset = abut_madd(b->offset, shift, found->normal);
+    parted.inside = abut_madd(b->inside, shift, found->normal);
+    separate(a, &parted, INFINITY, &near, &exact);
+    found->on_a = near.on_a;
+}
+
+void abut_convex_refine(const abut_convex *a, const abut_convex *b, abut_separation *found)
+{
+    const bool apart = found->distance > PARTING * found->tolerance;
+    search_directions(a, b, 0, found);
+    if (!apart)
+        find_witnesses(a, b, found);
+    found->on_b = abut_madd(found->on_a, found->distance, found->normal);
+}
+
+bool abut_convex_separate(const abut_convex *a, const abut_convex *b, double limit, abut_separation *found)
+{
+    bool exact = true;
+    if (!separate(a, b, limit, found, &exact))
+        return false;
+    if (!exact && found->error > SURE_ENOUGH * found->tolerance)
+        search_directions(a, b, SURE_ENOUGH, found);
+    if (!exact)
+        find_witnesses(a, b, found);
+    found->on_b = abut_madd(found->on_a, found->distance, found->normal);
+    return true;
+}
+
+static abut_vec3 stay_put(const abut_model *model, uint32_t element, abut_vec3 direction)
+{
+    (void)model, (void)element, (void)direction;
+    return abut_zero();
+}
+
+/* The greatest height of a point over a polyhedron's faces. Inside, that is its signed distance. */
+static double height_over(const abut_polyhedron *solid, abut_vec3 stretch, abut_vec3 point, abut_vec3 *normal)
+{
+    double most = -INFINITY;
+    for (uint32_t f = 0; f < solid->face_count && most <= 0; f++) {
+        const abut_vec3 corner = abut_times(stretch, solid->vertices[solid->sides[solid->first_side[f]].from]);
+        const double height = abut_dot(abut_sub(point, corner), solid->normals[f]);
+        *normal = height > most ? solid->normals[f] : *normal;
+        most = abut_max(height, most);
+    }
+    return most;
+}
+
+double abut_convex_distance(const abut_convex *convex, abut_vec3 point, abut_vec3 *normal)
+{
+    static const abut_shape dot = {sizeof(abut_shape), "Point", .support = stay_put};
+
+    const abut_model *model = convex->model;
+    const abut_vec3 local = abut_apply_transposed(convex->axes, abut_sub(point, convex->offset));
+    abut_vec3 stretch = {1, 1, 1}, own = {1, 0, 0};
+    const abut_polyhedron *solid = convex->shape->polyhedron && !convex->shape->distance
+                                       ? convex->shape->polyhedron(model, convex->element, &stretch)
+                                       : NULL;
+    const double distance = convex->shape->distance ? convex->shape->distance(model, convex->element, local, &own)
+                            : solid                 ? height_over(solid, stretch, local, &own)
+                                                    : 1;
+    *normal = abut_apply(convex->axes, own);
+    if (convex->shape->distance || distance <= 0)
+        return distance;
+    abut_separation found = {0};
+    bool exact = true; /* thousands of nodes may be inside, so a depth that has not converged is not refined */
+    separate(convex, &(abut_convex){NULL, 0, abut_mat_uniform(1), point, point, .shape = &dot}, INFINITY, &found,
+             &exact);
+    *normal = found.normal;
+    return found.distance;
+}

@@ -1,0 +1,55 @@
+/* Points of the Minkowski difference b - a of two cores. Its point nearest to the origin gives their distance, and
+ * when it holds the origin, the nearest point of its boundary gives their depth. */
+#ifndef CORE_GEOMETRY_MINKOWSKI_H
+#define CORE_GEOMETRY_MINKOWSKI_H
+
+#include <abut/convex.h>
+
+#include <abut/simd/geometry.h>
+
+/* Both are fractions of the difference's size: when an iteration has converged, and when the cores count as touching.
+ */
+#define CONVERGED 1e-12
+#define TOUCHING 1e-9
+/* Added to a divisor that may be zero. */
+#define TINY 1e-290
+
+typedef struct difference_point {
+    abut_vec3 at; /* on_b - on_a */
+    abut_vec3 on_a;
+} difference_point;
+
+typedef struct simplex {
+    uint32_t count;
+    difference_point points[4];
+    double size; /* the furthest from the origin that any point has been */
+} simplex;
+
+/* A polyhedron with few vertices has them placed once, which spares each search two rotations and a call. */
+typedef struct core {
+    const abut_convex *convex;
+    uint32_t count; /* of the fours; 0 for any other shape */
+    vec3x4 fours[MAX_FOURS];
+} core;
+
+LANES_INLINE abut_vec3 core_support(const core *own, abut_vec3 direction)
+{
+    if (own->count == 0)
+        return abut_convex_support(own->convex, direction);
+    return vec3x4s_at(own->fours, vec3x4s_furthest(own->fours, own->count, direction));
+}
+
+LANES_INLINE difference_point difference_support(const core *a, const core *b, abut_vec3 direction)
+{
+    const abut_vec3 on_a = core_support(a, abut_neg(direction));
+    return (difference_point){abut_sub(core_support(b, direction), on_a), on_a};
+}
+
+/* epa.c. Starts from a simplex that holds or touches the origin, and sets on_a, normal and distance. Returns false
+ * if the polytope has not reached the boundary there, which leaves on_a of no use. */
+bool expand_polytope(const core *a, const core *b, simplex *start, abut_separation *found);
+
+/* directions.c. Improves on the normal and the distance, and sets the error, until that is `enough` tolerances. */
+void search_directions(const abut_convex *a, const abut_convex *b, double enough, abut_separation *found);
+
+#endif

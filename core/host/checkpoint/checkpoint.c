@@ -1,0 +1,128 @@
+/* Saves a scene and resumes it: the file, and the order of its parts. */
+#include "base/paths.h"
+#include "host/checkpoint/archive.h"
+
+#include <abut/observer.h>
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Raise it when a table changes its meaning, and teach the keepers to read the earlier ones. */
+enum { FORMAT_VERSION = 1 };
+
+typedef struct keeping {
+    abut_archive archive;
+    const abut_keeper *host;
+    abut_output *output; /* it locks the partial file, which the store fills, and then gives that its place */
+} keeping;
+
+static void keep_all(keeping *work)
+{
+    abut_archive *archive = &work->archive;
+    identity_keep(archive);
+    contents_keep(archive);
+    components_keep(archive);
+    snprintf(archive->folder, sizeof archive->folder, "/host");
+    if (work->host)
+        work->host->keep(work->host->data, archive);
+    abut_reduce_value(archive->scene, ABUT_SUM, 0); /* no rank has failed */
+}
+
+static void find_store(abut_archive *archive, bool wanted)
+{
+    const abut_type_info *offer = registry_first(archive->scene->context, ABUT_STORE_ID, 0);
+    if (!offer)
+        archive_refuse(archive, "the context cannot keep checkpoints; make it with that setting");
+    archive->functions = offer->type->functions;
+    archive->store = wanted ? abut_alloc(1, offer->type->self_size) : NULL;
+}
+
+/* So that the new name survives a loss of power. */
+static void sync_folder(const char *path)
+{
+    char target[PATH_MAX];
+    snprintf(target, sizeof target, "%s", path);
+    path_follow_links(target);
+    const int folder = open(folder_of(target), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    fsync(folder);
+    close(folder);
+}
+
+/* For a call that has reported its own failure. */
+static void stop_unless_done(abut_archive *archive, abut_status status)
+{
+    archive->status = status;
+    if (status != ABUT_OK)
+        heap_give_up();
+}
+
+static void save(void *data)
+{
+    keeping *work = data;
+    abut_archive *archive = &work->archive;
+    host_settle(archive->scene);
+    if (archive->scene->lagging)
+        archive_refuse(archive, "the last step left the states behind; take it with ABUT_WANT_STATES");
+    struct stat kind;
+    if (path_is_stream(archive->path) || (stat(archive->path, &kind) == 0 && !S_ISREG(kind.st_mode)))
+        archive_refuse(archive, "a checkpoint replaces an ordinary file, and this is none; name another");
+    if (abut_scene_reads(archive->scene, archive->path))
+        archive_refuse(archive, "the scene reads this file; name another for the checkpoint");
+    find_store(archive, abut_rank(archive->scene) == 0);
+    if (archive->store) {
+        stop_unless_done(archive, abut_output_open(archive->scene->context, archive->path, &work->output));
+        archive_check(archive,
+                      archive->functions->create(archive->store, output_partial_path(work->output), FORMAT_VERSION));
+    }
+    keep_all(work);
+    if (!archive->store)
+        return;
+    archive_check(archive, archive->functions->close(archive->store, true));
+    abut_output *output = work->output;
+    work->output = NULL;
+    stop_unless_done(archive, abut_output_close(output, true));
+    sync_folder(archive->path);
+}
+
+static void resume(void *data)
+{
+    keeping *work = data;
+    abut_archive *archive = &work->archive;
+    if (archive->scene->stats.steps > 0)
+        archive_refuse(archive, "the scene has already taken steps; load it again, and then resume");
+    find_store(archive, true);
+    uint32_t version = 0;
+    if (abut_rank(archive->scene) == 0)
+        archive_check(archive, archive->functions->open(archive->store, archive->path, true, &version));
+    abut_reduce_value(archive->scene, ABUT_SUM, 0); /* it is sound */
+    if (abut_rank(archive->scene) > 0)
+        archive_check(archive, archive->functions->open(archive->store, archive->path, false, &version));
+    if (version > FORMAT_VERSION)
+        archive_refuse(archive, "this checkpoint has format %u, and this Abut reads up to %d; use a later release",
+                       version, FORMAT_VERSION);
+    keep_all(work);
+}
+
+static abut_status carry_out(keeping *work)
+{
+    abut_archive *archive = &work->archive;
+    const abut_status status = abut_scene_call(archive->scene, archive->reads ? resume : save, work);
+    if (archive->store)
+        archive->functions->close(archive->store, false);
+    abut_output_close(work->output, false); /* it has had no bytes through its own stream, so its file is removed */
+    return archive->status != ABUT_OK ? archive->status : status;
+}
+
+abut_status abut_scene_save(abut_scene *scene, const char *path, const abut_keeper *host)
+{
+    return carry_out(&(keeping){{scene, path, false}, host});
+}
+
+abut_status abut_scene_resume(abut_scene *scene, const char *path, const abut_keeper *host)
+{
+    return carry_out(&(keeping){{scene, path, true}, host});
+}

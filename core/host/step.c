@@ -1,0 +1,61 @@
+/* A step as a host sees it: the dynamics, with the events and the observers around them. */
+#include "host/host.h"
+
+static void step(void *data)
+{
+    abut_scene *scene = data;
+    abut_stats *stats = &scene->stats;
+    const double start = abut_clock(), waited = scene->team ? scene->team->waited : 0;
+    host_settle(scene);
+    queries_forget(&scene->host->queries);
+    scene->wanted |= observers_want(scene) | (scene->host->watches ? ABUT_WANT_CONTACTS : 0U);
+    impulses_forget(&scene->pipeline->impulses);
+    host_push(scene);
+    mechanics_step(scene);
+    events_gather(scene);
+    scene->host->pushes.count = 0;
+    events_tell(scene->host);
+    scene->lagging = false;
+    for (size_t s = 0; s < scene->mechanics->roots.count && !(scene->wanted & ABUT_WANT_STATES); s++)
+        scene->lagging |= scene->mechanics->roots.at[s]->solver.lagging;
+    observers_look(scene);
+    stats->step_seconds += abut_clock() - start;
+    stats->waiting_seconds += scene->team ? scene->team->waited - waited : 0;
+    stats->solve_seconds = abut_max(0, stats->step_seconds - stats->collision_seconds);
+}
+
+static abut_status run(abut_scene *scene, void (*body)(void *data))
+{
+    if (abut_scene_call(scene, body, scene) == ABUT_ERR_INPUT)
+        scene->status = ABUT_ERR_RUN;
+    return scene->status;
+}
+
+abut_status abut_scene_step_for(abut_scene *scene, uint32_t wanted)
+{
+    scene->wanted = wanted;
+    return run(scene, step);
+}
+
+abut_status abut_scene_step(abut_scene *scene)
+{
+    return abut_scene_step_for(scene, ABUT_WANT_STATES | ABUT_WANT_CONTACTS);
+}
+
+static void detect(void *data)
+{
+    abut_scene *scene = data;
+    host_settle(scene);
+    impulses_forget(&scene->pipeline->impulses);
+    mechanics_detect(scene, 0);
+}
+
+abut_status abut_scene_detect(abut_scene *scene)
+{
+    return run(scene, detect);
+}
+
+abut_status abut_scene_give_advice(abut_scene *scene)
+{
+    return abut_scene_call(scene, adviser_start, scene);
+}

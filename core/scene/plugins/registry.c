@@ -1,0 +1,147 @@
+/* What the loaded plugins offer: component types by name, and intersectors by method and shapes. */
+#include "scene/plugins/registry.h"
+
+#include <string.h>
+
+typedef ABUT_ARRAY(abut_attribute) attribute_list;
+
+static uint64_t name_key(abut_word name)
+{
+    return abut_hash(0, name.at, name.length);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as a plugin's tables nest */
+static void write_out(attribute_list *list, const abut_attribute *table, size_t offset)
+{
+    for (; table && (table->name || table->include); table++) {
+        abut_attribute attribute = *table;
+        attribute.offset += offset;
+        if (table->include)
+            write_out(list, table->include, attribute.offset);
+        else
+            ABUT_PUSH(*list, attribute);
+    }
+}
+
+static void add_names(abut_context *context, const char *names)
+{
+    for (abut_word name; names && abut_word_next(&names, &name);)
+        abut_hash_map_add(&context->registry->offer_by_name, name_key(name),
+                          (uint32_t)context->registry->offers.count - 1);
+}
+
+static const char *fault_of_type(const abut_component_type *type)
+{
+    if (!type->name)
+        return "a component type has no name";
+    if (type_implements(type, ABUT_SHAPE_ID)) {
+        const abut_shape *shape = type->functions;
+        if (!shape || !shape->name || !(shape->support || shape->bounds || shape->nodes) || !type->finish)
+            return abut_format("the shape of %s needs a name, `support`, `nodes` or `bounds`, and a `finish`",
+                               type->name);
+        if (shape->nodes && (!shape->distance || !shape->surface))
+            return abut_format("the shape of %s has `nodes`, and so needs `distance` and `surface`", type->name);
+        if (type->self_size < sizeof(abut_model))
+            return abut_format("the struct of %s must start with an abut_model", type->name);
+    }
+    if (type_implements(type, ABUT_METHOD_ID) && type->self_size < sizeof(abut_method))
+        return abut_format("the struct of %s must start with an abut_method", type->name);
+    return NULL;
+}
+
+static const char *fault_of(const abut_plugin *plugin)
+{
+    const char *fault = plugin->name ? NULL : "it has no name";
+    for (const abut_component_type *const *type = plugin->components; !fault && type && *type; type++)
+        fault = fault_of_type(*type);
+    for (const abut_intersector *cell = plugin->intersectors; !fault && cell && cell->shape_a; cell++)
+        if (!cell->shape_b)
+            fault = abut_format("an intersector for %s names no second shape", cell->shape_a);
+    return fault;
+}
+
+void registry_add(abut_context *context, const abut_plugin *plugin, const char *stem, const char *file)
+{
+    const char *fault = fault_of(plugin);
+    if (fault) {
+        abut_log(context, ABUT_ERROR, file, 0, "the plugin '%s' is malformed: %s", stem, fault);
+        context->failed = true;
+        return;
+    }
+    ABUT_PUSH(context->registry->modules, (module){plugin, stem});
+    for (const abut_component_type *const *type = plugin->components; type && *type; type++) {
+        if (abut_type_find(context, (*type)->name))
+            continue;
+        attribute_list attributes = {0};
+        write_out(&attributes, (*type)->attributes, 0);
+        ABUT_PUSH(context->registry->offers, (abut_type_info){*type, plugin->name, attributes.at, attributes.count});
+        add_names(context, (*type)->name);
+        add_names(context, (*type)->aliases);
+        add_names(context, (*type)->old_names);
+    }
+}
+
+const abut_type_info *abut_types(const abut_context *context, size_t *count)
+{
+    *count = context->registry->offers.count;
+    return context->registry->offers.at;
+}
+
+const abut_type_info *abut_type_find(const abut_context *context, const char *name)
+{
+    const uint32_t index = abut_hash_map_get(&context->registry->offer_by_name, name_key(abut_word_of(name)));
+    return index == ABUT_NONE ? NULL : &context->registry->offers.at[index];
+}
+
+const abut_type_info *abut_type_nearest(const abut_context *context, const char *name)
+{
+    guess search = guess_start(name, 1 + strlen(name) / 3);
+    const abut_type_info *nearest = NULL;
+    for (size_t i = 0; i < context->registry->offers.count; i++) {
+        const abut_component_type *type = context->registry->offers.at[i].type;
+        const char *const lists[] = {type->name, type->aliases, type->old_names};
+        for (size_t k = 0; k < ABUT_COUNT(lists); k++)
+            if (guess_among(&search, lists[k]))
+                nearest = &context->registry->offers.at[i];
+    }
+    return nearest;
+}
+
+const abut_type_info *registry_first(const abut_context *context, const char *interface_id, uint32_t flags)
+{
+    for (size_t i = 0; i < context->registry->offers.count; i++) {
+        const abut_component_type *type = context->registry->offers.at[i].type;
+        if (type_implements(type, interface_id) && (type->flags & flags) == flags)
+            return &context->registry->offers.at[i];
+    }
+    return NULL;
+}
+
+/* 2 for the shape's own name, 1 for a wildcard that takes it, and otherwise too low to count. */
+static int32_t fit(const char *wanted, const abut_shape *shape)
+{
+    if (strcmp(wanted, shape->name) == 0)
+        return 2;
+    return strcmp(wanted, shape->support ? "*" : shape->nodes ? "*implicit" : "") == 0 ? 1 : -2;
+}
+
+abut_cell abut_cell_find(const abut_context *context, const abut_component_type *method, const abut_shape *a,
+                         const abut_shape *b)
+{
+    abut_cell best = {0};
+    int32_t best_fit = 0;
+    for (size_t m = 0; m < context->registry->modules.count; m++) {
+        const abut_plugin *plugin = context->registry->modules.at[m].plugin;
+        for (const abut_intersector *cell = plugin->intersectors; cell && cell->shape_a; cell++) {
+            if (cell->methods && !abut_word_among(abut_word_of(method->name), cell->methods))
+                continue;
+            const int32_t straight = fit(cell->shape_a, a) + fit(cell->shape_b, b);
+            const int32_t swapped = fit(cell->shape_a, b) + fit(cell->shape_b, a);
+            if (straight > best_fit || swapped > best_fit) {
+                best = (abut_cell){cell, plugin->name, swapped > straight};
+                best_fit = swapped > straight ? swapped : straight;
+            }
+        }
+    }
+    return best;
+}

@@ -1,0 +1,148 @@
+/* Chooses the stages of the pipeline, numbers the models and fills the IntersectionMap. */
+#include "scene/scene.h"
+
+#include <abut/dynamics.h>
+
+enum { CACHE_ALIGNMENT = 16 };
+
+static abut_component *choose(const abut_scene *scene, const char *interface_id, bool has_default)
+{
+    const abut_component *owner = scene->pipeline->component;
+    abut_component *chosen = owner ? abut_find(owner->node, interface_id, ABUT_DOWN) : NULL;
+    const abut_components all = abut_find_all(scene, interface_id);
+    for (size_t i = 0; i < all.count && scene->status == ABUT_OK; i++)
+        if (chosen && all.at[i] != chosen)
+            abut_warn(all.at[i], NULL, "it has no effect, since %s comes first; keep one of them", abut_path(chosen));
+        else if (!chosen)
+            abut_warn(all.at[i], NULL, "it has no effect; add a <CollisionPipeline/> in or above its node");
+    abut_free((void *)all.at);
+    return chosen || !owner || !has_default ? chosen : abut_spawn(owner, NULL, interface_id, NULL);
+}
+
+void pipeline_choose_stages(abut_scene *scene)
+{
+    pipeline *stages = scene->pipeline;
+    stages->component = scene->root->node.active ? abut_find(&scene->root->node, ABUT_PIPELINE_ID, ABUT_DOWN) : NULL;
+    choose(scene, ABUT_PIPELINE_ID, false);
+    stages->broad = choose(scene, ABUT_BROAD_PHASE_ID, false);
+    stages->narrow = choose(scene, ABUT_NARROW_PHASE_ID, true);
+    stages->method = choose(scene, ABUT_METHOD_ID, true);
+    stages->manager = choose(scene, ABUT_CONTACT_MANAGER_ID, false);
+    stages->grouper = choose(scene, ABUT_GROUP_MANAGER_ID, false);
+    const bool continuous = stages->component && *(const bool *)abut_field(stages->component, "continuous", ABUT_BOOL);
+    abut_component *integrator =
+        stages->component ? abut_find(&scene->root->node, ABUT_INTEGRATOR_ID, ABUT_DOWN) : NULL;
+    const abut_integrator *functions = integrator ? integrator->type->functions : NULL;
+    if (functions && functions->size > offsetof(abut_integrator, forecast) && functions->forecast)
+        stages->forecaster = integrator;
+    stages->detector = functions && abut_integrator_detects(functions) ? integrator : NULL;
+    stages->guard = choose(scene, ABUT_CCD_ID, continuous && !stages->forecaster && !stages->detector);
+}
+
+/* Whether a model's elements ride on several free bodies of one of Abut's own solvers: frames, or particles that no
+ * force joins into a soft body. */
+static bool spans_bodies(const abut_model *model)
+{
+    const abut_state *state = model->state, *root = state->root;
+    if (!root->solver.home || !abut_is_own_solver(root->solver.home->integrator) || !root->mass ||
+        state->mapping.max_terms > 1)
+        return false;
+    if (!root->rigid && (model->shape->mesh || model->arity > 1 || root->solver.edges.count > 0))
+        return false;
+    if (root->ranks.global_index)
+        return root->ranks.global_count > 1;
+    for (size_t i = 1; i < state->count; i++)
+        if (abut_state_driver(state, i) != abut_state_driver(state, 0))
+            return true;
+    return false;
+}
+
+static void add_model(pipeline *stages, abut_model *model)
+{
+    if (!abut_is_set(model->component, "selfCollision"))
+        model->self_collision = spans_bodies(model);
+    const abut_state *root = model->state->root;
+    /* Whatever the scene says, the bounds of a body that forces move must follow it. */
+    model->moving |= root->solver.home && root->mass && root->solver.constraints.count == 0 && !model->outwards &&
+                     !abut_is_own_solver(root->solver.home->integrator);
+    model->home = mechanics_home(model->component->node);
+    const abut_components *siblings = &model->component->node->components;
+    for (size_t i = 0; i < siblings->count && model->shape->mesh; i++) {
+        abut_model *other = abut_implements(siblings->at[i], ABUT_SHAPE_ID) ? siblings->at[i]->self : NULL;
+        if (other)
+            other->meshes_here |= 1U << model->arity;
+        if (other && other->shape->mesh && other->arity < 3 && model->owns && model->count > 0 &&
+            other->state == model->state && other->skin <= model->skin)
+            other->cover = model;
+    }
+    model->shape_id = 0;
+    while (model->shape_id < stages->shapes.count && stages->shapes.at[model->shape_id].shape != model->shape)
+        model->shape_id++;
+    if (model->shape_id == stages->shapes.count)
+        ABUT_PUSH(stages->shapes, (shape_block){.shape = model->shape});
+}
+
+static void number_proxies(pipeline *stages)
+{
+    for (uint32_t id = 0; id < stages->shapes.count; id++) {
+        shape_block *block = &stages->shapes.at[id];
+        block->first_proxy = stages->proxy_count;
+        for (size_t i = 0; i < stages->models.count; i++) {
+            abut_model *model = stages->models.at[i];
+            if (model->shape_id != id || !model->active || model->count == 0)
+                continue;
+            model->first_proxy = (uint32_t)stages->proxy_count;
+            model->proxy_count = model->shape->mesh ? 1 : (uint32_t)model->count;
+            stages->proxy_count += model->proxy_count;
+            ABUT_PUSH(stages->active, model);
+        }
+        block->proxy_count = stages->proxy_count - block->first_proxy;
+    }
+    if (stages->proxy_count >= ABUT_NONE)
+        abut_out_of_memory();
+}
+
+abut_cell *pipeline_map(const abut_scene *scene, const abut_component *method)
+{
+    static const abut_intersector turned_off = {0};
+    const pipeline *stages = scene->pipeline;
+    const size_t count = stages->shapes.count;
+    abut_cell *cells = ABUT_NEW(abut_cell, count * count);
+    for (size_t a = 0; a < count; a++)
+        for (size_t b = a; b < count; b++) {
+            abut_cell cell =
+                abut_cell_find(scene->context, method->type, stages->shapes.at[a].shape, stages->shapes.at[b].shape);
+            if (cell.intersector && cell.intersector->enabled && !cell.intersector->enabled(method->self))
+                cell.intersector = &turned_off;
+            cells[b * count + a] = (abut_cell){cell.intersector, cell.plugin, !cell.swapped};
+            cells[a * count + b] = cell;
+        }
+    return cells;
+}
+
+void pipeline_equip(abut_scene *scene)
+{
+    pipeline *stages = scene->pipeline;
+    stages->cells = pipeline_map(scene, stages->method);
+    for (const abut_cell *cell = stages->cells; cell < stages->cells + stages->shapes.count * stages->shapes.count;
+         cell++)
+        if (cell->intersector && cell->intersector->cache_size > stages->cache_size)
+            stages->cache_size = cell->intersector->cache_size;
+    stages->cache_size = (stages->cache_size + CACHE_ALIGNMENT - 1) / CACHE_ALIGNMENT * CACHE_ALIGNMENT;
+    bounds_compile(stages);
+    stages->buffers = ABUT_NEW(worker_buffers, abut_workers());
+    for (uint32_t worker = 0; worker < abut_workers(); worker++)
+        stages->buffers[worker] = (worker_buffers){.hits.method = stages->method->self};
+}
+
+void pipeline_compile(abut_scene *scene)
+{
+    pipeline *stages = scene->pipeline;
+    for (size_t i = 0; i < stages->models.count; i++)
+        add_model(stages, stages->models.at[i]);
+    number_proxies(stages);
+    if (stages->component)
+        pipeline_equip(scene);
+    if (!scene->loader->options.unmoving)
+        pipeline_advise(scene);
+}

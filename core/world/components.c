@@ -1,0 +1,99 @@
+/* Finds components in the graph, and their attributes. */
+#include "world/world.h"
+
+bool type_implements(const abut_component_type *type, const char *interface_id)
+{
+    return type->interface_id && abut_word_among(abut_word_of(type->interface_id), interface_id);
+}
+
+bool abut_implements(const abut_component *component, const char *interface_id)
+{
+    return type_implements(component->type, interface_id);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep */
+abut_component *abut_find(const abut_node *node, const char *interface_id, abut_search search)
+{
+    const abut_components *here =
+        node_record_of(node)->firsts.count > 0 ? &node_record_of(node)->firsts : &node->components;
+    for (size_t i = 0; i < here->count; i++)
+        if (abut_implements(here->at[i], interface_id))
+            return here->at[i];
+    if (search == ABUT_UP && node->parent)
+        return abut_find(node->parent, interface_id, search);
+    abut_component *found = NULL;
+    for (size_t i = 0; search == ABUT_DOWN && i < node->children.count && !found; i++)
+        if (node->children.at[i]->active)
+            found = abut_find(node->children.at[i], interface_id, search);
+    return found;
+}
+
+abut_components abut_find_all(const abut_scene *scene, const char *interface_id)
+{
+    abut_components found = {0};
+    for (size_t i = 0; i < scene->parts.count; i++) {
+        abut_component *component = &scene->parts.at[i]->component;
+        if (component->node->active && abut_implements(component, interface_id))
+            ABUT_PUSH(found, component);
+    }
+    return found;
+}
+
+uint32_t attribute_find(const abut_type_info *offer, abut_word name)
+{
+    for (uint32_t i = 0; i < offer->attribute_count; i++)
+        if (abut_word_is(name, offer->attributes[i].name))
+            return i;
+    for (uint32_t i = 0; i < offer->attribute_count; i++)
+        if (abut_word_among(name, offer->attributes[i].aliases) ||
+            abut_word_among(name, offer->attributes[i].old_names))
+            return i;
+    return ABUT_NONE;
+}
+
+bool abut_is_set(const abut_component *component, const char *attribute)
+{
+    const component_record *holder = record_of(component);
+    const uint32_t index = attribute_find(holder->offer, abut_word_of(attribute));
+    return index != ABUT_NONE && holder->given[index];
+}
+
+void *abut_field(const abut_component *component, const char *attribute, abut_value value)
+{
+    const abut_type_info *offer = record_of(component)->offer;
+    const uint32_t index = attribute_find(offer, abut_word_of(attribute));
+    if (index == ABUT_NONE || offer->attributes[index].value != value)
+        return NULL;
+    return (char *)component->self + offer->attributes[index].offset;
+}
+
+const char *abut_written(const abut_component *component, const char *name)
+{
+    const setting *given = element_setting(record_of(component)->source, name);
+    return given ? given->value : NULL;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep */
+const char *abut_node_path(const abut_node *node)
+{
+    node_record *own = node_record_of(node);
+    if (!node->parent)
+        return "/";
+    if (!own->path)
+        own->path = abut_format("%s/%s", node->parent->parent ? abut_node_path(node->parent) : "", node->name);
+    return own->path;
+}
+
+const char *abut_path(const abut_component *component)
+{
+    component_record *own = record_of(component);
+    const abut_node *node = component->node;
+    if (!own->path)
+        own->path = abut_format("%s/%s", node->parent ? abut_node_path(node) : "", component->name);
+    return own->path;
+}
+
+bool abut_is_complete(const abut_component *component)
+{
+    return component->scene->status == ABUT_OK && !record_of(component)->has_heir;
+}

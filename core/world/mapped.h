@@ -1,0 +1,20 @@
+/* What the core alone needs of mapped states. */
+#ifndef CORE_WORLD_MAPPED_H
+#define CORE_WORLD_MAPPED_H
+
+#include <abut/state.h>
+
+/* As abut_state_update_mapped, for the pose of one point of a state whose root holds frames. */
+void state_follow_frame(abut_state *state, size_t point);
+
+/* Adds a force at the anchor to an array of the root's slots. */
+void anchor_apply(const abut_anchor *anchor, abut_vec3 force, abut_vec3 *root);
+
+/* Whether an inertia is the same about every axis, so that turning changes nothing. */
+static inline bool is_isotropic(const abut_mat3 *inertia)
+{
+    return inertia->x.x == inertia->y.y && inertia->x.x == inertia->z.z && inertia->x.y == 0 && inertia->x.z == 0 &&
+           inertia->y.z == 0;
+}
+
+#endif

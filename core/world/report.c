@@ -1,0 +1,73 @@
+/* Messages about a scene. */
+#include "world/world.h"
+
+#include <string.h>
+
+enum { ERRORS_SHOWN = 100, WARNINGS_SHOWN = 1000 };
+
+static void say(abut_scene *scene, abut_severity severity, location where, const char *subject, const char *format,
+                va_list arguments) ABUT_PRINTF(5, 0);
+
+static void say(abut_scene *scene, abut_severity severity, location where, const char *subject, const char *format,
+                va_list arguments)
+{
+    if (severity == ABUT_ERROR && scene->status == ABUT_OK)
+        scene->status = ABUT_ERR_INPUT;
+    char *text = abut_format_list(format, arguments);
+    const uint64_t key = abut_hash(abut_hash(where.line, where.file, strlen(where.file)), text, strlen(text));
+    const uint32_t count = (uint32_t)scene->said.count;
+    size_t *said = severity == ABUT_ERROR ? &scene->errors : &scene->warnings;
+    const size_t most = severity == ABUT_ERROR ? ERRORS_SHOWN : WARNINGS_SHOWN;
+    if (*said <= most && abut_hash_map_add(&scene->said, key, count) == count) {
+        if (++*said <= most)
+            abut_log(scene->context, severity, where.file, where.line, "%s%s%s", subject, *subject ? ": " : "", text);
+        else
+            abut_log(scene->context, severity, where.file, where.line,
+                     "there are more than these %zu; mend them to see the rest", most);
+    }
+    abut_free(text);
+    if (scene->errors > ERRORS_SHOWN) /* seeking each one's remedy may take as long as reading the scene */
+        heap_give_up();
+}
+
+bool report_error(abut_scene *scene, location where, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(scene, ABUT_ERROR, where, "", format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+void report_warning(abut_scene *scene, location where, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(scene, ABUT_WARNING, where, "", format, arguments);
+    va_end(arguments);
+}
+
+location location_of(const component_record *holder, const char *attribute)
+{
+    const uint32_t index = attribute ? attribute_find(holder->offer, abut_word_of(attribute)) : ABUT_NONE;
+    return index != ABUT_NONE && holder->given[index] ? holder->given[index]->where : holder->source->where;
+}
+
+bool abut_error(const abut_component *component, const char *attribute, const char *format, ...)
+{
+    const component_record *holder = record_of(component);
+    va_list arguments;
+    va_start(arguments, format);
+    say(component->scene, ABUT_ERROR, location_of(holder, attribute), holder->source->tag, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+void abut_warn(const abut_component *component, const char *attribute, const char *format, ...)
+{
+    const component_record *holder = record_of(component);
+    va_list arguments;
+    va_start(arguments, format);
+    say(component->scene, ABUT_WARNING, location_of(holder, attribute), holder->source->tag, format, arguments);
+    va_end(arguments);
+}
