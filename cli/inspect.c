@@ -79,8 +79,7 @@ int command_check(const abut_context *context, abut_scene *scene, const options 
 {
     size_t crossings = 0;
     const abut_component *integrator = abut_find(abut_scene_root(scene), ABUT_INTEGRATOR_ID, ABUT_DOWN);
-    const bool counted =
-        abut_scene_stage(scene, ABUT_CCD_ID) || (integrator && abut_integrator_detects(integrator->type->functions));
+    const bool counted = abut_scene_stage(scene, ABUT_CCD_ID) || (integrator && abut_integrator_detects(integrator));
     if (!counted && abut_scene_crossings(scene, true, &crossings) != ABUT_OK)
         return EXIT_RUN_FAILED;
     printf("%s is valid.\n%-17s%g s\n", given->argument, "step", abut_scene_dt(scene));

@@ -4,10 +4,12 @@ pkginclude_HEADERS = \
 	core/include/abut/base.h \
 	core/include/abut/body.h \
 	core/include/abut/bvh.h \
+	core/include/abut/changes.h \
 	core/include/abut/checkpoint.h \
 	core/include/abut/closest.h \
 	core/include/abut/communicator.h \
 	core/include/abut/component.h \
+	core/include/abut/constraint.h \
 	core/include/abut/containers.h \
 	core/include/abut/context.h \
 	core/include/abut/convex.h \
@@ -17,10 +19,14 @@ pkginclude_HEADERS = \
 	core/include/abut/dynamics.h \
 	core/include/abut/edit.h \
 	core/include/abut/exact.h \
+	core/include/abut/force.h \
+	core/include/abut/groups.h \
 	core/include/abut/implicit.h \
+	core/include/abut/integrator.h \
 	core/include/abut/intersector.h \
 	core/include/abut/layout.h \
 	core/include/abut/manifold.h \
+	core/include/abut/mapping.h \
 	core/include/abut/model.h \
 	core/include/abut/neighbours.h \
 	core/include/abut/observer.h \
@@ -79,9 +85,9 @@ other_toolkit_sources = \
 	core/base/formats.c \
 	core/base/hash_map.c \
 	core/base/words.c \
+	core/collision/curvature.c \
 	core/collision/extent.c \
-	core/dynamics/mappings.c \
-	core/dynamics/system/bond_force.c \
+	core/dynamics/rows.c \
 	core/dynamics/system/rates.c \
 	core/geometry/bvh.c \
 	core/geometry/crossing.c \
@@ -90,14 +96,19 @@ other_toolkit_sources = \
 	core/geometry/nodes.c \
 	core/geometry/predicates.c \
 	core/geometry/surface.c \
+	core/host/drawables/measure.c \
 	core/host/drawables/surface.c \
 	core/scene/files/closed.c \
 	core/scene/files/cursor.c \
+	core/scene/files/mesh.c \
 	core/scene/files/table.c \
 	core/scene/files/table_numbers.c \
+	core/scene/states.c \
 	core/world/layout.c \
 	core/world/planar.c \
-	core/world/topology.c
+	core/world/state.c \
+	core/world/topology.c \
+	core/world/topology_change.c
 lib_LIBRARIES = libabut-toolkit.a
 libabut_toolkit_a_SOURCES = $(hot_toolkit_sources) $(other_toolkit_sources)
 libabut_toolkit_a_CPPFLAGS = $(AM_CPPFLAGS) -iquote $(srcdir)/core
@@ -122,6 +133,7 @@ libabut_la_SOURCES = \
 	core/base/parallel.c \
 	core/base/paths.c \
 	core/base/paths.h \
+	core/base/pointer_map.h \
 	core/base/scratch.c \
 	core/base/words.h \
 	core/collision/bounds.c \
@@ -135,6 +147,7 @@ libabut_la_SOURCES = \
 	core/collision/impulses.c \
 	core/collision/narrow.c \
 	core/collision/neighbours.c \
+	core/collision/numbering.c \
 	core/collision/obstacles.c \
 	core/collision/obstacles.h \
 	core/collision/pairs.c \
@@ -154,6 +167,7 @@ libabut_la_SOURCES = \
 	core/dynamics/centre.c \
 	core/dynamics/cfl.c \
 	core/dynamics/groups.c \
+	core/dynamics/mappings.c \
 	core/dynamics/mechanics.h \
 	core/dynamics/motion.c \
 	core/dynamics/planar.c \
@@ -175,11 +189,14 @@ libabut_la_SOURCES = \
 	core/host/displaced.c \
 	core/host/draft.c \
 	core/host/drawables/drawables.c \
-	core/host/drawables/measure.c \
 	core/host/drawables/surface.h \
+	core/host/edit/apply.c \
 	core/host/edit/carry.c \
 	core/host/edit/edit.c \
 	core/host/edit/edit.h \
+	core/host/edit/in_place.c \
+	core/host/edit/live.c \
+	core/host/edit/reload.c \
 	core/host/edit/tree.c \
 	core/host/events.c \
 	core/host/families.c \
@@ -203,13 +220,14 @@ libabut_la_SOURCES = \
 	core/scene/component.c \
 	core/scene/files/input.c \
 	core/scene/files/input.h \
-	core/scene/files/mesh.c \
 	core/scene/files/table_numbers.h \
 	core/scene/files/text.c \
 	core/scene/files/writers.c \
 	core/scene/graph.c \
 	core/scene/links.c \
+	core/scene/lists.c \
 	core/scene/load.c \
+	core/scene/mappings.c \
 	core/scene/models.c \
 	core/scene/plugins/context.c \
 	core/scene/plugins/folders.c \
@@ -218,9 +236,9 @@ libabut_la_SOURCES = \
 	core/scene/plugins/registry.c \
 	core/scene/plugins/registry.h \
 	core/scene/ranks.c \
+	core/scene/revisions.c \
 	core/scene/scene.h \
 	core/scene/stages.c \
-	core/scene/states.c \
 	core/scene/swap.c \
 	core/scene/systems.c \
 	core/scene/values.c \
@@ -235,14 +253,15 @@ libabut_la_SOURCES = \
 	core/world/components.c \
 	core/world/convex.c \
 	core/world/convex.h \
+	core/world/dependencies.c \
 	core/world/distribution.c \
 	core/world/element.c \
 	core/world/element.h \
 	core/world/mapped.h \
+	core/world/memory.c \
 	core/world/rank_rows.c \
 	core/world/rank_rows.h \
 	core/world/report.c \
-	core/world/state.c \
 	core/world/world.h
 libabut_la_CPPFLAGS = $(AM_CPPFLAGS) -iquote $(srcdir)/core $(XML_CFLAGS) \
 	-DABUT_LIBDIR='"$(libdir)"' -DABUT_DATADIR='"$(pkgdatadir)"'

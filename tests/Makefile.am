@@ -47,10 +47,12 @@ AM_TESTS_ENVIRONMENT = export MAKE='$(MAKE)' CC='$(CC)' CFLAGS='$(CFLAGS)' bindi
 tests_core_suites_SOURCES = $(test_support) \
 	tests/core/advice.c \
 	tests/core/bodies.c \
+	tests/core/changes.c \
 	tests/core/command.c \
 	tests/core/dialect.c \
 	tests/core/edits.c \
 	tests/core/exact.c \
+	tests/core/extensions.c \
 	tests/core/faults.c \
 	tests/core/figures.c \
 	tests/core/files.c \

@@ -96,11 +96,22 @@ static void free_scene(void *scene)
     abut_scene_free(scene);
 }
 
-abut_context *context_with(uint32_t threads)
+static abut_context *context_from(abut_settings settings)
 {
     abut_context *context = NULL;
-    expect(abut_context_create(&(abut_settings){.threads = threads, .log = note}, &context) == ABUT_OK);
+    settings.log = note;
+    expect(abut_context_create(&settings, &context) == ABUT_OK);
     return keep(context, free_context);
+}
+
+abut_context *context_with(uint32_t threads)
+{
+    return context_from((abut_settings){.threads = threads});
+}
+
+void use_plugin(const abut_plugin *plugin)
+{
+    usual = context_from((abut_settings){.threads = 1, .plugins = (const abut_plugin *const[]){plugin, NULL}});
 }
 
 void use_threads(uint32_t threads)

@@ -40,6 +40,8 @@ abut_scene *load_with(const char *root, const char *inside);
 abut_scene *load(const char *inside);
 /* The threads of the scenes that are loaded from now on; at first 1. */
 void use_threads(uint32_t threads);
+/* Lets those scenes use the types of a plugin that the test itself defines. */
+void use_plugin(const abut_plugin *plugin);
 void run(abut_scene *scene, int steps);
 /* Steps until the run fails, which it must within so many. */
 void run_to_failure(abut_scene *scene, int steps);

@@ -1,5 +1,5 @@
 /* Hashes, and a map with open addressing and linear probing. */
-#include <abut/containers.h>
+#include "base/pointer_map.h"
 
 /* The finaliser of Vigna's SplitMix64. */
 static uint64_t scramble(uint64_t key)
@@ -33,17 +33,29 @@ uint32_t abut_hash_map_get(const abut_hash_map *table, uint64_t key)
     return slot && slot->second ? slot->first : ABUT_NONE;
 }
 
+/* The slots stay at most half full. */
+void hash_map_reserve(abut_hash_map *table, size_t more)
+{
+    if (2 * (table->count + more) <= table->capacity)
+        return;
+    size_t capacity = table->capacity ? 2 * table->capacity : 16, reserved = 0;
+    while (capacity < 2 * (table->count + more))
+        capacity *= 2;
+    const size_t mark = abut_scratch_mark(), before = table->capacity;
+    abut_keyed *old = ABUT_SCRATCH(abut_keyed, before);
+    if (before > 0)
+        memcpy(old, table->slots, before * sizeof *old);
+    table->slots = abut_grow(table->slots, &reserved, capacity, sizeof(abut_keyed)); /* in the same arena, and zeroed */
+    table->capacity = capacity;
+    for (size_t i = 0; i < before; i++)
+        if (old[i].second)
+            *slot_for(table, old[i].key) = old[i];
+    abut_scratch_release(mark);
+}
+
 uint32_t abut_hash_map_add(abut_hash_map *table, uint64_t key, uint32_t value)
 {
-    if (2 * (table->count + 1) > table->capacity) {
-        const abut_hash_map old = *table;
-        const size_t capacity = old.capacity ? 2 * old.capacity : 16;
-        *table = (abut_hash_map){ABUT_NEW(abut_keyed, capacity), old.count, capacity};
-        for (size_t i = 0; i < old.capacity; i++)
-            if (old.slots[i].second)
-                *slot_for(table, old.slots[i].key) = old.slots[i];
-        abut_free(old.slots);
-    }
+    hash_map_reserve(table, 1);
     abut_keyed *slot = slot_for(table, key);
     if (!slot->second) {
         *slot = (abut_keyed){key, value, 1};
@@ -56,4 +68,41 @@ void abut_hash_map_free(abut_hash_map *table)
 {
     abut_free(table->slots);
     *table = (abut_hash_map){0};
+}
+
+/* A pointer takes `first` and `second`, and the highest bit marks its slot as taken. */
+#define TAKEN ((uint64_t)1 << 63U)
+
+void *pointer_map_get(const pointer_map *map, uint64_t key)
+{
+    const abut_keyed *slot = map->slots.count ? slot_for(&map->slots, key) : NULL;
+    const uint64_t bits = slot && slot->second ? ((uint64_t)slot->second << 32U | slot->first) ^ TAKEN : 0;
+    return (void *)(uintptr_t)bits; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+void pointer_map_set(pointer_map *map, uint64_t key, void *value)
+{
+    if (!pointer_map_get(map, key)) {
+        hash_map_reserve(&map->slots, 1);
+        map->slots.count++;
+    }
+    const uint64_t bits = (uintptr_t)value | TAKEN;
+    *slot_for(&map->slots, key) = (abut_keyed){key, (uint32_t)bits, (uint32_t)(bits >> 32U)};
+}
+
+/* Later keys of the same run move back into the gap, so that no search stops short of them (Knuth's algorithm R). */
+void pointer_map_remove(pointer_map *map, uint64_t key, const void *value)
+{
+    abut_hash_map *table = &map->slots;
+    if (!value || pointer_map_get(map, key) != value)
+        return;
+    const size_t mask = table->capacity - 1;
+    size_t gap = (size_t)(slot_for(table, key) - table->slots);
+    for (size_t at = (gap + 1) & mask; table->slots[at].second; at = (at + 1) & mask)
+        if (((at - scramble(table->slots[at].key)) & mask) >= ((at - gap) & mask)) {
+            table->slots[gap] = table->slots[at];
+            gap = at;
+        }
+    table->slots[gap] = (abut_keyed){0};
+    table->count--;
 }

@@ -11,7 +11,7 @@
 
 /* Lies just before the bytes that the caller gets. */
 typedef struct block {
-    struct block *previous, *next;
+    struct block *next, **back;
     void *allocation;
     size_t bytes;
 } block;
@@ -20,6 +20,7 @@ typedef struct deferred {
     struct deferred *next;
     void (*release)(void *data);
     void *data;
+    const arena *within;
 } deferred;
 
 enum { READABLE_TAIL = 8, ALIGNED_FROM = 1024, HUGE_PAGE = 1 << 21, HUGE_FROM = 4 * HUGE_PAGE };
@@ -37,23 +38,24 @@ static void unlock(heap *owner)
     atomic_store_explicit(&owner->busy, false, memory_order_release);
 }
 
-static void link_block(heap *owner, block *header)
+/* Puts the block into a list at this link. */
+static void link_block(heap *owner, block **link, block *header)
 {
     lock(owner);
-    header->previous = NULL;
-    header->next = owner->blocks;
-    if (owner->blocks)
-        owner->blocks->previous = header;
-    owner->blocks = header;
+    header->back = link;
+    header->next = *link;
+    if (header->next)
+        header->next->back = &header->next;
+    *link = header;
     unlock(owner);
 }
 
 static void unlink_block(heap *owner, const block *header)
 {
     lock(owner);
-    *(header->previous ? &header->previous->next : &owner->blocks) = header->next;
+    *header->back = header->next;
     if (header->next)
-        header->next->previous = header->previous;
+        header->next->back = header->back;
     unlock(owner);
 }
 
@@ -83,12 +85,12 @@ static void ask_for_huge_pages(char *memory, size_t bytes)
     madvise(memory + before, (bytes - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 }
 
-void *abut_alloc(size_t count, size_t size)
+static void *allocate(size_t count, size_t size, block **link)
 {
     const size_t bytes = heap_bytes(count, size);
     const size_t alignment = size % CACHE_LINE == 0 || bytes >= ALIGNED_FROM ? CACHE_LINE : _Alignof(max_align_t);
     heap *owner = current_frame->heap;
-    if (owner->context->may_allocate && !owner->context->may_allocate(owner->context->user, bytes))
+    if (owner->context && owner->context->may_allocate && !owner->context->may_allocate(owner->context->user, bytes))
         abut_out_of_memory();
     char *allocation = calloc(1, sizeof(block) + (alignment - _Alignof(max_align_t)) + bytes + READABLE_TAIL);
     if (!allocation)
@@ -99,8 +101,13 @@ void *abut_alloc(size_t count, size_t size)
     const size_t padding = -((uintptr_t)allocation + sizeof(block)) % alignment;
     block *header = (block *)(void *)(allocation + padding);
     *header = (block){.allocation = allocation, .bytes = bytes};
-    link_block(owner, header);
+    link_block(owner, link, header);
     return header + 1;
+}
+
+void *abut_alloc(size_t count, size_t size)
+{
+    return allocate(count, size, &current_frame->arena->blocks);
 }
 
 void abut_free(void *memory)
@@ -117,7 +124,7 @@ void heap_hand_over(heap *from, heap *to, void *memory)
     if (!memory)
         return;
     unlink_block(from, (block *)memory - 1);
-    link_block(to, (block *)memory - 1);
+    link_block(to, &to->own->blocks, (block *)memory - 1);
 }
 
 void *abut_copy(const void *from, size_t count, size_t size)
@@ -132,7 +139,7 @@ void *abut_grow(void *memory, size_t *capacity, size_t wanted, size_t size)
 {
     const size_t roomy = *capacity + *capacity / 2 + 2;
     const size_t count = wanted > roomy ? wanted : roomy;
-    void *grown = abut_alloc(count, size);
+    void *grown = memory ? allocate(count, size, &((block *)memory - 1)->next) : abut_alloc(count, size);
     if (memory)
         memcpy(grown, memory, *capacity * size);
     abut_free(memory);
@@ -171,24 +178,85 @@ void abut_defer(void (*release)(void *data), void *data)
     }
     heap *owner = current_frame->heap;
     lock(owner);
-    *entry = (deferred){owner->deferred, release, data};
+    *entry = (deferred){owner->deferred, release, data, current_frame->arena};
+    current_frame->arena->has_deferred = true;
     owner->deferred = entry;
     unlock(owner);
 }
 
-void heap_release(heap *owner)
+arena *arena_make(void)
 {
-    while (owner->deferred) {
-        deferred *entry = owner->deferred;
-        owner->deferred = entry->next;
+    heap *owner = current_frame->heap;
+    arena *made = malloc(sizeof *made);
+    if (!made)
+        abut_out_of_memory();
+    *made = (arena){.next = owner->others, .back = &owner->others};
+    if (made->next)
+        made->next->back = &made->next;
+    owner->others = made;
+    return made;
+}
+
+arena *arena_enter(arena *next)
+{
+    arena *before = current_frame->arena;
+    current_frame->arena = next ? next : current_frame->heap->own;
+    return before;
+}
+
+/* Runs the entries of the doomed arenas, or all entries. */
+static void run_deferred(heap *owner, bool all)
+{
+    for (deferred **link = &owner->deferred; *link;) {
+        deferred *entry = *link;
+        if (!all && !entry->within->doomed) {
+            link = &entry->next;
+            continue;
+        }
+        *link = entry->next;
         entry->release(entry->data);
         free(entry);
     }
-    while (owner->blocks) {
-        const block *header = owner->blocks;
-        owner->blocks = header->next;
+}
+
+static void arena_free(arena *gone)
+{
+    while (gone && gone->blocks) {
+        const block *header = gone->blocks;
+        gone->blocks = header->next;
         free(header->allocation);
     }
+    free(gone);
+}
+
+void arenas_release(heap *owner, arena *const *list, size_t count)
+{
+    bool has_deferred = false;
+    for (size_t k = 0; k < count; k++) {
+        list[k]->doomed = true;
+        has_deferred |= list[k]->has_deferred;
+    }
+    if (has_deferred)
+        run_deferred(owner, false);
+    for (size_t k = 0; k < count; k++) {
+        arena *gone = list[k];
+        *gone->back = gone->next;
+        if (gone->next)
+            gone->next->back = gone->back;
+        arena_free(gone);
+    }
+}
+
+void heap_release(heap *owner)
+{
+    run_deferred(owner, true);
+    while (owner->others) {
+        arena *gone = owner->others;
+        owner->others = gone->next;
+        arena_free(gone);
+    }
+    arena_free(owner->own);
+    owner->own = NULL;
     owner->stacks = NULL;
 }
 
@@ -208,11 +276,14 @@ abut_status heap_call(heap *owner, void (*body)(void *data), void *data)
 {
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     bool done = false, given_up = false;
-    if (plain) {
+    if (!owner->own)
+        owner->own = calloc(1, sizeof(arena));
+    if (plain && owner->own) {
         const locale_t hosts = uselocale(plain);
         frame *outer = current_frame;
         frame guard;
         guard.heap = owner;
+        guard.arena = owner->own;
         guard.worker = 0;
         guard.shared = guard.given_up = false;
         current_frame = &guard;
@@ -220,11 +291,13 @@ abut_status heap_call(heap *owner, void (*body)(void *data), void *data)
         given_up = guard.given_up;
         current_frame = outer;
         uselocale(hosts);
-        freelocale(plain);
     }
+    if (plain)
+        freelocale(plain);
     if (done || given_up)
         return done ? ABUT_OK : ABUT_ERR_RUN;
-    abut_log(owner->context, ABUT_ERROR, NULL, 0, "out of memory; use a smaller scene, or allow the process more");
+    if (owner->context)
+        abut_log(owner->context, ABUT_ERROR, NULL, 0, "out of memory; use a smaller scene, or allow the process more");
     return ABUT_ERR_MEMORY;
 }
 

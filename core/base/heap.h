@@ -4,6 +4,7 @@
 
 #include <abut/runtime.h>
 
+#include <assert.h>
 #include <setjmp.h>
 #include <stdatomic.h>
 
@@ -20,12 +21,20 @@ typedef struct scratch_stack {
     size_t usual; /* bytes: the least for the first chunk */
 } scratch_stack;
 
+/* Blocks that are freed together. Each node of a scene has its own, so that removing the node gives its memory back. */
+typedef struct arena {
+    struct block *blocks;
+    struct arena *next, **back; /* in its heap's list */
+    bool has_deferred, doomed;
+} arena;
+
 typedef struct heap {
-    const abut_context *context; /* for messages */
+    const abut_context *context; /* for messages; NULL for a draft */
     uint32_t workers;
     double alone_until; /* by abut_clock: till then its loops use one thread */
-    atomic_bool busy;   /* guards both lists */
-    struct block *blocks;
+    atomic_bool busy;   /* guards all its lists */
+    arena *own;         /* lasts as long as the heap; made by the first call */
+    arena *others;      /* a list */
     struct deferred *deferred;
     scratch_stack *stacks; /* one for each worker; made by the first call */
 } heap;
@@ -34,6 +43,7 @@ typedef struct heap {
  * that call. */
 typedef struct frame {
     heap *heap;
+    arena *arena; /* that new blocks join */
     jmp_buf escape;
     uint32_t worker;
     bool given_up;
@@ -50,6 +60,12 @@ void heap_give_up(void) __attribute__((noreturn));
 /* Makes a block, which may be NULL, the other heap's. */
 void heap_hand_over(heap *from, heap *to, void *memory);
 
+arena *arena_make(void);
+/* Makes new blocks join this arena, or with NULL the heap's own. Returns the one that they joined before. A block that
+ * grows stays in the arena that it is in. */
+arena *arena_enter(arena *next);
+/* Runs what was deferred within these arenas, and frees them and their blocks. It allocates nothing. */
+void arenas_release(heap *owner, arena *const *list, size_t count);
 /* Runs what was deferred and frees every block. */
 void heap_release(heap *owner);
 /* Gives back the scratch memory of all workers, none of which may be in use. */

@@ -25,6 +25,7 @@ typedef struct share {
 
 typedef struct loop {
     heap *heap;
+    arena *arena;
     size_t count, grain;
     abut_task *task;
     void *data;
@@ -77,6 +78,7 @@ static void join_loop(loop *work)
     frame *outer = current_frame;
     frame guard;
     guard.heap = work->heap;
+    guard.arena = work->arena;
     guard.worker = (uint32_t)omp_get_thread_num();
     guard.shared = true;
     current_frame = &guard;
@@ -88,7 +90,12 @@ static void join_loop(loop *work)
 
 void abut_parallel_for(size_t count, size_t grain, abut_task *task, void *data)
 {
-    loop work = {.heap = current_frame->heap, .count = count, .grain = grain, .task = task, .data = data};
+    loop work = {.heap = current_frame->heap,
+                 .arena = current_frame->arena,
+                 .count = count,
+                 .grain = grain,
+                 .task = task,
+                 .data = data};
     const size_t ranges = (count + grain - 1) / grain;
     const uint32_t workers = work.heap->workers;
     const bool could_share = ranges > 1 && workers > 1 && !current_frame->shared;

@@ -27,7 +27,9 @@ static void add_chunk(scratch_stack *stack, size_t bytes)
     size_t size = begin > FIRST_CHUNK ? begin : FIRST_CHUNK;
     size = bytes > size ? bytes : size;
     size = stack->count == 0 && stack->usual > size ? stack->usual : size;
+    arena *before = arena_enter(NULL);
     stack->chunks[stack->count].bytes = abut_alloc(size, 1);
+    arena_enter(before);
     stack->chunks[stack->count].begin = begin;
     stack->chunks[stack->count].end = begin + size;
     FORBID(stack->chunks[stack->count].bytes, size);

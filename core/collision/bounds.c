@@ -132,17 +132,21 @@ void bounds_update(pipeline *stages)
     }
 }
 
+static void add_jobs(pipeline *stages, abut_model *model)
+{
+    for (size_t begin = 0; begin < model->count; begin += JOB_ELEMENTS) {
+        const size_t end = model->count - begin > JOB_ELEMENTS ? begin + JOB_ELEMENTS : model->count;
+        ABUT_PUSH(stages->bounds_jobs, (bounds_job){.model = model, .begin = begin, .end = end});
+        stages->bounds_work += end - begin + 4;
+    }
+}
+
 static void plan_jobs(pipeline *stages, bool still_ones_too)
 {
     stages->bounds_jobs.count = stages->bounds_work = 0;
-    for (size_t i = 0; i < stages->active.count; i++) {
-        abut_model *model = stages->active.at[i];
-        for (size_t begin = 0; begin < model->count && (model->moving || still_ones_too); begin += JOB_ELEMENTS) {
-            const size_t end = model->count - begin > JOB_ELEMENTS ? begin + JOB_ELEMENTS : model->count;
-            ABUT_PUSH(stages->bounds_jobs, (bounds_job){.model = model, .begin = begin, .end = end});
-            stages->bounds_work += end - begin + 4;
-        }
-    }
+    for (size_t i = 0; i < stages->active.count; i++)
+        if (stages->active.at[i]->moving || still_ones_too)
+            add_jobs(stages, stages->active.at[i]);
 }
 
 void bounds_update_all(pipeline *stages)
@@ -196,21 +200,42 @@ static void measure(abut_model *model)
                               model->state->planar ? 0 : (double)whole.high[2]);
 }
 
-void bounds_compile(pipeline *stages)
+static void allocate_proxies(pipeline *stages)
 {
+    abut_free((void *)stages->proxy_model);
+    abut_free(stages->travels);
+    abut_free(stages->prepared);
     stages->proxy_boxes = ABUT_NEW(abut_box, stages->proxy_count);
     stages->proxy_model = ABUT_NEW(const abut_model *, stages->proxy_count);
     stages->travels = stages->forecaster ? ABUT_NEW(abut_travel, stages->proxy_count) : NULL;
     for (size_t k = 0; k < stages->proxy_count && stages->travels; k++)
         stages->travels[k] = abut_travel_none();
     stages->prepared = ABUT_NEW(bool, stages->models.count);
+}
+
+void bounds_compile(pipeline *stages)
+{
+    abut_box *old_boxes = stages->proxy_boxes;
+    const double alarm = ((const abut_method *)stages->method->self)->alarm;
+    allocate_proxies(stages);
+    stages->bounds_jobs.count = stages->bounds_work = 0;
     for (size_t i = 0; i < stages->active.count; i++) {
         abut_model *model = stages->active.at[i];
-        model->boxes = model->shape->mesh ? ABUT_NEW(abut_box, model->count) : stages->proxy_boxes + model->first_proxy;
+        abut_box *const known = model->boxes, *const proxies = stages->proxy_boxes + model->first_proxy;
         for (uint32_t k = 0; k < model->proxy_count; k++)
             stages->proxy_model[model->first_proxy + k] = model;
+        if (known)
+            memcpy(proxies, model->shape->mesh ? &model->bounds : known, model->proxy_count * sizeof *proxies);
+        if (!model->shape->mesh || !known)
+            model->boxes = model->shape->mesh ? ABUT_NEW(abut_box, model->count) : proxies;
+        if (known)
+            continue;
         measure(model);
+        add_jobs(stages, model);
+        stages->bounds_alarm = !model->moving ? alarm : stages->bounds_alarm;
     }
-    stages->bounds_alarm = -1;
-    bounds_update_all(stages);
+    abut_free(old_boxes);
+    stages->bounds_alarm = old_boxes ? stages->bounds_alarm : alarm;
+    bounds_update(stages);
+    plan_jobs(stages, false);
 }

@@ -52,17 +52,22 @@ static const abut_contact *first_not_before(const contact_list *list, const abut
     return list->at + low;
 }
 
+static double match(const abut_contact *now, const abut_contact *before)
+{
+    if (now->pair != before->pair)
+        return -1;
+    return abut_history_match((abut_contact_id){now->i, now->j, now->feature, now->normal},
+                              (abut_contact_id){before->i, before->j, before->feature, before->normal}, false);
+}
+
 /* The earlier step's contact of the same proxies, feature and direction, among those near `old`. */
 static const abut_contact *find_roamer(const abut_contact *contact, const abut_contact *old, const contact_list *list)
 {
     const size_t place = (size_t)(old - list->at);
     for (size_t k = place > ROAMING_RANGE ? place - ROAMING_RANGE : 0; k < list->count && k < place + ROAMING_RANGE;
-         k++) {
-        const abut_contact *twin = &list->at[k];
-        if (twin->pair == contact->pair && twin->feature == contact->feature &&
-            abut_dot(twin->normal, contact->normal) > SAME_DIRECTION)
-            return twin;
-    }
+         k++)
+        if (match(contact, &list->at[k]) > SAME_DIRECTION)
+            return &list->at[k];
     return NULL;
 }
 

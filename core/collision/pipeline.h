@@ -9,7 +9,6 @@
 #include <abut/plugin.h>
 #include <abut/travel.h>
 
-typedef ABUT_ARRAY(abut_model *) model_list;
 typedef ABUT_ARRAY(abut_keyed) keyed_list;
 typedef ABUT_ARRAY(abut_contact) contact_list;
 
@@ -105,14 +104,14 @@ typedef struct pipeline {
     abut_component *guard;    /* NULL unless detection is continuous */
     abut_component *detector; /* the integrator, if it runs the detection itself */
     model_list models;        /* by `index` */
-    abut_hash_map shared_of;  /* for abut_model_shared: places in the next list */
-    ABUT_ARRAY(const void **) shared;
-    model_list active; /* those that take part, in the order of their proxies */
+    model_list active;        /* those that take part, in the order of their proxies */
 
     /* The IntersectionMap. A cell with no intersector is off. */
     ABUT_ARRAY(shape_block) shapes;
     abut_cell *cells;
     size_t cache_size;
+    bool reads_friction, reads_restitution; /* some response does */
+    bool takes_any_model; /* the loop can enforce each response, so no new model can be left without one */
 
     size_t proxy_count;
     abut_box *proxy_boxes;
@@ -164,11 +163,6 @@ static inline const abut_cell *cell_of(const pipeline *stages, const abut_model 
     return &stages->cells[a->shape_id * stages->shapes.count + b->shape_id];
 }
 
-static inline const abut_response *response_of(const abut_touch *touch)
-{
-    return touch->response->type->functions;
-}
-
 /* Whether the intersector of two models takes `other` first. */
 static inline bool goes_second(const pipeline *stages, const abut_model *one, const abut_model *other)
 {
@@ -187,6 +181,7 @@ static inline bool models_may_share(const abut_model *a, const abut_model *b)
 }
 
 /* bounds.c */
+/* Makes the arrays for the proxies as they are numbered now, and measures and bounds the models that are new. */
 void bounds_compile(pipeline *stages);
 void bounds_update(pipeline *stages);
 /* The same for one proxy alone; `element` is 0 for a mesh. */
@@ -197,6 +192,15 @@ void bounds_sweep(abut_box *box, const abut_travel *travel, float sign);
 void bounds_update_all(pipeline *stages);
 /* Runs the broad phase, and adds each mesh that collides with itself. */
 void bounds_find_overlaps(const pipeline *stages, abut_overlap_sink *sink, void *data);
+
+/* numbering.c */
+/* Lists the models that take part, and gives them their proxies. */
+void proxies_number(pipeline *stages);
+/* After edits, once `models` has its new indices: numbers and bounds the proxies again, and carries the contacts'
+ * history and the pairs' caches over. */
+void pipeline_renumber(pipeline *stages);
+/* What a model has become through edits; NULL if it is gone, takes no part, or has fewer elements. */
+const abut_model *model_successor(const abut_model *model);
 
 /* pairs.c: runs the broad phase and makes the pair table. */
 void pairs_update(pipeline *stages);

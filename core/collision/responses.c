@@ -17,8 +17,7 @@ static void select_touch(const selection *work, abut_touch *touch)
     memset(shares, 0, touch->count * sizeof *shares);
     touch->response =
         ((const abut_contact_manager *)manager->type->functions)->choose(manager->self, touch->a, touch->b);
-    if (response_of(touch)->kind != ABUT_BY_NOBODY)
-        response_of(touch)->select(touch->response->self, touch, shares);
+    abut_touch_select(touch, shares);
     abut_scratch_release(mark);
 }
 

@@ -23,7 +23,7 @@ static void make_groups(abut_scene *scene)
         const abut_touch *touch = &stages->touches.at[t];
         const abut_system *a = touch->a->home, *b = touch->b->home;
         if (touch->a->simulated && touch->b->simulated && a && b && a != b && can_join(a) && can_join(b) &&
-            response_of(touch)->kind != ABUT_BY_NOBODY)
+            abut_response_of(touch)->kind != ABUT_BY_NOBODY)
             links[link_count++] = (abut_overlap){a->index, b->index};
     }
     abut_group *groups = ABUT_SCRATCH(abut_group, systems->count);
@@ -49,7 +49,7 @@ static bool is_moved_by(const abut_anchor *anchor, const abut_system *group)
 }
 
 /* Another group may be moving a side at the same time, so what that side adds is noted now. */
-static void add_spring(abut_system *host, const abut_bond *bond)
+static void add_spring(abut_system *host, abut_bond *bond)
 {
     abut_penalty spring = {bond, is_moved_by(&bond->a, host), is_moved_by(&bond->b, host), .distance = bond->distance};
     for (uint32_t side = 0; side < 2; side++) {
@@ -78,6 +78,7 @@ typedef struct bonding {
     abut_bond *bonds;
     abut_system **hosts; /* for each touch; these two only for bonds that act by force */
     load *loads;
+    double h;
 } bonding;
 
 static abut_state *if_plain(const abut_anchor *anchor)
@@ -85,13 +86,15 @@ static abut_state *if_plain(const abut_anchor *anchor)
     return anchor->count == 1 && !anchor->state->rigid && !abut_is_mapped(anchor->state) ? anchor->state : NULL;
 }
 
-static load load_of(const abut_bond *bond)
+static load load_of(abut_bond *bond, double h)
 {
-    const abut_vec3 velocity = bond_response(bond)->grip
+    const abut_vec3 velocity = abut_response_of(bond->touch)->law
                                    ? abut_sub(abut_anchor_velocity(&bond->b), abut_anchor_velocity(&bond->a))
                                    : abut_zero();
-    const abut_vec3 force = abut_bond_evaluate(bond, abut_bond_depth(bond), velocity, false).force;
-    bond->contact->force = force;
+    const abut_contact_force answer =
+        abut_bond_evaluate(bond, (abut_contact_motion){abut_bond_depth(bond), velocity, h});
+    const abut_vec3 force = bond->contact->force = answer.force;
+    bond->transient = answer.transient;
     return (load){force, if_plain(&bond->a), if_plain(&bond->b), bond->a.index[0], bond->b.index[0]};
 }
 
@@ -100,7 +103,7 @@ static load load_of(const abut_bond *bond)
 static double anchor_side(const abut_touch *touch, const abut_model *model, uint32_t element, abut_vec3 point,
                           abut_vec3 outwards, abut_anchor *anchor)
 {
-    const bool has_friction = touch->friction > 0 || ((const abut_response *)touch->response->type->functions)->grip;
+    const bool has_friction = touch->friction > 0 || abut_response_of(touch)->law;
     const double radius = abut_model_anchor(model, element, point, outwards, anchor);
     const uint32_t carrier =
         radius > 0 && has_friction && !model->state->mapping.one_way ? abut_model_frame(model, element) : ABUT_NONE;
@@ -110,6 +113,16 @@ static double anchor_side(const abut_touch *touch, const abut_model *model, uint
     *anchor = abut_anchor_at(root, carrier);
     anchor->local = abut_unrotate(root->q[carrier], abut_sub(point, root->x[carrier]));
     return 0;
+}
+
+static void measure_bond(abut_bond *bond)
+{
+    const abut_contact *contact = bond->contact;
+    const double inverse_mass = bond_mobility(bond),
+                 radius = abut_pair_radius(&(abut_pair){contact->a, contact->b, contact->i, contact->j});
+    bond->mass = inverse_mass > 0 ? 1 / inverse_mass : 0;
+    bond->radius = radius > 0 ? radius : abut_max(contact->a->typical_size, contact->b->typical_size) / 2;
+    bond->transient = abut_zero();
 }
 
 static void make_bonds(void *data, size_t begin, size_t end)
@@ -126,8 +139,10 @@ static void make_bonds(void *data, size_t begin, size_t end)
             bond->touch->distance +
             anchor_side(bond->touch, contact->a, contact->i, contact->on_a, contact->normal, &bond->a) +
             anchor_side(bond->touch, contact->b, contact->j, contact->on_b, abut_neg(contact->normal), &bond->b);
+        if (abut_response_of(bond->touch)->law)
+            measure_bond(bond);
         if (work->hosts && !work->hosts[work->chosen[k].a])
-            work->loads[k] = load_of(bond);
+            work->loads[k] = load_of(bond, work->h);
     }
 }
 
@@ -144,7 +159,7 @@ static void add_load(abut_state *plain, uint32_t index, const abut_anchor *ancho
 static void place_forces(const bonding *work, size_t count)
 {
     for (size_t k = 0; k < count; k++) {
-        const abut_bond *bond = &work->bonds[k];
+        abut_bond *bond = &work->bonds[k];
         const load *outside = &work->loads[k];
         abut_system *host = work->hosts[work->chosen[k].a];
         if (host) {
@@ -164,14 +179,14 @@ static void bond_kind(pipeline *stages, abut_response_kind kind)
     for (uint32_t t = 0; t < stages->touches.count; t++) {
         const abut_touch *touch = &stages->touches.at[t];
         const uint32_t first = (uint32_t)(touch->contacts - stages->contacts.at);
-        const size_t end = response_of(touch)->kind == kind ? first + touch->count : first;
+        const size_t end = abut_response_of(touch)->kind == kind ? first + touch->count : first;
         for (uint32_t c = first; c < end; c++) {
             chosen[count] = (abut_overlap){t, c};
             count += stages->shares.at[c] > 0;
         }
     }
     ABUT_RESIZE(stages->bonds[kind], count);
-    bonding work = {stages, chosen, .bonds = stages->bonds[kind].at};
+    bonding work = {stages, chosen, .bonds = stages->bonds[kind].at, .h = stages->component->scene->dt};
     if (kind == ABUT_BY_FORCE && count > 0) {
         work.hosts = ABUT_SCRATCH(abut_system *, stages->touches.count);
         work.loads = ABUT_SCRATCH(load, count);
@@ -191,8 +206,8 @@ void respond(abut_scene *scene)
     respond_select(stages);
     if (stages->grouper)
         make_groups(scene);
-    for (uint32_t kind = 0; kind < ABUT_BY_LOOP; kind++)
-        if (kind != ABUT_BY_MULTIPLIER || !scene->mechanics->rigid)
+    for (uint32_t kind = 0; kind < ABUT_BY_NOBODY; kind++)
+        if (kind != ABUT_BY_MULTIPLIER || !scene->mechanics->solves_contacts)
             bond_kind(stages, (abut_response_kind)kind);
     abut_scratch_release(mark);
 }
@@ -200,8 +215,9 @@ void respond(abut_scene *scene)
 void respond_remember(pipeline *stages)
 {
     for (size_t k = 0; k < stages->bonds[ABUT_BY_FORCE].count && stages->remembers; k++) {
-        abut_contact *contact = stages->bonds[ABUT_BY_FORCE].at[k].contact;
-        contact->history = contact->force;
+        const abut_bond *bond = &stages->bonds[ABUT_BY_FORCE].at[k];
+        bond->contact->history =
+            abut_response_of(bond->touch)->law ? abut_sub(bond->contact->force, bond->transient) : bond->contact->force;
     }
 }
 

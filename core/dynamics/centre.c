@@ -70,11 +70,12 @@ static void move_to_centres(abut_state *root)
     abut_state_update_mapped(root->authored);
 }
 
-void states_centre(abut_scene *scene)
+void states_centre(abut_scene *scene, const record_list *records, const model_list *models)
 {
-    const abut_components all = abut_find_all(scene, ABUT_STATE_ID);
+    const abut_components all = records_with(records, ABUT_STATE_ID);
     for (size_t s = 0; s < all.count; s++) {
         abut_state *state = all.at[s]->self;
+        arena *before = node_enter(state->component->node);
         const bool pooled =
             state->ranks.global_index && state->inertia; /* the ranks hold different frames, and must agree */
         if (pooled && !state->solver.moment)
@@ -82,6 +83,7 @@ void states_centre(abut_scene *scene)
         const bool moves = state->solver.moment && find_centres(state);
         if (pooled ? abut_reduce_value(scene, ABUT_MAX, moves) > 0 : moves)
             move_to_centres(state);
+        arena_enter(before);
     }
     for (size_t s = 0; s < all.count; s++) {
         const abut_state *state = all.at[s]->self;
@@ -90,8 +92,8 @@ void states_centre(abut_scene *scene)
             state->mapping.map.local[t] =
                 abut_sub(state->mapping.map.local[t], state->root->solver.moment[state->mapping.map.index[t]]);
     }
-    for (size_t m = 0; m < scene->pipeline->models.count; m++) {
-        abut_model *model = scene->pipeline->models.at[m];
+    for (size_t m = 0; m < models->count; m++) {
+        abut_model *model = models->at[m];
         model->state = model->state->authored ? model->state->authored : model->state;
     }
     for (size_t s = 0; s < all.count; s++) {

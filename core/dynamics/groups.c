@@ -16,7 +16,7 @@ bool mechanics_is_obstacle(const abut_state *root)
 bool abut_state_is_on_time(const abut_state *root)
 {
     const abut_component *loop = root->component->scene->loop;
-    return (root->solver.home && abut_is_own_solver(root->solver.home->integrator)) ||
+    return (root->solver.home && abut_is_newton_euler(root->solver.home->integrator)) ||
            (loop && ((const abut_loop *)loop->type->functions)->on_time);
 }
 
@@ -25,7 +25,7 @@ abut_system *mechanics_home(const abut_node *node)
     return node_record_of(node)->home;
 }
 
-void number_slots(abut_system *group)
+static void number_slots(abut_system *group)
 {
     size_t blocks = 0;
     group->slots = 0;
@@ -37,6 +37,58 @@ void number_slots(abut_system *group)
         blocks += abut_slots(state) + 2 * state->solver.edges.count;
     }
     group->grain = abut_grain(group->slots, blocks, TASK_BLOCKS);
+}
+
+/* The work of a step on one state, in slots and blocks. */
+static size_t work_of(const abut_state *state)
+{
+    return 4 + abut_slots(state) * state->mapping.max_terms;
+}
+
+static void index_state(mechanics *all, abut_state *state)
+{
+    const abut_state *root = state->root;
+    abut_system *home = root->solver.home;
+    const bool mapped = abut_is_mapped(state);
+    if (!mapped) {
+        ABUT_PUSH(all->roots, state);
+        state->solver.scene_slot = all->slots;
+        all->slots += abut_slots(state);
+    }
+    if (home) {
+        abut_states *list = mapped ? &home->mapped : &home->roots;
+        ABUT_PUSH(*list, state);
+    }
+    if (home || root->solver.constraints.count > 0 || root->scripted) {
+        abut_states *list = mapped ? &all->following : &all->moving;
+        ABUT_PUSH(*list, state);
+        *(mapped ? &all->following_work : &all->moving_work) += work_of(state);
+    }
+    for (size_t k = 0; k < state->solver.forces.count; k++)
+        if (((const abut_force *)state->solver.forces.at[k]->type->functions)->begin_step)
+            ABUT_PUSH(all->preparing_forces, state->solver.forces.at[k]);
+    abut_component *mapping = state->mapping.source ? state->mapping.source->component : NULL;
+    if (mapping && ((const abut_mapping_functions *)mapping->type->functions)->update)
+        ABUT_PUSH(all->changing_mappings, mapping);
+}
+
+void mechanics_index(mechanics *all)
+{
+    all->roots.count = all->moving.count = all->following.count = all->groups.count = 0;
+    all->preparing_forces.count = all->changing_mappings.count = 0;
+    all->slots = all->moving_work = all->following_work = 0;
+    for (size_t i = 0; i < all->systems.count; i++) {
+        abut_system *system = all->systems.at[i];
+        system->index = (uint32_t)i;
+        system->roots.count = system->mapped.count = system->penalties.count = system->springs.count = 0;
+    }
+    for (size_t i = 0; i < all->states.count; i++)
+        index_state(all, all->states.at[i]);
+    for (size_t i = 0; i < all->systems.count; i++) {
+        number_slots(all->systems.at[i]);
+        if (all->systems.at[i]->slots > 0)
+            ABUT_PUSH(all->groups, all->systems.at[i]);
+    }
 }
 
 static abut_system *start_merged(mechanics *all, const abut_group *choice)

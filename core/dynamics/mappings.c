@@ -1,5 +1,5 @@
 /* Flattens a chain of mappings, so that each mapped state follows its root directly. */
-#include <abut/state.h>
+#include "dynamics/mechanics.h"
 
 static abut_vec3 local_of(const abut_map *map, uint32_t term)
 {
@@ -36,34 +36,75 @@ static abut_map compose(const abut_map *outer, size_t count, const abut_state *i
     return flat;
 }
 
-bool abut_state_drive(const abut_component *mapping, abut_state *output, abut_state *input, size_t count, abut_map map,
-                      bool one_way)
+void map_free(const abut_map *map)
 {
-    const char *name = abut_path(output->component);
-    if (output == input)
-        return abut_error(mapping, NULL, "it maps %s to itself; put the output's state in a child node", name);
-    if (abut_is_mapped(output))
-        return abut_error(mapping, NULL, "another mapping already drives %s; remove one of them", name);
-    if (output->mapping.is_input)
-        return abut_error(mapping, NULL, "its output %s is the input of an earlier mapping; put this one first", name);
-    if (output->rigid && !input->rigid)
-        return abut_error(mapping, NULL, "particles cannot drive the frames of %s; make that a Vec3d state", name);
-    if (output->planar && !input->planar)
-        return abut_error(mapping, NULL, "a state in space cannot drive the planar %s; make both planar, or neither",
-                          name);
+    void *const arrays[] = {map->start, map->index, map->weight, map->local, map->rotation};
+    for (size_t k = 0; k < ABUT_COUNT(arrays); k++)
+        abut_free(arrays[k]);
+}
 
-    abut_state_resize(output, count);
-    input->mapping.is_input = true;
-    output->root = input->root;
-    output->mapping.one_way = one_way || input->mapping.one_way;
-    output->mapping.map = abut_is_mapped(input) ? compose(&map, count, input, output->rigid) : map;
-    if (input->root->rigid && !output->mapping.map.local)
-        output->mapping.map.local = ABUT_NEW(abut_vec3, output->mapping.map.start[count]);
-    for (size_t i = 0; i < count; i++) {
-        const size_t terms = output->mapping.map.start[i + 1] - output->mapping.map.start[i];
+static abut_map map_copy(const abut_map *from, size_t count)
+{
+    const size_t terms = from->start[count];
+    return (abut_map){abut_copy(from->start, count + 1, sizeof(uint32_t)),
+                      abut_copy(from->index, terms, sizeof(uint32_t)), abut_copy(from->weight, terms, sizeof(double)),
+                      from->local ? abut_copy(from->local, terms, sizeof(abut_vec3)) : NULL,
+                      from->rotation ? abut_copy(from->rotation, terms, sizeof(abut_quat)) : NULL};
+}
+
+bool mapping_check(const abut_component *component, size_t count)
+{
+    const abut_mapping *self = component->self;
+    const abut_map *map = &self->map;
+    bool sound = map->start && map->index && map->weight && map->start[0] == 0;
+    for (size_t i = 0; i < count && sound; i++)
+        sound = map->start[i + 1] > map->start[i] && (!self->output->rigid || map->start[i + 1] == map->start[i] + 1);
+    for (size_t t = 0; sound && t < map->start[count]; t++)
+        sound = map->index[t] < self->input->count && isfinite(map->weight[t]);
+    return sound || abut_error(component, NULL,
+                               "its plugin has made a faulty map; give each point a term, each frame exactly one, and "
+                               "each term a finite weight and an index below %zu",
+                               self->input->count);
+}
+
+void mapping_flatten(const abut_mapping *self)
+{
+    abut_state *output = self->output;
+    const abut_state *root = output->root;
+    abut_map *flat = &output->mapping.map;
+    map_free(flat);
+    *flat = abut_is_mapped(self->input) ? compose(&self->map, output->count, self->input, output->rigid)
+                                        : map_copy(&self->map, output->count);
+    if (root->rigid && !flat->local)
+        flat->local = ABUT_NEW(abut_vec3, flat->start[output->count]);
+    for (size_t t = 0; root->authored && self->input == root && t < flat->start[output->count]; t++)
+        flat->local[t] = abut_add(flat->local[t], root->authored->mapping.map.local[flat->index[t]]);
+    for (size_t i = 0; i < output->count; i++) {
+        const size_t terms = flat->start[i + 1] - flat->start[i];
         output->mapping.max_terms = terms > output->mapping.max_terms ? terms : output->mapping.max_terms;
     }
     abut_state_update_mapped(output);
-    abut_state_map_velocity(output, output->root->v, output->v);
-    return true;
+}
+
+/* Flattens a mapping again, and then those that take its output. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the chain of mappings */
+static void flatten_chain(const mechanics *all, const abut_mapping *first)
+{
+    mapping_flatten(first);
+    for (size_t k = 0; k < all->states.count && first->output->mapping.is_input; k++) {
+        const abut_mapping *next = all->states.at[k]->mapping.source;
+        if (next && next->input == first->output)
+            flatten_chain(all, next);
+    }
+}
+
+void mappings_update(const mechanics *all)
+{
+    for (size_t k = 0; k < all->changing_mappings.count; k++) {
+        abut_component *component = all->changing_mappings.at[k];
+        abut_mapping *self = component->self;
+        if (((const abut_mapping_functions *)component->type->functions)->update(component, &self->map) &&
+            mapping_check(component, self->output->count))
+            flatten_chain(all, self);
+    }
 }

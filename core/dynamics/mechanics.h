@@ -6,8 +6,7 @@
 #include "dynamics/advice/adviser.h"
 
 #include <abut/dynamics.h>
-
-typedef ABUT_ARRAY(abut_system *) system_list;
+#include <abut/mapping.h>
 
 /* A force and a torque on one point of a root, for the whole of the coming step. */
 typedef struct external_load {
@@ -25,23 +24,19 @@ typedef struct mechanics {
     system_list groups;  /* this step's: systems, and merged ones */
     system_list spare;   /* the room for merged ones, of which `merged` are in use */
     size_t merged;
-    abut_hash_map solver_users; /* from each linear solver to the first system that has it */
+    bool has_spatial, has_planar; /* it has had states of these kinds */
     abut_components interactions, listeners;
-    abut_components preparing_forces; /* the forces that have a begin_step */
-    bool rigid;                       /* its one integrator is of that kind */
-    bool on_time;                     /* constraints are imposed at the time when a step ends */
+    abut_components changing_mappings; /* those that have an `update` */
+    abut_components preparing_forces;  /* the forces that have a begin_step */
+    bool solves_contacts;              /* its one integrator does */
+    bool on_time;                      /* constraints are imposed at the time when a step ends */
     ABUT_ARRAY(external_load) loads;
     adviser adviser;
 } mechanics;
 
-static inline bool is_staggered(const abut_state *root)
-{
-    return root->solver.home && ((const abut_integrator *)root->solver.home->integrator->type->functions)->staggered;
-}
-
 /* groups.c */
-/* Places the roots of a system in its vectors. */
-void number_slots(abut_system *group);
+/* Makes all the other lists from `states` and `systems`, and numbers the slots. */
+void mechanics_index(mechanics *all);
 /* The system whose integrator holds this node, or NULL. */
 abut_system *mechanics_home(const abut_node *node);
 /* Whether a root stays still unless a host moves it. */
@@ -52,7 +47,16 @@ void mechanics_regroup(mechanics *all, const abut_group *groups);
 abut_system *mechanics_group_of(const abut_system *system);
 
 /* centre.c: moves frames to their centres of mass, once every mass and model has finished without a fault. */
-void states_centre(abut_scene *scene);
+void states_centre(abut_scene *scene, const record_list *records, const model_list *models);
+
+/* mappings.c */
+void map_free(const abut_map *map);
+/* Reports a map of `count` points that cannot be used. */
+bool mapping_check(const abut_component *component, size_t count);
+/* Composes a mapping's map with that of its input, and puts the output in place. */
+void mapping_flatten(const abut_mapping *self);
+/* Before a step: lets mappings change their weights. */
+void mappings_update(const mechanics *all);
 
 /* motion.c */
 /* Asks the state's constraints for this step's holds. */
@@ -62,11 +66,13 @@ void mechanics_follow(const mechanics *all);
 /* The same for those of roots that no step moves, too. */
 void mechanics_follow_all(const mechanics *all);
 void mechanics_begin_step(abut_scene *scene);
+/* Imposes the constraints of the roots among some states. False if one is out of bounds. */
+bool roots_settle(const abut_states *states);
 /* Imposes the constraints and updates the mapped states. False, with a message, if a state has diverged. */
 bool mechanics_settle(abut_scene *scene);
 
 /* planar.c: decides which states are confined, and holds one that is. */
-void planar_compile(abut_scene *scene);
+void planar_compile(mechanics *all, const abut_states *states, const model_list *models);
 void planar_hold(abut_state *state);
 
 /* ties.c: notes where each interaction's points are, and gives it to its group. With `loads`, one that has no

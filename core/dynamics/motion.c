@@ -38,7 +38,7 @@ void state_gather_holds(abut_state *state)
     for (size_t k = 0; k < state->solver.projections.count; k++)
         state->solver.projection_of[state->solver.projections.at[k].slot] = ABUT_NONE;
     state->solver.projections.count = 0;
-    for (uint32_t slot = 0; state->absent && !is_staggered(state) && slot < abut_slots(state); slot++)
+    for (uint32_t slot = 0; state->absent && !state->solver.mirrored && slot < abut_slots(state); slot++)
         if (state->absent[slot % state->count])
             abut_state_add_projection(state, slot, abut_mat_uniform(0));
     if (state->solver.confined)
@@ -58,6 +58,7 @@ void mechanics_begin_step(abut_scene *scene)
         if (listener->begin_step(all->listeners.at[i]->self))
             mechanics_follow(all);
     }
+    mappings_update(all);
     for (size_t i = 0; i < all->preparing_forces.count; i++)
         ((const abut_force *)all->preparing_forces.at[i]->type->functions)
             ->begin_step(all->preparing_forces.at[i]->self);
@@ -159,6 +160,14 @@ static double settle_roots(void *data, size_t begin, size_t end)
     return wild;
 }
 
+bool roots_settle(const abut_states *states)
+{
+    bool tame = true;
+    for (size_t i = 0; i < states->count; i++)
+        tame &= abut_is_mapped(states->at[i]) || settle_roots(states->at, i, i + 1) == 0;
+    return tame;
+}
+
 static void report_wild(const abut_scene *scene, const abut_state *state)
 {
     const uint32_t point = first_wild(state);
@@ -169,7 +178,8 @@ static void report_wild(const abut_scene *scene, const abut_state *state)
         abut_error(state->component, NULL, "the run diverged in step %llu, at point %u of %s; use a smaller dt%s",
                    (unsigned long long)scene->stats.steps, abut_state_global_index(state, point),
                    abut_node_path(state->component->node),
-                   scene->mechanics->rigid ? " or lower stiffnesses" : ", lower stiffnesses or an implicit integrator");
+                   scene->mechanics->solves_contacts ? " or lower stiffnesses"
+                                                     : ", lower stiffnesses or an implicit integrator");
 }
 
 bool mechanics_settle(abut_scene *scene)

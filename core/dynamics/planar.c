@@ -2,12 +2,12 @@
 #include "dynamics/mechanics.h"
 
 /* Planar shapes push only within the plane, so a scene of them alone is spared the cost of holds. */
-void planar_compile(abut_scene *scene)
+void planar_compile(mechanics *all, const abut_states *states, const model_list *models)
 {
-    const abut_states *states = &scene->mechanics->states;
-    bool spatial = states->count == 0, warned = false;
     for (size_t i = 0; i < states->count; i++)
-        spatial |= !states->at[i]->planar;
+        *(states->at[i]->planar ? &all->has_planar : &all->has_spatial) = true;
+    const bool spatial = all->has_spatial || !all->has_planar;
+    bool warned = false;
     for (size_t i = 0; i < states->count; i++) {
         abut_state *state = states->at[i];
         const bool tilted = state->planar && state->component->node->gravity.z != 0;
@@ -17,8 +17,8 @@ void planar_compile(abut_scene *scene)
                       "it is planar, so gravity along z has no effect on it; write gravity as \"0 -9.81 0\"");
         warned |= tilted && state->mass;
     }
-    for (size_t i = 0; i < scene->pipeline->models.count; i++) {
-        const abut_model *model = scene->pipeline->models.at[i];
+    for (size_t i = 0; i < models->count; i++) {
+        const abut_model *model = models->at[i];
         model->state->root->solver.confined |= model->state->root->planar && !model->shape->planar;
         for (size_t k = 0; k < model->count && model->outwards && !spatial; k++)
             if (model->outwards[k].z != 0)

@@ -42,7 +42,7 @@ static void apply_loads(const abut_scene *scene)
 {
     for (size_t k = 0; k < scene->mechanics->loads.count; k++) {
         const external_load *each = &scene->mechanics->loads.at[k];
-        (is_staggered(each->root) && each->root->mass ? kick : add_load)(each, scene->dt);
+        (each->root->solver.mirrored && each->root->mass ? kick : add_load)(each, scene->dt);
     }
 }
 

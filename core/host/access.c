@@ -3,12 +3,15 @@
 
 abut_model *const *abut_scene_models(const abut_scene *scene, size_t *count)
 {
+    edits_apply_now(scene);
+    dependency_on_all(scene);
     *count = scene->pipeline->models.count;
     return scene->pipeline->models.at;
 }
 
 const abut_contact *abut_scene_contacts(const abut_scene *scene, size_t *count)
 {
+    edits_apply_now(scene);
     host_drop_contacts(scene->root->self->component.scene);
     const contact_list *reported = contacts_reported(scene->pipeline);
     *count = reported->count;
@@ -17,12 +20,16 @@ const abut_contact *abut_scene_contacts(const abut_scene *scene, size_t *count)
 
 abut_state *const *abut_scene_states(const abut_scene *scene, size_t *count)
 {
+    edits_apply_now(scene);
+    dependency_on_all(scene);
     *count = scene->mechanics->states.count;
     return scene->mechanics->states.at;
 }
 
 abut_state *const *abut_scene_roots(const abut_scene *scene, size_t *count, size_t *slots)
 {
+    edits_apply_now(scene);
+    dependency_on_all(scene);
     *count = scene->mechanics->roots.count;
     *slots = scene->mechanics->slots;
     return scene->mechanics->roots.at;
@@ -37,4 +44,17 @@ const abut_component *abut_scene_stage(const abut_scene *scene, const char *inte
         if (all[i] && abut_implements(all[i], interface_id))
             return all[i];
     return NULL;
+}
+
+const abut_node *abut_scene_root(const abut_scene *scene)
+{
+    edits_apply_now(scene);
+    return &scene->root->node;
+}
+
+abut_components abut_find_all(const abut_scene *scene, const char *interface_id)
+{
+    edits_apply_now(scene);
+    dependency_on_all(scene);
+    return records_with(&scene->parts, interface_id);
 }

@@ -55,6 +55,7 @@ void host_drop_contacts(abut_scene *scene)
 
 void host_settle(abut_scene *scene)
 {
+    edits_apply(scene);
     if (scene->host->displaced.count == 0)
         return;
     host_drop_contacts(scene);

@@ -1,110 +1,164 @@
-/* Writes a scene's XML for a host. */
-#include <abut/draft.h>
+/* A host's description of a scene. It is built by the same calls that the XML reader makes. */
+#include "host/host.h"
+
 #include <abut/output.h>
 
 #include <stdlib.h>
-#include <string.h>
-
-typedef enum open_tag { NO_TAG, NODE_TAG, COMPONENT_TAG } open_tag;
 
 struct abut_draft {
-    FILE *stream;
+    heap heap;
+    tree_builder tree;
+    size_t line;       /* of the last tag, as abut_draft_xml writes it */
+    bool has_open_tag; /* the last element can still take attributes */
+    bool in_component; /* the last element is a component, which ends when the next begins */
+    bool faulty;
     char *text;
-    size_t size;
-    int depth;
-    open_tag tag; /* that can still take attributes */
-    bool misused;
 };
+
+typedef struct request {
+    abut_draft *draft;
+    const char *name, *text;
+    const double *numbers;
+    size_t count;
+} request;
 
 abut_draft *abut_draft_create(void)
 {
     abut_draft *draft = calloc(1, sizeof *draft);
     if (draft)
-        draft->stream = open_memstream(&draft->text, &draft->size);
-    if (draft && draft->stream)
-        return draft;
-    free(draft);
-    return NULL;
+        draft->heap.workers = 1;
+    return draft;
 }
 
 void abut_draft_free(abut_draft *draft)
 {
     if (!draft)
         return;
-    fclose(draft->stream);
+    heap_release(&draft->heap);
     free(draft->text);
     free(draft);
 }
 
-static void end_tag(abut_draft *draft)
+/* Runs a change unless the draft is faulty or `allowed` is false, which makes it so. */
+static void change(request asked, bool allowed, void (*body)(void *data))
 {
-    fputs(draft->tag == NODE_TAG ? ">\n" : draft->tag == COMPONENT_TAG ? "/>\n" : "", draft->stream);
-    draft->tag = NO_TAG;
+    if (asked.draft)
+        asked.draft->faulty = asked.draft->faulty || !allowed || heap_call(&asked.draft->heap, body, &asked) != ABUT_OK;
+}
+
+static void end_component(abut_draft *draft)
+{
+    if (draft->in_component)
+        builder_end(&draft->tree);
+    draft->in_component = draft->has_open_tag = false;
+}
+
+static void begin(void *data)
+{
+    const request *asked = data;
+    abut_draft *draft = asked->draft;
+    end_component(draft);
+    builder_begin(&draft->tree, abut_format("%s", asked->name), (location){"", ++draft->line});
+    draft->in_component = strcmp(asked->name, node_type.name) != 0 || asked->count == 0;
+    draft->has_open_tag = true;
+}
+
+static void begin_element(abut_draft *draft, const char *type, bool is_open_node)
+{
+    change((request){draft, type, .count = is_open_node}, draft && type && *type && draft->tree.depth + 1 < MAX_DEPTH,
+           begin);
 }
 
 void abut_draft_add(abut_draft *draft, const char *type)
 {
-    if (!draft)
-        return;
-    end_tag(draft);
-    fprintf(draft->stream, "%*s<%s", 4 * draft->depth, "", type ? type : "");
-    draft->tag = COMPONENT_TAG;
+    begin_element(draft, type, false);
 }
 
 void abut_draft_node(abut_draft *draft, const char *name)
 {
-    if (!draft)
-        return;
-    abut_draft_add(draft, "Node");
+    begin_element(draft, node_type.name, true);
     if (name)
         abut_draft_text(draft, "name", name);
-    draft->tag = NODE_TAG;
-    draft->depth++;
 }
 
 void abut_draft_end(abut_draft *draft)
 {
-    if (!draft)
+    if (!draft || draft->faulty)
         return;
-    end_tag(draft);
-    draft->misused |= draft->depth == 0;
-    draft->depth -= draft->depth > 0;
-    fprintf(draft->stream, "%*s</Node>\n", 4 * draft->depth, "");
+    end_component(draft);
+    draft->faulty = draft->tree.depth == 0;
+    if (!draft->faulty)
+        builder_end(&draft->tree);
+    draft->line++;
 }
 
-static void begin_value(abut_draft *draft, const char *attribute)
+static void set(void *data)
 {
-    draft->misused |= draft->tag == NO_TAG || !attribute;
-    fprintf(draft->stream, " %s=\"", attribute ? attribute : "");
+    const request *asked = data;
+    abut_draft *draft = asked->draft;
+    abut_bytes value = {0};
+    abut_bytes_put(&value, asked->text, asked->text ? strlen(asked->text) : 0);
+    for (size_t k = 0; k < asked->count; k++) {
+        char number[ABUT_NUMBER_SIZE];
+        abut_bytes_put(&value, " ", k > 0);
+        abut_bytes_put(&value, number, strlen(abut_number(asked->numbers[k], number)));
+    }
+    abut_bytes_put(&value, "", 1);
+    const setting given = {abut_format("%s", asked->name), value.at, {"", draft->line}};
+    xml_element *holder = draft->tree.open[draft->tree.depth - 1];
+    if (element_setting(holder, given.name))
+        element_set(holder, given);
+    else
+        builder_set(&draft->tree, given);
 }
 
 void abut_draft_text(abut_draft *draft, const char *attribute, const char *value)
 {
-    if (!draft)
-        return;
-    begin_value(draft, attribute);
-    draft->misused |= !value;
-    abut_write_xml(draft->stream, value, value ? strlen(value) : 0);
-    fputc('"', draft->stream);
+    change((request){draft, attribute, value}, draft && draft->has_open_tag && attribute && value, set);
 }
 
 void abut_draft_numbers(abut_draft *draft, const char *attribute, const double *values, size_t count)
 {
-    if (!draft)
-        return;
-    char number[ABUT_NUMBER_SIZE];
-    begin_value(draft, attribute);
-    for (size_t k = 0; k < count; k++)
-        fprintf(draft->stream, k > 0 ? " %s" : "%s", abut_number(values[k], number));
-    fputc('"', draft->stream);
+    change((request){draft, attribute, NULL, values, count}, draft && draft->has_open_tag && attribute, set);
+}
+
+const xml_element *draft_elements(const abut_draft *draft)
+{
+    return draft && !draft->faulty ? &draft->tree.top : NULL;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep */
+static void write_children(FILE *stream, const xml_element *holder, int depth)
+{
+    for (size_t k = 0; k < holder->children.count; k++) {
+        const xml_element *child = holder->children.at[k];
+        const bool is_a_node = strcmp(child->tag, node_type.name) == 0;
+        fprintf(stream, "%*s<%s", 4 * depth, "", child->tag);
+        for (size_t n = 0; n < child->settings.count; n++) {
+            fprintf(stream, " %s=\"", child->settings.at[n].name);
+            abut_write_xml(stream, child->settings.at[n].value, strlen(child->settings.at[n].value));
+            fputc('"', stream);
+        }
+        fputs(is_a_node ? ">\n" : "/>\n", stream);
+        write_children(stream, child, depth + 1);
+        if (is_a_node)
+            fprintf(stream, "%*s</Node>\n", 4 * depth, "");
+    }
 }
 
 const char *abut_draft_xml(abut_draft *draft)
 {
-    if (!draft)
+    if (!draft_elements(draft))
         return NULL;
-    end_tag(draft);
-    while (draft->depth > 0)
+    for (end_component(draft); draft->tree.depth > 0;)
         abut_draft_end(draft);
-    return fflush(draft->stream) == 0 && !ferror(draft->stream) && !draft->misused ? draft->text : NULL;
+    free(draft->text);
+    draft->text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&draft->text, &size);
+    if (!stream)
+        return NULL;
+    write_children(stream, &draft->tree.top, 0);
+    const bool written = !ferror(stream);
+    return fclose(stream) == 0 && written ? draft->text : NULL;
 }

@@ -6,39 +6,64 @@ static uint32_t serial_of_root(const abut_state *root)
     return record_of(root->component)->source->serial;
 }
 
-static family *add_family(hosting *host, abut_state *root)
+static family *family_for(hosting *host, abut_state *root)
 {
-    const uint32_t index = abut_hash_map_add(&host->family_of, serial_of_root(root), (uint32_t)host->families.count);
-    if (index == host->families.count)
-        ABUT_PUSH(host->families, (family){root, .first_model = ABUT_NONE});
-    return &host->families.at[index];
+    component_record *record = record_of(root->component);
+    if (!record->family)
+        record->family = abut_copy(&(family){root, .generation = ++host->generations}, 1, sizeof(family));
+    return record->family;
 }
 
-void families_find(abut_scene *scene)
+void families_make(abut_scene *scene)
 {
-    hosting *host = scene->host;
-    for (size_t s = 0; s < scene->mechanics->roots.count; s++) {
-        family *own = add_family(host, scene->mechanics->roots.at[s]);
-        own->written = scene->loader->options.fixed ? NULL : ABUT_NEW(abut_motion, own->root->count);
-        for (size_t i = 0; i < own->root->count && own->written; i++)
-            own->written[i] = root_motion(own->root, i);
+    const subgraph *scope = scene->loader->scope;
+    for (size_t s = 0; s < scope->states->count; s++) {
+        abut_state *root = scope->states->at[s];
+        if (abut_is_mapped(root))
+            continue;
+        arena *before = node_enter(root->component->node);
+        family *own = family_for(scene->host, root);
+        own->written = scene->loader->options.fixed ? NULL : ABUT_NEW(abut_motion, root->count);
+        for (size_t i = 0; i < root->count && own->written; i++)
+            own->written[i] = root_motion(root, i);
+        arena_enter(before);
     }
-    host->next_model = ABUT_NEW(uint32_t, scene->pipeline->models.count);
-    for (size_t m = scene->pipeline->models.count; m-- > 0;) {
-        const abut_model *model = scene->pipeline->models.at[m];
-        family *own = add_family(host, model->state->root);
+    for (size_t m = scope->models->count; m-- > 0;) {
+        const abut_model *model = scope->models->at[m];
+        arena *before = node_enter(model->state->root->component->node);
+        family *own = family_for(scene->host, model->state->root);
+        arena_enter(before);
         own->still = model->moving ? own->still : model;
         own->deforms |= model->count > 0 && abut_model_body(model, 0).index == ABUT_NONE;
-        host->next_model[m] = own->first_model;
-        own->first_model = model->index;
+        record_of(model->component)->next_model = own->first_model;
+        own->first_model = model;
     }
+}
+
+void families_register(hosting *host, const record_list *records)
+{
+    for (size_t k = 0; k < records->count; k++)
+        if (records->at[k]->family)
+            pointer_map_set(&host->families, records->at[k]->source->serial, records->at[k]->family);
 }
 
 const family *family_of(const abut_scene *scene, abut_body body)
 {
-    const uint32_t index = abut_hash_map_get(&scene->host->family_of, body.state);
-    const family *own = index == ABUT_NONE ? NULL : &scene->host->families.at[index];
-    return own && (body.index == ABUT_NONE || body.index < own->root->count) ? own : NULL;
+    const family *own = pointer_map_get(&scene->host->families, body.state);
+    return own && !record_of(own->root->component)->removed &&
+                   (body.index == ABUT_NONE || body.index < own->root->count)
+               ? own
+               : NULL;
+}
+
+abut_view abut_body_view(const abut_scene *scene, abut_body body)
+{
+    const family *own = family_of(scene, body);
+    if (!own)
+        return (abut_view){0};
+    const abut_state *root = own->root;
+    return (abut_view){root->count, root->x,        root->v, root->q, root->rigid ? root->v + root->count : NULL,
+                       body,        own->generation};
 }
 
 const abut_state *abut_body_state(const abut_scene *scene, abut_body body)
@@ -103,6 +128,7 @@ typedef struct naming {
     const abut_scene *scene;
     const char *path;
     abut_body body;
+    abut_component *component;
 } naming;
 
 static const abut_state *state_at(const abut_component *found)
@@ -136,4 +162,22 @@ abut_body abut_scene_body(abut_scene *scene, const char *path, uint32_t index)
     naming work = {scene, path ? path : "", {0, index}};
     heap_call(&scene->heap, find_body, &work);
     return work.body.state != 0 ? work.body : (abut_body){0};
+}
+
+static void find_component(void *data)
+{
+    naming *work = data;
+    const char *fault = NULL;
+    component_record *found = link_follow(work->scene->root->self, abut_word_of(work->path), &fault);
+    if (found)
+        work->component = &found->component;
+    else
+        host_refuse(work->scene, "'%s' is no component: %s", work->path, fault);
+}
+
+abut_component *abut_scene_component(abut_scene *scene, const char *path)
+{
+    naming work = {scene, path ? path : ""};
+    heap_call(&scene->heap, find_component, &work);
+    return work.component;
 }

@@ -11,10 +11,11 @@
 /* The bodies of one root, or of a model that has a state of its own. */
 typedef struct family {
     abut_state *root;
-    const abut_model *still; /* one of its models that has promised not to move, or NULL */
-    bool deforms;            /* some element lies between its points */
-    abut_motion *written;    /* each point as the scene gives it; NULL if that is fixed */
-    uint32_t first_model;    /* by index, or ABUT_NONE */
+    const abut_model *still;       /* one of its models that has promised not to move, or NULL */
+    bool deforms;                  /* some element lies between its points */
+    abut_motion *written;          /* each point as the scene gives it; NULL if that is fixed */
+    const abut_model *first_model; /* its record leads to the next; may be NULL */
+    uint64_t generation;           /* as in abut_view */
 } family;
 
 typedef struct pending_push {
@@ -31,9 +32,9 @@ typedef struct meeting {
 } meeting;
 
 typedef struct hosting {
-    ABUT_ARRAY(family) families;
-    abut_hash_map family_of; /* by serial */
-    uint32_t *next_model;    /* for each model, another of its family, or ABUT_NONE */
+    pointer_map families; /* by the serial numbers of their roots */
+    uint64_t generations; /* that have been given out */
+    abut_callbacks callbacks;
 
     ABUT_ARRAY(pending_push) pushes; /* for the coming step */
     abut_hash_map displaced;         /* the bodies that have been moved or taken out since the scene last settled */
@@ -51,8 +52,9 @@ typedef struct hosting {
     queries queries;
     abut_bytes identity; /* for checkpoints */
     uint64_t fingerprint;
-    abut_scene *twin; /* see replica.c */
-    const char *xml;  /* on several ranks, if it was loaded from memory */
+    bool identity_is_stale; /* edits have been made in place since those two were noted */
+    abut_scene *twin;       /* see replica.c */
+    const char *xml;        /* on several ranks, if it was loaded from memory */
 } hosting;
 
 static inline uint64_t body_key(abut_body body)
@@ -61,7 +63,10 @@ static inline uint64_t body_key(abut_body body)
 }
 
 /* families.c */
-void families_find(abut_scene *scene);
+/* Makes the families of the loader's scope. */
+void families_make(abut_scene *scene);
+/* Lets hosts find those among some records. It allocates nothing if `families` has room. */
+void families_register(hosting *host, const record_list *records);
 /* NULL if the body is gone. */
 const family *family_of(const abut_scene *scene, abut_body body);
 /* A point of a state that deforms stands for the whole, where shapes are concerned. */
@@ -79,6 +84,15 @@ abut_motion root_motion(const abut_state *root, size_t index);
 void root_set_motion(abut_state *root, size_t index, abut_motion motion);
 /* Hands the pushes to the dynamics, for the coming step. */
 void host_push(const abut_scene *scene);
+
+/* edit/apply.c */
+/* Brings all that is numbered by body up to date, if edits have been made in place. [in a call] */
+void edits_apply(abut_scene *scene);
+/* The same outside a call too. */
+void edits_apply_now(const abut_scene *scene);
+
+/* draft.c: the draft's outermost elements are the children of this one. NULL if it is faulty. */
+const xml_element *draft_elements(const abut_draft *draft);
 
 /* displaced.c */
 /* Before a body is moved or taken out. */

@@ -7,6 +7,7 @@ typedef struct loading {
     abut_scene *scene;
     const char *path, *xml;
     abut_load_options options;
+    const xml_element *drafted; /* stands in for the XML unless it is NULL */
 } loading;
 
 void scene_equip(abut_scene *scene)
@@ -15,13 +16,31 @@ void scene_equip(abut_scene *scene)
     scene->mechanics = ABUT_NEW(mechanics, 1);
     scene->loader = ABUT_NEW(loader, 1);
     scene->host = ABUT_NEW(hosting, 1);
+
+    /* These grow while the memory of some node is the one in use, so their first blocks must be the scene's own. */
+    ABUT_RESERVE(scene->parts, 1);
+    ABUT_RESERVE(scene->spawned, 1);
+    ABUT_RESERVE(scene->followers, 1);
+    ABUT_RESERVE(scene->loader->starting, 1);
+    ABUT_RESERVE(scene->loader->totals, 1);
+    abut_hash_map *const maps[] = {&scene->said,
+                                   &scene->said_errors,
+                                   &scene->loader->total_of,
+                                   &scene->loader->inputs,
+                                   &scene->part_by_name.slots,
+                                   &scene->shared.slots,
+                                   &scene->host->families.slots};
+    for (size_t k = 0; k < ABUT_COUNT(maps); k++)
+        hash_map_reserve(maps[k], 1);
 }
 
 void load_from(abut_scene *scene, xml_element *root, const abut_load_options *options, remaking *carried)
 {
     load_components(scene, root, options);
-    if (scene->status == ABUT_OK)
-        families_find(scene);
+    if (scene->status == ABUT_OK) {
+        families_make(scene);
+        families_register(scene->host, &scene->parts);
+    }
     if (scene->status == ABUT_OK && carried) {
         scene->time = carried->old->time;
         carry_states(carried);
@@ -32,7 +51,7 @@ void load_from(abut_scene *scene, xml_element *root, const abut_load_options *op
     }
     if (scene->status == ABUT_OK)
         observers_start(scene);
-    scene->spawned_at_load = scene->spawned.count;
+
     if (scene->status == ABUT_OK && carried)
         carry_rest(carried);
     scratch_trim();
@@ -44,7 +63,8 @@ static void load(void *data)
     abut_scene *scene = work->scene;
     scene_equip(scene);
     scene->host->xml = scene->team && work->xml ? abut_format("%s", work->xml) : NULL;
-    xml_element *root = xml_read(scene, abut_format("%s", work->path), work->xml, 0);
+    const char *path = abut_format("%s", work->path);
+    xml_element *root = work->drafted ? tree_copy(work->drafted, path) : xml_read(scene, path, work->xml, 0);
     if (root && strcmp(root->tag, node_type.name) != 0) {
         report_error(scene, root->where, "the scene starts with <%s>; put everything inside a <Node>", root->tag);
     } else if (root) {
@@ -79,11 +99,11 @@ abut_status scene_load_alone(const abut_scene *scene, abut_scene **twin)
                       twin);
 }
 
-static abut_status load_for_host(const abut_context *context, const char *path, const char *xml,
-                                 const abut_load_options *options, abut_scene **scene)
+static abut_status load_for_host(const abut_context *context, loading work, const abut_load_options *options,
+                                 abut_scene **scene)
 {
-    team *among = context->team && context->team->ranks > 1 ? context->team : NULL;
-    return make_scene(context, among, (loading){NULL, path, xml, options ? *options : (abut_load_options){0}}, scene);
+    work.options = options ? *options : work.options;
+    return make_scene(context, context->team && context->team->ranks > 1 ? context->team : NULL, work, scene);
 }
 
 abut_status abut_scene_parse(const abut_context *context, const char *path, const char *xml,
@@ -91,15 +111,31 @@ abut_status abut_scene_parse(const abut_context *context, const char *path, cons
 {
     *scene = NULL;
     if (xml)
-        return load_for_host(context, path, xml, options, scene);
+        return load_for_host(context, (loading){.path = path, .xml = xml}, options, scene);
     abut_log(context, ABUT_ERROR, path, 0, "there is no text for this scene; check the draft that it came from");
+    return ABUT_ERR_INPUT;
+}
+
+abut_status abut_scene_build(const abut_context *context, const char *path, abut_draft *draft,
+                             const abut_load_options *options, abut_scene **scene)
+{
+    const xml_element *top = draft_elements(draft);
+    *scene = NULL;
+    if (top && top->children.count == 1) /* rank 0 may need the text, to load a replica */
+        return load_for_host(context,
+                             (loading){.path = path,
+                                       .xml = context->team ? abut_draft_xml(draft) : NULL,
+                                       .drafted = top->children.at[0]},
+                             options, scene);
+    abut_log(context, ABUT_ERROR, path, 0,
+             "this draft is faulty, or is not one node; start it with abut_draft_node, and check its calls");
     return ABUT_ERR_INPUT;
 }
 
 abut_status abut_scene_load(const abut_context *context, const char *path, const abut_load_options *options,
                             abut_scene **scene)
 {
-    return load_for_host(context, path, NULL, options, scene);
+    return load_for_host(context, (loading){.path = path}, options, scene);
 }
 
 abut_status abut_scene_call(abut_scene *scene, void (*body)(void *data), void *data)
@@ -109,7 +145,9 @@ abut_status abut_scene_call(abut_scene *scene, void (*body)(void *data), void *d
                  "this scene has failed and cannot go on; reset it, or load it again");
         return scene->status;
     }
+    component_record *const outer = scene->loading;
     abut_status status = heap_call(&scene->heap, body, data);
+    scene->loading = outer; /* the call may have been abandoned */
     if (status == ABUT_OK && scene->pipeline->doubt > 0)
         status = heap_call(&scene->heap, doubt_report, scene->pipeline);
     if (status == ABUT_ERR_MEMORY || scene->status == ABUT_OK)

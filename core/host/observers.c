@@ -41,10 +41,12 @@ void observers_start(abut_scene *scene)
     for (size_t k = 0; k < scene->host->observers.count; k++) {
         const abut_component *observer = scene->host->observers.at[k];
         const size_t mark = abut_scratch_mark();
+        const activity before = activity_begin(observer);
         if (probe_of(observer))
             probe_start(observer);
         else if (functions_of(observer)->start)
             functions_of(observer)->start(observer->self);
+        activity_end(scene, before);
         abut_scratch_release(mark);
         plan_next(scene, observer->self);
     }

@@ -31,10 +31,31 @@ static abut_status run(abut_scene *scene, void (*body)(void *data))
     return scene->status;
 }
 
+/* A callback may edit the scene, which may replace its host data. The events stay where they are. */
+static void call_back(abut_scene *scene)
+{
+    for (size_t k = 0; scene->host->callbacks.on_event && k < scene->host->events.count && scene->status == ABUT_OK;
+         k++)
+        scene->host->callbacks.on_event(scene->host->callbacks.data, scene, &scene->host->events.at[k]);
+    if (scene->host->callbacks.after_step && scene->status == ABUT_OK)
+        scene->host->callbacks.after_step(scene->host->callbacks.data, scene);
+}
+
 abut_status abut_scene_step_for(abut_scene *scene, uint32_t wanted)
 {
-    scene->wanted = wanted;
-    return run(scene, step);
+    const abut_callbacks callbacks = scene->host->callbacks;
+    if (callbacks.before_step && scene->status == ABUT_OK)
+        callbacks.before_step(callbacks.data, scene);
+    scene->wanted =
+        wanted | (callbacks.before_step || callbacks.on_event || callbacks.after_step ? ABUT_WANT_STATES : 0U);
+    run(scene, step);
+    call_back(scene);
+    return scene->status;
+}
+
+void abut_scene_set_callbacks(abut_scene *scene, abut_callbacks callbacks)
+{
+    scene->host->callbacks = callbacks;
 }
 
 abut_status abut_scene_step(abut_scene *scene)

@@ -8,7 +8,7 @@ static void list_fields(abut_scene *scene)
         for (size_t k = 0; k < states->at[i]->solver.forces.count; k++) {
             const abut_component *component = states->at[i]->solver.forces.at[k];
             const abut_force *functions = component->type->functions;
-            if (!abut_force_has_stress(functions))
+            if (!functions->stress)
                 continue;
             abut_path(component); /* made now, so that the host may ask for it outside a call */
             const abut_cells cells = functions->stress(component->self, NULL);

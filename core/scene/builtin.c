@@ -64,15 +64,10 @@ static const abut_component_type requirement_type = {
     .init = requirement_init,
 };
 
-typedef struct pipeline_settings {
-    int32_t depth;
-    bool continuous;
-} pipeline_settings;
-
 static const abut_attribute pipeline_attributes[] = {
-    {"continuous", ABUT_FIELD(pipeline_settings, continuous), "0", NULL,
+    {"continuous", ABUT_FIELD(abut_pipeline, continuous), "0", NULL,
      "Follow every body through each step, so that nothing passes through anything"},
-    {"depth", ABUT_FIELD(pipeline_settings, depth), "6", NULL, "Changes no result: hierarchies choose their own depth"},
+    {"depth", ABUT_FIELD(abut_pipeline, depth), "6", NULL, "Changes no result: hierarchies choose their own depth"},
     {0},
 };
 
@@ -81,7 +76,7 @@ const abut_component_type pipeline_type = {
     .help = "Turns collisions on, with the first of each stage that is in or below its node",
     .old_names = "DefaultPipeline",
     .interface_id = ABUT_PIPELINE_ID,
-    .self_size = sizeof(pipeline_settings),
+    .self_size = sizeof(abut_pipeline),
     .attributes = pipeline_attributes,
 };
 

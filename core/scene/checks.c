@@ -150,23 +150,37 @@ static void check_map(const abut_scene *scene)
     }
 }
 
-static void check_models(const abut_scene *scene)
+static void survey_responses(const abut_scene *scene)
 {
-    bool by_material = false, bounces = scene->pipeline->guard != NULL;
-    for (size_t i = 0; i < scene->spawned.count; i++)
-        if (abut_implements(scene->spawned.at[i], ABUT_RESPONSE_ID)) {
-            const abut_response *response = scene->spawned.at[i]->type->functions;
-            by_material |= response->by_material;
-            bounces |= response->bounces;
-        }
-    for (size_t i = 0; i < scene->pipeline->active.count; i++) {
-        const abut_model *model = scene->pipeline->active.at[i];
+    pipeline *stages = scene->pipeline;
+    const abut_loop *loop = scene->loop->type->functions;
+    stages->reads_restitution = stages->guard != NULL;
+    stages->takes_any_model = stages->broad && stages->manager;
+    for (size_t i = 0; i < scene->spawned.count; i++) {
+        if (!abut_implements(scene->spawned.at[i], ABUT_RESPONSE_ID))
+            continue;
+        const abut_response *response = scene->spawned.at[i]->type->functions;
+        const abut_response_kind kind = response->kind;
+        stages->reads_friction |= response->by_material;
+        stages->reads_restitution |= response->bounces;
+        stages->takes_any_model &= kind == ABUT_BY_NOBODY ||
+                                   (kind == ABUT_BY_MULTIPLIER && scene->mechanics->solves_contacts) ||
+                                   (kind != ABUT_BY_PROJECTION && !loop->lacks(scene->loop->self, kind));
+    }
+}
+
+static void check_models(const pipeline *stages, const model_list *models)
+{
+    for (size_t i = 0; i < models->count; i++) {
+        const abut_model *model = models->at[i];
+        if (!model->active || model->count == 0)
+            continue;
         const abut_state *root = model->state->root;
-        if (model->friction > 0 && !by_material)
+        if (model->friction > 0 && !stages->reads_friction)
             abut_warn(model->component, "contactFriction",
                       "contactFriction has no effect under this scene's response; set mu in responseParams, with a "
                       "response that has friction");
-        if (model->restitution > 0 && !bounces)
+        if (model->restitution > 0 && !stages->reads_restitution)
             abut_error(
                 model->component, "contactRestitution",
                 "this scene's response has no restitution; remove contactRestitution, or use pipelines/rigid.xml");
@@ -177,7 +191,7 @@ static void check_models(const abut_scene *scene)
         const abut_system *home = mechanics_home(root->component->node);
         if (!model->moving || !model->simulated || !home || !mechanics_is_obstacle(root))
             continue;
-        if (abut_is_own_solver(home->integrator))
+        if (abut_is_newton_euler(home->integrator))
             abut_warn(root->component, NULL,
                       "it has no mass, so only a host can move it; add a mass, or set simulated=\"0\" on its models, "
                       "and moving=\"0\" if it stays still");
@@ -200,7 +214,8 @@ void pipeline_advise(abut_scene *scene)
     }
     survey look = {.stages = stages};
     check_map(scene);
-    check_models(scene);
+    survey_responses(scene);
+    check_models(stages, &stages->active);
     seek_partners(&look);
     if (look.any_pair && !stages->broad &&
         report_missing_stages(scene, location_of(record_of(stages->component), NULL)))
@@ -211,11 +226,37 @@ void pipeline_advise(abut_scene *scene)
     const abut_loop *loop = scene->loop->type->functions;
     for (uint32_t kind = 0; kind < ABUT_BY_NOBODY; kind++) {
         const abut_component *response =
-            kind == ABUT_BY_MULTIPLIER && scene->mechanics->rigid ? NULL : look.example[kind];
+            kind == ABUT_BY_MULTIPLIER && scene->mechanics->solves_contacts ? NULL : look.example[kind];
         const char *lack = response ? loop->lacks(scene->loop->self, (abut_response_kind)kind) : NULL;
         if (lack)
             abut_error(response, NULL, "%s cannot enforce this response; %s", scene->loop->type->name, lack);
     }
+}
+
+bool pipeline_admits(abut_scene *scene, const subgraph *scope)
+{
+    const pipeline *stages = scene->pipeline;
+    const model_list *models = scope->models;
+    if (models->count == 0 || scene->loader->options.unmoving)
+        return true;
+    if (!stages->takes_any_model)
+        return false;
+    check_models(stages, models);
+
+    /* Each new body must be tested against every shape, but an obstacle need not be against its own. */
+    const uint64_t *served = served_shapes(stages), all = 2 * shape_bit(stages->shapes.count - 1) - 1;
+    uint64_t *tested = ABUT_SCRATCH_ZEROED(uint64_t, scope->slots + 1);
+    for (uint32_t pass = 0; pass < 2; pass++)
+        for (size_t m = 0; m < models->count; m++) {
+            const abut_model *model = models->at[m];
+            const abut_state *root = model->state->root;
+            uint64_t *own =
+                root->solver.dynamic ? &tested[root->solver.scene_slot] : &(uint64_t){shape_bit(model->shape_id)};
+            *own |= model->active ? served[model->shape_id] : 0;
+            if (pass == 1 && model->active && (*own & all) != all)
+                return false;
+        }
+    return true;
 }
 
 bool report_missing_stages(abut_scene *scene, location where)

@@ -18,8 +18,10 @@ bool abut_ready(abut_component *component)
 {
     component_record *own = record_of(component);
     abut_scene *scene = component->scene;
+    dependency_note(component, true);
     if (own->phase != PARSED)
         return own->phase != FAILED;
+    dependencies_enrol(component);
     if (scene->loader->starting.count == MAX_DEPTH) {
         own->phase = FAILED;
         return abut_error(component, NULL,
@@ -29,7 +31,10 @@ bool abut_ready(abut_component *component)
     const size_t mark = abut_scratch_mark();
     own->phase = STARTING;
     ABUT_PUSH(scene->loader->starting, own);
-    const bool done = links_resolve(own) && (!component->type->init || component->type->init(component));
+    const activity before = activity_begin(component);
+    const bool done = links_resolve(own) && (!component->type->init || component->type->init(component)) &&
+                      revisions_replay(component);
+    activity_end(scene, before);
     scene->loader->starting.count--;
     own->phase = done ? READY : FAILED;
     abut_scratch_release(mark);
@@ -53,8 +58,22 @@ bool abut_count_against_limit(const abut_component *component, const char *attri
         return abut_error(component, attribute,
                           "with these %.15g the scene would have more than %.15g %s; ask for fewer", count, limit,
                           what);
+    arena *before = node_enter(component->node);
+    ABUT_PUSH(node_record_of(component->node)->limit_uses, (limit_use){index, count});
+    arena_enter(before);
     *total += count;
     return true;
+}
+
+void limits_give_back(abut_scene *scene, const record_list *records)
+{
+    for (size_t k = 0; k < records->count; k++) {
+        node_record *node = node_record_of(records->at[k]->component.node);
+        for (; node->limit_uses.count > 0; node->limit_uses.count--) {
+            const limit_use *use = &node->limit_uses.at[node->limit_uses.count - 1];
+            scene->loader->totals.at[use->total] -= use->count;
+        }
+    }
 }
 
 abut_component *abut_need(const abut_component *asker, abut_component *link, const char *interface_id,
@@ -123,8 +142,8 @@ static bool read_parameters(abut_scene *scene, const char *list, xml_element *ma
     return true;
 }
 
-abut_component *abut_spawn(const abut_component *owner, const char *attribute, const char *interface_id,
-                           const char *description)
+static abut_component *spawn(const abut_component *owner, const char *attribute, const char *interface_id,
+                             const char *description)
 {
     const location where = location_of(record_of(owner), attribute);
     const size_t length = description ? strcspn(description, "?") : 0;
@@ -141,6 +160,23 @@ abut_component *abut_spawn(const abut_component *owner, const char *attribute, c
     attributes_match(made);
     attributes_parse(made);
     abut_component *component = &made->component;
+    made->is_new = owner->scene->editing;
     ABUT_PUSH(owner->scene->spawned, component);
-    return abut_ready(component) && (!offer->type->finish || offer->type->finish(component)) ? component : NULL;
+    if (abut_implements(component, ABUT_RESPONSE_ID) && ((const abut_response *)offer->type->functions)->law)
+        abut_scene_keep_contact_history(owner->scene);
+    if (!abut_ready(component))
+        return NULL;
+    const activity before = activity_begin(component);
+    const bool done = !offer->type->finish || offer->type->finish(component);
+    activity_end(owner->scene, before);
+    return done ? component : NULL;
+}
+
+abut_component *abut_spawn(const abut_component *owner, const char *attribute, const char *interface_id,
+                           const char *description)
+{
+    arena *before = node_enter(owner->node);
+    abut_component *made = spawn(owner, attribute, interface_id, description);
+    arena_enter(before);
+    return made;
 }

@@ -171,6 +171,7 @@ static bool link_component(component_record *holder, const abut_attribute *attri
     if (!found || !abut_implements(found, attribute->choices))
         return refuse(holder, link,
                       abut_format("it ends at a %s; point it to this: %s", target->source->tag, attribute->help));
+    dependency_note(found, true);
     *(abut_component **)((char *)holder->component.self + attribute->offset) = found;
     return true;
 }

@@ -24,29 +24,45 @@ static abut_load_options copy_options(abut_load_options options)
     return options;
 }
 
+static void inherit(abut_scene *scene, const record_list *records)
+{
+    for (size_t i = 0; i < records->count; i++)
+        if (is_node(records->at[i]))
+            abut_ready(&records->at[i]->component);
+    graph_inherit(scene, records);
+}
+
+/* Gives each record of a list its turn, with new memory belonging to its node. */
+static void for_each(const record_list *records, void (*action)(component_record *record))
+{
+    for (size_t i = 0; i < records->count; i++) {
+        arena *before = node_enter(records->at[i]->component.node);
+        action(records->at[i]);
+        arena_enter(before);
+    }
+}
+
 static void make_graph(abut_scene *scene, xml_element *root)
 {
-    graph_build(scene, root);
-    for (const char *const *assignment = scene->loader->options.overrides; *assignment && !scene->loader->has_strangers;
-         assignment++)
+    const abut_load_options *options = &scene->loader->options;
+    abut_node *top = graph_build(scene, NULL, root, NULL, NULL);
+    ABUT_PUSH(scene->loader->scope->tops, top);
+    for (const char *const *assignment = options->overrides; *assignment && !scene->loader->has_strangers; assignment++)
         attributes_override(scene, *assignment);
-    for (size_t i = 0; i < scene->parts.count; i++)
-        attributes_match(scene->parts.at[i]);
-    dialect_choose(scene, scene->loader->options.dialect);
-    if (scene->loader->options.stage)
-        swap_stage(scene, scene->loader->options.stage);
-    for (size_t i = 0; i < scene->parts.count; i++)
-        attributes_parse(scene->parts.at[i]);
+    for_each(&scene->parts, attributes_match);
+    dialect_choose(scene, options->dialect);
+    if (options->stage)
+        swap_stage(scene, options->stage);
+    for_each(&scene->parts, attributes_parse);
     if (scene->team)
         team_compare_scenes(scene);
     if (scene->loader->has_strangers)
         return;
-    for (size_t i = 0; i < scene->parts.count; i++)
-        if (scene->parts.at[i]->component.type == &node_type)
-            abut_ready(&scene->parts.at[i]->component);
-    graph_inherit(scene);
-    scene->dt = scene->loader->options.dt > 0 ? scene->loader->options.dt : scene->dt;
-    scene->dt_chosen = scene->loader->options.dt > 0 || abut_is_set(&scene->root->self->component, "dt");
+    inherit(scene, &scene->parts);
+    const node_settings *settings = scene->root->self->component.self;
+    scene->time = settings->time;
+    scene->dt = options->dt > 0 ? options->dt : settings->dt;
+    scene->dt_chosen = options->dt > 0 || abut_is_set(&scene->root->self->component, "dt");
 }
 
 /* A node's components come before its children, wherever they are written. */
@@ -74,7 +90,10 @@ static void finish_if(abut_component *component, uint32_t turn)
     if (record_of(component)->phase != READY || (component->type->flags & (ABUT_LATE | ABUT_LAST)) != turn)
         return;
     const size_t mark = abut_scratch_mark();
-    if (component->type->finish && !component->type->finish(component)) {
+    const activity before = activity_begin(component);
+    const bool done = !component->type->finish || component->type->finish(component);
+    activity_end(component->scene, before);
+    if (!done) {
         record_of(component)->phase = FAILED;
         if (component->scene->status == ABUT_OK)
             abut_error(component, NULL, "it could not start, and its plugin gave no reason; check its attributes");
@@ -99,7 +118,7 @@ static void finish_last(abut_component *component)
 
 static void choose_loop(abut_scene *scene)
 {
-    const abut_components loops = abut_find_all(scene, ABUT_LOOP_ID);
+    const abut_components loops = records_with(&scene->parts, ABUT_LOOP_ID);
     for (size_t i = 1; i < loops.count && scene->status == ABUT_OK; i++)
         if (loops.at[i]->type == loops.at[0]->type)
             abut_warn(loops.at[i], NULL, "it has no effect, since %s comes first; keep one loop",
@@ -109,20 +128,52 @@ static void choose_loop(abut_scene *scene)
     scene->loop = loops.count ? loops.at[0] : abut_spawn(&scene->root->self->component, NULL, ABUT_LOOP_ID, NULL);
 }
 
-static void make_components(abut_scene *scene)
+static void visit_all(const subgraph *scope, void (*action)(abut_component *component))
 {
-    visit(&scene->root->node, model_enrol);
-    visit(&scene->root->node, links_enrol_filler);
-    visit(&scene->root->node, init);
-    visit(&scene->root->node, finish);
-    visit(&scene->root->node, finish_late);
+    for (size_t k = 0; k < scope->tops.count; k++)
+        visit(scope->tops.at[k], action);
+}
+
+static void make_components(abut_scene *scene, const subgraph *scope)
+{
+    visit_all(scope, model_enrol);
+    visit_all(scope, links_enrol_filler);
+    visit_all(scope, init);
+    visit_all(scope, finish);
+    visit_all(scope, finish_late);
     if (scene->status == ABUT_OK)
-        states_centre(scene);
-    visit(&scene->root->node, finish_last);
-    inputs_enrol_unread(scene);
-    visit(&scene->root->node, writers_enrol);
+        states_centre(scene, scope->records, scope->models);
+    visit_all(scope, finish_last);
+    inputs_enrol_unread(scene, scope->records);
+}
+
+/* Hosts read paths outside any call, where nothing can be allocated. */
+static void make_path(component_record *record)
+{
+    if (is_node(record))
+        abut_node_path(record->component.node);
+    else
+        abut_path(&record->component);
+    if (record->component.scene->loader->options.fixed)
+        attributes_forget_lists(record);
+}
+
+void load_components(abut_scene *scene, xml_element *root, const abut_load_options *options)
+{
+    subgraph *scope = scene->loader->scope = ABUT_NEW(subgraph, 1);
+    *scope = (subgraph){.records = &scene->parts,
+                        .models = &scene->pipeline->models,
+                        .states = &scene->mechanics->states,
+                        .systems = &scene->mechanics->systems};
+    scene->loader->options = copy_options(*options);
+    make_graph(scene, root);
+    if (scene->loader->has_strangers) /* whatever needs those would only report faults that follow from theirs */
+        return;
+    make_components(scene, scope);
+    visit_all(scope, writers_enrol);
     choose_loop(scene);
-    mechanics_gather(scene);
+    mechanics_gather(scene, scope);
+    mechanics_index(scene->mechanics);
     pipeline_choose_stages(scene);
     if (scene->narrowed && scene->status != ABUT_OK)
         abut_warn(scene->narrowed, NULL,
@@ -134,35 +185,54 @@ static void make_components(abut_scene *scene)
 
 void load_compile(abut_scene *scene)
 {
-    /* Hosts read these outside any call, where nothing can be allocated. */
-    for (size_t i = 0; i < scene->parts.count; i++) {
-        const abut_component *component = &scene->parts.at[i]->component;
-        if (component->type == &node_type)
-            abut_node_path(component->node);
-        else
-            abut_path(component);
-        if (scene->loader->options.fixed)
-            attributes_forget_lists(scene->parts.at[i]);
-    }
-    mechanics_compile(scene);
+    const bool moves = !scene->loader->options.unmoving;
+    for_each(&scene->parts, make_path);
+    states_prepare(scene, scene->loader->scope);
+    mechanics_start(scene);
     scene_settle(scene);
-    pipeline_compile(scene);
+    models_prepare(scene, scene->loader->scope);
+    proxies_number(scene->pipeline);
+    if (scene->pipeline->component)
+        pipeline_equip(scene);
+    if (moves)
+        pipeline_advise(scene);
     if (scene->status == ABUT_OK)
         mechanics_start_detector(scene->mechanics);
     const abut_loop *loop = scene->loop->type->functions;
-    if (loop->start && scene->status == ABUT_OK)
+    if (loop->start && scene->status == ABUT_OK) {
+        const activity before = activity_begin(scene->loop);
         loop->start(scene->loop->self, scene);
+        activity_end(scene, before);
+    }
     const abut_component *guard = scene->pipeline->guard;
-    if ((guard || scene->pipeline->detector) && scene->status == ABUT_OK && !scene->loader->options.unmoving)
+    if ((guard || scene->pipeline->detector) && scene->status == ABUT_OK && moves)
         crossings_count(scene->pipeline, true);
-    if (guard && scene->status == ABUT_OK && !scene->loader->options.unmoving)
+    if (guard && scene->status == ABUT_OK && moves)
         ((const abut_ccd *)guard->type->functions)->start(guard->self, scene);
 }
 
-void load_components(abut_scene *scene, xml_element *root, const abut_load_options *options)
+void load_subgraph(abut_scene *scene)
 {
-    scene->loader->options = copy_options(*options);
-    make_graph(scene, root);
-    if (!scene->loader->has_strangers) /* whatever needs those would only report faults that follow from theirs */
-        make_components(scene);
+    subgraph *scope = scene->loader->scope;
+    for_each(scope->records, attributes_match);
+    for_each(scope->records, attributes_parse);
+    if (scene->loader->has_strangers)
+        return;
+    inherit(scene, scope->records);
+    make_components(scene, scope);
+    mechanics_gather(scene, scope);
+    if (scene->status != ABUT_OK)
+        return;
+    for_each(scope->records, make_path);
+    /* The first body in space would need projections on every planar one, and a new integrator may displace the first.
+     */
+    for (size_t k = 0; k < scope->states->count; k++)
+        if (!scope->states->at[k]->planar && scene->mechanics->has_planar && !scene->mechanics->has_spatial)
+            edit_decline(scene);
+    if (scope->systems->count > 0 && scene->mechanics->solves_contacts)
+        edit_decline(scene);
+    states_prepare(scene, scope);
+    models_prepare(scene, scope);
+    if (!pipeline_admits(scene, scope))
+        edit_decline(scene);
 }

@@ -38,8 +38,9 @@ void model_enrol(abut_component *component)
     abut_model *model = component->self;
     model->component = component;
     model->shape = component->type->functions;
-    model->index = (uint32_t)component->scene->pipeline->models.count;
-    ABUT_PUSH(component->scene->pipeline->models, model);
+    model_list *models = component->scene->loader->scope->models;
+    model->index = component->scene->editing ? ABUT_NONE : (uint32_t)models->count;
+    ABUT_PUSH(*models, model);
     if (model->shape->mesh && ++node_record_of(component->node)->meshes == MAX_MESHES + 1)
         abut_error(component, NULL, "its node has more than %d models of meshes; keep one of each kind", MAX_MESHES);
 }
@@ -90,17 +91,6 @@ const double *abut_model_each(const abut_model *model, const char *attribute, si
     for (; list->count < width * model->count; list->count++)
         list->at[list->count] = list->at[list->count - width];
     return list->at;
-}
-
-const void **abut_model_shared(const abut_model *model, uint64_t key)
-{
-    pipeline *stages = model->component->scene->pipeline;
-    const uint32_t index =
-        abut_hash_map_add(&stages->shared_of, abut_hash(key, model->shape->name, strlen(model->shape->name)),
-                          (uint32_t)stages->shared.count);
-    if (index == stages->shared.count)
-        ABUT_PUSH(stages->shared, ABUT_NEW(const void *, 1));
-    return stages->shared.at[index];
 }
 
 const abut_attribute abut_method_attributes[] = {

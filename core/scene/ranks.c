@@ -70,7 +70,7 @@ static void refuse_loners(const abut_scene *scene)
     if (scene->pipeline->guard)
         abut_error(scene->pipeline->component, "continuous",
                    "continuous detection cannot follow bodies across processes; use cfl instead, or run one process");
-    const abut_components all = abut_find_all(scene, ABUT_LISTENER_ID " " ABUT_OBSERVER_ID " " ABUT_PROBE_ID);
+    const abut_components all = records_with(&scene->parts, ABUT_LISTENER_ID " " ABUT_OBSERVER_ID " " ABUT_PROBE_ID);
     for (size_t k = 0; k < all.count; k++)
         if (!(all.at[k]->type->flags & ABUT_TEAMWORK))
             abut_error(all.at[k], NULL,
@@ -85,7 +85,7 @@ void team_admit(abut_scene *scene)
     refuse_loners(scene);
     for (size_t m = 0; m < scene->pipeline->models.count; m++)
         scene->pipeline->models.at[m]->state->root->ranks.replica = abut_rank(scene) > 0;
-    const abut_components all = abut_find_all(scene, ABUT_STATE_ID);
+    const abut_components all = records_with(&scene->parts, ABUT_STATE_ID);
     for (size_t s = 0; s < all.count; s++) {
         abut_state *state = all.at[s]->self;
         state->ranks.replica = abut_rank(scene) > 0;

@@ -14,6 +14,25 @@ typedef struct node_settings {
     bool activated;
 } node_settings;
 
+/* The part of a scene that is being loaded: all of it, or the bodies that an edit adds. Each list is in the order that
+ * the scene's own has. */
+typedef struct subgraph {
+    ABUT_ARRAY(abut_node *) tops; /* the nodes whose subtrees it is */
+    record_list *records;
+    model_list *models;
+    abut_states *states;
+    system_list *systems;
+    size_t slots;                       /* of its roots, which until an edit is applied are numbered from 0 */
+    ABUT_ARRAY(node_memory *) memories; /* of its nodes, during an edit */
+} subgraph;
+
+/* What edits have done since the scene's lists were last brought up to date. */
+typedef struct pending_edits {
+    record_list added, removed;
+    ABUT_ARRAY(node_record *) parents; /* that have gaps among their children */
+    bool applying;                     /* they are being taken into the lists */
+} pending_edits;
+
 /* What loading keeps. */
 typedef struct loader {
     abut_load_options options; /* with strings of its own */
@@ -30,6 +49,8 @@ typedef struct loader {
     abut_components writers; /* of files */
     abut_hash_map writer_of; /* by abut_file_key */
     abut_hash_map inputs;    /* the files that the scene has read, likewise */
+    subgraph *scope;         /* that is being loaded */
+    pending_edits pending;
 } loader;
 
 extern const abut_component_type node_type, pipeline_type;
@@ -38,12 +59,19 @@ extern const abut_component_type node_type, pipeline_type;
 bool report_missing_stages(abut_scene *scene, location where);
 
 /* graph.c: makes the nodes and components. */
-void graph_build(abut_scene *scene, xml_element *root);
+/* Adds a node and its subtree to the loader's scope, and makes paths find it. It does not join its parent's children.
+ * `memory` is what holds its elements, if that is not the scene. A `name` that is not NULL is for a node that has none.
+ */
+abut_node *graph_build(abut_scene *scene, abut_node *parent, xml_element *source, node_memory *memory,
+                       const char *name);
+/* Make paths find a record again, unless they find another that is not removed; and no longer. */
+void graph_register(component_record *record);
+void graph_unregister(component_record *record);
 component_record *record_make(abut_scene *scene, abut_node *node, const abut_type_info *offer, xml_element *source);
 /* The child node, or else the component, of this name. */
 component_record *graph_named(const abut_scene *scene, const abut_node *node, abut_word name);
 /* Passes gravity and activity down from the root, once the components are final. */
-void graph_inherit(abut_scene *scene);
+void graph_inherit(abut_scene *scene, const record_list *records);
 
 /* attributes.c */
 /* Whether an attribute of this name only draws or logs, on any component. */
@@ -74,7 +102,7 @@ void swap_stage(abut_scene *scene, const char *name);
 /* writers.c */
 void inputs_enrol(abut_scene *scene, const char *path);
 /* Also protects the meshes that only display models or inactive nodes name. */
-void inputs_enrol_unread(abut_scene *scene);
+void inputs_enrol_unread(abut_scene *scene, const record_list *records);
 void writers_enrol(abut_component *component);
 
 /* values.c. Both report at the setting, and return false after an error. */
@@ -110,19 +138,25 @@ void model_enrol(abut_component *component);
 
 /* stages.c */
 void pipeline_choose_stages(abut_scene *scene);
-void pipeline_compile(abut_scene *scene);
-/* The cells of the scene's shapes under a method. */
-abut_cell *pipeline_map(const abut_scene *scene, const abut_component *method);
+/* Settles the attributes of the scope's models, and gives the IntersectionMap any shapes that are new. */
+void models_prepare(abut_scene *scene, const subgraph *scope);
+/* The cells of the scene's first `count` shapes under a method. */
+abut_cell *pipeline_map(const abut_scene *scene, const abut_component *method, size_t count);
 /* Fills the map and the bounds, once there is a method. */
 void pipeline_equip(abut_scene *scene);
 
 /* checks.c: reports models that can never touch, and responses that nothing would enforce. */
 void pipeline_advise(abut_scene *scene);
+/* The same for models that an edit adds. False if only the whole check can tell. */
+bool pipeline_admits(abut_scene *scene, const subgraph *scope);
 
 /* systems.c */
 /* Finds the states and systems, and reports what is wrong with them. */
-void mechanics_gather(abut_scene *scene);
-void mechanics_compile(abut_scene *scene);
+void mechanics_gather(abut_scene *scene, subgraph *scope);
+/* Completes the scope's states. */
+void states_prepare(abut_scene *scene, const subgraph *scope);
+/* Starts the listeners and the integrators. */
+void mechanics_start(abut_scene *scene);
 /* Starts an integrator that runs the detection itself, which has to wait for the pipeline. */
 void mechanics_start_detector(const mechanics *all);
 
@@ -130,5 +164,26 @@ void mechanics_start_detector(const mechanics *all);
  * stepping. */
 void load_components(abut_scene *scene, xml_element *root, const abut_load_options *options);
 void load_compile(abut_scene *scene);
+/* Does both for the nodes that an edit has built in the loader's scope. */
+void load_subgraph(abut_scene *scene);
+
+/* component.c: takes what the nodes of these records have counted against the scene's limits off the totals. */
+void limits_give_back(abut_scene *scene, const record_list *records);
+
+/* revisions.c */
+/* After the init of a topology or a state: makes the changes that edits have made to its mesh. */
+bool revisions_replay(abut_component *component);
+/* Blends the position and the velocity of each point from `first` on, if revisions have made those. Returns whether
+ * they have. */
+bool revisions_blend(abut_state *state, size_t first);
+/* Makes the points absent that revisions have left in no element. */
+void revisions_drop_points(abut_state *state);
+
+/* lists.c */
+/* Takes the pending edits into the graph and into the lists of records, states, models and systems. The caller frees
+ * the added states and models that it lists. */
+void lists_update(abut_scene *scene, abut_states *added_states, model_list *added_models);
+/* Frees what the edits have removed. Nothing may point to it any more. */
+void lists_release_removed(abut_scene *scene);
 
 #endif

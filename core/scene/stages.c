@@ -9,7 +9,7 @@ static abut_component *choose(const abut_scene *scene, const char *interface_id,
 {
     const abut_component *owner = scene->pipeline->component;
     abut_component *chosen = owner ? abut_find(owner->node, interface_id, ABUT_DOWN) : NULL;
-    const abut_components all = abut_find_all(scene, interface_id);
+    const abut_components all = records_with(&scene->parts, interface_id);
     for (size_t i = 0; i < all.count && scene->status == ABUT_OK; i++)
         if (chosen && all.at[i] != chosen)
             abut_warn(all.at[i], NULL, "it has no effect, since %s comes first; keep one of them", abut_path(chosen));
@@ -29,13 +29,13 @@ void pipeline_choose_stages(abut_scene *scene)
     stages->method = choose(scene, ABUT_METHOD_ID, true);
     stages->manager = choose(scene, ABUT_CONTACT_MANAGER_ID, false);
     stages->grouper = choose(scene, ABUT_GROUP_MANAGER_ID, false);
-    const bool continuous = stages->component && *(const bool *)abut_field(stages->component, "continuous", ABUT_BOOL);
+    const bool continuous = stages->component && ((const abut_pipeline *)stages->component->self)->continuous;
     abut_component *integrator =
         stages->component ? abut_find(&scene->root->node, ABUT_INTEGRATOR_ID, ABUT_DOWN) : NULL;
     const abut_integrator *functions = integrator ? integrator->type->functions : NULL;
-    if (functions && functions->size > offsetof(abut_integrator, forecast) && functions->forecast)
+    if (functions && functions->forecast)
         stages->forecaster = integrator;
-    stages->detector = functions && abut_integrator_detects(functions) ? integrator : NULL;
+    stages->detector = integrator && abut_integrator_detects(integrator) ? integrator : NULL;
     stages->guard = choose(scene, ABUT_CCD_ID, continuous && !stages->forecaster && !stages->detector);
 }
 
@@ -44,7 +44,7 @@ void pipeline_choose_stages(abut_scene *scene)
 static bool spans_bodies(const abut_model *model)
 {
     const abut_state *state = model->state, *root = state->root;
-    if (!root->solver.home || !abut_is_own_solver(root->solver.home->integrator) || !root->mass ||
+    if (!root->solver.home || !abut_is_newton_euler(root->solver.home->integrator) || !root->mass ||
         state->mapping.max_terms > 1)
         return false;
     if (!root->rigid && (model->shape->mesh || model->arity > 1 || root->solver.edges.count > 0))
@@ -57,14 +57,14 @@ static bool spans_bodies(const abut_model *model)
     return false;
 }
 
-static void add_model(pipeline *stages, abut_model *model)
+static void add_model(const pipeline *stages, abut_model *model)
 {
     if (!abut_is_set(model->component, "selfCollision"))
         model->self_collision = spans_bodies(model);
     const abut_state *root = model->state->root;
     /* Whatever the scene says, the bounds of a body that forces move must follow it. */
     model->moving |= root->solver.home && root->mass && root->solver.constraints.count == 0 && !model->outwards &&
-                     !abut_is_own_solver(root->solver.home->integrator);
+                     !abut_is_newton_euler(root->solver.home->integrator);
     model->home = mechanics_home(model->component->node);
     const abut_components *siblings = &model->component->node->components;
     for (size_t i = 0; i < siblings->count && model->shape->mesh; i++) {
@@ -78,35 +78,12 @@ static void add_model(pipeline *stages, abut_model *model)
     model->shape_id = 0;
     while (model->shape_id < stages->shapes.count && stages->shapes.at[model->shape_id].shape != model->shape)
         model->shape_id++;
-    if (model->shape_id == stages->shapes.count)
-        ABUT_PUSH(stages->shapes, (shape_block){.shape = model->shape});
 }
 
-static void number_proxies(pipeline *stages)
-{
-    for (uint32_t id = 0; id < stages->shapes.count; id++) {
-        shape_block *block = &stages->shapes.at[id];
-        block->first_proxy = stages->proxy_count;
-        for (size_t i = 0; i < stages->models.count; i++) {
-            abut_model *model = stages->models.at[i];
-            if (model->shape_id != id || !model->active || model->count == 0)
-                continue;
-            model->first_proxy = (uint32_t)stages->proxy_count;
-            model->proxy_count = model->shape->mesh ? 1 : (uint32_t)model->count;
-            stages->proxy_count += model->proxy_count;
-            ABUT_PUSH(stages->active, model);
-        }
-        block->proxy_count = stages->proxy_count - block->first_proxy;
-    }
-    if (stages->proxy_count >= ABUT_NONE)
-        abut_out_of_memory();
-}
-
-abut_cell *pipeline_map(const abut_scene *scene, const abut_component *method)
+abut_cell *pipeline_map(const abut_scene *scene, const abut_component *method, size_t count)
 {
     static const abut_intersector turned_off = {0};
     const pipeline *stages = scene->pipeline;
-    const size_t count = stages->shapes.count;
     abut_cell *cells = ABUT_NEW(abut_cell, count * count);
     for (size_t a = 0; a < count; a++)
         for (size_t b = a; b < count; b++) {
@@ -120,29 +97,53 @@ abut_cell *pipeline_map(const abut_scene *scene, const abut_component *method)
     return cells;
 }
 
+/* Makes the IntersectionMap for the first `shapes` shapes, which are then all that there are. */
+static void fill_map(abut_scene *scene, size_t shapes)
+{
+    pipeline *stages = scene->pipeline;
+    abut_cell *cells = pipeline_map(scene, stages->method, shapes);
+    stages->shapes.count = shapes;
+    abut_free(stages->cells);
+    stages->cells = cells;
+    size_t size = stages->cache_size;
+    for (const abut_cell *cell = cells; cell < cells + stages->shapes.count * stages->shapes.count; cell++)
+        if (cell->intersector && cell->intersector->cache_size > size)
+            size = cell->intersector->cache_size;
+    size = (size + CACHE_ALIGNMENT - 1) / CACHE_ALIGNMENT * CACHE_ALIGNMENT;
+    if (size != stages->cache_size)
+        stages->table.entries.count = 0;
+    stages->cache_size = size;
+}
+
 void pipeline_equip(abut_scene *scene)
 {
     pipeline *stages = scene->pipeline;
-    stages->cells = pipeline_map(scene, stages->method);
-    for (const abut_cell *cell = stages->cells; cell < stages->cells + stages->shapes.count * stages->shapes.count;
-         cell++)
-        if (cell->intersector && cell->intersector->cache_size > stages->cache_size)
-            stages->cache_size = cell->intersector->cache_size;
-    stages->cache_size = (stages->cache_size + CACHE_ALIGNMENT - 1) / CACHE_ALIGNMENT * CACHE_ALIGNMENT;
+    fill_map(scene, stages->shapes.count);
     bounds_compile(stages);
     stages->buffers = ABUT_NEW(worker_buffers, abut_workers());
     for (uint32_t worker = 0; worker < abut_workers(); worker++)
         stages->buffers[worker] = (worker_buffers){.hits.method = stages->method->self};
 }
 
-void pipeline_compile(abut_scene *scene)
+static void add_shape(abut_scene *scene, const abut_shape *shape)
 {
     pipeline *stages = scene->pipeline;
-    for (size_t i = 0; i < stages->models.count; i++)
-        add_model(stages, stages->models.at[i]);
-    number_proxies(stages);
-    if (stages->component)
-        pipeline_equip(scene);
-    if (!scene->loader->options.unmoving)
-        pipeline_advise(scene);
+    arena *before = arena_enter(NULL);
+    const size_t count = stages->shapes.count + 1;
+    ABUT_RESERVE(stages->shapes, count);
+    stages->shapes.at[count - 1] = (shape_block){.shape = shape, .first_proxy = stages->proxy_count};
+    if (stages->cells)
+        fill_map(scene, count);
+    stages->shapes.count = count;
+    arena_enter(before);
+}
+
+void models_prepare(abut_scene *scene, const subgraph *scope)
+{
+    for (size_t i = 0; i < scope->models->count; i++) {
+        abut_model *model = scope->models->at[i];
+        add_model(scene->pipeline, model);
+        if (model->shape_id == scene->pipeline->shapes.count)
+            add_shape(scene, model->shape);
+    }
 }

@@ -1,17 +1,15 @@
 /* Which states each integrator advances. */
 #include "scene/scene.h"
 
-/* The work of a step on one state, in slots and blocks. */
-static size_t work_of(const abut_state *state)
+/* `users` leads from each linear solver to the first system that has it. */
+static abut_system *add_system(system_list *systems, abut_hash_map *users, abut_component *integrator)
 {
-    return 4 + abut_slots(state) * state->mapping.max_terms;
-}
-
-static abut_system *add_system(abut_scene *scene, abut_component *integrator)
-{
-    abut_system *system = ABUT_NEW(abut_system, 1);
-    *system = (abut_system){.index = (uint32_t)scene->mechanics->systems.count, .integrator = integrator};
-    ABUT_PUSH(scene->mechanics->systems, system);
+    const activity before = activity_begin(integrator);
+    abut_system *system = record_of(integrator)->system = ABUT_NEW(abut_system, 1);
+    *system = (abut_system){.index = (uint32_t)systems->count, .integrator = integrator};
+    ABUT_RESERVE(system->roots, 1); /* so that they stay in the node's memory as they grow */
+    ABUT_RESERVE(system->mapped, 1);
+    ABUT_RESERVE(system->penalties, 1);
     const abut_integrator *functions = integrator->type->functions;
     abut_component *const *link = abut_field(integrator, "linearSolver", ABUT_LINK);
     if (functions->implicit)
@@ -19,44 +17,45 @@ static abut_system *add_system(abut_scene *scene, abut_component *integrator)
                                           "a linear solver, such as <CGLinearSolver/>");
     else
         system->linear_solver = link && *link ? *link : abut_find(integrator->node, ABUT_LINEAR_SOLVER_ID, ABUT_DOWN);
+    dependency_note(system->linear_solver, true);
+    activity_end(integrator->scene, before);
+    ABUT_PUSH(*systems, system);
     if (!system->linear_solver)
         return system;
-    const uint32_t user =
-        abut_hash_map_add(&scene->mechanics->solver_users, (uintptr_t)system->linear_solver, system->index);
+    const uint32_t user = abut_hash_map_add(users, (uintptr_t)system->linear_solver, system->index);
     if (user != system->index && link && *link)
         abut_error(integrator, "linearSolver", "%s already uses %s; give each integrator a solver of its own",
-                   abut_path(scene->mechanics->systems.at[user]->integrator), abut_path(*link));
+                   abut_path(systems->at[user]->integrator), abut_path(*link));
     return system;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep */
-static void find_systems(abut_scene *scene, const abut_node *node, abut_system *home)
+static void find_systems(system_list *systems, abut_hash_map *users, const abut_node *node, abut_system *home)
 {
     for (size_t i = 0; i < node->components.count; i++) {
         abut_component *component = node->components.at[i];
         if (!abut_implements(component, ABUT_INTEGRATOR_ID))
             continue;
-        const bool nested = home && home->integrator->node != node &&
-                            ((const abut_integrator *)home->integrator->type->functions)->outermost;
+        const bool nested = home && home->integrator->node != node && abut_integrator_nests(home->integrator);
         if (home && !nested)
             abut_warn(component, NULL, "it has no effect, since %s advances this whole subtree; remove one of them",
                       abut_path(home->integrator));
         else
-            home = add_system(scene, component);
+            home = add_system(systems, users, component);
     }
     node_record_of(node)->home = home;
     for (size_t i = 0; i < node->children.count; i++)
         if (node->children.at[i]->active)
-            find_systems(scene, node->children.at[i], home);
+            find_systems(systems, users, node->children.at[i], home);
 }
 
 /* Marks, by their scene slots, the roots that a mass, a force or a first velocity can move. */
-static bool *find_live_roots(const abut_scene *scene)
+static bool *find_live_roots(const abut_scene *scene, const subgraph *scope)
 {
     const mechanics *all = scene->mechanics;
-    bool *live = ABUT_SCRATCH_ZEROED(bool, all->slots + 1);
-    for (size_t i = 0; i < all->states.count; i++) {
-        const abut_state *state = all->states.at[i];
+    bool *live = ABUT_SCRATCH_ZEROED(bool, scope->slots + 1);
+    for (size_t i = 0; i < scope->states->count; i++) {
+        const abut_state *state = scope->states->at[i];
         state->root->solver.dynamic |= abut_state_contributes(state);
         bool moves = abut_state_contributes(state) || state->solver.correction || state->scripted ||
                      state->solver.constraints.count > 0;
@@ -64,7 +63,7 @@ static bool *find_live_roots(const abut_scene *scene)
             moves = abut_square(state->v[slot]) > 0;
         live[state->root->solver.scene_slot] |= moves;
     }
-    for (size_t i = 0; i < all->interactions.count && scene->status == ABUT_OK; i++) {
+    for (size_t i = 0; i < all->interactions.count && scene->status == ABUT_OK && !scene->editing; i++) {
         const abut_component *interaction = all->interactions.at[i];
         const abut_point_pairs pairs =
             ((const abut_interaction *)interaction->type->functions)->pairs(interaction->self);
@@ -73,27 +72,26 @@ static bool *find_live_roots(const abut_scene *scene)
             const abut_system *home = mechanics_home(root->component->node);
             live[root->solver.scene_slot] = true;
             /* Under Abut's own solvers, a spring's end that has no mass is its anchor. */
-            root->solver.dynamic |= !(home && abut_is_own_solver(home->integrator));
+            root->solver.dynamic |= !(home && abut_is_newton_euler(home->integrator));
         }
     }
     return live;
 }
 
-static void add_state(mechanics *all, abut_state *state)
+static void add_state(subgraph *scope, abut_state *state)
 {
     const abut_component *component = state->component;
     const abut_component *first = abut_find(component->node, ABUT_STATE_ID, ABUT_HERE);
     if (first != component)
         abut_error(component, NULL, "the node already has the state '%s'; give this one a node of its own",
                    first->name);
-    ABUT_PUSH(all->states, state);
+    ABUT_PUSH(*scope->states, state);
     if (abut_is_mapped(state))
         return;
     if (state->authored)
-        ABUT_PUSH(all->states, state->authored);
-    ABUT_PUSH(all->roots, state);
-    state->solver.scene_slot = all->slots;
-    all->slots += abut_slots(state);
+        ABUT_PUSH(*scope->states, state->authored);
+    state->solver.scene_slot = scope->slots;
+    scope->slots += abut_slots(state);
     if (!component->scene->loader->options.unmoving && !mechanics_home(component->node) &&
         (state->mass || state->solver.forces.count > 0))
         abut_warn(component, NULL,
@@ -104,81 +102,87 @@ static void add_state(mechanics *all, abut_state *state)
 
 /* A host may give a velocity to any massless body whose models have not promised to stay still. A rigid solver feels
  * only the motion of its own bodies, so those that it can carry as a whole join its system. */
-static void add_tools(const abut_scene *scene, bool *live)
+static void add_tools(const subgraph *scope, bool *live)
 {
     enum { HAS_MODEL = 1, STAYS = 2 };
-    const mechanics *all = scene->mechanics;
-    uint8_t *marks = ABUT_SCRATCH_ZEROED(uint8_t, all->slots + 1);
-    for (size_t m = 0; m < scene->pipeline->models.count; m++) {
-        const abut_model *model = scene->pipeline->models.at[m];
+    uint8_t *marks = ABUT_SCRATCH_ZEROED(uint8_t, scope->slots + 1);
+    for (size_t m = 0; m < scope->models->count; m++) {
+        const abut_model *model = scope->models->at[m];
         const abut_state *state = model->state;
         const bool whole = state->mapping.max_terms == 1 && (state->root->rigid || !model->shape->mesh) &&
                            (state->root->rigid || model->arity == 1);
         if (!model->outwards && state->count > 0)
             marks[state->root->solver.scene_slot] |= model->moving && whole ? HAS_MODEL : STAYS;
     }
-    for (size_t i = 0; i < all->roots.count; i++) {
-        const abut_state *root = all->roots.at[i];
+    for (size_t i = 0; i < scope->states->count; i++) {
+        const abut_state *root = scope->states->at[i]->root;
         const abut_system *home = mechanics_home(root->component->node);
         live[root->solver.scene_slot] |= marks[root->solver.scene_slot] == HAS_MODEL && home &&
-                                         ((const abut_integrator *)home->integrator->type->functions)->rigid;
+                                         abut_integrator_of(home->integrator)->solves_contacts;
     }
 }
 
 /* A state that nothing can move is an obstacle even under an integrator, where a contact would else drag it along. */
-static void fill_systems(const abut_scene *scene)
+static void find_homes(const abut_scene *scene, const subgraph *scope)
 {
-    const mechanics *all = scene->mechanics;
-    bool *live = find_live_roots(scene);
+    const system_list *systems = scope->systems;
+    bool *live = find_live_roots(scene, scope), *used = ABUT_SCRATCH_ZEROED(bool, systems->count);
     if (scene->status == ABUT_OK)
-        add_tools(scene, live);
-    bool *used = ABUT_SCRATCH_ZEROED(bool, all->systems.count);
-    for (size_t i = 0; i < all->states.count; i++) {
-        abut_state *state = all->states.at[i];
-        abut_system *home = mechanics_home(state->root->component->node);
-        if (home)
+        add_tools(scope, live);
+    for (size_t i = 0; i < scope->states->count; i++) {
+        abut_state *root = scope->states->at[i]->root;
+        abut_system *home = mechanics_home(root->component->node);
+        if (home && home->index < systems->count && systems->at[home->index] == home)
             used[home->index] = true;
-        if (!home || !live[state->root->solver.scene_slot])
-            continue;
-        state->root->solver.home = home;
-        abut_states *list = abut_is_mapped(state) ? &home->mapped : &home->roots;
-        ABUT_PUSH(*list, state);
+        if (live[root->solver.scene_slot])
+            root->solver.home = home;
     }
-    for (size_t i = 0; i < all->systems.count && scene->status == ABUT_OK; i++)
-        if (!used[i] && !((const abut_integrator *)all->systems.at[i]->integrator->type->functions)->outermost)
-            abut_warn(all->systems.at[i]->integrator, NULL,
-                      "it has nothing to advance; put a state in or below its node");
+    for (size_t i = 0; i < systems->count && scene->status == ABUT_OK; i++)
+        if (!used[i] && !abut_integrator_nests(systems->at[i]->integrator))
+            abut_warn(systems->at[i]->integrator, NULL, "it has nothing to advance; put a state in or below its node");
 }
 
-void mechanics_gather(abut_scene *scene)
+void mechanics_gather(abut_scene *scene, subgraph *scope)
 {
-    mechanics *all = scene->mechanics;
-    if (scene->root->node.active)
-        find_systems(scene, &scene->root->node, NULL);
-    const abut_components states = abut_find_all(scene, ABUT_STATE_ID);
+    abut_hash_map users = {0};
+    for (size_t k = 0; k < scope->tops.count; k++) {
+        const abut_node *top = scope->tops.at[k];
+        if (top->active)
+            find_systems(scope->systems, &users, top, top->parent ? mechanics_home(top->parent) : NULL);
+    }
+    abut_hash_map_free(&users);
+    const abut_components states = records_with(scope->records, ABUT_STATE_ID);
     for (size_t i = 0; i < states.count; i++)
         if (record_of(states.at[i])->phase == READY)
-            add_state(all, states.at[i]->self);
-    all->interactions = abut_find_all(scene, ABUT_INTERACTION_ID);
-    fill_systems(scene);
+            add_state(scope, states.at[i]->self);
+    abut_free((void *)states.at);
+    if (!scene->editing)
+        scene->mechanics->interactions = records_with(&scene->parts, ABUT_INTERACTION_ID);
+    find_homes(scene, scope);
+}
+
+static void start_system(abut_system *system)
+{
+    const activity before = activity_begin(system->integrator);
+    abut_integrator_of(system->integrator)->start(system->integrator->self, system);
+    activity_end(system->integrator->scene, before);
 }
 
 static void start_integrator(abut_scene *scene, abut_system *system)
 {
     const abut_integrator *integrator = system->integrator->type->functions;
-    scene->mechanics->rigid |= integrator->rigid;
-    scene->mechanics->on_time |= abut_is_own_solver(system->integrator);
-    for (size_t i = 0; i < system->roots.count; i++)
-        system->roots.at[i]->solver.true_inertia |= abut_is_own_solver(system->integrator);
-    if (integrator->rigid && scene->mechanics->systems.count > 1)
+    scene->mechanics->solves_contacts |= integrator->solves_contacts;
+    scene->mechanics->on_time |= abut_is_newton_euler(system->integrator);
+
+    if (integrator->solves_contacts && scene->mechanics->systems.count > 1)
         abut_error(system->integrator, NULL,
                    "it must advance all bodies, but there are other integrators; move it to the root");
     const abut_loop *loop = scene->loop->type->functions;
-    if (integrator->rigid && !loop->lacks(scene->loop->self, ABUT_BY_MULTIPLIER))
+    if (integrator->solves_contacts && !loop->lacks(scene->loop->self, ABUT_BY_MULTIPLIER))
         abut_error(system->integrator, NULL, "it solves contacts itself, as %s would too; use <DefaultAnimationLoop/>",
                    scene->loop->type->name);
-    if (integrator->start && !abut_integrator_detects(integrator))
-        integrator->start(system->integrator->self, system);
+    if (integrator->start && !abut_integrator_detects(system->integrator))
+        start_system(system);
 }
 
 /* A force on such a point leaves the equations of the whole system with no solution. */
@@ -197,44 +201,47 @@ static void refuse_loose_points(const abut_state *state)
         }
 }
 
-void mechanics_compile(abut_scene *scene)
+static bool rotates_inertia(const abut_state *state)
 {
-    mechanics *all = scene->mechanics;
-    for (size_t i = 0; i < all->states.count; i++) {
-        abut_state *state = all->states.at[i];
+    const abut_system *home = mechanics_home(state->component->node);
+    const abut_integrator *functions = home ? abut_integrator_of(home->integrator) : NULL;
+    if (functions && functions->rotates_inertia)
+        return functions->rotates_inertia(home->integrator->self);
+    return state->solver.home && abut_is_newton_euler(state->solver.home->integrator);
+}
+
+void states_prepare(abut_scene *scene, const subgraph *scope)
+{
+    for (size_t i = 0; i < scope->states->count; i++) {
+        abut_state *state = scope->states->at[i];
+        const abut_system *home = state->root->solver.home;
+        arena *before = node_enter(state->component->node);
         state_compile(state);
+        revisions_drop_points(state);
+        arena_enter(before);
         refuse_loose_points(state);
-        for (size_t k = 0; k < state->solver.forces.count; k++)
-            if (((const abut_force *)state->solver.forces.at[k]->type->functions)->begin_step)
-                ABUT_PUSH(all->preparing_forces, state->solver.forces.at[k]);
         state->mapping.wants_velocity |= state->solver.forces.count > 0;
-        if (state->solver.coupled_mass && state->root->solver.home && !state->root->solver.home->linear_solver)
+        state->solver.true_inertia |= rotates_inertia(state);
+        if (state->solver.coupled_mass && home && !home->linear_solver)
             abut_error(
                 state->component, NULL,
                 "its mass couples its points, so %s needs a linear solver; add <CGLinearSolver/>, or lump the mass",
-                abut_path(state->root->solver.home->integrator));
-        if (!state->root->solver.home && state->root->solver.constraints.count == 0 && !state->root->scripted)
-            continue;
-        if (abut_is_mapped(state)) {
-            ABUT_PUSH(all->following, state);
-            all->following_work += work_of(state);
-        } else {
-            ABUT_PUSH(all->moving, state);
-            all->moving_work += work_of(state);
-        }
+                abut_path(home->integrator));
     }
+    planar_compile(scene->mechanics, scope->states, scope->models);
+}
+
+void mechanics_start(abut_scene *scene)
+{
+    mechanics *all = scene->mechanics;
     all->on_time = ((const abut_loop *)scene->loop->type->functions)->on_time;
-    planar_compile(scene);
-    all->listeners = abut_find_all(scene, ABUT_LISTENER_ID);
+    all->listeners = records_with(&scene->parts, ABUT_LISTENER_ID);
     for (size_t i = 0; i < all->listeners.count; i++) {
         const abut_listener *listener = all->listeners.at[i]->type->functions;
+        const activity before = activity_begin(all->listeners.at[i]);
         if (listener->start)
             listener->start(all->listeners.at[i]->self);
-    }
-    for (size_t i = 0; i < all->systems.count; i++) {
-        number_slots(all->systems.at[i]);
-        if (all->systems.at[i]->slots > 0)
-            ABUT_PUSH(all->groups, all->systems.at[i]);
+        activity_end(scene, before);
     }
     for (size_t i = 0; i < all->systems.count; i++)
         start_integrator(scene, all->systems.at[i]);
@@ -247,7 +254,7 @@ void mechanics_start_detector(const mechanics *all)
     for (size_t i = 0; i < all->systems.count; i++) {
         const abut_component *component = all->systems.at[i]->integrator;
         const abut_integrator *integrator = component->type->functions;
-        if (integrator->start && abut_integrator_detects(integrator))
-            integrator->start(component->self, all->systems.at[i]);
+        if (integrator->start && abut_integrator_detects(component))
+            start_system(all->systems.at[i]);
     }
 }

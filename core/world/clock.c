@@ -35,11 +35,6 @@ const abut_context *abut_scene_context(const abut_scene *scene)
     return scene->context;
 }
 
-const abut_node *abut_scene_root(const abut_scene *scene)
-{
-    return &scene->root->node;
-}
-
 double abut_scene_time(const abut_scene *scene)
 {
     return scene->time;
@@ -52,7 +47,7 @@ double abut_scene_dt(const abut_scene *scene)
 
 bool abut_scene_periodic(const abut_scene *scene, uint32_t axis, double *low, double *high)
 {
-    const abut_component *domain = abut_find(abut_scene_root(scene), ABUT_DOMAIN_ID, ABUT_DOWN);
+    const abut_component *domain = abut_find(&scene->root->node, ABUT_DOMAIN_ID, ABUT_DOWN);
     const abut_reals *box = domain ? abut_field(domain, "box", ABUT_REALS) : NULL;
     const char *const *axes = domain ? (const char *const *)abut_field(domain, "periodic", ABUT_TEXT) : NULL;
     if (!box || !axes || axis >= 3 || axis >= box->count / 2 || !strchr(*axes, "xyz"[axis]) ||

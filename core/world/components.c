@@ -12,7 +12,7 @@ bool abut_implements(const abut_component *component, const char *interface_id)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep */
-abut_component *abut_find(const abut_node *node, const char *interface_id, abut_search search)
+static abut_component *find(const abut_node *node, const char *interface_id, abut_search search)
 {
     const abut_components *here =
         node_record_of(node)->firsts.count > 0 ? &node_record_of(node)->firsts : &node->components;
@@ -20,19 +20,26 @@ abut_component *abut_find(const abut_node *node, const char *interface_id, abut_
         if (abut_implements(here->at[i], interface_id))
             return here->at[i];
     if (search == ABUT_UP && node->parent)
-        return abut_find(node->parent, interface_id, search);
+        return find(node->parent, interface_id, search);
     abut_component *found = NULL;
     for (size_t i = 0; search == ABUT_DOWN && i < node->children.count && !found; i++)
         if (node->children.at[i]->active)
-            found = abut_find(node->children.at[i], interface_id, search);
+            found = find(node->children.at[i], interface_id, search);
     return found;
 }
 
-abut_components abut_find_all(const abut_scene *scene, const char *interface_id)
+abut_component *abut_find(const abut_node *node, const char *interface_id, abut_search search)
+{
+    abut_component *found = find(node, interface_id, search);
+    dependency_note(found, false);
+    return found;
+}
+
+abut_components records_with(const record_list *records, const char *interface_id)
 {
     abut_components found = {0};
-    for (size_t i = 0; i < scene->parts.count; i++) {
-        abut_component *component = &scene->parts.at[i]->component;
+    for (size_t i = 0; i < records->count; i++) {
+        abut_component *component = &records->at[i]->component;
         if (component->node->active && abut_implements(component, interface_id))
             ABUT_PUSH(found, component);
     }
@@ -73,14 +80,24 @@ const char *abut_written(const abut_component *component, const char *name)
     return given ? given->value : NULL;
 }
 
+/* The path of a name within `parent`, in the memory of `owner`. */
 /* NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep */
+static const char *path_in(const abut_node *owner, const abut_node *parent, const char *name)
+{
+    arena *before = node_enter(owner);
+    const char *path = abut_format("%s/%s", parent->parent ? abut_node_path(parent) : "", name);
+    arena_enter(before);
+    return path;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): likewise */
 const char *abut_node_path(const abut_node *node)
 {
     node_record *own = node_record_of(node);
     if (!node->parent)
         return "/";
     if (!own->path)
-        own->path = abut_format("%s/%s", node->parent->parent ? abut_node_path(node->parent) : "", node->name);
+        own->path = path_in(node, node->parent, node->name);
     return own->path;
 }
 
@@ -89,7 +106,7 @@ const char *abut_path(const abut_component *component)
     component_record *own = record_of(component);
     const abut_node *node = component->node;
     if (!own->path)
-        own->path = abut_format("%s/%s", node->parent ? abut_node_path(node) : "", component->name);
+        own->path = path_in(node, node, component->name);
     return own->path;
 }
 

@@ -1,8 +1,8 @@
-/* A scene as it is written: a tree of XML elements that remember where they came from. */
+/* The description of a scene: a tree of elements that remember where they came from. XML and drafts both build it. */
 #ifndef CORE_WORLD_ELEMENT_H
 #define CORE_WORLD_ELEMENT_H
 
-#include <abut/containers.h>
+#include <abut/topology.h>
 
 enum { MAX_DEPTH = 200, MAX_XML_ELEMENTS = 2000000, MAX_INCLUDES = 100000, MAX_ATTRIBUTES = 1000 };
 
@@ -17,16 +17,36 @@ typedef struct setting {
     bool sole; /* the value is an allocation of its own, and no other setting has it */
 } setting;
 
+/* A change of a topology that an edit has made. The element keeps it, so that it is made again whenever the body is. */
+typedef struct mesh_revision {
+    abut_topology_change change;
+    size_t points_before;
+} mesh_revision;
+
 typedef struct xml_element {
     const char *tag;
     location where;
     uint32_t serial; /* from 1, once it is in the graph. It stays the same through edits */
     ABUT_ARRAY(setting) settings;
     ABUT_ARRAY(struct xml_element *) children;
+    ABUT_ARRAY(mesh_revision) revisions;
+    bool removed; /* by an edit, but still in its parent's list */
 } xml_element;
 
 setting *element_setting(const xml_element *holder, const char *name);
 /* Replaces the setting of this name, or adds it. */
 void element_set(xml_element *holder, setting value);
+
+/* Builds a tree in the order in which it is written. All zero is an empty one. */
+typedef struct tree_builder {
+    xml_element top;              /* its children are the outermost elements */
+    xml_element *open[MAX_DEPTH]; /* those that have not ended, outermost first */
+    size_t depth;
+} tree_builder;
+
+/* Each takes over its strings. The first needs a depth below MAX_DEPTH, and the others an open element. */
+void builder_begin(tree_builder *tree, const char *tag, location where);
+void builder_set(tree_builder *tree, setting value);
+void builder_end(tree_builder *tree);
 
 #endif

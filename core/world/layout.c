@@ -48,3 +48,10 @@ abut_mat3 abut_layout_axes(abut_layout layout, const double *truths, size_t part
     return abut_mat_columns(abut_vec((given.x != 0) == wanted, 0, 0), abut_vec(0, (given.y != 0) == wanted, 0),
                             abut_vec(0, 0, (given.z != 0) == wanted));
 }
+
+void abut_poses_write(abut_layout layout, const abut_vec3 *x, const abut_quat *q, size_t count, abut_reals *list)
+{
+    ABUT_RESIZE(*list, abut_pose_width(layout) * count);
+    for (size_t i = 0; i < count; i++)
+        abut_pose_write(layout, x, q, i, list->at + abut_pose_width(layout) * i);
+}

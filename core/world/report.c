@@ -15,10 +15,11 @@ static void say(abut_scene *scene, abut_severity severity, location where, const
         scene->status = ABUT_ERR_INPUT;
     char *text = abut_format_list(format, arguments);
     const uint64_t key = abut_hash(abut_hash(where.line, where.file, strlen(where.file)), text, strlen(text));
-    const uint32_t count = (uint32_t)scene->said.count;
+    abut_hash_map *known = severity == ABUT_ERROR ? &scene->said_errors : &scene->said;
+    const uint32_t count = (uint32_t)known->count;
     size_t *said = severity == ABUT_ERROR ? &scene->errors : &scene->warnings;
     const size_t most = severity == ABUT_ERROR ? ERRORS_SHOWN : WARNINGS_SHOWN;
-    if (*said <= most && abut_hash_map_add(&scene->said, key, count) == count) {
+    if (*said <= most && abut_hash_map_add(known, key, count) == count) {
         if (++*said <= most)
             abut_log(scene->context, severity, where.file, where.line, "%s%s%s", subject, *subject ? ": " : "", text);
         else
@@ -70,4 +71,14 @@ void abut_warn(const abut_component *component, const char *attribute, const cha
     va_start(arguments, format);
     say(component->scene, ABUT_WARNING, location_of(holder, attribute), holder->source->tag, format, arguments);
     va_end(arguments);
+}
+
+abut_status errors_forget(abut_scene *scene, abut_status of_call)
+{
+    const abut_status status = of_call == ABUT_ERR_MEMORY || scene->status == ABUT_OK ? of_call : scene->status;
+    if (scene->said_errors.count > 0)
+        memset(scene->said_errors.slots, 0, scene->said_errors.capacity * sizeof *scene->said_errors.slots);
+    scene->said_errors.count = scene->errors = 0;
+    scene->status = ABUT_OK;
+    return status;
 }

@@ -4,6 +4,7 @@
 #define CORE_WORLD_WORLD_H
 
 #include "base/context.h"
+#include "base/pointer_map.h"
 #include "world/element.h"
 
 #include <abut/plugin.h>
@@ -29,7 +30,33 @@ typedef struct component_record {
     struct component_record *filler; /* the component that makes its values; see ABUT_FILLS */
     const char *path;
     uint64_t files; /* for checkpoints: a digest of those that it has read */
+
+    bool is_new;                        /* an edit has made it, and it is not yet in the scene's lists */
+    bool removed;                       /* an edit has taken it out, but it may still be in those lists */
+    struct component_record *successor; /* then, what the edit has made in its place; or NULL */
+    abut_system *system;                /* of an integrator that has one */
+    struct family *family;              /* for the host layer: of a root state */
+    const abut_model *next_model;       /* likewise: for a model, another on the same root */
 } component_record;
+
+typedef ABUT_ARRAY(component_record *) record_list;
+typedef ABUT_ARRAY(abut_model *) model_list;
+typedef ABUT_ARRAY(abut_system *) system_list;
+
+/* What a node's components have allocated while they loaded. It is freed once the node is gone and no other borrows it.
+ */
+typedef struct node_memory {
+    arena *arena;
+    uint32_t users;
+    ABUT_ARRAY(struct node_memory *) borrowed; /* those that hold data which its models share */
+    ABUT_ARRAY(struct shared_data *) lent;     /* such data that it holds itself */
+} node_memory;
+
+/* An amount that a node has added to one of the scene's limited totals. */
+typedef struct limit_use {
+    uint32_t total;
+    double count;
+} limit_use;
 
 /* What the core keeps of a node. */
 typedef struct node_record {
@@ -39,22 +66,38 @@ typedef struct node_record {
     size_t meshes;          /* among its models */
     abut_system *home;
     const char *path;
+    node_memory *memory; /* NULL for the root, and in a scene that is never edited */
+    ABUT_ARRAY(limit_use) limit_uses;
+    uint32_t position;  /* among its parent's children */
+    uint32_t unnamed;   /* how many of its children have been given a name such as "Node1" */
+    bool has_namesakes; /* two of its children have one name */
+    bool has_gaps;      /* some of its children are removed */
+    /* A node can be removed or made again in place only if neither of these is set. */
+    bool used_from_outside; /* something outside its subtree depends on a component within it */
+    bool uses_outside;      /* a component within it works on a state, a topology or a solver outside */
 } node_record;
 
 struct abut_scene {
     heap heap;
     const abut_context *context;
-    abut_status status; /* of the first failure */
-    abut_hash_map said; /* the messages so far, so that none is repeated */
+    abut_status status;              /* of the first failure */
+    abut_hash_map said, said_errors; /* the warnings and the errors so far, so that none is repeated */
     size_t errors, warnings;
 
     node_record *root;
-    ABUT_ARRAY(component_record *) parts; /* nodes and components, in document order */
-    abut_hash_map part_by_name;
+    record_list parts; /* nodes and components, in document order */
+    pointer_map part_by_name;
     abut_components spawned; /* the components outside the graph */
-    size_t spawned_at_load;
+
     uint32_t serials; /* how many have been given to elements */
     abut_component *loop;
+    pointer_map shared; /* for abut_model_shared */
+
+    component_record *loading; /* the component whose init, finish or start is running, or NULL */
+    abut_components followers; /* those that have a `changed` */
+    bool must_reload;          /* some component serves the whole scene and has none */
+    bool editing;              /* new bodies are being loaded in place */
+    bool declined;             /* and that has turned out to be impossible */
 
     double dt, time;
     double whole_dt;     /* the scene's step, while `dt` is that of a sub-step */
@@ -87,10 +130,45 @@ static inline node_record *node_record_of(const abut_node *node)
 /* report.c. The first returns false. */
 bool report_error(abut_scene *scene, location where, const char *format, ...) ABUT_PRINTF(3, 4);
 void report_warning(abut_scene *scene, location where, const char *format, ...) ABUT_PRINTF(3, 4);
+/* After a call whose errors refuse an edit and leave the scene sound: clears them, and returns the call's outcome. */
+abut_status errors_forget(abut_scene *scene, abut_status of_call);
 /* Where the attribute is written, or else the component. */
 location location_of(const component_record *holder, const char *attribute);
+static inline bool is_node(const component_record *record)
+{
+    return node_record_of(record->component.node)->self == record;
+}
+
+/* memory.c */
+/* With one user. */
+node_memory *node_memory_make(void);
+/* Makes new blocks belong to a node. Returns the arena to enter again afterwards. */
+arena *node_enter(const abut_node *node);
+/* Takes a user from each, and frees those that have no more. It allocates nothing. */
+void node_memories_release(abut_scene *scene, node_memory *const *list, size_t count);
+
+/* dependencies.c */
+/* What was loading before a component began to. */
+typedef struct activity {
+    component_record *loading;
+    arena *arena;
+} activity;
+/* Between these two, memory belongs to the component's node, and what it looks up is noted as its dependency. */
+activity activity_begin(const abut_component *component);
+void activity_end(abut_scene *scene, activity before);
+/* Notes what a component's type means for edits, before its init. */
+void dependencies_enrol(abut_component *component);
+/* The component that is loading has found this one, or with `uses` takes values from it or works on it. */
+void dependency_note(const abut_component *other, bool uses);
+/* The component that is loading has listed the scene's components, states or models. */
+void dependency_on_all(const abut_scene *scene);
+/* Abandons an edit in place, in favour of loading the scene again. */
+void edit_decline(abut_scene *scene) __attribute__((noreturn));
+
 /* components.c */
 bool type_implements(const abut_component_type *type, const char *interface_id);
+/* Those of a list that have this interface and are in an active node. The caller frees the result. */
+abut_components records_with(const record_list *records, const char *interface_id);
 /* The attribute's position in the offer, by any of its names, or ABUT_NONE. */
 uint32_t attribute_find(const abut_type_info *offer, abut_word name);
 /* state.c: makes room for the stiffness, once no more edges will be asked for. */

@@ -164,6 +164,15 @@ static void find(void *data, const abut_proxies *proxies, abut_overlap_sink *sin
     all->count = 0;
 }
 
+/* The trees go by the places of the models. */
+static bool changed(abut_component *component, const abut_changes *changes)
+{
+    const brute_force *self = component->self;
+    for (size_t m = 0; m < self->trees.count && changes->phase == ABUT_APPLIED; m++)
+        abut_tree_free(&self->trees.at[m]);
+    return true;
+}
+
 static bool init(abut_component *component)
 {
     const brute_force *self = component->self;
@@ -184,6 +193,7 @@ static const abut_component_type type = {
     .interface_id = ABUT_BROAD_PHASE_ID,
     .functions = &(const abut_broad_phase){sizeof(abut_broad_phase), find},
     .self_size = sizeof(brute_force),
+    .changed = changed,
     .attributes = attributes,
     .quiet = "nbThreads taskSchedulerType",
     .init = init,

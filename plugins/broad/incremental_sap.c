@@ -175,6 +175,7 @@ static const abut_component_type type = {
     .help = "Sweep and prune on three axes that stay sorted from step to step; quick when little moves",
     .old_names = "IncrementalSAP IncrementalSweepAndPrune",
     .interface_id = ABUT_BROAD_PHASE_ID,
+    .changed = abut_accept_changes,
     .functions = &(const abut_broad_phase){sizeof(abut_broad_phase), find},
     .self_size = sizeof(sweep),
     .attributes = attributes,

@@ -2,28 +2,63 @@
 #include "constraints.h"
 
 typedef struct bilateral {
-    abut_joints joints;
     abut_component *first_link, *second_link;
     abut_indices first, second;
     abut_points offsets;
     double load;
     bool active, keep_turn;
+    abut_state *a, *b;
+    abut_quat *rotations; /* between frames: for each pair, the second's orientation in the first */
+    abut_vec3 *impulses;  /* between particles: for each pair, that of the last step */
 } bilateral;
 
 /* Frames line up, or keep the poses that they start with. */
-static const abut_quat *join_frames(bilateral *self, const abut_point_pairs *pairs)
+static void join_frames(bilateral *self)
 {
-    abut_quat *turns = ABUT_NEW(abut_quat, pairs->count);
-    for (size_t k = 0; k < pairs->count; k++) {
-        const uint32_t i = pairs->i[k], j = pairs->j[k];
-        turns[k] = abut_quat_identity();
+    self->rotations = ABUT_NEW(abut_quat, self->first.count);
+    for (size_t k = 0; k < self->first.count; k++) {
+        const uint32_t i = self->first.at[k], j = self->second.at[k];
+        self->rotations[k] = abut_quat_identity();
         if (!self->keep_turn)
             continue;
-        turns[k] = abut_quat_mul(abut_quat_inverse(pairs->a->q[i]), pairs->b->q[j]);
-        self->offsets.at[2 * k] = abut_sub(pairs->b->x[j], pairs->a->x[i]);
+        self->rotations[k] = abut_quat_mul(abut_quat_inverse(self->a->q[i]), self->b->q[j]);
+        self->offsets.at[2 * k] = abut_sub(self->b->x[j], self->a->x[i]);
         self->offsets.at[2 * k + 1] = abut_zero();
     }
-    return turns;
+}
+
+/* Three rows, along the axes of the world, that remove an error of position or of orientation. */
+static void add_block(const bilateral *self, size_t pair, abut_vec3 error, bool angular, abut_rows *rows)
+{
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const abut_vec3 along = abut_vec_from(axis, !angular, 0, 0), about = abut_vec_from(axis, angular, 0, 0);
+        const abut_row_side sides[] = {
+            {abut_anchor_at(self->a, self->first.at[pair]), abut_neg(along), abut_neg(about)},
+            {abut_anchor_at(self->b, self->second.at[pair]), along, about}};
+        abut_row row = abut_row_make(abut_along(error, axis));
+        row.coupled = axis > 0;
+        if (self->impulses) {
+            row.impulse = (double *)&self->impulses[pair] + axis;
+            row.relaxation = self->load;
+        }
+        abut_rows_add(rows, row, sides, ABUT_COUNT(sides));
+    }
+}
+
+static void write_rows(void *data, abut_rows *rows)
+{
+    const bilateral *self = data;
+    for (size_t k = 0; k < self->first.count && self->active; k++) {
+        const uint32_t i = self->first.at[k], j = self->second.at[k];
+        const abut_vec3 *offsets = &self->offsets.at[self->rotations ? 2 * k : k];
+        add_block(self, k, abut_sub(abut_sub(self->b->x[j], self->a->x[i]), offsets[0]), false, rows);
+        if (!self->rotations)
+            continue;
+        const abut_quat wanted = abut_quat_mul(self->a->q[i], self->rotations[k]);
+        add_block(self, k,
+                  abut_sub(abut_quat_to_rotvec(abut_quat_mul(self->b->q[j], abut_quat_inverse(wanted))), offsets[1]),
+                  true, rows);
+    }
 }
 
 static bool finish(abut_component *component)
@@ -54,20 +89,21 @@ static bool finish(abut_component *component)
 
     while (self->offsets.count < (a->rigid ? 2 : 1) * count)
         ABUT_PUSH(self->offsets, abut_zero());
-    self->joints = (abut_joints){{a, b, self->active ? count : 0, self->first.at, self->second.at}, self->offsets.at};
-    if (a->rigid) {
-        self->joints.turn = join_frames(self, &self->joints.pairs);
-    } else {
-        self->joints.memory = ABUT_NEW(abut_vec3, count);
-        self->joints.caution = 1 - self->load;
-    }
+    self->a = a;
+    self->b = b;
+    if (a->rigid)
+        join_frames(self);
+    else
+        self->impulses = ABUT_NEW(abut_vec3, count);
     return true;
 }
 
+/* The impulses are only a warm start, so a checkpoint need not have them. */
 static void keep(abut_component *component, abut_archive *archive)
 {
-    const abut_joints *joints = component->self;
-    abut_keep(archive, "memory", (double *)joints->memory, joints->memory ? 3 * joints->pairs.count : 0);
+    const bilateral *self = component->self;
+    if (self->impulses && (!abut_archive_reads(archive) || abut_kept_width(archive, "impulses") > 0))
+        abut_keep(archive, "impulses", (double *)self->impulses, 3 * self->first.count);
 }
 
 static const abut_attribute attributes[] = {
@@ -92,7 +128,8 @@ const abut_component_type bilateral_type = {
     .name = "BilateralLagrangianConstraint",
     .help = "Holds pairs of points, or of frames, together; needs FreeMotionAnimationLoop",
     .aliases = "BilateralInteractionConstraint",
-    .interface_id = ABUT_JOINTS_ID,
+    .interface_id = ABUT_JOINT_ID,
+    .functions = &(const abut_joint){.size = sizeof(abut_joint), .write_rows = write_rows},
     .self_size = sizeof(bilateral),
     .attributes = attributes,
     .quiet = "group topology1 topology2 constraintIndex",

@@ -156,8 +156,7 @@ static bool take_law(const guard *self, couple *made)
     if (!law || law->kind == ABUT_BY_NOBODY)
         return false;
     abut_touch touch = {a, b, &(abut_contact){a, b, .normal = {1, 0, 0}}, 1, response, abut_models_distance(a, b)};
-    if (law->select)
-        law->select(response->self, &touch, &(double){0});
+    abut_touch_select(&touch, &(double){0});
     const double *mu = abut_field(response, "mu", ABUT_REAL),
                  *restitution = abut_field(response, "restitution", ABUT_REAL);
     made->friction = touch.friction > 0 || law->by_material || !mu ? touch.friction : *mu;

@@ -197,7 +197,7 @@ static void rub(guard *self, row *own)
     const abut_vec3 slip = abut_across(rate_of(self, own, VELOCITY, true), own->at.normal);
     const double mobility = mobility_of(self, own, abut_unit(slip), true);
     abut_vec3 grip = mobility > 0 ? abut_madd(own->grip, -1 / mobility, slip) : own->grip;
-    grip = abut_length(grip) > most ? abut_scale(most, abut_unit(grip)) : grip;
+    grip = abut_scale(abut_coulomb_scale(abut_square(grip), most), grip);
     push(self, own, VELOCITY, abut_sub(grip, own->grip), true);
     own->grip = grip;
 }

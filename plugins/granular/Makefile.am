@@ -18,6 +18,8 @@ modules_granular_la_SOURCES = \
 	plugins/granular/motion.c \
 	plugins/granular/neighbours.c \
 	plugins/granular/order.c \
+	plugins/granular/other_laws.c \
+	plugins/granular/release.c \
 	plugins/granular/restitution.c \
 	plugins/granular/seams.c \
 	plugins/granular/shape_list.c \

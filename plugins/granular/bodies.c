@@ -11,7 +11,7 @@ static bool is_plain(const abut_state *state)
                  !state->solver.confined && !state->scripted && !state->force;
     for (size_t i = 0; i < state->count && plain; i++)
         plain = state->mass[i] > 0 &&
-                (!state->rigid || (state->inertia[i].z.z > 0 && abut_mat_is_uniform(state->inertia[i])));
+                (!state->inertia || (state->inertia[i].z.z > 0 && abut_mat_is_uniform(state->inertia[i])));
     return plain;
 }
 
@@ -28,15 +28,17 @@ static bool is_watched(const abut_scene *scene)
     return watched;
 }
 
-/* By name and not by form: the loop takes the place of these two shapes' intersectors, and of no other's. */
-static bool is_sphere_or_circle(const abut_shape *shape)
+/* The loop's kernel for balls stands in for a shape's intersector with itself, if that says so. */
+static bool has_ball_kernel(const abut_model *model)
 {
-    return strcmp(shape->name, "Sphere") == 0 || strcmp(shape->name, "Circle") == 0;
+    bool swapped = false;
+    const abut_intersector *cell = abut_models_intersector(model, model, &swapped);
+    return cell && cell->plain_balls;
 }
 
 static void add_model(const grains *all, owner *own, const abut_model *model)
 {
-    const bool ball = is_sphere_or_circle(model->shape) && model->state == own->state && model->skin == 0 &&
+    const bool ball = all->manager && has_ball_kernel(model) && model->state == own->state && model->skin == 0 &&
                       all->method->contact == 0 && !all->solver->implicit;
     if (ball && !own->balls)
         own->balls = model;
@@ -70,6 +72,7 @@ static void find_owners(grains *all)
     abut_hash_map numbers = {0};
     for (uint32_t s = 0; s < system->roots.count; s++) {
         abut_state *state = system->roots.at[s];
+        state->solver.mirrored = true;
         abut_hash_map_add(&numbers, (uintptr_t)state, s);
         ABUT_PUSH(all->owners, (owner){state, .first = all->count, .plain = !watched && is_plain(state),
                                        .eager = state->mapping.is_input,

@@ -80,6 +80,7 @@ typedef struct model_scale {
     body_kind kind;
     bool round;          /* all its elements are balls */
     const double *sizes; /* m, for each element; NULL for planes and for meshes that deform */
+    double *own_sizes;   /* the same, unless they are the model's radii */
     double reach;        /* m: the longest arm at which a frame's spin moves its outline */
     /* Over the elements that have a mass. */
     double least_size, least_mass, most_mass;
@@ -113,7 +114,7 @@ typedef struct stepping {
 /* GranularLoop. */
 typedef struct grains {
     double cfl;
-    double skin, stable_step;
+    double given_skin, skin, stable_step;
     const abut_component *component, *manager;
     abut_scene *scene;
     abut_method *method;
@@ -262,6 +263,7 @@ void motion_advance(const step *now, double strain);
 
 /* neighbours.c */
 void neighbours_start(grains *all);
+void neighbours_release(const grains *all);
 /* Makes the lists anew if a pair that they lack could be within `reach`. */
 void neighbours_update(grains *all, double reach);
 /* Makes them for the states and the order as they are. */
@@ -276,6 +278,9 @@ void checkpoint_keep(abut_component *loop, abut_archive *archive);
  * second needs those lists. */
 void checkpoint_keep_contacts(const grains *all, abut_archive *archive);
 void checkpoint_keep_caches(const grains *all, abut_archive *archive);
+
+/* release.c: `model_count` is that of the scene which it was started for. */
+void grains_release(grains *all, size_t model_count);
 
 /* loop.c */
 extern const abut_component_type loop_type;
@@ -360,8 +365,15 @@ tally implicit_solve(const step *now);
 
 /* laws.c */
 extern const abut_component_type linear_law_type, hertz_law_type, material_type;
-/* False if the two models' response is none of these laws. [any worker] */
+/* These three: [any worker] */
+const abut_component *response_between(const grains *all, const abut_model *a, const abut_model *b);
+/* Whether a response is one of the two laws that the loop's kernels have built in. */
+bool is_own_law(const abut_component *chosen);
+/* False if the two models' response is no contact law. */
 bool law_between(const grains *all, const abut_model *a, const abut_model *b, law *found);
+
+/* other_laws.c: a linear law that is as stiff and as damped as another plugin's is between two models. */
+law other_law_bounds(const grains *all, const abut_component *response, const abut_model *a, const abut_model *b);
 
 /* sizes.c */
 void sizes_start(grains *all);

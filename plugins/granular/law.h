@@ -15,6 +15,8 @@
 
 typedef struct law {
     double LAW_VALUES;
+    /* NULL, or the response of another plugin. That then gives the forces, and the values only bound the step. */
+    const abut_component *other;
 } law;
 
 typedef struct law4 {

@@ -19,7 +19,7 @@ typedef struct material {
 typedef struct response {
     material usual;
     double cn, ct, gn, gt;
-    bool tension;
+    bool tension, under_granular_loop;
     material *of_model;
 } response;
 
@@ -88,16 +88,53 @@ static bool amend(material *own, const abut_model *model, bool hertz)
 }
 
 /* A material that has only the other law's stiffness would silently be as stiff as the rest. */
-static void refuse_other_law(const abut_component *component)
+static bool check_material(const abut_component *component, const abut_component *given)
 {
     const bool hertz = component->type == &hertz_law_type;
     const char *own = hertz ? "young" : "kn", *other = hertz ? "kn" : "young";
-    const abut_components all = abut_find_all(component->scene, ABUT_MATERIAL_ID);
-    for (size_t k = 0; k < all.count; k++)
-        if (all.at[k]->type == &material_type && abut_is_set(all.at[k], other) && !abut_is_set(all.at[k], own))
-            abut_error(all.at[k], other, "%s has no meaning under %s; give %s, or choose the other law", other,
-                       component->type->name, own);
-    abut_free((void *)all.at);
+    return !given || !abut_is_set(given, other) || abut_is_set(given, own) ||
+           abut_error(given, other, "%s has no meaning under %s; give %s, or choose the other law", other,
+                      component->type->name, own);
+}
+
+/* Finds a model's material, all but its zeta. Returns false after an error. */
+static bool find_material(const abut_component *component, const abut_model *model, material *own)
+{
+    const response *self = component->self;
+    const bool hertz = component->type == &hertz_law_type;
+    *own = self->usual;
+    abut_ready(model->component);
+    if (amend(own, model, hertz))
+        own->zeta = 0;
+    if (own->restitution > 1)
+        return abut_error(model->component, "contactRestitution", "above 1 it would make energy; give 0 to 1");
+    /* Only GranularLoop chooses a stiffness, and applies torques. */
+    if (!self->under_granular_loop && (!own->has_stiffness || own->rolling > 0))
+        return abut_error(
+            component, NULL,
+            "under this loop it needs %s, and has no rolling resistance; give that, or use pipelines/granular.xml",
+            hertz ? "young" : "kn");
+    return check_material(component, nearest_material(model->component->node));
+}
+
+static bool add_materials(const abut_component *component, abut_model *const *models, size_t count)
+{
+    const response *self = component->self;
+    abut_hash_map first_with = {0};
+    bool sound = true;
+    for (size_t m = 0; m < count; m++) {
+        const uint32_t index = models[m]->index;
+        material *own = &self->of_model[index];
+        const bool found = find_material(component, models[m], own);
+        sound &= found;
+        if (!found || own->zeta < 0)
+            continue;
+        const uint32_t twin = abut_hash_map_add(&first_with, abut_hash(0, &own->restitution, sizeof(double)), index);
+        own->zeta = twin != index ? self->of_model[twin].zeta
+                                  : damping_ratio(own->restitution, component->type == &hertz_law_type, self->tension);
+    }
+    abut_hash_map_free(&first_with);
+    return sound;
 }
 
 static bool find_materials(const abut_component *component)
@@ -105,23 +142,23 @@ static bool find_materials(const abut_component *component)
     response *self = component->self;
     size_t count = 0;
     abut_model *const *models = abut_scene_models(component->scene, &count);
+    const abut_component *loop = abut_find(abut_scene_root(component->scene), ABUT_LOOP_ID, ABUT_DOWN);
+    self->under_granular_loop = loop && loop->type == &loop_type;
     self->of_model = ABUT_NEW(material, count);
-    refuse_other_law(component);
-    abut_hash_map first_with = {0};
-    for (uint32_t m = 0; m < count; m++) {
-        material *own = &self->of_model[m];
-        *own = self->usual;
-        abut_ready(models[m]->component);
-        if (!amend(own, models[m], component->type == &hertz_law_type) && own->zeta < 0)
-            continue;
-        if (own->restitution > 1)
-            return abut_error(models[m]->component, "contactRestitution", "above 1 it would make energy; give 0 to 1");
-        const uint32_t twin = abut_hash_map_add(&first_with, abut_hash(0, &own->restitution, sizeof(double)), m);
-        own->zeta = twin < m ? self->of_model[twin].zeta
-                             : damping_ratio(own->restitution, component->type == &hertz_law_type, self->tension);
+    return add_materials(component, models, count);
+}
+
+static bool changed(abut_component *component, const abut_changes *changes)
+{
+    response *self = component->self;
+    if (changes->phase == ABUT_APPLIED) {
+        self->of_model = abut_changes_reorder(changes, self->of_model, sizeof *self->of_model);
+        return add_materials(component, changes->added_models, changes->added_model_count);
     }
-    abut_hash_map_free(&first_with);
-    return true;
+    bool sound = true;
+    for (size_t m = 0; m < changes->added_model_count; m++)
+        sound &= find_material(component, changes->added_models[m], &(material){0});
+    return sound;
 }
 
 static bool linear_finish(abut_component *component)
@@ -184,46 +221,88 @@ static bool fill_stiffness(const grains *all, const abut_model *const models[2],
     return hardens;
 }
 
+static law mix(const abut_component *chosen, const material sides[2], bool hardens)
+{
+    const response *self = chosen->self;
+    const material *p = &sides[0], *q = &sides[1];
+    const double zeta = abut_max(p->zeta, q->zeta);
+    law found = (law){in_series(p->kn, q->kn),
+                      in_series(p->kt, q->kt),
+                      zeta < 0 ? self->cn : 0,
+                      zeta < 0 || self->cn == 0 ? self->ct : 0,
+                      zeta < 0 ? self->gn : 0,
+                      zeta < 0 || self->gn == 0 ? self->gt : 0,
+                      abut_max(zeta, 0),
+                      sqrt(p->mu * q->mu),
+                      sqrt(p->rolling * q->rolling),
+                      .least_push = self->tension ? -HUGE_VAL : 0,
+                      .hardens = hardens};
+    if (chosen->type == &hertz_law_type) {
+        found.curved = 1;
+        found.kn = 2 / ((1 - p->poisson * p->poisson) / p->young + (1 - q->poisson * q->poisson) / q->young);
+        found.kt =
+            4 / ((2 - p->poisson) * (1 + p->poisson) / p->young + (2 - q->poisson) * (1 + q->poisson) / q->young);
+    }
+    return found;
+}
+
+const abut_component *response_between(const grains *all, const abut_model *a, const abut_model *b)
+{
+    return ((const abut_contact_manager *)all->manager->type->functions)->choose(all->manager->self, a, b);
+}
+
+bool is_own_law(const abut_component *chosen)
+{
+    return chosen->type == &linear_law_type || chosen->type == &hertz_law_type;
+}
+
 bool law_between(const grains *all, const abut_model *a, const abut_model *b, law *found)
 {
-    const abut_component *manager = all->manager;
-    const abut_component *chosen =
-        ((const abut_contact_manager *)manager->type->functions)->choose(manager->self, a, b);
-    if (chosen->type != &linear_law_type && chosen->type != &hertz_law_type)
+    const abut_component *chosen = response_between(all, a, b);
+    if (((const abut_response *)chosen->type->functions)->kind != ABUT_BY_FORCE)
         return false;
+    if (!is_own_law(chosen)) {
+        *found = other_law_bounds(all, chosen, a, b);
+        return true;
+    }
     const response *self = chosen->self;
     material sides[] = {self->of_model[a->index], self->of_model[b->index]};
     const bool hardens = fill_stiffness(all, (const abut_model *const[]){a, b}, sides, chosen->type == &hertz_law_type);
-    const material *p = &sides[0], *q = &sides[1];
-    const double zeta = abut_max(p->zeta, q->zeta);
-    *found = (law){in_series(p->kn, q->kn),
-                   in_series(p->kt, q->kt),
-                   zeta < 0 ? self->cn : 0,
-                   zeta < 0 || self->cn == 0 ? self->ct : 0,
-                   zeta < 0 ? self->gn : 0,
-                   zeta < 0 || self->gn == 0 ? self->gt : 0,
-                   abut_max(zeta, 0),
-                   sqrt(p->mu * q->mu),
-                   sqrt(p->rolling * q->rolling),
-                   .least_push = self->tension ? -HUGE_VAL : 0,
-                   .hardens = hardens};
-    if (chosen->type == &hertz_law_type) {
-        found->curved = 1;
-        found->kn = 2 / ((1 - p->poisson * p->poisson) / p->young + (1 - q->poisson * q->poisson) / q->young);
-        found->kt =
-            4 / ((2 - p->poisson) * (1 + p->poisson) / p->young + (2 - q->poisson) * (1 + q->poisson) / q->young);
-    }
+    *found = mix(chosen, sides, hardens);
     return true;
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): the interface fixes the signature */
-static void select_none(const void *self, abut_touch *touch, double *shares)
+/* The same kernel for one contact, as every other loop asks for it. */
+static abut_contact_force evaluate(const void *data, const abut_bond *bond, abut_contact_motion motion)
 {
-    (void)self, (void)touch, (void)shares;
+    const response *self = data;
+    const abut_contact *contact = bond->contact;
+    if (motion.depth <= 0)
+        return (abut_contact_force){.normal_stiffness = 0};
+    const law by = mix(bond->touch->response,
+                       (const material[]){self->of_model[contact->a->index], self->of_model[contact->b->index]}, false);
+    law4 lanes;
+    law4_gather(&lanes, (const law *const[]){&by, &by, &by, &by});
+    const contact4 at = {.normal = vec3x4_all(contact->normal),
+                         .velocity = vec3x4_all(motion.velocity),
+                         .depth = double4_all(motion.depth),
+                         .mass = double4_all(bond->mass),
+                         .radius = double4_all(bond->radius),
+                         .share = double4_all(bond->share)};
+    memory4 kept = {.shear = vec3x4_all(contact->history)};
+    const reply4 reply = law_apply(&lanes, &(tempo){motion.step, 1 / motion.step}, &at, &kept);
+    const abut_vec3 force = vec3x4_lane(reply.force, 0);
+    const double stiffness =
+        reply.along[0] > 0 ? by.kn * bond->share * (by.curved > 0 ? sqrt(bond->radius * motion.depth) : 1) : 0;
+    return (abut_contact_force){.force = force,
+                                .normal_stiffness = stiffness,
+                                .normal_damping = abut_max(0, reply.along[0] - stiffness * motion.step),
+                                .tangent_stiffness = reply.across[0] / motion.step,
+                                .transient = abut_sub(force, vec3x4_lane(kept.shear, 0))};
 }
 
-static const abut_response functions = {sizeof(abut_response), ABUT_BY_LOOP, select_none, .by_material = true,
-                                        .bounces = true};
+static const abut_response functions = {sizeof(abut_response), ABUT_BY_FORCE, .by_material = true, .bounces = true,
+                                        .law = evaluate};
 
 static const abut_attribute common_attributes[] = {
     ABUT_INCLUDE(loss_attributes, response, usual),
@@ -253,6 +332,7 @@ const abut_component_type linear_law_type = {
     .self_size = sizeof(response),
     .attributes = linear_attributes,
     .finish = linear_finish,
+    .changed = changed,
 };
 
 static const abut_attribute hertz_attributes[] = {
@@ -269,6 +349,7 @@ const abut_component_type hertz_law_type = {
     .self_size = sizeof(response),
     .attributes = hertz_attributes,
     .finish = hertz_finish,
+    .changed = changed,
 };
 
 static bool material_finish(abut_component *component)
@@ -279,7 +360,9 @@ static bool material_finish(abut_component *component)
     if (!abut_find(component->node, ABUT_SHAPE_ID, ABUT_DOWN))
         return abut_error(component, NULL,
                           "no collision model is in or below its node; move it to the grains or the walls");
-    return ((const material *)component->self)->taken ||
+    /* In a body that an edit adds, the law has not yet seen it. */
+    const abut_component *loop = abut_scene_stage(component->scene, ABUT_LOOP_ID);
+    return ((const material *)component->self)->taken || (loop && loop->type == &loop_type) ||
            abut_error(component, NULL,
                       "no granular law takes it; use pipelines/granular.xml, or the models' contactFriction");
 }

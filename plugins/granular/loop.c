@@ -33,13 +33,25 @@ static void start(void *data, abut_scene *scene)
     all->method = method ? method->self : ABUT_NEW(abut_method, 1);
     all->manager = method ? abut_scene_stage(scene, ABUT_CONTACT_MANAGER_ID) : NULL;
     all->grain_size = finest_size(all);
-    all->skin = all->skin > 0 ? all->skin : USUAL_SKIN * all->grain_size;
+    all->skin = all->given_skin > 0 ? all->given_skin : USUAL_SKIN * all->grain_size;
     sizes_start(all);
     if (!bodies_enrol(all) || (abut_ranks(scene) > 1 && !spread_start(all)) || !domain_start(all))
         return;
     neighbours_start(all);
     speeds_start(all);
     stepping_start(all);
+}
+
+/* After edits the loop starts again from the states, as it does for new neighbour lists. Its `keep` carries the
+ * contacts' history. A domain's limits depend on all the grains, and are checked by loading. */
+static bool changed(abut_component *component, const abut_changes *changes)
+{
+    grains *all = component->self;
+    if (changes->phase == ABUT_PROPOSED)
+        return all->bodies && all->manager && !all->domain;
+    grains_release(all, changes->old_model_count);
+    start(all, component->scene);
+    return true;
 }
 
 static tally press_explicitly(step *now)
@@ -133,20 +145,21 @@ static void take_step(void *data, abut_scene *scene, double h)
 static const char *lacks(const void *self, abut_response_kind kind)
 {
     (void)self;
-    return kind == ABUT_BY_LOOP ? NULL : "use response=\"LinearViscoelastic\" or \"HertzMindlin\"";
+    return kind == ABUT_BY_FORCE ? NULL
+                                 : "use a contact law, such as response=\"LinearViscoelastic\" or \"HertzMindlin\"";
 }
 
 static bool loop_init(abut_component *component)
 {
     ((grains *)component->self)->component = component;
-    const abut_components unused = abut_find_all(component->scene, ABUT_JOINTS_ID);
+    const abut_components unused = abut_find_all(component->scene, ABUT_JOINT_ID);
     return unused.count == 0 ||
            abut_error(unused.at[0], NULL, "GranularLoop has no joints; use a spring, or a constraint on the state");
 }
 
 static const abut_attribute loop_attributes[] = {
     ABUT_INCLUDE(abut_cfl_attributes, grains, cfl),
-    {"skin", ABUT_FIELD(grains, skin), "0", "m",
+    {"skin", ABUT_FIELD(grains, given_skin), "0", "m",
      "Neighbours are listed up to this gap; 0 for an eighth of the finest grains' size", .flags = ABUT_NOT_NEGATIVE},
     {"stableStep", ABUT_FIELD(grains, stable_step), NULL, "s", "The longest explicit step that it expects to be stable",
      .flags = ABUT_RESULT},
@@ -162,6 +175,7 @@ const abut_component_type loop_type = {
     .attributes = loop_attributes,
     .init = loop_init,
     .keep = checkpoint_keep,
+    .changed = changed,
     .flags = ABUT_TEAMWORK,
 };
 

@@ -40,6 +40,17 @@ void neighbours_start(grains *all)
     shapes_start(all);
 }
 
+void neighbours_release(const grains *all)
+{
+    for (size_t k = 0; k < all->watch->states.count; k++) {
+        abut_free(all->watch->states.at[k].x);
+        abut_free(all->watch->states.at[k].q);
+    }
+    abut_free(all->watch->states.at);
+    abut_free(all->watch->of_model);
+    abut_free(all->watch);
+}
+
 static double lever_of(const abut_model *model)
 {
     double square = 0;
@@ -110,7 +121,9 @@ static void offer(void *data, const abut_pair *pairs, size_t count)
         abut_pair *ours = all->spread ? ABUT_SCRATCH(abut_pair, end - begin) : NULL;
         const size_t kept = ours ? ghosts_sift(all, pairs + begin, end - begin, ours) : end - begin;
         if (kept > 0)
-            (is_balls(all, a) && is_balls(all, b) ? balls_offer : shapes_offer)(all, ours ? ours : pairs + begin, kept);
+            (is_balls(all, a) && is_balls(all, b) && is_own_law(response_between(all, a, b))
+                 ? balls_offer
+                 : shapes_offer)(all, ours ? ours : pairs + begin, kept);
     }
     abut_scratch_release(mark);
 }

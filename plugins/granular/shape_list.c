@@ -203,14 +203,6 @@ size_t shapes_relist(const grains *all)
     expose(all);
     seams_group(all);
     inherit(&old, list->cache_size, made);
-    for (const batch *each = old.batches.at; each < old.batches.at + old.batches.count; each++) {
-        abut_free(each->traces.at);
-        abut_free(each->shoves.at);
-        abut_free(each->touches.at);
-        abut_free(each->hits.at);
-        abut_free(each->first_hit.at);
-    }
-    for (const couple_group *each = old.groups.at; each < old.groups.at + old.groups.count; each++)
-        abut_free(each->touches.at);
+    roster_free_contents(&old);
     return made->pairs.count;
 }

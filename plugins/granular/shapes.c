@@ -78,6 +78,7 @@ void batch_press(const step *now, batch *own, touch *touches, double ahead)
     const roster *list = &now->all->shapes->now;
     const law *known[4] = {0};
     law4 laws = {0};
+    bool has_other = false;
     own->depth = own->coming_depth = 0;
     own->passing.a = NULL;
     const abut_pair *sample = &list->pairs.at[own->first_pair]; /* all its pairs have the same shapes */
@@ -91,8 +92,10 @@ void batch_press(const step *now, batch *own, touch *touches, double ahead)
             same &= by == known[k];
             known[k] = by;
         }
-        if (!same)
+        if (!same) {
             law4_gather(&laws, known);
+            has_other |= known[0]->other || known[1]->other || known[2]->other || known[3]->other;
+        }
         const contact4 at = measure(now->all, t, ahead);
         memory4 kept = {VECTORS(before.shear), NUMBERS(before.closing), VECTORS(before.twist)};
         const reply4 reply = law_apply(&laws, &now->when, &at, &kept);
@@ -109,6 +112,8 @@ void batch_press(const step *now, batch *own, touch *touches, double ahead)
             t[k]->about = reply.about[k];
         }
     }
+    if (has_other)
+        other_laws_press(now, own, touches, ahead);
     make_shoves(now->all, own, touches);
 }
 
@@ -186,17 +191,7 @@ abut_contact *shapes_report(const grains *all, abut_contact *contacts)
         for (const touch *own = each->touches.at; own < each->touches.at + each->touches.count; own++) {
             const couple *of = &list->couples.at[own->couple];
             if (counts(own))
-                *contacts++ = (abut_contact){of->a,
-                                             of->b,
-                                             own->i,
-                                             own->j,
-                                             of->key,
-                                             .gap = own->gap,
-                                             own->feature,
-                                             .on_a = abut_madd(own->point, -own->gap / 2, own->normal),
-                                             abut_madd(own->point, own->gap / 2, own->normal),
-                                             own->normal,
-                                             own->force};
+                *contacts++ = contact_of_touch(of, own);
         }
     return contacts;
 }

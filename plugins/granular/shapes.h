@@ -121,9 +121,27 @@ static inline uint64_t key_of(const abut_pair *pair)
     return proxy_of(pair->a, pair->i) << 32U | proxy_of(pair->b, pair->j);
 }
 
+static inline abut_contact contact_of_touch(const couple *of, const touch *own)
+{
+    return (abut_contact){of->a,
+                          of->b,
+                          own->i,
+                          own->j,
+                          of->key,
+                          .gap = own->gap,
+                          own->feature,
+                          .on_a = abut_madd(own->point, -own->gap / 2, own->normal),
+                          abut_madd(own->point, own->gap / 2, own->normal),
+                          own->normal,
+                          own->force};
+}
+
 /* shape_list.c: adds a trace to the list that is about to be replaced. Those of one couple must come together, and
  * the first may bring its cache. */
 void shapes_inherit(const grains *all, const abut_pair *pair, trace given, const void *cache);
+
+/* release.c: frees what a roster's batches and groups hold. */
+void roster_free_contents(const roster *old);
 
 /* touches.c */
 /* Fills in what a touch takes from its hit. */
@@ -139,6 +157,9 @@ void touch_complete(const grains *all, uint32_t image, touch *own, abut_vec3 mid
 void seams_group(const grains *all);
 /* Makes a group's touches from the hits that its batches have kept. [any worker] */
 void seams_touch(const grains *all, couple_group *group);
+
+/* other_laws.c: sets the forces of those of a batch's touches whose law is another plugin's; as batch_press. */
+void other_laws_press(const step *now, batch *own, touch *touches, double ahead);
 
 /* shapes.c: sets the forces of all a batch's touches from the bodies' velocities, at the depths that those lead to in
  * `ahead` seconds. */

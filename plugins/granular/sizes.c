@@ -96,7 +96,7 @@ static const abut_vec3 *measure(const abut_model *model, model_scale *scale)
     if (is_soft_mesh(model))
         return halves;
     scale->round = is_made_of_balls(model);
-    double *sizes = scale->round ? NULL : ABUT_NEW(double, model->count);
+    double *sizes = scale->own_sizes = scale->round ? NULL : ABUT_NEW(double, model->count);
     scale->sizes = scale->round ? model->radius : sizes;
     if (sizes && model->state->ranks.global_index)
         abut_state_carry(model->state, sizes, sizeof *sizes);

@@ -120,7 +120,7 @@ static double fastest_path(const grains *all)
         const abut_components *constraints = &models[m]->state->root->solver.constraints;
         for (size_t k = 0; k < constraints->count && models[m]->proxy_count > 0; k++) {
             const abut_constraint *functions = constraints->at[k]->type->functions;
-            if (functions->size > offsetof(abut_constraint, top_speed) && functions->top_speed)
+            if (functions->top_speed)
                 fastest = abut_max(fastest, functions->top_speed(constraints->at[k]->self, all->scales[m].reach));
         }
     }

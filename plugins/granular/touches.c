@@ -15,27 +15,10 @@ static bool can_move(const abut_model *model)
     return model->moving || root->solver.home || root->scripted || root->solver.constraints.count > 0;
 }
 
-/* Whether the element counts as flat beside a round one. */
-static bool is_faceted(const abut_model *model, uint32_t element)
-{
-    return abut_model_radius(model, element) == 0 && (model->shape->face || model->shape->planar);
-}
-
-/* An element that has no radius is taken for a ball of its model's size, unless it is a wall. */
-static double curvature_of(const abut_model *model, uint32_t element, bool beside_round)
-{
-    const double radius = abut_model_radius(model, element);
-    if (radius > 0)
-        return 1 / radius;
-    const bool flat = model->shape->mesh || !model->state->root->mass || (beside_round && is_faceted(model, element));
-    return flat || !(model->typical_size > 0) ? 0 : 2 / model->typical_size;
-}
-
 static double reduced_radius(const grains *all, const couple *of, uint32_t i, uint32_t j)
 {
-    const double sum = curvature_of(of->a, i, abut_model_radius(of->b, j) > 0) +
-                       curvature_of(of->b, j, abut_model_radius(of->a, i) > 0);
-    return sum > 0 ? 1 / sum : all->grain_size / 2;
+    const double radius = abut_pair_radius(&(abut_pair){of->a, of->b, i, j});
+    return radius > 0 ? radius : all->grain_size / 2;
 }
 
 /* Sets what the side adds to a touch, and returns its inverse mass along the normal at `middle`. */
@@ -68,14 +51,15 @@ static double hold_side(const grains *all, touch *own, const abut_model *model, 
 
 const trace *touch_recall(const touch *own, const trace *earlier, uint32_t count, bool alone)
 {
-    for (const trace *old = earlier; old < earlier + count; old++)
-        if (old->feature == own->feature && old->i == own->i && old->j == own->j)
-            return old;
+    const abut_contact_id id = {own->i, own->j, own->feature, own->normal};
     const trace *best = NULL;
-    for (const trace *old = earlier; old < earlier + count; old++)
-        if (((alone && count == 1) || (old->feature == own->feature && own->feature & ABUT_ROAMING)) &&
-            abut_dot(old->normal, own->normal) > (best ? abut_dot(best->normal, own->normal) : SAME_FACE))
-            best = old;
+    double best_match = SAME_FACE;
+    for (const trace *old = earlier; old < earlier + count && best_match < ABUT_SAME_CONTACT; old++) {
+        const double match =
+            abut_history_match(id, (abut_contact_id){old->i, old->j, old->feature, old->normal}, alone && count == 1);
+        best = match > best_match ? old : best;
+        best_match = abut_max(match, best_match);
+    }
     return best;
 }
 
@@ -130,7 +114,7 @@ void touch_complete(const grains *all, uint32_t image, touch *own, abut_vec3 mid
         find_sizes(all, of, own, inverse_masses);
     own->mass = mobility > 0 ? 1 / (mobility * points) : 0;
     own->share = points > WHOLE_SPRINGS ? WHOLE_SPRINGS / points : 1;
-    own->radius = by->curved + by->rolling > 0 ? reduced_radius(all, of, own->i, own->j) : 0;
+    own->radius = by->curved + by->rolling > 0 || by->other ? reduced_radius(all, of, own->i, own->j) : 0;
     own->before = last ? last->after : (memory){.closing = 0};
     if (!on_plane && last && !all->solver->implicit && (of->a->radius || of->b->radius))
         turn_arms_back(all, of, own, last->normal);

@@ -165,6 +165,7 @@ static const abut_component_type type = {
     .functions = &(const abut_group_manager){sizeof(abut_group_manager), make_groups},
     .self_size = sizeof(manager),
     .init = init,
+    .changed = abut_accept_changes,
 };
 
 ABUT_PLUGIN("groups", ABUT_COMPONENTS(&type));

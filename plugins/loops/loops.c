@@ -9,7 +9,6 @@ typedef struct loop {
     bool integrator_detects;
 } loop;
 
-#define FOR_GRAINS "use pipelines/granular.xml"
 #define LOOP_QUIET \
     "computeBoundingBox parallelODESolving parallelCollisionDetectionAndFreeMotion threadSafeVisitor targetNode"
 
@@ -41,12 +40,12 @@ static void choose_solver(abut_component *component, abut_response_kind kind)
 static bool default_finish(abut_component *component)
 {
     choose_solver(component, ABUT_BY_PROJECTION);
-    const abut_components unused = abut_find_all(component->scene, ABUT_CORRECTION_ID " " ABUT_JOINTS_ID);
+    const abut_components unused = abut_find_all(component->scene, ABUT_CORRECTION_ID " " ABUT_JOINT_ID);
     const abut_component *integrator = abut_find(abut_scene_root(component->scene), ABUT_INTEGRATOR_ID, ABUT_DOWN);
-    const bool rigid = integrator && ((const abut_integrator *)integrator->type->functions)->rigid;
-    ((loop *)component->self)->integrator_detects = rigid && abut_integrator_detects(integrator->type->functions);
+    const bool rigid = integrator && abut_integrator_of(integrator)->solves_contacts;
+    ((loop *)component->self)->integrator_detects = integrator && abut_integrator_detects(integrator);
     for (size_t i = 0; i < unused.count; i++)
-        if (!rigid && abut_implements(unused.at[i], ABUT_JOINTS_ID))
+        if (!rigid && abut_implements(unused.at[i], ABUT_JOINT_ID))
             abut_error(unused.at[i], NULL, "%s cannot enforce it; use FreeMotionAnimationLoop", component->type->name);
         else if (!rigid)
             abut_warn(unused.at[i], NULL, "it has no effect under %s; use FreeMotionAnimationLoop",
@@ -57,6 +56,16 @@ static bool default_finish(abut_component *component)
             abut_error(unused.at[i], NULL,
                        "%s has no joints; use a spring, or FreeMotionAnimationLoop with another integrator",
                        integrator->type->name);
+    return true;
+}
+
+/* A new correction would have no effect, which loading tells. */
+static bool default_changed(abut_component *component, const abut_changes *changes)
+{
+    (void)component;
+    for (size_t k = 0; k < changes->added_state_count; k++)
+        if (changes->added_states[k]->solver.correction)
+            return false;
     return true;
 }
 
@@ -76,8 +85,7 @@ static void check_masses(const loop *self)
 static const char *default_lacks(const void *data, abut_response_kind kind)
 {
     const loop *self = data;
-    if (kind == ABUT_BY_LOOP)
-        return FOR_GRAINS;
+
     if (kind == ABUT_BY_MULTIPLIER)
         return "use <FreeMotionAnimationLoop/>";
     if (kind == ABUT_BY_PROJECTION)
@@ -130,19 +138,17 @@ static bool free_motion_finish(abut_component *component)
 static const char *free_motion_lacks(const void *data, abut_response_kind kind)
 {
     (void)data;
-    if (kind == ABUT_BY_LOOP)
-        return FOR_GRAINS;
+
     return kind == ABUT_BY_PROJECTION ? "use <DefaultAnimationLoop/>" : NULL;
 }
 
 /* A body with a mass and no correction gets the default one, unless none of its models is simulated. */
-static void add_corrections(void *data, abut_scene *scene)
+static void add_corrections(abut_state *const *roots, size_t count, abut_model *const *models, size_t model_count)
 {
     enum { HAS_MODEL = 1, IS_SIMULATED = 2 };
-    (void)data;
-    size_t model_count = 0, count = 0, slots = 0;
-    abut_model *const *models = abut_scene_models(scene, &model_count);
-    abut_state *const *roots = abut_scene_roots(scene, &count, &slots);
+    size_t slots = 0;
+    for (size_t i = 0; i < count; i++)
+        slots += abut_is_mapped(roots[i]) ? 0 : abut_slots(roots[i]);
     uint8_t *marks = ABUT_SCRATCH_ZEROED(uint8_t, slots + 1);
     for (size_t m = 0; m < model_count; m++)
         if (models[m]->active)
@@ -152,6 +158,24 @@ static void add_corrections(void *data, abut_scene *scene)
         if (roots[i]->solver.home && (roots[i]->mass || roots[i]->solver.mapped_mass) && !roots[i]->solver.correction &&
             marks[roots[i]->solver.scene_slot] != HAS_MODEL)
             abut_spawn(roots[i]->component, NULL, ABUT_CORRECTION_ID, NULL);
+}
+
+static void free_motion_start(void *data, abut_scene *scene)
+{
+    (void)data;
+    size_t model_count = 0, count = 0, slots = 0;
+    abut_model *const *models = abut_scene_models(scene, &model_count);
+    abut_state *const *roots = abut_scene_roots(scene, &count, &slots);
+    add_corrections(roots, count, models, model_count);
+}
+
+static bool free_motion_changed(abut_component *component, const abut_changes *changes)
+{
+    (void)component;
+    if (changes->phase == ABUT_PROPOSED)
+        add_corrections(changes->added_states, changes->added_state_count, changes->added_models,
+                        changes->added_model_count);
+    return true;
 }
 
 /* The velocities of the held slots of all roots, in scratch memory. Before a step they are those that paths prescribe.
@@ -204,6 +228,7 @@ static const abut_component_type default_loop = {
     .quiet = LOOP_QUIET,
     .flags = ABUT_DEFAULT,
     .finish = default_finish,
+    .changed = default_changed,
 };
 
 static const abut_attribute free_motion_attributes[] = {
@@ -220,12 +245,13 @@ static const abut_component_type free_motion_loop = {
     .help = "Finds contacts, integrates as if there were none, then corrects the motion with Lagrange multipliers",
     .old_names = "FreeMotionMasterSolver",
     .interface_id = ABUT_LOOP_ID,
-    .functions = &(const abut_loop){sizeof(abut_loop), free_motion_lacks, free_motion_step, add_corrections,
+    .functions = &(const abut_loop){sizeof(abut_loop), free_motion_lacks, free_motion_step, free_motion_start,
                                     abut_cfl_step, .on_time = true},
     .self_size = sizeof(loop),
     .attributes = free_motion_attributes,
     .quiet = LOOP_QUIET " " OLD_SOLVER_ATTRIBUTES,
     .finish = free_motion_finish,
+    .changed = free_motion_changed,
 };
 
 ABUT_PLUGIN("loops", ABUT_COMPONENTS(&default_loop, &free_motion_loop));

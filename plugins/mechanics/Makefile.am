@@ -3,8 +3,6 @@ modules_mechanics_la_SOURCES = \
 	plugins/mechanics/barycentric_mapping.c \
 	plugins/mechanics/identity_mapping.c \
 	plugins/mechanics/lists.c \
-	plugins/mechanics/mapping.c \
-	plugins/mechanics/mapping.h \
 	plugins/mechanics/mechanical_object.c \
 	plugins/mechanics/mechanics.h \
 	plugins/mechanics/mesh_mass.c \

@@ -1,20 +1,16 @@
 /* Points that are blends of the corners of the input's element that holds them. */
-#include "mapping.h"
+#include "mechanics.h"
 
 typedef struct barycentric {
-    mapping common;
+    abut_mapping common;
     abut_component *topology;
     bool at_rest;
 } barycentric;
 
-static bool init(abut_component *component)
+static bool build(abut_component *component, abut_map *made, size_t *points)
 {
     const barycentric *self = component->self;
-    if (!mapping_start(component))
-        return false;
     const abut_state *input = self->common.input, *output = self->common.output;
-    if (!output)
-        return true;
     const abut_node *node = input->component->node;
     abut_component *found = self->topology ? self->topology : abut_find(node, ABUT_TOPOLOGY_ID, ABUT_UP);
     if (!found)
@@ -34,11 +30,13 @@ static bool init(abut_component *component)
                          output->count, &map))
         return abut_error(component, "input",
                           "%s has no element that could hold a point; give it cells, faces or edges", abut_path(found));
-    return mapping_drive(component, output->count, map);
+    *made = map;
+    *points = output->count;
+    return true;
 }
 
 static const abut_attribute attributes[] = {
-    ABUT_INCLUDE(mapping_attributes, barycentric, common),
+    ABUT_INCLUDE(abut_mapping_attributes, barycentric, common),
     {"input_topology", ABUT_FIELD(barycentric, topology), NULL, NULL,
      "The input's topology; by default the nearest to it", .choices = ABUT_TOPOLOGY_ID},
     {"useRestPosition", ABUT_FIELD(barycentric, at_rest), "0", NULL,
@@ -52,5 +50,5 @@ const abut_component_type barycentric_mapping_type = {
     .self_size = sizeof(barycentric),
     .attributes = attributes,
     .quiet = MAPPING_QUIET " output_topology",
-    .init = init,
+    MAPPING(build),
 };

@@ -1,25 +1,23 @@
 /* Points that each follow the same point of the input. */
-#include "mapping.h"
+#include "mechanics.h"
 
 #include <string.h>
 
-static bool init(abut_component *component)
+static bool build(abut_component *component, abut_map *made, size_t *points)
 {
-    const mapping *self = component->self;
-    if (!mapping_start(component))
-        return false;
-    if (!self->output)
-        return true;
-    const abut_map map = mapping_one_each(self->input->count);
+    const abut_mapping *self = component->self;
+    const abut_map map = abut_map_make(self->input->count, 1);
     memcpy(map.index, map.start, self->input->count * sizeof *map.index);
-    return mapping_drive(component, self->input->count, map);
+    *made = map;
+    *points = self->input->count;
+    return true;
 }
 
 const abut_component_type identity_mapping_type = {
     .name = "IdentityMapping",
     .help = "Makes each point of the output follow the same point of the input",
-    .self_size = sizeof(mapping),
-    .attributes = mapping_attributes,
+    .self_size = sizeof(abut_mapping),
+    .attributes = abut_mapping_attributes,
     .quiet = MAPPING_QUIET,
-    .init = init,
+    MAPPING(build),
 };

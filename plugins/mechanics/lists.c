@@ -75,10 +75,3 @@ bool read_template(const abut_component *component, abut_layout *layout)
                                                                 "Rigid3d for frames, or in the plane Vec2d or Rigid2d",
                                                                 abut_written(component, "template"));
 }
-
-void write_poses(abut_layout layout, const abut_vec3 *x, const abut_quat *q, size_t count, abut_reals *list)
-{
-    ABUT_RESIZE(*list, abut_pose_width(layout) * count);
-    for (size_t i = 0; i < count; i++)
-        abut_pose_write(layout, x, q, i, list->at + abut_pose_width(layout) * i);
-}

@@ -139,8 +139,8 @@ static bool init(abut_component *component)
     transform(state, abut_vec(1, 1, 1), value_of(component, &self->rotation2, "rx2", "ry2", "rz2"),
               value_of(component, &self->translation2, "dx2", "dy2", "dz2"));
     /* Other components may link to the lists, and must see the points as they have been placed. */
-    write_poses(layout, state->x, state->q, state->count, &self->position);
-    write_poses(layout, state->rest_x, state->rest_q, state->count, &self->rest_position);
+    abut_poses_write(layout, state->x, state->q, state->count, &self->position);
+    abut_poses_write(layout, state->rest_x, state->rest_q, state->count, &self->rest_position);
     return true;
 }
 

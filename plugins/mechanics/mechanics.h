@@ -15,11 +15,18 @@ extern const abut_component_type rigid_mapping_type, identity_mapping_type, bary
 bool count_poses(const abut_component *component, const char *attribute, abut_layout layout, size_t *count);
 bool read_poses(const abut_component *component, const char *attribute, abut_layout layout, abut_vec3 *x, abut_quat *q);
 
-void write_poses(abut_layout layout, const abut_vec3 *x, const abut_quat *q, size_t count, abut_reals *list);
 /* For one of velocities or forces. With `repeat`, every point takes the first. */
 bool count_rates(const abut_component *component, const char *attribute, abut_layout layout, size_t *count);
 void read_rates(const abut_state *state, const abut_reals *list, bool repeat, abut_vec3 *slots);
 /* False after an error. */
 bool read_template(const abut_component *component, abut_layout *layout);
+
+/* What the type of each mapping here starts with. */
+#define MAPPING(build_map) \
+    .interface_id = ABUT_MAPPING_ID, .init = abut_mapping_init, .functions = &(const abut_mapping_functions) \
+    { \
+        sizeof(abut_mapping_functions), build_map \
+    }
+#define MAPPING_QUIET "mapMatrices"
 
 #endif

@@ -1,10 +1,10 @@
 /* Points or frames that are fixed in a rigid frame. */
-#include "mapping.h"
+#include "mechanics.h"
 
 #include <string.h>
 
 typedef struct rigid_mapping {
-    mapping common;
+    abut_mapping common;
     abut_reals points;
     int32_t index;
     abut_indices frame_of, counts;
@@ -43,14 +43,10 @@ static bool choose_frames(const abut_component *component, size_t count, uint32_
     return true;
 }
 
-static bool init(abut_component *component)
+static bool build(abut_component *component, abut_map *made, size_t *points)
 {
     const rigid_mapping *self = component->self;
-    if (!mapping_start(component))
-        return false;
     const abut_state *input = self->common.input, *output = self->common.output;
-    if (!output)
-        return true;
     if (!input->rigid)
         return abut_error(component, "input", "its input %s holds particles; give that template=\"Rigid%dd\"",
                           abut_path(input->component), input->planar ? 2 : 3);
@@ -59,7 +55,7 @@ static bool init(abut_component *component)
     size_t count = output->count;
     if (listed && !count_poses(component, "initialPoints", abut_layout_of(output), &count))
         return false;
-    abut_map map = mapping_one_each(count);
+    abut_map map = abut_map_make(count, 1);
     map.local = listed ? ABUT_NEW(abut_vec3, count)
                        : abut_copy(self->from_rest ? output->rest_x : output->x, count, sizeof(abut_vec3));
     if (output->rigid)
@@ -75,11 +71,13 @@ static bool init(abut_component *component)
         if (map.rotation)
             map.rotation[i] = abut_quat_mul(back, map.rotation[i]);
     }
-    return mapping_drive(component, count, map);
+    *made = map;
+    *points = count;
+    return true;
 }
 
 static const abut_attribute attributes[] = {
-    ABUT_INCLUDE(mapping_attributes, rigid_mapping, common),
+    ABUT_INCLUDE(abut_mapping_attributes, rigid_mapping, common),
     {"initialPoints", ABUT_FIELD(rigid_mapping, points), NULL, "m",
      "In the frame's own axes; by default the output's positions"},
     {"globalToLocalCoords", ABUT_FIELD(rigid_mapping, in_world), "0", NULL,
@@ -103,5 +101,5 @@ const abut_component_type rigid_mapping_type = {
     .self_size = sizeof(rigid_mapping),
     .attributes = attributes,
     .quiet = MAPPING_QUIET " axisLength",
-    .init = init,
+    MAPPING(build),
 };

@@ -1,8 +1,8 @@
 /* Points that each follow one point of the input, chosen by index or by position. */
-#include "mapping.h"
+#include "mechanics.h"
 
 typedef struct subset {
-    mapping common;
+    abut_mapping common;
     abut_indices indices;
     int32_t first, last;
     double radius;
@@ -52,13 +52,9 @@ static bool match_by_position(const abut_component *component)
     return true;
 }
 
-static bool init(abut_component *component)
+static bool build(abut_component *component, abut_map *made, size_t *points)
 {
     subset *self = component->self;
-    if (!mapping_start(component))
-        return false;
-    if (!self->common.output)
-        return true;
     if (self->indices.count == 0 && self->first >= 0) {
         const size_t count = self->common.input->count,
                      end = self->last >= 0 && (size_t)self->last < count ? (size_t)self->last + 1 : count;
@@ -70,14 +66,16 @@ static bool init(abut_component *component)
     if ((self->indices.count == 0 && !match_by_position(component)) ||
         !abut_state_check(self->common.input, component, "indices"))
         return false;
-    const abut_map map = mapping_one_each(self->indices.count);
+    const abut_map map = abut_map_make(self->indices.count, 1);
     for (size_t k = 0; k < self->indices.count; k++)
         map.index[k] = self->indices.at[k];
-    return mapping_drive(component, self->indices.count, map);
+    *made = map;
+    *points = self->indices.count;
+    return true;
 }
 
 static const abut_attribute attributes[] = {
-    ABUT_INCLUDE(mapping_attributes, subset, common),
+    ABUT_INCLUDE(abut_mapping_attributes, subset, common),
     {"indices", ABUT_FIELD(subset, indices), NULL, NULL, "For each point of the output, that of the input"},
     {"first", ABUT_FIELD(subset, first), "-1", NULL, "Instead, the input's points from this one"},
     {"last", ABUT_FIELD(subset, last), "-1", NULL, "to this one, or to the end"},
@@ -94,5 +92,5 @@ const abut_component_type subset_mapping_type = {
     .self_size = sizeof(subset),
     .attributes = attributes,
     .quiet = MAPPING_QUIET " topology handleTopologyChange resizeToModel",
-    .init = init,
+    MAPPING(build),
 };

@@ -44,7 +44,7 @@ static bool init(abut_component *component)
         if (q)
             q[i] = abut_quat_mul(self->inverse ? abut_quat_inverse(turn) : turn, q[i]);
     }
-    write_poses(layout, x, q, count, &self->output);
+    abut_poses_write(layout, x, q, count, &self->output);
     return true;
 }
 

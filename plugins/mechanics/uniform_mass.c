@@ -122,14 +122,14 @@ static bool take_range(const abut_component *component, size_t points)
     return true;
 }
 
-/* The integrator that will advance the states of a node, or NULL. The highest one hides those below it, unless it is
- * `outermost`. */
+/* The integrator that will advance the states of a node, or NULL. The highest one hides those below it, unless it
+ * lets them nest. */
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the graph */
 static const abut_component *integrator_of(const abut_node *node)
 {
     const abut_component *above = node->parent ? integrator_of(node->parent) : NULL,
                          *here = abut_find(node, ABUT_INTEGRATOR_ID, ABUT_HERE);
-    return here && (!above || ((const abut_integrator *)above->type->functions)->outermost) ? here : above;
+    return here && (!above || abut_integrator_nests(above)) ? here : above;
 }
 
 static void add_masses(uniform_mass *self, size_t count, const point_mass *each)
@@ -137,7 +137,7 @@ static void add_masses(uniform_mass *self, size_t count, const point_mass *each)
     abut_state *state = self->state;
     const abut_component *integrator = integrator_of(state->component->node);
     const bool by_shapes =
-        state->rigid && !abut_is_mapped(state) && !each->has_inertia && integrator && abut_is_own_solver(integrator);
+        state->rigid && !abut_is_mapped(state) && !each->has_inertia && integrator && abut_is_newton_euler(integrator);
     abut_bulk *shapes = by_shapes ? weigh_evenly(state) : NULL;
     for (size_t k = 0; k < count; k++) {
         const size_t i = self->indices.count > 0 ? self->indices.at[k] : k;

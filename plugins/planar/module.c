@@ -8,7 +8,7 @@ static const abut_intersector intersectors[] = {
     {"Line", "Polygon", zone_line_polygon, "spokes and zones", BY_ZONES},
     {"Plane", "Polygon", zone_plane_polygon, "every corner", BY_ZONES},
     {"Polygon", "Polygon", zone_polygon_polygon, "sensitivity zones", BY_ZONES},
-    {"Circle", "Circle", circle_circle, .help = "centres"},
+    {"Circle", "Circle", circle_circle, .help = "centres", .plain_balls = true},
     {"Circle", "Point", circle_circle, .help = "centres"},
     {"Line", "Circle", line_circle, .help = "nearest point"},
     {"Line", "Polygon", line_polygon, .help = "corners and sides"},

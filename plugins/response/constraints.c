@@ -3,7 +3,7 @@
 
 typedef struct friction {
     double mu, tolerance;
-    double *of_model; /* each one's contactFriction, or negative if it gives none; NULL if the scene gives a mu */
+    bool has_mu; /* the scene gives one for all contacts */
 } friction;
 
 /* SOFA merges contacts within 0.1 mm, whatever the units. That is kept, down to a hundredth of the shapes' size. */
@@ -20,9 +20,9 @@ static double merging_radius(const abut_touch *touch)
 static void friction_select(const void *data, abut_touch *touch, double *shares)
 {
     const friction *self = data;
-    const double a = self->of_model ? self->of_model[touch->a->index] : -1,
-                 b = self->of_model ? self->of_model[touch->b->index] : -1;
-    touch->default_friction = self->of_model && a < 0 && b < 0;
+    const double a = !self->has_mu && touch->a->friction > 0 ? touch->a->friction : -1,
+                 b = !self->has_mu && touch->b->friction > 0 ? touch->b->friction : -1;
+    touch->default_friction = !self->has_mu && a < 0 && b < 0;
     if (a < 0 && b < 0)
         touch->friction = self->mu;
     else
@@ -61,24 +61,33 @@ bool settle_mu(const abut_component *response, double *mu, bool *given)
 
 /* SOFA ignores contactFriction under this response, and its scenes write values that they do not mean. So a model's
  * value counts only if it is above 0 and the scene gives no other. */
-static bool friction_finish(abut_component *component)
+static void warn_of_ignored(const friction *self, abut_model *const *models, size_t count)
 {
-    friction *self = component->self;
-    bool given = false;
-    if (!settle_mu(component, &self->mu, &given))
-        return false;
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(component->scene, &count);
-    self->of_model = given ? NULL : ABUT_NEW(double, count + 1);
+    const bool given = self->has_mu;
     for (size_t m = 0; m < count; m++) {
         const bool counts = !given && models[m]->friction > 0;
         if (!counts && abut_is_set(models[m]->component, "contactFriction") && models[m]->friction != self->mu)
             abut_warn(models[m]->component, "contactFriction", "%s, so the friction is %g and not this; %s",
                       given ? "the scene gives a mu for all contacts" : "as in SOFA, a contactFriction of 0 is ignored",
                       self->mu, given ? "remove one of them" : "for no friction write responseParams=\"mu=0\"");
-        if (!given)
-            self->of_model[m] = counts ? models[m]->friction : -1;
     }
+}
+
+static bool friction_finish(abut_component *component)
+{
+    friction *self = component->self;
+    if (!settle_mu(component, &self->mu, &self->has_mu))
+        return false;
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(component->scene, &count);
+    warn_of_ignored(self, models, count);
+    return true;
+}
+
+static bool friction_changed(abut_component *component, const abut_changes *changes)
+{
+    if (changes->phase == ABUT_PROPOSED)
+        warn_of_ignored(component->self, changes->added_models, changes->added_model_count);
     return true;
 }
 
@@ -102,6 +111,7 @@ const abut_component_type friction_type = {
     .self_size = sizeof(friction),
     .attributes = friction_attributes,
     .finish = friction_finish,
+    .changed = friction_changed,
 };
 
 static void distance_select(const void *self, abut_touch *touch, double *shares)

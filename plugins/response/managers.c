@@ -106,6 +106,18 @@ static bool plain_finish(abut_component *component)
     return done && self->usual;
 }
 
+/* Responses are made while loading, so a new model that names its own needs that. */
+static bool plain_changed(abut_component *component, const abut_changes *changes)
+{
+    manager *self = component->self;
+    if (changes->phase == ABUT_APPLIED)
+        self->own = (const abut_component **)abut_changes_reorder(changes, (void *)self->own, sizeof *self->own);
+    for (size_t m = 0; m < changes->added_model_count; m++)
+        if (changes->added_models[m]->response && *changes->added_models[m]->response)
+            return false;
+    return true;
+}
+
 static const abut_component *plain_choose(const void *data, const abut_model *a, const abut_model *b)
 {
     const manager *self = data;
@@ -196,6 +208,7 @@ const abut_component_type plain_manager_type = {
     .self_size = sizeof(manager),
     .attributes = plain_attributes,
     .finish = plain_finish,
+    .changed = plain_changed,
 };
 
 const abut_component_type rule_manager_type = {

@@ -66,21 +66,23 @@ typedef struct gripping {
 
 /* Cundall and Strack's spring across the normal, as stiff as the one along it, which slides at Coulomb's limit. While
  * it slides its secant stands for its stiffness, so that an implicit step cannot overshoot. */
-static abut_vec3 grip(const void *data, const abut_bond *bond, double pushing, abut_vec3 slip, double *stiffness)
+static abut_contact_force push_with_friction(const void *data, const abut_bond *bond, abut_contact_motion motion)
 {
     const gripping *self = data;
     const abut_vec3 normal = bond->contact->normal, before = bond->contact->history;
-    const abut_vec3 trial = abut_madd(abut_across(before, normal), -*stiffness, slip);
-    const double size = abut_length(trial), limit = self->mu * pushing;
-    const double kept = size < limit ? 1 : size > 0 ? limit / size : 0;
-    *stiffness *= kept;
-    return abut_scale(kept, trial);
-}
-
-static bool gripping_finish(abut_component *component)
-{
-    abut_scene_keep_contact_history(component->scene);
-    return true;
+    abut_contact_force made = {.normal_stiffness = 0};
+    const double pushing = push(self, bond, motion.depth, &made.normal_stiffness);
+    if (pushing <= 0)
+        return made;
+    /* An implicit step delivers far less than the spring pushes at its start, so the last step's force sets the limit.
+     */
+    const double load = motion.implicit && bond->contact->age > 0 ? abut_max(0, abut_dot(before, normal)) : pushing;
+    const abut_vec3 slip = abut_scale(motion.step, abut_across(motion.velocity, normal)),
+                    trial = abut_madd(abut_across(before, normal), -made.normal_stiffness, slip);
+    const double kept = self->mu * load > 0 ? abut_coulomb_scale(abut_square(trial), self->mu * load) : 0;
+    made.tangent_stiffness = kept * made.normal_stiffness;
+    made.force = abut_madd(abut_scale(pushing, normal), kept, trial);
+    return made;
 }
 
 static const abut_attribute gripping_attributes[] = {
@@ -92,8 +94,9 @@ const abut_component_type gripping_type = {
     .name = "PenaltyWithFriction",
     .help = "PenalityContactForceField, and a spring across the normal that sticks and slides",
     .interface_id = ABUT_RESPONSE_ID,
-    .functions = &(const abut_response){sizeof(abut_response), ABUT_BY_FORCE, select_contacts, push, .grip = grip},
+    .functions =
+        &(const abut_response){sizeof(abut_response), ABUT_BY_FORCE, select_contacts, .law = push_with_friction},
     .self_size = sizeof(gripping),
     .attributes = gripping_attributes,
-    .finish = gripping_finish,
+
 };

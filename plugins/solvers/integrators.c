@@ -18,24 +18,9 @@ static const abut_attribute common_attributes[] = {
     {0},
 };
 
-/* NOLINTNEXTLINE(misc-no-recursion): as deep as the scene, which is limited */
-static void turn_inertia(const abut_node *node)
+static bool rotates_inertia(const void *data)
 {
-    abut_component *state = abut_find(node, ABUT_STATE_ID, ABUT_HERE);
-    if (state)
-        ((abut_state *)state->self)->solver.true_inertia = true;
-    for (size_t i = 0; i < node->children.count; i++)
-        turn_inertia(node->children.at[i]);
-}
-
-static bool finish(abut_component *component)
-{
-    const integrator *self = component->self;
-    const abut_node *parent = component->node->parent;
-    const abut_component *above = parent ? abut_find(parent, ABUT_INTEGRATOR_ID, ABUT_UP) : NULL;
-    if (self->true_inertia && (!above || ((const abut_integrator *)above->type->functions)->outermost))
-        turn_inertia(component->node);
-    return true;
+    return ((const integrator *)data)->true_inertia;
 }
 
 static void scale(const abut_system *system, double s, abut_vec3 *v)
@@ -56,7 +41,7 @@ static void implicit_step(void *data, abut_system *system, double h)
     abut_operator matrix = abut_system_linearise(system, h, f);
     system->lookahead = 0;
     for (abut_row *row = matrix.rows; row < matrix.rows + matrix.row_count; row++)
-        row->stiffness *= row->grips ? h / lookahead : 1;
+        row->stiffness *= row->tangential ? h / lookahead : 1;
     abut_system_get_velocity(system, v);
     if (!self->first_order)
         abut_operator_add_outside(&matrix, lookahead, f);
@@ -190,8 +175,9 @@ static const abut_attribute explicit_attributes[] = {
 
 #define INTEGRATOR(implicit, step, reach, table) \
     .interface_id = ABUT_INTEGRATOR_ID, \
-    .functions = &(const abut_integrator){sizeof(abut_integrator), implicit, step, reach}, \
-    .self_size = sizeof(integrator), .attributes = (table), .finish = finish, \
+    .functions = \
+        &(const abut_integrator){sizeof(abut_integrator), implicit, step, reach, .rotates_inertia = rotates_inertia}, \
+    .self_size = sizeof(integrator), .attributes = (table), \
     .quiet = "threadSafeVisitor computeResidual residual solveConstraint linearSolver"
 
 static const abut_component_type implicit_euler = {

@@ -1,7 +1,7 @@
 # `make bench` prints the figures of doc/performance.md, which also explains the variables. A benchmark that lacks its peer
 # or its data says SKIP. Each works in a temporary folder, so there is nothing to clean.
 BENCHMARKS = bench-peers bench-corpus bench-settling bench-scale bench-grains bench-ranks bench-loading bench-broad \
-	bench-volumes bench-pairs bench-decompose bench-impacts bench-orientation bench-drape bench-soft bench-direct
+	bench-volumes bench-pairs bench-decompose bench-impacts bench-orientation bench-drape bench-soft bench-direct bench-edits
 .PHONY: bench bench-install $(BENCHMARKS)
 
 # One at a time, since they would disturb each other. A failure does not cost the figures that follow it.
@@ -68,7 +68,7 @@ bench-pairs: all
 bench-impacts: all
 	@$(run_bench_program) impacts tight $(COMPILE) -DQUERY_DATA='"$(IMPACT_QUERIES)/"'
 
-bench-drape bench-orientation: all
+bench-drape bench-edits bench-orientation: all
 	@target=$@; $(run_bench_program) $${target#bench-} alone $(COMPILE)
 
 EXTRA_DIST += \
@@ -84,6 +84,7 @@ EXTRA_DIST += \
 	tests/bench/decompose.py \
 	tests/bench/direct.py \
 	tests/bench/drape.c \
+	tests/bench/edits.c \
 	tests/bench/grains.sh \
 	tests/bench/harness.py \
 	tests/bench/impacts.c \

@@ -177,19 +177,18 @@ static abut_cells unit_tension(const void *self, abut_mat3 *cauchy)
     return (abut_cells){.kind = ABUT_EDGE, .count = 1, .corners = ends};
 }
 
-/* A plugin that was built before `stress` has a table that ends there. */
-LOOP_TEST(any_force_field_may_give_a_stress_if_its_table_is_long_enough, 2)
+TEST(any_force_field_may_give_a_stress)
 {
     abut_scene *scene = load_body(TETRAHEDRON "<ConstantForceField forces='1 0 0'/>");
     abut_component *component = state_of(scene, "A")->solver.forces.at[0];
     const abut_component_type *own_type = component->type;
-    const abut_force functions = {_i ? sizeof(abut_force) : offsetof(abut_force, stress), .stress = unit_tension};
+    const abut_force functions = {sizeof(abut_force), .stress = unit_tension};
     component->type = &(const abut_component_type){.interface_id = ABUT_FORCE_ID, .functions = &functions};
     const abut_stress_field *fields = NULL;
     size_t count = 0;
     const abut_status status = abut_scene_stresses(scene, &fields, &count);
     component->type = own_type;
-    expect(status == ABUT_OK && count == (size_t)_i);
-    expect(count == 0 || (fields->cells.kind == ABUT_EDGE && fields->von_mises[0] > 0.999));
+    expect(status == ABUT_OK && count == 1);
+    expect(fields->cells.kind == ABUT_EDGE && fields->von_mises[0] > 0.999);
 }
 END_TEST

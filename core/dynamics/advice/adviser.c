@@ -41,7 +41,7 @@ void advise_on_collisions(abut_scene *scene)
 {
     adviser *own = &scene->mechanics->adviser;
     const uint64_t step = scene->stats.steps;
-    if (step >= own->pace.next && !scene->pipeline->guard && !scene->mechanics->rigid)
+    if (step >= own->pace.next && !scene->pipeline->guard && !scene->mechanics->solves_contacts)
         rest(scene, &own->pace, pace_look(scene));
     /* A contact that is too stiff may last for one step, so a new bond is a reason to look. */
     const size_t bonds = scene->pipeline->bonds[ABUT_BY_FORCE].count;

@@ -3,6 +3,7 @@
 #include "slices.h"
 
 #include <abut/dynamics.h>
+#include <abut/scene.h>
 
 #include <string.h>
 
@@ -86,18 +87,29 @@ static void evaluate_states(evaluation *work)
     }
 }
 
-static abut_bond_force force_of(const abut_penalty *spring, bool implicit)
+static abut_contact_motion motion_of(const abut_penalty *penalty, bool implicit)
 {
-    const abut_bond *bond = spring->bond;
-    const abut_vec3 a = spring->moves_a ? abut_anchor_position(&bond->a) : abut_zero();
-    const abut_vec3 b = spring->moves_b ? abut_anchor_position(&bond->b) : abut_zero();
-    abut_vec3 velocity = spring->outside_velocity;
-    if (bond_response(bond)->grip) {
-        velocity = spring->moves_a ? abut_sub(velocity, abut_anchor_velocity(&bond->a)) : velocity;
-        velocity = spring->moves_b ? abut_add(velocity, abut_anchor_velocity(&bond->b)) : velocity;
-    }
-    return abut_bond_evaluate(bond, spring->distance - abut_dot(abut_sub(b, a), bond->contact->normal), velocity,
-                              implicit);
+    const abut_bond *bond = penalty->bond;
+    const abut_vec3 a = penalty->moves_a ? abut_anchor_position(&bond->a) : abut_zero();
+    const abut_vec3 b = penalty->moves_b ? abut_anchor_position(&bond->b) : abut_zero();
+    abut_contact_motion motion = {penalty->distance - abut_dot(abut_sub(b, a), bond->contact->normal),
+                                  penalty->outside_velocity, .implicit = implicit};
+    if (!abut_response_of(bond->touch)->law)
+        return motion;
+    motion.step = abut_scene_dt(bond->touch->response->scene);
+    if (penalty->moves_a)
+        motion.velocity = abut_sub(motion.velocity, abut_anchor_velocity(&bond->a));
+    if (penalty->moves_b)
+        motion.velocity = abut_add(motion.velocity, abut_anchor_velocity(&bond->b));
+    return motion;
+}
+
+static abut_contact_force force_of(const abut_penalty *penalty, abut_contact_motion motion)
+{
+    const abut_contact_force answer = abut_bond_evaluate(penalty->bond, motion);
+    if (abut_response_of(penalty->bond->touch)->law)
+        penalty->bond->transient = answer.transient;
+    return answer;
 }
 
 static abut_vec3 rate_of(const abut_spring *tie)
@@ -143,7 +155,7 @@ void abut_system_force(abut_system *system, double span, double weight, abut_vec
     for (size_t k = 0; k < system->penalties.count; k++) {
         const abut_penalty *spring = &system->penalties.at[k];
         abut_contact *contact = spring->bond->contact;
-        const abut_vec3 force = force_of(spring, false).force;
+        const abut_vec3 force = force_of(spring, motion_of(spring, false)).force;
         if (abut_square(force) == 0)
             continue;
         contact->force = abut_madd(contact->force, weight, force);
@@ -176,7 +188,7 @@ static row_writer make_room(abut_operator *matrix)
         const bool is_spring = k < system->penalties.count;
         const size_t width = width_of(is_spring ? sides_of_spring(&system->penalties.at[k])
                                                 : sides_of_tie(&system->springs.at[k - system->penalties.count]));
-        const size_t directions = is_spring && !bond_response(system->penalties.at[k].bond)->grip ? 1 : 3;
+        const size_t directions = is_spring && !abut_response_of(system->penalties.at[k].bond->touch)->law ? 1 : 3;
         rows += directions;
         total += directions * width;
         widest = width > widest ? width : widest;
@@ -186,30 +198,16 @@ static row_writer make_room(abut_operator *matrix)
                         ABUT_SCRATCH(abut_term, widest)};
 }
 
-static void extend_row(abut_row *row, const abut_anchor *anchor, abut_vec3 direction, abut_term *terms)
-{
-    const abut_state *root = anchor->state->root;
-    const size_t count = abut_anchor_terms(anchor, terms);
-    for (const abut_term *term = terms; term < terms + count; term++) {
-        row->slot[row->count] = (uint32_t)(root->solver.slot + term->index);
-        row->entry[row->count++] = abut_scale(term->weight, direction);
-        if (root->rigid) {
-            row->slot[row->count] = (uint32_t)(root->solver.slot + root->count + term->index);
-            row->entry[row->count++] = abut_cross(term->arm, direction);
-        }
-    }
-}
-
 /* Completes a row, given what bodies outside the system add to the velocity of b less that of a. */
 static const abut_row *add_row(row_writer *out, abut_row row, sides ends, abut_vec3 outside)
 {
-    row.outside_speed = abut_dot(outside, row.direction);
+    row.speed = -abut_dot(outside, row.direction);
     row.slot = out->slots;
     row.entry = out->entries;
     if (ends.a)
-        extend_row(&row, ends.a, abut_neg(row.direction), out->terms);
+        row_extend(&row, ends.a, ends.a->state->root->solver.slot, abut_neg(row.direction), out->terms);
     if (ends.b)
-        extend_row(&row, ends.b, row.direction, out->terms);
+        row_extend(&row, ends.b, ends.b->state->root->solver.slot, row.direction, out->terms);
     out->slots += row.count;
     out->entries += row.count;
     out->matrix->rows[out->matrix->row_count] = row;
@@ -220,17 +218,25 @@ static const abut_row *add_row(row_writer *out, abut_row row, sides ends, abut_v
 static void linearise_spring(row_writer *out, const abut_penalty *spring, abut_vec3 *f)
 {
     abut_contact *contact = spring->bond->contact;
-    const abut_bond_force now = force_of(spring, true);
-    if (abut_square(now.force) == 0 && now.along == 0)
+    const abut_contact_motion motion = motion_of(spring, true);
+    abut_contact_force now = force_of(spring, motion);
+    if (abut_square(now.force) == 0 && now.normal_stiffness == 0)
         return;
-    const abut_vec3 force = abut_madd(now.force, now.across, now.slip);
+    abut_vec3 force = abut_madd(now.force, now.tangent_stiffness,
+                                abut_scale(motion.step, abut_across(motion.velocity, contact->normal)));
+    if (now.normal_damping > 0) {
+        const abut_damper damper = abut_damper_split(out->matrix->system, now.normal_damping, now.normal_stiffness, 0);
+        force = abut_madd(force, (now.normal_damping - damper.damping) * abut_dot(motion.velocity, contact->normal),
+                          contact->normal);
+        now.normal_stiffness += damper.stiffness;
+    }
     contact->force = abut_add(contact->force, force);
-    abut_row row = {contact, contact->normal, .stiffness = now.along};
-    for (uint32_t k = 0; k < (now.across > 0 ? 3U : 1U); k++) {
+    abut_row row = {.contact = contact, .direction = contact->normal, .stiffness = now.normal_stiffness};
+    for (uint32_t k = 0; k < (now.tangent_stiffness > 0 ? 3U : 1U); k++) {
         if (k > 0) {
             row.direction = k == 1 ? abut_perpendicular(contact->normal) : abut_cross(contact->normal, row.direction);
-            row.stiffness = now.across;
-            row.grips = true;
+            row.stiffness = now.tangent_stiffness;
+            row.tangential = true;
         }
         row_spread(add_row(out, row, sides_of_spring(spring), spring->outside_velocity), abut_dot(force, row.direction),
                    f);

@@ -7,16 +7,28 @@
 
 #include <abut/system.h>
 
+/* Appends to a row's Jacobian the entries by which it measures an anchor's velocity along a direction. The root's slots
+ * are numbered from `first_slot`. `terms` has room for the anchor's. */
+static inline void row_extend(abut_row *row, const abut_anchor *anchor, size_t first_slot, abut_vec3 direction,
+                              abut_term *terms)
+{
+    const abut_state *root = anchor->state->root;
+    const size_t count = abut_anchor_terms(anchor, terms);
+    for (const abut_term *term = terms; term < terms + count; term++) {
+        row->slot[row->count] = (uint32_t)(first_slot + term->index);
+        row->entry[row->count++] = abut_scale(term->weight, direction);
+        if (root->rigid) {
+            row->slot[row->count] = (uint32_t)(first_slot + root->count + term->index);
+            row->entry[row->count++] = abut_cross(term->arm, direction);
+        }
+    }
+}
+
 /* y += s J^T */
 static inline void row_spread(const abut_row *row, double s, abut_vec3 *y)
 {
     for (size_t k = 0; k < row->count; k++)
         y[row->slot[k]] = abut_madd(y[row->slot[k]], s, row->entry[k]);
-}
-
-static inline const abut_response *bond_response(const abut_bond *bond)
-{
-    return (const abut_response *)bond->touch->response->type->functions;
 }
 
 /* rates.c */

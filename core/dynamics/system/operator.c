@@ -147,16 +147,16 @@ double abut_operator_apply(const abut_operator *matrix, const abut_vec3 *x, abut
 void abut_operator_add_outside(const abut_operator *matrix, double span, abut_vec3 *f)
 {
     for (const abut_row *row = matrix->rows; row < matrix->rows + matrix->row_count; row++)
-        if (row->outside_speed != 0)
-            row_spread(row, -span * row->stiffness * row->outside_speed, f);
+        if (row->speed != 0)
+            row_spread(row, span * row->stiffness * row->speed, f);
 }
 
 void abut_operator_report(const abut_operator *matrix, double span, const abut_vec3 *v)
 {
     for (const abut_row *row = matrix->rows; row < matrix->rows + matrix->row_count; row++)
         if (row->contact)
-            row->contact->force = abut_madd(
-                row->contact->force, -span * row->stiffness * (row_times(row, v) + row->outside_speed), row->direction);
+            row->contact->force = abut_madd(row->contact->force,
+                                            -span * row->stiffness * (row_times(row, v) - row->speed), row->direction);
 }
 
 static void solve_for_acceleration(abut_system *system, abut_vec3 *f)

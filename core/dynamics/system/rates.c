@@ -73,7 +73,7 @@ static double dormant_square(const abut_state *state)
     double stiffness = 0, lightest = HUGE_VAL;
     for (size_t k = 0; k < state->solver.forces.count; k++) {
         const abut_force *functions = state->solver.forces.at[k]->type->functions;
-        if (functions->size > offsetof(abut_force, stiffest) && functions->stiffest)
+        if (functions->stiffest)
             stiffness += functions->stiffest(state->solver.forces.at[k]->self);
     }
     const abut_state *root = state->root;
@@ -86,9 +86,8 @@ double bond_stiffness(const abut_bond *bond)
 {
     const abut_touch *touch = bond->touch;
     const double depth = abut_max(abut_bond_depth(bond), 1e-9 * (touch->a->typical_size + touch->b->typical_size));
-    double stiffness = 0;
-    bond_response(bond)->push(touch->response->self, bond, depth, &stiffness);
-    return stiffness / bond->share;
+    const abut_contact_motion at_rest = {depth, .step = abut_scene_dt(touch->response->scene)};
+    return abut_bond_evaluate(bond, at_rest).normal_stiffness / bond->share;
 }
 
 double bond_mobility(const abut_bond *bond)

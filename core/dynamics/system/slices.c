@@ -114,3 +114,15 @@ void slices_multiply(const abut_state *state, size_t window, double factor, cons
             y[own->row[lane]] = double4_vec(rows[lane]);
     }
 }
+
+void slices_free(abut_state *state)
+{
+    struct abut_slices *layout = state->solver.slices;
+    if (!layout)
+        return;
+    abut_free(layout->slices);
+    abut_free(layout->columns);
+    abut_free(layout->sources);
+    abut_free(layout->blocks);
+    abut_free(layout);
+}

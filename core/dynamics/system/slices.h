@@ -14,6 +14,7 @@ typedef struct abut_piece {
 /* slices.c */
 /* Copies the stiffness of the state's edges to the layout for products. */
 void slices_fill(abut_state *state);
+void slices_free(abut_state *state);
 /* Sets one window of y to `factor` times the edges' stiffness times x. The arrays start at the state. */
 void slices_multiply(const abut_state *state, size_t window, double factor, const abut_vec3 *x, abut_vec3 *y);
 

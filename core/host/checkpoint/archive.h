@@ -39,8 +39,9 @@ extern const abut_store shelves_store;
 void shelves_drop(shelves *self, const char *name);
 void shelves_free(shelves *self);
 
-/* components.c: what each component keeps. */
-void components_keep(abut_archive *archive);
+/* components.c: what each of some components keeps. */
+void components_keep(abut_archive *archive, const abut_components *components);
+void records_keep(abut_archive *archive, const record_list *records, const abut_components *spawned);
 
 /* tables.c */
 /* Each reports a fault and abandons the call. The first does nothing for NULL. */

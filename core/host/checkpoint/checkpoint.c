@@ -23,7 +23,7 @@ static void keep_all(keeping *work)
     abut_archive *archive = &work->archive;
     identity_keep(archive);
     contents_keep(archive);
-    components_keep(archive);
+    records_keep(archive, &archive->scene->parts, &archive->scene->spawned);
     snprintf(archive->folder, sizeof archive->folder, "/host");
     if (work->host)
         work->host->keep(work->host->data, archive);
@@ -92,6 +92,7 @@ static void resume(void *data)
 {
     keeping *work = data;
     abut_archive *archive = &work->archive;
+    edits_apply(archive->scene);
     if (archive->scene->stats.steps > 0)
         archive_refuse(archive, "the scene has already taken steps; load it again, and then resume");
     find_store(archive, true);

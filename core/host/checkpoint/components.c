@@ -2,6 +2,8 @@
 #include "host/checkpoint/archive.h"
 #include "host/probes.h"
 
+#include <abut/recorder.h>
+
 /* A component's folder is named for its type, and for how many of that type come before it. */
 static void keep_component(abut_archive *archive, abut_component *component, abut_hash_map *types, abut_indices *counts)
 {
@@ -24,19 +26,25 @@ static void keep_component(abut_archive *archive, abut_component *component, abu
     abut_scratch_release(mark);
 }
 
-/* The loop comes last, since it may move grains to other ranks. */
-void components_keep(abut_archive *archive)
+void components_keep(abut_archive *archive, const abut_components *components)
 {
-    const abut_scene *scene = archive->scene;
     abut_hash_map types = {0};
     abut_indices counts = {0};
-    for (size_t k = 0; k < scene->parts.count + scene->spawned_at_load; k++) {
-        abut_component *each =
-            k < scene->parts.count ? &scene->parts.at[k]->component : scene->spawned.at[k - scene->parts.count];
-        if (each != scene->loop)
-            keep_component(archive, each, &types, &counts);
-    }
-    keep_component(archive, scene->loop, &types, &counts);
+    for (uint32_t loop = 0; loop < 2; loop++) /* the loop comes last, since it may move grains to other ranks */
+        for (size_t k = 0; k < components->count; k++)
+            if ((components->at[k] == archive->scene->loop) == loop)
+                keep_component(archive, components->at[k], &types, &counts);
     abut_hash_map_free(&types);
     abut_free(counts.at);
+}
+
+void records_keep(abut_archive *archive, const record_list *records, const abut_components *spawned)
+{
+    abut_components all = {ABUT_SCRATCH(abut_component *, records->count + spawned->count)};
+    for (size_t k = 0; k < records->count; k++)
+        all.at[all.count++] = &records->at[k]->component;
+    for (size_t k = 0; k < spawned->count; k++)
+        if (!abut_implements(spawned->at[k], ABUT_RECORDER_ID))
+            all.at[all.count++] = spawned->at[k];
+    components_keep(archive, &all);
 }

@@ -51,6 +51,16 @@ static void describe(abut_scene *scene, const component_record *each)
     if (!is_ready_made(scene, each->source->where.file) ||
         abut_implements(component, ABUT_LOOP_ID " " ABUT_INTEGRATOR_ID))
         note(scene, path, "", digest_of(component->type->name));
+    uint64_t revised = 0;
+    for (size_t k = 0; k < each->source->revisions.count; k++) {
+        const abut_topology_change *change = &each->source->revisions.at[k].change;
+        revised = lasting_hash(revised + change->point_count, (const char *)change->removed,
+                               change->removed_count * sizeof(uint32_t));
+        revised = lasting_hash(revised, (const char *)change->added,
+                               change->added_count * abut_corners(change->kind) * sizeof(uint32_t));
+    }
+    if (revised != 0)
+        note(scene, path, "'s mesh", revised);
     if (each->files != 0)
         note(scene, path, "'s file", each->files);
     for (const setting *given = each->source->settings.at;
@@ -69,6 +79,8 @@ static void describe(abut_scene *scene, const component_record *each)
 
 void identity_note(abut_scene *scene)
 {
+    scene->host->identity.count = scene->host->fingerprint = 0;
+    scene->host->identity_is_stale = false;
     for (size_t p = 0; p < scene->parts.count; p++)
         if (!(scene->parts.at[p]->component.type->flags & ABUT_DISPLAY))
             describe(scene, scene->parts.at[p]);
@@ -143,6 +155,8 @@ static const char *migrate(const abut_scene *scene, const char *stored)
 /* The order of the settings does not count. That of the states does, and `contents` checks it. */
 void identity_keep(abut_archive *archive)
 {
+    if (archive->scene->host->identity_is_stale)
+        identity_note(archive->scene);
     const char *own = archive->scene->host->identity.at, *stored = archive_text(archive, "scene", own);
     stored = archive->reads ? migrate(archive->scene, stored) : stored;
     const char *added = archive->reads ? first_stranger(own, stored) : NULL,
@@ -155,7 +169,16 @@ void identity_keep(abut_archive *archive)
                        added ? "is new or has changed" : "is gone");
 }
 
+static void note_again(void *data)
+{
+    edits_apply(data);
+    identity_note(data);
+}
+
 uint64_t abut_scene_fingerprint(const abut_scene *scene)
 {
+    abut_scene *own = scene->root->self->component.scene;
+    if (scene->host->identity_is_stale)
+        heap_call(&own->heap, note_again, own);
     return scene->host->fingerprint;
 }

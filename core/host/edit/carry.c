@@ -7,23 +7,28 @@
 /* As a part of their size: how far moving a frame to its centre of mass and back may change its numbers. */
 #define ROUNDING 1e-12
 
-static abut_archive archive_of(remaking *work, bool reads)
+abut_archive carry_archive(abut_scene *scene, shelves *kept, bool reads)
 {
-    return (abut_archive){work->scene,  work->scene->root->self->source->where.file, reads, &shelves_store, &work->kept,
-                          .edits = true};
+    return (abut_archive){scene, scene->root->self->source->where.file, reads, &shelves_store, kept, .edits = true};
+}
+
+void carry_forget_set(shelves *kept, const change *changes, size_t count)
+{
+    for (size_t k = 0; k < count; k++) {
+        char name[sizeof((abut_archive *)NULL)->folder];
+        snprintf(name, sizeof name, EDITED_FOLDER "/%.*s", changes[k].serial, ABUT_WORD(changes[k].attribute));
+        shelves_drop(kept, name);
+    }
 }
 
 void carry_pack(remaking *work)
 {
-    host_settle(work->scene);
-    observers_watch(work->scene, false);
-    abut_archive archive = archive_of(work, false);
-    components_keep(&archive);
-    for (const change *each = work->changes; each < work->changes + work->count; each++) {
-        char name[sizeof archive.folder];
-        snprintf(name, sizeof name, EDITED_FOLDER "/%.*s", each->serial, ABUT_WORD(each->attribute));
-        shelves_drop(&work->kept, name);
-    }
+    abut_scene *scene = work->scene;
+    host_settle(scene);
+    observers_watch(scene, false);
+    abut_archive archive = carry_archive(scene, &work->kept, false);
+    records_keep(&archive, &scene->parts, &scene->spawned);
+    carry_forget_set(&work->kept, work->changes, work->count);
 }
 
 static abut_vec3 centre_of(const abut_state *root, size_t index)
@@ -75,27 +80,35 @@ static bool can_go_on(const family *to, const family *from)
     bool alike = from->root->rigid == to->root->rigid && from->root->planar == to->root->planar;
     if (!to->deforms && to->root->solver.edges.count == 0)
         return alike;
-    alike &= from->root->count == to->root->count;
-    for (size_t i = 0; i < to->root->count && alike; i++)
+    alike &= from->root->count == to->root->count ||
+             (from->root->count < to->root->count && revisions_blend(to->root, from->root->count));
+    for (size_t i = 0; i < from->root->count && alike; i++)
         alike = has_same_pose(to, from, i);
     return alike;
+}
+
+void carry_family(const family *to, const family *from, bool has_stepped)
+{
+    abut_state *root = to->root;
+    if (!from || !can_go_on(to, from))
+        return;
+    for (size_t i = 0; i < from->root->count && i < root->count; i++)
+        carry_point(to, from, i);
+    revisions_blend(root, from->root->count);
+    revisions_drop_points(root);
+    if (has_stepped) { /* the scene gives these for its first step */
+        memset(root->load, 0, abut_slots(root) * sizeof *root->load);
+        root->loaded = false;
+    }
 }
 
 void carry_states(const remaking *work)
 {
     const mechanics *all = work->scene->mechanics;
     for (size_t s = 0; s < all->roots.count; s++) {
-        abut_state *to = all->roots.at[s];
-        const abut_body whole = {record_of(to->component)->source->serial, ABUT_NONE};
-        const family *heir = family_of(work->scene, whole), *old = family_of(work->old, whole);
-        if (!old || !can_go_on(heir, old))
-            continue;
-        for (size_t i = 0; i < old->root->count && i < to->count; i++)
-            carry_point(heir, old, i);
-        if (work->old->stats.steps > 0) { /* what the scene gives for its first step */
-            memset(to->load, 0, abut_slots(to) * sizeof *to->load);
-            to->loaded = false;
-        }
+        const component_record *record = record_of(all->roots.at[s]->component);
+        carry_family(record->family, family_of(work->old, (abut_body){record->source->serial, ABUT_NONE}),
+                     work->old->stats.steps > 0);
     }
     mechanics_follow_all(all);
 }
@@ -157,11 +170,11 @@ void carry_rest(remaking *work)
     scene->stats = old->stats;
     scene->stats.contacts = scene->stats.pairs = 0;
     scene->first_step = old->stats.steps;
-    abut_archive archive = archive_of(work, true);
+    abut_archive archive = carry_archive(scene, &work->kept, true);
     archive.heirs = find_heirs(work);
     archive.heir_count = old->pipeline->models.count;
     if (scene->pipeline->remembers && scene->pipeline->cells && old->pipeline->made_by != FILLING)
         carry_contacts(contacts_remembered(work->old->pipeline), scene->pipeline, archive.heirs);
     carry_host(work);
-    components_keep(&archive);
+    records_keep(&archive, &scene->parts, &scene->spawned);
 }

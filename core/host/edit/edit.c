@@ -1,118 +1,91 @@
-/* Replaces a scene by one that is made from its changed description. After a fault the old one is put back. */
+/* Follows the paths of a host's edits, and chooses how to make them. */
 #include "host/edit/edit.h"
 
+#include <stdlib.h>
+
 typedef struct request {
-    remaking work;
+    abut_scene *scene;
     const abut_edit *edits;
+    change *changes;
+    size_t count;
     abut_status status;
 } request;
 
-static const char *find_target(const abut_scene *scene, const abut_edit *edit, change *found)
+static bool is_whole(const abut_topology_change *given)
 {
-    if (!edit->path || edit->kind > ABUT_SET || (edit->kind != ABUT_REMOVE && !edit->text))
-        return "it lacks a kind, a path or a text; give all that its kind needs";
+    return given && given->kind < ABUT_ELEMENT_KINDS && (given->points || given->point_count == 0) &&
+           (given->removed || given->removed_count == 0) && (given->added || given->added_count == 0) &&
+           given->point_count <= ABUT_MAX_ELEMENTS && given->removed_count <= ABUT_MAX_ELEMENTS &&
+           given->added_count <= ABUT_MAX_ELEMENTS;
+}
+
+static bool is_complete(const abut_edit *edit)
+{
+    switch (edit->kind) {
+    case ABUT_ADD:
+        return edit->draft ? draft_elements(edit->draft) != NULL : edit->text != NULL;
+    case ABUT_REMOVE:
+        return true;
+    case ABUT_SET:
+        return edit->text != NULL;
+    case ABUT_REMESH:
+        return is_whole(edit->change);
+    default:
+        return false;
+    }
+}
+
+/* Sets the number of points that the change starts from, which earlier changes of the same call may have raised. */
+static const char *find_mesh(const change *earlier, change *found)
+{
+    const abut_component *topology = &found->target->component,
+                         *holder = abut_find(topology->node, ABUT_STATE_ID, ABUT_HERE);
+    const abut_state *state = holder && topology->node->active ? holder->self : NULL;
+    if (!abut_implements(topology, ABUT_TOPOLOGY_ID) || !state || state->rigid || abut_is_mapped(state))
+        return "that is no topology beside an active state of particles that no mapping drives; name one";
+    found->points = state->count;
+    for (; earlier < found; earlier++)
+        if (earlier->edit && earlier->edit->kind == ABUT_REMESH && earlier->target == found->target)
+            found->points += earlier->edit->change->point_count;
+    return NULL;
+}
+
+static const char *find_target(const request *asked, size_t k)
+{
+    const abut_scene *scene = asked->scene;
+    const abut_edit *edit = &asked->edits[k];
+    if (!edit->path || !is_complete(edit))
+        return "it lacks a kind, a path or a text, or its draft or its change is faulty; give all that its kind needs";
     abut_word path = abut_word_of(edit->path), field = {"", 0};
     if (edit->kind == ABUT_SET && !link_split(path, &path, &field))
         return "it names no attribute; write it as /Box/mass.totalMass";
     const char *fault = NULL;
-    const component_record *target = link_follow(scene->root->self, path, &fault);
+    component_record *target = link_follow(scene->root->self, path, &fault);
     if (!target)
         return fault;
-    if (edit->kind == ABUT_ADD && target->component.type != &node_type)
+    if (edit->kind == ABUT_ADD && !is_node(target))
         return "only a node holds elements; name one";
     if ((edit->kind == ABUT_REMOVE && target == scene->root->self) || target->source->serial == 0)
         return "that is the root, or a stage which the options have given; name something else";
     if (abut_word_is(field, "name"))
         return "a name stays as it is; remove the element, and add it again";
-    *found = (change){edit, target->source->serial, field};
-    return NULL;
+    asked->changes[k] = (change){edit, target, target->source->serial, field};
+    return edit->kind == ABUT_REMESH ? find_mesh(asked->changes, &asked->changes[k]) : NULL;
 }
 
-static void prepare(void *data)
+static void find_targets(void *data)
 {
     request *asked = data;
-    remaking *work = &asked->work;
-    work->changes = ABUT_NEW(change, work->count);
-    for (size_t k = 0; k < work->count; k++) {
-        const char *fault = find_target(work->scene, &asked->edits[k], &work->changes[k]);
+    arena *temporary = arena_make(); /* for the texts of faults */
+    arena_enter(temporary);
+    for (size_t k = 0; k < asked->count; k++) {
+        const char *fault = find_target(asked, k);
         if (fault)
-            asked->status = host_refuse(work->scene, "cannot edit '%s': %s",
+            asked->status = host_refuse(asked->scene, "cannot edit '%s': %s",
                                         asked->edits[k].path ? asked->edits[k].path : "", fault);
     }
-    if (asked->status == ABUT_OK)
-        carry_pack(work);
-}
-
-static void tidy(void *data)
-{
-    remaking *work = data;
-    abut_free(work->changes);
-    shelves_free(&work->kept);
-}
-
-/* The new scene goes on with the files of the components that it still has, unless they have been given others. */
-static void hand_over_files(const remaking *work)
-{
-    const abut_scene *made = work->scene;
-    abut_hash_map heirs = {0};
-    for (const change *each = work->changes; each < work->changes + work->count; each++)
-        if (abut_word_is(each->attribute, "filename"))
-            abut_hash_map_add(&heirs, each->serial, false);
-    for (size_t k = 0; k < made->parts.count; k++)
-        if (made->parts.at[k]->component.node->active &&
-            abut_field(&made->parts.at[k]->component, "filename", ABUT_TEXT))
-            abut_hash_map_add(&heirs, made->parts.at[k]->source->serial, true);
-    for (size_t k = 0; k < work->old->parts.count; k++)
-        work->old->parts.at[k]->has_heir = abut_hash_map_get(&heirs, work->old->parts.at[k]->source->serial) == true;
-    abut_hash_map_free(&heirs);
-}
-
-static void remake(void *data)
-{
-    remaking *work = data;
-    abut_scene *scene = work->scene;
-    const abut_scene *old = work->old;
-    scene_equip(scene);
-    scene->said = old->status == ABUT_OK ? old->said : (abut_hash_map){0};
-    scene->said.slots = abut_copy(scene->said.slots, scene->said.capacity, sizeof(abut_keyed));
-    scene->serials = old->serials;
-    scene->host->watches = old->host->watches;
-    scene->host->within = old->host->within;
-    abut_load_options options = old->loader->options;
-    options.overrides = NULL; /* the elements have them */
-    for (const change *each = work->changes; each < work->changes + work->count; each++)
-        options.dt =
-            each->serial == old->root->self->source->serial && abut_word_is(each->attribute, "dt") ? 0 : options.dt;
-    options.dialect = old->loader->old_dialect ? ABUT_DIALECT_2015 : ABUT_DIALECT_2025;
-    load_from(scene, tree_remake(work), &options, work->goes_on ? work : NULL);
-    if (old->mechanics->adviser.reports)
-        adviser_start(scene);
-    if (work->goes_on && scene->status == ABUT_OK)
-        hand_over_files(work);
-}
-
-/* Components point to their scene, so each of the two is in its place while it is made or freed. */
-static abut_status replace(remaking *work)
-{
-    abut_scene *scene = work->scene, old = *scene;
-    *scene = (abut_scene){.heap = {old.context, old.heap.workers}, .context = old.context};
-    work->old = &old;
-    const abut_status status = abut_scene_call(scene, remake, work);
-    work->old = NULL;
-    if (status != ABUT_OK) {
-        heap_release(&scene->heap);
-        *scene = old;
-        return status;
-    }
-    if (work->goes_on) { /* a host may be walking them */
-        heap_hand_over(&old.heap, &scene->heap, old.host->events.at);
-        scene->host->events = old.host->events;
-    }
-    const abut_scene made = *scene;
-    *scene = old;
-    heap_release(&scene->heap);
-    *scene = made;
-    return ABUT_OK;
+    arena_enter(NULL);
+    arenas_release(&asked->scene->heap, &temporary, 1);
 }
 
 static abut_status check_editable(const abut_scene *scene)
@@ -128,19 +101,25 @@ abut_status abut_scene_edit(abut_scene *scene, const abut_edit *edits, size_t co
 {
     if (check_editable(scene) != ABUT_OK || host_check(scene) != ABUT_OK)
         return ABUT_ERR_INPUT;
-    request asked = {{scene, .goes_on = true, .count = count}, edits};
     if (count > 0 && !edits)
         return host_refuse(scene, "there are no edits to make; give as many as their count says");
     if (scene->status != ABUT_OK)
-        return abut_scene_call(scene, prepare, &asked); /* which says so */
-    abut_status status = heap_call(&scene->heap, prepare, &asked);
-    status = status != ABUT_OK ? status : asked.status != ABUT_OK ? asked.status : replace(&asked.work);
-    if (status != ABUT_OK)
-        heap_call(&scene->heap, tidy, &asked.work);
+        return abut_scene_call(scene, find_targets, NULL); /* which only says so */
+    request asked = {scene, edits, calloc(count + 1, sizeof(change)), count};
+    if (!asked.changes) {
+        host_refuse(scene, "out of memory; make fewer edits at once");
+        return ABUT_ERR_MEMORY;
+    }
+    abut_status status = heap_call(&scene->heap, find_targets, &asked);
+    status = status == ABUT_OK ? asked.status : status;
+    if (status == ABUT_OK && !edit_live(scene, asked.changes, count, &status) &&
+        !edit_in_place(scene, asked.changes, count, &status))
+        status = edit_by_reload(&(remaking){scene, .goes_on = true, asked.changes, count});
+    free(asked.changes);
     return status;
 }
 
 abut_status abut_scene_reset(abut_scene *scene)
 {
-    return check_editable(scene) == ABUT_OK ? replace(&(remaking){scene}) : ABUT_ERR_INPUT;
+    return check_editable(scene) == ABUT_OK ? edit_by_reload(&(remaking){scene}) : ABUT_ERR_INPUT;
 }

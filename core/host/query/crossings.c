@@ -15,6 +15,7 @@ static void answer(void *data)
 
 abut_status abut_scene_crossings(abut_scene *scene, bool warn, size_t *count)
 {
+    edits_apply_now(scene);
     request asked = {scene->pipeline, warn};
     const abut_status status = abut_scene_call(scene, answer, &asked);
     *count = asked.count;

@@ -166,7 +166,7 @@ static bool find_ruler(abut_scene *scene)
         stages->method = ruler;
         pipeline_equip(scene);
     }
-    scene->host->queries.cells = pipeline_map(scene, ruler);
+
     scene->host->queries.ruler = ruler;
     return true;
 }
@@ -177,6 +177,13 @@ static bool begin(survey *work)
     host_settle(work->scene);
     if (!own->ruler && !find_ruler(work->scene))
         return false;
+    const size_t shapes = work->scene->pipeline->shapes.count;
+    if (!own->cells || own->shape_count != shapes) {
+        abut_cell *cells = pipeline_map(work->scene, own->ruler, shapes);
+        abut_free(own->cells);
+        own->cells = cells;
+        own->shape_count = shapes;
+    }
     if (!own->bounded)
         bounds_update(work->scene->pipeline);
     own->bounded = true;
@@ -226,9 +233,10 @@ static void add_things(things *list, const abut_model *model, abut_body body)
 static things things_of(const abut_scene *scene, abut_body body)
 {
     things list = {0};
-    for (uint32_t m = family_of(scene, body)->first_model; m != ABUT_NONE; m = scene->host->next_model[m])
-        if (scene->pipeline->models.at[m]->proxy_count > 0)
-            add_things(&list, scene->pipeline->models.at[m], body);
+    for (const abut_model *model = family_of(scene, body)->first_model; model;
+         model = record_of(model->component)->next_model)
+        if (model->proxy_count > 0)
+            add_things(&list, model, body);
     return list;
 }
 

@@ -8,8 +8,9 @@
 typedef struct queries {
     /* For distances. */
     const abut_component *ruler; /* the intersection method */
-    const abut_cell *cells;
-    bool bounded; /* the models' boxes are those of the present state */
+    abut_cell *cells;            /* its IntersectionMap */
+    size_t shape_count;          /* of that map */
+    bool bounded;                /* the models' boxes are those of the present state */
 
     /* For rays. */
     abut_tree tree;

@@ -17,8 +17,9 @@
  *     [together]            As in a call, and by all the ranks of a team; see team.h.
  * A function that only reads, and allocates nothing, may always be called on the scene's thread too.
  *
- * Growth. Later releases only add. A table of functions starts with its `size` and grows at its end, as does a struct
- * that Abut alone allocates. Others have ABUT_ROOM_TO_GROW, or never change. Start them all as zeros. */
+ * Releases. Source that follows the manual works with later releases once it is built again. Binaries do not carry
+ * over: a plugin that was built for another ABUT_ABI_VERSION is refused. Structs may gain members, so start each as
+ * zeros and set members by name. A table of functions starts with `size`, which is its sizeof. */
 #ifndef ABUT_ABUT_H
 #define ABUT_ABUT_H
 
@@ -26,6 +27,7 @@
 #include <abut/base.h>
 #include <abut/body.h>
 #include <abut/bvh.h>
+#include <abut/changes.h>
 #include <abut/checkpoint.h>
 #include <abut/closest.h>
 #include <abut/component.h>
@@ -42,6 +44,7 @@
 #include <abut/intersector.h>
 #include <abut/layout.h>
 #include <abut/manifold.h>
+#include <abut/mapping.h>
 #include <abut/model.h>
 #include <abut/neighbours.h>
 #include <abut/observer.h>

@@ -34,6 +34,7 @@ typedef enum abut_status {
 
 typedef struct abut_anchor abut_anchor;
 typedef struct abut_archive abut_archive;
+typedef struct abut_changes abut_changes;
 typedef struct abut_component abut_component;
 typedef struct abut_context abut_context;
 typedef struct abut_model abut_model;

@@ -26,6 +26,26 @@ ABUT_API abut_body abut_model_body(const abut_model *model, uint32_t element);
 /* The scene's own arrays, to read with no copy until the next edit. NULL, with no message, if the body is gone. */
 ABUT_API const abut_state *abut_body_state(const abut_scene *scene, abut_body body);
 
+/* The arrays of a body's whole state, with no copy. Steps update them in place. The frames are at their centres of
+ * mass. */
+typedef struct abut_view {
+    size_t count;
+    const abut_vec3 *x, *v; /* m, m/s */
+    const abut_quat *q;     /* NULL for particles, as is `spin` */
+    const abut_vec3 *spin;  /* rad/s */
+    abut_body body;
+    uint64_t generation; /* tells this state from any that an edit or a reset puts in its place */
+} abut_view;
+
+/* All zero if the body is gone. */
+ABUT_API abut_view abut_body_view(const abut_scene *scene, abut_body body);
+
+/* Whether an edit or a reset has removed or replaced the view's arrays, which must then not be read. */
+static inline bool abut_view_is_stale(const abut_scene *scene, const abut_view *view)
+{
+    return view->generation == 0 || abut_body_view(scene, view->body).generation != view->generation;
+}
+
 /* That of its node, as an edit takes it; likewise. */
 ABUT_API const char *abut_body_path(const abut_scene *scene, abut_body body);
 
@@ -64,5 +84,18 @@ typedef struct abut_event {
 ABUT_API abut_status abut_scene_watch(abut_scene *scene, double within);
 /* Those of the last step, in the order of their bodies. They are the scene's, until the next step or reset. */
 ABUT_API const abut_event *abut_scene_events(const abut_scene *scene, size_t *count);
+
+/* A host's functions, which abut_scene_step calls on the host's thread. Each may be NULL. They may make any call on the
+ * scene, edits included, except to step, reset or free it. */
+typedef struct abut_callbacks {
+    void (*before_step)(void *data, abut_scene *scene);
+    /* After a step that has succeeded: once for each event, which needs abut_scene_watch, and then `after_step`. */
+    void (*on_event)(void *data, abut_scene *scene, const abut_event *event);
+    void (*after_step)(void *data, abut_scene *scene);
+    void *data;
+} abut_callbacks;
+
+/* Replaces the scene's callbacks. They stay through edits and resets. */
+ABUT_API void abut_scene_set_callbacks(abut_scene *scene, abut_callbacks callbacks);
 
 #endif

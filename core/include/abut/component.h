@@ -35,7 +35,9 @@ enum {
     ABUT_ONLY_2015 = 1U << 10U,
     /* A link to the component whose values this one makes: the output of a mapping. Unset, it stands for the first
      * such component in the node. Whoever asks for that component finds it filled. */
-    ABUT_FILLS = 1U << 11U
+    ABUT_FILLS = 1U << 11U,
+    /* A number, vector or truth that the component reads anew in each step, so an edit need only store a new value. */
+    ABUT_LIVE = 1U << 12U
 };
 
 /* One row of a component's table, from which parsing, validation and `abut describe` all work:
@@ -107,9 +109,11 @@ typedef struct abut_component_type {
     /* May be NULL. Saves or restores what it carries from step to step; see checkpoint.h. */
     void (*keep)(abut_component *component, abut_archive *archive);
 
-    /* For a shape: attributes, as "a=1&b=2", that give `abut verify-plugin` a telling one of about a metre. NULL for
-     * the defaults. */
+    /* For a shape, a force field or a response: attributes, as "a=1&b=2", with which `abut verify-plugin` tries it on
+     * bodies of about a metre. NULL for the defaults. */
     const char *example;
+    /* May be NULL. Lets a component that serves the whole scene follow bodies that come and go; see changes.h. */
+    bool (*changed)(abut_component *component, const abut_changes *changes);
 } abut_component_type;
 
 typedef struct abut_node {

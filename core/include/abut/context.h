@@ -38,6 +38,9 @@ typedef struct abut_settings {
     bool checkpoints; /* its scenes may be saved and resumed */
     /* A list that ends with NULL. A scene may write in and below these folders, besides its own and the working one. */
     const char *const *write_folders;
+    /* A list that ends with NULL: component types and intersectors of the host's own, which come before those of any
+     * module. They are not copied, and must last as long as the context. */
+    const struct abut_plugin *const *plugins;
 } abut_settings;
 
 #define ABUT_MAX_THREADS 256U

@@ -4,8 +4,12 @@
 
 #include <abut/model.h>
 
-/* The core's CollisionPipeline. */
+/* The core's CollisionPipeline, whose struct is an abut_pipeline. It has no functions. */
 #define ABUT_PIPELINE_ID "abut.pipeline/1"
+typedef struct abut_pipeline {
+    int32_t depth;   /* SOFA's depth of hierarchies, which changes no result */
+    bool continuous; /* the scene asks for continuous collision detection */
+} abut_pipeline;
 
 /* What a broad phase sorts: one box for each mesh, and one for each element of any other model. */
 typedef struct abut_proxies {

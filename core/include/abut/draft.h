@@ -1,6 +1,7 @@
-/* Builds a scene, or a part to add to one, in code. The result is the scene's own XML, with one element on each line,
- * so it is checked like any other and can be saved. All these accept a NULL draft, and copy their arguments. [any
- * thread; one at a time for each draft] */
+/* Describes a scene, or a part to add to one, in code. A draft is the same tree of nodes, components and attributes
+ * that reading XML builds, so it is checked like any file, and can be written as one. abut_scene_build and
+ * abut_scene_edit take it. All these functions accept a NULL draft, and copy their arguments. [any thread; one at a
+ * time for each draft] */
 #ifndef ABUT_DRAFT_H
 #define ABUT_DRAFT_H
 

@@ -57,7 +57,7 @@ ABUT_API void abut_drawables_free(abut_drawables *figures);
 ABUT_API bool abut_drawables_migrate(const abut_drawables *figures);
 /* The same figures without the items that are absent at present, or another rank's. Their lists are in scratch memory.
  */
-ABUT_API abut_drawables abut_drawables_present(const abut_drawables *all);
+ABUT_TOOLKIT abut_drawables abut_drawables_present(const abut_drawables *all);
 
 /* A point p of the surface lies at x + q (scale p). */
 typedef struct abut_placement {
@@ -67,11 +67,11 @@ typedef struct abut_placement {
 } abut_placement;
 
 /* Of one solid or rod, in the present state. A rod's y axis runs from its first point to its second. */
-ABUT_API abut_placement abut_drawable_place(const abut_drawable *figure, size_t item);
+ABUT_TOOLKIT abut_placement abut_drawable_place(const abut_drawable *figure, size_t item);
 
 /* Sets, for each of the figures' points, its share in the sum of the last step's contact forces, in N. [together] */
-ABUT_API void abut_drawables_loads(const abut_scene *scene, const abut_drawables *figures, double *loads);
+ABUT_TOOLKIT void abut_drawables_loads(const abut_scene *scene, const abut_drawables *figures, double *loads);
 /* Sets the velocity of each of the figures' points, in m/s. */
-ABUT_API void abut_drawables_velocities(const abut_drawables *figures, abut_vec3 *velocities);
+ABUT_TOOLKIT void abut_drawables_velocities(const abut_drawables *figures, abut_vec3 *velocities);
 
 #endif

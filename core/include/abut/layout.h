@@ -53,6 +53,10 @@ ABUT_TOOLKIT void abut_pose_write(abut_layout layout, const abut_vec3 *x, const 
 ABUT_TOOLKIT void abut_rate_write(abut_layout layout, const abut_vec3 *slots, size_t count, size_t index,
                                   double *numbers);
 
+/* Replaces a list by the poses of `count` points. [in a call] */
+ABUT_TOOLKIT void abut_poses_write(abut_layout layout, const abut_vec3 *x, const abut_quat *q, size_t count,
+                                   abut_reals *list);
+
 /* The freedom of the linear (0) or angular (1) slot that a rate of truths gives: each axis whose truth is `wanted`. */
 ABUT_TOOLKIT abut_mat3 abut_layout_axes(abut_layout layout, const double *truths, size_t part, bool wanted);
 

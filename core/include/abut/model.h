@@ -22,7 +22,7 @@ struct abut_model {
     /* Set before any init. */
     abut_component *component;
     const abut_shape *shape;
-    uint32_t index; /* among the scene's models */
+    uint32_t index; /* among the scene's models. Edits renumber them; see changes.h */
 
     abut_state *state; /* set by abut_model_start */
 

@@ -38,6 +38,10 @@ typedef struct abut_bond {
     double share;    /* of one contact's strength */
     double distance; /* m: the touch's, and the radius of each side that is held at its core */
     abut_anchor a, b;
+    /* Set only if the response has a `law`. */
+    double mass;         /* kg: the reduced mass of the two sides along the normal; 0 if neither can move */
+    double radius;       /* m: their reduced radius of curvature */
+    abut_vec3 transient; /* kept by the core: that of the law's last answer */
 } abut_bond;
 
 /* The distance by which a bond is broken in the present state; negative while it is slack. */
@@ -49,13 +53,32 @@ static inline double abut_bond_depth(const abut_bond *bond)
 
 /* Who enforces a response's bonds. */
 typedef enum abut_response_kind {
-    ABUT_BY_FORCE,      /* integrators, through `push` */
+    ABUT_BY_FORCE,      /* integrators, through a contact law: `push` or `law` */
     ABUT_BY_MULTIPLIER, /* a constraint solver, after free motion */
     ABUT_BY_PROJECTION, /* a constraint solver, on velocities and then on positions */
-    ABUT_BY_LOOP,       /* a loop that knows the response, with no bonds */
+
     ABUT_BY_NOBODY,
     ABUT_RESPONSE_KINDS
 } abut_response_kind;
+
+/* How a contact is moving, when its law is asked for the force. */
+typedef struct abut_contact_motion {
+    double depth;       /* m: by how much the gap is below the bond's `distance`; negative while they are apart */
+    abut_vec3 velocity; /* m/s: of b's surface relative to a's */
+    double step;        /* s: the time over which friction has slipped since the contact's `history` was set */
+    bool implicit;      /* the force will be linearised, so the step will deliver less than a stiff spring pushes now */
+} abut_contact_motion;
+
+/* A contact law's answer. Solvers take their stable step and their matrices from the three derivatives. */
+typedef struct abut_contact_force {
+    abut_vec3 force;          /* N, on b. The opposite acts on a */
+    double normal_stiffness;  /* N/m: how the force along the normal rises with the depth */
+    double normal_damping;    /* N s/m: how it rises with the speed of approach */
+    double tangent_stiffness; /* N/m: how the force across the normal opposes more slip, which is velocity times step */
+    /* N: a part of the force to leave out of the contact's history, such as a dashpot's. The rest comes back in the
+     * next step as bond->contact->history, which is how a friction spring remembers its stretch. */
+    abut_vec3 transient;
+} abut_contact_force;
 
 /* A scene names a component with this interface in `response`, and its attributes in `responseParams`. */
 #define ABUT_RESPONSE_ID "abut.response/1"
@@ -63,16 +86,18 @@ typedef enum abut_response_kind {
 typedef struct abut_response {
     size_t size;
     abut_response_kind kind;
-    /* Chooses the contacts that act, by setting their shares, which start as zeros. [any worker] */
+    /* Optional. Chooses the contacts that act, by setting their shares, which start as zeros. Without it each gets 1. A
+     * response of hard contacts also sets the touch's friction here. [any worker] */
     void (*select)(const void *self, abut_touch *touch, double *shares);
-    /* For ABUT_BY_FORCE: the force along the normal at this depth, and its derivative. [any worker] */
+    /* A response of kind ABUT_BY_FORCE is a contact law, and gives either `push` or `law`. This is the short form, for
+     * an elastic law without friction: it returns the force in N along the normal, and sets its derivative by the
+     * depth. [any worker] */
     double (*push)(const void *self, const abut_bond *bond, double depth, double *stiffness);
     bool by_material; /* it reads the models' contactFriction */
-    bool bounces;     /* and their contactRestitution */
-    /* Optional, for ABUT_BY_FORCE: the force on b across the normal, given what `push` gave and how far b slips across
-     * a in this step. It replaces *stiffness by the rate at which that force falls with the slip. The contact's memory
-     * is its force in the last step. [any worker] */
-    abut_vec3 (*grip)(const void *self, const abut_bond *bond, double push, abut_vec3 slip, double *stiffness);
+    bool bounces;     /* it reads their contactRestitution */
+    /* The full form, with damping and friction. It may be called several times in a step, and must change nothing. It
+     * should scale its force by the bond's `share`. [any worker] */
+    abut_contact_force (*law)(const void *self, const abut_bond *bond, abut_contact_motion motion);
 } abut_response;
 
 #define ABUT_CONTACT_MANAGER_ID "abut.contact_manager/1"
@@ -83,16 +108,61 @@ typedef struct abut_contact_manager {
     const abut_component *(*choose)(const void *self, const abut_model *a, const abut_model *b);
 } abut_contact_manager;
 
-/* What a bond that acts by force does at one instant. */
-typedef struct abut_bond_force {
-    abut_vec3 force;      /* N, on b */
-    abut_vec3 slip;       /* m: of b across a in a step at the present velocities; zero without a grip */
-    double along, across; /* N/m: the stiffness along the normal, and across it */
-} abut_bond_force;
+static inline const abut_response *abut_response_of(const abut_touch *touch)
+{
+    return (const abut_response *)touch->response->type->functions;
+}
 
-/* `velocity` is b's less a's, and counts only if the response has a grip. An implicit step delivers far less than a
- * stiff spring pushes at its start, so there the grip is given the last step's push. [any worker] */
-ABUT_TOOLKIT abut_bond_force abut_bond_evaluate(const abut_bond *bond, double depth, abut_vec3 velocity, bool implicit);
+/* For solvers: has the touch's response choose the contacts that act. `shares` starts as zeros. [any worker] */
+static inline void abut_touch_select(abut_touch *touch, double *shares)
+{
+    const abut_response *response = abut_response_of(touch);
+    if (response->select)
+        response->select(touch->response->self, touch, shares);
+    for (size_t k = 0; k < touch->count && !response->select && response->kind != ABUT_BY_NOBODY; k++)
+        shares[k] = 1;
+}
+
+/* For solvers: evaluates a bond's contact law, in whichever form the response gives it. [any worker] */
+static inline abut_contact_force abut_bond_evaluate(const abut_bond *bond, abut_contact_motion motion)
+{
+    const abut_response *response = abut_response_of(bond->touch);
+    if (response->law)
+        return response->law(bond->touch->response->self, bond, motion);
+    abut_contact_force made = {{0, 0, 0}, 0, 0, 0, {0, 0, 0}};
+    made.force = abut_scale(response->push(bond->touch->response->self, bond, motion.depth, &made.normal_stiffness),
+                            bond->contact->normal);
+    return made;
+}
+
+/* Coulomb's law: the factor, at most 1, that brings a friction force of this squared length within its limit. */
+static inline double abut_coulomb_scale(double squared_force, double limit)
+{
+    return squared_force > limit * limit ? limit / sqrt(squared_force) : 1;
+}
+
+/* The reduced radius of curvature of two elements, in m; 0 if both are flat. An element that has no radius counts as a
+ * ball of its model's size, unless it is a mesh, an obstacle, or a face that meets a ball. [any worker] */
+ABUT_TOOLKIT double abut_pair_radius(const abut_pair *pair);
+
+/* What tells a contact from the others of the same two bodies. */
+typedef struct abut_contact_id {
+    uint32_t i, j, feature;
+    abut_vec3 normal;
+} abut_contact_id;
+
+#define ABUT_SAME_CONTACT 2.0
+
+/* How well a contact continues one of the last step, whose history it would take over. That is ABUT_SAME_CONTACT if
+ * their elements and features are equal. It is the cosine between their normals if they have the same ABUT_ROAMING
+ * feature on other elements, or if each is the `only` contact of its two bodies. Otherwise it is -1. */
+static inline double abut_history_match(abut_contact_id now, abut_contact_id before, bool only)
+{
+    if (now.feature == before.feature && now.i == before.i && now.j == before.j)
+        return ABUT_SAME_CONTACT;
+    return only || (now.feature == before.feature && now.feature & ABUT_ROAMING) ? abut_dot(now.normal, before.normal)
+                                                                                 : -1;
+}
 
 /* The gap that responses keep between two models. Under continuous detection, two that have no thickness keep some. */
 ABUT_API double abut_models_distance(const abut_model *a, const abut_model *b);

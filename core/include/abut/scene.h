@@ -4,6 +4,7 @@
 #define ABUT_SCENE_H
 
 #include <abut/component.h>
+#include <abut/draft.h>
 #include <abut/response.h>
 
 /* Which release of SOFA gives the defaults. By names, it is that of 2015 if the scene has two names that 25.12
@@ -27,6 +28,9 @@ ABUT_API abut_status abut_scene_load(const abut_context *context, const char *pa
                                      abut_scene **scene);
 /* The same from memory. `path` stands in messages, and files are sought beside it. */
 ABUT_API abut_status abut_scene_parse(const abut_context *context, const char *path, const char *xml,
+                                      const abut_load_options *options, abut_scene **scene);
+/* The same from a draft that is one node. Messages give the lines of abut_draft_xml. */
+ABUT_API abut_status abut_scene_build(const abut_context *context, const char *path, abut_draft *draft,
                                       const abut_load_options *options, abut_scene **scene);
 /* Accepts NULL. */
 ABUT_API void abut_scene_free(abut_scene *scene);
@@ -97,6 +101,10 @@ ABUT_API const abut_translation *abut_scene_translations(const abut_scene *scene
 
 /* The component that serves as the loop or as a stage of the pipeline, named or not; NULL if there is none. */
 ABUT_API const abut_component *abut_scene_stage(const abut_scene *scene, const char *interface_id);
+
+/* The component at a path such as "/Ball/mass", to read through abut_field, or to reach the struct of a type that the
+ * host has registered. NULL, with a message, if there is none. It lasts until an edit changes its body. */
+ABUT_API abut_component *abut_scene_component(abut_scene *scene, const char *path);
 
 /* As abut_call, but what body allocates belongs to the scene. */
 ABUT_API abut_status abut_scene_call(abut_scene *scene, void (*body)(void *data), void *data);

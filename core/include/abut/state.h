@@ -59,10 +59,11 @@ typedef struct abut_column {
 /* How a mapped state follows its root. Chains of mappings are flattened, so `map` leads straight from the root. */
 typedef struct abut_state_mapping {
     abut_map map;
-    size_t max_terms;    /* of any one point; 1 for a root */
-    bool one_way;        /* forces on the state do not reach the root */
-    bool wants_velocity; /* the state's v is kept up to date only if this is set */
-    bool is_input;       /* another state is mapped from this one */
+    struct abut_mapping *source; /* the mapping that drives the state; NULL for a root and for `authored` frames */
+    size_t max_terms;            /* of any one point; 1 for a root */
+    bool one_way;                /* forces on the state do not reach the root */
+    bool wants_velocity;         /* the state's v is kept up to date only if this is set */
+    bool is_input;               /* another state is mapped from this one */
 } abut_state_mapping;
 
 /* What integrators and solvers need of a state. */
@@ -70,8 +71,11 @@ typedef struct abut_state_solver {
     abut_components forces, constraints; /* its force fields, and its projective constraints */
     abut_component *correction;          /* its constraint correction, or NULL */
     bool dynamic;                        /* it has a mass or a force, so a contact may move it */
-    bool lagging;                        /* its loop holds newer positions and velocities; see abut_scene_step_for */
-    bool confined;                       /* it is planar, and needs projections to stay in the plane */
+    /* Its loop advances a copy of its points. Absent points then need no projections, and a host's push arrives as an
+     * impulse on v, since such a loop may keep its velocities between steps. */
+    bool mirrored;
+    bool lagging;  /* that copy holds newer positions and velocities; see abut_scene_step_for */
+    bool confined; /* it is planar, and needs projections to stay in the plane */
 
     double *mapped_mass;   /* kg: what the masses of mapped states add to each point of a root; NULL for none */
     double *round_inertia; /* kg m^2: replaces `inertia` after abut_state_shrink */
@@ -187,30 +191,27 @@ static inline bool abut_state_contributes(const abut_state *state)
 }
 
 /* The state that a component works on: `link`, or the nearest. NULL after an error. [while loading] */
-ABUT_API abut_state *abut_state_need(const abut_component *asker, abut_component *link);
+ABUT_TOOLKIT abut_state *abut_state_need(const abut_component *asker, abut_component *link);
 /* The same for a correction, which becomes the state's own. [in finish] */
-ABUT_API abut_state *abut_state_take_correction(abut_component *correction, abut_component *link);
+ABUT_TOOLKIT abut_state *abut_state_take_correction(abut_component *correction, abut_component *link);
 /* Reports the first index of a list attribute that lies past the state's end. */
-ABUT_API bool abut_state_check(const abut_state *state, const abut_component *asker, const char *attribute);
+ABUT_TOOLKIT bool abut_state_check(const abut_state *state, const abut_component *asker, const char *attribute);
 /* New points are at rest at the origin. [in init] */
-ABUT_API void abut_state_resize(abut_state *state, size_t count);
+ABUT_TOOLKIT void abut_state_resize(abut_state *state, size_t count);
 /* The state of a force field, which becomes one of its `forces`. [in finish] */
-ABUT_API abut_state *abut_state_take_force(abut_component *field, abut_component *link);
+ABUT_TOOLKIT abut_state *abut_state_take_force(abut_component *field, abut_component *link);
 /* Adds to a point's mass, and for a frame to its inertia. [in finish] */
-ABUT_API void abut_state_add_mass(abut_state *state, size_t index, double mass, abut_mat3 inertia);
+ABUT_TOOLKIT void abut_state_add_mass(abut_state *state, size_t index, double mass, abut_mat3 inertia);
 /* The same for a frame of a root, with the mass at `centre` in its axes and the inertia about there. [in finish] */
 ABUT_API void abut_state_add_mass_at(abut_state *state, size_t index, double mass, abut_vec3 centre, abut_mat3 inertia);
 /* A frame's inertia in the axes of the world, as the state's integrator sees it. */
 ABUT_TOOLKIT abut_mat3 abut_state_inertia(const abut_state *state, size_t index);
 
 /* Takes a point of a root out of the scene and stops it, or puts it back. [in finish, or between steps] */
-ABUT_API void abut_state_set_absent(abut_state *state, size_t index, bool absent);
+ABUT_TOOLKIT void abut_state_set_absent(abut_state *state, size_t index, bool absent);
 /* For an integrator whose root has no forces, constraints or mappings, and frames that turn alike about all axes: frees
  * the rest pose, and keeps one number of each inertia. [in its start] */
-ABUT_API void abut_state_shrink(abut_state *state);
-/* Makes `output`, resized to `count`, follow `input` by a map that this call takes over. [in init] */
-ABUT_TOOLKIT bool abut_state_drive(const abut_component *mapping, abut_state *output, abut_state *input, size_t count,
-                                   abut_map map, bool one_way);
+ABUT_TOOLKIT void abut_state_shrink(abut_state *state);
 /* Brings a mapped state up to date with its root. [any worker, one for each state] */
 ABUT_TOOLKIT void abut_state_update_mapped(abut_state *state);
 /* mapped = J root, and root += J^T mapped, for the Jacobian J of a mapped state and arrays of slots. */
@@ -227,10 +228,10 @@ ABUT_TOOLKIT void abut_state_advance(abut_state *state, double h, const abut_vec
 ABUT_TOOLKIT void abut_state_predict(abut_state *state, double h);
 
 /* The index of the edge between two different slots, which is made if need be. [in finish] */
-ABUT_API uint32_t abut_state_couple(abut_state *state, uint32_t a, uint32_t b);
+ABUT_TOOLKIT uint32_t abut_state_couple(abut_state *state, uint32_t a, uint32_t b);
 
 /* Restricts a slot for this step, on top of earlier restrictions. [in a constraint's hold] */
-ABUT_API void abut_state_add_projection(abut_state *state, uint32_t slot, abut_mat3 freedom);
+ABUT_TOOLKIT void abut_state_add_projection(abut_state *state, uint32_t slot, abut_mat3 freedom);
 
 /* Whether a constraint restricts a slot in this step. */
 static inline bool abut_state_is_projected(const abut_state *state, size_t slot)
@@ -256,7 +257,7 @@ static inline abut_vec3 abut_state_project(const abut_state *state, size_t slot,
 }
 
 /* `mstate`, for ABUT_INCLUDE at a member of type abut_component *; and what Abut lacks of SOFA's masses and forces. */
-ABUT_API const abut_attribute abut_state_link_attributes[];
+ABUT_TOOLKIT const abut_attribute abut_state_link_attributes[];
 
 /* A point that moves with a body: a blend of up to four particles, or the point `local` of one frame. */
 struct abut_anchor {

@@ -4,13 +4,14 @@
 #ifndef ABUT_SYSTEM_H
 #define ABUT_SYSTEM_H
 
+#include <abut/constraint.h>
 #include <abut/response.h>
 
 typedef ABUT_ARRAY(abut_state *) abut_states;
 
 /* A bond that acts by force within a system. A side that the system does not move is fixed as it was at detection. */
 typedef struct abut_penalty {
-    const abut_bond *bond;
+    abut_bond *bond;
     bool moves_a, moves_b;
     double distance;            /* m: the bond's, less what such sides add to (b - a) . normal */
     abut_vec3 outside_velocity; /* m/s: what they add to b's velocity less a's */
@@ -117,24 +118,12 @@ typedef struct abut_rates {
  * estimated, which is quicker. */
 ABUT_TOOLKIT abut_rates abut_system_rates(abut_system *system, double length, double slow);
 
-/* A term of rank one in the stiffness: K gets -stiffness J^T J, where J has an entry in each of some slots. */
-typedef struct abut_row {
-    abut_contact *contact; /* NULL for a tie */
-    abut_vec3 direction;   /* J measures the separation along it */
-    double stiffness;
-    bool grips;           /* it stands for the slip of one step, so no damping may scale it */
-    double outside_speed; /* what bodies outside the system add to J v */
-    size_t count;
-    uint32_t *slot;
-    abut_vec3 *entry;
-} abut_row;
-
 /* The matrix mass_factor M + stiffness_factor K, with K = df/dx. It lives in scratch memory. */
 typedef struct abut_operator {
     const abut_system *system;
     double mass_factor, stiffness_factor;
     abut_mat3 **inertia; /* for each root of frames, in the axes of the world */
-    abut_row *rows;
+    abut_row *rows;      /* of penalty contacts and springs: each adds -stiffness J^T J to K */
     size_t row_count;
     struct abut_piece *pieces; /* the parts of a product */
     size_t piece_count;

@@ -24,6 +24,35 @@ static inline uint32_t abut_corners(abut_element kind)
  * abut_embedder, or NULL. */
 #define ABUT_TOPOLOGY_ID "abut.topology/1"
 
+/* A point that is made from others, as when an edge is split. It starts as their blend, in position and velocity. */
+typedef struct abut_new_point {
+    uint32_t parent_count; /* 1 to 4 */
+    uint32_t parents[4];   /* points that are there already, or come earlier in the same change */
+    double weights[4];     /* they add up to 1 */
+} abut_new_point;
+
+/* The new point's value, from an array with a value for each point before it. */
+static inline abut_vec3 abut_new_point_blend(const abut_new_point *point, const abut_vec3 *values)
+{
+    abut_vec3 sum = abut_zero();
+    for (uint32_t k = 0; k < point->parent_count; k++)
+        sum = abut_madd(sum, point->weights[k], values[point->parents[k]]);
+    return sum;
+}
+
+/* One change of a mesh. Points keep their indices, and new ones come last. The elements that stay keep their order, and
+ * new ones come last too. The edges and faces that only removed elements had go with them, and where the mesh has edges
+ * or faces, new elements get theirs. */
+typedef struct abut_topology_change {
+    const abut_new_point *points;
+    size_t point_count;
+    abut_element kind;       /* of the elements below */
+    const uint32_t *removed; /* by their indices before the change */
+    size_t removed_count;
+    const uint32_t *added; /* abut_corners(kind) points for each */
+    size_t added_count;
+} abut_topology_change;
+
 typedef struct abut_topology {
     abut_points points;                        /* may be empty, when a state holds the only positions */
     abut_indices elements[ABUT_ELEMENT_KINDS]; /* the corners of each, one after the other */
@@ -36,6 +65,7 @@ typedef struct abut_topology {
     /* The elements at each point, in rising order; filled by abut_topology_link. */
     abut_buckets around[ABUT_ELEMENT_KINDS];
     size_t linked_points;
+    uint32_t revision; /* the number of changes that it has taken */
 } abut_topology;
 
 typedef struct abut_embedder {
@@ -70,12 +100,18 @@ static inline uint32_t abut_topology_across(const abut_topology *topology, uint3
 ABUT_TOOLKIT bool abut_topology_check(const abut_component *component, size_t points);
 /* The topology that a component works on, checked against its state: `link`, or the nearest. Of several in one node
  * the last counts, as in SOFA. NULL after an error. */
-ABUT_API abut_topology *abut_topology_need(const abut_component *asker, abut_component *link, const abut_state *state);
+ABUT_TOOLKIT abut_topology *abut_topology_need(const abut_component *asker, abut_component *link,
+                                               const abut_state *state);
 /* The same, but of several in one node it prefers those that have elements of this kind. */
-ABUT_API abut_topology *abut_topology_need_with(const abut_component *asker, abut_component *link,
-                                                const abut_state *state, abut_element kind);
+ABUT_TOOLKIT abut_topology *abut_topology_need_with(const abut_component *asker, abut_component *link,
+                                                    const abut_state *state, abut_element kind);
 /* Fills `around` for a topology that has been checked against this many points. */
 ABUT_TOOLKIT void abut_topology_link(abut_topology *topology, size_t points);
+/* Makes a change in a mesh that has `points` points before it. If the change does not fit, nothing is changed, and the
+ * result says why; otherwise it is NULL. During a run a host does this by abut_scene_edit, so that the body follows. */
+ABUT_TOOLKIT const char *abut_topology_apply(abut_topology *topology, size_t points,
+                                             const abut_topology_change *change);
+
 /* Whether an edge joins the two points. Needs `around`. */
 ABUT_TOOLKIT bool abut_topology_joins(const abut_topology *topology, uint32_t a, uint32_t b);
 
@@ -111,15 +147,16 @@ typedef struct abut_mesh_format {
 } abut_mesh_format;
 
 /* The format that a path's extension names, or NULL if no loader reads it. [while loading] */
-ABUT_API const abut_mesh_format *abut_mesh_format_for(const abut_component *reader, const char *path);
+ABUT_TOOLKIT const abut_mesh_format *abut_mesh_format_for(const abut_component *reader, const char *path);
 
 /* The triangles and quads of the mesh that a text attribute names, as they are written. [while loading] */
-ABUT_API bool abut_surface_read(const abut_component *reader, const char *attribute, double scale, abut_surface *made);
+ABUT_TOOLKIT bool abut_surface_read(const abut_component *reader, const char *attribute, double scale,
+                                    abut_surface *made);
 /* Joins points that all but coincide, and winds every triangle to face out of the solid, which may have cavities. Where
  * the mesh has a hole, reports it at the attribute. [while loading] */
 ABUT_TOOLKIT bool abut_surface_close(const abut_component *reader, const char *attribute, abut_surface *mesh);
 
 /* Reads the file that a text attribute names, in the format of its extension. */
-ABUT_API bool abut_mesh_read(const abut_component *reader, const char *attribute, abut_topology *mesh);
+ABUT_TOOLKIT bool abut_mesh_read(const abut_component *reader, const char *attribute, abut_topology *mesh);
 
 #endif

@@ -8,6 +8,8 @@
 void inputs_enrol(abut_scene *scene, const char *path)
 {
     const uint64_t key = abut_file_key(path);
+    if (scene->editing && abut_hash_map_get(&scene->loader->writer_of, key) != ABUT_NONE)
+        edit_decline(scene);
     if (key != 0)
         abut_hash_map_add(&scene->loader->inputs, key, 0);
 }
@@ -58,11 +60,11 @@ static void enrol(abut_component *component, const setting *given, const char *a
         ABUT_PUSH(scene->loader->writers, component);
 }
 
-void inputs_enrol_unread(abut_scene *scene)
+void inputs_enrol_unread(abut_scene *scene, const record_list *records)
 {
     static const char *const names[] = {"filename", "fileMesh", "texturename"};
-    for (size_t k = 0; k < scene->parts.count; k++) {
-        const component_record *own = scene->parts.at[k];
+    for (size_t k = 0; k < records->count; k++) {
+        const component_record *own = records->at[k];
         const bool unread = own->component.type->flags & ABUT_DISPLAY ||
                             (!own->component.node->active && abut_implements(&own->component, ABUT_MESH_FORMAT_ID));
         for (size_t n = 0; n < ABUT_COUNT(names) && unread; n++) {

@@ -63,6 +63,8 @@ static void fill_context(void *data)
     if (work->settings->team)
         join(work->context, work->settings->threads > 0 || getenv("OMP_NUM_THREADS"));
     registry_add(work->context, &core_plugin, core_plugin.name, NULL);
+    for (const abut_plugin *const *own = work->settings->plugins; own && *own; own++)
+        registry_add(work->context, *own, (*own)->name ? (*own)->name : "host", NULL);
     modules_load(work->context);
     if (work->settings->checkpoints)
         load_store(work->context);

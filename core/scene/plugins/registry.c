@@ -1,6 +1,8 @@
 /* What the loaded plugins offer: component types by name, and intersectors by method and shapes. */
 #include "scene/plugins/registry.h"
 
+#include <abut/abut.h>
+
 #include <string.h>
 
 typedef ABUT_ARRAY(abut_attribute) attribute_list;
@@ -30,10 +32,51 @@ static void add_names(abut_context *context, const char *names)
                           (uint32_t)context->registry->offers.count - 1);
 }
 
+/* What is wrong with a type's table of functions, or NULL. */
+static const char *fault_of_functions(const abut_component_type *type)
+{
+    static const struct {
+        const char *interface_id;
+        size_t size;
+    } tables[] = {{ABUT_SHAPE_ID, sizeof(abut_shape)},
+                  {ABUT_BROAD_PHASE_ID, sizeof(abut_broad_phase)},
+                  {ABUT_NARROW_PHASE_ID, sizeof(abut_narrow_phase)},
+                  {ABUT_RESPONSE_ID, sizeof(abut_response)},
+                  {ABUT_CONTACT_MANAGER_ID, sizeof(abut_contact_manager)},
+                  {ABUT_GROUP_MANAGER_ID, sizeof(abut_group_manager)},
+                  {ABUT_FORCE_ID, sizeof(abut_force)},
+                  {ABUT_JOINT_ID, sizeof(abut_joint)},
+                  {ABUT_CONSTRAINT_ID, sizeof(abut_constraint)},
+                  {ABUT_MAPPING_ID, sizeof(abut_mapping_functions)},
+                  {ABUT_INTEGRATOR_ID, sizeof(abut_integrator)},
+                  {ABUT_LOOP_ID, sizeof(abut_loop)},
+                  {ABUT_PROBE_ID, sizeof(abut_gauge)},
+                  {ABUT_OBSERVER_ID, sizeof(abut_observer)}};
+    const size_t *size = type->functions;
+    for (size_t k = 0; k < ABUT_COUNT(tables); k++)
+        if (type_implements(type, tables[k].interface_id) && (!size || (*size != 0 && *size != tables[k].size)))
+            return abut_format(
+                "the `functions` of %s are not a table for %s; give that table, with its sizeof as `size`", type->name,
+                tables[k].interface_id);
+    const abut_response *response = type_implements(type, ABUT_RESPONSE_ID) ? type->functions : NULL;
+    if (response && response->kind == ABUT_BY_FORCE && !response->push && !response->law)
+        return abut_format("%s acts by force, and so needs `push` or `law`", type->name);
+    if (type_implements(type, ABUT_JOINT_ID) && !((const abut_joint *)type->functions)->write_rows)
+        return abut_format("the joint %s needs `write_rows`", type->name);
+    if (type_implements(type, ABUT_MAPPING_ID) && (type->self_size < sizeof(abut_mapping) || !type->init ||
+                                                   !((const abut_mapping_functions *)type->functions)->build))
+        return abut_format("the mapping %s needs `build`, abut_mapping_init as its `init`, and a struct that starts "
+                           "with an abut_mapping",
+                           type->name);
+    return NULL;
+}
+
 static const char *fault_of_type(const abut_component_type *type)
 {
     if (!type->name)
         return "a component type has no name";
+    if (fault_of_functions(type))
+        return fault_of_functions(type);
     if (type_implements(type, ABUT_SHAPE_ID)) {
         const abut_shape *shape = type->functions;
         if (!shape || !shape->name || !(shape->support || shape->bounds || shape->nodes) || !type->finish)

@@ -17,8 +17,8 @@ typedef struct reading {
     xmlParserCtxtPtr parser;
     abut_word unread; /* by the parser */
     markup cursor;    /* after the attributes of the element that began last */
-    size_t base_depth, depth, strays;
-    xml_element *root, *open[MAX_DEPTH];
+    size_t base_depth, strays;
+    tree_builder tree;
     bool failed;
 } reading;
 
@@ -56,7 +56,7 @@ static void begin_element(void *data, const xmlChar *name, const xmlChar *prefix
     const size_t line = in->cursor.line;
     if (in->failed)
         return;
-    if (in->base_depth + in->depth >= MAX_DEPTH) {
+    if (in->base_depth + in->tree.depth >= MAX_DEPTH) {
         stop(in, line, abut_format("elements are nested more than %d deep; flatten the scene", MAX_DEPTH));
         return;
     }
@@ -66,28 +66,23 @@ static void begin_element(void *data, const xmlChar *name, const xmlChar *prefix
         return;
     }
 
-    xml_element *made = ABUT_NEW(xml_element, 1);
-    *made = (xml_element){.tag = copy_of(name, name + xmlStrlen(name)), .where = {in->path, line}};
+    builder_begin(&in->tree, copy_of(name, name + xmlStrlen(name)), (location){in->path, line});
     for (int i = 0; i < count; i++, attributes += 5) { /* name, prefix, URI, start and end of the value */
         const location where = {in->path, next_attribute_line(&in->cursor)};
         if (!attributes[1]) /* one with a prefix, such as a schema's location, is for other tools */
-            ABUT_PUSH(made->settings, (setting){copy_of(attributes[0], attributes[0] + xmlStrlen(attributes[0])),
-                                                copy_of(attributes[3], attributes[4]), where, true});
+            builder_set(&in->tree, (setting){copy_of(attributes[0], attributes[0] + xmlStrlen(attributes[0])),
+                                             copy_of(attributes[3], attributes[4]), where, true});
     }
     while (markup_next_attribute(&in->cursor, &(abut_word){0}, &(size_t){0}))
         continue;
-    if (in->depth == 0)
-        in->root = made;
-    else
-        ABUT_PUSH(in->open[in->depth - 1]->children, made);
-    in->open[in->depth++] = made;
 }
 
 static void end_element(void *data, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri)
 {
     (void)name, (void)prefix, (void)uri;
     reading *in = data;
-    in->depth -= !in->failed;
+    if (!in->failed)
+        builder_end(&in->tree);
 }
 
 static void stray_text(void *data, const xmlChar *text, int length)
@@ -187,7 +182,7 @@ static void parse(reading *in)
                       XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_HUGE | XML_PARSE_RECOVER | XML_PARSE_IGNORE_ENC);
     xmlParseDocument(in->parser);
     free_parser(in);
-    if (!in->failed && !in->root)
+    if (!in->failed && in->tree.top.children.count == 0)
         report_error(in->scene, (location){in->path, 1}, "this file is empty; %s", remedy_for(XML_ERR_DOCUMENT_EMPTY));
 }
 
@@ -214,5 +209,5 @@ xml_element *xml_read(abut_scene *scene, const char *path, const char *text, siz
     if (check_markup(in))
         parse(in);
     abut_scratch_release(mark);
-    return in->failed ? NULL : in->root;
+    return in->failed || in->tree.top.children.count == 0 ? NULL : in->tree.top.children.at[0];
 }

@@ -85,6 +85,21 @@ static bool finish(abut_component *component)
     return true;
 }
 
+static bool changed(abut_component *component, const abut_changes *changes)
+{
+    sorted_meshes *self = component->self;
+    if (changes->phase != ABUT_APPLIED)
+        return true;
+    for (size_t m = 0; m < changes->old_model_count; m++)
+        if (changes->new_index[m] == ABUT_NONE) {
+            abut_free(self->of[m].rows.bounds);
+            abut_free(self->of[m].rows.labels);
+            abut_free(self->of[m].reach);
+        }
+    self->of = abut_changes_reorder(changes, self->of, sizeof *self->of);
+    return true;
+}
+
 const abut_component_type sap_narrow_type = {
     .name = "DirectSAPNarrowPhase",
     .help = "Sorts the elements of each mesh along one axis in every step, and sweeps them",
@@ -93,4 +108,5 @@ const abut_component_type sap_narrow_type = {
     .self_size = sizeof(sorted_meshes),
     .quiet = "showOnlyInvestigatedBoxes nbPairs",
     .finish = finish,
+    .changed = changed,
 };

@@ -8,7 +8,7 @@ extern const abut_component_type direct_sap_type, sap_narrow_type, aabb_tree_typ
     hierarchical_grid_type, octree_type, kd_tree_type;
 
 #define BROAD_PHASE(find) \
-    .interface_id = ABUT_BROAD_PHASE_ID, .functions = &(const abut_broad_phase) \
+    .interface_id = ABUT_BROAD_PHASE_ID, .changed = abut_accept_changes, .functions = &(const abut_broad_phase) \
     { \
         sizeof(abut_broad_phase), find \
     }

@@ -20,7 +20,7 @@ void elements_start(elements *shown, const abut_scene *scene)
     for (size_t i = 0; i < count; i++)
         for (size_t k = 0; k < states[i]->solver.forces.count; k++) {
             abut_component *field = states[i]->solver.forces.at[k];
-            if (abut_force_has_stress(field->type->functions) && read_stress(field, NULL).count > 0) {
+            if (((const abut_force *)field->type->functions)->stress && read_stress(field, NULL).count > 0) {
                 ABUT_PUSH(shown->fields, field);
                 ABUT_PUSH(shown->states, states[i]);
             }

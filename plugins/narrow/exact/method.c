@@ -4,7 +4,7 @@
 
 #define EXACT_METHOD(more_flags) \
     .interface_id = ABUT_METHOD_ID, .self_size = sizeof(exact_method), .attributes = abut_method_attributes, \
-    .init = abut_method_init, .flags = ABUT_LATE | (more_flags), .finish = surfaces_find
+    .init = abut_method_init, .flags = ABUT_LATE | (more_flags), .finish = surfaces_find, .changed = surfaces_change
 
 static const abut_component_type exact = {
     .name = "ExactIntersection",
@@ -23,7 +23,7 @@ static const abut_component_type zone = {
 
 /* Other pairs go to the general intersector, which serves every method. */
 static const abut_intersector intersectors[] = {
-    {"Sphere", "Sphere", sphere_sphere, "centres", BY_EXACT},
+    {"Sphere", "Sphere", sphere_sphere, "centres", BY_EXACT, .plain_balls = true},
     {"Capsule", "Sphere", capsule_sphere, "nearest point", BY_EXACT},
     {"Capsule", "Capsule", capsule_capsule, "point or line", BY_EXACT},
     {"OBB", "Sphere", box_sphere, "nearest point", BY_EXACT},

@@ -15,7 +15,7 @@ static uint32_t find_side(const surface *mesh, uint32_t from, uint32_t to, uint3
     return found;
 }
 
-static const bool *find_copies(const abut_model *model)
+static bool *find_copies(const abut_model *model)
 {
     const surface all = {model, abut_buckets_make(model->vertices, 3 * model->count, model->state->count)};
     bool *copies = ABUT_NEW(bool, model->count);
@@ -31,7 +31,7 @@ static const bool *find_copies(const abut_model *model)
 static surface make_surface(const abut_model *model)
 {
     const size_t sides = 3 * model->count, vertices = model->state->count;
-    const bool *copies = find_copies(model);
+    bool *copies = find_copies(model);
     uint32_t *keys = ABUT_SCRATCH(uint32_t, sides), *twins = ABUT_NEW(uint32_t, sides);
     for (size_t side = 0; side < sides; side++)
         keys[side] = copies[side / 3] ? ABUT_NONE : model->vertices[side];
@@ -52,21 +52,50 @@ static surface make_surface(const abut_model *model)
     return mesh;
 }
 
+static void add_surfaces(const exact_method *self, abut_model *const *models, size_t count)
+{
+    for (size_t m = 0; m < count; m++) {
+        const abut_model *model = models[m];
+        if (!model->shape->mesh || model->arity != 3 || !model->owns || model->count == 0)
+            continue;
+        const surface made = make_surface(model);
+        self->surfaces[model->index] = abut_copy(&made, 1, sizeof made);
+    }
+}
+
 bool surfaces_find(abut_component *method)
 {
     exact_method *self = method->self;
     size_t count = 0;
     abut_model *const *models = abut_scene_models(method->scene, &count);
-    self->surfaces = ABUT_NEW(surface, count);
+    self->surfaces = ABUT_NEW(surface *, count);
     for (size_t m = 0; m < count; m++)
         if (!abut_ready(models[m]->component))
             return false;
-    for (size_t m = 0; m < count; m++) {
-        const abut_model *model = models[m];
-        if (!model->shape->mesh || model->arity != 3 || !model->owns || model->count == 0)
-            continue;
-        self->surfaces[m] = make_surface(model);
-    }
+    add_surfaces(self, models, count);
+    return true;
+}
+
+static void free_surface(surface *mesh)
+{
+    for (size_t k = 0; k < mesh->shells.count; k++)
+        abut_free(mesh->shells.at[k].triangles.at);
+    void *const arrays[] = {mesh->corners.start, mesh->corners.members, mesh->twins,     mesh->copies, mesh->shells.at,
+                            mesh->shell_of,      mesh->outwards,        mesh->thickness, mesh};
+    for (size_t k = 0; k < ABUT_COUNT(arrays); k++)
+        abut_free(arrays[k]);
+}
+
+bool surfaces_change(abut_component *method, const abut_changes *changes)
+{
+    exact_method *self = method->self;
+    if (changes->phase != ABUT_APPLIED)
+        return true;
+    for (size_t m = 0; m < changes->old_model_count; m++)
+        if (self->surfaces[m] && changes->new_index[m] == ABUT_NONE)
+            free_surface(self->surfaces[m]);
+    self->surfaces = (surface **)abut_changes_reorder(changes, (void *)self->surfaces, sizeof *self->surfaces);
+    add_surfaces(self, changes->added_models, changes->added_model_count);
     return true;
 }
 

@@ -15,9 +15,9 @@ typedef struct shell {
 /* Corner 3 t + k is corner k of triangle t, and the side of that number runs from it to the next. */
 typedef struct surface {
     const abut_model *model;
-    abut_buckets corners;  /* at each vertex */
-    const uint32_t *twins; /* for each side, the other triangle's; ABUT_NONE unless there is exactly one */
-    const bool *copies;    /* for each triangle: it is half of a quad that the topology also has as triangles */
+    abut_buckets corners; /* at each vertex */
+    uint32_t *twins;      /* for each side, the other triangle's; ABUT_NONE unless there is exactly one */
+    bool *copies;         /* for each triangle: it is half of a quad that the topology also has as triangles */
 
     ABUT_ARRAY(shell) shells;
     uint32_t *shell_of; /* for each triangle, as are the next two */
@@ -27,12 +27,14 @@ typedef struct surface {
 
 typedef struct exact_method {
     abut_method common;
-    surface *surfaces; /* for each model */
+    surface **surfaces; /* by model; NULL for one that is no surface */
 } exact_method;
 
 static inline const surface *surface_of(const abut_hits *hits, const abut_model *model)
 {
-    return &((const exact_method *)hits->method)->surfaces[model->index];
+    static const surface none;
+    const surface *own = ((const exact_method *)hits->method)->surfaces[model->index];
+    return own ? own : &none;
 }
 
 static inline uint32_t corner_after(uint32_t corner)
@@ -74,6 +76,7 @@ bool shell_contains(const surface *outer, uint32_t container, const surface *inn
 
 /* surface.c */
 bool surfaces_find(abut_component *method);
+bool surfaces_change(abut_component *method, const abut_changes *changes);
 /* For lines and points: leaves those that are part of a triangle to that. */
 abut_collide loose_parts;
 /* meshes.c */

@@ -5,16 +5,19 @@ enum { ALIGNED_BOXES, ORIENTED_BOXES, SPHERES };
 
 typedef struct hierarchies {
     uint32_t volume;
-    volume_tree *trees; /* by model; for aligned boxes the layout is all there is to one */
+    volume_tree **trees; /* by model; NULL until a mesh is first prepared */
 } hierarchies;
 
 static void prepare(void *data, const abut_model *mesh)
 {
     const hierarchies *self = data;
+    if (!self->trees[mesh->index])
+        self->trees[mesh->index] =
+            abut_copy(&(volume_tree){.spheres = self->volume == SPHERES}, 1, sizeof(volume_tree));
     if (self->volume != ALIGNED_BOXES)
-        volumes_update(&self->trees[mesh->index], mesh);
+        volumes_update(self->trees[mesh->index], mesh);
     else
-        abut_tree_update(&self->trees[mesh->index].layout, mesh->boxes, mesh->count);
+        abut_tree_update(&self->trees[mesh->index]->layout, mesh->boxes, mesh->count);
 }
 
 static void query(const void *data, const abut_model *mesh, const abut_box *box, uint32_t label,
@@ -22,9 +25,9 @@ static void query(const void *data, const abut_model *mesh, const abut_box *box,
 {
     const hierarchies *self = data;
     if (self->volume != ALIGNED_BOXES)
-        volumes_query(&self->trees[mesh->index], mesh, box, label, sink, sink_data);
+        volumes_query(self->trees[mesh->index], mesh, box, label, sink, sink_data);
     else
-        abut_tree_query(&self->trees[mesh->index].layout, box, label, sink, sink_data);
+        abut_tree_query(&self->trees[mesh->index]->layout, box, label, sink, sink_data);
 }
 
 typedef struct reversal {
@@ -49,7 +52,7 @@ static void descend(const void *data, const abut_model *a, const abut_model *b, 
                     abut_overlap_sink *sink, void *sink_data)
 {
     const hierarchies *self = data;
-    const volume_tree *const trees[2] = {&self->trees[a->index], &self->trees[b->index]};
+    const volume_tree *const trees[2] = {self->trees[a->index], self->trees[b->index]};
     if (self->volume != ALIGNED_BOXES) {
         volumes_descend(trees, (const abut_model *const[2]){a, b}, part, parts, sink, sink_data);
         return;
@@ -70,9 +73,22 @@ static bool finish(abut_component *component)
     hierarchies *self = component->self;
     size_t count = 0;
     abut_scene_models(component->scene, &count);
-    self->trees = ABUT_NEW(volume_tree, count);
-    for (size_t i = 0; i < count; i++)
-        self->trees[i].spheres = self->volume == SPHERES;
+    self->trees = ABUT_NEW(volume_tree *, count);
+    return true;
+}
+
+static bool changed(abut_component *component, const abut_changes *changes)
+{
+    hierarchies *self = component->self;
+    if (changes->phase != ABUT_APPLIED)
+        return true;
+    for (size_t m = 0; m < changes->old_model_count; m++)
+        if (self->trees[m] && changes->new_index[m] == ABUT_NONE) {
+            abut_tree_free(&self->trees[m]->layout);
+            abut_free(self->trees[m]->nodes);
+            abut_free(self->trees[m]);
+        }
+    self->trees = (volume_tree **)abut_changes_reorder(changes, (void *)self->trees, sizeof *self->trees);
     return true;
 }
 
@@ -94,6 +110,7 @@ static const abut_component_type type = {
     .quiet = "nbThreads taskSchedulerType",
     .flags = ABUT_DEFAULT,
     .finish = finish,
+    .changed = changed,
 };
 
 ABUT_PLUGIN("hierarchy", ABUT_COMPONENTS(&type));

@@ -28,6 +28,7 @@ static abut_convex convex_for(const side *own, hull_of_nodes *hull)
     *hull = (hull_of_nodes){{.shape = &shape}, own};
     abut_convex made = own->frame;
     made.model = own->nodes ? &hull->model : made.model;
+    made.shape = made.model->shape;
     return made;
 }
 

@@ -9,15 +9,27 @@ static bool start(abut_component *component, method_kind kind)
     return abut_method_init(component);
 }
 
-static bool finish(abut_component *component)
+static void check_models(const abut_component *component, abut_model *const *models, size_t count)
 {
     const method *self = component->self;
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(component->scene, &count);
     for (size_t m = 0; m < count && self->kind != LOCAL_MIN_DISTANCE; m++)
         if (models[m]->both_sides)
             abut_warn(models[m]->component, "bothSide",
                       "bothSide has no effect, since %s always touches both sides; remove it", component->type->name);
+}
+
+static bool finish(abut_component *component)
+{
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(component->scene, &count);
+    check_models(component, models, count);
+    return true;
+}
+
+static bool changed(abut_component *component, const abut_changes *changes)
+{
+    if (changes->phase == ABUT_PROPOSED)
+        check_models(component, changes->added_models, changes->added_model_count);
     return true;
 }
 
@@ -79,7 +91,7 @@ static const abut_attribute local_min_distance_attributes[] = {
 
 #define METHOD(table, start_with) \
     .interface_id = ABUT_METHOD_ID, .self_size = sizeof(method), .attributes = (table), .init = (start_with), \
-    .finish = finish
+    .finish = finish, .changed = changed
 
 static const abut_component_type discrete = {
     .name = "DiscreteIntersection",
@@ -127,7 +139,7 @@ static ABUT_COLLIDE_EACH(convex_pairs, abut_convex_collide)
 #define BY_ALL BY_DISCRETE BY_MIN BY_NEW BY_LOCAL
 
 static const abut_intersector intersectors[] = {
-    {"Sphere", "Sphere", ball_ball, "centres", .methods = BY_ALL},
+    {"Sphere", "Sphere", ball_ball, "centres", .methods = BY_ALL, .plain_balls = true},
     {"Sphere", "Point", ball_ball, "centres", BY_ALL, .enabled = tests_sphere_mesh},
     {"Point", "Point", ball_ball, "centres", BY_ALL, .enabled = tests_point_point},
     {"Line", "Sphere", line_ball, "nearest point", .methods = BY_DISCRETE BY_NEW},

@@ -13,7 +13,7 @@ static bool acts_at_once(const problem *task, size_t index, size_t remembered)
 {
     const block_detail *detail = &task->details[index];
     return index < task->joints || detail->violation.x < 0 ||
-           (index < remembered && detail->memory && abut_dot(detail->axes.x, *detail->memory) > 0);
+           (index < remembered && detail->contact && abut_dot(detail->axes.x, detail->contact->history) > 0);
 }
 
 /* A block's rows on one system, in scratch memory. */

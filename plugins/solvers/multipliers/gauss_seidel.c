@@ -37,7 +37,10 @@ static abut_vec3 close_joint(const problem *task, size_t index, double first_res
     abut_vec3 residual = abut_vec(first_residual, detail->violation.y, detail->violation.z);
     add_across(task, index, &residual.y, &residual.z);
     residual = abut_add(residual, abut_times(detail->regularisation, detail->multipliers));
-    return abut_madd(detail->multipliers, -task->shares[index], abut_apply(task->inverses[index], residual));
+    const joint_block *joint = &task->joint_blocks[index];
+    abut_vec3 wanted = abut_madd(detail->multipliers, -joint->rows->relaxation, abut_apply(joint->inverse, residual));
+    wanted.x = abut_clamp(wanted.x, joint->low, joint->high);
+    return wanted;
 }
 
 /* The multipliers that satisfy one contact if the others stay as they are. */
@@ -53,8 +56,7 @@ LANES_INLINE abut_vec3 project(const problem *task, size_t index, double normal_
     abut_vec3 slip = abut_madd(abut_add(detail->violation, yield), pressure - old.x, detail->compliance.x);
     add_across(task, index, &slip.y, &slip.z);
     const double y = old.y - detail->tangent_step * slip.y, z = old.z - detail->tangent_step * slip.z;
-    const double limit = detail->friction * pressure, square = y * y + z * z;
-    const double within = square > limit * limit ? limit / sqrt(square) : 1;
+    const double within = abut_coulomb_scale(y * y + z * z, detail->friction * pressure);
     return abut_vec(pressure, within * y, within * z);
 }
 

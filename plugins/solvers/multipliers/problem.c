@@ -7,7 +7,7 @@ typedef struct building {
     problem *task;
     const abut_bond *bonds;
     size_t bond_count;
-    abut_components joints;
+
     uint32_t *first_slot; /* of each range of bonds, with room for their most */
     size_t room, widest;
 } building;
@@ -25,25 +25,34 @@ static void build_bonds(void *data, size_t begin, size_t end)
     }
 }
 
-static void build_joints(const building *work)
+static bool is_unbounded(const abut_row *row)
 {
-    const problem *task = work->task;
-    abut_term *terms = ABUT_SCRATCH(abut_term, work->widest);
+    return row->low == -HUGE_VAL && row->high == HUGE_VAL;
+}
+
+/* The number of rows in the block that starts at this one. */
+static size_t block_length(const abut_rows *all, size_t first)
+{
+    size_t end = first + 1;
+    while (end < all->count && end < first + 3 && all->at[end].coupled && is_unbounded(&all->at[first]) &&
+           is_unbounded(&all->at[end]))
+        end++;
+    return end - first;
+}
+
+static void build_joints(const problem *task)
+{
     uint32_t index = 0, next = 0;
-    for (size_t c = 0; c < work->joints.count; c++) {
-        const abut_joints *joints = work->joints.at[c]->self;
-        const size_t parts = joints->turn ? 2 : 1;
-        for (size_t k = 0; k < parts * joints->pairs.count; k++) {
-            task->blocks[index].first = next;
-            rows_of_joint(task, index, joints, k / parts, k % parts, terms);
-            next += task->blocks[index++].count;
-        }
+    for (size_t first = 0; first < task->joint_rows.count; first += task->joint_blocks[index++].count) {
+        task->blocks[index].first = next;
+        rows_of_joint(task, index, &task->joint_rows.at[first], block_length(&task->joint_rows, first));
+        next += task->blocks[index].count;
     }
 }
 
-static void make_room(building *work, size_t blocks, size_t width)
+static void make_room(building *work, size_t width)
 {
-    work->room += blocks * 2 * width;
+    work->room += 2 * width;
     work->widest = width > work->widest ? width : work->widest;
     if (work->room >= ABUT_NONE)
         abut_out_of_memory();
@@ -52,20 +61,22 @@ static void make_room(building *work, size_t blocks, size_t width)
 static void measure(building *work)
 {
     problem *task = work->task;
-    for (size_t c = 0; c < work->joints.count; c++) {
-        const abut_joints *joints = work->joints.at[c]->self;
-        const size_t blocks = (joints->turn ? 2 : 1) * joints->pairs.count;
-        make_room(work, blocks, joints->pairs.a->mapping.max_terms + joints->pairs.b->mapping.max_terms);
-        task->joints += blocks;
+    for (size_t c = 0; c < task->setup.joints.count; c++) {
+        const abut_component *joint = task->setup.joints.at[c];
+        ((const abut_joint *)joint->type->functions)->write_rows(joint->self, &task->joint_rows);
     }
-    task->rows = 3 * task->joints;
+    task->rows = task->joint_rows.count;
+    for (size_t k = 0; k < task->rows; k++)
+        work->room += task->joint_rows.at[k].count;
+    for (size_t first = 0; first < task->rows; first += block_length(&task->joint_rows, first))
+        task->joints++;
     task->count = task->joints + work->bond_count;
     work->first_slot = ABUT_SCRATCH(uint32_t, work->bond_count / TASK_BONDS + 1);
     for (size_t k = 0; k < work->bond_count; k++) {
         const abut_bond *bond = &work->bonds[k];
         if (k % TASK_BONDS == 0)
             work->first_slot[k / TASK_BONDS] = (uint32_t)work->room;
-        make_room(work, 1, abut_anchor_width(&bond->a) + abut_anchor_width(&bond->b));
+        make_room(work, abut_anchor_width(&bond->a) + abut_anchor_width(&bond->b));
         task->rows += problem_friction(task, bond->touch) > 0 ? 3 : 1;
     }
 }
@@ -93,20 +104,19 @@ static void find_islands(problem *task, size_t slots)
 problem problem_build(abut_scene *scene, problem_setup setup)
 {
     problem task = {.setup = setup, .scene = scene};
-    building work = {.task = &task, .joints = setup.joints};
+    building work = {.task = &task};
     size_t roots = 0, slots = 0;
     work.bonds = abut_scene_bonds(scene, setup.bonds, &work.bond_count);
     abut_scene_roots(scene, &roots, &slots);
     measure(&work);
     task.blocks = ABUT_SCRATCH(block, task.count);
     task.details = ABUT_SCRATCH(block_detail, task.count);
-    task.inverses = ABUT_SCRATCH(abut_mat3, task.joints);
-    task.shares = ABUT_SCRATCH(double, task.joints);
+    task.joint_blocks = ABUT_SCRATCH(joint_block, task.joints);
     task.slots = ABUT_SCRATCH(uint32_t, work.room);
     task.normals = ABUT_SCRATCH(double4, work.room);
     task.others = ABUT_SCRATCH(slot_rows, work.room);
     task.motion = ABUT_SCRATCH_ZEROED(double4, slots);
-    build_joints(&work);
+    build_joints(&task);
     abut_parallel_for(work.bond_count, TASK_BONDS, build_bonds, &work);
     couplings_find(&task);
     find_islands(&task, slots);
@@ -137,6 +147,7 @@ void problem_apply(const problem *task)
     size_t count = 0, slots = 0;
     abut_state *const *roots = abut_scene_roots(task->scene, &count, &slots);
     couplings_finish(task);
+    abut_free(task->joint_rows.at);
     for (size_t r = 0; r < count && task->island_count > 0; r++)
         if (root_reacts(task, roots[r]))
             move_root(task, roots[r]);

@@ -65,21 +65,29 @@ typedef struct block_detail {
     abut_mat3 compliance;
     double normal_step, tangent_step; /* the multiplier that undoes a unit of violation */
     double friction, tolerance;
-    abut_mat3 axes;           /* in the world */
-    abut_contact *contact;    /* NULL for a joint */
-    abut_vec3 *memory;        /* from step to step; may be NULL */
+    abut_mat3 axes;        /* in the world */
+    abut_contact *contact; /* NULL for a joint */
+
     double impulse;           /* N s for each unit of multiplier */
     abut_vec3 regularisation; /* added to the diagonal of its rows */
     bool unanswered;          /* it has coupled slots, whose answers are not sought until it first acts */
     far_answers far[2];
 } block_detail;
 
+/* What only the blocks of joints have. */
+typedef struct joint_block {
+    const abut_row *rows;
+    size_t count;
+    abut_mat3 inverse; /* of the block's compliance */
+    double low, high;  /* the bounds of the first row's multiplier */
+} joint_block;
+
 typedef struct problem {
     problem_setup setup;
     abut_scene *scene;
     size_t count, joints, rows; /* the joints come first */
-    abut_mat3 *inverses;        /* of their compliances */
-    double *shares;             /* of their corrections, that a sweep makes */
+    abut_rows joint_rows;
+    joint_block *joint_blocks;
     block *blocks;
     block_detail *details;
     uint32_t *slots; /* of the scene */
@@ -104,9 +112,8 @@ bool root_is_coupled(const problem *task, const abut_state *root);
 abut_correction_factors root_factors(const problem *task, const abut_state *root);
 /* Each fills the block whose `first` is set. `terms` has room for both sides. */
 void rows_of_bond(const problem *task, size_t index, const abut_bond *bond, abut_term *terms);
-/* For the pair's positions, or else for its orientations. */
-void rows_of_joint(const problem *task, size_t index, const abut_joints *joints, size_t pair, bool of_turn,
-                   abut_term *terms);
+/* For up to three rows of joints, which are solved together. */
+void rows_of_joint(const problem *task, size_t index, const abut_row *rows, size_t count);
 /* Sets a block's compliance from the answers of its own slots. */
 void rows_weigh(const problem *task, size_t index);
 /* Adds to the diagonal of a block that has been weighed. */

@@ -1,6 +1,9 @@
 /* From bonds and joints to rows. */
 #include "problem.h"
 
+/* The compliance of a row that has no stiffness. */
+#define SLACK 1e60
+
 abut_correction_factors root_factors(const problem *task, const abut_state *root)
 {
     const problem_setup *setup = &task->setup;
@@ -123,8 +126,7 @@ static void add_slot(const problem *task, size_t index, const abut_state *root, 
     rows->answers[2] += double4_of(answers.z);
 }
 
-/* With `of_turn`, the rows are on the frame's spin alone. */
-static void add_side(const problem *task, size_t index, const side *own, double sign, bool of_turn)
+static void add_side(const problem *task, size_t index, const side *own, double sign)
 {
     block_detail *detail = &task->details[index];
     const abut_state *root = own->root;
@@ -135,13 +137,11 @@ static void add_side(const problem *task, size_t index, const side *own, double 
     const bool coupled = root_is_coupled(task, root);
     double gained = 0; /* the momentum that the side takes, which is what the contact's force is said to be */
     for (const abut_term *term = own->terms; term < own->terms + own->count; term++) {
-        if (!of_turn)
-            add_slot(task, index, root, term->index, coupled ? 0 : factors.solve, abut_mat_scale(term->weight, axes));
+        add_slot(task, index, root, term->index, coupled ? 0 : factors.solve, abut_mat_scale(term->weight, axes));
         if (root->rigid)
             add_slot(task, index, root, root->count + term->index, coupled ? 0 : factors.solve,
-                     of_turn ? axes
-                             : abut_mat_columns(abut_cross(term->arm, axes.x), abut_cross(term->arm, axes.y),
-                                                abut_cross(term->arm, axes.z)));
+                     abut_mat_columns(abut_cross(term->arm, axes.x), abut_cross(term->arm, axes.y),
+                                      abut_cross(term->arm, axes.z)));
         if (root->mass && !coupled)
             gained += term->weight * root->mass[term->index] * compliance_of(task, root, term->index).x.x;
     }
@@ -158,7 +158,7 @@ static void add_to_diagonal(const problem *task, size_t index, abut_vec3 term)
     w->y.y += term.y;
     w->z.z += term.z;
     if (index < task->joints)
-        task->inverses[index] = abut_mat_invert_symmetric(*w, 1e-12 * (before.x + before.y + before.z));
+        task->joint_blocks[index].inverse = abut_mat_invert_symmetric(*w, 1e-12 * (before.x + before.y + before.z));
     const double across = w->y.y + w->z.z;
     detail->normal_step = task->blocks[index].count > 0 ? 1 / w->x.x : 0;
     detail->tangent_step = across > 1e-14 * before.x ? 2 / across : 0;
@@ -215,14 +215,6 @@ static void start_block(const problem *task, size_t index, abut_mat3 axes, abut_
     task->blocks[index] = (block){violation.x, 0, task->blocks[index].first, 0};
 }
 
-static void add_sides(const problem *task, size_t index, const side *a, const side *b, bool of_turn)
-{
-    add_side(task, index, a, -1, of_turn);
-    add_side(task, index, b, 1, of_turn);
-    if (!task->details[index].unanswered)
-        rows_weigh(task, index);
-}
-
 void rows_of_bond(const problem *task, size_t index, const abut_bond *bond, abut_term *terms)
 {
     const side a = study_side(task, &bond->a, terms);
@@ -233,39 +225,79 @@ void rows_of_bond(const problem *task, size_t index, const abut_bond *bond, abut
     detail->friction = problem_friction(task, bond->touch);
     detail->tolerance = bond->touch->tolerance;
     detail->contact = bond->contact;
-    detail->memory = &bond->contact->history;
-    add_sides(task, index, &a, &b, false);
+    add_side(task, index, &a, -1);
+    add_side(task, index, &b, 1);
+    if (!detail->unanswered)
+        rows_weigh(task, index);
 }
 
-static abut_quat free_orientation(const abut_anchor *anchor, const side *own)
+static const abut_state *root_at(const problem *task, size_t scene_slot)
 {
-    const abut_quat now = anchor->state->q[anchor->index[0]];
-    if (own->count == 0)
-        return now;
-    const uint32_t i = own->terms[0].index;
-    return abut_quat_mul(abut_quat_mul(own->root->solver.free_q[i], abut_quat_inverse(own->root->q[i])), now);
+    size_t low = 0, high = 0, slots = 0;
+    abut_state *const *roots = abut_scene_roots(task->scene, &high, &slots);
+    while (high - low > 1) {
+        const size_t middle = (low + high) / 2;
+        *(roots[middle]->solver.scene_slot <= scene_slot ? &low : &high) = middle;
+    }
+    return roots[low];
 }
 
-void rows_of_joint(const problem *task, size_t index, const abut_joints *joints, size_t pair, bool of_turn,
-                   abut_term *terms)
+/* How far the free motion moves or rotates one slot of a root. */
+static abut_vec3 free_displacement(const problem *task, const abut_state *root, size_t slot)
 {
-    const abut_anchor first = abut_anchor_at(joints->pairs.a, joints->pairs.i[pair]),
-                      second = abut_anchor_at(joints->pairs.b, joints->pairs.j[pair]);
-    const side a = study_side(task, &first, terms), b = study_side(task, &second, terms + a.count);
-    abut_vec3 apart =
-        abut_sub(abut_add(abut_anchor_position(&second), b.moved), abut_add(abut_anchor_position(&first), a.moved));
-    if (of_turn)
-        apart = abut_quat_to_rotvec(
-            abut_quat_mul(free_orientation(&second, &b),
-                          abut_quat_inverse(abut_quat_mul(free_orientation(&first, &a), joints->turn[pair]))));
-    apart = abut_sub(apart, joints->offset[joints->turn ? 2 * pair + of_turn : pair]);
+    if (!root->solver.free_x)
+        return abut_zero();
+    return slot < root->count ? abut_sub(root->solver.free_x[slot], root->x[slot])
+                              : abut_scale(task->setup.h, root->v[slot]);
+}
+
+/* Adds a row to a block as its row number `which`. Returns the error that the row would have after the free motion. */
+static double add_joint_row(const problem *task, size_t index, const abut_row *row, uint32_t which)
+{
     block_detail *detail = &task->details[index];
-    start_block(task, index, abut_mat_uniform(1),
-                abut_scale(task->setup.violation == OF_POSITIONS ? 1 : 1 / task->setup.h, apart));
+    double error = row->error - task->setup.h * row->speed;
+    const abut_state *last = NULL;
+    for (size_t k = 0; k < row->count; k++) {
+        const abut_state *root = root_at(task, row->slot[k]);
+        const size_t slot = row->slot[k] - root->solver.scene_slot;
+        error += abut_dot(row->entry[k], free_displacement(task, root, slot));
+        if (!root->solver.free_x || !root_reacts(task, root))
+            continue;
+        const abut_correction_factors factors = root_factors(task, root);
+        const bool coupled = root_is_coupled(task, root);
+        add_slot(task, index, root, slot, coupled ? 0 : factors.solve,
+                 abut_mat_outer(row->entry[k], abut_vec_from(which, 1, 0, 0)));
+        const double gained = root->mass && !coupled
+                                  ? root->mass[slot % root->count] * compliance_of(task, root, slot % root->count).x.x
+                                  : 0;
+        detail->impulse = gained > 0 ? gained * factors.velocity : factors.impulse;
+        if (root != last)
+            detail->regularisation =
+                abut_add(detail->regularisation, abut_vec_from(which, factors.regularisation, 0, 0));
+        last = root;
+    }
+    return error;
+}
+
+void rows_of_joint(const problem *task, size_t index, const abut_row *rows, size_t count)
+{
+    block_detail *detail = &task->details[index];
+    const double h = task->setup.h, per_length = task->setup.violation == OF_POSITIONS ? 1 : 1 / h;
+    start_block(task, index, abut_mat_uniform(1), abut_zero());
+    for (uint32_t k = 0; k < count; k++)
+        detail->violation =
+            abut_add(detail->violation, abut_vec_from(k, per_length * add_joint_row(task, index, &rows[k], k), 0, 0));
+    task->blocks[index].violation = detail->violation.x;
+
+    const double force = detail->impulse > 0 ? detail->impulse / h : 1; /* N for each unit of the multiplier */
+    for (uint32_t k = 0; k < count; k++) {
+        const double compliance = rows[k].stiffness > 0 ? per_length * force / rows[k].stiffness : SLACK;
+        detail->regularisation = abut_add(detail->regularisation, abut_vec_from(k, compliance, 0, 0));
+    }
+    task->joint_blocks[index] = (joint_block){rows, count, .low = rows->low / force, .high = rows->high / force};
     detail->friction = HUGE_VAL;
     detail->tolerance = 0;
-    task->shares[index] = 1 - joints->caution;
     detail->contact = NULL;
-    detail->memory = joints->memory && !of_turn ? &joints->memory[pair] : NULL;
-    add_sides(task, index, &a, &b, of_turn);
+    if (!detail->unanswered)
+        rows_weigh(task, index);
 }

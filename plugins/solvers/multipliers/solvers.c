@@ -21,21 +21,33 @@ typedef struct solver {
     const abut_component *component;
 } solver;
 
-/* A block remembers its multipliers as a vector of the world, so that they survive a turn of its tangents. */
+/* The multipliers of the last step. A contact keeps them in the axes of the world, so that they survive a rotation of
+ * its tangents, and a joint keeps them as impulses. */
+static abut_vec3 warm_start_of(const problem *task, size_t index)
+{
+    const block_detail *detail = &task->details[index];
+    if (detail->contact) {
+        const abut_vec3 guess = abut_apply_transposed(detail->axes, detail->contact->history);
+        detail->contact->history = abut_zero();
+        return guess.x <= 0 ? abut_zero() : detail->friction > 0 ? guess : abut_vec(guess.x, 0, 0);
+    }
+    const joint_block *joint = &task->joint_blocks[index];
+    double guess[3] = {0};
+    for (size_t k = 0; k < joint->count && detail->impulse > 0; k++)
+        guess[k] = joint->rows[k].impulse ? *joint->rows[k].impulse / detail->impulse : 0;
+    return abut_vec(abut_clamp(guess[0], joint->low, joint->high), guess[1], guess[2]);
+}
+
 static void recall(const problem *task, size_t count)
 {
     for (size_t index = 0; index < count; index++) {
-        const block_detail *detail = &task->details[index];
-        if (!detail->memory)
+        const abut_vec3 guess = warm_start_of(task, index);
+        if (abut_square(guess) == 0)
             continue;
-        const abut_vec3 guess = abut_apply_transposed(detail->axes, *detail->memory);
-        *detail->memory = abut_zero();
-        if (guess.x <= 0 && index >= task->joints)
-            continue;
-        if (detail->unanswered)
+        if (task->details[index].unanswered)
             couplings_answer(task, index);
         if (task->blocks[index].count > 0)
-            problem_change(task, index, detail->friction > 0 ? guess : abut_vec(guess.x, 0, 0));
+            problem_change(task, index, guess);
     }
 }
 
@@ -43,8 +55,11 @@ static void remember(const problem *task, size_t count)
 {
     for (size_t index = 0; index < count; index++) {
         const block_detail *detail = &task->details[index];
-        if (detail->memory && (task->blocks[index].multiplier != 0 || index < task->joints))
-            *detail->memory = abut_apply(detail->axes, detail->multipliers);
+        if (detail->contact && task->blocks[index].multiplier != 0)
+            detail->contact->history = abut_apply(detail->axes, detail->multipliers);
+        for (uint32_t k = 0; !detail->contact && k < task->joint_blocks[index].count; k++)
+            if (task->joint_blocks[index].rows[k].impulse)
+                *task->joint_blocks[index].rows[k].impulse = detail->impulse * abut_along(detail->multipliers, k);
     }
 }
 
@@ -101,7 +116,7 @@ static bool init(abut_component *component)
 {
     solver *self = component->self;
     self->component = component;
-    self->joints = abut_find_all(component->scene, ABUT_JOINTS_ID);
+    self->joints = abut_find_all(component->scene, ABUT_JOINT_ID);
     self->relative = !abut_is_set(component, "tolerance");
     self->warm_start |= self->relative && component->type != &lcp_type;
     if (self->warm_start)
@@ -143,7 +158,7 @@ static const abut_attribute gauss_seidel_attributes[] = {
 
 #define SOLVER(solve, table) \
     .interface_id = ABUT_CONSTRAINT_SOLVER_ID, .self_size = sizeof(solver), .attributes = (table), .init = init, \
-    .functions = &(const abut_constraint_solver) \
+    .changed = abut_accept_changes, .functions = &(const abut_constraint_solver) \
     { \
         sizeof(abut_constraint_solver), ABUT_BY_MULTIPLIER, solve \
     }

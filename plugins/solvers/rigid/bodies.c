@@ -16,7 +16,7 @@ static void check_model(const solver *self, const abut_model *model)
 {
     const abut_state *state = model->state, *root = state->root;
     const bool blends = state->mapping.max_terms > 1 || (model->arity > 1 && !root->rigid);
-    if (self->first_body[model->index] == 0 || !model->active || !blends)
+    if (root->solver.home != self->system || !model->active || !blends)
         return;
     if (root->mass || model->moving)
         abut_error(
@@ -36,10 +36,54 @@ static void check_mass(const abut_state *state, size_t index)
                    1 / WIDEST_MASS, WIDEST_MASS);
 }
 
-void bodies_enrol(solver *self, abut_system *system)
+void bodies_check(const solver *self, abut_state *const *states, size_t count, abut_model *const *models,
+                  size_t model_count)
 {
+    for (size_t s = 0; s < count; s++) {
+        const abut_state *state = states[s];
+        if (state->root->solver.home != self->system)
+            continue;
+        for (size_t i = 0; i < state->count && !abut_is_mapped(state); i++)
+            check_mass(state, i);
+        if (abut_is_mapped(state) && state->mass && !state->mapping.one_way)
+            abut_error(state->component, NULL,
+                       "RigidBodySolver cannot use the mass of a mapped state; move it beside %s",
+                       abut_path(state->root->component));
+    }
+    for (size_t m = 0; m < model_count; m++)
+        check_model(self, models[m]);
+}
+
+/* Makes the arrays that go by body. The bodies that stay keep the time for which they have been slow. */
+static void allocate_bodies(solver *self, const body_list *old, const uint32_t *first_at_slot)
+{
+    const size_t count = self->bodies.count;
+    double *quiet_time = ABUT_NEW(double, count);
+    for (size_t b = 1; b < old->count; b++)
+        if (old->at[b].state->solver.system)
+            quiet_time[first_at_slot[old->at[b].state->solver.slot] + old->at[b].index] = self->quiet_time[b];
+    void *const stale[] = {self->motions,  self->size,  self->mass, self->quiet_time,
+                           self->batch_of, self->place, old->at};
+    for (size_t k = 0; k < ABUT_COUNT(stale); k++)
+        abut_free(stale[k]);
+    self->quiet_time = quiet_time;
+    self->motions = ABUT_NEW(kinematics, count);
+    self->size = ABUT_NEW(sizes, count);
+    self->mass = ABUT_NEW(double, count);
+    self->mass[0] = HUGE_VAL;
+    self->batch_of = ABUT_NEW(uint32_t, count);
+    self->place = ABUT_NEW(uint32_t, count);
+    for (size_t b = 0; b < count; b++)
+        self->size[b] = (sizes){INFINITY, 0, INFINITY, 0};
+}
+
+void bodies_enrol(solver *self)
+{
+    const abut_system *system = self->system;
     uint32_t *first_at_slot = ABUT_SCRATCH(uint32_t, system->slots + 1);
-    self->system = system;
+    const body_list old = self->bodies;
+    self->bodies = (body_list){0};
+    ABUT_RESERVE(self->bodies, old.count + 1);
     ABUT_PUSH(self->bodies, (body){.round = true});
     for (size_t s = 0; s < system->roots.count; s++) {
         abut_state *state = system->roots.at[s];
@@ -47,32 +91,16 @@ void bodies_enrol(solver *self, abut_system *system)
         for (uint32_t i = 0; i < state->count; i++)
             ABUT_PUSH(self->bodies, (body){state, i, (uint32_t)self->bodies.count,
                                            !state->inertia || abut_mat_is_uniform(state->inertia[i])});
-        for (size_t i = 0; i < state->count; i++)
-            check_mass(state, i);
     }
-    for (size_t s = 0; s < system->mapped.count; s++) {
-        const abut_state *state = system->mapped.at[s];
-        if (state->mass && !state->mapping.one_way)
-            abut_error(state->component, NULL,
-                       "RigidBodySolver cannot use the mass of a mapped state; move it beside %s",
-                       abut_path(state->root->component));
-    }
-    self->motions = ABUT_NEW(kinematics, self->bodies.count);
-    self->size = ABUT_NEW(sizes, self->bodies.count);
-    self->mass = ABUT_NEW(double, self->bodies.count);
-    self->mass[0] = HUGE_VAL;
-    self->quiet_time = ABUT_NEW(double, self->bodies.count);
-    self->batch_of = ABUT_NEW(uint32_t, self->bodies.count);
-    self->place = ABUT_NEW(uint32_t, self->bodies.count);
-    for (size_t b = 0; b < self->bodies.count; b++)
-        self->size[b] = (sizes){INFINITY, 0, INFINITY, 0};
+    allocate_bodies(self, &old, first_at_slot);
+
     size_t count = 0;
     abut_model *const *models = abut_scene_models(self->scene, &count);
+    abut_free(self->first_body);
     self->first_body = ABUT_NEW(uint32_t, count);
     for (size_t m = 0; m < count; m++) {
         const abut_state *root = models[m]->state->root;
         self->first_body[m] = root->solver.home == system ? first_at_slot[root->solver.slot] : 0;
-        check_model(self, models[m]);
     }
 }
 

@@ -121,6 +121,7 @@ typedef struct solver {
 
     /* For each proxy. NULL until the first forecast. */
     proxy *proxies;
+    size_t proxy_count;
     abut_travel *travels;
     abut_buckets proxies_of, carriers_of; /* the proxies of each body, and the bodies of each proxy */
     bool has_shared;                      /* some proxy has several bodies */
@@ -271,8 +272,11 @@ static inline abut_vec3 common_spin(abut_vec3 a, abut_vec3 b)
 }
 
 /* bodies.c */
-/* Lists the system's bodies, and refuses those that are not rigid. */
-void bodies_enrol(solver *self, abut_system *system);
+/* Refuses those of the system's states and models that are not rigid bodies. */
+void bodies_check(const solver *self, abut_state *const *states, size_t count, abut_model *const *models,
+                  size_t model_count);
+/* Lists the system's bodies, at the start and after edits. */
+void bodies_enrol(solver *self);
 /* At the start of a step: tells the bodies that move from the obstacles, and notes their motions. */
 void bodies_classify(solver *self);
 /* Marks those that are `driven`. */
@@ -283,6 +287,8 @@ abut_mat3 body_inverse(const body *own, uint32_t half);
 void obstacles_pose(const solver *self, uint64_t time);
 
 /* travel.c */
+/* Measures the proxies that are new, and finds the bodies of all. */
+void travel_measure(solver *self);
 /* The integrator's forecast. */
 void travel_forecast(void *data, abut_travel *travels, double h);
 /* Sets the travels of a body's proxies for the coming h seconds, from its noted motion. */

@@ -13,8 +13,29 @@ static void start(void *data, abut_system *system)
 {
     solver *self = data;
     const abut_component *pipeline = abut_scene_stage(self->scene, ABUT_PIPELINE_ID);
-    self->continuous = pipeline && *(const bool *)abut_field(pipeline, "continuous", ABUT_BOOL);
-    bodies_enrol(self, system);
+    self->continuous = pipeline && ((const abut_pipeline *)pipeline->self)->continuous;
+    self->system = system;
+    size_t count = 0, model_count = 0;
+    abut_state *const *states = abut_scene_states(self->scene, &count);
+    abut_model *const *models = abut_scene_models(self->scene, &model_count);
+    bodies_check(self, states, count, models, model_count);
+    bodies_enrol(self);
+}
+
+static bool changed(abut_component *component, const abut_changes *changes)
+{
+    solver *self = component->self;
+    if (!self->system) /* another integrator hides it */
+        return true;
+    if (changes->phase == ABUT_PROPOSED) {
+        bodies_check(self, changes->added_states, changes->added_state_count, changes->added_models,
+                     changes->added_model_count);
+        return true;
+    }
+    bodies_enrol(self);
+    if (self->proxies)
+        travel_measure(self);
+    return true;
 }
 
 static void take_step(void *data, abut_system *system, double h)
@@ -46,7 +67,8 @@ static void keep_quiet_time(void *data, size_t k, abut_cursor *row)
     table->rows++;
 }
 
-/* An edit wakes all bodies, and so does a checkpoint that counts them otherwise, as one without its massless tools. */
+/* An edit that loads the scene again wakes all bodies, and so does a checkpoint that counts them otherwise, as one
+ * without its massless tools. */
 static void keep(abut_component *component, abut_archive *archive)
 {
     const solver *self = component->self;
@@ -60,11 +82,11 @@ static void keep(abut_component *component, abut_archive *archive)
 
 static const abut_attribute attributes[] = {
     {"substeps", ABUT_FIELD(solver, substeps), "0", NULL,
-     "Parts of each step; with 0, each island takes as many as its masses and sizes need", .flags = ABUT_NOT_NEGATIVE,
-     .max = 1000},
+     "Parts of each step; with 0, each island takes as many as its masses and sizes need",
+     .flags = ABUT_NOT_NEGATIVE | ABUT_LIVE, .max = 1000},
     {"iterations", ABUT_FIELD(solver, iterations), "0", NULL,
      "Passes over soft contacts in each half of a sub-step; with 0, one, and more under a blow",
-     .flags = ABUT_NOT_NEGATIVE, .max = 1000},
+     .flags = ABUT_NOT_NEGATIVE | ABUT_LIVE, .max = 1000},
     {"sleepSpeed", ABUT_FIELD(solver, sleep_speed), "0", "m/s",
      "Unless 0, bodies that touch each other stop when all have been slower than this", .flags = ABUT_NOT_NEGATIVE},
     {"sleepTime", ABUT_FIELD(solver, sleep_time), "0.5", "s", "For this long", .flags = ABUT_POSITIVE},
@@ -75,12 +97,14 @@ static const abut_component_type type = {
     .name = "RigidBodySolver",
     .help = "Advances rigid bodies and solves their contacts, by impulses in sub-steps; needs no correction",
     .interface_id = ABUT_INTEGRATOR_ID,
-    .functions = &(const abut_integrator){sizeof(abut_integrator), .step = take_step, .start = start, .rigid = true,
-                                          .forecast = travel_forecast},
+    .functions =
+        &(const abut_integrator){sizeof(abut_integrator), .step = take_step, .start = start,
+                                 .equations = ABUT_NEWTON_EULER, .solves_contacts = true, .forecast = travel_forecast},
     .self_size = sizeof(solver),
     .attributes = attributes,
     .init = init,
     .keep = keep,
+    .changed = changed,
 };
 
 ABUT_PLUGIN("rigid", ABUT_COMPONENTS(&type));

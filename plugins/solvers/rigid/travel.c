@@ -104,29 +104,52 @@ static abut_buckets gather(const abut_indices *keys, const abut_indices *values,
                           abut_copy(made.members, keys->count, sizeof *made.members)};
 }
 
-static void measure_proxies(solver *self)
+static proxy measure_proxy(const solver *self, const abut_model *model, uint32_t k)
+{
+    proxy made = {.model = model, .size = sizes_of(0, 0, 0), .sheer = is_sheer(model)};
+    if (self->first_body[model->index] == 0 || !model->moving)
+        return made;
+    made.size = model->shape->mesh ? measure_mesh(model) : measure_solid(model, k);
+    made.smooth = model->state->rigid && model->shape->support && !model->shape->face && !abut_model_is_ball(model, k);
+    return made;
+}
+
+/* Makes room for `count` proxies, and moves those whose models have stayed through edits to their new places. */
+static void keep_measures(solver *self, size_t count)
+{
+    proxy *moved = ABUT_NEW(proxy, count);
+    for (size_t first = 0; first < self->proxy_count; first += self->proxies[first].model->proxy_count) {
+        const abut_model *model = self->proxies[first].model;
+        if (model->index != ABUT_NONE)
+            memcpy(moved + model->first_proxy, self->proxies + first, model->proxy_count * sizeof *moved);
+    }
+    void *const stale[] = {self->proxies, self->proxies_of.start, self->proxies_of.members, self->carriers_of.start,
+                           self->carriers_of.members};
+    for (size_t k = 0; k < ABUT_COUNT(stale); k++)
+        abut_free(stale[k]);
+    self->proxies = moved;
+    self->proxy_count = count;
+}
+
+void travel_measure(solver *self)
 {
     size_t model_count = 0, count = 0;
     abut_model *const *models = abut_scene_models(self->scene, &model_count);
     for (size_t m = 0; m < model_count; m++)
         count += models[m]->proxy_count;
-    self->proxies = ABUT_NEW(proxy, count);
+    keep_measures(self, count);
+    self->has_limited = self->has_smooth = self->has_shared = false;
     abut_indices proxies = {0}, bodies = {0};
     for (size_t m = 0; m < model_count; m++) {
         const abut_model *model = models[m];
-        const bool carried = self->first_body[m] != 0 && model->moving;
         self->has_limited |= model->proxy_count > 0 && !model->outwards && abut_travel_is_limited(model, model);
         for (uint32_t k = 0; k < model->proxy_count; k++) {
             proxy *own = &self->proxies[model->first_proxy + k];
-            *own = (proxy){.model = model, .size = sizes_of(0, 0, 0), .sheer = is_sheer(model)};
-            if (self->first_body[m] == 0)
-                continue;
-            if (carried)
-                own->size = model->shape->mesh ? measure_mesh(model) : measure_solid(model, k);
-            own->smooth = carried && model->state->rigid && model->shape->support && !model->shape->face &&
-                          !abut_model_is_ball(model, k);
+            if (!own->model)
+                *own = measure_proxy(self, model, k);
             self->has_smooth |= own->smooth;
-            add_carriers(self, model, model->first_proxy + k, &proxies, &bodies);
+            if (self->first_body[m] != 0)
+                add_carriers(self, model, model->first_proxy + k, &proxies, &bodies);
         }
     }
     self->proxies_of = gather(&bodies, &proxies, self->bodies.count);
@@ -187,7 +210,7 @@ void travel_forecast(void *data, abut_travel *travels, double h)
         return;
     self->travels = travels;
     if (!self->proxies)
-        measure_proxies(self);
+        travel_measure(self);
     bodies_classify(self);
     for (uint32_t b = 1; b < self->bodies.count; b++)
         travel_set(self, b, h);

@@ -36,7 +36,7 @@ static void select_touch(const detection *detector, const abut_keyed *places, si
                         .response = response,
                         .distance = detector->hits.at[places->first].resting_gap,
                         .shares = shares};
-    ((const abut_response *)response->type->functions)->select(response->self, &touch, shares);
+    abut_touch_select(&touch, shares);
     bool any = false;
     for (size_t k = 0; k < count; k++)
         any |= shares[k] > 0;

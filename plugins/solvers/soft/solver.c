@@ -41,6 +41,24 @@ static void start(void *data, abut_system *system)
     self->needs_pipeline = responses_need_pipeline(&self->detector);
 }
 
+/* After edits the solver starts again, which costs less than one of its steps. Its `keep` carries the warm starts. */
+static bool changed(abut_component *component, const abut_changes *changes)
+{
+    solver *self = component->self;
+    if (changes->phase != ABUT_APPLIED || !self->system)
+        return true;
+    void *const arrays[] = {self->start_x,    self->start_v,    self->start_q,        self->coasting,
+                            self->precession, self->u,          self->smooth,         self->residual,
+                            self->diagonal,   self->compliance, self->preconditioner, self->inertia,
+                            self->weight,     self->body_of};
+    for (size_t k = 0; k < ABUT_COUNT(arrays); k++)
+        abut_free(arrays[k]);
+    colliders_free(&self->detector);
+    self->bodies.count = self->constraints.all.count = self->acting.count = self->reported.count = 0;
+    start(self, self->system);
+    return true;
+}
+
 /* Time is counted in the shortest parts. A part that cannot be solved is halved, and the parts stay that short, in the
  * next steps too, until enough in a row have been solved. */
 static bool advance(solver *self, double h)
@@ -87,13 +105,13 @@ static void take_step(void *data, abut_system *system, double h)
 static const abut_attribute attributes[] = {
     {"tolerance", ABUT_FIELD(solver, tolerance), "0.02", NULL,
      "The error that a step aims to leave in a body's acceleration, as a part of that and of gravity",
-     .flags = ABUT_POSITIVE, .max = 1},
+     .flags = ABUT_POSITIVE | ABUT_LIVE, .max = 1},
     {"rayleighMass", ABUT_FIELD(solver, rayleigh_mass), "0", "1/s", "Damping in proportion to mass",
-     .flags = ABUT_NOT_NEGATIVE},
+     .flags = ABUT_NOT_NEGATIVE | ABUT_LIVE},
     {"rayleighStiffness", ABUT_FIELD(solver, rayleigh_stiffness), "0", "s", "Damping in proportion to stiffness",
-     .flags = ABUT_NOT_NEGATIVE},
+     .flags = ABUT_NOT_NEGATIVE | ABUT_LIVE},
     {"vdamping", ABUT_FIELD(solver, damping), "0", "1/s", "The rate at which velocities decay after each step",
-     .flags = ABUT_NOT_NEGATIVE},
+     .flags = ABUT_NOT_NEGATIVE | ABUT_LIVE},
     {0},
 };
 
@@ -102,12 +120,13 @@ static const abut_component_type type = {
     .help = "Advances elastic bodies, cloth and rigid bodies by implicit steps with Coulomb friction, in which nothing "
             "crosses",
     .interface_id = ABUT_INTEGRATOR_ID,
-    .functions = &(const abut_integrator){sizeof(abut_integrator), .step = take_step, .start = start, .rigid = true,
-                                          .detects = true},
+    .functions = &(const abut_integrator){sizeof(abut_integrator), .step = take_step, .start = start,
+                                          .equations = ABUT_NEWTON_EULER, .solves_contacts = true},
     .self_size = sizeof(solver),
     .attributes = attributes,
     .finish = finish,
     .keep = checkpoint_keep,
+    .changed = changed,
 };
 
 ABUT_PLUGIN("soft", ABUT_COMPONENTS(&type));

@@ -94,6 +94,7 @@ static bool lies_behind(party *own, uint32_t k, const abut_hit *hit, uint32_t si
 {
     abut_convex solid = own->frame;
     solid.model = take_part(own, k);
+    solid.shape = solid.model->shape;
     const abut_vec3 outwards = side ? abut_neg(hit->normal) : hit->normal;
     return abut_dot(abut_sub(abut_convex_support(&solid, outwards), side ? hit->on_b : hit->on_a), outwards) <=
            LEVEL * own->model->typical_size;

@@ -170,8 +170,8 @@ static void find_foreign_cells(detection *self, const abut_component *method)
     bool *foreign = ABUT_NEW(bool, self->shape_count * self->shape_count);
     const char *own = abut_type_find(context, method->type->name)->plugin;
     for (size_t k = 0; k < self->shape_count * self->shape_count; k++) {
-        const abut_cell cell =
-            abut_cell_find(context, method->type, shapes[k / self->shape_count], shapes[k % self->shape_count]);
+        const abut_shape *a = shapes[k / self->shape_count], *b = shapes[k % self->shape_count];
+        const abut_cell cell = a && b ? abut_cell_find(context, method->type, a, b) : (abut_cell){0};
         foreign[k] = cell.intersector && cell.plugin && strcmp(cell.plugin, own) != 0 &&
                      cell.intersector->shape_a[0] != '*' && cell.intersector->shape_b[0] != '*';
     }
@@ -203,6 +203,47 @@ void colliders_make(detection *self, abut_scene *scene)
     size_the_sizeless(self);
     if (self->count > 0)
         find_foreign_cells(self, method);
+}
+
+static void free_collider(const collider *own)
+{
+    void *const arrays[] = {own->start_x,
+                            own->last_x,
+                            own->start_q,
+                            own->last_q,
+                            own->active.at,
+                            own->idle,
+                            own->owns,
+                            own->extent,
+                            own->envelopes,
+                            own->escaped,
+                            own->change,
+                            own->drift,
+                            own->neighbours.start,
+                            own->neighbours.members,
+                            own->fans.start,
+                            own->fans.members,
+                            own->closed_fan,
+                            (void *)own->sunk_in};
+    for (size_t k = 0; k < ABUT_COUNT(arrays); k++)
+        abut_free(arrays[k]);
+}
+
+void colliders_free(detection *self)
+{
+    for (size_t m = 0; m < self->count; m++)
+        free_collider(&self->colliders[m]);
+    for (const finds *own = self->workers; own < self->workers + abut_workers(); own++) {
+        void *const lists[] = {own->candidates.at, own->fast.at, own->grazes.at, own->hits.at,
+                               own->intersected.found.at};
+        for (size_t k = 0; k < ABUT_COUNT(lists); k++)
+            abut_free(lists[k]);
+    }
+    void *const arrays[] = {self->colliders, self->left_out,      self->foreign,
+                            self->workers,   self->candidates.at, self->hits.at};
+    for (size_t k = 0; k < ABUT_COUNT(arrays); k++)
+        abut_free(arrays[k]);
+    abut_hash_map_free(&self->tangles);
 }
 
 void collider_note_pose(const collider *own)

@@ -96,7 +96,7 @@ typedef struct detection {
     size_t count;
     collider *colliders; /* by model */
     bool *left_out;      /* by model */
-    const bool *foreign; /* by two shapes: a plugin other than the method's own has that cell */
+    bool *foreign;       /* by two shapes: a plugin other than the method's own has that cell */
     size_t shape_count;
     double fixed_skin; /* m: the thickest skin of a model that does not move */
     finds *workers;
@@ -183,6 +183,8 @@ double element_turn(const detection *self, const abut_model *model, uint32_t ele
 
 /* colliders.c */
 void colliders_make(detection *self, abut_scene *scene);
+/* Frees all that the detection holds. */
+void colliders_free(detection *self);
 /* Notes a collider's present pose as that of the last test. */
 void collider_note_pose(const collider *own);
 /* Whether all are where the last test saw them. */
