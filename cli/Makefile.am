@@ -21,8 +21,11 @@ abut_SOURCES = \
 	cli/schema.c \
 	cli/verify/broad.c \
 	cli/verify/command.c \
+	cli/verify/faces.c \
+	cli/verify/forces.c \
 	cli/verify/pairs.c \
 	cli/verify/reference.c \
+	cli/verify/responses.c \
 	cli/verify/specimens.c \
 	cli/verify/trial.c \
 	cli/verify/verify.h

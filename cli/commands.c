@@ -32,7 +32,8 @@ const command commands[] = {
      "A scene is NAME.scn. A plugin is the folder NAME, with a C file, a Makefile, a scene and a test.\n"
      "It never overwrites a file.",
      "new scene drop\nnew plugin mine\nnew plugin cone --kind shape\n"},
-    {"verify-plugin", "FILE", 0, "Try a plugin's shapes, intersectors and broad phases", command_verify,
+    {"verify-plugin", "FILE", 0, "Try a plugin's shapes, intersectors, broad phases, responses and forces",
+     command_verify,
      "It compares them with slow references, on seeded and on degenerate poses. For each failure it writes\n"
      "a small scene that shows it, as failure-N.scn, and the exit status is then 1.",
      "verify-plugin mine/mine.so\n"},

@@ -91,9 +91,17 @@ static bool check_name(const creation *work, const char *name)
     if (!plain)
         return complain("'%s' cannot name a plugin; start with a letter, and use up to %d letters, digits, _ and -",
                         name, LONGEST_NAME);
-    const char *ending = strcmp(work->kind, "shape") == 0   ? "CollisionModel"
-                         : strcmp(work->kind, "broad") == 0 ? "BroadPhase"
-                                                            : NULL;
+    static const filling endings[] = {{"shape", "CollisionModel"},
+                                      {"broad", "BroadPhase"},
+                                      {"method", "Intersection"},
+                                      {"response", "Response"},
+                                      {"force", "ForceField"},
+                                      {"probe", "Probe"},
+                                      {"law", "Law"},
+                                      {"groups", "GroupManager"}};
+    const char *ending = NULL; /* of the name of the starting point's component */
+    for (size_t k = 0; k < ABUT_COUNT(endings); k++)
+        ending = strcmp(work->kind, endings[k].word) == 0 ? endings[k].text : ending;
     if (abut_plugin_find(work->context, name) ||
         (ending && abut_type_find(work->context, abut_format("%s%s", in_capitals(name), ending))))
         return complain(

@@ -75,7 +75,8 @@ static const option_row table[OPTION_COUNT] = {
     [WITHIN] = {"within", "D", DISTANCE_OPTIONS, "Leave out the pairs that are further apart than this"},
     [TOLERANCE] = {"tolerance", "D", DECOMPOSE_OPTIONS, "In the mesh's units (default 2% of its longest side)"},
     [OUTPUT] = {"output", "FILE", DECOMPOSE_OPTIONS, "Write the parts here, and not to standard output"},
-    [KIND] = {"kind", "KIND", NEW_OPTIONS, "Of a plugin: intersector (default), shape, broad, response or groups"},
+    [KIND] = {"kind", "KIND", NEW_OPTIONS,
+              "Of a plugin: intersector (default), shape, method, broad, response, law, force, probe or groups"},
     [PLUGINS] = {"plugins", "DIR", 0, "Load the plugins here first; repeatable; also ABUT_PLUGIN_PATH"},
     [HELP] = {"help", NULL, 0, "Show this"},
 };
@@ -157,8 +158,9 @@ static bool take(option_id id, const char *text, options *given)
                complain("--stage is '%s'; give broad or intersection", text);
     case KIND:
         given->kind = text;
-        return abut_word_among(abut_word_of(text), "intersector shape broad response groups") ||
-               complain("--kind is '%s'; give intersector, shape, broad, response or groups", text);
+        return abut_word_among(abut_word_of(text), "intersector shape method broad response law force probe groups") ||
+               complain("--kind is '%s'; give intersector, shape, method, broad, response, law, force, probe or groups",
+                        text);
     case MARKDOWN:
         given->markdown = text;
         return *text || complain("--markdown needs the name of a folder");

@@ -26,6 +26,7 @@ static const abut_component_type type = {
     .help = "Sweeps the boxes along x",
     .interface_id = ABUT_BROAD_PHASE_ID,
     .functions = &(const abut_broad_phase){.size = sizeof(abut_broad_phase), .find = find},
+    .changed = abut_accept_changes, /* it keeps nothing for particular bodies */
 };
 
 ABUT_PLUGIN("starter", ABUT_COMPONENTS(&type));

@@ -4,5 +4,5 @@ set -eu
 "${ABUT:-abut}" verify-plugin starter.so
 "${ABUT:-abut}" run starter.scn --plugins . --time 3 --states states.csv
 
-# The body Top comes to rest on another, with its centre at a height of 1.5 m.
+# The body Top comes to rest, with its last point at a height of 1.5 m.
 awk -F, '$3 == "/Top" { y = $6 } END { print "Top ends at y = " y; exit !(y > 1.47 && y < 1.53) }' states.csv

@@ -51,7 +51,7 @@ static abut_draft *draft_of(const trial *own, const abut_component_type *type, c
 {
     static double numbers[3 * MAX_BALLS], radii[MAX_BALLS];
     const size_t width = balls->kind->planar ? 2 : 3;
-    abut_draft *draft = trial_draft(own, type->name, "ExactIntersection", ALARM * balls->kind->unit);
+    abut_draft *draft = trial_draft(own, type->name, "ExactIntersection", ALARM * balls->kind->unit, NULL);
     for (uint32_t odd = 0; odd < 2; odd++) {
         size_t count = 0;
         for (uint32_t k = odd; k < balls->count; k += 2) {

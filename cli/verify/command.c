@@ -1,4 +1,5 @@
-/* Chooses the trials for a plugin: its broad phases, the cells that it serves, and all the cells of its shapes. */
+/* Chooses the trials for a plugin: its broad phases, responses and force fields, the cells that it serves, and all the
+ * cells of its shapes. */
 #include "verify.h"
 
 #include <string.h>
@@ -8,14 +9,8 @@ typedef struct campaign {
     trial each;
     const abut_plugin *plugin;
     const abut_type_info *offers, *end;
-    size_t trials, failures;
+    size_t outcomes[OUTCOMES];
 } campaign;
-
-static void count(campaign *work, bool passed)
-{
-    work->trials++;
-    work->failures += !passed;
-}
 
 static const abut_intersector *intersector_for(const campaign *work, const abut_type_info *method, const pairing *pair)
 {
@@ -59,7 +54,7 @@ static void try_mounts(campaign *work, pairing pair)
         snprintf(title, sizeof title, "%s%s with %s%s, under %s", a->name,
                  pair.of[0].on_particles && !a->mesh ? " on particles" : "", b->name,
                  pair.of[1].on_particles && !b->mesh ? " on particles" : "", pair.method->name);
-        count(work, trial_run(work->each, title, try_pairing, &pair));
+        work->outcomes[trial_run(work->each, title, try_pairing, &pair)]++;
     }
 }
 
@@ -110,6 +105,19 @@ static const abut_plugin *plugin_in(const abut_context *context, const char *pat
     return access(path, R_OK) == 0 ? abut_plugin_find(context, stem) : NULL;
 }
 
+static void try_component(campaign *work, const abut_type_info *offer)
+{
+    const abut_component_type *type = offer->type;
+    if (offers_a(offer, ABUT_BROAD_PHASE_ID))
+        work->outcomes[trial_run(work->each, type->name, try_broad_phase, type)]++;
+    else if (offers_a(offer, ABUT_RESPONSE_ID))
+        work->outcomes[trial_run(work->each, type->name, try_response, type)]++;
+    else if (offers_a(offer, ABUT_FORCE_ID) || offers_a(offer, ABUT_INTERACTION_ID))
+        work->outcomes[trial_run(work->each, type->name, try_force, offer)]++;
+    else if (!offers_a(offer, ABUT_SHAPE_ID) && !offers_a(offer, ABUT_METHOD_ID))
+        printf("not tried  %s: there is no trial for its kind\n", type->name);
+}
+
 int command_verify(const abut_context *context, abut_scene *scene, const options *given)
 {
     (void)scene;
@@ -123,22 +131,23 @@ int command_verify(const abut_context *context, abut_scene *scene, const options
     work.end = work.offers + offer_count;
     check_names(&work, given->argument);
     for (const abut_type_info *a = work.offers; a < work.end; a++) {
-        if (a->plugin == work.plugin->name && offers_a(a, ABUT_BROAD_PHASE_ID))
-            count(&work, trial_run(work.each, a->type->name, try_broad_phase, a->type));
+        if (a->plugin == work.plugin->name)
+            try_component(&work, a);
         for (const abut_type_info *b = a; b < work.end && is_specimen(&work, a); b++)
             if (is_specimen(&work, b))
                 try_shapes(&work, a, b);
     }
-    if (work.trials == 0 && work.plugin->intersectors && work.plugin->intersectors->shape_a) {
+    const size_t failures = work.outcomes[FAILED], tried = failures + work.outcomes[PASSED];
+    if (tried == 0 && work.plugin->intersectors && work.plugin->intersectors->shape_a) {
         complain("no cell uses an intersector of %s; `abut pairs` shows the shapes and methods, and who serves each",
                  work.plugin->name);
         return EXIT_RUN_FAILED;
     }
-    if (work.trials == 0)
-        printf("%s loads. It has no shape, intersector or broad phase to try.\n", work.plugin->name);
-    else if (work.failures == 0)
+    if (tried == 0)
+        printf("%s loads, but nothing in it was tried.\n", work.plugin->name);
+    else if (failures == 0)
         printf("%s has passed.\n", work.plugin->name);
     else
-        printf("%s has failed %zu trial%s.\n", work.plugin->name, work.failures, work.failures == 1 ? "" : "s");
-    return work.failures == 0 ? EXIT_DONE : EXIT_RUN_FAILED;
+        printf("%s has failed %zu trial%s.\n", work.plugin->name, failures, failures == 1 ? "" : "s");
+    return failures == 0 ? EXIT_DONE : EXIT_RUN_FAILED;
 }

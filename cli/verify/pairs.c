@@ -187,7 +187,7 @@ static void prepare_shapes(void *data)
         work->shapes[k] = reference_prepare(models[k]);
         work->size += work->shapes[k].size;
         work->to_plane = models[k]->outwards != NULL;
-        if (!reference_check_support(work->own, &work->shapes[k]))
+        if (!reference_check_support(work->own, &work->shapes[k]) || !faces_check(work->own, &work->shapes[k]))
             return;
     }
 }

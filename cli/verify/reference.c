@@ -2,12 +2,13 @@
  * one surface against the other. */
 #include "verify.h"
 
-enum { DIRECTIONS = 200, NODES_ACROSS = 24 };
+enum { ON_SPIRAL = DIRECTIONS - 6, NODES_ACROSS = 24 };
 
-/* Evenly over the sphere, along a spiral. */
-static abut_vec3 direction(uint32_t k)
+abut_vec3 reference_direction(uint32_t k)
 {
-    const double z = 1 - (2.0 * k + 1) / DIRECTIONS, angle = k * ABUT_PI * (3 - sqrt(5)), out = sqrt(1 - z * z);
+    if (k >= ON_SPIRAL)
+        return abut_vec_from(k % 3, k % 2 ? 1 : -1, 0, 0);
+    const double z = 1 - (2.0 * k + 1) / ON_SPIRAL, angle = k * ABUT_PI * (3 - sqrt(5)), out = sqrt(1 - z * z);
     return abut_vec(out * cos(angle), out * sin(angle), z);
 }
 
@@ -85,7 +86,7 @@ static double sample(const sampling *from, uint32_t element, const sampling *to,
         abut_vec3 point = is_concave(model)
                               ? abut_add(abut_model_point(model, element, 0),
                                          abut_rotate(turn_of(model, element), nodes->of.points.at[nodes->order[k]]))
-                              : furthest(model, element, direction(k));
+                              : furthest(model, element, reference_direction(k));
         point.z = planar ? 0 : point.z;
         if (last - abut_distance(point, before) > least)
             continue;
@@ -129,9 +130,9 @@ reference reference_gap(const sampling *a, const sampling *b)
 bool reference_check_support(const trial *own, const sampling *shape)
 {
     const abut_model *model = shape->model;
-    abut_vec3 ways[DIRECTIONS + 6], points[ABUT_COUNT(ways)];
+    abut_vec3 ways[DIRECTIONS], points[ABUT_COUNT(ways)];
     for (uint32_t k = 0; k < ABUT_COUNT(ways) && model->shape->support; k++) {
-        ways[k] = k < DIRECTIONS ? direction(k) : abut_vec_from(k % 3, k % 2 ? 1 : -1, 0, 0);
+        ways[k] = reference_direction(k);
         points[k] = model->shape->support(model, 0, abut_scale(pow(10, 3.0 * (k % 5) - 6), ways[k]));
     }
     for (uint32_t k = 0; k < ABUT_COUNT(ways) && model->shape->support; k++)

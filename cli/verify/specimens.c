@@ -32,7 +32,7 @@ static void add_scaled(abut_draft *draft, const char *attribute, const char *tex
 }
 
 /* All lengths are scaled, but where there is an attribute named `scale`, that stands for those in lists. */
-static void add_model(abut_draft *draft, const abut_type_info *offer, double scale)
+void specimens_add_example(abut_draft *draft, const abut_type_info *offer, double scale)
 {
     const abut_attribute *end = offer->attributes + offer->attribute_count, *factor = NULL;
     for (const abut_attribute *own = offer->attributes; own < end; own++)
@@ -69,7 +69,7 @@ static void add_body(abut_draft *draft, const char *name, const specimen *of, bo
         abut_draft_text(draft, "template", "Vec3d");
         abut_draft_add(draft, "RigidMapping");
     }
-    add_model(draft, of->offer, scale);
+    specimens_add_example(draft, of->offer, scale);
     if (of->on_particles)
         abut_draft_end(draft);
     abut_draft_end(draft);
@@ -78,7 +78,7 @@ static void add_body(abut_draft *draft, const char *name, const specimen *of, bo
 abut_draft *specimens_draft(const trial *own, const pairing *pair, const variant *how, double alarm,
                             const abut_motion poses[2])
 {
-    abut_draft *draft = trial_draft(own, "BruteForceBroadPhase", pair->method->name, alarm * how->scale);
+    abut_draft *draft = trial_draft(own, "BruteForceBroadPhase", pair->method->name, alarm * how->scale, NULL);
     for (size_t turn = 0; turn < 2; turn++) {
         const size_t k = turn ^ how->swapped;
         add_body(draft, k ? "B" : "A", &pair->of[k], pair->planar, how->scale * (k ? SMALLER : 1), poses[k]);

@@ -38,20 +38,36 @@ bool trial_fail(const trial *own, const char *format, ...)
     return false;
 }
 
-abut_draft *trial_draft(const trial *own, const char *broad_phase, const char *method, double alarm)
+bool trial_skip(const trial *own)
+{
+    snprintf(own->found->skipped, sizeof own->found->skipped, "its type needs an `example` with which it loads: %s",
+             console_kept_error());
+    return false;
+}
+
+abut_draft *trial_start(const trial *own)
 {
     abut_draft *draft = abut_draft_create();
     abut_draft_node(draft, "root");
     abut_draft_text(draft, "gravity", "0 0 0");
     abut_draft_add(draft, "RequiredPlugin");
     abut_draft_text(draft, "name", own->plugin);
+    return draft;
+}
+
+abut_draft *trial_draft(const trial *own, const char *broad_phase, const char *method, double alarm,
+                        const abut_component_type *response)
+{
+    abut_draft *draft = trial_start(own);
     abut_draft_add(draft, "CollisionPipeline");
     abut_draft_add(draft, broad_phase);
     abut_draft_add(draft, method);
     abut_draft_numbers(draft, "alarmDistance", &alarm, 1);
     abut_draft_text(draft, "contactDistance", "0");
     abut_draft_add(draft, "CollisionResponse");
-    abut_draft_text(draft, "response", "PenalityContactForceField");
+    abut_draft_text(draft, "response", response ? response->name : "PenalityContactForceField");
+    if (response && response->example)
+        abut_draft_text(draft, "responseParams", response->example);
     return draft;
 }
 
@@ -106,18 +122,20 @@ static void report(const trial *own, const char *title, int status)
     printf("FAILED  %s\n", title);
     fflush(stdout);
     if (write_scene(own, title, name, sizeof name))
-        abut_log(own->context, ABUT_ERROR, name, 1, "%s: %s; `abut contacts %s` shows it, with --plugins", title,
-                 own->found->fault, name);
+        abut_log(own->context, ABUT_ERROR, name, 1, "%s: %s; this scene shows it, with --plugins", title,
+                 own->found->fault);
     else
         complain("%s: %s; and %s, which would show it, cannot be written: %s", title, own->found->fault, name,
                  strerror(errno));
 }
 
-bool trial_run(trial own, const char *title, void (*body)(trial *own, const void *subject), const void *subject)
+outcome trial_run(trial own, const char *title, void (*body)(trial *own, const void *subject), const void *subject)
 {
     own.found = mmap(NULL, sizeof(verdict), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (own.found == MAP_FAILED)
-        return complain("out of memory");
+    if (own.found == MAP_FAILED) {
+        complain("out of memory");
+        return FAILED;
+    }
     fflush(NULL);
     const pid_t child = fork();
     if (child == 0) {
@@ -132,7 +150,12 @@ bool trial_run(trial own, const char *title, void (*body)(trial *own, const void
     else if (!passed)
         report(&own, title, status);
     else if (own.found->cases > 0)
-        printf("passed  %s: %zu cases\n", title, own.found->cases);
+        printf("passed  %s: %zu case%s\n", title, own.found->cases, own.found->cases == 1 ? "" : "s");
+    else if (*own.found->skipped)
+        printf("not tried  %s: %s\n", title, own.found->skipped);
+    const bool tried = own.found->cases > 0;
     munmap(own.found, sizeof(verdict));
-    return passed;
+    if (!passed)
+        return FAILED;
+    return tried ? PASSED : NOT_TRIED;
 }

@@ -8,6 +8,7 @@
 typedef struct verdict {
     size_t cases; /* that it has passed */
     char fault[512];
+    char skipped[512];   /* why it could not be run, if the user should know */
     char scene[1 << 20]; /* of the present case */
 } verdict;
 
@@ -19,12 +20,17 @@ typedef struct trial {
 } trial;
 
 /* trial.c */
-/* Returns false, after a message, if it has failed. Then it has written the scene in the working folder. */
-bool trial_run(trial own, const char *title, void (*body)(trial *own, const void *subject), const void *subject);
+typedef enum outcome { PASSED, FAILED, NOT_TRIED, OUTCOMES } outcome;
+/* Runs `body` in a child process, and prints the result. After a failure the scene is in the working folder. */
+outcome trial_run(trial own, const char *title, void (*body)(trial *own, const void *subject), const void *subject);
 /* Notes the fault, and returns false. */
 bool trial_fail(const trial *own, const char *format, ...) ABUT_PRINTF(2, 3);
-/* Starts a scene with no gravity, and a pipeline of these stages. */
-abut_draft *trial_draft(const trial *own, const char *broad_phase, const char *method, double alarm);
+/* Notes that the scene of the trial does not load, which is no failure, and returns false. */
+bool trial_skip(const trial *own);
+/* Both start a scene with no gravity. The second adds a pipeline of these stages; `response` may be NULL. */
+abut_draft *trial_start(const trial *own);
+abut_draft *trial_draft(const trial *own, const char *broad_phase, const char *method, double alarm,
+                        const abut_component_type *response);
 /* Each frees the draft. The first makes it the scene of the present case. The second gives NULL if it does not load. */
 void trial_show(const trial *own, abut_draft *draft);
 abut_scene *trial_load(const trial *own, abut_draft *draft);
@@ -61,6 +67,8 @@ static inline const abut_shape *shape_of(const specimen *own)
 {
     return own->offer->type->functions;
 }
+/* Adds a component with the attributes of its type's `example`, and its lengths multiplied by `scale`. */
+void specimens_add_example(abut_draft *draft, const abut_type_info *offer, double scale);
 /* The bodies are /A and /B, and their poses are those in the scene. */
 abut_draft *specimens_draft(const trial *own, const pairing *pair, const variant *how, double alarm,
                             const abut_motion poses[2]);
@@ -79,6 +87,10 @@ typedef struct reference {
     bool whole;   /* the gap holds for an overlap too, and not only its sign */
 } reference;
 
+/* Unit vectors that cover the sphere evenly, and the six axes. */
+enum { DIRECTIONS = 206 };
+abut_vec3 reference_direction(uint32_t k);
+
 sampling reference_prepare(const abut_model *model);
 reference reference_gap(const sampling *a, const sampling *b);
 /* Of a point from the model's surface. */
@@ -86,7 +98,12 @@ double reference_distance(const sampling *own, abut_vec3 point);
 /* False, with a fault, if a support function contradicts itself. */
 bool reference_check_support(const trial *own, const sampling *shape);
 
-/* pairs.c and broad.c: trials of a pairing, and of a broad phase's type. */
+/* faces.c: likewise, if a shape's `face` contradicts its support function. */
+bool faces_check(const trial *run, const sampling *shape);
+
+/* The trials: of a pairing, of the type of a broad phase or a response, and of the abut_type_info of a force field. */
+void try_response(trial *run, const void *subject_type);
+void try_force(trial *run, const void *field);
 void try_pairing(trial *own, const void *subject);
 void try_broad_phase(trial *own, const void *subject);
 

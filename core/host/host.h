@@ -35,6 +35,7 @@ typedef struct hosting {
     pointer_map families; /* by the serial numbers of their roots */
     uint64_t generations; /* that have been given out */
     abut_callbacks callbacks;
+    bool stepping; /* abut_scene_step is running, so a callback must not step or reset */
 
     ABUT_ARRAY(pending_push) pushes; /* for the coming step */
     abut_hash_map displaced;         /* the bodies that have been moved or taken out since the scene last settled */

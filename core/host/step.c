@@ -44,12 +44,16 @@ static void call_back(abut_scene *scene)
 abut_status abut_scene_step_for(abut_scene *scene, uint32_t wanted)
 {
     const abut_callbacks callbacks = scene->host->callbacks;
+    if (scene->host->stepping)
+        return host_refuse(scene, "a callback cannot step its scene; step again once abut_scene_step has returned");
+    scene->host->stepping = true;
     if (callbacks.before_step && scene->status == ABUT_OK)
         callbacks.before_step(callbacks.data, scene);
     scene->wanted =
         wanted | (callbacks.before_step || callbacks.on_event || callbacks.after_step ? ABUT_WANT_STATES : 0U);
     run(scene, step);
     call_back(scene);
+    scene->host->stepping = false;
     return scene->status;
 }
 

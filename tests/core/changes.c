@@ -134,14 +134,17 @@ TEST(a_cloth_and_a_box_come_and_go_under_the_soft_solver)
 }
 END_TEST
 
-TEST(gravity_and_a_solver_s_settings_change_during_a_run)
+TEST(attributes_change_during_a_run_and_a_live_one_makes_nothing_again)
 {
     abut_scene *scene = load_in(1, FALLING, ball_in(1, "A", "0 0 0"));
-    const abut_view view = view_at(scene, "/A");
     run(scene, 1000);
     expect(edit(scene, ABUT_SET, "/.gravity", "0 0 0") == ABUT_OK);
+    const abut_view view = view_at(scene, "/A");
+    const char *drag = text("%s.drag", abut_path(abut_find(abut_scene_root(scene), ABUT_INTEGRATOR_ID, ABUT_HERE)));
     run(scene, 1000);
-    expect_near(motion_at(scene, "/A").v.z, -0.1 * G, 1e-3);
+    expect(edit(scene, ABUT_SET, drag, "-1") == ABUT_ERR_INPUT && edit(scene, ABUT_SET, drag, "10") == ABUT_OK);
+    run(scene, 1000);
+    expect_near(view.v[0].z, -0.1 * G * exp(-1), 1e-3);
     expect(!abut_view_is_stale(scene, &view));
 }
 END_TEST
@@ -187,7 +190,8 @@ END_TEST
 TEST(a_mesh_takes_changes_and_its_body_follows)
 {
     abut_scene *scene =
-        load("<EulerExplicitSolver/><Node name='Other'><MechanicalObject position='0 0 9'/></Node><Node name='C'>"
+        load("<CollisionPipeline/><BruteForceBroadPhase/><ExactIntersection/><CollisionResponse response='nullptr'/>"
+             "<EulerExplicitSolver/><Node name='Other'><MechanicalObject position='0 0 9'/></Node><Node name='C'>"
              "<MeshTopology name='mesh' triangles='0 1 2 0 2 3'/><MechanicalObject position='0 0 0 1 0 0 1 1 0 0 1 0' "
              "velocity='0 0 1 0 0 3 0 0 1 0 0 1'/><DiagonalMass massDensity='6'/><TriangleCollisionModel/></Node>");
     const abut_view other = view_at(scene, "/Other");

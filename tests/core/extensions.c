@@ -157,7 +157,7 @@ LOOP_TEST(one_contact_law_serves_every_loop_that_uses_forces, ABUT_COUNT(laws))
     run(scene, 2 * laws[_i].steps);
     expect_near(motion_at(scene, "/A").x.z, 0.5 - 2 * G / 1e4, 1e-6);
     expect_near(motion_at(scene, "/B").x.z, 1.5 - 3 * G / 1e4, 1e-6);
-    expect_near(force_on(scene, "Floor").z, -2 * G, 1e-2);
+    expect_near(force_on(scene, "B").z, G, 1e-2);
 }
 END_TEST
 

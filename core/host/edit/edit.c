@@ -121,5 +121,7 @@ abut_status abut_scene_edit(abut_scene *scene, const abut_edit *edits, size_t co
 
 abut_status abut_scene_reset(abut_scene *scene)
 {
+    if (scene->host->stepping)
+        return host_refuse(scene, "a callback cannot reset its scene; do so once abut_scene_step has returned");
     return check_editable(scene) == ABUT_OK ? edit_by_reload(&(remaking){scene}) : ABUT_ERR_INPUT;
 }

@@ -31,6 +31,7 @@ static void remake(void *data)
     scene->host->watches = old->host->watches;
     scene->host->within = old->host->within;
     scene->host->callbacks = old->host->callbacks;
+    scene->host->stepping = old->host->stepping;
     scene->host->generations = old->host->generations;
     abut_load_options options = old->loader->options;
     options.overrides = NULL; /* the elements have them */
