@@ -8,13 +8,14 @@
  * Ownership. A pointer that is passed in is borrowed until the call returns. One that is returned or held in a struct
  * belongs to the scene, or without one to the context, and lasts until that is freed, edited or reset.
  *
- * Threads. A mark in brackets says who may call. That in a header's first comment holds for all in it that has none.
+ * Threads. A mark in brackets says who may call. One in a header's first comment is that header's default.
  *     [any thread]          At any time, and many at once.
  *     [the scene's thread]  The host, between its other calls on that scene. Each scene may have a thread of its own.
  *     [in a call]           Code that Abut has called, or the body of abut_call, outside parallel loops.
  *     [while loading]       The same, but only from a component's `init`, `finish` or `start`.
  *     [any worker]          As in a call, and in the tasks of a parallel loop too, if no two change one object.
- *     [together]            As in a call, and by all the ranks of a team; see team.h.
+ *     [once loaded]         Not before the scene has finished loading.
+ *     [together]            As in a call, and collectively by all MPI ranks; see team.h.
  * A function that only reads, and allocates nothing, may always be called on the scene's thread too.
  *
  * Releases. Source that follows the manual works with later releases once it is built again. Binaries do not carry

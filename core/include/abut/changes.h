@@ -9,6 +9,7 @@
 
 #include <abut/model.h>
 
+/* When a component's `changed` callback is called. */
 typedef enum abut_change_phase {
     /* During the edit. The new bodies are complete, but are in none of the scene's lists, and their models have no
      * `index`. The callback only checks them, and must take no longer for a larger scene. It may report an error, which
@@ -20,7 +21,7 @@ typedef enum abut_change_phase {
     ABUT_APPLIED
 } abut_change_phase;
 
-/* A body that an edit changes is removed, and added again as new objects. */
+/* The argument of a `changed` callback. A body that an edit changes is removed, and added again as new objects. */
 struct abut_changes {
     abut_change_phase phase;
     abut_state *const *added_states;
@@ -45,7 +46,7 @@ static inline void *abut_changes_reorder(const abut_changes *changes, void *arra
     return moved;
 }
 
-/* The `changed` of a component that keeps nothing for particular bodies, models or proxies. */
+/* A `changed` callback for a component that keeps no data for particular bodies, models or proxies. */
 static inline bool abut_accept_changes(abut_component *component, const abut_changes *changes)
 {
     (void)component, (void)changes;

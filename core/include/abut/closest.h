@@ -1,4 +1,4 @@
-/* Closest points of segments and triangles, and cuts of polygons. Degenerate ones are allowed, and no result depends on
+/* Closest points of segments and triangles, and polygon clipping. Degenerate input is allowed, and no result depends on
  * the scale. Parameters are pure numbers. [any thread] */
 #ifndef ABUT_CLOSEST_H
 #define ABUT_CLOSEST_H
@@ -22,7 +22,7 @@ static inline double abut_segment_parameter(abut_vec3 a, abut_vec3 b, abut_vec3 
     return abut_clamp(abut_line_parameter(a, b, p), 0, 1);
 }
 
-/* That point itself. */
+/* The point of the segment ab that is nearest to p. */
 static inline abut_vec3 abut_segment_nearest(abut_vec3 a, abut_vec3 b, abut_vec3 p)
 {
     return abut_lerp(a, b, abut_segment_parameter(a, b, p));
@@ -61,6 +61,7 @@ static inline bool abut_plane_parameters(abut_vec3 a, abut_vec3 b, abut_vec3 c, 
     return abut_span_parameters(abut_sub(b, a), abut_sub(c, a), abut_sub(p, a), at);
 }
 
+/* The point a + s (b - a) + t (c - a) of a triangle. */
 static inline abut_vec3 abut_triangle_point(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_parameters at)
 {
     return abut_madd(abut_lerp(a, b, at.s), at.t, abut_sub(c, a));
@@ -69,10 +70,10 @@ static inline abut_vec3 abut_triangle_point(abut_vec3 a, abut_vec3 b, abut_vec3 
 /* The parts of a triangle. Side k runs from corner k to the next. */
 enum { ABUT_CORNER = 0, ABUT_SIDE = 3, ABUT_FACE = 6 };
 
-/* The triangle's point that is nearest to p. *part is ABUT_CORNER + k, ABUT_SIDE + k or ABUT_FACE. */
+/* The parameters of the triangle's point nearest to p. *part is ABUT_CORNER + k, ABUT_SIDE + k or ABUT_FACE. */
 ABUT_TOOLKIT abut_parameters abut_triangle_closest(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 p, uint32_t *part);
 
-/* That point itself. */
+/* The point of the triangle abc that is nearest to p. Sets *part as abut_triangle_closest does. */
 static inline abut_vec3 abut_triangle_nearest(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 p, uint32_t *part)
 {
     return abut_triangle_point(a, b, c, abut_triangle_closest(a, b, c, p, part));
@@ -81,19 +82,19 @@ static inline abut_vec3 abut_triangle_nearest(abut_vec3 a, abut_vec3 b, abut_vec
 /* The unit normal of abc; for a flat triangle, some direction at right angles to it. */
 ABUT_TOOLKIT abut_vec3 abut_triangle_normal(abut_vec3 a, abut_vec3 b, abut_vec3 c);
 
-/* Writes the part of a polygon where p . normal >= level to `kept`, which is other memory, and returns its corners:
- * at most `room`. A convex polygon gains one at most. Neighbours get the same point on the side that they share.
+/* Clips a polygon to p . normal >= level, writes at most `capacity` corners to `kept`, which is other memory, and
+ * returns their number. A convex polygon gains one at most. Neighbours get the same point on the side that they share.
  * (Sutherland and Hodgman 1974) */
 static inline size_t abut_polygon_cut(const abut_vec3 *corners, size_t count, abut_vec3 normal, double level,
-                                      abut_vec3 *kept, size_t room)
+                                      abut_vec3 *kept, size_t capacity)
 {
     size_t made = 0;
     for (size_t k = 0; k < count; k++) {
         const abut_vec3 a = corners[k], b = corners[k + 1 < count ? k + 1 : 0];
         const double from = abut_dot(a, normal) - level, to = abut_dot(b, normal) - level;
-        if (from >= 0 && made < room)
+        if (from >= 0 && made < capacity)
             kept[made++] = a;
-        if (from * to < 0 && made < room)
+        if (from * to < 0 && made < capacity)
             kept[made++] = from > 0 ? abut_lerp(a, b, from / (from - to)) : abut_lerp(b, a, to / (to - from));
     }
     return made;

@@ -1,11 +1,10 @@
-/* Components: how a plugin declares a scene element, and what that element may ask while the scene loads. [in a call]
- */
+/* Components: how a plugin declares a scene element, and what that may query while the scene loads. [in a call] */
 #ifndef ABUT_COMPONENT_H
 #define ABUT_COMPONENT_H
 
 #include <abut/containers.h>
 
-/* What an attribute holds. ABUT_FIELD works it out from the member's C type. */
+/* The data type of an attribute. ABUT_FIELD deduces it from the member's C type. */
 typedef enum abut_value {
     ABUT_BOOL,       /* bool */
     ABUT_INTEGER,    /* int32_t */
@@ -20,12 +19,13 @@ typedef enum abut_value {
     ABUT_UNSUPPORTED /* nothing is stored: any value but `initial` is an error, with `help` as the remedy */
 } abut_value;
 
+/* The `flags` of an abut_attribute. */
 enum {
-    ABUT_POSITIVE = 1U << 0U,
-    ABUT_NOT_NEGATIVE = 1U << 1U,
-    ABUT_SHARED = 1U << 2U, /* offered to components that name this one as their `src` */
-    ABUT_SINGLE = 1U << 3U, /* rounded to single precision, as SOFA rounds it */
-    ABUT_IDLE = 1U << 4U,   /* has no effect, so setting it earns a warning with `help` as the reason */
+    ABUT_POSITIVE = 1U << 0U,     /* values must be above 0 */
+    ABUT_NOT_NEGATIVE = 1U << 1U, /* values must be at least 0 */
+    ABUT_SHARED = 1U << 2U,       /* offered to components that name this one as their `src` */
+    ABUT_SINGLE = 1U << 3U,       /* rounded to single precision, as SOFA rounds it */
+    ABUT_IDLE = 1U << 4U,         /* has no effect, so setting it gives a warning with `help` as the reason */
     ABUT_RESULT = 1U << 5U, /* the component sets it, for others to link to; what a scene writes there is ignored */
     ABUT_TRUTHS = 1U << 6U, /* a list of reals that may also hold `true` and `false` */
     ABUT_NAMES = 1U << 7U,  /* a text that names types with the interface `choices`, which may tell the dialect */
@@ -36,7 +36,7 @@ enum {
     /* A link to the component whose values this one makes: the output of a mapping. Unset, it stands for the first
      * such component in the node. Whoever asks for that component finds it filled. */
     ABUT_FILLS = 1U << 11U,
-    /* A number, vector or truth that the component reads anew in each step, so an edit need only store a new value. */
+    /* A number, vector or boolean that the component rereads in each step, so an edit need only store a new value. */
     ABUT_LIVE = 1U << 12U
 };
 
@@ -46,21 +46,24 @@ enum {
 typedef struct abut_attribute {
     const char *name;
     abut_value value;
-    size_t offset;
+    size_t offset;       /* of the value, in the component's `self` */
     const char *initial; /* the default, as a scene would write it */
     const char *unit;
     const char *help;
     uint32_t flags;
-    uint32_t width; /* a list's length must be a multiple of this */
-    double max;     /* the greatest value allowed, unless 0 */
-    const char *choices;
-    const char *aliases;
-    const char *old_names;   /* those that SOFA once took, and 25.12 refuses */
+    uint32_t width;          /* a list's length must be a multiple of this */
+    double max;              /* the greatest value allowed, unless 0 */
+    const char *choices;     /* the words of an ABUT_CHOICE, or the interface of an ABUT_LINK */
+    const char *aliases;     /* other names that a scene may use */
+    const char *old_names;   /* names that SOFA once accepted, and 25.12 refuses */
     const char *old_initial; /* the default of the 2015 dialect, where it differs */
-    /* Instead of all the above: another table, whose struct lies at `offset`. */
+    /* Instead of all the above: another attribute table, whose struct lies at `offset`. */
     const struct abut_attribute *include;
 } abut_attribute;
 
+/* Helpers for attribute tables. ABUT_FIELD sets `value` and `offset` from a struct's member. ABUT_INCLUDE embeds
+ * another table at a member. ABUT_LACKING declares an attribute of which Abut supports `only` one value, and
+ * ABUT_WITHOUT_EFFECT one that it ignores with a warning. */
 /* clang-format off */
 #define ABUT_FIELD(type, member)                                                                                       \
     .value = _Generic(((type *)NULL)->member,                                                                          \
@@ -75,20 +78,22 @@ typedef struct abut_attribute {
     {.name = (attribute), .value = ABUT_UNSUPPORTED, .initial = (usual), .help = (reason), .flags = ABUT_IDLE}
 /* clang-format on */
 
+/* The `flags` of an abut_component_type. */
 enum {
     ABUT_DEFAULT = 1U << 0U, /* stands in when a scene needs its interface and names no component for it */
-    ABUT_DISPLAY = 1U << 1U, /* has no physical effect; its attributes pass unread */
+    ABUT_DISPLAY = 1U << 1U, /* has no physical effect; its attributes are not parsed */
     ABUT_RETIRED = 1U << 2U, /* SOFA had it under this name, and 25.12 refuses it */
     ABUT_LATE = 1U << 3U,    /* its finish runs after those without this flag or the next, so it may read models */
-    ABUT_LAST = 1U << 4U, /* its finish runs once masses are centred, and abut_state_need gives it `written` frames */
+    ABUT_LAST = 1U << 4U, /* its finish runs once masses are centred, and abut_state_need gives it `authored` frames */
     ABUT_TEAMWORK = 1U << 5U,  /* it works on grains that are spread over ranks, as team.h describes */
-    ABUT_TRUE_GAPS = 1U << 6U, /* a method that finds each pair within reach, and its true signed distance */
-    ABUT_MEASURES = 1U << 7U   /* and that queries use, whatever a scene's own method is */
+    ABUT_TRUE_GAPS = 1U << 6U, /* an intersection method that finds each pair in range, and its exact distance */
+    ABUT_MEASURES = 1U << 7U   /* the intersection method that queries use, whatever the scene's own is */
 };
 
 /* What a scene may write on any component, besides the attributes of its table. */
 #define ABUT_COMMON_ATTRIBUTES "name template src type tags listening bbox componentState"
 
+/* A kind of scene element: its name, its attributes, the interface that it implements, and its life cycle. */
 typedef struct abut_component_type {
     const char *name;
     const char *help;
@@ -97,7 +102,7 @@ typedef struct abut_component_type {
     const void *functions;    /* the table that this interface describes */
     size_t self_size;         /* of the struct that holds the attributes; it starts zeroed */
     const abut_attribute *attributes;
-    const char *quiet;    /* attributes that other programs use and that change no result */
+    const char *quiet;    /* attributes to ignore silently: other programs use them, and they change no result */
     const char *declares; /* an attribute that lists further ones, which the component reads with abut_written */
     uint32_t flags;
 
@@ -106,7 +111,7 @@ typedef struct abut_component_type {
      * finish runs when every init has, so states have their final sizes and mappings. */
     bool (*init)(abut_component *component);
     bool (*finish)(abut_component *component);
-    /* May be NULL. Saves or restores what it carries from step to step; see checkpoint.h. */
+    /* May be NULL. Saves or restores the data that the component carries between steps; see checkpoint.h. */
     void (*keep)(abut_component *component, abut_archive *archive);
 
     /* For a shape, a force field or a response: attributes, as "a=1&b=2", with which `abut verify-plugin` tries it on
@@ -116,6 +121,7 @@ typedef struct abut_component_type {
     bool (*changed)(abut_component *component, const abut_changes *changes);
 } abut_component_type;
 
+/* A node of the scene graph. The scene owns it. */
 typedef struct abut_node {
     const char *name;
     struct abut_node *parent; /* NULL for the root */
@@ -133,41 +139,44 @@ static inline bool abut_node_is_within(const abut_node *node, const abut_node *t
     return node != NULL;
 }
 
-/* Owned by the scene. */
+/* An instance of a component type in a scene, which owns it. */
 struct abut_component {
     const abut_component_type *type;
-    void *self;
+    void *self; /* the type's struct, which holds the attributes */
     const char *name;
     abut_node *node;
     abut_scene *scene;
 };
 
-/* Report a fault at the line where the attribute is written, or at the component's when it is NULL or unset.
- * abut_error returns false. During a step it makes the step fail. [in a call] */
+/* Reports an error at the line where the attribute is written, or at the component's when it is NULL or unset. Returns
+ * false. During a step it makes the step fail. [in a call] */
 ABUT_API bool abut_error(const abut_component *component, const char *attribute, const char *format, ...)
     ABUT_PRINTF(3, 4);
+/* Logs a warning, at the line that abut_error would give. [in a call] */
 ABUT_API void abut_warn(const abut_component *component, const char *attribute, const char *format, ...)
     ABUT_PRINTF(3, 4);
 
 /* Whether the scene gives the attribute, directly or by a link. */
 ABUT_API bool abut_is_set(const abut_component *component, const char *attribute);
-/* Where the attribute is stored; NULL if the component has none of this name and kind. */
+/* The address of an attribute's value; NULL if the component has no attribute of this name and type. */
 ABUT_API void *abut_field(const abut_component *component, const char *attribute, abut_value value);
-/* The text of something that is not in the component's table, such as its `template`; NULL if it is not written. */
+/* The text of an attribute that is not in the component's table, such as `template`; NULL if it is not written. */
 ABUT_API const char *abut_written(const abut_component *component, const char *name);
 /* Whether the scene is in SOFA's dialect of 2015. */
 ABUT_API bool abut_is_old_dialect(const abut_scene *scene);
-/* For what it has given to abut_defer: whether a file that it has written to its `filename` is complete. That is not so
- * if the run has failed, or goes on after an edit. [any thread] */
+/* For a component's abut_defer callback: whether the file that it has written to its `filename` is complete. It is not
+ * if the run has failed, or continues after an edit. [any thread] */
 ABUT_API bool abut_is_complete(const abut_component *component);
 
-/* As "/Node/name" and "/Node". Owned by the scene. */
+/* A component's path in the scene graph, as "/Node/name". The scene owns the string. */
 ABUT_API const char *abut_path(const abut_component *component);
+/* A node's path in the scene graph, as "/Node". The scene owns the string. */
 ABUT_API const char *abut_node_path(const abut_node *node);
 
-/* Here and below, interface_id may list several, separated by spaces. */
+/* Whether a component has an interface. In this header, interface_id may list several, separated by spaces. */
 ABUT_API bool abut_implements(const abut_component *component, const char *interface_id);
 
+/* Where abut_find looks, relative to a node. */
 typedef enum abut_search {
     ABUT_HERE, /* in the node */
     ABUT_UP,   /* there, or else in the nearest ancestor */
@@ -185,8 +194,8 @@ ABUT_API bool abut_reads_from(const abut_component *component, const abut_compon
  * error at the attribute, if the total passes `limit`. */
 ABUT_API bool abut_count_against_limit(const abut_component *component, const char *attribute, const char *what,
                                        double count, double limit);
-/* `link` if that is set, else what abut_find gives, initialised. Where there is none, reports that the asker lacks
- * `what`, such as "a MechanicalObject". NULL on any failure. */
+/* Resolves a dependency: returns `link` if that is set, else what abut_find gives, initialised. Where there is none,
+ * reports that `asker` lacks `what`, such as "a MechanicalObject". NULL on any failure. */
 ABUT_API abut_component *abut_need(const abut_component *asker, abut_component *link, const char *interface_id,
                                    abut_search search, const char *what);
 /* Every component with this interface in the active nodes, in document order; the caller owns the list. */

@@ -48,7 +48,7 @@ typedef struct abut_row_side {
     abut_vec3 linear, angular;
 } abut_row_side;
 
-typedef ABUT_ARRAY(abut_row) abut_rows;
+typedef ABUT_ARRAY(abut_row) abut_rows; /* a list of constraint rows */
 
 /* Appends a row whose Jacobian is the sum of `count` sides. It follows their mappings, and numbers the slots as
  * abut_state_solver's `scene_slot` does. The Jacobian is in scratch memory. */
@@ -58,15 +58,17 @@ ABUT_TOOLKIT void abut_rows_add(abut_rows *rows, abut_row row, const abut_row_si
  * abut_state_need in `finish`, and its type has ABUT_LAST, so that anchors refer to frames as the scene gives them.
  * The constraint solvers of FreeMotionAnimationLoop enforce joints. Any other loop refuses a scene that has one. */
 #define ABUT_JOINT_ID "abut.joint/1"
+/* The functions of a joint. */
 typedef struct abut_joint {
     size_t size;
     /* Adds the joint's rows with abut_rows_add, once in each step. Positions are those at the start of the step. */
     void (*write_rows)(void *self, abut_rows *rows);
 } abut_joint;
 
-/* A projective constraint adds itself to its state's `constraints` while loading. Any function may be NULL. */
+/* The interface of projective constraints. Each adds itself to its state's `solver.constraints` while loading. */
 #define ABUT_CONSTRAINT_ID "abut.constraint/1"
 
+/* The functions of a projective constraint. Any may be NULL. */
 typedef struct abut_constraint {
     size_t size;
     /* Calls abut_state_add_projection, before each step. Where abut_state_is_on_time, a constraint that moves a point

@@ -7,13 +7,14 @@
 
 #include <string.h>
 
-typedef ABUT_ARRAY(double) abut_reals;
-typedef ABUT_ARRAY(uint32_t) abut_indices;
-typedef ABUT_ARRAY(abut_vec3) abut_points;
-typedef ABUT_ARRAY(abut_component *) abut_components;
+typedef ABUT_ARRAY(double) abut_reals;                /* a list of numbers */
+typedef ABUT_ARRAY(uint32_t) abut_indices;            /* a list of indices */
+typedef ABUT_ARRAY(abut_vec3) abut_points;            /* a list of points */
+typedef ABUT_ARRAY(abut_component *) abut_components; /* a list of components */
 
-typedef ABUT_ARRAY(char) abut_bytes;
+typedef ABUT_ARRAY(char) abut_bytes; /* a byte buffer */
 
+/* Appends `size` bytes to a buffer. */
 static inline void abut_bytes_put(abut_bytes *to, const void *from, size_t size)
 {
     ABUT_RESERVE(*to, to->count + size);
@@ -22,7 +23,7 @@ static inline void abut_bytes_put(abut_bytes *to, const void *from, size_t size)
     to->count += size;
 }
 
-/* Moves the cursor past what it has copied. */
+/* Copies `size` bytes from a cursor, and advances the cursor past them. */
 static inline void abut_bytes_take(const char **cursor, void *to, size_t size)
 {
     if (size > 0)
@@ -30,7 +31,7 @@ static inline void abut_bytes_take(const char **cursor, void *to, size_t size)
     *cursor += size;
 }
 
-/* A key with 64 bits of cargo. */
+/* A key with 64 bits of payload. */
 typedef struct abut_keyed {
     uint64_t key;
     uint32_t first, second;
@@ -39,7 +40,7 @@ typedef struct abut_keyed {
 /* Sorts fewer than 2^32 items by key, in linear time; equal keys keep their order. */
 ABUT_API void abut_sort(abut_keyed *items, size_t count);
 
-/* A key of the same order as the number. */
+/* An integer sort key that has the same order as the float. */
 static inline uint32_t abut_float_key(float value)
 {
     const union {
@@ -55,7 +56,7 @@ static inline uint64_t abut_unordered(uint32_t a, uint32_t b)
     return a < b ? (uint64_t)a << 32U | b : (uint64_t)b << 32U | a;
 }
 
-/* One axis's part of a cell's key along Morton's curve. The index has at most 21 bits; join the three parts by |. */
+/* One axis's bits of a cell's Morton code. The index has at most 21 bits; join the three parts by |. */
 static inline uint64_t abut_morton(uint32_t index, uint32_t axis)
 {
     uint64_t bits = (index | (uint64_t)index << 32U) & 0x1f00000000ffffU;
@@ -65,7 +66,7 @@ static inline uint64_t abut_morton(uint32_t index, uint32_t axis)
     return ((bits | bits << 2U) & 0x1249249249249249U) << axis;
 }
 
-/* From 64-bit keys to indices; all zero is an empty table. */
+/* A hash map from 64-bit keys to indices. All zero is an empty one. */
 typedef struct abut_hash_map {
     abut_keyed *slots;
     size_t count, capacity;
@@ -75,15 +76,16 @@ typedef struct abut_hash_map {
 ABUT_TOOLKIT uint32_t abut_hash_map_get(const abut_hash_map *table, uint64_t key);
 /* Stores the value unless the key has one, and returns the value that the key then has. */
 ABUT_TOOLKIT uint32_t abut_hash_map_add(abut_hash_map *table, uint64_t key, uint32_t value);
+/* Frees a hash map's memory, and leaves it empty. */
 ABUT_TOOLKIT void abut_hash_map_free(abut_hash_map *table);
 
-/* A key for any bytes; pass one hash as the next one's seed to combine them. */
+/* Hashes any bytes. Pass one hash as the next one's seed to combine them. */
 ABUT_TOOLKIT uint64_t abut_hash(uint64_t seed, const void *bytes, size_t size);
 
-/* Disjoint sets of indices, in scratch memory. A set goes by its lowest member. */
+/* Makes `count` disjoint sets (union-find) in scratch memory. A set's representative is its lowest member. */
 ABUT_API uint32_t *abut_sets_make(size_t count);
 
-/* The member's set. It shortens the way there, and so changes the array. */
+/* The representative of a member's set. It compresses the path, and so changes the array. */
 static inline uint32_t abut_sets_find(uint32_t *sets, uint32_t member)
 {
     while (sets[member] != member) {
@@ -93,6 +95,7 @@ static inline uint32_t abut_sets_find(uint32_t *sets, uint32_t member)
     return member;
 }
 
+/* Merges the sets of two members. */
 static inline void abut_sets_join(uint32_t *sets, uint32_t a, uint32_t b)
 {
     a = abut_sets_find(sets, a);
@@ -100,7 +103,7 @@ static inline void abut_sets_join(uint32_t *sets, uint32_t a, uint32_t b)
     sets[a < b ? b : a] = a < b ? a : b;
 }
 
-/* Bucket b holds members[start[b]] up to members[start[b + 1]], in rising order. */
+/* Indices grouped by key: bucket b holds members[start[b]] up to members[start[b + 1]], in rising order. */
 typedef struct abut_buckets {
     uint32_t *start, *members;
 } abut_buckets;

@@ -1,4 +1,4 @@
-/* The two stages that find which elements are near each other. The core calls their functions. [in a call] */
+/* The broad phase and the narrow phase, which find candidate pairs. The core calls their functions. [in a call] */
 #ifndef ABUT_DETECTION_H
 #define ABUT_DETECTION_H
 
@@ -11,7 +11,7 @@ typedef struct abut_pipeline {
     bool continuous; /* the scene asks for continuous collision detection */
 } abut_pipeline;
 
-/* What a broad phase sorts: one box for each mesh, and one for each element of any other model. */
+/* The input of a broad phase. A proxy is a box: one for each mesh, and one for each element of any other model. */
 typedef struct abut_proxies {
     size_t count;
     const abut_box *boxes;
@@ -20,8 +20,9 @@ typedef struct abut_proxies {
     const abut_model *const *models; /* those that take part, in the order of their proxies */
 } abut_proxies;
 
-#define ABUT_BROAD_PHASE_ID "abut.broad_phase/1"
+#define ABUT_BROAD_PHASE_ID "abut.broad_phase/1" /* the interface whose functions are an abut_broad_phase */
 
+/* The functions of a broad phase. */
 typedef struct abut_broad_phase {
     size_t size;
     /* Passes each pair of different proxies whose boxes overlap to sink, once, in any order and from any worker. It
@@ -29,10 +30,11 @@ typedef struct abut_broad_phase {
     void (*find)(void *self, const abut_proxies *proxies, abut_overlap_sink *sink, void *data);
 } abut_broad_phase;
 
-/* Looks inside meshes. It may leave out elements that it knows to be beyond the alarm distance, although their boxes
- * overlap. A scene that names none gets the default. */
+/* The interface of narrow phases, which find candidate elements within meshes. One may leave out elements that it knows
+ * to be beyond the alarm distance, although their boxes overlap. A scene that names none gets the default. */
 #define ABUT_NARROW_PHASE_ID "abut.narrow_phase/1"
 
+/* The functions of a narrow phase. */
 typedef struct abut_narrow_phase {
     size_t size;
     /* Called first, for each mesh that has moved and is in some pair. [any worker] */

@@ -7,23 +7,26 @@
 
 #include <abut/base.h>
 
-typedef struct abut_draft abut_draft;
+typedef struct abut_draft abut_draft; /* opaque: a scene description that is being built */
 
-/* The caller frees it. NULL if memory has run out. */
+/* Creates an empty draft, which the caller frees. NULL if memory has run out. */
 ABUT_API abut_draft *abut_draft_create(void);
+/* Frees a draft. */
 ABUT_API void abut_draft_free(abut_draft *draft);
 
-/* Start a node within the present one, and end it. The name may be NULL. */
+/* Starts a node within the present one. The name may be NULL. */
 ABUT_API void abut_draft_node(abut_draft *draft, const char *name);
+/* Ends the present node. */
 ABUT_API void abut_draft_end(abut_draft *draft);
 /* Adds a component of this type to the present node, or with "include" a file. */
 ABUT_API void abut_draft_add(abut_draft *draft, const char *type);
 
-/* Give an attribute to what was last started or added, in the unit that `abut describe` shows. No number is rounded. */
+/* Sets an attribute of what was last started or added, from its text. */
 ABUT_API void abut_draft_text(abut_draft *draft, const char *attribute, const char *value);
+/* As abut_draft_text, from numbers in the unit that `abut describe` shows. No number is rounded. */
 ABUT_API void abut_draft_numbers(abut_draft *draft, const char *attribute, const double *values, size_t count);
 
-/* Ends the nodes that are open. The text is the draft's, until that changes. It is NULL, which abut_scene_parse and
+/* Ends the open nodes and returns the XML, which lasts until the draft changes. It is NULL, which abut_scene_parse and
  * abut_scene_edit refuse, if memory has run out, or if there was nothing to end or to give an attribute to. */
 ABUT_API const char *abut_draft_xml(abut_draft *draft);
 

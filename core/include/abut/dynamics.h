@@ -8,9 +8,10 @@
 #include <abut/groups.h>
 #include <abut/integrator.h>
 
-/* Called at the start of every step, in document order. */
+/* The interface of listeners, which are called at the start of every step, in document order. */
 #define ABUT_LISTENER_ID "abut.listener/1"
 
+/* The functions of a listener. */
 typedef struct abut_listener {
     size_t size;
     /* Returns true if it has moved a state, which it must have marked as `scripted`. */
@@ -19,7 +20,7 @@ typedef struct abut_listener {
     void (*start)(void *self);
 } abut_listener;
 
-/* How a state answers constraint forces. A correction makes itself its state's `correction` while loading. */
+/* The interface of constraint corrections, which give a state's compliance; see abut_state_take_correction. */
 #define ABUT_CORRECTION_ID "abut.correction/1"
 
 /* Multipliers y, with Jacobian J and the correction's compliance K, change the state by factors of K J^T y. */
@@ -30,6 +31,7 @@ typedef struct abut_correction_factors {
     double regularisation; /* added to the diagonal of its rows */
 } abut_correction_factors;
 
+/* The functions of a constraint correction. */
 typedef struct abut_correction {
     size_t size;
     /* For a step of h seconds, whose constraints are written in velocities or else in positions. */
@@ -38,36 +40,39 @@ typedef struct abut_correction {
     abut_mat3 (*compliance)(const void *self, size_t slot, double h);
 } abut_correction;
 
-#define ABUT_CONSTRAINT_SOLVER_ID "abut.constraint_solver/1"
+#define ABUT_CONSTRAINT_SOLVER_ID "abut.constraint_solver/1" /* the interface of abut_constraint_solver */
 
+/* The functions of a constraint solver. */
 typedef struct abut_constraint_solver {
     size_t size;
-    abut_response_kind kind; /* the bonds that it enforces */
+    abut_response_kind kind; /* the contact constraints that it enforces */
     /* On entry each root is where the step began, with its free velocity and its free_x. On return it is where the
      * step ends, and each contact has its force. */
     void (*solve)(void *self, abut_scene *scene, double h, bool in_velocities);
 } abut_constraint_solver;
 
-/* Keeps bodies from passing through each other within a step. A pipeline gets the first in or below its node, or
- * with continuous="1" the default. */
+/* The interface of continuous collision detection, which keeps bodies from tunnelling within a step. A pipeline gets
+ * the first in or below its node, or with continuous="1" the default. */
 #define ABUT_CCD_ID "abut.guard/1"
 
+/* The functions of continuous collision detection. */
 typedef struct abut_ccd {
     size_t size;
     /* Called once, when the pipeline is ready. */
     void (*start)(void *self, abut_scene *scene);
-    /* Before anything moves. */
+    /* Called in each step, before anything moves. */
     void (*begin)(void *self);
-    /* When all has moved for h seconds. It may change the roots, and returns how many impacts it has dealt with. */
+    /* Called when all has moved for h seconds. It may change the roots, and returns the number of impacts resolved. */
     size_t (*enforce)(void *self, double h);
 } abut_ccd;
 
-/* For a guard's `enforce`: two elements have met, and the second has taken this impulse in N s. It joins the contacts
- * that the step reports. */
+/* For abut_ccd's `enforce`: records that two elements have collided, and the second has taken this impulse in N s. The
+ * impact joins the contacts that the step reports. */
 ABUT_API void abut_note_impact(const abut_pair *pair, const abut_hit *hit, abut_vec3 impulse);
 
-#define ABUT_LOOP_ID "abut.loop/1"
+#define ABUT_LOOP_ID "abut.loop/1" /* the interface whose functions are an abut_loop */
 
+/* The functions of an animation loop, which orders the stages of a step. */
 typedef struct abut_loop {
     size_t size;
     /* NULL if the loop enforces responses of this kind; otherwise what the scene must change. */
@@ -82,19 +87,20 @@ typedef struct abut_loop {
     bool on_time;
 } abut_loop;
 
-/* Whether the paths of a root give it its velocity before each step, and its place at the end of that step. */
+/* Whether a root's prescribed paths give it its velocity before each step, and its pose at the end of that step. */
 ABUT_API bool abut_state_is_on_time(const abut_state *root);
 
-/* For a loop whose struct starts with its constant: the attribute `cfl`, and the `longest_step` that it asks for. */
+/* The attribute `cfl`, for a loop whose struct starts with that Courant number. */
 ABUT_API const abut_attribute abut_cfl_attributes[];
+/* A `longest_step` for a loop with abut_cfl_attributes: the step that the CFL condition allows. */
 ABUT_API double abut_cfl_step(void *self, const abut_scene *scene);
 
-/* Runs the collision pipeline on the present state: contacts, bonds and groups. A bond that acts by force joins a
- * system's `springs`, or, outside every integrator, is evaluated now and added to its states' `load`. */
+/* Runs the collision pipeline on the present state: contacts, contact constraints and groups. A penalty contact joins a
+ * system's `penalties`, or, outside every integrator, is evaluated now and added to its states' `load`. */
 ABUT_API void abut_scene_collide(abut_scene *scene);
 /* Steps every group by its integrator, on all workers. */
 ABUT_API void abut_scene_integrate(abut_scene *scene, double h);
-/* The same, but positions stay: each root gets its free velocity, and its new position goes to free_x and free_q. */
+/* As abut_scene_integrate, but x and q stay: each root gets its free velocity, and its `free_x` and `free_q`. */
 ABUT_API void abut_scene_move_freely(abut_scene *scene, double h);
 /* The states that no mapping drives, and the total of their slots. */
 ABUT_API abut_state *const *abut_scene_roots(const abut_scene *scene, size_t *count, size_t *slots);

@@ -1,12 +1,13 @@
-/* Geometric questions whose answers rounding cannot spoil. They are exact for any coordinates that are zero or within a
- * factor of 1e150 of each other, and below 1e100. [any thread] */
+/* Exact geometric predicates and conservative times of impact. They are exact for any coordinates that are zero or
+ * within a factor of 1e150 of each other, and below 1e100. [any thread] */
 #ifndef ABUT_EXACT_H
 #define ABUT_EXACT_H
 
 #include <abut/vec.h>
 
-/* What the two functions below do when their filters fail. */
+/* The exact fallback of abut_orient2d, for when its floating-point filter fails. */
 ABUT_TOOLKIT int32_t abut_orient2d_exactly(double ax, double ay, double bx, double by, double cx, double cy);
+/* The exact fallback of abut_orient3d, for when its floating-point filter fails. */
 ABUT_TOOLKIT int32_t abut_orient3d_exactly(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 d);
 
 /* 1 if a, b and c run anticlockwise, -1 if clockwise, and 0 if they are on one line (Shewchuk 1997). */
@@ -35,15 +36,16 @@ static inline int32_t abut_orient3d(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_
     return abut_orient3d_exactly(a, b, c, d);
 }
 
-/* Whether the two have a point in common. Borders count, and either may be degenerate. */
+/* Whether a segment and a triangle intersect. Borders count, and either may be degenerate. */
 ABUT_TOOLKIT bool abut_segment_meets_triangle(abut_vec3 from, abut_vec3 to, const abut_vec3 triangle[3]);
+/* Whether two triangles intersect. Borders count, and either may be degenerate. */
 ABUT_TOOLKIT bool abut_triangles_meet(const abut_vec3 a[3], const abut_vec3 b[3]);
 
-/* Four points move in straight lines, from where they are at time 0 to where at 1. The first is a vertex and the others
- * a triangle, or the first two are one edge and the last two another. Returns a time up to which the two certainly do
- * not touch, or infinity if they never do. A time is early only by rounding, unless they slide along each other within
- * rounding for so long that the search gives up. */
+/* The time of impact of a vertex (point 0) and a triangle (points 1 to 3), which move linearly from `start` at time 0
+ * to `end` at 1. Returns a time up to which they certainly do not touch, or infinity if they never do. It is early only
+ * by rounding, unless they slide along each other within rounding for so long that the search gives up. */
 ABUT_TOOLKIT double abut_impact_vertex_triangle(const abut_vec3 start[4], const abut_vec3 end[4]);
+/* As abut_impact_vertex_triangle, for the edge of points 0 and 1 and the edge of points 2 and 3. */
 ABUT_TOOLKIT double abut_impact_edge_edge(const abut_vec3 start[4], const abut_vec3 end[4]);
 
 #endif

@@ -5,9 +5,10 @@
 #include <abut/stress.h>
 #include <abut/system.h>
 
-/* A force field within one state, which it takes with abut_state_take_force. [any worker, one for each state] */
+/* The interface of force fields, each of which calls abut_state_take_force. [any worker, one for each state] */
 #define ABUT_FORCE_ID "abut.force/1"
 
+/* The functions of a force field within one state. */
 typedef struct abut_force {
     size_t size;
     /* Adds the force of the present x and v to the state's slots. When stiffness is not NULL, also adds df/dx to it. */
@@ -21,7 +22,7 @@ typedef struct abut_force {
     abut_cells (*stress)(const void *self, abut_mat3 *cauchy);
 } abut_force;
 
-/* Point i[k] of a with point j[k] of b, for each k below count. */
+/* Pairs of points: point i[k] of a with point j[k] of b, for each k below count. */
 typedef struct abut_point_pairs {
     abut_state *a, *b;
     size_t count;
@@ -35,13 +36,14 @@ typedef struct abut_spring_force {
     double damping; /* N s/m: of a damper along the axis that is in `force` and not in `along` */
 } abut_spring_force;
 
-/* Forces between points that may be of two states. */
+/* The interface of interaction force fields, between points that may be of two states. */
 #define ABUT_INTERACTION_ID "abut.interaction/1"
 
+/* The functions of an interaction force field. */
 typedef struct abut_interaction {
     abut_force within; /* for the points that it leaves out of `pairs`, if it has taken their state */
     abut_point_pairs (*pairs)(const void *self);
-    /* For pair k, given the second point's position and velocity less the first's. [any worker] */
+    /* The force of pair k, given the second point's position and velocity less the first's. [any worker] */
     abut_spring_force (*evaluate)(const void *self, size_t k, abut_vec3 span, abut_vec3 rate);
 } abut_interaction;
 

@@ -16,8 +16,9 @@ typedef enum abut_equations {
     ABUT_NEWTON_EULER
 } abut_equations;
 
-/* An integrator advances the states in its node's subtree as one system. */
+/* The interface of time integrators. Each advances the states in its node's subtree as one system. */
 #define ABUT_INTEGRATOR_ID "abut.integrator/1"
+/* The functions of a time integrator. */
 typedef struct abut_integrator {
     size_t size;
     bool implicit; /* it needs a linear solver */
@@ -38,6 +39,7 @@ typedef struct abut_integrator {
     bool (*rotates_inertia)(const void *self);
 } abut_integrator;
 
+/* The functions of a component that is an integrator. */
 static inline const abut_integrator *abut_integrator_of(const abut_component *component)
 {
     return (const abut_integrator *)component->type->functions;
@@ -56,13 +58,15 @@ static inline bool abut_integrator_nests(const abut_component *component)
            !abut_integrator_of(component)->solves_contacts;
 }
 
+/* Whether an integrator follows ABUT_NEWTON_EULER. */
 static inline bool abut_is_newton_euler(const abut_component *integrator)
 {
     return abut_integrator_of(integrator)->equations == ABUT_NEWTON_EULER;
 }
 
-#define ABUT_LINEAR_SOLVER_ID "abut.linear_solver/1"
+#define ABUT_LINEAR_SOLVER_ID "abut.linear_solver/1" /* the interface whose functions are an abut_linear_solver */
 
+/* The functions of a linear solver. */
 typedef struct abut_linear_solver {
     size_t size;
     /* Solves P A x = b for the operator A, where P keeps the changes that the constraints allow, and P b = b. */

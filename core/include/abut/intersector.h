@@ -1,22 +1,24 @@
-/* Intersectors: the cells of the IntersectionMap, which turn pairs of elements into contacts. [any worker] */
+/* Intersectors: the narrow-phase tests that turn pairs of elements into contact points. [any worker] */
 #ifndef ABUT_INTERSECTOR_H
 #define ABUT_INTERSECTOR_H
 
 #include <abut/model.h>
 
-/* The struct of a component with this interface starts with an abut_method. It has no functions. */
+/* The interface of intersection methods. Such a component's struct starts with an abut_method. No functions. */
 #define ABUT_METHOD_ID "abut.method/1"
 
+/* The distances that every intersection method has. */
 typedef struct abut_method {
     double alarm;   /* m: a smaller gap makes a contact */
     double contact; /* m: the gap that responses keep */
 } abut_method;
 
-/* alarmDistance and contactDistance, for ABUT_INCLUDE, and an init that checks them. [while loading] */
+/* The attributes alarmDistance and contactDistance, for ABUT_INCLUDE. */
 ABUT_API const abut_attribute abut_method_attributes[];
+/* An `init` for an intersection method, which checks those two distances. [while loading] */
 ABUT_API bool abut_method_init(abut_component *component);
 
-/* Element i of a and element j of b, whose boxes overlap. */
+/* A candidate pair: element i of a and element j of b, whose boxes overlap. */
 typedef struct abut_pair {
     const abut_model *a, *b;
     uint32_t i, j;
@@ -24,7 +26,7 @@ typedef struct abut_pair {
     float look_ahead; /* m: how much nearer they may come before they are tested again */
 } abut_pair;
 
-/* Set in a feature that keeps its meaning from one element of a mesh to the next, such as a corner of what slides. */
+/* A bit of a feature id that keeps its meaning from one mesh element to the next, as a sliding body's corner does. */
 #define ABUT_ROAMING 0x80000000U
 
 /* A hit, with the pair that it belongs to. */
@@ -33,7 +35,7 @@ typedef struct abut_found {
     uint32_t entry, i, j;
 } abut_found;
 
-/* Lent to an intersector for one call. */
+/* An intersector's output buffer, and the caches of its pairs. It is borrowed for one call. */
 typedef struct abut_hits {
     const abut_method *method;
     ABUT_ARRAY(abut_found) found;
@@ -47,7 +49,7 @@ static inline double abut_reach(const abut_hits *hits, const abut_pair *pair)
     return hits->method->alarm + pair->a->skin + pair->b->skin + (double)pair->look_ahead;
 }
 
-/* Copies the hit. The buffer grows as it must. */
+/* Appends a copy of a hit to the buffer, which grows as needed. */
 static inline void abut_hits_add(abut_hits *hits, const abut_pair *pair, abut_hit hit)
 {
     ABUT_RESERVE(hits->found, hits->found.count + 1);
@@ -66,12 +68,12 @@ static inline void *abut_hits_cache(const abut_hits *hits, const abut_pair *pair
     return has_one ? hits->caches + pair->entry * hits->cache_size : NULL;
 }
 
-/* Says that the pair's gap is known only to within this many metres. The worst of a step becomes a warning, once for
- * each two models. [any worker] */
+/* Reports an error bound on the pair's gap, in m. The worst of a step becomes a warning, once for each two models. [any
+ * worker] */
 ABUT_API void abut_pair_doubt(const abut_pair *pair, double error);
 
-/* The pairs all belong to one cell, and those of two models lie together. There is at least one. They are borrowed
- * until the call returns. [any worker; calls run at once] */
+/* An intersector's function: tests a batch of at least one pair, and adds their hits. The pairs have the same two
+ * shapes, those of two models are adjacent, and all are borrowed until it returns. [any worker; calls run at once] */
 typedef void abut_collide(const abut_pair *pairs, size_t count, abut_hits *hits);
 
 /* Defines `name`, an abut_collide, from `void one(const abut_pair *, abut_hits *)`. */
@@ -82,6 +84,7 @@ typedef void abut_collide(const abut_pair *pairs, size_t count, abut_hits *hits)
             one(&pairs[k], hits); \
     }
 
+/* An entry of the IntersectionMap: the test for one pair of shapes. */
 typedef struct abut_intersector {
     /* Names of shapes, in the order in which `collide` wants them, or "*" for any that has a support function, or
      * "*implicit" for any that has nodes. Of two models of one shape, a is the later in the scene; within one model, i
@@ -89,7 +92,7 @@ typedef struct abut_intersector {
     const char *shape_a, *shape_b;
     abut_collide *collide; /* NULL to ignore such pairs on purpose */
     const char *help;      /* a few words for `abut pairs` */
-    const char *methods;   /* the names of those that it serves; NULL for all */
+    const char *methods;   /* the names of the intersection methods that it serves; NULL for all */
     size_t cache_size;
     /* Optional. False if the method's settings turn this cell off. */
     bool (*enabled)(const abut_method *method);

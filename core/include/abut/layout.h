@@ -4,29 +4,31 @@
 
 #include <abut/state.h>
 
+/* Which of SOFA's templates a state has: Vec3, Rigid3, Vec2 or Rigid2. */
 typedef struct abut_layout {
     bool rigid, planar;
 } abut_layout;
 
-/* The most numbers of a pose or a rate. */
+/* The greatest value of abut_pose_width and abut_rate_width. */
 #define ABUT_MAX_POSE_WIDTH 7U
 
+/* The layout of a state's points. */
 static inline abut_layout abut_layout_of(const abut_state *state)
 {
     const abut_layout layout = {state->rigid, state->planar};
     return layout;
 }
 
-/* That of the component's template, or of Vec3d where it has none. False if the template is none of a state. */
+/* Sets the layout from a component's `template`, by default Vec3d. False if that is no template of a state. */
 ABUT_TOOLKIT bool abut_layout_written(const abut_component *component, abut_layout *layout);
 
-/* A pose is x y z, x y z qx qy qz qw, x y, or x y angle. */
+/* The count of numbers in a pose, which is x y z, x y z qx qy qz qw, x y, or x y angle. */
 static inline size_t abut_pose_width(abut_layout layout)
 {
     return layout.planar ? 2U + layout.rigid : layout.rigid ? 7 : 3;
 }
 
-/* A rate, such as a velocity or a force, has a linear part and for frames an angular one. */
+/* The count of numbers in a rate, such as a velocity or a force: a linear part, and for frames an angular one. */
 static inline size_t abut_rate_width(abut_layout layout)
 {
     return layout.rigid && !layout.planar ? 6 : abut_pose_width(layout);
@@ -44,12 +46,13 @@ static inline abut_vec3 abut_layout_angular(abut_layout layout, const double *nu
     return layout.planar ? abut_vec(0, 0, numbers[2]) : abut_vec(numbers[3], numbers[4], numbers[5]);
 }
 
-/* The turn of a frame's pose, at the length with which it is written. */
+/* The rotation of a frame's pose. The quaternion is not normalised. */
 ABUT_TOOLKIT abut_quat abut_layout_rotation(abut_layout layout, const double *numbers);
 
-/* Write point `index` of some poses, or of an array of `count` points' slots. q is read only for frames. */
+/* Writes pose `index` of x and q as abut_pose_width numbers. q is read only for frames. */
 ABUT_TOOLKIT void abut_pose_write(abut_layout layout, const abut_vec3 *x, const abut_quat *q, size_t index,
                                   double *numbers);
+/* Writes the rate of point `index`, from the slots of `count` points, as abut_rate_width numbers. */
 ABUT_TOOLKIT void abut_rate_write(abut_layout layout, const abut_vec3 *slots, size_t count, size_t index,
                                   double *numbers);
 
@@ -57,7 +60,7 @@ ABUT_TOOLKIT void abut_rate_write(abut_layout layout, const abut_vec3 *slots, si
 ABUT_TOOLKIT void abut_poses_write(abut_layout layout, const abut_vec3 *x, const abut_quat *q, size_t count,
                                    abut_reals *list);
 
-/* The freedom of the linear (0) or angular (1) slot that a rate of truths gives: each axis whose truth is `wanted`. */
-ABUT_TOOLKIT abut_mat3 abut_layout_axes(abut_layout layout, const double *truths, size_t part, bool wanted);
+/* A diagonal projector for the linear (0) or angular (1) part of a rate of flags: keeps the axes that are `wanted`. */
+ABUT_TOOLKIT abut_mat3 abut_layout_axes(abut_layout layout, const double *flags, size_t part, bool wanted);
 
 #endif

@@ -5,21 +5,21 @@
 
 #include <abut/intersector.h>
 
-/* Adds the whole manifold of any such pair, and respects a mesh's seams. A kernel can leave its rare cases to this. */
+/* Adds the contact manifold of two convex elements, respecting a mesh's inner edges. A fallback for fast kernels. */
 ABUT_TOOLKIT void abut_convex_collide(const abut_pair *pair, abut_hits *hits);
 
-/* The same by another way to do what abut_convex_separate does, which is also given the pair's cache or NULL. */
+/* A replacement for abut_convex_separate, which is also given the pair's cache or NULL. */
 typedef bool abut_separator(const abut_convex *a, const abut_convex *b, double limit, void *cache,
                             abut_separation *found);
+/* As abut_convex_collide, with `separate` in place of abut_convex_separate. */
 ABUT_TOOLKIT void abut_convex_collide_by(const abut_pair *pair, abut_hits *hits, abut_separator *separate);
 
-/* Whether a neighbouring element of a mesh rises from a point of this one in the direction, so that nothing can touch
- * it from there. The point is in the world. */
+/* Whether a neighbouring element of a mesh rises from the world point `at` of this one along `outwards`, so that
+ * nothing can touch it from there. */
 ABUT_TOOLKIT bool abut_mesh_hides(const abut_model *mesh, uint32_t element, abut_vec3 at, abut_vec3 outwards);
-/* Whether a line or a point belongs to a triangle that meets the other model, and so adds nothing. */
+/* Whether a line or a point belongs to a triangle that collides with the other model, and so is redundant. */
 ABUT_TOOLKIT bool abut_mesh_covers(const abut_model *mesh, uint32_t element, const abut_model *other);
-/* Whether another element of a mesh has just given this hit, to within a length, on a side or corner that they share.
- */
+/* Whether another element of a mesh has just given this hit, to within `length`, on a shared side or corner. */
 ABUT_TOOLKIT bool abut_mesh_repeats(const abut_hits *hits, const abut_pair *pair, const abut_hit *hit, double length);
 /* The triangles that can be reached from this one across sides that come within `radius` of a segment of the world.
  * The list starts with this one, and the caller frees it. */

@@ -10,6 +10,7 @@
  * abut_mapping_functions. Its table includes abut_mapping_attributes, and its `init` is abut_mapping_init. */
 #define ABUT_MAPPING_ID "abut.mapping/1"
 
+/* The data that every mapping has. */
 typedef struct abut_mapping {
     /* The attributes that every mapping has. */
     abut_component *input_link, *output_link;
@@ -21,6 +22,7 @@ typedef struct abut_mapping {
     abut_map map; /* what `build` has made: from the input, not flattened */
 } abut_mapping;
 
+/* The functions of a mapping. */
 typedef struct abut_mapping_functions {
     size_t size;
     /* Allocates and fills the map, and sets *count to the number of output points. On entry the output has the points
@@ -31,9 +33,9 @@ typedef struct abut_mapping_functions {
     bool (*update)(abut_component *component, abut_map *map);
 } abut_mapping_functions;
 
-/* `input`, `output` and SOFA's switches, for ABUT_INCLUDE. */
+/* The attributes `input`, `output` and SOFA's switches of a mapping, for ABUT_INCLUDE. */
 ABUT_API const abut_attribute abut_mapping_attributes[];
-/* Finds the two states, calls `build`, and resizes the output and puts it in place. */
+/* The `init` of every mapping: finds the two states, calls `build`, and resizes and positions the output. */
 ABUT_API bool abut_mapping_init(abut_component *component);
 
 /* A map with `terms` terms for each of `count` points: point i has those from i * terms on. Every weight is 1 and every

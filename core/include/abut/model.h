@@ -6,18 +6,19 @@
 #include <abut/state.h>
 #include <abut/topology.h>
 
-/* The struct of a component with this interface starts with an abut_model, and its functions are an abut_shape. */
+/* The interface of collision models. The struct starts with an abut_model, and the functions are an abut_shape. */
 #define ABUT_SHAPE_ID "abut.shape/1"
-/* Holds values for the models in and below its node, which a response reads. It has no functions. */
+/* The interface of materials, which hold a response's values for the models in and below a node. No functions. */
 #define ABUT_MATERIAL_ID "abut.material/1"
 
+/* A collision model: a set of elements of one shape, on the points of one state. */
 struct abut_model {
     /* The attributes that every model has. */
     bool active, moving, simulated, self_collision;
     double skin;                             /* m: widens both the alarm and the contact distance */
     double stiffness, friction, restitution; /* N^0.5, and pure numbers */
-    const char *response;
-    abut_reals groups;
+    const char *response;                    /* the name of the contact response that the model asks for */
+    abut_reals groups;                       /* collision groups, which filter pairs of models */
 
     /* Set before any init. */
     abut_component *component;
@@ -35,10 +36,10 @@ struct abut_model {
     const abut_vec3 *outwards; /* if each element is the half-space behind its point, their unit normals */
     abut_topology *topology;   /* NULL, or with `around` filled */
     const uint8_t *owns;       /* for each triangle, ABUT_OWNS_... */
-    /* For each line with exactly two triangles, their third corners: first of the one that runs along it. Otherwise
-     * ABUT_NONE. */
+    /* For each line with exactly two triangles, their opposite corners, first that of the triangle which is wound along
+     * the line. Otherwise ABUT_NONE. */
     const uint32_t *wings;
-    bool both_sides;
+    bool both_sides; /* triangles also collide from behind */
 
     /* Kept by the core. */
     uint32_t shape_id;       /* in the IntersectionMap */
@@ -46,40 +47,40 @@ struct abut_model {
     const abut_model *cover; /* for lines and points: the triangle model on their state, unless its skin is thinner */
     double typical_size;     /* m: of an element, or of the whole model if its elements have none; at loading */
     abut_box *boxes;         /* for each element, grown by the skin and half the alarm distance */
-    abut_box bounds;         /* around those */
+    abut_box bounds;         /* around all of `boxes` */
     abut_vec3 parking;       /* a corner beyond its first bounds, from which the boxes of absent elements are stacked */
     uint32_t first_proxy;    /* a mesh has one proxy, any other model one for each element */
     uint32_t proxy_count;    /* 0 if it takes no part */
     abut_system *home;       /* the integrator's subtree that holds its node, or NULL */
 };
 
-/* A corner or side that triangles share belongs to the first of them. Side k runs from corner k to the next. */
+/* Bits of abut_model.owns. A shared corner or side belongs to its first triangle. Side k starts at corner k. */
 #define ABUT_OWNS_CORNER(k) (1U << (k))
 #define ABUT_OWNS_SIDE(k) (8U << (k))
-#define ABUT_HALF_OF_QUAD 64U
-/* It lies between two cells of a volume, and so is no part of the surface. */
+#define ABUT_HALF_OF_QUAD 64U /* the triangle is one half of a quad */
+/* In abut_model.owns: the triangle lies between two cells of a volume, and so is no part of the surface. */
 #define ABUT_INNER_FACE 128U
 
-/* For ABUT_INCLUDE. */
+/* The attributes that every collision model has, for ABUT_INCLUDE. */
 ABUT_API const abut_attribute abut_model_attributes[];
 
 /* The first thing that a shape's finish does: finds the state, and gives the model one element on each of its points.
  * With `rigid`, a state of particles is an error. [while loading] */
 ABUT_API bool abut_model_start(abut_component *component, bool rigid);
-/* A list attribute of reals, padded to the model's count with `otherwise`. Warns when it is too long. [while loading]
- */
+/* Returns a list attribute of reals, padded to the model's count with `otherwise`. Warns when it is too long. [while
+ * loading] */
 ABUT_API const double *abut_model_list(const abut_model *model, const char *attribute, double otherwise);
 
 /* A list attribute with `width` reals for each element: given once for all, or once for each. NULL after an error.
  * [while loading] */
 ABUT_API const double *abut_model_each(const abut_model *model, const char *attribute, size_t width);
 
-/* Lets the models of a scene share what is costly to make. Returns where the pointer for this key is kept, which is
+/* A cache through which a scene's models share costly data. Returns the address of the pointer for this key, which is
  * NULL until one of them sets it. [while loading] */
 ABUT_API const void **abut_model_shared(const abut_model *model, uint64_t key);
 
-/* Where a response holds an element that is touched at `point`, with its surface facing `outwards` there. A rounded
- * element on particles is held at its core, and then its radius is returned; otherwise 0. [any worker] */
+/* Sets the anchor for a contact at `point` of an element, whose surface normal there is `outwards`. A rounded element
+ * on particles is anchored at its core, and then its radius is returned; otherwise 0. [any worker] */
 ABUT_TOOLKIT double abut_model_anchor(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 outwards,
                                       abut_anchor *anchor);
 
@@ -89,19 +90,19 @@ static inline uint32_t abut_model_vertex(const abut_model *model, uint32_t eleme
     return model->vertices ? model->vertices[(size_t)element * model->arity + corner] : element;
 }
 
-/* Where that point is in the world, in m. */
+/* The world position of one of an element's points, in m. */
 static inline abut_vec3 abut_model_point(const abut_model *model, uint32_t element, uint32_t corner)
 {
     return model->state->x[abut_model_vertex(model, element, corner)];
 }
 
-/* In m; 0 for a shape that has none. */
+/* An element's radius, in m; 0 for a shape that has none. */
 static inline double abut_model_radius(const abut_model *model, uint32_t element)
 {
     return model->radius ? model->radius[element] : 0;
 }
 
-/* Whether an element is a point grown by its radius, so that turning its frame changes nothing. */
+/* Whether an element is a sphere about its point, so that rotating its frame changes nothing. */
 static inline bool abut_model_is_ball(const abut_model *model, uint32_t element)
 {
     const abut_shape *shape = model->shape;
@@ -126,7 +127,7 @@ static inline uint32_t abut_model_frame(const abut_model *model, uint32_t elemen
     return first;
 }
 
-/* Whether its elements are solids that ride on free points with a mass. Such a point of a root is a grain. */
+/* Whether a model's elements are solids on unconstrained points with a mass. Such a point of a root is a grain. */
 static inline bool abut_model_holds_grains(const abut_model *model)
 {
     const abut_state *root = model->state->root;
@@ -135,13 +136,13 @@ static inline bool abut_model_holds_grains(const abut_model *model)
     return solid && loose && (model->state == root || (root->rigid && model->state->mapping.max_terms == 1));
 }
 
-/* In such a model, the point of the root that carries an element. */
+/* For a model that holds grains, the point of the root that carries an element. */
 static inline uint32_t abut_model_grain(const abut_model *model, uint32_t element)
 {
     return abut_is_mapped(model->state) ? abut_model_frame(model, element) : abut_model_vertex(model, element, 0);
 }
 
-/* Whether the element is absent. */
+/* Whether an element is out of the scene; see abut_state_is_absent. */
 static inline bool abut_model_is_absent(const abut_model *model, uint32_t element)
 {
     return model->state->root->absent && abut_state_is_absent(model->state, abut_model_vertex(model, element, 0));
@@ -164,7 +165,7 @@ static inline bool abut_pair_is_excluded(const abut_model *a, uint32_t i, const 
     return shared;
 }
 
-/* As it lies at present. The origin is a point of the world, in m. */
+/* Places an element at its present pose, for convex.h. Its points are relative to `origin`, a world point in m. */
 ABUT_API abut_convex abut_convex_make(const abut_model *model, uint32_t element, abut_vec3 origin);
 
 /* Sets a box for each element as it lies at present, with no margin. [once loaded; any worker] */

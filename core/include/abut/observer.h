@@ -5,25 +5,26 @@
 
 #include <abut/scene.h>
 
-/* The struct of a component with this interface starts with an abut_schedule. */
+/* The interface of observers. The struct starts with an abut_schedule, and the functions are an abut_observer. */
 #define ABUT_OBSERVER_ID "abut.observer/1"
 
+/* When an observer's `look` is called. */
 typedef struct abut_schedule {
     double period; /* s: it looks after the first step that reaches each multiple of this; 0 for every step */
     double next;   /* kept by the core */
     double sooner; /* s: unless 0, the observer asks for a look after the step that reaches this time too */
 } abut_schedule;
 
-/* `period`, for ABUT_INCLUDE. */
+/* The attribute `period` of an abut_schedule, for ABUT_INCLUDE. */
 ABUT_API const abut_attribute abut_schedule_attributes[];
 
-/* Both run on one thread, in document order, and may report errors. */
+/* The functions of an observer. All run on one thread, in document order, and may report errors. */
 typedef struct abut_observer {
     size_t size;
     uint32_t wants; /* besides the states: ABUT_WANT_CONTACTS, or 0 */
     /* Optional. Called once, when all else is loaded. */
     void (*start)(void *self);
-    /* Returns true if it has changed a root's points. */
+    /* Called when the schedule is due. Returns true if it has changed a root's points. */
     bool (*look)(void *self);
     /* Optional. Called by abut_scene_conclude, for a complete run. */
     void (*end)(void *self);
@@ -32,7 +33,7 @@ typedef struct abut_observer {
     void (*watch)(void *self, bool moved);
 } abut_observer;
 
-/* The box that grains live in. It has the attributes `box`, and `periodic`, which names axes. */
+/* The interface of the box that holds the grains. It has the attributes `box`, and `periodic`, which names axes. */
 #define ABUT_DOMAIN_ID "abut.grain_domain/1"
 /* Whether the scene's domain is periodic along an axis; if so, sets where its two sides are at present. */
 ABUT_API bool abut_scene_periodic(const abut_scene *scene, uint32_t axis, double *low, double *high);

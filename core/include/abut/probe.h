@@ -6,19 +6,22 @@
 #include <abut/observer.h>
 #include <abut/output.h>
 
-/* The struct of a component with this interface starts with an abut_probe, and its functions are an abut_gauge. */
+/* The interface of probes. Such a component's struct starts with an abut_probe; its functions are an abut_gauge. */
 #define ABUT_PROBE_ID "abut.probe/1"
 
+/* How a probe's values are arranged. */
 typedef enum abut_probe_kind {
     ABUT_SERIES,    /* one cell */
     ABUT_HISTOGRAM, /* a cell for each bin, along x */
     ABUT_FIELD_MAP  /* a grid of cells in space */
 } abut_probe_kind;
 
+/* The name and unit of something that a probe measures. */
 typedef struct abut_quantity {
     const char *name, *unit; /* the unit of a pure number is "" */
 } abut_quantity;
 
+/* The data that every probe has: its schedule, the layout of its values, and its latest reading. */
 typedef struct abut_probe {
     abut_schedule schedule;
     const char *filename;
@@ -39,16 +42,16 @@ typedef struct abut_probe {
     double *values;    /* its quantities, cell after cell, with x running fastest. NaN stands for no value */
     abut_output *output;
     abut_bookmark mark; /* where its file goes on, in a run that has been resumed */
-    bool closed;
+    bool closed;        /* the CSV file has been finished */
 } abut_probe;
 
-/* `period` and `filename`, for ABUT_INCLUDE. */
+/* The attributes `period` and `filename` of a probe, for ABUT_INCLUDE. */
 ABUT_API const abut_attribute abut_probe_attributes[];
 
-/* All run on one thread, and may report errors. */
+/* The functions of a probe. All run on one thread, and may report errors. */
 typedef struct abut_gauge {
     size_t size;
-    /* Once, when all else is loaded. */
+    /* Called once, when all else is loaded. */
     void (*start)(void *self);
     /* Fills `values`, which start as zeros. `time` is still that of the reading before. */
     void (*measure)(void *self);
@@ -57,13 +60,13 @@ typedef struct abut_gauge {
     void (*watch)(void *self, bool moved);
 } abut_gauge;
 
-/* Their number. */
+/* The total number of a probe's cells. */
 static inline size_t abut_probe_cells(const abut_probe *probe)
 {
     return (size_t)probe->cells[0] * probe->cells[1] * probe->cells[2];
 }
 
-/* In document order; NULL past the last. */
+/* One of the scene's probes, by its index in document order; NULL past the last. */
 ABUT_API const abut_probe *abut_scene_probe(const abut_scene *scene, size_t index);
 /* A quantity's latest value in one cell. NaN if it has none, or if there is no such quantity or cell. */
 ABUT_API double abut_probe_value(const abut_probe *probe, const char *quantity, size_t cell);

@@ -7,26 +7,27 @@
 #include <abut/body.h>
 #include <abut/response.h>
 
-/* Sets the contact that shows the signed distance of two bodies, with a's model first. Its `a` is NULL, and its gap
- * infinite, if they have no two shapes that an intersector serves. */
+/* Sets *nearest to the contact whose gap is the signed distance of two bodies, with a's model first. Its `a` is NULL,
+ * and its gap infinite, if they have no two shapes that an intersector serves. */
 ABUT_API abut_status abut_scene_distance(abut_scene *scene, abut_body a, abut_body b, abut_contact *nearest);
 
-/* Replaces the scene's contacts by such a one for each two solids or meshes that are at most `within` metres apart.
- * With `by_twos` the pairs are elements 2 k and 2 k + 1 of each model. */
+/* Replaces the scene's contacts by the closest points of each two solids or meshes that are at most `within` metres
+ * apart. With `by_twos` the pairs are elements 2 k and 2 k + 1 of each model. */
 ABUT_API abut_status abut_scene_measure(abut_scene *scene, double within, bool by_twos);
 
 /* Sets *count to the pairs of triangles, or of a triangle and a line, that touch or cross although the pipeline tests
  * their models. The test is exact. With `warn`, each two such models earn a warning. */
 ABUT_API abut_status abut_scene_crossings(abut_scene *scene, bool warn, size_t *count);
 
+/* A ray for abut_scene_cast. */
 typedef struct abut_ray {
     abut_vec3 from;      /* m */
     abut_vec3 direction; /* of any length but 0 */
     double reach;        /* m; 0 for no limit */
-    abut_body ignored;   /* it passes through this one */
+    abut_body ignored;   /* a body that the ray passes through */
 } abut_ray;
 
-/* Where a ray first meets a shape. One that starts inside a solid meets it at once. */
+/* A ray hit: where a ray first meets a shape. A ray that starts inside a solid hits it at once. */
 typedef struct abut_strike {
     const abut_model *model; /* the scene's; NULL if it meets none */
     uint32_t element;
@@ -35,8 +36,7 @@ typedef struct abut_strike {
     abut_vec3 point, normal; /* m; unit, and out of the shape */
 } abut_strike;
 
-/* The first ray after a change refits a tree of all elements, and the others share it.
- */
-ABUT_API abut_status abut_scene_cast(abut_scene *scene, abut_ray ray, abut_strike *strike);
+/* Casts a ray, and sets its first hit. The first cast after a change refits a BVH, which later ones reuse. */
+ABUT_API abut_status abut_scene_cast(abut_scene *scene, abut_ray ray, abut_strike *hit);
 
 #endif

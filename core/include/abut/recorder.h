@@ -5,30 +5,32 @@
 
 #include <abut/base.h>
 
-#define ABUT_RECORDER_ID "abut.recorder/1"
+#define ABUT_RECORDER_ID "abut.recorder/1" /* the interface whose functions are an abut_recorder */
 
-/* Each function reports its own faults, with abut_log or through abut_output. [one thread] */
+/* The functions of a recorder. Each reports its own errors, with abut_log or through abut_output. [one thread] */
 typedef struct abut_recorder {
     size_t size;
-    /* `frames` is the number of calls to `state` that the run will make if it does not fail. */
+    /* Starts recording. `frames` is the number of calls to `state` that the run will make if it does not fail. */
     abut_status (*open)(void *self, const abut_scene *scene, const char *path, uint64_t frames);
-    /* The present state is to be recorded. The first and the last always are. */
+    /* Records the present state. The first and the last states are always recorded. */
     abut_status (*state)(void *self);
     /* After every step. With `due`, its contacts are to be recorded: it began on a recorded state, or is the last. */
     abut_status (*step)(void *self, bool due);
-    /* Once, whatever has failed, `open` included. Unless `complete`, no earlier file may be replaced. */
+    /* Called once, even after a failure, `open`'s included. Unless `complete`, no earlier file may be replaced. */
     abut_status (*close)(void *self, bool complete);
 } abut_recorder;
 
-/* A recorder at work on a scene, to which it belongs. The functions are those above. */
+/* Opaque: a recorder that is attached to a scene, which owns it. */
 typedef struct abut_recording abut_recording;
 
-/* `recorder` is a name, perhaps with attributes, as in "PngPicture?width=800". On failure *recording is NULL. */
+/* Starts a recorder, named with any attributes, as in "PngPicture?width=800". On failure *recording is NULL. */
 ABUT_API abut_status abut_recording_open(abut_scene *scene, const char *recorder, const char *path, uint64_t frames,
                                          abut_recording **recording);
+/* Records the scene's present state. */
 ABUT_API abut_status abut_recording_state(abut_recording *recording);
+/* Tells the recorder that a step has ended. With `due`, that step's contacts are recorded. */
 ABUT_API abut_status abut_recording_step(abut_recording *recording, bool due);
-/* Works after a failed step too. Accepts NULL. */
+/* Ends a recording, even after a failed step. Unless `complete`, no earlier file is replaced. Accepts NULL. */
 ABUT_API abut_status abut_recording_close(abut_recording *recording, bool complete);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <abut/intersector.h>
 
+/* One contact point between element i of model a and element j of model b. */
 typedef struct abut_contact {
     const abut_model *a, *b;
     uint32_t i, j; /* the elements */
@@ -14,10 +15,10 @@ typedef struct abut_contact {
     uint32_t age;                 /* the number of steps before this one in which it was found without a break */
     abut_vec3 on_a, on_b, normal; /* as in abut_hit */
     abut_vec3 force;              /* N: the mean force on b during the step */
-    abut_vec3 history;            /* for its solver: carried from step to step, and zero at first */
+    abut_vec3 history; /* contact history or warm start, for the solver: carried between steps, and zero at first */
 } abut_contact;
 
-/* All the contacts of two models in one step. */
+/* A contact pair: all the contacts of two models in one step. */
 typedef struct abut_touch {
     const abut_model *a, *b;
     abut_contact *contacts;
@@ -25,43 +26,43 @@ typedef struct abut_touch {
     const abut_component *response;
     double distance;       /* m: the contact distance and both skins */
     double friction;       /* set by the response's `select` */
-    double restitution;    /* likewise */
-    double tolerance;      /* likewise; 0 leaves it to the solver */
-    const double *shares;  /* for each contact, as `select` has left them */
+    double restitution;    /* set by `select` */
+    double tolerance;      /* set by `select`; 0 leaves it to the solver */
+    const double *shares;  /* each contact's weight, as `select` has set it */
     bool default_friction; /* set by `select` if the scene gives no friction here, so that a solver's own may count */
 } abut_touch;
 
-/* A contact that acts. It keeps (b - a) . normal, between its anchors, from falling below `distance`. */
+/* A contact constraint. It keeps (b - a) . normal, between its anchors, from falling below `distance`. */
 typedef struct abut_bond {
     abut_contact *contact;
     const abut_touch *touch;
-    double share;    /* of one contact's strength */
-    double distance; /* m: the touch's, and the radius of each side that is held at its core */
+    double share;    /* its weight, as a fraction of one contact's strength */
+    double distance; /* m: the contact pair's, plus the radius of each side that is anchored at its core */
     abut_anchor a, b;
     /* Set only if the response has a `law`. */
     double mass;         /* kg: the reduced mass of the two sides along the normal; 0 if neither can move */
     double radius;       /* m: their reduced radius of curvature */
-    abut_vec3 transient; /* kept by the core: that of the law's last answer */
+    abut_vec3 transient; /* kept by the core: the `transient` of the law's last result */
 } abut_bond;
 
-/* The distance by which a bond is broken in the present state; negative while it is slack. */
+/* A contact constraint's violation in the present state, in m; negative while it is slack. */
 static inline double abut_bond_depth(const abut_bond *bond)
 {
     const abut_vec3 apart = abut_sub(abut_anchor_position(&bond->b), abut_anchor_position(&bond->a));
     return bond->distance - abut_dot(apart, bond->contact->normal);
 }
 
-/* Who enforces a response's bonds. */
+/* What enforces a response's contact constraints. */
 typedef enum abut_response_kind {
     ABUT_BY_FORCE,      /* integrators, through a contact law: `push` or `law` */
     ABUT_BY_MULTIPLIER, /* a constraint solver, after free motion */
     ABUT_BY_PROJECTION, /* a constraint solver, on velocities and then on positions */
 
-    ABUT_BY_NOBODY,
+    ABUT_BY_NOBODY, /* nobody: the contacts are only reported */
     ABUT_RESPONSE_KINDS
 } abut_response_kind;
 
-/* How a contact is moving, when its law is asked for the force. */
+/* The relative motion at a contact: the input of a contact law. */
 typedef struct abut_contact_motion {
     double depth;       /* m: by how much the gap is below the bond's `distance`; negative while they are apart */
     abut_vec3 velocity; /* m/s: of b's surface relative to a's */
@@ -69,7 +70,7 @@ typedef struct abut_contact_motion {
     bool implicit;      /* the force will be linearised, so the step will deliver less than a stiff spring pushes now */
 } abut_contact_motion;
 
-/* A contact law's answer. Solvers take their stable step and their matrices from the three derivatives. */
+/* The result of a contact law. Solvers take their stable step and their matrices from the three derivatives. */
 typedef struct abut_contact_force {
     abut_vec3 force;          /* N, on b. The opposite acts on a */
     double normal_stiffness;  /* N/m: how the force along the normal rises with the depth */
@@ -80,9 +81,10 @@ typedef struct abut_contact_force {
     abut_vec3 transient;
 } abut_contact_force;
 
-/* A scene names a component with this interface in `response`, and its attributes in `responseParams`. */
+/* The interface of contact responses. A scene names one in `response`, and its attributes in `responseParams`. */
 #define ABUT_RESPONSE_ID "abut.response/1"
 
+/* The functions of a contact response. */
 typedef struct abut_response {
     size_t size;
     abut_response_kind kind;
@@ -100,20 +102,24 @@ typedef struct abut_response {
     abut_contact_force (*law)(const void *self, const abut_bond *bond, abut_contact_motion motion);
 } abut_response;
 
-#define ABUT_CONTACT_MANAGER_ID "abut.contact_manager/1"
+#define ABUT_CONTACT_MANAGER_ID \
+    "abut.contact_manager/1" /* the interface whose functions are an abut_contact_manager \
+                              */
 
+/* The functions of a contact manager, which assigns responses to pairs of models. */
 typedef struct abut_contact_manager {
     size_t size;
     /* The response for two models, from among those that it spawned while loading. [any worker] */
     const abut_component *(*choose)(const void *self, const abut_model *a, const abut_model *b);
 } abut_contact_manager;
 
+/* The functions of a contact pair's response. */
 static inline const abut_response *abut_response_of(const abut_touch *touch)
 {
     return (const abut_response *)touch->response->type->functions;
 }
 
-/* For solvers: has the touch's response choose the contacts that act. `shares` starts as zeros. [any worker] */
+/* For solvers: has a contact pair's response choose the contacts that act. `shares` starts as zeros. [any worker] */
 static inline void abut_touch_select(abut_touch *touch, double *shares)
 {
     const abut_response *response = abut_response_of(touch);
@@ -123,7 +129,7 @@ static inline void abut_touch_select(abut_touch *touch, double *shares)
         shares[k] = 1;
 }
 
-/* For solvers: evaluates a bond's contact law, in whichever form the response gives it. [any worker] */
+/* For solvers: evaluates a constraint's contact law, in whichever form the response gives it. [any worker] */
 static inline abut_contact_force abut_bond_evaluate(const abut_bond *bond, abut_contact_motion motion)
 {
     const abut_response *response = abut_response_of(bond->touch);
@@ -145,13 +151,13 @@ static inline double abut_coulomb_scale(double squared_force, double limit)
  * ball of its model's size, unless it is a mesh, an obstacle, or a face that meets a ball. [any worker] */
 ABUT_TOOLKIT double abut_pair_radius(const abut_pair *pair);
 
-/* What tells a contact from the others of the same two bodies. */
+/* What identifies a contact among those of the same two bodies. */
 typedef struct abut_contact_id {
     uint32_t i, j, feature;
     abut_vec3 normal;
 } abut_contact_id;
 
-#define ABUT_SAME_CONTACT 2.0
+#define ABUT_SAME_CONTACT 2.0 /* the best score of abut_history_match */
 
 /* How well a contact continues one of the last step, whose history it would take over. That is ABUT_SAME_CONTACT if
  * their elements and features are equal. It is the cosine between their normals if they have the same ABUT_ROAMING
@@ -167,13 +173,13 @@ static inline double abut_history_match(abut_contact_id now, abut_contact_id bef
 /* The gap that responses keep between two models. Under continuous detection, two that have no thickness keep some. */
 ABUT_API double abut_models_distance(const abut_model *a, const abut_model *b);
 
-/* Asks that contacts carry their age and memory from step to step. Until someone does, both are always zero. */
+/* Makes contacts carry their `age` and `history` from step to step. Until this is called, both are always zero. */
 ABUT_API void abut_scene_keep_contact_history(abut_scene *scene);
 
-/* This step's touches, once their responses are chosen. Valid until the next detection. */
+/* This step's contact pairs, once their responses are chosen. Valid until the next detection. */
 ABUT_API const abut_touch *abut_scene_touches(const abut_scene *scene, size_t *count);
 
-/* This step's bonds of one kind, in the order of their contacts. Valid until the next detection. */
+/* This step's contact constraints of one kind, in the order of their contacts. Valid until the next detection. */
 ABUT_API abut_bond *abut_scene_bonds(const abut_scene *scene, abut_response_kind kind, size_t *count);
 
 #endif

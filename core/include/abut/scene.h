@@ -7,11 +7,11 @@
 #include <abut/draft.h>
 #include <abut/response.h>
 
-/* Which release of SOFA gives the defaults. By names, it is that of 2015 if the scene has two names that 25.12
+/* Which release of SOFA gives the defaults. ABUT_DIALECT_BY_NAMES chooses 2015 if the scene has two names that 25.12
  * refuses, and SOFA had dropped one of them by 2019. */
 typedef enum abut_dialect { ABUT_DIALECT_BY_NAMES, ABUT_DIALECT_2015, ABUT_DIALECT_2025 } abut_dialect;
 
-/* All zero is a valid choice. */
+/* Options for loading a scene. All zero is a valid choice. */
 typedef struct abut_load_options {
     const char *const *overrides; /* each "PATH.ATTRIBUTE=VALUE"; ends with NULL */
     double dt;                    /* seconds; replaces the scene's step unless 0 */
@@ -19,34 +19,35 @@ typedef struct abut_load_options {
     /* The name of a type, such as a broad phase, that replaces the scene's own components of its interface. It keeps
      * the attributes that both have. Where the scene has none, it joins the pipeline, which is added if need be. */
     const char *stage;
-    bool unmoving; /* it will only be measured, so nothing is said of what could not move or touch */
-    bool fixed;    /* it will be neither edited nor reset, so it need not keep its text */
+    bool unmoving; /* the scene will only be measured, so omit warnings of what cannot move or touch */
+    bool fixed;    /* the scene will be neither edited nor reset, so it need not keep its text */
 } abut_load_options;
 
-/* Reads and checks the whole scene, and logs every fault. options may be NULL. On failure *scene is NULL. */
+/* Loads and checks a scene file, and logs every error. options may be NULL. On failure *scene is NULL. */
 ABUT_API abut_status abut_scene_load(const abut_context *context, const char *path, const abut_load_options *options,
                                      abut_scene **scene);
-/* The same from memory. `path` stands in messages, and files are sought beside it. */
+/* As abut_scene_load, from XML in memory. `path` is shown in messages, and files are sought beside it. */
 ABUT_API abut_status abut_scene_parse(const abut_context *context, const char *path, const char *xml,
                                       const abut_load_options *options, abut_scene **scene);
-/* The same from a draft that is one node. Messages give the lines of abut_draft_xml. */
+/* As abut_scene_parse, from a draft that is one node. Messages give the lines of abut_draft_xml. */
 ABUT_API abut_status abut_scene_build(const abut_context *context, const char *path, abut_draft *draft,
                                       const abut_load_options *options, abut_scene **scene);
-/* Accepts NULL. */
+/* Frees a scene and all that it owns. Accepts NULL. */
 ABUT_API void abut_scene_free(abut_scene *scene);
 
 /* Advances by one time step. After a failure the scene can only be read, reset and freed. */
 ABUT_API abut_status abut_scene_step(abut_scene *scene);
+/* Flags for the results that must be up to date after a step. */
 enum { ABUT_WANT_STATES = 1U << 0U, ABUT_WANT_CONTACTS = 1U << 1U };
-/* The same, when only what is `wanted` will be read before the next step. A loop for many grains is then quicker: it
- * may give no contacts, and leave states `lagging`. The course of the run is the same. */
+/* As abut_scene_step, when only what is `wanted` will be read before the next step. A granular loop is then faster: it
+ * may give no contacts, and leave states `lagging`. The trajectory is the same. */
 ABUT_API abut_status abut_scene_step_for(abut_scene *scene, uint32_t wanted);
-/* That of the first failure, if there has been one. */
+/* The status of the scene's first failure, or ABUT_OK. */
 ABUT_API abut_status abut_scene_status(const abut_scene *scene);
 /* Finds the contacts of the present state, and moves nothing. */
 ABUT_API abut_status abut_scene_detect(abut_scene *scene);
 
-/* Times are wall seconds since loading. */
+/* Timings and counters of a run. Times are wall seconds since loading. */
 typedef struct abut_stats {
     uint64_t steps;
     double step_seconds;      /* all stages */
@@ -59,36 +60,38 @@ typedef struct abut_stats {
     size_t max_contacts;
     size_t groups;     /* integration groups in the last step */
     size_t lost;       /* grains that have left their domain */
-    uint64_t substeps; /* in all the steps; as many as those unless a loop's `cfl` has split some */
-    uint64_t impacts;  /* that continuous detection has caught */
+    uint64_t substeps; /* in all steps; equals `steps` unless a loop's `cfl` has split some */
+    uint64_t impacts;  /* caught by continuous collision detection */
 
-    /* In a team, the times are this rank's and the counts those of all. */
-    double waiting_seconds; /* the part of step_seconds in which it has waited for the others */
-    size_t ghosts;          /* at present */
+    /* Under MPI, the times are this rank's, and the counts are totals over all ranks. */
+    double waiting_seconds; /* the part of step_seconds spent waiting for other ranks */
+    size_t ghosts;          /* copies of other ranks' grains, at present */
     uint64_t migrations;    /* of a grain to another rank */
-    uint64_t cuts;          /* of space into the ranks' regions */
-    double imbalance;       /* the greatest part by which a rank has had more work than the mean, one grain aside */
+    uint64_t cuts;          /* partitions of space into the ranks' regions */
+    double imbalance;       /* the largest fraction by which a rank's load has exceeded the mean, one grain aside */
 } abut_stats;
 
-/* The scene keeps them up to date. */
+/* The scene's statistics, which it keeps up to date. */
 ABUT_API const abut_stats *abut_scene_stats(const abut_scene *scene);
+/* The context from which the scene was loaded. */
 ABUT_API const abut_context *abut_scene_context(const abut_scene *scene);
+/* The root node of the scene graph. */
 ABUT_API const abut_node *abut_scene_root(const abut_scene *scene);
-/* Simulated seconds. */
+/* The simulated time, in s. */
 ABUT_API double abut_scene_time(const abut_scene *scene);
+/* The time step, in s. */
 ABUT_API double abut_scene_dt(const abut_scene *scene);
 
-/* In document order. */
+/* The scene's mechanical states, in document order. */
 ABUT_API abut_state *const *abut_scene_states(const abut_scene *scene, size_t *count);
-/* Likewise, except that a node's own come before its children's. */
+/* The scene's collision models, in document order, except that a node's own come before its children's. */
 ABUT_API abut_model *const *abut_scene_models(const abut_scene *scene, size_t *count);
-/* Those of the last step, or of abut_scene_detect. A step that has detected more than once gives each contact where it
- * last acted, with all its impulses. Valid until the next of either. Those of a body
- * that a host has since moved or taken out are left out. Their order depends neither on the broad phase nor on the
- * threads. */
+/* The contacts of the last step or abut_scene_detect, valid until the next of either. A step that has detected more
+ * than once gives each contact where it last acted, with all its impulses. Contacts of a body that a host has since
+ * moved or removed are left out. The order depends neither on the broad phase nor on the threads. */
 ABUT_API const abut_contact *abut_scene_contacts(const abut_scene *scene, size_t *count);
 
-/* A name or a default of 2015, and how it was read. */
+/* A name or a default of SOFA's 2015 dialect that the scene uses, and how Abut read it. */
 typedef struct abut_translation {
     const char *file; /* where it is first met */
     size_t line;
@@ -96,7 +99,7 @@ typedef struct abut_translation {
     size_t count;
 } abut_translation;
 
-/* In the order in which they are first met. */
+/* The scene's translations from the 2015 dialect, in order of first appearance. */
 ABUT_API const abut_translation *abut_scene_translations(const abut_scene *scene, size_t *count);
 
 /* The component that serves as the loop or as a stage of the pipeline, named or not; NULL if there is none. */
@@ -106,7 +109,7 @@ ABUT_API const abut_component *abut_scene_stage(const abut_scene *scene, const c
  * host has registered. NULL, with a message, if there is none. It lasts until an edit changes its body. */
 ABUT_API abut_component *abut_scene_component(abut_scene *scene, const char *path);
 
-/* As abut_call, but what body allocates belongs to the scene. */
+/* As abut_call, but what `body` allocates belongs to the scene. */
 ABUT_API abut_status abut_scene_call(abut_scene *scene, void (*body)(void *data), void *data);
 
 #endif

@@ -1,17 +1,17 @@
-/* What a shape may tell of its elements beyond their support: how much they hold, and their faces. [any worker] */
+/* Triangle surfaces, mass properties and convex polyhedra, with which a shape describes its elements. [any worker] */
 #ifndef ABUT_SOLID_H
 #define ABUT_SOLID_H
 
 #include <abut/containers.h>
 
-/* Triangles, anticlockwise as seen from outside. */
+/* A triangle mesh, wound anticlockwise as seen from outside. */
 typedef struct abut_surface {
     abut_points points;
     abut_indices triangles;
     abut_points normals; /* for each point; a shape leaves them to Abut, which keeps creases sharp */
 } abut_surface;
 
-/* A triangle of these three points. */
+/* Appends a triangle with these three point indices. */
 static inline void abut_surface_add(abut_surface *surface, uint32_t a, uint32_t b, uint32_t c)
 {
     ABUT_PUSH(surface->triangles, a);
@@ -19,12 +19,13 @@ static inline void abut_surface_add(abut_surface *surface, uint32_t a, uint32_t 
     ABUT_PUSH(surface->triangles, c);
 }
 
+/* The position of corner 0, 1 or 2 of a triangle. */
 static inline abut_vec3 abut_surface_corner(const abut_surface *surface, size_t triangle, uint32_t corner)
 {
     return surface->points.at[surface->triangles.at[3 * triangle + corner]];
 }
 
-/* Along the triangle's normal, and twice as long as its area is large. */
+/* A triangle's normal, scaled to twice its area. */
 static inline abut_vec3 abut_surface_area(const abut_surface *surface, size_t triangle)
 {
     const abut_vec3 first = abut_surface_corner(surface, triangle, 0);
@@ -32,14 +33,15 @@ static inline abut_vec3 abut_surface_area(const abut_surface *surface, size_t tr
                       abut_sub(abut_surface_corner(surface, triangle, 2), first));
 }
 
-/* Adds another's points, times a factor, and its triangles. */
+/* Appends another surface's triangles, and its points times `scale`. */
 ABUT_TOOLKIT void abut_surface_append(abut_surface *surface, const abut_surface *other, double scale);
+/* Frees a surface's arrays, and leaves it empty. */
 ABUT_TOOLKIT void abut_surface_free(abut_surface *surface);
-/* The longest side of the box around its triangles. */
+/* The longest side of the bounding box of a surface's triangles. */
 ABUT_TOOLKIT double abut_surface_size(const abut_surface *surface);
-/* A key for its points and triangles. */
+/* A hash of a surface's points and triangles. */
 ABUT_TOOLKIT uint64_t abut_surface_hash(uint64_t seed, const abut_surface *surface);
-/* Fills an empty surface with the cube from -1 to 1, each side of which has `cells` squared squares. */
+/* Fills an empty surface with the cube from -1 to 1, with each face divided into `cells` by `cells` squares. */
 ABUT_TOOLKIT void abut_surface_cube(abut_surface *surface, uint32_t cells);
 
 /* The mass properties of a solid of unit density. For a planar shape they are per area. */
@@ -49,13 +51,13 @@ typedef struct abut_bulk {
     abut_mat3 inertia; /* about the centroid */
 } abut_bulk;
 
-/* What a unit mass at `arm` adds to an inertia. */
+/* The inertia tensor of a unit mass at `arm`. */
 static inline abut_mat3 abut_point_inertia(abut_vec3 arm)
 {
     return abut_mat_madd(abut_mat_uniform(abut_square(arm)), -1, abut_mat_outer(arm, arm));
 }
 
-/* With all its lengths multiplied. */
+/* The mass properties of a solid whose lengths are all multiplied by `scale`. */
 static inline abut_bulk abut_bulk_scaled(abut_bulk bulk, double scale)
 {
     const double cube = scale * scale * scale;
@@ -64,7 +66,7 @@ static inline abut_bulk abut_bulk_scaled(abut_bulk bulk, double scale)
     return made;
 }
 
-/* Of two solids together. The second counts `weight` times, which may be negative. */
+/* The mass properties of two solids together. The second counts `weight` times, which may be negative. */
 static inline abut_bulk abut_bulk_join(abut_bulk a, double weight, abut_bulk b)
 {
     const double added = weight * b.volume, volume = a.volume + added;
@@ -75,30 +77,31 @@ static inline abut_bulk abut_bulk_join(abut_bulk a, double weight, abut_bulk b)
     return made;
 }
 
-/* From the integrals of x x, y y and z z over a solid that is symmetric about the planes of its axes. */
+/* The mass properties of a solid symmetric about its axis planes, from the integrals s of x x, y y and z z. */
 static inline abut_bulk abut_bulk_symmetric(double volume, abut_vec3 s)
 {
     const abut_bulk made = {volume, abut_zero(), {{s.y + s.z, 0, 0}, {0, s.z + s.x, 0}, {0, 0, s.x + s.y}}};
     return made;
 }
 
-/* Of what a closed surface holds, whichever way it is wound. `corners` has three for each of `count` triangles. */
+/* The mass properties inside a closed mesh, wound either way. `corners` has three for each of `count` triangles. */
 ABUT_TOOLKIT abut_bulk abut_bulk_within(const abut_vec3 *points, const uint32_t *corners, size_t count);
 
+/* The mass properties inside a closed surface. */
 static inline abut_bulk abut_surface_bulk(const abut_surface *surface)
 {
     return abut_bulk_within(surface->points.at, surface->triangles.at, surface->triangles.count / 3);
 }
 
-/* Lets a frame of this inertia, in its own axes, turn freely for `span` seconds. Its spin is in the world's axes. */
+/* Advances a torque-free rotation by `span` seconds. The inertia is in body axes, and the spin in world axes. */
 ABUT_TOOLKIT void abut_free_rotation(abut_mat3 inertia, double span, abut_quat *q, abut_vec3 *spin);
 
 /* An edge of a polyhedron as one of its two faces has it, running anticlockwise as seen from outside. */
 typedef struct abut_half_edge {
     uint32_t from, to; /* vertices */
     uint32_t face;
-    uint32_t twin;       /* the side of the other face, which runs back */
-    uint32_t next;       /* the side of this face that starts at `to` */
+    uint32_t twin;       /* the opposite half-edge, on the other face */
+    uint32_t next;       /* the half-edge of this face that starts at `to` */
     abut_vec3 direction; /* unit */
 } abut_half_edge;
 
@@ -112,7 +115,7 @@ typedef struct abut_polyhedron {
     const uint32_t *first_side; /* for each face, one of its sides */
 } abut_polyhedron;
 
-/* The vertex that lies furthest along a direction, found by going uphill from another. */
+/* The vertex that lies furthest along a direction, found by hill climbing from the vertex `from`. */
 static inline uint32_t abut_polyhedron_climb(const abut_polyhedron *solid, uint32_t from, abut_vec3 direction)
 {
     double most = abut_dot(solid->vertices[from], direction);

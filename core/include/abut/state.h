@@ -1,8 +1,7 @@
-/* Mechanical state: particles or rigid frames, what drives them, and the points at which contacts hold them.
- *
- * Velocities, forces and their like are arrays of slots. A state of n particles has n slots. A state of n frames has
- * 2n: the linear parts and then the angular ones, all in the axes of the world. [any worker, one for each root and what
- * it drives] */
+/* Mechanical state: particles or rigid frames, their mappings, and the anchors at which contacts act on them. A root is
+ * a state that no mapping drives. Velocities and forces are arrays of slots, each a 3-vector. A state of n particles
+ * has n slots. A state of n frames has 2n: the linear parts and then the angular ones, all in world axes. [any worker,
+ * one for each root and what it drives] */
 #ifndef ABUT_STATE_H
 #define ABUT_STATE_H
 
@@ -30,30 +29,30 @@ typedef struct abut_stiffness {
     abut_mat3 *own;  /* for each slot; NULL unless a force asked for it */
 } abut_stiffness;
 
-/* A slot that a projective constraint holds: a change of its velocity is multiplied by `freedom`. */
+/* A projective constraint on one slot: a change of the slot's velocity is multiplied by `projector`. */
 typedef struct abut_projection {
     uint32_t slot;
     abut_mat3 projector;
 } abut_projection;
 
-/* An array with `size` bytes for each point. */
+/* A per-point array that migrates between MPI ranks, with `size` bytes for each point. */
 typedef struct abut_column {
     char *at;
     size_t size;
 } abut_column;
 
-/* Among a state's `keepers`: this rank. */
+/* In abut_state_ranks.owners: the point belongs to this rank. */
 #define ABUT_OWNED (ABUT_NONE - 1)
 
-/* The struct of a component with this interface starts with an abut_state. It has no functions. */
+/* The interface of mechanical states. Such a component's struct starts with an abut_state. It has no functions. */
 #define ABUT_STATE_ID "abut.state/1"
 
-/* A model for display, which a mapping may drive to no effect. It has no struct and no functions. */
+/* The interface of visual models, which a mapping may drive to no effect. It has no struct and no functions. */
 #define ABUT_VISUAL_MODEL_ID "abut.picture/1"
 
-/* No length or coordinate may be greater, in a scene or during a run. */
+/* The limit on any length or coordinate, in a scene or during a run. */
 #define ABUT_MAX_LENGTH 1e18
-/* Nor may a state or a model have more elements. */
+/* The limit on the points of a state, and on the elements of a model. */
 #define ABUT_MAX_ELEMENTS 200000000U
 
 /* How a mapped state follows its root. Chains of mappings are flattened, so `map` leads straight from the root. */
@@ -71,8 +70,8 @@ typedef struct abut_state_solver {
     abut_components forces, constraints; /* its force fields, and its projective constraints */
     abut_component *correction;          /* its constraint correction, or NULL */
     bool dynamic;                        /* it has a mass or a force, so a contact may move it */
-    /* Its loop advances a copy of its points. Absent points then need no projections, and a host's push arrives as an
-     * impulse on v, since such a loop may keep its velocities between steps. */
+    /* The animation loop advances its own copy of the points. Absent points then need no projections, and a host's push
+     * arrives as an impulse on v, since such a loop may keep its velocities between steps. */
     bool mirrored;
     bool lagging;  /* that copy holds newer positions and velocities; see abut_scene_step_for */
     bool confined; /* it is planar, and needs projections to stay in the plane */
@@ -110,6 +109,7 @@ typedef struct abut_state_ranks {
     ABUT_ARRAY(abut_column) columns; /* the arrays that migrate with a point */
 } abut_state_ranks;
 
+/* The positions, velocities and masses of a set of particles or rigid frames: SOFA's MechanicalObject. */
 struct abut_state {
     abut_component *component;
     size_t count;
@@ -135,36 +135,37 @@ struct abut_state {
     abut_state_ranks ranks;
 };
 
-/* The length of its arrays of velocities and forces. */
+/* The number of slots in a state's arrays of velocities and forces. */
 static inline size_t abut_slots(const abut_state *state)
 {
     return state->rigid ? 2 * state->count : state->count;
 }
 
+/* Whether a mapping drives the state, so that it is not a root. */
 static inline bool abut_is_mapped(const abut_state *state)
 {
     return state->root != state;
 }
 
-/* The points as the scene wrote them, which is how results give them. */
+/* The state whose frames are as the scene wrote them, not moved to their centres of mass. Results give these. */
 static inline const abut_state *abut_state_authored(const abut_state *state)
 {
     return state->authored ? state->authored : state;
 }
 
-/* The point of the root that a point goes with: itself, or the first that drives it. */
+/* The root's point that drives a point: the first of its terms, or the point itself in a root. */
 static inline size_t abut_state_driver(const abut_state *state, size_t point)
 {
     return abut_is_mapped(state) ? state->mapping.map.index[state->mapping.map.start[point]] : point;
 }
 
-/* Whether a point touches nothing and appears in no result. */
+/* Whether a point is absent: it touches nothing and appears in no result. */
 static inline bool abut_state_is_absent(const abut_state *state, size_t point)
 {
     return state->root->absent && state->root->absent[abut_state_driver(state, point)];
 }
 
-/* Whether this rank answers for a point, absent or not. Exactly one does. */
+/* Whether this MPI rank owns a point, absent or not. Exactly one rank does. */
 static inline bool abut_state_owns(const abut_state *state, size_t point)
 {
     const abut_state *root = state->root;
@@ -172,13 +173,13 @@ static inline bool abut_state_owns(const abut_state *state, size_t point)
                               : !root->ranks.replica;
 }
 
-/* A point's place in the whole state, by which scenes and results name it. */
+/* A point's index in the whole state, over all MPI ranks. Scenes and results use this index. */
 static inline uint32_t abut_state_global_index(const abut_state *state, size_t point)
 {
     return state->root->ranks.global_index ? state->root->ranks.global_index[point] : (uint32_t)point;
 }
 
-/* The points of the whole state. */
+/* The number of points in the whole state, over all MPI ranks. */
 static inline size_t abut_state_global_count(const abut_state *state)
 {
     return state->root && state->root->ranks.global_index ? state->root->ranks.global_count : state->count;
@@ -192,46 +193,47 @@ static inline bool abut_state_contributes(const abut_state *state)
 
 /* The state that a component works on: `link`, or the nearest. NULL after an error. [while loading] */
 ABUT_TOOLKIT abut_state *abut_state_need(const abut_component *asker, abut_component *link);
-/* The same for a correction, which becomes the state's own. [in finish] */
+/* As abut_state_need, and registers `correction` as that state's constraint correction. [in finish] */
 ABUT_TOOLKIT abut_state *abut_state_take_correction(abut_component *correction, abut_component *link);
-/* Reports the first index of a list attribute that lies past the state's end. */
+/* Checks a list attribute of point indices. Reports the first that is out of range, and then returns false. */
 ABUT_TOOLKIT bool abut_state_check(const abut_state *state, const abut_component *asker, const char *attribute);
-/* New points are at rest at the origin. [in init] */
+/* Sets the number of points. New points are at rest at the origin. [in init] */
 ABUT_TOOLKIT void abut_state_resize(abut_state *state, size_t count);
-/* The state of a force field, which becomes one of its `forces`. [in finish] */
+/* As abut_state_need, and adds the force field to that state's `solver.forces`. [in finish] */
 ABUT_TOOLKIT abut_state *abut_state_take_force(abut_component *field, abut_component *link);
 /* Adds to a point's mass, and for a frame to its inertia. [in finish] */
 ABUT_TOOLKIT void abut_state_add_mass(abut_state *state, size_t index, double mass, abut_mat3 inertia);
-/* The same for a frame of a root, with the mass at `centre` in its axes and the inertia about there. [in finish] */
+/* Adds to a root's frame a mass at `centre`, in the frame's axes, with its inertia about there. [in finish] */
 ABUT_API void abut_state_add_mass_at(abut_state *state, size_t index, double mass, abut_vec3 centre, abut_mat3 inertia);
 /* A frame's inertia in the axes of the world, as the state's integrator sees it. */
 ABUT_TOOLKIT abut_mat3 abut_state_inertia(const abut_state *state, size_t index);
 
 /* Takes a point of a root out of the scene and stops it, or puts it back. [in finish, or between steps] */
 ABUT_TOOLKIT void abut_state_set_absent(abut_state *state, size_t index, bool absent);
-/* For an integrator whose root has no forces, constraints or mappings, and frames that turn alike about all axes: frees
- * the rest pose, and keeps one number of each inertia. [in its start] */
+/* Saves memory for a root with no forces, constraints or mappings, and isotropic inertias: frees the rest pose, and
+ * keeps one number of each inertia. [in an integrator's start] */
 ABUT_TOOLKIT void abut_state_shrink(abut_state *state);
 /* Brings a mapped state up to date with its root. [any worker, one for each state] */
 ABUT_TOOLKIT void abut_state_update_mapped(abut_state *state);
-/* mapped = J root, and root += J^T mapped, for the Jacobian J of a mapped state and arrays of slots. */
+/* Sets mapped = J root, for the Jacobian J of a mapped state and two arrays of slots. */
 ABUT_TOOLKIT void abut_state_map_velocity(const abut_state *state, const abut_vec3 *root, abut_vec3 *mapped);
+/* Adds J^T mapped to root, for the Jacobian J of a mapped state and two arrays of slots. */
 ABUT_TOOLKIT void abut_state_map_force(const abut_state *state, const abut_vec3 *mapped, abut_vec3 *root);
 
-/* Lets the state's constraints set its positions and velocities. */
+/* Lets the state's projective constraints set its positions and velocities. */
 ABUT_TOOLKIT void abut_state_impose(abut_state *state);
-/* Puts its positions and velocities into the plane z = 0. */
+/* Projects the state's positions and velocities onto the plane z = 0. */
 ABUT_TOOLKIT void abut_state_flatten(abut_state *state);
 /* Moves each point by h times its slots of `rate`. */
 ABUT_TOOLKIT void abut_state_advance(abut_state *state, double h, const abut_vec3 *rate);
 /* Sets free_x and free_q to where h seconds at the present velocity would lead. */
 ABUT_TOOLKIT void abut_state_predict(abut_state *state, double h);
 
-/* The index of the edge between two different slots, which is made if need be. [in finish] */
+/* The index in `solver.edges` of the edge between two different slots, which is added if need be. [in finish] */
 ABUT_TOOLKIT uint32_t abut_state_couple(abut_state *state, uint32_t a, uint32_t b);
 
-/* Restricts a slot for this step, on top of earlier restrictions. [in a constraint's hold] */
-ABUT_TOOLKIT void abut_state_add_projection(abut_state *state, uint32_t slot, abut_mat3 freedom);
+/* Constrains a slot for this step, on top of its earlier projections. [in a constraint's `project`] */
+ABUT_TOOLKIT void abut_state_add_projection(abut_state *state, uint32_t slot, abut_mat3 projector);
 
 /* Whether a constraint restricts a slot in this step. */
 static inline bool abut_state_is_projected(const abut_state *state, size_t slot)
@@ -256,7 +258,8 @@ static inline abut_vec3 abut_state_project(const abut_state *state, size_t slot,
                 : change;
 }
 
-/* `mstate`, for ABUT_INCLUDE at a member of type abut_component *; and what Abut lacks of SOFA's masses and forces. */
+/* Attributes to ABUT_INCLUDE at an abut_component *: `mstate`, and those of SOFA's masses and forces that Abut lacks.
+ */
 ABUT_TOOLKIT const abut_attribute abut_state_link_attributes[];
 
 /* A point that moves with a body: a blend of up to four particles, or the point `local` of one frame. */
@@ -268,14 +271,14 @@ struct abut_anchor {
     abut_vec3 local;
 };
 
-/* On one particle, or at the centre of one frame. */
+/* An anchor on one particle, or at the centre of one frame. */
 static inline abut_anchor abut_anchor_at(abut_state *state, uint32_t index)
 {
     const abut_anchor anchor = {state, 1, {index, 0, 0, 0}, {1, 0, 0, 0}, {0, 0, 0}};
     return anchor;
 }
 
-/* In the world, in m. */
+/* An anchor's position in the world, in m. */
 static inline abut_vec3 abut_anchor_position(const abut_anchor *anchor)
 {
     const abut_state *state = anchor->state;
@@ -294,7 +297,7 @@ typedef struct abut_term {
     abut_vec3 arm;
 } abut_term;
 
-/* The most terms that the anchor can have. */
+/* An upper bound on the number of terms that abut_anchor_terms writes. */
 static inline size_t abut_anchor_width(const abut_anchor *anchor)
 {
     return anchor->count * anchor->state->mapping.max_terms;
@@ -304,9 +307,9 @@ static inline size_t abut_anchor_width(const abut_anchor *anchor)
 ABUT_TOOLKIT size_t abut_anchor_terms(const abut_anchor *anchor, abut_term *terms);
 /* Adds a force in N at the anchor to its root's `load`, unless the mapping is one way. */
 ABUT_TOOLKIT void abut_anchor_load(const abut_anchor *anchor, abut_vec3 force);
-/* In m/s. */
+/* An anchor's velocity, in m/s. */
 ABUT_TOOLKIT abut_vec3 abut_anchor_velocity(const abut_anchor *anchor);
-/* The inverse of the mass that it has along a unit vector; 0 where nothing can move it. */
+/* An anchor's inverse effective mass along a unit vector, in 1/kg; 0 where nothing can move it. */
 ABUT_TOOLKIT double abut_anchor_inverse_mass(const abut_anchor *anchor, abut_vec3 normal);
 
 #endif

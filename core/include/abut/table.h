@@ -5,6 +5,7 @@
 
 #include <abut/text.h>
 
+/* A cursor in a table file, such as a CSV file. */
 typedef struct abut_table {
     abut_text text;              /* at the end of the present row */
     abut_text row;               /* at its start, for abut_text_error */
@@ -18,13 +19,13 @@ typedef struct abut_table {
 
 /* Opens the file that a text attribute names, and stops at the first row that `is_heading` accepts. If there is none,
  * the error is `lacking`. */
-ABUT_TOOLKIT bool abut_table_open(abut_table *sheet, const abut_component *reader, const char *attribute,
-                                  bool (*is_heading)(void *data, const abut_table *sheet), void *data,
+ABUT_TOOLKIT bool abut_table_open(abut_table *table, const abut_component *reader, const char *attribute,
+                                  bool (*is_heading)(void *data, const abut_table *table), void *data,
                                   const char *lacking);
 /* Goes to the next row that is neither empty nor a comment. It has at least `width` cells. False at the end, or once
- * the sheet has `failed`. At the end it also reports faults that only whole columns show, such as a row of totals. */
-ABUT_TOOLKIT bool abut_table_next(abut_table *sheet);
+ * the table has `failed`. At the end it also reports errors that only whole columns show, such as a row of totals. */
+ABUT_TOOLKIT bool abut_table_next(abut_table *table);
 /* Reads a cell of the present row, or reports that the column of this heading holds no number. */
-ABUT_TOOLKIT bool abut_table_real(abut_table *sheet, size_t column, abut_word heading, double *value);
+ABUT_TOOLKIT bool abut_table_real(abut_table *table, size_t column, abut_word heading, double *value);
 
 #endif

@@ -6,15 +6,15 @@
 
 #include <abut/response.h>
 
-/* How a proxy may move before it is next tested. All are in m. */
+/* A bound on how a proxy moves before it is next tested. All members are in m. */
 typedef struct abut_travel {
-    float shift[3]; /* of its body */
-    float spread;   /* no point strays further from that, as by turning or falling */
+    float shift[3]; /* the translation of its body */
+    float spread;   /* no point deviates further from `shift`, as by rotating or falling */
     float margin;   /* a pair looks ahead by the smaller margin even at rest; infinite for an obstacle */
     float limit;    /* a pair that is slow to test looks ahead by at most the smaller limit */
 } abut_travel;
 
-/* That of an obstacle at rest, which all proxies have at first. */
+/* The motion bound of an obstacle at rest, which all proxies have at first. */
 static inline abut_travel abut_travel_none(void)
 {
     const abut_travel none = {{0, 0, 0}, 0, INFINITY, INFINITY};
@@ -29,7 +29,7 @@ static inline bool abut_travel_is_limited(const abut_model *a, const abut_model 
            (!(a->shape->support && b->shape->support) && !a->outwards && !b->outwards);
 }
 
-/* The most by which any gap between two proxies shrinks. */
+/* An upper bound on how much any gap between two proxies shrinks. */
 static inline float abut_travel_between(const abut_travel *a, const abut_travel *b)
 {
     const float x = b->shift[0] - a->shift[0], y = b->shift[1] - a->shift[1], z = b->shift[2] - a->shift[2];
@@ -45,15 +45,15 @@ static inline uint32_t abut_model_proxy(const abut_model *model, uint32_t elemen
 /* The pairs of proxies, as `first` and `second`, whose swept boxes overlapped at the start of this step. */
 ABUT_API const abut_keyed *abut_scene_pairs(const abut_scene *scene, size_t *count);
 
-/* Sweeps the boxes of some proxies anew, from their roots' present poses and their travels, and returns all the pairs
- * that these proxies are in. The rest of the step is `repeats` times as long as the time that the travels cover. The
- * result is valid until the next call. */
+/* Recomputes the swept boxes of some proxies, from their roots' present poses and their abut_travel, and returns all
+ * the pairs that these proxies are in. The rest of the step is `repeats` times as long as the time that those bounds
+ * cover. The result is valid until the next call. */
 ABUT_API const abut_keyed *abut_scene_sweep(abut_scene *scene, const uint32_t *proxies, size_t proxy_count,
                                             double repeats, size_t *count);
 
-/* Finds the contacts of the pairs that the last sweep returned. Both sides of each must be posed at the same time, and
- * have travels that start then. The contacts take over the memory of those that they replace, whose forces still count
- * towards the step's. The touches are valid until the next call, and a contact until its proxies are swept again. */
+/* Finds the contacts of the pairs that the last abut_scene_sweep returned. Both sides of each must be posed at the time
+ * when their motion bounds start. The contacts inherit the history of those that they replace, whose forces still count
+ * towards the step's. The result is valid until the next call, and a contact until its proxies are swept again. */
 ABUT_API const abut_touch *abut_scene_detect_again(abut_scene *scene, size_t *count);
 
 /* How thick and how long an element is, in m. */
@@ -62,7 +62,7 @@ typedef struct abut_extent {
     double outer; /* how far its core reaches from its frame; 0 for a ball, and for an element on particles */
 } abut_extent;
 
-/* [once loaded] */
+/* Measures an element's thickness and reach. [once loaded] */
 ABUT_TOOLKIT abut_extent abut_model_extent(const abut_model *model, uint32_t element);
 
 #endif

@@ -4,12 +4,12 @@
 
 #include <abut/containers.h>
 
-/* Single precision, rounded outwards. The fourth entries pad it for vector loads, and mean nothing. */
+/* An axis-aligned box in single precision, rounded outwards. The fourth entries are padding for vector loads. */
 typedef struct abut_box {
     float low[4], high[4];
 } abut_box;
 
-/* It overlaps nothing, and joining it changes nothing. */
+/* The empty box. It overlaps nothing, and joining it changes nothing. */
 static inline abut_box abut_box_empty(void)
 {
     const abut_box box = {{INFINITY, INFINITY, INFINITY, 0}, {-INFINITY, -INFINITY, -INFINITY, 0}};
@@ -29,7 +29,7 @@ static inline abut_box abut_box_make(abut_vec3 low, abut_vec3 high, double margi
     return box;
 }
 
-/* Around a box that has this centre and these half sizes in a frame. */
+/* The bounding box of an oriented box, which has this centre and these half sizes in the frame `origin`, `axes`. */
 static inline abut_box abut_box_rotated(abut_vec3 origin, abut_mat3 axes, abut_vec3 centre, abut_vec3 half,
                                         double margin)
 {
@@ -39,6 +39,7 @@ static inline abut_box abut_box_rotated(abut_vec3 origin, abut_mat3 axes, abut_v
     return abut_box_make(abut_sub(middle, reach), abut_add(middle, reach), margin);
 }
 
+/* The bounding box of two boxes. */
 static inline abut_box abut_box_join(const abut_box *a, const abut_box *b)
 {
     abut_box box;
@@ -49,7 +50,7 @@ static inline abut_box abut_box_join(const abut_box *a, const abut_box *b)
     return box;
 }
 
-/* Touching counts. */
+/* Whether two boxes overlap. Touching counts. */
 static inline bool abut_box_overlaps(const abut_box *a, const abut_box *b)
 {
     bool overlap = true;
@@ -58,12 +59,12 @@ static inline bool abut_box_overlaps(const abut_box *a, const abut_box *b)
     return overlap;
 }
 
-/* The box around them all. */
+/* The bounding box of an array of boxes. */
 ABUT_TOOLKIT abut_box abut_box_around(const abut_box *boxes, size_t count);
 
-#define ABUT_TREE_WIDTH 8U
+#define ABUT_TREE_WIDTH 8U /* the children of each node of an abut_tree */
 
-/* All zero is an empty tree. */
+/* An eight-way bounding volume hierarchy that can be refitted. All zero is an empty tree. */
 typedef struct abut_tree {
     size_t count;    /* of boxes */
     size_t leaves;   /* each holds ABUT_TREE_WIDTH boxes */
@@ -79,12 +80,12 @@ typedef struct abut_tree {
 /* Refits the tree to these boxes. It is built anew when their number has changed, or its leaves have spread. */
 ABUT_TOOLKIT void abut_tree_update(abut_tree *tree, const abut_box *boxes, size_t count);
 
-/* It is then empty. */
+/* Frees a tree's memory, and leaves it empty. */
 ABUT_TOOLKIT void abut_tree_free(abut_tree *tree);
 
 /* The number of boxes at a depth. Depth 0 is the box around all, and depth `levels` has the boxes that were given. */
 ABUT_TOOLKIT size_t abut_tree_width(const abut_tree *tree, uint32_t depth);
-/* One of those. Box n holds boxes 8n to 8n + 7 of the next depth. */
+/* One of the boxes at a depth. Box n bounds boxes 8n to 8n + 7 of the next depth. */
 ABUT_TOOLKIT abut_box abut_tree_box(const abut_tree *tree, uint32_t depth, size_t index);
 
 /* The indices of two boxes that overlap. */

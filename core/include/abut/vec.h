@@ -6,8 +6,9 @@
 
 #include <math.h>
 
-#define ABUT_PI 3.14159265358979323846
+#define ABUT_PI 3.14159265358979323846 /* pi */
 
+/* A vector or a point. */
 typedef struct abut_vec3 {
     double x, y, z;
 } abut_vec3;
@@ -17,33 +18,37 @@ typedef struct abut_quat {
     double x, y, z, w;
 } abut_quat;
 
-/* Stored by columns: for a rotation, the images of the three axes. */
+/* A 3x3 matrix, stored by columns: for a rotation, the images of the three axes. */
 typedef struct abut_mat3 {
     abut_vec3 x, y, z;
 } abut_mat3;
 
-/* Unlike fmin and fmax these compile to one instruction, since they promise nothing about NaN. */
+/* The lesser of two numbers. Unlike fmin it is one instruction, since it promises nothing about NaN. */
 static inline double abut_min(double a, double b)
 {
     return a < b ? a : b;
 }
 
+/* The greater of two numbers. Unlike fmax it promises nothing about NaN. */
 static inline double abut_max(double a, double b)
 {
     return a > b ? a : b;
 }
 
+/* The value, limited to [low, high]. */
 static inline double abut_clamp(double value, double low, double high)
 {
     return abut_min(abut_max(value, low), high);
 }
 
+/* The vector (x, y, z). */
 static inline abut_vec3 abut_vec(double x, double y, double z)
 {
     const abut_vec3 v = {x, y, z};
     return v;
 }
 
+/* The zero vector. */
 static inline abut_vec3 abut_zero(void)
 {
     return abut_vec(0, 0, 0);
@@ -55,21 +60,25 @@ static inline double abut_along(abut_vec3 v, uint32_t axis)
     return axis == 0 ? v.x : axis == 1 ? v.y : v.z;
 }
 
+/* a + b */
 static inline abut_vec3 abut_add(abut_vec3 a, abut_vec3 b)
 {
     return abut_vec(a.x + b.x, a.y + b.y, a.z + b.z);
 }
 
+/* a - b */
 static inline abut_vec3 abut_sub(abut_vec3 a, abut_vec3 b)
 {
     return abut_vec(a.x - b.x, a.y - b.y, a.z - b.z);
 }
 
+/* -v */
 static inline abut_vec3 abut_neg(abut_vec3 v)
 {
     return abut_vec(-v.x, -v.y, -v.z);
 }
 
+/* s v */
 static inline abut_vec3 abut_scale(double s, abut_vec3 v)
 {
     return abut_vec(s * v.x, s * v.y, s * v.z);
@@ -81,34 +90,37 @@ static inline abut_vec3 abut_madd(abut_vec3 a, double s, abut_vec3 b)
     return abut_vec(a.x + s * b.x, a.y + s * b.y, a.z + s * b.z);
 }
 
-/* The product of each pair of coordinates. */
+/* The componentwise product. */
 static inline abut_vec3 abut_times(abut_vec3 a, abut_vec3 b)
 {
     return abut_vec(a.x * b.x, a.y * b.y, a.z * b.z);
 }
 
-/* The lesser of each pair of coordinates, and the greater. */
+/* The componentwise minimum. */
 static inline abut_vec3 abut_vec_min(abut_vec3 a, abut_vec3 b)
 {
     return abut_vec(abut_min(a.x, b.x), abut_min(a.y, b.y), abut_min(a.z, b.z));
 }
 
+/* The componentwise maximum. */
 static inline abut_vec3 abut_vec_max(abut_vec3 a, abut_vec3 b)
 {
     return abut_vec(abut_max(a.x, b.x), abut_max(a.y, b.y), abut_max(a.z, b.z));
 }
 
+/* The componentwise absolute value. */
 static inline abut_vec3 abut_vec_abs(abut_vec3 v)
 {
     return abut_vec(fabs(v.x), fabs(v.y), fabs(v.z));
 }
 
-/* The least of the three coordinates, and the greatest. */
+/* The least of the three coordinates. */
 static inline double abut_min_coordinate(abut_vec3 v)
 {
     return abut_min(v.x, abut_min(v.y, v.z));
 }
 
+/* The greatest of the three coordinates. */
 static inline double abut_max_coordinate(abut_vec3 v)
 {
     return abut_max(v.x, abut_max(v.y, v.z));
@@ -128,50 +140,56 @@ static inline abut_vec3 abut_vec_from(uint32_t axis, double first, double second
                        : abut_vec(second, third, first);
 }
 
+/* Linear interpolation: a + t (b - a). */
 static inline abut_vec3 abut_lerp(abut_vec3 a, abut_vec3 b, double t)
 {
     return abut_madd(a, t, abut_sub(b, a));
 }
 
+/* The dot product. */
 static inline double abut_dot(abut_vec3 a, abut_vec3 b)
 {
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
+/* The cross product. */
 static inline abut_vec3 abut_cross(abut_vec3 a, abut_vec3 b)
 {
     return abut_vec(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
 }
 
+/* The squared length. */
 static inline double abut_square(abut_vec3 v)
 {
     return abut_dot(v, v);
 }
 
+/* The Euclidean length. */
 static inline double abut_length(abut_vec3 v)
 {
     return sqrt(abut_dot(v, v));
 }
 
+/* The distance between two points. */
 static inline double abut_distance(abut_vec3 a, abut_vec3 b)
 {
     return abut_length(abut_sub(a, b));
 }
 
-/* The direction of v, or `otherwise` when it has none. */
+/* v normalised, or `otherwise` when it is too short to have a direction. */
 static inline abut_vec3 abut_unit_or(abut_vec3 v, abut_vec3 otherwise)
 {
     const double square = abut_square(v);
     return square > 1e-290 ? abut_scale(1 / sqrt(square), v) : otherwise;
 }
 
-/* Whether its length is 1, but for rounding. False of NaN. */
+/* Whether v has length 1, but for rounding. False for NaN. */
 static inline bool abut_is_unit(abut_vec3 v)
 {
     return fabs(abut_square(v) - 1) < 1e-6;
 }
 
-/* The direction of v, or zero. */
+/* v normalised, or zero when it is too short to have a direction. */
 static inline abut_vec3 abut_unit(abut_vec3 v)
 {
     return abut_unit_or(v, abut_zero());
@@ -190,48 +208,53 @@ static inline abut_vec3 abut_perpendicular(abut_vec3 v)
     return abut_unit_or(across, abut_vec(1, 0, 0));
 }
 
+/* The quaternion with vector part v and scalar part w. */
 static inline abut_quat abut_quat_make(abut_vec3 v, double w)
 {
     const abut_quat q = {v.x, v.y, v.z, w};
     return q;
 }
 
+/* The identity rotation. */
 static inline abut_quat abut_quat_identity(void)
 {
     return abut_quat_make(abut_zero(), 1);
 }
 
+/* The inverse of a unit quaternion, which is its conjugate. */
 static inline abut_quat abut_quat_inverse(abut_quat q)
 {
     return abut_quat_make(abut_vec(-q.x, -q.y, -q.z), q.w);
 }
 
-/* First b, then a. */
+/* The product a b, which rotates first by b and then by a. */
 static inline abut_quat abut_quat_mul(abut_quat a, abut_quat b)
 {
     const abut_vec3 u = abut_vec(a.x, a.y, a.z), v = abut_vec(b.x, b.y, b.z);
     return abut_quat_make(abut_madd(abut_madd(abut_cross(u, v), a.w, v), b.w, u), a.w * b.w - abut_dot(u, v));
 }
 
+/* A quaternion's norm. */
 static inline double abut_quat_length(abut_quat q)
 {
     return sqrt(q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w);
 }
 
+/* q normalised. It must not be zero. */
 static inline abut_quat abut_quat_unit(abut_quat q)
 {
     const double s = 1 / abut_quat_length(q);
     return abut_quat_make(abut_vec(s * q.x, s * q.y, s * q.z), s * q.w);
 }
 
-/* The rotation about `turn` by its length in radians. */
-static inline abut_quat abut_quat_from_rotvec(abut_vec3 turn)
+/* The rotation about a rotation vector, by its length in radians. */
+static inline abut_quat abut_quat_from_rotvec(abut_vec3 rotvec)
 {
-    const double half = abut_length(turn) / 2;
-    return abut_quat_make(abut_scale(half > 1e-8 ? sin(half) / (2 * half) : 0.5, turn), cos(half));
+    const double half = abut_length(rotvec) / 2;
+    return abut_quat_make(abut_scale(half > 1e-8 ? sin(half) / (2 * half) : 0.5, rotvec), cos(half));
 }
 
-/* The inverse of that: the shortest rotation vector. */
+/* The shortest rotation vector of q: the inverse of abut_quat_from_rotvec. */
 static inline abut_vec3 abut_quat_to_rotvec(abut_quat q)
 {
     const abut_vec3 axis = abut_vec(q.x, q.y, q.z);
@@ -239,7 +262,7 @@ static inline abut_vec3 abut_quat_to_rotvec(abut_quat q)
     return abut_scale(copysign(sine > 1e-8 ? 2 * atan2(sine, fabs(q.w)) / sine : 2, q.w), axis);
 }
 
-/* About x, then y, then z of the world, in radians. */
+/* The rotation by Euler angles in radians: about x, then y, then z of the world. */
 static inline abut_quat abut_quat_euler(abut_vec3 angles)
 {
     const abut_quat xy =
@@ -247,23 +270,26 @@ static inline abut_quat abut_quat_euler(abut_vec3 angles)
     return abut_quat_mul(abut_quat_from_rotvec(abut_vec(0, 0, angles.z)), xy);
 }
 
-/* q, turned further by a rotation vector of the world. */
-static inline abut_quat abut_quat_advance(abut_quat q, abut_vec3 turn)
+/* q, rotated further by a rotation vector in world axes, and normalised. */
+static inline abut_quat abut_quat_advance(abut_quat q, abut_vec3 rotvec)
 {
-    return abut_quat_unit(abut_quat_mul(abut_quat_from_rotvec(turn), q));
+    return abut_quat_unit(abut_quat_mul(abut_quat_from_rotvec(rotvec), q));
 }
 
+/* v rotated by q. */
 static inline abut_vec3 abut_rotate(abut_quat q, abut_vec3 v)
 {
     const abut_vec3 u = abut_vec(q.x, q.y, q.z), t = abut_scale(2, abut_cross(u, v));
     return abut_add(abut_madd(v, q.w, t), abut_cross(u, t));
 }
 
+/* v rotated by the inverse of q. */
 static inline abut_vec3 abut_unrotate(abut_quat q, abut_vec3 v)
 {
     return abut_rotate(abut_quat_inverse(q), v);
 }
 
+/* The matrix with these three columns. */
 static inline abut_mat3 abut_mat_columns(abut_vec3 x, abut_vec3 y, abut_vec3 z)
 {
     const abut_mat3 m = {x, y, z};
@@ -276,6 +302,7 @@ static inline abut_mat3 abut_mat_uniform(double s)
     return abut_mat_columns(abut_vec(s, 0, 0), abut_vec(0, s, 0), abut_vec(0, 0, s));
 }
 
+/* The rotation matrix of a unit quaternion. */
 static inline abut_mat3 abut_mat_rotation(abut_quat q)
 {
     const double x = 2 * q.x, y = 2 * q.y, z = 2 * q.z;
@@ -296,12 +323,14 @@ static inline abut_mat3 abut_mat_cross(abut_vec3 v)
     return abut_mat_columns(abut_vec(0, v.z, -v.y), abut_vec(-v.z, 0, v.x), abut_vec(v.y, -v.x, 0));
 }
 
+/* m^T */
 static inline abut_mat3 abut_mat_transpose(abut_mat3 m)
 {
     return abut_mat_columns(abut_vec(m.x.x, m.y.x, m.z.x), abut_vec(m.x.y, m.y.y, m.z.y),
                             abut_vec(m.x.z, m.y.z, m.z.z));
 }
 
+/* s m */
 static inline abut_mat3 abut_mat_scale(double s, abut_mat3 m)
 {
     return abut_mat_columns(abut_scale(s, m.x), abut_scale(s, m.y), abut_scale(s, m.z));
@@ -325,12 +354,13 @@ static inline abut_vec3 abut_apply_transposed(abut_mat3 m, abut_vec3 v)
     return abut_vec(abut_dot(m.x, v), abut_dot(m.y, v), abut_dot(m.z, v));
 }
 
+/* The matrix product a b. */
 static inline abut_mat3 abut_mat_mul(abut_mat3 a, abut_mat3 b)
 {
     return abut_mat_columns(abut_apply(a, b.x), abut_apply(a, b.y), abut_apply(a, b.z));
 }
 
-/* r m r^T: a tensor of the frame r, as the world sees it. */
+/* r m r^T: a tensor in the frame r, expressed in world axes. */
 static inline abut_mat3 abut_mat_rotated(abut_mat3 r, abut_mat3 m)
 {
     return abut_mat_mul(abut_mat_mul(r, m), abut_mat_transpose(r));
@@ -343,12 +373,13 @@ static inline bool abut_mat_is_uniform(abut_mat3 m)
     return abut_square(rest.x) + abut_square(rest.y) + abut_square(rest.z) <= 1e-24 * m.x.x * m.x.x;
 }
 
+/* The determinant. */
 static inline double abut_mat_determinant(abut_mat3 m)
 {
     return abut_dot(m.x, abut_cross(m.y, m.z));
 }
 
-/* Zero when m is singular. */
+/* The inverse of m, or zero when m is singular. */
 static inline abut_mat3 abut_mat_inverse(abut_mat3 m)
 {
     const double determinant = abut_mat_determinant(m);
@@ -356,9 +387,9 @@ static inline abut_mat3 abut_mat_inverse(abut_mat3 m)
     return abut_mat_scale(fabs(determinant) > 1e-290 ? 1 / determinant : 0, abut_mat_transpose(rows));
 }
 
-/* An inverse that also serves a singular matrix: it eliminates the largest pivot first, and leaves out the directions
- * whose pivots are at most `least`. */
-static inline abut_mat3 abut_mat_invert_symmetric(abut_mat3 m, double least)
+/* An inverse of a symmetric matrix that may be singular: it eliminates the largest pivot first, and leaves out the
+ * directions whose pivots are at most `min_pivot`. */
+static inline abut_mat3 abut_mat_invert_symmetric(abut_mat3 m, double min_pivot)
 {
     abut_mat3 inverse = abut_mat_uniform(0), basis = abut_mat_uniform(1);
     for (uint32_t turn = 0; turn < 3; turn++) {
@@ -371,7 +402,7 @@ static inline abut_mat3 abut_mat_invert_symmetric(abut_mat3 m, double least)
                                     : k == 1 ? basis.y
                                              : basis.z;
         const double pivot = abut_along(column, k);
-        if (fabs(pivot) <= least)
+        if (fabs(pivot) <= min_pivot)
             break;
         inverse = abut_mat_madd(inverse, 1 / pivot, abut_mat_outer(direction, direction));
         basis = abut_mat_madd(basis, -1 / pivot, abut_mat_outer(direction, column));

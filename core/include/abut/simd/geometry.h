@@ -1,4 +1,5 @@
-/* Four vectors or matrices at once, one to a lane. */
+/* SIMD arithmetic on four vectors or matrices at once, one to a lane. A function without a comment does for each lane
+ * what its namesake in vec.h does. `_all` broadcasts, `_of` packs, and `_lane` and `_set_lane` access one lane. */
 #ifndef ABUT_SIMD_GEOMETRY_H
 #define ABUT_SIMD_GEOMETRY_H
 
@@ -9,7 +10,7 @@ typedef struct vec3x4 {
     double4 x, y, z;
 } vec3x4;
 
-/* By columns, as abut_mat3. */
+/* Four 3x3 matrices, stored by columns as abut_mat3 is. */
 typedef struct mat3x4 {
     vec3x4 x, y, z;
 } mat3x4;
@@ -35,7 +36,7 @@ LANES_INLINE double4 double4_load_halves(const double *low, const double *high)
 }
 #endif
 
-/* From four vectors in memory from Abut. */
+/* Gathers four vectors, which must be in memory that Abut allocated, since it reads past their ends. */
 LANES_INLINE vec3x4 vec3x4_gather(const abut_vec3 *const from[4])
 {
 #if defined(__AVX__)
@@ -52,20 +53,21 @@ LANES_INLINE vec3x4 vec3x4_gather(const abut_vec3 *const from[4])
 #endif
 }
 
+/* As vec3x4_gather, by indices into an array. */
 LANES_INLINE vec3x4 vec3x4_at(const abut_vec3 *array, const uint32_t indices[4])
 {
     return vec3x4_gather(
         (const abut_vec3 *const[]){&array[indices[0]], &array[indices[1]], &array[indices[2]], &array[indices[3]]});
 }
 
-/* Each lane's vector, with 0 after it. */
-LANES_INLINE void vec3x4_split(vec3x4 v, double4 each[4])
+/* Unpacks each lane's vector as x, y, z and 0. */
+LANES_INLINE void vec3x4_split(vec3x4 v, double4 vectors[4])
 {
-    each[0] = v.x;
-    each[1] = v.y;
-    each[2] = v.z;
-    each[3] = double4_all(0);
-    double4_transpose(each);
+    vectors[0] = v.x;
+    vectors[1] = v.y;
+    vectors[2] = v.z;
+    vectors[3] = double4_all(0);
+    double4_transpose(vectors);
 }
 
 /* Adds each lane's vector to its place in the array, lane after lane, so that places may repeat. */
@@ -81,7 +83,7 @@ LANES_INLINE abut_vec3 vec3x4_lane(vec3x4 v, uint32_t lane)
     return abut_vec(v.x[lane], v.y[lane], v.z[lane]);
 }
 
-/* Point k of an array of fours. Unlike vec3x4_lane, it copies nothing else first. */
+/* Point k of an array of vec3x4. Unlike vec3x4_lane, it copies nothing else first. */
 LANES_INLINE abut_vec3 vec3x4s_at(const vec3x4 *fours, uint32_t k)
 {
     const vec3x4 *four = &fours[k / 4];
@@ -131,6 +133,7 @@ LANES_INLINE double4 vec3x4_length(vec3x4 v)
     return double4_sqrt(vec3x4_dot(v, v));
 }
 
+/* x + y + z in each lane. */
 LANES_INLINE double4 vec3x4_sum(vec3x4 v)
 {
     return v.x + v.y + v.z;
@@ -147,22 +150,23 @@ LANES_INLINE vec3x4 vec3x4_flip(vec3x4 v, double4 sign)
     return (vec3x4){double4_flip(v.x, sign), double4_flip(v.y, sign), double4_flip(v.z, sign)};
 }
 
+/* `yes` in the lanes where the mask is set, and `no` in the others. */
 LANES_INLINE vec3x4 vec3x4_select(mask4 where, vec3x4 yes, vec3x4 no)
 {
     return (vec3x4){double4_select(where, yes.x, no.x), double4_select(where, yes.y, no.y),
                     double4_select(where, yes.z, no.z)};
 }
 
-/* Zero stays zero. */
+/* Normalises each vector. Zero stays zero. */
 LANES_INLINE vec3x4 vec3x4_unit(vec3x4 v)
 {
     return vec3x4_scale(1 / double4_sqrt(vec3x4_dot(v, v) + 1e-300), v);
 }
 
-enum { MAX_FOURS = 8 };
+enum { MAX_FOURS = 8 }; /* the most vec3x4 that vec3x4s_furthest searches */
 
-/* Which of the points in up to MAX_FOURS sets lies furthest along a direction. The five lowest bits of each depth make
- * way for its index, and the bias keeps a depth of zero from becoming subnormal. */
+/* The index of the furthest point along a direction, among `count` vec3x4, at most MAX_FOURS. The five lowest bits of
+ * each depth are replaced by its index, and the bias keeps a depth of zero from becoming subnormal. */
 LANES_INLINE uint32_t vec3x4s_furthest(const vec3x4 *fours, uint32_t count, abut_vec3 direction)
 {
     const vec3x4 up = vec3x4_all(direction);
@@ -224,6 +228,7 @@ LANES_INLINE mat3x4 mat3x4_transpose(mat3x4 m)
     return (mat3x4){{m.x.x, m.y.x, m.z.x}, {m.x.y, m.y.y, m.z.y}, {m.x.z, m.y.z, m.z.z}};
 }
 
+/* Transposes the matrices in the lanes where the mask is set. */
 LANES_INLINE mat3x4 mat3x4_transpose_where(mask4 where, mat3x4 m)
 {
     return (mat3x4){{m.x.x, double4_select(where, m.y.x, m.x.y), double4_select(where, m.z.x, m.x.z)},
@@ -231,6 +236,7 @@ LANES_INLINE mat3x4 mat3x4_transpose_where(mask4 where, mat3x4 m)
                     {double4_select(where, m.x.z, m.z.x), double4_select(where, m.y.z, m.z.y), m.z.z}};
 }
 
+/* Gathers four matrices from their addresses. */
 LANES_INLINE mat3x4 mat3x4_gather(const abut_mat3 *const from[4])
 {
     double4 first[4], second[4];
@@ -246,7 +252,7 @@ LANES_INLINE mat3x4 mat3x4_gather(const abut_mat3 *const from[4])
                     {second[2], second[3], {from[0]->z.z, from[1]->z.z, from[2]->z.z, from[3]->z.z}}};
 }
 
-/* As vec3x4_add_at. */
+/* Adds each lane's matrix to its place in the array, lane after lane, so that places may repeat. */
 LANES_INLINE void mat3x4_add_at(abut_mat3 *array, const uint32_t indices[4], mat3x4 m)
 {
     double4 first[4] = {m.x.x, m.x.y, m.x.z, m.y.x}, second[4] = {m.y.y, m.y.z, m.z.x, m.z.y};

@@ -1,5 +1,6 @@
-/* Short vectors for hot loops. The same source compiles for AVX2, for SSE2 and for any other processor, through the
- * vector extension of GCC and Clang. Nothing here appears in an interface, and nothing depends on the core. */
+/* SIMD vectors for hot loops. The same source compiles for AVX2, for SSE2 and for any other processor, through the
+ * vector extension of GCC and Clang. Nothing here appears in an interface, and nothing depends on the core. Loads and
+ * stores need no alignment; `_min`, `_max`, `_abs` and `_sqrt` act on each lane; and `_all` broadcasts. */
 #ifndef ABUT_SIMD_LANES_H
 #define ABUT_SIMD_LANES_H
 
@@ -11,9 +12,9 @@
  * to compile than most files that would include it. */
 #define LANES_INLINE static inline __attribute__((always_inline))
 
-typedef float float4 __attribute__((vector_size(16)));
-typedef float float8 __attribute__((vector_size(32)));
-/* Memory from Abut is aligned to 16 bytes, and no more than that may be assumed. */
+typedef float float4 __attribute__((vector_size(16))); /* four floats */
+typedef float float8 __attribute__((vector_size(32))); /* eight floats */
+/* Four doubles. Memory from Abut is aligned to 16 bytes, and no more than that may be assumed. */
 typedef double double4 __attribute__((vector_size(32), aligned(16)));
 /* Any four doubles in memory. GCC would split a memcpy of them in two, and stall on joining the halves. */
 typedef double loose_double4 __attribute__((vector_size(32), aligned(8), may_alias));
@@ -50,7 +51,7 @@ LANES_INLINE float4 float4_max(float4 a, float4 b)
 #endif
 }
 
-/* Swaps rows and columns. */
+/* Transposes a 4x4 matrix of floats. */
 LANES_INLINE void float4_transpose(float4 rows[4])
 {
     const float4 a = __builtin_shufflevector(rows[0], rows[1], 0, 4, 1, 5);
@@ -63,8 +64,8 @@ LANES_INLINE void float4_transpose(float4 rows[4])
     rows[3] = __builtin_shufflevector(c, d, 2, 3, 6, 7);
 }
 
-/* Lays four boxes out by their bounds, each axis `stride` after the last. A box is its low corner and then its high
- * one, of four floats each. */
+/* Stores four boxes as a structure of arrays, each axis `stride` after the last. A box is its low corner and then its
+ * high one, of four floats each. */
 LANES_INLINE void boxes4_store(const float *const boxes[4], float *lows, float *highs, size_t stride)
 {
 #pragma GCC unroll 2
@@ -113,6 +114,7 @@ LANES_INLINE uint32_t overlaps8_strided(const float *lows, const float *highs, s
 #endif
 }
 
+/* As overlaps8_strided, with a stride of 8. */
 LANES_INLINE uint32_t overlaps8(const float lows[3][8], const float highs[3][8], const float low[3],
                                 const float high[3])
 {
@@ -130,12 +132,13 @@ LANES_INLINE double4 double4_of(abut_vec3 v)
     return (double4){v.x, v.y, v.z, 0};
 }
 
-/* The same in one load, for a vector in memory from Abut. The last lane is whatever follows it. */
+/* Loads x, y and z at once, from memory that Abut allocated. The last lane is whatever follows them. */
 LANES_INLINE double4 double4_load3(const abut_vec3 *from)
 {
     return *(const loose_double4 *)from;
 }
 
+/* Converts four floats to doubles. */
 LANES_INLINE double4 double4_widen(float4 v)
 {
 #if defined(__AVX__)
@@ -145,6 +148,7 @@ LANES_INLINE double4 double4_widen(float4 v)
 #endif
 }
 
+/* The first three lanes, as a vector. */
 LANES_INLINE abut_vec3 double4_vec(double4 v)
 {
     return abut_vec(v[0], v[1], v[2]);
@@ -160,7 +164,7 @@ LANES_INLINE void double4_store(double *to, double4 v)
     *(loose_double4 *)to = v;
 }
 
-/* The order of the additions depends on `count` alone. */
+/* The dot product of two arrays. The order of the additions depends on `count` alone. */
 LANES_INLINE double doubles_dot(const double *a, const double *b, size_t count)
 {
     double4 even = {0}, odd = {0};
@@ -205,22 +209,23 @@ LANES_INLINE double4 double4_max(double4 a, double4 b)
 #endif
 }
 
-/* The least of the four, in every lane. */
+/* The minimum of the four lanes, in every lane. */
 LANES_INLINE double4 double4_least(double4 v)
 {
     v = double4_min(v, __builtin_shufflevector(v, v, 2, 3, 0, 1));
     return double4_min(v, __builtin_shufflevector(v, v, 1, 0, 3, 2));
 }
 
-/* The first lane that holds the least. */
+/* The first lane that holds the minimum. */
 LANES_INLINE uint32_t double4_least_lane(double4 v)
 {
     return (uint32_t)__builtin_ctz(double4_at_most(v, double4_least(v)) | 8U);
 }
 
-/* All bits of a lane are set, or none. */
+/* A mask of four lanes, each with all bits set or none. */
 typedef int64_t mask4 __attribute__((vector_size(32)));
 
+/* The mask of the values that are odd. */
 LANES_INLINE mask4 mask4_of_odd(const uint32_t values[4])
 {
     typedef int32_t int4 __attribute__((vector_size(16)));
@@ -229,6 +234,7 @@ LANES_INLINE mask4 mask4_of_odd(const uint32_t values[4])
     return __builtin_convertvector(-(v & 1), mask4);
 }
 
+/* `yes` in the lanes where the mask is set, and `no` in the others. */
 LANES_INLINE double4 double4_select(mask4 where, double4 yes, double4 no)
 {
 #if defined(__AVX__)
@@ -238,7 +244,7 @@ LANES_INLINE double4 double4_select(mask4 where, double4 yes, double4 no)
 #endif
 }
 
-/* Bit k is set if lane k is. */
+/* A mask as an integer: bit k is set if lane k is. */
 LANES_INLINE uint32_t mask4_bits(mask4 where)
 {
 #if defined(__AVX__)
@@ -259,12 +265,13 @@ LANES_INLINE double4 double4_flip(double4 v, double4 sign)
     return (double4)((mask4)v ^ ((mask4)sign & INT64_MIN));
 }
 
-/* The nearest value from -most to most. */
-LANES_INLINE double4 double4_clamp(double4 v, double4 most)
+/* Clamps each lane to [-limit, limit]. */
+LANES_INLINE double4 double4_clamp(double4 v, double4 limit)
 {
-    return double4_min(double4_max(v, -most), most);
+    return double4_min(double4_max(v, -limit), limit);
 }
 
+/* Gathers four doubles by their indices. */
 LANES_INLINE double4 double4_at(const double *array, const uint32_t indices[4])
 {
     return (double4){array[indices[0]], array[indices[1]], array[indices[2]], array[indices[3]]};
@@ -279,7 +286,7 @@ LANES_INLINE double4 double4_sqrt(double4 v)
 #endif
 }
 
-/* Swaps rows and columns. */
+/* Transposes a 4x4 matrix of doubles. */
 LANES_INLINE void double4_transpose(double4 rows[4])
 {
     const double4 a = __builtin_shufflevector(rows[0], rows[1], 0, 4, 2, 6),
@@ -292,12 +299,13 @@ LANES_INLINE void double4_transpose(double4 rows[4])
     rows[3] = __builtin_shufflevector(b, d, 2, 3, 6, 7);
 }
 
+/* The sum of the four lanes. */
 LANES_INLINE double double4_sum(double4 v)
 {
     return (v[0] + v[2]) + (v[1] + v[3]);
 }
 
-/* Of the first three lanes. */
+/* The sum of the first three lanes. */
 LANES_INLINE double double4_sum3(double4 v)
 {
     return v[0] + v[2] + v[1];

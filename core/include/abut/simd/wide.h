@@ -1,16 +1,18 @@
-/* Eight vectors at once in single precision, one to a lane. */
+/* SIMD arithmetic on eight vectors at once in single precision, one to a lane. A function without a comment does for
+ * each lane what its namesake in vec.h or lanes.h does. */
 #ifndef ABUT_SIMD_WIDE_H
 #define ABUT_SIMD_WIDE_H
 
 #include <abut/simd/lanes.h>
 
-typedef int32_t mask8 __attribute__((vector_size(32)));
+typedef int32_t mask8 __attribute__((vector_size(32))); /* eight lanes, each with all bits set or none */
 
+/* Eight vectors, by coordinate. */
 typedef struct vec3x8 {
     float8 x, y, z;
 } vec3x8;
 
-/* What eight float8 hold in lanes 0 to 2, and in lanes 4 to 6. */
+/* Eight pairs of vectors: what eight float8 hold in lanes 0 to 2, and in lanes 4 to 6. */
 typedef struct pair3x8 {
     vec3x8 low, high;
 } pair3x8;
@@ -20,13 +22,14 @@ LANES_INLINE float8 float8_all(float s)
     return (float8){s, s, s, s, s, s, s, s};
 }
 
+/* Packs two vectors into lanes 0 to 2 and 4 to 6. */
 LANES_INLINE float8 float8_of(abut_vec3 low, abut_vec3 high)
 {
     return __builtin_shufflevector(__builtin_convertvector(double4_of(low), float4),
                                    __builtin_convertvector(double4_of(high), float4), 0, 1, 2, 3, 4, 5, 6, 7);
 }
 
-/* The low vector for half 0, and the high one for 1. */
+/* Unpacks the low vector of a float8 for half 0, and the high one for 1. */
 LANES_INLINE abut_vec3 float8_vec(float8 v, uint32_t half)
 {
     return abut_vec((double)v[4 * half], (double)v[4 * half + 1], (double)v[4 * half + 2]);
@@ -41,6 +44,7 @@ LANES_INLINE float8 float8_select(mask8 where, float8 yes, float8 no)
 #endif
 }
 
+/* Whether any lane is set. */
 LANES_INLINE bool mask8_any(mask8 where)
 {
 #if defined(__AVX__)
@@ -76,7 +80,7 @@ LANES_INLINE float8 float8_inverse(float8 v)
     return float8_select(v > 1e-35F, 1 / float8_max(v, float8_all(1e-35F)), float8_all(0));
 }
 
-/* Swaps rows and columns within each half of four rows. */
+/* Transposes the two 4x4 matrices in the low and the high halves of four rows. */
 LANES_INLINE void float8_transpose_halves(float8 rows[4])
 {
     const float8 a = __builtin_shufflevector(rows[0], rows[1], 0, 8, 1, 9, 4, 12, 5, 13);
@@ -89,6 +93,7 @@ LANES_INLINE void float8_transpose_halves(float8 rows[4])
     rows[3] = __builtin_shufflevector(c, d, 2, 3, 10, 11, 6, 7, 14, 15);
 }
 
+/* Gathers the low (half 0) or high (half 1) vectors of eight entries. */
 LANES_INLINE vec3x8 vec3x8_gather(const float8 *array, const uint32_t indices[8], size_t half)
 {
     float8 rows[4];
@@ -108,6 +113,7 @@ LANES_INLINE vec3x8 vec3x8_gather(const float8 *array, const uint32_t indices[8]
     return (vec3x8){rows[0], rows[1], rows[2]};
 }
 
+/* Gathers both vectors of eight entries. */
 LANES_INLINE pair3x8 pair3x8_gather(const float8 *array, const uint32_t indices[8])
 {
     return (pair3x8){vec3x8_gather(array, indices, 0), vec3x8_gather(array, indices, 1)};
