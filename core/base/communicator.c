@@ -1,36 +1,36 @@
-/* Joining and leaving a team, and seeing that each message is given once. */
+/* Keeps MPI ranks in step, passes their log messages to rank 0 without repeats, and leaves the communicator. */
 #include "base/context.h"
 
-/* Its file and then its text follow, each ending with a zero. */
-typedef struct held_message {
+/* The header of a buffered message. The file name and then the text follow, each ending with a zero. */
+typedef struct message_head {
     size_t severity, line, file_size, text_size;
-} held_message;
+} message_head;
 
-bool team_call_roll(team *self, uint64_t purpose, bool failed, double values[2 * ABUT_SYNC_VALUES])
+bool team_handshake(team *self, uint64_t operation, bool failed, double values[2 * ABUT_SYNC_VALUES])
 {
     if (self->broken)
         return false;
     values[FAILED_AT] = failed;
-    values[PURPOSE_AT] = (double)purpose;
-    values[OPPOSITE_AT] = -(double)purpose;
+    values[OPERATION_AT] = (double)operation;
+    values[NEGATED_AT] = -(double)operation;
     const double began = abut_clock();
     self->functions->synchronise(self->self, values);
     self->waited += abut_clock() - began;
-    const bool astray = values[PURPOSE_AT] != -values[OPPOSITE_AT];
-    if (astray && values[FAILED_AT] == 0)
+    const bool mismatched = values[OPERATION_AT] != -values[NEGATED_AT];
+    if (mismatched && values[FAILED_AT] == 0)
         abut_log(self->context, ABUT_ERROR, NULL, 0,
                  "the ranks are out of step; give them all the same options, files and plugins");
-    self->broken = astray || values[FAILED_AT] != 0;
+    self->broken = mismatched || values[FAILED_AT] != 0;
     return !self->broken;
 }
 
-static void hold(team *self, const abut_message *message)
+static void buffer_message(team *self, const abut_message *message)
 {
-    const held_message head = {message->severity, message->line, message->file ? strlen(message->file) + 1 : 0,
+    const message_head head = {message->severity, message->line, message->file ? strlen(message->file) + 1 : 0,
                                strlen(message->text) + 1};
-    /* Warnings leave room for an error. */
-    const size_t room = message->severity == ABUT_ERROR ? HELD_BYTES : HELD_BYTES / 2;
-    if (self->held_size + sizeof head + head.file_size + head.text_size > room)
+    /* Warnings may fill only half of the buffer, so that an error still fits. */
+    const size_t capacity = message->severity == ABUT_ERROR ? HELD_BYTES : HELD_BYTES / 2;
+    if (self->held_size + sizeof head + head.file_size + head.text_size > capacity)
         return;
     abut_bytes held = {self->held, self->held_size, HELD_BYTES};
     abut_bytes_put(&held, &head, sizeof head);
@@ -39,27 +39,27 @@ static void hold(team *self, const abut_message *message)
     self->held_size = held.count;
 }
 
-bool team_lets_pass(team *self, const abut_message *message)
+bool team_filter_message(team *self, const abut_message *message)
 {
     self->erred |= message->severity == ABUT_ERROR;
     if (self->rank > 0) {
-        hold(self, message);
+        buffer_message(self, message);
         return false;
     }
     const char *file = message->file ? message->file : "";
     const uint64_t key = abut_hash(abut_hash(message->line, file, strlen(file)), message->text, strlen(message->text));
-    for (size_t k = 0; k < self->said_count && k < MAX_REMEMBERED; k++)
-        if (self->said[k] == key)
+    for (size_t k = 0; k < self->logged_count && k < MAX_REMEMBERED; k++)
+        if (self->logged[k] == key)
             return false;
-    self->said[self->said_count++ % MAX_REMEMBERED] = key;
+    self->logged[self->logged_count++ % MAX_REMEMBERED] = key;
     return true;
 }
 
-/* Of the errors, only those of one rank are given. Its number is added unless the leader failed too. */
-static void pass_on(const team *self, size_t size, uint32_t rank, bool blamed)
+/* Logs the messages that came from a rank. Its errors are shown only if it is the `blamed` one. */
+static void log_buffered(const team *self, size_t size, uint32_t rank, bool blamed)
 {
     for (const char *cursor = self->held; cursor < self->held + size;) {
-        held_message head;
+        message_head head;
         abut_bytes_take(&cursor, &head, sizeof head);
         const char *file = head.file_size > 0 ? cursor : NULL, *text = cursor + head.file_size;
         cursor = text + head.text_size;
@@ -70,18 +70,18 @@ static void pass_on(const team *self, size_t size, uint32_t rank, bool blamed)
     }
 }
 
-/* It allocates nothing, since memory may have run out. The leader takes the ranks in turn. */
+/* Rank 0 receives each rank's buffer in turn and logs it. Allocates nothing, since memory may have run out. */
 static void gather_messages(team *self, uint32_t blamed)
 {
     for (uint32_t rank = 1; rank < self->ranks; rank++) {
         size_t size = self->held_size;
         for (uint32_t part = 0; part < 2 && (self->rank == 0 || self->rank == rank); part++) {
-            abut_rank_message letter = {self->rank == 0 ? rank : 0, part == 0 ? sizeof size : size};
-            const abut_rank_messages one = {{&letter, 1}, {part == 0 ? (char *)&size : self->held}}, none = {0};
+            abut_rank_message message = {self->rank == 0 ? rank : 0, part == 0 ? sizeof size : size};
+            const abut_rank_messages one = {{&message, 1}, {part == 0 ? (char *)&size : self->held}}, none = {0};
             self->functions->exchange(self->self, self->rank == 0 ? &none : &one, self->rank == 0 ? &one : &none);
         }
         if (self->rank == 0)
-            pass_on(self, size, rank, rank == blamed);
+            log_buffered(self, size, rank, rank == blamed);
     }
 }
 
@@ -91,12 +91,12 @@ int32_t abut_context_leave(const abut_context *context, int32_t code)
     if (!self || self->left)
         return code;
     self->left = true;
-    const bool together = team_call_roll(self, TO_LEAVE, code != 0, (double[2 * ABUT_SYNC_VALUES]){0});
+    const bool in_step = team_handshake(self, OP_LEAVE, code != 0, (double[2 * ABUT_SYNC_VALUES]){0});
     double blamed = self->erred ? self->rank : self->ranks;
     self->functions->reduce(self->self, ABUT_MIN, &blamed, 1);
     double agreed = blamed == self->rank || blamed == self->ranks ? code : 0;
     self->functions->reduce(self->self, ABUT_MAX, &agreed, 1);
     gather_messages(self, (uint32_t)blamed);
     self->functions->leave(self->self);
-    return together || agreed > 0 ? (int32_t)agreed : 1;
+    return in_step || agreed > 0 ? (int32_t)agreed : 1;
 }

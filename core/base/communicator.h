@@ -1,4 +1,4 @@
-/* A context's place among the ranks. */
+/* A context's MPI state: its rank, the handshake that starts each collective, and its buffered log messages. */
 #ifndef CORE_BASE_COMMUNICATOR_H
 #define CORE_BASE_COMMUNICATOR_H
 
@@ -7,32 +7,39 @@
 
 enum { MAX_REMEMBERED = 1024, HELD_BYTES = 1 << 16 };
 
-/* What a rank has come to a roll call for. */
-typedef enum errand { TO_FOLD, TO_POST = TO_FOLD + 3, TO_RECEIVE, TO_CUT, TO_LEAVE, ERRANDS } errand;
+/* The collective that a rank is entering. OP_REDUCE has one value for each abut_reduction. */
+typedef enum collective {
+    OP_REDUCE,
+    OP_ANNOUNCE = OP_REDUCE + 3,
+    OP_DELIVER,
+    OP_PARTITION,
+    OP_LEAVE,
+    OP_COUNT
+} collective;
 
-/* The places of a roll call's own values. */
-enum { FAILED_AT, PURPOSE_AT, OPPOSITE_AT, MAX_AT };
+/* Indices in a handshake's values. The operation is also sent negated, so that a max reduction gives its min too. */
+enum { FAILED_AT, OPERATION_AT, NEGATED_AT, MAX_AT };
 
 typedef struct team {
     const abut_context *context;
     const abut_communicator *functions;
     void *self;
     uint32_t rank, ranks;
-    bool broken, left; /* a roll call has failed; it has left */
-    bool erred;        /* it has had an error of its own */
-    double waited;     /* s: in roll calls */
+    bool broken, left; /* a handshake has failed; the rank has left the communicator */
+    bool erred;        /* this rank has logged an error */
+    double waited;     /* s: spent in handshakes */
 
-    /* The leader remembers what it has said, and the others hold what they have to say. */
-    uint64_t said[MAX_REMEMBERED];
-    size_t said_count, held_size;
+    /* Rank 0 remembers the hashes of the messages that it has logged; the other ranks buffer theirs. */
+    uint64_t logged[MAX_REMEMBERED];
+    size_t logged_count, held_size;
     char held[HELD_BYTES];
 } team;
 
-/* roll.c: every exchange starts with a roll call, which also folds ABUT_SYNC_VALUES - 3 values by their greatest and
- * ABUT_SYNC_VALUES by their sums. False if a rank has failed or is on another errand, and ever after. */
-bool team_call_roll(team *self, uint64_t purpose, bool failed, double values[2 * ABUT_SYNC_VALUES]);
+/* The all-reduce that starts every collective. It also reduces ABUT_SYNC_VALUES - 3 values by max, and ABUT_SYNC_VALUES
+ * by sum. False, now and ever after, if a rank has failed or is in another operation. */
+bool team_handshake(team *self, uint64_t operation, bool failed, double values[2 * ABUT_SYNC_VALUES]);
 
-/* Whether a message is for the log hook now. */
-bool team_lets_pass(team *self, const abut_message *message);
+/* Whether a message goes to the log hook now. Rank 0 drops repeats, and the other ranks buffer every message. */
+bool team_filter_message(team *self, const abut_message *message);
 
 #endif

@@ -1,3 +1,4 @@
+/* Sorting by key, and disjoint sets. */
 #include <abut/containers.h>
 
 #include <string.h>
@@ -15,7 +16,8 @@ static void insertion_sort(abut_keyed *items, size_t count)
     }
 }
 
-static void distribute(const abut_keyed *from, abut_keyed *to, size_t count, uint32_t shift, uint32_t bits)
+/* One counting-sort pass, on the digit of `bits` bits at `shift`. */
+static void radix_pass(const abut_keyed *from, abut_keyed *to, size_t count, uint32_t shift, uint32_t bits)
 {
     uint32_t next[1U << MAX_DIGIT_BITS];
     const size_t digits = (size_t)1 << bits;
@@ -31,7 +33,7 @@ static void distribute(const abut_keyed *from, abut_keyed *to, size_t count, uin
         to[next[from[i].key >> shift & (digits - 1)]++] = from[i];
 }
 
-/* A radix sort from the lowest digit, which passes over the bits that all keys share. */
+/* An LSD radix sort, which skips the bits that all keys share. */
 void abut_sort(abut_keyed *items, size_t count)
 {
     if (count < INSERTION_BELOW) {
@@ -56,7 +58,7 @@ void abut_sort(abut_keyed *items, size_t count)
     abut_keyed *from = items, *to = ABUT_SCRATCH(abut_keyed, count);
     while (varying) {
         const uint32_t shift = (uint32_t)__builtin_ctzll(varying);
-        distribute(from, to, count, shift, bits);
+        radix_pass(from, to, count, shift, bits);
         varying &= ~((((uint64_t)1 << bits) - 1) << shift);
         abut_keyed *filled = to;
         to = from;

@@ -24,7 +24,7 @@ void abut_log(const abut_context *context, abut_severity severity, const char *f
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     const abut_message message = {severity, file, line, text};
-    if ((!context->team || team_lets_pass(context->team, &message)) && context->log)
+    if ((!context->team || team_filter_message(context->team, &message)) && context->log)
         context->log(context->user, &message);
 }
 

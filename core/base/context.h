@@ -1,4 +1,4 @@
-/* The inside of a context: the settings that its scenes share. */
+/* The private definition of a context: the settings that its scenes share. */
 #ifndef CORE_BASE_CONTEXT_H
 #define CORE_BASE_CONTEXT_H
 
@@ -13,7 +13,7 @@ struct abut_context {
     void *user;
     uint32_t threads;
     bool failed, checkpoints;
-    team *team; /* NULL unless it has joined other ranks */
+    team *team; /* NULL unless the context runs under MPI */
     const char *library_folder;
     strings plugin_folders, data_folders, write_folders;
     struct registry *registry; /* of the scene layer: the loaded plugins */

@@ -1,4 +1,4 @@
-/* Texts and numbers as result files hold them. */
+/* Writes text and numbers for CSV and XML result files. */
 #include <abut/output.h>
 
 #include <locale.h>
@@ -22,14 +22,14 @@ void abut_write_cell(FILE *file, const char *text, size_t length)
 
 const char *abut_number(double value, char text[ABUT_NUMBER_SIZE])
 {
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), hosts = uselocale(plain);
+    const locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0), previous = uselocale(c_locale);
     /* Adding zero turns -0 into 0. */
     snprintf(text, ABUT_NUMBER_SIZE, "%.15g", value + 0.0);
     if (strtod(text, NULL) != value)
         snprintf(text, ABUT_NUMBER_SIZE, "%.17g", value);
-    uselocale(hosts);
-    if (plain)
-        freelocale(plain);
+    uselocale(previous);
+    if (c_locale)
+        freelocale(c_locale);
     return text;
 }
 

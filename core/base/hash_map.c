@@ -33,7 +33,7 @@ uint32_t abut_hash_map_get(const abut_hash_map *table, uint64_t key)
     return slot && slot->second ? slot->first : ABUT_NONE;
 }
 
-/* The slots stay at most half full. */
+/* Grows the table so that its load factor stays at most 1/2. */
 void hash_map_reserve(abut_hash_map *table, size_t more)
 {
     if (2 * (table->count + more) <= table->capacity)
@@ -90,7 +90,7 @@ void pointer_map_set(pointer_map *map, uint64_t key, void *value)
     *slot_for(&map->slots, key) = (abut_keyed){key, (uint32_t)bits, (uint32_t)(bits >> 32U)};
 }
 
-/* Later keys of the same run move back into the gap, so that no search stops short of them (Knuth's algorithm R). */
+/* Later keys of the same cluster move back into the gap, so that no probe stops short of them (Knuth's algorithm R). */
 void pointer_map_remove(pointer_map *map, uint64_t key, const void *value)
 {
     abut_hash_map *table = &map->slots;

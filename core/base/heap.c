@@ -1,3 +1,4 @@
+/* Allocation from arenas, and the guarded call that unwinds by longjmp when memory runs out. */
 #include "base/heap.h"
 
 #include "base/context.h"
@@ -9,7 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Lies just before the bytes that the caller gets. */
+/* The header of an allocation, just before the bytes that the caller gets. */
 typedef struct block {
     struct block *next, **back;
     void *allocation;
@@ -78,7 +79,7 @@ size_t heap_bytes(size_t count, size_t size)
     return bytes;
 }
 
-/* Large arrays would otherwise miss the processor's table of pages at every turn. A refusal costs only that. */
+/* Large arrays would otherwise cause many TLB misses. If the kernel refuses, only speed is lost. */
 static void ask_for_huge_pages(char *memory, size_t bytes)
 {
     const size_t before = -(uintptr_t)memory % HUGE_PAGE;
@@ -137,8 +138,8 @@ void *abut_copy(const void *from, size_t count, size_t size)
 
 void *abut_grow(void *memory, size_t *capacity, size_t wanted, size_t size)
 {
-    const size_t roomy = *capacity + *capacity / 2 + 2;
-    const size_t count = wanted > roomy ? wanted : roomy;
+    const size_t usual = *capacity + *capacity / 2 + 2;
+    const size_t count = wanted > usual ? wanted : usual;
     void *grown = memory ? allocate(count, size, &((block *)memory - 1)->next) : abut_alloc(count, size);
     if (memory)
         memcpy(grown, memory, *capacity * size);
@@ -187,14 +188,14 @@ void abut_defer(void (*release)(void *data), void *data)
 arena *arena_make(void)
 {
     heap *owner = current_frame->heap;
-    arena *made = malloc(sizeof *made);
-    if (!made)
+    arena *fresh = malloc(sizeof *fresh);
+    if (!fresh)
         abut_out_of_memory();
-    *made = (arena){.next = owner->others, .back = &owner->others};
-    if (made->next)
-        made->next->back = &made->next;
-    owner->others = made;
-    return made;
+    *fresh = (arena){.next = owner->others, .back = &owner->others};
+    if (fresh->next)
+        fresh->next->back = &fresh->next;
+    owner->others = fresh;
+    return fresh;
 }
 
 arena *arena_enter(arena *next)
@@ -204,7 +205,7 @@ arena *arena_enter(arena *next)
     return before;
 }
 
-/* Runs the entries of the doomed arenas, or all entries. */
+/* Runs the abut_defer callbacks of the doomed arenas, or all of them. */
 static void run_deferred(heap *owner, bool all)
 {
     for (deferred **link = &owner->deferred; *link;) {
@@ -274,12 +275,12 @@ static bool run_guarded(frame *guard, void (*body)(void *data), void *data)
 
 abut_status heap_call(heap *owner, void (*body)(void *data), void *data)
 {
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    const locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     bool done = false, given_up = false;
     if (!owner->own)
         owner->own = calloc(1, sizeof(arena));
-    if (plain && owner->own) {
-        const locale_t hosts = uselocale(plain);
+    if (c_locale && owner->own) {
+        const locale_t previous = uselocale(c_locale);
         frame *outer = current_frame;
         frame guard;
         guard.heap = owner;
@@ -290,10 +291,10 @@ abut_status heap_call(heap *owner, void (*body)(void *data), void *data)
         done = run_guarded(&guard, body, data);
         given_up = guard.given_up;
         current_frame = outer;
-        uselocale(hosts);
+        uselocale(previous);
     }
-    if (plain)
-        freelocale(plain);
+    if (c_locale)
+        freelocale(c_locale);
     if (done || given_up)
         return done ? ABUT_OK : ABUT_ERR_RUN;
     if (owner->context)

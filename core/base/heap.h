@@ -1,4 +1,4 @@
-/* The owner of all that a context, a scene or a call allocates, and the guard under which Abut's code runs. */
+/* Heaps, which own all that a context, a scene or a call allocates, and the guard under which Abut's code runs. */
 #ifndef CORE_BASE_HEAP_H
 #define CORE_BASE_HEAP_H
 
@@ -18,7 +18,7 @@ typedef struct scratch_stack {
         char *bytes;
         size_t begin, end;
     } chunks[STACK_CHUNKS];
-    size_t usual; /* bytes: the least for the first chunk */
+    size_t usual; /* bytes: the minimum size of the first chunk */
 } scratch_stack;
 
 /* Blocks that are freed together. Each node of a scene has its own, so that removing the node gives its memory back. */
@@ -31,19 +31,18 @@ typedef struct arena {
 typedef struct heap {
     const abut_context *context; /* for messages; NULL for a draft */
     uint32_t workers;
-    double alone_until; /* by abut_clock: till then its loops use one thread */
-    atomic_bool busy;   /* guards all its lists */
-    arena *own;         /* lasts as long as the heap; made by the first call */
-    arena *others;      /* a list */
+    double serial_until; /* by abut_clock: until then parallel loops run on one thread */
+    atomic_bool busy;    /* a spin lock for the heap's lists */
+    arena *own;          /* lasts as long as the heap; made by the first call */
+    arena *others;       /* a list of the arenas from arena_make */
     struct deferred *deferred;
     scratch_stack *stacks; /* one for each worker; made by the first call */
 } heap;
 
-/* What the present thread is doing for Abut. It points into the stack of the call in progress, so nothing outlasts
- * that call. */
+/* The calling thread's current call into Abut. It lies on that call's stack, so nothing outlasts the call. */
 typedef struct frame {
     heap *heap;
-    arena *arena; /* that new blocks join */
+    arena *arena; /* the arena that new blocks join */
     jmp_buf escape;
     uint32_t worker;
     bool given_up;
@@ -57,7 +56,7 @@ extern _Thread_local frame *current_frame;
 abut_status heap_call(heap *owner, void (*body)(void *data), void *data);
 /* Abandons the call, for a cause that has been reported. [outside parallel loops] */
 void heap_give_up(void) __attribute__((noreturn));
-/* Makes a block, which may be NULL, the other heap's. */
+/* Transfers a block, which may be NULL, from one heap to another. */
 void heap_hand_over(heap *from, heap *to, void *memory);
 
 arena *arena_make(void);
@@ -66,7 +65,7 @@ arena *arena_make(void);
 arena *arena_enter(arena *next);
 /* Runs what was deferred within these arenas, and frees them and their blocks. It allocates nothing. */
 void arenas_release(heap *owner, arena *const *list, size_t count);
-/* Runs what was deferred and frees every block. */
+/* Runs a heap's abut_defer callbacks, and frees every block. */
 void heap_release(heap *owner);
 /* Gives back the scratch memory of all workers, none of which may be in use. */
 void scratch_trim(void);
@@ -74,7 +73,7 @@ void scratch_trim(void);
 /* count times size; abandons the call if no allocation could be that large. */
 size_t heap_bytes(size_t count, size_t size);
 
-/* parallel.c: sees to it that a child of this process can run loops. It may be called any number of times. */
+/* parallel.c: lets a forked child run parallel loops. It may be called any number of times. */
 void parallel_survive_forks(void);
 
 #endif

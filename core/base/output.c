@@ -1,4 +1,4 @@
-/* Result files: written beside their place, locked meanwhile, and continued by a run that resumes. */
+/* Result files: written to a locked PATH.partial, renamed when complete, and continued by a run that resumes. */
 #include "base/paths.h"
 #include "base/words.h"
 
@@ -21,7 +21,7 @@ struct abut_output {
     bool direct; /* written in place */
     bool continues;
     bool locked;
-    bool failed; /* and that has been reported */
+    bool failed; /* a write has failed, and that has been reported */
     char path[PATH_MAX];
     char target[PATH_MAX]; /* where the path's symbolic links lead */
     char partial[PATH_MAX + sizeof PARTIAL_SUFFIX];
@@ -38,7 +38,7 @@ static abut_status report(const abut_context *context, const char *path, int cau
     return ABUT_ERR_OUTPUT;
 }
 
-/* 0 if the file is shorter. */
+/* A hash of the last bytes before offset `length`; 0 if the file is shorter. */
 static uint64_t digest_of(const char *path, uint64_t length)
 {
     char tail[DIGESTED];
@@ -51,7 +51,7 @@ static uint64_t digest_of(const char *path, uint64_t length)
     return read ? lasting_hash(0, tail, size) | 1U : 0;
 }
 
-static bool copy_start(const char *path, uint64_t length, FILE *to)
+static bool copy_prefix(const char *path, uint64_t length, FILE *to)
 {
     char bytes[1 << 16];
     FILE *from = fopen(path, "rbe");
@@ -62,20 +62,20 @@ static bool copy_start(const char *path, uint64_t length, FILE *to)
     return length == 0;
 }
 
-/* Takes or gives up the lock of an open file. It is not of flock's kind, which HDF5 may put on the same file. */
+/* Locks or unlocks an open file. This is an OFD lock and not flock, which HDF5 may use on the same file. */
 static bool set_lock(int descriptor, short kind)
 {
     return fcntl(descriptor, F_OFD_SETLK, &(struct flock){.l_type = kind, .l_whence = SEEK_SET}) == 0;
 }
 
-/* False if another holds the lock. Some clusters' file systems have no locks, and are written without. */
+/* False if another writer holds the lock. Some clusters' file systems have no locks, and are written without. */
 static bool try_lock(int descriptor)
 {
     return set_lock(descriptor, F_WRLCK) || errno != EWOULDBLOCK;
 }
 
-/* Opens the partial file and locks it, with its bytes as they are. The writer before may rename it meanwhile, and then
- * it is opened again. In an edit the lock comes later, when the scene's predecessor has let go. */
+/* Opens and locks the partial file, without truncating it. If the previous writer renames it meanwhile, it is opened
+ * again. In an edit the lock comes later, when the scene's predecessor has released it. */
 static bool open_partial(abut_output *output, bool edited)
 {
     for (;;) {
@@ -97,7 +97,7 @@ static bool open_partial(abut_output *output, bool edited)
     }
 }
 
-static bool cut_to(const abut_output *output, uint64_t length)
+static bool truncate_to(const abut_output *output, uint64_t length)
 {
     return ftruncate(fileno(output->stream), (off_t)length) == 0 && fseeko(output->stream, 0, SEEK_END) == 0;
 }
@@ -109,7 +109,7 @@ static bool start_file(abut_output *output, abut_bookmark mark)
     const bool marked = mark.length > 0 && mark.digest != 0;
     output->continues = marked && digest_of(output->partial, mark.length) == mark.digest;
     if (output->continues)
-        return cut_to(output, mark.length);
+        return truncate_to(output, mark.length);
 
     if (mark.resumed && lseek(fileno(output->stream), 0, SEEK_END) > 0) {
         if (!path_set_aside(output->context, output->partial, output->target, NOT_CONTINUED))
@@ -121,12 +121,12 @@ static bool start_file(abut_output *output, abut_bookmark mark)
     }
     output->continues = marked && digest_of(output->target, mark.length) == mark.digest;
     if (output->continues)
-        return cut_to(output, 0) && copy_start(output->target, mark.length, output->stream);
-    return cut_to(output, 0) &&
+        return truncate_to(output, 0) && copy_prefix(output->target, mark.length, output->stream);
+    return truncate_to(output, 0) &&
            (!mark.resumed || path_set_aside(output->context, output->target, output->target, NOT_CONTINUED));
 }
 
-/* Appending spares what a log on a device or on standard output already holds. */
+/* Opens a device, a pipe or standard output. Appending preserves what a log there already holds. */
 static bool start_stream(abut_output *output)
 {
     if (strcmp(output->path, "-") != 0) {
@@ -158,23 +158,23 @@ abut_status abut_output_resume(const abut_context *context, const char *path, ab
     *output = NULL;
     if (strlen(path) >= PATH_MAX)
         return report(context, path, ENAMETOOLONG);
-    abut_output *made = calloc(1, sizeof *made);
-    if (!made)
+    abut_output *out = calloc(1, sizeof *out);
+    if (!out)
         return report(context, path, ENOMEM);
 
-    made->context = context;
-    snprintf(made->path, sizeof made->path, "%s", path);
-    snprintf(made->target, sizeof made->target, "%s", path);
-    made->direct = strcmp(path, "-") == 0 || !path_follow_links(made->target);
-    snprintf(made->partial, sizeof made->partial, "%s" PARTIAL_SUFFIX, made->target);
-    if (!(made->direct ? start_stream(made) : start_file(made, mark))) {
+    out->context = context;
+    snprintf(out->path, sizeof out->path, "%s", path);
+    snprintf(out->target, sizeof out->target, "%s", path);
+    out->direct = strcmp(path, "-") == 0 || !path_follow_links(out->target);
+    snprintf(out->partial, sizeof out->partial, "%s" PARTIAL_SUFFIX, out->target);
+    if (!(out->direct ? start_stream(out) : start_file(out, mark))) {
         const int cause = errno;
-        if (made->stream)
-            fclose(made->stream);
-        free(made);
+        if (out->stream)
+            fclose(out->stream);
+        free(out);
         return report(context, path, cause);
     }
-    *output = made;
+    *output = out;
     return ABUT_OK;
 }
 

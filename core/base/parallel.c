@@ -1,5 +1,5 @@
-/* Loops on OpenMP's threads. Each worker starts on a share of its own, so that loops over the same array find it in
- * the same caches, and then helps with what is left of the others'. */
+/* Parallel loops on OpenMP's threads. Each worker starts on its own share of the ranges, so that loops over the same
+ * array find it in the same caches, and then steals work from the others. */
 #include "base/heap.h"
 
 #include <abut/vec.h>
@@ -9,18 +9,18 @@
 #include <pthread.h>
 #include <time.h>
 
-/* A team must wait for a worker that has no core, and on a busy machine every loop would. So after a wait of more than
- * STALL seconds, loops run on one thread for PATIENCE times as long. No result depends on which thread runs a range. */
+/* OpenMP waits for a worker that has no core, and on a busy machine every loop would. So after a wait of more than
+ * STALL seconds, loops run on one thread for BACKOFF times as long. No result depends on which thread runs a range. */
 #ifndef STALL /* a race detector wants every loop shared, however slow */
 #define STALL 1e-3
 #endif
-#define PATIENCE 20
-#define LONGEST_ALONE 0.5
+#define BACKOFF 20
+#define MAX_SERIAL_TIME 0.5
 
 typedef struct share {
     _Alignas(CACHE_LINE) atomic_size_t next;
     size_t end;
-    double began, ended; /* when its worker did; both 0 if that ran no range */
+    double began, ended; /* when its worker started and finished; both 0 if that ran no range */
 } share;
 
 typedef struct loop {
@@ -35,92 +35,92 @@ typedef struct loop {
     atomic_bool abandoned;
 } loop;
 
-static void run_range(const loop *work, size_t range)
+static void run_range(const loop *job, size_t range)
 {
-    const size_t begin = range * work->grain, mark = abut_scratch_mark();
-    work->task(work->data, begin, work->count - begin > work->grain ? begin + work->grain : work->count);
+    const size_t begin = range * job->grain, mark = abut_scratch_mark();
+    job->task(job->data, begin, job->count - begin > job->grain ? begin + job->grain : job->count);
     abut_scratch_release(mark);
 }
 
-static void run_shares(loop *work, frame *guard)
+static void run_shares(loop *job, frame *guard)
 {
     if (setjmp(guard->escape)) {
-        work->abandoned = true;
+        job->abandoned = true;
         return;
     }
     const double began = abut_clock();
     bool idle = true;
-    for (uint32_t k = 0; k < work->share_count; k++) {
-        share *part = &work->shares[(guard->worker + k) % work->share_count];
+    for (uint32_t k = 0; k < job->share_count; k++) {
+        share *part = &job->shares[(guard->worker + k) % job->share_count];
         for (size_t range = 0; (range = atomic_fetch_add_explicit(&part->next, 1, memory_order_relaxed)) < part->end;
              idle = false)
-            run_range(work, range);
+            run_range(job, range);
     }
-    work->shares[guard->worker].began = idle ? 0 : began;
-    work->shares[guard->worker].ended = idle ? 0 : abut_clock();
+    job->shares[guard->worker].began = idle ? 0 : began;
+    job->shares[guard->worker].ended = idle ? 0 : abut_clock();
 }
 
-static void note_stall(const loop *work, double start)
+static void note_stall(const loop *job, double start)
 {
     const double end = abut_clock();
     double first = end, last = start;
-    for (const share *part = work->shares; part < work->shares + work->share_count; part++) {
+    for (const share *part = job->shares; part < job->shares + job->share_count; part++) {
         first = part->began > 0 && part->began < first ? part->began : first;
         last = part->ended > last ? part->ended : last;
     }
     const double stall = (end - start) - (last - first);
     if (stall > STALL)
-        work->heap->alone_until = end + abut_min(PATIENCE * stall, LONGEST_ALONE);
+        job->heap->serial_until = end + abut_min(BACKOFF * stall, MAX_SERIAL_TIME);
 }
 
-static void join_loop(loop *work)
+static void join_loop(loop *job)
 {
     frame *outer = current_frame;
     frame guard;
-    guard.heap = work->heap;
-    guard.arena = work->arena;
+    guard.heap = job->heap;
+    guard.arena = job->arena;
     guard.worker = (uint32_t)omp_get_thread_num();
     guard.shared = true;
     current_frame = &guard;
-    const locale_t hosts = uselocale(work->locale);
-    run_shares(work, &guard);
-    uselocale(hosts);
+    const locale_t previous = uselocale(job->locale);
+    run_shares(job, &guard);
+    uselocale(previous);
     current_frame = outer;
 }
 
 void abut_parallel_for(size_t count, size_t grain, abut_task *task, void *data)
 {
-    loop work = {.heap = current_frame->heap,
-                 .arena = current_frame->arena,
-                 .count = count,
-                 .grain = grain,
-                 .task = task,
-                 .data = data};
+    loop job = {.heap = current_frame->heap,
+                .arena = current_frame->arena,
+                .count = count,
+                .grain = grain,
+                .task = task,
+                .data = data};
     const size_t ranges = (count + grain - 1) / grain;
-    const uint32_t workers = work.heap->workers;
+    const uint32_t workers = job.heap->workers;
     const bool could_share = ranges > 1 && workers > 1 && !current_frame->shared;
     const double start = could_share ? abut_clock() : 0;
-    if (!could_share || start < work.heap->alone_until) {
+    if (!could_share || start < job.heap->serial_until) {
         for (size_t range = 0; range < ranges; range++)
-            run_range(&work, range);
+            run_range(&job, range);
         return;
     }
 
     const size_t mark = abut_scratch_mark();
-    work.locale = uselocale((locale_t)0);
-    work.share_count = workers;
-    work.shares = ABUT_SCRATCH(share, workers);
+    job.locale = uselocale((locale_t)0);
+    job.share_count = workers;
+    job.shares = ABUT_SCRATCH(share, workers);
     for (uint32_t k = 0; k < workers; k++) {
-        work.shares[k].began = work.shares[k].ended = 0;
-        atomic_init(&work.shares[k].next, (ranges * k + workers - 1) / workers);
-        work.shares[k].end = (ranges * (k + 1) + workers - 1) / workers;
+        job.shares[k].began = job.shares[k].ended = 0;
+        atomic_init(&job.shares[k].next, (ranges * k + workers - 1) / workers);
+        job.shares[k].end = (ranges * (k + 1) + workers - 1) / workers;
     }
-    /* Always the whole team: OpenMP may end and restart threads when its size changes. */
-#pragma omp parallel num_threads((int)workers) default(none) shared(work)
-    join_loop(&work);
-    if (work.abandoned)
+    /* Always ask for all the workers: OpenMP may end and restart threads when their number changes. */
+#pragma omp parallel num_threads((int)workers) default(none) shared(job)
+    join_loop(&job);
+    if (job.abandoned)
         abut_out_of_memory();
-    note_stall(&work, start);
+    note_stall(&job, start);
     abut_scratch_release(mark);
 }
 

@@ -1,4 +1,4 @@
-/* Where the path of a result leads, and how an earlier file is kept out of its way. */
+/* Resolves the paths of result files, and renames earlier files so that they are not overwritten. */
 #include "base/paths.h"
 
 #include "base/words.h"
@@ -46,7 +46,7 @@ bool path_is_stream(const char *path)
            (stat(path, &kind) == 0 && (S_ISCHR(kind.st_mode) || S_ISFIFO(kind.st_mode)));
 }
 
-/* The length of the part before the file's own name, with its slash. */
+/* The length of a path's folder part, with its slash. */
 static int folder_length(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -107,8 +107,8 @@ bool path_set_aside(const abut_context *context, const char *file, const char *n
     struct stat kind;
     if (stat(file, &kind) != 0 || !S_ISREG(kind.st_mode) || kind.st_size == 0)
         return true;
-    const char *own = name + folder_length(name), *dot = strrchr(own, '.');
-    dot = dot && dot > own ? dot : own + strlen(own);
+    const char *base = name + folder_length(name), *dot = strrchr(base, '.');
+    dot = dot && dot > base ? dot : base + strlen(base);
     char aside[PATH_MAX + 32];
     struct stat taken;
     uint32_t number = 0;

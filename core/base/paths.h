@@ -1,4 +1,4 @@
-/* Where the path of a result leads. */
+/* Resolves the paths of result files. */
 #ifndef CORE_BASE_PATHS_H
 #define CORE_BASE_PATHS_H
 
@@ -10,13 +10,12 @@
 
 /* Replaces a path by where its symbolic links lead. False unless that is an ordinary file, or none. */
 bool path_follow_links(char path[PATH_MAX]);
-/* Whether it is standard output or error, a terminal, a pipe or the like, where writing replaces nothing. */
+/* Whether a path is standard output or error, a terminal, a pipe or the like, where writing replaces nothing. */
 bool path_is_stream(const char *path);
 /* Whether the file that a path leads to is, or would be, in or below a folder. */
 bool path_is_within(const char *path, const char *folder);
-/* Keeps `file`, if it holds anything, under the first free one of `name` with a number before its extension. If it is
- * `name` itself, it also stays there until it is replaced. A note gives the user the reason. False, with errno set, if
- * that fails. */
+/* Backs up `file`, unless it is empty, as `name` with the first free number before its extension. If `file` is `name`
+ * itself, it also stays there until it is replaced. Logs a note with the reason. False, with errno set, on failure. */
 bool path_set_aside(const abut_context *context, const char *file, const char *name, const char *reason);
 
 /* output.c: the file that an output's bytes are in until it is complete. */

@@ -8,7 +8,7 @@ typedef struct pointer_map {
     abut_hash_map slots;
 } pointer_map;
 
-/* Makes sure that so many more keys can be set without an allocation. */
+/* Makes sure that `more` keys can be added without an allocation. */
 void hash_map_reserve(abut_hash_map *table, size_t more);
 
 /* NULL if the key has no value. */

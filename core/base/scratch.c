@@ -1,3 +1,4 @@
+/* Scratch memory: a stack allocator for each worker. */
 #include "base/heap.h"
 
 #include <string.h>
@@ -5,16 +6,16 @@
 /* The address sanitizer cannot see the ends of blocks within a chunk unless it is told. */
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
-#define FORBID(bytes, count) ASAN_POISON_MEMORY_REGION(bytes, count)
-#define ALLOW(bytes, count) ASAN_UNPOISON_MEMORY_REGION(bytes, count)
+#define POISON(bytes, count) ASAN_POISON_MEMORY_REGION(bytes, count)
+#define UNPOISON(bytes, count) ASAN_UNPOISON_MEMORY_REGION(bytes, count)
 #else
-#define FORBID(bytes, count) ((void)(bytes), (void)(count))
-#define ALLOW(bytes, count) ((void)(bytes), (void)(count))
+#define POISON(bytes, count) ((void)(bytes), (void)(count))
+#define UNPOISON(bytes, count) ((void)(bytes), (void)(count))
 #endif
 
 enum { FIRST_CHUNK = 1 << 16, READABLE_TAIL = 8 };
 
-static scratch_stack *own_stack(void)
+static scratch_stack *worker_stack(void)
 {
     return &current_frame->heap->stacks[current_frame->worker];
 }
@@ -32,7 +33,7 @@ static void add_chunk(scratch_stack *stack, size_t bytes)
     arena_enter(before);
     stack->chunks[stack->count].begin = begin;
     stack->chunks[stack->count].end = begin + size;
-    FORBID(stack->chunks[stack->count].bytes, size);
+    POISON(stack->chunks[stack->count].bytes, size);
     stack->count++;
 }
 
@@ -47,7 +48,7 @@ static void drop_chunks(scratch_stack *stack, size_t usual)
 
 void *abut_scratch(size_t count, size_t size)
 {
-    scratch_stack *stack = own_stack();
+    scratch_stack *stack = worker_stack();
     const size_t used = heap_bytes(count, size) + READABLE_TAIL;
     const size_t bytes = (used + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
     for (;;) {
@@ -59,7 +60,7 @@ void *abut_scratch(size_t count, size_t size)
     }
     char *memory = stack->chunks[stack->current].bytes + (stack->top - stack->chunks[stack->current].begin);
     stack->top += bytes;
-    ALLOW(memory, used);
+    UNPOISON(memory, used);
     return memory;
 }
 
@@ -71,16 +72,16 @@ void *abut_scratch_zeroed(size_t count, size_t size)
 
 size_t abut_scratch_mark(void)
 {
-    return own_stack()->top;
+    return worker_stack()->top;
 }
 
 void abut_scratch_release(size_t mark)
 {
-    scratch_stack *stack = own_stack();
+    scratch_stack *stack = worker_stack();
     while (stack->top > mark) {
         const size_t begin = stack->chunks[stack->current].begin;
         const size_t from = mark > begin ? mark : begin;
-        FORBID(stack->chunks[stack->current].bytes + (from - begin), stack->top - from);
+        POISON(stack->chunks[stack->current].bytes + (from - begin), stack->top - from);
         stack->top = from;
         if (from > mark)
             stack->current--;

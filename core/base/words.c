@@ -1,3 +1,4 @@
+/* Splits and parses words, and suggests spellings by edit distance. */
 #include "base/words.h"
 
 #include <ctype.h>
@@ -71,13 +72,13 @@ static bool same_letter(char a, char b)
     return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-static size_t least(size_t a, size_t b)
+static size_t min_size(size_t a, size_t b)
 {
     return a < b ? a : b;
 }
 
 /* The Damerau-Levenshtein distance, in its restricted form. */
-static size_t edits_between(abut_word a, abut_word b)
+static size_t edit_distance(abut_word a, abut_word b)
 {
     if (a.length >= LONGEST_NAME || b.length >= LONGEST_NAME)
         return SIZE_MAX;
@@ -90,24 +91,25 @@ static size_t edits_between(abut_word a, abut_word b)
                 row[j] = i + j;
                 continue;
             }
-            row[j] = least(least(above[j], row[j - 1]) + 1, above[j - 1] + !same_letter(a.at[i - 1], b.at[j - 1]));
+            row[j] =
+                min_size(min_size(above[j], row[j - 1]) + 1, above[j - 1] + !same_letter(a.at[i - 1], b.at[j - 1]));
             if (i > 1 && j > 1 && same_letter(a.at[i - 1], b.at[j - 2]) && same_letter(a.at[i - 2], b.at[j - 1]))
-                row[j] = least(row[j], two_above[j - 2] + 1);
+                row[j] = min_size(row[j], two_above[j - 2] + 1);
         }
     }
     return rows[a.length % 3][b.length];
 }
 
-guess guess_start(const char *word, size_t most_edits)
+guess guess_start(const char *word, size_t max_edits)
 {
-    return (guess){.word = abut_word_of(word), .edits = most_edits + 1};
+    return (guess){.word = abut_word_of(word), .edits = max_edits + 1};
 }
 
 bool guess_among(guess *search, const char *names)
 {
     bool better = false;
     for (abut_word name; names && abut_word_next(&names, &name);) {
-        const size_t edits = edits_between(search->word, name);
+        const size_t edits = edit_distance(search->word, name);
         if (edits < search->edits) {
             search->best = name;
             search->edits = edits;

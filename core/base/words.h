@@ -1,4 +1,4 @@
-/* Finding the name that a misspelt one was meant to be, and small helpers for strings. */
+/* Spelling suggestions for misspelt names, and small helpers for strings. */
 #ifndef CORE_BASE_WORDS_H
 #define CORE_BASE_WORDS_H
 
@@ -14,8 +14,8 @@ typedef struct guess {
     size_t edits;   /* insertions, deletions, changes and swaps between the two, with case ignored */
 } guess;
 
-/* Accepts candidates that lie at most this many edits away. */
-guess guess_start(const char *word, size_t most_edits);
+/* Starts a search that accepts candidates at most this many edits away. */
+guess guess_start(const char *word, size_t max_edits);
 /* Tries each name of a list, which may be NULL. True if one is better than the best so far. */
 bool guess_among(guess *search, const char *names);
 /* "; did you mean 'x'?", or `otherwise`. */

@@ -9,21 +9,21 @@
 /* Cosines against the normal: a reference face is within 60 degrees of lying flat, and an edge within 30. */
 #define FLAT_FACE 0.5
 #define STEEP_EDGE 0.5
-/* Two edges lie along each other when the sine of their angle is below this. */
-#define ALONGSIDE 0.1
-/* A fraction of the faces' size. */
+/* Two edges count as parallel when the sine of their angle is below this. */
+#define PARALLEL_SINE 0.1
+/* The clipping tolerance, as a fraction of the faces' size. */
 #define ROUNDING 1e-12
-/* A fraction of an edge: two crossings this near are one. */
+/* Two crossings that are within this fraction of an edge count as one. */
 #define GRAZING 1e-9
 
-/* The features of corners come first, then two for each side of the reference, then those of its corners. */
-enum { FOURS = ABUT_FACE_CORNERS / 4, FIRST_CROSSING = 2 * ABUT_FACE_CORNERS, FIRST_OWN = 4 * ABUT_FACE_CORNERS };
+/* Feature ids: the incident corners first, then two for each side of the reference, then the reference's corners. */
+enum { FOURS = ABUT_FACE_CORNERS / 4, FIRST_CROSSING = 2 * ABUT_FACE_CORNERS, FIRST_REFERENCE = 4 * ABUT_FACE_CORNERS };
 
-/* What one shape shows to the other. Lanes beyond the last corner repeat the first. */
+/* The face, edge or vertex that one shape presents to the other. Lanes beyond the last corner repeat the first. */
 typedef struct outline {
     const abut_convex *convex;
     abut_vec3 outwards;
-    abut_vec3 area;  /* at right angles to it, of any length; zero with fewer than three corners */
+    abut_vec3 area;  /* its normal, of any length; zero with fewer than three corners */
     double flatness; /* the squared cosine between `area` and `outwards` */
     double size;     /* the square of a length like that of its corners */
     uint32_t count;
@@ -40,7 +40,7 @@ LANES_INLINE abut_vec3 edge_of(const outline *side, uint32_t k)
     return vec3x4s_at(side->edges, k);
 }
 
-/* In the shape's own axes. Returns their number. */
+/* Writes an outline's corners in the shape's own axes, and returns their number. */
 LANES_INLINE uint32_t find_corners(const abut_convex *convex, abut_vec3 outwards, abut_vec3 *corners)
 {
     const abut_model *model = convex->model;
@@ -60,18 +60,18 @@ LANES_INLINE uint32_t find_corners(const abut_convex *convex, abut_vec3 outwards
 
 LANES_INLINE void make_outline(outline *side, const abut_convex *convex, abut_vec3 outwards)
 {
-    abut_vec3 own[ABUT_FACE_CORNERS];
-    const uint32_t count = side->count = find_corners(convex, outwards, own);
+    abut_vec3 local[ABUT_FACE_CORNERS];
+    const uint32_t count = side->count = find_corners(convex, outwards, local);
     const mat3x4 axes = mat3x4_all(&convex->axes);
-    const vec3x4 first = vec3x4_all(abut_add(convex->offset, abut_apply(convex->axes, own[0])));
+    const vec3x4 first = vec3x4_all(abut_add(convex->offset, abut_apply(convex->axes, local[0])));
     vec3x4 area = vec3x4_all(abut_zero());
     double4 spread = {0}, size = {0};
     for (uint32_t k = 0; k < count; k += 4) {
         const abut_vec3 *at[5];
         for (uint32_t lane = 0; lane < 5; lane++)
-            at[lane] = &own[k + lane < count ? k + lane : 0];
+            at[lane] = &local[k + lane < count ? k + lane : 0];
         const vec3x4 from = vec3x4_of(*at[0], *at[1], *at[2], *at[3]), to = vec3x4_of(*at[1], *at[2], *at[3], *at[4]);
-        const vec3x4 spoke = mat3x4_apply(&axes, vec3x4_sub(from, vec3x4_all(own[0]))),
+        const vec3x4 spoke = mat3x4_apply(&axes, vec3x4_sub(from, vec3x4_all(local[0]))),
                      edge = mat3x4_apply(&axes, vec3x4_sub(to, from)), corners = vec3x4_add(first, spoke);
         side->corners[k / 4] = corners;
         side->edges[k / 4] = edge;
@@ -95,45 +95,45 @@ LANES_INLINE abut_vec3 surface_point(const outline *side, abut_vec3 from, abut_v
         return abut_madd(from, radius, direction);
     const abut_vec3 axis = abut_unit(edge_of(side, 0));
     const double slope = abut_dot(axis, direction), level = 1 - slope * slope;
-    const double room = fabs(abut_dot(abut_sub(corner_of(side, slope > 0), from), axis));
-    if (room * sqrt(level) >= radius * fabs(slope))
+    const double to_end = fabs(abut_dot(abut_sub(corner_of(side, slope > 0), from), axis));
+    if (to_end * sqrt(level) >= radius * fabs(slope))
         return abut_madd(from, radius / sqrt(level), direction);
-    return abut_madd(from, room * fabs(slope) + sqrt(radius * radius - room * room * level), direction);
+    return abut_madd(from, to_end * fabs(slope) + sqrt(radius * radius - to_end * to_end * level), direction);
 }
 
-/* The planes through an outline's edges, along the direction in which it is seen. Their normals point out of it. */
-typedef struct fence {
+/* The clipping planes through an outline's edges, parallel to the view direction. Their normals point outwards. */
+typedef struct side_planes {
     uint32_t count;
     vec3x4 normals[FOURS];
     double4 offsets[FOURS], tolerances[FOURS];
-} fence;
+} side_planes;
 
-LANES_INLINE void make_fence(fence *made, const outline *side, abut_vec3 seen_along, double tolerance)
+LANES_INLINE void make_planes(side_planes *planes, const outline *side, abut_vec3 seen_along, double tolerance)
 {
     const vec3x4 up = vec3x4_all(abut_scale(copysign(1, abut_dot(side->area, seen_along)), seen_along));
-    made->count = side->count;
+    planes->count = side->count;
     for (uint32_t k = 0; 4 * k < side->count; k++) {
-        const vec3x4 normals = made->normals[k] = vec3x4_cross(side->edges[k], up);
-        made->offsets[k] = vec3x4_dot(normals, side->corners[k]);
-        made->tolerances[k] = tolerance * vec3x4_sum(vec3x4_abs(side->edges[k]));
+        const vec3x4 normals = planes->normals[k] = vec3x4_cross(side->edges[k], up);
+        planes->offsets[k] = vec3x4_dot(normals, side->corners[k]);
+        planes->tolerances[k] = tolerance * vec3x4_sum(vec3x4_abs(side->edges[k]));
     }
 }
 
 /* The points of a manifold, on the incident shape's core. */
-typedef struct patch {
+typedef struct manifold {
     uint32_t count;
     double4 at[5 * ABUT_FACE_CORNERS]; /* x, y, z and the feature */
-} patch;
+} manifold;
 
-/* Adds the lanes whose bits are set. All are written, since a branch for each would be hard to foretell. */
-LANES_INLINE void add_points(patch *found, vec3x4 points, double4 features, uint32_t bits)
+/* Adds the lanes whose bits are set. All are written, since a branch for each would be hard to predict. */
+LANES_INLINE void add_points(manifold *found, vec3x4 points, double4 features, uint32_t bits)
 {
-    double4 each[4] = {points.x, points.y, points.z, features};
-    double4_transpose(each);
+    double4 lanes[4] = {points.x, points.y, points.z, features};
+    double4_transpose(lanes);
     uint32_t count = found->count;
 #pragma GCC unroll 4
     for (uint32_t lane = 0; lane < 4; lane++) {
-        found->at[count] = each[lane];
+        found->at[count] = lanes[lane];
         count += bits >> lane & 1U;
     }
     found->count = count;
@@ -145,17 +145,17 @@ LANES_INLINE uint32_t lanes_below(uint32_t first, uint32_t count)
     return ((1U << count) - 1) >> first;
 }
 
-/* Adds what is within the fence of four edges: their first corners, and where they enter and leave. */
-LANES_INLINE void clip_four(const fence *around, const outline *incident, uint32_t first, patch *found)
+/* Clips four edges to the planes, and adds their first corners if inside, and where they enter and leave. */
+LANES_INLINE void clip_four(const side_planes *planes, const outline *incident, uint32_t first, manifold *found)
 {
     const vec3x4 from = incident->corners[first / 4], edge = incident->edges[first / 4];
     double4 enters = double4_all(-1), leaves = double4_all(2), entered_by = {0}, left_by = {0};
     double4 feature = double4_all(FIRST_CROSSING);
     mask4 starts_out = {0}, stays_out = {0};
-    for (uint32_t k = 0; k < around->count; k++) {
-        const vec3x4 normal = vec3x4_all(vec3x4s_at(around->normals, k));
-        const double tolerance = around->tolerances[k / 4][k % 4];
-        const double4 here = vec3x4_dot(normal, from) - around->offsets[k / 4][k % 4], rise = vec3x4_dot(normal, edge);
+    for (uint32_t k = 0; k < planes->count; k++) {
+        const vec3x4 normal = vec3x4_all(vec3x4s_at(planes->normals, k));
+        const double tolerance = planes->tolerances[k / 4][k % 4];
+        const double4 here = vec3x4_dot(normal, from) - planes->offsets[k / 4][k % 4], rise = vec3x4_dot(normal, edge);
         const double4 there = here + rise, crossing = here / (double4_flip(double4_all(-1e-290), rise) - rise);
         const mask4 later = (here > tolerance) & (crossing > enters),
                     sooner = (there > tolerance) & (crossing < leaves);
@@ -183,19 +183,19 @@ LANES_INLINE double4 heights_above(const outline *face, vec3x4 points, abut_vec3
            abut_dot(face->area, up);
 }
 
-static void add_corners_under(const outline *reference, const outline *incident, double tolerance, patch *found)
+static void add_corners_under(const outline *reference, const outline *incident, double tolerance, manifold *found)
 {
     const abut_vec3 up = reference->outwards;
-    fence around;
-    make_fence(&around, incident, up, tolerance);
+    side_planes planes;
+    make_planes(&planes, incident, up, tolerance);
     for (uint32_t first = 0; first < reference->count; first += 4) {
         const vec3x4 corners = reference->corners[first / 4];
         mask4 outside = {0};
-        for (uint32_t k = 0; k < around.count; k++)
-            outside |= vec3x4_dot(vec3x4_all(vec3x4s_at(around.normals, k)), corners) >
-                       around.offsets[k / 4][k % 4] - around.tolerances[k / 4][k % 4];
+        for (uint32_t k = 0; k < planes.count; k++)
+            outside |= vec3x4_dot(vec3x4_all(vec3x4s_at(planes.normals, k)), corners) >
+                       planes.offsets[k / 4][k % 4] - planes.tolerances[k / 4][k % 4];
         add_points(found, vec3x4_madd(corners, -heights_above(incident, corners, up), vec3x4_all(up)),
-                   FIRST_OWN + first + (double4){0, 1, 2, 3},
+                   FIRST_REFERENCE + first + (double4){0, 1, 2, 3},
                    lanes_below(first, reference->count) & ~mask4_bits(outside));
     }
 }
@@ -204,13 +204,13 @@ static size_t clip_to_face(const outline *reference, const outline *incident, bo
 {
     const abut_vec3 up = reference->outwards;
     const double tolerance = ROUNDING * sqrt(abut_max(reference->size, incident->size));
-    fence around;
-    patch found;
+    side_planes planes;
+    manifold found;
     const abut_vec3 slope = abut_scale(1 / abut_dot(reference->area, up), reference->area);
     found.count = 0;
-    make_fence(&around, reference, up, tolerance);
+    make_planes(&planes, reference, up, tolerance);
     for (uint32_t first = 0; first < incident->count; first += 4)
-        clip_four(&around, incident, first, &found);
+        clip_four(&planes, incident, first, &found);
     if (incident->flatness > 0)
         add_corners_under(reference, incident, tolerance, &found);
 
@@ -232,15 +232,15 @@ static size_t clip_edges(const outline *a, const outline *b, abut_hit *hits)
 {
     const abut_vec3 p[2] = {corner_of(a, 0), corner_of(a, 1)}, q[2] = {corner_of(b, 0), corner_of(b, 1)};
     const double ends[2] = {abut_segment_parameter(p[0], p[1], q[0]), abut_segment_parameter(p[0], p[1], q[1])};
-    if (abut_length(abut_cross(abut_unit(abut_sub(p[1], p[0])), abut_unit(abut_sub(q[1], q[0])))) > ALONGSIDE ||
+    if (abut_length(abut_cross(abut_unit(abut_sub(p[1], p[0])), abut_unit(abut_sub(q[1], q[0])))) > PARALLEL_SINE ||
         fabs(ends[1] - ends[0]) < 1e-6)
         return 0;
     for (uint32_t k = 0; k < 2; k++) {
         const abut_vec3 on_b = abut_segment_nearest(q[0], q[1], abut_lerp(p[0], p[1], ends[k]));
         const abut_vec3 on_a = abut_segment_nearest(p[0], p[1], on_b);
-        const abut_vec3 own = abut_unit(abut_sub(on_b, on_a));
-        const bool rounded = a->convex->radius + b->convex->radius > 0 && abut_dot(own, a->outwards) > FLAT_FACE;
-        const abut_vec3 normal = rounded ? own : a->outwards;
+        const abut_vec3 direction = abut_unit(abut_sub(on_b, on_a));
+        const bool rounded = a->convex->radius + b->convex->radius > 0 && abut_dot(direction, a->outwards) > FLAT_FACE;
+        const abut_vec3 normal = rounded ? direction : a->outwards;
         hits[k] =
             (abut_hit){surface_point(a, on_a, normal), surface_point(b, on_b, abut_neg(normal)), normal, 2 + k, 0};
     }

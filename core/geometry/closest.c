@@ -28,16 +28,16 @@ abut_parameters abut_triangle_closest(abut_vec3 a, abut_vec3 b, abut_vec3 c, abu
     const bool flat = !abut_plane_parameters(a, b, c, p, &at);
     const bool beyond[3] = {flat || at.t <= 0, flat || at.s + at.t >= 1, flat || at.s <= 0};
     const abut_vec3 corners[4] = {a, b, c, a};
-    double least = INFINITY;
+    double min_square = INFINITY;
     *part = ABUT_FACE;
     for (uint32_t k = 0; k < 3; k++) {
         if (!beyond[k])
             continue;
         const double u = abut_segment_parameter(corners[k], corners[k + 1], p);
         const double square = abut_square(abut_sub(p, abut_lerp(corners[k], corners[k + 1], u)));
-        if (square >= least)
+        if (square >= min_square)
             continue;
-        least = square;
+        min_square = square;
         at = k == 0 ? (abut_parameters){u, 0} : k == 1 ? (abut_parameters){1 - u, u} : (abut_parameters){0, 1 - u};
         *part = u <= 0 ? ABUT_CORNER + k : u >= 1 ? ABUT_CORNER + (k + 1) % 3 : ABUT_SIDE + k;
     }

@@ -1,20 +1,20 @@
-/* Whether triangles meet, by the signs of orientations alone. */
+/* Exact intersection tests for triangles and segments, by the signs of orientations alone. */
 #include <abut/exact.h>
 
-/* As seen along an axis. */
-static int32_t turn_about(uint32_t axis, abut_vec3 a, abut_vec3 b, abut_vec3 c)
+/* The 2D orientation of three points, projected along an axis. */
+static int32_t orient_along(uint32_t axis, abut_vec3 a, abut_vec3 b, abut_vec3 c)
 {
     const uint32_t x = (axis + 1) % 3, y = (axis + 2) % 3;
     return abut_orient2d(abut_along(a, x), abut_along(a, y), abut_along(b, x), abut_along(b, y), abut_along(c, x),
                          abut_along(c, y));
 }
 
-static bool agree(int32_t a, int32_t b, int32_t c)
+static bool same_sign(int32_t a, int32_t b, int32_t c)
 {
     return (a >= 0 && b >= 0 && c >= 0) || (a <= 0 && b <= 0 && c <= 0);
 }
 
-/* Segments in one plane meet if they seem to along every axis, since one of those sees the plane from off it. */
+/* Coplanar segments meet if their projections along all three axes do, since one of those is not degenerate. */
 static bool segments_meet(abut_vec3 p, abut_vec3 q, abut_vec3 r, abut_vec3 s)
 {
     const abut_vec3 low = abut_vec_max(abut_vec_min(p, q), abut_vec_min(r, s)),
@@ -22,25 +22,25 @@ static bool segments_meet(abut_vec3 p, abut_vec3 q, abut_vec3 r, abut_vec3 s)
     if (low.x > high.x || low.y > high.y || low.z > high.z)
         return false;
     for (uint32_t axis = 0; axis < 3; axis++)
-        if (turn_about(axis, p, q, r) * turn_about(axis, p, q, s) > 0 ||
-            turn_about(axis, r, s, p) * turn_about(axis, r, s, q) > 0)
+        if (orient_along(axis, p, q, r) * orient_along(axis, p, q, s) > 0 ||
+            orient_along(axis, r, s, p) * orient_along(axis, r, s, q) > 0)
             return false;
     return abut_orient3d(p, q, r, s) == 0;
 }
 
-/* The sides are those of its ends, from the triangle's plane. Both are 0 if the triangle is degenerate. */
+/* side_p and side_q are the orientations of the ends against the triangle's plane; both 0 if that is degenerate. */
 static bool meets_from(abut_vec3 p, abut_vec3 q, int32_t side_p, int32_t side_q, const abut_vec3 t[3])
 {
     if (side_p != 0 || side_q != 0)
-        return side_p != side_q &&
-               agree(abut_orient3d(p, q, t[0], t[1]), abut_orient3d(p, q, t[1], t[2]), abut_orient3d(p, q, t[2], t[0]));
+        return side_p != side_q && same_sign(abut_orient3d(p, q, t[0], t[1]), abut_orient3d(p, q, t[1], t[2]),
+                                             abut_orient3d(p, q, t[2], t[0]));
     for (uint32_t k = 0; k < 3; k++)
         if (segments_meet(p, q, t[k], t[(k + 1) % 3]))
             return true;
     for (uint32_t axis = 0; axis < 3; axis++)
-        if (turn_about(axis, t[0], t[1], t[2]) != 0)
-            return agree(turn_about(axis, t[0], t[1], p), turn_about(axis, t[1], t[2], p),
-                         turn_about(axis, t[2], t[0], p));
+        if (orient_along(axis, t[0], t[1], t[2]) != 0)
+            return same_sign(orient_along(axis, t[0], t[1], p), orient_along(axis, t[1], t[2], p),
+                             orient_along(axis, t[2], t[0], p));
     return false;
 }
 
@@ -50,21 +50,21 @@ bool abut_segment_meets_triangle(abut_vec3 from, abut_vec3 to, const abut_vec3 t
                       abut_orient3d(triangle[0], triangle[1], triangle[2], to), triangle);
 }
 
-/* If they meet, a side of one of them meets the other. */
+/* If two triangles meet, a side of one of them meets the other. */
 bool abut_triangles_meet(const abut_vec3 a[3], const abut_vec3 b[3])
 {
     const abut_vec3 *const both[] = {a, b};
     int32_t sides[2][3];
-    for (uint32_t own = 0; own < 2; own++) {
-        const abut_vec3 *other = both[1 - own];
+    for (uint32_t which = 0; which < 2; which++) {
+        const abut_vec3 *other = both[1 - which];
         for (uint32_t k = 0; k < 3; k++)
-            sides[own][k] = abut_orient3d(other[0], other[1], other[2], both[own][k]);
-        if (sides[own][0] != 0 && sides[own][0] == sides[own][1] && sides[own][0] == sides[own][2])
+            sides[which][k] = abut_orient3d(other[0], other[1], other[2], both[which][k]);
+        if (sides[which][0] != 0 && sides[which][0] == sides[which][1] && sides[which][0] == sides[which][2])
             return false;
     }
     for (uint32_t n = 0; n < 6; n++) {
-        const uint32_t own = n / 3, k = n % 3, next = (k + 1) % 3;
-        if (meets_from(both[own][k], both[own][next], sides[own][k], sides[own][next], both[1 - own]))
+        const uint32_t which = n / 3, k = n % 3, next = (k + 1) % 3;
+        if (meets_from(both[which][k], both[which][next], sides[which][k], sides[which][next], both[1 - which]))
             return true;
     }
     return false;

@@ -76,12 +76,13 @@ LANES_INLINE planes4 unused_planes(void)
 
 LANES_INLINE uint32_t new_face(polytope *hull)
 {
-    /* The set after the last face's is cleared each time, which costs less than to ask whether it is new. */
+    /* The group of planes after the last face's is cleared each time, which costs less than testing whether it is new.
+     */
     hull->planes[hull->face_count / 4 + 1] = unused_planes();
     return hull->face_count++;
 }
 
-/* False if it has no area. */
+/* Sets a face's corners and plane. False if it has no area. */
 LANES_INLINE bool set_face(polytope *hull, uint32_t face, uint8_t i, uint8_t j, uint8_t k)
 {
     const abut_vec3 corner = hull->points[i].at;
@@ -125,8 +126,8 @@ LANES_INLINE uint64_t faces_seeing(const polytope *hull, uint32_t first, abut_ve
     return bits;
 }
 
-/* Replaces the faces that see the newest point by a fan from it. False if rounding has spoilt the polytope. */
-static bool take_in(polytope *hull)
+/* Replaces the faces that see the newest point by a fan from it. False if rounding has corrupted the polytope. */
+static bool add_apex(polytope *hull)
 {
     const uint8_t apex = (uint8_t)hull->point_count++;
     uint16_t seen[MAX_FACES];
@@ -134,9 +135,9 @@ static bool take_in(polytope *hull)
     bool has_side[MAX_POINTS][MAX_POINTS]; /* set only for the sides of the faces seen, in both directions */
     uint32_t count = 0, side_count = 0, horizon = 0;
     for (uint32_t first = 0; first < hull->face_count; first += 64)
-        for (uint64_t left = faces_seeing(hull, first, hull->points[apex].at, CONVERGED * hull->size); left;
-             left &= left - 1) {
-            const uint32_t face = first + (uint32_t)__builtin_ctzll(left);
+        for (uint64_t bits = faces_seeing(hull, first, hull->points[apex].at, CONVERGED * hull->size); bits;
+             bits &= bits - 1) {
+            const uint32_t face = first + (uint32_t)__builtin_ctzll(bits);
             seen[count++] = (uint16_t)face;
             for (uint32_t k = 0; k < 3; k++) {
                 const uint8_t from = hull->corners[face][k], to = hull->corners[face][(k + 1) % 3];
@@ -154,24 +155,24 @@ static bool take_in(polytope *hull)
         horizon += !has_side[to][from];
     }
 
-    bool sound = horizon >= 3 && hull->face_count + horizon <= MAX_FACES + count;
-    for (uint32_t k = 0; k < horizon && sound; k++)
-        sound = set_face(hull, k < count ? seen[k] : new_face(hull), sides[k][0], sides[k][1], apex);
+    bool valid = horizon >= 3 && hull->face_count + horizon <= MAX_FACES + count;
+    for (uint32_t k = 0; k < horizon && valid; k++)
+        valid = set_face(hull, k < count ? seen[k] : new_face(hull), sides[k][0], sides[k][1], apex);
     for (uint32_t k = horizon; k < count; k++)
         hull->planes[seen[k] / 4].height[seen[k] % 4] = INFINITY;
-    return sound;
+    return valid;
 }
 
 static uint32_t lowest_face(const polytope *hull)
 {
-    double4 least = hull->planes[0].height, first = {0}, at = {0};
+    double4 min_height = hull->planes[0].height, first = {0}, at = {0};
     for (uint32_t k = 4; k < hull->face_count; k += 4) {
         const double4 height = hull->planes[k / 4].height;
         at += 4;
-        first = double4_select(height < least, at, first);
-        least = double4_min(height, least);
+        first = double4_select(height < min_height, at, first);
+        min_height = double4_min(height, min_height);
     }
-    const uint32_t lane = double4_least_lane(least);
+    const uint32_t lane = double4_least_lane(min_height);
     return (uint32_t)first[lane] + lane;
 }
 
@@ -181,17 +182,17 @@ static abut_vec3 witness_on_a(const polytope *hull, uint32_t lowest)
     const abut_vec3 target = abut_scale(height_of(hull, lowest), normal_of(hull, lowest));
     const double4 level = double4_all(height_of(hull, lowest) + TOUCHING * hull->size);
     abut_vec3 witness = hull->points[hull->corners[lowest][0]].on_a;
-    double least = INFINITY;
+    double min_square = INFINITY;
     for (uint32_t first = 0; first < hull->face_count; first += 4)
-        for (uint32_t left = double4_at_most(hull->planes[first / 4].height, level); left; left &= left - 1) {
-            const uint8_t *corners = hull->corners[first + (uint32_t)__builtin_ctz(left)];
+        for (uint32_t bits = double4_at_most(hull->planes[first / 4].height, level); bits; bits &= bits - 1) {
+            const uint8_t *corners = hull->corners[first + (uint32_t)__builtin_ctz(bits)];
             const difference_point *p = &hull->points[corners[0]], *q = &hull->points[corners[1]],
                                    *r = &hull->points[corners[2]];
             uint32_t part = 0;
             const abut_parameters at = abut_triangle_closest(p->at, q->at, r->at, target, &part);
             const double square = abut_square(abut_sub(abut_triangle_point(p->at, q->at, r->at, at), target));
-            if (square < least) {
-                least = square;
+            if (square < min_square) {
+                min_square = square;
                 witness = abut_triangle_point(p->on_a, q->on_a, r->on_a, at);
             }
         }
@@ -209,9 +210,9 @@ bool expand_polytope(const core *a, const core *b, simplex *start, abut_separati
         return true;
     }
 
-    /* The reach along any normal is a depth that parts the cores, so the least one seen is kept. */
+    /* The support distance along any normal is a depth that separates the cores, so the least one seen is kept. */
     bool exact = false;
-    double at_least = 0;
+    double lower_bound = 0;
     found->distance = -INFINITY;
     for (bool going = true; going;) {
         const uint32_t lowest = lowest_face(&hull);
@@ -219,7 +220,7 @@ bool expand_polytope(const core *a, const core *b, simplex *start, abut_separati
         const difference_point point = hull.points[hull.point_count] = difference_support(a, b, normal);
         const double reach = abut_dot(point.at, normal), shortfall = reach - height_of(&hull, lowest);
         hull.size = abut_max(hull.size, abut_length(point.at));
-        at_least = height_of(&hull, lowest);
+        lower_bound = height_of(&hull, lowest);
         if (-reach >= found->distance - 16 * CONVERGED * hull.size) {
             found->distance = -reach;
             found->normal = abut_neg(normal);
@@ -227,9 +228,9 @@ bool expand_polytope(const core *a, const core *b, simplex *start, abut_separati
             if (exact)
                 found->on_a = witness_on_a(&hull, lowest);
         }
-        going = shortfall > 16 * CONVERGED * hull.size && hull.point_count + 1 < MAX_POINTS && take_in(&hull);
+        going = shortfall > 16 * CONVERGED * hull.size && hull.point_count + 1 < MAX_POINTS && add_apex(&hull);
     }
     found->tolerance = TOUCHING * hull.size;
-    found->error = -found->distance - at_least;
+    found->error = -found->distance - lower_bound;
     return exact;
 }

@@ -1,11 +1,11 @@
-/* The free turning of a rigid body. */
+/* Integrates the torque-free rotation of a rigid body. */
 #include "geometry/free_rotation.h"
 
-enum { MIDPOINT_ITERATIONS = 8, MAX_PIECES = 1000 };
+enum { MIDPOINT_ITERATIONS = 8, MAX_SUBSTEPS = 1000 };
 
-/* In radians. A frame tumbles in pieces of the first, or up to the second if they would be too many. */
-#define PIECE_ANGLE 0.2
-#define WIDEST_PIECE 0.5
+/* The usual angle of a substep in radians, and the greatest, for when there would be too many substeps. */
+#define STEP_ANGLE 0.2
+#define MAX_STEP_ANGLE 0.5
 
 /* Euler's equations by the implicit midpoint rule, which keeps the energy and the length of the angular momentum.
  * Newton's method solves I (m - w) + span/2 m x I m = 0 for the middle spin m. */
@@ -16,9 +16,9 @@ abut_vec3 middle_spin(abut_mat3 inertia, abut_vec3 spin, double span)
         const abut_vec3 momentum = abut_apply(inertia, middle);
         const abut_vec3 residual =
             abut_madd(abut_apply(inertia, abut_sub(middle, spin)), span / 2, abut_cross(middle, momentum));
-        const abut_mat3 slope =
+        const abut_mat3 jacobian =
             abut_mat_madd(abut_mat_mul(abut_mat_cross(middle), inertia), -1, abut_mat_cross(momentum));
-        const abut_vec3 change = abut_apply(abut_mat_inverse(abut_mat_madd(inertia, span / 2, slope)), residual);
+        const abut_vec3 change = abut_apply(abut_mat_inverse(abut_mat_madd(inertia, span / 2, jacobian)), residual);
         middle = abut_sub(middle, change);
         if (abut_square(change) <= 1e-24 * abut_square(middle))
             break;
@@ -26,22 +26,22 @@ abut_vec3 middle_spin(abut_mat3 inertia, abut_vec3 spin, double span)
     return middle;
 }
 
-/* Newton's method would fail on wider pieces. So for any time that is left the frame turns evenly about its angular
- * momentum, which keeps that and the energy. */
+/* Newton's method would fail on larger substeps. So for any time that is left the frame rotates uniformly about its
+ * angular momentum, which conserves that and the energy. */
 void abut_free_rotation(abut_mat3 inertia, double span, abut_quat *q, abut_vec3 *spin)
 {
-    abut_vec3 own = abut_unrotate(*q, *spin);
-    const double angle = abut_length(own) * span, most = MAX_PIECES * WIDEST_PIECE,
-                 followed = angle > most ? span * most / angle : span;
-    const uint32_t pieces = (uint32_t)abut_min(1 + angle / PIECE_ANGLE, MAX_PIECES);
-    for (uint32_t k = 0; k < pieces; k++) {
-        const abut_vec3 middle = middle_spin(inertia, own, followed / pieces);
-        *q = abut_quat_mul(*q, abut_quat_from_rotvec(abut_scale(followed / pieces, middle)));
-        own = abut_sub(abut_scale(2, middle), own);
+    abut_vec3 local = abut_unrotate(*q, *spin);
+    const double angle = abut_length(local) * span, max_angle = MAX_SUBSTEPS * MAX_STEP_ANGLE,
+                 followed = angle > max_angle ? span * max_angle / angle : span;
+    const uint32_t substeps = (uint32_t)abut_min(1 + angle / STEP_ANGLE, MAX_SUBSTEPS);
+    for (uint32_t k = 0; k < substeps; k++) {
+        const abut_vec3 middle = middle_spin(inertia, local, followed / substeps);
+        *q = abut_quat_mul(*q, abut_quat_from_rotvec(abut_scale(followed / substeps, middle)));
+        local = abut_sub(abut_scale(2, middle), local);
     }
     if (followed < span) {
-        const abut_vec3 axis = abut_unit(abut_apply(inertia, own));
-        *q = abut_quat_mul(*q, abut_quat_from_rotvec(abut_scale((span - followed) * abut_dot(own, axis), axis)));
+        const abut_vec3 axis = abut_unit(abut_apply(inertia, local));
+        *q = abut_quat_mul(*q, abut_quat_from_rotvec(abut_scale((span - followed) * abut_dot(local, axis), axis)));
     }
-    *spin = abut_rotate(*q, own);
+    *spin = abut_rotate(*q, local);
 }

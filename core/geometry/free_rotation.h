@@ -4,8 +4,7 @@
 
 #include <abut/solid.h>
 
-/* The spin of a free frame halfway through `span` seconds, in axes that start as those of `inertia` and turn with it.
- */
+/* The angular velocity halfway through `span` seconds, in body axes that start as those of `inertia`. */
 abut_vec3 middle_spin(abut_mat3 inertia, abut_vec3 spin, double span);
 
 #endif

@@ -3,29 +3,29 @@
 
 #include <abut/closest.h>
 
-/* The last two are in tolerances. */
-enum { MAX_ITERATIONS = 200, PARTING = 1000, SURE_ENOUGH = 100 };
+/* PARTING and MAX_ERROR are multiples of the tolerance. */
+enum { MAX_ITERATIONS = 200, PARTING = 1000, MAX_ERROR = 100 };
 
-LANES_INLINE void place(core *own, const abut_convex *convex)
+LANES_INLINE void place(core *placed, const abut_convex *convex)
 {
     const abut_model *model = convex->model;
     abut_vec3 stretch = {1, 1, 1};
     const abut_polyhedron *solid =
         convex->shape->polyhedron ? convex->shape->polyhedron(model, convex->element, &stretch) : NULL;
-    own->convex = convex;
-    own->count = solid && solid->vertex_count <= 4 * MAX_FOURS ? (solid->vertex_count + 3) / 4 : 0;
+    placed->convex = convex;
+    placed->count = solid && solid->vertex_count <= 4 * MAX_FOURS ? (solid->vertex_count + 3) / 4 : 0;
     const mat3x4 axes = mat3x4_all(&convex->axes);
-    for (uint32_t k = 0; k < own->count; k++) {
+    for (uint32_t k = 0; k < placed->count; k++) {
         /* The last four may share some with those before them. */
-        const abut_vec3 *first = &solid->vertices[k + 1 < own->count ? 4 * k : solid->vertex_count - 4];
+        const abut_vec3 *first = &solid->vertices[k + 1 < placed->count ? 4 * k : solid->vertex_count - 4];
         const vec3x4 four = vec3x4_of(first[0], first[1], first[2], first[3]);
-        own->fours[k] =
+        placed->fours[k] =
             vec3x4_add(vec3x4_all(convex->offset),
                        mat3x4_apply(&axes, (vec3x4){stretch.x * four.x, stretch.y * four.y, stretch.z * four.z}));
     }
 }
 
-/* A point of the core that is near the target, as far as can be told at a glance. */
+/* A cheap estimate of the core's point that is nearest to the target. */
 LANES_INLINE abut_vec3 point_near(const abut_convex *convex, abut_vec3 target)
 {
     if (!convex->half)
@@ -49,8 +49,8 @@ LANES_INLINE vec3x4 following(vec3x4 v)
                     __builtin_shufflevector(v.z, v.z, 1, 2, 0, 1)};
 }
 
-/* Adds a point to the simplex, and keeps the edge or face that is nearest to the origin. That has the new point, so
- * there are three of each, one to a lane. False if the origin is inside. */
+/* Adds a point to the simplex, and keeps the edge or face that is nearest to the origin. That must have the new point,
+ * so there are three candidates of each kind, one to a lane. False if the origin is inside. */
 LANES_INLINE bool reduce(const difference_point *points, uint32_t newest, abut_vec3 point, double size, corners *kept,
                          abut_vec3 *nearest)
 {
@@ -89,7 +89,7 @@ LANES_INLINE bool reduce(const difference_point *points, uint32_t newest, abut_v
     return true;
 }
 
-/* The point of a that goes with the simplex's point nearest to the origin. */
+/* The witness point on a, for the simplex's point nearest to the origin. */
 static abut_vec3 witness_on_a(const difference_point *points, corners kept)
 {
     const difference_point *p = &points[kept.at[0]], *q = &points[kept.at[1]], *r = &points[kept.at[2]];
@@ -112,16 +112,16 @@ static bool separate(const abut_convex *a, const abut_convex *b, double limit, a
     abut_vec3 nearest = points[0].at;
     double distance = abut_length(nearest), size = abut_max(distance, abut_distance(a->inside, b->inside));
     bool proved_apart = false, enclosed = false;
-    double at_least = 0;
+    double lower_bound = 0;
     uint32_t newest = 1;
     for (; newest < MAX_ITERATIONS && distance > CONVERGED * size; newest++) {
         const difference_point point = points[newest] = difference_support(&first, &second, abut_neg(nearest));
-        at_least = abut_dot(point.at, abut_scale(1 / distance, nearest));
+        lower_bound = abut_dot(point.at, abut_scale(1 / distance, nearest));
         size = abut_max(size, abut_length(point.at));
-        if (at_least > limit + TOUCHING * size)
+        if (lower_bound > limit + TOUCHING * size)
             return false;
-        proved_apart |= at_least > TOUCHING * size;
-        if (distance - at_least <= CONVERGED * size)
+        proved_apart |= lower_bound > TOUCHING * size;
+        if (distance - lower_bound <= CONVERGED * size)
             break;
         corners next = kept;
         abut_vec3 nearer;
@@ -141,7 +141,7 @@ static bool separate(const abut_convex *a, const abut_convex *b, double limit, a
     if (distance > found->tolerance && !enclosed) {
         found->normal = abut_scale(1 / distance, nearest);
         found->distance = distance;
-        found->error = newest < MAX_ITERATIONS ? distance - at_least : distance;
+        found->error = newest < MAX_ITERATIONS ? distance - lower_bound : distance;
     } else {
         simplex start = {kept.count + enclosed,
                          {points[kept.at[0]], points[kept.at[1]], points[kept.at[2]], points[enclosed ? newest : 0]},
@@ -151,7 +151,7 @@ static bool separate(const abut_convex *a, const abut_convex *b, double limit, a
     return true;
 }
 
-/* For round shapes that overlap deeply: their closest points once they are just parted. */
+/* Witness points for round shapes that overlap deeply: their closest points once they are moved just apart. */
 static void find_witnesses(const abut_convex *a, const abut_convex *b, abut_separation *found)
 {
     abut_convex parted = *b;
@@ -178,15 +178,15 @@ bool abut_convex_separate(const abut_convex *a, const abut_convex *b, double lim
     bool exact = true;
     if (!separate(a, b, limit, found, &exact))
         return false;
-    if (!exact && found->error > SURE_ENOUGH * found->tolerance)
-        search_directions(a, b, SURE_ENOUGH, found);
+    if (!exact && found->error > MAX_ERROR * found->tolerance)
+        search_directions(a, b, MAX_ERROR, found);
     if (!exact)
         find_witnesses(a, b, found);
     found->on_b = abut_madd(found->on_a, found->distance, found->normal);
     return true;
 }
 
-static abut_vec3 stay_put(const abut_model *model, uint32_t element, abut_vec3 direction)
+static abut_vec3 point_support(const abut_model *model, uint32_t element, abut_vec3 direction)
 {
     (void)model, (void)element, (void)direction;
     return abut_zero();
@@ -195,30 +195,30 @@ static abut_vec3 stay_put(const abut_model *model, uint32_t element, abut_vec3 d
 /* The greatest height of a point over a polyhedron's faces. Inside, that is its signed distance. */
 static double height_over(const abut_polyhedron *solid, abut_vec3 stretch, abut_vec3 point, abut_vec3 *normal)
 {
-    double most = -INFINITY;
-    for (uint32_t f = 0; f < solid->face_count && most <= 0; f++) {
+    double max_height = -INFINITY;
+    for (uint32_t f = 0; f < solid->face_count && max_height <= 0; f++) {
         const abut_vec3 corner = abut_times(stretch, solid->vertices[solid->sides[solid->first_side[f]].from]);
         const double height = abut_dot(abut_sub(point, corner), solid->normals[f]);
-        *normal = height > most ? solid->normals[f] : *normal;
-        most = abut_max(height, most);
+        *normal = height > max_height ? solid->normals[f] : *normal;
+        max_height = abut_max(height, max_height);
     }
-    return most;
+    return max_height;
 }
 
 double abut_convex_distance(const abut_convex *convex, abut_vec3 point, abut_vec3 *normal)
 {
-    static const abut_shape dot = {sizeof(abut_shape), "Point", .support = stay_put};
+    static const abut_shape dot = {sizeof(abut_shape), "Point", .support = point_support};
 
     const abut_model *model = convex->model;
     const abut_vec3 local = abut_apply_transposed(convex->axes, abut_sub(point, convex->offset));
-    abut_vec3 stretch = {1, 1, 1}, own = {1, 0, 0};
+    abut_vec3 stretch = {1, 1, 1}, gradient = {1, 0, 0};
     const abut_polyhedron *solid = convex->shape->polyhedron && !convex->shape->distance
                                        ? convex->shape->polyhedron(model, convex->element, &stretch)
                                        : NULL;
-    const double distance = convex->shape->distance ? convex->shape->distance(model, convex->element, local, &own)
-                            : solid                 ? height_over(solid, stretch, local, &own)
+    const double distance = convex->shape->distance ? convex->shape->distance(model, convex->element, local, &gradient)
+                            : solid                 ? height_over(solid, stretch, local, &gradient)
                                                     : 1;
-    *normal = abut_apply(convex->axes, own);
+    *normal = abut_apply(convex->axes, gradient);
     if (convex->shape->distance || distance <= 0)
         return distance;
     abut_separation found = {0};

@@ -11,11 +11,11 @@ abut_bulk abut_bulk_within(const abut_vec3 *points, const uint32_t *corners, siz
         const abut_vec3 a = abut_sub(points[at[0]], apex), b = abut_sub(points[at[1]], apex),
                         c = abut_sub(points[at[2]], apex), sum = abut_add(abut_add(a, b), c);
         const abut_vec3 arms[] = {a, b, c, sum};
-        const double own = abut_dot(a, abut_cross(b, c)) / 6;
-        volume += own;
-        moment = abut_madd(moment, own / 4, sum);
+        const double part = abut_dot(a, abut_cross(b, c)) / 6;
+        volume += part;
+        moment = abut_madd(moment, part / 4, sum);
         for (size_t k = 0; k < ABUT_COUNT(arms); k++)
-            inertia = abut_mat_madd(inertia, own / 20, abut_point_inertia(arms[k]));
+            inertia = abut_mat_madd(inertia, part / 20, abut_point_inertia(arms[k]));
     }
     const abut_vec3 centroid = abut_scale(volume != 0 ? 1 / volume : 0, moment);
     inertia = abut_mat_madd(inertia, -volume, abut_point_inertia(centroid));

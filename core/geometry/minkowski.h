@@ -7,8 +7,7 @@
 
 #include <abut/simd/geometry.h>
 
-/* Both are fractions of the difference's size: when an iteration has converged, and when the cores count as touching.
- */
+/* Fractions of the difference's size: when an iteration has converged, and when the cores count as touching. */
 #define CONVERGED 1e-12
 #define TOUCHING 1e-9
 /* Added to a divisor that may be zero. */
@@ -25,18 +24,19 @@ typedef struct simplex {
     double size; /* the furthest from the origin that any point has been */
 } simplex;
 
-/* A polyhedron with few vertices has them placed once, which spares each search two rotations and a call. */
+/* A convex core. A polyhedron with few vertices has them transformed once, which saves each support query two rotations
+ * and a call. */
 typedef struct core {
     const abut_convex *convex;
-    uint32_t count; /* of the fours; 0 for any other shape */
+    uint32_t count; /* the length of `fours`; 0 for any other shape */
     vec3x4 fours[MAX_FOURS];
 } core;
 
-LANES_INLINE abut_vec3 core_support(const core *own, abut_vec3 direction)
+LANES_INLINE abut_vec3 core_support(const core *shape, abut_vec3 direction)
 {
-    if (own->count == 0)
-        return abut_convex_support(own->convex, direction);
-    return vec3x4s_at(own->fours, vec3x4s_furthest(own->fours, own->count, direction));
+    if (shape->count == 0)
+        return abut_convex_support(shape->convex, direction);
+    return vec3x4s_at(shape->fours, vec3x4s_furthest(shape->fours, shape->count, direction));
 }
 
 LANES_INLINE difference_point difference_support(const core *a, const core *b, abut_vec3 direction)

@@ -1,18 +1,18 @@
-/* Spreads nodes over a surface. */
+/* Samples nodes over a surface, for implicit shapes. */
 #include <abut/implicit.h>
 
 /* A node whose normal is shorter than this is on an edge or a corner. */
 #define SHARP 0.96
 
-typedef struct spreading {
+typedef struct sampler {
     const abut_surface *surface;
     double spacing;
-    abut_surface made;
+    abut_surface nodes;
     abut_hash_map taken;
     abut_points edges;
-} spreading;
+} sampler;
 
-/* Each face counts by its angle at the point. */
+/* Angle-weighted vertex normals, each scaled by its least cosine with the faces at that vertex. */
 static abut_vec3 *normals_of(const abut_surface *surface)
 {
     abut_vec3 *normals = ABUT_SCRATCH_ZEROED(abut_vec3, surface->points.count);
@@ -38,32 +38,31 @@ static abut_vec3 *normals_of(const abut_surface *surface)
     return normals;
 }
 
-/* A cube of space keeps one node for each way that it may face, so that a thin wall has them on both sides, and the
- * sharp ones are counted apart. */
-static void offer(spreading *work, abut_vec3 point, abut_vec3 normal, abut_vec3 edge)
+/* Adds a node unless its grid cell has one. A cell keeps one for each of six directions, so that a thin wall has nodes
+ * on both sides, and sharp nodes are counted apart. */
+static void add_node(sampler *s, abut_vec3 point, abut_vec3 normal, abut_vec3 edge)
 {
     if (abut_square(normal) == 0)
         return;
-    const abut_vec3 at =
-        abut_madd(ABUT_GENERIC_DIRECTION, 1 / work->spacing, abut_sub(point, work->surface->points.at[0]));
+    const abut_vec3 at = abut_madd(ABUT_GENERIC_DIRECTION, 1 / s->spacing, abut_sub(point, s->surface->points.at[0]));
     const uint32_t axis = abut_max_axis(abut_vec_abs(normal));
     const int64_t cell[] = {(int64_t)floor(at.x), (int64_t)floor(at.y), (int64_t)floor(at.z),
                             2 * axis + (abut_along(normal, axis) > 0), abut_length(normal) < SHARP};
-    const uint32_t count = (uint32_t)work->made.points.count;
-    if (abut_hash_map_add(&work->taken, abut_hash(0, cell, sizeof cell), count) < count)
+    const uint32_t count = (uint32_t)s->nodes.points.count;
+    if (abut_hash_map_add(&s->taken, abut_hash(0, cell, sizeof cell), count) < count)
         return;
-    ABUT_PUSH(work->made.points, point);
-    ABUT_PUSH(work->made.normals, normal);
-    ABUT_PUSH(work->edges, edge);
+    ABUT_PUSH(s->nodes.points, point);
+    ABUT_PUSH(s->nodes.normals, normal);
+    ABUT_PUSH(s->edges, edge);
 }
 
-/* Between two points, which are left out. */
-static void offer_line(spreading *work, abut_vec3 from, abut_vec3 to, abut_vec3 normal)
+/* Samples the line between two points, which are left out. */
+static void sample_line(sampler *s, abut_vec3 from, abut_vec3 to, abut_vec3 normal)
 {
-    const uint32_t steps = 2 + (uint32_t)(1.5 * abut_distance(from, to) / work->spacing);
+    const uint32_t steps = 2 + (uint32_t)(1.5 * abut_distance(from, to) / s->spacing);
     for (uint32_t k = 1; k < steps; k++)
-        offer(work, abut_lerp(from, to, (double)k / steps), normal,
-              abut_length(normal) < SHARP ? abut_unit(abut_sub(to, from)) : abut_zero());
+        add_node(s, abut_lerp(from, to, (double)k / steps), normal,
+                 abut_length(normal) < SHARP ? abut_unit(abut_sub(to, from)) : abut_zero());
 }
 
 typedef struct crease {
@@ -78,24 +77,24 @@ static const crease *find_creases(const abut_surface *surface, size_t *count)
     for (uint32_t side = 0; side < surface->triangles.count; side++) {
         const uint32_t from = surface->triangles.at[side],
                        to = surface->triangles.at[side % 3 == 2 ? side - 2 : side + 1];
-        const abut_vec3 own = abut_unit(abut_surface_area(surface, side / 3)),
+        const abut_vec3 face = abut_unit(abut_surface_area(surface, side / 3)),
                         other = abut_unit(abut_surface_area(
                             surface, abut_hash_map_add(&first_on, abut_unordered(from, to), side / 3)));
-        const abut_vec3 normal = abut_lerp(own, other, 0.5);
-        if (abut_length(normal) < SHARP && abut_square(own) * abut_square(other) * abut_square(normal) > 0)
+        const abut_vec3 normal = abut_lerp(face, other, 0.5);
+        if (abut_length(normal) < SHARP && abut_square(face) * abut_square(other) * abut_square(normal) > 0)
             found[(*count)++] = (crease){{from, to}, normal};
     }
     abut_hash_map_free(&first_on);
     return found;
 }
 
-/* The vertices, the sharpest first, and then points along the creases. */
-static void offer_skeleton(spreading *work, const abut_vec3 *normals)
+/* Samples the vertices, the sharpest first, and then points along the creases. */
+static void sample_features(sampler *s, const abut_vec3 *normals)
 {
-    const size_t count = work->surface->points.count;
-    const abut_vec3 *x = work->surface->points.at;
+    const size_t count = s->surface->points.count;
+    const abut_vec3 *x = s->surface->points.at;
     size_t crease_count = 0;
-    const crease *creases = find_creases(work->surface, &crease_count);
+    const crease *creases = find_creases(s->surface, &crease_count);
     uint32_t *meeting = ABUT_SCRATCH_ZEROED(uint32_t, count);
     abut_vec3 *edges = ABUT_SCRATCH_ZEROED(abut_vec3, count);
     for (size_t k = 0; k < 2 * crease_count; k++) {
@@ -107,45 +106,45 @@ static void offer_skeleton(spreading *work, const abut_vec3 *normals)
         order[k] = (abut_keyed){abut_float_key((float)abut_length(normals[k])), k};
     abut_sort(order, count);
     for (size_t k = 0; k < count; k++)
-        offer(work, x[order[k].first], normals[order[k].first], edges[order[k].first]);
-    for (const crease *own = creases; own < creases + crease_count; own++)
-        offer_line(work, x[own->ends[0]], x[own->ends[1]], own->normal);
+        add_node(s, x[order[k].first], normals[order[k].first], edges[order[k].first]);
+    for (const crease *line = creases; line < creases + crease_count; line++)
+        sample_line(s, x[line->ends[0]], x[line->ends[1]], line->normal);
 }
 
-/* In rows along its longest side. */
-static void offer_face(spreading *work, size_t triangle)
+/* Samples a triangle, in rows along its longest side. */
+static void sample_face(sampler *s, size_t triangle)
 {
     abut_vec3 ring[5];
     for (uint32_t k = 0; k < 5; k++)
-        ring[k] = abut_surface_corner(work->surface, triangle, k % 3);
+        ring[k] = abut_surface_corner(s->surface, triangle, k % 3);
     const abut_vec3 sides = {abut_distance(ring[1], ring[2]), abut_distance(ring[2], ring[0]),
                              abut_distance(ring[0], ring[1])};
-    const abut_vec3 *from = &ring[abut_max_axis(sides)], area = abut_surface_area(work->surface, triangle);
+    const abut_vec3 *from = &ring[abut_max_axis(sides)], area = abut_surface_area(s->surface, triangle);
     if (abut_square(abut_unit(area)) == 0)
         return;
-    const uint32_t rows = 1 + (uint32_t)(1.5 * abut_length(area) / abut_distance(from[1], from[2]) / work->spacing);
+    const uint32_t rows = 1 + (uint32_t)(1.5 * abut_length(area) / abut_distance(from[1], from[2]) / s->spacing);
     for (uint32_t row = 0; row < rows; row++)
-        offer_line(work, abut_lerp(from[1], from[0], (row + 0.5) / rows),
-                   abut_lerp(from[2], from[0], (row + 0.5) / rows), abut_unit(area));
+        sample_line(s, abut_lerp(from[1], from[0], (row + 0.5) / rows), abut_lerp(from[2], from[0], (row + 0.5) / rows),
+                    abut_unit(area));
 }
 
 abut_nodes abut_nodes_make(const abut_surface *surface, double spacing)
 {
     const size_t mark = abut_scratch_mark();
     const abut_vec3 *normals = normals_of(surface);
-    spreading work = {surface, spacing};
+    sampler s = {surface, spacing};
     if (spacing > 0) {
-        offer_skeleton(&work, normals);
+        sample_features(&s, normals);
         for (size_t t = 0; t < surface->triangles.count / 3; t++)
-            offer_face(&work, t);
-        abut_hash_map_free(&work.taken);
+            sample_face(&s, t);
+        abut_hash_map_free(&s.taken);
     }
     for (size_t k = 0; k < surface->points.count && spacing == 0; k++) {
-        ABUT_PUSH(work.made.points, surface->points.at[k]);
-        ABUT_PUSH(work.made.normals, abut_unit(normals[k]));
+        ABUT_PUSH(s.nodes.points, surface->points.at[k]);
+        ABUT_PUSH(s.nodes.normals, abut_unit(normals[k]));
     }
     for (size_t t = 0; t < surface->triangles.count / 3 && spacing == 0; t++)
-        work.spacing = abut_max(work.spacing, sqrt(abut_length(abut_surface_area(surface, t))));
+        s.spacing = abut_max(s.spacing, sqrt(abut_length(abut_surface_area(surface, t))));
     abut_scratch_release(mark);
-    return (abut_nodes){abut_bvh_make(&work.made), work.spacing, work.edges.at, spacing == 0};
+    return (abut_nodes){abut_bvh_make(&s.nodes), s.spacing, s.edges.at, spacing == 0};
 }

@@ -7,15 +7,15 @@ enum { MAX_TERMS = 200 };
 
 /* Coordinates are scaled to this power of two, so that no product of three underflows. */
 #define TOP 300
-/* As a part of the permanent: what the differences' rounding can do to a determinant. */
-#define BY_TAILS 3.4e-16
+/* A bound on how much the differences' rounding can change a determinant, as a fraction of the permanent. */
+#define TAIL_BOUND 3.4e-16
 
 typedef struct expansion {
     uint32_t count;
     double terms[MAX_TERMS];
 } expansion;
 
-/* A rounded value, and what rounding took from it. */
+/* A rounded value, and its rounding error. */
 typedef struct twofold {
     double part[2];
 } twofold;
@@ -32,7 +32,7 @@ static twofold two_product(double a, double b)
     return (twofold){{product, fma(a, b, -product)}};
 }
 
-/* Zeros are left out. */
+/* Adds a value to an expansion, and leaves out zero terms. */
 static void grow(expansion *sum, double value)
 {
     uint32_t kept = 0;
@@ -88,20 +88,20 @@ int32_t abut_orient3d_exactly(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 d
     const abut_vec3 others[] = {b, c, d};
     twofold rows[3][3];
     for (uint32_t axis = 0; axis < 3; axis++) {
-        double most = 0;
+        double largest = 0;
         for (uint32_t k = 0; k < 3; k++) {
             rows[k][axis] = two_sum(abut_along(others[k], axis), -abut_along(a, axis));
-            most = abut_max(most, fabs(rows[k][axis].part[0]));
+            largest = abut_max(largest, fabs(rows[k][axis].part[0]));
         }
-        if (most == 0)
+        if (largest == 0)
             return 0;
         for (uint32_t k = 0; k < 6; k++)
-            rows[k / 2][axis].part[k % 2] = scalbn(rows[k / 2][axis].part[k % 2], TOP - ilogb(most));
+            rows[k / 2][axis].part[k % 2] = scalbn(rows[k / 2][axis].part[k % 2], TOP - ilogb(largest));
     }
     expansion sum;
     sum.count = 0;
     const double permanent = add_determinant(&sum, rows, 0);
-    for (uint32_t choice = 1; choice < 8 && (choice > 1 || !(fabs(estimate(&sum)) > BY_TAILS * permanent)); choice++)
+    for (uint32_t choice = 1; choice < 8 && (choice > 1 || !(fabs(estimate(&sum)) > TAIL_BOUND * permanent)); choice++)
         add_determinant(&sum, rows, choice);
     return sum.count == 0 ? 0 : sum.terms[sum.count - 1] > 0 ? 1 : -1;
 }

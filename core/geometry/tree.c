@@ -6,7 +6,7 @@
 
 #include <float.h>
 
-enum { WIDTH = ABUT_TREE_WIDTH, BUFFERED = 256, MAX_WEIGHT = 16, DEEPEST_STACK = 12 * WIDTH };
+enum { WIDTH = ABUT_TREE_WIDTH, BUFFERED = 256, MAX_WEIGHT = 16, STACK_SIZE = 12 * WIDTH };
 
 /* The leaves may grow by this factor before the tree is built anew. */
 #define MAX_SPREAD 1.25
@@ -15,11 +15,11 @@ typedef struct abut_tree_node {
     float low[3][WIDTH], high[3][WIDTH];
 } node;
 
-static const abut_box nothing = {{INFINITY, INFINITY, INFINITY, 0}, {-INFINITY, -INFINITY, -INFINITY, 0}};
+static const abut_box empty = {{INFINITY, INFINITY, INFINITY, 0}, {-INFINITY, -INFINITY, -INFINITY, 0}};
 
 abut_box abut_box_around(const abut_box *boxes, size_t count)
 {
-    float4 low = float4_load(nothing.low), high = float4_load(nothing.high);
+    float4 low = float4_load(empty.low), high = float4_load(empty.high);
     for (size_t i = 0; i < count; i++) {
         low = float4_min(low, float4_load(boxes[i].low));
         high = float4_max(high, float4_load(boxes[i].high));
@@ -147,10 +147,10 @@ static void build(abut_tree *tree, const abut_box *boxes, size_t count)
     abut_scratch_release(mark);
 }
 
-/* Stores eight boxes in a node, sets *around, and returns the sum of its sides. */
+/* Stores eight boxes in a node, sets *around to their bounds, and returns the sum of that box's sides. */
 LANES_INLINE double fill_node(node *to, const abut_box *const from[WIDTH], abut_box *around)
 {
-    float4 least = float4_load(nothing.low), most = float4_load(nothing.high);
+    float4 lower = float4_load(empty.low), upper = float4_load(empty.high);
 #pragma GCC unroll 2
     for (uint32_t half = 0; half < WIDTH; half += 4) {
         float4 low[4], high[4];
@@ -158,8 +158,8 @@ LANES_INLINE double fill_node(node *to, const abut_box *const from[WIDTH], abut_
         for (uint32_t k = 0; k < 4; k++) {
             low[k] = float4_load(from[half + k]->low);
             high[k] = float4_load(from[half + k]->high);
-            least = float4_min(least, low[k]);
-            most = float4_max(most, high[k]);
+            lower = float4_min(lower, low[k]);
+            upper = float4_max(upper, high[k]);
         }
         float4_transpose(low);
         float4_transpose(high);
@@ -169,9 +169,9 @@ LANES_INLINE double fill_node(node *to, const abut_box *const from[WIDTH], abut_
             float4_store(to->high[axis] + half, high[axis]);
         }
     }
-    float4_store(around->low, least);
-    float4_store(around->high, most);
-    const float4 sides = most - least;
+    float4_store(around->low, lower);
+    float4_store(around->high, upper);
+    const float4 sides = upper - lower;
     return (double)(sides[0] + sides[1] + sides[2]);
 }
 
@@ -181,7 +181,7 @@ typedef struct refitting {
     const abut_box *boxes;
     const uint32_t *order; /* of the boxes, or NULL if they are in order */
     size_t count;
-    abut_box *arounds;
+    abut_box *bounds;
     const float *weights; /* NULL above the leaves */
 } refitting;
 
@@ -194,9 +194,9 @@ static double refit_nodes(void *data, size_t begin, size_t end)
 #pragma GCC unroll 8
         for (size_t k = 0; k < WIDTH; k++) {
             const size_t i = n * WIDTH + k;
-            from[k] = i >= level->count ? &nothing : &level->boxes[level->order ? level->order[i] : i];
+            from[k] = i >= level->count ? &empty : &level->boxes[level->order ? level->order[i] : i];
         }
-        const double sides = fill_node(&level->nodes[n], from, &level->arounds[n]);
+        const double sides = fill_node(&level->nodes[n], from, &level->bounds[n]);
         spread += level->weights ? (double)level->weights[n] * sides : 0;
     }
     return spread;
@@ -211,11 +211,11 @@ static double refit(abut_tree *tree, const abut_box *boxes)
     for (uint32_t height = 0; height < tree->levels; height++) {
         const size_t nodes = nodes_for(level.count);
         level.nodes = tree->nodes + tree->level_start[height];
-        level.arounds = ABUT_SCRATCH(abut_box, nodes);
+        level.bounds = ABUT_SCRATCH(abut_box, nodes);
         spread += abut_parallel_sum(nodes, 256, refit_nodes, &level);
-        level = (refitting){.boxes = level.arounds, .count = nodes};
+        level = (refitting){.boxes = level.bounds, .count = nodes};
     }
-    tree->bounds = level.count > 0 ? level.boxes[0] : nothing;
+    tree->bounds = level.count > 0 ? level.boxes[0] : empty;
     abut_scratch_release(mark);
     return spread;
 }
@@ -226,16 +226,16 @@ static float leaf_sides(const abut_tree *tree, size_t leaf)
     return (box.high[0] - box.low[0]) + (box.high[1] - box.low[1]) + (box.high[2] - box.low[2]);
 }
 
-/* No leaf counts for more than some times the usual one, which is their geometric mean. Returns their spread. */
+/* Weights the leaves so that none counts for more than MAX_WEIGHT times their geometric mean. Returns the spread. */
 static double weigh_leaves(abut_tree *tree)
 {
     double logarithms = 0, spread = 0;
     for (size_t leaf = 0; leaf < tree->leaves; leaf++)
         logarithms += (double)logf(fmaxf(leaf_sides(tree, leaf), FLT_MIN)) / (double)tree->leaves;
-    const double most = MAX_WEIGHT * exp(logarithms);
+    const double limit = MAX_WEIGHT * exp(logarithms);
     for (size_t leaf = 0; leaf < tree->leaves; leaf++) {
         const double sides = (double)leaf_sides(tree, leaf);
-        tree->weights[leaf] = sides > most ? (float)(most / sides) : 1;
+        tree->weights[leaf] = sides > limit ? (float)(limit / sides) : 1;
         spread += (double)tree->weights[leaf] * sides;
     }
     return spread;
@@ -265,7 +265,7 @@ static void flush(search *out)
     out->count = 0;
 }
 
-LANES_INLINE uint32_t lanes_meeting(const node *among, const abut_box *box)
+LANES_INLINE uint32_t overlapping_lanes(const node *among, const abut_box *box)
 {
     return overlaps8(among->low, among->high, box->low, box->high);
 }
@@ -295,12 +295,12 @@ abut_box abut_tree_box(const abut_tree *tree, uint32_t depth, size_t index)
                       : lane_box(&tree->nodes[tree->level_start[tree->levels - depth] + index / WIDTH], index % WIDTH);
 }
 
-/* A walk down a tree that yields the leaves which meet a box, from leaf `first` on. */
+/* A traversal that yields the leaves which overlap a box, from leaf `first` on. */
 typedef struct walk {
     size_t depth;
     struct {
         uint32_t level, index;
-    } stack[DEEPEST_STACK];
+    } stack[STACK_SIZE];
 } walk;
 
 LANES_INLINE void walk_start(walk *down, const abut_tree *tree)
@@ -317,7 +317,7 @@ LANES_INLINE uint32_t walk_next(walk *down, const abut_tree *tree, const abut_bo
         const uint32_t level = down->stack[down->depth].level, index = down->stack[down->depth].index;
         if (level == 0)
             return index;
-        uint32_t lanes = lanes_meeting(&tree->nodes[tree->level_start[level] + index], box);
+        uint32_t lanes = overlapping_lanes(&tree->nodes[tree->level_start[level] + index], box);
         const size_t first_child = first >> (3 * (level - 1));
         lanes &= first_child / WIDTH == index ? ~0U << (first_child % WIDTH) : ~0U;
         for (; lanes; lanes &= lanes - 1, down->depth++) {
@@ -335,7 +335,7 @@ LANES_INLINE uint64_t leaf_pairs(const node *a, const node *b)
 #pragma GCC unroll 8
     for (uint32_t i = 0; i < WIDTH; i++) {
         const abut_box box = lane_box(a, i);
-        bits |= (uint64_t)lanes_meeting(b, &box) << (WIDTH * i);
+        bits |= (uint64_t)overlapping_lanes(b, &box) << (WIDTH * i);
     }
     return bits;
 }
@@ -380,7 +380,7 @@ void abut_tree_query(const abut_tree *tree, const abut_box *box, uint32_t label,
     walk down;
     walk_start(&down, tree);
     for (uint32_t leaf = 0; (leaf = walk_next(&down, tree, box, 0)) != ABUT_NONE;) {
-        for (uint32_t lanes = lanes_meeting(&tree->nodes[leaf], box); lanes; lanes &= lanes - 1)
+        for (uint32_t lanes = overlapping_lanes(&tree->nodes[leaf], box); lanes; lanes &= lanes - 1)
             out.found[out.count++] =
                 (abut_overlap){label, tree->order[(size_t)leaf * WIDTH + (uint32_t)__builtin_ctz(lanes)]};
         if (out.count >= BUFFERED)

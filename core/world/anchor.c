@@ -17,18 +17,18 @@ size_t abut_anchor_terms(const abut_anchor *anchor, abut_term *terms)
 {
     const abut_state *state = anchor->state, *root = state->root;
     const abut_map *map = &state->mapping.map;
-    const abut_vec3 own_arm = state->rigid ? abut_rotate(state->q[anchor->index[0]], anchor->local) : abut_zero();
+    const abut_vec3 local_arm = state->rigid ? abut_rotate(state->q[anchor->index[0]], anchor->local) : abut_zero();
     size_t count = 0;
     for (uint32_t k = 0; k < anchor->count; k++) {
         const uint32_t point = anchor->index[k];
         if (state == root) {
-            count = add_term(terms, count, (abut_term){point, anchor->weight[k], own_arm});
+            count = add_term(terms, count, (abut_term){point, anchor->weight[k], local_arm});
             continue;
         }
         for (uint32_t t = map->start[point]; t < map->start[point + 1]; t++) {
             abut_term term = {map->index[t], anchor->weight[k] * map->weight[t], abut_zero()};
             if (root->rigid)
-                term.arm = abut_madd(own_arm, term.weight, abut_rotate(root->q[term.index], map->local[t]));
+                term.arm = abut_madd(local_arm, term.weight, abut_rotate(root->q[term.index], map->local[t]));
             count = add_term(terms, count, term);
         }
     }
@@ -37,7 +37,7 @@ size_t abut_anchor_terms(const abut_anchor *anchor, abut_term *terms)
 
 enum { FEW_TERMS = 32 };
 
-static abut_term *room_for(const abut_anchor *anchor, abut_term few[FEW_TERMS])
+static abut_term *term_buffer(const abut_anchor *anchor, abut_term few[FEW_TERMS])
 {
     return abut_anchor_width(anchor) <= FEW_TERMS ? few : ABUT_SCRATCH(abut_term, abut_anchor_width(anchor));
 }
@@ -50,7 +50,7 @@ void anchor_apply(const abut_anchor *anchor, abut_vec3 force, abut_vec3 *root)
             root[anchor->index[k]] = abut_madd(root[anchor->index[k]], anchor->weight[k], force);
         return;
     }
-    abut_term few[FEW_TERMS], *terms = room_for(anchor, few);
+    abut_term few[FEW_TERMS], *terms = term_buffer(anchor, few);
     const size_t count = abut_anchor_terms(anchor, terms);
     for (const abut_term *term = terms; term < terms + count; term++) {
         root[term->index] = abut_madd(root[term->index], term->weight, force);
@@ -72,7 +72,7 @@ void abut_anchor_load(const abut_anchor *anchor, abut_vec3 force)
 abut_vec3 abut_anchor_velocity(const abut_anchor *anchor)
 {
     const abut_state *root = anchor->state->root;
-    abut_term few[FEW_TERMS], *terms = room_for(anchor, few);
+    abut_term few[FEW_TERMS], *terms = term_buffer(anchor, few);
     const size_t count = abut_anchor_terms(anchor, terms);
     abut_vec3 sum = abut_zero();
     for (const abut_term *term = terms; term < terms + count; term++) {

@@ -1,4 +1,4 @@
-/* A scene's clock and statistics, and what surrounds it. */
+/* Accessors for a scene's clock, status, statistics and periodic domain. */
 #include "world/world.h"
 
 #include <abut/neighbours.h>

@@ -1,5 +1,5 @@
-/* Exchanges between ranks. Each starts with the same roll call, and so does leaving. So a rank that fails at any point
- * meets the others wherever they wait, and none waits for ever. */
+/* Collective operations between MPI ranks. Each starts with the same handshake, and so does leaving. So a rank that
+ * fails at any point meets the others wherever they wait, and there is no deadlock. */
 #include "world/world.h"
 
 uint32_t abut_rank(const abut_scene *scene)
@@ -12,9 +12,9 @@ uint32_t abut_ranks(const abut_scene *scene)
     return scene->team ? scene->team->ranks : 1;
 }
 
-static void attend(const abut_scene *scene, uint64_t purpose, double values[2 * ABUT_SYNC_VALUES])
+static void handshake(const abut_scene *scene, uint64_t operation, double values[2 * ABUT_SYNC_VALUES])
 {
-    if (!team_call_roll(scene->team, purpose, scene->status != ABUT_OK, values))
+    if (!team_handshake(scene->team, operation, scene->status != ABUT_OK, values))
         heap_give_up();
 }
 
@@ -22,15 +22,15 @@ void abut_reduce(const abut_scene *scene, abut_reduction how, double *values, si
 {
     if (!scene->team)
         return;
-    double roll[2 * ABUT_SYNC_VALUES] = {0}, *room = roll + (how == ABUT_SUM ? ABUT_SYNC_VALUES : MAX_AT);
-    const size_t riding = count <= ABUT_SYNC_VALUES - (how == ABUT_SUM ? 0U : MAX_AT) ? count : 0;
+    double sync[2 * ABUT_SYNC_VALUES] = {0}, *payload = sync + (how == ABUT_SUM ? ABUT_SYNC_VALUES : MAX_AT);
+    const size_t inlined = count <= ABUT_SYNC_VALUES - (how == ABUT_SUM ? 0U : MAX_AT) ? count : 0;
     const double sign = how == ABUT_MIN ? -1 : 1;
-    for (size_t k = 0; k < riding; k++)
-        room[k] = sign * values[k];
-    attend(scene, count * ERRANDS + TO_FOLD + how, roll);
-    for (size_t k = 0; k < riding; k++)
-        values[k] = sign * room[k];
-    if (riding < count)
+    for (size_t k = 0; k < inlined; k++)
+        payload[k] = sign * values[k];
+    handshake(scene, count * OP_COUNT + OP_REDUCE + how, sync);
+    for (size_t k = 0; k < inlined; k++)
+        values[k] = sign * payload[k];
+    if (inlined < count)
         scene->team->functions->reduce(scene->team->self, how, values, count);
 }
 
@@ -46,15 +46,15 @@ const double *abut_all_gather(const abut_scene *scene, const double *values, siz
         before = rank == abut_rank(scene) ? total : before;
         total += (size_t)counts[rank];
     }
-    double *pool = ABUT_SCRATCH_ZEROED(double, total);
+    double *gathered = ABUT_SCRATCH_ZEROED(double, total);
     for (size_t k = 0; k < *count; k++)
-        pool[before + k] = values[k];
-    abut_reduce(scene, ABUT_SUM, pool, total);
+        gathered[before + k] = values[k];
+    abut_reduce(scene, ABUT_SUM, gathered, total);
     *count = total;
-    return pool;
+    return gathered;
 }
 
-/* In scratch memory. */
+/* Concatenates the outboxes in scratch memory, and frees them. */
 static abut_rank_messages collect(abut_bytes *outboxes, uint32_t ranks)
 {
     size_t size = 0;
@@ -77,17 +77,17 @@ static abut_rank_messages collect(abut_bytes *outboxes, uint32_t ranks)
 abut_rank_messages abut_exchange(const abut_scene *scene, abut_bytes *outboxes)
 {
     const abut_rank_messages out = collect(outboxes, abut_ranks(scene));
-    const team *own = scene->team;
-    if (!own)
+    const team *comm = scene->team;
+    if (!comm)
         return out;
-    abut_rank_messages in = {{ABUT_SCRATCH(abut_rank_message, own->ranks)}};
-    attend(scene, TO_POST, (double[2 * ABUT_SYNC_VALUES]){0});
-    in.list.count = own->functions->announce(own->self, &out, in.list.at);
+    abut_rank_messages in = {{ABUT_SCRATCH(abut_rank_message, comm->ranks)}};
+    handshake(scene, OP_ANNOUNCE, (double[2 * ABUT_SYNC_VALUES]){0});
+    in.list.count = comm->functions->announce(comm->self, &out, in.list.at);
     for (size_t k = 0; k < in.list.count; k++)
         in.bytes.count += in.list.at[k].size;
     in.bytes.at = ABUT_SCRATCH(char, in.bytes.count);
-    attend(scene, TO_RECEIVE, (double[2 * ABUT_SYNC_VALUES]){0});
-    own->functions->deliver(own->self, &out, &in);
+    handshake(scene, OP_DELIVER, (double[2 * ABUT_SYNC_VALUES]){0});
+    comm->functions->deliver(comm->self, &out, &in);
     return in;
 }
 
@@ -98,7 +98,7 @@ void abut_exchange_known(const abut_scene *scene, const abut_rank_messages *out,
 
 void abut_partition(const abut_scene *scene, const abut_weighted *points, size_t count)
 {
-    attend(scene, TO_CUT, (double[2 * ABUT_SYNC_VALUES]){0});
+    handshake(scene, OP_PARTITION, (double[2 * ABUT_SYNC_VALUES]){0});
     scene->team->functions->partition(scene->team->self, points, count);
 }
 

@@ -46,32 +46,31 @@ abut_components records_with(const record_list *records, const char *interface_i
     return found;
 }
 
-uint32_t attribute_find(const abut_type_info *offer, abut_word name)
+uint32_t attribute_find(const abut_type_info *info, abut_word name)
 {
-    for (uint32_t i = 0; i < offer->attribute_count; i++)
-        if (abut_word_is(name, offer->attributes[i].name))
+    for (uint32_t i = 0; i < info->attribute_count; i++)
+        if (abut_word_is(name, info->attributes[i].name))
             return i;
-    for (uint32_t i = 0; i < offer->attribute_count; i++)
-        if (abut_word_among(name, offer->attributes[i].aliases) ||
-            abut_word_among(name, offer->attributes[i].old_names))
+    for (uint32_t i = 0; i < info->attribute_count; i++)
+        if (abut_word_among(name, info->attributes[i].aliases) || abut_word_among(name, info->attributes[i].old_names))
             return i;
     return ABUT_NONE;
 }
 
 bool abut_is_set(const abut_component *component, const char *attribute)
 {
-    const component_record *holder = record_of(component);
-    const uint32_t index = attribute_find(holder->offer, abut_word_of(attribute));
-    return index != ABUT_NONE && holder->given[index];
+    const component_record *record = record_of(component);
+    const uint32_t index = attribute_find(record->offer, abut_word_of(attribute));
+    return index != ABUT_NONE && record->given[index];
 }
 
 void *abut_field(const abut_component *component, const char *attribute, abut_value value)
 {
-    const abut_type_info *offer = record_of(component)->offer;
-    const uint32_t index = attribute_find(offer, abut_word_of(attribute));
-    if (index == ABUT_NONE || offer->attributes[index].value != value)
+    const abut_type_info *info = record_of(component)->offer;
+    const uint32_t index = attribute_find(info, abut_word_of(attribute));
+    if (index == ABUT_NONE || info->attributes[index].value != value)
         return NULL;
-    return (char *)component->self + offer->attributes[index].offset;
+    return (char *)component->self + info->attributes[index].offset;
 }
 
 const char *abut_written(const abut_component *component, const char *name)
@@ -80,7 +79,7 @@ const char *abut_written(const abut_component *component, const char *name)
     return given ? given->value : NULL;
 }
 
-/* The path of a name within `parent`, in the memory of `owner`. */
+/* The path of a name within `parent`, allocated in the arena of `owner`. */
 /* NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep */
 static const char *path_in(const abut_node *owner, const abut_node *parent, const char *name)
 {
@@ -90,24 +89,24 @@ static const char *path_in(const abut_node *owner, const abut_node *parent, cons
     return path;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): likewise */
+/* NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep */
 const char *abut_node_path(const abut_node *node)
 {
-    node_record *own = node_record_of(node);
+    node_record *record = node_record_of(node);
     if (!node->parent)
         return "/";
-    if (!own->path)
-        own->path = path_in(node, node->parent, node->name);
-    return own->path;
+    if (!record->path)
+        record->path = path_in(node, node->parent, node->name);
+    return record->path;
 }
 
 const char *abut_path(const abut_component *component)
 {
-    component_record *own = record_of(component);
+    component_record *record = record_of(component);
     const abut_node *node = component->node;
-    if (!own->path)
-        own->path = path_in(node, node, component->name);
-    return own->path;
+    if (!record->path)
+        record->path = path_in(node, node, component->name);
+    return record->path;
 }
 
 bool abut_is_complete(const abut_component *component)

@@ -1,5 +1,4 @@
-/* Notes which components depend on which while they load. That tells whether a body can be added or removed in place.
- */
+/* Tracks dependencies between components as they load, to tell whether a body can be added or removed in place. */
 #include "world/world.h"
 
 #include <abut/abut.h>
@@ -8,9 +7,9 @@
 #define BODY_PARTS \
     ABUT_STATE_ID " " ABUT_SHAPE_ID " " ABUT_TOPOLOGY_ID " " ABUT_MAPPING_ID " " ABUT_FORCE_ID " " ABUT_CONSTRAINT_ID \
                   " " ABUT_CORRECTION_ID " " ABUT_INTEGRATOR_ID " " ABUT_LINEAR_SOLVER_ID " " SOURCES
-/* Those that others only read while they load. */
+/* The interfaces of components that others only read, while loading. */
 #define SOURCES ABUT_MESH_FORMAT_ID " " ABUT_MATERIAL_ID " " ABUT_VISUAL_MODEL_ID
-/* Those that may keep data for particular bodies from step to step, without having listed them while loading. */
+/* The interfaces of components that may keep data for particular bodies, without having listed them while loading. */
 #define STAGES \
     ABUT_BROAD_PHASE_ID " " ABUT_NARROW_PHASE_ID " " ABUT_GROUP_MANAGER_ID " " ABUT_LOOP_ID \
                         " " ABUT_CONSTRAINT_SOLVER_ID " " ABUT_CCD_ID " " ABUT_OBSERVER_ID " " ABUT_PROBE_ID
@@ -42,12 +41,12 @@ static bool has_start(const abut_component *component)
 
 static bool belongs_to_a_body(const abut_component *component)
 {
-    const abut_type_info *offer = record_of(component)->offer;
-    for (size_t k = 0; k < offer->attribute_count; k++)
-        if (offer->attributes[k].flags & ABUT_WRITES)
+    const abut_type_info *info = record_of(component)->offer;
+    for (size_t k = 0; k < info->attribute_count; k++)
+        if (info->attributes[k].flags & ABUT_WRITES)
             return false;
-    return !offer->type->changed && !has_start(component) &&
-           (!offer->type->interface_id || abut_implements(component, BODY_PARTS));
+    return !info->type->changed && !has_start(component) &&
+           (!info->type->interface_id || abut_implements(component, BODY_PARTS));
 }
 
 void dependencies_enrol(abut_component *component)
@@ -73,7 +72,7 @@ void dependency_note(const abut_component *other, bool uses)
         return;
     const bool works_on = uses ? other->type->interface_id && !abut_implements(other, SOURCES)
                                : abut_implements(other, ABUT_STATE_ID " " ABUT_TOPOLOGY_ID " " ABUT_SHAPE_ID);
-    if (works_on && other->scene->editing && !record_of(other)->is_new) /* before it changes that component */
+    if (works_on && other->scene->editing && !record_of(other)->is_new) /* decline before that component is changed */
         edit_decline(other->scene);
     const abut_node *common = other->node;
     for (; !abut_node_is_within(user->component.node, common); common = common->parent)

@@ -1,16 +1,16 @@
-/* States of which each rank stores only some points. */
+/* Distributed states, of which each MPI rank stores only some points. */
 #include "world/world.h"
 
-void abut_state_distribute(abut_component *holder, size_t first, size_t kept, size_t room, size_t total)
+void abut_state_distribute(abut_component *component, size_t first, size_t owned, size_t capacity, size_t total)
 {
-    abut_state *state = holder->self;
-    holder->scene->narrowed = holder;
+    abut_state *state = component->self;
+    component->scene->narrowed = component;
     state->ranks.global_count = total;
-    state->ranks.global_index = ABUT_NEW(uint32_t, room);
-    state->ranks.owners = ABUT_NEW(uint32_t, room);
-    for (size_t i = 0; i < room; i++) {
-        state->ranks.global_index[i] = (uint32_t)(i < kept ? first + i : first);
-        state->ranks.owners[i] = i < kept ? ABUT_OWNED : ABUT_NONE;
+    state->ranks.global_index = ABUT_NEW(uint32_t, capacity);
+    state->ranks.owners = ABUT_NEW(uint32_t, capacity);
+    for (size_t i = 0; i < capacity; i++) {
+        state->ranks.global_index[i] = (uint32_t)(i < owned ? first + i : first);
+        state->ranks.owners[i] = i < owned ? ABUT_OWNED : ABUT_NONE;
     }
 }
 
@@ -32,8 +32,8 @@ abut_hash_map abut_state_local_indices(const abut_state *state)
     return points;
 }
 
-/* Orders the grains of all spread states, and puts anything else last. */
-static uint64_t seniority(const abut_model *model, uint32_t index)
+/* A key that orders the grains of all distributed states, and puts anything else last. */
+static uint64_t grain_key(const abut_model *model, uint32_t index)
 {
     const abut_state *root = model->state->root;
     return root->ranks.owners ? (uint64_t)root->solver.scene_slot << 32U |
@@ -43,7 +43,7 @@ static uint64_t seniority(const abut_model *model, uint32_t index)
 
 bool abut_contact_is_owned(const abut_contact *contact)
 {
-    const bool first = seniority(contact->a, contact->i) <= seniority(contact->b, contact->j);
+    const bool first = grain_key(contact->a, contact->i) <= grain_key(contact->b, contact->j);
     const abut_model *model = first ? contact->a : contact->b;
     const abut_state *root = model->state->root;
     return !root->ranks.owners || abut_state_owns(root, abut_model_grain(model, first ? contact->i : contact->j));

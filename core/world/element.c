@@ -1,32 +1,33 @@
+/* Builds the tree of elements that describes a scene. */
 #include "world/element.h"
 
 #include <assert.h>
 
-setting *element_setting(const xml_element *holder, const char *name)
+setting *element_setting(const xml_element *element, const char *name)
 {
-    for (size_t i = 0; i < holder->settings.count; i++)
-        if (strcmp(holder->settings.at[i].name, name) == 0)
-            return &holder->settings.at[i];
+    for (size_t i = 0; i < element->settings.count; i++)
+        if (strcmp(element->settings.at[i].name, name) == 0)
+            return &element->settings.at[i];
     return NULL;
 }
 
-void element_set(xml_element *holder, setting value)
+void element_set(xml_element *element, setting value)
 {
-    setting *old = element_setting(holder, value.name);
+    setting *old = element_setting(element, value.name);
     value.sole = false;
     if (old)
         *old = value;
     else
-        ABUT_PUSH(holder->settings, value);
+        ABUT_PUSH(element->settings, value);
 }
 
 void builder_begin(tree_builder *tree, const char *tag, location where)
 {
     assert(tree->depth < MAX_DEPTH);
-    xml_element *made = ABUT_NEW(xml_element, 1), *parent = tree->depth > 0 ? tree->open[tree->depth - 1] : &tree->top;
-    *made = (xml_element){.tag = tag, .where = where};
-    ABUT_PUSH(parent->children, made);
-    tree->open[tree->depth++] = made;
+    xml_element *child = ABUT_NEW(xml_element, 1), *parent = tree->depth > 0 ? tree->open[tree->depth - 1] : &tree->top;
+    *child = (xml_element){.tag = tag, .where = where};
+    ABUT_PUSH(parent->children, child);
+    tree->open[tree->depth++] = child;
 }
 
 void builder_set(tree_builder *tree, setting value)

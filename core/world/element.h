@@ -17,7 +17,7 @@ typedef struct setting {
     bool sole; /* the value is an allocation of its own, and no other setting has it */
 } setting;
 
-/* A change of a topology that an edit has made. The element keeps it, so that it is made again whenever the body is. */
+/* A topology change from an edit. The element keeps it, to replay it whenever the body is rebuilt. */
 typedef struct mesh_revision {
     abut_topology_change change;
     size_t points_before;
@@ -33,9 +33,9 @@ typedef struct xml_element {
     bool removed; /* by an edit, but still in its parent's list */
 } xml_element;
 
-setting *element_setting(const xml_element *holder, const char *name);
+setting *element_setting(const xml_element *element, const char *name);
 /* Replaces the setting of this name, or adds it. */
-void element_set(xml_element *holder, setting value);
+void element_set(xml_element *element, setting value);
 
 /* Builds a tree in the order in which it is written. All zero is an empty one. */
 typedef struct tree_builder {
@@ -44,7 +44,7 @@ typedef struct tree_builder {
     size_t depth;
 } tree_builder;
 
-/* Each takes over its strings. The first needs a depth below MAX_DEPTH, and the others an open element. */
+/* These take over their strings. builder_begin needs a depth below MAX_DEPTH, and the others an open element. */
 void builder_begin(tree_builder *tree, const char *tag, location where);
 void builder_set(tree_builder *tree, setting value);
 void builder_end(tree_builder *tree);

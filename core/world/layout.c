@@ -1,4 +1,4 @@
-/* Points as lists of numbers. */
+/* Converts poses and rates to and from lists of numbers. */
 #include <abut/layout.h>
 #include <abut/text.h>
 
@@ -42,9 +42,9 @@ void abut_rate_write(abut_layout layout, const abut_vec3 *slots, size_t count, s
         memcpy(numbers + 3, &slots[count + index], sizeof *slots);
 }
 
-abut_mat3 abut_layout_axes(abut_layout layout, const double *truths, size_t part, bool wanted)
+abut_mat3 abut_layout_axes(abut_layout layout, const double *flags, size_t part, bool wanted)
 {
-    const abut_vec3 given = part ? abut_layout_angular(layout, truths) : abut_layout_linear(layout, truths);
+    const abut_vec3 given = part ? abut_layout_angular(layout, flags) : abut_layout_linear(layout, flags);
     return abut_mat_columns(abut_vec((given.x != 0) == wanted, 0, 0), abut_vec(0, (given.y != 0) == wanted, 0),
                             abut_vec(0, 0, (given.z != 0) == wanted));
 }

@@ -1,4 +1,4 @@
-/* Moving states, and carrying motion and force through their mappings. */
+/* Advances states, and carries motion and force through their mappings. */
 #include "world/mapped.h"
 
 #include <abut/simd/lanes.h>
@@ -132,7 +132,8 @@ abut_mat3 abut_state_inertia(const abut_state *state, size_t index)
 {
     if (state->solver.round_inertia)
         return abut_mat_uniform(state->solver.round_inertia[index]);
-    const abut_mat3 own = state->inertia[index];
-    return state->solver.true_inertia && !is_isotropic(&own) ? abut_mat_rotated(abut_mat_rotation(state->q[index]), own)
-                                                             : own;
+    const abut_mat3 local = state->inertia[index];
+    return state->solver.true_inertia && !is_isotropic(&local)
+               ? abut_mat_rotated(abut_mat_rotation(state->q[index]), local)
+               : local;
 }

@@ -1,4 +1,4 @@
-/* What the core alone needs of mapped states. */
+/* Helpers for mapped states and anchors that are private to the core. */
 #ifndef CORE_WORLD_MAPPED_H
 #define CORE_WORLD_MAPPED_H
 
@@ -10,7 +10,7 @@ void state_follow_frame(abut_state *state, size_t point);
 /* Adds a force at the anchor to an array of the root's slots. */
 void anchor_apply(const abut_anchor *anchor, abut_vec3 force, abut_vec3 *root);
 
-/* Whether an inertia is the same about every axis, so that turning changes nothing. */
+/* Whether an inertia is the same about every axis, so that rotation does not change it. */
 static inline bool is_isotropic(const abut_mat3 *inertia)
 {
     return inertia->x.x == inertia->y.y && inertia->x.x == inertia->z.z && inertia->x.y == 0 && inertia->x.z == 0 &&

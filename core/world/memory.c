@@ -1,4 +1,4 @@
-/* The memory of nodes, and the data that models of different nodes share. */
+/* Reference-counted arenas of nodes, and the data that models of different nodes share. */
 #include "world/world.h"
 
 typedef struct shared_data {
@@ -9,11 +9,11 @@ typedef struct shared_data {
 
 node_memory *node_memory_make(void)
 {
-    arena *own = arena_make(), *before = arena_enter(own);
-    node_memory *made = ABUT_NEW(node_memory, 1);
-    *made = (node_memory){.arena = own, .users = 1};
+    arena *fresh = arena_make(), *before = arena_enter(fresh);
+    node_memory *memory = ABUT_NEW(node_memory, 1);
+    *memory = (node_memory){.arena = fresh, .users = 1};
     arena_enter(before);
-    return made;
+    return memory;
 }
 
 arena *node_enter(const abut_node *node)
@@ -51,19 +51,19 @@ void node_memories_release(abut_scene *scene, node_memory *const *list, size_t c
 const void **abut_model_shared(const abut_model *model, uint64_t key)
 {
     abut_scene *scene = model->component->scene;
-    node_memory *own = node_record_of(model->component->node)->memory;
+    node_memory *memory = node_record_of(model->component->node)->memory;
     key = abut_hash(key, model->shape->name, strlen(model->shape->name));
     shared_data *data = pointer_map_get(&scene->shared, key);
     if (data && data->value) {
-        if (own && data->lender && data->lender != own) {
-            ABUT_PUSH(own->borrowed, data->lender);
+        if (memory && data->lender && data->lender != memory) {
+            ABUT_PUSH(memory->borrowed, data->lender);
             data->lender->users++;
         }
         return &data->value;
     }
-    data = abut_copy(&(shared_data){NULL, key, own}, 1, sizeof *data);
-    if (own)
-        ABUT_PUSH(own->lent, data);
+    data = abut_copy(&(shared_data){NULL, key, memory}, 1, sizeof *data);
+    if (memory)
+        ABUT_PUSH(memory->lent, data);
     pointer_map_set(&scene->shared, key, data);
     return &data->value;
 }

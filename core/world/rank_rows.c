@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-/* The leader takes about this many in a round. */
-enum { ROUND_ROWS = 1 << 16, FEWEST_ROWS = 64 };
+/* Rank 0 receives about ROUND_ROWS rows in each round. */
+enum { ROUND_ROWS = 1 << 16, MIN_ROWS = 64 };
 
 typedef struct row_head {
     uint64_t key, size;
@@ -22,13 +22,13 @@ static void pack_rows(abut_bytes *outbox, const abut_keyed *rows, size_t count, 
         from->write(from->data, stream, rows[k].first);
         ends[k] = (size_t)ftell(stream);
     }
-    const bool sound = !ferror(stream), closed = fclose(stream) == 0;
-    for (size_t k = 0, begin = 0; k < count && sound && closed; begin = ends[k++]) {
+    const bool ok = !ferror(stream), closed = fclose(stream) == 0;
+    for (size_t k = 0, begin = 0; k < count && ok && closed; begin = ends[k++]) {
         abut_bytes_put(outbox, &(row_head){rows[k].key, ends[k] - begin}, sizeof(row_head));
         abut_bytes_put(outbox, text + begin, ends[k] - begin);
     }
     free(text);
-    if (!sound || !closed)
+    if (!ok || !closed)
         abut_out_of_memory();
 }
 
@@ -46,14 +46,14 @@ static void take_in_order(const row_merge *to, const abut_bytes *in)
         to->take(to->taker, in->at + rows[k].first, rows[k].second);
 }
 
-/* A round takes the rows below a key, which is so low that no rank has too many. */
+/* Each round sends the rows up to a key, chosen so that no rank sends too many. */
 void team_merge(const abut_scene *scene, abut_keyed *rows, size_t count, const row_merge *how)
 {
     abut_sort(rows, count);
-    const size_t each = ROUND_ROWS / abut_ranks(scene) + FEWEST_ROWS;
+    const size_t quota = ROUND_ROWS / abut_ranks(scene) + MIN_ROWS;
     for (bool more = true; more;) {
         const size_t mark = abut_scratch_mark();
-        const double limit = abut_reduce_value(scene, ABUT_MIN, count > each ? (double)rows[each].key : HUGE_VAL);
+        const double limit = abut_reduce_value(scene, ABUT_MIN, count > quota ? (double)rows[quota].key : HUGE_VAL);
         size_t taken = 0;
         while (taken < count && (double)rows[taken].key <= limit)
             taken++;

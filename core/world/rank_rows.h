@@ -1,4 +1,4 @@
-/* Merges rows that the ranks write. */
+/* Merges the rows that the MPI ranks write, in the order of their keys. */
 #ifndef CORE_WORLD_RANK_ROWS_H
 #define CORE_WORLD_RANK_ROWS_H
 
@@ -7,13 +7,13 @@
 typedef struct row_merge {
     abut_row_writer *write;
     const void *data;
-    void (*take)(void *taker, const char *bytes, size_t size); /* on the leader */
+    void (*take)(void *taker, const char *bytes, size_t size); /* receives each row, on rank 0 */
     void *taker;
 } row_merge;
 
-/* As abut_gather_rows. */
+/* As abut_gather_rows, but passes the merged rows to a callback. */
 void team_merge(const abut_scene *scene, abut_keyed *rows, size_t count, const row_merge *how);
-/* Those that this rank keeps, by their numbers. In scratch memory. */
+/* The points that this rank owns, keyed by global index, in scratch memory. */
 abut_keyed *team_kept_points(const abut_state *state, size_t *count);
 
 #endif

@@ -1,15 +1,15 @@
-/* Messages about a scene. */
+/* Logs a scene's errors and warnings, without repeats and up to a limit. */
 #include "world/world.h"
 
 #include <string.h>
 
 enum { ERRORS_SHOWN = 100, WARNINGS_SHOWN = 1000 };
 
-static void say(abut_scene *scene, abut_severity severity, location where, const char *subject, const char *format,
-                va_list arguments) ABUT_PRINTF(5, 0);
+static void emit(abut_scene *scene, abut_severity severity, location where, const char *subject, const char *format,
+                 va_list arguments) ABUT_PRINTF(5, 0);
 
-static void say(abut_scene *scene, abut_severity severity, location where, const char *subject, const char *format,
-                va_list arguments)
+static void emit(abut_scene *scene, abut_severity severity, location where, const char *subject, const char *format,
+                 va_list arguments)
 {
     if (severity == ABUT_ERROR && scene->status == ABUT_OK)
         scene->status = ABUT_ERR_INPUT;
@@ -17,17 +17,17 @@ static void say(abut_scene *scene, abut_severity severity, location where, const
     const uint64_t key = abut_hash(abut_hash(where.line, where.file, strlen(where.file)), text, strlen(text));
     abut_hash_map *known = severity == ABUT_ERROR ? &scene->said_errors : &scene->said;
     const uint32_t count = (uint32_t)known->count;
-    size_t *said = severity == ABUT_ERROR ? &scene->errors : &scene->warnings;
-    const size_t most = severity == ABUT_ERROR ? ERRORS_SHOWN : WARNINGS_SHOWN;
-    if (*said <= most && abut_hash_map_add(known, key, count) == count) {
-        if (++*said <= most)
+    size_t *shown = severity == ABUT_ERROR ? &scene->errors : &scene->warnings;
+    const size_t limit = severity == ABUT_ERROR ? ERRORS_SHOWN : WARNINGS_SHOWN;
+    if (*shown <= limit && abut_hash_map_add(known, key, count) == count) {
+        if (++*shown <= limit)
             abut_log(scene->context, severity, where.file, where.line, "%s%s%s", subject, *subject ? ": " : "", text);
         else
             abut_log(scene->context, severity, where.file, where.line,
-                     "there are more than these %zu; mend them to see the rest", most);
+                     "there are more than these %zu; mend them to see the rest", limit);
     }
     abut_free(text);
-    if (scene->errors > ERRORS_SHOWN) /* seeking each one's remedy may take as long as reading the scene */
+    if (scene->errors > ERRORS_SHOWN) /* finding each error's remedy may take as long as reading the scene */
         heap_give_up();
 }
 
@@ -35,7 +35,7 @@ bool report_error(abut_scene *scene, location where, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say(scene, ABUT_ERROR, where, "", format, arguments);
+    emit(scene, ABUT_ERROR, where, "", format, arguments);
     va_end(arguments);
     return false;
 }
@@ -44,32 +44,32 @@ void report_warning(abut_scene *scene, location where, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say(scene, ABUT_WARNING, where, "", format, arguments);
+    emit(scene, ABUT_WARNING, where, "", format, arguments);
     va_end(arguments);
 }
 
-location location_of(const component_record *holder, const char *attribute)
+location location_of(const component_record *record, const char *attribute)
 {
-    const uint32_t index = attribute ? attribute_find(holder->offer, abut_word_of(attribute)) : ABUT_NONE;
-    return index != ABUT_NONE && holder->given[index] ? holder->given[index]->where : holder->source->where;
+    const uint32_t index = attribute ? attribute_find(record->offer, abut_word_of(attribute)) : ABUT_NONE;
+    return index != ABUT_NONE && record->given[index] ? record->given[index]->where : record->source->where;
 }
 
 bool abut_error(const abut_component *component, const char *attribute, const char *format, ...)
 {
-    const component_record *holder = record_of(component);
+    const component_record *record = record_of(component);
     va_list arguments;
     va_start(arguments, format);
-    say(component->scene, ABUT_ERROR, location_of(holder, attribute), holder->source->tag, format, arguments);
+    emit(component->scene, ABUT_ERROR, location_of(record, attribute), record->source->tag, format, arguments);
     va_end(arguments);
     return false;
 }
 
 void abut_warn(const abut_component *component, const char *attribute, const char *format, ...)
 {
-    const component_record *holder = record_of(component);
+    const component_record *record = record_of(component);
     va_list arguments;
     va_start(arguments, format);
-    say(component->scene, ABUT_WARNING, location_of(holder, attribute), holder->source->tag, format, arguments);
+    emit(component->scene, ABUT_WARNING, location_of(record, attribute), record->source->tag, format, arguments);
     va_end(arguments);
 }
 

@@ -1,27 +1,27 @@
-/* Setting up a state while the scene loads. */
+/* Sizes a state's arrays, and sets up its masses, edges and projections. */
 #include "world/world.h"
 
 #include <string.h>
 
 static void *resized(void *old, size_t kept, size_t count, size_t size)
 {
-    void *made = abut_alloc(count, size);
+    void *array = abut_alloc(count, size);
     if (old)
-        memcpy(made, old, kept * size);
+        memcpy(array, old, kept * size);
     abut_free(old);
-    return made;
+    return array;
 }
 
 static abut_vec3 *resized_slots(const abut_state *state, abut_vec3 *old, size_t kept, size_t count)
 {
-    abut_vec3 *made = ABUT_NEW(abut_vec3, state->rigid ? 2 * count : count);
+    abut_vec3 *array = ABUT_NEW(abut_vec3, state->rigid ? 2 * count : count);
     for (size_t i = 0; i < kept; i++) {
-        made[i] = old[i];
+        array[i] = old[i];
         if (state->rigid)
-            made[count + i] = old[state->count + i];
+            array[count + i] = old[state->count + i];
     }
     abut_free(old);
-    return made;
+    return array;
 }
 
 void abut_state_resize(abut_state *state, size_t count)
@@ -108,7 +108,7 @@ void state_compile(abut_state *state)
     state->solver.stiffness.own = state->solver.grounded ? ABUT_NEW(abut_mat3, abut_slots(state)) : NULL;
 }
 
-void abut_state_add_projection(abut_state *state, uint32_t slot, abut_mat3 freedom)
+void abut_state_add_projection(abut_state *state, uint32_t slot, abut_mat3 projector)
 {
     if (!state->solver.projection_of) {
         state->solver.projection_of = ABUT_NEW(uint32_t, abut_slots(state));
@@ -116,9 +116,9 @@ void abut_state_add_projection(abut_state *state, uint32_t slot, abut_mat3 freed
     }
     if (state->solver.projection_of[slot] == ABUT_NONE) {
         state->solver.projection_of[slot] = (uint32_t)state->solver.projections.count;
-        ABUT_PUSH(state->solver.projections, (abut_projection){slot, freedom});
+        ABUT_PUSH(state->solver.projections, (abut_projection){slot, projector});
     } else {
-        abut_projection *hold = &state->solver.projections.at[state->solver.projection_of[slot]];
-        hold->projector = abut_mat_mul(freedom, hold->projector);
+        abut_projection *projection = &state->solver.projections.at[state->solver.projection_of[slot]];
+        projection->projector = abut_mat_mul(projector, projection->projector);
     }
 }

@@ -62,7 +62,7 @@ bool abut_topology_joins(const abut_topology *topology, uint32_t a, uint32_t b)
     return false;
 }
 
-/* The same for any order of the corners. */
+/* A key for an edge or a face, which is the same for any order of its corners. */
 static uint64_t part_key(const uint32_t *corners, uint32_t count)
 {
     uint32_t sorted[4] = {0};

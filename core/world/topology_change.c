@@ -10,7 +10,7 @@ static const struct {
     {ABUT_TRIANGLE, ABUT_EDGE, ABUT_TRIANGLE_EDGES},           {ABUT_QUAD, ABUT_EDGE, ABUT_QUAD_EDGES},
     {ABUT_TETRAHEDRON, ABUT_EDGE, ABUT_TETRAHEDRON_EDGES},     {ABUT_HEXAHEDRON, ABUT_EDGE, ABUT_HEXAHEDRON_EDGES}};
 
-static const char *fault_of_point(const abut_new_point *point, size_t points_before)
+static const char *check_point(const abut_new_point *point, size_t points_before)
 {
     if (point->parent_count < 1 || point->parent_count > ABUT_COUNT(point->parents))
         return "a new point needs 1 to 4 parents";
@@ -24,13 +24,13 @@ static const char *fault_of_point(const abut_new_point *point, size_t points_bef
     return fabs(sum - 1) <= 1e-9 ? NULL : abut_format("the weights of a new point add up to %g, and not to 1", sum);
 }
 
-static const char *fault_of(const abut_topology *topology, size_t points, const abut_topology_change *change)
+static const char *check_change(const abut_topology *topology, size_t points, const abut_topology_change *change)
 {
     if (change->kind >= ABUT_ELEMENT_KINDS)
         return "it names no kind of element";
     for (size_t k = 0; k < change->point_count; k++)
-        if (fault_of_point(&change->points[k], points + k))
-            return fault_of_point(&change->points[k], points + k);
+        if (check_point(&change->points[k], points + k))
+            return check_point(&change->points[k], points + k);
     const size_t count = abut_topology_count(topology, change->kind);
     for (size_t k = 0; k < change->removed_count; k++)
         if (change->removed[k] >= count)
@@ -54,7 +54,7 @@ static void remove_marked(abut_indices *list, uint32_t corners, const bool *mark
     list->count = kept;
 }
 
-/* For each of a topology's parts, how many of these whole elements have it. The caller frees the result. */
+/* For each of a topology's edges or faces of one kind, how many of `wholes` have it. The caller frees the result. */
 static abut_indices count_uses(const abut_topology *topology, size_t row, abut_indices wholes)
 {
     const abut_indices *given = &topology->elements[parts[row].part];
@@ -89,7 +89,7 @@ static void update_parts(abut_topology *topology, size_t row, abut_indices remov
 
 const char *abut_topology_apply(abut_topology *topology, size_t points, const abut_topology_change *change)
 {
-    const char *fault = fault_of(topology, points, change);
+    const char *fault = check_change(topology, points, change);
     if (fault)
         return fault;
     /* A mesh may have no points of its own, or have the new ones already from its state. */

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Gives a declaration C linkage, in C++ too. */
 #ifdef __cplusplus
 #define ABUT_EXTERN extern "C"
 #else
@@ -33,6 +34,7 @@ typedef enum abut_status {
     ABUT_ERR_MEMORY  /* an allocation failed */
 } abut_status;
 
+/* Forward declarations. The header that uses each type most describes it. */
 typedef struct abut_anchor abut_anchor;
 typedef struct abut_archive abut_archive;
 typedef struct abut_changes abut_changes;

@@ -61,19 +61,20 @@ typedef struct abut_attribute {
     const struct abut_attribute *include;
 } abut_attribute;
 
-/* Helpers for attribute tables. ABUT_FIELD sets `value` and `offset` from a struct's member. ABUT_INCLUDE embeds
- * another table at a member. ABUT_LACKING declares an attribute of which Abut supports `only` one value, and
- * ABUT_WITHOUT_EFFECT one that it ignores with a warning. */
 /* clang-format off */
+/* Sets an attribute's `value` and `offset` from a member of the component's struct. */
 #define ABUT_FIELD(type, member)                                                                                       \
     .value = _Generic(((type *)NULL)->member,                                                                          \
         bool: ABUT_BOOL, int32_t: ABUT_INTEGER, uint32_t: ABUT_CHOICE, double: ABUT_REAL, abut_vec3: ABUT_VECTOR,      \
         const char *: ABUT_TEXT, abut_reals: ABUT_REALS, abut_points: ABUT_POINTS, abut_indices: ABUT_INDICES,         \
         abut_component *: ABUT_LINK),                                                                                  \
     .offset = offsetof(type, member)
+/* A row that embeds another attribute table, whose struct is this member. */
 #define ABUT_INCLUDE(table, type, member) {.include = (table), .offset = offsetof(type, member)}
+/* A row for an attribute of which Abut supports only one value. Any other is an error that gives the remedy. */
 #define ABUT_LACKING(attribute, only, remedy)                                                                          \
     {.name = (attribute), .value = ABUT_UNSUPPORTED, .initial = (only), .help = (remedy)}
+/* A row for an attribute that has no effect. Setting it gives a warning with the reason. */
 #define ABUT_WITHOUT_EFFECT(attribute, usual, reason)                                                                  \
     {.name = (attribute), .value = ABUT_UNSUPPORTED, .initial = (usual), .help = (reason), .flags = ABUT_IDLE}
 /* clang-format on */

@@ -6,6 +6,7 @@
 
 /* The core's CollisionPipeline, whose struct is an abut_pipeline. It has no functions. */
 #define ABUT_PIPELINE_ID "abut.pipeline/1"
+/* The settings of the collision pipeline. */
 typedef struct abut_pipeline {
     int32_t depth;   /* SOFA's depth of hierarchies, which changes no result */
     bool continuous; /* the scene asks for continuous collision detection */

@@ -56,8 +56,8 @@ struct abut_model {
 
 /* Bits of abut_model.owns. A shared corner or side belongs to its first triangle. Side k starts at corner k. */
 #define ABUT_OWNS_CORNER(k) (1U << (k))
-#define ABUT_OWNS_SIDE(k) (8U << (k))
-#define ABUT_HALF_OF_QUAD 64U /* the triangle is one half of a quad */
+#define ABUT_OWNS_SIDE(k) (8U << (k)) /* the triangle owns its side k */
+#define ABUT_HALF_OF_QUAD 64U         /* the triangle is one half of a quad */
 /* In abut_model.owns: the triangle lies between two cells of a volume, and so is no part of the surface. */
 #define ABUT_INNER_FACE 128U
 

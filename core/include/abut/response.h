@@ -102,9 +102,8 @@ typedef struct abut_response {
     abut_contact_force (*law)(const void *self, const abut_bond *bond, abut_contact_motion motion);
 } abut_response;
 
-#define ABUT_CONTACT_MANAGER_ID \
-    "abut.contact_manager/1" /* the interface whose functions are an abut_contact_manager \
-                              */
+/* The interface whose functions are an abut_contact_manager. */
+#define ABUT_CONTACT_MANAGER_ID "abut.contact_manager/1"
 
 /* The functions of a contact manager, which assigns responses to pairs of models. */
 typedef struct abut_contact_manager {

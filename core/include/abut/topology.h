@@ -131,11 +131,11 @@ ABUT_TOOLKIT void abut_topology_derive_counting(abut_topology *topology, abut_el
 
 /* The edges and faces of each kind of element, as patterns for abut_topology_derive. */
 #define ABUT_TRIANGLE_EDGES "12 20 01"
-#define ABUT_QUAD_EDGES "12 23 30 01"
-#define ABUT_TETRAHEDRON_EDGES "01 02 03 12 13 23"
-#define ABUT_HEXAHEDRON_EDGES "01 03 04 12 15 23 26 37 45 47 56 67"
-#define ABUT_TETRAHEDRON_FACES "123 032 130 021"
-#define ABUT_HEXAHEDRON_FACES "0321 4567 0154 1265 2376 3047"
+#define ABUT_QUAD_EDGES "12 23 30 01"                               /* a quad's edges */
+#define ABUT_TETRAHEDRON_EDGES "01 02 03 12 13 23"                  /* a tetrahedron's edges */
+#define ABUT_HEXAHEDRON_EDGES "01 03 04 12 15 23 26 37 45 47 56 67" /* a hexahedron's edges */
+#define ABUT_TETRAHEDRON_FACES "123 032 130 021"                    /* a tetrahedron's faces */
+#define ABUT_HEXAHEDRON_FACES "0321 4567 0154 1265 2376 3047"       /* a hexahedron's faces */
 
 /* Splits each hexahedron into six tetrahedra, and returns their corners. With `mirror`, neighbours in a grid are mirror
  * images, so that their faces match; with `outwards` too, mirrored tetrahedra get their orientation back. */

@@ -1,5 +1,5 @@
 /* SIMD arithmetic on four vectors or matrices at once, one to a lane. A function without a comment does for each lane
- * what its namesake in vec.h does. `_all` broadcasts, `_of` packs, and `_lane` and `_set_lane` access one lane. */
+ * what its namesake in vec.h does. */
 #ifndef ABUT_SIMD_GEOMETRY_H
 #define ABUT_SIMD_GEOMETRY_H
 
@@ -15,11 +15,13 @@ typedef struct mat3x4 {
     vec3x4 x, y, z;
 } mat3x4;
 
+/* The same vector in every lane. */
 LANES_INLINE vec3x4 vec3x4_all(abut_vec3 v)
 {
     return (vec3x4){double4_all(v.x), double4_all(v.y), double4_all(v.z)};
 }
 
+/* Packs four vectors, one to a lane. */
 LANES_INLINE vec3x4 vec3x4_of(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 d)
 {
     return (vec3x4){{a.x, b.x, c.x, d.x}, {a.y, b.y, c.y, d.y}, {a.z, b.z, c.z, d.z}};
@@ -78,6 +80,7 @@ LANES_INLINE void vec3x4_add_at(abut_vec3 *array, const uint32_t indices[4], vec
         array[indices[lane]] = abut_add(array[indices[lane]], abut_vec(v.x[lane], v.y[lane], v.z[lane]));
 }
 
+/* The vector in one lane. */
 LANES_INLINE abut_vec3 vec3x4_lane(vec3x4 v, uint32_t lane)
 {
     return abut_vec(v.x[lane], v.y[lane], v.z[lane]);
@@ -90,6 +93,7 @@ LANES_INLINE abut_vec3 vec3x4s_at(const vec3x4 *fours, uint32_t k)
     return abut_vec(four->x[k % 4], four->y[k % 4], four->z[k % 4]);
 }
 
+/* Sets the vector in one lane. */
 LANES_INLINE void vec3x4_set_lane(vec3x4 *v, uint32_t lane, abut_vec3 value)
 {
     v->x[lane] = value.x;
@@ -180,16 +184,19 @@ LANES_INLINE uint32_t vec3x4s_furthest(const vec3x4 *fours, uint32_t count, abut
     return (uint32_t)(((mask4)double4_least(least))[0] & index_bits);
 }
 
+/* The same matrix in every lane. */
 LANES_INLINE mat3x4 mat3x4_all(const abut_mat3 *m)
 {
     return (mat3x4){vec3x4_all(m->x), vec3x4_all(m->y), vec3x4_all(m->z)};
 }
 
+/* The matrix in one lane. */
 LANES_INLINE abut_mat3 mat3x4_lane(const mat3x4 *m, uint32_t lane)
 {
     return abut_mat_columns(vec3x4_lane(m->x, lane), vec3x4_lane(m->y, lane), vec3x4_lane(m->z, lane));
 }
 
+/* Sets the matrix in one lane. */
 LANES_INLINE void mat3x4_set_lane(mat3x4 *m, uint32_t lane, abut_mat3 value)
 {
     vec3x4_set_lane(&m->x, lane, value.x);
