@@ -1,8 +1,6 @@
 /* Sorting by key, and disjoint sets. */
 #include <abut/containers.h>
 
-#include <string.h>
-
 enum { INSERTION_BELOW = 48, MAX_DIGIT_BITS = 13 };
 
 static void insertion_sort(abut_keyed *items, size_t count)

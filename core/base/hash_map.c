@@ -1,5 +1,6 @@
 /* Hashes, and a map with open addressing and linear probing. */
 #include "base/pointer_map.h"
+#include "base/words.h"
 
 /* The finaliser of Vigna's SplitMix64. */
 static uint64_t scramble(uint64_t key)
@@ -9,13 +10,9 @@ static uint64_t scramble(uint64_t key)
     return key ^ key >> 31U;
 }
 
-/* FNV-1a. */
 uint64_t abut_hash(uint64_t seed, const void *bytes, size_t size)
 {
-    uint64_t hash = scramble(seed) ^ 0xcbf29ce484222325U;
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3U;
-    return hash;
+    return lasting_hash(scramble(seed), bytes, size);
 }
 
 /* A slot is taken when `second` is not zero; `first` is its value. */

@@ -7,7 +7,6 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
 /* The header of an allocation, just before the bytes that the caller gets. */
@@ -282,11 +281,7 @@ abut_status heap_call(heap *owner, void (*body)(void *data), void *data)
     if (c_locale && owner->own) {
         const locale_t previous = uselocale(c_locale);
         frame *outer = current_frame;
-        frame guard;
-        guard.heap = owner;
-        guard.arena = owner->own;
-        guard.worker = 0;
-        guard.shared = guard.given_up = false;
+        frame guard = {.heap = owner, .arena = owner->own};
         current_frame = &guard;
         done = run_guarded(&guard, body, data);
         given_up = guard.given_up;

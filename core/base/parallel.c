@@ -76,11 +76,7 @@ static void note_stall(const loop *job, double start)
 static void join_loop(loop *job)
 {
     frame *outer = current_frame;
-    frame guard;
-    guard.heap = job->heap;
-    guard.arena = job->arena;
-    guard.worker = (uint32_t)omp_get_thread_num();
-    guard.shared = true;
+    frame guard = {.heap = job->heap, .arena = job->arena, .worker = (uint32_t)omp_get_thread_num(), .shared = true};
     current_frame = &guard;
     const locale_t previous = uselocale(job->locale);
     run_shares(job, &guard);
@@ -90,15 +86,11 @@ static void join_loop(loop *job)
 
 void abut_parallel_for(size_t count, size_t grain, abut_task *task, void *data)
 {
-    loop job = {.heap = current_frame->heap,
-                .arena = current_frame->arena,
-                .count = count,
-                .grain = grain,
-                .task = task,
-                .data = data};
+    const frame *outer = current_frame;
+    loop job = {.heap = outer->heap, .arena = outer->arena, .count = count, .grain = grain, .task = task, .data = data};
     const size_t ranges = (count + grain - 1) / grain;
     const uint32_t workers = job.heap->workers;
-    const bool could_share = ranges > 1 && workers > 1 && !current_frame->shared;
+    const bool could_share = ranges > 1 && workers > 1 && !outer->shared;
     const double start = could_share ? abut_clock() : 0;
     if (!could_share || start < job.heap->serial_until) {
         for (size_t range = 0; range < ranges; range++)

@@ -7,11 +7,17 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAX_LINKS = 40 };
+
+/* The length of a path's folder part, with its slash. */
+static int folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
 
 /* The links of /proc, to which /dev/stdout leads, stand for files that are already open, and cannot be replaced. */
 bool path_follow_links(char path[PATH_MAX])
@@ -23,8 +29,7 @@ bool path_follow_links(char path[PATH_MAX])
             return S_ISREG(kind.st_mode);
         char next[PATH_MAX] = {0};
         const ssize_t length = readlink(path, next, sizeof next - 1);
-        const char *slash = strrchr(path, '/');
-        const size_t folder = slash && *next != '/' ? (size_t)(slash - path) + 1 : 0;
+        const size_t folder = *next != '/' ? (size_t)folder_length(path) : 0;
         if (length <= 0 || folder + (size_t)length >= PATH_MAX)
             return false;
         memcpy(path + folder, next, (size_t)length + 1);
@@ -44,13 +49,6 @@ bool path_is_stream(const char *path)
     struct stat kind;
     return strcmp(path, "-") == 0 || is_open_already(path) ||
            (stat(path, &kind) == 0 && (S_ISCHR(kind.st_mode) || S_ISFIFO(kind.st_mode)));
-}
-
-/* The length of a path's folder part, with its slash. */
-static int folder_length(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash + 1 - path) : 0;
 }
 
 /* Folders that do not exist yet are left off the end. One of them named ".." could lead anywhere. */

@@ -66,8 +66,7 @@ void *abut_scratch(size_t count, size_t size)
 
 void *abut_scratch_zeroed(size_t count, size_t size)
 {
-    void *memory = abut_scratch(count, size);
-    return memset(memory, 0, count * size + READABLE_TAIL);
+    return memset(abut_scratch(count, size), 0, count * size + READABLE_TAIL);
 }
 
 size_t abut_scratch_mark(void)

@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { LONGEST_NAME = 96, LONGEST_NUMBER = 400 };
 
@@ -126,8 +125,7 @@ const char *guess_remedy(const guess *search, const char *otherwise)
 
 char *word_copy(abut_word word)
 {
-    char *copy = abut_alloc(word.length + 1, 1);
-    return memcpy(copy, word.at, word.length);
+    return memcpy(abut_alloc(word.length + 1, 1), word.at, word.length);
 }
 
 bool starts_with(const char *text, const char *prefix)

@@ -103,8 +103,7 @@ static bool start_polytope(polytope *hull, const simplex *s)
     hull->point_count = 4;
     hull->face_count = 0;
     hull->planes[0] = unused_planes();
-    for (uint32_t k = 0; k < 4; k++)
-        hull->points[k] = s->points[k];
+    memcpy(hull->points, s->points, sizeof s->points);
     const abut_vec3 base = s->points[0].at;
     if (abut_mat_determinant(abut_mat_columns(abut_sub(s->points[1].at, base), abut_sub(s->points[2].at, base),
                                               abut_sub(s->points[3].at, base))) > 0) {

@@ -276,11 +276,6 @@ LANES_INLINE abut_box lane_box(const node *holder, size_t lane)
                       {holder->high[0][lane], holder->high[1][lane], holder->high[2][lane], 0}};
 }
 
-LANES_INLINE abut_box leaf_box(const abut_tree *tree, size_t leaf)
-{
-    return tree->levels == 1 ? tree->bounds : lane_box(&tree->nodes[tree->level_start[1] + leaf / WIDTH], leaf % WIDTH);
-}
-
 size_t abut_tree_width(const abut_tree *tree, uint32_t depth)
 {
     size_t width = depth <= tree->levels ? tree->count : 0;
@@ -349,7 +344,7 @@ void abut_tree_overlaps(const abut_tree *a, size_t begin, size_t end, const abut
     out.data = data;
     out.count = 0;
     for (size_t leaf = begin; leaf < end; leaf++) {
-        const abut_box box = leaf_box(a, leaf);
+        const abut_box box = abut_tree_box(a, a->levels - 1, leaf);
         if (!abut_box_overlaps(&box, &b->bounds))
             continue;
         walk down;

@@ -14,8 +14,8 @@ bool abut_implements(const abut_component *component, const char *interface_id)
 /* NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep */
 static abut_component *find(const abut_node *node, const char *interface_id, abut_search search)
 {
-    const abut_components *here =
-        node_record_of(node)->firsts.count > 0 ? &node_record_of(node)->firsts : &node->components;
+    const node_record *record = node_record_of(node);
+    const abut_components *here = record->firsts.count > 0 ? &record->firsts : &node->components;
     for (size_t i = 0; i < here->count; i++)
         if (abut_implements(here->at[i], interface_id))
             return here->at[i];
@@ -103,9 +103,8 @@ const char *abut_node_path(const abut_node *node)
 const char *abut_path(const abut_component *component)
 {
     component_record *record = record_of(component);
-    const abut_node *node = component->node;
     if (!record->path)
-        record->path = path_in(node, node, component->name);
+        record->path = path_in(component->node, component->node, component->name);
     return record->path;
 }
 

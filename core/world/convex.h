@@ -13,14 +13,10 @@ LANES_INLINE abut_convex convex_of(const abut_model *model, uint32_t element, ab
     for (uint32_t k = 1; k < model->arity; k++)
         inside = abut_lerp(inside, abut_sub(abut_model_point(model, element, k), origin), 1.0 / (k + 1));
     const abut_quat q = state->rigid ? state->q[abut_model_vertex(model, element, 0)] : abut_quat_identity();
-    return (abut_convex){model,
-                         element,
-                         abut_mat_rotation(q),
-                         state->rigid ? inside : abut_neg(origin),
-                         inside,
-                         abut_model_radius(model, element),
-                         model->shape,
-                         model->half ? &model->half[element] : NULL};
+    const abut_vec3 offset = state->rigid ? inside : abut_neg(origin);
+    const abut_vec3 *half = model->half ? &model->half[element] : NULL;
+    const double radius = abut_model_radius(model, element);
+    return (abut_convex){model, element, abut_mat_rotation(q), offset, inside, radius, model->shape, half};
 }
 
 #endif

@@ -2,8 +2,6 @@
 #include <abut/layout.h>
 #include <abut/text.h>
 
-#include <string.h>
-
 bool abut_layout_written(const abut_component *component, abut_layout *layout)
 {
     static const char *const names[] = {"Vec3d Vec3 Vec3f", "Rigid3d Rigid3 Rigid3f Rigid", "Vec2d Vec2 Vec2f",

@@ -10,8 +10,7 @@ typedef struct shared_data {
 node_memory *node_memory_make(void)
 {
     arena *fresh = arena_make(), *before = arena_enter(fresh);
-    node_memory *memory = ABUT_NEW(node_memory, 1);
-    *memory = (node_memory){.arena = fresh, .users = 1};
+    node_memory *memory = abut_copy(&(node_memory){.arena = fresh, .users = 1}, 1, sizeof *memory);
     arena_enter(before);
     return memory;
 }

@@ -1,6 +1,5 @@
 /* Merges the ranks' rows into one file, so that no rank holds them all. */
 #include "world/rank_rows.h"
-#include "base/communicator.h"
 
 #include <stdlib.h>
 

@@ -1,13 +1,9 @@
 /* Logs a scene's errors and warnings, without repeats and up to a limit. */
 #include "world/world.h"
 
-#include <string.h>
-
 enum { ERRORS_SHOWN = 100, WARNINGS_SHOWN = 1000 };
 
-static void emit(abut_scene *scene, abut_severity severity, location where, const char *subject, const char *format,
-                 va_list arguments) ABUT_PRINTF(5, 0);
-
+ABUT_PRINTF(5, 0)
 static void emit(abut_scene *scene, abut_severity severity, location where, const char *subject, const char *format,
                  va_list arguments)
 {

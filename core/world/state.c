@@ -1,8 +1,6 @@
 /* Sizes a state's arrays, and sets up its masses, edges and projections. */
 #include "world/world.h"
 
-#include <string.h>
-
 static void *resized(void *old, size_t kept, size_t count, size_t size)
 {
     void *array = abut_alloc(count, size);
@@ -90,9 +88,9 @@ void abut_state_shrink(abut_state *state)
 
 uint32_t abut_state_couple(abut_state *state, uint32_t a, uint32_t b)
 {
-    const uint32_t edge =
-        abut_hash_map_add(&state->solver.edge_of, abut_unordered(a, b), (uint32_t)state->solver.edges.count);
-    if (edge == state->solver.edges.count)
+    const uint32_t next = (uint32_t)state->solver.edges.count;
+    const uint32_t edge = abut_hash_map_add(&state->solver.edge_of, abut_unordered(a, b), next);
+    if (edge == next)
         ABUT_PUSH(state->solver.edges, (abut_edge){a < b ? a : b, a < b ? b : a, 0});
     return edge;
 }

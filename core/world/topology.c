@@ -1,6 +1,5 @@
 /* Checks a mesh, finds the elements at each point, and derives elements from others. */
-#include <abut/plugin.h>
-#include <abut/scene.h>
+#include <abut/topology.h>
 
 #define ELEMENTS(name, kind, corners, other_names) \
     { \

@@ -117,8 +117,7 @@ struct abut_scene {
 
 static inline component_record *record_of(const abut_component *component)
 {
-    return (component_record *)(uintptr_t)
-        component; /* NOLINT(performance-no-int-to-ptr): every component is the scene's own */
+    return (component_record *)(uintptr_t)component; /* NOLINT(performance-no-int-to-ptr): the scene owns it */
 }
 
 static inline node_record *node_record_of(const abut_node *node)
