@@ -1,6 +1,5 @@
 /* SIMD vectors for hot loops. The same source compiles for AVX2, for SSE2 and for any other processor, through the
- * vector extension of GCC and Clang. Nothing here appears in an interface, and nothing depends on the core. Loads and
- * stores need no alignment; `_min`, `_max`, `_abs` and `_sqrt` act on each lane; and `_all` broadcasts. */
+ * vector extension of GCC and Clang. Nothing here appears in an interface, and nothing depends on the core. */
 #ifndef ABUT_SIMD_LANES_H
 #define ABUT_SIMD_LANES_H
 
@@ -19,6 +18,7 @@ typedef double double4 __attribute__((vector_size(32), aligned(16)));
 /* Any four doubles in memory. GCC would split a memcpy of them in two, and stall on joining the halves. */
 typedef double loose_double4 __attribute__((vector_size(32), aligned(8), may_alias));
 
+/* Loads four floats from any address. */
 LANES_INLINE float4 float4_load(const float *from)
 {
     float4 v;
@@ -26,11 +26,13 @@ LANES_INLINE float4 float4_load(const float *from)
     return v;
 }
 
+/* Stores four floats at any address. */
 LANES_INLINE void float4_store(float *to, float4 v)
 {
     memcpy(to, &v, sizeof v);
 }
 
+/* The minimum in each lane. */
 LANES_INLINE float4 float4_min(float4 a, float4 b)
 {
 #if defined(__SSE2__)
@@ -42,6 +44,7 @@ LANES_INLINE float4 float4_min(float4 a, float4 b)
 #endif
 }
 
+/* The maximum in each lane. */
 LANES_INLINE float4 float4_max(float4 a, float4 b)
 {
 #if defined(__SSE2__)
@@ -121,6 +124,7 @@ LANES_INLINE uint32_t overlaps8(const float lows[3][8], const float highs[3][8],
     return overlaps8_strided((const float *)lows, (const float *)highs, 8, low, high);
 }
 
+/* The same number in every lane. */
 LANES_INLINE double4 double4_all(double s)
 {
     return (double4){s, s, s, s};
@@ -154,11 +158,13 @@ LANES_INLINE abut_vec3 double4_vec(double4 v)
     return abut_vec(v[0], v[1], v[2]);
 }
 
+/* Loads four consecutive doubles. */
 LANES_INLINE double4 double4_load(const double *from)
 {
     return *(const loose_double4 *)from;
 }
 
+/* Stores four consecutive doubles. */
 LANES_INLINE void double4_store(double *to, double4 v)
 {
     *(loose_double4 *)to = v;
@@ -191,6 +197,7 @@ LANES_INLINE uint32_t double4_at_most(double4 a, double4 b)
 #endif
 }
 
+/* The minimum in each lane. */
 LANES_INLINE double4 double4_min(double4 a, double4 b)
 {
 #if defined(__AVX__)
@@ -200,6 +207,7 @@ LANES_INLINE double4 double4_min(double4 a, double4 b)
 #endif
 }
 
+/* The maximum in each lane. */
 LANES_INLINE double4 double4_max(double4 a, double4 b)
 {
 #if defined(__AVX__)
@@ -254,6 +262,7 @@ LANES_INLINE uint32_t mask4_bits(mask4 where)
 #endif
 }
 
+/* The absolute value in each lane. */
 LANES_INLINE double4 double4_abs(double4 v)
 {
     return (double4)((mask4)v & INT64_MAX);
@@ -277,6 +286,7 @@ LANES_INLINE double4 double4_at(const double *array, const uint32_t indices[4])
     return (double4){array[indices[0]], array[indices[1]], array[indices[2]], array[indices[3]]};
 }
 
+/* The square root in each lane. */
 LANES_INLINE double4 double4_sqrt(double4 v)
 {
 #if defined(__AVX__)

@@ -1,5 +1,5 @@
 /* SIMD arithmetic on eight vectors at once in single precision, one to a lane. A function without a comment does for
- * each lane what its namesake in vec.h or lanes.h does. */
+ * each lane what its namesake in vec.h does. */
 #ifndef ABUT_SIMD_WIDE_H
 #define ABUT_SIMD_WIDE_H
 
@@ -17,6 +17,7 @@ typedef struct pair3x8 {
     vec3x8 low, high;
 } pair3x8;
 
+/* The same number in every lane. */
 LANES_INLINE float8 float8_all(float s)
 {
     return (float8){s, s, s, s, s, s, s, s};
@@ -35,6 +36,7 @@ LANES_INLINE abut_vec3 float8_vec(float8 v, uint32_t half)
     return abut_vec((double)v[4 * half], (double)v[4 * half + 1], (double)v[4 * half + 2]);
 }
 
+/* `yes` in the lanes where the mask is set, and `no` in the others. */
 LANES_INLINE float8 float8_select(mask8 where, float8 yes, float8 no)
 {
 #if defined(__AVX__)
@@ -54,6 +56,7 @@ LANES_INLINE bool mask8_any(mask8 where)
 #endif
 }
 
+/* The maximum in each lane. */
 LANES_INLINE float8 float8_max(float8 a, float8 b)
 {
 #if defined(__AVX__)
@@ -63,6 +66,7 @@ LANES_INLINE float8 float8_max(float8 a, float8 b)
 #endif
 }
 
+/* The square root in each lane. */
 LANES_INLINE float8 float8_sqrt(float8 v)
 {
 #if defined(__AVX__)
