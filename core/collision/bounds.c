@@ -1,4 +1,4 @@
-/* The boxes of the elements, the models and the proxies. */
+/* Computes the bounding boxes of elements, models and proxies. */
 #include "collision/pipeline.h"
 
 #include <abut/convex.h>
@@ -21,7 +21,8 @@ static void bound_by_support(const abut_model *model, size_t begin, size_t end, 
     }
 }
 
-/* Around a few cells of the nest. Between nodes a round surface rises by a part of their spacing. */
+/* Bounds a few upper cells of the BVH of surface nodes. A curved surface bulges between nodes, so the margin grows with
+ * their spacing. */
 static void bound_by_nodes(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)
 {
     for (uint32_t i = (uint32_t)begin; i < end; i++) {
@@ -33,9 +34,9 @@ static void bound_by_nodes(const abut_model *model, size_t begin, size_t end, do
         for (uint32_t k = 0; k < cells[0].after; k = cells[k].after) {
             while (cells[k].count == 0 && BOUNDING_CELLS * (cells[k].after - k) > cells[0].after)
                 k++;
-            const abut_box own = abut_box_rotated(placed.offset, abut_mat_scale(scale, placed.axes), cells[k].centre,
+            const abut_box box = abut_box_rotated(placed.offset, abut_mat_scale(scale, placed.axes), cells[k].centre,
                                                   cells[k].half, margin + scale * nodes->spacing / 2);
-            boxes[i] = abut_box_join(&boxes[i], &own);
+            boxes[i] = abut_box_join(&boxes[i], &box);
         }
     }
 }
@@ -75,8 +76,8 @@ void bounds_sweep(abut_box *box, const abut_travel *travel, float sign)
     }
 }
 
-/* The elements of a mesh are not swept, or those of two meshes that fly together would all overlap. They grow by as
- * much as the mesh may look ahead towards another; a solid that meets the mesh sweeps its own box instead. */
+/* The elements of a mesh are not swept, or those of two meshes that move together would all overlap. They grow by the
+ * mesh's look-ahead towards another mesh; a solid that meets the mesh sweeps its own box instead. */
 static void bound_for_detection(const pipeline *stages, const abut_model *model, size_t begin, size_t end)
 {
     double margin = ((const abut_method *)stages->method->self)->alarm / 2 + model->skin;
@@ -141,11 +142,11 @@ static void add_jobs(pipeline *stages, abut_model *model)
     }
 }
 
-static void plan_jobs(pipeline *stages, bool still_ones_too)
+static void plan_jobs(pipeline *stages, bool static_too)
 {
     stages->bounds_jobs.count = stages->bounds_work = 0;
     for (size_t i = 0; i < stages->active.count; i++)
-        if (stages->active.at[i]->moving || still_ones_too)
+        if (stages->active.at[i]->moving || static_too)
             add_jobs(stages, stages->active.at[i]);
 }
 
@@ -183,18 +184,19 @@ static double longest_side(const abut_box *box)
     return longest;
 }
 
+/* Sets the model's typical element size, and the place where its absent elements are parked. */
 static void measure(abut_model *model)
 {
     abut_model_bounds(model, model->boxes);
     const abut_box whole = abut_box_around(model->boxes, model->count);
     const bool has_size = model->arity > 1 || model->radius || model->state->rigid;
     model->typical_size = has_size ? 0 : model->count > 1 && !model->outwards ? longest_side(&whole) : 0;
-    const bool narrowed = model->state->root->ranks.global_index != NULL;
-    const double total = (double)(narrowed ? abut_state_global_count(model->state) : model->count);
+    const bool partitioned = model->state->root->ranks.global_index != NULL;
+    const double total = (double)(partitioned ? abut_state_global_count(model->state) : model->count);
     for (size_t i = 0; i < model->count && has_size; i++)
-        if (!narrowed || abut_state_owns(model->state, i))
+        if (!partitioned || abut_state_owns(model->state, i))
             model->typical_size += longest_side(&model->boxes[i]) / total;
-    if (narrowed)
+    if (partitioned)
         model->typical_size = abut_reduce_value(model->component->scene, ABUT_SUM, model->typical_size);
     model->parking = abut_vec((double)whole.high[0] + 2 * model->typical_size, (double)whole.high[1],
                               model->state->planar ? 0 : (double)whole.high[2]);

@@ -1,19 +1,19 @@
-/* Makes the list of contacts from the workers' hits, in the order of the pair table and then of the elements, and
- * gives each what it carried in the step before. */
+/* Builds the contact list from the workers' hits, ordered by pair table entry and then by elements, and carries contact
+ * history over from the previous step. */
 #include "collision/pipeline.h"
 
 enum { TASK_CONTACTS = 256, ROAMING_RANGE = 64 };
 
-/* A cosine. */
+/* The cosine above which two normals match. */
 #define SAME_DIRECTION 0.999
 
-/* Where a hit lies, as an abut_keyed: `first` is the worker and `second` the place in its buffer. */
+/* In `place`, `first` is the worker and `second` the index in its buffer. */
 static const abut_found *hit_at(const pipeline *stages, const abut_keyed *place)
 {
     return &stages->buffers[place->first].hits.found.at[place->second];
 }
 
-/* The hits of a job and of its further parts. Those of one pair of elements stay as their intersector gave them. */
+/* Sorts the hits of all parts of a job. Those of one pair of elements keep their intersector's order. */
 static const abut_keyed *sort_hits(const pipeline *stages, const narrow_job *job, size_t count)
 {
     abut_keyed *places = ABUT_SCRATCH(abut_keyed, count), *next = places;
@@ -39,7 +39,7 @@ static bool comes_before(const abut_contact *a, const abut_contact *b)
     return a->pair != b->pair ? a->pair < b->pair : a->i != b->i ? a->i < b->i : a->j < b->j;
 }
 
-static const abut_contact *first_not_before(const contact_list *list, const abut_contact *contact)
+static const abut_contact *lower_bound(const contact_list *list, const abut_contact *contact)
 {
     size_t low = 0, high = list->count;
     while (low < high) {
@@ -60,8 +60,8 @@ static double match(const abut_contact *now, const abut_contact *before)
                               (abut_contact_id){before->i, before->j, before->feature, before->normal}, false);
 }
 
-/* The earlier step's contact of the same proxies, feature and direction, among those near `old`. */
-static const abut_contact *find_roamer(const abut_contact *contact, const abut_contact *old, const contact_list *list)
+/* Searches near `old` for the previous contact with the same proxies, feature id and normal, on any element. */
+static const abut_contact *find_roaming(const abut_contact *contact, const abut_contact *old, const contact_list *list)
 {
     const size_t place = (size_t)(old - list->at);
     for (size_t k = place > ROAMING_RANGE ? place - ROAMING_RANGE : 0; k < list->count && k < place + ROAMING_RANGE;
@@ -71,8 +71,9 @@ static const abut_contact *find_roamer(const abut_contact *contact, const abut_c
     return NULL;
 }
 
-/* Moves *old on through the earlier step's contacts, to those of this pair of elements, and seeks the feature there. */
-static const abut_contact *find_twin(const abut_contact *contact, const abut_contact **old, const contact_list *list)
+/* Advances *old through the previous contacts to this pair of elements, and looks for the same feature id there. */
+static const abut_contact *find_previous(const abut_contact *contact, const abut_contact **old,
+                                         const contact_list *list)
 {
     const abut_contact *end = list->at + list->count;
     while (*old < end && comes_before(*old, contact))
@@ -80,28 +81,28 @@ static const abut_contact *find_twin(const abut_contact *contact, const abut_con
     for (const abut_contact *twin = *old; twin < end && !comes_before(contact, twin); twin++)
         if (twin->feature == contact->feature)
             return twin;
-    return contact->feature & ABUT_ROAMING ? find_roamer(contact, *old, list) : NULL;
+    return contact->feature & ABUT_ROAMING ? find_roaming(contact, *old, list) : NULL;
 }
 
-/* *old is where the search among the earlier step's contacts has got to, or NULL at first. */
-static inline void recall(abut_contact *contact, const abut_contact **old, const contact_list *previous)
+/* Restores a contact's age and history. *old is the cursor in `previous`, or NULL at first. */
+static inline void restore_history(abut_contact *contact, const abut_contact **old, const contact_list *previous)
 {
     contact->age = 0;
     contact->force = contact->history = abut_zero();
     if (previous->count == 0)
         return;
-    *old = *old ? *old : first_not_before(previous, contact);
-    const abut_contact *twin = find_twin(contact, old, previous);
+    *old = *old ? *old : lower_bound(previous, contact);
+    const abut_contact *twin = find_previous(contact, old, previous);
     if (twin) {
         contact->age = twin->age + 1;
         contact->history = twin->history;
     }
 }
 
-void contacts_recall(const pipeline *stages, abut_contact *contact)
+void contacts_restore_history(const pipeline *stages, abut_contact *contact)
 {
     const abut_contact *old = NULL;
-    recall(contact, &old, &stages->previous_contacts);
+    restore_history(contact, &old, &stages->previous_contacts);
 }
 
 static void write_contacts(const pipeline *stages, const narrow_job *job)
@@ -126,7 +127,7 @@ static void write_contacts(const pipeline *stages, const narrow_job *job)
         contact->on_a = found->hit.on_a;
         contact->on_b = found->hit.on_b;
         contact->normal = found->hit.normal;
-        recall(contact, &old, &stages->previous_contacts);
+        restore_history(contact, &old, &stages->previous_contacts);
     }
     abut_scratch_release(mark);
 }
@@ -139,7 +140,8 @@ static void write_jobs(void *data, size_t begin, size_t end)
             write_contacts(stages, &stages->narrow_jobs.at[k]);
 }
 
-static void cut_into_touches(pipeline *stages)
+/* Makes a touch of each run of contacts between two models. A galloping search finds the end of the run. */
+static void group_by_models(pipeline *stages)
 {
     abut_contact *contacts = stages->contacts.at;
     const size_t count = stages->contacts.count;
@@ -183,7 +185,7 @@ void contacts_gather(pipeline *stages)
     ABUT_RESIZE(stages->contacts, count);
     stages->made_by = DETECTING;
     abut_parallel_for(jobs, abut_grain(jobs, count, TASK_CONTACTS), write_jobs, stages);
-    cut_into_touches(stages);
+    group_by_models(stages);
     if (ghosts_remove(stages))
-        cut_into_touches(stages);
+        group_by_models(stages);
 }

@@ -1,4 +1,4 @@
-/* Finds meshes that touch or cross, by the exact test. */
+/* Finds meshes that touch or intersect, with exact predicates. */
 #include "collision/pipeline.h"
 
 #include <abut/exact.h>
@@ -22,7 +22,7 @@ static bool has_corner(const abut_model *model, uint32_t i, uint32_t point)
     return has;
 }
 
-/* Elements with a corner in common cross only where the far side of one meets the other. */
+/* Elements that share a vertex intersect only where the opposite edge of one meets the other. */
 static bool elements_meet(const abut_model *a, uint32_t i, const abut_model *b, uint32_t j)
 {
     abut_vec3 p[3], q[3];
@@ -51,10 +51,10 @@ static bool is_inner(const abut_model *model, uint32_t element)
 static void test_overlaps(void *data, const abut_overlap *overlaps, size_t count)
 {
     tally *sum = data;
-    for (const abut_overlap *own = overlaps; own < overlaps + count; own++)
-        if (!is_inner(sum->a, own->a) && !is_inner(sum->b, own->b) && elements_meet(sum->a, own->a, sum->b, own->b) &&
-            sum->count++ == 0)
-            sum->first = *own;
+    for (const abut_overlap *pair = overlaps; pair < overlaps + count; pair++)
+        if (!is_inner(sum->a, pair->a) && !is_inner(sum->b, pair->b) &&
+            elements_meet(sum->a, pair->a, sum->b, pair->b) && sum->count++ == 0)
+            sum->first = *pair;
 }
 
 static size_t count_between(const pipeline *stages, const surface *a, const surface *b, bool warn)

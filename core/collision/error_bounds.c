@@ -1,4 +1,4 @@
-/* Gaps that an intersector could not find exactly. */
+/* Warns about gaps that an intersector could not compute exactly. */
 #include "collision/pipeline.h"
 
 static uint64_t key_of(const abut_pair *pair)
@@ -6,25 +6,25 @@ static uint64_t key_of(const abut_pair *pair)
     return abut_unordered(pair->a->index, pair->b->index);
 }
 
-/* Reports come in any order, so a tie goes by the elements. */
+/* Reports arrive in any order, so ties are broken by model and element index. */
 static bool is_worse(const abut_pair *pair, double error, const pipeline *stages)
 {
-    const abut_pair *held = &stages->doubted;
-    if (error != stages->doubt || !held->a)
+    const abut_pair *worst = &stages->inexact_pair;
+    if (error != stages->doubt || !worst->a)
         return error > stages->doubt;
-    return key_of(pair) != key_of(held) ? key_of(pair) < key_of(held)
-           : pair->i != held->i         ? pair->i < held->i
-                                        : pair->j < held->j;
+    return key_of(pair) != key_of(worst) ? key_of(pair) < key_of(worst)
+           : pair->i != worst->i         ? pair->i < worst->i
+                                         : pair->j < worst->j;
 }
 
 void abut_pair_doubt(const abut_pair *pair, double error)
 {
     pipeline *stages = pair->a->component->scene->pipeline;
-    if (abut_hash_map_get(&stages->doubts_said, key_of(pair)) != ABUT_NONE)
+    if (abut_hash_map_get(&stages->inexact_warned, key_of(pair)) != ABUT_NONE)
         return;
 #pragma omp critical(abut_doubt)
     if (is_worse(pair, error, stages)) {
-        stages->doubted = *pair;
+        stages->inexact_pair = *pair;
         stages->doubt = error;
     }
 }
@@ -32,8 +32,8 @@ void abut_pair_doubt(const abut_pair *pair, double error)
 void doubt_report(void *data)
 {
     pipeline *stages = data;
-    const abut_pair *pair = &stages->doubted;
-    abut_hash_map_add(&stages->doubts_said, key_of(pair), 0);
+    const abut_pair *pair = &stages->inexact_pair;
+    abut_hash_map_add(&stages->inexact_warned, key_of(pair), 0);
     abut_warn(pair->a->component, NULL,
               "the gap between element %u of %s and element %u of %s is known only to within %.1g m, since many "
               "directions part them about equally well; let them overlap less deeply",

@@ -1,7 +1,7 @@
-/* How thick and how long a solid is, which tells how far it may move between two tests. */
+/* The inner and outer radius of a solid, which limit how far it may move between two tests. */
 #include <abut/travel.h>
 
-/* A surface is only a sample of a curved shape, which may reach this much further. */
+/* A tessellation only samples a curved shape, which may reach further by this factor. */
 #define BEYOND_SAMPLES 1.02
 
 /* A slab's volume over its area is half its thickness, and that of any other solid is less. An outline in the plane is
@@ -23,7 +23,7 @@ static abut_extent extent_by_surface(const abut_model *model, uint32_t element)
     return extent;
 }
 
-/* By the widths across the axes of the frame, and across the faces of a polyhedron, which may lie at any slant. */
+/* Measures the widths along the frame's axes, and along the face normals of a polyhedron, which may be oblique. */
 static abut_extent extent_by_support(const abut_model *model, uint32_t element)
 {
     const abut_shape *shape = model->shape;

@@ -1,7 +1,7 @@
 /* Which models collide, and at what distance they are kept. */
 #include "collision/pipeline.h"
 
-/* As a part of the alarm distance: the least gap of two surfaces that must not cross. */
+/* The minimum gap between two surfaces that must not cross, as a fraction of the alarm distance. */
 #define MIN_GAP 0.2
 
 static bool share_a_group(const abut_model *a, const abut_model *b)

@@ -12,50 +12,50 @@
 /* The planes that one body tries: enough for the corner of a room. */
 enum { MAX_PLANES = 6 };
 
-/* A part of the body's size: two points that are one. */
+/* Points within this fraction of the body's size are merged. */
 #define SAME_POINT 1e-5
-/* Sines: two normals that are one, and a contact's normal that stands for the face which it is on. */
+/* Sines below which two normals are equal, and below which a contact's normal is that of the face it is on. */
 #define SAME_NORMAL 1e-7
 #define ON_FACE 0.05
-/* A part of a normal's lean from the floor's. */
-#define CLEARLY 0.3
+/* The slope by which a neighbour must rise to hide a point, as a fraction of the normal's tilt from the floor's. */
+#define HIDING_SLOPE 0.3
 /* The cosine below which a contact is on the far side of a floor. */
 #define FROM_BELOW (-0.1)
 /* A body has sunk into a floor by at most this many times its greatest overlap with one piece of it. */
-#define SUNK 8
-/* The part by which an implicit body's gap may be in error. */
-#define SAMPLED 0.02
-/* Keeps the features of replacements apart from those of intersectors. */
+#define MAX_SINKING 8
+/* The relative error that an implicit body's gap may have. */
+#define SAMPLING_ERROR 0.02
+/* A bit that keeps the feature ids of replacements distinct from those of intersectors. */
 #define REPLACEMENT 0x40000000U
 
-/* A contact of a body with an obstacle, as the obstacle sees it. */
-typedef struct footing {
+/* A contact between a body and an obstacle, with the obstacle first. */
+typedef struct ground_hit {
     obstacle ground;
     abut_hit hit;   /* a is the obstacle */
     double gap;     /* m */
-    uint32_t place; /* among the contacts: its own, or that of the ghost which it replaces */
+    uint32_t place; /* index among the contacts: its own, or that of the ghost which it replaces */
     bool is_new, is_ghost;
-} footing;
+} ground_hit;
 
-typedef ABUT_ARRAY(footing) footings;
+typedef ABUT_ARRAY(ground_hit) ground_hits;
 
-/* One body among obstacles. */
-typedef struct stance {
+/* One body and its contacts with obstacles. */
+typedef struct body_contacts {
     const abut_model *model;
-    uint32_t element; /* of a mesh, any */
+    uint32_t element; /* arbitrary for a mesh */
     bool convex;
     surroundings near;
-    footings all; /* those of one pair of elements lie together, and replacements come last */
-    size_t given; /* the number before the replacements */
-    double least; /* m: of their gaps */
-} stance;
+    ground_hits all; /* grouped by pair of elements; replacements come last */
+    size_t given;    /* the count without the replacements */
+    double min_gap;  /* m: over the given contacts */
+} body_contacts;
 
 static bool is_immovable(const abut_model *model)
 {
     return !model->state->root->mass || !model->moving || !model->simulated || model->state->root->scripted;
 }
 
-/* A constraint may hold or lead some frames of a state that has masses. */
+/* Also true of a rigid state with mass, some of whose frames a constraint may fix or drive. */
 static bool may_be_obstacle(const abut_model *model)
 {
     const abut_state *root = model->state->root;
@@ -76,73 +76,78 @@ static bool is_same_direction(abut_vec3 a, abut_vec3 b, double sine)
     return abut_dot(a, b) > 0 && abut_square(abut_cross(a, b)) <= sine * sine;
 }
 
-static double least_gap(const footing *begin, const footing *end)
+static double lowest_gap(const ground_hit *begin, const ground_hit *end)
 {
-    double least = INFINITY;
-    for (const footing *own = begin; own < end; own++)
-        least = own->is_ghost ? least : abut_min(least, own->gap);
-    return least;
+    double gap = INFINITY;
+    for (const ground_hit *point = begin; point < end; point++)
+        gap = point->is_ghost ? gap : abut_min(gap, point->gap);
+    return gap;
 }
 
-/* Adds a contact in the place of a ghost, unless the body has it already. */
-static void add_footing(stance *body, footing ghost, abut_hit hit)
+/* Adds a contact that replaces a ghost, unless the body has it already. */
+static void add_hit(body_contacts *body, ground_hit ghost, abut_hit hit)
 {
     const double same = SAME_POINT * body->model->typical_size;
-    for (const footing *own = body->all.at; own < body->all.at + body->all.count; own++)
-        if (!own->is_ghost && abut_square(abut_sub(own->hit.on_b, hit.on_b)) <= same * same &&
-            own->gap <= abut_hit_gap(&hit) + SAME_POINT * same &&
-            is_same_direction(own->hit.normal, hit.normal, SAME_NORMAL))
+    for (const ground_hit *other = body->all.at; other < body->all.at + body->all.count; other++)
+        if (!other->is_ghost && abut_square(abut_sub(other->hit.on_b, hit.on_b)) <= same * same &&
+            other->gap <= abut_hit_gap(&hit) + SAME_POINT * same &&
+            is_same_direction(other->hit.normal, hit.normal, SAME_NORMAL))
             return;
     hit.feature |= REPLACEMENT;
-    ABUT_PUSH(body->all, (footing){ghost.ground, hit, abut_hit_gap(&hit), ghost.place, .is_new = true});
+    ABUT_PUSH(body->all, (ground_hit){ghost.ground, hit, abut_hit_gap(&hit), ghost.place, .is_new = true});
 }
 
 /* Adds the contact of a point of the body with the floor, if it is over the ghost's obstacle. A point that has sunk
  * counts wherever the floor covers it, since the element above it may be too far away to make a contact. */
-static void add_point(stance *body, const floor_plane *floor, footing ghost, abut_vec3 point, uint32_t feature)
+static void add_point(body_contacts *body, const floor_plane *floor, ground_hit ghost, abut_vec3 point,
+                      uint32_t feature)
 {
     const abut_vec3 foot = floor_foot(floor, point);
-    if (ghost.gap < 0 ? surroundings_hold(&body->near, floor, foot)
-                      : floor_height(floor, point) >= 0 && obstacle_holds(ghost.ground, floor, foot))
-        add_footing(body, ghost, (abut_hit){foot, point, floor->normal, feature, 0});
+    if (ghost.gap < 0 ? surroundings_contain(&body->near, floor, foot)
+                      : floor_height(floor, point) >= 0 && obstacle_contains(ghost.ground, floor, foot))
+        add_hit(body, ghost, (abut_hit){foot, point, floor->normal, feature, 0});
 }
 
-/* The points of a convex body over a convex obstacle, up to a gap, and its lowest point. */
-static void replace_by_clipping(stance *body, const floor_plane *floor, footing ghost, double reach)
+/* Adds the clipped points of a convex body over a convex obstacle whose gaps are within `reach`, and its lowest point.
+ */
+static void replace_by_clipping(body_contacts *body, const floor_plane *floor, ground_hit ghost, double reach)
 {
     const abut_vec3 origin = abut_model_point(body->model, body->element, 0);
     const abut_convex ground = abut_convex_make(ghost.ground.model, ghost.ground.element, origin),
                       solid = abut_convex_make(body->model, body->element, origin);
     abut_hit hits[ABUT_MANIFOLD_POINTS];
     const size_t count = abut_convex_clip(&ground, &solid, floor->normal, hits);
-    for (const abut_hit *own = hits; own < hits + count; own++) {
-        const abut_hit hit = {abut_add(origin, own->on_a), abut_add(origin, own->on_b), own->normal, own->feature, 0};
+    for (const abut_hit *local = hits; local < hits + count; local++) {
+        const abut_hit hit = {abut_add(origin, local->on_a), abut_add(origin, local->on_b), local->normal,
+                              local->feature, 0};
         if (abut_hit_gap(&hit) <= reach && fabs(floor_height(floor, hit.on_a)) <= 2 * floor->tolerance)
-            add_footing(body, ghost, hit);
+            add_hit(body, ghost, hit);
     }
 
     const abut_vec3 down = abut_neg(floor->normal);
     const abut_vec3 lowest = abut_add(origin, abut_madd(abut_convex_support(&solid, down), solid.radius, down));
     if (floor_height(floor, lowest) <
-        least_gap(body->all.at, body->all.at + body->all.count) - SAME_POINT * floor->tolerance)
+        lowest_gap(body->all.at, body->all.at + body->all.count) - SAME_POINT * floor->tolerance)
         add_point(body, floor, ghost, lowest, 0);
 }
 
 /* A plane that runs between two obstacles is covered, and so is no floor. */
-static bool may_be_ghost(const stance *body, const floor_plane *floor, const footing *own)
+static bool may_be_ghost(const body_contacts *body, const floor_plane *floor, const ground_hit *point)
 {
-    const abut_vec3 normal = own->hit.normal;
-    const abut_vec3 above = abut_madd(floor_foot(floor, own->hit.on_a), FLOOR_PROBE * floor->tolerance, floor->normal);
-    return !own->is_ghost &&
-           (own->gap >= 0 || floor_height(floor, own->hit.on_a) >= SUNK * body->least - 2 * floor->tolerance) &&
+    const abut_vec3 normal = point->hit.normal;
+    const abut_vec3 above =
+        abut_madd(floor_foot(floor, point->hit.on_a), FLOOR_PROBE * floor->tolerance, floor->normal);
+    return !point->is_ghost &&
+           (point->gap >= 0 ||
+            floor_height(floor, point->hit.on_a) >= MAX_SINKING * body->min_gap - 2 * floor->tolerance) &&
            !is_same_direction(normal, floor->normal, SAME_NORMAL) &&
-           (abut_dot(normal, floor->normal) > FROM_BELOW || (body->convex && body->least < 0)) &&
-           obstacle_is_flush(own->ground, floor, own->hit.on_a, normal) &&
-           !surroundings_hold(&body->near, floor, above);
+           (abut_dot(normal, floor->normal) > FROM_BELOW || (body->convex && body->min_gap < 0)) &&
+           obstacle_is_flush(point->ground, floor, point->hit.on_a, normal) &&
+           !surroundings_contain(&body->near, floor, above);
 }
 
-/* Where a convex obstacle is nearest to the body. A manifold may lack that point, if a neighbour has reported it. */
-static abut_vec3 nearest_on_ground(const stance *body, const floor_plane *floor, const footing *deepest)
+/* A convex obstacle's closest point to the body. A manifold may lack it, if a neighbour has reported it. */
+static abut_vec3 nearest_on_ground(const body_contacts *body, const floor_plane *floor, const ground_hit *deepest)
 {
     const abut_vec3 origin = deepest->hit.on_a, normal = deepest->hit.normal;
     const abut_convex ground = abut_convex_make(deepest->ground.model, deepest->ground.element, origin),
@@ -154,17 +159,17 @@ static abut_vec3 nearest_on_ground(const stance *body, const floor_plane *floor,
     return abut_add(origin, abut_madd(apart.on_a, ground.radius, apart.normal));
 }
 
-/* Two convex elements have one manifold, which stands or falls with its deepest point. */
-static void review_manifold(stance *body, const floor_plane *floor, size_t begin, size_t end)
+/* Two convex elements have one manifold, which is kept or replaced as a whole according to its deepest point. */
+static void check_manifold(body_contacts *body, const floor_plane *floor, size_t begin, size_t end)
 {
-    footing *all = body->all.at;
+    ground_hit *all = body->all.at;
     size_t deepest = begin;
     for (size_t k = begin; k < end; k++)
         deepest = all[k].gap < all[deepest].gap ? k : deepest;
-    const footing own = all[deepest];
-    if (!may_be_ghost(body, floor, &own) ||
-        !surroundings_hide(&body->near, own.ground, floor, floor_foot(floor, nearest_on_ground(body, floor, &own)),
-                           own.hit.normal, SAME_NORMAL))
+    const ground_hit point = all[deepest];
+    if (!may_be_ghost(body, floor, &point) ||
+        !surroundings_hide(&body->near, point.ground, floor, floor_foot(floor, nearest_on_ground(body, floor, &point)),
+                           point.hit.normal, SAME_NORMAL))
         return;
     /* The pair's own reach is not known here, but is no less than any gap that has been reported. */
     const abut_method *method = body->near.stages->method->self;
@@ -173,53 +178,53 @@ static void review_manifold(stance *body, const floor_plane *floor, size_t begin
         reach = abut_max(reach, all[k].gap);
     for (size_t k = begin; k < end; k++)
         all[k].is_ghost = true;
-    replace_by_clipping(body, floor, own, reach + floor->tolerance);
+    replace_by_clipping(body, floor, point, reach + floor->tolerance);
 }
 
-/* With a concave element each contact is judged alone, and need not be the nearest of its manifold. It is a ghost if
- * the floor goes on where its normal leans, or, at a rim, if a neighbour clearly hides it. */
-static void review_point(stance *body, const floor_plane *floor, size_t k)
+/* With a concave element each contact is tested alone, and need not be the closest of its manifold. It is a ghost if
+ * the floor continues where its normal leans, or, at a rim, if a neighbour clearly hides it. */
+static void check_point(body_contacts *body, const floor_plane *floor, size_t k)
 {
-    const footing own = body->all.at[k];
-    if (!may_be_ghost(body, floor, &own))
+    const ground_hit point = body->all.at[k];
+    if (!may_be_ghost(body, floor, &point))
         return;
-    const abut_vec3 foot = floor_foot(floor, own.hit.on_a), normal = own.hit.normal;
-    const double slope = CLEARLY * abut_length(abut_across(normal, floor->normal));
-    if (!surroundings_hold(&body->near, floor, floor_beside(floor, foot, normal)) &&
-        !surroundings_hide(&body->near, own.ground, floor, foot, normal, slope))
+    const abut_vec3 foot = floor_foot(floor, point.hit.on_a), normal = point.hit.normal;
+    const double slope = HIDING_SLOPE * abut_length(abut_across(normal, floor->normal));
+    if (!surroundings_contain(&body->near, floor, floor_beside(floor, foot, normal)) &&
+        !surroundings_hide(&body->near, point.ground, floor, foot, normal, slope))
         return;
     body->all.at[k].is_ghost = true;
-    add_point(body, floor, own, own.hit.on_b, own.hit.feature);
+    add_point(body, floor, point, point.hit.on_b, point.hit.feature);
 }
 
-static void review_against(stance *body, const floor_plane *floor)
+static void check_plane(body_contacts *body, const floor_plane *floor)
 {
     for (size_t begin = 0, end = 1; begin < body->given; begin = end++) {
         const obstacle ground = body->all.at[begin].ground;
         if (!body->convex || !ground.model->shape->support) {
-            review_point(body, floor, begin);
+            check_point(body, floor, begin);
             continue;
         }
         while (end < body->given && is_same_obstacle(body->all.at[end].ground, ground))
             end++;
-        review_manifold(body, floor, begin, end);
+        check_manifold(body, floor, begin, end);
     }
 }
 
 /* The deepest contact that is no ghost, and whose normal has not been tried; or NULL. */
-static const footing *next_offer(const stance *body, const abut_vec3 *tried, size_t count)
+static const ground_hit *next_seed(const body_contacts *body, const abut_vec3 *tried, size_t count)
 {
-    const footing *best = NULL;
-    for (const footing *own = body->all.at; own < body->all.at + body->given; own++) {
-        bool fresh = !own->is_ghost && (!best || own->gap < best->gap);
+    const ground_hit *best = NULL;
+    for (const ground_hit *point = body->all.at; point < body->all.at + body->given; point++) {
+        bool fresh = !point->is_ghost && (!best || point->gap < best->gap);
         for (size_t k = 0; k < count && fresh; k++)
-            fresh = !is_same_direction(own->hit.normal, tried[k], SAME_NORMAL);
-        best = fresh ? own : best;
+            fresh = !is_same_direction(point->hit.normal, tried[k], SAME_NORMAL);
+        best = fresh ? point : best;
     }
     return best;
 }
 
-static abut_vec3 centre_of(const stance *body)
+static abut_vec3 centre_of(const body_contacts *body)
 {
     const abut_model *model = body->model;
     if (!model->shape->mesh)
@@ -231,59 +236,60 @@ static abut_vec3 centre_of(const stance *body)
 
 /* A corner that has sunk in at a seam may have no contact along the floor's normal. So the faces of its obstacle that
  * have the body's centre in front are tried too. A triangle has two sides, and the contact must agree about them. */
-static void review_faces(stance *body, const footing *offer, floor_plane tangent)
+static void check_faces(body_contacts *body, const ground_hit *seed, floor_plane tangent)
 {
-    const bool on_mesh = offer->ground.model->shape->mesh;
-    const abut_mat3 axes = abut_convex_make(offer->ground.model, offer->ground.element, abut_zero()).axes;
+    const bool on_mesh = seed->ground.model->shape->mesh;
+    const abut_mat3 axes = abut_convex_make(seed->ground.model, seed->ground.element, abut_zero()).axes;
     const abut_vec3 centre = centre_of(body), to_body = abut_sub(centre, tangent.point);
     const abut_vec3 directions[] = {to_body, axes.x, axes.y, axes.z};
     for (size_t k = 0; k < (on_mesh ? 1 : ABUT_COUNT(directions)); k++) {
         floor_plane face = tangent;
         const abut_vec3 direction = abut_dot(directions[k], to_body) < 0 ? abut_neg(directions[k]) : directions[k];
-        if (obstacle_face(offer->ground, direction, &face) && floor_height(&face, centre) > 0 &&
+        if (obstacle_face(seed->ground, direction, &face) && floor_height(&face, centre) > 0 &&
             (!on_mesh || abut_dot(face.normal, tangent.normal) > FROM_BELOW))
-            review_against(body, &face);
+            check_plane(body, &face);
     }
 }
 
-static void review_offer(stance *body, footing offer)
+static void check_seed(body_contacts *body, ground_hit seed)
 {
-    const floor_plane tangent = {offer.hit.on_a, offer.hit.normal, floor_tolerance(body->model, offer.hit.on_a)};
+    const floor_plane tangent = {seed.hit.on_a, seed.hit.normal, floor_tolerance(body->model, seed.hit.on_a)};
     floor_plane face = tangent;
     const bool on_face =
-        obstacle_face(offer.ground, tangent.normal, &face) && is_same_direction(face.normal, tangent.normal, ON_FACE);
+        obstacle_face(seed.ground, tangent.normal, &face) && is_same_direction(face.normal, tangent.normal, ON_FACE);
     if (on_face)
-        review_against(body, &face);
-    if (offer.gap < 0)
-        review_faces(body, &offer, tangent);
+        check_plane(body, &face);
+    if (seed.gap < 0)
+        check_faces(body, &seed, tangent);
     if (!on_face || !is_same_direction(face.normal, tangent.normal, SAME_NORMAL))
-        review_against(body, &tangent);
+        check_plane(body, &tangent);
 }
 
-/* Returns whether any contact is a ghost. None is if the body would lose its least gap, or its overlap. */
-static bool review(stance *body)
+/* Marks and replaces the body's ghosts. Returns false if there are none, or if the body would lose its minimum gap or
+ * its overlap by the change. */
+static bool find_ghosts(body_contacts *body)
 {
-    const double before = body->least = least_gap(body->all.at, body->all.at + body->given);
+    const double before = body->min_gap = lowest_gap(body->all.at, body->all.at + body->given);
     abut_vec3 tried[MAX_PLANES];
     for (size_t k = 0; k < MAX_PLANES; k++) {
-        const footing *offer = next_offer(body, tried, k);
-        if (!offer)
+        const ground_hit *seed = next_seed(body, tried, k);
+        if (!seed)
             break;
-        tried[k] = offer->hit.normal;
-        review_offer(body, *offer);
+        tried[k] = seed->hit.normal;
+        check_seed(body, *seed);
     }
     bool any = false;
     for (size_t k = 0; k < body->given; k++)
         any |= body->all.at[k].is_ghost;
     const double tolerance = FLUSH * body->model->typical_size;
-    const double after = least_gap(body->all.at, body->all.at + body->all.count);
+    const double after = lowest_gap(body->all.at, body->all.at + body->all.count);
     return any && (before < -tolerance
                        ? after < 0
-                       : after <= before + tolerance + (body->model->shape->nodes ? SAMPLED * fabs(before) : 0));
+                       : after <= before + tolerance + (body->model->shape->nodes ? SAMPLING_ERROR * fabs(before) : 0));
 }
 
-/* The most contacts that bodies may have with obstacles; 0 if all those are half-spaces, which have no seams. */
-static size_t count_footings(const pipeline *stages)
+/* An upper bound on the contacts with obstacles; 0 if all the obstacles are half-spaces, which have no seams. */
+static size_t count_ground_hits(const pipeline *stages)
 {
     size_t count = 0;
     bool has_seams = false;
@@ -296,24 +302,24 @@ static size_t count_footings(const pipeline *stages)
     return has_seams ? count : 0;
 }
 
-/* In scratch memory. Keys are the bodies' proxies, `first` the contacts' places, and `second` says that the obstacle is
- * b. */
-static keyed_list list_footings(const pipeline *stages)
+/* Lists the contacts with obstacles by body, in scratch memory. The key is the body's proxy, `first` the contact's
+ * index, and `second` is set if the obstacle is b. */
+static keyed_list list_ground_hits(const pipeline *stages)
 {
-    const size_t most = count_footings(stages);
-    if (most == 0)
+    const size_t capacity = count_ground_hits(stages);
+    if (capacity == 0)
         return (keyed_list){0};
-    keyed_list found = {ABUT_SCRATCH(abut_keyed, most), 0, most};
+    keyed_list found = {ABUT_SCRATCH(abut_keyed, capacity), 0, capacity};
     for (const abut_touch *touch = stages->touches.at; touch < stages->touches.at + stages->touches.count; touch++) {
         if (!may_be_obstacle(touch->a) && !may_be_obstacle(touch->b))
             continue;
-        for (const abut_contact *own = touch->contacts; own < touch->contacts + touch->count; own++) {
-            const bool on_b = abut_model_is_obstacle(own->b, own->j);
-            if (on_b == abut_model_is_obstacle(own->a, own->i))
+        for (const abut_contact *contact = touch->contacts; contact < touch->contacts + touch->count; contact++) {
+            const bool on_b = abut_model_is_obstacle(contact->b, contact->j);
+            if (on_b == abut_model_is_obstacle(contact->a, contact->i))
                 continue;
-            const abut_model *body = on_b ? own->a : own->b;
-            const uint32_t proxy = body->first_proxy + (body->shape->mesh ? 0 : on_b ? own->i : own->j);
-            found.at[found.count++] = (abut_keyed){proxy, (uint32_t)(own - stages->contacts.at), on_b};
+            const abut_model *body = on_b ? contact->a : contact->b;
+            const uint32_t proxy = body->first_proxy + (body->shape->mesh ? 0 : on_b ? contact->i : contact->j);
+            found.at[found.count++] = (abut_keyed){proxy, (uint32_t)(contact - stages->contacts.at), on_b};
         }
     }
     if (found.count > 1)
@@ -321,29 +327,34 @@ static keyed_list list_footings(const pipeline *stages)
     return found;
 }
 
-static footing footing_of(const abut_contact *contacts, const abut_keyed *entry)
+static ground_hit ground_hit_of(const abut_contact *contacts, const abut_keyed *entry)
 {
-    const abut_contact *own = &contacts[entry->first];
+    const abut_contact *contact = &contacts[entry->first];
     if (entry->second)
-        return (footing){
-            {own->b, own->j}, {own->on_b, own->on_a, abut_neg(own->normal), own->feature, 0}, own->gap, entry->first};
-    return (footing){{own->a, own->i}, {own->on_a, own->on_b, own->normal, own->feature, 0}, own->gap, entry->first};
+        return (ground_hit){{contact->b, contact->j},
+                            {contact->on_b, contact->on_a, abut_neg(contact->normal), contact->feature, 0},
+                            contact->gap,
+                            entry->first};
+    return (ground_hit){{contact->a, contact->i},
+                        {contact->on_a, contact->on_b, contact->normal, contact->feature, 0},
+                        contact->gap,
+                        entry->first};
 }
 
 /* Most bodies touch one obstacle, or several along one normal. */
 static bool may_have_ghosts(const abut_contact *contacts, const abut_keyed *entries, size_t count)
 {
-    const footing first = footing_of(contacts, entries);
+    const ground_hit first = ground_hit_of(contacts, entries);
     bool several = first.ground.model->shape->mesh, leaning = false;
     for (size_t k = 1; k < count; k++) {
-        const footing other = footing_of(contacts, &entries[k]);
+        const ground_hit other = ground_hit_of(contacts, &entries[k]);
         several |= !is_same_obstacle(other.ground, first.ground);
         leaning |= !is_same_direction(other.hit.normal, first.hit.normal, SAME_NORMAL);
     }
     return several && leaning;
 }
 
-static void take_stance(stance *body, const abut_contact *contacts, const abut_keyed *entries, size_t count)
+static void load_body(body_contacts *body, const abut_contact *contacts, const abut_keyed *entries, size_t count)
 {
     const abut_contact *first = &contacts[entries->first];
     body->model = entries->second ? first->a : first->b;
@@ -353,27 +364,27 @@ static void take_stance(stance *body, const abut_contact *contacts, const abut_k
     body->near.count = body->all.count = 0;
     body->given = count;
     for (size_t k = 0; k < count; k++) {
-        const footing own = footing_of(contacts, &entries[k]);
-        ABUT_PUSH(body->all, own);
-        surroundings_add(&body->near, own.ground);
+        const ground_hit point = ground_hit_of(contacts, &entries[k]);
+        ABUT_PUSH(body->all, point);
+        surroundings_add(&body->near, point.ground);
     }
 }
 
-static abut_contact contact_of(const abut_contact *contacts, const footing *own)
+static abut_contact contact_of(const abut_contact *contacts, const ground_hit *point)
 {
-    abut_contact made = contacts[own->place];
-    const bool on_a = abut_model_is_obstacle(made.a, made.i);
-    made.on_a = on_a ? own->hit.on_a : own->hit.on_b;
-    made.on_b = on_a ? own->hit.on_b : own->hit.on_a;
-    made.normal = on_a ? own->hit.normal : abut_neg(own->hit.normal);
-    made.gap = own->gap;
-    made.feature = own->hit.feature;
-    made.site = 0;
-    return made;
+    abut_contact contact = contacts[point->place];
+    const bool on_a = abut_model_is_obstacle(contact.a, contact.i);
+    contact.on_a = on_a ? point->hit.on_a : point->hit.on_b;
+    contact.on_b = on_a ? point->hit.on_b : point->hit.on_a;
+    contact.normal = on_a ? point->hit.normal : abut_neg(point->hit.normal);
+    contact.gap = point->gap;
+    contact.feature = point->hit.feature;
+    contact.site = 0;
+    return contact;
 }
 
 /* Replacements take the places of their ghosts, so the contacts stay in order. */
-static void apply_changes(pipeline *stages, const footings *changes)
+static void apply_changes(pipeline *stages, const ground_hits *changes)
 {
     abut_keyed *order = ABUT_SCRATCH(abut_keyed, changes->count);
     for (uint32_t k = 0; k < changes->count; k++)
@@ -388,7 +399,7 @@ static void apply_changes(pipeline *stages, const footings *changes)
         for (; next < changes->count && order[next].key == place; next++)
             if (changes->at[order[next].first].is_new) {
                 tail[count] = contact_of(stages->contacts.at, &changes->at[order[next].first]);
-                contacts_recall(stages, &tail[count++]);
+                contacts_restore_history(stages, &tail[count++]);
             }
     }
     ABUT_RESIZE(stages->contacts, first + count);
@@ -401,20 +412,20 @@ bool ghosts_remove(pipeline *stages)
     if (!(stages->method->type->flags & ABUT_TRUE_GAPS))
         return false;
     const size_t mark = abut_scratch_mark();
-    const keyed_list entries = list_footings(stages);
-    footings changes = {0};
-    stance body = {.near.stages = stages};
+    const keyed_list entries = list_ground_hits(stages);
+    ground_hits changes = {0};
+    body_contacts body = {.near.stages = stages};
     for (size_t begin = 0, end = 1; begin < entries.count; begin = end++) {
         while (end < entries.count && entries.at[end].key == entries.at[begin].key)
             end++;
         if (!may_have_ghosts(stages->contacts.at, entries.at + begin, end - begin))
             continue;
-        take_stance(&body, stages->contacts.at, entries.at + begin, end - begin);
-        if (!review(&body))
+        load_body(&body, stages->contacts.at, entries.at + begin, end - begin);
+        if (!find_ghosts(&body))
             continue;
-        for (const footing *own = body.all.at; own < body.all.at + body.all.count; own++)
-            if (own->is_ghost || own->is_new)
-                ABUT_PUSH(changes, *own);
+        for (const ground_hit *point = body.all.at; point < body.all.at + body.all.count; point++)
+            if (point->is_ghost || point->is_new)
+                ABUT_PUSH(changes, *point);
     }
     const bool changed = changes.count > 0;
     if (changed)
@@ -430,18 +441,18 @@ abut_contact *ghosts_replace(const pipeline *stages, const abut_contact *contact
     abut_keyed *entries = ABUT_SCRATCH(abut_keyed, *count);
     for (uint32_t k = 0; k < *count; k++)
         entries[k] = (abut_keyed){0, k, abut_model_is_obstacle(contacts[k].b, contacts[k].j)};
-    stance body = {.near.stages = stages};
+    body_contacts body = {.near.stages = stages};
     bool changed = false;
     if (*count > 0 && may_have_ghosts(contacts, entries, *count)) {
-        take_stance(&body, contacts, entries, *count);
-        changed = review(&body);
+        load_body(&body, contacts, entries, *count);
+        changed = find_ghosts(&body);
     }
     const size_t total = changed ? body.all.count : *count;
-    abut_contact *left = ABUT_SCRATCH(abut_contact, total);
+    abut_contact *kept = ABUT_SCRATCH(abut_contact, total);
     *count = 0;
     for (size_t k = 0; k < total; k++)
         if (!changed || !body.all.at[k].is_ghost)
-            left[(*count)++] = changed && body.all.at[k].is_new ? contact_of(contacts, &body.all.at[k]) : contacts[k];
+            kept[(*count)++] = changed && body.all.at[k].is_new ? contact_of(contacts, &body.all.at[k]) : contacts[k];
     abut_free(body.all.at);
-    return left;
+    return kept;
 }

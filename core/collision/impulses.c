@@ -1,5 +1,5 @@
-/* The contacts that a step reports. When it has detected more than once, for sub-steps or at impacts, they are the sum
- * of all that it found, so that their forces hold every impulse. */
+/* The contacts that a step reports. If it has run detection more than once, for sub-steps or at impacts, they merge all
+ * that it found, so that their forces account for every impulse. */
 #include "collision/routing.h"
 
 #include <abut/dynamics.h>
@@ -7,15 +7,15 @@
 
 #include <string.h>
 
-/* The list is summed up whenever it has grown to twice its length, and this many more. */
-enum { SUMMING_SLACK = 1024 };
+/* The log is merged whenever it has grown to twice its merged length plus this. */
+enum { MERGE_SLACK = 1024 };
 
-static bool are_of_one_pair(const abut_contact *one, const abut_contact *other)
+static bool same_elements(const abut_contact *one, const abut_contact *other)
 {
     return one->a == other->a && one->b == other->b && one->i == other->i && one->j == other->j;
 }
 
-/* In the order of the pair table; contacts of the same elements stay in the order of their times. */
+/* Sorts into pair table order; contacts of the same elements stay in time order. */
 static const abut_keyed *sort_contacts(const contact_list *list)
 {
     abut_keyed *order = ABUT_SCRATCH(abut_keyed, list->count);
@@ -31,9 +31,9 @@ static const abut_keyed *sort_contacts(const contact_list *list)
     return order;
 }
 
-/* Contacts with the same elements and feature become one, at the last place where it bore a force. Two that were found
- * together stay two. */
-static void sum_up(impulse_log *log)
+/* Merges contacts with the same elements and feature id: the forces add, and the position is the last that bore a
+ * force. Two from the same detection stay separate. */
+static void merge_log(impulse_log *log)
 {
     const size_t mark = abut_scratch_mark(), count = log->summed = log->contacts.count;
     if (count == 0)
@@ -41,44 +41,44 @@ static void sum_up(impulse_log *log)
     const abut_keyed *order = sort_contacts(&log->contacts);
     abut_contact *sums = ABUT_SCRATCH(abut_contact, count);
     uint32_t *rounds = ABUT_SCRATCH(uint32_t, count);
-    size_t made = 0;
+    size_t merged = 0;
     for (size_t k = 0, run = 0; k < count; k++) {
         const abut_contact *next = &log->contacts.at[order[k].first];
         const uint32_t round = log->rounds.at[order[k].first];
-        if (run < made && !are_of_one_pair(&sums[run], next))
-            run = made;
+        if (run < merged && !same_elements(&sums[run], next))
+            run = merged;
         size_t slot = run;
-        while (slot < made && (sums[slot].feature != next->feature || rounds[slot] == round))
+        while (slot < merged && (sums[slot].feature != next->feature || rounds[slot] == round))
             slot++;
-        const abut_vec3 force = slot < made ? abut_add(sums[slot].force, next->force) : next->force;
-        if (slot == made || abut_square(next->force) > 0)
+        const abut_vec3 force = slot < merged ? abut_add(sums[slot].force, next->force) : next->force;
+        if (slot == merged || abut_square(next->force) > 0)
             sums[slot] = *next;
         sums[slot].force = force;
         rounds[slot] = round;
-        made += slot == made;
+        merged += slot == merged;
     }
-    memcpy(log->contacts.at, sums, made * sizeof *sums);
-    for (size_t k = 0; k < made; k++) /* what has stayed apart stays so at the next sum */
+    memcpy(log->contacts.at, sums, merged * sizeof *sums);
+    for (size_t k = 0; k < merged; k++) /* keeps these separate at the next merge */
         log->rounds.at[k] = log->round;
-    log->summed = log->contacts.count = log->rounds.count = made;
+    log->summed = log->contacts.count = log->rounds.count = merged;
     abut_scratch_release(mark);
 }
 
-/* In a team, a contact is logged by the one rank on which it counts. */
+/* In a distributed run, only the rank that owns a contact logs it. */
 static void append(abut_scene *scene, const abut_contact *contacts, size_t count, bool idle_too)
 {
     impulse_log *log = &scene->pipeline->impulses;
     const double weight = scene->dt / scene->whole_dt;
-    const bool in_team = abut_ranks(scene) > 1;
+    const bool distributed = abut_ranks(scene) > 1;
     log->round++;
-    for (const abut_contact *own = contacts; own < contacts + count; own++) {
-        if ((!idle_too && abut_square(own->force) == 0) || (in_team && !abut_contact_is_owned(own)))
+    for (const abut_contact *contact = contacts; contact < contacts + count; contact++) {
+        if ((!idle_too && abut_square(contact->force) == 0) || (distributed && !abut_contact_is_owned(contact)))
             continue;
-        ABUT_PUSH(log->contacts, *own);
+        ABUT_PUSH(log->contacts, *contact);
         ABUT_PUSH(log->rounds, log->round);
         abut_contact *logged = &log->contacts.at[log->contacts.count - 1];
-        logged->force = abut_scale(weight, own->force);
-        if (in_team)
+        logged->force = abut_scale(weight, contact->force);
+        if (distributed)
             routing_name_globally(logged);
     }
 }
@@ -102,23 +102,23 @@ void impulses_add(abut_scene *scene, const abut_contact *contacts, size_t count)
     if (!is_wanted(scene))
         return;
     append(scene, contacts, count, false);
-    if (abut_reduce_value(scene, ABUT_MAX, log->contacts.count > 2 * log->summed + SUMMING_SLACK) == 0)
+    if (abut_reduce_value(scene, ABUT_MAX, log->contacts.count > 2 * log->summed + MERGE_SLACK) == 0)
         return;
     if (abut_ranks(scene) > 1)
         routing_collect(scene, log);
-    sum_up(log);
+    merge_log(log);
 }
 
 void abut_note_impact(const abut_pair *pair, const abut_hit *hit, abut_vec3 impulse)
 {
     abut_scene *scene = pair->a->component->scene;
     const bool swap = pair->a == pair->b ? pair->j < pair->i : goes_second(scene->pipeline, pair->a, pair->b);
-    const abut_pair own = swap ? (abut_pair){pair->b, pair->a, pair->j, pair->i} : *pair;
-    const abut_contact contact = {.a = own.a,
-                                  .b = own.b,
-                                  .i = own.i,
-                                  .j = own.j,
-                                  .pair = pairs_key(scene->pipeline, &own),
+    const abut_pair ordered = swap ? (abut_pair){pair->b, pair->a, pair->j, pair->i} : *pair;
+    const abut_contact contact = {.a = ordered.a,
+                                  .b = ordered.b,
+                                  .i = ordered.i,
+                                  .j = ordered.j,
+                                  .pair = pairs_key(scene->pipeline, &ordered),
                                   .gap = abut_hit_gap(hit),
                                   .feature = hit->feature,
                                   .on_a = swap ? hit->on_b : hit->on_a,
@@ -137,6 +137,6 @@ void impulses_conclude(abut_scene *scene)
     append(scene, last->at, last->count, true);
     if (abut_ranks(scene) > 1)
         routing_deliver(scene, log);
-    sum_up(log);
+    merge_log(log);
     log->complete = true;
 }

@@ -69,22 +69,22 @@ static void add_found(void *data, const abut_overlap *overlaps, size_t count)
         found->at[found->count++] = (abut_keyed){overlaps[k].b};
 }
 
-/* Of several elements that meet a solid in one place, the first gets the hit. So they go by number, and not in
- * the order of a tree, which depends on its past. */
+/* When several elements meet a solid at one point, the first gets the hit. So they are sorted by index: the tree's
+ * order depends on its history. */
 static void query_mesh(collector *out, const abut_model *mesh, abut_box box, uint32_t label)
 {
     const abut_component *stage = out->stages->narrow;
     keyed_list *found = &out->stages->buffers[abut_worker()].elements;
     found->count = 0;
-    if (out->stages->travels) /* as seen from the mesh, the solid also makes the mesh's travel backwards */
+    if (out->stages->travels) /* in the mesh's frame, the solid also makes the mesh's travel in reverse */
         bounds_sweep(&box, &out->stages->travels[mesh->first_proxy], -1);
     ((const abut_narrow_phase *)stage->type->functions)->query(stage->self, mesh, &box, label, add_found, found);
     if (found->count > 1)
         abut_sort(found->at, found->count);
     const abut_pair *of = &out->current;
     const bool check = found->count > 0 && models_may_share(of->a, of->b);
-    for (const abut_keyed *each = found->at; each < found->at + found->count; each++) {
-        const uint32_t index = (uint32_t)each->key;
+    for (const abut_keyed *element = found->at; element < found->at + found->count; element++) {
+        const uint32_t index = (uint32_t)element->key;
         out->count = add_pair(out, out->count, of,
                               mesh == of->a ? (abut_overlap){index, label} : (abut_overlap){label, index}, check);
     }
@@ -118,7 +118,7 @@ static uint32_t end_of_models(const pipeline *stages, uint32_t begin, size_t lim
     return (uint32_t)end;
 }
 
-/* Entries of two models. */
+/* Runs a range of entries that all belong to models a and b. */
 static void run_entries(collector *out, const narrow_job *job, const abut_model *a, const abut_model *b, uint32_t begin,
                         uint32_t end)
 {
@@ -212,17 +212,18 @@ static void prepare_meshes(void *data, size_t begin, size_t end)
         ((const abut_narrow_phase *)stage->type->functions)->prepare(stage->self, list->meshes[k]);
 }
 
-/* Adds entries to the last job until it has its share of work, which *work counts. */
-static void extend_jobs(pipeline *stages, uint32_t begin, uint32_t end, size_t each, size_t *work)
+/* Adds entries, of `cost` each, to the last job until it has its share of work, which *work counts. */
+static void extend_jobs(pipeline *stages, uint32_t begin, uint32_t end, size_t cost, size_t *work)
 {
     while (begin < end) {
         if (*work >= JOB_WORK) {
             ABUT_PUSH(stages->narrow_jobs, (narrow_job){.begin = begin, .parts = 1});
             *work = 0;
         }
-        const size_t room = (JOB_WORK - *work + each - 1) / each, taken = room < end - begin ? room : end - begin;
+        const size_t fitting = (JOB_WORK - *work + cost - 1) / cost,
+                     taken = fitting < end - begin ? fitting : end - begin;
         begin += (uint32_t)taken;
-        *work += taken * each;
+        *work += taken * cost;
         stages->narrow_jobs.at[stages->narrow_jobs.count - 1].end = begin;
     }
 }
@@ -260,10 +261,10 @@ void narrow_run(pipeline *stages)
     plan_jobs(stages, &meshes);
     abut_parallel_for(meshes.count, abut_grain(meshes.count, meshes.elements, PREPARE_ELEMENTS), prepare_meshes,
                       &meshes);
-    for (worker_buffers *own = stages->buffers; own < stages->buffers + abut_workers(); own++) {
-        own->hits.found.count = 0;
-        own->hits.caches = stages->table.caches.at;
-        own->hits.cache_size = stages->cache_size;
+    for (worker_buffers *buffer = stages->buffers; buffer < stages->buffers + abut_workers(); buffer++) {
+        buffer->hits.found.count = 0;
+        buffer->hits.caches = stages->table.caches.at;
+        buffer->hits.cache_size = stages->cache_size;
     }
     abut_parallel_for(stages->narrow_jobs.count, 1, run_jobs, stages);
 }

@@ -1,4 +1,4 @@
-/* The broad and narrow phases with no pair table, for a loop that keeps its own list. */
+/* Runs the broad and narrow phases without a pair table, for a loop that keeps its own neighbour list. */
 #include "collision/pipeline.h"
 
 #include <abut/neighbours.h>
@@ -7,17 +7,17 @@
 
 enum { BATCH = 256, PART_ELEMENTS = 1024 };
 
-typedef struct request {
+typedef struct pair_query {
     const pipeline *stages;
     abut_pair_sink *sink;
     void *data;
     const bool *left_out; /* by model; NULL for none */
-} request;
+} pair_query;
 
 typedef struct collector {
-    const request *asked;
+    const pair_query *request;
     const abut_model *a, *b;
-    bool check, reversed; /* for elements that share a point; overlaps come as (j, i) */
+    bool check, reversed; /* test for excluded pairs; overlaps come as (j, i) */
     size_t count;
     abut_pair batch[BATCH];
 } collector;
@@ -35,7 +35,7 @@ static inline void add_pair(collector *out, uint32_t i, uint32_t j)
     out->count += !out->check || !abut_pair_is_excluded(out->a, i, out->b, j);
     if (out->count < BATCH)
         return;
-    out->asked->sink(out->asked->data, out->batch, BATCH);
+    out->request->sink(out->request->data, out->batch, BATCH);
     out->count = 0;
 }
 
@@ -46,9 +46,9 @@ static void add_elements(void *data, const abut_overlap *overlaps, size_t count)
         add_pair(out, out->reversed ? given->b : given->a, out->reversed ? given->a : given->b);
 }
 
-static bool takes_part(const request *asked, const abut_model *model)
+static bool takes_part(const pair_query *request, const abut_model *model)
 {
-    return !asked->left_out || !asked->left_out[model->index];
+    return !request->left_out || !request->left_out[model->index];
 }
 
 static size_t parts_of(const collector *out)
@@ -60,19 +60,19 @@ static void descend_part(void *data, size_t index, size_t end)
 {
     (void)end;
     const collector *whole = data;
-    const abut_component *stage = whole->asked->stages->narrow;
+    const abut_component *stage = whole->request->stages->narrow;
     collector *out = ABUT_SCRATCH(collector, 1);
     memcpy(out, whole, offsetof(collector, count));
     out->count = 0;
     ((const abut_narrow_phase *)stage->type->functions)
         ->descend(stage->self, out->a, out->b, index, parts_of(out), add_elements, out);
     if (out->count > 0)
-        out->asked->sink(out->asked->data, out->batch, out->count);
+        out->request->sink(out->request->data, out->batch, out->count);
 }
 
 static void search_meshes(collector *out, uint32_t i, uint32_t j)
 {
-    const abut_component *stage = out->asked->stages->narrow;
+    const abut_component *stage = out->request->stages->narrow;
     const abut_narrow_phase *narrow = stage->type->functions;
     out->reversed = !out->b->shape->mesh;
     if (!out->b->shape->mesh)
@@ -88,13 +88,14 @@ static void search_meshes(collector *out, uint32_t i, uint32_t j)
 static void add_proxies(void *data, const abut_overlap *overlaps, size_t count)
 {
     collector out;
-    out.asked = data;
+    out.request = data;
     out.count = 0;
-    const pipeline *stages = out.asked->stages;
+    const pipeline *stages = out.request->stages;
     for (const abut_overlap *given = overlaps, *end = overlaps + count; given < end;) {
         const abut_model *one = stages->proxy_model[given->a], *other = stages->proxy_model[given->b];
         const bool swap = goes_second(stages, one, other),
-                   meet = takes_part(out.asked, one) && takes_part(out.asked, other) && abut_models_collide(one, other),
+                   meet = takes_part(out.request, one) && takes_part(out.request, other) &&
+                          abut_models_collide(one, other),
                    meshes = one->shape->mesh || other->shape->mesh;
         out.a = swap ? other : one;
         out.b = swap ? one : other;
@@ -110,20 +111,20 @@ static void add_proxies(void *data, const abut_overlap *overlaps, size_t count)
         }
     }
     if (out.count > 0)
-        out.asked->sink(out.asked->data, out.batch, out.count);
+        out.request->sink(out.request->data, out.batch, out.count);
 }
 
-static void find_pairs(request *asked)
+static void find_pairs(pair_query *request)
 {
-    const pipeline *stages = asked->stages;
+    const pipeline *stages = request->stages;
     for (size_t m = 0; m < stages->active.count; m++) {
         const abut_model *model = stages->active.at[m];
-        if (!model->shape->mesh || stages->prepared[model->index] || !takes_part(asked, model))
+        if (!model->shape->mesh || stages->prepared[model->index] || !takes_part(request, model))
             continue;
         ((const abut_narrow_phase *)stages->narrow->type->functions)->prepare(stages->narrow->self, model);
         stages->prepared[model->index] = true;
     }
-    bounds_find_overlaps(stages, add_proxies, asked);
+    bounds_find_overlaps(stages, add_proxies, request);
 }
 
 void abut_scene_neighbours(abut_scene *scene, double skin, abut_pair_sink *sink, void *data)
@@ -135,26 +136,26 @@ void abut_scene_neighbours(abut_scene *scene, double skin, abut_pair_sink *sink,
     const double alarm = method->alarm;
     method->alarm += skin;
     bounds_update_all(stages);
-    find_pairs(&(request){stages, sink, data});
+    find_pairs(&(pair_query){stages, sink, data});
     method->alarm = alarm;
 }
 
 void abut_scene_candidates(abut_scene *scene, const bool *left_out, abut_pair_sink *sink, void *data)
 {
     pipeline *stages = scene->pipeline;
-    request asked = {stages, sink, data, left_out};
+    pair_query request = {stages, sink, data, left_out};
     if (!stages->broad)
         return;
     for (size_t m = 0; m < stages->active.count; m++) {
         abut_model *model = stages->active.at[m];
-        if (!model->moving || !takes_part(&asked, model))
+        if (!model->moving || !takes_part(&request, model))
             continue;
         model->bounds = abut_box_around(model->boxes, model->count);
         stages->prepared[model->index] = false;
         if (model->shape->mesh)
             stages->proxy_boxes[model->first_proxy] = model->bounds;
     }
-    find_pairs(&asked);
+    find_pairs(&request);
 }
 
 const abut_intersector *abut_models_intersector(const abut_model *a, const abut_model *b, bool *swapped)

@@ -37,12 +37,11 @@ const abut_model *model_successor(const abut_model *model)
     const component_record *record = record_of(model->component);
     while (record && record->removed)
         record = record->successor;
-    const abut_model *made = record && record->component.node->active ? record->component.self : NULL;
-    return made && made->count >= model->count && made->proxy_count > 0 ? made : NULL;
+    const abut_model *next = record && record->component.node->active ? record->component.self : NULL;
+    return next && next->count >= model->count && next->proxy_count > 0 ? next : NULL;
 }
 
-/* The pair table's entries by their models and elements, in scratch memory. `a` is NULL for one that is to be dropped.
- */
+/* The pair table's entries as models and elements, in scratch memory. `a` is NULL for an entry to drop. */
 static const abut_pair *list_cached_pairs(const pipeline *stages)
 {
     abut_pair *pairs = ABUT_SCRATCH_ZEROED(abut_pair, stages->table.entries.count);
@@ -79,13 +78,13 @@ static void carry_contacts(pipeline *stages)
         const abut_model *a = model_successor(list->at[k].a), *b = model_successor(list->at[k].b);
         if (!a || !b)
             continue;
-        abut_contact *own = &list->at[kept++];
-        if (own != &list->at[k])
-            *own = list->at[k];
-        own->a = a;
-        own->b = b;
-        own->pair = pairs_key(stages, &(abut_pair){a, b, own->i, own->j});
-        assert(own == list->at || own[-1].pair <= own->pair || stages->made_by == REMEMBERING);
+        abut_contact *contact = &list->at[kept++];
+        if (contact != &list->at[k])
+            *contact = list->at[k];
+        contact->a = a;
+        contact->b = b;
+        contact->pair = pairs_key(stages, &(abut_pair){a, b, contact->i, contact->j});
+        assert(contact == list->at || contact[-1].pair <= contact->pair || stages->made_by == REMEMBERING);
     }
     list->count = kept;
     const contact_list remembered = *list;
@@ -108,7 +107,7 @@ void pipeline_renumber(pipeline *stages)
     carry_contacts(stages);
     impulses_forget(&stages->impulses);
     pipeline_drop_responses(stages);
-    stages->doubted.a = NULL;
+    stages->inexact_pair.a = NULL;
 
     redetection *again = &stages->redetection;
     abut_free(again->envelopes);

@@ -1,4 +1,4 @@
-/* Whether obstacles that share no points make one surface. */
+/* Geometric tests of whether obstacles that share no vertices form one surface. */
 #include "collision/obstacles.h"
 
 #include <abut/closest.h>
@@ -7,41 +7,42 @@
 /* The slope by which a plane may be in error. */
 #define PLANE_ERROR 1e-7
 
-static bool is_convex(obstacle own)
+static bool is_convex(obstacle ground)
 {
-    return own.model->shape->support && !own.model->outwards;
+    return ground.model->shape->support && !ground.model->outwards;
 }
 
 /* The signed distance of a point, or infinity if the shape cannot tell. */
-static double distance_from(obstacle own, abut_vec3 point)
+static double distance_from(obstacle ground, abut_vec3 point)
 {
-    const abut_shape *shape = own.model->shape;
-    if (own.model->outwards)
-        return abut_dot(abut_sub(point, abut_model_point(own.model, own.element, 0)), own.model->outwards[own.element]);
-    const abut_convex placed = abut_convex_make(own.model, own.element, point);
+    const abut_shape *shape = ground.model->shape;
+    if (ground.model->outwards)
+        return abut_dot(abut_sub(point, abut_model_point(ground.model, ground.element, 0)),
+                        ground.model->outwards[ground.element]);
+    const abut_convex placed = abut_convex_make(ground.model, ground.element, point);
     abut_vec3 normal;
     if (shape->support || shape->distance)
         return abut_convex_distance(&placed, abut_zero(), &normal) - placed.radius;
-    return shape->clearance
-               ? shape->clearance(own.model, own.element, abut_apply_transposed(placed.axes, abut_neg(placed.offset)))
-               : HUGE_VAL;
+    return shape->clearance ? shape->clearance(ground.model, ground.element,
+                                               abut_apply_transposed(placed.axes, abut_neg(placed.offset)))
+                            : HUGE_VAL;
 }
 
-/* From a point to the furthest point of a convex obstacle along a unit direction. */
-static abut_vec3 way_to_summit(obstacle own, abut_vec3 point, abut_vec3 direction)
+/* The vector from `point` to a convex obstacle's support point along a unit direction. */
+static abut_vec3 to_support(obstacle ground, abut_vec3 point, abut_vec3 direction)
 {
-    const abut_convex placed = abut_convex_make(own.model, own.element, point);
+    const abut_convex placed = abut_convex_make(ground.model, ground.element, point);
     return abut_madd(abut_convex_support(&placed, direction), placed.radius, direction);
 }
 
-bool obstacle_face(obstacle own, abut_vec3 direction, floor_plane *floor)
+bool obstacle_face(obstacle ground, abut_vec3 direction, floor_plane *floor)
 {
-    if (!is_convex(own) || !own.model->shape->face)
+    if (!is_convex(ground) || !ground.model->shape->face)
         return false;
-    const abut_convex placed = abut_convex_make(own.model, own.element, abut_zero());
+    const abut_convex placed = abut_convex_make(ground.model, ground.element, abut_zero());
     abut_vec3 corners[ABUT_FACE_CORNERS], area = abut_zero();
     const uint32_t count =
-        own.model->shape->face(own.model, own.element, abut_apply_transposed(placed.axes, direction), corners);
+        ground.model->shape->face(ground.model, ground.element, abut_apply_transposed(placed.axes, direction), corners);
     for (uint32_t k = 2; k < count; k++)
         area = abut_add(area, abut_cross(abut_sub(corners[k - 1], corners[0]), abut_sub(corners[k], corners[0])));
     if (!(abut_square(area) > 0))
@@ -53,49 +54,50 @@ bool obstacle_face(obstacle own, abut_vec3 direction, floor_plane *floor)
     return true;
 }
 
-bool obstacle_holds(obstacle own, const floor_plane *floor, abut_vec3 point)
+bool obstacle_contains(obstacle ground, const floor_plane *floor, abut_vec3 point)
 {
-    return distance_from(own, point) <= floor->tolerance;
+    return distance_from(ground, point) <= floor->tolerance;
 }
 
-bool obstacle_is_flush(obstacle own, const floor_plane *floor, abut_vec3 point, abut_vec3 outwards)
+bool obstacle_is_flush(obstacle ground, const floor_plane *floor, abut_vec3 point, abut_vec3 outwards)
 {
-    if (own.model->outwards)
+    if (ground.model->outwards)
         return false;
-    if (is_convex(own)) {
-        const abut_vec3 way = way_to_summit(own, floor->point, floor->normal);
-        return fabs(abut_dot(way, floor->normal)) <= floor->tolerance + PLANE_ERROR * abut_length(way);
+    if (is_convex(ground)) {
+        const abut_vec3 reach = to_support(ground, floor->point, floor->normal);
+        return fabs(abut_dot(reach, floor->normal)) <= floor->tolerance + PLANE_ERROR * abut_length(reach);
     }
     const abut_vec3 behind = floor_beside(floor, point, abut_neg(outwards));
     const double above = FLOOR_PROBE * floor->tolerance;
-    return fabs(distance_from(own, behind)) <= floor->tolerance &&
-           distance_from(own, abut_madd(behind, above, floor->normal)) >= above - floor->tolerance;
+    return fabs(distance_from(ground, behind)) <= floor->tolerance &&
+           distance_from(ground, abut_madd(behind, above, floor->normal)) >= above - floor->tolerance;
 }
 
-/* A search among the surroundings for an obstacle that holds a point. */
+/* A search among the nearby obstacles for one that contains a point. */
 typedef struct search {
     const floor_plane *floor;
     abut_vec3 point;
-    const abut_vec3 *outwards; /* unless it is NULL, the obstacle must rise this way */
+    const abut_vec3 *outwards; /* if not NULL, the obstacle must rise along it */
     double slope;
     const obstacle *except; /* or NULL */
     const abut_model *mesh; /* the one that is being searched */
     bool found;
 } search;
 
-static bool rises(obstacle own, const search *wanted)
+static bool rises(obstacle ground, const search *wanted)
 {
-    if (!is_convex(own))
-        return obstacle_holds(own, wanted->floor, floor_beside(wanted->floor, wanted->point, *wanted->outwards));
-    const abut_vec3 way = way_to_summit(own, wanted->point, *wanted->outwards);
-    return abut_dot(way, *wanted->outwards) > wanted->slope * abut_length(way);
+    if (!is_convex(ground))
+        return obstacle_contains(ground, wanted->floor, floor_beside(wanted->floor, wanted->point, *wanted->outwards));
+    const abut_vec3 reach = to_support(ground, wanted->point, *wanted->outwards);
+    return abut_dot(reach, *wanted->outwards) > wanted->slope * abut_length(reach);
 }
 
-static void try_obstacle(search *wanted, obstacle own)
+static void try_obstacle(search *wanted, obstacle ground)
 {
-    if (wanted->found || (wanted->except && is_same_obstacle(own, *wanted->except)))
+    if (wanted->found || (wanted->except && is_same_obstacle(ground, *wanted->except)))
         return;
-    wanted->found = (!wanted->outwards || rises(own, wanted)) && obstacle_holds(own, wanted->floor, wanted->point);
+    wanted->found =
+        (!wanted->outwards || rises(ground, wanted)) && obstacle_contains(ground, wanted->floor, wanted->point);
 }
 
 static void try_elements(void *data, const abut_overlap *overlaps, size_t count)
@@ -110,30 +112,31 @@ static bool find(const surroundings *near, search *wanted)
     const abut_component *stage = near->stages->narrow;
     const abut_narrow_phase *narrow = stage->type->functions;
     const abut_box box = abut_box_make(wanted->point, wanted->point, wanted->floor->tolerance);
-    for (const obstacle *own = near->at; own < near->at + near->count && !wanted->found; own++) {
-        wanted->mesh = own->model;
+    for (const obstacle *ground = near->at; ground < near->at + near->count && !wanted->found; ground++) {
+        wanted->mesh = ground->model;
         if (wanted->mesh->shape->mesh)
-            narrow->query(stage->self, own->model, &box, 0, try_elements, wanted);
+            narrow->query(stage->self, ground->model, &box, 0, try_elements, wanted);
         else
-            try_obstacle(wanted, *own);
+            try_obstacle(wanted, *ground);
     }
     return wanted->found;
 }
 
-void surroundings_add(surroundings *near, obstacle own)
+void surroundings_add(surroundings *near, obstacle ground)
 {
-    const obstacle whole = {own.model, own.model->shape->mesh ? 0 : own.element};
+    const obstacle whole = {ground.model, ground.model->shape->mesh ? 0 : ground.element};
     if (near->count == 0 || !is_same_obstacle(whole, near->at[near->count - 1]))
         near->at[near->count++] = whole;
 }
 
-bool surroundings_hold(const surroundings *near, const floor_plane *floor, abut_vec3 point)
+bool surroundings_contain(const surroundings *near, const floor_plane *floor, abut_vec3 point)
 {
     return find(near, &(search){.floor = floor, .point = point});
 }
 
-bool surroundings_hide(const surroundings *near, obstacle own, const floor_plane *floor, abut_vec3 point,
+bool surroundings_hide(const surroundings *near, obstacle ground, const floor_plane *floor, abut_vec3 point,
                        abut_vec3 outwards, double slope)
 {
-    return find(near, &(search){.floor = floor, .point = point, .outwards = &outwards, .slope = slope, .except = &own});
+    return find(near,
+                &(search){.floor = floor, .point = point, .outwards = &outwards, .slope = slope, .except = &ground});
 }

@@ -38,9 +38,9 @@ static inline abut_vec3 floor_foot(const floor_plane *floor, abut_vec3 point)
     return abut_madd(point, -floor_height(floor, point), floor->normal);
 }
 
-/* A part of a body's size: a step or a crack that is not felt. */
+/* As a fraction of a body's size: the largest step or crack that is ignored. */
 #define FLUSH 1e-4
-/* In tolerances: how far from a contact the floor is probed. */
+/* The distance from a contact at which the floor is probed, in floor tolerances. */
 #define FLOOR_PROBE 50
 
 /* A floor's tolerance at a point, for this body. It allows for the rounding of the coordinates. */
@@ -49,31 +49,30 @@ static inline double floor_tolerance(const abut_model *body, abut_vec3 point)
     return FLUSH * body->typical_size + 1e-13 * abut_length(point);
 }
 
-/* A little way along the floor from a point, towards where a direction leans. */
+/* A probe point on the floor, just beside `point` along the tangential part of `direction`. */
 static inline abut_vec3 floor_beside(const floor_plane *floor, abut_vec3 point, abut_vec3 direction)
 {
     return abut_madd(floor_foot(floor, point), FLOOR_PROBE * floor->tolerance,
                      abut_unit(abut_across(direction, floor->normal)));
 }
 
-/* Sets the plane of the flat face that best looks along a direction. False if the shape has none. */
-bool obstacle_face(obstacle own, abut_vec3 direction, floor_plane *floor);
-/* Whether the point is on or in it, to within the floor's tolerance. */
-bool obstacle_holds(obstacle own, const floor_plane *floor, abut_vec3 point);
-/* Whether it reaches up to the plane and no further. A concave one is judged only behind its contact, which is at
- * `point` and has the normal `outwards`. */
-bool obstacle_is_flush(obstacle own, const floor_plane *floor, abut_vec3 point, abut_vec3 outwards);
+/* Sets `floor` to the plane of the face that is best aligned with a direction. False if the shape has no face. */
+bool obstacle_face(obstacle ground, abut_vec3 direction, floor_plane *floor);
+/* Whether the point is on or in the obstacle, to within the floor's tolerance. */
+bool obstacle_contains(obstacle ground, const floor_plane *floor, abut_vec3 point);
+/* Whether the obstacle reaches up to the plane and no further. A concave one is tested only behind its contact, which
+ * is at `point` and has the normal `outwards`. */
+bool obstacle_is_flush(obstacle ground, const floor_plane *floor, abut_vec3 point, abut_vec3 outwards);
 
-/* Adds an obstacle, unless it was the last to be added. There must be room. */
-void surroundings_add(surroundings *near, obstacle own);
-/* Whether any obstacle holds the point. */
-bool surroundings_hold(const surroundings *near, const floor_plane *floor, abut_vec3 point);
-/* Whether another obstacle holds this point of the floor and rises from it in a direction, by more than a slope. Then
- * nothing can touch `own` from there without touching the other first. */
-bool surroundings_hide(const surroundings *near, obstacle own, const floor_plane *floor, abut_vec3 point,
+/* Appends an obstacle, unless it repeats the last one. The caller provides the capacity. */
+void surroundings_add(surroundings *near, obstacle ground);
+bool surroundings_contain(const surroundings *near, const floor_plane *floor, abut_vec3 point);
+/* Whether another obstacle contains this point of the floor and rises from it along `outwards` by more than `slope`.
+ * Then nothing can touch `ground` from there without touching the other first. */
+bool surroundings_hide(const surroundings *near, obstacle ground, const floor_plane *floor, abut_vec3 point,
                        abut_vec3 outwards, double slope);
 
-/* ghosts.c: the contacts of one body with obstacles, with their ghosts replaced. The result is in scratch memory. */
+/* ghosts.c: the contacts of one body with obstacles, with ghost contacts replaced. The result is in scratch memory. */
 abut_contact *ghosts_replace(const pipeline *stages, const abut_contact *contacts, size_t *count);
 
 #endif

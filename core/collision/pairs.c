@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { PART_ENTRIES = 1024, REMEMBERED_PAIRS = 16 };
+enum { PART_ENTRIES = 1024, CACHED_PAIRS = 16 };
 
 /* What all pairs of two models have in common. */
 typedef struct model_pair {
@@ -13,8 +13,8 @@ typedef struct model_pair {
     uint64_t base;
 } model_pair;
 
-/* A key is the pair's place in the square matrix of all proxies, counted block by block. It fits in 64 bits, since a
- * proxy's number does in 32. */
+/* A key is the pair's index in the square matrix of all proxies, counted block by block. It fits in 64 bits, since a
+ * proxy's index fits in 32. */
 static model_pair pair_up(const pipeline *stages, const abut_model *one, const abut_model *other)
 {
     const bool swap = goes_second(stages, one, other);
@@ -42,17 +42,17 @@ static void add_overlaps(void *data, const abut_overlap *overlaps, size_t count)
         ABUT_RESERVE(lists[part], lists[part].count + count);
         next[part] = lists[part].at + lists[part].count;
     }
-    /* Where a few models are mixed, each run of pairs is short, and the same models keep coming back. */
-    model_pair remembered[REMEMBERED_PAIRS];
-    uint64_t names[REMEMBERED_PAIRS] = {0};
+    /* A direct-mapped cache: where a few models are mixed, runs of pairs are short and the same models recur. */
+    model_pair cached[CACHED_PAIRS];
+    uint64_t tags[CACHED_PAIRS] = {0};
     for (const abut_overlap *given = overlaps, *end = overlaps + count; given < end;) {
         const abut_model *one = stages->proxy_model[given->a], *other = stages->proxy_model[given->b];
-        const uint64_t name = 1 + ((uint64_t)one->index << 32U | other->index);
-        const size_t slot = (4 * (size_t)one->index + other->index) % REMEMBERED_PAIRS;
-        if (names[slot] != name)
-            remembered[slot] = pair_up(stages, one, other);
-        names[slot] = name;
-        const model_pair models = remembered[slot];
+        const uint64_t tag = 1 + ((uint64_t)one->index << 32U | other->index);
+        const size_t slot = (4 * (size_t)one->index + other->index) % CACHED_PAIRS;
+        if (tags[slot] != tag)
+            cached[slot] = pair_up(stages, one, other);
+        tags[slot] = tag;
+        const model_pair models = cached[slot];
         const uint32_t from_a = one->first_proxy, count_a = one->proxy_count, from_b = other->first_proxy,
                        count_b = other->proxy_count;
         const uint64_t columns = models.b->proxy_count;
@@ -65,7 +65,7 @@ static void add_overlaps(void *data, const abut_overlap *overlaps, size_t count)
             for (size_t k = 1; k < parts; k++)
                 part += key >= stages->part_keys[k];
             *next[part] = (abut_keyed){key, first, second};
-            /* An integrator that looks ahead makes its islands of these, so a broad phase must not add any. */
+            /* An integrator that looks ahead builds its islands from these, so false positives are dropped. */
             next[part] += models.meet &&
                           (!stages->travels || abut_box_overlaps(&stages->proxy_boxes[p], &stages->proxy_boxes[q]));
         }
@@ -74,12 +74,12 @@ static void add_overlaps(void *data, const abut_overlap *overlaps, size_t count)
         lists[part].count = (size_t)(next[part] - lists[part].at);
 }
 
-/* The last table tells where to divide the keys, so that the parts are about equal. */
+/* Chooses the splitting keys from the previous table, so that the parts are about equal. */
 static void plan_parts(pipeline *stages)
 {
     const keyed_list *before = &stages->previous_table.entries;
-    const size_t worth = 1 + before->count / PART_ENTRIES, workers = abut_workers();
-    stages->parts = worth < workers ? worth : workers;
+    const size_t useful = 1 + before->count / PART_ENTRIES, workers = abut_workers();
+    stages->parts = useful < workers ? useful : workers;
     stages->parts = stages->parts < MAX_PARTS ? stages->parts : MAX_PARTS;
     for (size_t part = 0; part < stages->parts; part++) {
         stages->part_keys[part] = part == 0 ? 0 : before->at[before->count * part / stages->parts].key;
@@ -101,15 +101,15 @@ static void sort_part(void *data, size_t part, size_t end)
 {
     (void)end;
     const pipeline *stages = data;
-    abut_keyed *own = stages->table.entries.at + entries_before(stages, part);
+    abut_keyed *entries = stages->table.entries.at + entries_before(stages, part);
     size_t count = 0;
     for (uint32_t worker = 0; worker < abut_workers(); worker++) {
         const keyed_list *found = &stages->buffers[worker].entries[part];
         if (found->count > 0)
-            memcpy(own + count, found->at, found->count * sizeof *own);
+            memcpy(entries + count, found->at, found->count * sizeof *entries);
         count += found->count;
     }
-    abut_sort(own, count);
+    abut_sort(entries, count);
 }
 
 static void carry_caches(pipeline *stages)

@@ -1,4 +1,4 @@
-/* The order of the stages. */
+/* Runs the stages of collision detection in order, and exposes their results. */
 #include "collision/pipeline.h"
 
 void pipeline_detect(abut_scene *scene)

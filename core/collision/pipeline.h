@@ -1,5 +1,5 @@
-/* The data that passes between the stages of one detection:
- *     bounds.c -> pairs.c -> narrow.c -> contacts.c -> respond.c */
+/* The data that passes between the stages of collision detection: bounds.c, pairs.c, narrow.c, contacts.c and
+ * responses.c, in that order. A proxy is what the broad phase sees: one solid element, or a whole mesh. */
 #ifndef CORE_COLLISION_PIPELINE_H
 #define CORE_COLLISION_PIPELINE_H
 
@@ -12,13 +12,13 @@
 typedef ABUT_ARRAY(abut_keyed) keyed_list;
 typedef ABUT_ARRAY(abut_contact) contact_list;
 
-/* The proxies of all models of one shape lie together. */
+/* The contiguous range of proxies of all models that have one shape. */
 typedef struct shape_block {
     const abut_shape *shape;
     uint64_t first_proxy, proxy_count;
 } shape_block;
 
-/* Some elements of one model. */
+/* A range of one model's elements, whose boxes one task computes. */
 typedef struct bounds_job {
     abut_model *model;
     size_t begin, end;
@@ -35,46 +35,46 @@ typedef struct pair_table {
 /* The pair table is sorted in parts, each by one worker. */
 enum { MAX_PARTS = 8 };
 
-/* What one worker gathers. */
+/* One worker's output from the broad and narrow phases. */
 typedef struct worker_buffers {
     _Alignas(CACHE_LINE) abut_hits hits;
     keyed_list entries[MAX_PARTS];
     keyed_list elements; /* of one mesh */
 } worker_buffers;
 
-/* A run of entries, or one part of the descent for a single entry. */
+/* A range of pair table entries, or one part of the BVH descent of a single entry. */
 typedef struct narrow_job {
     uint32_t begin, end, part, parts;
     uint32_t worker;
     size_t first_hit, hit_count; /* in that worker's buffer */
     size_t first_contact;
-    bool in_order; /* its hits are, already */
+    bool in_order; /* its hits need no sorting */
 } narrow_job;
 
 /* Where the present contacts come from. */
 typedef enum contact_source {
     DETECTING,
-    REMEMBERING, /* a checkpoint or an edit: they serve only the next detection */
-    MEASURING,   /* a query: those that remember are the previous ones */
-    FILLING      /* a loop with lists of its own: they have no memory */
+    REMEMBERING, /* a checkpoint or an edit: they only warm-start the next detection */
+    MEASURING,   /* a query: the contact history is in `previous_contacts` */
+    FILLING      /* a loop with its own lists: they carry no history */
 } contact_source;
 
 typedef ABUT_ARRAY(abut_touch) touch_list;
 
-/* The contacts that have acted in this step and been replaced since, with their parts of the step's mean force. */
+/* The contacts that have acted in this step and been replaced since, each with its share of the step's mean force. */
 typedef struct impulse_log {
     contact_list contacts;
-    abut_indices rounds; /* for each: contacts of one detection have the same */
+    abut_indices rounds; /* for each contact: the detection that found it */
     uint32_t round;
-    size_t summed; /* their count when they were last summed up */
+    size_t summed; /* the contact count after the last merge */
     bool complete; /* the step is over, and this list holds all that it reports */
 } impulse_log;
 
-/* The contacts that a pair was last found to have. */
+/* The latest contacts of one pair of proxies. */
 typedef struct pair_contacts {
     const abut_contact *at;
     uint32_t count;
-    uint32_t block; /* that holds them; ABUT_NONE for those that the step began with */
+    uint32_t block; /* the block that stores them; ABUT_NONE for those that the step began with */
 } pair_contacts;
 
 /* The contacts of one detection within a step. */
@@ -87,13 +87,13 @@ typedef struct contact_block {
 typedef struct redetection {
     bool under_way;
     uint64_t round;                      /* counts the sweeps */
-    uint64_t *proxy_round, *model_round; /* the one in which each was last brought up to date */
+    uint64_t *proxy_round, *model_round; /* the round in which each was last updated */
     abut_box *envelopes;
-    abut_indices first_side, sides;   /* by proxy: twice each entry of the pair table that it is in, plus its side */
+    abut_indices first_side, sides;   /* adjacency by proxy, in CSR form: 2 * pair table entry + side */
     ABUT_ARRAY(pair_contacts) latest; /* for each entry */
     ABUT_ARRAY(contact_block) blocks;
-    keyed_list affected; /* the swept proxies' entries; `first` is the place in `chosen`, or ABUT_NONE */
-    pair_table chosen;   /* those whose boxes overlap */
+    keyed_list affected; /* the swept proxies' entries; `first` is the index in `chosen`, or ABUT_NONE */
+    pair_table chosen;   /* the affected entries whose boxes overlap */
     contact_list retired;
     touch_list touches;
     abut_reals shares;
@@ -101,16 +101,16 @@ typedef struct redetection {
 
 typedef struct pipeline {
     abut_component *component, *broad, *narrow, *method, *manager, *grouper;
-    abut_component *guard;    /* NULL unless detection is continuous */
+    abut_component *guard;    /* continuous collision detection, or NULL */
     abut_component *detector; /* the integrator, if it runs the detection itself */
     model_list models;        /* by `index` */
-    model_list active;        /* those that take part, in the order of their proxies */
+    model_list active;        /* the models that take part, in proxy order */
 
     /* The IntersectionMap. A cell with no intersector is off. */
     ABUT_ARRAY(shape_block) shapes;
     abut_cell *cells;
     size_t cache_size;
-    bool reads_friction, reads_restitution; /* some response does */
+    bool reads_friction, reads_restitution; /* true if any response does */
     bool takes_any_model; /* the loop can enforce each response, so no new model can be left without one */
 
     size_t proxy_count;
@@ -120,7 +120,7 @@ typedef struct pipeline {
     const abut_model **proxy_model;
     ABUT_ARRAY(bounds_job) bounds_jobs; /* for the models that move */
     size_t bounds_work;
-    double bounds_alarm; /* the alarm distance in the boxes of the still ones */
+    double bounds_alarm; /* the alarm distance included in the static models' boxes */
     bool *prepared;      /* for each model: the narrow phase has seen its present boxes */
 
     worker_buffers *buffers;
@@ -129,27 +129,27 @@ typedef struct pipeline {
     uint64_t part_keys[MAX_PARTS]; /* the lowest key of each */
     ABUT_ARRAY(narrow_job) narrow_jobs;
     contact_list contacts, previous_contacts;
-    contact_list recalled; /* from a checkpoint: those of its last step, as results show them */
+    contact_list recalled; /* from a checkpoint: the reported contacts of its last step */
     contact_source made_by;
-    bool remembers; /* contacts carry their age and memory from step to step */
+    bool remembers; /* contacts carry their age and history from step to step */
     touch_list touches;
     abut_reals shares; /* for each contact */
     ABUT_ARRAY(abut_bond) bonds[ABUT_RESPONSE_KINDS];
     redetection redetection;
     impulse_log impulses;
 
-    abut_pair doubted; /* the least sure gap that has not been reported */
-    double doubt;      /* its error, or 0 */
-    abut_hash_map doubts_said;
+    abut_pair inexact_pair; /* the unreported pair whose gap has the largest error bound */
+    double doubt;           /* that error bound, or 0 */
+    abut_hash_map inexact_warned;
 } pipeline;
 
-/* Those from which the next detection takes its contacts' memory. */
+/* The list from which the next detection takes its contact history. */
 static inline contact_list *contacts_remembered(pipeline *stages)
 {
     return stages->made_by == MEASURING ? &stages->previous_contacts : &stages->contacts;
 }
 
-/* Those that results show. */
+/* The contacts that are written to results. */
 static inline const contact_list *contacts_reported(const pipeline *stages)
 {
     if (stages->made_by == REMEMBERING)
@@ -169,8 +169,8 @@ static inline bool goes_second(const pipeline *stages, const abut_model *one, co
     return one->shape_id == other->shape_id ? one->index < other->index : cell_of(stages, one, other)->swapped;
 }
 
-/* Whether abut_pair_is_excluded can hold for elements of the two models. It cannot within a model that has a point for
- * each, unless one frame carries several. */
+/* Whether abut_pair_is_excluded can hold for elements of the two models. It cannot within a model that has one point
+ * per element, unless one rigid frame carries several. */
 static inline bool models_may_share(const abut_model *a, const abut_model *b)
 {
     const abut_state *root = a->state->root;
@@ -181,14 +181,14 @@ static inline bool models_may_share(const abut_model *a, const abut_model *b)
 }
 
 /* bounds.c */
-/* Makes the arrays for the proxies as they are numbered now, and measures and bounds the models that are new. */
+/* Allocates the proxy arrays for the current numbering, and computes the sizes and boxes of new models. */
 void bounds_compile(pipeline *stages);
 void bounds_update(pipeline *stages);
-/* The same for one proxy alone; `element` is 0 for a mesh. */
+/* bounds_update for one proxy; `element` is 0 for a mesh. */
 void bounds_update_proxy(pipeline *stages, abut_model *model, uint32_t element);
-/* Grows a box to hold all of a travel, or with a sign of -1 all of the way back. */
+/* Grows a box to cover a travel, or the reversed travel if `sign` is -1. */
 void bounds_sweep(abut_box *box, const abut_travel *travel, float sign);
-/* The same as bounds_update for the still models too, if the alarm distance has grown. */
+/* bounds_update that includes the static models if the alarm distance has grown. */
 void bounds_update_all(pipeline *stages);
 /* Runs the broad phase, and adds each mesh that collides with itself. */
 void bounds_find_overlaps(const pipeline *stages, abut_overlap_sink *sink, void *data);
@@ -199,26 +199,26 @@ void proxies_number(pipeline *stages);
 /* After edits, once `models` has its new indices: numbers and bounds the proxies again, and carries the contacts'
  * history and the pairs' caches over. */
 void pipeline_renumber(pipeline *stages);
-/* What a model has become through edits; NULL if it is gone, takes no part, or has fewer elements. */
+/* The model that replaces this one after edits; NULL if it is gone, takes no part, or has fewer elements. */
 const abut_model *model_successor(const abut_model *model);
 
 /* pairs.c: runs the broad phase and makes the pair table. */
 void pairs_update(pipeline *stages);
-/* That of a pair which is in the order of its intersector. */
+/* The sort key of a pair, which must be in the order that its intersector takes. */
 uint64_t pairs_key(const pipeline *stages, const abut_pair *pair);
 
 /* narrow.c: runs the narrow phase and the intersectors, which fill the workers' buffers. */
 void narrow_run(pipeline *stages);
 
-/* contacts.c: puts the hits in order as contacts, and cuts those into touches. */
+/* contacts.c: sorts the hits into contacts, and groups those by pair of models into `touches`. */
 void contacts_gather(pipeline *stages);
-/* Makes room for new ones, and keeps what they are to remember. */
+/* Moves the current contacts to `previous_contacts`, if contact history is kept. */
 void contacts_set_aside(pipeline *stages);
-/* Gives a new contact the age and the memory that it had in the step before, or none. */
-void contacts_recall(const pipeline *stages, abut_contact *contact);
+/* Gives a new contact the age and history that it had in the previous step, or zeros. */
+void contacts_restore_history(const pipeline *stages, abut_contact *contact);
 
-/* ghosts.c: replaces the contacts at seams between flush obstacles. Needs the touches, and returns true if they are
- * then out of date. */
+/* ghosts.c: replaces the contacts at seams between flush obstacles. Reads `touches`, and returns true if they must then
+ * be rebuilt. */
 bool ghosts_remove(pipeline *stages);
 
 /* redetection.c: after a step, leaves each pair's latest contacts in `contacts`. */
@@ -226,22 +226,22 @@ void redetection_conclude(pipeline *stages);
 
 /* impulses.c */
 void impulses_forget(impulse_log *log);
-/* Takes note of contacts that are about to be replaced. Their forces are means over the present part of the step. */
+/* Logs contacts that are about to be replaced. Their forces are means over the current sub-step. */
 void impulses_add(abut_scene *scene, const abut_contact *contacts, size_t count);
-/* After the last part of a step. */
+/* Completes the log. Call after the last sub-step. */
 void impulses_conclude(abut_scene *scene);
 
-/* crossings.c: as abut_scene_crossings. */
+/* crossings.c: implements abut_scene_crossings. */
 size_t crossings_count(const pipeline *stages, bool warn);
 
-/* doubt.c: takes the pipeline, which must have a doubt. */
+/* error_bounds.c: warns about `inexact_pair`. `data` is the pipeline, whose `doubt` must be positive. */
 void doubt_report(void *data);
 
-/* responses.c: gives each touch its response, which chooses the contacts that act. */
+/* responses.c: gives each pair of models its response, which selects the contacts that act. */
 void respond_select(pipeline *stages);
 /* pipeline.c */
 void pipeline_detect(abut_scene *scene);
-/* Forgets the touches and bonds, once their contacts have moved. */
+/* Clears the touches and contact constraints, whose pointers go stale when the contacts move. */
 void pipeline_drop_responses(pipeline *stages);
 
 #endif

@@ -1,4 +1,4 @@
-/* From contacts to bonds, groups and springs. */
+/* Collision response: turns contacts into constraints (abut_bond), collision groups and penalty forces. */
 #include "dynamics/mechanics.h"
 #include "dynamics/system/forces.h"
 
@@ -48,38 +48,38 @@ static bool is_moved_by(const abut_anchor *anchor, const abut_system *group)
            !anchor->state->mapping.one_way;
 }
 
-/* Another group may be moving a side at the same time, so what that side adds is noted now. */
-static void add_spring(abut_system *host, abut_bond *bond)
+/* Another group may be moving one side concurrently, so that side's position and velocity are captured now. */
+static void add_penalty(abut_system *host, abut_bond *bond)
 {
-    abut_penalty spring = {bond, is_moved_by(&bond->a, host), is_moved_by(&bond->b, host), .distance = bond->distance};
+    abut_penalty penalty = {bond, is_moved_by(&bond->a, host), is_moved_by(&bond->b, host), .distance = bond->distance};
     for (uint32_t side = 0; side < 2; side++) {
         const abut_anchor *anchor = side ? &bond->b : &bond->a;
         const abut_vec3 outwards = abut_scale(side ? 1 : -1, bond->contact->normal);
-        if (side ? spring.moves_b : spring.moves_a)
+        if (side ? penalty.moves_b : penalty.moves_a)
             continue;
-        spring.distance -= abut_dot(abut_anchor_position(anchor), outwards);
-        spring.outside_velocity = abut_madd(spring.outside_velocity, side ? 1 : -1, abut_anchor_velocity(anchor));
+        penalty.distance -= abut_dot(abut_anchor_position(anchor), outwards);
+        penalty.outside_velocity = abut_madd(penalty.outside_velocity, side ? 1 : -1, abut_anchor_velocity(anchor));
     }
-    ABUT_PUSH(host->penalties, spring);
+    ABUT_PUSH(host->penalties, penalty);
 }
 
-/* The force of a bond that is outside every integrator, and the loads that it goes to when both sides are plain
- * particles. It is small, since one worker adds them all up. */
+/* The force of a contact that is outside every integrator, and its targets when they are plain particles. The struct is
+ * kept small, since one worker sums them all. */
 typedef struct load {
     abut_vec3 force;
     abut_state *a, *b; /* NULL for any other kind of side */
     uint32_t i, j;
 } load;
 
-/* The contacts that become the bonds of one kind. */
-typedef struct bonding {
+/* The task data for building the constraints of one response kind. */
+typedef struct bond_job {
     const pipeline *stages;
     const abut_overlap *chosen; /* a is the touch, b the contact */
     abut_bond *bonds;
     abut_system **hosts; /* for each touch; these two only for bonds that act by force */
     load *loads;
     double h;
-} bonding;
+} bond_job;
 
 static abut_state *if_plain(const abut_anchor *anchor)
 {
@@ -91,15 +91,15 @@ static load load_of(abut_bond *bond, double h)
     const abut_vec3 velocity = abut_response_of(bond->touch)->law
                                    ? abut_sub(abut_anchor_velocity(&bond->b), abut_anchor_velocity(&bond->a))
                                    : abut_zero();
-    const abut_contact_force answer =
+    const abut_contact_force response =
         abut_bond_evaluate(bond, (abut_contact_motion){abut_bond_depth(bond), velocity, h});
-    const abut_vec3 force = bond->contact->force = answer.force;
-    bond->transient = answer.transient;
+    const abut_vec3 force = bond->contact->force = response.force;
+    bond->transient = response.transient;
     return (load){force, if_plain(&bond->a), if_plain(&bond->b), bond->a.index[0], bond->b.index[0]};
 }
 
-/* As abut_model_anchor. But friction must turn a frame that carries a ball on a mapped point, so there it holds the
- * frame at the ball's surface. */
+/* As abut_model_anchor. But friction must rotate a rigid frame that carries a ball on a mapped point, so there the
+ * anchor is on the frame, at the ball's surface. */
 static double anchor_side(const abut_touch *touch, const abut_model *model, uint32_t element, abut_vec3 point,
                           abut_vec3 outwards, abut_anchor *anchor)
 {
@@ -118,7 +118,7 @@ static double anchor_side(const abut_touch *touch, const abut_model *model, uint
 static void measure_bond(abut_bond *bond)
 {
     const abut_contact *contact = bond->contact;
-    const double inverse_mass = bond_mobility(bond),
+    const double inverse_mass = bond_inverse_mass(bond),
                  radius = abut_pair_radius(&(abut_pair){contact->a, contact->b, contact->i, contact->j});
     bond->mass = inverse_mass > 0 ? 1 / inverse_mass : 0;
     bond->radius = radius > 0 ? radius : abut_max(contact->a->typical_size, contact->b->typical_size) / 2;
@@ -127,22 +127,22 @@ static void measure_bond(abut_bond *bond)
 
 static void make_bonds(void *data, size_t begin, size_t end)
 {
-    const bonding *work = data;
-    const pipeline *stages = work->stages;
+    const bond_job *job = data;
+    const pipeline *stages = job->stages;
     for (size_t k = begin; k < end; k++) {
-        abut_bond *bond = &work->bonds[k];
-        abut_contact *contact = &stages->contacts.at[work->chosen[k].b];
+        abut_bond *bond = &job->bonds[k];
+        abut_contact *contact = &stages->contacts.at[job->chosen[k].b];
         bond->contact = contact;
-        bond->touch = &stages->touches.at[work->chosen[k].a];
-        bond->share = stages->shares.at[work->chosen[k].b];
+        bond->touch = &stages->touches.at[job->chosen[k].a];
+        bond->share = stages->shares.at[job->chosen[k].b];
         bond->distance =
             bond->touch->distance +
             anchor_side(bond->touch, contact->a, contact->i, contact->on_a, contact->normal, &bond->a) +
             anchor_side(bond->touch, contact->b, contact->j, contact->on_b, abut_neg(contact->normal), &bond->b);
         if (abut_response_of(bond->touch)->law)
             measure_bond(bond);
-        if (work->hosts && !work->hosts[work->chosen[k].a])
-            work->loads[k] = load_of(bond, work->h);
+        if (job->hosts && !job->hosts[job->chosen[k].a])
+            job->loads[k] = load_of(bond, job->h);
     }
 }
 
@@ -156,14 +156,14 @@ static void add_load(abut_state *plain, uint32_t index, const abut_anchor *ancho
     }
 }
 
-static void place_forces(const bonding *work, size_t count)
+static void place_forces(const bond_job *job, size_t count)
 {
     for (size_t k = 0; k < count; k++) {
-        abut_bond *bond = &work->bonds[k];
-        const load *outside = &work->loads[k];
-        abut_system *host = work->hosts[work->chosen[k].a];
+        abut_bond *bond = &job->bonds[k];
+        const load *outside = &job->loads[k];
+        abut_system *host = job->hosts[job->chosen[k].a];
         if (host) {
-            add_spring(host, bond);
+            add_penalty(host, bond);
         } else {
             add_load(outside->a, outside->i, &bond->a, abut_neg(outside->force));
             add_load(outside->b, outside->j, &bond->b, outside->force);
@@ -171,7 +171,7 @@ static void place_forces(const bonding *work, size_t count)
     }
 }
 
-static void bond_kind(pipeline *stages, abut_response_kind kind)
+static void build_kind(pipeline *stages, abut_response_kind kind)
 {
     const size_t mark = abut_scratch_mark();
     abut_overlap *chosen = ABUT_SCRATCH(abut_overlap, stages->contacts.count + 1);
@@ -186,16 +186,16 @@ static void bond_kind(pipeline *stages, abut_response_kind kind)
         }
     }
     ABUT_RESIZE(stages->bonds[kind], count);
-    bonding work = {stages, chosen, .bonds = stages->bonds[kind].at, .h = stages->component->scene->dt};
+    bond_job job = {stages, chosen, .bonds = stages->bonds[kind].at, .h = stages->component->scene->dt};
     if (kind == ABUT_BY_FORCE && count > 0) {
-        work.hosts = ABUT_SCRATCH(abut_system *, stages->touches.count);
-        work.loads = ABUT_SCRATCH(load, count);
+        job.hosts = ABUT_SCRATCH(abut_system *, stages->touches.count);
+        job.loads = ABUT_SCRATCH(load, count);
         for (size_t t = 0; t < stages->touches.count; t++)
-            work.hosts[t] = respond_host(stages, &stages->touches.at[t]);
+            job.hosts[t] = respond_host(stages, &stages->touches.at[t]);
     }
-    abut_parallel_for(count, TASK_BONDS, make_bonds, &work);
-    if (work.hosts)
-        place_forces(&work, count);
+    abut_parallel_for(count, TASK_BONDS, make_bonds, &job);
+    if (job.hosts)
+        place_forces(&job, count);
     abut_scratch_release(mark);
 }
 
@@ -208,11 +208,11 @@ void respond(abut_scene *scene)
         make_groups(scene);
     for (uint32_t kind = 0; kind < ABUT_BY_NOBODY; kind++)
         if (kind != ABUT_BY_MULTIPLIER || !scene->mechanics->solves_contacts)
-            bond_kind(stages, (abut_response_kind)kind);
+            build_kind(stages, (abut_response_kind)kind);
     abut_scratch_release(mark);
 }
 
-void respond_remember(pipeline *stages)
+void respond_store_history(pipeline *stages)
 {
     for (size_t k = 0; k < stages->bonds[ABUT_BY_FORCE].count && stages->remembers; k++) {
         const abut_bond *bond = &stages->bonds[ABUT_BY_FORCE].at[k];

@@ -2,7 +2,7 @@
  * a state that is mapped from it stays where the scene put the frame and takes over its models. */
 #include "dynamics/mechanics.h"
 
-/* A centre nearer to the origin than this part of the radius of gyration is on it. */
+/* A centre of mass within this fraction of the radius of gyration counts as at the origin. */
 #define ROUNDING 1e-9
 
 void abut_state_add_mass_at(abut_state *state, size_t index, double mass, abut_vec3 centre, abut_mat3 inertia)
@@ -15,11 +15,12 @@ void abut_state_add_mass_at(abut_state *state, size_t index, double mass, abut_v
     state->solver.moment[index] = abut_madd(state->solver.moment[index], mass, centre);
 }
 
-/* Turns the moments into centres, and returns whether any frame must move. One whose origin is held stays. */
+/* Converts the first moments into centres of mass, and returns whether any frame must move. One whose origin is
+ * constrained stays. */
 static bool find_centres(abut_state *state)
 {
     bool moves = false, pivots = false;
-    state_gather_holds(state);
+    state_gather_projections(state);
     for (size_t i = 0; i < state->count; i++) {
         const abut_mat3 *inertia = &state->inertia[i];
         const bool off = abut_square(state->solver.moment[i]) >
@@ -72,21 +73,21 @@ static void move_to_centres(abut_state *root)
 
 void states_centre(abut_scene *scene, const record_list *records, const model_list *models)
 {
-    const abut_components all = records_with(records, ABUT_STATE_ID);
-    for (size_t s = 0; s < all.count; s++) {
-        abut_state *state = all.at[s]->self;
+    const abut_components states = records_with(records, ABUT_STATE_ID);
+    for (size_t s = 0; s < states.count; s++) {
+        abut_state *state = states.at[s]->self;
         arena *before = node_enter(state->component->node);
-        const bool pooled =
-            state->ranks.global_index && state->inertia; /* the ranks hold different frames, and must agree */
-        if (pooled && !state->solver.moment)
+        /* The ranks store different frames of a partitioned state, and must agree on whether to move them. */
+        const bool partitioned = state->ranks.global_index && state->inertia;
+        if (partitioned && !state->solver.moment)
             state->solver.moment = ABUT_NEW(abut_vec3, state->count);
         const bool moves = state->solver.moment && find_centres(state);
-        if (pooled ? abut_reduce_value(scene, ABUT_MAX, moves) > 0 : moves)
+        if (partitioned ? abut_reduce_value(scene, ABUT_MAX, moves) > 0 : moves)
             move_to_centres(state);
         arena_enter(before);
     }
-    for (size_t s = 0; s < all.count; s++) {
-        const abut_state *state = all.at[s]->self;
+    for (size_t s = 0; s < states.count; s++) {
+        const abut_state *state = states.at[s]->self;
         for (size_t t = 0; abut_is_mapped(state) && state->root->authored && t < state->mapping.map.start[state->count];
              t++)
             state->mapping.map.local[t] =
@@ -96,10 +97,10 @@ void states_centre(abut_scene *scene, const record_list *records, const model_li
         abut_model *model = models->at[m];
         model->state = model->state->authored ? model->state->authored : model->state;
     }
-    for (size_t s = 0; s < all.count; s++) {
-        abut_state *state = all.at[s]->self;
+    for (size_t s = 0; s < states.count; s++) {
+        abut_state *state = states.at[s]->self;
         abut_free(state->solver.moment);
         state->solver.moment = NULL;
     }
-    abut_free((void *)all.at);
+    abut_free((void *)states.at);
 }

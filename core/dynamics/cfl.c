@@ -1,27 +1,27 @@
-/* The step limit of Courant, Friedrichs and Lewy: nothing may travel more than a part of the smallest object. */
+/* The Courant-Friedrichs-Lewy step limit: nothing may travel more than a fraction of the smallest object. */
 #include "dynamics/mechanics.h"
 
 #include <abut/dynamics.h>
 #include <abut/team.h>
 
-/* The limit is the constant times this, times the shortest edge over the greatest speed. */
-#define PART 0.1
-/* An edge of a solid's box that is below this part of its longest belongs to a flat thing, and does not count. */
+/* The limit is `cfl` times this, times the shortest edge over the greatest speed. */
+#define FRACTION 0.1
+/* An edge of a solid's box below this fraction of its longest belongs to a flat object, and is ignored. */
 #define FLAT 1e-4
 
-typedef struct constant {
+typedef struct cfl_settings {
     double alpha;
-} constant;
+} cfl_settings;
 
 const abut_attribute abut_cfl_attributes[] = {
-    {"cfl", ABUT_FIELD(constant, alpha), "0", NULL,
+    {"cfl", ABUT_FIELD(cfl_settings, alpha), "0", NULL,
      "Unless 0, sub-steps are shorter than this times 0.1, times the shortest edge of any object's box, over the "
      "greatest speed",
      .flags = ABUT_NOT_NEGATIVE},
     {0},
 };
 
-/* Less what rounding has added. */
+/* The box's edge lengths, less what rounding to float has added. */
 static abut_vec3 edges_of(const abut_box *box)
 {
     double edges[3];
@@ -31,10 +31,10 @@ static abut_vec3 edges_of(const abut_box *box)
     return abut_vec(edges[0], edges[1], edges[2]);
 }
 
-static double shortest_above(abut_vec3 edges, double least)
+static double shortest_above(abut_vec3 edges, double min)
 {
-    return abut_min(edges.x > least ? edges.x : HUGE_VAL,
-                    abut_min(edges.y > least ? edges.y : HUGE_VAL, edges.z > least ? edges.z : HUGE_VAL));
+    return abut_min(edges.x > min ? edges.x : HUGE_VAL,
+                    abut_min(edges.y > min ? edges.y : HUGE_VAL, edges.z > min ? edges.z : HUGE_VAL));
 }
 
 /* A mesh is one object, and counts as no thinner than its elements are long. */
@@ -53,14 +53,15 @@ static double shortest_edge(const abut_model *model, const abut_box *boxes)
     return element > 0 ? abut_max(element, shortest_above(edges_of(&whole), -INFINITY)) : HUGE_VAL;
 }
 
-/* Of any point of the model. Spin moves the furthest corner of a solid's box, but no part of a ball. */
+/* The greatest speed of any point of the model. Spin counts at the furthest corner of a solid's box, but not for a
+ * ball. */
 static double greatest_speed(const abut_model *model, const abut_box *boxes)
 {
     const abut_state *state = model->state;
     abut_vec3 *v = abut_is_mapped(state) ? ABUT_SCRATCH_ZEROED(abut_vec3, abut_slots(state)) : state->v;
     if (abut_is_mapped(state))
         abut_state_map_velocity(state, state->root->v, v);
-    double most = 0;
+    double speed = 0;
     for (uint32_t i = 0; i < model->count; i++) {
         const uint32_t first = abut_model_vertex(model, i, 0);
         double spin = 0;
@@ -73,14 +74,14 @@ static double greatest_speed(const abut_model *model, const abut_box *boxes)
             spin = abut_length(v[state->count + first]) * sqrt(square);
         }
         for (uint32_t k = 0; k < model->arity && !abut_model_is_absent(model, i); k++)
-            most = abut_max(most, abut_length(v[abut_model_vertex(model, i, k)]) + spin);
+            speed = abut_max(speed, abut_length(v[abut_model_vertex(model, i, k)]) + spin);
     }
-    return most;
+    return speed;
 }
 
 double abut_cfl_step(void *self, const abut_scene *scene)
 {
-    const double alpha = ((const constant *)self)->alpha;
+    const double alpha = ((const cfl_settings *)self)->alpha;
     const size_t count = scene->pipeline->models.count;
     abut_model *const *models = scene->pipeline->models.at;
     double edge = INFINITY, speed = 0, gravity = 0;
@@ -102,6 +103,6 @@ double abut_cfl_step(void *self, const abut_scene *scene)
     edge = abut_reduce_value(scene, ABUT_MIN, edge);
     speed = abut_reduce_value(scene, ABUT_MAX, speed);
     /* The speed is that at the end of the step, after a free fall. */
-    const double travel = abut_min(alpha * PART * edge, 1e100);
+    const double travel = abut_min(alpha * FRACTION * edge, 1e100);
     return abut_min(2 * travel / (speed + sqrt(speed * speed + 4 * gravity * travel) + 1e-190), 1e290);
 }

@@ -1,7 +1,7 @@
 /* Systems, and the collision groups that they form in each step. */
 #include "dynamics/mechanics.h"
 
-/* With fewer to a task, moving the vectors between cores costs more than sharing a product gains. */
+/* With fewer blocks per task, moving the vectors between cores costs more than a parallel product gains. */
 enum { TASK_BLOCKS = 4096 };
 
 bool mechanics_is_obstacle(const abut_state *root)

@@ -6,7 +6,7 @@ static abut_vec3 local_of(const abut_map *map, uint32_t term)
     return map->local ? map->local[term] : abut_zero();
 }
 
-static abut_quat turn_of(const abut_map *map, uint32_t term)
+static abut_quat rotation_of(const abut_map *map, uint32_t term)
 {
     return map->rotation ? map->rotation[term] : abut_quat_identity();
 }
@@ -29,9 +29,10 @@ static abut_map compose(const abut_map *outer, size_t count, const abut_state *i
                 flat.index[at] = inner->index[u];
                 flat.weight[at] = outer->weight[t] * inner->weight[u];
                 if (flat.local)
-                    flat.local[at] = abut_add(local_of(inner, u), abut_rotate(turn_of(inner, u), local_of(outer, t)));
+                    flat.local[at] =
+                        abut_add(local_of(inner, u), abut_rotate(rotation_of(inner, u), local_of(outer, t)));
                 if (flat.rotation)
-                    flat.rotation[at] = abut_quat_mul(turn_of(inner, u), turn_of(outer, t));
+                    flat.rotation[at] = abut_quat_mul(rotation_of(inner, u), rotation_of(outer, t));
             }
     return flat;
 }
@@ -56,12 +57,12 @@ bool mapping_check(const abut_component *component, size_t count)
 {
     const abut_mapping *self = component->self;
     const abut_map *map = &self->map;
-    bool sound = map->start && map->index && map->weight && map->start[0] == 0;
-    for (size_t i = 0; i < count && sound; i++)
-        sound = map->start[i + 1] > map->start[i] && (!self->output->rigid || map->start[i + 1] == map->start[i] + 1);
-    for (size_t t = 0; sound && t < map->start[count]; t++)
-        sound = map->index[t] < self->input->count && isfinite(map->weight[t]);
-    return sound || abut_error(component, NULL,
+    bool valid = map->start && map->index && map->weight && map->start[0] == 0;
+    for (size_t i = 0; i < count && valid; i++)
+        valid = map->start[i + 1] > map->start[i] && (!self->output->rigid || map->start[i + 1] == map->start[i] + 1);
+    for (size_t t = 0; valid && t < map->start[count]; t++)
+        valid = map->index[t] < self->input->count && isfinite(map->weight[t]);
+    return valid || abut_error(component, NULL,
                                "its plugin has made a faulty map; give each point a term, each frame exactly one, and "
                                "each term a finite weight and an index below %zu",
                                self->input->count);

@@ -22,20 +22,20 @@ typedef struct mechanics {
     size_t slots, moving_work, following_work;
     system_list systems; /* one for each integrator that counts */
     system_list groups;  /* this step's: systems, and merged ones */
-    system_list spare;   /* the room for merged ones, of which `merged` are in use */
+    system_list spare;   /* a pool of merged systems, of which `merged` are in use */
     size_t merged;
     bool has_spatial, has_planar; /* it has had states of these kinds */
     abut_components interactions, listeners;
     abut_components changing_mappings; /* those that have an `update` */
     abut_components preparing_forces;  /* the forces that have a begin_step */
-    bool solves_contacts;              /* its one integrator does */
+    bool solves_contacts;              /* the scene's only integrator solves the contacts itself */
     bool on_time;                      /* constraints are imposed at the time when a step ends */
     ABUT_ARRAY(external_load) loads;
     adviser adviser;
 } mechanics;
 
 /* groups.c */
-/* Makes all the other lists from `states` and `systems`, and numbers the slots. */
+/* Rebuilds all the other lists from `states` and `systems`, and numbers the slots. */
 void mechanics_index(mechanics *all);
 /* The system whose integrator holds this node, or NULL. */
 abut_system *mechanics_home(const abut_node *node);
@@ -51,19 +51,19 @@ void states_centre(abut_scene *scene, const record_list *records, const model_li
 
 /* mappings.c */
 void map_free(const abut_map *map);
-/* Reports a map of `count` points that cannot be used. */
+/* Validates a mapping's map of `count` points. Reports an error and returns false if it is unusable. */
 bool mapping_check(const abut_component *component, size_t count);
-/* Composes a mapping's map with that of its input, and puts the output in place. */
+/* Composes a mapping's map with that of its input, and updates the output state. */
 void mapping_flatten(const abut_mapping *self);
 /* Before a step: lets mappings change their weights. */
 void mappings_update(const mechanics *all);
 
 /* motion.c */
-/* Asks the state's constraints for this step's holds. */
-void state_gather_holds(abut_state *state);
-/* Brings the mapped states up to date. */
+/* Collects this step's projections from the state's constraints. */
+void state_gather_projections(abut_state *state);
+/* Updates the states that are mapped from moving roots. */
 void mechanics_follow(const mechanics *all);
-/* The same for those of roots that no step moves, too. */
+/* Updates every mapped state, including those of static roots. */
 void mechanics_follow_all(const mechanics *all);
 void mechanics_begin_step(abut_scene *scene);
 /* Imposes the constraints of the roots among some states. False if one is out of bounds. */
@@ -71,28 +71,28 @@ bool roots_settle(const abut_states *states);
 /* Imposes the constraints and updates the mapped states. False, with a message, if a state has diverged. */
 bool mechanics_settle(abut_scene *scene);
 
-/* planar.c: decides which states are confined, and holds one that is. */
+/* planar.c. The first decides which states are confined to the plane; the second adds the projections for one. */
 void planar_compile(mechanics *all, const abut_states *states, const model_list *models);
-void planar_hold(abut_state *state);
+void planar_project(abut_state *state);
 
-/* ties.c: notes where each interaction's points are, and gives it to its group. With `loads`, one that has no
- * group adds its forces to the loads. */
+/* springs.c: evaluates the ends of each interaction's springs, and gives them to its group. With `loads`, an
+ * interaction that has no group adds its forces to the states' loads. */
 void ties_place(abut_scene *scene, bool loads);
 
-/* bonds.c: makes the bonds and the groups. */
+/* bonds.c: builds the contact constraints and the collision groups. */
 void respond(abut_scene *scene);
-/* The group whose integrator takes a touch's forces into its equations, as SOFA places them; NULL for none. */
+/* The group whose integrator takes the contact forces of two models into its equations, as in SOFA; or NULL. */
 abut_system *respond_host(const pipeline *stages, const abut_touch *touch);
-/* After a step: each contact that acted by force remembers that force. */
-void respond_remember(pipeline *stages);
+/* After a step: stores the force of each force-based contact in its history. */
+void respond_store_history(pipeline *stages);
 
-/* Finds the contacts that are to serve for h seconds. */
+/* Detects the contacts for the next h seconds. */
 void mechanics_detect(abut_scene *scene, double h);
 
 /* step.c */
 /* Advances by the scene's dt, in as many sub-steps as the loop needs. */
 void mechanics_step(abut_scene *scene);
-/* What follows every step, and loading. */
+/* Calls mechanics_settle, and sets the scene's status if it fails. Runs after loading and after every step. */
 void scene_settle(abut_scene *scene);
 
 #endif

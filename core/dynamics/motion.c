@@ -1,4 +1,4 @@
-/* Runs the integrators over the groups, and tidies the states before and after a step. */
+/* Runs the integrators over the groups, prepares the states before a step, and checks them after it. */
 #include "dynamics/mechanics.h"
 
 #include <string.h>
@@ -33,7 +33,7 @@ void mechanics_follow_all(const mechanics *all)
             abut_state_update_mapped(all->states.at[i]);
 }
 
-void state_gather_holds(abut_state *state)
+void state_gather_projections(abut_state *state)
 {
     for (size_t k = 0; k < state->solver.projections.count; k++)
         state->solver.projection_of[state->solver.projections.at[k].slot] = ABUT_NONE;
@@ -42,7 +42,7 @@ void state_gather_holds(abut_state *state)
         if (state->absent[slot % state->count])
             abut_state_add_projection(state, slot, abut_mat_uniform(0));
     if (state->solver.confined)
-        planar_hold(state);
+        planar_project(state);
     for (size_t k = 0; k < state->solver.constraints.count; k++) {
         const abut_constraint *constraint = state->solver.constraints.at[k]->type->functions;
         if (constraint->project)
@@ -67,7 +67,7 @@ void mechanics_begin_step(abut_scene *scene)
         all->systems.at[i]->fresh = scene->stats.steps == scene->first_step;
     }
     for (size_t i = 0; i < all->moving.count; i++)
-        state_gather_holds(all->moving.at[i]);
+        state_gather_projections(all->moving.at[i]);
     for (size_t i = 0; i < all->following.count && all->on_time; i++) { /* paths have set this step's velocities */
         abut_state *state = all->following.at[i];
         if (state->mapping.wants_velocity && state->root->solver.constraints.count > 0)
@@ -75,13 +75,13 @@ void mechanics_begin_step(abut_scene *scene)
     }
 }
 
-static void integrate_group(const integration *work, abut_system *group)
+static void integrate_group(const integration *job, abut_system *group)
 {
     const size_t mark = abut_scratch_mark();
     const abut_integrator *integrator = group->integrator->type->functions;
-    const abut_poses start = work->keep_positions ? abut_system_save(group) : (abut_poses){0};
-    integrator->step(group->integrator->self, group, work->h);
-    if (work->keep_positions) {
+    const abut_poses start = job->keep_positions ? abut_system_save(group) : (abut_poses){0};
+    integrator->step(group->integrator->self, group, job->h);
+    if (job->keep_positions) {
         for (size_t i = 0; i < group->roots.count; i++) {
             abut_state_impose(group->roots.at[i]);
             abut_state_predict(group->roots.at[i], 0);
@@ -96,12 +96,12 @@ static void integrate_group(const integration *work, abut_system *group)
 
 static void integrate_groups(void *data, size_t begin, size_t end)
 {
-    const integration *work = data;
+    const integration *job = data;
     for (size_t i = begin; i < end; i++)
-        integrate_group(work, work->groups[i]);
+        integrate_group(job, job->groups[i]);
 }
 
-/* A group that would keep one worker busy while the others wait is run alone, and shares out its own loops. */
+/* A group that would keep one worker busy while the others wait runs alone, and parallelises its own loops. */
 static void integrate(abut_scene *scene, double h, bool keep_positions)
 {
     const system_list *groups = &scene->mechanics->groups;
@@ -111,17 +111,17 @@ static void integrate(abut_scene *scene, double h, bool keep_positions)
         total += groups->at[i]->slots;
 
     abut_system **small = ABUT_SCRATCH(abut_system *, groups->count);
-    integration work = {small, h, keep_positions};
+    integration job = {small, h, keep_positions};
     for (size_t i = 0; i < groups->count; i++) {
         abut_system *group = groups->at[i];
         if ((group->slots > group->grain || group->roots.count > 1) && group->slots * abut_workers() > total) {
-            integrate_group(&work, group);
+            integrate_group(&job, group);
         } else {
             small[small_count++] = group;
             small_slots += group->slots;
         }
     }
-    abut_parallel_for(small_count, abut_grain(small_count, small_slots, INTEGRATION_WORK), integrate_groups, &work);
+    abut_parallel_for(small_count, abut_grain(small_count, small_slots, INTEGRATION_WORK), integrate_groups, &job);
 }
 
 void abut_scene_integrate(abut_scene *scene, double h)
@@ -135,7 +135,7 @@ void abut_scene_move_freely(abut_scene *scene, double h)
 }
 
 /* The first point whose position or velocity is out of bounds, or ABUT_NONE. Written so that NaN fails. */
-static uint32_t first_wild(const abut_state *state)
+static uint32_t first_diverged(const abut_state *state)
 {
     const double limit = 4 * ABUT_MAX_LENGTH * ABUT_MAX_LENGTH;
     for (uint32_t i = 0; i < state->count; i++) {
@@ -146,31 +146,31 @@ static uint32_t first_wild(const abut_state *state)
     return ABUT_NONE;
 }
 
-/* Returns how many have diverged. */
+/* Imposes the roots' constraints, and returns how many roots have diverged. */
 static double settle_roots(void *data, size_t begin, size_t end)
 {
     abut_state *const *roots = data;
-    double wild = 0;
+    double diverged = 0;
     for (size_t i = begin; i < end; i++) {
         if (roots[i]->solver.lagging)
             continue;
         abut_state_impose(roots[i]);
-        wild += first_wild(roots[i]) != ABUT_NONE;
+        diverged += first_diverged(roots[i]) != ABUT_NONE;
     }
-    return wild;
+    return diverged;
 }
 
 bool roots_settle(const abut_states *states)
 {
-    bool tame = true;
+    bool bounded = true;
     for (size_t i = 0; i < states->count; i++)
-        tame &= abut_is_mapped(states->at[i]) || settle_roots(states->at, i, i + 1) == 0;
-    return tame;
+        bounded &= abut_is_mapped(states->at[i]) || settle_roots(states->at, i, i + 1) == 0;
+    return bounded;
 }
 
-static void report_wild(const abut_scene *scene, const abut_state *state)
+static void report_diverged(const abut_scene *scene, const abut_state *state)
 {
-    const uint32_t point = first_wild(state);
+    const uint32_t point = first_diverged(state);
     if (point != ABUT_NONE && scene->stats.steps == 0)
         abut_error(state->component, NULL, "point %u lies or moves beyond %g; use smaller values or other units",
                    abut_state_global_index(state, point), ABUT_MAX_LENGTH);
@@ -189,7 +189,7 @@ bool mechanics_settle(abut_scene *scene)
     if (abut_parallel_sum(roots->count, abut_grain(roots->count, all->moving_work, TASK_WORK), settle_roots,
                           roots->at) > 0) {
         for (size_t i = 0; i < roots->count && scene->status == ABUT_OK; i++)
-            report_wild(scene, roots->at[i]);
+            report_diverged(scene, roots->at[i]);
         return false;
     }
     mechanics_follow(all);

@@ -1,7 +1,7 @@
 /* Keeps planar states in the plane z = 0. */
 #include "dynamics/mechanics.h"
 
-/* Planar shapes push only within the plane, so a scene of them alone is spared the cost of holds. */
+/* Planar shapes push only within the plane, so a scene of them alone needs no projections. */
 void planar_compile(mechanics *all, const abut_states *states, const model_list *models)
 {
     for (size_t i = 0; i < states->count; i++)
@@ -29,7 +29,7 @@ void planar_compile(mechanics *all, const abut_states *states, const model_list 
     }
 }
 
-void planar_hold(abut_state *state)
+void planar_project(abut_state *state)
 {
     const abut_vec3 none = abut_zero();
     for (uint32_t slot = 0; slot < abut_slots(state); slot++)

@@ -9,19 +9,19 @@ static abut_spring_end end_of(abut_state *state, uint32_t index, const abut_syst
                              abut_anchor_position(&anchor), abut_anchor_velocity(&anchor)};
 }
 
-/* A damper that is evaluated once a step may at most stop its ends relative to each other, or it would overshoot and
- * diverge. `sharers` is the most springs that one of its points has. */
-static abut_vec3 stable_force(const abut_spring *tie, abut_spring_force pull, double h, uint32_t sharers)
+/* An explicit damper may at most stop the relative motion of its ends, or it would overshoot and diverge. `sharers` is
+ * the largest number of springs at one of its points. */
+static abut_vec3 stable_force(const abut_spring *spring, abut_spring_force pull, double h, uint32_t sharers)
 {
-    const double mobility =
-        abut_anchor_inverse_mass(&tie->a.anchor, pull.axis) + abut_anchor_inverse_mass(&tie->b.anchor, pull.axis);
-    const double excess = mobility > 0 ? pull.damping - 1 / (h * mobility * sharers) : 0;
-    return excess > 0 ? abut_madd(pull.force, -excess * abut_dot(abut_sub(tie->b.v, tie->a.v), pull.axis), pull.axis)
-                      : pull.force;
+    const double inverse_mass =
+        abut_anchor_inverse_mass(&spring->a.anchor, pull.axis) + abut_anchor_inverse_mass(&spring->b.anchor, pull.axis);
+    const double excess = inverse_mass > 0 ? pull.damping - 1 / (h * inverse_mass * sharers) : 0;
+    return excess > 0
+               ? abut_madd(pull.force, -excess * abut_dot(abut_sub(spring->b.v, spring->a.v), pull.axis), pull.axis)
+               : pull.force;
 }
 
-/* How often each point of a state is among `points`; all count together on a frame that drives them. In scratch memory.
- */
+/* Counts how often each point occurs in `points`, in scratch memory. Points driven by one frame count together. */
 static const uint32_t *count_uses(const abut_state *state, const uint32_t *points, size_t count)
 {
     uint32_t *uses = ABUT_SCRATCH_ZEROED(uint32_t, state->root->count);
@@ -41,19 +41,19 @@ void ties_place(abut_scene *scene, bool loads)
         const uint32_t *uses_a = host || !loads ? NULL : count_uses(pairs.a, pairs.i, pairs.count),
                        *uses_b = host || !loads ? NULL : count_uses(pairs.b, pairs.j, pairs.count);
         for (uint32_t k = 0; k < pairs.count && (host || loads); k++) {
-            const abut_spring tie = {owner, k, end_of(pairs.a, pairs.i[k], host), end_of(pairs.b, pairs.j[k], host)};
+            const abut_spring spring = {owner, k, end_of(pairs.a, pairs.i[k], host), end_of(pairs.b, pairs.j[k], host)};
             if (host) {
-                ABUT_PUSH(host->springs, tie);
+                ABUT_PUSH(host->springs, spring);
                 continue;
             }
             const abut_spring_force pull =
-                functions->evaluate(owner->self, k, abut_sub(tie.b.x, tie.a.x), abut_sub(tie.b.v, tie.a.v));
+                functions->evaluate(owner->self, k, abut_sub(spring.b.x, spring.a.x), abut_sub(spring.b.v, spring.a.v));
             const uint32_t on_a = uses_a[abut_state_driver(pairs.a, pairs.i[k])],
                            on_b = uses_b[abut_state_driver(pairs.b, pairs.j[k])];
             const abut_vec3 force =
-                pull.damping > 0 ? stable_force(&tie, pull, scene->dt, on_a > on_b ? on_a : on_b) : pull.force;
-            abut_anchor_load(&tie.a.anchor, force);
-            abut_anchor_load(&tie.b.anchor, abut_neg(force));
+                pull.damping > 0 ? stable_force(&spring, pull, scene->dt, on_a > on_b ? on_a : on_b) : pull.force;
+            abut_anchor_load(&spring.a.anchor, force);
+            abut_anchor_load(&spring.b.anchor, abut_neg(force));
         }
     }
 }

@@ -1,11 +1,11 @@
-/* One step, and its sub-steps. */
+/* Advances the scene by one step, in sub-steps if the loop needs them. */
 #include "dynamics/mechanics.h"
 
 #include <abut/dynamics.h>
 #include <abut/neighbours.h>
 
-/* A limit that `cfl` sets is the user's wish, and is cut short sooner than one that a loop needs to stay stable. */
-enum { MAX_PARTS_OF_A_STEP = 100000, MAX_NEEDED_PARTS = 10000000 };
+/* Limits on the sub-steps in a step: for those that `cfl` asks for, and for those that a loop needs to stay stable. */
+enum { MAX_CFL_SUBSTEPS = 100000, MAX_STABLE_SUBSTEPS = 10000000 };
 
 void scene_settle(abut_scene *scene)
 {
@@ -25,6 +25,7 @@ static void add_load(const external_load *push, double h)
     root->loaded = true;
 }
 
+/* Applies a load as a change of velocity. */
 static void kick(const external_load *push, double h)
 {
     abut_state *root = push->root;
@@ -41,16 +42,16 @@ static void kick(const external_load *push, double h)
 static void apply_loads(const abut_scene *scene)
 {
     for (size_t k = 0; k < scene->mechanics->loads.count; k++) {
-        const external_load *each = &scene->mechanics->loads.at[k];
-        (each->root->solver.mirrored && each->root->mass ? kick : add_load)(each, scene->dt);
+        const external_load *push = &scene->mechanics->loads.at[k];
+        (push->root->solver.mirrored && push->root->mass ? kick : add_load)(push, scene->dt);
     }
 }
 
-static void keep_apart(abut_scene *scene)
+static void enforce_ccd(abut_scene *scene)
 {
-    const abut_component *guard = scene->pipeline->guard;
+    const abut_component *ccd = scene->pipeline->guard;
     const double start = abut_clock();
-    const size_t impacts = ((const abut_ccd *)guard->type->functions)->enforce(guard->self, scene->dt);
+    const size_t impacts = ((const abut_ccd *)ccd->type->functions)->enforce(ccd->self, scene->dt);
     if (impacts > 0)
         mechanics_follow(scene->mechanics);
     const double seconds = abut_clock() - start;
@@ -59,58 +60,58 @@ static void keep_apart(abut_scene *scene)
     scene->stats.collision_seconds += seconds;
 }
 
-/* By scene->dt. */
+/* Takes one sub-step of scene->dt. */
 static void advance(abut_scene *scene, bool first)
 {
     const abut_loop *loop = scene->loop->type->functions;
-    const abut_component *guard = scene->pipeline->guard;
-    if (guard)
-        ((const abut_ccd *)guard->type->functions)->begin(guard->self);
+    const abut_component *ccd = scene->pipeline->guard;
+    if (ccd)
+        ((const abut_ccd *)ccd->type->functions)->begin(ccd->self);
     mechanics_begin_step(scene);
     apply_loads(scene);
     loop->step(scene->loop->self, scene, scene->dt);
-    respond_remember(scene->pipeline);
+    respond_store_history(scene->pipeline);
     redetection_conclude(scene->pipeline);
     scene->stats.steps += first;
     scene->stats.substeps++;
     scene->stats.groups = scene->mechanics->groups.count;
     if (scene->mechanics->adviser.reports)
-        convergence_look(scene);
+        convergence_check(scene);
     /* SOFA imposes constraints at the time when the step began. */
     scene->time += scene->mechanics->on_time ? scene->dt : 0;
     scene_settle(scene);
     scene->time += scene->mechanics->on_time ? 0 : scene->dt;
-    if (guard && scene->status == ABUT_OK)
-        keep_apart(scene);
+    if (ccd && scene->status == ABUT_OK)
+        enforce_ccd(scene);
 }
 
-/* What is left of the step is split evenly, anew after each part. */
+/* The rest of the step is divided evenly, and again after each sub-step. */
 void mechanics_step(abut_scene *scene)
 {
     const abut_loop *loop = scene->loop->type->functions;
     const double whole = scene->whole_dt = scene->dt, end = scene->time + whole;
     const uint32_t wanted = scene->wanted;
     const double *cfl = abut_field(scene->loop, "cfl", ABUT_REAL);
-    const int most_parts = cfl && *cfl == 0 ? MAX_NEEDED_PARTS : MAX_PARTS_OF_A_STEP;
-    double left = whole;
-    for (bool first = true; left > 0 && scene->status == ABUT_OK; first = false) {
+    const int max_parts = cfl && *cfl == 0 ? MAX_STABLE_SUBSTEPS : MAX_CFL_SUBSTEPS;
+    double remaining = whole;
+    for (bool first = true; remaining > 0 && scene->status == ABUT_OK; first = false) {
         const size_t mark = abut_scratch_mark();
         const double longest = loop->longest_step ? loop->longest_step(scene->loop->self, scene) : HUGE_VAL;
-        if (longest * most_parts < whole && most_parts == MAX_NEEDED_PARTS) {
+        if (longest * max_parts < whole && max_parts == MAX_STABLE_SUBSTEPS) {
             abut_error(scene->loop, NULL, "a stable step would need over %d sub-steps; lower dt, or the stiffness",
-                       most_parts);
+                       max_parts);
             break;
         }
-        if (longest * most_parts < whole)
+        if (longest * max_parts < whole)
             abut_warn(scene->loop, "cfl",
                       "the limit asks for over %d sub-steps in a step, and gets that many; raise cfl, or lower dt",
-                      most_parts);
-        const double parts = floor(left / abut_max(longest, whole / most_parts)) + 1;
-        scene->dt = left / parts;
-        left = parts > 1 ? left - scene->dt : 0;
+                      max_parts);
+        const double parts = floor(remaining / abut_max(longest, whole / max_parts)) + 1;
+        scene->dt = remaining / parts;
+        remaining = parts > 1 ? remaining - scene->dt : 0;
         scene->wanted = wanted | (longest < HUGE_VAL || scene->pipeline->guard ? ABUT_WANT_STATES : 0U);
         advance(scene, first);
-        if (left > 0) {
+        if (remaining > 0) {
             impulses_add(scene, scene->pipeline->contacts.at, scene->pipeline->contacts.count);
             abut_scratch_release(mark);
         }

@@ -1,4 +1,4 @@
-/* What a scene's author should know about collisions before the first step. */
+/* Checks the collision set-up before the first step, and reports what is wrong with it. */
 #include "scene/scene.h"
 
 /* Seeking a partner for every model is quadratic when few have one, so it stops after this many tries. */
@@ -12,22 +12,22 @@ typedef struct survey {
     bool any_pair;
 } survey;
 
-static bool try_pair(survey *look, const abut_model *a, const abut_model *b)
+static bool try_pair(survey *found, const abut_model *a, const abut_model *b)
 {
-    look->tries++;
+    found->tries++;
     if ((a == b && a->count < 2) || !abut_models_collide(a, b))
         return false;
-    look->any_pair = true;
-    const abut_component *manager = look->stages->manager;
+    found->any_pair = true;
+    const abut_component *manager = found->stages->manager;
     if (manager) {
         const abut_component *response =
             ((const abut_contact_manager *)manager->type->functions)->choose(manager->self, a, b);
-        look->example[((const abut_response *)response->type->functions)->kind] = response;
+        found->example[((const abut_response *)response->type->functions)->kind] = response;
     }
     return true;
 }
 
-static const char *why_alone(const pipeline *stages, const abut_model *model)
+static const char *why_no_partner(const pipeline *stages, const abut_model *model)
 {
     bool other_node = false, simulated = model->simulated;
     for (size_t i = 0; i < stages->active.count; i++) {
@@ -44,27 +44,27 @@ static const char *why_alone(const pipeline *stages, const abut_model *model)
                        : "neither it nor any other model is simulated; set simulated=\"1\" on one";
 }
 
-static bool has_partner(survey *look, const abut_model *model)
+static bool has_partner(survey *found, const abut_model *model)
 {
-    const model_list *models = &look->stages->active;
+    const model_list *models = &found->stages->active;
     for (size_t k = 0; k < models->count; k++)
-        if (try_pair(look, model, models->at[(look->last + k) % models->count])) {
-            look->last = (look->last + k) % models->count;
+        if (try_pair(found, model, models->at[(found->last + k) % models->count])) {
+            found->last = (found->last + k) % models->count;
             return true;
         }
     return false;
 }
 
 /* A mesh often has triangle, line and point models of which a method uses only some, and that is no mistake. */
-static void seek_partners(survey *look)
+static void seek_partners(survey *found)
 {
-    const model_list *models = &look->stages->active;
-    bool *partnered = ABUT_SCRATCH_ZEROED(bool, look->stages->models.count);
+    const model_list *models = &found->stages->active;
+    bool *partnered = ABUT_SCRATCH_ZEROED(bool, found->stages->models.count);
     abut_hash_map partnered_meshes = {0};
     size_t tried = 0;
-    for (; tried < models->count && look->tries < MAX_TRIES; tried++) {
+    for (; tried < models->count && found->tries < MAX_TRIES; tried++) {
         const abut_model *model = models->at[tried];
-        partnered[model->index] = has_partner(look, model);
+        partnered[model->index] = has_partner(found, model);
         if (partnered[model->index] && model->shape->mesh)
             abut_hash_map_add(&partnered_meshes, (uintptr_t)model->state, 0);
     }
@@ -73,7 +73,7 @@ static void seek_partners(survey *look)
         if (partnered[model->index] ||
             (model->shape->mesh && abut_hash_map_get(&partnered_meshes, (uintptr_t)model->state) == 0))
             continue;
-        abut_warn(model->component, NULL, "it can never touch anything: %s", why_alone(look->stages, model));
+        abut_warn(model->component, NULL, "it can never touch anything: %s", why_no_partner(found->stages, model));
     }
     abut_hash_map_free(&partnered_meshes);
 }
@@ -101,7 +101,7 @@ static bool is_customary(const abut_model *a, const abut_model *b)
            a->state->root->solver.forces.count > 0 && b->state->root->solver.forces.count > 0;
 }
 
-/* In a set of shapes. Those past the 64th share the last bit. */
+/* A shape's bit in a set of shapes. Those past the 64th share the last bit. */
 static uint64_t shape_bit(size_t id)
 {
     return (uint64_t)1 << (id < 63 ? id : 63);
@@ -212,21 +212,21 @@ void pipeline_advise(abut_scene *scene)
                       "pipeline; add <CollisionPipeline/> and its stages to the root");
         return;
     }
-    survey look = {.stages = stages};
+    survey found = {.stages = stages};
     check_map(scene);
     survey_responses(scene);
     check_models(stages, &stages->active);
-    seek_partners(&look);
-    if (look.any_pair && !stages->broad &&
+    seek_partners(&found);
+    if (found.any_pair && !stages->broad &&
         report_missing_stages(scene, location_of(record_of(stages->component), NULL)))
         abut_error(stages->component, NULL, "the broad phase is missing; add <BruteForceBroadPhase/> or another");
-    if (look.any_pair && !stages->manager)
+    if (found.any_pair && !stages->manager)
         abut_warn(stages->component, NULL, "contacts will have no effect; add <CollisionResponse response=\"...\"/>");
 
     const abut_loop *loop = scene->loop->type->functions;
     for (uint32_t kind = 0; kind < ABUT_BY_NOBODY; kind++) {
         const abut_component *response =
-            kind == ABUT_BY_MULTIPLIER && scene->mechanics->solves_contacts ? NULL : look.example[kind];
+            kind == ABUT_BY_MULTIPLIER && scene->mechanics->solves_contacts ? NULL : found.example[kind];
         const char *lack = response ? loop->lacks(scene->loop->self, (abut_response_kind)kind) : NULL;
         if (lack)
             abut_error(response, NULL, "%s cannot enforce this response; %s", scene->loop->type->name, lack);
@@ -250,10 +250,10 @@ bool pipeline_admits(abut_scene *scene, const subgraph *scope)
         for (size_t m = 0; m < models->count; m++) {
             const abut_model *model = models->at[m];
             const abut_state *root = model->state->root;
-            uint64_t *own =
+            uint64_t *covered =
                 root->solver.dynamic ? &tested[root->solver.scene_slot] : &(uint64_t){shape_bit(model->shape_id)};
-            *own |= model->active ? served[model->shape_id] : 0;
-            if (pass == 1 && model->active && (*own & all) != all)
+            *covered |= model->active ? served[model->shape_id] : 0;
+            if (pass == 1 && model->active && (*covered & all) != all)
                 return false;
         }
     return true;

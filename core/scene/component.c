@@ -1,9 +1,9 @@
-/* How components start each other, and make others. */
+/* Initialises components on demand, counts against scene limits, and spawns components outside the graph. */
 #include "scene/scene.h"
 
 #include <string.h>
 
-/* A filler that waits for a value of a component that is still starting must wait for its own turn. */
+/* A filler (see ABUT_FILLS) that reads from a component whose init is still running must not start early. */
 static bool can_start(const component_record *filler)
 {
     const abut_scene *scene = filler->component.scene;
@@ -16,33 +16,33 @@ static bool can_start(const component_record *filler)
 /* NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep */
 bool abut_ready(abut_component *component)
 {
-    component_record *own = record_of(component);
+    component_record *record = record_of(component);
     abut_scene *scene = component->scene;
     dependency_note(component, true);
-    if (own->phase != PARSED)
-        return own->phase != FAILED;
+    if (record->phase != PARSED)
+        return record->phase != FAILED;
     dependencies_enrol(component);
     if (scene->loader->starting.count == MAX_DEPTH) {
-        own->phase = FAILED;
+        record->phase = FAILED;
         return abut_error(component, NULL,
                           "it ends a chain of over %d links to later components; put the sources first", MAX_DEPTH);
     }
 
     const size_t mark = abut_scratch_mark();
-    own->phase = STARTING;
-    ABUT_PUSH(scene->loader->starting, own);
+    record->phase = STARTING;
+    ABUT_PUSH(scene->loader->starting, record);
     const activity before = activity_begin(component);
-    const bool done = links_resolve(own) && (!component->type->init || component->type->init(component)) &&
+    const bool done = links_resolve(record) && (!component->type->init || component->type->init(component)) &&
                       revisions_replay(component);
     activity_end(scene, before);
     scene->loader->starting.count--;
-    own->phase = done ? READY : FAILED;
+    record->phase = done ? READY : FAILED;
     abut_scratch_release(mark);
     if (!done && scene->status == ABUT_OK)
         abut_error(component, NULL, "it could not start, and its plugin gave no reason; check its attributes");
-    if (done && own->filler && can_start(own->filler) && !abut_ready(&own->filler->component))
-        own->phase = FAILED;
-    return own->phase == READY;
+    if (done && record->filler && can_start(record->filler) && !abut_ready(&record->filler->component))
+        record->phase = FAILED;
+    return record->phase == READY;
 }
 
 bool abut_count_against_limit(const abut_component *component, const char *attribute, const char *what, double count,
@@ -89,17 +89,17 @@ abut_component *abut_need(const abut_component *asker, abut_component *link, con
     return found && found->node->active && abut_ready(found) ? found : NULL;
 }
 
-static const abut_type_info *offer_for(const abut_component *owner, location where, const char *interface_id,
-                                       const char *name)
+static const abut_type_info *type_for(const abut_component *owner, location where, const char *interface_id,
+                                      const char *name)
 {
     abut_scene *scene = owner->scene;
-    const abut_type_info *offer =
+    const abut_type_info *info =
         name ? abut_type_find(scene->context, name) : registry_first(scene->context, interface_id, ABUT_DEFAULT);
-    if (offer && type_implements(offer->type, interface_id))
-        return offer;
+    if (info && type_implements(info->type, interface_id))
+        return info;
     if (!report_missing_stages(scene, where))
         return NULL;
-    const char *lack = name && !offer ? optional_lack(name) : NULL;
+    const char *lack = name && !info ? optional_missing(name) : NULL;
     if (lack) {
         report_error(scene, where, "%s", lack);
         return NULL;
@@ -107,8 +107,8 @@ static const abut_type_info *offer_for(const abut_component *owner, location whe
 
     guess search = guess_start(name ? name : "", name ? 1 + strlen(name) / 3 : 0);
     strings names = {0};
-    for (size_t i = 0; i < scene->context->registry->offers.count; i++) {
-        const abut_component_type *type = scene->context->registry->offers.at[i].type;
+    for (size_t i = 0; i < scene->context->registry->types.count; i++) {
+        const abut_component_type *type = scene->context->registry->types.at[i].type;
         if (type_implements(type, interface_id)) {
             guess_among(&search, type->name);
             ABUT_PUSH(names, type->name);
@@ -124,7 +124,7 @@ static const abut_type_info *offer_for(const abut_component *owner, location whe
     return NULL;
 }
 
-static bool read_parameters(abut_scene *scene, const char *list, xml_element *made)
+static bool read_parameters(abut_scene *scene, const char *list, xml_element *element)
 {
     while (*list) {
         const size_t length = strcspn(list, "&");
@@ -132,9 +132,9 @@ static bool read_parameters(abut_scene *scene, const char *list, xml_element *ma
         if (equals) {
             const abut_word name = {blank, strcspn(blank, " =")},
                             value = {equals + 1, (size_t)(list + length - equals - 1)};
-            element_set(made, (setting){word_copy(name), word_copy(value), made->where});
+            element_set(element, (setting){word_copy(name), word_copy(value), element->where});
         } else if (blank < list + length) {
-            return report_error(scene, made->where, "the parameter '%.*s' has no value; write them as a=1&amp;b=2",
+            return report_error(scene, element->where, "the parameter '%.*s' has no value; write them as a=1&amp;b=2",
                                 ABUT_WORD(((abut_word){list, length})));
         }
         list += length + (list[length] == '&');
@@ -148,26 +148,26 @@ static abut_component *spawn(const abut_component *owner, const char *attribute,
     const location where = location_of(record_of(owner), attribute);
     const size_t length = description ? strcspn(description, "?") : 0;
     const char *name = description ? word_copy((abut_word){description, length}) : NULL;
-    const abut_type_info *offer = offer_for(owner, where, interface_id, name);
-    if (!offer)
+    const abut_type_info *info = type_for(owner, where, interface_id, name);
+    if (!info)
         return NULL;
 
     xml_element *source = ABUT_NEW(xml_element, 1);
-    *source = (xml_element){.tag = name ? name : offer->type->name, .where = where};
+    *source = (xml_element){.tag = name ? name : info->type->name, .where = where};
     if (description && description[length] && !read_parameters(owner->scene, description + length + 1, source))
         return NULL;
-    component_record *made = record_make(owner->scene, owner->node, offer, source);
-    attributes_match(made);
-    attributes_parse(made);
-    abut_component *component = &made->component;
-    made->is_new = owner->scene->editing;
+    component_record *record = record_make(owner->scene, owner->node, info, source);
+    attributes_match(record);
+    attributes_parse(record);
+    abut_component *component = &record->component;
+    record->is_new = owner->scene->editing;
     ABUT_PUSH(owner->scene->spawned, component);
-    if (abut_implements(component, ABUT_RESPONSE_ID) && ((const abut_response *)offer->type->functions)->law)
+    if (abut_implements(component, ABUT_RESPONSE_ID) && ((const abut_response *)info->type->functions)->law)
         abut_scene_keep_contact_history(owner->scene);
     if (!abut_ready(component))
         return NULL;
     const activity before = activity_begin(component);
-    const bool done = !offer->type->finish || offer->type->finish(component);
+    const bool done = !info->type->finish || info->type->finish(component);
     activity_end(owner->scene, before);
     return done ? component : NULL;
 }
@@ -176,7 +176,7 @@ abut_component *abut_spawn(const abut_component *owner, const char *attribute, c
                            const char *description)
 {
     arena *before = node_enter(owner->node);
-    abut_component *made = spawn(owner, attribute, interface_id, description);
+    abut_component *component = spawn(owner, attribute, interface_id, description);
     arena_enter(before);
-    return made;
+    return component;
 }

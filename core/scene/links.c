@@ -63,8 +63,8 @@ static component_record *take_step(const component_record *at, abut_word step, b
             abut_format("'%s' is a component and holds no others; write its field after a dot", at->component.name);
         return NULL;
     }
-    for (const abut_node *holder = node; holder; holder = first ? holder->parent : NULL) {
-        component_record *found = graph_named(at->component.scene, holder, step);
+    for (const abut_node *scope = node; scope; scope = first ? scope->parent : NULL) {
+        component_record *found = graph_named(at->component.scene, scope, step);
         if (found)
             return found;
     }
@@ -87,10 +87,10 @@ component_record *link_follow(const component_record *from, abut_word path, cons
     return at;
 }
 
-static bool refuse(const component_record *holder, const setting *link, const char *fault)
+static bool refuse(const component_record *record, const setting *link, const char *fault)
 {
-    return report_error(holder->component.scene, link->where, "%s: the link %s=\"%.200s\" is dead: %s",
-                        holder->source->tag, link->name, link->value, fault);
+    return report_error(record->component.scene, link->where, "%s: the link %s=\"%.200s\" is dead: %s",
+                        record->source->tag, link->name, link->value, fault);
 }
 
 static bool is_empty_link(const setting *link)
@@ -98,7 +98,8 @@ static bool is_empty_link(const setting *link)
     return strcmp(link->value, "") == 0 || strcmp(link->value, "@") == 0;
 }
 
-/* A path of 2015 has no @, and starts at the component instead of its node. */
+/* The path of a link to a component. In the 2015 dialect it has no @, and starts at the component instead of its node.
+ */
 static abut_word component_path(const setting *link)
 {
     return abut_word_of(link->value + (link->value[0] == '@' || starts_with(link->value, "..")));
@@ -106,30 +107,30 @@ static abut_word component_path(const setting *link)
 
 void links_enrol_filler(abut_component *component)
 {
-    component_record *own = record_of(component);
-    for (size_t i = 0; i < own->offer->attribute_count; i++) {
-        const abut_attribute *attribute = &own->offer->attributes[i];
+    component_record *record = record_of(component);
+    for (size_t i = 0; i < record->offer->attribute_count; i++) {
+        const abut_attribute *attribute = &record->offer->attributes[i];
         if (!(attribute->flags & ABUT_FILLS))
             continue;
-        const setting *link = own->given[i];
+        const setting *link = record->given[i];
         const char *fault = NULL;
-        component_record *target = link && !is_empty_link(link) ? link_follow(own, component_path(link), &fault)
+        component_record *target = link && !is_empty_link(link) ? link_follow(record, component_path(link), &fault)
                                                                 : node_record_of(component->node)->self;
         if (target && target->component.type == &node_type)
             target = record_of(abut_find(target->component.node, attribute->choices, ABUT_HERE));
         if (target && !target->filler && abut_implements(&target->component, attribute->choices))
-            target->filler = own;
+            target->filler = record;
     }
 }
 
 /* The component that a link to a value or a `src` leads to, or NULL. */
-static component_record *source_of(const component_record *holder, const setting *link)
+static component_record *source_of(const component_record *record, const setting *link)
 {
     abut_word path = abut_word_of(link->value + 1), field;
     const char *fault = NULL;
     const bool whole = strcmp(link->name, "src") == 0;
     return link->value[0] == '@' && path.length > 0 && (whole || link_split(path, &path, &field))
-               ? link_follow(holder, path, &fault)
+               ? link_follow(record, path, &fault)
                : NULL;
 }
 
@@ -154,14 +155,14 @@ bool abut_reads_from(const abut_component *component, const abut_component *sour
     return found;
 }
 
-static bool link_component(component_record *holder, const abut_attribute *attribute, const setting *link)
+static bool link_component(component_record *record, const abut_attribute *attribute, const setting *link)
 {
     const char *fault = NULL;
     if (is_empty_link(link))
         return true;
-    const component_record *target = link_follow(holder, component_path(link), &fault);
+    const component_record *target = link_follow(record, component_path(link), &fault);
     if (!target)
-        return refuse(holder, link, fault);
+        return refuse(record, link, fault);
 
     abut_component *found = &record_of(&target->component)->component;
     if (found->type == &node_type)
@@ -169,25 +170,25 @@ static bool link_component(component_record *holder, const abut_attribute *attri
     if (found && record_of(found)->phase == FAILED)
         return false;
     if (!found || !abut_implements(found, attribute->choices))
-        return refuse(holder, link,
+        return refuse(record, link,
                       abut_format("it ends at a %s; point it to this: %s", target->source->tag, attribute->help));
     dependency_note(found, true);
-    *(abut_component **)((char *)holder->component.self + attribute->offset) = found;
+    *(abut_component **)((char *)record->component.self + attribute->offset) = found;
     return true;
 }
 
-static bool can_supply(const component_record *holder, const setting *link, component_record *source)
+static bool can_supply(const component_record *record, const setting *link, component_record *source)
 {
     if (source->component.type->flags & ABUT_DISPLAY)
-        return refuse(holder, link, "it ends at a component for display, which Abut does not read; link to a loader");
-    if (!source->component.node->active && source->component.type != &node_type && holder->component.node->active)
-        return refuse(holder, link, "it ends in a node that is not activated; activate it, or link elsewhere");
+        return refuse(record, link, "it ends at a component for display, which Abut does not read; link to a loader");
+    if (!source->component.node->active && source->component.type != &node_type && record->component.node->active)
+        return refuse(record, link, "it ends in a node that is not activated; activate it, or link elsewhere");
     return abut_ready(&source->component);
 }
 
-/* Whether an attribute has its value. A component that is still starting, further up the chain of those that wait for
- * each other, has only what the scene writes out for it and what its links have already brought. */
-static bool is_made(const component_record *source, size_t index)
+/* Whether an attribute has its value yet. A component whose init is still running, further up the chain of
+ * dependencies, has only the values that the scene writes out and those that its links have already brought. */
+static bool has_value(const component_record *source, size_t index)
 {
     const abut_attribute *attribute = &source->offer->attributes[index];
     const setting *given = source->given[index];
@@ -198,37 +199,37 @@ static bool is_made(const component_record *source, size_t index)
     return given ? !is_link(attribute, given) || index < source->followed : attribute->initial != NULL;
 }
 
-static bool refuse_circle(const component_record *holder, const setting *link, const component_record *source)
+static bool refuse_cycle(const component_record *record, const setting *link, const component_record *source)
 {
-    return refuse(holder, link,
+    return refuse(record, link,
                   abut_format("%s cannot make that value, since it waits for this component; write the value out, or "
                               "link one of them to a loader",
                               abut_path(&source->component)));
 }
 
-static bool link_value(component_record *holder, const abut_attribute *attribute, const setting *link)
+static bool link_value(component_record *record, const abut_attribute *attribute, const setting *link)
 {
     abut_word path, field;
     const char *fault = NULL;
     if (!link_split(abut_word_of(link->value + 1), &path, &field))
-        return refuse(holder, link, abut_format("it names no field; write it as @component.%s", attribute->name));
-    component_record *source = link_follow(holder, path, &fault);
+        return refuse(record, link, abut_format("it names no field; write it as @component.%s", attribute->name));
+    component_record *source = link_follow(record, path, &fault);
     if (!source)
-        return refuse(holder, link, fault);
-    if (!can_supply(holder, link, source))
+        return refuse(record, link, fault);
+    if (!can_supply(record, link, source))
         return false;
 
     const uint32_t index = attribute_find(source->offer, field);
-    if (source == holder && index != ABUT_NONE && &source->offer->attributes[index] == attribute)
-        return refuse(holder, link, "it leads back to itself; link to another component, or write the value out");
-    if (index != ABUT_NONE && !is_made(source, index))
-        return refuse_circle(holder, link, source);
+    if (source == record && index != ABUT_NONE && &source->offer->attributes[index] == attribute)
+        return refuse(record, link, "it leads back to itself; link to another component, or write the value out");
+    if (index != ABUT_NONE && !has_value(source, index))
+        return refuse_cycle(record, link, source);
     if (index != ABUT_NONE)
-        return value_copy(holder, attribute, link, source, &source->offer->attributes[index]);
+        return value_copy(record, attribute, link, source, &source->offer->attributes[index]);
     guess search = guess_start(word_copy(field), 1 + field.length / 3);
     for (size_t i = 0; i < source->offer->attribute_count; i++)
         guess_among(&search, source->offer->attributes[i].name);
-    return refuse(holder, link,
+    return refuse(record, link,
                   abut_format("%s has no field '%.*s'%s", source->source->tag, ABUT_WORD(field),
                               guess_remedy(&search, "; `abut describe` lists those that it has")));
 }
@@ -241,57 +242,57 @@ static bool is_empty_list(const component_record *source, const abut_attribute *
            (attribute->value == ABUT_INDICES && ((const abut_indices *)field)->count == 0);
 }
 
-static bool link_source(component_record *holder, const setting *link)
+static bool link_source(component_record *record, const setting *link)
 {
     const char *fault = NULL;
     if (is_empty_link(link))
         return true;
     if (link->value[0] != '@')
-        return refuse(holder, link, "it must start with @");
-    component_record *source = link_follow(holder, abut_word_of(link->value + 1), &fault);
+        return refuse(record, link, "it must start with @");
+    component_record *source = link_follow(record, abut_word_of(link->value + 1), &fault);
     if (!source)
-        return refuse(holder, link, fault);
-    if (!can_supply(holder, link, source))
+        return refuse(record, link, fault);
+    if (!can_supply(record, link, source))
         return false;
 
-    size_t matches = 0, made = 0;
+    size_t matches = 0, available = 0;
     bool done = true;
     for (size_t i = 0; i < source->offer->attribute_count; i++) {
         const abut_attribute *offered = &source->offer->attributes[i];
-        const uint32_t index = attribute_find(holder->offer, abut_word_of(offered->name));
+        const uint32_t index = attribute_find(record->offer, abut_word_of(offered->name));
         if (!(offered->flags & ABUT_SHARED) || index == ABUT_NONE)
             continue;
         matches++;
-        made += is_made(source, i);
-        if (holder->given[index] || is_empty_list(source, offered))
+        available += has_value(source, i);
+        if (record->given[index] || is_empty_list(source, offered))
             continue;
-        holder->given[index] = abut_copy(&(setting){offered->name, link->value, link->where}, 1, sizeof(setting));
-        done &= value_copy(holder, &holder->offer->attributes[index], holder->given[index], source, offered);
+        record->given[index] = abut_copy(&(setting){offered->name, link->value, link->where}, 1, sizeof(setting));
+        done &= value_copy(record, &record->offer->attributes[index], record->given[index], source, offered);
     }
-    if (matches > 0 && made == 0)
-        return refuse_circle(holder, link, source);
+    if (matches > 0 && available == 0)
+        return refuse_cycle(record, link, source);
     if (matches == 0)
-        report_warning(holder->component.scene, link->where,
+        report_warning(record->component.scene, link->where,
                        "%s: src has no effect, since %s offers nothing that it "
                        "takes; name a loader, or remove it",
-                       holder->source->tag, source->source->tag);
+                       record->source->tag, source->source->tag);
     return done;
 }
 
-bool links_resolve(component_record *holder)
+bool links_resolve(component_record *record)
 {
-    holder->linked = true;
-    if (holder->component.type->flags & ABUT_DISPLAY)
+    record->linked = true;
+    if (record->component.type->flags & ABUT_DISPLAY)
         return true;
     bool done = true;
-    for (size_t i = 0; i < holder->offer->attribute_count; i++) {
-        const abut_attribute *attribute = &holder->offer->attributes[i];
-        const setting *link = holder->given[i];
+    for (size_t i = 0; i < record->offer->attribute_count; i++) {
+        const abut_attribute *attribute = &record->offer->attributes[i];
+        const setting *link = record->given[i];
         if (link && is_link(attribute, link))
-            done &= attribute->value == ABUT_LINK ? link_component(holder, attribute, link)
-                                                  : link_value(holder, attribute, link);
-        holder->followed = i + 1;
+            done &= attribute->value == ABUT_LINK ? link_component(record, attribute, link)
+                                                  : link_value(record, attribute, link);
+        record->followed = i + 1;
     }
-    const setting *source = element_setting(holder->source, "src");
-    return (!source || link_source(holder, source)) && done;
+    const setting *source = element_setting(record->source, "src");
+    return (!source || link_source(record, source)) && done;
 }

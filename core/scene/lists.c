@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* One of the scene's lists of pointers. */
+/* How to order the items of one of the scene's lists of pointers. */
 typedef struct list_kind {
     const abut_component *(*component_of)(const void *item);
     bool components_first; /* a node's own items come before those of its children, wherever they are written */
@@ -47,7 +47,7 @@ static int depth_of(const component_record *record)
     return depth;
 }
 
-/* Siblings are in the order of their serial numbers. */
+/* Compares two items in document order. Siblings go by their serial numbers. */
 static int compare(const list_kind *kind, const void *one, const void *other)
 {
     const component_record *a = record_of(kind->component_of(one)), *b = record_of(kind->component_of(other));
@@ -67,8 +67,8 @@ static int compare(const list_kind *kind, const void *one, const void *other)
     return a->source->serial < b->source->serial ? -1 : 1;
 }
 
-/* The place of the first item that comes after this one. */
-static size_t place_after(const list_kind *kind, void *const *items, size_t count, const void *item)
+/* The index of the first item that comes after `item`. */
+static size_t upper_bound(const list_kind *kind, void *const *items, size_t count, const void *item)
 {
     size_t low = 0;
     while (low < count) {
@@ -91,12 +91,12 @@ static int by_document(const void *a, const void *b, void *kind)
                : abut_is_mapped(one) - abut_is_mapped(other);
 }
 
-/* The list has room for the added items, which this sorts. Returns its new length. */
+/* Removes and inserts items in a sorted list, which must have the capacity. Sorts `added`. Returns the new length. */
 static size_t merge(list_kind kind, void **items, size_t count, pointers removed, pointers added)
 {
     size_t *places = ABUT_SCRATCH(size_t, removed.count), kept = 0;
     for (size_t k = 0; k < removed.count; k++) {
-        places[k] = place_after(&kind, items, count, removed.at[k]) - 1;
+        places[k] = upper_bound(&kind, items, count, removed.at[k]) - 1;
         places[k] -= items[places[k]] != removed.at[k];
         assert(items[places[k]] == removed.at[k]);
     }
@@ -109,7 +109,7 @@ static size_t merge(list_kind kind, void **items, size_t count, pointers removed
     if (added.count > 1)
         qsort_r((void *)added.at, added.count, sizeof *added.at, by_document, &kind);
     for (size_t k = added.count, end = kept; k-- > 0;) {
-        const size_t place = place_after(&kind, items, end, added.at[k]);
+        const size_t place = upper_bound(&kind, items, end, added.at[k]);
         memmove((void *)(items + place + k + 1), (void *)(items + place), (end - place) * sizeof *items);
         items[place + k] = added.at[k];
         end = place;
@@ -121,12 +121,12 @@ static size_t merge(list_kind kind, void **items, size_t count, pointers removed
     (ABUT_RESERVE(list, (list).count + (added).count), \
      (list).count = merge(kind, (void **)(list).at, (list).count, removed, added))
 
-/* What some records have in each of the scene's lists. */
+/* The items that some records contribute to each of the scene's lists. */
 typedef struct items {
     pointers records, states, models, systems;
 } items;
 
-/* Of the records that are new and still there, or else of those that are removed and were in the lists. */
+/* Collects the items of the records that are new and not removed if `added`, or else removed and not new. */
 static items items_of(const record_list *records, bool added)
 {
     items found = {0};
@@ -212,12 +212,12 @@ void lists_update(abut_scene *scene, abut_states *added_states, model_list *adde
         abut_free((void *)unused[k]);
 }
 
-/* What steps have allocated for a state, which is not in its node's memory. */
+/* Frees what stepping has allocated for a state outside its node's memory. */
 static void free_state(abut_state *state)
 {
-    abut_state_solver *own = &state->solver;
-    void *const arrays[] = {own->projections.at, own->projection_of, own->free_x,
-                            own->free_q,         own->round_inertia, state->absent};
+    abut_state_solver *solver = &state->solver;
+    void *const arrays[] = {solver->projections.at, solver->projection_of, solver->free_x,
+                            solver->free_q,         solver->round_inertia, state->absent};
     for (size_t k = 0; k < ABUT_COUNT(arrays); k++)
         abut_free(arrays[k]);
     slices_free(state);

@@ -32,7 +32,7 @@ static void inherit(abut_scene *scene, const record_list *records)
     graph_inherit(scene, records);
 }
 
-/* Gives each record of a list its turn, with new memory belonging to its node. */
+/* Calls `action` on each record, with allocations belonging to the record's node. */
 static void for_each(const record_list *records, void (*action)(component_record *record))
 {
     for (size_t i = 0; i < records->count; i++) {
@@ -85,9 +85,9 @@ static void init(abut_component *component)
     abut_ready(component);
 }
 
-static void finish_if(abut_component *component, uint32_t turn)
+static void finish_if(abut_component *component, uint32_t pass)
 {
-    if (record_of(component)->phase != READY || (component->type->flags & (ABUT_LATE | ABUT_LAST)) != turn)
+    if (record_of(component)->phase != READY || (component->type->flags & (ABUT_LATE | ABUT_LAST)) != pass)
         return;
     const size_t mark = abut_scratch_mark();
     const activity before = activity_begin(component);
@@ -167,7 +167,7 @@ void load_components(abut_scene *scene, xml_element *root, const abut_load_optio
                         .systems = &scene->mechanics->systems};
     scene->loader->options = copy_options(*options);
     make_graph(scene, root);
-    if (scene->loader->has_strangers) /* whatever needs those would only report faults that follow from theirs */
+    if (scene->loader->has_strangers) /* further errors would only follow from the unknown components */
         return;
     make_components(scene, scope);
     visit_all(scope, writers_enrol);

@@ -3,14 +3,14 @@
 
 #include <abut/layout.h>
 
-#define STATE_OR_PICTURE ABUT_STATE_ID " " ABUT_VISUAL_MODEL_ID
+#define STATE_OR_VISUAL ABUT_STATE_ID " " ABUT_VISUAL_MODEL_ID
 
 const abut_attribute abut_mapping_attributes[] = {
     {"input", ABUT_FIELD(abut_mapping, input_link), NULL, NULL,
-     "The state that drives; by default the nearest above this node", .choices = STATE_OR_PICTURE,
+     "The state that drives; by default the nearest above this node", .choices = STATE_OR_VISUAL,
      .flags = ABUT_ONLY_2015, .old_names = "object1"},
     {"output", ABUT_FIELD(abut_mapping, output_link), NULL, NULL, "The state that follows; by default this node's",
-     .choices = STATE_OR_PICTURE, .flags = ABUT_ONLY_2015 | ABUT_FILLS, .old_names = "object2"},
+     .choices = STATE_OR_VISUAL, .flags = ABUT_ONLY_2015 | ABUT_FILLS, .old_names = "object2"},
     {"isMechanical", ABUT_FIELD(abut_mapping, mechanical), "1", NULL,
      "0 keeps the output's forces, masses and contacts from reaching the input"},
     {"mapForces", ABUT_FIELD(abut_mapping, forces), "1", NULL, "As isMechanical"},
@@ -22,10 +22,10 @@ const abut_attribute abut_mapping_attributes[] = {
     {0},
 };
 
-/* A node with a state and a picture gives its state. */
+/* The nearest state or visual model. A node that has both gives its state. */
 static abut_component *end_in(const abut_node *node, abut_search search)
 {
-    abut_component *nearest = node ? abut_find(node, STATE_OR_PICTURE, search) : NULL;
+    abut_component *nearest = node ? abut_find(node, STATE_OR_VISUAL, search) : NULL;
     abut_component *state = nearest ? abut_find(nearest->node, ABUT_STATE_ID, ABUT_HERE) : NULL;
     return state ? state : nearest;
 }

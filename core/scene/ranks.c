@@ -8,10 +8,10 @@ void team_compare_scenes(const abut_scene *scene)
 {
     uint64_t key = 0;
     for (size_t p = 0; p < scene->parts.count; p++) {
-        const component_record *each = scene->parts.at[p];
-        for (size_t k = 0; k < each->offer->attribute_count; k++)
-            if (each->given[k])
-                key = abut_hash(key + k, each->given[k]->value, strlen(each->given[k]->value));
+        const component_record *record = scene->parts.at[p];
+        for (size_t k = 0; k < record->offer->attribute_count; k++)
+            if (record->given[k])
+                key = abut_hash(key + k, record->given[k]->value, strlen(record->given[k]->value));
     }
     double ends[] = {(double)(key >> 12U), -(double)(key >> 12U)};
     abut_reduce(scene, ABUT_MAX, ends, ABUT_COUNT(ends));
@@ -22,9 +22,9 @@ void team_compare_scenes(const abut_scene *scene)
     heap_give_up();
 }
 
-static void carry_list(abut_state *state, const abut_component *holder, const abut_attribute *row)
+static void carry_list(abut_state *state, const abut_component *owner, const abut_attribute *row)
 {
-    const void *field = (const char *)holder->self + row->offset;
+    const void *field = (const char *)owner->self + row->offset;
     const abut_reals *reals = field;
     const abut_points *points = field;
     const abut_indices *indices = field;
@@ -36,18 +36,18 @@ static void carry_list(abut_state *state, const abut_component *holder, const ab
         abut_state_carry(state, indices->at, indices->count / state->count * sizeof *indices->at);
 }
 
-static void admit_narrowed(abut_state *state)
+static void admit_partitioned(abut_state *state)
 {
     const abut_components *all = &state->component->node->components;
     for (size_t c = 0; c < all->count; c++) {
-        const component_record *holder = record_of(all->at[c]);
-        if (holder->lends)
+        const component_record *record = record_of(all->at[c]);
+        if (record->lends)
             abut_error(all->at[c], NULL,
                        "a link joins its list of grains to another node, but each rank holds only some of them; give "
                        "the GrainFill room=\"1\"");
-        for (size_t k = 0; k < holder->offer->attribute_count; k++)
-            if (holder->offer->attributes[k].flags & ABUT_EACH)
-                carry_list(state, all->at[c], &holder->offer->attributes[k]);
+        for (size_t k = 0; k < record->offer->attribute_count; k++)
+            if (record->offer->attributes[k].flags & ABUT_EACH)
+                carry_list(state, all->at[c], &record->offer->attributes[k]);
         if (abut_implements(all->at[c], ABUT_SHAPE_ID)) {
             const abut_model *model = all->at[c]->self;
             abut_state_carry(state, model->radius, sizeof *model->radius);
@@ -58,7 +58,7 @@ static void admit_narrowed(abut_state *state)
         abut_state_carry(state, state->authored->mapping.map.local, sizeof(abut_vec3));
 }
 
-static void refuse_loners(const abut_scene *scene)
+static void refuse_serial_only(const abut_scene *scene)
 {
     if (!(scene->loop->type->flags & ABUT_TEAMWORK)) {
         abut_error(scene->loop, NULL,
@@ -82,7 +82,7 @@ static void refuse_loners(const abut_scene *scene)
 
 void team_admit(abut_scene *scene)
 {
-    refuse_loners(scene);
+    refuse_serial_only(scene);
     for (size_t m = 0; m < scene->pipeline->models.count; m++)
         scene->pipeline->models.at[m]->state->root->ranks.replica = abut_rank(scene) > 0;
     const abut_components all = records_with(&scene->parts, ABUT_STATE_ID);
@@ -90,7 +90,7 @@ void team_admit(abut_scene *scene)
         abut_state *state = all.at[s]->self;
         state->ranks.replica = abut_rank(scene) > 0;
         if (state->ranks.global_index)
-            admit_narrowed(state);
+            admit_partitioned(state);
         else if (state->root->ranks.global_index)
             abut_error(all.at[s], NULL,
                        "it follows %s, of which each rank holds only a part; give the GrainFill room=\"1\"",

@@ -1,4 +1,4 @@
-/* Makes again the changes of a mesh that edits have recorded on its element, whenever its body is loaded. */
+/* Replays the mesh changes that edits have recorded on a topology's XML element, whenever its body is loaded. */
 #include "scene/scene.h"
 
 /* The topology in a node that has revisions, or NULL. */
@@ -10,12 +10,12 @@ static const component_record *revised_in(const abut_node *node)
     return NULL;
 }
 
-/* Sets an array's values for the points from `first` on. */
+/* Interpolates an array's values at the new points from `first` on. */
 static void blend(const xml_element *source, size_t first, abut_vec3 *values)
 {
-    for (const mesh_revision *own = source->revisions.at; own < source->revisions.at + source->revisions.count; own++)
-        for (size_t k = 0; k < own->change.point_count && own->points_before >= first; k++)
-            values[own->points_before + k] = abut_new_point_blend(&own->change.points[k], values);
+    for (const mesh_revision *rev = source->revisions.at; rev < source->revisions.at + source->revisions.count; rev++)
+        for (size_t k = 0; k < rev->change.point_count && rev->points_before >= first; k++)
+            values[rev->points_before + k] = abut_new_point_blend(&rev->change.points[k], values);
 }
 
 static size_t points_after(const xml_element *source)
@@ -43,9 +43,9 @@ static bool extend_state(abut_state *state, const component_record *topology)
 bool revisions_replay(abut_component *component)
 {
     const xml_element *source = record_of(component)->source;
-    for (const mesh_revision *own = source->revisions.at;
-         source->revisions.count > 0 && own < source->revisions.at + source->revisions.count; own++) {
-        const char *fault = abut_topology_apply(component->self, own->points_before, &own->change);
+    for (const mesh_revision *rev = source->revisions.at;
+         source->revisions.count > 0 && rev < source->revisions.at + source->revisions.count; rev++) {
+        const char *fault = abut_topology_apply(component->self, rev->points_before, &rev->change);
         if (fault)
             return abut_error(component, NULL, "it cannot take the change: %s; correct that", fault);
     }

@@ -14,10 +14,10 @@ typedef struct node_settings {
     bool activated;
 } node_settings;
 
-/* The part of a scene that is being loaded: all of it, or the bodies that an edit adds. Each list is in the order that
- * the scene's own has. */
+/* The part of a scene that is being loaded: all of it, or the bodies that an edit adds. Each list is in the same order
+ * as the scene's own. */
 typedef struct subgraph {
-    ABUT_ARRAY(abut_node *) tops; /* the nodes whose subtrees it is */
+    ABUT_ARRAY(abut_node *) tops; /* the roots of its subtrees */
     record_list *records;
     model_list *models;
     abut_states *states;
@@ -26,14 +26,14 @@ typedef struct subgraph {
     ABUT_ARRAY(node_memory *) memories; /* of its nodes, during an edit */
 } subgraph;
 
-/* What edits have done since the scene's lists were last brought up to date. */
+/* The edits made since the scene's lists were last updated. */
 typedef struct pending_edits {
     record_list added, removed;
     ABUT_ARRAY(node_record *) parents; /* that have gaps among their children */
     bool applying;                     /* they are being taken into the lists */
 } pending_edits;
 
-/* What loading keeps. */
+/* The loader's state, which lives as long as the scene. */
 typedef struct loader {
     abut_load_options options; /* with strings of its own */
     size_t xml_elements, includes;
@@ -43,31 +43,30 @@ typedef struct loader {
     ABUT_ARRAY(abut_translation) translations;
     abut_hash_map translation_of;
     ABUT_ARRAY(component_record *) starting; /* the components whose init is running, outermost first */
-    uint32_t searches;                       /* along links, so far */
+    uint32_t searches;                       /* a count of the searches along links */
     abut_hash_map total_of;                  /* from the name of a limit to its place in `totals` */
     abut_reals totals;
-    abut_components writers; /* of files */
+    abut_components writers; /* the components that write files */
     abut_hash_map writer_of; /* by abut_file_key */
-    abut_hash_map inputs;    /* the files that the scene has read, likewise */
-    subgraph *scope;         /* that is being loaded */
+    abut_hash_map inputs;    /* the files that the scene has read, by abut_file_key */
+    subgraph *scope;         /* the part that is being loaded */
     pending_edits pending;
 } loader;
 
 extern const abut_component_type node_type, pipeline_type;
 
-/* Says which stages no loaded plugin provides, and where plugins were sought. False if there are such. */
+/* Reports the stages that no loaded plugin provides, and where plugins were sought. False if any is missing. */
 bool report_missing_stages(abut_scene *scene, location where);
 
 /* graph.c: makes the nodes and components. */
-/* Adds a node and its subtree to the loader's scope, and makes paths find it. It does not join its parent's children.
- * `memory` is what holds its elements, if that is not the scene. A `name` that is not NULL is for a node that has none.
- */
+/* Adds a node and its subtree to the loader's scope, and registers their paths. The node is not added to its parent's
+ * children. `memory` holds its elements, unless the scene does. `name`, if not NULL, is for a node that has none. */
 abut_node *graph_build(abut_scene *scene, abut_node *parent, xml_element *source, node_memory *memory,
                        const char *name);
-/* Make paths find a record again, unless they find another that is not removed; and no longer. */
+/* Add a record to the index of paths, unless a live record has its path; and remove it from the index. */
 void graph_register(component_record *record);
 void graph_unregister(component_record *record);
-component_record *record_make(abut_scene *scene, abut_node *node, const abut_type_info *offer, xml_element *source);
+component_record *record_make(abut_scene *scene, abut_node *node, const abut_type_info *info, xml_element *source);
 /* The child node, or else the component, of this name. */
 component_record *graph_named(const abut_scene *scene, const abut_node *node, abut_word name);
 /* Passes gravity and activity down from the root, once the components are final. */
@@ -78,25 +77,26 @@ void graph_inherit(abut_scene *scene, const record_list *records);
 bool is_for_display(const char *name);
 /* Whether a setting comes from a host or its command line, and so is on no line of a file. */
 bool is_override(const setting *given);
-/* Matches the settings to the attributes, and warns of or refuses those that fit none. */
-void attributes_match(component_record *holder);
+/* Matches the settings to the attributes, and reports those that match none. */
+void attributes_match(component_record *record);
 /* Stores the defaults and the values that are written out. */
-void attributes_parse(component_record *holder);
+void attributes_parse(component_record *record);
 /* Frees the text of lists, which in a scene of many bodies outweighs their states. */
-void attributes_forget_lists(const component_record *holder);
+void attributes_forget_lists(const component_record *record);
 void attributes_override(abut_scene *scene, const char *assignment);
 
-/* dialect.c: once the attributes are matched. */
+/* dialect.c: chooses the scene's SOFA dialect. Call once the attributes are matched. */
 void dialect_choose(abut_scene *scene, abut_dialect wanted);
 
 /* Whether the attribute's default is its `old_initial`. */
-bool dialect_takes_old_default(const component_record *holder, const abut_attribute *attribute);
+bool dialect_takes_old_default(const component_record *record, const abut_attribute *attribute);
 
 /* lacking.c: whether SOFA or one of its plugins has a component of this name. It is asked only of those that Abut
  * lacks. */
 bool sofa_has_component(const char *name);
 
-/* swap.c: once the dialect is chosen, so that it stays the scene's own. */
+/* swap.c: replaces a stage of the pipeline. Call after dialect_choose, so that the new stage cannot affect the dialect.
+ */
 void swap_stage(abut_scene *scene, const char *name);
 
 /* writers.c */
@@ -106,34 +106,34 @@ void inputs_enrol_unread(abut_scene *scene, const record_list *records);
 void writers_enrol(abut_component *component);
 
 /* values.c. Both report at the setting, and return false after an error. */
-bool value_parse(component_record *holder, const abut_attribute *attribute, const setting *from);
-bool value_copy(component_record *holder, const abut_attribute *attribute, const setting *from,
+bool value_parse(component_record *record, const abut_attribute *attribute, const setting *from);
+bool value_copy(component_record *record, const abut_attribute *attribute, const setting *from,
                 const component_record *source, const abut_attribute *offered);
 
 /* links.c */
 bool is_link(const abut_attribute *attribute, const setting *from);
-/* What a path leads to, from a component or node; NULL, with a remedy in *fault, if nothing. */
+/* Resolves a path relative to a component or node. Returns NULL, with a remedy in *fault, if it leads nowhere. */
 component_record *link_follow(const component_record *from, abut_word path, const char **fault);
 /* Splits "path.field" at the last dot after the last slash. */
 bool link_split(abut_word link, abut_word *path, abut_word *field);
 /* Makes a component the `filler` of what its attributes with ABUT_FILLS lead to. */
 void links_enrol_filler(abut_component *component);
 /* Fills the attributes that are linked, and those that `src` provides. */
-bool links_resolve(component_record *holder);
+bool links_resolve(component_record *record);
 
-/* xml.c. Reads the file, or `text` in its name if that is not NULL, as a tree that will hang `depth` elements down.
- * NULL after an error. */
+/* xml.c. Parses the file, or `text` under the file's name if that is not NULL, into a tree that will be attached at
+ * `depth`. NULL after an error. */
 xml_element *xml_read(abut_scene *scene, const char *path, const char *text, size_t depth);
 /* include.c. Replaces each <include>, at any depth, by what it names. */
 void includes_expand(abut_scene *scene, xml_element *root, size_t depth);
 
 /* ranks.c */
-/* Once the scene is read: all ranks must have read the same. */
+/* Checks that all ranks have read the same scene. */
 void team_compare_scenes(const abut_scene *scene);
-/* Once all is finished: refuses what cannot work in a team, and prepares the states. */
+/* After loading: refuses what cannot run on several ranks, and prepares the states for that. */
 void team_admit(abut_scene *scene);
 
-/* models.c: adds the component to `models`, if it is one. */
+/* models.c: adds the component to `models`, if it is a collision model. */
 void model_enrol(abut_component *component);
 
 /* stages.c */
@@ -147,7 +147,7 @@ void pipeline_equip(abut_scene *scene);
 
 /* checks.c: reports models that can never touch, and responses that nothing would enforce. */
 void pipeline_advise(abut_scene *scene);
-/* The same for models that an edit adds. False if only the whole check can tell. */
+/* pipeline_advise for the models that an edit adds. False if only the full check can tell. */
 bool pipeline_admits(abut_scene *scene, const subgraph *scope);
 
 /* systems.c */
@@ -167,21 +167,21 @@ void load_compile(abut_scene *scene);
 /* Does both for the nodes that an edit has built in the loader's scope. */
 void load_subgraph(abut_scene *scene);
 
-/* component.c: takes what the nodes of these records have counted against the scene's limits off the totals. */
+/* component.c: subtracts what the nodes of these records have counted against the scene's limits. */
 void limits_give_back(abut_scene *scene, const record_list *records);
 
 /* revisions.c */
-/* After the init of a topology or a state: makes the changes that edits have made to its mesh. */
+/* After the init of a topology or a state: replays the changes that edits have made to its mesh. */
 bool revisions_replay(abut_component *component);
-/* Blends the position and the velocity of each point from `first` on, if revisions have made those. Returns whether
- * they have. */
+/* Interpolates the position and velocity of each point from `first` on, if revisions created those points. Returns
+ * whether they did. */
 bool revisions_blend(abut_state *state, size_t first);
-/* Makes the points absent that revisions have left in no element. */
+/* Marks as absent the points that revisions have left in no element. */
 void revisions_drop_points(abut_state *state);
 
 /* lists.c */
-/* Takes the pending edits into the graph and into the lists of records, states, models and systems. The caller frees
- * the added states and models that it lists. */
+/* Applies the pending edits to the graph and to the lists of records, states, models and systems. The caller frees the
+ * two output lists. */
 void lists_update(abut_scene *scene, abut_states *added_states, model_list *added_models);
 /* Frees what the edits have removed. Nothing may point to it any more. */
 void lists_release_removed(abut_scene *scene);

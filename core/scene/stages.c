@@ -97,7 +97,7 @@ abut_cell *pipeline_map(const abut_scene *scene, const abut_component *method, s
     return cells;
 }
 
-/* Makes the IntersectionMap for the first `shapes` shapes, which are then all that there are. */
+/* Rebuilds the IntersectionMap for the first `shapes` shapes, and makes that the shape count. */
 static void fill_map(abut_scene *scene, size_t shapes)
 {
     pipeline *stages = scene->pipeline;

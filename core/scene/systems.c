@@ -1,7 +1,7 @@
-/* Which states each integrator advances. */
+/* Assigns each state to the integrator that advances it, and starts the integrators. */
 #include "scene/scene.h"
 
-/* `users` leads from each linear solver to the first system that has it. */
+/* `users` maps each linear solver to the first system that uses it. */
 static abut_system *add_system(system_list *systems, abut_hash_map *users, abut_component *integrator)
 {
     const activity before = activity_begin(integrator);
@@ -49,7 +49,7 @@ static void find_systems(system_list *systems, abut_hash_map *users, const abut_
             find_systems(systems, users, node->children.at[i], home);
 }
 
-/* Marks, by their scene slots, the roots that a mass, a force or a first velocity can move. */
+/* Marks, by their scene slots, the roots that a mass, a force or an initial velocity can move. */
 static bool *find_live_roots(const abut_scene *scene, const subgraph *scope)
 {
     const mechanics *all = scene->mechanics;
@@ -100,9 +100,9 @@ static void add_state(subgraph *scope, abut_state *state)
                   state->mass ? "a mass" : "forces", abut_node_path(component->node));
 }
 
-/* A host may give a velocity to any massless body whose models have not promised to stay still. A rigid solver feels
- * only the motion of its own bodies, so those that it can carry as a whole join its system. */
-static void add_tools(const subgraph *scope, bool *live)
+/* A host may give a velocity to any massless body whose models have not promised to stay still. A rigid solver sees
+ * only the motion of its own bodies, so the kinematic bodies that it can move as a whole join its system. */
+static void add_kinematic(const subgraph *scope, bool *live)
 {
     enum { HAS_MODEL = 1, STAYS = 2 };
     uint8_t *marks = ABUT_SCRATCH_ZEROED(uint8_t, scope->slots + 1);
@@ -122,13 +122,13 @@ static void add_tools(const subgraph *scope, bool *live)
     }
 }
 
-/* A state that nothing can move is an obstacle even under an integrator, where a contact would else drag it along. */
+/* A state that nothing can move is an obstacle even under an integrator, where a contact would otherwise drag it. */
 static void find_homes(const abut_scene *scene, const subgraph *scope)
 {
     const system_list *systems = scope->systems;
     bool *live = find_live_roots(scene, scope), *used = ABUT_SCRATCH_ZEROED(bool, systems->count);
     if (scene->status == ABUT_OK)
-        add_tools(scope, live);
+        add_kinematic(scope, live);
     for (size_t i = 0; i < scope->states->count; i++) {
         abut_state *root = scope->states->at[i]->root;
         abut_system *home = mechanics_home(root->component->node);
@@ -185,7 +185,7 @@ static void start_integrator(abut_scene *scene, abut_system *system)
         start_system(system);
 }
 
-/* A force on such a point leaves the equations of the whole system with no solution. */
+/* A force on a massless, unconstrained point leaves the equations of the whole system with no solution. */
 static void refuse_loose_points(const abut_state *state)
 {
     if (!state->solver.home || !state->solver.home->linear_solver || !state->mass || state->solver.forces.count == 0 ||

@@ -8,11 +8,11 @@
 #include <string.h>
 #include <strings.h>
 
-/* In a whole scene, with the copies that links make of them. */
+/* The limit for a whole scene, including the copies that links make. */
 enum { MAX_RANGED_INDICES = 20000000 };
 
 typedef struct assignment {
-    component_record *holder;
+    component_record *record;
     const abut_attribute *attribute;
     const setting *from;
 } assignment;
@@ -25,13 +25,13 @@ static bool refuse(const assignment *to, const char *format, ...)
     va_start(arguments, format);
     const char *fault = abut_format_list(format, arguments);
     va_end(arguments);
-    return report_error(to->holder->component.scene, to->from->where, "%s: %s %s", to->holder->source->tag,
+    return report_error(to->record->component.scene, to->from->where, "%s: %s %s", to->record->source->tag,
                         to->from->name, fault);
 }
 
-static void *field_of(const component_record *holder, const abut_attribute *attribute)
+static void *field_of(const component_record *record, const abut_attribute *attribute)
 {
-    return (char *)holder->component.self + attribute->offset;
+    return (char *)record->component.self + attribute->offset;
 }
 
 static bool is_word(abut_word word, const char *text)
@@ -39,7 +39,7 @@ static bool is_word(abut_word word, const char *text)
     return strlen(text) == word.length && strncasecmp(word.at, text, word.length) == 0;
 }
 
-static bool read_truth(abut_word word, double *value)
+static bool read_bool(abut_word word, double *value)
 {
     const bool yes = is_word(word, "true") || is_word(word, "t"), no = is_word(word, "false") || is_word(word, "f");
     *value = yes;
@@ -50,8 +50,8 @@ enum { FREE_COPIES = 4, MAX_COPIED_NUMBERS = 100000000 };
 
 static bool count_ranged(const assignment *to, double count)
 {
-    to->holder->ranged = true;
-    return abut_count_against_limit(&to->holder->component, to->attribute->name, "indices from ranges", count,
+    to->record->ranged = true;
+    return abut_count_against_limit(&to->record->component, to->attribute->name, "indices from ranges", count,
                                     MAX_RANGED_INDICES);
 }
 
@@ -80,7 +80,7 @@ static bool read_word(const assignment *to, abut_word word, abut_reals *numbers)
 {
     double value = 0;
     const abut_value kind = to->attribute->value;
-    if (kind == ABUT_BOOL || to->attribute->flags & ABUT_TRUTHS ? read_truth(word, &value)
+    if (kind == ABUT_BOOL || to->attribute->flags & ABUT_TRUTHS ? read_bool(word, &value)
                                                                 : abut_word_real(word, &value)) {
         ABUT_PUSH(*numbers, value);
         return true;
@@ -152,7 +152,7 @@ static bool check_count(const assignment *to, size_t count)
     return count == wanted || refuse(to, "has %zu values; write %s", count, wanted == 3 ? "three: x y z" : "one");
 }
 
-/* Takes over the list. */
+/* Checks and stores the numbers. Takes ownership of the list. */
 static bool store_numbers(const assignment *to, abut_reals numbers)
 {
     const abut_attribute *attribute = to->attribute;
@@ -166,7 +166,7 @@ static bool store_numbers(const assignment *to, abut_reals numbers)
             numbers.at[i] = (double)(float)numbers.at[i];
     }
 
-    void *field = field_of(to->holder, attribute);
+    void *field = field_of(to->record, attribute);
     if (attribute->value == ABUT_REALS) {
         *(abut_reals *)field = numbers;
         return true;
@@ -199,7 +199,7 @@ static bool store_choice(const assignment *to)
     const char *wanted = word_copy(given);
     for (uint32_t index = 0; !abut_word_next(&cursor, &choice) && abut_word_next(&choices, &choice); index++)
         if (is_word(choice, wanted)) {
-            *(uint32_t *)field_of(to->holder, to->attribute) = index;
+            *(uint32_t *)field_of(to->record, to->attribute) = index;
             return true;
         }
     return refuse(to, "is '%.60s'; write one of: %s", to->from->value, to->attribute->choices);
@@ -211,17 +211,16 @@ static bool is_default(const assignment *to)
     const char *cursor = to->from->value, *initial = to->attribute->initial ? to->attribute->initial : "";
     for (abut_word word; abut_word_next(&cursor, &word);) {
         double value = 0, usual = 0;
-        const bool numeric =
-            read_truth(word, &value) && read_truth((abut_word){initial, strcspn(initial, " ")}, &usual);
+        const bool numeric = read_bool(word, &value) && read_bool((abut_word){initial, strcspn(initial, " ")}, &usual);
         if (!(numeric && value == usual) && !abut_word_among(word, initial))
             return false;
     }
     return true;
 }
 
-/* SOFA reads the numbers that it needs and no more. That is accepted where the meaning is beyond doubt: one number
- * that is repeated, or the default's number written too seldom or too often. */
-static void mend_count(const assignment *to, abut_reals *numbers)
+/* Repairs a wrong count of numbers. SOFA reads those that it needs and no more, which is accepted where the meaning is
+ * clear: one number repeated, or the default's number written too few or too many times. */
+static void repair_count(const assignment *to, abut_reals *numbers)
 {
     const abut_attribute *attribute = to->attribute;
     const size_t wanted = attribute->value == ABUT_VECTOR ? 3 : 1;
@@ -230,29 +229,29 @@ static void mend_count(const assignment *to, abut_reals *numbers)
     bool repeated = numbers->count > wanted;
     for (size_t i = 1; i < numbers->count; i++)
         repeated &= numbers->at[i] == numbers->at[0];
-    /* Where it rounds to single precision it takes the default for three numbers, which SOFA's own scenes rely on. */
+    /* For a single-precision value SOFA takes three numbers as the default, which its own scenes rely on. */
     if (!repeated && attribute->flags & ABUT_SINGLE && numbers->count == 3 && attribute->initial && !is_default(to) &&
         abut_word_real(abut_word_of(attribute->initial), numbers->at)) {
-        report_warning(to->holder->component.scene, to->from->where,
-                       "%s: %s has three values, so it counts as %s, as in SOFA; write one", to->holder->source->tag,
+        report_warning(to->record->component.scene, to->from->where,
+                       "%s: %s has three values, so it counts as %s, as in SOFA; write one", to->record->source->tag,
                        to->from->name, attribute->initial);
         numbers->count = 1;
     } else if (repeated) {
         numbers->count = wanted;
     } else if (attribute->initial && is_default(to)) {
         abut_reals usual = {0};
-        read_numbers(&(assignment){to->holder, attribute, &(setting){.value = attribute->initial}}, &usual);
+        read_numbers(&(assignment){to->record, attribute, &(setting){.value = attribute->initial}}, &usual);
         if (usual.at && usual.count == wanted && usual.at[0] == usual.at[wanted / 2] &&
             usual.at[0] == usual.at[wanted - 1])
             *numbers = usual;
     }
 }
 
-bool value_parse(component_record *holder, const abut_attribute *attribute, const setting *from)
+bool value_parse(component_record *record, const abut_attribute *attribute, const setting *from)
 {
-    const assignment to = {holder, attribute, from};
+    const assignment to = {record, attribute, from};
     if (attribute->flags & ABUT_IDLE && from->value != attribute->initial && !is_default(&to))
-        report_warning(holder->component.scene, from->where, "%s: %s has no effect: %s", holder->source->tag,
+        report_warning(record->component.scene, from->where, "%s: %s has no effect: %s", record->source->tag,
                        from->name, attribute->help);
     switch (attribute->value) {
     case ABUT_UNSUPPORTED:
@@ -261,7 +260,7 @@ bool value_parse(component_record *holder, const abut_attribute *attribute, cons
     case ABUT_LINK:
         return true;
     case ABUT_TEXT:
-        *(const char **)field_of(holder, attribute) = from->value;
+        *(const char **)field_of(record, attribute) = from->value;
         return true;
     case ABUT_CHOICE:
         return store_choice(&to);
@@ -269,13 +268,13 @@ bool value_parse(component_record *holder, const abut_attribute *attribute, cons
         abut_reals numbers = {0};
         if (!read_numbers(&to, &numbers))
             return false;
-        mend_count(&to, &numbers);
+        repair_count(&to, &numbers);
         return store_numbers(&to, numbers);
     }
     }
 }
 
-/* False if the attribute is not numeric. */
+/* Copies a field's value as a list of doubles. False if the attribute is not numeric. */
 static bool numbers_of(const void *field, abut_value kind, abut_reals *numbers)
 {
     const double *reals = field;
@@ -315,32 +314,32 @@ static void change_width(const component_record *planar, size_t from, size_t to,
 /* Links may copy a component's lists a few times over. Past that, a short scene could fill any memory with copies. */
 static bool count_copy(const assignment *to, const component_record *source, size_t numbers)
 {
-    component_record *own = record_of(&source->component);
-    own->longest_copy = numbers > own->longest_copy ? numbers : own->longest_copy;
-    own->copied += numbers;
-    return own->copied <= FREE_COPIES * own->longest_copy ||
-           abut_count_against_limit(&to->holder->component, to->attribute->name, "numbers in repeated copies by links",
+    component_record *origin = record_of(&source->component);
+    origin->longest_copy = numbers > origin->longest_copy ? numbers : origin->longest_copy;
+    origin->copied += numbers;
+    return origin->copied <= FREE_COPIES * origin->longest_copy ||
+           abut_count_against_limit(&to->record->component, to->attribute->name, "numbers in repeated copies by links",
                                     (double)numbers, MAX_COPIED_NUMBERS);
 }
 
-bool value_copy(component_record *holder, const abut_attribute *attribute, const setting *from,
+bool value_copy(component_record *record, const abut_attribute *attribute, const setting *from,
                 const component_record *source, const abut_attribute *offered)
 {
-    const assignment to = {holder, attribute, from};
+    const assignment to = {record, attribute, from};
     const void *field = field_of(source, offered);
     abut_reals numbers = {0};
-    if (holder->component.node != source->component.node) {
-        holder->lends |= (attribute->flags & ABUT_EACH) != 0;
+    if (record->component.node != source->component.node) {
+        record->lends |= (attribute->flags & ABUT_EACH) != 0;
         record_of(&source->component)->lends |= (offered->flags & ABUT_EACH) != 0;
     }
     if (source->ranged && offered->value == ABUT_INDICES &&
         !count_ranged(&to, (double)((const abut_indices *)field)->count))
         return false;
     if (offered->value == ABUT_TEXT)
-        return value_parse(holder, attribute, &(setting){from->name, *(const char *const *)field, from->where});
+        return value_parse(record, attribute, &(setting){from->name, *(const char *const *)field, from->where});
     if (offered->value == ABUT_CHOICE && attribute->value == ABUT_CHOICE &&
         strcmp(offered->choices, attribute->choices) == 0) {
-        memcpy(field_of(holder, attribute), field, sizeof(uint32_t));
+        memcpy(field_of(record, attribute), field, sizeof(uint32_t));
         return true;
     }
     if (attribute->value == ABUT_TEXT || attribute->value == ABUT_CHOICE ||
@@ -350,7 +349,7 @@ bool value_copy(component_record *holder, const abut_attribute *attribute, const
     if (!count_copy(&to, source, numbers.count))
         return false;
     if (offered->value == ABUT_POINTS && attribute->value == ABUT_REALS)
-        change_width(holder, 3, 2, &numbers);
+        change_width(record, 3, 2, &numbers);
     if (offered->value == ABUT_REALS && attribute->value == ABUT_POINTS)
         change_width(source, 2, 3, &numbers);
     return store_numbers(&to, numbers);

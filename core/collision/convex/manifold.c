@@ -3,13 +3,14 @@
 #include "geometry/minkowski.h"
 #include "world/convex.h"
 
-/* Hits of two elements are one when they are nearer than this part of the solid's size. */
-#define SAME 1e-5
-#define ALL_BUT_SAME 1e-3
-/* A depth that is less sure than this many tolerances is reported. */
-#define DOUBTFUL 1000
+/* Fractions of the solid's size within which points are merged: hits of two elements, and the deepest point with a
+ * clipped one. */
+#define SAME_HIT 1e-5
+#define SAME_POINT 1e-3
+/* A depth whose error bound exceeds this many tolerances is reported. */
+#define MAX_ERROR 1000
 
-/* Near the smaller element, so that a large one's rounding does not swamp it. */
+/* An origin near the smaller element, so that the larger one's rounding does not swamp it. */
 static abut_vec3 choose_origin(const abut_pair *pair)
 {
     const bool a_is_smaller = pair->a->typical_size < pair->b->typical_size;
@@ -17,7 +18,7 @@ static abut_vec3 choose_origin(const abut_pair *pair)
 }
 
 /* Whether a line or a point of a mesh leaves the contact to its neighbours. */
-static bool leaves_to_neighbours(const meeting *pair)
+static bool leaves_to_neighbours(const convex_pair *pair)
 {
     const abut_model *mesh = pair->a.model;
     const uint32_t element = pair->a.element;
@@ -28,10 +29,10 @@ static bool leaves_to_neighbours(const meeting *pair)
     return hidden || seam_is_smooth(mesh, element, at, SEAM_FLAT);
 }
 
-/* It takes the place of a clipped point that is all but the same, which would otherwise double the force there. */
-size_t manifold_add_deepest(const meeting *pair, abut_hit deepest, abut_hit *found, size_t count)
+/* The deepest point replaces a clipped point that nearly coincides with it, which would double the force there. */
+size_t manifold_add_deepest(const convex_pair *pair, abut_hit deepest, abut_hit *found, size_t count)
 {
-    const double near = ALL_BUT_SAME * abut_min(pair->a.model->typical_size, pair->b.model->typical_size);
+    const double near = SAME_POINT * abut_min(pair->a.model->typical_size, pair->b.model->typical_size);
     size_t k = 0;
     while (k < count && abut_square(abut_sub(found[k].on_a, deepest.on_a)) > near * near)
         k++;
@@ -41,37 +42,37 @@ size_t manifold_add_deepest(const meeting *pair, abut_hit deepest, abut_hit *fou
     return count + (k == count);
 }
 
-size_t manifold_along_separation(const meeting *pair, abut_hit found[ABUT_MANIFOLD_POINTS])
+size_t manifold_along_separation(const convex_pair *pair, abut_hit found[ABUT_MANIFOLD_POINTS])
 {
     const abut_separation *apart = &pair->apart;
-    const double gap = meeting_gap(pair), rounding = apart->tolerance / 1024;
+    const double gap = pair_gap(pair), rounding = apart->tolerance / 1024;
     /* The depth of a round side is found less exactly, and would add a point in each triangle that it lies across. */
     const double as_deep = pair->on_mesh && pair->a.model->count > 1 ? 1024 * apart->tolerance : rounding;
     size_t count = 0;
     bool has_deepest = false;
     const size_t clipped = abut_convex_clip(&pair->a, &pair->b, apart->normal, found);
     for (size_t k = 0; k < clipped; k++) {
-        const double own = abut_hit_gap(&found[k]);
-        if (own > pair->reach + rounding || own < gap - apart->tolerance)
+        const double point_gap = abut_hit_gap(&found[k]);
+        if (point_gap > pair->reach + rounding || point_gap < gap - apart->tolerance)
             continue;
         if (pair->on_mesh && is_on_flat_seam(pair, &found[k]))
             continue;
-        has_deepest |= own <= gap + as_deep;
+        has_deepest |= point_gap <= gap + as_deep;
         found[count++] = found[k];
     }
-    return has_deepest ? count : manifold_add_deepest(pair, meeting_nearest(pair), found, count);
+    return has_deepest ? count : manifold_add_deepest(pair, closest_hit(pair), found, count);
 }
 
-static size_t find_manifold(meeting *pair, abut_hit found[ABUT_MANIFOLD_POINTS])
+static size_t find_manifold(convex_pair *pair, abut_hit found[ABUT_MANIFOLD_POINTS])
 {
     if (pair->on_mesh && is_surface(pair->a.model))
         return facet_manifold(pair, found);
-    if (!meeting_separate(pair) || (pair->on_mesh && pair->a.model->arity < 3 && leaves_to_neighbours(pair)))
+    if (!pair_separate(pair) || (pair->on_mesh && pair->a.model->arity < 3 && leaves_to_neighbours(pair)))
         return 0;
     return manifold_along_separation(pair, found);
 }
 
-/* A solid's own points keep their features as they cross a mesh. */
+/* Marks the solid's own points as roaming, so that they keep their feature ids as they cross a mesh. */
 static uint32_t feature_on_mesh(const abut_convex *solid, uint32_t feature)
 {
     if (!solid->model->shape->face)
@@ -79,7 +80,8 @@ static uint32_t feature_on_mesh(const abut_convex *solid, uint32_t feature)
     return feature == 0 || clip_is_corner_of_b(feature) ? feature | ABUT_ROAMING : feature;
 }
 
-/* Of two meshes, a loose line or point, or a lone triangle, counts as a solid against the other's triangles. */
+/* The model of higher rank acts as the mesh. A loose line or point, or a lone triangle, counts as a solid against
+ * another mesh's triangles. */
 static uint32_t rank_as_mesh(const abut_model *model)
 {
     return !model->shape->mesh ? 0 : model->arity == 3 && model->count > 1 ? 2 : 1;
@@ -91,25 +93,25 @@ void abut_convex_collide_by(const abut_pair *pair, abut_hits *hits, abut_separat
     const bool on_mesh = rank_as_mesh(pair->a) != rank_as_mesh(pair->b),
                swap = rank_as_mesh(pair->a) < rank_as_mesh(pair->b);
     const bool on_solid = pair->a->shape->mesh != pair->b->shape->mesh;
-    meeting met; /* an initialiser would clear it first, which is slow */
-    met.origin = origin;
-    met.a = convex_of(swap ? pair->b : pair->a, swap ? pair->j : pair->i, origin);
-    met.b = convex_of(swap ? pair->a : pair->b, swap ? pair->i : pair->j, origin);
-    met.on_mesh = on_mesh;
-    met.reach = abut_reach(hits, pair);
-    met.apart.distance = met.apart.error = met.apart.tolerance = 0;
-    met.separate = separate;
-    met.cache = separate ? abut_hits_cache(hits, pair) : NULL;
+    convex_pair convex; /* an initialiser would clear it first, which is slow */
+    convex.origin = origin;
+    convex.a = convex_of(swap ? pair->b : pair->a, swap ? pair->j : pair->i, origin);
+    convex.b = convex_of(swap ? pair->a : pair->b, swap ? pair->i : pair->j, origin);
+    convex.on_mesh = on_mesh;
+    convex.reach = abut_reach(hits, pair);
+    convex.apart.distance = convex.apart.error = convex.apart.tolerance = 0;
+    convex.separate = separate;
+    convex.cache = separate ? abut_hits_cache(hits, pair) : NULL;
     abut_hit found[ABUT_MANIFOLD_POINTS];
-    const size_t count = find_manifold(&met, found);
-    if (count > 0 && met.apart.distance < 0 && met.apart.error > DOUBTFUL * met.apart.tolerance)
-        abut_pair_doubt(pair, met.apart.error);
-    for (const abut_hit *own = found; own < found + count; own++) {
-        const abut_hit hit = {abut_add(swap ? own->on_b : own->on_a, origin),
-                              abut_add(swap ? own->on_a : own->on_b, origin),
-                              swap ? abut_neg(own->normal) : own->normal,
-                              on_solid ? feature_on_mesh(&met.b, own->feature) : own->feature, 0};
-        if (!on_solid || !abut_mesh_repeats(hits, pair, &hit, SAME * abut_distance(own->on_b, met.b.inside)))
+    const size_t count = find_manifold(&convex, found);
+    if (count > 0 && convex.apart.distance < 0 && convex.apart.error > MAX_ERROR * convex.apart.tolerance)
+        abut_pair_doubt(pair, convex.apart.error);
+    for (const abut_hit *point = found; point < found + count; point++) {
+        const abut_hit hit = {abut_add(swap ? point->on_b : point->on_a, origin),
+                              abut_add(swap ? point->on_a : point->on_b, origin),
+                              swap ? abut_neg(point->normal) : point->normal,
+                              on_solid ? feature_on_mesh(&convex.b, point->feature) : point->feature, 0};
+        if (!on_solid || !abut_mesh_repeats(hits, pair, &hit, SAME_HIT * abut_distance(point->on_b, convex.b.inside)))
             abut_hits_add(hits, pair, hit);
     }
 }

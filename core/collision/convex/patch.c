@@ -1,12 +1,12 @@
-/* The part of a triangle mesh around a place. A triangle has two sides and no inside, so only the surface around it can
- * tell whether something behind it has sunk through, or has merely come round a rim. */
+/* Queries on a local patch of a triangle mesh. A triangle has two sides and no inside, so only the surface around it
+ * can tell whether a point behind it has sunk through, or has merely come round a rim. */
 #include "seams.h"
 
-/* The sine by which a neighbour falls away where a side counts as a rim. */
+/* An edge counts as a rim if the neighbour falls away by more than this sine. */
 #define STEEP 0.7
-/* A triangle is pierced up to this part of its size beyond its sides, so that nothing slips between two. */
+/* A triangle is pierced up to this fraction of its size beyond its edges, so that nothing slips between two. */
 #define ROUNDING 1e-9
-/* A part of a segment: two piercings that are one. */
+/* Intersections within this fraction of a segment count as one. */
 #define SAME_PLACE 1e-6
 
 static bool has_vertex(const abut_model *mesh, uint32_t triangle, uint32_t vertex)
@@ -20,9 +20,9 @@ abut_indices triangles_with(const abut_model *mesh, uint32_t first, uint32_t sec
 {
     const abut_buckets *triangles = &mesh->topology->around[ABUT_TRIANGLE], *quads = &mesh->topology->around[ABUT_QUAD];
     const uint32_t first_half = (uint32_t)abut_topology_count(mesh->topology, ABUT_TRIANGLE);
-    const size_t most = triangles->start[first + 1] - triangles->start[first] +
-                        2 * (size_t)(quads->start[first + 1] - quads->start[first]);
-    abut_indices found = {ABUT_SCRATCH(uint32_t, most), 0, most};
+    const size_t capacity = triangles->start[first + 1] - triangles->start[first] +
+                            2 * (size_t)(quads->start[first + 1] - quads->start[first]);
+    abut_indices found = {ABUT_SCRATCH(uint32_t, capacity), 0, capacity};
     for (uint32_t k = triangles->start[first]; k < triangles->start[first + 1]; k++)
         if (has_vertex(mesh, triangles->members[k], second))
             found.at[found.count++] = triangles->members[k];
@@ -54,11 +54,11 @@ abut_indices abut_mesh_patch(const abut_model *mesh, uint32_t triangle, abut_vec
     abut_hash_map seen = {0};
     ABUT_PUSH(patch, triangle);
     for (size_t next = 0; next < 3 * patch.count && is_surface(mesh); next++) {
-        const uint32_t own = patch.at[next / 3], side = (uint32_t)(next % 3);
-        if (distance_to_side(mesh, own, side, from, to) > radius)
+        const uint32_t current = patch.at[next / 3], side = (uint32_t)(next % 3);
+        if (distance_to_side(mesh, current, side, from, to) > radius)
             continue;
         const size_t mark = abut_scratch_mark();
-        const abut_indices beyond = triangles_at_side(mesh, own, side);
+        const abut_indices beyond = triangles_at_side(mesh, current, side);
         for (size_t k = 0; k < beyond.count; k++)
             if (beyond.at[k] != triangle &&
                 abut_hash_map_add(&seen, beyond.at[k], (uint32_t)patch.count) == patch.count)
@@ -69,7 +69,7 @@ abut_indices abut_mesh_patch(const abut_model *mesh, uint32_t triangle, abut_vec
     return patch;
 }
 
-/* The unit direction in which a triangle leaves one of its sides, given by the side's vertices. */
+/* The unit vector in the triangle's plane that points inwards, at right angles to the edge from `start` to `end`. */
 static abut_vec3 wing_of(const abut_model *mesh, uint32_t triangle, uint32_t start, uint32_t end)
 {
     const uint32_t *corners = mesh->vertices + 3 * (size_t)triangle;
@@ -86,20 +86,20 @@ static bool is_rim(const abut_model *mesh, uint32_t triangle, uint32_t side, abu
                    end = abut_model_vertex(mesh, triangle, (side + 1) % 3);
     if (start == end)
         return false;
-    const abut_vec3 own = wing_of(mesh, triangle, start, end);
+    const abut_vec3 inwards = wing_of(mesh, triangle, start, end);
     const size_t mark = abut_scratch_mark();
     const abut_indices beyond = triangles_at_side(mesh, triangle, side);
     bool goes_on = false;
     for (size_t k = 0; k < beyond.count; k++) {
         const abut_vec3 wing = wing_of(mesh, beyond.at[k], start, end);
         const double rise = abut_dot(wing, up);
-        goes_on |= beyond.at[k] != triangle && rise > -STEEP && (abut_dot(wing, own) <= 0 || rise > STEEP);
+        goes_on |= beyond.at[k] != triangle && rise > -STEEP && (abut_dot(wing, inwards) <= 0 || rise > STEEP);
     }
     abut_scratch_release(mark);
     return !goes_on;
 }
 
-/* Where a segment pierces a triangle, from 0 to 1; or else -1. */
+/* The parameter in [0, 1] at which a segment intersects a triangle, or -1. */
 static double piercing(const abut_model *mesh, uint32_t triangle, abut_vec3 from, abut_vec3 to)
 {
     const abut_vec3 a = abut_model_point(mesh, triangle, 0), b = abut_model_point(mesh, triangle, 1),
@@ -112,7 +112,7 @@ static double piercing(const abut_model *mesh, uint32_t triangle, abut_vec3 from
     return abut_min(abut_min(at.s, at.t), 1 - at.s - at.t) >= -ROUNDING ? start / (start - end) : -1;
 }
 
-/* A side or a corner is pierced in each of its triangles, and counts once. */
+/* An intersection at an edge or vertex is found in each triangle there, and counts once. */
 bool mesh_lies_between(const abut_model *mesh, uint32_t triangle, abut_vec3 from, abut_vec3 to)
 {
     const double radius = abut_distance(face_nearest(mesh, triangle, from), from) + abut_distance(from, to) / 2;
@@ -140,8 +140,8 @@ static bool has_nearer_rim(const abut_model *mesh, uint32_t triangle, abut_vec3 
     const abut_indices patch = abut_mesh_patch(mesh, triangle, foot, foot, depth);
     bool found = false;
     for (size_t k = 0; k < 3 * patch.count && !found; k++) {
-        const uint32_t own = patch.at[k / 3], side = (uint32_t)(k % 3);
-        found = distance_to_side(mesh, own, side, foot, foot) < depth && is_rim(mesh, own, side, up);
+        const uint32_t face = patch.at[k / 3], side = (uint32_t)(k % 3);
+        found = distance_to_side(mesh, face, side, foot, foot) < depth && is_rim(mesh, face, side, up);
     }
     abut_free(patch.at);
     return found;

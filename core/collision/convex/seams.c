@@ -1,15 +1,15 @@
-/* What a mesh's element looks like among its neighbours. Alone, it meets a body at its border in any direction, and
- * that would be felt as bumps at the seams. */
+/* Internal edge handling. An isolated mesh element could give any normal at its border, and a body would feel that as
+ * bumps at the seams. */
 #include "seams.h"
 
-/* A blend with a smaller weight lies on the border; a neighbour that leans in by a smaller sine does not count. */
+/* A smaller barycentric weight puts a point on the border; a neighbour that leans in by a smaller sine is ignored. */
 #define ON_BORDER 1e-7
 #define LEANING 1e-7
 #define SAME_NORMAL 1e-5
-/* Twice the sine of half the angle by which a wire turns. */
+/* The threshold for a kink: twice the sine of half the angle by which a wire bends. */
 #define KINK 0.75
 
-/* A point of a mesh's element, and the vertices of the smallest part that holds it. */
+/* A point on a mesh element, and the vertices of the smallest feature (vertex, edge or face) that contains it. */
 typedef struct mesh_point {
     const abut_model *model;
     abut_vec3 at;
@@ -35,7 +35,7 @@ static mesh_point locate(const abut_model *model, uint32_t element, abut_vec3 at
     return point;
 }
 
-/* Whether an element of this kind that also holds the point rises from it towards the other shape. */
+/* Whether an element of this kind that also contains the point rises from it towards the other shape. */
 static bool neighbour_rises(const mesh_point *point, abut_element kind, abut_vec3 outwards)
 {
     const abut_topology *topology = point->model->topology;
@@ -99,28 +99,28 @@ bool abut_mesh_repeats(const abut_hits *hits, const abut_pair *pair, const abut_
     return false;
 }
 
-/* The faces that hold a point of a side or a corner. */
+/* The faces around a point on an edge or a vertex. */
 typedef struct fan {
-    abut_vec3 normal;  /* of the first */
+    abut_vec3 normal;  /* of the first face */
     abut_vec3 opening; /* from one free side of the fan to the other; zero when it closes */
-    bool left, right;  /* of a side: there is a face there */
-    double bend;       /* the greatest sine between the first and another */
+    bool left, right;  /* at an edge: whether each side has a face */
+    double bend;       /* the largest sine between the first face and another */
 } fan;
 
 static void add_face(fan *faces, const mesh_point *point, const uint32_t *corners, uint32_t count)
 {
     const abut_vec3 *x = point->model->state->x, origin = x[point->vertices[0]];
     const uint32_t last = point->vertices[point->count - 1];
-    uint32_t own = 0;
+    uint32_t apex = 0;
     bool holds = false;
     for (uint32_t c = 0; c < count; c++) {
-        own = corners[c] == point->vertices[0] ? c : own;
+        apex = corners[c] == point->vertices[0] ? c : apex;
         holds |= corners[c] == last;
     }
     if (!holds)
         return;
-    const abut_vec3 next = abut_sub(x[corners[(own + 1) % count]], origin);
-    const abut_vec3 before = abut_sub(x[corners[(own + count - 1) % count]], origin);
+    const abut_vec3 next = abut_sub(x[corners[(apex + 1) % count]], origin);
+    const abut_vec3 before = abut_sub(x[corners[(apex + count - 1) % count]], origin);
     const abut_vec3 normal = abut_unit(abut_cross(next, before));
     faces->normal = abut_square(faces->normal) > 0 ? faces->normal : normal;
     faces->bend = abut_max(faces->bend, abut_length(abut_cross(normal, faces->normal)));
@@ -128,9 +128,9 @@ static void add_face(fan *faces, const mesh_point *point, const uint32_t *corner
     const abut_vec3 across = abut_unit(abut_cross(faces->normal, abut_sub(x[last], origin)));
     for (uint32_t c = 0; c < count; c++) {
         const abut_vec3 away = abut_sub(x[corners[c]], origin);
-        const double least = LEANING * abut_length(away);
-        faces->left |= abut_dot(away, across) > least;
-        faces->right |= abut_dot(away, across) < -least;
+        const double margin = LEANING * abut_length(away);
+        faces->left |= abut_dot(away, across) > margin;
+        faces->right |= abut_dot(away, across) < -margin;
     }
 }
 
@@ -166,7 +166,7 @@ bool seam_is_kink(const abut_model *model, uint32_t element, abut_vec3 at)
     return abut_square(pull) > KINK * KINK;
 }
 
-bool seam_is_far(const abut_model *model, uint32_t triangle, abut_vec3 at)
+bool is_face_interior(const abut_model *model, uint32_t triangle, abut_vec3 at)
 {
     return locate(model, triangle, at).count == 3;
 }

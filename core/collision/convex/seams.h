@@ -1,20 +1,20 @@
-/* A point on an element of a mesh, seen among the element's neighbours. */
+/* Classifies a point on a mesh element by the element's neighbours. A seam is an internal edge or vertex. */
 #ifndef CORE_COLLISION_CONVEX_SEAMS_H
 #define CORE_COLLISION_CONVEX_SEAMS_H
 
 #include <abut/closest.h>
 #include <abut/manifold.h>
 
-/* Whether the point is on a side or corner that has faces all around it, which bend by at most this sine. */
+/* Whether the point is on an edge or vertex that is surrounded by faces, which bend by at most this sine. */
 bool seam_is_smooth(const abut_model *model, uint32_t element, abut_vec3 at, double sine);
 /* Whether the point is where a wire with no faces turns sharply. */
 bool seam_is_kink(const abut_model *model, uint32_t element, abut_vec3 at);
-/* Whether the point is on none of the triangle's sides. */
-bool seam_is_far(const abut_model *model, uint32_t triangle, abut_vec3 at);
-/* The triangles that hold the point, this one among them, in scratch memory. */
+/* Whether the point is on none of the triangle's edges. */
+bool is_face_interior(const abut_model *model, uint32_t triangle, abut_vec3 at);
+/* The triangles that contain the point, including this one, in scratch memory. */
 abut_indices seam_triangles(const abut_model *model, uint32_t triangle, abut_vec3 at);
 
-/* patch.c. The triangles that have both vertices, which may be one, in scratch memory. */
+/* patch.c. The triangles that have both vertices, which may be equal, in scratch memory. */
 abut_indices triangles_with(const abut_model *mesh, uint32_t first, uint32_t second);
 /* Whether the segment from a point near the triangle to another point pierces the surface an odd number of times. */
 bool mesh_lies_between(const abut_model *mesh, uint32_t triangle, abut_vec3 from, abut_vec3 to);
@@ -31,7 +31,7 @@ static inline abut_vec3 face_normal(const abut_model *mesh, uint32_t triangle)
                                 abut_model_point(mesh, triangle, 2));
 }
 
-/* The triangle's nearest point to a point of the world. */
+/* The triangle's closest point to a point in world coordinates. */
 static inline abut_vec3 face_nearest(const abut_model *mesh, uint32_t triangle, abut_vec3 point)
 {
     uint32_t part = 0;

@@ -1,55 +1,57 @@
-/* What watches a run on its author's behalf. It only reads the scene, and whatever it decides rests on counts and not
- * on the clock, so it says the same in every run. */
+/* Run-time diagnostics for a scene's author. They only read the scene, and are scheduled by counts and not by the
+ * clock, so every run gives the same warnings. */
 #ifndef CORE_DYNAMICS_ADVICE_ADVISER_H
 #define CORE_DYNAMICS_ADVICE_ADVISER_H
 
 #include <abut/advice.h>
 #include <abut/model.h>
 
-/* Steps between two looks at a quiet scene, and warnings of one kind. */
+/* The steps between two checks of a quiet scene, and the limit on warnings of one kind. */
 enum { QUIET_STEPS = 32, MAX_WARNINGS = 3 };
 
-/* One kind of advice. Its work is counted in tries, of some tens of instructions, and paid for by waiting. */
+/* One kind of check. Its cost is counted in tries, of some tens of instructions each, and amortised by skipping steps.
+ */
 typedef struct watch {
-    uint64_t next;      /* the step of its next look */
+    uint64_t next;      /* the step of its next check */
     double tries;       /* so far */
-    abut_hash_map said; /* the causes */
+    abut_hash_map said; /* the causes already reported */
 } watch;
 
-typedef struct shortfall {
+/* A solver's failure to converge. */
+typedef struct solver_failure {
     const abut_component *solver;
     const char *attribute;
     int32_t iterations;
     double residual;
-    uint64_t since, last; /* the steps of its present run of failures */
-} shortfall;
+    uint64_t since, last; /* the steps of its current run of failures */
+} solver_failure;
 
-typedef ABUT_ARRAY(shortfall) shortfall_list;
+typedef ABUT_ARRAY(solver_failure) failure_list;
 
 typedef struct adviser {
     watch pace, stiffness, convergence;
-    size_t bonds;            /* that acted by force in the last step */
-    shortfall_list *reports; /* this step's, for each worker; NULL while advice is off */
-    shortfall_list struggling;
+    size_t bonds;          /* the force-based contact constraints of the last step */
+    failure_list *reports; /* this step's, for each worker; NULL while advice is off */
+    failure_list struggling;
     abut_hash_map struggling_of;
 } adviser;
 
 /* adviser.c */
-/* Takes the scene. */
+/* Turns the diagnostics on. `data` is the scene. */
 void adviser_start(void *data);
-/* Once a step's bonds are made. */
+/* Call once a step's contact constraints are built. */
 void advise_on_collisions(abut_scene *scene);
-/* The cause that stands for all models of two bodies. */
+/* A key for the two bodies that own these models, so that each pair of bodies is reported once. */
 uint64_t cause_of(const abut_model *a, const abut_model *b);
 bool watch_wants(const watch *kind, uint64_t cause);
-/* Notes that the cause is being reported, and returns the words that end its warning. */
+/* Records that the cause is being reported, and returns the text that ends its warning. */
 const char *watch_note(watch *kind, uint64_t cause);
 
-/* pace.c: returns the steps that may pass before it looks again. */
-uint64_t pace_look(abut_scene *scene);
+/* pace.c: returns how many steps may pass before the next check. */
+uint64_t pace_check(abut_scene *scene);
 /* stiffness.c */
-void stiffness_look(abut_scene *scene);
+void stiffness_check(abut_scene *scene);
 /* convergence.c: at the end of a step. */
-void convergence_look(abut_scene *scene);
+void convergence_check(abut_scene *scene);
 
 #endif

@@ -15,10 +15,10 @@ static void check_bond(abut_scene *scene, const abut_bond *bond)
         !watch_wants(kind, cause_of(touch->a, touch->b)))
         return;
     const int32_t *substeps = host ? abut_field(host->integrator, "substeps", ABUT_INTEGER) : NULL;
-    if (substeps && *substeps == 0) /* it takes as many as the bond needs */
+    if (substeps && *substeps == 0) /* the integrator chooses enough sub-steps itself */
         return;
     kind->tries += TRIES_FOR_A_BOND;
-    const double stiffness = bond_stiffness(bond), inverse = bond_mobility(bond);
+    const double stiffness = bond_stiffness(bond), inverse = bond_inverse_mass(bond);
     const double parts = substeps ? *substeps : 1, h = scene->dt / parts;
     if (!(h * h * stiffness * inverse > 4))
         return;
@@ -32,7 +32,7 @@ static void check_bond(abut_scene *scene, const abut_bond *bond)
               watch_note(kind, cause_of(touch->a, touch->b)));
 }
 
-void stiffness_look(abut_scene *scene)
+void stiffness_check(abut_scene *scene)
 {
     const size_t count = scene->pipeline->bonds[ABUT_BY_FORCE].count, stride = 1 + count / MAX_BONDS;
     for (size_t k = 0; k < count; k += stride)

@@ -3,20 +3,20 @@
 
 typedef struct assembly {
     const abut_operator *matrix;
-    const abut_mat3 **freedom; /* for each slot; NULL where it is not held */
+    const abut_mat3 **projectors; /* each slot's projector; NULL where it is unconstrained */
     abut_block_sink *add;
     void *data;
 } assembly;
 
-/* One block of the whole, symmetric matrix. Those below the diagonal have a twin above it, and are dropped. */
+/* Emits one projected block of the symmetric matrix. Blocks below the diagonal are dropped. */
 static void emit(const assembly *out, size_t row, size_t column, abut_mat3 block)
 {
     if (row > column)
         return;
-    if (out->freedom[row])
-        block = abut_mat_mul(*out->freedom[row], block);
-    if (out->freedom[column])
-        block = abut_mat_mul(block, abut_mat_transpose(*out->freedom[column]));
+    if (out->projectors[row])
+        block = abut_mat_mul(*out->projectors[row], block);
+    if (out->projectors[column])
+        block = abut_mat_mul(block, abut_mat_transpose(*out->projectors[column]));
     out->add(out->data, (uint32_t)row, (uint32_t)column, &block);
 }
 
@@ -33,18 +33,19 @@ static jacobian jacobian_of(abut_state *state, size_t slot)
     const abut_anchor anchor = abut_anchor_at(state, (uint32_t)(slot < state->count ? slot : slot - state->count));
     abut_term *terms = ABUT_SCRATCH(abut_term, state->mapping.max_terms);
     const size_t count = abut_anchor_terms(&anchor, terms);
-    jacobian made = {0, ABUT_SCRATCH(size_t, 2 * count), ABUT_SCRATCH(abut_mat3, 2 * count)};
+    jacobian result = {0, ABUT_SCRATCH(size_t, 2 * count), ABUT_SCRATCH(abut_mat3, 2 * count)};
     for (const abut_term *term = terms; term < terms + count; term++) {
         if (slot < state->count) {
-            made.slots[made.count] = root->solver.slot + term->index;
-            made.blocks[made.count++] = abut_mat_uniform(term->weight);
+            result.slots[result.count] = root->solver.slot + term->index;
+            result.blocks[result.count++] = abut_mat_uniform(term->weight);
         }
         if (root->rigid) {
-            made.slots[made.count] = root->solver.slot + root->count + term->index;
-            made.blocks[made.count++] = slot < state->count ? abut_mat_cross(abut_neg(term->arm)) : abut_mat_uniform(1);
+            result.slots[result.count] = root->solver.slot + root->count + term->index;
+            result.blocks[result.count++] =
+                slot < state->count ? abut_mat_cross(abut_neg(term->arm)) : abut_mat_uniform(1);
         }
     }
-    return made;
+    return result;
 }
 
 static void emit_in_state(const assembly *out, abut_state *state, size_t row, size_t column, abut_mat3 block)
@@ -96,7 +97,7 @@ void abut_operator_blocks(const abut_operator *matrix, abut_block_sink *add, voi
     for (size_t s = 0; s < system->roots.count; s++) {
         const abut_state *state = system->roots.at[s];
         for (size_t k = 0; k < state->solver.projections.count; k++)
-            out.freedom[state->solver.slot + state->solver.projections.at[k].slot] =
+            out.projectors[state->solver.slot + state->solver.projections.at[k].slot] =
                 &state->solver.projections.at[k].projector;
     }
     for (size_t s = 0; s < system->roots.count; s++)

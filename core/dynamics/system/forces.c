@@ -29,7 +29,7 @@ static void keep_forces(const abut_system *system, const abut_vec3 *f)
 }
 
 /* Sets the state's slots of f. */
-static void evaluate_state(const evaluation *work, abut_state *state, abut_vec3 *f)
+static void evaluate_state(const evaluation *job, abut_state *state, abut_vec3 *f)
 {
     if (state->loaded)
         memcpy(f, state->load, abut_slots(state) * sizeof *f);
@@ -38,16 +38,16 @@ static void evaluate_state(const evaluation *work, abut_state *state, abut_vec3 
     const abut_vec3 gravity = state->component->node->gravity;
     for (size_t i = 0; i < state->count && state->mass; i++)
         f[i] = abut_madd(f[i], state->mass[i], gravity);
-    for (size_t i = 0; i < state->count && state->solver.true_inertia && state->inertia && work->span >= 0; i++) {
+    for (size_t i = 0; i < state->count && state->solver.true_inertia && state->inertia && job->span >= 0; i++) {
         if (is_isotropic(&state->inertia[i]))
             continue;
         const size_t slot = state->count + i;
         const abut_mat3 inertia = abut_state_inertia(state, i);
-        const abut_vec3 middle = middle_spin(inertia, state->v[slot], work->span);
+        const abut_vec3 middle = middle_spin(inertia, state->v[slot], job->span);
         f[slot] = abut_add(f[slot], abut_cross(abut_apply(inertia, middle), middle));
     }
 
-    const abut_stiffness *stiffness = work->with_stiffness ? &state->solver.stiffness : NULL;
+    const abut_stiffness *stiffness = job->with_stiffness ? &state->solver.stiffness : NULL;
     if (stiffness && stiffness->edge)
         memset(stiffness->edge, 0, state->solver.edges.count * sizeof(abut_mat3));
     if (stiffness && stiffness->own)
@@ -62,27 +62,27 @@ static void evaluate_state(const evaluation *work, abut_state *state, abut_vec3 
 
 static void evaluate_roots(void *data, size_t begin, size_t end)
 {
-    const evaluation *work = data;
+    const evaluation *job = data;
     for (size_t i = begin; i < end; i++) {
-        abut_state *state = work->system->roots.at[i];
-        evaluate_state(work, state, work->f + state->solver.slot);
+        abut_state *state = job->system->roots.at[i];
+        evaluate_state(job, state, job->f + state->solver.slot);
     }
 }
 
-static void evaluate_states(evaluation *work)
+static void evaluate_states(evaluation *job)
 {
-    const abut_system *system = work->system;
+    const abut_system *system = job->system;
     abut_parallel_for(system->roots.count, abut_grain(system->roots.count, system->slots, TASK_SLOTS), evaluate_roots,
-                      work);
+                      job);
     for (size_t i = 0; i < system->mapped.count; i++) {
         abut_state *state = system->mapped.at[i];
         if (!abut_state_contributes(state))
             continue;
         const size_t mark = abut_scratch_mark();
-        abut_vec3 *own = ABUT_SCRATCH(abut_vec3, abut_slots(state));
-        evaluate_state(work, state, own);
-        keep_force(state, own);
-        abut_state_map_force(state, own, work->f + state->root->solver.slot);
+        abut_vec3 *mapped_f = ABUT_SCRATCH(abut_vec3, abut_slots(state));
+        evaluate_state(job, state, mapped_f);
+        keep_force(state, mapped_f);
+        abut_state_map_force(state, mapped_f, job->f + state->root->solver.slot);
         abut_scratch_release(mark);
     }
 }
@@ -112,33 +112,33 @@ static abut_contact_force force_of(const abut_penalty *penalty, abut_contact_mot
     return answer;
 }
 
-static abut_vec3 rate_of(const abut_spring *tie)
+static abut_vec3 rate_of(const abut_spring *spring)
 {
-    return abut_sub(tie->b.moves ? abut_anchor_velocity(&tie->b.anchor) : tie->b.v,
-                    tie->a.moves ? abut_anchor_velocity(&tie->a.anchor) : tie->a.v);
+    return abut_sub(spring->b.moves ? abut_anchor_velocity(&spring->b.anchor) : spring->b.v,
+                    spring->a.moves ? abut_anchor_velocity(&spring->a.anchor) : spring->a.v);
 }
 
-static abut_spring_force pull_of(const abut_spring *tie)
+static abut_spring_force pull_of(const abut_spring *spring)
 {
-    const abut_vec3 a = tie->a.moves ? abut_anchor_position(&tie->a.anchor) : tie->a.x;
-    const abut_vec3 b = tie->b.moves ? abut_anchor_position(&tie->b.anchor) : tie->b.x;
-    const abut_interaction *functions = tie->interaction->type->functions;
-    return functions->evaluate(tie->interaction->self, tie->index, abut_sub(b, a), rate_of(tie));
+    const abut_vec3 a = spring->a.moves ? abut_anchor_position(&spring->a.anchor) : spring->a.x;
+    const abut_vec3 b = spring->b.moves ? abut_anchor_position(&spring->b.anchor) : spring->b.x;
+    const abut_interaction *functions = spring->interaction->type->functions;
+    return functions->evaluate(spring->interaction->self, spring->index, abut_sub(b, a), rate_of(spring));
 }
 
-/* The two sides of a spring or a tie; NULL for one that the system does not move. */
+/* The two anchors of a penalty contact or a spring; NULL for one that the system does not move. */
 typedef struct sides {
     const abut_anchor *a, *b;
 } sides;
 
-static sides sides_of_spring(const abut_penalty *spring)
+static sides penalty_sides(const abut_penalty *penalty)
 {
-    return (sides){spring->moves_a ? &spring->bond->a : NULL, spring->moves_b ? &spring->bond->b : NULL};
+    return (sides){penalty->moves_a ? &penalty->bond->a : NULL, penalty->moves_b ? &penalty->bond->b : NULL};
 }
 
-static sides sides_of_tie(const abut_spring *tie)
+static sides spring_sides(const abut_spring *spring)
 {
-    return (sides){tie->a.moves ? &tie->a.anchor : NULL, tie->b.moves ? &tie->b.anchor : NULL};
+    return (sides){spring->a.moves ? &spring->a.anchor : NULL, spring->b.moves ? &spring->b.anchor : NULL};
 }
 
 static void apply_between(sides ends, abut_vec3 force_on_b, abut_vec3 *f)
@@ -153,20 +153,20 @@ void abut_system_force(abut_system *system, double span, double weight, abut_vec
 {
     evaluate_states(&(evaluation){system, span, .f = f});
     for (size_t k = 0; k < system->penalties.count; k++) {
-        const abut_penalty *spring = &system->penalties.at[k];
-        abut_contact *contact = spring->bond->contact;
-        const abut_vec3 force = force_of(spring, motion_of(spring, false)).force;
+        const abut_penalty *penalty = &system->penalties.at[k];
+        abut_contact *contact = penalty->bond->contact;
+        const abut_vec3 force = force_of(penalty, motion_of(penalty, false)).force;
         if (abut_square(force) == 0)
             continue;
         contact->force = abut_madd(contact->force, weight, force);
-        apply_between(sides_of_spring(spring), force, f);
+        apply_between(penalty_sides(penalty), force, f);
     }
     for (size_t k = 0; k < system->springs.count; k++)
-        apply_between(sides_of_tie(&system->springs.at[k]), abut_neg(pull_of(&system->springs.at[k]).force), f);
+        apply_between(spring_sides(&system->springs.at[k]), abut_neg(pull_of(&system->springs.at[k]).force), f);
     keep_forces(system, f);
 }
 
-/* The room that rows are written to, one after another. */
+/* The preallocated storage that rows are appended to. */
 typedef struct row_writer {
     abut_operator *matrix;
     uint32_t *slots;
@@ -180,15 +180,15 @@ static size_t width_of(sides ends)
            (ends.b ? abut_anchor_width(ends.b) << ends.b->state->root->rigid : 0);
 }
 
-static row_writer make_room(abut_operator *matrix)
+static row_writer allocate_rows(abut_operator *matrix)
 {
     const abut_system *system = matrix->system;
     size_t rows = 0, total = 0, widest = 0;
     for (size_t k = 0; k < system->penalties.count + system->springs.count; k++) {
-        const bool is_spring = k < system->penalties.count;
-        const size_t width = width_of(is_spring ? sides_of_spring(&system->penalties.at[k])
-                                                : sides_of_tie(&system->springs.at[k - system->penalties.count]));
-        const size_t directions = is_spring && !abut_response_of(system->penalties.at[k].bond->touch)->law ? 1 : 3;
+        const bool is_penalty = k < system->penalties.count;
+        const size_t width = width_of(is_penalty ? penalty_sides(&system->penalties.at[k])
+                                                 : spring_sides(&system->springs.at[k - system->penalties.count]));
+        const size_t directions = is_penalty && !abut_response_of(system->penalties.at[k].bond->touch)->law ? 1 : 3;
         rows += directions;
         total += directions * width;
         widest = width > widest ? width : widest;
@@ -198,7 +198,7 @@ static row_writer make_room(abut_operator *matrix)
                         ABUT_SCRATCH(abut_term, widest)};
 }
 
-/* Completes a row, given what bodies outside the system add to the velocity of b less that of a. */
+/* Appends a row. `outside` is what bodies outside the system add to the velocity of b relative to a. */
 static const abut_row *add_row(row_writer *out, abut_row row, sides ends, abut_vec3 outside)
 {
     row.speed = -abut_dot(outside, row.direction);
@@ -214,12 +214,12 @@ static const abut_row *add_row(row_writer *out, abut_row row, sides ends, abut_v
     return &out->matrix->rows[out->matrix->row_count++];
 }
 
-/* The rows will add the change over the step's slip, so that is taken out of the force. */
-static void linearise_spring(row_writer *out, const abut_penalty *spring, abut_vec3 *f)
+/* The rows will add the change in force over the step's slip, so that is taken out of the force here. */
+static void linearise_penalty(row_writer *out, const abut_penalty *penalty, abut_vec3 *f)
 {
-    abut_contact *contact = spring->bond->contact;
-    const abut_contact_motion motion = motion_of(spring, true);
-    abut_contact_force now = force_of(spring, motion);
+    abut_contact *contact = penalty->bond->contact;
+    const abut_contact_motion motion = motion_of(penalty, true);
+    abut_contact_force now = force_of(penalty, motion);
     if (abut_square(now.force) == 0 && now.normal_stiffness == 0)
         return;
     abut_vec3 force = abut_madd(now.force, now.tangent_stiffness,
@@ -238,26 +238,28 @@ static void linearise_spring(row_writer *out, const abut_penalty *spring, abut_v
             row.stiffness = now.tangent_stiffness;
             row.tangential = true;
         }
-        row_spread(add_row(out, row, sides_of_spring(spring), spring->outside_velocity), abut_dot(force, row.direction),
+        row_spread(add_row(out, row, penalty_sides(penalty), penalty->outside_velocity), abut_dot(force, row.direction),
                    f);
     }
 }
 
-static void linearise_tie(row_writer *out, const abut_spring *tie, abut_vec3 *f)
+static void linearise_spring(row_writer *out, const abut_spring *spring, abut_vec3 *f)
 {
-    abut_spring_force pull = pull_of(tie);
-    /* Any number of ties may meet at a point, so none can count on its mass. */
+    abut_spring_force pull = pull_of(spring);
+    /* Any number of springs may meet at a point, so none can count on its mass. */
     const abut_damper damper = abut_damper_split(out->matrix->system, pull.damping, pull.along, 0);
-    pull.force = abut_madd(pull.force, (damper.damping - pull.damping) * abut_dot(rate_of(tie), pull.axis), pull.axis);
+    pull.force =
+        abut_madd(pull.force, (damper.damping - pull.damping) * abut_dot(rate_of(spring), pull.axis), pull.axis);
     pull.along += damper.stiffness;
     const abut_vec3 across = abut_perpendicular(pull.axis),
                     directions[3] = {pull.axis, across, abut_cross(pull.axis, across)};
-    const abut_vec3 outside = abut_sub(tie->b.moves ? abut_zero() : tie->b.v, tie->a.moves ? abut_zero() : tie->a.v);
-    apply_between(sides_of_tie(tie), abut_neg(pull.force), f);
+    const abut_vec3 outside =
+        abut_sub(spring->b.moves ? abut_zero() : spring->b.v, spring->a.moves ? abut_zero() : spring->a.v);
+    apply_between(spring_sides(spring), abut_neg(pull.force), f);
     for (uint32_t k = 0; k < 3; k++) {
         const abut_row row = {.direction = directions[k], .stiffness = k == 0 ? pull.along : pull.across};
         if (row.stiffness != 0)
-            add_row(out, row, sides_of_tie(tie), outside);
+            add_row(out, row, spring_sides(spring), outside);
     }
 }
 
@@ -265,11 +267,11 @@ abut_operator abut_system_linearise(abut_system *system, double span, abut_vec3 
 {
     evaluate_states(&(evaluation){system, span, f, true});
     abut_operator matrix = {.system = system};
-    row_writer out = make_room(&matrix);
+    row_writer out = allocate_rows(&matrix);
     for (size_t k = 0; k < system->penalties.count; k++)
-        linearise_spring(&out, &system->penalties.at[k], f);
+        linearise_penalty(&out, &system->penalties.at[k], f);
     for (size_t k = 0; k < system->springs.count; k++)
-        linearise_tie(&out, &system->springs.at[k], f);
+        linearise_spring(&out, &system->springs.at[k], f);
     keep_forces(system, f);
     operator_prepare(&matrix);
     return matrix;

@@ -1,4 +1,4 @@
-/* What the files that work out a system's forces share. */
+/* Helpers shared by the files that evaluate a system's forces. */
 #ifndef CORE_DYNAMICS_SYSTEM_FORCES_H
 #define CORE_DYNAMICS_SYSTEM_FORCES_H
 
@@ -7,8 +7,8 @@
 
 #include <abut/system.h>
 
-/* Appends to a row's Jacobian the entries by which it measures an anchor's velocity along a direction. The root's slots
- * are numbered from `first_slot`. `terms` has room for the anchor's. */
+/* Appends to a row's Jacobian the entries that measure an anchor's velocity along a direction. The root's slots are
+ * numbered from `first_slot`. `terms` is workspace for the anchor's terms. */
 static inline void row_extend(abut_row *row, const abut_anchor *anchor, size_t first_slot, abut_vec3 direction,
                               abut_term *terms)
 {
@@ -32,9 +32,10 @@ static inline void row_spread(const abut_row *row, double s, abut_vec3 *y)
 }
 
 /* rates.c */
-/* In N/m. A bond that is still slack is judged as it will be on touching, and one of a manifold as the whole. */
+/* The normal stiffness in N/m. A slack contact is evaluated as if just touching, and a manifold's point as the whole
+ * manifold. */
 double bond_stiffness(const abut_bond *bond);
-/* In 1/kg: how its two sides give way along the normal. */
-double bond_mobility(const abut_bond *bond);
+/* The inverse effective mass along the normal, in 1/kg. */
+double bond_inverse_mass(const abut_bond *bond);
 
 #endif

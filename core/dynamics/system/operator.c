@@ -12,15 +12,15 @@ static size_t windows_of(const abut_state *state)
     return (abut_slots(state) + WINDOW_SLOTS - 1) / WINDOW_SLOTS;
 }
 
-/* Of each frame; NULL if the state has none. It may be in scratch memory. */
+/* Each frame's inertia in world axes; NULL if the state has none. It may be in scratch memory. */
 static abut_mat3 *inertia_in_world(const abut_state *state)
 {
     if (!state->inertia || !state->solver.true_inertia)
         return state->inertia;
-    abut_mat3 *turned = ABUT_SCRATCH(abut_mat3, state->count);
+    abut_mat3 *rotated = ABUT_SCRATCH(abut_mat3, state->count);
     for (size_t i = 0; i < state->count; i++)
-        turned[i] = abut_state_inertia(state, i);
-    return turned;
+        rotated[i] = abut_state_inertia(state, i);
+    return rotated;
 }
 
 void operator_prepare(abut_operator *matrix)
@@ -81,14 +81,14 @@ typedef struct product {
 
 static double multiply_pieces(void *data, size_t begin, size_t end)
 {
-    const product *work = data;
-    const abut_operator *matrix = work->matrix;
+    const product *job = data;
+    const abut_operator *matrix = job->matrix;
     double dot = 0;
     for (const piece *part = matrix->pieces + begin; part < matrix->pieces + end; part++) {
         const abut_state *state = matrix->system->roots.at[part->root];
         dot +=
-            window_product(matrix, state, matrix->inertia[part->root], part->window, work->x + state->solver.slot,
-                           matrix->coupled ? matrix->coupled + state->solver.slot : NULL, work->y + state->solver.slot);
+            window_product(matrix, state, matrix->inertia[part->root], part->window, job->x + state->solver.slot,
+                           matrix->coupled ? matrix->coupled + state->solver.slot : NULL, job->y + state->solver.slot);
     }
     return dot;
 }
@@ -114,13 +114,13 @@ static void add_coupled_mass(const abut_operator *matrix, const abut_state *stat
 static void add_mapped(const abut_operator *matrix, const abut_state *state, const abut_vec3 *x)
 {
     const size_t mark = abut_scratch_mark(), slots = abut_slots(state);
-    abut_vec3 *moved = ABUT_SCRATCH_ZEROED(abut_vec3, slots), *answer = ABUT_SCRATCH(abut_vec3, slots);
+    abut_vec3 *moved = ABUT_SCRATCH_ZEROED(abut_vec3, slots), *result = ABUT_SCRATCH(abut_vec3, slots);
     abut_state_map_velocity(state, x + state->root->solver.slot, moved);
     const abut_mat3 *inertia = inertia_in_world(state);
     for (size_t window = 0; window < windows_of(state); window++)
-        window_product(matrix, state, inertia, window, moved, NULL, answer);
-    add_coupled_mass(matrix, state, moved, answer);
-    abut_state_map_force(state, answer, matrix->coupled + state->root->solver.slot);
+        window_product(matrix, state, inertia, window, moved, NULL, result);
+    add_coupled_mass(matrix, state, moved, result);
+    abut_state_map_force(state, result, matrix->coupled + state->root->solver.slot);
     abut_scratch_release(mark);
 }
 

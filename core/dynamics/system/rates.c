@@ -1,5 +1,5 @@
-/* The highest frequency and rate of damping of a system's forces. They are found by power iteration on differences of
- * the accelerations, so any force counts. */
+/* Estimates the highest frequency and damping rate of a system's forces, by power iteration on finite differences of
+ * the accelerations, so that any force counts. */
 #include "dynamics/mechanics.h"
 #include "dynamics/system/forces.h"
 
@@ -7,8 +7,8 @@
 
 enum { ITERATIONS = 24 };
 
-/* The trial displacement, as a part of the given length. The trial velocity covers that in a second. */
-#define NUDGE 1e-4
+/* The trial displacement, as a fraction of the given length. The trial velocity covers that in a second. */
+#define PERTURBATION 1e-4
 
 static void accelerate(abut_system *system, abut_vec3 *acceleration)
 {
@@ -18,7 +18,7 @@ static void accelerate(abut_system *system, abut_vec3 *acceleration)
     abut_system_accelerate(system, acceleration);
 }
 
-/* The greatest slot of a vector. An angular one counts at an arm of this length. */
+/* The maximum norm over a vector's slots. Angular slots are scaled by `length`. */
 static double norm_of(const abut_system *system, double length, const abut_vec3 *vector)
 {
     double greatest = 0;
@@ -32,7 +32,7 @@ static double norm_of(const abut_system *system, double length, const abut_vec3 
 }
 
 /* The spectral radius of the accelerations' derivative by the positions, or else by the velocities. */
-static double spectral_radius(abut_system *system, double length, bool by_positions, double slight)
+static double spectral_radius(abut_system *system, double length, bool by_positions, double negligible)
 {
     const abut_poses poses = abut_system_save(system);
     abut_vec3 *velocity = abut_system_vector(system), *trial = abut_system_vector(system),
@@ -43,7 +43,7 @@ static double spectral_radius(abut_system *system, double length, bool by_positi
         trial[slot] = abut_vec(sin(k * k), sin(2 * k * k + 1), sin(3 * k * k + 2));
     }
     abut_system_project(system, trial);
-    const double nudge = NUDGE * length;
+    const double nudge = PERTURBATION * length;
     double gain = 0, last_gain = 0;
     for (uint32_t k = 0; k < ITERATIONS && norm_of(system, length, trial) > 0; k++) {
         const double scale = nudge / norm_of(system, length, trial);
@@ -61,13 +61,13 @@ static double spectral_radius(abut_system *system, double length, bool by_positi
         abut_system_madd(system, trial, -1, response);
         last_gain = gain;
         gain = norm_of(system, length, trial) / nudge;
-        if (k > 0 && abut_max(gain, last_gain) < slight)
+        if (k > 0 && abut_max(gain, last_gain) < negligible)
             break;
     }
     return sqrt(gain * last_gain);
 }
 
-/* The square of the frequency that forces which are idle now could give to the lightest point of a state. */
+/* The squared frequency that currently inactive forces could give to the lightest point of a state. */
 static double dormant_square(const abut_state *state)
 {
     double stiffness = 0, lightest = HUGE_VAL;
@@ -90,7 +90,7 @@ double bond_stiffness(const abut_bond *bond)
     return abut_bond_evaluate(bond, at_rest).normal_stiffness / bond->share;
 }
 
-double bond_mobility(const abut_bond *bond)
+double bond_inverse_mass(const abut_bond *bond)
 {
     return abut_anchor_inverse_mass(&bond->a, bond->contact->normal) +
            abut_anchor_inverse_mass(&bond->b, bond->contact->normal);
@@ -99,20 +99,22 @@ double bond_mobility(const abut_bond *bond)
 abut_rates abut_system_rates(abut_system *system, double length, double slow)
 {
     bool any = system->springs.count > 0 || system->penalties.count > 0;
-    abut_rates made = {0};
+    abut_rates rates = {0};
     for (size_t s = 0; s < system->roots.count + system->mapped.count; s++) {
         const abut_state *state =
             s < system->roots.count ? system->roots.at[s] : system->mapped.at[s - system->roots.count];
         any |= state->solver.forces.count > 0;
-        made.square_frequency = abut_max(made.square_frequency, dormant_square(state));
+        rates.square_frequency = abut_max(rates.square_frequency, dormant_square(state));
     }
-    for (const abut_penalty *own = system->penalties.at; own < system->penalties.at + system->penalties.count; own++)
-        made.square_frequency = abut_max(made.square_frequency, bond_stiffness(own->bond) * bond_mobility(own->bond));
+    for (const abut_penalty *penalty = system->penalties.at; penalty < system->penalties.at + system->penalties.count;
+         penalty++)
+        rates.square_frequency =
+            abut_max(rates.square_frequency, bond_stiffness(penalty->bond) * bond_inverse_mass(penalty->bond));
     if (any) {
         const size_t mark = abut_scratch_mark();
-        made.square_frequency += spectral_radius(system, length, true, slow * slow);
-        made.damping = spectral_radius(system, length, false, slow);
+        rates.square_frequency += spectral_radius(system, length, true, slow * slow);
+        rates.damping = spectral_radius(system, length, false, slow);
         abut_scratch_release(mark);
     }
-    return made;
+    return rates;
 }

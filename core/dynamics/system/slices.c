@@ -1,5 +1,5 @@
 /* A state's stiffness in the sliced ELLPACK layout of Kreutzer, Hager, Wellein, Fehske and Bishop (2014). Within each
- * window the rows are sorted by length, and four of them make a slice that is multiplied one to a lane. */
+ * window the rows are sorted by length, and four of them make a slice, with one row per SIMD lane. */
 #include "slices.h"
 
 #include <abut/simd/geometry.h>
@@ -41,14 +41,14 @@ static void choose_rows(struct abut_slices *layout, abut_buckets edges, size_t s
             (abut_keyed){(uint64_t)(slot / WINDOW_SLOTS) << 32U | (edges.start[slot + 1] - edges.start[slot]), slot, 0};
     abut_sort(rows, slots);
     for (size_t s = 0; s < layout->slice_count; s++) {
-        slice *own = &layout->slices[s];
+        slice *group = &layout->slices[s];
         for (size_t lane = 0; lane < 4; lane++) {
             const abut_keyed *row = &rows[4 * s + lane < slots ? 4 * s + lane : slots - 1];
-            own->row[lane] = row->first;
-            own->count = (uint32_t)row->key;
+            group->row[lane] = row->first;
+            group->count = (uint32_t)row->key;
         }
-        own->first = (uint32_t)layout->column_count;
-        layout->column_count += own->count;
+        group->first = (uint32_t)layout->column_count;
+        layout->column_count += group->count;
     }
 }
 
@@ -63,14 +63,14 @@ static struct abut_slices *lay_out(const abut_state *state)
     layout->columns = ABUT_NEW(slice_column, layout->column_count);
     layout->sources = ABUT_NEW(slice_column, layout->column_count);
     layout->blocks = ABUT_NEW(mat3x4, layout->column_count);
-    for (const slice *own = layout->slices; own < layout->slices + layout->slice_count; own++)
-        for (uint32_t k = 0; k < 4 * own->count; k++) {
-            const uint32_t lane = k % 4, row = own->row[lane], at = edges.start[row] + k / 4;
+    for (const slice *group = layout->slices; group < layout->slices + layout->slice_count; group++)
+        for (uint32_t k = 0; k < 4 * group->count; k++) {
+            const uint32_t lane = k % 4, row = group->row[lane], at = edges.start[row] + k / 4;
             const bool real = at < edges.start[row + 1];
             const abut_edge *edge = real ? &state->solver.edges.at[edges.members[at] / 2] : NULL;
-            layout->sources[own->first + k / 4].slot[lane] =
+            layout->sources[group->first + k / 4].slot[lane] =
                 real ? edges.members[at] : 2 * (uint32_t)state->solver.edges.count;
-            layout->columns[own->first + k / 4].slot[lane] = edge ? edge->a ^ edge->b ^ row : row;
+            layout->columns[group->first + k / 4].slot[lane] = edge ? edge->a ^ edge->b ^ row : row;
         }
     abut_scratch_release(mark);
     return layout;
@@ -101,17 +101,17 @@ void slices_multiply(const abut_state *state, size_t window, double factor, cons
     const struct abut_slices *layout = state->solver.slices;
     const size_t first = window * (WINDOW_SLOTS / 4);
     const size_t end = first + WINDOW_SLOTS / 4 < layout->slice_count ? first + WINDOW_SLOTS / 4 : layout->slice_count;
-    for (const slice *own = layout->slices + first; own < layout->slices + end; own++) {
-        const vec3x4 here = vec3x4_at(x, own->row);
+    for (const slice *group = layout->slices + first; group < layout->slices + end; group++) {
+        const vec3x4 here = vec3x4_at(x, group->row);
         vec3x4 sum = {{0}, {0}, {0}};
-        for (uint32_t c = own->first; c < own->first + own->count; c++)
+        for (uint32_t c = group->first; c < group->first + group->count; c++)
             sum = vec3x4_add(sum,
                              mat3x4_apply(&layout->blocks[c], vec3x4_sub(vec3x4_at(x, layout->columns[c].slot), here)));
         double4 rows[4];
         vec3x4_split(vec3x4_scale(double4_all(factor), sum), rows);
 #pragma GCC unroll 4
         for (uint32_t lane = 0; lane < 4; lane++)
-            y[own->row[lane]] = double4_vec(rows[lane]);
+            y[group->row[lane]] = double4_vec(rows[lane]);
     }
 }
 

@@ -1,4 +1,4 @@
-/* The inside of a product with a system's matrix. */
+/* The internals of a matrix-vector product with a system's matrix. */
 #ifndef CORE_DYNAMICS_SYSTEM_SLICES_H
 #define CORE_DYNAMICS_SYSTEM_SLICES_H
 

@@ -1,4 +1,4 @@
-/* A system's vectors and positions. */
+/* Operations on a system's vectors, velocities and poses. */
 #include <abut/system.h>
 
 #include <string.h>

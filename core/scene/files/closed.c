@@ -1,33 +1,33 @@
-/* From a mesh as it was saved to the boundary of a solid. */
+/* Turns a mesh from a file into the closed, outward-wound boundary of a solid. */
 #include <abut/bvh.h>
 #include <abut/topology.h>
 
-/* Points are one when they round to the same multiples of this part of the mesh's size. */
+/* Points are merged when they round to the same multiples of this fraction of the mesh's size. */
 #define WELD 1.0007e-7
 enum { CAVITY_PROBES = 7, OVERLAP_PROBES = 500 };
 
-/* Drops the triangles that collapse, and the points that none has. */
+/* Merges coincident points, and drops collapsed triangles and unused points. */
 static void weld(abut_surface *mesh)
 {
     const abut_vec3 origin = abut_surface_corner(mesh, 0, 0);
     const double step = abut_max(WELD * abut_surface_size(mesh), 1e-290);
-    abut_surface made = {0};
+    abut_surface welded = {0};
     abut_hash_map known = {0};
     for (size_t t = 0; t < mesh->triangles.count / 3; t++) {
         uint32_t corners[3];
         for (uint32_t k = 0; k < 3; k++) {
             const abut_vec3 p = abut_surface_corner(mesh, t, k), at = abut_scale(1 / step, abut_sub(p, origin));
             const int64_t cell[] = {llround(at.x), llround(at.y), llround(at.z)};
-            corners[k] = abut_hash_map_add(&known, abut_hash(0, cell, sizeof cell), (uint32_t)made.points.count);
-            if (corners[k] == made.points.count)
-                ABUT_PUSH(made.points, p);
+            corners[k] = abut_hash_map_add(&known, abut_hash(0, cell, sizeof cell), (uint32_t)welded.points.count);
+            if (corners[k] == welded.points.count)
+                ABUT_PUSH(welded.points, p);
         }
         if (corners[0] != corners[1] && corners[1] != corners[2] && corners[2] != corners[0])
-            abut_surface_add(&made, corners[0], corners[1], corners[2]);
+            abut_surface_add(&welded, corners[0], corners[1], corners[2]);
     }
     abut_hash_map_free(&known);
     abut_surface_free(mesh);
-    *mesh = made;
+    *mesh = welded;
 }
 
 /* Side 3 t + k runs from corner k of triangle t to the next. */
@@ -45,7 +45,8 @@ static const abut_keyed *sides_by_edge(const abut_surface *mesh)
     return sides;
 }
 
-/* The number of edges that lack a triangle, or with `wound` that more run along one way than the other. */
+/* Counts the open edges, or with `wound` those whose half-edges do not balance in direction. Sets *first to a side of
+ * the first. */
 static size_t count_faults(const abut_surface *mesh, const abut_keyed *sides, bool wound, uint32_t *first)
 {
     size_t faults = 0;
@@ -59,8 +60,8 @@ static size_t count_faults(const abut_surface *mesh, const abut_keyed *sides, bo
     return faults;
 }
 
-static bool is_sound(const abut_component *reader, const char *attribute, const abut_surface *mesh,
-                     const abut_keyed *sides, bool wound)
+static bool check_edges(const abut_component *reader, const char *attribute, const abut_surface *mesh,
+                        const abut_keyed *sides, bool wound)
 {
     uint32_t side = 0;
     const size_t faults = count_faults(mesh, sides, wound, &side);
@@ -74,7 +75,7 @@ static bool is_sound(const abut_component *reader, const char *attribute, const 
         wound ? "remove the faces that lie within it" : "close it in a mesh editor, or use a TriangleCollisionModel");
 }
 
-static void turn_over(abut_surface *mesh, uint32_t triangle)
+static void flip(abut_surface *mesh, uint32_t triangle)
 {
     uint32_t *corners = &mesh->triangles.at[3 * (size_t)triangle];
     const uint32_t first = corners[0];
@@ -82,8 +83,8 @@ static void turn_over(abut_surface *mesh, uint32_t triangle)
     corners[1] = first;
 }
 
-/* Winds each shell as its first triangle is wound, and returns the shells by that triangle. Member 2 t of the sets is
- * triangle t as it is, and the next is the same turned over. */
+/* Winds each shell like its first triangle, and returns the shells, keyed by that triangle. In the disjoint sets,
+ * member 2 t is triangle t as it is, and 2 t + 1 is the same flipped. */
 static abut_buckets wind_shells(abut_surface *mesh, const abut_keyed *sides)
 {
     const size_t count = mesh->triangles.count;
@@ -100,7 +101,7 @@ static abut_buckets wind_shells(abut_surface *mesh, const abut_keyed *sides)
     for (uint32_t t = 0; t < count / 3; t++) {
         shells[t] = abut_sets_find(sets, 2 * t) / 2;
         if (abut_sets_find(sets, 2 * t) % 2)
-            turn_over(mesh, t);
+            flip(mesh, t);
     }
     return abut_buckets_make(shells, count / 3, count / 3);
 }
@@ -116,42 +117,42 @@ static double volume_of(const abut_surface *mesh, const uint32_t *triangles, uin
     return volume;
 }
 
-/* Whether an odd number of other shells is around it, wherever it is tried. */
-static bool is_cavity(const abut_bvh *nest, const uint32_t *triangles, uint32_t count)
+/* Whether a shell lies inside an odd number of other shells at every probe. */
+static bool is_cavity(const abut_bvh *bvh, const uint32_t *triangles, uint32_t count)
 {
     for (uint32_t k = 0; k < CAVITY_PROBES; k++) {
-        if (abut_bvh_winding_beside(nest, triangles[(size_t)k * count / CAVITY_PROBES], 1) % 2 == 0)
+        if (abut_bvh_winding_beside(bvh, triangles[(size_t)k * count / CAVITY_PROBES], 1) % 2 == 0)
             return false;
     }
     return true;
 }
 
-/* Returns the volume. */
+/* Winds solid shells outwards and cavities inwards. Returns the total volume. */
 static double face_outwards(abut_surface *mesh, abut_buckets shells)
 {
     const size_t count = mesh->triangles.count / 3;
-    abut_bvh nest = shells.start[1] < count ? abut_bvh_make(mesh) : (abut_bvh){0};
-    double whole = 0;
+    abut_bvh bvh = shells.start[1] < count ? abut_bvh_make(mesh) : (abut_bvh){0};
+    double volume = 0;
     for (uint32_t pass = 0; pass < 2; pass++)
         for (size_t shell = 0; shell < count; shell++) {
-            const uint32_t *own = shells.members + shells.start[shell],
+            const uint32_t *faces = shells.members + shells.start[shell],
                            size = shells.start[shell + 1] - shells.start[shell];
-            const bool turns =
-                pass == 0 ? volume_of(mesh, own, size) < 0 : size > 0 && nest.order && is_cavity(&nest, own, size);
-            for (uint32_t k = 0; k < size && turns; k++)
-                turn_over(mesh, own[k]);
-            whole += pass * volume_of(mesh, own, size);
+            const bool flips =
+                pass == 0 ? volume_of(mesh, faces, size) < 0 : size > 0 && bvh.order && is_cavity(&bvh, faces, size);
+            for (uint32_t k = 0; k < size && flips; k++)
+                flip(mesh, faces[k]);
+            volume += pass * volume_of(mesh, faces, size);
         }
-    abut_bvh_free(&nest);
-    return whole;
+    abut_bvh_free(&bvh);
+    return volume;
 }
 
 static void warn_of_overlap(const abut_component *reader, const char *attribute, const abut_surface *mesh)
 {
-    abut_bvh nest = abut_bvh_make(mesh);
+    abut_bvh bvh = abut_bvh_make(mesh);
     const size_t count = mesh->triangles.count / 3;
     size_t t = 0;
-    while (t < count && abut_bvh_winding_beside(&nest, t, -1) < 2)
+    while (t < count && abut_bvh_winding_beside(&bvh, t, -1) < 2)
         t += 1 + count / OVERLAP_PROBES;
     const abut_vec3 near = abut_surface_corner(mesh, t < count ? t : 0, 0);
     if (t < count)
@@ -159,7 +160,7 @@ static void warn_of_overlap(const abut_component *reader, const char *attribute,
                   "the mesh overlaps itself near (%g, %g, %g), so that part is weighed twice, and a hidden edge may be "
                   "felt; unite its shells in a mesh editor",
                   near.x, near.y, near.z);
-    abut_bvh_free(&nest);
+    abut_bvh_free(&bvh);
 }
 
 bool abut_surface_close(const abut_component *reader, const char *attribute, abut_surface *mesh)
@@ -167,7 +168,7 @@ bool abut_surface_close(const abut_component *reader, const char *attribute, abu
     const size_t mark = abut_scratch_mark();
     weld(mesh);
     const abut_keyed *sides = sides_by_edge(mesh);
-    if (!is_sound(reader, attribute, mesh, sides, false))
+    if (!check_edges(reader, attribute, mesh, sides, false))
         return false;
     double area = 0;
     for (size_t t = 0; t < mesh->triangles.count / 3; t++)
@@ -175,9 +176,9 @@ bool abut_surface_close(const abut_component *reader, const char *attribute, abu
     if (!(area > 0) || !(face_outwards(mesh, wind_shells(mesh, sides)) > 1e-9 * area * sqrt(area)))
         return abut_error(reader, attribute,
                           "the mesh holds no volume; give it a thickness, or use a TriangleCollisionModel");
-    const bool sound = is_sound(reader, attribute, mesh, sides_by_edge(mesh), true);
-    if (sound)
+    const bool valid = check_edges(reader, attribute, mesh, sides_by_edge(mesh), true);
+    if (valid)
         warn_of_overlap(reader, attribute, mesh);
     abut_scratch_release(mark);
-    return sound;
+    return valid;
 }

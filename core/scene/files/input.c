@@ -1,4 +1,4 @@
-/* Reads files, and has libunistring decode them. */
+/* Reads files, and decodes them to UTF-8 with libunistring. */
 #include "scene/files/input.h"
 
 #include "base/words.h"
@@ -18,7 +18,7 @@
 
 enum { FIRST_CAPACITY = 1 << 16 };
 
-/* The buffer has room for any result, so libunistring returns no other. */
+/* The buffer is large enough for any result, so libunistring never allocates another. */
 static char *convert(const char *encoding, const char *bytes, size_t *size)
 {
     size_t length = 3 * *size + 1;

@@ -6,11 +6,11 @@
 #include <ctype.h>
 #include <string.h>
 
-/* NULL unless it is a loader of meshes. */
-static const abut_mesh_format *format_of(const abut_type_info *offer)
+/* The type's mesh format, or NULL if it is not a mesh loader. */
+static const abut_mesh_format *format_of(const abut_type_info *info)
 {
-    const char *id = offer->type->interface_id;
-    return id && strcmp(id, ABUT_MESH_FORMAT_ID) == 0 ? offer->type->functions : NULL;
+    const char *id = info->type->interface_id;
+    return id && strcmp(id, ABUT_MESH_FORMAT_ID) == 0 ? info->type->functions : NULL;
 }
 
 const abut_mesh_format *abut_mesh_format_for(const abut_component *reader, const char *path)
@@ -21,9 +21,9 @@ const abut_mesh_format *abut_mesh_format_for(const abut_component *reader, const
         *at = (char)tolower((unsigned char)*at);
 
     size_t count = 0;
-    const abut_type_info *offers = abut_types(abut_scene_context(reader->scene), &count);
+    const abut_type_info *types = abut_types(abut_scene_context(reader->scene), &count);
     for (size_t i = 0; i < count; i++) {
-        const abut_mesh_format *format = format_of(&offers[i]);
+        const abut_mesh_format *format = format_of(&types[i]);
         if (format && abut_word_among(abut_word_of(extension), format->extensions))
             return format;
     }
@@ -41,14 +41,14 @@ bool abut_mesh_read(const abut_component *reader, const char *attribute, abut_to
 
     const char *known = "";
     size_t count = 0;
-    const abut_type_info *offers = abut_types(abut_scene_context(reader->scene), &count);
+    const abut_type_info *types = abut_types(abut_scene_context(reader->scene), &count);
     for (size_t i = 0; i < count; i++)
-        if (format_of(&offers[i]))
-            known = abut_format("%s %s", known, format_of(&offers[i])->extensions);
+        if (format_of(&types[i]))
+            known = abut_format("%s %s", known, format_of(&types[i])->extensions);
     return abut_error(reader, attribute, "no loader reads %s; convert it to one of:%s", text.path, known);
 }
 
-bool abut_surface_read(const abut_component *reader, const char *attribute, double scale, abut_surface *made)
+bool abut_surface_read(const abut_component *reader, const char *attribute, double scale, abut_surface *surface)
 {
     abut_topology mesh = {0};
     if (!abut_mesh_read(reader, attribute, &mesh))
@@ -56,10 +56,10 @@ bool abut_surface_read(const abut_component *reader, const char *attribute, doub
     if (mesh.elements[ABUT_TRIANGLE].count + mesh.elements[ABUT_QUAD].count == 0)
         return abut_error(reader, attribute, "the mesh has no triangles or quads; save its surface too");
     abut_topology_derive(&mesh, ABUT_QUAD, ABUT_TRIANGLE, "012 023", false);
-    *made = (abut_surface){mesh.points, mesh.elements[ABUT_TRIANGLE]};
+    *surface = (abut_surface){mesh.points, mesh.elements[ABUT_TRIANGLE]};
     for (abut_element kind = 0; kind < ABUT_ELEMENT_KINDS; kind++)
         abut_free(kind == ABUT_TRIANGLE ? NULL : mesh.elements[kind].at);
-    for (abut_vec3 *p = made->points.at; p < made->points.at + made->points.count; p++) {
+    for (abut_vec3 *p = surface->points.at; p < surface->points.at + surface->points.count; p++) {
         *p = abut_scale(scale, *p);
         if (!(abut_length(*p) < ABUT_MAX_LENGTH))
             return abut_error(reader, attribute, "the mesh reaches beyond %g m; check its scale", ABUT_MAX_LENGTH);

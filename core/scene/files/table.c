@@ -9,7 +9,7 @@ static const char summaries[] =
     "total totals subtotal sum mean average avg sd median min max minimum maximum std stdev "
     "summe gesamt mittelwert somme moyenne suma promedio totale";
 
-/* Words that may stand beside those in such a label, as may the words of the heading. */
+/* Words that a summary's label may also contain, besides those of the heading. */
 static const char fillers[] = "grand sub overall all of the dev deviation standard value values rows size sizes "
                               "particle particles grain grains sample samples";
 
@@ -48,11 +48,11 @@ static bool split(abut_table *in)
         const char *begin = text->at;
         bool quoted = false;
         for (; text->at < text->end; text->at++) {
-            const char letter = *text->at;
-            if (!quoted && (letter == in->separator || letter == '\n' || letter == '\r'))
+            const char c = *text->at;
+            if (!quoted && (c == in->separator || c == '\n' || c == '\r'))
                 break;
-            quoted ^= letter == '"' && begin[strspn(begin, " ")] == '"';
-            text->line += letter == '\n';
+            quoted ^= c == '"' && begin[strspn(begin, " ")] == '"';
+            text->line += c == '\n';
         }
         const char *end = text->at;
         while (begin < end && strchr(" \t\"", *begin))
@@ -65,7 +65,7 @@ static bool split(abut_table *in)
     }
 }
 
-/* Not counting empty ones at the end. */
+/* The number of cells, not counting empty ones at the end. */
 static size_t cells_filled(const abut_table *in)
 {
     size_t count = in->cells.count;
@@ -93,20 +93,21 @@ static bool has_spaced_numbers(abut_text text)
     return false;
 }
 
-/* By whichever separator gives the row most cells. If none parts it, and the numbers are `spaced`, by spaces. */
+/* Splits the row by whichever separator gives most cells. If none splits it and the numbers are `spaced`, uses spaces.
+ */
 static void split_by_best(abut_table *in, bool spaced)
 {
-    size_t most = 0;
+    size_t max_cells = 0;
     char best = ';';
     for (const char *separator = ";\t,|"; *separator; separator++) {
         in->separator = *separator;
-        if (split(in) && in->cells.count > most) {
-            most = in->cells.count;
+        if (split(in) && in->cells.count > max_cells) {
+            max_cells = in->cells.count;
             best = *separator;
         }
         in->text = in->row;
     }
-    in->separator = (char)(most <= 1 && spaced ? ' ' : best);
+    in->separator = (char)(max_cells <= 1 && spaced ? ' ' : best);
     split(in);
 }
 
@@ -130,46 +131,46 @@ static void try_as_heading(abut_table *in, bool spaced)
     in->width = cells_filled(in);
 }
 
-/* A title may use a heading's words, so the last such row before the numbers counts. A comment serves if no other row
- * does, since that is how NumPy writes a heading. */
-bool abut_table_open(abut_table *sheet, const abut_component *reader, const char *attribute,
-                     bool (*is_heading)(void *data, const abut_table *sheet), void *data, const char *lacking)
+/* A title may use a heading's words, so the heading is the last matching row before the numbers. A comment serves if no
+ * other row does, since that is how NumPy writes a heading. */
+bool abut_table_open(abut_table *table, const abut_component *reader, const char *attribute,
+                     bool (*is_heading)(void *data, const abut_table *table), void *data, const char *lacking)
 {
-    *sheet = (abut_table){.failed = true};
-    if (!abut_text_open(&sheet->text, reader, attribute) || !abut_text_decode(&sheet->text))
+    *table = (abut_table){.failed = true};
+    if (!abut_text_open(&table->text, reader, attribute) || !abut_text_decode(&table->text))
         return false;
-    const bool spaced = has_spaced_numbers(sheet->text);
+    const bool spaced = has_spaced_numbers(table->text);
     abut_text heading = {0}, comment = {0};
-    for (bool any_numbers = false; sheet->text.at < sheet->text.end; abut_text_skip_line(&sheet->text)) {
-        try_as_heading(sheet, spaced);
-        const bool commented = is_comment(&sheet->row), numbers = !commented && has_number(sheet);
+    for (bool any_numbers = false; table->text.at < table->text.end; abut_text_skip_line(&table->text)) {
+        try_as_heading(table, spaced);
+        const bool commented = is_comment(&table->row), numbers = !commented && has_number(table);
         if (heading.at && numbers)
             break;
         any_numbers |= numbers;
-        if (!(commented && any_numbers) && is_heading(data, sheet))
-            *(commented ? &comment : &heading) = sheet->row;
+        if (!(commented && any_numbers) && is_heading(data, table))
+            *(commented ? &comment : &heading) = table->row;
     }
     if (!heading.at && !comment.at) {
-        sheet->text.line = 1;
-        return abut_text_error(&sheet->text, "%s", lacking);
+        table->text.line = 1;
+        return abut_text_error(&table->text, "%s", lacking);
     }
-    sheet->text = heading.at ? heading : comment;
-    try_as_heading(sheet, spaced);
-    sheet->failed = !is_heading(data, sheet);
-    sheet_history_start(sheet);
-    if (spaced && sheet->separator != ' ' && sheet->width > 1) { /* NumPy takes any text for a heading */
-        abut_table ahead = {sheet->text, .separator = sheet->separator};
+    table->text = heading.at ? heading : comment;
+    try_as_heading(table, spaced);
+    table->failed = !is_heading(data, table);
+    table_history_start(table);
+    if (spaced && table->separator != ' ' && table->width > 1) { /* NumPy takes any text for a heading */
+        abut_table ahead = {table->text, .separator = table->separator};
         abut_text_skip_line(&ahead.text);
-        sheet->separator =
-            (char)(split(&ahead) && ahead.cells.count == 1 && cells_filled(&ahead) == 1 ? ' ' : sheet->separator);
+        table->separator =
+            (char)(split(&ahead) && ahead.cells.count == 1 && cells_filled(&ahead) == 1 ? ' ' : table->separator);
         abut_free(ahead.cells.at);
     }
-    return !sheet->failed;
+    return !table->failed;
 }
 
 enum { LONGEST_LABEL = 64 };
 
-/* Its letters, in lower case, with spaces in place of all else. */
+/* The cell's letters in lower case, with spaces in place of all else. */
 static const char *plain_label(abut_word cell, char plain[LONGEST_LABEL])
 {
     size_t k = 0;
@@ -184,12 +185,13 @@ static bool is_in_heading(const abut_table *in, abut_word word)
 {
     char plain[LONGEST_LABEL];
     for (size_t k = 0; k < in->width; k++)
-        if (abut_word_among(word, plain_label(sheet_heading(in, k), plain)))
+        if (abut_word_among(word, plain_label(table_heading(in, k), plain)))
             return true;
     return false;
 }
 
-/* "Grand total" and "Mean diameter" do, and "min gap" does not. With `alone`, only a single word counts. */
+/* Whether a label names a summary row: "Grand total" and "Mean diameter" do, "min gap" does not. With `alone`, only a
+ * single word counts. */
 static bool names_summary(const abut_table *in, abut_word cell, bool alone)
 {
     char plain[LONGEST_LABEL];
@@ -230,27 +232,27 @@ static bool has_hash_label(abut_table *in)
     return labelled;
 }
 
-static bool next_row(abut_table *sheet)
+static bool next_row(abut_table *table)
 {
-    for (abut_text_skip_line(&sheet->text); sheet->text.at < sheet->text.end; abut_text_skip_line(&sheet->text)) {
-        sheet->row = sheet->text;
-        if (is_comment(&sheet->row) && !has_hash_label(sheet))
+    for (abut_text_skip_line(&table->text); table->text.at < table->text.end; abut_text_skip_line(&table->text)) {
+        table->row = table->text;
+        if (is_comment(&table->row) && !has_hash_label(table))
             continue;
-        if (is_comment(&sheet->row) && !isdigit((unsigned char)sheet->row.at[1]))
+        if (is_comment(&table->row) && !isdigit((unsigned char)table->row.at[1]))
             return abut_text_error(
-                &sheet->row, "'%.*s' could be a label or begin a comment; put it in quotes, or put a space after the #",
-                ABUT_WORD(sheet->cells.at[0]));
-        if (!split(sheet))
-            return abut_text_error(&sheet->row, "a quotation mark is never closed; close it");
-        if (cells_filled(sheet) > 0)
-            return check_row(sheet);
+                &table->row, "'%.*s' could be a label or begin a comment; put it in quotes, or put a space after the #",
+                ABUT_WORD(table->cells.at[0]));
+        if (!split(table))
+            return abut_text_error(&table->row, "a quotation mark is never closed; close it");
+        if (cells_filled(table) > 0)
+            return check_row(table);
     }
-    sheet->cells.count = 0;
-    return sheet_check_whole(sheet);
+    table->cells.count = 0;
+    return table_check_whole(table);
 }
 
-bool abut_table_next(abut_table *sheet)
+bool abut_table_next(abut_table *table)
 {
-    sheet->failed = sheet->failed || !sheet_check_row(sheet) || !next_row(sheet);
-    return !sheet->failed && sheet->cells.count > 0;
+    table->failed = table->failed || !table_check_row(table) || !next_row(table);
+    return !table->failed && table->cells.count > 0;
 }

@@ -1,4 +1,4 @@
-/* Reads the numbers of a table. It refuses a mark that could stand for thousands, and a row that sums up the others. */
+/* Reads the numbers of a table. Refuses a point or comma that could be a thousands separator, and rows of totals. */
 #include "scene/files/table_numbers.h"
 
 #include <ctype.h>
@@ -9,40 +9,41 @@
 /* With fewer numbers above it, a row may well equal their sum by chance. */
 enum { FEW_ROWS = 4 };
 
-typedef struct tally {
+/* Running statistics of one column. */
+typedef struct column_stats {
     abut_word heading;
     size_t count;                        /* of its numbers in the rows before the present one */
-    double sum, greatest;                /* of those, and of their sizes */
+    double sum, greatest;                /* their sum, and their largest magnitude */
     double rounding;                     /* half a unit of the last digit, summed over them */
     double first, value, value_rounding; /* the first number, and that of the present row */
     bool is_read;                        /* in the present row */
     bool has_whole;                      /* some number has no decimal mark */
-    abut_word doubtful;                  /* the first whose mark could stand for thousands */
-    abut_text doubtful_row;
-} tally;
+    abut_word ambiguous;                 /* the first whose mark could stand for thousands */
+    abut_text ambiguous_row;
+} column_stats;
 
 struct abut_table_history {
-    tally *columns;
+    column_stats *columns;
     bool has_fraction; /* some number has a mark that cannot stand for thousands */
     abut_word label;   /* the first cell of the row before */
     abut_text first_row, last_row;
     bool last_is_sum;
 };
 
-void sheet_history_start(abut_table *sheet)
+void table_history_start(abut_table *table)
 {
-    sheet->history = ABUT_SCRATCH_ZEROED(struct abut_table_history, 1);
-    sheet->history->columns = ABUT_SCRATCH_ZEROED(tally, sheet->cells.count);
-    for (size_t k = 0; k < sheet->cells.count; k++)
-        sheet->history->columns[k].heading = sheet->cells.at[k];
+    table->history = ABUT_SCRATCH_ZEROED(struct abut_table_history, 1);
+    table->history->columns = ABUT_SCRATCH_ZEROED(column_stats, table->cells.count);
+    for (size_t k = 0; k < table->cells.count; k++)
+        table->history->columns[k].heading = table->cells.at[k];
 }
 
-abut_word sheet_heading(const abut_table *sheet, size_t column)
+abut_word table_heading(const abut_table *table, size_t column)
 {
-    return sheet->history->columns[column].heading;
+    return table->history->columns[column].heading;
 }
 
-/* One to three digits that do not start with 0, a mark, and three more. */
+/* Whether a number is one to three digits that do not start with 0, a point, and three more digits. */
 static bool could_be_thousands(const char *digits)
 {
     digits += *digits == '-' || *digits == '+';
@@ -51,21 +52,21 @@ static bool could_be_thousands(const char *digits)
            strspn(digits + lead + 1, "0123456789") == 3 && digits[lead + 4] == '\0';
 }
 
-static void note_number(const abut_table *sheet, size_t index, const char *digits, double value)
+static void note_number(const abut_table *table, size_t index, const char *digits, double value)
 {
-    tally *own = &sheet->history->columns[index];
+    column_stats *stats = &table->history->columns[index];
     const char *mark = strchr(digits, '.'), *exponent = strpbrk(digits, "eE");
     int64_t power = 0;
     if (exponent)
         abut_word_integer(abut_word_of(exponent + 1), &power);
-    own->value = value;
-    own->value_rounding = pow(10, (double)power - (double)(mark ? strspn(mark + 1, "0123456789") : 0)) / 2;
-    own->is_read = true;
-    own->has_whole |= !mark;
-    sheet->history->has_fraction |= mark && !could_be_thousands(digits);
-    if (could_be_thousands(digits) && !own->doubtful.at) {
-        own->doubtful = sheet->cells.at[index];
-        own->doubtful_row = sheet->row;
+    stats->value = value;
+    stats->value_rounding = pow(10, (double)power - (double)(mark ? strspn(mark + 1, "0123456789") : 0)) / 2;
+    stats->is_read = true;
+    stats->has_whole |= !mark;
+    table->history->has_fraction |= mark && !could_be_thousands(digits);
+    if (could_be_thousands(digits) && !stats->ambiguous.at) {
+        stats->ambiguous = table->cells.at[index];
+        stats->ambiguous_row = table->row;
     }
 }
 
@@ -77,20 +78,20 @@ static bool refuse_mark(const abut_text *row, abut_word cell)
                            memchr(cell.at, ',', cell.length) ? "comma" : "point", ABUT_WORD(cell));
 }
 
-bool abut_table_real(abut_table *sheet, size_t column, abut_word heading, double *value)
+bool abut_table_real(abut_table *table, size_t column, abut_word heading, double *value)
 {
-    const abut_word cell = sheet->cells.at[column];
-    const char earlier = sheet->decimal;
+    const abut_word cell = table->cells.at[column];
+    const char earlier = table->decimal;
     char buffer[64] = {0};
-    sheet->failed = true;
+    table->failed = true;
     for (size_t k = 0; k < cell.length && cell.length < sizeof buffer; k++) {
         const bool mark = cell.at[k] == '.' || cell.at[k] == ',';
-        if (mark && sheet->decimal && sheet->decimal != cell.at[k])
-            return abut_text_error(&sheet->row,
+        if (mark && table->decimal && table->decimal != cell.at[k])
+            return abut_text_error(&table->row,
                                    "'%.*s' mixes points and commas with the numbers so far; use one mark for "
                                    "decimals, and none for thousands",
                                    ABUT_WORD(cell));
-        sheet->decimal = (char)(mark ? cell.at[k] : sheet->decimal);
+        table->decimal = (char)(mark ? cell.at[k] : table->decimal);
         buffer[k] = (char)(mark ? '.' : cell.at[k]);
     }
     char *digits = buffer;
@@ -98,13 +99,13 @@ bool abut_table_real(abut_table *sheet, size_t column, abut_word heading, double
         digits += strlen(MINUS_SIGN) - 1;
         *digits = '-';
     }
-    if (sheet->separator == ',' && sheet->decimal == ',' && !earlier && could_be_thousands(digits))
-        return refuse_mark(&sheet->row, cell);
+    if (table->separator == ',' && table->decimal == ',' && !earlier && could_be_thousands(digits))
+        return refuse_mark(&table->row, cell);
     if (!abut_word_real(abut_word_of(digits), value))
-        return abut_text_error(&sheet->row, "'%.*s' holds '%.*s'; write a number, or %s", ABUT_WORD(heading),
+        return abut_text_error(&table->row, "'%.*s' holds '%.*s'; write a number, or %s", ABUT_WORD(heading),
                                ABUT_WORD(cell), *digits == '#' ? "start the row with # and a space" : "remove the row");
-    note_number(sheet, column, digits, *value);
-    sheet->failed = false;
+    note_number(table, column, digits, *value);
+    table->failed = false;
     return true;
 }
 
@@ -123,52 +124,52 @@ static bool refuse_sum(const abut_text *row)
                            "none move it among them");
 }
 
-/* A row of totals shows itself by its sums, together with a label unlike that before it, or with being the last. */
-bool sheet_check_row(abut_table *sheet)
+/* A row of totals is recognised by its sums, together with a label unlike the previous row's, or with being last. */
+bool table_check_row(abut_table *table)
 {
-    struct abut_table_history *history = sheet->history;
-    size_t read = 0, near = 0, exact = 0, towering = 0, above = 0;
+    struct abut_table_history *history = table->history;
+    size_t read = 0, near = 0, exact = 0, outsized = 0, above = 0;
     bool any_sum = false;
-    for (tally *own = history->columns; own < history->columns + sheet->width; own++) {
-        if (!own->is_read)
+    for (column_stats *stats = history->columns; stats < history->columns + table->width; stats++) {
+        if (!stats->is_read)
             continue;
-        const double error = fabs(own->value - own->sum) - 1e-12 * fabs(own->sum);
-        const bool is_near = error <= own->rounding + own->value_rounding;
+        const double error = fabs(stats->value - stats->sum) - 1e-12 * fabs(stats->sum);
+        const bool is_near = error <= stats->rounding + stats->value_rounding;
         read++;
         near += is_near;
-        exact += error <= own->value_rounding;
-        towering += is_near && fabs(own->value) > 2 * own->greatest;
-        any_sum |= fabs(own->value) > own->greatest;
-        above = own->count > above ? own->count : above;
+        exact += error <= stats->value_rounding;
+        outsized += is_near && fabs(stats->value) > 2 * stats->greatest;
+        any_sum |= fabs(stats->value) > stats->greatest;
+        above = stats->count > above ? stats->count : above;
 
-        own->first = own->count++ == 0 ? own->value : own->first;
-        own->sum += own->value;
-        own->greatest = abut_max(own->greatest, fabs(own->value));
-        own->rounding += own->value_rounding;
-        own->is_read = false;
+        stats->first = stats->count++ == 0 ? stats->value : stats->first;
+        stats->sum += stats->value;
+        stats->greatest = abut_max(stats->greatest, fabs(stats->value));
+        stats->rounding += stats->value_rounding;
+        stats->is_read = false;
     }
     if (read == 0)
         return true;
-    const abut_word label = sheet->cells.at[0];
+    const abut_word label = table->cells.at[0];
     const bool odd =
         (has_digit(history->label) && !has_digit(label)) || (history->label.length > 0 && label.length == 0);
     history->label = label;
-    history->first_row = above == 0 ? sheet->row : history->first_row;
-    history->last_row = sheet->row;
+    history->first_row = above == 0 ? table->row : history->first_row;
+    history->last_row = table->row;
     history->last_is_sum = any_sum && exact == read && above >= FEW_ROWS;
-    const bool is_sum = (any_sum && near == read && above >= 2) || (towering > 0 && above >= FEW_ROWS);
-    return !(odd && is_sum) || refuse_sum(&sheet->row);
+    const bool is_sum = (any_sum && near == read && above >= 2) || (outsized > 0 && above >= FEW_ROWS);
+    return !(odd && is_sum) || refuse_sum(&table->row);
 }
 
-bool sheet_check_whole(const abut_table *sheet)
+bool table_check_whole(const abut_table *table)
 {
-    const struct abut_table_history *history = sheet->history;
+    const struct abut_table_history *history = table->history;
     bool first_is_sum = true, any_sum = false;
-    for (const tally *own = history->columns; own < history->columns + sheet->width; own++) {
-        if (own->doubtful.at && own->has_whole && !history->has_fraction)
-            return refuse_mark(&own->doubtful_row, own->doubtful);
-        first_is_sum &= fabs(2 * own->first - own->sum) <= 1e-9 * fabs(own->sum);
-        any_sum |= own->count > FEW_ROWS && own->sum != 0;
+    for (const column_stats *stats = history->columns; stats < history->columns + table->width; stats++) {
+        if (stats->ambiguous.at && stats->has_whole && !history->has_fraction)
+            return refuse_mark(&stats->ambiguous_row, stats->ambiguous);
+        first_is_sum &= fabs(2 * stats->first - stats->sum) <= 1e-9 * fabs(stats->sum);
+        any_sum |= stats->count > FEW_ROWS && stats->sum != 0;
     }
     if (first_is_sum && any_sum)
         return refuse_sum(&history->first_row);

@@ -1,5 +1,5 @@
-/* Sees to it that a scene writes only where it may: in no file that it reads or that another component writes, and
- * only in folders that its user would expect. */
+/* Restricts where a scene writes: never to a file that it reads or that another component writes, and only in folders
+ * that its user would expect. */
 #include "base/paths.h"
 #include "scene/scene.h"
 
@@ -64,11 +64,12 @@ void inputs_enrol_unread(abut_scene *scene, const record_list *records)
 {
     static const char *const names[] = {"filename", "fileMesh", "texturename"};
     for (size_t k = 0; k < records->count; k++) {
-        const component_record *own = records->at[k];
-        const bool unread = own->component.type->flags & ABUT_DISPLAY ||
-                            (!own->component.node->active && abut_implements(&own->component, ABUT_MESH_FORMAT_ID));
+        const component_record *record = records->at[k];
+        const bool unread =
+            record->component.type->flags & ABUT_DISPLAY ||
+            (!record->component.node->active && abut_implements(&record->component, ABUT_MESH_FORMAT_ID));
         for (size_t n = 0; n < ABUT_COUNT(names) && unread; n++) {
-            const setting *named = element_setting(own->source, names[n]);
+            const setting *named = element_setting(record->source, names[n]);
             const char *tried = NULL;
             if (named && *named->value)
                 inputs_enrol(scene, folders_find(scene->context, named->where.file, named->value, &tried));
@@ -78,12 +79,12 @@ void inputs_enrol_unread(abut_scene *scene, const record_list *records)
 
 void writers_enrol(abut_component *component)
 {
-    const component_record *own = record_of(component);
-    for (size_t k = 0; own->phase == READY && k < own->offer->attribute_count; k++) {
-        const abut_attribute *attribute = &own->offer->attributes[k];
+    const component_record *record = record_of(component);
+    for (size_t k = 0; record->phase == READY && k < record->offer->attribute_count; k++) {
+        const abut_attribute *attribute = &record->offer->attributes[k];
         const char *const *path =
             attribute->flags & ABUT_WRITES ? abut_field(component, attribute->name, ABUT_TEXT) : NULL;
         if (path && **path)
-            enrol(component, own->given[k], attribute->name, *path);
+            enrol(component, record->given[k], attribute->name, *path);
     }
 }

@@ -1,3 +1,4 @@
+/* Creates and frees a context: finds the folders, joins the MPI ranks and loads the plugins. */
 #include "scene/plugins/registry.h"
 
 #include <omp.h>
@@ -14,33 +15,33 @@ typedef struct creation {
 static uint32_t team_join(abut_context *context)
 {
     const bool found = modules_load_named(context, "team/mpi.so");
-    const abut_type_info *offer = registry_first(context, ABUT_COMMUNICATOR_ID, 0);
+    const abut_type_info *info = registry_first(context, ABUT_COMMUNICATOR_ID, 0);
     if (!found)
         abut_log(context, ABUT_ERROR, NULL, 0,
                  "this Abut was built without MPI, so each process would run the whole scene; build it with "
                  "./bootstrap --mpi, run one process, or set ABUT_MPI=0");
-    context->failed |= !offer;
-    if (!offer)
+    context->failed |= !info;
+    if (!info)
         return 1;
-    team *made = ABUT_NEW(team, 1);
-    uint32_t beside = 1;
-    made->context = context;
-    made->functions = offer->type->functions;
-    made->self = abut_alloc(1, offer->type->self_size);
-    made->functions->join(made->self, &made->rank, &made->ranks, &beside);
-    if (made->ranks == 0) {
+    team *comm = ABUT_NEW(team, 1);
+    uint32_t local_ranks = 1;
+    comm->context = context;
+    comm->functions = info->type->functions;
+    comm->self = abut_alloc(1, info->type->self_size);
+    comm->functions->join(comm->self, &comm->rank, &comm->ranks, &local_ranks);
+    if (comm->ranks == 0) {
         abut_log(context, ABUT_ERROR, NULL, 0, "MPI has ended in this process; make the context before MPI_Finalize");
         context->failed = true;
         return 1;
     }
-    context->team = made;
-    return beside;
+    context->team = comm;
+    return local_ranks;
 }
 
 /* Unless told otherwise, ranks on one machine share its cores. */
 static void join(abut_context *context, bool threads_chosen)
 {
-    const uint32_t beside = team_join(context), share = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) / beside;
+    const uint32_t local_ranks = team_join(context), share = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) / local_ranks;
     if (!threads_chosen && share < context->threads)
         context->threads = share > 0 ? share : 1;
 }
@@ -57,17 +58,17 @@ static void load_store(abut_context *context)
 
 static void fill_context(void *data)
 {
-    const creation *work = data;
-    work->context->registry = ABUT_NEW(struct registry, 1);
-    folders_gather(work->context, work->settings);
-    if (work->settings->team)
-        join(work->context, work->settings->threads > 0 || getenv("OMP_NUM_THREADS"));
-    registry_add(work->context, &core_plugin, core_plugin.name, NULL);
-    for (const abut_plugin *const *own = work->settings->plugins; own && *own; own++)
-        registry_add(work->context, *own, (*own)->name ? (*own)->name : "host", NULL);
-    modules_load(work->context);
-    if (work->settings->checkpoints)
-        load_store(work->context);
+    const creation *args = data;
+    args->context->registry = ABUT_NEW(struct registry, 1);
+    folders_gather(args->context, args->settings);
+    if (args->settings->team)
+        join(args->context, args->settings->threads > 0 || getenv("OMP_NUM_THREADS"));
+    registry_add(args->context, &core_plugin, core_plugin.name, NULL);
+    for (const abut_plugin *const *plugin = args->settings->plugins; plugin && *plugin; plugin++)
+        registry_add(args->context, *plugin, (*plugin)->name ? (*plugin)->name : "host", NULL);
+    modules_load(args->context);
+    if (args->settings->checkpoints)
+        load_store(args->context);
     scratch_trim();
 }
 
@@ -80,24 +81,24 @@ abut_status abut_context_create(const abut_settings *settings, abut_context **co
                                 .may_allocate = settings->may_allocate,
                                 .user = settings->user,
                                 .threads = threads < ABUT_MAX_THREADS ? threads : ABUT_MAX_THREADS};
-    abut_context *made = malloc(sizeof *made);
-    if (!made) {
+    abut_context *created = malloc(sizeof *created);
+    if (!created) {
         abut_log(&start, ABUT_ERROR, NULL, 0, "out of memory");
         return ABUT_ERR_MEMORY;
     }
-    *made = start;
-    made->heap.context = made;
-    made->heap.workers = 1;
+    *created = start;
+    created->heap.context = created;
+    created->heap.workers = 1;
 
-    creation work = {made, settings};
-    abut_status status = heap_call(&made->heap, fill_context, &work);
-    if (status == ABUT_OK && made->failed)
+    creation args = {created, settings};
+    abut_status status = heap_call(&created->heap, fill_context, &args);
+    if (status == ABUT_OK && created->failed)
         status = ABUT_ERR_INPUT;
     if (status == ABUT_OK) {
-        *context = made;
+        *context = created;
     } else {
-        abut_context_leave(made, 1);
-        abut_context_free(made);
+        abut_context_leave(created, 1);
+        abut_context_free(created);
     }
     return status;
 }

@@ -26,7 +26,7 @@ char *folder_of(const char *path)
     return slash ? word_copy((abut_word){path, slash == path ? 1 : (size_t)(slash - path)}) : abut_format(".");
 }
 
-/* Found at run time, so that a build tree works and an install can be moved. */
+/* The folder of the core library, found at run time so that a build tree works and an install can be moved. */
 static const char *library_folder(void)
 {
     Dl_info library;

@@ -12,7 +12,7 @@ static const struct {
     {"PngPicture", "libpng", "libpng-dev"},
 };
 
-const char *optional_lack(const char *component)
+const char *optional_missing(const char *component)
 {
     for (size_t k = 0; k < ABUT_COUNT(optionals); k++)
         if (abut_word_among(abut_word_of(component), optionals[k].components))

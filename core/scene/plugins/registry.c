@@ -13,13 +13,13 @@ static uint64_t name_key(abut_word name)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as a plugin's tables nest */
-static void write_out(attribute_list *list, const abut_attribute *table, size_t offset)
+static void flatten(attribute_list *list, const abut_attribute *table, size_t offset)
 {
     for (; table && (table->name || table->include); table++) {
         abut_attribute attribute = *table;
         attribute.offset += offset;
         if (table->include)
-            write_out(list, table->include, attribute.offset);
+            flatten(list, table->include, attribute.offset);
         else
             ABUT_PUSH(*list, attribute);
     }
@@ -28,8 +28,8 @@ static void write_out(attribute_list *list, const abut_attribute *table, size_t 
 static void add_names(abut_context *context, const char *names)
 {
     for (abut_word name; names && abut_word_next(&names, &name);)
-        abut_hash_map_add(&context->registry->offer_by_name, name_key(name),
-                          (uint32_t)context->registry->offers.count - 1);
+        abut_hash_map_add(&context->registry->type_by_name, name_key(name),
+                          (uint32_t)context->registry->types.count - 1);
 }
 
 /* What is wrong with a type's table of functions, or NULL. */
@@ -116,8 +116,8 @@ void registry_add(abut_context *context, const abut_plugin *plugin, const char *
         if (abut_type_find(context, (*type)->name))
             continue;
         attribute_list attributes = {0};
-        write_out(&attributes, (*type)->attributes, 0);
-        ABUT_PUSH(context->registry->offers, (abut_type_info){*type, plugin->name, attributes.at, attributes.count});
+        flatten(&attributes, (*type)->attributes, 0);
+        ABUT_PUSH(context->registry->types, (abut_type_info){*type, plugin->name, attributes.at, attributes.count});
         add_names(context, (*type)->name);
         add_names(context, (*type)->aliases);
         add_names(context, (*type)->old_names);
@@ -126,42 +126,42 @@ void registry_add(abut_context *context, const abut_plugin *plugin, const char *
 
 const abut_type_info *abut_types(const abut_context *context, size_t *count)
 {
-    *count = context->registry->offers.count;
-    return context->registry->offers.at;
+    *count = context->registry->types.count;
+    return context->registry->types.at;
 }
 
 const abut_type_info *abut_type_find(const abut_context *context, const char *name)
 {
-    const uint32_t index = abut_hash_map_get(&context->registry->offer_by_name, name_key(abut_word_of(name)));
-    return index == ABUT_NONE ? NULL : &context->registry->offers.at[index];
+    const uint32_t index = abut_hash_map_get(&context->registry->type_by_name, name_key(abut_word_of(name)));
+    return index == ABUT_NONE ? NULL : &context->registry->types.at[index];
 }
 
 const abut_type_info *abut_type_nearest(const abut_context *context, const char *name)
 {
     guess search = guess_start(name, 1 + strlen(name) / 3);
     const abut_type_info *nearest = NULL;
-    for (size_t i = 0; i < context->registry->offers.count; i++) {
-        const abut_component_type *type = context->registry->offers.at[i].type;
+    for (size_t i = 0; i < context->registry->types.count; i++) {
+        const abut_component_type *type = context->registry->types.at[i].type;
         const char *const lists[] = {type->name, type->aliases, type->old_names};
         for (size_t k = 0; k < ABUT_COUNT(lists); k++)
             if (guess_among(&search, lists[k]))
-                nearest = &context->registry->offers.at[i];
+                nearest = &context->registry->types.at[i];
     }
     return nearest;
 }
 
 const abut_type_info *registry_first(const abut_context *context, const char *interface_id, uint32_t flags)
 {
-    for (size_t i = 0; i < context->registry->offers.count; i++) {
-        const abut_component_type *type = context->registry->offers.at[i].type;
+    for (size_t i = 0; i < context->registry->types.count; i++) {
+        const abut_component_type *type = context->registry->types.at[i].type;
         if (type_implements(type, interface_id) && (type->flags & flags) == flags)
-            return &context->registry->offers.at[i];
+            return &context->registry->types.at[i];
     }
     return NULL;
 }
 
-/* 2 for the shape's own name, 1 for a wildcard that takes it, and otherwise too low to count. */
-static int32_t fit(const char *wanted, const abut_shape *shape)
+/* Scores a match: 2 for the shape's own name, 1 for a wildcard that accepts it, and otherwise too low to count. */
+static int32_t score(const char *wanted, const abut_shape *shape)
 {
     if (strcmp(wanted, shape->name) == 0)
         return 2;
@@ -172,17 +172,17 @@ abut_cell abut_cell_find(const abut_context *context, const abut_component_type 
                          const abut_shape *b)
 {
     abut_cell best = {0};
-    int32_t best_fit = 0;
+    int32_t best_score = 0;
     for (size_t m = 0; m < context->registry->modules.count; m++) {
         const abut_plugin *plugin = context->registry->modules.at[m].plugin;
         for (const abut_intersector *cell = plugin->intersectors; cell && cell->shape_a; cell++) {
             if (cell->methods && !abut_word_among(abut_word_of(method->name), cell->methods))
                 continue;
-            const int32_t straight = fit(cell->shape_a, a) + fit(cell->shape_b, b);
-            const int32_t swapped = fit(cell->shape_a, b) + fit(cell->shape_b, a);
-            if (straight > best_fit || swapped > best_fit) {
+            const int32_t straight = score(cell->shape_a, a) + score(cell->shape_b, b);
+            const int32_t swapped = score(cell->shape_a, b) + score(cell->shape_b, a);
+            if (straight > best_score || swapped > best_score) {
                 best = (abut_cell){cell, plugin->name, swapped > straight};
-                best_fit = swapped > straight ? swapped : straight;
+                best_score = swapped > straight ? swapped : straight;
             }
         }
     }

@@ -1,5 +1,5 @@
-/* Tells which of SOFA's dialects a scene is in, and notes what is read differently for that. SOFA took most of its old
- * names until 2020 or later, long after its defaults had changed, so only a few of them date a scene. */
+/* Detects a scene's SOFA dialect, and records the translations that it needs. SOFA accepted most of its old names until
+ * 2020 or later, long after its defaults had changed, so only a few of them date a scene. */
 #include "scene/scene.h"
 
 #include <string.h>
@@ -17,7 +17,7 @@ static void note(abut_scene *scene, location where, const char *written, const c
     scene->loader->translations.at[index].count++;
 }
 
-static void study_name(abut_scene *scene, location where, const char *name, const abut_component_type *type)
+static void scan_name(abut_scene *scene, location where, const char *name, const abut_component_type *type)
 {
     if (abut_word_among(abut_word_of(name), type->old_names))
         note(scene, where, name, type->name);
@@ -26,19 +26,19 @@ static void study_name(abut_scene *scene, location where, const char *name, cons
 }
 
 /* Each word of the text may be a type's name, with parameters after a question mark. */
-static void study_names(abut_scene *scene, const abut_attribute *attribute, const setting *given)
+static void scan_names(abut_scene *scene, const abut_attribute *attribute, const setting *given)
 {
     const char *cursor = given->value;
     for (abut_word word; abut_word_next(&cursor, &word);) {
         const char *mark = memchr(word.at, '?', word.length);
         const char *name = word_copy((abut_word){word.at, mark ? (size_t)(mark - word.at) : word.length});
-        const abut_type_info *offer = abut_type_find(scene->context, name);
-        if (offer && type_implements(offer->type, attribute->choices))
-            study_name(scene, given->where, name, offer->type);
+        const abut_type_info *info = abut_type_find(scene->context, name);
+        if (info && type_implements(info->type, attribute->choices))
+            scan_name(scene, given->where, name, info->type);
     }
 }
 
-static void study_template(abut_scene *scene, const setting *given)
+static void scan_template(abut_scene *scene, const setting *given)
 {
     for (const char *at = given->value; *at; at += *at == ',') {
         const abut_word name = {at, strcspn(at, ",")};
@@ -48,49 +48,49 @@ static void study_template(abut_scene *scene, const setting *given)
     }
 }
 
-/* Returns the first of its settings that dates the scene, or NULL. */
-static const setting *study(const component_record *holder)
+/* Records a component's old names. Returns the first of its settings that dates the scene, or NULL. */
+static const setting *scan_component(const component_record *record)
 {
     const setting *dating = NULL;
-    abut_scene *scene = holder->component.scene;
-    const setting *pattern = element_setting(holder->source, "template");
-    study_name(scene, holder->source->where, holder->source->tag, holder->offer->type);
+    abut_scene *scene = record->component.scene;
+    const setting *pattern = element_setting(record->source, "template");
+    scan_name(scene, record->source->where, record->source->tag, record->offer->type);
     if (pattern)
-        study_template(scene, pattern);
-    for (size_t i = 0; i < holder->offer->attribute_count; i++) {
-        const abut_attribute *attribute = &holder->offer->attributes[i];
-        const setting *given = holder->given[i];
+        scan_template(scene, pattern);
+    for (size_t i = 0; i < record->offer->attribute_count; i++) {
+        const abut_attribute *attribute = &record->offer->attributes[i];
+        const setting *given = record->given[i];
         if (given && abut_word_among(abut_word_of(given->name), attribute->old_names)) {
-            note(scene, given->where, abut_format("%s.%s", holder->offer->type->name, given->name), attribute->name);
+            note(scene, given->where, abut_format("%s.%s", record->offer->type->name, given->name), attribute->name);
             dating = !dating && attribute->flags & ABUT_ONLY_2015 ? given : dating;
         }
         if (given && attribute->flags & ABUT_NAMES)
-            study_names(scene, attribute, given);
+            scan_names(scene, attribute, given);
     }
     return dating;
 }
 
 /* Outside the dialect of 2015, a component that is written by an old name keeps the defaults that it had under that
  * name. And a scene of several old names need not give what has since lost its default. */
-bool dialect_takes_old_default(const component_record *holder, const abut_attribute *attribute)
+bool dialect_takes_old_default(const component_record *record, const abut_attribute *attribute)
 {
-    const abut_scene *scene = holder->component.scene;
+    const abut_scene *scene = record->component.scene;
     if (!attribute->old_initial || scene->loader->old_dialect)
         return attribute->old_initial != NULL;
     if (scene->loader->options.dialect != ABUT_DIALECT_BY_NAMES)
         return false;
     return (scene->loader->old_names > 1 && !attribute->initial) ||
            (!(attribute->flags & ABUT_ONLY_2015) &&
-            abut_word_among(abut_word_of(holder->source->tag), holder->offer->type->old_names));
+            abut_word_among(abut_word_of(record->source->tag), record->offer->type->old_names));
 }
 
-static void note_defaults(const component_record *holder)
+static void note_defaults(const component_record *record)
 {
-    for (size_t i = 0; i < holder->offer->attribute_count; i++) {
-        const abut_attribute *attribute = &holder->offer->attributes[i];
-        if (!holder->given[i] && dialect_takes_old_default(holder, attribute))
-            note(holder->component.scene, holder->source->where,
-                 abut_format("%s with no %s", holder->offer->type->name, attribute->name), attribute->old_initial);
+    for (size_t i = 0; i < record->offer->attribute_count; i++) {
+        const abut_attribute *attribute = &record->offer->attributes[i];
+        if (!record->given[i] && dialect_takes_old_default(record, attribute))
+            note(record->component.scene, record->source->where,
+                 abut_format("%s with no %s", record->offer->type->name, attribute->name), attribute->old_initial);
     }
 }
 
@@ -98,7 +98,7 @@ void dialect_choose(abut_scene *scene, abut_dialect wanted)
 {
     const setting *dating = NULL;
     for (size_t i = 0; i < scene->parts.count; i++) {
-        const setting *found = study(scene->parts.at[i]);
+        const setting *found = scan_component(scene->parts.at[i]);
         dating = dating ? dating : found;
     }
     scene->loader->old_names = scene->loader->translations.count;

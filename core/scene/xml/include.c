@@ -1,4 +1,4 @@
-/* <include>, and the other spellings that stand for plain elements. */
+/* Expands <include>, <Object> and <Attribute> into plain elements. */
 #include "scene/scene.h"
 
 #include <string.h>
@@ -12,44 +12,45 @@ typedef struct chain {
 
 /* NOLINTBEGIN(misc-no-recursion): the tree is at most MAX_DEPTH deep */
 
-static const char *value_of(const xml_element *holder, const char *name)
+static const char *value_of(const xml_element *element, const char *name)
 {
-    const setting *found = element_setting(holder, name);
+    const setting *found = element_setting(element, name);
     return found ? found->value : "";
 }
 
-static void remove_setting(xml_element *holder, setting *gone)
+static void remove_setting(xml_element *element, setting *gone)
 {
-    memmove(gone, gone + 1, (size_t)(holder->settings.at + --holder->settings.count - gone) * sizeof *gone);
+    memmove(gone, gone + 1, (size_t)(element->settings.at + --element->settings.count - gone) * sizeof *gone);
 }
 
 /* Replaces a setting wherever a component spells it out, and returns how often. */
-static size_t override_in(xml_element *holder, const setting *change, abut_word only)
+static size_t override_in(xml_element *element, const setting *change, abut_word only)
 {
     size_t count = 0;
-    setting *own = strcmp(holder->tag, node_type.name) != 0 ? element_setting(holder, change->name) : NULL;
-    if (own && (only.length == 0 || abut_word_is(only, value_of(holder, "name")))) {
-        *own = *change;
+    setting *found = strcmp(element->tag, node_type.name) != 0 ? element_setting(element, change->name) : NULL;
+    if (found && (only.length == 0 || abut_word_is(only, value_of(element, "name")))) {
+        *found = *change;
         count++;
     }
-    for (size_t i = 0; i < holder->children.count; i++)
-        count += override_in(holder->children.at[i], change, only);
+    for (size_t i = 0; i < element->children.count; i++)
+        count += override_in(element->children.at[i], change, only);
     return count;
 }
 
 /* Adds a setting to each `responseParams` whose response has such an attribute, and returns how often. */
-static size_t override_parameter(const abut_scene *scene, xml_element *holder, const setting *change, abut_word only)
+static size_t override_parameter(const abut_scene *scene, xml_element *element, const setting *change, abut_word only)
 {
     size_t count = 0;
-    setting *own = element_setting(holder, "responseParams");
-    const abut_type_info *response = own ? abut_type_find(scene->context, value_of(holder, "response")) : NULL;
+    setting *params = element_setting(element, "responseParams");
+    const abut_type_info *response = params ? abut_type_find(scene->context, value_of(element, "response")) : NULL;
     if (response && attribute_find(response, abut_word_of(change->name)) != ABUT_NONE &&
-        (only.length == 0 || abut_word_is(only, value_of(holder, "name")))) {
-        *own = (setting){own->name, abut_format("%s&%s=%s", own->value, change->name, change->value), change->where};
+        (only.length == 0 || abut_word_is(only, value_of(element, "name")))) {
+        *params =
+            (setting){params->name, abut_format("%s&%s=%s", params->value, change->name, change->value), change->where};
         count++;
     }
-    for (size_t i = 0; i < holder->children.count; i++)
-        count += override_parameter(scene, holder->children.at[i], change, only);
+    for (size_t i = 0; i < element->children.count; i++)
+        count += override_parameter(scene, element->children.at[i], change, only);
     return count;
 }
 
@@ -115,7 +116,7 @@ static void merge(xml_element *into, const xml_element *from)
     abut_hash_map_free(&earlier);
 }
 
-static void expand(abut_scene *scene, xml_element *holder, size_t depth, const chain *files);
+static void expand(abut_scene *scene, xml_element *element, size_t depth, const chain *files);
 
 static xml_element *read_included(abut_scene *scene, location where, const char *path, size_t depth, const chain *files)
 {
@@ -137,19 +138,19 @@ static xml_element *read_included(abut_scene *scene, location where, const char 
     return root;
 }
 
-static void insert(xml_element *holder, const xml_element *include, xml_element *root)
+static void insert(xml_element *element, const xml_element *include, xml_element *root)
 {
     const setting *name = element_setting(include, "name");
-    const abut_word own = abut_word_of(value_of(root, "name")), given = abut_word_of(value_of(include, "name"));
-    if (abut_word_is(own, "_Merge_") || abut_word_is(given, "_Merge_")) {
-        merge(holder, root);
-    } else if (abut_word_among(own, "Group _Group_") || abut_word_among(given, "Group _Group_")) {
+    const abut_word inner = abut_word_of(value_of(root, "name")), given = abut_word_of(value_of(include, "name"));
+    if (abut_word_is(inner, "_Merge_") || abut_word_is(given, "_Merge_")) {
+        merge(element, root);
+    } else if (abut_word_among(inner, "Group _Group_") || abut_word_among(given, "Group _Group_")) {
         for (size_t i = 0; i < root->children.count; i++)
-            ABUT_PUSH(holder->children, root->children.at[i]);
+            ABUT_PUSH(element->children, root->children.at[i]);
     } else {
         if (name)
             element_set(root, *name);
-        ABUT_PUSH(holder->children, root);
+        ABUT_PUSH(element->children, root);
     }
 }
 
@@ -173,22 +174,22 @@ static const char *included_file(abut_scene *scene, const xml_element *child)
     return path;
 }
 
-/* <Attribute type="a"><Data value="v"/></Attribute> sets a on its holder. */
-static void take_attribute(abut_scene *scene, xml_element *holder, const xml_element *attribute)
+/* <Attribute type="a"><Data value="v"/></Attribute> sets a="v" on its parent. */
+static void take_attribute(abut_scene *scene, xml_element *element, const xml_element *attribute)
 {
     const setting *name = element_setting(attribute, "type");
     const setting *value = attribute->children.count == 1 ? element_setting(attribute->children.at[0], "value") : NULL;
     if (name && value)
-        element_set(holder, (setting){name->value, value->value, value->where});
+        element_set(element, (setting){name->value, value->value, value->where});
     else
         report_error(scene, attribute->where, "write this as <Attribute type=\"NAME\"><Data value=\"V\"/></Attribute>");
 }
 
-static void expand(abut_scene *scene, xml_element *holder, size_t depth, const chain *files)
+static void expand(abut_scene *scene, xml_element *element, size_t depth, const chain *files)
 {
-    xml_element **written = holder->children.at;
-    const size_t count = holder->children.count;
-    memset(&holder->children, 0, sizeof holder->children);
+    xml_element **written = element->children.at;
+    const size_t count = element->children.count;
+    memset(&element->children, 0, sizeof element->children);
     for (size_t i = 0; i < count; i++) {
         xml_element *child = written[i];
         setting *type = strcmp(child->tag, "Object") == 0 ? element_setting(child, "type") : NULL;
@@ -197,17 +198,17 @@ static void expand(abut_scene *scene, xml_element *holder, size_t depth, const c
             remove_setting(child, type);
         }
         if (strcmp(child->tag, "Attribute") == 0) {
-            take_attribute(scene, holder, child);
+            take_attribute(scene, element, child);
             continue;
         }
         const char *path = included_file(scene, child);
         xml_element *root = path ? read_included(scene, child->where, path, depth, files) : NULL;
         if (root) {
             apply_overrides(scene, child, root);
-            insert(holder, child, root);
+            insert(element, child, root);
         } else if (!path && strcmp(child->tag, "include") != 0) {
             expand(scene, child, depth + 1, files);
-            ABUT_PUSH(holder->children, child);
+            ABUT_PUSH(element->children, child);
         }
     }
     abut_free((void *)written);

@@ -1,5 +1,4 @@
-/* The names of the components that SOFA and its better known plugins have, and Abut has not. A scene that holds one has
- * no spelling mistake. */
+/* The components that SOFA and its better known plugins have and Abut lacks, so that they are not reported as typos. */
 #include "scene/scene.h"
 
 static const char *const names[] = {

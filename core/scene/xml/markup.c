@@ -1,4 +1,4 @@
-/* Finds tags and attributes in XML. It judges nothing, and stops at the end of any text, well-formed or not. */
+/* Finds tags and attributes in XML. It validates nothing, and stops at the end of any text, well-formed or not. */
 #include "scene/xml/markup.h"
 
 #include "base/words.h"

@@ -15,7 +15,7 @@ typedef struct markup {
 bool markup_next_tag(markup *cursor);
 /* Moves past the next attribute of that tag, and gives its name and its line. False at the end of the tag. */
 bool markup_next_attribute(markup *cursor, abut_word *name, size_t *line);
-/* The line on which a word next stands, or the cursor's if it does not. */
+/* The line of the next occurrence of a word, or the cursor's line if there is none. */
 size_t markup_line_of(markup cursor, const char *word);
 
 #endif

@@ -200,8 +200,8 @@ xml_element *xml_read(abut_scene *scene, const char *path, const char *text, siz
     }
     if (!text)
         inputs_enrol(scene, path);
-    for (char *at = decoded; (at = strchr(at, '\r'));
-         at++) /* alone it ends a line too, which libxml2 would not count */
+    /* A lone carriage return ends a line too, which libxml2 would not count. */
+    for (char *at = decoded; (at = strchr(at, '\r')); at++)
         *at = at[1] == '\n' ? '\r' : '\n';
 
     reading *in = ABUT_NEW(reading, 1);
