@@ -21,8 +21,7 @@ static void bound_by_support(const abut_model *model, size_t begin, size_t end, 
     }
 }
 
-/* Bounds a few upper cells of the BVH of surface nodes. A curved surface bulges between nodes, so the margin grows with
- * their spacing. */
+/* Bounds the top cells of the nodes' BVH. A curved surface bulges between nodes, by a fraction of their spacing. */
 static void bound_by_nodes(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)
 {
     for (uint32_t i = (uint32_t)begin; i < end; i++) {

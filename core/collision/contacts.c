@@ -72,8 +72,7 @@ static const abut_contact *find_roaming(const abut_contact *contact, const abut_
 }
 
 /* Advances *old through the previous contacts to this pair of elements, and looks for the same feature id there. */
-static const abut_contact *find_previous(const abut_contact *contact, const abut_contact **old,
-                                         const contact_list *list)
+static const abut_contact *find_match(const abut_contact *contact, const abut_contact **old, const contact_list *list)
 {
     const abut_contact *end = list->at + list->count;
     while (*old < end && comes_before(*old, contact))
@@ -92,7 +91,7 @@ static inline void restore_history(abut_contact *contact, const abut_contact **o
     if (previous->count == 0)
         return;
     *old = *old ? *old : lower_bound(previous, contact);
-    const abut_contact *twin = find_previous(contact, old, previous);
+    const abut_contact *twin = find_match(contact, old, previous);
     if (twin) {
         contact->age = twin->age + 1;
         contact->history = twin->history;

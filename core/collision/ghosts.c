@@ -99,17 +99,15 @@ static void add_hit(body_contacts *body, ground_hit ghost, abut_hit hit)
 
 /* Adds the contact of a point of the body with the floor, if it is over the ghost's obstacle. A point that has sunk
  * counts wherever the floor covers it, since the element above it may be too far away to make a contact. */
-static void add_point(body_contacts *body, const floor_plane *floor, ground_hit ghost, abut_vec3 point,
-                      uint32_t feature)
+static void add_point(body_contacts *body, const floor_plane *floor, ground_hit ghost, abut_vec3 point, uint32_t id)
 {
     const abut_vec3 foot = floor_foot(floor, point);
     if (ghost.gap < 0 ? surroundings_contain(&body->near, floor, foot)
                       : floor_height(floor, point) >= 0 && obstacle_contains(ghost.ground, floor, foot))
-        add_hit(body, ghost, (abut_hit){foot, point, floor->normal, feature, 0});
+        add_hit(body, ghost, (abut_hit){foot, point, floor->normal, id, 0});
 }
 
-/* Adds the clipped points of a convex body over a convex obstacle whose gaps are within `reach`, and its lowest point.
- */
+/* Adds a convex body's clipped points over a convex obstacle, up to a gap of `reach`, and its lowest point. */
 static void replace_by_clipping(body_contacts *body, const floor_plane *floor, ground_hit ghost, double reach)
 {
     const abut_vec3 origin = abut_model_point(body->model, body->element, 0);
@@ -117,9 +115,8 @@ static void replace_by_clipping(body_contacts *body, const floor_plane *floor, g
                       solid = abut_convex_make(body->model, body->element, origin);
     abut_hit hits[ABUT_MANIFOLD_POINTS];
     const size_t count = abut_convex_clip(&ground, &solid, floor->normal, hits);
-    for (const abut_hit *local = hits; local < hits + count; local++) {
-        const abut_hit hit = {abut_add(origin, local->on_a), abut_add(origin, local->on_b), local->normal,
-                              local->feature, 0};
+    for (const abut_hit *raw = hits; raw < hits + count; raw++) {
+        const abut_hit hit = {abut_add(origin, raw->on_a), abut_add(origin, raw->on_b), raw->normal, raw->feature, 0};
         if (abut_hit_gap(&hit) <= reach && fabs(floor_height(floor, hit.on_a)) <= 2 * floor->tolerance)
             add_hit(body, ghost, hit);
     }

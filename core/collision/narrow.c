@@ -220,8 +220,7 @@ static void extend_jobs(pipeline *stages, uint32_t begin, uint32_t end, size_t c
             ABUT_PUSH(stages->narrow_jobs, (narrow_job){.begin = begin, .parts = 1});
             *work = 0;
         }
-        const size_t fitting = (JOB_WORK - *work + cost - 1) / cost,
-                     taken = fitting < end - begin ? fitting : end - begin;
+        const size_t fits = (JOB_WORK - *work + cost - 1) / cost, taken = fits < end - begin ? fits : end - begin;
         begin += (uint32_t)taken;
         *work += taken * cost;
         stages->narrow_jobs.at[stages->narrow_jobs.count - 1].end = begin;

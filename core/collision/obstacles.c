@@ -84,42 +84,41 @@ typedef struct search {
     bool found;
 } search;
 
-static bool rises(obstacle ground, const search *wanted)
+static bool rises(obstacle ground, const search *probe)
 {
     if (!is_convex(ground))
-        return obstacle_contains(ground, wanted->floor, floor_beside(wanted->floor, wanted->point, *wanted->outwards));
-    const abut_vec3 reach = to_support(ground, wanted->point, *wanted->outwards);
-    return abut_dot(reach, *wanted->outwards) > wanted->slope * abut_length(reach);
+        return obstacle_contains(ground, probe->floor, floor_beside(probe->floor, probe->point, *probe->outwards));
+    const abut_vec3 reach = to_support(ground, probe->point, *probe->outwards);
+    return abut_dot(reach, *probe->outwards) > probe->slope * abut_length(reach);
 }
 
-static void try_obstacle(search *wanted, obstacle ground)
+static void try_obstacle(search *probe, obstacle ground)
 {
-    if (wanted->found || (wanted->except && is_same_obstacle(ground, *wanted->except)))
+    if (probe->found || (probe->except && is_same_obstacle(ground, *probe->except)))
         return;
-    wanted->found =
-        (!wanted->outwards || rises(ground, wanted)) && obstacle_contains(ground, wanted->floor, wanted->point);
+    probe->found = (!probe->outwards || rises(ground, probe)) && obstacle_contains(ground, probe->floor, probe->point);
 }
 
 static void try_elements(void *data, const abut_overlap *overlaps, size_t count)
 {
-    search *wanted = data;
+    search *probe = data;
     for (size_t k = 0; k < count; k++)
-        try_obstacle(wanted, (obstacle){wanted->mesh, overlaps[k].b});
+        try_obstacle(probe, (obstacle){probe->mesh, overlaps[k].b});
 }
 
-static bool find(const surroundings *near, search *wanted)
+static bool find(const surroundings *near, search *probe)
 {
     const abut_component *stage = near->stages->narrow;
     const abut_narrow_phase *narrow = stage->type->functions;
-    const abut_box box = abut_box_make(wanted->point, wanted->point, wanted->floor->tolerance);
-    for (const obstacle *ground = near->at; ground < near->at + near->count && !wanted->found; ground++) {
-        wanted->mesh = ground->model;
-        if (wanted->mesh->shape->mesh)
-            narrow->query(stage->self, ground->model, &box, 0, try_elements, wanted);
+    const abut_box box = abut_box_make(probe->point, probe->point, probe->floor->tolerance);
+    for (const obstacle *ground = near->at; ground < near->at + near->count && !probe->found; ground++) {
+        probe->mesh = ground->model;
+        if (probe->mesh->shape->mesh)
+            narrow->query(stage->self, ground->model, &box, 0, try_elements, probe);
         else
-            try_obstacle(wanted, *ground);
+            try_obstacle(probe, *ground);
     }
-    return wanted->found;
+    return probe->found;
 }
 
 void surroundings_add(surroundings *near, obstacle ground)

@@ -217,8 +217,7 @@ void contacts_set_aside(pipeline *stages);
 /* Gives a new contact the age and history that it had in the previous step, or zeros. */
 void contacts_restore_history(const pipeline *stages, abut_contact *contact);
 
-/* ghosts.c: replaces the contacts at seams between flush obstacles. Reads `touches`, and returns true if they must then
- * be rebuilt. */
+/* ghosts.c: replaces the contacts at seams between flush obstacles. Reads `touches`; true if they are now stale. */
 bool ghosts_remove(pipeline *stages);
 
 /* redetection.c: after a step, leaves each pair's latest contacts in `contacts`. */

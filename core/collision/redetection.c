@@ -153,8 +153,7 @@ const abut_keyed *abut_scene_sweep(abut_scene *scene, const uint32_t *proxies, s
     return again->chosen.entries.at;
 }
 
-/* A moving obstacle is not swept, since its box covers the whole step. Its points are updated when a pair needs them.
- */
+/* A moving obstacle is not swept, since its box covers the whole step. Its points are updated on demand. */
 static void refresh_obstacle(pipeline *stages, uint32_t proxy)
 {
     const abut_travel still = abut_travel_none();

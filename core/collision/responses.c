@@ -27,7 +27,7 @@ static bool is_dominant(const pipeline *stages, const abut_touch *touch)
     return 2 * touch->count > stages->contacts.count;
 }
 
-static void select_lesser(void *data, size_t begin, size_t end)
+static void select_rest(void *data, size_t begin, size_t end)
 {
     const selection *job = data;
     for (abut_touch *touch = &job->stages->touches.at[begin]; touch < &job->stages->touches.at[end]; touch++)
@@ -45,6 +45,6 @@ void respond_select(pipeline *stages)
             select_touch(job, &stages->touches.at[t]);
             lesser -= stages->touches.at[t].count;
         }
-    abut_parallel_for(stages->touches.count, abut_grain(stages->touches.count, lesser, TASK_CONTACTS), select_lesser,
+    abut_parallel_for(stages->touches.count, abut_grain(stages->touches.count, lesser, TASK_CONTACTS), select_rest,
                       job);
 }

@@ -23,19 +23,18 @@ typedef struct support_point {
 } support_point;
 
 /* Whether a point of a convex body is its lowest, or a corner of its lowest face. */
-static bool is_corner(const abut_model *body, uint32_t element, const support_point *point)
+static bool is_corner(const abut_model *body, uint32_t element, const support_point *at)
 {
-    const abut_vec3 down = abut_neg(point->floor.normal);
-    const abut_convex solid = abut_convex_make(body, element, point->on_body);
-    const abut_vec3 core = abut_scale(solid.radius, point->floor.normal);
-    bool found = abut_distance(abut_convex_support(&solid, down), core) <= point->floor.tolerance;
+    const abut_vec3 down = abut_neg(at->floor.normal);
+    const abut_convex solid = abut_convex_make(body, element, at->on_body);
+    const abut_vec3 core = abut_scale(solid.radius, at->floor.normal);
+    bool found = abut_distance(abut_convex_support(&solid, down), core) <= at->floor.tolerance;
     abut_vec3 corners[ABUT_FACE_CORNERS];
     const uint32_t count = body->shape->face && !found
                                ? body->shape->face(body, element, abut_apply_transposed(solid.axes, down), corners)
                                : 0;
     for (uint32_t k = 0; k < count && !found; k++)
-        found =
-            abut_distance(abut_add(solid.offset, abut_apply(solid.axes, corners[k])), core) <= point->floor.tolerance;
+        found = abut_distance(abut_add(solid.offset, abut_apply(solid.axes, corners[k])), core) <= at->floor.tolerance;
     return found;
 }
 

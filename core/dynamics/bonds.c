@@ -91,10 +91,10 @@ static load load_of(abut_bond *bond, double h)
     const abut_vec3 velocity = abut_response_of(bond->touch)->law
                                    ? abut_sub(abut_anchor_velocity(&bond->b), abut_anchor_velocity(&bond->a))
                                    : abut_zero();
-    const abut_contact_force response =
+    const abut_contact_force result =
         abut_bond_evaluate(bond, (abut_contact_motion){abut_bond_depth(bond), velocity, h});
-    const abut_vec3 force = bond->contact->force = response.force;
-    bond->transient = response.transient;
+    const abut_vec3 force = bond->contact->force = result.force;
+    bond->transient = result.transient;
     return (load){force, if_plain(&bond->a), if_plain(&bond->b), bond->a.index[0], bond->b.index[0]};
 }
 

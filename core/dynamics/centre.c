@@ -15,8 +15,7 @@ void abut_state_add_mass_at(abut_state *state, size_t index, double mass, abut_v
     state->solver.moment[index] = abut_madd(state->solver.moment[index], mass, centre);
 }
 
-/* Converts the first moments into centres of mass, and returns whether any frame must move. One whose origin is
- * constrained stays. */
+/* Turns first moments into centres of mass. Returns whether any frame must move; one with a fixed origin stays. */
 static bool find_centres(abut_state *state)
 {
     bool moves = false, pivots = false;

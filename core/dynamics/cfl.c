@@ -53,8 +53,7 @@ static double shortest_edge(const abut_model *model, const abut_box *boxes)
     return element > 0 ? abut_max(element, shortest_above(edges_of(&whole), -INFINITY)) : HUGE_VAL;
 }
 
-/* The greatest speed of any point of the model. Spin counts at the furthest corner of a solid's box, but not for a
- * ball. */
+/* The greatest speed of any point of the model. Spin counts at the far corner of a solid's box, but not for a ball. */
 static double greatest_speed(const abut_model *model, const abut_box *boxes)
 {
     const abut_state *state = model->state;

@@ -6,7 +6,7 @@ static abut_vec3 local_of(const abut_map *map, uint32_t term)
     return map->local ? map->local[term] : abut_zero();
 }
 
-static abut_quat rotation_of(const abut_map *map, uint32_t term)
+static abut_quat quat_of(const abut_map *map, uint32_t term)
 {
     return map->rotation ? map->rotation[term] : abut_quat_identity();
 }
@@ -29,10 +29,9 @@ static abut_map compose(const abut_map *outer, size_t count, const abut_state *i
                 flat.index[at] = inner->index[u];
                 flat.weight[at] = outer->weight[t] * inner->weight[u];
                 if (flat.local)
-                    flat.local[at] =
-                        abut_add(local_of(inner, u), abut_rotate(rotation_of(inner, u), local_of(outer, t)));
+                    flat.local[at] = abut_add(local_of(inner, u), abut_rotate(quat_of(inner, u), local_of(outer, t)));
                 if (flat.rotation)
-                    flat.rotation[at] = abut_quat_mul(rotation_of(inner, u), rotation_of(outer, t));
+                    flat.rotation[at] = abut_quat_mul(quat_of(inner, u), quat_of(outer, t));
             }
     return flat;
 }

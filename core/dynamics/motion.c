@@ -12,7 +12,7 @@ typedef struct integration {
     bool keep_positions;
 } integration;
 
-static void follow_roots(void *data, size_t begin, size_t end)
+static void follow(void *data, size_t begin, size_t end)
 {
     abut_state *const *mapped = data;
     for (size_t i = begin; i < end; i++)
@@ -22,8 +22,7 @@ static void follow_roots(void *data, size_t begin, size_t end)
 void mechanics_follow(const mechanics *all)
 {
     const abut_states *mapped = &all->following;
-    abut_parallel_for(mapped->count, abut_grain(mapped->count, all->following_work, TASK_WORK), follow_roots,
-                      mapped->at);
+    abut_parallel_for(mapped->count, abut_grain(mapped->count, all->following_work, TASK_WORK), follow, mapped->at);
 }
 
 void mechanics_follow_all(const mechanics *all)

@@ -93,14 +93,11 @@ void attributes_match(component_record *record)
 void attributes_parse(component_record *record)
 {
     for (size_t i = 0; i < record->offer->attribute_count; i++) {
-        const abut_attribute *attribute = &record->offer->attributes[i];
-        const char *initial =
-            dialect_takes_old_default(record, attribute) ? attribute->old_initial : attribute->initial;
-        const setting *given = record->given[i],
-                      fallback = {attribute->name, initial ? initial : "", record->source->where};
-        const bool written = given && !is_link(attribute, given);
-        if ((written || initial || attribute->value == ABUT_TEXT) &&
-            !value_parse(record, attribute, written ? given : &fallback))
+        const abut_attribute *attr = &record->offer->attributes[i];
+        const char *initial = dialect_takes_old_default(record, attr) ? attr->old_initial : attr->initial;
+        const setting *given = record->given[i], fallback = {attr->name, initial ? initial : "", record->source->where};
+        const bool written = given && !is_link(attr, given);
+        if ((written || initial || attr->value == ABUT_TEXT) && !value_parse(record, attr, written ? given : &fallback))
             record->phase = FAILED;
     }
 }

@@ -98,8 +98,7 @@ static bool is_empty_link(const setting *link)
     return strcmp(link->value, "") == 0 || strcmp(link->value, "@") == 0;
 }
 
-/* The path of a link to a component. In the 2015 dialect it has no @, and starts at the component instead of its node.
- */
+/* The path of a link to a component. In the 2015 dialect it has no @, and starts at the component, not its node. */
 static abut_word component_path(const setting *link)
 {
     return abut_word_of(link->value + (link->value[0] == '@' || starts_with(link->value, "..")));

@@ -224,8 +224,7 @@ void load_subgraph(abut_scene *scene)
     if (scene->status != ABUT_OK)
         return;
     for_each(scope->records, make_path);
-    /* The first body in space would need projections on every planar one, and a new integrator may displace the first.
-     */
+    /* The first 3D body would need projections on every planar one, and a new integrator may displace the first. */
     for (size_t k = 0; k < scope->states->count; k++)
         if (!scope->states->at[k]->planar && scene->mechanics->has_planar && !scene->mechanics->has_spatial)
             edit_decline(scene);

@@ -14,8 +14,7 @@ typedef struct node_settings {
     bool activated;
 } node_settings;
 
-/* The part of a scene that is being loaded: all of it, or the bodies that an edit adds. Each list is in the same order
- * as the scene's own. */
+/* The part of a scene that is being loaded: all of it, or the bodies that an edit adds. Lists are in scene order. */
 typedef struct subgraph {
     ABUT_ARRAY(abut_node *) tops; /* the roots of its subtrees */
     record_list *records;
@@ -91,12 +90,10 @@ void dialect_choose(abut_scene *scene, abut_dialect wanted);
 /* Whether the attribute's default is its `old_initial`. */
 bool dialect_takes_old_default(const component_record *record, const abut_attribute *attribute);
 
-/* lacking.c: whether SOFA or one of its plugins has a component of this name. It is asked only of those that Abut
- * lacks. */
+/* lacking.c: whether SOFA or one of its plugins has a component of this name. Only for names that Abut lacks. */
 bool sofa_has_component(const char *name);
 
-/* swap.c: replaces a stage of the pipeline. Call after dialect_choose, so that the new stage cannot affect the dialect.
- */
+/* swap.c: replaces a stage of the pipeline. Call after dialect_choose, so that it cannot affect the dialect. */
 void swap_stage(abut_scene *scene, const char *name);
 
 /* writers.c */
@@ -160,8 +157,7 @@ void mechanics_start(abut_scene *scene);
 /* Starts an integrator that runs the detection itself, which has to wait for the pipeline. */
 void mechanics_start_detector(const mechanics *all);
 
-/* load.c. The first makes the components from a tree of elements. Unless that has failed, the second prepares them for
- * stepping. */
+/* load.c. The first makes the components from an element tree; if it succeeds, the second readies them to step. */
 void load_components(abut_scene *scene, xml_element *root, const abut_load_options *options);
 void load_compile(abut_scene *scene);
 /* Does both for the nodes that an edit has built in the loader's scope. */
@@ -173,8 +169,7 @@ void limits_give_back(abut_scene *scene, const record_list *records);
 /* revisions.c */
 /* After the init of a topology or a state: replays the changes that edits have made to its mesh. */
 bool revisions_replay(abut_component *component);
-/* Interpolates the position and velocity of each point from `first` on, if revisions created those points. Returns
- * whether they did. */
+/* Interpolates the position and velocity of the points from `first` on. False unless revisions created them. */
 bool revisions_blend(abut_state *state, size_t first);
 /* Marks as absent the points that revisions have left in no element. */
 void revisions_drop_points(abut_state *state);

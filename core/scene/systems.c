@@ -64,9 +64,8 @@ static bool *find_live_roots(const abut_scene *scene, const subgraph *scope)
         live[state->root->solver.scene_slot] |= moves;
     }
     for (size_t i = 0; i < all->interactions.count && scene->status == ABUT_OK && !scene->editing; i++) {
-        const abut_component *interaction = all->interactions.at[i];
-        const abut_point_pairs pairs =
-            ((const abut_interaction *)interaction->type->functions)->pairs(interaction->self);
+        const abut_component *spring = all->interactions.at[i];
+        const abut_point_pairs pairs = ((const abut_interaction *)spring->type->functions)->pairs(spring->self);
         for (uint32_t side = 0; side < 2 && pairs.count > 0; side++) {
             abut_state *root = side ? pairs.b->root : pairs.a->root;
             const abut_system *home = mechanics_home(root->component->node);

@@ -145,8 +145,7 @@ static double min_gap(const abut_hit *hits, size_t count)
 
 /* Clips the solid against the face. Points deeper than the triangle's own gap count only if they have sunk through the
  * surface. If `hidden`, the triangle's edges touch only what lies flat on them. */
-static size_t clip_to_face(const convex_pair *pair, const profile *span, bool hidden,
-                           abut_hit found[ABUT_MANIFOLD_POINTS])
+static size_t clip_face(const convex_pair *pair, const profile *span, bool hidden, abut_hit found[ABUT_MANIFOLD_POINTS])
 {
     const double tolerance = pair->apart.tolerance, sure = abut_min(pair_gap(pair), 0) - tolerance,
                  reach = pair->reach + tolerance / 1024;
@@ -232,15 +231,15 @@ size_t facet_manifold(convex_pair *pair, abut_hit found[ABUT_MANIFOLD_POINTS])
     const bool from_behind = abut_dot(apart->normal, span.up) <= 0;
     if (span.by_frame && from_behind &&
         (fabs(apart->distance) <= apart->tolerance || has_sunk(pair, &span, apart->on_b)))
-        return clip_to_face(pair, &span, true, found);
+        return clip_face(pair, &span, true, found);
     const bool along_normal = abut_square(abut_across(apart->normal, span.up)) <= SEAM_FLAT * SEAM_FLAT;
     if (!along_normal && abut_mesh_hides(mesh, triangle, at, apart->normal))
-        return keep_overlap(pair, &span, at, found, clip_to_face(pair, &span, true, found));
+        return keep_overlap(pair, &span, at, found, clip_face(pair, &span, true, found));
     if (from_behind ||
         !(along_normal || is_face_interior(mesh, triangle, at) || seam_is_smooth(mesh, triangle, at, SEAM_FLAT)))
         return manifold_along_separation(pair, found);
 
-    const size_t count = clip_to_face(pair, &span, false, found);
+    const size_t count = clip_face(pair, &span, false, found);
     if (min_gap(found, count) <= pair_gap(pair) + apart->tolerance || is_face_interior(mesh, triangle, at) ||
         seam_is_smooth(mesh, triangle, at, SEAM_FLAT))
         return count;

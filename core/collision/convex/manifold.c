@@ -3,8 +3,7 @@
 #include "geometry/minkowski.h"
 #include "world/convex.h"
 
-/* Fractions of the solid's size within which points are merged: hits of two elements, and the deepest point with a
- * clipped one. */
+/* Merge distances, as fractions of the solid's size: for hits of two elements, and for the deepest point. */
 #define SAME_HIT 1e-5
 #define SAME_POINT 1e-3
 /* A depth whose error bound exceeds this many tolerances is reported. */

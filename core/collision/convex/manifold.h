@@ -41,8 +41,7 @@ static inline abut_hit closest_hit(const convex_pair *pair)
                       abut_madd(apart->on_b, -pair->b.radius, apart->normal), apart->normal, 0, 0};
 }
 
-/* Whether a feature id from abut_convex_clip is a corner of b over the face of a. Where both faces lie flat, a's is the
- * reference face. */
+/* Whether abut_convex_clip's feature id is a corner of b over a's face, the reference face if both lie flat. */
 static inline bool clip_is_corner_of_b(uint32_t feature)
 {
     return feature % 2 == 0 && feature >= 4 && feature < 4 + 2 * ABUT_FACE_CORNERS;

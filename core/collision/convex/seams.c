@@ -1,5 +1,4 @@
-/* Internal edge handling. An isolated mesh element could give any normal at its border, and a body would feel that as
- * bumps at the seams. */
+/* Internal edges. A lone mesh element could give any normal at its border, which would be felt as bumps at seams. */
 #include "seams.h"
 
 /* A smaller barycentric weight puts a point on the border; a neighbour that leans in by a smaller sine is ignored. */

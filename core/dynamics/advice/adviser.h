@@ -9,8 +9,7 @@
 /* The steps between two checks of a quiet scene, and the limit on warnings of one kind. */
 enum { QUIET_STEPS = 32, MAX_WARNINGS = 3 };
 
-/* One kind of check. Its cost is counted in tries, of some tens of instructions each, and amortised by skipping steps.
- */
+/* One kind of check. Its cost is counted in tries, of tens of instructions each, and amortised by skipping steps. */
 typedef struct watch {
     uint64_t next;      /* the step of its next check */
     double tries;       /* so far */

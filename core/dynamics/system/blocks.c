@@ -33,19 +33,18 @@ static jacobian jacobian_of(abut_state *state, size_t slot)
     const abut_anchor anchor = abut_anchor_at(state, (uint32_t)(slot < state->count ? slot : slot - state->count));
     abut_term *terms = ABUT_SCRATCH(abut_term, state->mapping.max_terms);
     const size_t count = abut_anchor_terms(&anchor, terms);
-    jacobian result = {0, ABUT_SCRATCH(size_t, 2 * count), ABUT_SCRATCH(abut_mat3, 2 * count)};
+    jacobian jac = {0, ABUT_SCRATCH(size_t, 2 * count), ABUT_SCRATCH(abut_mat3, 2 * count)};
     for (const abut_term *term = terms; term < terms + count; term++) {
         if (slot < state->count) {
-            result.slots[result.count] = root->solver.slot + term->index;
-            result.blocks[result.count++] = abut_mat_uniform(term->weight);
+            jac.slots[jac.count] = root->solver.slot + term->index;
+            jac.blocks[jac.count++] = abut_mat_uniform(term->weight);
         }
         if (root->rigid) {
-            result.slots[result.count] = root->solver.slot + root->count + term->index;
-            result.blocks[result.count++] =
-                slot < state->count ? abut_mat_cross(abut_neg(term->arm)) : abut_mat_uniform(1);
+            jac.slots[jac.count] = root->solver.slot + root->count + term->index;
+            jac.blocks[jac.count++] = slot < state->count ? abut_mat_cross(abut_neg(term->arm)) : abut_mat_uniform(1);
         }
     }
-    return result;
+    return jac;
 }
 
 static void emit_in_state(const assembly *out, abut_state *state, size_t row, size_t column, abut_mat3 block)

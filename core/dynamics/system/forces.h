@@ -32,8 +32,7 @@ static inline void row_spread(const abut_row *row, double s, abut_vec3 *y)
 }
 
 /* rates.c */
-/* The normal stiffness in N/m. A slack contact is evaluated as if just touching, and a manifold's point as the whole
- * manifold. */
+/* The normal stiffness in N/m. A slack contact counts as just touching, and a manifold's point as all of it. */
 double bond_stiffness(const abut_bond *bond);
 /* The inverse effective mass along the normal, in 1/kg. */
 double bond_inverse_mass(const abut_bond *bond);

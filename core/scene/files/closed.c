@@ -45,8 +45,7 @@ static const abut_keyed *sides_by_edge(const abut_surface *mesh)
     return sides;
 }
 
-/* Counts the open edges, or with `wound` those whose half-edges do not balance in direction. Sets *first to a side of
- * the first. */
+/* Counts the open edges, or with `wound` the inconsistently wound ones. Sets *first to a side of the first. */
 static size_t count_faults(const abut_surface *mesh, const abut_keyed *sides, bool wound, uint32_t *first)
 {
     size_t faults = 0;

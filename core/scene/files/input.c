@@ -43,16 +43,15 @@ static void close_file(void *data)
 /* The size of a pipe is not known ahead, so the buffer doubles until it has room to spare. */
 static char *read_stream(FILE *file, size_t *size)
 {
-    struct stat kind;
-    size_t capacity =
-        fstat(fileno(file), &kind) == 0 && S_ISREG(kind.st_mode) ? (size_t)kind.st_size + 1 : FIRST_CAPACITY;
+    struct stat st;
+    size_t capacity = fstat(fileno(file), &st) == 0 && S_ISREG(st.st_mode) ? (size_t)st.st_size + 1 : FIRST_CAPACITY;
     char *bytes = NULL;
     for (*size = 0; capacity <= LARGEST_FILE + 1; capacity *= 2) {
         char *larger = ABUT_SCRATCH(char, capacity + 1);
         bytes = bytes ? memcpy(larger, bytes, *size) : larger;
         *size += fread(bytes + *size, 1, capacity - *size, file);
         bytes[*size] = '\0';
-        if (*size < capacity || !S_ISFIFO(kind.st_mode))
+        if (*size < capacity || !S_ISFIFO(st.st_mode))
             return ferror(file) ? NULL : bytes;
     }
     errno = EFBIG;

@@ -74,8 +74,7 @@ static size_t cells_filled(const abut_table *in)
     return count;
 }
 
-/* Whether the first line that holds nothing but numbers has several, with only spaces between them. "1 250" may be one
- * number. */
+/* Whether the first line of numbers alone has several, with only spaces between. "1 250" may be one number. */
 static bool has_spaced_numbers(abut_text text)
 {
     for (; text.at < text.end; abut_text_skip_line(&text)) {
@@ -93,8 +92,7 @@ static bool has_spaced_numbers(abut_text text)
     return false;
 }
 
-/* Splits the row by whichever separator gives most cells. If none splits it and the numbers are `spaced`, uses spaces.
- */
+/* Splits the row by the separator that gives most cells, or by spaces if none does and the numbers are `spaced`. */
 static void split_by_best(abut_table *in, bool spaced)
 {
     size_t max_cells = 0;

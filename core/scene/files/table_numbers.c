@@ -127,10 +127,10 @@ static bool refuse_sum(const abut_text *row)
 /* A row of totals is recognised by its sums, together with a label unlike the previous row's, or with being last. */
 bool table_check_row(abut_table *table)
 {
-    struct abut_table_history *history = table->history;
+    struct abut_table_history *past = table->history;
     size_t read = 0, near = 0, exact = 0, outsized = 0, above = 0;
     bool any_sum = false;
-    for (column_stats *stats = history->columns; stats < history->columns + table->width; stats++) {
+    for (column_stats *stats = past->columns; stats < past->columns + table->width; stats++) {
         if (!stats->is_read)
             continue;
         const double error = fabs(stats->value - stats->sum) - 1e-12 * fabs(stats->sum);
@@ -151,12 +151,11 @@ bool table_check_row(abut_table *table)
     if (read == 0)
         return true;
     const abut_word label = table->cells.at[0];
-    const bool odd =
-        (has_digit(history->label) && !has_digit(label)) || (history->label.length > 0 && label.length == 0);
-    history->label = label;
-    history->first_row = above == 0 ? table->row : history->first_row;
-    history->last_row = table->row;
-    history->last_is_sum = any_sum && exact == read && above >= FEW_ROWS;
+    const bool odd = (has_digit(past->label) && !has_digit(label)) || (past->label.length > 0 && label.length == 0);
+    past->label = label;
+    past->first_row = above == 0 ? table->row : past->first_row;
+    past->last_row = table->row;
+    past->last_is_sum = any_sum && exact == read && above >= FEW_ROWS;
     const bool is_sum = (any_sum && near == read && above >= 2) || (outsized > 0 && above >= FEW_ROWS);
     return !(odd && is_sum) || refuse_sum(&table->row);
 }

@@ -81,10 +81,9 @@ void writers_enrol(abut_component *component)
 {
     const component_record *record = record_of(component);
     for (size_t k = 0; record->phase == READY && k < record->offer->attribute_count; k++) {
-        const abut_attribute *attribute = &record->offer->attributes[k];
-        const char *const *path =
-            attribute->flags & ABUT_WRITES ? abut_field(component, attribute->name, ABUT_TEXT) : NULL;
+        const abut_attribute *attr = &record->offer->attributes[k];
+        const char *const *path = attr->flags & ABUT_WRITES ? abut_field(component, attr->name, ABUT_TEXT) : NULL;
         if (path && **path)
-            enrol(component, record->given[k], attribute->name, *path);
+            enrol(component, record->given[k], attr->name, *path);
     }
 }

@@ -22,8 +22,7 @@ bool is_file(const char *path);
 char *folder_of(const char *path);
 /* Fills the lists of folders. */
 void folders_gather(abut_context *context, const abut_settings *settings);
-/* Resolves a file name written in the scene file `from`. Returns NULL if it is not found; then *tried lists the folders
- * searched. */
+/* Resolves a file name written in the scene file `from`. NULL if not found; then *tried lists the folders searched. */
 char *folders_find(const abut_context *context, const char *from, const char *name, const char **tried);
 
 /* loader.c: loads and registers every module in the plugin folders. */
