@@ -1,9 +1,6 @@
 /* Computes the bounding boxes of elements, models and proxies. */
 #include "collision/pipeline.h"
 
-#include <abut/convex.h>
-#include <abut/team.h>
-
 enum { JOB_ELEMENTS = 1024, BOUNDING_CELLS = 8 };
 
 static void bound_by_support(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)

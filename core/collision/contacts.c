@@ -163,11 +163,8 @@ static void group_by_models(pipeline *stages)
 
 void contacts_set_aside(pipeline *stages)
 {
-    if (!stages->remembers || stages->made_by == MEASURING)
-        return;
-    const contact_list spare = stages->previous_contacts;
-    stages->previous_contacts = stages->contacts;
-    stages->contacts = spare;
+    if (stages->remembers && stages->made_by != MEASURING)
+        SWAP(stages->previous_contacts, stages->contacts);
 }
 
 void contacts_gather(pipeline *stages)

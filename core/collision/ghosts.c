@@ -6,7 +6,6 @@
  * normal. Steps, walls, ledges and cracks fail one of the two tests, and keep their contacts. */
 #include "collision/obstacles.h"
 
-#include <abut/convex.h>
 #include <abut/neighbours.h>
 
 /* The planes that one body tries: enough for the corner of a room. */
@@ -76,10 +75,10 @@ static bool is_same_direction(abut_vec3 a, abut_vec3 b, double sine)
     return abut_dot(a, b) > 0 && abut_square(abut_cross(a, b)) <= sine * sine;
 }
 
-static double lowest_gap(const ground_hit *begin, const ground_hit *end)
+static double lowest_gap(const ground_hit *hits, size_t count)
 {
     double gap = INFINITY;
-    for (const ground_hit *point = begin; point < end; point++)
+    for (const ground_hit *point = hits; point < hits + count; point++)
         gap = point->is_ghost ? gap : abut_min(gap, point->gap);
     return gap;
 }
@@ -123,8 +122,7 @@ static void replace_by_clipping(body_contacts *body, const floor_plane *floor, g
 
     const abut_vec3 down = abut_neg(floor->normal);
     const abut_vec3 lowest = abut_add(origin, abut_madd(abut_convex_support(&solid, down), solid.radius, down));
-    if (floor_height(floor, lowest) <
-        lowest_gap(body->all.at, body->all.at + body->all.count) - SAME_POINT * floor->tolerance)
+    if (floor_height(floor, lowest) < lowest_gap(body->all.at, body->all.count) - SAME_POINT * floor->tolerance)
         add_point(body, floor, ghost, lowest, 0);
 }
 
@@ -266,7 +264,7 @@ static void check_seed(body_contacts *body, ground_hit seed)
  * its overlap by the change. */
 static bool find_ghosts(body_contacts *body)
 {
-    const double before = body->min_gap = lowest_gap(body->all.at, body->all.at + body->given);
+    const double before = body->min_gap = lowest_gap(body->all.at, body->given);
     abut_vec3 tried[MAX_PLANES];
     for (size_t k = 0; k < MAX_PLANES; k++) {
         const ground_hit *seed = next_seed(body, tried, k);
@@ -279,7 +277,7 @@ static bool find_ghosts(body_contacts *body)
     for (size_t k = 0; k < body->given; k++)
         any |= body->all.at[k].is_ghost;
     const double tolerance = FLUSH * body->model->typical_size;
-    const double after = lowest_gap(body->all.at, body->all.at + body->all.count);
+    const double after = lowest_gap(body->all.at, body->all.count);
     return any && (before < -tolerance
                        ? after < 0
                        : after <= before + tolerance + (body->model->shape->nodes ? SAMPLING_ERROR * fabs(before) : 0));
@@ -314,8 +312,7 @@ static keyed_list list_ground_hits(const pipeline *stages)
             const bool on_b = abut_model_is_obstacle(contact->b, contact->j);
             if (on_b == abut_model_is_obstacle(contact->a, contact->i))
                 continue;
-            const abut_model *body = on_b ? contact->a : contact->b;
-            const uint32_t proxy = body->first_proxy + (body->shape->mesh ? 0 : on_b ? contact->i : contact->j);
+            const uint32_t proxy = abut_model_proxy(on_b ? contact->a : contact->b, on_b ? contact->i : contact->j);
             found.at[found.count++] = (abut_keyed){proxy, (uint32_t)(contact - stages->contacts.at), on_b};
         }
     }
@@ -400,8 +397,7 @@ static void apply_changes(pipeline *stages, const ground_hits *changes)
             }
     }
     ABUT_RESIZE(stages->contacts, first + count);
-    for (size_t k = 0; k < count; k++)
-        stages->contacts.at[first + k] = tail[k];
+    memcpy(stages->contacts.at + first, tail, count * sizeof *tail);
 }
 
 bool ghosts_remove(pipeline *stages)

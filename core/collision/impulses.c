@@ -3,9 +3,6 @@
 #include "collision/routing.h"
 
 #include <abut/dynamics.h>
-#include <abut/team.h>
-
-#include <string.h>
 
 /* The log is merged whenever it has grown to twice its merged length plus this. */
 enum { MERGE_SLACK = 1024 };

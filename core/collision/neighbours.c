@@ -3,8 +3,6 @@
 
 #include <abut/neighbours.h>
 
-#include <string.h>
-
 enum { BATCH = 256, PART_ELEMENTS = 1024 };
 
 typedef struct pair_query {

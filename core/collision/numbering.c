@@ -87,9 +87,7 @@ static void carry_contacts(pipeline *stages)
         assert(contact == list->at || contact[-1].pair <= contact->pair || stages->made_by == REMEMBERING);
     }
     list->count = kept;
-    const contact_list remembered = *list;
-    *list = stages->contacts;
-    stages->contacts = remembered;
+    SWAP(*list, stages->contacts);
     stages->previous_contacts.count = stages->recalled.count = 0;
     stages->made_by = REMEMBERING;
 }

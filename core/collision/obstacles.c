@@ -2,7 +2,6 @@
 #include "collision/obstacles.h"
 
 #include <abut/closest.h>
-#include <abut/convex.h>
 
 /* The slope by which a plane may be in error. */
 #define PLANE_ERROR 1e-7

@@ -2,8 +2,6 @@
  * So intersectors get long runs of one cell, and no result depends on the broad phase or the threads. */
 #include "collision/pipeline.h"
 
-#include <string.h>
-
 enum { PART_ENTRIES = 1024, CACHED_PAIRS = 16 };
 
 /* What all pairs of two models have in common. */
@@ -131,9 +129,7 @@ static void carry_caches(pipeline *stages)
 
 void pairs_update(pipeline *stages)
 {
-    const pair_table spare = stages->previous_table;
-    stages->previous_table = stages->table;
-    stages->table = spare;
+    SWAP(stages->previous_table, stages->table);
     plan_parts(stages);
     bounds_find_overlaps(stages, add_overlaps, stages);
 

@@ -6,7 +6,6 @@
 #include "world/world.h"
 
 #include <abut/detection.h>
-#include <abut/plugin.h>
 #include <abut/travel.h>
 
 typedef ABUT_ARRAY(abut_keyed) keyed_list;
@@ -142,6 +141,21 @@ typedef struct pipeline {
     double doubt;           /* that error bound, or 0 */
     abut_hash_map inexact_warned;
 } pipeline;
+
+#define SWAP(a, b) \
+    do { \
+        const __typeof__(a) swapped = (a); \
+        (a) = (b); \
+        (b) = swapped; \
+    } while (0)
+
+/* Adds the time since `start` to one stage's total, and to the total for collisions. */
+static inline void add_collision_time(abut_scene *scene, double *stage_seconds, double start)
+{
+    const double seconds = abut_clock() - start;
+    *stage_seconds += seconds;
+    scene->stats.collision_seconds += seconds;
+}
 
 /* The list from which the next detection takes its contact history. */
 static inline contact_list *contacts_remembered(pipeline *stages)

@@ -6,8 +6,6 @@
 #include "collision/pipeline.h"
 #include "world/mapped.h"
 
-#include <string.h>
-
 /* Lists the entries of the pair table that each proxy is in. */
 static void index_entries(pipeline *stages)
 {
@@ -146,9 +144,7 @@ const abut_keyed *abut_scene_sweep(abut_scene *scene, const uint32_t *proxies, s
         find_more_pairs(stages);
     choose_entries(stages, proxies, proxy_count);
 
-    const double seconds = abut_clock() - start;
-    scene->stats.broad_seconds += seconds;
-    scene->stats.collision_seconds += seconds;
+    add_collision_time(scene, &scene->stats.broad_seconds, start);
     *count = again->chosen.entries.count;
     return again->chosen.entries.at;
 }
@@ -223,13 +219,6 @@ static void assign_contacts(pipeline *stages, uint32_t index)
     }
 }
 
-#define SWAP(a, b) \
-    do { \
-        const __typeof__(a) swapped = (a); \
-        (a) = (b); \
-        (b) = swapped; \
-    } while (0)
-
 /* Swaps the small table and its lists into the pipeline, or back out. The step's first contacts stay where they are,
  * since contact constraints point to them. */
 static void swap_lists(pipeline *stages)
@@ -269,9 +258,7 @@ const abut_touch *abut_scene_detect_again(abut_scene *scene, size_t *count)
     stages->previous_contacts = spare;
     assign_contacts(stages, block);
 
-    const double seconds = abut_clock() - start;
-    scene->stats.narrow_seconds += seconds;
-    scene->stats.collision_seconds += seconds;
+    add_collision_time(scene, &scene->stats.narrow_seconds, start);
     *count = stages->manager ? again->touches.count : 0;
     return again->touches.at;
 }

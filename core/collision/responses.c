@@ -3,20 +3,14 @@
 
 enum { TASK_CONTACTS = 512 };
 
-typedef struct selection {
-    const pipeline *stages;
-    double *shares; /* for each contact */
-} selection;
-
-static void select_touch(const selection *job, abut_touch *touch)
+static void select_touch(const pipeline *stages, abut_touch *touch)
 {
-    const abut_component *manager = job->stages->manager;
+    const abut_contact_manager *manager = stages->manager->type->functions;
     const size_t mark = abut_scratch_mark();
-    double *shares = job->shares + (touch->contacts - job->stages->contacts.at);
+    double *shares = stages->shares.at + (touch->contacts - stages->contacts.at);
     touch->shares = shares;
     memset(shares, 0, touch->count * sizeof *shares);
-    touch->response =
-        ((const abut_contact_manager *)manager->type->functions)->choose(manager->self, touch->a, touch->b);
+    touch->response = manager->choose(stages->manager->self, touch->a, touch->b);
     abut_touch_select(touch, shares);
     abut_scratch_release(mark);
 }
@@ -29,22 +23,21 @@ static bool is_dominant(const pipeline *stages, const abut_touch *touch)
 
 static void select_rest(void *data, size_t begin, size_t end)
 {
-    const selection *job = data;
-    for (abut_touch *touch = &job->stages->touches.at[begin]; touch < &job->stages->touches.at[end]; touch++)
-        if (!is_dominant(job->stages, touch))
-            select_touch(job, touch);
+    const pipeline *stages = data;
+    for (abut_touch *touch = &stages->touches.at[begin]; touch < &stages->touches.at[end]; touch++)
+        if (!is_dominant(stages, touch))
+            select_touch(stages, touch);
 }
 
 void respond_select(pipeline *stages)
 {
     ABUT_RESIZE(stages->shares, stages->contacts.count);
-    selection *job = &(selection){stages, stages->shares.at};
-    size_t lesser = stages->contacts.count;
+    size_t rest = stages->contacts.count;
     for (size_t t = 0; t < stages->touches.count; t++)
         if (is_dominant(stages, &stages->touches.at[t])) {
-            select_touch(job, &stages->touches.at[t]);
-            lesser -= stages->touches.at[t].count;
+            select_touch(stages, &stages->touches.at[t]);
+            rest -= stages->touches.at[t].count;
         }
-    abut_parallel_for(stages->touches.count, abut_grain(stages->touches.count, lesser, TASK_CONTACTS), select_rest,
-                      job);
+    abut_parallel_for(stages->touches.count, abut_grain(stages->touches.count, rest, TASK_CONTACTS), select_rest,
+                      stages);
 }

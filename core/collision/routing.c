@@ -2,7 +2,6 @@
 #include "collision/routing.h"
 
 #include <abut/probe.h>
-#include <abut/team.h>
 
 /* A contact in a message. Models go by index, since their addresses differ between ranks. */
 typedef struct entry {

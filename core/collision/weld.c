@@ -2,9 +2,7 @@
  * each. With the ghosts gone, every normal is right, but two pieces may still report the same point, and each reports
  * where the body's face crosses its border. Those points would add springs that come and go as the body moves. */
 #include "collision/obstacles.h"
-#include "collision/pipeline.h"
 
-#include <abut/convex.h>
 #include <abut/neighbours.h>
 
 /* The cosine above which two contacts are on one floor. */

@@ -2,8 +2,6 @@
 #include "dynamics/mechanics.h"
 #include "dynamics/system/forces.h"
 
-#include <string.h>
-
 enum { TASK_BONDS = 256 };
 
 /* A correction that uses the system's own matrix needs the system to stay as it is. */
@@ -199,7 +197,8 @@ static void build_kind(pipeline *stages, abut_response_kind kind)
     abut_scratch_release(mark);
 }
 
-void respond(abut_scene *scene)
+/* Builds the contact constraints and the collision groups. */
+static void respond(abut_scene *scene)
 {
     pipeline *stages = scene->pipeline;
     const size_t mark = abut_scratch_mark();
@@ -226,11 +225,8 @@ void mechanics_detect(abut_scene *scene, double h)
     const pipeline *stages = scene->pipeline;
     if (stages->broad && stages->forecaster) {
         const double start = abut_clock();
-        ((const abut_integrator *)stages->forecaster->type->functions)
-            ->forecast(stages->forecaster->self, stages->travels, h);
-        const double seconds = abut_clock() - start;
-        scene->stats.broad_seconds += seconds;
-        scene->stats.collision_seconds += seconds;
+        abut_integrator_of(stages->forecaster)->forecast(stages->forecaster->self, stages->travels, h);
+        add_collision_time(scene, &scene->stats.broad_seconds, start);
     }
     pipeline_detect(scene);
 }
@@ -242,9 +238,7 @@ void abut_scene_collide(abut_scene *scene)
         return;
     const double start = abut_clock();
     respond(scene);
-    const double seconds = abut_clock() - start;
-    scene->stats.response_seconds += seconds;
-    scene->stats.collision_seconds += seconds;
+    add_collision_time(scene, &scene->stats.response_seconds, start);
     if (scene->mechanics->adviser.reports)
         advise_on_collisions(scene);
 }

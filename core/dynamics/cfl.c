@@ -1,9 +1,6 @@
 /* The Courant-Friedrichs-Lewy step limit: nothing may travel more than a fraction of the smallest object. */
 #include "dynamics/mechanics.h"
 
-#include <abut/dynamics.h>
-#include <abut/team.h>
-
 /* The limit is `cfl` times this, times the shortest edge over the greatest speed. */
 #define FRACTION 0.1
 /* An edge of a solid's box below this fraction of its longest belongs to a flat object, and is ignored. */
@@ -81,10 +78,12 @@ static double greatest_speed(const abut_model *model, const abut_box *boxes)
 double abut_cfl_step(void *self, const abut_scene *scene)
 {
     const double alpha = ((const cfl_settings *)self)->alpha;
+    if (!(alpha > 0))
+        return HUGE_VAL;
     const size_t count = scene->pipeline->models.count;
     abut_model *const *models = scene->pipeline->models.at;
     double edge = INFINITY, speed = 0, gravity = 0;
-    for (size_t m = 0; m < count && alpha > 0; m++) {
+    for (size_t m = 0; m < count; m++) {
         if (!models[m]->active || models[m]->outwards || models[m]->count == 0)
             continue;
         const size_t mark = abut_scratch_mark();
@@ -97,8 +96,6 @@ double abut_cfl_step(void *self, const abut_scene *scene)
             gravity = abut_max(gravity, abut_length(root->component->node->gravity));
         abut_scratch_release(mark);
     }
-    if (!(alpha > 0))
-        return HUGE_VAL;
     edge = abut_reduce_value(scene, ABUT_MIN, edge);
     speed = abut_reduce_value(scene, ABUT_MAX, speed);
     /* The speed is that at the end of the step, after a free fall. */

@@ -68,8 +68,8 @@ void mechanics_follow_all(const mechanics *all);
 void mechanics_begin_step(abut_scene *scene);
 /* Imposes the constraints of the roots among some states. False if one is out of bounds. */
 bool roots_settle(const abut_states *states);
-/* Imposes the constraints and updates the mapped states. False, with a message, if a state has diverged. */
-bool mechanics_settle(abut_scene *scene);
+/* After loading and each step: imposes constraints and updates mapped states. Fails the scene if a state diverged. */
+void scene_settle(abut_scene *scene);
 
 /* planar.c. The first decides which states are confined to the plane; the second adds the projections for one. */
 void planar_compile(mechanics *all, const abut_states *states, const model_list *models);
@@ -79,8 +79,7 @@ void planar_project(abut_state *state);
  * interaction that has no group adds its forces to the states' loads. */
 void ties_place(abut_scene *scene, bool loads);
 
-/* bonds.c: builds the contact constraints and the collision groups. */
-void respond(abut_scene *scene);
+/* bonds.c */
 /* The group whose integrator takes the contact forces of two models into its equations, as in SOFA; or NULL. */
 abut_system *respond_host(const pipeline *stages, const abut_touch *touch);
 /* After a step: stores the force of each force-based contact in its history. */
@@ -92,7 +91,5 @@ void mechanics_detect(abut_scene *scene, double h);
 /* step.c */
 /* Advances by the scene's dt, in as many sub-steps as the loop needs. */
 void mechanics_step(abut_scene *scene);
-/* Calls mechanics_settle, and sets the scene's status if it fails. Runs after loading and after every step. */
-void scene_settle(abut_scene *scene);
 
 #endif

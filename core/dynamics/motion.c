@@ -1,8 +1,6 @@
 /* Runs the integrators over the groups, prepares the states before a step, and checks them after it. */
 #include "dynamics/mechanics.h"
 
-#include <string.h>
-
 /* In slots and blocks: a few microseconds' worth. */
 enum { TASK_WORK = 2048, INTEGRATION_WORK = 64 };
 
@@ -181,7 +179,7 @@ static void report_diverged(const abut_scene *scene, const abut_state *state)
                                                      : ", lower stiffnesses or an implicit integrator");
 }
 
-bool mechanics_settle(abut_scene *scene)
+void scene_settle(abut_scene *scene)
 {
     const mechanics *all = scene->mechanics;
     const abut_states *roots = scene->stats.steps == 0 ? &all->roots : &all->moving;
@@ -189,7 +187,8 @@ bool mechanics_settle(abut_scene *scene)
                           roots->at) > 0) {
         for (size_t i = 0; i < roots->count && scene->status == ABUT_OK; i++)
             report_diverged(scene, roots->at[i]);
-        return false;
+        scene->status = scene->stats.steps > 0 ? ABUT_ERR_RUN : ABUT_ERR_INPUT;
+        return;
     }
     mechanics_follow(all);
     for (size_t i = 0; i < all->states.count && scene->stats.steps > 0; i++) {
@@ -198,5 +197,4 @@ bool mechanics_settle(abut_scene *scene)
             memset(state->load, 0, abut_slots(state) * sizeof *state->load);
         state->loaded = false;
     }
-    return true;
 }

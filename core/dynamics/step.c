@@ -1,23 +1,14 @@
 /* Advances the scene by one step, in sub-steps if the loop needs them. */
 #include "dynamics/mechanics.h"
 
-#include <abut/dynamics.h>
 #include <abut/neighbours.h>
 
 /* Limits on the sub-steps in a step: for those that `cfl` asks for, and for those that a loop needs to stay stable. */
 enum { MAX_CFL_SUBSTEPS = 100000, MAX_STABLE_SUBSTEPS = 10000000 };
 
-void scene_settle(abut_scene *scene)
-{
-    if (mechanics_settle(scene))
-        return;
-    scene->status = scene->stats.steps > 0 ? ABUT_ERR_RUN : ABUT_ERR_INPUT;
-}
-
-static void add_load(const external_load *push, double h)
+static void add_load(const external_load *push)
 {
     abut_state *root = push->root;
-    (void)h;
     abut_vec3 *load = root->load + push->index;
     load[0] = abut_add(load[0], push->force);
     if (root->rigid)
@@ -43,7 +34,10 @@ static void apply_loads(const abut_scene *scene)
 {
     for (size_t k = 0; k < scene->mechanics->loads.count; k++) {
         const external_load *push = &scene->mechanics->loads.at[k];
-        (push->root->solver.mirrored && push->root->mass ? kick : add_load)(push, scene->dt);
+        if (push->root->solver.mirrored && push->root->mass)
+            kick(push, scene->dt);
+        else
+            add_load(push);
     }
 }
 
@@ -54,10 +48,8 @@ static void enforce_ccd(abut_scene *scene)
     const size_t impacts = ((const abut_ccd *)ccd->type->functions)->enforce(ccd->self, scene->dt);
     if (impacts > 0)
         mechanics_follow(scene->mechanics);
-    const double seconds = abut_clock() - start;
     scene->stats.impacts += impacts;
-    scene->stats.narrow_seconds += seconds;
-    scene->stats.collision_seconds += seconds;
+    add_collision_time(scene, &scene->stats.narrow_seconds, start);
 }
 
 /* Takes one sub-step of scene->dt. */

@@ -2,9 +2,6 @@
 #include "scene/scene.h"
 
 #include <ctype.h>
-#include <string.h>
-
-#define OVERRIDE_SOURCE "--set"
 
 bool is_for_display(const char *name)
 {
@@ -74,9 +71,7 @@ void attributes_match(component_record *record)
     for (size_t i = 0; i < record->source->settings.count; i++) {
         const abut_word name = abut_word_of(settings[i].name);
         const uint32_t index = attribute_find(record->offer, name);
-        if (index == ABUT_NONE)
-            continue;
-        if (record->offer->attributes[index].flags & ABUT_RESULT)
+        if (index == ABUT_NONE || record->offer->attributes[index].flags & ABUT_RESULT)
             continue;
         const setting *earlier = record->given[index];
         if (earlier && !is_override(&settings[i]))
@@ -127,7 +122,7 @@ static const component_record *find_by_type(const abut_scene *scene, abut_word p
 
 void attributes_override(abut_scene *scene, const char *assignment)
 {
-    const location where = {OVERRIDE_SOURCE, 0};
+    const location where = {"--set", 0};
     const char *equals = strchr(assignment, '='), *fault = NULL;
     abut_word path, field;
     if (!equals || !link_split((abut_word){assignment, (size_t)(equals - assignment)}, &path, &field)) {
@@ -146,9 +141,8 @@ void attributes_override(abut_scene *scene, const char *assignment)
 void attributes_forget_lists(const component_record *record)
 {
     for (size_t i = 0; i < record->offer->attribute_count; i++) {
-        const abut_value kind = record->offer->attributes[i].value;
         setting *written = record->given[i] ? element_setting(record->source, record->given[i]->name) : NULL;
-        if (written && written->sole && (kind == ABUT_REALS || kind == ABUT_POINTS || kind == ABUT_INDICES)) {
+        if (written && written->sole && value_is_list(record->offer->attributes[i].value)) {
             abut_free((void *)(uintptr_t)written->value); /* NOLINT(performance-no-int-to-ptr): it drops the const */
             *written = (setting){written->name, "", written->where};
         }

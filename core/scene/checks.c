@@ -205,13 +205,12 @@ static void check_models(const pipeline *stages, const model_list *models)
 void pipeline_advise(abut_scene *scene)
 {
     const pipeline *stages = scene->pipeline;
-    if (!stages->component) {
-        if (stages->active.count > 0)
-            abut_warn(stages->active.at[0]->component, NULL,
-                      "no model can touch anything, since the scene has no "
-                      "pipeline; add <CollisionPipeline/> and its stages to the root");
+    if (!stages->component && stages->active.count > 0)
+        abut_warn(stages->active.at[0]->component, NULL,
+                  "no model can touch anything, since the scene has no "
+                  "pipeline; add <CollisionPipeline/> and its stages to the root");
+    if (!stages->component)
         return;
-    }
     survey found = {.stages = stages};
     check_map(scene);
     survey_responses(scene);

@@ -1,8 +1,6 @@
 /* Initialises components on demand, counts against scene limits, and spawns components outside the graph. */
 #include "scene/scene.h"
 
-#include <string.h>
-
 /* A filler (see ABUT_FILLS) that reads from a component whose init is still running must not start early. */
 static bool can_start(const component_record *filler)
 {

@@ -1,8 +1,6 @@
 /* Makes nodes and components from the tree of elements, and finds them by name. */
 #include "scene/scene.h"
 
-#include <string.h>
-
 enum { FEW_COMPONENTS = 32 };
 
 /* Counts a node's unnamed components by type. */
@@ -69,7 +67,6 @@ component_record *record_make(abut_scene *scene, abut_node *node, const abut_typ
                                  .offer = info,
                                  .source = source,
                                  .given = ABUT_NEW(const setting *, info->attribute_count)};
-
     return record;
 }
 
@@ -134,8 +131,7 @@ static void add_component(abut_scene *scene, abut_node *node, xml_element *sourc
     }
     if (source->children.count > 0 && !(info->type->flags & ABUT_DISPLAY))
         report_error(scene, source->children.at[0]->where,
-                     "<%s> is inside <%s>, but only a Node holds elements; end "
-                     "the outer tag with />",
+                     "<%s> is inside <%s>, but only a Node holds elements; end the outer tag with />",
                      source->children.at[0]->tag, source->tag);
 
     /* A misspelt component becomes a failed one of the likely type, so that its dependants report no more errors. */

@@ -1,8 +1,6 @@
 /* Links: "@path" for a component, "@path.field" for a copy of its value, and src="@path" for all that it shares. */
 #include "scene/scene.h"
 
-#include <string.h>
-
 bool is_link(const abut_attribute *attribute, const setting *from)
 {
     return attribute->value == ABUT_LINK || (attribute->value != ABUT_UNSUPPORTED && from->value[0] == '@');
@@ -176,13 +174,20 @@ static bool link_component(component_record *record, const abut_attribute *attri
     return true;
 }
 
-static bool can_supply(const component_record *record, const setting *link, component_record *source)
+/* Follows a link to the component that supplies values, and initialises that. NULL after an error. */
+static component_record *find_supplier(const component_record *record, const setting *link, abut_word path)
 {
-    if (source->component.type->flags & ABUT_DISPLAY)
-        return refuse(record, link, "it ends at a component for display, which Abut does not read; link to a loader");
-    if (!source->component.node->active && source->component.type != &node_type && record->component.node->active)
-        return refuse(record, link, "it ends in a node that is not activated; activate it, or link elsewhere");
-    return abut_ready(&source->component);
+    const char *fault = NULL;
+    component_record *source = link_follow(record, path, &fault);
+    if (!source)
+        refuse(record, link, fault);
+    else if (source->component.type->flags & ABUT_DISPLAY)
+        refuse(record, link, "it ends at a component for display, which Abut does not read; link to a loader");
+    else if (!source->component.node->active && source->component.type != &node_type && record->component.node->active)
+        refuse(record, link, "it ends in a node that is not activated; activate it, or link elsewhere");
+    else if (abut_ready(&source->component))
+        return source;
+    return NULL;
 }
 
 /* Whether an attribute has its value yet. A component whose init is still running, further up the chain of
@@ -209,13 +214,10 @@ static bool refuse_cycle(const component_record *record, const setting *link, co
 static bool link_value(component_record *record, const abut_attribute *attribute, const setting *link)
 {
     abut_word path, field;
-    const char *fault = NULL;
     if (!link_split(abut_word_of(link->value + 1), &path, &field))
         return refuse(record, link, abut_format("it names no field; write it as @component.%s", attribute->name));
-    component_record *source = link_follow(record, path, &fault);
+    const component_record *source = find_supplier(record, link, path);
     if (!source)
-        return refuse(record, link, fault);
-    if (!can_supply(record, link, source))
         return false;
 
     const uint32_t index = attribute_find(source->offer, field);
@@ -243,15 +245,12 @@ static bool is_empty_list(const component_record *source, const abut_attribute *
 
 static bool link_source(component_record *record, const setting *link)
 {
-    const char *fault = NULL;
     if (is_empty_link(link))
         return true;
     if (link->value[0] != '@')
         return refuse(record, link, "it must start with @");
-    component_record *source = link_follow(record, abut_word_of(link->value + 1), &fault);
+    const component_record *source = find_supplier(record, link, abut_word_of(link->value + 1));
     if (!source)
-        return refuse(record, link, fault);
-    if (!can_supply(record, link, source))
         return false;
 
     size_t matches = 0, available = 0;
@@ -272,8 +271,7 @@ static bool link_source(component_record *record, const setting *link)
         return refuse_cycle(record, link, source);
     if (matches == 0)
         report_warning(record->component.scene, link->where,
-                       "%s: src has no effect, since %s offers nothing that it "
-                       "takes; name a loader, or remove it",
+                       "%s: src has no effect, since %s offers nothing that it takes; name a loader, or remove it",
                        record->source->tag, source->source->tag);
     return done;
 }

@@ -1,11 +1,6 @@
 /* The order in which a scene is loaded. Each phase goes on after a fault, so that one run reports them all. */
 #include "scene/scene.h"
 
-#include <abut/dynamics.h>
-
-#include <stdlib.h>
-#include <string.h>
-
 static const char *copy_text(const char *text)
 {
     return text ? abut_format("%s", text) : NULL;

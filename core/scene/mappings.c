@@ -110,7 +110,6 @@ static bool check_states(const abut_component *component, const abut_state *inpu
     if (output->planar && !input->planar)
         return abut_error(component, NULL, "a state in space cannot drive the planar %s; make both planar, or neither",
                           name);
-
     return true;
 }
 

@@ -1,8 +1,6 @@
 /* What every collision model and every intersection method has in common. */
 #include "scene/scene.h"
 
-#include <string.h>
-
 enum { MAX_MESHES = 100 };
 
 const abut_attribute abut_model_attributes[] = {

@@ -1,7 +1,6 @@
 /* Decides whether a scene can run on several ranks, and prepares its states for that. */
 #include "scene/scene.h"
 
-#include <abut/dynamics.h>
 #include <abut/probe.h>
 
 void team_compare_scenes(const abut_scene *scene)

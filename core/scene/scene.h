@@ -102,7 +102,9 @@ void inputs_enrol(abut_scene *scene, const char *path);
 void inputs_enrol_unread(abut_scene *scene, const record_list *records);
 void writers_enrol(abut_component *component);
 
-/* values.c. Both report at the setting, and return false after an error. */
+/* values.c */
+bool value_is_list(abut_value kind);
+/* Both report at the setting, and return false after an error. */
 bool value_parse(component_record *record, const abut_attribute *attribute, const setting *from);
 bool value_copy(component_record *record, const abut_attribute *attribute, const setting *from,
                 const component_record *source, const abut_attribute *offered);

@@ -1,8 +1,6 @@
 /* Chooses the stages of the pipeline, numbers the models and fills the IntersectionMap. */
 #include "scene/scene.h"
 
-#include <abut/dynamics.h>
-
 enum { CACHE_ALIGNMENT = 16 };
 
 static abut_component *choose(const abut_scene *scene, const char *interface_id, bool has_default)

@@ -252,8 +252,7 @@ void mechanics_start_detector(const mechanics *all)
 {
     for (size_t i = 0; i < all->systems.count; i++) {
         const abut_component *component = all->systems.at[i]->integrator;
-        const abut_integrator *integrator = component->type->functions;
-        if (integrator->start && abut_integrator_detects(component))
+        if (abut_integrator_of(component)->start && abut_integrator_detects(component))
             start_system(all->systems.at[i]);
     }
 }

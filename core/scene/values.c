@@ -5,7 +5,6 @@
 #include <abut/layout.h>
 
 #include <float.h>
-#include <string.h>
 #include <strings.h>
 
 /* The limit for a whole scene, including the copies that links make. */
@@ -135,7 +134,7 @@ static bool check_number(const assignment *to, double value)
     return fabs(value) <= limit || refuse(to, "is %.15g; write a value no larger than %.10g", value, limit);
 }
 
-static bool is_list(abut_value kind)
+bool value_is_list(abut_value kind)
 {
     return kind == ABUT_REALS || kind == ABUT_POINTS || kind == ABUT_INDICES;
 }
@@ -143,7 +142,7 @@ static bool is_list(abut_value kind)
 static bool check_count(const assignment *to, size_t count)
 {
     const abut_value kind = to->attribute->value;
-    if (is_list(kind)) {
+    if (value_is_list(kind)) {
         const uint32_t width = kind == ABUT_POINTS ? 3 : to->attribute->width;
         return width == 0 || count % width == 0 ||
                refuse(to, "has %zu numbers, but they go in sets of %u; complete or remove the last", count, width);
@@ -224,7 +223,7 @@ static void repair_count(const assignment *to, abut_reals *numbers)
 {
     const abut_attribute *attribute = to->attribute;
     const size_t wanted = attribute->value == ABUT_VECTOR ? 3 : 1;
-    if (is_list(attribute->value) || numbers->count == wanted)
+    if (value_is_list(attribute->value) || numbers->count == wanted)
         return;
     bool repeated = numbers->count > wanted;
     for (size_t i = 1; i < numbers->count; i++)

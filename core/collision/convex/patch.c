@@ -88,7 +88,7 @@ static bool is_rim(const abut_model *mesh, uint32_t triangle, uint32_t side, abu
         return false;
     const abut_vec3 inwards = wing_of(mesh, triangle, start, end);
     const size_t mark = abut_scratch_mark();
-    const abut_indices beyond = triangles_at_side(mesh, triangle, side);
+    const abut_indices beyond = triangles_with(mesh, start, end);
     bool goes_on = false;
     for (size_t k = 0; k < beyond.count; k++) {
         const abut_vec3 wing = wing_of(mesh, beyond.at[k], start, end);

@@ -12,9 +12,7 @@ void adviser_start(void *data)
 
 uint64_t cause_of(const abut_model *a, const abut_model *b)
 {
-    const uint32_t first = (uint32_t)a->state->root->solver.scene_slot,
-                   second = (uint32_t)b->state->root->solver.scene_slot;
-    return abut_unordered(first, second);
+    return abut_unordered((uint32_t)a->state->root->solver.scene_slot, (uint32_t)b->state->root->solver.scene_slot);
 }
 
 bool watch_wants(const watch *kind, uint64_t cause)

@@ -1,8 +1,6 @@
 /* Collects solvers' convergence failures, and warns about solvers that fail step after step. */
 #include "dynamics/mechanics.h"
 
-#include <string.h>
-
 enum { PERSISTENT_STEPS = 20 };
 
 void abut_report_unconverged(const abut_component *solver, const char *attribute, int32_t iterations, double residual)

@@ -2,8 +2,6 @@
  * candidates, and conservative advancement (Mirtich 1996) confirms them. */
 #include "dynamics/mechanics.h"
 
-#include <abut/convex.h>
-
 enum { TRIES_PER_CHECK = 50000, TRIES_PER_GJK = 25, MAX_ADVANCES = 8 };
 
 /* Where the alarm distance is near zero, as for grains, a pair may close by this fraction of the smaller size. */

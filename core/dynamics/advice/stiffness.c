@@ -11,8 +11,7 @@ static void check_bond(abut_scene *scene, const abut_bond *bond)
     const abut_system *host = respond_host(scene->pipeline, touch);
     watch *kind = &scene->mechanics->adviser.stiffness;
     kind->tries++;
-    if ((host && ((const abut_integrator *)host->integrator->type->functions)->implicit) ||
-        !watch_wants(kind, cause_of(touch->a, touch->b)))
+    if ((host && abut_integrator_of(host->integrator)->implicit) || !watch_wants(kind, cause_of(touch->a, touch->b)))
         return;
     const int32_t *substeps = host ? abut_field(host->integrator, "substeps", ABUT_INTEGER) : NULL;
     if (substeps && *substeps == 0) /* the integrator chooses enough sub-steps itself */

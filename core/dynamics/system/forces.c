@@ -5,8 +5,6 @@
 #include <abut/dynamics.h>
 #include <abut/scene.h>
 
-#include <string.h>
-
 enum { TASK_SLOTS = 128 };
 
 typedef struct evaluation {

@@ -3,9 +3,8 @@
 #include "dynamics/system/forces.h"
 #include "slices.h"
 
-#include <abut/simd/lanes.h>
-
 #include <abut/dynamics.h>
+#include <abut/simd/lanes.h>
 
 static size_t windows_of(const abut_state *state)
 {

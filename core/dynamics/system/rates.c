@@ -3,8 +3,6 @@
 #include "dynamics/mechanics.h"
 #include "dynamics/system/forces.h"
 
-#include <string.h>
-
 enum { ITERATIONS = 24 };
 
 /* The trial displacement, as a fraction of the given length. The trial velocity covers that in a second. */

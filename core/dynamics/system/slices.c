@@ -38,7 +38,7 @@ static void choose_rows(struct abut_slices *layout, abut_buckets edges, size_t s
     abut_keyed *rows = ABUT_SCRATCH(abut_keyed, slots);
     for (uint32_t slot = 0; slot < slots; slot++)
         rows[slot] =
-            (abut_keyed){(uint64_t)(slot / WINDOW_SLOTS) << 32U | (edges.start[slot + 1] - edges.start[slot]), slot, 0};
+            (abut_keyed){(uint64_t)(slot / WINDOW_SLOTS) << 32U | (edges.start[slot + 1] - edges.start[slot]), slot};
     abut_sort(rows, slots);
     for (size_t s = 0; s < layout->slice_count; s++) {
         slice *group = &layout->slices[s];

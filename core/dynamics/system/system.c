@@ -1,8 +1,6 @@
 /* Operations on a system's vectors, velocities and poses. */
 #include <abut/system.h>
 
-#include <string.h>
-
 abut_vec3 *abut_system_vector(const abut_system *system)
 {
     abut_vec3 *vector = ABUT_SCRATCH(abut_vec3, system->slots + 1);

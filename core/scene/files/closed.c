@@ -119,10 +119,9 @@ static double volume_of(const abut_surface *mesh, const uint32_t *triangles, uin
 /* Whether a shell lies inside an odd number of other shells at every probe. */
 static bool is_cavity(const abut_bvh *bvh, const uint32_t *triangles, uint32_t count)
 {
-    for (uint32_t k = 0; k < CAVITY_PROBES; k++) {
+    for (uint32_t k = 0; k < CAVITY_PROBES; k++)
         if (abut_bvh_winding_beside(bvh, triangles[(size_t)k * count / CAVITY_PROBES], 1) % 2 == 0)
             return false;
-    }
     return true;
 }
 

@@ -4,7 +4,6 @@
 #include <abut/scene.h>
 
 #include <ctype.h>
-#include <string.h>
 
 /* The type's mesh format, or NULL if it is not a mesh loader. */
 static const abut_mesh_format *format_of(const abut_type_info *info)

@@ -2,7 +2,6 @@
 #include "scene/files/table_numbers.h"
 
 #include <ctype.h>
-#include <string.h>
 
 /* What spreadsheets in the commoner languages call a row that sums up the others. */
 static const char summaries[] =

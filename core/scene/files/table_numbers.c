@@ -2,7 +2,6 @@
 #include "scene/files/table_numbers.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #define MINUS_SIGN "\xe2\x88\x92"
 

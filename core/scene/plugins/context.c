@@ -2,7 +2,6 @@
 #include "scene/plugins/registry.h"
 
 #include <omp.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -3,8 +3,6 @@
 
 #include <abut/abut.h>
 
-#include <string.h>
-
 typedef ABUT_ARRAY(abut_attribute) attribute_list;
 
 static uint64_t name_key(abut_word name)

@@ -4,8 +4,6 @@
 
 #include "world/world.h"
 
-#include <abut/plugin.h>
-
 typedef struct module {
     const abut_plugin *plugin;
     const char *stem; /* its file's name, without "lib" and the extension */

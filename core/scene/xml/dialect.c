@@ -2,8 +2,6 @@
  * 2020 or later, long after its defaults had changed, so only a few of them date a scene. */
 #include "scene/scene.h"
 
-#include <string.h>
-
 /* The templates of 2015 that SOFA 25.12 refuses. */
 #define OLD_TEMPLATES "ExtVec3f ExtVec3d ExtVec3 ExtVec2f"
 

@@ -1,7 +1,6 @@
 /* Expands <include>, <Object> and <Attribute> into plain elements. */
 #include "scene/scene.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
 /* The files that are being included, innermost first. */

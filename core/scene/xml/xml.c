@@ -6,7 +6,6 @@
 #include <ctype.h>
 #include <libxml/parser.h>
 #include <pthread.h>
-#include <string.h>
 
 /* After this many warnings of stray text in a file, the rest are not sought. */
 enum { MAX_STRAYS = 100 };
