@@ -73,12 +73,11 @@ static void add_found(void *data, const abut_overlap *overlaps, size_t count)
  * order depends on its history. */
 static void query_mesh(collector *out, const abut_model *mesh, abut_box box, uint32_t label)
 {
-    const abut_component *stage = out->stages->narrow;
     keyed_list *found = &out->stages->buffers[abut_worker()].elements;
     found->count = 0;
     if (out->stages->travels) /* in the mesh's frame, the solid also makes the mesh's travel in reverse */
         bounds_sweep(&box, &out->stages->travels[mesh->first_proxy], -1);
-    ((const abut_narrow_phase *)stage->type->functions)->query(stage->self, mesh, &box, label, add_found, found);
+    narrow_phase(out->stages)->query(out->stages->narrow->self, mesh, &box, label, add_found, found);
     if (found->count > 1)
         abut_sort(found->at, found->count);
     const abut_pair *of = &out->current;
@@ -92,15 +91,14 @@ static void query_mesh(collector *out, const abut_model *mesh, abut_box box, uin
 
 static void search_meshes(collector *out, abut_pair pair, const narrow_job *job)
 {
-    const abut_component *stage = out->stages->narrow;
-    const abut_narrow_phase *narrow = stage->type->functions;
     out->current = pair;
     if (!pair.b->shape->mesh)
         query_mesh(out, pair.a, pair.b->boxes[pair.j], pair.j);
     else if (!pair.a->shape->mesh)
         query_mesh(out, pair.b, pair.a->boxes[pair.i], pair.i);
     else
-        narrow->descend(stage->self, pair.a, pair.b, job->part, job->parts, add_overlaps, out);
+        narrow_phase(out->stages)
+            ->descend(out->stages->narrow->self, pair.a, pair.b, job->part, job->parts, add_overlaps, out);
 }
 
 /* The end of the entries from `begin` up to `limit` that belong to the same two models. */
@@ -207,9 +205,8 @@ static void want_prepared(preparation *list, const abut_model *model)
 static void prepare_meshes(void *data, size_t begin, size_t end)
 {
     const preparation *list = data;
-    const abut_component *stage = list->stages->narrow;
     for (size_t k = begin; k < end; k++)
-        ((const abut_narrow_phase *)stage->type->functions)->prepare(stage->self, list->meshes[k]);
+        narrow_phase(list->stages)->prepare(list->stages->narrow->self, list->meshes[k]);
 }
 
 /* Adds entries, of `cost` each, to the last job until it has its share of work, which *work counts. */

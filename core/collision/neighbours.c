@@ -58,12 +58,11 @@ static void descend_part(void *data, size_t index, size_t end)
 {
     (void)end;
     const collector *whole = data;
-    const abut_component *stage = whole->request->stages->narrow;
+    const pipeline *stages = whole->request->stages;
     collector *out = ABUT_SCRATCH(collector, 1);
     memcpy(out, whole, offsetof(collector, count));
     out->count = 0;
-    ((const abut_narrow_phase *)stage->type->functions)
-        ->descend(stage->self, out->a, out->b, index, parts_of(out), add_elements, out);
+    narrow_phase(stages)->descend(stages->narrow->self, out->a, out->b, index, parts_of(out), add_elements, out);
     if (out->count > 0)
         out->request->sink(out->request->data, out->batch, out->count);
 }
@@ -119,7 +118,7 @@ static void find_pairs(pair_query *request)
         const abut_model *model = stages->active.at[m];
         if (!model->shape->mesh || stages->prepared[model->index] || !takes_part(request, model))
             continue;
-        ((const abut_narrow_phase *)stages->narrow->type->functions)->prepare(stages->narrow->self, model);
+        narrow_phase(stages)->prepare(stages->narrow->self, model);
         stages->prepared[model->index] = true;
     }
     bounds_find_overlaps(stages, add_proxies, request);

@@ -1,8 +1,6 @@
 /* Geometric tests of whether obstacles that share no vertices form one surface. */
 #include "collision/obstacles.h"
 
-#include <abut/closest.h>
-
 /* The slope by which a plane may be in error. */
 #define PLANE_ERROR 1e-7
 
@@ -107,13 +105,11 @@ static void try_elements(void *data, const abut_overlap *overlaps, size_t count)
 
 static bool find(const surroundings *near, search *probe)
 {
-    const abut_component *stage = near->stages->narrow;
-    const abut_narrow_phase *narrow = stage->type->functions;
     const abut_box box = abut_box_make(probe->point, probe->point, probe->floor->tolerance);
     for (const obstacle *ground = near->at; ground < near->at + near->count && !probe->found; ground++) {
         probe->mesh = ground->model;
         if (probe->mesh->shape->mesh)
-            narrow->query(stage->self, ground->model, &box, 0, try_elements, probe);
+            narrow_phase(near->stages)->query(near->stages->narrow->self, ground->model, &box, 0, try_elements, probe);
         else
             try_obstacle(probe, *ground);
     }
@@ -135,6 +131,5 @@ bool surroundings_contain(const surroundings *near, const floor_plane *floor, ab
 bool surroundings_hide(const surroundings *near, obstacle ground, const floor_plane *floor, abut_vec3 point,
                        abut_vec3 outwards, double slope)
 {
-    return find(near,
-                &(search){.floor = floor, .point = point, .outwards = &outwards, .slope = slope, .except = &ground});
+    return find(near, &(search){floor, point, .outwards = &outwards, .slope = slope, .except = &ground});
 }

@@ -157,6 +157,11 @@ static inline void add_collision_time(abut_scene *scene, double *stage_seconds, 
     scene->stats.collision_seconds += seconds;
 }
 
+static inline const abut_narrow_phase *narrow_phase(const pipeline *stages)
+{
+    return stages->narrow->type->functions;
+}
+
 /* The list from which the next detection takes its contact history. */
 static inline contact_list *contacts_remembered(pipeline *stages)
 {

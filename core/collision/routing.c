@@ -1,8 +1,6 @@
 /* Sends the logged contacts of a sub-stepped step to the ranks that own their grains. */
 #include "collision/routing.h"
 
-#include <abut/probe.h>
-
 /* A contact in a message. Models go by index, since their addresses differ between ranks. */
 typedef struct entry {
     abut_contact contact;

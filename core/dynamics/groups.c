@@ -39,12 +39,6 @@ static void number_slots(abut_system *group)
     group->grain = abut_grain(group->slots, blocks, TASK_BLOCKS);
 }
 
-/* The work of a step on one state, in slots and blocks. */
-static size_t work_of(const abut_state *state)
-{
-    return 4 + abut_slots(state) * state->mapping.max_terms;
-}
-
 static void index_state(mechanics *all, abut_state *state)
 {
     const abut_state *root = state->root;
@@ -62,7 +56,8 @@ static void index_state(mechanics *all, abut_state *state)
     if (home || root->solver.constraints.count > 0 || root->scripted) {
         abut_states *list = mapped ? &all->following : &all->moving;
         ABUT_PUSH(*list, state);
-        *(mapped ? &all->following_work : &all->moving_work) += work_of(state);
+        /* The work of a step on this state, in slots and blocks. */
+        *(mapped ? &all->following_work : &all->moving_work) += 4 + abut_slots(state) * state->mapping.max_terms;
     }
     for (size_t k = 0; k < state->solver.forces.count; k++)
         if (((const abut_force *)state->solver.forces.at[k]->type->functions)->begin_step)

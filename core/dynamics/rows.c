@@ -12,9 +12,9 @@ static void add_side(abut_row *row, const abut_row_side *side)
     if (!state->mapping.one_way)
         return;
     /* No force reaches this root, so its motion only moves the row's target. */
-    for (; row->count > first; row->count--)
-        row->speed -=
-            abut_dot(row->entry[row->count - 1], root->v[row->slot[row->count - 1] - root->solver.scene_slot]);
+    for (size_t k = row->count; k-- > first;)
+        row->speed -= abut_dot(row->entry[k], root->v[row->slot[k] - root->solver.scene_slot]);
+    row->count = first;
 }
 
 void abut_rows_add(abut_rows *rows, abut_row row, const abut_row_side *sides, size_t count)

@@ -1,8 +1,6 @@
 /* Advances the scene by one step, in sub-steps if the loop needs them. */
 #include "dynamics/mechanics.h"
 
-#include <abut/neighbours.h>
-
 /* Limits on the sub-steps in a step: for those that `cfl` asks for, and for those that a loop needs to stay stable. */
 enum { MAX_CFL_SUBSTEPS = 100000, MAX_STABLE_SUBSTEPS = 10000000 };
 

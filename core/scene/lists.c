@@ -86,9 +86,8 @@ static int by_document(const void *a, const void *b, void *kind)
 {
     const void *one = *(void *const *)a, *other = *(void *const *)b;
     const int order = compare(kind, one, other);
-    return order != 0 || ((const list_kind *)kind)->component_of != of_state
-               ? order
-               : abut_is_mapped(one) - abut_is_mapped(other);
+    const bool same_state = order == 0 && ((const list_kind *)kind)->component_of == of_state;
+    return same_state ? abut_is_mapped(one) - abut_is_mapped(other) : order;
 }
 
 /* Removes and inserts items in a sorted list, which must have the capacity. Sorts `added`. Returns the new length. */

@@ -1,11 +1,6 @@
 /* The order in which a scene is loaded. Each phase goes on after a fault, so that one run reports them all. */
 #include "scene/scene.h"
 
-static const char *copy_text(const char *text)
-{
-    return text ? abut_format("%s", text) : NULL;
-}
-
 static abut_load_options copy_options(abut_load_options options)
 {
     size_t count = 0;
@@ -13,9 +8,9 @@ static abut_load_options copy_options(abut_load_options options)
         count++;
     const char **overrides = ABUT_NEW(const char *, count + 1);
     for (size_t k = 0; k < count; k++)
-        overrides[k] = copy_text(options.overrides[k]);
+        overrides[k] = abut_format("%s", options.overrides[k]);
     options.overrides = overrides;
-    options.stage = copy_text(options.stage);
+    options.stage = options.stage ? abut_format("%s", options.stage) : NULL;
     return options;
 }
 

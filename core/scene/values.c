@@ -284,8 +284,7 @@ static bool numbers_of(const void *field, abut_value kind, abut_reals *numbers)
     } else if (kind == ABUT_POINTS) {
         reals = (const double *)((const abut_points *)field)->at;
         count = 3 * ((const abut_points *)field)->count;
-    } else if (kind != ABUT_VECTOR && kind != ABUT_REAL && kind != ABUT_INDICES && kind != ABUT_BOOL &&
-               kind != ABUT_INTEGER) {
+    } else if (count == 0 && kind != ABUT_INDICES && kind != ABUT_BOOL && kind != ABUT_INTEGER) {
         return false;
     }
     *numbers = (abut_reals){abut_copy(reals, count, sizeof(double)), count, count};

@@ -42,12 +42,6 @@ static double distance_to_side(const abut_model *mesh, uint32_t triangle, uint32
     return abut_distance(abut_lerp(start, end, at.s), abut_lerp(from, to, at.t));
 }
 
-static abut_indices triangles_at_side(const abut_model *mesh, uint32_t triangle, uint32_t side)
-{
-    return triangles_with(mesh, abut_model_vertex(mesh, triangle, side),
-                          abut_model_vertex(mesh, triangle, (side + 1) % 3));
-}
-
 abut_indices abut_mesh_patch(const abut_model *mesh, uint32_t triangle, abut_vec3 from, abut_vec3 to, double radius)
 {
     abut_indices patch = {0};
@@ -58,7 +52,8 @@ abut_indices abut_mesh_patch(const abut_model *mesh, uint32_t triangle, abut_vec
         if (distance_to_side(mesh, current, side, from, to) > radius)
             continue;
         const size_t mark = abut_scratch_mark();
-        const abut_indices beyond = triangles_at_side(mesh, current, side);
+        const abut_indices beyond = triangles_with(mesh, abut_model_vertex(mesh, current, side),
+                                                   abut_model_vertex(mesh, current, (side + 1) % 3));
         for (size_t k = 0; k < beyond.count; k++)
             if (beyond.at[k] != triangle &&
                 abut_hash_map_add(&seen, beyond.at[k], (uint32_t)patch.count) == patch.count)

@@ -14,7 +14,7 @@
 #include <unistr.h>
 
 #define LARGEST_FILE ((size_t)4 << 30U)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define UTF8_BOM "\xef\xbb\xbf"
 
 enum { FIRST_CAPACITY = 1 << 16 };
 
@@ -25,8 +25,7 @@ static char *convert(const char *encoding, const char *bytes, size_t *size)
     char *text = ABUT_SCRATCH(char, length + 1);
     if (!u8_conv_from_encoding(encoding, iconveh_error, bytes, *size, NULL, (uint8_t *)text, &length))
         return NULL;
-    const size_t mark =
-        length >= strlen(BYTE_ORDER_MARK) && starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    const size_t mark = length >= strlen(UTF8_BOM) && starts_with(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0;
     text[length] = '\0';
     *size = length - mark;
     return text + mark;

@@ -1,5 +1,4 @@
 /* Reads the mesh that an attribute names, by whichever loader takes its extension. */
-#include <abut/bvh.h>
 #include <abut/plugin.h>
 #include <abut/scene.h>
 

@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define EXTENSION ".so"
-
 /* libltdl keeps its list of modules, and its last error, in globals. */
 static pthread_mutex_t ltdl_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -77,12 +75,6 @@ static void load_module(abut_context *context, const char *path, const char *ste
     }
 }
 
-static int is_module(const struct dirent *entry)
-{
-    const char *dot = strrchr(entry->d_name, '.');
-    return dot && entry->d_name[0] != '.' && strcmp(dot, EXTENSION) == 0;
-}
-
 static int by_name(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -100,9 +92,11 @@ static strings modules_in(const char *path)
     if (!folder)
         return names;
     abut_defer(close_folder, folder);
-    for (const struct dirent *entry = NULL; (entry = readdir(folder));)
-        if (is_module(entry))
+    for (const struct dirent *entry = NULL; (entry = readdir(folder));) {
+        const char *dot = strrchr(entry->d_name, '.');
+        if (dot && entry->d_name[0] != '.' && strcmp(dot, ".so") == 0)
             ABUT_PUSH(names, abut_format("%s", entry->d_name));
+    }
     if (names.count > 0)
         qsort((void *)names.at, names.count, sizeof names.at[0], by_name);
     return names;
@@ -125,9 +119,9 @@ void modules_load(abut_context *context)
             if (abut_hash_map_add(&seen, abut_hash(0, name, strlen(name)), count) != count)
                 continue; /* an earlier folder has a module of this name */
             const char *faster = subfolder ? abut_format("%s/%s/%s", folder, subfolder, name) : NULL;
-            load_module(context, faster && access(faster, F_OK) == 0 ? faster : abut_format("%s/%s", folder, name),
-                        word_copy((abut_word){start, strrchr(start, '.') ? (size_t)(strrchr(start, '.') - start)
-                                                                         : strlen(start)}),
+            const char *path = faster && access(faster, F_OK) == 0 ? faster : abut_format("%s/%s", folder, name);
+            const char *dot = strrchr(start, '.');
+            load_module(context, path, word_copy((abut_word){start, dot ? (size_t)(dot - start) : strlen(start)}),
                         false);
         }
     }
