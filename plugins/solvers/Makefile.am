@@ -79,15 +79,14 @@ endif
 
 plugin_LTLIBRARIES += modules/soft.la
 modules_soft_la_SOURCES = \
-	plugins/solvers/soft/astray.c \
 	plugins/solvers/soft/bodies.c \
 	plugins/solvers/soft/checkpoint.c \
 	plugins/solvers/soft/constraints.c \
 	plugins/solvers/soft/detection/candidates.c \
 	plugins/solvers/soft/detection/colliders.c \
 	plugins/solvers/soft/detection/detection.h \
-	plugins/solvers/soft/detection/envelopes.c \
 	plugins/solvers/soft/detection/fans.c \
+	plugins/solvers/soft/detection/fat_boxes.c \
 	plugins/solvers/soft/detection/features.c \
 	plugins/solvers/soft/detection/features.h \
 	plugins/solvers/soft/detection/grazes.c \
@@ -108,7 +107,8 @@ modules_soft_la_SOURCES = \
 	plugins/solvers/soft/responses.c \
 	plugins/solvers/soft/scripted.c \
 	plugins/solvers/soft/soft.h \
-	plugins/solvers/soft/solver.c
+	plugins/solvers/soft/solver.c \
+	plugins/solvers/soft/spurious.c
 modules_soft_la_LIBADD = $(MODULE_LIBS)
 if AVX2
 avx2_LTLIBRARIES += modules/avx2/soft.la
@@ -130,11 +130,11 @@ modules_direct_la_SOURCES = \
 	plugins/solvers/direct/libraries.c \
 	plugins/solvers/direct/libraries.h \
 	plugins/solvers/direct/matrix.h \
-	plugins/solvers/direct/shape.c \
 	plugins/solvers/direct/solver.c \
 	plugins/solvers/direct/substitution.c \
 	plugins/solvers/direct/supernodal.c \
-	plugins/solvers/direct/supernodal.h
+	plugins/solvers/direct/supernodal.h \
+	plugins/solvers/direct/symbolic.c
 modules_direct_la_CFLAGS = $(AM_CFLAGS) $(DIRECT_CFLAGS)
 modules_direct_la_LIBADD = $(MODULE_LIBS) $(DIRECT_LIBS)
 if AVX2

@@ -6,24 +6,23 @@
 
 #include <abut/abut.h>
 
-/* Stopping early only damps the motion, until this part of the right side is left. */
-#define GRAVE_RESIDUAL 0.1
+/* Stopping early only damps the motion. It is reported if more than this fraction of the right-hand side is left. */
+#define REPORTED_RESIDUAL 0.1
 
-/* Where the scene gives none. The tolerance is a part of the first acceleration. */
-#define USUAL_TOLERANCE 1e-5
+/* The default tolerance, as a fraction of the first acceleration. */
+#define DEFAULT_TOLERANCE 1e-5
 
-/* Where the scene gives no limit: rounding can make a slender, stiff body need many times as many iterations as it has
- * unknowns. */
+/* The default limit: rounding can make a slender, stiff body need many times as many iterations as unknowns. */
 enum { MIN_ITERATIONS = 1000, ITERATIONS_PER_SLOT = 300, MAX_ITERATIONS = 200000 };
 
-typedef struct gradient {
+typedef struct cg_solver {
     int32_t iterations;          /* INT32_MAX if the scene gives none */
-    double tolerance, threshold; /* the first is negative if the scene gives none */
+    double tolerance, threshold; /* `tolerance` is negative if the scene gives none */
     bool warm_start;
     abut_points last; /* the solution before, for a warm start */
-} gradient;
+} cg_solver;
 
-/* As plain numbers, three to a slot. */
+/* The iteration's vectors as flat arrays, three numbers to a slot. */
 typedef struct vectors {
     double *x, *residual, *direction, *product;
     double *scaled;        /* the preconditioned residual; the residual itself without `weights` */
@@ -31,8 +30,8 @@ typedef struct vectors {
     double factor;
 } vectors;
 
-/* The greatest mass over each slot's own, which for a frame's spin is its mean moment of inertia. A slot without mass
- * counts as one of the heaviest. */
+/* The preconditioner: the greatest mass over each slot's own, which for a frame's spin is its mean moment of inertia. A
+ * slot without mass counts as one of the heaviest. */
 static const double *inverse_masses(const abut_system *system)
 {
     double *weights = ABUT_SCRATCH_ZEROED(double, system->slots), heaviest = 0;
@@ -74,7 +73,7 @@ static double advance(void *data, size_t begin, size_t end)
 }
 
 /* direction = scaled + factor direction */
-static void turn(void *data, size_t begin, size_t end)
+static void update_direction(void *data, size_t begin, size_t end)
 {
     const vectors *v = data;
     double *restrict direction = v->direction;
@@ -83,7 +82,7 @@ static void turn(void *data, size_t begin, size_t end)
         direction[k] = scaled[k] + factor * direction[k];
 }
 
-/* The square that the tolerance is for, given what precondition has returned. */
+/* The squared error to compare with the tolerance, given what precondition has returned. */
 static double error_square(const vectors *v, size_t slots, double square)
 {
     return v->weights ? doubles_dot(v->scaled, v->scaled, 3 * slots) : square;
@@ -91,7 +90,7 @@ static double error_square(const vectors *v, size_t slots, double square)
 
 static void solve(void *data, const abut_operator *matrix, const abut_vec3 *b, abut_vec3 *x)
 {
-    gradient *self = data;
+    cg_solver *self = data;
     const abut_system *system = matrix->system;
     const size_t slots = system->slots, bytes = slots * sizeof *x;
     abut_vec3 *residual = memcpy(abut_system_vector(system), b, bytes);
@@ -103,7 +102,7 @@ static void solve(void *data, const abut_operator *matrix, const abut_vec3 *b, a
         v.weights = inverse_masses(system);
     }
     double square = precondition(&v, 0, slots);
-    const double tolerance = self->tolerance < 0 ? USUAL_TOLERANCE : self->tolerance;
+    const double tolerance = self->tolerance < 0 ? DEFAULT_TOLERANCE : self->tolerance;
     const double start = error_square(&v, slots, square), wanted = tolerance * tolerance * start;
     memset(x, 0, bytes);
     if (self->warm_start && self->last.count == slots && square > 0) {
@@ -121,7 +120,7 @@ static void solve(void *data, const abut_operator *matrix, const abut_vec3 *b, a
         if (error_square(&v, slots, square) <= (must_go_on ? 0 : wanted))
             break;
         if (iteration > 0)
-            abut_parallel_for(slots, system->grain, turn, &v);
+            abut_parallel_for(slots, system->grain, update_direction, &v);
         const double curvature = abut_operator_apply(matrix, direction, product), before = square;
         if (fabs(curvature) <= (must_go_on ? 0 : self->threshold))
             break;
@@ -129,9 +128,9 @@ static void solve(void *data, const abut_operator *matrix, const abut_vec3 *b, a
         square = abut_parallel_sum(slots, system->grain, advance, &v);
         v.factor = square / before;
     }
-    const double left = iteration == limit ? error_square(&v, slots, square) : 0;
-    if (left > abut_max(wanted, GRAVE_RESIDUAL * GRAVE_RESIDUAL * start))
-        abut_report_unconverged(system->linear_solver, "iterations", iteration, sqrt(left / start));
+    const double error = iteration == limit ? error_square(&v, slots, square) : 0;
+    if (error > abut_max(wanted, REPORTED_RESIDUAL * REPORTED_RESIDUAL * start))
+        abut_report_unconverged(system->linear_solver, "iterations", iteration, sqrt(error / start));
     if (self->warm_start) {
         ABUT_RESIZE(self->last, slots);
         memcpy(self->last.at, x, bytes);
@@ -140,7 +139,7 @@ static void solve(void *data, const abut_operator *matrix, const abut_vec3 *b, a
 
 static void keep_slot(void *data, size_t slot, abut_cursor *row)
 {
-    gradient *self = data;
+    cg_solver *self = data;
     if (row->reads)
         ABUT_RESIZE(self->last, slot + 1);
     abut_pass_vector(row, &self->last.at[slot]);
@@ -148,14 +147,14 @@ static void keep_slot(void *data, size_t slot, abut_cursor *row)
 
 static void keep(abut_component *component, abut_archive *archive)
 {
-    gradient *self = component->self;
+    cg_solver *self = component->self;
     if (self->warm_start)
         abut_keep_rows(archive, "last", 3, abut_rank(component->scene) == 0 ? self->last.count : 0, keep_slot, self);
 }
 
 static bool init(abut_component *component)
 {
-    gradient *self = component->self;
+    cg_solver *self = component->self;
     if (!abut_is_set(component, "tolerance"))
         self->tolerance = -1;
     if (!abut_is_set(component, "iterations"))
@@ -164,16 +163,16 @@ static bool init(abut_component *component)
 }
 
 static const abut_attribute attributes[] = {
-    {"iterations", ABUT_FIELD(gradient, iterations), NULL, NULL,
+    {"iterations", ABUT_FIELD(cg_solver, iterations), NULL, NULL,
      "The most iterations; by default as many as the tolerance takes", .flags = ABUT_POSITIVE},
-    {"tolerance", ABUT_FIELD(gradient, tolerance), NULL, NULL,
+    {"tolerance", ABUT_FIELD(cg_solver, tolerance), NULL, NULL,
      "Stop when the residual is this fraction of the right side. By default it is 1e-5, of accelerations and not of "
      "forces",
      .flags = ABUT_NOT_NEGATIVE},
-    {"threshold", ABUT_FIELD(gradient, threshold), "0", NULL,
+    {"threshold", ABUT_FIELD(cg_solver, threshold), "0", NULL,
      "Stop when p.Ap is below this. It is absolute, so light bodies need a small one, or they do not move",
      .flags = ABUT_NOT_NEGATIVE},
-    {"warmStart", ABUT_FIELD(gradient, warm_start), "0", NULL, "Start from the last step's solution"},
+    {"warmStart", ABUT_FIELD(cg_solver, warm_start), "0", NULL, "Start from the last step's solution"},
     {0},
 };
 
@@ -184,7 +183,7 @@ static const abut_component_type type = {
     .old_names = "CGSolver ConjugateGradient",
     .interface_id = ABUT_LINEAR_SOLVER_ID,
     .functions = &(const abut_linear_solver){sizeof(abut_linear_solver), solve},
-    .self_size = sizeof(gradient),
+    .self_size = sizeof(cg_solver),
     .attributes = attributes,
     .quiet = "graph linearSystem parallelInverseProduct factorizationInvalidation nbThreads taskSchedulerType",
     .init = init,

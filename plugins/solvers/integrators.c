@@ -1,4 +1,4 @@
-/* Euler's methods and Runge-Kutta, with SOFA's equations. */
+/* Euler and Runge-Kutta integrators, with SOFA's equations. */
 #include <abut/abut.h>
 
 #include <string.h>

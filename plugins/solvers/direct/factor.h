@@ -7,7 +7,7 @@
 #include "matrix.h"
 #include <abut/simd/lanes.h>
 
-/* Three columns, each with a spare lane. */
+/* A 3x3 block as three SIMD columns, each with a spare lane. */
 typedef struct wide_block {
     double4 x, y, z;
 } wide_block;
@@ -16,24 +16,24 @@ typedef struct wide_block {
 typedef struct block_lists {
     ABUT_ARRAY(int32_t) start;
     abut_indices other; /* the column or row of each block */
-    abut_indices place; /* where its values are */
+    abut_indices entry; /* where its values are */
 } block_lists;
 
 /* All but `order` is in the order of elimination. */
 typedef struct factor {
     size_t size;
-    ABUT_ARRAY(int32_t) order;  /* the slot that is eliminated at each turn */
-    ABUT_ARRAY(int32_t) turn;   /* the reverse */
-    ABUT_ARRAY(int32_t) parent; /* in the elimination tree; -1 for a root */
-    block_lists upper;          /* A's columns; `place` is twice the entry, plus 1 if that is the transpose */
-    block_lists rows, columns;  /* L's, without its diagonal */
+    ABUT_ARRAY(int32_t) order;    /* the slot that is eliminated at each step */
+    ABUT_ARRAY(int32_t) position; /* the inverse of `order` */
+    ABUT_ARRAY(int32_t) parent;   /* in the elimination tree; -1 for a root */
+    block_lists upper;            /* A's columns; `entry` is twice the matrix's entry, plus 1 if transposed */
+    block_lists rows, columns;    /* L's, without its diagonal */
     ABUT_ARRAY(wide_block) values, inverses; /* L by columns, and the inverse of D */
 } factor;
 
-/* shape.c. Sets `order` by approximate minimum degree. Returns about how many products of blocks factor_compute would
+/* symbolic.c. Sets `order` by approximate minimum degree. Returns about how many block products factor_compute would
  * then take. */
 double factor_order(factor *self, const block_matrix *matrix);
-/* Finds the shape of L for `order`, which the caller may have replaced. */
+/* Finds the sparsity pattern of L for `order`, which the caller may have replaced. */
 void factor_analyse(factor *self, const block_matrix *matrix);
 
 /* factor.c. `blocks` are those of the matrix. */

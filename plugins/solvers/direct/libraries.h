@@ -27,7 +27,7 @@ typedef struct libraries {
     blas_dtrsm *dtrsm;
 } libraries;
 
-/* NULL if they cannot be loaded. They then stay until the process ends. [any thread] */
+/* Returns NULL if the libraries cannot be loaded. Once loaded, they stay until the process ends. [any thread] */
 const libraries *libraries_load(void);
 
 /* The calling thread's OpenMP settings. */

@@ -4,10 +4,10 @@
 
 #include <abut/abut.h>
 
-/* A pivot below this part of block_scale of its slot's diagonal block is rounding error. */
+/* A pivot below this fraction of the block_scale of its slot's diagonal block is rounding error. */
 #define MIN_PIVOT 1e-13
 
-/* It has the whole diagonal and the blocks above it, sorted by row and then by column. */
+/* Holds the whole diagonal and the blocks above it, sorted by row and then by column. */
 typedef struct block_matrix {
     size_t size, count;        /* of rows, and of blocks */
     const abut_keyed *entries; /* each key is abut_unordered of a block's row and column */

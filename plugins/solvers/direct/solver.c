@@ -10,7 +10,7 @@
  * each block of the matrix. Below either, the supernodes are too narrow for the BLAS to repay the cost of its calls. */
 #define MIN_PRODUCTS 5e6
 #define MIN_PRODUCTS_PER_BLOCK 400
-/* A system that answers constraint forces gains far more by solve_forward, so it needs only these. */
+/* A system that a constraint correction solves with gains far more, by solve_forward, so its thresholds are lower. */
 #define MIN_COUPLED_PRODUCTS 1e6
 #define MIN_COUPLED_SLOTS 1000
 
@@ -18,7 +18,7 @@ typedef struct direct {
     factor factors;
     supernodal cholesky;
     bool large;            /* `cholesky` is analysed for the present pattern */
-    bool factors_analysed; /* and so is `factors` */
+    bool factors_analysed; /* `factors` is analysed for it */
     bool has_cholesky;     /* the last matrix is factorised in `cholesky`, and not in `factors` */
 
     abut_hash_map entry_of;         /* by the key of a block's row and column */
@@ -26,7 +26,7 @@ typedef struct direct {
     ABUT_ARRAY(abut_mat3) blocks;
     ABUT_ARRAY(abut_keyed) calls; /* the keys and entries of the last assembly, whose order seldom changes */
     size_t call;
-    const bool *fixed; /* during an assembly, for each slot: it is held in every direction */
+    const bool *fixed; /* during an assembly, for each slot: it is fixed in every direction */
     bool reshaped;
 } direct;
 

@@ -5,8 +5,7 @@
 
 #include <string.h>
 
-/* The loads that go forward together: enough for the BLAS to run near its peak, and few enough to share most of their
- * ancestors. */
+/* The loads in one forward solve: enough for the BLAS to run near its peak, few enough to share most ancestors. */
 enum { PANEL_LOADS = 32 };
 
 /* Several right sides, on the rows of some supernodes. The values of one row are adjacent, so to the BLAS it is the
@@ -191,30 +190,30 @@ static void extract_solution(const panel *sides, size_t first, const forward_sol
 
 static void solve_panel(void *data, size_t begin, size_t end)
 {
-    const batch *work = data;
-    const abut_keyed *members = work->sorted + begin;
+    const batch *job = data;
+    const abut_keyed *members = job->sorted + begin;
     const size_t count = end - begin;
-    bool *loaded = ABUT_SCRATCH_ZEROED(bool, work->cholesky->factor->nsuper);
+    bool *loaded = ABUT_SCRATCH_ZEROED(bool, job->cholesky->factor->nsuper);
     for (size_t m = 0; m < count; m++) {
-        const sparse_load *load = &work->loads[members[m].first];
+        const sparse_load *load = &job->loads[members[m].first];
         for (uint32_t k = 0; k < load->count; k++)
-            mark_ancestors(work->cholesky, load->slots[k], loaded);
+            mark_ancestors(job->cholesky, load->slots[k], loaded);
     }
-    const panel sides = panel_make(work->cholesky, loaded, 3 * count);
+    const panel sides = panel_make(job->cholesky, loaded, 3 * count);
     for (size_t m = 0; m < count; m++) {
-        const sparse_load *load = &work->loads[members[m].first];
+        const sparse_load *load = &job->loads[members[m].first];
         for (uint32_t k = 0; k < load->count; k++)
             panel_add(&sides, load->slots[k], 3 * m, load->blocks[k]);
     }
     substitute_forward(&sides, loaded);
     for (size_t m = 0; m < count; m++)
-        extract_solution(&sides, 3 * m, &work->solutions[members[m].first]);
+        extract_solution(&sides, 3 * m, &job->solutions[members[m].first]);
 }
 
 void supernodal_solve_forward(const supernodal *self, const sparse_load *loads, size_t count,
                               forward_solution *solutions)
 {
-    batch work = {self, loads, solutions, ABUT_SCRATCH(abut_keyed, count)};
+    batch job = {self, loads, solutions, ABUT_SCRATCH(abut_keyed, count)};
     const sparse_load **visitor = ABUT_SCRATCH_ZEROED(const sparse_load *, self->factor->nsuper);
     row_range *ranges = ABUT_SCRATCH(row_range, self->factor->nsuper);
     for (uint32_t index = 0; index < count; index++) {
@@ -224,8 +223,8 @@ void supernodal_solve_forward(const supernodal *self, const sparse_load *loads, 
             const uint32_t position = self->position.at[loads[index].slots[k]];
             earliest = position < earliest ? position : earliest;
         }
-        work.sorted[index] = (abut_keyed){earliest, index, 0};
+        job.sorted[index] = (abut_keyed){earliest, index, 0};
     }
-    abut_sort(work.sorted, count);
-    abut_parallel_for(count, PANEL_LOADS, solve_panel, &work);
+    abut_sort(job.sorted, count);
+    abut_parallel_for(count, PANEL_LOADS, solve_panel, &job);
 }

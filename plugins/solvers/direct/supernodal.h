@@ -62,7 +62,7 @@ static inline supernode supernode_at(const supernodal *self, size_t index)
                        .offset = (size_t)value_start[index]};
 }
 
-/* By columns, once the factor is computed. */
+/* A supernode's values, by columns. Valid once the factor is computed. */
 static inline const double *supernode_values(const supernodal *self, supernode node)
 {
     return (const double *)self->factor->x + node.offset;

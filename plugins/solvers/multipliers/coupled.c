@@ -1,4 +1,4 @@
-/* Corrections in which a body answers constraint forces as its implicit step would: through the same matrix. */
+/* Constraint corrections in which a body responds to constraint forces through the matrix of its implicit step. */
 #include "problem.h"
 
 typedef struct coupled {

@@ -1,4 +1,4 @@
-/* LMConstraintSolver: after a step, takes away the approach and slip of near shapes, and then any overlap. */
+/* LMConstraintSolver: after a step, projects out the approach and slip of near shapes, and then any overlap. */
 #include "problem.h"
 
 typedef struct projection {
@@ -12,14 +12,15 @@ typedef struct projection {
 static void run_pass(const projection *self, abut_scene *scene, problem_setup setup)
 {
     const size_t mark = abut_scratch_mark();
-    const problem task = problem_build(scene, setup);
+    const problem prob = problem_build(scene, setup);
     double violation = 0;
-    for (size_t index = 0; index < task.count; index++)
-        violation += abut_max(0, -task.blocks[index].violation);
-    const double left = gauss_seidel(&task, &(sweep_rules){self->iterations, self->error * violation, .relaxation = 1});
-    if (left > 0)
-        abut_report_unconverged(self->component, "numIterations", self->iterations, left);
-    problem_apply(&task);
+    for (size_t index = 0; index < prob.count; index++)
+        violation += abut_max(0, -prob.blocks[index].violation);
+    const double unconverged =
+        gauss_seidel(&prob, &(sweep_rules){self->iterations, self->error * violation, .relaxation = 1});
+    if (unconverged > 0)
+        abut_report_unconverged(self->component, "numIterations", self->iterations, unconverged);
+    problem_apply(&prob);
     abut_scratch_release(mark);
 }
 

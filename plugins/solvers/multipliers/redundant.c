@@ -5,17 +5,17 @@
 
 enum { MAX_PASSES = 40 };
 
-/* The rows of frictionless contacts' tangents are left out. */
+/* One row of the matrix. The tangent rows of frictionless contacts are left out. */
 typedef struct row {
     uint32_t block, axis;
 } row;
 
-static double entry_of(const problem *task, row at)
+static double entry_of(const problem *prob, row at)
 {
-    const block *head = &task->blocks[at.block];
+    const block *head = &prob->blocks[at.block];
     double4 sum = {0};
     for (uint32_t k = head->first; k < head->first + head->count; k++)
-        sum += (at.axis == 0 ? task->normals[k] : task->others[k].tangents[at.axis - 1]) * task->motion[task->slots[k]];
+        sum += (at.axis == 0 ? prob->normals[k] : prob->others[k].tangents[at.axis - 1]) * prob->motion[prob->slots[k]];
     return double4_sum3(sum);
 }
 
@@ -24,19 +24,19 @@ static abut_vec3 unit_of(row at)
     return abut_vec(at.axis == 0, at.axis == 1, at.axis == 2);
 }
 
-/* Each column is how the rows answer one unit of a multiplier. */
-static double *form_matrix(const problem *task, const row *rows, size_t count)
+/* Each column is the rows' response to one unit multiplier. */
+static double *form_matrix(const problem *prob, const row *rows, size_t count)
 {
     size_t roots = 0, slots = 0;
-    abut_scene_roots(task->scene, &roots, &slots);
+    abut_scene_roots(prob->scene, &roots, &slots);
     double *matrix = ABUT_SCRATCH(double, count *count);
     for (size_t j = 0; j < count; j++) {
-        problem_change(task, rows[j].block, unit_of(rows[j]));
+        problem_change(prob, rows[j].block, unit_of(rows[j]));
         for (size_t i = 0; i < count; i++)
-            matrix[j * count + i] = entry_of(task, rows[i]);
-        matrix[j * count + j] += abut_dot(task->details[rows[j].block].regularisation, unit_of(rows[j]));
-        problem_change(task, rows[j].block, abut_zero());
-        memset(task->motion, 0, slots * sizeof *task->motion);
+            matrix[j * count + i] = entry_of(prob, rows[i]);
+        matrix[j * count + j] += abut_dot(prob->details[rows[j].block].regularisation, unit_of(rows[j]));
+        problem_change(prob, rows[j].block, abut_zero());
+        memset(prob->motion, 0, slots * sizeof *prob->motion);
     }
     return matrix;
 }
@@ -50,17 +50,17 @@ static void rotate(double *restrict a, double *restrict b, size_t count, double 
     }
 }
 
-/* One-sided Jacobi (Hestenes 1958): turns pairs of columns until all are orthogonal. Their lengths are then the
- * singular values, and the same turns of the identity, which are returned, the singular vectors. */
+/* One-sided Jacobi SVD (Hestenes 1958): rotates pairs of columns until all are orthogonal. Their lengths are then the
+ * singular values. Returns the singular vectors, which are the same rotations of the identity. */
 static const double *decompose(double *matrix, size_t count)
 {
     double *vectors = ABUT_SCRATCH_ZEROED(double, count *count);
     for (size_t j = 0; j < count; j++)
         vectors[j * count + j] = 1;
     const double negligible = DBL_EPSILON * DBL_EPSILON * doubles_dot(matrix, matrix, count * count);
-    bool turned = true;
-    for (int pass = 0; pass < MAX_PASSES && turned; pass++) {
-        turned = false;
+    bool rotated = true;
+    for (int pass = 0; pass < MAX_PASSES && rotated; pass++) {
+        rotated = false;
         for (size_t i = 0; i < count; i++)
             for (size_t j = i + 1; j < count; j++) {
                 double *a = matrix + i * count, *b = matrix + j * count;
@@ -71,23 +71,23 @@ static const double *decompose(double *matrix, size_t count)
                 const double angle = atan(2 * ab / (bb - aa)) / 2;
                 rotate(a, b, count, cos(angle), sin(angle));
                 rotate(vectors + i * count, vectors + j * count, count, cos(angle), sin(angle));
-                turned = true;
+                rotated = true;
             }
     }
     return vectors;
 }
 
-void regularise_redundant(const problem *task, double term, redundancy rule)
+void regularise_redundant(const problem *prob, double term, redundancy rule)
 {
-    row *rows = ABUT_SCRATCH(row, 3 * task->count);
+    row *rows = ABUT_SCRATCH(row, 3 * prob->count);
     size_t count = 0;
-    for (uint32_t index = 0; index < task->count; index++) {
-        if (task->details[index].unanswered)
-            couplings_answer(task, index);
-        for (uint32_t axis = 0; axis < (task->details[index].friction > 0 ? 3U : 1U); axis++)
+    for (uint32_t index = 0; index < prob->count; index++) {
+        if (prob->details[index].pending)
+            couplings_respond(prob, index);
+        for (uint32_t axis = 0; axis < (prob->details[index].friction > 0 ? 3U : 1U); axis++)
             rows[count++] = (row){index, axis};
     }
-    double *matrix = form_matrix(task, rows, count), *values = ABUT_SCRATCH(double, count), greatest = 0;
+    double *matrix = form_matrix(prob, rows, count), *values = ABUT_SCRATCH(double, count), greatest = 0;
     const double *vectors = decompose(matrix, count);
     for (size_t j = 0; j < count; j++) {
         values[j] = sqrt(doubles_dot(matrix + j * count, matrix + j * count, count));
@@ -98,6 +98,6 @@ void regularise_redundant(const problem *task, double term, redundancy rule)
         for (size_t j = 0; j < count; j++)
             redundant |= values[j] < rule.value_floor * greatest && fabs(vectors[j * count + i]) > rule.vector_floor;
         if (redundant)
-            rows_regularise(task, rows[i].block, abut_scale(term, unit_of(rows[i])));
+            rows_regularise(prob, rows[i].block, abut_scale(term, unit_of(rows[i])));
     }
 }

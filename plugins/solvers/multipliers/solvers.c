@@ -1,7 +1,7 @@
-/* SOFA's constraint solvers for free motion. They differ in their friction, their first guess and when they stop. */
+/* SOFA's constraint solvers for free motion. They differ in their friction, warm start and stopping rules. */
 #include "problem.h"
 
-/* Where the scene gives no tolerance. A block on a slope then creeps by less than this part of a free fall. */
+/* Used if the scene gives no tolerance. A block on a slope then creeps by less than this fraction of a free fall. */
 #define RELATIVE_TOLERANCE 1e-6
 
 typedef enum method { GAUSS_SEIDEL, UNBUILT, CONJUGATE } method;
@@ -9,9 +9,9 @@ typedef enum method { GAUSS_SEIDEL, UNBUILT, CONJUGATE } method;
 typedef struct solver {
     int32_t iterations, conjugate_iterations;
     double tolerance, regularisation;
-    bool scale_tolerance, each;
+    bool scale_tolerance, per_contact;
     double relaxation;
-    double mu, least_compliance, greatest_multiplier;
+    double mu, min_compliance, max_multiplier;
     bool warm_start;
     bool relative; /* the scene gives no tolerance */
     uint32_t method;
@@ -23,43 +23,43 @@ typedef struct solver {
 
 /* The multipliers of the last step. A contact keeps them in the axes of the world, so that they survive a rotation of
  * its tangents, and a joint keeps them as impulses. */
-static abut_vec3 warm_start_of(const problem *task, size_t index)
+static abut_vec3 warm_start_of(const problem *prob, size_t index)
 {
-    const block_detail *detail = &task->details[index];
+    const block_detail *detail = &prob->details[index];
     if (detail->contact) {
         const abut_vec3 guess = abut_apply_transposed(detail->axes, detail->contact->history);
         detail->contact->history = abut_zero();
         return guess.x <= 0 ? abut_zero() : detail->friction > 0 ? guess : abut_vec(guess.x, 0, 0);
     }
-    const joint_block *joint = &task->joint_blocks[index];
+    const joint_block *joint = &prob->joint_blocks[index];
     double guess[3] = {0};
     for (size_t k = 0; k < joint->count && detail->impulse > 0; k++)
         guess[k] = joint->rows[k].impulse ? *joint->rows[k].impulse / detail->impulse : 0;
     return abut_vec(abut_clamp(guess[0], joint->low, joint->high), guess[1], guess[2]);
 }
 
-static void recall(const problem *task, size_t count)
+static void load_warm_start(const problem *prob, size_t count)
 {
     for (size_t index = 0; index < count; index++) {
-        const abut_vec3 guess = warm_start_of(task, index);
+        const abut_vec3 guess = warm_start_of(prob, index);
         if (abut_square(guess) == 0)
             continue;
-        if (task->details[index].unanswered)
-            couplings_answer(task, index);
-        if (task->blocks[index].count > 0)
-            problem_change(task, index, guess);
+        if (prob->details[index].pending)
+            couplings_respond(prob, index);
+        if (prob->blocks[index].count > 0)
+            problem_change(prob, index, guess);
     }
 }
 
-static void remember(const problem *task, size_t count)
+static void save_warm_start(const problem *prob, size_t count)
 {
     for (size_t index = 0; index < count; index++) {
-        const block_detail *detail = &task->details[index];
-        if (detail->contact && task->blocks[index].multiplier != 0)
+        const block_detail *detail = &prob->details[index];
+        if (detail->contact && prob->blocks[index].multiplier != 0)
             detail->contact->history = abut_apply(detail->axes, detail->multipliers);
-        for (uint32_t k = 0; !detail->contact && k < task->joint_blocks[index].count; k++)
-            if (task->joint_blocks[index].rows[k].impulse)
-                *task->joint_blocks[index].rows[k].impulse = detail->impulse * abut_along(detail->multipliers, k);
+        for (uint32_t k = 0; !detail->contact && k < prob->joint_blocks[index].count; k++)
+            if (prob->joint_blocks[index].rows[k].impulse)
+                *prob->joint_blocks[index].rows[k].impulse = detail->impulse * abut_along(detail->multipliers, k);
     }
 }
 
@@ -70,46 +70,46 @@ static problem build(const solver *self, abut_scene *scene, double h, bool in_ve
                                          self->only_redundant ? 0 : self->regularisation, .joints = self->joints});
 }
 
-static void solve(const solver *self, problem *task, sweep_rules *rules)
+static void solve(const solver *self, problem *prob, sweep_rules *rules)
 {
     if (self->relative) {
         rules->relative_tolerance = RELATIVE_TOLERANCE;
-        rules->tolerance = rules->own_tolerance = 0;
-        rules->each = false;
+        rules->tolerance = rules->base_tolerance = 0;
+        rules->per_contact = false;
     }
-    const size_t remembered = self->warm_start ? task->count : task->joints;
-    factored_prepare(task, remembered);
-    recall(task, remembered);
-    const double left = gauss_seidel(task, rules);
+    const size_t warm_count = self->warm_start ? prob->count : prob->joints;
+    factored_prepare(prob, warm_count);
+    load_warm_start(prob, warm_count);
+    const double unconverged = gauss_seidel(prob, rules);
     const bool by_newton = self->method == CONJUGATE && self->component->type != &conjugate_type;
-    if (left > 0)
+    if (unconverged > 0)
         abut_report_unconverged(self->component, by_newton ? "newtonIterations" : "maxIterations", rules->iterations,
-                                left);
-    remember(task, remembered);
-    problem_apply(task);
-    problem_finish_step(task->scene);
+                                unconverged);
+    save_warm_start(prob, warm_count);
+    problem_apply(prob);
+    problem_finish_step(prob->scene);
 }
 
 static void generic_solve(void *data, abut_scene *scene, double h, bool in_velocities)
 {
     const solver *self = data;
-    problem task = build(self, scene, h, in_velocities, -1);
+    problem prob = build(self, scene, h, in_velocities, -1);
     if (self->only_redundant && self->regularisation > 0)
-        regularise_redundant(&task, self->regularisation, self->redundancy);
-    const double tolerance = self->tolerance * (self->scale_tolerance && !self->each ? (double)task.rows : 1);
-    solve(self, &task,
-          &(sweep_rules){self->iterations, tolerance, tolerance, self->each, .by_terms = true,
+        regularise_redundant(&prob, self->regularisation, self->redundancy);
+    const double tolerance = self->tolerance * (self->scale_tolerance && !self->per_contact ? (double)prob.rows : 1);
+    solve(self, &prob,
+          &(sweep_rules){self->iterations, tolerance, tolerance, self->per_contact, .by_terms = true,
                          .relaxation = self->relaxation, .conjugate = self->method == CONJUGATE});
 }
 
 static void lcp_solve(void *data, abut_scene *scene, double h, bool in_velocities)
 {
     const solver *self = data;
-    problem task = build(self, scene, h, in_velocities, self->mu);
-    solve(self, &task,
-          &(sweep_rules){self->iterations, self->tolerance * (self->mu > 0 ? (double)task.count + 1 : 1),
-                         .relaxation = 1, .least_compliance = self->least_compliance,
-                         .greatest_multiplier = self->greatest_multiplier});
+    problem prob = build(self, scene, h, in_velocities, self->mu);
+    solve(self, &prob,
+          &(sweep_rules){self->iterations, self->tolerance * (self->mu > 0 ? (double)prob.count + 1 : 1),
+                         .relaxation = 1, .min_compliance = self->min_compliance,
+                         .max_multiplier = self->max_multiplier});
 }
 
 static bool init(abut_component *component)
@@ -144,7 +144,7 @@ static const abut_attribute gauss_seidel_attributes[] = {
     {.include = common_attributes},
     {"scaleTolerance", ABUT_FIELD(solver, scale_tolerance), "1", NULL,
      "0 applies the tolerance to the sum over all rows"},
-    {"allVerified", ABUT_FIELD(solver, each), "0", NULL, "Apply the tolerance to each contact"},
+    {"allVerified", ABUT_FIELD(solver, per_contact), "0", NULL, "Apply the tolerance to each contact"},
     {"sor", ABUT_FIELD(solver, relaxation), "1", NULL, "Scales the change of each sweep", .flags = ABUT_POSITIVE,
      .max = 2},
     {"useSVDForRegularization", ABUT_FIELD(solver, only_redundant), "0", NULL,
@@ -204,10 +204,10 @@ static const abut_attribute lcp_attributes[] = {
     {"mu", ABUT_FIELD(solver, mu), "0.6", NULL, "The friction of the contacts whose response gives none",
      .flags = ABUT_NOT_NEGATIVE},
     {"initial_guess", ABUT_FIELD(solver, warm_start), "1", NULL, "Start from the last step's forces"},
-    {"minW", ABUT_FIELD(solver, least_compliance), "0", NULL, "Leave out contacts with no more compliance than this",
+    {"minW", ABUT_FIELD(solver, min_compliance), "0", NULL, "Leave out contacts with no more compliance than this",
      .flags = ABUT_NOT_NEGATIVE},
-    {"maxF", ABUT_FIELD(solver, greatest_multiplier), "0", NULL,
-     "Unless 0, release contacts whose multiplier reaches this", .flags = ABUT_NOT_NEGATIVE},
+    {"maxF", ABUT_FIELD(solver, max_multiplier), "0", NULL, "Unless 0, release contacts whose multiplier reaches this",
+     .flags = ABUT_NOT_NEGATIVE},
     {0},
 };
 

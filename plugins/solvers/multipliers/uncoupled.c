@@ -1,16 +1,16 @@
-/* A correction in which each point answers its own constraint force alone. That is exact for free rigid bodies. */
+/* A constraint correction in which each point responds only to its own force. That is exact for free rigid bodies. */
 #include "problem.h"
 
 enum { RIGID_VALUES = 7 };
 
 typedef struct uncoupled {
     abut_reals given;
-    double usual;
+    double fallback;
     bool integrator_factors;
     double position_factor, velocity_factor;
     abut_component *link;
     abut_state *state;
-    bool usual_is_set;
+    bool has_fallback;
 } uncoupled;
 
 static abut_correction_factors factors(const void *data, double h, bool in_velocities)
@@ -24,7 +24,7 @@ static abut_correction_factors factors(const void *data, double h, bool in_veloc
 }
 
 /* The inverse of the slot's own mass or inertia. A state with no mass is an obstacle. */
-static abut_mat3 own_compliance(const uncoupled *self, size_t slot, double h)
+static abut_mat3 inverse_mass(const uncoupled *self, size_t slot, double h)
 {
     const abut_state *state = self->state;
     const size_t point = slot < state->count ? slot : slot - state->count;
@@ -44,8 +44,8 @@ static abut_mat3 compliance(const void *data, size_t slot, double h)
     const uncoupled *self = data;
     const abut_state *state = self->state;
     if (self->given.count == 0)
-        return self->usual_is_set && slot < state->count ? abut_mat_uniform(self->usual)
-                                                         : own_compliance(self, slot, h);
+        return self->has_fallback && slot < state->count ? abut_mat_uniform(self->fallback)
+                                                         : inverse_mass(self, slot, h);
     if (!state->rigid)
         return abut_mat_uniform(self->given.at[slot]);
     const size_t frame = slot < state->count ? slot : slot - state->count;
@@ -82,8 +82,8 @@ static bool check_plain_values(const abut_component *component)
         return abut_error(component, "compliance",
                           "compliance has %zu values for %zu points; write one, or one for each", self->given.count,
                           self->state->count);
-    self->usual = self->usual_is_set ? self->usual : self->given.at[0];
-    self->usual_is_set = true;
+    self->fallback = self->has_fallback ? self->fallback : self->given.at[0];
+    self->has_fallback = true;
     self->given.count = 0;
     return true;
 }
@@ -91,7 +91,7 @@ static bool check_plain_values(const abut_component *component)
 static bool finish(abut_component *component)
 {
     uncoupled *self = component->self;
-    self->usual_is_set = abut_is_set(component, "defaultCompliance");
+    self->has_fallback = abut_is_set(component, "defaultCompliance");
     self->state = abut_state_take_correction(component, self->link);
     if (self->state && self->state->rigid && self->state->solver.mapped_mass && self->given.count <= 1)
         return abut_error(component, NULL,
@@ -105,7 +105,7 @@ static bool finish(abut_component *component)
 static const abut_attribute attributes[] = {
     {"compliance", ABUT_FIELD(uncoupled, given), NULL, "1/kg",
      "For each particle; or for frames, seven values: translation, then the upper triangle for rotation"},
-    {"defaultCompliance", ABUT_FIELD(uncoupled, usual), NULL, "1/kg",
+    {"defaultCompliance", ABUT_FIELD(uncoupled, fallback), NULL, "1/kg",
      "For the translation of all points; by default the inverse of each one's mass. Frames turn by their own inertia",
      .flags = ABUT_NOT_NEGATIVE},
     {"useOdeSolverIntegrationFactors", ABUT_FIELD(uncoupled, integrator_factors), "1", NULL,

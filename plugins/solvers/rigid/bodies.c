@@ -1,8 +1,8 @@
-/* The system's bodies, and how each answers an impulse. */
+/* Lists and checks the system's bodies, and computes their inverse masses. */
 #include "rigid.h"
 
-/* Their inverses must fit in single precision. */
-#define WIDEST_MASS 1e32
+/* Inverse masses and inertias must fit in single precision. */
+#define MAX_MASS 1e32
 
 static double radius_of(const abut_state *state, size_t index)
 {
@@ -29,11 +29,11 @@ static void check_model(const solver *self, const abut_model *model)
 static void check_mass(const abut_state *state, size_t index)
 {
     const double mass = state->mass ? state->mass[index] : 0, radius = radius_of(state, index);
-    const double least = radius > 0 && radius < 1 ? mass * radius * radius : mass,
-                 most = mass * abut_max(1, radius * radius);
-    if (mass > 0 && (least < 1 / WIDEST_MASS || most > WIDEST_MASS))
+    const double low = radius > 0 && radius < 1 ? mass * radius * radius : mass,
+                 high = mass * abut_max(1, radius * radius);
+    if (mass > 0 && (low < 1 / MAX_MASS || high > MAX_MASS))
         abut_error(state->component, NULL, "RigidBodySolver needs masses and inertias from %g to %g; use other units",
-                   1 / WIDEST_MASS, WIDEST_MASS);
+                   1 / MAX_MASS, MAX_MASS);
 }
 
 void bodies_check(const solver *self, abut_state *const *states, size_t count, abut_model *const *models,
@@ -54,7 +54,7 @@ void bodies_check(const solver *self, abut_state *const *states, size_t count, a
         check_model(self, models[m]);
 }
 
-/* Makes the arrays that go by body. The bodies that stay keep the time for which they have been slow. */
+/* Reallocates the per-body arrays. Bodies that survive an edit keep their `quiet_time`. */
 static void allocate_bodies(solver *self, const body_list *old, const uint32_t *first_at_slot)
 {
     const size_t count = self->bodies.count;
@@ -77,7 +77,7 @@ static void allocate_bodies(solver *self, const body_list *old, const uint32_t *
         self->size[b] = (sizes){INFINITY, 0, INFINITY, 0};
 }
 
-void bodies_enrol(solver *self)
+void bodies_list(solver *self)
 {
     const abut_system *system = self->system;
     uint32_t *first_at_slot = ABUT_SCRATCH(uint32_t, system->slots + 1);
@@ -104,27 +104,27 @@ void bodies_enrol(solver *self)
     }
 }
 
-static bool can_be_moved(const body *own)
+static bool can_be_moved(const body *rb)
 {
-    const abut_state *state = own->state;
-    return state->mass && state->mass[own->index] > 0 &&
-           !(abut_state_is_locked(state, own->index) &&
-             (!state->rigid || abut_state_is_locked(state, state->count + own->index)));
+    const abut_state *state = rb->state;
+    return state->mass && state->mass[rb->index] > 0 &&
+           !(abut_state_is_locked(state, rb->index) &&
+             (!state->rigid || abut_state_is_locked(state, state->count + rb->index)));
 }
 
 void bodies_classify(solver *self)
 {
     self->obstacles.count = self->mover_count = 0;
     for (uint32_t b = 1; b < self->bodies.count; b++) {
-        body *own = &self->bodies.at[b];
+        body *rb = &self->bodies.at[b];
         const kinematics *motion = &self->motions[b];
-        self->motions[b] = body_motion(own);
-        own->moves = can_be_moved(own);
-        self->mass[b] = own->moves ? own->state->mass[own->index] : HUGE_VAL;
-        self->mover_count += own->moves;
-        if (!own->moves && abut_square(motion->v) + abut_square(motion->spin) > 0)
+        self->motions[b] = body_motion(rb);
+        rb->moves = can_be_moved(rb);
+        self->mass[b] = rb->moves ? rb->state->mass[rb->index] : HUGE_VAL;
+        self->mover_count += rb->moves;
+        if (!rb->moves && abut_square(motion->v) + abut_square(motion->spin) > 0)
             ABUT_PUSH(self->obstacles,
-                      (obstacle){b, motion->x, own->state->rigid ? own->state->q[own->index] : abut_quat_identity()});
+                      (obstacle){b, motion->x, rb->state->rigid ? rb->state->q[rb->index] : abut_quat_identity()});
     }
 }
 
@@ -137,47 +137,47 @@ void bodies_find_driven(solver *self)
             s < system->roots.count ? system->roots.at[s] : system->mapped.at[s - system->roots.count];
         driven[state->root->solver.slot] |= state->solver.forces.count > 0;
     }
-    for (const abut_spring *tie = system->springs.at; tie < system->springs.at + system->springs.count; tie++) {
-        driven[tie->a.moves ? tie->a.anchor.state->root->solver.slot : system->slots] = true;
-        driven[tie->b.moves ? tie->b.anchor.state->root->solver.slot : system->slots] = true;
+    for (const abut_spring *spring = system->springs.at; spring < system->springs.at + system->springs.count;
+         spring++) {
+        driven[spring->a.moves ? spring->a.anchor.state->root->solver.slot : system->slots] = true;
+        driven[spring->b.moves ? spring->b.anchor.state->root->solver.slot : system->slots] = true;
     }
     for (const abut_penalty *spring = system->penalties.at; spring < system->penalties.at + system->penalties.count;
          spring++) {
         driven[spring->moves_a ? spring->bond->a.state->root->solver.slot : system->slots] = true;
         driven[spring->moves_b ? spring->bond->b.state->root->solver.slot : system->slots] = true;
     }
-    for (body *own = self->bodies.at + 1; own < self->bodies.at + self->bodies.count; own++)
-        own->driven = driven[own->state->solver.slot];
+    for (body *rb = self->bodies.at + 1; rb < self->bodies.at + self->bodies.count; rb++)
+        rb->driven = driven[rb->state->solver.slot];
 }
 
-abut_mat3 body_inverse(const body *own, uint32_t half)
+abut_mat3 body_inverse(const body *rb, uint32_t half)
 {
-    const abut_state *state = own->state;
-    if (!own->moves || (half == 1 && !state->rigid))
+    const abut_state *state = rb->state;
+    if (!rb->moves || (half == 1 && !state->rigid))
         return abut_mat_uniform(0);
-    const size_t slot = half * state->count + own->index;
-    const bool held = abut_state_is_projected(state, slot);
-    if ((half == 0 || own->round) && !held) {
-        const double mass = half == 0 ? state->mass[own->index] : state->inertia[own->index].x.x;
+    const size_t slot = half * state->count + rb->index;
+    const bool projected = abut_state_is_projected(state, slot);
+    if ((half == 0 || rb->round) && !projected) {
+        const double mass = half == 0 ? state->mass[rb->index] : state->inertia[rb->index].x.x;
         return abut_mat_uniform(mass > 0 ? 1 / mass : 0);
     }
-    const abut_mat3 mass =
-        half == 0 ? abut_mat_uniform(state->mass[own->index]) : abut_state_inertia(state, own->index);
+    const abut_mat3 mass = half == 0 ? abut_mat_uniform(state->mass[rb->index]) : abut_state_inertia(state, rb->index);
     const double negligible = 1e-12 * (mass.x.x + mass.y.y + mass.z.z);
-    if (!held)
+    if (!projected)
         return abut_mat_invert_symmetric(mass, negligible);
-    const abut_mat3 freedom = state->solver.projections.at[state->solver.projection_of[slot]].projector;
-    return abut_mat_rotated(freedom, abut_mat_invert_symmetric(abut_mat_rotated(freedom, mass), negligible));
+    const abut_mat3 projector = state->solver.projections.at[state->solver.projection_of[slot]].projector;
+    return abut_mat_rotated(projector, abut_mat_invert_symmetric(abut_mat_rotated(projector, mass), negligible));
 }
 
 void obstacles_pose(const solver *self, uint64_t time)
 {
     const double t = seconds_of(self, time);
-    for (const obstacle *each = self->obstacles.at; each < self->obstacles.at + self->obstacles.count; each++) {
-        const body *own = &self->bodies.at[each->body];
-        kinematics *motion = &self->motions[each->body];
-        own->state->x[own->index] = motion->x = abut_madd(each->x, t, motion->v);
-        if (own->state->rigid)
-            own->state->q[own->index] = time == 0 ? each->q : abut_quat_advance(each->q, abut_scale(t, motion->spin));
+    for (const obstacle *ob = self->obstacles.at; ob < self->obstacles.at + self->obstacles.count; ob++) {
+        const body *rb = &self->bodies.at[ob->body];
+        kinematics *motion = &self->motions[ob->body];
+        rb->state->x[rb->index] = motion->x = abut_madd(ob->x, t, motion->v);
+        if (rb->state->rigid)
+            rb->state->q[rb->index] = time == 0 ? ob->q : abut_quat_advance(ob->q, abut_scale(t, motion->spin));
     }
 }

@@ -1,78 +1,78 @@
-/* Takes the groups of a batch through their span. */
+/* Advances the groups of a batch through their span. */
 #include "rigid.h"
 
 enum { TASK_MANIFOLDS = 16 };
 
-typedef struct passage {
+typedef struct batch_job {
     solver *self;
     const batch *of;
     uint64_t end;
-} passage;
+} batch_job;
 
 /* A span that is cut short keeps its sub-steps about as long. */
-static uint32_t substeps_of(const passage *work, const group *own)
+static uint32_t substeps_of(const batch_job *job, const group *grp)
 {
-    return (uint32_t)ceil(own->substeps *
-                          ((double)(work->end - work->of->start) / (double)(work->of->end - work->of->start)));
+    return (uint32_t)ceil(grp->substeps *
+                          ((double)(job->end - job->of->start) / (double)(job->of->end - job->of->start)));
 }
 
-static span span_of(const passage *work, const group *own)
+static span span_of(const batch_job *job, const group *grp)
 {
-    const double length = seconds_of(work->self, work->end - work->of->start);
-    return (span){.self = work->self,
-                  .bodies = work->of->bodies.at + own->first_body,
-                  .manifolds = work->of->manifolds.at + own->first_manifold,
-                  .body_count = own->body_count,
-                  .manifold_count = own->manifold_count,
+    const double length = seconds_of(job->self, job->end - job->of->start);
+    return (span){.self = job->self,
+                  .bodies = job->of->bodies.at + grp->first_body,
+                  .manifolds = job->of->manifolds.at + grp->first_manifold,
+                  .body_count = grp->body_count,
+                  .manifold_count = grp->manifold_count,
                   .length = length,
-                  .h = length / substeps_of(work, own),
-                  .compliance = own->how.compliance,
-                  .passes = own->how.passes};
+                  .h = length / substeps_of(job, grp),
+                  .compliance = grp->how.compliance,
+                  .passes = grp->how.passes};
 }
 
-static const span_method *method_of(const group *own)
+static const span_method *method_of(const group *grp)
 {
-    return own->how.by == BY_NEWTON ? &newton_method : &soft_method;
+    return grp->how.by == BY_NEWTON ? &newton_method : &soft_method;
 }
 
-static void *begin_group(const passage *work, const group *own)
+static void *begin_group(const batch_job *job, const group *grp)
 {
-    const span of = span_of(work, own);
-    impacts_run(&of, method_of(own));
-    if (work->self->has_smooth && of.h < of.length)
+    const span of = span_of(job, grp);
+    impacts_run(&of, method_of(grp));
+    if (job->self->has_smooth && of.h < of.length)
         rolling_advance(&of);
-    return method_of(own)->begin(&of);
+    return method_of(grp)->begin(&of);
 }
 
-static void solve_group(const passage *work, const group *own)
+static void solve_group(const batch_job *job, const group *grp)
 {
     const size_t mark = abut_scratch_mark();
-    void *data = begin_group(work, own);
-    method_of(own)->advance(data, substeps_of(work, own));
-    method_of(own)->end(data);
+    void *data = begin_group(job, grp);
+    method_of(grp)->advance(data, substeps_of(job, grp));
+    method_of(grp)->end(data);
     abut_scratch_release(mark);
 }
 
 static void solve_by_newton(void *data, size_t begin, size_t end)
 {
-    const passage *work = data;
-    for (const group *own = work->of->groups.at + begin; own < work->of->groups.at + end; own++)
-        if (own->how.by == BY_NEWTON && !own->how.driven)
-            solve_group(work, own);
+    const batch_job *job = data;
+    for (const group *grp = job->of->groups.at + begin; grp < job->of->groups.at + end; grp++)
+        if (grp->how.by == BY_NEWTON && !grp->how.driven)
+            solve_group(job, grp);
 }
 
 /* Forces that depend on the state are evaluated in every sub-step, for all the driven groups at once. */
-static void solve_driven(const passage *work, const group *first)
+static void solve_driven(const batch_job *job, const group *first)
 {
-    solver *self = work->self;
+    solver *self = job->self;
     abut_system *system = self->system;
-    const size_t mark = abut_scratch_mark(), count = work->of->groups.count;
-    const group *groups = work->of->groups.at;
-    const uint32_t substeps = substeps_of(work, first);
-    const uint64_t start = work->of->start, ticks = work->end - start;
+    const size_t mark = abut_scratch_mark(), count = job->of->groups.count;
+    const group *groups = job->of->groups.at;
+    const uint32_t substeps = substeps_of(job, first);
+    const uint64_t start = job->of->start, ticks = job->end - start;
     void **data = ABUT_SCRATCH(void *, count);
     for (size_t g = 0; g < count; g++)
-        data[g] = groups[g].how.driven ? begin_group(work, &groups[g]) : NULL;
+        data[g] = groups[g].how.driven ? begin_group(job, &groups[g]) : NULL;
     for (uint32_t done = 0; done < substeps; done++) {
         obstacles_pose(self, start + ticks * done / substeps);
         for (size_t s = 0; s < system->mapped.count && (start > 0 || done > 0); s++)
@@ -89,24 +89,23 @@ static void solve_driven(const passage *work, const group *first)
     abut_scratch_release(mark);
 }
 
-void groups_solve(solver *self, const batch *own, uint64_t time)
+void groups_solve(solver *self, const batch *bt, uint64_t time)
 {
-    passage work = {self, own, time};
+    batch_job job = {self, bt, time};
     const group *driven = NULL;
     size_t exact = 0;
-    obstacles_pose(self, own->start);
-    for (const group *each = own->groups.at; each < own->groups.at + own->groups.count; each++)
-        if (each->how.by == BY_SLEEPING)
-            sleep_through((const span[]){span_of(&work, each)});
-        else if (each->how.driven)
-            driven = each;
-        else if (each->how.by == BY_NEWTON)
-            exact += (1 + each->manifold_count) * each->substeps;
+    obstacles_pose(self, bt->start);
+    for (const group *grp = bt->groups.at; grp < bt->groups.at + bt->groups.count; grp++)
+        if (grp->how.by == BY_SLEEPING)
+            sleep_through((const span[]){span_of(&job, grp)});
+        else if (grp->how.driven)
+            driven = grp;
+        else if (grp->how.by == BY_NEWTON)
+            exact += (1 + grp->manifold_count) * grp->substeps;
         else
-            solve_group(&work, each);
+            solve_group(&job, grp);
     if (exact > 0)
-        abut_parallel_for(own->groups.count, abut_grain(own->groups.count, exact, TASK_MANIFOLDS), solve_by_newton,
-                          &work);
+        abut_parallel_for(bt->groups.count, abut_grain(bt->groups.count, exact, TASK_MANIFOLDS), solve_by_newton, &job);
     if (driven)
-        solve_driven(&work, driven);
+        solve_driven(&job, driven);
 }

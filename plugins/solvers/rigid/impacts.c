@@ -1,5 +1,5 @@
-/* Impacts, by Newton's rule. They are solved in waves, each of the contacts that are closing, so that a blow travels
- * through a row of bodies. Contacts that never bounce take part in every wave. */
+/* Impacts, by Newton's law of restitution. They are solved in waves, each of the contacts that are closing, so that an
+ * impulse travels through a row of bodies. Contacts without restitution take part in every wave. */
 #include "rigid.h"
 
 #include <string.h>
@@ -7,110 +7,111 @@
 /* What still closes after the last wave is stopped by the sub-steps. */
 enum { MAX_WAVES = 32 };
 
-/* An impact is seen early or late, by its gap, so both speeds are moved to the instant of touching. What gravity gives
- * in two steps is no impact. */
-double parting_speed(const span *work, const manifold *own, const abut_contact *contact)
+/* An impact is detected early or late by its gap, so both speeds are extrapolated to the time of impact. A speed that
+ * gravity gives in two steps does not bounce. */
+double separating_speed(const span *sp, const manifold *mf, const abut_contact *contact)
 {
-    const double e = (double)own->restitution, h = work->length, gap = contact->gap - (double)own->distance;
+    const double e = (double)mf->restitution, h = sp->length, gap = contact->gap - (double)mf->distance;
     if (e == 0)
         return -abut_max(gap, 0) / h;
-    const kinematics a = body_motion(&work->bodies[own->body[0]]), b = body_motion(&work->bodies[own->body[1]]);
-    const abut_vec3 gravity = abut_scene_root(work->self->scene)->gravity;
+    const kinematics a = body_motion(&sp->bodies[mf->body[0]]), b = body_motion(&sp->bodies[mf->body[1]]);
+    const abut_vec3 gravity = abut_scene_root(sp->self->scene)->gravity;
     const double closing = closing_speed(&a, &b, contact),
-                 pull = (side_moves(work, own, 0) - side_moves(work, own, 1)) * abut_dot(gravity, contact->normal);
-    if (closing <= 2 * work->self->dt * abut_length(gravity) || (closing + pull * h) * h <= gap)
+                 pull = (side_moves(sp, mf, 0) - side_moves(sp, mf, 1)) * abut_dot(gravity, contact->normal);
+    if (closing <= 2 * sp->self->dt * abut_length(gravity) || (closing + pull * h) * h <= gap)
         return -abut_max(gap, 0) / h;
     return sqrt(abut_max(0, e * e * (closing * closing + 2 * pull * gap) - 2 * pull * gap));
 }
 
-static bool bounces(const span *work, const manifold *own)
+static bool bounces(const span *sp, const manifold *mf)
 {
     bool any = false;
-    for (uint32_t k = 0; k < own->count && (side_moves(work, own, 0) || side_moves(work, own, 1)); k++)
-        any |= parting_speed(work, own, &own->contacts[k]) > 0;
+    for (uint32_t k = 0; k < mf->count && (side_moves(sp, mf, 0) || side_moves(sp, mf, 1)); k++)
+        any |= separating_speed(sp, mf, &mf->contacts[k]) > 0;
     return any;
 }
 
 /* Gives the wave its manifolds, and returns whether any of them bounces. */
-static bool gather_wave(const span *work, const bool *struck, span *wave)
+static bool gather_wave(const span *sp, const bool *struck, span *wave)
 {
     bool any = false;
-    wave->manifolds = ABUT_SCRATCH(manifold, work->manifold_count);
+    wave->manifolds = ABUT_SCRATCH(manifold, sp->manifold_count);
     wave->manifold_count = 0;
-    for (const manifold *own = work->manifolds; own < work->manifolds + work->manifold_count; own++) {
-        const bool dead = own->restitution == 0;
-        if (dead || ((struck[own->body[0]] || struck[own->body[1]]) && bounces(work, own))) {
-            wave->manifolds[wave->manifold_count++] = *own;
-            any |= !dead;
+    for (const manifold *mf = sp->manifolds; mf < sp->manifolds + sp->manifold_count; mf++) {
+        const bool inelastic = mf->restitution == 0;
+        if (inelastic || ((struck[mf->body[0]] || struck[mf->body[1]]) && bounces(sp, mf))) {
+            wave->manifolds[wave->manifold_count++] = *mf;
+            any |= !inelastic;
         }
     }
     return any;
 }
 
-/* What a wave starts from. */
-typedef struct outset {
+/* The velocities and contact forces before a wave. */
+typedef struct snapshot {
     kinematics *motions;
     abut_vec3 (*forces)[MAX_POINTS]; /* for each manifold */
-} outset;
+} snapshot;
 
-/* In W: some forces times the relative velocities at their contacts, before a wave and after it. */
+/* The power of a wave's contact forces, in W, at the relative velocities before it and after it. */
 typedef struct powers {
     double before, after;
 } powers;
 
-static void add_powers(const span *wave, const outset *from, size_t m, powers *sum)
+static void add_powers(const span *wave, const snapshot *from, size_t m, powers *sum)
 {
-    const manifold *own = &wave->manifolds[m];
+    const manifold *mf = &wave->manifolds[m];
     for (uint32_t side = 0; side < 2; side++) {
-        const kinematics after = body_motion(&wave->bodies[own->body[side]]);
-        for (uint32_t k = 0; k < own->count; k++) {
-            const abut_vec3 force = abut_scale(side ? 1 : -1, abut_sub(own->contacts[k].force, from->forces[m][k])),
-                            at = side ? own->contacts[k].on_b : own->contacts[k].on_a;
-            sum->before += abut_dot(force, velocity_at(&from->motions[own->body[side]], at));
+        const kinematics after = body_motion(&wave->bodies[mf->body[side]]);
+        for (uint32_t k = 0; k < mf->count; k++) {
+            const abut_vec3 force = abut_scale(side ? 1 : -1, abut_sub(mf->contacts[k].force, from->forces[m][k])),
+                            at = side ? mf->contacts[k].on_b : mf->contacts[k].on_a;
+            sum->before += abut_dot(force, velocity_at(&from->motions[mf->body[side]], at));
             sum->after += abut_dot(force, velocity_at(&after, at));
         }
     }
 }
 
-/* The greatest part of their impulses that makes no energy. They work at the mean of the two velocities. */
-static double harmless_part(powers own)
+/* The greatest fraction of the impulses that adds no energy. They do work at the mean of the two velocities. */
+static double energy_scale(powers power)
 {
-    return own.before + own.after > 0 ? abut_max(0, -2 * own.before) / (fabs(own.after - own.before) + 1e-290) : 1;
+    return power.before + power.after > 0 ? abut_max(0, -2 * power.before) / (fabs(power.after - power.before) + 1e-290)
+                                          : 1;
 }
 
-/* With friction, Newton's rule can make energy when a slender body strikes at a slant. Then all impulses among the
- * bodies that the wave connects are lowered alike. */
-static void limit_energy(const span *wave, const outset *from)
+/* With friction, restitution can add energy when a slender body strikes at a slant. Then all impulses among the bodies
+ * that the wave connects are scaled down alike. */
+static void limit_energy(const span *wave, const snapshot *from)
 {
     uint32_t *sets = abut_sets_make(wave->body_count), *set_of = ABUT_SCRATCH(uint32_t, wave->manifold_count);
-    for (const manifold *own = wave->manifolds; own < wave->manifolds + wave->manifold_count; own++)
-        if (side_moves(wave, own, 0) && side_moves(wave, own, 1))
-            abut_sets_join(sets, own->body[0], own->body[1]);
+    for (const manifold *mf = wave->manifolds; mf < wave->manifolds + wave->manifold_count; mf++)
+        if (side_moves(wave, mf, 0) && side_moves(wave, mf, 1))
+            abut_sets_join(sets, mf->body[0], mf->body[1]);
     powers *sums = ABUT_SCRATCH_ZEROED(powers, wave->body_count);
     for (size_t m = 0; m < wave->manifold_count; m++) {
         set_of[m] = abut_sets_find(sets, wave->manifolds[m].body[!side_moves(wave, &wave->manifolds[m], 0)]);
         add_powers(wave, from, m, &sums[set_of[m]]);
     }
     for (size_t m = 0; m < wave->manifold_count; m++) {
-        const double part = harmless_part(sums[set_of[m]]);
+        const double scale = energy_scale(sums[set_of[m]]);
         abut_contact *contacts = wave->manifolds[m].contacts;
-        for (uint32_t k = 0; k < wave->manifolds[m].count && part < 1; k++)
-            contacts[k].force = abut_lerp(from->forces[m][k], contacts[k].force, part);
+        for (uint32_t k = 0; k < wave->manifolds[m].count && scale < 1; k++)
+            contacts[k].force = abut_lerp(from->forces[m][k], contacts[k].force, scale);
     }
     for (uint32_t b = 0; b < wave->body_count; b++) {
-        const body *own = &wave->bodies[b];
-        const double part = harmless_part(sums[abut_sets_find(sets, b)]);
-        if (own->moves && part < 1)
-            body_set_velocities(own, abut_lerp(from->motions[b].v, body_velocity(own), part),
-                                abut_lerp(from->motions[b].spin, body_spin(own), part));
+        const body *rb = &wave->bodies[b];
+        const double scale = energy_scale(sums[abut_sets_find(sets, b)]);
+        if (rb->moves && scale < 1)
+            body_set_velocities(rb, abut_lerp(from->motions[b].v, body_velocity(rb), scale),
+                                abut_lerp(from->motions[b].spin, body_spin(rb), scale));
     }
 }
 
-/* Marks the bodies whose motion it changes. */
+/* Solves one wave, and sets `struck` for the bodies whose velocities change. */
 static void run_wave(const span *wave, const span_method *by, bool *struck)
 {
-    const outset from = {ABUT_SCRATCH(kinematics, wave->body_count),
-                         (void *)ABUT_SCRATCH(abut_vec3, MAX_POINTS * wave->manifold_count)};
+    const snapshot from = {ABUT_SCRATCH(kinematics, wave->body_count),
+                           (void *)ABUT_SCRATCH(abut_vec3, MAX_POINTS * wave->manifold_count)};
     for (size_t b = 0; b < wave->body_count; b++)
         from.motions[b] = body_motion(&wave->bodies[b]);
     for (size_t m = 0; m < wave->manifold_count; m++)
@@ -124,19 +125,19 @@ static void run_wave(const span *wave, const span_method *by, bool *struck)
     }
 }
 
-void impacts_run(const span *work, const span_method *by)
+void impacts_run(const span *sp, const span_method *by)
 {
-    bool going = false;
-    for (size_t m = 0; m < work->manifold_count && !going; m++)
-        going = work->manifolds[m].restitution > 0;
-    if (!going)
+    bool active = false;
+    for (size_t m = 0; m < sp->manifold_count && !active; m++)
+        active = sp->manifolds[m].restitution > 0;
+    if (!active)
         return;
-    bool *struck = memset(ABUT_SCRATCH(bool, work->body_count), true, work->body_count);
-    for (uint32_t count = 0; count < MAX_WAVES && going; count++) {
+    bool *struck = memset(ABUT_SCRATCH(bool, sp->body_count), true, sp->body_count);
+    for (uint32_t count = 0; count < MAX_WAVES && active; count++) {
         const size_t mark = abut_scratch_mark();
-        span wave = *work;
-        going = gather_wave(work, struck, &wave);
-        if (going)
+        span wave = *sp;
+        active = gather_wave(sp, struck, &wave);
+        if (active)
             run_wave(&wave, by, struck);
         abut_scratch_release(mark);
     }

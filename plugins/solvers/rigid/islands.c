@@ -9,9 +9,9 @@ static bool is_moving_obstacle(const solver *self, uint32_t id)
     return self->proxies[id].mover == 0 && abut_travel_between(&self->travels[id], &still) > 0;
 }
 
-static uint32_t mover_of(const solver *self, const manifold *own)
+static uint32_t mover_of(const solver *self, const manifold *mf)
 {
-    return own->body[!self->bodies.at[own->body[0]].moves];
+    return mf->body[!self->bodies.at[mf->body[0]].moves];
 }
 
 uint32_t *island_sets(const solver *self, const island *whole)
@@ -21,9 +21,9 @@ uint32_t *island_sets(const solver *self, const island *whole)
     return abut_sets_make(whole->body_count);
 }
 
-island *island_split(const event *at, const island *whole, uint32_t *sets, size_t *count)
+island *island_split(const event *ev, const island *whole, uint32_t *sets, size_t *count)
 {
-    const solver *self = at->self;
+    const solver *self = ev->self;
     uint32_t *keys = ABUT_SCRATCH(uint32_t, whole->body_count + whole->manifold_count), parts = 0;
     for (uint32_t k = 0; k < whole->body_count; k++) {
         const uint32_t first = abut_sets_find(sets, k);
@@ -41,59 +41,59 @@ island *island_split(const event *at, const island *whole, uint32_t *sets, size_
     for (size_t k = 0; k < whole->body_count; k++)
         bodies.members[k] = whole->bodies[bodies.members[k]];
     for (size_t m = 0; m < whole->manifold_count; m++)
-        keys[m] = self->place[mover_of(self, &at->manifolds[whole->manifolds ? whole->manifolds[m] : m])];
+        keys[m] = self->place[mover_of(self, &ev->manifolds[whole->manifolds ? whole->manifolds[m] : m])];
     const abut_buckets manifolds = abut_buckets_make(keys, whole->manifold_count, parts);
     for (size_t m = 0; m < whole->manifold_count && whole->manifolds; m++)
         manifolds.members[m] = whole->manifolds[manifolds.members[m]];
 
-    island *made = ABUT_SCRATCH(island, parts);
+    island *islands = ABUT_SCRATCH(island, parts);
     for (size_t k = 0; k < parts; k++)
-        made[k] = (island){.bodies = bodies.members + bodies.start[k],
-                           .manifolds = manifolds.members + manifolds.start[k],
-                           .body_count = bodies.start[k + 1] - bodies.start[k],
-                           .manifold_count = manifolds.start[k + 1] - manifolds.start[k],
-                           .longest = HUGE_VAL};
-    return made;
+        islands[k] = (island){.bodies = bodies.members + bodies.start[k],
+                              .manifolds = manifolds.members + manifolds.start[k],
+                              .body_count = bodies.start[k + 1] - bodies.start[k],
+                              .manifold_count = manifolds.start[k + 1] - manifolds.start[k],
+                              .longest = HUGE_VAL};
+    return islands;
 }
 
-/* The time for which a pair with a limited look-ahead can go on without meeting anything unseen. */
-static double time_within_limit(const event *at, const abut_keyed *pair)
+/* The time for which a pair with a limited look-ahead can move without missing a contact. */
+static double time_within_limit(const event *ev, const abut_keyed *pair)
 {
-    const solver *self = at->self;
+    const solver *self = ev->self;
     const abut_travel *a = &self->travels[pair->first], *b = &self->travels[pair->second];
-    const double horizon = seconds_to_horizon(at);
+    const double horizon = seconds_to_horizon(ev);
     double speed = (double)abut_travel_between(a, b) / horizon;
     for (uint32_t side = 0; side < 2; side++) { /* a travel holds at most a half turn */
-        const proxy *own = &self->proxies[side ? pair->second : pair->first];
-        speed = abut_max(speed, abut_length(self->motions[own->mover].spin) * (double)own->size.swing);
+        const proxy *px = &self->proxies[side ? pair->second : pair->first];
+        speed = abut_max(speed, abut_length(self->motions[px->mover].spin) * (double)px->size.swing);
     }
     return (double)fminf(a->limit, b->limit) / (speed + 1e-290);
 }
 
-static void note_pairs(const planning *work)
+static void limit_by_pairs(const planning *all)
 {
-    const event *at = work->at;
-    const solver *self = at->self;
-    for (const abut_keyed *pair = at->pairs;
-         (self->has_limited || self->obstacles.count > 0) && pair < at->pairs + at->pair_count; pair++) {
+    const event *ev = all->at;
+    const solver *self = ev->self;
+    for (const abut_keyed *pair = ev->pairs;
+         (self->has_limited || self->obstacles.count > 0) && pair < ev->pairs + ev->pair_count; pair++) {
         const proxy *a = &self->proxies[pair->first], *b = &self->proxies[pair->second];
         if (a->mover == 0 && b->mover == 0)
             continue;
-        island *own = &work->islands[self->place[a->mover ? a->mover : b->mover]];
-        own->meets_obstacle |= is_moving_obstacle(self, a->mover ? pair->second : pair->first);
+        island *isl = &all->islands[self->place[a->mover ? a->mover : b->mover]];
+        isl->meets_obstacle |= is_moving_obstacle(self, a->mover ? pair->second : pair->first);
         const bool one_body = a->mover == b->mover &&
                               self->carriers_of.start[pair->first + 1] == self->carriers_of.start[pair->first] + 1;
         if (abut_travel_is_limited(a->model, b->model) && !one_body)
-            own->longest = abut_min(own->longest, time_within_limit(at, pair));
+            isl->longest = abut_min(isl->longest, time_within_limit(ev, pair));
     }
 }
 
-static planning find_islands(const event *at)
+static planning find_islands(const event *ev)
 {
-    const solver *self = at->self;
-    const island all = {.bodies = self->due.at, .body_count = self->due.count, .manifold_count = at->manifold_count};
+    const solver *self = ev->self;
+    const island all = {.bodies = self->due.at, .body_count = self->due.count, .manifold_count = ev->manifold_count};
     uint32_t *sets = island_sets(self, &all);
-    for (const abut_keyed *pair = at->pairs; pair < at->pairs + at->pair_count; pair++) {
+    for (const abut_keyed *pair = ev->pairs; pair < ev->pairs + ev->pair_count; pair++) {
         const uint32_t a = self->proxies[pair->first].mover, b = self->proxies[pair->second].mover;
         if (a != 0 && b != 0)
             abut_sets_join(sets, self->place[a], self->place[b]);
@@ -103,46 +103,46 @@ static planning find_islands(const event *at)
         for (uint32_t n = self->proxies_of.start[b]; n < self->proxies_of.start[b + 1]; n++)
             abut_sets_join(sets, k, self->place[self->proxies[self->proxies_of.members[n]].mover]);
     }
-    planning work = {.at = at};
-    work.islands = island_split(at, &all, sets, &work.count);
-    work.plans = ABUT_SCRATCH(plan, work.count);
-    note_pairs(&work);
-    return work;
+    planning planned = {.at = ev};
+    planned.islands = island_split(ev, &all, sets, &planned.count);
+    planned.plans = ABUT_SCRATCH(plan, planned.count);
+    limit_by_pairs(&planned);
+    return planned;
 }
 
-static void plan_some(void *data, size_t begin, size_t end)
+static void plan_range(void *data, size_t begin, size_t end)
 {
-    const planning *work = data;
+    const planning *all = data;
     for (size_t k = begin; k < end; k++)
-        work->plans[k] = work->at->self->sleep_speed > 0 && sleep_allowed(work->at, &work->islands[k])
-                             ? (plan){.by = BY_SLEEPING, .level = work->at->level, .substep = HUGE_VAL}
-                             : pace_choose(work->at, &work->islands[k]);
+        all->plans[k] = all->at->self->sleep_speed > 0 && sleep_allowed(all->at, &all->islands[k])
+                            ? (plan){.by = BY_SLEEPING, .level = all->at->level, .substep = HUGE_VAL}
+                            : pace_choose(all->at, &all->islands[k]);
 }
 
-static bool report_crush(const event *at, const manifold *own)
+static bool report_crush(const event *ev, const manifold *mf)
 {
-    const abut_contact *contact = own->contacts;
+    const abut_contact *contact = mf->contacts;
     return abut_error(contact->a->component, NULL,
                       "in step %llu, %s (element %u) and %s (element %u) are forced through each other near (%g, %g, "
                       "%g); leave room between the paths of the bodies that press on them, or drive those by forces",
-                      (unsigned long long)abut_scene_stats(at->self->scene)->steps + 1,
+                      (unsigned long long)abut_scene_stats(ev->self->scene)->steps + 1,
                       abut_path(contact->a->component), contact->i, abut_path(contact->b->component), contact->j,
                       contact->on_a.x, contact->on_a.y, contact->on_a.z);
 }
 
-bool islands_plan(const event *at)
+bool islands_plan(const event *ev)
 {
-    planning work = find_islands(at);
-    for (const island *own = work.islands; own < work.islands + work.count; own++) {
-        const manifold *crushed = own->meets_obstacle ? pace_find_crush(at, own) : NULL;
+    planning all = find_islands(ev);
+    for (const island *isl = all.islands; isl < all.islands + all.count; isl++) {
+        const manifold *crushed = isl->meets_obstacle ? pace_find_crush(ev, isl) : NULL;
         if (crushed)
-            return report_crush(at, crushed);
+            return report_crush(ev, crushed);
     }
-    abut_parallel_for(work.count, abut_grain(work.count, work.count + at->manifold_count, TASK_MANIFOLDS), plan_some,
-                      &work);
-    for (size_t k = 0; k < work.count; k++)
-        abut_scene_mutable_stats(at->self->scene)->impacts += work.plans[k].impacts;
+    abut_parallel_for(all.count, abut_grain(all.count, all.count + ev->manifold_count, TASK_MANIFOLDS), plan_range,
+                      &all);
+    for (size_t k = 0; k < all.count; k++)
+        abut_scene_mutable_stats(ev->self->scene)->impacts += all.plans[k].impacts;
 
-    batches_fill(&work);
+    batches_fill(&all);
     return true;
 }

@@ -1,12 +1,12 @@
-/* From the scene's contacts to manifolds between bodies. */
+/* Groups the scene's contacts into manifolds between bodies. */
 #include "rigid.h"
 
-/* Normals within about a tenth of a degree are one. */
+/* Normals within about a tenth of a degree count as equal. */
 #define ALIGNED (1 - 2e-6)
-/* An overlap opens by at most this part of the smaller radius in a step. What is left of that speed throws bodies. */
+/* An overlap opens by at most this fraction of the smaller radius in a step, as leftover speed throws bodies. */
 #define OPENING 0.014
-/* That which a sheet keeps, as a part of its length, and that of a lone point, as a part of what it meets. */
-#define SHEER_GAP 0.004
+/* The gap that an open mesh keeps, over its length, and that a lone point keeps, over the size of what it meets. */
+#define SHELL_GAP 0.004
 #define POINT_GAP 1e-6
 
 static uint32_t body_of(const solver *self, const abut_model *model, uint32_t element)
@@ -15,29 +15,29 @@ static uint32_t body_of(const solver *self, const abut_model *model, uint32_t el
     return first == 0 ? 0 : first + (uint32_t)abut_state_driver(model->state, vertex);
 }
 
-/* Two meshes that have no inside keep a slight gap, by which their sides can be told. */
+/* The contact distance. Two meshes with no inside keep a slight gap, which tells their sides apart. */
 static double distance_of(const solver *self, const abut_touch *touch)
 {
     const proxy *a = &self->proxies[touch->a->first_proxy], *b = &self->proxies[touch->b->first_proxy];
-    const bool a_is_thin = a->sheer && a->mover != 0 && b->model->shape->mesh,
-               b_is_thin = b->sheer && b->mover != 0 && a->model->shape->mesh;
+    const bool a_is_thin = a->shell && a->mover != 0 && b->model->shape->mesh,
+               b_is_thin = b->shell && b->mover != 0 && a->model->shape->mesh;
     if (!a_is_thin && !b_is_thin)
         return touch->distance;
     const double length = (double)fminf(a->size.length, b->size.length);
     return abut_max(touch->distance, length < HUGE_VAL
-                                         ? SHEER_GAP * length
+                                         ? SHELL_GAP * length
                                          : POINT_GAP * abut_max(a->model->typical_size, b->model->typical_size));
 }
 
-static void add_touch(event *at, const abut_touch *touch)
+static void add_touch(event *ev, const abut_touch *touch)
 {
-    const solver *self = at->self;
+    const solver *self = ev->self;
     const float opening = (float)(OPENING / self->dt);
     const manifold common = {.friction = (float)touch->friction,
                              .restitution = (float)touch->restitution,
                              .distance = (float)distance_of(self, touch),
                              .count = 1,
-                             .held = {touch->a->state->mapping.one_way, touch->b->state->mapping.one_way}};
+                             .one_way = {touch->a->state->mapping.one_way, touch->b->state->mapping.one_way}};
     manifold *last = NULL;
     for (size_t k = 0; k < touch->count; k++) {
         abut_contact *contact = &touch->contacts[k];
@@ -59,26 +59,26 @@ static void add_touch(event *at, const abut_touch *touch)
         const uint32_t first = abut_model_proxy(touch->a, contact->i), second = abut_model_proxy(touch->b, contact->j);
         const float radii[2] = {self->proxies[first].size.radius, self->proxies[second].size.radius},
                     radius = radii[0] < radii[1] ? radii[0] : radii[1];
-        last = &at->manifolds[at->manifold_count++];
+        last = &ev->manifolds[ev->manifold_count++];
         *last = common;
         last->contacts = contact;
         last->body[0] = a;
         last->body[1] = b;
         last->proxy[0] = first;
         last->proxy[1] = second;
-        last->fastest = opening * (radius < INFINITY ? radius : (float)ABUT_MAX_LENGTH);
+        last->max_speed = opening * (radius < INFINITY ? radius : (float)ABUT_MAX_LENGTH);
         last->piece = joins;
     }
 }
 
-void manifolds_find(event *at, const abut_touch *touches, size_t count)
+void manifolds_find(event *ev, const abut_touch *touches, size_t count)
 {
     size_t contact_count = 0;
     for (size_t t = 0; t < count; t++)
         contact_count += touches[t].count;
-    at->manifolds = ABUT_SCRATCH(manifold, contact_count);
-    at->manifold_count = 0;
+    ev->manifolds = ABUT_SCRATCH(manifold, contact_count);
+    ev->manifold_count = 0;
     for (const abut_touch *touch = touches; touch < touches + count; touch++)
         if (((const abut_response *)touch->response->type->functions)->kind == ABUT_BY_MULTIPLIER)
-            add_touch(at, touch);
+            add_touch(ev, touch);
 }

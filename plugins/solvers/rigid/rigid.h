@@ -21,7 +21,7 @@ enum { FINEST_LEVEL = 40 };
 typedef struct body {
     abut_state *state;
     uint32_t index;
-    uint32_t id; /* its place among the solver's bodies */
+    uint32_t id; /* its index in the solver's `bodies` */
     bool round;  /* its inertia is the same about every axis, or it has none */
     bool moves;  /* impulses can move it in this step; otherwise it is an obstacle */
     bool driven; /* a force that depends on the state acts on it */
@@ -29,28 +29,28 @@ typedef struct body {
 
 typedef ABUT_ARRAY(body) body_list;
 
-/* A body's motion at the last event that concerned it, in one place for quick reading. */
+/* A body's position and velocities at its last event, copied together for locality. */
 typedef struct kinematics {
     abut_vec3 x, v, spin;
 } kinematics;
 
-/* The sizes of a proxy or of a whole body, in m. All but the swing are infinite for what has no size or no body. */
+/* The sizes of a proxy or a body, in m. All but `swing` are infinite for a proxy with no size or no body. */
 typedef struct sizes {
     float thickness; /* half its least width, but no less than a thirtieth of the radius */
-    float radius;    /* of a ball that holds it */
+    float radius;    /* of its bounding sphere */
     float length;    /* the geometric mean of those two: the scale against which its motion is measured */
-    float swing;     /* the furthest that its core is from the body's centre; 0 if turning changes nothing */
+    float swing;     /* the furthest that its core is from the body's centre; 0 if rotation changes nothing */
 } sizes;
 
 typedef struct proxy {
     const abut_model *model;
     sizes size;
     bool smooth;    /* convex and curved all over, and no ball */
-    bool sheer;     /* a mesh with no inside, whose sides cannot be told once it touches another */
-    uint32_t mover; /* a body that carries it and can be moved, or else 0 */
+    bool shell;     /* a mesh with no inside, so that penetration has no sign */
+    uint32_t mover; /* a dynamic body that carries it, or else 0 */
 } proxy;
 
-/* An obstacle that moves, evenly from this pose at the start of the step. */
+/* A kinematic body, which moves at constant velocity from this pose at the start of the step. */
 typedef struct obstacle {
     uint32_t body;
     abut_vec3 x;
@@ -60,14 +60,14 @@ typedef struct obstacle {
 /* Up to four contacts between two bodies, with one normal. */
 typedef struct manifold {
     abut_contact *contacts;
-    uint32_t body[2]; /* among the solver's bodies, and once it is in a group among the group's */
+    uint32_t body[2]; /* indices into the solver's bodies; once it is in a group, into the group's */
     uint32_t proxy[2];
     float friction, restitution;
-    float distance; /* m: the gap that it keeps */
-    float fastest;  /* m/s at which an overlap may be pushed apart */
+    float distance;  /* m: the contact distance */
+    float max_speed; /* m/s: the limit on depenetration speed */
     uint8_t count;
-    bool piece;   /* of a face that has more contacts */
-    bool held[2]; /* the side is mapped one way, so it pushes and is not pushed */
+    bool piece;      /* it is one of several manifolds of a face with many contacts */
+    bool one_way[2]; /* the side is mapped one way, so it exerts impulses but takes none */
 } manifold;
 
 typedef ABUT_ARRAY(manifold) manifold_list;
@@ -79,14 +79,13 @@ typedef struct plan {
     method by;
     bool driven;    /* it must keep in step with all other driven islands, since forces are evaluated for all at once */
     uint32_t level; /* of the span */
-    uint32_t impacts;  /* that it meets at the start of the span, and that a whole step would have sunk deep */
+    uint32_t impacts;  /* at the start of the span, counting those that would penetrate deeply in a whole step */
     uint32_t passes;   /* over soft contacts, in each half of a sub-step */
     double substep;    /* s, at the most */
     double compliance; /* 1/kg, for Newton's method: a contact closes at this times its impulse */
 } plan;
 
-/* Islands that are solved together. Its bodies are the world, those that move, and then the obstacles that they meet.
- */
+/* Islands that are solved together. Its bodies are the world, the dynamic ones, then the obstacles that they meet. */
 typedef struct group {
     plan how;
     uint32_t substeps;
@@ -109,15 +108,15 @@ typedef struct solver {
     abut_system *system;
     bool continuous; /* the scene asks that large islands be followed closely too */
     body_list bodies;
-    uint32_t *first_body; /* for each model, that of its root; 0 if that is outside the system */
+    uint32_t *first_body; /* for each model, the first body of its root state; 0 if that is outside the system */
 
     /* For each body. */
     kinematics *motions;
     sizes *size;        /* the least thickness and length of its proxies, and the greatest radius and swing */
     double *mass;       /* kg; infinite for an obstacle */
     double *quiet_time; /* s for which it has been slow */
-    uint32_t *batch_of; /* the one in which it waits; ABUT_NONE while it is due */
-    uint32_t *place;    /* for numbering some of them */
+    uint32_t *batch_of; /* the batch in which it waits; ABUT_NONE while it is due */
+    uint32_t *place;    /* temporary: its index in an island or group, or a mark */
 
     /* For each proxy. NULL until the first forecast. */
     proxy *proxies;
@@ -125,20 +124,20 @@ typedef struct solver {
     abut_travel *travels;
     abut_buckets proxies_of, carriers_of; /* the proxies of each body, and the bodies of each proxy */
     bool has_shared;                      /* some proxy has several bodies */
-    bool has_smooth;                      /* some proxy is */
+    bool has_smooth;                      /* some proxy is `smooth` */
     bool has_limited;                     /* some pair may have a limit on its look-ahead */
 
     /* Of this step. */
     double dt;
-    double spring_substep; /* s: the longest in which the driven bodies follow their forces */
+    double spring_substep; /* s: the longest sub-step that resolves the driven bodies' forces */
     size_t mover_count;
-    abut_vec3 *acceleration; /* slots, by all forces but those of contacts */
+    abut_vec3 *acceleration; /* for each slot, from all forces but contacts */
     ABUT_ARRAY(obstacle) obstacles;
     abut_indices due;
     ABUT_ARRAY(batch) batches;
 } solver;
 
-/* A time at which some bodies are due: they stand at that time, and their contacts have just been found. */
+/* A time at which some bodies are due for a new span. They are posed at that time, with fresh contacts. */
 typedef struct event {
     solver *self;
     uint64_t now;
@@ -149,12 +148,12 @@ typedef struct event {
     size_t manifold_count;
 } event;
 
-/* Some of an event's bodies and manifolds, by their numbers. */
+/* Connected bodies of an event and their manifolds, as indices. */
 typedef struct island {
     uint32_t *bodies, *manifolds;
     size_t body_count, manifold_count;
     double longest;      /* s: the span for which its pairs have looked ahead */
-    bool meets_obstacle; /* one that moves */
+    bool meets_obstacle; /* it is near a moving obstacle */
 } island;
 
 /* An event's islands, with a plan for each. */
@@ -176,15 +175,15 @@ typedef struct span {
     uint32_t passes;
 } span;
 
-/* What the two methods have in common. All that they allocate is scratch memory. */
+/* The interface of the two contact solvers. They allocate only scratch memory. */
 typedef struct span_method {
     /* Changes the bodies' velocities by one wave of impacts, and adds to the contacts' forces. */
     void (*impact)(const span *wave);
-    /* Returns what the others work on. */
+    /* Returns the `data` for advance and end. */
     void *(*begin)(const span *work);
     /* Takes some sub-steps under the solver's present accelerations. */
     void (*advance)(void *data, uint32_t substeps);
-    /* Adds to the contacts' forces, and sets their memory. */
+    /* Adds to the contacts' forces, and sets their history. */
     void (*end)(void *data);
 } span_method;
 
@@ -202,42 +201,42 @@ static inline double seconds_of(const solver *self, uint64_t ticks)
 }
 
 /* The time that an event's detection covers. */
-static inline double seconds_to_horizon(const event *at)
+static inline double seconds_to_horizon(const event *ev)
 {
-    return seconds_of(at->self, span_end(at->now, at->level) - at->now);
+    return seconds_of(ev->self, span_end(ev->now, ev->level) - ev->now);
 }
 
-static inline abut_vec3 body_position(const body *own)
+static inline abut_vec3 body_position(const body *rb)
 {
-    return own->state ? own->state->x[own->index] : abut_zero();
+    return rb->state ? rb->state->x[rb->index] : abut_zero();
 }
 
-static inline abut_vec3 body_velocity(const body *own)
+static inline abut_vec3 body_velocity(const body *rb)
 {
-    return own->state ? own->state->v[own->index] : abut_zero();
+    return rb->state ? rb->state->v[rb->index] : abut_zero();
 }
 
-static inline abut_vec3 body_spin(const body *own)
+static inline abut_vec3 body_spin(const body *rb)
 {
-    return own->state && own->state->rigid ? own->state->v[own->state->count + own->index] : abut_zero();
+    return rb->state && rb->state->rigid ? rb->state->v[rb->state->count + rb->index] : abut_zero();
 }
 
-static inline void body_set_velocities(const body *own, abut_vec3 v, abut_vec3 spin)
+static inline void body_set_velocities(const body *rb, abut_vec3 v, abut_vec3 spin)
 {
-    own->state->v[own->index] = v;
-    if (own->state->rigid)
-        own->state->v[own->state->count + own->index] = spin;
+    rb->state->v[rb->index] = v;
+    if (rb->state->rigid)
+        rb->state->v[rb->state->count + rb->index] = spin;
 }
 
-static inline kinematics body_motion(const body *own)
+static inline kinematics body_motion(const body *rb)
 {
-    return (kinematics){body_position(own), body_velocity(own), body_spin(own)};
+    return (kinematics){body_position(rb), body_velocity(rb), body_spin(rb)};
 }
 
-/* Of the body's matter at a point of the world. */
-static inline abut_vec3 velocity_at(const kinematics *own, abut_vec3 at)
+/* The velocity of the body's material at a world point. */
+static inline abut_vec3 velocity_at(const kinematics *motion, abut_vec3 at)
 {
-    return abut_add(own->v, abut_cross(own->spin, abut_sub(at, own->x)));
+    return abut_add(motion->v, abut_cross(motion->spin, abut_sub(at, motion->x)));
 }
 
 /* The speed at which a contact's gap shrinks. */
@@ -246,44 +245,44 @@ static inline double closing_speed(const kinematics *a, const kinematics *b, con
     return abut_dot(abut_sub(velocity_at(a, contact->on_a), velocity_at(b, contact->on_b)), contact->normal);
 }
 
-/* By forces other than those of contacts: half 0 is the linear one, and half 1 the angular. */
-static inline abut_vec3 body_acceleration(const solver *self, const body *own, uint32_t half)
+/* The acceleration from forces other than contacts: linear for half 0, angular for half 1. */
+static inline abut_vec3 body_acceleration(const solver *self, const body *rb, uint32_t half)
 {
-    const abut_state *state = own->state;
-    return half == 0 || state->rigid ? self->acceleration[state->solver.slot + half * state->count + own->index]
+    const abut_state *state = rb->state;
+    return half == 0 || state->rigid ? self->acceleration[state->solver.slot + half * state->count + rb->index]
                                      : abut_zero();
 }
 
-/* Whether its spin changes as it turns freely. */
-static inline bool body_tumbles(const body *own)
+/* Whether the body's angular velocity changes in torque-free rotation. */
+static inline bool body_tumbles(const body *rb)
 {
-    return !own->round && !abut_state_is_projected(own->state, own->state->count + own->index);
+    return !rb->round && !abut_state_is_projected(rb->state, rb->state->count + rb->index);
 }
 
-static inline bool side_moves(const span *work, const manifold *own, uint32_t side)
+static inline bool side_moves(const span *sp, const manifold *mf, uint32_t side)
 {
-    return work->bodies[own->body[side]].moves && !own->held[side];
+    return sp->bodies[mf->body[side]].moves && !mf->one_way[side];
 }
 
-/* The spin of two bodies that turn as one, like a box on a turntable; otherwise zero. Their contacts turn with them. */
+/* The spin of two bodies that rotate as one, like a box on a turntable, or else zero. Contacts rotate with it. */
 static inline abut_vec3 common_spin(abut_vec3 a, abut_vec3 b)
 {
     return 25 * abut_square(abut_sub(a, b)) < abut_square(a) ? abut_lerp(a, b, 0.5) : abut_zero();
 }
 
 /* bodies.c */
-/* Refuses those of the system's states and models that are not rigid bodies. */
+/* Reports an error for those of the system's states and models that are not rigid bodies. */
 void bodies_check(const solver *self, abut_state *const *states, size_t count, abut_model *const *models,
                   size_t model_count);
 /* Lists the system's bodies, at the start and after edits. */
-void bodies_enrol(solver *self);
-/* At the start of a step: tells the bodies that move from the obstacles, and notes their motions. */
+void bodies_list(solver *self);
+/* At the start of a step: tells dynamic bodies from obstacles, and records their motions. */
 void bodies_classify(solver *self);
-/* Marks those that are `driven`. */
+/* Sets each body's `driven`. */
 void bodies_find_driven(solver *self);
 /* The inverse of a body's mass (half 0) or inertia (half 1), within the directions that its constraints leave free. */
-abut_mat3 body_inverse(const body *own, uint32_t half);
-/* Puts the obstacles that move where they are at this time. */
+abut_mat3 body_inverse(const body *rb, uint32_t half);
+/* Poses the moving obstacles at this time. */
 void obstacles_pose(const solver *self, uint64_t time);
 
 /* travel.c */
@@ -291,53 +290,53 @@ void obstacles_pose(const solver *self, uint64_t time);
 void travel_measure(solver *self);
 /* The integrator's forecast. */
 void travel_forecast(void *data, abut_travel *travels, double h);
-/* Sets the travels of a body's proxies for the coming h seconds, from its noted motion. */
+/* Sets the travels of a body's proxies for the next h seconds, from its recorded motion. */
 void travel_set(const solver *self, uint32_t id, double h);
 
-/* manifolds.c: groups the contacts of the touches. */
-void manifolds_find(event *at, const abut_touch *touches, size_t count);
+/* manifolds.c: groups the touches' contacts into the event's manifolds. */
+void manifolds_find(event *ev, const abut_touch *touches, size_t count);
 
 /* schedule.c: takes a step. */
 void schedule_run(solver *self);
 
 /* islands.c */
 /* Plans the due bodies and puts them in batches. False after an error. */
-bool islands_plan(const event *at);
-/* Disjoint sets of an island's bodies, which go by their `place`. */
+bool islands_plan(const event *ev);
+/* Makes disjoint sets of an island's bodies, and sets each body's `place` to its index in them. */
 uint32_t *island_sets(const solver *self, const island *whole);
-/* Makes an island of each set, with its bodies in the same order, and sets each body's `place` to its island. A whole
- * that lists no manifolds has all of the event's. */
-island *island_split(const event *at, const island *whole, uint32_t *sets, size_t *count);
+/* Makes an island of each set, with its bodies in the same order, and sets each body's `place` to its island. If
+ * whole->manifolds is NULL, it stands for all of the event's. */
+island *island_split(const event *ev, const island *whole, uint32_t *sets, size_t *count);
 
 /* batches.c */
-void batches_fill(const planning *work);
+void batches_fill(const planning *all);
 
 /* pace/choice.c */
 /* Chooses an island's span, sub-step and method. It may reorder its bodies and drop manifolds. [any worker] */
-plan pace_choose(const event *at, island *own);
+plan pace_choose(const event *ev, island *isl);
 /* The solver's `spring_substep` for this step. */
 double pace_spring_substep(const solver *self);
 /* A manifold whose bodies are being forced through each other, or NULL. */
-const manifold *pace_find_crush(const event *at, const island *own);
+const manifold *pace_find_crush(const event *ev, const island *isl);
 
 /* sleep.c */
 /* Once a step: counts for how long each body has been slow. */
-void sleep_count(const solver *self);
+void sleep_update(const solver *self);
 /* Whether the island has come to rest, and may stay so. [any worker] */
-bool sleep_allowed(const event *at, const island *own);
-/* Stops the bodies, whose contacts go on bearing what they bore. */
-void sleep_through(const span *work);
+bool sleep_allowed(const event *ev, const island *isl);
+/* Stops the bodies. Their contacts keep their last forces. */
+void sleep_through(const span *sp);
 
 /* groups.c: advances a batch's bodies to this time, which is its end unless another body has interrupted it. */
-void groups_solve(solver *self, const batch *own, uint64_t time);
+void groups_solve(solver *self, const batch *bt, uint64_t time);
 
 /* rolling.c: moves the contacts of smooth bodies to where they will have rolled by the middle of the span. */
-void rolling_advance(const span *work);
+void rolling_advance(const span *sp);
 
 /* impacts.c */
-/* The least speed at which a contact may part in an impact. It is positive only if the contact bounces. */
-double parting_speed(const span *work, const manifold *own, const abut_contact *contact);
+/* The minimum separating speed of a contact in an impact. It is positive only if the contact bounces. */
+double separating_speed(const span *sp, const manifold *mf, const abut_contact *contact);
 /* Changes the bodies' velocities by the span's impacts. */
-void impacts_run(const span *work, const span_method *by);
+void impacts_run(const span *sp, const span_method *by);
 
 #endif

@@ -6,19 +6,19 @@
 enum { MAX_EVENTS = 200000 };
 
 /* Solves a batch up to this time, and makes its bodies due. */
-static void release_batch(solver *self, batch *own, uint64_t time)
+static void release_batch(solver *self, batch *bt, uint64_t time)
 {
-    groups_solve(self, own, time);
-    for (const body *each = own->bodies.at; each < own->bodies.at + own->bodies.count; each++)
-        if (each->moves) {
-            self->batch_of[each->id] = ABUT_NONE;
-            self->motions[each->id] = body_motion(each);
-            ABUT_PUSH(self->due, each->id);
+    groups_solve(self, bt, time);
+    for (const body *rb = bt->bodies.at; rb < bt->bodies.at + bt->bodies.count; rb++)
+        if (rb->moves) {
+            self->batch_of[rb->id] = ABUT_NONE;
+            self->motions[rb->id] = body_motion(rb);
+            ABUT_PUSH(self->due, rb->id);
         }
-    own->start = own->end = 0;
+    bt->start = bt->end = 0;
 }
 
-/* Moves the clock on to the next end of a span. */
+/* Releases the batches that end soonest, and returns that time. */
 static uint64_t release_next(solver *self)
 {
     uint64_t next = STEP_TICKS;
@@ -33,13 +33,13 @@ static uint64_t release_next(solver *self)
 }
 
 /* Sets the travels of the due bodies and the obstacles, and finds the due bodies' pairs. */
-static void sweep_due(event *at)
+static void sweep_due(event *ev)
 {
-    solver *self = at->self;
-    const uint64_t horizon = span_end(at->now, at->level) - at->now;
+    solver *self = ev->self;
+    const uint64_t horizon = span_end(ev->now, ev->level) - ev->now;
     const double h = seconds_of(self, horizon);
     const size_t mark = abut_scratch_mark();
-    obstacles_pose(self, at->now);
+    obstacles_pose(self, ev->now);
     for (size_t k = 0; k < self->obstacles.count; k++)
         travel_set(self, self->obstacles.at[k].body, h);
     size_t count = 0;
@@ -53,63 +53,63 @@ static void sweep_due(event *at)
         for (uint32_t k = self->proxies_of.start[*b]; k < self->proxies_of.start[*b + 1]; k++)
             if (self->proxies[self->proxies_of.members[k]].mover == *b)
                 proxies[count++] = self->proxies_of.members[k];
-    at->pairs = abut_scene_sweep(self->scene, proxies, count, (double)(STEP_TICKS - at->now) / (double)horizon,
-                                 &at->pair_count);
+    ev->pairs = abut_scene_sweep(self->scene, proxies, count, (double)(STEP_TICKS - ev->now) / (double)horizon,
+                                 &ev->pair_count);
     abut_scratch_release(mark);
 }
 
 /* Releases the batches of the waiting bodies that are in a pair with a due one. The event then looks ahead as far as
  * they had. Returns whether there were any. */
-static bool interrupt_neighbours(event *at)
+static bool interrupt_neighbours(event *ev)
 {
-    solver *self = at->self;
+    solver *self = ev->self;
     bool any = false;
-    for (size_t k = 0; k < 2 * at->pair_count; k++) {
-        const abut_keyed *pair = &at->pairs[k / 2];
+    for (size_t k = 0; k < 2 * ev->pair_count; k++) {
+        const abut_keyed *pair = &ev->pairs[k / 2];
         const uint32_t mover = self->proxies[k % 2 ? pair->second : pair->first].mover;
         if (mover == 0 || self->batch_of[mover] == ABUT_NONE)
             continue;
-        batch *own = &self->batches.at[self->batch_of[mover]];
-        while (span_end(at->now, at->level) < own->end)
-            at->level--;
-        release_batch(self, own, at->now);
+        batch *bt = &self->batches.at[self->batch_of[mover]];
+        while (span_end(ev->now, ev->level) < bt->end)
+            ev->level--;
+        release_batch(self, bt, ev->now);
         any = true;
     }
     return any;
 }
 
 /* Forces between driven bodies need them all at one time. */
-static bool interrupt_driven(const event *at)
+static bool interrupt_driven(const event *ev)
 {
-    solver *self = at->self;
+    solver *self = ev->self;
     bool due = false, any = false;
     for (size_t k = 0; k < self->due.count && !due; k++)
         due = self->bodies.at[self->due.at[k]].driven;
-    for (batch *own = self->batches.at; own < self->batches.at + self->batches.count && due; own++) {
+    for (batch *bt = self->batches.at; bt < self->batches.at + self->batches.count && due; bt++) {
         bool driven = false;
-        for (size_t g = 0; g < own->groups.count && own->end > 0; g++)
-            driven |= own->groups.at[g].how.driven;
+        for (size_t g = 0; g < bt->groups.count && bt->end > 0; g++)
+            driven |= bt->groups.at[g].how.driven;
         if (driven)
-            release_batch(self, own, at->now);
+            release_batch(self, bt, ev->now);
         any |= driven;
     }
     return any;
 }
 
-static void detect_due(event *at)
+static void detect_due(event *ev)
 {
     do
-        sweep_due(at);
-    while (interrupt_neighbours(at) || interrupt_driven(at));
+        sweep_due(ev);
+    while (interrupt_neighbours(ev) || interrupt_driven(ev));
     size_t count = 0;
-    const abut_touch *touches = abut_scene_detect_again(at->self->scene, &count);
-    manifolds_find(at, touches, count);
+    const abut_touch *touches = abut_scene_detect_again(ev->self->scene, &count);
+    manifolds_find(ev, touches, count);
 }
 
 /* The step's own detection serves its first event. */
-static void take_first_contacts(event *at)
+static void take_first_contacts(event *ev)
 {
-    solver *self = at->self;
+    solver *self = ev->self;
     self->due.count = 0;
     for (uint32_t b = 1; b < self->bodies.count; b++)
         if (self->bodies.at[b].moves)
@@ -118,21 +118,21 @@ static void take_first_contacts(event *at)
         return;
     size_t count = 0;
     const abut_touch *touches = abut_scene_touches(self->scene, &count);
-    at->pairs = abut_scene_pairs(self->scene, &at->pair_count);
-    manifolds_find(at, touches, count);
+    ev->pairs = abut_scene_pairs(self->scene, &ev->pair_count);
+    manifolds_find(ev, touches, count);
 }
 
-/* Names the due body that moves furthest for its size. */
+/* Reports too many events, naming the due body that moves fastest for its size. */
 static void give_up(const solver *self)
 {
     const body *worst = &self->bodies.at[self->due.at[0]];
-    double most = 0;
+    double max_rate = 0;
     for (const uint32_t *b = self->due.at; b < self->due.at + self->due.count; b++) {
         const kinematics *motion = &self->motions[*b];
         const double rate = (abut_length(motion->v) + abut_length(motion->spin) * (double)self->size[*b].swing) /
                             (double)self->size[*b].length;
-        worst = rate > most ? &self->bodies.at[*b] : worst;
-        most = abut_max(rate, most);
+        worst = rate > max_rate ? &self->bodies.at[*b] : worst;
+        max_rate = abut_max(rate, max_rate);
     }
     abut_error(worst->state->component, NULL,
                "in step %llu, body %u of %s moves at %.3g m/s and turns at %.3g rad/s, and following it among what it "
@@ -153,9 +153,9 @@ void schedule_run(solver *self)
             return;
         }
         const size_t mark = abut_scratch_mark();
-        event at = {self, now, now == 0 ? 0 : FINEST_LEVEL - (uint32_t)__builtin_ctzll(now)};
-        (now == 0 ? take_first_contacts : detect_due)(&at);
-        const bool planned = islands_plan(&at);
+        event ev = {self, now, now == 0 ? 0 : FINEST_LEVEL - (uint32_t)__builtin_ctzll(now)};
+        (now == 0 ? take_first_contacts : detect_due)(&ev);
+        const bool planned = islands_plan(&ev);
         abut_scratch_release(mark);
         if (!planned)
             return;

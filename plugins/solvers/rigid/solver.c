@@ -1,4 +1,4 @@
-/* RigidBodySolver: the component, and what a step starts with. */
+/* RigidBodySolver: the component, and the start of each step. */
 #include "rigid.h"
 
 static bool init(abut_component *component)
@@ -19,7 +19,7 @@ static void start(void *data, abut_system *system)
     abut_state *const *states = abut_scene_states(self->scene, &count);
     abut_model *const *models = abut_scene_models(self->scene, &model_count);
     bodies_check(self, states, count, models, model_count);
-    bodies_enrol(self);
+    bodies_list(self);
 }
 
 static bool changed(abut_component *component, const abut_changes *changes)
@@ -32,7 +32,7 @@ static bool changed(abut_component *component, const abut_changes *changes)
                      changes->added_model_count);
         return true;
     }
-    bodies_enrol(self);
+    bodies_list(self);
     if (self->proxies)
         travel_measure(self);
     return true;
@@ -51,7 +51,7 @@ static void take_step(void *data, abut_system *system, double h)
     abut_system_force(system, ABUT_NO_GYROSCOPE, 0, self->acceleration);
     abut_system_accelerate(system, self->acceleration);
     if (self->sleep_speed > 0)
-        sleep_count(self);
+        sleep_update(self);
     schedule_run(self);
 }
 
@@ -67,8 +67,8 @@ static void keep_quiet_time(void *data, size_t k, abut_cursor *row)
     table->rows++;
 }
 
-/* An edit that loads the scene again wakes all bodies, and so does a checkpoint that counts them otherwise, as one
- * without its massless tools. */
+/* All bodies wake after an edit that reloads the scene, or from a checkpoint with another number of bodies, such as one
+ * saved without its massless tools. */
 static void keep(abut_component *component, abut_archive *archive)
 {
     const solver *self = component->self;

@@ -1,10 +1,9 @@
-/* How large each proxy is, and how far it may move before it is tested again. */
+/* Measures each proxy, and bounds how far it may move before the next detection. */
 #include "rigid.h"
 
-/* A sheet or a needle counts as this part of its radius thick, or following it would take no end of spans. */
+/* A sheet or a needle counts as this fraction of its radius thick, or it would need endless spans. */
 #define THINNEST (1.0 / 30)
-/* As parts of a proxy's length: the gap within which it sees others even at rest, and the widest that it looks across
- * where that is costly. */
+/* Fractions of a proxy's length: its detection margin at rest, and the limit on its look-ahead where that is costly. */
 #define MARGIN 0.01F
 #define LIMIT 0.5F
 /* A body falls by at most this times g h^2 in h seconds, whatever its sub-steps. */
@@ -52,8 +51,8 @@ static sizes measure_mesh(const abut_model *mesh)
     return sizes_of(radius + (area > 0 ? fabs(volume) / area : 0), swing + radius, swing);
 }
 
-/* The areas of a closed surface add up to nothing. */
-static bool is_sheer(const abut_model *model)
+/* Whether a model is a mesh with no inside. The area vectors of a closed surface sum to zero. */
+static bool is_shell(const abut_model *model)
 {
     if (!model->shape->mesh || model->radius || model->arity < 3)
         return model->shape->mesh && !model->radius && !model->cover;
@@ -94,27 +93,27 @@ static void add_carriers(const solver *self, const abut_model *model, uint32_t i
     }
 }
 
-/* Lasting buckets of the values, by their keys. */
+/* Buckets the values by their keys, on the heap. */
 static abut_buckets gather(const abut_indices *keys, const abut_indices *values, size_t buckets)
 {
-    const abut_buckets made = abut_buckets_make(keys->at, keys->count, buckets);
+    const abut_buckets sorted = abut_buckets_make(keys->at, keys->count, buckets);
     for (size_t k = 0; k < keys->count; k++)
-        made.members[k] = values->at[made.members[k]];
-    return (abut_buckets){abut_copy(made.start, buckets + 1, sizeof *made.start),
-                          abut_copy(made.members, keys->count, sizeof *made.members)};
+        sorted.members[k] = values->at[sorted.members[k]];
+    return (abut_buckets){abut_copy(sorted.start, buckets + 1, sizeof *sorted.start),
+                          abut_copy(sorted.members, keys->count, sizeof *sorted.members)};
 }
 
 static proxy measure_proxy(const solver *self, const abut_model *model, uint32_t k)
 {
-    proxy made = {.model = model, .size = sizes_of(0, 0, 0), .sheer = is_sheer(model)};
+    proxy px = {.model = model, .size = sizes_of(0, 0, 0), .shell = is_shell(model)};
     if (self->first_body[model->index] == 0 || !model->moving)
-        return made;
-    made.size = model->shape->mesh ? measure_mesh(model) : measure_solid(model, k);
-    made.smooth = model->state->rigid && model->shape->support && !model->shape->face && !abut_model_is_ball(model, k);
-    return made;
+        return px;
+    px.size = model->shape->mesh ? measure_mesh(model) : measure_solid(model, k);
+    px.smooth = model->state->rigid && model->shape->support && !model->shape->face && !abut_model_is_ball(model, k);
+    return px;
 }
 
-/* Makes room for `count` proxies, and moves those whose models have stayed through edits to their new places. */
+/* Reallocates for `count` proxies, and moves those whose models survive an edit to their new indices. */
 static void keep_measures(solver *self, size_t count)
 {
     proxy *moved = ABUT_NEW(proxy, count);
@@ -144,10 +143,10 @@ void travel_measure(solver *self)
         const abut_model *model = models[m];
         self->has_limited |= model->proxy_count > 0 && !model->outwards && abut_travel_is_limited(model, model);
         for (uint32_t k = 0; k < model->proxy_count; k++) {
-            proxy *own = &self->proxies[model->first_proxy + k];
-            if (!own->model)
-                *own = measure_proxy(self, model, k);
-            self->has_smooth |= own->smooth;
+            proxy *px = &self->proxies[model->first_proxy + k];
+            if (!px->model)
+                *px = measure_proxy(self, model, k);
+            self->has_smooth |= px->smooth;
             if (self->first_body[m] != 0)
                 add_carriers(self, model, model->first_proxy + k, &proxies, &bodies);
         }
@@ -163,43 +162,42 @@ void travel_measure(solver *self)
 /* A proxy with several bodies has no one shift, so it spreads by as far as any of them goes. */
 static void set_proxy(const solver *self, uint32_t id, double h)
 {
-    proxy *own = &self->proxies[id];
+    proxy *px = &self->proxies[id];
     const uint32_t *first = self->carriers_of.members + self->carriers_of.start[id],
                    *end = self->carriers_of.members + self->carriers_of.start[id + 1];
     abut_vec3 shift = abut_zero();
     double spread = 0;
-    own->mover = 0;
+    px->mover = 0;
     for (const uint32_t *b = first; b < end; b++) {
         const body *carrier = &self->bodies.at[*b];
         const kinematics *motion = &self->motions[*b];
-        double strays = abut_min(h * abut_length(motion->spin), 2) * (double)own->size.swing;
+        double reach = abut_min(h * abut_length(motion->spin), 2) * (double)px->size.swing;
         if (carrier->moves) {
-            strays += FALL * h * h * abut_length(carrier->state->component->node->gravity);
-            own->mover = *b;
+            reach += FALL * h * h * abut_length(carrier->state->component->node->gravity);
+            px->mover = *b;
         }
         if (end - first == 1)
             shift = abut_scale(h, motion->v);
         else
-            strays += h * abut_length(motion->v);
-        spread = abut_max(spread, strays);
+            reach += h * abut_length(motion->v);
+        spread = abut_max(spread, reach);
     }
     abut_travel *travel = &self->travels[id];
     *travel = (abut_travel){{(float)shift.x, (float)shift.y, (float)shift.z}, (float)spread, INFINITY, INFINITY};
-    if (own->mover != 0) {
-        travel->margin = own->size.length < INFINITY ? MARGIN * own->size.length : 0;
-        travel->limit = LIMIT * own->size.length;
+    if (px->mover != 0) {
+        travel->margin = px->size.length < INFINITY ? MARGIN * px->size.length : 0;
+        travel->limit = LIMIT * px->size.length;
     }
 }
 
 void travel_set(const solver *self, uint32_t id, double h)
 {
     for (uint32_t k = self->proxies_of.start[id]; k < self->proxies_of.start[id + 1]; k++) {
-        const uint32_t each = self->proxies_of.members[k];
-        const bool shared = self->carriers_of.start[each + 1] - self->carriers_of.start[each] > 1;
-        /* One of its bodies sees to a proxy that has several. */
-        if (!shared || id == self->proxies[each].mover ||
-            id == self->carriers_of.members[self->carriers_of.start[each]])
-            set_proxy(self, each, h);
+        const uint32_t px = self->proxies_of.members[k];
+        const bool shared = self->carriers_of.start[px + 1] - self->carriers_of.start[px] > 1;
+        /* Only one of its bodies updates a shared proxy. */
+        if (!shared || id == self->proxies[px].mover || id == self->carriers_of.members[self->carriers_of.start[px]])
+            set_proxy(self, px, h);
     }
 }
 

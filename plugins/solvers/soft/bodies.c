@@ -8,10 +8,10 @@
 /* D^-1 understates the slow motions of a body whose stiffness far exceeds its inertia. Beyond this ratio of the two the
  * measure is scaled up to match. */
 #define PLAIN_RATIO 30.0
-/* Displacements that are always small enough: a part of the resting gap, and one of a coordinate. */
+/* Displacements that are always small enough, as fractions of the resting gap and of a coordinate. */
 #define OF_GAP 1e-3
 #define ROUNDING 1e-14
-/* The part of a body's motion about its centre that counts as a change of momentum does. */
+/* The fraction of a body's motion about its centre that counts like a change of momentum. */
 #define OF_MOTION 0.25
 
 static void join_slots(const abut_system *system, uint32_t *sets)
@@ -34,11 +34,11 @@ static void join_slots(const abut_system *system, uint32_t *sets)
 static void take_gaps(solver *self)
 {
     for (size_t m = 0; m < self->detector.count; m++) {
-        const collider *own = &self->detector.colliders[m];
-        const abut_state *state = own->model->state;
-        for (size_t i = 0; i < state->count && own->start_x && state->root->solver.system; i++) {
-            body *of = &self->bodies.at[self->body_of[state->root->solver.slot + abut_state_driver(state, i)]];
-            of->gap = of->gap > 0 ? abut_min(of->gap, own->gap) : own->gap;
+        const collider *col = &self->detector.colliders[m];
+        const abut_state *state = col->model->state;
+        for (size_t i = 0; i < state->count && col->start_x && state->root->solver.system; i++) {
+            body *bd = &self->bodies.at[self->body_of[state->root->solver.slot + abut_state_driver(state, i)]];
+            bd->gap = bd->gap > 0 ? abut_min(bd->gap, col->gap) : col->gap;
         }
     }
 }
@@ -73,9 +73,9 @@ static void anchor_root(solver *self, const abut_state *root)
 void bodies_begin(solver *self)
 {
     const abut_system *system = self->system;
-    for (body *own = self->bodies.at; own < self->bodies.at + self->bodies.count; own++)
-        own->isolated =
-            own->mass > 0 && !own->root->solver.grounded && !own->root->scripted && system->penalties.count == 0;
+    for (body *bd = self->bodies.at; bd < self->bodies.at + self->bodies.count; bd++)
+        bd->isolated =
+            bd->mass > 0 && !bd->root->solver.grounded && !bd->root->scripted && system->penalties.count == 0;
     for (size_t r = 0; r < system->roots.count; r++) {
         const abut_state *root = system->roots.at[r];
         for (size_t k = 0; k < root->solver.projections.count; k++)
@@ -84,9 +84,9 @@ void bodies_begin(solver *self)
     for (size_t m = 0; m < system->mapped.count; m++)
         if (abut_state_contributes(system->mapped.at[m]))
             anchor_root(self, system->mapped.at[m]->root);
-    for (const abut_spring *tie = system->springs.at; tie < system->springs.at + system->springs.count; tie++)
+    for (const abut_spring *spring = system->springs.at; spring < system->springs.at + system->springs.count; spring++)
         for (uint32_t side = 0; side < 2; side++) {
-            const abut_anchor *end = side ? &tie->b.anchor : &tie->a.anchor;
+            const abut_anchor *end = side ? &spring->b.anchor : &spring->a.anchor;
             const abut_state *root = end->state->root;
             if (root->solver.system)
                 self->bodies.at[self->body_of[root->solver.slot + abut_state_driver(end->state, end->index[0])]]
@@ -99,11 +99,11 @@ void bodies_mark_touched(solver *self)
     const constraint_set *set = &self->constraints;
     for (size_t b = 0; b < self->bodies.count; b++)
         self->bodies.at[b].touched = false;
-    for (const constraint *own = set->all.at; own < set->all.at + set->all.count; own++)
+    for (const constraint *con = set->all.at; con < set->all.at + set->all.count; con++)
         for (uint32_t side = 0; side < 2; side++) {
-            const abut_model *model = side ? own->found.b : own->found.a;
+            const abut_model *model = side ? con->found.b : con->found.a;
             const size_t point =
-                abut_state_driver(model->state, abut_model_vertex(model, side ? own->found.j : own->found.i, 0));
+                abut_state_driver(model->state, abut_model_vertex(model, side ? con->found.j : con->found.i, 0));
             if (model->state->root->solver.system)
                 self->bodies.at[self->body_of[model->state->root->solver.slot + point]].touched = true;
         }
@@ -115,10 +115,10 @@ void bodies_mark_supported(solver *self)
     const size_t mark = abut_scratch_mark();
     const uint32_t ground = (uint32_t)self->bodies.count;
     uint32_t *islands = abut_sets_make(ground + 1);
-    for (const constraint *own = set->all.at; own < set->all.at + set->all.count; own++) {
-        const linear_term *terms = set->linear.at + own->first_linear;
-        for (uint32_t k = 0; k < own->linear_count && abut_square(own->force) > 0; k++)
-            abut_sets_join(islands, self->body_of[terms[k].slot], own->one_sided ? ground : self->body_of[terms->slot]);
+    for (const constraint *con = set->all.at; con < set->all.at + set->all.count; con++) {
+        const linear_term *terms = set->linear.at + con->first_linear;
+        for (uint32_t k = 0; k < con->linear_count && abut_square(con->force) > 0; k++)
+            abut_sets_join(islands, self->body_of[terms[k].slot], con->one_sided ? ground : self->body_of[terms->slot]);
     }
     for (uint32_t b = 0; b < ground; b++)
         if (!self->bodies.at[b].isolated)
@@ -129,15 +129,15 @@ void bodies_mark_supported(solver *self)
 }
 
 /* Sums over the slots of a body. */
-typedef struct scale {
+typedef struct body_sums {
     double stiffness, inertia;      /* N/m */
     double load;                    /* N: the sum of the sizes of the contact forces on its slots */
     double error, energy, rounding; /* J */
     abut_vec3 travel, force;        /* inertia times u, and the residual */
     double square_travel;           /* inertia times u . u */
-} scale;
+} body_sums;
 
-static void add_slot(const solver *self, size_t slot, scale *sum)
+static void add_slot(const solver *self, size_t slot, body_sums *sum)
 {
     const abut_state *root = self->bodies.at[self->body_of[slot]].root;
     const size_t k = slot - root->solver.slot;
@@ -163,7 +163,7 @@ static void add_slot(const solver *self, size_t slot, scale *sum)
     sum->rounding += stiffness * ROUNDING * ROUNDING * (abut_square(root->x[k]) + abut_square(self->u[slot]));
 }
 
-static void add_scale(scale *sum, const scale *part)
+static void add_sums(body_sums *sum, const body_sums *part)
 {
     sum->stiffness += part->stiffness;
     sum->inertia += part->inertia;
@@ -176,58 +176,58 @@ static void add_scale(scale *sum, const scale *part)
     sum->square_travel += part->square_travel;
 }
 
-typedef struct summing {
+typedef struct sum_job {
     const solver *self;
-    scale *parts; /* for each task */
-} summing;
+    body_sums *parts; /* for each task */
+} sum_job;
 
-/* Sums the slots that are of the same body as the task's first, which in a large body is all of them. */
+/* Sums the slots of the same body as the task's first slot, which in a large body is all of them. */
 static void sum_first_body(void *data, size_t begin, size_t end)
 {
-    const summing *work = data;
-    const uint32_t *body_of = work->self->body_of;
-    scale sum = {0};
+    const sum_job *job = data;
+    const uint32_t *body_of = job->self->body_of;
+    body_sums sum = {0};
     for (size_t slot = begin; slot < end; slot++)
-        if (body_of[slot] == body_of[begin] && slot_yields(work->self, (uint32_t)slot))
-            add_slot(work->self, slot, &sum);
-    work->parts[begin / TASK_SLOTS] = sum;
+        if (body_of[slot] == body_of[begin] && slot_yields(job->self, (uint32_t)slot))
+            add_slot(job->self, slot, &sum);
+    job->parts[begin / TASK_SLOTS] = sum;
 }
 
-/* One for each body, in scratch memory. */
-static const scale *sum_scales(const solver *self)
+/* Returns the sums of each body, in scratch memory. */
+static const body_sums *sum_bodies(const solver *self)
 {
-    scale *scales = ABUT_SCRATCH_ZEROED(scale, self->bodies.count);
-    summing work = {self, ABUT_SCRATCH(scale, self->slots / TASK_SLOTS + 1)};
-    abut_parallel_for(self->slots, TASK_SLOTS, sum_first_body, &work);
+    body_sums *sums = ABUT_SCRATCH_ZEROED(body_sums, self->bodies.count);
+    sum_job job = {self, ABUT_SCRATCH(body_sums, self->slots / TASK_SLOTS + 1)};
+    abut_parallel_for(self->slots, TASK_SLOTS, sum_first_body, &job);
     for (size_t slot = 0; slot < self->slots; slot++) {
-        const uint32_t own = self->body_of[slot];
+        const uint32_t b = self->body_of[slot];
         if (slot % TASK_SLOTS == 0)
-            add_scale(&scales[own], &work.parts[slot / TASK_SLOTS]);
-        else if (own != self->body_of[slot - slot % TASK_SLOTS] && slot_yields(self, (uint32_t)slot))
-            add_slot(self, slot, &scales[own]);
+            add_sums(&sums[b], &job.parts[slot / TASK_SLOTS]);
+        else if (b != self->body_of[slot - slot % TASK_SLOTS] && slot_yields(self, (uint32_t)slot))
+            add_slot(self, slot, &sums[b]);
     }
-    return scales;
+    return sums;
 }
 
 double bodies_weigh(solver *self)
 {
     const size_t mark = abut_scratch_mark();
-    const scale *scales = sum_scales(self);
+    const body_sums *sums = sum_bodies(self);
     /* The errors of all bodies are summed. Among N alike, each is thus allowed N^(-1/4) times the tolerance, and one
      * that stands out N^(1/4) times. */
     const double allowed = self->tolerance * self->tolerance * sqrt((double)self->bodies.count);
     double *weights = ABUT_SCRATCH(double, self->bodies.count), error = 0;
     for (size_t b = 0; b < self->bodies.count; b++) {
-        const scale *own = &scales[b];
-        const double inverse = own->inertia > 0 ? 1 / own->inertia : 0;
-        const double deforming = abut_max(0, own->square_travel - inverse * abut_square(own->travel));
-        const double enough = allowed * (own->energy + OF_MOTION * OF_MOTION * deforming) + own->rounding + 1e-200;
-        const double understated = abut_max(1, own->stiffness * inverse / PLAIN_RATIO);
-        weights[b] = 1 / abut_max(enough / understated, own->rounding + 1e-200);
-        error += own->error / enough;
+        const body_sums *sum = &sums[b];
+        const double inverse = sum->inertia > 0 ? 1 / sum->inertia : 0;
+        const double deforming = abut_max(0, sum->square_travel - inverse * abut_square(sum->travel));
+        const double enough = allowed * (sum->energy + OF_MOTION * OF_MOTION * deforming) + sum->rounding + 1e-200;
+        const double understated = abut_max(1, sum->stiffness * inverse / PLAIN_RATIO);
+        weights[b] = 1 / abut_max(enough / understated, sum->rounding + 1e-200);
+        error += sum->error / enough;
         if (self->bodies.at[b].isolated) /* its forces must also add up to its change of momentum */
-            error += abut_square(own->force) /
-                     (own->inertia * enough + allowed * own->load * own->load + own->stiffness * own->rounding);
+            error += abut_square(sum->force) /
+                     (sum->inertia * enough + allowed * sum->load * sum->load + sum->stiffness * sum->rounding);
     }
     for (size_t slot = 0; slot < self->slots; slot++)
         self->weight[slot] = weights[self->body_of[slot]];

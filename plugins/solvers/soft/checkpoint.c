@@ -1,4 +1,5 @@
-/* What the solver carries from step to step: the contacts' forces, the last hits, and its choices of pace. */
+/* Checkpoints what the solver carries between steps: warm starts, the last hits, and its sub-step and solver choices.
+ */
 #include "soft.h"
 
 enum { WARM_START_WIDTH = 12, HIT_WIDTH = 31 };
@@ -8,21 +9,21 @@ static void keep_warm_start(void *data, size_t k, abut_cursor *row)
     constraint_set *set = data;
     if (row->reads)
         ABUT_RESIZE(set->history, k + 1);
-    warm_start *own = &set->history.at[k];
-    abut_pass_bytes(row, &own->key, sizeof own->key);
-    abut_pass_bytes(row, &own->roaming, sizeof own->roaming);
-    abut_pass_vector(row, &own->normal);
-    abut_pass_vector(row, &own->force);
-    abut_pass_real(row, &own->boost);
-    abut_pass_real(row, &own->rebound);
-    row->bad |= !(own->boost >= 1);
+    warm_start *warm = &set->history.at[k];
+    abut_pass_bytes(row, &warm->key, sizeof warm->key);
+    abut_pass_bytes(row, &warm->roaming, sizeof warm->roaming);
+    abut_pass_vector(row, &warm->normal);
+    abut_pass_vector(row, &warm->force);
+    abut_pass_real(row, &warm->boost);
+    abut_pass_real(row, &warm->rebound);
+    row->bad |= !(warm->boost >= 1);
 }
 
 static void keep_side(const detection *detector, abut_cursor *row, const abut_model **model, uint32_t *element,
                       hit_side *side)
 {
     const uint32_t index = abut_pass_index(row, row->reads ? 0 : (*model)->index, detector->count);
-    row->bad = row->bad || detector->left_out[index];
+    row->bad = row->bad || detector->excluded[index];
     *model = row->bad ? NULL : detector->colliders[index].model;
     *element = abut_pass_index(row, *element, row->bad ? 0 : (*model)->count);
     for (uint32_t k = 0; k < 3; k++)
@@ -35,20 +36,20 @@ static void keep_hit(void *data, size_t k, abut_cursor *row)
     detection *detector = data;
     if (row->reads)
         ABUT_RESIZE(detector->hits, k + 1);
-    hit *own = &detector->hits.at[k];
-    abut_pass_bytes(row, &own->key, sizeof own->key);
-    abut_pass_bytes(row, &own->roaming, sizeof own->roaming);
-    keep_side(detector, row, &own->a, &own->i, &own->sides[0]);
-    keep_side(detector, row, &own->b, &own->j, &own->sides[1]);
-    own->feature = abut_pass_index(row, own->feature, UINT64_MAX);
-    own->thin = abut_pass_index(row, own->thin, 2);
-    own->impact = abut_pass_index(row, own->impact, 2);
-    abut_pass_real(row, &own->gap);
-    abut_pass_real(row, &own->resting_gap);
-    abut_pass_vector(row, &own->on_a);
-    abut_pass_vector(row, &own->normal);
-    row->bad = row->bad || !(own->resting_gap > 0) ||
-               (own->thin && !(collider_of(detector, own->a)->thin && collider_of(detector, own->b)->thin));
+    hit *found = &detector->hits.at[k];
+    abut_pass_bytes(row, &found->key, sizeof found->key);
+    abut_pass_bytes(row, &found->roaming, sizeof found->roaming);
+    keep_side(detector, row, &found->a, &found->i, &found->sides[0]);
+    keep_side(detector, row, &found->b, &found->j, &found->sides[1]);
+    found->feature = abut_pass_index(row, found->feature, UINT64_MAX);
+    found->thin = abut_pass_index(row, found->thin, 2);
+    found->impact = abut_pass_index(row, found->impact, 2);
+    abut_pass_real(row, &found->gap);
+    abut_pass_real(row, &found->resting_gap);
+    abut_pass_vector(row, &found->on_a);
+    abut_pass_vector(row, &found->normal);
+    row->bad = row->bad || !(found->resting_gap > 0) ||
+               (found->thin && !(collider_of(detector, found->a)->thin && collider_of(detector, found->b)->thin));
 }
 
 static void keep_hits(detection *detector, abut_archive *archive)
@@ -58,7 +59,7 @@ static void keep_hits(detection *detector, abut_archive *archive)
     abut_keep_integer(archive, "untangled", &untangled);
     abut_keep_rows(archive, "hits", HIT_WIDTH, untangled ? detector->hits.count : 0, keep_hit, detector);
     for (size_t m = 0; m < detector->count && reads; m++)
-        if (!detector->left_out[m])
+        if (!detector->excluded[m])
             collider_note_pose(&detector->colliders[m]);
     detector->untangled = untangled != 0;
 }

@@ -8,70 +8,69 @@
 
 #include <string.h>
 
-/* After the eager iterations, friction's limits go only half way to the pushes, since the two could chase each other.
- */
+/* After EAGER_ITERATIONS, friction limits are under-relaxed by half, or they and the normal forces could oscillate. */
 enum { MAX_ITERATIONS = 30, EAGER_ITERATIONS = 2, LINE_SEARCHES = 24 };
 
-/* The part of the error that a linear solve leaves, and that a whole round does. Errors are squares. A round that
+/* The fraction of the error that a linear solve leaves, and that a whole round does. Errors are squares. A round that
  * starts far from the solution need not open every gap, since the next finds other contacts. */
 #define LINEAR_REDUCTION 0.01
 #define ROUND_REDUCTION 0.05
 /* A round aims this far below the tolerance, since the next has new errors of linearisation. */
 #define MARGIN 0.3
-/* A part of the resting gap: violations below it need no update of the multipliers. */
+/* Violations below this fraction of the resting gap need no update of the multipliers. */
 #define VIOLATION 0.25
 /* A penalty is multiplied by this when an update leaves more than SLOW of its violation, until a violation of one
  * resting gap would give STIFFEST times its present force. */
 #define BOOST 4.0
 #define SLOW 0.4
-/* The multipliers are updated only after a step of at least this part of Newton's. */
+/* The multipliers are updated only after at least this fraction of a Newton step. */
 #define LONG_STEP 0.9
-/* A line search ends where the slope is this part of the first. */
-#define LEVEL 0.05
+/* A line search ends where the slope is this fraction of the first. */
+#define FLAT_SLOPE 0.05
 
-static double gap_at(const constraint *own, abut_vec3 moved)
+static double gap_at(const constraint *con, abut_vec3 moved)
 {
-    return own->offset + abut_dot(own->found.normal, moved);
+    return con->offset + abut_dot(con->found.normal, moved);
 }
 
-/* The force across the normal if the contact stuck. */
-static abut_vec3 sticking_force(const constraint *own, abut_vec3 moved)
+/* The tangential force if the contact stuck. */
+static abut_vec3 sticking_force(const constraint *con, abut_vec3 moved)
 {
-    return abut_across(abut_madd(own->multiplier, -own->tangent_penalty, moved), own->found.normal);
+    return abut_across(abut_madd(con->multiplier, -con->tangent_penalty, moved), con->found.normal);
 }
 
-static double push_at(const constraint *own, abut_vec3 moved)
+static double push_at(const constraint *con, abut_vec3 moved)
 {
-    return abut_dot(own->multiplier, own->found.normal) - own->normal_penalty * (gap_at(own, moved) - own->target);
+    return abut_dot(con->multiplier, con->found.normal) - con->normal_penalty * (gap_at(con, moved) - con->target);
 }
 
-static abut_vec3 force_at(const constraint *own, abut_vec3 moved)
+static abut_vec3 force_at(const constraint *con, abut_vec3 moved)
 {
-    const abut_vec3 pushing = abut_scale(abut_max(0, push_at(own, moved)), own->found.normal);
-    const double limit = own->limit;
+    const abut_vec3 pushing = abut_scale(abut_max(0, push_at(con, moved)), con->found.normal);
+    const double limit = con->limit;
     if (limit == 0)
         return pushing;
-    const abut_vec3 sticking = sticking_force(own, moved);
+    const abut_vec3 sticking = sticking_force(con, moved);
     const double square = abut_square(sticking);
     return abut_madd(pushing, square > limit * limit ? limit / sqrt(square) : 1, sticking);
 }
 
 /* A sliding contact has no stiffness along its slip. It is given some unless its multiplier already points that way,
  * so that Newton's step does not overshoot where it comes to rest (Chan, Golub and Mulet 1999). */
-static abut_mat3 stiffness_at(const constraint *own)
+static abut_mat3 stiffness_at(const constraint *con)
 {
-    const abut_vec3 normal = own->found.normal;
-    const double limit = own->limit, along = push_at(own, own->moved) > 0 ? own->normal_penalty : 0;
+    const abut_vec3 normal = con->found.normal;
+    const double limit = con->limit, along = push_at(con, con->moved) > 0 ? con->normal_penalty : 0;
     if (limit == 0)
         return abut_mat_outer(abut_scale(along, normal), normal);
-    const abut_vec3 sticking = sticking_force(own, own->moved);
-    const double size = abut_length(sticking), across = own->tangent_penalty * (size > limit ? limit / size : 1);
+    const abut_vec3 sticking = sticking_force(con, con->moved);
+    const double size = abut_length(sticking), across = con->tangent_penalty * (size > limit ? limit / size : 1);
     const abut_mat3 block = abut_mat_madd(abut_mat_uniform(across), along - across, abut_mat_outer(normal, normal));
     if (size <= limit)
         return block;
-    const abut_vec3 way = abut_scale(1 / size, sticking);
-    return abut_mat_madd(block, -across * abut_clamp(abut_dot(own->multiplier, way) / limit, 0, 1),
-                         abut_mat_outer(way, way));
+    const abut_vec3 slip = abut_scale(1 / size, sticking);
+    return abut_mat_madd(block, -across * abut_clamp(abut_dot(con->multiplier, slip) / limit, 0, 1),
+                         abut_mat_outer(slip, slip));
 }
 
 /* Returns whether every gap is wide enough. */
@@ -81,14 +80,14 @@ static bool evaluate_contacts(solver *self)
     bool apart = true;
     memcpy(self->residual, self->smooth, self->slots * sizeof *self->residual);
     self->acting.count = 0;
-    for (constraint *own = set->all.at; own < set->all.at + set->all.count; own++) {
-        own->force = force_at(own, own->moved);
-        apart &= gap_at(own, own->moved) >= own->least;
-        if (abut_square(own->force) == 0)
+    for (constraint *con = set->all.at; con < set->all.at + set->all.count; con++) {
+        con->force = force_at(con, con->moved);
+        apart &= gap_at(con, con->moved) >= con->min_gap;
+        if (abut_square(con->force) == 0)
             continue;
-        jacobian_add_transposed(JACOBIAN_OF(set, own), own->force, self->residual);
-        ABUT_PUSH(self->acting, (contact_stiffness){own->first_linear, own->linear_count, own->first_angular,
-                                                    own->angular_count, stiffness_at(own)});
+        jacobian_add_transposed(JACOBIAN_OF(set, con), con->force, self->residual);
+        ABUT_PUSH(self->acting, (contact_stiffness){con->first_linear, con->linear_count, con->first_angular,
+                                                    con->angular_count, stiffness_at(con)});
     }
     abut_system_project(self->system, self->residual);
     return apart;
@@ -108,15 +107,15 @@ typedef struct direction {
     double slope, curvature; /* of the smooth part */
 } direction;
 
-/* The function's rate of descent at a part of the step, and how fast that falls. */
+/* The objective's rate of descent at a fraction of the step, and how fast that falls. */
 typedef struct descent {
     double rate, curvature;
 } descent;
 
 typedef struct line_point {
     const constraint_set *set;
-    const direction *way;
-    double part;
+    const direction *dir;
+    double alpha;
     descent *sums; /* for each task */
 } line_point;
 
@@ -125,120 +124,120 @@ static void sum_descents(void *data, size_t begin, size_t end)
     const line_point *at = data;
     descent sum = {0};
     for (size_t k = begin; k < end; k++) {
-        const constraint *own = &at->set->all.at[k];
-        const abut_vec3 move = at->way->moves[k], moved = abut_madd(own->moved, at->part, move);
-        const double push = push_at(own, moved), closing = abut_dot(move, own->found.normal), limit = own->limit;
+        const constraint *con = &at->set->all.at[k];
+        const abut_vec3 move = at->dir->moves[k], moved = abut_madd(con->moved, at->alpha, move);
+        const double push = push_at(con, moved), closing = abut_dot(move, con->found.normal), limit = con->limit;
         if (push > 0) {
             sum.rate += push * closing;
-            sum.curvature += own->normal_penalty * closing * closing;
+            sum.curvature += con->normal_penalty * closing * closing;
         }
         if (limit == 0)
             continue;
-        const abut_vec3 sticking = sticking_force(own, moved);
+        const abut_vec3 sticking = sticking_force(con, moved);
         const double square = abut_square(sticking), work = abut_dot(sticking, move),
                      slip = abut_square(move) - closing * closing;
-        const double kept = square > limit * limit ? limit / sqrt(square) : 1;
-        sum.rate += kept * work;
-        sum.curvature += kept * own->tangent_penalty * (kept < 1 ? slip - work * work / square : slip);
+        const double scale = square > limit * limit ? limit / sqrt(square) : 1;
+        sum.rate += scale * work;
+        sum.curvature += scale * con->tangent_penalty * (scale < 1 ? slip - work * work / square : slip);
     }
     at->sums[begin / TASK_CONSTRAINTS] = sum;
 }
 
-static descent descent_at(const solver *self, const direction *way, double part)
+static descent descent_at(const solver *self, const direction *dir, double alpha)
 {
     const size_t mark = abut_scratch_mark(), count = self->constraints.all.count,
                  tasks = (count + TASK_CONSTRAINTS - 1) / TASK_CONSTRAINTS;
-    line_point at = {&self->constraints, way, part, ABUT_SCRATCH(descent, tasks)};
+    line_point at = {&self->constraints, dir, alpha, ABUT_SCRATCH(descent, tasks)};
     abut_parallel_for(count, TASK_CONSTRAINTS, sum_descents, &at);
-    descent sum = {way->slope - part * way->curvature, way->curvature};
+    descent sum = {dir->slope - alpha * dir->curvature, dir->curvature};
     for (size_t task = 0; task < tasks; task++)
         sum = (descent){sum.rate + at.sums[task].rate, sum.curvature + at.sums[task].curvature};
     abut_scratch_release(mark);
     return sum;
 }
 
-/* By Newton's method within a bracket. It ends just past the least value, so that the contact which stops the step acts
- * in the next. */
-static double search_line(const solver *self, const direction *way)
+/* Line search by Newton's method within a bracket. It ends just past the minimum, so that the contact which stops the
+ * step is active in the next. */
+static double line_search(const solver *self, const direction *dir)
 {
-    const double first = descent_at(self, way, 0).rate;
-    double low = 0, high = 1, part = 1;
+    const double first = descent_at(self, dir, 0).rate;
+    double low = 0, high = 1, alpha = 1;
     for (uint32_t k = 0; k < LINE_SEARCHES && first > 0; k++) {
-        const descent here = descent_at(self, way, part);
-        if ((k == 0 || here.rate <= 0) && here.rate >= -LEVEL * first)
-            return part;
-        *(here.rate > 0 ? &low : &high) = part;
-        const double next = part + (here.rate + LEVEL * first / 2) / here.curvature;
-        part = next > low && next < high ? next : (low + high) / 2;
+        const descent here = descent_at(self, dir, alpha);
+        if ((k == 0 || here.rate <= 0) && here.rate >= -FLAT_SLOPE * first)
+            return alpha;
+        *(here.rate > 0 ? &low : &high) = alpha;
+        const double next = alpha + (here.rate + FLAT_SLOPE * first / 2) / here.curvature;
+        alpha = next > low && next < high ? next : (low + high) / 2;
     }
     return high;
 }
 
-/* Returns the part of the step that it has taken. */
-static double take_step(solver *self, direction *way)
+/* Returns the fraction of the Newton step that it has taken. */
+static double take_step(solver *self, direction *dir)
 {
     constraint_set *set = &self->constraints;
-    way->curvature = abut_operator_apply(&self->matrix, way->step, way->product);
-    way->slope = 0;
+    dir->curvature = abut_operator_apply(&self->matrix, dir->step, dir->product);
+    dir->slope = 0;
     for (size_t slot = 0; slot < self->slots; slot++)
-        way->slope += abut_dot(way->step[slot], self->smooth[slot]);
+        dir->slope += abut_dot(dir->step[slot], self->smooth[slot]);
     for (size_t k = 0; k < set->all.count; k++)
-        way->moves[k] = jacobian_apply(JACOBIAN_OF(set, &set->all.at[k]), way->step);
-    const double part = search_line(self, way);
-    abut_system_madd(self->system, self->u, part, way->step);
-    abut_system_madd(self->system, self->smooth, -part, way->product);
+        dir->moves[k] = jacobian_apply(JACOBIAN_OF(set, &set->all.at[k]), dir->step);
+    const double alpha = line_search(self, dir);
+    abut_system_madd(self->system, self->u, alpha, dir->step);
+    abut_system_madd(self->system, self->smooth, -alpha, dir->product);
     for (size_t k = 0; k < set->all.count; k++)
-        set->all.at[k].moved = abut_madd(set->all.at[k].moved, part, way->moves[k]);
-    return part;
+        set->all.at[k].moved = abut_madd(set->all.at[k].moved, alpha, dir->moves[k]);
+    return alpha;
 }
 
 /* The violation that the penalties answer for: the gap's, and the slip of a contact that sticks. */
-static abut_vec3 violation_of(const constraint *own, abut_vec3 force)
+static abut_vec3 violation_of(const constraint *con, abut_vec3 force)
 {
-    const abut_vec3 normal = own->found.normal, change = abut_sub(force, own->multiplier);
-    const bool sticks = abut_square(sticking_force(own, own->moved)) <= own->limit * own->limit;
-    return abut_madd(abut_scale(sticks / own->tangent_penalty, abut_across(change, normal)),
-                     abut_dot(change, normal) / own->normal_penalty, normal);
+    const abut_vec3 normal = con->found.normal, change = abut_sub(force, con->multiplier);
+    const bool sticks = abut_square(sticking_force(con, con->moved)) <= con->limit * con->limit;
+    return abut_madd(abut_scale(sticks / con->tangent_penalty, abut_across(change, normal)),
+                     abut_dot(change, normal) / con->normal_penalty, normal);
 }
 
-/* Takes friction's limits a part of the way to those of the present pushes. Returns whether the multipliers are near
- * enough as they are. */
-static bool update_limits(constraint_set *set, double part)
+/* Moves the friction limits a fraction `alpha` towards those of the present normal forces. Returns whether the
+ * multipliers are near enough as they are. */
+static bool update_limits(constraint_set *set, double alpha)
 {
     bool near = true;
-    for (constraint *own = set->all.at; own < set->all.at + set->all.count; own++) {
-        own->limit += part * (own->law.friction * abut_max(0, push_at(own, own->moved)) - own->limit);
-        own->force = force_at(own, own->moved);
-        const double allowed = VIOLATION * own->found.resting_gap;
+    for (constraint *con = set->all.at; con < set->all.at + set->all.count; con++) {
+        con->limit += alpha * (con->law.friction * abut_max(0, push_at(con, con->moved)) - con->limit);
+        con->force = force_at(con, con->moved);
+        const double allowed = VIOLATION * con->found.resting_gap;
         near &=
-            gap_at(own, own->moved) >= own->least && abut_square(violation_of(own, own->force)) <= allowed * allowed;
+            gap_at(con, con->moved) >= con->min_gap && abut_square(violation_of(con, con->force)) <= allowed * allowed;
     }
     return near;
 }
 
-static void update_multiplier(constraint *own)
+static void update_multiplier(constraint *con)
 {
-    const abut_vec3 violation = violation_of(own, own->force);
-    const double push = abut_dot(own->force, own->found.normal), last = abut_square(own->violation),
-                 gap = own->found.resting_gap;
+    const abut_vec3 violation = violation_of(con, con->force);
+    const double push = abut_dot(con->force, con->found.normal), last = abut_square(con->violation),
+                 gap = con->found.resting_gap;
     const bool matters =
-        gap_at(own, own->moved) < own->least || abut_square(violation) > VIOLATION * VIOLATION * gap * gap;
-    const bool slow = matters && last > 0 && abut_dot(violation, own->violation) > SLOW * last &&
-                      own->normal_penalty * gap < STIFFEST * push;
-    own->multiplier = own->force;
-    own->violation = slow ? abut_zero() : violation;
+        gap_at(con, con->moved) < con->min_gap || abut_square(violation) > VIOLATION * VIOLATION * gap * gap;
+    const bool slow = matters && last > 0 && abut_dot(violation, con->violation) > SLOW * last &&
+                      con->normal_penalty * gap < STIFFEST * push;
+    con->multiplier = con->force;
+    con->violation = slow ? abut_zero() : violation;
     if (!slow)
         return;
-    own->boost *= BOOST;
-    own->normal_penalty *= BOOST;
-    own->tangent_penalty *= BOOST;
+    con->boost *= BOOST;
+    con->normal_penalty *= BOOST;
+    con->tangent_penalty *= BOOST;
 }
 
 bool lagrangian_solve(solver *self, progress now)
 {
     constraint_set *set = &self->constraints;
     const size_t mark = abut_scratch_mark();
-    direction way = {abut_system_vector(self->system), abut_system_vector(self->system),
+    direction dir = {abut_system_vector(self->system), abut_system_vector(self->system),
                      ABUT_SCRATCH(abut_vec3, set->all.count)};
     const double first_error = now.error, enough = abut_max(MARGIN, ROUND_REDUCTION * now.error);
     for (size_t k = 0; k < set->all.count; k++)
@@ -246,13 +245,13 @@ bool lagrangian_solve(solver *self, progress now)
     for (uint32_t k = 0; k < MAX_ITERATIONS && isfinite(now.error); k++) {
         linear_solve(self,
                      abut_min(LINEAR_REDUCTION * now.linear_error, abut_max(MARGIN, LINEAR_REDUCTION * now.error)),
-                     way.step);
-        const double part = take_step(self, &way);
-        const bool update = part >= LONG_STEP && !update_limits(set, k < EAGER_ITERATIONS ? 1 : 0.5);
+                     dir.step);
+        const double alpha = take_step(self, &dir);
+        const bool update = alpha >= LONG_STEP && !update_limits(set, k < EAGER_ITERATIONS ? 1 : 0.5);
         for (size_t c = 0; c < set->all.count && update; c++)
             update_multiplier(&set->all.at[c]);
         now = lagrangian_evaluate(self);
-        if ((now.apart || enough > MARGIN) && now.error <= enough && part >= LONG_STEP)
+        if ((now.apart || enough > MARGIN) && now.error <= enough && alpha >= LONG_STEP)
             break;
     }
     abut_scratch_release(mark);

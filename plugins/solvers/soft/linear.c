@@ -1,5 +1,5 @@
-/* The linear system of one Newton step, by conjugate gradients with the inverse diagonal blocks as preconditioner.
- * Where that takes too long, as for a stiff and slender body, the direct solver takes over. */
+/* Solves the linear system of one Newton step, by conjugate gradients with a block Jacobi preconditioner. Where that
+ * takes too long, as for a stiff and slender body, the direct solver takes over. */
 #include "soft.h"
 
 #include <string.h>
@@ -14,26 +14,27 @@ void linear_prepare(solver *self)
     bool *pressed = ABUT_SCRATCH_ZEROED(bool, self->slots);
     abut_mat3 *blocks = self->preconditioner;
     memcpy(blocks, self->compliance, self->slots * sizeof *blocks);
-    for (const contact_stiffness *own = self->acting.at; own < self->acting.at + self->acting.count; own++) {
-        const jacobian of = JACOBIAN_OF(&self->constraints, own);
-        for (uint32_t k = 0; k < of.linear_count + of.angular_count; k++) {
-            const bool turns = k >= of.linear_count;
-            const uint32_t slot = turns ? of.angular[k - of.linear_count].slot : of.linear[k].slot;
+    for (const contact_stiffness *con = self->acting.at; con < self->acting.at + self->acting.count; con++) {
+        const jacobian jac = JACOBIAN_OF(&self->constraints, con);
+        for (uint32_t k = 0; k < jac.linear_count + jac.angular_count; k++) {
+            const bool turns = k >= jac.linear_count;
+            const uint32_t slot = turns ? jac.angular[k - jac.linear_count].slot : jac.linear[k].slot;
             blocks[slot] = pressed[slot] ? blocks[slot] : self->diagonal[slot];
             pressed[slot] = true;
             blocks[slot] =
-                turns ? abut_mat_madd(blocks[slot], 1,
-                                      abut_mat_rotated(abut_mat_cross(of.angular[k - of.linear_count].arm), own->block))
-                      : abut_mat_madd(blocks[slot], of.linear[k].weight * of.linear[k].weight, own->block);
+                turns
+                    ? abut_mat_madd(blocks[slot], 1,
+                                    abut_mat_rotated(abut_mat_cross(jac.angular[k - jac.linear_count].arm), con->block))
+                    : abut_mat_madd(blocks[slot], jac.linear[k].weight * jac.linear[k].weight, con->block);
         }
     }
     for (size_t r = 0; r < self->system->roots.count; r++) {
         const abut_state *root = self->system->roots.at[r];
-        for (const abut_projection *hold = root->solver.projections.at;
-             hold < root->solver.projections.at + root->solver.projections.count; hold++)
-            if (pressed[root->solver.slot + hold->slot])
-                blocks[root->solver.slot + hold->slot] =
-                    abut_mat_rotated(hold->projector, blocks[root->solver.slot + hold->slot]);
+        for (const abut_projection *proj = root->solver.projections.at;
+             proj < root->solver.projections.at + root->solver.projections.count; proj++)
+            if (pressed[root->solver.slot + proj->slot])
+                blocks[root->solver.slot + proj->slot] =
+                    abut_mat_rotated(proj->projector, blocks[root->solver.slot + proj->slot]);
     }
     for (size_t slot = 0; slot < self->slots; slot++)
         if (pressed[slot])
@@ -53,79 +54,78 @@ double linear_measure(const solver *self, const abut_vec3 *residual)
 static double multiply(const solver *self, const abut_vec3 *x, abut_vec3 *y)
 {
     double curvature = abut_operator_apply(&self->matrix, x, y);
-    for (const contact_stiffness *own = self->acting.at; own < self->acting.at + self->acting.count; own++) {
-        const jacobian of = JACOBIAN_OF(&self->constraints, own);
-        const abut_vec3 moved = jacobian_apply(of, x), force = abut_apply(own->block, moved);
-        jacobian_add_transposed(of, force, y);
+    for (const contact_stiffness *con = self->acting.at; con < self->acting.at + self->acting.count; con++) {
+        const jacobian jac = JACOBIAN_OF(&self->constraints, con);
+        const abut_vec3 moved = jacobian_apply(jac, x), force = abut_apply(con->block, moved);
+        jacobian_add_transposed(jac, force, y);
         curvature += abut_dot(moved, force);
     }
     return curvature;
 }
 
-typedef struct gradients {
+typedef struct cg_state {
     const solver *self;
     abut_vec3 *x, *residual, *preconditioned, *direction, *product;
     double factor;
     double *measures; /* one for each task */
     size_t grain;
-} gradients;
+} cg_state;
 
 /* Moves along the direction, and returns residual . preconditioned. */
 static double advance(void *data, size_t begin, size_t end)
 {
-    const gradients *work = data;
+    const cg_state *cg = data;
     double sum = 0, measure = 0;
     for (size_t slot = begin; slot < end; slot++) {
-        work->x[slot] = abut_madd(work->x[slot], work->factor, work->direction[slot]);
-        const abut_vec3 residual = work->residual[slot] =
-            abut_madd(work->residual[slot], -work->factor, work->product[slot]);
-        const double own =
-            abut_dot(residual, work->preconditioned[slot] = abut_apply(work->self->preconditioner[slot], residual));
-        sum += own;
-        measure += work->self->weight[slot] * own;
+        cg->x[slot] = abut_madd(cg->x[slot], cg->factor, cg->direction[slot]);
+        const abut_vec3 residual = cg->residual[slot] = abut_madd(cg->residual[slot], -cg->factor, cg->product[slot]);
+        const double dot =
+            abut_dot(residual, cg->preconditioned[slot] = abut_apply(cg->self->preconditioner[slot], residual));
+        sum += dot;
+        measure += cg->self->weight[slot] * dot;
     }
-    work->measures[begin / work->grain] = measure;
+    cg->measures[begin / cg->grain] = measure;
     return sum;
 }
 
-static void turn(void *data, size_t begin, size_t end)
+static void update_direction(void *data, size_t begin, size_t end)
 {
-    const gradients *work = data;
-    double *restrict direction = &work->direction->x;
-    const double *restrict preconditioned = &work->preconditioned->x;
+    const cg_state *cg = data;
+    double *restrict direction = &cg->direction->x;
+    const double *restrict preconditioned = &cg->preconditioned->x;
     for (size_t k = 3 * begin; k < 3 * end; k++)
-        direction[k] = preconditioned[k] + work->factor * direction[k];
+        direction[k] = preconditioned[k] + cg->factor * direction[k];
 }
 
 /* Returns whether it has converged. */
-static bool solve_by_gradients(const solver *self, double enough, size_t iterations, abut_vec3 *step)
+static bool solve_by_cg(const solver *self, double enough, size_t iterations, abut_vec3 *step)
 {
     const abut_system *system = self->system;
     const size_t slots = self->slots, bytes = slots * sizeof *step, tasks = (slots + system->grain - 1) / system->grain;
-    gradients work = {self,
-                      memset(step, 0, bytes),
-                      memcpy(abut_system_vector(system), self->residual, bytes),
-                      abut_system_vector(system),
-                      memset(abut_system_vector(system), 0, bytes),
-                      memset(abut_system_vector(system), 0, bytes),
-                      0,
-                      ABUT_SCRATCH(double, tasks),
-                      system->grain};
-    double square = abut_parallel_sum(slots, work.grain, advance, &work);
+    cg_state cg = {self,
+                   memset(step, 0, bytes),
+                   memcpy(abut_system_vector(system), self->residual, bytes),
+                   abut_system_vector(system),
+                   memset(abut_system_vector(system), 0, bytes),
+                   memset(abut_system_vector(system), 0, bytes),
+                   0,
+                   ABUT_SCRATCH(double, tasks),
+                   system->grain};
+    double square = abut_parallel_sum(slots, cg.grain, advance, &cg);
     for (size_t k = 0; k < iterations && square > 0; k++) {
-        abut_parallel_for(slots, work.grain, turn, &work);
-        const double curvature = multiply(self, work.direction, work.product), before = square;
+        abut_parallel_for(slots, cg.grain, update_direction, &cg);
+        const double curvature = multiply(self, cg.direction, cg.product), before = square;
         if (!(curvature > 0)) { /* a force with a stiffness of the wrong sign: go downhill at least */
             if (k == 0)
-                memcpy(step, work.direction, bytes);
+                memcpy(step, cg.direction, bytes);
             return true;
         }
-        work.factor = square / curvature;
-        square = abut_parallel_sum(slots, work.grain, advance, &work);
-        work.factor = square / before;
+        cg.factor = square / curvature;
+        square = abut_parallel_sum(slots, cg.grain, advance, &cg);
+        cg.factor = square / before;
         double measure = 0;
         for (size_t task = 0; task < tasks; task++)
-            measure += work.measures[task];
+            measure += cg.measures[task];
         if (measure <= enough)
             return true;
     }
@@ -133,22 +133,22 @@ static bool solve_by_gradients(const solver *self, double enough, size_t iterati
 }
 
 /* Each contact becomes a row along each principal axis of its stiffness. */
-static void add_rows(const solver *self, const contact_stiffness *own, abut_operator *matrix)
+static void add_rows(const solver *self, const contact_stiffness *con, abut_operator *matrix)
 {
-    const jacobian of = JACOBIAN_OF(&self->constraints, own);
-    const size_t count = of.linear_count + of.angular_count;
+    const jacobian jac = JACOBIAN_OF(&self->constraints, con);
+    const size_t count = jac.linear_count + jac.angular_count;
     abut_mat3 axes;
-    const abut_vec3 values = abut_mat_diagonalise(own->block, 1e-12, &axes), directions[3] = {axes.x, axes.y, axes.z};
+    const abut_vec3 values = abut_mat_diagonalise(con->block, 1e-12, &axes), directions[3] = {axes.x, axes.y, axes.z};
     uint32_t *slots = ABUT_SCRATCH(uint32_t, count);
     for (uint32_t axis = 0; axis < 3; axis++) {
         abut_vec3 *entries = ABUT_SCRATCH(abut_vec3, count);
-        for (uint32_t k = 0; k < of.linear_count; k++) {
-            slots[k] = of.linear[k].slot;
-            entries[k] = abut_scale(of.linear[k].weight, directions[axis]);
+        for (uint32_t k = 0; k < jac.linear_count; k++) {
+            slots[k] = jac.linear[k].slot;
+            entries[k] = abut_scale(jac.linear[k].weight, directions[axis]);
         }
-        for (uint32_t k = 0; k < of.angular_count; k++) {
-            slots[of.linear_count + k] = of.angular[k].slot;
-            entries[of.linear_count + k] = abut_cross(of.angular[k].arm, directions[axis]);
+        for (uint32_t k = 0; k < jac.angular_count; k++) {
+            slots[jac.linear_count + k] = jac.angular[k].slot;
+            entries[jac.linear_count + k] = abut_cross(jac.angular[k].arm, directions[axis]);
         }
         if (abut_along(values, axis) > 1e-12 * abut_max_coordinate(values))
             matrix->rows[matrix->row_count++] =
@@ -178,8 +178,7 @@ void linear_solve(solver *self, double enough, abut_vec3 *step)
 {
     const size_t mark = abut_scratch_mark();
     const size_t iterations = self->direct ? FEW_ITERATIONS + (size_t)(8 * sqrt((double)self->slots)) : MAX_ITERATIONS;
-    if ((self->direct_steps == 0 || !self->direct) && !solve_by_gradients(self, enough, iterations, step) &&
-        self->direct)
+    if ((self->direct_steps == 0 || !self->direct) && !solve_by_cg(self, enough, iterations, step) && self->direct)
         self->direct_steps = DIRECT_STEPS;
     if (self->direct_steps > 0 && self->direct)
         solve_directly(self, step);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* A slot counts as having at least the inertia that is this part of its stiffness. */
+/* A slot's `inertia` is at least this fraction of its stiffness. */
 #define MIN_INERTIA 1e-7
 
 static void begin_frame(solver *self, const abut_state *root, size_t i)
@@ -45,8 +45,8 @@ void motion_guess_fall(solver *self)
     for (size_t r = 0; r < self->system->roots.count; r++) {
         const abut_state *root = self->system->roots.at[r];
         for (size_t slot = root->solver.slot; slot < root->solver.slot + root->count; slot++) {
-            const body *own = &self->bodies.at[self->body_of[slot]];
-            if (own->isolated && !own->touched)
+            const body *bd = &self->bodies.at[self->body_of[slot]];
+            if (bd->isolated && !bd->touched)
                 self->u[slot] = abut_madd(self->u[slot], self->h * self->h, root->component->node->gravity);
         }
     }
@@ -70,10 +70,10 @@ void motion_pose(void *data, double time)
             root->x[i] = abut_madd(self->start_x[root->solver.slot + i], time, u[i]);
         for (size_t i = 0; i < root->count && root->rigid; i++) {
             const abut_quat start = self->start_q[root->solver.slot + i];
-            const abut_vec3 turn = abut_scale(time, u[root->count + i]);
-            root->q[i] = abut_square(turn) == 0
+            const abut_vec3 angle = abut_scale(time, u[root->count + i]);
+            root->q[i] = abut_square(angle) == 0
                              ? start
-                             : abut_quat_advance(abut_quat_advance(start, turn), abut_scale(time, precession[i]));
+                             : abut_quat_advance(abut_quat_advance(start, angle), abut_scale(time, precession[i]));
         }
         for (size_t k = 0; k < abut_slots(root); k++)
             root->v[k] = abut_scale(rate, u[k]);
@@ -81,7 +81,7 @@ void motion_pose(void *data, double time)
     follow_roots(self->system);
 }
 
-/* Contacts that act by force report that of the last evaluation alone. */
+/* Penalty contacts report only the force of the last evaluation. */
 static void evaluate_forces(const solver *self)
 {
     abut_system *system = self->system;
@@ -97,7 +97,7 @@ static void add_diagonal_block(void *data, uint32_t row, uint32_t column, const 
         diagonal[row] = abut_mat_madd(diagonal[row], 1, *block);
 }
 
-/* The same for a root of particles, many times as fast. */
+/* Sums the diagonal blocks of a root of particles, many times as fast as abut_operator_blocks. */
 static void gather_diagonal(const abut_operator *matrix, const abut_state *root, abut_mat3 *diagonal)
 {
     for (size_t e = 0; e < root->solver.edges.count; e++) {
@@ -108,9 +108,9 @@ static void gather_diagonal(const abut_operator *matrix, const abut_state *root,
     }
     for (size_t i = 0; i < root->count && root->mass; i++)
         diagonal[i] = abut_mat_madd(diagonal[i], matrix->mass_factor * root->mass[i], abut_mat_uniform(1));
-    for (const abut_projection *hold = root->solver.projections.at;
-         hold < root->solver.projections.at + root->solver.projections.count; hold++)
-        diagonal[hold->slot] = abut_mat_rotated(hold->projector, diagonal[hold->slot]);
+    for (const abut_projection *proj = root->solver.projections.at;
+         proj < root->solver.projections.at + root->solver.projections.count; proj++)
+        diagonal[proj->slot] = abut_mat_rotated(proj->projector, diagonal[proj->slot]);
 }
 
 static void sum_diagonal(solver *self)
@@ -182,23 +182,23 @@ void motion_evaluate(solver *self, bool assemble)
         find_diagonal(self);
 }
 
-/* What is left of the residual would change a body's momentum by a little that no force accounts for. That goes into
- * the velocities, unless the body is held up, where the next step's contacts see to it. */
+/* The remaining residual would change a body's momentum by a little that no force accounts for. That is corrected in
+ * the velocities, unless the body is supported, where the next step's contacts see to it. */
 static void balance_momentum(const solver *self)
 {
     const size_t mark = abut_scratch_mark();
-    abut_vec3 *left = ABUT_SCRATCH_ZEROED(abut_vec3, self->bodies.count);
+    abut_vec3 *residuals = ABUT_SCRATCH_ZEROED(abut_vec3, self->bodies.count);
     for (uint32_t pass = 0; pass < 2; pass++)
         for (size_t r = 0; r < self->system->roots.count; r++) {
             const abut_state *root = self->system->roots.at[r];
             for (size_t i = 0; i < root->count; i++) {
                 const uint32_t b = self->body_of[root->solver.slot + i];
-                const body *own = &self->bodies.at[b];
+                const body *bd = &self->bodies.at[b];
                 if (pass == 0)
-                    left[b] = abut_add(left[b], self->residual[root->solver.slot + i]);
-                else if (!own->supported)
+                    residuals[b] = abut_add(residuals[b], self->residual[root->solver.slot + i]);
+                else if (!bd->supported)
                     root->v[i] =
-                        abut_madd(root->v[i], self->h / (own->mass * (1 + self->h * self->rayleigh_mass)), left[b]);
+                        abut_madd(root->v[i], self->h / (bd->mass * (1 + self->h * self->rayleigh_mass)), residuals[b]);
             }
         }
     abut_scratch_release(mark);

@@ -5,31 +5,30 @@
 
 #include <string.h>
 
-/* The first rounds take whole steps: a stiff body that turns strays from its valley on the way, and the next step
- * brings it back. */
-enum { MAX_ROUNDS = 16, BOLD_ROUNDS = 3 };
+/* The first rounds take full steps: a stiff body that rotates overshoots, and the next step brings it back. */
+enum { MAX_ROUNDS = 16, FULL_ROUNDS = 3 };
 /* A wedge that is still there after this many halvings of the step is a true one. */
 enum { WEDGE_HALVINGS = 3 };
 
 /* After a round that starts with a greater error, the matrix is assembled anew. */
 #define STALE 30.0
-/* A round's step is shortened if the forces have proved stiffer than the matrix by over this part. */
+/* A round's step is shortened if the forces prove stiffer than the matrix by over this fraction. */
 #define OVERSHOOT 0.5
 #define SHORTEST_STEP 0.1
 /* The angle by which a contact force may be off before its work counts, in radians. */
 #define OFF_COURSE 0.05
-/* How far a frame that carries a mesh or touches something may turn in a sub-step, in radians. */
-#define WIDEST_TURN 0.6
+/* How far a frame that carries a mesh or touches something may rotate in a sub-step, in radians. */
+#define MAX_ANGLE 0.6
 /* In the second half of the rounds an error of this size is accepted, which is ten times the tolerance. */
 #define TOLERABLE 100.0
 
 /* The step from one round to the next. */
-typedef struct stride {
-    abut_vec3 *from, *smooth; /* u before it, and the smooth residual that the matrix has foretold after it */
+typedef struct newton_step {
+    abut_vec3 *from, *smooth; /* u before it, and the smooth residual that the matrix predicts after it */
     double curvature;         /* of the matrix along it */
-} stride;
+} newton_step;
 
-static void note_stride(solver *self, stride *last)
+static void record_step(solver *self, newton_step *last)
 {
     const size_t mark = abut_scratch_mark();
     abut_vec3 *step = abut_system_vector(self->system);
@@ -40,17 +39,17 @@ static void note_stride(solver *self, stride *last)
     abut_scratch_release(mark);
 }
 
-/* Forces give no energy, so this goes by their slope along the step. Returns whether it has changed u. */
-static bool shorten_stride(solver *self, const stride *last)
+/* Backtracks by the forces' slope along the step, as they give no energy. Returns whether it has changed u. */
+static bool backtrack(solver *self, const newton_step *last)
 {
     double excess = 0;
     for (size_t slot = 0; slot < self->slots; slot++)
         excess += abut_dot(abut_sub(self->u[slot], last->from[slot]), abut_sub(last->smooth[slot], self->smooth[slot]));
     if (!(excess > OVERSHOOT * last->curvature && last->curvature > 0))
         return false;
-    const double part = abut_max(SHORTEST_STEP, last->curvature / (last->curvature + excess));
+    const double alpha = abut_max(SHORTEST_STEP, last->curvature / (last->curvature + excess));
     for (size_t slot = 0; slot < self->slots; slot++)
-        self->u[slot] = abut_lerp(last->from[slot], self->u[slot], part);
+        self->u[slot] = abut_lerp(last->from[slot], self->u[slot], alpha);
     return true;
 }
 
@@ -60,39 +59,39 @@ static bool makes_energy(const solver *self)
 {
     const constraint_set *set = &self->constraints;
     double work = 0;
-    for (const constraint *own = set->all.at; own < set->all.at + set->all.count; own++)
-        if (own->rebound == 0)
-            work += abut_dot(own->force, own->moved) -
-                    abut_length(own->force) * (own->found.resting_gap + OFF_COURSE * abut_length(own->moved));
+    for (const constraint *con = set->all.at; con < set->all.at + set->all.count; con++)
+        if (con->rebound == 0)
+            work += abut_dot(con->force, con->moved) -
+                    abut_length(con->force) * (con->found.resting_gap + OFF_COURSE * abut_length(con->moved));
     for (size_t slot = 0; slot < self->slots && work > 0; slot++)
         work -= self->inertia[slot] * abut_square(abut_sub(self->u[slot], self->coasting[slot])) / 2;
     return work > 0;
 }
 
-/* Whether a mesh on a frame turns so far that the straight paths along which it is followed stray from its arcs. */
+/* Whether a mesh on a frame rotates so far that the straight paths used for detection stray from its arcs. */
 static bool mesh_turns_too_far(const detection *detector)
 {
     for (size_t m = 0; m < detector->count && detector->count > 1; m++) {
-        const collider *own = &detector->colliders[m];
-        for (size_t k = 0; k < own->active.count && own->thin && own->model->state->root->rigid; k++)
-            if (element_turn(detector, own->model, own->active.at[k]) > WIDEST_TURN)
+        const collider *col = &detector->colliders[m];
+        for (size_t k = 0; k < col->active.count && col->thin && col->model->state->root->rigid; k++)
+            if (element_angle(detector, col->model, col->active.at[k]) > MAX_ANGLE)
                 return true;
     }
     return false;
 }
 
-/* That, or whether a frame that touches something turns too far for its contacts to be linearised. */
+/* Whether a mesh rotates too far, or a frame in contact does so for its contacts to be linearised. */
 static bool turns_too_far(const solver *self)
 {
     const constraint_set *set = &self->constraints;
     if (mesh_turns_too_far(&self->detector))
         return true;
-    for (const constraint *own = set->all.at; own < set->all.at + set->all.count; own++)
-        for (uint32_t side = 0; side < 2 && abut_square(own->force) > 0; side++) {
-            const abut_model *model = side ? own->found.b : own->found.a;
-            const uint32_t element = side ? own->found.j : own->found.i;
+    for (const constraint *con = set->all.at; con < set->all.at + set->all.count; con++)
+        for (uint32_t side = 0; side < 2 && abut_square(con->force) > 0; side++) {
+            const abut_model *model = side ? con->found.b : con->found.a;
+            const uint32_t element = side ? con->found.j : con->found.i;
             if (collider_of(&self->detector, model)->extent[element].outer > 0 &&
-                element_turn(&self->detector, model, element) > WIDEST_TURN)
+                element_angle(&self->detector, model, element) > MAX_ANGLE)
                 return true;
         }
     return false;
@@ -132,7 +131,7 @@ static void finish(solver *self)
 {
     bodies_mark_supported(self);
     motion_finish(self);
-    constraints_remember(self);
+    constraints_save(self);
     for (size_t k = 0; k < self->constraints.forced.count; k++)
         report_forced_crossing(self, &self->constraints.forced.at[k]);
 }
@@ -156,15 +155,15 @@ static size_t refine_constraints(solver *self, uint32_t round)
     return constraints_update(self, round);
 }
 
-/* Returns the number of rounds, or 0 if they have not solved it. */
+/* Returns the number of rounds, or 0 if they have not converged. */
 static uint32_t iterate(solver *self)
 {
-    stride last = {abut_system_vector(self->system), abut_system_vector(self->system)};
+    newton_step last = {abut_system_vector(self->system), abut_system_vector(self->system)};
     const size_t mark = abut_scratch_mark();
     bool stale = true;
     for (uint32_t round = 0; round < MAX_ROUNDS; round++) {
         evaluate(self, stale, mark);
-        if (round > BOLD_ROUNDS && shorten_stride(self, &last)) {
+        if (round > FULL_ROUNDS && backtrack(self, &last)) {
             motion_pose(self, 1);
             evaluate(self, true, mark);
             constraints_follow(self);
@@ -176,18 +175,17 @@ static uint32_t iterate(solver *self)
         const bool balanced = now.error <= (2 * round < MAX_ROUNDS ? 1 : TOLERABLE);
         if (round > 0 && impacts == 0 && now.apart && balanced) {
             if (grazes_are_harmless(&self->detector))
-                return makes_energy(self) || (self->halvings < WEDGE_HALVINGS && astray_has_wedged(self)) ? 0
-                                                                                                          : round + 1;
-            self->constraints.heeds_astray = true;
+                return makes_energy(self) || (self->halvings < WEDGE_HALVINGS && spurious_wedged(self)) ? 0 : round + 1;
+            self->constraints.keep_spurious = true;
         }
 
         memcpy(last.from, self->u, self->slots * sizeof *self->u);
         if (!lagrangian_solve(self, now) || !is_finite(self))
             return 0;
-        if (round >= BOLD_ROUNDS)
-            note_stride(self, &last);
+        if (round >= FULL_ROUNDS)
+            record_step(self, &last);
         motion_pose(self, 1);
-        stale = now.error > STALE || round >= BOLD_ROUNDS;
+        stale = now.error > STALE || round >= FULL_ROUNDS;
     }
     return 0;
 }

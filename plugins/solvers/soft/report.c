@@ -1,4 +1,4 @@
-/* What the rest of the scene hears of the solver's contacts, and of a step that it cannot solve. */
+/* Reports the solver's contacts to the scene, and the steps that it cannot solve. */
 #include "soft.h"
 
 void report_add(solver *self, double part)
@@ -6,20 +6,20 @@ void report_add(solver *self, double part)
     const constraint_set *set = &self->constraints;
     if (!(abut_scene_wanted(self->component->scene) & ABUT_WANT_CONTACTS))
         return;
-    for (const constraint *own = set->all.at; own < set->all.at + set->all.count; own++) {
-        hit found = own->found;
-        found.gap = own->offset + abut_dot(found.normal, own->moved);
-        if (abut_square(own->force) == 0 &&
+    for (const constraint *con = set->all.at; con < set->all.at + set->all.count; con++) {
+        hit found = con->found;
+        found.gap = con->offset + abut_dot(found.normal, con->moved);
+        if (abut_square(con->force) == 0 &&
             found.gap > abut_max(REACH_IN_GAPS * found.resting_gap, self->detector.method->alarm))
             continue;
         abut_contact contact = contact_of(&found);
         contact.site = found.key;
-        contact.force = abut_scale(part, own->force);
+        contact.force = abut_scale(part, con->force);
         ABUT_PUSH(self->reported, contact);
     }
 }
 
-/* By models, elements and keys. Those of one key stay in the order of their sub-steps. */
+/* Sorts by models, elements and keys. Contacts of one key stay in the order of their sub-steps. */
 static const abut_keyed *sort_contacts(const abut_contact *contacts, size_t count)
 {
     abut_keyed *order = ABUT_SCRATCH(abut_keyed, count);
@@ -28,20 +28,21 @@ static const abut_keyed *sort_contacts(const abut_contact *contacts, size_t coun
     for (uint32_t pass = 0; pass < 3; pass++) {
         abut_sort(order, count);
         for (size_t k = 0; k < count && pass < 2; k++) {
-            const abut_contact *own = &contacts[order[k].first];
-            order[k].key = pass == 0 ? (uint64_t)own->i << 32U | own->j : models_key(own->a, own->b);
+            const abut_contact *contact = &contacts[order[k].first];
+            order[k].key = pass == 0 ? (uint64_t)contact->i << 32U | contact->j : models_key(contact->a, contact->b);
         }
     }
     return order;
 }
 
-/* The pipeline has contacts of its own, which these join. */
+/* For a pipeline that has contacts of its own: adds the solver's to them as impacts. */
 static void report_as_impacts(const solver *self)
 {
     const double h = abut_scene_dt(self->component->scene);
-    for (const abut_contact *own = self->reported.at; own < self->reported.at + self->reported.count; own++)
-        abut_note_impact(&(abut_pair){own->a, own->b, own->i, own->j},
-                         &(abut_hit){own->on_a, own->on_b, own->normal, own->feature}, abut_scale(h, own->force));
+    for (const abut_contact *contact = self->reported.at; contact < self->reported.at + self->reported.count; contact++)
+        abut_note_impact(&(abut_pair){contact->a, contact->b, contact->i, contact->j},
+                         &(abut_hit){contact->on_a, contact->on_b, contact->normal, contact->feature},
+                         abut_scale(h, contact->force));
 }
 
 static void report_as_contacts(const solver *self)
@@ -87,13 +88,13 @@ void report_forced_crossing(solver *self, const hit *found)
 static const constraint *worst_constraint(const constraint_set *set)
 {
     const constraint *worst = NULL;
-    double most = 0;
-    for (const constraint *own = set->all.at; own < set->all.at + set->all.count; own++) {
+    double max = 0;
+    for (const constraint *con = set->all.at; con < set->all.at + set->all.count; con++) {
         const double missing =
-            (own->least - own->offset - abut_dot(own->found.normal, own->moved)) / own->found.resting_gap;
-        const double badness = missing > 0 ? 1 + missing : own->found.impact ? 1 - 1 / (2 + own->boost) : 0;
-        worst = badness > most ? own : worst;
-        most = abut_max(most, badness);
+            (con->min_gap - con->offset - abut_dot(con->found.normal, con->moved)) / con->found.resting_gap;
+        const double badness = missing > 0 ? 1 + missing : con->found.impact ? 1 - 1 / (2 + con->boost) : 0;
+        worst = badness > max ? con : worst;
+        max = abut_max(max, badness);
     }
     return worst;
 }
@@ -101,13 +102,13 @@ static const constraint *worst_constraint(const constraint_set *set)
 static const abut_state *worst_root(const solver *self)
 {
     size_t worst = 0;
-    double most = 0;
+    double max = 0;
     for (size_t slot = 0; slot < self->slots; slot++) {
         const double error = self->weight[slot] * abut_dot(self->residual[slot], abut_apply(self->preconditioner[slot],
                                                                                             self->residual[slot]));
-        if (!(error <= most) && !isnan(most)) {
+        if (!(error <= max) && !isnan(max)) {
             worst = slot;
-            most = error;
+            max = error;
         }
     }
     return self->bodies.at[self->body_of[worst]].root;

@@ -16,7 +16,7 @@ abut_contact contact_of(const hit *found)
                           .normal = found->normal};
 }
 
-/* The hits of two models, by their places in the list. A hit that is not to act gets a friction below 0. A response
+/* Runs the response on two models' hits, given by index. A hit that is not to act gets a friction below 0. A response
  * that keeps the two apart at all cannot leave out an impact, since they would cross there. */
 static void select_touch(const detection *detector, const abut_keyed *places, size_t count, material *laws)
 {

@@ -24,8 +24,8 @@ static bool is_played(const abut_state *root)
 abut_vec3 *scripted_rewind(solver *self, double h)
 {
     const abut_system *system = self->system;
-    abut_vec3 *written = abut_system_vector(system);
-    abut_system_get_velocity(system, written);
+    abut_vec3 *velocities = abut_system_vector(system);
+    abut_system_get_velocity(system, velocities);
     for (size_t r = 0; r < system->roots.count; r++) {
         abut_state *root = system->roots.at[r];
         for (size_t i = 0; i < root->count && is_played(root); i++) {
@@ -43,15 +43,15 @@ abut_vec3 *scripted_rewind(solver *self, double h)
     for (size_t m = 0; m < system->mapped.count; m++)
         if (is_played(system->mapped.at[m]->root))
             abut_state_update_mapped(system->mapped.at[m]);
-    return written;
+    return velocities;
 }
 
-void scripted_restore(solver *self, const abut_vec3 *written)
+void scripted_restore(solver *self, const abut_vec3 *velocities)
 {
     for (size_t r = 0; r < self->system->roots.count; r++) {
         const abut_state *root = self->system->roots.at[r];
         if (is_played(root))
-            memcpy(root->v, written + root->solver.slot, abut_slots(root) * sizeof *written);
+            memcpy(root->v, velocities + root->solver.slot, abut_slots(root) * sizeof *velocities);
     }
     scripted_note(self);
 }

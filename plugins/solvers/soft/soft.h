@@ -1,10 +1,9 @@
-/* SoftBodySolver: implicit steps for elastic bodies, cloth, threads, particles and rigid bodies, in which nothing
- * crosses.
+/* SoftBodySolver: intersection-free implicit steps for elastic bodies, cloth, threads, particles and rigid bodies.
  *
  * The unknown is u, the displacement of each slot over the step. A step goes in rounds:
  *     motion.c       poses the states at u, and evaluates the forces and their stiffness there
  *     detection/     follows the straight paths from the start to that pose, and finds what crosses or ends up near
- *     constraints.c  turns those hits into constraints on u, but for those that astray.c leaves out
+ *     constraints.c  turns those hits into constraints on u, but for those that spurious.c leaves out
  *     lagrangian.c   solves the linearised step with those constraints and their friction, through linear.c
  * It ends with the first round in which nothing crosses and the equations hold; see newton.c. */
 #ifndef PLUGINS_SOLVERS_SOFT_SOFT_H
@@ -12,7 +11,7 @@
 
 #include "detection/detection.h"
 
-/* A penalty is boosted no further than until a violation of one resting gap gives this many times its force. */
+/* A penalty is boosted only until a violation of one resting gap gives this many times the contact's force. */
 #define STIFFEST 4.0
 
 /* A step is split into at most 2 to the power of this many parts. */
@@ -21,15 +20,14 @@ enum { MAX_HALVINGS = 10 };
 /* The constraints, and the slots, in one task of a parallel loop. */
 enum { TASK_CONSTRAINTS = 512, TASK_SLOTS = 1024 };
 
-/* Slots that forces within a state join: an elastic body, a frame or a lone particle. Each converges by its own scale.
- */
+/* Slots joined by internal forces: an elastic body, a frame or a lone particle. Each converges by its own scale. */
 typedef struct body {
     const abut_state *root;
     bool isolated;  /* only contacts and loads can change its momentum */
     bool supported; /* it is not isolated, or contacts join it to such a body or to an obstacle */
     bool touched;   /* some contact acts on it */
     double mass;    /* kg */
-    double gap;     /* m: the least resting gap of its models */
+    double gap;     /* m: the smallest resting gap of its models */
 } body;
 
 /* What one slot adds to the displacement of a contact's second point relative to its first. */
@@ -38,13 +36,13 @@ typedef struct linear_term {
     double weight;
 } linear_term;
 
-/* The same for an angular slot, which adds its rotation vector x arm. */
+/* What an angular slot adds to that displacement: its rotation vector x arm. */
 typedef struct angular_term {
     uint32_t slot;
     abut_vec3 arm;
 } angular_term;
 
-/* What a response gives a hit. */
+/* The coefficients that a response gives a hit. */
 typedef struct material {
     double friction, restitution;
 } material;
@@ -57,17 +55,17 @@ typedef struct constraint {
     abut_vec3 carried; /* m: the part of s that no contact can change */
     double offset;     /* m */
     double target;     /* m: the resting gap, or less if the step began nearer */
-    double least;      /* m: the gap below which the step is not solved */
+    double min_gap;    /* m: the gap below which the step is not solved */
     material law;
-    double rebound; /* m/s: the speed at which its points must part in this step, after an impact in the last */
-    bool lasting;   /* it stays for the whole step, even if its points slide apart */
-    bool one_sided; /* only one of its sides yields */
+    double rebound;  /* m/s: its separating speed in this step, after an impact in the last */
+    bool persistent; /* it stays for the whole step, even if its points slide apart */
+    bool one_sided;  /* only one of its sides can move */
 
-    /* Of the augmented Lagrangian. */
+    /* The state of the augmented Lagrangian. */
     abut_vec3 multiplier;                   /* N, on the second side */
     double normal_penalty, tangent_penalty; /* N/m */
     double boost;                           /* the factor by which slow convergence has raised both */
-    double limit;                           /* N: the most that friction can bear */
+    double limit;                           /* N: the Coulomb limit on friction */
     abut_vec3 violation;                    /* m: at the last update of the multiplier */
     abut_vec3 moved, force;                 /* s and the force on the second side, as last evaluated */
 } constraint;
@@ -85,10 +83,10 @@ typedef struct constraint_set {
     ABUT_ARRAY(angular_term) angular;
     ABUT_ARRAY(warm_start) history; /* of the last step, in the order of its keys */
     abut_hash_map dropped;          /* the keys of impacts that have been given up once in this step */
-    abut_hash_map deepest_of;       /* by two models: a place in the next list */
-    abut_reals deepest;             /* m: their least gap at the start of the step */
+    abut_hash_map deepest_of;       /* by pair of models: an index into `deepest` */
+    abut_reals deepest;             /* m: their smallest gap at the start of the step */
     hit_list forced;                /* a crossing for each two models that cross where nothing can move */
-    bool heeds_astray; /* meshes have been found crossed in this sub-step, with no other impact to prevent */
+    bool keep_spurious; /* the exact test found a crossing in this sub-step, so spurious impacts count too */
 } constraint_set;
 
 /* The stiffness of a constraint that acts: the force on its second side changes by -block ds. */
@@ -109,19 +107,19 @@ typedef struct solver {
     detection detector;
     constraint_set constraints;
     abut_component *direct; /* a linear solver that factorises; NULL if there is none */
-    uint64_t direct_steps;  /* for how many more steps it is preferred */
+    uint64_t direct_steps;  /* for how many more steps the direct solver is preferred */
     size_t halvings;        /* of the step, into the present sub-step */
-    uint64_t credit;        /* towards longer sub-steps */
+    uint64_t credit;        /* earned by solved sub-steps; enough of it doubles their length */
     bool needs_pipeline;    /* some response acts by force, or not at all, so the pipeline detects as usual too */
 
     /* For each slot. */
     abut_vec3 *start_x, *start_v;
     abut_quat *start_q;
     abut_vec3 *coasting;   /* the displacement with no force */
-    abut_vec3 *precession; /* the rotation vector by which a frame's free tumbling differs from an even turn */
+    abut_vec3 *precession; /* the rotation vector by which a frame's torque-free motion differs from a uniform spin */
     abut_vec3 *u;
     abut_vec3 *smooth;                /* N: the residual without contacts */
-    abut_vec3 *residual;              /* N: with them */
+    abut_vec3 *residual;              /* N: the residual with contacts */
     abut_mat3 *diagonal, *compliance; /* the blocks of the matrix without contacts, and their inverses */
     abut_mat3 *preconditioner;        /* the inverses with contacts */
     double *inertia;                  /* N/m: mass over the square of the step, but never far below the stiffness */
@@ -135,8 +133,8 @@ typedef struct solver {
 /* How far a sub-step is from being solved. */
 typedef struct progress {
     double error;        /* the square of the residual, as a multiple of the tolerance */
-    double linear_error; /* the same by the stricter measure of the linear solves */
-    bool apart;          /* every constraint has its least gap */
+    double linear_error; /* the error by the stricter measure of the linear solves */
+    bool apart;          /* every constraint has at least its `min_gap` */
 } progress;
 
 static inline double mean_of_diagonal(const abut_mat3 *block)
@@ -160,7 +158,7 @@ static inline bool slot_yields(const solver *self, uint32_t slot)
     return block->x.x + block->y.y + block->z.z > 0;
 }
 
-/* What the slots add to a constraint's relative displacement. `of` is a constraint or a contact_stiffness. */
+/* The Jacobian from slots to relative displacement. `of` is a constraint or a contact_stiffness. */
 #define JACOBIAN_OF(set, of) \
     ((jacobian){(set)->linear.at + (of)->first_linear, (set)->angular.at + (of)->first_angular, (of)->linear_count, \
                 (of)->angular_count})
@@ -172,42 +170,42 @@ typedef struct jacobian {
 } jacobian;
 
 /* J u */
-static inline abut_vec3 jacobian_apply(jacobian of, const abut_vec3 *u)
+static inline abut_vec3 jacobian_apply(jacobian jac, const abut_vec3 *u)
 {
     abut_vec3 sum = abut_zero();
-    for (uint32_t k = 0; k < of.linear_count; k++)
-        sum = abut_madd(sum, of.linear[k].weight, u[of.linear[k].slot]);
-    for (uint32_t k = 0; k < of.angular_count; k++)
-        sum = abut_add(sum, abut_cross(u[of.angular[k].slot], of.angular[k].arm));
+    for (uint32_t k = 0; k < jac.linear_count; k++)
+        sum = abut_madd(sum, jac.linear[k].weight, u[jac.linear[k].slot]);
+    for (uint32_t k = 0; k < jac.angular_count; k++)
+        sum = abut_add(sum, abut_cross(u[jac.angular[k].slot], jac.angular[k].arm));
     return sum;
 }
 
 /* f += J^T force */
-static inline void jacobian_add_transposed(jacobian of, abut_vec3 force, abut_vec3 *f)
+static inline void jacobian_add_transposed(jacobian jac, abut_vec3 force, abut_vec3 *f)
 {
-    for (uint32_t k = 0; k < of.linear_count; k++)
-        f[of.linear[k].slot] = abut_madd(f[of.linear[k].slot], of.linear[k].weight, force);
-    for (uint32_t k = 0; k < of.angular_count; k++)
-        f[of.angular[k].slot] = abut_add(f[of.angular[k].slot], abut_cross(of.angular[k].arm, force));
+    for (uint32_t k = 0; k < jac.linear_count; k++)
+        f[jac.linear[k].slot] = abut_madd(f[jac.linear[k].slot], jac.linear[k].weight, force);
+    for (uint32_t k = 0; k < jac.angular_count; k++)
+        f[jac.angular[k].slot] = abut_add(f[jac.angular[k].slot], abut_cross(jac.angular[k].arm, force));
 }
 
 /* bodies.c */
 void bodies_find(solver *self);
-/* Notes which are isolated in this step. */
+/* Sets each body's `isolated` for this step. */
 void bodies_begin(solver *self);
 /* Sets the weights by which the residual is measured, for the present displacements and contact forces. Returns
  * the square of the residual, as a multiple of the tolerance. */
 double bodies_weigh(solver *self);
-/* Note which bodies have a constraint, and which are pressed against something that does not yield. */
+/* These set each body's `touched` and `supported` from the constraints. */
 void bodies_mark_touched(solver *self);
 void bodies_mark_supported(solver *self);
 
 /* motion.c */
-/* Notes where a sub-step starts, and sets u to the displacement with no force. */
+/* Records where a sub-step starts, and sets u to the displacement with no force. */
 void motion_begin(solver *self);
-/* Adds the fall of the bodies that nothing holds up to u. */
+/* Adds free fall to u, for the bodies that nothing holds up. */
 void motion_guess_fall(solver *self);
-/* Poses all states at a part of the way along u. It is a `poser`. */
+/* Poses all states at a fraction of u. It is a `pose_fn`. */
 void motion_pose(void *data, double time);
 /* Evaluates the smooth residual at u, which must be posed; and with `assemble` the matrix too, in scratch memory. */
 void motion_evaluate(solver *self, bool assemble);
@@ -219,28 +217,26 @@ void motion_undo(solver *self);
 /* constraints.c */
 /* Starts a sub-step's constraints from the hits at its starting pose. */
 void constraints_begin(solver *self);
-/* Writes their terms, once the matrix is known. */
+/* Writes the constraints' Jacobians, once the matrix is known. */
 void constraints_linearise(solver *self);
 /* Takes in the hits at u. Returns how many of them are crossings that a constraint must yet prevent. */
 size_t constraints_update(solver *self, uint32_t round);
-/* Brings them up to date with a u that has been set from outside. */
+/* Updates the constraints' `moved` after u has been set from outside. */
 void constraints_follow(solver *self);
 /* Keeps the forces for the next step. */
-void constraints_remember(solver *self);
+void constraints_save(solver *self);
 
-/* astray.c */
-/* Marks the fresh hits that come from behind. Returns whether any impact is left that is not astray, and can be
- * enforced. */
-bool astray_mark(solver *self, const bool *fresh, const bool *enforceable);
-/* Takes an impact that is astray for a graze, if the exact test can judge it and has not failed. Returns whether it
- * has. */
-bool astray_leave_to_exact_test(solver *self, const hit *found);
+/* spurious.c */
+/* Marks the fresh hits that come from behind. Returns whether an enforceable impact is left that is not spurious. */
+bool spurious_mark(solver *self, const bool *fresh, const bool *enforceable);
+/* Treats a spurious impact as a graze, if the exact test can judge it and has not failed. Returns whether it did. */
+bool spurious_defer(solver *self, const hit *found);
 /* Whether two meshes press on each other from both sides at one place. Unless one is in a slot of the other, a hit from
  * behind has slipped through. */
-bool astray_has_wedged(const solver *self);
+bool spurious_wedged(const solver *self);
 
 /* responses.c */
-/* Leaves the hits that their responses choose, and returns the material of each, in scratch memory. */
+/* Keeps the hits that their responses choose, and returns the material of each, in scratch memory. */
 const material *responses_select(solver *self);
 /* Whether some two models have a response that is not by multipliers. */
 bool responses_need_pipeline(const detection *detector);
@@ -258,20 +254,20 @@ progress lagrangian_evaluate(solver *self);
 bool lagrangian_solve(solver *self, progress now);
 
 /* scripted.c */
-/* Notes where the states that a recording moves are. */
+/* Records the poses of the states that a recording moves. */
 void scripted_note(solver *self);
-/* Puts them back there, with the velocities that take them to their new poses in h seconds. Returns the system's
- * velocities as they were, in scratch memory. */
+/* Moves those states back to the recorded poses, with velocities that reach their new poses in h seconds. Returns the
+ * system's velocities as they were, in scratch memory. */
 abut_vec3 *scripted_rewind(solver *self, double h);
-/* Gives them those again, after the step. */
-void scripted_restore(solver *self, const abut_vec3 *written);
+/* Restores those velocities after the step. */
+void scripted_restore(solver *self, const abut_vec3 *velocities);
 
 /* linear.c */
 /* Builds the preconditioner for the contacts that act. */
 void linear_prepare(solver *self);
 /* The weighted square of a residual. */
 double linear_measure(const solver *self, const abut_vec3 *residual);
-/* Solves for the step of Newton's method, until the measure of what is left is below `enough`. */
+/* Solves for the Newton step, until the linear_measure of the residual is below `enough`. */
 void linear_solve(solver *self, double enough, abut_vec3 *step);
 
 /* newton.c: makes one sub-step, and returns its number of rounds. If it cannot be solved, leaves the states as they
@@ -282,11 +278,11 @@ uint32_t newton_advance(solver *self);
 void checkpoint_keep(abut_component *component, abut_archive *archive);
 
 /* report.c */
-/* Adds a sub-step's contacts to those of the step, of which it is this part. */
+/* Adds a sub-step's contacts to those of the step, of which it is this fraction. */
 void report_add(solver *self, double part);
-/* Hands them to the pipeline. */
+/* Hands the step's contacts to the pipeline. */
 void report_contacts(solver *self);
-/* Warns of a crossing of parts that no contact can move. */
+/* Reports an error for a crossing of parts that no contact can move. */
 void report_forced_crossing(solver *self, const hit *found);
 /* Ends the run, naming what could not be solved. */
 void report_failure(const solver *self);

@@ -5,7 +5,7 @@
 
 /* A sub-step that takes no more rounds is easy. */
 enum { FEW_ROUNDS = 5 };
-/* The credit that a sub-step earns if it is easy, and that which doubles the sub-steps' length. Any other earns 1. */
+/* An easy sub-step earns EASY_CREDIT, and any other 1. ENOUGH_CREDIT doubles the sub-steps' length. */
 enum { EASY_CREDIT = 4, ENOUGH_CREDIT = 8 };
 
 static bool finish(abut_component *component)
@@ -34,7 +34,7 @@ static void start(void *data, abut_system *system)
     self->preconditioner = ABUT_NEW(abut_mat3, slots);
     self->inertia = ABUT_NEW(double, slots);
     self->weight = ABUT_NEW(double, slots);
-    self->detector = (detection){.pose = motion_pose, .poser_data = self, .u = self->u};
+    self->detector = (detection){.pose = motion_pose, .pose_data = self, .u = self->u};
     scripted_note(self);
     colliders_make(&self->detector, scene);
     bodies_find(self);
@@ -59,8 +59,8 @@ static bool changed(abut_component *component, const abut_changes *changes)
     return true;
 }
 
-/* Time is counted in the shortest parts. A part that cannot be solved is halved, and the parts stay that short, in the
- * next steps too, until enough in a row have been solved. */
+/* Takes a step in sub-steps, counting time in the shortest possible. One that cannot be solved is halved, and they stay
+ * that short, in later steps too, until enough in a row have been solved. */
 static bool advance(solver *self, double h)
 {
     const uint32_t whole = 1U << MAX_HALVINGS;
@@ -92,12 +92,12 @@ static void take_step(void *data, abut_system *system, double h)
     (void)system;
     if (self->needs_pipeline)
         abut_scene_collide(self->component->scene);
-    abut_vec3 *written = scripted_rewind(self, h);
+    abut_vec3 *velocities = scripted_rewind(self, h);
     if (!advance(self, h)) {
         report_failure(self);
         return;
     }
-    scripted_restore(self, written);
+    scripted_restore(self, velocities);
     self->direct_steps -= self->direct_steps > 0;
     report_contacts(self);
 }

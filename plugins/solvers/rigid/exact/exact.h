@@ -8,7 +8,7 @@
 #include "plugins/solvers/rigid/rigid.h"
 #include <abut/simd/lanes.h>
 
-enum { FREEDOMS = 6 };
+enum { DOFS = 6 };
 
 /* A linear and an angular vector, each with a fourth lane of zero. */
 typedef union spatial {
@@ -16,7 +16,7 @@ typedef union spatial {
     double lanes[8];
 } spatial;
 
-/* One of its six numbers. */
+/* Component k of the six. */
 static inline double *spatial_at(spatial *v, size_t k)
 {
     return &v->lanes[k + (k >= 3)];
@@ -33,7 +33,7 @@ LANES_INLINE double spatial_dot(spatial a, spatial b)
     return double4_sum(a.halves[0] * b.halves[0] + a.halves[1] * b.halves[1]);
 }
 
-/* With its numbers up to k made zero. */
+/* v with components 0 to k zeroed. */
 LANES_INLINE spatial spatial_below(spatial v, size_t k)
 {
     const double last = (double)k;
@@ -41,17 +41,17 @@ LANES_INLINE spatial spatial_below(spatial v, size_t k)
                       double4_select((double4){3, 4, 5, 0} > last, v.halves[1], double4_all(0))}};
 }
 
-/* A symmetric matrix of 6x6 blocks, as the part of each row of blocks from its first up to the diagonal. */
+/* A symmetric matrix of 6x6 blocks in skyline storage: each block row from its first non-zero up to the diagonal. */
 typedef struct skyline {
     size_t blocks, entry_count;
-    const uint32_t *first; /* the first block of each row of blocks */
-    spatial **panels;      /* for each such row, its six entries in each column */
+    const uint32_t *first; /* for each block row, its first non-zero block column */
+    spatial **panels;      /* for each block row, its six entries in each column */
     spatial *entries;
     double *inverse_pivots;
 } skyline;
 
 /* skyline.c */
-/* In scratch memory, which `first` must last as long as. */
+/* Allocates in scratch memory. `first` must outlive the matrix. */
 skyline skyline_make(const uint32_t *first, size_t blocks);
 void skyline_set_identity(const skyline *matrix);
 /* Replaces a matrix that is at least the identity by its Cholesky factor. */
@@ -59,30 +59,30 @@ void skyline_factor(const skyline *matrix);
 /* Solves in place, with the factor. */
 void skyline_solve(const skyline *factor, spatial *x);
 
-/* One contact. Velocities are those of the second side against the first, and impulses those on the second. */
+/* One contact's friction cone. Velocities are of side 1 relative to side 0, and impulses act on side 1. */
 typedef struct cone {
-    uint32_t block[2]; /* each side's unknowns, or ABUT_NONE if it is not pushed */
+    uint32_t block[2]; /* each side's block of unknowns; ABUT_NONE if it takes no impulse */
     spatial jacobian[2][3];
     double mass; /* kg, along the normal */
     double mu;
-    double free[3];                /* m/s: the velocity with no impulse, less that which the contact asks for */
-    double preload;                /* N s: the impulse at which it does not yield */
-    double impulse[3];             /* N s: the first guess, and the answer */
-    double velocity[3], change[3]; /* m/s: the present one, and what a step of Newton's method adds to it */
-    double penalty, bound;         /* kg, and N s: the most friction */
+    double free[3];                /* m/s: the velocity with no impulse, less the target velocity */
+    double preload;                /* N s: the impulse at which compliance gives no velocity */
+    double impulse[3];             /* N s: the warm start, then the solution */
+    double velocity[3], change[3]; /* m/s: the current velocity, and what a Newton step adds to it */
+    double penalty, bound;         /* kg; and N s, the limit on friction */
 } cone;
 
 typedef struct problem {
     cone *cones;
     size_t cone_count, blocks;
-    double compliance;     /* 1/kg: a contact closes at this times its impulse beyond the preload */
-    spatial *x;            /* the unknowns */
-    spatial *step, *slope; /* room for two more such vectors */
-    double *inverse_mass;  /* for each block */
+    double compliance;       /* 1/kg: a contact closes at this times its impulse beyond the preload */
+    spatial *x;              /* the unknowns */
+    spatial *step, *descent; /* the Newton step, and the negated gradient */
+    double *inverse_mass;    /* for each block */
     skyline matrix;
 } problem;
 
-/* newton.c: finds the impulses and the unknowns, starting from the cones' impulses, to this part of the speeds. */
-void newton_solve(const problem *work, double precision);
+/* newton.c: solves for the impulses and x, warm-started from the cones. `precision` is relative to the speeds. */
+void newton_solve(const problem *eq, double precision);
 
 #endif

@@ -1,59 +1,58 @@
 /* The method of multipliers (Hestenes 1969; Rockafellar 1976), with Newton's method inside. Each round minimises the
- * kinetic energy of the change plus a penalty for each contact, which is convex while the bounds on friction are held.
- * It then takes the contacts' impulses as its new multipliers, renews the bounds from them, and raises the penalties.
- */
+ * kinetic energy of the change plus a penalty for each contact, which is convex while the friction bounds are fixed. It
+ * then takes the impulses as new multipliers, updates the bounds from them, and raises the penalties. */
 #include "exact.h"
 
 #include <string.h>
 
-enum { MAX_ROUNDS = 24, PATIENT_ROUNDS = 8, MAX_STEPS = 200, MAX_TRIALS = 32 };
+enum { MAX_ROUNDS = 24, UNDAMPED_ROUNDS = 8, MAX_STEPS = 200, MAX_TRIALS = 32 };
 
-/* As a part of a bound on friction. */
+/* Relative to a friction bound. */
 #define BOUND_TOLERANCE 1e-3
 /* Errors add up along a stack, so beyond this many bodies the tolerance on speeds shrinks in proportion. */
 #define FEW_BODIES 10.0
-/* A round need not be solved more exactly than to this part of the last one's error. */
+/* A round is solved only to this fraction of the last round's error. */
 #define INEXACT 0.03
 /* A contact's first penalty over its mass, and the factor by which each round raises it. */
 #define FIRST_PENALTY 30.0
 #define PENALTY_GROWTH 15.0
 
-/* A contact's impulse at some velocity, and how fast that falls as the velocity rises. */
+/* A contact's impulse at some velocity, and its negated derivative by that velocity. */
 typedef struct reaction {
     double impulse[3];
-    double along, across[3]; /* the second: the symmetric 2x2 matrix as 11, 12 and 22 */
+    double normal, tangent[3]; /* normal, and tangential: a symmetric 2x2 matrix as 11, 12 and 22 */
 } reaction;
 
-static inline reaction react(const cone *own, const double velocity[3], double compliance)
+static inline reaction react(const cone *cn, const double velocity[3], double compliance)
 {
-    reaction made = {.along = 0};
-    const double give = own->penalty * compliance,
-                 pressing = own->impulse[0] + give * own->preload - own->penalty * velocity[0];
+    reaction r = {.normal = 0};
+    const double softness = cn->penalty * compliance,
+                 pressing = cn->impulse[0] + softness * cn->preload - cn->penalty * velocity[0];
     if (pressing > 0) {
-        made.impulse[0] = pressing / (1 + give);
-        made.along = own->penalty / (1 + give);
+        r.impulse[0] = pressing / (1 + softness);
+        r.normal = cn->penalty / (1 + softness);
     }
-    if (own->bound == 0)
-        return made;
-    const double u = own->impulse[1] - own->penalty * velocity[1], v = own->impulse[2] - own->penalty * velocity[2],
+    if (cn->bound == 0)
+        return r;
+    const double u = cn->impulse[1] - cn->penalty * velocity[1], v = cn->impulse[2] - cn->penalty * velocity[2],
                  square = u * u + v * v;
-    const bool slides = square > own->bound * own->bound;
-    const double kept = slides ? own->bound / sqrt(square) : 1, turning = slides ? own->penalty * kept / square : 0;
-    made.impulse[1] = kept * u;
-    made.impulse[2] = kept * v;
-    made.across[0] = slides ? turning * v * v : own->penalty;
-    made.across[1] = -turning * u * v;
-    made.across[2] = slides ? turning * u * u : own->penalty;
-    return made;
+    const bool slides = square > cn->bound * cn->bound;
+    const double scale = slides ? cn->bound / sqrt(square) : 1, turning = slides ? cn->penalty * scale / square : 0;
+    r.impulse[1] = scale * u;
+    r.impulse[2] = scale * v;
+    r.tangent[0] = slides ? turning * v * v : cn->penalty;
+    r.tangent[1] = -turning * u * v;
+    r.tangent[2] = slides ? turning * u * u : cn->penalty;
+    return r;
 }
 
 /* to = J x */
-static inline void project(const cone *own, const spatial *x, double to[3])
+static inline void project(const cone *cn, const spatial *x, double to[3])
 {
-    const spatial none = {0}, a = own->block[0] != ABUT_NONE ? x[own->block[0]] : none,
-                  b = own->block[1] != ABUT_NONE ? x[own->block[1]] : none;
+    const spatial none = {0}, a = cn->block[0] != ABUT_NONE ? x[cn->block[0]] : none,
+                  b = cn->block[1] != ABUT_NONE ? x[cn->block[1]] : none;
     for (uint32_t d = 0; d < 3; d++)
-        to[d] = spatial_dot(own->jacobian[0][d], a) + spatial_dot(own->jacobian[1][d], b);
+        to[d] = spatial_dot(cn->jacobian[0][d], a) + spatial_dot(cn->jacobian[1][d], b);
 }
 
 /* sum + J^T impulse, for the rows of one side. */
@@ -62,46 +61,45 @@ LANES_INLINE spatial add_rows(spatial sum, const spatial rows[3], const double i
     return spatial_madd(spatial_madd(spatial_madd(sum, impulse[0], rows[0]), impulse[1], rows[1]), impulse[2], rows[2]);
 }
 
-static inline void apply(const cone *own, const double impulse[3], spatial *x)
+static inline void apply(const cone *cn, const double impulse[3], spatial *x)
 {
     for (uint32_t side = 0; side < 2; side++)
-        if (own->block[side] != ABUT_NONE)
-            x[own->block[side]] = add_rows(x[own->block[side]], own->jacobian[side], impulse);
+        if (cn->block[side] != ABUT_NONE)
+            x[cn->block[side]] = add_rows(x[cn->block[side]], cn->jacobian[side], impulse);
 }
 
-/* Sets `slope` to the steepest descent, and returns the greatest speed that this stands for. */
-static double find_descent(const problem *work)
+/* Sets `descent` to the negated gradient, and returns the greatest residual as a speed. */
+static double find_descent(const problem *eq)
 {
-    for (size_t k = 0; k < work->blocks; k++)
-        work->slope[k] = spatial_madd((spatial){0}, -1, work->x[k]);
-    for (const cone *own = work->cones; own < work->cones + work->cone_count; own++) {
-        const reaction now = react(own, own->velocity, work->compliance);
-        if (now.impulse[0] > 0 || own->bound > 0)
-            apply(own, now.impulse, work->slope);
+    for (size_t k = 0; k < eq->blocks; k++)
+        eq->descent[k] = spatial_madd((spatial){0}, -1, eq->x[k]);
+    for (const cone *cn = eq->cones; cn < eq->cones + eq->cone_count; cn++) {
+        const reaction r = react(cn, cn->velocity, eq->compliance);
+        if (r.impulse[0] > 0 || cn->bound > 0)
+            apply(cn, r.impulse, eq->descent);
     }
-    double most = 0;
-    for (size_t k = 0; k < work->blocks; k++)
-        most = abut_max(most, spatial_dot(work->slope[k], work->slope[k]) * work->inverse_mass[k]);
-    return sqrt(most);
+    double max = 0;
+    for (size_t k = 0; k < eq->blocks; k++)
+        max = abut_max(max, spatial_dot(eq->descent[k], eq->descent[k]) * eq->inverse_mass[k]);
+    return sqrt(max);
 }
 
-static void add_stiffness(const skyline *matrix, cone *own, const reaction *now)
+static void add_stiffness(const skyline *matrix, cone *cn, const reaction *r)
 {
     for (uint32_t side = 0; side < 2; side++) {
-        if (own->block[side] == ABUT_NONE)
+        if (cn->block[side] == ABUT_NONE)
             continue;
-        const spatial *rows = own->jacobian[side], none = {0};
-        const spatial weighted[3] = {
-            spatial_madd(none, now->along, rows[0]),
-            spatial_madd(spatial_madd(none, now->across[0], rows[1]), now->across[1], rows[2]),
-            spatial_madd(spatial_madd(none, now->across[1], rows[1]), now->across[2], rows[2])};
+        const spatial *rows = cn->jacobian[side], none = {0};
+        const spatial weighted[3] = {spatial_madd(none, r->normal, rows[0]),
+                                     spatial_madd(spatial_madd(none, r->tangent[0], rows[1]), r->tangent[1], rows[2]),
+                                     spatial_madd(spatial_madd(none, r->tangent[1], rows[1]), r->tangent[2], rows[2])};
         for (uint32_t other = 0; other < 2; other++) {
-            if (own->block[other] > own->block[side])
+            if (cn->block[other] > cn->block[side])
                 continue;
-            spatial *to = matrix->panels[own->block[side]] + FREEDOMS * (size_t)own->block[other],
-                    *columns = own->jacobian[other];
+            spatial *to = matrix->panels[cn->block[side]] + DOFS * (size_t)cn->block[other],
+                    *columns = cn->jacobian[other];
 #pragma GCC unroll 6
-            for (size_t k = 0; k < FREEDOMS; k++)
+            for (size_t k = 0; k < DOFS; k++)
                 to[k] = add_rows(to[k], weighted,
                                  (const double[]){*spatial_at(&columns[0], k), *spatial_at(&columns[1], k),
                                                   *spatial_at(&columns[2], k)});
@@ -109,138 +107,137 @@ static void add_stiffness(const skyline *matrix, cone *own, const reaction *now)
     }
 }
 
-/* Sets `step` and the cones' changes, and returns the greatest of those. A contact that is within the tolerance of
- * pressing counts as stiff, or the contacts of a stack would each take a step to close. */
-static double find_step(const problem *work, double tolerance)
+/* Sets `step` and the cones' changes, and returns the greatest change. A contact that is within the tolerance of
+ * pressing counts as active, or the contacts of a stack would each take an iteration to close. */
+static double find_step(const problem *eq, double tolerance)
 {
-    skyline_set_identity(&work->matrix);
-    for (cone *own = work->cones; own < work->cones + work->cone_count; own++) {
-        const double nearer[3] = {own->velocity[0] - tolerance, own->velocity[1], own->velocity[2]};
-        const reaction now = react(own, nearer, work->compliance);
-        if (now.along > 0 || own->bound > 0)
-            add_stiffness(&work->matrix, own, &now);
+    skyline_set_identity(&eq->matrix);
+    for (cone *cn = eq->cones; cn < eq->cones + eq->cone_count; cn++) {
+        const double nearer[3] = {cn->velocity[0] - tolerance, cn->velocity[1], cn->velocity[2]};
+        const reaction r = react(cn, nearer, eq->compliance);
+        if (r.normal > 0 || cn->bound > 0)
+            add_stiffness(&eq->matrix, cn, &r);
     }
-    skyline_factor(&work->matrix);
-    memcpy(work->step, work->slope, work->blocks * sizeof *work->step);
-    skyline_solve(&work->matrix, work->step);
-    double most = 0;
-    for (cone *own = work->cones; own < work->cones + work->cone_count; own++) {
-        project(own, work->step, own->change);
-        most = abut_max(most, fabs(own->change[0]) + fabs(own->change[1]) + fabs(own->change[2]));
+    skyline_factor(&eq->matrix);
+    memcpy(eq->step, eq->descent, eq->blocks * sizeof *eq->step);
+    skyline_solve(&eq->matrix, eq->step);
+    double max = 0;
+    for (cone *cn = eq->cones; cn < eq->cones + eq->cone_count; cn++) {
+        project(cn, eq->step, cn->change);
+        max = abut_max(max, fabs(cn->change[0]) + fabs(cn->change[1]) + fabs(cn->change[2]));
     }
-    return most;
+    return max;
 }
 
-/* The part of the step at which the cost is least. Its derivative rises with that part, and the root is found by
- * Newton's method within a bracket. */
-static double search_line(const problem *work)
+/* Exact line search: returns the fraction of the step that minimises the cost. The derivative is monotonic, and its
+ * root is found by Newton's method within a bracket. */
+static double line_search(const problem *eq)
 {
-    double along = 0, square = 0, fall = 0;
-    for (size_t k = 0; k < work->blocks; k++) {
-        along += spatial_dot(work->x[k], work->step[k]);
-        square += spatial_dot(work->step[k], work->step[k]);
-        fall += spatial_dot(work->slope[k], work->step[k]);
+    double x_step = 0, square = 0, decrease = 0;
+    for (size_t k = 0; k < eq->blocks; k++) {
+        x_step += spatial_dot(eq->x[k], eq->step[k]);
+        square += spatial_dot(eq->step[k], eq->step[k]);
+        decrease += spatial_dot(eq->descent[k], eq->step[k]);
     }
-    double low = 0, high = 1, part = 1;
+    double low = 0, high = 1, alpha = 1;
     for (uint32_t trial = 0; trial < MAX_TRIALS; trial++) {
-        double rise = along + part * square, curvature = square;
-        for (const cone *own = work->cones; own < work->cones + work->cone_count; own++) {
-            const double *d = own->change;
-            const double velocity[3] = {own->velocity[0] + part * d[0], own->velocity[1] + part * d[1],
-                                        own->velocity[2] + part * d[2]};
-            const reaction now = react(own, velocity, work->compliance);
-            rise -= now.impulse[0] * d[0] + now.impulse[1] * d[1] + now.impulse[2] * d[2];
-            curvature += now.along * d[0] * d[0] + now.across[0] * d[1] * d[1] + 2 * now.across[1] * d[1] * d[2] +
-                         now.across[2] * d[2] * d[2];
+        double slope = x_step + alpha * square, curvature = square;
+        for (const cone *cn = eq->cones; cn < eq->cones + eq->cone_count; cn++) {
+            const double *d = cn->change;
+            const double velocity[3] = {cn->velocity[0] + alpha * d[0], cn->velocity[1] + alpha * d[1],
+                                        cn->velocity[2] + alpha * d[2]};
+            const reaction r = react(cn, velocity, eq->compliance);
+            slope -= r.impulse[0] * d[0] + r.impulse[1] * d[1] + r.impulse[2] * d[2];
+            curvature += r.normal * d[0] * d[0] + r.tangent[0] * d[1] * d[1] + 2 * r.tangent[1] * d[1] * d[2] +
+                         r.tangent[2] * d[2] * d[2];
         }
-        if (fabs(rise) <= 0.01 * fall || (trial == 0 && rise < 0))
-            return part;
-        *(rise < 0 ? &low : &high) = part;
-        part -= rise / curvature;
-        part = part > low && part < high ? part : (low + high) / 2;
+        if (fabs(slope) <= 0.01 * decrease || (trial == 0 && slope < 0))
+            return alpha;
+        *(slope < 0 ? &low : &high) = alpha;
+        alpha -= slope / curvature;
+        alpha = alpha > low && alpha < high ? alpha : (low + high) / 2;
     }
-    return part;
+    return alpha;
 }
 
-/* Until the error is `enough`. Returns what is left of it, or infinity if it has not converged. */
-static double minimise(const problem *work, double tolerance, double enough)
+/* Takes Newton steps until the residual is within `enough`. Returns it, or infinity without convergence. */
+static double minimise(const problem *eq, double tolerance, double enough)
 {
     for (uint32_t count = 0; count < MAX_STEPS; count++) {
-        const double left = find_descent(work);
-        if (left <= (count == 0 ? tolerance : enough))
-            return left;
-        const double change = find_step(work, count == 0 ? tolerance : 0), part = search_line(work);
-        for (size_t k = 0; k < work->blocks; k++)
-            work->x[k] = spatial_madd(work->x[k], part, work->step[k]);
-        for (cone *own = work->cones; own < work->cones + work->cone_count; own++)
+        const double residual = find_descent(eq);
+        if (residual <= (count == 0 ? tolerance : enough))
+            return residual;
+        const double change = find_step(eq, count == 0 ? tolerance : 0), alpha = line_search(eq);
+        for (size_t k = 0; k < eq->blocks; k++)
+            eq->x[k] = spatial_madd(eq->x[k], alpha, eq->step[k]);
+        for (cone *cn = eq->cones; cn < eq->cones + eq->cone_count; cn++)
             for (uint32_t d = 0; d < 3; d++)
-                own->velocity[d] += part * own->change[d];
+                cn->velocity[d] += alpha * cn->change[d];
         if (count > 0 && change < 1e-3 * tolerance) /* only rounding is left */
             return 0;
     }
     return HUGE_VAL;
 }
 
-/* The speed by which a contact misses its law, given the impulse that its penalty makes of it. */
-static double error_of(const cone *own, const reaction *now)
+/* The speed by which a contact violates its law, given the impulse from its penalty. */
+static double error_of(const cone *cn, const reaction *r)
 {
-    return (fabs(now->impulse[0] - own->impulse[0]) + fabs(now->impulse[1] - own->impulse[1]) +
-            fabs(now->impulse[2] - own->impulse[2])) /
-           own->penalty;
+    return (fabs(r->impulse[0] - cn->impulse[0]) + fabs(r->impulse[1] - cn->impulse[1]) +
+            fabs(r->impulse[2] - cn->impulse[2])) /
+           cn->penalty;
 }
 
-/* Takes the new multipliers and bounds, and returns the greatest error. Bounds that swing to and fro settle if each
- * goes only part of the way. */
-static double renew(const problem *work, double relaxation)
+/* Updates the multipliers and friction bounds, and returns the greatest error. Under-relaxation makes oscillating
+ * bounds settle. */
+static double update_multipliers(const problem *eq, double relaxation)
 {
-    double most = 0;
-    for (cone *own = work->cones; own < work->cones + work->cone_count; own++) {
-        const reaction now = react(own, own->velocity, work->compliance);
-        const double bound = own->mu * now.impulse[0], lag = fabs(bound - own->bound),
-                     least = (1 - 1e-9) * abut_min(bound, own->bound);
-        most = abut_max(most, error_of(own, &now));
-        if (lag > BOUND_TOLERANCE * bound &&
-            now.impulse[1] * now.impulse[1] + now.impulse[2] * now.impulse[2] >= least * least)
-            most = abut_max(most, lag / own->mass);
-        memcpy(own->impulse, now.impulse, sizeof own->impulse);
-        own->bound += (bound > 0 ? relaxation : 1) * (bound - own->bound);
+    double max = 0;
+    for (cone *cn = eq->cones; cn < eq->cones + eq->cone_count; cn++) {
+        const reaction r = react(cn, cn->velocity, eq->compliance);
+        const double bound = cn->mu * r.impulse[0], lag = fabs(bound - cn->bound),
+                     low = (1 - 1e-9) * abut_min(bound, cn->bound);
+        max = abut_max(max, error_of(cn, &r));
+        if (lag > BOUND_TOLERANCE * bound && r.impulse[1] * r.impulse[1] + r.impulse[2] * r.impulse[2] >= low * low)
+            max = abut_max(max, lag / cn->mass);
+        memcpy(cn->impulse, r.impulse, sizeof cn->impulse);
+        cn->bound += (bound > 0 ? relaxation : 1) * (bound - cn->bound);
     }
-    return most;
+    return max;
 }
 
-/* Applies the first guess, and returns its greatest error. Sets the speed against which errors are measured. */
-static double start(const problem *work, double *speed)
+/* Applies the warm start, and returns its greatest error. Sets the speed against which errors are measured. */
+static double start(const problem *eq, double *speed)
 {
-    memset(work->x, 0, work->blocks * sizeof *work->x);
-    for (const cone *own = work->cones; own < work->cones + work->cone_count; own++)
-        if (own->impulse[0] > 0 || own->impulse[1] != 0 || own->impulse[2] != 0)
-            apply(own, own->impulse, work->x);
-    double most = 0;
-    for (cone *own = work->cones; own < work->cones + work->cone_count; own++) {
-        project(own, work->x, own->velocity);
+    memset(eq->x, 0, eq->blocks * sizeof *eq->x);
+    for (const cone *cn = eq->cones; cn < eq->cones + eq->cone_count; cn++)
+        if (cn->impulse[0] > 0 || cn->impulse[1] != 0 || cn->impulse[2] != 0)
+            apply(cn, cn->impulse, eq->x);
+    double max = 0;
+    for (cone *cn = eq->cones; cn < eq->cones + eq->cone_count; cn++) {
+        project(cn, eq->x, cn->velocity);
         for (uint32_t d = 0; d < 3; d++)
-            own->velocity[d] += own->free[d];
-        own->penalty = own->mass;
-        own->bound = own->mu * own->impulse[0];
-        const reaction now = react(own, own->velocity, work->compliance);
-        most = abut_max(most, error_of(own, &now));
-        *speed = abut_max(*speed, own->impulse[0] > 0 ? fabs(own->free[0]) : -own->free[0]);
+            cn->velocity[d] += cn->free[d];
+        cn->penalty = cn->mass;
+        cn->bound = cn->mu * cn->impulse[0];
+        const reaction r = react(cn, cn->velocity, eq->compliance);
+        max = abut_max(max, error_of(cn, &r));
+        *speed = abut_max(*speed, cn->impulse[0] > 0 ? fabs(cn->free[0]) : -cn->free[0]);
     }
-    return most;
+    return max;
 }
 
-void newton_solve(const problem *work, double precision)
+void newton_solve(const problem *eq, double precision)
 {
-    double speed = 0, error = start(work, &speed), factor = FIRST_PENALTY;
-    const double tolerance = precision * abut_max(speed, 1e-3 * error) * abut_min(1, FEW_BODIES / (double)work->blocks);
+    double speed = 0, error = start(eq, &speed), factor = FIRST_PENALTY;
+    const double tolerance = precision * abut_max(speed, 1e-3 * error) * abut_min(1, FEW_BODIES / (double)eq->blocks);
     for (uint32_t round = 0; round < MAX_ROUNDS && error > tolerance; round++) {
-        for (cone *own = work->cones; own < work->cones + work->cone_count; own++)
-            own->penalty = abut_min(factor * own->mass, 10 / work->compliance);
-        /* Short of the minimum, the penalties make nonsense of the multipliers. So the last good ones are kept. */
-        const double left = minimise(work, tolerance, abut_max(tolerance, INEXACT * abut_min(error, speed)));
-        if (left == HUGE_VAL)
+        for (cone *cn = eq->cones; cn < eq->cones + eq->cone_count; cn++)
+            cn->penalty = abut_min(factor * cn->mass, 10 / eq->compliance);
+        /* Short of the minimum, the multiplier update is meaningless, so the last good multipliers are kept. */
+        const double residual = minimise(eq, tolerance, abut_max(tolerance, INEXACT * abut_min(error, speed)));
+        if (residual == HUGE_VAL)
             return;
-        error = abut_max(left, renew(work, round < PATIENT_ROUNDS ? 1 : 0.5));
+        error = abut_max(residual, update_multipliers(eq, round < UNDAMPED_ROUNDS ? 1 : 0.5));
         factor *= PENALTY_GROWTH;
     }
 }

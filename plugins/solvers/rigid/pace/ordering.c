@@ -1,10 +1,10 @@
-/* The order of an island's bodies that keeps its matrix narrow. A search by breadth from a body at one end suits a
- * heap (Cuthill and McKee 1969), and one by depth suits branches on a common base. Either is then reversed. */
+/* Orders an island's bodies to keep its matrix profile narrow. A breadth-first search from a peripheral body suits a
+ * heap (Cuthill and McKee 1969); a depth-first one suits branches on a common base. Either is then reversed. */
 #include "pace.h"
 
 #include <string.h>
 
-/* The island's bodies, by their places in it, and which of them touch. */
+/* The adjacency of an island's bodies, which are numbered by `place`. */
 typedef struct contact_graph {
     size_t count;
     uint32_t *ends; /* two for each edge */
@@ -12,8 +12,8 @@ typedef struct contact_graph {
     uint32_t *order, *rank;
 } contact_graph;
 
-/* From a body, and on from any that this does not reach. */
-static void visit_by_breadth(const contact_graph *graph, uint32_t start)
+/* Starts at `start`, and restarts at any body that is not reached. */
+static void breadth_first(const contact_graph *graph, uint32_t start)
 {
     memset(graph->rank, 0xff, graph->count * sizeof *graph->rank);
     uint32_t found = 0;
@@ -22,8 +22,8 @@ static void visit_by_breadth(const contact_graph *graph, uint32_t start)
             start = unseen++;
         if (done == found)
             graph->order[graph->rank[start] = found++] = start;
-        const uint32_t own = graph->order[done];
-        for (uint32_t k = graph->at.start[own]; k < graph->at.start[own + 1]; k++) {
+        const uint32_t node = graph->order[done];
+        for (uint32_t k = graph->at.start[node]; k < graph->at.start[node + 1]; k++) {
             const uint32_t other = graph->ends[graph->at.members[k] ^ 1U];
             if (graph->rank[other] == ABUT_NONE)
                 graph->order[graph->rank[other] = found++] = other;
@@ -31,8 +31,8 @@ static void visit_by_breadth(const contact_graph *graph, uint32_t start)
     }
 }
 
-/* From the body with most contacts, and on from any that this does not reach. */
-static void visit_by_depth(const contact_graph *graph)
+/* Starts at the body with most contacts, and restarts at any that is not reached. */
+static void depth_first(const contact_graph *graph)
 {
     const uint32_t *start = graph->at.start;
     uint32_t *stack = ABUT_SCRATCH(uint32_t, start[graph->count] + graph->count + 1), hub = 0, found = 0;
@@ -43,11 +43,11 @@ static void visit_by_depth(const contact_graph *graph)
         stack[depth++] = k;
     }
     for (stack[depth++] = hub; depth > 0;) {
-        const uint32_t own = stack[--depth];
-        if (graph->rank[own] != ABUT_NONE)
+        const uint32_t node = stack[--depth];
+        if (graph->rank[node] != ABUT_NONE)
             continue;
-        graph->order[graph->rank[own] = found++] = own;
-        for (uint32_t k = start[own]; k < start[own + 1]; k++)
+        graph->order[graph->rank[node] = found++] = node;
+        for (uint32_t k = start[node]; k < start[node + 1]; k++)
             stack[depth++] = graph->ends[graph->at.members[k] ^ 1U];
     }
 }
@@ -70,35 +70,35 @@ static double count_products(const contact_graph *graph)
     return products;
 }
 
-double order_bodies(const event *at, const island *own)
+double order_bodies(const event *ev, const island *isl)
 {
-    const solver *self = at->self;
-    if (own->body_count < 3)
-        return (double)own->body_count;
-    const size_t mark = abut_scratch_mark(), count = own->body_count;
-    contact_graph graph = {count, ABUT_SCRATCH(uint32_t, 2 * own->manifold_count),
+    const solver *self = ev->self;
+    if (isl->body_count < 3)
+        return (double)isl->body_count;
+    const size_t mark = abut_scratch_mark(), count = isl->body_count;
+    contact_graph graph = {count, ABUT_SCRATCH(uint32_t, 2 * isl->manifold_count),
                            .order = ABUT_SCRATCH(uint32_t, count), .rank = ABUT_SCRATCH(uint32_t, count)};
-    uint32_t *before = memcpy(ABUT_SCRATCH(uint32_t, count), own->bodies, count * sizeof *before);
+    uint32_t *before = memcpy(ABUT_SCRATCH(uint32_t, count), isl->bodies, count * sizeof *before);
     for (uint32_t k = 0; k < count; k++)
         self->place[before[k]] = k;
     size_t ends = 0;
-    for (size_t m = 0; m < own->manifold_count; m++) {
-        const uint32_t *sides = at->manifolds[own->manifolds[m]].body;
+    for (size_t m = 0; m < isl->manifold_count; m++) {
+        const uint32_t *sides = ev->manifolds[isl->manifolds[m]].body;
         for (uint32_t side = 0; side < 2 && self->bodies.at[sides[0]].moves && self->bodies.at[sides[1]].moves; side++)
             graph.ends[ends++] = self->place[sides[side]];
     }
     graph.at = abut_buckets_make(graph.ends, ends, count);
-    visit_by_breadth(&graph, 0);
-    visit_by_breadth(&graph, graph.order[count - 1]);
-    double least = HUGE_VAL;
-    for (uint32_t tries = 0; tries < 2 && least > 3 * (double)count; tries++) {
+    breadth_first(&graph, 0);
+    breadth_first(&graph, graph.order[count - 1]);
+    double best = HUGE_VAL;
+    for (uint32_t tries = 0; tries < 2 && best > 3 * (double)count; tries++) {
         if (tries > 0)
-            visit_by_depth(&graph);
+            depth_first(&graph);
         const double products = count_products(&graph);
-        for (uint32_t k = 0; k < count && products < least; k++)
-            own->bodies[count - 1 - k] = before[graph.order[k]];
-        least = abut_min(least, products);
+        for (uint32_t k = 0; k < count && products < best; k++)
+            isl->bodies[count - 1 - k] = before[graph.order[k]];
+        best = abut_min(best, products);
     }
     abut_scratch_release(mark);
-    return least;
+    return best;
 }

@@ -1,13 +1,12 @@
-/* The candidate pairs: elements whose envelopes overlap. The list lasts from round to round and from step to step, and
- * only the elements that have left their envelopes are searched for again. It may hold any number of pairs that are out
- * of reach, so no result depends on its past. */
+/* Maintains the candidate pairs: elements whose fat boxes overlap. The list lasts across rounds and steps, and only
+ * elements that have left their boxes are searched for again. It may hold any number of pairs that are out of reach, so
+ * no result depends on its history. */
 #include "detection.h"
 
 #include <string.h>
 
-/* The whole list is made anew after this many updates, before the drifts lose their precision; and whenever that is
- * quicker, counting a search for one element as this many tests of boxes, or as this many elements of a whole search.
- */
+/* The list is rebuilt after MAX_UPDATES, before the drifts lose precision, and whenever that is quicker. A search for
+ * one element costs TESTS_IN_A_SEARCH box tests, or SEARCH_IN_ELEMENTS elements of a rebuild. */
 enum { MAX_UPDATES = 256, TESTS_IN_A_SEARCH = 200, SEARCH_IN_ELEMENTS = 3, TASK_SEARCHES = 64 };
 
 bool is_solved_here(const detection *self, const abut_model *a, const abut_model *b)
@@ -20,7 +19,7 @@ bool is_solved_here(const detection *self, const abut_model *a, const abut_model
 static void take_pairs(void *data, const abut_pair *pairs, size_t count)
 {
     const detection *self = data;
-    candidate_list *list = &own_finds(self)->candidates;
+    candidate_list *list = &my_lists(self)->candidates;
     ABUT_RESERVE(*list, list->count + count);
     bool wanted = false;
     for (const abut_pair *pair = pairs; pair < pairs + count; pair++) {
@@ -32,10 +31,10 @@ static void take_pairs(void *data, const abut_pair *pairs, size_t count)
     }
 }
 
-/* The search for the elements of one model that have escaped, among those of another. */
+/* A search for one model's escaped elements among the elements of another. */
 typedef struct search {
     const detection *self;
-    const collider *own, *other;
+    const collider *col, *other;
     const uint32_t *elements;
     bool swapped; /* the other model comes first in a pair */
 } search;
@@ -43,28 +42,28 @@ typedef struct search {
 /* A pair of two elements that have both escaped is left to the search for the later. */
 static void take_overlaps(void *data, const abut_overlap *overlaps, size_t count)
 {
-    const search *work = data;
-    const abut_model *own = work->own->model, *other = work->other->model;
-    candidate_list *list = &own_finds(work->self)->candidates;
+    const search *job = data;
+    const abut_model *model = job->col->model, *other = job->other->model;
+    candidate_list *list = &my_lists(job->self)->candidates;
     for (const abut_overlap *found = overlaps; found < overlaps + count; found++) {
-        const bool later = own == other ? found->b >= found->a : other->index > own->index;
-        if (work->other->idle[found->b] || (later && work->other->escaped[found->b]) ||
-            abut_pair_is_excluded(own, found->a, other, found->b))
+        const bool later = model == other ? found->b >= found->a : other->index > model->index;
+        if (job->other->idle[found->b] || (later && job->other->escaped[found->b]) ||
+            abut_pair_is_excluded(model, found->a, other, found->b))
             continue;
-        if (own == other ? found->b < found->a : work->swapped)
-            ABUT_PUSH(*list, (candidate){other->index, own->index, found->b, found->a, -INFINITY});
+        if (model == other ? found->b < found->a : job->swapped)
+            ABUT_PUSH(*list, (candidate){other->index, model->index, found->b, found->a, -INFINITY});
         else
-            ABUT_PUSH(*list, (candidate){own->index, other->index, found->a, found->b, -INFINITY});
+            ABUT_PUSH(*list, (candidate){model->index, other->index, found->a, found->b, -INFINITY});
     }
 }
 
 static void search_elements(void *data, size_t begin, size_t end)
 {
-    const search *work = data;
-    const abut_component *narrow = work->self->narrow;
-    const abut_model *other = work->other->model;
-    for (const uint32_t *element = work->elements + begin; element < work->elements + end; element++) {
-        const abut_box *box = &work->own->envelopes[*element];
+    const search *job = data;
+    const abut_component *narrow = job->self->narrow;
+    const abut_model *other = job->other->model;
+    for (const uint32_t *element = job->elements + begin; element < job->elements + end; element++) {
+        const abut_box *box = &job->col->fat_boxes[*element];
         if (other->shape->mesh && abut_box_overlaps(box, &other->bounds))
             ((const abut_narrow_phase *)narrow->type->functions)
                 ->query(narrow->self, other, box, *element, take_overlaps, data);
@@ -74,22 +73,22 @@ static void search_elements(void *data, size_t begin, size_t end)
     }
 }
 
-static void search_model(const detection *self, const collider *own)
+static void search_model(const detection *self, const collider *col)
 {
     const size_t mark = abut_scratch_mark();
-    uint32_t *elements = ABUT_SCRATCH(uint32_t, own->active.count);
+    uint32_t *elements = ABUT_SCRATCH(uint32_t, col->active.count);
     size_t count = 0;
-    for (size_t k = 0; k < own->active.count; k++)
-        if (own->escaped[own->active.at[k]])
-            elements[count++] = own->active.at[k];
+    for (size_t k = 0; k < col->active.count; k++)
+        if (col->escaped[col->active.at[k]])
+            elements[count++] = col->active.at[k];
     for (size_t m = 0; m < self->count && count > 0; m++) {
-        search work = {self, own, &self->colliders[m], elements};
-        const abut_model *other = work.other->model;
-        if (self->left_out[m] || !abut_box_overlaps(&own->model->bounds, &other->bounds) ||
-            !abut_models_collide(own->model, other) || !is_solved_here(self, own->model, other))
+        search job = {self, col, &self->colliders[m], elements};
+        const abut_model *other = job.other->model;
+        if (self->excluded[m] || !abut_box_overlaps(&col->model->bounds, &other->bounds) ||
+            !abut_models_collide(col->model, other) || !is_solved_here(self, col->model, other))
             continue;
-        abut_models_intersector(own->model, other, &work.swapped);
-        abut_parallel_for(count, TASK_SEARCHES, search_elements, &work);
+        abut_models_intersector(col->model, other, &job.swapped);
+        abut_parallel_for(count, TASK_SEARCHES, search_elements, &job);
     }
     abut_scratch_release(mark);
 }
@@ -104,14 +103,14 @@ static void search_for_escaped(detection *self)
     self->candidates.count = kept;
     for (size_t m = 0; m < self->count; m++) {
         abut_model *model = self->colliders[m].model;
-        if (self->left_out[m] || !model->moving)
+        if (self->excluded[m] || !model->moving)
             continue;
         model->bounds = abut_box_around(model->boxes, model->count);
         if (model->shape->mesh)
             ((const abut_narrow_phase *)self->narrow->type->functions)->prepare(self->narrow->self, model);
     }
     for (size_t m = 0; m < self->count; m++)
-        if (!self->left_out[m])
+        if (!self->excluded[m])
             search_model(self, &self->colliders[m]);
 }
 
@@ -120,7 +119,7 @@ static bool is_worth_a_whole_search(const detection *self, size_t escapes)
     size_t elements = 0, proxies = 0;
     for (size_t m = 0; m < self->count; m++) {
         const abut_model *model = self->colliders[m].model;
-        elements += self->left_out[m] || !model->moving ? 0 : self->colliders[m].active.count;
+        elements += self->excluded[m] || !model->moving ? 0 : self->colliders[m].active.count;
         proxies += model->proxy_count;
     }
     return escapes * (SEARCH_IN_ELEMENTS + proxies / TESTS_IN_A_SEARCH) > elements;
@@ -143,12 +142,12 @@ void candidates_update(detection *self, bool anew)
     const double start = abut_clock();
     anew |= self->updates == 0;
     self->updates = anew ? 1 : (self->updates + 1) % MAX_UPDATES;
-    const size_t escapes = envelopes_update(self, anew);
+    const size_t escapes = fat_boxes_update(self, anew);
     if (escapes > 0)
-        envelopes_publish(self);
+        fat_boxes_publish(self);
     if (escapes > 0 && (anew || is_worth_a_whole_search(self, escapes))) {
         self->candidates.count = 0;
-        abut_scene_candidates(self->scene, self->left_out, take_pairs, self);
+        abut_scene_candidates(self->scene, self->excluded, take_pairs, self);
     } else if (escapes > 0) {
         search_for_escaped(self);
     }

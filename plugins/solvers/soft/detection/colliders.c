@@ -1,9 +1,9 @@
-/* What detection knows of each collision model, and where its points start a step. */
+/* Builds a collider for each collision model, and records its poses. */
 #include "detection.h"
 
 #include <string.h>
 
-/* Resting gaps, as parts of a body's size. A sheet or a thread is given more, as its thickness, but no more than a part
+/* Resting gaps, as fractions of a body's size. A sheet or a thread gets more, as its thickness, but at most a fraction
  * of its elements' size. An obstacle only limits the gaps of what meets it. */
 #define SOLID_GAP 1e-4
 #define SHEET_GAP 5e-4
@@ -31,20 +31,20 @@ static bool has_volume(const abut_model *model)
     return root->rigid || (mesh && mesh->elements[ABUT_TETRAHEDRON].count + mesh->elements[ABUT_HEXAHEDRON].count > 0);
 }
 
-/* Infinity for a model that has no size. */
-static double gap_by_size(const collider *own)
+/* The resting gap for a model's size; infinity if it has none. */
+static double gap_by_size(const collider *col)
 {
-    const abut_model *model = own->model;
+    const abut_model *model = col->model;
     const bool yields = model->state->root->solver.dynamic && model->simulated && model->moving;
     const double size = model->outwards      ? 0
                         : model->shape->mesh ? abut_max(longest_side(model), model->typical_size)
                                              : model->typical_size;
     if (!(size > 0))
         return INFINITY;
-    const double gap = size * (!yields ? OBSTACLE_GAP : own->thin && !has_volume(model) ? SHEET_GAP : SOLID_GAP);
-    if (own->thin)
+    const double gap = size * (!yields ? OBSTACLE_GAP : col->thin && !has_volume(model) ? SHEET_GAP : SOLID_GAP);
+    if (col->thin)
         return model->arity > 1 ? abut_min(gap, ELEMENT_GAP * model->typical_size) : gap;
-    const double thickness = own->extent[0].inner;
+    const double thickness = col->extent[0].inner;
     return yields && thickness > 0 ? abut_min(gap, ELEMENT_GAP * thickness) : gap;
 }
 
@@ -84,19 +84,19 @@ static abut_hash_map sides_of(const abut_model *triangles)
     return sides;
 }
 
-/* Leaves lines and points to the triangles that they are part of. Returns whether that leaves none. */
-static bool find_covered(collider *own)
+/* Marks as idle the lines and points that their `cover` of triangles includes. Returns whether all are. */
+static bool find_covered(collider *col)
 {
-    const abut_model *model = own->model;
-    if (!own->thin || !is_like_its_cover(model))
+    const abut_model *model = col->model;
+    if (!col->thin || !is_like_its_cover(model))
         return false;
     abut_hash_map sides = sides_of(model->cover);
     bool all = true;
     for (uint32_t e = 0; e < model->count; e++) {
-        own->idle[e] =
+        col->idle[e] =
             abut_hash_map_get(&sides, abut_unordered(abut_model_vertex(model, e, 0),
                                                      abut_model_vertex(model, e, model->arity - 1))) != ABUT_NONE;
-        all &= own->idle[e];
+        all &= col->idle[e];
     }
     abut_hash_map_free(&sides);
     return all;
@@ -109,53 +109,53 @@ static void copy_pose(const abut_state *state, abut_vec3 *x, abut_quat *q)
         memcpy(q, state->q, state->count * sizeof *q);
 }
 
-/* Returns whether it takes part. */
-static bool make_collider(collider *own, abut_model *model)
+/* Returns whether the model takes part in detection. */
+static bool make_collider(collider *col, abut_model *model)
 {
     const abut_state *state = model->state;
-    own->thin = model->shape->mesh && !state->rigid && !model->radius && model->arity <= 3;
-    own->deforms = !state->root->rigid && state->root->solver.dynamic;
-    own->idle = ABUT_NEW(bool, model->count);
-    if (find_covered(own))
+    col->thin = model->shape->mesh && !state->rigid && !model->radius && model->arity <= 3;
+    col->deforms = !state->root->rigid && state->root->solver.dynamic;
+    col->idle = ABUT_NEW(bool, model->count);
+    if (find_covered(col))
         return false;
-    own->extent = measure_elements(model);
-    own->gap = gap_by_size(own);
-    own->start_x = ABUT_NEW(abut_vec3, state->count);
-    own->last_x = ABUT_NEW(abut_vec3, state->count);
-    own->start_q = state->rigid ? ABUT_NEW(abut_quat, state->count) : NULL;
-    own->last_q = state->rigid ? ABUT_NEW(abut_quat, state->count) : NULL;
-    own->change = ABUT_NEW(float, model->count);
-    own->drift = ABUT_NEW(float, model->count);
-    if (own->thin)
-        mesh_link(own);
+    col->extent = measure_elements(model);
+    col->gap = gap_by_size(col);
+    col->start_x = ABUT_NEW(abut_vec3, state->count);
+    col->last_x = ABUT_NEW(abut_vec3, state->count);
+    col->start_q = state->rigid ? ABUT_NEW(abut_quat, state->count) : NULL;
+    col->last_q = state->rigid ? ABUT_NEW(abut_quat, state->count) : NULL;
+    col->change = ABUT_NEW(float, model->count);
+    col->drift = ABUT_NEW(float, model->count);
+    if (col->thin)
+        mesh_link(col);
     for (uint32_t e = 0; e < model->count; e++)
-        if (!own->idle[e])
-            ABUT_PUSH(own->active, e);
-    own->envelopes = ABUT_NEW(abut_box, model->moving ? model->count : 0);
-    own->escaped = ABUT_NEW(bool, model->count);
-    copy_pose(state, own->start_x, own->start_q);
+        if (!col->idle[e])
+            ABUT_PUSH(col->active, e);
+    col->fat_boxes = ABUT_NEW(abut_box, model->moving ? model->count : 0);
+    col->escaped = ABUT_NEW(bool, model->count);
+    copy_pose(state, col->start_x, col->start_q);
     return true;
 }
 
-/* A lone point has no size. It takes the least gap of the other models, and no more than a part of a step's fall. */
-static void size_the_sizeless(detection *self)
+/* A lone point has no size. It takes the smallest gap of the other models, at most OF_FALL of a step's free fall. */
+static void set_point_gaps(detection *self)
 {
-    double least = INFINITY, farthest = 0;
-    for (const collider *own = self->colliders; own < self->colliders + self->count; own++) {
+    double min_gap = INFINITY, farthest = 0;
+    for (const collider *col = self->colliders; col < self->colliders + self->count; col++) {
         const double dt = abut_scene_dt(self->scene),
-                     fall = dt * dt * abut_length(own->model->component->node->gravity);
-        if (!own->start_x)
+                     fall = dt * dt * abut_length(col->model->component->node->gravity);
+        if (!col->start_x)
             continue;
-        least = abut_min(
-            least, abut_min(own->model->state->root->solver.dynamic ? own->gap : own->gap * SOLID_GAP / OBSTACLE_GAP,
-                            fall > 0 ? OF_FALL * fall : HUGE_VAL));
-        for (size_t i = 0; i < own->model->state->count; i++)
-            farthest = abut_max(farthest, abut_length(own->model->state->x[i]));
+        min_gap = abut_min(
+            min_gap, abut_min(col->model->state->root->solver.dynamic ? col->gap : col->gap * SOLID_GAP / OBSTACLE_GAP,
+                              fall > 0 ? OF_FALL * fall : HUGE_VAL));
+        for (size_t i = 0; i < col->model->state->count; i++)
+            farthest = abut_max(farthest, abut_length(col->model->state->x[i]));
     }
-    least = least < HUGE_VAL ? least : SOLID_GAP * (farthest > 0 ? farthest : 1);
-    for (collider *own = self->colliders; own < self->colliders + self->count; own++)
-        if (own->gap == HUGE_VAL && !own->model->outwards)
-            own->gap = least;
+    min_gap = min_gap < HUGE_VAL ? min_gap : SOLID_GAP * (farthest > 0 ? farthest : 1);
+    for (collider *col = self->colliders; col < self->colliders + self->count; col++)
+        if (col->gap == HUGE_VAL && !col->model->outwards)
+            col->gap = min_gap;
 }
 
 static void find_foreign_cells(detection *self, const abut_component *method)
@@ -168,11 +168,11 @@ static void find_foreign_cells(detection *self, const abut_component *method)
     for (size_t m = 0; m < self->count; m++)
         shapes[self->colliders[m].model->shape_id] = self->colliders[m].model->shape;
     bool *foreign = ABUT_NEW(bool, self->shape_count * self->shape_count);
-    const char *own = abut_type_find(context, method->type->name)->plugin;
+    const char *plugin = abut_type_find(context, method->type->name)->plugin;
     for (size_t k = 0; k < self->shape_count * self->shape_count; k++) {
         const abut_shape *a = shapes[k / self->shape_count], *b = shapes[k % self->shape_count];
         const abut_cell cell = a && b ? abut_cell_find(context, method->type, a, b) : (abut_cell){0};
-        foreign[k] = cell.intersector && cell.plugin && strcmp(cell.plugin, own) != 0 &&
+        foreign[k] = cell.intersector && cell.plugin && strcmp(cell.plugin, plugin) != 0 &&
                      cell.intersector->shape_a[0] != '*' && cell.intersector->shape_b[0] != '*';
     }
     self->foreign = foreign;
@@ -188,43 +188,43 @@ void colliders_make(detection *self, abut_scene *scene)
     self->count = method && abut_scene_stage(scene, ABUT_BROAD_PHASE_ID) && self->manager ? self->count : 0;
     self->method = method ? method->self : NULL;
     self->colliders = ABUT_NEW(collider, self->count);
-    self->left_out = ABUT_NEW(bool, self->count);
-    self->workers = ABUT_NEW(finds, abut_workers());
+    self->excluded = ABUT_NEW(bool, self->count);
+    self->workers = ABUT_NEW(worker_lists, abut_workers());
     for (uint32_t worker = 0; worker < abut_workers(); worker++)
         self->workers[worker].intersected.method = self->method;
     for (size_t m = 0; m < self->count; m++) {
         self->colliders[m].model = models[m];
-        self->left_out[m] = models[m]->proxy_count == 0 || !make_collider(&self->colliders[m], models[m]);
-        collider *own = &self->colliders[m];
+        self->excluded[m] = models[m]->proxy_count == 0 || !make_collider(&self->colliders[m], models[m]);
+        collider *col = &self->colliders[m];
         self->fixed_skin = abut_max(self->fixed_skin, models[m]->moving ? 0 : models[m]->skin);
-        own->folds = !self->left_out[m] && own->thin && own->deforms && abut_models_collide(models[m], models[m]) &&
-                     is_solved_here(self, models[m], models[m]);
+        col->self_collides = !self->excluded[m] && col->thin && col->deforms &&
+                             abut_models_collide(models[m], models[m]) && is_solved_here(self, models[m], models[m]);
     }
-    size_the_sizeless(self);
+    set_point_gaps(self);
     if (self->count > 0)
         find_foreign_cells(self, method);
 }
 
-static void free_collider(const collider *own)
+static void free_collider(const collider *col)
 {
-    void *const arrays[] = {own->start_x,
-                            own->last_x,
-                            own->start_q,
-                            own->last_q,
-                            own->active.at,
-                            own->idle,
-                            own->owns,
-                            own->extent,
-                            own->envelopes,
-                            own->escaped,
-                            own->change,
-                            own->drift,
-                            own->neighbours.start,
-                            own->neighbours.members,
-                            own->fans.start,
-                            own->fans.members,
-                            own->closed_fan,
-                            (void *)own->sunk_in};
+    void *const arrays[] = {col->start_x,
+                            col->last_x,
+                            col->start_q,
+                            col->last_q,
+                            col->active.at,
+                            col->idle,
+                            col->owns,
+                            col->extent,
+                            col->fat_boxes,
+                            col->escaped,
+                            col->change,
+                            col->drift,
+                            col->neighbours.start,
+                            col->neighbours.members,
+                            col->fans.start,
+                            col->fans.members,
+                            col->closed_fan,
+                            (void *)col->sunk_in};
     for (size_t k = 0; k < ABUT_COUNT(arrays); k++)
         abut_free(arrays[k]);
 }
@@ -233,22 +233,22 @@ void colliders_free(detection *self)
 {
     for (size_t m = 0; m < self->count; m++)
         free_collider(&self->colliders[m]);
-    for (const finds *own = self->workers; own < self->workers + abut_workers(); own++) {
-        void *const lists[] = {own->candidates.at, own->fast.at, own->grazes.at, own->hits.at,
-                               own->intersected.found.at};
+    for (const worker_lists *buffers = self->workers; buffers < self->workers + abut_workers(); buffers++) {
+        void *const lists[] = {buffers->candidates.at, buffers->fast.at, buffers->grazes.at, buffers->hits.at,
+                               buffers->intersected.found.at};
         for (size_t k = 0; k < ABUT_COUNT(lists); k++)
             abut_free(lists[k]);
     }
-    void *const arrays[] = {self->colliders, self->left_out,      self->foreign,
+    void *const arrays[] = {self->colliders, self->excluded,      self->foreign,
                             self->workers,   self->candidates.at, self->hits.at};
     for (size_t k = 0; k < ABUT_COUNT(arrays); k++)
         abut_free(arrays[k]);
     abut_hash_map_free(&self->tangles);
 }
 
-void collider_note_pose(const collider *own)
+void collider_note_pose(const collider *col)
 {
-    copy_pose(own->model->state, own->last_x, own->last_q);
+    copy_pose(col->model->state, col->last_x, col->last_q);
 }
 
 static bool lacks_points(const abut_state *root)
@@ -257,16 +257,16 @@ static bool lacks_points(const abut_state *root)
 }
 
 /* A path sets its points once more after each step, which may move them by rounding. */
-static bool is_unmoved(const collider *own)
+static bool is_unmoved(const collider *col)
 {
-    const abut_state *state = own->model->state;
-    const double most = own->gap < HUGE_VAL ? TOUCHING * own->gap : 0;
+    const abut_state *state = col->model->state;
+    const double max_shift = col->gap < HUGE_VAL ? TOUCHING * col->gap : 0;
     bool unmoved = !lacks_points(state->root);
     for (size_t i = 0; i < state->count; i++) {
-        unmoved &= abut_square(abut_sub(state->x[i], own->last_x[i])) <= most * most;
+        unmoved &= abut_square(abut_sub(state->x[i], col->last_x[i])) <= max_shift * max_shift;
         if (state->rigid)
             unmoved &=
-                abut_length(abut_quat_to_rotvec(abut_quat_mul(state->q[i], abut_quat_inverse(own->last_q[i])))) <=
+                abut_length(abut_quat_to_rotvec(abut_quat_mul(state->q[i], abut_quat_inverse(col->last_q[i])))) <=
                 TOUCHING * SOLID_GAP;
     }
     return unmoved;
@@ -276,7 +276,7 @@ bool colliders_are_unmoved(const detection *self)
 {
     bool unmoved = true;
     for (size_t m = 0; m < self->count && unmoved; m++)
-        unmoved = self->left_out[m] || !self->colliders[m].model->moving || is_unmoved(&self->colliders[m]);
+        unmoved = self->excluded[m] || !self->colliders[m].model->moving || is_unmoved(&self->colliders[m]);
     return unmoved;
 }
 
@@ -284,7 +284,7 @@ void colliders_begin(detection *self)
 {
     self->untangled = self->untangled && colliders_are_unmoved(self);
     for (size_t m = 0; m < self->count; m++)
-        if (!self->left_out[m] && (self->colliders[m].model->moving || !self->untangled))
+        if (!self->excluded[m] && (self->colliders[m].model->moving || !self->untangled))
             copy_pose(self->colliders[m].model->state, self->colliders[m].start_x, self->colliders[m].start_q);
 }
 
@@ -295,7 +295,7 @@ void colliders_end(detection *self, bool untangled)
         self->untangled &= !lacks_points(self->colliders[m].model->state->root);
 }
 
-double element_turn(const detection *self, const abut_model *model, uint32_t element)
+double element_angle(const detection *self, const abut_model *model, uint32_t element)
 {
     const abut_state *root = model->state->root;
     const uint32_t frame = root->solver.system ? abut_model_frame(model, element) : ABUT_NONE;

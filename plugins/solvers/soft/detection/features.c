@@ -1,21 +1,21 @@
-/* Two thin elements, whose points move along straight lines. A direction along which one stays wholly beyond the other
- * proves that they do not meet. Otherwise time advances for as long as the direction between their closest points does
- * so, which is conservative advancement (Mirtich 1996). */
+/* Continuous detection between two thin elements, whose points move along straight lines. A separating axis proves that
+ * they do not collide. Otherwise time advances for as long as the direction between their closest points separates
+ * them, which is conservative advancement (Mirtich 1996). */
 #include "features.h"
 
 #include <float.h>
 
 enum { MAX_ADVANCES = 48 };
 
-/* Two features meet when they come within this part of the resting gap, or of their first distance if that is less. */
-#define MEETING 0.2
+/* Two features collide within this fraction of the resting gap, or of their first distance if that is less. */
+#define IMPACT_GAP 0.2
 /* Sines by which a neighbouring point may rise towards the other surface, while a feature still counts as the nearest:
  * on a rigid surface, and on one that deforms, where the nearest changes as the step is solved. */
 #define RIGID_RISE 1e-3
 #define SOFT_RISE 0.3
 /* The sines beyond which an impact's normal is none of the surface's, but a ramp at a seam. */
-#define RIGID_ASTRAY 0.01
-#define SOFT_ASTRAY 0.05
+#define RIGID_SEAM 0.01
+#define SOFT_SEAM 0.05
 /* The cosine between two normals that stand for the same side of a surface. */
 #define SAME_SIDE 0.7
 
@@ -54,11 +54,11 @@ closest simplices_closest(const simplex *a, const simplex *b, double time)
 }
 
 /* The least and the greatest height of some points along a direction. */
-static void heights(const simplex *own, const abut_vec3 *x, abut_vec3 direction, double *low, double *high)
+static void heights(const simplex *sx, const abut_vec3 *x, abut_vec3 direction, double *low, double *high)
 {
-    *low = *high = abut_dot(x[own->points[0]], direction);
-    for (uint32_t k = 1; k < own->count; k++) {
-        const double height = abut_dot(x[own->points[k]], direction);
+    *low = *high = abut_dot(x[sx->points[0]], direction);
+    for (uint32_t k = 1; k < sx->count; k++) {
+        const double height = abut_dot(x[sx->points[k]], direction);
         *low = abut_min(*low, height);
         *high = abut_max(*high, height);
     }
@@ -76,25 +76,24 @@ static double slab_width(const simplex *a, const simplex *b, abut_vec3 direction
                     abut_min(low[0][0] - high[0][1], low[1][0] - high[1][1]));
 }
 
-static bool are_joined(const collider *own, uint32_t one, uint32_t other)
+static bool are_joined(const collider *col, uint32_t one, uint32_t other)
 {
-    for (uint32_t k = own->neighbours.start[one]; k < own->neighbours.start[one + 1]; k++)
-        if (own->neighbours.members[k] == other)
+    for (uint32_t k = col->neighbours.start[one]; k < col->neighbours.start[one + 1]; k++)
+        if (col->neighbours.members[k] == other)
             return true;
     return false;
 }
 
-/* Whether a closest point is also the nearest of its surface in a direction: no neighbour rises that way by over a
- * sine. */
-static bool stands_out(const simplex *own, const double weight[3], abut_vec3 direction, double time, double sine)
+/* Whether a closest point is locally extreme in a direction: no neighbour rises that way by more than `sine`. */
+static bool is_extreme(const simplex *sx, const double weight[3], abut_vec3 direction, double time, double sine)
 {
     uint32_t ends[3], count = 0;
-    for (uint32_t k = 0; k < own->count; k++)
+    for (uint32_t k = 0; k < sx->count; k++)
         if (weight[k] > 0)
-            ends[count++] = own->points[k];
+            ends[count++] = sx->points[k];
     if (count == 3 || count == 0)
         return true;
-    const collider *mesh = own->of;
+    const collider *mesh = sx->of;
     const simplex at = {mesh, .points = {ends[0], ends[count - 1]}};
     const abut_vec3 from = simplex_point(&at, 0, time),
                     along = count == 2 ? abut_unit(abut_sub(simplex_point(&at, 1, time), from)) : abut_zero();
@@ -110,12 +109,12 @@ static bool stands_out(const simplex *own, const double weight[3], abut_vec3 dir
     return true;
 }
 
-/* Whether the element stands for the corner or the side on which its closest point lies. */
-static bool owns_closest(const simplex *own, const double weight[3])
+/* Whether the element owns the vertex or the edge on which its closest point lies. */
+static bool owns_closest(const simplex *sx, const double weight[3])
 {
-    uint32_t held = 0;
-    for (uint32_t k = 0; k < own->count; k++)
-        held |= (uint32_t)(weight[k] > 0) << k;
+    uint32_t mask = 0;
+    for (uint32_t k = 0; k < sx->count; k++)
+        mask |= (uint32_t)(weight[k] > 0) << k;
     static const uint8_t parts[8] = {0,
                                      ABUT_OWNS_CORNER(0),
                                      ABUT_OWNS_CORNER(1),
@@ -124,20 +123,20 @@ static bool owns_closest(const simplex *own, const double weight[3])
                                      ABUT_OWNS_SIDE(2),
                                      ABUT_OWNS_SIDE(1),
                                      0};
-    return held == 7 || (own->of->owns[own->element] & parts[held]) != 0;
+    return mask == 7 || (sx->of->owns[sx->element] & parts[mask]) != 0;
 }
 
-static bool both_stand_out(const simplex *a, const simplex *b, const closest *at, double time, double rigid_sine,
-                           double soft_sine)
+static bool both_extreme(const simplex *a, const simplex *b, const closest *at, double time, double rigid_sine,
+                         double soft_sine)
 {
     const abut_vec3 normal = abut_scale(1 / at->distance, at->apart);
-    return stands_out(a, at->weight[0], normal, time, a->of->deforms ? soft_sine : rigid_sine) &&
-           stands_out(b, at->weight[1], abut_neg(normal), time, b->of->deforms ? soft_sine : rigid_sine);
+    return is_extreme(a, at->weight[0], normal, time, a->of->deforms ? soft_sine : rigid_sine) &&
+           is_extreme(b, at->weight[1], abut_neg(normal), time, b->of->deforms ? soft_sine : rigid_sine);
 }
 
 static bool is_nearest(const simplex *a, const simplex *b, const closest *at, double time)
 {
-    return both_stand_out(a, b, at, time, RIGID_RISE, SOFT_RISE);
+    return both_extreme(a, b, at, time, RIGID_RISE, SOFT_RISE);
 }
 
 /* Whether these two features are the ones to report their closest points, which other pairs may have too. */
@@ -148,21 +147,21 @@ static bool reports(const simplex *a, const simplex *b, const closest *at)
     return b->count > a->count ? owns_closest(b, at->weight[1]) : a->count == 1 || owns_closest(a, at->weight[0]);
 }
 
-typedef struct meeting {
+typedef struct feature_query {
     const detection *self;
     double reach, resting_gap;
     bool near, tangled;
-    double clearance; /* m: the least of the features so far */
-} meeting;
+    double clearance; /* m: the minimum over the features so far */
+} feature_query;
 
-static uint64_t name_of(const simplex *own)
+static uint64_t id_of(const simplex *sx)
 {
-    return (uint64_t)own->element << 4U | own->first << 2U | own->count;
+    return (uint64_t)sx->element << 4U | sx->first << 2U | sx->count;
 }
 
-static uint32_t heaviest_point(const simplex *own, const double weight[3])
+static uint32_t heaviest_point(const simplex *sx, const double weight[3])
 {
-    return own->points[abut_max_axis(abut_vec(weight[0], weight[1], weight[2]))];
+    return sx->points[abut_max_axis(abut_vec(weight[0], weight[1], weight[2]))];
 }
 
 hit *features_add_hit(const detection *self, const simplex *a, const simplex *b, const closest *at, double time)
@@ -171,31 +170,31 @@ hit *features_add_hit(const detection *self, const simplex *a, const simplex *b,
     const uint64_t models = models_key(first, second);
     /* As they slide, the contact goes with the vertex, or with the finer mesh. */
     const bool with_b = a->count != b->count ? b->count == 1 : second->typical_size < first->typical_size;
-    hit made = {.key = mix_key(mix_key(models, name_of(a)), name_of(b)),
-                .roaming = mix_key(mix_key(models, first == second ? 0 : with_b),
-                                   with_b ? heaviest_point(b, at->weight[1]) : heaviest_point(a, at->weight[0])),
-                .a = first,
-                .b = second,
-                .i = a->element,
-                .j = b->element,
-                .feature = (uint32_t)(name_of(a) & 0xfU) << 4U | (uint32_t)(name_of(b) & 0xfU),
-                .thin = true,
-                .time = time,
-                .gap = at->distance,
-                .resting_gap = resting_gap(self, a->of, b->of),
-                .on_a = at->on_a,
-                .normal = abut_unit(at->apart)};
+    hit found = {.key = mix_key(mix_key(models, id_of(a)), id_of(b)),
+                 .roaming = mix_key(mix_key(models, first == second ? 0 : with_b),
+                                    with_b ? heaviest_point(b, at->weight[1]) : heaviest_point(a, at->weight[0])),
+                 .a = first,
+                 .b = second,
+                 .i = a->element,
+                 .j = b->element,
+                 .feature = (uint32_t)(id_of(a) & 0xfU) << 4U | (uint32_t)(id_of(b) & 0xfU),
+                 .thin = true,
+                 .time = time,
+                 .gap = at->distance,
+                 .resting_gap = resting_gap(self, a->of, b->of),
+                 .on_a = at->on_a,
+                 .normal = abut_unit(at->apart)};
     const simplex *const both[2] = {a, b};
     for (uint32_t side = 0; side < 2; side++)
         for (uint32_t k = 0; k < both[side]->count; k++)
-            made.sides[side].weight[(both[side]->first + k) % both[side]->of->model->arity] = at->weight[side][k];
-    hit_list *hits = &own_finds(self)->hits;
-    ABUT_PUSH(*hits, made);
+            found.sides[side].weight[(both[side]->first + k) % both[side]->of->model->arity] = at->weight[side][k];
+    hit_list *hits = &my_lists(self)->hits;
+    ABUT_PUSH(*hits, found);
     return &hits->at[hits->count - 1];
 }
 
 /* The time until which each point of b stays at least `margin` beyond each of a, along a unit direction. */
-static double parted_until(const simplex *a, const simplex *b, abut_vec3 direction, double margin)
+static double separated_until(const simplex *a, const simplex *b, abut_vec3 direction, double margin)
 {
     double until = INFINITY;
     for (uint32_t p = 0; p < a->count; p++)
@@ -220,23 +219,24 @@ static double exact_time(const simplex *a, const simplex *b)
     return first->count == 1 ? abut_impact_vertex_triangle(start, end) : abut_impact_edge_edge(start, end);
 }
 
-/* The time at which they all but touch, with their closest points then; infinity if they do not. Features that touch
- * from the start, as within a collapsed element, are passed over. */
-static double time_of_impact(const meeting *met, const simplex *a, const simplex *b, double final_distance, closest *at)
+/* The time at which two features all but touch, with their closest points then; infinity if they do not. Features that
+ * touch from the start, as within a collapsed element, are passed over. */
+static double time_of_impact(const feature_query *query, const simplex *a, const simplex *b, double final_distance,
+                             closest *at)
 {
     const bool exact = a->count + b->count == 4;
     const double touch = exact ? exact_time(a, b) : HUGE_VAL;
-    if (exact && touch > 1 && final_distance > MEETING * met->resting_gap)
+    if (exact && touch > 1 && final_distance > IMPACT_GAP * query->resting_gap)
         return INFINITY;
     *at = simplices_closest(a, b, 0);
-    if (!(at->distance > TOUCHING * met->resting_gap))
+    if (!(at->distance > TOUCHING * query->resting_gap))
         return INFINITY;
-    const double near = MEETING * abut_min(met->resting_gap, at->distance);
+    const double near = IMPACT_GAP * abut_min(query->resting_gap, at->distance);
     if (exact && touch > 1 && final_distance > near)
         return INFINITY;
     double time = 0;
     for (uint32_t k = 0; k < MAX_ADVANCES && at->distance > near; k++) {
-        const double safe = abut_max(time, parted_until(a, b, abut_scale(1 / at->distance, at->apart), near / 2));
+        const double safe = abut_max(time, separated_until(a, b, abut_scale(1 / at->distance, at->apart), near / 2));
         time = exact ? abut_clamp(safe, (time + abut_min(touch, 1)) / 2, abut_min(touch, 1)) : safe;
         if (time > 1)
             return INFINITY;
@@ -257,7 +257,7 @@ static bool is_inside(const simplex *a, const simplex *b, const closest *at)
     return inside;
 }
 
-/* How far the points that have met are apart at the end, along the way between them as they met. */
+/* How far apart the points of impact are at the end, along their normal at the impact. */
 static double final_gap(const simplex *a, const simplex *b, const closest *met)
 {
     abut_vec3 apart = abut_zero();
@@ -269,55 +269,56 @@ static double final_gap(const simplex *a, const simplex *b, const closest *met)
 }
 
 /* Returns whether it has added an impact. Where the two end right behind each other, that pose gives its gap exactly.
- * Straight paths may also dip through a surface that turns, and come back out: such a graze is only noted. */
-static bool add_impact(const meeting *met, const simplex *a, const simplex *b, const closest *end)
+ * Straight paths may also dip through a rotating surface and come back out: such a graze is only noted. */
+static bool add_impact(const feature_query *query, const simplex *a, const simplex *b, const closest *end)
 {
     closest at;
-    const double time = time_of_impact(met, a, b, end->distance, &at);
+    const double time = time_of_impact(query, a, b, end->distance, &at);
     if (time > 1 || !(at.distance > 0))
         return false;
     const double agreement = abut_dot(at.apart, end->apart) / (at.distance * end->distance);
     const bool nearest = is_nearest(a, b, &at, time), behind = is_inside(a, b, end) && agreement < -SAME_SIDE;
-    if (!behind && abut_min(end->distance, final_gap(a, b, &at)) > abut_min(at.distance, MEETING * met->resting_gap)) {
-        ABUT_PUSH(own_finds(met->self)->grazes,
+    if (!behind &&
+        abut_min(end->distance, final_gap(a, b, &at)) > abut_min(at.distance, IMPACT_GAP * query->resting_gap)) {
+        ABUT_PUSH(my_lists(query->self)->grazes,
                   (candidate){a->of->model->index, b->of->model->index, a->element, b->element});
         return false;
     }
-    const bool astray = !both_stand_out(a, b, &at, time, RIGID_ASTRAY, SOFT_ASTRAY);
+    const bool spurious = !both_extreme(a, b, &at, time, RIGID_SEAM, SOFT_SEAM);
     if (behind) {
         at = *end;
         at.apart = abut_neg(at.apart);
     }
-    hit *made = features_add_hit(met->self, a, b, &at, abut_max(time, DBL_MIN));
-    made->impact = true;
-    made->nearest = nearest && !astray;
-    made->astray = astray;
+    hit *found = features_add_hit(query->self, a, b, &at, abut_max(time, DBL_MIN));
+    found->impact = true;
+    found->nearest = nearest && !spurious;
+    found->spurious = spurious;
     return true;
 }
 
-static void meet(void *data, const simplex *a, const simplex *b)
+static void test_features(void *data, const simplex *a, const simplex *b)
 {
-    meeting *met = data;
-    if (met->tangled && either_has_sunk(a, b)) {
-        met->clearance = -INFINITY;
+    feature_query *query = data;
+    if (query->tangled && either_has_sunk(a, b)) {
+        query->clearance = -INFINITY;
         return;
     }
-    const double time = met->self->at_start ? 0 : 1, touching = TOUCHING * met->resting_gap;
+    const double time = query->self->at_start ? 0 : 1, touching = TOUCHING * query->resting_gap;
     const closest at = simplices_closest(a, b, time);
     const double clearance =
-        at.distance > MEETING * met->resting_gap ? slab_width(a, b, abut_scale(1 / at.distance, at.apart)) : 0;
-    met->clearance = abut_min(met->clearance, clearance);
-    if (time == 1 && clearance <= touching && add_impact(met, a, b, &at))
+        at.distance > IMPACT_GAP * query->resting_gap ? slab_width(a, b, abut_scale(1 / at.distance, at.apart)) : 0;
+    query->clearance = abut_min(query->clearance, clearance);
+    if (time == 1 && clearance <= touching && add_impact(query, a, b, &at))
         return;
-    if (met->near && at.distance < met->reach && at.distance > touching && reports(a, b, &at) &&
+    if (query->near && at.distance < query->reach && at.distance > touching && reports(a, b, &at) &&
         is_nearest(a, b, &at, time))
-        features_add_hit(met->self, a, b, &at, time);
+        features_add_hit(query->self, a, b, &at, time);
 }
 
-double features_meet(const detection *self, const candidate *pair, double reach, bool near)
+double features_collide(const detection *self, const candidate *pair, double reach, bool near)
 {
     const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
-    meeting met = {self, reach, resting_gap(self, a, b), near, are_tangled(self, a->model, b->model), INFINITY};
-    const double parted = slabs_visit(self, pair, reach, meet, &met);
-    return abut_min(parted, met.clearance);
+    feature_query query = {self, reach, resting_gap(self, a, b), near, are_tangled(self, a->model, b->model), INFINITY};
+    const double parted = slabs_visit(self, pair, reach, test_features, &query);
+    return abut_min(parted, query.clearance);
 }

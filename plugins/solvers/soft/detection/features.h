@@ -4,33 +4,33 @@
 
 #include "detection.h"
 
-/* One, two or three points of a collider. */
+/* A vertex, an edge or a triangle of a collider. */
 typedef struct simplex {
     const collider *of;
     uint32_t element, first, count; /* the corners of that element from `first` on */
     uint32_t points[3];
 } simplex;
 
-/* The closest points of two of them. */
+/* The closest points of two simplices. */
 typedef struct closest {
     double weight[2][3];
     abut_vec3 on_a, apart; /* from the first to the second */
     double distance;
 } closest;
 
-static inline simplex simplex_make(const collider *own, uint32_t element, uint32_t first, uint32_t count)
+static inline simplex simplex_make(const collider *col, uint32_t element, uint32_t first, uint32_t count)
 {
-    const uint32_t arity = own->model->arity;
-    simplex made = {own, element, first, count};
+    const uint32_t arity = col->model->arity;
+    simplex sx = {col, element, first, count};
     for (uint32_t k = 0; k < count; k++)
-        made.points[k] = abut_model_vertex(own->model, element, first + k < arity ? first + k : first + k - arity);
-    return made;
+        sx.points[k] = abut_model_vertex(col->model, element, first + k < arity ? first + k : first + k - arity);
+    return sx;
 }
 
-/* Where one of its points is at a part of the step. */
-static inline abut_vec3 simplex_point(const simplex *own, uint32_t k, double time)
+/* The position of a simplex's point k at a fraction of the step. */
+static inline abut_vec3 simplex_point(const simplex *sx, uint32_t k, double time)
 {
-    const abut_vec3 start = own->of->start_x[own->points[k]], end = own->of->model->state->x[own->points[k]];
+    const abut_vec3 start = sx->of->start_x[sx->points[k]], end = sx->of->model->state->x[sx->points[k]];
     return time == 1 ? end : abut_lerp(start, end, time);
 }
 
@@ -51,13 +51,13 @@ closest simplices_closest(const simplex *a, const simplex *b, double time);
 hit *features_add_hit(const detection *self, const simplex *a, const simplex *b, const closest *at, double time);
 
 typedef void feature_visitor(void *data, const simplex *a, const simplex *b);
-/* Calls `visit` for each pair of features that two thin elements stand for, unless they share a point or a slab wider
- * than `reach` parts them. Returns the least width of those slabs. */
+/* Calls `visit` for each pair of features that two thin elements own, unless they share a point or a separating slab is
+ * wider than `reach`. Returns the smallest width of those slabs. */
 double slabs_visit(const detection *self, const candidate *pair, double reach, feature_visitor *visit, void *data);
-/* The width of the widest slab that it finds between the whole elements. */
+/* The width of the widest separating slab that it finds between the whole elements. */
 double slabs_clearance(const detection *self, const candidate *pair);
 
-/* Calls `visit` for each edge that one of the elements stands for, with the other if that is a triangle. */
+/* Calls `visit` for each edge that one of the elements owns, with the other element if that is a triangle. */
 void piercings_visit(const detection *self, const candidate *pair, feature_visitor *visit, void *data);
 
 #endif

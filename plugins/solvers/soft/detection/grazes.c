@@ -1,13 +1,13 @@
-/* Features that touch on the way and end on their own sides. Their paths prove nothing, so the exact predicates decide
- * whether the meshes cross at the end. An edge can have come to pierce a triangle only through such a touch, so only
- * elements with a vertex of one are tested. */
+/* Checks grazes: features that touch during the step and end on their own sides. Their paths prove nothing, so the
+ * exact predicates decide whether the meshes cross at the end. An edge can come to pierce a triangle only through such
+ * a touch, so only elements with a grazing vertex are tested. */
 #include "features.h"
 
-typedef struct inspection {
+typedef struct graze_check {
     const detection *self;
     bool **marks; /* by model and point; NULL for a model with none */
     bool crossed;
-} inspection;
+} graze_check;
 
 static bool pierces(const simplex *edge, const simplex *face, double time)
 {
@@ -19,23 +19,23 @@ static bool pierces(const simplex *edge, const simplex *face, double time)
 /* Tangled meshes may keep the crossings that they start with, and those may slide. */
 static void note_crossing(void *data, const simplex *a, const simplex *b)
 {
-    inspection *look = data;
+    graze_check *check = data;
     const simplex *edge = a->count == 2 ? a : b, *face = a->count == 2 ? b : a;
-    look->crossed |= pierces(edge, face, 1) && !(are_tangled(look->self, a->of->model, b->of->model) &&
-                                                 (either_has_sunk(a, b) || pierces(edge, face, 0)));
+    check->crossed |= pierces(edge, face, 1) && !(are_tangled(check->self, a->of->model, b->of->model) &&
+                                                  (either_has_sunk(a, b) || pierces(edge, face, 0)));
 }
 
-static bool is_marked(bool *const *marks, const collider *own, uint32_t element)
+static bool is_marked(bool *const *marks, const collider *col, uint32_t element)
 {
     bool marked = false;
-    for (uint32_t k = 0; k < own->model->arity && marks[own->model->index]; k++)
-        marked |= marks[own->model->index][abut_model_vertex(own->model, element, k)];
+    for (uint32_t k = 0; k < col->model->arity && marks[col->model->index]; k++)
+        marked |= marks[col->model->index][abut_model_vertex(col->model, element, k)];
     return marked;
 }
 
-static void mark(bool **marks, const collider *own, uint32_t element)
+static void mark(bool **marks, const collider *col, uint32_t element)
 {
-    const abut_model *model = own->model;
+    const abut_model *model = col->model;
     if (!marks[model->index])
         marks[model->index] = ABUT_SCRATCH_ZEROED(bool, model->state->count);
     for (uint32_t k = 0; k < model->arity; k++)
@@ -44,29 +44,30 @@ static void mark(bool **marks, const collider *own, uint32_t element)
 
 static void inspect(void *data, const candidate *pair)
 {
-    inspection *look = data;
-    const collider *a = &look->self->colliders[pair->a], *b = &look->self->colliders[pair->b];
-    if (is_marked(look->marks, a, pair->i) && is_marked(look->marks, b, pair->j))
-        piercings_visit(look->self, pair, note_crossing, look);
+    graze_check *check = data;
+    const collider *a = &check->self->colliders[pair->a], *b = &check->self->colliders[pair->b];
+    if (is_marked(check->marks, a, pair->i) && is_marked(check->marks, b, pair->j))
+        piercings_visit(check->self, pair, note_crossing, check);
 }
 
 bool grazes_are_harmless(const detection *self)
 {
     const size_t scratch = abut_scratch_mark();
-    inspection look = {self};
+    graze_check check = {self};
     for (uint32_t worker = 0; worker < abut_workers(); worker++)
         for (size_t k = 0; k < self->workers[worker].grazes.count; k++) {
             const candidate *pair = &self->workers[worker].grazes.at[k];
-            look.marks = look.marks ? look.marks : ABUT_SCRATCH_ZEROED(bool *, self->count);
-            mark(look.marks, &self->colliders[pair->a], pair->i);
-            mark(look.marks, &self->colliders[pair->b], pair->j);
+            check.marks = check.marks ? check.marks : ABUT_SCRATCH_ZEROED(bool *, self->count);
+            mark(check.marks, &self->colliders[pair->a], pair->i);
+            mark(check.marks, &self->colliders[pair->b], pair->j);
         }
-    for (size_t k = 0; k < self->candidates.count && look.marks; k++)
-        inspect(&look, &self->candidates.at[k]);
-    for (size_t m = 0; m < self->count && look.marks; m++)
+    for (size_t k = 0; k < self->candidates.count && check.marks; k++)
+        inspect(&check, &self->candidates.at[k]);
+    for (size_t m = 0; m < self->count && check.marks; m++)
         for (uint32_t point = 0;
-             look.marks[m] && self->colliders[m].folds && point < self->colliders[m].model->state->count; point++)
-            fan_visit(&self->colliders[m], point, inspect, &look);
+             check.marks[m] && self->colliders[m].self_collides && point < self->colliders[m].model->state->count;
+             point++)
+            fan_visit(&self->colliders[m], point, inspect, &check);
     abut_scratch_release(scratch);
-    return !look.crossed;
+    return !check.crossed;
 }

@@ -4,7 +4,7 @@
 /* A barycentric weight below this is rounding. */
 #define MIN_WEIGHT 1e-6
 
-/* Sets how an element holds a point. Returns a name for the vertex or the edge of a mesh that it lies on, or 0. */
+/* Sets a point's weights or arm in an element. Returns an id of the mesh vertex or edge that it lies on, or 0. */
 static uint64_t find_side(const abut_model *model, uint32_t element, abut_vec3 point, hit_side *side)
 {
     const abut_state *state = model->state;
@@ -43,45 +43,45 @@ static uint32_t heaviest_point(const abut_model *model, uint32_t element, const 
 }
 
 /* As they slide, a contact goes with the vertices of a fine mesh, and with the features of a solid on a coarse one. */
-static uint64_t roaming_key(const hit *made)
+static uint64_t roaming_key(const hit *found)
 {
-    const abut_model *a = made->a, *b = made->b;
+    const abut_model *a = found->a, *b = found->b;
     const bool with_b = a->outwards || (!b->outwards && b->typical_size < a->typical_size);
     const abut_model *model = with_b ? b : a;
-    const uint32_t element = with_b ? made->j : made->i;
+    const uint32_t element = with_b ? found->j : found->i;
     const uint64_t key = mix_key(models_key(a, b), with_b);
     if (model->shape->mesh)
-        return mix_key(key, heaviest_point(model, element, &made->sides[with_b]));
-    return mix_key(mix_key(key, element), made->feature);
+        return mix_key(key, heaviest_point(model, element, &found->sides[with_b]));
+    return mix_key(mix_key(key, element), found->feature);
 }
 
 void intersection_add(const detection *self, const abut_pair *pair, const abut_hit *found, double time, bool impact)
 {
-    hit made = {.a = pair->a,
-                .b = pair->b,
-                .i = pair->i,
-                .j = pair->j,
-                .feature = found->feature,
-                .impact = impact,
-                .time = time,
-                .gap = abut_hit_gap(found),
-                .resting_gap = resting_gap(self, collider_of(self, pair->a), collider_of(self, pair->b)),
-                .on_a = found->on_a,
-                .normal = found->normal};
-    const uint64_t on_a = find_side(pair->a, pair->i, found->on_a, &made.sides[0]),
-                   on_b = find_side(pair->b, pair->j, found->on_b, &made.sides[1]);
-    made.key = mix_key(mix_key(models_key(pair->a, pair->b), on_a ? on_a : pair->i), on_b ? on_b : pair->j);
-    made.key = on_a || on_b ? made.key : mix_key(made.key, found->feature);
-    made.roaming = roaming_key(&made);
-    ABUT_PUSH(own_finds(self)->hits, made);
+    hit h = {.a = pair->a,
+             .b = pair->b,
+             .i = pair->i,
+             .j = pair->j,
+             .feature = found->feature,
+             .impact = impact,
+             .time = time,
+             .gap = abut_hit_gap(found),
+             .resting_gap = resting_gap(self, collider_of(self, pair->a), collider_of(self, pair->b)),
+             .on_a = found->on_a,
+             .normal = found->normal};
+    const uint64_t on_a = find_side(pair->a, pair->i, found->on_a, &h.sides[0]),
+                   on_b = find_side(pair->b, pair->j, found->on_b, &h.sides[1]);
+    h.key = mix_key(mix_key(models_key(pair->a, pair->b), on_a ? on_a : pair->i), on_b ? on_b : pair->j);
+    h.key = on_a || on_b ? h.key : mix_key(h.key, found->feature);
+    h.roaming = roaming_key(&h);
+    ABUT_PUSH(my_lists(self)->hits, h);
 }
 
 /* The hits are in the worker's buffer until the next call. */
-static const abut_hits *call_intersector(const detection *self, const candidate *of, double reach, abut_pair *pair)
+static const abut_hits *call_intersector(const detection *self, const candidate *cand, double reach, abut_pair *pair)
 {
-    const abut_model *a = self->colliders[of->a].model, *b = self->colliders[of->b].model;
-    *pair = (abut_pair){a, b, of->i, of->j, 0, (float)abut_max(0, reach - self->method->alarm - a->skin - b->skin)};
-    abut_hits *hits = &own_finds(self)->intersected;
+    const abut_model *a = self->colliders[cand->a].model, *b = self->colliders[cand->b].model;
+    *pair = (abut_pair){a, b, cand->i, cand->j, 0, (float)abut_max(0, reach - self->method->alarm - a->skin - b->skin)};
+    abut_hits *hits = &my_lists(self)->intersected;
     bool swapped = false;
     hits->found.count = 0;
     abut_models_intersector(a, b, &swapped)->collide(pair, 1, hits);
@@ -92,26 +92,26 @@ double intersector_gap(const detection *self, const candidate *pair, double reac
 {
     abut_pair asked;
     const abut_hits *hits = call_intersector(self, pair, reach, &asked);
-    double least = reach;
+    double min_gap = reach;
     for (size_t k = 0; k < hits->found.count; k++)
-        least = abut_min(least, abut_hit_gap(&hits->found.at[k].hit));
-    return least;
+        min_gap = abut_min(min_gap, abut_hit_gap(&hits->found.at[k].hit));
+    return min_gap;
 }
 
 size_t intersect(const detection *self, const candidate *pair, double reach, double time, bool impact)
 {
     const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
-    const bool by_skin = !impact && (skin_meets(a, b) || skin_meets(b, a)) && !is_foreign(self, a, b);
-    if (by_skin && !skin_meet(self, pair, reach, time))
+    const bool by_skin = !impact && (skin_applies(a, b) || skin_applies(b, a)) && !is_foreign(self, a, b);
+    if (by_skin && !skin_collide(self, pair, reach, time))
         return 0;
     abut_pair asked;
     const abut_hits *hits = call_intersector(self, pair, reach, &asked);
-    hit_list *list = &own_finds(self)->hits;
+    hit_list *list = &my_lists(self)->hits;
     for (size_t k = 0; k < hits->found.count; k++) {
         intersection_add(self, &asked, &hits->found.at[k].hit, time, impact);
         const double *weight = list->at[list->count - 1].sides[b->thin].weight;
         list->count -=
-            by_skin && !(weight[0] > 0 && weight[1] > 0 && weight[2] > 0); /* the skin has those on the border */
+            by_skin && !(weight[0] > 0 && weight[1] > 0 && weight[2] > 0); /* skin_collide has the border's hits */
     }
     return hits->found.count;
 }

@@ -3,12 +3,12 @@
 
 enum { TASK_PAIRS = 256, TASK_POINTS = 512 };
 
-/* A part of a length that covers its rounding to single precision. */
+/* The relative error allowed for rounding a length to single precision. */
 #define ROUNDING 1e-4
 /* Hits of one key whose points are nearer than this part of the resting gap are the same. */
 #define SAME_POINT 0.1
 
-/* Two thin elements have something to test if one stands for a vertex, or both for an edge. */
+/* Two thin elements have something to test if one owns a vertex, or both own an edge. */
 static bool have_features(const collider *a, uint32_t i, const collider *b, uint32_t j)
 {
     const uint32_t corners = ABUT_OWNS_SIDE(0) - 1;
@@ -21,21 +21,21 @@ static double test_pair(const detection *self, const candidate *pair, double rea
     const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b];
     const double time = self->at_start ? 0 : 1;
     if (a->thin && b->thin && !is_foreign(self, a, b))
-        return have_features(a, pair->i, b, pair->j) ? features_meet(self, pair, reach, true) : HUGE_VAL;
+        return have_features(a, pair->i, b, pair->j) ? features_collide(self, pair, reach, true) : HUGE_VAL;
     if (a->thin && b->thin) {
         intersect(self, pair, reach, time, false);
-        features_meet(self, pair, reach, false);
+        features_collide(self, pair, reach, false);
         return -INFINITY;
     }
     const double clearance = solids_clearance(self, pair);
     if (clearance <= reach && !self->at_start && solids_may_tunnel(self, pair, clearance))
-        ABUT_PUSH(own_finds(self)->fast, *pair);
+        ABUT_PUSH(my_lists(self)->fast, *pair);
     else if (clearance <= reach)
         intersect(self, pair, reach, time, false);
     return clearance;
 }
 
-/* A pair's `slack` is its clearance at its last test plus its drift by then, so what is left of it needs no test. */
+/* A pair's `slack` is its clearance plus its drift at its last test, so slack less drift bounds its distance now. */
 static void test_pairs(void *data, size_t begin, size_t end)
 {
     const detection *self = data;
@@ -54,19 +54,19 @@ static void test_pairs(void *data, size_t begin, size_t end)
 
 typedef struct fan_search {
     const detection *self;
-    const collider *own;
+    const collider *col;
 } fan_search;
 
-static void meet_in_fan(void *data, const candidate *pair)
+static void test_fan_pair(void *data, const candidate *pair)
 {
-    const fan_search *work = data;
-    features_meet(work->self, pair, candidate_reach(work->self, pair), true);
+    const fan_search *job = data;
+    features_collide(job->self, pair, candidate_reach(job->self, pair), true);
 }
 
 static void test_fans(void *data, size_t begin, size_t end)
 {
     for (uint32_t point = (uint32_t)begin; point < end; point++)
-        fan_visit(((const fan_search *)data)->own, point, meet_in_fan, data);
+        fan_visit(((const fan_search *)data)->col, point, test_fan_pair, data);
 }
 
 static void end_fast_pairs(void *data, size_t begin, size_t end)
@@ -87,7 +87,7 @@ static void follow_fast_pairs(detection *self)
     fast->count = 0;
 }
 
-/* Among hits of one key: impacts first and in time, then by place and by elements. */
+/* Orders hits of one key: by time, so impacts come first, then by position and by elements. */
 static bool comes_before(const hit *one, const hit *other)
 {
     const double places[2] = {abut_dot(one->on_a, ABUT_GENERIC_DIRECTION),
@@ -106,8 +106,8 @@ static const hit *hit_at(const detection *self, const abut_keyed *place)
     return &self->workers[place->first].hits.at[place->second];
 }
 
-/* Neighbouring triangles report a contact on the vertex or the edge that they share once each. Those that are left
- * get keys that follow each other. */
+/* Adds a run of hits with one key, less duplicates: neighbouring triangles each report a contact on the vertex or edge
+ * that they share. Those that are kept get consecutive keys. */
 static void take_run(detection *self, abut_keyed *run, size_t count)
 {
     for (size_t k = 1; k < count; k++)
@@ -157,9 +157,9 @@ static void detect(detection *self)
         self->workers[worker].grazes.count = 0;
     abut_parallel_for(self->candidates.count, TASK_PAIRS, test_pairs, self);
     for (size_t m = 0; m < self->count; m++) {
-        const collider *own = &self->colliders[m];
-        if (own->folds)
-            abut_parallel_for(own->model->state->count, TASK_POINTS, test_fans, &(fan_search){self, own});
+        const collider *col = &self->colliders[m];
+        if (col->self_collides)
+            abut_parallel_for(col->model->state->count, TASK_POINTS, test_fans, &(fan_search){self, col});
     }
     follow_fast_pairs(self);
     gather_hits(self);
@@ -173,14 +173,14 @@ static void count_time(const detection *self, double start, double searching)
     stats->collision_seconds += seconds;
 }
 
-/* The last step's hits serve again, but for those on the way and those that only looked ahead. */
+/* Reuses the last step's hits, except impacts and those that only the look-ahead found. */
 static void reuse_hits(detection *self)
 {
     size_t kept = 0;
-    for (hit *own = self->hits.at; own < self->hits.at + self->hits.count; own++) {
-        own->time = 0;
-        if (!own->impact && own->gap < abut_max(REACH_IN_GAPS * own->resting_gap, self->method->alarm))
-            self->hits.at[kept++] = *own;
+    for (hit *found = self->hits.at; found < self->hits.at + self->hits.count; found++) {
+        found->time = 0;
+        if (!found->impact && found->gap < abut_max(REACH_IN_GAPS * found->resting_gap, self->method->alarm))
+            self->hits.at[kept++] = *found;
     }
     self->hits.count = kept;
 }

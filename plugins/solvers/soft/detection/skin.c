@@ -7,10 +7,10 @@
 
 enum { MAX_PROBES = 8 };
 
-/* A part of the resting gap: how well an edge's least distance is found. */
+/* How precisely an edge's minimum distance is found, as a fraction of the resting gap. */
 #define PRECISION 0.02
-/* An edge's nearest point is left to its vertex within this part of its length, or if it is no nearer than this part of
- * the resting gap. */
+/* An edge's nearest point is left to its vertex within AT_END of the edge's length, or if it is nearer by less than
+ * NO_NEARER of the resting gap. */
 #define AT_END 1e-3
 #define NO_NEARER 0.05
 
@@ -20,43 +20,42 @@ typedef struct probe {
     abut_vec3 normal;
 } probe;
 
-typedef struct skin {
+typedef struct skin_query {
     const detection *self;
     abut_pair pair;
     bool mesh_is_a;
     abut_convex solid;
     abut_vec3 origin; /* of the solid's points */
     double reach, time, resting_gap;
-} skin;
+} skin_query;
 
-static probe probe_at(const skin *work, abut_vec3 point)
+static probe probe_at(const skin_query *query, abut_vec3 point)
 {
     probe found = {0};
-    const abut_model *solid = work->solid.model;
+    const abut_model *solid = query->solid.model;
     if (solid->outwards) {
-        found.normal = solid->outwards[work->solid.element];
+        found.normal = solid->outwards[query->solid.element];
         found.distance =
-            abut_dot(abut_add(point, abut_sub(work->origin, solid->state->x[work->solid.element])), found.normal);
+            abut_dot(abut_add(point, abut_sub(query->origin, solid->state->x[query->solid.element])), found.normal);
     } else {
-        found.distance = abut_convex_distance(&work->solid, point, &found.normal) - work->solid.radius;
+        found.distance = abut_convex_distance(&query->solid, point, &found.normal) - query->solid.radius;
     }
     return found;
 }
 
-static void add_point(const skin *work, abut_vec3 point, double gap, abut_vec3 outwards, uint32_t feature)
+static void add_point(const skin_query *query, abut_vec3 point, double gap, abut_vec3 outwards, uint32_t feature)
 {
-    if (gap > work->reach)
+    if (gap > query->reach)
         return;
-    const abut_vec3 on_mesh = abut_add(work->origin, point), on_solid = abut_madd(on_mesh, -gap, outwards);
-    const abut_hit found = work->mesh_is_a ? (abut_hit){on_mesh, on_solid, abut_neg(outwards), feature}
-                                           : (abut_hit){on_solid, on_mesh, outwards, feature};
-    intersection_add(work->self, &work->pair, &found, work->time, false);
+    const abut_vec3 on_mesh = abut_add(query->origin, point), on_solid = abut_madd(on_mesh, -gap, outwards);
+    const abut_hit found = query->mesh_is_a ? (abut_hit){on_mesh, on_solid, abut_neg(outwards), feature}
+                                            : (abut_hit){on_solid, on_mesh, outwards, feature};
+    intersection_add(query->self, &query->pair, &found, query->time, false);
 }
 
-/* The distance is convex along the edge, so the tangents at two points that bracket its least value meet below it.
- * Where it has a kink, as across an edge of a box, the normal is the blend of both sides' that is square to the edge.
- */
-static void meet_edge(const skin *work, abut_vec3 from, abut_vec3 along, probe low, probe high, uint32_t feature)
+/* The distance is convex along the edge, so the tangents at two points that bracket its minimum meet below it. At a
+ * kink, as across an edge of a box, the normal is the blend of both sides' that is square to the edge. */
+static void test_edge(const skin_query *query, abut_vec3 from, abut_vec3 along, probe low, probe high, uint32_t feature)
 {
     const double nearest_end = abut_min(low.distance, high.distance);
     low.slope = abut_dot(low.normal, along);
@@ -67,11 +66,11 @@ static void meet_edge(const skin *work, abut_vec3 from, abut_vec3 along, probe l
         const double meeting =
             abut_clamp((high.distance - low.distance - high.slope * span) / (low.slope - high.slope), 0, span);
         const double bound = low.distance + low.slope * meeting;
-        if (bound > abut_min(work->reach, nearest_end - NO_NEARER * work->resting_gap))
+        if (bound > abut_min(query->reach, nearest_end - NO_NEARER * query->resting_gap))
             return;
-        if (abut_min(low.distance, high.distance) - bound > PRECISION * work->resting_gap && k < MAX_PROBES) {
+        if (abut_min(low.distance, high.distance) - bound > PRECISION * query->resting_gap && k < MAX_PROBES) {
             const double at = low.at + (k % 2 ? meeting : abut_clamp(part, 0.05, 0.95) * span);
-            probe next = probe_at(work, abut_madd(from, at, along));
+            probe next = probe_at(query, abut_madd(from, at, along));
             next.at = at;
             next.slope = abut_dot(next.normal, along);
             *(next.slope < 0 ? &low : &high) = next;
@@ -82,15 +81,15 @@ static void meet_edge(const skin *work, abut_vec3 from, abut_vec3 along, probe l
         const abut_vec3 blend = abut_lerp(low.normal, high.normal, part);
         const double length = abut_length(blend), at = best->at;
         if (at > AT_END && at < 1 - AT_END && length > 0.1)
-            add_point(work, abut_madd(from, at, along), bound / length, abut_scale(1 / length, blend), feature);
+            add_point(query, abut_madd(from, at, along), bound / length, abut_scale(1 / length, blend), feature);
         return;
     }
 }
 
 /* A smooth solid is nearest to the triangle's plane at its support point. */
-static void meet_face(const skin *work, const abut_vec3 corners[3])
+static void test_face(const skin_query *query, const abut_vec3 corners[3])
 {
-    const abut_convex *solid = &work->solid;
+    const abut_convex *solid = &query->solid;
     abut_vec3 outwards = abut_triangle_normal(corners[0], corners[1], corners[2]);
     const abut_vec3 far = abut_convex_support(solid, abut_neg(outwards)), near = abut_convex_support(solid, outwards);
     const bool flipped = abut_dot(abut_add(far, near), outwards) > 0;
@@ -98,53 +97,53 @@ static void meet_face(const skin *work, const abut_vec3 corners[3])
     const double height = -abut_dot(flipped ? far : near, outwards);
     const abut_vec3 foot = abut_madd(flipped ? far : near, height, outwards);
     abut_parameters at;
-    if (height - solid->radius <= work->reach && abut_plane_parameters(corners[0], corners[1], corners[2], foot, &at) &&
-        at.s > AT_END && at.t > AT_END && at.s + at.t < 1 - AT_END &&
-        (height >= 0 || probe_at(work, foot).distance < 0))
-        add_point(work, foot, height - solid->radius, outwards, 6);
+    if (height - solid->radius <= query->reach &&
+        abut_plane_parameters(corners[0], corners[1], corners[2], foot, &at) && at.s > AT_END && at.t > AT_END &&
+        at.s + at.t < 1 - AT_END && (height >= 0 || probe_at(query, foot).distance < 0))
+        add_point(query, foot, height - solid->radius, outwards, 6);
 }
 
-bool skin_meets(const collider *mesh, const collider *solid)
+bool skin_applies(const collider *mesh, const collider *solid)
 {
     const abut_model *model = solid->model;
     return mesh->thin &&
            (model->outwards || (mesh->deforms && !solid->thin && model->shape->support && !model->shape->planar));
 }
 
-bool skin_meet(const detection *self, const candidate *of, double reach, double time)
+bool skin_collide(const detection *self, const candidate *pair, double reach, double time)
 {
-    const collider *a = &self->colliders[of->a], *b = &self->colliders[of->b], *mesh = a->thin ? a : b,
+    const collider *a = &self->colliders[pair->a], *b = &self->colliders[pair->b], *mesh = a->thin ? a : b,
                    *solid = a->thin ? b : a;
-    const uint32_t element = a->thin ? of->i : of->j, other = a->thin ? of->j : of->i, arity = mesh->model->arity,
-                   owns = mesh->owns[element];
-    skin work = {self,
-                 {a->model, b->model, of->i, of->j},
-                 a->thin,
-                 {solid->model, other},
-                 abut_model_point(mesh->model, element, 0),
-                 reach,
-                 time,
-                 resting_gap(self, a, b)};
+    const uint32_t element = a->thin ? pair->i : pair->j, other = a->thin ? pair->j : pair->i,
+                   arity = mesh->model->arity, owns = mesh->owns[element];
+    skin_query query = {self,
+                        {a->model, b->model, pair->i, pair->j},
+                        a->thin,
+                        {solid->model, other},
+                        abut_model_point(mesh->model, element, 0),
+                        reach,
+                        time,
+                        resting_gap(self, a, b)};
     const bool plane = solid->model->outwards != NULL;
     if (!plane)
-        work.solid = abut_convex_make(solid->model, other, work.origin);
+        query.solid = abut_convex_make(solid->model, other, query.origin);
     abut_vec3 corners[3];
     probe probes[3];
     for (uint32_t k = 0; k < arity; k++) {
-        corners[k] = abut_sub(abut_model_point(mesh->model, element, k), work.origin);
-        probes[k] = probe_at(&work, corners[k]);
+        corners[k] = abut_sub(abut_model_point(mesh->model, element, k), query.origin);
+        probes[k] = probe_at(&query, corners[k]);
         if (owns & ABUT_OWNS_CORNER(k))
-            add_point(&work, corners[k], probes[k].distance, probes[k].normal, k);
+            add_point(&query, corners[k], probes[k].distance, probes[k].normal, k);
     }
     for (uint32_t k = 0; k < arity && !plane; k++) {
         const uint32_t next = (k + 1) % arity;
         if (owns & ABUT_OWNS_SIDE(k))
-            meet_edge(&work, corners[k], abut_sub(corners[next], corners[k]), probes[k], probes[next], 3 + k);
+            test_edge(&query, corners[k], abut_sub(corners[next], corners[k]), probes[k], probes[next], 3 + k);
     }
     if (plane || arity < 3)
         return false;
     if (!solid->model->shape->face) {
-        meet_face(&work, corners);
+        test_face(&query, corners);
         return false;
     }
     /* The distance is convex, so its tangent plane at any corner bounds it from below on the face. */
@@ -154,7 +153,7 @@ bool skin_meet(const detection *self, const candidate *of, double reach, double 
         if (probes[k].distance +
                 abut_min(0, abut_min(abut_dot(probes[k].normal, one), abut_dot(probes[k].normal, another))) >
             abut_min(reach, abut_min(probes[0].distance, abut_min(probes[1].distance, probes[2].distance)) -
-                                NO_NEARER * work.resting_gap))
+                                NO_NEARER * query.resting_gap))
             return false;
     }
     return true;

@@ -1,6 +1,6 @@
-/* Picks the features of two thin elements that need a close look. Points move along straight lines, so two features
- * that are apart along a direction at both ends of the step are so throughout. Four directions are tried at once: that
- * between the centres, each triangle's normal, and the first less its part along the second. */
+/* Culls the features of two thin elements by separating axes. Points move along straight lines, so features that are
+ * separated along an axis at both ends of the step are so throughout. Four axes are tried at once: that between the
+ * centres, each triangle's normal, and the first less its component along the second. */
 #include "features.h"
 
 #include <abut/simd/geometry.h>
@@ -11,35 +11,35 @@ typedef struct heights {
 } heights;
 
 /* The lowest and the highest of some corners, at the start and the end. */
-typedef struct span {
+typedef struct interval {
     double4 low[2], high[2];
-} span;
+} interval;
 
-typedef struct view {
+typedef struct projection {
     simplex whole[2];
     heights of[2];
-} view;
+} projection;
 
-LANES_INLINE simplex whole_element(const collider *own, uint32_t element)
+LANES_INLINE simplex whole_element(const collider *col, uint32_t element)
 {
-    const abut_model *model = own->model;
+    const abut_model *model = col->model;
     if (model->arity == 3) {
         const uint32_t *corners = model->vertices + (size_t)3 * element;
-        return (simplex){own, element, 0, 3, {corners[0], corners[1], corners[2]}};
+        return (simplex){col, element, 0, 3, {corners[0], corners[1], corners[2]}};
     }
     const uint32_t first = abut_model_vertex(model, element, 0),
                    last = abut_model_vertex(model, element, model->arity - 1);
-    return (simplex){own, element, 0, model->arity, {first, last, first}};
+    return (simplex){col, element, 0, model->arity, {first, last, first}};
 }
 
-LANES_INLINE void look(const detection *self, const candidate *pair, view *seen)
+LANES_INLINE void project(const detection *self, const candidate *pair, projection *proj)
 {
-    seen->whole[0] = whole_element(&self->colliders[pair->a], pair->i);
-    seen->whole[1] = whole_element(&self->colliders[pair->b], pair->j);
+    proj->whole[0] = whole_element(&self->colliders[pair->a], pair->i);
+    proj->whole[1] = whole_element(&self->colliders[pair->b], pair->j);
     abut_vec3 sums[2], areas[2];
     for (uint32_t side = 0; side < 2; side++) {
-        const abut_vec3 *x = seen->whole[side].of->model->state->x;
-        const uint32_t *points = seen->whole[side].points;
+        const abut_vec3 *x = proj->whole[side].of->model->state->x;
+        const uint32_t *points = proj->whole[side].points;
         sums[side] = abut_add(abut_add(x[points[0]], x[points[1]]), x[points[2]]);
         areas[side] = abut_cross(abut_sub(x[points[1]], x[points[0]]), abut_sub(x[points[2]], x[points[0]]));
     }
@@ -50,26 +50,26 @@ LANES_INLINE void look(const detection *self, const candidate *pair, view *seen)
     directions = vec3x4_scale(1 / double4_sqrt(vec3x4_dot(directions, directions) + 1e-300), directions);
 #pragma GCC unroll 2
     for (uint32_t side = 0; side < 2; side++) {
-        const simplex *own = &seen->whole[side];
+        const simplex *sx = &proj->whole[side];
 #pragma GCC unroll 3
         for (uint32_t k = 0; k < 3; k++) {
-            seen->of[side].at[0][k] = vec3x4_dot(directions, vec3x4_all(own->of->start_x[own->points[k]]));
-            seen->of[side].at[1][k] = vec3x4_dot(directions, vec3x4_all(own->of->model->state->x[own->points[k]]));
+            proj->of[side].at[0][k] = vec3x4_dot(directions, vec3x4_all(sx->of->start_x[sx->points[k]]));
+            proj->of[side].at[1][k] = vec3x4_dot(directions, vec3x4_all(sx->of->model->state->x[sx->points[k]]));
         }
     }
 }
 
-LANES_INLINE span span_of(const heights *own, uint32_t p, uint32_t q, uint32_t r)
+LANES_INLINE interval interval_of(const heights *corners, uint32_t p, uint32_t q, uint32_t r)
 {
-    span made;
+    interval range;
     for (uint32_t end = 0; end < 2; end++) {
-        made.low[end] = double4_min(own->at[end][p], double4_min(own->at[end][q], own->at[end][r]));
-        made.high[end] = double4_max(own->at[end][p], double4_max(own->at[end][q], own->at[end][r]));
+        range.low[end] = double4_min(corners->at[end][p], double4_min(corners->at[end][q], corners->at[end][r]));
+        range.high[end] = double4_max(corners->at[end][p], double4_max(corners->at[end][q], corners->at[end][r]));
     }
-    return made;
+    return range;
 }
 
-LANES_INLINE double widest_slab(span a, span b)
+LANES_INLINE double widest_slab(interval a, interval b)
 {
     const double4 above = double4_min(b.low[0] - a.high[0], b.low[1] - a.high[1]),
                   below = double4_min(a.low[0] - b.high[0], a.low[1] - b.high[1]);
@@ -78,9 +78,9 @@ LANES_INLINE double widest_slab(span a, span b)
 
 double slabs_clearance(const detection *self, const candidate *pair)
 {
-    view seen;
-    look(self, pair, &seen);
-    return widest_slab(span_of(&seen.of[0], 0, 1, 2), span_of(&seen.of[1], 0, 1, 2));
+    projection proj;
+    project(self, pair, &proj);
+    return widest_slab(interval_of(&proj.of[0], 0, 1, 2), interval_of(&proj.of[1], 0, 1, 2));
 }
 
 static bool share_a_point(const simplex *a, const simplex *b)
@@ -105,39 +105,39 @@ static simplex part_of(const simplex *whole, uint32_t first, uint32_t count)
 
 double slabs_visit(const detection *self, const candidate *pair, double reach, feature_visitor *visit, void *data)
 {
-    view seen;
-    look(self, pair, &seen);
-    const span wholes[2] = {span_of(&seen.of[0], 0, 1, 2), span_of(&seen.of[1], 0, 1, 2)};
+    projection proj;
+    project(self, pair, &proj);
+    const interval wholes[2] = {interval_of(&proj.of[0], 0, 1, 2), interval_of(&proj.of[1], 0, 1, 2)};
     const double whole_width = widest_slab(wholes[0], wholes[1]);
     if (whole_width > reach)
         return whole_width;
 
-    const simplex *a = &seen.whole[0], *b = &seen.whole[1];
+    const simplex *a = &proj.whole[0], *b = &proj.whole[1];
     const uint32_t owns[2] = {a->of->owns[a->element], b->of->owns[b->element]};
-    double least = INFINITY;
+    double min_width = INFINITY;
     for (uint32_t side = 0; side < (a->count + b->count > 2 ? 2U : 1U); side++)
         for (uint32_t corners = owns[side] % ABUT_OWNS_SIDE(0); corners; corners &= corners - 1) {
             const uint32_t p = (uint32_t)__builtin_ctz(corners);
-            const double width = widest_slab(span_of(&seen.of[side], p, p, p), wholes[!side]);
-            const simplex vertex = part_of(&seen.whole[side], p, 1);
+            const double width = widest_slab(interval_of(&proj.of[side], p, p, p), wholes[!side]);
+            const simplex vertex = part_of(&proj.whole[side], p, 1);
             if (width > reach)
-                least = abut_min(least, width);
+                min_width = abut_min(min_width, width);
             else
                 visit_apart(side ? a : &vertex, side ? &vertex : b, visit, data);
         }
     for (uint32_t first = owns[0] / ABUT_OWNS_SIDE(0); first; first &= first - 1) {
         const uint32_t p = (uint32_t)__builtin_ctz(first);
-        const span edge = span_of(&seen.of[0], p, p, (p + 1) % 3);
+        const interval edge = interval_of(&proj.of[0], p, p, (p + 1) % 3);
         for (uint32_t second = owns[1] / ABUT_OWNS_SIDE(0); second; second &= second - 1) {
             const uint32_t q = (uint32_t)__builtin_ctz(second);
-            const double width = widest_slab(edge, span_of(&seen.of[1], q, q, (q + 1) % 3));
+            const double width = widest_slab(edge, interval_of(&proj.of[1], q, q, (q + 1) % 3));
             if (width > reach)
-                least = abut_min(least, width);
+                min_width = abut_min(min_width, width);
             else
                 visit_apart((const simplex[]){part_of(a, p, 2)}, (const simplex[]){part_of(b, q, 2)}, visit, data);
         }
     }
-    return least;
+    return min_width;
 }
 
 void piercings_visit(const detection *self, const candidate *pair, feature_visitor *visit, void *data)

@@ -1,68 +1,68 @@
-/* The paths of a pair with a solid. A shallow overlap has a signed gap that tells the way out, so the path need only be
- * kept from sinking deeper than a part of the pair's thickness. That takes few steps of conservative advancement, even
- * for bodies that slide or roll on each other. */
+/* Continuous detection for pairs with a solid. A shallow overlap has a signed gap that tells the way out, so a path
+ * need only be kept from sinking deeper than a fraction of the pair's thickness. That takes few steps of conservative
+ * advancement, even for bodies that slide or roll on each other. */
 #include "detection.h"
 
 enum { MAX_ADVANCES = 20000, TASK_PAIRS = 32 };
 
-/* Parts of the pair's thickness and of an element's size: how deep it may sink unnoticed. */
+/* How deep a pair may sink undetected, as fractions of its thickness and of an element's size. */
 #define SHALLOW 0.5
 #define OF_ELEMENT 0.25
 
 /* An element at the start or the end of its path. */
-typedef struct placed {
+typedef struct posed {
     const collider *of;
     uint32_t element;
     const abut_vec3 *x;
     const abut_quat *q;
-} placed;
+} posed;
 
-static placed at_start(const collider *own, uint32_t element)
+static posed at_start(const collider *col, uint32_t element)
 {
-    return (placed){own, element, own->start_x, own->start_q};
+    return (posed){col, element, col->start_x, col->start_q};
 }
 
-static placed at_present(const collider *own, uint32_t element)
+static posed at_present(const collider *col, uint32_t element)
 {
-    return (placed){own, element, own->model->state->x, own->model->state->q};
+    return (posed){col, element, col->model->state->x, col->model->state->q};
 }
 
-/* How far a convex element reaches along a unit direction. */
-static double reach_along(placed at, abut_vec3 direction)
+/* The support function of a convex element along a unit direction. */
+static double support_along(posed at, abut_vec3 direction)
 {
     const abut_model *model = at.of->model;
     const uint32_t first = abut_model_vertex(model, at.element, 0);
-    double most = abut_dot(at.x[first], direction);
+    double max = abut_dot(at.x[first], direction);
     if (model->state->rigid) {
-        const abut_vec3 own = abut_unrotate(at.q[first], direction);
-        most += abut_dot(model->shape->support(model, at.element, own), own);
+        const abut_vec3 local = abut_unrotate(at.q[first], direction);
+        max += abut_dot(model->shape->support(model, at.element, local), local);
     }
     for (uint32_t k = 1; k < model->arity; k++)
-        most = abut_max(most, abut_dot(at.x[abut_model_vertex(model, at.element, k)], direction));
-    return most + abut_model_radius(model, at.element);
+        max = abut_max(max, abut_dot(at.x[abut_model_vertex(model, at.element, k)], direction));
+    return max + abut_model_radius(model, at.element);
 }
 
-static double width_between(placed a, placed b, abut_vec3 direction)
+static double width_between(posed a, posed b, abut_vec3 direction)
 {
     if (a.of->model->outwards)
-        return -reach_along(b, abut_neg(direction)) - abut_dot(a.x[a.element], direction);
-    return -reach_along(b, abut_neg(direction)) - reach_along(a, direction);
+        return -support_along(b, abut_neg(direction)) - abut_dot(a.x[a.element], direction);
+    return -support_along(b, abut_neg(direction)) - support_along(a, direction);
 }
 
-/* Whether `reach_along` is right for a model. */
-static bool is_convex(const collider *own)
+/* Whether support_along is valid for a model. */
+static bool is_convex(const collider *col)
 {
-    const abut_model *model = own->model;
+    const abut_model *model = col->model;
     if (!model->shape->support || model->shape->planar)
         return false;
     return model->state->rigid ? model->arity == 1 : model->arity > 1 || !model->shape->face;
 }
 
-/* How far a turning element strays from the straight paths of its points. */
-static double bulge_of(const detection *self, const collider *own, uint32_t element)
+/* How far a rotating element strays from the straight paths of its points. */
+static double bulge_of(const detection *self, const collider *col, uint32_t element)
 {
-    const double angle = own->extent[element].outer > 0 ? element_turn(self, own->model, element) : 0;
-    return abut_min(2, angle * angle / 4) * own->extent[element].outer;
+    const double angle = col->extent[element].outer > 0 ? element_angle(self, col->model, element) : 0;
+    return abut_min(2, angle * angle / 4) * col->extent[element].outer;
 }
 
 static abut_vec3 centre_of(const abut_model *model, uint32_t element)
@@ -73,7 +73,7 @@ static abut_vec3 centre_of(const abut_model *model, uint32_t element)
     return abut_scale(1.0 / model->arity, sum);
 }
 
-/* From the first element towards the second, as the larger sees the middle of the smaller. */
+/* A likely separating axis from a to b: the larger element's normal towards the centre of the smaller. */
 static abut_vec3 likely_direction(const abut_model *a, uint32_t i, const abut_model *b, uint32_t j)
 {
     if (a->outwards)
@@ -125,8 +125,8 @@ static double relative_travel(const detection *self, const candidate *pair)
             square = abut_max(square, abut_square(abut_sub(abut_sub(a->model->state->x[one], a->start_x[one]),
                                                            abut_sub(b->model->state->x[other], b->start_x[other]))));
         }
-    return sqrt(square) + element_turn(self, a->model, pair->i) * a->extent[pair->i].outer +
-           element_turn(self, b->model, pair->j) * b->extent[pair->j].outer;
+    return sqrt(square) + element_angle(self, a->model, pair->i) * a->extent[pair->i].outer +
+           element_angle(self, b->model, pair->j) * b->extent[pair->j].outer;
 }
 
 bool solids_may_tunnel(const detection *self, const candidate *pair, double clearance)
@@ -137,7 +137,7 @@ bool solids_may_tunnel(const detection *self, const candidate *pair, double clea
     return clearance < -depth && relative_travel(self, pair) > depth;
 }
 
-/* A pair on its way through the step. */
+/* A pair's state in conservative advancement. */
 typedef struct advance {
     double travel, depth;
     double first_overlap; /* m: its gap at the start, if that is negative */
@@ -145,12 +145,12 @@ typedef struct advance {
     bool blocked;
 } advance;
 
-typedef struct march {
+typedef struct advance_job {
     const detection *self;
     const candidate *pairs;
     advance *advances;
     double time;
-} march;
+} advance_job;
 
 /* The signed gap at the present pose, or `limit` if that is less. */
 static double gap_of(const detection *self, const candidate *pair, double limit)
@@ -169,21 +169,21 @@ static double gap_of(const detection *self, const candidate *pair, double limit)
 
 static void advance_pairs(void *data, size_t begin, size_t end)
 {
-    const march *work = data;
+    const advance_job *job = data;
     for (size_t k = begin; k < end; k++) {
-        advance *own = &work->advances[k];
-        const candidate *pair = &work->pairs[k];
-        if (own->due > work->time)
+        advance *state = &job->advances[k];
+        const candidate *pair = &job->pairs[k];
+        if (state->due > job->time)
             continue;
-        const double gap = gap_of(work->self, pair, (1 - work->time) * own->travel);
-        own->first_overlap = work->time == 0 ? abut_min(0, gap) : own->first_overlap;
-        const double room = gap - own->first_overlap + own->depth;
-        own->blocked = room < own->depth / 2 &&
-                       intersect(work->self, pair, candidate_reach(work->self, pair), work->time, true) > 0;
-        const double stride = abut_max(room, own->depth / 2) / own->travel;
+        const double gap = gap_of(job->self, pair, (1 - job->time) * state->travel);
+        state->first_overlap = job->time == 0 ? abut_min(0, gap) : state->first_overlap;
+        const double allowance = gap - state->first_overlap + state->depth;
+        state->blocked = allowance < state->depth / 2 &&
+                         intersect(job->self, pair, candidate_reach(job->self, pair), job->time, true) > 0;
+        const double stride = abut_max(allowance, state->depth / 2) / state->travel;
         /* Times are multiples of powers of two, so that many pairs share a pose, and none depends on another. */
         const double unit = exp2(floor(log2(stride / 2)));
-        own->due = own->blocked || work->time + stride >= 1 ? HUGE_VAL : floor((work->time + stride) / unit) * unit;
+        state->due = state->blocked || job->time + stride >= 1 ? HUGE_VAL : floor((job->time + stride) / unit) * unit;
     }
 }
 
@@ -192,21 +192,21 @@ void solids_follow(detection *self, candidate_list *fast)
     if (fast->count == 0)
         return;
     const size_t mark = abut_scratch_mark();
-    march work = {self, fast->at, ABUT_SCRATCH(advance, fast->count), 0};
+    advance_job job = {self, fast->at, ABUT_SCRATCH(advance, fast->count), 0};
     for (size_t k = 0; k < fast->count; k++)
-        work.advances[k] = (advance){relative_travel(self, &fast->at[k]), harmless_depth(self, &fast->at[k])};
-    for (uint32_t advances = 0; work.time < 1 && !self->undecided; advances++) {
+        job.advances[k] = (advance){relative_travel(self, &fast->at[k]), harmless_depth(self, &fast->at[k])};
+    for (uint32_t advances = 0; job.time < 1 && !self->undecided; advances++) {
         self->undecided = advances == MAX_ADVANCES;
-        self->pose(self->poser_data, work.time);
-        abut_parallel_for(fast->count, TASK_PAIRS, advance_pairs, &work);
-        work.time = INFINITY;
+        self->pose(self->pose_data, job.time);
+        abut_parallel_for(fast->count, TASK_PAIRS, advance_pairs, &job);
+        job.time = INFINITY;
         for (size_t k = 0; k < fast->count; k++)
-            work.time = abut_min(work.time, work.advances[k].due);
+            job.time = abut_min(job.time, job.advances[k].due);
     }
-    self->pose(self->poser_data, 1);
+    self->pose(self->pose_data, 1);
     size_t kept = 0;
     for (size_t k = 0; k < fast->count; k++)
-        if (!work.advances[k].blocked)
+        if (!job.advances[k].blocked)
             fast->at[kept++] = fast->at[k];
     fast->count = kept;
     abut_scratch_release(mark);

@@ -1,6 +1,6 @@
-/* Hits that only follow from an earlier impact. A path that has sunk through a surface goes on to strike its seams from
- * the side, and may come out again from behind. As constraints those would stop or wedge a body that should slide, and
- * they go away once the first impact is prevented. So they are left out for as long as there is another way. */
+/* Finds spurious hits, which only follow from an earlier impact. A path that has sunk through a surface goes on to
+ * strike its seams from the side, and may come out again from behind. As constraints those would stop or wedge a body
+ * that should slide, and they vanish once the first impact is prevented. So they are left out while they can be. */
 #include "soft.h"
 
 static uint64_t point_key(const hit *found, uint32_t side, uint32_t corner)
@@ -20,38 +20,38 @@ typedef struct first_hits {
     ABUT_ARRAY(const constraint *) earliest;
 } first_hits;
 
-/* One that already bears a force has come in an earlier round. */
-static bool is_earlier(const constraint *own, const constraint *other)
+/* A constraint that already bears a force is from an earlier round. */
+static bool is_earlier(const constraint *con, const constraint *other)
 {
-    const bool acts = abut_square(own->force) > 0;
-    return acts != (abut_square(other->force) > 0) ? acts : own->found.time < other->found.time;
+    const bool acts = abut_square(con->force) > 0;
+    return acts != (abut_square(other->force) > 0) ? acts : con->found.time < other->found.time;
 }
 
-static void note_hit(first_hits *known, const constraint *own)
+static void note_hit(first_hits *known, const constraint *con)
 {
-    const hit *found = &own->found;
+    const hit *found = &con->found;
     for (uint32_t k = 0; k < 6; k++) {
         if (found->sides[k / 3].weight[k % 3] <= 0)
             continue;
         const uint32_t place =
             abut_hash_map_add(&known->place_of, point_key(found, k / 3, k % 3), (uint32_t)known->earliest.count);
         if (place == known->earliest.count)
-            ABUT_PUSH(known->earliest, own);
-        if (is_earlier(own, known->earliest.at[place]))
-            known->earliest.at[place] = own;
+            ABUT_PUSH(known->earliest, con);
+        if (is_earlier(con, known->earliest.at[place]))
+            known->earliest.at[place] = con;
     }
 }
 
-/* Whether each of its sides has a point that has met the other mesh from the opposite side: earlier, if `strictly`. */
-static bool comes_from_behind(const first_hits *known, const constraint *own, bool strictly)
+/* Whether both sides have a point that has hit the other mesh from the opposite side: earlier, if `strictly`. */
+static bool comes_from_behind(const first_hits *known, const constraint *con, bool strictly)
 {
-    const hit *found = &own->found;
+    const hit *found = &con->found;
     bool opposed[2] = {false, false};
     for (uint32_t k = 0; k < 6; k++)
         if (found->sides[k / 3].weight[k % 3] > 0) {
             const constraint *first =
                 known->earliest.at[abut_hash_map_get(&known->place_of, point_key(found, k / 3, k % 3))];
-            opposed[k / 3] |= (!strictly || is_earlier(first, own)) && abut_dot(first->found.normal, found->normal) < 0;
+            opposed[k / 3] |= (!strictly || is_earlier(first, con)) && abut_dot(first->found.normal, found->normal) < 0;
         }
     return opposed[0] && opposed[1];
 }
@@ -71,37 +71,37 @@ static void first_hits_free(first_hits *known)
     abut_free((void *)known->earliest.at);
 }
 
-bool astray_mark(solver *self, const bool *fresh, const bool *enforceable)
+bool spurious_mark(solver *self, const bool *fresh, const bool *enforceable)
 {
     const constraint_set *set = &self->constraints;
     bool has_first = false;
     first_hits known = first_hits_find(set);
     for (size_t k = 0; k < set->all.count; k++) {
         hit *found = &set->all.at[k].found;
-        found->astray |= fresh[k] && found->time > 0 && is_between_two_meshes(found) &&
-                         comes_from_behind(&known, &set->all.at[k], true);
-        has_first |= fresh[k] && enforceable[k] && found->impact && !found->astray;
+        found->spurious |= fresh[k] && found->time > 0 && is_between_two_meshes(found) &&
+                           comes_from_behind(&known, &set->all.at[k], true);
+        has_first |= fresh[k] && enforceable[k] && found->impact && !found->spurious;
     }
     first_hits_free(&known);
     return has_first;
 }
 
-bool astray_leave_to_exact_test(solver *self, const hit *found)
+bool spurious_defer(solver *self, const hit *found)
 {
-    if (self->constraints.heeds_astray || found->a->arity < 3 || found->b->arity < 3)
+    if (self->constraints.keep_spurious || found->a->arity < 3 || found->b->arity < 3)
         return false;
-    ABUT_PUSH(own_finds(&self->detector)->grazes, (candidate){found->a->index, found->b->index, found->i, found->j});
+    ABUT_PUSH(my_lists(&self->detector)->grazes, (candidate){found->a->index, found->b->index, found->i, found->j});
     return true;
 }
 
-bool astray_has_wedged(const solver *self)
+bool spurious_wedged(const solver *self)
 {
     const constraint_set *set = &self->constraints;
     first_hits known = first_hits_find(set);
     bool wedged = false;
-    for (const constraint *own = set->all.at; own < set->all.at + set->all.count; own++)
-        wedged |= abut_square(own->force) > 0 && own->found.time > 0 && is_between_two_meshes(&own->found) &&
-                  comes_from_behind(&known, own, false);
+    for (const constraint *con = set->all.at; con < set->all.at + set->all.count; con++)
+        wedged |= abut_square(con->force) > 0 && con->found.time > 0 && is_between_two_meshes(&con->found) &&
+                  comes_from_behind(&known, con, false);
     first_hits_free(&known);
     return wedged;
 }

@@ -6,18 +6,18 @@
 
 /* Puts item k in list keys[k]. Each list keeps the items' order. */
 static void fill_lists(block_lists *lists, size_t size, const uint32_t *keys, const uint32_t *other,
-                       const uint32_t *place, size_t count)
+                       const uint32_t *entry, size_t count)
 {
     const size_t mark = abut_scratch_mark();
     const abut_buckets buckets = abut_buckets_make(keys, count, size);
     ABUT_RESIZE(lists->start, size + 1);
     ABUT_RESIZE(lists->other, count);
-    ABUT_RESIZE(lists->place, count);
+    ABUT_RESIZE(lists->entry, count);
     for (size_t k = 0; k <= size; k++)
         lists->start.at[k] = (int32_t)buckets.start[k];
     for (size_t k = 0; k < count; k++) {
         lists->other.at[k] = other[buckets.members[k]];
-        lists->place.at[k] = place ? place[buckets.members[k]] : buckets.members[k];
+        lists->entry.at[k] = entry ? entry[buckets.members[k]] : buckets.members[k];
     }
     abut_scratch_release(mark);
 }
@@ -27,17 +27,17 @@ static void permute(factor *self, const block_matrix *matrix)
 {
     const size_t count = matrix->count;
     uint32_t *column = ABUT_SCRATCH(uint32_t, count), *row = ABUT_SCRATCH(uint32_t, count),
-             *place = ABUT_SCRATCH(uint32_t, count);
+             *entry = ABUT_SCRATCH(uint32_t, count);
     for (size_t k = 0; k < self->size; k++)
-        self->turn.at[self->order.at[k]] = (int32_t)k;
+        self->position.at[self->order.at[k]] = (int32_t)k;
     for (size_t k = 0; k < count; k++) {
-        const uint32_t a = (uint32_t)self->turn.at[matrix_row(matrix, k)],
-                       b = (uint32_t)self->turn.at[matrix_column(matrix, k)];
+        const uint32_t a = (uint32_t)self->position.at[matrix_row(matrix, k)],
+                       b = (uint32_t)self->position.at[matrix_column(matrix, k)];
         row[k] = a < b ? a : b;
         column[k] = a < b ? b : a;
-        place[k] = 2 * (uint32_t)k + (a > b);
+        entry[k] = 2 * (uint32_t)k + (a > b);
     }
-    fill_lists(&self->upper, self->size, column, row, place, count);
+    fill_lists(&self->upper, self->size, column, row, entry, count);
 }
 
 /* Row k of L holds whatever lies on the tree's paths from the blocks of A's column k up to k. */
@@ -56,7 +56,7 @@ static void find_blocks(factor *self, size_t count)
     }
     fill_lists(&self->columns, self->size, column, row, NULL, count);
     for (size_t p = 0; p < count; p++)
-        row[p] = column[self->columns.place.at[p]];
+        row[p] = column[self->columns.entry.at[p]];
     fill_lists(&self->rows, self->size, self->columns.other.at, row, NULL, count);
 }
 
@@ -67,7 +67,7 @@ double factor_order(factor *self, const block_matrix *matrix)
     const size_t mark = abut_scratch_mark(), size = matrix->size;
     self->size = size;
     ABUT_RESIZE(self->order, size);
-    ABUT_RESIZE(self->turn, size);
+    ABUT_RESIZE(self->position, size);
     ABUT_RESIZE(self->parent, size);
     for (size_t k = 0; k < size; k++)
         self->order.at[k] = (int32_t)k;
