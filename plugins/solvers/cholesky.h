@@ -1,7 +1,8 @@
-/* The stock direct solver's private extension of abut_linear_solver, for the stock constraint solvers. With the
- * Cholesky factorisation A = L L^T, the compliance between two loads a and b is a^T A^-1 b = (L^-1 a) . (L^-1 b). A^-1
- * b is dense, but for a load on a few slots L^-1 b is sparse: it is zero off the paths from those slots to the root of
- * the elimination tree. */
+/* The stock direct solver's private extension of abut_linear_solver, for the stock constraint solvers.
+ *
+ * With the Cholesky factorisation A = L L^T, the compliance between two loads a and b is
+ * a^T A^-1 b = (L^-1 a) . (L^-1 b). A^-1 b is dense, but for a load on a few slots L^-1 b is sparse: it is zero off the
+ * paths from those slots to the root of the elimination tree. */
 #ifndef PLUGINS_SOLVERS_CHOLESKY_H
 #define PLUGINS_SOLVERS_CHOLESKY_H
 

@@ -30,8 +30,7 @@ typedef struct factor {
     ABUT_ARRAY(wide_block) values, inverses; /* L by columns, and the inverse of D */
 } factor;
 
-/* symbolic.c. Sets `order` by approximate minimum degree. Returns about how many block products factor_compute would
- * then take. */
+/* symbolic.c. Sets `order` by approximate minimum degree, and estimates the block products of factor_compute. */
 double factor_order(factor *self, const block_matrix *matrix);
 /* Finds the sparsity pattern of L for `order`, which the caller may have replaced. */
 void factor_analyse(factor *self, const block_matrix *matrix);

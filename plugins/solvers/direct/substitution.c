@@ -8,8 +8,7 @@
 /* The loads in one forward solve: enough for the BLAS to run near its peak, few enough to share most ancestors. */
 enum { PANEL_LOADS = 32 };
 
-/* Several right sides, on the rows of some supernodes. The values of one row are adjacent, so to the BLAS it is the
- * transpose. */
+/* Several right-hand sides on the rows of some supernodes. It is row-major, so the BLAS sees the transpose. */
 typedef struct panel {
     const supernodal *cholesky;
     int32_t width;    /* the number of right sides */

@@ -180,7 +180,7 @@ typedef struct span_method {
     /* Changes the bodies' velocities by one wave of impacts, and adds to the contacts' forces. */
     void (*impact)(const span *wave);
     /* Returns the `data` for advance and end. */
-    void *(*begin)(const span *work);
+    void *(*begin)(const span *sp);
     /* Takes some sub-steps under the solver's present accelerations. */
     void (*advance)(void *data, uint32_t substeps);
     /* Adds to the contacts' forces, and sets their history. */

@@ -1,5 +1,4 @@
-/* Checkpoints what the solver carries between steps: warm starts, the last hits, and its sub-step and solver choices.
- */
+/* Checkpoints what the solver carries between steps: warm starts, the last hits, and its stepping choices. */
 #include "soft.h"
 
 enum { WARM_START_WIDTH = 12, HIT_WIDTH = 31 };

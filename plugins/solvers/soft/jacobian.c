@@ -7,8 +7,7 @@
 #define OF_INERTIA 15.0
 #define OF_MEAN 4.0
 #define TANGENT_PENALTY 0.5
-/* A violation of one resting gap gives at least this part of the force that a contact bears. Less would let a tall
- * stack buckle. */
+/* A violation of one resting gap gives at least this fraction of a contact's force, or tall stacks would buckle. */
 #define SOFTEST 0.5
 /* A constraint cannot be enforced if supports make its normal compliance less than this times its tangential one. */
 #define MIN_COMPLIANCE 1e-8

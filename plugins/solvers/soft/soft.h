@@ -249,8 +249,7 @@ const bool *jacobians_make(solver *self);
 /* lagrangian.c */
 /* Evaluates the contact forces and the residual at u. */
 progress lagrangian_evaluate(solver *self);
-/* Changes u and the multipliers until the linearised step is solved. It starts from the last evaluation. Returns false
- * if it diverges. */
+/* Solves the linearised step for u and the multipliers, from the last evaluation. Returns false if it diverges. */
 bool lagrangian_solve(solver *self, progress now);
 
 /* scripted.c */
@@ -270,8 +269,7 @@ double linear_measure(const solver *self, const abut_vec3 *residual);
 /* Solves for the Newton step, until the linear_measure of the residual is below `enough`. */
 void linear_solve(solver *self, double enough, abut_vec3 *step);
 
-/* newton.c: makes one sub-step, and returns its number of rounds. If it cannot be solved, leaves the states as they
- * were and returns 0. */
+/* newton.c: takes one sub-step, and returns its number of rounds. On failure, restores the states and returns 0. */
 uint32_t newton_advance(solver *self);
 
 /* checkpoint.c */

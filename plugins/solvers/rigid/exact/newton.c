@@ -187,8 +187,7 @@ static double error_of(const cone *cn, const reaction *r)
            cn->penalty;
 }
 
-/* Updates the multipliers and friction bounds, and returns the greatest error. Under-relaxation makes oscillating
- * bounds settle. */
+/* Updates the multipliers and friction bounds, and returns the greatest error. Relaxation damps oscillating bounds. */
 static double update_multipliers(const problem *eq, double relaxation)
 {
     double max = 0;

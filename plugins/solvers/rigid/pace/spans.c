@@ -57,8 +57,7 @@ static double square_speed(const solver *self, uint32_t id)
     return abut_square(self->motions[id].v) + abut_square(self->motions[id].spin) * swing * swing;
 }
 
-/* In a large island, marks as CALM the bodies that are too slow for a pair of them to limit its span or its sub-steps.
- * Returns whether all are. */
+/* In a large island, marks CALM the bodies too slow for a pair to limit span or sub-steps. Returns whether all are. */
 static bool mark_calm(const solver *self, const island *isl, const tolerances *tol, double horizon, survey *stats)
 {
     const bool large = tol->slack >= USUAL_SUBSTEPS && !isl->meets_obstacle;

@@ -6,7 +6,7 @@
 enum { TASK_BODIES = 512, TASK_DELTAS = 2048, IMPACT_PASSES = 8 };
 
 typedef struct substep_round {
-    step *work;
+    step *st;
     uint32_t substeps;
 } substep_round;
 
@@ -110,7 +110,7 @@ static void move(void *data, size_t begin, size_t end)
 static void end_round(void *data, size_t begin, size_t end)
 {
     const substep_round *now = data;
-    const step *st = now->work;
+    const step *st = now->st;
     const double time = now->substeps * st->of.h, fall = time * (time + st->of.h) / 2;
     for (size_t b = begin; b < end; b++) {
         const body *rb = &st->of.bodies[b];

@@ -15,7 +15,7 @@ enum { TASK_PACKS = 32 };
 #define SMALL_ANGLE 1e-4F
 
 typedef struct transfer {
-    const step *work;
+    const step *st;
     bool impacts;
 } transfer;
 
@@ -50,7 +50,7 @@ typedef struct staging {
 
 LANES_INLINE void read_lane(const transfer *task, pack *to, uint32_t lane, staging *read)
 {
-    const step *st = task->work;
+    const step *st = task->st;
     const manifold *mf = manifold_in(st, to, lane);
     const abut_contact *first = mf->contacts;
     read->pieces[lane] = mf->piece;
@@ -190,7 +190,7 @@ LANES_INLINE void find_turning(const step *st, size_t p)
 
 LANES_INLINE void fill_pack(const transfer *task, size_t p, uint32_t count)
 {
-    const step *st = task->work;
+    const step *st = task->st;
     pack *pk = st->packs[p];
     staging read;
     memset(&read, 0, offsetof(staging, points) + count * sizeof read.points[0]);
@@ -224,8 +224,8 @@ static void fill_packs(void *data, size_t begin, size_t end)
 {
     const transfer *task = data;
     for (size_t p = begin; p < end; p++) {
-        const uint32_t count = task->work->packs[p]->point_count;
-        prefetch(task->work, p, offsetof(abut_contact, gap), sizeof(abut_contact));
+        const uint32_t count = task->st->packs[p]->point_count;
+        prefetch(task->st, p, offsetof(abut_contact, gap), sizeof(abut_contact));
         if (count == 1)
             fill_pack(task, p, 1);
         else
@@ -257,7 +257,7 @@ static abut_vec3 limit_history(abut_vec3 before, abut_vec3 force, double fractio
 static void store_packs(void *data, size_t begin, size_t end)
 {
     const transfer *task = data;
-    const step *st = task->work;
+    const step *st = task->st;
     const float8 per_step = float8_all((float)(1 / st->of.self->dt)), per_substep = float8_all((float)(1 / st->of.h));
     const double fraction = st->of.length < st->of.self->dt ? USUAL_SUBSTEPS * st->of.h / st->of.self->dt : 1;
     for (size_t p = begin; p < end; p++) {

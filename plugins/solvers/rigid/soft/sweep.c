@@ -4,7 +4,7 @@
 enum { TASK_PACKS = 32, INNER_PASSES = 2 };
 
 typedef struct colour_pass {
-    const step *work;
+    const step *st;
     pack *const *packs;
     pass kind;
     bool last;
@@ -117,7 +117,7 @@ LANES_INLINE void solve_friction(pack *pk, pair3x8 sides[2], float8 pressing, ui
 
 LANES_INLINE void solve_pack(const colour_pass *task, pack *pk, pass kind, uint32_t points)
 {
-    const step *st = task->work;
+    const step *st = task->st;
     float8 parts[MAX_POINTS];
     if (kind == RELAX) {
         along_normal(pk,
