@@ -2,9 +2,8 @@
  * exactly when it stops. Where a scene gives a tolerance, those rules are SOFA's, and there is no preconditioner.
  * Otherwise the masses precondition it, and the residual counts as an acceleration, so that light bodies beside heavy
  * ones, and the spin of small ones, are solved as well as the rest. */
-#include <abut/simd/lanes.h>
-
 #include <abut/abut.h>
+#include <abut/simd/lanes.h>
 
 /* Stopping early only damps the motion. It is reported if more than this fraction of the right-hand side is left. */
 #define REPORTED_RESIDUAL 0.1

@@ -1,8 +1,6 @@
 /* Euler and Runge-Kutta integrators, with SOFA's equations. */
 #include <abut/abut.h>
 
-#include <string.h>
-
 typedef struct integrator {
     bool true_inertia;
     abut_component *linear_solver;

@@ -4,7 +4,6 @@
 #include "supernodal.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
 /* The supernodal factorisation is used where the block one would take more products of blocks than this, in all and for
  * each block of the matrix. Below either, the supernodes are too narrow for the BLAS to repay the cost of its calls. */

@@ -3,8 +3,6 @@
  * supernode, and cannot share a factor's workspace between threads. */
 #include "supernodal.h"
 
-#include <string.h>
-
 /* The loads in one forward solve: enough for the BLAS to run near its peak, few enough to share most ancestors. */
 enum { PANEL_LOADS = 32 };
 
@@ -209,14 +207,13 @@ static void solve_panel(void *data, size_t begin, size_t end)
         extract_solution(&sides, 3 * m, &job->solutions[members[m].first]);
 }
 
-void supernodal_solve_forward(const supernodal *self, const sparse_load *loads, size_t count,
-                              forward_solution *solutions)
+void supernodal_solve_forward(const supernodal *self, const sparse_load *loads, size_t count, forward_solution *out)
 {
-    batch job = {self, loads, solutions, ABUT_SCRATCH(abut_keyed, count)};
+    batch job = {self, loads, out, ABUT_SCRATCH(abut_keyed, count)};
     const sparse_load **visitor = ABUT_SCRATCH_ZEROED(const sparse_load *, self->factor->nsuper);
     row_range *ranges = ABUT_SCRATCH(row_range, self->factor->nsuper);
     for (uint32_t index = 0; index < count; index++) {
-        solutions[index] = allocate_solution(self, &loads[index], visitor, ranges);
+        out[index] = allocate_solution(self, &loads[index], visitor, ranges);
         uint32_t earliest = UINT32_MAX;
         for (uint32_t k = 0; k < loads[index].count; k++) {
             const uint32_t position = self->position.at[loads[index].slots[k]];

@@ -35,13 +35,6 @@ static bool find_unknowns(supernodal *self, const block_matrix *matrix, double *
     return true;
 }
 
-static void store_column(double *to, abut_vec3 column)
-{
-    to[0] = column.x;
-    to[1] = column.y;
-    to[2] = column.z;
-}
-
 static void fill_values(supernodal *self, const block_matrix *matrix)
 {
     for (size_t entry = 0; entry < matrix->count; entry++) {
@@ -63,9 +56,9 @@ static void fill_values(supernodal *self, const block_matrix *matrix)
         }
         const int64_t *starts = &self->starts.at[3 * position];
         double *values = self->values.at + 3 * (size_t)self->rank.at[entry];
-        store_column(values + starts[0], block.x);
-        store_column(values + starts[1], block.y);
-        store_column(values + starts[2], block.z);
+        memcpy(values + starts[0], &block.x, sizeof block.x);
+        memcpy(values + starts[1], &block.y, sizeof block.y);
+        memcpy(values + starts[2], &block.z, sizeof block.z);
     }
 }
 

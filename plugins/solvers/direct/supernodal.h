@@ -40,8 +40,7 @@ void supernodal_solve(supernodal *self, const abut_vec3 *b, abut_vec3 *x);
 
 /* substitution.c. As solve_again in abut_linear_solver, and solve_forward in cholesky_solver. */
 void supernodal_solve_three(const supernodal *self, abut_mat3 *sides, const uint32_t *wanted, size_t count);
-void supernodal_solve_forward(const supernodal *self, const sparse_load *loads, size_t count,
-                              forward_solution *solutions);
+void supernodal_solve_forward(const supernodal *self, const sparse_load *loads, size_t count, forward_solution *out);
 
 /* One supernode of L. Its counts are of scalars. */
 typedef struct supernode {

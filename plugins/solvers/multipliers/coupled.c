@@ -20,7 +20,7 @@ static bool check_solvers(const abut_component *component)
         abut_need(component, self->integrator, ABUT_INTEGRATOR_ID, ABUT_UP, "an EulerImplicitSolver");
     if (!integrator)
         return false;
-    if (!((const abut_integrator *)integrator->type->functions)->implicit)
+    if (!abut_integrator_of(integrator)->implicit)
         return abut_error(component, NULL,
                           "%s has no matrix; use EulerImplicitSolver, or UncoupledConstraintCorrection",
                           integrator->type->name);

@@ -50,14 +50,6 @@ static void build_joints(const problem *prob)
     }
 }
 
-static void reserve_slots(build_job *job, size_t width)
-{
-    job->capacity += 2 * width;
-    job->max_width = width > job->max_width ? width : job->max_width;
-    if (job->capacity >= ABUT_NONE)
-        abut_out_of_memory();
-}
-
 static void measure(build_job *job)
 {
     problem *prob = job->task;
@@ -76,7 +68,11 @@ static void measure(build_job *job)
         const abut_bond *bond = &job->bonds[k];
         if (k % TASK_BONDS == 0)
             job->first_slot[k / TASK_BONDS] = (uint32_t)job->capacity;
-        reserve_slots(job, abut_anchor_width(&bond->a) + abut_anchor_width(&bond->b));
+        const size_t width = abut_anchor_width(&bond->a) + abut_anchor_width(&bond->b);
+        job->capacity += 2 * width;
+        job->max_width = width > job->max_width ? width : job->max_width;
+        if (job->capacity >= ABUT_NONE)
+            abut_out_of_memory();
         prob->rows += problem_friction(prob, bond->touch) > 0 ? 3 : 1;
     }
 }

@@ -8,8 +8,6 @@
 #include "plugins/solvers/cholesky.h"
 #include <abut/simd/lanes.h>
 
-#include <abut/abut.h>
-
 /* What a contact's rows measure of the free motion. */
 typedef enum violation_kind {
     OF_POSITIONS,  /* the gap at the end of the step, and the slip since touching */

@@ -30,10 +30,9 @@ bool root_is_coupled(const problem *prob, const abut_state *root)
 
 static abut_mat3 compliance_of(const problem *prob, const abut_state *root, size_t slot)
 {
-    const abut_component *correction = root->solver.correction;
+    const abut_component *corr = root->solver.correction;
     if (!prob->setup.by_mass)
-        return ((const abut_correction *)correction->type->functions)
-            ->compliance(correction->self, slot, prob->setup.h);
+        return ((const abut_correction *)corr->type->functions)->compliance(corr->self, slot, prob->setup.h);
     if (slot >= root->count)
         return abut_mat_inverse(abut_state_inertia(root, slot - root->count));
     return abut_mat_uniform(root->mass[slot] > 0 ? 1 / root->mass[slot] : 0);

@@ -157,11 +157,9 @@ static const abut_attribute gauss_seidel_attributes[] = {
 };
 
 #define SOLVER(solve, table) \
+    .functions = &(const abut_constraint_solver){sizeof(abut_constraint_solver), ABUT_BY_MULTIPLIER, solve}, \
     .interface_id = ABUT_CONSTRAINT_SOLVER_ID, .self_size = sizeof(solver), .attributes = (table), .init = init, \
-    .changed = abut_accept_changes, .functions = &(const abut_constraint_solver) \
-    { \
-        sizeof(abut_constraint_solver), ABUT_BY_MULTIPLIER, solve \
-    }
+    .changed = abut_accept_changes
 
 #define GENERIC_QUIET "computeConstraintForces computeGraphs multithreading constraintCorrections unbuilt"
 

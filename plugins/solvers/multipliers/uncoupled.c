@@ -24,7 +24,7 @@ static abut_correction_factors factors(const void *data, double h, bool in_veloc
 }
 
 /* The inverse of the slot's own mass or inertia. A state with no mass is an obstacle. */
-static abut_mat3 inverse_mass(const uncoupled *self, size_t slot, double h)
+static abut_mat3 by_mass(const uncoupled *self, size_t slot, double h)
 {
     const abut_state *state = self->state;
     const size_t point = slot < state->count ? slot : slot - state->count;
@@ -44,8 +44,7 @@ static abut_mat3 compliance(const void *data, size_t slot, double h)
     const uncoupled *self = data;
     const abut_state *state = self->state;
     if (self->given.count == 0)
-        return self->has_fallback && slot < state->count ? abut_mat_uniform(self->fallback)
-                                                         : inverse_mass(self, slot, h);
+        return self->has_fallback && slot < state->count ? abut_mat_uniform(self->fallback) : by_mass(self, slot, h);
     if (!state->rigid)
         return abut_mat_uniform(self->given.at[slot]);
     const size_t frame = slot < state->count ? slot : slot - state->count;

@@ -2,8 +2,6 @@
  * impulse travels through a row of bodies. Contacts without restitution take part in every wave. */
 #include "rigid.h"
 
-#include <string.h>
-
 /* What still closes after the last wave is stopped by the sub-steps. */
 enum { MAX_WAVES = 32 };
 

@@ -9,11 +9,6 @@ static bool is_moving_obstacle(const solver *self, uint32_t id)
     return self->proxies[id].mover == 0 && abut_travel_between(&self->travels[id], &still) > 0;
 }
 
-static uint32_t mover_of(const solver *self, const manifold *mf)
-{
-    return mf->body[!self->bodies.at[mf->body[0]].moves];
-}
-
 uint32_t *island_sets(const solver *self, const island *whole)
 {
     for (uint32_t k = 0; k < whole->body_count; k++)
@@ -40,8 +35,10 @@ island *island_split(const event *ev, const island *whole, uint32_t *sets, size_
     const abut_buckets bodies = abut_buckets_make(keys, whole->body_count, parts);
     for (size_t k = 0; k < whole->body_count; k++)
         bodies.members[k] = whole->bodies[bodies.members[k]];
-    for (size_t m = 0; m < whole->manifold_count; m++)
-        keys[m] = self->place[mover_of(self, &ev->manifolds[whole->manifolds ? whole->manifolds[m] : m])];
+    for (size_t m = 0; m < whole->manifold_count; m++) {
+        const uint32_t *sides = ev->manifolds[whole->manifolds ? whole->manifolds[m] : m].body;
+        keys[m] = self->place[sides[!self->bodies.at[sides[0]].moves]]; /* the island of a side that moves */
+    }
     const abut_buckets manifolds = abut_buckets_make(keys, whole->manifold_count, parts);
     for (size_t m = 0; m < whole->manifold_count && whole->manifolds; m++)
         manifolds.members[m] = whole->manifolds[manifolds.members[m]];

@@ -79,6 +79,6 @@ void manifolds_find(event *ev, const abut_touch *touches, size_t count)
     ev->manifolds = ABUT_SCRATCH(manifold, contact_count);
     ev->manifold_count = 0;
     for (const abut_touch *touch = touches; touch < touches + count; touch++)
-        if (((const abut_response *)touch->response->type->functions)->kind == ABUT_BY_MULTIPLIER)
+        if (abut_response_of(touch)->kind == ABUT_BY_MULTIPLIER)
             add_touch(ev, touch);
 }

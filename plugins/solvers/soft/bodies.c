@@ -64,10 +64,10 @@ void bodies_find(solver *self)
     abut_scratch_release(mark);
 }
 
-static void anchor_root(solver *self, const abut_state *root)
+/* The body of one of a root's slots. */
+static body *body_at(const solver *self, const abut_state *root, size_t slot)
 {
-    for (size_t slot = 0; slot < abut_slots(root) && root->solver.system; slot++)
-        self->bodies.at[self->body_of[root->solver.slot + slot]].isolated = false;
+    return &self->bodies.at[self->body_of[root->solver.slot + slot]];
 }
 
 void bodies_begin(solver *self)
@@ -79,18 +79,19 @@ void bodies_begin(solver *self)
     for (size_t r = 0; r < system->roots.count; r++) {
         const abut_state *root = system->roots.at[r];
         for (size_t k = 0; k < root->solver.projections.count; k++)
-            self->bodies.at[self->body_of[root->solver.slot + root->solver.projections.at[k].slot]].isolated = false;
+            body_at(self, root, root->solver.projections.at[k].slot)->isolated = false;
     }
-    for (size_t m = 0; m < system->mapped.count; m++)
-        if (abut_state_contributes(system->mapped.at[m]))
-            anchor_root(self, system->mapped.at[m]->root);
+    for (size_t m = 0; m < system->mapped.count; m++) {
+        const abut_state *state = system->mapped.at[m], *root = state->root;
+        for (size_t slot = 0; abut_state_contributes(state) && root->solver.system && slot < abut_slots(root); slot++)
+            body_at(self, root, slot)->isolated = false;
+    }
     for (const abut_spring *spring = system->springs.at; spring < system->springs.at + system->springs.count; spring++)
         for (uint32_t side = 0; side < 2; side++) {
             const abut_anchor *end = side ? &spring->b.anchor : &spring->a.anchor;
             const abut_state *root = end->state->root;
             if (root->solver.system)
-                self->bodies.at[self->body_of[root->solver.slot + abut_state_driver(end->state, end->index[0])]]
-                    .isolated = false;
+                body_at(self, root, abut_state_driver(end->state, end->index[0]))->isolated = false;
         }
 }
 
@@ -105,7 +106,7 @@ void bodies_mark_touched(solver *self)
             const size_t point =
                 abut_state_driver(model->state, abut_model_vertex(model, side ? con->found.j : con->found.i, 0));
             if (model->state->root->solver.system)
-                self->bodies.at[self->body_of[model->state->root->solver.slot + point]].touched = true;
+                body_at(self, model->state->root, point)->touched = true;
         }
 }
 

@@ -6,8 +6,6 @@
  * being dropped. Late in a step nothing is dropped, so that the rounds end. */
 #include "soft.h"
 
-#include <string.h>
-
 enum { DROPPING_ROUNDS = 6 };
 
 /* A contact that starts a step too near recovers by this fraction of its points' travel, so that it adds no visible
@@ -17,8 +15,8 @@ enum { DROPPING_ROUNDS = 6 };
 /* Fractions of the resting gap: the least that a solved step ends with, and what a solid starting below may lose. */
 #define MIN_GAP 0.5
 #define SINKING 0.1
-/* A contact that bears a force keeps the gap that it has, if that is within this part of the resting gap. Correcting
- * it at each step would keep a tall stack rocking. */
+/* A contact that bears a force keeps the gap that it has, if that is within this fraction of the resting gap.
+ * Correcting it at each step would keep a tall stack rocking. */
 #define DEAD_BAND 0.2
 /* Meshes that start below MIN_GAP keep this fraction of their gap. */
 #define KEPT_GAP 0.8
@@ -35,7 +33,7 @@ enum { DROPPING_ROUNDS = 6 };
 #define CURVING 0.5
 /* A hit that moves by more than this fraction of an edge's length has jumped. */
 #define JUMP 0.05
-/* The part of a boost that lasts into the next step. */
+/* The fraction of a boost that lasts into the next step. */
 #define BOOST_KEPT 0.5
 
 static abut_vec3 weighted_point(const abut_model *model, uint32_t element, const hit_side *side)

@@ -6,8 +6,6 @@
  * makes the forces the new multipliers. A penalty grows where that converges slowly, as under a heavy load. */
 #include "soft.h"
 
-#include <string.h>
-
 /* After EAGER_ITERATIONS, friction limits are under-relaxed by half, or they and the normal forces could oscillate. */
 enum { MAX_ITERATIONS = 30, EAGER_ITERATIONS = 2, LINE_SEARCHES = 24 };
 
@@ -47,12 +45,10 @@ static double push_at(const constraint *con, abut_vec3 moved)
 static abut_vec3 force_at(const constraint *con, abut_vec3 moved)
 {
     const abut_vec3 pushing = abut_scale(abut_max(0, push_at(con, moved)), con->found.normal);
-    const double limit = con->limit;
-    if (limit == 0)
+    if (con->limit == 0)
         return pushing;
     const abut_vec3 sticking = sticking_force(con, moved);
-    const double square = abut_square(sticking);
-    return abut_madd(pushing, square > limit * limit ? limit / sqrt(square) : 1, sticking);
+    return abut_madd(pushing, abut_coulomb_scale(abut_square(sticking), con->limit), sticking);
 }
 
 /* A sliding contact has no stiffness along its slip. It is given some unless its multiplier already points that way,

@@ -2,8 +2,6 @@
  * takes too long, as for a stiff and slender body, the direct solver takes over. */
 #include "soft.h"
 
-#include <string.h>
-
 /* Conjugate gradients get this many iterations, and more for a large system, whose factorisation costs more. The direct
  * solver then has this many steps before they are tried again. */
 enum { FEW_ITERATIONS = 60, MAX_ITERATIONS = 20000, DIRECT_STEPS = 25 };

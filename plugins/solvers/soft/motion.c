@@ -3,8 +3,6 @@
  * A free frame coasts by Euler's equations, so that spinning neither gains nor loses energy. */
 #include "soft.h"
 
-#include <string.h>
-
 /* A slot's `inertia` is at least this fraction of its stiffness. */
 #define MIN_INERTIA 1e-7
 

@@ -3,8 +3,6 @@
  * held. The constraints are refined as by Otaduy, Tamstorf, Steinemann and Gross (2009). */
 #include "soft.h"
 
-#include <string.h>
-
 /* The first rounds take full steps: a stiff body that rotates overshoots, and the next step brings it back. */
 enum { MAX_ROUNDS = 16, FULL_ROUNDS = 3 };
 /* A wedge that is still there after this many halvings of the step is a true one. */

@@ -29,13 +29,8 @@ static void select_touch(const detection *detector, const abut_keyed *places, si
     const abut_component *manager = detector->manager,
                          *response =
                              ((const abut_contact_manager *)manager->type->functions)->choose(manager->self, a, b);
-    abut_touch touch = {.a = a,
-                        .b = b,
-                        .contacts = contacts,
-                        .count = count,
-                        .response = response,
-                        .distance = detector->hits.at[places->first].resting_gap,
-                        .shares = shares};
+    const double distance = detector->hits.at[places->first].resting_gap;
+    abut_touch touch = {a, b, contacts, count, .response = response, .distance = distance, .shares = shares};
     abut_touch_select(&touch, shares);
     bool any = false;
     for (size_t k = 0; k < count; k++)

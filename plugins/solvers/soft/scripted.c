@@ -2,8 +2,6 @@
  * meets. So they are put back, and make that move during the step. */
 #include "soft.h"
 
-#include <string.h>
-
 void scripted_note(solver *self)
 {
     for (size_t r = 0; r < self->system->roots.count; r++) {

@@ -1,8 +1,6 @@
 /* SoftBodySolver: the component, and the splitting of a step that cannot be solved at once. */
 #include "soft.h"
 
-#include <string.h>
-
 /* A sub-step that takes no more rounds is easy. */
 enum { FEW_ROUNDS = 5 };
 /* An easy sub-step earns EASY_CREDIT, and any other 1. ENOUGH_CREDIT doubles the sub-steps' length. */
@@ -47,12 +45,9 @@ static bool changed(abut_component *component, const abut_changes *changes)
     solver *self = component->self;
     if (changes->phase != ABUT_APPLIED || !self->system)
         return true;
-    void *const arrays[] = {self->start_x,    self->start_v,    self->start_q,        self->coasting,
-                            self->precession, self->u,          self->smooth,         self->residual,
-                            self->diagonal,   self->compliance, self->preconditioner, self->inertia,
-                            self->weight,     self->body_of};
-    for (size_t k = 0; k < ABUT_COUNT(arrays); k++)
-        abut_free(arrays[k]);
+    FREE_ALL(self->start_x, self->start_v, self->start_q, self->coasting, self->precession, self->u, self->smooth,
+             self->residual, self->diagonal, self->compliance, self->preconditioner, self->inertia, self->weight,
+             self->body_of);
     colliders_free(&self->detector);
     self->bodies.count = self->constraints.all.count = self->acting.count = self->reported.count = 0;
     start(self, self->system);

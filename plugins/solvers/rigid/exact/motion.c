@@ -2,8 +2,6 @@
  * and then for the final velocities, without that bias. */
 #include "exact.h"
 
-#include <string.h>
-
 /* An overlap opens by OPENING of its depth in a sub-step, and at most FASTER times as fast as a soft one may. */
 #define OPENING 0.5
 #define FASTER 8.0
@@ -32,7 +30,7 @@ typedef struct inverse_root {
 
 typedef struct island_solver {
     span of;
-    problem equations;
+    problem eq;
     geometry *points;
     size_t movers;       /* the dynamic bodies are 1 to this; their blocks are numbered from 0 */
     inverse_root *roots; /* for each block */
@@ -57,9 +55,7 @@ static abut_mat3 square_root(abut_mat3 m)
 
 static void store3(double *to, abut_vec3 v)
 {
-    to[0] = v.x;
-    to[1] = v.y;
-    to[2] = v.z;
+    memcpy(to, &v, sizeof v);
 }
 
 static abut_vec3 load3(const double *from)
@@ -85,7 +81,7 @@ static bool make_cone(const island_solver *sys, const geometry *geo, cone *cn)
         inverse += spatial_dot(cn->jacobian[side][0], cn->jacobian[side][0]);
     }
     cn->mu = (double)geo->of->friction;
-    cn->mass = 1 / abut_max(inverse, sys->equations.compliance);
+    cn->mass = 1 / abut_max(inverse, sys->eq.compliance);
     return inverse > 0;
 }
 
@@ -106,26 +102,25 @@ static geometry geometry_of(const island_solver *sys, const manifold *mf, abut_c
 static void make_cones(island_solver *sys)
 {
     const span *of = &sys->of;
-    problem *equations = &sys->equations;
+    problem *eq = &sys->eq;
     size_t count = 0;
     for (size_t m = 0; m < of->manifold_count; m++)
         count += of->manifolds[m].count;
     sys->points = ABUT_SCRATCH(geometry, count);
-    equations->cones = ABUT_SCRATCH(cone, count);
+    eq->cones = ABUT_SCRATCH(cone, count);
     uint32_t *first = ABUT_SCRATCH(uint32_t, sys->movers);
     for (uint32_t k = 0; k < sys->movers; k++)
         first[k] = k;
     for (const manifold *mf = of->manifolds; mf < of->manifolds + of->manifold_count; mf++) {
         for (uint32_t k = 0; k < mf->count; k++) {
-            sys->points[equations->cone_count] = geometry_of(sys, mf, &mf->contacts[k]);
-            equations->cone_count +=
-                make_cone(sys, &sys->points[equations->cone_count], &equations->cones[equations->cone_count]);
+            sys->points[eq->cone_count] = geometry_of(sys, mf, &mf->contacts[k]);
+            eq->cone_count += make_cone(sys, &sys->points[eq->cone_count], &eq->cones[eq->cone_count]);
         }
         for (uint32_t side = 0; side < 2 && side_moves(of, mf, 0) && side_moves(of, mf, 1); side++)
             if (mf->body[1 - side] - 1 < first[mf->body[side] - 1])
                 first[mf->body[side] - 1] = mf->body[1 - side] - 1;
     }
-    equations->matrix = skyline_make(first, sys->movers);
+    eq->matrix = skyline_make(first, sys->movers);
 }
 
 static island_solver *prepare(const span *of, double compliance)
@@ -139,17 +134,17 @@ static island_solver *prepare(const span *of, double compliance)
     const size_t blocks = sys->movers;
     sys->roots = ABUT_SCRATCH(inverse_root, sys->movers);
     sys->moving = ABUT_SCRATCH(spatial, blocks);
-    sys->equations = (problem){.blocks = blocks,
-                               .x = ABUT_SCRATCH(spatial, blocks),
-                               .step = ABUT_SCRATCH(spatial, blocks),
-                               .descent = ABUT_SCRATCH(spatial, blocks),
-                               .inverse_mass = ABUT_SCRATCH(double, sys->movers)};
+    sys->eq = (problem){.blocks = blocks,
+                        .x = ABUT_SCRATCH(spatial, blocks),
+                        .step = ABUT_SCRATCH(spatial, blocks),
+                        .descent = ABUT_SCRATCH(spatial, blocks),
+                        .inverse_mass = ABUT_SCRATCH(double, sys->movers)};
     for (size_t k = 0; k < sys->movers; k++) {
         const body *rb = &of->bodies[1 + k];
         sys->roots[k] = (inverse_root){square_root(body_inverse(rb, 0)), square_root(body_inverse(rb, 1))};
-        sys->equations.inverse_mass[k] = 1 / rb->state->mass[rb->index];
+        sys->eq.inverse_mass[k] = 1 / rb->state->mass[rb->index];
     }
-    sys->equations.compliance = compliance;
+    sys->eq.compliance = compliance;
     make_cones(sys);
     return sys;
 }
@@ -169,7 +164,7 @@ static void set_free_velocity(const island_solver *sys, size_t c, double time)
         const abut_vec3 v = geo->of->one_way[side] ? body_velocity(rb) : free->v;
         velocity = abut_madd(velocity, side ? 1 : -1, abut_add(v, abut_cross(free->spin, geo->arm[side])));
     }
-    store3(sys->equations.cones[c].free, abut_apply_transposed(geo->axes, velocity));
+    store3(sys->eq.cones[c].free, abut_apply_transposed(geo->axes, velocity));
 }
 
 /* A block's velocities after the change that the unknowns x make. */
@@ -184,29 +179,29 @@ static kinematics motion_with(const island_solver *sys, size_t block, const spat
 static void impact(const span *wave)
 {
     const island_solver *sys = prepare(wave, wave->compliance / IMPACT_STIFFENING);
-    for (size_t c = 0; c < sys->equations.cone_count; c++) {
+    for (size_t c = 0; c < sys->eq.cone_count; c++) {
         set_free_velocity(sys, c, 0);
-        sys->equations.cones[c].free[0] -= separating_speed(wave, sys->points[c].of, sys->points[c].contact);
+        sys->eq.cones[c].free[0] -= separating_speed(wave, sys->points[c].of, sys->points[c].contact);
     }
-    newton_solve(&sys->equations, IMPACT_PRECISION);
+    newton_solve(&sys->eq, IMPACT_PRECISION);
     for (size_t k = 0; k < sys->movers; k++) {
-        const kinematics after = motion_with(sys, k, sys->equations.x);
+        const kinematics after = motion_with(sys, k, sys->eq.x);
         body_set_velocities(&wave->bodies[1 + k], after.v, after.spin);
     }
-    for (size_t c = 0; c < sys->equations.cone_count; c++) {
+    for (size_t c = 0; c < sys->eq.cone_count; c++) {
         const geometry *geo = &sys->points[c];
-        geo->contact->force = abut_madd(geo->contact->force, 1 / wave->self->dt,
-                                        abut_apply(geo->axes, load3(sys->equations.cones[c].impulse)));
+        geo->contact->force =
+            abut_madd(geo->contact->force, 1 / wave->self->dt, abut_apply(geo->axes, load3(sys->eq.cones[c].impulse)));
     }
 }
 
 static void *begin(const span *of)
 {
     island_solver *sys = prepare(of, of->compliance);
-    for (size_t c = 0; c < sys->equations.cone_count; c++) {
+    for (size_t c = 0; c < sys->eq.cone_count; c++) {
         const abut_vec3 impulse =
             abut_scale(of->h, abut_apply_transposed(sys->points[c].axes, sys->points[c].contact->history));
-        store3(sys->equations.cones[c].impulse, impulse.x > 0 ? impulse : abut_zero());
+        store3(sys->eq.cones[c].impulse, impulse.x > 0 ? impulse : abut_zero());
     }
     return sys;
 }
@@ -214,26 +209,26 @@ static void *begin(const span *of)
 /* The position solve: a gap may close within the sub-step, and an overlap must open. */
 static void solve_motion(const island_solver *sys)
 {
-    const problem *equations = &sys->equations;
+    const problem *eq = &sys->eq;
     const double h = sys->of.h;
-    for (size_t c = 0; c < equations->cone_count; c++) {
+    for (size_t c = 0; c < eq->cone_count; c++) {
         const geometry *geo = &sys->points[c];
         set_free_velocity(sys, c, (sys->done + 0.5) * h);
-        equations->cones[c].free[0] +=
+        eq->cones[c].free[0] +=
             geo->gap > 0 ? geo->gap / h : abut_max(OPENING * geo->gap / h, -FASTER * (double)geo->of->max_speed);
-        equations->cones[c].preload = 0;
+        eq->cones[c].preload = 0;
     }
-    newton_solve(equations, PRECISION);
-    memcpy(sys->moving, equations->x, equations->blocks * sizeof *sys->moving);
+    newton_solve(eq, PRECISION);
+    memcpy(sys->moving, eq->x, eq->blocks * sizeof *sys->moving);
 }
 
 /* The velocity solve. A contact that has pushed is closed; one still open keeps its speed, and may yet bounce. */
 static void solve_velocities(const island_solver *sys)
 {
-    const problem *equations = &sys->equations;
+    const problem *eq = &sys->eq;
     const double h = sys->of.h;
-    for (size_t c = 0; c < equations->cone_count; c++) {
-        cone *cn = &equations->cones[c];
+    for (size_t c = 0; c < eq->cone_count; c++) {
+        cone *cn = &eq->cones[c];
         geometry *geo = &sys->points[c];
         const double before = geo->gap, change = cn->velocity[0] - cn->free[0];
         set_free_velocity(sys, c, (sys->done + 0.5) * h);
@@ -242,9 +237,9 @@ static void solve_velocities(const island_solver *sys)
         cn->free[0] += before > 0 && cn->impulse[0] == 0 ? before / h : 0;
         cn->preload = cn->impulse[0];
     }
-    newton_solve(equations, PRECISION);
-    for (size_t c = 0; c < equations->cone_count; c++)
-        sys->points[c].total = abut_add(sys->points[c].total, load3(equations->cones[c].impulse));
+    newton_solve(eq, PRECISION);
+    for (size_t c = 0; c < eq->cone_count; c++)
+        sys->points[c].total = abut_add(sys->points[c].total, load3(eq->cones[c].impulse));
 }
 
 static void move_body(const island_solver *sys, size_t block)
@@ -252,7 +247,7 @@ static void move_body(const island_solver *sys, size_t block)
     const body *rb = &sys->of.bodies[1 + block];
     abut_state *state = rb->state;
     const kinematics moving = motion_with(sys, block, sys->moving);
-    kinematics kept = motion_with(sys, block, sys->equations.x);
+    kinematics kept = motion_with(sys, block, sys->eq.x);
     state->x[rb->index] = abut_madd(state->x[rb->index], sys->of.h, moving.v);
     if (state->rigid) {
         abut_vec3 rest = moving.spin;
@@ -285,11 +280,10 @@ static void advance(void *data, uint32_t substeps)
 static void end(void *data)
 {
     const island_solver *sys = data;
-    for (size_t c = 0; c < sys->equations.cone_count; c++) {
+    for (size_t c = 0; c < sys->eq.cone_count; c++) {
         const geometry *geo = &sys->points[c];
         geo->contact->force = abut_madd(geo->contact->force, 1 / sys->of.self->dt, abut_apply(geo->axes, geo->total));
-        geo->contact->history =
-            abut_scale(1 / sys->of.h, abut_apply(geo->axes, load3(sys->equations.cones[c].impulse)));
+        geo->contact->history = abut_scale(1 / sys->of.h, abut_apply(geo->axes, load3(sys->eq.cones[c].impulse)));
     }
 }
 

@@ -3,8 +3,6 @@
  * then takes the impulses as new multipliers, updates the bounds from them, and raises the penalties. */
 #include "exact.h"
 
-#include <string.h>
-
 enum { MAX_ROUNDS = 24, UNDAMPED_ROUNDS = 8, MAX_STEPS = 200, MAX_TRIALS = 32 };
 
 /* Relative to a friction bound. */

@@ -1,8 +1,6 @@
 /* Block Cholesky factorisation in skyline storage, which takes no fill outside the envelope. Six rows go at once. */
 #include "exact.h"
 
-#include <string.h>
-
 skyline skyline_make(const uint32_t *first, size_t blocks)
 {
     skyline matrix = {.blocks = blocks,

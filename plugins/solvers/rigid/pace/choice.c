@@ -18,7 +18,7 @@ enum { PASS_BUDGET = 4096, MAX_PASSES = 8, CONTINUOUS_PASSES = 4 };
 /* An impact is under way if bodies pass each other by this fraction of the least thickness in a step. */
 #define IMPACT_TRAVEL 0.02
 
-/* A body rolls slowly if it goes less than this part of its thickness in a sub-step. */
+/* A body rolls slowly if it goes less than this fraction of its thickness in a sub-step. */
 #define CREEP 0.02
 /* In radians: how far the fastest vibration of the springs may go in a sub-step. */
 #define SPRING_PHASE 0.5

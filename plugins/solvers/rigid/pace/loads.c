@@ -49,8 +49,8 @@ static void measure_heap(const solver *self, const island *isl, survey *stats)
     const bool planar = self->bodies.at[isl->bodies[0]].state->planar; /* it cannot fall out of its plane */
     stats->half_width =
         stats->thickness / count + sqrt(3 * abut_max(0, (variance.x + variance.y) / 2 + (planar ? skew : -skew)));
-    stats->height =
-        abut_min(high.z - low.z, sqrt(12 * abut_max(0, variance.z))); /* the variance discounts a few flying bodies */
+    /* The variance keeps a few flying bodies from raising the height. */
+    stats->height = abut_min(high.z - low.z, sqrt(12 * abut_max(0, variance.z)));
     stats->longest = abut_max_coordinate(abut_sub(high, low));
 }
 

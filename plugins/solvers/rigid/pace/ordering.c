@@ -2,8 +2,6 @@
  * heap (Cuthill and McKee 1969); a depth-first one suits branches on a common base. Either is then reversed. */
 #include "pace.h"
 
-#include <string.h>
-
 /* The adjacency of an island's bodies, which are numbered by `place`. */
 typedef struct contact_graph {
     size_t count;

@@ -79,7 +79,7 @@ static bool mark_calm(const solver *self, const island *isl, const tolerances *t
 
 static bool is_calm(const solver *self, uint32_t id)
 {
-    return self->bodies.at[id].moves ? self->place[id] == CALM : true;
+    return !self->bodies.at[id].moves || self->place[id] == CALM;
 }
 
 /* A heavy body may drive a light one against something else, whose contact must then take all of its energy. */

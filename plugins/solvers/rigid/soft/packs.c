@@ -1,8 +1,6 @@
 /* Copies contacts into SIMD packs and back. A contact's history is its force in the last sub-step, with friction. */
 #include "soft.h"
 
-#include <string.h>
-
 enum { TASK_PACKS = 32 };
 
 /* A point bears friction unless it is above the deepest by more than this fraction of the distance between them. */

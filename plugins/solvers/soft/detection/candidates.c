@@ -3,8 +3,6 @@
  * no result depends on its history. */
 #include "detection.h"
 
-#include <string.h>
-
 /* The list is rebuilt after MAX_UPDATES, before the drifts lose precision, and whenever that is quicker. A search for
  * one element costs TESTS_IN_A_SEARCH box tests, or SEARCH_IN_ELEMENTS elements of a rebuild. */
 enum { MAX_UPDATES = 256, TESTS_IN_A_SEARCH = 200, SEARCH_IN_ELEMENTS = 3, TASK_SEARCHES = 64 };

@@ -1,8 +1,6 @@
 /* Builds a collider for each collision model, and records its poses. */
 #include "detection.h"
 
-#include <string.h>
-
 /* Resting gaps, as fractions of a body's size. A sheet or a thread gets more, as its thickness, but at most a fraction
  * of its elements' size. An obstacle only limits the gaps of what meets it. */
 #define SOLID_GAP 1e-4
@@ -167,15 +165,14 @@ static void find_foreign_cells(detection *self, const abut_component *method)
     const abut_shape **shapes = ABUT_SCRATCH_ZEROED(const abut_shape *, self->shape_count);
     for (size_t m = 0; m < self->count; m++)
         shapes[self->colliders[m].model->shape_id] = self->colliders[m].model->shape;
-    bool *foreign = ABUT_NEW(bool, self->shape_count * self->shape_count);
+    self->foreign = ABUT_NEW(bool, self->shape_count * self->shape_count);
     const char *plugin = abut_type_find(context, method->type->name)->plugin;
     for (size_t k = 0; k < self->shape_count * self->shape_count; k++) {
         const abut_shape *a = shapes[k / self->shape_count], *b = shapes[k % self->shape_count];
         const abut_cell cell = a && b ? abut_cell_find(context, method->type, a, b) : (abut_cell){0};
-        foreign[k] = cell.intersector && cell.plugin && strcmp(cell.plugin, plugin) != 0 &&
-                     cell.intersector->shape_a[0] != '*' && cell.intersector->shape_b[0] != '*';
+        self->foreign[k] = cell.intersector && cell.plugin && strcmp(cell.plugin, plugin) != 0 &&
+                           cell.intersector->shape_a[0] != '*' && cell.intersector->shape_b[0] != '*';
     }
-    self->foreign = foreign;
 }
 
 void colliders_make(detection *self, abut_scene *scene)
@@ -205,44 +202,15 @@ void colliders_make(detection *self, abut_scene *scene)
         find_foreign_cells(self, method);
 }
 
-static void free_collider(const collider *col)
-{
-    void *const arrays[] = {col->start_x,
-                            col->last_x,
-                            col->start_q,
-                            col->last_q,
-                            col->active.at,
-                            col->idle,
-                            col->owns,
-                            col->extent,
-                            col->fat_boxes,
-                            col->escaped,
-                            col->change,
-                            col->drift,
-                            col->neighbours.start,
-                            col->neighbours.members,
-                            col->fans.start,
-                            col->fans.members,
-                            col->closed_fan,
-                            (void *)col->sunk_in};
-    for (size_t k = 0; k < ABUT_COUNT(arrays); k++)
-        abut_free(arrays[k]);
-}
-
 void colliders_free(detection *self)
 {
-    for (size_t m = 0; m < self->count; m++)
-        free_collider(&self->colliders[m]);
-    for (const worker_lists *buffers = self->workers; buffers < self->workers + abut_workers(); buffers++) {
-        void *const lists[] = {buffers->candidates.at, buffers->fast.at, buffers->grazes.at, buffers->hits.at,
-                               buffers->intersected.found.at};
-        for (size_t k = 0; k < ABUT_COUNT(lists); k++)
-            abut_free(lists[k]);
-    }
-    void *const arrays[] = {self->colliders, self->excluded,      self->foreign,
-                            self->workers,   self->candidates.at, self->hits.at};
-    for (size_t k = 0; k < ABUT_COUNT(arrays); k++)
-        abut_free(arrays[k]);
+    for (const collider *col = self->colliders; col < self->colliders + self->count; col++)
+        FREE_ALL(col->start_x, col->last_x, col->start_q, col->last_q, col->active.at, col->idle, col->owns,
+                 col->extent, col->fat_boxes, col->escaped, col->change, col->drift, col->neighbours.start,
+                 col->neighbours.members, col->fans.start, col->fans.members, col->closed_fan, (void *)col->sunk_in);
+    for (const worker_lists *lists = self->workers; lists < self->workers + abut_workers(); lists++)
+        FREE_ALL(lists->candidates.at, lists->fast.at, lists->grazes.at, lists->hits.at, lists->intersected.found.at);
+    FREE_ALL(self->colliders, self->excluded, self->foreign, self->workers, self->candidates.at, self->hits.at);
     abut_hash_map_free(&self->tangles);
 }
 

@@ -14,6 +14,14 @@
 /* Features within this fraction of the resting gap touch, and have no side to be kept on. */
 #define TOUCHING 1e-4
 
+/* Calls abut_free on each argument. */
+#define FREE_ALL(...) \
+    do { \
+        void *const blocks[] = {__VA_ARGS__}; \
+        for (size_t block = 0; block < ABUT_COUNT(blocks); block++) \
+            abut_free(blocks[block]); \
+    } while (0)
+
 /* A collision model, as this detection sees it. */
 typedef struct collider {
     abut_model *model;

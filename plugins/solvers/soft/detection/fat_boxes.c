@@ -1,8 +1,6 @@
 /* Keeps each element's fat box: a box around its path, with a margin so that it outlasts small changes of the path. */
 #include "detection.h"
 
-#include <string.h>
-
 enum { TASK_ELEMENTS = 1024 };
 
 /* The margin, as fractions of an element's size, its travel, and the change that made it leave its box. */

@@ -115,23 +115,16 @@ static bool owns_closest(const simplex *sx, const double weight[3])
     uint32_t mask = 0;
     for (uint32_t k = 0; k < sx->count; k++)
         mask |= (uint32_t)(weight[k] > 0) << k;
-    static const uint8_t parts[8] = {0,
-                                     ABUT_OWNS_CORNER(0),
-                                     ABUT_OWNS_CORNER(1),
-                                     ABUT_OWNS_SIDE(0),
-                                     ABUT_OWNS_CORNER(2),
-                                     ABUT_OWNS_SIDE(2),
-                                     ABUT_OWNS_SIDE(1),
-                                     0};
+    static const uint8_t parts[8] = {[1] = ABUT_OWNS_CORNER(0), [2] = ABUT_OWNS_CORNER(1), [3] = ABUT_OWNS_SIDE(0),
+                                     [4] = ABUT_OWNS_CORNER(2), [5] = ABUT_OWNS_SIDE(2),   [6] = ABUT_OWNS_SIDE(1)};
     return mask == 7 || (sx->of->owns[sx->element] & parts[mask]) != 0;
 }
 
-static bool both_extreme(const simplex *a, const simplex *b, const closest *at, double time, double rigid_sine,
-                         double soft_sine)
+static bool both_extreme(const simplex *a, const simplex *b, const closest *at, double time, double rigid, double soft)
 {
     const abut_vec3 normal = abut_scale(1 / at->distance, at->apart);
-    return is_extreme(a, at->weight[0], normal, time, a->of->deforms ? soft_sine : rigid_sine) &&
-           is_extreme(b, at->weight[1], abut_neg(normal), time, b->of->deforms ? soft_sine : rigid_sine);
+    return is_extreme(a, at->weight[0], normal, time, a->of->deforms ? soft : rigid) &&
+           is_extreme(b, at->weight[1], abut_neg(normal), time, b->of->deforms ? soft : rigid);
 }
 
 static bool is_nearest(const simplex *a, const simplex *b, const closest *at, double time)
@@ -221,18 +214,17 @@ static double exact_time(const simplex *a, const simplex *b)
 
 /* The time at which two features all but touch, with their closest points then; infinity if they do not. Features that
  * touch from the start, as within a collapsed element, are passed over. */
-static double time_of_impact(const feature_query *query, const simplex *a, const simplex *b, double final_distance,
-                             closest *at)
+static double time_of_impact(const feature_query *query, const simplex *a, const simplex *b, double final, closest *at)
 {
     const bool exact = a->count + b->count == 4;
     const double touch = exact ? exact_time(a, b) : HUGE_VAL;
-    if (exact && touch > 1 && final_distance > IMPACT_GAP * query->resting_gap)
+    if (exact && touch > 1 && final > IMPACT_GAP * query->resting_gap)
         return INFINITY;
     *at = simplices_closest(a, b, 0);
     if (!(at->distance > TOUCHING * query->resting_gap))
         return INFINITY;
     const double near = IMPACT_GAP * abut_min(query->resting_gap, at->distance);
-    if (exact && touch > 1 && final_distance > near)
+    if (exact && touch > 1 && final > near)
         return INFINITY;
     double time = 0;
     for (uint32_t k = 0; k < MAX_ADVANCES && at->distance > near; k++) {

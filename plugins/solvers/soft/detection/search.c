@@ -5,7 +5,7 @@ enum { TASK_PAIRS = 256, TASK_POINTS = 512 };
 
 /* The relative error allowed for rounding a length to single precision. */
 #define ROUNDING 1e-4
-/* Hits of one key whose points are nearer than this part of the resting gap are the same. */
+/* Hits of one key whose points are nearer than this fraction of the resting gap are the same. */
 #define SAME_POINT 0.1
 
 /* Two thin elements have something to test if one owns a vertex, or both own an edge. */
@@ -53,20 +53,20 @@ static void test_pairs(void *data, size_t begin, size_t end)
 }
 
 typedef struct fan_search {
-    const detection *self;
+    detection *self;
     const collider *col;
 } fan_search;
 
-static void test_fan_pair(void *data, const candidate *pair)
+static void test_fan_pair(void *self, const candidate *pair)
 {
-    const fan_search *job = data;
-    features_collide(job->self, pair, candidate_reach(job->self, pair), true);
+    features_collide(self, pair, candidate_reach(self, pair), true);
 }
 
 static void test_fans(void *data, size_t begin, size_t end)
 {
+    const fan_search *job = data;
     for (uint32_t point = (uint32_t)begin; point < end; point++)
-        fan_visit(((const fan_search *)data)->col, point, test_fan_pair, data);
+        fan_visit(job->col, point, test_fan_pair, job->self);
 }
 
 static void end_fast_pairs(void *data, size_t begin, size_t end)

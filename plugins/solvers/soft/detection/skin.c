@@ -116,14 +116,9 @@ bool skin_collide(const detection *self, const candidate *pair, double reach, do
                    *solid = a->thin ? b : a;
     const uint32_t element = a->thin ? pair->i : pair->j, other = a->thin ? pair->j : pair->i,
                    arity = mesh->model->arity, owns = mesh->owns[element];
-    skin_query query = {self,
-                        {a->model, b->model, pair->i, pair->j},
-                        a->thin,
-                        {solid->model, other},
-                        abut_model_point(mesh->model, element, 0),
-                        reach,
-                        time,
-                        resting_gap(self, a, b)};
+    const abut_pair elements = {a->model, b->model, pair->i, pair->j};
+    const abut_vec3 origin = abut_model_point(mesh->model, element, 0);
+    skin_query query = {self, elements, a->thin, {solid->model, other}, origin, reach, time, resting_gap(self, a, b)};
     const bool plane = solid->model->outwards != NULL;
     if (!plane)
         query.solid = abut_convex_make(solid->model, other, query.origin);

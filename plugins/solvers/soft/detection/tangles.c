@@ -4,8 +4,6 @@
  * All others are, so a crossing cannot spread, even where no patch is cut off. */
 #include "features.h"
 
-#include <string.h>
-
 typedef struct piercing {
     simplex sides[2]; /* in the order of their pair */
     uint32_t edge;    /* which of them is the edge */
