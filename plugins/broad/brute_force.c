@@ -10,7 +10,7 @@ typedef struct model_block {
     float low[3][LANES], high[3][LANES];
 } model_block;
 
-/* Some leaves of the model at position a against the one at b. */
+/* A task: a range of leaves of the model at position a, against the tree of the model at b. */
 typedef struct descent {
     uint32_t a, b;
     size_t begin, end;
@@ -20,8 +20,8 @@ typedef ABUT_ARRAY(descent) descent_list;
 
 typedef struct brute_force {
     abut_reals box;
-    ABUT_ARRAY(abut_tree) trees;    /* by position among the models; only for those with several proxies */
-    ABUT_ARRAY(descent_list) later; /* for each worker */
+    ABUT_ARRAY(abut_tree) trees;       /* by position among the models; only for those with several proxies */
+    ABUT_ARRAY(descent_list) deferred; /* for each worker */
 } brute_force;
 
 typedef struct search {
@@ -33,7 +33,7 @@ typedef struct search {
     descent *descents;
 } search;
 
-/* Turns the numbers of elements into those of proxies. */
+/* The data of a sink that turns element indices into proxy indices. */
 typedef struct renumbering {
     const search *owner;
     uint32_t first_a, first_b;
@@ -62,109 +62,109 @@ static bool is_inside(const brute_force *self, const abut_model *model)
 
 static void update_trees(void *data, size_t begin, size_t end)
 {
-    const search *work = data;
+    const search *scan = data;
     for (size_t m = begin; m < end; m++) {
-        const abut_model *model = work->proxies->models[m];
-        abut_tree *tree = &work->self->trees.at[m];
+        const abut_model *model = scan->proxies->models[m];
+        abut_tree *tree = &scan->self->trees.at[m];
         if (model->proxy_count > 1 && (model->moving || tree->count != model->proxy_count))
             abut_tree_update(tree, model->boxes, model->count);
     }
 }
 
-static model_block *gather_bounds(const search *work)
+static model_block *gather_bounds(const search *scan)
 {
-    const size_t count = work->proxies->model_count, blocks = (count + LANES - 1) / LANES;
+    const size_t count = scan->proxies->model_count, blocks = (count + LANES - 1) / LANES;
     const abut_box nothing = abut_box_empty();
-    model_block *made = ABUT_SCRATCH(model_block, blocks);
+    model_block *bounds = ABUT_SCRATCH(model_block, blocks);
     for (size_t m = 0; m < blocks * LANES; m++) {
         const abut_box *box =
-            m < count && is_inside(work->self, work->proxies->models[m]) ? &work->proxies->models[m]->bounds : &nothing;
+            m < count && is_inside(scan->self, scan->proxies->models[m]) ? &scan->proxies->models[m]->bounds : &nothing;
         for (uint32_t axis = 0; axis < 3; axis++) {
-            made[m / LANES].low[axis][m % LANES] = box->low[axis];
-            made[m / LANES].high[axis][m % LANES] = box->high[axis];
+            bounds[m / LANES].low[axis][m % LANES] = box->low[axis];
+            bounds[m / LANES].high[axis][m % LANES] = box->high[axis];
         }
     }
-    return made;
+    return bounds;
 }
 
-/* A pair of trees waits for its turn among the descents; any other is done at once. */
-static void test_pair(const search *work, uint32_t a, uint32_t b, descent_list *later)
+/* Defers a pair of trees to the list of descents, and tests any other pair at once. */
+static void test_pair(const search *scan, uint32_t a, uint32_t b, descent_list *deferred)
 {
-    const abut_model *const *models = work->proxies->models;
+    const abut_model *const *models = scan->proxies->models;
     if (!abut_models_collide(models[a], models[b]))
         return;
     const uint32_t large = models[a]->proxy_count >= models[b]->proxy_count ? a : b, small = a ^ b ^ large;
-    const abut_tree *tree = &work->self->trees.at[large];
+    const abut_tree *tree = &scan->self->trees.at[large];
     if (models[small]->proxy_count > 1)
         for (size_t leaf = 0; leaf < tree->leaves; leaf += TASK_LEAVES)
-            ABUT_PUSH(*later, (descent){large, small, leaf,
-                                        leaf + TASK_LEAVES < tree->leaves ? leaf + TASK_LEAVES : tree->leaves});
+            ABUT_PUSH(*deferred, (descent){large, small, leaf,
+                                           leaf + TASK_LEAVES < tree->leaves ? leaf + TASK_LEAVES : tree->leaves});
     else if (models[large]->proxy_count > 1)
         abut_tree_query(tree, &models[small]->bounds, 0, renumber,
-                        &(renumbering){work, models[small]->first_proxy, models[large]->first_proxy});
+                        &(renumbering){scan, models[small]->first_proxy, models[large]->first_proxy});
     else if (a != b)
-        work->sink(work->data, &(abut_overlap){models[a]->first_proxy, models[b]->first_proxy}, 1);
+        scan->sink(scan->data, &(abut_overlap){models[a]->first_proxy, models[b]->first_proxy}, 1);
 }
 
 static void test_models(void *data, size_t begin, size_t end)
 {
-    const search *work = data;
-    const size_t blocks = (work->proxies->model_count + LANES - 1) / LANES;
+    const search *scan = data;
+    const size_t blocks = (scan->proxies->model_count + LANES - 1) / LANES;
     for (uint32_t a = (uint32_t)begin; a < end; a++) {
-        const abut_model *model = work->proxies->models[a];
-        if (!is_inside(work->self, model))
+        const abut_model *model = scan->proxies->models[a];
+        if (!is_inside(scan->self, model))
             continue;
         uint32_t wanted = ~0U << (a % LANES);
         for (uint32_t block = a / LANES; block < blocks; block++, wanted = ~0U) {
-            const model_block *others = &work->blocks[block];
+            const model_block *others = &scan->blocks[block];
             for (uint32_t lanes = wanted & overlaps8(others->low, others->high, model->bounds.low, model->bounds.high);
                  lanes; lanes &= lanes - 1)
-                test_pair(work, a, block * LANES + (uint32_t)__builtin_ctz(lanes),
-                          &work->self->later.at[abut_worker()]);
+                test_pair(scan, a, block * LANES + (uint32_t)__builtin_ctz(lanes),
+                          &scan->self->deferred.at[abut_worker()]);
         }
     }
 }
 
 static void run_descents(void *data, size_t begin, size_t end)
 {
-    const search *work = data;
-    const abut_tree *trees = work->self->trees.at;
-    for (const descent *job = work->descents + begin; job < work->descents + end; job++)
+    const search *scan = data;
+    const abut_tree *trees = scan->self->trees.at;
+    for (const descent *job = scan->descents + begin; job < scan->descents + end; job++)
         abut_tree_overlaps(&trees[job->a], job->begin, job->end, &trees[job->b], renumber,
-                           &(renumbering){work, work->proxies->models[job->a]->first_proxy,
-                                          work->proxies->models[job->b]->first_proxy});
+                           &(renumbering){scan, scan->proxies->models[job->a]->first_proxy,
+                                          scan->proxies->models[job->b]->first_proxy});
 }
 
 static void find(void *data, const abut_proxies *proxies, abut_overlap_sink *sink, void *sink_data)
 {
     brute_force *self = data;
     const size_t count = proxies->model_count;
-    search work = {.self = self, .proxies = proxies, .sink = sink, .data = sink_data};
+    search scan = {.self = self, .proxies = proxies, .sink = sink, .data = sink_data};
     ABUT_RESIZE(self->trees, count);
-    ABUT_RESIZE(self->later, abut_workers());
+    ABUT_RESIZE(self->deferred, abut_workers());
 
-    /* A model with most of the proxies shares out its own work. */
+    /* If one model has most of the proxies, this loop runs serially so that its tree can update in parallel. */
     size_t largest = 0;
     for (size_t m = 0; m < count; m++)
         largest = proxies->models[m]->proxy_count > largest ? proxies->models[m]->proxy_count : largest;
     const size_t in_trees = proxies->count - count;
     abut_parallel_for(count, 2 * largest > in_trees ? count + 1 : abut_grain(count, in_trees, TASK_TESTS), update_trees,
-                      &work);
+                      &scan);
 
-    work.blocks = gather_bounds(&work);
+    scan.blocks = gather_bounds(&scan);
     abut_parallel_for(count, abut_grain(count, count * (count / (2 * (size_t)LANES) + 32), TASK_TESTS), test_models,
-                      &work);
+                      &scan);
 
-    descent_list *all = &self->later.at[0];
-    for (size_t worker = 1; worker < self->later.count; worker++)
-        for (descent_list *own = &self->later.at[worker]; own->count > 0; own->count--)
-            ABUT_PUSH(*all, own->at[own->count - 1]);
-    work.descents = all->at;
-    abut_parallel_for(all->count, 1, run_descents, &work);
+    descent_list *all = &self->deferred.at[0];
+    for (size_t worker = 1; worker < self->deferred.count; worker++)
+        for (descent_list *list = &self->deferred.at[worker]; list->count > 0; list->count--)
+            ABUT_PUSH(*all, list->at[list->count - 1]);
+    scan.descents = all->at;
+    abut_parallel_for(all->count, 1, run_descents, &scan);
     all->count = 0;
 }
 
-/* The trees go by the places of the models. */
+/* The trees are indexed by the models' positions, which an edit changes. */
 static bool changed(abut_component *component, const abut_changes *changes)
 {
     const brute_force *self = component->self;

@@ -5,20 +5,20 @@
 
 #include <string.h>
 
-/* When the ends pass each other more often than this, sorting anew is quicker. It bounds the cost of a jump. */
+/* Above SWAPS_PER_END swaps for each endpoint, a full sort is quicker. That bounds the cost of a jump. */
 enum { SWAPS_PER_END = 256, PARALLEL_FROM = 512, TASK_PAIRS = 2048 };
 
-/* The coordinate, as an integer of the same order; then whether it is a high end; then the proxy. So at one coordinate
- * low ends come first, and boxes that touch overlap. */
-typedef uint64_t box_end;
+/* An endpoint as a sort key. From the top bits down: the coordinate as an ordered integer, whether it is a high end,
+ * and the proxy. So at one coordinate low ends come first, and boxes that touch overlap. */
+typedef uint64_t endpoint;
 
-#define HIGH_END ((box_end)1 << 31U)
+#define HIGH_END ((endpoint)1 << 31U)
 
 typedef ABUT_ARRAY(abut_overlap) overlap_list;
 
 typedef struct axis_state {
-    ABUT_ARRAY(box_end) ends;
-    overlap_list begun; /* the pairs that this step added */
+    ABUT_ARRAY(endpoint) ends;
+    overlap_list added; /* the pairs that this step added */
     bool gave_up;
 } axis_state;
 
@@ -27,22 +27,22 @@ typedef struct sweep {
     ABUT_ARRAY(abut_box) before; /* the boxes of the last step */
     overlap_list pairs;
 
-    const abut_proxies *proxies; /* these three for one call */
+    const abut_proxies *proxies; /* this and the next two last for one call */
     abut_overlap_sink *sink;
     void *data;
 } sweep;
 
-static uint32_t proxy_of(box_end end)
+static uint32_t proxy_of(endpoint end)
 {
     return (uint32_t)(end & (HIGH_END - 1));
 }
 
-/* `which` holds the proxy and HIGH_END. */
-static box_end end_now(const abut_box *boxes, box_end which, uint32_t axis)
+/* The current key of an endpoint. `which` holds its proxy and HIGH_END. */
+static endpoint end_now(const abut_box *boxes, endpoint which, uint32_t axis)
 {
     const abut_box *box = &boxes[proxy_of(which)];
     const uint32_t bits = abut_float_key(which & HIGH_END ? box->high[axis] : box->low[axis]);
-    return (box_end)bits << 32U | (which & UINT32_MAX);
+    return (endpoint)bits << 32U | (which & UINT32_MAX);
 }
 
 static bool overlap_now(const sweep *self, uint32_t a, uint32_t b)
@@ -52,8 +52,9 @@ static bool overlap_now(const sweep *self, uint32_t a, uint32_t b)
            abut_models_collide(proxies->model[a], proxies->model[b]);
 }
 
-/* A new pair passes on every axis on which it was apart. The first of those adds it. */
-static void passed(sweep *self, uint32_t axis, uint32_t a, uint32_t b)
+/* Handles a low end passing a high one. For a new pair that happens on every axis on which it was apart, and the first
+ * of those adds it. */
+static void on_swap(sweep *self, uint32_t axis, uint32_t a, uint32_t b)
 {
     if (!overlap_now(self, a, b))
         return;
@@ -61,21 +62,21 @@ static void passed(sweep *self, uint32_t axis, uint32_t a, uint32_t b)
     for (uint32_t k = 0; k < axis; k++)
         if (p->high[k] < q->low[k] || q->high[k] < p->low[k])
             return;
-    ABUT_PUSH(self->axes[axis].begun, (abut_overlap){a, b});
+    ABUT_PUSH(self->axes[axis].added, (abut_overlap){a, b});
 }
 
 static void resort_axis(sweep *self, uint32_t axis)
 {
     axis_state *state = &self->axes[axis];
-    box_end *ends = state->ends.at;
+    endpoint *ends = state->ends.at;
     size_t swaps = 0;
-    state->begun.count = 0;
+    state->added.count = 0;
     for (size_t i = 0; i < state->ends.count && swaps <= SWAPS_PER_END * state->ends.count; i++) {
-        const box_end end = end_now(self->proxies->boxes, ends[i], axis);
+        const endpoint end = end_now(self->proxies->boxes, ends[i], axis);
         size_t k = i;
         for (; k > 0 && ends[k - 1] > end; k--) {
             if (ends[k - 1] & ~end & HIGH_END)
-                passed(self, axis, proxy_of(end), proxy_of(ends[k - 1]));
+                on_swap(self, axis, proxy_of(end), proxy_of(ends[k - 1]));
             ends[k] = ends[k - 1];
         }
         ends[k] = end;
@@ -110,12 +111,12 @@ static size_t sort_axis(sweep *self, uint32_t axis)
 }
 
 /* Sorts all three axes, and sweeps along the one on which the boxes are most spread out. */
-static void start_anew(sweep *self)
+static void rebuild(sweep *self)
 {
     const size_t crowding[3] = {sort_axis(self, 0), sort_axis(self, 1), sort_axis(self, 2)};
     uint32_t axis = crowding[1] < crowding[0];
     axis = crowding[2] < crowding[axis] ? 2 : axis;
-    const box_end *ends = self->axes[axis].ends.at;
+    const endpoint *ends = self->axes[axis].ends.at;
     self->pairs.count = 0;
     for (size_t i = 0; i < 2 * self->proxies->count; i++) {
         const uint32_t a = proxy_of(ends[i]);
@@ -139,8 +140,8 @@ static bool update(sweep *self)
     }
     self->pairs.count = kept;
     for (uint32_t axis = 0; axis < 3; axis++)
-        for (size_t k = 0; k < self->axes[axis].begun.count; k++)
-            ABUT_PUSH(self->pairs, self->axes[axis].begun.at[k]);
+        for (size_t k = 0; k < self->axes[axis].added.count; k++)
+            ABUT_PUSH(self->pairs, self->axes[axis].added.at[k]);
     return true;
 }
 
@@ -159,7 +160,7 @@ static void find(void *data, const abut_proxies *proxies, abut_overlap_sink *sin
     if (proxies->count >= HIGH_END)
         abut_out_of_memory();
     if (self->before.count != proxies->count || !update(self))
-        start_anew(self);
+        rebuild(self);
     ABUT_RESIZE(self->before, proxies->count);
     memcpy(self->before.at, proxies->boxes, proxies->count * sizeof(abut_box));
     abut_parallel_for(self->pairs.count, TASK_PAIRS, report, self);

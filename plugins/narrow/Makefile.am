@@ -80,11 +80,11 @@ endif
 
 plugin_LTLIBRARIES += modules/implicit.la
 modules_implicit_la_SOURCES = \
+	plugins/narrow/implicit/colliders.c \
 	plugins/narrow/implicit/convex.c \
+	plugins/narrow/implicit/depth.c \
 	plugins/narrow/implicit/manifold.c \
-	plugins/narrow/implicit/meeting.h \
 	plugins/narrow/implicit/module.c \
 	plugins/narrow/implicit/nodes.c \
-	plugins/narrow/implicit/parting.c \
-	plugins/narrow/implicit/sides.c
+	plugins/narrow/implicit/pair_query.h
 modules_implicit_la_LIBADD = $(MODULE_LIBS)

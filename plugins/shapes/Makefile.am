@@ -21,10 +21,10 @@ endif
 
 plugin_LTLIBRARIES += modules/plane.la
 modules_plane_la_SOURCES = \
+	plugins/shapes/plane/collide.c \
 	plugins/shapes/plane/model.c \
 	plugins/shapes/plane/patch.c \
-	plugins/shapes/plane/plane.h \
-	plugins/shapes/plane/touch.c
+	plugins/shapes/plane/plane.h
 modules_plane_la_LIBADD = $(MODULE_LIBS)
 
 if HAVE_QHULL

@@ -48,7 +48,7 @@ static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direct
         signs[(axis + 2) % 3] = k < 2 ? 1 : -1;
         corners[k] = abut_times(model->half[element], abut_vec(signs[0], signs[1], signs[2]));
     }
-    /* A box with no thickness has edges for sides. */
+    /* The side faces of a box with no thickness are edges. */
     const bool has_first = abut_along(model->half[element], (axis + 1) % 3) > 0,
                has_second = abut_along(model->half[element], (axis + 2) % 3) > 0;
     if (has_first && has_second)
@@ -69,9 +69,9 @@ double box_distance(const abut_model *model, uint32_t element, abut_vec3 point, 
     const abut_vec3 heights = abut_sub(abut_vec_abs(point), model->half[element]),
                     beyond = abut_vec_max(heights, abut_zero());
     const uint32_t axis = abut_max_axis(heights);
-    const abut_vec3 way = abut_unit_or(beyond, abut_vec_from(axis, 1, 0, 0));
-    *normal = abut_vec(copysign(way.x, point.x), copysign(way.y, point.y), copysign(way.z, point.z));
-    return abut_dot(heights, way);
+    const abut_vec3 axis_dir = abut_unit_or(beyond, abut_vec_from(axis, 1, 0, 0));
+    *normal = abut_vec(copysign(axis_dir.x, point.x), copysign(axis_dir.y, point.y), copysign(axis_dir.z, point.z));
+    return abut_dot(heights, axis_dir);
 }
 
 static abut_bulk bulk(const abut_model *model, uint32_t element)

@@ -67,7 +67,7 @@ static bool line_finish(abut_component *component)
     return true;
 }
 
-/* The same for any order of the points. */
+/* A hash of a triangle that does not depend on the order of its points. */
 static uint64_t key_of_triangle(uint32_t a, uint32_t b, uint32_t c)
 {
     const uint32_t low = a < b ? (a < c ? a : c) : (b < c ? b : c), high = a > b ? (a > c ? a : c) : (b > c ? b : c);
@@ -75,7 +75,7 @@ static uint64_t key_of_triangle(uint32_t a, uint32_t b, uint32_t c)
     return abut_hash(0, sorted, sizeof sorted);
 }
 
-/* Enters each triangle that can be made of the corners of a face between two cells. */
+/* For each face that two cells share, adds to `inner` every triangle that can be made of its corners. */
 static void find_inner_faces(const abut_topology *mesh, abut_element kind, const char *faces, abut_hash_map *inner)
 {
     const uint32_t width = kind == ABUT_HEXAHEDRON ? 4 : 3, face_count = kind == ABUT_HEXAHEDRON ? 6 : 4;
@@ -149,7 +149,8 @@ static bool triangle_finish(abut_component *component)
     return true;
 }
 
-/* Half of a quad is held by all four corners, with coordinates along the two edges from the first. */
+/* Anchors a point on half of a quad to all four corners, with bilinear weights from its coordinates along the two edges
+ * at the first corner. */
 static void triangle_anchor(const abut_model *model, uint32_t element, abut_vec3 point, abut_anchor *anchor)
 {
     if (!(model->owns[element] & ABUT_HALF_OF_QUAD))

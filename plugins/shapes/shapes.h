@@ -10,15 +10,15 @@ extern const abut_component_type point_type, line_type, triangle_type;
 /* SOFA's attributes that only steer its drawing or its own bookkeeping. */
 #define MODEL_QUIET "numberOfContacts previous next computeNormals"
 
-/* box.c: for any shape whose core is the box of its `half`. */
+/* box.c: shape functions for any element whose core is a box with the model's `half` sizes. */
 double box_distance(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal);
 void box_bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes);
 
 /* cylinder/pairs.c */
 abut_collide cylinder_box, cylinder_cylinder;
-/* cylinder/model.c: the bulk of a cylinder about a unit axis. */
+/* cylinder/model.c: the mass properties of a cylinder about a unit axis. */
 abut_bulk cylinder_bulk(abut_vec3 axis, double radius, double height);
-/* sphere.c: that of a ball. */
+/* sphere.c: the mass properties of a ball. */
 abut_bulk ball_bulk(abut_vec3 centre, double radius);
 
 /* simplex.c: the functions of a shape whose element is the hull of its vertices, grown by its radius. */
@@ -26,9 +26,9 @@ abut_vec3 simplex_support(const abut_model *model, uint32_t element, abut_vec3 d
 uint32_t simplex_face(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners);
 double simplex_distance(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal);
 void simplex_bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes);
-/* Finds the model's topology and links it. */
+/* Finds the model's topology, and builds its adjacency. */
 bool simplex_use_topology(abut_model *model, abut_component *link);
-/* The same, and makes its edges the elements. */
+/* As simplex_use_topology, and makes the topology's edges the model's elements. */
 bool simplex_use_edges(abut_model *model, abut_component *link);
 
 #endif

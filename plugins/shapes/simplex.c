@@ -34,7 +34,7 @@ double simplex_distance(const abut_model *model, uint32_t element, abut_vec3 poi
                            : model->arity == 2
                                ? abut_segment_nearest(corners[0], corners[1], abut_zero())
                                : abut_triangle_nearest(corners[0], corners[1], corners[2], abut_zero(), &part);
-    /* Over a face, that way has no direction left as it shrinks. */
+    /* Over a face its normal is used, since `away` loses its direction as it shrinks. */
     if (part == ABUT_FACE || abut_square(abut_unit(away)) == 0) {
         const abut_vec3 face = abut_triangle_normal(corners[0], corners[1], corners[2]);
         *normal = abut_dot(face, away) < 0 ? abut_neg(face) : face;

@@ -1,4 +1,4 @@
-/* Trees of boxes that last from step to step. They are refitted, and built anew once their leaves have spread. */
+/* A broad phase of persistent AABB trees. They are refitted, and rebuilt once their leaves have spread. */
 #include "forest.h"
 #include "spatial.h"
 

@@ -5,7 +5,8 @@
 
 enum { NARROWEST = 5, FEWEST_SLOTS = 128, LINKED_CROWD = 32, FEW_ROWS = 48, ATTEMPTS = 8 };
 
-/* The strides suit the region in which most boxes lie, and shrink to fit the table where that is mostly empty. */
+/* Chooses strides for the region in which most boxes lie, and shrinks them to fit the table if that region is sparse.
+ */
 lattice lattice_fit(const abut_box *boxes, selection among, float side)
 {
     const double wider = 1.0001 * abut_clamp((double)side, (double)FLT_MIN, (double)FLT_MAX);
@@ -20,9 +21,9 @@ lattice lattice_fit(const abut_box *boxes, selection among, float side)
         cells[axis] = (span < 1e5 ? (uint32_t)abut_max(span, NARROWEST) : 100000U) | 1U;
     }
     while ((uint64_t)cells[0] * cells[1] * cells[2] > slots) {
-        uint32_t *most = &cells[cells[1] > cells[0]];
-        most = cells[2] >= *most ? &cells[2] : most;
-        *most -= 2 * (1 + *most / 16);
+        uint32_t *widest = &cells[cells[1] > cells[0]];
+        widest = cells[2] >= *widest ? &cells[2] : widest;
+        *widest -= 2 * (1 + *widest / 16);
     }
     return (lattice){1 / wider, cells[0], cells[0] * cells[1], (uint32_t)slots - 1};
 }
@@ -30,12 +31,12 @@ lattice lattice_fit(const abut_box *boxes, selection among, float side)
 bool cells_fill(cell_table *table, const abut_box *boxes, selection entries, const uint32_t *slots, size_t crowd)
 {
     const abut_buckets sorted = abut_buckets_make(slots, entries.count, (size_t)table->grid.mask + 1);
-    uint64_t company = 0;
+    uint64_t tests = 0;
     for (size_t slot = 0; slot <= table->grid.mask; slot++) {
         const uint32_t here = sorted.start[slot + 1] - sorted.start[slot];
-        company += (uint64_t)here * here;
+        tests += (uint64_t)here * here;
     }
-    if (company > crowd * entries.count)
+    if (tests > crowd * entries.count)
         return false;
     uint32_t *sorted_slots = ABUT_SCRATCH(uint32_t, entries.count);
     for (size_t i = 0; i < entries.count; i++) {
@@ -48,32 +49,32 @@ bool cells_fill(cell_table *table, const abut_box *boxes, selection entries, con
     return true;
 }
 
-typedef struct placing {
+typedef struct hash_task {
     lattice grid;
     const abut_box *boxes;
     const uint32_t *labels;
     uint32_t *slots;
-} placing;
+} hash_task;
 
-static void place(void *data, size_t begin, size_t end)
+static void hash_boxes(void *data, size_t begin, size_t end)
 {
-    const placing work = *(const placing *)data;
+    const hash_task task = *(const hash_task *)data;
     for (size_t i = begin; i < end; i++) {
-        const cell_index cell = lattice_cell(&work.grid, work.boxes[work.labels[i]].low, 0);
-        work.slots[i] = lattice_slot(&work.grid, cell[0], cell[1], cell[2]);
+        const cell_index cell = lattice_cell(&task.grid, task.boxes[task.labels[i]].low, 0);
+        task.slots[i] = lattice_slot(&task.grid, cell[0], cell[1], cell[2]);
     }
 }
 
 bool cells_link(cell_table *table, const abut_box *boxes, selection among, float side)
 {
     table->grid = lattice_fit(boxes, among, side);
-    placing work = {table->grid, boxes, among.labels, ABUT_SCRATCH(uint32_t, among.count)};
-    abut_parallel_for(among.count, 4 * (size_t)TASK_BOXES, place, &work);
-    return cells_fill(table, boxes, among, work.slots, LINKED_CROWD);
+    hash_task task = {table->grid, boxes, among.labels, ABUT_SCRATCH(uint32_t, among.count)};
+    abut_parallel_for(among.count, 4 * (size_t)TASK_BOXES, hash_boxes, &task);
+    return cells_fill(table, boxes, among, task.slots, LINKED_CROWD);
 }
 
 /* Tests a box against the rows from `begin` to the end of slot `last`, which may lie past the end of the table. */
-LANES_INLINE void test_run(finder *out, const abut_box *box, uint32_t label, const cell_table *table, size_t begin,
+LANES_INLINE void test_run(pair_buffer *out, const abut_box *box, uint32_t label, const cell_table *table, size_t begin,
                            uint32_t last)
 {
     if (__builtin_expect(last > table->grid.mask, 0)) {
@@ -84,18 +85,18 @@ LANES_INLINE void test_run(finder *out, const abut_box *box, uint32_t label, con
     test_rows(out, box, label, &table->rows, begin, table->start[last + 1]);
 }
 
-typedef struct crossing {
+typedef struct grid_task {
     const search *call;
     const cell_table *fine, *coarse;
-} crossing;
+} grid_task;
 
-/* Half of the 26 neighbours: the next cell, and four runs of three. */
+/* Tests each box against its own cell and half of the 26 neighbours: the next cell, and four runs of three. */
 static void test_neighbours(void *data, size_t begin, size_t end)
 {
-    const crossing *work = data;
-    const cell_table table = *work->fine;
+    const grid_task *task = data;
+    const cell_table table = *task->fine;
     const uint32_t y = table.grid.along_y, z = table.grid.along_z, runs[4] = {y - 1, z - y - 1, z - 1, z + y - 1};
-    finder *out = finder_make(work->call);
+    pair_buffer *out = buffer_make(task->call);
     for (size_t row = begin; row < end; row++) {
         const abut_box box = rows_box(&table.rows, row);
         const uint32_t label = table.rows.labels[row], slot = table.slots[row];
@@ -106,23 +107,23 @@ static void test_neighbours(void *data, size_t begin, size_t end)
             test_run(out, &box, label, &table, table.start[first], first + 2);
         }
     }
-    finder_flush(out);
+    buffer_flush(out);
 }
 
 void cells_find(const search *call, const cell_table *table)
 {
-    abut_parallel_for(table->rows.count, TASK_BOXES, test_neighbours, &(crossing){call, table});
+    abut_parallel_for(table->rows.count, TASK_BOXES, test_neighbours, &(grid_task){call, table});
 }
 
 static void test_across(void *data, size_t begin, size_t end)
 {
-    const crossing *work = data;
-    const uint32_t *labels = work->fine->rows.labels;
-    const cell_table table = *work->coarse;
+    const grid_task *task = data;
+    const uint32_t *labels = task->fine->rows.labels;
+    const cell_table table = *task->coarse;
     abut_box *boxes = ABUT_SCRATCH(abut_box, end - begin); /* fetched first, so that the cache misses overlap */
     for (size_t row = begin; row < end; row++)
-        boxes[row - begin] = work->call->boxes[labels[row]];
-    finder *out = finder_make(work->call);
+        boxes[row - begin] = task->call->boxes[labels[row]];
+    pair_buffer *out = buffer_make(task->call);
     for (size_t row = begin; row < end; row++) {
         const abut_box box = boxes[row - begin];
         if (table.rows.count <= FEW_ROWS) {
@@ -136,12 +137,12 @@ static void test_across(void *data, size_t begin, size_t end)
                 test_run(out, &box, labels[row], &table, table.start[first], first + (uint32_t)(to[0] - from[0]));
             }
     }
-    finder_flush(out);
+    buffer_flush(out);
 }
 
 void cells_find_across(const search *call, const cell_table *fine, const cell_table *coarse)
 {
-    abut_parallel_for(fine->rows.count, TASK_BOXES, test_across, &(crossing){call, fine, coarse});
+    abut_parallel_for(fine->rows.count, TASK_BOXES, test_across, &(grid_task){call, fine, coarse});
 }
 
 void grid_find(forest *oversized, const search *call, selection all, grid_method *method)

@@ -1,5 +1,6 @@
-/* Grids of cubic cells without bounds. Cell (x, y, z) lies in slot x + A y + B z of a table, modulo its size. So cells
- * along x are neighbours in memory, and distant cells may share a slot, which costs only some tests that fail. */
+/* Unbounded grids of cubic cells, by spatial hashing. Cell (x, y, z) lies in slot x + A y + B z of a table, modulo its
+ * size. So cells along x are neighbours in memory, and distant cells may share a slot, which costs only some tests that
+ * fail. */
 #ifndef SPATIAL_CELLS_H
 #define SPATIAL_CELLS_H
 
@@ -13,7 +14,7 @@ typedef struct lattice {
     uint32_t along_y, along_z, mask; /* A, B and the last slot */
 } lattice;
 
-/* For at least one box. Its cells are a little wider than `side`, to allow for rounding. */
+/* Fits a grid to a selection that is not empty. Its cells are a little wider than `side`, to allow for rounding. */
 lattice lattice_fit(const abut_box *boxes, selection among, float side);
 
 /* The cell of a corner, after a move by `shift` cells on every axis. */
@@ -41,17 +42,18 @@ typedef struct cell_table {
 /* Sorts entries into their slots. Fails if they are so crowded that smaller cells or a tree would be quicker. */
 bool cells_fill(cell_table *table, const abut_box *boxes, selection entries, const uint32_t *slots, size_t crowd);
 
-/* Enters each box, of which none is larger than `side`, in the cell of its low corner. Fails likewise. */
+/* Linked cells: enters each box, none larger than `side`, in the cell of its low corner. Fails as cells_fill does. */
 bool cells_link(cell_table *table, const abut_box *boxes, selection among, float side);
-/* The pairs within such a table. */
+/* Finds the pairs within a table from cells_link. */
 void cells_find(const search *call, const cell_table *table);
-/* The pairs of one such table with another, whose boxes are larger. */
+/* Finds the pairs between two such tables. `coarse` has the larger boxes. */
 void cells_find_across(const search *call, const cell_table *fine, const cell_table *coarse);
 
 /* Finds the pairs among boxes of which none is larger than `longest`, or declines them as too crowded. */
 typedef bool grid_method(const search *call, selection among, float longest);
 
-/* Gives the method the boxes of the usual size and below, and fewer while it declines. The rest go to the forest. */
+/* Gives the method the boxes of typical size and below, and lowers that limit while it declines. The rest go to the
+ * forest. */
 void grid_find(forest *oversized, const search *call, selection all, grid_method *method);
 
 #endif

@@ -1,5 +1,5 @@
-/* Sweep and prune that sorts anew in each step (Baraff 1992). A crowd is first divided into columns along the axis of
- * the sweep, since a box would otherwise meet a whole slice of the scene. */
+/* Sweep and prune that sorts from scratch in each step (Baraff 1992). A large scene is first divided into columns along
+ * the sweep axis, since a box would otherwise be tested against a whole slice of it. */
 #include "rows.h"
 #include "spatial.h"
 
@@ -41,19 +41,19 @@ static uint8_t strip_of(const strips *across, float at)
     return (uint8_t)(strip < across->count ? strip : across->count - 1);
 }
 
-typedef struct tracing {
-    const sweep *work;
+typedef struct footprint_task {
+    const sweep *sap;
     footprint *prints;
-} tracing;
+} footprint_task;
 
-/* Returns how many entries the boxes make. */
-static double trace(void *data, size_t begin, size_t end)
+/* Finds the footprints of the boxes, and returns how many entries they make. */
+static double find_footprints(void *data, size_t begin, size_t end)
 {
-    const tracing *task = data;
-    const strips *across = task->work->across;
+    const footprint_task *task = data;
+    const strips *across = task->sap->across;
     size_t entries = 0;
     for (size_t i = begin; i < end; i++) {
-        const abut_box *box = &task->work->call.boxes[i];
+        const abut_box *box = &task->sap->call.boxes[i];
         footprint print;
         for (uint32_t k = 0; k < 2; k++) {
             print.from[k] = strip_of(&across[k], box->low[across[k].axis]);
@@ -65,59 +65,61 @@ static double trace(void *data, size_t begin, size_t end)
     return (double)entries;
 }
 
-/* Takes strips that are some boxes wide, and fewer while the boxes would be entered too often. Returns the entries. */
-static size_t choose_columns(sweep *work, selection all, const uint32_t crowding[3], footprint *prints)
+/* Chooses strips a few boxes wide, and halves their number while the boxes would be entered too often. Returns the
+ * number of entries. */
+static size_t choose_columns(sweep *sap, selection all, const uint32_t crowding[3], footprint *prints)
 {
     for (uint32_t k = 0; k < 2; k++) {
-        const uint32_t axis = (work->axis + 1 + k) % 3;
+        const uint32_t axis = (sap->axis + 1 + k) % 3;
         const double boxes_wide = SAMPLES * SAMPLES / (crowding[axis] + 1.0);
-        const double most = abut_min(MAX_STRIPS, sqrt((double)all.count / COLUMN_BOXES));
-        work->across[k] = (strips){axis, (uint32_t)abut_max(1, abut_min(boxes_wide / STRIP_WIDTH, most))};
+        const double max = abut_min(MAX_STRIPS, sqrt((double)all.count / COLUMN_BOXES));
+        sap->across[k] = (strips){axis, (uint32_t)abut_max(1, abut_min(boxes_wide / STRIP_WIDTH, max))};
     }
     for (;;) {
         for (uint32_t k = 0; k < 2; k++)
-            place_planes(&work->across[k], work->call.boxes, all);
-        const size_t entries = (size_t)abut_parallel_sum(all.count, TASK_BOXES, trace, &(tracing){work, prints});
+            place_planes(&sap->across[k], sap->call.boxes, all);
+        const size_t entries =
+            (size_t)abut_parallel_sum(all.count, TASK_BOXES, find_footprints, &(footprint_task){sap, prints});
         if (entries <= 3 * all.count)
             return entries;
         for (uint32_t k = 0; k < 2; k++)
-            work->across[k].count = (work->across[k].count + 1) / 2;
+            sap->across[k].count = (sap->across[k].count + 1) / 2;
     }
 }
 
-static void fill_columns(sweep *work, selection sorted, const footprint *prints, size_t entries)
+static void fill_columns(sweep *sap, selection sorted, const footprint *prints, size_t entries)
 {
     uint32_t *columns = ABUT_SCRATCH(uint32_t, entries), *labels = ABUT_SCRATCH(uint32_t, entries);
     for (size_t i = 0, next = 0; i < sorted.count; i++) {
         const footprint print = prints[sorted.labels[i]];
         for (uint32_t u = print.from[0]; u <= print.to[0]; u++)
             for (uint32_t v = print.from[1]; v <= print.to[1]; v++) {
-                columns[next] = u * work->across[1].count + v;
+                columns[next] = u * sap->across[1].count + v;
                 labels[next++] = sorted.labels[i] | (u > print.from[0] ? CONTINUED(0U) : 0) |
                                  (v > print.from[1] ? CONTINUED(1U) : 0);
             }
     }
     const abut_buckets filled =
-        abut_buckets_make(columns, entries, (size_t)work->across[0].count * work->across[1].count);
+        abut_buckets_make(columns, entries, (size_t)sap->across[0].count * sap->across[1].count);
     for (size_t i = 0; i < entries; i++)
         filled.members[i] = labels[filled.members[i]];
-    work->start = filled.start;
-    work->rows = rows_gather(work->call.boxes, (selection){filled.members, entries});
+    sap->start = filled.start;
+    sap->rows = rows_gather(sap->call.boxes, (selection){filled.members, entries});
 }
 
 static void sweep_columns(void *data, size_t begin, size_t end)
 {
-    const sweep *work = data;
-    const box_rows rows = work->rows;
-    const uint32_t *stop = work->start;
-    finder *out = finder_make(&work->call);
+    const sweep *sap = data;
+    const box_rows rows = sap->rows;
+    const uint32_t *stop = sap->start;
+    pair_buffer *out = buffer_make(&sap->call);
     for (size_t row = begin; row < end; row++) {
         while (*stop <= row)
             stop++;
         const abut_box box = rows_box(&rows, row);
-        sweep_rows(out, &box, rows.labels[row], &rows, row + 1, *stop, work->axis);
+        sweep_rows(out, &box, rows.labels[row], &rows, row + 1, *stop, sap->axis);
     }
-    finder_flush(out);
+    buffer_flush(out);
 }
 
 static void find(void *self, const abut_proxies *proxies, abut_overlap_sink *sink, void *data)
@@ -126,13 +128,13 @@ static void find(void *self, const abut_proxies *proxies, abut_overlap_sink *sin
     if (proxies->count == 0)
         return;
     uint32_t crowding[3];
-    sweep work = {{proxies->boxes, sink, data}, least_crowded(proxies->boxes, proxies->count, crowding)};
+    sweep sap = {{proxies->boxes, sink, data}, least_crowded(proxies->boxes, proxies->count, crowding)};
     const selection all = select_all(proxies->count);
     footprint *prints = ABUT_SCRATCH(footprint, all.count);
-    const size_t entries = choose_columns(&work, all, crowding, prints);
-    sort_along(proxies->boxes, all, work.axis);
-    fill_columns(&work, all, prints, entries);
-    abut_parallel_for(entries, TASK_BOXES, sweep_columns, &work);
+    const size_t entries = choose_columns(&sap, all, crowding, prints);
+    sort_along(proxies->boxes, all, sap.axis);
+    fill_columns(&sap, all, prints, entries);
+    abut_parallel_for(entries, TASK_BOXES, sweep_columns, &sap);
 }
 
 static const abut_attribute attributes[] = {

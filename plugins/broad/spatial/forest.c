@@ -11,7 +11,7 @@ static void classify(forest *self, const abut_box *boxes, selection members)
     memcpy(sorted.labels, members.labels, members.count * sizeof *members.labels);
     sort_along(boxes, sorted, BY_SIZE);
 
-    /* A class is measured from a little way in, so that a few specks make none of their own. */
+    /* A class takes its size from 1/64 of the way in, so that a few tiny boxes get no class of their own. */
     self->classes.count = 0;
     for (size_t i = 0; i < sorted.count;) {
         const uint32_t index = (uint32_t)self->classes.count;
@@ -19,29 +19,29 @@ static void classify(forest *self, const abut_box *boxes, selection members)
         size_class *group = &self->classes.at[index];
         const float limit = CLASS_RATIO * box_size(&boxes[sorted.labels[i + (sorted.count - i) / 64]]);
         group->labels.count = 0;
-        group->least = box_size(&boxes[sorted.labels[i]]) / (LEEWAY * LEEWAY);
-        group->most = LEEWAY * limit;
+        group->min_size = box_size(&boxes[sorted.labels[i]]) / (LEEWAY * LEEWAY);
+        group->max_size = LEEWAY * limit;
         do
             ABUT_PUSH(group->labels, sorted.labels[i]);
         while (++i < sorted.count && box_size(&boxes[sorted.labels[i]]) <= limit);
     }
 }
 
-typedef struct refilling {
+typedef struct refill_task {
     const abut_box *boxes;
     size_class *group;
-} refilling;
+} refill_task;
 
-/* Returns how many have outgrown their class. */
+/* Copies in the current boxes, and returns how many have left the size range of their class. */
 static double refill_class(void *data, size_t begin, size_t end)
 {
-    const refilling *work = data;
-    const size_class *group = work->group;
+    const refill_task *task = data;
+    const size_class *group = task->group;
     size_t strays = 0;
     for (size_t i = begin; i < end; i++) {
-        group->boxes.at[i] = work->boxes[group->labels.at[i]];
+        group->boxes.at[i] = task->boxes[group->labels.at[i]];
         const float size = box_size(&group->boxes.at[i]);
-        strays += size < group->least || size > group->most;
+        strays += size < group->min_size || size > group->max_size;
     }
     return (double)strays;
 }
@@ -52,12 +52,12 @@ static bool refill(const forest *self, const abut_box *boxes)
     for (size_class *group = self->classes.at; group < self->classes.at + self->classes.count; group++) {
         ABUT_RESIZE(group->boxes, group->labels.count);
         strays +=
-            abut_parallel_sum(group->labels.count, 4 * (size_t)TASK_BOXES, refill_class, &(refilling){boxes, group});
+            abut_parallel_sum(group->labels.count, 4 * (size_t)TASK_BOXES, refill_class, &(refill_task){boxes, group});
     }
     return strays == 0;
 }
 
-/* One tree against another, or against the boxes `others`. It passes its pairs on by their labels, in batches. */
+/* A task: tree b against tree a, or against the boxes `others` if a is NULL. It reports labels, in batches. */
 typedef struct descent {
     const search *call;
     const size_class *a, *b;
@@ -66,60 +66,60 @@ typedef struct descent {
     abut_overlap *pairs;
 } descent;
 
-static void pass_on(descent *work)
+static void flush(descent *task)
 {
-    if (work->count > 0)
-        work->call->sink(work->call->data, work->pairs, work->count);
-    work->count = 0;
+    if (task->count > 0)
+        task->call->sink(task->call->data, task->pairs, task->count);
+    task->count = 0;
 }
 
 static void relabel(void *data, const abut_overlap *overlaps, size_t count)
 {
-    descent *work = data;
-    const uint32_t *a = work->a ? work->a->labels.at : work->others, *b = work->b->labels.at;
+    descent *task = data;
+    const uint32_t *a = task->a ? task->a->labels.at : task->others, *b = task->b->labels.at;
     for (size_t k = 0; k < count; k++) {
-        work->pairs[work->count++] = (abut_overlap){a[overlaps[k].a], b[overlaps[k].b]};
-        if (work->count == HELD_HITS)
-            pass_on(work);
+        task->pairs[task->count++] = (abut_overlap){a[overlaps[k].a], b[overlaps[k].b]};
+        if (task->count == BUFFERED)
+            flush(task);
     }
 }
 
 static void descend(void *data, size_t begin, size_t end)
 {
-    descent work = *(const descent *)data;
-    work.pairs = ABUT_SCRATCH(abut_overlap, HELD_HITS);
-    if (work.a)
-        abut_tree_overlaps(&work.a->tree, begin, end, &work.b->tree, relabel, &work);
+    descent task = *(const descent *)data;
+    task.pairs = ABUT_SCRATCH(abut_overlap, BUFFERED);
+    if (task.a)
+        abut_tree_overlaps(&task.a->tree, begin, end, &task.b->tree, relabel, &task);
     else
         for (size_t i = begin; i < end; i++)
-            abut_tree_query(&work.b->tree, &work.call->boxes[work.others[i]], (uint32_t)i, relabel, &work);
-    pass_on(&work);
+            abut_tree_query(&task.b->tree, &task.call->boxes[task.others[i]], (uint32_t)i, relabel, &task);
+    flush(&task);
 }
 
-/* Members that are too few to be worth a tree. */
-typedef struct handful {
+/* A brute-force task, for members that are too few to be worth a tree. */
+typedef struct brute_task {
     const search *call;
     box_rows rows;
     const uint32_t *others;
-} handful;
+} brute_task;
 
-static void test_handful(void *data, size_t begin, size_t end)
+static void test_few(void *data, size_t begin, size_t end)
 {
-    const handful work = *(const handful *)data;
-    finder *out = finder_make(work.call);
+    const brute_task task = *(const brute_task *)data;
+    pair_buffer *out = buffer_make(task.call);
     for (size_t i = begin; i < end; i++)
-        test_rows(out, &work.call->boxes[work.others[i]], work.others[i], &work.rows, 0, work.rows.count);
-    finder_flush(out);
+        test_rows(out, &task.call->boxes[task.others[i]], task.others[i], &task.rows, 0, task.rows.count);
+    buffer_flush(out);
 }
 
 void forest_find(forest *self, const search *call, selection members, selection others)
 {
     if (members.count <= FEW) {
-        handful work = {call, rows_gather(call->boxes, members), others.labels};
-        finder *out = finder_make(call);
-        test_among(out, &work.rows, 0, members.count);
-        finder_flush(out);
-        abut_parallel_for(members.count > 0 ? others.count : 0, 4 * (size_t)TASK_BOXES, test_handful, &work);
+        brute_task task = {call, rows_gather(call->boxes, members), others.labels};
+        pair_buffer *out = buffer_make(call);
+        test_among(out, &task.rows, 0, members.count);
+        buffer_flush(out);
+        abut_parallel_for(members.count > 0 ? others.count : 0, 4 * (size_t)TASK_BOXES, test_few, &task);
         return;
     }
     if (members.count != self->members.count ||

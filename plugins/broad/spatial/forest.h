@@ -1,4 +1,4 @@
-/* Box trees, one for each class of sizes, so that no large box swells the nodes above small ones. */
+/* AABB trees, one for each class of sizes, so that no large box inflates the nodes above small ones. */
 #ifndef SPATIAL_FOREST_H
 #define SPATIAL_FOREST_H
 
@@ -8,10 +8,10 @@ typedef struct size_class {
     abut_tree tree;
     abut_indices labels;
     ABUT_ARRAY(abut_box) boxes;
-    float least, most; /* the sizes between which a member may stay */
+    float min_size, max_size; /* the range in which a member may stay in the class */
 } size_class;
 
-/* All zero is an empty one. */
+/* All zero is an empty forest. */
 typedef struct forest {
     abut_indices members;
     ABUT_ARRAY(size_class) classes; /* the smallest boxes first */

@@ -1,5 +1,5 @@
 /* A hierarchy of grids (Mirtich 1996; Ogarko and Luding 2012): each box is in one cell of the level that suits its
- * size, and meets its neighbours there and on every coarser level. */
+ * size, and is tested against its neighbours there and on every coarser level. */
 #include "cells.h"
 #include "spatial.h"
 
@@ -12,29 +12,29 @@ enum { MAX_LEVELS = 16, LEVEL_RATIO = 3, FEW = 16 };
 static void find(void *self, const abut_proxies *proxies, abut_overlap_sink *sink, void *data)
 {
     const search call = {proxies->boxes, sink, data};
-    selection left = select_present(proxies), level = {ABUT_SCRATCH(uint32_t, left.count), 0};
-    selection gridded = {ABUT_SCRATCH(uint32_t, left.count), 0}, rest = {ABUT_SCRATCH(uint32_t, left.count), 0};
+    selection pending = select_present(proxies), level = {ABUT_SCRATCH(uint32_t, pending.count), 0};
+    selection gridded = {ABUT_SCRATCH(uint32_t, pending.count), 0}, rest = {ABUT_SCRATCH(uint32_t, pending.count), 0};
     cell_table levels[MAX_LEVELS];
     size_t count = 0;
-    for (float longest = select_up_to(call.boxes, &left, FLT_MAX, &rest); left.count > 0 && count < MAX_LEVELS;) {
+    for (float longest = select_up_to(call.boxes, &pending, FLT_MAX, &rest); pending.count > 0 && count < MAX_LEVELS;) {
         const float side = longest;
         level.count = 0;
-        longest = select_up_to(call.boxes, &left, side > FLT_MIN ? side / LEVEL_RATIO : -INFINITY, &level);
+        longest = select_up_to(call.boxes, &pending, side > FLT_MIN ? side / LEVEL_RATIO : -INFINITY, &level);
         if (level.count == 0)
             break;
         const size_t mark = abut_scratch_mark();
         if (rest.count + level.count <= FEW || !cells_link(&levels[count], call.boxes, level, side)) {
             abut_scratch_release(mark);
-            select_also(&rest, level);
+            select_append(&rest, level);
             continue;
         }
-        select_also(&gridded, level);
+        select_append(&gridded, level);
         cells_find(&call, &levels[count]);
         for (size_t coarser = 0; coarser < count; coarser++)
             cells_find_across(&call, &levels[count], &levels[coarser]);
         count++;
     }
-    select_also(&rest, left);
+    select_append(&rest, pending);
     forest_find(self, &call, rest, gridded);
 }
 

@@ -1,5 +1,5 @@
-/* Linked cells (Quentrec and Brot 1973): each box is in one cell, which is as wide as the largest, and meets the boxes
- * of the cells around it. A counting sort stands in for the links. */
+/* Linked cells (Quentrec and Brot 1973): each box is in one cell, which is as wide as the largest box, and is tested
+ * against the boxes of the cells around it. A counting sort replaces the linked lists. */
 #include "cells.h"
 #include "spatial.h"
 

@@ -7,7 +7,7 @@ enum { SMALLEST_CUT = 48, ALWAYS_CUT = 256, CUT_COST = 32, MEDIAN_OF = 9, TASKS_
 
 typedef int32_t counts __attribute__((vector_size(16)));
 
-/* A plane across each axis, and those of them that are yet to cut a region. */
+/* A splitting plane for each axis, and a mask of those still to be applied. */
 typedef struct cuts {
     float4 planes;
     uint32_t axes;
@@ -16,39 +16,39 @@ typedef struct cuts {
 typedef struct region {
     selection inside;
     cuts pending;
-    size_t first; /* of its labels, while it waits */
+    size_t first; /* the offset of its labels in the partition's, while it is queued */
 } region;
 
 typedef struct partition {
     search call;
     bool by_medians; /* a k-d tree */
-    size_t share;    /* regions up to this size wait for a worker */
-    ABUT_ARRAY(region) waiting;
-    abut_indices labels; /* of those that wait */
+    size_t share;    /* regions below this size are queued as tasks */
+    ABUT_ARRAY(region) queue;
+    abut_indices labels; /* of the queued regions */
 } partition;
 
-/* Bounds the low corners that lie in the region. Only they can be parted, so empty space costs no levels. */
-static void bound_corners(const abut_box *boxes, selection inside, float4 *least, float4 *most)
+/* Bounds the low corners that lie in the region. Cuts need only separate those, so empty space costs no levels. */
+static void bound_corners(const abut_box *boxes, selection inside, float4 *min, float4 *max)
 {
     const counts marks = {(int32_t)CONTINUED(0U), (int32_t)CONTINUED(1U), (int32_t)CONTINUED(2U), 0};
     float4 low = {INFINITY, INFINITY, INFINITY, INFINITY}, high = -low;
     for (size_t i = 0; i < inside.count; i++) {
         const uint32_t label = inside.labels[i];
         const counts outside = ((int32_t)label & marks) != 0;
-        const counts corner = (counts)float4_load(boxes[label & NUMBER_BITS].low) & ~outside;
+        const counts corner = (counts)float4_load(boxes[label & INDEX_BITS].low) & ~outside;
         low = float4_min((float4)(corner | (outside & (counts)low)), low);
         high = float4_max((float4)(corner | (outside & (counts)high)), high);
     }
-    *least = low;
-    *most = high;
+    *min = low;
+    *max = high;
 }
 
-/* Of a sample, on each axis. */
+/* The median of a sample of low corners, on each axis. */
 static float4 median_corner(const abut_box *boxes, selection inside)
 {
     float4 sorted[MEDIAN_OF];
     for (size_t k = 0; k < MEDIAN_OF; k++) {
-        float4 next = float4_load(boxes[inside.labels[sample_position(k, inside.count)] & NUMBER_BITS].low);
+        float4 next = float4_load(boxes[inside.labels[sample_position(k, inside.count)] & INDEX_BITS].low);
         for (size_t place = 0; place < k; place++) {
             const float4 lower = float4_min(sorted[place], next);
             next = float4_max(sorted[place], next);
@@ -64,17 +64,17 @@ static float4 median_corner(const abut_box *boxes, selection inside)
 static cuts choose_cuts(const partition *tree, selection inside)
 {
     const abut_box *boxes = tree->call.boxes;
-    float4 least, most;
-    bound_corners(boxes, inside, &least, &most);
-    const float4 middle = 0.5F * least + 0.5F * most;
+    float4 min, max;
+    bound_corners(boxes, inside, &min, &max);
+    const float4 middle = 0.5F * min + 0.5F * max;
     cuts chosen = {tree->by_medians ? median_corner(boxes, inside) : middle, 0};
     for (uint32_t axis = 0; axis < 3; axis++)
-        if (!(chosen.planes[axis] > least[axis]))
-            chosen.planes[axis] = middle[axis] > least[axis] ? middle[axis] : most[axis];
+        if (!(chosen.planes[axis] > min[axis]))
+            chosen.planes[axis] = middle[axis] > min[axis] ? middle[axis] : max[axis];
 
     counts below = {0}, above = {0};
     for (size_t i = 0; i < inside.count; i++) {
-        const abut_box *box = &boxes[inside.labels[i] & NUMBER_BITS];
+        const abut_box *box = &boxes[inside.labels[i] & INDEX_BITS];
         below -= float4_load(box->low) < chosen.planes;
         above -= float4_load(box->high) >= chosen.planes;
     }
@@ -82,7 +82,7 @@ static cuts choose_cuts(const partition *tree, selection inside)
     double allowed = count * (inside.count > ALWAYS_CUT ? 1.1 * count : count - CUT_COST);
     for (uint32_t axis = 0; axis < 3; axis++) {
         const double tests = (double)below[axis] * below[axis] + (double)above[axis] * above[axis];
-        if (!(least[axis] < most[axis]) || tests >= allowed)
+        if (!(min[axis] < max[axis]) || tests >= allowed)
             continue;
         chosen.axes = (tree->by_medians ? 0 : chosen.axes) | 1U << axis;
         allowed = tree->by_medians ? tests : allowed;
@@ -99,7 +99,7 @@ static region cut(const abut_box *boxes, region *whole)
     selection below = {all.labels, 0}, above = {ABUT_SCRATCH(uint32_t, all.count), 0};
     for (size_t i = 0; i < all.count; i++) {
         const uint32_t label = all.labels[i];
-        const abut_box *box = &boxes[label & NUMBER_BITS];
+        const abut_box *box = &boxes[label & INDEX_BITS];
         const uint32_t begun = box->low[axis] < plane;
         below.labels[below.count] = label;
         below.count += begun;
@@ -121,8 +121,9 @@ static region cut(const abut_box *boxes, region *whole)
     return (region){above, whole->pending};
 }
 
-/* With no finder, it stops at the regions that are a worker's share, and leaves them waiting. */
-static void divide(partition *tree, region here, finder *out) /* NOLINT(misc-no-recursion): into the smaller side */
+/* Subdivides a region and tests its leaves. If `out` is NULL, stops at regions of a task's size and queues them. */
+static void divide(partition *tree, region here,
+                   pair_buffer *out) /* NOLINT(misc-no-recursion): into the smaller side */
 {
     while (here.inside.count >= (out ? SMALLEST_CUT : tree->share)) {
         if (!here.pending.axes)
@@ -136,23 +137,23 @@ static void divide(partition *tree, region here, finder *out) /* NOLINT(misc-no-
     if (out) {
         const box_rows rows = rows_gather(tree->call.boxes, here.inside);
         test_among(out, &rows, 0, rows.count);
-        finder_flush(out);
+        buffer_flush(out);
     } else {
         const size_t first = tree->labels.count;
         ABUT_RESIZE(tree->labels, first + here.inside.count);
         memcpy(tree->labels.at + first, here.inside.labels, here.inside.count * sizeof(uint32_t));
         here.first = first;
-        ABUT_PUSH(tree->waiting, here);
+        ABUT_PUSH(tree->queue, here);
     }
 }
 
-static void divide_shares(void *data, size_t begin, size_t end)
+static void divide_queued(void *data, size_t begin, size_t end)
 {
     partition *tree = data;
     for (size_t k = begin; k < end; k++) {
-        region share = tree->waiting.at[k];
+        region share = tree->queue.at[k];
         share.inside.labels = tree->labels.at + share.first;
-        divide(tree, share, finder_make(&tree->call));
+        divide(tree, share, buffer_make(&tree->call));
     }
 }
 
@@ -161,9 +162,9 @@ static void find(void *self, const abut_proxies *proxies, abut_overlap_sink *sin
     partition *tree = self;
     tree->call = (search){proxies->boxes, sink, data};
     tree->share = proxies->count / ((size_t)TASKS_PER_WORKER * abut_workers()) + TASK_BOXES;
-    tree->waiting.count = tree->labels.count = 0;
+    tree->queue.count = tree->labels.count = 0;
     divide(tree, (region){select_all(proxies->count)}, NULL);
-    abut_parallel_for(tree->waiting.count, 1, divide_shares, tree);
+    abut_parallel_for(tree->queue.count, 1, divide_queued, tree);
 }
 
 static void find_by_kd_tree(void *self, const abut_proxies *proxies, abut_overlap_sink *sink, void *data)

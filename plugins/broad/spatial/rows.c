@@ -3,7 +3,7 @@
 
 selection select_all(size_t count)
 {
-    if (count > NUMBER_BITS)
+    if (count > INDEX_BITS)
         abut_out_of_memory();
     const selection all = {ABUT_SCRATCH(uint32_t, count), count};
     for (uint32_t i = 0; i < all.count; i++)
@@ -44,7 +44,7 @@ float select_up_to(const abut_box *boxes, selection *from, float limit, selectio
     return longest;
 }
 
-void select_also(selection *to, selection more)
+void select_append(selection *to, selection more)
 {
     memcpy(to->labels + to->count, more.labels, more.count * sizeof *more.labels);
     to->count += more.count;
@@ -96,21 +96,21 @@ uint32_t least_crowded(const abut_box *boxes, size_t count, uint32_t crowding[3]
     return crowding[2] < crowding[axis] ? 2 : axis;
 }
 
-typedef struct gathering {
+typedef struct gather_task {
     const abut_box *boxes;
     box_rows rows;
-} gathering;
+} gather_task;
 
-/* Four rows at a time. The last box fills the padding. */
+/* Copies four boxes at a time into the rows. The last box fills the padding. */
 static void gather(void *data, size_t begin, size_t end)
 {
-    const gathering *work = data;
-    const box_rows rows = work->rows;
+    const gather_task *task = data;
+    const box_rows rows = task->rows;
     for (size_t row = begin; row < end; row += 4) {
         const float *boxes[4];
         for (size_t k = 0; k < 4; k++)
             boxes[k] =
-                (const float *)&work->boxes[rows.labels[row + k < rows.count ? row + k : rows.count - 1] & NUMBER_BITS];
+                (const float *)&task->boxes[rows.labels[row + k < rows.count ? row + k : rows.count - 1] & INDEX_BITS];
         boxes4_store(boxes, rows.bounds + row, rows.bounds + 3 * rows.stride + row, rows.stride);
     }
 }
@@ -118,44 +118,44 @@ static void gather(void *data, size_t begin, size_t end)
 box_rows rows_gather(const abut_box *boxes, selection among)
 {
     const size_t stride = (among.count + LANES + 3) / 4 * 4;
-    gathering work = {boxes, {among.count, stride, ABUT_SCRATCH(float, 6 * stride), among.labels}};
-    abut_parallel_for(among.count > 0 ? stride : 0, 4 * (size_t)TASK_BOXES, gather, &work);
-    return work.rows;
+    gather_task task = {boxes, {among.count, stride, ABUT_SCRATCH(float, 6 * stride), among.labels}};
+    abut_parallel_for(among.count > 0 ? stride : 0, 4 * (size_t)TASK_BOXES, gather, &task);
+    return task.rows;
 }
 
-finder *finder_make(const search *call)
+pair_buffer *buffer_make(const search *call)
 {
-    finder *out = ABUT_SCRATCH(finder, 1);
+    pair_buffer *out = ABUT_SCRATCH(pair_buffer, 1);
     out->call = call;
     out->count = 0;
     return out;
 }
 
-/* Each pass takes one lane from every hit that has any left. */
-void finder_flush(finder *out)
+/* Each pass takes one lane from every hit that has any left, and makes a pair of it. */
+void buffer_flush(pair_buffer *out)
 {
-    abut_overlap pairs[HELD_HITS * LANES];
+    abut_overlap pairs[BUFFERED * LANES];
     size_t found = 0;
-    for (size_t count = out->count, left = 0; count > 0; count = left, left = 0)
+    for (size_t count = out->count, kept = 0; count > 0; count = kept, kept = 0)
         for (size_t k = 0; k < count; k++) {
             hit next = out->hits[k];
             const uint32_t other = next.others[__builtin_ctz(next.lanes)];
-            pairs[found] = (abut_overlap){next.label & NUMBER_BITS, other & NUMBER_BITS};
-            found += (next.label & other) <= NUMBER_BITS;
+            pairs[found] = (abut_overlap){next.label & INDEX_BITS, other & INDEX_BITS};
+            found += (next.label & other) <= INDEX_BITS;
             next.lanes &= next.lanes - 1;
-            out->hits[left] = next;
-            left += next.lanes != 0;
+            out->hits[kept] = next;
+            kept += next.lanes != 0;
         }
     out->count = 0;
     if (found > 0)
         out->call->sink(out->call->data, pairs, found);
 }
 
-void test_among(finder *out, const box_rows *rows, size_t begin, size_t end)
+void test_among(pair_buffer *out, const box_rows *rows, size_t begin, size_t end)
 {
-    const box_rows own = *rows;
+    const box_rows local = *rows;
     for (size_t row = begin; row + 1 < end; row++) {
-        const abut_box box = rows_box(&own, row);
-        test_rows(out, &box, own.labels[row], &own, row + 1, end);
+        const abut_box box = rows_box(&local, row);
+        test_rows(out, &box, local.labels[row], &local, row + 1, end);
     }
 }

@@ -1,4 +1,5 @@
-/* What the methods of this module share: boxes laid out to be tested eight at a time, and the pairs that they yield. */
+/* What the methods of this module share: boxes as a structure of arrays, tested eight at a time, and a buffer for the
+ * pairs that they yield. */
 #ifndef SPATIAL_ROWS_H
 #define SPATIAL_ROWS_H
 
@@ -6,13 +7,13 @@
 
 #include <abut/abut.h>
 
-enum { LANES = 8, TASK_BOXES = 1024, HELD_HITS = 256, SAMPLES = 128, BY_SIZE = 3 };
+enum { LANES = 8, TASK_BOXES = 1024, BUFFERED = 256, SAMPLES = 128, BY_SIZE = 3 };
 
-/* A label is the number of a box, with three marks. Where a box is entered in several regions, CONTINUED(axis) says
- * that it began in a lower one. A pair counts only where its labels share no mark, which is the one region that holds
- * the lowest corner of its overlap. */
+/* A label is the index of a box, with three flags. Where a box is entered in several regions, CONTINUED(axis) says that
+ * it began in a lower one. A pair counts only where its labels share no flag, which is in the one region that holds the
+ * lowest corner of its overlap. */
 #define CONTINUED(axis) (1U << (29U + (axis)))
-#define NUMBER_BITS (CONTINUED(0U) - 1)
+#define INDEX_BITS (CONTINUED(0U) - 1)
 
 /* One call of a broad phase. */
 typedef struct search {
@@ -21,7 +22,7 @@ typedef struct search {
     void *data;
 } search;
 
-/* Some of its boxes. */
+/* A subset of the boxes. */
 typedef struct selection {
     uint32_t *labels;
     size_t count;
@@ -29,26 +30,26 @@ typedef struct selection {
 
 /* The first `count` boxes, in scratch memory. */
 selection select_all(size_t count);
-/* The proxies, but for absent elements. */
+/* All proxies except those of absent elements. */
 selection select_present(const abut_proxies *proxies);
 /* Moves the boxes with a side above `limit` to the end of `larger`, and returns the longest side that stays. */
 float select_up_to(const abut_box *boxes, selection *from, float limit, selection *larger);
-void select_also(selection *to, selection more);
+void select_append(selection *to, selection more);
 
 static inline float box_size(const abut_box *box)
 {
     const float4 sides = float4_load(box->high) - float4_load(box->low);
-    const float most = sides[0] > sides[1] ? sides[0] : sides[1];
-    return sides[2] > most ? sides[2] : most;
+    const float max = sides[0] > sides[1] ? sides[0] : sides[1];
+    return sides[2] > max ? sides[2] : max;
 }
 
-/* The position of sample k among `count` items, scattered so that no regular layout can hide from it. */
+/* The position of sample k among `count` items, by Fibonacci hashing, so that no regular layout can alias with it. */
 static inline size_t sample_position(size_t k, size_t count)
 {
     return (size_t)((uint64_t)(uint32_t)(k * 2654435769U) * count >> 32U);
 }
 
-/* The low ends on an axis, or the sizes for BY_SIZE, of a sample of at least one box, in rising order. */
+/* Samples a selection that is not empty, and writes the sorted low ends on an axis, or the sizes for BY_SIZE. */
 void sample_sorted(const abut_box *boxes, selection among, uint32_t axis, float values[SAMPLES]);
 /* Counts the pairs of a sample that overlap on each axis alone, and returns the axis with the fewest. */
 uint32_t least_crowded(const abut_box *boxes, size_t count, uint32_t crowding[3]);
@@ -62,7 +63,7 @@ typedef struct box_rows {
     uint32_t *labels;
 } box_rows;
 
-/* In scratch memory. The rows borrow the labels. */
+/* Copies the boxes into rows in scratch memory. The rows borrow the labels. */
 box_rows rows_gather(const abut_box *boxes, selection among);
 
 static inline const float *rows_low(const box_rows *rows, uint32_t axis)
@@ -87,20 +88,20 @@ typedef struct hit {
     uint32_t label, lanes;
 } hit;
 
-/* Holds hits back, so that neither finding them nor turning them into pairs takes a branch that is hard to predict. */
-typedef struct finder {
+/* Buffers hits, so that neither finding them nor turning them into pairs takes a branch that is hard to predict. */
+typedef struct pair_buffer {
     const search *call;
     size_t count;
-    hit hits[HELD_HITS];
-} finder;
+    hit hits[BUFFERED];
+} pair_buffer;
 
-/* In scratch memory. */
-finder *finder_make(const search *call);
-/* Reports what it holds. The labels of the rows that were tested must last until then. */
-void finder_flush(finder *out);
+/* An empty buffer, in scratch memory. */
+pair_buffer *buffer_make(const search *call);
+/* Passes the buffered pairs to the sink. The labels of the rows that were tested must last until then. */
+void buffer_flush(pair_buffer *out);
 
 /* Tests a box against rows [begin, end). */
-LANES_INLINE void test_rows(finder *out, const abut_box *box, uint32_t label, const box_rows *rows, size_t begin,
+LANES_INLINE void test_rows(pair_buffer *out, const abut_box *box, uint32_t label, const box_rows *rows, size_t begin,
                             size_t end)
 {
     do {
@@ -109,14 +110,14 @@ LANES_INLINE void test_rows(finder *out, const abut_box *box, uint32_t label, co
                                                           rows->stride, box->low, box->high);
         out->hits[out->count] = (hit){rows->labels + begin, label, lanes};
         out->count += lanes != 0;
-        if (out->count == HELD_HITS)
-            finder_flush(out);
+        if (out->count == BUFFERED)
+            buffer_flush(out);
         begin += LANES;
     } while (begin < end);
 }
 
 /* Tests a box against the rows from `begin` that start before it ends on the axis by which they are sorted. */
-LANES_INLINE void sweep_rows(finder *out, const abut_box *box, uint32_t label, const box_rows *rows, size_t begin,
+LANES_INLINE void sweep_rows(pair_buffer *out, const abut_box *box, uint32_t label, const box_rows *rows, size_t begin,
                              size_t end, uint32_t axis)
 {
     const float *lows = rows_low(rows, axis);
@@ -125,6 +126,6 @@ LANES_INLINE void sweep_rows(finder *out, const abut_box *box, uint32_t label, c
 }
 
 /* Tests rows [begin, end) against each other. */
-void test_among(finder *out, const box_rows *rows, size_t begin, size_t end);
+void test_among(pair_buffer *out, const box_rows *rows, size_t begin, size_t end);
 
 #endif

@@ -5,7 +5,7 @@
 typedef struct sorted_mesh {
     uint32_t axis;
     box_rows rows;
-    float *reach; /* the highest end of any row up to each */
+    float *reach; /* the running maximum of the rows' high ends */
 } sorted_mesh;
 
 typedef struct sorted_meshes {
@@ -14,22 +14,22 @@ typedef struct sorted_meshes {
 
 static void prepare(void *data, const abut_model *mesh)
 {
-    sorted_mesh *own = &((sorted_meshes *)data)->of[mesh->index];
+    sorted_mesh *sorted = &((sorted_meshes *)data)->of[mesh->index];
     uint32_t crowding[3];
-    own->axis = least_crowded(mesh->boxes, mesh->count, crowding);
+    sorted->axis = least_crowded(mesh->boxes, mesh->count, crowding);
     const selection all = select_all(mesh->count);
-    sort_along(mesh->boxes, all, own->axis);
+    sort_along(mesh->boxes, all, sorted->axis);
     const box_rows rows = rows_gather(mesh->boxes, all);
-    if (!own->reach) {
-        own->rows =
+    if (!sorted->reach) {
+        sorted->rows =
             (box_rows){rows.count, rows.stride, ABUT_NEW(float, 6 * rows.stride), ABUT_NEW(uint32_t, rows.count)};
-        own->reach = ABUT_NEW(float, rows.count);
+        sorted->reach = ABUT_NEW(float, rows.count);
     }
-    memcpy(own->rows.bounds, rows.bounds, 6 * rows.stride * sizeof *rows.bounds);
-    memcpy(own->rows.labels, rows.labels, rows.count * sizeof *rows.labels);
+    memcpy(sorted->rows.bounds, rows.bounds, 6 * rows.stride * sizeof *rows.bounds);
+    memcpy(sorted->rows.labels, rows.labels, rows.count * sizeof *rows.labels);
     float reach = -INFINITY;
     for (size_t row = 0; row < rows.count; row++)
-        own->reach[row] = reach = fmaxf(reach, rows_high(&rows, own->axis)[row]);
+        sorted->reach[row] = reach = fmaxf(reach, rows_high(&rows, sorted->axis)[row]);
 }
 
 /* The first row that may reach the box. */
@@ -49,12 +49,12 @@ static size_t first_reaching(const sorted_mesh *mesh, const abut_box *box)
 static void query(const void *data, const abut_model *mesh, const abut_box *box, uint32_t label,
                   abut_overlap_sink *sink, void *sink_data)
 {
-    const sorted_mesh *own = &((const sorted_meshes *)data)->of[mesh->index];
+    const sorted_mesh *sorted = &((const sorted_meshes *)data)->of[mesh->index];
     const search call = {NULL, sink, sink_data};
     const size_t mark = abut_scratch_mark();
-    finder *out = finder_make(&call);
-    sweep_rows(out, box, label, &own->rows, first_reaching(own, box), own->rows.count, own->axis);
-    finder_flush(out);
+    pair_buffer *out = buffer_make(&call);
+    sweep_rows(out, box, label, &sorted->rows, first_reaching(sorted, box), sorted->rows.count, sorted->axis);
+    buffer_flush(out);
     abut_scratch_release(mark);
 }
 
@@ -66,14 +66,14 @@ static void descend(const void *data, const abut_model *a, const abut_model *b, 
     const sorted_mesh *other = &self->of[b->index];
     const search call = {NULL, sink, sink_data};
     const size_t mark = abut_scratch_mark();
-    finder *out = finder_make(&call);
+    pair_buffer *out = buffer_make(&call);
     for (size_t row = rows->count * part / parts; row < rows->count * (part + 1) / parts; row++) {
         const abut_box box = rows_box(rows, row);
         if (abut_box_overlaps(&box, &b->bounds))
             sweep_rows(out, &box, rows->labels[row], &other->rows, a == b ? row + 1 : first_reaching(other, &box),
                        other->rows.count, other->axis);
     }
-    finder_flush(out);
+    buffer_flush(out);
     abut_scratch_release(mark);
 }
 

@@ -1,24 +1,24 @@
-/* A uniform grid, hashed (Teschner and others 2003): each box is in every cell that it covers, and meets the other
- * boxes of those cells. */
+/* A hashed uniform grid (Teschner and others 2003): each box is in every cell that it covers, and is tested against the
+ * other boxes of those cells. */
 #include "cells.h"
 #include "spatial.h"
 
 enum { CROWD = 128, TASK_SLOTS = 4096 };
 
-typedef struct testing {
+typedef struct slot_task {
     const search *call;
     cell_table table;
-} testing;
+} slot_task;
 
 static void test_slots(void *data, size_t begin, size_t end)
 {
-    const testing *work = data;
-    const uint32_t *start = work->table.start;
-    finder *out = finder_make(work->call);
+    const slot_task *task = data;
+    const uint32_t *start = task->table.start;
+    pair_buffer *out = buffer_make(task->call);
     for (size_t slot = begin; slot < end; slot++)
         if (start[slot + 1] - start[slot] > 1)
-            test_among(out, &work->table.rows, start[slot], start[slot + 1]);
-    finder_flush(out);
+            test_among(out, &task->table.rows, start[slot], start[slot + 1]);
+    buffer_flush(out);
 }
 
 static size_t count_entries(const lattice *grid, const abut_box *boxes, selection among)
@@ -55,10 +55,10 @@ static bool find_in_cells(const search *call, selection among, float longest)
                                                       (z > from[2] ? CONTINUED(2U) : 0);
                 }
     }
-    testing work = {call, {grid}};
-    if (!cells_fill(&work.table, call->boxes, entries, slots, CROWD))
+    slot_task task = {call, {grid}};
+    if (!cells_fill(&task.table, call->boxes, entries, slots, CROWD))
         return false;
-    abut_parallel_for((size_t)grid.mask + 1, TASK_SLOTS, test_slots, &work);
+    abut_parallel_for((size_t)grid.mask + 1, TASK_SLOTS, test_slots, &task);
     return true;
 }
 

@@ -1,12 +1,12 @@
-/* A box against a sphere or a capsule, in the axes and from the centre of the box. */
+/* A box against a sphere or a capsule, computed in the box's frame. */
 #include "exact.h"
 
-/* A capsule whose sine to the contact's plane is greater touches with one point. */
+/* A capsule that is tilted from the contact plane by a greater sine touches at one point. */
 #define STEEP 0.5
-/* The least part of a core that makes a line. */
-#define STRETCH 1e-6
+/* The shortest interval of the core's parameter that makes a line contact. */
+#define MIN_OVERLAP 1e-6
 
-/* From a point of the core that lies `height` above the box along the normal. */
+/* The hit for a point of the core that lies `height` above the box along the normal. */
 LANES_INLINE hits4 hits_below(const boxes4 *box, vec3x4 point, vec3x4 normal, double4 height, double4 radius)
 {
     return (hits4){vec3x4_add(box->centre, mat3x4_apply(&box->axes, vec3x4_madd(point, -height, normal))),
@@ -26,22 +26,22 @@ LANES_INLINE void replace_axis(axis4 *axis, mask4 where, axis4 other, vec3x4 apa
     axis->gap = double4_select(where, other.gap, axis->gap);
 }
 
-LANES_INLINE void box_and_sphere(const pairs4 *four)
+LANES_INLINE void box_and_sphere(const pairs4 *batch)
 {
-    const boxes4 box = boxes_at(four->at->a, four->i);
-    const rounds4 ball = spheres_at(four->at->b, four->j);
+    const boxes4 box = boxes_at(batch->at->a, batch->i);
+    const capsules4 ball = spheres_at(batch->at->b, batch->j);
     const vec3x4 centre = mat3x4_apply_transposed(&box.axes, vec3x4_sub(ball.centre, box.centre));
     axis4 axis = away_from_box(centre, box.half);
-    const uint32_t near = within_reach(four, axis.gap - ball.radius, ball.radius + vec3x4_sum(box.half));
+    const uint32_t near = within_reach(batch, axis.gap - ball.radius, ball.radius + vec3x4_sum(box.half));
     if (!near)
         return;
     replace_axis(&axis, axis.gap <= 0, best_of_three(vec3x4_sub(vec3x4_abs(centre), box.half)), centre);
     const hits4 found = hits_below(&box, centre, axis.normal, axis.gap, ball.radius);
-    for (uint32_t left = near; left; left &= left - 1)
-        add_lane(four, lowest_lane(left), &found, 0);
+    for (uint32_t lanes = near; lanes; lanes &= lanes - 1)
+        add_lane(batch, lowest_lane(lanes), &found, 0);
 }
 
-/* The places at which a line enters and leaves the slab of each axis. */
+/* The parameters at which a line enters and leaves the slab of each axis. */
 LANES_INLINE void cross_slabs(vec3x4 centre, vec3x4 along, vec3x4 half, double4 enters[3], double4 leaves[3])
 {
     slab_span(centre.x, along.x, half.x, &enters[0], &leaves[0]);
@@ -50,45 +50,46 @@ LANES_INLINE void cross_slabs(vec3x4 centre, vec3x4 along, vec3x4 half, double4 
 }
 
 /* Half the derivative of the squared distance from the box, along the core. */
-LANES_INLINE double4 receding(const rounds4 *capsule, vec3x4 half, double4 place)
+LANES_INLINE double4 distance_slope(const capsules4 *capsule, vec3x4 half, double4 param)
 {
-    return vec3x4_dot(capsule->half, beyond_box(vec3x4_madd(capsule->centre, place, capsule->half), half));
+    return vec3x4_dot(capsule->half, beyond_box(vec3x4_madd(capsule->centre, param, capsule->half), half));
 }
 
-/* That derivative rises, and is linear between the places where the core crosses the plane of a face. */
-LANES_INLINE double4 nearest_place(const rounds4 *capsule, vec3x4 half)
+/* The core parameter nearest to the box: the zero of distance_slope, which is monotonic, and linear between the points
+ * where the core crosses the plane of a face. */
+LANES_INLINE double4 nearest_param(const capsules4 *capsule, vec3x4 half)
 {
     double4 bends[6], low = double4_all(-1), high = double4_all(1);
-    double4 at_low = receding(capsule, half, low), at_high = receding(capsule, half, high);
+    double4 at_low = distance_slope(capsule, half, low), at_high = distance_slope(capsule, half, high);
     cross_slabs(capsule->centre, capsule->half, half, bends, bends + 3);
 #pragma GCC unroll 6
     for (uint32_t k = 0; k < 6; k++) {
-        const double4 place = on_core(bends[k]), slope = receding(capsule, half, place);
-        const mask4 raises = (slope <= 0) & (place > low), lowers = (slope >= 0) & (place < high);
-        low = double4_select(raises, place, low);
+        const double4 param = on_core(bends[k]), slope = distance_slope(capsule, half, param);
+        const mask4 raises = (slope <= 0) & (param > low), lowers = (slope >= 0) & (param < high);
+        low = double4_select(raises, param, low);
         at_low = double4_select(raises, slope, at_low);
-        high = double4_select(lowers, place, high);
+        high = double4_select(lowers, param, high);
         at_high = double4_select(lowers, slope, at_high);
     }
     const double4 part = -at_low / double4_max(at_high - at_low, double4_all(TINY));
     return low + (high - low) * double4_max(on_core(part), double4_all(0));
 }
 
-/* For a core that enters the box: the least deep of the separating axes. */
-static axis4 shallowest_axis(const rounds4 *capsule, vec3x4 half, double4 size)
+/* The axis of least penetration, for a core that enters the box. */
+static axis4 shallowest_axis(const capsules4 *capsule, vec3x4 half, double4 size)
 {
     axis4 best = best_of_three(vec3x4_sub(vec3x4_abs(capsule->centre), vec3x4_add(half, vec3x4_abs(capsule->half))));
-    try_edge(&best, vec3x4_unit(capsule->half), half, capsule->centre, (vec3x4){0}, DOUBT * size);
+    try_edge(&best, vec3x4_unit(capsule->half), half, capsule->centre, (vec3x4){0}, AXIS_ERROR * size);
     return best;
 }
 
-/* The part of the core that lies over the face which best looks along the normal, and its height above that. */
-typedef struct stretch4 {
+/* The interval of the core that lies over the face best aligned with the normal, and its height above that face. */
+typedef struct interval4 {
     double4 ends[2];
-    double4 height, rise; /* at the centre, and from there to place 1 */
-} stretch4;
+    double4 height, rise; /* at the centre, and its change from there to parameter 1 */
+} interval4;
 
-LANES_INLINE stretch4 over_face(const rounds4 *capsule, vec3x4 half, vec3x4 normal, double4 size)
+LANES_INLINE interval4 over_face(const capsules4 *capsule, vec3x4 half, vec3x4 normal, double4 size)
 {
     const axis4 face = best_of_three(vec3x4_abs(normal));
     const vec3x4 up = towards(face.normal, normal);
@@ -98,48 +99,48 @@ LANES_INLINE stretch4 over_face(const rounds4 *capsule, vec3x4 half, vec3x4 norm
     double4 enters[3], leaves[3];
     cross_slabs(vec3x4_madd(capsule->centre, -height, normal), vec3x4_madd(capsule->half, -rise, normal),
                 vec3x4_madd(vec3x4_add(half, (vec3x4){margin, margin, margin}), size, face.normal), enters, leaves);
-    return (stretch4){{double4_max(double4_max(enters[0], enters[1]), double4_max(enters[2], double4_all(-1))),
-                       double4_min(double4_min(leaves[0], leaves[1]), double4_min(leaves[2], double4_all(1)))},
-                      height,
-                      rise};
+    return (interval4){{double4_max(double4_max(enters[0], enters[1]), double4_max(enters[2], double4_all(-1))),
+                        double4_min(double4_min(leaves[0], leaves[1]), double4_min(leaves[2], double4_all(1)))},
+                       height,
+                       rise};
 }
 
-LANES_INLINE void box_and_capsule(const pairs4 *four)
+LANES_INLINE void box_and_capsule(const pairs4 *batch)
 {
-    const boxes4 box = boxes_at(four->at->a, four->i);
-    rounds4 capsule = capsules_at(four->at->b, four->j);
+    const boxes4 box = boxes_at(batch->at->a, batch->i);
+    capsules4 capsule = capsules_at(batch->at->b, batch->j);
     capsule.centre = mat3x4_apply_transposed(&box.axes, vec3x4_sub(capsule.centre, box.centre));
     capsule.half = mat3x4_apply_transposed(&box.axes, capsule.half);
     const double4 size = capsule.radius + vec3x4_sum(vec3x4_add(box.half, vec3x4_abs(capsule.half)));
     line4 line;
-    line.place = nearest_place(&capsule, box.half);
-    axis4 axis = away_from_box(vec3x4_madd(capsule.centre, line.place, capsule.half), box.half);
-    const uint32_t near = within_reach(four, axis.gap - capsule.radius, size);
+    line.param = nearest_param(&capsule, box.half);
+    axis4 axis = away_from_box(vec3x4_madd(capsule.centre, line.param, capsule.half), box.half);
+    const uint32_t near = within_reach(batch, axis.gap - capsule.radius, size);
     if (!near)
         return;
     const mask4 enters = axis.gap <= TOUCHING * size;
     if (mask4_bits(enters))
         replace_axis(&axis, enters, shallowest_axis(&capsule, box.half, size), capsule.centre);
 
-    const stretch4 over = over_face(&capsule, box.half, axis.normal, size);
+    const interval4 over = over_face(&capsule, box.half, axis.normal, size);
     const double4 lean = vec3x4_dot(capsule.half, axis.normal), square = vec3x4_dot(capsule.half, capsule.half);
-    line.place = double4_select(enters & (over.ends[0] <= over.ends[1]),
-                                double4_select(over.rise < 0, over.ends[1], over.ends[0]), line.place);
+    line.param = double4_select(enters & (over.ends[0] <= over.ends[1]),
+                                double4_select(over.rise < 0, over.ends[1], over.ends[0]), line.param);
     line.nearest =
-        hits_below(&box, vec3x4_madd(capsule.centre, line.place, capsule.half), axis.normal, axis.gap, capsule.radius);
-    const uint32_t lying =
-        near & mask4_bits((lean * lean < STEEP * STEEP * square) & (over.ends[0] + STRETCH < over.ends[1]));
+        hits_below(&box, vec3x4_madd(capsule.centre, line.param, capsule.half), axis.normal, axis.gap, capsule.radius);
+    const uint32_t flush =
+        near & mask4_bits((lean * lean < STEEP * STEEP * square) & (over.ends[0] + MIN_OVERLAP < over.ends[1]));
     line.has_end[0] = line.has_end[1] = 0;
-    for (uint32_t end = 0; end < 2 && lying; end++) {
-        const double4 place = on_core(over.ends[end]);
-        line.ends[end] = hits_below(&box, vec3x4_madd(capsule.centre, place, capsule.half), axis.normal,
-                                    over.height + place * over.rise,
-                                    capsule_exit(&capsule, place, vec3x4_scale(double4_all(-1), axis.normal)));
-        line.has_end[end] = lying & within_reach(four, line.ends[end].gap, size);
+    for (uint32_t end = 0; end < 2 && flush; end++) {
+        const double4 param = on_core(over.ends[end]);
+        line.ends[end] = hits_below(&box, vec3x4_madd(capsule.centre, param, capsule.half), axis.normal,
+                                    over.height + param * over.rise,
+                                    capsule_exit(&capsule, param, vec3x4_scale(double4_all(-1), axis.normal)));
+        line.has_end[end] = flush & within_reach(batch, line.ends[end].gap, size);
     }
-    for (uint32_t left = near; left; left &= left - 1)
-        add_line(four, lowest_lane(left), &line, size[lowest_lane(left)]);
+    for (uint32_t lanes = near; lanes; lanes &= lanes - 1)
+        add_line(batch, lowest_lane(lanes), &line, size[lowest_lane(lanes)]);
 }
 
-COLLIDE_IN_FOURS(box_sphere, box_and_sphere)
-COLLIDE_IN_FOURS(box_capsule, box_and_capsule)
+COLLIDE_IN_BATCHES(box_sphere, box_and_sphere)
+COLLIDE_IN_BATCHES(box_capsule, box_and_capsule)

@@ -1,25 +1,25 @@
-/* Overlaps of two surfaces. A feature that is behind the other surface has either sunk into it, or belongs to the far
- * side of its own body, or has come round a rim. The bodies' thickness and the distance to the nearest rim tell which.
- * Neither depends on the reach. */
+/* Penetration of two surfaces. A feature behind the other surface has either sunk into it, or belongs to the far side
+ * of its own body, or has come round a rim (a boundary or a sharp convex edge). The bodies' thickness and the distance
+ * to the nearest rim tell which; neither depends on the reach. A sheet is an open shell. */
 #include "meshes.h"
 
 enum { MAX_STEPS = 200 };
 
-/* A part of the thickness. An overlap that is no deeper is left to the features that stand out. */
+/* A fraction of the thickness. Shallower overlaps are left to the ordinary vertex and edge tests. */
 #define SHALLOW 0.01
 /* The cosine by which the surface at a buried vertex must face the one that it has sunk into. */
 #define OPPOSED 0.3
-/* In depths: this far from a buried vertex, a search gets round a right-angled edge. */
+/* The search radius about a buried vertex, as a multiple of its depth. It is enough to get round a right angle. */
 #define AROUND 1.5
 
-/* The least of the triangles at a vertex. Beyond a container's wall there is no other side. */
+/* The least thickness of the triangles at a vertex; 0 for a container, whose wall has no far side. */
 static double thickness_at(part at)
 {
-    double least = INFINITY;
+    double min = INFINITY;
     for (const uint32_t *end = NULL, *corner = fan_of(at, &end); corner < end; corner++)
         if (at.mesh->thickness[*corner / 3] > 0)
-            least = abut_min(least, at.mesh->thickness[*corner / 3]);
-    return at.is_container || least == HUGE_VAL ? 0 : least;
+            min = abut_min(min, at.mesh->thickness[*corner / 3]);
+    return at.is_container || min == HUGE_VAL ? 0 : min;
 }
 
 static double thickness_of(part face)
@@ -27,9 +27,9 @@ static double thickness_of(part face)
     return face.is_container ? 0 : face.mesh->thickness[face.corner / 3];
 }
 
-static abut_vec3 heart_of(part own)
+static abut_vec3 interior_of(part at)
 {
-    return shell_heart(own.mesh, own.mesh->shell_of[own.corner / 3]);
+    return shell_interior(at.mesh, at.mesh->shell_of[at.corner / 3]);
 }
 
 /* The corner at the neighbour of a vertex that lies furthest along a direction, or its own if none lies further. */
@@ -44,7 +44,7 @@ static part furthest_neighbour(part at, abut_vec3 direction)
     return best;
 }
 
-/* The vertex that a climb from this one reaches, which ends once it has gained `enough`. */
+/* Hill-climbs from a vertex along a direction, until it has gained `enough` or can gain no more. */
 static part climb(part at, abut_vec3 direction, double enough)
 {
     const abut_vec3 start = point_of(at);
@@ -66,13 +66,13 @@ static double extent_behind(part at, abut_vec3 direction, abut_vec3 up, double d
     for (uint32_t step = 0, last = ABUT_NONE; step < MAX_STEPS && extent < enough && at.corner != last; step++) {
         const part from = at;
         const abut_vec3 gone = abut_sub(point_of(from), start);
-        const double left = abut_max(0, depth - abut_dot(gone, up));
+        const double remaining = abut_max(0, depth - abut_dot(gone, up));
         last = from.corner;
         for (const uint32_t *end = NULL, *corner = fan_of(from, &end); corner < end; corner++) {
             const part both[] = {part_at(from, corner_after(*corner)), part_at(from, corner_before(*corner))};
             for (uint32_t k = 0; k < 2; k++) {
                 const abut_vec3 edge = abut_sub(point_of(both[k]), point_of(from));
-                const double rise = abut_dot(edge, up), behind = rise > left ? left / rise : 1;
+                const double rise = abut_dot(edge, up), behind = rise > remaining ? remaining / rise : 1;
                 const double reached = abut_dot(abut_madd(gone, behind, edge), direction);
                 if (reached > extent) {
                     extent = reached;
@@ -84,7 +84,7 @@ static double extent_behind(part at, abut_vec3 direction, abut_vec3 up, double d
     return extent;
 }
 
-/* The unit direction in which a triangle leaves one of its sides. */
+/* The unit vector in a triangle's plane that points inwards from one of its sides. */
 static abut_vec3 wing_of(part side)
 {
     return abut_unit(abut_across(abut_sub(corner_point(side.mesh, corner_before(side.corner)), point_of(side)),
@@ -112,8 +112,8 @@ static bool escapes_sideways(part at, part face, abut_vec3 foot, abut_vec3 up, d
             fabs(abut_dot(surface_normal(face.mesh, side.corner / 3), up)) < GENTLE)
             continue;
         const double way_out = distance + extent_behind(at, wing_of(side), up, depth, depth);
-        /* A sheet may go on in another that shares no points with it, so there the way must be far shorter. */
-        escapes = way_out < (side.mesh->twins[side.corner] == ABUT_NONE && way_out > distance ? LYING * depth : depth);
+        /* A sheet may continue in another that shares no points with it, so there the exit must be far shorter. */
+        escapes = way_out < (side.mesh->twins[side.corner] == ABUT_NONE && way_out > distance ? FLUSH * depth : depth);
     }
     abut_free(patch.at);
     return escapes;
@@ -128,25 +128,25 @@ bool vertex_has_sunk(part at, part face, abut_vec3 foot, abut_vec3 up)
     if (2 * depth <= thickness)
         return !escapes_sideways(at, face, foot, up, depth);
     if (facing_of(at) == 0 && thickness_of(face) > 0)
-        return false; /* meet_buried finds the nearest face */
+        return false; /* collide_buried finds the nearest face */
     /* Otherwise more must stand above the surface than the vertex is deep, and the surface must lie between the two. */
     const abut_vec3 middle = abut_lerp(point_of(at), point_of(climb(at, up, 4 * depth)), 0.5);
     return abut_dot(abut_sub(middle, foot), up) > 0 &&
            abut_mesh_buries(face.mesh->model, face.corner / 3, point_of(at),
-                            facing_of(at) != 0 && !at.is_container ? heart_of(at) : middle);
+                            facing_of(at) != 0 && !at.is_container ? interior_of(at) : middle);
 }
 
-/* Whether a side gets off another, which it crosses at `place`, by a shorter move than the depth: down one of the
- * other's faces, past its own end. `out` is the other's normal. */
-static bool slips_off(part own, double place, part other, abut_vec3 out, double depth)
+/* Whether a side that crosses another at `param` can get free by a shorter move than the depth: down one of the other's
+ * faces, past its own end. `out` is the other's normal. */
+static bool slips_off(part side, double param, part other, abut_vec3 out, double depth)
 {
     const uint32_t twin = other.mesh->twins[other.corner];
     const abut_vec3 wings[] = {wing_of(other), wing_of(twin == ABUT_NONE ? other : part_at(other, twin))};
-    const abut_vec3 crossing = abut_madd(point_of(own), place, edge_of(own));
+    const abut_vec3 crossing = abut_madd(point_of(side), param, edge_of(side));
     abut_vec3 across = abut_unit(abut_cross(edge_of(other), out));
-    across = abut_dot(across, edge_of(own)) > 0 ? abut_neg(across) : across;
+    across = abut_dot(across, edge_of(side)) > 0 ? abut_neg(across) : across;
     for (uint32_t end = 0; end < 2; end++, across = abut_neg(across)) {
-        const part tip = end ? part_at(own, corner_after(own.corner)) : own;
+        const part tip = end ? part_at(side, corner_after(side.corner)) : side;
         const abut_vec3 to_tip = abut_sub(point_of(tip), crossing);
         const double overhang = abut_dot(to_tip, across) + extent_behind(tip, across, out, depth, depth);
         const double level = abut_clamp(-abut_min(abut_dot(wings[0], across), abut_dot(wings[1], across)), 0, 1);
@@ -162,14 +162,14 @@ static double thickness_beside(part side)
     return twin == ABUT_NONE ? 0 : abut_min(thickness_of(side), thickness_of(part_at(side, twin)));
 }
 
-/* A crease of a sheet has no thickness, but its wings stand behind it. */
+/* How far a side's two triangles extend along `back`. This stands in for the thickness at a crease of a sheet. */
 static double height_of_wings(part side, abut_vec3 back)
 {
     const uint32_t twin = side.mesh->twins[side.corner];
-    const abut_vec3 own = abut_sub(corner_point(side.mesh, corner_before(side.corner)), point_of(side));
+    const abut_vec3 first = abut_sub(corner_point(side.mesh, corner_before(side.corner)), point_of(side));
     const abut_vec3 other =
-        twin == ABUT_NONE ? own : abut_sub(corner_point(side.mesh, corner_before(twin)), point_of(side));
-    return abut_max(abut_dot(own, back), abut_dot(other, back));
+        twin == ABUT_NONE ? first : abut_sub(corner_point(side.mesh, corner_before(twin)), point_of(side));
+    return abut_max(abut_dot(first, back), abut_dot(other, back));
 }
 
 bool sides_have_sunk(part a, part b, abut_parameters at, abut_vec3 normal, double depth)
@@ -181,18 +181,18 @@ bool sides_have_sunk(part a, part b, abut_parameters at, abut_vec3 normal, doubl
            !slips_off(b, at.t, a, normal, depth);
 }
 
-/* A vertex, and the nearest point of the other surface. */
-typedef struct sounding {
+/* A vertex, and its projection: the nearest point of the other surface. */
+typedef struct projection {
     part at, face;
     uint32_t where; /* the part of the triangle that the foot is on */
     abut_vec3 foot;
     abut_vec3 up;  /* the normal of the face, on its free side */
     double square; /* of the distance to the foot */
     double depth;  /* negative in front of the surface */
-} sounding;
+} projection;
 
-/* Takes the triangle if it is nearer to the vertex. */
-static void try_face(sounding *best, uint32_t triangle, abut_vec3 up)
+/* Updates the projection if this triangle is nearer to the vertex. */
+static void try_face(projection *best, uint32_t triangle, abut_vec3 up)
 {
     const part face = part_at(best->face, 3 * triangle);
     const abut_vec3 point = point_of(best->at);
@@ -202,17 +202,17 @@ static void try_face(sounding *best, uint32_t triangle, abut_vec3 up)
         return;
     const abut_vec3 normal = surface_normal(face.mesh, triangle);
     up = abut_scale(facing_of(face) != 0 ? facing_of(face) : copysign(1, abut_dot(normal, up)), normal);
-    *best = (sounding){
+    *best = (projection){
         best->at, face, where, foot, up, abut_square(abut_sub(foot, point)), abut_dot(abut_sub(foot, point), up)};
-    /* It may be beside a rim and not under a valley, or have passed the middle of a solid. */
+    /* The vertex may be beside a rim and not under a valley, or have passed the middle of a solid. */
     if (best->depth < GENTLE * sqrt(best->square) || (thickness_of(face) > 0 && 2 * best->depth > thickness_of(face)))
         best->depth = abut_min(best->depth, 0);
 }
 
-/* Walks from the triangle of an earlier sounding, for as long as a neighbour is nearer. */
-static sounding sound(sounding from, part at)
+/* Projects a vertex by walking from the triangle of an earlier projection, for as long as a neighbour is nearer. */
+static projection project(projection from, part at)
 {
-    sounding best = {at, from.face, .square = INFINITY};
+    projection best = {at, from.face, .square = INFINITY};
     try_face(&best, from.face.corner / 3, from.up);
     for (uint32_t step = 0, last = ABUT_NONE; step < MAX_STEPS && best.where != ABUT_FACE && last != best.face.corner;
          step++) {
@@ -225,8 +225,8 @@ static sounding sound(sounding from, part at)
     return best;
 }
 
-/* Inside a solid the walk ends on the first face that the vertex is behind. Another may be nearer. */
-static sounding look_around(sounding best)
+/* Inside a solid the walk ends on the first face that the vertex is behind, so this looks nearby for a nearer one. */
+static projection search_nearby(projection best)
 {
     if (!(best.depth > 0))
         return best;
@@ -240,21 +240,21 @@ static sounding look_around(sounding best)
     return best;
 }
 
-/* To ever deeper neighbours. Once on a crease it keeps to creases, since a flat face is deepest at its outline or where
- * the other surface has a vertex. */
-static sounding descend(sounding from)
+/* Walks to ever deeper neighbouring vertices. Once on a crease it keeps to creases, since a flat face is deepest at its
+ * outline or where the other surface has a vertex. */
+static projection descend(projection from)
 {
     for (uint32_t step = 0; step < MAX_STEPS; step++) {
         const bool on_crease = vertex_bends(from.at, FLAT);
-        sounding best = from;
+        projection best = from;
         for (const uint32_t *end = NULL, *corner = fan_of(from.at, &end); corner < end; corner++) {
-            const sounding next = sound(from, part_at(from.at, corner_after(*corner)));
+            const projection next = project(from, part_at(from.at, corner_after(*corner)));
             if (next.depth > (1 + ROUNDING) * best.depth && (!on_crease || vertex_bends(next.at, FLAT)))
                 best = next;
         }
         if (best.at.corner == from.at.corner)
             break;
-        best = look_around(best);
+        best = search_nearby(best);
         if (!(best.depth > from.depth))
             break;
         from = best;
@@ -262,22 +262,22 @@ static sounding descend(sounding from)
     return from;
 }
 
-/* Whether meet_vertex finds the same contact. */
-static bool is_reported(const meeting *met, const sounding *own, bool is_of_a)
+/* Whether collide_vertex finds the same contact. */
+static bool is_reported(const mesh_pair *query, const projection *vertex, bool is_of_a)
 {
-    bool offered = false;
-    for (const uint32_t *end = NULL, *corner = fan_of(own->at, &end); corner < end; corner++)
-        offered = offered || is_offered(part_at(own->at, *corner), own->face);
+    bool candidate = false;
+    for (const uint32_t *end = NULL, *corner = fan_of(vertex->at, &end); corner < end; corner++)
+        candidate = candidate || is_candidate(part_at(vertex->at, *corner), vertex->face);
     abut_vec3 foot, up;
-    return offered && vertex_meets(met, own->at, own->face, is_of_a, &foot, &up);
+    return candidate && vertex_touches(query, vertex->at, vertex->face, is_of_a, &foot, &up);
 }
 
-static bool is_opposed(const sounding *own)
+static bool is_opposed(const projection *vertex)
 {
     bool opposed = false;
-    for (const uint32_t *end = NULL, *corner = fan_of(own->at, &end); corner < end; corner++) {
-        const double facing = facing_of(part_at(own->at, *corner)),
-                     cosine = abut_dot(surface_normal(own->at.mesh, *corner / 3), own->up);
+    for (const uint32_t *end = NULL, *corner = fan_of(vertex->at, &end); corner < end; corner++) {
+        const double facing = facing_of(part_at(vertex->at, *corner)),
+                     cosine = abut_dot(surface_normal(vertex->at.mesh, *corner / 3), vertex->up);
         opposed |= (facing != 0 ? -facing * cosine : fabs(cosine)) > OPPOSED;
     }
     return opposed;
@@ -289,7 +289,7 @@ static double shallow_depth(part side, part face)
     return SHALLOW * abut_min(abut_length(edge_of(side)), thickness > 0 ? thickness : HUGE_VAL);
 }
 
-/* One that ends just behind the triangle does not count. */
+/* Whether a side pierces a triangle. One that ends just behind it does not count. */
 static bool pierces(part side, part face, abut_vec3 area)
 {
     const abut_vec3 start = point_of(side), a = point_of(face);
@@ -302,7 +302,8 @@ static bool pierces(part side, part face, abut_vec3 area)
            abut_min(fabs(height), fabs(height + rise)) > shallow_depth(side, face) * abut_length(area);
 }
 
-/* Of a sheet, that is the side of a solid's heart, or the one on which more of another sheet is. */
+/* The triangle's normal, turned to its free side. For a sheet that is the side of a solid's interior point, or the side
+ * that has more of another sheet. */
 static abut_vec3 free_side(part side, part face, abut_vec3 normal)
 {
     if (facing_of(face) != 0)
@@ -310,7 +311,7 @@ static abut_vec3 free_side(part side, part face, abut_vec3 normal)
     const bool rising = abut_dot(edge_of(side), normal) > 0;
     const part ends[] = {side, part_at(side, corner_after(side.corner))};
     if (thickness_of(side) > 0)
-        return abut_mesh_buries(face.mesh->model, face.corner / 3, point_of(ends[rising]), heart_of(side))
+        return abut_mesh_buries(face.mesh->model, face.corner / 3, point_of(ends[rising]), interior_of(side))
                    ? abut_neg(normal)
                    : normal;
     const double below =
@@ -320,11 +321,11 @@ static abut_vec3 free_side(part side, part face, abut_vec3 normal)
 }
 
 /* Whether the vertex already has this contact with the surface, from another side that pierces the same triangle. */
-static bool is_repeated(const meeting *met, abut_vec3 point, bool is_of_a)
+static bool is_repeated(const mesh_pair *query, abut_vec3 point, bool is_of_a)
 {
-    const abut_pair *pair = met->pair;
-    for (size_t k = met->hits->found.count; k-- > 0;) {
-        const abut_found *other = &met->hits->found.at[k];
+    const abut_pair *pair = query->pair;
+    for (size_t k = query->hits->found.count; k-- > 0;) {
+        const abut_found *other = &query->hits->found.at[k];
         if (other->entry != pair->entry || other->i != pair->i || other->j != pair->j)
             break;
         if (abut_distance(is_of_a ? other->hit.on_a : other->hit.on_b, point) <= FLAT * fabs(abut_hit_gap(&other->hit)))
@@ -333,26 +334,26 @@ static bool is_repeated(const meeting *met, abut_vec3 point, bool is_of_a)
     return false;
 }
 
-/* A fine mesh may sink deeper than its triangles are large. The pipeline then offers no pair that has the deepest
- * vertex, or that vertex does not stand out. Several sides may lead to one vertex; their hits share a site. */
-void meet_buried(const meeting *met, part own, part face, bool is_of_a)
+/* A fine mesh may sink deeper than the size of its triangles. No candidate pair then contains the deepest vertex, or
+ * that vertex fails the normal cone test. Several sides may lead to one vertex; their hits share a site. */
+void collide_buried(const mesh_pair *query, part triangle, part face, bool is_of_a)
 {
     const abut_vec3 area = surface_area(face.mesh, face.corner / 3);
-    for (uint32_t corner = own.corner; corner < own.corner + 3; corner++) {
-        const part side = part_at(own, corner);
-        if (own.mesh->twins[corner] < corner || !pierces(side, face, area))
+    for (uint32_t corner = triangle.corner; corner < triangle.corner + 3; corner++) {
+        const part side = part_at(triangle, corner);
+        if (triangle.mesh->twins[corner] < corner || !pierces(side, face, area))
             continue;
         const abut_vec3 up = free_side(side, face, abut_unit(area));
-        const part sunk_end = abut_dot(edge_of(side), up) > 0 ? side : part_at(own, corner_after(corner));
-        const sounding first = sound((sounding){.face = face, .up = up}, sunk_end);
+        const part sunk_end = abut_dot(edge_of(side), up) > 0 ? side : part_at(triangle, corner_after(corner));
+        const projection first = project((projection){.face = face, .up = up}, sunk_end);
         if (!(first.depth > 0))
             continue;
-        const sounding deepest = descend(look_around(first));
+        const projection deepest = descend(search_nearby(first));
         const abut_vec3 point = point_of(deepest.at);
         if (deepest.depth > shallow_depth(side, face) && vertex_bends(deepest.at, FLAT) &&
-            (is_opposed(&deepest) || vertex_faces(deepest.at, abut_neg(deepest.up), LYING)) &&
-            !is_reported(met, &deepest, is_of_a) && !is_repeated(met, point, is_of_a) &&
+            (is_opposed(&deepest) || vertex_faces(deepest.at, abut_neg(deepest.up), FLUSH)) &&
+            !is_reported(query, &deepest, is_of_a) && !is_repeated(query, point, is_of_a) &&
             (thickness_of(deepest.face) > 0 || vertex_has_sunk(deepest.at, deepest.face, deepest.foot, deepest.up)))
-            add_vertex_hit(met, deepest.at, abut_madd(point, deepest.depth, deepest.up), deepest.up, is_of_a);
+            add_vertex_hit(query, deepest.at, abut_madd(point, deepest.depth, deepest.up), deepest.up, is_of_a);
     }
 }

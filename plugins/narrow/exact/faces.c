@@ -1,22 +1,22 @@
-/* The overlap of two boxes' faces. Seen along the normal they are a rectangle and a parallelogram, and each corner of
- * the overlap is where a side of one enters the other (Liang and Barsky, 1984). A lane holds a side of each, and both
- * run the same way round. The lane names the corner, so it keeps its feature whichever box's side it belongs to, and
- * whichever box gave the normal. */
+/* Clips the faces of two boxes against each other. Projected along the normal they are a rectangle and a parallelogram,
+ * and each corner of the overlap is where a side of one enters the other (Liang and Barsky, 1984). A lane holds a side
+ * of each, with the same winding. The lane gives the corner's feature id, which is thus the same whichever box's side
+ * it belongs to, and whichever box gave the normal. */
 #include "exact.h"
 
 /* Sides that meet at a smaller sine make no corner worth a contact. */
 #define STRAIGHT 0.02
 /* The slope at which the parallelogram's sides change lanes. Scenes seldom rest there, as they do at 45 degrees. */
 #define TWIST 0.83
-/* Sides that are this many roundings long are corners. */
+/* A side shorter than this multiple of ROUNDING counts as a corner. */
 #define SHORT 64
 
-/* A vector, as where it falls on the first box's face along the normal, and how far it falls. */
-typedef struct shadow {
+/* A vector projected along the normal onto the first box's face, and its height above that face. */
+typedef struct flat {
     double x, y, height;
-} shadow;
+} flat;
 
-/* Ties, as at 45 degrees, are broken by more than rounding. */
+/* The axis of the largest coordinate, biased so that rounding does not decide near-ties, as at 45 degrees. */
 LANES_INLINE uint32_t greatest_axis(const double v[3])
 {
     const double x = fabs(v[0]), y = 0.99 * fabs(v[1]), z = 0.98 * fabs(v[2]);
@@ -24,17 +24,18 @@ LANES_INLINE uint32_t greatest_axis(const double v[3])
     return 2 * is_z + (of_two & ~is_z);
 }
 
-/* The sides of a parallelogram, cut to a rectangle about the origin. */
+/* The sides of a parallelogram, clipped to a rectangle centred at the origin. */
 typedef struct sides4 {
     double4 x, y;   /* where each enters */
     double4 length; /* of the part within; negative if there is none */
 } sides4;
 
-/* The parallelogram is centre + s p + t q, where s and t are at most own[0] and own[1] in size. */
-LANES_INLINE sides4 cut_sides(shadow centre, shadow p, shadow q, const double own[2], const double bounds[2])
+/* The parallelogram is centre + s p + t q, with |s| <= extent[0] and |t| <= extent[1]. */
+LANES_INLINE sides4 clip_sides(flat centre, flat p, flat q, const double extent[2], const double bounds[2])
 {
     const double4 along_p = {1, 0, -1, 0}, along_q = {0, 1, 0, -1};
-    const double4 s = along_q * own[0], t = -along_p * own[1], half = {own[0], own[1], own[0], own[1]};
+    const double4 s = along_q * extent[0], t = -along_p * extent[1],
+                  half = {extent[0], extent[1], extent[0], extent[1]};
     const double4 x = centre.x + s * p.x + t * q.x, y = centre.y + s * p.y + t * q.y;
     const double4 dx = along_p * p.x + along_q * q.x, dy = along_p * p.y + along_q * q.y;
     double4 enters[2], leaves[2];
@@ -45,16 +46,16 @@ LANES_INLINE sides4 cut_sides(shadow centre, shadow p, shadow q, const double ow
     return (sides4){x + start * dx, y + start * dy, to - from};
 }
 
-LANES_INLINE double least_of(const double4 gaps[2], const mask4 among[2])
+LANES_INLINE double min_of(const double4 gaps[2], const mask4 among[2])
 {
     const double4 none = double4_all(INFINITY);
-    const double4 least = double4_min(double4_select(among[0], gaps[0], none), double4_select(among[1], gaps[1], none));
-    return abut_min(abut_min(least[0], least[1]), abut_min(least[2], least[3]));
+    const double4 min = double4_min(double4_select(among[0], gaps[0], none), double4_select(among[1], gaps[1], none));
+    return abut_min(abut_min(min[0], min[1]), abut_min(min[2], min[3]));
 }
 
 /* Where both sides of a lane are present, one leads into the other. If they do so in nearly a straight line, the
  * corner between them is left out unless it is the deepest. So boxes stacked flush have four points at any jitter. */
-LANES_INLINE void choose_corners(const sides4 sides[2], shadow p, shadow q, double size, polygon *found)
+LANES_INLINE void choose_corners(const sides4 sides[2], flat p, flat q, double size, polygon *found)
 {
     const double4 along_x = {1, 0, -1, 0}, along_y = {0, 1, 0, -1}, sine = {p.y, q.x, p.y, q.x};
     const mask4 present[2] = {sides[0].length > SHORT * ROUNDING * size, sides[1].length > SHORT * ROUNDING * size};
@@ -62,23 +63,23 @@ LANES_INLINE void choose_corners(const sides4 sides[2], shadow p, shadow q, doub
     const mask4 first_leads = along_x * (sides[1].x - sides[0].x) + along_y * (sides[1].y - sides[0].y) > 0;
     const mask4 later[2] = {both & ~first_leads, both & first_leads};
     mask4 kept[2] = {present[0] & ~(later[0] & straight), present[1] & ~(later[1] & straight)};
-    const double deeper = least_of(found->gap, kept) - EQUAL / 2 * size;
+    const double deeper = min_of(found->gap, kept) - EQUAL / 2 * size;
     for (uint32_t set = 0; set < 2; set++)
         kept[set] |= present[set] & (found->gap[set] < deeper);
     found->present = mask4_bits(kept[0]) | mask4_bits(kept[1]) << 4U;
     found->later = mask4_bits(later[0]) | mask4_bits(later[1]) << 4U;
-    found->least = least_of(found->gap, kept);
+    found->min_gap = min_of(found->gap, kept);
 }
 
-LANES_INLINE shadow shadow_of(const double v[3], const uint32_t axes[3], const double normal[3], double slant)
+LANES_INLINE flat project(const double v[3], const uint32_t axes[3], const double normal[3], double slant)
 {
     const double height = slant * v[axes[0]];
-    return (shadow){v[axes[1]] - height * normal[axes[1]], v[axes[2]] - height * normal[axes[2]], height};
+    return (flat){v[axes[1]] - height * normal[axes[1]], v[axes[2]] - height * normal[axes[2]], height};
 }
 
-LANES_INLINE shadow shadow_scale(double s, shadow v)
+LANES_INLINE flat flat_scale(double s, flat v)
 {
-    return (shadow){s * v.x, s * v.y, s * v.height};
+    return (flat){s * v.x, s * v.y, s * v.height};
 }
 
 void overlap_faces(const box_pair *boxes, const double normal[3], polygon *found)
@@ -93,23 +94,24 @@ void overlap_faces(const box_pair *boxes, const double normal[3], polygon *found
         middle[k] = boxes->centre[k] - copysign(boxes->half[1][of_b[0]], in_b[of_b[0]]) * boxes->axes[of_b[0]][k];
     middle[of_a[0]] -= level;
 
-    const shadow centre = shadow_of(middle, of_a, normal, slant);
-    const shadow edges[2] = {shadow_of(boxes->axes[of_b[1]], of_a, normal, slant),
-                             shadow_of(boxes->axes[of_b[2]], of_a, normal, slant)};
+    const flat centre = project(middle, of_a, normal, slant);
+    const flat edges[2] = {project(boxes->axes[of_b[1]], of_a, normal, slant),
+                           project(boxes->axes[of_b[2]], of_a, normal, slant)};
     const uint32_t first = fabs(edges[0].x) < TWIST * fabs(edges[1].x);
-    const shadow p = shadow_scale(copysign(1, edges[first].x), edges[first]), other = edges[1 - first];
+    const flat p = flat_scale(copysign(1, edges[first].x), edges[first]), other = edges[1 - first];
     const double area = p.x * other.y - p.y * other.x, per_area = 1 / fabs(area);
-    const shadow q = shadow_scale(copysign(1, area), other);
+    const flat q = flat_scale(copysign(1, area), other);
     const double margin = ROUNDING * boxes->size;
     const double half_a[2] = {boxes->half[0][of_a[1]] + margin, boxes->half[0][of_a[2]] + margin},
                  half_b[2] = {boxes->half[1][of_b[1 + first]], boxes->half[1][of_b[2 - first]]};
 
-    /* The first box's sides are cut in the coordinates of the second's face. */
-    const shadow x = {per_area * q.y, -per_area * p.y}, y = {-per_area * q.x, per_area * p.x};
-    const shadow origin = {-centre.x * x.x - centre.y * y.x, -centre.x * x.y - centre.y * y.y};
-    const sides4 own = cut_sides(origin, x, y, half_a, half_b);
-    const sides4 sides[2] = {{centre.x + own.x * p.x + own.y * q.x, centre.y + own.x * p.y + own.y * q.y, own.length},
-                             cut_sides(centre, p, q, half_b, half_a)};
+    /* The first box's sides are clipped in the coordinates of the second's face. */
+    const flat x = {per_area * q.y, -per_area * p.y}, y = {-per_area * q.x, per_area * p.x};
+    const flat origin = {-centre.x * x.x - centre.y * y.x, -centre.x * x.y - centre.y * y.y};
+    const sides4 in_face = clip_sides(origin, x, y, half_a, half_b);
+    const sides4 sides[2] = {
+        {centre.x + in_face.x * p.x + in_face.y * q.x, centre.y + in_face.x * p.y + in_face.y * q.y, in_face.length},
+        clip_sides(centre, p, q, half_b, half_a)};
     const double rise_x = x.x * p.height + x.y * q.height, rise_y = y.x * p.height + y.y * q.height;
     for (uint32_t set = 0; set < 2; set++) {
         found->at[set][of_a[0]] = double4_all(level);

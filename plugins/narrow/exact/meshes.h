@@ -1,34 +1,35 @@
-/* Two surfaces that meet, and the vertices and sides of each. */
+/* What the mesh-mesh tests share: cursors on the vertices and sides of each surface. */
 #ifndef PLUGINS_NARROW_MESHES_H
 #define PLUGINS_NARROW_MESHES_H
 
 #include "surface.h"
 
-/* Sines: faces that lie in one plane, a crease that is no rim, and a neighbour that still lets a feature touch. */
+/* Sines of angles: below which faces are coplanar, below which a crease is no rim, and by which a neighbour may rise
+ * without hiding a feature. */
 #define FLAT 1e-7
 #define GENTLE 0.7
-#define LYING 0.1
-/* A part of a triangle's size. */
+#define FLUSH 0.1
+/* A fraction of a triangle's size. */
 #define ROUNDING 1e-10
 
-/* One side of a pair: a surface, and one of its corners or sides. */
+/* A cursor on one of the pair's surfaces. It stands for a corner, the side that starts there, or their triangle. */
 typedef struct part {
     const surface *mesh;
     uint32_t corner;
     bool is_container; /* its shell is closed, and has the other inside it */
 } part;
 
-typedef struct meeting {
+typedef struct mesh_pair {
     const abut_pair *pair;
     abut_hits *hits;
     double reach;
-} meeting;
+} mesh_pair;
 
 /* Another corner of the same shell. */
-static inline part part_at(part own, uint32_t corner)
+static inline part part_at(part at, uint32_t corner)
 {
-    own.corner = corner;
-    return own;
+    at.corner = corner;
+    return at;
 }
 
 static inline uint32_t vertex_of(part at)
@@ -46,18 +47,18 @@ static inline abut_vec3 edge_of(part side)
     return abut_sub(corner_point(side.mesh, corner_after(side.corner)), point_of(side));
 }
 
-/* The corners at the same vertex. */
+/* The range of the corners at the same vertex. */
 static inline const uint32_t *fan_of(part at, const uint32_t **end)
 {
     *end = at.mesh->corners.members + at.mesh->corners.start[vertex_of(at) + 1];
     return at.mesh->corners.members + at.mesh->corners.start[vertex_of(at)];
 }
 
-/* The sign that turns the triangle's normal towards the other surface; 0 if it has two sides. */
-static inline double facing_of(part own)
+/* The sign that turns the triangle's normal towards the other surface; 0 if its shell is open, and so two-sided. */
+static inline double facing_of(part at)
 {
-    const uint32_t triangle = own.corner / 3;
-    return (own.is_container ? -1 : 1) * own.mesh->outwards[triangle];
+    const uint32_t triangle = at.corner / 3;
+    return (at.is_container ? -1 : 1) * at.mesh->outwards[triangle];
 }
 
 /* The triangle's nearest point, and which of its parts that is on. */
@@ -67,8 +68,8 @@ static inline abut_vec3 nearest_on(part face, abut_vec3 point, uint32_t *where)
                                  corner_point(face.mesh, face.corner + 2), point, where);
 }
 
-/* Whether the pipeline offers the two triangles as a pair. */
-static inline bool is_offered(part one, part other)
+/* Whether the two triangles are a candidate pair of the narrow phase. */
+static inline bool is_candidate(part one, part other)
 {
     const abut_model *a = one.mesh->model, *b = other.mesh->model;
     const uint32_t i = one.corner / 3, j = other.corner / 3;
@@ -79,13 +80,13 @@ static inline bool is_offered(part one, part other)
 /* Whether the surface ends at the side, or bends there by a greater sine. */
 bool side_bends(part side, double sine);
 bool vertex_bends(part at, double sine);
-/* Whether the vertex stands out in a direction: no neighbour rises from it by a greater sine, and a closed surface
- * faces that way. */
+/* Whether a direction is in the vertex's normal cone: no neighbour rises along it by a greater sine, and a closed
+ * surface faces that way. */
 bool vertex_faces(part at, abut_vec3 direction, double sine);
 /* Adds the contact of a vertex with a point of the other surface, whose normal there is `up`. */
-void add_vertex_hit(const meeting *met, part at, abut_vec3 foot, abut_vec3 up, bool is_of_a);
+void add_vertex_hit(const mesh_pair *query, part at, abut_vec3 foot, abut_vec3 up, bool is_of_a);
 /* Sets the point and the normal of the triangle at which it touches the vertex. False if it does not. */
-bool vertex_meets(const meeting *met, part at, part face, bool is_of_a, abut_vec3 *foot, abut_vec3 *up);
+bool vertex_touches(const mesh_pair *query, part at, part face, bool is_of_a, abut_vec3 *foot, abut_vec3 *up);
 
 /* buried.c */
 /* Whether a vertex that is behind a point of the triangle, whose normal is `up`, has sunk into the surface. */
@@ -93,6 +94,6 @@ bool vertex_has_sunk(part at, part face, abut_vec3 foot, abut_vec3 up);
 /* Whether side a has sunk this deep across side b, at these parameters. The normal points from a towards b. */
 bool sides_have_sunk(part a, part b, abut_parameters at, abut_vec3 normal, double depth);
 /* Follows the sides of one triangle that pierce the other to the deepest vertex, and adds its contact. */
-void meet_buried(const meeting *met, part own, part face, bool is_of_a);
+void collide_buried(const mesh_pair *query, part at, part face, bool is_of_a);
 
 #endif

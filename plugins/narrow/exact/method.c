@@ -12,7 +12,7 @@ static const abut_component_type exact = {
     EXACT_METHOD(ABUT_TRUE_GAPS | ABUT_MEASURES),
 };
 
-/* The planar module has the one cell in which it differs. */
+/* It differs from ExactIntersection in one cell, which the planar module provides. */
 static const abut_component_type zone = {
     .name = "ZoneIntersection",
     .help = "ExactIntersection, but polygons touch where a vertex is in a side's sensitivity zone; suits grains",

@@ -1,13 +1,13 @@
-/* Finds the neighbours of the triangles of each triangle model, while loading. */
+/* Builds the adjacency of each triangle model, at loading and after edits. */
 #include "surface.h"
 
-/* The side from one vertex to another, other than `own`. Counts all such in *count. */
-static uint32_t find_side(const surface *mesh, uint32_t from, uint32_t to, uint32_t own, uint32_t *count)
+/* Finds the side from one vertex to another, other than `skip`. Adds the number of such sides to *count. */
+static uint32_t find_side(const surface *mesh, uint32_t from, uint32_t to, uint32_t skip, uint32_t *count)
 {
     uint32_t found = ABUT_NONE;
     for (uint32_t k = mesh->corners.start[from]; k < mesh->corners.start[from + 1]; k++) {
         const uint32_t corner = mesh->corners.members[k];
-        if (corner != own && mesh->model->vertices[corner_after(corner)] == to) {
+        if (corner != skip && mesh->model->vertices[corner_after(corner)] == to) {
             found = corner;
             ++*count;
         }
@@ -58,8 +58,8 @@ static void add_surfaces(const exact_method *self, abut_model *const *models, si
         const abut_model *model = models[m];
         if (!model->shape->mesh || model->arity != 3 || !model->owns || model->count == 0)
             continue;
-        const surface made = make_surface(model);
-        self->surfaces[model->index] = abut_copy(&made, 1, sizeof made);
+        const surface mesh = make_surface(model);
+        self->surfaces[model->index] = abut_copy(&mesh, 1, sizeof mesh);
     }
 }
 

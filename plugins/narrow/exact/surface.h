@@ -1,10 +1,10 @@
-/* A triangle model as one surface: who neighbours whom, and whether it has an inside. */
+/* A triangle model as one surface: the adjacency of its triangles, and which of its parts are closed. */
 #ifndef PLUGINS_NARROW_SURFACE_H
 #define PLUGINS_NARROW_SURFACE_H
 
 #include <abut/abut.h>
 
-/* Triangles that hang together by their sides. */
+/* A connected component: triangles that are joined by their sides. */
 typedef struct shell {
     abut_indices triangles;
     double volume;   /* m^3, at loading; 0 unless it is closed */
@@ -16,8 +16,8 @@ typedef struct shell {
 typedef struct surface {
     const abut_model *model;
     abut_buckets corners; /* at each vertex */
-    uint32_t *twins;      /* for each side, the other triangle's; ABUT_NONE unless there is exactly one */
-    bool *copies;         /* for each triangle: it is half of a quad that the topology also has as triangles */
+    uint32_t *twins; /* for each side, the neighbouring triangle's same side; ABUT_NONE unless there is exactly one */
+    bool *copies;    /* for each triangle: it is half of a quad that the topology also has as triangles */
 
     ABUT_ARRAY(shell) shells;
     uint32_t *shell_of; /* for each triangle, as are the next two */
@@ -33,8 +33,8 @@ typedef struct exact_method {
 static inline const surface *surface_of(const abut_hits *hits, const abut_model *model)
 {
     static const surface none;
-    const surface *own = ((const exact_method *)hits->method)->surfaces[model->index];
-    return own ? own : &none;
+    const surface *mesh = ((const exact_method *)hits->method)->surfaces[model->index];
+    return mesh ? mesh : &none;
 }
 
 static inline uint32_t corner_after(uint32_t corner)
@@ -52,7 +52,7 @@ static inline abut_vec3 corner_point(const surface *mesh, uint32_t corner)
     return mesh->model->state->x[mesh->model->vertices[corner]];
 }
 
-/* Along the normal, and twice as long as the area. */
+/* The area vector: along the normal, with a length of twice the area. */
 static inline abut_vec3 surface_area(const surface *mesh, uint32_t triangle)
 {
     const abut_vec3 first = corner_point(mesh, 3 * triangle);
@@ -67,17 +67,18 @@ static inline abut_vec3 surface_normal(const surface *mesh, uint32_t triangle)
 }
 
 /* shells.c */
-/* Needs the twins and the copies. */
+/* Finds the shells, and their orientation and thickness. `twins` and `copies` must be set. */
 void shells_find(surface *mesh);
-/* A point that stays on the shell's side of a wall while the shell sinks in by less than half its thickness. */
-abut_vec3 shell_heart(const surface *mesh, uint32_t index);
+/* An interior point, which stays on the shell's side of a wall while the shell sinks in by less than half its
+ * thickness. */
+abut_vec3 shell_interior(const surface *mesh, uint32_t index);
 /* Whether a closed shell of one surface contains a shell of another, as they lie at present. */
 bool shell_contains(const surface *outer, uint32_t container, const surface *inner, uint32_t content);
 
 /* surface.c */
 bool surfaces_find(abut_component *method);
 bool surfaces_change(abut_component *method, const abut_changes *changes);
-/* For lines and points: leaves those that are part of a triangle to that. */
+/* Collides lines and points, except those that belong to a triangle, which handles them. */
 abut_collide loose_parts;
 /* meshes.c */
 abut_collide triangle_triangle;

@@ -30,14 +30,14 @@ static void query(const void *data, const abut_model *mesh, const abut_box *box,
         abut_tree_query(&self->trees[mesh->index]->layout, box, label, sink, sink_data);
 }
 
-typedef struct reversal {
+typedef struct swapped_sink {
     abut_overlap_sink *sink;
     void *data;
-} reversal;
+} swapped_sink;
 
-static void reverse(void *data, const abut_overlap *overlaps, size_t count)
+static void swap_pairs(void *data, const abut_overlap *overlaps, size_t count)
 {
-    const reversal *to = data;
+    const swapped_sink *to = data;
     const size_t mark = abut_scratch_mark();
     abut_overlap *reversed = ABUT_SCRATCH(abut_overlap, count);
     for (size_t k = 0; k < count; k++)
@@ -46,8 +46,8 @@ static void reverse(void *data, const abut_overlap *overlaps, size_t count)
     abut_scratch_release(mark);
 }
 
-/* The leaves of one tree each go down the other. Taking those of the smaller is least work, unless the work is to be
- * shared and it has too few. */
+/* Queries one tree with each leaf of the other. Taking the leaves of the smaller tree is cheapest, unless it has too
+ * few to share among the tasks. */
 static void descend(const void *data, const abut_model *a, const abut_model *b, size_t part, size_t parts,
                     abut_overlap_sink *sink, void *sink_data)
 {
@@ -64,8 +64,8 @@ static void descend(const void *data, const abut_model *a, const abut_model *b, 
         abut_tree_overlaps(first, first->leaves * part / parts, first->leaves * (part + 1) / parts, second, sink,
                            sink_data);
     else
-        abut_tree_overlaps(second, second->leaves * part / parts, second->leaves * (part + 1) / parts, first, reverse,
-                           &(reversal){sink, sink_data});
+        abut_tree_overlaps(second, second->leaves * part / parts, second->leaves * (part + 1) / parts, first,
+                           swap_pairs, &(swapped_sink){sink, sink_data});
 }
 
 static bool finish(abut_component *component)

@@ -13,20 +13,20 @@ typedef struct volume {
     double half[3];
 } volume;
 
-/* The same for eight with one parent. */
+/* Eight sibling volumes, as a structure of arrays. */
 typedef struct volume_node {
     float centre[3][WIDTH], half[3][WIDTH], axes[3][3][WIDTH];
 } volume_node;
 
 typedef struct volume_tree {
-    abut_tree layout; /* whose depths and indices the volumes share; its leaves are the deepest */
+    abut_tree layout; /* an AABB tree, whose depths and indices the volumes share; its leaves are the deepest volumes */
     bool spheres;
-    bool carried; /* by one rigid frame, in which the volumes last */
+    bool rigid; /* the mesh moves with one rigid frame, in which the volumes need no refit */
     volume_node *nodes;
     size_t depth_start[12];
-    abut_mat3 turn; /* from the frame to the world */
+    abut_mat3 rotation; /* from the frame to the world */
     abut_vec3 origin;
-    double reach;  /* m: of the points from that origin */
+    double radius; /* m: the distance of the furthest point from the origin */
     double margin; /* m: by which every volume is to be grown */
 } volume_tree;
 
@@ -38,7 +38,7 @@ static inline size_t volume_span(const volume_tree *tree, uint32_t depth)
 
 void volumes_update(volume_tree *tree, const abut_model *mesh);
 
-/* As the functions of abut_narrow_phase. They report elements whose boxes overlap, unless volumes part them. */
+/* These implement abut_narrow_phase. They report elements whose boxes overlap, unless their volumes are disjoint. */
 void volumes_query(const volume_tree *tree, const abut_model *mesh, const abut_box *box, uint32_t label,
                    abut_overlap_sink *sink, void *data);
 void volumes_descend(const volume_tree *const trees[2], const abut_model *const meshes[2], size_t part, size_t parts,

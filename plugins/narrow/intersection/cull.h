@@ -1,5 +1,5 @@
-/* Most pairs whose boxes overlap are not in contact. These tests discard them four at a time, without branches. They
- * err on the safe side, and leave every decision on the border to the exact test that follows. */
+/* SIMD culling. Most pairs whose boxes overlap are not in contact, and these tests discard them four at a time, without
+ * branches. They are conservative, and leave borderline pairs to the exact test that follows. */
 #ifndef PLUGINS_NARROW_INTERSECTION_CULL_H
 #define PLUGINS_NARROW_INTERSECTION_CULL_H
 
@@ -7,19 +7,19 @@
 
 #include <abut/simd/geometry.h>
 
-/* Far more than the rounding of either test, as a fraction. */
+/* A relative tolerance, far above the rounding error of either test. */
 #define CULL_SLACK 1e-5
 
 /* Up to four pairs of the same two models. */
-typedef struct quartet {
+typedef struct pairs4 {
     const abut_model *a, *b;
     uint32_t i[4], j[4];
     double reach; /* without radii */
-    bool inner;   /* only the inside of a line or a triangle can be touched */
-} quartet;
+    bool inner;   /* only the interior of a line or a triangle makes contacts */
+} pairs4;
 
 /* Bit k is set if pair k may be in contact. */
-typedef uint32_t cull_test(const quartet *pairs);
+typedef uint32_t cull_test(const pairs4 *pairs);
 
 LANES_INLINE vec3x4 corners_of(const abut_model *model, const uint32_t elements[4], uint32_t arity, uint32_t corner)
 {
@@ -35,7 +35,7 @@ LANES_INLINE double4 radii_of(const abut_model *model, const uint32_t elements[4
     return model->radius ? double4_at(model->radius, elements) : double4_all(0);
 }
 
-LANES_INLINE double4 square_reach(const quartet *pairs)
+LANES_INLINE double4 square_reach(const pairs4 *pairs)
 {
     const double4 reach = pairs->reach + radii_of(pairs->a, pairs->i) + radii_of(pairs->b, pairs->j);
     return (1 + CULL_SLACK) * reach * reach;
@@ -47,13 +47,13 @@ LANES_INLINE uint32_t in_unit_range(double4 part, double4 whole)
     return double4_at_most(-CULL_SLACK * whole, part) & double4_at_most(part, (1 + CULL_SLACK) * whole);
 }
 
-LANES_INLINE uint32_t cull_balls(const quartet *pairs)
+LANES_INLINE uint32_t cull_balls(const pairs4 *pairs)
 {
     const vec3x4 apart = vec3x4_sub(corners_of(pairs->b, pairs->j, 1, 0), corners_of(pairs->a, pairs->i, 1, 0));
     return double4_at_most(vec3x4_dot(apart, apart), square_reach(pairs));
 }
 
-LANES_INLINE uint32_t cull_line_ball(const quartet *pairs)
+LANES_INLINE uint32_t cull_line_ball(const pairs4 *pairs)
 {
     const vec3x4 start = corners_of(pairs->a, pairs->i, 2, 0);
     const vec3x4 along = vec3x4_sub(corners_of(pairs->a, pairs->i, 2, 1), start);
@@ -65,10 +65,10 @@ LANES_INLINE uint32_t cull_line_ball(const quartet *pairs)
            (pairs->inner ? in_unit_range(projection, square) : ~0U);
 }
 
-/* The vector form of abut_span_parameters: s u + t v is the projection of w, with s and t both over `square`. */
+/* The SIMD form of abut_span_parameters: s u + t v is the projection of w, once s and t are divided by `square`. */
 typedef struct span4 {
     double4 s, t, square;
-    uint32_t near, parallel; /* to the plane of u and v; u to v, nearly */
+    uint32_t near, parallel; /* lane masks: w is near the plane of u and v; u is nearly parallel to v */
 } span4;
 
 LANES_INLINE span4 span_of(vec3x4 u, vec3x4 v, vec3x4 w, double4 reach)
@@ -80,7 +80,7 @@ LANES_INLINE span4 span_of(vec3x4 u, vec3x4 v, vec3x4 w, double4 reach)
                    double4_at_most(square, 1e-10 * size * vec3x4_dot(v, v))};
 }
 
-LANES_INLINE uint32_t cull_lines(const quartet *pairs)
+LANES_INLINE uint32_t cull_lines(const pairs4 *pairs)
 {
     const vec3x4 a = corners_of(pairs->a, pairs->i, 2, 0), c = corners_of(pairs->b, pairs->j, 2, 0);
     const vec3x4 u = vec3x4_sub(corners_of(pairs->a, pairs->i, 2, 1), a), w = vec3x4_sub(c, a);
@@ -94,7 +94,7 @@ LANES_INLINE uint32_t cull_lines(const quartet *pairs)
     return (at.near & crossing & ~at.parallel) | (at.parallel & alongside);
 }
 
-LANES_INLINE uint32_t cull_triangle_ball(const quartet *pairs)
+LANES_INLINE uint32_t cull_triangle_ball(const pairs4 *pairs)
 {
     const vec3x4 a = corners_of(pairs->a, pairs->i, 3, 0);
     const span4 at = span_of(vec3x4_sub(corners_of(pairs->a, pairs->i, 3, 1), a),
@@ -115,14 +115,14 @@ LANES_INLINE void cull_then(const abut_pair *pairs, size_t count, abut_hits *hit
     for (size_t first = 0, taken = 0; first < count; first += taken) {
         const abut_pair *group = &pairs[first];
         taken = count - first >= 4 && group[3].a == group->a && group[3].b == group->b ? 4 : 1;
-        quartet four = {group->a, group->b, .inner = inner};
+        pairs4 batch = {group->a, group->b, .inner = inner};
 #pragma GCC unroll 4
         for (size_t k = 0; k < 4; k++) {
-            four.i[k] = group[k & (taken - 1)].i;
-            four.j[k] = group[k & (taken - 1)].j;
-            four.reach = abut_max(four.reach, abut_reach(hits, &group[k & (taken - 1)]));
+            batch.i[k] = group[k & (taken - 1)].i;
+            batch.j[k] = group[k & (taken - 1)].j;
+            batch.reach = abut_max(batch.reach, abut_reach(hits, &group[k & (taken - 1)]));
         }
-        const uint32_t bits = test(&four) & ((1U << taken) - 1);
+        const uint32_t bits = test(&batch) & ((1U << taken) - 1);
 #pragma GCC unroll 4
         for (uint32_t k = 0; k < 4; k++) {
             passed[survivors] = (uint32_t)first + k;

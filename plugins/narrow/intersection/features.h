@@ -1,4 +1,4 @@
-/* The tests of one feature against another, from which the kernels of the proximity methods are made. */
+/* Feature-against-feature tests, from which the kernels of the proximity methods are built. */
 #ifndef PLUGINS_NARROW_FEATURES_H
 #define PLUGINS_NARROW_FEATURES_H
 
@@ -7,19 +7,19 @@
 /* A parameter within this of an end is left to the point or line there. */
 #define BORDER 1e-6
 
-/* The closest points of two cores, on their way to becoming a hit. */
-typedef struct approach {
+/* The closest points of two cores, from which a hit is made. */
+typedef struct witness {
     abut_vec3 on_a, on_b;
     uint32_t feature;
     uint64_t site;
-} approach;
+} witness;
 
 static inline uint64_t site_of(uint64_t element)
 {
     return element + 1;
 }
 
-/* The element of whichever model has more. */
+/* The site of the pair's element in the model that has more elements. */
 static inline uint64_t site_of_larger(const abut_pair *pair)
 {
     return site_of(pair->a->count > pair->b->count ? pair->i : pair->j);
@@ -43,7 +43,7 @@ static inline bool is_inner(double parameter, double border)
 }
 
 /* Where two segments cross in projection; for parallel ones, the middle of their overlap. */
-static inline bool cross_segments(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 d, double border, approach *found)
+static inline bool cross_segments(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_vec3 d, double border, witness *found)
 {
     abut_parameters at;
     if (!abut_lines_closest(a, b, c, d, &at))
@@ -55,11 +55,11 @@ static inline bool cross_segments(abut_vec3 a, abut_vec3 b, abut_vec3 c, abut_ve
     return true;
 }
 
-/* The corners and sides that a triangle answers for. SOFA gives none to the halves of a quad. */
-static inline uint32_t owned_parts(const method *rules, const abut_model *model, uint32_t triangle)
+/* The corners and sides that a triangle owns. SOFA gives none to the halves of a quad. */
+static inline uint32_t owned_parts(const method *options, const abut_model *model, uint32_t triangle)
 {
     const uint32_t owns = model->owns[triangle];
-    return owns & ABUT_HALF_OF_QUAD && rules->kind != DISCRETE ? 0 : owns;
+    return owns & ABUT_HALF_OF_QUAD && options->kind != DISCRETE ? 0 : owns;
 }
 
 /* The triangle's nearest point, unless that is on a corner or side outside `owned`. */
@@ -84,7 +84,7 @@ static inline abut_vec3 edge_of(const abut_model *model, uint32_t line)
     return abut_sub(abut_model_point(model, line, 1), abut_model_point(model, line, 0));
 }
 
-/* For cores that meet: a direction across both. The element with more vertices is always a. */
+/* A fallback normal for cores that intersect, perpendicular to both. The element with more vertices is always a. */
 static inline abut_vec3 normal_at_zero(const abut_pair *pair)
 {
     if (pair->a->arity != 2)
@@ -93,20 +93,20 @@ static inline abut_vec3 normal_at_zero(const abut_pair *pair)
     return abut_triangle_normal(abut_zero(), edge_of(pair->a, pair->i), along_b);
 }
 
-/* Gives an approach its normal and radii, and adds it unless the method's cones refuse it. */
-static inline __attribute__((always_inline)) void add_approach(const abut_pair *pair, abut_hits *hits,
-                                                               const approach *found)
+/* Makes a hit from the closest points and the radii, and adds it unless the normal cones reject it. */
+static inline __attribute__((always_inline)) void add_witness(const abut_pair *pair, abut_hits *hits,
+                                                              const witness *found)
 {
-    const method *rules = method_of(hits);
+    const method *options = method_of(hits);
     const abut_vec3 apart = abut_sub(found->on_b, found->on_a);
     const double square = abut_square(apart), size = pair->a->arity > 1 ? abut_square(edge_of(pair->a, pair->i)) : 0;
     /* A shorter distance is the rounding of the points, and has no direction. */
     const bool has_direction = square > 1e-28 * (abut_square(found->on_a) + size) + 1e-290;
     abut_vec3 normal = has_direction ? abut_scale(1 / sqrt(square), apart) : normal_at_zero(pair);
-    if (rules->cones && has_direction &&
-        !(cone_admits(rules, pair->a, pair->i, normal) && cone_admits(rules, pair->b, pair->j, abut_neg(normal))))
+    if (options->cones && has_direction &&
+        !(cone_admits(options, pair->a, pair->i, normal) && cone_admits(options, pair->b, pair->j, abut_neg(normal))))
         return;
-    if (rules->face_normals && pair->a->arity == 3 && !pair->b->radius)
+    if (options->face_normals && pair->a->arity == 3 && !pair->b->radius)
         normal = triangle_normal(pair->a, pair->i);
     abut_hits_add(hits, pair,
                   (abut_hit){abut_madd(found->on_a, abut_model_radius(pair->a, pair->i), normal),

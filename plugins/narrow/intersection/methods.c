@@ -1,7 +1,7 @@
 /* The four methods, and their cells of the IntersectionMap. */
 #include "methods.h"
 
-static bool start(abut_component *component, method_kind kind)
+static bool init_method(abut_component *component, method_kind kind)
 {
     method *self = component->self;
     self->kind = kind;
@@ -35,22 +35,22 @@ static bool changed(abut_component *component, const abut_changes *changes)
 
 static bool discrete_init(abut_component *component)
 {
-    return start(component, DISCRETE);
+    return init_method(component, DISCRETE);
 }
 
 static bool min_proximity_init(abut_component *component)
 {
-    return start(component, MIN_PROXIMITY);
+    return init_method(component, MIN_PROXIMITY);
 }
 
 static bool new_proximity_init(abut_component *component)
 {
-    return start(component, NEW_PROXIMITY);
+    return init_method(component, NEW_PROXIMITY);
 }
 
 static bool local_min_distance_init(abut_component *component)
 {
-    return start(component, LOCAL_MIN_DISTANCE);
+    return init_method(component, LOCAL_MIN_DISTANCE);
 }
 
 static const abut_attribute discrete_attributes[] = {
@@ -89,8 +89,8 @@ static const abut_attribute local_min_distance_attributes[] = {
     {0},
 };
 
-#define METHOD(table, start_with) \
-    .interface_id = ABUT_METHOD_ID, .self_size = sizeof(method), .attributes = (table), .init = (start_with), \
+#define METHOD(table, init_fn) \
+    .interface_id = ABUT_METHOD_ID, .self_size = sizeof(method), .attributes = (table), .init = (init_fn), \
     .finish = finish, .changed = changed
 
 static const abut_component_type discrete = {
@@ -121,8 +121,8 @@ static const abut_component_type local_min_distance = {
 #define SWITCH(flag) \
     static bool tests_##flag(const abut_method *common) \
     { \
-        const method *rules = (const method *)common; \
-        return rules->kind != MIN_PROXIMITY || rules->flag; \
+        const method *options = (const method *)common; \
+        return options->kind != MIN_PROXIMITY || options->flag; \
     }
 
 SWITCH(sphere_mesh)

@@ -11,7 +11,7 @@ typedef struct method {
     method_kind kind;
     bool sphere_mesh, point_point, line_point, line_line; /* which pairs MinProximity tests */
     bool face_normals;
-    bool edges_of_triangles; /* NewProximity tests these against each other */
+    bool edges_of_triangles; /* NewProximity also tests the sides of triangles */
     bool filter, other_filter;
     bool cones; /* LocalMinDistance's filter is on */
     double angle_cone, cone_factor;
@@ -28,6 +28,6 @@ abut_collide ball_ball, line_ball, line_line, triangle_ball;
 abut_collide triangle_line, triangle_triangle, triangle_pierced, triangle_crossed;
 
 /* cones.c. Whether an element is a local minimum of the distance in the unit direction `towards`. */
-bool cone_admits(const method *rules, const abut_model *model, uint32_t element, abut_vec3 towards);
+bool cone_admits(const method *options, const abut_model *model, uint32_t element, abut_vec3 towards);
 
 #endif

@@ -1,7 +1,7 @@
-/* Points, spheres, lines and triangles that come near each other. Distances between cores have no sign. */
+/* Proximity kernels for points, spheres, lines and triangles. Distances between cores are unsigned. */
 #include "cull.h"
 
-/* Whether an edge of a mesh joins its two elements, which then never touch each other. */
+/* Whether a mesh edge joins the two elements. Such neighbours never collide. */
 static bool are_neighbours(const abut_pair *pair)
 {
     const abut_topology *topology = pair->a->topology;
@@ -15,7 +15,7 @@ static bool are_neighbours(const abut_pair *pair)
     return false;
 }
 
-/* Two points of a mesh do not touch each other if they have a neighbour in common, either. */
+/* Whether two points of a mesh are neighbours, or share one. Such points never collide. */
 static bool are_near_neighbours(const abut_pair *pair)
 {
     const abut_topology *topology = pair->a->topology;
@@ -32,83 +32,83 @@ static bool are_near_neighbours(const abut_pair *pair)
 
 static inline void ball_ball_one(const abut_pair *pair, abut_hits *hits)
 {
-    const method *rules = method_of(hits);
+    const method *options = method_of(hits);
     const abut_model *a = pair->a, *b = pair->b;
     const bool spheres = b->radius != NULL;
-    const bool plain = spheres && (rules->kind == DISCRETE ||
-                                   (rules->kind == LOCAL_MIN_DISTANCE && (a->state->rigid || b->state->rigid)));
-    const double reach = plain
-                             ? rules->common.alarm + (double)pair->look_ahead + a->radius[pair->i] + b->radius[pair->j]
-                             : core_reach(pair, hits);
-    approach found = {.on_a = a->state->x[pair->i], .on_b = b->state->x[pair->j]};
+    const bool plain = spheres && (options->kind == DISCRETE ||
+                                   (options->kind == LOCAL_MIN_DISTANCE && (a->state->rigid || b->state->rigid)));
+    const double reach =
+        plain ? options->common.alarm + (double)pair->look_ahead + a->radius[pair->i] + b->radius[pair->j]
+              : core_reach(pair, hits);
+    witness found = {.on_a = a->state->x[pair->i], .on_b = b->state->x[pair->j]};
     if (!is_within(found.on_a, found.on_b, reach,
-                   plain || rules->kind == DISCRETE || (spheres && rules->kind == MIN_PROXIMITY)) ||
+                   plain || options->kind == DISCRETE || (spheres && options->kind == MIN_PROXIMITY)) ||
         are_near_neighbours(pair))
         return;
-    /* SOFA puts a sphere on a particle before one on a frame, and a tie goes to the second. */
+    /* SOFA orders a sphere on a particle before one on a frame, and with equal counts takes the second's site. */
     const bool by_first = spheres ? a->count == b->count && a->state->rigid && !b->state->rigid
-                                  : a->radius && rules->kind == MIN_PROXIMITY;
+                                  : a->radius && options->kind == MIN_PROXIMITY;
     found.site = by_first ? site_of(pair->i) : site_of_larger(pair);
-    add_approach(pair, hits, &found);
+    add_witness(pair, hits, &found);
 }
 
-static bool between_the_ends(const method *rules, const abut_model *balls)
+static bool between_the_ends(const method *options, const abut_model *balls)
 {
-    return rules->kind == LOCAL_MIN_DISTANCE || (rules->kind == MIN_PROXIMITY && balls->radius);
+    return options->kind == LOCAL_MIN_DISTANCE || (options->kind == MIN_PROXIMITY && balls->radius);
 }
 
-static bool face_only(const method *rules)
+static bool face_only(const method *options)
 {
-    return rules->kind == MIN_PROXIMITY || rules->kind == LOCAL_MIN_DISTANCE;
+    return options->kind == MIN_PROXIMITY || options->kind == LOCAL_MIN_DISTANCE;
 }
 
 static inline void line_ball_one(const abut_pair *pair, abut_hits *hits)
 {
-    const method *rules = method_of(hits);
+    const method *options = method_of(hits);
     const abut_vec3 from = abut_model_point(pair->a, pair->i, 0), to = abut_model_point(pair->a, pair->i, 1);
     const abut_vec3 centre = pair->b->state->x[pair->j];
     const double along = abut_line_parameter(from, to, centre);
 
-    const approach found = {abut_lerp(from, to, abut_clamp(along, 0, 1)), centre, 0, site_of(pair->j)};
-    if (is_within(found.on_a, centre, core_reach(pair, hits), rules->kind == DISCRETE) &&
-        (!between_the_ends(rules, pair->b) || is_inner(along, BORDER)) && !are_neighbours(pair))
-        add_approach(pair, hits, &found);
+    const witness found = {abut_lerp(from, to, abut_clamp(along, 0, 1)), centre, 0, site_of(pair->j)};
+    if (is_within(found.on_a, centre, core_reach(pair, hits), options->kind == DISCRETE) &&
+        (!between_the_ends(options, pair->b) || is_inner(along, BORDER)) && !are_neighbours(pair))
+        add_witness(pair, hits, &found);
 }
 
 static inline void line_line_one(const abut_pair *pair, abut_hits *hits)
 {
-    const method *rules = method_of(hits);
+    const method *options = method_of(hits);
     const abut_vec3 a = abut_model_point(pair->a, pair->i, 0), b = abut_model_point(pair->a, pair->i, 1);
     const abut_vec3 c = abut_model_point(pair->b, pair->j, 0), d = abut_model_point(pair->b, pair->j, 1);
-    const double border = rules->kind == LOCAL_MIN_DISTANCE ? 1e-15 : BORDER;
-    approach found = {.site = site_of_larger(pair)};
-    if (rules->kind == DISCRETE) {
+    const double border = options->kind == LOCAL_MIN_DISTANCE ? 1e-15 : BORDER;
+    witness found = {.site = site_of_larger(pair)};
+    if (options->kind == DISCRETE) {
         const abut_parameters at = abut_segments_closest(a, b, c, d);
         found.on_a = abut_lerp(a, b, at.s);
         found.on_b = abut_lerp(c, d, at.t);
     } else if (!cross_segments(a, b, c, d, border, &found)) {
         return;
     }
-    if (is_within(found.on_a, found.on_b, abut_reach(hits, pair), rules->kind == DISCRETE) && !are_neighbours(pair))
-        add_approach(pair, hits, &found);
+    if (is_within(found.on_a, found.on_b, abut_reach(hits, pair), options->kind == DISCRETE) && !are_neighbours(pair))
+        add_witness(pair, hits, &found);
 }
 
 static inline void triangle_ball_one(const abut_pair *pair, abut_hits *hits)
 {
-    const method *rules = method_of(hits);
+    const method *options = method_of(hits);
     const abut_vec3 a = abut_model_point(pair->a, pair->i, 0), b = abut_model_point(pair->a, pair->i, 1),
                     c = abut_model_point(pair->a, pair->i, 2);
-    approach found = {.on_b = pair->b->state->x[pair->j], .site = site_of(pair->j)};
+    witness found = {.on_b = pair->b->state->x[pair->j], .site = site_of(pair->j)};
     abut_parameters at;
-    if (face_only(rules) && abut_plane_parameters(a, b, c, found.on_b, &at)) {
+    if (face_only(options) && abut_plane_parameters(a, b, c, found.on_b, &at)) {
         if (at.s < BORDER || at.t < BORDER || at.s + at.t > 1 - BORDER)
             return;
         found.on_a = abut_triangle_point(a, b, c, at);
-    } else if (!nearest_owned(pair->a, pair->i, owned_parts(rules, pair->a, pair->i), found.on_b, &found.on_a)) {
+    } else if (!nearest_owned(pair->a, pair->i, owned_parts(options, pair->a, pair->i), found.on_b, &found.on_a)) {
         return;
     }
-    if (is_within(found.on_a, found.on_b, core_reach(pair, hits), rules->kind == DISCRETE))
-        add_approach(pair, hits, &found);
+    if (is_within(found.on_a, found.on_b, core_reach(pair, hits), options->kind == DISCRETE))
+        add_witness(pair, hits, &found);
 }
 
 void ball_ball(const abut_pair *pairs, size_t count, abut_hits *hits)

@@ -1,38 +1,38 @@
-/* The common plane of Cundall (1988): of all planes, the one with the greatest gap between two polyhedra.
- *
- * As Nezami, Hashash, Zhao and Ghaboussi (2004) showed, it is square to the line between the two vertices nearest to
- * it, or parallel to one or two of their edges. So the search takes the best such plane, moves to the vertices that
- * then are nearest, and repeats. Where the polyhedra overlap, a plane may be best only among its neighbours, and all
- * that are parallel to two edges are compared. */
+/* The common plane of Cundall (1988): of all planes, the one with the greatest gap between two polyhedra. As Nezami,
+ * Hashash, Zhao and Ghaboussi (2004) showed, it is perpendicular to the line between the two vertices nearest to it, or
+ * parallel to one or two of their edges. So the search takes the best such plane, moves to the vertices that then are
+ * nearest, and repeats. Where the polyhedra overlap, a plane may be only a local optimum, so all that are parallel to
+ * two edges are compared. */
 #include "features.h"
 
 /* An edge lies in a plane when its slope is below this. */
 #define LEVEL 1e-12
-/* As a part of the pair's size: two points that are no further apart along the plane face each other. */
+/* As a fraction of the pair's size: two points that are no further apart along the plane face each other. */
 #define FACING 1e-11
 
-enum { MAX_TURNS = 256 };
+enum { MAX_ITERATIONS = 256 };
 
 typedef struct plane {
     abut_vec3 normal;   /* unit, from the first body to the second */
-    uint32_t vertex[2]; /* of each, one that reaches furthest towards the other */
+    uint32_t vertex[2]; /* the support vertex of each body towards the other */
     double gap;
 } plane;
 
 /* The last plane, with its normal in the first body's axes. */
-typedef struct memory {
+typedef struct warm_start {
     abut_vec3 normal;
     uint32_t vertex[2];
-} memory;
+} warm_start;
 
-/* What limits a plane on two vertices. No edge of the first may rise along its normal, and none of the second fall. */
+/* The constraints on a plane through two vertices: no edge of the first may rise along its normal, and none of the
+ * second may fall. */
 typedef struct hinge {
     abut_vec3 span; /* between the vertices */
     abut_vec3 *edges;
     size_t count;
 } hinge;
 
-static abut_vec3 span_of(const placed pair[2], const uint32_t vertex[2])
+static abut_vec3 span_of(const posed pair[2], const uint32_t vertex[2])
 {
     return abut_sub(vertex_of(&pair[1], vertex[1]), vertex_of(&pair[0], vertex[0]));
 }
@@ -49,8 +49,8 @@ static void try_normal(const hinge *on, abut_vec3 normal, plane *best)
     best->gap = abut_dot(best->normal, on->span);
 }
 
-/* Turns the plane about its two vertices for the greatest gap. */
-static void turn_plane(const placed pair[2], plane *best)
+/* Rotates the plane about its two vertices to maximise the gap. */
+static void rotate_plane(const posed pair[2], plane *best)
 {
     const size_t mark = abut_scratch_mark();
     const uint32_t *first = &pair[0].solid->leaving[best->vertex[0]],
@@ -79,27 +79,27 @@ static void turn_plane(const placed pair[2], plane *best)
 }
 
 /* The largest feature at a vertex that lies in the plane. */
-static feature level_feature(const placed *body, uint32_t vertex, abut_vec3 outwards)
+static feature level_feature(const posed *body, uint32_t vertex, abut_vec3 outwards)
 {
     const abut_polyhedron *solid = body->solid;
-    const abut_vec3 own = abut_apply_transposed(body->axes, outwards);
+    const abut_vec3 local = abut_apply_transposed(body->axes, outwards);
     feature found = {VERTEX, vertex};
     for (uint32_t side = solid->leaving[vertex]; side < solid->leaving[vertex + 1]; side++) {
         const abut_half_edge *back = &solid->sides[solid->sides[side].twin];
-        if (abut_dot(back->direction, own) > LEVEL)
+        if (abut_dot(back->direction, local) > LEVEL)
             continue;
-        if (abut_dot(solid->sides[back->next].direction, own) >= -LEVEL)
+        if (abut_dot(solid->sides[back->next].direction, local) >= -LEVEL)
             return (feature){FACE, back->face};
         found = (feature){EDGE, side};
     }
     return found;
 }
 
-/* Whether the features in the plane face each other, which no turn of the plane can better; if so, sets a point of the
- * first where they do. If not, moves the plane's vertices to where they are nearest. */
-static bool find_contact(const placed pair[2], plane *best, double size, abut_vec3 *on_first)
+/* Returns whether the features in the plane face each other, so that no rotation can widen the gap, and if so sets the
+ * contact point on the first body. If not, moves the plane's vertices to where the features are nearest. */
+static bool find_contact(const posed pair[2], plane *best, double size, abut_vec3 *on_first)
 {
-    placed moved[2] = {pair[0], pair[1]};
+    posed moved[2] = {pair[0], pair[1]};
     moved[1].offset = abut_madd(pair[1].offset, -best->gap, best->normal);
     const feature level[2] = {level_feature(&moved[0], best->vertex[0], best->normal),
                               level_feature(&moved[1], best->vertex[1], abut_neg(best->normal))};
@@ -108,7 +108,7 @@ static bool find_contact(const placed pair[2], plane *best, double size, abut_ve
         if (level[1 - k].kind == FACE && side_beyond(&moved[1 - k], level[1 - k].index, *on_first, 0) == ABUT_NONE)
             return true;
     }
-    const nearness near = nearest_borders(&moved[0], level[0], &moved[1], level[1]);
+    const closest_pair near = nearest_borders(&moved[0], level[0], &moved[1], level[1]);
     *on_first = near.at[0];
     for (uint32_t k = 0; k < 2; k++) {
         const abut_half_edge *side = &pair[k].solid->sides[near.side[k]];
@@ -117,30 +117,30 @@ static bool find_contact(const placed pair[2], plane *best, double size, abut_ve
     return abut_distance(near.at[0], near.at[1]) <= FACING * size;
 }
 
-static plane plane_along(const placed pair[2], abut_vec3 normal, const uint32_t from[2])
+static plane plane_along(const posed pair[2], abut_vec3 normal, const uint32_t from[2])
 {
-    plane made = {normal,
-                  {furthest_vertex(&pair[0], from[0], normal), furthest_vertex(&pair[1], from[1], abut_neg(normal))}};
-    made.gap = abut_dot(span_of(pair, made.vertex), normal);
-    return made;
+    plane result = {normal,
+                    {furthest_vertex(&pair[0], from[0], normal), furthest_vertex(&pair[1], from[1], abut_neg(normal))}};
+    result.gap = abut_dot(span_of(pair, result.vertex), normal);
+    return result;
 }
 
 /* Rolls a plane over one edge of the first body, from its face to the other. On the way it meets each edge of the
  * second that can touch that one. `vertex` is the second's nearest at the start. */
-static void roll_over_edge(const placed pair[2], uint32_t side, uint32_t vertex, plane *best)
+static void roll_over_edge(const posed pair[2], uint32_t side, uint32_t vertex, plane *best)
 {
     const abut_half_edge *edge = &pair[0].solid->sides[side];
     const abut_polyhedron *other = pair[1].solid;
     const abut_vec3 start = normal_of(&pair[0], edge->face),
                     change = abut_sub(normal_of(&pair[0], pair[0].solid->sides[edge->twin].face), start);
-    const abut_vec3 own_start = abut_apply_transposed(pair[1].axes, start),
-                    own_change = abut_apply_transposed(pair[1].axes, change);
+    const abut_vec3 local_start = abut_apply_transposed(pair[1].axes, start),
+                    local_change = abut_apply_transposed(pair[1].axes, change);
     for (uint32_t step = 0; step < other->vertex_count; step++) {
         double soonest = 1;
         const uint32_t from = vertex;
         for (uint32_t k = other->leaving[from]; k < other->leaving[from + 1]; k++) {
-            const double rise = abut_max(0, abut_dot(other->sides[k].direction, own_start)),
-                         fall = -abut_dot(other->sides[k].direction, own_change);
+            const double rise = abut_max(0, abut_dot(other->sides[k].direction, local_start)),
+                         fall = -abut_dot(other->sides[k].direction, local_change);
             if (fall > LEVEL / 100 && rise < soonest * fall) {
                 soonest = rise / fall;
                 vertex = other->sides[k].to;
@@ -158,7 +158,7 @@ static void roll_over_edge(const placed pair[2], uint32_t side, uint32_t vertex,
 }
 
 /* Compares the planes on every face, and on every two edges that can touch. */
-static void compare_all(const placed pair[2], plane *best)
+static void compare_all(const posed pair[2], plane *best)
 {
     plane last = *best;
     for (uint32_t k = 0; k < 2; k++) {
@@ -180,14 +180,14 @@ static void compare_all(const placed pair[2], plane *best)
     }
 }
 
-/* Turns the plane until it is the best among its neighbours, or its gap is over the limit. False if it sticks. */
-static bool settle(const placed pair[2], plane *best, double size, double limit, abut_vec3 *on_first)
+/* Rotates the plane to a local optimum, or until its gap exceeds the limit. False if it stalls. */
+static bool optimise(const posed pair[2], plane *best, double size, double limit, abut_vec3 *on_first)
 {
-    for (uint32_t turn = 0, idle = 0; turn < MAX_TURNS && idle < 2; turn++) {
+    for (uint32_t iteration = 0, idle = 0; iteration < MAX_ITERATIONS && idle < 2; iteration++) {
         if (best->gap > limit || find_contact(pair, best, size, on_first))
             return true;
         const double before = best->gap;
-        turn_plane(pair, best);
+        rotate_plane(pair, best);
         idle = best->gap > before ? 0 : idle + 1;
     }
     return false;
@@ -195,26 +195,26 @@ static bool settle(const placed pair[2], plane *best, double size, double limit,
 
 static bool separate(const abut_convex *a, const abut_convex *b, double limit, void *cache, abut_separation *found)
 {
-    placed pair[2];
+    posed pair[2];
     const double size = place_pair(a, b, pair);
     if (size == 0)
         return abut_convex_separate(a, b, limit, found);
-    memory cold = {0}, *kept = cache ? cache : &cold;
-    if (!abut_is_unit(kept->normal) || kept->vertex[0] >= pair[0].solid->vertex_count ||
-        kept->vertex[1] >= pair[1].solid->vertex_count)
-        *kept = (memory){0};
+    warm_start cold = {0}, *warm = cache ? cache : &cold;
+    if (!abut_is_unit(warm->normal) || warm->vertex[0] >= pair[0].solid->vertex_count ||
+        warm->vertex[1] >= pair[1].solid->vertex_count)
+        *warm = (warm_start){0};
     const abut_vec3 between = abut_unit_or(abut_sub(b->inside, a->inside), abut_vec(1, 0, 0));
-    plane best = plane_along(pair, abut_unit_or(abut_apply(a->axes, kept->normal), between), kept->vertex);
+    plane best = plane_along(pair, abut_unit_or(abut_apply(a->axes, warm->normal), between), warm->vertex);
     const double beyond = limit + TOUCHING * size;
-    bool settled = settle(pair, &best, size, beyond, &found->on_a);
-    if (best.gap < (settled ? -LEVEL : LEVEL) * size) {
+    bool converged = optimise(pair, &best, size, beyond, &found->on_a);
+    if (best.gap < (converged ? -LEVEL : LEVEL) * size) {
         compare_all(pair, &best);
-        settled = settle(pair, &best, size, beyond, &found->on_a);
+        converged = optimise(pair, &best, size, beyond, &found->on_a);
     }
-    *kept = (memory){abut_apply_transposed(a->axes, best.normal), {best.vertex[0], best.vertex[1]}};
+    *warm = (warm_start){abut_apply_transposed(a->axes, best.normal), {best.vertex[0], best.vertex[1]}};
     if (best.gap > beyond)
         return false;
-    if (!settled) /* rounding hides which way to turn */
+    if (!converged) /* rounding hides which way to rotate */
         return abut_convex_separate(a, b, limit, found);
     *found = (abut_separation){found->on_a, abut_madd(found->on_a, best.gap, best.normal), best.normal, best.gap,
                                TOUCHING * size};
@@ -223,4 +223,4 @@ static bool separate(const abut_convex *a, const abut_convex *b, double limit, v
 
 POLYHEDRA_PLUGIN("common_plane", "CommonPlaneIntersection",
                  "True signed gaps and whole manifolds; between hulls and boxes, by turning their common plane",
-                 "common plane", separate, memory);
+                 "common plane", separate, warm_start);

@@ -5,61 +5,62 @@
 
 #include <string.h>
 
-/* As a part of the pair's size, how far a point may be outside a region; and the slope of an edge that is level. */
+/* How far a point may be outside a region, as a fraction of the pair's size; also the slope of a level edge. */
 #define SLACK 1e-13
 /* The greatest slope at which an edge may rise from a closest feature. */
 #define RISING 1e-10
 
 typedef enum outcome { MOVED, CLOSEST, OVERLAPPING } outcome;
 
-typedef struct memory {
+typedef struct warm_start {
     feature closest[2];
     uint32_t known;
-} memory;
+} warm_start;
 
-/* One polyhedron, and where the walk is on it. */
+/* One polyhedron, and the walk's current feature on it. */
 typedef struct walker {
-    const placed *body;
+    const posed *body;
     feature *at;
     double slack; /* m */
 } walker;
 
-/* The part of an edge that lies in a region. Each end that a plane has cut knows the neighbour beyond that plane. */
-typedef struct stretch {
+/* The part of an edge that lies in a Voronoi region. Each clipped end records the neighbour beyond the clipping plane.
+ */
+typedef struct segment {
     abut_vec3 tail, head;
     double along[2];
     feature beyond[2];
     bool cut[2];
-    bool missed; /* one plane shuts out the whole edge */
-} stretch;
+    bool missed; /* one plane excludes the whole edge */
+} segment;
 
-static const abut_half_edge *edge_of(walker own)
+static const abut_half_edge *edge_of(walker cursor)
 {
-    return &own.body->solid->sides[own.at->index];
+    return &cursor.body->solid->sides[cursor.at->index];
 }
 
-static outcome move(walker own, feature_kind kind, uint32_t index)
+static outcome move(walker cursor, feature_kind kind, uint32_t index)
 {
-    *own.at = (feature){kind, index};
+    *cursor.at = (feature){kind, index};
     return MOVED;
 }
 
-static double height_over(const placed *body, uint32_t face, abut_vec3 point)
+static double height_over(const posed *body, uint32_t face, abut_vec3 point)
 {
     const uint32_t corner = body->solid->sides[body->solid->first_side[face]].from;
     return abut_dot(abut_sub(point, vertex_of(body, corner)), normal_of(body, face));
 }
 
-/* A vertex is a stretch without length. */
-static stretch whole(walker own)
+/* The current edge, unclipped. A vertex is a segment without length. */
+static segment whole(walker cursor)
 {
-    const bool edge = own.at->kind == EDGE;
-    const abut_vec3 tail = vertex_of(own.body, edge ? edge_of(own)->from : own.at->index);
-    return (stretch){tail, edge ? vertex_of(own.body, edge_of(own)->to) : tail, {0, 1}};
+    const bool edge = cursor.at->kind == EDGE;
+    const abut_vec3 tail = vertex_of(cursor.body, edge ? edge_of(cursor)->from : cursor.at->index);
+    return (segment){tail, edge ? vertex_of(cursor.body, edge_of(cursor)->to) : tail, {0, 1}};
 }
 
 /* Cuts off what lies beyond a plane of the region. False if nothing is left. */
-static bool clip(stretch *part, abut_vec3 point, abut_vec3 outwards, double slack, feature neighbour)
+static bool clip(segment *part, abut_vec3 point, abut_vec3 outwards, double slack, feature neighbour)
 {
     const double tail = abut_dot(abut_sub(part->tail, point), outwards) - slack,
                  head = abut_dot(abut_sub(part->head, point), outwards) - slack;
@@ -81,67 +82,68 @@ static bool clip(stretch *part, abut_vec3 point, abut_vec3 outwards, double slac
 }
 
 /* Moves to the neighbour towards which the clipped edge comes nearer, and returns whether there is one. */
-static bool follow(walker own, const stretch *part)
+static bool follow(walker cursor, const segment *part)
 {
     if (part->missed)
-        *own.at = part->beyond[0];
-    const abut_vec3 way = abut_sub(part->head, part->tail);
+        *cursor.at = part->beyond[0];
+    const abut_vec3 axis = abut_sub(part->head, part->tail);
     for (uint32_t end = 0; end < 2 && !part->missed; end++) {
         if (!part->cut[end])
             continue;
-        const feature from = own.at->kind == VERTEX ? *own.at : part->beyond[end];
+        const feature from = cursor.at->kind == VERTEX ? *cursor.at : part->beyond[end];
         const abut_vec3 point = abut_lerp(part->tail, part->head, part->along[end]);
-        const abut_vec3 away =
-            from.kind == VERTEX ? abut_sub(point, vertex_of(own.body, from.index))
-                                : abut_scale(height_over(own.body, from.index, point), normal_of(own.body, from.index));
-        if ((end ? -1 : 1) * abut_dot(way, away) > SLACK * sqrt(abut_square(way) * abut_square(away))) {
-            *own.at = part->beyond[end];
+        const abut_vec3 away = from.kind == VERTEX ? abut_sub(point, vertex_of(cursor.body, from.index))
+                                                   : abut_scale(height_over(cursor.body, from.index, point),
+                                                                normal_of(cursor.body, from.index));
+        if ((end ? -1 : 1) * abut_dot(axis, away) > SLACK * sqrt(abut_square(axis) * abut_square(away))) {
+            *cursor.at = part->beyond[end];
             return true;
         }
     }
     return part->missed;
 }
 
-static bool leaves_vertex(walker own, stretch part)
+static bool leaves_vertex(walker cursor, segment part)
 {
-    const abut_vec3 point = vertex_of(own.body, own.at->index);
-    const uint32_t *leaving = &own.body->solid->leaving[own.at->index];
+    const abut_vec3 point = vertex_of(cursor.body, cursor.at->index);
+    const uint32_t *leaving = &cursor.body->solid->leaving[cursor.at->index];
     uint32_t side = leaving[0];
-    while (side < leaving[1] && clip(&part, point, direction_of(own.body, side), own.slack, (feature){EDGE, side}))
+    while (side < leaving[1] &&
+           clip(&part, point, direction_of(cursor.body, side), cursor.slack, (feature){EDGE, side}))
         side++;
-    return follow(own, &part);
+    return follow(cursor, &part);
 }
 
-static bool leaves_edge(walker own, stretch part)
+static bool leaves_edge(walker cursor, segment part)
 {
-    const abut_half_edge *edge = edge_of(own);
-    const stretch ends = whole(own);
-    const abut_vec3 way = direction_of(own.body, own.at->index);
-    if (clip(&part, ends.tail, abut_neg(way), own.slack, (feature){VERTEX, edge->from}))
-        clip(&part, ends.head, way, own.slack, (feature){VERTEX, edge->to});
-    if (follow(own, &part))
+    const abut_half_edge *edge = edge_of(cursor);
+    const segment ends = whole(cursor);
+    const abut_vec3 axis = direction_of(cursor.body, cursor.at->index);
+    if (clip(&part, ends.tail, abut_neg(axis), cursor.slack, (feature){VERTEX, edge->from}))
+        clip(&part, ends.head, axis, cursor.slack, (feature){VERTEX, edge->to});
+    if (follow(cursor, &part))
         return true;
-    if (clip(&part, ends.tail, inwards_of(own.body, own.at->index), own.slack, (feature){FACE, edge->face}))
-        clip(&part, ends.tail, inwards_of(own.body, edge->twin), own.slack,
-             (feature){FACE, own.body->solid->sides[edge->twin].face});
-    return follow(own, &part);
+    if (clip(&part, ends.tail, inwards_of(cursor.body, cursor.at->index), cursor.slack, (feature){FACE, edge->face}))
+        clip(&part, ends.tail, inwards_of(cursor.body, edge->twin), cursor.slack,
+             (feature){FACE, cursor.body->solid->sides[edge->twin].face});
+    return follow(cursor, &part);
 }
 
-static bool leaves(walker own, walker other)
+static bool leaves(walker cursor, walker other)
 {
-    return own.at->kind == VERTEX ? leaves_vertex(own, whole(other)) : leaves_edge(own, whole(other));
+    return cursor.at->kind == VERTEX ? leaves_vertex(cursor, whole(other)) : leaves_edge(cursor, whole(other));
 }
 
 /* A vertex behind a face is inside the polyhedron, or else in front of some other face. */
 static outcome escape(walker face, abut_vec3 point)
 {
-    double most = 0;
+    double max = 0;
     for (uint32_t f = 0; f < face.body->solid->face_count; f++) {
         const double height = height_over(face.body, f, point);
-        face.at->index = height > most ? f : face.at->index;
-        most = abut_max(height, most);
+        face.at->index = height > max ? f : face.at->index;
+        max = abut_max(height, max);
     }
-    return most > 0 ? MOVED : OVERLAPPING;
+    return max > 0 ? MOVED : OVERLAPPING;
 }
 
 static outcome vertex_and_face(walker vertex, walker face)
@@ -164,12 +166,12 @@ static outcome edge_and_face(walker edge, walker face)
 {
     const abut_polyhedron *solid = face.body->solid;
     const uint32_t index = face.at->index;
-    stretch part = whole(edge);
+    segment part = whole(edge);
     uint32_t side = solid->first_side[index];
     do {
         if (!clip(&part, vertex_of(face.body, solid->sides[side].from), abut_neg(inwards_of(face.body, side)),
                   face.slack, (feature){EDGE, side})) {
-            const nearness near = nearest_borders(face.body, *face.at, edge.body, *edge.at);
+            const closest_pair near = nearest_borders(face.body, *face.at, edge.body, *edge.at);
             const abut_half_edge *nearest = &solid->sides[near.side[0]];
             return near.along[0] > 0 && near.along[0] < 1
                        ? move(face, EDGE, near.side[0])
@@ -187,7 +189,7 @@ static outcome edge_and_face(walker edge, walker face)
                          : move(edge, VERTEX, end ? edge_of(edge)->to : edge_of(edge)->from);
 }
 
-static outcome step(const placed pair[2], feature at[2], double slack)
+static outcome step(const posed pair[2], feature at[2], double slack)
 {
     const uint32_t larger = at[1].kind > at[0].kind;
     const walker high = {&pair[larger], &at[larger], slack}, low = {&pair[1 - larger], &at[1 - larger], slack};
@@ -197,7 +199,7 @@ static outcome step(const placed pair[2], feature at[2], double slack)
 }
 
 /* Rounding can lead the walk in a circle. Brent's method notices that, and it then ends as if on an overlap. */
-static outcome walk(const placed pair[2], feature at[2], double slack)
+static outcome walk(const posed pair[2], feature at[2], double slack)
 {
     feature seen[2] = {at[0], at[1]};
     for (size_t steps = 1;; steps++) {
@@ -211,19 +213,19 @@ static outcome walk(const placed pair[2], feature at[2], double slack)
     }
 }
 
-static bool is_outermost(const placed *body, feature part, abut_vec3 outwards)
+static bool is_outermost(const posed *body, feature part, abut_vec3 outwards)
 {
     const abut_polyhedron *solid = body->solid;
     const uint32_t *leaving = &solid->leaving[solid->sides[side_of(body, part)].from];
-    const abut_vec3 own = abut_apply_transposed(body->axes, outwards);
+    const abut_vec3 local = abut_apply_transposed(body->axes, outwards);
     bool outermost = true;
     for (uint32_t side = leaving[0]; side < leaving[1]; side++)
-        outermost &= abut_dot(solid->sides[side].direction, own) <= RISING;
+        outermost &= abut_dot(solid->sides[side].direction, local) <= RISING;
     return outermost;
 }
 
-/* From the closest features. False if they are too close to give a normal that parts the polyhedra. */
-static bool measure(const placed pair[2], const feature at[2], double size, abut_separation *found)
+/* Computes the separation from the closest features. False if they are too close to give a separating normal. */
+static bool measure(const posed pair[2], const feature at[2], double size, abut_separation *found)
 {
     if (at[0].kind == FACE || at[1].kind == FACE) {
         const uint32_t k = at[1].kind == FACE;
@@ -233,7 +235,7 @@ static bool measure(const placed pair[2], const feature at[2], double size, abut
         *found = (abut_separation){k ? point : foot, k ? foot : point, k ? abut_neg(up) : up, height, TOUCHING * size};
         return true;
     }
-    const nearness near = nearest_borders(&pair[0], at[0], &pair[1], at[1]);
+    const closest_pair near = nearest_borders(&pair[0], at[0], &pair[1], at[1]);
     const abut_vec3 span = abut_sub(near.at[1], near.at[0]);
     const abut_vec3 across = at[0].kind == EDGE && at[1].kind == EDGE
                                  ? abut_cross(direction_of(&pair[0], at[0].index), direction_of(&pair[1], at[1].index))
@@ -246,29 +248,29 @@ static bool measure(const placed pair[2], const feature at[2], double size, abut
            is_outermost(&pair[0], at[0], normal) && is_outermost(&pair[1], at[1], abut_neg(normal));
 }
 
-/* A walk never comes to a face on both. */
-static bool can_start(const placed pair[2], const memory *kept)
+/* Whether the cached features are valid. A walk never ends with a face on both polyhedra. */
+static bool can_start(const posed pair[2], const warm_start *warm)
 {
-    return kept->known && has_feature(&pair[0], kept->closest[0]) && has_feature(&pair[1], kept->closest[1]) &&
-           (kept->closest[0].kind != FACE || kept->closest[1].kind != FACE);
+    return warm->known && has_feature(&pair[0], warm->closest[0]) && has_feature(&pair[1], warm->closest[1]) &&
+           (warm->closest[0].kind != FACE || warm->closest[1].kind != FACE);
 }
 
 static bool separate(const abut_convex *a, const abut_convex *b, double limit, void *cache, abut_separation *found)
 {
-    placed pair[2];
+    posed pair[2];
     const double size = place_pair(a, b, pair);
-    memory cold = {0}, *kept = cache ? cache : &cold;
-    if (size > 0 && !can_start(pair, kept)) {
+    warm_start cold = {0}, *warm = cache ? cache : &cold;
+    if (size > 0 && !can_start(pair, warm)) {
         const abut_vec3 between = abut_sub(b->inside, a->inside);
-        *kept = (memory){{{VERTEX, furthest_vertex(&pair[0], 0, between)},
-                          {VERTEX, furthest_vertex(&pair[1], 0, abut_neg(between))}},
-                         true};
+        *warm = (warm_start){{{VERTEX, furthest_vertex(&pair[0], 0, between)},
+                              {VERTEX, furthest_vertex(&pair[1], 0, abut_neg(between))}},
+                             true};
     }
     const bool apart =
-        size > 0 && walk(pair, kept->closest, SLACK * size) == CLOSEST && measure(pair, kept->closest, size, found);
+        size > 0 && walk(pair, warm->closest, SLACK * size) == CLOSEST && measure(pair, warm->closest, size, found);
     return apart || abut_convex_separate(a, b, limit, found);
 }
 
 POLYHEDRA_PLUGIN("vclip", "VClipIntersection",
                  "True signed gaps and whole manifolds; between hulls and boxes, by tracking their closest features",
-                 "closest features", separate, memory);
+                 "closest features", separate, warm_start);

@@ -1,4 +1,4 @@
-/* Cylinders: their furthest points, and the searches along their rims. */
+/* Cylinders: their support function, and the closest-point searches along their rims. */
 #ifndef PLUGINS_SHAPES_CYLINDER_H
 #define PLUGINS_SHAPES_CYLINDER_H
 
@@ -13,10 +13,10 @@ typedef struct cylinders {
     abut_vec3 rim[ABUT_FACE_CORNERS]; /* a regular polygon about the axis, of unit radius */
 } cylinders;
 
-/* One about the origin. */
+/* A cylinder centred at the origin. */
 typedef struct cylinder {
     abut_vec3 axis;
-    double radius, half; /* of its height */
+    double radius, half; /* `half` is half the height */
 } cylinder;
 
 static inline cylinder cylinder_of(const abut_model *model, uint32_t element)
@@ -26,36 +26,36 @@ static inline cylinder cylinder_of(const abut_model *model, uint32_t element)
 }
 
 /* The point of the middle section's rim that lies furthest along a direction. */
-LANES_INLINE abut_vec3 rim_point(cylinder own, abut_vec3 direction)
+LANES_INLINE abut_vec3 rim_point(cylinder solid, abut_vec3 direction)
 {
-    const abut_vec3 side = abut_cross(own.axis, direction), outwards = abut_cross(side, own.axis);
+    const abut_vec3 side = abut_cross(solid.axis, direction), outwards = abut_cross(side, solid.axis);
     const double square = abut_square(outwards);
     if (square <= 1e-28 * abut_square(direction)) /* only rounding, which may point anywhere */
         return abut_zero();
-    return abut_scale(own.radius / sqrt(square), outwards);
+    return abut_scale(solid.radius / sqrt(square), outwards);
 }
 
-LANES_INLINE abut_vec3 cap_centre(cylinder own, abut_vec3 direction)
+LANES_INLINE abut_vec3 cap_centre(cylinder solid, abut_vec3 direction)
 {
-    return abut_scale(copysign(own.half, abut_dot(direction, own.axis)), own.axis);
+    return abut_scale(copysign(solid.half, abut_dot(direction, solid.axis)), solid.axis);
 }
 
-LANES_INLINE abut_vec3 cylinder_support(cylinder own, abut_vec3 direction)
+LANES_INLINE abut_vec3 cylinder_support(cylinder solid, abut_vec3 direction)
 {
-    return abut_add(cap_centre(own, direction), rim_point(own, direction));
+    return abut_add(cap_centre(solid, direction), rim_point(solid, direction));
 }
 
 /* rims.c. Each lane holds a rim and a line or another rim, and gets their common normal, of any length, where they come
- * nearest. Lanes that cannot beat the best gap so far are left with any direction. Both functions return false if some
- * other lane has not settled. */
+ * nearest. Lanes that cannot beat the best gap so far are left with any direction. Both solvers return false if some
+ * other lane has not converged. */
 
-/* In the plane across a line, the rim is an ellipse whose major axis is its radius. */
+/* A rim and a line, projected along the line. The rim becomes an ellipse whose major radius is its own radius. */
 typedef struct rim_and_line4 {
-    vec3x4 major, minor; /* unit; the cap looks along the minor axis */
+    vec3x4 major, minor; /* unit; the cap faces along the minor axis */
     double4 width;       /* the minor radius */
     double4 x, y;        /* of the line, on those axes */
     double4 slope;       /* the normal is minor + slope major */
-    mask4 open;          /* the lanes that matter */
+    mask4 open;          /* the lanes that are still being solved */
 } rim_and_line4;
 
 /* `cap` is the rim's outward axis, and `apart` runs from its centre to the line. */
@@ -72,13 +72,13 @@ LANES_INLINE rim_and_line4 rim_and_line(vec3x4 cap, double4 radius, vec3x4 line,
                            radius > 0};
 }
 
-bool settle_lines(rim_and_line4 *lines, uint32_t count, double4 radius, double to_beat, double size);
+bool solve_lines(rim_and_line4 *lines, uint32_t count, double4 radius, double to_beat, double size);
 
 enum { RIM_STARTS = 4 };
 
-/* The four pairs of rims of two cylinders, whose centres are `apart`. A set of normals is found from each start, of
- * which the first is the best normal so far. */
-bool settle_rims(const cylinder *a, const cylinder *b, abut_vec3 apart, const abut_separation *best, double size,
-                 uint32_t starts, vec3x4 *normals);
+/* Solves the four pairs of rims of two cylinders, whose centres are `apart`. Writes four normals for each starting
+ * guess, of which the first is the best normal so far. */
+bool solve_rims(const cylinder *a, const cylinder *b, abut_vec3 apart, const abut_separation *best, double size,
+                uint32_t starts, vec3x4 *normals);
 
 #endif

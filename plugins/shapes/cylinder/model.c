@@ -36,37 +36,37 @@ static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 di
     return cylinder_support(cylinder_of(model, element), direction);
 }
 
-/* A line of the side, or a polygon within the cap. */
+/* A line along the side, or a polygon inscribed in the cap. */
 static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners)
 {
-    const cylinder own = cylinder_of(model, element);
-    const double along = abut_dot(direction, own.axis);
+    const cylinder solid = cylinder_of(model, element);
+    const double along = abut_dot(direction, solid.axis);
     if (2 * along * along < abut_square(direction)) {
-        const abut_vec3 rim = rim_point(own, direction);
-        corners[0] = abut_madd(rim, -own.half, own.axis);
-        corners[1] = abut_madd(rim, own.half, own.axis);
+        const abut_vec3 rim = rim_point(solid, direction);
+        corners[0] = abut_madd(rim, -solid.half, solid.axis);
+        corners[1] = abut_madd(rim, solid.half, solid.axis);
         return 2;
     }
-    const abut_vec3 centre = cap_centre(own, direction);
+    const abut_vec3 centre = cap_centre(solid, direction);
     for (uint32_t k = 0; k < ABUT_FACE_CORNERS; k++)
-        corners[k] = abut_madd(centre, own.radius, ((const cylinders *)model)->rim[k]);
+        corners[k] = abut_madd(centre, solid.radius, ((const cylinders *)model)->rim[k]);
     return ABUT_FACE_CORNERS;
 }
 
 static double distance(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal)
 {
-    const cylinder own = cylinder_of(model, element);
-    const abut_vec3 up = abut_scale(copysign(1, abut_dot(point, own.axis)), own.axis),
-                    out = abut_unit_or(rim_point((cylinder){own.axis, 1}, point), abut_perpendicular(own.axis));
-    const double above = abut_dot(point, up) - own.half, beside = abut_dot(point, out) - own.radius;
+    const cylinder solid = cylinder_of(model, element);
+    const abut_vec3 up = abut_scale(copysign(1, abut_dot(point, solid.axis)), solid.axis),
+                    out = abut_unit_or(rim_point((cylinder){solid.axis, 1}, point), abut_perpendicular(solid.axis));
+    const double above = abut_dot(point, up) - solid.half, beside = abut_dot(point, out) - solid.radius;
     *normal = abut_unit_or(abut_madd(abut_scale(abut_max(above, 0), up), abut_max(beside, 0), out),
                            above > beside ? up : out);
     return above * abut_dot(*normal, up) + beside * abut_dot(*normal, out);
 }
 
-static void surface(const abut_model *model, uint32_t element, abut_surface *made)
+static void surface(const abut_model *model, uint32_t element, abut_surface *mesh)
 {
-    abut_surface_sample(model, element, ((const cylinders *)model)->axis, made);
+    abut_surface_sample(model, element, ((const cylinders *)model)->axis, mesh);
 }
 
 abut_bulk cylinder_bulk(abut_vec3 axis, double radius, double height)

@@ -1,6 +1,6 @@
-/* A cylinder against a box or a cylinder, in the axes of the latter. The signed gap is the greatest along any
- * direction, and that is the normal of some pair of features. These are tried four at a time, the cheap ones first. An
- * answer stands only if a point of each shape attains it; the few others are left to GJK and EPA. */
+/* A cylinder against a box or a cylinder, in the axes of the latter. The signed gap is the maximum over all directions,
+ * and the best direction is the normal of some pair of features. These are tried four at a time, the cheap ones first.
+ * A result stands only if a point of each shape attains it; the few others are left to GJK and EPA. */
 #include "cylinder.h"
 
 /* Fractions of the pair's size: two gaps that are equal, how far a point may be outside its shape, and the tolerance
@@ -8,53 +8,54 @@
 #define EQUAL 1e-15
 #define OUTSIDE 1e-12
 #define TOUCHING 1e-9
-/* A fraction of the smaller radius. Rims that overlap further may come near each other in more places than are found.
- */
-#define DEEPEST 0.5
+/* A fraction of the smaller radius. Rims that overlap more deeply may have local optima that the search misses. */
+#define MAX_OVERLAP 0.5
 
-/* On the best normal: no points attain its gap; some do, but another normal may have a greater; or it is the answer. */
+/* The status of the best normal: no points attain its gap; some do, but another normal may have a greater gap; or it is
+ * the answer. */
 typedef enum verdict { WRONG, DOUBTFUL, SURE } verdict;
 
-typedef struct meeting {
+typedef struct axis_search {
     cylinder a, b;   /* b is unused if it is a box */
     abut_vec3 half;  /* of the box */
     abut_vec3 apart; /* from a's centre to b's */
     double size;
     vec3x4 normals; /* the best so far in each lane */
     double4 gaps;
-} meeting;
+} axis_search;
 
-LANES_INLINE double4 reach_of(const cylinder *own, vec3x4 direction)
+LANES_INLINE double4 extent_of(const cylinder *solid, vec3x4 direction)
 {
-    const vec3x4 axis = vec3x4_all(own->axis);
-    return own->half * double4_abs(vec3x4_dot(direction, axis)) +
-           own->radius * vec3x4_length(vec3x4_cross(direction, axis));
+    const vec3x4 axis = vec3x4_all(solid->axis);
+    return solid->half * double4_abs(vec3x4_dot(direction, axis)) +
+           solid->radius * vec3x4_length(vec3x4_cross(direction, axis));
 }
 
-/* They may have any length and sign. */
-LANES_INLINE void try_normals(meeting *pair, bool is_box, vec3x4 normals)
+/* Tries four separating axes, which may have any length and sign. */
+LANES_INLINE void try_normals(axis_search *pair, bool is_box, vec3x4 normals)
 {
     const double4 square = vec3x4_dot(normals, normals), scale = 1 / double4_sqrt(square + 1e-290);
     const double4 centres = vec3x4_dot(normals, vec3x4_all(pair->apart));
-    const double4 of_b = is_box ? vec3x4_dot(vec3x4_abs(normals), vec3x4_all(pair->half)) : reach_of(&pair->b, normals);
-    const double4 gaps = scale * (double4_abs(centres) - reach_of(&pair->a, normals) - of_b);
+    const double4 of_b =
+        is_box ? vec3x4_dot(vec3x4_abs(normals), vec3x4_all(pair->half)) : extent_of(&pair->b, normals);
+    const double4 gaps = scale * (double4_abs(centres) - extent_of(&pair->a, normals) - of_b);
     const mask4 better = (square > 1e-200) & (gaps > pair->gaps + EQUAL * pair->size);
     pair->normals = vec3x4_select(better, vec3x4_scale(double4_flip(scale, centres), normals), pair->normals);
     pair->gaps = double4_select(better, gaps, pair->gaps);
 }
 
-LANES_INLINE void take_best(const meeting *pair, abut_separation *found)
+LANES_INLINE void take_best(const axis_search *pair, abut_separation *found)
 {
     const uint32_t lane = double4_least_lane(-pair->gaps);
     found->normal = vec3x4s_at(&pair->normals, lane);
     found->distance = pair->gaps[lane];
 }
 
-LANES_INLINE mask4 within_cylinder(const cylinder *own, vec3x4 points, double margin)
+LANES_INLINE mask4 within_cylinder(const cylinder *solid, vec3x4 points, double margin)
 {
-    const vec3x4 axis = vec3x4_all(own->axis), aside = vec3x4_cross(points, axis);
-    return (double4_abs(vec3x4_dot(points, axis)) <= own->half + margin) &
-           (vec3x4_dot(aside, aside) <= (own->radius + margin) * (own->radius + margin));
+    const vec3x4 axis = vec3x4_all(solid->axis), aside = vec3x4_cross(points, axis);
+    return (double4_abs(vec3x4_dot(points, axis)) <= solid->half + margin) &
+           (vec3x4_dot(aside, aside) <= (solid->radius + margin) * (solid->radius + margin));
 }
 
 LANES_INLINE mask4 within_box(abut_vec3 half, vec3x4 points, double margin)
@@ -63,9 +64,9 @@ LANES_INLINE mask4 within_box(abut_vec3 half, vec3x4 points, double margin)
     return (size.x <= half.x + margin) & (size.y <= half.y + margin) & (size.z <= half.z + margin);
 }
 
-/* Takes the best normal, and looks for a point of a from which the gap leads to b. That is the furthest point of either
- * shape, or else where a's side crosses an edge of the box or b's side. */
-LANES_INLINE bool is_attained(const meeting *pair, bool is_box, abut_separation *found)
+/* Takes the best normal, and looks for a witness: a point of a from which the gap leads to b. That is the support point
+ * of either shape, or else where a's side crosses an edge of the box or b's side. */
+LANES_INLINE bool is_attained(const axis_search *pair, bool is_box, abut_separation *found)
 {
     take_best(pair, found);
     const abut_vec3 normal = found->normal, half = pair->half;
@@ -93,37 +94,37 @@ LANES_INLINE bool is_attained(const meeting *pair, bool is_box, abut_separation 
     return false;
 }
 
-/* Whether the search may stop. Between shapes that are apart, a gap that is attained is the greatest. */
-LANES_INLINE bool is_decided(const meeting *pair, bool is_box, double limit, abut_separation *found)
+/* Whether the search may stop. Between disjoint shapes, a gap that is attained is the greatest. */
+LANES_INLINE bool is_decided(const axis_search *pair, bool is_box, double limit, abut_separation *found)
 {
     take_best(pair, found);
     return found->distance > limit || (found->distance >= 0 && is_attained(pair, is_box, found));
 }
 
-LANES_INLINE verdict judge(const meeting *pair, bool is_box, bool tried_all, abut_separation *found)
+LANES_INLINE verdict judge(const axis_search *pair, bool is_box, bool tried_all, abut_separation *found)
 {
     return !is_attained(pair, is_box, found) ? WRONG : tried_all || found->distance >= 0 ? SURE : DOUBTFUL;
 }
 
-LANES_INLINE void try_lines(meeting *pair, bool is_box, const rim_and_line4 *lines)
+LANES_INLINE void try_lines(axis_search *pair, bool is_box, const rim_and_line4 *lines)
 {
     try_normals(pair, is_box, vec3x4_madd(lines->minor, lines->slope, lines->major));
 }
 
 /* The normals of the side or of a rim that pass through four points. */
-LANES_INLINE vec3x4 normals_through(const cylinder *own, vec3x4 points)
+LANES_INLINE vec3x4 normals_through(const cylinder *solid, vec3x4 points)
 {
-    const vec3x4 axis = vec3x4_all(own->axis);
-    const double4 along = vec3x4_dot(points, axis), above = double4_abs(along) - own->half;
+    const vec3x4 axis = vec3x4_all(solid->axis);
+    const double4 along = vec3x4_dot(points, axis), above = double4_abs(along) - solid->half;
     const vec3x4 outwards = vec3x4_madd(points, -along, axis);
-    const double4 distance = vec3x4_length(outwards), beyond = distance - own->radius;
+    const double4 distance = vec3x4_length(outwards), beyond = distance - solid->radius;
     return vec3x4_select((above > 0) & (beyond > 0),
                          vec3x4_madd(vec3x4_scale(beyond, outwards), double4_flip(above * distance, along), axis),
                          outwards);
 }
 
-/* The box's edges along one axis against the rim whose cap looks along `cap`. */
-LANES_INLINE rim_and_line4 rim_and_edges(const meeting *pair, abut_vec3 cap, uint32_t axis)
+/* Pairs the box's four edges along one axis with the rim whose cap faces along `cap`. */
+LANES_INLINE rim_and_line4 rim_and_edges(const axis_search *pair, abut_vec3 cap, uint32_t axis)
 {
     const double4 first = {1, 1, -1, -1}, second = {1, -1, 1, -1}, zero = {0};
     const vec3x4 signs = axis == 0   ? (vec3x4){zero, first, second}
@@ -135,7 +136,7 @@ LANES_INLINE rim_and_line4 rim_and_edges(const meeting *pair, abut_vec3 cap, uin
                         vec3x4_add(vec3x4_all(abut_madd(pair->apart, -pair->a.half, cap)), from_centre));
 }
 
-LANES_INLINE verdict search_box(meeting *pair, double limit, abut_separation *found)
+LANES_INLINE verdict search_box(axis_search *pair, double limit, abut_separation *found)
 {
     const abut_vec3 axis = pair->a.axis, half = pair->half;
     try_normals(pair, true, (vec3x4){{1, 0, 0, axis.x}, {0, 1, 0, axis.y}, {0, 0, 1, axis.z}});
@@ -153,13 +154,13 @@ LANES_INLINE verdict search_box(meeting *pair, double limit, abut_separation *fo
 #pragma GCC unroll 6
     for (uint32_t k = 0; k < 6; k++)
         lines[k] = rim_and_edges(pair, k % 2 ? abut_neg(axis) : axis, k / 2);
-    const bool settled = settle_lines(lines, 6, double4_all(pair->a.radius), found->distance, pair->size);
+    const bool converged = solve_lines(lines, 6, double4_all(pair->a.radius), found->distance, pair->size);
     for (uint32_t k = 0; k < 6; k++)
         try_lines(pair, true, &lines[k]);
-    return judge(pair, true, settled, found);
+    return judge(pair, true, converged, found);
 }
 
-LANES_INLINE verdict search_cylinder(meeting *pair, double limit, abut_separation *found)
+LANES_INLINE verdict search_cylinder(axis_search *pair, double limit, abut_separation *found)
 {
     const cylinder *a = &pair->a, *b = &pair->b;
     const abut_vec3 aside = abut_cross(abut_cross(a->axis, pair->apart), a->axis);
@@ -169,29 +170,29 @@ LANES_INLINE verdict search_cylinder(meeting *pair, double limit, abut_separatio
     if (is_decided(pair, false, limit, found))
         return SURE;
 
-    /* A side is its axis, grown by the radius. So each rim meets the other's axis. */
+    /* A side is its axis, grown by the radius. So each rim is tested against the other's axis. */
     const double4 radii = {a->radius, a->radius, b->radius, b->radius}, halves = {a->half, a->half, b->half, b->half};
     const vec3x4 caps = vec3x4_of(a->axis, abut_neg(a->axis), b->axis, abut_neg(b->axis));
     rim_and_line4 lines = rim_and_line(caps, radii, vec3x4_of(b->axis, b->axis, a->axis, a->axis),
                                        vec3x4_madd(vec3x4_all(pair->apart), -halves, caps));
-    bool settled = settle_lines(&lines, 1, radii, found->distance, pair->size);
+    bool converged = solve_lines(&lines, 1, radii, found->distance, pair->size);
     try_lines(pair, false, &lines);
     if (is_decided(pair, false, limit, found))
         return SURE;
 
     vec3x4 normals[RIM_STARTS];
     const uint32_t starts = found->distance < 0 ? RIM_STARTS : 1;
-    settled &= settle_rims(a, b, pair->apart, found, pair->size, starts, normals);
+    converged &= solve_rims(a, b, pair->apart, found, pair->size, starts, normals);
     for (uint32_t k = 0; k < starts; k++)
         try_normals(pair, false, normals[k]);
     take_best(pair, found);
-    return judge(pair, false, settled && -found->distance <= DEEPEST * abut_min(a->radius, b->radius), found);
+    return judge(pair, false, converged && -found->distance <= MAX_OVERLAP * abut_min(a->radius, b->radius), found);
 }
 
 LANES_INLINE bool separate(const abut_convex *a, const abut_convex *b, bool is_box, double limit,
                            abut_separation *found)
 {
-    meeting pair;
+    axis_search pair;
     pair.a = cylinder_of(a->model, a->element);
     pair.a.axis = abut_apply_transposed(b->axes, abut_apply(a->axes, pair.a.axis));
     pair.b = is_box ? (cylinder){0} : cylinder_of(b->model, b->element);

@@ -4,84 +4,85 @@
 
 enum { MAX_STEPS = 24 };
 
-/* A fraction of the pair's size. */
-#define SETTLED 1e-13
+/* The convergence tolerance, as a fraction of the pair's size. */
+#define TOLERANCE 1e-13
 /* Radians: the longest step along a rim, and one so short that the next would be rounding. */
-#define LONGEST_TURN 0.6
-#define LAST_TURN 1e-7
+#define MAX_ANGLE 0.6
+#define MIN_ANGLE 1e-7
 
 /* For an ellipse with radii A and B, the normal through (x, y) has the slope t at which
  *     (A^2 - B^2) t / sqrt(B^2 + A^2 t^2) + y t - x
  * first rises through zero. That is concave, so steps from below never pass the root, and a fall shows there is none.
  */
-bool settle_lines(rim_and_line4 *lines, uint32_t count, double4 radius, double to_beat, double size)
+bool solve_lines(rim_and_line4 *lines, uint32_t count, double4 radius, double to_beat, double size)
 {
     const double4 square = radius * radius, zero = {0};
-    for (rim_and_line4 *own = lines; own < lines + count; own++) {
-        const double4 focal = square - own->width * own->width, beyond = own->x * radius - focal;
-        const mask4 outside = (own->y > SETTLED * size) & (beyond >= 0) & (radius > 0);
-        own->open &= (own->y >= abut_min(to_beat, 0)) & (outside | (beyond < 0));
-        own->slope = double4_select(own->open & outside,
-                                    beyond / double4_select(outside, own->y * radius, double4_all(1)), zero);
+    for (rim_and_line4 *line = lines; line < lines + count; line++) {
+        const double4 focal = square - line->width * line->width, beyond = line->x * radius - focal;
+        const mask4 outside = (line->y > TOLERANCE * size) & (beyond >= 0) & (radius > 0);
+        line->open &= (line->y >= abut_min(to_beat, 0)) & (outside | (beyond < 0));
+        line->slope = double4_select(line->open & outside,
+                                     beyond / double4_select(outside, line->y * radius, double4_all(1)), zero);
     }
     for (uint32_t step = 0; step < MAX_STEPS; step++) {
-        mask4 unsettled = {0};
-        for (rim_and_line4 *own = lines; own < lines + count; own++) {
-            const double4 t = own->slope, narrow = own->width * own->width, focal = square - narrow;
+        mask4 active = {0};
+        for (rim_and_line4 *line = lines; line < lines + count; line++) {
+            const double4 t = line->slope, narrow = line->width * line->width, focal = square - narrow;
             const double4 spread = narrow + square * t * t, root = double4_sqrt(spread);
-            const double4 lack = (own->x - own->y * t) * root - focal * t,
-                          rise = focal * narrow + own->y * spread * root;
-            own->open &= rise > 0;
-            own->slope +=
-                double4_select(own->open, lack * spread / double4_select(own->open, rise, double4_all(1)), zero);
-            own->open &= lack > SETTLED * size * root;
-            unsettled |= own->open;
+            const double4 residual = (line->x - line->y * t) * root - focal * t,
+                          rise = focal * narrow + line->y * spread * root;
+            line->open &= rise > 0;
+            line->slope +=
+                double4_select(line->open, residual * spread / double4_select(line->open, rise, double4_all(1)), zero);
+            line->open &= residual > TOLERANCE * size * root;
+            active |= line->open;
         }
-        if (!mask4_bits(unsettled))
+        if (!mask4_bits(active))
             return true;
     }
     return false;
 }
 
-/* A point of a rim, from its centre. */
+/* A point of a rim, relative to its centre. */
 typedef struct spoke4 {
     vec3x4 at, tangent; /* both as long as the radius */
 } spoke4;
 
-LANES_INLINE spoke4 spoke_towards(const cylinder *own, vec3x4 direction)
+LANES_INLINE spoke4 spoke_towards(const cylinder *solid, vec3x4 direction)
 {
-    const vec3x4 axis = vec3x4_all(own->axis);
-    const vec3x4 tangent = vec3x4_scale(double4_all(own->radius), vec3x4_unit(vec3x4_cross(axis, direction)));
+    const vec3x4 axis = vec3x4_all(solid->axis);
+    const vec3x4 tangent = vec3x4_scale(double4_all(solid->radius), vec3x4_unit(vec3x4_cross(axis, direction)));
     return (spoke4){vec3x4_cross(tangent, axis), tangent};
 }
 
-/* By twice the arc tangent of half the angle, which needs no sine. */
-LANES_INLINE void turn(spoke4 *spoke, double4 angle)
+/* Rotates the spoke by 2 atan(angle / 2): a Cayley rotation, which needs no sine. */
+LANES_INLINE void rotate(spoke4 *spoke, double4 angle)
 {
     const double4 scale = 1 / (4 + angle * angle), cosine = (4 - angle * angle) * scale, sine = 4 * angle * scale;
     *spoke = (spoke4){vec3x4_madd(vec3x4_scale(cosine, spoke->at), sine, spoke->tangent),
                       vec3x4_madd(vec3x4_scale(cosine, spoke->tangent), -sine, spoke->at)};
 }
 
-/* One step towards the least length of apart - p - q. Returns the lanes that have not settled. */
-LANES_INLINE mask4 approach(spoke4 *p, spoke4 *q, vec3x4 apart)
+/* One Newton step that minimises the length of apart - p - q. Returns the lanes that have not converged. */
+LANES_INLINE mask4 newton_step(spoke4 *p, spoke4 *q, vec3x4 apart)
 {
-    const vec3x4 left = vec3x4_sub(apart, vec3x4_add(p->at, q->at));
-    const double4 by_p = vec3x4_dot(left, p->tangent), by_q = vec3x4_dot(left, q->tangent);
-    const double4 pp = double4_abs(vec3x4_dot(vec3x4_add(left, p->at), p->at)),
-                  qq = double4_abs(vec3x4_dot(vec3x4_add(left, q->at), q->at));
-    /* Where the length is not convex, the rims are coupled less than they should be, which still leads downhill. */
-    const double4 whole = vec3x4_dot(p->tangent, q->tangent), room = pp * qq - whole * whole;
-    const double4 pq = double4_select(room > 0, whole, whole * pp * qq / (whole * whole - room + 1e-290));
+    const vec3x4 span = vec3x4_sub(apart, vec3x4_add(p->at, q->at));
+    const double4 by_p = vec3x4_dot(span, p->tangent), by_q = vec3x4_dot(span, q->tangent);
+    const double4 pp = double4_abs(vec3x4_dot(vec3x4_add(span, p->at), p->at)),
+                  qq = double4_abs(vec3x4_dot(vec3x4_add(span, q->at), q->at));
+    /* Where the Hessian is not definite its mixed term is reduced, so that the step still leads downhill. */
+    const double4 whole = vec3x4_dot(p->tangent, q->tangent), definite = pp * qq - whole * whole;
+    const double4 pq = double4_select(definite > 0, whole, whole * pp * qq / (whole * whole - definite + 1e-290));
     const double4 on_p = qq * by_p - pq * by_q, on_q = pp * by_q - pq * by_p;
     const double4 longer = double4_max(double4_abs(on_p), double4_abs(on_q)), determinant = pp * qq - pq * pq;
-    const double4 scale = 1 / (double4_max(determinant, longer * (1 / LONGEST_TURN)) + 1e-290);
-    turn(p, scale * on_p);
-    turn(q, scale * on_q);
-    return longer > LAST_TURN * determinant;
+    const double4 scale = 1 / (double4_max(determinant, longer * (1 / MAX_ANGLE)) + 1e-290);
+    rotate(p, scale * on_p);
+    rotate(q, scale * on_q);
+    return longer > MIN_ANGLE * determinant;
 }
 
-/* Rims that all but touch have no direction between them, and those that run side by side none across them. */
+/* Along the line between the points, or across both tangents, whichever is better conditioned: the first vanishes where
+ * the rims touch, and the second where they are parallel. */
 LANES_INLINE vec3x4 common_normal(const spoke4 *p, const spoke4 *q, vec3x4 apart, double radii, double size)
 {
     const vec3x4 between = vec3x4_sub(apart, vec3x4_add(p->at, q->at)), across = vec3x4_cross(p->tangent, q->tangent);
@@ -89,8 +90,8 @@ LANES_INLINE vec3x4 common_normal(const spoke4 *p, const spoke4 *q, vec3x4 apart
                          between, across);
 }
 
-bool settle_rims(const cylinder *a, const cylinder *b, abut_vec3 apart, const abut_separation *best, double size,
-                 uint32_t starts, vec3x4 *normals)
+bool solve_rims(const cylinder *a, const cylinder *b, abut_vec3 apart, const abut_separation *best, double size,
+                uint32_t starts, vec3x4 *normals)
 {
     const vec3x4 cap_a = vec3x4_scale((double4){1, 1, -1, -1}, vec3x4_all(a->axis)),
                  cap_b = vec3x4_scale((double4){1, -1, 1, -1}, vec3x4_all(b->axis)); /* inwards, like the normal */
@@ -113,14 +114,14 @@ bool settle_rims(const cylinder *a, const cylinder *b, abut_vec3 apart, const ab
         p[k] = spoke_towards(a, vec3x4_madd(base, double4_all(leans[k][0]), under_b));
         q[k] = spoke_towards(b, vec3x4_madd(base, double4_all(leans[k][1]), under_a));
     }
-    bool settled = !mask4_bits(open);
-    for (uint32_t step = 0; step < MAX_STEPS && !settled; step++) {
+    bool converged = !mask4_bits(open);
+    for (uint32_t step = 0; step < MAX_STEPS && !converged; step++) {
         mask4 moving = {0};
         for (uint32_t k = 0; k < starts; k++)
-            moving |= approach(&p[k], &q[k], centres);
-        settled = !mask4_bits(open & moving);
+            moving |= newton_step(&p[k], &q[k], centres);
+        converged = !mask4_bits(open & moving);
     }
     for (uint32_t k = 0; k < starts; k++)
         normals[k] = common_normal(&p[k], &q[k], centres, a->radius * b->radius, size);
-    return settled;
+    return converged;
 }

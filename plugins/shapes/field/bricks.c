@@ -1,4 +1,5 @@
-/* The sampled distance. Each sample holds its gradient too, so a blend of them is exact for planes and quadrics. */
+/* Samples and interpolates a distance field. Each sample holds its gradient too, so interpolation is exact for planes
+ * and quadrics. */
 #include "field.h"
 
 enum { CELLS = 4, SIDE = CELLS + 1, SAMPLES = SIDE * SIDE * SIDE, MAX_POLISHES = 8 };
@@ -18,16 +19,17 @@ typedef struct brick {
     float samples[SAMPLES][4]; /* the gradient, and the distance in spacings */
 } brick;
 
-/* Moves the nearest point of the contour to that of the true surface. At an edge of it the contour is as good. */
+/* Refines the nearest point of the contour to that of the true surface. At an edge the contour's point is kept, being
+ * as good. */
 static void polish(const region *source, abut_vec3 point, abut_vec3 *foot, abut_vec3 *normal)
 {
-    abut_vec3 at = *foot, way, last = at, last_aside = abut_zero();
+    abut_vec3 at = *foot, unit, last = at, last_aside = abut_zero();
     for (uint32_t k = 0;
-         k < MAX_POLISHES && region_project(source, &at, &way) && abut_distance(at, *foot) < source->spacing; k++) {
-        const abut_vec3 aside = abut_across(abut_sub(point, at), way), change = abut_sub(last_aside, aside);
+         k < MAX_POLISHES && region_project(source, &at, &unit) && abut_distance(at, *foot) < source->spacing; k++) {
+        const abut_vec3 aside = abut_across(abut_sub(point, at), unit), change = abut_sub(last_aside, aside);
         if (abut_length(aside) < 1e-3 * abut_max(source->spacing, abut_distance(point, at))) {
             *foot = at;
-            *normal = way;
+            *normal = unit;
             return;
         }
         if (abut_length(aside) > 0.3 * abut_distance(point, at) + 0.1 * source->spacing)
@@ -41,101 +43,102 @@ static void polish(const region *source, abut_vec3 point, abut_vec3 *foot, abut_
     }
 }
 
-/* `known` is the signed distance of a point that is `away` from this one; where it tells the side, no ray is cast. */
-static double exact_distance(const field *own, abut_vec3 point, double known, double away, uint32_t *triangle,
+/* The signed distance from the triangles. `known` is that of a point at distance `away`; where it settles the sign, no
+ * ray is cast. */
+static double exact_distance(const field *sdf, abut_vec3 point, double known, double away, uint32_t *triangle,
                              abut_vec3 *normal)
 {
-    abut_vec3 foot = abut_bvh_nearest(&own->nest, point, triangle);
+    abut_vec3 foot = abut_bvh_nearest(&sdf->outer, point, triangle);
     *normal = abut_zero();
-    if (own->source)
-        polish(own->source, point, &foot, normal);
+    if (sdf->source)
+        polish(sdf->source, point, &foot, normal);
     if (abut_square(*normal) > 0)
         return abut_dot(abut_sub(point, foot), *normal);
     const double distance = abut_distance(point, foot);
-    if (distance < 1e-7 * own->spacing) {
-        *normal = abut_unit_or(abut_surface_area(&own->nest.of, *triangle), abut_vec(1, 0, 0));
+    if (distance < 1e-7 * sdf->spacing) {
+        *normal = abut_unit_or(abut_surface_area(&sdf->outer.of, *triangle), abut_vec(1, 0, 0));
         return 0;
     }
-    const bool inside = own->source                             ? region_value(own->source, point) < 0
+    const bool inside = sdf->source                             ? region_value(sdf->source, point) < 0
                         : fabs(known) + distance > 1.001 * away ? known < 0
-                                                                : abut_bvh_contains(&own->whole, point);
+                                                                : abut_bvh_contains(&sdf->whole, point);
     *normal = abut_scale((inside ? -1 : 1) / distance, abut_sub(point, foot));
     return inside ? -distance : distance;
 }
 
 /* The point that lies this many cells from a block's lowest corner. */
-static abut_vec3 point_in(const field *own, size_t index, abut_vec3 cells)
+static abut_vec3 point_in(const field *sdf, size_t index, abut_vec3 cells)
 {
-    const size_t row = index / own->counts[0], layer = row / own->counts[1];
+    const size_t row = index / sdf->counts[0], layer = row / sdf->counts[1];
     return abut_madd(
-        own->low, own->spacing,
+        sdf->low, sdf->spacing,
         abut_madd(cells, CELLS,
-                  abut_vec((double)(index % own->counts[0]), (double)(row % own->counts[1]), (double)layer)));
+                  abut_vec((double)(index % sdf->counts[0]), (double)(row % sdf->counts[1]), (double)layer)));
 }
 
-static abut_vec3 centre_of(const field *own, size_t index)
+static abut_vec3 centre_of(const field *sdf, size_t index)
 {
-    return point_in(own, index, abut_vec(CELLS / 2.0, CELLS / 2.0, CELLS / 2.0));
+    return point_in(sdf, index, abut_vec(CELLS / 2.0, CELLS / 2.0, CELLS / 2.0));
 }
 
 static void sample_blocks(void *data, size_t begin, size_t end)
 {
-    const field *own = data;
+    const field *sdf = data;
     uint32_t triangle = 0;
     for (size_t k = begin; k < end; k++) {
         abut_vec3 normal;
-        const double distance = exact_distance(own, centre_of(own, k), 0, INFINITY, &triangle, &normal);
-        own->blocks[k] = (block){(float)(distance / own->spacing), ABUT_NONE, triangle};
+        const double distance = exact_distance(sdf, centre_of(sdf, k), 0, INFINITY, &triangle, &normal);
+        sdf->blocks[k] = (block){(float)(distance / sdf->spacing), ABUT_NONE, triangle};
     }
 }
 
 static void sample_bricks(void *data, size_t begin, size_t end)
 {
-    const field *own = data;
+    const field *sdf = data;
     for (size_t index = begin; index < end; index++) {
-        block at = own->blocks[index];
-        abut_vec3 last = centre_of(own, index), normal;
-        double distance = (double)at.distance * own->spacing;
+        block at = sdf->blocks[index];
+        abut_vec3 last = centre_of(sdf, index), normal;
+        double distance = (double)at.distance * sdf->spacing;
         for (uint32_t k = 0; k < SAMPLES && at.brick != ABUT_NONE; k++) {
             const uint32_t row = k / SIDE, x = row % 2 ? CELLS - k % SIDE : k % SIDE, y = row % SIDE, z = row / SIDE;
-            const abut_vec3 point = point_in(own, index, abut_vec(x, y, z));
-            distance = exact_distance(own, point, distance, abut_distance(point, last), &at.triangle, &normal);
+            const abut_vec3 point = point_in(sdf, index, abut_vec(x, y, z));
+            distance = exact_distance(sdf, point, distance, abut_distance(point, last), &at.triangle, &normal);
             last = point;
-            float *sample = own->bricks[at.brick].samples[row * SIDE + x];
+            float *sample = sdf->bricks[at.brick].samples[row * SIDE + x];
             for (uint32_t c = 0; c < 4; c++)
-                sample[c] = (float)(c < 3 ? abut_along(normal, c) : distance / own->spacing);
+                sample[c] = (float)(c < 3 ? abut_along(normal, c) : distance / sdf->spacing);
         }
     }
 }
 
-void field_sample(field *own)
+void field_sample(field *sdf)
 {
-    const abut_bvh_node *whole = &own->nest.nodes.at[0];
-    own->low = abut_madd(abut_sub(whole->centre, whole->half), -own->spacing,
+    const abut_bvh_node *whole = &sdf->outer.nodes.at[0];
+    sdf->low = abut_madd(abut_sub(whole->centre, whole->half), -sdf->spacing,
                          abut_add(ABUT_GENERIC_DIRECTION, abut_vec(1, 1, 1)));
     size_t count = 1, bricks = 0;
     for (uint32_t k = 0; k < 3; k++) {
-        own->counts[k] = 2 + (uint32_t)(2 * abut_along(whole->half, k) / (CELLS * own->spacing));
-        count *= own->counts[k];
+        sdf->counts[k] = 2 + (uint32_t)(2 * abut_along(whole->half, k) / (CELLS * sdf->spacing));
+        count *= sdf->counts[k];
     }
-    own->blocks = ABUT_NEW(block, count);
-    abut_parallel_for(count, 256, sample_blocks, own);
+    sdf->blocks = ABUT_NEW(block, count);
+    abut_parallel_for(count, 256, sample_blocks, sdf);
     for (size_t k = 0; k < count; k++)
-        if (fabs((double)own->blocks[k].distance) < BAND)
-            own->blocks[k].brick = (uint32_t)bricks++;
-    own->bricks = ABUT_NEW(brick, bricks);
-    abut_parallel_for(count, 32, sample_bricks, own);
+        if (fabs((double)sdf->blocks[k].distance) < BAND)
+            sdf->blocks[k].brick = (uint32_t)bricks++;
+    sdf->bricks = ABUT_NEW(brick, bricks);
+    abut_parallel_for(count, 32, sample_bricks, sdf);
 }
 
-/* The block that is nearest to a point. Sets the point's place in it, in cells. */
-static const block *locate(const field *own, abut_vec3 point, abut_vec3 *cells)
+/* The block that is nearest to a point. Sets the point's coordinates in it, in cells. */
+static const block *locate(const field *sdf, abut_vec3 point, abut_vec3 *cells)
 {
-    const abut_vec3 at = abut_scale(1 / own->spacing, abut_sub(point, own->low));
-    const uint32_t x = (uint32_t)abut_clamp(at.x / CELLS, 0, own->counts[0] - 1),
-                   y = (uint32_t)abut_clamp(at.y / CELLS, 0, own->counts[1] - 1),
-                   z = (uint32_t)abut_clamp(at.z / CELLS, 0, own->counts[2] - 1);
+    const abut_vec3 at = abut_scale(1 / sdf->spacing, abut_sub(point, sdf->low));
+    const uint32_t x = (uint32_t)abut_clamp(at.x / CELLS, 0, sdf->counts[0] - 1),
+                   y = (uint32_t)abut_clamp(at.y / CELLS, 0, sdf->counts[1] - 1),
+                   z = (uint32_t)abut_clamp(at.z / CELLS, 0, sdf->counts[2] - 1);
     *cells = abut_madd(at, -CELLS, abut_vec(x, y, z));
-    return &own->blocks[((size_t)z * own->counts[1] + y) * own->counts[0] + x];
+    return &sdf->blocks[((size_t)z * sdf->counts[1] + y) * sdf->counts[0] + x];
 }
 
 static abut_vec3 from_centre(abut_vec3 cells)
@@ -143,8 +146,8 @@ static abut_vec3 from_centre(abut_vec3 cells)
     return abut_madd(cells, -CELLS / 2.0, abut_vec(1, 1, 1));
 }
 
-/* False where the samples disagree about the gradient, as they do at an edge or within a thin wall. */
-static bool blend(const brick *own, abut_vec3 cells, double *distance, abut_vec3 *normal)
+/* Interpolates within a brick. False where the gradients disagree, as they do at an edge or within a thin wall. */
+static bool blend(const brick *grid, abut_vec3 cells, double *distance, abut_vec3 *normal)
 {
     const uint32_t x = (uint32_t)abut_clamp(cells.x, 0, CELLS - 1), y = (uint32_t)abut_clamp(cells.y, 0, CELLS - 1),
                    z = (uint32_t)abut_clamp(cells.z, 0, CELLS - 1);
@@ -152,7 +155,7 @@ static bool blend(const brick *own, abut_vec3 cells, double *distance, abut_vec3
     double value = 0;
     for (uint32_t k = 0; k < 8; k++) {
         const uint32_t i = x + (k & 1U), j = y + (k >> 1U & 1U), l = z + (k >> 2U);
-        const float *sample = own->samples[(l * SIDE + j) * SIDE + i];
+        const float *sample = grid->samples[(l * SIDE + j) * SIDE + i];
         const abut_vec3 away = abut_sub(cells, abut_vec(i, j, l)),
                         gradient = {(double)sample[0], (double)sample[1], (double)sample[2]};
         const double weight = (1 - fabs(away.x)) * (1 - fabs(away.y)) * (1 - fabs(away.z));
@@ -162,38 +165,38 @@ static bool blend(const brick *own, abut_vec3 cells, double *distance, abut_vec3
     }
     *distance = value;
     *normal = abut_unit(sum);
-    double least = 1;
+    double min = 1;
     for (uint32_t k = 0; k < 4; k++)
-        least = abut_min(least, abut_dot(gradients[k], gradients[7 - k]));
-    return least > AGREEING;
+        min = abut_min(min, abut_dot(gradients[k], gradients[7 - k]));
+    return min > AGREEING;
 }
 
-double field_distance(const field *own, abut_vec3 point, abut_vec3 *normal)
+double field_distance(const field *sdf, abut_vec3 point, abut_vec3 *normal)
 {
     abut_vec3 cells;
-    block at = *locate(own, point, &cells);
+    block at = *locate(sdf, point, &cells);
     const abut_vec3 off = abut_vec_abs(from_centre(cells));
     double distance = 0;
     if (at.brick != ABUT_NONE && abut_max_coordinate(off) <= CELLS / 2.0 &&
-        blend(&own->bricks[at.brick], cells, &distance, normal))
-        return distance * own->spacing;
-    return exact_distance(own, point, (double)at.distance * own->spacing, abut_length(off) * own->spacing, &at.triangle,
+        blend(&sdf->bricks[at.brick], cells, &distance, normal))
+        return distance * sdf->spacing;
+    return exact_distance(sdf, point, (double)at.distance * sdf->spacing, abut_length(off) * sdf->spacing, &at.triangle,
                           normal);
 }
 
-double field_clearance(const field *own, abut_vec3 point)
+double field_clearance(const field *sdf, abut_vec3 point)
 {
     abut_vec3 cells, normal;
-    const block *at = locate(own, point, &cells);
+    const block *at = locate(sdf, point, &cells);
     const abut_vec3 off = abut_vec_abs(from_centre(cells));
-    const abut_bvh_node *whole = &own->nest.nodes.at[0];
+    const abut_bvh_node *whole = &sdf->outer.nodes.at[0];
     double distance = (double)at->distance - abut_length(off);
     if (abut_max_coordinate(off) > CELLS / 2.0)
-        return abut_max(distance * own->spacing,
+        return abut_max(distance * sdf->spacing,
                         abut_length(abut_vec_max(abut_sub(abut_vec_abs(abut_sub(point, whole->centre)), whole->half),
                                                  abut_zero())) -
-                            0.1 * own->spacing);
+                            0.1 * sdf->spacing);
     if (at->brick != ABUT_NONE)
-        blend(&own->bricks[at->brick], cells, &distance, &normal);
-    return (distance - 0.3) * own->spacing;
+        blend(&sdf->bricks[at->brick], cells, &distance, &normal);
+    return (distance - 0.3) * sdf->spacing;
 }

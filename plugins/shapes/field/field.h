@@ -9,9 +9,9 @@ typedef struct formula {
     ABUT_ARRAY(struct operation) steps;
 } formula;
 
-/* formula.c. Reads the text attribute, and reports its faults. */
-bool formula_parse(const abut_component *owner, const char *attribute, formula *made);
-double formula_value(const formula *own, abut_vec3 point);
+/* formula.c. Parses a text attribute, and reports errors at it. */
+bool formula_parse(const abut_component *owner, const char *attribute, formula *function);
+double formula_value(const formula *function, abut_vec3 point);
 
 /* The part of a box in which a formula is negative. */
 typedef struct region {
@@ -21,19 +21,19 @@ typedef struct region {
 } region;
 
 /* contour.c */
-/* Negative inside. */
-double region_value(const region *own, abut_vec3 point);
+/* The region's level-set function, which is negative inside. */
+double region_value(const region *solid, abut_vec3 point);
 /* Moves a point that is near the surface onto it, and sets the normal. False if that fails. */
-bool region_project(const region *own, abut_vec3 *point, abut_vec3 *normal);
-/* Reports its faults at the attribute. */
-bool region_contour(const region *own, const abut_component *owner, const char *attribute, abut_surface *made);
-abut_bulk region_bulk(const region *own, const abut_surface *contour);
+bool region_project(const region *solid, abut_vec3 *point, abut_vec3 *normal);
+/* Meshes the region's surface. Reports errors at the attribute. */
+bool region_contour(const region *solid, const abut_component *owner, const char *attribute, abut_surface *mesh);
+abut_bulk region_bulk(const region *solid, const abut_surface *contour);
 
 /* The distance is sampled in bricks of cells near the surface, and found from the triangles elsewhere. */
 typedef struct field {
     const region *source; /* NULL for a mesh */
-    abut_bvh whole;       /* tells the inside */
-    abut_bvh nest;        /* of the triangles that face the open */
+    abut_bvh whole;       /* of all triangles, for inside tests */
+    abut_bvh outer;       /* of the triangles that face the outside */
     abut_nodes nodes;
     abut_bulk bulk;
     double spacing;
@@ -44,9 +44,9 @@ typedef struct field {
 } field;
 
 /* bricks.c */
-/* Needs the source, the nest and the spacing. */
-void field_sample(field *own);
-double field_distance(const field *own, abut_vec3 point, abut_vec3 *normal);
-double field_clearance(const field *own, abut_vec3 point);
+/* Samples the distance. `source`, both hierarchies and `spacing` must be set. */
+void field_sample(field *sdf);
+double field_distance(const field *sdf, abut_vec3 point, abut_vec3 *normal);
+double field_clearance(const field *sdf, abut_vec3 point);
 
 #endif

@@ -1,21 +1,21 @@
-/* Reads a formula by recursive descent, and evaluates it. */
+/* Parses a formula by recursive descent, and evaluates it. */
 #include "field.h"
 
 #include <ctype.h>
 #include <string.h>
 
-enum { DEEPEST = 64 };
+enum { MAX_DEPTH = 64 };
 
-typedef enum action { NUMBER, X, Y, Z, NEGATE, SQUARE, CALL_ONE, ADD, SUBTRACT, MULTIPLY, DIVIDE, CALL_TWO } action;
+typedef enum opcode { NUMBER, X, Y, Z, NEGATE, SQUARE, CALL_ONE, ADD, SUBTRACT, MULTIPLY, DIVIDE, CALL_TWO } opcode;
 
 typedef struct operation {
-    action does;
+    opcode code;
     double number;
     double (*one)(double);
     double (*two)(double, double);
 } operation;
 
-/* Without the care for overflow that makes hypot slow. */
+/* A quick hypot, without its care for overflow. */
 static double length(double a, double b)
 {
     return sqrt(a * a + b * b);
@@ -23,7 +23,7 @@ static double length(double a, double b)
 
 static const struct {
     const char *name;
-    operation means;
+    operation op;
 } words[] = {
     {"x", {X}},
     {"y", {Y}},
@@ -51,11 +51,11 @@ static const struct {
 typedef struct parser {
     const abut_component *owner;
     const char *attribute, *text, *at;
-    formula *made;
-    uint32_t nesting, height; /* of the descent, and of the stack that the steps so far leave */
+    formula *program;
+    uint32_t nesting, height; /* the depth of recursion, and the height of the stack after the steps so far */
 } parser;
 
-static bool refuse(const parser *in, const char *wanted)
+static bool expected(const parser *in, const char *wanted)
 {
     if (!*in->at)
         return abut_error(in->owner, in->attribute, "the function ends too soon; add %s", wanted);
@@ -63,7 +63,7 @@ static bool refuse(const parser *in, const char *wanted)
                       (size_t)(in->at - in->text) + 1, wanted);
 }
 
-static bool takes(parser *in, const char *sign)
+static bool consume(parser *in, const char *sign)
 {
     in->at += strspn(in->at, " \t\r\n");
     const bool has = strncmp(in->at, sign, strlen(sign)) == 0;
@@ -73,9 +73,9 @@ static bool takes(parser *in, const char *sign)
 
 static bool emit(parser *in, operation step)
 {
-    in->height = step.does < NEGATE ? in->height + 1 : step.does >= ADD ? in->height - 1 : in->height;
-    ABUT_PUSH(in->made->steps, step);
-    return in->height < DEEPEST || refuse(in, "fewer brackets within brackets");
+    in->height = step.code < NEGATE ? in->height + 1 : step.code >= ADD ? in->height - 1 : in->height;
+    ABUT_PUSH(in->program->steps, step);
+    return in->height < MAX_DEPTH || expected(in, "fewer brackets within brackets");
 }
 
 /* NOLINTBEGIN(misc-no-recursion): at most DEEPEST deep */
@@ -84,23 +84,23 @@ static bool read_sum(parser *in);
 /* min, max and hypot take any number of arguments from two. */
 static bool read_call(parser *in, operation call)
 {
-    if (!(takes(in, "(") || refuse(in, "'('")) || !read_sum(in))
+    if (!(consume(in, "(") || expected(in, "'('")) || !read_sum(in))
         return false;
-    if (call.does == CALL_ONE)
-        return emit(in, call) && (takes(in, ")") || refuse(in, "')'"));
-    if (!takes(in, ","))
-        return refuse(in, "',' and a second argument");
+    if (call.code == CALL_ONE)
+        return emit(in, call) && (consume(in, ")") || expected(in, "')'"));
+    if (!consume(in, ","))
+        return expected(in, "',' and a second argument");
     do {
         if (!read_sum(in) || !emit(in, call))
             return false;
-    } while (call.two != pow && call.two != atan2 && takes(in, ","));
-    return takes(in, ")") || refuse(in, "')'");
+    } while (call.two != pow && call.two != atan2 && consume(in, ","));
+    return consume(in, ")") || expected(in, "')'");
 }
 
 static bool read_atom(parser *in)
 {
-    if (takes(in, "("))
-        return read_sum(in) && (takes(in, ")") || refuse(in, "')'"));
+    if (consume(in, "("))
+        return read_sum(in) && (consume(in, ")") || expected(in, "')'"));
     abut_word word = {in->at, strspn(in->at, "0123456789.")};
     if (word.length > 0 && tolower((unsigned char)in->at[word.length]) == 'e') {
         word.length += in->at[word.length + 1] == '-' || in->at[word.length + 1] == '+' ? 2 : 1;
@@ -116,29 +116,30 @@ static bool read_atom(parser *in)
     for (size_t k = 0; k < ABUT_COUNT(words); k++)
         if (abut_word_is(word, words[k].name)) {
             in->at += word.length;
-            return words[k].means.does < NEGATE ? emit(in, words[k].means) : read_call(in, words[k].means);
+            return words[k].op.code < NEGATE ? emit(in, words[k].op) : read_call(in, words[k].op);
         }
-    return refuse(in, "a number, x, y, z, pi, or one of abs sqrt exp log sin cos tan asin acos atan tanh floor min max "
-                      "hypot pow atan2");
+    return expected(in,
+                    "a number, x, y, z, pi, or one of abs sqrt exp log sin cos tan asin acos atan tanh floor min max "
+                    "hypot pow atan2");
 }
 
-/* A power binds tighter than a sign, and to the right. */
+/* Parses a signed power. A power binds tighter than a sign, and associates to the right. */
 static bool read_factor(parser *in)
 {
-    if (++in->nesting > DEEPEST)
-        return refuse(in, "fewer brackets within brackets");
+    if (++in->nesting > MAX_DEPTH)
+        return expected(in, "fewer brackets within brackets");
     bool done = true;
-    if (takes(in, "-")) {
+    if (consume(in, "-")) {
         done = read_factor(in) && emit(in, (operation){NEGATE});
-    } else if (takes(in, "+")) {
+    } else if (consume(in, "+")) {
         done = read_factor(in);
     } else if (!read_atom(in)) {
         done = false;
-    } else if (takes(in, "^") || takes(in, "**")) {
+    } else if (consume(in, "^") || consume(in, "**")) {
         done = read_factor(in);
-        const operation last = in->made->steps.at[in->made->steps.count - 1];
-        const bool square = done && last.does == NUMBER && last.number == 2;
-        in->made->steps.count -= square;
+        const operation last = in->program->steps.at[in->program->steps.count - 1];
+        const bool square = done && last.code == NUMBER && last.number == 2;
+        in->program->steps.count -= square;
         in->height -= square;
         done = done && emit(in, square ? (operation){SQUARE} : (operation){CALL_TWO, .two = pow});
     }
@@ -149,7 +150,7 @@ static bool read_factor(parser *in)
 static bool read_product(parser *in)
 {
     bool done = read_factor(in);
-    for (bool times = false; done && ((times = takes(in, "*")) || takes(in, "/"));)
+    for (bool times = false; done && ((times = consume(in, "*")) || consume(in, "/"));)
         done = read_factor(in) && emit(in, (operation){times ? MULTIPLY : DIVIDE});
     return done;
 }
@@ -157,39 +158,39 @@ static bool read_product(parser *in)
 static bool read_sum(parser *in)
 {
     bool done = read_product(in);
-    for (bool plus = false; done && ((plus = takes(in, "+")) || takes(in, "-"));)
+    for (bool plus = false; done && ((plus = consume(in, "+")) || consume(in, "-"));)
         done = read_product(in) && emit(in, (operation){plus ? ADD : SUBTRACT});
     return done;
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/* An equation stands for its left side less its right. */
-bool formula_parse(const abut_component *owner, const char *attribute, formula *made)
+/* An equation stands for its left side minus its right. */
+bool formula_parse(const abut_component *owner, const char *attribute, formula *program)
 {
     const char *text = *(const char *const *)abut_field(owner, attribute, ABUT_TEXT);
-    parser in = {owner, attribute, text, text, made};
-    return read_sum(&in) && (!takes(&in, "=") || (read_sum(&in) && emit(&in, (operation){SUBTRACT}))) &&
-           (!*in.at || refuse(&in, "one of + - * / ^"));
+    parser in = {owner, attribute, text, text, program};
+    return read_sum(&in) && (!consume(&in, "=") || (read_sum(&in) && emit(&in, (operation){SUBTRACT}))) &&
+           (!*in.at || expected(&in, "one of + - * / ^"));
 }
 
-/* The top of the stack is held apart. */
-double formula_value(const formula *own, abut_vec3 point)
+/* The top of the stack is kept in `top`. */
+double formula_value(const formula *function, abut_vec3 point)
 {
-    double stack[DEEPEST], top = 0;
+    double stack[MAX_DEPTH], top = 0;
     size_t height = 0;
     stack[0] = 0;
-    for (const operation *step = own->steps.at; step < own->steps.at + own->steps.count; step++) {
-        if (step->does < NEGATE) {
+    for (const operation *step = function->steps.at; step < function->steps.at + function->steps.count; step++) {
+        if (step->code < NEGATE) {
             stack[++height] = top;
-            top = step->does == NUMBER ? step->number : abut_along(point, step->does - X);
-        } else if (step->does < ADD) {
-            top = step->does == NEGATE ? -top : step->does == SQUARE ? top * top : step->one(top);
+            top = step->code == NUMBER ? step->number : abut_along(point, step->code - X);
+        } else if (step->code < ADD) {
+            top = step->code == NEGATE ? -top : step->code == SQUARE ? top * top : step->one(top);
         } else if (height > 0) {
             const double left = stack[height--];
-            top = step->does == ADD        ? left + top
-                  : step->does == SUBTRACT ? left - top
-                  : step->does == MULTIPLY ? left * top
-                  : step->does == DIVIDE   ? left / top
+            top = step->code == ADD        ? left + top
+                  : step->code == SUBTRACT ? left - top
+                  : step->code == MULTIPLY ? left * top
+                  : step->code == DIVIDE   ? left / top
                                            : step->two(left, top);
         }
     }

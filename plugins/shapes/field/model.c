@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Cells along the longest side: by default, and at most. */
-enum { USUAL_CELLS = 64, MAX_CELLS = 1024 };
+enum { DEFAULT_CELLS = 64, MAX_CELLS = 1024 };
 /* Nodes lie this many spacings apart. */
 #define NODE_SPACING 2.0
 
@@ -43,9 +43,9 @@ static const abut_nodes *nodes(const abut_model *model, uint32_t element, double
     return &field_of(model, element)->nodes;
 }
 
-static void surface(const abut_model *model, uint32_t element, abut_surface *made)
+static void surface(const abut_model *model, uint32_t element, abut_surface *mesh)
 {
-    abut_surface_append(made, &field_of(model, element)->nest.of, scale_of(model));
+    abut_surface_append(mesh, &field_of(model, element)->outer.of, scale_of(model));
 }
 
 static abut_bulk bulk(const abut_model *model, uint32_t element)
@@ -53,30 +53,30 @@ static abut_bulk bulk(const abut_model *model, uint32_t element)
     return abut_bulk_scaled(field_of(model, element)->bulk, scale_of(model));
 }
 
-/* In the units of the mesh or the function; 0 after an error. */
+/* The spacing of the samples, in the units of the mesh or the function; 0 after an error. */
 static double choose_spacing(const field_model *self, double longest)
 {
     const double spacing = self->spacing / self->scale;
     if (spacing == 0 || (spacing * MAX_CELLS >= longest && spacing <= longest))
-        return spacing > 0 ? spacing : longest / USUAL_CELLS;
+        return spacing > 0 ? spacing : longest / DEFAULT_CELLS;
     abut_error(self->model.component, "spacing", "spacing is %g, and the solid %g long; give one from %g to %g",
                self->spacing, longest * self->scale, longest * self->scale / MAX_CELLS, longest * self->scale);
     return 0;
 }
 
-static const field *complete(field made, const abut_surface *mesh)
+static const field *build_field(field sdf, const abut_surface *mesh)
 {
-    made.whole = abut_bvh_make(mesh);
+    sdf.whole = abut_bvh_make(mesh);
     abut_surface open = {mesh->points};
-    for (size_t t = 0; t < mesh->triangles.count / 3 && !made.source; t++)
-        if (abut_bvh_winding_beside(&made.whole, t, 1) <= 0)
+    for (size_t t = 0; t < mesh->triangles.count / 3 && !sdf.source; t++)
+        if (abut_bvh_winding_beside(&sdf.whole, t, 1) <= 0)
             abut_surface_add(&open, mesh->triangles.at[3 * t], mesh->triangles.at[3 * t + 1],
                              mesh->triangles.at[3 * t + 2]);
-    made.nest = open.triangles.count % mesh->triangles.count == 0 ? made.whole : abut_bvh_make(&open);
-    made.nodes = abut_nodes_make(&made.nest.of, NODE_SPACING * made.spacing);
-    made.bulk = made.source ? region_bulk(made.source, mesh) : abut_surface_bulk(mesh);
-    field_sample(&made);
-    return abut_copy(&made, 1, sizeof made);
+    sdf.outer = open.triangles.count % mesh->triangles.count == 0 ? sdf.whole : abut_bvh_make(&open);
+    sdf.nodes = abut_nodes_make(&sdf.outer.of, NODE_SPACING * sdf.spacing);
+    sdf.bulk = sdf.source ? region_bulk(sdf.source, mesh) : abut_surface_bulk(mesh);
+    field_sample(&sdf);
+    return abut_copy(&sdf, 1, sizeof sdf);
 }
 
 static const field *field_of_mesh(const field_model *self)
@@ -93,7 +93,7 @@ static const field *field_of_mesh(const field_model *self)
     if (*shared)
         abut_surface_free(&mesh);
     else if (spacing > 0)
-        *shared = complete((field){.spacing = spacing}, &mesh);
+        *shared = build_field((field){.spacing = spacing}, &mesh);
     return *shared;
 }
 
@@ -117,7 +117,7 @@ static const field *field_of_function(const field_model *self)
     abut_surface mesh = {0};
     if (!*shared && source->spacing > 0 && formula_parse(component, "function", &source->function) &&
         region_contour(source, component, "function", &mesh))
-        *shared = complete((field){source, .spacing = source->spacing}, &mesh);
+        *shared = build_field((field){source, .spacing = source->spacing}, &mesh);
     return *shared;
 }
 

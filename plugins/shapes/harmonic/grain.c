@@ -1,20 +1,20 @@
-/* The distance from a grain. Its radius is tabulated on the sides of a cube of directions, and read by Hermite's
- * bicubic, so that the cost does not grow with the degree. */
+/* The distance from a grain. Its radius is tabulated on a cube map, and read by bicubic Hermite interpolation, so that
+ * the cost does not grow with the degree. */
 #include "harmonic.h"
 
 #include <string.h>
 
-/* The step of the differences, in cells. */
+/* The step of the finite differences, in cells. */
 #define STEP 1e-2
 
-static abut_vec3 through(uint32_t side, double u, double v, uint32_t cells)
+static abut_vec3 direction_of(uint32_t side, double u, double v, uint32_t cells)
 {
     return abut_unit(abut_vec_from(side / 2, side % 2 ? 1 : -1, 2 * u / cells - 1, 2 * v / cells - 1));
 }
 
 typedef struct tabulation {
     const series *from;
-    grain *made;
+    grain *body;
 } tabulation;
 
 /* A knot has this many images on the cube. Bits 0, 1 and 2 of an image's number mirror u, v and the side. */
@@ -25,7 +25,7 @@ static double mirror(uint32_t image, uint32_t bit)
     return image >> bit & 1U ? -1 : 1;
 }
 
-/* Eight in a row have one |z|. */
+/* The radii at all images of a direction. Each eight in a row share one |z|, and so their sums. */
 static void image_radii(const series *from, abut_vec3 direction, double radii[IMAGES])
 {
     latitude last = {0};
@@ -36,13 +36,13 @@ static void image_radii(const series *from, abut_vec3 direction, double radii[IM
             &last);
 }
 
-static void tabulate_images(const series *from, uint32_t u, uint32_t v, grain *made)
+static void tabulate_images(const series *from, uint32_t u, uint32_t v, grain *body)
 {
-    const uint32_t cells = made->cells;
+    const uint32_t cells = body->cells;
     double middle[IMAGES], corners[4][IMAGES];
-    image_radii(from, through(0, u, v, cells), middle);
+    image_radii(from, direction_of(0, u, v, cells), middle);
     for (uint32_t k = 0; k < 4; k++)
-        image_radii(from, through(0, u + mirror(k, 0) * STEP, v + mirror(k, 1) * STEP, cells), corners[k]);
+        image_radii(from, direction_of(0, u + mirror(k, 0) * STEP, v + mirror(k, 1) * STEP, cells), corners[k]);
     for (uint32_t image = 0; image < IMAGES; image++) {
         const size_t column = image & 1U ? cells - u : u, row = image & 2U ? cells - v : v;
         double knot[4] = {middle[image]};
@@ -53,17 +53,17 @@ static void tabulate_images(const series *from, uint32_t u, uint32_t v, grain *m
             knot[2] += t * change;
             knot[3] += s * t * change / STEP;
         }
-        memcpy(made->knots[((size_t)(image / 4) * (cells + 1) + row) * (cells + 1) + column], knot, sizeof knot);
+        memcpy(body->knots[((size_t)(image / 4) * (cells + 1) + row) * (cells + 1) + column], knot, sizeof knot);
     }
 }
 
-/* The range counts the knots of one quarter of the first side. */
+/* A parallel task over the knots of one quarter of the first side. It fills all their images. */
 static void tabulate(void *data, size_t begin, size_t end)
 {
-    const tabulation *work = data;
-    const uint32_t across = work->made->cells / 2 + 1;
+    const tabulation *task = data;
+    const uint32_t across = task->body->cells / 2 + 1;
     for (uint32_t k = (uint32_t)begin; k < end; k++)
-        tabulate_images(work->from, k % across, k / across, work->made);
+        tabulate_images(task->from, k % across, k / across, task->body);
 }
 
 /* The cubic with these values and slopes at 0 and 1. Sets its slope at t. */
@@ -74,17 +74,18 @@ static inline double hermite(double from, double leaving, double to, double arri
     return from + t * (leaving + t * (square + t * cubic));
 }
 
-/* Sets its gradient on the unit sphere. */
-static inline double radius_along(const grain *own, abut_vec3 direction, abut_vec3 *gradient)
+/* Interpolates the radius in a direction, and sets its gradient on the unit sphere. */
+static inline double radius_along(const grain *body, abut_vec3 direction, abut_vec3 *gradient)
 {
-    const uint32_t axis = abut_max_axis(abut_vec_abs(direction)), cells = own->cells;
+    const uint32_t axis = abut_max_axis(abut_vec_abs(direction)), cells = body->cells;
     const double d[] = {direction.x, direction.y, direction.z, direction.x, direction.y}, inverse = 1 / fabs(d[axis]);
     const double u = d[axis + 1] * inverse, v = d[axis + 2] * inverse, x = (u + 1) / 2 * cells, y = (v + 1) / 2 * cells;
     const uint32_t column = (uint32_t)abut_clamp(x, 0, cells - 1), row = (uint32_t)abut_clamp(y, 0, cells - 1);
     const size_t first = ((size_t)(2 * axis + (d[axis] > 0)) * (cells + 1) + row) * (cells + 1) + column;
     double values[4], slopes[4], by_u = 0, by_v = 0, unused = 0;
     for (uint32_t k = 0; k < 4; k++) {
-        const double *left = own->knots[first + (size_t)(k / 2) * (cells + 1)] + (size_t)(k % 2) * 2, *right = left + 4;
+        const double *left = body->knots[first + (size_t)(k / 2) * (cells + 1)] + (size_t)(k % 2) * 2,
+                     *right = left + 4;
         values[k] = hermite(left[0], left[1], right[0], right[1], x - column, &slopes[k]);
     }
     by_u = hermite(slopes[0], slopes[1], slopes[2], slopes[3], y - row, &unused);
@@ -96,81 +97,81 @@ static inline double radius_along(const grain *own, abut_vec3 direction, abut_ve
 
 double grain_height(const void *data, abut_vec3 point, abut_vec3 *normal)
 {
-    const grain *own = data;
-    const abut_vec3 arm = abut_sub(point, own->centre), direction = abut_unit_or(arm, abut_vec(1, 0, 0));
+    const grain *body = data;
+    const abut_vec3 arm = abut_sub(point, body->centre), direction = abut_unit_or(arm, abut_vec(1, 0, 0));
     abut_vec3 gradient;
-    const double radius = radius_along(own, direction, &gradient);
+    const double radius = radius_along(body, direction, &gradient);
     *normal = abut_unit(abut_sub(abut_scale(radius, direction), gradient));
     return (abut_dot(arm, direction) - radius) * abut_dot(*normal, direction);
 }
 
-double grain_distance(const grain *own, abut_vec3 point, abut_vec3 *normal)
+double grain_distance(const grain *body, abut_vec3 point, abut_vec3 *normal)
 {
-    return abut_nodes_distance(&own->nodes, (abut_level_set){grain_height, own}, point, normal);
+    return abut_nodes_distance(&body->nodes, (abut_level_set){grain_height, body}, point, normal);
 }
 
 /* Outside, the height along the ray changes no faster than `steepest`. */
-double grain_clearance(const grain *own, abut_vec3 point)
+double grain_clearance(const grain *body, abut_vec3 point)
 {
-    const abut_vec3 arm = abut_sub(point, own->centre);
+    const abut_vec3 arm = abut_sub(point, body->centre);
     const double length = abut_length(arm);
-    if (length > 2 * own->most || length < own->least)
-        return length - own->most;
+    if (length > 2 * body->max_radius || length < body->min_radius)
+        return length - body->max_radius;
     abut_vec3 gradient;
-    return abut_max(length - own->most,
-                    (length - radius_along(own, abut_scale(1 / length, arm), &gradient)) / own->steepest);
+    return abut_max(length - body->max_radius,
+                    (length - radius_along(body, abut_scale(1 / length, arm), &gradient)) / body->steepest);
 }
 
 /* The extremes are found among the knots, and widened for what lies between. */
-static void find_extremes(grain *made, size_t count)
+static void find_extremes(grain *body, size_t count)
 {
-    const uint32_t knots = made->cells + 1;
-    made->least = INFINITY;
+    const uint32_t knots = body->cells + 1;
+    body->min_radius = INFINITY;
     for (uint32_t k = 0; k < count; k++) {
         const uint32_t u = k % knots, v = k / knots % knots;
-        const abut_vec3 direction = through(k / knots / knots, u, v, made->cells);
+        const abut_vec3 direction = direction_of(k / knots / knots, u, v, body->cells);
         abut_vec3 gradient;
-        const double radius = radius_along(made, direction, &gradient);
-        made->least = abut_min(made->least, 0.99 * radius);
-        made->most = abut_max(made->most, 1.005 * radius);
-        made->reach = abut_max(made->reach, 1.005 * abut_length(abut_madd(made->centre, radius, direction)));
-        made->steepest = abut_max(made->steepest, hypot(1, 1.1 * abut_length(gradient) / radius));
+        const double radius = radius_along(body, direction, &gradient);
+        body->min_radius = abut_min(body->min_radius, 0.99 * radius);
+        body->max_radius = abut_max(body->max_radius, 1.005 * radius);
+        body->reach = abut_max(body->reach, 1.005 * abut_length(abut_madd(body->centre, radius, direction)));
+        body->steepest = abut_max(body->steepest, hypot(1, 1.1 * abut_length(gradient) / radius));
     }
 }
 
-/* A cube's cells are bent to equal angles. */
-static void make_surface(grain *made, const series *from)
+/* Meshes the grain with a cube whose cells are warped to equal angles. */
+static void make_surface(grain *body, const series *from)
 {
-    abut_surface_cube(&made->surface, 2 * (5 + from->degree / 3));
+    abut_surface_cube(&body->surface, 2 * (5 + from->degree / 3));
     latitude last = {0};
-    for (abut_vec3 *p = made->surface.points.at; p < made->surface.points.at + made->surface.points.count; p++) {
+    for (abut_vec3 *p = body->surface.points.at; p < body->surface.points.at + body->surface.points.count; p++) {
         const abut_vec3 direction =
             abut_unit(abut_vec(tan(ABUT_PI / 4 * p->x), tan(ABUT_PI / 4 * p->y), tan(ABUT_PI / 4 * p->z)));
-        *p = abut_madd(made->centre, series_radius(from, direction, &last), direction);
+        *p = abut_madd(body->centre, series_radius(from, direction, &last), direction);
     }
-    made->nodes = abut_nodes_make(&made->surface, 0);
-    const abut_surface *nodes = &made->nodes.bvh.of;
+    body->nodes = abut_nodes_make(&body->surface, 0);
+    const abut_surface *nodes = &body->nodes.bvh.of;
     for (size_t k = 0; k < nodes->points.count; k++)
-        grain_height(made, nodes->points.at[k], &nodes->normals.at[k]);
+        grain_height(body, nodes->points.at[k], &nodes->normals.at[k]);
 }
 
 const grain *grain_make(const series *from, double waist)
 {
-    grain *made = ABUT_NEW(grain, 1);
-    made->centre = from->centre;
-    made->cells = 2 * from->degree + 8;
-    const size_t count = (size_t)6 * (made->cells + 1) * (made->cells + 1), mark = abut_scratch_mark();
-    made->knots = abut_alloc(count, sizeof *made->knots);
-    const size_t across = made->cells / 2 + 1;
-    abut_parallel_for(across * across, 64, tabulate, &(tabulation){from, made});
-    find_extremes(made, count);
-    if (!(made->least > waist * made->most)) {
-        abut_free((void *)made->knots);
-        abut_free(made);
+    grain *body = ABUT_NEW(grain, 1);
+    body->centre = from->centre;
+    body->cells = 2 * from->degree + 8;
+    const size_t count = (size_t)6 * (body->cells + 1) * (body->cells + 1), mark = abut_scratch_mark();
+    body->knots = abut_alloc(count, sizeof *body->knots);
+    const size_t across = body->cells / 2 + 1;
+    abut_parallel_for(across * across, 64, tabulate, &(tabulation){from, body});
+    find_extremes(body, count);
+    if (!(body->min_radius > waist * body->max_radius)) {
+        abut_free((void *)body->knots);
+        abut_free(body);
         return NULL;
     }
-    make_surface(made, from);
-    made->bulk = series_bulk(from);
+    make_surface(body, from);
+    body->bulk = series_bulk(from);
     abut_scratch_release(mark);
-    return made;
+    return body;
 }

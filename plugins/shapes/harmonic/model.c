@@ -1,9 +1,10 @@
 /* A spherical-harmonic grain on each frame. */
 #include "harmonic.h"
 
-enum { USUAL_DEGREE = 12, MAX_DRAWS = 50 };
+enum { DEFAULT_DEGREE = 12, MAX_DRAWS = 50 };
 
-/* As parts of its greatest radius: the least that a grain may have, and that a random one is kept with. */
+/* The least radius, as a fraction of the greatest: that any grain may have, and that a random grain needs to be kept.
+ */
 #define MIN_WAIST 1e-3
 #define RANDOM_WAIST 0.2
 
@@ -28,22 +29,22 @@ static const grain *grain_of(const abut_model *model, uint32_t element, double *
 static double distance(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal)
 {
     double scale = 1;
-    const grain *own = grain_of(model, element, &scale);
-    return scale * grain_distance(own, abut_scale(1 / scale, point), normal);
+    const grain *body = grain_of(model, element, &scale);
+    return scale * grain_distance(body, abut_scale(1 / scale, point), normal);
 }
 
 static double estimate(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal)
 {
     double scale = 1;
-    const grain *own = grain_of(model, element, &scale);
-    return scale * grain_height(own, abut_scale(1 / scale, point), normal);
+    const grain *body = grain_of(model, element, &scale);
+    return scale * grain_height(body, abut_scale(1 / scale, point), normal);
 }
 
 static double clearance(const abut_model *model, uint32_t element, abut_vec3 point)
 {
     double scale = 1;
-    const grain *own = grain_of(model, element, &scale);
-    return scale * grain_clearance(own, abut_scale(1 / scale, point));
+    const grain *body = grain_of(model, element, &scale);
+    return scale * grain_clearance(body, abut_scale(1 / scale, point));
 }
 
 static const abut_nodes *nodes(const abut_model *model, uint32_t element, double *scale)
@@ -51,21 +52,21 @@ static const abut_nodes *nodes(const abut_model *model, uint32_t element, double
     return &grain_of(model, element, scale)->nodes;
 }
 
-static void surface(const abut_model *model, uint32_t element, abut_surface *made)
+static void surface(const abut_model *model, uint32_t element, abut_surface *mesh)
 {
     double scale = 1;
-    const grain *own = grain_of(model, element, &scale);
-    abut_surface_append(made, &own->surface, scale);
+    const grain *body = grain_of(model, element, &scale);
+    abut_surface_append(mesh, &body->surface, scale);
 }
 
 static abut_bulk bulk(const abut_model *model, uint32_t element)
 {
     double scale = 1;
-    const grain *own = grain_of(model, element, &scale);
-    return abut_bulk_scaled(own->bulk, scale);
+    const grain *body = grain_of(model, element, &scale);
+    return abut_bulk_scaled(body->bulk, scale);
 }
 
-/* Takes the series over. False if its least radius is below this part of its greatest. */
+/* Adds a grain, and frees the series. False if its least radius is below `waist` times its greatest. */
 static bool add_grain(harmonic_model *self, series from, double waist)
 {
     const uint64_t key = abut_hash(abut_hash(0, &from.centre, sizeof from.centre), from.terms,
@@ -84,13 +85,13 @@ static bool make_grains(abut_component *component)
     const bool cut = abut_is_set(component, "degree");
     if ((*self->file != '\0') == (self->spectrum.count > 0))
         return abut_error(component, NULL, "it needs either a filename or a spectrum; give one of them");
-    series made = {0};
+    series terms = {0};
     self->error = 0;
     if (*self->file)
         return (abut_mesh_format_for(component, self->file)
-                    ? series_fit(component, cut ? (uint32_t)self->degree : USUAL_DEGREE, &made, &self->error)
-                    : series_read(component, cut ? (uint32_t)self->degree : ABUT_NONE, &made)) &&
-               (add_grain(self, made, MIN_WAIST) ||
+                    ? series_fit(component, cut ? (uint32_t)self->degree : DEFAULT_DEGREE, &terms, &self->error)
+                    : series_read(component, cut ? (uint32_t)self->degree : ABUT_NONE, &terms)) &&
+               (add_grain(self, terms, MIN_WAIST) ||
                 abut_error(component, "filename",
                            "the grain's radius falls to zero in some direction; check the coefficients' convention, or "
                            "use a DistanceFieldCollisionModel"));

@@ -6,20 +6,20 @@
 /* A harmonic is a polynomial in z, times (x + i y)^m. For n = m, that is the constant `rise`. */
 series series_make(uint32_t degree)
 {
-    const series made = {degree, ABUT_NEW(term, (size_t)(degree + 1) * (degree + 1))};
+    const series shape = {degree, ABUT_NEW(term, (size_t)(degree + 1) * (degree + 1))};
     for (uint32_t m = 0; m <= degree; m++) {
-        term_of(&made, m, m)->rise =
-            m == 0 ? 1 / sqrt(4 * ABUT_PI) : -sqrt((2.0 * m + 1) / (2 * m)) * term_of(&made, m - 1, m - 1)->rise;
+        term_of(&shape, m, m)->rise =
+            m == 0 ? 1 / sqrt(4 * ABUT_PI) : -sqrt((2.0 * m + 1) / (2 * m)) * term_of(&shape, m - 1, m - 1)->rise;
         for (uint32_t n = m + 1; n <= degree; n++) {
-            term *own = term_of(&made, n, m);
-            own->rise = sqrt((4.0 * n * n - 1) / (n * n - m * m));
-            own->fall = n > m + 1 ? own->rise / own[-1].rise : 0;
+            term *at = term_of(&shape, n, m);
+            at->rise = sqrt((4.0 * n * n - 1) / (n * n - m * m));
+            at->fall = n > m + 1 ? at->rise / at[-1].rise : 0;
         }
     }
-    return made;
+    return shape;
 }
 
-/* Leads on to the polynomial of a term, from those of the two degrees before it. */
+/* Advances Legendre's recurrence to a term's polynomial, from those of the two degrees before it. */
 static inline void next_degree(const term *to, double z, double *value, double *before)
 {
     const double next = to->rise * z * *value - to->fall * *before;
@@ -28,37 +28,37 @@ static inline void next_degree(const term *to, double z, double *value, double *
 }
 
 /* Multiplies by x + i y. */
-static inline void turn(abut_vec3 direction, double *real, double *imaginary)
+static inline void times_xy(abut_vec3 direction, double *real, double *imaginary)
 {
-    const double turned = *real * direction.x - *imaginary * direction.y;
+    const double product = *real * direction.x - *imaginary * direction.y;
     *imaginary = *real * direction.y + *imaginary * direction.x;
-    *real = turned;
+    *real = product;
 }
 
-static void sum_degrees(const series *own, double z, latitude *made)
+static void sum_degrees(const series *shape, double z, latitude *cache)
 {
-    made->known = true;
-    made->z = z;
-    for (uint32_t m = 0; m <= own->degree; m++) {
-        const term *terms = term_of(own, m, m);
+    cache->known = true;
+    cache->z = z;
+    for (uint32_t m = 0; m <= shape->degree; m++) {
+        const term *terms = term_of(shape, m, m);
         double value = terms->rise, before = 0, sums[2][2] = {{value * terms->real, value * terms->imaginary}};
-        for (uint32_t k = 1; k <= own->degree - m; k++) {
+        for (uint32_t k = 1; k <= shape->degree - m; k++) {
             next_degree(&terms[k], z, &value, &before);
             sums[k % 2][0] += value * terms[k].real;
             sums[k % 2][1] += value * terms[k].imaginary;
         }
-        memcpy(made->sums[m], sums, sizeof sums);
+        memcpy(cache->sums[m], sums, sizeof sums);
     }
 }
 
-double series_radius(const series *own, abut_vec3 direction, latitude *last)
+double series_radius(const series *shape, abut_vec3 direction, latitude *last)
 {
     if (!last->known || last->z != fabs(direction.z))
-        sum_degrees(own, fabs(direction.z), last);
+        sum_degrees(shape, fabs(direction.z), last);
     const double side = copysign(1, direction.z);
     double real = 0, imaginary = 0;
-    for (uint32_t m = own->degree + 1; m-- > 0;) {
-        turn(direction, &real, &imaginary);
+    for (uint32_t m = shape->degree + 1; m-- > 0;) {
+        times_xy(direction, &real, &imaginary);
         real += last->sums[m][0][0] + side * last->sums[m][1][0];
         imaginary += last->sums[m][0][1] + side * last->sums[m][1][1];
     }
@@ -66,27 +66,27 @@ double series_radius(const series *own, abut_vec3 direction, latitude *last)
 }
 
 /* Each term gains the conjugate of its harmonic. */
-void series_project(series *own, const ray *along, double radius)
+void series_project(series *shape, const ray *along, double radius)
 {
     double real = radius * along->weight, imaginary = 0;
-    for (uint32_t m = 0; m <= own->degree; m++) {
-        double value = (m > 0 ? 2 : 1) * term_of(own, m, m)->rise, before = 0;
-        for (uint32_t n = m; n <= own->degree; n++) {
-            term *at = term_of(own, n, m);
+    for (uint32_t m = 0; m <= shape->degree; m++) {
+        double value = (m > 0 ? 2 : 1) * term_of(shape, m, m)->rise, before = 0;
+        for (uint32_t n = m; n <= shape->degree; n++) {
+            term *at = term_of(shape, n, m);
             if (n > m)
                 next_degree(at, along->direction.z, &value, &before);
             at->real += value * real;
             at->imaginary -= value * imaginary;
         }
-        turn(along->direction, &real, &imaginary);
+        times_xy(along->direction, &real, &imaginary);
     }
 }
 
-/* Root k of Legendre's polynomial, by Newton's method. Sets its weight in Gauss's rule. */
+/* A Gauss-Legendre point: root k of Legendre's polynomial, by Newton's method. Sets its weight. */
 static double gauss_point(uint32_t k, uint32_t count, double *weight)
 {
     double z = cos(ABUT_PI * (k + 0.75) / (count + 0.5)), slope = 1;
-    for (uint32_t round = 0; round < 6; round++) {
+    for (uint32_t iteration = 0; iteration < 6; iteration++) {
         double value = 1, before = 0;
         for (uint32_t n = 1; n <= count; n++) {
             const double next = ((2 * n - 1) * z * value - (n - 1) * before) / n;
@@ -116,20 +116,20 @@ const ray *rays_make(uint32_t degree, size_t *count)
     return rays;
 }
 
-/* The highest integrand is r^5 times a square of the direction. */
-abut_bulk series_bulk(const series *own)
+/* Integrates by quadrature. The integrand of highest degree is r^5 times a square of the direction. */
+abut_bulk series_bulk(const series *shape)
 {
     size_t count = 0;
-    const ray *rays = rays_make(5 * own->degree + 2, &count);
+    const ray *rays = rays_make(5 * shape->degree + 2, &count);
     abut_bulk sum = {0};
     latitude last = {0};
     for (const ray *along = rays; along < rays + count; along++) {
-        const double r = series_radius(own, along->direction, &last), cube = along->weight * r * r * r;
+        const double r = series_radius(shape, along->direction, &last), cube = along->weight * r * r * r;
         sum.volume += cube / 3;
         sum.centroid = abut_madd(sum.centroid, cube * r / 4, along->direction);
         sum.inertia = abut_mat_madd(sum.inertia, cube * r * r / 5, abut_point_inertia(along->direction));
     }
     const abut_vec3 centroid = abut_scale(1 / sum.volume, sum.centroid);
-    return (abut_bulk){sum.volume, abut_add(own->centre, centroid),
+    return (abut_bulk){sum.volume, abut_add(shape->centre, centroid),
                        abut_mat_madd(sum.inertia, -sum.volume, abut_point_inertia(centroid))};
 }

@@ -7,10 +7,10 @@
 #include <abut/abut.h>
 
 /* qhull.c. Makes the hull of the points. Returns NULL, or else what is wrong with them and the remedy. */
-const char *hull_make(const abut_points *points, abut_polyhedron *made);
+const char *hull_make(const abut_points *points, abut_polyhedron *solid);
 void hull_free(abut_polyhedron *solid);
 
-/* Any one of its corners. */
+/* Any one corner of a face. */
 static inline abut_vec3 face_corner(const abut_polyhedron *solid, uint32_t face)
 {
     return solid->vertices[solid->sides[solid->first_side[face]].from];
@@ -18,38 +18,39 @@ static inline abut_vec3 face_corner(const abut_polyhedron *solid, uint32_t face)
 
 /* polyhedron.c */
 
-/* Adds its points and triangles. */
-void hull_surface(const abut_polyhedron *solid, abut_surface *made);
+/* Appends the polyhedron's points and triangles to a surface. */
+void hull_surface(const abut_polyhedron *solid, abut_surface *mesh);
 abut_bulk hull_bulk(const abut_polyhedron *solid);
-/* Sets the corners of the box around it. */
+/* Sets the corners of the polyhedron's bounding box. */
 void hull_extent(const abut_polyhedron *solid, abut_vec3 *low, abut_vec3 *high);
 
-/* What a face offers to a manifold: the widest few corners of it and of the faces that are all but level with it. */
+/* The polygon that a face gives to a manifold: the widest few corners of it and of the faces nearly coplanar with it.
+ */
 typedef struct outline {
     uint32_t first, count; /* in a list of corners */
 } outline;
 
 /* outlines.c */
-/* Along its normal, and twice as long as its area is large. */
+/* The area vector: along the polygon's normal, with a length of twice its area. */
 abut_vec3 polygon_area(const abut_vec3 *corners, size_t count);
-/* One for each face; their corners are added to the list. */
+/* Makes the outline of each face, and appends their corners to the list. */
 outline *outlines_make(const abut_polyhedron *solid, abut_points *corners);
 
-/* A hull with more vertices than this is climbed edge by edge, from the best vertex for a direction nearby. Those
- * directions go through a grid of cells on each side of a cube. */
+/* A hull with more vertices than this finds its support point by hill climbing, from a vertex that a cube map of
+ * directions gives. */
 enum { FEW_VERTICES = 4 * MAX_FOURS };
 
 typedef struct hull {
     abut_polyhedron solid;
-    vec3x4 fours[MAX_FOURS]; /* the vertices if they are few, and then the first again */
+    vec3x4 fours[MAX_FOURS]; /* the vertices if they are few, padded with the first */
     uint32_t cells;          /* along a side of the cube */
-    uint32_t *starts;        /* for each cell; NULL if there are few vertices */
+    uint32_t *starts;        /* the starting vertex for each cell; NULL if there are few vertices */
     const outline *outlines;
     abut_points corners;
     abut_bulk bulk;
 } hull;
 
-/* What a model of `hull_shape` starts with. */
+/* The start of the struct of any model whose shape is `hull_shape`. */
 typedef struct hull_model {
     abut_model model;
     const hull *body;
@@ -58,6 +59,6 @@ typedef struct hull_model {
 /* model.c */
 extern const abut_shape hull_shape;
 extern const abut_component_type hull_type;
-/* Takes the polyhedron over. */
+/* Builds a hull's tables, and takes ownership of the polyhedron's arrays. */
 const hull *hull_complete(const abut_polyhedron *solid);
 #endif

@@ -52,7 +52,8 @@ static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 di
     return self->solid.vertices[furthest(self, direction)];
 }
 
-/* The better face of the most level edge at the furthest vertex, or that edge alone if it is a sharp ridge. */
+/* At the support vertex, takes the edge most nearly perpendicular to the direction. Gives the better of its two faces,
+ * or the edge alone if it is a sharp ridge. */
 static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners)
 {
     (void)element;
@@ -60,11 +61,11 @@ static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direct
     const abut_polyhedron *solid = &self->solid;
     const uint32_t top = furthest(self, direction);
     const abut_half_edge *edge = &solid->sides[solid->leaving[top]];
-    double most = abut_dot(edge->direction, direction);
+    double max = abut_dot(edge->direction, direction);
     for (const abut_half_edge *side = edge + 1; side < &solid->sides[solid->leaving[top + 1]]; side++) {
         const double rise = abut_dot(side->direction, direction);
-        edge = rise > most ? side : edge;
-        most = abut_max(rise, most);
+        edge = rise > max ? side : edge;
+        max = abut_max(rise, max);
     }
     const uint32_t left = edge->face, right = solid->sides[edge->twin].face;
     const double by_left = abut_dot(solid->normals[left], direction),
@@ -74,15 +75,15 @@ static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direct
         corners[edge->from < edge->to] = solid->vertices[edge->to];
         return 2;
     }
-    const outline own = self->outlines[by_left >= by_right ? left : right];
-    memcpy(corners, self->corners.at + own.first, own.count * sizeof *corners);
-    return own.count;
+    const outline polygon = self->outlines[by_left >= by_right ? left : right];
+    memcpy(corners, self->corners.at + polygon.first, polygon.count * sizeof *corners);
+    return polygon.count;
 }
 
-static void surface(const abut_model *model, uint32_t element, abut_surface *made)
+static void surface(const abut_model *model, uint32_t element, abut_surface *mesh)
 {
     (void)element;
-    hull_surface(&hull_of(model)->solid, made);
+    hull_surface(&hull_of(model)->solid, mesh);
 }
 
 static abut_bulk bulk(const abut_model *model, uint32_t element)
@@ -96,13 +97,13 @@ static double clearance(const abut_model *model, uint32_t element, abut_vec3 poi
 {
     (void)element;
     const abut_polyhedron *solid = &hull_of(model)->solid;
-    double most = -INFINITY;
+    double max = -INFINITY;
     for (uint32_t f = 0; f < solid->face_count; f++)
-        most = abut_max(abut_dot(abut_sub(point, face_corner(solid, f)), solid->normals[f]), most);
-    return most;
+        max = abut_max(abut_dot(abut_sub(point, face_corner(solid, f)), solid->normals[f]), max);
+    return max;
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): the interface's */
+/* NOLINTNEXTLINE(readability-non-const-parameter): abut_shape fixes the signature */
 static const abut_polyhedron *polyhedron(const abut_model *model, uint32_t element, abut_vec3 *stretch)
 {
     (void)element;
@@ -112,15 +113,15 @@ static const abut_polyhedron *polyhedron(const abut_model *model, uint32_t eleme
 
 const hull *hull_complete(const abut_polyhedron *solid)
 {
-    hull *made = ABUT_NEW(hull, 1);
-    made->solid = *solid;
+    hull *self = ABUT_NEW(hull, 1);
+    self->solid = *solid;
     if (solid->vertex_count > FEW_VERTICES)
-        find_starts(made);
+        find_starts(self);
     for (uint32_t v = 0; v < FEW_VERTICES; v++)
-        vec3x4_set_lane(&made->fours[v / 4], v % 4, solid->vertices[v < solid->vertex_count ? v : 0]);
-    made->outlines = outlines_make(solid, &made->corners);
-    made->bulk = hull_bulk(solid);
-    return made;
+        vec3x4_set_lane(&self->fours[v / 4], v % 4, solid->vertices[v < solid->vertex_count ? v : 0]);
+    self->outlines = outlines_make(solid, &self->corners);
+    self->bulk = hull_bulk(solid);
+    return self;
 }
 
 static bool finish(abut_component *component)

@@ -1,16 +1,16 @@
-/* The surface, the bulk and the extent of a polyhedron. */
+/* The surface, the mass properties and the bounds of a polyhedron. */
 #include "hull.h"
 
-void hull_surface(const abut_polyhedron *solid, abut_surface *made)
+void hull_surface(const abut_polyhedron *solid, abut_surface *mesh)
 {
-    const uint32_t base = (uint32_t)made->points.count;
+    const uint32_t base = (uint32_t)mesh->points.count;
     for (uint32_t v = 0; v < solid->vertex_count; v++)
-        ABUT_PUSH(made->points, solid->vertices[v]);
+        ABUT_PUSH(mesh->points, solid->vertices[v]);
     for (uint32_t f = 0; f < solid->face_count; f++) {
         const abut_half_edge *first = &solid->sides[solid->first_side[f]];
         for (const abut_half_edge *side = &solid->sides[first->next]; side->to != first->from;
              side = &solid->sides[side->next])
-            abut_surface_add(made, base + first->from, base + side->from, base + side->to);
+            abut_surface_add(mesh, base + first->from, base + side->from, base + side->to);
     }
 }
 

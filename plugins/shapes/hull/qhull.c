@@ -1,4 +1,4 @@
-/* From a cloud of points to a polyhedron, by Qhull, which merges the faces that are level but for rounding. */
+/* The convex hull of a point cloud, by Qhull, which merges faces that are coplanar but for rounding. */
 #include "hull.h"
 
 #include <libqhull_r/libqhull_r.h>
@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A hull that is thinner than this part of its length is flat. */
+/* A hull that is thinner than this fraction of its length is flat. */
 #define THINNEST 1e-9
 
 /* Qhull's state, and the stream that keeps its messages. */
@@ -26,20 +26,20 @@ typedef struct face_list {
 
 static void end_session(void *data)
 {
-    session *own = data;
-    if (own->qh) {
+    session *run = data;
+    if (run->qh) {
         int pieces = 0, bytes = 0;
-        qh_freeqhull(own->qh, !qh_ALL);
-        qh_memfreeshort(own->qh, &pieces, &bytes);
+        qh_freeqhull(run->qh, !qh_ALL);
+        qh_memfreeshort(run->qh, &pieces, &bytes);
     }
-    if (own->stream)
-        fclose(own->stream);
-    free(own->qh);
-    free(own->messages);
-    *own = (session){0};
+    if (run->stream)
+        fclose(run->stream);
+    free(run->qh);
+    free(run->messages);
+    *run = (session){0};
 }
 
-/* Finds the point furthest from the span of the unit `axes` about the first point, and returns the way to it. */
+/* The offset of the point that is furthest from the span of the unit `axes` through the first point. */
 static abut_vec3 furthest(const abut_points *points, const abut_vec3 *axes, uint32_t count)
 {
     abut_vec3 best = abut_zero();
@@ -77,7 +77,8 @@ static void add_face(qhT *qh, facetT *facet, face_list *faces)
     ABUT_PUSH(faces->normals, abut_vec(facet->normal[0], facet->normal[1], facet->normal[2]));
 }
 
-/* Qhull gets the points at unit size. Coordinates that are far from the origin have been rounded more coarsely. */
+/* Runs Qhull on the points at unit size. The merge tolerance grows with their distance from the origin, as their
+ * rounding does. */
 static bool find_faces(const abut_points *points, double length, face_list *faces)
 {
     coordT *scaled = ABUT_SCRATCH(coordT, 3 * points->count);
@@ -86,20 +87,20 @@ static bool find_faces(const abut_points *points, double length, face_list *face
     char options[64];
     snprintf(options, sizeof options, "qhull C-%.0fe-14", ceil(1 + abut_length(points->at[0]) / length));
 
-    session *own = ABUT_NEW(session, 1);
-    abut_defer(end_session, own);
-    own->stream = open_memstream(&own->messages, &own->length);
-    own->qh = own->stream ? malloc(sizeof(qhT)) : NULL;
-    if (!own->qh)
+    session *run = ABUT_NEW(session, 1);
+    abut_defer(end_session, run);
+    run->stream = open_memstream(&run->messages, &run->length);
+    run->qh = run->stream ? malloc(sizeof(qhT)) : NULL;
+    if (!run->qh)
         abut_out_of_memory();
-    qh_zero(own->qh, own->stream);
-    const int fault = qh_new_qhull(own->qh, 3, (int)points->count, scaled, False, options, NULL, own->stream);
+    qh_zero(run->qh, run->stream);
+    const int fault = qh_new_qhull(run->qh, 3, (int)points->count, scaled, False, options, NULL, run->stream);
     if (fault == qh_ERRmem)
         abut_out_of_memory();
     ABUT_PUSH(faces->start, 0);
-    for (facetT *facet = own->qh->facet_list; !fault && facet && facet->next; facet = facet->next)
-        add_face(own->qh, facet, faces);
-    end_session(own);
+    for (facetT *facet = run->qh->facet_list; !fault && facet && facet->next; facet = facet->next)
+        add_face(run->qh, facet, faces);
+    end_session(run);
     return !fault;
 }
 
@@ -119,27 +120,27 @@ static abut_points keep_vertices(const abut_points *points, abut_indices *corner
     return vertices;
 }
 
-/* False if some side has no twin. */
-static bool join_sides(const face_list *faces, const abut_points *vertices, abut_polyhedron *made)
+/* Builds the half-edges. False if one has no twin. */
+static bool join_sides(const face_list *faces, const abut_points *vertices, abut_polyhedron *solid)
 {
     const size_t count = faces->corners.count, face_count = faces->normals.count;
     const uint32_t *corners = faces->corners.at, *start = faces->start.at;
     const abut_buckets leaving = abut_buckets_make(corners, count, vertices->count);
-    uint32_t *place = ABUT_SCRATCH(uint32_t, count), *first_side = ABUT_NEW(uint32_t, face_count);
+    uint32_t *slot = ABUT_SCRATCH(uint32_t, count), *first_side = ABUT_NEW(uint32_t, face_count);
     for (uint32_t k = 0; k < count; k++)
-        place[leaving.members[k]] = k;
+        slot[leaving.members[k]] = k;
     abut_half_edge *sides = ABUT_NEW(abut_half_edge, count);
     abut_hash_map seen = {0};
     for (uint32_t face = 0; face < face_count; face++)
         for (uint32_t k = start[face]; k < start[face + 1]; k++) {
             const uint32_t next = k + 1 < start[face + 1] ? k + 1 : start[face], from = corners[k], to = corners[next];
-            const uint32_t twin = abut_hash_map_add(&seen, abut_unordered(from, to), place[k]);
-            sides[place[k]] = (abut_half_edge){
-                from, to, face, twin, place[next], abut_unit(abut_sub(vertices->at[to], vertices->at[from]))};
-            sides[twin].twin = first_side[face] = place[k];
+            const uint32_t twin = abut_hash_map_add(&seen, abut_unordered(from, to), slot[k]);
+            sides[slot[k]] = (abut_half_edge){
+                from, to, face, twin, slot[next], abut_unit(abut_sub(vertices->at[to], vertices->at[from]))};
+            sides[twin].twin = first_side[face] = slot[k];
         }
     abut_hash_map_free(&seen);
-    *made = (abut_polyhedron){(uint32_t)vertices->count,
+    *solid = (abut_polyhedron){(uint32_t)vertices->count,
                               (uint32_t)face_count,
                               vertices->at,
                               abut_copy(leaving.start, vertices->count + 1, sizeof(uint32_t)),
@@ -152,7 +153,7 @@ static bool join_sides(const face_list *faces, const abut_points *vertices, abut
     return joined;
 }
 
-const char *hull_make(const abut_points *points, abut_polyhedron *made)
+const char *hull_make(const abut_points *points, abut_polyhedron *solid)
 {
     static const char *const too_flat[] = {
         "the points are all in one place, so their hull has no volume; give at least four, not in one plane",
@@ -166,7 +167,7 @@ const char *hull_make(const abut_points *points, abut_polyhedron *made)
     bool done = points->count <= ABUT_MAX_ELEMENTS && find_faces(points, length, &faces);
     if (done) {
         const abut_points vertices = keep_vertices(points, &faces.corners);
-        done = join_sides(&faces, &vertices, made);
+        done = join_sides(&faces, &vertices, solid);
     }
     abut_free(faces.corners.at);
     abut_free(faces.start.at);

@@ -20,10 +20,10 @@ static bool finish(abut_component *component)
     abut_state_resize(&self->state, count);
     for (size_t i = 0; i < count; i++) {
         const abut_vec3 n = self->normals.at[i];
-        const double most = abut_max_coordinate(abut_vec_abs(n));
-        if (most == 0)
+        const double max = abut_max_coordinate(abut_vec_abs(n));
+        if (max == 0)
             return abut_error(component, "normals", "normal %zu is zero; give it a direction", i);
-        self->normals.at[i] = abut_unit(abut_vec(n.x / most, n.y / most, n.z / most));
+        self->normals.at[i] = abut_unit(abut_vec(n.x / max, n.y / max, n.z / max));
         self->state.x[i] = self->state.rest_x[i] = self->points.at[i];
     }
     if (model->moving && abut_is_set(component, "moving"))
@@ -37,7 +37,7 @@ static bool finish(abut_component *component)
     return true;
 }
 
-/* All of space, less what lies in front of a plane that faces along an axis. */
+/* A plane's box is all of space, except in front of a plane whose normal is along an axis. */
 static void bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)
 {
     for (size_t i = begin; i < end; i++) {

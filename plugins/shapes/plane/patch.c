@@ -1,9 +1,9 @@
-/* The look of a half-space: a thin square that reaches well past the other models, cut off by the other planes. */
+/* Draws a half-space as a thin square that reaches well past the other models, clipped by the other planes. */
 #include "plane.h"
 
 #include <abut/checkpoint.h>
 
-/* In radii of those models. With this reach a picture does not try to frame the square. */
+/* In bounding radii of the other models. At this size a picture does not try to frame the square. */
 #define REACH 3.0
 #define THICKNESS 0.01
 
@@ -18,19 +18,19 @@ static abut_box box_of_others(abut_model *const *models, size_t count, bool abse
     for (size_t m = 0; m < count; m++)
         for (uint32_t i = 0; i < models[m]->count && !models[m]->outwards; i++) {
             const abut_vec3 point = abut_model_point(models[m], i, 0);
-            const abut_box own = abut_box_make(point, point, models[m]->typical_size / 2);
+            const abut_box box = abut_box_make(point, point, models[m]->typical_size / 2);
             if (absent_too || !abut_model_is_absent(models[m], i))
-                all = abut_box_join(&all, &own);
+                all = abut_box_join(&all, &box);
         }
-    double least[6];
+    double min[6];
     for (uint32_t axis = 0; axis < 3; axis++) {
-        least[axis] = (double)all.low[axis];
-        least[3 + axis] = -(double)all.high[axis];
+        min[axis] = (double)all.low[axis];
+        min[3 + axis] = -(double)all.high[axis];
     }
-    abut_reduce(models[0]->component->scene, ABUT_MIN, least, ABUT_COUNT(least));
+    abut_reduce(models[0]->component->scene, ABUT_MIN, min, ABUT_COUNT(min));
     for (uint32_t axis = 0; axis < 3; axis++) {
-        all.low[axis] = (float)least[axis];
-        all.high[axis] = (float)-least[3 + axis];
+        all.low[axis] = (float)min[axis];
+        all.high[axis] = (float)-min[3 + axis];
     }
     return all;
 }
@@ -76,9 +76,9 @@ static void thicken(abut_surface *surface, abut_vec3 depth)
 static void keep_ball(void *data, size_t element, abut_cursor *row)
 {
     const planes *self = data;
-    ball unused = {0}, *own = element < self->model.count ? &self->first_drawn[element] : &unused;
-    abut_pass_vector(row, &own->centre);
-    abut_pass_real(row, &own->radius);
+    ball unused = {0}, *patch = element < self->model.count ? &self->first_drawn[element] : &unused;
+    abut_pass_vector(row, &patch->centre);
+    abut_pass_real(row, &patch->radius);
 }
 
 void plane_keep(abut_component *component, abut_archive *archive)

@@ -1,4 +1,4 @@
-/* Half-spaces: their intersectors and their look. */
+/* Half-spaces: their intersectors, and how they are drawn. */
 #ifndef PLUGINS_SHAPES_PLANE_H
 #define PLUGINS_SHAPES_PLANE_H
 
@@ -13,10 +13,11 @@ typedef struct planes {
     abut_model model;
     abut_points points, normals;
     abut_state state;  /* a particle at each point, which is no part of the scene's mechanics */
-    ball *first_drawn; /* for each: where the other models were then, which sizes its patch for good; or radius 0 */
+    ball *first_drawn; /* for each plane, a ball around the other models when it was first drawn, which fixes its patch;
+                          radius 0 until then */
 } planes;
 
-/* touch.c */
+/* collide.c */
 abut_collide plane_spheres, plane_convex;
 
 /* patch.c: the shape's `surface`, and the component's `keep`. */

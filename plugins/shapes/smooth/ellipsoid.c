@@ -23,27 +23,29 @@ bool smooth_start(abut_component *component)
     return true;
 }
 
-/* The foot is r r y / (t + r r) on each axis, for the one t above -r r of the least radius that puts it on the surface
- * (Eberly). The equation for t is that of a trust region, and Newton's method rises to its root (More and Sorensen). */
+/* On each axis the nearest point is r^2 y / (t + r^2), for the one t above -r^2 of the least radius that puts it on the
+ * surface (Eberly). The equation for t is that of a trust region, and Newton's method rises to its root (More and
+ * Sorensen). */
 double ellipsoid_distance(abut_vec3 radii, abut_vec3 point, abut_vec3 *normal)
 {
-    const double least = abut_min_coordinate(radii), tiny = 1e-30 * least;
-    const abut_vec3 y = abut_vec_max(abut_vec_abs(point), abut_vec(tiny, tiny, tiny)), pull = abut_times(radii, y);
+    const double min = abut_min_coordinate(radii), tiny = 1e-30 * min;
+    const abut_vec3 y = abut_vec_max(abut_vec_abs(point), abut_vec(tiny, tiny, tiny)), scaled = abut_times(radii, y);
     const abut_vec3 shifts =
-        abut_times(abut_madd(radii, -least, abut_vec(1, 1, 1)), abut_madd(radii, least, abut_vec(1, 1, 1)));
-    double t = abut_max(abut_max_coordinate(abut_sub(pull, shifts)), abut_length(pull) - abut_max_coordinate(shifts));
+        abut_times(abut_madd(radii, -min, abut_vec(1, 1, 1)), abut_madd(radii, min, abut_vec(1, 1, 1)));
+    double t =
+        abut_max(abut_max_coordinate(abut_sub(scaled, shifts)), abut_length(scaled) - abut_max_coordinate(shifts));
     abut_vec3 inverse = {0, 0, 0};
     for (uint32_t k = 0; k < MAX_ITERATIONS; k++) {
         inverse = abut_vec(1 / (t + shifts.x), 1 / (t + shifts.y), 1 / (t + shifts.z));
-        const abut_vec3 on = abut_times(pull, inverse);
+        const abut_vec3 on = abut_times(scaled, inverse);
         const double square = abut_square(on), over = sqrt(square) - 1;
         if (over < 1e-15)
             break;
         t += over * square / abut_dot(abut_times(on, on), inverse);
     }
-    const abut_vec3 way = abut_unit(abut_times(y, inverse));
-    *normal = abut_vec(copysign(way.x, point.x), copysign(way.y, point.y), copysign(way.z, point.z));
-    return abut_dot(way, y) - abut_length(abut_times(radii, way));
+    const abut_vec3 unit = abut_unit(abut_times(y, inverse));
+    *normal = abut_vec(copysign(unit.x, point.x), copysign(unit.y, point.y), copysign(unit.z, point.z));
+    return abut_dot(unit, y) - abut_length(abut_times(radii, unit));
 }
 
 static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 direction)
@@ -62,11 +64,11 @@ static void bounds(const abut_model *model, size_t begin, size_t end, double mar
 }
 
 /* A stretched ball. */
-static void surface(const abut_model *model, uint32_t element, abut_surface *made)
+static void surface(const abut_model *model, uint32_t element, abut_surface *mesh)
 {
-    abut_surface_cube(made, 10);
-    for (size_t k = 0; k < made->points.count; k++)
-        made->points.at[k] = abut_times(model->half[element], abut_unit(made->points.at[k]));
+    abut_surface_cube(mesh, 10);
+    for (size_t k = 0; k < mesh->points.count; k++)
+        mesh->points.at[k] = abut_times(model->half[element], abut_unit(mesh->points.at[k]));
 }
 
 static abut_bulk bulk(const abut_model *model, uint32_t element)

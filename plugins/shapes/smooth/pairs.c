@@ -1,8 +1,8 @@
 /* The intersectors of smooth shapes with each other and with spheres. */
 #include "smooth.h"
 
-/* As a part of the pair's size: an error beyond this is reported. */
-#define DOUBTFUL 1e-8
+/* An error in the gap above this fraction of the pair's size is reported. */
+#define MAX_ERROR 1e-8
 
 /* A sphere's core is an ellipsoid of no size. */
 static oval oval_of(const abut_convex *convex)
@@ -16,10 +16,10 @@ static oval oval_of(const abut_convex *convex)
 }
 
 /* The form of an ellipsoid that holds this one, grown all round by a margin. */
-static abut_mat3 grown_form(const oval *own, double margin)
+static abut_mat3 grown_form(const oval *shape, double margin)
 {
-    const double middle = (abut_min_coordinate(own->radii) + abut_max_coordinate(own->radii)) / 2;
-    return abut_mat_madd(abut_mat_uniform(margin * (margin + middle)), 1 + margin / middle, oval_form(own));
+    const double middle = (abut_min_coordinate(shape->radii) + abut_max_coordinate(shape->radii)) / 2;
+    return abut_mat_madd(abut_mat_uniform(margin * (margin + middle)), 1 + margin / middle, oval_form(shape));
 }
 
 /* Two ellipsoids are apart if and only if their characteristic polynomial has two positive roots (Wang, Wang and Kim
@@ -32,11 +32,11 @@ static bool has_two_roots(const abut_mat3 forms[2], abut_vec3 apart, abut_vec3 *
         sqrt(abut_dot(*normal, abut_apply(forms[0], *normal)) / abut_dot(*normal, abut_apply(forms[1], *normal)));
     const abut_mat3 sum = abut_mat_madd(forms[0], t, forms[1]);
     const abut_mat3 adjugate = {abut_cross(sum.y, sum.z), abut_cross(sum.z, sum.x), abut_cross(sum.x, sum.y)};
-    const abut_vec3 way = abut_apply(adjugate, apart);
-    *normal = abut_unit_or(way, *normal);
+    const abut_vec3 guess = abut_apply(adjugate, apart);
+    *normal = abut_unit_or(guess, *normal);
     /* The last term covers the rounding of very thin shapes. */
     const double trace = sum.x.x + sum.y.y + sum.z.z;
-    return t * abut_dot(apart, way) > (1 + t) * (abut_dot(sum.x, adjugate.x) + 1e-14 * trace * trace * trace);
+    return t * abut_dot(apart, guess) > (1 + t) * (abut_dot(sum.x, adjugate.x) + 1e-14 * trace * trace * trace);
 }
 
 /* False if they are further apart than the limit. `last` is the normal of the last step, zero, or NULL. */
@@ -68,7 +68,7 @@ static void two_ellipsoids(const abut_pair *pair, abut_hits *hits)
     double error = 0;
     if (!separate_ellipsoids(&both, reach + 1e-12 * size, abut_hits_cache(hits, pair), &found, &error))
         return;
-    if (error > DOUBTFUL * size)
+    if (error > MAX_ERROR * size)
         abut_pair_doubt(pair, error);
     const abut_vec3 on_a = abut_add(centre, found.on_a);
     abut_hits_add(hits, pair, (abut_hit){on_a, abut_madd(on_a, found.gap, found.normal), found.normal, 0, 0});
@@ -79,12 +79,12 @@ ABUT_COLLIDE_EACH(ellipsoid_ellipsoid, two_ellipsoids)
 static void ellipsoid_and_sphere(const abut_pair *pair, abut_hits *hits)
 {
     const abut_vec3 centre = pair->b->state->x[pair->j];
-    const abut_quat turn = pair->a->state->q[pair->i];
+    const abut_quat rotation = pair->a->state->q[pair->i];
     const double radius = pair->b->radius[pair->j];
     abut_vec3 normal;
     const double distance = ellipsoid_distance(
-        pair->a->half[pair->i], abut_unrotate(turn, abut_sub(centre, pair->a->state->x[pair->i])), &normal);
-    normal = abut_rotate(turn, normal);
+        pair->a->half[pair->i], abut_unrotate(rotation, abut_sub(centre, pair->a->state->x[pair->i])), &normal);
+    normal = abut_rotate(rotation, normal);
     if (distance - radius <= abut_reach(hits, pair))
         abut_hits_add(
             hits, pair,
@@ -93,28 +93,28 @@ static void ellipsoid_and_sphere(const abut_pair *pair, abut_hits *hits)
 
 ABUT_COLLIDE_EACH(ellipsoid_sphere, ellipsoid_and_sphere)
 
-static void take(const abut_convex *a, const common_normal *own, abut_separation *found)
+static void to_separation(const abut_convex *a, const common_normal *local, abut_separation *found)
 {
-    found->on_a = abut_add(a->offset, own->on_a);
-    found->on_b = abut_madd(found->on_a, own->gap, own->normal);
-    found->normal = own->normal;
-    found->distance = own->gap;
+    found->on_a = abut_add(a->offset, local->on_a);
+    found->on_b = abut_madd(found->on_a, local->gap, local->normal);
+    found->normal = local->normal;
+    found->distance = local->gap;
 }
 
-/* Across a flat face the normal hardly turns, so Newton's method stalls there. The general search does not, and its
- * answer is polished if it can be. */
+/* On a flat face the normal hardly changes, so Newton's method stalls there. GJK and EPA do not, and Newton's method
+ * then polishes their result if it can. */
 static bool fall_back(const abut_convex *a, const abut_convex *b, const oval_pair *pair, double limit,
                       abut_separation *found)
 {
     if (!abut_convex_separate(a, b, limit, found))
         return false;
-    common_normal own = {found->normal};
-    const bool polished = newton_climb(pair, INFINITY, &own) && own.gap >= found->distance - found->tolerance;
+    common_normal local = {found->normal};
+    const bool polished = newton_climb(pair, INFINITY, &local) && local.gap >= found->distance - found->tolerance;
     if (polished)
-        take(a, &own, found);
-    if (polished && newton_is_global(pair, &own))
+        to_separation(a, &local, found);
+    if (polished && newton_is_global(pair, &local))
         found->error = 0;
-    else if (found->error > 0.2 * found->tolerance || own.gap > found->distance + found->tolerance)
+    else if (found->error > 0.2 * found->tolerance || local.gap > found->distance + found->tolerance)
         abut_convex_refine(a, b, found);
     return true;
 }
@@ -126,18 +126,18 @@ static bool separate_superquadrics(const abut_convex *a, const abut_convex *b, d
     if (abut_length(pair.apart) > abut_length(pair.a.radii) + abut_length(pair.b.radii) + limit)
         return false;
     abut_vec3 cold = abut_zero(), *last = cache ? cache : &cold;
-    common_normal own = {abut_unit_or(abut_is_unit(*last) ? *last : pair.apart, abut_vec(1, 0, 0))};
-    *found = (abut_separation){.tolerance = 10 * ASIDE * oval_pair_size(&pair)};
-    const double most = limit + found->tolerance;
+    common_normal local = {abut_unit_or(abut_is_unit(*last) ? *last : pair.apart, abut_vec(1, 0, 0))};
+    *found = (abut_separation){.tolerance = 10 * TOLERANCE * oval_pair_size(&pair)};
+    const double max_gap = limit + found->tolerance;
     if (!pair.a.exponents && !pair.b.exponents && b->model->half) {
-        if (!separate_ellipsoids(&pair, most, last, &own, &found->error))
+        if (!separate_ellipsoids(&pair, max_gap, last, &local, &found->error))
             return false;
-        take(a, &own, found);
+        to_separation(a, &local, found);
         return true;
     }
-    const bool sure = newton_climb(&pair, most, &own) && newton_is_global(&pair, &own);
-    take(a, &own, found);
-    const bool near = own.gap <= most && (sure || fall_back(a, b, &pair, limit, found));
+    const bool sure = newton_climb(&pair, max_gap, &local) && newton_is_global(&pair, &local);
+    to_separation(a, &local, found);
+    const bool near = local.gap <= max_gap && (sure || fall_back(a, b, &pair, limit, found));
     *last = found->normal;
     return near;
 }

@@ -1,13 +1,13 @@
-/* Ellipsoids and superquadrics. Both are symmetric about their centres. So along a unit direction n the gap of two is
- * n . c - h_a(n) - h_b(n), where c joins their centres and h is a height of support. Its greatest value is their signed
- * distance, and there n is their common normal. */
+/* Ellipsoids and superquadrics. Both are symmetric about their centres. So along a unit direction n the gap of two is n
+ * . c - h_a(n) - h_b(n), where c joins their centres and h is the support function, called the height here. The
+ * greatest gap is their signed distance, and there n is their common normal. */
 #ifndef PLUGINS_SHAPES_SMOOTH_H
 #define PLUGINS_SHAPES_SMOOTH_H
 
 #include <abut/abut.h>
 
-/* As a part of a pair's size: how far the closest points may lie aside from the normal. */
-#define ASIDE 1e-10
+/* How far the closest points may lie off the common normal, as a fraction of the pair's size. */
+#define TOLERANCE 1e-10
 /* The greatest ratio of a shape's radii. */
 #define MAX_RATIO 1e6
 
@@ -16,7 +16,7 @@ typedef struct smooth_model {
     abut_reals radii, exponents;
 } smooth_model;
 
-/* An element as the world sees it. */
+/* An ellipsoid or superquadric, in the world's axes. */
 typedef struct oval {
     abut_mat3 arms; /* its axes, each times its radius */
     abut_vec3 radii;
@@ -28,7 +28,7 @@ typedef struct oval_pair {
     abut_vec3 apart; /* from a's centre to b's */
 } oval_pair;
 
-/* A direction from a to b, and what lies along it. */
+/* A direction from a to b, with the gap, both heights and a's support point along it. */
 typedef struct common_normal {
     abut_vec3 normal;
     double gap;
@@ -36,13 +36,13 @@ typedef struct common_normal {
     abut_vec3 on_a; /* from a's centre */
 } common_normal;
 
-/* How a surface lies about its furthest point along a normal, in terms of two tangents. */
-typedef struct bend {
+/* The second-order shape of a surface at its support point for a normal, in the basis of two tangents. */
+typedef struct curvature {
     double height;
-    abut_vec3 point; /* as a blend of the arms */
-    double along[2]; /* that point's coordinates */
+    abut_vec3 point; /* the support point, as a combination of the arms */
+    double along[2]; /* its coordinates on the tangents */
     double radii[3]; /* the tensor of the radii of curvature: first, mixed, second */
-} bend;
+} curvature;
 
 static inline oval oval_make(abut_mat3 axes, abut_vec3 radii, const double *exponents)
 {
@@ -57,9 +57,9 @@ static inline oval ellipsoid_of(const abut_model *model, uint32_t element)
 }
 
 /* The matrix whose quadratic form is the square of an ellipsoid's height. */
-static inline abut_mat3 oval_form(const oval *own)
+static inline abut_mat3 oval_form(const oval *shape)
 {
-    return abut_mat_mul(own->arms, abut_mat_transpose(own->arms));
+    return abut_mat_mul(shape->arms, abut_mat_transpose(shape->arms));
 }
 
 static inline double oval_pair_size(const oval_pair *pair)
@@ -70,24 +70,24 @@ static inline double oval_pair_size(const oval_pair *pair)
 extern const abut_component_type ellipsoid_type, superquadric_type, pair_table_type;
 
 /* ellipsoid.c */
-/* The start of either shape's finish. */
+/* Starts the model and reads its radii, as the first part of either shape's finish. */
 bool smooth_start(abut_component *component);
-/* The signed distance of a point from an ellipsoid about the axes, and the normal at its foot. */
+/* The signed distance of a point from an axis-aligned ellipsoid at the origin. Sets the normal at the nearest point. */
 double ellipsoid_distance(abut_vec3 radii, abut_vec3 point, abut_vec3 *normal);
 
 /* superquadric.c: the normal and the tangents are given as their products with the arms. */
-bend superquadric_bend(const double *exponents, abut_vec3 normal, abut_vec3 u, abut_vec3 v);
+curvature superquadric_curvature(const double *exponents, abut_vec3 normal, abut_vec3 u, abut_vec3 v);
 
 /* newton.c */
-/* Climbs from found->normal to a greatest gap nearby, or until the gap exceeds `limit`. False if it stalls. */
+/* Ascends from found->normal to a local maximum of the gap, or until the gap exceeds `limit`. False if it stalls. */
 bool newton_climb(const oval_pair *pair, double limit, common_normal *found);
-/* Whether a common normal is sure to be the true one. */
+/* Whether a local maximum of the gap is sure to be the global one. */
 bool newton_is_global(const oval_pair *pair, const common_normal *found);
 
 /* enclosing.c: finds the true normal of two ellipsoids from any guess, and returns the error that the gap may have. */
 double enclosing_search(const oval_pair *pair, common_normal *best);
 
-/* pairs.c. Their cache holds the last normal. */
+/* pairs.c. The pair cache holds the last normal. */
 abut_collide ellipsoid_ellipsoid, ellipsoid_sphere, superquadric_smooth;
 
 #endif

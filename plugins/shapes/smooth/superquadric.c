@@ -1,11 +1,11 @@
 /* A superquadric on each frame (Barr 1981). It is the unit ball of one norm nested in another, stretched by its radii,
- * so its height of support is the nest of the dual norms. */
+ * so its support function nests the dual norms. */
 #include "smooth.h"
 
 enum { MAX_EXPONENT = 1000, SURFACE_CELLS = 16 };
 
-/* A face reaches as far as the surface has fallen by this part of a radius, and faces the directions within this sine.
- */
+/* A face extends until the surface has fallen by FLAT times a radius, and serves the directions within the sine FACING
+ * of its normal. */
 #define FLAT 2e-5
 #define FACING 0.1
 
@@ -36,7 +36,7 @@ static const double *exponents_of(const abut_model *model, uint32_t element)
     return ((const smooth_model *)model)->exponents.at + 2 * (size_t)element;
 }
 
-bend superquadric_bend(const double *exponents, abut_vec3 normal, abut_vec3 u, abut_vec3 v)
+curvature superquadric_curvature(const double *exponents, abut_vec3 normal, abut_vec3 u, abut_vec3 v)
 {
     const norm inner = norm_of(normal.x, normal.y, dual(exponents[1])),
                outer = norm_of(inner.value, normal.z, dual(exponents[0]));
@@ -47,22 +47,22 @@ bend superquadric_bend(const double *exponents, abut_vec3 normal, abut_vec3 u, a
                                       abut_vec(normal.z * inner.by_x, normal.z * inner.by_y, -inner.value));
     const double first[] = {abut_dot(around, u), abut_dot(over, u)},
                  second[] = {abut_dot(around, v), abut_dot(over, v)};
-    return (bend){outer.value,
-                  point,
-                  {abut_dot(point, u), abut_dot(point, v)},
-                  {first[0] * first[0] + first[1] * first[1], first[0] * second[0] + first[1] * second[1],
-                   second[0] * second[0] + second[1] * second[1]}};
+    return (curvature){outer.value,
+                       point,
+                       {abut_dot(point, u), abut_dot(point, v)},
+                       {first[0] * first[0] + first[1] * first[1], first[0] * second[0] + first[1] * second[1],
+                        second[0] * second[0] + second[1] * second[1]}};
 }
 
 static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 direction)
 {
     const abut_vec3 radii = model->half[element];
-    return abut_times(
-        radii,
-        superquadric_bend(exponents_of(model, element), abut_times(radii, direction), abut_zero(), abut_zero()).point);
+    return abut_times(radii, superquadric_curvature(exponents_of(model, element), abut_times(radii, direction),
+                                                    abut_zero(), abut_zero())
+                                 .point);
 }
 
-/* 1 on the surface, if the radii are. */
+/* The nested norm of a point: 1 on the surface of unit radii. */
 static double scale_at(const double *exponents, abut_vec3 point)
 {
     return norm_of(norm_of(point.x, point.y, exponents[1]).value, point.z, exponents[0]).value;
@@ -73,18 +73,18 @@ static double scale_at(const double *exponents, abut_vec3 point)
 static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners)
 {
     const double *n = exponents_of(model, element);
-    const abut_vec3 radii = model->half[element], way = abut_unit(abut_times(radii, direction));
-    const bool at_pole = fabs(way.x) < FACING && fabs(way.y) < FACING;
-    abut_vec3 spans[2] = {{0, 0, 0}, {0, 0, 0}}, level = way;
+    const abut_vec3 radii = model->half[element], unit = abut_unit(abut_times(radii, direction));
+    const bool at_pole = fabs(unit.x) < FACING && fabs(unit.y) < FACING;
+    abut_vec3 spans[2] = {{0, 0, 0}, {0, 0, 0}}, level = unit;
     uint32_t flats = 0;
     for (uint32_t k = 0; k < 3 && flats < 2; k++) {
         const double exponent = n[k < 2 && !at_pole];
-        if (fabs(abut_along(way, k)) < FACING && exponent > 2) {
+        if (fabs(abut_along(unit, k)) < FACING && exponent > 2) {
             spans[flats++] = abut_vec_from(k, pow(exponent * FLAT, 1 / exponent), 0, 0);
             level = abut_times(level, abut_vec_from(k, 0, 1, 1));
         }
     }
-    const abut_vec3 middle = superquadric_bend(n, level, abut_zero(), abut_zero()).point;
+    const abut_vec3 middle = superquadric_curvature(n, level, abut_zero(), abut_zero()).point;
     for (uint32_t k = 0; k < 2 * flats; k++) {
         const abut_vec3 at =
             abut_madd(abut_madd(middle, k == 0 || k == 3 ? 1 : -1, spans[0]), k < 2 ? 1 : -1, spans[1]);
@@ -94,7 +94,7 @@ static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direct
     return flats > 0 ? 2 * flats : 1;
 }
 
-/* The gap from the tangent plane where the ray to the point leaves. */
+/* The distance from the tangent plane at which the ray to the point leaves the surface. */
 static double clearance(const abut_model *model, uint32_t element, abut_vec3 point)
 {
     const double *exponents = exponents_of(model, element);
@@ -105,13 +105,13 @@ static double clearance(const abut_model *model, uint32_t element, abut_vec3 poi
            abut_length(abut_vec(outer.by_x * inner.by_x / r.x, outer.by_x * inner.by_y / r.y, outer.by_y / r.z));
 }
 
-/* The points crowd towards the edges as those sharpen. */
-static void surface(const abut_model *model, uint32_t element, abut_surface *made)
+/* Meshes the surface. The points crowd towards the edges as those sharpen. */
+static void surface(const abut_model *model, uint32_t element, abut_surface *mesh)
 {
     const double *exponents = exponents_of(model, element),
                  crowding = 1 - 2 / abut_max(2, abut_max(exponents[0], exponents[1]));
-    abut_surface_cube(made, SURFACE_CELLS);
-    for (abut_vec3 *p = made->points.at; p < made->points.at + made->points.count; p++) {
+    abut_surface_cube(mesh, SURFACE_CELLS);
+    for (abut_vec3 *p = mesh->points.at; p < mesh->points.at + mesh->points.count; p++) {
         const abut_vec3 at = abut_lerp(
             *p, abut_vec(sin(ABUT_PI / 2 * p->x), sin(ABUT_PI / 2 * p->y), sin(ABUT_PI / 2 * p->z)), crowding);
         *p = abut_times(model->half[element], abut_scale(1 / scale_at(exponents, at), at));

@@ -5,12 +5,12 @@
 #include <string.h>
 #include <strings.h>
 
-enum { RADII = 0, PLACE = 3, TURN = 6, ANGLES = 10, EXPONENTS = 13, QUANTITIES = 15, LONGEST_HEADING = 32 };
+enum { RADII = 0, CENTRE = 3, QUAT = 6, ANGLES = 10, EXPONENTS = 13, QUANTITIES = 15, LONGEST_HEADING = 32 };
 
 /* A heading is one of these, and then 1 or 2, or a or b, for the shape. */
 static const char *const stems[QUANTITIES] = {"a",  "b",  "c",  "x",  "y",  "z",  "qx", "qy",
                                               "qz", "qw", "rx", "ry", "rz", "n1", "n2"};
-static const double usual[QUANTITIES] = {[TURN + 3] = 1, [EXPONENTS] = 2, [EXPONENTS + 1] = 2};
+static const double defaults[QUANTITIES] = {[QUAT + 3] = 1, [EXPONENTS] = 2, [EXPONENTS + 1] = 2};
 
 typedef struct pair_table {
     const char *file, *names;
@@ -19,10 +19,10 @@ typedef struct pair_table {
 } pair_table;
 
 typedef struct reading {
-    abut_table sheet;
+    abut_table table;
     abut_word *headings;
     uint32_t columns[2][QUANTITIES], name; /* ABUT_NONE where there is none */
-    uint32_t twice, unknown;               /* likewise: a heading that is at fault */
+    uint32_t twice, unknown;               /* the column of a repeated heading, and of an unknown one; or ABUT_NONE */
     ABUT_ARRAY(char) names;
 } reading;
 
@@ -30,8 +30,8 @@ typedef struct reading {
 #define RADIANS "rad radian radians"
 #define LENGTHS "m cm mm um nm \xc2\xb5m \xce\xbcm"
 
-/* What a heading has in brackets, or else a known unit after its last underscore or blank; empty if it has neither.
- * Sets *stem to the length of what comes before. */
+/* The unit of a heading: what it has in brackets, or else a known unit after its last underscore or blank; empty if it
+ * has neither. Sets *stem to the length of what comes before. */
 static abut_word split_unit(abut_word heading, size_t *stem)
 {
     for (*stem = 0; *stem < heading.length; ++*stem)
@@ -63,7 +63,7 @@ static bool has_unit_among(abut_word heading, const char *units)
     return abut_word_among(abut_word_of(plain), units);
 }
 
-/* Case, spaces, underscores and a unit do not count. */
+/* The entry of `columns` or `name` for a heading, or NULL. Case, spaces, underscores and a unit are ignored. */
 static uint32_t *column_named(reading *in, abut_word heading)
 {
     char plain[LONGEST_HEADING] = {0};
@@ -80,18 +80,18 @@ static uint32_t *column_named(reading *in, abut_word heading)
     return NULL;
 }
 
-static bool is_heading(void *data, const abut_table *sheet)
+static bool is_heading(void *data, const abut_table *table)
 {
     reading *in = data;
     memset(in->columns, 0xff, sizeof in->columns);
     in->name = in->twice = in->unknown = ABUT_NONE;
-    for (uint32_t k = 0; k < sheet->width; k++) {
-        uint32_t *column = column_named(in, sheet->cells.at[k]);
+    for (uint32_t k = 0; k < table->width; k++) {
+        uint32_t *column = column_named(in, table->cells.at[k]);
         if (column && *column == ABUT_NONE)
             *column = k;
         else if (column && column != &in->name)
             in->twice = k;
-        else if (sheet->cells.at[k].length > 0)
+        else if (table->cells.at[k].length > 0)
             in->unknown = k;
     }
     return in->columns[0][RADII] != ABUT_NONE || in->columns[1][RADII] != ABUT_NONE;
@@ -105,17 +105,17 @@ static uint32_t count_columns(const uint32_t *columns, uint32_t count)
     return found;
 }
 
-/* Lengths are taken as they are written. */
+/* Lengths are not converted, so they must share one unit. Angles must be in degrees or radians. */
 static bool check_units(const reading *in)
 {
     abut_word earlier = abut_word_of("");
-    for (uint32_t k = 0; k < 2 * TURN; k++) {
-        const uint32_t column = in->columns[k / TURN][k % TURN];
+    for (uint32_t k = 0; k < 2 * QUAT; k++) {
+        const uint32_t column = in->columns[k / QUAT][k % QUAT];
         if (column == ABUT_NONE || unit_of(in->headings[column]).length == 0)
             continue;
         const abut_word unit = unit_of(in->headings[column]), other = unit_of(earlier);
         if (other.length > 0 && (other.length != unit.length || strncasecmp(other.at, unit.at, unit.length) != 0))
-            return abut_text_error(&in->sheet.row, "'%.*s' and '%.*s' differ in their units; give all lengths in one",
+            return abut_text_error(&in->table.row, "'%.*s' and '%.*s' differ in their units; give all lengths in one",
                                    ABUT_WORD(earlier), ABUT_WORD(in->headings[column]));
         earlier = in->headings[column];
     }
@@ -123,7 +123,7 @@ static bool check_units(const reading *in)
         const uint32_t column = in->columns[k / 3][ANGLES + k % 3];
         if (column != ABUT_NONE && unit_of(in->headings[column]).length > 0 &&
             !has_unit_among(in->headings[column], DEGREES " " RADIANS))
-            return abut_text_error(&in->sheet.row,
+            return abut_text_error(&in->table.row,
                                    "the unit of '%.*s' is neither deg nor rad; give the angles in one of those",
                                    ABUT_WORD(in->headings[column]));
     }
@@ -132,23 +132,23 @@ static bool check_units(const reading *in)
 
 static bool check_heading(reading *in)
 {
-    const abut_text *row = &in->sheet.row;
-    in->headings = abut_copy(in->sheet.cells.at, in->sheet.cells.count, sizeof(abut_word));
+    const abut_text *row = &in->table.row;
+    in->headings = abut_copy(in->table.cells.at, in->table.cells.count, sizeof(abut_word));
     if (in->twice != ABUT_NONE)
         return abut_text_error(row, "'%.*s' names the same thing as an earlier column; remove or rename one",
                                ABUT_WORD(in->headings[in->twice]));
     for (uint32_t side = 1; side <= 2; side++) {
-        const uint32_t *own = in->columns[side - 1], turn = count_columns(own + TURN, 4);
-        if (count_columns(own + RADII, 3) < 3)
+        const uint32_t *columns = in->columns[side - 1], quat = count_columns(columns + QUAT, 4);
+        if (count_columns(columns + RADII, 3) < 3)
             return abut_text_error(row, "shape %u lacks a radius; add the columns a%u, b%u and c%u", side, side, side,
                                    side);
-        if (turn % 4 != 0 || (turn > 0 && count_columns(own + ANGLES, 3) > 0))
+        if (quat % 4 != 0 || (quat > 0 && count_columns(columns + ANGLES, 3) > 0))
             return abut_text_error(
                 row, "shape %u needs all of qx, qy, qz and qw, or else angles rx, ry and rz; keep one whole set", side);
-        if (count_columns(own + EXPONENTS, 2) == 1)
+        if (count_columns(columns + EXPONENTS, 2) == 1)
             return abut_text_error(row, "shape %u has one exponent; give both n1_%u and n2_%u", side, side, side);
     }
-    for (uint32_t k = 0; k < in->sheet.width && in->unknown != ABUT_NONE; k++)
+    for (uint32_t k = 0; k < in->table.width && in->unknown != ABUT_NONE; k++)
         if (in->headings[k].length > 0 && !column_named(in, in->headings[k]))
             abut_log(abut_scene_context(row->reader->scene), ABUT_WARNING, row->path, row->line,
                      "the column '%.*s' is not read; `abut distance --help` lists those that are",
@@ -162,29 +162,29 @@ static bool read_shape(pair_table *self, reading *in, uint32_t side)
     double v[QUANTITIES];
     for (uint32_t q = 0; q < QUANTITIES; q++) {
         const uint32_t column = in->columns[side][q];
-        v[q] = usual[q];
-        if (column == ABUT_NONE || (q >= EXPONENTS && in->sheet.cells.at[column].length == 0))
+        v[q] = defaults[q];
+        if (column == ABUT_NONE || (q >= EXPONENTS && in->table.cells.at[column].length == 0))
             continue;
-        if (!abut_table_real(&in->sheet, column, in->headings[column], &v[q]))
+        if (!abut_table_real(&in->table, column, in->headings[column], &v[q]))
             return false;
         v[q] *= q >= ANGLES && q < EXPONENTS && !has_unit_among(in->headings[column], RADIANS) ? ABUT_PI / 180 : 1;
-        const double least = q < PLACE ? 1e-15 : q >= EXPONENTS ? 1 : -1e15, most = q >= EXPONENTS ? 1000 : 1e15;
-        if (v[q] < least || v[q] > most)
-            return abut_text_error(&in->sheet.row, "'%.*s' holds %g; write a number from %g to %g",
-                                   ABUT_WORD(in->headings[column]), v[q], least, most);
+        const double min = q < CENTRE ? 1e-15 : q >= EXPONENTS ? 1 : -1e15, max = q >= EXPONENTS ? 1000 : 1e15;
+        if (v[q] < min || v[q] > max)
+            return abut_text_error(&in->table.row, "'%.*s' holds %g; write a number from %g to %g",
+                                   ABUT_WORD(in->headings[column]), v[q], min, max);
     }
     const abut_vec3 radii = {v[RADII], v[RADII + 1], v[RADII + 2]};
-    const abut_quat written = {v[TURN], v[TURN + 1], v[TURN + 2], v[TURN + 3]};
+    const abut_quat written = {v[QUAT], v[QUAT + 1], v[QUAT + 2], v[QUAT + 3]};
     if (abut_max_coordinate(radii) > MAX_RATIO * abut_min_coordinate(radii))
-        return abut_text_error(&in->sheet.row,
+        return abut_text_error(&in->table.row,
                                "the radii of shape %u differ by more than a factor of %g; check their units", side + 1,
                                MAX_RATIO);
     if (abut_quat_length(written) < 1e-6)
-        return abut_text_error(&in->sheet.row, "the quaternion of shape %u is zero; write 0, 0, 0 and 1 for no turn",
+        return abut_text_error(&in->table.row, "the quaternion of shape %u is zero; write 0, 0, 0 and 1 for no turn",
                                side + 1);
-    const abut_quat turn =
+    const abut_quat rotation =
         abut_quat_mul(abut_quat_unit(written), abut_quat_euler(abut_vec(v[ANGLES], v[ANGLES + 1], v[ANGLES + 2])));
-    const double pose[] = {v[PLACE], v[PLACE + 1], v[PLACE + 2], turn.x, turn.y, turn.z, turn.w};
+    const double pose[] = {v[CENTRE], v[CENTRE + 1], v[CENTRE + 2], rotation.x, rotation.y, rotation.z, rotation.w};
     for (uint32_t k = 0; k < ABUT_COUNT(pose); k++)
         ABUT_PUSH(self->position, pose[k]);
     for (uint32_t k = 0; k < 3; k++)
@@ -198,8 +198,8 @@ static void read_name(reading *in, size_t number)
 {
     char digits[ABUT_NUMBER_SIZE];
     snprintf(digits, sizeof digits, "%zu", number);
-    const abut_word name = in->name != ABUT_NONE && in->sheet.cells.at[in->name].length > 0
-                               ? in->sheet.cells.at[in->name]
+    const abut_word name = in->name != ABUT_NONE && in->table.cells.at[in->name].length > 0
+                               ? in->table.cells.at[in->name]
                                : abut_word_of(digits);
     for (size_t k = 0; k < name.length; k++)
         if (k == 0 || name.at[k] != '"' || name.at[k - 1] != '"')
@@ -212,7 +212,7 @@ static abut_vec3 vector_at(const abut_reals *list, size_t first)
     return abut_vec(list->at[first], list->at[first + 1], list->at[first + 2]);
 }
 
-/* In rows, as one reads, in the plane z = 0. */
+/* Lays the pairs out on a grid in the plane z = 0, in reading order. */
 static void spread_out(pair_table *self, size_t pairs)
 {
     const size_t columns = (size_t)ceil(sqrt((double)pairs));
@@ -237,12 +237,12 @@ static bool init(abut_component *component)
     reading in = {0};
     self->position.count = self->radii.count = self->exponents.count = 0;
     if (!abut_table_open(
-            &in.sheet, component, "filename", is_heading, &in,
+            &in.table, component, "filename", is_heading, &in,
             "no heading names the radii; start the file with a row such as a1,b1,c1,x1,y1,z1,a2,b2,c2,x2,y2,z2") ||
         !check_heading(&in) || !check_units(&in))
         return false;
     size_t pairs = 0;
-    while (abut_table_next(&in.sheet)) {
+    while (abut_table_next(&in.table)) {
         if (!read_shape(self, &in, 0) || !read_shape(self, &in, 1))
             return false;
         read_name(&in, ++pairs);
@@ -251,19 +251,19 @@ static bool init(abut_component *component)
     self->names = in.names.at;
     if (self->spread)
         spread_out(self, pairs);
-    return !in.sheet.failed &&
-           (pairs > 0 || abut_text_error(&in.sheet.text, "no pair follows the heading; add a row for each"));
+    return !in.table.failed &&
+           (pairs > 0 || abut_text_error(&in.table.text, "no pair follows the heading; add a row for each"));
 }
 
-#define OFFERED (ABUT_RESULT | ABUT_SHARED)
+#define OUTPUT (ABUT_RESULT | ABUT_SHARED)
 
 static const abut_attribute attributes[] = {
     {"filename", ABUT_FIELD(pair_table, file), NULL, NULL,
      "A table with a pair in each row, as `abut distance --help` describes"},
     {"spread", ABUT_FIELD(pair_table, spread), "0", NULL, "Move the pairs onto a grid, so that a picture shows each"},
-    {"position", ABUT_FIELD(pair_table, position), NULL, "m", "Two frames for each row", .flags = OFFERED},
-    {"radii", ABUT_FIELD(pair_table, radii), NULL, "m", "Three for each frame", .flags = OFFERED},
-    {"exponents", ABUT_FIELD(pair_table, exponents), NULL, NULL, "Two for each frame", .flags = OFFERED},
+    {"position", ABUT_FIELD(pair_table, position), NULL, "m", "Two frames for each row", .flags = OUTPUT},
+    {"radii", ABUT_FIELD(pair_table, radii), NULL, "m", "Three for each frame", .flags = OUTPUT},
+    {"exponents", ABUT_FIELD(pair_table, exponents), NULL, NULL, "Two for each frame", .flags = OUTPUT},
     {"names", ABUT_FIELD(pair_table, names), NULL, NULL, "A line for each row: its name, or else its number",
      .flags = ABUT_RESULT},
     {0},

@@ -3,45 +3,45 @@
 
 #include <stdlib.h>
 
-/* As parts of the mesh's size. */
-#define USUAL_TOLERANCE 0.02
+/* As fractions of the mesh's size. */
+#define DEFAULT_TOLERANCE 0.02
 #define MIN_TOLERANCE 1e-4
 
 static const assembly *assembly_of(const abut_model *model, uint32_t element)
 {
     (void)element;
-    return ((const parts_model *)model)->made;
+    return ((const parts_model *)model)->result;
 }
 
-void assembly_add(assembly *own, const abut_polyhedron *solid)
+void assembly_add(assembly *whole, const abut_polyhedron *solid)
 {
     abut_vec3 low, high;
     hull_extent(solid, &low, &high);
     const size_t mark = abut_scratch_mark();
-    ABUT_PUSH(own->parts, (part){hull_complete(solid), abut_lerp(low, high, 0.5), abut_scale(0.5, abut_sub(high, low)),
-                                 abut_box_make(low, high, 0)});
+    ABUT_PUSH(whole->parts, (part){hull_complete(solid), abut_lerp(low, high, 0.5),
+                                   abut_scale(0.5, abut_sub(high, low)), abut_box_make(low, high, 0)});
     abut_scratch_release(mark);
 }
 
 static void bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)
 {
     for (uint32_t i = (uint32_t)begin; i < end; i++) {
-        const assembly *own = assembly_of(model, i);
+        const assembly *whole = assembly_of(model, i);
         const abut_mat3 axes = abut_mat_rotation(model->state->q[i]);
         boxes[i] = abut_box_empty();
-        for (const part *each = own->parts.at; each < own->parts.at + own->parts.count; each++) {
-            const abut_box box = abut_box_rotated(model->state->x[i], axes, each->centre, each->half, margin);
+        for (const part *piece = whole->parts.at; piece < whole->parts.at + whole->parts.count; piece++) {
+            const abut_box box = abut_box_rotated(model->state->x[i], axes, piece->centre, piece->half, margin);
             boxes[i] = abut_box_join(&boxes[i], &box);
         }
     }
 }
 
-/* The parts share no points. */
-static void surface(const abut_model *model, uint32_t element, abut_surface *made)
+/* The hulls of all parts, with no shared points. */
+static void surface(const abut_model *model, uint32_t element, abut_surface *mesh)
 {
-    const assembly *own = assembly_of(model, element);
-    for (size_t k = 0; k < own->parts.count; k++)
-        hull_surface(&own->parts.at[k].body->solid, made);
+    const assembly *whole = assembly_of(model, element);
+    for (size_t k = 0; k < whole->parts.count; k++)
+        hull_surface(&whole->parts.at[k].body->solid, mesh);
 }
 
 static abut_bulk bulk(const abut_model *model, uint32_t element)
@@ -49,8 +49,8 @@ static abut_bulk bulk(const abut_model *model, uint32_t element)
     return assembly_of(model, element)->bulk;
 }
 
-/* False unless the triangles are all the surface of their hull. */
-static bool add_if_convex(const abut_surface *mesh, const uint32_t *triangles, size_t count, assembly *made)
+/* Adds the hull of a shell's triangles as a part. False unless they are closed and convex. */
+static bool add_if_convex(const abut_surface *mesh, const uint32_t *triangles, size_t count, assembly *whole)
 {
     abut_surface shell = {0};
     abut_vec3 opening = abut_zero();
@@ -63,17 +63,17 @@ static bool add_if_convex(const abut_surface *mesh, const uint32_t *triangles, s
     }
     abut_polyhedron solid;
     const bool solid_found = abut_length(opening) < 1e-9 * area && !hull_make(&shell.points, &solid);
-    const abut_bulk own = solid_found ? abut_surface_bulk(&shell) : (abut_bulk){0};
+    const abut_bulk mass = solid_found ? abut_surface_bulk(&shell) : (abut_bulk){0};
     abut_surface_free(&shell);
     if (!solid_found)
         return false;
-    assembly_add(made, &solid);
-    made->bulk = made->parts.count > 1 ? abut_bulk_join(made->bulk, 1, own) : own;
-    return made->parts.at[made->parts.count - 1].body->bulk.volume <= (1 + 1e-6) * own.volume;
+    assembly_add(whole, &solid);
+    whole->bulk = whole->parts.count > 1 ? abut_bulk_join(whole->bulk, 1, mass) : mass;
+    return whole->parts.at[whole->parts.count - 1].body->bulk.volume <= (1 + 1e-6) * mass.volume;
 }
 
 /* Whether the file holds convex parts already, as `abut decompose` writes them. One that holds a cavity does not. */
-static bool take_as_written(const abut_surface *mesh, assembly *made)
+static bool take_as_written(const abut_surface *mesh, assembly *whole)
 {
     const size_t count = mesh->triangles.count / 3;
     uint32_t *sets = abut_sets_make(mesh->points.count), *shells = ABUT_SCRATCH(uint32_t, count);
@@ -84,44 +84,44 @@ static bool take_as_written(const abut_surface *mesh, assembly *made)
     const abut_buckets in = abut_buckets_make(shells, count, mesh->points.count);
     for (size_t s = 0; s < mesh->points.count; s++)
         if (in.start[s + 1] > in.start[s] &&
-            !add_if_convex(mesh, in.members + in.start[s], in.start[s + 1] - in.start[s], made))
+            !add_if_convex(mesh, in.members + in.start[s], in.start[s + 1] - in.start[s], whole))
             return false;
-    abut_bvh nest = abut_bvh_make(mesh);
+    abut_bvh bvh = abut_bvh_make(mesh);
     bool alone = true;
-    for (size_t k = 0; k < made->parts.count && alone; k++)
-        alone = abs(abut_bvh_winding(&nest, made->parts.at[k].body->bulk.centroid, ABUT_GENERIC_DIRECTION, NULL)) == 1;
-    abut_bvh_free(&nest);
+    for (size_t k = 0; k < whole->parts.count && alone; k++)
+        alone = abs(abut_bvh_winding(&bvh, whole->parts.at[k].body->bulk.centroid, ABUT_GENERIC_DIRECTION, NULL)) == 1;
+    abut_bvh_free(&bvh);
     return alone;
 }
 
 static const assembly *assemble(const parts_model *self, abut_surface *mesh)
 {
     const abut_component *component = self->model.component;
-    assembly made = {0};
-    if (take_as_written(mesh, &made))
-        return abut_copy(&made, 1, sizeof made);
+    assembly whole = {0};
+    if (take_as_written(mesh, &whole))
+        return abut_copy(&whole, 1, sizeof whole);
     if (!abut_surface_close(component, "filename", mesh))
         return NULL;
     const double size = abut_surface_size(mesh),
-                 tolerance = self->tolerance > 0 ? self->tolerance : USUAL_TOLERANCE * size;
+                 tolerance = self->tolerance > 0 ? self->tolerance : DEFAULT_TOLERANCE * size;
     if (tolerance < MIN_TOLERANCE * size) {
         abut_error(component, "tolerance",
                    "tolerance is %g, and the mesh %g long; give at least %g, or use a DistanceFieldCollisionModel",
                    tolerance, size, MIN_TOLERANCE * size);
         return NULL;
     }
-    made = (assembly){.bulk = abut_surface_bulk(mesh)};
-    decompose(mesh, tolerance, (size_t)self->most_parts, &made);
-    if (made.parts.count == 0) {
+    whole = (assembly){.bulk = abut_surface_bulk(mesh)};
+    decompose(mesh, tolerance, (size_t)self->max_parts, &whole);
+    if (whole.parts.count == 0) {
         abut_error(component, "filename",
                    "the mesh is all but flat; give it a thickness, or use a TriangleCollisionModel");
         return NULL;
     }
-    if (made.error > tolerance)
+    if (whole.error > tolerance)
         abut_warn(component, "tolerance", "%zu parts come only within %.3g of the mesh, not %g; raise tolerance%s",
-                  made.parts.count, made.error, tolerance,
-                  made.parts.count >= (size_t)self->most_parts ? " or maxParts" : "");
-    return abut_copy(&made, 1, sizeof made);
+                  whole.parts.count, whole.error, tolerance,
+                  whole.parts.count >= (size_t)self->max_parts ? " or maxParts" : "");
+    return abut_copy(&whole, 1, sizeof whole);
 }
 
 static bool finish(abut_component *component)
@@ -136,13 +136,13 @@ static bool finish(abut_component *component)
         return false;
     const void **shared = abut_model_shared(
         &self->model,
-        abut_surface_hash(abut_hash((uint64_t)self->most_parts, &self->tolerance, sizeof self->tolerance), &mesh));
-    self->made = *shared = *shared ? *shared : assemble(self, &mesh);
+        abut_surface_hash(abut_hash((uint64_t)self->max_parts, &self->tolerance, sizeof self->tolerance), &mesh));
+    self->result = *shared = *shared ? *shared : assemble(self, &mesh);
     abut_surface_free(&mesh);
-    if (!self->made)
+    if (!self->result)
         return false;
-    self->error = self->made->error;
-    self->part_count = (int32_t)self->made->parts.count;
+    self->error = self->result->error;
+    self->part_count = (int32_t)self->result->parts.count;
     return true;
 }
 
@@ -154,7 +154,7 @@ static const abut_attribute attributes[] = {
      .flags = ABUT_NOT_NEGATIVE},
     {"scale", ABUT_FIELD(parts_model, scale), "1", NULL, "Multiplies the mesh, but not the tolerance",
      .flags = ABUT_POSITIVE, .max = 1e15},
-    {"maxParts", ABUT_FIELD(parts_model, most_parts), "2000", NULL, "It stops at this many, with a warning",
+    {"maxParts", ABUT_FIELD(parts_model, max_parts), "2000", NULL, "It stops at this many, with a warning",
      .flags = ABUT_POSITIVE},
     {"parts", ABUT_FIELD(parts_model, part_count), NULL, NULL, "Their number", .flags = ABUT_RESULT},
     {"error", ABUT_FIELD(parts_model, error), NULL, "m", "The greatest such distance that was measured",

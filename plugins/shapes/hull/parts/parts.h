@@ -12,7 +12,7 @@ typedef struct part {
 
 typedef struct assembly {
     ABUT_ARRAY(part) parts;
-    double error; /* m: the distance between their outer surface and the mesh, the greater of both ways */
+    double error; /* m: the Hausdorff distance between the parts' outer surface and the mesh */
     abut_bulk bulk;
 } assembly;
 
@@ -20,17 +20,17 @@ typedef struct parts_model {
     abut_model model;
     const char *file;
     double tolerance, scale, error;
-    int32_t most_parts, part_count;
-    const assembly *made;
+    int32_t max_parts, part_count;
+    const assembly *result;
 } parts_model;
 
 extern const abut_component_type parts_type;
 
-/* split.c. The mesh is closed. It gives no part if the mesh is all but flat. */
-void decompose(const abut_surface *mesh, double tolerance, size_t most_parts, assembly *made);
+/* split.c. Decomposes a closed mesh. It gives no part if the mesh is nearly flat. */
+void decompose(const abut_surface *mesh, double tolerance, size_t max_parts, assembly *result);
 
 /* model.c */
-void assembly_add(assembly *own, const abut_polyhedron *solid);
+void assembly_add(assembly *whole, const abut_polyhedron *solid);
 
 /* collide.c */
 abut_collide parts_collide;

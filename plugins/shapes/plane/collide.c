@@ -1,7 +1,8 @@
 /* A half-space against any shape that has a support function. Every gap is a height, so it is true at any depth. */
 #include "plane.h"
 
-/* A corner is the lowest point if it is no higher than this part of its distance from the element's origin. */
+/* A corner counts as the lowest point if it is higher by at most this fraction of that point's distance from the
+ * element's origin. */
 #define ROUNDING 1e-12
 
 /* Adds the point at `arm` from `origin`, if it is within reach. */
@@ -16,7 +17,7 @@ static inline void add_point(const abut_pair *pair, abut_hits *hits, abut_vec3 o
     abut_hits_add(hits, pair, (abut_hit){abut_madd(on_b, -gap, normal), on_b, normal, feature, site});
 }
 
-/* Each point meets each plane at a site of its own. */
+/* Adds a point with a radius. Each pair of a point and a plane has its own site. */
 static inline void add_ball(const abut_pair *pair, abut_hits *hits, uint32_t point, double radius, uint32_t feature)
 {
     add_point(pair, hits, pair->b->state->x[point], abut_scale(-radius, pair->a->outwards[pair->i]), feature,
@@ -29,7 +30,7 @@ void plane_spheres(const abut_pair *pairs, size_t count, abut_hits *hits)
         add_ball(pair, hits, pair->j, pair->b->radius[pair->j], 0);
 }
 
-/* Whether the plane also meets a simpler model of the same mesh, which then stands for the mesh's points. */
+/* Whether the plane also collides with a lower-arity model of the same mesh, which then supplies the mesh's points. */
 static bool has_simpler(const abut_model *plane, const abut_model *mesh)
 {
     size_t count = 0;
@@ -46,8 +47,8 @@ static bool has_simpler(const abut_model *plane, const abut_model *mesh)
     return false;
 }
 
-/* A point that elements share is met through the first of them. */
-static void touch_mesh(const abut_pair *pair, abut_hits *hits)
+/* Tests the points of a mesh element. A shared point is tested only by the first element that has it. */
+static void collide_mesh(const abut_pair *pair, abut_hits *hits)
 {
     const abut_model *mesh = pair->b;
     const abut_buckets *lines = mesh->arity == 2 && mesh->topology ? &mesh->topology->around[ABUT_EDGE] : NULL;
@@ -59,8 +60,8 @@ static void touch_mesh(const abut_pair *pair, abut_hits *hits)
     }
 }
 
-/* From a corner of the core down to the surface. At the upper end of a tilted capsule that is more than the radius;
- * the result is negative if the way leads through its lower cap. */
+/* The distance from a corner of the core down to the surface. At the upper end of a tilted capsule it exceeds the
+ * radius; it is negative if the ray would leave through the lower cap. */
 static double drop_from(const abut_vec3 *corners, uint32_t count, uint32_t k, abut_vec3 down, double radius)
 {
     const abut_vec3 along = count == 2 ? abut_sub(corners[1 - k], corners[k]) : abut_zero();
@@ -70,7 +71,7 @@ static double drop_from(const abut_vec3 *corners, uint32_t count, uint32_t k, ab
     return abut_length(along) * level > radius * slope ? radius / level : -1;
 }
 
-static void touch_solid(const abut_pair *pair, abut_hits *hits)
+static void collide_solid(const abut_pair *pair, abut_hits *hits)
 {
     const abut_model *model = pair->b;
     const abut_vec3 origin = abut_model_point(model, pair->j, 0), normal = pair->a->outwards[pair->i];
@@ -97,12 +98,12 @@ static void touch_solid(const abut_pair *pair, abut_hits *hits)
 
 void plane_convex(const abut_pair *pairs, size_t count, abut_hits *hits)
 {
-    bool left_out = false;
+    bool skip = false;
     for (const abut_pair *pair = pairs; pair < pairs + count; pair++) {
         const bool of_points = pair->b->shape->mesh && !pair->b->state->rigid;
         if (pair == pairs || pair->a != pair[-1].a || pair->b != pair[-1].b)
-            left_out = of_points && has_simpler(pair->a, pair->b);
-        if (!left_out)
-            (of_points ? touch_mesh : touch_solid)(pair, hits);
+            skip = of_points && has_simpler(pair->a, pair->b);
+        if (!skip)
+            (of_points ? collide_mesh : collide_solid)(pair, hits);
     }
 }
