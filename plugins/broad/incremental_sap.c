@@ -52,8 +52,7 @@ static bool overlap_now(const sweep *self, uint32_t a, uint32_t b)
            abut_models_collide(proxies->model[a], proxies->model[b]);
 }
 
-/* Handles a low end passing a high one. For a new pair that happens on every axis on which it was apart, and the first
- * of those adds it. */
+/* Handles a low end passing a high one. A new pair does that on every axis that separated it; the first adds it. */
 static void on_swap(sweep *self, uint32_t axis, uint32_t a, uint32_t b)
 {
     if (!overlap_now(self, a, b))

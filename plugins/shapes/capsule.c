@@ -68,8 +68,7 @@ static double distance(const abut_model *model, uint32_t element, abut_vec3 poin
     return (model->half ? box_distance : simplex_distance)(model, element, point, normal);
 }
 
-/* Sums a cylinder and a ball whose halves have moved to its ends. The centroid of each half is 3/8 of the radius
- * further out. */
+/* Sums a cylinder and two hemispheres, whose centroids are 3/8 of the radius beyond its ends. */
 static abut_bulk bulk(const abut_model *model, uint32_t element)
 {
     abut_vec3 ends[ABUT_FACE_CORNERS] = {0};

@@ -149,8 +149,7 @@ static bool triangle_finish(abut_component *component)
     return true;
 }
 
-/* Anchors a point on half of a quad to all four corners, with bilinear weights from its coordinates along the two edges
- * at the first corner. */
+/* Anchors a point on half of a quad to all four corners, bilinearly along the two edges at the first corner. */
 static void triangle_anchor(const abut_model *model, uint32_t element, abut_vec3 point, abut_anchor *anchor)
 {
     if (!(model->owns[element] & ABUT_HALF_OF_QUAD))

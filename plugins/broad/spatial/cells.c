@@ -5,8 +5,7 @@
 
 enum { NARROWEST = 5, FEWEST_SLOTS = 128, LINKED_CROWD = 32, FEW_ROWS = 48, ATTEMPTS = 8 };
 
-/* Chooses strides for the region in which most boxes lie, and shrinks them to fit the table if that region is sparse.
- */
+/* Chooses strides for the region in which most boxes lie, and shrinks them to fit the table if that is sparse. */
 lattice lattice_fit(const abut_box *boxes, selection among, float side)
 {
     const double wider = 1.0001 * abut_clamp((double)side, (double)FLT_MIN, (double)FLT_MAX);

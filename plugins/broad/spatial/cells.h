@@ -1,6 +1,5 @@
-/* Unbounded grids of cubic cells, by spatial hashing. Cell (x, y, z) lies in slot x + A y + B z of a table, modulo its
- * size. So cells along x are neighbours in memory, and distant cells may share a slot, which costs only some tests that
- * fail. */
+/* Unbounded, hashed grids of cubic cells. Cell (x, y, z) lies in slot x + A y + B z of a table, modulo its size. So
+ * cells along x are neighbours in memory, and distant cells may share a slot, which costs only some failed tests. */
 #ifndef SPATIAL_CELLS_H
 #define SPATIAL_CELLS_H
 
@@ -52,8 +51,7 @@ void cells_find_across(const search *call, const cell_table *fine, const cell_ta
 /* Finds the pairs among boxes of which none is larger than `longest`, or declines them as too crowded. */
 typedef bool grid_method(const search *call, selection among, float longest);
 
-/* Gives the method the boxes of typical size and below, and lowers that limit while it declines. The rest go to the
- * forest. */
+/* Gives the method the boxes up to a typical size, and lowers that while it declines. The rest go to the forest. */
 void grid_find(forest *oversized, const search *call, selection all, grid_method *method);
 
 #endif

@@ -65,8 +65,7 @@ static double find_footprints(void *data, size_t begin, size_t end)
     return (double)entries;
 }
 
-/* Chooses strips a few boxes wide, and halves their number while the boxes would be entered too often. Returns the
- * number of entries. */
+/* Chooses strips a few boxes wide, and fewer while boxes would be entered too often. Returns the entry count. */
 static size_t choose_columns(sweep *sap, selection all, const uint32_t crowding[3], footprint *prints)
 {
     for (uint32_t k = 0; k < 2; k++) {
@@ -99,12 +98,11 @@ static void fill_columns(sweep *sap, selection sorted, const footprint *prints, 
                                  (v > print.from[1] ? CONTINUED(1U) : 0);
             }
     }
-    const abut_buckets filled =
-        abut_buckets_make(columns, entries, (size_t)sap->across[0].count * sap->across[1].count);
+    const abut_buckets bins = abut_buckets_make(columns, entries, (size_t)sap->across[0].count * sap->across[1].count);
     for (size_t i = 0; i < entries; i++)
-        filled.members[i] = labels[filled.members[i]];
-    sap->start = filled.start;
-    sap->rows = rows_gather(sap->call.boxes, (selection){filled.members, entries});
+        bins.members[i] = labels[bins.members[i]];
+    sap->start = bins.start;
+    sap->rows = rows_gather(sap->call.boxes, (selection){bins.members, entries});
 }
 
 static void sweep_columns(void *data, size_t begin, size_t end)

@@ -45,19 +45,18 @@ typedef struct corner4 {
     double4 square;
 } corner4;
 
-LANES_INLINE corner4 nearest_corner(const boxes4 *box, vec3x4 other_half)
+LANES_INLINE corner4 nearest_corner(const boxes4 *box, vec3x4 bounds)
 {
     corner4 best = {.square = double4_all(INFINITY)};
 #pragma GCC unroll 8
     for (uint32_t k = 0; k < 8; k++) {
         const vec3x4 h = box->half, corner = {k & 1U ? h.x : -h.x, k & 2U ? h.y : -h.y, k & 4U ? h.z : -h.z};
-        const vec3x4 at = vec3x4_add(box->centre, mat3x4_apply(&box->axes, corner)),
-                     beyond = beyond_box(at, other_half);
+        const vec3x4 at = vec3x4_add(box->centre, mat3x4_apply(&box->axes, corner)), beyond = beyond_box(at, bounds);
         const double4 square = vec3x4_dot(beyond, beyond);
         best.at = vec3x4_select(square < best.square, at, best.at);
         best.square = double4_min(square, best.square);
     }
-    best.beyond = beyond_box(best.at, other_half);
+    best.beyond = beyond_box(best.at, bounds);
     return best;
 }
 

@@ -1,5 +1,4 @@
-/* What the SIMD kernels for spheres, capsules and boxes share. They take four pairs of the same two models at a time,
- * one in each lane. */
+/* What the sphere, capsule and box kernels share. Each SIMD lane holds one pair of the same two models. */
 #ifndef PLUGINS_NARROW_EXACT_H
 #define PLUGINS_NARROW_EXACT_H
 
@@ -166,9 +165,8 @@ LANES_INLINE axis4 best_of_three(vec3x4 gaps)
     return best;
 }
 
-/* Tries the cross products of an edge with each axis of a box centred at the origin. The other shape's centre is at
- * `apart`, and others[k] is its extent along axis k x edge. Subtracting `error` rules out products too short to have a
- * direction. */
+/* Tries the cross products of an edge with the axes of a box at the origin. The other shape is centred at `apart`, with
+ * extent others[k] along axis k x edge. Subtracting `error` rules out products too short to have a direction. */
 LANES_INLINE void try_edge(axis4 *best, vec3x4 edge, vec3x4 half, vec3x4 apart, vec3x4 others, double4 error)
 {
     const vec3x4 size = vec3x4_abs(edge), offset = vec3x4_abs(vec3x4_cross(edge, apart));

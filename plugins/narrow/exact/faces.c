@@ -30,12 +30,11 @@ typedef struct sides4 {
     double4 length; /* of the part within; negative if there is none */
 } sides4;
 
-/* The parallelogram is centre + s p + t q, with |s| <= extent[0] and |t| <= extent[1]. */
-LANES_INLINE sides4 clip_sides(flat centre, flat p, flat q, const double extent[2], const double bounds[2])
+/* The parallelogram is centre + s p + t q, with |s| <= span[0] and |t| <= span[1]. */
+LANES_INLINE sides4 clip_sides(flat centre, flat p, flat q, const double span[2], const double bounds[2])
 {
     const double4 along_p = {1, 0, -1, 0}, along_q = {0, 1, 0, -1};
-    const double4 s = along_q * extent[0], t = -along_p * extent[1],
-                  half = {extent[0], extent[1], extent[0], extent[1]};
+    const double4 s = along_q * span[0], t = -along_p * span[1], half = {span[0], span[1], span[0], span[1]};
     const double4 x = centre.x + s * p.x + t * q.x, y = centre.y + s * p.y + t * q.y;
     const double4 dx = along_p * p.x + along_q * q.x, dy = along_p * p.y + along_q * q.y;
     double4 enters[2], leaves[2];

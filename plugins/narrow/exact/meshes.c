@@ -111,9 +111,8 @@ bool vertex_touches(const mesh_pair *query, part at, part face, bool is_of_a, ab
     *foot = nearest_on(face, point_of(at), &nearest);
     const abut_vec3 apart = abut_sub(point_of(at), *foot), area = surface_area(face.mesh, face.corner / 3);
     const double lift = abut_dot(apart, area), square = abut_square(apart);
-    const bool may_be_behind =
-        facing_of(face) * lift <= 0 && lift * lift >= GENTLE * GENTLE * square * abut_square(area);
-    if (!may_be_behind &&
+    const bool maybe_under = facing_of(face) * lift <= 0 && lift * lift >= GENTLE * GENTLE * square * abut_square(area);
+    if (!maybe_under &&
         square > (1 + FLAT) * query->reach * query->reach + ROUNDING * ROUNDING * abut_square(edge_of(face)))
         return false;
     const abut_vec3 normal = surface_normal(face.mesh, face.corner / 3);
@@ -128,7 +127,7 @@ bool vertex_touches(const mesh_pair *query, part at, part face, bool is_of_a, ab
         if (!vertex_faces(at, abut_neg(*up), FLUSH) ||
             (!is_owned && nearest >= ABUT_SIDE && !side_bends(part_at(face, face.corner + nearest - ABUT_SIDE), FLAT)))
             return false;
-    } else if (may_be_behind && is_under_valley(at, face, nearest, *up)) {
+    } else if (maybe_under && is_under_valley(at, face, nearest, *up)) {
         *up = abut_scale(-copysign(1, height), normal);
     } else if (!is_owned || !(is_of_a || nearest >= ABUT_SIDE) || abut_dot(apart, *up) > query->reach + rounding ||
                !vertex_faces(at, abut_neg(*up), FLAT) || !border_faces(face, nearest, *up)) {

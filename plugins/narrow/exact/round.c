@@ -53,8 +53,7 @@ LANES_INLINE void capsule_and_sphere(const pairs4 *batch)
 }
 
 /* Alternating projection: from a parameter on a to the nearest point on b, and back to the nearest on a. */
-LANES_INLINE hits4 project_twice(const capsules4 *a, const capsules4 *b, double4 start, double4 *on_b,
-                                 double4 *distance)
+LANES_INLINE hits4 alternate(const capsules4 *a, const capsules4 *b, double4 start, double4 *on_b, double4 *distance)
 {
     const vec3x4 apart = vec3x4_sub(b->centre, a->centre);
     *on_b = nearest_param(b->half, vec3x4_sub(vec3x4_scale(start, a->half), apart));
@@ -71,7 +70,7 @@ static void find_ends(const pairs4 *batch, const capsules4 *a, const capsules4 *
     for (uint32_t end = 0; end < 2; end++) {
         double4 param, distance;
         hits4 *found = &line->ends[end];
-        *found = project_twice(a, b, starts[end], &param, &distance);
+        *found = alternate(a, b, starts[end], &param, &distance);
         found->gap = distance - a->radius - capsule_exit(b, param, vec3x4_scale(double4_all(-1), found->normal));
         line->has_end[end] = alongside & within_reach(batch, found->gap, distance) &
                              double4_at_most(line->nearest.gap - EQUAL * distance, found->gap);
@@ -87,7 +86,7 @@ LANES_INLINE void capsules(const pairs4 *batch)
     const double4 size = a.radius + b.radius + vec3x4_sum(vec3x4_add(vec3x4_abs(a.half), vec3x4_abs(b.half)));
     double4 distance;
     line4 line;
-    line.nearest = project_twice(&a, &b, on_core(crossing), &line.param, &distance);
+    line.nearest = alternate(&a, &b, on_core(crossing), &line.param, &distance);
     line.has_end[0] = line.has_end[1] = 0;
     const uint32_t near = within_reach(batch, line.nearest.gap, size),
                    singular = double4_at_most(distance, TOUCHING * size);

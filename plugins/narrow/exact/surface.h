@@ -69,8 +69,7 @@ static inline abut_vec3 surface_normal(const surface *mesh, uint32_t triangle)
 /* shells.c */
 /* Finds the shells, and their orientation and thickness. `twins` and `copies` must be set. */
 void shells_find(surface *mesh);
-/* An interior point, which stays on the shell's side of a wall while the shell sinks in by less than half its
- * thickness. */
+/* An interior point. It stays on the shell's side of a wall until the shell sinks in by half its thickness. */
 abut_vec3 shell_interior(const surface *mesh, uint32_t index);
 /* Whether a closed shell of one surface contains a shell of another, as they lie at present. */
 bool shell_contains(const surface *outer, uint32_t container, const surface *inner, uint32_t content);

@@ -16,15 +16,14 @@ static bool use_rigid_frame(volume_tree *tree, const abut_state *state)
         map->start[state->count] != state->count)
         return false;
     const abut_vec3 origin = state->root->x[map->index[0]];
-    const abut_mat3 rotation = abut_mat_rotation(abut_quat_unit(state->root->q[map->index[0]]));
+    const abut_mat3 axes = abut_mat_rotation(abut_quat_unit(state->root->q[map->index[0]]));
     double drift = 0, radius = 0;
     for (size_t i = 0; i < state->count; i++) {
-        drift =
-            abut_max(drift, abut_square(abut_sub(abut_apply(rotation, map->local[i]), abut_sub(state->x[i], origin))));
+        drift = abut_max(drift, abut_square(abut_sub(abut_apply(axes, map->local[i]), abut_sub(state->x[i], origin))));
         radius = abut_max(radius, abut_square(map->local[i]));
     }
     tree->origin = origin;
-    tree->rotation = rotation;
+    tree->rotation = axes;
     tree->radius = sqrt(radius);
     return sqrt(drift) <= MAX_DRIFT * tree->radius;
 }

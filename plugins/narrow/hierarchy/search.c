@@ -39,8 +39,7 @@ LANES_INLINE float8 project(const float8 v[3], abut_vec3 axis)
     return v[0] * (float)axis.x + v[1] * (float)axis.y + v[2] * (float)axis.z;
 }
 
-/* Separating axis test on the six face axes only. Without the nine edge axes it may miss a separation, but never an
- * overlap. */
+/* Separating axis test on the six face axes. Without the nine edge axes it may miss a gap, but never an overlap. */
 LANES_INLINE mask8 boxes_apart(const volume_node *node, const float8 offset[3], const volume *box, float margin)
 {
     float8 reach[3] = {0};
@@ -146,7 +145,7 @@ LANES_INLINE void report(search *walk, const uint32_t *labels, const leaf_lanes 
         flush(walk);
 }
 
-LANES_INLINE uint32_t lanes_overlapping(const leaf_lanes *leaf, const abut_box *box)
+LANES_INLINE uint32_t overlap_mask(const leaf_lanes *leaf, const abut_box *box)
 {
     return leaf->filled & overlaps8(leaf->low, leaf->high, box->low, box->high);
 }
@@ -158,7 +157,7 @@ static void query_branch(search *walk, branch at, const volume *probe, const abu
     if (is_leaf(tree, at)) {
         leaf_lanes leaf;
         open_leaf(walk, at, &leaf);
-        report(walk, &label, &leaf, lanes_overlapping(&leaf, box));
+        report(walk, &label, &leaf, overlap_mask(&leaf, box));
         return;
     }
     for (uint32_t lanes = children_near(tree, at, probe, true, tree->margin); lanes; lanes &= lanes - 1)
@@ -217,9 +216,8 @@ static void test_leaves(search *walk, const branch at[2])
     open_leaf(walk, at[1], &leaf);
     uint64_t bits = 0;
     for (uint32_t lane = 0, count = children_of(walk->trees[0], at[0]); lane < count; lane++)
-        bits |=
-            (uint64_t)(lanes_overlapping(&leaf, &walk->meshes[0]->boxes[elements[lane]]) & (same ? ~1U << lane : ~0U))
-            << WIDTH * lane;
+        bits |= (uint64_t)(overlap_mask(&leaf, &walk->meshes[0]->boxes[elements[lane]]) & (same ? ~1U << lane : ~0U))
+                << WIDTH * lane;
     report(walk, elements, &leaf, bits);
 }
 

@@ -6,8 +6,7 @@
 /* In node spacings: an overlap that is too slight to matter, and the error of a depth. */
 #define SLIGHT 0.02
 #define SAMPLING_ERROR 0.02
-/* If the hulls overlap by more than this multiple of the deepest candidate, the solids reach into each other's
- * concavities. */
+/* Hulls that overlap by over this multiple of the deepest candidate belong to interlocked concave solids. */
 #define INTERLOCKED 4
 
 /* Stands in for an implicit solid, with the support function of its nodes. */

@@ -33,7 +33,7 @@ typedef struct search {
     size_t count;
 } search;
 
-static abut_vec3 to_pair_frame(const collider *solid, abut_vec3 point)
+static abut_vec3 transform(const collider *solid, abut_vec3 point)
 {
     return abut_madd(solid->frame.offset, solid->scale, abut_apply(solid->frame.axes, point));
 }
@@ -152,25 +152,25 @@ static void test_node(search *scan, uint32_t node)
     const double cone = abut_length(nodes->normals.at[node]);
     if (scan->sharp_only && cone > FACING)
         return;
-    sample tested = {{to_pair_frame(scan->solid, nodes->points.at[node])}, cone, node};
+    sample trial = {{transform(scan->solid, nodes->points.at[node])}, cone, node};
     const bool screened = !scan->approx && (scan->on_triangle || scan->other.frame.model->shape->clearance);
-    if (screened && !may_be_near(scan, tested.at.point, 0))
+    if (screened && !may_be_near(scan, trial.at.point, 0))
         return;
-    tested.at.normal = abut_scale(1 / cone, abut_apply(scan->solid->frame.axes, nodes->normals.at[node]));
-    face_triangle(scan, tested.at.normal);
-    tested.at.value =
-        (scan->approx ? collider_estimate : collider_distance)(&scan->other, tested.at.point, &tested.at.rise);
-    if (tested.at.value > (scan->approx ? 1.2 : 1) * scan->limit ||
-        (scan->on_triangle && tested.at.value < -scan->sunk - scan->solid->spacing))
+    trial.at.normal = abut_scale(1 / cone, abut_apply(scan->solid->frame.axes, nodes->normals.at[node]));
+    face_triangle(scan, trial.at.normal);
+    trial.at.value =
+        (scan->approx ? collider_estimate : collider_distance)(&scan->other, trial.at.point, &trial.at.rise);
+    if (trial.at.value > (scan->approx ? 1.2 : 1) * scan->limit ||
+        (scan->on_triangle && trial.at.value < -scan->sunk - scan->solid->spacing))
         return;
     if (scan->on_triangle &&
-        lateral_distance(scan, tested.at.point) > NEIGHBOURHOOD * scan->solid->spacing - abut_min(tested.at.value, 0))
+        lateral_distance(scan, trial.at.point) > NEIGHBOURHOOD * scan->solid->spacing - abut_min(trial.at.value, 0))
         return; /* the node belongs to another triangle */
     if (!scan->on_triangle && !scan->approx)
-        track_deepest(scan->query, candidate_of(scan, &tested.at));
-    if (-abut_dot(tested.at.normal, tested.at.rise) > (scan->on_triangle ? 0.5 * cone : cone - 1.2) ||
-        (scan->approx && tested.at.value < 0))
-        scan->samples[scan->count++] = tested;
+        track_deepest(scan->query, candidate_of(scan, &trial.at));
+    if (-abut_dot(trial.at.normal, trial.at.rise) > (scan->on_triangle ? 0.5 * cone : cone - 1.2) ||
+        (scan->approx && trial.at.value < 0))
+        scan->samples[scan->count++] = trial;
 }
 
 static void gather(search *scan)
@@ -178,8 +178,7 @@ static void gather(search *scan)
     const abut_bvh *tree = &scan->solid->nodes->bvh;
     for (uint32_t at = 0; at < tree->nodes.count;) {
         const abut_bvh_node *cell = &tree->nodes.at[at];
-        const bool near =
-            may_be_near(scan, to_pair_frame(scan->solid, cell->centre), scan->solid->scale * cell->radius);
+        const bool near = may_be_near(scan, transform(scan->solid, cell->centre), scan->solid->scale * cell->radius);
         for (uint32_t k = 0; near && k < cell->count; k++)
             test_node(scan, tree->order[cell->first + k]);
         scan->any_near |= near && cell->count > 0;

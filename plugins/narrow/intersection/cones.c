@@ -2,8 +2,7 @@
  * neighbouring edge or face leans towards: its normal cone, which the method's settings widen. */
 #include "methods.h"
 
-/* Whether `towards` leaves the cone on the side of a neighbour. `away` is the unit vector pointing from that neighbour.
- */
+/* Whether `towards` leaves the cone on a neighbour's side. The unit vector `away` points from that neighbour. */
 static bool is_past(const method *options, abut_vec3 away, abut_vec3 mean_normal, abut_vec3 towards)
 {
     const double slack = options->angle_cone + abut_max(0, options->cone_factor * abut_dot(mean_normal, away));

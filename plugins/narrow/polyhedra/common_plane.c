@@ -24,8 +24,7 @@ typedef struct warm_start {
     uint32_t vertex[2];
 } warm_start;
 
-/* The constraints on a plane through two vertices: no edge of the first may rise along its normal, and none of the
- * second may fall. */
+/* Limits a plane on two vertices: no edge of the first may rise along its normal, and none of the second fall. */
 typedef struct hinge {
     abut_vec3 span; /* between the vertices */
     abut_vec3 *edges;

@@ -24,8 +24,7 @@ typedef struct walker {
     double slack; /* m */
 } walker;
 
-/* The part of an edge that lies in a Voronoi region. Each clipped end records the neighbour beyond the clipping plane.
- */
+/* The part of an edge within a Voronoi region. A clipped end records the neighbour beyond the clipping plane. */
 typedef struct segment {
     abut_vec3 tail, head;
     double along[2];
@@ -34,14 +33,14 @@ typedef struct segment {
     bool missed; /* one plane excludes the whole edge */
 } segment;
 
-static const abut_half_edge *edge_of(walker cursor)
+static const abut_half_edge *edge_of(walker cur)
 {
-    return &cursor.body->solid->sides[cursor.at->index];
+    return &cur.body->solid->sides[cur.at->index];
 }
 
-static outcome move(walker cursor, feature_kind kind, uint32_t index)
+static outcome move(walker cur, feature_kind kind, uint32_t index)
 {
-    *cursor.at = (feature){kind, index};
+    *cur.at = (feature){kind, index};
     return MOVED;
 }
 
@@ -52,11 +51,11 @@ static double height_over(const posed *body, uint32_t face, abut_vec3 point)
 }
 
 /* The current edge, unclipped. A vertex is a segment without length. */
-static segment whole(walker cursor)
+static segment whole(walker cur)
 {
-    const bool edge = cursor.at->kind == EDGE;
-    const abut_vec3 tail = vertex_of(cursor.body, edge ? edge_of(cursor)->from : cursor.at->index);
-    return (segment){tail, edge ? vertex_of(cursor.body, edge_of(cursor)->to) : tail, {0, 1}};
+    const bool edge = cur.at->kind == EDGE;
+    const abut_vec3 tail = vertex_of(cur.body, edge ? edge_of(cur)->from : cur.at->index);
+    return (segment){tail, edge ? vertex_of(cur.body, edge_of(cur)->to) : tail, {0, 1}};
 }
 
 /* Cuts off what lies beyond a plane of the region. False if nothing is left. */
@@ -82,56 +81,55 @@ static bool clip(segment *part, abut_vec3 point, abut_vec3 outwards, double slac
 }
 
 /* Moves to the neighbour towards which the clipped edge comes nearer, and returns whether there is one. */
-static bool follow(walker cursor, const segment *part)
+static bool follow(walker cur, const segment *part)
 {
     if (part->missed)
-        *cursor.at = part->beyond[0];
+        *cur.at = part->beyond[0];
     const abut_vec3 axis = abut_sub(part->head, part->tail);
     for (uint32_t end = 0; end < 2 && !part->missed; end++) {
         if (!part->cut[end])
             continue;
-        const feature from = cursor.at->kind == VERTEX ? *cursor.at : part->beyond[end];
+        const feature from = cur.at->kind == VERTEX ? *cur.at : part->beyond[end];
         const abut_vec3 point = abut_lerp(part->tail, part->head, part->along[end]);
-        const abut_vec3 away = from.kind == VERTEX ? abut_sub(point, vertex_of(cursor.body, from.index))
-                                                   : abut_scale(height_over(cursor.body, from.index, point),
-                                                                normal_of(cursor.body, from.index));
+        const abut_vec3 away =
+            from.kind == VERTEX ? abut_sub(point, vertex_of(cur.body, from.index))
+                                : abut_scale(height_over(cur.body, from.index, point), normal_of(cur.body, from.index));
         if ((end ? -1 : 1) * abut_dot(axis, away) > SLACK * sqrt(abut_square(axis) * abut_square(away))) {
-            *cursor.at = part->beyond[end];
+            *cur.at = part->beyond[end];
             return true;
         }
     }
     return part->missed;
 }
 
-static bool leaves_vertex(walker cursor, segment part)
+static bool leaves_vertex(walker cur, segment part)
 {
-    const abut_vec3 point = vertex_of(cursor.body, cursor.at->index);
-    const uint32_t *leaving = &cursor.body->solid->leaving[cursor.at->index];
+    const abut_vec3 point = vertex_of(cur.body, cur.at->index);
+    const uint32_t *leaving = &cur.body->solid->leaving[cur.at->index];
     uint32_t side = leaving[0];
-    while (side < leaving[1] &&
-           clip(&part, point, direction_of(cursor.body, side), cursor.slack, (feature){EDGE, side}))
+    while (side < leaving[1] && clip(&part, point, direction_of(cur.body, side), cur.slack, (feature){EDGE, side}))
         side++;
-    return follow(cursor, &part);
+    return follow(cur, &part);
 }
 
-static bool leaves_edge(walker cursor, segment part)
+static bool leaves_edge(walker cur, segment part)
 {
-    const abut_half_edge *edge = edge_of(cursor);
-    const segment ends = whole(cursor);
-    const abut_vec3 axis = direction_of(cursor.body, cursor.at->index);
-    if (clip(&part, ends.tail, abut_neg(axis), cursor.slack, (feature){VERTEX, edge->from}))
-        clip(&part, ends.head, axis, cursor.slack, (feature){VERTEX, edge->to});
-    if (follow(cursor, &part))
+    const abut_half_edge *edge = edge_of(cur);
+    const segment ends = whole(cur);
+    const abut_vec3 axis = direction_of(cur.body, cur.at->index);
+    if (clip(&part, ends.tail, abut_neg(axis), cur.slack, (feature){VERTEX, edge->from}))
+        clip(&part, ends.head, axis, cur.slack, (feature){VERTEX, edge->to});
+    if (follow(cur, &part))
         return true;
-    if (clip(&part, ends.tail, inwards_of(cursor.body, cursor.at->index), cursor.slack, (feature){FACE, edge->face}))
-        clip(&part, ends.tail, inwards_of(cursor.body, edge->twin), cursor.slack,
-             (feature){FACE, cursor.body->solid->sides[edge->twin].face});
-    return follow(cursor, &part);
+    if (clip(&part, ends.tail, inwards_of(cur.body, cur.at->index), cur.slack, (feature){FACE, edge->face}))
+        clip(&part, ends.tail, inwards_of(cur.body, edge->twin), cur.slack,
+             (feature){FACE, cur.body->solid->sides[edge->twin].face});
+    return follow(cur, &part);
 }
 
-static bool leaves(walker cursor, walker other)
+static bool leaves(walker cur, walker other)
 {
-    return cursor.at->kind == VERTEX ? leaves_vertex(cursor, whole(other)) : leaves_edge(cursor, whole(other));
+    return cur.at->kind == VERTEX ? leaves_vertex(cur, whole(other)) : leaves_edge(cur, whole(other));
 }
 
 /* A vertex behind a face is inside the polyhedron, or else in front of some other face. */

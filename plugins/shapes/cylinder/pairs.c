@@ -11,8 +11,7 @@
 /* A fraction of the smaller radius. Rims that overlap more deeply may have local optima that the search misses. */
 #define MAX_OVERLAP 0.5
 
-/* The status of the best normal: no points attain its gap; some do, but another normal may have a greater gap; or it is
- * the answer. */
+/* Whether no points attain the best normal's gap; some do, but another may be greater; or it is the answer. */
 typedef enum verdict { WRONG, DOUBTFUL, SURE } verdict;
 
 typedef struct axis_search {
@@ -24,7 +23,7 @@ typedef struct axis_search {
     double4 gaps;
 } axis_search;
 
-LANES_INLINE double4 extent_of(const cylinder *solid, vec3x4 direction)
+LANES_INLINE double4 extent(const cylinder *solid, vec3x4 direction)
 {
     const vec3x4 axis = vec3x4_all(solid->axis);
     return solid->half * double4_abs(vec3x4_dot(direction, axis)) +
@@ -36,9 +35,8 @@ LANES_INLINE void try_normals(axis_search *pair, bool is_box, vec3x4 normals)
 {
     const double4 square = vec3x4_dot(normals, normals), scale = 1 / double4_sqrt(square + 1e-290);
     const double4 centres = vec3x4_dot(normals, vec3x4_all(pair->apart));
-    const double4 of_b =
-        is_box ? vec3x4_dot(vec3x4_abs(normals), vec3x4_all(pair->half)) : extent_of(&pair->b, normals);
-    const double4 gaps = scale * (double4_abs(centres) - extent_of(&pair->a, normals) - of_b);
+    const double4 of_b = is_box ? vec3x4_dot(vec3x4_abs(normals), vec3x4_all(pair->half)) : extent(&pair->b, normals);
+    const double4 gaps = scale * (double4_abs(centres) - extent(&pair->a, normals) - of_b);
     const mask4 better = (square > 1e-200) & (gaps > pair->gaps + EQUAL * pair->size);
     pair->normals = vec3x4_select(better, vec3x4_scale(double4_flip(scale, centres), normals), pair->normals);
     pair->gaps = double4_select(better, gaps, pair->gaps);

@@ -1,5 +1,4 @@
-/* Samples and interpolates a distance field. Each sample holds its gradient too, so interpolation is exact for planes
- * and quadrics. */
+/* The sampled distance field. Samples hold gradients too, so interpolation is exact for planes and quadrics. */
 #include "field.h"
 
 enum { CELLS = 4, SIDE = CELLS + 1, SAMPLES = SIDE * SIDE * SIDE, MAX_POLISHES = 8 };
@@ -19,8 +18,7 @@ typedef struct brick {
     float samples[SAMPLES][4]; /* the gradient, and the distance in spacings */
 } brick;
 
-/* Refines the nearest point of the contour to that of the true surface. At an edge the contour's point is kept, being
- * as good. */
+/* Moves the nearest point from the contour to the true surface, except at an edge, where the contour is as good. */
 static void polish(const region *source, abut_vec3 point, abut_vec3 *foot, abut_vec3 *normal)
 {
     abut_vec3 at = *foot, unit, last = at, last_aside = abut_zero();
@@ -43,8 +41,7 @@ static void polish(const region *source, abut_vec3 point, abut_vec3 *foot, abut_
     }
 }
 
-/* The signed distance from the triangles. `known` is that of a point at distance `away`; where it settles the sign, no
- * ray is cast. */
+/* Searches the triangles. `known` is the signed distance of a point `away` from this one, and may save a ray cast. */
 static double exact_distance(const field *sdf, abut_vec3 point, double known, double away, uint32_t *triangle,
                              abut_vec3 *normal)
 {

@@ -15,14 +15,14 @@ typedef struct cell {
     double crossings;
 } cell;
 
-typedef struct contour_grid {
+typedef struct dual_grid {
     const region *of;
     abut_vec3 low;
     uint32_t counts[3]; /* of the grid's points */
     abut_hash_map cell_at;
     ABUT_ARRAY(cell) cells;
     abut_indices quads;
-} contour_grid;
+} dual_grid;
 
 static double beyond_box(const region *solid, abut_vec3 point)
 {
@@ -73,12 +73,12 @@ bool region_project(const region *solid, abut_vec3 *point, abut_vec3 *normal)
     return false;
 }
 
-static abut_vec3 point_of(const contour_grid *grid, abut_vec3 index)
+static abut_vec3 point_of(const dual_grid *grid, abut_vec3 index)
 {
     return abut_madd(grid->low, grid->of->spacing, index);
 }
 
-static uint32_t cell_of(contour_grid *grid, abut_vec3 index)
+static uint32_t cell_of(dual_grid *grid, abut_vec3 index)
 {
     const uint64_t key = (uint64_t)index.x << 42U | (uint64_t)index.y << 21U | (uint64_t)index.z;
     const uint32_t found = abut_hash_map_add(&grid->cell_at, key, (uint32_t)grid->cells.count);
@@ -87,9 +87,8 @@ static uint32_t cell_of(contour_grid *grid, abut_vec3 index)
     return found;
 }
 
-/* Bisects for the crossing on the grid edge that ends at `index`, and adds it to the edge's four cells, which make a
- * quad. */
-static void cross_edge(contour_grid *grid, abut_vec3 index, uint32_t axis, bool ends_inside)
+/* Finds the crossing on the grid edge that ends at `index`, and adds it to the four cells around, making a quad. */
+static void cross_edge(dual_grid *grid, abut_vec3 index, uint32_t axis, bool ends_inside)
 {
     abut_vec3 ends[] = {point_of(grid, index), point_of(grid, abut_sub(index, abut_vec_from(axis, 1, 0, 0)))}, normal;
     for (uint32_t k = 0; k < HALVINGS; k++) {
@@ -99,9 +98,8 @@ static void cross_edge(contour_grid *grid, abut_vec3 index, uint32_t axis, bool 
     if (!(fabs(height_at(grid->of, ends[0], &normal)) < grid->of->spacing))
         normal = abut_vec_from(axis, 1, 0, 0);
     for (uint32_t k = 0; k < 4; k++) {
-        const uint32_t corner = ends_inside ? 3 - k : k, further = corner / 2;
-        const uint32_t found =
-            cell_of(grid, abut_sub(index, abut_vec_from(axis, 1, corner % 2 == further, 1 - further)));
+        const uint32_t corner = ends_inside ? 3 - k : k, upper = corner / 2;
+        const uint32_t found = cell_of(grid, abut_sub(index, abut_vec_from(axis, 1, corner % 2 == upper, 1 - upper)));
         cell *voxel = &grid->cells.at[found];
         const abut_vec3 arm = abut_sub(ends[0], voxel->corner);
         voxel->sum = abut_add(voxel->sum, arm);
@@ -113,7 +111,7 @@ static void cross_edge(contour_grid *grid, abut_vec3 index, uint32_t axis, bool 
 }
 
 /* Scans the grid one layer at a time. Returns false, and the point, where the formula has no value. */
-static bool find_crossings(contour_grid *grid, abut_vec3 *fault)
+static bool find_crossings(dual_grid *grid, abut_vec3 *fault)
 {
     const size_t row = grid->counts[0], layer = row * grid->counts[1];
     bool *inside = ABUT_SCRATCH_ZEROED(bool, layer);
@@ -149,8 +147,7 @@ static abut_vec3 vertex_of(const region *of, const cell *voxel)
 
 bool region_contour(const region *solid, const abut_component *owner, const char *attribute, abut_surface *mesh)
 {
-    contour_grid grid = {solid,
-                         abut_madd(abut_sub(solid->centre, solid->half), -solid->spacing, ABUT_GENERIC_DIRECTION)};
+    dual_grid grid = {solid, abut_madd(abut_sub(solid->centre, solid->half), -solid->spacing, ABUT_GENERIC_DIRECTION)};
     for (uint32_t k = 0; k < 3; k++)
         grid.counts[k] = 3 + (uint32_t)(2 * abut_along(solid->half, k) / solid->spacing);
     abut_vec3 fault = abut_zero(), normal;

@@ -84,9 +84,8 @@ static inline double radius_along(const grain *body, abut_vec3 direction, abut_v
     const size_t first = ((size_t)(2 * axis + (d[axis] > 0)) * (cells + 1) + row) * (cells + 1) + column;
     double values[4], slopes[4], by_u = 0, by_v = 0, unused = 0;
     for (uint32_t k = 0; k < 4; k++) {
-        const double *left = body->knots[first + (size_t)(k / 2) * (cells + 1)] + (size_t)(k % 2) * 2,
-                     *right = left + 4;
-        values[k] = hermite(left[0], left[1], right[0], right[1], x - column, &slopes[k]);
+        const double *low = body->knots[first + (size_t)(k / 2) * (cells + 1)] + (size_t)(k % 2) * 2, *high = low + 4;
+        values[k] = hermite(low[0], low[1], high[0], high[1], x - column, &slopes[k]);
     }
     by_u = hermite(slopes[0], slopes[1], slopes[2], slopes[3], y - row, &unused);
     const double radius = hermite(values[0], values[1], values[2], values[3], y - row, &by_v);

@@ -3,10 +3,9 @@
 
 enum { DEFAULT_DEGREE = 12, MAX_DRAWS = 50 };
 
-/* The least radius, as a fraction of the greatest: that any grain may have, and that a random grain needs to be kept.
- */
+/* The least ratio of a grain's smallest radius to its greatest: for any grain, and for a random one to be kept. */
 #define MIN_WAIST 1e-3
-#define RANDOM_WAIST 0.2
+#define DRAW_WAIST 0.2
 
 typedef struct harmonic_model {
     abut_model model;
@@ -104,8 +103,7 @@ static bool make_grains(abut_component *component)
     for (uint64_t draw = 0; self->grains.count < kinds; draw++) {
         if (draw > MAX_DRAWS * (self->grains.count + 1))
             return abut_error(component, "spectrum", "the grains' radii fall almost to zero; lower the amplitudes");
-        add_grain(self, series_draw(&self->spectrum, abut_hash((uint64_t)self->seed, &draw, sizeof draw)),
-                  RANDOM_WAIST);
+        add_grain(self, series_draw(&self->spectrum, abut_hash((uint64_t)self->seed, &draw, sizeof draw)), DRAW_WAIST);
     }
     return true;
 }

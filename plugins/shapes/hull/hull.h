@@ -24,8 +24,7 @@ abut_bulk hull_bulk(const abut_polyhedron *solid);
 /* Sets the corners of the polyhedron's bounding box. */
 void hull_extent(const abut_polyhedron *solid, abut_vec3 *low, abut_vec3 *high);
 
-/* The polygon that a face gives to a manifold: the widest few corners of it and of the faces nearly coplanar with it.
- */
+/* A face's polygon for manifolds: the widest few corners of it and of the faces nearly coplanar with it. */
 typedef struct outline {
     uint32_t first, count; /* in a list of corners */
 } outline;
@@ -36,8 +35,7 @@ abut_vec3 polygon_area(const abut_vec3 *corners, size_t count);
 /* Makes the outline of each face, and appends their corners to the list. */
 outline *outlines_make(const abut_polyhedron *solid, abut_points *corners);
 
-/* A hull with more vertices than this finds its support point by hill climbing, from a vertex that a cube map of
- * directions gives. */
+/* With more vertices than this, the support point is found by hill climbing from a start in a cube map. */
 enum { FEW_VERTICES = 4 * MAX_FOURS };
 
 typedef struct hull {

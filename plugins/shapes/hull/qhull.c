@@ -77,8 +77,7 @@ static void add_face(qhT *qh, facetT *facet, face_list *faces)
     ABUT_PUSH(faces->normals, abut_vec(facet->normal[0], facet->normal[1], facet->normal[2]));
 }
 
-/* Runs Qhull on the points at unit size. The merge tolerance grows with their distance from the origin, as their
- * rounding does. */
+/* Runs Qhull at unit size. Its merge tolerance grows with the distance from the origin, as rounding error does. */
 static bool find_faces(const abut_points *points, double length, face_list *faces)
 {
     coordT *scaled = ABUT_SCRATCH(coordT, 3 * points->count);
@@ -141,12 +140,12 @@ static bool join_sides(const face_list *faces, const abut_points *vertices, abut
         }
     abut_hash_map_free(&seen);
     *solid = (abut_polyhedron){(uint32_t)vertices->count,
-                              (uint32_t)face_count,
-                              vertices->at,
-                              abut_copy(leaving.start, vertices->count + 1, sizeof(uint32_t)),
-                              sides,
-                              faces->normals.at,
-                              first_side};
+                               (uint32_t)face_count,
+                               vertices->at,
+                               abut_copy(leaving.start, vertices->count + 1, sizeof(uint32_t)),
+                               sides,
+                               faces->normals.at,
+                               first_side};
     bool joined = true;
     for (uint32_t k = 0; k < count; k++)
         joined &= sides[sides[k].twin].from == sides[k].to && sides[sides[k].twin].twin == k;

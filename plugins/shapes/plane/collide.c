@@ -1,8 +1,7 @@
 /* A half-space against any shape that has a support function. Every gap is a height, so it is true at any depth. */
 #include "plane.h"
 
-/* A corner counts as the lowest point if it is higher by at most this fraction of that point's distance from the
- * element's origin. */
+/* A corner ties with the lowest point to within this fraction of that point's distance from the element's origin. */
 #define ROUNDING 1e-12
 
 /* Adds the point at `arm` from `origin`, if it is within reach. */

@@ -13,8 +13,7 @@ typedef struct planes {
     abut_model model;
     abut_points points, normals;
     abut_state state;  /* a particle at each point, which is no part of the scene's mechanics */
-    ball *first_drawn; /* for each plane, a ball around the other models when it was first drawn, which fixes its patch;
-                          radius 0 until then */
+    ball *first_drawn; /* for each plane: bounds the other models as first drawn, to fix its patch; or radius 0 */
 } planes;
 
 /* collide.c */

@@ -23,21 +23,19 @@ bool smooth_start(abut_component *component)
     return true;
 }
 
-/* On each axis the nearest point is r^2 y / (t + r^2), for the one t above -r^2 of the least radius that puts it on the
- * surface (Eberly). The equation for t is that of a trust region, and Newton's method rises to its root (More and
- * Sorensen). */
+/* The nearest point is r^2 y / (t + r^2) on each axis, for the one t > -min(r)^2 that puts it on the surface (Eberly).
+ * The equation for t is that of a trust region, and Newton's method rises to its root (More and Sorensen). */
 double ellipsoid_distance(abut_vec3 radii, abut_vec3 point, abut_vec3 *normal)
 {
     const double min = abut_min_coordinate(radii), tiny = 1e-30 * min;
-    const abut_vec3 y = abut_vec_max(abut_vec_abs(point), abut_vec(tiny, tiny, tiny)), scaled = abut_times(radii, y);
+    const abut_vec3 y = abut_vec_max(abut_vec_abs(point), abut_vec(tiny, tiny, tiny)), ry = abut_times(radii, y);
     const abut_vec3 shifts =
         abut_times(abut_madd(radii, -min, abut_vec(1, 1, 1)), abut_madd(radii, min, abut_vec(1, 1, 1)));
-    double t =
-        abut_max(abut_max_coordinate(abut_sub(scaled, shifts)), abut_length(scaled) - abut_max_coordinate(shifts));
+    double t = abut_max(abut_max_coordinate(abut_sub(ry, shifts)), abut_length(ry) - abut_max_coordinate(shifts));
     abut_vec3 inverse = {0, 0, 0};
     for (uint32_t k = 0; k < MAX_ITERATIONS; k++) {
         inverse = abut_vec(1 / (t + shifts.x), 1 / (t + shifts.y), 1 / (t + shifts.z));
-        const abut_vec3 on = abut_times(scaled, inverse);
+        const abut_vec3 on = abut_times(ry, inverse);
         const double square = abut_square(on), over = sqrt(square) - 1;
         if (over < 1e-15)
             break;

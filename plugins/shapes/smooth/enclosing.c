@@ -32,8 +32,7 @@ static double distance_at(const search *scan, double of_a, double of_b, abut_vec
     return distance;
 }
 
-/* Tries the normal of one enclosing ellipsoid. The pair's gap along it is no less than the distance from that
- * ellipsoid. */
+/* Tries the normal of one enclosing ellipsoid. The pair's gap along it is at least the distance from that. */
 static void try_at(const search *scan, double s)
 {
     common_normal found;

@@ -32,8 +32,7 @@ static inline __attribute__((always_inline)) curvature curvature_of(const oval *
         {(abut_square(u) - s * s) * inverse, (abut_dot(u, v) - s * t) * inverse, (abut_square(v) - t * t) * inverse}};
 }
 
-/* Evaluates the pair at a normal. The tangents are two columns of the Householder reflection that takes the z axis to
- * it. */
+/* Evaluates the pair at normal n. The tangents are two columns of the Householder reflection from the z axis to n. */
 static inline __attribute__((always_inline)) void evaluate(const oval_pair *pair, abut_vec3 n, iterate *at)
 {
     const abut_vec3 mirror = {n.x, n.y, n.z + copysign(1, n.z)};

@@ -4,8 +4,7 @@
 
 enum { MAX_EXPONENT = 1000, SURFACE_CELLS = 16 };
 
-/* A face extends until the surface has fallen by FLAT times a radius, and serves the directions within the sine FACING
- * of its normal. */
+/* A face ends where the surface has fallen by FLAT times a radius, and serves directions within the sine FACING. */
 #define FLAT 2e-5
 #define FACING 0.1
 
@@ -45,13 +44,11 @@ curvature superquadric_curvature(const double *exponents, abut_vec3 normal, abut
                         abut_scale(sqrt(outer.by_x * inner.curving) / inner.value, abut_vec(normal.y, -normal.x, 0)),
                     over = abut_scale(sqrt(outer.curving) / outer.value,
                                       abut_vec(normal.z * inner.by_x, normal.z * inner.by_y, -inner.value));
-    const double first[] = {abut_dot(around, u), abut_dot(over, u)},
-                 second[] = {abut_dot(around, v), abut_dot(over, v)};
+    const double du[] = {abut_dot(around, u), abut_dot(over, u)}, dv[] = {abut_dot(around, v), abut_dot(over, v)};
     return (curvature){outer.value,
                        point,
                        {abut_dot(point, u), abut_dot(point, v)},
-                       {first[0] * first[0] + first[1] * first[1], first[0] * second[0] + first[1] * second[1],
-                        second[0] * second[0] + second[1] * second[1]}};
+                       {du[0] * du[0] + du[1] * du[1], du[0] * dv[0] + du[1] * dv[1], dv[0] * dv[0] + dv[1] * dv[1]}};
 }
 
 static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 direction)
@@ -84,13 +81,12 @@ static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direct
             level = abut_times(level, abut_vec_from(k, 0, 1, 1));
         }
     }
-    const abut_vec3 middle = superquadric_curvature(n, level, abut_zero(), abut_zero()).point;
+    const abut_vec3 mid = superquadric_curvature(n, level, abut_zero(), abut_zero()).point;
     for (uint32_t k = 0; k < 2 * flats; k++) {
-        const abut_vec3 at =
-            abut_madd(abut_madd(middle, k == 0 || k == 3 ? 1 : -1, spans[0]), k < 2 ? 1 : -1, spans[1]);
+        const abut_vec3 at = abut_madd(abut_madd(mid, k == 0 || k == 3 ? 1 : -1, spans[0]), k < 2 ? 1 : -1, spans[1]);
         corners[k] = abut_times(radii, abut_scale(1 / scale_at(n, at), at));
     }
-    corners[0] = flats > 0 ? corners[0] : abut_times(radii, middle);
+    corners[0] = flats > 0 ? corners[0] : abut_times(radii, mid);
     return flats > 0 ? 2 * flats : 1;
 }
 

@@ -71,8 +71,7 @@ static bool is_clear_of(const collider *other, const collider *body, const part 
            reach + other->frame.radius + abut_length(piece->half);
 }
 
-/* Collides two parts. The hits are rewritten in the order of the whole pair, with feature ids that differ from part to
- * part. */
+/* Collides two parts, and rewrites their hits in the whole pair's order, with feature ids that differ by part. */
 static void collide_parts(const abut_pair *pair, const abut_pair *sub, abut_cell cell, source from, abut_hits *hits,
                           sources *record)
 {
@@ -89,8 +88,7 @@ static void collide_parts(const abut_pair *pair, const abut_pair *sub, abut_cell
     }
 }
 
-/* Whether a part lies wholly behind the plane of another's hit. If so, any convex shape that clears the plane clears
- * the part. */
+/* Whether a part lies wholly behind the plane of another's hit, so that a convex shape clear of one clears both. */
 static bool lies_behind(collider *body, uint32_t k, const abut_hit *hit, uint32_t side)
 {
     abut_convex solid = body->frame;

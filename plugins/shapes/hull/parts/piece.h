@@ -1,4 +1,4 @@
-/* Approximate convex decomposition. The solid is cut by planes until the hull of each piece is near enough to it. A
+/* Approximate convex decomposition (ACD). Planes cut the solid until the hull of each piece is near enough to it. A
  * piece is the part of the solid in a convex cell, so cuts need no caps, and no two hulls overlap. */
 #ifndef PLUGINS_SHAPES_HULL_PIECE_H
 #define PLUGINS_SHAPES_HULL_PIECE_H
@@ -45,25 +45,25 @@ static inline double height_over(plane cut, abut_vec3 point)
 
 /* piece.c */
 /* Finds the hull, once the cuts and the polygons are set. False if it is flat. */
-bool piece_wrap(const decomposition *job, piece *chunk);
+bool piece_wrap(const decomposition *acd, piece *chunk);
 /* Cuts a piece in two. False, with nothing allocated, unless both halves have a hull. */
-bool piece_cut(const decomposition *job, const piece *chunk, plane cut, piece halves[2]);
+bool piece_cut(const decomposition *acd, const piece *chunk, plane cut, piece halves[2]);
 void piece_free(piece *chunk);
 
 /* errors.c */
 /* How far a point lies within a piece's hull. It may stop at any value below `enough`. */
 double piece_depth(const piece *chunk, abut_vec3 point, double enough);
 /* How far the hull stands out from the solid. Less than `floor` may be missed, and it stops above `ceiling`. */
-double piece_excess(const decomposition *job, const piece *chunk, double floor, double ceiling);
+double piece_excess(const decomposition *acd, const piece *chunk, double floor, double ceiling);
 /* An upper bound on the distance from a node of the piece to the outside of all the hulls. It stops at `enough`. */
-double node_cover(const decomposition *job, const piece *chunk, uint32_t node, double enough);
+double node_cover(const decomposition *acd, const piece *chunk, uint32_t node, double enough);
 
 /* The piece that keeps a node from being within `limit` of the outside, or that plugs the hole or slot in whose wall it
  * is. ABUT_NONE if there is none. */
-uint32_t node_blame(const decomposition *job, const piece *chunk, uint32_t node, double limit);
+uint32_t node_blame(const decomposition *acd, const piece *chunk, uint32_t node, double limit);
 
 /* cuts.c: proposes cutting planes, the best first, and returns their number. */
 enum { MAX_CUTS = 12 };
-size_t cuts_propose(const decomposition *job, const piece *chunk, plane cuts[MAX_CUTS]);
+size_t cuts_propose(const decomposition *acd, const piece *chunk, plane cuts[MAX_CUTS]);
 
 #endif
