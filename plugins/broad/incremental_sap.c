@@ -3,8 +3,6 @@
  * step follows the motion, and the pairs that were found before are kept until their boxes part. */
 #include <abut/abut.h>
 
-#include <string.h>
-
 /* Above SWAPS_PER_END swaps for each endpoint, a full sort is quicker. That bounds the cost of a jump. */
 enum { SWAPS_PER_END = 256, PARALLEL_FROM = 512, TASK_PAIRS = 2048 };
 

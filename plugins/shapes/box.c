@@ -39,18 +39,13 @@ static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 di
 
 static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners)
 {
-    const abut_vec3 size = abut_vec_abs(direction);
-    const uint32_t axis = abut_max_axis(size);
-    for (uint32_t k = 0; k < 4; k++) {
-        double signs[3];
-        signs[axis] = copysign(1, abut_along(direction, axis));
-        signs[(axis + 1) % 3] = k == 0 || k == 3 ? 1 : -1;
-        signs[(axis + 2) % 3] = k < 2 ? 1 : -1;
-        corners[k] = abut_times(model->half[element], abut_vec(signs[0], signs[1], signs[2]));
-    }
+    const uint32_t axis = abut_max_axis(abut_vec_abs(direction));
+    const double sign = copysign(1, abut_along(direction, axis));
+    const abut_vec3 half = model->half[element];
+    for (uint32_t k = 0; k < 4; k++)
+        corners[k] = abut_times(half, abut_vec_from(axis, sign, k == 0 || k == 3 ? 1 : -1, k < 2 ? 1 : -1));
     /* The side faces of a box with no thickness are edges. */
-    const bool has_first = abut_along(model->half[element], (axis + 1) % 3) > 0,
-               has_second = abut_along(model->half[element], (axis + 2) % 3) > 0;
+    const bool has_first = abut_along(half, (axis + 1) % 3) > 0, has_second = abut_along(half, (axis + 2) % 3) > 0;
     if (has_first && has_second)
         return 4;
     corners[1] = corners[2];
@@ -113,12 +108,6 @@ const abut_component_type box_type = {
     .name = "OBBCollisionModel",
     .help = "A box on each frame",
     .old_names = "OBB OBBModel TOBBModel",
-    .interface_id = ABUT_SHAPE_ID,
-    .functions = &shape,
-    .self_size = sizeof(box_model),
-    .attributes = attributes,
-    .quiet = MODEL_QUIET,
-    .finish = finish,
-    .flags = ABUT_TEAMWORK,
+    SOLID_MODEL(box_model),
     .example = "extents=0.8 0.5 0.3",
 };

@@ -89,12 +89,6 @@ const abut_component_type capsule_type = {
     .name = "CapsuleCollisionModel",
     .help = "A capsule along the y axis of each frame, or along each edge between particles",
     .old_names = "Capsule CapsuleModel TCapsuleModel RigidCapsule RigidCapsuleModel RigidCapsuleCollisionModel",
-    .interface_id = ABUT_SHAPE_ID,
-    .functions = &shape,
-    .self_size = sizeof(capsules),
-    .attributes = attributes,
-    .quiet = MODEL_QUIET,
-    .finish = finish,
-    .flags = ABUT_TEAMWORK,
+    SOLID_MODEL(capsules),
     .example = "defaultRadius=0.35",
 };

@@ -2,8 +2,8 @@
 #include "shapes.h"
 
 static const abut_intersector intersectors[] = {
-    {"Cylinder", "OBB", cylinder_box, "feature normals", "ExactIntersection ZoneIntersection"},
-    {"Cylinder", "Cylinder", cylinder_cylinder, "feature normals", "ExactIntersection ZoneIntersection"},
+    {"Cylinder", "OBB", cylinder_collide, "feature normals", "ExactIntersection ZoneIntersection"},
+    {"Cylinder", "Cylinder", cylinder_collide, "feature normals", "ExactIntersection ZoneIntersection"},
     {0},
 };
 

@@ -10,12 +10,17 @@ extern const abut_component_type point_type, line_type, triangle_type;
 /* SOFA's attributes that only steer its drawing or its own bookkeeping. */
 #define MODEL_QUIET "numberOfContacts previous next computeNormals"
 
+/* The members that the solids' component types share. The file defines `shape`, `attributes` and `finish`. */
+#define SOLID_MODEL(type) \
+    .interface_id = ABUT_SHAPE_ID, .functions = &shape, .self_size = sizeof(type), .attributes = attributes, \
+    .quiet = MODEL_QUIET, .finish = finish, .flags = ABUT_TEAMWORK
+
 /* box.c: shape functions for any element whose core is a box with the model's `half` sizes. */
 double box_distance(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal);
 void box_bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes);
 
-/* cylinder/pairs.c */
-abut_collide cylinder_box, cylinder_cylinder;
+/* cylinder/pairs.c: a cylinder against a box or a cylinder. */
+abut_collide cylinder_collide;
 /* cylinder/model.c: the mass properties of a cylinder about a unit axis. */
 abut_bulk cylinder_bulk(abut_vec3 axis, double radius, double height);
 /* sphere.c: the mass properties of a ball. */

@@ -40,16 +40,11 @@ static const abut_shape shape = {sizeof(abut_shape),          "Sphere",      .su
                                  .bounds = simplex_bounds,    .alike = true, .bulk = bulk,
                                  .distance = simplex_distance};
 
-#define SPHERES \
-    .interface_id = ABUT_SHAPE_ID, .functions = &shape, .self_size = sizeof(spheres), .attributes = attributes, \
-    .quiet = MODEL_QUIET, .finish = finish
-
 const abut_component_type sphere_type = {
     .name = "SphereCollisionModel",
     .help = "A sphere on each particle or frame",
     .old_names = "Sphere SphereModel TSphereModel",
-    SPHERES,
-    .flags = ABUT_TEAMWORK,
+    SOLID_MODEL(spheres),
     .example = "radius=0.6",
 };
 
@@ -57,6 +52,5 @@ const abut_component_type rigid_sphere_type = {
     .name = "RigidSphereModel",
     .help = "A SphereCollisionModel that must be on frames",
     .aliases = "RigidSphereCollisionModel RigidSphere",
-    SPHERES,
-    .flags = ABUT_TEAMWORK,
+    SOLID_MODEL(spheres),
 };

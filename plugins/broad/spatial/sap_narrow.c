@@ -50,9 +50,8 @@ static void query(const void *data, const abut_model *mesh, const abut_box *box,
                   abut_overlap_sink *sink, void *sink_data)
 {
     const sorted_mesh *sorted = &((const sorted_meshes *)data)->of[mesh->index];
-    const search call = {NULL, sink, sink_data};
     const size_t mark = abut_scratch_mark();
-    pair_buffer *out = buffer_make(&call);
+    pair_buffer *out = buffer_make(&(search){NULL, sink, sink_data});
     sweep_rows(out, box, label, &sorted->rows, first_reaching(sorted, box), sorted->rows.count, sorted->axis);
     buffer_flush(out);
     abut_scratch_release(mark);
@@ -64,9 +63,8 @@ static void descend(const void *data, const abut_model *a, const abut_model *b, 
     const sorted_meshes *self = data;
     const box_rows *rows = &self->of[a->index].rows;
     const sorted_mesh *other = &self->of[b->index];
-    const search call = {NULL, sink, sink_data};
     const size_t mark = abut_scratch_mark();
-    pair_buffer *out = buffer_make(&call);
+    pair_buffer *out = buffer_make(&(search){NULL, sink, sink_data});
     for (size_t row = rows->count * part / parts; row < rows->count * (part + 1) / parts; row++) {
         const abut_box box = rows_box(rows, row);
         if (abut_box_overlaps(&box, &b->bounds))

@@ -30,11 +30,9 @@ static bool use_rigid_frame(volume_tree *tree, const abut_state *state)
 
 static void use_world_frame(volume_tree *tree, const abut_model *mesh)
 {
-    const abut_box *all = &mesh->bounds;
-    const abut_vec3 low = abut_vec((double)all->low[0], (double)all->low[1], (double)all->low[2]);
-    tree->origin = low;
+    tree->origin = double4_vec(double4_widen(float4_load(mesh->bounds.low)));
     tree->rotation = abut_mat_uniform(1);
-    tree->radius = abut_distance(low, abut_vec((double)all->high[0], (double)all->high[1], (double)all->high[2]));
+    tree->radius = abut_distance(tree->origin, double4_vec(double4_widen(float4_load(mesh->bounds.high))));
 }
 
 /* Computes the bounds of one element, with vertex positions taken from `points`. */

@@ -11,13 +11,13 @@ typedef struct hierarchies {
 static void prepare(void *data, const abut_model *mesh)
 {
     const hierarchies *self = data;
-    if (!self->trees[mesh->index])
-        self->trees[mesh->index] =
-            abut_copy(&(volume_tree){.spheres = self->volume == SPHERES}, 1, sizeof(volume_tree));
+    volume_tree **tree = &self->trees[mesh->index];
+    if (!*tree)
+        *tree = abut_copy(&(volume_tree){.spheres = self->volume == SPHERES}, 1, sizeof(volume_tree));
     if (self->volume != ALIGNED_BOXES)
-        volumes_update(self->trees[mesh->index], mesh);
+        volumes_update(*tree, mesh);
     else
-        abut_tree_update(&self->trees[mesh->index]->layout, mesh->boxes, mesh->count);
+        abut_tree_update(&(*tree)->layout, mesh->boxes, mesh->count);
 }
 
 static void query(const void *data, const abut_model *mesh, const abut_box *box, uint32_t label,
@@ -57,15 +57,11 @@ static void descend(const void *data, const abut_model *a, const abut_model *b, 
         volumes_descend(trees, (const abut_model *const[2]){a, b}, part, parts, sink, sink_data);
         return;
     }
-    const abut_tree *first = &trees[0]->layout, *second = &trees[1]->layout;
-    const bool first_is_smaller = first->leaves <= second->leaves;
-    const bool enough = (first_is_smaller ? first : second)->leaves >= parts;
-    if (first_is_smaller == enough)
-        abut_tree_overlaps(first, first->leaves * part / parts, first->leaves * (part + 1) / parts, second, sink,
-                           sink_data);
-    else
-        abut_tree_overlaps(second, second->leaves * part / parts, second->leaves * (part + 1) / parts, first,
-                           swap_pairs, &(swapped_sink){sink, sink_data});
+    const uint32_t smaller = trees[0]->layout.leaves > trees[1]->layout.leaves;
+    const uint32_t side = trees[smaller]->layout.leaves >= parts ? smaller : 1 - smaller;
+    const abut_tree *from = &trees[side]->layout;
+    abut_tree_overlaps(from, from->leaves * part / parts, from->leaves * (part + 1) / parts, &trees[1 - side]->layout,
+                       side ? swap_pairs : sink, side ? &(swapped_sink){sink, sink_data} : sink_data);
 }
 
 static bool finish(abut_component *component)

@@ -1,8 +1,6 @@
 /* Manifold reduction: chooses a few hits from many candidates. */
 #include "pair_query.h"
 
-#include <string.h>
-
 /* Normals are similar above this cosine. Among similar candidates, those are kept that would be deepest if a collider
  * were tilted by this slope, in each of TILTS directions. */
 #define ALIKE 0.97
@@ -109,14 +107,6 @@ static void reduce(const pair_query *query, candidate *all, size_t count, manifo
             chosen->at[k] = chosen->at[--chosen->count];
 }
 
-static hit_history *history_of(const pair_query *query, const abut_hits *hits)
-{
-    hit_history *history = abut_hits_cache(hits, query->pair);
-    if (history && history->count > MAX_HITS)
-        *history = (hit_history){0};
-    return history;
-}
-
 static abut_vec3 cached_point(const hit_history *history, uint32_t k)
 {
     return abut_vec((double)history->hits[k].at[0], (double)history->hits[k].at[1], (double)history->hits[k].at[2]);
@@ -125,7 +115,7 @@ static abut_vec3 cached_point(const hit_history *history, uint32_t k)
 /* Favours candidates at the last step's hits, so that the manifold does not flicker between near equals. */
 static void favour_previous(pair_query *query, const hit_history *history)
 {
-    for (uint32_t k = 0; history && k < history->count; k++) {
+    for (uint32_t k = 0; k < history->count; k++) {
         const abut_vec3 at = abut_add(query->a.frame.offset, abut_apply(query->a.frame.axes, cached_point(history, k)));
         for (candidate *point = query->flush; point < query->flush + query->flush_count; point++)
             if (abut_square(abut_sub(point->on_a, at)) < 1e-2 * query->merge * query->merge)
@@ -149,9 +139,9 @@ static uint32_t feature_near(hit_history *before, abut_vec3 at, double within)
     return feature;
 }
 
-static void emit(const pair_query *query, const manifold *chosen, abut_hits *hits)
+static void emit(const pair_query *query, const manifold *chosen, hit_history *history, abut_hits *hits)
 {
-    hit_history *history = history_of(query, hits), before = history ? *history : (hit_history){0};
+    hit_history before = *history;
     for (uint32_t k = 0; k < chosen->count; k++) {
         const candidate *point = &chosen->at[k];
         const abut_vec3 on_a = abut_add(query->origin, point->on_a),
@@ -162,15 +152,12 @@ static void emit(const pair_query *query, const manifold *chosen, abut_hits *hit
             query->pair->b->shape->mesh ? ABUT_ROAMING | k : feature_near(&before, local, 3 * query->a.spacing), 0};
         if (!query->pair->b->shape->mesh || !abut_mesh_repeats(hits, query->pair, &hit, 0.1 * query->merge))
             abut_hits_add(hits, query->pair, hit);
-        for (uint32_t axis = 0; axis < 3 && history; axis++)
+        for (uint32_t axis = 0; axis < 3; axis++)
             history->hits[k].at[axis] = (float)abut_along(local, axis);
-        if (history)
-            history->hits[k].feature = hit.feature;
+        history->hits[k].feature = hit.feature;
     }
-    if (history) {
-        history->count = (uint32_t)chosen->count;
-        history->last_feature = before.last_feature;
-    }
+    history->count = (uint32_t)chosen->count;
+    history->last_feature = before.last_feature;
 }
 
 /* Whether the triangle has a side beyond which no other triangle continues. */
@@ -211,10 +198,13 @@ void emit_manifold(pair_query *query, abut_hits *hits)
         may_fall_back(query, best))
         add_candidate(query, query->deepest, true);
     bound_depth(query);
-    favour_previous(query, history_of(query, hits));
+    hit_history cold = {0}, *cache = abut_hits_cache(hits, query->pair), *history = cache ? cache : &cold;
+    if (history->count > MAX_HITS)
+        *history = cold;
+    favour_previous(query, history);
     manifold chosen;
     chosen.count = 0;
     if (query->flush_count > 0)
         reduce(query, query->flush, query->flush_count, &chosen);
-    emit(query, &chosen, hits);
+    emit(query, &chosen, history, hits);
 }

@@ -224,17 +224,16 @@ static sample along_edge(const search *scan, const sample *from)
 static void refine(search *scan, sample start)
 {
     pair_query *query = scan->query;
-    const sample *from = &start;
     if (scan->approx)
         start.at.value = collider_distance(&scan->other, start.at.point, &start.at.rise);
     if (start.at.value > scan->limit)
         return;
-    abut_surface_point at = from->at;
+    abut_surface_point at = start.at;
     face_triangle(scan, at.normal);
-    const sample sharp = along_edge(scan, from);
+    const sample sharp = along_edge(scan, &start);
     const bool holds = !scan->solid->nodes->smooth && is_in_cone(&sharp) && is_valid(scan, &sharp.at);
 
-    if (!holds || from->cone > FACING)
+    if (!holds || start.cone > FACING)
         abut_level_set_descend(
             (abut_level_set){scan->solid->frame.model->shape->estimate ? collider_estimate : collider_distance,
                              scan->solid},
@@ -243,12 +242,12 @@ static void refine(search *scan, sample start)
         query->seeds[query->seed_count++] = holds ? abut_neg(sharp.at.rise) : at.normal;
     if (!scan->on_triangle)
         track_deepest(query, candidate_of(scan, at.value < sharp.at.value ? &at : &sharp.at));
-    const bool slid = abut_square(abut_sub(at.point, from->at.point)) > 0 || scan->solid->nodes->smooth;
+    const bool slid = abut_square(abut_sub(at.point, start.at.point)) > 0 || scan->solid->nodes->smooth;
     if (slid &&
         -abut_dot(at.normal, at.rise) > (scan->solid->nodes->smooth ? FACING : sqrt(1 - 4 * FLUSH_SINE * FLUSH_SINE)) &&
         is_valid(scan, &at))
         add_candidate(query, candidate_of(scan, &at), false);
-    else if (holds && (from->cone <= FACING || !query->round))
+    else if (holds && (start.cone <= FACING || !query->round))
         add_candidate(query, candidate_of(scan, &sharp.at), false);
 }
 

@@ -17,8 +17,8 @@ static inline abut_vec3 face_normal(const abut_model *model, const uint32_t *cor
 
 static inline abut_vec3 away_from_neighbour(const abut_model *model, uint32_t edge, uint32_t point)
 {
-    return abut_unit(
-        abut_sub(model->state->x[point], model->state->x[abut_topology_across(model->topology, edge, point)]));
+    const abut_vec3 *x = model->state->x;
+    return abut_unit(abut_sub(x[point], x[abut_topology_across(model->topology, edge, point)]));
 }
 
 static bool point_admits(const method *options, const abut_model *model, uint32_t point, abut_vec3 towards)

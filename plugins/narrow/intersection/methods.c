@@ -1,10 +1,12 @@
 /* The four methods, and their cells of the IntersectionMap. */
 #include "methods.h"
 
-static bool init_method(abut_component *component, method_kind kind)
+static const abut_component_type types[LOCAL_MIN_DISTANCE + 1]; /* by method_kind */
+
+static bool init(abut_component *component)
 {
     method *self = component->self;
-    self->kind = kind;
+    self->kind = (method_kind)(component->type - types);
     self->cones = self->filter && !self->other_filter;
     return abut_method_init(component);
 }
@@ -31,26 +33,6 @@ static bool changed(abut_component *component, const abut_changes *changes)
     if (changes->phase == ABUT_PROPOSED)
         check_models(component, changes->added_models, changes->added_model_count);
     return true;
-}
-
-static bool discrete_init(abut_component *component)
-{
-    return init_method(component, DISCRETE);
-}
-
-static bool min_proximity_init(abut_component *component)
-{
-    return init_method(component, MIN_PROXIMITY);
-}
-
-static bool new_proximity_init(abut_component *component)
-{
-    return init_method(component, NEW_PROXIMITY);
-}
-
-static bool local_min_distance_init(abut_component *component)
-{
-    return init_method(component, LOCAL_MIN_DISTANCE);
 }
 
 static const abut_attribute discrete_attributes[] = {
@@ -89,33 +71,26 @@ static const abut_attribute local_min_distance_attributes[] = {
     {0},
 };
 
-#define METHOD(table, init_fn) \
-    .interface_id = ABUT_METHOD_ID, .self_size = sizeof(method), .attributes = (table), .init = (init_fn), \
+#define METHOD(table) \
+    .interface_id = ABUT_METHOD_ID, .self_size = sizeof(method), .attributes = (table), .init = init, \
     .finish = finish, .changed = changed
 
-static const abut_component_type discrete = {
-    .name = "DiscreteIntersection",
-    .help = "Finds only shapes that touch or overlap",
-    METHOD(discrete_attributes, discrete_init),
-    .flags = ABUT_DEFAULT,
-};
-
-static const abut_component_type min_proximity = {
-    .name = "MinProximityIntersection",
-    .help = "Finds near shapes; a mesh needs triangle, line and point models",
-    METHOD(min_proximity_attributes, min_proximity_init),
-};
-
-static const abut_component_type new_proximity = {
-    .name = "NewProximityIntersection",
-    .help = "Finds near shapes; a mesh needs only a triangle model",
-    METHOD(new_proximity_attributes, new_proximity_init),
-};
-
-static const abut_component_type local_min_distance = {
-    .name = "LocalMinDistance",
-    .help = "As MinProximityIntersection, but keeps only the local minima of the distance; suits constraint solvers",
-    METHOD(local_min_distance_attributes, local_min_distance_init),
+static const abut_component_type types[LOCAL_MIN_DISTANCE + 1] = {
+    [DISCRETE] = {.name = "DiscreteIntersection",
+                  .help = "Finds only shapes that touch or overlap",
+                  METHOD(discrete_attributes),
+                  .flags = ABUT_DEFAULT},
+    [MIN_PROXIMITY] = {.name = "MinProximityIntersection",
+                       .help = "Finds near shapes; a mesh needs triangle, line and point models",
+                       METHOD(min_proximity_attributes)},
+    [NEW_PROXIMITY] = {.name = "NewProximityIntersection",
+                       .help = "Finds near shapes; a mesh needs only a triangle model",
+                       METHOD(new_proximity_attributes)},
+    [LOCAL_MIN_DISTANCE] =
+        {.name = "LocalMinDistance",
+         .help =
+             "As MinProximityIntersection, but keeps only the local minima of the distance; suits constraint solvers",
+         METHOD(local_min_distance_attributes)},
 };
 
 #define SWITCH(flag) \
@@ -162,5 +137,4 @@ static const abut_intersector intersectors[] = {
     {0},
 };
 
-ABUT_PLUGIN("intersection", ABUT_COMPONENTS(&discrete, &min_proximity, &new_proximity, &local_min_distance),
-            .intersectors = intersectors);
+ABUT_PLUGIN("intersection", ABUT_COMPONENTS(&types[0], &types[1], &types[2], &types[3]), .intersectors = intersectors);

@@ -95,8 +95,8 @@ static void add_intersection(const abut_pair *pair, abut_hits *hits)
     const abut_convex a = abut_convex_make(pair->a, pair->i, origin), b = abut_convex_make(pair->b, pair->j, origin);
     abut_separation found = {0};
     abut_convex_separate(&a, &b, INFINITY, &found);
-    abut_hits_add(hits, pair,
-                  (abut_hit){abut_add(origin, found.on_a), abut_add(origin, found.on_a), found.normal, 0, 0});
+    const abut_vec3 point = abut_add(origin, found.on_a);
+    abut_hits_add(hits, pair, (abut_hit){point, point, found.normal, 0, 0});
 }
 
 static inline void triangle_pierced_one(const abut_pair *pair, abut_hits *hits)

@@ -3,8 +3,6 @@
  * last one ended. It measures no depth, so polyhedra that overlap go to the expanding polytope. */
 #include "features.h"
 
-#include <string.h>
-
 /* How far a point may be outside a region, as a fraction of the pair's size; also the slope of a level edge. */
 #define SLACK 1e-13
 /* The greatest slope at which an edge may rise from a closest feature. */

@@ -90,12 +90,6 @@ const abut_component_type cylinder_type = {
     .name = "CylinderCollisionModel",
     .help = "A cylinder on each frame",
     .old_names = "Cylinder CylinderModel TCylinderModel",
-    .interface_id = ABUT_SHAPE_ID,
-    .functions = &shape,
-    .self_size = sizeof(cylinders),
-    .attributes = attributes,
-    .quiet = MODEL_QUIET,
-    .finish = finish,
-    .flags = ABUT_TEAMWORK,
+    SOLID_MODEL(cylinders),
     .example = "radii=0.6&heights=0.9",
 };

@@ -220,26 +220,16 @@ LANES_INLINE bool separate(const abut_convex *a, const abut_convex *b, bool is_b
     return true;
 }
 
-static bool from_box(const abut_convex *a, const abut_convex *b, double limit, void *cache, abut_separation *found)
+/* Each case gets a copy of the search that is specialised for it. */
+static bool separator(const abut_convex *a, const abut_convex *b, double limit, void *cache, abut_separation *found)
 {
     (void)cache;
-    return separate(a, b, true, limit, found);
+    const bool is_box = b->model->shape != cylinder_type.functions;
+    return is_box ? separate(a, b, true, limit, found) : separate(a, b, false, limit, found);
 }
 
-static bool from_cylinder(const abut_convex *a, const abut_convex *b, double limit, void *cache, abut_separation *found)
-{
-    (void)cache;
-    return separate(a, b, false, limit, found);
-}
-
-void cylinder_box(const abut_pair *pairs, size_t count, abut_hits *hits)
+void cylinder_collide(const abut_pair *pairs, size_t count, abut_hits *hits)
 {
     for (size_t k = 0; k < count; k++)
-        abut_convex_collide_by(&pairs[k], hits, from_box);
-}
-
-void cylinder_cylinder(const abut_pair *pairs, size_t count, abut_hits *hits)
-{
-    for (size_t k = 0; k < count; k++)
-        abut_convex_collide_by(&pairs[k], hits, from_cylinder);
+        abut_convex_collide_by(&pairs[k], hits, separator);
 }

@@ -26,8 +26,7 @@ typedef struct dual_grid {
 
 static double beyond_box(const region *solid, abut_vec3 point)
 {
-    const abut_vec3 beyond = abut_sub(abut_vec_abs(abut_sub(point, solid->centre)), solid->half);
-    return abut_max_coordinate(beyond);
+    return abut_max_coordinate(abut_sub(abut_vec_abs(abut_sub(point, solid->centre)), solid->half));
 }
 
 /* Evaluates the formula at the nearest point of the box, since outside that it may have no value. */

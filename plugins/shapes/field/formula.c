@@ -2,7 +2,6 @@
 #include "field.h"
 
 #include <ctype.h>
-#include <string.h>
 
 enum { MAX_DEPTH = 64 };
 

@@ -1,8 +1,6 @@
 /* A solid that is known by its signed distance, on each frame. */
 #include "field.h"
 
-#include <string.h>
-
 /* Cells along the longest side: by default, and at most. */
 enum { DEFAULT_CELLS = 64, MAX_CELLS = 1024 };
 /* Nodes lie this many spacings apart. */

@@ -2,8 +2,6 @@
  * the cost does not grow with the degree. */
 #include "harmonic.h"
 
-#include <string.h>
-
 /* The step of the finite differences, in cells. */
 #define STEP 1e-2
 

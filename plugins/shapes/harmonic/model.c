@@ -18,51 +18,49 @@ typedef struct harmonic_model {
     double *scales;
 } harmonic_model;
 
-static const grain *grain_of(const abut_model *model, uint32_t element, double *scale)
+static double scale_of(const abut_model *model, uint32_t element)
+{
+    return ((const harmonic_model *)model)->scales[element];
+}
+
+static const grain *grain_of(const abut_model *model, uint32_t element)
 {
     const harmonic_model *self = (const harmonic_model *)model;
-    *scale = self->scales[element];
     return self->grains.at[abut_model_global_index(model, element) % self->grains.count];
 }
 
 static double distance(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal)
 {
-    double scale = 1;
-    const grain *body = grain_of(model, element, &scale);
-    return scale * grain_distance(body, abut_scale(1 / scale, point), normal);
+    const double scale = scale_of(model, element);
+    return scale * grain_distance(grain_of(model, element), abut_scale(1 / scale, point), normal);
 }
 
 static double estimate(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal)
 {
-    double scale = 1;
-    const grain *body = grain_of(model, element, &scale);
-    return scale * grain_height(body, abut_scale(1 / scale, point), normal);
+    const double scale = scale_of(model, element);
+    return scale * grain_height(grain_of(model, element), abut_scale(1 / scale, point), normal);
 }
 
 static double clearance(const abut_model *model, uint32_t element, abut_vec3 point)
 {
-    double scale = 1;
-    const grain *body = grain_of(model, element, &scale);
-    return scale * grain_clearance(body, abut_scale(1 / scale, point));
+    const double scale = scale_of(model, element);
+    return scale * grain_clearance(grain_of(model, element), abut_scale(1 / scale, point));
 }
 
 static const abut_nodes *nodes(const abut_model *model, uint32_t element, double *scale)
 {
-    return &grain_of(model, element, scale)->nodes;
+    *scale = scale_of(model, element);
+    return &grain_of(model, element)->nodes;
 }
 
 static void surface(const abut_model *model, uint32_t element, abut_surface *mesh)
 {
-    double scale = 1;
-    const grain *body = grain_of(model, element, &scale);
-    abut_surface_append(mesh, &body->surface, scale);
+    abut_surface_append(mesh, &grain_of(model, element)->surface, scale_of(model, element));
 }
 
 static abut_bulk bulk(const abut_model *model, uint32_t element)
 {
-    double scale = 1;
-    const grain *body = grain_of(model, element, &scale);
-    return abut_bulk_scaled(body->bulk, scale);
+    return abut_bulk_scaled(grain_of(model, element)->bulk, scale_of(model, element));
 }
 
 /* Adds a grain, and frees the series. False if its least radius is below `waist` times its greatest. */
@@ -117,10 +115,8 @@ static bool finish(abut_component *component)
     if (self->radii.count > 0 && !radii)
         return false;
     self->scales = ABUT_NEW(double, self->model.count);
-    for (uint32_t i = 0; i < self->model.count; i++) {
-        double unset = 0;
-        self->scales[i] = self->scale * (radii ? radii[i] / grain_of(&self->model, i, &unset)->reach : 1);
-    }
+    for (uint32_t i = 0; i < self->model.count; i++)
+        self->scales[i] = self->scale * (radii ? radii[i] / grain_of(&self->model, i)->reach : 1);
     if (self->model.state->ranks.global_index)
         abut_state_carry(self->model.state, self->scales, sizeof *self->scales);
     self->error *= self->model.count > 0 ? self->scales[0] : 1;

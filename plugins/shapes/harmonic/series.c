@@ -1,8 +1,6 @@
 /* Sums of spherical harmonics, and integrals over the sphere. */
 #include "harmonic.h"
 
-#include <string.h>
-
 /* A harmonic is a polynomial in z, times (x + i y)^m. For n = m, that is the constant `rise`. */
 series series_make(uint32_t degree)
 {

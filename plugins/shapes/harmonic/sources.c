@@ -2,7 +2,6 @@
 #include "harmonic.h"
 
 #include <ctype.h>
-#include <string.h>
 
 enum { ORDERS = 2 * MAX_DEGREE + 1, OVERSAMPLING = 8 };
 

@@ -8,8 +8,9 @@ typedef struct convex_model {
     double scale;
 } convex_model;
 
-static const hull *hull_of(const abut_model *model)
+static const hull *hull_of(const abut_model *model, uint32_t element)
 {
+    (void)element;
     return ((const hull_model *)model)->body;
 }
 
@@ -28,12 +29,10 @@ static void find_starts(hull *self)
     const uint32_t cells = self->cells = 2 + (uint32_t)sqrt(self->solid.vertex_count / 2.0);
     self->starts = ABUT_NEW(uint32_t, (size_t)6 * cells * cells);
     for (uint32_t cell = 0, last = 0; cell < 6 * cells * cells; cell++) {
-        const uint32_t row = cell / cells, side = row / cells, axis = side / 2;
-        double d[3];
-        d[axis] = side % 2 ? 1 : -1;
-        d[(axis + 1) % 3] = (2.0 * (row % cells) + 1) / cells - 1;
-        d[(axis + 2) % 3] = (2.0 * (cell % cells) + 1) / cells - 1;
-        self->starts[cell] = last = abut_polyhedron_climb(&self->solid, last, abut_vec(d[0], d[1], d[2]));
+        const uint32_t row = cell / cells, side = row / cells;
+        const double u = (2.0 * (row % cells) + 1) / cells - 1, v = (2.0 * (cell % cells) + 1) / cells - 1;
+        const abut_vec3 direction = abut_vec_from(side / 2, side % 2 ? 1 : -1, u, v);
+        self->starts[cell] = last = abut_polyhedron_climb(&self->solid, last, direction);
     }
 }
 
@@ -47,8 +46,7 @@ LANES_INLINE uint32_t furthest(const hull *self, abut_vec3 direction)
 
 static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 direction)
 {
-    (void)element;
-    const hull *self = hull_of(model);
+    const hull *self = hull_of(model, element);
     return self->solid.vertices[furthest(self, direction)];
 }
 
@@ -56,8 +54,7 @@ static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 di
  * or the edge alone if it is a sharp ridge. */
 static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners)
 {
-    (void)element;
-    const hull *self = hull_of(model);
+    const hull *self = hull_of(model, element);
     const abut_polyhedron *solid = &self->solid;
     const uint32_t top = furthest(self, direction);
     const abut_half_edge *edge = &solid->sides[solid->leaving[top]];
@@ -82,21 +79,18 @@ static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direct
 
 static void surface(const abut_model *model, uint32_t element, abut_surface *mesh)
 {
-    (void)element;
-    hull_surface(&hull_of(model)->solid, mesh);
+    hull_surface(&hull_of(model, element)->solid, mesh);
 }
 
 static abut_bulk bulk(const abut_model *model, uint32_t element)
 {
-    (void)element;
-    return hull_of(model)->bulk;
+    return hull_of(model, element)->bulk;
 }
 
 /* The greatest height over a face. */
 static double clearance(const abut_model *model, uint32_t element, abut_vec3 point)
 {
-    (void)element;
-    const abut_polyhedron *solid = &hull_of(model)->solid;
+    const abut_polyhedron *solid = &hull_of(model, element)->solid;
     double max = -INFINITY;
     for (uint32_t f = 0; f < solid->face_count; f++)
         max = abut_max(abut_dot(abut_sub(point, face_corner(solid, f)), solid->normals[f]), max);
@@ -106,9 +100,8 @@ static double clearance(const abut_model *model, uint32_t element, abut_vec3 poi
 /* NOLINTNEXTLINE(readability-non-const-parameter): abut_shape fixes the signature */
 static const abut_polyhedron *polyhedron(const abut_model *model, uint32_t element, abut_vec3 *stretch)
 {
-    (void)element;
     (void)stretch;
-    return &hull_of(model)->solid;
+    return &hull_of(model, element)->solid;
 }
 
 const hull *hull_complete(const abut_polyhedron *solid)

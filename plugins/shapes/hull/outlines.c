@@ -2,8 +2,6 @@
  * those are merged here, while the polyhedron itself stays exact. */
 #include "hull.h"
 
-#include <string.h>
-
 /* How far a corner may be from the plane of a face and count as coplanar, as a fraction of the hull's size. */
 #define LEVEL 1e-5
 

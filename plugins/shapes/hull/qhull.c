@@ -4,7 +4,6 @@
 #include <libqhull_r/libqhull_r.h>
 #include <libqhull_r/poly_r.h>
 
-#include <stdio.h>
 #include <stdlib.h>
 
 /* A hull that is thinner than this fraction of its length is flat. */

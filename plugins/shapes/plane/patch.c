@@ -1,8 +1,6 @@
 /* Draws a half-space as a thin square that reaches well past the other models, clipped by the other planes. */
 #include "plane.h"
 
-#include <abut/checkpoint.h>
-
 /* In bounding radii of the other models. At this size a picture does not try to frame the square. */
 #define REACH 3.0
 #define THICKNESS 0.01

@@ -12,12 +12,12 @@ bool smooth_start(abut_component *component)
     abut_vec3 *half = ABUT_NEW(abut_vec3, self->model.count);
     for (size_t i = 0; i < self->model.count; i++) {
         half[i] = abut_vec(radii[3 * i], radii[3 * i + 1], radii[3 * i + 2]);
-        if (abut_max_coordinate(half[i]) > MAX_RATIO * abut_min_coordinate(half[i]) ||
-            abut_max_coordinate(half[i]) > 1e15 || abut_min_coordinate(half[i]) < 1e-15)
+        const double min = abut_min_coordinate(half[i]), max = abut_max_coordinate(half[i]);
+        if (max > MAX_RATIO * min || max > 1e15 || min < 1e-15)
             return abut_error(
                 component, "radii",
                 "element %zu has radii from %g to %g; keep them between 1e-15 and 1e15, and within a factor of %g", i,
-                abut_min_coordinate(half[i]), abut_max_coordinate(half[i]), MAX_RATIO);
+                min, max, MAX_RATIO);
     }
     self->model.half = half;
     return true;

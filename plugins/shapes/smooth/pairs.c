@@ -8,9 +8,7 @@
 static oval oval_of(const abut_convex *convex)
 {
     const abut_model *model = convex->model;
-    const double *n = model->shape == superquadric_type.functions
-                          ? ((const smooth_model *)model)->exponents.at + 2 * (size_t)convex->element
-                          : NULL;
+    const double *n = model->shape == superquadric_type.functions ? exponents_of(model, convex->element) : NULL;
     return oval_make(convex->axes, model->half ? model->half[convex->element] : abut_zero(),
                      n && (n[0] != 2 || n[1] != 2) ? n : NULL);
 }
@@ -85,10 +83,9 @@ static void ellipsoid_and_sphere(const abut_pair *pair, abut_hits *hits)
     const double distance = ellipsoid_distance(
         pair->a->half[pair->i], abut_unrotate(rotation, abut_sub(centre, pair->a->state->x[pair->i])), &normal);
     normal = abut_rotate(rotation, normal);
+    const abut_vec3 on_a = abut_madd(centre, -distance, normal), on_b = abut_madd(centre, -radius, normal);
     if (distance - radius <= abut_reach(hits, pair))
-        abut_hits_add(
-            hits, pair,
-            (abut_hit){abut_madd(centre, -distance, normal), abut_madd(centre, -radius, normal), normal, 0, 0});
+        abut_hits_add(hits, pair, (abut_hit){on_a, on_b, normal, 0, 0});
 }
 
 ABUT_COLLIDE_EACH(ellipsoid_sphere, ellipsoid_and_sphere)
@@ -142,9 +139,8 @@ static bool separate_superquadrics(const abut_convex *a, const abut_convex *b, d
     return near;
 }
 
-static void superquadric_and_smooth(const abut_pair *pair, abut_hits *hits)
+void superquadric_smooth(const abut_pair *pairs, size_t count, abut_hits *hits)
 {
-    abut_convex_collide_by(pair, hits, separate_superquadrics);
+    for (size_t k = 0; k < count; k++)
+        abut_convex_collide_by(&pairs[k], hits, separate_superquadrics);
 }
-
-ABUT_COLLIDE_EACH(superquadric_smooth, superquadric_and_smooth)

@@ -51,6 +51,11 @@ static inline oval oval_make(abut_mat3 axes, abut_vec3 radii, const double *expo
         exponents};
 }
 
+static inline const double *exponents_of(const abut_model *model, uint32_t element)
+{
+    return ((const smooth_model *)model)->exponents.at + 2 * (size_t)element;
+}
+
 static inline oval ellipsoid_of(const abut_model *model, uint32_t element)
 {
     return oval_make(abut_mat_rotation(model->state->q[element]), model->half[element], NULL);

@@ -30,11 +30,6 @@ static double dual(double exponent)
     return exponent / abut_max(exponent - 1, 1e-14);
 }
 
-static const double *exponents_of(const abut_model *model, uint32_t element)
-{
-    return ((const smooth_model *)model)->exponents.at + 2 * (size_t)element;
-}
-
 curvature superquadric_curvature(const double *exponents, abut_vec3 normal, abut_vec3 u, abut_vec3 v)
 {
     const norm inner = norm_of(normal.x, normal.y, dual(exponents[1])),
@@ -54,9 +49,8 @@ curvature superquadric_curvature(const double *exponents, abut_vec3 normal, abut
 static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 direction)
 {
     const abut_vec3 radii = model->half[element];
-    return abut_times(radii, superquadric_curvature(exponents_of(model, element), abut_times(radii, direction),
-                                                    abut_zero(), abut_zero())
-                                 .point);
+    const double *n = exponents_of(model, element);
+    return abut_times(radii, superquadric_curvature(n, abut_times(radii, direction), abut_zero(), abut_zero()).point);
 }
 
 /* The nested norm of a point: 1 on the surface of unit radii. */

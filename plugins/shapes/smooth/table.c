@@ -2,7 +2,6 @@
 #include "smooth.h"
 
 #include <ctype.h>
-#include <string.h>
 #include <strings.h>
 
 enum { RADII = 0, CENTRE = 3, QUAT = 6, ANGLES = 10, EXPONENTS = 13, QUANTITIES = 15, LONGEST_HEADING = 32 };
