@@ -77,7 +77,7 @@ static bool emit(parser *in, operation step)
     return in->height < MAX_DEPTH || expected(in, "fewer brackets within brackets");
 }
 
-/* NOLINTBEGIN(misc-no-recursion): at most DEEPEST deep */
+/* NOLINTBEGIN(misc-no-recursion): at most MAX_DEPTH deep */
 static bool read_sum(parser *in);
 
 /* min, max and hypot take any number of arguments from two. */
