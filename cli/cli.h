@@ -28,7 +28,7 @@ typedef struct options {
     double checkpoint_every; /* s; 0 when not given */
     const char *views[VIEW_COUNT];
     int64_t size[2];  /* of the picture; 0 when not given */
-    double angles[2]; /* whence it is seen */
+    double angles[2]; /* the direction of view */
     bool has_angles;
     bool help;
 } options;
@@ -59,15 +59,15 @@ typedef struct command {
     const char *argument; /* as the usage shows it; optional in brackets */
     uint32_t takes;
     const char *summary;
-    /* Returns the exit status. scene is loaded if the command takes all SCENE_OPTIONS. */
+    /* Returns the exit status. `scene` is loaded if the command takes all SCENE_OPTIONS. */
     int (*run)(const abut_context *context, abut_scene *scene, const options *given);
     const char *details;
     const char *examples; /* each line is what follows "abut " */
 } command;
 
-/* commands.c: ends with {0}. */
+/* commands.c: the table of commands, which ends with {0}. */
 extern const command commands[];
-/* NULL after a message. */
+/* Finds a command. Returns NULL, after a message, if there is none. */
 const command *command_named(const char *name);
 
 /* help.c */
@@ -75,26 +75,26 @@ void print_usage(FILE *file);
 void print_help(const command *chosen);
 void print_manual_page(void);
 
-/* console.c: all that goes to standard error. */
+/* console.c: everything that goes to standard error. */
 void console_log(void *user, const abut_message *message);
-/* Prints a fault in the use of the command, and returns false. */
+/* Prints a usage error, and returns false. */
 bool complain(const char *format, ...) ABUT_PRINTF(1, 2);
-/* While it is hushed the log prints nothing, and keeps its first error. */
+/* While hushed, the log prints nothing and remembers its first error. */
 void console_hush(bool hushed);
 const char *console_kept_error(void);
-/* How many the library has had printed. */
+/* The number of the library's errors that have been printed. */
 size_t console_errors(void);
-/* From now on it prints nothing at all. */
+/* Silences the console for good. */
 void console_mute(void);
-/* A line that follows a run from one step to another, if standard error is a terminal. */
+/* A progress line for a run from step `first` to `steps`, shown if standard error is a terminal. */
 void progress_begin(const char *label, uint64_t first, uint64_t steps);
 void progress_show(const abut_scene *scene);
 void progress_clear(void);
 
 /* launch.c */
 typedef struct launch {
-    uint32_t processes; /* that the launcher has started; 0 without one */
-    bool follower;      /* this is not the first */
+    uint32_t processes; /* how many the MPI launcher has started; 0 without one */
+    bool follower;      /* this process is not rank 0 */
 } launch;
 
 launch launch_find(void);
@@ -114,7 +114,7 @@ int status_of_loading(abut_status status);
 abut_status load_around(const abut_context *context, const char *path, const char *before, const char *after,
                         const abut_load_options *loading, abut_scene **scene);
 
-/* Each in the file or the folder of its name. */
+/* Each of these is in the file or folder of the command's name. */
 int command_decompose(const abut_context *context, abut_scene *scene, const options *given);
 int command_distance(const abut_context *context, abut_scene *scene, const options *given);
 int command_compare(const abut_context *context, abut_scene *scene, const options *given);
@@ -126,19 +126,19 @@ int command_schema(const abut_context *context, abut_scene *scene, const options
 int write_reference(const abut_context *context, const char *folder);
 
 /* saving.c: when a run writes its checkpoint. */
-typedef enum occasion { NOT_NOW, AND_GO_ON, AND_STOP } occasion;
+typedef enum save_action { NO_SAVE, SAVE_AND_CONTINUE, SAVE_AND_STOP } save_action;
 
-/* From now on signals ask for a checkpoint, and so does the clock. */
+/* From now on, signals and a timer request checkpoints. */
 void saving_begin(const options *given);
-/* What is to follow the next step. All ranks get the same answer. */
-abut_status saving_ask(abut_scene *scene, occasion *answer);
-/* Tells the clock. */
+/* Whether to save, and to stop, after the next step. All ranks get the same answer. */
+abut_status saving_poll(abut_scene *scene, save_action *answer);
+/* Restarts the timer after a checkpoint. */
 void saving_done(void);
 
 /* run.c */
-/* How far the options say to run. False after a message. */
+/* The number of steps that the options ask for. Returns false after a message. */
 bool steps_wanted(const abut_scene *scene, const options *given, uint64_t *steps);
-/* The description of the recorder for a view; `more` is added to that of a picture. */
+/* The recorder's type and parameters for a view; `more` is added to those of a picture. */
 enum { RECORDER_SIZE = 128 };
 const char *recorder_for(view which, const options *given, const char *more, char text[RECORDER_SIZE]);
 int command_run(const abut_context *context, abut_scene *scene, const options *given);
@@ -146,21 +146,21 @@ int command_contacts(const abut_context *context, abut_scene *scene, const optio
 
 /* inspect.c */
 bool offers_a(const abut_type_info *offer, const char *interface_id);
-/* Its kind, unit, limits, defaults and other names. */
+/* Writes an attribute's type, unit, limits, defaults and aliases. */
 void write_attribute_facts(FILE *file, const abut_attribute *attribute);
 int command_check(const abut_context *context, abut_scene *scene, const options *given);
 int command_components(const abut_context *context, abut_scene *scene, const options *given);
 int command_describe(const abut_context *context, abut_scene *scene, const options *given);
 int command_pairs(const abut_context *context, abut_scene *scene, const options *given);
 
-/* records.c: the result files. All ranks write them together, and the leader's are the real ones. */
+/* records.c: the result files. All ranks call these together, and only rank 0's files are real. */
 void write_states_header(FILE *file);
 abut_status write_states(FILE *file, abut_scene *scene);
 void write_contacts_header(FILE *file);
 abut_status write_contacts(FILE *file, abut_scene *scene, uint64_t step, bool with_forces);
-/* `names` has a line for each pair of a table, or is NULL. */
+/* `names` has a line for each pair of a table of pairs, or is NULL. */
 void write_distances(FILE *file, const abut_scene *scene, const char *names);
-/* `file` may be NULL. Either way it fails if any rank has failed. */
+/* `file` may be NULL. Either way the call fails if any rank has failed. */
 abut_status write_stats(FILE *file, abut_scene *scene);
 
 #endif

@@ -1,4 +1,4 @@
-/* The table of commands, from which the help, the manual page and the completion all follow. */
+/* The table of commands, from which the help, the manual page and the shell completion are generated. */
 #include "cli.h"
 
 #include <string.h>
@@ -50,9 +50,9 @@ const command commands[] = {
 
 const command *command_named(const char *name)
 {
-    for (const command *own = commands; own->name; own++)
-        if (strcmp(own->name, name) == 0)
-            return own;
+    for (const command *entry = commands; entry->name; entry++)
+        if (strcmp(entry->name, name) == 0)
+            return entry;
     complain("there is no command '%s'; `abut --help` lists them", name);
     return NULL;
 }

@@ -5,19 +5,20 @@
 
 static void print_row(const abut_stats *stats)
 {
-    const double each = stats->steps > 0 ? 1e3 / (double)stats->steps : 0;
-    printf("%10.4f%10.4f%10.4f%10.4f%10.4f%10zu%10zu\n", each * stats->step_seconds, each * stats->broad_seconds,
-           each * stats->narrow_seconds, each * stats->response_seconds, each * stats->solve_seconds, stats->contacts,
-           stats->max_contacts);
+    const double scale = stats->steps > 0 ? 1e3 / (double)stats->steps : 0;
+    printf("%10.4f%10.4f%10.4f%10.4f%10.4f%10zu%10zu\n", scale * stats->step_seconds, scale * stats->broad_seconds,
+           scale * stats->narrow_seconds, scale * stats->response_seconds, scale * stats->solve_seconds,
+           stats->contacts, stats->max_contacts);
 }
 
-/* Prints one row, and returns whether the run came to its end. */
-static bool try_stage(const abut_context *context, const options *given, const char *name, bool own, uint64_t steps)
+/* Runs the scene with one stage and prints its row. Returns whether the run came to its end. */
+static bool try_stage(const abut_context *context, const options *given, const char *name, bool is_current,
+                      uint64_t steps)
 {
     char label[100];
     snprintf(label, sizeof label, "%s: ", name);
     abut_load_options loading = options_for_loading(given);
-    loading.stage = own ? NULL : name;
+    loading.stage = is_current ? NULL : name;
     abut_scene *scene = NULL;
     console_hush(true);
     abut_status status = abut_scene_load(context, given->argument, &loading, &scene);
@@ -30,7 +31,7 @@ static bool try_stage(const abut_context *context, const options *given, const c
     progress_clear();
     console_hush(false);
 
-    printf("%c %-30s", own ? '*' : ' ', name);
+    printf("%c %-30s", is_current ? '*' : ' ', name);
     if (status == ABUT_OK)
         print_row(abut_scene_stats(scene));
     else
@@ -44,7 +45,7 @@ int command_compare(const abut_context *context, abut_scene *scene, const option
 {
     const bool methods = given->stage && strcmp(given->stage, "intersection") == 0;
     const char *interface_id = methods ? ABUT_METHOD_ID : ABUT_BROAD_PHASE_ID;
-    const abut_component *own = abut_scene_stage(scene, interface_id);
+    const abut_component *current = abut_scene_stage(scene, interface_id);
     uint64_t steps = 0;
     if (!steps_wanted(scene, given, &steps))
         return EXIT_BAD_INPUT;
@@ -58,10 +59,10 @@ int command_compare(const abut_context *context, abut_scene *scene, const option
            "narrow", "response", "solve", "contacts", "most");
     fflush(stdout);
     size_t count = 0;
-    const abut_type_info *offers = abut_types(context, &count);
+    const abut_type_info *types = abut_types(context, &count);
     bool any = false;
-    for (const abut_type_info *offer = offers; offer < offers + count; offer++)
-        if (offers_a(offer, interface_id))
-            any |= try_stage(context, given, offer->type->name, own && own->type == offer->type, steps);
+    for (const abut_type_info *info = types; info < types + count; info++)
+        if (offers_a(info, interface_id))
+            any |= try_stage(context, given, info->type->name, current && current->type == info->type, steps);
     return any ? EXIT_DONE : EXIT_RUN_FAILED;
 }

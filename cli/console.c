@@ -1,4 +1,4 @@
-/* Standard error: messages, and the line of progress that gives way to them. */
+/* Standard error: messages, and a progress line that is erased before each. */
 #include "cli.h"
 
 #include <string.h>
@@ -10,7 +10,7 @@
 static struct {
     bool hushed, mute;
     char error[400];
-    size_t errors;     /* that have been printed */
+    size_t errors;     /* how many have been printed */
     const char *label; /* NULL unless progress is to be shown */
     uint64_t first, steps;
     double start, drawn;
@@ -35,23 +35,23 @@ void progress_begin(const char *label, uint64_t first, uint64_t steps)
 
 void progress_show(const abut_scene *scene)
 {
-    const double spent = console.label ? abut_clock() - console.start : 0;
-    if (!console.label || spent < console.drawn + REDRAW_SECONDS)
+    const double elapsed = console.label ? abut_clock() - console.start : 0;
+    if (!console.label || elapsed < console.drawn + REDRAW_SECONDS)
         return;
     const uint64_t done = abut_scene_stats(scene)->steps;
-    const double rate = (double)(done - console.first) / abut_max(spent, 1e-9),
-                 left = ceil((double)(console.steps - done) / rate);
+    const double rate = (double)(done - console.first) / abut_max(elapsed, 1e-9),
+                 remaining = ceil((double)(console.steps - done) / rate);
     char line[200];
     snprintf(line, sizeof line, "%sstep %llu of %llu, t = %.4g s, %.*f steps/s, %.0f:%02.0f left", console.label,
              (unsigned long long)done, (unsigned long long)console.steps, abut_scene_time(scene), rate < 10 ? 2 : 0,
-             rate, floor(left / 60), fmod(left, 60));
-    /* A line that wrapped could not be taken back. */
+             rate, floor(remaining / 60), fmod(remaining, 60));
+    /* A line that wrapped could not be erased. */
     struct winsize window = {0};
     if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 && window.ws_col <= strlen(line))
         line[window.ws_col - 1] = '\0';
     fprintf(stderr, "\r%-*s", console.width, line);
     console.width = (int)strlen(line);
-    console.drawn = spent;
+    console.drawn = elapsed;
 }
 
 void console_hush(bool hushed)

@@ -1,30 +1,30 @@
-/* `abut decompose`. */
+/* abut decompose: writes the convex parts of a mesh as OBJ. */
 #include "cli.h"
 
-typedef struct writing {
+typedef struct obj_writer {
     const abut_model *model;
     FILE *file;
-} writing;
+} obj_writer;
 
-/* The parts follow each other in the model's surface, and share no points. */
+/* Writes each part as an object. The parts follow each other in the model's surface, and share no points. */
 static void write_parts(void *data)
 {
-    const writing *work = data;
+    const obj_writer *out = data;
     abut_surface all = {0};
-    work->model->shape->surface(work->model, 0, &all);
+    out->model->shape->surface(out->model, 0, &all);
     const uint32_t *corners = all.triangles.at;
     uint32_t *sets = abut_sets_make(all.points.count), written = 0, parts = 0;
     for (size_t k = 0; k < all.triangles.count; k++)
         abut_sets_join(sets, corners[k], corners[k / 3 * 3]);
     for (const uint32_t *t = corners; t < corners + all.triangles.count; t += 3) {
         if (t[0] >= written)
-            fprintf(work->file, "o part%u\n", ++parts);
+            fprintf(out->file, "o part%u\n", ++parts);
         for (; written < all.points.count && abut_sets_find(sets, written) == abut_sets_find(sets, t[0]); written++) {
             char x[ABUT_NUMBER_SIZE], y[ABUT_NUMBER_SIZE], z[ABUT_NUMBER_SIZE];
             const abut_vec3 p = all.points.at[written];
-            fprintf(work->file, "v %s %s %s\n", abut_number(p.x, x), abut_number(p.y, y), abut_number(p.z, z));
+            fprintf(out->file, "v %s %s %s\n", abut_number(p.x, x), abut_number(p.y, y), abut_number(p.z, z));
         }
-        fprintf(work->file, "f %u %u %u\n", t[0] + 1, t[1] + 1, t[2] + 1);
+        fprintf(out->file, "f %u %u %u\n", t[0] + 1, t[1] + 1, t[2] + 1);
     }
 }
 
@@ -40,9 +40,9 @@ static abut_status write_result(abut_scene *scene, const char *path)
     abut_status status = path ? abut_output_open(abut_scene_context(scene), path, &output) : ABUT_OK;
     if (status != ABUT_OK)
         return status;
-    writing work = {model, output ? abut_output_stream(output) : stdout};
-    fprintf(work.file, "# %s\n", summary);
-    status = abut_scene_call(scene, write_parts, &work);
+    obj_writer out = {model, output ? abut_output_stream(output) : stdout};
+    fprintf(out.file, "# %s\n", summary);
+    status = abut_scene_call(scene, write_parts, &out);
     const abut_status closed = abut_output_close(output, status == ABUT_OK);
     if (status == ABUT_OK && closed == ABUT_OK)
         fprintf(stderr, "%s\n", summary);

@@ -1,4 +1,4 @@
-/* `abut distance`. */
+/* abut distance: measures a scene, or a table of pairs of shapes. */
 #include "cli.h"
 
 #include <string.h>
@@ -11,7 +11,7 @@ static bool names_a_table(const char *path)
            (strcasecmp(ending, ".csv") == 0 || strcasecmp(ending, ".tsv") == 0 || strcasecmp(ending, ".txt") == 0);
 }
 
-/* Returns the exit status. */
+/* Loads the file as a scene, and measures it. Returns the exit status. */
 static int measure(const abut_context *context, const options *given, bool spread, abut_scene **scene)
 {
     abut_load_options loading = options_for_loading(given);
@@ -46,7 +46,7 @@ static int draw(abut_scene *scene, const options *given)
     return result;
 }
 
-/* The rows of a table would hide each other, so for a picture they are read again and spread out. */
+/* The pairs of a table would hide each other, so for a picture they are loaded again and spread out. */
 int command_distance(const abut_context *context, abut_scene *scene, const options *given)
 {
     const bool table = names_a_table(given->argument), drawn = given->views[VIEW_HTML] || given->views[VIEW_PNG];

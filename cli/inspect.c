@@ -49,28 +49,28 @@ static void print_dialect(const abut_scene *scene)
     size_t count = 0;
     const abut_translation *all = abut_scene_translations(scene, &count);
     printf("%-17s%s\n", "dialect", abut_is_old_dialect(scene) ? "2015" : "2025");
-    for (const abut_translation *own = all; own < all + count; own++) {
-        printf("  %s:%zu: %s is read as %s", own->file, own->line, own->written, own->meaning);
-        if (own->count > 1)
-            printf(" (%zu times)", own->count);
+    for (const abut_translation *entry = all; entry < all + count; entry++) {
+        printf("  %s:%zu: %s is read as %s", entry->file, entry->line, entry->written, entry->meaning);
+        if (entry->count > 1)
+            printf(" (%zu times)", entry->count);
         putchar('\n');
     }
 }
 
-/* With the single numbers that it has worked out, unless they are 0. */
+/* Prints a model, with those of its scalar results that are not 0. */
 static void print_model(const abut_context *context, const abut_model *model)
 {
     printf("  %s: %zu x %s%s%s", abut_path(model->component), model->count, model->shape->name,
            model->active ? "" : ", not active", model->simulated ? "" : ", not simulated");
-    const abut_type_info *offer = abut_type_find(context, model->component->type->name);
-    for (const abut_attribute *own = offer->attributes; own < offer->attributes + offer->attribute_count; own++) {
-        const void *field = abut_field(model->component, own->name, own->value);
-        const double value = !(own->flags & ABUT_RESULT)  ? 0
-                             : own->value == ABUT_REAL    ? *(const double *)field
-                             : own->value == ABUT_INTEGER ? *(const int32_t *)field
+    const abut_type_info *info = abut_type_find(context, model->component->type->name);
+    for (const abut_attribute *row = info->attributes; row < info->attributes + info->attribute_count; row++) {
+        const void *field = abut_field(model->component, row->name, row->value);
+        const double value = !(row->flags & ABUT_RESULT)  ? 0
+                             : row->value == ABUT_REAL    ? *(const double *)field
+                             : row->value == ABUT_INTEGER ? *(const int32_t *)field
                                                           : 0;
         if (value != 0)
-            printf(", %s %.4g%s%s", own->name, value, own->unit ? " " : "", own->unit ? own->unit : "");
+            printf(", %s %.4g%s%s", row->name, value, row->unit ? " " : "", row->unit ? row->unit : "");
     }
     putchar('\n');
 }
@@ -104,24 +104,24 @@ int command_components(const abut_context *context, abut_scene *scene, const opt
     if (given->markdown)
         return write_reference(context, given->markdown);
     size_t count = 0;
-    const abut_type_info *offers = abut_types(context, &count);
+    const abut_type_info *types = abut_types(context, &count);
     for (size_t i = 0; i < count; i++) {
-        if (i == 0 || offers[i].plugin != offers[i - 1].plugin)
-            printf("%s%s\n", i == 0 ? "" : "\n", offers[i].plugin);
-        printf("  %-33s %s\n", offers[i].type->name, offers[i].type->help ? offers[i].type->help : "");
+        if (i == 0 || types[i].plugin != types[i - 1].plugin)
+            printf("%s%s\n", i == 0 ? "" : "\n", types[i].plugin);
+        printf("  %-33s %s\n", types[i].type->name, types[i].type->help ? types[i].type->help : "");
     }
     return EXIT_DONE;
 }
 
 static const abut_type_info *find_or_complain(const abut_context *context, const char *name)
 {
-    const abut_type_info *offer = abut_type_find(context, name),
-                         *nearest = offer ? NULL : abut_type_nearest(context, name);
+    const abut_type_info *info = abut_type_find(context, name),
+                         *nearest = info ? NULL : abut_type_nearest(context, name);
     if (nearest)
         complain("there is no component '%s'; did you mean '%s'?", name, nearest->type->name);
-    else if (!offer)
+    else if (!info)
         complain("there is no component '%s'; `abut components` lists those there are", name);
-    return offer;
+    return info;
 }
 
 static void print_if(FILE *file, const char *before, const char *text)
@@ -173,34 +173,34 @@ static void print_attribute(const abut_attribute *attribute)
 int command_describe(const abut_context *context, abut_scene *scene, const options *given)
 {
     (void)scene;
-    const abut_type_info *offer = find_or_complain(context, given->argument);
-    if (!offer)
+    const abut_type_info *info = find_or_complain(context, given->argument);
+    if (!info)
         return EXIT_BAD_INPUT;
-    printf("%s, from the plugin %s", offer->type->name, offer->plugin);
-    print_if(stdout, "\n", offer->type->help);
-    print_if(stdout, "\nAlso named: ", offer->type->aliases);
-    print_if(stdout, "\nOnce named: ", offer->type->old_names);
-    fputs(offer->attribute_count > 0 ? "\n\n" : "\n", stdout);
-    for (size_t i = 0; i < offer->attribute_count; i++)
-        print_attribute(&offer->attributes[i]);
+    printf("%s, from the plugin %s", info->type->name, info->plugin);
+    print_if(stdout, "\n", info->type->help);
+    print_if(stdout, "\nAlso named: ", info->type->aliases);
+    print_if(stdout, "\nOnce named: ", info->type->old_names);
+    fputs(info->attribute_count > 0 ? "\n\n" : "\n", stdout);
+    for (size_t i = 0; i < info->attribute_count; i++)
+        print_attribute(&info->attributes[i]);
     return EXIT_DONE;
 }
 
-bool offers_a(const abut_type_info *offer, const char *interface_id)
+bool offers_a(const abut_type_info *info, const char *interface_id)
 {
-    return offer->type->interface_id && strcmp(offer->type->interface_id, interface_id) == 0;
+    return info->type->interface_id && strcmp(info->type->interface_id, interface_id) == 0;
 }
 
 static void print_pairs(const abut_context *context, const abut_component_type *method)
 {
     size_t count = 0;
-    const abut_type_info *offers = abut_types(context, &count);
+    const abut_type_info *types = abut_types(context, &count);
     printf("%s\n  %-12s %-12s %-20s %s\n", method->name, "first", "second", "test", "plugin");
     for (size_t i = 0; i < count; i++)
-        for (size_t k = i; k < count && offers_a(&offers[i], ABUT_SHAPE_ID); k++) {
-            if (!offers_a(&offers[k], ABUT_SHAPE_ID))
+        for (size_t k = i; k < count && offers_a(&types[i], ABUT_SHAPE_ID); k++) {
+            if (!offers_a(&types[k], ABUT_SHAPE_ID))
                 continue;
-            const abut_shape *a = offers[i].type->functions, *b = offers[k].type->functions;
+            const abut_shape *a = types[i].type->functions, *b = types[k].type->functions;
             const abut_cell cell = abut_cell_find(context, method, a, b);
             const char *test = !cell.intersector ? "none" : cell.intersector->help ? cell.intersector->help : "";
             printf("  %-12s %-12s %-20s %s\n", (cell.swapped ? b : a)->name, (cell.swapped ? a : b)->name, test,
@@ -212,17 +212,17 @@ int command_pairs(const abut_context *context, abut_scene *scene, const options 
 {
     (void)scene;
     size_t count = 1;
-    const abut_type_info *offers =
+    const abut_type_info *types =
         given->argument ? find_or_complain(context, given->argument) : abut_types(context, &count);
-    if (!offers || (given->argument && !offers_a(offers, ABUT_METHOD_ID))) {
-        if (offers)
+    if (!types || (given->argument && !offers_a(types, ABUT_METHOD_ID))) {
+        if (types)
             complain("%s is no intersection method; `abut pairs` shows all that there are", given->argument);
         return EXIT_BAD_INPUT;
     }
     for (size_t i = 0, shown = 0; i < count; i++)
-        if (offers_a(&offers[i], ABUT_METHOD_ID)) {
+        if (offers_a(&types[i], ABUT_METHOD_ID)) {
             fputs(shown++ > 0 ? "\n" : "", stdout);
-            print_pairs(context, offers[i].type);
+            print_pairs(context, types[i].type);
         }
     return EXIT_DONE;
 }

@@ -1,4 +1,4 @@
-/* Whether a launcher has started several copies of the command. Its variables tell, without loading MPI. */
+/* Detects an MPI launcher from its environment variables, without loading MPI. */
 #include "cli.h"
 
 #include <stdlib.h>
@@ -12,7 +12,7 @@ static uint32_t variable(const char *name)
 
 launch launch_find(void)
 {
-    /* Those of Open MPI, of MPICH and its kin, of MVAPICH, and of Slurm's srun. */
+    /* The rank and size variables of Open MPI, MPICH and its derivatives, MVAPICH, and Slurm's srun. */
     static const char *const names[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
                                            {"PMI_RANK", "PMI_SIZE"},
                                            {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},

@@ -9,7 +9,7 @@ int status_of_loading(abut_status status)
     return status == ABUT_ERR_INPUT ? EXIT_BAD_INPUT : EXIT_RUN_FAILED;
 }
 
-/* The scene goes by the file's own path, so the file lies beside it, and messages name the file. */
+/* The scene is given the file's own path, so that the file is found beside it and messages name the file. */
 abut_status load_around(const abut_context *context, const char *path, const char *before, const char *after,
                         const abut_load_options *loading, abut_scene **scene)
 {

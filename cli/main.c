@@ -1,3 +1,4 @@
+/* The entry point: parses the command line, and runs a command. */
 #include "cli.h"
 
 #include <errno.h>
@@ -72,7 +73,7 @@ static int dispatch(int count, char **words)
     return result;
 }
 
-/* Of several processes the first speaks and gives the status. The others only help it to run a scene. */
+/* The entry point of ranks above 0. They only help to run a scene; rank 0 prints, and gives the exit status. */
 static int follow(int count, char **words)
 {
     if (count < 2 || strcmp(words[1], "run") != 0)

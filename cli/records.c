@@ -1,11 +1,11 @@
-/* The tables of states, contacts and distances, and the stats. doc/command.md describes them. */
+/* Writes the tables of states, contacts and distances, and the statistics. doc/command.md describes them. */
 #include "cli.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
-/* As a part of a pair's size: a gap that counts as none. */
+/* A gap below this fraction of a pair's size counts as touching. */
 #define TOUCHING 1e-9
 
 typedef struct table {
@@ -112,7 +112,7 @@ static void write_contact_row(const void *data, FILE *file, uint32_t k)
     fputs(rows->with_forces ? "\n" : ",,,\n", file);
 }
 
-/* The ranks take turns, a row each. */
+/* On several ranks, the rows are interleaved round-robin. */
 static void write_contact_rows(void *data)
 {
     const table *rows = data;
@@ -146,27 +146,27 @@ void write_distances(FILE *file, const abut_scene *scene, const char *names)
     const abut_contact *pairs = abut_scene_contacts(scene, &count);
     fprintf(file, "%s,distance,status,ax,ay,az,bx,by,bz,nx,ny,nz\n",
             names ? "pair" : "model_a,element_a,model_b,element_b");
-    for (const abut_contact *own = pairs; own < pairs + count; own++) {
-        for (; names && row < own->i / 2; row++)
+    for (const abut_contact *pair = pairs; pair < pairs + count; pair++) {
+        for (; names && row < pair->i / 2; row++)
             names += strcspn(names, "\n") + 1;
-        const char *first = names ? names : abut_path(own->a->component);
+        const char *first = names ? names : abut_path(pair->a->component);
         abut_write_cell(file, first, names ? strcspn(first, "\n") : strlen(first));
         if (!names) {
-            fprintf(file, ",%u", own->i);
-            write_text(file, abut_path(own->b->component));
-            fprintf(file, ",%u", own->j);
+            fprintf(file, ",%u", pair->i);
+            write_text(file, abut_path(pair->b->component));
+            fprintf(file, ",%u", pair->j);
         }
-        const bool touching = fabs(own->gap) <= TOUCHING * (size_of(own->a, own->i) + size_of(own->b, own->j));
-        write_number(file, own->gap);
-        write_text(file, touching ? "touching" : own->gap > 0 ? "apart" : "overlapping");
-        write_vector(file, own->on_a);
-        write_vector(file, own->on_b);
-        write_vector(file, own->normal);
+        const bool touching = fabs(pair->gap) <= TOUCHING * (size_of(pair->a, pair->i) + size_of(pair->b, pair->j));
+        write_number(file, pair->gap);
+        write_text(file, touching ? "touching" : pair->gap > 0 ? "apart" : "overlapping");
+        write_vector(file, pair->on_a);
+        write_vector(file, pair->on_b);
+        write_vector(file, pair->normal);
         fputc('\n', file);
     }
 }
 
-/* In bytes. getrusage counts what the parent had before it started this program, so it serves only without /proc. */
+/* Peak resident bytes. getrusage counts what the parent used before exec, so it serves only without /proc. */
 static double peak_memory(void)
 {
     struct rusage usage = {0};
@@ -186,7 +186,7 @@ static void write_stat_rows(void *data)
     FILE *file = ((const table *)data)->file;
     const abut_scene *scene = ((const table *)data)->scene;
     const abut_stats *stats = abut_scene_stats(scene);
-    const double busy = stats->step_seconds - stats->waiting_seconds, most = abut_reduce_value(scene, ABUT_MAX, busy),
+    const double busy = stats->step_seconds - stats->waiting_seconds, max = abut_reduce_value(scene, ABUT_MAX, busy),
                  mean = abut_reduce_value(scene, ABUT_SUM, busy) / abut_ranks(scene);
     const struct {
         const char *name;
@@ -213,7 +213,7 @@ static void write_stat_rows(void *data)
         {"migrations", (double)stats->migrations},
         {"cuts", (double)stats->cuts},
         {"imbalance", stats->imbalance},
-        {"time_imbalance", mean > 0 ? most / mean - 1 : 0},
+        {"time_imbalance", mean > 0 ? max / mean - 1 : 0},
         {"peak_memory_bytes", abut_reduce_value(scene, ABUT_MAX, peak_memory())},
     };
     if (!file)

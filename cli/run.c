@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#define CLAIM_SUFFIX ".lock"
+#define LOCK_SUFFIX ".lock"
 
 /* Unless --every says otherwise, a view gets up to this many frames after its first. */
 enum { DEFAULT_STEPS = 100, DEFAULT_FRAMES = 200 };
@@ -12,11 +12,11 @@ enum { DEFAULT_STEPS = 100, DEFAULT_FRAMES = 200 };
 /* A CSV file that grows with the run. */
 typedef struct table {
     abut_output *output; /* may be NULL */
-    abut_bookmark mark;  /* after the last rows that a longer run would have too */
-    abut_bookmark end;   /* after all its rows */
+    abut_bookmark mark;  /* the position after the last rows that a longer run would have too */
+    abut_bookmark end;   /* the position after all rows */
 } table;
 
-/* Any file may be NULL. */
+/* The output files of a run. Any of them may be NULL. */
 typedef struct recording {
     uint64_t first, steps;      /* the step at which this run begins, and that at which it ends */
     uint64_t every, view_every; /* 0 for only the first and the last */
@@ -24,9 +24,9 @@ typedef struct recording {
     abut_output *stats;
     abut_recording *views[VIEW_COUNT];
     const char *checkpoint;
-    abut_output *claim;      /* an empty file, whose lock keeps other runs from the checkpoint between two saves */
+    abut_output *lock;       /* an empty file, whose lock reserves the checkpoint's path between saves */
     bool resumes_checkpoint; /* the run began from that file */
-    bool continues;          /* the file of states had the earlier ones at the start */
+    bool continues;          /* the file of states already held the earlier rows at the start */
 } recording;
 
 static abut_status open_if_named(const abut_scene *scene, const char *path, abut_bookmark mark, abut_output **output)
@@ -34,12 +34,12 @@ static abut_status open_if_named(const abut_scene *scene, const char *path, abut
     return path ? abut_output_resume(abut_scene_context(scene), abut_rank0_path(scene, path), mark, output) : ABUT_OK;
 }
 
-static abut_status open_table(const abut_scene *scene, const char *path, abut_bookmark from, table *own,
+static abut_status open_table(const abut_scene *scene, const char *path, abut_bookmark from, table *csv,
                               void (*write_header)(FILE *file))
 {
-    const abut_status status = open_if_named(scene, path, from, &own->output);
-    if (own->output && !abut_output_continues(own->output))
-        write_header(abut_output_stream(own->output));
+    const abut_status status = open_if_named(scene, path, from, &csv->output);
+    if (csv->output && !abut_output_continues(csv->output))
+        write_header(abut_output_stream(csv->output));
     return status;
 }
 
@@ -71,7 +71,8 @@ static bool is_due(uint64_t step, uint64_t every, uint64_t last)
     return step == 0 || step == last || (every > 0 && step % every == 0);
 }
 
-/* A series goes on as if the run had not been broken. A replay starts anew, with the run's first step. */
+/* Whether a view records this step. A VTK series continues as if the run had not been interrupted; a replay starts
+ * anew, with this run's first step. */
 static bool is_viewed(const recording *files, view which, uint64_t step, uint64_t last)
 {
     return (step == files->first && which != VIEW_VTK) || is_due(step, files->view_every, last);
@@ -106,7 +107,7 @@ static abut_status open_recording(abut_scene *scene, const options *given, recor
     return status;
 }
 
-/* A view that cannot be written does not cost the other results their place. */
+/* Closes the files. The views come last, so that one that fails does not cause the other results to be discarded. */
 static abut_status close_recording(const recording *files, abut_status status)
 {
     abut_output *const all[] = {files->states.output, files->contacts.output, files->stats};
@@ -114,7 +115,7 @@ static abut_status close_recording(const recording *files, abut_status status)
         const abut_status closed = abut_output_close(all[i], status == ABUT_OK);
         status = status == ABUT_OK ? closed : status;
     }
-    abut_output_close(files->claim, false);
+    abut_output_close(files->lock, false);
     const bool complete = status == ABUT_OK;
     for (size_t k = 0; k < VIEW_COUNT; k++) {
         const abut_status closed = abut_recording_close(files->views[k], complete);
@@ -123,16 +124,16 @@ static abut_status close_recording(const recording *files, abut_status status)
     return status;
 }
 
-static abut_status check_rows(const recording *files, table *own, uint64_t step)
+static abut_status check_rows(const recording *files, table *csv, uint64_t step)
 {
     if (files->checkpoint)
-        own->end = abut_output_bookmark(own->output);
+        csv->end = abut_output_bookmark(csv->output);
     if (is_due(step, files->every, 0))
-        own->mark = own->end;
-    return abut_output_check(own->output);
+        csv->mark = csv->end;
+    return abut_output_check(csv->output);
 }
 
-/* A file that goes on from a checkpoint has the rows of its first step already, if they are regular ones. */
+/* A file that continues from a checkpoint already has the rows of its first step, if they are regular ones. */
 static bool wants_states(const recording *files, uint64_t step)
 {
     if (step > files->first)
@@ -188,18 +189,18 @@ static abut_status save(abut_scene *scene, recording *files)
 
 static abut_status take_step(abut_scene *scene, recording *files, uint64_t step)
 {
-    occasion saves = NOT_NOW;
-    abut_status status = files->checkpoint ? saving_ask(scene, &saves) : ABUT_OK;
+    save_action action = NO_SAVE;
+    abut_status status = files->checkpoint ? saving_poll(scene, &action) : ABUT_OK;
     if (status == ABUT_OK)
-        status = abut_scene_step_for(scene, wanted_of(files, step) | (saves != NOT_NOW ? ABUT_WANT_STATES : 0U));
+        status = abut_scene_step_for(scene, wanted_of(files, step) | (action != NO_SAVE ? ABUT_WANT_STATES : 0U));
     if (status == ABUT_OK)
         status = record_step(files, scene, step);
     if (status == ABUT_OK)
         status = record_state(files, scene, step + 1);
-    if (status != ABUT_OK || saves == NOT_NOW || step + 1 == files->steps)
+    if (status != ABUT_OK || action == NO_SAVE || step + 1 == files->steps)
         return status;
     status = save(scene, files);
-    if (status != ABUT_OK || saves != AND_STOP)
+    if (status != ABUT_OK || action != SAVE_AND_STOP)
         return status;
     abut_log(abut_scene_context(scene), ABUT_ERROR, NULL, 0,
              "the run was interrupted after step %llu; to go on, add --resume %s", (unsigned long long)step + 1,
@@ -258,39 +259,39 @@ bool steps_wanted(const abut_scene *scene, const options *given, uint64_t *steps
     return true;
 }
 
-typedef struct survey {
+typedef struct broadcast {
     const abut_scene *scene;
     recording *files;
-} survey;
+} broadcast;
 
-/* All ranks go by what the leader finds. */
-static void survey_files(void *data)
+/* Tells all ranks whether rank 0 continues an earlier file of states. */
+static void share_continues(void *data)
 {
-    const survey *work = data;
-    recording *files = work->files;
-    files->continues = abut_reduce_value(work->scene, ABUT_MAX,
+    const broadcast *args = data;
+    recording *files = args->files;
+    files->continues = abut_reduce_value(args->scene, ABUT_MAX,
                                          files->states.output && abut_output_continues(files->states.output)) > 0;
 }
 
-/* Tries the checkpoint's path, and keeps a file there from which this run has not begun. */
+/* Checks and locks the checkpoint's path, and sets aside a file there that this run has not resumed from. */
 static abut_status prepare_checkpoint(const abut_scene *scene, recording *files)
 {
     const abut_context *context = abut_scene_context(scene);
     abut_output *trial = NULL;
     if (!files->checkpoint || abut_rank(scene) > 0)
         return ABUT_OK;
-    char claim[PATH_MAX + sizeof CLAIM_SUFFIX];
-    snprintf(claim, sizeof claim, "%s" CLAIM_SUFFIX, files->checkpoint);
+    char lock[PATH_MAX + sizeof LOCK_SUFFIX];
+    snprintf(lock, sizeof lock, "%s" LOCK_SUFFIX, files->checkpoint);
     abut_status status = abut_output_open(context, files->checkpoint, &trial);
     if (status == ABUT_OK && abut_file_key(files->checkpoint) != 0)
-        status = abut_output_open(context, claim, &files->claim);
+        status = abut_output_open(context, lock, &files->lock);
     if (status == ABUT_OK && !files->resumes_checkpoint)
         status = abut_file_set_aside(context, files->checkpoint, "this run does not resume from this file");
     abut_output_close(trial, false);
     return status;
 }
 
-static bool spares_own_files(const abut_scene *scene, const options *given)
+static bool check_overwrites(const abut_scene *scene, const options *given)
 {
     const char *const paths[] = {given->argument,         given->states,          given->contacts,   given->stats,
                                  given->views[VIEW_HTML], given->views[VIEW_PNG], given->checkpoint, given->resume};
@@ -306,7 +307,7 @@ static bool spares_own_files(const abut_scene *scene, const options *given)
 /* Returns the exit status. */
 static int prepare(abut_scene *scene, const options *given, recording *files)
 {
-    if (!spares_own_files(scene, given))
+    if (!check_overwrites(scene, given))
         return EXIT_BAD_INPUT;
     if (given->checkpoint)
         saving_begin(given);
@@ -336,7 +337,8 @@ int command_run(const abut_context *context, abut_scene *scene, const options *g
     abut_status opened = open_recording(scene, given, &files);
     if (opened == ABUT_OK)
         opened = prepare_checkpoint(scene, &files);
-    abut_status status = opened == ABUT_OK ? abut_scene_call(scene, survey_files, &(survey){scene, &files}) : opened;
+    abut_status status =
+        opened == ABUT_OK ? abut_scene_call(scene, share_continues, &(broadcast){scene, &files}) : opened;
     if (status == ABUT_OK)
         status = simulate(scene, &files);
     if (status == ABUT_OK)

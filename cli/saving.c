@@ -1,16 +1,16 @@
-/* The occasions for a checkpoint: an interval, and signals. */
+/* Decides when to write a checkpoint: at an interval, and on signals. */
 #include "cli.h"
 
 #include <signal.h>
 
-#define USUAL_INTERVAL 600.0
+#define DEFAULT_INTERVAL 600.0
 
 static volatile sig_atomic_t stop_asked, save_asked;
 static double interval, last_saved;
 
 typedef struct poll {
     const abut_scene *scene;
-    occasion answer;
+    save_action answer;
 } poll;
 
 static void note_signal(int number)
@@ -21,7 +21,7 @@ static void note_signal(int number)
 /* A second SIGINT ends the process at once. Launchers send SIGTERM more than once. */
 void saving_begin(const options *given)
 {
-    interval = given->checkpoint_every > 0 ? given->checkpoint_every : USUAL_INTERVAL;
+    interval = given->checkpoint_every > 0 ? given->checkpoint_every : DEFAULT_INTERVAL;
     last_saved = abut_clock();
     struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     sigaction(SIGUSR1, &action, NULL);
@@ -32,18 +32,18 @@ void saving_begin(const options *given)
 
 static void agree(void *data)
 {
-    poll *asked = data;
-    const double most = abut_reduce_value(asked->scene, ABUT_MAX, asked->answer);
-    asked->answer = (occasion)most;
+    poll *vote = data;
+    const double max = abut_reduce_value(vote->scene, ABUT_MAX, vote->answer);
+    vote->answer = (save_action)max;
 }
 
-abut_status saving_ask(abut_scene *scene, occasion *answer)
+abut_status saving_poll(abut_scene *scene, save_action *answer)
 {
-    poll asked = {scene, stop_asked                                            ? AND_STOP
-                         : save_asked || abut_clock() - last_saved >= interval ? AND_GO_ON
-                                                                               : NOT_NOW};
-    const abut_status status = abut_ranks(scene) > 1 ? abut_scene_call(scene, agree, &asked) : ABUT_OK;
-    *answer = asked.answer;
+    poll vote = {scene, stop_asked                                            ? SAVE_AND_STOP
+                        : save_asked || abut_clock() - last_saved >= interval ? SAVE_AND_CONTINUE
+                                                                              : NO_SAVE};
+    const abut_status status = abut_ranks(scene) > 1 ? abut_scene_call(scene, agree, &vote) : ABUT_OK;
+    *answer = vote.answer;
     return status;
 }
 

@@ -1,9 +1,9 @@
-/* abut schema: the component tables as an XML Schema. It checks names, choices and the look of numbers. */
+/* abut schema: the component tables as an XML Schema, which checks names, choices and the syntax of numbers. */
 #include "cli.h"
 
 #include <string.h>
 
-/* Abut lets pass any attribute that starts with show, draw or display, but a schema can only list names. */
+/* Abut accepts any attribute that starts with show, draw or display, but a schema can only list names. */
 #define DISPLAY_ATTRIBUTES \
     "color verbose printLog draw drawMode drawSize drawBoxes drawPoints drawEdges drawTriangles drawQuads " \
     "drawTetrahedra drawHexahedra drawScale drawColor drawSpring displayTime showObject showObjectScale showIndices " \
@@ -91,9 +91,9 @@ static void print_attributes(const char *names, const abut_attribute *attribute,
     }
 }
 
-static void print_type(const abut_type_info *offer)
+static void print_type(const abut_type_info *info)
 {
-    const abut_component_type *type = offer->type;
+    const abut_component_type *type = info->type;
     abut_hash_map seen = {0};
     printf("<xs:complexType name='%s'>\n", type->name);
     if (type->flags & ABUT_DISPLAY)
@@ -102,11 +102,11 @@ static void print_type(const abut_type_info *offer)
         puts("  <xs:group ref='content' minOccurs='0' maxOccurs='unbounded'/>");
     else
         puts("  <xs:sequence><xs:element ref='Attribute' minOccurs='0' maxOccurs='unbounded'/></xs:sequence>");
-    for (size_t i = 0; i < offer->attribute_count; i++)
-        print_attributes(offer->attributes[i].name, &offer->attributes[i], &seen);
-    for (size_t i = 0; i < offer->attribute_count; i++) {
-        print_attributes(offer->attributes[i].aliases, &offer->attributes[i], &seen);
-        print_attributes(offer->attributes[i].old_names, &offer->attributes[i], &seen);
+    for (size_t i = 0; i < info->attribute_count; i++)
+        print_attributes(info->attributes[i].name, &info->attributes[i], &seen);
+    for (size_t i = 0; i < info->attribute_count; i++) {
+        print_attributes(info->attributes[i].aliases, &info->attributes[i], &seen);
+        print_attributes(info->attributes[i].old_names, &info->attributes[i], &seen);
     }
     print_attributes(type->quiet, NULL, &seen);
     print_attributes(ABUT_COMMON_ATTRIBUTES " " DISPLAY_ATTRIBUTES, NULL, &seen);
@@ -117,18 +117,18 @@ static void print_type(const abut_type_info *offer)
 static void print_schema(void *data)
 {
     size_t count = 0;
-    const abut_type_info *offers = abut_types(*(const abut_context **)data, &count);
+    const abut_type_info *types = abut_types(*(const abut_context **)data, &count);
     abut_hash_map seen = {0};
     const char *content = "include Object Attribute";
     for (size_t i = 0; i < ABUT_COUNT(prelude); i++)
         fputs(prelude[i], stdout);
-    for (const abut_type_info *offer = offers; offer < offers + count; offer++) {
-        const char *lists[] = {offer->type->name, offer->type->aliases, offer->type->old_names};
-        print_type(offer);
+    for (const abut_type_info *info = types; info < types + count; info++) {
+        const char *lists[] = {info->type->name, info->type->aliases, info->type->old_names};
+        print_type(info);
         for (size_t k = 0; k < ABUT_COUNT(lists); k++)
             for (abut_word name; next_new(&lists[k], &seen, &name);) {
-                printf("<xs:element name='%.*s' type='%s'>", (int)name.length, name.at, offer->type->name);
-                print_documentation(offer->type->help);
+                printf("<xs:element name='%.*s' type='%s'>", (int)name.length, name.at, info->type->name);
+                print_documentation(info->type->help);
                 puts("</xs:element>");
                 content = abut_format("%s %.*s", content, (int)name.length, name.at);
             }

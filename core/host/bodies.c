@@ -3,7 +3,7 @@
 
 typedef struct request {
     abut_scene *scene;
-    pending_push pushed; /* or else only its body */
+    pending_push pushed; /* only `body` is set, except for a push */
     bool absent;
 } request;
 
@@ -45,8 +45,8 @@ abut_status abut_body_motion(const abut_scene *scene, abut_body body, abut_motio
     return status;
 }
 
-/* Written so that NaN fails. */
-static bool is_tame(abut_vec3 a, abut_vec3 b)
+/* Whether both vectors are finite and within the length limit. Written so that NaN fails. */
+static bool in_range(abut_vec3 a, abut_vec3 b)
 {
     return abut_length(a) + abut_length(b) <= ABUT_MAX_LENGTH;
 }
@@ -56,21 +56,21 @@ static bool leaves_plane(abut_vec3 linear, abut_vec3 angular)
     return linear.z != 0 || angular.x != 0 || angular.y != 0;
 }
 
-static abut_status check_motion(const abut_scene *scene, const family *own, abut_motion given)
+static abut_status check_motion(const abut_scene *scene, const family *fam, abut_motion given)
 {
-    const char *name = abut_path(own->root->component);
-    const double length = own->root->rigid ? abut_quat_length(given.q) : 1;
+    const char *name = abut_path(fam->root->component);
+    const double length = fam->root->rigid ? abut_quat_length(given.q) : 1;
     if (scene->status != ABUT_OK)
         return host_refuse(scene, "this scene has failed and cannot go on; reset it, or load it again");
-    if (own->root->scripted)
+    if (fam->root->scripted)
         return host_refuse(scene, "a component moves %s, and would undo this; edit that instead", name);
-    if (own->still)
+    if (fam->unmoving)
         return host_refuse(scene, "%s never moves; remove moving=\"0\" from it, or edit its position",
-                           abut_path(own->still->component));
-    if (!is_tame(given.x, given.v) || !is_tame(given.spin, abut_zero()) || !(fabs(length - 1) < 0.05))
+                           abut_path(fam->unmoving->component));
+    if (!in_range(given.x, given.v) || !in_range(given.spin, abut_zero()) || !(fabs(length - 1) < 0.05))
         return host_refuse(scene, "this motion for %s is not finite, or its quaternion is not of length 1; correct it",
                            name);
-    if (own->root->planar &&
+    if (fam->root->planar &&
         (leaves_plane(given.x, abut_vec(given.q.x, given.q.y, 0)) || leaves_plane(given.v, given.spin)))
         return host_refuse(scene, "%s is planar; keep z = 0, and turn it only about z", name);
     return ABUT_OK;
@@ -78,8 +78,8 @@ static abut_status check_motion(const abut_scene *scene, const family *own, abut
 
 static void displace(void *data)
 {
-    const request *asked = data;
-    host_displace(asked->scene, asked->pushed.body);
+    const request *args = data;
+    host_displace(args->scene, args->pushed.body);
 }
 
 abut_status abut_body_move(abut_scene *scene, abut_body body, abut_motion motion)
@@ -88,28 +88,28 @@ abut_status abut_body_move(abut_scene *scene, abut_body body, abut_motion motion
         return ABUT_ERR_INPUT;
     abut_state *root = family_of(scene, body)->root;
     const abut_motion before = root_motion(root, body.index);
-    const bool turns = root->rigid && (motion.q.x != before.q.x || motion.q.y != before.q.y ||
-                                       motion.q.z != before.q.z || motion.q.w != before.q.w);
-    if ((turns || abut_distance(motion.x, before.x) > 0) &&
+    const bool rotates = root->rigid && (motion.q.x != before.q.x || motion.q.y != before.q.y ||
+                                         motion.q.z != before.q.z || motion.q.w != before.q.w);
+    if ((rotates || abut_distance(motion.x, before.x) > 0) &&
         abut_scene_call(scene, displace, &(request){scene, {body}}) != ABUT_OK)
         return scene->status;
-    motion.q = turns ? abut_quat_unit(motion.q) : before.q;
+    motion.q = rotates ? abut_quat_unit(motion.q) : before.q;
     root_set_motion(root, body.index, motion);
     return ABUT_OK;
 }
 
 static void set_absent(void *data)
 {
-    const request *asked = data;
-    const abut_body body = asked->pushed.body;
-    abut_state *root = family_of(asked->scene, body)->root;
+    const request *args = data;
+    const abut_body body = args->pushed.body;
+    abut_state *root = family_of(args->scene, body)->root;
     const size_t first = body.index == ABUT_NONE ? 0 : body.index,
                  end = body.index == ABUT_NONE ? root->count : first + 1;
     for (size_t i = first; i < end; i++)
-        if (abut_state_is_absent(root, i) != asked->absent) {
-            host_displace(asked->scene, body);
-            abut_state_set_absent(root, i, true); /* which stops it */
-            abut_state_set_absent(root, i, asked->absent);
+        if (abut_state_is_absent(root, i) != args->absent) {
+            host_displace(args->scene, body);
+            abut_state_set_absent(root, i, true); /* which zeroes its velocity */
+            abut_state_set_absent(root, i, args->absent);
         }
 }
 
@@ -117,20 +117,20 @@ abut_status abut_body_set_absent(abut_scene *scene, abut_body body, bool absent)
 {
     if (host_check(scene) != ABUT_OK || host_check_body(scene, body, true) != ABUT_OK)
         return ABUT_ERR_INPUT;
-    const abut_model *still = family_of(scene, body)->still;
-    if (still)
+    const abut_model *unmoving = family_of(scene, body)->unmoving;
+    if (unmoving)
         return host_refuse(scene, "%s never moves; remove moving=\"0\" from it, or remove it by an edit",
-                           abut_path(still->component));
+                           abut_path(unmoving->component));
     if (family_of(scene, body)->deforms && body.index != ABUT_NONE)
         return host_refuse(scene, "a mesh joins the points of %s; take them all, with the index ABUT_NONE",
                            abut_body_path(scene, body));
     return abut_scene_call(scene, set_absent, &(request){scene, {body}, absent});
 }
 
-static void note_push(void *data)
+static void queue_push(void *data)
 {
-    const request *asked = data;
-    ABUT_PUSH(asked->scene->host->pushes, asked->pushed);
+    const request *args = data;
+    ABUT_PUSH(args->scene->host->pushes, args->pushed);
 }
 
 abut_status abut_body_push(abut_scene *scene, abut_body body, abut_vec3 force, abut_vec3 torque)
@@ -147,7 +147,7 @@ abut_status abut_body_push(abut_scene *scene, abut_body body, abut_vec3 force, a
         return host_refuse(scene, "%s holds particles, which cannot turn; give no torque", name);
     if (root->planar && leaves_plane(force, torque))
         return host_refuse(scene, "%s is planar; push it within the plane, and twist it only about z", name);
-    return abut_scene_call(scene, note_push, &(request){scene, {body, force, torque}});
+    return abut_scene_call(scene, queue_push, &(request){scene, {body, force, torque}});
 }
 
 abut_status abut_body_push_at(abut_scene *scene, abut_body body, abut_vec3 force, abut_vec3 point)
@@ -163,9 +163,9 @@ void host_push(const abut_scene *scene)
 {
     scene->mechanics->loads.count = 0;
     for (size_t k = 0; k < scene->host->pushes.count; k++) {
-        const pending_push *each = &scene->host->pushes.at[k];
-        const family *own = family_of(scene, each->body);
-        if (own && !abut_state_is_absent(own->root, each->body.index)) /* otherwise it has gone since */
-            ABUT_PUSH(scene->mechanics->loads, (external_load){own->root, each->body.index, each->force, each->torque});
+        const pending_push *push = &scene->host->pushes.at[k];
+        const family *fam = family_of(scene, push->body);
+        if (fam && !abut_state_is_absent(fam->root, push->body.index)) /* otherwise it has gone since */
+            ABUT_PUSH(scene->mechanics->loads, (external_load){fam->root, push->body.index, push->force, push->torque});
     }
 }

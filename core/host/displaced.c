@@ -1,4 +1,4 @@
-/* What follows when a host moves bodies or takes them out. It is put off, so that many such changes cost one pass. */
+/* The updates that follow when a host moves or removes bodies. They are deferred, so that many cost one pass. */
 #include "host/host.h"
 
 void host_displace(abut_scene *scene, abut_body body)
@@ -21,7 +21,7 @@ static bool is_displaced(const hosting *host, const abut_model *model, uint32_t 
     return displaced;
 }
 
-/* An outside load, even of zero, wakes a body that sleeps. */
+/* An external load, even of zero, wakes a sleeping body. */
 static void wake(abut_state *root)
 {
     root->loaded |= root->solver.home != NULL;
@@ -31,12 +31,12 @@ static void drop_from(const hosting *host, contact_list *list)
 {
     size_t kept = 0;
     for (size_t k = 0; k < list->count; k++) {
-        const abut_contact *own = &list->at[k];
-        if (is_displaced(host, own->a, own->i) || is_displaced(host, own->b, own->j)) {
-            wake(own->a->state->root);
-            wake(own->b->state->root);
+        const abut_contact *contact = &list->at[k];
+        if (is_displaced(host, contact->a, contact->i) || is_displaced(host, contact->b, contact->j)) {
+            wake(contact->a->state->root);
+            wake(contact->b->state->root);
         } else {
-            list->at[kept++] = *own;
+            list->at[kept++] = *contact;
         }
     }
     list->count = kept;
@@ -61,6 +61,6 @@ void host_settle(abut_scene *scene)
     host_drop_contacts(scene);
     abut_hash_map_free(&scene->host->displaced);
     mechanics_follow_all(scene->mechanics);
-    queries_forget(&scene->host->queries);
+    queries_invalidate(&scene->host->queries);
     observers_watch(scene, true);
 }

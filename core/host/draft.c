@@ -1,4 +1,4 @@
-/* A host's description of a scene. It is built by the same calls that the XML reader makes. */
+/* Drafts: scenes that a host describes by calls. They use the same tree builder as the XML reader. */
 #include "host/host.h"
 
 #include <abut/output.h>
@@ -39,11 +39,11 @@ void abut_draft_free(abut_draft *draft)
     free(draft);
 }
 
-/* Runs a change unless the draft is faulty or `allowed` is false, which makes it so. */
-static void change(request asked, bool allowed, void (*body)(void *data))
+/* Runs `body` on a draft that is not faulty. The draft becomes faulty if `allowed` is false, or `body` fails. */
+static void change(request args, bool allowed, void (*body)(void *data))
 {
-    if (asked.draft)
-        asked.draft->faulty = asked.draft->faulty || !allowed || heap_call(&asked.draft->heap, body, &asked) != ABUT_OK;
+    if (args.draft)
+        args.draft->faulty = args.draft->faulty || !allowed || heap_call(&args.draft->heap, body, &args) != ABUT_OK;
 }
 
 static void end_component(abut_draft *draft)
@@ -55,11 +55,11 @@ static void end_component(abut_draft *draft)
 
 static void begin(void *data)
 {
-    const request *asked = data;
-    abut_draft *draft = asked->draft;
+    const request *args = data;
+    abut_draft *draft = args->draft;
     end_component(draft);
-    builder_begin(&draft->tree, abut_format("%s", asked->name), (location){"", ++draft->line});
-    draft->in_component = strcmp(asked->name, node_type.name) != 0 || asked->count == 0;
+    builder_begin(&draft->tree, abut_format("%s", args->name), (location){"", ++draft->line});
+    draft->in_component = strcmp(args->name, node_type.name) != 0 || args->count == 0;
     draft->has_open_tag = true;
 }
 
@@ -94,20 +94,20 @@ void abut_draft_end(abut_draft *draft)
 
 static void set(void *data)
 {
-    const request *asked = data;
-    abut_draft *draft = asked->draft;
+    const request *args = data;
+    abut_draft *draft = args->draft;
     abut_bytes value = {0};
-    abut_bytes_put(&value, asked->text, asked->text ? strlen(asked->text) : 0);
-    for (size_t k = 0; k < asked->count; k++) {
+    abut_bytes_put(&value, args->text, args->text ? strlen(args->text) : 0);
+    for (size_t k = 0; k < args->count; k++) {
         char number[ABUT_NUMBER_SIZE];
         abut_bytes_put(&value, " ", k > 0);
-        abut_bytes_put(&value, number, strlen(abut_number(asked->numbers[k], number)));
+        abut_bytes_put(&value, number, strlen(abut_number(args->numbers[k], number)));
     }
     abut_bytes_put(&value, "", 1);
-    const setting given = {abut_format("%s", asked->name), value.at, {"", draft->line}};
-    xml_element *holder = draft->tree.open[draft->tree.depth - 1];
-    if (element_setting(holder, given.name))
-        element_set(holder, given);
+    const setting given = {abut_format("%s", args->name), value.at, {"", draft->line}};
+    xml_element *parent = draft->tree.open[draft->tree.depth - 1];
+    if (element_setting(parent, given.name))
+        element_set(parent, given);
     else
         builder_set(&draft->tree, given);
 }
@@ -128,10 +128,10 @@ const xml_element *draft_elements(const abut_draft *draft)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep */
-static void write_children(FILE *stream, const xml_element *holder, int depth)
+static void write_children(FILE *stream, const xml_element *parent, int depth)
 {
-    for (size_t k = 0; k < holder->children.count; k++) {
-        const xml_element *child = holder->children.at[k];
+    for (size_t k = 0; k < parent->children.count; k++) {
+        const xml_element *child = parent->children.at[k];
         const bool is_a_node = strcmp(child->tag, node_type.name) == 0;
         fprintf(stream, "%*s<%s", 4 * depth, "", child->tag);
         for (size_t n = 0; n < child->settings.count; n++) {

@@ -1,4 +1,4 @@
-/* From a host's names for bodies to their states, and back. */
+/* Maps the handles and paths by which a host names bodies to their states, and back. */
 #include "host/host.h"
 
 static uint32_t serial_of_root(const abut_state *root)
@@ -22,21 +22,21 @@ void families_make(abut_scene *scene)
         if (abut_is_mapped(root))
             continue;
         arena *before = node_enter(root->component->node);
-        family *own = family_for(scene->host, root);
-        own->written = scene->loader->options.fixed ? NULL : ABUT_NEW(abut_motion, root->count);
-        for (size_t i = 0; i < root->count && own->written; i++)
-            own->written[i] = root_motion(root, i);
+        family *fam = family_for(scene->host, root);
+        fam->written = scene->loader->options.fixed ? NULL : ABUT_NEW(abut_motion, root->count);
+        for (size_t i = 0; i < root->count && fam->written; i++)
+            fam->written[i] = root_motion(root, i);
         arena_enter(before);
     }
     for (size_t m = scope->models->count; m-- > 0;) {
         const abut_model *model = scope->models->at[m];
         arena *before = node_enter(model->state->root->component->node);
-        family *own = family_for(scene->host, model->state->root);
+        family *fam = family_for(scene->host, model->state->root);
         arena_enter(before);
-        own->still = model->moving ? own->still : model;
-        own->deforms |= model->count > 0 && abut_model_body(model, 0).index == ABUT_NONE;
-        record_of(model->component)->next_model = own->first_model;
-        own->first_model = model;
+        fam->unmoving = model->moving ? fam->unmoving : model;
+        fam->deforms |= model->count > 0 && abut_model_body(model, 0).index == ABUT_NONE;
+        record_of(model->component)->next_model = fam->first_model;
+        fam->first_model = model;
     }
 }
 
@@ -49,27 +49,27 @@ void families_register(hosting *host, const record_list *records)
 
 const family *family_of(const abut_scene *scene, abut_body body)
 {
-    const family *own = pointer_map_get(&scene->host->families, body.state);
-    return own && !record_of(own->root->component)->removed &&
-                   (body.index == ABUT_NONE || body.index < own->root->count)
-               ? own
+    const family *fam = pointer_map_get(&scene->host->families, body.state);
+    return fam && !record_of(fam->root->component)->removed &&
+                   (body.index == ABUT_NONE || body.index < fam->root->count)
+               ? fam
                : NULL;
 }
 
 abut_view abut_body_view(const abut_scene *scene, abut_body body)
 {
-    const family *own = family_of(scene, body);
-    if (!own)
+    const family *fam = family_of(scene, body);
+    if (!fam)
         return (abut_view){0};
-    const abut_state *root = own->root;
+    const abut_state *root = fam->root;
     return (abut_view){root->count, root->x,        root->v, root->q, root->rigid ? root->v + root->count : NULL,
-                       body,        own->generation};
+                       body,        fam->generation};
 }
 
 const abut_state *abut_body_state(const abut_scene *scene, abut_body body)
 {
-    const family *own = family_of(scene, body);
-    return own ? own->root : NULL;
+    const family *fam = family_of(scene, body);
+    return fam ? fam->root : NULL;
 }
 
 static bool is_on_lone_particles(const abut_model *model)
@@ -86,14 +86,14 @@ abut_body abut_model_body(const abut_model *model, uint32_t element)
 
 abut_body body_with_shapes(const abut_scene *scene, abut_body body)
 {
-    const family *own = family_of(scene, body);
-    return (abut_body){body.state, own && own->deforms ? ABUT_NONE : body.index};
+    const family *fam = family_of(scene, body);
+    return (abut_body){body.state, fam && fam->deforms ? ABUT_NONE : body.index};
 }
 
 const char *abut_body_path(const abut_scene *scene, abut_body body)
 {
-    const family *own = family_of(scene, body);
-    return own ? abut_node_path(own->root->component->node) : NULL;
+    const family *fam = family_of(scene, body);
+    return fam ? abut_node_path(fam->root->component->node) : NULL;
 }
 
 abut_status host_refuse(const abut_scene *scene, const char *format, ...)
@@ -124,60 +124,60 @@ abut_status host_check_body(const abut_scene *scene, abut_body body, bool may_be
                : host_refuse(scene, "this body is a whole state; give the index of one of its points");
 }
 
-typedef struct naming {
+typedef struct lookup {
     const abut_scene *scene;
     const char *path;
     abut_body body;
     abut_component *component;
-} naming;
+} lookup;
 
 static const abut_state *state_at(const abut_component *found)
 {
-    const abut_component *own = found->type == &node_type ? abut_find(found->node, ABUT_STATE_ID, ABUT_HERE) : found;
-    own = own ? own : abut_find(found->node, ABUT_SHAPE_ID, ABUT_HERE);
-    return !own || !own->node->active            ? NULL
-           : abut_implements(own, ABUT_STATE_ID) ? own->self
-           : abut_implements(own, ABUT_SHAPE_ID) ? ((const abut_model *)own->self)->state
-                                                 : NULL;
+    const abut_component *holder = found->type == &node_type ? abut_find(found->node, ABUT_STATE_ID, ABUT_HERE) : found;
+    holder = holder ? holder : abut_find(found->node, ABUT_SHAPE_ID, ABUT_HERE);
+    return !holder || !holder->node->active         ? NULL
+           : abut_implements(holder, ABUT_STATE_ID) ? holder->self
+           : abut_implements(holder, ABUT_SHAPE_ID) ? ((const abut_model *)holder->self)->state
+                                                    : NULL;
 }
 
 static void find_body(void *data)
 {
-    naming *work = data;
-    const char *fault = NULL;
-    const component_record *found = link_follow(work->scene->root->self, abut_word_of(work->path), &fault);
+    lookup *args = data;
+    const char *error = NULL;
+    const component_record *found = link_follow(args->scene->root->self, abut_word_of(args->path), &error);
     const abut_state *state = found ? state_at(&found->component) : NULL;
     if (!state)
-        host_refuse(work->scene, "'%s' is no body: %s", work->path,
-                    found ? "it holds no active state or collision model; name the node of one" : fault);
-    else if (work->body.index != ABUT_NONE && work->body.index >= state->root->count)
-        host_refuse(work->scene, "%s has %zu points, and none has the index %u; count them from 0",
-                    abut_path(state->root->component), state->root->count, work->body.index);
+        host_refuse(args->scene, "'%s' is no body: %s", args->path,
+                    found ? "it holds no active state or collision model; name the node of one" : error);
+    else if (args->body.index != ABUT_NONE && args->body.index >= state->root->count)
+        host_refuse(args->scene, "%s has %zu points, and none has the index %u; count them from 0",
+                    abut_path(state->root->component), state->root->count, args->body.index);
     else
-        work->body.state = serial_of_root(state->root);
+        args->body.state = serial_of_root(state->root);
 }
 
 abut_body abut_scene_body(abut_scene *scene, const char *path, uint32_t index)
 {
-    naming work = {scene, path ? path : "", {0, index}};
-    heap_call(&scene->heap, find_body, &work);
-    return work.body.state != 0 ? work.body : (abut_body){0};
+    lookup args = {scene, path ? path : "", {0, index}};
+    heap_call(&scene->heap, find_body, &args);
+    return args.body.state != 0 ? args.body : (abut_body){0};
 }
 
 static void find_component(void *data)
 {
-    naming *work = data;
-    const char *fault = NULL;
-    component_record *found = link_follow(work->scene->root->self, abut_word_of(work->path), &fault);
+    lookup *args = data;
+    const char *error = NULL;
+    component_record *found = link_follow(args->scene->root->self, abut_word_of(args->path), &error);
     if (found)
-        work->component = &found->component;
+        args->component = &found->component;
     else
-        host_refuse(work->scene, "'%s' is no component: %s", work->path, fault);
+        host_refuse(args->scene, "'%s' is no component: %s", args->path, error);
 }
 
 abut_component *abut_scene_component(abut_scene *scene, const char *path)
 {
-    naming work = {scene, path ? path : ""};
-    heap_call(&scene->heap, find_component, &work);
-    return work.component;
+    lookup args = {scene, path ? path : ""};
+    heap_call(&scene->heap, find_component, &args);
+    return args.component;
 }

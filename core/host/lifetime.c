@@ -3,12 +3,12 @@
 
 #include <stdlib.h>
 
-typedef struct loading {
+typedef struct load_request {
     abut_scene *scene;
     const char *path, *xml;
     abut_load_options options;
     const xml_element *drafted; /* stands in for the XML unless it is NULL */
-} loading;
+} load_request;
 
 void scene_equip(abut_scene *scene)
 {
@@ -17,7 +17,7 @@ void scene_equip(abut_scene *scene)
     scene->loader = ABUT_NEW(loader, 1);
     scene->host = ABUT_NEW(hosting, 1);
 
-    /* These grow while the memory of some node is the one in use, so their first blocks must be the scene's own. */
+    /* These grow while some node's arena is current, so their first blocks must come from the scene's own. */
     ABUT_RESERVE(scene->parts, 1);
     ABUT_RESERVE(scene->spawned, 1);
     ABUT_RESERVE(scene->followers, 1);
@@ -34,7 +34,7 @@ void scene_equip(abut_scene *scene)
         hash_map_reserve(maps[k], 1);
 }
 
-void load_from(abut_scene *scene, xml_element *root, const abut_load_options *options, remaking *carried)
+void load_from(abut_scene *scene, xml_element *root, const abut_load_options *options, reload_job *carried)
 {
     load_components(scene, root, options);
     if (scene->status == ABUT_OK) {
@@ -46,7 +46,7 @@ void load_from(abut_scene *scene, xml_element *root, const abut_load_options *op
         carry_states(carried);
     }
     if (scene->status == ABUT_OK) {
-        identity_note(scene);
+        identity_update(scene);
         load_compile(scene);
     }
     if (scene->status == ABUT_OK)
@@ -59,51 +59,51 @@ void load_from(abut_scene *scene, xml_element *root, const abut_load_options *op
 
 static void load(void *data)
 {
-    const loading *work = data;
-    abut_scene *scene = work->scene;
+    const load_request *args = data;
+    abut_scene *scene = args->scene;
     scene_equip(scene);
-    scene->host->xml = scene->team && work->xml ? abut_format("%s", work->xml) : NULL;
-    const char *path = abut_format("%s", work->path);
-    xml_element *root = work->drafted ? tree_copy(work->drafted, path) : xml_read(scene, path, work->xml, 0);
+    scene->host->xml = scene->team && args->xml ? abut_format("%s", args->xml) : NULL;
+    const char *path = abut_format("%s", args->path);
+    xml_element *root = args->drafted ? tree_copy(args->drafted, path) : xml_read(scene, path, args->xml, 0);
     if (root && strcmp(root->tag, node_type.name) != 0) {
         report_error(scene, root->where, "the scene starts with <%s>; put everything inside a <Node>", root->tag);
     } else if (root) {
         includes_expand(scene, root, 0);
-        load_from(scene, root, &work->options, NULL);
+        load_from(scene, root, &args->options, NULL);
     }
 }
 
-static abut_status make_scene(const abut_context *context, team *among, loading work, abut_scene **scene)
+static abut_status make_scene(const abut_context *context, team *ranks, load_request args, abut_scene **scene)
 {
     *scene = NULL;
-    work.scene = calloc(1, sizeof(abut_scene));
-    if (!work.scene) {
-        abut_log(context, ABUT_ERROR, work.path, 0, "out of memory");
+    args.scene = calloc(1, sizeof(abut_scene));
+    if (!args.scene) {
+        abut_log(context, ABUT_ERROR, args.path, 0, "out of memory");
         return ABUT_ERR_MEMORY;
     }
-    work.scene->context = work.scene->heap.context = context;
-    work.scene->heap.workers = abut_context_threads(context);
-    work.scene->team = among;
-    const abut_status status = abut_scene_call(work.scene, load, &work);
+    args.scene->context = args.scene->heap.context = context;
+    args.scene->heap.workers = abut_context_threads(context);
+    args.scene->team = ranks;
+    const abut_status status = abut_scene_call(args.scene, load, &args);
     if (status == ABUT_OK)
-        *scene = work.scene;
+        *scene = args.scene;
     else
-        abut_scene_free(work.scene);
+        abut_scene_free(args.scene);
     return status;
 }
 
-abut_status scene_load_alone(const abut_scene *scene, abut_scene **twin)
+abut_status scene_load_alone(const abut_scene *scene, abut_scene **replica)
 {
-    return make_scene(scene->context, NULL,
-                      (loading){NULL, scene->root->self->source->where.file, scene->host->xml, scene->loader->options},
-                      twin);
+    return make_scene(
+        scene->context, NULL,
+        (load_request){NULL, scene->root->self->source->where.file, scene->host->xml, scene->loader->options}, replica);
 }
 
-static abut_status load_for_host(const abut_context *context, loading work, const abut_load_options *options,
+static abut_status load_for_host(const abut_context *context, load_request args, const abut_load_options *options,
                                  abut_scene **scene)
 {
-    work.options = options ? *options : work.options;
-    return make_scene(context, context->team && context->team->ranks > 1 ? context->team : NULL, work, scene);
+    args.options = options ? *options : args.options;
+    return make_scene(context, context->team && context->team->ranks > 1 ? context->team : NULL, args, scene);
 }
 
 abut_status abut_scene_parse(const abut_context *context, const char *path, const char *xml,
@@ -111,7 +111,7 @@ abut_status abut_scene_parse(const abut_context *context, const char *path, cons
 {
     *scene = NULL;
     if (xml)
-        return load_for_host(context, (loading){.path = path, .xml = xml}, options, scene);
+        return load_for_host(context, (load_request){.path = path, .xml = xml}, options, scene);
     abut_log(context, ABUT_ERROR, path, 0, "there is no text for this scene; check the draft that it came from");
     return ABUT_ERR_INPUT;
 }
@@ -123,9 +123,9 @@ abut_status abut_scene_build(const abut_context *context, const char *path, abut
     *scene = NULL;
     if (top && top->children.count == 1) /* rank 0 may need the text, to load a replica */
         return load_for_host(context,
-                             (loading){.path = path,
-                                       .xml = context->team ? abut_draft_xml(draft) : NULL,
-                                       .drafted = top->children.at[0]},
+                             (load_request){.path = path,
+                                            .xml = context->team ? abut_draft_xml(draft) : NULL,
+                                            .drafted = top->children.at[0]},
                              options, scene);
     abut_log(context, ABUT_ERROR, path, 0,
              "this draft is faulty, or is not one node; start it with abut_draft_node, and check its calls");
@@ -135,7 +135,7 @@ abut_status abut_scene_build(const abut_context *context, const char *path, abut
 abut_status abut_scene_load(const abut_context *context, const char *path, const abut_load_options *options,
                             abut_scene **scene)
 {
-    return load_for_host(context, (loading){.path = path}, options, scene);
+    return load_for_host(context, (load_request){.path = path}, options, scene);
 }
 
 abut_status abut_scene_call(abut_scene *scene, void (*body)(void *data), void *data)

@@ -1,10 +1,10 @@
-/* Calls observers when their time has come. */
+/* Schedules observers, and calls those that are due. */
 #include "host/host.h"
 #include "host/probes.h"
 
 #include <string.h>
 
-/* A step that ends within this part of itself before a time has reached it. */
+/* A step that ends less than this fraction of dt before a time counts as having reached it. */
 #define EARLY 1e-3
 
 const abut_attribute abut_schedule_attributes[] = {
@@ -13,21 +13,22 @@ const abut_attribute abut_schedule_attributes[] = {
     {0},
 };
 
-static void plan_next(const abut_scene *scene, abut_schedule *plan)
+static void schedule_next(const abut_scene *scene, abut_schedule *schedule)
 {
     const double now = scene->time + EARLY * scene->dt;
-    plan->next = plan->period > scene->dt ? plan->period * (floor(now / plan->period) + 1) : now;
+    schedule->next = schedule->period > scene->dt ? schedule->period * (floor(now / schedule->period) + 1) : now;
 }
 
-static bool has_come(const abut_scene *scene, double due, double time)
+static bool has_reached(const abut_scene *scene, double due, double time)
 {
     return time + EARLY * scene->dt >= due;
 }
 
 static bool is_due(const abut_scene *scene, const abut_component *observer, double time)
 {
-    const abut_schedule *plan = observer->self;
-    return has_come(scene, plan->sooner != 0 ? abut_min(plan->next, plan->sooner) : plan->next, time);
+    const abut_schedule *schedule = observer->self;
+    return has_reached(scene, schedule->sooner != 0 ? abut_min(schedule->next, schedule->sooner) : schedule->next,
+                       time);
 }
 
 static const abut_observer *functions_of(const abut_component *observer)
@@ -48,7 +49,7 @@ void observers_start(abut_scene *scene)
             functions_of(observer)->start(observer->self);
         activity_end(scene, before);
         abut_scratch_release(mark);
-        plan_next(scene, observer->self);
+        schedule_next(scene, observer->self);
     }
 }
 
@@ -61,7 +62,7 @@ uint32_t observers_want(const abut_scene *scene)
         const abut_probe *probe = probe_of(observer);
         if (is_due(scene, observer, time))
             wanted |= ABUT_WANT_STATES | (probe ? probe->wants : functions_of(observer)->wants);
-        else if (probe && has_come(scene, probe->watch_by, time))
+        else if (probe && has_reached(scene, probe->watch_by, time))
             wanted |= ABUT_WANT_STATES;
     }
     return wanted;
@@ -78,14 +79,14 @@ void observers_watch(const abut_scene *scene, bool moved)
     }
 }
 
-static void serve(abut_scene *scene, const abut_component *observer)
+static void run_observer(abut_scene *scene, const abut_component *observer)
 {
     abut_probe *probe = probe_of(observer);
     const bool due = is_due(scene, observer, scene->time);
     if (probe) {
-        if (due || has_come(scene, probe->watch_by, scene->time))
+        if (due || has_reached(scene, probe->watch_by, scene->time))
             probe_watch(probe, false);
-        probe_serve(probe, due);
+        probe_step(probe, due);
     } else if (due) {
         observers_watch(scene, false);
         if (functions_of(observer)->look(observer->self)) {
@@ -94,17 +95,17 @@ static void serve(abut_scene *scene, const abut_component *observer)
         }
     }
     if (due)
-        plan_next(scene, observer->self);
+        schedule_next(scene, observer->self);
 }
 
-/* Probes come first, while the points are still those that the step's contacts belong to. */
-void observers_look(abut_scene *scene)
+/* Probes come first, before other observers can move the points that the step's contacts belong to. */
+void observers_run(abut_scene *scene)
 {
-    for (uint32_t turn = 0; turn < 2; turn++)
+    for (uint32_t pass = 0; pass < 2; pass++)
         for (size_t k = 0; k < scene->host->observers.count && scene->status == ABUT_OK; k++) {
             const size_t mark = abut_scratch_mark();
-            if ((probe_of(scene->host->observers.at[k]) != NULL) == (turn == 0))
-                serve(scene, scene->host->observers.at[k]);
+            if ((probe_of(scene->host->observers.at[k]) != NULL) == (pass == 0))
+                run_observer(scene, scene->host->observers.at[k]);
             abut_scratch_release(mark);
         }
 }

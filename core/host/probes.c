@@ -12,7 +12,7 @@ const abut_attribute abut_probe_attributes[] = {
     {0},
 };
 
-static const abut_gauge *gauge_of(const abut_probe *probe)
+static const abut_gauge *functions_of(const abut_probe *probe)
 {
     return probe->component->type->functions;
 }
@@ -58,7 +58,7 @@ void probe_start(const abut_component *component)
     probe->cells[0] = probe->cells[1] = probe->cells[2] = 1;
     probe->watch_by = (double)INFINITY;
     probe->time = component->scene->time;
-    gauge_of(probe)->start(probe);
+    functions_of(probe)->start(probe);
     const size_t count = abut_probe_cells(probe) * probe->quantities.count;
     probe->values = ABUT_NEW(double, count);
     for (size_t k = 0; k < count; k++)
@@ -107,7 +107,7 @@ static void write_reading(const abut_probe *probe, FILE *stream)
     }
 }
 
-/* The first step makes the file, so checking a scene leaves it alone, and a bad path costs no long run. */
+/* Opens the file at the first step, so that checking a scene leaves it alone, and a bad path costs no long run. */
 static bool write_file(abut_probe *probe, bool due)
 {
     const abut_scene *scene = probe->component->scene;
@@ -132,15 +132,15 @@ static void report_unwritable(const abut_probe *probe)
 
 void probe_watch(abut_probe *probe, bool moved)
 {
-    if (gauge_of(probe)->watch)
-        gauge_of(probe)->watch(probe, moved);
+    if (functions_of(probe)->watch)
+        functions_of(probe)->watch(probe, moved);
 }
 
-void probe_serve(abut_probe *probe, bool due)
+void probe_step(abut_probe *probe, bool due)
 {
     if (due) {
         memset(probe->values, 0, abut_probe_cells(probe) * probe->quantities.count * sizeof *probe->values);
-        gauge_of(probe)->measure(probe);
+        functions_of(probe)->measure(probe);
         probe->time = probe->component->scene->time;
         probe->readings++;
     }
@@ -154,7 +154,7 @@ void probe_keep(abut_probe *probe, abut_archive *archive)
         probe->mark = abut_output_bookmark(probe->output);
     abut_keep_bookmark(archive, "file", &probe->mark);
     if (archive->reads && probe->mark.length > 0 && *probe->filename &&
-        !write_file(probe, false)) /* no step may come */
+        !write_file(probe, false)) /* reopen it now, since no step may follow */
         report_unwritable(probe);
     abut_keep_integer(archive, "readings", &probe->readings);
     abut_keep(archive, "time", &probe->time, 1);

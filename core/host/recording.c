@@ -6,95 +6,95 @@
 
 struct abut_recording {
     abut_scene *scene;
-    const abut_recorder *functions; /* NULL if it records the scene's twin, which only the leader has */
+    const abut_recorder *functions; /* NULL if it records the scene's replica, which only rank 0 has */
     void *self;
-    abut_recording *of_twin;
+    abut_recording *inner;
 };
 
-typedef enum occasion { OPEN, STATE, STEP, CLOSE } occasion;
+typedef enum operation { OPEN, STATE, STEP, CLOSE } operation;
 
 typedef struct request {
-    occasion when;
+    operation op;
     abut_recording *recording;
-    bool flag; /* due, or complete */
+    bool flag; /* `due` for STEP, `complete` for CLOSE */
     abut_status status;
     abut_scene *scene; /* the rest are for opening */
     const char *recorder, *path;
     uint64_t frames;
 } request;
 
-/* NOLINTBEGIN(misc-no-recursion): a twin has no twin */
-static abut_status start_on_twin(request *asked)
+/* NOLINTBEGIN(misc-no-recursion): a replica has no replica */
+static abut_status start_on_replica(request *args)
 {
-    abut_recording made = {asked->scene};
-    abut_scene *twin = twin_of(asked->scene);
+    abut_recording outer = {args->scene};
+    abut_scene *replica = replica_of(args->scene);
     const abut_status status =
-        twin ? abut_recording_open(twin, asked->recorder, asked->path, asked->frames, &made.of_twin)
-        : abut_rank(asked->scene) == 0 ? ABUT_ERR_RUN
-                                       : ABUT_OK;
-    asked->recording = status == ABUT_OK ? abut_copy(&made, 1, sizeof made) : NULL;
+        replica ? abut_recording_open(replica, args->recorder, args->path, args->frames, &outer.inner)
+        : abut_rank(args->scene) == 0 ? ABUT_ERR_RUN
+                                      : ABUT_OK;
+    args->recording = status == ABUT_OK ? abut_copy(&outer, 1, sizeof outer) : NULL;
     return status;
 }
 
-static abut_status start(request *asked)
+static abut_status start(request *args)
 {
-    abut_scene *scene = asked->scene;
-    if (abut_scene_reads(scene, asked->path)) {
-        abut_log(scene->context, ABUT_ERROR, asked->path, 0, "the scene reads this file; name another for the result");
+    abut_scene *scene = args->scene;
+    if (abut_scene_reads(scene, args->path)) {
+        abut_log(scene->context, ABUT_ERROR, args->path, 0, "the scene reads this file; name another for the result");
         return ABUT_ERR_INPUT;
     }
-    const abut_component *made = abut_spawn(&scene->root->self->component, NULL, ABUT_RECORDER_ID, asked->recorder);
-    if (!made || scene->status != ABUT_OK)
+    const abut_component *component = abut_spawn(&scene->root->self->component, NULL, ABUT_RECORDER_ID, args->recorder);
+    if (!component || scene->status != ABUT_OK)
         return ABUT_ERR_INPUT;
-    if (scene->team && !(made->type->flags & ABUT_TEAMWORK))
-        return start_on_twin(asked);
-    const abut_recorder *functions = made->type->functions;
-    const abut_status status = functions->open(made->self, scene, asked->path, asked->frames);
+    if (scene->team && !(component->type->flags & ABUT_TEAMWORK))
+        return start_on_replica(args);
+    const abut_recorder *functions = component->type->functions;
+    const abut_status status = functions->open(component->self, scene, args->path, args->frames);
     if (status == ABUT_OK)
-        asked->recording = abut_copy(&(abut_recording){scene, functions, made->self}, 1, sizeof(abut_recording));
+        args->recording = abut_copy(&(abut_recording){scene, functions, component->self}, 1, sizeof(abut_recording));
     else
-        functions->close(made->self, false);
+        functions->close(component->self, false);
     return status;
 }
 
-static abut_status call(abut_scene *scene, request *asked);
+static abut_status call(abut_scene *scene, request *args);
 
-static abut_status serve_twin(const request *asked)
+static abut_status forward(const request *args)
 {
-    abut_recording *inner = asked->recording->of_twin;
-    if (asked->when != CLOSE)
-        twin_update(asked->recording->scene, asked->when == STATE);
-    return inner ? call(inner->scene, &(request){asked->when, inner, asked->flag}) : ABUT_OK;
+    abut_recording *inner = args->recording->inner;
+    if (args->op != CLOSE)
+        replica_update(args->recording->scene, args->op == STATE);
+    return inner ? call(inner->scene, &(request){args->op, inner, args->flag}) : ABUT_OK;
 }
 
-static void serve(void *data)
+static void dispatch(void *data)
 {
-    request *asked = data;
-    const abut_recording *recording = asked->recording;
-    host_settle(asked->when == OPEN ? asked->scene : recording->scene);
-    if (asked->when != OPEN && !recording->functions) {
-        asked->status = serve_twin(asked);
+    request *args = data;
+    const abut_recording *recording = args->recording;
+    host_settle(args->op == OPEN ? args->scene : recording->scene);
+    if (args->op != OPEN && !recording->functions) {
+        args->status = forward(args);
         return;
     }
-    asked->status = asked->when == OPEN    ? start(asked)
-                    : asked->when == STATE ? recording->functions->state(recording->self)
-                    : asked->when == STEP  ? recording->functions->step(recording->self, asked->flag)
-                                           : recording->functions->close(recording->self, asked->flag);
+    args->status = args->op == OPEN    ? start(args)
+                   : args->op == STATE ? recording->functions->state(recording->self)
+                   : args->op == STEP  ? recording->functions->step(recording->self, args->flag)
+                                       : recording->functions->close(recording->self, args->flag);
 }
 
-/* Unlike abut_scene_call, this serves a scene that has diverged, whose record shows why. */
-static abut_status call(abut_scene *scene, request *asked)
+/* Unlike abut_scene_call, this also runs on a scene that has diverged, so that its recording can show why. */
+static abut_status call(abut_scene *scene, request *args)
 {
-    const abut_status status = heap_call(&scene->heap, serve, asked);
-    return status == ABUT_OK ? asked->status : (scene->status = status);
+    const abut_status status = heap_call(&scene->heap, dispatch, args);
+    return status == ABUT_OK ? args->status : (scene->status = status);
 }
 
 abut_status abut_recording_open(abut_scene *scene, const char *recorder, const char *path, uint64_t frames,
                                 abut_recording **recording)
 {
-    request asked = {OPEN, .scene = scene, .recorder = recorder, .path = path, .frames = frames};
-    const abut_status status = call(scene, &asked);
-    *recording = asked.recording;
+    request args = {OPEN, .scene = scene, .recorder = recorder, .path = path, .frames = frames};
+    const abut_status status = call(scene, &args);
+    *recording = args.recording;
     scene->host->recordings += *recording != NULL;
     return status;
 }

@@ -1,33 +1,34 @@
-/* A replay or a picture shows the whole scene, so the leader keeps a second copy of it, which takes no step. */
+/* The replica of a distributed scene. A replay or a picture shows the whole scene, so rank 0 keeps a second copy, which
+ * is never stepped. */
 #include "host/host.h"
 #include "host/probes.h"
 
 typedef struct sent_point {
-    uint32_t state, number;
+    uint32_t state, global;
     abut_vec3 x, v, spin;
     abut_quat q;
 } sent_point;
 
 typedef struct sent_contact {
-    uint32_t a, b; /* the models */
+    uint32_t a, b; /* model indices */
     abut_contact contact;
 } sent_contact;
 
-typedef struct news {
+typedef struct inbox {
     const abut_scene *scene;
     abut_bytes in;
-} news;
+} inbox;
 
-static void release(void *twin)
+static void release(void *replica)
 {
-    abut_scene_free(twin);
+    abut_scene_free(replica);
 }
 
-abut_scene *twin_of(abut_scene *scene)
+abut_scene *replica_of(abut_scene *scene)
 {
-    if (!scene->host->twin && abut_rank(scene) == 0 && scene_load_alone(scene, &scene->host->twin) == ABUT_OK)
-        abut_defer(release, scene->host->twin);
-    return scene->host->twin;
+    if (!scene->host->replica && abut_rank(scene) == 0 && scene_load_alone(scene, &scene->host->replica) == ABUT_OK)
+        abut_defer(release, scene->host->replica);
+    return scene->host->replica;
 }
 
 static void send_states(const abut_scene *scene, abut_bytes *outbox)
@@ -49,25 +50,25 @@ static void send_states(const abut_scene *scene, abut_bytes *outbox)
     }
 }
 
-/* What no rank has sent is absent. */
-static void take_states(void *data)
+/* Copies the received points into the replica. A point that no rank has sent is absent. */
+static void receive_states(void *data)
 {
-    const news *given = data;
-    abut_scene *twin = given->scene->host->twin;
-    const abut_states *roots = &twin->mechanics->roots;
+    const inbox *received = data;
+    abut_scene *replica = received->scene->host->replica;
+    const abut_states *roots = &replica->mechanics->roots;
     size_t *counts = ABUT_SCRATCH_ZEROED(size_t, roots->count);
-    bool *present = ABUT_SCRATCH_ZEROED(bool, twin->mechanics->slots);
-    for (const char *cursor = given->in.at; cursor < given->in.at + given->in.count;) {
+    bool *present = ABUT_SCRATCH_ZEROED(bool, replica->mechanics->slots);
+    for (const char *cursor = received->in.at; cursor < received->in.at + received->in.count;) {
         sent_point point;
         abut_bytes_take(&cursor, &point, sizeof point);
         abut_state *state = roots->at[point.state];
         counts[point.state]++;
-        present[state->solver.scene_slot + point.number] = true;
-        state->x[point.number] = point.x;
-        state->v[point.number] = point.v;
+        present[state->solver.scene_slot + point.global] = true;
+        state->x[point.global] = point.x;
+        state->v[point.global] = point.v;
         if (state->rigid) {
-            state->q[point.number] = point.q;
-            state->v[state->count + point.number] = point.spin;
+            state->q[point.global] = point.q;
+            state->v[state->count + point.global] = point.spin;
         }
     }
     for (size_t s = 0; s < roots->count; s++) {
@@ -76,19 +77,19 @@ static void take_states(void *data)
         for (size_t i = 0; i < state->count && (state->absent || counts[s] < state->count); i++)
             abut_state_set_absent(state, i, !present[state->solver.scene_slot + i]);
     }
-    mechanics_follow(twin->mechanics);
-    if (twin->pipeline->component)
-        bounds_update(twin->pipeline);
+    mechanics_follow(replica->mechanics);
+    if (replica->pipeline->component)
+        bounds_update(replica->pipeline);
 }
 
 static void send_contacts(const abut_scene *scene, abut_bytes *outbox)
 {
     const contact_list *contacts = contacts_reported(scene->pipeline);
-    for (const abut_contact *own = contacts->at; own < contacts->at + contacts->count; own++) {
-        sent_contact sent = {own->a->index, own->b->index, *own};
-        sent.contact.i = abut_model_global_index(own->a, own->i);
-        sent.contact.j = abut_model_global_index(own->b, own->j);
-        if (abut_contact_is_owned(own))
+    for (const abut_contact *local = contacts->at; local < contacts->at + contacts->count; local++) {
+        sent_contact sent = {local->a->index, local->b->index, *local};
+        sent.contact.i = abut_model_global_index(local->a, local->i);
+        sent.contact.j = abut_model_global_index(local->b, local->j);
+        if (abut_contact_is_owned(local))
             abut_bytes_put(outbox, &sent, sizeof sent);
     }
 }
@@ -103,36 +104,37 @@ static void copy_reading(abut_probe *to, const abut_probe *from)
     to->high = from->high;
 }
 
-static void take_step(void *data)
+static void receive_step(void *data)
 {
-    const news *given = data;
-    const abut_scene *scene = given->scene;
-    abut_scene *twin = scene->host->twin;
-    twin->pipeline->contacts.count = 0;
-    for (const char *cursor = given->in.at; cursor < given->in.at + given->in.count;) {
+    const inbox *received = data;
+    const abut_scene *scene = received->scene;
+    abut_scene *replica = scene->host->replica;
+    replica->pipeline->contacts.count = 0;
+    for (const char *cursor = received->in.at; cursor < received->in.at + received->in.count;) {
         sent_contact sent;
         abut_bytes_take(&cursor, &sent, sizeof sent);
-        sent.contact.a = twin->pipeline->models.at[sent.a];
-        sent.contact.b = twin->pipeline->models.at[sent.b];
-        ABUT_PUSH(twin->pipeline->contacts, sent.contact);
+        sent.contact.a = replica->pipeline->models.at[sent.a];
+        sent.contact.b = replica->pipeline->models.at[sent.b];
+        ABUT_PUSH(replica->pipeline->contacts, sent.contact);
     }
     for (size_t k = 0; k < scene->host->observers.count; k++)
         if (probe_of(scene->host->observers.at[k]))
-            copy_reading(twin->host->observers.at[k]->self, scene->host->observers.at[k]->self);
-    for (size_t s = 0; s < twin->mechanics->roots.count; s++)
-        twin->mechanics->roots.at[s]->solver.lagging = true;
-    twin->stats = scene->stats;
-    twin->time = scene->time;
+            copy_reading(replica->host->observers.at[k]->self, scene->host->observers.at[k]->self);
+    for (size_t s = 0; s < replica->mechanics->roots.count; s++)
+        replica->mechanics->roots.at[s]->solver.lagging = true;
+    replica->stats = scene->stats;
+    replica->time = scene->time;
 }
 
-void twin_update(const abut_scene *scene, bool states)
+void replica_update(const abut_scene *scene, bool states)
 {
-    news given = {scene};
+    inbox received = {scene};
     if (states || scene->wanted & ABUT_WANT_CONTACTS) {
         abut_bytes *outboxes = ABUT_SCRATCH_ZEROED(abut_bytes, abut_ranks(scene));
         (states ? send_states : send_contacts)(scene, outboxes);
-        given.in = abut_exchange(scene, outboxes).bytes;
+        received.in = abut_exchange(scene, outboxes).bytes;
     }
-    if (scene->host->twin && abut_scene_call(scene->host->twin, states ? take_states : take_step, &given) != ABUT_OK)
+    if (scene->host->replica &&
+        abut_scene_call(scene->host->replica, states ? receive_states : receive_step, &received) != ABUT_OK)
         heap_give_up();
 }

@@ -7,18 +7,18 @@ static void step(void *data)
     abut_stats *stats = &scene->stats;
     const double start = abut_clock(), waited = scene->team ? scene->team->waited : 0;
     host_settle(scene);
-    queries_forget(&scene->host->queries);
+    queries_invalidate(&scene->host->queries);
     scene->wanted |= observers_want(scene) | (scene->host->watches ? ABUT_WANT_CONTACTS : 0U);
     impulses_forget(&scene->pipeline->impulses);
     host_push(scene);
     mechanics_step(scene);
     events_gather(scene);
     scene->host->pushes.count = 0;
-    events_tell(scene->host);
+    events_emit(scene->host);
     scene->lagging = false;
     for (size_t s = 0; s < scene->mechanics->roots.count && !(scene->wanted & ABUT_WANT_STATES); s++)
         scene->lagging |= scene->mechanics->roots.at[s]->solver.lagging;
-    observers_look(scene);
+    observers_run(scene);
     stats->step_seconds += abut_clock() - start;
     stats->waiting_seconds += scene->team ? scene->team->waited - waited : 0;
     stats->solve_seconds = abut_max(0, stats->step_seconds - stats->collision_seconds);
@@ -31,7 +31,7 @@ static abut_status run(abut_scene *scene, void (*body)(void *data))
     return scene->status;
 }
 
-/* A callback may edit the scene, which may replace its host data. The events stay where they are. */
+/* Runs the callbacks. One may edit the scene and so replace `scene->host`, but the events keep their address. */
 static void call_back(abut_scene *scene)
 {
     for (size_t k = 0; scene->host->callbacks.on_event && k < scene->host->events.count && scene->status == ABUT_OK;

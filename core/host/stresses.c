@@ -10,7 +10,7 @@ static void list_fields(abut_scene *scene)
             const abut_force *functions = component->type->functions;
             if (!functions->stress)
                 continue;
-            abut_path(component); /* made now, so that the host may ask for it outside a call */
+            abut_path(component); /* builds the path now, so that the host may ask for it outside a call */
             const abut_cells cells = functions->stress(component->self, NULL);
             const abut_stress_field field = {.component = component,
                                              .state = states->at[i],

@@ -1,8 +1,8 @@
 plugin_LTLIBRARIES += modules/medium.la
 modules_medium_la_SOURCES = \
-	plugins/medium/crowd.c \
-	plugins/medium/crowd.h \
 	plugins/medium/fill.c \
+	plugins/medium/grid.c \
+	plugins/medium/grid.h \
 	plugins/medium/lattice.c \
 	plugins/medium/measured.c \
 	plugins/medium/medium.h \

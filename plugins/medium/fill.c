@@ -1,4 +1,4 @@
-/* Fills a region with grains, and offers their poses and shapes to the node's other components. */
+/* GrainFill: fills a region with grains, and outputs their poses and shapes for the node's other components. */
 #include "packing.h"
 #include "share.h"
 
@@ -6,8 +6,8 @@ typedef struct fill {
     region space;
     stock grains;
     int32_t count, spare;
-    double room;
-    share own;
+    double capacity;
+    share local;
     abut_layout layout;
     abut_reals position, radii, axes;
     abut_points extents;
@@ -18,70 +18,70 @@ static bool choose_layout(abut_component *component)
 {
     fill *self = component->self;
     const abut_component *state = abut_find(component->node, ABUT_STATE_ID, ABUT_HERE);
-    abut_layout theirs = {0};
-    if (state && !abut_layout_written(state, &theirs))
+    abut_layout of_state = {0};
+    if (state && !abut_layout_written(state, &of_state))
         return abut_error(component, NULL, "%s has an unknown template; correct that", abut_path(state));
-    self->layout = theirs;
+    self->layout = of_state;
     if (abut_written(component, "template") && !abut_layout_written(component, &self->layout))
         return abut_error(component, NULL, "there is no template '%s'; use Rigid3d, Vec3d, Rigid2d or Vec2d",
                           abut_written(component, "template"));
-    return !state || (theirs.rigid == self->layout.rigid && theirs.planar == self->layout.planar) ||
+    return !state || (of_state.rigid == self->layout.rigid && of_state.planar == self->layout.planar) ||
            abut_error(component, NULL, "its template is not that of %s; give both the same", abut_path(state));
 }
 
-/* Each grain takes its turn from one stream, so a rank draws those of the others' too. */
-static abut_quat draw_turn(const fill *self, dice *luck, double *angle)
+/* All rotations come from one random stream, so a rank also draws, and skips, those of other ranks' grains. */
+static abut_quat draw_rotation(const fill *self, rng *random, double *angle)
 {
-    *angle = self->layout.rigid && self->layout.planar ? dice_between(luck, -ABUT_PI, ABUT_PI) : 0;
-    return self->layout.rigid && !self->layout.planar ? dice_turn(luck) : abut_quat_identity();
+    *angle = self->layout.rigid && self->layout.planar ? rng_uniform(random, -ABUT_PI, ABUT_PI) : 0;
+    return self->layout.rigid && !self->layout.planar ? rng_rotation(random) : abut_quat_identity();
 }
 
-static void pass_over(const fill *self, dice *luck, size_t count)
+static void skip(const fill *self, rng *random, size_t count)
 {
     double angle = 0;
     for (size_t k = 0; k < count; k++)
-        draw_turn(self, luck, &angle);
+        draw_rotation(self, random, &angle);
 }
 
-static void offer(fill *self, dice *luck, grain made, abut_vec3 at)
+static void emit(fill *self, rng *random, grain next, abut_vec3 at)
 {
     double *pose = self->position.at + self->position.count, angle = 0;
     self->position.count += abut_pose_width(self->layout);
     const abut_layout layout = {self->layout.rigid && !self->layout.planar, self->layout.planar};
-    const abut_quat turn = draw_turn(self, luck, &angle);
-    abut_pose_write(layout, &at, &turn, 0, pose);
+    const abut_quat q = draw_rotation(self, random, &angle);
+    abut_pose_write(layout, &at, &q, 0, pose);
     if (self->layout.rigid && self->layout.planar)
         pose[2] = angle;
-    ABUT_PUSH(self->radii, made.radius);
+    ABUT_PUSH(self->radii, next.radius);
     if (self->grains.shape == BOX)
-        ABUT_PUSH(self->extents, made.half);
+        ABUT_PUSH(self->extents, next.half);
     for (uint32_t k = 0; k < 3 && self->grains.shape == ELLIPSOID; k++)
-        ABUT_PUSH(self->axes, abut_along(made.half, k));
+        ABUT_PUSH(self->axes, abut_along(next.half, k));
     if (self->grains.shape == POLYGON)
-        ABUT_PUSH(self->outlines, made.kind);
+        ABUT_PUSH(self->outlines, next.kind);
 }
 
-static abut_keyed *order_in_space(const region *space, const abut_vec3 *places, size_t count)
+static abut_keyed *morton_order(const region *space, const abut_vec3 *places, size_t count)
 {
-    const cubes grid = cubes_over(space, abut_distance(space->low, space->high) * 0x1p-20, count + 1);
+    const cell_grid grid = cells_over(space, abut_distance(space->low, space->high) * 0x1p-20, count + 1);
     abut_keyed *order = ABUT_NEW(abut_keyed, count);
     for (uint32_t i = 0; i < count; i++) {
         order[i].first = i;
         for (uint32_t axis = 0; axis < 3; axis++)
-            order[i].key |= abut_morton(cubes_along(&grid, places[i], axis), axis);
+            order[i].key |= abut_morton(cell_index(&grid, places[i], axis), axis);
     }
     abut_sort(order, count);
     return order;
 }
 
-static bool refuse_count(const abut_component *component, size_t fit)
+static bool count_error(const abut_component *component, size_t fit)
 {
     const fill *self = component->self;
     if (fit == 0)
         return abut_error(component, self->space.attribute,
                           "the region is too small for its grains: none fits, and the largest is %g across; enlarge "
                           "the %s, or make the grains smaller",
-                          2 * self->grains.most_reach, self->space.attribute);
+                          2 * self->grains.max_reach, self->space.attribute);
     return abut_error(component, "count",
                       "the region is too small for %d grains: %zu fit; enlarge the %s, or lower count", self->count,
                       fit, self->space.attribute);
@@ -90,69 +90,69 @@ static bool refuse_count(const abut_component *component, size_t fit)
 static bool choose_count(const abut_component *component)
 {
     fill *self = component->self;
-    const double most = self->space.measure / self->grains.mean_ball;
-    if (most + self->spare > ABUT_MAX_ELEMENTS)
+    const double max = self->space.measure / self->grains.mean_ball;
+    if (max + self->spare > ABUT_MAX_ELEMENTS)
         return abut_error(component, self->space.attribute,
                           "the region has room for about %.1g grains, and a state for %u; give a count, or check the "
                           "units of the sizes",
-                          most / 2, ABUT_MAX_ELEMENTS);
+                          max / 2, ABUT_MAX_ELEMENTS);
     self->count = (int32_t)packing_capacity(component->scene, &self->space, &self->grains, ABUT_MAX_ELEMENTS);
-    return self->count > 0 || refuse_count(component, 0);
+    return self->count > 0 || count_error(component, 0);
 }
 
-static bool is_own(const fill *self, size_t number)
+static bool is_local(const fill *self, size_t number)
 {
-    return number >= self->own.from && number < self->own.to;
+    return number >= self->local.from && number < self->local.to;
 }
 
-static bool offer_placed(const abut_component *component, dice *luck)
+static bool emit_placed(const abut_component *component, rng *random)
 {
     fill *self = component->self;
     const size_t count = (size_t)self->count;
-    packing made = {component->scene, &self->space, &self->grains, count, self->own.from, self->own.to};
-    if (!packing_place(&made))
-        return refuse_count(component, packing_capacity(component->scene, &self->space, &self->grains, count - 1));
-    pass_over(self, luck, part_start(&made, made.first_part));
-    for (size_t part = made.first_part; part < made.end_part; part++) {
-        const abut_vec3 *places = part_places(&made, part);
-        abut_keyed *order = order_in_space(&self->space, places, part_size(&made, part));
-        for (size_t k = 0; k < part_size(&made, part); k++)
-            if (is_own(self, part_start(&made, part) + k))
-                offer(self, luck, part_grain(&made, part, order[k].first),
-                      region_to_world(&self->space, places[order[k].first]));
+    packing pack = {component->scene, &self->space, &self->grains, count, self->local.from, self->local.to};
+    if (!packing_place(&pack))
+        return count_error(component, packing_capacity(component->scene, &self->space, &self->grains, count - 1));
+    skip(self, random, part_start(&pack, pack.first_part));
+    for (size_t part = pack.first_part; part < pack.end_part; part++) {
+        const abut_vec3 *places = part_places(&pack, part);
+        abut_keyed *order = morton_order(&self->space, places, part_size(&pack, part));
+        for (size_t k = 0; k < part_size(&pack, part); k++)
+            if (is_local(self, part_start(&pack, part) + k))
+                emit(self, random, part_grain(&pack, part, order[k].first),
+                     region_to_world(&self->space, places[order[k].first]));
             else
-                pass_over(self, luck, 1);
+                skip(self, random, 1);
         abut_free(order);
     }
-    abut_free(made.places);
+    abut_free(pack.places);
     return true;
 }
 
-/* They come in no order of size, and wait anywhere in the region's box. */
-static void offer_spares(fill *self, dice *luck)
+/* Outputs the spare grains, shuffled in size and parked anywhere in the region's bounding box. */
+static void emit_spares(fill *self, rng *random)
 {
     const size_t count = (size_t)self->spare;
-    const uint32_t *order = dice_order(luck, count);
+    const uint32_t *order = rng_permutation(random, count);
     for (size_t k = 0; k < count; k++) {
-        const abut_vec3 at = region_to_world(&self->space, dice_in_box(luck, self->space.low, self->space.high));
-        if (is_own(self, (size_t)self->count + k))
-            offer(self, luck, stock_grain(&self->grains, order[k], count), at);
+        const abut_vec3 at = region_to_world(&self->space, rng_in_box(random, self->space.low, self->space.high));
+        if (is_local(self, (size_t)self->count + k))
+            emit(self, random, stock_grain(&self->grains, order[k], count), at);
         else
-            pass_over(self, luck, 1);
+            skip(self, random, 1);
     }
 }
 
-/* Vacant points need some shape, so they repeat the first grain. */
-static void offer_vacancies(fill *self)
+/* Pads the outputs to the state's capacity. Vacant points need some shape, so they repeat the first grain. */
+static void pad_outputs(fill *self)
 {
     abut_reals *const lists[] = {&self->position, &self->radii, &self->axes};
-    const size_t given = self->own.to - self->own.from;
+    const size_t given = self->local.to - self->local.from;
     for (size_t k = 0; k < ABUT_COUNT(lists); k++)
-        for (size_t width = lists[k]->count / given, n = 0; lists[k]->count < width * self->own.points; n++)
+        for (size_t width = lists[k]->count / given, n = 0; lists[k]->count < width * self->local.points; n++)
             ABUT_PUSH(*lists[k], lists[k]->at[n % width]);
-    while (self->extents.count > 0 && self->extents.count < self->own.points)
+    while (self->extents.count > 0 && self->extents.count < self->local.points)
         ABUT_PUSH(self->extents, self->extents.at[0]);
-    while (self->outlines.count > 0 && self->outlines.count < self->own.points)
+    while (self->outlines.count > 0 && self->outlines.count < self->local.points)
         ABUT_PUSH(self->outlines, self->outlines.at[0]);
 }
 
@@ -175,15 +175,15 @@ static bool init(abut_component *component)
                           ABUT_MAX_ELEMENTS);
     if (!abut_count_against_limit(component, "count", "points that size and count ask for", total, ABUT_MAX_ELEMENTS))
         return false;
-    self->own =
-        share_choose(component, total, self->room, self->grains.most_reach / stock_grain(&self->grains, 0, 1).radius);
-    ABUT_RESERVE(self->position, self->own.points * abut_pose_width(self->layout));
-    dice luck = dice_make((uint64_t)self->grains.seed, 0);
-    if (places && !offer_placed(component, &luck))
+    self->local = share_choose(component, total, self->capacity,
+                               self->grains.max_reach / stock_grain(&self->grains, 0, 1).radius);
+    ABUT_RESERVE(self->position, self->local.points * abut_pose_width(self->layout));
+    rng random = rng_make((uint64_t)self->grains.seed, 0);
+    if (places && !emit_placed(component, &random))
         return false;
-    if (self->own.to > (size_t)self->count)
-        offer_spares(self, &luck);
-    offer_vacancies(self);
+    if (self->local.to > (size_t)self->count)
+        emit_spares(self, &random);
+    pad_outputs(self);
     return true;
 }
 
@@ -199,7 +199,7 @@ static void check_sizes_used(const abut_component *component)
         abut_error(model, NULL, "it does not take the sizes of the grains; give it src=\"@%s\"", component->name);
 }
 
-/* All links have been followed by now. */
+/* Frees the outputs, which all links have read by now, and marks spare and vacant points as absent. */
 static bool finish(abut_component *component)
 {
     fill *self = component->self;
@@ -212,22 +212,22 @@ static bool finish(abut_component *component)
     self->position = self->radii = self->axes = (abut_reals){0};
     self->extents = (abut_points){0};
     self->outlines = (abut_indices){0};
-    const bool narrowed = self->own.points < (size_t)self->count + (size_t)self->spare;
-    if (self->spare == 0 && !narrowed)
+    const bool distributed = self->local.points < (size_t)self->count + (size_t)self->spare;
+    if (self->spare == 0 && !distributed)
         return true;
     abut_state *state = abut_state_need(component, NULL);
     if (!state)
         return false;
-    if (abut_is_mapped(state) || state->count != self->own.points)
+    if (abut_is_mapped(state) || state->count != self->local.points)
         return abut_error(component, "spare", "%s does not hold these grains; give it src=\"@%s\", and no mapping",
                           abut_path(state->component), component->name);
     for (size_t i = 0; i < state->count; i++)
-        if (self->own.from + i >= (size_t)self->count || !is_own(self, self->own.from + i))
+        if (self->local.from + i >= (size_t)self->count || !is_local(self, self->local.from + i))
             abut_state_set_absent(state, i, true);
     return true;
 }
 
-#define OFFERED (ABUT_RESULT | ABUT_SHARED)
+#define OUTPUT (ABUT_RESULT | ABUT_SHARED)
 
 static const abut_attribute attributes[] = {
     ABUT_INCLUDE(region_attributes, fill, space),
@@ -235,17 +235,17 @@ static const abut_attribute attributes[] = {
      .flags = ABUT_NOT_NEGATIVE, .max = ABUT_MAX_ELEMENTS},
     {"spare", ABUT_FIELD(fill, spare), "0", NULL, "Further grains that start absent, for a GrainSource",
      .flags = ABUT_NOT_NEGATIVE, .max = ABUT_MAX_ELEMENTS},
-    {"room", ABUT_FIELD(fill, room), "0", NULL,
+    {"room", ABUT_FIELD(fill, capacity), "0", NULL,
      "On several ranks, the part of the grains that each has room for, ghosts included; 0 for a little over its share",
      .flags = ABUT_NOT_NEGATIVE, .max = 1},
     ABUT_INCLUDE(stock_attributes, fill, grains),
-    {"position", ABUT_FIELD(fill, position), NULL, "m", "The pose of each grain", .flags = ABUT_EACH | OFFERED},
-    {"listRadius", ABUT_FIELD(fill, radii), NULL, "m", "Half the size of each grain", .flags = ABUT_EACH | OFFERED},
-    {"extents", ABUT_FIELD(fill, extents), NULL, "m", "The three half sizes of each box", .flags = ABUT_EACH | OFFERED},
-    {"radii", ABUT_FIELD(fill, axes), NULL, "m", "The three of each ellipsoid", .flags = ABUT_EACH | OFFERED},
-    {"points", ABUT_FIELD(fill, grains.points), NULL, "m", "x y of the corners of all the outlines", .flags = OFFERED},
-    {"corners", ABUT_FIELD(fill, grains.corners), NULL, NULL, "How many of those each outline has", .flags = OFFERED},
-    {"outlines", ABUT_FIELD(fill, outlines), NULL, NULL, "The outline of each polygon", .flags = ABUT_EACH | OFFERED},
+    {"position", ABUT_FIELD(fill, position), NULL, "m", "The pose of each grain", .flags = ABUT_EACH | OUTPUT},
+    {"listRadius", ABUT_FIELD(fill, radii), NULL, "m", "Half the size of each grain", .flags = ABUT_EACH | OUTPUT},
+    {"extents", ABUT_FIELD(fill, extents), NULL, "m", "The three half sizes of each box", .flags = ABUT_EACH | OUTPUT},
+    {"radii", ABUT_FIELD(fill, axes), NULL, "m", "The three of each ellipsoid", .flags = ABUT_EACH | OUTPUT},
+    {"points", ABUT_FIELD(fill, grains.points), NULL, "m", "x y of the corners of all the outlines", .flags = OUTPUT},
+    {"corners", ABUT_FIELD(fill, grains.corners), NULL, NULL, "How many of those each outline has", .flags = OUTPUT},
+    {"outlines", ABUT_FIELD(fill, outlines), NULL, NULL, "The outline of each polygon", .flags = ABUT_EACH | OUTPUT},
     {0},
 };
 

@@ -1,4 +1,4 @@
-/* A table of measured grains, as laboratories and spreadsheets write it: a heading, and one grain in each row. */
+/* Reads a table of measured grains, as laboratories and spreadsheets write it: a heading, and one grain per row. */
 #include "sizes.h"
 
 #include <ctype.h>
@@ -19,7 +19,7 @@ static const struct {
              {"mm millimeter millimeters millimetre millimetres", 1e-3},
              {"um \xc2\xb5m \xce\xbcm \xce\x9cm micron microns micrometer micrometers micrometre micrometres", 1e-6},
              {"nm nanometer nanometers nanometre nanometres", 1e-9}};
-/* Outside brackets, only these are known to be units. Inside, any word is one that does not describe the quantity. */
+/* Unsupported units. Inside brackets, any word that is not among `descriptions` counts as a unit too. */
 static const char other_units[] =
     "inch inches yd yard yards ft feet mil mils thou dm km pm px pix pixel pixels vx voxel voxels ml cl "
     "dl l ul nl \xc2\xb5l \xce\xbcl cc litre liter litres liters phi mesh";
@@ -29,20 +29,20 @@ static const char descriptions[] = "equivalent equiv eq feret sphere spherical c
 typedef struct column {
     abut_word heading; /* empty if the file lacks it */
     size_t index;
-    double metres;   /* 0 if its heading gives no unit, and negative if it gives an unknown one */
-    uint32_t merit;  /* of its heading among those for one quantity */
-    abut_word rival; /* another heading that is as good */
+    double metres;       /* 0 if its heading gives no unit, and negative if it gives an unknown one */
+    uint32_t priority;   /* ranks the headings that name the same quantity */
+    abut_word duplicate; /* another heading with the same priority */
 } column;
 
 enum { SPECIAL = 0, PLAIN, EQUIVALENT };
 
 typedef struct table {
-    abut_table sheet;
+    abut_table csv;
     column columns[QUANTITIES];
 } table;
 
-/* The heading in small letters, with spaces between its words, also where capitals part them as in MATLAB's names. It
- * leaves out digits and the power of a unit. */
+/* The heading in lower case with spaces between its words, splitting camel case as in MATLAB's names. Digits and the
+ * power of a unit are left out. */
 static const char *plain_words(abut_word heading)
 {
     char *words = ABUT_SCRATCH_ZEROED(char, 2 * heading.length + 1), *to = words;
@@ -90,7 +90,7 @@ static bool has_factor(abut_word heading)
     return false;
 }
 
-/* In metres; 0 if the heading gives none, and -1 if it gives another. */
+/* The heading's unit in metres; 0 if it gives none, and -1 if it gives an unsupported one. */
 static double unit_of(abut_word heading)
 {
     size_t bracket = 0;
@@ -111,7 +111,7 @@ static double unit_of(abut_word heading)
     return foreign || (last.at && abut_word_is(last, "in")) || (metres == 0 && unknown) ? -1 : metres;
 }
 
-/* MATLAB numbers the principal axes from the longest. */
+/* The quantity that a heading names, or QUANTITIES. MATLAB numbers the principal axes from the longest. */
 static size_t quantity_of(abut_word heading, const char *words)
 {
     for (size_t k = 0; k < heading.length && mentions(words, "principal"); k++)
@@ -125,40 +125,40 @@ static size_t quantity_of(abut_word heading, const char *words)
 
 static void note_heading(table *in, size_t index)
 {
-    const abut_word heading = in->sheet.cells.at[index];
+    const abut_word heading = in->csv.cells.at[index];
     const char *words = plain_words(heading);
     const size_t quantity = quantity_of(heading, words);
     if (quantity == QUANTITIES)
         return;
-    column found = {heading, index, unit_of(heading), PLAIN}, *held = &in->columns[quantity];
+    column found = {heading, index, unit_of(heading), PLAIN}, *best = &in->columns[quantity];
     if (mentions(words, "equivalent equiv eq eqdiameter"))
-        found.merit = EQUIVALENT;
+        found.priority = EQUIVALENT;
     else if (mentions(words, "feret convex filled"))
-        found.merit = SPECIAL;
-    if (held->heading.length == 0 || found.merit > held->merit)
-        *held = found;
-    else if (found.merit == held->merit)
-        held->rival = found.heading;
+        found.priority = SPECIAL;
+    if (best->heading.length == 0 || found.priority > best->priority)
+        *best = found;
+    else if (found.priority == best->priority)
+        best->duplicate = found.heading;
 }
 
-/* The size is in this column. */
+/* The column that gives the size: DIAMETER or VOLUME. */
 static uint32_t size_column(const table *in)
 {
     const column *diameter = &in->columns[DIAMETER];
     if (diameter->heading.length == 0)
         return VOLUME;
-    return diameter->merit == EQUIVALENT || in->columns[VOLUME].heading.length == 0 ||
+    return diameter->priority == EQUIVALENT || in->columns[VOLUME].heading.length == 0 ||
                    (in->columns[VOLUME].metres < 0 && diameter->metres >= 0)
                ? DIAMETER
                : VOLUME;
 }
 
 /* The heading is the first row that names a size. */
-static bool is_heading(void *data, const abut_table *sheet)
+static bool is_heading(void *data, const abut_table *csv)
 {
     table *in = data;
     memset(in->columns, 0, sizeof in->columns);
-    for (size_t k = 0; k < sheet->cells.count; k++)
+    for (size_t k = 0; k < csv->cells.count; k++)
         note_heading(in, k);
     return in->columns[size_column(in)].heading.length > 0;
 }
@@ -172,18 +172,18 @@ static bool choose_columns(table *in, uint32_t unit)
     for (column *at = columns; at < columns + QUANTITIES; at++) {
         if (at->heading.length == 0)
             continue;
-        if (at->rival.length > 0)
-            return abut_text_error(&in->sheet.row, "'%.*s' and '%.*s' name the same thing; remove or rename one",
-                                   ABUT_WORD(at->heading), ABUT_WORD(at->rival));
+        if (at->duplicate.length > 0)
+            return abut_text_error(&in->csv.row, "'%.*s' and '%.*s' name the same thing; remove or rename one",
+                                   ABUT_WORD(at->heading), ABUT_WORD(at->duplicate));
         if (at->metres < 0)
             return abut_text_error(
-                &in->sheet.row,
+                &in->csv.row,
                 "the unit of '%.*s' is none of m, cm, mm, um and nm; write one of those there, and set "
                 "scale on the component for any factor that is left",
                 ABUT_WORD(at->heading));
         at->metres = at->metres > 0 ? at->metres : unit > 0 ? units[unit].metres : columns[size].metres;
         if (at->metres == 0)
-            return abut_text_error(&in->sheet.row,
+            return abut_text_error(&in->csv.row,
                                    "'%.*s' gives no unit of m, cm, mm, um and nm; add one to it, as in (mm), or set "
                                    "unit on the component",
                                    ABUT_WORD(at->heading));
@@ -191,7 +191,7 @@ static bool choose_columns(table *in, uint32_t unit)
     return true;
 }
 
-/* As a length in metres, or 0 if the file lacks the column. */
+/* Reads a column of the current row as a length in metres, or 0 if the file lacks the column. */
 static bool read_length(table *in, uint32_t quantity, double *length)
 {
     const column *from = &in->columns[quantity];
@@ -199,11 +199,11 @@ static bool read_length(table *in, uint32_t quantity, double *length)
     if (from->heading.length == 0)
         return true;
     double value = 0;
-    if (!abut_table_real(&in->sheet, from->index, from->heading, &value))
+    if (!abut_table_real(&in->csv, from->index, from->heading, &value))
         return false;
     if (value < 1e-60 || value > 1e60)
-        return abut_text_error(&in->sheet.row, "'%.*s' holds '%.*s'; write a number above 0, or remove the row",
-                               ABUT_WORD(from->heading), ABUT_WORD(in->sheet.cells.at[from->index]));
+        return abut_text_error(&in->csv.row, "'%.*s' holds '%.*s'; write a number above 0, or remove the row",
+                               ABUT_WORD(from->heading), ABUT_WORD(in->csv.cells.at[from->index]));
     *length = from->metres * (quantity == VOLUME ? portable_cube_root(6 / ABUT_PI * value) : value);
     return true;
 }
@@ -219,7 +219,7 @@ static bool read_grain(table *in, specimens *grains)
     for (uint32_t q = 0; q < QUANTITIES; q++)
         if (!read_length(in, q, &length[q]))
             return false;
-    /* An image gives two axes. */
+    /* Image analysis gives only two axes. */
     const double width = length[MIDDLE] > 0 ? length[MIDDLE] : length[MINOR];
     ABUT_PUSH(*grains, (specimen){length[DIAMETER] + length[VOLUME], ratio(length[MAJOR], width),
                                   ratio(length[MIDDLE], length[MINOR])});
@@ -229,15 +229,15 @@ static bool read_grain(table *in, specimens *grains)
 bool measured_read(const abut_component *owner, uint32_t unit, specimens *grains)
 {
     table in = {0};
-    if (!abut_table_open(&in.sheet, owner, "filename", is_heading, &in,
+    if (!abut_table_open(&in.csv, owner, "filename", is_heading, &in,
                          "no heading names a diameter or a volume; start the file with a row such as "
                          "\"Equivalent Diameter (mm)\"") ||
         !choose_columns(&in, unit))
         return false;
-    while (abut_table_next(&in.sheet))
+    while (abut_table_next(&in.csv))
         if (!read_grain(&in, grains))
             return false;
-    abut_free(in.sheet.cells.at);
-    return !in.sheet.failed &&
-           (grains->count > 0 || abut_text_error(&in.sheet.text, "no grain follows the heading; add a row for each"));
+    abut_free(in.csv.cells.at);
+    return !in.csv.failed &&
+           (grains->count > 0 || abut_text_error(&in.csv.text, "no grain follows the heading; add a row for each"));
 }

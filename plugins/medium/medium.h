@@ -6,11 +6,11 @@
 
 extern const abut_component_type fill_type, placement_type, spare_type, source_type, sink_type, writer_type;
 
-/* The roots with grains in and below a node, in document order. */
+/* The root states that hold grains in and below a node, in document order. */
 abut_states grain_roots(const abut_scene *scene, const abut_node *top);
 /* The state of the component's own node, which must hold grains. NULL after an error. */
-abut_state *own_grains(const abut_component *component);
-/* Whether any of its points is absent, on any rank. [together] */
+abut_state *node_grains(const abut_component *component);
+/* Whether any point of the state is absent, on any rank. [together] */
 bool has_spares(const abut_state *root);
 
 #endif

@@ -2,8 +2,8 @@
  * elongation and area. */
 #include "stock.h"
 
-/* The part of an even spacing by which a corner may stray either way, so that no side is very short. */
-#define STRAY 0.3
+/* The jitter of a corner, as a fraction of the even spacing. It is small enough that no side is very short. */
+#define JITTER 0.3
 
 /* Moves the centroid to the origin, and returns the area. */
 static double centre(abut_vec3 *at, uint32_t count)
@@ -36,13 +36,13 @@ static void elongate(abut_vec3 *at, uint32_t count, double elongation)
         at[k] = abut_vec(stretch * at[k].x, (at[k].y - shear * at[k].x) / stretch, 0);
 }
 
-double outline_add(abut_reals *points, dice *luck, uint32_t corners, double area, double elongation)
+double outline_add(abut_reals *points, rng *random, uint32_t corners, double area, double elongation)
 {
     const size_t mark = abut_scratch_mark();
     abut_vec3 *at = ABUT_SCRATCH(abut_vec3, corners);
-    const double first = dice_between(luck, 0, 1);
+    const double first = rng_uniform(random, 0, 1);
     for (uint32_t k = 0; k < corners; k++)
-        at[k] = portable_direction(ABUT_PI * (2 * (first + k + dice_between(luck, -STRAY, STRAY)) / corners - 1));
+        at[k] = portable_direction(ABUT_PI * (2 * (first + k + rng_uniform(random, -JITTER, JITTER)) / corners - 1));
     const double scale = sqrt(area / centre(at, corners));
     elongate(at, corners, elongation);
     double reach = 0;

@@ -1,11 +1,10 @@
-/* Places for a sample of a stock's grains, at which the balls around them are apart and inside a region.
- *
- * A large sample is dealt out in turn to parts, each of which gets a slice of the region. A part comes out the same
- * whichever others are made, so a rank makes only those that it needs. The grains are numbered part by part. */
+/* Positions for a sample of grains, such that their bounding balls are disjoint and inside a region. A large sample is
+ * split round-robin into parts, each in its own slice of the region. A part comes out the same whichever others are
+ * made, so a rank makes only those that it needs. Grains are numbered part by part. */
 #ifndef PLUGINS_MEDIUM_PACKING_H
 #define PLUGINS_MEDIUM_PACKING_H
 
-#include "crowd.h"
+#include "grid.h"
 #include "stock.h"
 
 /* A part has at least this many grains, unless it is the only one. */
@@ -15,18 +14,18 @@ typedef struct packing {
     const abut_scene *scene;
     const region *space;
     const stock *grains;
-    size_t count, from, to; /* of the sample, and the numbers that are wanted */
+    size_t count, from, to; /* the sample's size, and the range of grains that this rank wants */
 
-    size_t parts, first_part, end_part; /* all, and those that hold the wanted numbers */
-    size_t each;                        /* the grains of a part; the first parts may have one more */
-    abut_vec3 *places;                  /* of the grains of those, in the region's frame */
+    size_t parts, first_part, end_part; /* the number of parts, and the range that holds the wanted grains */
+    size_t per_part;                    /* grains per part; the first parts may have one more */
+    abut_vec3 *places;                  /* for the grains of that range of parts, in the region's frame */
 } packing;
 
 /* The number of a part's first grain. */
 static inline size_t part_start(const packing *self, size_t part)
 {
-    const size_t more = self->count - self->parts * self->each;
-    return part * self->each + (part < more ? part : more);
+    const size_t more = self->count - self->parts * self->per_part;
+    return part * self->per_part + (part < more ? part : more);
 }
 
 static inline size_t part_size(const packing *self, size_t part)
@@ -45,18 +44,18 @@ static inline abut_vec3 *part_places(const packing *self, size_t part)
 }
 
 /* packing.c */
-/* Sets the parts, and makes room for the places. */
+/* Splits the sample into parts, and allocates `places`. */
 void packing_divide(packing *self, size_t parts);
-/* Sets the places, which the caller frees either way. [together] */
+/* Fills `places`, which the caller frees even on failure. Returns false if the grains do not fit. [together] */
 bool packing_place(packing *self);
-/* The greatest count, up to `most`, with which a search finds that to succeed. [together] */
-size_t packing_capacity(const abut_scene *scene, const region *space, const stock *grains, size_t most);
+/* Searches for the greatest count, up to `max`, with which packing_place succeeds. [together] */
+size_t packing_capacity(const abut_scene *scene, const region *space, const stock *grains, size_t max);
 
 /* scatter.c [together] */
 bool scatter_place(packing *self);
 
-/* lattice.c. The count must not exceed the capacity, which is given only up to `most`. */
-size_t lattice_capacity(const region *space, const stock *grains, size_t most);
+/* lattice.c. The capacity is counted only up to `max`. The count to be placed must not exceed it. */
+size_t lattice_capacity(const region *space, const stock *grains, size_t max);
 void lattice_place(packing *self);
 
 #endif

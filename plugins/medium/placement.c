@@ -1,17 +1,17 @@
-/* Moves a medium as one rigid whole. A MechanicalObject's own rotation follows SOFA's, which turns neither velocities
- * nor planar frames. */
+/* GrainPlacement: moves a medium as one rigid whole. A MechanicalObject's own `rotation` follows SOFA's, which rotates
+ * neither velocities nor planar frames. */
 #include "medium.h"
 
 typedef struct placement {
     abut_vec3 translation, rotation;
 } placement;
 
-static void move(abut_vec3 *x, abut_quat *q, size_t count, abut_quat turn, abut_vec3 shift)
+static void move(abut_vec3 *x, abut_quat *q, size_t count, abut_quat rotation, abut_vec3 shift)
 {
     for (size_t i = 0; i < count; i++) {
-        x[i] = abut_add(abut_rotate(turn, x[i]), shift);
+        x[i] = abut_add(abut_rotate(rotation, x[i]), shift);
         if (q)
-            q[i] = abut_quat_mul(turn, q[i]);
+            q[i] = abut_quat_mul(rotation, q[i]);
     }
 }
 
@@ -27,11 +27,11 @@ static bool finish(abut_component *component)
     if (state->planar && (self->translation.z != 0 || self->rotation.x != 0 || self->rotation.y != 0))
         return abut_error(component, self->translation.z != 0 ? "translation" : "rotation",
                           "its grains are planar; move them along x and y, and turn them about z");
-    const abut_quat turn = abut_quat_euler(abut_scale(ABUT_PI / 180, self->rotation));
-    move(state->x, state->q, state->count, turn, self->translation);
-    move(state->rest_x, state->rest_q, state->count, turn, self->translation);
+    const abut_quat rotation = abut_quat_euler(abut_scale(ABUT_PI / 180, self->rotation));
+    move(state->x, state->q, state->count, rotation, self->translation);
+    move(state->rest_x, state->rest_q, state->count, rotation, self->translation);
     for (size_t slot = 0; slot < abut_slots(state); slot++)
-        state->v[slot] = abut_rotate(turn, state->v[slot]);
+        state->v[slot] = abut_rotate(rotation, state->v[slot]);
     return true;
 }
 

@@ -1,31 +1,31 @@
-/* Random points, turns and orders, and elementary functions by their series. */
+/* Random points, rotations and permutations, and elementary functions by their series. */
 #include "portable.h"
 
 #define LN2 0.6931471805599453
 
-abut_vec3 dice_in_ball(dice *from, bool planar)
+abut_vec3 rng_in_ball(rng *random, bool planar)
 {
     const abut_vec3 corner = abut_vec(1, 1, !planar);
     for (;;) {
-        const abut_vec3 at = dice_in_box(from, abut_neg(corner), corner);
+        const abut_vec3 at = rng_in_box(random, abut_neg(corner), corner);
         if (abut_square(at) < 1 && abut_square(at) > 0)
             return at;
     }
 }
 
 /* Marsaglia's uniform point on the sphere in four dimensions. */
-abut_quat dice_turn(dice *from)
+abut_quat rng_rotation(rng *random)
 {
-    const abut_vec3 a = dice_in_ball(from, true), b = dice_in_ball(from, true);
+    const abut_vec3 a = rng_in_ball(random, true), b = rng_in_ball(random, true);
     const double rest = sqrt((1 - abut_square(a)) / abut_square(b));
     return (abut_quat){a.x, a.y, rest * b.x, rest * b.y};
 }
 
-uint32_t *dice_order(dice *from, size_t count)
+uint32_t *rng_permutation(rng *random, size_t count)
 {
     uint32_t *order = ABUT_SCRATCH_ZEROED(uint32_t, count);
     for (uint32_t i = 0; i < count; i++) {
-        const uint32_t other = dice_below(from, (size_t)i + 1);
+        const uint32_t other = rng_below(random, (size_t)i + 1);
         order[i] = order[other];
         order[other] = i;
     }

@@ -1,56 +1,56 @@
-/* Random numbers and functions that give the same bits on any machine. They use only operations that IEEE 754 rounds
- * exactly, which those of a maths library are not. */
+/* Random numbers and elementary functions that give the same bits on any machine. Unlike a maths library, they use only
+ * operations that IEEE 754 rounds correctly. */
 #ifndef PLUGINS_MEDIUM_PORTABLE_H
 #define PLUGINS_MEDIUM_PORTABLE_H
 
 #include <abut/abut.h>
 
 /* SplitMix64. */
-typedef struct dice {
+typedef struct rng {
     uint64_t state;
-} dice;
+} rng;
 
-static inline uint64_t dice_bits(dice *from)
+static inline uint64_t rng_next(rng *random)
 {
-    uint64_t z = from->state += UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t z = random->state += UINT64_C(0x9e3779b97f4a7c15);
     z = (z ^ z >> 30U) * UINT64_C(0xbf58476d1ce4e5b9);
     z = (z ^ z >> 27U) * UINT64_C(0x94d049bb133111eb);
     return z ^ z >> 31U;
 }
 
-/* One of a seed's unrelated streams. */
-static inline dice dice_make(uint64_t seed, uint64_t stream)
+/* A generator for one of a seed's independent streams. */
+static inline rng rng_make(uint64_t seed, uint64_t stream)
 {
-    dice first = {seed}, second = {dice_bits(&first) + stream};
-    return (dice){dice_bits(&second)};
+    rng first = {seed}, second = {rng_next(&first) + stream};
+    return (rng){rng_next(&second)};
 }
 
-static inline double dice_between(dice *from, double low, double high)
+static inline double rng_uniform(rng *random, double low, double high)
 {
-    return low + (high - low) * ((double)(dice_bits(from) >> 11U) * 0x1p-53);
+    return low + (high - low) * ((double)(rng_next(random) >> 11U) * 0x1p-53);
 }
 
-static inline uint32_t dice_below(dice *from, size_t count)
+static inline uint32_t rng_below(rng *random, size_t count)
 {
-    return (uint32_t)((dice_bits(from) >> 32U) * count >> 32U);
+    return (uint32_t)((rng_next(random) >> 32U) * count >> 32U);
 }
 
-static inline abut_vec3 dice_in_box(dice *from, abut_vec3 low, abut_vec3 high)
+static inline abut_vec3 rng_in_box(rng *random, abut_vec3 low, abut_vec3 high)
 {
-    const double x = dice_between(from, low.x, high.x), y = dice_between(from, low.y, high.y);
-    return abut_vec(x, y, dice_between(from, low.z, high.z));
+    const double x = rng_uniform(random, low.x, high.x), y = rng_uniform(random, low.y, high.y);
+    return abut_vec(x, y, rng_uniform(random, low.z, high.z));
 }
 
-/* In the unit ball, or the unit disc. */
-abut_vec3 dice_in_ball(dice *from, bool planar);
-abut_quat dice_turn(dice *from);
-/* 0 up to count in a random order, in scratch memory. */
-uint32_t *dice_order(dice *from, size_t count);
+/* A uniform point in the unit ball, or the unit disc. */
+abut_vec3 rng_in_ball(rng *random, bool planar);
+abut_quat rng_rotation(rng *random);
+/* A random permutation of 0 to count - 1, in scratch memory. */
+uint32_t *rng_permutation(rng *random, size_t count);
 
 double portable_exp(double x);
 double portable_log(double x);
 double portable_cube_root(double x);
-/* The unit vector of the plane at an angle of at most 2 pi either way. */
+/* The unit vector (cos, sin, 0) of an angle between -2 pi and 2 pi. */
 abut_vec3 portable_direction(double angle);
 
 /* The volume of a ball, or the area of a disc. */

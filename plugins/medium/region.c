@@ -1,8 +1,8 @@
-/* Reads a box, a cylinder or a polygon, and finds room for balls in it. */
+/* Reads a box, a cylinder or a polygon, and tests balls and segments against it. */
 #include "region.h"
 
-/* A ball that just fits is not refused for the rounding of its place. */
-#define SNUG (1 - 1e-12)
+/* Shrinks a radius, so that a ball that just fits is not rejected because of rounding. */
+#define SHRINK (1 - 1e-12)
 
 enum { MAX_DRAWS = 10000 };
 
@@ -107,7 +107,7 @@ bool region_start(region *self, const abut_component *owner, bool planar)
                                             planar ? "area" : "volume"));
 }
 
-static bool polygon_holds(const region *self, abut_vec3 at, double radius)
+static bool polygon_contains(const region *self, abut_vec3 at, double radius)
 {
     bool inside = false;
     for (size_t k = 0; 2 * k < self->polygon.count; k++) {
@@ -119,15 +119,15 @@ static bool polygon_holds(const region *self, abut_vec3 at, double radius)
     return inside;
 }
 
-bool region_holds(const region *self, abut_vec3 at, double radius)
+bool region_contains(const region *self, abut_vec3 at, double radius)
 {
-    const double need = SNUG * radius;
-    const abut_vec3 room = abut_vec_min(abut_sub(at, self->low), abut_sub(self->high, at));
-    if (room.x < need || room.y < need || (!self->planar && room.z < need))
+    const double margin = SHRINK * radius;
+    const abut_vec3 clearance = abut_vec_min(abut_sub(at, self->low), abut_sub(self->high, at));
+    if (clearance.x < margin || clearance.y < margin || (!self->planar && clearance.z < margin))
         return false;
     if (self->cylinder.count > 0)
-        return self->high.x - sqrt(at.x * at.x + at.y * at.y) >= need;
-    return self->polygon.count == 0 || polygon_holds(self, at, need);
+        return self->high.x - sqrt(at.x * at.x + at.y * at.y) >= margin;
+    return self->polygon.count == 0 || polygon_contains(self, at, margin);
 }
 
 static bool polygon_meets(const region *self, abut_vec3 from, abut_vec3 to)
@@ -139,10 +139,10 @@ static bool polygon_meets(const region *self, abut_vec3 from, abut_vec3 to)
             (abut_cross(side, abut_sub(from, a)).z > 0) != (abut_cross(side, abut_sub(to, a)).z > 0))
             return true;
     }
-    return polygon_holds(self, to, 0);
+    return polygon_contains(self, to, 0);
 }
 
-/* The line is first cut to the region's bounding box. */
+/* Clips the segment to the region's bounding box first. */
 bool region_meets(const region *self, abut_vec3 from, abut_vec3 to)
 {
     from = region_from_world(self, from);
@@ -167,26 +167,26 @@ bool region_meets(const region *self, abut_vec3 from, abut_vec3 to)
     return abut_length(abut_lerp(first, last, abut_segment_parameter(first, last, abut_zero()))) <= self->high.x;
 }
 
-bool region_room(const region *self, double radius, abut_vec3 *low, abut_vec3 *high)
+bool region_centre_bounds(const region *self, double radius, abut_vec3 *low, abut_vec3 *high)
 {
     const abut_vec3 margin = abut_vec(radius, radius, self->planar ? 0 : radius);
     const abut_vec3 middle = abut_lerp(self->low, self->high, 0.5);
-    const abut_vec3 spare = abut_madd(abut_sub(self->high, self->low), -2 * SNUG, margin);
+    const abut_vec3 slack = abut_madd(abut_sub(self->high, self->low), -2 * SHRINK, margin);
     *low = abut_vec_min(abut_add(self->low, margin), middle);
     *high = abut_vec_max(abut_sub(self->high, margin), middle);
     *low = self->sliced ? abut_vec_max(*low, self->floor) : *low;
     *high = self->sliced ? abut_vec_min(*high, self->ceiling) : *high;
-    return spare.x >= 0 && spare.y >= 0 && spare.z >= 0;
+    return slack.x >= 0 && slack.y >= 0 && slack.z >= 0;
 }
 
-bool region_draw(const region *self, dice *luck, double radius, abut_vec3 *at)
+bool region_sample(const region *self, rng *random, double radius, abut_vec3 *at)
 {
     abut_vec3 low, high;
-    if (!region_room(self, radius, &low, &high))
+    if (!region_centre_bounds(self, radius, &low, &high))
         return false;
     for (uint32_t k = 0; k < MAX_DRAWS; k++) {
-        *at = dice_in_box(luck, low, high);
-        if (region_holds(self, *at, radius))
+        *at = rng_in_box(random, low, high);
+        if (region_contains(self, *at, radius))
             return true;
     }
     return false;

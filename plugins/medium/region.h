@@ -6,14 +6,14 @@
 
 typedef struct region {
     abut_reals box, cylinder, polygon; /* as the scene writes them */
-    const char *attribute;             /* the one that it gives */
+    const char *attribute;             /* which of the three the scene gives */
     bool planar;
-    /* The region's own frame, in which a cylinder stands on the origin along z. The rest is in that frame. */
+    /* The region's frame, in which a cylinder stands on the origin along z. The members below are in that frame. */
     abut_vec3 origin;
     abut_mat3 axes;
     abut_vec3 low, high;
     double measure; /* its volume, or in the plane its area */
-    /* If it is sliced, region_room and region_draw keep centres between two levels. */
+    /* If `sliced`, region_centre_bounds and region_sample keep centres between `floor` and `ceiling`. */
     bool sliced;
     abut_vec3 floor, ceiling;
 } region;
@@ -27,13 +27,13 @@ static inline bool region_is_given(const region *self)
 
 bool region_start(region *self, const abut_component *owner, bool planar);
 /* Whether a ball in the region's frame is wholly inside. */
-bool region_holds(const region *self, abut_vec3 at, double radius);
-/* Whether the straight line between two points of the world enters it. */
+bool region_contains(const region *self, abut_vec3 at, double radius);
+/* Whether the segment between two world points intersects the region. */
 bool region_meets(const region *self, abut_vec3 from, abut_vec3 to);
-/* The box in which the centre of such a ball must lie. False if there is none. */
-bool region_room(const region *self, double radius, abut_vec3 *low, abut_vec3 *high);
-/* A random place for such a ball. False if many tries find none. */
-bool region_draw(const region *self, dice *luck, double radius, abut_vec3 *at);
+/* The box in which the centre of a ball inside the region must lie. Returns false if the ball is too large. */
+bool region_centre_bounds(const region *self, double radius, abut_vec3 *low, abut_vec3 *high);
+/* Finds a random centre for a ball inside the region, by rejection. Returns false if many tries find none. */
+bool region_sample(const region *self, rng *random, double radius, abut_vec3 *at);
 
 static inline abut_vec3 region_to_world(const region *self, abut_vec3 at)
 {

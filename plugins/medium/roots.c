@@ -17,7 +17,7 @@ abut_states grain_roots(const abut_scene *scene, const abut_node *top)
     return roots;
 }
 
-abut_state *own_grains(const abut_component *component)
+abut_state *node_grains(const abut_component *component)
 {
     const abut_states roots = grain_roots(component->scene, component->node);
     for (size_t k = 0; k < roots.count; k++)

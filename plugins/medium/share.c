@@ -1,13 +1,13 @@
-/* How much of a fill a rank holds. */
+/* Decides how much of a fill each rank holds. */
 #include "share.h"
 
-/* A rank has room for somewhat more than its share of all the scene's grains, for the ghosts around a cube of those,
- * and for a few besides. */
+/* A rank's capacity is somewhat more than its share of all the scene's grains, plus the ghosts around a cube of those,
+ * plus a constant. */
 #define SLACK 1.2
 #define GHOST_LAYERS 16.0
-#define BESIDES 2000.0
+#define EXTRA 2000.0
 
-static size_t numbers_in(const char *text)
+static size_t count_words(const char *text)
 {
     size_t count = 0;
     for (const char *at = text; at && *at; at++)
@@ -22,11 +22,11 @@ static bool lists_grains(const abut_component *component, const abut_attribute *
                          : row->value == ABUT_REALS                            ? ((const abut_reals *)list)->count
                          : row->value == ABUT_POINTS                           ? 3 * ((const abut_points *)list)->count
                                                                                : ((const abut_indices *)list)->count;
-    return count > numbers_in(row->initial);
+    return count > count_words(row->initial);
 }
 
-/* What keeps a node from holding only some of its grains; NULL if nothing does. */
-static const char *hindrance(const abut_component *fill)
+/* The reason why the fill's node cannot be distributed over ranks, or NULL if it can. */
+static const char *obstacle(const abut_component *fill)
 {
     const abut_node *node = fill->node;
     if (node->children.count > 0)
@@ -37,10 +37,10 @@ static const char *hindrance(const abut_component *fill)
             continue;
         if (!(other->type->flags & ABUT_TEAMWORK) || (other->type == fill->type && other != fill))
             return abut_format("%s needs them all", abut_path(other));
-        const abut_type_info *offer = abut_type_find(abut_scene_context(fill->scene), other->type->name);
-        for (size_t k = 0; k < offer->attribute_count; k++)
-            if (lists_grains(other, &offer->attributes[k]))
-                return abut_format("%s lists its own %s", abut_path(other), offer->attributes[k].name);
+        const abut_type_info *info = abut_type_find(abut_scene_context(fill->scene), other->type->name);
+        for (size_t k = 0; k < info->attribute_count; k++)
+            if (lists_grains(other, &info->attributes[k]))
+                return abut_format("%s lists its own %s", abut_path(other), info->attributes[k].name);
     }
     return NULL;
 }
@@ -51,47 +51,47 @@ static bool takes_poses(const abut_component *state, const abut_component *fill)
     return link && strstr(link, fill->name) && !abut_is_set(state, "size");
 }
 
-/* All fills have their counts once they are ready, or are waiting here for the others. */
+/* Counts the points below a node. A fill knows its count once it is ready, or is waiting here for the others. */
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the graph */
-static double census(const abut_node *node)
+static double count_points(const abut_node *node)
 {
     double count = 0;
     for (size_t c = 0; c < node->components.count && node->active; c++) {
-        abut_component *each = node->components.at[c];
-        if (each->type == &fill_type && abut_ready(each))
-            count += *(const int32_t *)abut_field(each, "count", ABUT_INTEGER) +
-                     *(const int32_t *)abut_field(each, "spare", ABUT_INTEGER);
+        abut_component *component = node->components.at[c];
+        if (component->type == &fill_type && abut_ready(component))
+            count += *(const int32_t *)abut_field(component, "count", ABUT_INTEGER) +
+                     *(const int32_t *)abut_field(component, "spare", ABUT_INTEGER);
         abut_layout layout;
-        const abut_reals *listed = abut_field(each, "position", ABUT_REALS);
-        const char *written = abut_written(each, "position");
-        if (abut_implements(each, ABUT_STATE_ID) && listed && written && *written != '@' &&
-            abut_layout_written(each, &layout))
+        const abut_reals *listed = abut_field(component, "position", ABUT_REALS);
+        const char *written = abut_written(component, "position");
+        if (abut_implements(component, ABUT_STATE_ID) && listed && written && *written != '@' &&
+            abut_layout_written(component, &layout))
             count += (double)listed->count / (double)abut_pose_width(layout);
     }
     for (size_t k = 0; k < node->children.count && node->active; k++)
-        count += census(node->children.at[k]);
+        count += count_points(node->children.at[k]);
     return count;
 }
 
-share share_choose(const abut_component *fill, size_t total, double room, double unevenness)
+share share_choose(const abut_component *fill, size_t total, double capacity, double size_ratio)
 {
     const abut_scene *scene = fill->scene;
     const share whole = {0, total, total};
     abut_component *state = abut_find(fill->node, ABUT_STATE_ID, ABUT_HERE);
     if (abut_ranks(scene) == 1 || total < abut_ranks(scene) || !state || !takes_poses(state, fill))
         return whole;
-    const double mean = census(abut_scene_root(scene)) / abut_ranks(scene);
+    const double mean = count_points(abut_scene_root(scene)) / abut_ranks(scene);
     const double wanted =
-        room > 0 ? room * (double)total : SLACK * mean + GHOST_LAYERS * unevenness * cbrt(mean * mean) + BESIDES;
+        capacity > 0 ? capacity * (double)total : SLACK * mean + GHOST_LAYERS * size_ratio * cbrt(mean * mean) + EXTRA;
     const size_t points = (size_t)abut_clamp(wanted, ceil((double)total / abut_ranks(scene)), (double)total);
     if (points == total)
         return whole;
-    const char *why = hindrance(fill);
+    const char *why = obstacle(fill);
     if (why) {
         abut_warn(fill, NULL, "each rank holds all %zu grains, since %s; change that, or write room=\"1\"", total, why);
         return whole;
     }
-    const share own = {abut_rank_share(scene, total, false), abut_rank_share(scene, total, true), points};
-    abut_state_distribute(state, own.from, own.to - own.from, points, total);
-    return own;
+    const share local = {abut_rank_share(scene, total, false), abut_rank_share(scene, total, true), points};
+    abut_state_distribute(state, local.from, local.to - local.from, points, total);
+    return local;
 }

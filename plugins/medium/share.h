@@ -4,13 +4,12 @@
 
 #include "medium.h"
 
-/* The numbers of the grains that a rank makes, and the points of its state. */
+/* The range of grains that a rank makes, and the number of points that its state has capacity for. */
 typedef struct share {
     size_t from, to, points;
 } share;
 
-/* Narrows the fill's state if it can. `room` is the attribute, and `unevenness` the greatest reach over the usual one.
- */
-share share_choose(const abut_component *fill, size_t total, double room, double unevenness);
+/* Distributes the fill's state if possible. `capacity` is attribute `room`; `size_ratio` is max over median radius. */
+share share_choose(const abut_component *fill, size_t total, double capacity, double size_ratio);
 
 #endif

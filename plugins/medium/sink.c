@@ -1,15 +1,15 @@
-/* Takes grains out of the scene. It follows each from one sighting to the next, so none can cross its region unseen. */
+/* GrainSink: removes grains. It tests each grain's path between samples, so none can cross the region unnoticed. */
 #include "medium.h"
 #include "region.h"
 
 #include <stdio.h>
 
-typedef enum fate { UNSEEN, OUTSIDE, CAUGHT, FATES } fate;
+typedef enum status { UNSEEN, OUTSIDE, CAUGHT, STATUSES } status;
 
-typedef struct sighting {
+typedef struct sample {
     abut_vec3 x;
-    uint32_t fate;
-} sighting;
+    uint32_t status;
+} sample;
 
 typedef struct sink {
     abut_schedule schedule;
@@ -17,11 +17,11 @@ typedef struct sink {
     double removed, removed_mass;
     const abut_component *component;
     abut_states roots;
-    sighting **seen; /* for each root, and each of its points */
-    double stride;   /* m: how far a grain may move between two sightings, so that its path is nearly straight */
+    sample **seen; /* per root and point, the last sample */
+    double stride; /* m: how far a grain may move between two samples, so that its path is nearly straight */
 } sink;
 
-/* A grain that has gone round a periodic side leaves on one line and arrives on another. */
+/* Whether a path meets the region. One that wraps round a periodic boundary is tested as two segments. */
 static bool path_meets(const sink *self, abut_vec3 from, abut_vec3 to, abut_vec3 period)
 {
     const abut_vec3 apart = abut_sub(to, from);
@@ -43,7 +43,7 @@ static abut_vec3 periods_of(const abut_scene *scene)
     return abut_vec(lengths[0], lengths[1], lengths[2]);
 }
 
-/* Marks the grains whose paths have met the region, and asks for a look before any can have moved by a stride. */
+/* Marks the grains whose paths have met the region, and schedules an update before any can move by `stride`. */
 static void watch(void *data, bool moved)
 {
     sink *self = data;
@@ -53,25 +53,25 @@ static void watch(void *data, bool moved)
     for (size_t s = 0; s < self->roots.count; s++) {
         const abut_state *root = self->roots.at[s];
         for (size_t i = 0; i < root->count; i++) {
-            sighting *last = &self->seen[s][i];
+            sample *last = &self->seen[s][i];
             if (abut_state_is_absent(root, i) || !abut_state_owns(root, i)) {
-                last->fate = UNSEEN;
+                last->status = UNSEEN;
                 continue;
             }
-            const bool caught = last->fate == CAUGHT ||
-                                (last->fate == OUTSIDE && !moved && path_meets(self, last->x, root->x[i], period));
-            *last = (sighting){root->x[i], caught ? CAUGHT : OUTSIDE};
+            const bool caught = last->status == CAUGHT ||
+                                (last->status == OUTSIDE && !moved && path_meets(self, last->x, root->x[i], period));
+            *last = (sample){root->x[i], caught ? CAUGHT : OUTSIDE};
             fastest = abut_max(fastest, abut_square(root->v[i]));
         }
     }
     fastest = sqrt(abut_reduce_value(scene, ABUT_MAX, fastest));
     const double gravity = abut_length(self->component->node->gravity);
-    const double pace = (fastest + sqrt(fastest * fastest + 2 * gravity * self->stride)) / 2;
-    if (pace > 0)
-        self->schedule.sooner = abut_min(self->schedule.sooner, abut_scene_time(scene) + self->stride / pace);
+    const double max_speed = (fastest + sqrt(fastest * fastest + 2 * gravity * self->stride)) / 2;
+    if (max_speed > 0)
+        self->schedule.sooner = abut_min(self->schedule.sooner, abut_scene_time(scene) + self->stride / max_speed);
 }
 
-/* Half the region's least width, but no less than a grain. */
+/* The stride: half the region's smallest width, but no less than the smallest kind of grain. */
 static double stride_for(const sink *self)
 {
     const abut_vec3 sides = abut_sub(self->space.high, self->space.low);
@@ -90,10 +90,10 @@ static void start(void *data)
 {
     sink *self = data;
     self->roots = grain_roots(self->component->scene, self->component->node);
-    self->seen = ABUT_NEW(sighting *, self->roots.count);
+    self->seen = ABUT_NEW(sample *, self->roots.count);
     for (size_t s = 0; s < self->roots.count; s++) {
-        self->seen[s] = ABUT_NEW(sighting, self->roots.at[s]->count);
-        abut_state_carry(self->roots.at[s], self->seen[s], sizeof(sighting));
+        self->seen[s] = ABUT_NEW(sample, self->roots.at[s]->count);
+        abut_state_carry(self->roots.at[s], self->seen[s], sizeof(sample));
     }
     if (self->roots.count == 0) {
         abut_error(self->component, NULL, "no grains are in or below its node; move it to theirs, or to the root");
@@ -104,7 +104,7 @@ static void start(void *data)
     }
 }
 
-/* A grain that is in the region goes at the next multiple of the period. One that has passed through goes at once. */
+/* Removes a grain inside the region at the next multiple of the period, and one that has passed through at once. */
 static bool look(void *data)
 {
     sink *self = data;
@@ -116,8 +116,8 @@ static bool look(void *data)
         for (size_t i = 0; i < root->count; i++) {
             if (abut_state_is_absent(root, i))
                 continue;
-            const bool inside = region_holds(&self->space, region_from_world(&self->space, root->x[i]), 0);
-            if (inside ? !periodic : self->seen[s][i].fate != CAUGHT)
+            const bool inside = region_contains(&self->space, region_from_world(&self->space, root->x[i]), 0);
+            if (inside ? !periodic : self->seen[s][i].status != CAUGHT)
                 continue;
             abut_state_set_absent(root, i, true);
             taken[0] += abut_state_owns(root, i);
@@ -140,11 +140,11 @@ static bool init(abut_component *component)
     return true;
 }
 
-static void keep_sighting(void *data, size_t point, abut_cursor *row)
+static void keep_sample(void *data, size_t point, abut_cursor *row)
 {
-    sighting *own = (sighting *)data + point;
-    abut_pass_vector(row, &own->x);
-    own->fate = abut_pass_index(row, own->fate, FATES);
+    sample *last = (sample *)data + point;
+    abut_pass_vector(row, &last->x);
+    last->status = abut_pass_index(row, last->status, STATUSES);
 }
 
 static void keep(abut_component *component, abut_archive *archive)
@@ -152,7 +152,7 @@ static void keep(abut_component *component, abut_archive *archive)
     sink *self = component->self;
     abut_keep(archive, "removed", &self->removed, 1);
     abut_keep(archive, "removed_mass", &self->removed_mass, 1);
-    if (abut_archive_reads(archive) && abut_kept_width(archive, "sooner") == 0) { /* it has no sightings */
+    if (abut_archive_reads(archive) && abut_kept_width(archive, "sooner") == 0) { /* the checkpoint has no samples */
         watch(self, true);
         return;
     }
@@ -160,7 +160,7 @@ static void keep(abut_component *component, abut_archive *archive)
     for (size_t s = 0; s < self->roots.count; s++) {
         char name[32];
         snprintf(name, sizeof name, "seen/%zu", s);
-        abut_keep_points(archive, name, 4, self->roots.at[s], keep_sighting, self->seen[s]);
+        abut_keep_points(archive, name, 4, self->roots.at[s], keep_sample, self->seen[s]);
     }
 }
 

@@ -1,10 +1,10 @@
-/* Every law becomes a table of its quantiles. */
+/* Tabulates each kind of size distribution as a piecewise linear cumulative distribution. */
 #include "sizes.h"
 
 #include <stdlib.h>
 
 enum { STEPS = 512, SIEVE_STEPS = 64 };
-/* Standard deviations at which a log-normal law is cut off, unless the scene gives a range. */
+/* Standard deviations at which a log-normal distribution is cut off, unless the scene gives a range. */
 #define TAILS 3
 #define MIN_SIZE 1e-18
 
@@ -38,17 +38,17 @@ bool range_read(const abut_component *owner, const char *attribute, double range
     return true;
 }
 
-/* `number` grains lie between the last knot and this one. */
-static void add(sizes *self, specimen grain, double number)
+/* Appends a knot, with `number` grains between the previous knot and it. */
+static void add_knot(sizes *self, specimen grain, double number)
 {
-    const double before = self->knots.count > 0 ? self->knots.at[self->knots.count - 1].rank[BY_NUMBER] : 0;
+    const double before = self->knots.count > 0 ? self->knots.at[self->knots.count - 1].cdf[BY_NUMBER] : 0;
     ABUT_PUSH(self->knots, (knot){grain, {before + number}});
 }
 
 static void tabulate_range(sizes *self, const double range[2])
 {
     for (uint32_t k = 0; k <= STEPS; k++)
-        add(self, (specimen){range[0] + (range[1] - range[0]) * k / STEPS}, k > 0);
+        add_knot(self, (specimen){range[0] + (range[1] - range[0]) * k / STEPS}, k > 0);
 }
 
 static void tabulate_log_normal(sizes *self, const double range[2])
@@ -58,12 +58,12 @@ static void tabulate_log_normal(sizes *self, const double range[2])
     const double step = (last - first) / STEPS, peak = abut_clamp(0, first, last);
     for (uint32_t k = 0; k <= STEPS; k++) {
         const double z = first + k * step, middle = z - step / 2;
-        add(self, (specimen){self->median * portable_exp(self->spread * z)},
-            k > 0 ? portable_exp((peak * peak - middle * middle) / 2) : 0);
+        add_knot(self, (specimen){self->median * portable_exp(self->spread * z)},
+                 k > 0 ? portable_exp((peak * peak - middle * middle) / 2) : 0);
     }
 }
 
-/* Between two sieves the curve is straight against the logarithm of the opening, as it is drawn. */
+/* Between two sieves the curve is linear in the logarithm of the opening, as sieve curves are plotted. */
 static bool tabulate_sieve(sizes *self, const abut_component *owner, bool planar)
 {
     const size_t last = self->sieve.count - 2;
@@ -83,8 +83,8 @@ static bool tabulate_sieve(sizes *self, const abut_component *owner, bool planar
         const double step = portable_log(next[0] / at[0]) / SIEVE_STEPS;
         for (uint32_t k = 0; k <= SIEVE_STEPS && next[1] > at[1]; k++) {
             const double middle = at[0] / coarsest[0] * portable_exp((k - 0.5) * step);
-            add(self, (specimen){at[0] * portable_exp(k * step)},
-                k > 0 ? (next[1] - at[1]) / ball_measure(middle, planar) : 0);
+            add_knot(self, (specimen){at[0] * portable_exp(k * step)},
+                     k > 0 ? (next[1] - at[1]) / ball_measure(middle, planar) : 0);
         }
     }
     return true;
@@ -93,10 +93,10 @@ static bool tabulate_sieve(sizes *self, const abut_component *owner, bool planar
 static int compare_specimens(const void *first, const void *second)
 {
     const specimen *a = first, *b = second;
-    const double ahead = a->size != b->size               ? a->size - b->size
+    const double order = a->size != b->size               ? a->size - b->size
                          : a->elongation != b->elongation ? a->elongation - b->elongation
                                                           : a->flatness - b->flatness;
-    return (ahead > 0) - (ahead < 0);
+    return (order > 0) - (order < 0);
 }
 
 static bool tabulate_measured(sizes *self, const abut_component *owner)
@@ -106,28 +106,28 @@ static bool tabulate_measured(sizes *self, const abut_component *owner)
         return false;
     qsort(grains.at, grains.count, sizeof *grains.at, compare_specimens);
     for (size_t i = 0; i < grains.count; i++) {
-        add(self, grains.at[i], 0);
-        add(self, grains.at[i], 1);
+        add_knot(self, grains.at[i], 0);
+        add_knot(self, grains.at[i], 1);
     }
     abut_free(grains.at);
     return true;
 }
 
-static bool rank_knots(sizes *self, const abut_component *owner, bool planar)
+static bool normalise(sizes *self, const abut_component *owner, bool planar)
 {
     knot *knots = self->knots.at, *last = knots + self->knots.count - 1;
-    const double least = self->scale * knots->grain.size, most = self->scale * last->grain.size;
-    if (!(least >= MIN_SIZE && most <= ABUT_MAX_LENGTH))
-        return abut_error(owner, NULL, "the sizes run from %g to %g; keep them between %g and %g", least, most,
-                          MIN_SIZE, ABUT_MAX_LENGTH);
+    const double min = self->scale * knots->grain.size, max = self->scale * last->grain.size;
+    if (!(min >= MIN_SIZE && max <= ABUT_MAX_LENGTH))
+        return abut_error(owner, NULL, "the sizes run from %g to %g; keep them between %g and %g", min, max, MIN_SIZE,
+                          ABUT_MAX_LENGTH);
     for (knot *at = knots; at < last; at++)
-        at[1].rank[BY_BOTH] = at->rank[BY_BOTH] + (at[1].rank[BY_NUMBER] - at->rank[BY_NUMBER]) *
-                                                      ball_measure(at->grain.size + at[1].grain.size, planar);
+        at[1].cdf[BY_BOTH] = at->cdf[BY_BOTH] + (at[1].cdf[BY_NUMBER] - at->cdf[BY_NUMBER]) *
+                                                    ball_measure(at->grain.size + at[1].grain.size, planar);
     const knot whole = *last;
     for (knot *at = knots; at <= last; at++) {
         at->grain.size *= self->scale;
-        at->rank[BY_NUMBER] /= whole.rank[BY_NUMBER];
-        at->rank[BY_BOTH] = (at->rank[BY_NUMBER] + at->rank[BY_BOTH] / whole.rank[BY_BOTH]) / 2;
+        at->cdf[BY_NUMBER] /= whole.cdf[BY_NUMBER];
+        at->cdf[BY_BOTH] = (at->cdf[BY_NUMBER] + at->cdf[BY_BOTH] / whole.cdf[BY_BOTH]) / 2;
     }
     return true;
 }
@@ -148,18 +148,18 @@ bool sizes_start(sizes *self, const abut_component *owner, bool planar)
         tabulate_range(self, range);
     else if (!(*self->file ? tabulate_measured(self, owner) : tabulate_sieve(self, owner, planar)))
         return false;
-    return rank_knots(self, owner, planar);
+    return normalise(self, owner, planar);
 }
 
-knot sizes_at(const sizes *self, ranking by, double rank)
+knot sizes_at(const sizes *self, weighting by, double cdf)
 {
     const knot *at = self->knots.at;
-    for (size_t left = self->knots.count - 1; left > 1; left -= left / 2)
-        at += at[left / 2].rank[by] <= rank ? left / 2 : 0;
-    const double width = at[1].rank[by] - at->rank[by], part = width > 0 ? (rank - at->rank[by]) / width : 0;
+    for (size_t span = self->knots.count - 1; span > 1; span -= span / 2)
+        at += at[span / 2].cdf[by] <= cdf ? span / 2 : 0;
+    const double width = at[1].cdf[by] - at->cdf[by], t = width > 0 ? (cdf - at->cdf[by]) / width : 0;
     knot found = *at;
-    found.grain.size += part * (at[1].grain.size - at->grain.size);
-    for (uint32_t k = 0; k < RANKINGS; k++)
-        found.rank[k] += part * (at[1].rank[k] - at->rank[k]);
+    found.grain.size += t * (at[1].grain.size - at->grain.size);
+    for (uint32_t k = 0; k < WEIGHTINGS; k++)
+        found.cdf[k] += t * (at[1].cdf[k] - at->cdf[k]);
     return found;
 }

@@ -1,5 +1,5 @@
-/* Brings a state's absent grains into the scene at a steady rate, where there is room for them. */
-#include "crowd.h"
+/* GrainSource: brings a state's absent grains into the scene at a steady rate, at positions free of overlap. */
+#include "grid.h"
 #include "medium.h"
 
 #include <abut/drawable.h>
@@ -8,8 +8,8 @@
 
 enum {
     IMAGES = 27,
-    TRIES = 100,   /* for one grain in one look */
-    PATIENCE = 100 /* looks in a row that may end without room, before it warns */
+    TRIES = 100,      /* positions tried for one grain in one update */
+    MAX_CROWDED = 100 /* consecutive updates that may run out of space before a warning */
 };
 
 typedef struct source {
@@ -22,22 +22,22 @@ typedef struct source {
 
     const abut_component *component;
     abut_state *state;
-    abut_states roots;   /* all with grains, which new ones keep clear of */
-    double **reaches;    /* for each of their grains, the radius of the ball about it that holds it */
-    const double *reach; /* those of its own state */
-    double most_reach;
-    double owed;   /* grains or kg */
-    double time;   /* s: of the last look */
-    size_t cursor; /* grains take turns, so the large ones are not passed over */
+    abut_states roots;   /* all states with grains, which new grains must not overlap */
+    double **reaches;    /* per root and grain, the bounding radius */
+    const double *reach; /* the entry of `reaches` for `state` */
+    double max_reach;
+    double due;    /* grains or kg that are due but not yet added */
+    double time;   /* s: of the last update */
+    size_t cursor; /* grains are taken round-robin from here, so that large ones are not passed over */
     size_t crowded;
     abut_vec3 shifts[IMAGES];
     size_t images;
-    dice luck;
+    rng random;
 } source;
 
-/* An absent grain, as its rank tells the others of it. All ranks then choose the same places. */
+/* An absent grain, as it is sent to all ranks, so that they all choose the same positions. */
 typedef struct candidate {
-    double turn; /* how far its number lies beyond the cursor */
+    double offset; /* how far its global index lies beyond the cursor */
     double reach, mass, rank, point;
 } candidate;
 
@@ -49,18 +49,19 @@ static double surface_reach(const abut_surface *surface, abut_vec3 scale)
     return sqrt(square);
 }
 
-static double *measure_reaches(const abut_drawables *figures, const abut_state *root)
+static double *measure_reaches(const abut_drawables *drawables, const abut_state *root)
 {
     double *reach = ABUT_NEW(double, root->count);
-    for (const abut_drawable *figure = figures->list.at; figure < figures->list.at + figures->list.count; figure++) {
-        if (figure->kind != ABUT_SOLIDS || figure->state->root != root || !figure->model ||
-            !abut_model_holds_grains(figure->model))
+    for (const abut_drawable *drawable = drawables->list.at; drawable < drawables->list.at + drawables->list.count;
+         drawable++) {
+        if (drawable->kind != ABUT_SOLIDS || drawable->state->root != root || !drawable->model ||
+            !abut_model_holds_grains(drawable->model))
             continue;
-        for (size_t item = 0; item < figure->count; item++) {
-            const abut_placement place = abut_drawable_place(figure, item);
-            const uint32_t i = abut_model_grain(figure->model, figure->elements.at[item]);
+        for (size_t item = 0; item < drawable->count; item++) {
+            const abut_placement place = abut_drawable_place(drawable, item);
+            const uint32_t i = abut_model_grain(drawable->model, drawable->elements.at[item]);
             reach[i] = abut_max(reach[i], abut_distance(place.x, root->x[i]) +
-                                              surface_reach(&figures->surfaces.at[figure->surface], place.scale));
+                                              surface_reach(&drawables->surfaces.at[drawable->surface], place.scale));
         }
     }
     return reach;
@@ -69,13 +70,13 @@ static double *measure_reaches(const abut_drawables *figures, const abut_state *
 /* Whether any grain is absent, or can become so. */
 static bool has_supply(const source *self)
 {
-    const abut_components takers = abut_find_all(self->component->scene, ABUT_OBSERVER_ID " " ABUT_DOMAIN_ID);
+    const abut_components sinks = abut_find_all(self->component->scene, ABUT_OBSERVER_ID " " ABUT_DOMAIN_ID);
     bool supplied = has_spares(self->state);
-    for (size_t k = 0; k < takers.count; k++)
-        supplied |= takers.at[k]->type == &sink_type
-                        ? abut_node_is_within(self->component->node, takers.at[k]->node)
-                        : takers.at[k]->type != &source_type && takers.at[k]->type != &writer_type;
-    abut_free((void *)takers.at);
+    for (size_t k = 0; k < sinks.count; k++)
+        supplied |= sinks.at[k]->type == &sink_type
+                        ? abut_node_is_within(self->component->node, sinks.at[k]->node)
+                        : sinks.at[k]->type != &source_type && sinks.at[k]->type != &writer_type;
+    abut_free((void *)sinks.at);
     return supplied;
 }
 
@@ -95,35 +96,35 @@ static void start(void *data)
 {
     source *self = data;
     const abut_scene *scene = self->component->scene;
-    self->state = own_grains(self->component);
+    self->state = node_grains(self->component);
     if (!self->state || !region_start(&self->space, self->component, self->state->planar))
         return;
     check_grains(self);
-    abut_drawables figures = abut_scene_drawables(scene);
+    abut_drawables drawables = abut_scene_drawables(scene);
     self->roots = grain_roots(scene, abut_scene_root(scene));
     self->reaches = ABUT_NEW(double *, self->roots.count);
     for (size_t s = 0; s < self->roots.count; s++) {
-        self->reaches[s] = measure_reaches(&figures, self->roots.at[s]);
+        self->reaches[s] = measure_reaches(&drawables, self->roots.at[s]);
         if (self->roots.at[s] == self->state)
             self->reach = self->reaches[s];
         if (self->roots.at[s]->ranks.global_index)
             abut_state_carry(self->roots.at[s], self->reaches[s], sizeof(double));
     }
-    abut_drawables_free(&figures);
+    abut_drawables_free(&drawables);
     for (size_t i = 0; i < self->state->count; i++)
-        self->most_reach = abut_max(self->most_reach, self->reach[i]);
-    self->most_reach = abut_reduce_value(scene, ABUT_MAX, self->most_reach);
+        self->max_reach = abut_max(self->max_reach, self->reach[i]);
+    self->max_reach = abut_reduce_value(scene, ABUT_MAX, self->max_reach);
     self->time = abut_scene_time(scene);
     abut_vec3 at;
-    if (!region_draw(&self->space, &self->luck, self->most_reach, &at))
+    if (!region_sample(&self->space, &self->random, self->max_reach, &at))
         abut_error(self->component, self->space.attribute,
                    "the region is too small for its grains: the largest is %g across; enlarge the %s",
-                   2 * self->most_reach, self->space.attribute);
+                   2 * self->max_reach, self->space.attribute);
     if (self->state->planar && self->velocity.z != 0)
         abut_error(self->component, "velocity", "its grains are planar, so they cannot move along z; make that 0");
 }
 
-/* The shifts to a grain and to its periodic images. */
+/* Finds the translations from a grain to itself and to its periodic images. */
 static void find_shifts(source *self)
 {
     abut_vec3 *shifts = self->shifts;
@@ -141,30 +142,30 @@ static void find_shifts(source *self)
 }
 
 /* Adds those of a grain's images that reach into the region's box. */
-static void add_images(const source *self, crowd *present, abut_vec3 at, double reach)
+static void add_images(const source *self, ball_grid *present, abut_vec3 at, double reach)
 {
     for (size_t k = 0; k < self->images; k++) {
         const ball image = {region_from_world(&self->space, abut_add(at, self->shifts[k])), reach};
         if (abut_distance(abut_vec_min(abut_vec_max(image.at, self->space.low), self->space.high), image.at) < reach)
-            crowd_add(present, image);
+            grid_add(present, image);
     }
 }
 
-static crowd present_crowd(source *self)
+static ball_grid present_balls(source *self)
 {
-    crowd own = {0}, present = {0};
+    ball_grid local = {0}, present = {0};
     find_shifts(self);
-    crowd_start(&own, &self->space, self->most_reach, 1);
+    grid_rebuild(&local, &self->space, self->max_reach, 1);
     for (size_t s = 0; s < self->roots.count; s++)
         for (size_t i = 0; i < self->roots.at[s]->count; i++)
             if (!abut_state_is_absent(self->roots.at[s], i) && abut_state_owns(self->roots.at[s], i))
-                add_images(self, &own, self->roots.at[s]->x[i], self->reaches[s][i]);
-    size_t count = own.balls.count * (sizeof(ball) / sizeof(double));
-    const ball *all = (const ball *)abut_all_gather(self->component->scene, (const double *)own.balls.at, &count);
-    crowd_start(&present, &self->space, self->most_reach, self->state->count);
+                add_images(self, &local, self->roots.at[s]->x[i], self->reaches[s][i]);
+    size_t count = local.balls.count * (sizeof(ball) / sizeof(double));
+    const ball *all = (const ball *)abut_all_gather(self->component->scene, (const double *)local.balls.at, &count);
+    grid_rebuild(&present, &self->space, self->max_reach, self->state->count);
     for (size_t k = 0; k < count / (sizeof(ball) / sizeof(double)); k++)
-        crowd_add(&present, all[k]);
-    crowd_free(&own);
+        grid_add(&present, all[k]);
+    grid_free(&local);
     return present;
 }
 
@@ -173,13 +174,13 @@ static double cost_of(const source *self, const candidate *grain)
     return self->rate > 0 ? 1 : grain->mass;
 }
 
-static int by_turn(const void *a, const void *b)
+static int compare_offsets(const void *a, const void *b)
 {
-    const double first = ((const candidate *)a)->turn, second = ((const candidate *)b)->turn;
+    const double first = ((const candidate *)a)->offset, second = ((const candidate *)b)->offset;
     return (first > second) - (first < second);
 }
 
-/* The absent grains whose turn is next: from each rank enough for what is owed, and one more. In scratch memory. */
+/* The next absent grains after the cursor: from each rank enough for what is due, and one more. In scratch memory. */
 static const candidate *find_candidates(const source *self, size_t *count)
 {
     const abut_state *state = self->state;
@@ -191,26 +192,26 @@ static const candidate *find_candidates(const source *self, size_t *count)
         if (abut_state_is_absent(state, i) && abut_state_owns(state, i) && self->reach[i] > 0)
             spares[found++] = (abut_keyed){(abut_state_global_index(state, i) + total - self->cursor) % total, i};
     abut_sort(spares, found);
-    candidate *own = ABUT_SCRATCH(candidate, found);
+    candidate *local = ABUT_SCRATCH(candidate, found);
     double cost = 0;
-    for (; taken < found && cost <= self->owed * (1 + 1e-6); taken++) {
+    for (; taken < found && cost <= self->due * (1 + 1e-6); taken++) {
         const uint32_t i = spares[taken].first;
-        own[taken] = (candidate){(double)spares[taken].key, self->reach[i], state->mass[i], abut_rank(scene), i};
-        cost += cost_of(self, &own[taken]);
+        local[taken] = (candidate){(double)spares[taken].key, self->reach[i], state->mass[i], abut_rank(scene), i};
+        cost += cost_of(self, &local[taken]);
     }
     size_t numbers = taken * width;
-    const double *pool = abut_all_gather(scene, (const double *)own, &numbers);
+    const double *pool = abut_all_gather(scene, (const double *)local, &numbers);
     *count = numbers / width;
     candidate *all = memcpy(ABUT_SCRATCH(candidate, *count), pool, *count * sizeof *all);
-    qsort(all, *count, sizeof *all, by_turn);
+    qsort(all, *count, sizeof *all, compare_offsets);
     return all;
 }
 
-static bool add_grain(source *self, crowd *present, const candidate *grain)
+static bool add_grain(source *self, ball_grid *present, const candidate *grain)
 {
     ball next = {.radius = grain->reach};
     for (uint32_t k = 0; k < TRIES; k++) {
-        if (!region_draw(&self->space, &self->luck, next.radius, &next.at) || !crowd_has_room(present, next))
+        if (!region_sample(&self->space, &self->random, next.radius, &next.at) || !grid_is_clear(present, next))
             continue;
         const abut_vec3 at = region_to_world(&self->space, next.at);
         add_images(self, present, at, next.radius);
@@ -221,7 +222,7 @@ static bool add_grain(source *self, crowd *present, const candidate *grain)
             self->state->x[point] = at;
             self->state->v[point] = self->velocity;
         }
-        self->owed -= cost_of(self, grain);
+        self->due -= cost_of(self, grain);
         self->added++;
         self->added_mass += grain->mass;
         return true;
@@ -231,7 +232,7 @@ static bool add_grain(source *self, crowd *present, const candidate *grain)
 
 static bool is_due(const source *self, const candidate *grain)
 {
-    return self->owed >= cost_of(self, grain) * (1 - 1e-9);
+    return self->due >= cost_of(self, grain) * (1 - 1e-9);
 }
 
 static bool look(void *data)
@@ -240,27 +241,27 @@ static bool look(void *data)
     const double now = abut_scene_time(self->component->scene), before = self->added;
     const double open = abut_min(now, self->end) - abut_max(self->time, self->begin);
     self->time = now;
-    self->owed += abut_max(open, 0) * (self->rate + self->mass_rate);
+    self->due += abut_max(open, 0) * (self->rate + self->mass_rate);
     if (open <= 0)
         return false;
     size_t count = 0, next = 0;
     const candidate *grains = find_candidates(self, &count);
     if (count == 0 || !is_due(self, grains)) {
-        self->owed = count == 0 ? 0 : self->owed;
+        self->due = count == 0 ? 0 : self->due;
         return false;
     }
-    crowd present = present_crowd(self);
-    bool room = true;
-    while (room && next < count && is_due(self, &grains[next])) {
-        room = add_grain(self, &present, &grains[next]);
-        next += room;
+    ball_grid present = present_balls(self);
+    bool fits = true;
+    while (fits && next < count && is_due(self, &grains[next])) {
+        fits = add_grain(self, &present, &grains[next]);
+        next += fits;
     }
-    crowd_free(&present);
-    self->cursor += (size_t)grains[next < count ? next : count - 1].turn;
+    grid_free(&present);
+    self->cursor += (size_t)grains[next < count ? next : count - 1].offset;
     self->cursor -= self->cursor < abut_state_global_count(self->state) ? 0 : abut_state_global_count(self->state);
-    self->owed = next < count ? self->owed : 0;
-    self->crowded = room && self->crowded < PATIENCE ? 0 : self->crowded + 1;
-    if (self->crowded == PATIENCE || (!room && now >= self->end && self->crowded < PATIENCE))
+    self->due = next < count ? self->due : 0;
+    self->crowded = fits && self->crowded < MAX_CROWDED ? 0 : self->crowded + 1;
+    if (self->crowded == MAX_CROWDED || (!fits && now >= self->end && self->crowded < MAX_CROWDED))
         abut_warn(self->component, self->space.attribute,
                   "at %g s its region is too crowded to keep up the rate; enlarge it, or give the grains a velocity",
                   now);
@@ -272,7 +273,7 @@ static bool init(abut_component *component)
     source *self = component->self;
     self->component = component;
     self->added = self->added_mass = 0;
-    self->luck = dice_make((uint64_t)self->seed, 2);
+    self->random = rng_make((uint64_t)self->seed, 2);
     if ((self->rate > 0) == (self->mass_rate > 0))
         return abut_error(component, NULL, "it needs one rate; give just one of rate and massRate");
     return self->end > self->begin || abut_error(component, "end", "it ends before it begins; raise end");
@@ -283,11 +284,11 @@ static void keep(abut_component *component, abut_archive *archive)
     source *self = component->self;
     abut_keep(archive, "added", &self->added, 1);
     abut_keep(archive, "added_mass", &self->added_mass, 1);
-    abut_keep(archive, "owed", &self->owed, 1);
+    abut_keep(archive, "owed", &self->due, 1);
     abut_keep(archive, "time", &self->time, 1);
     abut_keep_index(archive, "cursor", &self->cursor, abut_state_global_count(self->state));
     abut_keep_index(archive, "crowded", &self->crowded, SIZE_MAX);
-    abut_keep_integer(archive, "luck", &self->luck.state);
+    abut_keep_integer(archive, "luck", &self->random.state);
 }
 
 static const abut_attribute attributes[] = {

@@ -1,4 +1,4 @@
-/* Keeps some points of a state out of the scene until a source needs them. */
+/* SpareGrains: keeps some points of a state out of the scene until a source needs them. */
 #include "medium.h"
 
 typedef struct spare {

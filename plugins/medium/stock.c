@@ -1,4 +1,4 @@
-/* From a law of sizes and ranges of shapes to single grains. */
+/* Generates single grains from a size distribution and ranges of shape. */
 #include "stock.h"
 
 #include <string.h>
@@ -6,7 +6,7 @@
 enum { MAX_SIDES = 64, MAX_RATIO = 1000, SAMPLE = 4096 };
 
 const abut_attribute stock_attributes[] = {
-    ABUT_INCLUDE(size_attributes, stock, law),
+    ABUT_INCLUDE(size_attributes, stock, sizes),
     {"shape", ABUT_FIELD(stock, shape), "model", NULL,
      "Of the grains; by default that of the node's collision model. In the plane a sphere is a circle",
      .choices = GRAIN_SHAPES},
@@ -50,56 +50,56 @@ static bool choose_shape(stock *self, const abut_component *owner, abut_layout l
                                                      : "polygons need Rigid2d");
     const struct {
         const char *name;
-        bool counts;
+        bool applies;
     } settings[] = {{"elongation", self->shape != SPHERE},
                     {"flatness", self->shape == BOX || self->shape == ELLIPSOID},
                     {"sides", self->shape == POLYGON},
                     {"kinds", self->shape == POLYGON}};
     for (size_t k = 0; k < ABUT_COUNT(settings); k++)
-        if (!settings[k].counts && abut_is_set(owner, settings[k].name))
+        if (!settings[k].applies && abut_is_set(owner, settings[k].name))
             return abut_error(owner, settings[k].name,
                               "grains of this shape have no %s; remove it, or choose another collision model",
                               settings[k].name);
     return true;
 }
 
-/* Leaves zeros where the scene gives none. */
+/* Reads a range of aspect ratios, inverting one that lies below 1. Leaves zeros if the scene gives none. */
 static bool read_ratios(const abut_component *owner, const char *attribute, double range[2])
 {
     if (!range_read(owner, attribute, range))
         return false;
     if (range[0] > 0 && range[1] <= 1) {
-        const double least = 1 / range[1];
+        const double min = 1 / range[1];
         range[1] = 1 / range[0];
-        range[0] = least;
+        range[0] = min;
     }
     return range[0] == 0 || (range[0] >= 1 && range[1] <= MAX_RATIO) ||
            abut_error(owner, attribute, "%s is the longer axis over the shorter; keep it between 1 and %d", attribute,
                       MAX_RATIO);
 }
 
-static double ratio_at(const double range[2], double measured, double part)
+static double ratio_at(const double range[2], double measured, double t)
 {
-    return range[0] > 0 ? range[0] + part * (range[1] - range[0]) : abut_clamp(measured, 1, MAX_RATIO);
+    return range[0] > 0 ? range[0] + t * (range[1] - range[0]) : abut_clamp(measured, 1, MAX_RATIO);
 }
 
-/* `longer` and `flatter` are places in the ranges, from 0 to 1. */
+/* A sphere, box or ellipsoid. `longer` and `flatter`, from 0 to 1, select within the ranges of aspect ratio. */
 static grain solid_grain(const stock *self, specimen from, double longer, double flatter)
 {
-    grain made = {from.size / 2, from.size / 2};
+    grain solid = {from.size / 2, from.size / 2};
     if (self->shape != SPHERE) {
         const double length = ratio_at(self->elongations, from.elongation, longer);
         const double thickness = 1 / ratio_at(self->flatnesses, from.flatness, flatter);
-        made.half =
-            abut_scale(made.radius * portable_cube_root((self->shape == BOX ? ABUT_PI / 6 : 1) / (length * thickness)),
+        solid.half =
+            abut_scale(solid.radius * portable_cube_root((self->shape == BOX ? ABUT_PI / 6 : 1) / (length * thickness)),
                        abut_vec(length, 1, thickness));
-        made.reach = self->shape == BOX ? abut_length(made.half) : made.half.x;
+        solid.reach = self->shape == BOX ? abut_length(solid.half) : solid.half.x;
     }
-    return made;
+    return solid;
 }
 
-/* The kinds are spaced by mass as well as by number, so that the few grains that hold most of a wide law's mass have
- * some. */
+/* Makes the polygons' outlines. They are spaced by mass as well as by number, so that the few grains that hold most of
+ * a wide distribution's mass get some. */
 static bool make_library(stock *self, const abut_component *owner)
 {
     double sides[2] = {0, 0};
@@ -108,16 +108,17 @@ static bool make_library(stock *self, const abut_component *owner)
     if (sides[0] < 3 || sides[1] > MAX_SIDES || sides[0] != floor(sides[0]) || sides[1] != floor(sides[1]))
         return abut_error(owner, "sides", "sides counts a polygon's corners; write whole numbers from 3 to %d",
                           MAX_SIDES);
-    dice luck = dice_make((uint64_t)self->seed, UINT64_MAX);
+    rng random = rng_make((uint64_t)self->seed, UINT64_MAX);
     self->library = ABUT_NEW(grain, (size_t)self->kinds);
     for (uint32_t k = 0; k < (uint32_t)self->kinds; k++) {
-        const specimen from = sizes_at(&self->law, BY_BOTH, (k + 0.5) / self->kinds).grain;
-        const uint32_t corners = (uint32_t)sides[0] + dice_below(&luck, (size_t)(sides[1] - sides[0]) + 1);
-        const double elongation = ratio_at(self->elongations, from.elongation, dice_between(&luck, 0, 1));
-        const double reach = outline_add(&self->points, &luck, corners, ball_measure(from.size / 2, true), elongation);
+        const specimen from = sizes_at(&self->sizes, BY_BOTH, (k + 0.5) / self->kinds).grain;
+        const uint32_t corners = (uint32_t)sides[0] + rng_below(&random, (size_t)(sides[1] - sides[0]) + 1);
+        const double elongation = ratio_at(self->elongations, from.elongation, rng_uniform(&random, 0, 1));
+        const double reach =
+            outline_add(&self->points, &random, corners, ball_measure(from.size / 2, true), elongation);
         ABUT_PUSH(self->corners, corners);
         self->library[k] = (grain){from.size / 2, reach, .kind = k};
-        self->most_reach = abut_max(self->most_reach, reach);
+        self->max_reach = abut_max(self->max_reach, reach);
     }
     return true;
 }
@@ -125,12 +126,12 @@ static bool make_library(stock *self, const abut_component *owner)
 bool stock_start(stock *self, const abut_component *owner, abut_layout layout)
 {
     self->planar = layout.planar;
-    if (!choose_shape(self, owner, layout) || !sizes_start(&self->law, owner, layout.planar) ||
+    if (!choose_shape(self, owner, layout) || !sizes_start(&self->sizes, owner, layout.planar) ||
         !read_ratios(owner, "elongation", self->elongations) || !read_ratios(owner, "flatness", self->flatnesses) ||
         (self->shape == POLYGON && !make_library(self, owner)))
         return false;
-    for (size_t k = 0; k < self->law.knots.count && self->shape != POLYGON; k++)
-        self->most_reach = abut_max(self->most_reach, solid_grain(self, self->law.knots.at[k].grain, 1, 1).reach);
+    for (size_t k = 0; k < self->sizes.knots.count && self->shape != POLYGON; k++)
+        self->max_reach = abut_max(self->max_reach, solid_grain(self, self->sizes.knots.at[k].grain, 1, 1).reach);
     for (size_t i = 0; i < SAMPLE; i++)
         self->mean_ball += ball_measure(stock_grain(self, i, SAMPLE).reach, layout.planar) / SAMPLE;
     return true;
@@ -138,10 +139,10 @@ bool stock_start(stock *self, const abut_component *owner, abut_layout layout)
 
 grain stock_grain(const stock *self, size_t index, size_t count)
 {
-    const knot found = sizes_at(&self->law, BY_NUMBER, ((double)index + 0.5) / (double)count);
+    const knot found = sizes_at(&self->sizes, BY_NUMBER, ((double)index + 0.5) / (double)count);
     if (self->shape == POLYGON)
-        return self->library[(size_t)abut_min(found.rank[BY_BOTH] * self->kinds, self->kinds - 1)];
-    dice luck = dice_make(~(uint64_t)self->seed, index);
-    const double longer = dice_between(&luck, 0, 1);
-    return solid_grain(self, found.grain, longer, dice_between(&luck, 0, 1));
+        return self->library[(size_t)abut_min(found.cdf[BY_BOTH] * self->kinds, self->kinds - 1)];
+    rng random = rng_make(~(uint64_t)self->seed, index);
+    const double longer = rng_uniform(&random, 0, 1);
+    return solid_grain(self, found.grain, longer, rng_uniform(&random, 0, 1));
 }

@@ -1,4 +1,4 @@
-/* Writes a node's grains as a piece of a scene, for other scenes to include. */
+/* GrainWriter: writes a node's grains as a scene fragment, for other scenes to include. */
 #include "medium.h"
 
 #include <abut/layout.h>
@@ -16,7 +16,7 @@ typedef struct writer {
     const abut_state *state;
 } writer;
 
-/* Numbers of a list that has had `before` others. */
+/* Continues a list of which `before` numbers have been written, wrapping its lines. */
 static void put_reals(FILE *file, const double *values, size_t count, size_t before)
 {
     char text[ABUT_NUMBER_SIZE];
@@ -32,9 +32,9 @@ static void put_indices(FILE *file, const uint32_t *values, size_t count, size_t
 
 typedef struct list {
     const abut_state *state;
-    const double *reals; /* or else the indices */
+    const double *reals; /* NULL for a list of indices */
     const uint32_t *indices;
-    size_t width; /* the numbers of one entry */
+    size_t width; /* numbers per entry */
 } list;
 
 static void put_entry(const void *data, FILE *file, uint32_t point)
@@ -47,7 +47,7 @@ static void put_entry(const void *data, FILE *file, uint32_t point)
         put_indices(file, from->indices + point * from->width, from->width, before);
 }
 
-/* `whole` is one entry. */
+/* Writes a list, passed as a single entry. A per-point list of a distributed state is gathered from all ranks. */
 static void put_list(FILE *file, const abut_attribute *row, list whole)
 {
     if (row->flags & ABUT_EACH && whole.state->ranks.global_index) {
@@ -87,7 +87,7 @@ static void put_value(FILE *file, const abut_state *state, const abut_attribute 
     }
 }
 
-/* Writes the way from a folder to a file. Both are absolute, and have no links in them. */
+/* Writes the path of a file relative to a folder. Both are absolute, and contain no symbolic links. */
 static void put_relative(FILE *file, const char *folder, const char *path)
 {
     const char *from = abut_format("%s/", strcmp(folder, "/") == 0 ? "" : folder);
@@ -106,7 +106,7 @@ static const char *folder_of(const char *filename)
     return slash ? abut_format("%.*s", (int)(slash - filename) + 1, filename) : ".";
 }
 
-/* A file that the grains' components read is named from the medium's own folder, so that both can move together. */
+/* Writes a `filename` relative to the output's folder, so both can move together. False if the attribute is no path. */
 static bool put_path(FILE *file, const writer *self, const abut_component *component, const abut_attribute *row)
 {
     abut_text named;
@@ -159,7 +159,7 @@ static void put_state(FILE *file, const abut_state *root)
     }
 }
 
-/* What makes, feeds, measures or advances a medium is no part of it. */
+/* Whether to write a component. Those that make, feed, measure or integrate the medium are left out. */
 static bool describes_grains(const abut_component *component)
 {
     const abut_component_type *type = component->type;
@@ -170,9 +170,9 @@ static bool describes_grains(const abut_component *component)
 
 static void put_component(FILE *file, const writer *self, const abut_component *component)
 {
-    const abut_type_info *offer = abut_type_find(abut_scene_context(component->scene), component->type->name);
+    const abut_type_info *info = abut_type_find(abut_scene_context(component->scene), component->type->name);
     fprintf(file, "    <%s", component->type->name);
-    for (const abut_attribute *row = offer->attributes; row < offer->attributes + offer->attribute_count; row++) {
+    for (const abut_attribute *row = info->attributes; row < info->attributes + info->attribute_count; row++) {
         if (row->value >= ABUT_LINK || row->flags & ABUT_RESULT || !abut_is_set(component, row->name))
             continue;
         fprintf(file, " %s=\"", row->name);
@@ -223,7 +223,7 @@ static bool look(void *data)
     return false;
 }
 
-/* Now, and not after a long run. */
+/* Reports an unwritable file at the start, rather than after a long run. */
 static void check_file(const writer *self)
 {
     const char *folder = folder_of(self->filename);
@@ -234,7 +234,7 @@ static void check_file(const writer *self)
 static void start(void *data)
 {
     writer *self = data;
-    self->state = own_grains(self->component);
+    self->state = node_grains(self->component);
     check_file(self);
     const abut_node *node = self->component->node;
     if (node->children.count > 0 || !node->parent)

@@ -1,4 +1,4 @@
-/* A team on MPI. Zoltan cuts space into regions, and carries what moves between them. */
+/* The MPI communicator. Zoltan partitions space into regions, and carries what migrates between them. */
 #ifndef PLUGINS_MPI_RANKS_H
 #define PLUGINS_MPI_RANKS_H
 
@@ -8,32 +8,32 @@
 #include <zoltan.h>
 
 typedef struct ranks {
-    MPI_Comm all;
+    MPI_Comm comm;
     int rank, count;
-    MPI_Datatype roll;
-    MPI_Op answer;
+    MPI_Datatype sync_type;
+    MPI_Op sync_op;
 
-    int *others, *sizes;      /* room for one of each for each rank */
-    abut_rank_message *heads; /* likewise */
-    MPI_Request *requests;    /* and for two */
-    ZOLTAN_COMM_OBJ *plan;    /* of the letters that have been announced */
+    int *others, *sizes;        /* destination and size of each outgoing message; one per rank */
+    abut_rank_message *headers; /* one per rank */
+    MPI_Request *requests;      /* two per rank */
+    ZOLTAN_COMM_OBJ *plan;      /* for the messages that have been announced */
 
     struct Zoltan_Struct *regions;
-    const abut_weighted *points; /* during a cut */
+    const abut_weighted *points; /* valid during a partition */
     size_t point_count;
 } ranks;
 
-/* module.c: in the middle of an exchange the others cannot be told of a failure, so it ends the whole job. */
-void ranks_need(const ranks *self, bool holds, const char *what);
+/* module.c: aborts the whole job unless `ok`, since other ranks cannot be told of a failure in mid-exchange. */
+void ranks_require(const ranks *self, bool ok, const char *what);
 
-/* letters.c */
-size_t letters_announce(void *data, const abut_rank_messages *out, abut_rank_message *in);
-void letters_deliver(void *data, const abut_rank_messages *out, const abut_rank_messages *in);
-void letters_swap(void *data, const abut_rank_messages *out, const abut_rank_messages *in);
+/* messages.c */
+size_t messages_announce(void *data, const abut_rank_messages *out, abut_rank_message *in);
+void messages_deliver(void *data, const abut_rank_messages *out, const abut_rank_messages *in);
+void messages_exchange(void *data, const abut_rank_messages *out, const abut_rank_messages *in);
 
 /* regions.c */
 void regions_start(ranks *self);
-void regions_cut(void *data, const abut_weighted *points, size_t count);
+void regions_partition(void *data, const abut_weighted *points, size_t count);
 uint32_t regions_rank_at(const void *data, abut_vec3 point);
 
 #endif

@@ -1,9 +1,9 @@
-/* CoordinationProbe: how many things a grain touches. */
+/* CoordinationProbe: the coordination number, with and without rattlers. */
 #include "probes.h"
 
 typedef struct coordination {
     abut_probe probe;
-    int32_t least;
+    int32_t min_contacts;
     grains grains;
 } coordination;
 
@@ -20,8 +20,8 @@ static void start(void *data)
         add_quantity(&self->probe, names[k], k < GRAINS ? "a grain" : "");
 }
 
-/* A grain's number, or a higher one for anything else. The meshes of one state, or of one frame, are one thing. */
-static uint32_t number_of(const grains *all, abut_hash_map *others, const abut_model *model, uint32_t element)
+/* A grain's index, or a higher id for any other body. The meshes of one state, or of one frame, count as one body. */
+static uint32_t body_id(const grains *all, abut_hash_map *others, const abut_model *model, uint32_t element)
 {
     const uint32_t carrier = abut_model_frame(model, element);
     if (all->first_of[model->index] != ABUT_NONE)
@@ -32,7 +32,7 @@ static uint32_t number_of(const grains *all, abut_hash_map *others, const abut_m
     return (uint32_t)all->count + abut_hash_map_add(others, abut_hash(0, key, sizeof key), (uint32_t)others->count);
 }
 
-/* The two numbers of each pair that touches, the lower first; returns how many pairs there are. */
+/* Lists the two ids of each distinct contact pair, the lower first. Returns the number of pairs. */
 static size_t find_pairs(const grains *all, uint32_t **ends)
 {
     size_t count = 0, found = 0, pairs = 0;
@@ -43,8 +43,8 @@ static size_t find_pairs(const grains *all, uint32_t **ends)
         const abut_contact *contact = &contacts[k];
         if ((contact->gap > 0 && abut_square(contact->force) == 0) || !abut_contact_is_owned(contact))
             continue;
-        const uint32_t a = number_of(all, &others, contact->a, contact->i),
-                       b = number_of(all, &others, contact->b, contact->j);
+        const uint32_t a = body_id(all, &others, contact->a, contact->i),
+                       b = body_id(all, &others, contact->b, contact->j);
         if (a < all->count || b < all->count)
             keys[found++] = (abut_keyed){abut_unordered(a, b), a < b ? a : b, a < b ? b : a};
     }
@@ -71,16 +71,16 @@ static void measure(void *data)
             values[GRAINS] += is_present(all, from, i);
     for (size_t k = 0; k < pairs; k++)
         values[ends[2 * k + 1] == ABUT_NONE ? WALL_PAIRS : PAIRS]++;
-    const backbone left = rattlers_remove(all, (uint32_t)self->least, ends, pairs);
-    values[RATTLERS] = values[GRAINS] - left.grains;
-    values[WITHOUT_RATTLERS] = left.touches;
+    const backbone rest = rattlers_remove(all, (uint32_t)self->min_contacts, ends, pairs);
+    values[RATTLERS] = values[GRAINS] - rest.grains;
+    values[WITHOUT_RATTLERS] = rest.contacts;
     abut_reduce(all->scene, ABUT_SUM, values, QUANTITIES);
     values[ALL] = ratio(2 * values[PAIRS] + values[WALL_PAIRS], values[GRAINS]);
     values[WITHOUT_RATTLERS] = ratio(values[WITHOUT_RATTLERS], values[GRAINS] - values[RATTLERS]);
 }
 
 static const abut_attribute attributes[] = {
-    {"least", ABUT_FIELD(coordination, least), "2", NULL, "A grain that touches fewer things is a rattler",
+    {"least", ABUT_FIELD(coordination, min_contacts), "2", NULL, "A grain that touches fewer things is a rattler",
      .flags = ABUT_POSITIVE},
     ABUT_INCLUDE(abut_probe_attributes, coordination, probe),
     {0},

@@ -1,21 +1,21 @@
-/* A grain is shared among the cells as its volume is. The stress is the sum of its contact forces' moments about its
- * centre (Love 1927; Weber 1966), over the cell's volume. */
+/* FieldProbe: averages on a grid. A grain contributes to each cell by the fraction of its volume there. Stress is the
+ * sum of the contact forces' moments about the grain's centre (Love 1927; Weber 1966), over the cell's volume. */
 #include "probes.h"
 
 enum { MAX_CELLS = 1000000 };
 
-/* Of the symmetric stress; the first three are those of the plane. */
+/* The components of the symmetric stress tensor; 2D uses the first three. */
 static const struct {
     const char *name;
     uint32_t row, column;
 } parts[] = {{"sxx", 0, 0}, {"syy", 1, 1}, {"sxy", 0, 1}, {"szz", 2, 2}, {"sxz", 0, 2}, {"syz", 1, 2}};
 enum { PARTS = ABUT_COUNT(parts) };
 
-typedef struct tally {
+typedef struct cell_sum {
     double solid, grains, mass, load;
     abut_vec3 momentum;
     double moments[PARTS];
-} tally;
+} cell_sum;
 
 typedef struct field {
     abut_probe probe;
@@ -24,11 +24,11 @@ typedef struct field {
     pieces pieces;
     region box;
 
-    /* During a reading. */
+    /* Scratch memory, valid during a reading. */
     const double *loads; /* for each grain, as are the volumes */
     double *volumes;
     double *moments; /* PARTS for each grain */
-    tally *tallies;  /* for each cell */
+    cell_sum *sums;  /* for each cell */
 } field;
 
 static size_t part_count(uint32_t dimension)
@@ -75,7 +75,7 @@ static void start(void *data)
         add_quantity(probe, parts[k].name, stress);
 }
 
-/* Compression is positive. */
+/* Sums the symmetrised moment of each grain's contact forces. Compression is positive. */
 static void sum_moments(const field *self)
 {
     const grains *all = &self->pieces.grains;
@@ -90,58 +90,58 @@ static void sum_moments(const field *self)
         if (grain == ABUT_NONE)
             continue;
         const abut_vec3 centre = model->state->root->x[grain - all->first_of[model->index]];
-        const abut_vec3 arm = periodic_shortest(&cell, abut_sub(abut_lerp(contact->on_a, contact->on_b, 0.5), centre)),
-                        push = second ? abut_neg(contact->force) : contact->force;
+        const abut_vec3 arm = minimum_image(&cell, abut_sub(abut_lerp(contact->on_a, contact->on_b, 0.5), centre)),
+                        force = second ? abut_neg(contact->force) : contact->force;
         for (size_t p = 0; p < PARTS; p++)
             self->moments[PARTS * (size_t)grain + p] +=
-                (abut_along(arm, parts[p].row) * abut_along(push, parts[p].column) +
-                 abut_along(arm, parts[p].column) * abut_along(push, parts[p].row)) /
+                (abut_along(arm, parts[p].row) * abut_along(force, parts[p].column) +
+                 abut_along(arm, parts[p].column) * abut_along(force, parts[p].row)) /
                 2;
     }
 }
 
-static void add_volume(void *data, const piece *one)
+static void add_volume(void *data, const piece *elem)
 {
     const field *self = data;
-    self->volumes[one->grain] += one->is_image ? 0 : one->volume;
+    self->volumes[elem->grain] += elem->is_image ? 0 : elem->volume;
 }
 
-static void add_to_cell(const field *self, const piece *one, const uint32_t at[3])
+static void add_to_cell(const field *self, const piece *elem, const uint32_t at[3])
 {
     const uint32_t *cells = self->probe.cells;
     region cell = self->box;
-    for (uint32_t axis = 0; axis < one->dimension; axis++) {
+    for (uint32_t axis = 0; axis < elem->dimension; axis++) {
         const double side = (self->box.high[axis] - self->box.low[axis]) / cells[axis];
         cell.low[axis] = self->box.low[axis] + at[axis] * side;
         cell.high[axis] = self->box.low[axis] + (at[axis] + 1) * side;
     }
-    const double solid = one->volume * piece_share(one, &cell);
+    const double solid = elem->volume * piece_fraction(elem, &cell);
     if (!(solid > 0))
         return;
-    const double share = solid / self->volumes[one->grain], mass = share * one->root->mass[one->point];
-    tally *sum = &self->tallies[((size_t)at[2] * cells[1] + at[1]) * cells[0] + at[0]];
+    const double share = solid / self->volumes[elem->grain], mass = share * elem->root->mass[elem->point];
+    cell_sum *sum = &self->sums[((size_t)at[2] * cells[1] + at[1]) * cells[0] + at[0]];
     sum->solid += solid;
     sum->grains += share;
     sum->mass += mass;
-    sum->load += share * self->loads[one->grain];
-    sum->momentum = abut_madd(sum->momentum, mass, one->root->v[one->point]);
+    sum->load += share * self->loads[elem->grain];
+    sum->momentum = abut_madd(sum->momentum, mass, elem->root->v[elem->point]);
     for (size_t p = 0; p < PARTS; p++)
-        sum->moments[p] += share * self->moments[PARTS * (size_t)one->grain + p];
+        sum->moments[p] += share * self->moments[PARTS * (size_t)elem->grain + p];
 }
 
-static void spread(void *data, const piece *one)
+static void spread(void *data, const piece *elem)
 {
     const field *self = data;
     uint32_t from[3] = {0, 0, 0}, to[3] = {1, 1, 1}, at[3];
-    for (uint32_t axis = 0; axis < one->dimension; axis++) {
+    for (uint32_t axis = 0; axis < elem->dimension; axis++) {
         const double cells = self->probe.cells[axis], low = self->box.low[axis], size = self->box.high[axis] - low;
-        from[axis] = (uint32_t)abut_clamp((one->bounds.low[axis] - low) / size * cells, 0, cells);
-        to[axis] = (uint32_t)abut_clamp(ceil((one->bounds.high[axis] - low) / size * cells), 0, cells);
+        from[axis] = (uint32_t)abut_clamp((elem->bounds.low[axis] - low) / size * cells, 0, cells);
+        to[axis] = (uint32_t)abut_clamp(ceil((elem->bounds.high[axis] - low) / size * cells), 0, cells);
     }
     for (at[2] = from[2]; at[2] < to[2]; at[2]++)
         for (at[1] = from[1]; at[1] < to[1]; at[1]++)
             for (at[0] = from[0]; at[0] < to[0]; at[0]++)
-                add_to_cell(self, one, at);
+                add_to_cell(self, elem, at);
 }
 
 static void measure(void *data)
@@ -152,17 +152,17 @@ static void measure(void *data)
     self->loads = grains_loads(all);
     self->volumes = ABUT_SCRATCH_ZEROED(double, all->count);
     self->moments = ABUT_SCRATCH_ZEROED(double, (PARTS * all->count));
-    self->tallies = ABUT_SCRATCH_ZEROED(tally, cells);
+    self->sums = ABUT_SCRATCH_ZEROED(cell_sum, cells);
     sum_moments(self);
-    grains_complete(all, self->moments, PARTS);
+    grains_reduce(all, self->moments, PARTS);
     pieces_update(&self->pieces);
     pieces_visit(&self->pieces, add_volume, self);
     pieces_visit(&self->pieces, spread, self);
-    abut_reduce(all->scene, ABUT_SUM, (double *)self->tallies, cells * (sizeof(tally) / sizeof(double)));
+    abut_reduce(all->scene, ABUT_SUM, (double *)self->sums, cells * (sizeof(cell_sum) / sizeof(double)));
 
     const double volume = region_volume(&self->box, all->dimension) / (double)cells;
     double *to = self->probe.values;
-    for (const tally *sum = self->tallies; sum < self->tallies + cells; sum++) {
+    for (const cell_sum *sum = self->sums; sum < self->sums + cells; sum++) {
         const abut_vec3 velocity = abut_scale(ratio(1, sum->mass), sum->momentum);
         double trace = 0;
         for (size_t p = 0; p < part_count(all->dimension); p++)

@@ -1,12 +1,12 @@
-/* Grains are watched often enough that none moves much further than its size between two looks. So a longer move is a
- * jump, such as that round a periodic side, and crosses nothing. */
+/* FlowProbe: counts the grains that cross an outlet. Positions are sampled before any grain can move much further than
+ * its size, so a longer move is a jump, such as a periodic wrap, and crosses nothing. */
 #include "probes.h"
 
-typedef struct sighting {
+typedef struct sample {
     abut_vec3 x;
     float speed;
     bool present;
-} sighting;
+} sample;
 
 typedef struct flow {
     abut_probe probe;
@@ -15,20 +15,20 @@ typedef struct flow {
     grains grains;
     double stride;  /* m: half the size of the smallest kind of grain */
     double gravity; /* m/s^2: the greatest */
-    sighting *seen; /* for each grain */
+    sample *seen;   /* per grain, the last sample */
     double seen_at;
-    double net[2], reported[2]; /* grains and mass; the first on this rank */
+    double net[2], reported[2]; /* grains and mass; `net` is this rank's part */
 } flow;
 
 /* +1 for a move through the outlet along its normal, -1 for one against it, and otherwise 0. */
-static double crossing(const flow *self, const sighting *before, const sighting *now, double span)
+static double crossing(const flow *self, const sample *before, const sample *now, double span)
 {
     const double from = abut_dot(abut_sub(before->x, self->point), self->normal),
                  to = abut_dot(abut_sub(now->x, self->point), self->normal);
     const double reach = self->stride + span * ((double)fmaxf(before->speed, now->speed) + self->gravity * span / 2);
     if ((from > 0) == (to > 0) || fabs(to - from) > reach)
         return 0;
-    /* It may have jumped sideways on its way through. */
+    /* The grain may have jumped sideways on its way through. */
     const abut_vec3 at =
         abut_distance(before->x, now->x) > reach ? now->x : abut_lerp(before->x, now->x, from / (from - to));
     const double aside = abut_length(abut_cross(abut_sub(at, self->point), self->normal));
@@ -46,18 +46,18 @@ static void watch(void *data, bool moved)
             if (!abut_state_owns(from->root, i))
                 continue;
             const double speed = abut_length(from->root->v[i]);
-            const sighting now = {from->root->x[i], (float)speed, is_present(all, from, i)};
-            sighting *before = &self->seen[from->first + i];
-            const double way = before->present && !moved ? crossing(self, before, &now, time - self->seen_at) : 0;
-            self->net[0] += way;
-            self->net[1] += way * from->root->mass[i];
+            const sample now = {from->root->x[i], (float)speed, is_present(all, from, i)};
+            sample *before = &self->seen[from->first + i];
+            const double sign = before->present && !moved ? crossing(self, before, &now, time - self->seen_at) : 0;
+            self->net[0] += sign;
+            self->net[1] += sign * from->root->mass[i];
             fastest = abut_max(fastest, speed);
             *before = now;
         }
     fastest = abut_reduce_value(all->scene, ABUT_MAX, fastest);
-    const double pace = (fastest + sqrt(fastest * fastest + 2 * self->gravity * self->stride)) / 2;
+    const double max_speed = (fastest + sqrt(fastest * fastest + 2 * self->gravity * self->stride)) / 2;
     self->seen_at = time;
-    self->probe.watch_by = pace > 0 ? time + self->stride / pace : HUGE_VAL;
+    self->probe.watch_by = max_speed > 0 ? time + self->stride / max_speed : HUGE_VAL;
 }
 
 static void start(void *data)
@@ -79,7 +79,7 @@ static void start(void *data)
         self->stride = abut_min(self->stride, model->count > 0 ? model->typical_size / 2 : HUGE_VAL);
         self->gravity = abut_max(self->gravity, abut_length(model->state->root->component->node->gravity));
     }
-    self->seen = ABUT_NEW(sighting, self->grains.count);
+    self->seen = ABUT_NEW(sample, self->grains.count);
     for (const batch *from = self->grains.batches.at; from < self->grains.batches.at + self->grains.batches.count;
          from++)
         abut_state_carry(from->root, self->seen + from->first, sizeof *self->seen);
@@ -102,12 +102,12 @@ static void measure(void *data)
     }
 }
 
-static void keep_sighting(void *data, size_t point, abut_cursor *row)
+static void keep_sample(void *data, size_t point, abut_cursor *row)
 {
-    sighting *own = (sighting *)data + point;
-    abut_pass_vector(row, &own->x);
-    own->speed = abut_pass_float(row, own->speed);
-    own->present = abut_pass_index(row, own->present, 2);
+    sample *last = (sample *)data + point;
+    abut_pass_vector(row, &last->x);
+    last->speed = abut_pass_float(row, last->speed);
+    last->present = abut_pass_index(row, last->present, 2);
 }
 
 static void keep(abut_component *component, abut_archive *archive)
@@ -123,7 +123,7 @@ static void keep(abut_component *component, abut_archive *archive)
     for (size_t b = 0; b < self->grains.batches.count; b++) {
         char name[32];
         snprintf(name, sizeof name, "seen/%zu", b);
-        abut_keep_points(archive, name, 5, self->grains.batches.at[b].root, keep_sighting,
+        abut_keep_points(archive, name, 5, self->grains.batches.at[b].root, keep_sample,
                          self->seen + self->grains.batches.at[b].first);
     }
 }

@@ -1,7 +1,7 @@
-/* Which elements are grains, and their numbers. */
+/* Finds the elements that belong to grains, and numbers the grains. */
 #include "probes.h"
 
-static void enrol(grains *self, abut_hash_map *first_of_root, const abut_model *model)
+static void add_model(grains *self, abut_hash_map *first_of_root, const abut_model *model)
 {
     abut_state *root = model->state->root;
     const size_t known = first_of_root->count;
@@ -23,7 +23,7 @@ bool grains_find(grains *self, const abut_component *probe)
     for (size_t m = 0; m < count; m++) {
         self->first_of[m] = ABUT_NONE;
         if (abut_node_is_within(models[m]->component->node, probe->node) && abut_model_holds_grains(models[m]))
-            enrol(self, &first_of_root, models[m]);
+            add_model(self, &first_of_root, models[m]);
     }
     abut_hash_map_free(&first_of_root);
     if (self->models.count == 0)
@@ -62,11 +62,11 @@ const double *grains_loads(const grains *self)
             if (sides[side] != ABUT_NONE)
                 loads[sides[side]] += abut_length(contact->force);
     }
-    grains_complete(self, loads, 1);
+    grains_reduce(self, loads, 1);
     return loads;
 }
 
-void grains_complete(const grains *self, double *sums, size_t width)
+void grains_reduce(const grains *self, double *sums, size_t width)
 {
     for (const batch *from = self->batches.at; from < self->batches.at + self->batches.count; from++)
         if (!from->root->ranks.owners)

@@ -33,22 +33,22 @@ static void measure(void *data)
     histogram *self = data;
     const grains *all = &self->grains;
     const double *loads = self->of == OF_LOAD ? grains_loads(all) : NULL;
-    double *sizes = ABUT_SCRATCH(double, all->count), *values = self->probe.values, most = 0;
+    double *samples = ABUT_SCRATCH(double, all->count), *values = self->probe.values, max = 0;
     size_t count = 0;
     for (const batch *from = all->batches.at; from < all->batches.at + all->batches.count; from++)
         for (size_t i = 0; i < from->root->count; i++)
             if (is_present(all, from, i)) {
-                sizes[count] = loads ? loads[from->first + i] : abut_length(from->root->v[i]);
-                most = abut_max(most, sizes[count++]);
+                samples[count] = loads ? loads[from->first + i] : abut_length(from->root->v[i]);
+                max = abut_max(max, samples[count++]);
             }
-    most = abut_reduce_value(all->scene, ABUT_MAX, most);
+    max = abut_reduce_value(all->scene, ABUT_MAX, max);
     const bool fixed = self->range.count > 0;
-    const double low = fixed ? self->range.at[0] : 0, high = fixed ? self->range.at[1] : most > 0 ? most : 1;
+    const double low = fixed ? self->range.at[0] : 0, high = fixed ? self->range.at[1] : max > 0 ? max : 1;
     self->probe.low.x = low;
     self->probe.high.x = high;
     for (size_t k = 0; k < count; k++)
-        if (sizes[k] >= low && sizes[k] <= high) {
-            const size_t bin = (size_t)abut_min((sizes[k] - low) / (high - low) * self->bins, self->bins - 1);
+        if (samples[k] >= low && samples[k] <= high) {
+            const size_t bin = (size_t)abut_min((samples[k] - low) / (high - low) * self->bins, self->bins - 1);
             values[QUANTITIES * bin + GRAINS]++;
         }
     abut_reduce(all->scene, ABUT_SUM, values, QUANTITIES * (size_t)self->bins);

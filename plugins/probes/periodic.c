@@ -1,4 +1,4 @@
-/* Measuring across the periodic sides of a domain. */
+/* Minimum images and images of pieces, across the periodic boundaries of a domain. */
 #include "probes.h"
 
 region periodic_cell(const abut_scene *scene)
@@ -9,7 +9,7 @@ region periodic_cell(const abut_scene *scene)
     return cell;
 }
 
-abut_vec3 periodic_shortest(const region *cell, abut_vec3 apart)
+abut_vec3 minimum_image(const region *cell, abut_vec3 apart)
 {
     double along[3];
     for (uint32_t axis = 0; axis < 3; axis++)
@@ -17,20 +17,20 @@ abut_vec3 periodic_shortest(const region *cell, abut_vec3 apart)
     return abut_vec(along[0], along[1], along[2]);
 }
 
-void periodic_visit(const piece *one, piece_visitor *visit, void *data)
+void periodic_visit(const piece *elem, piece_visitor *visit, void *data)
 {
     double shifts[3] = {0, 0, 0};
     uint32_t crossed = 0;
-    for (uint32_t axis = 0; axis < one->dimension; axis++) {
-        const double low = one->cell->low[axis], high = one->cell->high[axis];
-        if (one->bounds.low[axis] < low || one->bounds.high[axis] > high) {
-            shifts[axis] = one->bounds.low[axis] < low ? high - low : low - high;
+    for (uint32_t axis = 0; axis < elem->dimension; axis++) {
+        const double low = elem->cell->low[axis], high = elem->cell->high[axis];
+        if (elem->bounds.low[axis] < low || elem->bounds.high[axis] > high) {
+            shifts[axis] = elem->bounds.low[axis] < low ? high - low : low - high;
             crossed |= 1U << axis;
         }
     }
-    visit(data, one);
+    visit(data, elem);
     for (uint32_t axes = crossed; axes > 0; axes = (axes - 1) & crossed) {
-        piece image = *one;
+        piece image = *elem;
         image.is_image = true;
         for (uint32_t axis = 0; axis < 3; axis++) {
             image.shift[axis] = axes >> axis & 1U ? shifts[axis] : 0;

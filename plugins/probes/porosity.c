@@ -1,11 +1,11 @@
-/* PorosityProbe: the share of voids among the grains. */
+/* PorosityProbe: the void fraction among the grains. */
 #include "probes.h"
 
 typedef struct porosity {
     abut_probe probe;
     abut_reals corners;
     pieces pieces;
-    region box, around; /* the second holds all the grains */
+    region box, around; /* `around` bounds all the grains */
 } porosity;
 
 enum { POROSITY, SOLID, VOLUME, BOX_POROSITY, BOX_SOLID };
@@ -26,14 +26,14 @@ static void start(void *data)
     }
 }
 
-static void add_piece(void *data, const piece *one)
+static void add_piece(void *data, const piece *elem)
 {
     porosity *self = data;
-    self->probe.values[SOLID] += one->is_image ? 0 : one->volume;
+    self->probe.values[SOLID] += elem->is_image ? 0 : elem->volume;
     if (self->corners.count > 0)
-        self->probe.values[BOX_SOLID] += one->volume * piece_share(one, &self->box);
+        self->probe.values[BOX_SOLID] += elem->volume * piece_fraction(elem, &self->box);
     for (uint32_t axis = 0; axis < 3; axis++) {
-        const region *extent = isfinite(one->cell->low[axis]) ? one->cell : &one->bounds;
+        const region *extent = isfinite(elem->cell->low[axis]) ? elem->cell : &elem->bounds;
         self->around.low[axis] = abut_min(self->around.low[axis], extent->low[axis]);
         self->around.high[axis] = abut_max(self->around.high[axis], extent->high[axis]);
     }

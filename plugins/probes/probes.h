@@ -1,4 +1,4 @@
-/* What the probes share: the grains that they measure, and the pieces of those. */
+/* Declarations shared by the probes: the grains that they measure, and the geometry of those grains. */
 #ifndef PLUGINS_PROBES_PROBES_H
 #define PLUGINS_PROBES_PROBES_H
 
@@ -26,14 +26,14 @@ static inline void add_quantity(abut_probe *probe, const char *name, const char 
     ABUT_PUSH(probe->quantities, (abut_quantity){name, unit});
 }
 
-/* Adds STEMx, STEMy and in space STEMz. */
+/* Adds the quantities STEMx, STEMy and, in 3D, STEMz. */
 static inline void add_vector(abut_probe *probe, const char *stem, const char *unit, uint32_t dimension)
 {
     for (uint32_t axis = 0; axis < dimension; axis++)
         add_quantity(probe, abut_format("%s%c", stem, "xyz"[axis]), unit);
 }
 
-/* Returns the place after it. */
+/* Writes the vector's coordinates, and returns the position after them. */
 static inline double *put_vector(double *to, abut_vec3 value, uint32_t dimension)
 {
     for (uint32_t axis = 0; axis < dimension; axis++)
@@ -41,49 +41,49 @@ static inline double *put_vector(double *to, abut_vec3 value, uint32_t dimension
     return to;
 }
 
-/* A root whose points have the numbers from `first` on. */
+/* A root state, whose points have the grain indices from `first` on. */
 typedef struct batch {
     abut_state *root;
     uint32_t first;
 } batch;
 
-/* The grains in and below a node. A grain is a point of a root, with all the solid elements that it carries. */
+/* The grains in and below a node. A grain is a point of a root state, with all the solid elements attached. */
 typedef struct grains {
     const abut_scene *scene;
     ABUT_ARRAY(batch) batches;
     ABUT_ARRAY(const abut_model *) models;
-    uint32_t *first_of; /* for each of the scene's models, its batch's `first`; ABUT_NONE if it holds no grains */
-    size_t count;       /* of numbers */
-    bool *solid;        /* for each number, whether it carries an element */
+    uint32_t *first_of; /* per model of the scene: its batch's `first`, or ABUT_NONE if it holds no grains */
+    size_t count;       /* of grain indices */
+    bool *solid;        /* per grain index: whether the point carries an element */
     uint32_t dimension;
 } grains;
 
 /* grains.c */
-/* False after an error. */
+/* Finds the grains in and below the probe's node. Returns false after an error. */
 bool grains_find(grains *self, const abut_component *probe);
-/* The number of an element's grain; ABUT_NONE if it is none of these, or absent. */
+/* The index of an element's grain; ABUT_NONE if the element is absent or belongs to none of these grains. */
 uint32_t grain_of(const grains *self, const abut_model *model, uint32_t element);
-/* For each number, the sum of the sizes of its contact forces, in scratch memory. */
+/* Per grain, the sum of the magnitudes of its contact forces, in scratch memory. */
 const double *grains_loads(const grains *self);
-/* Completes sums over contacts, with `width` for each number, for the grains that all ranks have. */
-void grains_complete(const grains *self, double *sums, size_t width);
+/* Adds up partial sums (`width` per grain) across ranks, for the grains that are replicated on every rank. */
+void grains_reduce(const grains *self, double *sums, size_t width);
 
-/* On this rank, and no other. */
+/* Whether the point is a grain that is in the scene, and that this rank owns. */
 static inline bool is_present(const grains *self, const batch *from, size_t point)
 {
     return self->solid[from->first + point] && !abut_state_is_absent(from->root, point) &&
            abut_state_owns(from->root, point);
 }
 
-/* This rank's grains that are no rattlers, and how many things they touch in all. */
+/* The number of this rank's grains that are not rattlers, and their total number of contacts. */
 typedef struct backbone {
-    double grains, touches;
+    double grains, contacts;
 } backbone;
 
-/* rattlers.c. `ends` has the two numbers of each pair that counts on this rank; the second is ABUT_NONE for a wall. */
-backbone rattlers_remove(const grains *all, uint32_t least, const uint32_t *ends, size_t pairs);
+/* rattlers.c. `ends` has two grain indices per contact pair of this rank; the second is ABUT_NONE for a wall. */
+backbone rattlers_remove(const grains *all, uint32_t min_contacts, const uint32_t *ends, size_t pairs);
 
-/* A box along the axes. In the plane it has no bounds along z. */
+/* An axis-aligned box. In 2D it is unbounded along z. */
 typedef struct region {
     double low[3], high[3];
 } region;
@@ -94,7 +94,7 @@ typedef struct region {
 bool region_read(region *box, const abut_component *probe, uint32_t dimension);
 double region_volume(const region *box, uint32_t dimension);
 
-/* One element of a grain, where it is now. */
+/* One element of a grain, at its current pose. */
 typedef struct piece {
     uint32_t grain;
     const abut_state *root;
@@ -102,40 +102,40 @@ typedef struct piece {
     uint32_t dimension;
     double volume; /* in the plane, an area */
     region bounds;
-    /* Unless it is a ball or a disc: its surface, and those points in the world. */
+    /* Unless the piece is a ball or a disc: its surface mesh, and the mesh's vertices in world coordinates. */
     const abut_surface *surface;
     const abut_vec3 *corners;
-    double enclosed; /* by that surface */
-    /* What reaches over a periodic side has an image, whose bounds are shifted and whose corners are not. */
+    double enclosed; /* the volume inside that mesh */
+    /* A piece that crosses a periodic boundary has images, whose bounds are shifted but whose corners are not. */
     const region *cell;
     bool is_image;
     double shift[3];
 } piece;
 
-typedef void piece_visitor(void *data, const piece *one);
+typedef void piece_visitor(void *data, const piece *elem);
 
 /* periodic.c */
-/* The domain at present. It is infinite along each axis that is not periodic. */
+/* The current periodic cell. It is infinite along each axis that is not periodic. */
 region periodic_cell(const abut_scene *scene);
-abut_vec3 periodic_shortest(const region *cell, abut_vec3 apart);
+abut_vec3 minimum_image(const region *cell, abut_vec3 apart);
 /* Visits a piece and then its images. */
-void periodic_visit(const piece *one, piece_visitor *visit, void *data);
+void periodic_visit(const piece *elem, piece_visitor *visit, void *data);
 
 /* Grains with their shapes. */
 typedef struct pieces {
     grains grains;
-    abut_drawables figures; /* empty if all are balls */
-    double *enclosed;       /* for each of its surfaces */
+    abut_drawables drawables; /* empty if all grains are balls */
+    double *enclosed;         /* the volume inside each surface of the drawables */
 } pieces;
 
 /* pieces.c */
 bool pieces_find(pieces *self, const abut_component *probe);
-/* Before each reading. */
+/* Follows the migration of grains between ranks. Call it before each reading. */
 void pieces_update(pieces *self);
-/* Visits those that are present on this rank, and their images. */
+/* Visits the pieces that are present on this rank, and their periodic images. */
 void pieces_visit(const pieces *self, piece_visitor *visit, void *data);
 
-/* shares.c: the share of its volume that lies in the box and within the periodic sides. */
-double piece_share(const piece *one, const region *box);
+/* shares.c: the fraction of the piece's volume that lies in both the box and the periodic cell. */
+double piece_fraction(const piece *elem, const region *box);
 
 #endif

@@ -1,28 +1,28 @@
-/* Takes away each grain that touches too few things, and then those that this leaves with too few. A pair across ranks
- * becomes a tie at each end, and the ranks tell each other what they have taken until none takes more. */
+/* Removes rattlers (grains with too few contacts) repeatedly, until none is left. A contact across ranks becomes a
+ * half-edge on each side, and the ranks exchange their removals until no rank has any more. */
 #include "probes.h"
 
-/* The rank of a grain that touched earlier in a split step, and has since left this rank's sight. */
+/* Stands for the rank of a grain that made contact in an earlier substep, and is no longer known to this rank. */
 #define ANY_RANK (ABUT_NONE - 1)
 
 typedef struct address {
-    uint32_t rank, batch, number; /* the last is the grain's in its whole state */
+    uint32_t rank, batch, index; /* `index` is the grain's global index in its state */
 } address;
 
-typedef struct tie {
-    address own, other; /* the other's rank is ABUT_NONE for a wall */
-} tie;
+typedef struct half_edge {
+    address local, remote; /* the remote rank is ABUT_NONE for a wall */
+} half_edge;
 
 typedef struct network {
     const grains *all;
-    uint32_t least;
-    abut_hash_map *points; /* for each batch that is narrowed */
+    uint32_t min_contacts;
+    abut_hash_map *points; /* global to local index, for each distributed batch */
     abut_bytes *outboxes;
-    abut_indices ends; /* of the pairs within this rank, and after those of the ties */
+    abut_indices ends; /* two per edge: first the pairs within this rank, then the half-edges */
     size_t inner_ends;
-    const tie *ties;
-    uint32_t *held;
-    abut_indices loose;
+    const half_edge *halves;
+    uint32_t *degree;
+    abut_indices queue;
 } network;
 
 static address address_of(const grains *all, uint32_t grain)
@@ -40,105 +40,106 @@ static address address_of(const grains *all, uint32_t grain)
     return (address){rank == ABUT_NONE ? ANY_RANK : rank, low, abut_state_global_index(root, point)};
 }
 
-/* ABUT_NONE if another rank keeps it. */
-static uint32_t grain_at(const network *work, address at)
+/* The local grain index at an address; ABUT_NONE if another rank owns the grain. */
+static uint32_t grain_at(const network *graph, address at)
 {
-    const batch *from = &work->all->batches.at[at.batch];
+    const batch *from = &graph->all->batches.at[at.batch];
     const uint32_t point =
-        from->root->ranks.global_index ? abut_hash_map_get(&work->points[at.batch], at.number) : at.number;
+        from->root->ranks.global_index ? abut_hash_map_get(&graph->points[at.batch], at.index) : at.index;
     return point != ABUT_NONE && abut_state_owns(from->root, point) ? from->first + point : ABUT_NONE;
 }
 
-static void send_to(const network *work, uint32_t rank, const void *message, size_t size)
+static void send_to(const network *graph, uint32_t rank, const void *message, size_t size)
 {
     if (rank != ANY_RANK)
-        abut_bytes_put(&work->outboxes[rank], message, size);
-    for (uint32_t other = 0; rank == ANY_RANK && other < abut_ranks(work->all->scene); other++)
-        abut_bytes_put(&work->outboxes[other], message, size);
+        abut_bytes_put(&graph->outboxes[rank], message, size);
+    for (uint32_t other = 0; rank == ANY_RANK && other < abut_ranks(graph->all->scene); other++)
+        abut_bytes_put(&graph->outboxes[other], message, size);
 }
 
-static void add_ends(network *work, uint32_t a, uint32_t b)
+static void add_ends(network *graph, uint32_t a, uint32_t b)
 {
-    ABUT_PUSH(work->ends, a);
-    ABUT_PUSH(work->ends, b);
+    ABUT_PUSH(graph->ends, a);
+    ABUT_PUSH(graph->ends, b);
 }
 
-static void connect(network *work, const uint32_t *ends, size_t pairs)
+static void connect(network *graph, const uint32_t *ends, size_t pairs)
 {
-    const abut_scene *scene = work->all->scene;
+    const abut_scene *scene = graph->all->scene;
     for (const uint32_t *pair = ends; pair < ends + 2 * pairs; pair += 2) {
-        const address a = address_of(work->all, pair[0]), b = address_of(work->all, pair[1]);
+        const address a = address_of(graph->all, pair[0]), b = address_of(graph->all, pair[1]);
         if (a.rank == abut_rank(scene) && (b.rank == a.rank || b.rank == ABUT_NONE)) {
-            add_ends(work, pair[0], pair[1]);
+            add_ends(graph, pair[0], pair[1]);
             continue;
         }
-        send_to(work, a.rank, &(tie){a, b}, sizeof(tie));
+        send_to(graph, a.rank, &(half_edge){a, b}, sizeof(half_edge));
         if (b.rank != ABUT_NONE)
-            send_to(work, b.rank, &(tie){b, a}, sizeof(tie));
+            send_to(graph, b.rank, &(half_edge){b, a}, sizeof(half_edge));
     }
-    work->inner_ends = work->ends.count;
-    const abut_bytes in = abut_exchange(scene, work->outboxes).bytes;
-    tie *ties = (tie *)in.at;
-    work->ties = ties;
-    for (size_t k = 0, taken = 0; k < in.count / sizeof(tie); k++) {
-        const uint32_t grain = grain_at(work, ties[k].own);
+    graph->inner_ends = graph->ends.count;
+    const abut_bytes in = abut_exchange(scene, graph->outboxes).bytes;
+    half_edge *halves = (half_edge *)in.at;
+    graph->halves = halves;
+    for (size_t k = 0, kept = 0; k < in.count / sizeof(half_edge); k++) {
+        const uint32_t grain = grain_at(graph, halves[k].local);
         if (grain == ABUT_NONE)
             continue;
-        add_ends(work, grain, ABUT_NONE);
-        ties[taken++] = ties[k];
+        add_ends(graph, grain, ABUT_NONE);
+        halves[kept++] = halves[k];
     }
 }
 
-static void loosen(network *work, uint32_t grain)
+static void drop_contact(network *graph, uint32_t grain)
 {
-    if (grain != ABUT_NONE && work->held[grain]-- == work->least)
-        ABUT_PUSH(work->loose, grain);
+    if (grain != ABUT_NONE && graph->degree[grain]-- == graph->min_contacts)
+        ABUT_PUSH(graph->queue, grain);
 }
 
-static void take_loose_ones(network *work, const abut_buckets *at)
+static void remove_queued(network *graph, const abut_buckets *at)
 {
-    while (work->loose.count > 0) {
-        const uint32_t grain = work->loose.at[--work->loose.count];
+    while (graph->queue.count > 0) {
+        const uint32_t grain = graph->queue.at[--graph->queue.count];
         for (const uint32_t *end = at->members + at->start[grain]; end < at->members + at->start[grain + 1]; end++) {
-            const address *afar = *end < work->inner_ends ? NULL : &work->ties[(*end - work->inner_ends) / 2].other;
-            if (afar && afar->rank != ABUT_NONE)
-                send_to(work, afar->rank, afar, sizeof *afar);
-            loosen(work, work->ends.at[*end ^ 1U]);
+            const address *remote =
+                *end < graph->inner_ends ? NULL : &graph->halves[(*end - graph->inner_ends) / 2].remote;
+            if (remote && remote->rank != ABUT_NONE)
+                send_to(graph, remote->rank, remote, sizeof *remote);
+            drop_contact(graph, graph->ends.at[*end ^ 1U]);
         }
     }
     const size_t mark = abut_scratch_mark();
-    const abut_bytes in = abut_exchange(work->all->scene, work->outboxes).bytes;
+    const abut_bytes in = abut_exchange(graph->all->scene, graph->outboxes).bytes;
     for (size_t k = 0; k < in.count / sizeof(address); k++)
-        loosen(work, grain_at(work, ((const address *)in.at)[k]));
+        drop_contact(graph, grain_at(graph, ((const address *)in.at)[k]));
     abut_scratch_release(mark);
 }
 
-backbone rattlers_remove(const grains *all, uint32_t least, const uint32_t *ends, size_t pairs)
+backbone rattlers_remove(const grains *all, uint32_t min_contacts, const uint32_t *ends, size_t pairs)
 {
-    network work = {all, least, ABUT_SCRATCH_ZEROED(abut_hash_map, all->batches.count),
-                    ABUT_SCRATCH_ZEROED(abut_bytes, abut_ranks(all->scene)),
-                    .held = ABUT_SCRATCH(uint32_t, all->count)};
+    network graph = {all, min_contacts, ABUT_SCRATCH_ZEROED(abut_hash_map, all->batches.count),
+                     ABUT_SCRATCH_ZEROED(abut_bytes, abut_ranks(all->scene)),
+                     .degree = ABUT_SCRATCH(uint32_t, all->count)};
     for (size_t b = 0; b < all->batches.count; b++)
         if (all->batches.at[b].root->ranks.global_index)
-            work.points[b] = abut_state_local_indices(all->batches.at[b].root);
-    ABUT_RESERVE(work.ends, 2 * pairs);
-    connect(&work, ends, pairs);
-    const abut_buckets at = abut_buckets_make(work.ends.at, work.ends.count, all->count);
+            graph.points[b] = abut_state_local_indices(all->batches.at[b].root);
+    ABUT_RESERVE(graph.ends, 2 * pairs);
+    connect(&graph, ends, pairs);
+    const abut_buckets at = abut_buckets_make(graph.ends.at, graph.ends.count, all->count);
     for (uint32_t grain = 0; grain < all->count; grain++) {
-        work.held[grain] = at.start[grain + 1] - at.start[grain];
-        if (work.held[grain] < least)
-            ABUT_PUSH(work.loose, grain);
+        graph.degree[grain] = at.start[grain + 1] - at.start[grain];
+        if (graph.degree[grain] < min_contacts)
+            ABUT_PUSH(graph.queue, grain);
     }
     do
-        take_loose_ones(&work, &at);
-    while (abut_reduce_value(all->scene, ABUT_SUM, (double)work.loose.count) > 0);
-    backbone left = {0};
+        remove_queued(&graph, &at);
+    while (abut_reduce_value(all->scene, ABUT_SUM, (double)graph.queue.count) > 0);
+    backbone rest = {0};
     for (size_t grain = 0; grain < all->count; grain++)
-        if (work.held[grain] >= least)
-            left = (backbone){left.grains + 1, left.touches + work.held[grain]};
+        if (graph.degree[grain] >= min_contacts)
+            rest = (backbone){rest.grains + 1, rest.contacts + graph.degree[grain]};
     for (size_t b = 0; b < all->batches.count; b++)
-        abut_hash_map_free(&work.points[b]);
-    abut_free(work.ends.at);
-    abut_free(work.loose.at);
-    return left;
+        abut_hash_map_free(&graph.points[b]);
+    abut_free(graph.ends.at);
+    abut_free(graph.queue.at);
+    return rest;
 }

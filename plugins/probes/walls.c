@@ -3,7 +3,7 @@
 
 typedef struct wall {
     const abut_model *model;
-    uint32_t plane; /* 0 for a model that has none */
+    uint32_t plane; /* 0 unless the model consists of planes */
 } wall;
 
 typedef struct reactions {
@@ -16,8 +16,8 @@ typedef struct reactions {
 
 static bool is_wall(const abut_model *model, const abut_node *node)
 {
-    const bool own = model->component->node == node || model->state->root->component->node == node;
-    return abut_node_is_within(model->component->node, node) && (own || !abut_model_holds_grains(model));
+    const bool local = model->component->node == node || model->state->root->component->node == node;
+    return abut_node_is_within(model->component->node, node) && (local || !abut_model_holds_grains(model));
 }
 
 static void add_wall(reactions *self, const abut_model *model, uint32_t plane)
@@ -57,13 +57,13 @@ static void start(void *data)
         abut_error(component, NULL, "no wall is in or below its node; move it to the node of a collision model");
 }
 
-/* One rank gives it, and the others zero. */
-static abut_vec3 pivot_of(const reactions *self, const wall *one)
+/* The point about which a wall's torque is taken. One rank returns it and the others zero, so it can be summed. */
+static abut_vec3 pivot_of(const reactions *self, const wall *target)
 {
-    const abut_state *root = one->model->state->root;
-    const bool own = one->model->outwards || (root->rigid && root->count == 1);
-    if (own && !abut_is_set(self->probe.component, "about"))
-        return abut_state_owns(root, one->plane) ? root->x[one->plane] : abut_zero();
+    const abut_state *root = target->model->state->root;
+    const bool has_origin = target->model->outwards || (root->rigid && root->count == 1);
+    if (has_origin && !abut_is_set(self->probe.component, "about"))
+        return abut_state_owns(root, target->plane) ? root->x[target->plane] : abut_zero();
     return root->ranks.replica ? abut_zero() : self->about;
 }
 

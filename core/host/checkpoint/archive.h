@@ -12,51 +12,51 @@ struct abut_archive {
     bool reads;
     const abut_store *functions;
     void *store;      /* NULL until it is opened, and on a rank that writes nothing */
-    char folder[256]; /* that the names of tables are within */
+    char folder[256]; /* the prefix of table names */
     abut_status status;
 
-    bool edits;                     /* as abut_archive_edits tells */
-    const abut_model *const *heirs; /* then, on reading: what each old model has become */
-    size_t heir_count;
+    bool edits;                          /* it carries state across an edit, as abut_archive_edits tells */
+    const abut_model *const *successors; /* when reading across an edit: what each old model has become */
+    size_t successor_count;
 };
 
-/* Across an edit, a component's folder goes by its element's serial number. */
+/* Across an edit, a component's folder is named by its element's serial number. */
 #define EDITED_FOLDER "/%u"
 
-/* shelves.c. All zero is an empty store, which needs no opening. */
-typedef struct shelf {
+/* memory_store.c. A zeroed struct is an empty store, which needs no opening. */
+typedef struct memory_table {
     size_t rows, width;
     double *values;
-} shelf;
+} memory_table;
 
-typedef struct shelves {
-    ABUT_ARRAY(shelf) list;
+typedef struct memory_store {
+    ABUT_ARRAY(memory_table) list;
     abut_hash_map by_name;
-    uint32_t present;
-} shelves;
+    uint32_t current;
+} memory_store;
 
-extern const abut_store shelves_store;
-void shelves_drop(shelves *self, const char *name);
-void shelves_free(shelves *self);
+extern const abut_store memory_store_functions;
+void memory_store_drop(memory_store *self, const char *name);
+void memory_store_free(memory_store *self);
 
-/* components.c: what each of some components keeps. */
+/* components.c: saves or restores the state of each component. */
 void components_keep(abut_archive *archive, const abut_components *components);
 void records_keep(abut_archive *archive, const record_list *records, const abut_components *spawned);
 
 /* tables.c */
-/* Each reports a fault and abandons the call. The first does nothing for NULL. */
+/* Both report an error and abandon the call. archive_check does nothing if `fault` is NULL. */
 void archive_check(abut_archive *archive, const char *fault);
 void archive_refuse(abut_archive *archive, const char *format, ...) ABUT_PRINTF(2, 3) __attribute__((noreturn));
-/* On reading, it returns the stored text, in scratch memory. */
+/* Writes a text or, on reading, returns the stored one in scratch memory. */
 const char *archive_text(abut_archive *archive, const char *name, const char *text);
 
 /* identity.c */
-/* While the scene still has the text of its settings. */
-void identity_note(abut_scene *scene);
-/* On reading, refuses a checkpoint of another scene. */
+/* Computes the identity and the fingerprint. Call it while the scene still has the text of its settings. */
+void identity_update(abut_scene *scene);
+/* Writes the identity or, on reading, refuses a checkpoint of another scene. */
 void identity_keep(abut_archive *archive);
 
-/* contents.c: what the core itself carries from step to step. */
+/* contents.c: saves or restores what the core itself carries from step to step. */
 void contents_keep(abut_archive *archive);
 
 #endif

@@ -1,4 +1,4 @@
-/* Gives each component its turn at an archive. */
+/* Lets each component save its state in an archive, or restore it. */
 #include "host/checkpoint/archive.h"
 #include "host/probes.h"
 

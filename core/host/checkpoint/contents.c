@@ -1,4 +1,4 @@
-/* What the core carries from step to step. */
+/* Saves and restores what the core carries from step to step: the clock, states, contacts and pair caches. */
 #include "host/checkpoint/archive.h"
 
 enum { POINT_WIDTH = 14, CONTACT_WIDTH = 14, RESULT_WIDTH = 17, PAIR_WIDTH = 2 };
@@ -34,10 +34,10 @@ static void keep_clock(abut_archive *archive)
 static void keep_point(void *data, size_t i, abut_cursor *row)
 {
     abut_state *state = data;
-    abut_quat no_turn = abut_quat_identity();
+    abut_quat no_rotation = abut_quat_identity();
     abut_vec3 no_spin = abut_zero();
     abut_pass_vector(row, &state->x[i]);
-    abut_pass_quat(row, state->rigid ? &state->q[i] : &no_turn);
+    abut_pass_quat(row, state->rigid ? &state->q[i] : &no_rotation);
     abut_pass_vector(row, &state->v[i]);
     abut_pass_vector(row, state->rigid ? &state->v[state->count + i] : &no_spin);
     const bool absent = abut_pass_index(row, abut_state_is_absent(state, i), 2);
@@ -67,19 +67,20 @@ static void keep_states(abut_archive *archive)
         abut_keep_points(archive, name, POINT_WIDTH, state, keep_point, state);
         if (!archive->reads || scene->stats.steps == 0)
             continue;
-        memset(state->load, 0, abut_slots(state) * sizeof *state->load); /* what the scene gives for its first step */
+        memset(state->load, 0,
+               abut_slots(state) * sizeof *state->load); /* initial loads apply only to the first step */
         state->loaded = false;
     }
     if (archive->reads) {
         mechanics_follow_all(scene->mechanics);
-        queries_forget(&archive->scene->host->queries);
+        queries_invalidate(&archive->scene->host->queries);
     }
 }
 
-static void pass_elements(const pipeline *stages, abut_contact *own, abut_cursor *row)
+static void pass_elements(const pipeline *stages, abut_contact *contact, abut_cursor *row)
 {
-    const abut_model **models[] = {&own->a, &own->b};
-    uint32_t *elements[] = {&own->i, &own->j};
+    const abut_model **models[] = {&contact->a, &contact->b};
+    uint32_t *elements[] = {&contact->i, &contact->j};
     for (size_t side = 0; side < 2; side++) {
         const uint32_t index = abut_pass_index(row, row->reads ? 0 : (*models[side])->index, stages->models.count);
         *models[side] = row->bad ? NULL : stages->models.at[index];
@@ -87,33 +88,33 @@ static void pass_elements(const pipeline *stages, abut_contact *own, abut_cursor
     }
 }
 
-/* What results show of a contact. */
+/* The fields of a contact that results show. */
 static void keep_result(void *data, size_t k, abut_cursor *row)
 {
     pipeline *stages = data;
     if (row->reads)
         ABUT_PUSH(stages->recalled, (abut_contact){0});
-    abut_contact *own = &contacts_reported(stages)->at[k];
-    pass_elements(stages, own, row);
-    abut_pass_real(row, &own->gap);
-    abut_vec3 *const vectors[] = {&own->on_a, &own->on_b, &own->normal, &own->force};
+    abut_contact *contact = &contacts_reported(stages)->at[k];
+    pass_elements(stages, contact, row);
+    abut_pass_real(row, &contact->gap);
+    abut_vec3 *const vectors[] = {&contact->on_a, &contact->on_b, &contact->normal, &contact->force};
     for (size_t v = 0; v < ABUT_COUNT(vectors); v++)
         abut_pass_vector(row, vectors[v]);
 }
 
-/* What the next detection and solve take from it. */
+/* The fields of a contact that warm-start the next detection and solve. */
 static void keep_contact(void *data, size_t k, abut_cursor *row)
 {
     pipeline *stages = data;
     if (row->reads)
         ABUT_PUSH(stages->contacts, (abut_contact){0});
-    abut_contact *own = &contacts_remembered(stages)->at[k];
-    pass_elements(stages, own, row);
-    abut_pass_bytes(row, &own->pair, sizeof own->pair);
-    own->feature = abut_pass_index(row, own->feature, UINT64_MAX);
-    own->age = abut_pass_index(row, own->age, UINT64_MAX);
-    abut_pass_vector(row, &own->normal);
-    abut_pass_vector(row, &own->history);
+    abut_contact *contact = &contacts_remembered(stages)->at[k];
+    pass_elements(stages, contact, row);
+    abut_pass_bytes(row, &contact->pair, sizeof contact->pair);
+    contact->feature = abut_pass_index(row, contact->feature, UINT64_MAX);
+    contact->age = abut_pass_index(row, contact->age, UINT64_MAX);
+    abut_pass_vector(row, &contact->normal);
+    abut_pass_vector(row, &contact->history);
 }
 
 static void keep_pair(void *data, size_t k, abut_cursor *row)
@@ -128,7 +129,7 @@ static void keep_pair(void *data, size_t k, abut_cursor *row)
     abut_pass_bytes(row, table->caches.at + k * stages->cache_size, stages->cache_size);
 }
 
-/* Caches only give intersectors a start, so those of another size are passed over. */
+/* Pair caches only warm-start intersectors, so stored ones of another size are ignored. */
 static void keep_collisions(abut_archive *archive)
 {
     pipeline *stages = archive->scene->pipeline;
@@ -145,7 +146,7 @@ static void keep_collisions(abut_archive *archive)
         abut_keep_rows(archive, "pairs", width, writes ? stages->table.entries.count : 0, keep_pair, stages);
 }
 
-/* Ranks number their elements each in its own way, so only a single process keeps the last step's contacts. */
+/* Each rank numbers its elements differently, so only a single process keeps the last step's contacts. */
 static void keep_results(abut_archive *archive)
 {
     pipeline *stages = archive->scene->pipeline;

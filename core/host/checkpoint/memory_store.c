@@ -8,48 +8,49 @@ static uint64_t key_of_name(const char *name)
 
 static const char *add(void *data, const abut_dataset *table)
 {
-    shelves *self = data;
-    self->present = (uint32_t)self->list.count;
-    ABUT_PUSH(self->list, (shelf){table->rows, table->width, ABUT_NEW(double, table->rows * table->width)});
-    abut_hash_map_add(&self->by_name, key_of_name(table->name), self->present);
+    memory_store *self = data;
+    self->current = (uint32_t)self->list.count;
+    ABUT_PUSH(self->list, (memory_table){table->rows, table->width, ABUT_NEW(double, table->rows * table->width)});
+    abut_hash_map_add(&self->by_name, key_of_name(table->name), self->current);
     return NULL;
 }
 
 static const char *find(void *data, abut_dataset *table)
 {
-    shelves *self = data;
-    self->present = abut_hash_map_get(&self->by_name, key_of_name(table->name));
-    table->rows = self->present == ABUT_NONE ? 0 : self->list.at[self->present].rows;
-    table->width = self->present == ABUT_NONE ? 0 : self->list.at[self->present].width;
+    memory_store *self = data;
+    self->current = abut_hash_map_get(&self->by_name, key_of_name(table->name));
+    table->rows = self->current == ABUT_NONE ? 0 : self->list.at[self->current].rows;
+    table->width = self->current == ABUT_NONE ? 0 : self->list.at[self->current].width;
     return NULL;
 }
 
 static const char *write_rows(void *data, size_t first, size_t rows, const void *values)
 {
-    const shelves *self = data;
-    const shelf *own = &self->list.at[self->present];
-    memcpy(own->values + first * own->width, values, rows * own->width * sizeof(double));
+    const memory_store *self = data;
+    const memory_table *table = &self->list.at[self->current];
+    memcpy(table->values + first * table->width, values, rows * table->width * sizeof(double));
     return NULL;
 }
 
 static const char *read_rows(void *data, size_t first, size_t rows, void *values)
 {
-    const shelves *self = data;
-    const shelf *own = &self->list.at[self->present];
-    memcpy(values, own->values + first * own->width, rows * own->width * sizeof(double));
+    const memory_store *self = data;
+    const memory_table *table = &self->list.at[self->current];
+    memcpy(values, table->values + first * table->width, rows * table->width * sizeof(double));
     return NULL;
 }
 
-const abut_store shelves_store = {sizeof(abut_store), .add = add, .find = find, .write = write_rows, .read = read_rows};
+const abut_store memory_store_functions = {sizeof(abut_store), .add = add, .find = find, .write = write_rows,
+                                           .read = read_rows};
 
-void shelves_drop(shelves *self, const char *name)
+void memory_store_drop(memory_store *self, const char *name)
 {
     const uint32_t index = abut_hash_map_get(&self->by_name, key_of_name(name));
     if (index != ABUT_NONE)
         self->list.at[index].rows = 0;
 }
 
-void shelves_free(shelves *self)
+void memory_store_free(memory_store *self)
 {
     for (size_t k = 0; k < self->list.count; k++)
         abut_free(self->list.at[k].values);

@@ -1,15 +1,15 @@
-/* Where figures are at present, how fast they move and what they bear. */
+/* The current poses, velocities and contact loads of drawables. */
 #include <abut/drawable.h>
 #include <abut/team.h>
 
 #include <string.h>
 
-abut_placement abut_drawable_place(const abut_drawable *figure, size_t item)
+abut_placement abut_drawable_place(const abut_drawable *drawable, size_t item)
 {
-    const abut_state *state = figure->state;
-    const uint32_t *points = &figure->points.at[item * figure->arity];
-    const abut_vec3 scale = figure->scales.at[item];
-    if (figure->kind == ABUT_SOLIDS)
+    const abut_state *state = drawable->state;
+    const uint32_t *points = &drawable->points.at[item * drawable->arity];
+    const abut_vec3 scale = drawable->scales.at[item];
+    if (drawable->kind == ABUT_SOLIDS)
         return (abut_placement){state->x[*points], state->rigid ? state->q[*points] : abut_quat_identity(), scale};
     const abut_vec3 a = state->x[points[0]], b = state->x[points[1]], up = abut_vec(0, 1, 0);
     const abut_vec3 halfway = abut_unit_or(abut_add(up, abut_unit_or(abut_sub(b, a), up)), abut_vec(1, 0, 0));
@@ -17,11 +17,11 @@ abut_placement abut_drawable_place(const abut_drawable *figure, size_t item)
                             abut_vec(scale.x, abut_distance(a, b) / 2, scale.z)};
 }
 
-static bool lacks_item(const abut_drawable *figure, size_t item)
+static bool lacks_item(const abut_drawable *drawable, size_t item)
 {
-    bool lacks = !abut_state_owns(figure->state, figure->points.at[item * figure->arity]);
-    for (uint32_t k = 0; k < figure->arity; k++)
-        lacks |= abut_state_is_absent(figure->state, figure->points.at[item * figure->arity + k]);
+    bool lacks = !abut_state_owns(drawable->state, drawable->points.at[item * drawable->arity]);
+    for (uint32_t k = 0; k < drawable->arity; k++)
+        lacks |= abut_state_is_absent(drawable->state, drawable->points.at[item * drawable->arity + k]);
     return lacks;
 }
 
@@ -57,16 +57,17 @@ abut_drawables abut_drawables_present(const abut_drawables *all)
     return present;
 }
 
-void abut_drawables_loads(const abut_scene *scene, const abut_drawables *figures, double *loads)
+void abut_drawables_loads(const abut_scene *scene, const abut_drawables *drawables, double *loads)
 {
     const size_t mark = abut_scratch_mark();
     size_t model_count = 0, count = 0;
     abut_scene_models(scene, &model_count);
     double **of_model = ABUT_SCRATCH(double *, model_count);
-    for (const abut_drawable *figure = figures->list.at; figure < figures->list.at + figures->list.count; figure++)
-        if (figure->model)
-            of_model[figure->model->index] = loads + figure->first_point;
-    memset(loads, 0, figures->point_count * sizeof *loads);
+    for (const abut_drawable *drawable = drawables->list.at; drawable < drawables->list.at + drawables->list.count;
+         drawable++)
+        if (drawable->model)
+            of_model[drawable->model->index] = loads + drawable->first_point;
+    memset(loads, 0, drawables->point_count * sizeof *loads);
     const abut_contact *contacts = abut_scene_contacts(scene, &count);
     for (size_t k = 0; k < 2 * count; k++) {
         const abut_contact *contact = &contacts[k / 2];
@@ -75,16 +76,16 @@ void abut_drawables_loads(const abut_scene *scene, const abut_drawables *figures
             of_model[model->index][abut_model_vertex(model, k % 2 ? contact->j : contact->i, corner)] +=
                 abut_length(contact->force) / model->arity;
     }
-    for (size_t s = 0; s < figures->states.count; loads += figures->states.at[s++]->count)
-        if (!figures->states.at[s]->root->ranks.owners)
-            abut_reduce(scene, ABUT_SUM, loads, figures->states.at[s]->count);
+    for (size_t s = 0; s < drawables->states.count; loads += drawables->states.at[s++]->count)
+        if (!drawables->states.at[s]->root->ranks.owners)
+            abut_reduce(scene, ABUT_SUM, loads, drawables->states.at[s]->count);
     abut_scratch_release(mark);
 }
 
-void abut_drawables_velocities(const abut_drawables *figures, abut_vec3 *velocities)
+void abut_drawables_velocities(const abut_drawables *drawables, abut_vec3 *velocities)
 {
-    for (size_t s = 0; s < figures->states.count; s++) {
-        const abut_state *state = figures->states.at[s];
+    for (size_t s = 0; s < drawables->states.count; s++) {
+        const abut_state *state = drawables->states.at[s];
         const size_t mark = abut_scratch_mark();
         abut_vec3 *v = state->v;
         if (abut_is_mapped(state)) {

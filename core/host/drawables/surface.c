@@ -1,16 +1,15 @@
-/* The triangles that show one element. */
+/* Tessellates one element, and shades and coarsens surfaces. */
 #include "host/drawables/surface.h"
 
 #include <string.h>
 
-/* Rings lie on each side of the equator, and the first of them all but on it, so that a straight side stays straight.
- */
+/* RINGS rings lie on each side of the equator, the first almost on it, so that a straight side stays straight. */
 enum { MERIDIANS = 32, RINGS = 8, SAMPLES = 2 + 2 * RINGS * MERIDIANS };
 
-/* Faces that meet at a smaller cosine have a crease between them. Meshes stand for smooth things with few faces. */
+/* Faces that meet at a smaller cosine have a crease between them. Meshes approximate smooth shapes coarsely. */
 #define CREASE 0.8
 #define MESH_CREASE 0.55
-/* Points of a normalised surface are equal when they are the same multiples of one part in this. */
+/* Points of a normalised surface are equal if they round to the same multiples of 1 / GRID. */
 #define GRID 99991.0
 
 static abut_vec3 sample_direction(uint32_t sample, abut_vec3 axis)
@@ -68,13 +67,13 @@ static void surface_of_bounds(const abut_model *model, uint32_t element, abut_su
     abut_box *boxes = ABUT_SCRATCH(abut_box, (size_t)element + 1);
     model->shape->bounds(model, element, (size_t)element + 1, 0, boxes);
     const float *low = boxes[element].low, *high = boxes[element].high;
-    const abut_quat turn =
+    const abut_quat rotation =
         model->state->rigid ? model->state->q[abut_model_vertex(model, element, 0)] : abut_quat_identity();
     for (uint32_t sample = 0; sample < SAMPLES; sample++) {
         const abut_vec3 side = sample_direction(sample, abut_vec(0, 1, 0));
         const abut_vec3 corner = abut_vec((double)(side.x < 0 ? low : high)[0], (double)(side.y < 0 ? low : high)[1],
                                           (double)(side.z < 0 ? low : high)[2]);
-        ABUT_PUSH(surface->points, abut_unrotate(turn, abut_sub(corner, abut_model_point(model, element, 0))));
+        ABUT_PUSH(surface->points, abut_unrotate(rotation, abut_sub(corner, abut_model_point(model, element, 0))));
     }
     join_samples(surface);
     abut_scratch_release(mark);
@@ -95,8 +94,8 @@ abut_vec3 surface_normalise(abut_surface *surface)
     abut_vec3 size = abut_zero();
     for (const abut_vec3 *p = surface->points.at; p < surface->points.at + surface->points.count; p++)
         size = abut_vec(abut_max(size.x, fabs(p->x)), abut_max(size.y, fabs(p->y)), abut_max(size.z, fabs(p->z)));
-    const double least = abut_max(1e-6 * abut_length(size), 1e-30); /* so that a flat shape's scale has an inverse */
-    size = abut_vec(abut_max(size.x, least), abut_max(size.y, least), abut_max(size.z, least));
+    const double min = abut_max(1e-6 * abut_length(size), 1e-30); /* so that a flat shape's scale has an inverse */
+    size = abut_vec(abut_max(size.x, min), abut_max(size.y, min), abut_max(size.z, min));
     for (size_t i = 0; i < surface->points.count; i++)
         surface->points.at[i] = abut_times(surface->points.at[i], abut_vec(1 / size.x, 1 / size.y, 1 / size.z));
     return size;
@@ -139,13 +138,13 @@ static void weld(abut_surface *surface)
     abut_hash_map_free(&first_at);
 }
 
-/* Each face counts by its angle at the corner (Thurmer and Wuthrich 1998), so long sides do not outweigh short ones. */
+/* The angle-weighted normal at a corner (Thurmer and Wuthrich 1998), so long faces do not outweigh short ones. */
 static abut_vec3 normal_at(const abut_surface *surface, abut_buckets around, size_t corner, abut_vec3 scale,
                            double crease)
 {
     const uint32_t *corners = surface->triangles.at, point = corners[corner];
     const abut_vec3 *x = surface->points.at, inverse = abut_vec(1 / scale.x, 1 / scale.y, 1 / scale.z);
-    const abut_vec3 own = abut_unit(abut_times(inverse, area_of(surface, corners + corner / 3 * 3)));
+    const abut_vec3 facing = abut_unit(abut_times(inverse, area_of(surface, corners + corner / 3 * 3)));
     abut_vec3 sum = abut_zero();
     for (uint32_t k = around.start[point]; k < around.start[point + 1]; k++) {
         const size_t at = around.members[k];
@@ -153,10 +152,10 @@ static abut_vec3 normal_at(const abut_surface *surface, abut_buckets around, siz
         const abut_vec3 normal = abut_unit(abut_times(inverse, area_of(surface, face)));
         const abut_vec3 u = abut_unit(abut_times(scale, abut_sub(x[face[(at + 1) % 3]], x[point]))),
                         v = abut_unit(abut_times(scale, abut_sub(x[face[(at + 2) % 3]], x[point])));
-        if (abut_dot(normal, own) > crease)
+        if (abut_dot(normal, facing) > crease)
             sum = abut_madd(sum, acos(abut_clamp(abut_dot(u, v), -1, 1)), normal);
     }
-    return abut_unit(abut_times(scale, abut_unit_or(sum, own)));
+    return abut_unit(abut_times(scale, abut_unit_or(sum, facing)));
 }
 
 static void shade(abut_surface *surface, abut_vec3 scale, double crease)
@@ -166,18 +165,18 @@ static void shade(abut_surface *surface, abut_vec3 scale, double crease)
     const abut_buckets around =
         abut_buckets_make(surface->triangles.at, surface->triangles.count, surface->points.count);
     abut_surface shaded = {0};
-    abut_hash_map made = {0};
+    abut_hash_map index_of = {0};
     for (size_t corner = 0; corner < surface->triangles.count; corner++) {
         const uint32_t point = surface->triangles.at[corner];
         const abut_vec3 normal = normal_at(surface, around, corner, scale, crease);
-        const uint32_t index = abut_hash_map_add(&made, point_key(point, normal), (uint32_t)shaded.points.count);
+        const uint32_t index = abut_hash_map_add(&index_of, point_key(point, normal), (uint32_t)shaded.points.count);
         if (index == shaded.points.count) {
             ABUT_PUSH(shaded.points, surface->points.at[point]);
             ABUT_PUSH(shaded.normals, normal);
         }
         ABUT_PUSH(shaded.triangles, index);
     }
-    abut_hash_map_free(&made);
+    abut_hash_map_free(&index_of);
     abut_scratch_release(mark);
     abut_surface_free(surface);
     *surface = shaded;
@@ -200,7 +199,7 @@ static uint32_t cell_along(double x, uint32_t cells)
     return (uint32_t)abut_clamp((x + 1) / 2 * cells, 0, cells - 1);
 }
 
-/* On a ball, where all points are equally far out, those towards the cube's corners and edges win. */
+/* Ranks the points of a cell. On a ball, where all are equally far out, those near the cube's corners and edges win. */
 static double prominence(abut_vec3 p)
 {
     return abut_square(p) + 1e-3 * (fabs(p.x) + fabs(p.y) + fabs(p.z));

@@ -1,5 +1,5 @@
-/* Takes the edits that have been made in place into everything that is numbered by body: the scene's lists, the slots,
- * the proxies and the plugins' own arrays. One pass serves any number of edits. */
+/* Applies in-place edits to everything that is indexed by body: the scene's lists, the slots, the proxies and the
+ * plugins' own arrays. One pass serves any number of edits. */
 #include "host/edit/edit.h"
 
 #include <abut/changes.h>
@@ -10,7 +10,7 @@ static bool has_pending(const abut_scene *scene)
     return !scene->editing && pending->added.count + pending->removed.count > 0 && !pending->applying;
 }
 
-static void tell_followers(abut_scene *scene, const abut_changes *changes)
+static void notify(abut_scene *scene, const abut_changes *changes)
 {
     for (uint32_t loop = 0; loop < 2; loop++) /* the loop comes last, since it uses the others */
         for (size_t k = 0; k < scene->followers.count; k++) {
@@ -23,8 +23,8 @@ static void tell_followers(abut_scene *scene, const abut_changes *changes)
         }
 }
 
-/* Drops what the host layer and the advice have noted of particular bodies. */
-static void forget(abut_scene *scene)
+/* Drops what the host layer and the adviser have cached about particular bodies. */
+static void drop_caches(abut_scene *scene)
 {
     hosting *host = scene->host;
     const record_list *removed = &scene->loader->pending.removed;
@@ -34,13 +34,13 @@ static void forget(abut_scene *scene)
         abut_free(host->stresses.at[host->stresses.count - 1].cauchy);
         abut_free(host->stresses.at[host->stresses.count - 1].von_mises);
     }
-    queries_forget(&host->queries);
-    for (; host->queries.nests.count > 0; host->queries.nests.count--) {
-        abut_bvh *gone = &host->queries.nests.at[host->queries.nests.count - 1];
-        abut_surface_free(&gone->of);
-        abut_bvh_free(gone);
+    queries_invalidate(&host->queries);
+    for (; host->queries.bvhs.count > 0; host->queries.bvhs.count--) {
+        abut_bvh *bvh = &host->queries.bvhs.at[host->queries.bvhs.count - 1];
+        abut_surface_free(&bvh->of);
+        abut_bvh_free(bvh);
     }
-    abut_hash_map_free(&host->queries.nest_of);
+    abut_hash_map_free(&host->queries.bvh_of);
     scene->mechanics->adviser.struggling.count = 0;
     abut_hash_map_free(&scene->mechanics->adviser.struggling_of);
 }
@@ -51,7 +51,7 @@ void edits_apply(abut_scene *scene)
         return;
     const size_t mark = abut_scratch_mark(), old_count = scene->pipeline->models.count;
     scene->loader->pending.applying = true;
-    shelves kept = {0};
+    memory_store kept = {0};
     abut_archive archive = carry_archive(scene, &kept, false);
     components_keep(&archive, &scene->followers);
 
@@ -72,18 +72,18 @@ void edits_apply(abut_scene *scene)
     scene->stats.contacts = scene->stats.pairs = 0;
     if (scene->mechanics->on_time)
         ties_place(scene, false);
-    tell_followers(scene, &(abut_changes){ABUT_APPLIED, states.at, models.at, states.count, models.count, old_count,
-                                          scene->pipeline->models.count, new_index});
+    notify(scene, &(abut_changes){ABUT_APPLIED, states.at, models.at, states.count, models.count, old_count,
+                                  scene->pipeline->models.count, new_index});
 
     archive.reads = true;
-    archive.heirs = successors;
-    archive.heir_count = old_count;
+    archive.successors = successors;
+    archive.successor_count = old_count;
     if (scene->status == ABUT_OK)
         components_keep(&archive, &scene->followers);
-    shelves_free(&kept);
+    memory_store_free(&kept);
     abut_free((void *)states.at);
     abut_free((void *)models.at);
-    forget(scene);
+    drop_caches(scene);
     lists_release_removed(scene);
     scene->loader->pending.applying = false;
     abut_scratch_release(mark);

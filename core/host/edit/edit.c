@@ -1,4 +1,4 @@
-/* Follows the paths of a host's edits, and chooses how to make them. */
+/* Resolves the paths of a host's edits, and chooses how to apply them. */
 #include "host/edit/edit.h"
 
 #include <stdlib.h>
@@ -11,7 +11,7 @@ typedef struct request {
     abut_status status;
 } request;
 
-static bool is_whole(const abut_topology_change *given)
+static bool is_valid_remesh(const abut_topology_change *given)
 {
     return given && given->kind < ABUT_ELEMENT_KINDS && (given->points || given->point_count == 0) &&
            (given->removed || given->removed_count == 0) && (given->added || given->added_count == 0) &&
@@ -29,13 +29,13 @@ static bool is_complete(const abut_edit *edit)
     case ABUT_SET:
         return edit->text != NULL;
     case ABUT_REMESH:
-        return is_whole(edit->change);
+        return is_valid_remesh(edit->change);
     default:
         return false;
     }
 }
 
-/* Sets the number of points that the change starts from, which earlier changes of the same call may have raised. */
+/* Checks a remesh, and sets the point count that it starts from, which earlier changes of the call may have raised. */
 static const char *find_mesh(const change *earlier, change *found)
 {
     const abut_component *topology = &found->target->component,
@@ -50,42 +50,42 @@ static const char *find_mesh(const change *earlier, change *found)
     return NULL;
 }
 
-static const char *find_target(const request *asked, size_t k)
+static const char *find_target(const request *args, size_t k)
 {
-    const abut_scene *scene = asked->scene;
-    const abut_edit *edit = &asked->edits[k];
+    const abut_scene *scene = args->scene;
+    const abut_edit *edit = &args->edits[k];
     if (!edit->path || !is_complete(edit))
         return "it lacks a kind, a path or a text, or its draft or its change is faulty; give all that its kind needs";
     abut_word path = abut_word_of(edit->path), field = {"", 0};
     if (edit->kind == ABUT_SET && !link_split(path, &path, &field))
         return "it names no attribute; write it as /Box/mass.totalMass";
-    const char *fault = NULL;
-    component_record *target = link_follow(scene->root->self, path, &fault);
+    const char *error = NULL;
+    component_record *target = link_follow(scene->root->self, path, &error);
     if (!target)
-        return fault;
+        return error;
     if (edit->kind == ABUT_ADD && !is_node(target))
         return "only a node holds elements; name one";
     if ((edit->kind == ABUT_REMOVE && target == scene->root->self) || target->source->serial == 0)
         return "that is the root, or a stage which the options have given; name something else";
     if (abut_word_is(field, "name"))
         return "a name stays as it is; remove the element, and add it again";
-    asked->changes[k] = (change){edit, target, target->source->serial, field};
-    return edit->kind == ABUT_REMESH ? find_mesh(asked->changes, &asked->changes[k]) : NULL;
+    args->changes[k] = (change){edit, target, target->source->serial, field};
+    return edit->kind == ABUT_REMESH ? find_mesh(args->changes, &args->changes[k]) : NULL;
 }
 
 static void find_targets(void *data)
 {
-    request *asked = data;
-    arena *temporary = arena_make(); /* for the texts of faults */
+    request *args = data;
+    arena *temporary = arena_make(); /* for error messages */
     arena_enter(temporary);
-    for (size_t k = 0; k < asked->count; k++) {
-        const char *fault = find_target(asked, k);
-        if (fault)
-            asked->status = host_refuse(asked->scene, "cannot edit '%s': %s",
-                                        asked->edits[k].path ? asked->edits[k].path : "", fault);
+    for (size_t k = 0; k < args->count; k++) {
+        const char *error = find_target(args, k);
+        if (error)
+            args->status =
+                host_refuse(args->scene, "cannot edit '%s': %s", args->edits[k].path ? args->edits[k].path : "", error);
     }
     arena_enter(NULL);
-    arenas_release(&asked->scene->heap, &temporary, 1);
+    arenas_release(&args->scene->heap, &temporary, 1);
 }
 
 static abut_status check_editable(const abut_scene *scene)
@@ -104,18 +104,18 @@ abut_status abut_scene_edit(abut_scene *scene, const abut_edit *edits, size_t co
     if (count > 0 && !edits)
         return host_refuse(scene, "there are no edits to make; give as many as their count says");
     if (scene->status != ABUT_OK)
-        return abut_scene_call(scene, find_targets, NULL); /* which only says so */
-    request asked = {scene, edits, calloc(count + 1, sizeof(change)), count};
-    if (!asked.changes) {
+        return abut_scene_call(scene, find_targets, NULL); /* which only reports that the scene has failed */
+    request args = {scene, edits, calloc(count + 1, sizeof(change)), count};
+    if (!args.changes) {
         host_refuse(scene, "out of memory; make fewer edits at once");
         return ABUT_ERR_MEMORY;
     }
-    abut_status status = heap_call(&scene->heap, find_targets, &asked);
-    status = status == ABUT_OK ? asked.status : status;
-    if (status == ABUT_OK && !edit_live(scene, asked.changes, count, &status) &&
-        !edit_in_place(scene, asked.changes, count, &status))
-        status = edit_by_reload(&(remaking){scene, .goes_on = true, asked.changes, count});
-    free(asked.changes);
+    abut_status status = heap_call(&scene->heap, find_targets, &args);
+    status = status == ABUT_OK ? args.status : status;
+    if (status == ABUT_OK && !edit_live(scene, args.changes, count, &status) &&
+        !edit_in_place(scene, args.changes, count, &status))
+        status = edit_by_reload(&(reload_job){scene, .continues = true, args.changes, count});
+    free(args.changes);
     return status;
 }
 
@@ -123,5 +123,5 @@ abut_status abut_scene_reset(abut_scene *scene)
 {
     if (scene->host->stepping)
         return host_refuse(scene, "a callback cannot reset its scene; do so once abut_scene_step has returned");
-    return check_editable(scene) == ABUT_OK ? edit_by_reload(&(remaking){scene}) : ABUT_ERR_INPUT;
+    return check_editable(scene) == ABUT_OK ? edit_by_reload(&(reload_job){scene}) : ABUT_ERR_INPUT;
 }

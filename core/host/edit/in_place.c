@@ -11,13 +11,13 @@ enum { MAX_IDLE_RECORDS = 4096 };
 
 typedef struct unit {
     node_record *parent;
-    node_record *old, *made;  /* either may be NULL */
-    const xml_element *added; /* what a node that is only added is made from */
+    node_record *old, *fresh; /* either may be NULL */
+    const xml_element *added; /* the source of a node that is only added */
     bool remade;
-    ABUT_ARRAY(change) changes; /* within one that is remade */
+    ABUT_ARRAY(change) changes; /* those within a unit that is remade */
 } unit;
 
-typedef struct attempt {
+typedef struct transaction {
     abut_scene *scene;
     const change *changes;
     size_t count;
@@ -30,14 +30,14 @@ typedef struct attempt {
     model_list models;
     abut_states states;
     system_list systems;
-    size_t spawned; /* how many components the scene had outside its graph */
+    size_t spawned; /* how many components the scene had outside its graph before the edit */
     bool committed;
-} attempt;
+} transaction;
 
 static bool is_unit(const abut_node *node)
 {
-    const node_record *own = node_record_of(node);
-    return !own->used_from_outside && !own->uses_outside && !node_record_of(node->parent)->has_namesakes;
+    const node_record *record = node_record_of(node);
+    return !record->used_from_outside && !record->uses_outside && !node_record_of(node->parent)->has_namesakes;
 }
 
 static size_t depth_of(const abut_node *node)
@@ -54,49 +54,49 @@ static const char *scene_file(const abut_scene *scene)
 }
 
 /* The smallest unit that is this node or holds it. */
-static unit *unit_around(attempt *work, const abut_node *node)
+static unit *unit_around(transaction *tx, const abut_node *node)
 {
     while (node->parent && !is_unit(node))
         node = node->parent;
     if (!node->parent)
-        edit_decline(work->scene);
-    const uint32_t index = abut_hash_map_add(&work->unit_of, (uintptr_t)node, (uint32_t)work->units.count);
-    if (index == work->units.count)
-        ABUT_PUSH(work->units, (unit){node_record_of(node->parent), node_record_of(node), .remade = true});
-    return &work->units.at[index];
+        edit_decline(tx->scene);
+    const uint32_t index = abut_hash_map_add(&tx->unit_of, (uintptr_t)node, (uint32_t)tx->units.count);
+    if (index == tx->units.count)
+        ABUT_PUSH(tx->units, (unit){node_record_of(node->parent), node_record_of(node), .remade = true});
+    return &tx->units.at[index];
 }
 
 /* Adds a unit for each new node, unless the edit brings components, or its node is part of a body. */
-static bool plan_additions(attempt *work, const change *each)
+static bool plan_additions(transaction *tx, const change *item)
 {
-    const abut_node *node = each->target->component.node;
+    const abut_node *node = item->target->component.node;
     if (node->parent && abut_find(node, ABUT_STATE_ID " " ABUT_TOPOLOGY_ID, ABUT_UP))
         return false;
-    const xml_element *added = tree_of_edit(work->scene, scene_file(work->scene), each->edit, depth_of(node));
+    const xml_element *added = tree_of_edit(tx->scene, scene_file(tx->scene), item->edit, depth_of(node));
     for (size_t k = 0; added && k < added->children.count; k++)
         if (strcmp(added->children.at[k]->tag, node_type.name) != 0)
             return false;
     for (size_t k = 0; added && k < added->children.count; k++)
-        ABUT_PUSH(work->units, (unit){node_record_of(node), .added = added->children.at[k]});
+        ABUT_PUSH(tx->units, (unit){node_record_of(node), .added = added->children.at[k]});
     return true;
 }
 
-static void plan(attempt *work)
+static void plan(transaction *tx)
 {
-    for (const change *each = work->changes; each < work->changes + work->count; each++) {
-        const abut_node *node = each->target->component.node;
-        if (each->edit->kind == ABUT_ADD && plan_additions(work, each))
+    for (const change *item = tx->changes; item < tx->changes + tx->count; item++) {
+        const abut_node *node = item->target->component.node;
+        if (item->edit->kind == ABUT_ADD && plan_additions(tx, item))
             continue;
-        unit *own = unit_around(work, node);
-        if (each->edit->kind == ABUT_REMOVE && each->target == own->old->self)
-            own->remade = false;
+        unit *part = unit_around(tx, node);
+        if (item->edit->kind == ABUT_REMOVE && item->target == part->old->self)
+            part->remade = false;
         else
-            ABUT_PUSH(own->changes, *each);
+            ABUT_PUSH(part->changes, *item);
     }
-    for (size_t k = 0; k < work->units.count; k++)
-        for (const abut_node *above = &work->units.at[k].parent->node; above; above = above->parent)
-            if (abut_hash_map_get(&work->unit_of, (uintptr_t)above) != ABUT_NONE)
-                edit_decline(work->scene);
+    for (size_t k = 0; k < tx->units.count; k++)
+        for (const abut_node *above = &tx->units.at[k].parent->node; above; above = above->parent)
+            if (abut_hash_map_get(&tx->unit_of, (uintptr_t)above) != ABUT_NONE)
+                edit_decline(tx->scene);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep */
@@ -110,33 +110,32 @@ static void list_subtree(record_list *records, const abut_node *node)
             list_subtree(records, node->children.at[k]);
 }
 
-static void build(attempt *work, unit *own)
+static void build(transaction *tx, unit *part)
 {
-    abut_scene *scene = work->scene;
-    const setting *name = own->added ? element_setting(own->added, "name") : NULL;
-    const component_record *namesake =
-        name && *name->value ? graph_named(scene, &own->parent->node, abut_word_of(name->value)) : NULL;
-    if (namesake && is_node(namesake)) {
+    abut_scene *scene = tx->scene;
+    const setting *name = part->added ? element_setting(part->added, "name") : NULL;
+    const component_record *existing =
+        name && *name->value ? graph_named(scene, &part->parent->node, abut_word_of(name->value)) : NULL;
+    if (existing && is_node(existing)) {
         report_error(scene, name->where, NAME_IS_TAKEN, name->value);
         return;
     }
-    ABUT_RESERVE(work->scope.memories, work->scope.memories.count + 1);
-    node_memory *memory = work->scope.memories.at[work->scope.memories.count] = node_memory_make();
-    work->scope.memories.count++;
+    ABUT_RESERVE(tx->scope.memories, tx->scope.memories.count + 1);
+    node_memory *memory = tx->scope.memories.at[tx->scope.memories.count] = node_memory_make();
+    tx->scope.memories.count++;
     arena_enter(memory->arena);
-    xml_element *source = tree_remake(scene, scene_file(scene), own->added ? own->added : own->old->self->source,
-                                      depth_of(&own->parent->node) + 1, own->changes.at, own->changes.count);
-    arena_enter(work->temporary);
-    abut_node *made = graph_build(scene, &own->parent->node, source, memory, own->old ? own->old->node.name : NULL);
-    own->made = node_record_of(made);
-    ABUT_PUSH(work->scope.tops, made);
+    xml_element *source = tree_remake(scene, scene_file(scene), part->added ? part->added : part->old->self->source,
+                                      depth_of(&part->parent->node) + 1, part->changes.at, part->changes.count);
+    arena_enter(tx->temporary);
+    abut_node *node = graph_build(scene, &part->parent->node, source, memory, part->old ? part->old->node.name : NULL);
+    part->fresh = node_record_of(node);
+    ABUT_PUSH(tx->scope.tops, node);
 }
 
-static void propose(const attempt *work)
+static void propose(const transaction *tx)
 {
-    abut_scene *scene = work->scene;
-    const abut_changes changes = {ABUT_PROPOSED, work->states.at, work->models.at, work->states.count,
-                                  work->models.count};
+    abut_scene *scene = tx->scene;
+    const abut_changes changes = {ABUT_PROPOSED, tx->states.at, tx->models.at, tx->states.count, tx->models.count};
     for (size_t k = 0; k < scene->followers.count && scene->status == ABUT_OK; k++) {
         abut_component *follower = scene->followers.at[k];
         scene->loading = record_of(follower);
@@ -147,14 +146,14 @@ static void propose(const attempt *work)
     }
 }
 
-/* Gives the new bodies the motion of the old, and what their components keep. */
-static void carry(attempt *work)
+/* Gives the new bodies the motion of the old, and the saved state of their components. */
+static void carry(transaction *tx)
 {
-    abut_scene *scene = work->scene;
-    if (!roots_settle(&work->states))
+    abut_scene *scene = tx->scene;
+    if (!roots_settle(&tx->states))
         edit_decline(scene);
-    for (size_t k = 0; k < work->states.count; k++) {
-        const abut_state *state = work->states.at[k];
+    for (size_t k = 0; k < tx->states.count; k++) {
+        const abut_state *state = tx->states.at[k];
         const component_record *record = record_of(state->component);
         arena *before = node_enter(state->component->node);
         if (!abut_is_mapped(state))
@@ -162,43 +161,43 @@ static void carry(attempt *work)
                          scene->stats.steps > 0);
         arena_enter(before);
     }
-    for (size_t k = 0; k < work->states.count; k++)
-        if (abut_is_mapped(work->states.at[k]))
-            abut_state_update_mapped(work->states.at[k]);
-    if (work->dropped.count == 0 || work->records.count == 0)
+    for (size_t k = 0; k < tx->states.count; k++)
+        if (abut_is_mapped(tx->states.at[k]))
+            abut_state_update_mapped(tx->states.at[k]);
+    if (tx->dropped.count == 0 || tx->records.count == 0)
         return;
-    shelves kept = {0};
+    memory_store kept = {0};
     abut_archive archive = carry_archive(scene, &kept, false);
-    records_keep(&archive, &work->dropped, &(abut_components){0});
-    carry_forget_set(&kept, work->changes, work->count);
+    records_keep(&archive, &tx->dropped, &(abut_components){0});
+    carry_forget_set(&kept, tx->changes, tx->count);
     archive.reads = true;
     arena_enter(NULL); /* a `keep` may allocate for its component */
-    records_keep(&archive, &work->records, &(abut_components){0});
-    arena_enter(work->temporary);
+    records_keep(&archive, &tx->records, &(abut_components){0});
+    arena_enter(tx->temporary);
 }
 
-static void reserve(attempt *work)
+static void reserve(transaction *tx)
 {
-    abut_scene *scene = work->scene;
+    abut_scene *scene = tx->scene;
     pending_edits *pending = &scene->loader->pending;
     arena_enter(NULL);
-    ABUT_RESERVE(pending->added, pending->added.count + work->records.count);
-    ABUT_RESERVE(pending->removed, pending->removed.count + work->dropped.count);
-    ABUT_RESERVE(pending->parents, pending->parents.count + work->units.count);
-    hash_map_reserve(&scene->host->families.slots, work->records.count);
-    for (size_t k = 0; k < work->units.count; k++) {
-        node_record *parent = work->units.at[k].parent;
+    ABUT_RESERVE(pending->added, pending->added.count + tx->records.count);
+    ABUT_RESERVE(pending->removed, pending->removed.count + tx->dropped.count);
+    ABUT_RESERVE(pending->parents, pending->parents.count + tx->units.count);
+    hash_map_reserve(&scene->host->families.slots, tx->records.count);
+    for (size_t k = 0; k < tx->units.count; k++) {
+        node_record *parent = tx->units.at[k].parent;
         node_enter(&parent->node);
-        if (work->units.at[k].added) {
-            ABUT_RESERVE(parent->node.children, parent->node.children.count + work->units.count);
-            ABUT_RESERVE(parent->self->source->children, parent->self->source->children.count + work->units.count);
+        if (tx->units.at[k].added) {
+            ABUT_RESERVE(parent->node.children, parent->node.children.count + tx->units.count);
+            ABUT_RESERVE(parent->self->source->children, parent->self->source->children.count + tx->units.count);
         }
     }
-    arena_enter(work->temporary);
+    arena_enter(tx->temporary);
 }
 
-/* Children are in the order of their serial numbers. */
-static xml_element **place_of_child(const xml_element *parent, uint32_t serial)
+/* Finds a child by binary search, since children are sorted by serial number. */
+static xml_element **find_child(const xml_element *parent, uint32_t serial)
 {
     size_t low = 0, high = parent->children.count;
     while (high - low > 1) {
@@ -209,119 +208,118 @@ static xml_element **place_of_child(const xml_element *parent, uint32_t serial)
     return &parent->children.at[low];
 }
 
-static void attach(pending_edits *pending, const unit *own)
+static void attach(pending_edits *pending, const unit *part)
 {
-    abut_node *parent = &own->parent->node;
-    xml_element *holder = own->parent->self->source;
-    if (!own->old) {
-        own->made->position = (uint32_t)parent->children.count;
-        parent->children.at[parent->children.count++] = &own->made->node;
-        holder->children.at[holder->children.count++] = own->made->self->source;
-    } else if (own->made) {
-        own->made->position = own->old->position;
-        parent->children.at[own->made->position] = &own->made->node;
-        *place_of_child(holder, own->old->self->source->serial) = own->made->self->source;
+    abut_node *parent = &part->parent->node;
+    xml_element *holder = part->parent->self->source;
+    if (!part->old) {
+        part->fresh->position = (uint32_t)parent->children.count;
+        parent->children.at[parent->children.count++] = &part->fresh->node;
+        holder->children.at[holder->children.count++] = part->fresh->self->source;
+    } else if (part->fresh) {
+        part->fresh->position = part->old->position;
+        parent->children.at[part->fresh->position] = &part->fresh->node;
+        *find_child(holder, part->old->self->source->serial) = part->fresh->self->source;
     } else {
-        own->old->node.active = false;
-        own->old->self->source->removed = true;
-        if (!own->parent->has_gaps)
-            pending->parents.at[pending->parents.count++] = own->parent;
-        own->parent->has_gaps = true;
+        part->old->node.active = false;
+        part->old->self->source->removed = true;
+        if (!part->parent->has_gaps)
+            pending->parents.at[pending->parents.count++] = part->parent;
+        part->parent->has_gaps = true;
     }
 }
 
-static void commit(attempt *work)
+static void commit(transaction *tx)
 {
-    abut_scene *scene = work->scene;
+    abut_scene *scene = tx->scene;
     pending_edits *pending = &scene->loader->pending;
     abut_hash_map by_serial = {0};
-    for (uint32_t k = 0; k < work->records.count && work->dropped.count > 0; k++)
-        abut_hash_map_add(&by_serial, work->records.at[k]->source->serial, k);
-    reserve(work);
+    for (uint32_t k = 0; k < tx->records.count && tx->dropped.count > 0; k++)
+        abut_hash_map_add(&by_serial, tx->records.at[k]->source->serial, k);
+    reserve(tx);
 
-    work->committed = true;
-    for (size_t k = 0; k < work->units.count; k++)
-        attach(pending, &work->units.at[k]);
-    for (size_t k = 0; k < work->dropped.count; k++) {
-        component_record *old = work->dropped.at[k];
+    tx->committed = true;
+    for (size_t k = 0; k < tx->units.count; k++)
+        attach(pending, &tx->units.at[k]);
+    for (size_t k = 0; k < tx->dropped.count; k++) {
+        component_record *old = tx->dropped.at[k];
         const uint32_t index = abut_hash_map_get(&by_serial, old->source->serial);
-        old->successor = index == ABUT_NONE ? NULL : work->records.at[index];
+        old->successor = index == ABUT_NONE ? NULL : tx->records.at[index];
         pending->removed.at[pending->removed.count++] = old;
     }
-    for (size_t k = 0; k < work->records.count; k++)
-        pending->added.at[pending->added.count++] = work->records.at[k];
-    families_register(scene->host, &work->records);
+    for (size_t k = 0; k < tx->records.count; k++)
+        pending->added.at[pending->added.count++] = tx->records.at[k];
+    families_register(scene->host, &tx->records);
     scene->host->identity_is_stale = true;
 }
 
 static void try_edits(void *data)
 {
-    attempt *work = data;
-    abut_scene *scene = work->scene;
-    arena_enter(work->temporary = arena_make());
-    ABUT_RESERVE(work->records, 1);
-    ABUT_RESERVE(work->scope.memories, 1);
-    plan(work);
-    for (size_t k = 0; k < work->units.count; k++)
-        if (work->units.at[k].old)
-            list_subtree(&work->dropped, &work->units.at[k].old->node);
-    for (size_t k = 0; k < work->dropped.count; k++)
-        work->dropped.at[k]->removed = true;
-    for (size_t k = 0; k < work->units.count && scene->status == ABUT_OK; k++)
-        if (work->units.at[k].added || work->units.at[k].remade)
-            build(work, &work->units.at[k]);
-    if (work->records.count > 0)
+    transaction *tx = data;
+    abut_scene *scene = tx->scene;
+    arena_enter(tx->temporary = arena_make());
+    ABUT_RESERVE(tx->records, 1);
+    ABUT_RESERVE(tx->scope.memories, 1);
+    plan(tx);
+    for (size_t k = 0; k < tx->units.count; k++)
+        if (tx->units.at[k].old)
+            list_subtree(&tx->dropped, &tx->units.at[k].old->node);
+    for (size_t k = 0; k < tx->dropped.count; k++)
+        tx->dropped.at[k]->removed = true;
+    for (size_t k = 0; k < tx->units.count && scene->status == ABUT_OK; k++)
+        if (tx->units.at[k].added || tx->units.at[k].remade)
+            build(tx, &tx->units.at[k]);
+    if (tx->records.count > 0)
         load_subgraph(scene);
     if (scene->status != ABUT_OK)
         return;
     families_make(scene);
-    propose(work);
+    propose(tx);
     if (scene->status != ABUT_OK)
         return;
-    carry(work);
-    commit(work);
+    carry(tx);
+    commit(tx);
 }
 
-/* It allocates nothing, since memory may have run out. */
-static void roll_back(const attempt *work)
+/* Undoes a failed transaction. Allocates nothing, since memory may have run out. */
+static void roll_back(const transaction *tx)
 {
-    abut_scene *scene = work->scene;
-    for (size_t k = 0; k < work->records.count; k++)
-        graph_unregister(work->records.at[k]);
-    for (size_t k = 0; k < work->dropped.count; k++)
-        work->dropped.at[k]->removed = false;
-    for (size_t k = 0; k < work->units.count; k++)
-        if (work->units.at[k].old)
-            graph_register(work->units.at[k].old->self);
-    scene->spawned.count = work->spawned;
-    limits_give_back(scene, &work->records);
-    node_memories_release(scene, work->scope.memories.at, work->scope.memories.count);
+    abut_scene *scene = tx->scene;
+    for (size_t k = 0; k < tx->records.count; k++)
+        graph_unregister(tx->records.at[k]);
+    for (size_t k = 0; k < tx->dropped.count; k++)
+        tx->dropped.at[k]->removed = false;
+    for (size_t k = 0; k < tx->units.count; k++)
+        if (tx->units.at[k].old)
+            graph_register(tx->units.at[k].old->self);
+    scene->spawned.count = tx->spawned;
+    limits_give_back(scene, &tx->records);
+    node_memories_release(scene, tx->scope.memories.at, tx->scope.memories.count);
 }
 
 bool edit_in_place(abut_scene *scene, const change *changes, size_t count, abut_status *status)
 {
-    loader *shared = scene->loader;
-    if (scene->must_reload || shared->options.stage)
+    loader *load = scene->loader;
+    if (scene->must_reload || load->options.stage)
         return false;
-    attempt work = {scene, changes, count, .spawned = scene->spawned.count};
-    work.scope =
-        (subgraph){.records = &work.records, .models = &work.models, .states = &work.states, .systems = &work.systems};
-    shared->scope = &work.scope;
-    shared->xml_elements = scene->parts.count;
-    shared->includes = 0;
+    transaction tx = {scene, changes, count, .spawned = scene->spawned.count};
+    tx.scope = (subgraph){.records = &tx.records, .models = &tx.models, .states = &tx.states, .systems = &tx.systems};
+    load->scope = &tx.scope;
+    load->xml_elements = scene->parts.count;
+    load->includes = 0;
     scene->editing = true;
     scene->declined = false;
-    *status = errors_forget(scene, heap_call(&scene->heap, try_edits, &work));
-    scene->editing = shared->has_strangers = false;
+    *status = errors_forget(scene, heap_call(&scene->heap, try_edits, &tx));
+    scene->editing = load->has_strangers = false;
     scene->loading = NULL;
-    shared->scope = NULL;
-    shared->starting.count = 0;
-    if (!work.committed)
-        roll_back(&work);
-    arenas_release(&scene->heap, &work.temporary, work.temporary != NULL);
+    load->scope = NULL;
+    load->starting.count = 0;
+    if (!tx.committed)
+        roll_back(&tx);
+    arenas_release(&scene->heap, &tx.temporary, tx.temporary != NULL);
 
     /* A host that never steps must not pile up removed bodies. */
-    if (work.committed && shared->pending.removed.count > scene->parts.count + MAX_IDLE_RECORDS)
+    if (tx.committed && load->pending.removed.count > scene->parts.count + MAX_IDLE_RECORDS)
         edits_apply_now(scene);
     return !scene->declined || *status == ABUT_ERR_INPUT;
 }

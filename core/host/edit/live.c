@@ -5,7 +5,7 @@ typedef struct assignment {
     component_record *target;
     uint32_t index; /* of the attribute */
     setting given;
-    abut_vec3 value; /* its bytes, whatever its kind */
+    abut_vec3 value; /* raw bytes, whatever the attribute's type */
 } assignment;
 
 typedef struct request {
@@ -25,67 +25,67 @@ static size_t size_of(abut_value kind)
 }
 
 /* A value that links have copied, or that is itself a link, needs its components made again. */
-static bool is_live(const change *each)
+static bool is_live(const change *item)
 {
-    const component_record *target = each->target;
-    const uint32_t index = each->edit->kind == ABUT_SET ? attribute_find(target->offer, each->attribute) : ABUT_NONE;
+    const component_record *target = item->target;
+    const uint32_t index = item->edit->kind == ABUT_SET ? attribute_find(target->offer, item->attribute) : ABUT_NONE;
     return index != ABUT_NONE && target->offer->attributes[index].flags & ABUT_LIVE &&
            size_of(target->offer->attributes[index].value) > 0 && target->phase == READY && target->copied == 0 &&
-           *each->edit->text != '@';
+           *item->edit->text != '@';
 }
 
-/* Parses into a copy of the component's struct, and makes room for the setting. */
-static assignment prepare(const request *asked, const change *each)
+/* Parses the value into a copy of the component's struct, and reserves space for the setting. */
+static assignment prepare(const request *args, const change *item)
 {
-    component_record *target = each->target, trial = *target;
-    assignment made = {target, attribute_find(target->offer, each->attribute)};
-    const abut_attribute *attribute = &target->offer->attributes[made.index];
-    arena_enter(asked->temporary);
+    component_record *target = item->target, trial = *target;
+    assignment result = {target, attribute_find(target->offer, item->attribute)};
+    const abut_attribute *attribute = &target->offer->attributes[result.index];
+    arena_enter(args->temporary);
     trial.component.self = abut_alloc(1, target->offer->type->self_size);
-    made.given = (setting){attribute->name, each->edit->text, {SOURCE_OF_VALUES, 0}};
-    if (!value_parse(&trial, attribute, &made.given))
-        return made;
-    memcpy(&made.value, (char *)trial.component.self + attribute->offset, size_of(attribute->value));
+    result.given = (setting){attribute->name, item->edit->text, {SOURCE_OF_VALUES, 0}};
+    if (!value_parse(&trial, attribute, &result.given))
+        return result;
+    memcpy(&result.value, (char *)trial.component.self + attribute->offset, size_of(attribute->value));
 
     node_enter(target->component.node);
     xml_element *source = target->source;
-    if (source->settings.capacity < source->settings.count + asked->count) { /* `given` points into the settings */
-        setting *moved = ABUT_NEW(setting, source->settings.count + target->offer->attribute_count + asked->count);
+    if (source->settings.capacity < source->settings.count + args->count) { /* `given` points into the settings */
+        setting *moved = ABUT_NEW(setting, source->settings.count + target->offer->attribute_count + args->count);
         for (size_t k = 0; k < source->settings.count; k++) {
             moved[k] = source->settings.at[k];
             for (size_t n = 0; n < target->offer->attribute_count; n++)
                 target->given[n] = target->given[n] == &source->settings.at[k] ? &moved[k] : target->given[n];
         }
         source->settings.at = moved;
-        source->settings.capacity = source->settings.count + target->offer->attribute_count + asked->count;
+        source->settings.capacity = source->settings.count + target->offer->attribute_count + args->count;
     }
-    made.given.value = abut_format("%s", made.given.value);
-    made.given.sole = true;
-    return made;
+    result.given.value = abut_format("%s", result.given.value);
+    result.given.sole = true;
+    return result;
 }
 
-static void store(const assignment *own)
+static void store(const assignment *set)
 {
-    const abut_attribute *attribute = &own->target->offer->attributes[own->index];
-    const setting **given = &own->target->given[own->index];
-    xml_element *source = own->target->source;
-    setting *place = *given ? element_setting(source, (*given)->name) : NULL;
-    if (place && place->sole && is_override(place))
-        abut_free((void *)(uintptr_t)place->value); /* NOLINT(performance-no-int-to-ptr): it drops the const */
-    place = place ? place : &source->settings.at[source->settings.count++];
-    *place = own->given;
-    *given = place;
-    memcpy((char *)own->target->component.self + attribute->offset, &own->value, size_of(attribute->value));
+    const abut_attribute *attribute = &set->target->offer->attributes[set->index];
+    const setting **given = &set->target->given[set->index];
+    xml_element *source = set->target->source;
+    setting *slot = *given ? element_setting(source, (*given)->name) : NULL;
+    if (slot && slot->sole && is_override(slot))
+        abut_free((void *)(uintptr_t)slot->value); /* NOLINT(performance-no-int-to-ptr): it drops the const */
+    slot = slot ? slot : &source->settings.at[source->settings.count++];
+    *slot = set->given;
+    *given = slot;
+    memcpy((char *)set->target->component.self + attribute->offset, &set->value, size_of(attribute->value));
 }
 
 static void assign(void *data)
 {
-    request *asked = data;
-    asked->temporary = arena_make();
-    assignment *all = ABUT_SCRATCH(assignment, asked->count);
-    for (size_t k = 0; k < asked->count; k++)
-        all[k] = prepare(asked, &asked->changes[k]);
-    for (size_t k = 0; k < asked->count && asked->scene->status == ABUT_OK; k++)
+    request *args = data;
+    args->temporary = arena_make();
+    assignment *all = ABUT_SCRATCH(assignment, args->count);
+    for (size_t k = 0; k < args->count; k++)
+        all[k] = prepare(args, &args->changes[k]);
+    for (size_t k = 0; k < args->count && args->scene->status == ABUT_OK; k++)
         store(&all[k]);
 }
 
@@ -94,9 +94,9 @@ bool edit_live(abut_scene *scene, const change *changes, size_t count, abut_stat
     for (size_t k = 0; k < count; k++)
         if (!is_live(&changes[k]))
             return false;
-    request asked = {scene, changes, count};
-    *status = errors_forget(scene, heap_call(&scene->heap, assign, &asked));
-    arenas_release(&scene->heap, &asked.temporary, asked.temporary != NULL);
+    request args = {scene, changes, count};
+    *status = errors_forget(scene, heap_call(&scene->heap, assign, &args));
+    arenas_release(&scene->heap, &args.temporary, args.temporary != NULL);
     scene->host->identity_is_stale |= count > 0;
     return true;
 }

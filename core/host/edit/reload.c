@@ -1,28 +1,28 @@
-/* Replaces a scene by one that is made from its changed description. After a fault the old one is put back. */
+/* Replaces a scene by one loaded from its edited description. After an error the old one is put back. */
 #include "host/edit/edit.h"
 
-/* The new scene goes on with the files of the components that it still has, unless they have been given others. */
-static void hand_over_files(const remaking *work)
+/* Marks the old components whose files the new scene continues: those that it still has, with the same `filename`. */
+static void hand_over_files(const reload_job *job)
 {
-    const abut_scene *made = work->scene;
-    abut_hash_map heirs = {0};
-    for (const change *each = work->changes; each < work->changes + work->count; each++)
-        if (abut_word_is(each->attribute, "filename"))
-            abut_hash_map_add(&heirs, each->serial, false);
-    for (size_t k = 0; k < made->parts.count; k++)
-        if (made->parts.at[k]->component.node->active &&
-            abut_field(&made->parts.at[k]->component, "filename", ABUT_TEXT))
-            abut_hash_map_add(&heirs, made->parts.at[k]->source->serial, true);
-    for (size_t k = 0; k < work->old->parts.count; k++)
-        work->old->parts.at[k]->has_heir = abut_hash_map_get(&heirs, work->old->parts.at[k]->source->serial) == true;
-    abut_hash_map_free(&heirs);
+    const abut_scene *fresh = job->scene;
+    abut_hash_map continued = {0};
+    for (const change *item = job->changes; item < job->changes + job->count; item++)
+        if (abut_word_is(item->attribute, "filename"))
+            abut_hash_map_add(&continued, item->serial, false);
+    for (size_t k = 0; k < fresh->parts.count; k++)
+        if (fresh->parts.at[k]->component.node->active &&
+            abut_field(&fresh->parts.at[k]->component, "filename", ABUT_TEXT))
+            abut_hash_map_add(&continued, fresh->parts.at[k]->source->serial, true);
+    for (size_t k = 0; k < job->old->parts.count; k++)
+        job->old->parts.at[k]->has_heir = abut_hash_map_get(&continued, job->old->parts.at[k]->source->serial) == true;
+    abut_hash_map_free(&continued);
 }
 
 static void remake(void *data)
 {
-    remaking *work = data;
-    abut_scene *scene = work->scene;
-    const abut_scene *old = work->old;
+    reload_job *job = data;
+    abut_scene *scene = job->scene;
+    const abut_scene *old = job->old;
     scene_equip(scene);
     for (size_t k = 0; k < old->said.capacity && old->status == ABUT_OK; k++)
         if (old->said.slots[k].second)
@@ -34,59 +34,59 @@ static void remake(void *data)
     scene->host->stepping = old->host->stepping;
     scene->host->generations = old->host->generations;
     abut_load_options options = old->loader->options;
-    options.overrides = NULL; /* the elements have them */
-    for (const change *each = work->changes; each < work->changes + work->count; each++)
+    options.overrides = NULL; /* the elements already contain them */
+    for (const change *item = job->changes; item < job->changes + job->count; item++)
         options.dt =
-            each->serial == old->root->self->source->serial && abut_word_is(each->attribute, "dt") ? 0 : options.dt;
+            item->serial == old->root->self->source->serial && abut_word_is(item->attribute, "dt") ? 0 : options.dt;
     options.dialect = old->loader->old_dialect ? ABUT_DIALECT_2015 : ABUT_DIALECT_2025;
     const xml_element *top = old->root->self->source;
-    load_from(scene, tree_remake(scene, top->where.file, top, 0, work->changes, work->count), &options,
-              work->goes_on ? work : NULL);
+    load_from(scene, tree_remake(scene, top->where.file, top, 0, job->changes, job->count), &options,
+              job->continues ? job : NULL);
     if (old->mechanics->adviser.reports)
         adviser_start(scene);
-    if (work->goes_on && scene->status == ABUT_OK)
-        hand_over_files(work);
+    if (job->continues && scene->status == ABUT_OK)
+        hand_over_files(job);
 }
 
-/* Components point to their scene, so each of the two is in its place while it is made or freed. */
-static abut_status replace(remaking *work)
+/* Components point to their scene's address, so each of the two scenes occupies it while being made or freed. */
+static abut_status replace(reload_job *job)
 {
-    abut_scene *scene = work->scene, old = *scene;
+    abut_scene *scene = job->scene, old = *scene;
     *scene = (abut_scene){.heap = {old.context, old.heap.workers}, .context = old.context};
-    work->old = &old;
-    const abut_status status = abut_scene_call(scene, remake, work);
-    work->old = NULL;
+    job->old = &old;
+    const abut_status status = abut_scene_call(scene, remake, job);
+    job->old = NULL;
     if (status != ABUT_OK) {
         heap_release(&scene->heap);
         *scene = old;
         return status;
     }
-    if (work->goes_on) { /* a host may be walking them */
+    if (job->continues) { /* a host may be iterating over the events */
         heap_hand_over(&old.heap, &scene->heap, old.host->events.at);
         scene->host->events = old.host->events;
     }
-    const abut_scene made = *scene;
+    const abut_scene fresh = *scene;
     *scene = old;
     heap_release(&scene->heap);
-    *scene = made;
+    *scene = fresh;
     return ABUT_OK;
 }
 
-static void pack(void *data)
+static void save_state(void *data)
 {
-    carry_pack(data);
+    carry_save(data);
 }
 
-static void unpack(void *data)
+static void free_state(void *data)
 {
-    shelves_free(&((remaking *)data)->kept);
+    memory_store_free(&((reload_job *)data)->kept);
 }
 
-abut_status edit_by_reload(remaking *work)
+abut_status edit_by_reload(reload_job *job)
 {
-    abut_status status = work->goes_on ? heap_call(&work->scene->heap, pack, work) : ABUT_OK;
-    status = status == ABUT_OK ? replace(work) : status;
+    abut_status status = job->continues ? heap_call(&job->scene->heap, save_state, job) : ABUT_OK;
+    status = status == ABUT_OK ? replace(job) : status;
     if (status != ABUT_OK)
-        heap_call(&work->scene->heap, unpack, work);
+        heap_call(&job->scene->heap, free_state, job);
     return status;
 }

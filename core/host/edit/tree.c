@@ -1,66 +1,67 @@
-/* Copies the elements of a scene or of a body, and changes them as edits ask. */
+/* Copies the XML elements of a scene or of a body, and applies edits to the copy. */
 #include "host/edit/edit.h"
 
 #include <string.h>
 
 typedef struct copy {
-    xml_element *own, *parent;
+    xml_element *element, *parent;
     size_t depth;
 } copy;
 
-typedef struct copying {
-    const char *file; /* replaces those of the elements unless it is NULL */
+typedef struct copier {
+    const char *file; /* replaces the elements' file names, unless it is NULL */
     size_t elements;
-    abut_hash_map file_of, copy_of; /* by address; by serial, for the elements that are changed */
+    abut_hash_map file_of, copy_of; /* by the address of a file name; by the serial of an edited element */
     strings files;
     copy *copies;
-} copying;
+} copier;
 
 static const char *copy_text(const char *text)
 {
     return word_copy(abut_word_of(text));
 }
 
-static location copy_place(copying *work, location where)
+static location copy_location(copier *ctx, location where)
 {
-    if (work->file)
-        return (location){work->file, where.line};
-    const uint32_t index = abut_hash_map_add(&work->file_of, (uintptr_t)where.file, (uint32_t)work->files.count);
-    if (index == work->files.count)
-        ABUT_PUSH(work->files, copy_text(where.file));
-    return (location){work->files.at[index], where.line};
+    if (ctx->file)
+        return (location){ctx->file, where.line};
+    const uint32_t index = abut_hash_map_add(&ctx->file_of, (uintptr_t)where.file, (uint32_t)ctx->files.count);
+    if (index == ctx->files.count)
+        ABUT_PUSH(ctx->files, copy_text(where.file));
+    return (location){ctx->files.at[index], where.line};
 }
 
 static void add_revision(xml_element *to, mesh_revision revision)
 {
-    abut_topology_change *own = &revision.change;
-    own->points = abut_copy(own->points, own->point_count, sizeof *own->points);
-    own->removed = abut_copy(own->removed, own->removed_count, sizeof *own->removed);
-    own->added = abut_copy(own->added, own->added_count, abut_corners(own->kind) * sizeof *own->added);
+    abut_topology_change *mesh = &revision.change;
+    mesh->points = abut_copy(mesh->points, mesh->point_count, sizeof *mesh->points);
+    mesh->removed = abut_copy(mesh->removed, mesh->removed_count, sizeof *mesh->removed);
+    mesh->added = abut_copy(mesh->added, mesh->added_count, abut_corners(mesh->kind) * sizeof *mesh->added);
     ABUT_PUSH(to->revisions, revision);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep */
-static xml_element *copy_element(copying *work, const xml_element *from, xml_element *parent, size_t depth)
+static xml_element *copy_element(copier *ctx, const xml_element *from, xml_element *parent, size_t depth)
 {
-    xml_element *made = ABUT_NEW(xml_element, 1);
-    *made = (xml_element){.tag = copy_text(from->tag), .where = copy_place(work, from->where), .serial = from->serial};
-    work->elements++;
+    xml_element *to = ABUT_NEW(xml_element, 1);
+    *to = (xml_element){.tag = copy_text(from->tag), .where = copy_location(ctx, from->where), .serial = from->serial};
+    ctx->elements++;
     for (size_t k = 0; k < from->revisions.count; k++)
-        add_revision(made, from->revisions.at[k]);
+        add_revision(to, from->revisions.at[k]);
     for (size_t k = 0; k < from->settings.count; k++) {
-        const setting *own = &from->settings.at[k];
-        ABUT_PUSH(made->settings, (setting){copy_text(own->name), copy_text(own->value), copy_place(work, own->where)});
+        const setting *given = &from->settings.at[k];
+        ABUT_PUSH(to->settings,
+                  (setting){copy_text(given->name), copy_text(given->value), copy_location(ctx, given->where)});
     }
     for (size_t k = 0; k < from->children.count; k++)
         if (!from->children.at[k]->removed) {
-            xml_element *child = copy_element(work, from->children.at[k], made, depth + 1);
-            ABUT_PUSH(made->children, child);
+            xml_element *child = copy_element(ctx, from->children.at[k], to, depth + 1);
+            ABUT_PUSH(to->children, child);
         }
-    const uint32_t index = abut_hash_map_get(&work->copy_of, from->serial);
+    const uint32_t index = abut_hash_map_get(&ctx->copy_of, from->serial);
     if (index != ABUT_NONE)
-        work->copies[index] = (copy){made, parent, depth};
-    return made;
+        ctx->copies[index] = (copy){to, parent, depth};
+    return to;
 }
 
 static void remove_child(xml_element *parent, const xml_element *child)
@@ -74,10 +75,10 @@ static void remove_child(xml_element *parent, const xml_element *child)
 
 xml_element *tree_copy(const xml_element *from, const char *file)
 {
-    return copy_element(&(copying){.file = file}, from, NULL, 0);
+    return copy_element(&(copier){.file = file}, from, NULL, 0);
 }
 
-/* Their files are sought beside the scene's. */
+/* Files that the new elements name are found relative to the scene's file. */
 xml_element *tree_of_edit(abut_scene *scene, const char *scene_file, const abut_edit *edit, size_t depth)
 {
     const char *file = abut_format("%s (added)", scene_file);
@@ -94,7 +95,7 @@ xml_element *tree_of_edit(abut_scene *scene, const char *scene_file, const abut_
     return added;
 }
 
-/* A path finds the first of a name, so a host could never reach a second. */
+/* Rejects an added child with a duplicate name: a path finds only the first, so a host could never reach it. */
 static void check_names(abut_scene *scene, const xml_element *node)
 {
     abut_hash_map names = {0};
@@ -110,40 +111,41 @@ static void check_names(abut_scene *scene, const xml_element *node)
     abut_hash_map_free(&names);
 }
 
-static void make_change(abut_scene *scene, const char *scene_file, const change *each, const copy *target)
+static void apply_change(abut_scene *scene, const char *scene_file, const change *item, const copy *target)
 {
-    const abut_edit *edit = each->edit;
+    const abut_edit *edit = item->edit;
     if (edit->kind == ABUT_ADD) {
         const xml_element *added = tree_of_edit(scene, scene_file, edit, target->depth);
         for (size_t k = 0; added && k < added->children.count; k++)
-            ABUT_PUSH(target->own->children, added->children.at[k]);
+            ABUT_PUSH(target->element->children, added->children.at[k]);
     } else if (edit->kind == ABUT_REMOVE) {
-        remove_child(target->parent, target->own);
+        remove_child(target->parent, target->element);
     } else if (edit->kind == ABUT_SET) {
-        element_set(target->own, (setting){word_copy(each->attribute), copy_text(edit->text), {SOURCE_OF_VALUES, 0}});
+        element_set(target->element,
+                    (setting){word_copy(item->attribute), copy_text(edit->text), {SOURCE_OF_VALUES, 0}});
     } else {
-        add_revision(target->own, (mesh_revision){*edit->change, each->points});
+        add_revision(target->element, (mesh_revision){*edit->change, item->points});
     }
 }
 
 xml_element *tree_remake(abut_scene *scene, const char *scene_file, const xml_element *top, size_t depth,
                          const change *changes, size_t count)
 {
-    copying work = {.copies = ABUT_SCRATCH(copy, count)};
+    copier ctx = {.copies = ABUT_SCRATCH(copy, count)};
     for (uint32_t k = 0; k < count; k++)
-        abut_hash_map_add(&work.copy_of, changes[k].serial, k);
-    xml_element *root = copy_element(&work, top, NULL, depth);
-    scene->loader->xml_elements += work.elements;
+        abut_hash_map_add(&ctx.copy_of, changes[k].serial, k);
+    xml_element *root = copy_element(&ctx, top, NULL, depth);
+    scene->loader->xml_elements += ctx.elements;
     bool *grown = ABUT_SCRATCH_ZEROED(bool, count);
     for (size_t k = 0; k < count; k++) {
-        const uint32_t index = abut_hash_map_get(&work.copy_of, changes[k].serial);
+        const uint32_t index = abut_hash_map_get(&ctx.copy_of, changes[k].serial);
         grown[index] |= changes[k].edit->kind == ABUT_ADD;
-        make_change(scene, scene_file, &changes[k], &work.copies[index]);
+        apply_change(scene, scene_file, &changes[k], &ctx.copies[index]);
     }
     for (size_t k = 0; k < count; k++)
         if (grown[k])
-            check_names(scene, work.copies[k].own);
-    abut_hash_map_free(&work.file_of);
-    abut_hash_map_free(&work.copy_of);
+            check_names(scene, ctx.copies[k].element);
+    abut_hash_map_free(&ctx.file_of);
+    abut_hash_map_free(&ctx.copy_of);
     return root;
 }

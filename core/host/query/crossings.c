@@ -1,4 +1,4 @@
-/* The count of crossing meshes, for a host. */
+/* Counts the meshes that intersect each other, for a host. */
 #include "host/host.h"
 
 typedef struct request {
@@ -7,17 +7,17 @@ typedef struct request {
     size_t count;
 } request;
 
-static void answer(void *data)
+static void count_crossings(void *data)
 {
-    request *asked = data;
-    asked->count = crossings_count(asked->stages, asked->warn);
+    request *args = data;
+    args->count = crossings_count(args->stages, args->warn);
 }
 
 abut_status abut_scene_crossings(abut_scene *scene, bool warn, size_t *count)
 {
     edits_apply_now(scene);
-    request asked = {scene->pipeline, warn};
-    const abut_status status = abut_scene_call(scene, answer, &asked);
-    *count = asked.count;
+    request args = {scene->pipeline, warn};
+    const abut_status status = abut_scene_call(scene, count_crossings, &args);
+    *count = args.count;
     return status;
 }

@@ -1,4 +1,4 @@
-/* What a scene keeps to answer a host's questions. It is all made when it is first needed. */
+/* The caches behind a host's distance and ray queries. Each is built on first use. */
 #ifndef CORE_HOST_QUERY_QUERY_H
 #define CORE_HOST_QUERY_QUERY_H
 
@@ -7,35 +7,35 @@
 
 typedef struct queries {
     /* For distances. */
-    const abut_component *ruler; /* the intersection method */
-    abut_cell *cells;            /* its IntersectionMap */
-    size_t shape_count;          /* of that map */
-    bool bounded;                /* the models' boxes are those of the present state */
+    const abut_component *method; /* the intersection method */
+    abut_cell *cells;             /* the method's IntersectionMap */
+    size_t shape_count;           /* of that map */
+    bool bounded;                 /* the models' boxes match the current state */
 
     /* For rays. */
     abut_tree tree;
     ABUT_ARRAY(abut_box) boxes;      /* of each element of each active model */
-    ABUT_ARRAY(abut_overlap) owners; /* for each of those, the index of the model and the element */
+    ABUT_ARRAY(abut_overlap) owners; /* per box, the indices of its model and element */
     bool fitted;
-    abut_hash_map nest_of; /* by model and element, for shapes that give only a surface */
-    ABUT_ARRAY(abut_bvh) nests;
+    abut_hash_map bvh_of; /* by model and element, for shapes that give only a surface */
+    ABUT_ARRAY(abut_bvh) bvhs;
 } queries;
 
-/* When anything has moved. */
-static inline void queries_forget(queries *own)
+/* Invalidates the boxes and the tree. Call it when anything has moved. */
+static inline void queries_invalidate(queries *cache)
 {
-    own->bounded = own->fitted = false;
+    cache->bounded = cache->fitted = false;
 }
 
-/* A part of a ray, whose direction is a unit vector. */
+/* A segment of a ray, whose direction is a unit vector. */
 typedef struct ray_span {
     abut_vec3 from, direction;
     double begin, end; /* m */
 } ray_span;
 
-/* strike.c: how far along it the span first meets an element of about this size, or infinity. The span begins before
- * the element's box, unless it begins at 0. */
-double strike_element(queries *own, const abut_model *model, uint32_t element, const ray_span *span, double size,
-                      abut_vec3 *normal);
+/* ray_hit.c: the distance along the ray at which the span first hits an element of about this size, or infinity. The
+ * span must begin before the element's box, unless it begins at 0. */
+double ray_hit_element(queries *cache, const abut_model *model, uint32_t element, const ray_span *span, double size,
+                       abut_vec3 *normal);
 
 #endif
