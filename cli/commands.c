@@ -1,8 +1,6 @@
 /* The table of commands, from which the help, the manual page and the shell completion are generated. */
 #include "cli.h"
 
-#include <string.h>
-
 const command commands[] = {
     {"run", "SCENE", SCENE_OPTIONS | RECORD_OPTIONS, "Simulate a scene", command_run,
      "Shows its progress on a terminal, and warns of bodies that move too far in a step, of contacts\n"

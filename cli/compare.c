@@ -1,8 +1,6 @@
 /* abut compare: one scene, run with each component that could serve as one of its stages. */
 #include "cli.h"
 
-#include <string.h>
-
 static void print_row(const abut_stats *stats)
 {
     const double scale = stats->steps > 0 ? 1e3 / (double)stats->steps : 0;
@@ -12,13 +10,12 @@ static void print_row(const abut_stats *stats)
 }
 
 /* Runs the scene with one stage and prints its row. Returns whether the run came to its end. */
-static bool try_stage(const abut_context *context, const options *given, const char *name, bool is_current,
-                      uint64_t steps)
+static bool try_stage(const abut_context *context, const options *given, const char *name, bool in_use, uint64_t steps)
 {
     char label[100];
     snprintf(label, sizeof label, "%s: ", name);
     abut_load_options loading = options_for_loading(given);
-    loading.stage = is_current ? NULL : name;
+    loading.stage = in_use ? NULL : name;
     abut_scene *scene = NULL;
     console_hush(true);
     abut_status status = abut_scene_load(context, given->argument, &loading, &scene);
@@ -31,7 +28,7 @@ static bool try_stage(const abut_context *context, const options *given, const c
     progress_clear();
     console_hush(false);
 
-    printf("%c %-30s", is_current ? '*' : ' ', name);
+    printf("%c %-30s", in_use ? '*' : ' ', name);
     if (status == ABUT_OK)
         print_row(abut_scene_stats(scene));
     else

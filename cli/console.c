@@ -1,7 +1,6 @@
 /* Standard error: messages, and a progress line that is erased before each. */
 #include "cli.h"
 
-#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 

@@ -1,7 +1,6 @@
 /* abut distance: measures a scene, or a table of pairs of shapes. */
 #include "cli.h"
 
-#include <string.h>
 #include <strings.h>
 
 static bool names_a_table(const char *path)

@@ -1,8 +1,6 @@
 /* The commands that explain a scene, or what the plugins offer. */
 #include "cli.h"
 
-#include <string.h>
-
 static const struct {
     const char *interface_id, *title;
 } stages[] = {
@@ -161,15 +159,6 @@ void write_attribute_facts(FILE *file, const abut_attribute *attribute)
     print_if(file, "; once ", attribute->old_names);
 }
 
-static void print_attribute(const abut_attribute *attribute)
-{
-    printf("  %s (", attribute->name);
-    write_attribute_facts(stdout, attribute);
-    putchar(')');
-    print_if(stdout, "\n      ", attribute->help);
-    putchar('\n');
-}
-
 int command_describe(const abut_context *context, abut_scene *scene, const options *given)
 {
     (void)scene;
@@ -181,8 +170,13 @@ int command_describe(const abut_context *context, abut_scene *scene, const optio
     print_if(stdout, "\nAlso named: ", info->type->aliases);
     print_if(stdout, "\nOnce named: ", info->type->old_names);
     fputs(info->attribute_count > 0 ? "\n\n" : "\n", stdout);
-    for (size_t i = 0; i < info->attribute_count; i++)
-        print_attribute(&info->attributes[i]);
+    for (const abut_attribute *row = info->attributes; row < info->attributes + info->attribute_count; row++) {
+        printf("  %s (", row->name);
+        write_attribute_facts(stdout, row);
+        putchar(')');
+        print_if(stdout, "\n      ", row->help);
+        putchar('\n');
+    }
     return EXIT_DONE;
 }
 

@@ -2,7 +2,6 @@
 #include "cli.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 
 /* A gap below this fraction of a pair's size counts as touching. */

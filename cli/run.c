@@ -265,7 +265,7 @@ typedef struct broadcast {
 } broadcast;
 
 /* Tells all ranks whether rank 0 continues an earlier file of states. */
-static void share_continues(void *data)
+static void sync_files(void *data)
 {
     const broadcast *args = data;
     recording *files = args->files;
@@ -337,8 +337,7 @@ int command_run(const abut_context *context, abut_scene *scene, const options *g
     abut_status opened = open_recording(scene, given, &files);
     if (opened == ABUT_OK)
         opened = prepare_checkpoint(scene, &files);
-    abut_status status =
-        opened == ABUT_OK ? abut_scene_call(scene, share_continues, &(broadcast){scene, &files}) : opened;
+    abut_status status = opened == ABUT_OK ? abut_scene_call(scene, sync_files, &(broadcast){scene, &files}) : opened;
     if (status == ABUT_OK)
         status = simulate(scene, &files);
     if (status == ABUT_OK)

@@ -1,8 +1,6 @@
 /* abut schema: the component tables as an XML Schema, which checks names, choices and the syntax of numbers. */
 #include "cli.h"
 
-#include <string.h>
-
 /* Abut accepts any attribute that starts with show, draw or display, but a schema can only list names. */
 #define DISPLAY_ATTRIBUTES \
     "color verbose printLog draw drawMode drawSize drawBoxes drawPoints drawEdges drawTriangles drawQuads " \

@@ -1,8 +1,6 @@
 /* Drafts: scenes that a host describes by calls. They use the same tree builder as the XML reader. */
 #include "host/host.h"
 
-#include <abut/output.h>
-
 #include <stdlib.h>
 
 struct abut_draft {

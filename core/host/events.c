@@ -37,11 +37,17 @@ static bool merge_with_last(body_contact *list, size_t count, const body_contact
     return true;
 }
 
-static void add_contact(hosting *host, abut_event event, double gap)
+static void add_contact(hosting *host, const abut_contact *contact)
 {
+    abut_event event = {true,
+                        abut_model_body(contact->a, contact->i),
+                        abut_model_body(contact->b, contact->j),
+                        abut_lerp(contact->on_a, contact->on_b, 0.5),
+                        contact->normal,
+                        contact->force};
     if (body_key(event.b) < body_key(event.a))
         event = (abut_event){true, event.b, event.a, event.point, abut_neg(event.normal), abut_neg(event.force)};
-    const body_contact added = {event, gap};
+    const body_contact added = {event, contact->gap};
     if (!merge_with_last(host->contacts.at, host->contacts.count, &added))
         ABUT_PUSH(host->contacts, added);
 }
@@ -54,11 +60,7 @@ void events_gather(abut_scene *scene)
         const abut_contact *contact = &contacts->at[k];
         if (abut_square(contact->force) > 0 ||
             contact->gap <= abut_models_distance(contact->a, contact->b) + host->within)
-            add_contact(host,
-                        (abut_event){true, abut_model_body(contact->a, contact->i),
-                                     abut_model_body(contact->b, contact->j),
-                                     abut_lerp(contact->on_a, contact->on_b, 0.5), contact->normal, contact->force},
-                        contact->gap);
+            add_contact(host, contact);
     }
 }
 

@@ -50,10 +50,9 @@ void families_register(hosting *host, const record_list *records)
 const family *family_of(const abut_scene *scene, abut_body body)
 {
     const family *fam = pointer_map_get(&scene->host->families, body.state);
-    return fam && !record_of(fam->root->component)->removed &&
-                   (body.index == ABUT_NONE || body.index < fam->root->count)
-               ? fam
-               : NULL;
+    if (!fam || record_of(fam->root->component)->removed)
+        return NULL;
+    return body.index == ABUT_NONE || body.index < fam->root->count ? fam : NULL;
 }
 
 abut_view abut_body_view(const abut_scene *scene, abut_body body)
@@ -72,16 +71,11 @@ const abut_state *abut_body_state(const abut_scene *scene, abut_body body)
     return fam ? fam->root : NULL;
 }
 
-static bool is_on_lone_particles(const abut_model *model)
-{
-    return !abut_is_mapped(model->state) && !model->shape->mesh && model->arity == 1;
-}
-
 abut_body abut_model_body(const abut_model *model, uint32_t element)
 {
-    return (abut_body){serial_of_root(model->state->root), is_on_lone_particles(model)
-                                                               ? abut_model_vertex(model, element, 0)
-                                                               : abut_model_frame(model, element)};
+    const bool particle = !abut_is_mapped(model->state) && !model->shape->mesh && model->arity == 1;
+    const uint32_t index = particle ? abut_model_vertex(model, element, 0) : abut_model_frame(model, element);
+    return (abut_body){serial_of_root(model->state->root), index};
 }
 
 abut_body body_with_shapes(const abut_scene *scene, abut_body body)
@@ -103,7 +97,7 @@ abut_status host_refuse(const abut_scene *scene, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    abut_log(scene->context, ABUT_ERROR, scene->root->self->source->where.file, 0, "%s", text);
+    abut_log(scene->context, ABUT_ERROR, host_file(scene), 0, "%s", text);
     return ABUT_ERR_INPUT;
 }
 

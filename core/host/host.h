@@ -5,9 +5,6 @@
 #include "host/query/query.h"
 #include "scene/scene.h"
 
-#include <abut/body.h>
-#include <abut/stress.h>
-
 /* The bodies of one root state, or of a model that has a state of its own. */
 typedef struct family {
     abut_state *root;
@@ -61,6 +58,11 @@ typedef struct hosting {
 static inline uint64_t body_key(abut_body body)
 {
     return (uint64_t)body.state << 32U | body.index;
+}
+
+static inline const char *host_file(const abut_scene *scene)
+{
+    return scene->root->self->source->where.file;
 }
 
 /* families.c */

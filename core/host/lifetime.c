@@ -94,9 +94,8 @@ static abut_status make_scene(const abut_context *context, team *ranks, load_req
 
 abut_status scene_load_alone(const abut_scene *scene, abut_scene **replica)
 {
-    return make_scene(
-        scene->context, NULL,
-        (load_request){NULL, scene->root->self->source->where.file, scene->host->xml, scene->loader->options}, replica);
+    return make_scene(scene->context, NULL,
+                      (load_request){NULL, host_file(scene), scene->host->xml, scene->loader->options}, replica);
 }
 
 static abut_status load_for_host(const abut_context *context, load_request args, const abut_load_options *options,
@@ -121,12 +120,10 @@ abut_status abut_scene_build(const abut_context *context, const char *path, abut
 {
     const xml_element *top = draft_elements(draft);
     *scene = NULL;
-    if (top && top->children.count == 1) /* rank 0 may need the text, to load a replica */
-        return load_for_host(context,
-                             (load_request){.path = path,
-                                            .xml = context->team ? abut_draft_xml(draft) : NULL,
-                                            .drafted = top->children.at[0]},
-                             options, scene);
+    if (top && top->children.count == 1) {
+        const char *xml = context->team ? abut_draft_xml(draft) : NULL; /* rank 0 may need it to load a replica */
+        return load_for_host(context, (load_request){NULL, path, xml, .drafted = top->children.at[0]}, options, scene);
+    }
     abut_log(context, ABUT_ERROR, path, 0,
              "this draft is faulty, or is not one node; start it with abut_draft_node, and check its calls");
     return ABUT_ERR_INPUT;

@@ -2,8 +2,6 @@
 #include "host/host.h"
 #include "host/probes.h"
 
-#include <string.h>
-
 /* A step that ends less than this fraction of dt before a time counts as having reached it. */
 #define EARLY 1e-3
 

@@ -3,8 +3,6 @@
 
 #include "host/checkpoint/archive.h"
 
-#include <string.h>
-
 const abut_attribute abut_probe_attributes[] = {
     ABUT_INCLUDE(abut_schedule_attributes, abut_probe, schedule),
     {"filename", ABUT_FIELD(abut_probe, filename), NULL, NULL, "A CSV file for the readings, from the working folder",

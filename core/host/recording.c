@@ -1,9 +1,6 @@
 /* Calls a recorder on a scene's behalf. */
 #include "host/host.h"
 
-#include <abut/observer.h>
-#include <abut/recorder.h>
-
 struct abut_recording {
     abut_scene *scene;
     const abut_recorder *functions; /* NULL if it records the scene's replica, which only rank 0 has */

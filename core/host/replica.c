@@ -1,5 +1,4 @@
-/* The replica of a distributed scene. A replay or a picture shows the whole scene, so rank 0 keeps a second copy, which
- * is never stepped. */
+/* Rank 0's copy of a distributed scene, for replays and pictures, which show the whole. It is never stepped. */
 #include "host/host.h"
 #include "host/probes.h"
 

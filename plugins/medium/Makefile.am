@@ -18,7 +18,6 @@ modules_medium_la_SOURCES = \
 	plugins/medium/roots.c \
 	plugins/medium/scatter.c \
 	plugins/medium/share.c \
-	plugins/medium/share.h \
 	plugins/medium/sink.c \
 	plugins/medium/sizes.c \
 	plugins/medium/sizes.h \

@@ -1,6 +1,6 @@
 /* GrainFill: fills a region with grains, and outputs their poses and shapes for the node's other components. */
+#include "medium.h"
 #include "packing.h"
-#include "share.h"
 
 typedef struct fill {
     region space;

@@ -1,8 +1,6 @@
 /* Lists balls by the cells that they overlap, and tests new balls against those lists. */
 #include "grid.h"
 
-#include <string.h>
-
 /* The side of a cell, in radii. */
 #define SIDE 3
 

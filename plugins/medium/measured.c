@@ -2,7 +2,6 @@
 #include "sizes.h"
 
 #include <ctype.h>
-#include <string.h>
 
 enum { DIAMETER, VOLUME, MAJOR, MIDDLE, MINOR, QUANTITIES };
 

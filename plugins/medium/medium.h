@@ -13,4 +13,13 @@ abut_state *node_grains(const abut_component *component);
 /* Whether any point of the state is absent, on any rank. [together] */
 bool has_spares(const abut_state *root);
 
+/* The range of grains that a rank makes, and the number of points that its state has capacity for. */
+typedef struct share {
+    size_t from, to, points;
+} share;
+
+/* share.c: distributes the fill's state over the ranks if it can. `capacity` is the attribute `room`, and `size_ratio`
+ * the greatest bounding radius over the median radius. */
+share share_choose(const abut_component *fill, size_t total, double capacity, double size_ratio);
+
 #endif

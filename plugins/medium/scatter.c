@@ -3,8 +3,6 @@
  * each odd slice between its two neighbours. */
 #include "packing.h"
 
-#include <abut/team.h>
-
 enum {
     TILE = 32,        /* the side of a tile, in its class's greatest radius */
     HOME_TRIES = 200, /* tries in a grain's home tile; after that it may go anywhere */

@@ -1,8 +1,7 @@
 /* Decides how much of a fill each rank holds. */
-#include "share.h"
+#include "medium.h"
 
-/* A rank's capacity is somewhat more than its share of all the scene's grains, plus the ghosts around a cube of those,
- * plus a constant. */
+/* A rank's capacity is a little over its share of all grains, plus ghosts around a cube of those, plus a few. */
 #define SLACK 1.2
 #define GHOST_LAYERS 16.0
 #define EXTRA 2000.0

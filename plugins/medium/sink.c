@@ -2,8 +2,6 @@
 #include "medium.h"
 #include "region.h"
 
-#include <stdio.h>
-
 typedef enum status { UNSEEN, OUTSIDE, CAUGHT, STATUSES } status;
 
 typedef struct sample {

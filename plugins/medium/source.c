@@ -2,8 +2,6 @@
 #include "grid.h"
 #include "medium.h"
 
-#include <abut/drawable.h>
-
 #include <stdlib.h>
 
 enum {

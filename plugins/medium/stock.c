@@ -1,8 +1,6 @@
 /* Generates single grains from a size distribution and ranges of shape. */
 #include "stock.h"
 
-#include <string.h>
-
 enum { MAX_SIDES = 64, MAX_RATIO = 1000, SAMPLE = 4096 };
 
 const abut_attribute stock_attributes[] = {

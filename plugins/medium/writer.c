@@ -1,12 +1,8 @@
 /* GrainWriter: writes a node's grains as a scene fragment, for other scenes to include. */
 #include "medium.h"
 
-#include <abut/layout.h>
-#include <abut/output.h>
-
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 typedef struct writer {
@@ -76,9 +72,8 @@ static void put_value(FILE *file, const abut_state *state, const abut_attribute 
     } else if (row->value == ABUT_REALS) {
         put_list(file, row, (list){state, ((const abut_reals *)value)->at, NULL, ((const abut_reals *)value)->count});
     } else if (row->value == ABUT_POINTS) {
-        put_list(file, row,
-                 (list){state, (const double *)((const abut_points *)value)->at, NULL,
-                        3 * ((const abut_points *)value)->count});
+        const abut_points *points = value;
+        put_list(file, row, (list){state, (const double *)points->at, NULL, 3 * points->count});
     } else if (row->value == ABUT_INDICES) {
         put_list(file, row,
                  (list){state, NULL, ((const abut_indices *)value)->at, ((const abut_indices *)value)->count});

@@ -90,13 +90,10 @@ static void synchronise(void *data, double *values)
 static void reduce(void *data, abut_reduction how, double *values, size_t count)
 {
     const ranks *self = data;
+    MPI_Op op = how == ABUT_SUM ? MPI_SUM : how == ABUT_MAX ? MPI_MAX : MPI_MIN;
     for (size_t first = 0; first < count; first += MAX_REDUCE)
         MPI_Allreduce(MPI_IN_PLACE, values + first, count - first < MAX_REDUCE ? (int)(count - first) : MAX_REDUCE,
-                      MPI_DOUBLE,
-                      how == ABUT_SUM   ? MPI_SUM
-                      : how == ABUT_MAX ? MPI_MAX
-                                        : MPI_MIN,
-                      self->comm);
+                      MPI_DOUBLE, op, self->comm);
 }
 
 static const abut_component_type communicator_type = {

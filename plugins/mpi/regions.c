@@ -41,8 +41,7 @@ static void get_coordinates(void *data, int id_size, int index_size, int count, 
 
 void regions_start(ranks *self)
 {
-    /* Only the cuts are wanted. Each is made across the longest side of the bounding box of the points that it splits.
-     */
+    /* Only the cuts are wanted. Each splits its points across the longest side of their bounding box. */
     static const char *const settings[][2] = {
         {"DEBUG_LEVEL", "0"}, {"LB_METHOD", "RCB"},    {"NUM_GID_ENTRIES", "2"}, {"RETURN_LISTS", "NONE"},
         {"KEEP_CUTS", "1"},   {"REMAP", "0"},          {"AVERAGE_CUTS", "1"},    {"RCB_RECOMPUTE_BOX", "1"},

@@ -38,17 +38,16 @@ static size_t find_pairs(const grains *all, uint32_t **ends)
     size_t count = 0, found = 0, pairs = 0;
     const abut_contact *contacts = abut_scene_contacts(all->scene, &count);
     abut_keyed *keys = ABUT_SCRATCH(abut_keyed, count);
-    abut_hash_map others = {0};
+    abut_hash_map ids = {0};
     for (size_t k = 0; k < count; k++) {
         const abut_contact *contact = &contacts[k];
         if ((contact->gap > 0 && abut_square(contact->force) == 0) || !abut_contact_is_owned(contact))
             continue;
-        const uint32_t a = body_id(all, &others, contact->a, contact->i),
-                       b = body_id(all, &others, contact->b, contact->j);
+        const uint32_t a = body_id(all, &ids, contact->a, contact->i), b = body_id(all, &ids, contact->b, contact->j);
         if (a < all->count || b < all->count)
             keys[found++] = (abut_keyed){abut_unordered(a, b), a < b ? a : b, a < b ? b : a};
     }
-    abut_hash_map_free(&others);
+    abut_hash_map_free(&ids);
     abut_sort(keys, found);
     *ends = ABUT_SCRATCH(uint32_t, 2 * found);
     for (size_t k = 0; k < found; k++)

@@ -80,9 +80,9 @@ static void start(void *data)
         self->gravity = abut_max(self->gravity, abut_length(model->state->root->component->node->gravity));
     }
     self->seen = ABUT_NEW(sample, self->grains.count);
-    for (const batch *from = self->grains.batches.at; from < self->grains.batches.at + self->grains.batches.count;
-         from++)
-        abut_state_carry(from->root, self->seen + from->first, sizeof *self->seen);
+    for (size_t b = 0; b < self->grains.batches.count; b++)
+        abut_state_carry(self->grains.batches.at[b].root, self->seen + self->grains.batches.at[b].first,
+                         sizeof(sample));
     watch(self, true);
     add_quantity(&self->probe, "grains", "");
     add_quantity(&self->probe, "mass", "kg");

@@ -1,7 +1,7 @@
 /* The elements of grains, with their volumes and their surfaces at the current pose. */
 #include "probes.h"
 
-/* Surfaces with more triangles than vertex clustering on a grid of this many cells would leave are coarsened. */
+/* Fine surfaces are coarsened by vertex clustering, on a grid with this many cells along each axis. */
 enum { SURFACE_CELLS = 7 };
 
 static bool is_balls(const abut_model *model)

@@ -2,10 +2,7 @@
 #ifndef PLUGINS_PROBES_PROBES_H
 #define PLUGINS_PROBES_PROBES_H
 
-#include <abut/checkpoint.h>
-#include <abut/drawable.h>
-#include <abut/probe.h>
-#include <abut/team.h>
+#include <abut/abut.h>
 
 extern const abut_component_type porosity_type, coordination_type, wall_type, flow_type, track_type, histogram_type,
     field_type;

@@ -100,10 +100,10 @@ static void remove_queued(network *graph, const abut_buckets *at)
     while (graph->queue.count > 0) {
         const uint32_t grain = graph->queue.at[--graph->queue.count];
         for (const uint32_t *end = at->members + at->start[grain]; end < at->members + at->start[grain + 1]; end++) {
-            const address *remote =
+            const address *peer =
                 *end < graph->inner_ends ? NULL : &graph->halves[(*end - graph->inner_ends) / 2].remote;
-            if (remote && remote->rank != ABUT_NONE)
-                send_to(graph, remote->rank, remote, sizeof *remote);
+            if (peer && peer->rank != ABUT_NONE)
+                send_to(graph, peer->rank, peer, sizeof *peer);
             drop_contact(graph, graph->ends.at[*end ^ 1U]);
         }
     }

@@ -1,8 +1,6 @@
 /* The fraction of a piece's volume that lies in a box. */
 #include "probes.h"
 
-#include <abut/closest.h>
-
 /* A triangle gains at most one corner from each of five clipping planes. */
 enum { MAX_CORNERS = 8 };
 

@@ -4,8 +4,6 @@
 
 #include "host/host.h"
 
-#include <abut/checkpoint.h>
-
 struct abut_archive {
     abut_scene *scene;
     const char *path; /* for messages */

@@ -2,8 +2,6 @@
 #include "base/paths.h"
 #include "host/checkpoint/archive.h"
 
-#include <abut/observer.h>
-
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>

@@ -2,8 +2,6 @@
 #include "host/checkpoint/archive.h"
 #include "host/probes.h"
 
-#include <abut/recorder.h>
-
 /* A component's folder is named for its type, and for how many of that type come before it. */
 static void keep_component(abut_archive *archive, abut_component *component, abut_hash_map *types, abut_indices *counts)
 {

@@ -3,8 +3,6 @@
  * are things that change no motion, and a file counts by its bytes and not by its name. */
 #include "host/checkpoint/archive.h"
 
-#include <abut/dynamics.h>
-
 #include <ctype.h>
 
 static void add_line(abut_bytes *text, const char *subject, const char *detail, uint64_t digest)
@@ -41,7 +39,7 @@ static bool is_stock(const abut_scene *scene, const char *file)
     static const char folder[] = "pipelines/";
     const char *slash = strrchr(file, '/');
     return slash && (size_t)(slash + 1 - file) >= strlen(folder) && starts_with(slash + 1 - strlen(folder), folder) &&
-           strcmp(file, scene->root->self->source->where.file) != 0;
+           strcmp(file, host_file(scene)) != 0;
 }
 
 static void describe(abut_scene *scene, const component_record *record)
@@ -157,9 +155,10 @@ void identity_keep(abut_archive *archive)
     if (archive->scene->host->identity_is_stale)
         identity_update(archive->scene);
     const char *current = archive->scene->host->identity.at, *stored = archive_text(archive, "scene", current);
-    stored = archive->reads ? migrate(archive->scene, stored) : stored;
-    const char *added = archive->reads ? first_missing(current, stored) : NULL,
-               *gone = archive->reads ? first_missing(stored, current) : NULL;
+    if (!archive->reads)
+        return;
+    stored = migrate(archive->scene, stored);
+    const char *added = first_missing(current, stored), *gone = first_missing(stored, current);
     if (added || gone)
         archive_refuse(archive,
                        "this checkpoint is of another scene: %.*s %s; give the scene, the files and the options that "

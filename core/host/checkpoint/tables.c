@@ -251,9 +251,8 @@ void abut_keep_points(abut_archive *archive, const char *name, size_t width, con
     const size_t mark = abut_scratch_mark();
     char by_serial[sizeof archive->folder]; /* across an edit, another root may take this one's place in a list */
     snprintf(by_serial, sizeof by_serial, "%s" EDITED_FOLDER, name, record_of(root->component)->source->serial);
-    transfer job = {archive,
-                    dataset_named(archive, archive->edits ? by_serial : name, abut_state_global_count(root), width),
-                    keep, data};
+    name = archive->edits ? by_serial : name;
+    transfer job = {archive, dataset_named(archive, name, abut_state_global_count(root), width), keep, data};
     size_t count = root->count;
     abut_keyed *kept = root->ranks.owners ? team_kept_points(root, &count) : NULL;
     if (!archive->reads)

@@ -2,8 +2,6 @@
 #include "dynamics/mechanics.h"
 #include "host/drawables/surface.h"
 
-#include <abut/scene.h>
-
 enum { OBSTACLE_COLOUR = 0xb4bac2 };
 
 typedef struct draw_context {
@@ -57,7 +55,7 @@ static uint32_t share_surface(draw_context *ctx, abut_surface *surface, abut_vec
         abut_surface_free(surface);
         return index;
     }
-    surface_shade(surface, *scale);
+    surface_shade(surface, *scale, CREASE);
     ABUT_PUSH(ctx->result.surfaces, *surface);
     return index;
 }

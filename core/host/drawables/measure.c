@@ -1,8 +1,5 @@
 /* The current poses, velocities and contact loads of drawables. */
-#include <abut/drawable.h>
-#include <abut/team.h>
-
-#include <string.h>
+#include <abut/abut.h>
 
 abut_placement abut_drawable_place(const abut_drawable *drawable, size_t item)
 {

@@ -1,14 +1,9 @@
 /* Tessellates one element, and shades and coarsens surfaces. */
 #include "host/drawables/surface.h"
 
-#include <string.h>
-
 /* RINGS rings lie on each side of the equator, the first almost on it, so that a straight side stays straight. */
 enum { MERIDIANS = 32, RINGS = 8, SAMPLES = 2 + 2 * RINGS * MERIDIANS };
 
-/* Faces that meet at a smaller cosine have a crease between them. Meshes approximate smooth shapes coarsely. */
-#define CREASE 0.8
-#define MESH_CREASE 0.55
 /* Points of a normalised surface are equal if they round to the same multiples of 1 / GRID. */
 #define GRID 99991.0
 
@@ -93,7 +88,7 @@ abut_vec3 surface_normalise(abut_surface *surface)
 {
     abut_vec3 size = abut_zero();
     for (const abut_vec3 *p = surface->points.at; p < surface->points.at + surface->points.count; p++)
-        size = abut_vec(abut_max(size.x, fabs(p->x)), abut_max(size.y, fabs(p->y)), abut_max(size.z, fabs(p->z)));
+        size = abut_vec_max(size, abut_vec_abs(*p));
     const double min = abut_max(1e-6 * abut_length(size), 1e-30); /* so that a flat shape's scale has an inverse */
     size = abut_vec(abut_max(size.x, min), abut_max(size.y, min), abut_max(size.z, min));
     for (size_t i = 0; i < surface->points.count; i++)
@@ -115,12 +110,6 @@ uint64_t surface_key(const abut_surface *surface)
     return key;
 }
 
-static abut_vec3 area_of(const abut_surface *surface, const uint32_t *corners)
-{
-    const abut_vec3 *x = surface->points.at;
-    return abut_cross(abut_sub(x[corners[1]], x[corners[0]]), abut_sub(x[corners[2]], x[corners[0]]));
-}
-
 static void weld(abut_surface *surface)
 {
     abut_hash_map first_at = {0};
@@ -132,7 +121,7 @@ static void weld(abut_surface *surface)
             corners[k] = abut_hash_map_add(&first_at, point_key(0, surface->points.at[point]), point);
         }
         memcpy(&surface->triangles.at[kept], corners, sizeof corners);
-        kept += abut_length(area_of(surface, corners)) > 1e-12 ? 3 : 0;
+        kept += abut_length(abut_surface_area(surface, kept / 3)) > 1e-12 ? 3 : 0;
     }
     surface->triangles.count = kept;
     abut_hash_map_free(&first_at);
@@ -144,12 +133,12 @@ static abut_vec3 normal_at(const abut_surface *surface, abut_buckets around, siz
 {
     const uint32_t *corners = surface->triangles.at, point = corners[corner];
     const abut_vec3 *x = surface->points.at, inverse = abut_vec(1 / scale.x, 1 / scale.y, 1 / scale.z);
-    const abut_vec3 facing = abut_unit(abut_times(inverse, area_of(surface, corners + corner / 3 * 3)));
+    const abut_vec3 facing = abut_unit(abut_times(inverse, abut_surface_area(surface, corner / 3)));
     abut_vec3 sum = abut_zero();
     for (uint32_t k = around.start[point]; k < around.start[point + 1]; k++) {
         const size_t at = around.members[k];
         const uint32_t *face = corners + at / 3 * 3;
-        const abut_vec3 normal = abut_unit(abut_times(inverse, area_of(surface, face)));
+        const abut_vec3 normal = abut_unit(abut_times(inverse, abut_surface_area(surface, at / 3)));
         const abut_vec3 u = abut_unit(abut_times(scale, abut_sub(x[face[(at + 1) % 3]], x[point]))),
                         v = abut_unit(abut_times(scale, abut_sub(x[face[(at + 2) % 3]], x[point])));
         if (abut_dot(normal, facing) > crease)
@@ -158,7 +147,7 @@ static abut_vec3 normal_at(const abut_surface *surface, abut_buckets around, siz
     return abut_unit(abut_times(scale, abut_unit_or(sum, facing)));
 }
 
-static void shade(abut_surface *surface, abut_vec3 scale, double crease)
+void surface_shade(abut_surface *surface, abut_vec3 scale, double crease)
 {
     weld(surface);
     const size_t mark = abut_scratch_mark();
@@ -182,15 +171,10 @@ static void shade(abut_surface *surface, abut_vec3 scale, double crease)
     *surface = shaded;
 }
 
-void surface_shade(abut_surface *surface, abut_vec3 scale)
-{
-    shade(surface, scale, CREASE);
-}
-
 abut_vec3 abut_surface_shade(abut_surface *surface)
 {
     const abut_vec3 scale = surface_normalise(surface);
-    shade(surface, scale, MESH_CREASE);
+    surface_shade(surface, scale, MESH_CREASE);
     return scale;
 }
 

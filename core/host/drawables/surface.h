@@ -2,7 +2,11 @@
 #ifndef CORE_HOST_DRAWABLES_SURFACE_H
 #define CORE_HOST_DRAWABLES_SURFACE_H
 
-#include <abut/drawable.h>
+#include <abut/abut.h>
+
+/* Faces that meet at a smaller cosine have a crease between them. Meshes approximate smooth shapes coarsely. */
+#define CREASE 0.8
+#define MESH_CREASE 0.55
 
 /* The support point of an element's surface along a unit direction, relative to its own point or frame. */
 abut_vec3 surface_extreme(const abut_model *model, uint32_t element, abut_vec3 direction);
@@ -15,6 +19,6 @@ abut_vec3 surface_normalise(abut_surface *surface);
 /* A hash that is the same for surfaces that differ only by rounding, with rare exceptions. */
 uint64_t surface_key(const abut_surface *surface);
 /* Merges equal points, drops flat triangles, and makes normals, doubling the points along creases. */
-void surface_shade(abut_surface *surface, abut_vec3 scale);
+void surface_shade(abut_surface *surface, abut_vec3 scale, double crease);
 
 #endif

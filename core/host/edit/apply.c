@@ -2,8 +2,6 @@
  * plugins' own arrays. One pass serves any number of edits. */
 #include "host/edit/edit.h"
 
-#include <abut/changes.h>
-
 static bool has_pending(const abut_scene *scene)
 {
     const pending_edits *pending = &scene->loader->pending;

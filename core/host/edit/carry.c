@@ -1,15 +1,12 @@
 /* Carries a run from a scene into its replacement. Objects are matched by the serial numbers of their elements. */
 #include "host/edit/edit.h"
 
-#include <string.h>
-
 /* The relative rounding error of moving a frame to its centre of mass and back. */
 #define ROUNDING 1e-12
 
 abut_archive carry_archive(abut_scene *scene, memory_store *kept, bool reads)
 {
-    return (abut_archive){scene,        scene->root->self->source->where.file, reads, &memory_store_functions, kept,
-                          .edits = true};
+    return (abut_archive){scene, host_file(scene), reads, &memory_store_functions, kept, .edits = true};
 }
 
 void carry_forget_set(memory_store *kept, const change *changes, size_t count)
@@ -21,8 +18,9 @@ void carry_forget_set(memory_store *kept, const change *changes, size_t count)
     }
 }
 
-void carry_save(reload_job *job)
+void carry_save(void *data)
 {
+    reload_job *job = data;
     abut_scene *scene = job->scene;
     host_settle(scene);
     observers_watch(scene, false);

@@ -8,8 +8,6 @@
 
 #include "host/checkpoint/archive.h"
 
-#include <abut/edit.h>
-
 /* An edit whose path has been resolved. */
 typedef struct change {
     const abut_edit *edit;
@@ -52,13 +50,13 @@ void carry_forget_set(memory_store *kept, const change *changes, size_t count);
 void carry_family(const family *to, const family *from, bool has_stepped);
 /* The phases of a reload: carry_save while the old scene is still in place, carry_states once the new states are
  * complete, and carry_rest when everything is loaded. */
-void carry_save(reload_job *work);
-void carry_states(const reload_job *work);
-void carry_rest(reload_job *work);
+void carry_save(void *job);
+void carry_states(const reload_job *job);
+void carry_rest(reload_job *job);
 
 /* Each makes all the changes or none. The first two return false, having done nothing, if they do not apply. */
 bool edit_live(abut_scene *scene, const change *changes, size_t count, abut_status *status);
 bool edit_in_place(abut_scene *scene, const change *changes, size_t count, abut_status *status);
-abut_status edit_by_reload(reload_job *work);
+abut_status edit_by_reload(reload_job *job);
 
 #endif

@@ -5,8 +5,6 @@
  * succeeded do they take their places, by steps that cannot fail. */
 #include "host/edit/edit.h"
 
-#include <abut/changes.h>
-
 enum { MAX_IDLE_RECORDS = 4096 };
 
 typedef struct unit {
@@ -48,11 +46,6 @@ static size_t depth_of(const abut_node *node)
     return depth;
 }
 
-static const char *scene_file(const abut_scene *scene)
-{
-    return scene->root->self->source->where.file;
-}
-
 /* The smallest unit that is this node or holds it. */
 static unit *unit_around(transaction *tx, const abut_node *node)
 {
@@ -72,7 +65,7 @@ static bool plan_additions(transaction *tx, const change *item)
     const abut_node *node = item->target->component.node;
     if (node->parent && abut_find(node, ABUT_STATE_ID " " ABUT_TOPOLOGY_ID, ABUT_UP))
         return false;
-    const xml_element *added = tree_of_edit(tx->scene, scene_file(tx->scene), item->edit, depth_of(node));
+    const xml_element *added = tree_of_edit(tx->scene, host_file(tx->scene), item->edit, depth_of(node));
     for (size_t k = 0; added && k < added->children.count; k++)
         if (strcmp(added->children.at[k]->tag, node_type.name) != 0)
             return false;
@@ -124,7 +117,7 @@ static void build(transaction *tx, unit *part)
     node_memory *memory = tx->scope.memories.at[tx->scope.memories.count] = node_memory_make();
     tx->scope.memories.count++;
     arena_enter(memory->arena);
-    xml_element *source = tree_remake(scene, scene_file(scene), part->added ? part->added : part->old->self->source,
+    xml_element *source = tree_remake(scene, host_file(scene), part->added ? part->added : part->old->self->source,
                                       depth_of(&part->parent->node) + 1, part->changes.at, part->changes.count);
     arena_enter(tx->temporary);
     abut_node *node = graph_build(scene, &part->parent->node, source, memory, part->old ? part->old->node.name : NULL);

@@ -72,11 +72,6 @@ static abut_status replace(reload_job *job)
     return ABUT_OK;
 }
 
-static void save_state(void *data)
-{
-    carry_save(data);
-}
-
 static void free_state(void *data)
 {
     memory_store_free(&((reload_job *)data)->kept);
@@ -84,7 +79,7 @@ static void free_state(void *data)
 
 abut_status edit_by_reload(reload_job *job)
 {
-    abut_status status = job->continues ? heap_call(&job->scene->heap, save_state, job) : ABUT_OK;
+    abut_status status = job->continues ? heap_call(&job->scene->heap, carry_save, job) : ABUT_OK;
     status = status == ABUT_OK ? replace(job) : status;
     if (status != ABUT_OK)
         heap_call(&job->scene->heap, free_state, job);

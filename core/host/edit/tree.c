@@ -1,8 +1,6 @@
 /* Copies the XML elements of a scene or of a body, and applies edits to the copy. */
 #include "host/edit/edit.h"
 
-#include <string.h>
-
 typedef struct copy {
     xml_element *element, *parent;
     size_t depth;

@@ -1,5 +1,4 @@
-/* Signed distances between shapes, however far apart. Each pair's intersector is run with a growing alarm distance
- * until it reports a hit. */
+/* Signed distances at any range. Each pair's intersector is run with a growing alarm distance until it finds a hit. */
 #include "host/host.h"
 
 /* The first alarm distance exceeds the gap between the boxes by this fraction of their size. */
@@ -54,6 +53,7 @@ static void collide_within(distance_query *query, const collider *a, const colli
 {
     const abut_method saved = *query->hits.method;
     abut_method *method = query->scene->host->queries.method->self;
+    const abut_intersector *intersector = cell_for(query, a->model, b->model)->intersector;
     for (uint32_t i = a->begin; i < a->end; i++) {
         if (gap_of(&a->model->boxes[i], b->box) > alarm)
             continue;
@@ -63,8 +63,7 @@ static void collide_within(distance_query *query, const collider *a, const colli
                 continue;
             method->alarm = alarm;
             query->hits.found.count = 0;
-            cell_for(query, a->model, b->model)
-                ->intersector->collide(&(abut_pair){a->model, b->model, i, j}, 1, &query->hits);
+            intersector->collide(&(abut_pair){a->model, b->model, i, j}, 1, &query->hits);
             *method = saved;
             for (size_t k = 0; k < query->hits.found.count; k++) {
                 const abut_hit *hit = &query->hits.found.at[k].hit;
@@ -126,13 +125,12 @@ static bool can_measure(const distance_query *query, const abut_model *a, const 
     if (a->outwards && b->outwards)
         return false;
     const abut_intersector *intersector = cell_for(query, a, b)->intersector;
-    if (!intersector || !intersector->collide)
-        abut_error(
-            b->component, NULL,
-            "its distance from %s cannot be found, since no intersector serves %s and %s; `abut pairs` shows those "
-            "that there are",
-            abut_path(a->component), b->shape->name, a->shape->name);
-    return intersector && intersector->collide;
+    if (intersector && intersector->collide)
+        return true;
+    return abut_error(b->component, NULL,
+                      "its distance from %s cannot be found, since no intersector serves %s and %s; `abut pairs` shows "
+                      "those that there are",
+                      abut_path(a->component), b->shape->name, a->shape->name);
 }
 
 static void measure_models(distance_query *query, const abut_model *a, const abut_model *b)

@@ -2,8 +2,7 @@
 #ifndef CORE_HOST_QUERY_QUERY_H
 #define CORE_HOST_QUERY_QUERY_H
 
-#include <abut/plugin.h>
-#include <abut/query.h>
+#include <abut/abut.h>
 
 typedef struct queries {
     /* For distances. */

@@ -1,8 +1,6 @@
 /* Intersects a ray with one element, by whichever of plane, support, distance or surface its shape provides. */
 #include "host/query/query.h"
 
-#include <abut/convex.h>
-
 enum { MAX_STEPS = 1000 };
 
 /* A ray has hit when it is nearer than this fraction of the element's size. */
