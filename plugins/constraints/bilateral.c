@@ -6,10 +6,10 @@ typedef struct bilateral {
     abut_indices first, second;
     abut_points offsets;
     double load;
-    bool active, keep_turn;
+    bool active, keep_rotation;
     abut_state *a, *b;
     abut_quat *rotations; /* between frames: for each pair, the second's orientation in the first */
-    abut_vec3 *impulses;  /* between particles: for each pair, that of the last step */
+    abut_vec3 *impulses;  /* between particles: for each pair, the last step's, as a warm start */
 } bilateral;
 
 /* Frames line up, or keep the poses that they start with. */
@@ -19,7 +19,7 @@ static void join_frames(bilateral *self)
     for (size_t k = 0; k < self->first.count; k++) {
         const uint32_t i = self->first.at[k], j = self->second.at[k];
         self->rotations[k] = abut_quat_identity();
-        if (!self->keep_turn)
+        if (!self->keep_rotation)
             continue;
         self->rotations[k] = abut_quat_mul(abut_quat_inverse(self->a->q[i]), self->b->q[j]);
         self->offsets.at[2 * k] = abut_sub(self->b->x[j], self->a->x[i]);
@@ -82,7 +82,7 @@ static bool finish(abut_component *component)
                           self->second.count);
     if (count == 0)
         abut_warn(component, NULL, "it joins nothing; add first_point and second_point");
-    if (a->rigid && self->keep_turn && self->offsets.count > 0)
+    if (a->rigid && self->keep_rotation && self->offsets.count > 0)
         abut_warn(component, "rest_vector", "rest_vector has no effect beside keepOrientationDifference; remove one");
     if (a->rigid && self->load != 1)
         abut_warn(component, "load", "load has no effect on frames; remove it");
@@ -115,7 +115,7 @@ static const abut_attribute attributes[] = {
     {"second_point", ABUT_FIELD(bilateral, second), NULL, NULL, "And one of the second"},
     {"rest_vector", ABUT_FIELD(bilateral, offsets), NULL, "m",
      "For each joint, where the second stays relative to the first; for frames, then three angles in radians"},
-    {"keepOrientationDifference", ABUT_FIELD(bilateral, keep_turn), "0", NULL,
+    {"keepOrientationDifference", ABUT_FIELD(bilateral, keep_rotation), "0", NULL,
      "Frames keep the turn and the offset that they start with, instead of lining up"},
     {"activate", ABUT_FIELD(bilateral, active), "1", NULL, "0 leaves the points free"},
     {"load", ABUT_FIELD(bilateral, load), "1", NULL, "The part of a point's correction that each sweep makes",

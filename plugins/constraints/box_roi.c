@@ -1,23 +1,23 @@
 /* BoxROI: the points and elements that lie in some boxes, as lists for other components to link to. */
 #include "constraints.h"
 
-/* What is in the region, or outside it. */
-typedef struct share {
+/* The points and elements on one side of the region's boundary. */
+typedef struct subset {
     abut_indices indices;
     abut_points points;
     abut_indices numbers[ABUT_ELEMENT_KINDS], elements[ABUT_ELEMENT_KINDS];
-} share;
+} subset;
 
 typedef struct box_roi {
     region region;
     abut_reals positions;
     abut_indices elements[ABUT_ELEMENT_KINDS];
     bool strict, wanted[ABUT_ELEMENT_KINDS];
-    share shares[2]; /* outside, inside */
+    subset sides[2]; /* outside, inside */
     int32_t count;
 } box_roi;
 
-/* By its template, or without one by the nearest state. */
+/* The layout of `position`: by the component's template, or without one by the nearest state's. */
 static abut_layout find_layout(const abut_component *component)
 {
     const abut_component *state = abut_find(component->node, ABUT_STATE_ID, ABUT_UP);
@@ -66,9 +66,8 @@ static bool element_is_in(const box_roi *self, const abut_points *points, const 
     return self->strict ? all : region_holds(&self->region, centre);
 }
 
-/* The topology whose elements of a kind are tested: the first in its node that has some. One that takes values from
- * this region cannot also be its source, and then the search goes on upwards. NULL if there is none, or it has failed.
- */
+/* The topology whose elements of a kind are tested: the first in the node that has some. One that links to this region
+ * cannot also be its source, and then the search goes on upwards. NULL if there is none, or it has failed. */
 static const abut_topology *find_topology(const abut_component *component, abut_element kind)
 {
     bool passed_over = false;
@@ -93,11 +92,11 @@ static bool init(abut_component *component)
     if (!find_points(component, &points))
         return false;
     for (uint32_t i = 0; i < points.count; i++) {
-        share *side = &self->shares[region_holds(&self->region, points.at[i])];
+        subset *side = &self->sides[region_holds(&self->region, points.at[i])];
         ABUT_PUSH(side->indices, i);
         ABUT_PUSH(side->points, points.at[i]);
     }
-    self->count = (int32_t)self->shares[1].indices.count;
+    self->count = (int32_t)self->sides[1].indices.count;
     if (self->count == 0)
         abut_warn(component, "box", "no point is in its boxes; check their corners");
 
@@ -108,7 +107,7 @@ static bool init(abut_component *component)
         const uint32_t size = abut_corners(kind);
         for (uint32_t e = 0; e < list->count / size && self->wanted[kind]; e++) {
             const uint32_t *corners = list->at + (size_t)e * size;
-            share *side = &self->shares[element_is_in(self, &points, corners, size)];
+            subset *side = &self->sides[element_is_in(self, &points, corners, size)];
             ABUT_PUSH(side->numbers[kind], e);
             for (uint32_t k = 0; k < size; k++)
                 ABUT_PUSH(side->elements[kind], corners[k]);
@@ -130,16 +129,16 @@ static bool init(abut_component *component)
      .aliases = (other)}, \
         {"compute" capital,         ABUT_FIELD(box_roi, wanted[kind]), "1", NULL, "0 leaves their lists empty", \
          .aliases = (other_capital)}, \
-        RESULT(one "Indices", shares[1].numbers[kind], "The numbers of those inside"), \
+        RESULT(one "Indices", sides[1].numbers[kind], "The numbers of those inside"), \
         {many "InROI", \
-         ABUT_FIELD(box_roi, shares[1].elements[kind]), \
+         ABUT_FIELD(box_roi, sides[1].elements[kind]), \
          NULL, \
          NULL, \
          "Their corners", \
          .flags = ABUT_RESULT, \
          .aliases = (other_inside)}, \
-        RESULT(one "OutIndices", shares[0].numbers[kind], "The numbers of the rest"), \
-        RESULT(many "OutROI", shares[0].elements[kind], "Their corners")
+        RESULT(one "OutIndices", sides[0].numbers[kind], "The numbers of the rest"), \
+        RESULT(many "OutROI", sides[0].elements[kind], "Their corners")
 
 static const abut_attribute attributes[] = {
     ABUT_INCLUDE(region_attributes, box_roi, region),
@@ -147,12 +146,12 @@ static const abut_attribute attributes[] = {
      .aliases = "rest_position"},
     {"strict", ABUT_FIELD(box_roi, strict), "1", NULL,
      "An element is inside if all its corners are; with 0, if its centre is"},
-    {"indices", ABUT_FIELD(box_roi, shares[1].indices), NULL, NULL, "The points that are inside",
+    {"indices", ABUT_FIELD(box_roi, sides[1].indices), NULL, NULL, "The points that are inside",
      .flags = ABUT_RESULT | ABUT_SHARED},
-    RESULT("pointsInROI", shares[1].points, "Their positions"),
+    RESULT("pointsInROI", sides[1].points, "Their positions"),
     RESULT("nbIndices", count, "Their number"),
-    RESULT("indicesOut", shares[0].indices, "The rest"),
-    RESULT("pointsOutROI", shares[0].points, "Their positions"),
+    RESULT("indicesOut", sides[0].indices, "The rest"),
+    RESULT("pointsOutROI", sides[0].points, "Their positions"),
     OF_KIND(ABUT_EDGE, "edge", "edges", "Edges", NULL, NULL, NULL),
     OF_KIND(ABUT_TRIANGLE, "triangle", "triangles", "Triangles", NULL, NULL, NULL),
     OF_KIND(ABUT_QUAD, "quad", "quads", "Quads", "quad", "computeQuad", "quadInROI"),

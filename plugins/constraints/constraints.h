@@ -1,4 +1,4 @@
-/* The constraints, and what they share. */
+/* The constraint components, and their common base structs. */
 #ifndef PLUGINS_CONSTRAINTS_CONSTRAINTS_H
 #define PLUGINS_CONSTRAINTS_CONSTRAINTS_H
 
@@ -24,37 +24,37 @@ extern const abut_attribute projective_attributes[];
 /* Finds the state, checks the indices, and makes the component one of the state's constraints. */
 bool projective_start(abut_component *component);
 bool projective_acts(const projective *self);
-/* Holds every slot of the points. */
+/* Projects the linear and angular velocity changes of all the points by these matrices. */
 void projective_hold(const projective *self, abut_mat3 linear, abut_mat3 angular);
 
 /* The struct of a projective constraint that moves its points starts with this. */
 typedef struct path {
     projective common;
     double begin, end; /* s; `endTime` may end it sooner */
-    /* The motion of a point or of a frame as the scene wrote it. The time may lie a step beyond the end. */
+    /* The pose and velocity of a point, or of a frame's authored origin. The time may lie a step beyond the end. */
     abut_motion (*motion_at)(const struct path *self, uint32_t point, double time);
     bool turns;   /* it sets the orientations of frames too; otherwise they keep their spins */
     bool driving; /* in the present step */
 } path;
 
 /* path.c */
-/* The time at which it ends, by its own end or by `endTime`. */
+/* The time at which the path ends, by its own end or by `endTime`. */
 double path_end(const path *self);
 /* Gives a point this pose and velocity. */
 void path_place(const path *self, uint32_t point, abut_motion motion);
-/* The other functions are only for a path that is on time. */
+/* Whether the solver evaluates paths at the end of the step ("on time"). The functions below are only for that case. */
 bool path_is_on_time(const path *self);
 bool path_has_begun(const path *self, double time);
-/* Whether the coming step overlaps the path's time. */
+/* Whether the coming step overlaps the path's time span. */
 bool path_drives_step(const path *self);
-/* If so, holds the points, and gives them the mean velocities that take them to their poses at the end of the step. */
+/* If the path drives the step, fixes the points, with the mean velocities that reach their poses at its end. */
 void path_begin_step(path *self);
-/* Sets their poses and velocities for the present time. */
+/* Sets the points' poses and velocities for the present time. */
 void path_impose(const path *self);
 
-/* Boxes along the axes, six numbers each, and turned ones, ten each. */
+/* Axis-aligned boxes, of six numbers each, and oriented ones, of ten. */
 typedef struct region {
-    abut_reals boxes, turned;
+    abut_reals boxes, oriented;
 } region;
 
 /* region.c */

@@ -1,9 +1,9 @@
-/* Points that are fixed, partly fixed, or confined to a plane. These differ only in their choice and their freedom. */
+/* Constraints that fix points wholly, along some axes, or to a plane. They differ only in points and projectors. */
 #include "constraints.h"
 
 typedef struct fixed {
     projective common;
-    abut_mat3 freedom[2]; /* linear and angular; zeros at first */
+    abut_mat3 projector[2]; /* linear and angular; zeros at first */
     bool all, stop;
     abut_reals directions, normal;
     double low, high;
@@ -14,7 +14,7 @@ static void hold(void *data)
 {
     const fixed *self = data;
     if (projective_acts(&self->common))
-        projective_hold(&self->common, self->freedom[0], self->freedom[1]);
+        projective_hold(&self->common, self->projector[0], self->projector[1]);
 }
 
 static void project_velocities(const fixed *self)
@@ -22,9 +22,9 @@ static void project_velocities(const fixed *self)
     const abut_state *state = self->common.state;
     for (size_t k = 0; k < self->common.indices.count && projective_acts(&self->common); k++) {
         abut_vec3 *v = &state->v[self->common.indices.at[k]];
-        v[0] = abut_apply(self->freedom[0], v[0]);
+        v[0] = abut_apply(self->projector[0], v[0]);
         if (state->rigid)
-            v[state->count] = abut_apply(self->freedom[1], v[state->count]);
+            v[state->count] = abut_apply(self->projector[1], v[state->count]);
     }
 }
 
@@ -35,7 +35,7 @@ static void impose(void *data)
         project_velocities(self);
 }
 
-/* The points lose the part of their first velocity that is held, unless the scene says otherwise. Returns true. */
+/* Projects the initial velocities, unless the scene says otherwise. Returns true. */
 static bool stop_at_start(const abut_component *component)
 {
     if (!abut_is_set(component, "activate_projectVelocity"))
@@ -71,7 +71,7 @@ static bool partial_finish(abut_component *component)
         return abut_error(component, "fixedDirections", "fixedDirections has %zu values; write %zu, each 1 or 0",
                           self->directions.count, wanted);
     for (size_t part = 0; part <= layout.rigid && self->directions.count > 0; part++)
-        self->freedom[part] = abut_layout_axes(layout, self->directions.at, part, false);
+        self->projector[part] = abut_layout_axes(layout, self->directions.at, part, false);
     return stop_at_start(component);
 }
 
@@ -93,8 +93,8 @@ static bool plane_finish(abut_component *component)
     if (self->common.indices.count == 0)
         abut_warn(component, NULL, "it holds no point; check dmin and dmax, or give indices");
     const abut_vec3 unit = abut_unit(normal);
-    self->freedom[0] = abut_mat_madd(abut_mat_uniform(1), -1, abut_mat_outer(unit, unit));
-    self->freedom[1] = abut_mat_uniform(1);
+    self->projector[0] = abut_mat_madd(abut_mat_uniform(1), -1, abut_mat_outer(unit, unit));
+    self->projector[1] = abut_mat_uniform(1);
     return stop_at_start(component);
 }
 

@@ -1,5 +1,5 @@
 /* Moves points along a path of key frames. Before the first key they are free. From the last on, those with a mass are
- * free and the rest stay. Where paths are on time, path.c drives them, and a path that begins after the run does starts
+ * free and the rest stay. Where path_is_on_time, path.c drives them, and a path that begins after the run does starts
  * from where they then are. */
 #include "constraints.h"
 
@@ -9,7 +9,7 @@ typedef struct movement {
     bool relative;
     abut_vec3 *start_x; /* of the whole state */
     abut_quat *start_q;
-    bool late; /* those are the poses at which the first key found the points, and they take that key's place */
+    bool late; /* the start poses were taken at the first key's time, and replace that key */
 } movement;
 
 /* The first key after this time, or the number of keys. */
@@ -21,7 +21,7 @@ static size_t key_after(const movement *self, double time)
     return next;
 }
 
-/* The key that ends the present stretch; 0 outside the path. */
+/* The key that ends the present segment; 0 outside the path. */
 static size_t next_key(const movement *self)
 {
     const size_t next = key_after(self, abut_scene_time(self->route.common.scene));
@@ -37,18 +37,18 @@ static abut_vec3 key_value(const movement *self, size_t key, size_t part)
 }
 
 /* The rotation vector between two keys. It takes the long way round if they are over half a turn apart. */
-static abut_vec3 turn_between(abut_quat from, abut_quat to)
+static abut_vec3 rotation_between(abut_quat from, abut_quat to)
 {
-    const abut_quat turn = abut_quat_mul(to, abut_quat_inverse(from));
-    const abut_vec3 axis = abut_vec(turn.x, turn.y, turn.z);
+    const abut_quat rot = abut_quat_mul(to, abut_quat_inverse(from));
+    const abut_vec3 axis = abut_vec(rot.x, rot.y, rot.z);
     const double sine = abut_length(axis);
-    return sine == 0 || turn.w <= -1 ? abut_zero() /* a whole turn has no axis */
-                                     : abut_scale(2 * atan2(sine, turn.w) / sine, axis);
+    return sine == 0 || rot.w <= -1 ? abut_zero() /* a whole turn has no axis */
+                                    : abut_scale(2 * atan2(sine, rot.w) / sine, axis);
 }
 
-/* The rotation vector of the stretch that ends at a key. Where only one angle changes it may hold any number of turns,
- * about that angle's axis as the later angles have turned it. */
-static abut_vec3 turn_to(const movement *self, size_t key)
+/* The rotation vector of the segment that ends at a key. Where only one Euler angle changes it may hold any number of
+ * turns, about that angle's axis as the later angles have rotated it. */
+static abut_vec3 rotation_to(const movement *self, size_t key)
 {
     const abut_vec3 before = key_value(self, key - 1, 1), after = key_value(self, key, 1),
                     change = abut_sub(after, before);
@@ -56,10 +56,10 @@ static abut_vec3 turn_to(const movement *self, size_t key)
         return change;
     if ((change.x != 0) + (change.y != 0) + (change.z != 0) == 1)
         return abut_rotate(abut_quat_euler(abut_vec(0, change.x != 0 ? before.y : 0, before.z)), change);
-    return turn_between(abut_quat_euler(before), abut_quat_euler(after));
+    return rotation_between(abut_quat_euler(before), abut_quat_euler(after));
 }
 
-/* The motion of a point on the stretch that ends at a key. */
+/* The motion of a point on the segment that ends at a key. */
 static abut_motion motion_on(const movement *self, size_t key, uint32_t point, double time)
 {
     const abut_state *state = self->route.common.state;
@@ -77,18 +77,18 @@ static abut_motion motion_on(const movement *self, size_t key, uint32_t point, d
     const abut_vec3 before = key_value(self, key - 1, 1), after = key_value(self, key, 1);
     const abut_quat start = self->relative ? self->start_q[point] : abut_quat_identity();
     abut_quat first = abut_quat_euler(before);
-    abut_vec3 turn = turn_to(self, key);
-    if (from_start) { /* the turn of the keys, after the one from the start to the first of them */
+    abut_vec3 rot = rotation_to(self, key);
+    if (from_start) { /* rotate from the start pose to the first key, and then as the keys do */
         const abut_quat found = self->relative ? abut_quat_identity() : self->start_q[point];
         const abut_quat to_key = abut_quat_mul(first, abut_quat_inverse(found));
         const abut_vec3 extra = abut_quat_to_rotvec(to_key);
         const abut_quat near = abut_quat_mul(abut_quat_inverse(abut_quat_from_rotvec(extra)), first);
-        turn = state->planar || abut_square(extra) == 0 ? abut_add(turn, extra)
-                                                        : turn_between(near, abut_quat_euler(after));
+        rot = state->planar || abut_square(extra) == 0 ? abut_add(rot, extra)
+                                                       : rotation_between(near, abut_quat_euler(after));
         first = near;
     }
-    motion.q = abut_quat_mul(start, abut_quat_advance(first, abut_scale(t, turn)));
-    motion.spin = abut_scale(rate, abut_rotate(start, turn));
+    motion.q = abut_quat_mul(start, abut_quat_advance(first, abut_scale(t, rot)));
+    motion.spin = abut_scale(rate, abut_rotate(start, rot));
     return motion;
 }
 
@@ -163,7 +163,7 @@ static double top_speed(const void *data, double reach)
         const bool from_start = key == 1 && self->route.begin > 0 && self->relative;
         const double travel =
             abut_distance(key_value(self, key, 0), from_start ? abut_zero() : key_value(self, key - 1, 0)) +
-            (self->route.turns ? reach * abut_length(turn_to(self, key)) : 0);
+            (self->route.turns ? reach * abut_length(rotation_to(self, key)) : 0);
         fastest = span > 0 ? abut_max(fastest, travel / span) : fastest;
     }
     return fastest;
@@ -199,7 +199,7 @@ static bool finish(abut_component *component)
     for (size_t k = 1; k < self->times.count && state->rigid; k++)
         if (abut_max_coordinate(abut_vec_abs(abut_sub(key_value(self, k, 1), key_value(self, k - 1, 1)))) >=
                 2 * ABUT_PI &&
-            abut_length(turn_to(self, k)) < 2 * ABUT_PI)
+            abut_length(rotation_to(self, k)) < 2 * ABUT_PI)
             return abut_error(
                 component, "movements",
                 "key %zu is a whole turn or more from the one before, about several axes; add keys between them", k);
@@ -236,7 +236,7 @@ const abut_component_type linear_movement_type = {
     .self_size = sizeof(movement),
     .attributes = attributes,
     .quiet = PROJECTIVE_QUIET,
-    .flags = ABUT_LATE, /* another may yet move the points from which it starts */
+    .flags = ABUT_LATE, /* another component may yet move the start points */
     .finish = finish,
     .keep = keep,
 };

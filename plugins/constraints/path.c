@@ -2,7 +2,7 @@
  * velocity that it begins the step with. */
 #include "constraints.h"
 
-/* The clock is a sum of steps, so it reaches a time only to within this part of that time. */
+/* The clock is a sum of steps, so it reaches a time only to within this relative error. */
 #define CLOCK_ERROR 1e-9
 
 bool path_is_on_time(const path *self)

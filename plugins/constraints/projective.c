@@ -1,4 +1,4 @@
-/* What all constraints share that act by projecting each change of velocity. */
+/* The common part of projective constraints, which act by projecting each change of velocity. */
 #include "constraints.h"
 
 const abut_attribute projective_attributes[] = {

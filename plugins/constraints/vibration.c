@@ -81,6 +81,6 @@ const abut_component_type vibration_type = {
     .functions = &(const abut_constraint){sizeof(abut_constraint), hold, impose, top_speed},
     .self_size = sizeof(vibration),
     .attributes = attributes,
-    .flags = ABUT_LATE, /* another may yet move the points from which it starts */
+    .flags = ABUT_LATE, /* another component may yet move the start points */
     .finish = finish,
 };

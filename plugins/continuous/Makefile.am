@@ -1,10 +1,10 @@
 plugin_LTLIBRARIES += modules/continuous.la
 modules_continuous_la_SOURCES = \
+	plugins/continuous/ccd.h \
+	plugins/continuous/colliders.c \
 	plugins/continuous/energy.c \
-	plugins/continuous/guard.h \
 	plugins/continuous/meshes.c \
 	plugins/continuous/module.c \
-	plugins/continuous/parties.c \
 	plugins/continuous/paths.c \
 	plugins/continuous/rows.c \
 	plugins/continuous/search.c \

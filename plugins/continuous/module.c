@@ -1,12 +1,12 @@
-/* ContinuousCollision: the rounds of a step. */
-#include "guard.h"
+/* ContinuousCollision: alternates detection and correction in rounds after each step. */
+#include "ccd.h"
 
 static void start(void *data, abut_scene *scene)
 {
-    guard *self = data;
+    ccd *self = data;
     self->scene = scene;
     self->periodic = abut_find(abut_scene_root(scene), ABUT_DOMAIN_ID, ABUT_DOWN) != NULL;
-    parties_enrol(self);
+    colliders_start(self);
 }
 
 static void begin(void *data)
@@ -14,44 +14,44 @@ static void begin(void *data)
     paths_begin(data);
 }
 
-static void give_up(guard *self, const row *first)
+static void give_up(ccd *self, const impact_row *first)
 {
-    const couple *of = &self->couples.at[first->at.couple];
+    const model_pair *pair = &self->pairs.at[first->at.pair];
     if (abut_scene_status(self->scene) != ABUT_OK)
         return;
     abut_error(
-        of->a->model->component, NULL,
+        pair->a->model->component, NULL,
         "in step %llu it could not be kept from crossing %s near (%g, %g, %g), since constraints force them together; "
         "leave room between the paths that those prescribe",
         (unsigned long long)abut_scene_stats(self->scene)->steps,
-        of->a == of->b ? "itself" : abut_path(of->b->model->component), first->at.point.x, first->at.point.y,
+        pair->a == pair->b ? "itself" : abut_path(pair->b->model->component), first->at.point.x, first->at.point.y,
         first->at.point.z);
 }
 
-static void store_velocities(const guard *self)
+static void store_velocities(const ccd *self)
 {
     for (const term *at = self->terms.at; at < self->terms.at + self->terms.count; at++) {
-        const mover *own = &self->movers.at[at->mover];
-        own->root->v[own->index] = own->by[VELOCITY].linear;
-        if (own->root->rigid)
-            own->root->v[own->root->count + own->index] = own->by[VELOCITY].angular;
+        const ccd_body *body = &self->bodies.at[at->body];
+        body->root->v[body->index] = body->by[VELOCITY].linear;
+        if (body->root->rigid)
+            body->root->v[body->root->count + body->index] = body->by[VELOCITY].angular;
     }
 }
 
-static void report_impacts(const guard *self)
+static void report_impacts(const ccd *self)
 {
-    for (const row *own = self->rows.at; own < self->rows.at + self->rows.count; own++) {
-        const couple *of = &self->couples.at[own->at.couple];
-        if (!own->stale)
-            abut_note_impact(&(abut_pair){of->a->model, of->b->model, own->at.elements[0], own->at.elements[1]},
-                             &(abut_hit){own->at.point, own->at.point, own->at.normal},
-                             abut_madd(own->grip, own->impulse, own->at.normal));
+    for (const impact_row *row = self->rows.at; row < self->rows.at + self->rows.count; row++) {
+        const model_pair *pair = &self->pairs.at[row->at.pair];
+        if (!row->stale)
+            abut_note_impact(&(abut_pair){pair->a->model, pair->b->model, row->at.elements[0], row->at.elements[1]},
+                             &(abut_hit){row->at.point, row->at.point, row->at.normal},
+                             abut_madd(row->tangent, row->impulse, row->at.normal));
     }
 }
 
 static size_t enforce(void *data, double h)
 {
-    guard *self = data;
+    ccd *self = data;
     self->rows.count = self->terms.count = self->attitudes.count = 0;
     self->zones = NULL;
     solids_begin(self);
@@ -70,10 +70,10 @@ static size_t enforce(void *data, double h)
             give_up(self, &self->rows.at[first]);
             break;
         }
-        /* An impact that was put off, or that nothing could answer, must be looked at again. */
+        /* An impact that was deferred, or that no body could respond to, must be tested again. */
         for (const term *at = self->terms.at + first_term; at < self->terms.at + self->terms.count; at++) {
-            self->movers.at[at->mover].first = INFINITY;
-            self->movers.at[at->mover].changed = true;
+            self->bodies.at[at->body].first = INFINITY;
+            self->bodies.at[at->body].changed = true;
         }
     }
     if (self->rows.count > 0) {
@@ -87,13 +87,13 @@ static size_t enforce(void *data, double h)
 
 static bool finish(abut_component *component)
 {
-    guard *self = component->self;
+    ccd *self = component->self;
     self->exact = abut_spawn(component, NULL, ABUT_METHOD_ID, "ExactIntersection?alarmDistance=0&contactDistance=0");
     return self->exact != NULL;
 }
 
 static const abut_attribute attributes[] = {
-    {"rounds", ABUT_FIELD(guard, rounds), "16", NULL,
+    {"rounds", ABUT_FIELD(ccd, rounds), "16", NULL,
      "Of bending paths. What collides after them makes the step as one rigid piece", .flags = ABUT_NOT_NEGATIVE,
      .max = 10000},
     {0},
@@ -104,7 +104,7 @@ static const abut_component_type type = {
     .help = "Follows every body through each step and stops it at impacts, for a pipeline with continuous=\"1\"",
     .interface_id = ABUT_CCD_ID,
     .functions = &(const abut_ccd){sizeof(abut_ccd), start, begin, enforce},
-    .self_size = sizeof(guard),
+    .self_size = sizeof(ccd),
     .attributes = attributes,
     .flags = ABUT_DEFAULT | ABUT_LATE,
     .finish = finish,

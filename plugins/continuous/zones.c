@@ -1,115 +1,117 @@
-/* The last resort. Movers that keep colliding join a zone, which makes the step as one rigid piece, so nothing in it
- * can meet. It goes with whatever in it cannot be moved, or else with its centre of mass. */
-#include "guard.h"
+/* Rigid impact zones, the last resort. Bodies that keep colliding join a zone, which makes the step as one rigid piece,
+ * so nothing in it can collide. It follows a member that cannot be moved, or else its centre of mass. */
+#include "ccd.h"
 
-/* As a part of the motion: two that differ by less are the same. */
+/* The relative tolerance within which two motions are the same. */
 #define SAME 1e-9
 
 typedef struct zone {
     uint32_t members;
     double mass;
-    abut_vec3 shift;     /* times that mass */
-    const mover *driver; /* NULL if all can be moved */
-    bool held;           /* some may not go every way */
-    bool torn;           /* it has drivers that part ways */
+    abut_vec3 shift;        /* the sum of mass times displacement */
+    const ccd_body *driver; /* NULL if all can be moved */
+    bool held;              /* a constraint keeps some member from following the centre of mass */
+    bool torn;              /* some member cannot follow the driver */
     bool grown;
 } zone;
 
-static bool can_shift(const mover *own, abut_vec3 way)
+static bool can_shift(const ccd_body *body, abut_vec3 direction)
 {
-    return weight_of(own) > 0 &&
-           abut_distance(abut_state_project(own->root, own->index, way), way) <= SAME * abut_length(way);
+    return inverse_mass_of(body) > 0 && abut_distance(abut_state_project(body->root, body->index, direction),
+                                                      direction) <= SAME * abut_length(direction);
 }
 
-static bool is_driven(const mover *own)
+static bool is_driven(const ccd_body *body)
 {
-    return weight_of(own) == 0 || abut_state_is_locked(own->root, own->index);
+    return inverse_mass_of(body) == 0 || abut_state_is_locked(body->root, body->index);
 }
 
-static bool can_turn(const mover *own)
+static bool can_rotate(const ccd_body *body)
 {
-    return own->root->rigid && weight_of(own) > 0 && !abut_state_is_locked(own->root, own->root->count + own->index);
+    return body->root->rigid && inverse_mass_of(body) > 0 &&
+           !abut_state_is_locked(body->root, body->root->count + body->index);
 }
 
-/* A driver that is free to turn does not. */
-static motion motion_with(const mover *driver, const mover *own)
+/* The motion of a body that is rigidly attached to the driver. A driver that is free to rotate is kept from it. */
+static motion motion_with(const ccd_body *driver, const ccd_body *body)
 {
-    const abut_vec3 turn = can_turn(driver) ? abut_zero() : driver->by[PATH].angular,
-                    arm = abut_sub(own->x0, driver->x0);
-    return (motion){abut_add(driver->by[PATH].linear, abut_square(turn) > 0
-                                                          ? abut_sub(abut_rotate(abut_quat_from_rotvec(turn), arm), arm)
-                                                          : abut_zero()),
-                    turn};
+    const abut_vec3 rotation = can_rotate(driver) ? abut_zero() : driver->by[PATH].angular,
+                    arm = abut_sub(body->x0, driver->x0);
+    return (motion){
+        abut_add(driver->by[PATH].linear, abut_square(rotation) > 0
+                                              ? abut_sub(abut_rotate(abut_quat_from_rotvec(rotation), arm), arm)
+                                              : abut_zero()),
+        rotation};
 }
 
-static zone *survey(guard *self)
+static zone *measure_zones(ccd *self)
 {
-    zone *all = ABUT_SCRATCH_ZEROED(zone, self->movers.count);
-    for (uint32_t k = 0; k < self->movers.count; k++) {
-        const mover *own = &self->movers.at[k];
+    zone *all = ABUT_SCRATCH_ZEROED(zone, self->bodies.count);
+    for (uint32_t k = 0; k < self->bodies.count; k++) {
+        const ccd_body *body = &self->bodies.at[k];
         zone *in = &all[abut_sets_find(self->zones, k)];
         in->members++;
-        in->driver = !in->driver && is_driven(own) ? own : in->driver;
-        if (!is_driven(own)) {
-            in->mass += 1 / weight_of(own);
-            in->shift = abut_madd(in->shift, 1 / weight_of(own), own->by[PATH].linear);
+        in->driver = !in->driver && is_driven(body) ? body : in->driver;
+        if (!is_driven(body)) {
+            in->mass += 1 / inverse_mass_of(body);
+            in->shift = abut_madd(in->shift, 1 / inverse_mass_of(body), body->by[PATH].linear);
         }
     }
-    for (uint32_t k = 0; k < self->movers.count; k++) {
-        const mover *own = &self->movers.at[k];
+    for (uint32_t k = 0; k < self->bodies.count; k++) {
+        const ccd_body *body = &self->bodies.at[k];
         zone *in = &all[abut_sets_find(self->zones, k)];
-        const motion with = in->driver ? motion_with(in->driver, own) : (motion){in->shift};
-        const double scale = abut_length(with.linear) + abut_length(own->by[PATH].linear);
-        if (!is_driven(own))
-            *(in->driver ? &in->torn : &in->held) |= !can_shift(own, with.linear);
+        const motion with = in->driver ? motion_with(in->driver, body) : (motion){in->shift};
+        const double scale = abut_length(with.linear) + abut_length(body->by[PATH].linear);
+        if (!is_driven(body))
+            *(in->driver ? &in->torn : &in->held) |= !can_shift(body, with.linear);
         else
-            in->torn |= abut_distance(with.linear, own->by[PATH].linear) > SAME * scale;
-        if (own->root->rigid && !can_turn(own) && is_driven(own))
-            in->torn |= abut_distance(with.angular, own->by[PATH].angular) > SAME * abut_length(with.angular);
+            in->torn |= abut_distance(with.linear, body->by[PATH].linear) > SAME * scale;
+        if (body->root->rigid && !can_rotate(body) && is_driven(body))
+            in->torn |= abut_distance(with.angular, body->by[PATH].angular) > SAME * abut_length(with.angular);
     }
     return all;
 }
 
-static void move_with(mover *own, const zone *in, double h)
+static void move_with(ccd_body *body, const zone *in, double h)
 {
-    const motion with = in->driver ? motion_with(in->driver, own)
+    const motion with = in->driver ? motion_with(in->driver, body)
                                    : (motion){in->held ? abut_zero() : abut_scale(1 / in->mass, in->shift)};
-    if (!is_driven(own))
-        own->by[PATH].linear =
-            abut_add(own->by[PATH].linear,
-                     abut_state_project(own->root, own->index, abut_sub(with.linear, own->by[PATH].linear)));
-    if (can_turn(own) || (own->root->rigid && !is_driven(own)))
-        own->by[PATH].angular = abut_state_project(own->root, own->root->count + own->index, with.angular);
-    if (!is_driven(own) && !own->root->rigid)
-        own->by[VELOCITY].linear = abut_scale(1 / h, own->by[PATH].linear);
-    own->changed = !is_driven(own) || can_turn(own);
+    if (!is_driven(body))
+        body->by[PATH].linear =
+            abut_add(body->by[PATH].linear,
+                     abut_state_project(body->root, body->index, abut_sub(with.linear, body->by[PATH].linear)));
+    if (can_rotate(body) || (body->root->rigid && !is_driven(body)))
+        body->by[PATH].angular = abut_state_project(body->root, body->root->count + body->index, with.angular);
+    if (!is_driven(body) && !body->root->rigid)
+        body->by[VELOCITY].linear = abut_scale(1 / h, body->by[PATH].linear);
+    body->changed = !is_driven(body) || can_rotate(body);
 }
 
-bool zones_grow(guard *self, size_t first, double h)
+bool zones_grow(ccd *self, size_t first, double h)
 {
     if (!self->zones) {
-        self->zones = abut_sets_make(self->movers.count);
-        self->zoned = ABUT_SCRATCH_ZEROED(bool, self->movers.count);
+        self->zones = abut_sets_make(self->bodies.count);
+        self->zoned = ABUT_SCRATCH_ZEROED(bool, self->bodies.count);
     }
     const size_t mark = abut_scratch_mark();
-    bool *joined = ABUT_SCRATCH_ZEROED(bool, self->movers.count), any = false;
-    for (row *own = self->rows.at + first; own < self->rows.at + self->rows.count; own++) {
-        const term *terms = self->terms.at + own->first;
-        own->struck = true;
-        for (uint32_t k = 1; k < own->count; k++)
-            if (abut_sets_find(self->zones, terms[0].mover) != abut_sets_find(self->zones, terms[k].mover)) {
-                abut_sets_join(self->zones, terms[0].mover, terms[k].mover);
-                any = joined[terms[0].mover] = true;
+    bool *joined = ABUT_SCRATCH_ZEROED(bool, self->bodies.count), any = false;
+    for (impact_row *row = self->rows.at + first; row < self->rows.at + self->rows.count; row++) {
+        const term *terms = self->terms.at + row->first;
+        row->struck = true;
+        for (uint32_t k = 1; k < row->count; k++)
+            if (abut_sets_find(self->zones, terms[0].body) != abut_sets_find(self->zones, terms[k].body)) {
+                abut_sets_join(self->zones, terms[0].body, terms[k].body);
+                any = joined[terms[0].body] = true;
             }
     }
-    zone *all = survey(self);
-    for (uint32_t k = 0; k < self->movers.count; k++)
+    zone *all = measure_zones(self);
+    for (uint32_t k = 0; k < self->bodies.count; k++)
         all[abut_sets_find(self->zones, k)].grown |= joined[k];
-    for (uint32_t k = 0; k < self->movers.count; k++) {
+    for (uint32_t k = 0; k < self->bodies.count; k++) {
         const zone *in = &all[abut_sets_find(self->zones, k)];
         self->zoned[k] = in->members > 1 && !in->torn;
         if (in->grown)
-            move_with(&self->movers.at[k], in, h);
+            move_with(&self->bodies.at[k], in, h);
     }
     abut_scratch_release(mark);
     return any;

@@ -1,11 +1,11 @@
-/* Pairs of balls, listed by blocks of bodies. One task takes a block and writes only to its bodies. A pair that joins
- * two blocks is in both, and both work out the same force, so no result depends on the threads. */
+/* The neighbour list of ball pairs, split into blocks of bodies. One task takes a block and writes only to its bodies.
+ * A pair that spans two blocks is in both, and both compute the same force, so no result depends on the threads. */
 #ifndef PLUGINS_GRANULAR_BALLS_H
 #define PLUGINS_GRANULAR_BALLS_H
 
 #include "grains.h"
 
-/* From its highest bits: the lower place, the higher, the image, and whether they touched in the last step. */
+/* From the highest bits: the lower place, the higher, the periodic image, and whether they touched in the last step. */
 typedef uint64_t ball_pair;
 
 enum { TOUCHED = 1, IMAGE_AT = 1, SECOND_AT = 6, PLACE_BITS = 28, FIRST_AT = SECOND_AT + PLACE_BITS };
@@ -33,50 +33,50 @@ static inline uint32_t pair_image(ball_pair pair)
 
 typedef ABUT_ARRAY(ball_pair) ball_pairs;
 
-typedef ABUT_ARRAY(float4) memory_list;
+typedef ABUT_ARRAY(float4) history_rows;
 
-/* Its pairs have PADDING more entries, which pair the still body with itself. */
+/* A block's pairs are followed by this many dummies for SIMD, which pair the static body with itself. */
 enum { PADDING = 4 };
 
-typedef struct block {
-    _Alignas(64) size_t count, room;
-    ball_pair *pairs;     /* in rising order */
-    memory_list memories; /* of those that touched: shear and closing speed, and if it `rolls` then the twist */
+typedef struct ball_block {
+    _Alignas(64) size_t count, capacity;
+    ball_pair *pairs;     /* in ascending order */
+    history_rows history; /* per touching pair: shear force and closing speed; if `rolls`, then the torque */
     bool rolls;
     ABUT_ARRAY(law) laws;
-    abut_indices law_of; /* for each pair, if there are several */
-    tally sums;
+    abut_indices law_of; /* index in `laws` for each pair; empty if there is only one law */
+    contact_sums sums;
     ABUT_ARRAY(abut_contact) contacts;
-} block;
+} ball_block;
 
-/* A pair that touches, between two lists. */
-typedef struct keepsake {
+/* A touching pair and its contact history, as carried from one neighbour list to the next. */
+typedef struct ball_history {
     ball_pair pair;
-    float4 memory, twist;
-} keepsake;
+    float4 shear, twist;
+} ball_history;
 
-typedef ABUT_ARRAY(keepsake) keepsake_list;
+typedef ABUT_ARRAY(ball_history) history_list;
 
-/* The same memory for two other places, of which `a` takes that of the first. */
-static inline keepsake keepsake_between(keepsake kept, uint32_t a, uint32_t b)
+/* Moves a history to new places: `a` for its first body and `b` for its second. Vectors flip if those swap order. */
+static inline ball_history history_between(ball_history kept, uint32_t a, uint32_t b)
 {
     const float4 sign = a < b ? (float4){1, 1, 1, 1} : (float4){-1, -1, -1, 1};
-    return (keepsake){pair_make(a, b, 0) | TOUCHED, sign * kept.memory, sign * kept.twist};
+    return (ball_history){pair_make(a, b, 0) | TOUCHED, sign * kept.shear, sign * kept.twist};
 }
 
 struct ball_list {
-    keepsake_list arrived; /* from other ranks, for the next order */
+    history_list arrived; /* from other ranks or a checkpoint; merged by the next balls_reorder */
     uint32_t block_bits, block_count;
-    block *blocks;
-    ball_pairs *offered; /* for each worker, for each block */
-    size_t *expected;    /* for each of those: what it held last time */
+    ball_block *blocks;
+    ball_pairs *offered; /* candidate pairs, for each worker and block */
+    size_t *expected;    /* the size of each of those in the last rebuild */
     struct spare {
-        _Alignas(64) memory_list memories;
-    } * spares; /* for each worker: a block writes its new memories there, and leaves its old ones */
+        _Alignas(64) history_rows history;
+    } * spares; /* for each worker: a block writes its new history there, and swaps it for its old one */
 };
 
-/* Makes room for more. The lists pass from block to block, so they grow only a little beyond what is needed. */
-static inline void memories_reserve(memory_list *list, size_t more)
+/* Reserves `more` rows. The arrays circulate among the blocks, so they grow only a little beyond what is needed. */
+static inline void history_reserve(history_rows *list, size_t more)
 {
     if (list->at && list->count + more <= list->capacity)
         return;
@@ -89,24 +89,24 @@ static inline void memories_reserve(memory_list *list, size_t more)
     list->capacity = wanted;
 }
 
-static inline const abut_model *model_at(const grains *all, uint32_t place)
+static inline const abut_model *model_at(const grains *dem, uint32_t place)
 {
-    return owner_at(all, place)->balls;
+    return owner_at(dem, place)->balls;
 }
 
-/* Of pair k, which touched. *cursor passes through the block's memories. */
-static inline keepsake keepsake_of(const block *own, size_t k, size_t *cursor)
+/* Reads the history of pair k, which must be TOUCHED, at *cursor, and advances the cursor. */
+static inline ball_history history_of(const ball_block *block, size_t k, size_t *cursor)
 {
-    const float4 *at = &own->memories.at[*cursor];
-    *cursor += 1U + own->rolls;
-    return (keepsake){own->pairs[k], at[0], own->rolls ? at[1] : (float4){0}};
+    const float4 *at = &block->history.at[*cursor];
+    *cursor += 1U + block->rolls;
+    return (ball_history){block->pairs[k], at[0], block->rolls ? at[1] : (float4){0}};
 }
 
-/* A walk over the touching pairs whose first body is in one block. The walks of all blocks give each pair once. What a
- * walk has passed may be overwritten. */
+/* Iterates over the touching pairs whose first body is in one block, so that all blocks together give each pair once.
+ * Entries that it has passed may be overwritten. */
 typedef struct touching_walk {
-    const block *own;
-    uint32_t block, block_bits;
+    const ball_block *block;
+    uint32_t index, block_bits;
     size_t next, count, cursor;
 } touching_walk;
 
@@ -115,21 +115,21 @@ static inline touching_walk touching_in(const ball_list *list, uint32_t b)
     return (touching_walk){&list->blocks[b], b, list->block_bits, .count = list->blocks[b].count};
 }
 
-/* False at the end. */
-static inline bool touching_next(touching_walk *walk, keepsake *found)
+/* Returns false at the end. */
+static inline bool touching_next(touching_walk *walk, ball_history *found)
 {
     while (walk->next < walk->count) {
         const size_t k = walk->next++;
-        if (!(walk->own->pairs[k] & TOUCHED))
+        if (!(walk->block->pairs[k] & TOUCHED))
             continue;
-        *found = keepsake_of(walk->own, k, &walk->cursor);
-        if (pair_first(found->pair) >> walk->block_bits == walk->block)
+        *found = history_of(walk->block, k, &walk->cursor);
+        if (pair_first(found->pair) >> walk->block_bits == walk->index)
             return true;
     }
     return false;
 }
 
-/* ball_list.c: takes out the pairs that touch and have a body that is `parting`, by its place. */
-void balls_take(const grains *all, const bool *parting, keepsake_list *taken);
+/* ball_list.c: removes the touching pairs that have a body marked in `leaving`, which is indexed by place. */
+void balls_take(const grains *dem, const bool *leaving, history_list *taken);
 
 #endif

@@ -1,15 +1,15 @@
-/* The box that grains live in. Its sides are periodic, or lose what crosses them. */
+/* GrainDomain: the simulation box. Each side is periodic, or removes the grains that cross it. */
 #include "domain.h"
 
-/* The box shrinks no further than to this many of the widest grain. */
+/* The least width of a periodic box, in widths of the widest grain. */
 #define NARROWEST 2.0
 
-void domain_set_shifts(grains *all)
+void domain_set_shifts(grains *dem)
 {
-    const domain *self = all->domain;
+    const domain *self = dem->domain;
     for (uint32_t image = 0; image < IMAGES; image++)
         for (uint32_t axis = 0, digits = image; axis < 3; axis++, digits /= 3)
-            all->shifts[image][axis] =
+            dem->shifts[image][axis] =
                 (digits % 3 == 2 ? -1.0 : digits % 3) * self->periodic[axis] * (self->high[axis] - self->low[axis]);
 }
 
@@ -25,73 +25,73 @@ static bool check_width(const domain *self)
     return true;
 }
 
-bool domain_start(grains *all)
+bool domain_start(grains *dem)
 {
-    const abut_components found = abut_find_all(all->scene, ABUT_DOMAIN_ID);
+    const abut_components found = abut_find_all(dem->scene, ABUT_DOMAIN_ID);
     if (found.count > 1)
         return abut_error(found.at[1], NULL, "the scene already has the domain %s; keep one", abut_path(found.at[0]));
     if (found.count == 0)
         return true;
-    domain *self = all->domain = found.at[0]->self;
+    domain *self = dem->domain = found.at[0]->self;
     self->dimensions = 2;
     self->next_report = 1;
     size_t count = 0;
-    abut_model *const *models = abut_scene_models(all->scene, &count);
+    abut_model *const *models = abut_scene_models(dem->scene, &count);
     for (size_t m = 0; m < count; m++) {
         const abut_model *model = models[m];
-        if (model->shape->mesh && owner_of(all, model) && model->state->root->mass && double4_sum3(self->periodic) > 0)
+        if (model->shape->mesh && owner_of(dem, model) && model->state->root->mass && double4_sum3(self->periodic) > 0)
             abut_warn(model->component, NULL, "a mesh does not cross periodic sides; keep it away from them");
-        if (!is_grains(all, model))
+        if (!is_grains(dem, model))
             continue;
         self->dimensions = model->state->planar ? self->dimensions : 3;
         for (uint32_t e = 0; e < model->count; e++)
             for (uint32_t axis = 0; axis < 3; axis++)
                 self->widest = abut_max(self->widest, (double)(model->boxes[e].high[axis] - model->boxes[e].low[axis]));
     }
-    self->widest = abut_reduce_value(all->scene, ABUT_MAX, self->widest);
+    self->widest = abut_reduce_value(dem->scene, ABUT_MAX, self->widest);
     if (self->dimensions == 3 && !(self->high[2] > self->low[2]))
         return abut_error(self->component, "box",
                           "the grains are in space, but the box has no depth; write six numbers");
     self->periodic[2] *= self->dimensions == 3;
-    domain_set_shifts(all);
+    domain_set_shifts(dem);
     return check_width(self);
 }
 
-/* Of all ranks, the last that has lost a grain tells which. */
-static void count_losses(const grains *all, size_t count, uint32_t last)
+/* Counts lost grains over all ranks, and warns at each power of ten. The highest rank with a loss names its grain. */
+static void count_losses(const grains *dem, size_t count, uint32_t last)
 {
-    domain *self = all->domain;
-    abut_stats *stats = abut_scene_mutable_stats(all->scene);
-    const size_t everywhere = (size_t)abut_reduce_value(all->scene, ABUT_SUM, (double)count);
+    domain *self = dem->domain;
+    abut_stats *stats = abut_scene_mutable_stats(dem->scene);
+    const size_t everywhere = (size_t)abut_reduce_value(dem->scene, ABUT_SUM, (double)count);
     stats->lost += everywhere;
     if (everywhere == 0 || stats->lost < self->next_report)
         return;
     while (self->next_report <= stats->lost)
         self->next_report *= 10;
-    const origin from = all->origins[last];
-    const abut_vec3 x = all->bodies[last].x;
-    const double mine[] = {from.owner, abut_state_global_index(all->owners.at[from.owner].state, from.index), x.x, x.y,
+    const origin from = dem->origins[last];
+    const abut_vec3 x = dem->bodies[last].x;
+    const double mine[] = {from.owner, abut_state_global_index(dem->owners.at[from.owner].state, from.index), x.x, x.y,
                            x.z};
     size_t size = count > 0 ? ABUT_COUNT(mine) : 0;
-    const double *told = abut_all_gather(all->scene, mine, &size);
+    const double *told = abut_all_gather(dem->scene, mine, &size);
     told += size - ABUT_COUNT(mine);
     abut_warn(self->component, "box",
               "by step %llu, %zu grain%s left the domain and been removed, the last being %.0f of %s at (%.3g, %.3g, "
               "%.3g); widen the box, close the walls, or add a GrainSink",
               (unsigned long long)stats->steps, stats->lost, stats->lost == 1 ? " has" : "s have", told[1],
-              abut_node_path(all->owners.at[(size_t)told[0]].state->component->node), told[2], told[3], told[4]);
+              abut_node_path(dem->owners.at[(size_t)told[0]].state->component->node), told[2], told[3], told[4]);
 }
 
-void domain_confine(grains *all)
+void domain_confine(grains *dem)
 {
-    const domain *self = all->domain;
+    const domain *self = dem->domain;
     size_t lost = 0;
     uint32_t last = 0;
-    for (uint32_t place = 0; place < all->count; place++) {
-        const owner *own = owner_at(all, place);
-        if (!own->loose || abut_state_is_absent(own->state, all->origins[place].index))
+    for (uint32_t place = 0; place < dem->count; place++) {
+        const body_owner *owner = owner_at(dem, place);
+        if (!owner->loose || abut_state_is_absent(owner->state, dem->origins[place].index))
             continue;
-        double4 x = double4_of(all->bodies[place].x);
+        double4 x = double4_of(dem->bodies[place].x);
         bool outside = false;
         for (uint32_t axis = 0; axis < self->dimensions; axis++) {
             const double width = self->high[axis] - self->low[axis];
@@ -100,19 +100,19 @@ void domain_confine(grains *all)
             x[axis] -= self->periodic[axis] * width * floor((x[axis] - self->low[axis]) / width);
             outside |= self->periodic[axis] == 0;
         }
-        all->bodies[place].x = double4_vec(x);
+        dem->bodies[place].x = double4_vec(x);
         if (!outside)
             continue;
-        body_show(all, place);
-        abut_state_set_absent(own->state, all->origins[place].index, true);
-        all->sorted = false;
-        lost += abut_state_owns(own->state, all->origins[place].index);
+        body_show(dem, place);
+        abut_state_set_absent(owner->state, dem->origins[place].index, true);
+        dem->sorted = false;
+        lost += abut_state_owns(owner->state, dem->origins[place].index);
         last = place;
     }
-    count_losses(all, lost, last);
+    count_losses(dem, lost, last);
 }
 
-bool domain_weighs(const domain *self)
+bool domain_needs_virial(const domain *self)
 {
     return self && self->pressure > 0;
 }
@@ -123,9 +123,9 @@ void domain_axes(const domain *self, double4 *middle, double4 *axes)
     *axes = self->periodic;
 }
 
-double domain_squeeze(grains *all, double virial, double h)
+double domain_barostat(grains *dem, double virial, double h)
 {
-    domain *self = all->domain;
+    domain *self = dem->domain;
     const double4 size = self->high - self->low;
     const double volume = size[0] * size[1] * (self->dimensions == 3 ? size[2] : 1);
     const double strain =
@@ -137,8 +137,8 @@ double domain_squeeze(grains *all, double virial, double h)
         self->corners.at[axis] = self->low[axis];
         self->corners.at[width + axis] = self->high[axis];
     }
-    domain_set_shifts(all);
-    all->travel += fabs(strain) * (self->widest + all->skin);
+    domain_set_shifts(dem);
+    dem->travel += fabs(strain) * (self->widest + dem->skin);
     return check_width(self) ? strain : 0;
 }
 

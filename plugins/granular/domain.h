@@ -1,4 +1,4 @@
-/* GrainDomain, as its own files see it. */
+/* GrainDomain's data, shared by the files that need the periodic box. */
 #ifndef PLUGINS_GRANULAR_DOMAIN_H
 #define PLUGINS_GRANULAR_DOMAIN_H
 
@@ -13,13 +13,13 @@ struct domain {
     double4 low, high;
     double4 periodic; /* 1 or 0 for each axis */
     uint32_t dimensions;
-    double widest;      /* m: of the grains */
-    size_t next_report; /* the count of lost grains at which it speaks again */
+    double widest;      /* m: the width of the widest grain */
+    size_t next_report; /* the count of lost grains at which to warn again */
 };
 
-static inline bool is_grains(const grains *all, const abut_model *model)
+static inline bool is_grains(const grains *dem, const abut_model *model)
 {
-    return model->proxy_count > 0 && owner_of(all, model) && owner_of(all, model)->loose && model->arity == 1;
+    return model->proxy_count > 0 && owner_of(dem, model) && owner_of(dem, model)->loose && model->arity == 1;
 }
 
 #endif

@@ -6,24 +6,24 @@
 
 #include <string.h>
 
-enum { MAX_GRADIENTS = 200, MAX_SEARCHES = 8 };
+enum { MAX_CG_ITERATIONS = 200, MAX_SEARCHES = 8 };
 
-/* Each solution need only cut the residual to this part. */
+/* Each linear solve need only reduce the residual by this factor (inexact Newton). */
 #define INEXACT 0.1
 
 /* One contact of the Jacobian, times h. */
-typedef struct row {
+typedef struct jacobian_row {
     uint32_t bodies[2];
     abut_vec3 arms[2], normal;
     double along, across, about;
-} row;
+} jacobian_row;
 
-/* Each vector has a wrench for each body, and one for the still one. */
+/* Each vector has a wrench for each body; the residual also has one for the static body. */
 typedef struct problem {
     const step *now;
     size_t count;
     wrench *free, *y, *residual;
-    row *rows;
+    jacobian_row *rows;
     size_t row_count;
 } problem;
 
@@ -42,205 +42,206 @@ static void combine(wrench *to, const wrench *a, double s, const wrench *b, size
         to[k] = (wrench){a[k].linear + s * b[k].linear, a[k].angular + s * b[k].angular};
 }
 
-static void yield_to(const problem *work, const wrench *by, wrench *rates)
+static void accelerations(const problem *task, const wrench *by, wrench *rates)
 {
-    for (uint32_t place = 0; place < work->count; place++)
-        rates[place] = bodies_yield(work->now->all, place, &by[place]);
+    for (uint32_t place = 0; place < task->count; place++)
+        rates[place] = bodies_accel(task->now->dem, place, &by[place]);
 }
 
-static void set_velocities(const grains *all, const wrench *velocities)
+static void set_velocities(const grains *dem, const wrench *velocities)
 {
-    for (uint32_t place = 0; place < all->present; place++) {
-        all->bodies[place].v = double4_vec(velocities[place].linear);
-        all->bodies[place].spin = double4_vec(velocities[place].angular);
+    for (uint32_t place = 0; place < dem->present; place++) {
+        dem->bodies[place].v = double4_vec(velocities[place].linear);
+        dem->bodies[place].spin = double4_vec(velocities[place].angular);
     }
 }
 
-static void press_batches(void *data, size_t begin, size_t end)
+static void evaluate_batches(void *data, size_t begin, size_t end)
 {
-    const problem *work = data;
-    batch *batches = work->now->all->shapes->now.batches.at;
+    const problem *task = data;
+    pair_batch *batches = task->now->dem->shapes->now.batches.at;
     for (size_t k = begin; k < end; k++)
-        batch_press(work->now, &batches[k], batches[k].touches.at, work->now->h);
+        batch_forces(task->now, &batches[k], batches[k].points.at, task->now->h);
 }
 
 /* Sets the residual for these wrenches. */
-static void evaluate(problem *work, const wrench *y)
+static void evaluate(problem *task, const wrench *y)
 {
-    const grains *all = work->now->all;
-    const roster *list = &all->shapes->now;
-    yield_to(work, y, work->residual);
-    combine(work->residual, work->free, work->now->h, work->residual, work->count);
-    set_velocities(all, work->residual);
+    const grains *dem = task->now->dem;
+    const pair_table *list = &dem->shapes->now;
+    accelerations(task, y, task->residual);
+    combine(task->residual, task->free, task->now->h, task->residual, task->count);
+    set_velocities(dem, task->residual);
     abut_parallel_for(list->batches.count, abut_grain(list->batches.count, list->pairs.count, TASK_PAIRS),
-                      press_batches, work);
-    memset(work->residual, 0, (all->count + 1) * sizeof(wrench));
-    shapes_apply(all, work->residual, false);
-    combine(work->residual, work->residual, -1, y, work->count);
+                      evaluate_batches, task);
+    memset(task->residual, 0, (dem->count + 1) * sizeof(wrench));
+    shapes_apply(dem, task->residual, false);
+    combine(task->residual, task->residual, -1, y, task->count);
 }
 
-/* Also sets, for each body, a factor that stands for the inverse of its diagonal. */
-static void gather_rows(problem *work, double *easing)
+/* Assembles the Jacobian's rows, and a Jacobi preconditioner with one factor for each body. */
+static void gather_rows(problem *task, double *precond)
 {
-    const grains *all = work->now->all;
-    const roster *list = &all->shapes->now;
-    const double h = work->now->h;
-    work->row_count = 0;
-    memset(easing, 0, (all->count + 1) * sizeof *easing);
-    for (const batch *each = list->batches.at; each < list->batches.at + list->batches.count; each++)
-        for (const touch *own = each->touches.at; own < each->touches.at + each->touches.count; own++) {
-            work->rows[work->row_count] = (row){{own->bodies[0], own->bodies[1]},
-                                                {own->arms[0], own->arms[1]},
-                                                own->normal,
-                                                h * own->along,
-                                                h * own->across,
-                                                h * own->about};
-            work->row_count += own->along > 0;
-            easing[own->bodies[0]] += h * (own->along + own->across) / 2;
-            easing[own->bodies[1]] += h * (own->along + own->across) / 2;
+    const grains *dem = task->now->dem;
+    const pair_table *list = &dem->shapes->now;
+    const double h = task->now->h;
+    task->row_count = 0;
+    memset(precond, 0, (dem->count + 1) * sizeof *precond);
+    for (const pair_batch *batch = list->batches.at; batch < list->batches.at + list->batches.count; batch++)
+        for (const contact_point *cp = batch->points.at; cp < batch->points.at + batch->points.count; cp++) {
+            task->rows[task->row_count] = (jacobian_row){{cp->bodies[0], cp->bodies[1]},
+                                                         {cp->arms[0], cp->arms[1]},
+                                                         cp->normal,
+                                                         h * cp->along,
+                                                         h * cp->across,
+                                                         h * cp->about};
+            task->row_count += cp->along > 0;
+            precond[cp->bodies[0]] += h * (cp->along + cp->across) / 2;
+            precond[cp->bodies[1]] += h * (cp->along + cp->across) / 2;
         }
-    for (size_t place = 0; place < work->count; place++)
-        easing[place] = 1 / (1 + easing[place] * all->bodies[place].inverse_mass);
+    for (size_t place = 0; place < task->count; place++)
+        precond[place] = 1 / (1 + precond[place] * dem->bodies[place].inverse_mass);
 }
 
-/* Adds the fall of the forces for these changes of velocity over h. */
-static void resist(const problem *work, const wrench *rates, wrench *forces)
+/* Adds h J `rates` to `forces`. */
+static void add_product(const problem *task, const wrench *rates, wrench *forces)
 {
-    for (const row *own = work->rows; own < work->rows + work->row_count; own++) {
-        const wrench *a = &rates[own->bodies[0]], *b = &rates[own->bodies[1]];
+    for (const jacobian_row *jac = task->rows; jac < task->rows + task->row_count; jac++) {
+        const wrench *a = &rates[jac->bodies[0]], *b = &rates[jac->bodies[1]];
         const abut_vec3 rate =
-            abut_add(double4_vec(b->linear - a->linear), abut_sub(abut_cross(double4_vec(b->angular), own->arms[1]),
-                                                                  abut_cross(double4_vec(a->angular), own->arms[0])));
-        const abut_vec3 force = abut_madd(abut_scale(own->across, rate),
-                                          (own->along - own->across) * abut_dot(rate, own->normal), own->normal);
-        const double4 couple_on_b = own->about * (b->angular - a->angular);
+            abut_add(double4_vec(b->linear - a->linear), abut_sub(abut_cross(double4_vec(b->angular), jac->arms[1]),
+                                                                  abut_cross(double4_vec(a->angular), jac->arms[0])));
+        const abut_vec3 force = abut_madd(abut_scale(jac->across, rate),
+                                          (jac->along - jac->across) * abut_dot(rate, jac->normal), jac->normal);
+        const double4 torque = jac->about * (b->angular - a->angular);
 #pragma GCC unroll 2
         for (uint32_t side = 0; side < 2; side++) {
-            wrench *on = &forces[own->bodies[side]];
+            wrench *on = &forces[jac->bodies[side]];
             on->linear += (side ? 1.0 : -1.0) * double4_of(force);
-            on->angular += (side ? 1.0 : -1.0) * (double4_of(abut_cross(own->arms[side], force)) + couple_on_b);
+            on->angular += (side ? 1.0 : -1.0) * (double4_of(abut_cross(jac->arms[side], force)) + torque);
         }
     }
 }
 
 /* Solves (1 + h J W) change = residual, which is symmetric in the inner product of W. Also gives W change. */
-static void solve(problem *work, wrench *change, wrench *change_rates)
+static void solve(problem *task, wrench *change, wrench *change_rates)
 {
-    const size_t count = work->count, room = work->now->all->count + 1, mark = abut_scratch_mark();
-    double *easing = ABUT_SCRATCH(double, room), fit = 0, first_fit = 0;
-    wrench *left = ABUT_SCRATCH(wrench, room), *left_rates = ABUT_SCRATCH(wrench, room),
-           *way = ABUT_SCRATCH_ZEROED(wrench, room), *way_rates = ABUT_SCRATCH_ZEROED(wrench, room),
-           *product = ABUT_SCRATCH_ZEROED(wrench, room);
-    gather_rows(work, easing);
-    memcpy(left, work->residual, count * sizeof *left);
+    const size_t count = task->count, size = task->now->dem->count + 1, mark = abut_scratch_mark();
+    double *precond = ABUT_SCRATCH(double, size), rho = 0, rho0 = 0;
+    wrench *r = ABUT_SCRATCH(wrench, size), *r_rates = ABUT_SCRATCH(wrench, size),
+           *dir = ABUT_SCRATCH_ZEROED(wrench, size), *dir_rates = ABUT_SCRATCH_ZEROED(wrench, size),
+           *product = ABUT_SCRATCH_ZEROED(wrench, size);
+    gather_rows(task, precond);
+    memcpy(r, task->residual, count * sizeof *r);
     memset(change, 0, count * sizeof *change);
-    for (uint32_t k = 0; k < MAX_GRADIENTS; k++) {
+    for (uint32_t k = 0; k < MAX_CG_ITERATIONS; k++) {
         double4 sum = {0};
         for (uint32_t p = 0; p < count; p++) {
-            const wrench rates = bodies_yield(work->now->all, p, &left[p]);
-            left_rates[p] = (wrench){easing[p] * rates.linear, easing[p] * rates.angular};
-            sum += left[p].linear * left_rates[p].linear + left[p].angular * left_rates[p].angular;
+            const wrench rates = bodies_accel(task->now->dem, p, &r[p]);
+            r_rates[p] = (wrench){precond[p] * rates.linear, precond[p] * rates.angular};
+            sum += r[p].linear * r_rates[p].linear + r[p].angular * r_rates[p].angular;
         }
-        const double keep = k > 0 ? double4_sum3(sum) / fit : 0;
-        fit = double4_sum3(sum);
-        first_fit = k > 0 ? first_fit : fit;
-        if (!(fit > INEXACT * INEXACT * first_fit))
+        const double beta = k > 0 ? double4_sum3(sum) / rho : 0;
+        rho = double4_sum3(sum);
+        rho0 = k > 0 ? rho0 : rho;
+        if (!(rho > INEXACT * INEXACT * rho0))
             break;
         for (size_t p = 0; p < count; p++)
-            product[p] = way[p] = (wrench){easing[p] * left[p].linear + keep * way[p].linear,
-                                           easing[p] * left[p].angular + keep * way[p].angular};
-        combine(way_rates, left_rates, keep, way_rates, count);
-        resist(work, way_rates, product);
-        const double length = fit / inner(way_rates, product, count);
-        combine(change, change, length, way, count);
-        combine(left, left, -length, product, count);
+            product[p] = dir[p] = (wrench){precond[p] * r[p].linear + beta * dir[p].linear,
+                                           precond[p] * r[p].angular + beta * dir[p].angular};
+        combine(dir_rates, r_rates, beta, dir_rates, count);
+        add_product(task, dir_rates, product);
+        const double alpha = rho / inner(dir_rates, product, count);
+        combine(change, change, alpha, dir, count);
+        combine(r, r, -alpha, product, count);
     }
-    yield_to(work, change, change_rates);
+    accelerations(task, change, change_rates);
     abut_scratch_release(mark);
 }
 
-/* Goes along the change until the residual is nearly at right angles to it. Contacts that close make it overshoot. */
-static void search_line(problem *work, const wrench *change, const wrench *change_rates, wrench *trial)
+/* Searches along `change` until the residual is nearly orthogonal to it. Closing contacts make the full step overshoot.
+ */
+static void search_line(problem *task, const wrench *change, const wrench *change_rates, wrench *trial)
 {
-    const double start = inner(work->residual, change_rates, work->count);
+    const double start = inner(task->residual, change_rates, task->count);
     double low = 0, at_low = start, high = 1, at_high = 0, length = 1;
     for (uint32_t k = 0; k < MAX_SEARCHES; k++) {
-        combine(trial, work->y, length, change, work->count);
-        evaluate(work, trial);
-        const double slope = inner(work->residual, change_rates, work->count);
+        combine(trial, task->y, length, change, task->count);
+        evaluate(task, trial);
+        const double slope = inner(task->residual, change_rates, task->count);
         if (slope >= -start / 2 && (k == 0 || slope <= start / 2))
             break;
         *(slope > 0 ? &low : &high) = length;
         *(slope > 0 ? &at_low : &at_high) = slope;
         length = low + (high - low) * abut_clamp(at_low / (at_low - at_high), 0.2, 0.8);
     }
-    memcpy(work->y, trial, work->count * sizeof *trial);
+    memcpy(task->y, trial, task->count * sizeof *trial);
 }
 
-/* The square of the residual, over that of the wrenches. */
-static double misfit(const problem *work, wrench *spare)
+/* The squared residual, relative to the squared wrenches. */
+static double relative_error(const problem *task, wrench *spare)
 {
-    yield_to(work, work->residual, spare);
-    const double left = inner(work->residual, spare, work->count);
-    yield_to(work, work->y, spare);
-    return left > 0 ? left / (inner(work->y, spare, work->count) + left) : 0;
+    accelerations(task, task->residual, spare);
+    const double error = inner(task->residual, spare, task->count);
+    accelerations(task, task->y, spare);
+    return error > 0 ? error / (inner(task->y, spare, task->count) + error) : 0;
 }
 
-static void iterate(problem *work)
+static void iterate(problem *task)
 {
-    const solver *settings = work->now->all->solver;
-    wrench *change = ABUT_SCRATCH(wrench, work->count), *change_rates = ABUT_SCRATCH(wrench, work->count),
-           *spare = ABUT_SCRATCH(wrench, work->count);
-    evaluate(work, work->y);
+    const solver *settings = task->now->dem->solver;
+    wrench *change = ABUT_SCRATCH(wrench, task->count), *change_rates = ABUT_SCRATCH(wrench, task->count),
+           *spare = ABUT_SCRATCH(wrench, task->count);
+    evaluate(task, task->y);
     for (int32_t k = 0;; k++) {
-        const double left = sqrt(misfit(work, spare));
-        if (!(left > settings->tolerance))
+        const double error = sqrt(relative_error(task, spare));
+        if (!(error > settings->tolerance))
             return;
         if (k == settings->iterations) {
-            abut_report_unconverged(settings->component, "iterations", k, left);
+            abut_report_unconverged(settings->component, "iterations", k, error);
             return;
         }
-        solve(work, change, change_rates);
-        search_line(work, change, change_rates, spare);
+        solve(task, change, change_rates);
+        search_line(task, change, change_rates, spare);
     }
 }
 
-static wrench *impulse_of(const grains *all, uint32_t place)
+static wrench *impulse_of(const grains *dem, uint32_t place)
 {
-    return &all->impulses[point_at(all, all->origins[place])];
+    return &dem->impulses[point_at(dem, dem->origins[place])];
 }
 
-tally implicit_solve(const step *now)
+contact_sums implicit_solve(const step *now)
 {
-    grains *all = now->all;
-    const roster *list = &all->shapes->now;
-    const size_t count = all->present;
-    size_t touches = 0;
+    grains *dem = now->dem;
+    const pair_table *list = &dem->shapes->now;
+    const size_t count = dem->present;
+    size_t total = 0;
     for (size_t k = 0; k < list->batches.count; k++)
-        touches += list->batches.at[k].touches.count;
-    all->impulses = all->impulses ? all->impulses : ABUT_NEW(wrench, all->count);
-    problem work = {now,
+        total += list->batches.at[k].points.count;
+    dem->impulses = dem->impulses ? dem->impulses : ABUT_NEW(wrench, dem->count);
+    problem task = {now,
                     count,
                     ABUT_SCRATCH(wrench, count),
                     ABUT_SCRATCH(wrench, count),
-                    ABUT_SCRATCH(wrench, all->count + 1),
-                    ABUT_SCRATCH(row, touches + 1)};
+                    ABUT_SCRATCH(wrench, dem->count + 1),
+                    ABUT_SCRATCH(jacobian_row, total + 1)};
     wrench *start = ABUT_SCRATCH(wrench, count);
-    bool *touched = ABUT_SCRATCH_ZEROED(bool, all->count + 1);
-    for (const batch *each = list->batches.at; each < list->batches.at + list->batches.count; each++)
-        for (const touch *own = each->touches.at; own < each->touches.at + each->touches.count; own++)
-            touched[own->bodies[0]] = touched[own->bodies[1]] = true;
+    bool *touched = ABUT_SCRATCH_ZEROED(bool, dem->count + 1);
+    for (const pair_batch *batch = list->batches.at; batch < list->batches.at + list->batches.count; batch++)
+        for (const contact_point *cp = batch->points.at; cp < batch->points.at + batch->points.count; cp++)
+            touched[cp->bodies[0]] = touched[cp->bodies[1]] = true;
     for (uint32_t place = 0; place < count; place++) {
-        const wrench unbound = motion_free(all, place), loaded = bodies_yield(all, place, &now->wrenches[place]);
-        start[place] = (wrench){double4_of(all->bodies[place].v), double4_of(all->bodies[place].spin)};
-        work.free[place] = (wrench){start[place].linear + now->h * (unbound.linear + loaded.linear),
-                                    start[place].angular + now->h * (unbound.angular + loaded.angular)};
-        work.y[place] = touched[place] ? *impulse_of(all, place) : (wrench){0};
+        const wrench free_rate = motion_free(dem, place), loaded = bodies_accel(dem, place, &now->wrenches[place]);
+        start[place] = (wrench){double4_of(dem->bodies[place].v), double4_of(dem->bodies[place].spin)};
+        task.free[place] = (wrench){start[place].linear + now->h * (free_rate.linear + loaded.linear),
+                                    start[place].angular + now->h * (free_rate.angular + loaded.angular)};
+        task.y[place] = touched[place] ? *impulse_of(dem, place) : (wrench){0};
     }
-    iterate(&work);
-    set_velocities(all, start);
+    iterate(&task);
+    set_velocities(dem, start);
     for (uint32_t place = 0; place < count; place++)
-        *impulse_of(all, place) = work.y[place];
-    combine(now->wrenches, now->wrenches, 1, work.y, count);
-    return shapes_apply(all, work.residual, true);
+        *impulse_of(dem, place) = task.y[place];
+    combine(now->wrenches, now->wrenches, 1, task.y, count);
+    return shapes_apply(dem, task.residual, true);
 }

@@ -1,6 +1,6 @@
-/* The force at a contact of grains, four contacts at a time. Both laws are a spring and a dashpot along the normal, a
- * spring and a dashpot behind a slider across it (Cundall and Strack 1979), and the same again for turning (Iwashita
- * and Oda 1998; Ai, Chen, Rotter and Ooi 2011). */
+/* The contact force between grains, four contacts at a time. Both laws are a normal spring and dashpot, a tangential
+ * spring and dashpot with a Coulomb slider (Cundall and Strack 1979), and the same again for rolling (Iwashita and Oda
+ * 1998; Ai, Chen, Rotter and Ooi 2011). */
 #ifndef PLUGINS_GRANULAR_LAW_H
 #define PLUGINS_GRANULAR_LAW_H
 
@@ -8,10 +8,10 @@
 
 #include <abut/abut.h>
 
-/* The springs' rates are these, times sqrt(R depth) if `curved`. With the pair's mass m and the normal rate k, the
- * dashpot along the normal is cn + gn m + 2 zeta sqrt(k m), and the one across it ct + gt m + zeta sqrt(k m). A
- * stiffness that Abut has chosen `hardens`. */
-#define LAW_VALUES kn, kt, cn, ct, gn, gt, zeta, mu, rolling, curved, least_push, hardens
+/* kn and kt are spring rates, times sqrt(R depth) if `curved` (Hertzian). With the reduced mass m and the normal rate
+ * k, the normal dashpot is cn + gn m + 2 zeta sqrt(k m), and the tangential one ct + gt m + zeta sqrt(k m). An
+ * automatic stiffness `hardens`. */
+#define LAW_VALUES kn, kt, cn, ct, gn, gt, zeta, mu, rolling, curved, min_push, hardens
 
 typedef struct law {
     double LAW_VALUES;
@@ -27,7 +27,7 @@ typedef struct law4 {
 /* restitution.c: the zeta that gives this restitution. */
 double damping_ratio(double restitution, bool curved, bool tension);
 
-/* The turning spring's rate over k (rolling R)^2, and its dashpot over sqrt(rate m) R. */
+/* The rolling spring's rate over k (rolling R)^2, and its dashpot over sqrt(rate m) R. */
 #define ROLLING_RATE 2.25
 #define ROLLING_DAMPING 0.7
 
@@ -36,7 +36,7 @@ LANES_INLINE void law4_gather(law4 *to, const law *const from[4])
     /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member */
 #define GATHER(value) to->value = (double4){from[0]->value, from[1]->value, from[2]->value, from[3]->value}
     GATHER(kn), GATHER(kt), GATHER(cn), GATHER(ct), GATHER(gn), GATHER(gt);
-    GATHER(zeta), GATHER(mu), GATHER(rolling), GATHER(curved), GATHER(least_push), GATHER(hardens);
+    GATHER(zeta), GATHER(mu), GATHER(rolling), GATHER(curved), GATHER(min_push), GATHER(hardens);
 #undef GATHER
     to->any_curved = mask4_bits(to->curved > 0);
     to->any_zeta = mask4_bits(to->zeta > 0);
@@ -45,81 +45,80 @@ LANES_INLINE void law4_gather(law4 *to, const law *const from[4])
 }
 
 /* Velocities belong to the middle of the time that has `elapsed` since the last evaluation. The closing speed is
- * carried on by `lead` times its last change, which brings the normal dashpot to the present. */
-typedef struct tempo {
+ * extrapolated by `lead` times its last change, which brings the normal dashpot to the present. */
+typedef struct timing {
     double elapsed, per_elapsed, lead;
-    double coming; /* s: the step that follows, if the depths after it are still to be foreseen */
-} tempo;
+    double coming; /* s: the next step, if the depths after it are to be predicted */
+} timing;
 
-/* For an evaluation that follows none. */
-#define AT_ONCE ((tempo){.per_elapsed = 1e200})
+/* The timing of a first evaluation. */
+#define AT_ONCE ((timing){.per_elapsed = 1e200})
 
 typedef struct contact4 {
-    vec3x4 normal, velocity; /* of b against a, at the point */
-    vec3x4 spin;             /* likewise; read only with rolling resistance */
+    vec3x4 normal, velocity; /* of b relative to a, at the contact point */
+    vec3x4 spin;             /* also relative; read only with rolling resistance */
     double4 depth;
     double4 mass, radius; /* reduced; the second is read only if curved, or with rolling resistance */
-    double4 share;        /* of a whole spring */
+    double4 share;        /* the fraction of a whole spring that this point gets */
     double4 size;         /* read only if the law hardens; see hardening.h */
 } contact4;
 
-/* What a contact carries on. All zero at first, and once it has opened. */
-typedef struct memory4 {
+/* Contact history. All zero for a new contact, and once it has opened. */
+typedef struct history4 {
     vec3x4 shear; /* N, on b */
     double4 closing;
     vec3x4 twist; /* N m, on b; used only with rolling resistance */
-} memory4;
+} history4;
 
-typedef struct reply4 {
-    vec3x4 force, couple;         /* on b */
-    double4 along, across, about; /* how they fall with the velocities, if the depth follows them over `elapsed` */
-} reply4;
+typedef struct forces4 {
+    vec3x4 force, torque;         /* on b */
+    double4 along, across, about; /* -d force / d velocity, if the depth follows the velocity over `elapsed` */
+} forces4;
 
-/* The greatest depths of hardening contacts, as parts of their sizes: now, and as foreseen. */
-typedef struct gauge4 {
-    double4 depth, coming_depth;
-} gauge4;
+/* The depths of hardening contacts, as fractions of their sizes: now, and as predicted. */
+typedef struct depths4 {
+    double4 depth, next_depth;
+} depths4;
 
-/* The coming depth is that in the middle of the next step, and one step's travel more. So the steps of an impact nearly
- * mirror each other, and what error is left takes energy away. */
-LANES_INLINE gauge4 law_gauge(const law4 *by, const tempo *when, const contact4 *at)
+/* The predicted depth is that in the middle of the next step, plus one step's travel. So the steps of an impact are
+ * nearly symmetric in time, and the remaining error dissipates energy. */
+LANES_INLINE depths4 law_depths(const law4 *by, const timing *when, const contact4 *at)
 {
     const double4 scale = double4_select(at->depth > 0, by->hardens / at->size, double4_all(0)),
                   travel = -when->coming * vec3x4_dot(at->velocity, at->normal);
-    return (gauge4){scale * at->depth, scale * (at->depth + 1.5 * travel + double4_abs(travel))};
+    return (depths4){scale * at->depth, scale * (at->depth + 1.5 * travel + double4_abs(travel))};
 }
 
-/* A spring and a dashpot, which yield together at `limit`. Returns their sum, and in *rate its secant. */
+/* A spring and a dashpot that slip together at `limit`. Returns their force, and in *rate its secant slope. */
 LANES_INLINE vec3x4 law_slider(vec3x4 *spring, vec3x4 velocity, double4 stretch, double4 dashpot, double4 limit,
                                double4 *rate)
 {
     const vec3x4 trial = vec3x4_madd(*spring, -stretch, velocity), sum = vec3x4_madd(trial, -dashpot, velocity);
-    const double4 kept = double4_min(limit / double4_sqrt(vec3x4_dot(sum, sum) + 1e-280), double4_all(1));
-    *spring = vec3x4_scale(kept, trial);
-    *rate = kept * (stretch + dashpot);
-    return vec3x4_scale(kept, sum);
+    const double4 scale = double4_min(limit / double4_sqrt(vec3x4_dot(sum, sum) + 1e-280), double4_all(1));
+    *spring = vec3x4_scale(scale, trial);
+    *rate = scale * (stretch + dashpot);
+    return vec3x4_scale(scale, sum);
 }
 
 /* A linear spring's force has a kink where the contact closes, and the leapfrog gains or loses about 1% of an impact's
  * energy by where its steps fall around that. This factor on the force, within one step's travel of the kink, makes its
- * work equal to the spring's energy. It serves the stiffness that Abut chooses; a scene's own is kept as it is given.
- */
+ * work equal to the spring's energy. It applies only to automatic stiffness; a scene's own is used as given. */
 LANES_INLINE double4 kink_factor(double4 depth, double4 travel)
 {
     return double4_min(0.5 + 0.5 * depth / (travel + 1e-280), double4_all(1));
 }
 
-LANES_INLINE reply4 law_apply(const law4 *by, const tempo *when, const contact4 *at, memory4 *kept)
+LANES_INLINE forces4 law_apply(const law4 *by, const timing *when, const contact4 *at, history4 *history)
 {
     const double4 none = double4_all(0), one = double4_all(1);
-    const double4 depth = double4_max(at->depth, none), parting = vec3x4_dot(at->velocity, at->normal);
-    const mask4 touches = at->depth > 0;
+    const double4 depth = double4_max(at->depth, none), v_n = vec3x4_dot(at->velocity, at->normal);
+    const mask4 touching = at->depth > 0;
     /* The springs' rates are the law's times `size`. The normal force is that rate times `stretch`, and rises
      * `steepness` times as fast as the rate says. A spring that softens keeps its stretch, and one that stiffens its
      * force, so neither makes energy (Thornton, Cummins and Cleary 2011). */
     double4 size = at->share, stretch = depth, steepness = one, softening = one;
     if (by->any_curved || by->any_hardens) {
-        double4 pressed = depth, before = depth + when->elapsed * double4_max(parting, none);
+        double4 pressed = depth, before = depth + when->elapsed * double4_max(v_n, none);
         if (by->any_hardens && mask4_bits(by->hardens * before > HARDENING_ONSET * at->size)) {
             const double4 scale = double4_select(by->hardens > 0, at->size, double4_all(NO_SIZE));
             const lever4 lever = lever_at(depth, scale), earlier = lever_at(before, scale);
@@ -132,7 +131,7 @@ LANES_INLINE reply4 law_apply(const law4 *by, const tempo *when, const contact4 
         }
         if (by->any_hardens && when->lead > 0 && mask4_bits(by->hardens > by->curved)) {
             const double4 kick = when->elapsed * by->kn * size * stretch / (at->mass + 1e-200);
-            const double4 travel = when->elapsed * double4_max(-parting, parting + kick);
+            const double4 travel = when->elapsed * double4_max(-v_n, v_n + kick);
             stretch *= double4_select(by->hardens > by->curved, kink_factor(depth, travel), one);
         }
         if (by->any_curved) {
@@ -147,23 +146,24 @@ LANES_INLINE reply4 law_apply(const law4 *by, const tempo *when, const contact4 
                   ct = by->ct * at->share + by->gt * at->mass + viscous;
 
     /* Only the part of the approach that was in contact counts. */
-    const double4 closing = double4_select(touches, double4_min(-parting, depth * when->per_elapsed), none);
-    const double4 sum = kn * stretch + cn * (closing + when->lead * (closing - kept->closing));
-    const double4 push = double4_select(touches, double4_max(sum, by->least_push), none),
+    const double4 closing = double4_select(touching, double4_min(-v_n, depth * when->per_elapsed), none);
+    const double4 sum = kn * stretch + cn * (closing + when->lead * (closing - history->closing));
+    const double4 push = double4_select(touching, double4_max(sum, by->min_push), none),
                   pressing = double4_max(push, none);
-    kept->closing = closing;
+    history->closing = closing;
 
-    reply4 reply = {.along =
-                        double4_select(touches & (sum > by->least_push), steepness * kn * when->elapsed + cn, none)};
-    kept->shear = vec3x4_scale(softening, vec3x4_madd(kept->shear, -vec3x4_dot(kept->shear, at->normal), at->normal));
-    reply.force = vec3x4_madd(law_slider(&kept->shear, vec3x4_madd(at->velocity, -parting, at->normal),
+    forces4 reply = {.along =
+                         double4_select(touching & (sum > by->min_push), steepness * kn * when->elapsed + cn, none)};
+    history->shear =
+        vec3x4_scale(softening, vec3x4_madd(history->shear, -vec3x4_dot(history->shear, at->normal), at->normal));
+    reply.force = vec3x4_madd(law_slider(&history->shear, vec3x4_madd(at->velocity, -v_n, at->normal),
                                          by->kt * size * when->elapsed, ct, by->mu * pressing, &reply.across),
                               push, at->normal);
     if (by->any_rolling) {
         const double4 lever = by->rolling * at->radius, rate = ROLLING_RATE * kn * lever * lever;
-        kept->twist = vec3x4_scale(softening, kept->twist);
-        reply.couple =
-            law_slider(&kept->twist, at->spin, rate * when->elapsed,
+        history->twist = vec3x4_scale(softening, history->twist);
+        reply.torque =
+            law_slider(&history->twist, at->spin, rate * when->elapsed,
                        ROLLING_DAMPING * at->radius * double4_sqrt(rate * at->mass), lever * pressing, &reply.about);
     }
     return reply;

@@ -1,11 +1,11 @@
-/* The responses for grains, and how the materials of two models mix. */
+/* The contact laws for grains as components, and the mixing of two models' materials. */
 #include "grains.h"
 
-/* Stands for a body that does not yield. */
+/* The stiffness that stands for a rigid body. */
 #define HARDEST 1e30
-/* The spring across the normal, over that along it, at which a ball's two contact frequencies are equal. */
+/* The default kt / kn, at which a ball's normal and tangential contact frequencies are equal. */
 #define USUAL_SHEAR (2.0 / 7)
-/* A run from a checkpoint that holds no foreseen speed goes on with these, where its scene gives none. */
+/* Defaults for a run from a checkpoint that holds no predicted speed. */
 #define FIXED_KN 1e5
 #define FIXED_YOUNG 1e7
 
@@ -13,7 +13,7 @@ typedef struct material {
     double kn, kt, young, poisson, mu, rolling, restitution;
     double zeta;                /* negative where the dashpots are given directly */
     bool has_stiffness, has_kt; /* the scene gives the law's kn or young; and kt */
-    bool taken;                 /* of a GrainMaterial: by some law */
+    bool taken;                 /* for a GrainMaterial: some law uses it */
 } material;
 
 typedef struct response {
@@ -52,7 +52,7 @@ static const abut_attribute loss_attributes[] = {
     {0},
 };
 
-static bool take(const abut_component *from, const char *name, double *value)
+static bool read_if_set(const abut_component *from, const char *name, double *value)
 {
     if (abut_is_set(from, name))
         *value = *(const double *)abut_field(from, name, ABUT_REAL);
@@ -65,51 +65,51 @@ static abut_component *nearest_material(const abut_node *node)
     return found && found->type == &material_type ? found : NULL;
 }
 
-/* Returns whether the model has a restitution of its own. */
-static bool amend(material *own, const abut_model *model, bool hertz)
+/* Applies a model's GrainMaterial and its own attributes. Returns whether it has a restitution of its own. */
+static bool apply_overrides(material *mat, const abut_model *model, bool hertz)
 {
     abut_component *given = nearest_material(model->component->node);
     bool bounces = false;
     if (given && abut_ready(given)) {
         ((material *)given->self)->taken = true;
-        const double ratio = own->kt / own->kn;
-        own->has_stiffness |= abut_is_set(given, hertz ? "young" : "kn");
-        take(given, "kn", &own->kn);
-        own->kt = ratio * own->kn;
-        own->has_kt |= take(given, "kt", &own->kt);
-        take(given, "young", &own->young);
-        take(given, "poisson", &own->poisson);
-        take(given, "mu", &own->mu);
-        take(given, "rolling", &own->rolling);
-        bounces = take(given, "restitution", &own->restitution);
+        const double ratio = mat->kt / mat->kn;
+        mat->has_stiffness |= abut_is_set(given, hertz ? "young" : "kn");
+        read_if_set(given, "kn", &mat->kn);
+        mat->kt = ratio * mat->kn;
+        mat->has_kt |= read_if_set(given, "kt", &mat->kt);
+        read_if_set(given, "young", &mat->young);
+        read_if_set(given, "poisson", &mat->poisson);
+        read_if_set(given, "mu", &mat->mu);
+        read_if_set(given, "rolling", &mat->rolling);
+        bounces = read_if_set(given, "restitution", &mat->restitution);
     }
-    take(model->component, "contactFriction", &own->mu);
-    return take(model->component, "contactRestitution", &own->restitution) || bounces;
+    read_if_set(model->component, "contactFriction", &mat->mu);
+    return read_if_set(model->component, "contactRestitution", &mat->restitution) || bounces;
 }
 
 /* A material that has only the other law's stiffness would silently be as stiff as the rest. */
 static bool check_material(const abut_component *component, const abut_component *given)
 {
     const bool hertz = component->type == &hertz_law_type;
-    const char *own = hertz ? "young" : "kn", *other = hertz ? "kn" : "young";
-    return !given || !abut_is_set(given, other) || abut_is_set(given, own) ||
+    const char *wanted = hertz ? "young" : "kn", *other = hertz ? "kn" : "young";
+    return !given || !abut_is_set(given, other) || abut_is_set(given, wanted) ||
            abut_error(given, other, "%s has no meaning under %s; give %s, or choose the other law", other,
-                      component->type->name, own);
+                      component->type->name, wanted);
 }
 
 /* Finds a model's material, all but its zeta. Returns false after an error. */
-static bool find_material(const abut_component *component, const abut_model *model, material *own)
+static bool find_material(const abut_component *component, const abut_model *model, material *mat)
 {
     const response *self = component->self;
     const bool hertz = component->type == &hertz_law_type;
-    *own = self->usual;
+    *mat = self->usual;
     abut_ready(model->component);
-    if (amend(own, model, hertz))
-        own->zeta = 0;
-    if (own->restitution > 1)
+    if (apply_overrides(mat, model, hertz))
+        mat->zeta = 0;
+    if (mat->restitution > 1)
         return abut_error(model->component, "contactRestitution", "above 1 it would make energy; give 0 to 1");
     /* Only GranularLoop chooses a stiffness, and applies torques. */
-    if (!self->under_granular_loop && (!own->has_stiffness || own->rolling > 0))
+    if (!self->under_granular_loop && (!mat->has_stiffness || mat->rolling > 0))
         return abut_error(
             component, NULL,
             "under this loop it needs %s, and has no rolling resistance; give that, or use pipelines/granular.xml",
@@ -121,20 +121,20 @@ static bool add_materials(const abut_component *component, abut_model *const *mo
 {
     const response *self = component->self;
     abut_hash_map first_with = {0};
-    bool sound = true;
+    bool ok = true;
     for (size_t m = 0; m < count; m++) {
         const uint32_t index = models[m]->index;
-        material *own = &self->of_model[index];
-        const bool found = find_material(component, models[m], own);
-        sound &= found;
-        if (!found || own->zeta < 0)
+        material *mat = &self->of_model[index];
+        const bool found = find_material(component, models[m], mat);
+        ok &= found;
+        if (!found || mat->zeta < 0)
             continue;
-        const uint32_t twin = abut_hash_map_add(&first_with, abut_hash(0, &own->restitution, sizeof(double)), index);
-        own->zeta = twin != index ? self->of_model[twin].zeta
-                                  : damping_ratio(own->restitution, component->type == &hertz_law_type, self->tension);
+        const uint32_t twin = abut_hash_map_add(&first_with, abut_hash(0, &mat->restitution, sizeof(double)), index);
+        mat->zeta = twin != index ? self->of_model[twin].zeta
+                                  : damping_ratio(mat->restitution, component->type == &hertz_law_type, self->tension);
     }
     abut_hash_map_free(&first_with);
-    return sound;
+    return ok;
 }
 
 static bool find_materials(const abut_component *component)
@@ -155,10 +155,10 @@ static bool changed(abut_component *component, const abut_changes *changes)
         self->of_model = abut_changes_reorder(changes, self->of_model, sizeof *self->of_model);
         return add_materials(component, changes->added_models, changes->added_model_count);
     }
-    bool sound = true;
+    bool ok = true;
     for (size_t m = 0; m < changes->added_model_count; m++)
-        sound &= find_material(component, changes->added_models[m], &(material){0});
-    return sound;
+        ok &= find_material(component, changes->added_models[m], &(material){0});
+    return ok;
 }
 
 static bool linear_finish(abut_component *component)
@@ -190,7 +190,7 @@ static bool hertz_finish(abut_component *component)
     return find_materials(component);
 }
 
-/* Of two springs in a row, each of which stands for a contact of like bodies. */
+/* Two springs in series, each given as the stiffness between two bodies of its material. */
 static double in_series(double a, double b)
 {
     return a == b ? a : 2 * a * b / (a + b);
@@ -198,25 +198,25 @@ static double in_series(double a, double b)
 
 /* Gives a stiffness to each side that has none. A wall is as stiff as the body that meets it. Returns whether the
  * contact hardens, which it does unless the softer side's stiffness is the scene's. */
-static bool fill_stiffness(const grains *all, const abut_model *const models[2], material sides[2], bool hertz)
+static bool fill_stiffness(const grains *dem, const abut_model *const models[2], material sides[2], bool hertz)
 {
-    if (all->stepping.foreseen_speed == 0 || (sides[0].has_stiffness && sides[1].has_stiffness))
+    if (dem->stepping.impact_speed == 0 || (sides[0].has_stiffness && sides[1].has_stiffness))
         return false;
-    const double chosen = abut_clamp(stiffness_between(all, models[0], models[1], hertz), 1e-100, 1e100);
+    const double chosen = abut_clamp(stiffness_between(dem, models[0], models[1], hertz), 1e-100, 1e100);
     bool hardens = true;
     for (uint32_t k = 0; k < 2; k++) {
-        material *own = &sides[k];
+        material *mat = &sides[k];
         const material *other = &sides[1 - k];
-        if (own->has_stiffness)
+        if (mat->has_stiffness)
             continue;
         const bool copies =
-            other->has_stiffness && all->scales[models[k]->index].kind < all->scales[models[1 - k]->index].kind;
-        own->kn = copies ? other->kn : chosen;
-        own->young = copies ? other->young : chosen * (1 - own->poisson * own->poisson);
-        if (!own->has_kt)
-            own->kt = copies ? other->kt : USUAL_SHEAR * chosen;
+            other->has_stiffness && dem->scales[models[k]->index].kind < dem->scales[models[1 - k]->index].kind;
+        mat->kn = copies ? other->kn : chosen;
+        mat->young = copies ? other->young : chosen * (1 - mat->poisson * mat->poisson);
+        if (!mat->has_kt)
+            mat->kt = copies ? other->kt : USUAL_SHEAR * chosen;
         if (other->has_stiffness)
-            hardens = hertz ? own->young < other->young : own->kn < other->kn;
+            hardens = hertz ? mat->young < other->young : mat->kn < other->kn;
     }
     return hardens;
 }
@@ -235,7 +235,7 @@ static law mix(const abut_component *chosen, const material sides[2], bool harde
                       abut_max(zeta, 0),
                       sqrt(p->mu * q->mu),
                       sqrt(p->rolling * q->rolling),
-                      .least_push = self->tension ? -HUGE_VAL : 0,
+                      .min_push = self->tension ? -HUGE_VAL : 0,
                       .hardens = hardens};
     if (chosen->type == &hertz_law_type) {
         found.curved = 1;
@@ -246,9 +246,9 @@ static law mix(const abut_component *chosen, const material sides[2], bool harde
     return found;
 }
 
-const abut_component *response_between(const grains *all, const abut_model *a, const abut_model *b)
+const abut_component *response_between(const grains *dem, const abut_model *a, const abut_model *b)
 {
-    return ((const abut_contact_manager *)all->manager->type->functions)->choose(all->manager->self, a, b);
+    return ((const abut_contact_manager *)dem->manager->type->functions)->choose(dem->manager->self, a, b);
 }
 
 bool is_own_law(const abut_component *chosen)
@@ -256,23 +256,23 @@ bool is_own_law(const abut_component *chosen)
     return chosen->type == &linear_law_type || chosen->type == &hertz_law_type;
 }
 
-bool law_between(const grains *all, const abut_model *a, const abut_model *b, law *found)
+bool law_between(const grains *dem, const abut_model *a, const abut_model *b, law *found)
 {
-    const abut_component *chosen = response_between(all, a, b);
+    const abut_component *chosen = response_between(dem, a, b);
     if (((const abut_response *)chosen->type->functions)->kind != ABUT_BY_FORCE)
         return false;
     if (!is_own_law(chosen)) {
-        *found = other_law_bounds(all, chosen, a, b);
+        *found = other_law_bounds(dem, chosen, a, b);
         return true;
     }
     const response *self = chosen->self;
     material sides[] = {self->of_model[a->index], self->of_model[b->index]};
-    const bool hardens = fill_stiffness(all, (const abut_model *const[]){a, b}, sides, chosen->type == &hertz_law_type);
+    const bool hardens = fill_stiffness(dem, (const abut_model *const[]){a, b}, sides, chosen->type == &hertz_law_type);
     *found = mix(chosen, sides, hardens);
     return true;
 }
 
-/* The same kernel for one contact, as every other loop asks for it. */
+/* Evaluates the same kernel for a single contact, for loops other than GranularLoop. */
 static abut_contact_force evaluate(const void *data, const abut_bond *bond, abut_contact_motion motion)
 {
     const response *self = data;
@@ -289,8 +289,8 @@ static abut_contact_force evaluate(const void *data, const abut_bond *bond, abut
                          .mass = double4_all(bond->mass),
                          .radius = double4_all(bond->radius),
                          .share = double4_all(bond->share)};
-    memory4 kept = {.shear = vec3x4_all(contact->history)};
-    const reply4 reply = law_apply(&lanes, &(tempo){motion.step, 1 / motion.step}, &at, &kept);
+    history4 history = {.shear = vec3x4_all(contact->history)};
+    const forces4 reply = law_apply(&lanes, &(timing){motion.step, 1 / motion.step}, &at, &history);
     const abut_vec3 force = vec3x4_lane(reply.force, 0);
     const double stiffness =
         reply.along[0] > 0 ? by.kn * bond->share * (by.curved > 0 ? sqrt(bond->radius * motion.depth) : 1) : 0;
@@ -298,7 +298,7 @@ static abut_contact_force evaluate(const void *data, const abut_bond *bond, abut
                                 .normal_stiffness = stiffness,
                                 .normal_damping = abut_max(0, reply.along[0] - stiffness * motion.step),
                                 .tangent_stiffness = reply.across[0] / motion.step,
-                                .transient = abut_sub(force, vec3x4_lane(kept.shear, 0))};
+                                .transient = abut_sub(force, vec3x4_lane(history.shear, 0))};
 }
 
 static const abut_response functions = {sizeof(abut_response), ABUT_BY_FORCE, .by_material = true, .bounces = true,

@@ -3,16 +3,16 @@
 
 #include <string.h>
 
-/* As a part of the finest grain's size, for scenes that give no skin. */
+/* The default skin, as a fraction of the finest grain's size. */
 #define USUAL_SKIN 0.125
 /* An implicit step looks this many times as far ahead as the fastest centre went in the last. */
-#define FORESIGHT 4.0
+#define LOOK_AHEAD 4.0
 
 /* Grains set the scale if there are any, and otherwise whatever moves. */
-static double finest_size(const grains *all)
+static double finest_size(const grains *dem)
 {
     size_t count = 0;
-    abut_model *const *models = abut_scene_models(all->scene, &count);
+    abut_model *const *models = abut_scene_models(dem->scene, &count);
     double finest[2] = {HUGE_VAL, HUGE_VAL};
     for (size_t m = 0; m < count; m++)
         if (models[m]->state->root->solver.home && models[m]->typical_size > 0)
@@ -22,121 +22,122 @@ static double finest_size(const grains *all)
 
 static void start(void *data, abut_scene *scene)
 {
-    grains *all = data;
-    if (!all->solver || !all->solver->system) {
-        abut_error(all->component, NULL,
+    grains *dem = data;
+    if (!dem->solver || !dem->solver->system) {
+        abut_error(dem->component, NULL,
                    "it needs a <GranularSolver/> above all other integrators; add one to the root");
         return;
     }
     const abut_component *method = abut_scene_stage(scene, ABUT_METHOD_ID);
-    all->scene = scene;
-    all->method = method ? method->self : ABUT_NEW(abut_method, 1);
-    all->manager = method ? abut_scene_stage(scene, ABUT_CONTACT_MANAGER_ID) : NULL;
-    all->grain_size = finest_size(all);
-    all->skin = all->given_skin > 0 ? all->given_skin : USUAL_SKIN * all->grain_size;
-    sizes_start(all);
-    if (!bodies_enrol(all) || (abut_ranks(scene) > 1 && !spread_start(all)) || !domain_start(all))
+    dem->scene = scene;
+    dem->method = method ? method->self : ABUT_NEW(abut_method, 1);
+    dem->manager = method ? abut_scene_stage(scene, ABUT_CONTACT_MANAGER_ID) : NULL;
+    dem->grain_size = finest_size(dem);
+    dem->skin = dem->given_skin > 0 ? dem->given_skin : USUAL_SKIN * dem->grain_size;
+    sizes_start(dem);
+    if (!bodies_start(dem) || (abut_ranks(scene) > 1 && !decomp_start(dem)) || !domain_start(dem))
         return;
-    neighbours_start(all);
-    speeds_start(all);
-    stepping_start(all);
+    neighbours_start(dem);
+    speeds_start(dem);
+    stepping_start(dem);
 }
 
-/* After edits the loop starts again from the states, as it does for new neighbour lists. Its `keep` carries the
- * contacts' history. A domain's limits depend on all the grains, and are checked by loading. */
+/* After edits the loop restarts from the states, and `keep` carries the contact history over. A scene with a domain
+ * must be loaded again instead, since the domain's limits depend on all the grains. */
 static bool changed(abut_component *component, const abut_changes *changes)
 {
-    grains *all = component->self;
+    grains *dem = component->self;
     if (changes->phase == ABUT_PROPOSED)
-        return all->bodies && all->manager && !all->domain;
-    grains_release(all, changes->old_model_count);
-    start(all, component->scene);
+        return dem->bodies && dem->manager && !dem->domain;
+    grains_release(dem, changes->old_model_count);
+    start(dem, component->scene);
     return true;
 }
 
-static tally press_explicitly(step *now)
+static contact_sums explicit_forces(step *now)
 {
-    const grains *all = now->all;
-    abut_stats *stats = abut_scene_mutable_stats(all->scene);
+    const grains *dem = now->dem;
+    abut_stats *stats = abut_scene_mutable_stats(dem->scene);
     const double began = abut_clock();
-    const double elapsed = all->stepping.last_step;
-    now->when = all->begun ? (tempo){elapsed, 1 / elapsed, 0.5} : AT_ONCE;
+    const double elapsed = dem->stepping.last_step;
+    now->when = dem->begun ? (timing){elapsed, 1 / elapsed, 0.5} : AT_ONCE;
     now->when.coming = now->h;
-    const tally balls = balls_press(now);
-    shapes_touch(now, 0, true);
+    const contact_sums balls = balls_forces(now);
+    shapes_collide(now, 0, true);
     const double touched = abut_clock();
-    if (all->spread)
-        sums_begin(all);
-    tally sums = tally_join(balls, shapes_apply(all, now->wrenches, true));
-    if (all->spread)
+    if (dem->decomp)
+        sums_begin(dem);
+    contact_sums sums = sums_join(balls, shapes_apply(dem, now->wrenches, true));
+    if (dem->decomp)
         sums_gather(now, &sums);
     stats->narrow_seconds += touched - began;
     stats->response_seconds += abut_clock() - touched;
-    abut_scene_integrate(all->scene, now->h);
+    abut_scene_integrate(dem->scene, now->h);
     motion_add_loads(now);
     return sums;
 }
 
 /* Bodies of other integrators are taken at their present velocities, and move last. */
-static tally press_implicitly(step *now, double reach)
+static contact_sums implicit_forces(step *now, double reach)
 {
-    const grains *all = now->all;
+    const grains *dem = now->dem;
     const double began = abut_clock();
-    now->when = (tempo){now->h, 1 / now->h, 0};
-    shapes_touch(now, reach, false);
-    abut_scene_mutable_stats(all->scene)->narrow_seconds += abut_clock() - began;
-    memset(now->wrenches, 0, all->count * sizeof(wrench));
-    solver_step(all->solver, all->solver->system, now->h);
+    now->when = (timing){now->h, 1 / now->h, 0};
+    shapes_collide(now, reach, false);
+    abut_scene_mutable_stats(dem->scene)->narrow_seconds += abut_clock() - began;
+    memset(now->wrenches, 0, dem->count * sizeof(wrench));
+    solver_step(dem->solver, dem->solver->system, now->h);
     motion_add_loads(now);
-    const tally sums = implicit_solve(now);
-    abut_scene_integrate(all->scene, now->h);
+    const contact_sums sums = implicit_solve(now);
+    abut_scene_integrate(dem->scene, now->h);
     return sums;
 }
 
 /* The gap within which contacts are wanted. */
-static double reach_of(const grains *all, double h)
+static double reach_of(const grains *dem, double h)
 {
-    if (!all->solver->implicit)
+    if (!dem->solver->implicit)
         return 0;
-    return all->begun && !all->stepping.hardens ? abut_min(FORESIGHT * h * all->pace, all->skin / 2) : all->skin / 2;
+    return dem->begun && !dem->stepping.hardens ? abut_min(LOOK_AHEAD * h * dem->max_speed, dem->skin / 2)
+                                                : dem->skin / 2;
 }
 
-/* The core weighs the forces of each part of a step by its length. The leapfrog's kick spans half of this part and half
+/* The core weights the forces of each sub-step by its length. The leapfrog's kick spans half of this sub-step and half
  * of the last, so where those differ, the reported forces are scaled to give the impulse that the bodies got. */
 static void report_contacts(const step *now, abut_contact *contacts)
 {
-    const grains *all = now->all;
-    const abut_contact *end = shapes_report(all, balls_report(all, contacts));
-    if (all->solver->implicit || all->stepping.taken == 0)
+    const grains *dem = now->dem;
+    const abut_contact *end = shapes_report(dem, balls_report(dem, contacts));
+    if (dem->solver->implicit || dem->stepping.taken == 0)
         return;
-    const double scale = (all->stepping.last_step + now->h) / (2 * now->h);
-    for (abut_contact *own = contacts; own < end; own++)
-        own->force = abut_scale(scale, own->force);
+    const double scale = (dem->stepping.last_step + now->h) / (2 * now->h);
+    for (abut_contact *contact = contacts; contact < end; contact++)
+        contact->force = abut_scale(scale, contact->force);
 }
 
 static void take_step(void *data, abut_scene *scene, double h)
 {
-    grains *all = data;
-    if (abut_scene_status(scene) != ABUT_OK) /* the step has been found to be beyond holding */
+    grains *dem = data;
+    if (abut_scene_status(scene) != ABUT_OK) /* choosing the step has failed */
         return;
     abut_stats *stats = abut_scene_mutable_stats(scene);
-    bodies_read(all);
-    const double began = abut_clock(), reach = reach_of(all, h);
-    neighbours_update(all, reach);
+    bodies_read(dem);
+    const double began = abut_clock(), reach = reach_of(dem, h);
+    neighbours_update(dem, reach);
     stats->broad_seconds += abut_clock() - began;
 
-    step now = {all, h, .reports = abut_scene_wanted(scene) & ABUT_WANT_CONTACTS,
-                .wrenches = ABUT_SCRATCH(wrench, all->count + 1)};
-    now.wrenches[all->count] = (wrench){0};
-    const tally sums = all->solver->implicit ? press_implicitly(&now, reach) : press_explicitly(&now);
-    sinking_check(all, &sums);
+    step now = {dem, h, .reports = abut_scene_wanted(scene) & ABUT_WANT_CONTACTS,
+                .wrenches = ABUT_SCRATCH(wrench, dem->count + 1)};
+    now.wrenches[dem->count] = (wrench){0};
+    const contact_sums sums = dem->solver->implicit ? implicit_forces(&now, reach) : explicit_forces(&now);
+    overlap_check(dem, &sums);
     abut_contact *contacts = abut_scene_make_contacts(scene, now.reports ? sums.contacts : 0);
     if (now.reports)
         report_contacts(&now, contacts);
-    motion_advance(&now, domain_weighs(all->domain) ? domain_squeeze(all, sums.virial, h) : 0);
-    tools_advance(all, h);
-    all->begun = true;
-    stepping_note(all, h);
+    motion_advance(&now, domain_needs_virial(dem->domain) ? domain_barostat(dem, sums.virial, h) : 0);
+    kinematic_advance(dem, h);
+    dem->begun = true;
+    stepping_note(dem, h);
     stats->collision_seconds = stats->broad_seconds + stats->narrow_seconds + stats->response_seconds;
     stats->contacts = (size_t)((double)sums.contacts - sums.foreign);
     stats->max_contacts = stats->contacts > stats->max_contacts ? stats->contacts : stats->max_contacts;

@@ -1,4 +1,4 @@
-/* Verlet's lists: they hold every pair that is within the skin, and serve until something has moved by half of it. */
+/* Verlet lists: they hold every pair within the skin, and are valid until something has moved by half of it. */
 #include "grains.h"
 
 #include <string.h>
@@ -13,42 +13,42 @@ typedef struct snapshot {
     double lever; /* m: how far its models reach from their frames */
 } snapshot;
 
-/* Of all that can move, but for the balls. */
-struct watch {
+/* Snapshots of everything that can move, except the balls. */
+struct snapshots {
     ABUT_ARRAY(snapshot) states;
-    uint32_t *of_model; /* its snapshot, or ABUT_NONE */
+    uint32_t *of_model; /* the index of each model's snapshot, or ABUT_NONE */
 };
 
-void neighbours_start(grains *all)
+void neighbours_start(grains *dem)
 {
     size_t count = 0;
-    abut_model *const *models = abut_scene_models(all->scene, &count);
-    watch *made = all->watch = ABUT_NEW(watch, 1);
-    made->of_model = ABUT_NEW(uint32_t, count);
+    abut_model *const *models = abut_scene_models(dem->scene, &count);
+    snapshots *saved = dem->snapshots = ABUT_NEW(snapshots, 1);
+    saved->of_model = ABUT_NEW(uint32_t, count);
     abut_hash_map known = {0};
     for (size_t m = 0; m < count; m++) {
         const abut_state *state = models[m]->state;
-        const bool watched = models[m]->proxy_count > 0 && models[m]->moving && !is_balls(all, models[m]);
-        made->of_model[m] =
-            watched ? abut_hash_map_add(&known, (uintptr_t)state, (uint32_t)made->states.count) : ABUT_NONE;
-        if (made->of_model[m] == made->states.count)
-            ABUT_PUSH(made->states, (snapshot){state, ABUT_NEW(abut_vec3, state->count),
-                                               state->rigid ? ABUT_NEW(abut_quat, state->count) : NULL});
+        const bool watched = models[m]->proxy_count > 0 && models[m]->moving && !is_balls(dem, models[m]);
+        saved->of_model[m] =
+            watched ? abut_hash_map_add(&known, (uintptr_t)state, (uint32_t)saved->states.count) : ABUT_NONE;
+        if (saved->of_model[m] == saved->states.count)
+            ABUT_PUSH(saved->states, (snapshot){state, ABUT_NEW(abut_vec3, state->count),
+                                                state->rigid ? ABUT_NEW(abut_quat, state->count) : NULL});
     }
     abut_hash_map_free(&known);
-    balls_start(all);
-    shapes_start(all);
+    balls_start(dem);
+    shapes_start(dem);
 }
 
-void neighbours_release(const grains *all)
+void neighbours_release(const grains *dem)
 {
-    for (size_t k = 0; k < all->watch->states.count; k++) {
-        abut_free(all->watch->states.at[k].x);
-        abut_free(all->watch->states.at[k].q);
+    for (size_t k = 0; k < dem->snapshots->states.count; k++) {
+        abut_free(dem->snapshots->states.at[k].x);
+        abut_free(dem->snapshots->states.at[k].q);
     }
-    abut_free(all->watch->states.at);
-    abut_free(all->watch->of_model);
-    abut_free(all->watch);
+    abut_free(dem->snapshots->states.at);
+    abut_free(dem->snapshots->of_model);
+    abut_free(dem->snapshots);
 }
 
 static double lever_of(const abut_model *model)
@@ -60,121 +60,122 @@ static double lever_of(const abut_model *model)
     return sqrt(square);
 }
 
-static void take_snapshots(const grains *all)
+static void take_snapshots(const grains *dem)
 {
-    const watch *own = all->watch;
-    for (snapshot *each = own->states.at; each < own->states.at + own->states.count; each++) {
-        memcpy(each->x, each->state->x, each->state->count * sizeof *each->x);
-        if (each->q)
-            memcpy(each->q, each->state->q, each->state->count * sizeof *each->q);
+    const snapshots *saved = dem->snapshots;
+    for (snapshot *snap = saved->states.at; snap < saved->states.at + saved->states.count; snap++) {
+        memcpy(snap->x, snap->state->x, snap->state->count * sizeof *snap->x);
+        if (snap->q)
+            memcpy(snap->q, snap->state->q, snap->state->count * sizeof *snap->q);
     }
     size_t count = 0;
-    abut_model *const *models = abut_scene_models(all->scene, &count);
-    double *levers = ABUT_SCRATCH_ZEROED(double, own->states.count);
+    abut_model *const *models = abut_scene_models(dem->scene, &count);
+    double *levers = ABUT_SCRATCH_ZEROED(double, saved->states.count);
     for (size_t m = 0; m < count; m++)
-        if (own->of_model[m] != ABUT_NONE && models[m]->state->rigid)
-            levers[own->of_model[m]] = abut_max(levers[own->of_model[m]], lever_of(models[m]));
-    abut_reduce(all->scene, ABUT_MAX, levers, own->states.count);
-    for (snapshot *each = own->states.at; each < own->states.at + own->states.count; each++)
-        each->lever = *levers++;
+        if (saved->of_model[m] != ABUT_NONE && models[m]->state->rigid)
+            levers[saved->of_model[m]] = abut_max(levers[saved->of_model[m]], lever_of(models[m]));
+    abut_reduce(dem->scene, ABUT_MAX, levers, saved->states.count);
+    for (snapshot *snap = saved->states.at; snap < saved->states.at + saved->states.count; snap++)
+        snap->lever = *levers++;
 }
 
-typedef struct inspection {
-    const snapshot *of;
+typedef struct stray_task {
+    const snapshot *snap;
     double allowed;
-} inspection;
+} stray_task;
 
-/* Returns how many points have gone too far. A turn moves a unit arm by at most twice the change of its quaternion. */
+/* Counts the points that have moved too far. A rotation moves a unit arm by at most twice its quaternion's change. */
 static double count_strays(void *data, size_t begin, size_t end)
 {
-    const inspection *work = data;
-    const snapshot *of = work->of;
+    const stray_task *task = data;
+    const snapshot *snap = task->snap;
     uint32_t strays = 0;
     for (size_t i = begin; i < end; i++) {
-        const double4 turn = of->q ? double4_load(&of->state->q[i].x) - double4_load(&of->q[i].x) : double4_all(0),
-                      squares = turn * turn;
-        strays += abut_distance(of->state->x[i], of->x[i]) + 2 * of->lever * sqrt(double4_sum3(squares) + squares[3]) >
-                  work->allowed;
+        const double4 dq = snap->q ? double4_load(&snap->state->q[i].x) - double4_load(&snap->q[i].x) : double4_all(0),
+                      squares = dq * dq;
+        strays +=
+            abut_distance(snap->state->x[i], snap->x[i]) + 2 * snap->lever * sqrt(double4_sum3(squares) + squares[3]) >
+            task->allowed;
     }
     return strays;
 }
 
-static bool lists_hold(const grains *all, double reach)
+static bool lists_hold(const grains *dem, double reach)
 {
-    const double allowed = (all->skin - reach) / 2;
-    bool hold = all->listed && all->sorted && all->travel <= allowed;
-    for (size_t s = 0; s < all->watch->states.count && hold; s++) {
-        const snapshot *of = &all->watch->states.at[s];
-        hold = abut_parallel_sum(of->state->count, TASK_POINTS, count_strays, &(inspection){of, allowed}) == 0;
+    const double allowed = (dem->skin - reach) / 2;
+    bool hold = dem->listed && dem->sorted && dem->travel <= allowed;
+    for (size_t s = 0; s < dem->snapshots->states.count && hold; s++) {
+        const snapshot *snap = &dem->snapshots->states.at[s];
+        hold = abut_parallel_sum(snap->state->count, TASK_POINTS, count_strays, &(stray_task){snap, allowed}) == 0;
     }
     return hold;
 }
 
 static void offer(void *data, const abut_pair *pairs, size_t count)
 {
-    const grains *all = data;
+    const grains *dem = data;
     const size_t mark = abut_scratch_mark();
     for (size_t begin = 0, end = 1; begin < count; begin = end++) {
         const abut_model *a = pairs[begin].a, *b = pairs[begin].b;
         while (end < count && pairs[end].a == a && pairs[end].b == b)
             end++;
-        abut_pair *ours = all->spread ? ABUT_SCRATCH(abut_pair, end - begin) : NULL;
-        const size_t kept = ours ? ghosts_sift(all, pairs + begin, end - begin, ours) : end - begin;
+        abut_pair *ours = dem->decomp ? ABUT_SCRATCH(abut_pair, end - begin) : NULL;
+        const size_t kept = ours ? ghosts_filter(dem, pairs + begin, end - begin, ours) : end - begin;
         if (kept > 0)
-            (is_balls(all, a) && is_balls(all, b) && is_own_law(response_between(all, a, b))
+            (is_balls(dem, a) && is_balls(dem, b) && is_own_law(response_between(dem, a, b))
                  ? balls_offer
-                 : shapes_offer)(all, ours ? ours : pairs + begin, kept);
+                 : shapes_offer)(dem, ours ? ours : pairs + begin, kept);
     }
     abut_scratch_release(mark);
 }
 
-void neighbours_list(grains *all, double skin)
+void neighbours_list(grains *dem, double skin)
 {
     const size_t mark = abut_scratch_mark();
-    all->listed_gap = skin;
-    if (all->spread)
-        ghosts_show(all, true);
-    if (all->manager)
-        abut_scene_neighbours(all->scene, skin, offer, all);
+    dem->listed_gap = skin;
+    if (dem->decomp)
+        ghosts_show(dem, true);
+    if (dem->manager)
+        abut_scene_neighbours(dem->scene, skin, offer, dem);
     abut_scratch_release(mark);
-    if (all->manager && all->domain)
-        images_neighbours(all, offer, all);
-    const size_t pairs = balls_relist(all) + shapes_relist(all);
-    abut_scene_mutable_stats(all->scene)->pairs = (size_t)abut_reduce_value(all->scene, ABUT_SUM, (double)pairs);
-    take_snapshots(all);
-    if (all->spread)
-        ghosts_show(all, false);
-    all->listed = all->sorted = true;
-    all->travel = 0;
+    if (dem->manager && dem->domain)
+        images_neighbours(dem, offer, dem);
+    const size_t pairs = balls_relist(dem) + shapes_relist(dem);
+    abut_scene_mutable_stats(dem->scene)->pairs = (size_t)abut_reduce_value(dem->scene, ABUT_SUM, (double)pairs);
+    take_snapshots(dem);
+    if (dem->decomp)
+        ghosts_show(dem, false);
+    dem->listed = dem->sorted = true;
+    dem->travel = 0;
     abut_scratch_release(mark);
 }
 
-void neighbours_update(grains *all, double reach)
+void neighbours_update(grains *dem, double reach)
 {
-    if (all->spread ? ghosts_refresh(all, lists_hold(all, reach)) : lists_hold(all, reach))
+    if (dem->decomp ? ghosts_refresh(dem, lists_hold(dem, reach)) : lists_hold(dem, reach))
         return;
-    if (all->domain)
-        domain_confine(all);
-    if (all->spread) {
-        spread_renew(all);
-    } else if (!all->sorted || ++all->lists_since_sort >= LISTS_FOR_A_SORT) {
-        order_bodies(all);
-        all->lists_since_sort = 0;
+    if (dem->domain)
+        domain_confine(dem);
+    if (dem->decomp) {
+        decomp_renew(dem);
+    } else if (!dem->sorted || ++dem->lists_since_sort >= LISTS_FOR_A_SORT) {
+        order_bodies(dem);
+        dem->lists_since_sort = 0;
     }
-    bodies_show(all);
-    neighbours_list(all, all->skin);
+    bodies_show(dem);
+    neighbours_list(dem, dem->skin);
 }
 
-void neighbours_keep(const grains *all, abut_archive *archive)
+void neighbours_keep(const grains *dem, abut_archive *archive)
 {
-    for (size_t s = 0; s < all->watch->states.count; s++) {
-        snapshot *of = &all->watch->states.at[s];
+    for (size_t s = 0; s < dem->snapshots->states.count; s++) {
+        snapshot *snap = &dem->snapshots->states.at[s];
         char name[48];
         snprintf(name, sizeof name, "listed/%zu/x", s);
-        abut_keep(archive, name, (double *)of->x, 3 * of->state->count);
+        abut_keep(archive, name, (double *)snap->x, 3 * snap->state->count);
         snprintf(name, sizeof name, "listed/%zu/q", s);
-        abut_keep(archive, name, (double *)of->q, of->q ? 4 * of->state->count : 0);
+        abut_keep(archive, name, (double *)snap->q, snap->q ? 4 * snap->state->count : 0);
         snprintf(name, sizeof name, "listed/%zu/lever", s);
-        abut_keep(archive, name, &of->lever, 1);
+        abut_keep(archive, name, &snap->lever, 1);
     }
 }

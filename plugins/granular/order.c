@@ -1,64 +1,64 @@
-/* Puts the bodies in the order of Morton's curve, so that neighbours in space are neighbours in memory. */
+/* Sorts the bodies in Morton order, so that neighbours in space are neighbours in memory. */
 #include "grains.h"
 
 enum { AXIS_BITS = 20 };
 
-/* In the order of their places. */
-typedef enum standing { PRESENT, GHOST, ABSENT } standing;
+/* Bodies are sorted by this first. */
+typedef enum presence { PRESENT, GHOST, ABSENT } presence;
 
-static standing standing_of(const grains *all, uint32_t place)
+static presence presence_of(const grains *dem, uint32_t place)
 {
-    const abut_state *state = owner_at(all, place)->state;
-    const uint32_t index = all->origins[place].index;
+    const abut_state *state = owner_at(dem, place)->state;
+    const uint32_t index = dem->origins[place].index;
     return !abut_state_is_absent(state, index) ? PRESENT : is_ghost(state, index) ? GHOST : ABSENT;
 }
 
-static void find_places(grains *all, uint32_t *new_places)
+static void find_places(grains *dem, uint32_t *new_places)
 {
     const size_t mark = abut_scratch_mark();
     double4 low = double4_all(HUGE_VAL);
-    abut_keyed *sorted = ABUT_SCRATCH(abut_keyed, all->count);
-    uint32_t last = all->count;
-    all->present = all->seen = 0;
-    for (uint32_t place = 0; place < all->count; place++) {
-        const standing own = standing_of(all, place);
-        sorted[own == ABSENT ? --last : all->seen++] = (abut_keyed){(uint64_t)own << 3 * AXIS_BITS, place};
-        all->present += own == PRESENT;
-        low = own == ABSENT ? low : double4_min(double4_of(all->bodies[place].x), low);
+    abut_keyed *sorted = ABUT_SCRATCH(abut_keyed, dem->count);
+    uint32_t last = dem->count;
+    dem->present = dem->seen = 0;
+    for (uint32_t place = 0; place < dem->count; place++) {
+        const presence kind = presence_of(dem, place);
+        sorted[kind == ABSENT ? --last : dem->seen++] = (abut_keyed){(uint64_t)kind << 3 * AXIS_BITS, place};
+        dem->present += kind == PRESENT;
+        low = kind == ABSENT ? low : double4_min(double4_of(dem->bodies[place].x), low);
     }
-    for (abut_keyed *each = sorted; each < sorted + all->seen; each++) {
-        const double4 cell = (double4_of(all->bodies[each->first].x) - low) / all->grain_size;
+    for (abut_keyed *item = sorted; item < sorted + dem->seen; item++) {
+        const double4 cell = (double4_of(dem->bodies[item->first].x) - low) / dem->grain_size;
         for (uint32_t axis = 0; axis < 3; axis++)
-            each->key |= abut_morton((uint32_t)abut_clamp(cell[axis], 0, (1U << AXIS_BITS) - 1), axis);
+            item->key |= abut_morton((uint32_t)abut_clamp(cell[axis], 0, (1U << AXIS_BITS) - 1), axis);
     }
-    abut_sort(sorted, all->seen);
+    abut_sort(sorted, dem->seen);
     /* The absent ones that are already among the last stay where they are. */
-    for (uint32_t place = all->seen; place < all->count; place++)
-        while (sorted[place].first >= all->seen && sorted[place].first != place) {
+    for (uint32_t place = dem->seen; place < dem->count; place++)
+        while (sorted[place].first >= dem->seen && sorted[place].first != place) {
             const uint32_t home = sorted[place].first;
             sorted[place].first = sorted[home].first;
             sorted[home].first = home;
         }
-    for (uint32_t place = 0; place < all->count; place++)
+    for (uint32_t place = 0; place < dem->count; place++)
         new_places[sorted[place].first] = place;
     abut_scratch_release(mark);
 }
 
-/* Along the cycles of the permutation, so that no second copy is needed. */
-static void permute(const grains *all, uint32_t *new_places)
+/* Permutes in place, by following the cycles. */
+static void permute(const grains *dem, uint32_t *new_places)
 {
-    for (uint32_t start = 0; start < all->count; start++) {
+    for (uint32_t start = 0; start < dem->count; start++) {
         if (new_places[start] == start || new_places[start] == ABUT_NONE)
             continue;
-        body carried = all->bodies[start];
-        origin from = all->origins[start];
+        body carried = dem->bodies[start];
+        origin from = dem->origins[start];
         for (uint32_t at = start; new_places[at] != ABUT_NONE;) {
             const uint32_t to = new_places[at];
-            const body next = all->bodies[to];
-            const origin next_from = all->origins[to];
-            all->bodies[to] = carried;
-            all->origins[to] = from;
-            all->places[point_at(all, from)] = to;
+            const body next = dem->bodies[to];
+            const origin next_from = dem->origins[to];
+            dem->bodies[to] = carried;
+            dem->origins[to] = from;
+            dem->places[point_at(dem, from)] = to;
             carried = next;
             from = next_from;
             new_places[at] = ABUT_NONE;
@@ -67,17 +67,17 @@ static void permute(const grains *all, uint32_t *new_places)
     }
 }
 
-void order_bodies_as(const grains *all, uint32_t *new_places)
+void order_bodies_as(const grains *dem, uint32_t *new_places)
 {
-    balls_reorder(all, new_places);
-    permute(all, new_places);
+    balls_reorder(dem, new_places);
+    permute(dem, new_places);
 }
 
-void order_bodies(grains *all)
+void order_bodies(grains *dem)
 {
     const size_t mark = abut_scratch_mark();
-    uint32_t *new_places = ABUT_SCRATCH(uint32_t, all->count);
-    find_places(all, new_places);
-    order_bodies_as(all, new_places);
+    uint32_t *new_places = ABUT_SCRATCH(uint32_t, dem->count);
+    find_places(dem, new_places);
+    order_bodies_as(dem, new_places);
     abut_scratch_release(mark);
 }

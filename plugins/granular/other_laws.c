@@ -1,10 +1,10 @@
 /* Contact laws from other plugins. They are called through abut_response, one contact at a time. */
 #include "shapes.h"
 
-/* A law's stiffness is sampled at this part of the smaller body's size. */
+/* A law's stiffness is sampled at a depth of this fraction of the smaller body's size. */
 #define SAMPLED_DEPTH 0.05
 
-/* The anchors are where the states last showed the bodies, since a law gets its motion apart from them. */
+/* The anchors use the states' last published poses, which may lag; the law is given the motion separately. */
 static abut_bond bond_of(const abut_touch *pair, abut_contact *contact, double share, double mass, double radius)
 {
     abut_bond bond = {contact, pair, share, pair->distance, .mass = mass, .radius = radius};
@@ -13,80 +13,81 @@ static abut_bond bond_of(const abut_touch *pair, abut_contact *contact, double s
     return bond;
 }
 
-static abut_touch touch_of(const grains *all, const abut_component *response, abut_contact *contacts, size_t count)
+static abut_touch touch_of(const grains *dem, const abut_component *response, abut_contact *contacts, size_t count)
 {
     const abut_model *a = contacts->a, *b = contacts->b;
-    return (abut_touch){a, b, contacts, count, response, all->method->contact + a->skin + b->skin};
+    return (abut_touch){a, b, contacts, count, response, dem->method->contact + a->skin + b->skin};
 }
 
-law other_law_bounds(const grains *all, const abut_component *response, const abut_model *a, const abut_model *b)
+law other_law_bounds(const grains *dem, const abut_component *response, const abut_model *a, const abut_model *b)
 {
     double size = HUGE_VAL, mass = HUGE_VAL;
     for (uint32_t side = 0; side < 2; side++) {
-        const model_scale *scale = &all->scales[(side ? b : a)->index];
-        size = scale->kind != WALL && scale->least_size > 0 ? abut_min(size, scale->least_size) : size;
-        mass = scale->kind != WALL && scale->least_mass > 0 ? abut_min(mass, scale->least_mass) : mass;
+        const model_scale *scale = &dem->scales[(side ? b : a)->index];
+        size = scale->kind != WALL && scale->min_size > 0 ? abut_min(size, scale->min_size) : size;
+        mass = scale->kind != WALL && scale->min_mass > 0 ? abut_min(mass, scale->min_mass) : mass;
     }
-    size = size < HUGE_VAL ? size : all->grain_size / 2;
+    size = size < HUGE_VAL ? size : dem->grain_size / 2;
     abut_contact contact = {a, b, .on_a = abut_model_point(a, 0, 0), .on_b = abut_model_point(b, 0, 0),
                             .normal = {0, 1, 0}};
-    const abut_touch pair = touch_of(all, response, &contact, 1);
+    const abut_touch pair = touch_of(dem, response, &contact, 1);
     const abut_bond bond = bond_of(&pair, &contact, 1, mass < HUGE_VAL ? mass : 0, size);
     const abut_contact_force sample =
-        abut_bond_evaluate(&bond, (abut_contact_motion){SAMPLED_DEPTH * size, .step = abut_scene_dt(all->scene)});
+        abut_bond_evaluate(&bond, (abut_contact_motion){SAMPLED_DEPTH * size, .step = abut_scene_dt(dem->scene)});
     return (law){
         .kn = sample.normal_stiffness, .kt = sample.tangent_stiffness, .cn = sample.normal_damping, .other = response};
 }
 
-static abut_vec3 relative_velocity(const grains *all, const touch *own)
+static abut_vec3 relative_velocity(const grains *dem, const contact_point *cp)
 {
-    const body *a = &all->bodies[own->bodies[0]], *b = &all->bodies[own->bodies[1]];
-    return abut_add(own->drift[0], abut_sub(abut_add(b->v, abut_cross(b->spin, own->arms[1])),
-                                            abut_add(a->v, abut_cross(a->spin, own->arms[0]))));
+    const body *a = &dem->bodies[cp->bodies[0]], *b = &dem->bodies[cp->bodies[1]];
+    return abut_add(cp->drift[0], abut_sub(abut_add(b->v, abut_cross(b->spin, cp->arms[1])),
+                                           abut_add(a->v, abut_cross(a->spin, cp->arms[0]))));
 }
 
-/* The touches of one couple. A trace keeps the contact's history as its shear, and counts its age as its closing speed.
- */
-static void press_couple(const step *now, touch *touches, trace *traces, size_t count, double ahead)
+/* Evaluates one candidate's points. The law's history is stored in `shear`, and the contact's age in `closing`. */
+static void evaluate_candidate(const step *now, contact_point *points, point_history *history, size_t count,
+                               double ahead)
 {
-    const roster *list = &now->all->shapes->now;
-    const couple *of = &list->couples.at[touches->couple];
+    const pair_table *list = &now->dem->shapes->now;
+    const candidate_pair *cand = &list->cands.at[points->cand];
     abut_contact *contacts = ABUT_SCRATCH(abut_contact, count);
     double *shares = ABUT_SCRATCH_ZEROED(double, count);
     for (size_t k = 0; k < count; k++) {
-        contacts[k] = contact_of_touch(of, &touches[k]);
-        contacts[k].history = touches[k].before.shear;
-        contacts[k].age = (uint32_t)abut_clamp(touches[k].before.closing, 0, INT32_MAX);
+        contacts[k] = contact_of_point(cand, &points[k]);
+        contacts[k].history = points[k].before.shear;
+        contacts[k].age = (uint32_t)abut_clamp(points[k].before.closing, 0, INT32_MAX);
     }
-    abut_touch pair = touch_of(now->all, list->laws.at[of->law].other, contacts, count);
+    abut_touch pair = touch_of(now->dem, list->laws.at[cand->law].other, contacts, count);
     pair.shares = shares;
     abut_touch_select(&pair, shares);
 
     const double elapsed = now->when.elapsed;
     for (size_t k = 0; k < count; k++) {
-        touch *own = &touches[k];
-        const abut_vec3 velocity = relative_velocity(now->all, own);
-        const abut_bond bond = bond_of(&pair, &contacts[k], shares[k] * own->share, own->mass, own->radius);
-        const abut_contact_motion motion = {own->depth - ahead * abut_dot(velocity, own->normal), velocity,
+        contact_point *cp = &points[k];
+        const abut_vec3 velocity = relative_velocity(now->dem, cp);
+        const abut_bond bond = bond_of(&pair, &contacts[k], shares[k] * cp->share, cp->mass, cp->radius);
+        const abut_contact_motion motion = {cp->depth - ahead * abut_dot(velocity, cp->normal), velocity,
                                             elapsed > 0 ? elapsed : now->h};
         const abut_contact_force answer =
             shares[k] > 0 ? abut_bond_evaluate(&bond, motion) : (abut_contact_force){.normal_stiffness = 0};
-        own->force = answer.force;
-        own->along = answer.normal_stiffness * elapsed + answer.normal_damping;
-        own->across = answer.tangent_stiffness * elapsed;
-        traces[k].after = (memory){.shear = abut_sub(answer.force, answer.transient), .closing = contacts[k].age + 1};
+        cp->force = answer.force;
+        cp->along = answer.normal_stiffness * elapsed + answer.normal_damping;
+        cp->across = answer.tangent_stiffness * elapsed;
+        history[k].after =
+            (contact_history){.shear = abut_sub(answer.force, answer.transient), .closing = contacts[k].age + 1};
     }
 }
 
-void other_laws_press(const step *now, batch *own, touch *touches, double ahead)
+void other_laws_forces(const step *now, pair_batch *batch, contact_point *points, double ahead)
 {
-    const roster *list = &now->all->shapes->now;
-    for (size_t first = 0, end = 1; first < own->traces.count; first = end++) {
-        while (end < own->traces.count && touches[end].couple == touches[first].couple)
+    const pair_table *list = &now->dem->shapes->now;
+    for (size_t first = 0, end = 1; first < batch->history.count; first = end++) {
+        while (end < batch->history.count && points[end].cand == points[first].cand)
             end++;
         const size_t mark = abut_scratch_mark();
-        if (list->laws.at[list->couples.at[touches[first].couple].law].other)
-            press_couple(now, touches + first, own->traces.at + first, end - first, ahead);
+        if (list->laws.at[list->cands.at[points[first].cand].law].other)
+            evaluate_candidate(now, points + first, batch->history.at + first, end - first, ahead);
         abut_scratch_release(mark);
     }
 }

@@ -15,28 +15,28 @@ typedef struct impact {
     bool curved;
 } impact;
 
-/* The equation is smooth in the depth x and in u, the speed that the spring alone would leave. */
-static double speed_of(const impact *own, double x, double u)
+/* The equation is smooth in the depth x and in u, the speed due to the spring alone. This gives x'. */
+static double speed_of(const impact *model, double x, double u)
 {
     x = abut_max(x, 0);
-    return u - 2 * own->zeta * (own->curved ? sqrt(1.5 * sqrt(x)) * x / 1.25 : x);
+    return u - 2 * model->zeta * (model->curved ? sqrt(1.5 * sqrt(x)) * x / 1.25 : x);
 }
 
-static double spring_of(const impact *own, double x)
+static double spring_of(const impact *model, double x)
 {
-    return own->curved ? x * sqrt(fabs(x)) : x;
+    return model->curved ? x * sqrt(fabs(x)) : x;
 }
 
-/* With no tension the bodies part where the force vanishes, which is where they are fastest. */
-static double rebound(const impact *own, bool tension)
+/* Integrates an impact and returns its restitution. Without tension the bodies part where they are fastest. */
+static double rebound(const impact *model, bool tension)
 {
-    const double h = STEP / sqrt(1 + own->zeta);
+    const double h = STEP / sqrt(1 + model->zeta);
     double x = 0, u = 1, fastest = 0;
     do {
-        const double middle_x = x + h / 2 * speed_of(own, x, u), middle_u = u - h / 2 * spring_of(own, x);
-        x += h * speed_of(own, middle_x, middle_u);
-        u -= h * spring_of(own, middle_x);
-        const double speed = -speed_of(own, x, u);
+        const double middle_x = x + h / 2 * speed_of(model, x, u), middle_u = u - h / 2 * spring_of(model, x);
+        x += h * speed_of(model, middle_x, middle_u);
+        u -= h * spring_of(model, middle_x);
+        const double speed = -speed_of(model, x, u);
         if (speed > 0 && speed < fastest && (!tension || speed < MIN_RESTITUTION / 2))
             return tension ? 0 : fastest;
         fastest = abut_max(fastest, speed);

@@ -1,42 +1,42 @@
-/* Makes obstacles that lie flush act on a grain as one floor. The core welds the contacts of each group of couples.
- * Here those on one plane become one manifold, and a contact that crosses a seam keeps its friction history. */
+/* Makes obstacles that lie flush act on a grain as one floor. The core welds the contacts of each seam group. Here
+ * those on one plane become one manifold, and a contact that crosses a seam keeps its friction history. */
 #include "shapes.h"
 
-/* The cosine above which the touches of two couples are one manifold. */
+/* The cosine above which the points of two candidates are one manifold. */
 #define SAME_FLOOR (1 - 1e-6)
 
-/* Whether a couple is of a body and an obstacle that may be part of a floor. Balls have no flat side. */
-static bool is_on_floor(const grains *all, const abut_pair *pair, bool *body_is_b)
+/* Whether a pair is a body and an obstacle that may be part of a floor. Balls have no flat side. */
+static bool is_on_floor(const grains *dem, const abut_pair *pair, bool *body_is_b)
 {
     *body_is_b = abut_model_is_obstacle(pair->a, pair->i);
     return *body_is_b != abut_model_is_obstacle(pair->b, pair->j) &&
-           !all->scales[(*body_is_b ? pair->a : pair->b)->index].round;
+           !dem->scales[(*body_is_b ? pair->a : pair->b)->index].round;
 }
 
 /* Planes have no seams between them, and nor has a single solid. */
-static bool may_have_seams(const roster *list, const group_member *members, size_t count)
+static bool may_have_seams(const pair_table *list, const group_member *members, size_t count)
 {
-    for (const group_member *each = members; each < members + count; each++) {
-        const couple *of = &list->couples.at[each->couple];
-        const abut_model *ground = each->body_is_b ? of->a : of->b;
+    for (const group_member *member = members; member < members + count; member++) {
+        const candidate_pair *cand = &list->cands.at[member->cand];
+        const abut_model *ground = member->body_is_b ? cand->a : cand->b;
         if (!ground->outwards && (count > 1 || ground->shape->mesh))
             return true;
     }
     return false;
 }
 
-/* The couples on floors, by body and then by obstacle, in scratch memory. Keys are the bodies' proxies, `first` the
- * couples and `second` their batches. */
-static const abut_keyed *list_candidates(const grains *all, bool *body_is_b, size_t *count)
+/* The candidates on floors, sorted by body and then by obstacle, in scratch memory. `key` is the body's proxy, `first`
+ * the candidate and `second` its batch. */
+static const abut_keyed *list_candidates(const grains *dem, bool *body_is_b, size_t *count)
 {
-    const roster *list = &all->shapes->now;
-    abut_keyed *found = ABUT_SCRATCH(abut_keyed, list->couples.count);
+    const pair_table *list = &dem->shapes->now;
+    abut_keyed *found = ABUT_SCRATCH(abut_keyed, list->cands.count);
     bool any_solid = false;
     *count = 0;
     for (uint32_t b = 0; b < list->direct_batches; b++) {
         const abut_pair *pairs = list->pairs.at + list->batches.at[b].first_pair;
         for (const abut_pair *pair = pairs; pair < pairs + list->batches.at[b].pairs; pair++) {
-            if ((pair > pairs && pair[-1].entry == pair->entry) || !is_on_floor(all, pair, &body_is_b[pair->entry]))
+            if ((pair > pairs && pair[-1].entry == pair->entry) || !is_on_floor(dem, pair, &body_is_b[pair->entry]))
                 continue;
             const uint64_t key = key_of(pair);
             found[(*count)++] = (abut_keyed){body_is_b[pair->entry] ? key << 32U | key >> 32U : key, pair->entry, b};
@@ -51,13 +51,13 @@ static const abut_keyed *list_candidates(const grains *all, bool *body_is_b, siz
     return found;
 }
 
-void seams_group(const grains *all)
+void seams_group(const grains *dem)
 {
-    roster *list = &all->shapes->now;
+    pair_table *list = &dem->shapes->now;
     const size_t mark = abut_scratch_mark();
-    bool *body_is_b = ABUT_SCRATCH(bool, list->couples.count);
+    bool *body_is_b = ABUT_SCRATCH(bool, list->cands.count);
     size_t count = 0;
-    const abut_keyed *found = list_candidates(all, body_is_b, &count);
+    const abut_keyed *found = list_candidates(dem, body_is_b, &count);
     list->groups.count = list->members.count = 0;
     for (size_t begin = 0, end = 0; begin < count; begin = end) {
         const size_t first = list->members.count;
@@ -67,25 +67,25 @@ void seams_group(const grains *all)
             list->members.count = first;
             continue;
         }
-        ABUT_PUSH(list->groups, (couple_group){(uint32_t)first, (uint32_t)(end - begin)});
+        ABUT_PUSH(list->groups, (seam_group){(uint32_t)first, (uint32_t)(end - begin)});
         for (size_t k = begin; k < end; k++) {
-            list->couples.at[found[k].first].group = (uint32_t)list->groups.count;
+            list->cands.at[found[k].first].group = (uint32_t)list->groups.count;
             list->batches.at[found[k].second].waits = true;
         }
     }
     abut_scratch_release(mark);
 }
 
-static const abut_found *hits_of(const roster *list, const group_member *member, size_t *count)
+static const abut_found *hits_of(const pair_table *list, const group_member *member, size_t *count)
 {
-    const batch *own = &list->batches.at[member->batch];
-    const uint32_t *first = own->first_hit.at + (member->couple - own->first_couple);
+    const pair_batch *batch = &list->batches.at[member->batch];
+    const uint32_t *first = batch->first_hit.at + (member->cand - batch->first_cand);
     *count = first[1] - first[0];
-    return *count > 0 ? own->hits.at + first[0] : NULL;
+    return *count > 0 ? batch->hits.at + first[0] : NULL;
 }
 
-/* The group's hits as contacts, in scratch memory. Each has its member's place in the group as its `pair`. */
-static const abut_contact *gather_hits(const roster *list, const couple_group *group, size_t *total)
+/* The group's hits as contacts, in scratch memory. `pair` is the index of the member within the group. */
+static const abut_contact *gather_hits(const pair_table *list, const seam_group *group, size_t *total)
 {
     const group_member *members = list->members.at + group->first_member;
     size_t count = 0;
@@ -96,11 +96,11 @@ static const abut_contact *gather_hits(const roster *list, const couple_group *g
     }
     abut_contact *contacts = ABUT_SCRATCH(abut_contact, *total), *next = contacts;
     for (uint32_t m = 0; m < group->members; m++) {
-        const couple *of = &list->couples.at[members[m].couple];
+        const candidate_pair *cand = &list->cands.at[members[m].cand];
         const abut_found *found = hits_of(list, &members[m], &count);
         for (size_t k = 0; k < count; k++)
-            *next++ = (abut_contact){.a = of->a,
-                                     .b = of->b,
+            *next++ = (abut_contact){.a = cand->a,
+                                     .b = cand->b,
                                      .i = found[k].i,
                                      .j = found[k].j,
                                      .pair = m,
@@ -113,48 +113,48 @@ static const abut_contact *gather_hits(const roster *list, const couple_group *g
     return contacts;
 }
 
-/* A group's touches while they are being made. */
-typedef struct footprint {
-    const roster *list;
-    const couple_group *group;
-    const group_member **members; /* for each touch */
-    const trace **matches;        /* likewise; NULL for a new one */
-} footprint;
+/* A group's contact points while they are being made. */
+typedef struct group_task {
+    const pair_table *list;
+    const seam_group *group;
+    const group_member **members;  /* for each point */
+    const point_history **matches; /* for each point; NULL for a new one */
+} group_task;
 
-static const trace *traces_of(const roster *list, const group_member *member)
+static const point_history *history_of_member(const pair_table *list, const group_member *member)
 {
-    const couple *of = &list->couples.at[member->couple];
-    return of->touches > 0 ? list->batches.at[member->batch].traces.at + of->first_touch : NULL;
+    const candidate_pair *cand = &list->cands.at[member->cand];
+    return cand->points > 0 ? list->batches.at[member->batch].history.at + cand->first_point : NULL;
 }
 
-/* 1 if two couples have the body on the same side, and otherwise -1. */
+/* 1 if two members have the body on the same side, and otherwise -1. */
 static double sign_between(const group_member *one, const group_member *other)
 {
     return one->body_is_b == other->body_is_b ? 1 : -1;
 }
 
-static bool is_matched(const footprint *work, const trace *old)
+static bool is_matched(const group_task *task, const point_history *old)
 {
-    for (size_t k = 0; k < work->group->touches.count; k++)
-        if (work->matches[k] == old)
+    for (size_t k = 0; k < task->group->points.count; k++)
+        if (task->matches[k] == old)
             return true;
     return false;
 }
 
-/* A touch that has crossed a seam is new to its couple. It takes over a trace of the group that faces the same way and
- * that no touch continues. False if there is none. */
-static bool adopt_trace(const footprint *work, size_t k, trace *adopted)
+/* A point that has crossed a seam is new to its candidate. It takes over a history in the group that has a similar
+ * normal and that no other point continues. False if there is none. */
+static bool adopt_history(const group_task *task, size_t k, point_history *adopted)
 {
-    const group_member *members = work->list->members.at + work->group->first_member;
-    for (const group_member *from = members; from < members + work->group->members; from++) {
-        const trace *traces = traces_of(work->list, from);
-        const double sign = sign_between(from, work->members[k]);
-        for (uint32_t n = 0; n < work->list->couples.at[from->couple].touches; n++) {
-            const trace *old = &traces[n];
-            if (sign * abut_dot(old->normal, work->group->touches.at[k].normal) <= SAME_FACE || is_matched(work, old))
+    const group_member *members = task->list->members.at + task->group->first_member;
+    for (const group_member *from = members; from < members + task->group->members; from++) {
+        const point_history *history = history_of_member(task->list, from);
+        const double sign = sign_between(from, task->members[k]);
+        for (uint32_t n = 0; n < task->list->cands.at[from->cand].points; n++) {
+            const point_history *old = &history[n];
+            if (sign * abut_dot(old->normal, task->group->points.at[k].normal) <= SAME_FACE || is_matched(task, old))
                 continue;
-            work->matches[k] = old;
-            *adopted = (trace){
+            task->matches[k] = old;
+            *adopted = (point_history){
                 .normal = abut_scale(sign, old->normal),
                 .after = {abut_scale(sign, old->after.shear), abut_scale(sign, old->after.twist), old->after.closing}};
             return true;
@@ -163,62 +163,61 @@ static bool adopt_trace(const footprint *work, size_t k, trace *adopted)
     return false;
 }
 
-/* Returns the number of points in a touch's manifold, and sets their middle. */
-static double find_manifold(const footprint *work, size_t k, abut_vec3 *middle)
+/* Returns the number of points in the manifold of point k, and sets their centroid. */
+static double find_manifold(const group_task *task, size_t k, abut_vec3 *middle)
 {
-    const touch *touches = work->group->touches.at, *own = &touches[k];
-    double points = 1;
-    *middle = own->point;
-    for (size_t n = 0; n < work->group->touches.count; n++) {
-        const double cosine =
-            sign_between(work->members[n], work->members[k]) * abut_dot(touches[n].normal, own->normal);
-        if (n != k && touches[n].depth > 0 && cosine > (touches[n].couple == own->couple ? SAME_FACE : SAME_FLOOR))
-            *middle = abut_lerp(*middle, touches[n].point, 1 / ++points);
+    const contact_point *points = task->group->points.at, *cp = &points[k];
+    double total = 1;
+    *middle = cp->point;
+    for (size_t n = 0; n < task->group->points.count; n++) {
+        const double cosine = sign_between(task->members[n], task->members[k]) * abut_dot(points[n].normal, cp->normal);
+        if (n != k && points[n].depth > 0 && cosine > (points[n].cand == cp->cand ? SAME_FACE : SAME_FLOOR))
+            *middle = abut_lerp(*middle, points[n].point, 1 / ++total);
     }
-    return points;
+    return total;
 }
 
-static void complete(const grains *all, const footprint *work)
+static void complete(const grains *dem, const group_task *task)
 {
-    const size_t count = work->group->touches.count;
-    touch *touches = work->group->touches.at;
+    const size_t count = task->group->points.count;
+    contact_point *points = task->group->points.at;
     for (size_t k = 0; k < count; k++) {
-        const trace *earlier = traces_of(work->list, work->members[k]);
-        work->matches[k] =
-            earlier ? touch_recall(&touches[k], earlier, work->list->couples.at[touches[k].couple].touches, false)
-                    : NULL;
+        const point_history *earlier = history_of_member(task->list, task->members[k]);
+        task->matches[k] =
+            earlier ? point_match(&points[k], earlier, task->list->cands.at[points[k].cand].points, false) : NULL;
     }
     for (size_t k = 0; k < count; k++) {
-        trace adopted;
-        const trace *last = work->matches[k];
-        if (!last && adopt_trace(work, k, &adopted))
+        point_history adopted;
+        const point_history *last = task->matches[k];
+        if (!last && adopt_history(task, k, &adopted))
             last = &adopted;
         abut_vec3 middle;
-        const double points = find_manifold(work, k, &middle);
-        touch_complete(all, 0, &touches[k], middle, points, last);
+        const double total = find_manifold(task, k, &middle);
+        point_complete(dem, 0, &points[k], middle, total, last);
     }
 }
 
-void seams_touch(const grains *all, couple_group *group)
+void seams_collide(const grains *dem, seam_group *group)
 {
-    const roster *list = &all->shapes->now;
+    const pair_table *list = &dem->shapes->now;
     const size_t mark = abut_scratch_mark();
     size_t count = 0;
     const abut_contact *contacts = gather_hits(list, group, &count);
     if (count > 1)
-        contacts = abut_contacts_weld(all->scene, contacts, &count);
-    const footprint work = {list, group, ABUT_SCRATCH(const group_member *, count), ABUT_SCRATCH(const trace *, count)};
-    ABUT_RESERVE(group->touches, count);
-    group->touches.count = 0;
+        contacts = abut_contacts_weld(dem->scene, contacts, &count);
+    const group_task task = {list, group, ABUT_SCRATCH(const group_member *, count),
+                             ABUT_SCRATCH(const point_history *, count)};
+    ABUT_RESERVE(group->points, count);
+    group->points.count = 0;
     for (size_t k = 0; k < count; k++) {
-        const abut_contact *own = &contacts[k];
-        const group_member *member = &list->members.at[group->first_member + own->pair];
-        const abut_found found = {{own->on_a, own->on_b, own->normal, own->feature}, member->couple, own->i, own->j};
-        touch *made = &group->touches.at[group->touches.count];
-        touch_start(all, &list->couples.at[member->couple], &found, made);
-        work.members[group->touches.count] = member;
-        group->touches.count += made->depth > 0 || all->solver->implicit;
+        const abut_contact *hit = &contacts[k];
+        const group_member *member = &list->members.at[group->first_member + hit->pair];
+        const abut_found found = {{hit->on_a, hit->on_b, hit->normal, hit->feature}, member->cand, hit->i, hit->j};
+        contact_point *cp = &group->points.at[group->points.count];
+        point_start(dem, &list->cands.at[member->cand], &found, cp);
+        task.members[group->points.count] = member;
+        group->points.count += cp->depth > 0 || dem->solver->implicit;
     }
-    complete(all, &work);
+    complete(dem, &task);
     abut_scratch_release(mark);
 }

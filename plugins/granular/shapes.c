@@ -1,4 +1,4 @@
-/* The forces at touches, and where they go. */
+/* Computes the forces at contact points, and applies them to bodies and states. */
 #include "shapes.h"
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member */
@@ -7,14 +7,14 @@
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): likewise */
 #define NUMBERS(member) ((double4){t[0]->member, t[1]->member, t[2]->member, t[3]->member})
 
-LANES_INLINE contact4 measure(const grains *all, touch *const t[4], double ahead)
+LANES_INLINE contact4 measure(const grains *dem, contact_point *const t[4], double ahead)
 {
     contact4 at = {VECTORS(normal), VECTORS(drift[0]), VECTORS(drift[1]), NUMBERS(depth),
                    NUMBERS(mass),   NUMBERS(radius),   NUMBERS(share),    NUMBERS(size)};
 #pragma GCC unroll 2
     for (uint32_t side = 0; side < 2; side++) {
-        const body *b[4] = {&all->bodies[t[0]->bodies[side]], &all->bodies[t[1]->bodies[side]],
-                            &all->bodies[t[2]->bodies[side]], &all->bodies[t[3]->bodies[side]]};
+        const body *b[4] = {&dem->bodies[t[0]->bodies[side]], &dem->bodies[t[1]->bodies[side]],
+                            &dem->bodies[t[2]->bodies[side]], &dem->bodies[t[3]->bodies[side]]};
         const vec3x4 v = vec3x4_gather((const abut_vec3 *const[]){&b[0]->v, &b[1]->v, &b[2]->v, &b[3]->v}),
                      spin =
                          vec3x4_gather((const abut_vec3 *const[]){&b[0]->spin, &b[1]->spin, &b[2]->spin, &b[3]->spin});
@@ -26,69 +26,70 @@ LANES_INLINE contact4 measure(const grains *all, touch *const t[4], double ahead
     return at;
 }
 
-static bool counts(const touch *own)
+static bool is_active(const contact_point *cp)
 {
-    return own->depth > 0 || abut_square(own->force) > 0;
+    return cp->depth > 0 || abut_square(cp->force) > 0;
 }
 
-static void make_shoves(const grains *all, batch *own, const touch *touches)
+static void make_wrenches(const grains *dem, pair_batch *batch, const contact_point *points)
 {
-    ABUT_RESIZE(own->shoves, own->traces.count);
-    own->contacts = own->foreign = 0;
-    for (size_t k = 0; k < own->shoves.count; k++) {
-        const touch *from = &touches[k];
-        const bool foreign = is_ghost_at(all, from->bodies[0]);
-        shove *made = &own->shoves.at[k];
-        own->contacts += counts(from);
-        own->foreign += foreign && counts(from);
-        made->force = from->force;
-        made->virial = foreign ? 0 : abut_dot(from->force, abut_sub(from->arms[0], from->arms[1]));
+    ABUT_RESIZE(batch->wrenches, batch->history.count);
+    batch->active = batch->foreign = 0;
+    for (size_t k = 0; k < batch->wrenches.count; k++) {
+        const contact_point *from = &points[k];
+        const bool foreign = is_ghost_at(dem, from->bodies[0]);
+        contact_wrench *w = &batch->wrenches.at[k];
+        batch->active += is_active(from);
+        batch->foreign += foreign && is_active(from);
+        w->force = from->force;
+        w->virial = foreign ? 0 : abut_dot(from->force, abut_sub(from->arms[0], from->arms[1]));
         for (uint32_t side = 0; side < 2; side++) {
-            made->bodies[side] = from->bodies[side];
-            made->torques[side] = abut_add(abut_cross(from->arms[side], from->force), from->couple_on_b);
+            w->bodies[side] = from->bodies[side];
+            w->torques[side] = abut_add(abut_cross(from->arms[side], from->force), from->torque);
         }
     }
 }
 
-static abut_pair pair_of(const grains *all, const touch *own)
+static abut_pair pair_of(const grains *dem, const contact_point *cp)
 {
-    const couple *of = &all->shapes->now.couples.at[own->couple];
-    return (abut_pair){of->a, of->b, own->i, own->j};
+    const candidate_pair *cand = &dem->shapes->now.cands.at[cp->cand];
+    return (abut_pair){cand->a, cand->b, cp->i, cp->j};
 }
 
-static void note_depths(const step *now, batch *own, touch *const t[4], const law4 *laws, const contact4 *at)
+static void note_depths(const step *now, pair_batch *batch, contact_point *const t[4], const law4 *laws,
+                        const contact4 *at)
 {
-    const double4 passage = NUMBERS(passage), closing = -vec3x4_dot(at->velocity, at->normal);
-    const uint32_t passes = mask4_bits((closing > 0) & (at->depth + now->h * closing > passage));
+    const double4 tunnel_depth = NUMBERS(tunnel_depth), closing = -vec3x4_dot(at->velocity, at->normal);
+    const uint32_t passes = mask4_bits((closing > 0) & (at->depth + now->h * closing > tunnel_depth));
     if (passes)
-        own->passing = pair_of(now->all, t[__builtin_ctz(passes)]);
+        batch->tunnelling = pair_of(now->dem, t[__builtin_ctz(passes)]);
     if (!laws->any_hardens)
         return;
-    const gauge4 gauge = law_gauge(laws, &now->when, at);
+    const depths4 gauge = law_depths(laws, &now->when, at);
     for (uint32_t k = 0; k < 4; k++) {
-        if (gauge.depth[k] > own->depth)
-            own->deepest = pair_of(now->all, t[k]);
-        own->depth = abut_max(own->depth, gauge.depth[k]);
-        own->coming_depth = abut_max(own->coming_depth, gauge.coming_depth[k]);
+        if (gauge.depth[k] > batch->depth)
+            batch->deepest = pair_of(now->dem, t[k]);
+        batch->depth = abut_max(batch->depth, gauge.depth[k]);
+        batch->next_depth = abut_max(batch->next_depth, gauge.next_depth[k]);
     }
 }
 
-void batch_press(const step *now, batch *own, touch *touches, double ahead)
+void batch_forces(const step *now, pair_batch *batch, contact_point *points, double ahead)
 {
-    const roster *list = &now->all->shapes->now;
+    const pair_table *list = &now->dem->shapes->now;
     const law *known[4] = {0};
     law4 laws = {0};
     bool has_other = false;
-    own->depth = own->coming_depth = 0;
-    own->passing.a = NULL;
-    const abut_pair *sample = &list->pairs.at[own->first_pair]; /* all its pairs have the same shapes */
+    batch->depth = batch->next_depth = 0;
+    batch->tunnelling.a = NULL;
+    const abut_pair *sample = &list->pairs.at[batch->first_pair]; /* all its pairs have the same shapes */
     const bool may_pass = !sample->a->outwards && !sample->b->outwards;
-    for (size_t first = 0; first < own->traces.count; first += 4) {
-        touch *t[4];
+    for (size_t first = 0; first < batch->history.count; first += 4) {
+        contact_point *t[4];
         bool same = true;
         for (uint32_t k = 0; k < 4; k++) {
-            t[k] = &touches[first + k < own->traces.count ? first + k : first];
-            const law *by = &list->laws.at[list->couples.at[t[k]->couple].law];
+            t[k] = &points[first + k < batch->history.count ? first + k : first];
+            const law *by = &list->laws.at[list->cands.at[t[k]->cand].law];
             same &= by == known[k];
             known[k] = by;
         }
@@ -96,102 +97,102 @@ void batch_press(const step *now, batch *own, touch *touches, double ahead)
             law4_gather(&laws, known);
             has_other |= known[0]->other || known[1]->other || known[2]->other || known[3]->other;
         }
-        const contact4 at = measure(now->all, t, ahead);
-        memory4 kept = {VECTORS(before.shear), NUMBERS(before.closing), VECTORS(before.twist)};
-        const reply4 reply = law_apply(&laws, &now->when, &at, &kept);
+        const contact4 at = measure(now->dem, t, ahead);
+        history4 history = {VECTORS(before.shear), NUMBERS(before.closing), VECTORS(before.twist)};
+        const forces4 reply = law_apply(&laws, &now->when, &at, &history);
         if (may_pass || laws.any_hardens)
-            note_depths(now, own, t, &laws, &at);
+            note_depths(now, batch, t, &laws, &at);
 #pragma GCC unroll 4
         for (uint32_t k = 0; k < 4; k++) {
-            own->traces.at[t[k] - touches].after =
-                (memory){vec3x4_lane(kept.shear, k), vec3x4_lane(kept.twist, k), kept.closing[k]};
+            batch->history.at[t[k] - points].after =
+                (contact_history){vec3x4_lane(history.shear, k), vec3x4_lane(history.twist, k), history.closing[k]};
             t[k]->force = vec3x4_lane(reply.force, k);
-            t[k]->couple_on_b = vec3x4_lane(reply.couple, k);
+            t[k]->torque = vec3x4_lane(reply.torque, k);
             t[k]->along = reply.along[k];
             t[k]->across = reply.across[k];
             t[k]->about = reply.about[k];
         }
     }
     if (has_other)
-        other_laws_press(now, own, touches, ahead);
-    make_shoves(now->all, own, touches);
+        other_laws_forces(now, batch, points, ahead);
+    make_wrenches(now->dem, batch, points);
 }
 
-static void load_side(const touch *own, const abut_model *model, uint32_t side)
+static void load_side(const contact_point *cp, const abut_model *model, uint32_t side)
 {
     abut_state *root = model->state->root;
-    const uint32_t element = side ? own->j : own->i;
+    const uint32_t element = side ? cp->j : cp->i;
     const double sign = side ? 1 : -1;
     if (!takes_loads(model))
         return;
     abut_anchor anchor;
-    abut_model_anchor(model, element, own->point, abut_scale(-sign, own->normal), &anchor);
-    abut_anchor_load(&anchor, abut_scale(sign, own->force));
+    abut_model_anchor(model, element, cp->point, abut_scale(-sign, cp->normal), &anchor);
+    abut_anchor_load(&anchor, abut_scale(sign, cp->force));
     const uint32_t carrier = abut_model_frame(model, element);
     if (carrier != ABUT_NONE)
-        root->load[root->count + carrier] = abut_madd(root->load[root->count + carrier], sign, own->couple_on_b);
+        root->load[root->count + carrier] = abut_madd(root->load[root->count + carrier], sign, cp->torque);
 }
 
-static void load_states(const grains *all, const batch *own)
+static void load_states(const grains *dem, const pair_batch *batch)
 {
-    for (const touch *each = own->touches.at; each < own->touches.at + own->touches.count; each++) {
-        const couple *of = &all->shapes->now.couples.at[each->couple];
+    for (const contact_point *cp = batch->points.at; cp < batch->points.at + batch->points.count; cp++) {
+        const candidate_pair *cand = &dem->shapes->now.cands.at[cp->cand];
         for (uint32_t side = 0; side < 2; side++)
-            if (each->bodies[side] == all->count)
-                load_side(each, side ? of->b : of->a, side);
+            if (cp->bodies[side] == dem->count)
+                load_side(cp, side ? cand->b : cand->a, side);
     }
 }
 
-tally shapes_apply(const grains *all, wrench *wrenches, bool loads)
+contact_sums shapes_apply(const grains *dem, wrench *wrenches, bool loads)
 {
-    const roster *list = &all->shapes->now;
-    tally sums = {0};
-    for (const batch *each = list->batches.at; each < list->batches.at + list->batches.count; each++) {
-        sums = tally_join(sums, (tally){each->contacts, 0, each->foreign, each->depth, each->coming_depth});
-        for (const shove *own = each->shoves.at; own < each->shoves.at + each->shoves.count; own++) {
-            sums.virial += own->virial;
+    const pair_table *list = &dem->shapes->now;
+    contact_sums sums = {0};
+    for (const pair_batch *batch = list->batches.at; batch < list->batches.at + list->batches.count; batch++) {
+        sums = sums_join(sums, (contact_sums){batch->active, 0, batch->foreign, batch->depth, batch->next_depth});
+        for (const contact_wrench *w = batch->wrenches.at; w < batch->wrenches.at + batch->wrenches.count; w++) {
+            sums.virial += w->virial;
 #pragma GCC unroll 2
             for (uint32_t side = 0; side < 2; side++) {
                 const double sign = side ? 1 : -1;
-                wrenches[own->bodies[side]].linear += sign * double4_of(own->force);
-                wrenches[own->bodies[side]].angular += sign * double4_of(own->torques[side]);
+                wrenches[w->bodies[side]].linear += sign * double4_of(w->force);
+                wrenches[w->bodies[side]].angular += sign * double4_of(w->torques[side]);
             }
         }
         if (loads)
-            load_states(all, each);
+            load_states(dem, batch);
     }
     return sums;
 }
 
-double shapes_deepest(const grains *all, abut_pair *pair)
+double shapes_deepest(const grains *dem, abut_pair *pair)
 {
-    const roster *list = &all->shapes->now;
+    const pair_table *list = &dem->shapes->now;
     double depth = 0;
-    for (const batch *each = list->batches.at; each < list->batches.at + list->batches.count; each++)
-        if (each->depth > depth) {
-            depth = each->depth;
-            *pair = each->deepest;
+    for (const pair_batch *batch = list->batches.at; batch < list->batches.at + list->batches.count; batch++)
+        if (batch->depth > depth) {
+            depth = batch->depth;
+            *pair = batch->deepest;
         }
     return depth;
 }
 
-const abut_pair *shapes_passing(const grains *all)
+const abut_pair *shapes_tunnelling(const grains *dem)
 {
-    const roster *list = &all->shapes->now;
-    for (const batch *each = list->batches.at; each < list->batches.at + list->batches.count; each++)
-        if (each->passing.a)
-            return &each->passing;
+    const pair_table *list = &dem->shapes->now;
+    for (const pair_batch *batch = list->batches.at; batch < list->batches.at + list->batches.count; batch++)
+        if (batch->tunnelling.a)
+            return &batch->tunnelling;
     return NULL;
 }
 
-abut_contact *shapes_report(const grains *all, abut_contact *contacts)
+abut_contact *shapes_report(const grains *dem, abut_contact *contacts)
 {
-    const roster *list = &all->shapes->now;
-    for (const batch *each = list->batches.at; each < list->batches.at + list->batches.count; each++)
-        for (const touch *own = each->touches.at; own < each->touches.at + each->touches.count; own++) {
-            const couple *of = &list->couples.at[own->couple];
-            if (counts(own))
-                *contacts++ = contact_of_touch(of, own);
+    const pair_table *list = &dem->shapes->now;
+    for (const pair_batch *batch = list->batches.at; batch < list->batches.at + list->batches.count; batch++)
+        for (const contact_point *cp = batch->points.at; cp < batch->points.at + batch->points.count; cp++) {
+            const candidate_pair *cand = &list->cands.at[cp->cand];
+            if (is_active(cp))
+                *contacts++ = contact_of_point(cand, cp);
         }
     return contacts;
 }

@@ -1,5 +1,5 @@
-/* Pairs that go to their intersectors. A couple is two proxies, with all their pairs of elements. One task takes a
- * batch of couples that have one intersector. */
+/* The neighbour list of pairs that go to intersectors. A candidate is two broad-phase proxies with all their pairs of
+ * elements. One task takes a batch of candidates that share an intersector. */
 #ifndef PLUGINS_GRANULAR_SHAPES_H
 #define PLUGINS_GRANULAR_SHAPES_H
 
@@ -8,100 +8,100 @@
 /* Workers' buffers lie APART entries from each other, so that they share no cache line. */
 enum { TASK_PAIRS = 256, TASK_GROUPS = 64, TASK_EXPOSED = 1024, APART = 4 };
 
-/* The cosine above which two normals are those of one manifold. */
+/* The cosine above which two normals belong to one manifold. */
 #define SAME_FACE 0.95
 
-typedef struct memory {
+typedef struct contact_history {
     abut_vec3 shear, twist;
     double closing;
-} memory;
+} contact_history;
 
-/* It is large, so most live only while their batch is worked on, and leave a trace and a shove. */
-typedef struct touch {
-    uint32_t couple, i, j, feature;
-    uint32_t bodies[2]; /* the still one for a side that no single body carries */
-    abut_vec3 arms[2];  /* from them to the point */
-    abut_vec3 point;    /* midway between the surfaces, by a's image */
+/* This is large, so most last only while their batch is processed, and leave a point_history and a contact_wrench. */
+typedef struct contact_point {
+    uint32_t cand, i, j, feature;
+    uint32_t bodies[2]; /* places; the static body for a side that no single body carries */
+    abut_vec3 arms[2];  /* from the bodies to the point */
+    abut_vec3 point;    /* midway between the surfaces, in a's periodic image */
     abut_vec3 normal;   /* from a towards b */
-    abut_vec3 drift[2]; /* what other sides add to b's velocity less a's, and to its spin */
+    abut_vec3 drift[2]; /* the relative velocity and spin of b from sides that are not bodies */
     double gap, depth;  /* the second includes the contact distance */
     double mass, radius, share;
-    double size;    /* as hardening.h has it */
-    double passage; /* the depth at which a grain is through a wall; NO_SIZE if that cannot happen */
-    memory before;
-    abut_vec3 force, couple_on_b;
+    double size;         /* see hardening.h */
+    double tunnel_depth; /* the depth at which a grain has tunnelled through a wall; NO_SIZE if it cannot */
+    contact_history before;
+    abut_vec3 force, torque;
     double along, across, about;
-} touch;
+} contact_point;
 
-/* What the next step needs of a touch. */
-typedef struct trace {
+/* What the next step needs of a contact point. */
+typedef struct point_history {
     uint32_t i, j, feature;
     abut_vec3 normal;
-    memory after;
-} trace;
+    contact_history after;
+} point_history;
 
-/* What a touch does to its second body, and the opposite of what it does to its first. */
-typedef struct shove {
+/* What a contact point applies to its second body; the first gets the negatives. */
+typedef struct contact_wrench {
     uint32_t bodies[2];
     abut_vec3 force, torques[2];
     double virial;
-} shove;
+} contact_wrench;
 
-typedef struct couple {
+typedef struct candidate_pair {
     const abut_model *a, *b;
     uint64_t key;
     uint32_t law;
-    uint32_t first_touch, touches; /* among its batch's traces */
-    uint32_t group;                /* 1 + its place among the groups, or 0 if it is in none */
-} couple;
+    uint32_t first_point, points; /* in its batch's `history` */
+    uint32_t group;               /* 1 + its index in `groups`, or 0 if it is in none */
+} candidate_pair;
 
-typedef struct batch {
+typedef struct pair_batch {
     _Alignas(64) abut_collide *collide;
     uint32_t image;
-    uint32_t first_pair, pairs, first_couple, couples;
-    uint32_t contacts, foreign; /* as in a tally */
-    double depth, coming_depth; /* likewise */
-    abut_pair deepest, passing; /* see shapes_deepest and shapes_passing; with no models if there is none */
-    ABUT_ARRAY(trace) traces;
-    ABUT_ARRAY(shove) shoves;  /* for each trace */
-    ABUT_ARRAY(touch) touches; /* those that load a state; all, in a step that is implicit or reports */
-    /* A batch with a couple in a group keeps its hits until the groups have been worked on. */
+    uint32_t first_pair, pairs, first_cand, cands;
+    uint32_t active, foreign;      /* as in contact_sums */
+    double depth, next_depth;      /* as in contact_sums */
+    abut_pair deepest, tunnelling; /* see shapes_deepest and shapes_tunnelling; `a` is NULL if there is none */
+    ABUT_ARRAY(point_history) history;
+    ABUT_ARRAY(contact_wrench) wrenches; /* one for each entry of `history` */
+    ABUT_ARRAY(contact_point) points;    /* those that load a state; all, in a step that is implicit or reports */
+    /* A batch with a candidate in a seam group keeps its hits until the groups have been processed. */
     bool waits;
-    ABUT_ARRAY(abut_found) hits; /* by couple */
-    abut_indices first_hit;      /* for each couple, and then their count */
-} batch;
+    ABUT_ARRAY(abut_found) hits; /* sorted by candidate */
+    abut_indices first_hit;      /* for each candidate, and then the number of hits */
+} pair_batch;
 
-/* The couples of one body with obstacles that may lie flush, and so must act as one floor. */
-typedef struct couple_group {
+/* The candidates of one body with obstacles that may lie flush, and so must act as one floor. */
+typedef struct seam_group {
     uint32_t first_member, members;
-    ABUT_ARRAY(touch) touches; /* of all its couples, in this step */
-} couple_group;
+    ABUT_ARRAY(contact_point) points; /* of all its members, in this step */
+} seam_group;
 
 typedef struct group_member {
-    uint32_t couple, batch;
+    uint32_t cand, batch;
     bool body_is_b;
 } group_member;
 
 typedef ABUT_ARRAY(abut_pair) pair_list;
 
-/* What is made anew with each list. */
-typedef struct roster {
-    pair_list pairs; /* each with its couple as its entry */
-    ABUT_ARRAY(couple) couples;
-    ABUT_ARRAY(batch) batches; /* those across periodic sides come last */
+/* Everything that is rebuilt with the neighbour list. */
+typedef struct pair_table {
+    pair_list pairs; /* `entry` is the index of the candidate */
+    ABUT_ARRAY(candidate_pair) cands;
+    ABUT_ARRAY(pair_batch) batches; /* those across periodic sides come last */
     size_t direct_batches;
     ABUT_ARRAY(law) laws;
-    ABUT_ARRAY(char) caches; /* for each couple */
-    ABUT_ARRAY(couple_group) groups;
+    ABUT_ARRAY(char) caches; /* the intersector's, for each candidate */
+    ABUT_ARRAY(seam_group) groups;
     ABUT_ARRAY(group_member) members; /* by group */
-} roster;
+} pair_table;
 
 struct shape_list {
-    roster now, spare;
+    pair_table now, spare;
     size_t cache_size;
     pair_list *offered;   /* for each worker */
-    abut_hits *hits;      /* likewise */
-    abut_indices exposed; /* the bodies in those pairs whose states may lag */
+    abut_hits *hits;      /* for each worker */
+    abut_indices exposed; /* the places of listed bodies whose states are not published in every step */
 };
 
 static inline uint64_t proxy_of(const abut_model *model, uint32_t element)
@@ -109,7 +109,7 @@ static inline uint64_t proxy_of(const abut_model *model, uint32_t element)
     return model->first_proxy + (model->shape->mesh ? 0 : element);
 }
 
-/* Whether forces go to the model's state, where they go to none of the loop's bodies. */
+/* Whether the model's state takes a contact force as a load, if no body of the loop takes it. */
 static inline bool takes_loads(const abut_model *model)
 {
     const abut_state *root = model->state->root;
@@ -121,48 +121,49 @@ static inline uint64_t key_of(const abut_pair *pair)
     return proxy_of(pair->a, pair->i) << 32U | proxy_of(pair->b, pair->j);
 }
 
-static inline abut_contact contact_of_touch(const couple *of, const touch *own)
+static inline abut_contact contact_of_point(const candidate_pair *cand, const contact_point *cp)
 {
-    return (abut_contact){of->a,
-                          of->b,
-                          own->i,
-                          own->j,
-                          of->key,
-                          .gap = own->gap,
-                          own->feature,
-                          .on_a = abut_madd(own->point, -own->gap / 2, own->normal),
-                          abut_madd(own->point, own->gap / 2, own->normal),
-                          own->normal,
-                          own->force};
+    return (abut_contact){cand->a,
+                          cand->b,
+                          cp->i,
+                          cp->j,
+                          cand->key,
+                          .gap = cp->gap,
+                          cp->feature,
+                          .on_a = abut_madd(cp->point, -cp->gap / 2, cp->normal),
+                          abut_madd(cp->point, cp->gap / 2, cp->normal),
+                          cp->normal,
+                          cp->force};
 }
 
-/* shape_list.c: adds a trace to the list that is about to be replaced. Those of one couple must come together, and
- * the first may bring its cache. */
-void shapes_inherit(const grains *all, const abut_pair *pair, trace given, const void *cache);
+/* shape_list.c: adds a point's history to the list that is about to be replaced. The points of one candidate must come
+ * together, and the first may bring its cache. */
+void shapes_inherit(const grains *dem, const abut_pair *pair, point_history given, const void *cache);
 
-/* release.c: frees what a roster's batches and groups hold. */
-void roster_free_contents(const roster *old);
+/* release.c: frees the arrays within a table's batches and groups. */
+void table_free_contents(const pair_table *old);
 
-/* touches.c */
-/* Fills in what a touch takes from its hit. */
-void touch_start(const grains *all, const couple *of, const abut_found *from, touch *made);
-/* Matches a touch to one of the last step's by its feature. If a couple had one touch and has one, they match whatever
- * their features. NULL if it is new. */
-const trace *touch_recall(const touch *own, const trace *earlier, uint32_t count, bool alone);
-/* Fills in the rest, for one of so many `points` of a manifold about `middle`. `last` may be NULL. */
-void touch_complete(const grains *all, uint32_t image, touch *own, abut_vec3 middle, double points, const trace *last);
+/* contact_points.c */
+/* Fills in the members that come from the hit. */
+void point_start(const grains *dem, const candidate_pair *cand, const abut_found *from, contact_point *cp);
+/* Matches a point to one of the last step's by feature id. If a candidate had one point and has one, they match
+ * whatever their ids. NULL if it is new. */
+const point_history *point_match(const contact_point *cp, const point_history *earlier, uint32_t count, bool alone);
+/* Fills in the other members, for one of the `total` points of a manifold centred on `middle`. `last` may be NULL. */
+void point_complete(const grains *dem, uint32_t image, contact_point *cp, abut_vec3 middle, double total,
+                    const point_history *last);
 
 /* seams.c */
 /* Finds the groups of a new list. */
-void seams_group(const grains *all);
-/* Makes a group's touches from the hits that its batches have kept. [any worker] */
-void seams_touch(const grains *all, couple_group *group);
+void seams_group(const grains *dem);
+/* Makes a group's contact points from the hits that its batches have kept. [any worker] */
+void seams_collide(const grains *dem, seam_group *group);
 
-/* other_laws.c: sets the forces of those of a batch's touches whose law is another plugin's; as batch_press. */
-void other_laws_press(const step *now, batch *own, touch *touches, double ahead);
+/* other_laws.c: as batch_forces, for those of a batch's points whose law is another plugin's. */
+void other_laws_forces(const step *now, pair_batch *batch, contact_point *points, double ahead);
 
-/* shapes.c: sets the forces of all a batch's touches from the bodies' velocities, at the depths that those lead to in
+/* shapes.c: sets the forces at all a batch's points from the bodies' velocities, at the depths that those lead to in
  * `ahead` seconds. */
-void batch_press(const step *now, batch *own, touch *touches, double ahead);
+void batch_forces(const step *now, pair_batch *batch, contact_point *points, double ahead);
 
 #endif

@@ -1,12 +1,10 @@
-/* How large and how heavy the elements of each model are. */
+/* Measures the sizes and masses of each model's elements. */
 #include "grains.h"
 
-/* A mesh that is thinner along an axis than this part of its length is a sheet, whose thickness does not count. */
+/* A mesh thinner along an axis than this fraction of its length is a sheet, whose thickness does not count. */
 #define FLAT 1e-4
 
-/* The three axes first. A cube's other axes of symmetry follow, so that a slab that lies askew is not taken for a
- * block.
- */
+/* The three axes, and then a cube's other axes of symmetry, so that a tilted slab is not taken for a block. */
 static const abut_vec3 directions[] = {{1, 0, 0}, {0, 1, 0},  {0, 0, 1}, {1, 1, 0},  {1, -1, 0}, {1, 0, 1}, {1, 0, -1},
                                        {0, 1, 1}, {0, 1, -1}, {1, 1, 1}, {1, 1, -1}, {1, -1, 1}, {-1, 1, 1}};
 
@@ -15,13 +13,13 @@ static bool is_soft_mesh(const abut_model *model)
     return model->shape->mesh && !model->radius && (!model->state->root->rigid || model->state->mapping.max_terms > 1);
 }
 
-static double least_of(const abut_model *model, abut_vec3 half)
+static double min_half_width(const abut_model *model, abut_vec3 half)
 {
     const double flat = FLAT * abut_max_coordinate(half);
-    double least = abut_max_coordinate(half);
+    double min = abut_max_coordinate(half);
     for (uint32_t axis = 0; axis < (model->state->planar || model->shape->planar ? 2 : 3); axis++)
-        least = abut_along(half, axis) > flat ? abut_min(least, abut_along(half, axis)) : least;
-    return least;
+        min = abut_along(half, axis) > flat ? abut_min(min, abut_along(half, axis)) : min;
+    return min;
 }
 
 static double half_width(const abut_model *model, uint32_t element, abut_vec3 direction)
@@ -39,7 +37,7 @@ static void measure_convex(const abut_model *model, abut_vec3 *halves, double *s
                              planar ? 0 : half_width(model, e, directions[2]));
         if (!sizes)
             continue;
-        sizes[e] = least_of(model, halves[e]);
+        sizes[e] = min_half_width(model, halves[e]);
         for (size_t k = 3; k < ABUT_COUNT(directions); k++) {
             const double width = planar && directions[k].z != 0 ? 0 : half_width(model, e, directions[k]);
             sizes[e] = width > FLAT * sizes[e] ? abut_min(sizes[e], width) : sizes[e];
@@ -54,11 +52,11 @@ static void measure_by_bounds(const abut_model *model, abut_vec3 *halves, double
     for (uint32_t e = 0; e < model->count; e++) {
         halves[e] = double4_vec(double4_widen(float4_load(boxes[e].high)) - double4_widen(float4_load(boxes[e].low)));
         halves[e] = abut_scale(0.5, halves[e]);
-        sizes[e] = least_of(model, halves[e]);
+        sizes[e] = min_half_width(model, halves[e]);
     }
 }
 
-/* Each element of a mesh on frames has the measures of all that its frame carries. */
+/* Each element of a rigid mesh gets the extent of all the vertices on its frame. */
 static void measure_rigid_mesh(const abut_model *model, abut_vec3 *halves, double *sizes)
 {
     const abut_state *state = model->state;
@@ -77,7 +75,7 @@ static void measure_rigid_mesh(const abut_model *model, abut_vec3 *halves, doubl
     for (uint32_t e = 0; e < model->count; e++) {
         const size_t f = abut_state_driver(state, abut_model_vertex(model, e, 0));
         halves[e] = abut_scale(0.5, abut_sub(high[f], low[f]));
-        sizes[e] = abut_model_radius(model, e) > 0 ? model->radius[e] : least_of(model, halves[e]);
+        sizes[e] = abut_model_radius(model, e) > 0 ? model->radius[e] : min_half_width(model, halves[e]);
     }
 }
 
@@ -112,13 +110,13 @@ static const abut_vec3 *measure(const abut_model *model, model_scale *scale)
 double sizes_mass(const abut_model *model, uint32_t element)
 {
     const abut_state *state = model->state;
-    double least = HUGE_VAL;
+    double min = HUGE_VAL;
     for (uint32_t k = 0; k < model->arity; k++) {
         const uint32_t point = abut_model_vertex(model, element, k);
         const double mass = state->root->mass[abut_state_driver(state, point)];
-        least = mass > 0 ? abut_min(least, mass) : least;
+        min = mass > 0 ? abut_min(min, mass) : min;
     }
-    return least;
+    return min;
 }
 
 static body_kind kind_of(const abut_model *model)
@@ -126,10 +124,10 @@ static body_kind kind_of(const abut_model *model)
     const abut_state *root = model->state->root;
     if (!root->solver.home || !root->mass || model->state->mapping.one_way)
         return WALL;
-    return is_soft_mesh(model) || root->solver.constraints.count > 0 || root->scripted ? HELD_BODY : FREE_BODY;
+    return is_soft_mesh(model) || root->solver.constraints.count > 0 || root->scripted ? CONSTRAINED_BODY : FREE_BODY;
 }
 
-static void add_element(const grains *all, const abut_model *model, uint32_t element, abut_vec3 half, model_scale *to)
+static void add_element(const grains *dem, const abut_model *model, uint32_t element, abut_vec3 half, model_scale *to)
 {
     const abut_state *state = model->state, *root = state->root;
     const uint32_t point = abut_model_vertex(model, element, 0);
@@ -140,57 +138,57 @@ static void add_element(const grains *all, const abut_model *model, uint32_t ele
     const double mass = to->kind == WALL ? HUGE_VAL : sizes_mass(model, element);
     if (mass == HUGE_VAL)
         return;
-    const double size = to->sizes && to->sizes[element] > 0 ? to->sizes[element] : all->grain_size / 2;
+    const double size = to->sizes && to->sizes[element] > 0 ? to->sizes[element] : dem->grain_size / 2;
     const double area =
         state->planar ? (half.x + half.y) / 2 : (half.x * half.y + half.y * half.z + half.z * half.x) / 3;
-    to->least_size = abut_min(to->least_size, size);
-    to->least_mass = abut_min(to->least_mass, mass);
-    to->most_mass = abut_max(to->most_mass, mass);
+    to->min_size = abut_min(to->min_size, size);
+    to->min_mass = abut_min(to->min_mass, mass);
+    to->max_mass = abut_max(to->max_mass, mass);
     to->by_square = abut_max(to->by_square, mass / (size * size));
     to->by_cube = abut_max(to->by_cube, mass / (size * size * size));
     to->area_by_mass = abut_max(to->area_by_mass, area / mass);
 }
 
-/* The ranks hold different grains of the model, and must agree. */
-static void pool(const grains *all, model_scale *scale)
+/* Combines the ranks' measures, since each stores different grains of the model. */
+static void reduce_scale(const grains *dem, model_scale *scale)
 {
-    double most[] = {scale->reach,        scale->most_mass,   scale->by_square,  scale->by_cube,
-                     scale->area_by_mass, -scale->least_size, -scale->least_mass};
-    abut_reduce(all->scene, ABUT_MAX, most, ABUT_COUNT(most));
-    scale->reach = most[0];
-    scale->most_mass = most[1];
-    scale->by_square = most[2];
-    scale->by_cube = most[3];
-    scale->area_by_mass = most[4];
-    scale->least_size = -most[5];
-    scale->least_mass = -most[6];
+    double max[] = {scale->reach,        scale->max_mass,  scale->by_square, scale->by_cube,
+                    scale->area_by_mass, -scale->min_size, -scale->min_mass};
+    abut_reduce(dem->scene, ABUT_MAX, max, ABUT_COUNT(max));
+    scale->reach = max[0];
+    scale->max_mass = max[1];
+    scale->by_square = max[2];
+    scale->by_cube = max[3];
+    scale->area_by_mass = max[4];
+    scale->min_size = -max[5];
+    scale->min_mass = -max[6];
 }
 
-void sizes_start(grains *all)
+void sizes_start(grains *dem)
 {
     size_t count = 0;
-    abut_model *const *models = abut_scene_models(all->scene, &count);
-    all->scales = ABUT_NEW(model_scale, count);
+    abut_model *const *models = abut_scene_models(dem->scene, &count);
+    dem->scales = ABUT_NEW(model_scale, count);
     for (size_t m = 0; m < count; m++) {
         const abut_model *model = models[m];
-        model_scale *scale = &all->scales[m];
+        model_scale *scale = &dem->scales[m];
         if (model->proxy_count == 0 || model->outwards)
             continue;
-        *scale = (model_scale){kind_of(model), .least_size = HUGE_VAL, .least_mass = HUGE_VAL};
+        *scale = (model_scale){kind_of(model), .min_size = HUGE_VAL, .min_mass = HUGE_VAL};
         const size_t mark = abut_scratch_mark();
         const abut_vec3 *halves = measure(model, scale);
         const bool narrowed = model->state->root->ranks.global_index != NULL;
         for (uint32_t e = 0; e < model->count; e++)
             if (!narrowed || abut_state_owns(model->state, e))
-                add_element(all, model, e, halves[e], scale);
+                add_element(dem, model, e, halves[e], scale);
         abut_scratch_release(mark);
         if (narrowed)
-            pool(all, scale);
-        if (scale->most_mass == 0)
+            reduce_scale(dem, scale);
+        if (scale->max_mass == 0)
             scale->kind = WALL;
-        const model_scale *finest = all->finest ? &all->scales[all->finest->index] : NULL;
+        const model_scale *finest = dem->finest ? &dem->scales[dem->finest->index] : NULL;
         if (scale->kind != WALL && (!finest || scale->kind > finest->kind ||
-                                    (scale->kind == finest->kind && scale->least_size < finest->least_size)))
-            all->finest = model;
+                                    (scale->kind == finest->kind && scale->min_size < finest->min_size)))
+            dem->finest = model;
     }
 }

@@ -8,7 +8,7 @@ static void start(void *data, abut_system *system)
     self->system = system;
 }
 
-/* The loop moves the bodies once all integrators have seen where they were. */
+/* Only computes accelerations. The loop moves the bodies once all integrators have seen where they were. */
 void solver_step(void *data, abut_system *system, double h)
 {
     (void)h;
@@ -22,10 +22,10 @@ static bool finish(abut_component *component)
     const abut_component *loop = abut_find(abut_scene_root(component->scene), ABUT_LOOP_ID, ABUT_DOWN);
     if (!loop || loop->type != &loop_type)
         return abut_error(component, NULL, "it works only under a GranularLoop; use pipelines/granular.xml");
-    grains *all = loop->self;
-    if (all->solver)
+    grains *dem = loop->self;
+    if (dem->solver)
         return abut_error(component, NULL, "the scene already has a GranularSolver; keep one, in the root");
-    all->solver = component->self;
+    dem->solver = component->self;
     return true;
 }
 

@@ -1,21 +1,21 @@
-/* The longest stable step for the contacts. Their highest frequency and rate of damping are bounded for the lightest
- * element of each model, hemmed in by its like, and for a large, light one among the finest grains. */
+/* The longest stable step for the contacts. Their highest frequency and damping rate are bounded for the lightest
+ * element of each model in a dense packing of its like, and for a large, light one among the finest grains. */
 #include "grains.h"
 
 /* In a scene of very many models, each is tried against a sample of the others. */
 enum { MAX_PAIRS = 1000000 };
 
-/* How many springs and dashpots' worth act on a ball in a close packing, by Gershgorin's bound. Corners lie further
- * from the centre and come in pairs, and a point of a surface is pressed from one side. */
+/* The effective number of springs and dashpots on a ball in a close packing, by Gershgorin's bound. The factors are for
+ * corners, which lie further out and come in pairs, and for a surface's points, which are pressed from one side. */
 #define SPRINGS 12.0
 #define DASHPOTS 8.0
 #define FOR_CORNERS 3.0
 #define FOR_SURFACES 0.3
 /* Hertz's stiffness is taken at a depth of this part of the radius. */
 #define DEEPEST 0.02
-/* A ball gives way across the normal this many times as easily as along it. */
+/* A ball's tangential inverse effective mass, over its normal one. */
 #define SIDEWAYS 3.5
-/* A large body has the springs of a ball in a packing for each so many times the finest grains' area that it has. */
+/* A large body has one packed ball's springs for each patch of its surface of this many finest-grain areas. */
 #define CROWDED_AREA 3.0
 
 static double limit_of(const law *by, double mass, double radius, double crowd)
@@ -30,74 +30,75 @@ static double limit_of(const law *by, double mass, double radius, double crowd)
     return leapfrog_limit(square, damping);
 }
 
-/* Keeps the stiffest and most damped of each value. */
-static void stiffen(law *most, const law *by)
+/* Takes the maximum of each stiffness and damping. */
+static void stiffen(law *max, const law *by)
 {
-    most->kn = abut_max(most->kn, by->kn);
-    most->kt = abut_max(most->kt, by->kt);
-    most->cn = abut_max(most->cn, by->cn);
-    most->ct = abut_max(most->ct, by->ct);
-    most->gn = abut_max(most->gn, by->gn);
-    most->gt = abut_max(most->gt, by->gt);
-    most->zeta = abut_max(most->zeta, by->zeta);
-    most->rolling = abut_max(most->rolling, by->rolling);
-    most->curved = by->curved;
-    most->hardens = abut_max(most->hardens, by->hardens);
+    max->kn = abut_max(max->kn, by->kn);
+    max->kt = abut_max(max->kt, by->kt);
+    max->cn = abut_max(max->cn, by->cn);
+    max->ct = abut_max(max->ct, by->ct);
+    max->gn = abut_max(max->gn, by->gn);
+    max->gt = abut_max(max->gt, by->gt);
+    max->zeta = abut_max(max->zeta, by->zeta);
+    max->rolling = abut_max(max->rolling, by->rolling);
+    max->curved = by->curved;
+    max->hardens = abut_max(max->hardens, by->hardens);
 }
 
-/* All terms of a limit go with the crowd over the mass, so a body that the finest grains cover counts as one of those
- * in a denser crowd. */
-static double covered_limit(const grains *all, const abut_model *model)
+/* The limit for a body covered by the finest grains. All terms scale with `crowd` / mass, so it counts as one of those
+ * grains with more contacts. */
+static double covered_limit(const grains *dem, const abut_model *model)
 {
-    const abut_model *fine = all->finest;
+    const abut_model *fine = dem->finest;
     law by;
-    if (!fine || fine->shape->mesh || !abut_models_collide(model, fine) || !law_between(all, model, fine, &by))
+    if (!fine || fine->shape->mesh || !abut_models_collide(model, fine) || !law_between(dem, model, fine, &by))
         return HUGE_VAL;
-    const model_scale *own = &all->scales[model->index], *grain = &all->scales[fine->index];
-    const double size = grain->least_size, area = CROWDED_AREA * (model->state->planar ? size : size * size);
+    const model_scale *large = &dem->scales[model->index], *grain = &dem->scales[fine->index];
+    const double size = grain->min_size, area = CROWDED_AREA * (model->state->planar ? size : size * size);
     const double crowd =
-        grain->least_mass *
-        abut_min(own->area_by_mass / area, (double)abut_state_global_count(fine->state) / SPRINGS / own->least_mass);
-    return crowd > 1 ? limit_of(&by, grain->least_mass, size, crowd) : HUGE_VAL;
+        grain->min_mass *
+        abut_min(large->area_by_mass / area, (double)abut_state_global_count(fine->state) / SPRINGS / large->min_mass);
+    return crowd > 1 ? limit_of(&by, grain->min_mass, size, crowd) : HUGE_VAL;
 }
 
-static stability model_limit(const grains *all, const abut_model *model, abut_model *const *models, size_t count)
+static stability model_limit(const grains *dem, const abut_model *model, abut_model *const *models, size_t count)
 {
     law worst[2] = {{0}}; /* linear, and curved */
     const size_t stride = 1 + count * count / MAX_PAIRS;
     for (size_t m = model->index % stride; m < count; m += stride) {
         law by;
         if (models[m]->proxy_count > 0 && abut_models_collide(model, models[m]) &&
-            law_between(all, model, models[m], &by))
+            law_between(dem, model, models[m], &by))
             stiffen(&worst[by.curved > 0], &by);
     }
     const bool surface = model->shape->mesh && !model->state->root->rigid;
-    double least = covered_limit(all, model);
+    double min = covered_limit(dem, model);
     for (uint32_t e = 0; e < model->count; e++) {
         const double mass = sizes_mass(model, e), radius = abut_model_radius(model, e);
-        const double size = radius > 0 ? radius : surface ? all->grain_size / 2 : model->typical_size / 2;
+        const double size = radius > 0 ? radius : surface ? dem->grain_size / 2 : model->typical_size / 2;
         for (uint32_t kind = 0; kind < 2 && mass < HUGE_VAL; kind++)
             if (worst[kind].kn > 0)
-                least = abut_min(least, limit_of(&worst[kind], mass, size,
-                                                 surface      ? FOR_SURFACES
-                                                 : radius > 0 ? 1
-                                                              : FOR_CORNERS));
+                min = abut_min(min, limit_of(&worst[kind], mass, size,
+                                             surface      ? FOR_SURFACES
+                                             : radius > 0 ? 1
+                                                          : FOR_CORNERS));
     }
-    return (stability){least, worst[0].hardens + worst[1].hardens > 0, worst[1].kn > 0};
+    return (stability){min, worst[0].hardens + worst[1].hardens > 0, worst[1].kn > 0};
 }
 
-stability contacts_stability(const grains *all)
+stability contacts_stability(const grains *dem)
 {
     size_t count = 0;
-    abut_model *const *models = abut_scene_models(all->scene, &count);
+    abut_model *const *models = abut_scene_models(dem->scene, &count);
     stability found = {HUGE_VAL};
-    for (size_t m = 0; m < count && all->manager; m++) {
+    for (size_t m = 0; m < count && dem->manager; m++) {
         const abut_state *root = models[m]->state->root;
         if (models[m]->proxy_count == 0 || !root->mass || !root->solver.home)
             continue;
-        const stability own = model_limit(all, models[m], models, count);
-        found = (stability){abut_min(found.step, own.step), found.hardens || own.hardens, found.curved || own.curved};
+        const stability limit = model_limit(dem, models[m], models, count);
+        found =
+            (stability){abut_min(found.step, limit.step), found.hardens || limit.hardens, found.curved || limit.curved};
     }
-    found.step = abut_reduce_value(all->scene, ABUT_MIN, found.step);
+    found.step = abut_reduce_value(dem->scene, ABUT_MIN, found.step);
     return found;
 }

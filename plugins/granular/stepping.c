@@ -1,8 +1,7 @@
-/* Chooses the step for a scene that gives none, and tells the core when a step must be taken in parts. */
+/* Chooses the step for a scene that gives none, and tells the core when a step needs sub-steps. */
 #include "grains.h"
 
-/* Parts of the stable step. A force field's spring may be the whole of a motion, which must then be followed closely.
- */
+/* Fractions of the stable step. A force field's spring may drive the whole motion, so it must be resolved finely. */
 #define USUAL_STEP 0.4
 #define USUAL_IMPLICIT_STEP 10.0
 #define USUAL_SPRING_STEP 0.125
@@ -13,135 +12,135 @@
 #define IMPLICIT_HARDENING_TRAVEL 0.05
 /* A spring that hardens needs shorter steps than a linear one of its present stiffness. */
 #define HARDENED_STEP 0.7
-/* Depths are foreseen from the last step, so the next may be only this many times as long. */
+/* Depths are predicted from the last step, so the next may be only this many times as long. */
 #define GROWTH 2.5
-/* The stiffness is chosen anew for a body that is this many times as fast as was foreseen, but only while no contact is
- * deeper than this part of its size, since stiffening a pressed spring makes energy. */
+/* The stiffness is chosen anew for a body that is this many times as fast as predicted, but only while no contact is
+ * deeper than this fraction of its size, since stiffening a compressed spring adds energy. */
 #define SURPRISE 2.0
 #define UNPRESSED 1e-5
-/* The core takes no more, and under `cfl` far fewer. */
+/* The core's limits on the number of sub-steps: in general, and with `cfl`. */
 #define MAX_PARTS 1e7
 #define MAX_CFL_PARTS 1e5
 /* A step that is longer only by rounding is not split. */
 #define ROUNDING (1 + 1e-9)
 
 /* Finds the limits for the present stiffness. */
-static void find_limits(grains *all)
+static void find_limits(grains *dem)
 {
-    stepping *self = &all->stepping;
-    const stability contacts = contacts_stability(all);
-    const double springs = self->spring_step, dragged = all->solver->drag > 0 ? 1 / all->solver->drag : HUGE_VAL;
+    stepping *self = &dem->stepping;
+    const stability contacts = contacts_stability(dem);
+    const double springs = self->spring_step, dragged = dem->solver->drag > 0 ? 1 / dem->solver->drag : HUGE_VAL;
     const double together = springs < HUGE_VAL ? 1 / hypot(1 / contacts.step, 1 / springs) : contacts.step;
-    const bool implicit = all->solver->implicit;
+    const bool implicit = dem->solver->implicit;
     self->hardens = contacts.hardens;
     self->curved = contacts.curved;
-    all->stable_step = abut_min(together, dragged);
+    dem->stable_step = abut_min(together, dragged);
     self->contact_step = (implicit ? USUAL_IMPLICIT_STEP : USUAL_STEP) * contacts.step;
     self->usual_step = abut_min(implicit ? self->contact_step : USUAL_STEP * together,
                                 abut_min(USUAL_SPRING_STEP * springs, USUAL_STEP * dragged));
     if (self->hardens)
         self->tolerated_step = self->usual_step;
     else
-        self->tolerated_step = implicit ? abut_min(springs, dragged) : all->stable_step;
-    all->listed = false; /* the lists hold the laws */
+        self->tolerated_step = implicit ? abut_min(springs, dragged) : dem->stable_step;
+    dem->listed = false; /* the lists hold the laws */
 }
 
-void stepping_start(grains *all)
+void stepping_start(grains *dem)
 {
-    stepping *self = &all->stepping;
-    stiffness_start(all);
-    self->spring_step = springs_stable_step(all);
-    self->acceleration = abut_reduce_value(all->scene, ABUT_MAX, speeds_acceleration(all));
-    self->foreseen_speed = stiffness_foresee(all, speeds_greatest(all, 0));
-    find_limits(all);
+    stepping *self = &dem->stepping;
+    stiffness_start(dem);
+    self->spring_step = springs_stable_step(dem);
+    self->acceleration = abut_reduce_value(dem->scene, ABUT_MAX, speeds_acceleration(dem));
+    self->impact_speed = stiffness_impact_speed(dem, speeds_max(dem, 0));
+    find_limits(dem);
     if (self->usual_step < HUGE_VAL)
-        abut_scene_suggest_dt(all->scene, self->usual_step);
-    self->whole_step = abut_scene_dt(all->scene);
+        abut_scene_suggest_dt(dem->scene, self->usual_step);
+    self->whole_step = abut_scene_dt(dem->scene);
 }
 
-/* Bodies that start pressed into each other get springs so soft that they part no faster than was foreseen. */
-static void look_before_starting(grains *all)
+/* Bodies that start overlapping get springs so soft that they part no faster than predicted. */
+static void soften_initial_overlaps(grains *dem)
 {
-    stepping *self = &all->stepping;
-    sinking_look(all);
-    if (abut_scene_stats(all->scene)->substeps > 0 || self->depth <= FORESEEN_DEPTH)
+    stepping *self = &dem->stepping;
+    overlap_check_start(dem);
+    if (abut_scene_stats(dem->scene)->substeps > 0 || self->depth <= PREDICTED_DEPTH)
         return;
     const double pressed = lever_at(double4_all(self->depth), double4_all(1)).depth[0];
-    self->foreseen_speed *= pow(FORESEEN_DEPTH / pressed, self->curved ? 1.25 : 1);
-    find_limits(all);
+    self->impact_speed *= pow(PREDICTED_DEPTH / pressed, self->curved ? 1.25 : 1);
+    find_limits(dem);
 }
 
-static double allowed_travel(const grains *all)
+static double allowed_travel(const grains *dem)
 {
-    if (!all->finest)
+    if (!dem->finest)
         return HUGE_VAL;
-    const double size = all->scales[all->finest->index].least_size;
-    if (!all->stepping.hardens)
+    const double size = dem->scales[dem->finest->index].min_size;
+    if (!dem->stepping.hardens)
         return TRAVEL * size;
-    return all->solver->implicit ? abut_min(IMPLICIT_HARDENING_TRAVEL * size, all->skin / 4) : HARDENING_TRAVEL * size;
+    return dem->solver->implicit ? abut_min(IMPLICIT_HARDENING_TRAVEL * size, dem->skin / 4) : HARDENING_TRAVEL * size;
 }
 
-static double hardened_step(const grains *all, double travel)
+static double hardened_step(const grains *dem, double travel)
 {
-    const stepping *self = &all->stepping;
-    double longest = all->begun ? GROWTH * self->last_step : HUGE_VAL;
+    const stepping *self = &dem->stepping;
+    double longest = dem->begun ? GROWTH * self->last_step : HUGE_VAL;
     if (self->acceleration > 0)
         longest = abut_min(longest, sqrt(travel / self->acceleration));
-    if (self->coming_depth <= HARDENING_ONSET)
+    if (self->next_depth <= HARDENING_ONSET)
         return longest;
-    const lever4 lever = lever_at(double4_all(self->coming_depth), double4_all(1));
+    const lever4 lever = lever_at(double4_all(self->next_depth), double4_all(1));
     const double hertz = self->curved ? sqrt(lever.depth[0] / HARDENING_ONSET) : 1;
     return abut_min(longest, HARDENED_STEP * self->contact_step / (lever.ratio[0] * sqrt(lever.stiffness[0] * hertz)));
 }
 
 double stepping_longest(void *data, const abut_scene *scene)
 {
-    grains *all = data;
-    stepping *self = &all->stepping;
-    if (self->hardens && !all->begun)
-        look_before_starting(all);
-    const double whole = self->whole_step, travel = allowed_travel(all),
-                 surprise = self->hardens && self->depth < UNPRESSED ? SURPRISE * self->foreseen_speed : HUGE_VAL;
-    const double speed = speeds_greatest(all, abut_min(travel / whole, surprise));
+    grains *dem = data;
+    stepping *self = &dem->stepping;
+    if (self->hardens && !dem->begun)
+        soften_initial_overlaps(dem);
+    const double whole = self->whole_step, travel = allowed_travel(dem),
+                 surprise = self->hardens && self->depth < UNPRESSED ? SURPRISE * self->impact_speed : HUGE_VAL;
+    const double speed = speeds_max(dem, abut_min(travel / whole, surprise));
     if (!(speed < ABUT_MAX_LENGTH)) /* the core reports what diverges */
         return HUGE_VAL;
     if (speed > surprise) {
-        bodies_show(all);
-        self->foreseen_speed = stiffness_foresee(all, speed);
-        find_limits(all);
+        bodies_show(dem);
+        self->impact_speed = stiffness_impact_speed(dem, speed);
+        find_limits(dem);
     }
     double longest = whole > ROUNDING * self->tolerated_step ? self->usual_step : HUGE_VAL;
     if (speed > 0)
         longest = abut_min(longest, travel / speed);
     if (self->hardens)
-        longest = abut_min(longest, hardened_step(all, travel));
-    const double by_cfl = abut_cfl_step(data, scene), most_parts = all->cfl > 0 ? MAX_CFL_PARTS : MAX_PARTS;
-    if (longest * most_parts >= whole)
+        longest = abut_min(longest, hardened_step(dem, travel));
+    const double by_cfl = abut_cfl_step(data, scene), max_parts = dem->cfl > 0 ? MAX_CFL_PARTS : MAX_PARTS;
+    if (longest * max_parts >= whole)
         return ROUNDING * longest >= whole ? by_cfl : abut_min(longest, by_cfl);
     if (abut_scene_status(scene) == ABUT_OK)
-        abut_error(all->component, NULL,
+        abut_error(dem->component, NULL,
                    "step %llu of dt = %g needs sub-steps of %.3g for %s, which are too many; lower dt, the stiffness "
                    "or the speeds",
-                   (unsigned long long)step_number(all), whole, longest,
-                   all->finest ? abut_node_path(all->finest->component->node) : "its springs");
+                   (unsigned long long)step_number(dem), whole, longest,
+                   dem->finest ? abut_node_path(dem->finest->component->node) : "its springs");
     return HUGE_VAL;
 }
 
-void stepping_note(grains *all, double h)
+void stepping_note(grains *dem, double h)
 {
-    stepping *self = &all->stepping;
+    stepping *self = &dem->stepping;
     self->last_step = h;
     self->taken = ROUNDING * (self->taken + h) >= self->whole_step ? 0 : self->taken + h;
 }
 
-/* A checkpoint that lacks the table was written before Abut chose stiffnesses, and goes on as it began. */
-void stepping_keep(grains *all, abut_archive *archive)
+/* A checkpoint without the table "stepping" predates automatic stiffness, and continues with the fixed defaults. */
+void stepping_keep(grains *dem, abut_archive *archive)
 {
-    stepping *self = &all->stepping;
-    self->whole_step = abut_scene_dt(all->scene); /* a checkpoint brings its own */
-    if (abut_scene_stats(all->scene)->steps == 0)
+    stepping *self = &dem->stepping;
+    self->whole_step = abut_scene_dt(dem->scene); /* a checkpoint brings its own */
+    if (abut_scene_stats(dem->scene)->steps == 0)
         return;
-    double *const fields[] = {&self->foreseen_speed, &self->last_step, &self->depth, &self->coming_depth,
+    double *const fields[] = {&self->impact_speed, &self->last_step, &self->depth, &self->next_depth,
                               &self->acceleration};
     double values[ABUT_COUNT(fields)] = {0};
     const bool reads = abut_archive_reads(archive);
@@ -153,9 +152,9 @@ void stepping_keep(grains *all, abut_archive *archive)
         return;
     for (size_t k = 0; k < ABUT_COUNT(fields); k++)
         *fields[k] = values[k] > 0 && values[k] <= ABUT_MAX_LENGTH ? values[k] : 0;
-    find_limits(all);
+    find_limits(dem);
     if (abut_archive_edits(archive) && self->usual_step < HUGE_VAL)
-        abut_scene_suggest_dt(all->scene, self->usual_step);
-    self->whole_step = abut_scene_dt(all->scene);
+        abut_scene_suggest_dt(dem->scene, self->usual_step);
+    self->whole_step = abut_scene_dt(dem->scene);
     self->last_step = self->last_step > 0 ? abut_min(self->last_step, self->whole_step) : self->whole_step;
 }

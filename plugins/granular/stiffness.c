@@ -1,45 +1,45 @@
-/* The stiffness of contacts for which the scene gives none. It is that at which an element that strikes a wall at the
- * greatest speed that can be foreseen sinks in by FORESEEN_DEPTH of its size. */
+/* Automatic stiffness, for contacts to which the scene gives none. It is chosen so that an element that strikes a wall
+ * at the greatest predicted speed penetrates by PREDICTED_DEPTH of its size. */
 #include "domain.h"
 
-/* With nothing else to go by, this many of the finest grain's sizes in a second. */
+/* The predicted speed if nothing moves or falls, in sizes of the finest grain per second. */
 #define IDLE_SPEED 100.0
 /* A grain under a pressure bears it over this many squares of its size, at a third of the foreseen depth. */
 #define PRESSED_AREA 12.0
 
-/* Of the centres of all that has a mass and is in the scene. It is inside out if there is nothing. */
+/* A bounding box; low > high if it is empty. That of the bodies holds the centres of all present points with a mass. */
 typedef struct region {
     abut_vec3 low, high;
 } region;
 
-static region region_of_bodies(const grains *all)
+static region region_of_bodies(const grains *dem)
 {
     abut_vec3 low = abut_vec(ABUT_MAX_LENGTH, ABUT_MAX_LENGTH, ABUT_MAX_LENGTH), high = abut_neg(low);
     size_t count = 0, slots = 0;
-    abut_state *const *roots = abut_scene_roots(all->scene, &count, &slots);
+    abut_state *const *roots = abut_scene_roots(dem->scene, &count, &slots);
     for (size_t s = 0; s < count; s++)
         for (size_t i = 0; i < roots[s]->count && roots[s]->solver.home && roots[s]->mass; i++)
             if (!abut_state_is_absent(roots[s], i)) {
                 low = abut_vec_min(low, roots[s]->x[i]);
                 high = abut_vec_max(high, roots[s]->x[i]);
             }
-    double most[] = {-low.x, -low.y, -low.z, high.x, high.y, high.z};
-    abut_reduce(all->scene, ABUT_MAX, most, ABUT_COUNT(most));
-    return (region){abut_vec(-most[0], -most[1], -most[2]), abut_vec(most[3], most[4], most[5])};
+    double max[] = {-low.x, -low.y, -low.z, high.x, high.y, high.z};
+    abut_reduce(dem->scene, ABUT_MAX, max, ABUT_COUNT(max));
+    return (region){abut_vec(-max[0], -max[1], -max[2]), abut_vec(max[3], max[4], max[5])};
 }
 
 /* The greatest of direction . x within a region. */
 static double support_of(region box, abut_vec3 direction)
 {
-    const abut_vec3 most = abut_vec_max(abut_times(direction, box.low), abut_times(direction, box.high));
-    return most.x + most.y + most.z;
+    const abut_vec3 max = abut_vec_max(abut_times(direction, box.low), abut_times(direction, box.high));
+    return max.x + max.y + max.z;
 }
 
 /* Potentials are heights times gravity, in m^2/s^2. */
 typedef struct ground {
     double lowest_top, bottom; /* the potentials of the obstacles' elements; infinity if there are none */
-    double fall;               /* the most that a body gains, for each kg, towards a plane that faces up */
-    bool has_plane;            /* that does so */
+    double fall;               /* J/kg: the most that a body gains by falling to a plane that faces up */
+    bool has_plane;            /* some plane faces up */
 } ground;
 
 static void add_obstacle(const abut_model *model, region bodies, abut_vec3 up, ground *to)
@@ -64,22 +64,22 @@ static void add_obstacle(const abut_model *model, region bodies, abut_vec3 up, g
     abut_scratch_release(mark);
 }
 
-static ground ground_under(const grains *all, region bodies, abut_vec3 up)
+static ground ground_under(const grains *dem, region bodies, abut_vec3 up)
 {
     ground found = {HUGE_VAL, HUGE_VAL};
     size_t count = 0;
-    abut_model *const *models = abut_scene_models(all->scene, &count);
+    abut_model *const *models = abut_scene_models(dem->scene, &count);
     for (size_t m = 0; m < count; m++)
-        if (models[m]->proxy_count > 0 && all->scales[m].kind != FREE_BODY && !models[m]->state->root->ranks.owners)
+        if (models[m]->proxy_count > 0 && dem->scales[m].kind != FREE_BODY && !models[m]->state->root->ranks.owners)
             add_obstacle(models[m], bodies, up, &found);
     return found;
 }
 
-static abut_vec3 strongest_gravity(const grains *all)
+static abut_vec3 strongest_gravity(const grains *dem)
 {
     abut_vec3 strongest = abut_zero();
     size_t count = 0, slots = 0;
-    abut_state *const *roots = abut_scene_roots(all->scene, &count, &slots);
+    abut_state *const *roots = abut_scene_roots(dem->scene, &count, &slots);
     for (size_t s = 0; s < count; s++) {
         const abut_vec3 gravity = roots[s]->component->node->gravity;
         if (roots[s]->solver.home && roots[s]->mass && abut_square(gravity) > abut_square(strongest))
@@ -88,76 +88,76 @@ static abut_vec3 strongest_gravity(const grains *all)
     return strongest;
 }
 
-void stiffness_start(grains *all)
+void stiffness_start(grains *dem)
 {
-    all->gravity = strongest_gravity(all);
-    const region bodies = region_of_bodies(all);
-    const ground below = ground_under(all, bodies, abut_neg(all->gravity));
+    dem->gravity = strongest_gravity(dem);
+    const region bodies = region_of_bodies(dem);
+    const ground below = ground_under(dem, bodies, abut_neg(dem->gravity));
     if (below.has_plane || (below.bottom == HUGE_VAL && bodies.low.x > bodies.high.x))
-        all->escape_potential = -HUGE_VAL;
+        dem->escape_potential = -HUGE_VAL;
     else
-        all->escape_potential = below.bottom < HUGE_VAL ? below.bottom : support_of(bodies, abut_neg(all->gravity));
+        dem->escape_potential = below.bottom < HUGE_VAL ? below.bottom : support_of(bodies, abut_neg(dem->gravity));
 }
 
 /* The most energy for each kg that a body can gain by falling onto another, or onto an obstacle. */
-static double greatest_fall(const grains *all)
+static double greatest_fall(const grains *dem)
 {
-    const region bodies = region_of_bodies(all);
+    const region bodies = region_of_bodies(dem);
     if (bodies.low.x > bodies.high.x)
         return 0;
-    const abut_vec3 up = abut_neg(all->gravity);
-    const ground below = ground_under(all, bodies, up);
-    const double lowest = abut_max(-support_of(bodies, all->gravity), all->escape_potential);
+    const abut_vec3 up = abut_neg(dem->gravity);
+    const ground below = ground_under(dem, bodies, up);
+    const double lowest = abut_max(-support_of(bodies, dem->gravity), dem->escape_potential);
     return abut_max(below.fall, support_of(bodies, up) - abut_min(lowest, below.lowest_top));
 }
 
-static double fastest_path(const grains *all)
+static double fastest_path(const grains *dem)
 {
     double fastest = 0;
     size_t count = 0;
-    abut_model *const *models = abut_scene_models(all->scene, &count);
+    abut_model *const *models = abut_scene_models(dem->scene, &count);
     for (size_t m = 0; m < count; m++) {
         const abut_components *constraints = &models[m]->state->root->solver.constraints;
         for (size_t k = 0; k < constraints->count && models[m]->proxy_count > 0; k++) {
             const abut_constraint *functions = constraints->at[k]->type->functions;
             if (functions->top_speed)
-                fastest = abut_max(fastest, functions->top_speed(constraints->at[k]->self, all->scales[m].reach));
+                fastest = abut_max(fastest, functions->top_speed(constraints->at[k]->self, dem->scales[m].reach));
         }
     }
     return fastest;
 }
 
-double stiffness_foresee(const grains *all, double present_speed)
+double stiffness_impact_speed(const grains *dem, double present_speed)
 {
-    if (!all->finest)
+    if (!dem->finest)
         return 1;
-    const model_scale *finest = &all->scales[all->finest->index];
-    const double size = finest->least_size, speed = abut_max(present_speed, fastest_path(all));
-    const double push = abut_max(all->stepping.acceleration, abut_length(all->gravity));
-    double square = speed * speed + 2 * abut_max(greatest_fall(all), push * size);
-    if (domain_weighs(all->domain)) {
-        const double force = PRESSED_AREA * all->domain->pressure * (all->finest->state->planar ? size : size * size);
-        square = abut_max(square, force * FORESEEN_DEPTH * size / finest->least_mass);
+    const model_scale *finest = &dem->scales[dem->finest->index];
+    const double size = finest->min_size, speed = abut_max(present_speed, fastest_path(dem));
+    const double push = abut_max(dem->stepping.acceleration, abut_length(dem->gravity));
+    double square = speed * speed + 2 * abut_max(greatest_fall(dem), push * size);
+    if (domain_needs_virial(dem->domain)) {
+        const double force = PRESSED_AREA * dem->domain->pressure * (dem->finest->state->planar ? size : size * size);
+        square = abut_max(square, force * PREDICTED_DEPTH * size / finest->min_mass);
     }
     return square > 0 ? sqrt(square) : IDLE_SPEED * size;
 }
 
 /* The energy m v^2 / 2 is k d^2 / 2 in a linear spring, and 4/15 k sqrt(R) d^2.5 in Hertz's, where R is at least the
  * size. So k goes with the mass over the square or the cube of the size. */
-double stiffness_between(const grains *all, const abut_model *a, const abut_model *b, bool curved)
+double stiffness_between(const grains *dem, const abut_model *a, const abut_model *b, bool curved)
 {
-    const model_scale *p = &all->scales[a->index], *q = &all->scales[b->index];
+    const model_scale *p = &dem->scales[a->index], *q = &dem->scales[b->index];
     if (p->kind == WALL && q->kind == WALL) { /* its force moves nothing */
-        if (!all->finest)
+        if (!dem->finest)
             return 1;
-        p = &all->scales[all->finest->index];
+        p = &dem->scales[dem->finest->index];
     }
     p = q->kind > p->kind ? q : p;
     q = q->kind < p->kind ? p : q;
     /* Two bounds on the lesser mass of two elements over that power of the lesser size. */
-    const double size = abut_min(p->least_size, q->least_size),
+    const double size = abut_min(p->min_size, q->min_size),
                  of_one = curved ? abut_max(p->by_cube, q->by_cube) : abut_max(p->by_square, q->by_square),
-                 of_both = abut_min(p->most_mass, q->most_mass) / (size * size * (curved ? size : 1));
-    const double rate = all->stepping.foreseen_speed / FORESEEN_DEPTH;
-    return abut_min(of_one, of_both) * rate * rate * (curved ? 15.0 / 8 / sqrt(FORESEEN_DEPTH) : 1);
+                 of_both = abut_min(p->max_mass, q->max_mass) / (size * size * (curved ? size : 1));
+    const double rate = dem->stepping.impact_speed / PREDICTED_DEPTH;
+    return abut_min(of_one, of_both) * rate * rate * (curved ? 15.0 / 8 / sqrt(PREDICTED_DEPTH) : 1);
 }

@@ -8,10 +8,10 @@
 #include <string.h>
 
 /* In rising order of precedence. */
-typedef enum rank { UNKNOWN, EXPLICIT_EULER, RUNGE_KUTTA, IMPLICIT_EULER } rank;
+typedef enum precedence { UNKNOWN, EXPLICIT_EULER, RUNGE_KUTTA, IMPLICIT_EULER } precedence;
 
 #define IMPLICIT_NAME "EulerImplicitSolver"
-#define GRADIENT_NAME "CGLinearSolver"
+#define CG_NAME "CGLinearSolver"
 
 /* The attributes that are merged. `component` is NULL if the solver is of another type. */
 typedef struct implicit_view {
@@ -19,22 +19,22 @@ typedef struct implicit_view {
     double *rayleigh_stiffness, *rayleigh_mass, *damping;
 } implicit_view;
 
-typedef struct gradient_view {
+typedef struct cg_view {
     abut_component *component;
     int32_t *iterations;
     double *tolerance, *threshold;
-} gradient_view;
+} cg_view;
 
 typedef struct member {
-    rank rank;
+    precedence precedence;
     implicit_view implicit;
-    gradient_view gradient;
+    cg_view cg;
 
     /* For the group that it leads. The merged solvers are made when first needed. */
-    rank best;
-    uint32_t size, implicit_count, gradient_count;
+    precedence best;
+    uint32_t size, implicit_count, cg_count;
     implicit_view merged_implicit;
-    gradient_view merged_gradient;
+    cg_view merged_cg;
 } member;
 
 typedef struct manager {
@@ -55,25 +55,25 @@ static implicit_view view_implicit(abut_component *solver)
                            abut_field(solver, "rayleighMass", ABUT_REAL), abut_field(solver, "vdamping", ABUT_REAL)};
 }
 
-static gradient_view view_gradient(abut_component *solver)
+static cg_view view_cg(abut_component *solver)
 {
-    if (!is_a(solver, GRADIENT_NAME))
-        return (gradient_view){0};
-    return (gradient_view){solver, abut_field(solver, "iterations", ABUT_INTEGER),
-                           abut_field(solver, "tolerance", ABUT_REAL), abut_field(solver, "threshold", ABUT_REAL)};
+    if (!is_a(solver, CG_NAME))
+        return (cg_view){0};
+    return (cg_view){solver, abut_field(solver, "iterations", ABUT_INTEGER), abut_field(solver, "tolerance", ABUT_REAL),
+                     abut_field(solver, "threshold", ABUT_REAL)};
 }
 
-static member *study(const abut_group *groups, size_t count)
+static member *list_members(const abut_group *groups, size_t count)
 {
     member *members = ABUT_NEW(member, count);
     for (size_t s = 0; s < count; s++) {
         abut_component *integrator = groups[s].integrator;
-        members[s].rank = is_a(integrator, IMPLICIT_NAME)           ? IMPLICIT_EULER
-                          : is_a(integrator, "RungeKutta4Solver")   ? RUNGE_KUTTA
-                          : is_a(integrator, "EulerExplicitSolver") ? EXPLICIT_EULER
-                                                                    : UNKNOWN;
+        members[s].precedence = is_a(integrator, IMPLICIT_NAME)           ? IMPLICIT_EULER
+                                : is_a(integrator, "RungeKutta4Solver")   ? RUNGE_KUTTA
+                                : is_a(integrator, "EulerExplicitSolver") ? EXPLICIT_EULER
+                                                                          : UNKNOWN;
         members[s].implicit = view_implicit(integrator);
-        members[s].gradient = view_gradient(groups[s].linear_solver);
+        members[s].cg = view_cg(groups[s].linear_solver);
     }
     return members;
 }
@@ -92,14 +92,14 @@ static void merge_implicit(const manager *self, member *leader, const implicit_v
     *merged->damping = abut_max(first ? 0 : *merged->damping, *joining->damping);
 }
 
-static void merge_gradient(const manager *self, member *leader, const gradient_view *joining)
+static void merge_cg(const manager *self, member *leader, const cg_view *joining)
 {
-    gradient_view *merged = &leader->merged_gradient;
+    cg_view *merged = &leader->merged_cg;
     if (!merged->component)
-        *merged = view_gradient(abut_spawn(self->component, NULL, ABUT_LINEAR_SOLVER_ID, GRADIENT_NAME));
+        *merged = view_cg(abut_spawn(self->component, NULL, ABUT_LINEAR_SOLVER_ID, CG_NAME));
     if (!merged->component)
         return;
-    const bool first = leader->gradient_count++ == 0;
+    const bool first = leader->cg_count++ == 0;
     *merged->iterations =
         first || *joining->iterations > *merged->iterations ? *joining->iterations : *merged->iterations;
     *merged->tolerance = abut_min(first ? HUGE_VAL : *merged->tolerance, *joining->tolerance);
@@ -109,38 +109,38 @@ static void merge_gradient(const manager *self, member *leader, const gradient_v
 /* Members come in rising order, so the leader's own entry is read before it changes. */
 static void join(const manager *self, abut_group *groups, size_t s)
 {
-    const member *own = &self->members[s];
+    const member *joining = &self->members[s];
     member *leader = &self->members[groups[s].leader];
     abut_group *group = &groups[groups[s].leader];
-    if (own->rank > leader->best) {
-        leader->best = own->rank;
+    if (joining->precedence > leader->best) {
+        leader->best = joining->precedence;
         group->integrator = groups[s].integrator;
         group->linear_solver = groups[s].linear_solver;
     }
-    if (own->implicit.component)
-        merge_implicit(self, leader, &own->implicit);
-    if (own->gradient.component)
-        merge_gradient(self, leader, &own->gradient);
+    if (joining->implicit.component)
+        merge_implicit(self, leader, &joining->implicit);
+    if (joining->cg.component)
+        merge_cg(self, leader, &joining->cg);
     if (leader->implicit_count > 1)
         group->integrator = leader->merged_implicit.component;
-    if (leader->gradient_count > 0)
-        group->linear_solver = leader->merged_gradient.component;
+    if (leader->cg_count > 0)
+        group->linear_solver = leader->merged_cg.component;
 }
 
 static void make_groups(void *data, abut_group *groups, size_t count, const abut_overlap *links, size_t link_count)
 {
     manager *self = data;
     if (!self->members)
-        self->members = study(groups, count);
+        self->members = list_members(groups, count);
     member *members = self->members;
     uint32_t *sets = abut_sets_make(count);
     for (const abut_overlap *link = links; link < links + link_count; link++)
-        if (members[link->a].rank != UNKNOWN && members[link->b].rank != UNKNOWN)
+        if (members[link->a].precedence != UNKNOWN && members[link->b].precedence != UNKNOWN)
             abut_sets_join(sets, link->a, link->b);
 
     for (uint32_t s = 0; s < count; s++) {
         members[s].best = UNKNOWN;
-        members[s].size = members[s].implicit_count = members[s].gradient_count = 0;
+        members[s].size = members[s].implicit_count = members[s].cg_count = 0;
         groups[s].leader = abut_sets_find(sets, s);
         members[groups[s].leader].size++;
     }

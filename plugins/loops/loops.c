@@ -59,7 +59,7 @@ static bool default_finish(abut_component *component)
     return true;
 }
 
-/* A new correction would have no effect, which loading tells. */
+/* A new constraint correction would have no effect. Refusing the edit forces a reload, which warns of that. */
 static bool default_changed(abut_component *component, const abut_changes *changes)
 {
     (void)component;
@@ -69,7 +69,7 @@ static bool default_changed(abut_component *component, const abut_changes *chang
     return true;
 }
 
-/* Projection moves a body by its own mass. One that its forces move, and that has none, would pass through all. */
+/* Projection moves a body by its own mass, so a dynamic body without one would pass through everything. */
 static void check_masses(const loop *self)
 {
     size_t count = 0;
@@ -178,9 +178,8 @@ static bool free_motion_changed(abut_component *component, const abut_changes *c
     return true;
 }
 
-/* The velocities of the held slots of all roots, in scratch memory. Before a step they are those that paths prescribe.
- */
-static const abut_vec3 *held_velocities(abut_state *const *roots, size_t count)
+/* The velocities of all roots' constrained slots, in scratch memory. Before a step, they are the prescribed ones. */
+static const abut_vec3 *prescribed_velocities(abut_state *const *roots, size_t count)
 {
     size_t total = 0;
     for (size_t i = 0; i < count; i++)
@@ -192,14 +191,14 @@ static const abut_vec3 *held_velocities(abut_state *const *roots, size_t count)
     return velocities;
 }
 
-/* What a projective constraint holds moves as prescribed while contacts and joints are solved, whatever its integrator
- * has made of that. So a tool on a path drags and lifts what it touches. */
+/* A constrained slot moves as prescribed while contacts and joints are solved, whatever its integrator has done to it.
+ * So a tool on a path drags and lifts what it touches. */
 static void predict(abut_state *root, const abut_vec3 *prescribed, double h)
 {
     for (size_t k = 0; k < root->solver.projections.count; k++) {
-        const abut_projection *hold = &root->solver.projections.at[k];
-        const abut_vec3 gained = abut_sub(root->v[hold->slot], prescribed[k]);
-        root->v[hold->slot] = abut_add(prescribed[k], abut_apply(hold->projector, gained));
+        const abut_projection *projection = &root->solver.projections.at[k];
+        const abut_vec3 gained = abut_sub(root->v[projection->slot], prescribed[k]);
+        root->v[projection->slot] = abut_add(prescribed[k], abut_apply(projection->projector, gained));
     }
     abut_state_predict(root, h);
 }
@@ -210,7 +209,7 @@ static void free_motion_step(void *data, abut_scene *scene, double h)
     size_t count = 0, slots = 0;
     abut_state *const *roots = abut_scene_roots(scene, &count, &slots);
     abut_scene_collide(scene);
-    const abut_vec3 *prescribed = held_velocities(roots, count);
+    const abut_vec3 *prescribed = prescribed_velocities(roots, count);
     abut_scene_move_freely(scene, h);
     for (size_t i = 0; i < count; prescribed += roots[i++]->solver.projections.count)
         if (roots[i]->solver.home || roots[i]->solver.constraints.count > 0 || roots[i]->scripted)

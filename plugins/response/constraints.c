@@ -32,14 +32,14 @@ static void friction_select(const void *data, abut_touch *touch, double *shares)
         select_distinct(touch, merging_radius(touch), shares);
 }
 
-/* The constraint solver, or the loop that stands for one, if the scene gives it a mu. */
+/* Finds the constraint solver, or the loop that stands for one, if the scene gives it a mu. Otherwise NULL. */
 static const abut_component *find_solver_with_mu(const abut_scene *scene, double *mu)
 {
     const abut_component *solver = abut_find(abut_scene_root(scene), ABUT_CONSTRAINT_SOLVER_ID, ABUT_DOWN);
     if (solver) {
-        const double *own = abut_is_set(solver, "mu") ? abut_field(solver, "mu", ABUT_REAL) : NULL;
-        *mu = own ? *own : 0;
-        return own ? solver : NULL;
+        const double *value = abut_is_set(solver, "mu") ? abut_field(solver, "mu", ABUT_REAL) : NULL;
+        *mu = value ? *value : 0;
+        return value ? solver : NULL;
     }
     const abut_component *loop = abut_find(abut_scene_root(scene), ABUT_LOOP_ID, ABUT_DOWN);
     const char *written = loop ? abut_written(loop, "mu") : NULL;
@@ -50,12 +50,12 @@ bool settle_mu(const abut_component *response, double *mu, bool *given)
 {
     double solvers_mu = 0;
     const abut_component *solver = find_solver_with_mu(response->scene, &solvers_mu);
-    const bool own = abut_is_set(response, "mu");
-    if (own && solver && solvers_mu != *mu)
+    const bool has_own = abut_is_set(response, "mu");
+    if (has_own && solver && solvers_mu != *mu)
         return abut_error(response, NULL, "it has mu=%g, but %s has mu=%g for every contact; remove one of them", *mu,
                           abut_path(solver), solvers_mu);
     *mu = solver ? solvers_mu : *mu;
-    *given = own || solver;
+    *given = has_own || solver;
     return true;
 }
 

@@ -1,4 +1,5 @@
-/* The choice of a response for two models. Every response that could be chosen is made while loading. */
+/* Contact managers, which choose the response for two models. Every response that could be chosen is made on loading.
+ */
 #include "response.h"
 
 #include <string.h>
@@ -11,22 +12,22 @@ typedef struct rule {
 typedef struct manager {
     const char *response, *parameters, *rule_text, *variables;
     const abut_component *usual;
-    const abut_component **own; /* by model; NULL where it names none */
+    const abut_component **of_model; /* by model: its contactResponse, or NULL */
     ABUT_ARRAY(rule) rules;
-    abut_components made; /* one for each description, so that equal ones are the same component */
-    abut_hash_map made_by_text;
+    abut_components responses; /* one for each description, so that equal ones are the same component */
+    abut_hash_map by_text;
 } manager;
 
 static const abut_component *response_for(manager *self, const abut_component *owner, const char *attribute,
                                           const char *text)
 {
     const uint32_t index =
-        abut_hash_map_add(&self->made_by_text, abut_hash(0, text, strlen(text)), (uint32_t)self->made.count);
-    if (index == self->made.count)
-        ABUT_PUSH(self->made, NULL);
-    if (!self->made.at[index])
-        self->made.at[index] = abut_spawn(owner, attribute, ABUT_RESPONSE_ID, text);
-    return self->made.at[index];
+        abut_hash_map_add(&self->by_text, abut_hash(0, text, strlen(text)), (uint32_t)self->responses.count);
+    if (index == self->responses.count)
+        ABUT_PUSH(self->responses, NULL);
+    if (!self->responses.at[index])
+        self->responses.at[index] = abut_spawn(owner, attribute, ABUT_RESPONSE_ID, text);
+    return self->responses.at[index];
 }
 
 /* Replaces each $name$ by the attribute of that name. NULL after an error. */
@@ -55,23 +56,23 @@ static const abut_component *managers_response(const abut_component *component, 
     return text ? response_for(component->self, component, attribute, text) : NULL;
 }
 
-/* Two models that name different responses get the manager's own, so neither's parameters would count. Each is tried
- * against the first model that names each response. */
+/* Warns of two models that name different responses: they get the manager's own, so neither's parameters count. Each
+ * model is checked against the first that names each response. */
 static void check_choices(const manager *self, abut_model *const *models, size_t count)
 {
     abut_indices firsts = {0};
     abut_hash_map seen = {0};
     for (uint32_t m = 0; m < count && !self->rule_text; m++) {
-        for (size_t k = 0; k < firsts.count && self->own[m]; k++) {
+        for (size_t k = 0; k < firsts.count && self->of_model[m]; k++) {
             const uint32_t other = firsts.at[k];
-            if (self->own[other] != self->own[m] && strchr(models[m]->response, '?') &&
+            if (self->of_model[other] != self->of_model[m] && strchr(models[m]->response, '?') &&
                 abut_models_may_collide(models[other], models[m]))
                 abut_warn(models[m]->component, "contactResponse",
                           "%s names another response, so the two meet by the manager's own, and neither's parameters "
                           "count; name the same, or use RuleBasedContactManager",
                           abut_path(models[other]->component));
         }
-        if (self->own[m] && abut_hash_map_add(&seen, (uintptr_t)self->own[m], m) == m)
+        if (self->of_model[m] && abut_hash_map_add(&seen, (uintptr_t)self->of_model[m], m) == m)
             ABUT_PUSH(firsts, m);
     }
     abut_free(firsts.at);
@@ -96,22 +97,23 @@ static bool plain_finish(abut_component *component)
 
     size_t count = 0;
     abut_model *const *models = abut_scene_models(component->scene, &count);
-    self->own = ABUT_NEW(const abut_component *, count);
+    self->of_model = ABUT_NEW(const abut_component *, count);
     for (size_t m = 0; m < count; m++)
         if (models[m]->response && *models[m]->response) {
-            self->own[m] = response_for(self, models[m]->component, "contactResponse", models[m]->response);
-            done &= self->own[m] != NULL;
+            self->of_model[m] = response_for(self, models[m]->component, "contactResponse", models[m]->response);
+            done &= self->of_model[m] != NULL;
         }
     check_choices(self, models, count);
     return done && self->usual;
 }
 
-/* Responses are made while loading, so a new model that names its own needs that. */
+/* Responses are made on loading, so an edit that adds a model with its own needs a reload. */
 static bool plain_changed(abut_component *component, const abut_changes *changes)
 {
     manager *self = component->self;
     if (changes->phase == ABUT_APPLIED)
-        self->own = (const abut_component **)abut_changes_reorder(changes, (void *)self->own, sizeof *self->own);
+        self->of_model =
+            (const abut_component **)abut_changes_reorder(changes, (void *)self->of_model, sizeof *self->of_model);
     for (size_t m = 0; m < changes->added_model_count; m++)
         if (changes->added_models[m]->response && *changes->added_models[m]->response)
             return false;
@@ -121,7 +123,7 @@ static bool plain_changed(abut_component *component, const abut_changes *changes
 static const abut_component *plain_choose(const void *data, const abut_model *a, const abut_model *b)
 {
     const manager *self = data;
-    const abut_component *first = self->own[a->index], *second = self->own[b->index];
+    const abut_component *first = self->of_model[a->index], *second = self->of_model[b->index];
     if (first && second && first != second)
         return self->usual;
     return first ? first : second ? second : self->usual;
@@ -159,11 +161,11 @@ static bool rules_finish(abut_component *component)
                       words[0].at);
             break;
         }
-        const rule made = {
+        const rule added = {
             {models_matching(component, words[0]), models_matching(component, words[1])},
             managers_response(component, "rules", abut_format("%.*s", (int)words[2].length, words[2].at))};
-        ABUT_PUSH(self->rules, made);
-        done &= made.response != NULL;
+        ABUT_PUSH(self->rules, added);
+        done &= added.response != NULL;
     }
     return done;
 }
@@ -171,8 +173,8 @@ static bool rules_finish(abut_component *component)
 static const abut_component *rules_choose(const void *data, const abut_model *a, const abut_model *b)
 {
     const manager *self = data;
-    if (self->own[a->index] || self->own[b->index])
-        return self->own[a->index] ? self->own[a->index] : self->own[b->index];
+    if (self->of_model[a->index] || self->of_model[b->index])
+        return self->of_model[a->index] ? self->of_model[a->index] : self->of_model[b->index];
     for (size_t k = 0; k < self->rules.count; k++) {
         bool *const *matches = self->rules.at[k].matches;
         if ((matches[0][a->index] && matches[1][b->index]) || (matches[0][b->index] && matches[1][a->index]))

@@ -1,4 +1,4 @@
-/* A spring that pushes two shapes apart while they are nearer than the contact distance. */
+/* Penalty responses: a spring that pushes two shapes apart while they are nearer than the contact distance. */
 #include "response.h"
 
 /* A solid makes one manifold with another solid, and one with a whole mesh. */
@@ -60,43 +60,42 @@ const abut_component_type penalty_type = {
     .quiet = "tol",
 };
 
-typedef struct gripping {
+typedef struct penalty_friction {
     double mu;
-} gripping;
+} penalty_friction;
 
-/* Cundall and Strack's spring across the normal, as stiff as the one along it, which slides at Coulomb's limit. While
- * it slides its secant stands for its stiffness, so that an implicit step cannot overshoot. */
+/* Cundall and Strack's tangential spring, as stiff as the normal one, which slides at Coulomb's limit. While it slides
+ * its secant stands for its stiffness, so that an implicit step cannot overshoot. */
 static abut_contact_force push_with_friction(const void *data, const abut_bond *bond, abut_contact_motion motion)
 {
-    const gripping *self = data;
+    const penalty_friction *self = data;
     const abut_vec3 normal = bond->contact->normal, before = bond->contact->history;
-    abut_contact_force made = {.normal_stiffness = 0};
-    const double pushing = push(self, bond, motion.depth, &made.normal_stiffness);
+    abut_contact_force out = {.normal_stiffness = 0};
+    const double pushing = push(self, bond, motion.depth, &out.normal_stiffness);
     if (pushing <= 0)
-        return made;
-    /* An implicit step delivers far less than the spring pushes at its start, so the last step's force sets the limit.
-     */
+        return out;
+    /* An implicit step delivers far less than the spring's initial force, so the last step's force sets the limit. */
     const double load = motion.implicit && bond->contact->age > 0 ? abut_max(0, abut_dot(before, normal)) : pushing;
     const abut_vec3 slip = abut_scale(motion.step, abut_across(motion.velocity, normal)),
-                    trial = abut_madd(abut_across(before, normal), -made.normal_stiffness, slip);
-    const double kept = self->mu * load > 0 ? abut_coulomb_scale(abut_square(trial), self->mu * load) : 0;
-    made.tangent_stiffness = kept * made.normal_stiffness;
-    made.force = abut_madd(abut_scale(pushing, normal), kept, trial);
-    return made;
+                    trial = abut_madd(abut_across(before, normal), -out.normal_stiffness, slip);
+    const double scale = self->mu * load > 0 ? abut_coulomb_scale(abut_square(trial), self->mu * load) : 0;
+    out.tangent_stiffness = scale * out.normal_stiffness;
+    out.force = abut_madd(abut_scale(pushing, normal), scale, trial);
+    return out;
 }
 
-static const abut_attribute gripping_attributes[] = {
-    {"mu", ABUT_FIELD(gripping, mu), "0.3", NULL, "The coefficient of friction", .flags = ABUT_NOT_NEGATIVE},
+static const abut_attribute friction_attributes[] = {
+    {"mu", ABUT_FIELD(penalty_friction, mu), "0.3", NULL, "The coefficient of friction", .flags = ABUT_NOT_NEGATIVE},
     {0},
 };
 
-const abut_component_type gripping_type = {
+const abut_component_type penalty_friction_type = {
     .name = "PenaltyWithFriction",
     .help = "PenalityContactForceField, and a spring across the normal that sticks and slides",
     .interface_id = ABUT_RESPONSE_ID,
     .functions =
         &(const abut_response){sizeof(abut_response), ABUT_BY_FORCE, select_contacts, .law = push_with_friction},
-    .self_size = sizeof(gripping),
-    .attributes = gripping_attributes,
+    .self_size = sizeof(penalty_friction),
+    .attributes = friction_attributes,
 
 };

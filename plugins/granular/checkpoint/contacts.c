@@ -1,26 +1,26 @@
-/* The memories of contacts in a checkpoint. Each side goes by its model and the element's number in the whole of that,
- * so any rank can find it. */
+/* Saves and restores contact history. Each side is stored as its model and global element index, so that any rank can
+ * find it. */
 #include "../balls.h"
+#include "../decomp/decomp.h"
 #include "../shapes.h"
-#include "../spread/spread.h"
 
-enum { SIDES_WIDTH = 4, BALLS_WIDTH = SIDES_WIDTH + 7, TOUCH_WIDTH = SIDES_WIDTH + 11 };
+enum { SIDES_WIDTH = 4, BALLS_WIDTH = SIDES_WIDTH + 7, POINT_WIDTH = SIDES_WIDTH + 11 };
 
-typedef struct keeping {
-    const grains *all;
+typedef struct keep_task {
+    const grains *dem;
     const abut_archive *archive;
-    keepsake_list balls;
-    ABUT_ARRAY(const trace *) touches;
-    abut_indices couples;    /* of those touches, or with a cache */
-    abut_hash_map couple_of; /* by key */
-} keeping;
+    history_list balls;
+    ABUT_ARRAY(const point_history *) points;
+    abut_indices cands;    /* of those points, or those with a cache */
+    abut_hash_map cand_of; /* by key */
+} keep_task;
 
-/* On reading, false if the element is on no body that is here. */
-static bool keep_side(const keeping *work, abut_cursor *row, const abut_model **model, uint32_t *index)
+/* Saves or restores one side of a contact. On reading, false if the element is not on this rank. */
+static bool keep_side(const keep_task *task, abut_cursor *row, const abut_model **model, uint32_t *index)
 {
-    const grains *all = work->all;
+    const grains *dem = task->dem;
     const uint32_t which = abut_pass_index(row, row->reads ? 0 : (*model)->index, UINT64_MAX);
-    *model = row->reads ? abut_kept_model(work->archive, which) : *model;
+    *model = row->reads ? abut_kept_model(task->archive, which) : *model;
     row->bad |= !*model;
     if (row->bad)
         return false;
@@ -32,145 +32,144 @@ static bool keep_side(const keeping *work, abut_cursor *row, const abut_model **
     *index = number;
     if (!root->ranks.owners)
         return true;
-    const uint32_t point = parcel_find(all, (uint64_t)all->owner_of[which] << 32U |
-                                                (root->ranks.global_index ? number : abut_model_grain(*model, number)));
-    *index = root->ranks.global_index ? point - owner_of(all, *model)->first : number;
+    const uint32_t point = grain_find(dem, (uint64_t)dem->owner_of[which] << 32U |
+                                               (root->ranks.global_index ? number : abut_model_grain(*model, number)));
+    *index = root->ranks.global_index ? point - owner_of(dem, *model)->first : number;
     return point != ABUT_NONE;
 }
 
-static bool keep_sides(const keeping *work, abut_cursor *row, abut_pair *pair)
+static bool keep_sides(const keep_task *task, abut_cursor *row, abut_pair *pair)
 {
-    const bool first = keep_side(work, row, &pair->a, &pair->i);
-    return keep_side(work, row, &pair->b, &pair->j) && first;
+    const bool first = keep_side(task, row, &pair->a, &pair->i);
+    return keep_side(task, row, &pair->b, &pair->j) && first;
 }
 
 static void keep_balls(void *data, size_t k, abut_cursor *row)
 {
-    const keeping *work = data;
-    const grains *all = work->all;
-    keepsake kept = row->reads ? (keepsake){0} : work->balls.at[k];
+    const keep_task *task = data;
+    const grains *dem = task->dem;
+    ball_history kept = row->reads ? (ball_history){0} : task->balls.at[k];
     const uint32_t a = pair_first(kept.pair), b = pair_second(kept.pair);
     abut_pair pair =
         row->reads ? (abut_pair){0}
-                   : (abut_pair){model_at(all, a), model_at(all, b), all->origins[a].index, all->origins[b].index};
-    const bool here = keep_sides(work, row, &pair);
+                   : (abut_pair){model_at(dem, a), model_at(dem, b), dem->origins[a].index, dem->origins[b].index};
+    const bool here = keep_sides(task, row, &pair);
     for (uint32_t n = 0; n < 4; n++)
-        kept.memory[n] = abut_pass_float(row, kept.memory[n]);
+        kept.shear[n] = abut_pass_float(row, kept.shear[n]);
     for (uint32_t n = 0; n < 3; n++)
         kept.twist[n] = abut_pass_float(row, kept.twist[n]);
     if (!row->reads || !here)
         return;
-    row->bad |= !is_balls(all, pair.a) || !is_balls(all, pair.b);
+    row->bad |= !is_balls(dem, pair.a) || !is_balls(dem, pair.b);
     if (!row->bad)
-        ABUT_PUSH(all->balls->arrived,
-                  keepsake_between(kept, bodies_find(all, pair.a, pair.i), bodies_find(all, pair.b, pair.j)));
+        ABUT_PUSH(dem->balls->arrived,
+                  history_between(kept, bodies_find(dem, pair.a, pair.i), bodies_find(dem, pair.b, pair.j)));
 }
 
-/* A pair across ranks is written by the one that keeps the grain of the lower name. */
-static void list_balls(keeping *work)
+/* A pair across ranks is written by the owner of the grain with the lower id. */
+static void list_balls(keep_task *task)
 {
-    const grains *all = work->all;
-    for (uint32_t b = 0; b < all->balls->block_count; b++) {
-        touching_walk walk = touching_in(all->balls, b);
-        for (keepsake found; touching_next(&walk, &found);) {
+    const grains *dem = task->dem;
+    for (uint32_t b = 0; b < dem->balls->block_count; b++) {
+        touching_walk walk = touching_in(dem->balls, b);
+        for (ball_history found; touching_next(&walk, &found);) {
             const uint32_t first = pair_first(found.pair), second = pair_second(found.pair);
-            if (!is_ghost_at(all, second) || name_of(all, all->origins[first]) < name_of(all, all->origins[second]))
-                ABUT_PUSH(work->balls, found);
+            if (!is_ghost_at(dem, second) || id_of(dem, dem->origins[first]) < id_of(dem, dem->origins[second]))
+                ABUT_PUSH(task->balls, found);
         }
     }
 }
 
-static void keep_touch(void *data, size_t k, abut_cursor *row)
+static void keep_point(void *data, size_t k, abut_cursor *row)
 {
-    const keeping *work = data;
-    trace own = row->reads ? (trace){0} : *work->touches.at[k];
-    const couple *of = row->reads ? &(couple){0} : &work->all->shapes->now.couples.at[work->couples.at[k]];
-    abut_pair pair = {of->a, of->b, own.i, own.j};
-    const bool here = keep_sides(work, row, &pair);
-    own.feature = abut_pass_index(row, own.feature, UINT64_MAX);
-    abut_pass_vector(row, &own.normal);
-    abut_pass_vector(row, &own.after.shear);
-    abut_pass_vector(row, &own.after.twist);
-    abut_pass_real(row, &own.after.closing);
+    const keep_task *task = data;
+    point_history entry = row->reads ? (point_history){0} : *task->points.at[k];
+    const candidate_pair *cand =
+        row->reads ? &(candidate_pair){0} : &task->dem->shapes->now.cands.at[task->cands.at[k]];
+    abut_pair pair = {cand->a, cand->b, entry.i, entry.j};
+    const bool here = keep_sides(task, row, &pair);
+    entry.feature = abut_pass_index(row, entry.feature, UINT64_MAX);
+    abut_pass_vector(row, &entry.normal);
+    abut_pass_vector(row, &entry.after.shear);
+    abut_pass_vector(row, &entry.after.twist);
+    abut_pass_real(row, &entry.after.closing);
     if (row->reads && here && !row->bad)
-        shapes_inherit(work->all, &pair, own, NULL);
+        shapes_inherit(task->dem, &pair, entry, NULL);
 }
 
-/* Any pair of its elements. */
-static abut_pair pair_of(const couple *of)
+/* One pair of a candidate's elements. */
+static abut_pair pair_of(const candidate_pair *cand)
 {
-    return (abut_pair){of->a, of->b, (uint32_t)(of->key >> 32U) - of->a->first_proxy,
-                       (uint32_t)of->key - of->b->first_proxy};
+    return (abut_pair){cand->a, cand->b, (uint32_t)(cand->key >> 32U) - cand->a->first_proxy,
+                       (uint32_t)cand->key - cand->b->first_proxy};
 }
 
-static bool is_written_here(const grains *all, const couple *of)
+static bool is_written_here(const grains *dem, const candidate_pair *cand)
 {
-    return !of->a->state->root->ranks.owners || !is_ghost_at(all, bodies_find(all, of->a, pair_of(of).i));
+    return !cand->a->state->root->ranks.owners || !is_ghost_at(dem, bodies_find(dem, cand->a, pair_of(cand).i));
 }
 
-static void list_touches(keeping *work)
+static void list_points(keep_task *task)
 {
-    const roster *list = &work->all->shapes->now;
-    for (const batch *each = list->batches.at; each < list->batches.at + list->batches.count; each++)
-        for (uint32_t c = each->first_couple; c < each->first_couple + each->couples; c++) {
-            const couple *of = &list->couples.at[c];
-            for (uint32_t k = 0; k < of->touches && is_written_here(work->all, of); k++) {
-                ABUT_PUSH(work->touches, &each->traces.at[of->first_touch + k]);
-                ABUT_PUSH(work->couples, c);
+    const pair_table *list = &task->dem->shapes->now;
+    for (const pair_batch *batch = list->batches.at; batch < list->batches.at + list->batches.count; batch++)
+        for (uint32_t c = batch->first_cand; c < batch->first_cand + batch->cands; c++) {
+            const candidate_pair *cand = &list->cands.at[c];
+            for (uint32_t k = 0; k < cand->points && is_written_here(task->dem, cand); k++) {
+                ABUT_PUSH(task->points, &batch->history.at[cand->first_point + k]);
+                ABUT_PUSH(task->cands, c);
             }
         }
 }
 
-void checkpoint_keep_contacts(const grains *all, abut_archive *archive)
+void checkpoint_keep_contacts(const grains *dem, abut_archive *archive)
 {
-    keeping work = {all, archive};
+    keep_task task = {dem, archive};
     if (!abut_archive_reads(archive)) {
-        list_balls(&work);
-        list_touches(&work);
+        list_balls(&task);
+        list_points(&task);
     }
-    abut_keep_rows(archive, "balls", BALLS_WIDTH, work.balls.count, keep_balls, &work);
-    abut_keep_rows(archive, "touches", TOUCH_WIDTH, work.touches.count, keep_touch, &work);
-    abut_free(work.balls.at);
-    abut_free((void *)work.touches.at);
-    abut_free(work.couples.at);
+    abut_keep_rows(archive, "balls", BALLS_WIDTH, task.balls.count, keep_balls, &task);
+    abut_keep_rows(archive, "touches", POINT_WIDTH, task.points.count, keep_point, &task);
+    abut_free(task.balls.at);
+    abut_free((void *)task.points.at);
+    abut_free(task.cands.at);
 }
 
-/* A couple that is listed in several periodic images gives each the same. */
+/* A candidate that is listed in several periodic images gets the same cache in each. */
 static void keep_cache(void *data, size_t k, abut_cursor *row)
 {
-    const keeping *work = data;
-    const shape_list *list = work->all->shapes;
-    abut_pair pair = row->reads ? (abut_pair){0} : pair_of(&list->now.couples.at[work->couples.at[k]]);
-    const bool here = keep_sides(work, row, &pair);
-    uint32_t c = !row->reads ? work->couples.at[k]
-                 : here      ? abut_hash_map_get(&work->couple_of, key_of(&pair))
-                             : ABUT_NONE;
-    for (; c != ABUT_NONE; c = row->reads ? work->couples.at[c] : ABUT_NONE) {
+    const keep_task *task = data;
+    const shape_list *list = task->dem->shapes;
+    abut_pair pair = row->reads ? (abut_pair){0} : pair_of(&list->now.cands.at[task->cands.at[k]]);
+    const bool here = keep_sides(task, row, &pair);
+    uint32_t c = !row->reads ? task->cands.at[k] : here ? abut_hash_map_get(&task->cand_of, key_of(&pair)) : ABUT_NONE;
+    for (; c != ABUT_NONE; c = row->reads ? task->cands.at[c] : ABUT_NONE) {
         abut_cursor copy = *row;
         abut_pass_bytes(&copy, list->now.caches.at + c * list->cache_size, list->cache_size);
         row->bad |= copy.bad;
     }
 }
 
-void checkpoint_keep_caches(const grains *all, abut_archive *archive)
+void checkpoint_keep_caches(const grains *dem, abut_archive *archive)
 {
-    const roster *list = &all->shapes->now;
-    const size_t size = all->shapes->cache_size, width = SIDES_WIDTH + size / sizeof(uint32_t);
+    const pair_table *list = &dem->shapes->now;
+    const size_t size = dem->shapes->cache_size, width = SIDES_WIDTH + size / sizeof(uint32_t);
     const bool reads = abut_archive_reads(archive);
     if (size == 0 || (reads && abut_kept_width(archive, "caches") != width))
         return;
-    keeping work = {all, archive}; /* on reading, its `couples` lead from each to another of the same key */
+    keep_task task = {dem, archive}; /* on reading, `candidates` chains those with the same key */
     const char *blank = ABUT_SCRATCH_ZEROED(char, size);
-    for (uint32_t c = 0; c < list->couples.count; c++)
+    for (uint32_t c = 0; c < list->cands.count; c++)
         if (reads) {
-            const uint32_t first = abut_hash_map_add(&work.couple_of, list->couples.at[c].key, c);
-            const uint32_t next = first == c ? ABUT_NONE : work.couples.at[first];
-            ABUT_PUSH(work.couples, next);
-            work.couples.at[first] = first == c ? ABUT_NONE : c;
-        } else if (is_written_here(all, &list->couples.at[c]) && memcmp(list->caches.at + c * size, blank, size) != 0) {
-            ABUT_PUSH(work.couples, c);
+            const uint32_t first = abut_hash_map_add(&task.cand_of, list->cands.at[c].key, c);
+            const uint32_t next = first == c ? ABUT_NONE : task.cands.at[first];
+            ABUT_PUSH(task.cands, next);
+            task.cands.at[first] = first == c ? ABUT_NONE : c;
+        } else if (is_written_here(dem, &list->cands.at[c]) && memcmp(list->caches.at + c * size, blank, size) != 0) {
+            ABUT_PUSH(task.cands, c);
         }
-    abut_keep_rows(archive, "caches", width, work.couples.count, keep_cache, &work);
-    abut_hash_map_free(&work.couple_of);
-    abut_free(work.couples.at);
+    abut_keep_rows(archive, "caches", width, task.cands.count, keep_cache, &task);
+    abut_hash_map_free(&task.cand_of);
+    abut_free(task.cands.at);
 }

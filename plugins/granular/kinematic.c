@@ -1,5 +1,5 @@
-/* Massless bodies that are at rest in the scene are obstacles, and none of the loop's bodies. A host may yet give one a
- * velocity, which must then carry it. */
+/* Moves kinematic bodies. A massless body that starts at rest is an obstacle, and not one of the loop's bodies, but a
+ * host may later give it a velocity. */
 #include "grains.h"
 
 static bool is_moving(const abut_state *root)
@@ -10,15 +10,15 @@ static bool is_moving(const abut_state *root)
     return moving;
 }
 
-void tools_advance(const grains *all, double h)
+void kinematic_advance(const grains *dem, double h)
 {
-    for (const collider *of = all->colliders.at; of < all->colliders.at + all->colliders.count; of++) {
-        abut_state *root = of->root;
+    for (const collider *coll = dem->colliders.at; coll < dem->colliders.at + dem->colliders.count; coll++) {
+        abut_state *root = coll->root;
         if (root->solver.home || root->mass || root->scripted || root->solver.constraints.count > 0 || !is_moving(root))
             continue;
         abut_state_advance(root, h, root->v);
         size_t count = 0;
-        abut_state *const *states = abut_scene_states(all->scene, &count);
+        abut_state *const *states = abut_scene_states(dem->scene, &count);
         for (size_t s = 0; s < count && root->mapping.is_input; s++)
             if (states[s]->root == root && states[s] != root)
                 abut_state_update_mapped(states[s]);

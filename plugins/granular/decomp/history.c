@@ -1,0 +1,130 @@
+/* Migrates contact history with each of a contact's grains. Ghosts are recreated, so their history takes the same
+ * route, to this rank itself. Where two copies arrive, the first counts. */
+#include "decomp.h"
+
+#include "../balls.h"
+#include "../shapes.h"
+
+#define NO_ID UINT64_MAX
+
+/* A record's header. A candidate's is followed by its points' history and its cache; two balls' by a ball_history. */
+typedef struct header {
+    grain_id ids[2]; /* NO_ID for a side that is not distributed */
+    uint32_t models[2];
+    uint32_t points; /* 0 for balls */
+} header;
+
+typedef struct packing {
+    const grains *dem;
+    const uint32_t *ranks_to;
+    const bool *leaving; /* for each place, the static body included */
+    abut_bytes *outboxes;
+} packing;
+
+/* Starts a record for each rank that will own one of the two bodies. Returns the number of those ranks. */
+static uint32_t start_records(const packing *task, const uint32_t places[2], const header *head, abut_bytes *to[2])
+{
+    uint32_t count = 0;
+    for (uint32_t side = 0; side < 2; side++) {
+        const uint32_t rank = places[side] < task->dem->count ? task->ranks_to[places[side]] : ABUT_NONE;
+        if (rank == abut_rank(task->dem->scene))
+            grain_note(task->dem, task->dem->origins[places[side]]);
+        if (rank == ABUT_NONE || (count == 1 && to[0] == &task->outboxes[rank]))
+            continue;
+        to[count] = &task->outboxes[rank];
+        abut_bytes_put(to[count++], head, sizeof *head);
+    }
+    return count;
+}
+
+static void pack_balls(const packing *task)
+{
+    const grains *dem = task->dem;
+    history_list taken = {0};
+    balls_take(dem, task->leaving, &taken);
+    for (const ball_history *entry = taken.at; entry < taken.at + taken.count; entry++) {
+        const uint32_t places[] = {pair_first(entry->pair), pair_second(entry->pair)};
+        const header head = {{id_of(dem, dem->origins[places[0]]), id_of(dem, dem->origins[places[1]])}};
+        abut_bytes *to[2];
+        for (uint32_t k = start_records(task, places, &head, to); k-- > 0;)
+            abut_bytes_put(to[k], entry, sizeof *entry);
+    }
+    abut_free(taken.at);
+}
+
+static void pack_candidate(const packing *task, candidate_pair *cand, const point_history *history)
+{
+    const grains *dem = task->dem;
+    const shape_list *list = dem->shapes;
+    const abut_model *models[] = {cand->a, cand->b};
+    header head = {{NO_ID, NO_ID}, {cand->a->index, cand->b->index}, cand->points};
+    uint32_t places[] = {dem->count, dem->count};
+    for (uint32_t side = 0; side < 2; side++)
+        if (models[side]->state->root->ranks.owners) {
+            places[side] = bodies_find(dem, models[side], side ? history->j : history->i);
+            head.ids[side] = id_of(dem, dem->origins[places[side]]);
+        }
+    if (!task->leaving[places[0]] && !task->leaving[places[1]])
+        return;
+    abut_bytes *to[2];
+    for (uint32_t k = start_records(task, places, &head, to); k-- > 0;) {
+        abut_bytes_put(to[k], history, cand->points * sizeof *history);
+        abut_bytes_put(to[k], list->now.caches.at + (size_t)(cand - list->now.cands.at) * list->cache_size,
+                       list->cache_size);
+    }
+    cand->points = 0;
+}
+
+void history_pack(const grains *dem, const uint32_t *ranks_to, abut_bytes *outboxes)
+{
+    const size_t mark = abut_scratch_mark();
+    bool *leaving = ABUT_SCRATCH_ZEROED(bool, dem->count + 1);
+    for (uint32_t place = 0; place < dem->seen; place++)
+        leaving[place] =
+            place >= dem->present || (ranks_to[place] != ABUT_NONE && ranks_to[place] != abut_rank(dem->scene));
+    const packing task = {dem, ranks_to, leaving, outboxes};
+    pack_balls(&task);
+    const pair_table *list = &dem->shapes->now;
+    for (const pair_batch *batch = list->batches.at; batch < list->batches.at + list->batches.count; batch++)
+        for (candidate_pair *cand = list->cands.at + batch->first_cand;
+             cand < list->cands.at + batch->first_cand + batch->cands; cand++)
+            if (cand->points > 0)
+                pack_candidate(&task, cand, batch->history.at + cand->first_point);
+    abut_scratch_release(mark);
+}
+
+static void unpack_candidate(const grains *dem, const char *cursor, header head, const uint32_t grain[2])
+{
+    size_t count = 0;
+    abut_model *const *models = abut_scene_models(dem->scene, &count);
+    const abut_model *a = models[head.models[0]], *b = models[head.models[1]];
+    const char *cache = cursor + head.points * sizeof(point_history);
+    for (uint32_t k = 0; k < head.points; k++) {
+        point_history one;
+        abut_bytes_take(&cursor, &one, sizeof one);
+        const abut_pair pair = {a, b, a->state->root->ranks.global_index ? grain[0] - owner_of(dem, a)->first : one.i,
+                                b->state->root->ranks.global_index ? grain[1] - owner_of(dem, b)->first : one.j};
+        shapes_inherit(dem, &pair, one, k == 0 ? cache : NULL);
+    }
+}
+
+void history_unpack(const grains *dem, const abut_bytes *in)
+{
+    for (const char *cursor = in->at; cursor < in->at + in->count;) {
+        header head;
+        ball_history kept;
+        abut_bytes_take(&cursor, &head, sizeof head);
+        const char *rest = cursor;
+        cursor += head.points > 0 ? head.points * sizeof(point_history) + dem->shapes->cache_size : sizeof kept;
+        const uint32_t grain[] = {head.ids[0] == NO_ID ? 0 : grain_find(dem, head.ids[0]),
+                                  head.ids[1] == NO_ID ? 0 : grain_find(dem, head.ids[1])};
+        if (grain[0] == ABUT_NONE || grain[1] == ABUT_NONE)
+            continue;
+        if (head.points > 0) {
+            unpack_candidate(dem, rest, head, grain);
+            continue;
+        }
+        abut_bytes_take(&rest, &kept, sizeof kept);
+        ABUT_PUSH(dem->balls->arrived, history_between(kept, dem->places[grain[0]], dem->places[grain[1]]));
+    }
+}
