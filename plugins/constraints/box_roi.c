@@ -116,9 +116,9 @@ static bool init(abut_component *component)
     return true;
 }
 
-#define RESULT(name, member, help) \
+#define RESULT(name, member, ...) \
     { \
-        name, ABUT_FIELD(box_roi, member), NULL, NULL, help, .flags = ABUT_RESULT \
+        name, ABUT_FIELD(box_roi, member), NULL, NULL, __VA_ARGS__, .flags = ABUT_RESULT \
     }
 #define OF_KIND(kind, one, many, capital, other, other_capital, other_inside) \
     {many, \
@@ -130,13 +130,7 @@ static bool init(abut_component *component)
         {"compute" capital,         ABUT_FIELD(box_roi, wanted[kind]), "1", NULL, "0 leaves their lists empty", \
          .aliases = (other_capital)}, \
         RESULT(one "Indices", sides[1].numbers[kind], "The numbers of those inside"), \
-        {many "InROI", \
-         ABUT_FIELD(box_roi, sides[1].elements[kind]), \
-         NULL, \
-         NULL, \
-         "Their corners", \
-         .flags = ABUT_RESULT, \
-         .aliases = (other_inside)}, \
+        RESULT(many "InROI", sides[1].elements[kind], "Their corners", .aliases = (other_inside)), \
         RESULT(one "OutIndices", sides[0].numbers[kind], "The numbers of the rest"), \
         RESULT(many "OutROI", sides[0].elements[kind], "Their corners")
 

@@ -42,8 +42,7 @@ typedef struct path {
 double path_end(const path *self);
 /* Gives a point this pose and velocity. */
 void path_place(const path *self, uint32_t point, abut_motion motion);
-/* Whether the solver evaluates paths at the end of the step ("on time"). The functions below are only for that case. */
-bool path_is_on_time(const path *self);
+/* The rest are only for solvers that evaluate paths at the end of the step; see abut_state_is_on_time. */
 bool path_has_begun(const path *self, double time);
 /* Whether the coming step overlaps the path's time span. */
 bool path_drives_step(const path *self);

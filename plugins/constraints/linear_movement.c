@@ -1,6 +1,6 @@
 /* Moves points along a path of key frames. Before the first key they are free. From the last on, those with a mass are
- * free and the rest stay. Where path_is_on_time, path.c drives them, and a path that begins after the run does starts
- * from where they then are. */
+ * free and the rest stay. Where abut_state_is_on_time, path.c drives them, and a path that begins after the run does
+ * starts from where they then are. */
 #include "constraints.h"
 
 typedef struct movement {
@@ -115,7 +115,7 @@ static void start_here(movement *self)
 static void hold(void *data)
 {
     movement *self = data;
-    if (path_is_on_time(&self->route)) {
+    if (abut_state_is_on_time(self->route.common.state)) {
         if (path_drives_step(&self->route) && !path_has_begun(&self->route, abut_scene_time(self->route.common.scene)))
             start_here(self);
         path_begin_step(&self->route);
@@ -143,7 +143,7 @@ static void impose(void *data)
 {
     const movement *self = data;
     const projective *common = &self->route.common;
-    if (path_is_on_time(&self->route)) {
+    if (abut_state_is_on_time(common->state)) {
         path_impose(&self->route);
         return;
     }

@@ -5,11 +5,6 @@
 /* The clock is a sum of steps, so it reaches a time only to within this relative error. */
 #define CLOCK_ERROR 1e-9
 
-bool path_is_on_time(const path *self)
-{
-    return abut_state_is_on_time(self->common.state);
-}
-
 double path_end(const path *self)
 {
     return self->common.end_time < 0 ? self->end : abut_min(self->end, self->common.end_time);

@@ -20,7 +20,7 @@ static abut_motion motion_at(const path *route, uint32_t point, double time)
 static void hold(void *data)
 {
     vibration *self = data;
-    if (path_is_on_time(&self->route))
+    if (abut_state_is_on_time(self->route.common.state))
         path_begin_step(&self->route);
     else if (projective_acts(&self->route.common))
         projective_hold(&self->route.common, abut_mat_uniform(0), abut_mat_uniform(0));
@@ -30,7 +30,7 @@ static void impose(void *data)
 {
     const vibration *self = data;
     const projective *common = &self->route.common;
-    if (path_is_on_time(&self->route)) {
+    if (abut_state_is_on_time(common->state)) {
         path_impose(&self->route);
         return;
     }

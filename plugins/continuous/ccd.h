@@ -52,7 +52,7 @@ typedef struct collider {
     /* For each point of its state. */
     abut_vec3 *x0, *x1;
     abut_quat *q0;
-    abut_box *point_boxes;
+    abut_box *swept; /* bounds of its path; NULL for a model of solids */
     bool *changed;
     uint32_t *zones; /* the impact zone that moves it whole, or ABUT_NONE */
     bool carried;    /* each point is fixed to one frame of the root */
@@ -156,7 +156,7 @@ typedef struct ccd {
     bool periodic, strained;
 } ccd;
 
-static inline double inverse_mass_of(const ccd_body *body)
+static inline double inv_mass_of(const ccd_body *body)
 {
     const abut_state *root = body->root;
     return root->solver.home && root->mass && root->mass[body->index] > 0 ? 1 / root->mass[body->index] : 0;
@@ -197,7 +197,7 @@ void colliders_start(ccd *self);
 uint32_t pair_for(ccd *self, uint32_t a, uint32_t b);
 
 /* paths.c */
-void paths_begin(ccd *self);
+void paths_begin(void *data);
 /* Finds the bodies' paths, once the step is made. */
 void paths_take(ccd *self, double h);
 /* Puts the changed bodies at the ends of their paths, and updates the swept boxes of what has changed. */

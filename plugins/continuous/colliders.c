@@ -1,8 +1,6 @@
 /* Builds the colliders from the scene's models, and the contact parameters of each pair. */
 #include "ccd.h"
 
-#include <string.h>
-
 /* A pair's `buffer` is this fraction of the smaller element, or less if the response keeps a smaller gap. */
 #define BUFFER 0.02
 
@@ -88,7 +86,7 @@ static void allocate(collider *col)
     col->x0 = abut_copy(state->x, state->count, sizeof *state->x);
     col->x1 = abut_copy(state->x, state->count, sizeof *state->x);
     col->q0 = state->rigid ? abut_copy(state->q, state->count, sizeof *state->q) : NULL;
-    col->point_boxes = col->thickness ? NULL : ABUT_NEW(abut_box, state->count);
+    col->swept = col->thickness ? NULL : ABUT_NEW(abut_box, state->count);
     col->changed = ABUT_NEW(bool, state->count);
     col->zones = ABUT_NEW(uint32_t, state->count);
     for (features *list = col->of; list < col->of + 3; list++) {
@@ -103,7 +101,7 @@ static void allocate(collider *col)
     col->shadow->topology = NULL;
     col->shadow->cover = NULL;
     col->shadow->skin = 0;
-    if (col->point_boxes) { /* half of a quad is held by its own three corners, as it is tested */
+    if (col->swept) { /* half of a quad is held by its own three corners, as it is tested */
         abut_shape *plain = ABUT_NEW(abut_shape, 1);
         memcpy(plain, col->model->shape,
                col->model->shape->size < sizeof *plain ? col->model->shape->size : sizeof *plain);

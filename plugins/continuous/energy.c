@@ -1,7 +1,6 @@
 /* Removes the energy that bending paths adds. Bending moves a body without changing its momentum, so one that is held
  * back keeps the speed of a fall that it has not made. If that happens in every step, as to a toppling rod, it gains
- * energy without end. So where bending has added more than the impacts took, the bodies are slowed by the difference.
- */
+ * energy without end. So where bending has added more than the impacts took, the bodies lose the difference. */
 #include "ccd.h"
 
 /* An island of bodies joined by impacts. Energies are in J. */
@@ -14,19 +13,19 @@ typedef struct island {
 static double kinetic_energy(const ccd_body *body, motion velocity)
 {
     const abut_vec3 spin = velocity.angular;
-    return (abut_square(velocity.linear) / inverse_mass_of(body) +
+    return (abut_square(velocity.linear) / inv_mass_of(body) +
             abut_dot(spin, abut_apply(abut_state_inertia(body->root, body->index), spin))) /
            2;
 }
 
 static bool is_free_frame(const ccd_body *body)
 {
-    return body->root->rigid && inverse_mass_of(body) > 0;
+    return body->root->rigid && inv_mass_of(body) > 0;
 }
 
 static bool is_still(const ccd_body *body)
 {
-    return inverse_mass_of(body) == 0 && abut_square(body->by[PATH].linear) + abut_square(body->by[PATH].angular) == 0;
+    return inv_mass_of(body) == 0 && abut_square(body->by[PATH].linear) + abut_square(body->by[PATH].angular) == 0;
 }
 
 /* Returns disjoint sets of the bodies, in scratch memory. Static bodies join nothing. */
@@ -67,7 +66,7 @@ void energy_limit(ccd *self, const motion *velocities)
             continue;
         in->before += kinetic_energy(body, velocities[k]);
         in->after += kinetic_energy(body, body->by[VELOCITY]);
-        in->lift -= abut_dot(gravity, abut_sub(body->root->x[body->index], body->x1)) / inverse_mass_of(body);
+        in->lift -= abut_dot(gravity, abut_sub(body->root->x[body->index], body->x1)) / inv_mass_of(body);
     }
     for (uint32_t k = 0; k < self->bodies.count; k++) {
         const island *in = &islands[abut_sets_find(sets, k)];

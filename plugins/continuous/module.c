@@ -9,11 +9,6 @@ static void start(void *data, abut_scene *scene)
     colliders_start(self);
 }
 
-static void begin(void *data)
-{
-    paths_begin(data);
-}
-
 static void give_up(ccd *self, const impact_row *first)
 {
     const model_pair *pair = &self->pairs.at[first->at.pair];
@@ -103,7 +98,7 @@ static const abut_component_type type = {
     .name = "ContinuousCollision",
     .help = "Follows every body through each step and stops it at impacts, for a pipeline with continuous=\"1\"",
     .interface_id = ABUT_CCD_ID,
-    .functions = &(const abut_ccd){sizeof(abut_ccd), start, begin, enforce},
+    .functions = &(const abut_ccd){sizeof(abut_ccd), start, paths_begin, enforce},
     .self_size = sizeof(ccd),
     .attributes = attributes,
     .flags = ABUT_DEFAULT | ABUT_LATE,

@@ -1,8 +1,6 @@
 /* Finds each body's path over the step, and the swept boxes. */
 #include "ccd.h"
 
-#include <string.h>
-
 enum { TASK_FEATURES = 4096 };
 
 static bool is_same(abut_vec3 a, abut_vec3 b)
@@ -10,8 +8,9 @@ static bool is_same(abut_vec3 a, abut_vec3 b)
     return a.x == b.x && a.y == b.y && a.z == b.z;
 }
 
-void paths_begin(ccd *self)
+void paths_begin(void *data)
 {
+    const ccd *self = data;
     for (ccd_body *body = self->bodies.at; body < self->bodies.at + self->bodies.count; body++) {
         body->x0 = body->root->x[body->index];
         body->q0 = body->root->rigid ? body->root->q[body->index] : abut_quat_identity();
@@ -144,9 +143,9 @@ static bool refresh_points(const ccd *self, collider *col, bool first)
         any |= col->changed[p];
         col->x1[p] = state->x[p];
         col->zones[p] = self->zones ? zone_of(self, col, p) : ABUT_NONE;
-        if (col->point_boxes && (first || col->changed[p]))
-            col->point_boxes[p] = abut_box_make(abut_vec_min(col->x0[p], col->x1[p]),
-                                                abut_vec_max(col->x0[p], col->x1[p]), bulge_of(self, col, p, 0));
+        if (col->swept && (first || col->changed[p]))
+            col->swept[p] = abut_box_make(abut_vec_min(col->x0[p], col->x1[p]), abut_vec_max(col->x0[p], col->x1[p]),
+                                          bulge_of(self, col, p, 0));
     }
     return any;
 }
@@ -171,7 +170,7 @@ static double sweep_features(void *data, size_t begin, size_t end)
         for (uint32_t c = 0; c < list->arity; c++)
             changed |= col->changed[points[c]];
         changes += list->changed[k] = changed;
-        if (!col->point_boxes) {
+        if (!col->swept) {
             abut_box *box = &list->boxes[k];
             *box = abut_box_join(box, &col->start_boxes[k]);
             const float bulge = (float)(1.01 * bulge_of(task->self, col, points[0], col->reach[k]));
@@ -180,9 +179,8 @@ static double sweep_features(void *data, size_t begin, size_t end)
                 box->high[axis] += bulge;
             }
         } else if (changed || task->all) {
-            const abut_box ends =
-                abut_box_join(&col->point_boxes[points[0]], &col->point_boxes[points[list->arity - 1]]);
-            list->boxes[k] = abut_box_join(&ends, &col->point_boxes[points[list->arity / 2]]);
+            const abut_box ends = abut_box_join(&col->swept[points[0]], &col->swept[points[list->arity - 1]]);
+            list->boxes[k] = abut_box_join(&ends, &col->swept[points[list->arity / 2]]);
         }
     }
     return changes;
@@ -202,7 +200,7 @@ static void refresh_collider(const ccd *self, collider *col, bool first)
         return;
     }
     col->bounds = abut_box_empty();
-    if (!col->point_boxes)
+    if (!col->swept)
         abut_model_bounds(col->model, col->top->boxes);
     for (features *list = col->of; list < col->of + 3; list++) {
         if (list->count == 0)
@@ -217,9 +215,9 @@ static void refresh_collider(const ccd *self, collider *col, bool first)
 void paths_refresh(ccd *self, bool first)
 {
     for (const ccd_body *body = self->bodies.at; body < self->bodies.at + self->bodies.count && !first; body++) {
-        if (body->changed && inverse_mass_of(body) > 0)
+        if (body->changed && inv_mass_of(body) > 0)
             body->root->x[body->index] = abut_add(body->x0, body->by[PATH].linear);
-        if (body->changed && inverse_mass_of(body) > 0 && body->root->rigid)
+        if (body->changed && inv_mass_of(body) > 0 && body->root->rigid)
             body->root->q[body->index] = abut_quat_advance(body->q0, body->by[PATH].angular);
     }
     for (size_t k = 0; k < self->colliders.count; k++) {

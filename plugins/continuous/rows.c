@@ -20,7 +20,7 @@ static abut_mat3 inverse_inertia_at(const ccd_body *frame, abut_quat rotation)
 /* Takes the inertia at the time of impact, as the lever arm is taken. A slender body would otherwise twist falsely. */
 static uint32_t add_attitude(ccd *self, const ccd_body *frame, double time)
 {
-    if (!frame->root->rigid || inverse_mass_of(frame) == 0)
+    if (!frame->root->rigid || inv_mass_of(frame) == 0)
         return ABUT_NONE;
     const abut_quat rotation = abut_quat_advance(frame->q0, abut_scale(time, frame->by[PATH].angular));
     ABUT_PUSH(self->attitudes, (attitude){rotation, inverse_inertia_at(frame, rotation)});
@@ -40,9 +40,9 @@ static void add_terms(ccd *self, const impact *hit, uint32_t side)
         const double weight = side ? terms[k].weight : -terms[k].weight;
         const abut_vec3 arm =
             at->root->rigid ? abut_sub(hit->point, abut_madd(at->x0, hit->time, at->by[PATH].linear)) : abut_zero();
-        ABUT_PUSH(self->terms, (term){index, weight, abut_scale(weight, arm),
-                                      anchor->state->mapping.one_way ? 0 : inverse_mass_of(at), side,
-                                      add_attitude(self, at, hit->time)});
+        ABUT_PUSH(self->terms,
+                  (term){index, weight, abut_scale(weight, arm), anchor->state->mapping.one_way ? 0 : inv_mass_of(at),
+                         side, add_attitude(self, at, hit->time)});
     }
     abut_scratch_release(mark);
 }
@@ -292,7 +292,7 @@ static void solve_velocities(ccd *self, size_t first, size_t end, double resting
 static bool is_anisotropic(const ccd_body *frame)
 {
     const abut_state *root = frame->root;
-    return root->rigid && root->solver.true_inertia && root->inertia && inverse_mass_of(frame) > 0 &&
+    return root->rigid && root->solver.true_inertia && root->inertia && inv_mass_of(frame) > 0 &&
            !abut_mat_is_uniform(root->inertia[frame->index]);
 }
 

@@ -79,7 +79,7 @@ static void search_pair(const ccd *self, uint32_t index, test_kind kind)
     const model_pair *pair = &self->pairs.at[index];
     search_task task = {self, {index, kind}, {pair->a, pair->b}, {tested(pair, kind, 0), tested(pair, kind, 1)}};
     const features *a = task.lists[0], *b = task.lists[1];
-    if (a->count == 0 || b->count == 0 || (kind == SOLIDS) == (pair->a->point_boxes && pair->b->point_boxes) ||
+    if (a->count == 0 || b->count == 0 || (kind == SOLIDS) == (pair->a->swept && pair->b->swept) ||
         (kind == TRIANGLE_VERTEX && pair->a == pair->b))
         return;
     task.whole = FEW_CHANGES * (a->changes + b->changes) > 2 * a->count;

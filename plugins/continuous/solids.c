@@ -14,8 +14,7 @@ enum { MAX_ADVANCES = 4000, FEW_ADVANCES = 40 };
 #define SAFE_MOVE 0.5
 /* In the same unit: an overlap of concave solids that has no single way out. */
 #define TANGLED 0.2
-/* Nothing tunnels through a half-space, so there a sheet's thickness is these fractions of its element size or travel.
- */
+/* Nothing tunnels through a half-space, so there a sheet is as thick as these fractions of its elements or travel. */
 #define SHEET_ON_PLANE 0.1
 #define POINT_ON_PLANE 1e-4
 
@@ -144,8 +143,7 @@ static void query_convex(toi_query *task, double within, bool whole)
         *hit = (abut_hit){abut_add(origin, hit->on_a), abut_add(origin, hit->on_b), hit->normal};
 }
 
-/* Tests a mesh element's corners against a plane, whose own intersector would give a shared corner to only one element.
- */
+/* Tests a mesh element's corners against a plane, whose intersector would give a shared corner to only one element. */
 static void query_corners(toi_query *task, uint32_t plane_side)
 {
     const pair_side *plane = &task->sides[plane_side], *sheet = &task->sides[1 - plane_side];
@@ -165,8 +163,8 @@ static double gap_at(toi_query *task, double time, double within, bool whole)
     pose(task->self, &task->sides[1], time);
     task->hit_count = 0;
     const collider *a = task->pair->a, *b = task->pair->b;
-    if ((a->model->outwards && b->point_boxes) || (b->model->outwards && a->point_boxes))
-        query_corners(task, a->point_boxes != NULL);
+    if ((a->model->outwards && b->swept) || (b->model->outwards && a->swept))
+        query_corners(task, a->swept != NULL);
     else if (task->cell.intersector)
         query_intersector(task, within);
     else
@@ -240,8 +238,7 @@ static double advance(toi_query *task, double floor, double near)
     return time;
 }
 
-/* A safe move may have gone deep. Bisection finds where the gap reached `floor`, so that the normal is the right one.
- */
+/* A safe move may have gone deep. Bisection finds where the gap reached `floor`, so that the normal is right. */
 static double bisect(toi_query *task, double time, double floor, double near)
 {
     const double whole = greatest_travel(task) + swing_along(task, NULL);
@@ -354,8 +351,7 @@ void solid_add_impacts(ccd *self, const candidate *cand)
     const double allowed = ALLOWED * task.thickness, buffer = task.pair->buffer,
                  whole = greatest_travel(&task) + swing_along(&task, NULL);
     const bool slow = whole <= SAFE_MOVE * task.thickness;
-    const bool keeps_gap =
-        allowed == 0 || (task.pair->distance > 0 && (task.pair->a->point_boxes || task.pair->b->point_boxes));
+    const bool keeps_gap = allowed == 0 || (task.pair->distance > 0 && (task.pair->a->swept || task.pair->b->swept));
     const double end = slow ? gap_at(&task, 1, keeps_gap ? buffer : 0, false) : 0;
     if (slow && end > (keeps_gap ? buffer / 4 : -allowed))
         return;

@@ -9,7 +9,7 @@ const abut_vec3 *strain_begin(ccd *self)
     for (size_t k = 0; k < self->bodies.count; k++) {
         const ccd_body *body = &self->bodies.at[k];
         shifts[k] = body->by[PATH].linear;
-        energy += inverse_mass_of(body) > 0 ? abut_square(body->by[VELOCITY].linear) / (2 * inverse_mass_of(body)) : 0;
+        energy += inv_mass_of(body) > 0 ? abut_square(body->by[VELOCITY].linear) / (2 * inv_mass_of(body)) : 0;
     }
     self->max_energy = abut_max(self->max_energy, energy);
     return shifts;

@@ -15,20 +15,20 @@ typedef struct zone {
     bool grown;
 } zone;
 
-static bool can_shift(const ccd_body *body, abut_vec3 direction)
+static bool can_shift(const ccd_body *body, abut_vec3 shift)
 {
-    return inverse_mass_of(body) > 0 && abut_distance(abut_state_project(body->root, body->index, direction),
-                                                      direction) <= SAME * abut_length(direction);
+    return inv_mass_of(body) > 0 &&
+           abut_distance(abut_state_project(body->root, body->index, shift), shift) <= SAME * abut_length(shift);
 }
 
 static bool is_driven(const ccd_body *body)
 {
-    return inverse_mass_of(body) == 0 || abut_state_is_locked(body->root, body->index);
+    return inv_mass_of(body) == 0 || abut_state_is_locked(body->root, body->index);
 }
 
 static bool can_rotate(const ccd_body *body)
 {
-    return body->root->rigid && inverse_mass_of(body) > 0 &&
+    return body->root->rigid && inv_mass_of(body) > 0 &&
            !abut_state_is_locked(body->root, body->root->count + body->index);
 }
 
@@ -53,8 +53,8 @@ static zone *measure_zones(ccd *self)
         in->members++;
         in->driver = !in->driver && is_driven(body) ? body : in->driver;
         if (!is_driven(body)) {
-            in->mass += 1 / inverse_mass_of(body);
-            in->shift = abut_madd(in->shift, 1 / inverse_mass_of(body), body->by[PATH].linear);
+            in->mass += 1 / inv_mass_of(body);
+            in->shift = abut_madd(in->shift, 1 / inv_mass_of(body), body->by[PATH].linear);
         }
     }
     for (uint32_t k = 0; k < self->bodies.count; k++) {

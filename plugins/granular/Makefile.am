@@ -16,7 +16,6 @@ modules_granular_la_SOURCES = \
 	plugins/granular/decomp/start.c \
 	plugins/granular/decomp/sums.c \
 	plugins/granular/domain.c \
-	plugins/granular/domain.h \
 	plugins/granular/grains.h \
 	plugins/granular/hardening.h \
 	plugins/granular/images.c \
@@ -39,7 +38,6 @@ modules_granular_la_SOURCES = \
 	plugins/granular/sizes.c \
 	plugins/granular/solver.c \
 	plugins/granular/speeds.c \
-	plugins/granular/springs.c \
 	plugins/granular/stability.c \
 	plugins/granular/stepping.c \
 	plugins/granular/stiffness.c

@@ -1,8 +1,6 @@
 /* Builds the neighbour list of balls, and carries contact history over from one list to the next. */
 #include "balls.h"
 
-#include <string.h>
-
 /* Larger blocks share fewer pairs; more of them keep more workers busy. */
 enum { MIN_BITS = 9, MAX_BITS = 13, WANTED_BLOCKS = 8, RECENT_LAWS = 32 };
 
@@ -79,14 +77,6 @@ static void add_pair(ball_block *block, const ball_history *kept)
         block->history.at[block->history.count++] = kept->twist;
 }
 
-/* Returns the number of blocks that list the pair. */
-static uint32_t blocks_of(const ball_list *list, ball_pair pair, uint32_t blocks[2])
-{
-    blocks[0] = pair_first(pair) >> list->block_bits;
-    blocks[1] = pair_second(pair) >> list->block_bits;
-    return blocks[0] == blocks[1] ? 1 : 2;
-}
-
 void balls_take(const grains *dem, const bool *leaving, history_list *taken)
 {
     const ball_list *list = dem->balls;
@@ -115,8 +105,9 @@ static inline void carry_over(const reordering *task, ball_history found)
 {
     const ball_history kept =
         history_between(found, task->new_places[pair_first(found.pair)], task->new_places[pair_second(found.pair)]);
-    uint32_t blocks[2];
-    for (uint32_t n = blocks_of(task->list, kept.pair, blocks); n-- > 0;) {
+    const uint32_t bits = task->list->block_bits,
+                   blocks[] = {pair_first(kept.pair) >> bits, pair_second(kept.pair) >> bits};
+    for (uint32_t n = blocks[0] == blocks[1] ? 1 : 2; n-- > 0;) {
         ball_block *to = &task->new_blocks[blocks[n]];
         task->counts[blocks[n]] += !task->fills;
         if (task->fills && !to->pairs)
@@ -141,9 +132,8 @@ void balls_reorder(const grains *dem, const uint32_t *new_places)
             touching_walk walk = touching_in(list, b);
             for (ball_history found; touching_next(&walk, &found);)
                 carry_over(&task, found);
-            void *const arrays[] = {old->pairs, old->history.at, old->laws.at, old->law_of.at, old->contacts.at};
-            for (size_t k = 0; k < ABUT_COUNT(arrays) && task.fills; k++)
-                abut_free(arrays[k]);
+            if (task.fills)
+                FREE_ALL(old->pairs, old->history.at, old->laws.at, old->law_of.at, old->contacts.at);
         }
         for (const ball_history *entry = list->arrived.at; entry < list->arrived.at + list->arrived.count; entry++) {
             task.rolls |= entry->twist[0] != 0 || entry->twist[1] != 0 || entry->twist[2] != 0;

@@ -1,8 +1,6 @@
 /* The forces between balls, four pairs at a time. */
 #include "balls.h"
 
-#include <string.h>
-
 /* Pairs are filtered and then evaluated in runs that fit the L1 cache. Bodies are prefetched AHEAD pairs in advance. */
 enum { RUN = 512, AHEAD = 32 };
 
@@ -51,7 +49,7 @@ LANES_INLINE void prefetch(const grains *dem, const ball_block *block, size_t fi
 }
 
 /* Lists the pairs that touch now or did before, and returns their number. */
-LANES_INLINE size_t filter_pairs(const grains *dem, const ball_block *block, size_t begin, size_t end, uint32_t *chosen)
+LANES_INLINE size_t filter(const grains *dem, const ball_block *block, size_t begin, size_t end, uint32_t *chosen)
 {
     size_t count = 0;
     for (size_t first = begin; first < end; first += 4) {
@@ -283,8 +281,7 @@ static void evaluate_block(void *data, size_t b, size_t end)
         law4_gather(&task.laws, (const law *const[]){block->laws.at, block->laws.at, block->laws.at, block->laws.at});
     for (size_t first = 0; first < block->count; first += RUN) {
         uint32_t chosen[RUN + PADDING];
-        const size_t count =
-            filter_pairs(dem, block, first, block->count - first > RUN ? first + RUN : block->count, chosen);
+        const size_t count = filter(dem, block, first, block->count - first > RUN ? first + RUN : block->count, chosen);
         for (uint32_t k = 0; k < PADDING; k++)
             chosen[count + k] = (uint32_t)block->count;
         history_reserve(&fresh, (count + PADDING) << block->rolls);

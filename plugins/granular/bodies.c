@@ -1,8 +1,6 @@
 /* Copies between the scene's states and the loop's bodies. */
 #include "grains.h"
 
-#include <string.h>
-
 enum { TASK_BODIES = 2048 };
 
 static bool is_plain(const abut_state *state)
@@ -23,8 +21,7 @@ static bool is_watched(const abut_scene *scene)
     bool watched = readers.count > 0;
     for (size_t k = 0; k < forces.count; k++)
         watched |= ((const abut_force *)forces.at[k]->type->functions)->begin_step != NULL;
-    abut_free((void *)readers.at);
-    abut_free((void *)forces.at);
+    FREE_ALL((void *)readers.at, (void *)forces.at);
     return watched;
 }
 
@@ -88,13 +85,11 @@ static void find_owners(grains *dem)
     for (size_t s = 0; s < system->mapped.count; s++)
         if (abut_state_contributes(system->mapped.at[s]))
             dem->owners.at[abut_hash_map_get(&numbers, (uintptr_t)system->mapped.at[s]->root)].plain = false;
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(dem->scene, &count);
-    dem->owner_of = ABUT_NEW(uint32_t, count);
-    for (size_t m = 0; m < count; m++) {
-        dem->owner_of[m] = abut_hash_map_get(&numbers, (uintptr_t)models[m]->state->root);
-        if (dem->owner_of[m] != ABUT_NONE && models[m]->proxy_count > 0)
-            add_model(dem, &dem->owners.at[dem->owner_of[m]], models[m]);
+    dem->owner_of = ABUT_NEW(uint32_t, dem->model_count);
+    for (size_t m = 0; m < dem->model_count; m++) {
+        dem->owner_of[m] = abut_hash_map_get(&numbers, (uintptr_t)dem->models[m]->state->root);
+        if (dem->owner_of[m] != ABUT_NONE && dem->models[m]->proxy_count > 0)
+            add_model(dem, &dem->owners.at[dem->owner_of[m]], dem->models[m]);
     }
     abut_hash_map_free(&numbers);
 }

@@ -15,7 +15,7 @@ static bool can_move(const abut_model *model)
     return model->moving || root->solver.home || root->scripted || root->solver.constraints.count > 0;
 }
 
-static double reduced_radius(const grains *dem, const candidate_pair *cand, uint32_t i, uint32_t j)
+static double reduced_radius(const grains *dem, const candidate *cand, uint32_t i, uint32_t j)
 {
     const double radius = abut_pair_radius(&(abut_pair){cand->a, cand->b, i, j});
     return radius > 0 ? radius : dem->grain_size / 2;
@@ -65,7 +65,7 @@ const point_history *point_match(const contact_point *cp, const point_history *e
 
 /* The velocities belong to the middle of the last step, so the spin of a round body must act at its arm of that time,
  * as it does in balls.c. */
-static void use_midstep_arms(const grains *dem, const candidate_pair *cand, contact_point *cp, abut_vec3 last_normal)
+static void use_midstep_arms(const grains *dem, const candidate *cand, contact_point *cp, abut_vec3 last_normal)
 {
     const abut_vec3 rims = abut_madd(abut_scale(abut_model_radius(cand->a, cp->i), dem->bodies[cp->bodies[0]].spin),
                                      abut_model_radius(cand->b, cp->j), dem->bodies[cp->bodies[1]].spin);
@@ -80,7 +80,7 @@ static double size_of(const grains *dem, const abut_model *model, uint32_t eleme
 }
 
 /* Sets a point's size and its tunnelling depth, given the inverse mass of each side. */
-static void find_sizes(const grains *dem, const candidate_pair *cand, contact_point *cp, const double inverse_masses[2])
+static void find_sizes(const grains *dem, const candidate *cand, contact_point *cp, const double inv_masses[2])
 {
     const abut_model *const models[] = {cand->a, cand->b};
     const double sizes[] = {size_of(dem, cand->a, cp->i), size_of(dem, cand->b, cp->j)};
@@ -88,7 +88,7 @@ static void find_sizes(const grains *dem, const candidate_pair *cand, contact_po
     double thickness = 0;
     cp->size = NO_SIZE;
     for (uint32_t side = 0; side < 2; side++) {
-        const bool yields = inverse_masses[side] > 0 && sizes[side] > 0;
+        const bool yields = inv_masses[side] > 0 && sizes[side] > 0;
         cp->size = yields ? abut_min(cp->size, sizes[side]) : cp->size;
         has_wall |= !yields;
         thickness += yields || !models[side]->shape->mesh ? sizes[side] : 0;
@@ -96,23 +96,23 @@ static void find_sizes(const grains *dem, const candidate_pair *cand, contact_po
     const double skins = cp->depth + cp->gap;
     if (has_wall && cp->size < NO_SIZE && !cand->a->outwards && !cand->b->outwards)
         cp->tunnel_depth = thickness + skins;
-    if (cp->size == NO_SIZE && inverse_masses[0] + inverse_masses[1] > 0) /* a deformable mesh */
+    if (cp->size == NO_SIZE && inv_masses[0] + inv_masses[1] > 0) /* a deformable mesh */
         cp->size = abut_max(dem->grain_size / 2, skins);
 }
 
 void point_complete(const grains *dem, uint32_t image, contact_point *cp, abut_vec3 middle, double total,
                     const point_history *last)
 {
-    const candidate_pair *cand = &dem->shapes->now.cands.at[cp->cand];
+    const candidate *cand = &dem->shapes->now.cands.at[cp->cand];
     const law *by = &dem->shapes->now.laws.at[cand->law];
     const bool on_plane = cand->a->outwards || cand->b->outwards;
     cp->drift[0] = cp->drift[1] = abut_zero();
-    const double inverse_masses[] = {attach_side(dem, cp, cand->a, 0, abut_zero(), middle),
-                                     attach_side(dem, cp, cand->b, 1, double4_vec(dem->shifts[image]), middle)};
-    const double inverse_mass = inverse_masses[0] + inverse_masses[1];
+    const double inv_masses[] = {attach_side(dem, cp, cand->a, 0, abut_zero(), middle),
+                                 attach_side(dem, cp, cand->b, 1, double4_vec(dem->shifts[image]), middle)};
+    const double inverse_mass = inv_masses[0] + inv_masses[1];
     cp->size = cp->tunnel_depth = NO_SIZE;
     if (!on_plane || by->hardens > 0)
-        find_sizes(dem, cand, cp, inverse_masses);
+        find_sizes(dem, cand, cp, inv_masses);
     cp->mass = inverse_mass > 0 ? 1 / (inverse_mass * total) : 0;
     cp->share = total > WHOLE_SPRINGS ? WHOLE_SPRINGS / total : 1;
     cp->radius = by->curved + by->rolling > 0 || by->other ? reduced_radius(dem, cand, cp->i, cp->j) : 0;
@@ -123,7 +123,7 @@ void point_complete(const grains *dem, uint32_t image, contact_point *cp, abut_v
 
 /* Points with similar normals are one manifold. They share the effective mass at their centroid, so that a face
  * rebounds as a single point does. */
-static void complete(const grains *dem, const pair_batch *batch, const candidate_pair *cand, contact_point *points,
+static void complete(const grains *dem, const pair_batch *batch, const candidate *cand, contact_point *points,
                      uint32_t count)
 {
     for (contact_point *cp = points; cp < points + count; cp++) {
@@ -151,7 +151,7 @@ static bool is_duplicate(const abut_found *found, const uint32_t *members, uint3
 }
 
 /* Also prefetches the bodies, for point_complete. */
-void point_start(const grains *dem, const candidate_pair *cand, const abut_found *from, contact_point *cp)
+void point_start(const grains *dem, const candidate *cand, const abut_found *from, contact_point *cp)
 {
     cp->cand = from->entry;
     cp->i = from->i;
@@ -170,8 +170,8 @@ void point_start(const grains *dem, const candidate_pair *cand, const abut_found
 }
 
 /* Starts a candidate's points from its hits, and returns their number. */
-static uint32_t take_candidate(const grains *dem, const candidate_pair *cand, const abut_found *found,
-                               const uint32_t *members, uint32_t count, contact_point *points)
+static uint32_t take_points(const grains *dem, const candidate *cand, const abut_found *found, const uint32_t *members,
+                            uint32_t count, contact_point *points)
 {
     contact_point *cp = points;
     for (uint32_t k = 0; k < count; k++) {
@@ -182,7 +182,7 @@ static uint32_t take_candidate(const grains *dem, const candidate_pair *cand, co
 }
 
 /* Copies a candidate's finished points from its group, unless `points` is NULL, and returns their number. */
-static uint32_t take_from_group(const pair_table *list, const candidate_pair *cand, contact_point *points)
+static uint32_t take_from_group(const pair_table *list, const candidate *cand, contact_point *points)
 {
     const seam_group *group = &list->groups.at[cand->group - 1];
     uint32_t count = 0;
@@ -222,7 +222,7 @@ static void keep_hits(pair_batch *batch, const abut_found *found, size_t count)
 static contact_point *take_hits(const grains *dem, pair_batch *batch, const abut_found *found, size_t count)
 {
     const pair_table *list = &dem->shapes->now;
-    candidate_pair *cands = list->cands.at + batch->first_cand;
+    candidate *cands = list->cands.at + batch->first_cand;
     uint32_t *first = ABUT_SCRATCH(uint32_t, batch->cands + 1);
     const abut_buckets sorted = sort_by_candidate(batch, found, count);
     const bool waits = batch->waits;
@@ -238,7 +238,7 @@ static contact_point *take_hits(const grains *dem, pair_batch *batch, const abut
             first[c + 1] += take_from_group(list, &cands[c], points + first[c]);
         else if (hits > 0)
             first[c + 1] +=
-                take_candidate(dem, &cands[c], found, sorted.members + sorted.start[c], hits, points + first[c]);
+                take_points(dem, &cands[c], found, sorted.members + sorted.start[c], hits, points + first[c]);
     }
     for (uint32_t c = 0; c < batch->cands; c++) {
         if (first[c + 1] > first[c] && !cands[c].group)
@@ -256,7 +256,7 @@ static contact_point *take_hits(const grains *dem, pair_batch *batch, const abut
 
 static bool loads_a_state(const grains *dem, const contact_point *cp)
 {
-    const candidate_pair *cand = &dem->shapes->now.cands.at[cp->cand];
+    const candidate *cand = &dem->shapes->now.cands.at[cp->cand];
     return (cp->bodies[0] == dem->count && takes_loads(cand->a)) ||
            (cp->bodies[1] == dem->count && takes_loads(cand->b));
 }

@@ -1,5 +1,5 @@
 /* GrainDomain: the simulation box. Each side is periodic, or removes the grains that cross it. */
-#include "domain.h"
+#include "grains.h"
 
 /* The least width of a periodic box, in widths of the widest grain. */
 #define NARROWEST 2.0
@@ -35,10 +35,8 @@ bool domain_start(grains *dem)
     domain *self = dem->domain = found.at[0]->self;
     self->dimensions = 2;
     self->next_report = 1;
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(dem->scene, &count);
-    for (size_t m = 0; m < count; m++) {
-        const abut_model *model = models[m];
+    for (size_t m = 0; m < dem->model_count; m++) {
+        const abut_model *model = dem->models[m];
         if (model->shape->mesh && owner_of(dem, model) && model->state->root->mass && double4_sum3(self->periodic) > 0)
             abut_warn(model->component, NULL, "a mesh does not cross periodic sides; keep it away from them");
         if (!is_grains(dem, model))
@@ -70,8 +68,7 @@ static void count_losses(const grains *dem, size_t count, uint32_t last)
         self->next_report *= 10;
     const origin from = dem->origins[last];
     const abut_vec3 x = dem->bodies[last].x;
-    const double mine[] = {from.owner, abut_state_global_index(dem->owners.at[from.owner].state, from.index), x.x, x.y,
-                           x.z};
+    const double mine[] = {from.owner, abut_state_global_index(state_at(dem, from), from.index), x.x, x.y, x.z};
     size_t size = count > 0 ? ABUT_COUNT(mine) : 0;
     const double *told = abut_all_gather(dem->scene, mine, &size);
     told += size - ABUT_COUNT(mine);
@@ -115,12 +112,6 @@ void domain_confine(grains *dem)
 bool domain_needs_virial(const domain *self)
 {
     return self && self->pressure > 0;
-}
-
-void domain_axes(const domain *self, double4 *middle, double4 *axes)
-{
-    *middle = (self->low + self->high) / 2;
-    *axes = self->periodic;
 }
 
 double domain_barostat(grains *dem, double virial, double h)

@@ -6,10 +6,6 @@
 
 #include "law.h"
 
-#include <abut/checkpoint.h>
-#include <abut/neighbours.h>
-#include <abut/team.h>
-
 /* One point of a root state, in two cache lines. Kernels read it in rows of four numbers. */
 typedef struct body {
     abut_vec3 x;
@@ -55,11 +51,24 @@ static inline uint32_t image_opposite(uint32_t image)
     return 2 * (image % 3) % 3 + 2 * (image / 3 % 3) % 3 * 3 + 2 * (image / 9) % 3 * 9;
 }
 
-typedef struct domain domain;
 typedef struct ball_list ball_list;
 typedef struct shape_list shape_list;
 typedef struct snapshots snapshots;
 typedef struct decomp decomp;
+
+/* GrainDomain. */
+typedef struct domain {
+    abut_reals corners;
+    const char *axes;
+    double pressure, strain_rate;
+
+    const abut_component *component;
+    double4 low, high;
+    double4 periodic; /* 1 or 0 for each axis */
+    uint32_t dimensions;
+    double widest;      /* m: the width of the widest grain */
+    size_t next_report; /* the count of lost grains at which to warn again */
+} domain;
 
 /* GranularSolver. */
 typedef struct solver {
@@ -117,6 +126,8 @@ typedef struct grains {
     double given_skin, skin, stable_step;
     const abut_component *component, *manager;
     abut_scene *scene;
+    abut_model *const *models; /* the scene's, as of the last start */
+    size_t model_count;
     abut_method *method;
     solver *solver;
     domain *domain; /* may be NULL */
@@ -208,6 +219,11 @@ static inline uint32_t point_at(const grains *dem, origin at)
     return dem->owners.at[at.owner].first + at.index;
 }
 
+static inline bool is_grains(const grains *dem, const abut_model *model)
+{
+    return model->proxy_count > 0 && owner_of(dem, model) && owner_of(dem, model)->loose && model->arity == 1;
+}
+
 static inline bool is_balls(const grains *dem, const abut_model *model)
 {
     return owner_of(dem, model) && owner_of(dem, model)->balls == model;
@@ -236,6 +252,14 @@ static inline void body_show(const grains *dem, size_t place)
 {
     state_at(dem, dem->origins[place])->x[dem->origins[place].index] = dem->bodies[place].x;
 }
+
+static inline void free_all(void *const *blocks, size_t count)
+{
+    for (size_t k = 0; k < count; k++)
+        abut_free(blocks[k]);
+}
+
+#define FREE_ALL(...) free_all((void *const[]){__VA_ARGS__}, sizeof((void *const[]){__VA_ARGS__}) / sizeof(void *))
 
 /* bodies.c */
 bool bodies_start(grains *dem);
@@ -279,8 +303,8 @@ void checkpoint_keep(abut_component *loop, abut_archive *archive);
 void checkpoint_keep_contacts(const grains *dem, abut_archive *archive);
 void checkpoint_keep_caches(const grains *dem, abut_archive *archive);
 
-/* release.c: `model_count` is the number of models that the scene had when the loop started. */
-void grains_release(grains *dem, size_t model_count);
+/* release.c */
+void grains_release(grains *dem);
 
 /* loop.c */
 extern const abut_component_type loop_type;
@@ -300,8 +324,6 @@ void domain_set_shifts(grains *dem);
 void domain_confine(grains *dem);
 /* Resizes the box towards its target pressure for one step, and returns the strain. */
 double domain_barostat(grains *dem, double virial, double h);
-/* Under a strain of 1, a point moves by *axes times its offset from *middle. */
-void domain_axes(const domain *self, double4 *middle, double4 *axes);
 
 /* images.c: gives `sink` the pairs that meet across periodic sides, with the image as `entry`. Needs a domain. */
 void images_neighbours(const grains *dem, abut_pair_sink *sink, void *data);
@@ -331,8 +353,7 @@ size_t shapes_relist(const grains *dem);
 void shapes_collide(const step *now, double reach, bool forces);
 
 /* shapes.c */
-/* Adds the contact forces to the wrenches. With `loads`, sides that are not bodies get them as loads on their states.
- */
+/* Adds the contact forces to the wrenches. With `loads`, sides that are not bodies get them as state loads. */
 contact_sums shapes_apply(const grains *dem, wrench *wrenches, bool loads);
 /* Finds the deepest hardening pair. Returns its depth as a fraction of its size, or 0 if there is none. */
 double shapes_deepest(const grains *dem, abut_pair *pair);
@@ -357,8 +378,7 @@ size_t ghosts_filter(const grains *dem, const abut_pair *pairs, size_t count, ab
 /* decomp/sums.c */
 /* Call before the contacts add to the loads. */
 void sums_begin(const grains *dem);
-/* Sums the forces on replicated bodies over all ranks. The virial becomes the global one, and so does `contacts` minus
- * `foreign`. */
+/* Sums the forces on replicated bodies over all ranks. The virial, and `contacts` - `foreign`, become global. */
 void sums_gather(const step *now, contact_sums *sums);
 
 /* implicit.c: adds the contact wrenches at the end of the step, by backward Euler. */
@@ -406,7 +426,7 @@ typedef struct stability {
 
 stability contacts_stability(const grains *dem);
 
-/* springs.c: infinity if there are no springs or force fields. It also updates the solver's accelerations. */
+/* The same for springs and force fields; infinity if there are none. It also updates the solver's accelerations. */
 double springs_stable_step(const grains *dem);
 
 /* stepping.c */

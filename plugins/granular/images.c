@@ -1,5 +1,5 @@
 /* Finds the pairs of grains that meet across the domain's periodic sides. */
-#include "domain.h"
+#include "grains.h"
 
 enum { TASK_QUERIES = 256 };
 
@@ -77,20 +77,19 @@ static bool is_near_a_side(const domain *self, const abut_box *box, const abut_b
 
 void images_neighbours(const grains *dem, abut_pair_sink *sink, void *data)
 {
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(dem->scene, &count);
     border near = {dem, .sink = sink, data};
     abut_box whole = abut_box_empty();
     for (uint32_t pass = 0; pass < 2 && double4_sum3(dem->domain->periodic) > 0; pass++)
-        for (size_t m = 0; m < count; m++)
-            for (uint32_t e = 0, end = is_grains(dem, models[m]) ? (uint32_t)models[m]->count : 0; e < end; e++) {
-                const abut_box *box = &models[m]->boxes[e];
-                if (abut_model_is_absent(models[m], e))
+        for (size_t m = 0; m < dem->model_count; m++)
+            for (uint32_t e = 0, end = is_grains(dem, dem->models[m]) ? (uint32_t)dem->models[m]->count : 0; e < end;
+                 e++) {
+                const abut_box *box = &dem->models[m]->boxes[e];
+                if (abut_model_is_absent(dem->models[m], e))
                     continue;
                 whole = abut_box_join(&whole, box);
                 if (pass == 1 && is_near_a_side(dem->domain, box, &whole)) {
                     ABUT_PUSH(near.boxes, *box);
-                    ABUT_PUSH(near.elements, (abut_pair){models[m], .i = e});
+                    ABUT_PUSH(near.elements, (abut_pair){dem->models[m], .i = e});
                 }
             }
     if (near.boxes.count == 0)
@@ -98,6 +97,5 @@ void images_neighbours(const grains *dem, abut_pair_sink *sink, void *data)
     abut_tree_update(&near.tree, near.boxes.at, near.boxes.count);
     abut_parallel_for(near.boxes.count, TASK_QUERIES, query_images, &near);
     abut_tree_free(&near.tree);
-    abut_free(near.boxes.at);
-    abut_free(near.elements.at);
+    FREE_ALL(near.boxes.at, near.elements.at);
 }

@@ -4,8 +4,6 @@
  * laws' analytic Jacobian, in which a sliding contact has its secant. */
 #include "shapes.h"
 
-#include <string.h>
-
 enum { MAX_CG_ITERATIONS = 200, MAX_SEARCHES = 8 };
 
 /* Each linear solve need only reduce the residual by this factor (inexact Newton). */
@@ -159,8 +157,7 @@ static void solve(problem *task, wrench *change, wrench *change_rates)
     abut_scratch_release(mark);
 }
 
-/* Searches along `change` until the residual is nearly orthogonal to it. Closing contacts make the full step overshoot.
- */
+/* Line search, until the residual is nearly orthogonal to `change`. Closing contacts make the full step overshoot. */
 static void search_line(problem *task, const wrench *change, const wrench *change_rates, wrench *trial)
 {
     const double start = inner(task->residual, change_rates, task->count);

@@ -1,8 +1,6 @@
 /* GranularLoop: its start, and one step. */
 #include "grains.h"
 
-#include <string.h>
-
 /* The default skin, as a fraction of the finest grain's size. */
 #define USUAL_SKIN 0.125
 /* An implicit step looks this many times as far ahead as the fastest centre went in the last. */
@@ -11,12 +9,12 @@
 /* Grains set the scale if there are any, and otherwise whatever moves. */
 static double finest_size(const grains *dem)
 {
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(dem->scene, &count);
     double finest[2] = {HUGE_VAL, HUGE_VAL};
-    for (size_t m = 0; m < count; m++)
-        if (models[m]->state->root->solver.home && models[m]->typical_size > 0)
-            finest[models[m]->shape->mesh] = abut_min(finest[models[m]->shape->mesh], models[m]->typical_size);
+    for (size_t m = 0; m < dem->model_count; m++) {
+        const abut_model *model = dem->models[m];
+        if (model->state->root->solver.home && model->typical_size > 0)
+            finest[model->shape->mesh] = abut_min(finest[model->shape->mesh], model->typical_size);
+    }
     return finest[0] < HUGE_VAL ? finest[0] : finest[1] < HUGE_VAL ? finest[1] : 1;
 }
 
@@ -30,6 +28,7 @@ static void start(void *data, abut_scene *scene)
     }
     const abut_component *method = abut_scene_stage(scene, ABUT_METHOD_ID);
     dem->scene = scene;
+    dem->models = abut_scene_models(scene, &dem->model_count);
     dem->method = method ? method->self : ABUT_NEW(abut_method, 1);
     dem->manager = method ? abut_scene_stage(scene, ABUT_CONTACT_MANAGER_ID) : NULL;
     dem->grain_size = finest_size(dem);
@@ -49,7 +48,7 @@ static bool changed(abut_component *component, const abut_changes *changes)
     grains *dem = component->self;
     if (changes->phase == ABUT_PROPOSED)
         return dem->bodies && dem->manager && !dem->domain;
-    grains_release(dem, changes->old_model_count);
+    grains_release(dem);
     start(dem, component->scene);
     return true;
 }

@@ -157,8 +157,10 @@ void motion_advance(const step *now, double strain)
                          .wrenches = now->wrenches,
                          .any_published = set_lagging(dem, abut_scene_wanted(dem->scene) & ABUT_WANT_STATES),
                          .fastest = ABUT_SCRATCH(double, tasks)};
-    if (strain != 0)
-        domain_axes(dem->domain, &task.middle, &task.growth);
+    if (strain != 0) {
+        task.middle = (dem->domain->low + dem->domain->high) / 2;
+        task.growth = dem->domain->periodic;
+    }
     task.growth *= strain;
     abut_parallel_for(dem->present, TASK_BODIES, advance_bodies, &task);
     double fastest = 0;

@@ -1,8 +1,6 @@
 /* Verlet lists: they hold every pair within the skin, and are valid until something has moved by half of it. */
 #include "grains.h"
 
-#include <string.h>
-
 enum { LISTS_FOR_A_SORT = 16, TASK_POINTS = 4096 };
 
 /* Where the points of a state were when the lists were made. */
@@ -21,14 +19,13 @@ struct snapshots {
 
 void neighbours_start(grains *dem)
 {
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(dem->scene, &count);
     snapshots *saved = dem->snapshots = ABUT_NEW(snapshots, 1);
-    saved->of_model = ABUT_NEW(uint32_t, count);
+    saved->of_model = ABUT_NEW(uint32_t, dem->model_count);
     abut_hash_map known = {0};
-    for (size_t m = 0; m < count; m++) {
-        const abut_state *state = models[m]->state;
-        const bool watched = models[m]->proxy_count > 0 && models[m]->moving && !is_balls(dem, models[m]);
+    for (size_t m = 0; m < dem->model_count; m++) {
+        const abut_state *state = dem->models[m]->state;
+        const bool watched =
+            dem->models[m]->proxy_count > 0 && dem->models[m]->moving && !is_balls(dem, dem->models[m]);
         saved->of_model[m] =
             watched ? abut_hash_map_add(&known, (uintptr_t)state, (uint32_t)saved->states.count) : ABUT_NONE;
         if (saved->of_model[m] == saved->states.count)
@@ -42,13 +39,9 @@ void neighbours_start(grains *dem)
 
 void neighbours_release(const grains *dem)
 {
-    for (size_t k = 0; k < dem->snapshots->states.count; k++) {
-        abut_free(dem->snapshots->states.at[k].x);
-        abut_free(dem->snapshots->states.at[k].q);
-    }
-    abut_free(dem->snapshots->states.at);
-    abut_free(dem->snapshots->of_model);
-    abut_free(dem->snapshots);
+    for (size_t k = 0; k < dem->snapshots->states.count; k++)
+        FREE_ALL(dem->snapshots->states.at[k].x, dem->snapshots->states.at[k].q);
+    FREE_ALL(dem->snapshots->states.at, dem->snapshots->of_model, dem->snapshots);
 }
 
 static double lever_of(const abut_model *model)
@@ -68,12 +61,10 @@ static void take_snapshots(const grains *dem)
         if (snap->q)
             memcpy(snap->q, snap->state->q, snap->state->count * sizeof *snap->q);
     }
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(dem->scene, &count);
     double *levers = ABUT_SCRATCH_ZEROED(double, saved->states.count);
-    for (size_t m = 0; m < count; m++)
-        if (saved->of_model[m] != ABUT_NONE && models[m]->state->rigid)
-            levers[saved->of_model[m]] = abut_max(levers[saved->of_model[m]], lever_of(models[m]));
+    for (size_t m = 0; m < dem->model_count; m++)
+        if (saved->of_model[m] != ABUT_NONE && dem->models[m]->state->rigid)
+            levers[saved->of_model[m]] = abut_max(levers[saved->of_model[m]], lever_of(dem->models[m]));
     abut_reduce(dem->scene, ABUT_MAX, levers, saved->states.count);
     for (snapshot *snap = saved->states.at; snap < saved->states.at + saved->states.count; snap++)
         snap->lever = *levers++;

@@ -46,11 +46,10 @@ static abut_vec3 relative_velocity(const grains *dem, const contact_point *cp)
 }
 
 /* Evaluates one candidate's points. The law's history is stored in `shear`, and the contact's age in `closing`. */
-static void evaluate_candidate(const step *now, contact_point *points, point_history *history, size_t count,
-                               double ahead)
+static void evaluate(const step *now, contact_point *points, point_history *history, size_t count, double ahead)
 {
     const pair_table *list = &now->dem->shapes->now;
-    const candidate_pair *cand = &list->cands.at[points->cand];
+    const candidate *cand = &list->cands.at[points->cand];
     abut_contact *contacts = ABUT_SCRATCH(abut_contact, count);
     double *shares = ABUT_SCRATCH_ZEROED(double, count);
     for (size_t k = 0; k < count; k++) {
@@ -87,7 +86,7 @@ void other_laws_forces(const step *now, pair_batch *batch, contact_point *points
             end++;
         const size_t mark = abut_scratch_mark();
         if (list->laws.at[list->cands.at[points[first].cand].law].other)
-            evaluate_candidate(now, points + first, batch->history.at + first, end - first, ahead);
+            evaluate(now, points + first, batch->history.at + first, end - first, ahead);
         abut_scratch_release(mark);
     }
 }

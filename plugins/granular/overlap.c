@@ -41,21 +41,17 @@ static void report_depth(const grains *dem, double depth, bool sudden)
                    (unsigned long long)step_number(dem), a, b, stiffness);
 }
 
-static void report_tunnelling(const grains *dem, const abut_pair *pair)
-{
-    abut_error(dem->component, NULL,
-               "in step %llu, %s and %s are about to pass through each other; raise %s, or leave it out for Abut to "
-               "choose",
-               (unsigned long long)step_number(dem), name_of(pair->a, pair->i), name_of(pair->b, pair->j),
-               dem->stepping.curved ? "young" : "kn");
-}
-
 void overlap_check(grains *dem, const contact_sums *sums)
 {
     stepping *self = &dem->stepping;
-    const abut_pair *tunnelling = shapes_tunnelling(dem);
-    if (tunnelling)
-        report_tunnelling(dem, tunnelling);
+    const abut_pair *pair = shapes_tunnelling(dem);
+    if (pair)
+        abut_error(
+            dem->component, NULL,
+            "in step %llu, %s and %s are about to pass through each other; raise %s, or leave it out for Abut to "
+            "choose",
+            (unsigned long long)step_number(dem), name_of(pair->a, pair->i), name_of(pair->b, pair->j),
+            dem->stepping.curved ? "young" : "kn");
     if (!self->hardens)
         return;
     double max[] = {sums->depth, sums->next_depth, speeds_acceleration(dem)};

@@ -2,14 +2,6 @@
 #include "balls.h"
 #include "shapes.h"
 
-static void free_all(void *const *blocks, size_t count)
-{
-    for (size_t k = 0; k < count; k++)
-        abut_free(blocks[k]);
-}
-
-#define FREE_ALL(...) free_all((void *const[]){__VA_ARGS__}, sizeof((void *const[]){__VA_ARGS__}) / sizeof(void *))
-
 static void release_balls(ball_list *list)
 {
     for (const ball_block *block = list->blocks; block < list->blocks + list->block_count; block++)
@@ -44,14 +36,14 @@ static void release_shapes(shape_list *list)
     FREE_ALL(list->offered, list->hits, list->exposed.at, list);
 }
 
-void grains_release(grains *dem, size_t model_count)
+void grains_release(grains *dem)
 {
     release_balls(dem->balls);
     release_shapes(dem->shapes);
     neighbours_release(dem);
     for (size_t k = 0; k < dem->owners.count; k++)
         abut_free(dem->owners.at[k].leads);
-    for (size_t m = 0; m < model_count; m++)
+    for (size_t m = 0; m < dem->model_count; m++)
         abut_free(dem->scales[m].own_sizes);
     FREE_ALL(dem->owners.at, dem->owner_of, dem->bodies, dem->origins, dem->places, dem->impulses, dem->scales,
              dem->colliders.at, dem->solver->acceleration);

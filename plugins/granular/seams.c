@@ -17,7 +17,7 @@ static bool is_on_floor(const grains *dem, const abut_pair *pair, bool *body_is_
 static bool may_have_seams(const pair_table *list, const group_member *members, size_t count)
 {
     for (const group_member *member = members; member < members + count; member++) {
-        const candidate_pair *cand = &list->cands.at[member->cand];
+        const candidate *cand = &list->cands.at[member->cand];
         const abut_model *ground = member->body_is_b ? cand->a : cand->b;
         if (!ground->outwards && (count > 1 || ground->shape->mesh))
             return true;
@@ -96,7 +96,7 @@ static const abut_contact *gather_hits(const pair_table *list, const seam_group 
     }
     abut_contact *contacts = ABUT_SCRATCH(abut_contact, *total), *next = contacts;
     for (uint32_t m = 0; m < group->members; m++) {
-        const candidate_pair *cand = &list->cands.at[members[m].cand];
+        const candidate *cand = &list->cands.at[members[m].cand];
         const abut_found *found = hits_of(list, &members[m], &count);
         for (size_t k = 0; k < count; k++)
             *next++ = (abut_contact){.a = cand->a,
@@ -123,7 +123,7 @@ typedef struct group_task {
 
 static const point_history *history_of_member(const pair_table *list, const group_member *member)
 {
-    const candidate_pair *cand = &list->cands.at[member->cand];
+    const candidate *cand = &list->cands.at[member->cand];
     return cand->points > 0 ? list->batches.at[member->batch].history.at + cand->first_point : NULL;
 }
 

@@ -1,8 +1,6 @@
 /* Builds the list of pairs for intersectors, in an order that depends neither on the broad phase nor on the threads. */
 #include "shapes.h"
 
-#include <string.h>
-
 enum { BATCH_PAIRS = 256, ORDERS = 5, SPARE_ONE_IN = 8 };
 
 void shapes_start(grains *dem)
@@ -105,7 +103,7 @@ static void inherit(const pair_table *old, size_t cache_size, pair_table *list)
         for (size_t c = into->first_cand; c < end; c++) {
             if (!previous[c])
                 continue;
-            const candidate_pair *from = &old->cands.at[previous[c]->second];
+            const candidate *from = &old->cands.at[previous[c]->second];
             list->cands.at[c].first_point = (uint32_t)into->history.count;
             list->cands.at[c].points = from->points;
             for (uint32_t k = 0; k < from->points; k++)
@@ -123,7 +121,7 @@ void shapes_inherit(const grains *dem, const abut_pair *pair, point_history give
         ABUT_PUSH(list->batches, (pair_batch){.first_cand = (uint32_t)list->cands.count});
     pair_batch *into = &list->batches.at[list->batches.count - 1];
     if (cache || into->cands == 0 || list->cands.at[list->cands.count - 1].key != key_of(pair)) {
-        ABUT_PUSH(list->cands, (candidate_pair){pair->a, pair->b, key_of(pair), 0, (uint32_t)into->history.count});
+        ABUT_PUSH(list->cands, (candidate){pair->a, pair->b, key_of(pair), 0, (uint32_t)into->history.count});
         ABUT_RESIZE(list->caches, list->cands.count * size);
         memset(list->caches.at + list->caches.count - size, 0, size);
         into->cands++;
@@ -195,7 +193,7 @@ size_t shapes_relist(const grains *dem)
         if (!into || !last || key_of(last) != key_of(pair) || last->entry != pair->entry) {
             into = batch_for(list, pair);
             into->cands++;
-            ABUT_PUSH(table->cands, (candidate_pair){pair->a, pair->b, key_of(pair), (uint32_t)table->laws.count - 1});
+            ABUT_PUSH(table->cands, (candidate){pair->a, pair->b, key_of(pair), (uint32_t)table->laws.count - 1});
         }
         into->pairs++;
         ABUT_PUSH(table->pairs, (abut_pair){pair->a, pair->b, pair->i, pair->j, (uint32_t)table->cands.count - 1});

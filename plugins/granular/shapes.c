@@ -4,7 +4,7 @@
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member */
 #define VECTORS(member) \
     vec3x4_gather((const abut_vec3 *const[]){&t[0]->member, &t[1]->member, &t[2]->member, &t[3]->member})
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): likewise */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member */
 #define NUMBERS(member) ((double4){t[0]->member, t[1]->member, t[2]->member, t[3]->member})
 
 LANES_INLINE contact4 measure(const grains *dem, contact_point *const t[4], double ahead)
@@ -52,7 +52,7 @@ static void make_wrenches(const grains *dem, pair_batch *batch, const contact_po
 
 static abut_pair pair_of(const grains *dem, const contact_point *cp)
 {
-    const candidate_pair *cand = &dem->shapes->now.cands.at[cp->cand];
+    const candidate *cand = &dem->shapes->now.cands.at[cp->cand];
     return (abut_pair){cand->a, cand->b, cp->i, cp->j};
 }
 
@@ -136,7 +136,7 @@ static void load_side(const contact_point *cp, const abut_model *model, uint32_t
 static void load_states(const grains *dem, const pair_batch *batch)
 {
     for (const contact_point *cp = batch->points.at; cp < batch->points.at + batch->points.count; cp++) {
-        const candidate_pair *cand = &dem->shapes->now.cands.at[cp->cand];
+        const candidate *cand = &dem->shapes->now.cands.at[cp->cand];
         for (uint32_t side = 0; side < 2; side++)
             if (cp->bodies[side] == dem->count)
                 load_side(cp, side ? cand->b : cand->a, side);
@@ -190,7 +190,7 @@ abut_contact *shapes_report(const grains *dem, abut_contact *contacts)
     const pair_table *list = &dem->shapes->now;
     for (const pair_batch *batch = list->batches.at; batch < list->batches.at + list->batches.count; batch++)
         for (const contact_point *cp = batch->points.at; cp < batch->points.at + batch->points.count; cp++) {
-            const candidate_pair *cand = &list->cands.at[cp->cand];
+            const candidate *cand = &list->cands.at[cp->cand];
             if (is_active(cp))
                 *contacts++ = contact_of_point(cand, cp);
         }

@@ -47,13 +47,13 @@ typedef struct contact_wrench {
     double virial;
 } contact_wrench;
 
-typedef struct candidate_pair {
+typedef struct candidate {
     const abut_model *a, *b;
     uint64_t key;
     uint32_t law;
     uint32_t first_point, points; /* in its batch's `history` */
     uint32_t group;               /* 1 + its index in `groups`, or 0 if it is in none */
-} candidate_pair;
+} candidate;
 
 typedef struct pair_batch {
     _Alignas(64) abut_collide *collide;
@@ -87,7 +87,7 @@ typedef ABUT_ARRAY(abut_pair) pair_list;
 /* Everything that is rebuilt with the neighbour list. */
 typedef struct pair_table {
     pair_list pairs; /* `entry` is the index of the candidate */
-    ABUT_ARRAY(candidate_pair) cands;
+    ABUT_ARRAY(candidate) cands;
     ABUT_ARRAY(pair_batch) batches; /* those across periodic sides come last */
     size_t direct_batches;
     ABUT_ARRAY(law) laws;
@@ -121,7 +121,7 @@ static inline uint64_t key_of(const abut_pair *pair)
     return proxy_of(pair->a, pair->i) << 32U | proxy_of(pair->b, pair->j);
 }
 
-static inline abut_contact contact_of_point(const candidate_pair *cand, const contact_point *cp)
+static inline abut_contact contact_of_point(const candidate *cand, const contact_point *cp)
 {
     return (abut_contact){cand->a,
                           cand->b,
@@ -145,7 +145,7 @@ void table_free_contents(const pair_table *old);
 
 /* contact_points.c */
 /* Fills in the members that come from the hit. */
-void point_start(const grains *dem, const candidate_pair *cand, const abut_found *from, contact_point *cp);
+void point_start(const grains *dem, const candidate *cand, const abut_found *from, contact_point *cp);
 /* Matches a point to one of the last step's by feature id. If a candidate had one point and has one, they match
  * whatever their ids. NULL if it is new. */
 const point_history *point_match(const contact_point *cp, const point_history *earlier, uint32_t count, bool alone);

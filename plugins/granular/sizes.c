@@ -152,25 +152,20 @@ static void add_element(const grains *dem, const abut_model *model, uint32_t ele
 /* Combines the ranks' measures, since each stores different grains of the model. */
 static void reduce_scale(const grains *dem, model_scale *scale)
 {
-    double max[] = {scale->reach,        scale->max_mass,  scale->by_square, scale->by_cube,
-                    scale->area_by_mass, -scale->min_size, -scale->min_mass};
-    abut_reduce(dem->scene, ABUT_MAX, max, ABUT_COUNT(max));
-    scale->reach = max[0];
-    scale->max_mass = max[1];
-    scale->by_square = max[2];
-    scale->by_cube = max[3];
-    scale->area_by_mass = max[4];
-    scale->min_size = -max[5];
-    scale->min_mass = -max[6];
+    scale->reach = abut_reduce_value(dem->scene, ABUT_MAX, scale->reach);
+    scale->max_mass = abut_reduce_value(dem->scene, ABUT_MAX, scale->max_mass);
+    scale->by_square = abut_reduce_value(dem->scene, ABUT_MAX, scale->by_square);
+    scale->by_cube = abut_reduce_value(dem->scene, ABUT_MAX, scale->by_cube);
+    scale->area_by_mass = abut_reduce_value(dem->scene, ABUT_MAX, scale->area_by_mass);
+    scale->min_size = abut_reduce_value(dem->scene, ABUT_MIN, scale->min_size);
+    scale->min_mass = abut_reduce_value(dem->scene, ABUT_MIN, scale->min_mass);
 }
 
 void sizes_start(grains *dem)
 {
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(dem->scene, &count);
-    dem->scales = ABUT_NEW(model_scale, count);
-    for (size_t m = 0; m < count; m++) {
-        const abut_model *model = models[m];
+    dem->scales = ABUT_NEW(model_scale, dem->model_count);
+    for (size_t m = 0; m < dem->model_count; m++) {
+        const abut_model *model = dem->models[m];
         model_scale *scale = &dem->scales[m];
         if (model->proxy_count == 0 || model->outwards)
             continue;

@@ -5,16 +5,14 @@ enum { TASK_POINTS = 2048 };
 
 void speeds_start(grains *dem)
 {
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(dem->scene, &count);
     abut_hash_map known = {0};
-    for (size_t m = 0; m < count; m++) {
-        abut_state *root = models[m]->state->root;
-        if (models[m]->proxy_count == 0 || !models[m]->moving)
+    for (size_t m = 0; m < dem->model_count; m++) {
+        abut_state *root = dem->models[m]->state->root;
+        if (dem->models[m]->proxy_count == 0 || !dem->models[m]->moving)
             continue;
         const uint32_t k = abut_hash_map_add(&known, (uintptr_t)root, (uint32_t)dem->colliders.count);
         if (k == dem->colliders.count)
-            ABUT_PUSH(dem->colliders, (collider){root, owner_of(dem, models[m])});
+            ABUT_PUSH(dem->colliders, (collider){root, owner_of(dem, dem->models[m])});
         dem->colliders.at[k].reach = abut_max(dem->colliders.at[k].reach, dem->scales[m].reach);
     }
     abut_hash_map_free(&known);
@@ -76,13 +74,12 @@ double speeds_max(grains *dem, double negligible)
 
 double speeds_acceleration(const grains *dem)
 {
-    double greatest = 0;
+    double max = 0;
     for (const collider *coll = dem->colliders.at; coll < dem->colliders.at + dem->colliders.count; coll++)
         for (size_t i = 0; i < coll->root->count && coll->owner && !coll->owner->plain; i++) {
             const abut_vec3 *slot = dem->solver->acceleration + coll->root->solver.slot + i;
             const double turning = coll->root->rigid ? coll->reach * abut_length(slot[coll->root->count]) : 0;
-            greatest =
-                abut_state_is_absent(coll->root, i) ? greatest : abut_max(greatest, abut_length(*slot) + turning);
+            max = abut_state_is_absent(coll->root, i) ? max : abut_max(max, abut_length(*slot) + turning);
         }
-    return greatest;
+    return max;
 }

@@ -1,4 +1,4 @@
-/* The longest stable step for the contacts. Their highest frequency and damping rate are bounded for the lightest
+/* The longest stable step. The contacts' highest frequency and damping rate are bounded for the lightest
  * element of each model in a dense packing of its like, and for a large, light one among the finest grains. */
 #include "grains.h"
 
@@ -61,14 +61,14 @@ static double covered_limit(const grains *dem, const abut_model *model)
     return crowd > 1 ? limit_of(&by, grain->min_mass, size, crowd) : HUGE_VAL;
 }
 
-static stability model_limit(const grains *dem, const abut_model *model, abut_model *const *models, size_t count)
+static stability model_limit(const grains *dem, const abut_model *model)
 {
     law worst[2] = {{0}}; /* linear, and curved */
-    const size_t stride = 1 + count * count / MAX_PAIRS;
-    for (size_t m = model->index % stride; m < count; m += stride) {
+    const size_t stride = 1 + dem->model_count * dem->model_count / MAX_PAIRS;
+    for (size_t m = model->index % stride; m < dem->model_count; m += stride) {
+        const abut_model *other = dem->models[m];
         law by;
-        if (models[m]->proxy_count > 0 && abut_models_collide(model, models[m]) &&
-            law_between(dem, model, models[m], &by))
+        if (other->proxy_count > 0 && abut_models_collide(model, other) && law_between(dem, model, other, &by))
             stiffen(&worst[by.curved > 0], &by);
     }
     const bool surface = model->shape->mesh && !model->state->root->rigid;
@@ -88,17 +88,22 @@ static stability model_limit(const grains *dem, const abut_model *model, abut_mo
 
 stability contacts_stability(const grains *dem)
 {
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(dem->scene, &count);
     stability found = {HUGE_VAL};
-    for (size_t m = 0; m < count && dem->manager; m++) {
-        const abut_state *root = models[m]->state->root;
-        if (models[m]->proxy_count == 0 || !root->mass || !root->solver.home)
+    for (size_t m = 0; m < dem->model_count && dem->manager; m++) {
+        const abut_state *root = dem->models[m]->state->root;
+        if (dem->models[m]->proxy_count == 0 || !root->mass || !root->solver.home)
             continue;
-        const stability limit = model_limit(dem, models[m], models, count);
-        found =
-            (stability){abut_min(found.step, limit.step), found.hardens || limit.hardens, found.curved || limit.curved};
+        const stability one = model_limit(dem, dem->models[m]);
+        found = (stability){abut_min(found.step, one.step), found.hardens || one.hardens, found.curved || one.curved};
     }
     found.step = abut_reduce_value(dem->scene, ABUT_MIN, found.step);
     return found;
+}
+
+double springs_stable_step(const grains *dem)
+{
+    const abut_rates rates = abut_system_rates(dem->solver->system, dem->grain_size, 0);
+    solver_step(dem->solver, dem->solver->system, 0);
+    const double square = rates.square_frequency, damping = rates.damping;
+    return abut_reduce_value(dem->scene, ABUT_MIN, square + damping > 0 ? leapfrog_limit(square, damping) : HUGE_VAL);
 }

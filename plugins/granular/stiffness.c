@@ -1,10 +1,10 @@
 /* Automatic stiffness, for contacts to which the scene gives none. It is chosen so that an element that strikes a wall
  * at the greatest predicted speed penetrates by PREDICTED_DEPTH of its size. */
-#include "domain.h"
+#include "grains.h"
 
 /* The predicted speed if nothing moves or falls, in sizes of the finest grain per second. */
 #define IDLE_SPEED 100.0
-/* A grain under a pressure bears it over this many squares of its size, at a third of the foreseen depth. */
+/* A grain under a pressure bears it over this many squares of its size, at a third of the predicted depth. */
 #define PRESSED_AREA 12.0
 
 /* A bounding box; low > high if it is empty. That of the bodies holds the centres of all present points with a mass. */
@@ -67,11 +67,10 @@ static void add_obstacle(const abut_model *model, region bodies, abut_vec3 up, g
 static ground ground_under(const grains *dem, region bodies, abut_vec3 up)
 {
     ground found = {HUGE_VAL, HUGE_VAL};
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(dem->scene, &count);
-    for (size_t m = 0; m < count; m++)
-        if (models[m]->proxy_count > 0 && dem->scales[m].kind != FREE_BODY && !models[m]->state->root->ranks.owners)
-            add_obstacle(models[m], bodies, up, &found);
+    for (size_t m = 0; m < dem->model_count; m++)
+        if (dem->models[m]->proxy_count > 0 && dem->scales[m].kind != FREE_BODY &&
+            !dem->models[m]->state->root->ranks.owners)
+            add_obstacle(dem->models[m], bodies, up, &found);
     return found;
 }
 
@@ -114,11 +113,9 @@ static double greatest_fall(const grains *dem)
 static double fastest_path(const grains *dem)
 {
     double fastest = 0;
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(dem->scene, &count);
-    for (size_t m = 0; m < count; m++) {
-        const abut_components *constraints = &models[m]->state->root->solver.constraints;
-        for (size_t k = 0; k < constraints->count && models[m]->proxy_count > 0; k++) {
+    for (size_t m = 0; m < dem->model_count; m++) {
+        const abut_components *constraints = &dem->models[m]->state->root->solver.constraints;
+        for (size_t k = 0; k < constraints->count && dem->models[m]->proxy_count > 0; k++) {
             const abut_constraint *functions = constraints->at[k]->type->functions;
             if (functions->top_speed)
                 fastest = abut_max(fastest, functions->top_speed(constraints->at[k]->self, dem->scales[m].reach));

@@ -5,8 +5,6 @@
  *   - any other integrator joins no group. */
 #include <abut/abut.h>
 
-#include <string.h>
-
 /* In rising order of precedence. */
 typedef enum precedence { UNKNOWN, EXPLICIT_EULER, RUNGE_KUTTA, IMPLICIT_EULER } precedence;
 

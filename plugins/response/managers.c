@@ -1,8 +1,5 @@
-/* Contact managers, which choose the response for two models. Every response that could be chosen is made on loading.
- */
+/* Contact managers, which choose the response for two models. All that could be chosen are made on loading. */
 #include "response.h"
-
-#include <string.h>
 
 typedef struct rule {
     bool *matches[2]; /* by model */
@@ -50,7 +47,7 @@ static const char *substitute(const abut_component *component, const char *attri
     return abut_format("%s%s", done, text);
 }
 
-static const abut_component *managers_response(const abut_component *component, const char *attribute, const char *text)
+static const abut_component *resolve(const abut_component *component, const char *attribute, const char *text)
 {
     text = substitute(component, attribute, text);
     return text ? response_for(component->self, component, attribute, text) : NULL;
@@ -86,12 +83,12 @@ static bool plain_finish(abut_component *component)
     /* The two may be written in different files. Once the name is known, a fault lies in the parameters. */
     const bool known = *self->parameters && abut_type_find(abut_scene_context(component->scene), self->response);
     if (*self->response)
-        self->usual = managers_response(component, known ? "responseParams" : "response",
-                                        abut_format("%s%s%s", self->response,
-                                                    !*self->parameters            ? ""
-                                                    : strchr(self->response, '?') ? "&"
-                                                                                  : "?",
-                                                    self->parameters));
+        self->usual = resolve(component, known ? "responseParams" : "response",
+                              abut_format("%s%s%s", self->response,
+                                          !*self->parameters            ? ""
+                                          : strchr(self->response, '?') ? "&"
+                                                                        : "?",
+                                          self->parameters));
     else
         abut_error(component, NULL, "it names no response; add response=\"PenalityContactForceField\", or another");
 
@@ -161,9 +158,8 @@ static bool rules_finish(abut_component *component)
                       words[0].at);
             break;
         }
-        const rule added = {
-            {models_matching(component, words[0]), models_matching(component, words[1])},
-            managers_response(component, "rules", abut_format("%.*s", (int)words[2].length, words[2].at))};
+        const rule added = {{models_matching(component, words[0]), models_matching(component, words[1])},
+                            resolve(component, "rules", abut_format("%.*s", (int)words[2].length, words[2].at))};
         ABUT_PUSH(self->rules, added);
         done &= added.response != NULL;
     }

@@ -97,5 +97,4 @@ const abut_component_type penalty_friction_type = {
         &(const abut_response){sizeof(abut_response), ABUT_BY_FORCE, select_contacts, .law = push_with_friction},
     .self_size = sizeof(penalty_friction),
     .attributes = friction_attributes,
-
 };

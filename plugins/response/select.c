@@ -1,8 +1,6 @@
 /* Contact reduction for a pair of models, in linear time. */
 #include "response.h"
 
-#include <string.h>
-
 enum { TASK_CONTACTS = 1024 };
 
 /* An open-addressing hash table of indices. The caller compares the keys. */

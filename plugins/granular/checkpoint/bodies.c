@@ -45,8 +45,7 @@ static void keep_place(void *data, size_t i, abut_cursor *row)
     task->taken[place] = true;
 }
 
-static void keep_for_each_point(abut_archive *archive, const char *folder, size_t width, abut_row_keeper *keep,
-                                keep_task task)
+static void keep_points(abut_archive *archive, const char *folder, size_t width, abut_row_keeper *keep, keep_task task)
 {
     for (size_t k = 0; k < task.dem->owners.count; k++) {
         char name[48];
@@ -60,12 +59,12 @@ static void keep_bodies(grains *dem, abut_archive *archive)
 {
     for (body_owner *owner = dem->owners.at; owner < dem->owners.at + dem->owners.count; owner++)
         owner->leads = owner->leads ? owner->leads : ABUT_NEW(lead, owner->state->count);
-    keep_for_each_point(archive, "bodies", BODY_WIDTH, keep_body, (keep_task){dem});
+    keep_points(archive, "bodies", BODY_WIDTH, keep_body, (keep_task){dem});
     abut_keep(archive, "pace", &dem->max_speed, 1);
     if (!dem->solver->implicit)
         return;
     dem->impulses = dem->impulses ? dem->impulses : ABUT_NEW(wrench, dem->count);
-    keep_for_each_point(archive, "impulses", IMPULSE_WIDTH, keep_impulse, (keep_task){dem});
+    keep_points(archive, "impulses", IMPULSE_WIDTH, keep_impulse, (keep_task){dem});
 }
 
 static void keep_exactly(grains *dem, abut_archive *archive)
@@ -74,7 +73,7 @@ static void keep_exactly(grains *dem, abut_archive *archive)
     size_t present = dem->present, lists = dem->lists_since_sort;
     double travel = dem->travel;
     const keep_task task = {dem, NULL, ABUT_SCRATCH(uint32_t, dem->count), ABUT_SCRATCH_ZEROED(bool, dem->count + 1)};
-    keep_for_each_point(archive, "places", 1, keep_place, task);
+    keep_points(archive, "places", 1, keep_place, task);
     abut_keep_index(archive, "present", &present, (size_t)dem->count + 1);
     abut_keep_index(archive, "lists_since_sort", &lists, UINT32_MAX);
     abut_keep(archive, "travel", &travel, 1);
@@ -117,17 +116,15 @@ void checkpoint_keep(abut_component *loop, abut_archive *archive)
         abut_keep(archive, "unbegun", &unbegun, 1);
     else
         unbegun = 0;
+    if (dem->domain)
+        domain_set_shifts(dem);
     if (abut_archive_edits(archive) || unbegun > 0) { /* the bodies start from their states, as in a first step */
-        if (dem->domain)
-            domain_set_shifts(dem);
         keep_loosely(dem, archive);
         return;
     }
     size_t ranks = abut_ranks(dem->scene);
     abut_keep_index(archive, "ranks", &ranks, SIZE_MAX);
     dem->begun = true;
-    if (dem->domain)
-        domain_set_shifts(dem);
     keep_bodies(dem, archive);
     (ranks == 1 && !dem->decomp ? keep_exactly : keep_loosely)(dem, archive);
     checkpoint_keep_caches(dem, archive);

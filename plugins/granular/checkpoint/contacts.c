@@ -1,5 +1,4 @@
-/* Saves and restores contact history. Each side is stored as its model and global element index, so that any rank can
- * find it. */
+/* Saves and restores contact history. Each side is a model and a global element index, valid on any rank. */
 #include "../balls.h"
 #include "../decomp/decomp.h"
 #include "../shapes.h"
@@ -84,8 +83,7 @@ static void keep_point(void *data, size_t k, abut_cursor *row)
 {
     const keep_task *task = data;
     point_history entry = row->reads ? (point_history){0} : *task->points.at[k];
-    const candidate_pair *cand =
-        row->reads ? &(candidate_pair){0} : &task->dem->shapes->now.cands.at[task->cands.at[k]];
+    const candidate *cand = row->reads ? &(candidate){0} : &task->dem->shapes->now.cands.at[task->cands.at[k]];
     abut_pair pair = {cand->a, cand->b, entry.i, entry.j};
     const bool here = keep_sides(task, row, &pair);
     entry.feature = abut_pass_index(row, entry.feature, UINT64_MAX);
@@ -98,13 +96,13 @@ static void keep_point(void *data, size_t k, abut_cursor *row)
 }
 
 /* One pair of a candidate's elements. */
-static abut_pair pair_of(const candidate_pair *cand)
+static abut_pair pair_of(const candidate *cand)
 {
     return (abut_pair){cand->a, cand->b, (uint32_t)(cand->key >> 32U) - cand->a->first_proxy,
                        (uint32_t)cand->key - cand->b->first_proxy};
 }
 
-static bool is_written_here(const grains *dem, const candidate_pair *cand)
+static bool is_written_here(const grains *dem, const candidate *cand)
 {
     return !cand->a->state->root->ranks.owners || !is_ghost_at(dem, bodies_find(dem, cand->a, pair_of(cand).i));
 }
@@ -114,7 +112,7 @@ static void list_points(keep_task *task)
     const pair_table *list = &task->dem->shapes->now;
     for (const pair_batch *batch = list->batches.at; batch < list->batches.at + list->batches.count; batch++)
         for (uint32_t c = batch->first_cand; c < batch->first_cand + batch->cands; c++) {
-            const candidate_pair *cand = &list->cands.at[c];
+            const candidate *cand = &list->cands.at[c];
             for (uint32_t k = 0; k < cand->points && is_written_here(task->dem, cand); k++) {
                 ABUT_PUSH(task->points, &batch->history.at[cand->first_point + k]);
                 ABUT_PUSH(task->cands, c);
@@ -131,9 +129,7 @@ void checkpoint_keep_contacts(const grains *dem, abut_archive *archive)
     }
     abut_keep_rows(archive, "balls", BALLS_WIDTH, task.balls.count, keep_balls, &task);
     abut_keep_rows(archive, "touches", POINT_WIDTH, task.points.count, keep_point, &task);
-    abut_free(task.balls.at);
-    abut_free((void *)task.points.at);
-    abut_free(task.cands.at);
+    FREE_ALL(task.balls.at, (void *)task.points.at, task.cands.at);
 }
 
 /* A candidate that is listed in several periodic images gets the same cache in each. */

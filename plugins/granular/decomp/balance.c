@@ -26,7 +26,7 @@ enum { TASK_BODIES = 2048 };
 
 typedef struct routing {
     const grains *dem;
-    uint32_t *ranks_to; /* the next rank for each place; `costs` is also by place */
+    uint32_t *dest; /* the next rank for each place; `costs` is also by place */
     float *costs;
     double cost, mean_cost;     /* of all grains, and per grain that needs storage */
     double imbalance, weighted; /* of the costs, and of the weights */
@@ -68,8 +68,7 @@ static void find_costs(const routing *task)
     }
 }
 
-/* Blends a cost with the `count` of grains that need storage. The count weighs more where equal work would overfill a
- * rank. */
+/* Blends a cost with the `count` of stored grains, which weighs more if equal work would overfill a rank. */
 static double weight_of(const routing *task, double count, double cost)
 {
     const double trust = task->dem->decomp->trust;
@@ -94,10 +93,9 @@ static void route(void *data, size_t begin, size_t end)
     const routing *task = data;
     const grains *dem = task->dem;
     for (uint32_t place = (uint32_t)begin; place < end; place++)
-        task->ranks_to[place] = !is_owned(dem, dem->origins[place]) ? ABUT_NONE
-                                : !is_live(dem, place)
-                                    ? (uint32_t)id_of(dem, dem->origins[place]) % abut_ranks(dem->scene)
-                                : dem->decomp->cut ? abut_rank_at(dem->scene, jittered(dem, place))
+        task->dest[place] = !is_owned(dem, dem->origins[place]) ? ABUT_NONE
+                            : !is_live(dem, place) ? (uint32_t)id_of(dem, dem->origins[place]) % abut_ranks(dem->scene)
+                            : dem->decomp->cut     ? abut_rank_at(dem->scene, jittered(dem, place))
                                                    : abut_rank(dem->scene);
 }
 
@@ -123,7 +121,7 @@ static void find_routes(routing *task)
     double *counts = ABUT_SCRATCH_ZEROED(double, 3 * (size_t)ranks), *costs = counts + ranks, *absent = costs + ranks;
     double max[2] = {0}, count = 0, cost = 0; /* the greatest cost of a grain; whether any rank overflows */
     for (uint32_t place = 0; place < dem->count; place++) {
-        const uint32_t rank = task->ranks_to[place];
+        const uint32_t rank = task->dest[place];
         if (rank == ABUT_NONE)
             continue;
         const double work_of = is_live(dem, place) ? (double)task->costs[place] : 0;
@@ -184,5 +182,5 @@ const uint32_t *balance_choose(const grains *dem)
     }
     abut_stats *stats = abut_scene_mutable_stats(dem->scene);
     stats->imbalance = abut_max(stats->imbalance, task.imbalance);
-    return task.ranks_to;
+    return task.dest;
 }

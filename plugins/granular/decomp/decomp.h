@@ -67,7 +67,7 @@ void ghosts_renew(const grains *dem);
 
 /* history.c */
 /* Moves the history of all contacts with a ghost, or with a grain that leaves, from the lists to the outboxes. */
-void history_pack(const grains *dem, const uint32_t *ranks_to, abut_bytes *outboxes);
+void history_pack(const grains *dem, const uint32_t *dest, abut_bytes *outboxes);
 /* Call once the grains and the ghosts have arrived. */
 void history_unpack(const grains *dem, const abut_bytes *in);
 

@@ -1,6 +1,5 @@
 /* Exchanges ghosts. A rank gets one of each grain that reaches into the bounding box of its own grains, or a periodic
- * image of that, so no result depends on the partition. A ghost keeps its true position; the domain finds its images.
- */
+ * image of that, so no result depends on the partition. A ghost keeps its true position; images.c finds its images. */
 #include "decomp.h"
 
 typedef struct extent {

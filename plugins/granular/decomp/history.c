@@ -16,7 +16,7 @@ typedef struct header {
 
 typedef struct packing {
     const grains *dem;
-    const uint32_t *ranks_to;
+    const uint32_t *dest;
     const bool *leaving; /* for each place, the static body included */
     abut_bytes *outboxes;
 } packing;
@@ -26,7 +26,7 @@ static uint32_t start_records(const packing *task, const uint32_t places[2], con
 {
     uint32_t count = 0;
     for (uint32_t side = 0; side < 2; side++) {
-        const uint32_t rank = places[side] < task->dem->count ? task->ranks_to[places[side]] : ABUT_NONE;
+        const uint32_t rank = places[side] < task->dem->count ? task->dest[places[side]] : ABUT_NONE;
         if (rank == abut_rank(task->dem->scene))
             grain_note(task->dem, task->dem->origins[places[side]]);
         if (rank == ABUT_NONE || (count == 1 && to[0] == &task->outboxes[rank]))
@@ -52,7 +52,7 @@ static void pack_balls(const packing *task)
     abut_free(taken.at);
 }
 
-static void pack_candidate(const packing *task, candidate_pair *cand, const point_history *history)
+static void pack_candidate(const packing *task, candidate *cand, const point_history *history)
 {
     const grains *dem = task->dem;
     const shape_list *list = dem->shapes;
@@ -75,18 +75,17 @@ static void pack_candidate(const packing *task, candidate_pair *cand, const poin
     cand->points = 0;
 }
 
-void history_pack(const grains *dem, const uint32_t *ranks_to, abut_bytes *outboxes)
+void history_pack(const grains *dem, const uint32_t *dest, abut_bytes *outboxes)
 {
     const size_t mark = abut_scratch_mark();
     bool *leaving = ABUT_SCRATCH_ZEROED(bool, dem->count + 1);
     for (uint32_t place = 0; place < dem->seen; place++)
-        leaving[place] =
-            place >= dem->present || (ranks_to[place] != ABUT_NONE && ranks_to[place] != abut_rank(dem->scene));
-    const packing task = {dem, ranks_to, leaving, outboxes};
+        leaving[place] = place >= dem->present || (dest[place] != ABUT_NONE && dest[place] != abut_rank(dem->scene));
+    const packing task = {dem, dest, leaving, outboxes};
     pack_balls(&task);
     const pair_table *list = &dem->shapes->now;
     for (const pair_batch *batch = list->batches.at; batch < list->batches.at + list->batches.count; batch++)
-        for (candidate_pair *cand = list->cands.at + batch->first_cand;
+        for (candidate *cand = list->cands.at + batch->first_cand;
              cand < list->cands.at + batch->first_cand + batch->cands; cand++)
             if (cand->points > 0)
                 pack_candidate(&task, cand, batch->history.at + cand->first_point);
@@ -95,9 +94,7 @@ void history_pack(const grains *dem, const uint32_t *ranks_to, abut_bytes *outbo
 
 static void unpack_candidate(const grains *dem, const char *cursor, header head, const uint32_t grain[2])
 {
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(dem->scene, &count);
-    const abut_model *a = models[head.models[0]], *b = models[head.models[1]];
+    const abut_model *a = dem->models[head.models[0]], *b = dem->models[head.models[1]];
     const char *cache = cursor + head.points * sizeof(point_history);
     for (uint32_t k = 0; k < head.points; k++) {
         point_history one;

@@ -4,9 +4,8 @@
 /* The first time, nearly all grains move. They are exchanged in chunks of this many, to bound the buffers. */
 enum { CHUNK = 1 << 14 };
 
-/* Returns how many grains have left. Ghosts are dropped too. All leave before any arrives, which frees their entries.
- */
-static size_t migrate(const grains *dem, const uint32_t *ranks_to)
+/* Returns how many grains have left. Ghosts are dropped too. All leave before any arrives, to free their entries. */
+static size_t migrate(const grains *dem, const uint32_t *dest)
 {
     const uint32_t ranks = abut_ranks(dem->scene);
     ABUT_ARRAY(abut_bytes) outboxes = {0}; /* for each chunk, for each rank */
@@ -14,10 +13,10 @@ static size_t migrate(const grains *dem, const uint32_t *ranks_to)
     for (size_t k = 0; k < dem->decomp->ghosts.count; k++)
         grain_vacate(dem, dem->origins[dem->places[dem->decomp->ghosts.at[k]]]);
     for (uint32_t place = 0; place < dem->count; place++)
-        if (ranks_to[place] != ABUT_NONE && ranks_to[place] != abut_rank(dem->scene)) {
+        if (dest[place] != ABUT_NONE && dest[place] != abut_rank(dem->scene)) {
             const size_t first = count++ / CHUNK * ranks;
             ABUT_RESIZE(outboxes, first + ranks);
-            grain_pack(dem, dem->origins[place], &outboxes.at[first + ranks_to[place]]);
+            grain_pack(dem, dem->origins[place], &outboxes.at[first + dest[place]]);
             grain_vacate(dem, dem->origins[place]);
         }
     const size_t max = (size_t)abut_reduce_value(dem->scene, ABUT_MAX, (double)outboxes.count);
@@ -37,11 +36,11 @@ static size_t migrate(const grains *dem, const uint32_t *ranks_to)
 void decomp_renew(grains *dem)
 {
     const size_t mark = abut_scratch_mark();
-    const uint32_t *ranks_to = balance_choose(dem);
+    const uint32_t *dest = balance_choose(dem);
     abut_bytes *outboxes = ABUT_SCRATCH_ZEROED(abut_bytes, abut_ranks(dem->scene));
-    history_pack(dem, ranks_to, outboxes);
+    history_pack(dem, dest, outboxes);
     const abut_bytes history = abut_exchange(dem->scene, outboxes).bytes;
-    double counts[] = {(double)migrate(dem, ranks_to), 0};
+    double counts[] = {(double)migrate(dem, dest), 0};
     ghosts_renew(dem);
     counts[1] = (double)dem->decomp->ghosts.count;
     abut_reduce(dem->scene, ABUT_SUM, counts, ABUT_COUNT(counts));

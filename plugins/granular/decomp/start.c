@@ -57,19 +57,18 @@ static void find_distributed(const grains *dem)
     partition *parts = dem->decomp->parts;
     bool *replicated = ABUT_SCRATCH_ZEROED(bool, dem->owners.count);
     find_replicated(dem, replicated);
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(dem->scene, &count);
-    for (size_t m = 0; m < count; m++)
-        if (owner_of(dem, models[m]))
-            replicated[dem->owner_of[m]] |= !owner_of(dem, models[m])->loose || !abut_model_holds_grains(models[m]) ||
-                                            models[m]->state->mapping.one_way;
-    for (size_t m = 0; m < count; m++) {
+    for (size_t m = 0; m < dem->model_count; m++)
+        if (owner_of(dem, dem->models[m]))
+            replicated[dem->owner_of[m]] |= !owner_of(dem, dem->models[m])->loose ||
+                                            !abut_model_holds_grains(dem->models[m]) ||
+                                            dem->models[m]->state->mapping.one_way;
+    for (size_t m = 0; m < dem->model_count; m++) {
         const uint32_t k = dem->owner_of[m];
         if (k == ABUT_NONE || replicated[k])
             continue;
         if (!parts[k].reach)
             parts[k].reach = ABUT_NEW(float, dem->owners.at[k].state->count);
-        measure_reaches(dem, models[m], parts[k].reach);
+        measure_reaches(dem, dem->models[m], parts[k].reach);
     }
 }
 
@@ -126,13 +125,11 @@ static void find_common(const grains *dem)
     decomp *self = dem->decomp;
     bool *known = ABUT_SCRATCH_ZEROED(bool, dem->count);
     abut_hash_map loaded = {0};
-    size_t count = 0;
-    abut_model *const *models = abut_scene_models(dem->scene, &count);
-    for (size_t m = 0; m < count; m++) {
-        abut_state *root = models[m]->state->root;
-        for (uint32_t e = 0; e < models[m]->count && !root->ranks.owners && root->solver.home && root->solver.dynamic;
-             e++) {
-            const uint32_t place = bodies_find(dem, models[m], e);
+    for (size_t m = 0; m < dem->model_count; m++) {
+        abut_state *root = dem->models[m]->state->root;
+        for (uint32_t e = 0;
+             e < dem->models[m]->count && !root->ranks.owners && root->solver.home && root->solver.dynamic; e++) {
+            const uint32_t place = bodies_find(dem, dem->models[m], e);
             if (place < dem->count && !known[place]) {
                 known[place] = true;
                 ABUT_PUSH(self->common, point_at(dem, dem->origins[place]));
