@@ -3,6 +3,8 @@ modules_mechanics_la_SOURCES = \
 	plugins/mechanics/barycentric_mapping.c \
 	plugins/mechanics/identity_mapping.c \
 	plugins/mechanics/lists.c \
+	plugins/mechanics/mass_properties.c \
+	plugins/mechanics/mass_properties.h \
 	plugins/mechanics/mechanical_object.c \
 	plugins/mechanics/mechanics.h \
 	plugins/mechanics/mesh_mass.c \
@@ -12,7 +14,5 @@ modules_mechanics_la_SOURCES = \
 	plugins/mechanics/subset_mapping.c \
 	plugins/mechanics/transform_engine.c \
 	plugins/mechanics/uniform_inertia.c \
-	plugins/mechanics/uniform_mass.c \
-	plugins/mechanics/weighing.c \
-	plugins/mechanics/weighing.h
+	plugins/mechanics/uniform_mass.c
 modules_mechanics_la_LIBADD = $(MODULE_LIBS)

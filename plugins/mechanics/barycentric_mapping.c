@@ -1,4 +1,4 @@
-/* Points that are blends of the corners of the input's element that holds them. */
+/* BarycentricMapping: interpolates each output point from the corners of the input element that contains it. */
 #include "mechanics.h"
 
 typedef struct barycentric {
@@ -7,30 +7,31 @@ typedef struct barycentric {
     bool at_rest;
 } barycentric;
 
-static bool build(abut_component *component, abut_map *made, size_t *points)
+static bool build(abut_component *component, abut_map *out, size_t *points)
 {
     const barycentric *self = component->self;
     const abut_state *input = self->common.input, *output = self->common.output;
     const abut_node *node = input->component->node;
-    abut_component *found = self->topology ? self->topology : abut_find(node, ABUT_TOPOLOGY_ID, ABUT_UP);
-    if (!found)
+    abut_component *topology = self->topology ? self->topology : abut_find(node, ABUT_TOPOLOGY_ID, ABUT_UP);
+    if (!topology)
         return abut_error(component, "input",
                           "its input has no topology; add one to %s, or link one with input_topology",
                           abut_node_path(node));
     if (input->rigid)
         return abut_error(component, "input", "its input holds frames; use a RigidMapping");
-    if (!abut_topology_need(component, found, input))
+    if (!abut_topology_need(component, topology, input))
         return false;
 
-    const abut_embedder *embedder = found->type->functions;
-    const abut_topology *mesh = found->self;
+    const abut_embedder *embedder = topology->type->functions;
+    const abut_topology *mesh = topology->self;
     abut_map map = {0};
     if (!embedder || (mesh->grid[0] > 0 && mesh->points.count > input->count) ||
         !embedder->embed(mesh, self->at_rest ? input->rest_x : input->x, self->at_rest ? output->rest_x : output->x,
                          output->count, &map))
         return abut_error(component, "input",
-                          "%s has no element that could hold a point; give it cells, faces or edges", abut_path(found));
-    *made = map;
+                          "%s has no element that could hold a point; give it cells, faces or edges",
+                          abut_path(topology));
+    *out = map;
     *points = output->count;
     return true;
 }

@@ -3,12 +3,12 @@
 
 #include <string.h>
 
-static bool build(abut_component *component, abut_map *made, size_t *points)
+static bool build(abut_component *component, abut_map *out, size_t *points)
 {
     const abut_mapping *self = component->self;
     const abut_map map = abut_map_make(self->input->count, 1);
     memcpy(map.index, map.start, self->input->count * sizeof *map.index);
-    *made = map;
+    *out = map;
     *points = self->input->count;
     return true;
 }

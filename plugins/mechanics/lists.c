@@ -1,4 +1,4 @@
-/* Poses and velocities, to and from the lists of numbers that a scene writes. */
+/* Reads poses and velocities from the lists of numbers in a scene's attributes. */
 #include "mechanics.h"
 
 static bool count_tuples(const abut_component *component, const char *attribute, size_t width, const char *layout,

@@ -1,4 +1,4 @@
-/* The state of a node: where its points come from, and how they are placed. */
+/* MechanicalObject: fills a node's state from attributes or a topology, and applies the initial transform. */
 #include "mechanics.h"
 
 #include <string.h>
@@ -19,7 +19,7 @@ typedef struct object {
     abut_component *topology;
 } object;
 
-/* The points of the node's own topology, if it has one. False if that has failed. */
+/* Sets *points to those of the node's own topology, if it has one. False if that topology failed to initialise. */
 static bool find_points(const abut_component *component, const abut_points **points)
 {
     const object *self = component->self;
@@ -38,14 +38,13 @@ static bool fill_state(const abut_component *component)
     const abut_layout layout = abut_layout_of(state);
     size_t positions = 0, rests = 0, velocities = 0, forces = 0;
     const abut_points *points = NULL;
-    const bool whole[] = {count_poses(component, "position", layout, &positions),
-                          count_poses(component, "rest_position", layout, &rests),
-                          count_rates(component, "velocity", layout, &velocities),
-                          count_rates(component, "externalForce", layout, &forces)};
+    const bool ok[] = {count_poses(component, "position", layout, &positions),
+                       count_poses(component, "rest_position", layout, &rests),
+                       count_rates(component, "velocity", layout, &velocities),
+                       count_rates(component, "externalForce", layout, &forces)};
     const bool placed = abut_is_set(component, "position");
-    if (!(whole[0] && whole[1] && whole[2] && whole[3]) ||
-        (positions <= 1 && rests <= 1 && (velocities <= 1 || !placed) && self->size <= 1 &&
-         !find_points(component, &points)))
+    if (!(ok[0] && ok[1] && ok[2] && ok[3]) || (positions <= 1 && rests <= 1 && (velocities <= 1 || !placed) &&
+                                                self->size <= 1 && !find_points(component, &points)))
         return false;
 
     const bool from_topology = points && points->count > 0;
@@ -57,10 +56,10 @@ static bool fill_state(const abut_component *component)
                                   ABUT_MAX_ELEMENTS))
         return false;
     abut_state_resize(state, from_topology ? points->count : count);
-    bool moves_beyond = false;
+    bool excess_velocity = false;
     for (size_t k = abut_rate_width(layout) * state->count; k < self->velocity.count; k++)
-        moves_beyond |= self->velocity.at[k] != 0;
-    if (moves_beyond && state->count > 0)
+        excess_velocity |= self->velocity.at[k] != 0;
+    if (excess_velocity && state->count > 0)
         return abut_error(component, "velocity",
                           "velocity is for %zu points, but there are %zu; shorten it, or check the template",
                           velocities, state->count);
@@ -86,7 +85,7 @@ static abut_vec3 value_of(const abut_component *component, triple *given, const 
     return given->whole;
 }
 
-static void carry_grid(const abut_component *component, abut_vec3 scaling, abut_vec3 translation)
+static void transform_grid(const abut_component *component, abut_vec3 scaling, abut_vec3 translation)
 {
     abut_component *grid = abut_find(component->node, ABUT_TOPOLOGY_ID, ABUT_HERE);
     const bool *follows = grid ? abut_field(grid, "followState", ABUT_BOOL) : NULL;
@@ -97,11 +96,11 @@ static void carry_grid(const abut_component *component, abut_vec3 scaling, abut_
 
 static void transform(abut_state *state, abut_vec3 scaling, abut_vec3 degrees, abut_vec3 translation)
 {
-    const abut_quat turn = abut_quat_euler(abut_scale(ABUT_PI / 180, degrees));
+    const abut_quat rotation = abut_quat_euler(abut_scale(ABUT_PI / 180, degrees));
     for (size_t i = 0; i < state->count; i++) {
-        state->x[i] = abut_add(abut_rotate(turn, abut_times(scaling, state->x[i])), translation);
+        state->x[i] = abut_add(abut_rotate(rotation, abut_times(scaling, state->x[i])), translation);
         if (state->rigid)
-            state->q[i] = abut_quat_mul(turn, state->q[i]);
+            state->q[i] = abut_quat_mul(rotation, state->q[i]);
     }
     if (state->planar)
         abut_state_flatten(state);
@@ -127,7 +126,7 @@ static bool init(abut_component *component)
     transform(state, value_of(component, &self->scaling, "sx", "sy", "sz"),
               value_of(component, &self->rotation, "rx", "ry", "rz"),
               value_of(component, &self->translation, "dx", "dy", "dz"));
-    carry_grid(component, self->scaling.whole, self->translation.whole);
+    transform_grid(component, self->scaling.whole, self->translation.whole);
     for (size_t i = 0; i < state->count; i++) {
         state->rest_x[i] = abut_scale(self->rest_scale, state->x[i]);
         if (state->rigid)
@@ -144,7 +143,7 @@ static bool init(abut_component *component)
     return true;
 }
 
-/* All links have been followed by now. */
+/* Frees the list attributes: every link to them has been resolved by now. */
 static bool finish(abut_component *component)
 {
     object *self = component->self;
@@ -157,15 +156,15 @@ static bool finish(abut_component *component)
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are members and parts of strings */
-#define AXIS(name, member, usual, unit) \
+#define AXIS(name, member, initial, unit) \
     { \
-        name, ABUT_FIELD(object, member), usual, unit, "One axis of the above; any of the three replaces it", \
+        name, ABUT_FIELD(object, member), initial, unit, "One axis of the above; any of the three replaces it", \
             .flags = ABUT_SINGLE \
     }
-#define TRIPLE(name, member, prefix, suffix, usual, unit, help) \
-    {name, ABUT_FIELD(object, member.whole), usual " " usual " " usual, unit, help}, \
-        AXIS(prefix "x" suffix, member.x, usual, unit), AXIS(prefix "y" suffix, member.y, usual, unit), \
-        AXIS(prefix "z" suffix, member.z, usual, unit)
+#define TRIPLE(name, member, prefix, suffix, initial, unit, help) \
+    {name, ABUT_FIELD(object, member.whole), initial " " initial " " initial, unit, help}, \
+        AXIS(prefix "x" suffix, member.x, initial, unit), AXIS(prefix "y" suffix, member.y, initial, unit), \
+        AXIS(prefix "z" suffix, member.z, initial, unit)
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -11,17 +11,17 @@ extern const abut_component_type rigid_mapping_type, identity_mapping_type, bary
 
 /* lists.c */
 
-/* For a list attribute of poses; q is NULL for particles. */
+/* Count and read the poses in a list attribute; q is NULL for particles. False after an error. */
 bool count_poses(const abut_component *component, const char *attribute, abut_layout layout, size_t *count);
 bool read_poses(const abut_component *component, const char *attribute, abut_layout layout, abut_vec3 *x, abut_quat *q);
 
-/* For one of velocities or forces. With `repeat`, every point takes the first. */
+/* Count and read a list of velocities or forces. With `repeat`, every point takes the first entry. */
 bool count_rates(const abut_component *component, const char *attribute, abut_layout layout, size_t *count);
 void read_rates(const abut_state *state, const abut_reals *list, bool repeat, abut_vec3 *slots);
-/* False after an error. */
+/* Reads the layout that the `template` attribute names. False after an error. */
 bool read_template(const abut_component *component, abut_layout *layout);
 
-/* What the type of each mapping here starts with. */
+/* The initialisers that every mapping's component type shares. */
 #define MAPPING(build_map) \
     .interface_id = ABUT_MAPPING_ID, .init = abut_mapping_init, .functions = &(const abut_mapping_functions) \
     { \

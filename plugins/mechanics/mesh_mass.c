@@ -1,10 +1,10 @@
-/* Masses that are spread over a mesh's elements. */
+/* DiagonalMass and MeshMatrixMass: lumped and consistent masses from a mesh's elements. */
 #include "mechanics.h"
 
 typedef struct mesh_mass {
     abut_component *link, *topology, *geometry;
     double total;
-    abut_reals density, each, of_edges;
+    abut_reals density, vertex_mass, edge_mass;
     const char *file;
     bool at_rest, lumped;
 } mesh_mass;
@@ -18,7 +18,7 @@ static double volume_of(const abut_vec3 *x, const uint32_t *corners, const char 
            6;
 }
 
-/* The length, area or volume. */
+/* An element's length, area or volume. */
 static double measure(const abut_vec3 *x, abut_element kind, const uint32_t *corners)
 {
     static const char *const sixths[] = {"0516", "0136", "1362", "6307", "6705", "7540"};
@@ -34,7 +34,7 @@ static double measure(const abut_vec3 *x, abut_element kind, const uint32_t *cor
     return sum;
 }
 
-static void couple(abut_state *state, uint32_t a, uint32_t b, double mass)
+static void add_edge_mass(abut_state *state, uint32_t a, uint32_t b, double mass)
 {
     if (a == b)
         return;
@@ -52,7 +52,7 @@ static void spread(abut_state *state, abut_element kind, const uint32_t *corners
         abut_state_add_mass(state, corners[k], mass / abut_corners(kind), abut_mat_uniform(mass / abut_corners(kind)));
     const char *cursor = edges[kind];
     for (abut_word ends; !lumped && abut_word_next(&cursor, &ends);)
-        couple(state, corners[ends.at[0] - '0'], corners[ends.at[1] - '0'], coupling[kind] * mass);
+        add_edge_mass(state, corners[ends.at[0] - '0'], corners[ends.at[1] - '0'], coupling[kind] * mass);
 }
 
 static abut_element highest_kind(const abut_topology *mesh)
@@ -79,27 +79,27 @@ static bool spread_over_mesh(const abut_component *component, abut_state *state,
                           "massDensity has %zu values; write one, or one for each of the %zu elements",
                           self->density.count, count);
 
-    double *sizes = ABUT_SCRATCH(double, count), whole = 0;
+    double *sizes = ABUT_SCRATCH(double, count), total_size = 0;
     for (size_t e = 0; e < count; e++)
-        whole += sizes[e] =
+        total_size += sizes[e] =
             measure(self->at_rest ? geometry->rest_x : geometry->x, kind, abut_topology_element(mesh, kind, e));
-    if (whole == 0)
+    if (total_size == 0)
         return abut_error(component, NULL,
                           "its topology has no elements with a size to give mass to; add some, or use UniformMass");
     for (size_t e = 0; e < count; e++) {
-        const double density = by_total ? self->total / whole : self->density.at[self->density.count > 1 ? e : 0];
+        const double density = by_total ? self->total / total_size : self->density.at[self->density.count > 1 ? e : 0];
         spread(state, kind, abut_topology_element(mesh, kind, e), density * sizes[e], self->lumped);
     }
     return true;
 }
 
-static bool give_listed(const abut_component *component, abut_state *state)
+static bool add_listed(const abut_component *component, abut_state *state)
 {
     const mesh_mass *self = component->self;
     const abut_component *loader = *self->file ? abut_spawn(component, "filename", ABUT_MESH_FORMAT_ID,
                                                             abut_format("MeshXspLoader?filename=%s", self->file))
                                                : NULL;
-    const abut_reals *masses = loader ? abut_field(loader, "vertexMass", ABUT_REALS) : &self->each;
+    const abut_reals *masses = loader ? abut_field(loader, "vertexMass", ABUT_REALS) : &self->vertex_mass;
     if (*self->file && !loader)
         return false;
     if (masses->count == 0 || masses->count > state->count || state->rigid)
@@ -111,29 +111,29 @@ static bool give_listed(const abut_component *component, abut_state *state)
     return true;
 }
 
-/* The entries of the matrix itself. Lumping multiplies the diagonal by the ratio of a row's sum to it. */
-static bool give_entries(const abut_component *component, abut_state *state)
+/* Takes vertexMass and edgeMass as the mass matrix's entries. Lumping scales the diagonal up to the row sum. */
+static bool add_entries(const abut_component *component, abut_state *state)
 {
     const mesh_mass *self = component->self;
     const abut_topology *mesh = abut_topology_need(component, self->topology, state);
     if (!mesh)
         return false;
     const size_t edges = self->lumped ? 0 : abut_topology_count(mesh, ABUT_EDGE);
-    if (self->each.count != state->count || state->rigid)
+    if (self->vertex_mass.count != state->count || state->rigid)
         return abut_error(component, "vertexMass", "vertexMass has %zu values; give one for each of %zu particles",
-                          self->each.count, state->count);
-    if (!self->lumped && self->of_edges.count != edges)
+                          self->vertex_mass.count, state->count);
+    if (!self->lumped && self->edge_mass.count != edges)
         return abut_error(component, "edgeMass",
                           "edgeMass has %zu values; give one for each of the %zu edges, or set lumping=\"1\"",
-                          self->of_edges.count, edges);
+                          self->edge_mass.count, edges);
     const double ratio = !self->lumped ? 1 : highest_kind(mesh) >= ABUT_TETRAHEDRON ? 2.5 : 2;
     for (size_t i = 0; i < state->count; i++)
-        abut_state_add_mass(state, i, ratio * self->each.at[i], abut_mat_uniform(0));
+        abut_state_add_mass(state, i, ratio * self->vertex_mass.at[i], abut_mat_uniform(0));
     for (size_t e = 0; e < edges; e++) {
         const uint32_t *ends = abut_topology_element(mesh, ABUT_EDGE, e);
-        couple(state, ends[0], ends[1], self->of_edges.at[e]);
+        add_edge_mass(state, ends[0], ends[1], self->edge_mass.at[e]);
         for (uint32_t k = 0; k < 2; k++)
-            abut_state_add_mass(state, ends[k], self->of_edges.at[e], abut_mat_uniform(0));
+            abut_state_add_mass(state, ends[k], self->edge_mass.at[e], abut_mat_uniform(0));
     }
     return true;
 }
@@ -145,12 +145,12 @@ static bool finish(abut_component *component)
     if (!state)
         return false;
     const bool has_total = abut_is_set(component, "totalMass"), has_density = self->density.count > 0;
-    const bool is_listed = self->each.count > 0 || (self->file && *self->file);
+    const bool is_listed = self->vertex_mass.count > 0 || (self->file && *self->file);
     if (has_total + has_density + is_listed > 1)
         abut_warn(component, NULL, "only the first of totalMass, massDensity and vertexMass has an effect; keep one");
     if (!is_listed || has_total || has_density)
         return spread_over_mesh(component, state, has_total || !has_density);
-    return component->type == &matrix_mass_type ? give_entries(component, state) : give_listed(component, state);
+    return component->type == &matrix_mass_type ? add_entries(component, state) : add_listed(component, state);
 }
 
 static bool diagonal_finish(abut_component *component)
@@ -174,7 +174,7 @@ static const abut_attribute common_attributes[] = {
 
 static const abut_attribute diagonal_attributes[] = {
     {.include = common_attributes},
-    {"vertexMass", ABUT_FIELD(mesh_mass, each), NULL, "kg",
+    {"vertexMass", ABUT_FIELD(mesh_mass, vertex_mass), NULL, "kg",
      "Instead, for each point; a short list repeats its last value", .flags = ABUT_NOT_NEGATIVE | ABUT_ONLY_2015,
      .old_names = "mass"},
     {"filename", ABUT_FIELD(mesh_mass, file), NULL, NULL, "Instead, an .xs3 file", .aliases = "fileMass"},
@@ -187,9 +187,9 @@ static const abut_attribute matrix_attributes[] = {
     {.include = common_attributes},
     {"lumping", ABUT_FIELD(mesh_mass, lumped), "0", NULL, "Put all the mass on the points, as DiagonalMass does"},
     {"computeMassOnRest", ABUT_FIELD(mesh_mass, at_rest), "0", NULL, "Measure the elements at rest, not as they start"},
-    {"vertexMass", ABUT_FIELD(mesh_mass, each), NULL, "kg",
+    {"vertexMass", ABUT_FIELD(mesh_mass, vertex_mass), NULL, "kg",
      "Instead, the matrix's diagonal; lumping multiplies it by 2, or with cells by 2.5", .flags = ABUT_NOT_NEGATIVE},
-    {"edgeMass", ABUT_FIELD(mesh_mass, of_edges), NULL, "kg", "With that and no lumping, its entry for each edge",
+    {"edgeMass", ABUT_FIELD(mesh_mass, edge_mass), NULL, "kg", "With that and no lumping, its entry for each edge",
      .flags = ABUT_NOT_NEGATIVE},
     {0},
 };

@@ -11,7 +11,7 @@ typedef struct rigid_mapping {
     bool from_end, in_world, from_rest;
 } rigid_mapping;
 
-/* The old way to say rigidIndexPerPoint: how many points each frame has, or one number for all. */
+/* Expands `repartition` (the number of points on each frame, or one number for all) into rigidIndexPerPoint. */
 static void expand_counts(rigid_mapping *self, size_t points)
 {
     const size_t frames = self->counts.count == 1 ? self->common.input->count : self->counts.count;
@@ -43,7 +43,7 @@ static bool choose_frames(const abut_component *component, size_t count, uint32_
     return true;
 }
 
-static bool build(abut_component *component, abut_map *made, size_t *points)
+static bool build(abut_component *component, abut_map *out, size_t *points)
 {
     const rigid_mapping *self = component->self;
     const abut_state *input = self->common.input, *output = self->common.output;
@@ -66,12 +66,12 @@ static bool build(abut_component *component, abut_map *made, size_t *points)
         return false;
 
     for (size_t i = 0; i < count && self->in_world && !listed; i++) {
-        const abut_quat back = abut_quat_inverse(input->q[map.index[i]]);
-        map.local[i] = abut_rotate(back, abut_sub(map.local[i], input->x[map.index[i]]));
+        const abut_quat inverse = abut_quat_inverse(input->q[map.index[i]]);
+        map.local[i] = abut_rotate(inverse, abut_sub(map.local[i], input->x[map.index[i]]));
         if (map.rotation)
-            map.rotation[i] = abut_quat_mul(back, map.rotation[i]);
+            map.rotation[i] = abut_quat_mul(inverse, map.rotation[i]);
     }
-    *made = map;
+    *out = map;
     *points = count;
     return true;
 }

@@ -1,78 +1,78 @@
 /* Mass, centre of mass and inertia from the collision models of a body. */
+#include "mass_properties.h"
 #include "mechanics.h"
-#include "weighing.h"
 
 typedef struct shape_mass {
     double density;
     abut_component *link;
 } shape_mass;
 
-typedef struct weighing {
+typedef struct mass_pass {
     const abut_component *component;
     const abut_state *root;
     double density;
-    size_t solids; /* the models that have been weighed */
-} weighing;
+    size_t solids; /* how many models have contributed */
+} mass_pass;
 
-static void add_to_frame(const weighing *work, abut_state *root, uint32_t frame, abut_bulk bulk)
+static void add_to_frame(const mass_pass *pass, abut_state *root, uint32_t frame, abut_bulk props)
 {
     root->solver.true_inertia = true;
-    abut_state_add_mass_at(root, frame, work->density * bulk.volume, bulk.centroid,
-                           abut_mat_scale(work->density, bulk.inertia));
+    abut_state_add_mass_at(root, frame, pass->density * props.volume, props.centroid,
+                           abut_mat_scale(pass->density, props.inertia));
 }
 
-static void add_element(const weighing *work, const abut_model *model, uint32_t element, abut_bulk bulk)
+static void add_element(const mass_pass *pass, const abut_model *model, uint32_t element, abut_bulk props)
 {
     const uint32_t frame = abut_model_frame(model, element);
     if (frame != ABUT_NONE)
-        add_to_frame(work, model->state->root, frame, bulk);
+        add_to_frame(pass, model->state->root, frame, props);
     for (uint32_t k = 0; k < model->arity && frame == ABUT_NONE; k++)
         abut_state_add_mass(model->state, abut_model_vertex(model, element, k),
-                            work->density * bulk.volume / model->arity, abut_mat_uniform(0));
+                            pass->density * props.volume / model->arity, abut_mat_uniform(0));
 }
 
-static bool weigh_solids(const weighing *work, const abut_model *model)
+static bool add_solids(const mass_pass *pass, const abut_model *model)
 {
     for (uint32_t element = 0; element < model->count; element++) {
-        const abut_bulk bulk = solid_bulk(model, element);
-        if (!(bulk.volume > 0))
-            return abut_error(work->component, NULL,
+        const abut_bulk props = solid_props(model, element);
+        if (!(props.volume > 0))
+            return abut_error(pass->component, NULL,
                               "element %u of %s has no volume; give it a size, or use UniformMass", element,
                               abut_path(model->component));
-        add_element(work, model, element, bulk);
+        add_element(pass, model, element, props);
     }
     return true;
 }
 
-/* The triangles on each frame hold one solid. */
-static bool weigh_mesh(const weighing *work, const abut_model *model)
+/* The triangles on each frame enclose one solid. */
+static bool add_mesh(const mass_pass *pass, const abut_model *model)
 {
     abut_state *root = model->state->root;
     abut_buckets sorted;
     if (!sort_by_frame(model, &sorted))
-        return abut_error(work->component, NULL,
+        return abut_error(pass->component, NULL,
                           "no rigid frame carries the triangles of %s; add a RigidMapping, or use MeshMatrixMass",
                           abut_path(model->component));
     for (uint32_t frame = 0; frame < root->count; frame++) {
-        const abut_bulk bulk = enclosed_bulk(model, &sorted, frame);
-        if (sorted.start[frame + 1] > sorted.start[frame] && !(bulk.volume > 0))
-            return abut_error(work->component, NULL,
+        const abut_bulk props = enclosed_props(model, &sorted, frame);
+        if (sorted.start[frame + 1] > sorted.start[frame] && !(props.volume > 0))
+            return abut_error(pass->component, NULL,
                               "the triangles of %s hold no volume; close the mesh and wind it all one way, or use "
                               "UniformMass",
                               abut_path(model->component));
-        add_to_frame(work, root, frame, bulk);
+        add_to_frame(pass, root, frame, props);
     }
     return true;
 }
 
-static bool weigh_model(weighing *work, const abut_model *model)
+static bool add_model(mass_pass *pass, const abut_model *model)
 {
     const bool solid = holds_solids(model);
-    if (!model->state || model->state->root != work->root || model->state->mapping.one_way ||
+    if (!model->state || model->state->root != pass->root || model->state->mapping.one_way ||
         !(solid || model->arity == 3))
         return true;
-    work->solids++;
-    return solid ? weigh_solids(work, model) : weigh_mesh(work, model);
+    pass->solids++;
+    return solid ? add_solids(pass, model) : add_mesh(pass, model);
 }
 
 static const abut_component *shape_mass_in(const abut_node *node)
@@ -84,16 +84,16 @@ static const abut_component *shape_mass_in(const abut_node *node)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the graph */
-static bool weigh_node(weighing *work, const abut_node *node)
+static bool add_node(mass_pass *pass, const abut_node *node)
 {
-    bool done = true;
-    for (size_t i = 0; i < node->components.count && done; i++)
+    bool ok = true;
+    for (size_t i = 0; i < node->components.count && ok; i++)
         if (abut_implements(node->components.at[i], ABUT_SHAPE_ID))
-            done = abut_ready(node->components.at[i]) && weigh_model(work, node->components.at[i]->self);
-    for (size_t i = 0; i < node->children.count && done; i++)
+            ok = abut_ready(node->components.at[i]) && add_model(pass, node->components.at[i]->self);
+    for (size_t i = 0; i < node->children.count && ok; i++)
         if (node->children.at[i]->active && !shape_mass_in(node->children.at[i]))
-            done = weigh_node(work, node->children.at[i]);
-    return done;
+            ok = add_node(pass, node->children.at[i]);
+    return ok;
 }
 
 static bool finish(abut_component *component)
@@ -105,9 +105,9 @@ static bool finish(abut_component *component)
     if (shape_mass_in(component->node) != component)
         return abut_error(component, NULL,
                           "the node already has a ShapeMass; put each material's models and mass in a child node");
-    weighing work = {component, state->root, self->density};
-    return weigh_node(&work, component->node) &&
-           (work.solids > 0 ||
+    mass_pass pass = {component, state->root, self->density};
+    return add_node(&pass, component->node) &&
+           (pass.solids > 0 ||
             abut_error(component, NULL,
                        "no solid collision model of %s is in or below its node; add one, or use UniformMass",
                        abut_path(state->component)));

@@ -52,7 +52,7 @@ static bool match_by_position(const abut_component *component)
     return true;
 }
 
-static bool build(abut_component *component, abut_map *made, size_t *points)
+static bool build(abut_component *component, abut_map *out, size_t *points)
 {
     subset *self = component->self;
     if (self->indices.count == 0 && self->first >= 0) {
@@ -69,7 +69,7 @@ static bool build(abut_component *component, abut_map *made, size_t *points)
     const abut_map map = abut_map_make(self->indices.count, 1);
     for (size_t k = 0; k < self->indices.count; k++)
         map.index[k] = self->indices.at[k];
-    *made = map;
+    *out = map;
     *points = self->indices.count;
     return true;
 }

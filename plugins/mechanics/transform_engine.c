@@ -1,4 +1,4 @@
-/* Scales, turns and moves a list of points or frames, once, for other components to link to. */
+/* TransformEngine: scales, rotates and translates a list of points or frames at load, for others to link to. */
 #include "mechanics.h"
 
 typedef struct engine {
@@ -7,17 +7,17 @@ typedef struct engine {
     bool inverse;
 } engine;
 
-static bool read_turn(const abut_component *component, abut_quat *turn)
+static bool read_rotation(const abut_component *component, abut_quat *rot)
 {
     const engine *self = component->self;
     const double *q = self->quaternion.at;
-    *turn = abut_quat_euler(abut_scale(ABUT_PI / 180, self->rotation));
+    *rot = abut_quat_euler(abut_scale(ABUT_PI / 180, self->rotation));
     if (self->quaternion.count == 0)
         return true;
     if (self->quaternion.count != 4 || abut_quat_length((abut_quat){q[0], q[1], q[2], q[3]}) == 0)
         return abut_error(component, "quaternion",
                           "quaternion must be four numbers that are not all 0, such as 0 0 0 1");
-    *turn = abut_quat_mul(abut_quat_unit((abut_quat){q[0], q[1], q[2], q[3]}), *turn);
+    *rot = abut_quat_mul(abut_quat_unit((abut_quat){q[0], q[1], q[2], q[3]}), *rot);
     return true;
 }
 
@@ -26,9 +26,9 @@ static bool init(abut_component *component)
     engine *self = component->self;
     abut_layout layout;
     size_t count = 0;
-    abut_quat turn;
+    abut_quat rot;
     if (!read_template(component, &layout) || !count_poses(component, "input_position", layout, &count) ||
-        !read_turn(component, &turn))
+        !read_rotation(component, &rot))
         return false;
     const abut_vec3 s = self->scaling;
     if (self->inverse && s.x * s.y * s.z == 0)
@@ -39,10 +39,10 @@ static bool init(abut_component *component)
         return false;
     for (size_t i = 0; i < count; i++) {
         x[i] = self->inverse ? abut_times(abut_vec(1 / s.x, 1 / s.y, 1 / s.z),
-                                          abut_unrotate(turn, abut_sub(x[i], self->translation)))
-                             : abut_add(abut_rotate(turn, abut_times(s, x[i])), self->translation);
+                                          abut_unrotate(rot, abut_sub(x[i], self->translation)))
+                             : abut_add(abut_rotate(rot, abut_times(s, x[i])), self->translation);
         if (q)
-            q[i] = abut_quat_mul(self->inverse ? abut_quat_inverse(turn) : turn, q[i]);
+            q[i] = abut_quat_mul(self->inverse ? abut_quat_inverse(rot) : rot, q[i]);
     }
     abut_poses_write(layout, x, q, count, &self->output);
     return true;

@@ -1,13 +1,13 @@
 /* The same mass on every point, from attributes or from a .rigid file. A frame that is given no inertia has 1 m^2
  * for each kg, as in SOFA; but under Abut's own solvers it has that of its shapes. */
+#include "mass_properties.h"
 #include "mechanics.h"
-#include "weighing.h"
 
 enum { RIGID_VALUES = 11, PLANAR_VALUES = 3 };
 
 typedef struct uniform_mass {
     double total;
-    abut_reals each, range;
+    abut_reals values, range;
     const char *file;
     abut_indices indices;
     abut_component *link;
@@ -18,7 +18,7 @@ typedef struct uniform_mass {
 typedef struct point_mass {
     double mass;
     abut_mat3 inertia; /* per unit of mass */
-    bool has_inertia;  /* the scene gives it */
+    bool has_inertia;  /* whether the scene gives the inertia */
 } point_mass;
 
 static abut_mat3 matrix_of(const double *rows)
@@ -27,7 +27,7 @@ static abut_mat3 matrix_of(const double *rows)
                             abut_vec(rows[2], rows[5], rows[8]));
 }
 
-static bool read_file(const abut_component *component, point_mass *found)
+static bool read_file(const abut_component *component, point_mass *out)
 {
     abut_text text;
     if (!abut_text_open(&text, component, "filename"))
@@ -37,13 +37,13 @@ static bool read_file(const abut_component *component, point_mass *found)
     for (abut_word key; abut_text_any_word(&text, &key); abut_text_skip_line(&text)) {
         double rows[9];
         if (abut_word_among(key, "mass vertexMass")) {
-            if (!abut_text_reals(&text, &found->mass, 1, "the mass"))
+            if (!abut_text_reals(&text, &out->mass, 1, "the mass"))
                 return false;
         } else if (abut_word_is(key, "inrt")) {
             if (!abut_text_reals(&text, rows, ABUT_COUNT(rows), "the inertia"))
                 return false;
-            found->inertia = matrix_of(rows);
-            found->has_inertia = true;
+            out->inertia = matrix_of(rows);
+            out->has_inertia = true;
         }
         any |= abut_word_among(key, "mass vertexMass inrt");
     }
@@ -51,21 +51,21 @@ static bool read_file(const abut_component *component, point_mass *found)
                       &text, "there is no vertexMass or inrt line after the first; check that this is a .rigid file");
 }
 
-static bool read_values(const abut_component *component, const abut_state *state, point_mass *found)
+static bool read_values(const abut_component *component, const abut_state *state, point_mass *out)
 {
-    const abut_reals *each = &((const uniform_mass *)component->self)->each;
-    const size_t whole = state->planar ? PLANAR_VALUES : RIGID_VALUES;
-    if (each->count != 1 && !(state->rigid && (each->count == 2 || each->count == whole)))
-        return abut_error(component, "vertexMass", "vertexMass has %zu numbers; write %s", each->count,
+    const abut_reals *values = &((const uniform_mass *)component->self)->values;
+    const size_t full_count = state->planar ? PLANAR_VALUES : RIGID_VALUES;
+    if (values->count != 1 && !(state->rigid && (values->count == 2 || values->count == full_count)))
+        return abut_error(component, "vertexMass", "vertexMass has %zu numbers; write %s", values->count,
                           !state->rigid   ? "one"
                           : state->planar ? "the mass, the area and the inertia per kg"
                                           : "the mass, the volume and the nine of the inertia per kg");
-    found->mass = each->at[0];
-    found->has_inertia = each->count == whole;
-    if (found->has_inertia)
-        found->inertia = state->planar ? abut_mat_uniform(each->at[2]) : matrix_of(each->at + 2);
-    return !state->planar || found->inertia.z.z > 0 ||
-           abut_error(component, "vertexMass", "the inertia per kg is %g; it must be above 0", found->inertia.z.z);
+    out->mass = values->at[0];
+    out->has_inertia = values->count == full_count;
+    if (out->has_inertia)
+        out->inertia = state->planar ? abut_mat_uniform(values->at[2]) : matrix_of(values->at + 2);
+    return !state->planar || out->inertia.z.z > 0 ||
+           abut_error(component, "vertexMass", "the inertia per kg is %g; it must be above 0", out->inertia.z.z);
 }
 
 /* Sylvester's criterion. Files round their values, so symmetry is only asked for roughly. */
@@ -76,31 +76,31 @@ static bool is_an_inertia(abut_mat3 m)
            skew <= 1e-3 * (m.x.x + m.y.y + m.z.z);
 }
 
-static bool find_mass(const abut_component *component, const abut_state *state, size_t points, point_mass *found)
+static bool find_mass(const abut_component *component, const abut_state *state, size_t points, point_mass *out)
 {
     const uniform_mass *self = component->self;
     const bool has_file = *self->file && !abut_word_is(abut_word_of(self->file), "unused"),
-               has_each = abut_is_set(component, "vertexMass");
-    const bool by_total = abut_is_set(component, "totalMass") || (!has_file && self->each.count == 0);
+               has_values = abut_is_set(component, "vertexMass");
+    const bool by_total = abut_is_set(component, "totalMass") || (!has_file && self->values.count == 0);
     const char *source = has_file ? "filename" : "vertexMass";
-    *found = (point_mass){1, abut_mat_uniform(1)};
+    *out = (point_mass){1, abut_mat_uniform(1)};
     if (has_file && !state->rigid)
         return abut_error(component, "filename",
                           "a .rigid file describes a frame, but the state holds particles; use totalMass");
     if (has_file && state->planar)
         return abut_error(component, "filename",
                           "a .rigid file describes a frame in space; use vertexMass=\"KG AREA INERTIA\"");
-    if ((has_each && !read_values(component, state, found)) || (has_file && !read_file(component, found)))
+    if ((has_values && !read_values(component, state, out)) || (has_file && !read_file(component, out)))
         return false;
     if (by_total && self->total == 0)
         return abut_error(component, NULL, "it has no mass; add totalMass=\"KG\" or vertexMass=\"KG\"");
-    if (by_total && has_each && self->each.count == 1)
+    if (by_total && has_values && self->values.count == 1)
         abut_warn(component, "vertexMass", "vertexMass has no effect beside totalMass; keep one of them");
     if (by_total)
-        found->mass = self->total / (double)(points > 0 ? points : 1);
-    if (!(found->mass > 0))
-        return abut_error(component, source, "%s gives a mass of %g; it must be above 0", source, found->mass);
-    return is_an_inertia(found->inertia) ||
+        out->mass = self->total / (double)(points > 0 ? points : 1);
+    if (!(out->mass > 0))
+        return abut_error(component, source, "%s gives a mass of %g; it must be above 0", source, out->mass);
+    return is_an_inertia(out->inertia) ||
            abut_error(component, source,
                       "the inertia in %s is not symmetric and positive definite; check its nine numbers", source);
 }
@@ -132,21 +132,21 @@ static const abut_component *integrator_of(const abut_node *node)
     return here && (!above || abut_integrator_nests(above)) ? here : above;
 }
 
-static void add_masses(uniform_mass *self, size_t count, const point_mass *each)
+static void add_masses(uniform_mass *self, size_t count, const point_mass *point)
 {
     abut_state *state = self->state;
     const abut_component *integrator = integrator_of(state->component->node);
     const bool by_shapes =
-        state->rigid && !abut_is_mapped(state) && !each->has_inertia && integrator && abut_is_newton_euler(integrator);
-    abut_bulk *shapes = by_shapes ? weigh_evenly(state) : NULL;
+        state->rigid && !abut_is_mapped(state) && !point->has_inertia && integrator && abut_is_newton_euler(integrator);
+    abut_bulk *shapes = by_shapes ? uniform_props(state) : NULL;
     for (size_t k = 0; k < count; k++) {
         const size_t i = self->indices.count > 0 ? self->indices.at[k] : k;
-        const abut_bulk bulk = shapes && shapes[i].volume > 0 ? shapes[i] : (abut_bulk){.inertia = each->inertia};
-        abut_state_add_mass_at(state, i, each->mass, bulk.centroid, abut_mat_scale(each->mass, bulk.inertia));
-        if (abut_square(bulk.centroid) == 0 || state->ranks.global_index)
+        const abut_bulk props = shapes && shapes[i].volume > 0 ? shapes[i] : (abut_bulk){.inertia = point->inertia};
+        abut_state_add_mass_at(state, i, point->mass, props.centroid, abut_mat_scale(point->mass, props.inertia));
+        if (abut_square(props.centroid) == 0 || state->ranks.global_index)
             continue;
         self->moments = self->moments ? self->moments : ABUT_NEW(abut_vec3, state->count);
-        self->moments[i] = abut_madd(self->moments[i], each->mass, bulk.centroid);
+        self->moments[i] = abut_madd(self->moments[i], point->mass, props.centroid);
     }
     abut_free(shapes);
 }
@@ -162,10 +162,10 @@ static bool finish(abut_component *component)
             component, NULL,
             "it weighs only some grains, but each rank holds only a part of them; give the GrainFill room=\"1\"");
     const size_t count = self->indices.count > 0 ? self->indices.count : state->count;
-    point_mass each;
-    if (!find_mass(component, state, state->ranks.global_index ? state->ranks.global_count : count, &each))
+    point_mass point;
+    if (!find_mass(component, state, state->ranks.global_index ? state->ranks.global_count : count, &point))
         return false;
-    add_masses(self, count, &each);
+    add_masses(self, count, &point);
     return true;
 }
 
@@ -198,7 +198,7 @@ static void keep(abut_component *component, abut_archive *archive)
 static const abut_attribute attributes[] = {
     {"totalMass", ABUT_FIELD(uniform_mass, total), NULL, "kg", "Shared equally among the points",
      .flags = ABUT_POSITIVE | ABUT_ONLY_2015, .old_names = "totalmass"},
-    {"vertexMass", ABUT_FIELD(uniform_mass, each), NULL, "kg",
+    {"vertexMass", ABUT_FIELD(uniform_mass, values), NULL, "kg",
      "Of each point. For a frame it may go on with the volume and the inertia per kg, row by row",
      .flags = ABUT_ONLY_2015, .old_names = "mass", .old_initial = "1"},
     {"filename", ABUT_FIELD(uniform_mass, file), NULL, NULL, "A .rigid file with a frame's mass and inertia"},

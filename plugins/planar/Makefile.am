@@ -3,8 +3,8 @@ modules_planar_la_SOURCES = \
 	plugins/planar/circles.c \
 	plugins/planar/concave.c \
 	plugins/planar/convex.c \
-	plugins/planar/meeting.c \
-	plugins/planar/meeting.h \
+	plugins/planar/manifold.c \
+	plugins/planar/manifold.h \
 	plugins/planar/module.c \
 	plugins/planar/outline.c \
 	plugins/planar/outline.h \

@@ -1,9 +1,9 @@
-/* The module of circles and polygons, and its cells of the IntersectionMap. */
+/* The module of circles and polygons, and their entries in the IntersectionMap. */
 #include "planar.h"
 
 #define BY_ZONES "ZoneIntersection"
 
-/* The first that fits serves, so those for one method come first. */
+/* The first match is used, so entries for a particular intersection method come first. */
 static const abut_intersector intersectors[] = {
     {"Line", "Polygon", zone_line_polygon, "spokes and zones", BY_ZONES},
     {"Plane", "Polygon", zone_plane_polygon, "every corner", BY_ZONES},

@@ -1,44 +1,43 @@
-/* Checks and indexes the boundary of a polygon, and answers questions about it. */
+/* Validates and indexes the boundary of a polygon, and answers spatial queries on it. */
 #include "outline.h"
 
-/* Parts of the polygon's size that count as nothing. */
+/* Lengths below this fraction of the polygon's size count as zero. */
 #define NEGLIGIBLE 1e-12
 
-static rectangle side_bounds(const outline *shape, uint32_t k)
+static rect side_bounds(const outline *shape, uint32_t k)
 {
-    return rectangle_between(shape->corners[k].at, shape->corners[after(shape, k)].at);
+    return rect_between(shape->corners[k].at, shape->corners[after(shape, k)].at);
 }
 
-static rectangle corner_bounds(const outline *shape, pose frame)
+static rect corner_bounds(const outline *shape, pose frame)
 {
-    vec2 low = turned(frame.turn, shape->corners[0].at), high = low;
+    vec2 low = rotate(frame.rot, shape->corners[0].at), high = low;
     for (uint32_t k = 1; k < shape->count; k++) {
-        const vec2 at = turned(frame.turn, shape->corners[k].at);
+        const vec2 at = rotate(frame.rot, shape->corners[k].at);
         low = vec2_min(low, at);
         high = vec2_max(high, at);
     }
-    return rectangle_between(frame.at + low, frame.at + high);
+    return rect_between(frame.at + low, frame.at + high);
 }
 
 /* The corners give a tighter box, but past a few dozen they cost more than it saves. */
-rectangle outline_bounds(const outline *shape, pose frame)
+rect outline_bounds(const outline *shape, pose frame)
 {
-    return shape->tree
-               ? rectangle_shared(rectangle_placed(frame, shape->bounds, 0), square_around(frame.at, shape->size))
-               : corner_bounds(shape, frame);
+    return shape->tree ? rect_intersection(rect_to_world(frame, shape->bounds, 0), square_around(frame.at, shape->size))
+                       : corner_bounds(shape, frame);
 }
 
 static void measure(outline *shape)
 {
     shape->size = 0;
     for (uint32_t k = 0; k < shape->count; k++) {
-        corner *own = &shape->corners[k];
-        const vec2 side = shape->corners[after(shape, k)].at - own->at;
-        own->length = norm(side);
-        own->normal = own->length > 0 ? -left_of(side) / own->length : (vec2){0, 1};
-        shape->size = abut_max(shape->size, norm(own->at));
+        corner *c = &shape->corners[k];
+        const vec2 side = shape->corners[after(shape, k)].at - c->at;
+        c->length = norm(side);
+        c->normal = c->length > 0 ? -left_of(side) / c->length : (vec2){0, 1};
+        shape->size = abut_max(shape->size, norm(c->at));
     }
-    shape->bounds = corner_bounds(shape, (pose){.turn = {1, 0}});
+    shape->bounds = corner_bounds(shape, (pose){.rot = {1, 0}});
 }
 
 outline outline_of_segment(vec2 end, corner *corners)
@@ -50,27 +49,27 @@ outline outline_of_segment(vec2 end, corner *corners)
     return shape;
 }
 
-/* Whether b adds nothing between a and c: it repeats one of them, or lies on the way. */
-static bool is_idle(vec2 a, vec2 b, vec2 c, double least)
+/* Whether corner b is redundant between a and c: it repeats one of them, or lies on the segment between them. */
+static bool is_redundant(vec2 a, vec2 b, vec2 c, double epsilon)
 {
-    return norm(b - a) <= least || norm(c - b) <= least ||
-           (dot(b - a, c - b) > 0 && fabs(cross(b - a, c - a)) <= least * norm(c - a));
+    return norm(b - a) <= epsilon || norm(c - b) <= epsilon ||
+           (dot(b - a, c - b) > 0 && fabs(cross(b - a, c - a)) <= epsilon * norm(c - a));
 }
 
-static void drop_idle_corners(outline *shape)
+static void drop_redundant_corners(outline *shape)
 {
-    const double least = NEGLIGIBLE * shape->size;
+    const double epsilon = NEGLIGIBLE * shape->size;
     corner *at = shape->corners;
     uint32_t kept = 0;
     for (uint32_t k = 0; k < shape->count; k++) {
-        while (kept >= 2 && is_idle(at[kept - 2].at, at[kept - 1].at, at[k].at, least))
+        while (kept >= 2 && is_redundant(at[kept - 2].at, at[kept - 1].at, at[k].at, epsilon))
             kept--;
         at[kept++] = at[k];
     }
     for (; kept >= 3; kept--)
-        if (is_idle(at[kept - 2].at, at[kept - 1].at, at[0].at, least))
+        if (is_redundant(at[kept - 2].at, at[kept - 1].at, at[0].at, epsilon))
             continue;
-        else if (is_idle(at[kept - 1].at, at[0].at, at[1].at, least))
+        else if (is_redundant(at[kept - 1].at, at[0].at, at[1].at, epsilon))
             at++;
         else
             break;
@@ -96,7 +95,7 @@ static void index_sides(outline *shape)
 }
 
 /* Whether side j crosses side i, or its first corner touches that. */
-static bool runs_into(const outline *shape, uint32_t i, uint32_t j)
+static bool sides_intersect(const outline *shape, uint32_t i, uint32_t j)
 {
     const corner *a = &shape->corners[i], *b = &shape->corners[j];
     const vec2 a_end = shape->corners[after(shape, i)].at, b_end = shape->corners[after(shape, j)].at;
@@ -113,7 +112,7 @@ static const char *find_crossing(const outline *shape)
     uint32_t *sides = ABUT_SCRATCH(uint32_t, shape->count);
     for (uint32_t i = 0; i < shape->count; i++)
         for (uint32_t k = outline_sides_in(shape, side_bounds(shape, i), sides); k-- > 0;)
-            if (runs_into(shape, i, sides[k])) {
+            if (sides_intersect(shape, i, sides[k])) {
                 const vec2 a = shape->corners[i].at, b = shape->corners[after(shape, i)].at;
                 return abut_format("crosses or touches itself between (%g, %g) and (%g, %g); list the "
                                    "corners in their order round the polygon, or split it into several models",
@@ -133,7 +132,7 @@ const char *outline_make(const double *points, size_t count, outline *shape)
     for (size_t k = 0; k < count && clockwise; k++)
         shape->corners[count - 1 - k].at = (vec2){points[2 * k], points[2 * k + 1]};
     measure(shape);
-    drop_idle_corners(shape);
+    drop_redundant_corners(shape);
     if (shape->count < 3)
         return "has no area; move its corners off their line, or use a LineCollisionModel";
     measure(shape);
@@ -153,7 +152,7 @@ static void collect(void *data, const abut_overlap *overlaps, size_t count)
         *(*next)++ = overlaps[k].b;
 }
 
-uint32_t outline_sides_in(const outline *shape, rectangle region, uint32_t *sides)
+uint32_t outline_sides_in(const outline *shape, rect region, uint32_t *sides)
 {
     uint32_t *next = sides;
     region.half += NEGLIGIBLE * shape->size;
@@ -163,7 +162,7 @@ uint32_t outline_sides_in(const outline *shape, rectangle region, uint32_t *side
     } else {
         for (uint32_t k = 0; k < shape->count; k++) {
             *next = k;
-            next += rectangles_meet(side_bounds(shape, k), region);
+            next += rects_overlap(side_bounds(shape, k), region);
         }
     }
     return (uint32_t)(next - sides);
@@ -172,11 +171,11 @@ uint32_t outline_sides_in(const outline *shape, rectangle region, uint32_t *side
 /* Counts the sides that a ray along x crosses. */
 bool outline_contains(const outline *shape, vec2 point, uint32_t *sides)
 {
-    if (!rectangles_meet(shape->bounds, square_around(point, 0)))
+    if (!rects_overlap(shape->bounds, square_around(point, 0)))
         return false;
-    const vec2 far = {shape->bounds.middle[0] + shape->bounds.half[0], point[1]};
+    const vec2 far = {shape->bounds.centre[0] + shape->bounds.half[0], point[1]};
     bool inside = false;
-    for (uint32_t k = outline_sides_in(shape, rectangle_between(point, far), sides); k-- > 0;) {
+    for (uint32_t k = outline_sides_in(shape, rect_between(point, far), sides); k-- > 0;) {
         const corner *side = &shape->corners[sides[k]];
         const bool starts_above = side->at[1] > point[1],
                    ends_above = shape->corners[after(shape, sides[k])].at[1] > point[1];
@@ -185,19 +184,19 @@ bool outline_contains(const outline *shape, vec2 point, uint32_t *sides)
     return inside;
 }
 
-uint32_t outline_nearest(const outline *shape, vec2 point, bool (*suits)(const void *data, vec2 normal),
+uint32_t outline_nearest(const outline *shape, vec2 point, bool (*accept)(const void *data, vec2 normal),
                          const void *data, uint32_t *sides)
 {
-    const double all = shape->size + norm(point);
+    const double max_radius = shape->size + norm(point);
     uint32_t best = ABUT_NONE;
-    double least = INFINITY, searched = 0;
-    while (least > searched * searched && searched < all) {
-        searched = !shape->tree ? all : searched > 0 ? 4 * searched : norm(shape->bounds.half) / shape->count;
+    double best_square = INFINITY, searched = 0;
+    while (best_square > searched * searched && searched < max_radius) {
+        searched = !shape->tree ? max_radius : searched > 0 ? 4 * searched : norm(shape->bounds.half) / shape->count;
         for (uint32_t k = outline_sides_in(shape, square_around(point, searched), sides); k-- > 0;) {
             const corner *side = &shape->corners[sides[k]];
             const vec2 away = point - nearest_on(side, point);
-            if (dot(away, away) < least && (!suits || suits(data, side->normal))) {
-                least = dot(away, away);
+            if (dot(away, away) < best_square && (!accept || accept(data, side->normal))) {
+                best_square = dot(away, away);
                 best = sides[k];
             }
         }

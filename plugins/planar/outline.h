@@ -4,7 +4,7 @@
 
 #include "plane_math.h"
 
-/* Up to this many sides are quicker to scan than to search. Two indices of corners must fit in a feature. */
+/* Up to FEW_SIDES, a linear scan beats a tree search. Two corner indices must fit in a 32-bit feature id. */
 enum { FEW_SIDES = 24, MAX_CORNERS = 32768 };
 
 /* A corner, with the side that runs anticlockwise from it. */
@@ -15,14 +15,14 @@ typedef struct corner {
     bool convex;
 } corner;
 
-/* No corner is straight. A segment is a convex outline of two corners. */
+/* A simple polygon with no collinear corners. A segment is a convex outline of two corners. */
 typedef struct outline {
     corner *corners;
     uint32_t count;
     bool convex;
-    rectangle bounds;
-    double size;     /* m: how far its corners reach from the frame's origin */
-    abut_tree *tree; /* of its sides; NULL where they are few */
+    rect bounds;
+    double size;     /* m: the greatest distance of a corner from the frame's origin */
+    abut_tree *tree; /* AABB tree of the sides; NULL if there are few */
 } outline;
 
 static inline uint32_t after(const outline *shape, uint32_t k)
@@ -51,19 +51,19 @@ static inline vec2 nearest_on(const corner *side, vec2 point)
     return side->at + abut_clamp(along(side, point), 0, side->length) * left_of(side->normal);
 }
 
-/* From `count` x y pairs. Returns NULL, or a fault and its remedy in words that follow the outline's name. */
+/* Builds an outline from `count` x y pairs. Returns NULL, or an error message to follow the outline's name. */
 const char *outline_make(const double *points, size_t count, outline *shape);
-/* From the origin to `end`, in the caller's two corners. */
+/* The segment from the origin to `end`. The caller provides storage for two corners. */
 outline outline_of_segment(vec2 end, corner *corners);
 
-/* Around the outline on a frame. */
-rectangle outline_bounds(const outline *shape, pose frame);
-/* Lists the sides that may reach into the rectangle, and returns their number. `sides` has room for all. */
-uint32_t outline_sides_in(const outline *shape, rectangle region, uint32_t *sides);
-/* These use `sides` as room to work. */
+/* The world bounding box of the outline at a pose. */
+rect outline_bounds(const outline *shape, pose frame);
+/* Lists the sides whose bounds overlap the region, and returns their number. `sides` must be able to hold them all. */
+uint32_t outline_sides_in(const outline *shape, rect region, uint32_t *sides);
+/* Point-in-polygon test. Here and below, `sides` is scratch space with one entry for each side. */
 bool outline_contains(const outline *shape, vec2 point, uint32_t *sides);
-/* The nearest side, among those that `suits` accepts unless that is NULL; ABUT_NONE if there is none. */
-uint32_t outline_nearest(const outline *shape, vec2 point, bool (*suits)(const void *data, vec2 normal),
+/* The nearest side, among those that `accept` passes unless that is NULL; ABUT_NONE if there is none. */
+uint32_t outline_nearest(const outline *shape, vec2 point, bool (*accept)(const void *data, vec2 normal),
                          const void *data, uint32_t *sides);
 
 #endif

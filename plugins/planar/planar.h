@@ -4,13 +4,13 @@
 
 #include "zones.h"
 
-/* Frames may share an outline. */
+/* PolygonCollisionModel. Several frames may share an outline. */
 typedef struct polygons {
     abut_model model;
     abut_reals points;
-    abut_indices corners, outlines; /* once loaded, they cover every outline and every frame */
+    abut_indices corners, outlines; /* corner count of each outline, and outline of each frame; complete once loaded */
     outline *shapes;
-    zones *zones; /* of each shape */
+    zones *zones; /* one for each shape */
 } polygons;
 
 static inline const outline *outline_of(const abut_model *model, size_t element)
@@ -41,18 +41,18 @@ abut_collide plane_circle, plane_polygon, zone_plane_polygon;
 /* zone_pairs.c and zone_lines.c */
 abut_collide zone_polygon_polygon, zone_line_polygon;
 
-static inline void add_hit(abut_hits *hits, const abut_pair *pair, vec2 on_a, vec2 normal, double gap, uint32_t name)
+static inline void add_hit(abut_hits *hits, const abut_pair *pair, vec2 on_a, vec2 normal, double gap, uint32_t id)
 {
     ABUT_RESERVE(hits->found, hits->found.count + 1);
     abut_found *to = &hits->found.at[hits->found.count++]; /* filled in place, since a copy would stall */
     to->entry = pair->entry;
     to->i = pair->i;
     to->j = pair->j;
-    to->hit.feature = name;
+    to->hit.feature = id;
     to->hit.site = 0;
-    to->hit.on_a = in_space(on_a);
-    to->hit.on_b = in_space(on_a + gap * normal);
-    to->hit.normal = in_space(normal);
+    to->hit.on_a = vec3_of(on_a);
+    to->hit.on_b = vec3_of(on_a + gap * normal);
+    to->hit.normal = vec3_of(normal);
 }
 
 /* The lines that meet at one end of an element of a line model. With no topology each end is free, and has none. */
@@ -64,7 +64,7 @@ static inline abut_indices lines_at(const abut_model *model, uint32_t vertex)
     return (abut_indices){around->members + around->start[vertex], around->start[vertex + 1] - around->start[vertex]};
 }
 
-/* The way from a vertex along one of its lines. */
+/* The vector from a vertex to the other end of one of its lines. */
 static inline vec2 line_from(const abut_model *model, uint32_t line, uint32_t vertex)
 {
     const uint32_t other = abut_model_vertex(model, line, abut_model_vertex(model, line, 0) == vertex);

@@ -4,7 +4,7 @@
 
 #include <abut/abut.h>
 
-/* x and y. C's operators work on it, and take a number for both. */
+/* x and y, as a GCC vector: arithmetic is by component, and a scalar operand applies to both. */
 typedef double vec2 __attribute__((vector_size(16), aligned(8)));
 
 static inline vec2 vec2_of(abut_vec3 v)
@@ -12,7 +12,7 @@ static inline vec2 vec2_of(abut_vec3 v)
     return (vec2){v.x, v.y};
 }
 
-static inline abut_vec3 in_space(vec2 v)
+static inline abut_vec3 vec3_of(vec2 v)
 {
     return abut_vec(v[0], v[1], 0);
 }
@@ -47,19 +47,19 @@ static inline vec2 vec2_max(vec2 a, vec2 b)
     return -vec2_min(-a, -b);
 }
 
-/* A turn is its cosine and its sine. */
-static inline vec2 turned(vec2 turn, vec2 v)
+/* A rotation is stored as its cosine and sine. */
+static inline vec2 rotate(vec2 rot, vec2 v)
 {
-    return turn[0] * v + turn[1] * left_of(v);
+    return rot[0] * v + rot[1] * left_of(v);
 }
 
-static inline vec2 turned_back(vec2 turn, vec2 v)
+static inline vec2 unrotate(vec2 rot, vec2 v)
 {
-    return turn[0] * v - turn[1] * left_of(v);
+    return rot[0] * v - rot[1] * left_of(v);
 }
 
 typedef struct pose {
-    vec2 at, turn;
+    vec2 at, rot;
 } pose;
 
 static inline pose pose_of(const abut_state *state, size_t index)
@@ -68,59 +68,58 @@ static inline pose pose_of(const abut_state *state, size_t index)
     return (pose){vec2_of(state->x[index]), {q.w * q.w - q.z * q.z, 2 * q.w * q.z}};
 }
 
-static inline vec2 placed(pose frame, vec2 local)
+static inline vec2 to_world(pose frame, vec2 local)
 {
-    return frame.at + turned(frame.turn, local);
+    return frame.at + rotate(frame.rot, local);
 }
 
-static inline vec2 seen_from(pose frame, vec2 point)
+static inline vec2 to_local(pose frame, vec2 point)
 {
-    return turned_back(frame.turn, point - frame.at);
+    return unrotate(frame.rot, point - frame.at);
 }
 
-static inline pose pose_within(pose outer, pose inner)
+static inline pose relative_pose(pose outer, pose inner)
 {
-    return (pose){seen_from(outer, inner.at), turned_back(outer.turn, inner.turn)};
+    return (pose){to_local(outer, inner.at), unrotate(outer.rot, inner.rot)};
 }
 
-/* Aligned with the axes. */
-typedef struct rectangle {
-    vec2 middle, half;
-} rectangle;
+/* An axis-aligned bounding box. */
+typedef struct rect {
+    vec2 centre, half;
+} rect;
 
-static inline rectangle square_around(vec2 point, double radius)
+static inline rect square_around(vec2 point, double radius)
 {
-    return (rectangle){point, {radius, radius}};
+    return (rect){point, {radius, radius}};
 }
 
-static inline rectangle rectangle_between(vec2 a, vec2 b)
+static inline rect rect_between(vec2 a, vec2 b)
 {
-    return (rectangle){(a + b) / 2, {fabs(a[0] - b[0]) / 2, fabs(a[1] - b[1]) / 2}};
+    return (rect){(a + b) / 2, {fabs(a[0] - b[0]) / 2, fabs(a[1] - b[1]) / 2}};
 }
 
-static inline bool rectangles_meet(rectangle a, rectangle b)
+static inline bool rects_overlap(rect a, rect b)
 {
-    const vec2 apart = a.middle - b.middle, room = a.half + b.half;
-    return (fabs(apart[0]) <= room[0]) & (fabs(apart[1]) <= room[1]);
+    const vec2 delta = a.centre - b.centre, extent = a.half + b.half;
+    return (fabs(delta[0]) <= extent[0]) & (fabs(delta[1]) <= extent[1]);
 }
 
-static inline rectangle rectangle_shared(rectangle a, rectangle b)
+static inline rect rect_intersection(rect a, rect b)
 {
-    return rectangle_between(vec2_max(a.middle - a.half, b.middle - b.half),
-                             vec2_min(a.middle + a.half, b.middle + b.half));
+    return rect_between(vec2_max(a.centre - a.half, b.centre - b.half), vec2_min(a.centre + a.half, b.centre + b.half));
 }
 
-/* The one around a rectangle of a frame, grown by a margin. */
-static inline rectangle rectangle_placed(pose frame, rectangle local, double margin)
+/* The bounding box of a rectangle given in a frame, grown by a margin. */
+static inline rect rect_to_world(pose frame, rect local, double margin)
 {
     const vec2 swapped = {local.half[1], local.half[0]};
-    return (rectangle){placed(frame, local.middle),
-                       fabs(frame.turn[0]) * local.half + fabs(frame.turn[1]) * swapped + margin};
+    return (rect){to_world(frame, local.centre),
+                  fabs(frame.rot[0]) * local.half + fabs(frame.rot[1]) * swapped + margin};
 }
 
-static inline abut_box box_of(rectangle r, double margin)
+static inline abut_box box_of(rect r, double margin)
 {
-    return abut_box_make(in_space(r.middle - r.half), in_space(r.middle + r.half), margin);
+    return abut_box_make(vec3_of(r.centre - r.half), vec3_of(r.centre + r.half), margin);
 }
 
 #endif

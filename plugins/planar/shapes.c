@@ -1,4 +1,4 @@
-/* The collision models of the plane. */
+/* CircleCollisionModel and PolygonCollisionModel. */
 #include "planar.h"
 
 typedef struct circles {
@@ -7,14 +7,14 @@ typedef struct circles {
     abut_reals radii;
 } circles;
 
-static bool start(abut_component *component, bool rigid, const char *in_space)
+static bool start(abut_component *component, bool rigid, const char *alternative)
 {
     const abut_model *model = component->self;
     return abut_model_start(component, rigid) &&
            (model->state->planar ||
             abut_error(component, NULL,
                        "it lies in the plane, but %s is in space; give that template=\"Rigid2d\", or use %s",
-                       abut_path(model->state->component), in_space));
+                       abut_path(model->state->component), alternative));
 }
 
 static bool circle_finish(abut_component *component)
@@ -38,17 +38,17 @@ static void circle_bounds(const abut_model *model, size_t begin, size_t end, dou
         boxes[i] = abut_box_make(model->state->x[i], model->state->x[i], margin + model->radius[i]);
 }
 
-/* Only turns about z happen, so the same moment serves for every axis. */
-static abut_bulk flat_bulk(double area, vec2 centroid, double moment)
+/* Planar bodies rotate only about z, so the same moment serves for every axis. */
+static abut_bulk planar_props(double area, vec2 centroid, double moment)
 {
-    return (abut_bulk){area, in_space(centroid), abut_mat_uniform(moment)};
+    return (abut_bulk){area, vec3_of(centroid), abut_mat_uniform(moment)};
 }
 
-static abut_bulk circle_bulk(const abut_model *model, uint32_t element)
+static abut_bulk circle_props(const abut_model *model, uint32_t element)
 {
     const double square = model->radius[element] * model->radius[element];
-    return flat_bulk(ABUT_PI * square, vec2_of(circle_support(model, element, abut_zero())),
-                     ABUT_PI * square * square / 2);
+    return planar_props(ABUT_PI * square, vec2_of(circle_support(model, element, abut_zero())),
+                        ABUT_PI * square * square / 2);
 }
 
 static const abut_attribute circle_attributes[] = {
@@ -61,8 +61,8 @@ static const abut_attribute circle_attributes[] = {
 };
 
 static const abut_shape circle_shape = {
-    sizeof(abut_shape),  "Circle",      .support = circle_support, .bounds = circle_bounds, .surface = circle_surface,
-    .bulk = circle_bulk, .planar = true};
+    sizeof(abut_shape),   "Circle",      .support = circle_support, .bounds = circle_bounds, .surface = circle_surface,
+    .bulk = circle_props, .planar = true};
 
 const abut_component_type circle_type = {
     .name = "CircleCollisionModel",
@@ -132,20 +132,20 @@ static void polygon_bounds(const abut_model *model, size_t begin, size_t end, do
 }
 
 /* Sums over the signed triangles that each side makes with a point near the middle. */
-static abut_bulk polygon_bulk(const abut_model *model, uint32_t element)
+static abut_bulk polygon_props(const abut_model *model, uint32_t element)
 {
     const outline *shape = outline_of(model, element);
     double area = 0, second = 0;
     vec2 first = {0};
     for (uint32_t k = 0; k < shape->count; k++) {
-        const vec2 a = shape->corners[k].at - shape->bounds.middle,
-                   b = shape->corners[after(shape, k)].at - shape->bounds.middle;
+        const vec2 a = shape->corners[k].at - shape->bounds.centre,
+                   b = shape->corners[after(shape, k)].at - shape->bounds.centre;
         const double part = cross(a, b) / 2;
         area += part;
         first += part / 3 * (a + b);
         second += part / 6 * (dot(a, a) + dot(a, b) + dot(b, b));
     }
-    return flat_bulk(area, shape->bounds.middle + first / area, second - dot(first, first) / area);
+    return planar_props(area, shape->bounds.centre + first / area, second - dot(first, first) / area);
 }
 
 /* The signed distance itself. It is not the shape's `distance`, which would make rays take the polygon for a solid. */
@@ -175,8 +175,8 @@ static const abut_attribute polygon_attributes[] = {
 };
 
 static const abut_shape polygon_shape = {
-    sizeof(abut_shape),   "Polygon",      .bounds = polygon_bounds,      .surface = polygon_surface,
-    .bulk = polygon_bulk, .planar = true, .clearance = polygon_clearance};
+    sizeof(abut_shape),    "Polygon",      .bounds = polygon_bounds,      .surface = polygon_surface,
+    .bulk = polygon_props, .planar = true, .clearance = polygon_clearance};
 
 const abut_component_type polygon_type = {
     .name = "PolygonCollisionModel",

@@ -1,9 +1,9 @@
-/* Circles and polygons look like thin tiles. */
+/* Triangle meshes that draw circles and polygons as thin tiles. */
 #include "planar.h"
 
 enum { RIM = 48 };
 
-/* Half a tile's thickness, as a part of its size; and the width of the ridge that shows a circle turning. */
+/* Half a tile's thickness, and the width of the ridge that shows a circle's rotation, as fractions of its size. */
 #define THICKNESS 0.02
 #define RIDGE 0.18
 
@@ -33,7 +33,7 @@ void circle_surface(const abut_model *model, uint32_t element, abut_surface *sur
     }
     if (!model->state->rigid)
         return;
-    /* Its slopes are steep, so that they take another shade than the face. */
+    /* The ridge's slopes are steep, so that they are shaded differently from the face. */
     const abut_vec3 ridge[] = {{0, -RIDGE, THICKNESS}, {0.95, 0, THICKNESS}, {0, RIDGE, THICKNESS}, {0, 0, 5 * RIDGE}};
     for (size_t k = 0; k < ABUT_COUNT(ridge); k++)
         ABUT_PUSH(surface->points, abut_scale(radius, ridge[k]));
@@ -47,7 +47,7 @@ static bool is_ear(const outline *shape, uint32_t a, uint32_t b, uint32_t c, con
     const vec2 p = shape->corners[a].at, q = shape->corners[b].at, r = shape->corners[c].at;
     if (cross(q - p, r - q) <= 0)
         return false;
-    const rectangle around = rectangle_between(vec2_min(vec2_min(p, q), r), vec2_max(vec2_max(p, q), r));
+    const rect around = rect_between(vec2_min(vec2_min(p, q), r), vec2_max(vec2_max(p, q), r));
     for (uint32_t k = shape->convex ? 0 : outline_sides_in(shape, around, sides); k-- > 0;) {
         const uint32_t i = sides[k];
         const vec2 x = shape->corners[i].at;
@@ -70,13 +70,13 @@ void polygon_surface(const abut_model *model, uint32_t element, abut_surface *su
         add_corner(surface, shape->corners[k].at, THICKNESS * abut_min(shape->bounds.half[0], shape->bounds.half[1]), k,
                    next[k]);
     }
-    for (uint32_t a = 0, left = shape->count, tries = 0; left >= 3 && tries++ < left; a = next[a]) {
+    for (uint32_t a = 0, remaining = shape->count, tries = 0; remaining >= 3 && tries++ < remaining; a = next[a]) {
         const uint32_t b = next[a], c = next[b];
         if (is_ear(shape, a, b, c, cut, sides)) {
             add_faces(surface, a, b, c);
             next[a] = c;
             cut[b] = true;
-            left--;
+            remaining--;
             tries = 0;
         }
     }

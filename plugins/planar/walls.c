@@ -13,11 +13,11 @@ static bool find_wall(const abut_pair *pair, corner *wall)
     return true;
 }
 
-static void add_point(const abut_pair *pair, abut_hits *hits, const corner *wall, vec2 point, uint32_t name)
+static void add_point(const abut_pair *pair, abut_hits *hits, const corner *wall, vec2 point, uint32_t id)
 {
     const double gap = height(wall, point);
     if (gap < abut_reach(hits, pair))
-        add_hit(hits, pair, point - gap * wall->normal, wall->normal, gap, name);
+        add_hit(hits, pair, point - gap * wall->normal, wall->normal, gap, id);
 }
 
 static void one_plane_circle(const abut_pair *pair, abut_hits *hits)
@@ -27,7 +27,7 @@ static void one_plane_circle(const abut_pair *pair, abut_hits *hits)
         add_point(pair, hits, &wall, vec2_of(pair->b->state->x[pair->j]) - pair->b->radius[pair->j] * wall.normal, 0);
 }
 
-/* False too if the wall is out of the polygon's reach. */
+/* As find_wall, but also false if the polygon is out of the wall's reach. */
 static bool find_wall_near(const abut_pair *pair, const abut_hits *hits, corner *wall)
 {
     return find_wall(pair, wall) &&
@@ -44,7 +44,7 @@ static uint32_t resting_side(const outline *shape, uint32_t k, vec2 up)
     return dot(in - out, up) < 0 ? before(shape, k) : k;
 }
 
-/* Each corner that is lower than its neighbours, and the other end of its flatter side. */
+/* Makes a contact at each corner that is lower than its neighbours, and at the other end of its flatter side. */
 static void one_plane_polygon(const abut_pair *pair, abut_hits *hits)
 {
     const outline *shape = outline_of(pair->b, pair->j);
@@ -52,18 +52,18 @@ static void one_plane_polygon(const abut_pair *pair, abut_hits *hits)
     corner wall;
     if (!find_wall_near(pair, hits, &wall))
         return;
-    const vec2 up = turned_back(frame.turn, wall.normal);
-    uint32_t last = resting_side(shape, shape->count - 1, up), own = resting_side(shape, 0, up);
+    const vec2 up = unrotate(frame.rot, wall.normal);
+    uint32_t last = resting_side(shape, shape->count - 1, up), current = resting_side(shape, 0, up);
     for (uint32_t k = 0; k < shape->count; k++) {
         const uint32_t next = resting_side(shape, after(shape, k), up);
-        if (own != ABUT_NONE || (shape->corners[k].convex && (last == before(shape, k) || next == k)))
-            add_point(pair, hits, &wall, placed(frame, shape->corners[k].at), k);
-        last = own;
-        own = next;
+        if (current != ABUT_NONE || (shape->corners[k].convex && (last == before(shape, k) || next == k)))
+            add_point(pair, hits, &wall, to_world(frame, shape->corners[k].at), k);
+        last = current;
+        current = next;
     }
 }
 
-/* Every corner, so that none starts to touch at a depth. */
+/* Tests every corner, so that no contact first appears already penetrating. */
 static void one_zone_plane_polygon(const abut_pair *pair, abut_hits *hits)
 {
     const outline *shape = outline_of(pair->b, pair->j);
@@ -71,7 +71,7 @@ static void one_zone_plane_polygon(const abut_pair *pair, abut_hits *hits)
     corner wall;
     if (find_wall_near(pair, hits, &wall))
         for (uint32_t k = 0; k < shape->count; k++)
-            add_point(pair, hits, &wall, placed(frame, shape->corners[k].at), k);
+            add_point(pair, hits, &wall, to_world(frame, shape->corners[k].at), k);
 }
 
 ABUT_COLLIDE_EACH(zone_plane_polygon, one_zone_plane_polygon)

@@ -5,54 +5,54 @@
 
 #include "outline.h"
 
-/* A sharp corner, one under 110 degrees, is cut off by this part of each of its sides. */
+/* A sharp corner, one under 110 degrees, is chamfered by this fraction of each of its sides. */
 #define CUT 0.02
 #define SHARP_COSINE 0.342
 
 enum { LANES = 8 };
 
-/* Eight corners, from the middle of the bounds. `cut` is the longer of a corner's two cuts: 0 if it is blunt, and minus
- * infinity if it is concave or absent. */
+/* Eight corners, relative to the centre of the bounds. `cut` is the longer of a corner's two chamfer lengths: 0 if the
+ * corner is blunt, and minus infinity if it is concave or absent. */
 typedef struct tips {
     float x[LANES], y[LANES], cut[LANES];
 } tips;
 
-/* Eight half-planes that hold the outline, likewise: its own sides if it is convex and has no more, and
- * otherwise those of an octagon. */
-typedef struct fence {
+/* Eight half-planes that bound the outline, relative to the centre of the bounds. They are its own sides if it is
+ * convex and has at most eight, and otherwise those of an octagon. */
+typedef struct hull {
     float x[LANES], y[LANES], offset[LANES];
-} fence;
+} hull;
 
 typedef struct zone_cell {
-    uint32_t first;  /* of its sides, which end where the next cell's start; it has none if it is beyond every zone */
-    float clearance; /* m: no point in it has a smaller gap */
+    uint32_t first;  /* where its list starts in `sides`, up to the next cell's; empty beyond every zone */
+    float clearance; /* m: a lower bound on the gap of any point in the cell */
 } zone_cell;
 
 typedef struct zones {
-    vec2 middle;
+    vec2 centre;
     double radius;  /* m: of a circle about the middle that holds the outline */
-    uint32_t count; /* of its corners */
-    fence around;
-    tips tips[FEW_SIDES / LANES]; /* of no use if the outline has a tree */
+    uint32_t count; /* the outline's corners */
+    hull around;
+    tips tips[FEW_SIDES / LANES]; /* unused if the outline has a tree */
     const outline *shape;
-    vec2 low;        /* of the grid */
+    vec2 low;        /* the grid's lowest corner */
     double per_cell; /* 1/m */
     double margin;   /* m: the grid goes at least this far beyond the outline */
     uint32_t columns, rows;
     zone_cell *cells;
     uint16_t *sides;
-    vec2 *roots; /* for each convex corner, a point inside on its bisector, from which it can be seen */
+    vec2 *roots; /* for each convex corner, an interior point on its bisector with a clear line to it */
 } zones;
 
-/* Where a point lies, with respect to the nearest side. */
-typedef struct sensed {
+/* A point's signed distance from the nearest side, and the normal there. */
+typedef struct distance_info {
     vec2 normal; /* outwards */
     double gap;  /* negative inside */
-} sensed;
+} distance_info;
 
-/* zones.c. The outline must outlast the index. */
+/* zones.c: builds the index. The outline must outlive it. */
 void zones_make(const outline *shape, zones *index);
-/* For a point beyond every zone. */
+/* The nearest side to a point that lies beyond every zone. */
 uint32_t zones_search(const zones *index, vec2 point);
 
 static inline bool is_sharp(const outline *shape, uint32_t k)
@@ -60,7 +60,7 @@ static inline bool is_sharp(const outline *shape, uint32_t k)
     return dot(shape->corners[before(shape, k)].normal, shape->corners[k].normal) < SHARP_COSINE;
 }
 
-static inline double square_from(const corner *side, vec2 point)
+static inline double square_distance(const corner *side, vec2 point)
 {
     const vec2 away = point - nearest_on(side, point);
     return dot(away, away);
@@ -75,7 +75,7 @@ static inline const zone_cell *cell_at(const zones *index, vec2 point)
     return &index->cells[(uint32_t)place[1] * index->columns + (uint32_t)place[0]];
 }
 
-/* No more than the gap of a point in this cell. */
+/* A lower bound on the gap of a point in this cell, or outside the grid if `cell` is NULL. */
 static inline double clearance_of(const zones *index, const zone_cell *cell)
 {
     return cell ? (double)cell->clearance : index->margin;
@@ -83,15 +83,15 @@ static inline double clearance_of(const zones *index, const zone_cell *cell)
 
 /* Past an end of the nearest side, the nearest point is that corner: a convex one from outside, a concave one from
  * inside. The normal turns round it, so that gap and normal both change smoothly. */
-static inline sensed sense_side(const outline *shape, uint32_t k, vec2 point)
+static inline distance_info side_distance(const outline *shape, uint32_t k, vec2 point)
 {
     const corner *side = &shape->corners[k];
     const double at = along(side, point);
     if (at >= 0 && at <= side->length)
-        return (sensed){side->normal, height(side, point)};
+        return (distance_info){side->normal, height(side, point)};
     const corner *end = at < 0 ? side : &shape->corners[after(shape, k)];
     const double gap = end->convex ? norm(point - end->at) : -norm(point - end->at);
-    return (sensed){fabs(gap) > 1e-14 * shape->size ? (point - end->at) / gap : side->normal, gap};
+    return (distance_info){fabs(gap) > 1e-14 * shape->size ? (point - end->at) / gap : side->normal, gap};
 }
 
 /* The nearest side to a point in this cell. */
@@ -101,12 +101,12 @@ static inline uint32_t zone_of(const zones *index, const zone_cell *cell, vec2 p
         return zones_search(index, point);
     const corner *corners = index->shape->corners;
     uint32_t nearest = index->sides[cell[1].first - 1], k = cell[0].first;
-    double least = square_from(&corners[nearest], point);
+    double best = square_distance(&corners[nearest], point);
     do { /* one zone and two take the same path */
         const uint32_t side = index->sides[k];
-        const double square = square_from(&corners[side], point);
-        nearest ^= (nearest ^ side) & -(uint32_t)(square < least);
-        least = abut_min(square, least);
+        const double square = square_distance(&corners[side], point);
+        nearest ^= (nearest ^ side) & -(uint32_t)(square < best);
+        best = abut_min(square, best);
     } while (++k + 1 < cell[1].first);
     return nearest;
 }

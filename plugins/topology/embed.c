@@ -29,7 +29,7 @@ abut_map empty_map(size_t count)
                       .weight = ABUT_NEW(double, 8 * count)};
 }
 
-void blend(abut_map *map, size_t point, abut_element kind, const uint32_t *corners, abut_vec3 at)
+void interpolate(abut_map *map, size_t point, abut_element kind, const uint32_t *corners, abut_vec3 at)
 {
     const uint32_t count = abut_corners(kind), first = map->start[point];
     const bool is_simplex = kind != ABUT_QUAD && kind != ABUT_HEXAHEDRON;
@@ -54,15 +54,15 @@ static void add_candidate(finder *search, abut_element kind, const uint32_t *cor
                           bool thick_faces)
 {
     static const uint8_t axes[ABUT_ELEMENT_KINDS][3] = {{1, 0, 0}, {1, 2, 0}, {1, 3, 0}, {1, 2, 3}, {1, 3, 4}};
-    candidate made = {kind, corners, .origin = x[corners[0]]};
-    abut_mat3 edges = abut_mat_columns(abut_sub(x[corners[axes[kind][0]]], made.origin),
-                                       abut_sub(x[corners[axes[kind][1]]], made.origin),
-                                       abut_sub(x[corners[axes[kind][2]]], made.origin));
+    candidate element = {kind, corners, .origin = x[corners[0]]};
+    abut_mat3 edges = abut_mat_columns(abut_sub(x[corners[axes[kind][0]]], element.origin),
+                                       abut_sub(x[corners[axes[kind][1]]], element.origin),
+                                       abut_sub(x[corners[axes[kind][2]]], element.origin));
     if (kind == ABUT_EDGE)
         edges.y = abut_perpendicular(edges.x);
     if (kind <= ABUT_QUAD)
         edges.z = abut_cross(edges.x, edges.y);
-    made.to_coordinates = abut_mat_inverse(edges);
+    element.to_coordinates = abut_mat_inverse(edges);
 
     /* The box holds the corners, and all points whose coordinates are within bounds. */
     abut_box box = abut_box_empty();
@@ -70,16 +70,17 @@ static void add_candidate(finder *search, abut_element kind, const uint32_t *cor
     const bool is_simplex = kind != ABUT_QUAD && kind != ABUT_HEXAHEDRON;
     for (uint32_t k = 0; k < abut_corners(kind); k++) {
         const abut_vec3 corner = x[corners[k]];
-        const abut_vec3 bound = is_simplex || !thick_faces
-                                    ? corner
-                                    : abut_add(made.origin, abut_apply(edges, abut_vec(k & 1U, k >> 1U & 1U, k >> 2U)));
-        const abut_box own = abut_box_make(corner, corner, margin), far = abut_box_make(bound, bound, margin),
-                       both = abut_box_join(&own, &far);
+        const abut_vec3 bound =
+            is_simplex || !thick_faces
+                ? corner
+                : abut_add(element.origin, abut_apply(edges, abut_vec(k & 1U, k >> 1U & 1U, k >> 2U)));
+        const abut_box corner_box = abut_box_make(corner, corner, margin),
+                       bound_box = abut_box_make(bound, bound, margin), both = abut_box_join(&corner_box, &bound_box);
         box = abut_box_join(&box, &both);
-        made.centre = abut_madd(made.centre, 1.0 / abut_corners(kind), corner);
+        element.centre = abut_madd(element.centre, 1.0 / abut_corners(kind), corner);
     }
-    if (abut_mat_determinant(made.to_coordinates) != 0) {
-        ABUT_PUSH(search->candidates, made);
+    if (abut_mat_determinant(element.to_coordinates) != 0) {
+        ABUT_PUSH(search->candidates, element);
         ABUT_PUSH(search->boxes, box);
     }
 }
@@ -136,7 +137,7 @@ static void search_all(finder *search)
         consider(search, index);
 }
 
-/* In a whole mesh. An element that scores better than one already found has its centre nearer than that one's. */
+/* Finds the best element of the whole mesh. One that beats an element already found has its centre nearer. */
 static void search_mesh(finder *search, double pitch)
 {
     search_box(search, search->point, search->point, 0);
@@ -148,7 +149,7 @@ static void search_mesh(finder *search, double pitch)
         search_box(search, search->point, search->point, sqrt(search->score));
 }
 
-/* A container looks only at the elements near the point's cell in a grid, so it may settle for another. */
+/* SOFA's search in a container: only elements near the point's grid cell are tried, so it may miss the best. */
 static void search_cells(finder *search, double pitch)
 {
     const abut_vec3 cell = abut_scale(1 / pitch, search->point);
@@ -184,7 +185,7 @@ static bool embed(finder *search, double pitch, void (*find)(finder *search, dou
         search->score = INFINITY;
         find(search, pitch);
         const candidate *best = &search->candidates.at[search->best == ABUT_NONE ? 0 : search->best];
-        blend(map, i, best->kind, best->corners, coordinates_in(best, points[i]));
+        interpolate(map, i, best->kind, best->corners, coordinates_in(best, points[i]));
     }
     abut_free(search->candidates.at);
     abut_free(search->boxes.at);
@@ -192,7 +193,7 @@ static bool embed(finder *search, double pitch, void (*find)(finder *search, dou
     return true;
 }
 
-/* The first edge that the point lies abreast of, however far away, or else the last. */
+/* Picks the first edge that the point projects onto, however far away, or else the last. */
 static void search_edges(finder *search, double pitch)
 {
     (void)pitch;

@@ -1,4 +1,4 @@
-/* A box that is divided into equal cells, on which all grids rest. */
+/* A box divided into equal cells: the basis of all grid topologies. */
 #ifndef PLUGINS_TOPOLOGY_LATTICE_H
 #define PLUGINS_TOPOLOGY_LATTICE_H
 
@@ -11,12 +11,12 @@ typedef struct lattice {
     abut_vec3 origin, spacing;
 } lattice;
 
-/* A cell or a point, by its place along each axis. */
-typedef struct place {
+/* The integer coordinates of a cell or a point. */
+typedef struct index3 {
     uint32_t at[3];
-} place;
+} index3;
 
-/* How a scene describes one. A grid's struct starts with this. */
+/* The attributes that describe a lattice. The first member of each grid component's struct. */
 typedef struct grid {
     abut_topology mesh;
     abut_vec3 points, low, high;
@@ -27,9 +27,9 @@ typedef struct grid {
 
 extern const abut_attribute grid_attributes[];
 
-/* lattice.c. Settles `low` and `high` from the attributes. */
+/* lattice.c: applies the single-axis attributes to `points`, `low` and `high`. */
 void grid_read_box(const abut_component *component);
-/* Makes the lattice between them, after checking that it has not too many points when refined this many times. */
+/* Builds the lattice from `low` to `high`. False if it would have too many points after this many refinements. */
 bool grid_make_lattice(const abut_component *component, uint32_t refinements);
 
 static inline size_t lattice_size(const lattice *cells)
@@ -38,31 +38,31 @@ static inline size_t lattice_size(const lattice *cells)
 }
 
 /* Cells are numbered with x fastest. */
-static inline size_t cell_number(const lattice *cells, place cell)
+static inline size_t cell_index(const lattice *cells, index3 cell)
 {
     return cell.at[0] + cells->cells[0] * (cell.at[1] + (size_t)cells->cells[1] * cell.at[2]);
 }
 
-static inline place cell_numbered(const lattice *cells, size_t number)
+static inline index3 cell_coords(const lattice *cells, size_t number)
 {
-    return (place){{(uint32_t)(number % cells->cells[0]), (uint32_t)(number / cells->cells[0] % cells->cells[1]),
-                    (uint32_t)(number / cells->cells[0] / cells->cells[1])}};
+    return (index3){{(uint32_t)(number % cells->cells[0]), (uint32_t)(number / cells->cells[0] % cells->cells[1]),
+                     (uint32_t)(number / cells->cells[0] / cells->cells[1])}};
 }
 
 /* Corner k of a cell, in a hexahedron's order. */
-static inline place corner_of(place cell, uint32_t k)
+static inline index3 corner_of(index3 cell, uint32_t k)
 {
-    return (place){{cell.at[0] + (k % 4 == 1 || k % 4 == 2), cell.at[1] + (k % 4 >= 2), cell.at[2] + (k >= 4)}};
+    return (index3){{cell.at[0] + (k % 4 == 1 || k % 4 == 2), cell.at[1] + (k % 4 >= 2), cell.at[2] + (k >= 4)}};
 }
 
-static inline abut_vec3 place_vector(place point)
+static inline abut_vec3 index_vector(index3 point)
 {
     return abut_vec(point.at[0], point.at[1], point.at[2]);
 }
 
-static inline abut_vec3 lattice_point(const lattice *cells, place point)
+static inline abut_vec3 lattice_point(const lattice *cells, index3 point)
 {
-    return abut_add(cells->origin, abut_times(cells->spacing, place_vector(point)));
+    return abut_add(cells->origin, abut_times(cells->spacing, index_vector(point)));
 }
 
 /* A point in units of cells. */
@@ -73,21 +73,21 @@ static inline abut_vec3 lattice_coordinates(const lattice *cells, abut_vec3 poin
 }
 
 /* The cell that holds these coordinates, or the nearest. Returns whether it holds them. */
-static inline bool cell_at(const lattice *cells, abut_vec3 coordinates, place *cell)
+static inline bool cell_at(const lattice *cells, abut_vec3 coordinates, index3 *cell)
 {
     bool inside = true;
     for (uint32_t axis = 0; axis < 3; axis++) {
-        const double whole = floor(abut_along(coordinates, axis)),
-                     kept = abut_clamp(whole, 0, cells->cells[axis] - 1.0);
-        cell->at[axis] = (uint32_t)kept;
-        inside &= kept == whole;
+        const double floored = floor(abut_along(coordinates, axis)),
+                     clamped = abut_clamp(floored, 0, cells->cells[axis] - 1.0);
+        cell->at[axis] = (uint32_t)clamped;
+        inside &= clamped == floored;
     }
     return inside;
 }
 
-typedef enum filling { INSIDE, BOUNDARY, OUTSIDE } filling;
+typedef enum occupancy { INSIDE, BOUNDARY, OUTSIDE } occupancy;
 
-/* voxels.c. Both are in scratch memory. */
+/* voxels.c. Both results are in scratch memory. */
 /* For each cell, whether a closed surface crosses it, holds it or leaves it out. */
 uint8_t *voxelise(const lattice *cells, const abut_topology *surface);
 /* For each cell, bit k is set if an edge of the surface passes through its low face on axis k. */

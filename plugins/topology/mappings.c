@@ -11,8 +11,8 @@ typedef struct conversion_kind {
     void (*convert)(const conversion *self, const abut_topology *input, abut_indices *corners);
 } conversion_kind;
 
-/* The faces that one cell alone has. Those in the input's own list keep its order and their sense, which in a regular
- * grid is not always outwards. */
+/* The faces that belong to exactly one cell. Those in the input's own list keep their order and winding, which in a
+ * regular grid is not always outwards. */
 static void boundary_faces(const conversion *self, const abut_topology *input, abut_element cell, abut_indices *corners)
 {
     const abut_element kind = cell == ABUT_TETRAHEDRON ? ABUT_TRIANGLE : ABUT_QUAD;

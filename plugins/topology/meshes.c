@@ -6,7 +6,7 @@ typedef struct mesh_topology {
     const char *file;
 } mesh_topology;
 
-/* What tells the types apart. */
+/* What distinguishes MeshTopology and the containers from each other. */
 typedef struct mesh_kind {
     abut_embedder embedder;
     uint32_t holds; /* bit k is set if it keeps elements of kind k */

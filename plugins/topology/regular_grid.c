@@ -5,29 +5,28 @@ typedef struct regular_grid {
     grid grid;
     abut_vec3 first_point;
     bool lists[ABUT_ELEMENT_KINDS];
-    bool follows; /* if so, the state beside it moves first_point */
+    bool follows; /* whether the node's state transforms first_point */
 } regular_grid;
 
-static uint32_t point_number(const abut_topology *mesh, place point)
+static uint32_t point_index(const abut_topology *mesh, index3 point)
 {
     return point.at[0] + mesh->grid[0] * (point.at[1] + mesh->grid[1] * point.at[2]);
 }
 
-/* Adds an element at every point that has room for it. Each of its corners is a digit, whose bits step along the axes.
- */
+/* Adds an element at every point where it fits. Each corner is a digit, whose bits are steps along x, y and z. */
 static void add_everywhere(abut_topology *mesh, abut_element kind, const char *corners)
 {
     uint32_t reach = 0;
     for (const char *digit = corners; *digit; digit++)
         reach |= (uint32_t)(*digit - '0');
-    const lattice room = {
+    const lattice origins = {
         .cells = {mesh->grid[0] - (reach & 1U), mesh->grid[1] - (reach >> 1U & 1U), mesh->grid[2] - (reach >> 2U)}};
-    for (size_t number = 0; number < lattice_size(&room); number++) {
-        const place p = cell_numbered(&room, number);
+    for (size_t number = 0; number < lattice_size(&origins); number++) {
+        const index3 p = cell_coords(&origins, number);
         for (const char *digit = corners; *digit; digit++) {
             const uint32_t steps = (uint32_t)(*digit - '0');
             ABUT_PUSH(mesh->elements[kind],
-                      point_number(mesh, (place){{p.at[0] + (steps & 1U), p.at[1] + (steps >> 1U & 1U),
+                      point_index(mesh, (index3){{p.at[0] + (steps & 1U), p.at[1] + (steps >> 1U & 1U),
                                                   p.at[2] + (steps >> 2U)}}));
         }
     }
@@ -67,14 +66,14 @@ static bool init(abut_component *component)
     const lattice points = {.cells = {cells->cells[0] + 1, cells->cells[1] + 1, cells->cells[2] + 1}};
     *mesh = (abut_topology){.grid = {points.cells[0], points.cells[1], points.cells[2]}, .spacing = cells->spacing};
     for (size_t number = 0; number < lattice_size(&points); number++)
-        ABUT_PUSH(mesh->points, lattice_point(cells, cell_numbered(&points, number)));
+        ABUT_PUSH(mesh->points, lattice_point(cells, cell_coords(&points, number)));
     add_elements(self);
     derive_lists(mesh);
     self->grid.points = abut_vec(points.cells[0], points.cells[1], points.cells[2]);
     return true;
 }
 
-/* By the grid's own geometry, however the state has been turned or stretched. */
+/* Locates points in the grid's own geometry, however the state has been rotated or scaled. */
 static bool embed(const void *data, const abut_vec3 *vertices, const abut_vec3 *points, size_t count, abut_map *map)
 {
     const grid *self = data;
@@ -84,12 +83,12 @@ static bool embed(const void *data, const abut_vec3 *vertices, const abut_vec3 *
     *map = empty_map(count);
     for (size_t i = 0; i < count; i++) {
         const abut_vec3 at = lattice_coordinates(&self->lattice, abut_sub(points[i], shift));
-        place cell;
+        index3 cell;
         uint32_t corners[8];
         cell_at(&self->lattice, at, &cell);
         for (uint32_t k = 0; k < 8; k++)
-            corners[k] = point_number(&self->mesh, corner_of(cell, k));
-        blend(map, i, ABUT_HEXAHEDRON, corners, abut_sub(at, place_vector(cell)));
+            corners[k] = point_index(&self->mesh, corner_of(cell, k));
+        interpolate(map, i, ABUT_HEXAHEDRON, corners, abut_sub(at, index_vector(cell)));
     }
     return true;
 }

@@ -6,8 +6,8 @@
 
 /* A connected part of what is in one cell. It becomes a hexahedron. */
 typedef struct piece {
-    place cell;
-    filling filling;
+    index3 cell;
+    occupancy occupancy;
     double weight;
     uint32_t parent; /* in the next coarser level */
 } piece;
@@ -19,8 +19,8 @@ typedef struct link {
 
 typedef struct level {
     lattice lattice;
-    uint32_t *cell_of;  /* for each cell of the lattice, its place among the filled ones, or ABUT_NONE */
-    abut_indices first; /* for each filled cell its first piece, and then the number of all */
+    uint32_t *cell_of;  /* for each lattice cell, its index among the filled ones, or ABUT_NONE */
+    abut_indices first; /* for each filled cell its first piece, and then the piece count */
     ABUT_ARRAY(piece) pieces;
     ABUT_ARRAY(link) links;
 } level;
@@ -35,42 +35,42 @@ typedef struct sparse_grid {
 
 static level empty_level(lattice cells)
 {
-    const level made = {.lattice = cells, .cell_of = ABUT_NEW(uint32_t, lattice_size(&cells))};
-    memset(made.cell_of, 0xff, lattice_size(&cells) * sizeof(uint32_t));
-    return made;
+    const level result = {.lattice = cells, .cell_of = ABUT_NEW(uint32_t, lattice_size(&cells))};
+    memset(result.cell_of, 0xff, lattice_size(&cells) * sizeof(uint32_t));
+    return result;
 }
 
-static void start_cell(level *to, place cell)
+static void start_cell(level *to, index3 cell)
 {
-    to->cell_of[cell_number(&to->lattice, cell)] = (uint32_t)to->first.count;
+    to->cell_of[cell_index(&to->lattice, cell)] = (uint32_t)to->first.count;
     ABUT_PUSH(to->first, (uint32_t)to->pieces.count);
 }
 
 /* The cells on the boundary come first, and then those inside. */
 static level finest_level(const sparse_grid *self, lattice cells, const abut_topology *surface)
 {
-    level made = empty_level(cells);
+    level result = empty_level(cells);
     const uint8_t *fill = voxelise(&cells, surface),
                   *pierced = self->finest_connectivity ? pierced_faces(&cells, surface) : NULL;
     for (uint32_t pass = 0; pass < 2; pass++)
         for (size_t number = 0; number < lattice_size(&cells); number++)
             if (fill[number] == (pass == 0 ? BOUNDARY : INSIDE)) {
-                start_cell(&made, cell_numbered(&cells, number));
-                ABUT_PUSH(made.pieces, (piece){cell_numbered(&cells, number), (filling)fill[number],
-                                               .weight = pass == 0 && self->weighted ? 0.5 : 1});
+                start_cell(&result, cell_coords(&cells, number));
+                ABUT_PUSH(result.pieces, (piece){cell_coords(&cells, number), (occupancy)fill[number],
+                                                 .weight = pass == 0 && self->weighted ? 0.5 : 1});
             }
-    ABUT_PUSH(made.first, (uint32_t)made.pieces.count);
+    ABUT_PUSH(result.first, (uint32_t)result.pieces.count);
 
-    for (uint32_t p = 0; p < made.pieces.count; p++)
+    for (uint32_t p = 0; p < result.pieces.count; p++)
         for (uint32_t axis = 0; axis < 3; axis++) {
-            const size_t own = cell_number(&cells, made.pieces.at[p].cell);
-            place before = made.pieces.at[p].cell;
-            const uint32_t other = before.at[axis]-- > 0 ? made.cell_of[cell_number(&cells, before)] : ABUT_NONE;
-            if (other != ABUT_NONE && (!pierced || fill[own] == INSIDE || made.pieces.at[other].filling == INSIDE ||
-                                       pierced[own] & 1U << axis))
-                ABUT_PUSH(made.links, (link){p, other, axis});
+            const size_t number = cell_index(&cells, result.pieces.at[p].cell);
+            index3 before = result.pieces.at[p].cell;
+            const uint32_t other = before.at[axis]-- > 0 ? result.cell_of[cell_index(&cells, before)] : ABUT_NONE;
+            if (other != ABUT_NONE && (!pierced || fill[number] == INSIDE ||
+                                       result.pieces.at[other].occupancy == INSIDE || pierced[number] & 1U << axis))
+                ABUT_PUSH(result.links, (link){p, other, axis});
         }
-    return made;
+    return result;
 }
 
 static bool same_parent_cell(const level *finer, const link *joint)
@@ -78,28 +78,28 @@ static bool same_parent_cell(const level *finer, const link *joint)
     return finer->pieces.at[joint->high].cell.at[joint->axis] % 2 == 1;
 }
 
-/* Makes a piece of each set of the cell's children. Where there is one, SOFA sums the children by the numbers of their
- * cells, which after a finer split are not those of their pieces; where there are several, each weighs as its last. */
-static void gather_children(level *coarse, level *finer, place cell, uint32_t *sets, uint32_t *piece_of_set)
+/* Makes one piece from each connected set of the cell's children. With one set, SOFA sums the children's weights by
+ * cell index, which after a finer split is not their piece index. With several, each takes its last child's weight. */
+static void gather_children(level *coarse, level *finer, index3 cell, uint32_t *sets, uint32_t *piece_of_set)
 {
     const uint32_t first = (uint32_t)coarse->pieces.count;
     uint32_t full = 0;
     double sum = 0;
     for (uint32_t slot = 0; slot < 8; slot++) {
-        const place part = {
+        const index3 part = {
             {2 * cell.at[0] + (slot & 1U), 2 * cell.at[1] + (slot >> 1U & 1U), 2 * cell.at[2] + (slot >> 2U)}};
-        const uint32_t child = finer->cell_of[cell_number(&finer->lattice, part)];
+        const uint32_t child = finer->cell_of[cell_index(&finer->lattice, part)];
         if (child == ABUT_NONE)
             continue;
         if (coarse->pieces.count == first)
             start_cell(coarse, cell);
-        full += finer->pieces.at[child].filling == INSIDE;
+        full += finer->pieces.at[child].occupancy == INSIDE;
         sum += finer->pieces.at[child].weight;
         for (uint32_t p = finer->first.at[child]; p < finer->first.at[child + 1]; p++) {
             uint32_t *parent = &piece_of_set[abut_sets_find(sets, p)];
             if (*parent == ABUT_NONE) {
                 *parent = (uint32_t)coarse->pieces.count;
-                ABUT_PUSH(coarse->pieces, (piece){cell, .filling = BOUNDARY});
+                ABUT_PUSH(coarse->pieces, (piece){cell, .occupancy = BOUNDARY});
             }
             finer->pieces.at[p].parent = *parent;
             coarse->pieces.at[*parent].weight = finer->pieces.at[p].weight / 8;
@@ -112,7 +112,7 @@ static void gather_children(level *coarse, level *finer, place cell, uint32_t *s
 static level coarser_level(level *finer, bool ramified)
 {
     const uint32_t *n = finer->lattice.cells;
-    level made = empty_level(
+    level result = empty_level(
         (lattice){{n[0] / 2, n[1] / 2, n[2] / 2}, finer->lattice.origin, abut_scale(2, finer->lattice.spacing)});
     uint32_t *sets = abut_sets_make(finer->pieces.count), *piece_of_set = ABUT_SCRATCH(uint32_t, finer->pieces.count);
     memset(piece_of_set, 0xff, finer->pieces.count * sizeof(uint32_t));
@@ -121,37 +121,37 @@ static level coarser_level(level *finer, bool ramified)
             abut_sets_join(sets, finer->links.at[k].high, finer->links.at[k].low);
     for (uint32_t p = 0; p < finer->pieces.count && !ramified; p++) { /* all that is in one cell is one piece */
         const uint32_t *at = finer->pieces.at[p].cell.at;
-        uint32_t *first = &made.cell_of[cell_number(&made.lattice, (place){{at[0] / 2, at[1] / 2, at[2] / 2}})];
+        uint32_t *first = &result.cell_of[cell_index(&result.lattice, (index3){{at[0] / 2, at[1] / 2, at[2] / 2}})];
         *first = *first == ABUT_NONE ? p : *first;
         abut_sets_join(sets, p, *first);
     }
 
     const lattice z_fastest = {.cells = {n[2] / 2, n[1] / 2, n[0] / 2}};
     for (size_t number = 0; number < lattice_size(&z_fastest); number++) {
-        const place reversed = cell_numbered(&z_fastest, number);
-        gather_children(&made, finer, (place){{reversed.at[2], reversed.at[1], reversed.at[0]}}, sets, piece_of_set);
+        const index3 reversed = cell_coords(&z_fastest, number);
+        gather_children(&result, finer, (index3){{reversed.at[2], reversed.at[1], reversed.at[0]}}, sets, piece_of_set);
     }
-    ABUT_PUSH(made.first, (uint32_t)made.pieces.count);
+    ABUT_PUSH(result.first, (uint32_t)result.pieces.count);
 
     abut_hash_map known = {0};
     for (size_t k = 0; k < finer->links.count; k++) {
         const link *fine = &finer->links.at[k];
         const link joint = {finer->pieces.at[fine->high].parent, finer->pieces.at[fine->low].parent, fine->axis};
-        const uint32_t next = (uint32_t)made.links.count;
+        const uint32_t next = (uint32_t)result.links.count;
         if (!same_parent_cell(finer, fine) &&
             abut_hash_map_add(&known, abut_unordered(joint.high, joint.low), next) == next)
-            ABUT_PUSH(made.links, joint);
+            ABUT_PUSH(result.links, joint);
     }
     abut_hash_map_free(&known);
-    return made;
+    return result;
 }
 
 /* For each corner of each piece, the key by which its point is numbered. Corners with the same key are one point. */
-static void key_by_place(const level *top, abut_keyed *corners)
+static void key_by_position(const level *top, abut_keyed *corners)
 {
     const uint32_t *n = top->lattice.cells;
     for (uint32_t c = 0; c < 8 * top->pieces.count; c++) {
-        const place p = corner_of(top->pieces.at[c / 8].cell, c % 8);
+        const index3 p = corner_of(top->pieces.at[c / 8].cell, c % 8);
         corners[c] = (abut_keyed){((uint64_t)p.at[0] * (n[1] + 1) + p.at[1]) * (n[2] + 1) + p.at[2], c, 0};
     }
 }
@@ -169,8 +169,8 @@ static void key_by_links(const level *top, abut_keyed *corners)
     for (size_t k = 0; k < top->links.count; k++) {
         const link *joint = &top->links.at[order[k].first];
         for (uint32_t c = 0; c < 4; c++) {
-            const uint32_t theirs = abut_sets_find(sets, 8 * joint->low + high_face[joint->axis][c]);
-            sets[abut_sets_find(sets, 8 * joint->high + low_face[joint->axis][c])] = theirs;
+            const uint32_t root = abut_sets_find(sets, 8 * joint->low + high_face[joint->axis][c]);
+            sets[abut_sets_find(sets, 8 * joint->high + low_face[joint->axis][c])] = root;
         }
     }
     for (uint32_t c = 0; c < 8 * top->pieces.count; c++)
@@ -181,7 +181,7 @@ static void make_mesh(sparse_grid *self, const level *top, bool ramified)
 {
     const size_t count = 8 * top->pieces.count;
     abut_keyed *corners = ABUT_SCRATCH(abut_keyed, count);
-    (ramified ? key_by_links : key_by_place)(top, corners);
+    (ramified ? key_by_links : key_by_position)(top, corners);
     abut_sort(corners, count);
 
     abut_topology *mesh = &self->grid.mesh;
@@ -189,11 +189,11 @@ static void make_mesh(sparse_grid *self, const level *top, bool ramified)
     *mesh = (abut_topology){.fill = fill};
     ABUT_RESIZE(mesh->elements[ABUT_HEXAHEDRON], count);
     for (size_t k = 0; k < count; k++) {
-        const piece *own = &top->pieces.at[corners[k].first / 8];
+        const piece *owner = &top->pieces.at[corners[k].first / 8];
         if (k == 0 || corners[k].key != corners[k - 1].key)
-            ABUT_PUSH(mesh->points, lattice_point(&top->lattice, corner_of(own->cell, corners[k].first % 8)));
+            ABUT_PUSH(mesh->points, lattice_point(&top->lattice, corner_of(owner->cell, corners[k].first % 8)));
         mesh->elements[ABUT_HEXAHEDRON].at[corners[k].first] = (uint32_t)mesh->points.count - 1;
-        fill[corners[k].first / 8] = own->weight;
+        fill[corners[k].first / 8] = owner->weight;
     }
     derive_lists(mesh);
 }
@@ -255,15 +255,15 @@ static bool init(abut_component *component)
 static uint32_t nearest_on_boundary(const level *finest, abut_vec3 point)
 {
     uint32_t nearest = 0;
-    float least = INFINITY; /* SOFA compares in single precision, and takes the first of a tie */
+    float best = INFINITY; /* SOFA compares in single precision, and takes the first of a tie */
     for (uint32_t p = 0; p < finest->pieces.count; p++) {
-        if (finest->pieces.at[p].filling != BOUNDARY)
+        if (finest->pieces.at[p].occupancy != BOUNDARY)
             continue;
         const abut_vec3 centre =
             abut_madd(lattice_point(&finest->lattice, finest->pieces.at[p].cell), 0.5, finest->lattice.spacing);
         const float distance = (float)abut_distance(centre, point);
-        nearest = distance < least ? p : nearest;
-        least = distance < least ? distance : least;
+        nearest = distance < best ? p : nearest;
+        best = distance < best ? distance : best;
     }
     return nearest;
 }
@@ -275,9 +275,9 @@ static bool embed(const void *data, const abut_vec3 *vertices, const abut_vec3 *
     (void)vertices;
     *map = empty_map(count);
     for (size_t i = 0; i < count; i++) {
-        place cell;
+        index3 cell;
         const bool inside = cell_at(&finest->lattice, lattice_coordinates(&finest->lattice, points[i]), &cell);
-        uint32_t found = inside ? finest->cell_of[cell_number(&finest->lattice, cell)] : ABUT_NONE;
+        uint32_t found = inside ? finest->cell_of[cell_index(&finest->lattice, cell)] : ABUT_NONE;
         found = found == ABUT_NONE ? nearest_on_boundary(finest, points[i]) : found;
         for (const level *at = finest; at < top; at++)
             found = at->pieces.at[found].parent;
@@ -287,8 +287,8 @@ static bool embed(const void *data, const abut_vec3 *vertices, const abut_vec3 *
         cell = top->pieces.at[found].cell;
         if (top != finest)
             cell_at(&top->lattice, at, &cell);
-        blend(map, i, ABUT_HEXAHEDRON, abut_topology_element(&self->grid.mesh, ABUT_HEXAHEDRON, found),
-              abut_sub(at, place_vector(cell)));
+        interpolate(map, i, ABUT_HEXAHEDRON, abut_topology_element(&self->grid.mesh, ABUT_HEXAHEDRON, found),
+                    abut_sub(at, index_vector(cell)));
     }
     return true;
 }

@@ -23,9 +23,10 @@ void derive_lists(abut_topology *mesh);
 bool embed_in_mesh(const void *self, const abut_vec3 *vertices, const abut_vec3 *points, size_t count, abut_map *map);
 bool embed_in_container(const void *self, const abut_vec3 *vertices, const abut_vec3 *points, size_t count,
                         abut_map *map);
-/* A map with room for eight terms to a point, which `blend` fills one point after another. */
+/* A map with capacity for eight terms per point, which `interpolate` fills in order of the points. */
 abut_map empty_map(size_t count);
-/* Gives a point the weights of its coordinates along the element's edges from corner 0. */
-void blend(abut_map *map, size_t point, abut_element kind, const uint32_t *corners, abut_vec3 at);
+/* Sets a point's shape-function weights from its local coordinates, which run along the element's edges from corner 0.
+ */
+void interpolate(abut_map *map, size_t point, abut_element kind, const uint32_t *corners, abut_vec3 at);
 
 #endif

@@ -1,8 +1,8 @@
-/* Which cells of a lattice a surface meets. */
+/* Voxelisation: which cells of a lattice a surface intersects or encloses. */
 #include "lattice.h"
 
 /* Whether a triangle meets the cube from -1/2 to 1/2, by separating axes (Akenine-Moller 2001). */
-static bool meets_cube(const abut_vec3 corners[3])
+static bool overlaps_cube(const abut_vec3 corners[3])
 {
     const abut_mat3 cube = abut_mat_uniform(1);
     const abut_vec3 sides[3] = {cube.x, cube.y, cube.z};
@@ -20,13 +20,13 @@ static bool meets_cube(const abut_vec3 corners[3])
     return true;
 }
 
-/* The cells from the one that holds the least of some points to the one that holds the greatest. */
-static lattice cells_around(const lattice *cells, const abut_vec3 *coordinates, size_t count, place *first)
+/* The block of cells that bounds some points. *first is its lowest cell. */
+static lattice cells_around(const lattice *cells, const abut_vec3 *coordinates, size_t count, index3 *first)
 {
-    place last = {{0, 0, 0}};
-    *first = (place){{UINT32_MAX, UINT32_MAX, UINT32_MAX}};
+    index3 last = {{0, 0, 0}};
+    *first = (index3){{UINT32_MAX, UINT32_MAX, UINT32_MAX}};
     for (size_t k = 0; k < count; k++) {
-        place cell;
+        index3 cell;
         cell_at(cells, coordinates[k], &cell);
         for (uint32_t axis = 0; axis < 3; axis++) {
             first->at[axis] = cell.at[axis] < first->at[axis] ? cell.at[axis] : first->at[axis];
@@ -37,49 +37,49 @@ static lattice cells_around(const lattice *cells, const abut_vec3 *coordinates, 
         .cells = {last.at[0] - first->at[0] + 1, last.at[1] - first->at[1] + 1, last.at[2] - first->at[2] + 1}};
 }
 
-static place moved(place from, place by)
+static index3 offset_by(index3 from, index3 by)
 {
-    return (place){{from.at[0] + by.at[0], from.at[1] + by.at[1], from.at[2] + by.at[2]}};
+    return (index3){{from.at[0] + by.at[0], from.at[1] + by.at[1], from.at[2] + by.at[2]}};
 }
 
 static void mark_triangle(const lattice *cells, const abut_vec3 corners[3], uint8_t *fill)
 {
-    place first;
+    index3 first;
     const lattice near = cells_around(cells, corners, 3, &first);
     for (size_t k = 0; k < lattice_size(&near); k++) {
-        const place cell = moved(first, cell_numbered(&near, k));
-        const abut_vec3 centre = abut_add(place_vector(cell), abut_vec(0.5, 0.5, 0.5));
-        uint8_t *own = &fill[cell_number(cells, cell)];
-        if (*own != BOUNDARY &&
-            meets_cube((const abut_vec3[]){abut_sub(corners[0], centre), abut_sub(corners[1], centre),
-                                           abut_sub(corners[2], centre)}))
-            *own = BOUNDARY;
+        const index3 cell = offset_by(first, cell_coords(&near, k));
+        const abut_vec3 centre = abut_add(index_vector(cell), abut_vec(0.5, 0.5, 0.5));
+        uint8_t *state = &fill[cell_index(cells, cell)];
+        if (*state != BOUNDARY &&
+            overlaps_cube((const abut_vec3[]){abut_sub(corners[0], centre), abut_sub(corners[1], centre),
+                                              abut_sub(corners[2], centre)}))
+            *state = BOUNDARY;
     }
 }
 
-/* Floods from the lattice's sides. */
+/* Flood-fills OUTSIDE from the lattice's sides. */
 static void mark_outside(const lattice *cells, uint8_t *fill)
 {
-    uint32_t *waiting = ABUT_SCRATCH(uint32_t, lattice_size(cells));
+    uint32_t *stack = ABUT_SCRATCH(uint32_t, lattice_size(cells));
     size_t count = 0;
     for (uint32_t number = 0; number < lattice_size(cells); number++) {
-        const place cell = cell_numbered(cells, number);
+        const index3 cell = cell_coords(cells, number);
         bool outer = false;
         for (uint32_t axis = 0; axis < 3; axis++)
             outer |= cell.at[axis] == 0 || cell.at[axis] + 1 == cells->cells[axis];
         if (outer && fill[number] == INSIDE) {
             fill[number] = OUTSIDE;
-            waiting[count++] = number;
+            stack[count++] = number;
         }
     }
     while (count > 0) {
-        const place cell = cell_numbered(cells, waiting[--count]);
+        const index3 cell = cell_coords(cells, stack[--count]);
         for (uint32_t k = 0; k < 6; k++) {
-            place next = cell;
+            index3 next = cell;
             next.at[k / 2] += k % 2 ? 1 : UINT32_MAX;
-            if (next.at[k / 2] < cells->cells[k / 2] && fill[cell_number(cells, next)] == INSIDE) {
-                fill[cell_number(cells, next)] = OUTSIDE;
-                waiting[count++] = (uint32_t)cell_number(cells, next);
+            if (next.at[k / 2] < cells->cells[k / 2] && fill[cell_index(cells, next)] == INSIDE) {
+                fill[cell_index(cells, next)] = OUTSIDE;
+                stack[count++] = (uint32_t)cell_index(cells, next);
             }
         }
     }
@@ -98,9 +98,9 @@ uint8_t *voxelise(const lattice *cells, const abut_topology *surface)
     uint8_t *fill = ABUT_SCRATCH_ZEROED(uint8_t, lattice_size(cells));
     const abut_vec3 *at = coordinates_of(cells, surface);
     for (size_t i = 0; i < surface->points.count; i++) {
-        place cell;
+        index3 cell;
         if (cell_at(cells, at[i], &cell))
-            fill[cell_number(cells, cell)] = BOUNDARY;
+            fill[cell_index(cells, cell)] = BOUNDARY;
     }
     for (abut_element kind = ABUT_TRIANGLE; kind <= ABUT_QUAD; kind++)
         for (size_t f = 0; f < abut_topology_count(surface, kind); f++) {
@@ -120,12 +120,12 @@ static void mark_pierced(const lattice *cells, abut_vec3 from, abut_vec3 to, uin
         for (uint32_t plane = first; plane < cells->cells[axis] && plane <= abut_max(start, end) && start != end;
              plane++) {
             const abut_vec3 hit = abut_lerp(from, to, (plane - start) / (end - start));
-            place cell;
+            index3 cell;
             if (!cell_at(cells,
                          abut_vec(axis == 0 ? plane : hit.x, axis == 1 ? plane : hit.y, axis == 2 ? plane : hit.z),
                          &cell))
                 continue;
-            faces[cell_number(cells, cell)] |= (uint8_t)(1U << axis);
+            faces[cell_index(cells, cell)] |= (uint8_t)(1U << axis);
         }
     }
 }

@@ -1,4 +1,4 @@
-/* What all finite elements share. They are evaluated in packs of four, one to a lane of the short vectors. */
+/* Helpers for all finite elements. Elements are evaluated in packs of four, one in each SIMD lane. */
 #ifndef PLUGINS_FORCES_ELASTICITY_ELEMENTS_H
 #define PLUGINS_FORCES_ELASTICITY_ELEMENTS_H
 
@@ -10,25 +10,25 @@ extern const abut_component_type tetrahedra_type, corotational_tetrahedra_type, 
     triangles_type, triangular_type;
 
 /* elements.c */
-/* Takes the state of a force field, which must hold particles. NULL after an error. */
+/* Attaches a force field to its state, which must hold particles. NULL after an error. */
 abut_state *elements_take_state(abut_component *component, abut_component *link);
-/* The elements of one kind in a topology, which keeps their corners. */
+/* A view of a topology's elements of one kind; the topology owns the corner indices. */
 abut_cells elements_of(const abut_topology *mesh, abut_element kind);
-/* Refuses a mesh with none of them, whose body would fall apart. */
+/* Refuses a mesh with no elements of the kind, since the body would fall apart. */
 bool elements_check_some(const abut_component *component, abut_cells cells);
-/* Twice the edge between two points, plus 1 if a is the higher, so that a block for (a, b) must be transposed. */
+/* Twice the index of edge (a, b) in the state's matrix, plus 1 if a > b, when the block must be transposed. */
 uint32_t elements_edge(abut_state *state, uint32_t a, uint32_t b);
-/* Warns of elements that have no size and are left out, or refuses them if all `count` are such. */
+/* Warns of degenerate elements, which are left out. It is an error if all `count` are degenerate. */
 void elements_report_flat(const abut_component *component, size_t flat, size_t first, size_t count);
 /* The volume of a tetrahedron or the area of a triangle, with its points at x; 0 if it is flat. */
 double simplex_size(const abut_cells *cells, size_t element, const abut_vec3 *x);
-/* The tetrahedra or triangles that are not flat at x, in rising order. It warns of the others. */
+/* The tetrahedra or triangles that are not degenerate at x, in ascending order. Warns of the others. */
 abut_indices simplices_with_size(const abut_component *component, const abut_cells *cells, const abut_vec3 *x);
 
 /* The corners at the ends of a tetrahedron's edges. The first three are those of a triangle. */
 static const uint8_t edge_ends[6][2] = {{0, 1}, {0, 2}, {1, 2}, {0, 3}, {1, 3}, {2, 3}};
 
-/* The points and the stiffness blocks of four tetrahedra or triangles. */
+/* The point indices and stiffness-block indices of four tetrahedra or triangles. */
 typedef struct simplex_indices {
     uint32_t corners[4][4]; /* by corner, then lane */
     uint32_t edges[6][4];   /* from elements_edge, in the order of edge_ends */

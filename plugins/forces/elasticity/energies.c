@@ -43,14 +43,14 @@ static void mooney_rivlin(const double *parameters, const invariants4 *at, energ
     const double4 inverse = 1 / at->j, log_j = double4_log(at->j), isochoric = double4_exp(-2.0 / 3 * log_j);
     const double4 by_i1 = c1 * isochoric, by_i2 = c2 * isochoric * isochoric;
     const double4 by_i1_j = -2.0 / 3 * by_i1 * inverse, by_i2_j = -4.0 / 3 * by_i2 * inverse;
-    const double4 first = at->i1 * by_i1_j, second = at->i2 * by_i2_j;
+    const double4 term1 = at->i1 * by_i1_j, term2 = at->i2 * by_i2_j;
     *derivatives =
         (energy_derivatives){.by_i1 = by_i1,
                              .by_i2 = by_i2,
-                             .by_j = first + second + bulk * log_j * inverse,
+                             .by_j = term1 + term2 + bulk * log_j * inverse,
                              .by_i1_j = by_i1_j,
                              .by_i2_j = by_i2_j,
-                             .by_j_j = (bulk * (1 - log_j) * inverse - 5.0 / 3 * first - 7.0 / 3 * second) * inverse};
+                             .by_j_j = (bulk * (1 - log_j) * inverse - 5.0 / 3 * term1 - 7.0 / 3 * term2) * inverse};
 }
 
 /* lambda/2 (tr E)^2 + mu tr E^2, with Green's strain E = (C - 1) / 2 */

@@ -9,7 +9,7 @@ typedef struct invariants4 {
     double4 i1, i2, j;
 } invariants4;
 
-/* In Pa. The second derivatives that are not listed are zero for every material. */
+/* Partial derivatives of the energy density, in Pa. Second derivatives not listed are zero for every material. */
 typedef struct energy_derivatives {
     double4 by_i1, by_i2, by_j;
     double4 by_i1_i1, by_i1_j, by_i2_j, by_j_j;
@@ -21,7 +21,7 @@ typedef struct strain_energy {
     const char *parameter_help; /* what `ParameterSet` holds, for messages */
     /* Reports parameters that make no stable material, and then returns false. */
     bool (*check)(const abut_component *component, const double *parameters);
-    /* For J > 0. */
+    /* Requires J > 0. */
     void (*differentiate)(const double *parameters, const invariants4 *at, energy_derivatives *derivatives);
 } strain_energy;
 

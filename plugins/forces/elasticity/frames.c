@@ -1,10 +1,9 @@
-/* Rotations from deformed elements. */
+/* Extracts the rotation of a deformed element, by polar decomposition or SVD. */
 #include "corotation.h"
 
 enum { MAX_POLAR_STEPS = 24, JACOBI_SWEEPS = 12 };
 
-/* Newton's iteration X <- (g X + X^-T / g) / 2, scaled by the Frobenius norms (Higham 1986).
- */
+/* Newton's iteration X <- (g X + X^-T / g) / 2, with Frobenius-norm scaling (Higham 1986). */
 void polar_factor(mat3x4 *matrix)
 {
     mat3x4 x = *matrix;
@@ -15,13 +14,13 @@ void polar_factor(mat3x4 *matrix)
             mat3x4_set_lane(&x, lane, nearest_rotation(mat3x4_lane(&x, lane)));
 
     for (uint32_t step = 0; step < MAX_POLAR_STEPS; step++) {
-        const mat3x4 other = cofactors(&x);
-        const double4 determinant = vec3x4_dot(x.x, other.x), own_square = mat3x4_square(&x);
+        const mat3x4 cofactor = cofactors(&x);
+        const double4 determinant = vec3x4_dot(x.x, cofactor.x), square = mat3x4_square(&x);
         const double4 gain =
-            double4_sqrt(double4_sqrt(mat3x4_square(&other) / (own_square * determinant * determinant)));
+            double4_sqrt(double4_sqrt(mat3x4_square(&cofactor) / (square * determinant * determinant)));
         const double4 a = 0.5 * gain, b = 0.5 / (gain * determinant);
-        x = (mat3x4){vec3x4_madd(vec3x4_scale(a, x.x), b, other.x), vec3x4_madd(vec3x4_scale(a, x.y), b, other.y),
-                     vec3x4_madd(vec3x4_scale(a, x.z), b, other.z)};
+        x = (mat3x4){vec3x4_madd(vec3x4_scale(a, x.x), b, cofactor.x), vec3x4_madd(vec3x4_scale(a, x.y), b, cofactor.y),
+                     vec3x4_madd(vec3x4_scale(a, x.z), b, cofactor.z)};
         /* No singular value is now below 1, so this is about twice the sum of their errors. */
         if (double4_at_most(mat3x4_square(&x), double4_all(3 + 1e-11)) == 0xfU)
             break;
@@ -29,7 +28,7 @@ void polar_factor(mat3x4 *matrix)
     *matrix = x;
 }
 
-static void turn_pair(abut_vec3 *p, abut_vec3 *q, double cosine, double sine)
+static void givens_rotate(abut_vec3 *p, abut_vec3 *q, double cosine, double sine)
 {
     const abut_vec3 old = *p;
     *p = abut_madd(abut_scale(cosine, old), -sine, *q);
@@ -44,8 +43,8 @@ abut_mat3 nearest_rotation(abut_mat3 matrix)
     for (uint32_t k = 0; k < 3 * JACOBI_SWEEPS; k++) {
         const uint32_t p = k % 3, q = (k + 1) % 3;
         const double angle = atan2(2 * abut_dot(u[p], u[q]), abut_square(u[q]) - abut_square(u[p])) / 2;
-        turn_pair(&u[p], &u[q], cos(angle), sin(angle));
-        turn_pair(&v[p], &v[q], cos(angle), sin(angle));
+        givens_rotate(&u[p], &u[q], cos(angle), sin(angle));
+        givens_rotate(&v[p], &v[q], cos(angle), sin(angle));
     }
     uint32_t longest = 0, shortest = 0;
     for (uint32_t k = 1; k < 3; k++) {

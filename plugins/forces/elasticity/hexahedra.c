@@ -1,11 +1,11 @@
-/* Trilinear hexahedra. Each keeps the 28 blocks between its corners, in its own frame. */
+/* Corotational trilinear hexahedra. Each stores the 28 stiffness blocks between its corners, in its own frame. */
 #include "corotation.h"
 
 enum { CORNERS = 8, PAIRS = 28 };
 
 typedef struct hexahedron_pack {
     uint32_t corners[CORNERS][4]; /* by corner, then lane */
-    uint32_t edges[PAIRS][4];     /* for each corner, with each later one */
+    uint32_t edges[PAIRS][4];     /* for each pair of corners a < b */
     vec3x4 rest[CORNERS];         /* from corner 0 */
     lame constants[4];
     mat3x4 blocks[PAIRS]; /* df/dx */
@@ -21,15 +21,14 @@ static abut_vec3 corner_signs(uint32_t k)
     return abut_vec(k % 4 == 1 || k % 4 == 2 ? 1 : -1, k % 4 >= 2 ? 1 : -1, k >= 4 ? 1 : -1);
 }
 
-/* Sets the gradients of the shape functions at one of the 2x2x2 Gauss points, and returns the volume that it stands
- * for. */
+/* Sets the shape-function gradients at one of the 2x2x2 Gauss points, and returns that point's share of the volume. */
 static double gauss_point(const vec3x4 shape[CORNERS], uint32_t lane, uint32_t point, abut_vec3 g[CORNERS])
 {
     const abut_vec3 at = abut_scale(1 / sqrt(3), corner_signs(point));
     abut_mat3 jacobian = abut_mat_uniform(0);
     for (uint32_t k = 0; k < CORNERS; k++) {
-        const abut_vec3 s = corner_signs(k), near = abut_add(abut_vec(1, 1, 1), abut_times(s, at));
-        g[k] = abut_scale(0.125, abut_times(s, abut_vec(near.y * near.z, near.z * near.x, near.x * near.y)));
+        const abut_vec3 s = corner_signs(k), basis = abut_add(abut_vec(1, 1, 1), abut_times(s, at));
+        g[k] = abut_scale(0.125, abut_times(s, abut_vec(basis.y * basis.z, basis.z * basis.x, basis.x * basis.y)));
         jacobian = abut_mat_madd(jacobian, 1, abut_mat_outer(vec3x4_lane(shape[k], lane), g[k]));
     }
     const abut_mat3 inverse = abut_mat_inverse(jacobian);
@@ -38,7 +37,7 @@ static double gauss_point(const vec3x4 shape[CORNERS], uint32_t lane, uint32_t p
     return fabs(abut_mat_determinant(jacobian));
 }
 
-/* Sets an element's blocks, and returns its volume. */
+/* Integrates an element's stiffness blocks, and returns its volume. */
 static double integrate_lane(hexahedron_pack *pack, const vec3x4 shape[CORNERS], uint32_t lane)
 {
     const lame constants = pack->constants[lane];
@@ -85,23 +84,23 @@ LANES_INLINE mat3x4 shape_in_frames(const hexahedra *self, const hexahedron_pack
 
 static void add_pack(const hexahedra *self, hexahedron_pack *pack, abut_vec3 *force, abut_mat3 *edge_blocks)
 {
-    vec3x4 moves[CORNERS], pushes[CORNERS] = {{{0}, {0}, {0}}};
-    const mat3x4 frames = shape_in_frames(self, pack, self->common.state->x, moves);
+    vec3x4 u[CORNERS], forces[CORNERS] = {{{0}, {0}, {0}}};
+    const mat3x4 frames = shape_in_frames(self, pack, self->common.state->x, u);
     for (uint32_t lane = 0; lane < 4 && self->common.follow_shape; lane++)
-        integrate_lane(pack, moves, lane);
+        integrate_lane(pack, u, lane);
     for (uint32_t k = 0; k < CORNERS; k++)
-        moves[k] = vec3x4_sub(moves[k], pack->rest[k]);
+        u[k] = vec3x4_sub(u[k], pack->rest[k]);
     for (uint32_t a = 0, pair = 0; a < CORNERS; a++)
         for (uint32_t b = a + 1; b < CORNERS; b++, pair++) {
             const mat3x4 *block = &pack->blocks[pair];
-            const vec3x4 apart = vec3x4_sub(moves[b], moves[a]);
-            pushes[a] = vec3x4_add(pushes[a], mat3x4_apply(block, apart));
-            pushes[b] = vec3x4_sub(pushes[b], mat3x4_apply_transposed(block, apart));
+            const vec3x4 du = vec3x4_sub(u[b], u[a]);
+            forces[a] = vec3x4_add(forces[a], mat3x4_apply(block, du));
+            forces[b] = vec3x4_sub(forces[b], mat3x4_apply_transposed(block, du));
             if (edge_blocks)
                 add_blocks(edge_blocks, pack->edges[pair], into_world(&frames, block));
         }
     for (uint32_t k = 0; k < CORNERS; k++)
-        vec3x4_add_at(force, pack->corners[k], mat3x4_apply(&frames, pushes[k]));
+        vec3x4_add_at(force, pack->corners[k], mat3x4_apply(&frames, forces[k]));
 }
 
 static void add_packs(void *data, size_t begin, size_t end)
@@ -174,7 +173,7 @@ static void fill_lane(const hexahedra *self, const abut_topology *mesh, size_t p
     const lame constants = elastic_constants(&self->common, element, packed->cells.count);
     const double fill = packing_is_padding(packed, p, lane) ? 0 : mesh->fill ? mesh->fill[element] : 1;
     pack->constants[lane] = (lame){fill * constants.lambda, fill * constants.mu};
-    /* Two corners at one point have a block of zeros. It goes to an edge of this element, which no other worker has. */
+    /* Coincident corners have a zero block. It is added at an edge of this element, so no other worker races on it. */
     for (uint32_t a = 0, pair = 0; a < CORNERS; a++) {
         pack->corners[a][lane] = corners[a];
         for (uint32_t b = a + 1; b < CORNERS; b++, pair++)

@@ -53,8 +53,8 @@ LANES_INLINE mat3x4 principal_block(const isotropic_hessian *hessian, vec3x4 a, 
 
 LANES_INLINE void add_stiffness(const hyperelastic_pack *pack, const isotropic_hessian *hessian, abut_mat3 *edge_blocks)
 {
-    const mat3x4 turned = mat3x4_mul_transposed(&hessian->v, &pack->gradients);
-    vec3x4 gradients[4] = {[1] = turned.x, turned.y, turned.z};
+    const mat3x4 rotated = mat3x4_mul_transposed(&hessian->v, &pack->gradients);
+    vec3x4 gradients[4] = {[1] = rotated.x, rotated.y, rotated.z};
     gradients[0] = minus_sum(gradients);
     for (uint32_t e = 0; e < 6; e++) {
         const mat3x4 block = principal_block(hessian, vec3x4_scale(-pack->volume, gradients[edge_ends[e][0]]),
@@ -72,7 +72,7 @@ static eigenvalue_filter filter_of(const hyperelastic *self)
     return self->recovering ? REFLECT_NEGATIVE : KEEP_NEGATIVE;
 }
 
-/* 1 if an element of these packs is crushed, or in a body that is recovering has not yet done so; otherwise 0. */
+/* 1 if an element of these packs is crushed or, while the body is recovering, is below RECOVERED; otherwise 0. */
 static double find_crushed(void *data, size_t begin, size_t end)
 {
     const hyperelastic *self = data;

@@ -1,10 +1,9 @@
-/* From a strain energy's derivatives by the invariants to those by the deformation gradient. */
+/* Converts a strain energy's derivatives by the invariants to derivatives by the deformation gradient. */
 #include "isotropic.h"
 
 /* Two stretches that differ by less count as equal, where a difference quotient would lose its digits. */
 #define EQUAL_STRETCHES 1e-5
-/* Bounds the stiffness against twist where an element is inverted as far as it is wide, and the true one is infinite.
- */
+/* Bounds the twist eigenvalue, which is infinite where two signed stretches sum to zero. */
 #define MIN_STRETCH_SUM 0.01
 
 /* The energy's first and second derivatives by three principal stretches. */
@@ -13,7 +12,7 @@ typedef struct principal_response {
     symmetric4 stiffness;
 } principal_response;
 
-/* Of the material's own energy, for positive stretches. */
+/* The response of the unmodified energy, for positive stretches. */
 LANES_INLINE principal_response respond_uncrushed(const isotropic_material *material, const double4 s[3])
 {
     const double4 squares[3] = {s[0] * s[0], s[1] * s[1], s[2] * s[2]};
@@ -41,19 +40,20 @@ LANES_INLINE principal_response respond_uncrushed(const isotropic_material *mate
     return response;
 }
 
-/* The slope of the stretch that the energy sees: 1 above CRUSHED, and falling evenly to 0 where an element is flat. */
+/* The derivative of `levelled`: 1 above CRUSHED, falling linearly to 0 where an element is flat. */
 LANES_INLINE double4 levelled_slope(double4 stretch)
 {
     return double4_min(double4_max(stretch * (1 / CRUSHED), double4_all(0)), double4_all(1));
 }
 
+/* The stretch that the material's energy is evaluated at. It levels off smoothly at CRUSHED / 2. */
 LANES_INLINE double4 levelled(double4 stretch)
 {
     const double4 slope = levelled_slope(stretch);
     return double4_max(stretch - CRUSHED, double4_all(0)) + CRUSHED / 2 * (1 + slope * slope);
 }
 
-/* For any signed stretches. */
+/* The response for any signed stretches, with levelling and the recovery spring. */
 LANES_INLINE principal_response respond(const isotropic_material *material, const double4 s[3])
 {
     const double4 zero = double4_all(0), spring = double4_all(material->recovery_stiffness);
@@ -94,8 +94,8 @@ LANES_INLINE bool invariants_exceed(const invariants4 *at, double bound)
     const double shift = bound * bound;
     const double4 trace = at->i1 - 3 * shift, minors = at->i2 - shift * (2 * at->i1 - 3 * shift);
     const double4 determinant = at->j * at->j - shift * (at->i2 - shift * (at->i1 - shift));
-    const double4 least = double4_min(double4_min(at->j, trace), double4_min(minors, determinant));
-    return double4_at_most(least, double4_all(0)) == 0;
+    const double4 smallest = double4_min(double4_min(at->j, trace), double4_min(minors, determinant));
+    return double4_at_most(smallest, double4_all(0)) == 0;
 }
 
 bool stretches_exceed(const mat3x4 *deformation, double bound)

@@ -13,23 +13,23 @@ const abut_attribute elastic_attributes[] = {
 const abut_topology *elastic_start(abut_component *component, abut_element kind)
 {
     elastic *self = component->self;
-    bool sound = (self->young.count > 0 && self->poisson.count > 0) ||
-                 abut_error(component, self->young.count > 0 ? "poissonRatio" : "youngModulus",
-                            "this list is empty; give it a value");
-    for (size_t k = 0; k < self->poisson.count && sound; k++)
+    bool ok = (self->young.count > 0 && self->poisson.count > 0) ||
+              abut_error(component, self->young.count > 0 ? "poissonRatio" : "youngModulus",
+                         "this list is empty; give it a value");
+    for (size_t k = 0; k < self->poisson.count && ok; k++)
         if (self->poisson.at[k] <= -1 || self->poisson.at[k] >= 0.5)
-            sound = abut_error(component, "poissonRatio",
-                               "poissonRatio is %g; write a value above -1 and below 0.5, such as 0.49",
-                               self->poisson.at[k]);
+            ok = abut_error(component, "poissonRatio",
+                            "poissonRatio is %g; write a value above -1 and below 0.5, such as 0.49",
+                            self->poisson.at[k]);
     self->state = elements_take_state(component, self->state_link);
-    if (!sound || !self->state)
+    if (!ok || !self->state)
         return NULL;
-    if (self->own_rest.count > 0 && self->own_rest.count != self->state->count) {
+    if (self->initial_points.count > 0 && self->initial_points.count != self->state->count) {
         abut_error(component, "initialPoints", "initialPoints has %zu points, but the state has %zu; give one for each",
-                   self->own_rest.count, self->state->count);
+                   self->initial_points.count, self->state->count);
         return NULL;
     }
-    self->rest_x = self->own_rest.count > 0 ? self->own_rest.at : self->state->rest_x;
+    self->rest_x = self->initial_points.count > 0 ? self->initial_points.at : self->state->rest_x;
     return abut_topology_need_with(component, self->topology_link, self->state, kind);
 }
 
@@ -50,7 +50,7 @@ bool elastic_check(const abut_component *component, abut_cells elements, size_t 
            check_list(component, "poissonRatio", elements.count, cells);
 }
 
-/* A list gives its values to equal runs of the elements. */
+/* An element's value from a list that divides the elements into equal runs; 1 if the list is empty. */
 static double value_for(const abut_reals *list, size_t element, size_t count)
 {
     return list->count > 0 ? list->at[element * list->count / count] : 1;

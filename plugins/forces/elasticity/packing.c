@@ -4,16 +4,16 @@
 #include <string.h>
 
 enum {
-    CHUNK_BLOCKS = 1536,    /* the stiffness blocks in one lane of a chunk, which stand for its work */
-    FEWEST_CHUNKS = 12,     /* a mesh with fewer is one chunk */
-    MAX_COLOURS = 64,       /* the bits of a set of colours. The last is for what is left, and is not shared */
-    CHUNKS_PER_COLOUR = 3,  /* with fewer, the order of the mesh is too scattered to be kept */
+    CHUNK_BLOCKS = 1536,    /* stiffness blocks in one lane of a chunk: a measure of its cost */
+    MIN_CHUNKS = 12,        /* a mesh with fewer is evaluated serially */
+    MAX_COLOURS = 64,       /* bits in a colour mask. The last colour takes the overflow, and runs serially */
+    CHUNKS_PER_COLOUR = 3,  /* with fewer, the elements are sorted spatially and coloured again */
     MORTON_CELLS = 1 << 20, /* along the longest side of the mesh */
 };
 
-static const uint32_t *corners_at(const packing *packed, size_t place)
+static const uint32_t *corners_at(const packing *packed, size_t slot)
 {
-    return packed->cells.corners + (size_t)packed->elements.at[place] * abut_corners(packed->cells.kind);
+    return packed->cells.corners + (size_t)packed->elements.at[slot] * abut_corners(packed->cells.kind);
 }
 
 static size_t chunk_count_of(const packing *packed)
@@ -21,11 +21,11 @@ static size_t chunk_count_of(const packing *packed)
     return (packed->pack_count + packed->chunk_size - 1) / packed->chunk_size;
 }
 
-/* Where a chunk starts among the elements, or the last one ends. */
+/* The index in `elements` of a chunk's first element, clamped to their count. */
 static size_t chunk_start(const packing *packed, size_t chunk)
 {
-    const size_t place = 4 * packed->chunk_size * chunk;
-    return place < packed->elements.count ? place : packed->elements.count;
+    const size_t slot = 4 * packed->chunk_size * chunk;
+    return slot < packed->elements.count ? slot : packed->elements.count;
 }
 
 /* Gives each chunk the lowest colour that none of its points has met yet, and returns how many colours there are. */
@@ -37,15 +37,15 @@ static size_t colour_chunks(const packing *packed, size_t point_count, uint32_t 
     for (size_t chunk = 0; chunk < chunk_count_of(packed); chunk++) {
         const size_t begin = chunk_start(packed, chunk), end = chunk_start(packed, chunk + 1);
         uint64_t taken = 0;
-        for (size_t place = begin; place < end; place++)
+        for (size_t slot = begin; slot < end; slot++)
             for (uint32_t k = 0; k < corner_count; k++)
-                taken |= colours_at[corners_at(packed, place)[k]];
+                taken |= colours_at[corners_at(packed, slot)[k]];
         uint32_t colour = 0;
         while (colour < MAX_COLOURS - 1 && (taken >> colour & 1U))
             colour++;
-        for (size_t place = begin; place < end; place++)
+        for (size_t slot = begin; slot < end; slot++)
             for (uint32_t k = 0; k < corner_count; k++)
-                colours_at[corners_at(packed, place)[k]] |= (uint64_t)1 << colour;
+                colours_at[corners_at(packed, slot)[k]] |= (uint64_t)1 << colour;
         colours[chunk] = colour;
         colour_count = colour < colour_count ? colour_count : colour + 1;
     }
@@ -62,15 +62,15 @@ static void sort_in_space(packing *packed, size_t point_count, const abut_vec3 *
     }
     const double extent = abut_max_coordinate(abut_sub(high, low));
     abut_keyed *keys = ABUT_SCRATCH_ZEROED(abut_keyed, packed->elements.count);
-    for (size_t place = 0; place < packed->elements.count; place++) {
-        const abut_vec3 offset = abut_sub(x[corners_at(packed, place)[0]], low);
-        keys[place].first = packed->elements.at[place];
+    for (size_t slot = 0; slot < packed->elements.count; slot++) {
+        const abut_vec3 offset = abut_sub(x[corners_at(packed, slot)[0]], low);
+        keys[slot].first = packed->elements.at[slot];
         for (uint32_t axis = 0; axis < 3 && extent > 0; axis++)
-            keys[place].key |= abut_morton((uint32_t)(abut_along(offset, axis) / extent * MORTON_CELLS), axis);
+            keys[slot].key |= abut_morton((uint32_t)(abut_along(offset, axis) / extent * MORTON_CELLS), axis);
     }
     abut_sort(keys, packed->elements.count);
-    for (size_t place = 0; place < packed->elements.count; place++)
-        packed->elements.at[place] = keys[place].first;
+    for (size_t slot = 0; slot < packed->elements.count; slot++)
+        packed->elements.at[slot] = keys[slot].first;
 }
 
 /* The chunks in their own order, except that each is brought forward ahead of those of later colours that it touches.
@@ -86,14 +86,14 @@ static uint32_t *order_for_one_worker(const packing *packed, size_t point_count)
         const uint32_t chunk = packed->chunks.members[rank];
         const size_t begin = chunk_start(packed, chunk), end = chunk_start(packed, chunk + 1);
         uint32_t deadline = chunk;
-        for (size_t place = begin; place < end; place++)
+        for (size_t slot = begin; slot < end; slot++)
             for (uint32_t k = 0; k < corner_count; k++) {
-                const uint32_t at_point = deadline_at[corners_at(packed, place)[k]];
+                const uint32_t at_point = deadline_at[corners_at(packed, slot)[k]];
                 deadline = at_point < deadline ? at_point : deadline;
             }
-        for (size_t place = begin; place < end; place++)
+        for (size_t slot = begin; slot < end; slot++)
             for (uint32_t k = 0; k < corner_count; k++)
-                deadline_at[corners_at(packed, place)[k]] = deadline;
+                deadline_at[corners_at(packed, slot)[k]] = deadline;
         keys[rank] = (abut_keyed){.key = deadline, .first = chunk};
     }
     abut_sort(keys, chunk_count);
@@ -110,7 +110,7 @@ packing packing_make(abut_cells cells, abut_indices elements, size_t point_count
                       .pack_count = (elements.count + 3) / 4,
                       .chunk_size = CHUNK_BLOCKS / (corner_count * (corner_count - 1) / 2)};
     const size_t chunk_count = chunk_count_of(&packed);
-    if (chunk_count < FEWEST_CHUNKS)
+    if (chunk_count < MIN_CHUNKS)
         return packed;
 
     uint32_t *colours = ABUT_SCRATCH(uint32_t, chunk_count);

@@ -9,16 +9,16 @@
 #include <abut/abut.h>
 
 typedef struct packing {
-    abut_cells cells;      /* all the field's elements, as the mesh numbers them */
-    abut_indices elements; /* those that act, in the order of the packs and their lanes */
+    abut_cells cells;      /* all the field's elements, in mesh order */
+    abut_indices elements; /* the active elements, by pack and then lane */
     size_t pack_count;
     size_t chunk_size; /* in packs */
     size_t colour_count;
     abut_buckets chunks;    /* by colour */
-    uint32_t *serial_order; /* of the chunks, for a lone worker. It gives the same sums with fewer cache misses */
+    uint32_t *serial_order; /* chunk order for a single worker: the same sums with fewer cache misses */
 } packing;
 
-/* Takes over the list of elements. Unless x is NULL, it may reorder them so that each chunk is compact there. */
+/* Takes ownership of `elements`. Unless x is NULL, it may sort them so that each chunk is spatially compact at x. */
 packing packing_make(abut_cells cells, abut_indices elements, size_t point_count, const abut_vec3 *x);
 /* Calls the task on ranges of packs that cover them all, from several workers if the mesh is large. */
 void packing_for_each(const packing *packed, abut_task *task, void *data);
@@ -43,7 +43,7 @@ typedef struct assembly {
 
 /* The mean Cauchy stress of the element in each lane of a pack, in Pa. */
 typedef void pack_stress(const void *field, size_t pack, abut_mat3 cauchy[4]);
-/* Does the work of a force field's `stress`. Elements that do not act have none. */
+/* Implements a force field's `stress`. Inactive elements get zero. */
 abut_cells packing_stress(const packing *packed, pack_stress *stress_of, const void *field, abut_mat3 *cauchy);
 
 #endif

@@ -63,7 +63,7 @@ void simplices_start(abut_component *component, abut_cells cells)
 {
     simplices *self = component->self;
     elastic *common = &self->common;
-    const bool plastic = self->most_plastic > 0; /* checkpoints hold its strain in the order of the mesh */
+    const bool plastic = self->max_plastic > 0; /* checkpoints hold its strain in the order of the mesh */
     self->corner_count = abut_corners(cells.kind);
     common->packed = packing_make(cells, simplices_with_size(component, &cells, common->rest_x), common->state->count,
                                   plastic ? NULL : common->rest_x);
@@ -97,7 +97,7 @@ LANES_INLINE double4 strain_square(const strain4 *strain)
 }
 
 /* Muller and Gross's plasticity: past the yield, a part of the elastic strain becomes plastic. */
-static void flow(const simplices *self, size_t p, strain4 strain)
+static void plastic_flow(const simplices *self, size_t p, strain4 strain)
 {
     const mat3x4 *rest = &self->packs[p].rest;
     const double4 scale = vec3x4_dot(rest->x, vec3x4_cross(rest->y, rest->z));
@@ -108,16 +108,16 @@ static void flow(const simplices *self, size_t p, strain4 strain)
     const double4 rate = double4_select(yields, double4_all(self->creep), double4_all(0));
     for (uint32_t k = 0; k < 6; k++)
         plastic->at[k] += rate * elastic_part.at[k];
-    const double4 kept =
-        double4_min(double4_all(1), self->most_plastic / double4_sqrt(scale * scale * strain_square(plastic) + 1e-300));
+    const double4 limit =
+        double4_min(double4_all(1), self->max_plastic / double4_sqrt(scale * scale * strain_square(plastic) + 1e-300));
     for (uint32_t k = 0; k < 6; k++)
-        plastic->at[k] *= kept;
+        plastic->at[k] *= limit;
 }
 
-LANES_INLINE strain4 strain_of(const mat3x4 *moves, const mat3x4 *g)
+LANES_INLINE strain4 strain_of(const mat3x4 *u, const mat3x4 *g)
 {
     const mat3x4 rows = mat3x4_transpose(*g);
-    const vec3x4 x = mat3x4_apply(moves, rows.x), y = mat3x4_apply(moves, rows.y), z = mat3x4_apply(moves, rows.z);
+    const vec3x4 x = mat3x4_apply(u, rows.x), y = mat3x4_apply(u, rows.y), z = mat3x4_apply(u, rows.z);
     return (strain4){{x.x, y.y, z.z, x.y + y.x, y.z + z.y, z.x + x.z}};
 }
 
@@ -139,28 +139,27 @@ LANES_INLINE mat3x4 block_between(const simplex_pack *pack, vec3x4 a, vec3x4 b, 
     return block;
 }
 
-/* The tensile part of a triangle's stress, which is given with the opposite sign. It resists motion out of the plane.
- */
+/* The tensile part of a triangle's stress, which resists motion out of the plane. `stress` is passed negated. */
 LANES_INLINE mat3x4 tension_of(const mat3x4 *stress)
 {
     const double4 zero = double4_all(0), mean = -0.5 * (stress->x.x + stress->y.y),
                   half = -0.5 * (stress->x.x - stress->y.y), shear = -stress->x.y;
     const double4 radius = double4_sqrt(half * half + shear * shear + 1e-300);
-    const double4 greater = double4_max(zero, mean + radius), lesser = double4_max(zero, mean - radius);
-    const double4 middle = 0.5 * (greater + lesser), part = 0.5 * (greater - lesser) / radius;
+    const double4 major = double4_max(zero, mean + radius), minor = double4_max(zero, mean - radius);
+    const double4 middle = 0.5 * (major + minor), part = 0.5 * (major - minor) / radius;
     return (mat3x4){
         {middle + part * half, part * shear, zero}, {part * shear, middle - part * half, zero}, {zero, zero, zero}};
 }
 
-/* Four elements as they are now. */
+/* The current deformation of four elements. */
 typedef struct deformed_pack {
     mat3x4 frames;
     mat3x4 gradients; /* of the shape functions, in those frames */
-    strain4 strain;   /* likewise, and with its plastic part */
+    strain4 strain;   /* the total strain, elastic and plastic, in those frames */
 } deformed_pack;
 
 /* Whether the frames follow the elements. Those of triangles may stay as at rest. */
-LANES_INLINE bool frames_turn(const simplices *self, uint32_t corner_count)
+LANES_INLINE bool frames_rotate(const simplices *self, uint32_t corner_count)
 {
     return corner_count == 4 || self->common.method == LARGE;
 }
@@ -169,25 +168,25 @@ LANES_INLINE deformed_pack deform(const simplices *self, size_t p, uint32_t corn
 {
     const simplex_pack *pack = &self->packs[p];
     const mat3x4 edges = edges_of(&pack->indices, self->common.state->x, corner_count);
-    const bool turns = frames_turn(self, corner_count);
-    const mat3x4 defining = turns ? edges : edges_of(&pack->indices, self->common.rest_x, corner_count);
+    const bool rotates = frames_rotate(self, corner_count);
+    const mat3x4 defining = rotates ? edges : edges_of(&pack->indices, self->common.rest_x, corner_count);
     mat3x4 frames = frames_of(corner_count == 3 ? LARGE : self->common.method, &defining);
     if (self->rest_frames)
         rescue_inverted(self, p, &edges, &frames);
 
     const mat3x4 shape = mat3x4_mul_transposed(&frames, &edges);
-    const mat3x4 moves = {vec3x4_sub(shape.x, pack->rest.x), vec3x4_sub(shape.y, pack->rest.y),
-                          vec3x4_sub(shape.z, pack->rest.z)};
+    const mat3x4 u = {vec3x4_sub(shape.x, pack->rest.x), vec3x4_sub(shape.y, pack->rest.y),
+                      vec3x4_sub(shape.z, pack->rest.z)};
     mat3x4 g = pack->gradients;
     if (self->common.follow_shape) { /* over the deformed area of a triangle, but the rest volume of a tetrahedron */
         double4 determinant;
         g = scaled_gradients(shape, corner_count, &determinant);
         const vec3x4 normal = vec3x4_cross(shape.x, shape.y);
         g = divided(g, corner_count == 4 ? vec3x4_dot(pack->rest.x, vec3x4_cross(pack->rest.y, pack->rest.z))
-                       : turns           ? determinant
+                       : rotates         ? determinant
                                          : double4_sqrt(vec3x4_dot(normal, normal)));
     }
-    return (deformed_pack){frames, g, strain_of(&moves, &g)};
+    return (deformed_pack){frames, g, strain_of(&u, &g)};
 }
 
 /* Hooke's law on the elastic part of the strain. The result is the stress in each element's frame, times minus its
@@ -210,34 +209,34 @@ LANES_INLINE void add_pack(const simplices *self, size_t p, uint32_t corner_coun
 {
     const simplex_pack *pack = &self->packs[p];
     const deformed_pack now = deform(self, p, corner_count);
-    /* SOFA lets it flow at each evaluation. Under Newton's method it does so once a step, with no force asked for. */
+    /* SOFA applies plastic flow at each evaluation. Under Newton's method it runs once a step, with `force` NULL. */
     const bool by_newton = abut_state_newton_step(self->common.state) > 0;
     if (self->plastic && (!by_newton || !force))
-        flow(self, p, now.strain);
+        plastic_flow(self, p, now.strain);
     if (!force)
         return;
     const mat3x4 frames = now.frames, g = now.gradients, stress = hookes_law(self, p, now.strain, corner_count);
-    vec3x4 pushes[4] = {[1] = mat3x4_apply(&frames, mat3x4_apply(&stress, g.x)),
+    vec3x4 forces[4] = {[1] = mat3x4_apply(&frames, mat3x4_apply(&stress, g.x)),
                         mat3x4_apply(&frames, mat3x4_apply(&stress, g.y))};
-    vec3x4 turned[4] = {[1] = mat3x4_apply(&frames, g.x), mat3x4_apply(&frames, g.y)};
+    vec3x4 rotated[4] = {[1] = mat3x4_apply(&frames, g.x), mat3x4_apply(&frames, g.y)};
     if (corner_count == 4) {
-        pushes[3] = mat3x4_apply(&frames, mat3x4_apply(&stress, g.z));
-        turned[3] = mat3x4_apply(&frames, g.z);
+        forces[3] = mat3x4_apply(&frames, mat3x4_apply(&stress, g.z));
+        rotated[3] = mat3x4_apply(&frames, g.z);
     }
-    pushes[0] = minus_sum(pushes);
-    turned[0] = minus_sum(turned);
+    forces[0] = minus_sum(forces);
+    rotated[0] = minus_sum(rotated);
 #pragma GCC unroll 4
     for (uint32_t k = 0; k < corner_count; k++)
-        vec3x4_add_at(force, pack->indices.corners[k], pushes[k]);
+        vec3x4_add_at(force, pack->indices.corners[k], forces[k]);
     if (!edge_blocks)
         return;
-    const bool geometric = corner_count == 3 && by_newton && frames_turn(self, corner_count);
+    const bool geometric = corner_count == 3 && by_newton && frames_rotate(self, corner_count);
     const mat3x4 tension = geometric ? tension_of(&stress) : stress;
     const vec3x4 slopes[3] = {vec3x4_scale(double4_all(-1), vec3x4_add(g.x, g.y)), g.x, g.y};
 #pragma GCC unroll 6
     for (uint32_t k = 0; k < corner_count * (corner_count - 1) / 2; k++) {
         const uint32_t a = edge_ends[k][0], b = edge_ends[k][1];
-        mat3x4 block = block_between(pack, turned[a], turned[b], corner_count == 3 ? &frames.z : NULL);
+        mat3x4 block = block_between(pack, rotated[a], rotated[b], corner_count == 3 ? &frames.z : NULL);
         if (geometric) {
             const vec3x4 n = frames.z,
                          pull = vec3x4_scale(-vec3x4_dot(slopes[a], mat3x4_apply(&tension, slopes[b])), n);

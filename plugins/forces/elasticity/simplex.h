@@ -7,17 +7,17 @@
 /* Four elements. Vectors are in each one's own frame, and belong to corners 1 to 3. */
 typedef struct simplex_pack {
     simplex_indices indices;
-    mat3x4 rest;        /* from corner 0 */
+    mat3x4 rest;        /* edges from corner 0, at rest */
     mat3x4 gradients;   /* of the shape functions */
     double4 lambda, mu; /* times the element's size */
 } simplex_pack;
 
-/* xx, yy, zz, and the full shears xy, yz, zx. */
+/* Voigt notation: xx, yy, zz, and the engineering shears xy, yz, zx. */
 typedef struct strain4 {
     double4 at[6];
 } strain4;
 
-/* A component's struct starts with this. */
+/* The struct of each force field of tetrahedra or triangles. */
 typedef struct simplices {
     elastic common;
     uint32_t corner_count;
@@ -28,12 +28,12 @@ typedef struct simplices {
     bool plane_strain;
 
     /* For tetrahedra. As in SOFA, the thresholds are for the strain times six times the volume. */
-    double yield, most_plastic, creep;
+    double yield, max_plastic, creep;
     strain4 *plastic;    /* for each pack; NULL if there is no plasticity */
     mat3x4 *rest_frames; /* for each pack; only for SVD */
 } simplices;
 
-/* Makes the packs of a field whose attributes and state are set. It borrows the corners. */
+/* Builds the packs of a field whose attributes and state are set. The field borrows the corners of `cells`. */
 void simplices_start(abut_component *component, abut_cells cells);
 
 extern const abut_force simplex_functions;

@@ -1,10 +1,10 @@
 /* The force fields that are made of tetrahedra or of triangles. */
 #include "simplex.h"
 
-/* `whole` is the kind of element that `cells` were split from, or their own. */
-static bool start_on(abut_component *component, const abut_topology *mesh, abut_element whole, abut_cells cells)
+/* `source` is the kind of element that `cells` were split from, or their own kind. */
+static bool start_on(abut_component *component, const abut_topology *mesh, abut_element source, abut_cells cells)
 {
-    if (!elastic_check(component, cells, abut_topology_count(mesh, whole)))
+    if (!elastic_check(component, cells, abut_topology_count(mesh, source)))
         return false;
     simplices_start(component, cells);
     return true;
@@ -58,7 +58,7 @@ static const abut_attribute tetrahedra_attributes[] = {
     METHOD("small large polar svd", "Each element's frame: none; along its first edges; by polar decomposition; or "
                                     "that, safe when it turns inside out"),
     {.include = solid_attributes},
-    {"plasticMaxThreshold", ABUT_FIELD(simplices, most_plastic), "0", "m^3",
+    {"plasticMaxThreshold", ABUT_FIELD(simplices, max_plastic), "0", "m^3",
      "The most plastic strain, times six times an element's volume; 0 for none", .flags = ABUT_NOT_NEGATIVE},
     {"plasticYieldThreshold", ABUT_FIELD(simplices, yield), "1e-4", "m^3", "Likewise, the strain above which it flows",
      .flags = ABUT_NOT_NEGATIVE},
@@ -81,14 +81,15 @@ static const abut_attribute triangular_attributes[] = {
 
 static const abut_attribute triangle_attributes[] = {
     {.include = triangular_attributes},
-    {"initialPoints", ABUT_FIELD(simplices, common.own_rest), NULL, "m", "The shape at rest; by default the state's"},
+    {"initialPoints", ABUT_FIELD(simplices, common.initial_points), NULL, "m",
+     "The shape at rest; by default the state's"},
     {"thickness", ABUT_FIELD(simplices, thickness), "1", "m", "Of the sheet", .flags = ABUT_POSITIVE},
     {"planeStrain", ABUT_FIELD(simplices, plane_strain), "0", NULL,
      "The thickness cannot change; otherwise it is free"},
     {0},
 };
 
-/* In packs of four elements. */
+/* Saves or restores the plastic strain, in packs of four elements. */
 static void keep_plastic(abut_component *component, abut_archive *archive)
 {
     const simplices *self = component->self;

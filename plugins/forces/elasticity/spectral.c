@@ -3,7 +3,7 @@
 
 enum { MAX_SWEEPS = 12 };
 
-/* Entries off the diagonal count as zero below this part of the diagonal. */
+/* Off-diagonal entries count as zero below this fraction of the diagonal. */
 #define NEGLIGIBLE 1e-13
 
 /* Rotates about one axis so that the entry between the two others vanishes. */
@@ -56,8 +56,7 @@ LANES_INLINE void order_pair(double4 values[3], vec3x4 vectors[3], uint32_t p, u
     vectors[q] = vec3x4_select(swap, vec3x4_scale(double4_all(-1), vector), vectors[q]);
 }
 
-/* The first two left singular vectors of a matrix that takes everything to a line or a point, and so leaves a choice.
- */
+/* Picks the first two left singular vectors of a matrix of rank 0 or 1, for which they are not unique. */
 static void choose_left_vectors(signed_svd4 *svd, const mat3x4 *images, uint32_t lane)
 {
     const abut_vec3 longest = vec3x4_lane(images->x, lane);
@@ -110,6 +109,6 @@ void filter_eigenvalues(symmetric4 *matrix, eigenvalue_filter filter)
     diagonalise(matrix, v);
     for (uint32_t k = 0; k < 3; k++)
         matrix->diagonal[k] = filter_eigenvalue(matrix->diagonal[k], filter);
-    const mat3x4 vectors = {v[0], v[1], v[2]}, whole = mat3x4_compose(&vectors, matrix->diagonal, &vectors);
-    *matrix = (symmetric4){{whole.x.x, whole.y.y, whole.z.z}, {whole.y.z, whole.z.x, whole.x.y}};
+    const mat3x4 vectors = {v[0], v[1], v[2]}, filtered = mat3x4_compose(&vectors, matrix->diagonal, &vectors);
+    *matrix = (symmetric4){{filtered.x.x, filtered.y.y, filtered.z.z}, {filtered.y.z, filtered.z.x, filtered.x.y}};
 }

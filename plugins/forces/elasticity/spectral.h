@@ -16,7 +16,7 @@ typedef struct signed_svd4 {
     double4 values[3];
 } signed_svd4;
 
-/* Any matrix has one, even if it is flat or zero. */
+/* Works for any matrix, even a singular or zero one. */
 void signed_svd(const mat3x4 *matrix, signed_svd4 *svd);
 
 /* What becomes of a matrix's negative eigenvalues. */

@@ -1,10 +1,10 @@
-/* Forces that never change. */
+/* ConstantForceField: constant forces and torques on chosen points. */
 #include "loads.h"
 
 typedef struct constant_force {
     abut_component *link;
     abut_indices indices;
-    abut_reals each, total;
+    abut_reals forces, total;
     bool from_end;
     abut_state *state;
 } constant_force;
@@ -14,10 +14,10 @@ static void add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiff
     const constant_force *self = data;
     const abut_state *state = self->state;
     const abut_layout layout = abut_layout_of(state);
-    const size_t width = abut_rate_width(layout), stride = self->each.count == width ? 0 : width;
+    const size_t width = abut_rate_width(layout), stride = self->forces.count == width ? 0 : width;
     (void)stiffness;
     for (size_t k = 0; k < self->indices.count; k++) {
-        const double *at = self->each.at + k * stride;
+        const double *at = self->forces.at + k * stride;
         abut_vec3 *slot = &force[self->from_end ? state->count - 1 - self->indices.at[k] : self->indices.at[k]];
         *slot = abut_add(*slot, abut_layout_linear(layout, at));
         if (state->rigid)
@@ -32,17 +32,17 @@ static bool constant_finish(abut_component *component)
     if (!self->state || !choose_points(component, "indices", self->state))
         return false;
     const size_t width = abut_rate_width(abut_layout_of(self->state)), points = self->indices.count;
-    if (self->each.count > 0 && self->total.count > 0)
+    if (self->forces.count > 0 && self->total.count > 0)
         abut_warn(component, "totalForce", "totalForce has no effect beside forces; keep one of them");
-    if (self->each.count > 0)
-        return self->each.count == width || self->each.count == width * points ||
+    if (self->forces.count > 0)
+        return self->forces.count == width || self->forces.count == width * points ||
                abut_error(component, "forces", "forces has %zu numbers; write %zu, once or for each of the %zu points",
-                          self->each.count, width, points);
+                          self->forces.count, width, points);
     if (self->total.count != width)
         return abut_error(component, "totalForce", "it needs a force; write %zu numbers in totalForce, or in forces",
                           width);
     for (size_t k = 0; k < width; k++)
-        ABUT_PUSH(self->each, self->total.at[k] / (double)(points > 0 ? points : 1));
+        ABUT_PUSH(self->forces, self->total.at[k] / (double)(points > 0 ? points : 1));
     return true;
 }
 
@@ -50,8 +50,8 @@ static const abut_attribute constant_attributes[] = {
     {"indices", ABUT_FIELD(constant_force, indices), NULL, NULL, "The points; by default all", .flags = ABUT_ONLY_2015,
      .old_names = "points"},
     {"indexFromEnd", ABUT_FIELD(constant_force, from_end), "0", NULL, "Count them from the last"},
-    {"forces", ABUT_FIELD(constant_force, each), NULL, "N", "Once or for each point; for a frame, followed by a torque",
-     .old_names = "force"},
+    {"forces", ABUT_FIELD(constant_force, forces), NULL, "N",
+     "Once or for each point; for a frame, followed by a torque", .old_names = "force"},
     {"totalForce", ABUT_FIELD(constant_force, total), NULL, "N", "Instead, one to share among the points"},
     ABUT_INCLUDE(abut_state_link_attributes, constant_force, link),
     {0},

@@ -13,13 +13,13 @@ typedef struct gravity {
     abut_vec3 acceleration;
 } gravity;
 
-/* In finish, where those of outer nodes are sure to come first. */
+/* Runs in `finish`, so that an outer node's Gravity is always applied before an inner node's. */
 static bool gravity_finish(abut_component *component)
 {
-    const abut_components *beside = &component->node->components;
-    for (size_t k = beside->count - 1; beside->at[k] != component; k--)
-        if (beside->at[k]->type == component->type) {
-            abut_warn(component, NULL, "it has no effect, since %s follows it; keep one", abut_path(beside->at[k]));
+    const abut_components *siblings = &component->node->components;
+    for (size_t k = siblings->count - 1; siblings->at[k] != component; k--)
+        if (siblings->at[k]->type == component->type) {
+            abut_warn(component, NULL, "it has no effect, since %s follows it; keep one", abut_path(siblings->at[k]));
             break;
         }
     set_gravity(component->node, ((const gravity *)component->self)->acceleration);

@@ -1,4 +1,4 @@
-/* Forces that tie a state to the world. */
+/* External loads on a state. */
 #ifndef PLUGINS_FORCES_LOADS_LOADS_H
 #define PLUGINS_FORCES_LOADS_LOADS_H
 
@@ -6,7 +6,7 @@
 
 extern const abut_component_type gravity_type, constant_force_type, plane_type, sphere_type, rest_springs_type;
 
-/* points.c. An empty list of indices stands for all points. Checks the list, or fills it. */
+/* points.c: checks a list attribute of point indices. An empty list is filled with all the state's points. */
 bool choose_points(const abut_component *component, const char *attribute, const abut_state *state);
 
 #endif

@@ -1,21 +1,21 @@
-/* A plane and a sphere that push points out, with no collision pipeline. The damping acts on the whole
- * velocity, and grows with the depth. */
+/* Penalty forces from a plane or a sphere, with no collision pipeline. The damping acts on the whole velocity, and
+ * grows with the penetration depth. */
 #include "loads.h"
 
 typedef struct obstacle {
     abut_component *link;
     double stiffness, damping;
-    bool both_sides;
+    bool bilateral;
     abut_reals range;
     abut_vec3 normal, centre;
-    double offset, radius, most_force;
+    double offset, radius, max_force;
     abut_state *state;
     size_t begin, end;
 } obstacle;
 
-/* The force at a height above the surface. It adds the damper's share to the stiffness, unless that is NULL. */
-static abut_vec3 push_out(const obstacle *self, size_t point, double height, abut_vec3 normal,
-                          const abut_stiffness *stiffness)
+/* The penalty force at a signed height above the surface. Adds the damper's implicit part to `stiffness`, if given. */
+static abut_vec3 penalty(const obstacle *self, size_t point, double height, abut_vec3 normal,
+                         const abut_stiffness *stiffness)
 {
     const abut_state *state = self->state;
     const abut_damper damper =
@@ -31,12 +31,11 @@ static void plane_add(void *data, abut_vec3 *force, const abut_stiffness *stiffn
     const obstacle *self = data;
     for (size_t i = self->begin; i < self->end; i++) {
         const double height = abut_dot(self->state->x[i], self->normal) - self->offset;
-        if (height >= 0 && !self->both_sides)
+        if (height >= 0 && !self->bilateral)
             continue;
-        const abut_vec3 push = push_out(self, i, height, self->normal, stiffness);
-        const double size = abut_length(push);
-        force[i] =
-            abut_madd(force[i], self->most_force > 0 && size > self->most_force ? self->most_force / size : 1, push);
+        const abut_vec3 f = penalty(self, i, height, self->normal, stiffness);
+        const double size = abut_length(f);
+        force[i] = abut_madd(force[i], self->max_force > 0 && size > self->max_force ? self->max_force / size : 1, f);
         if (stiffness)
             stiffness->own[i] =
                 abut_mat_madd(stiffness->own[i], -self->stiffness, abut_mat_outer(self->normal, self->normal));
@@ -49,11 +48,11 @@ static void sphere_add(void *data, abut_vec3 *force, const abut_stiffness *stiff
     for (size_t i = self->begin; i < self->end; i++) {
         const abut_vec3 from_centre = abut_sub(self->state->x[i], self->centre);
         const double length = abut_length(from_centre);
-        if ((length >= self->radius && !self->both_sides) || length <= 1e-9 * self->radius)
+        if ((length >= self->radius && !self->bilateral) || length <= 1e-9 * self->radius)
             continue;
         const abut_vec3 normal = abut_scale(1 / length, from_centre);
         const double ratio = self->radius / length;
-        force[i] = abut_add(force[i], push_out(self, i, length - self->radius, normal, stiffness));
+        force[i] = abut_add(force[i], penalty(self, i, length - self->radius, normal, stiffness));
         if (stiffness)
             stiffness->own[i] =
                 abut_mat_madd(stiffness->own[i], -self->stiffness,
@@ -101,7 +100,7 @@ static const abut_attribute common_attributes[] = {
     {"stiffness", ABUT_FIELD(obstacle, stiffness), "500", "N/m", "For each point", .flags = ABUT_NOT_NEGATIVE},
     {"damping", ABUT_FIELD(obstacle, damping), "5", "N s/m^2", "For each point and unit of depth",
      .flags = ABUT_NOT_NEGATIVE},
-    {"bilateral", ABUT_FIELD(obstacle, both_sides), "0", NULL, "Also pull points that are outside"},
+    {"bilateral", ABUT_FIELD(obstacle, bilateral), "0", NULL, "Also pull points that are outside"},
     {"localRange", ABUT_FIELD(obstacle, range), "-1 -1", NULL, "The first and the last point that it acts on"},
     ABUT_INCLUDE(abut_state_link_attributes, obstacle, link),
     {0},
@@ -110,7 +109,7 @@ static const abut_attribute common_attributes[] = {
 static const abut_attribute plane_attributes[] = {
     {"normal", ABUT_FIELD(obstacle, normal), "0 1 0", NULL, "Points outwards; of any length"},
     {"d", ABUT_FIELD(obstacle, offset), "0", "m", "The plane is where normal . x = d"},
-    {"maxForce", ABUT_FIELD(obstacle, most_force), "0", "N", "Unless 0, the most on any point",
+    {"maxForce", ABUT_FIELD(obstacle, max_force), "0", "N", "Unless 0, the most on any point",
      .flags = ABUT_NOT_NEGATIVE},
     {.include = common_attributes},
     {0},

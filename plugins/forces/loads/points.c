@@ -6,7 +6,7 @@ bool choose_points(const abut_component *component, const char *attribute, const
     abut_indices *indices = abut_field(component, attribute, ABUT_INDICES);
     if (indices->count > 0)
         return abut_state_check(state, component, attribute);
-    /* A linked list that came out empty, such as that of a box with no point in it, means none. */
+    /* A linked list that came out empty, such as that of a box with no point in it, selects no points. */
     const char *written = abut_written(component, attribute);
     for (uint32_t i = 0; i < state->count && !(written && written[0] == '@'); i++)
         ABUT_PUSH(*indices, i);

@@ -21,9 +21,9 @@ static void copy_goals(void *data)
     }
 }
 
-/* The linear part (0) or the angular part (1) of spring k. A short list gives its first value to the rest. */
-static void pull_back(const rest_springs *self, size_t k, size_t part, abut_vec3 away, abut_vec3 *force,
-                      const abut_stiffness *stiffness)
+/* Adds the linear (`part` 0) or angular (1) force of spring k. Springs past the end of a list use its first value. */
+static void add_spring(const rest_springs *self, size_t k, size_t part, abut_vec3 offset, abut_vec3 *force,
+                       const abut_stiffness *stiffness)
 {
     const abut_reals *list = part ? &self->angular_stiffness : &self->stiffness;
     const double strength = list->count == 0 ? 100 : list->at[k < list->count ? k : 0];
@@ -31,7 +31,7 @@ static void pull_back(const rest_springs *self, size_t k, size_t part, abut_vec3
     const bool given = self->active.count >= abut_rate_width((abut_layout){part == 1, layout.planar});
     const abut_mat3 block = given ? abut_layout_axes(layout, self->active.at, part, true) : abut_mat_uniform(1);
     const size_t slot = part * self->state->count + self->points.at[k];
-    force[slot] = abut_madd(force[slot], -strength, abut_apply(block, away));
+    force[slot] = abut_madd(force[slot], -strength, abut_apply(block, offset));
     if (stiffness)
         stiffness->own[slot] = abut_mat_madd(stiffness->own[slot], -strength, block);
 }
@@ -42,10 +42,10 @@ static void add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiff
     const abut_state *state = self->state;
     for (size_t k = 0; k < self->points.count; k++) {
         const uint32_t i = self->points.at[k];
-        pull_back(self, k, 0, abut_sub(state->x[i], self->goal_x[k]), force, stiffness);
+        add_spring(self, k, 0, abut_sub(state->x[i], self->goal_x[k]), force, stiffness);
         if (state->rigid)
-            pull_back(self, k, 1, abut_quat_to_rotvec(abut_quat_mul(state->q[i], abut_quat_inverse(self->goal_q[k]))),
-                      force, stiffness);
+            add_spring(self, k, 1, abut_quat_to_rotvec(abut_quat_mul(state->q[i], abut_quat_inverse(self->goal_q[k]))),
+                       force, stiffness);
     }
 }
 

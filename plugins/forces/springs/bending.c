@@ -6,7 +6,7 @@ typedef struct bending {
     double stiffness, damping;
 } bending;
 
-/* A face, as one of its edges sees it: the corners that lie next to the edge's lower and higher end. */
+/* One face at an edge. `beside` holds the face's corners next to the edge's lower and higher end. */
 typedef struct hinge {
     uint32_t beside[2];
     uint32_t faces;
@@ -18,49 +18,50 @@ typedef struct hinges {
     ABUT_ARRAY(hinge) later; /* each other face; `faces` is then the edge's place in `first` */
 } hinges;
 
-static void add_face(hinges *all, const uint32_t *corners, uint32_t count)
+static void add_face(hinges *table, const uint32_t *corners, uint32_t count)
 {
     for (uint32_t k = 0; k < count; k++) {
         const uint32_t from = corners[k], to = corners[(k + 1) % count];
         const uint32_t before = corners[(k + count - 1) % count], after = corners[(k + 2) % count];
-        const uint32_t edge = abut_hash_map_add(&all->by_edge, abut_unordered(from, to), (uint32_t)all->first.count);
-        const hinge own = {{from < to ? before : after, from < to ? after : before}, edge};
-        if (edge == all->first.count) {
-            ABUT_PUSH(all->first, (hinge){{own.beside[0], own.beside[1]}, 1});
+        const uint32_t edge =
+            abut_hash_map_add(&table->by_edge, abut_unordered(from, to), (uint32_t)table->first.count);
+        const hinge face = {{from < to ? before : after, from < to ? after : before}, edge};
+        if (edge == table->first.count) {
+            ABUT_PUSH(table->first, (hinge){{face.beside[0], face.beside[1]}, 1});
         } else {
-            all->first.at[edge].faces++;
-            ABUT_PUSH(all->later, own);
+            table->first.at[edge].faces++;
+            ABUT_PUSH(table->later, face);
         }
     }
 }
 
-static void add_faces(hinges *all, const abut_topology *mesh, abut_element kind)
+static void add_faces(hinges *table, const abut_topology *mesh, abut_element kind)
 {
     for (size_t f = 0; f < abut_topology_count(mesh, kind); f++)
-        add_face(all, abut_topology_element(mesh, kind, f), abut_corners(kind));
+        add_face(table, abut_topology_element(mesh, kind, f), abut_corners(kind));
 }
 
 typedef struct bending_rules {
     bool quads;    /* a spring at each end of the edge, made once */
-    bool manifold; /* only at edges with exactly two faces, and at rest in the rest position */
+    bool manifold; /* only at edges with exactly two faces; rest lengths come from the rest positions */
 } bending_rules;
 
-static bool make_springs(abut_component *component, hinges *all, bending_rules rules)
+static bool make_springs(abut_component *component, hinges *table, bending_rules rules)
 {
     bending *self = component->self;
     const abut_vec3 *x = rules.manifold ? self->set.state->rest_x : self->set.state->x;
-    for (size_t k = 0; k < all->later.count; k++) {
-        const hinge *own = &all->later.at[k], *first = &all->first.at[own->faces];
+    for (size_t k = 0; k < table->later.count; k++) {
+        const hinge *face = &table->later.at[k], *first = &table->first.at[face->faces];
         for (uint32_t end = 0; end <= rules.quads && (!rules.manifold || first->faces == 2); end++) {
-            const uint32_t a = first->beside[end], b = own->beside[end];
+            const uint32_t a = first->beside[end], b = face->beside[end];
             if (springs_in_range(&self->set, a > b ? a : b, a > b ? b : a))
                 (rules.quads ? springs_add_once : springs_add)(
                     &self->set, (spring){a, b, self->stiffness, self->damping, .length = abut_distance(x[a], x[b])});
         }
     }
-    abut_hash_map_free(&all->by_edge);
-    abut_free(all->first.at);
-    abut_free(all->later.at);
+    abut_hash_map_free(&table->by_edge);
+    abut_free(table->first.at);
+    abut_free(table->later.at);
     return springs_done(component, rules.quads ? "its topology needs quads that share edges"
                                                : "its topology needs triangles that share edges");
 }
@@ -68,25 +69,25 @@ static bool make_springs(abut_component *component, hinges *all, bending_rules r
 static bool triangle_finish(abut_component *component)
 {
     const abut_topology *mesh = springs_start(component);
-    hinges all = {0};
+    hinges table = {0};
     if (!mesh)
         return false;
-    add_faces(&all, mesh, ABUT_TRIANGLE);
+    add_faces(&table, mesh, ABUT_TRIANGLE);
     for (size_t q = 0; q < abut_topology_count(mesh, ABUT_QUAD); q++) {
         const uint32_t *corners = abut_topology_element(mesh, ABUT_QUAD, q);
-        add_face(&all, corners, 3);
-        add_face(&all, (const uint32_t[]){corners[0], corners[2], corners[3]}, 3);
+        add_face(&table, corners, 3);
+        add_face(&table, (const uint32_t[]){corners[0], corners[2], corners[3]}, 3);
     }
-    return make_springs(component, &all, (bending_rules){0});
+    return make_springs(component, &table, (bending_rules){0});
 }
 
 static bool finish_one_kind(abut_component *component, abut_element kind)
 {
     const abut_topology *mesh = springs_start(component);
-    hinges all = {0};
+    hinges table = {0};
     if (mesh)
-        add_faces(&all, mesh, kind);
-    return mesh && make_springs(component, &all, (bending_rules){kind == ABUT_QUAD, kind == ABUT_TRIANGLE});
+        add_faces(&table, mesh, kind);
+    return mesh && make_springs(component, &table, (bending_rules){kind == ABUT_QUAD, kind == ABUT_TRIANGLE});
 }
 
 static bool triangular_finish(abut_component *component)
@@ -99,11 +100,11 @@ static bool quad_finish(abut_component *component)
     return finish_one_kind(component, ABUT_QUAD);
 }
 
-#define TABLE(usual_stiffness, usual_damping) \
+#define TABLE(default_stiffness, default_damping) \
     { \
-        {"stiffness",      ABUT_FIELD(bending, stiffness), usual_stiffness, "N/m", \
+        {"stiffness",      ABUT_FIELD(bending, stiffness), default_stiffness, "N/m", \
          "Of each spring", .flags = ABUT_NOT_NEGATIVE}, \
-            {"damping",        ABUT_FIELD(bending, damping), usual_damping, "N s/m", \
+            {"damping",        ABUT_FIELD(bending, damping), default_damping, "N s/m", \
              "Of each spring", .flags = ABUT_NOT_NEGATIVE}, \
             ABUT_INCLUDE(spring_set_attributes, bending, set), \
         { \

@@ -10,28 +10,29 @@ typedef struct mesh_springs {
 
 static const char *const kind_names[ABUT_ELEMENT_KINDS] = {"lines", "triangles", "quads", "tetrahedra", "cubes"};
 
-/* A spring of unit length for one kind of element. A value for that kind goes before the one for all. */
+/* A template spring of unit length for one kind of element. The kind's own attributes override the general ones. */
 static spring pattern_for(const abut_component *component, abut_element kind)
 {
     const mesh_springs *self = component->self;
-    const bool own_stiffness = abut_is_set(component, abut_format("%sStiffness", kind_names[kind])),
-               own_damping = abut_is_set(component, abut_format("%sDamping", kind_names[kind]));
-    return (spring){.stiffness = own_stiffness ? self->stiffness_of[kind] : self->stiffness,
-                    .damping = own_damping ? self->damping_of[kind] : self->damping,
+    const bool has_stiffness = abut_is_set(component, abut_format("%sStiffness", kind_names[kind])),
+               has_damping = abut_is_set(component, abut_format("%sDamping", kind_names[kind]));
+    return (spring){.stiffness = has_stiffness ? self->stiffness_of[kind] : self->stiffness,
+                    .damping = has_damping ? self->damping_of[kind] : self->damping,
                     .slack = self->slack};
 }
 
-static spring stretched(spring pattern, uint32_t a, uint32_t b, double length)
+static spring scaled_spring(spring pattern, uint32_t a, uint32_t b, double length)
 {
-    const double over = length > 1e-16 ? length : 1;
-    return (spring){a, b, pattern.stiffness / over, pattern.damping / over, length, .slack = pattern.slack};
+    const double divisor = length > 1e-16 ? length : 1;
+    return (spring){a, b, pattern.stiffness / divisor, pattern.damping / divisor, length, .slack = pattern.slack};
 }
 
 static void join_at_rest(spring_set *set, spring pattern, uint32_t a, uint32_t b)
 {
     const uint32_t lower = a < b ? a : b;
     if (springs_in_range(set, lower, lower))
-        springs_add_once(set, stretched(pattern, a, b, abut_distance(set->state->rest_x[a], set->state->rest_x[b])));
+        springs_add_once(set,
+                         scaled_spring(pattern, a, b, abut_distance(set->state->rest_x[a], set->state->rest_x[b])));
 }
 
 static bool mesh_finish(abut_component *component)
@@ -63,7 +64,8 @@ static void join_along(mesh_springs *self, const abut_topology *mesh, const int6
         for (int64_t y = step[1]; y < size[1] + step[1]; y++)
             for (int64_t x = step[0]; x < size[0] + step[0]; x++, i++)
                 if (x >= 0 && x < size[0] && y >= 0 && y < size[1] && z >= 0 && z < size[2])
-                    springs_add(&self->set, stretched(pattern, i, (uint32_t)(x + size[0] * (y + size[1] * z)), length));
+                    springs_add(&self->set,
+                                scaled_spring(pattern, i, (uint32_t)(x + size[0] * (y + size[1] * z)), length));
 }
 
 static bool grid_finish(abut_component *component)
@@ -99,11 +101,11 @@ static bool grid_finish(abut_component *component)
         name "Damping", ABUT_FIELD(mesh_springs, damping_of[kind]), NULL, "N s", "For " name " alone", \
             .flags = ABUT_NOT_NEGATIVE, .aliases = other_name "Damping" \
     }
-#define OF_ALL(usual_stiffness, usual_damping) \
-    {"stiffness", ABUT_FIELD(mesh_springs, stiffness),          usual_stiffness, \
+#define OF_ALL(default_stiffness, default_damping) \
+    {"stiffness", ABUT_FIELD(mesh_springs, stiffness),          default_stiffness, \
      "N",         "Each spring gets this over its rest length", .flags = ABUT_NOT_NEGATIVE}, \
     { \
-        "damping", ABUT_FIELD(mesh_springs, damping), usual_damping, "N s", "Likewise", .flags = ABUT_NOT_NEGATIVE \
+        "damping", ABUT_FIELD(mesh_springs, damping), default_damping, "N s", "Likewise", .flags = ABUT_NOT_NEGATIVE \
     }
 
 static const abut_attribute common_attributes[] = {

@@ -1,7 +1,7 @@
 /* Gathers a component's springs, and finds their forces and stiffness. */
 #include "springs.h"
 
-/* Of the damping at which an explicit damper between two points would only just be stable. */
+/* A safety factor on the damping at which an explicit damper between two points is marginally stable. */
 #define STABLE_SHARE 0.9
 
 const abut_attribute spring_set_attributes[] = {
@@ -34,11 +34,11 @@ void springs_add(spring_set *set, spring added)
     ABUT_PUSH(set->springs, added);
 }
 
-bool springs_in_range(const spring_set *set, uint32_t held_to_first, uint32_t held_to_last)
+bool springs_in_range(const spring_set *set, uint32_t lower, uint32_t upper)
 {
     const double *range = set->range.at;
     return set->range.count == 0 ||
-           ((range[0] == UINT32_MAX || held_to_first >= range[0]) && (range[1] < 0 || held_to_last <= range[1]));
+           ((range[0] == UINT32_MAX || lower >= range[0]) && (range[1] < 0 || upper <= range[1]));
 }
 
 void springs_add_once(spring_set *set, spring added)
@@ -63,8 +63,8 @@ static double excess_damping(const abut_system *system, const spring *s)
     return s->damping - abut_damper_split(system, s->damping, s->stiffness, 0).damping;
 }
 
-/* For each point, the mass that it has for each N s/m of such excess, in the direction in which its springs have the
- * most. All force fields of the state share its mass. In scratch memory; NULL if there is no excess or no mass. */
+/* For each point, its mass per N s/m of excess damping, in the direction where that excess is greatest. The mass is
+ * divided among all force fields of the state. In scratch memory; NULL if there is no excess or no mass. */
 static const double *masses_for_damping(const spring_set *set)
 {
     const abut_state *state = set->state;
@@ -96,7 +96,7 @@ void springs_add_forces(void *data, abut_vec3 *force, const abut_stiffness *stif
     const spring_set *set = data;
     const abut_vec3 *x = set->state->x, *v = set->state->v;
     const abut_system *system = set->state->root->solver.system;
-    const bool iterated = abut_state_newton_step(set->state) > 0;
+    const bool by_newton = abut_state_newton_step(set->state) > 0;
     const size_t mark = abut_scratch_mark();
     const double *masses = masses_for_damping(set);
     for (size_t i = 0; i < set->springs.count; i++) {
@@ -107,7 +107,7 @@ void springs_add_forces(void *data, abut_vec3 *force, const abut_stiffness *stif
         const abut_damper damper =
             s->damping > 0 ? abut_damper_split(system, s->damping, s->stiffness, mass) : (abut_damper){0};
         const abut_spring_force pull =
-            spring_pull(s, damper, abut_sub(x[s->b], x[s->a]), abut_sub(v[s->b], v[s->a]), iterated);
+            spring_force(s, damper, abut_sub(x[s->b], x[s->a]), abut_sub(v[s->b], v[s->a]), by_newton);
         force[s->a] = abut_add(force[s->a], pull.force);
         force[s->b] = abut_sub(force[s->b], pull.force);
         if (!stiffness)

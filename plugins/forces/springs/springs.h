@@ -12,7 +12,7 @@ typedef struct spring {
     uint32_t edge;
 } spring;
 
-/* A component's struct starts with this. */
+/* The first member of each spring component's struct. */
 typedef struct spring_set {
     abut_component *state_link, *topology_link;
     abut_reals range;
@@ -30,8 +30,8 @@ extern const abut_component_type triangle_bending_type, triangular_bending_type,
 #define COLLAPSED 1e-9
 
 /* Unless `clamped`, the stiffness across the spring is negative in compression, as in SOFA. */
-static inline abut_spring_force spring_pull(const spring *s, abut_damper damper, abut_vec3 span, abut_vec3 rate,
-                                            bool clamped)
+static inline abut_spring_force spring_force(const spring *s, abut_damper damper, abut_vec3 span, abut_vec3 rate,
+                                             bool clamped)
 {
     const double length = abut_length(span);
     if (length <= COLLAPSED * s->length || length < 1e-100 || (s->slack && length <= s->length))
@@ -44,18 +44,18 @@ static inline abut_spring_force spring_pull(const spring *s, abut_damper damper,
 
 void springs_add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiffness);
 
-/* Takes the state and returns its topology; NULL after an error. */
+/* Attaches the component to its state and returns the topology; NULL after an error. */
 abut_topology *springs_start(abut_component *component);
 void springs_add(spring_set *set, spring added);
-/* The same, unless an earlier call has joined the two points. */
+/* Adds a spring unless an earlier call of this function has joined its two points. */
 void springs_add_once(spring_set *set, spring added);
-/* Whether one point is not before localRange, and another is not after it. */
-bool springs_in_range(const spring_set *set, uint32_t held_to_first, uint32_t held_to_last);
-/* Warns, with this remedy, if there are no springs. Returns true. */
+/* Whether point `lower` is not before the start of localRange, and point `upper` is not after its end. */
+bool springs_in_range(const spring_set *set, uint32_t lower, uint32_t upper);
+/* Ends setup. Warns, with this remedy, if there are no springs. Returns true. */
 bool springs_done(const abut_component *component, const char *remedy);
 
-#define SPRINGS(own_type, table, start) \
-    .interface_id = ABUT_FORCE_ID, .functions = &spring_functions, .self_size = sizeof(own_type), \
-    .attributes = (table), .quiet = "object2 edgeInfo nbThreads taskSchedulerType", .finish = (start)
+#define SPRINGS(type, table, start) \
+    .interface_id = ABUT_FORCE_ID, .functions = &spring_functions, .self_size = sizeof(type), .attributes = (table), \
+    .quiet = "object2 edgeInfo nbThreads taskSchedulerType", .finish = (start)
 
 #endif

@@ -1,17 +1,16 @@
-/* Turns the faces of a file into elements. A concave one is cut into ears (Meisters 1975), so that its notches stay
- * open. */
+/* Converts a file's faces to elements. Concave faces are triangulated by ear clipping (Meisters 1975). */
 #include "loader.h"
 
 #include <string.h>
 
-/* Cutting ears takes time with the square of the corners. */
+/* Ear clipping takes quadratic time in the corners. */
 enum { MAX_CONCAVE_CORNERS = 20000 };
 
 typedef struct face {
     const abut_vec3 *points;
     const uint32_t *corners;
     abut_vec3 normal; /* of any length */
-    double flat;      /* a turn below this is rounding */
+    double epsilon;   /* an orientation below this is rounding error */
 } face;
 
 static face face_of(const abut_topology *mesh, const uint32_t *corners, size_t count)
@@ -24,8 +23,8 @@ static face face_of(const abut_topology *mesh, const uint32_t *corners, size_t c
     return (face){points, corners, normal, 1e-12 * abut_square(normal)};
 }
 
-/* Positive if three corners run round the same way as the face. */
-static double turn(const face *self, size_t a, size_t b, size_t c)
+/* Positive if three corners wind the same way as the face. */
+static double orient(const face *self, size_t a, size_t b, size_t c)
 {
     const abut_vec3 origin = self->points[self->corners[a]];
     return abut_dot(self->normal, abut_cross(abut_sub(self->points[self->corners[b]], origin),
@@ -35,7 +34,7 @@ static double turn(const face *self, size_t a, size_t b, size_t c)
 static bool is_covered_by_fan(const face *self, size_t count)
 {
     for (size_t k = 2; k < count; k++)
-        if (turn(self, 0, k - 1, k) < -self->flat)
+        if (orient(self, 0, k - 1, k) < -self->epsilon)
             return false;
     return true;
 }
@@ -55,18 +54,18 @@ static bool coincide(const face *self, size_t a, size_t b)
 static bool is_ear(const face *self, const uint32_t *next, size_t a)
 {
     const size_t b = next[a], c = next[b];
-    if (turn(self, a, b, c) <= self->flat)
+    if (orient(self, a, b, c) <= self->epsilon)
         return false;
     for (size_t k = next[c]; k != a; k = next[k])
-        if (turn(self, c, a, k) >= -self->flat && turn(self, a, b, k) >= -self->flat &&
-            turn(self, b, c, k) >= -self->flat && !coincide(self, k, a) && !coincide(self, k, b) &&
+        if (orient(self, c, a, k) >= -self->epsilon && orient(self, a, b, k) >= -self->epsilon &&
+            orient(self, b, c, k) >= -self->epsilon && !coincide(self, k, a) && !coincide(self, k, b) &&
             !coincide(self, k, c))
             return false;
     return true;
 }
 
 /* A face that crosses itself runs out of ears. What is left of it becomes a fan. */
-static void cut_ears(abut_topology *mesh, const face *self, size_t count)
+static void clip_ears(abut_topology *mesh, const face *self, size_t count)
 {
     uint32_t *next = ABUT_NEW(uint32_t, count);
     for (size_t k = 0; k < count; k++)
@@ -94,17 +93,17 @@ void loader_add_element(abut_topology *mesh, abut_element kind, const uint32_t *
 
 bool loader_add_triangles(const abut_text *text, abut_topology *mesh, const uint32_t *corners, size_t count)
 {
-    const face whole = count > 3 ? face_of(mesh, corners, count) : (face){.corners = corners};
-    if (count <= 3 || is_covered_by_fan(&whole, count)) {
+    const face polygon = count > 3 ? face_of(mesh, corners, count) : (face){.corners = corners};
+    if (count <= 3 || is_covered_by_fan(&polygon, count)) {
         for (size_t k = 2; k < count; k++)
-            add_triangle(mesh, &whole, 0, k - 1, k);
+            add_triangle(mesh, &polygon, 0, k - 1, k);
         return true;
     }
     if (count > MAX_CONCAVE_CORNERS)
         return abut_text_error(text,
                                "a concave face has %zu corners, and the limit is %d; export the mesh as triangles",
                                count, MAX_CONCAVE_CORNERS);
-    cut_ears(mesh, &whole, count);
+    clip_ears(mesh, &polygon, count);
     return true;
 }
 

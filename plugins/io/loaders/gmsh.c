@@ -6,7 +6,7 @@
 
 enum { POINT_TYPE = 15, MAX_CORNERS = 8, OTHER = ABUT_ELEMENT_KINDS };
 
-/* Runs of Gmsh's numbers for its types, with the nodes of each. Incomplete elements lack the nodes within faces. */
+/* Runs of consecutive Gmsh type numbers, with each type's node count. Incomplete elements lack nodes within faces. */
 static const struct {
     uint8_t first, kind;
     uint16_t nodes[7];
@@ -42,29 +42,29 @@ static const struct {
     {18, OTHER, {15, 13}},
 };
 
-/* The nodes of a type, and its kind of element; 0 if it is unknown. */
+/* Returns a Gmsh type's node count, or 0 if the type is unknown, and sets its kind of element. */
 static size_t nodes_of(size_t type, uint32_t *kind)
 {
     for (size_t k = 0; k < ABUT_COUNT(element_types); k++) {
-        const size_t place = type - element_types[k].first;
+        const size_t index = type - element_types[k].first;
         *kind = element_types[k].kind;
-        if (type >= element_types[k].first && place < ABUT_COUNT(element_types[k].nodes) &&
-            element_types[k].nodes[place] > 0)
-            return element_types[k].nodes[place];
+        if (type >= element_types[k].first && index < ABUT_COUNT(element_types[k].nodes) &&
+            element_types[k].nodes[index] > 0)
+            return element_types[k].nodes[index];
     }
     return 0;
 }
 
-typedef struct reading {
+typedef struct parser {
     source in;
     abut_topology *mesh;
     double version;
     number_type count_type, tag_type;
     abut_hash_map point_of_tag;
-    size_t left_out;
-} reading;
+    size_t unsupported;
+} parser;
 
-static bool read_format(reading *file)
+static bool read_format(parser *file)
 {
     double fields[3];
     abut_text *text = file->in.text;
@@ -82,16 +82,16 @@ static bool read_format(reading *file)
     return true;
 }
 
-static bool read_node_tag(reading *file, size_t point)
+static bool read_node_tag(parser *file, size_t point)
 {
     size_t tag = 0;
-    return read_whole(&file->in, file->tag_type, "a node's number", &tag) &&
+    return read_count(&file->in, file->tag_type, "a node's number", &tag) &&
            (abut_hash_map_add(&file->point_of_tag, tag, (uint32_t)point) == point ||
             source_error(&file->in, "there are two nodes numbered %zu; give each its own number", tag));
 }
 
 /* `extra` numbers follow each node's coordinates. */
-static bool read_node_rows(reading *file, size_t count, size_t extra)
+static bool read_node_rows(parser *file, size_t count, size_t extra)
 {
     abut_points *points = &file->mesh->points;
     const bool tags_first = file->version > 4;
@@ -100,7 +100,7 @@ static bool read_node_rows(reading *file, size_t count, size_t extra)
             return false;
     for (size_t k = 0; k < count; k++)
         if ((!tags_first && !read_node_tag(file, points->count)) || !read_point(&file->in, F64, points) ||
-            !read_past(&file->in, F64, extra, "a node's parameters"))
+            !skip_numbers(&file->in, F64, extra, "a node's parameters"))
             return false;
     return true;
 }
@@ -114,7 +114,7 @@ static void add_once(abut_topology *mesh, abut_element kind, const uint32_t *cor
         loader_add_element(mesh, kind, corners);
 }
 
-static bool read_corners(reading *file, size_t type)
+static bool read_corners(parser *file, size_t type)
 {
     uint32_t kind = OTHER, corners[MAX_CORNERS];
     const size_t nodes = nodes_of(type, &kind);
@@ -123,7 +123,7 @@ static bool read_corners(reading *file, size_t type)
                             type);
     for (size_t k = 0; k < nodes; k++) {
         size_t tag = 0;
-        if (!read_whole(&file->in, file->tag_type, "an element's node", &tag))
+        if (!read_count(&file->in, file->tag_type, "an element's node", &tag))
             return false;
         const uint32_t point = abut_hash_map_get(&file->point_of_tag, tag);
         if (point == ABUT_NONE)
@@ -134,32 +134,32 @@ static bool read_corners(reading *file, size_t type)
     if (kind != OTHER)
         add_once(file->mesh, (abut_element)kind, corners);
     else
-        file->left_out += type != POINT_TYPE;
+        file->unsupported += type != POINT_TYPE;
     return true;
 }
 
 /* Each row starts with the element's number and `tags` more. */
-static bool read_element_rows(reading *file, size_t type, size_t count, size_t tags)
+static bool read_element_rows(parser *file, size_t type, size_t count, size_t tags)
 {
     for (size_t k = 0; k < count; k++)
-        if (!read_past(&file->in, file->tag_type, 1 + tags, "an element") || !read_corners(file, type))
+        if (!skip_numbers(&file->in, file->tag_type, 1 + tags, "an element") || !read_corners(file, type))
             return false;
     return true;
 }
 
 /* Version 4 has a block of nodes or elements for each entity. */
-static bool read_blocks(reading *file, bool of_nodes)
+static bool read_blocks(parser *file, bool of_nodes)
 {
     const source *in = &file->in;
     size_t blocks = 0;
-    if (!read_whole(in, file->count_type, "the number of blocks", &blocks) ||
-        !read_past(in, file->count_type, file->version > 4 ? 3 : 1, "the totals"))
+    if (!read_count(in, file->count_type, "the number of blocks", &blocks) ||
+        !skip_numbers(in, file->count_type, file->version > 4 ? 3 : 1, "the totals"))
         return false;
     for (size_t b = 0; b < blocks; b++) {
         size_t entity[2], type = 0, count = 0;
-        if (!read_whole(in, I32, "an entity", &entity[0]) || !read_whole(in, I32, "an entity", &entity[1]) ||
-            !read_whole(in, I32, "a block's type", &type) ||
-            !read_whole(in, file->count_type, "a block's size", &count))
+        if (!read_count(in, I32, "an entity", &entity[0]) || !read_count(in, I32, "an entity", &entity[1]) ||
+            !read_count(in, I32, "a block's type", &type) ||
+            !read_count(in, file->count_type, "a block's size", &count))
             return false;
         if (of_nodes ? !read_node_rows(file, count, type ? entity[file->version > 4 ? 0 : 1] : 0)
                      : !read_element_rows(file, type, count, 0))
@@ -168,31 +168,31 @@ static bool read_blocks(reading *file, bool of_nodes)
     return true;
 }
 
-/* Before version 4: an element's row, or in binary a run of like ones. */
-static bool read_run(reading *file, size_t *done)
+/* Before version 4: reads one element's row, or in binary a run of elements of one type. */
+static bool read_run(parser *file, size_t *done)
 {
     const source *in = &file->in;
     size_t type = 0, count = 1, tags = 3;
     if (in->binary) {
-        const bool read = read_whole(in, I32, "an element's type", &type) &&
-                          read_whole(in, I32, "a count of elements", &count) &&
-                          read_whole(in, I32, "a count of tags", &tags);
+        const bool read = read_count(in, I32, "an element's type", &type) &&
+                          read_count(in, I32, "a count of elements", &count) &&
+                          read_count(in, I32, "a count of tags", &tags);
         *done += count;
         return read && read_element_rows(file, type, count, tags);
     }
     ++*done;
-    return read_whole(in, I32, "an element's number", &count) && read_whole(in, I32, "an element's type", &type) &&
-           (file->version < 2 || read_whole(in, I32, "a count of tags", &tags)) &&
-           read_past(in, I32, tags, "an element's tags") && read_corners(file, type);
+    return read_count(in, I32, "an element's number", &count) && read_count(in, I32, "an element's type", &type) &&
+           (file->version < 2 || read_count(in, I32, "a count of tags", &tags)) &&
+           skip_numbers(in, I32, tags, "an element's tags") && read_corners(file, type);
 }
 
-static bool read_section(reading *file, bool of_nodes)
+static bool read_section(parser *file, bool of_nodes)
 {
     abut_text_skip_line(file->in.text);
     if (file->version >= 4)
         return read_blocks(file, of_nodes);
     size_t count = 0;
-    if (!read_whole(&(source){file->in.text}, I32, "a count", &count))
+    if (!read_count(&(source){file->in.text}, I32, "a count", &count))
         return false;
     if (file->in.binary)
         abut_text_skip_line(file->in.text);
@@ -207,7 +207,7 @@ static bool is_end(abut_word word)
     return word.length >= 4 && (memcmp(word.at, "$End", 4) == 0 || memcmp(word.at, "$END", 4) == 0);
 }
 
-static bool end_rows(const reading *file)
+static bool end_rows(const parser *file)
 {
     abut_word word;
     if (!abut_text_any_word(file->in.text, &word))
@@ -218,7 +218,7 @@ static bool end_rows(const reading *file)
 /* Gmsh itself passes over text between sections. */
 static bool read_gmsh(const void *self, abut_text *text, abut_topology *mesh)
 {
-    reading file = {{text}, mesh, 1, U64, I32};
+    parser file = {{text}, mesh, 1, U64, I32};
     bool has_elements = false;
     (void)self;
     for (abut_word word; abut_text_any_word(text, &word);) {
@@ -241,13 +241,13 @@ static bool read_gmsh(const void *self, abut_text *text, abut_topology *mesh)
     abut_hash_map_free(&file.point_of_tag);
     if (!has_elements)
         return source_error(&file.in, "the file has no $Elements section; check that it is a whole Gmsh file");
-    return loader_finish(text, mesh, file.left_out);
+    return loader_finish(text, mesh, file.unsupported);
 }
 
 static bool init(abut_component *component)
 {
     loader *self = component->self;
-    self->add_parts |= !abut_is_set(component, "createSubelements");
+    self->subelements |= !abut_is_set(component, "createSubelements");
     return loader_init(component);
 }
 

@@ -16,7 +16,7 @@ const abut_attribute loader_attributes[] = {
      .width = 16},
     {"triangulate", ABUT_FIELD(loader, triangulate), "0", NULL, "Split each quad into two triangles"},
     {"flipNormals", ABUT_FIELD(loader, flip), "0", NULL, "Reverse the corners of each face"},
-    {"createSubelements", ABUT_FIELD(loader, add_parts), "0", NULL, "Add the faces of cells and the edges of faces"},
+    {"createSubelements", ABUT_FIELD(loader, subelements), "0", NULL, "Add the faces of cells and the edges of faces"},
     {"onlyAttachedPoints", ABUT_FIELD(loader, drop_unused), "0", NULL, "Leave out the points that no element uses"},
     ABUT_INCLUDE(abut_topology_attributes, loader, mesh),
     {0},
@@ -34,7 +34,7 @@ bool loader_finish(const abut_text *text, abut_topology *mesh, size_t unknown_ce
            abut_text_error(text, "the file has no vertices; check that it is of this loader's format");
 }
 
-void loader_pass_over(const abut_text *text, abut_word key, bool *warned)
+void loader_warn_unknown(const abut_text *text, abut_word key, bool *warned)
 {
     if (!*warned && key.at[0] != '#' && key.at[0] != 0) {
         abut_warn(text->reader, "filename",
@@ -75,7 +75,7 @@ static void split_quads(const abut_text *text, abut_topology *mesh)
     mesh->elements[ABUT_QUAD].count = 0;
 }
 
-static void add_parts(abut_topology *mesh)
+static void add_subelements(abut_topology *mesh)
 {
     abut_topology_derive(mesh, ABUT_HEXAHEDRON, ABUT_QUAD, ABUT_HEXAHEDRON_FACES, false);
     abut_topology_derive(mesh, ABUT_TETRAHEDRON, ABUT_TRIANGLE, "021 013 032 123", false);
@@ -111,13 +111,13 @@ static bool check_matrix(const abut_component *component)
                       "transformation is not one affine matrix; write 16 numbers row by row, ending in 0 0 0 1");
 }
 
-static void place_points(loader *self)
+static void transform_points(loader *self)
 {
     const double *m = self->transformation.at;
     bool has_matrix = false;
     for (size_t k = 0; k < self->transformation.count; k++)
         has_matrix |= m[k] != (k % 5 == 0);
-    const abut_quat turn = abut_quat_euler(abut_scale(ABUT_PI / 180, self->rotation));
+    const abut_quat rotation = abut_quat_euler(abut_scale(ABUT_PI / 180, self->rotation));
     for (size_t i = 0; i < self->mesh.points.count; i++) {
         abut_vec3 *p = &self->mesh.points.at[i];
         if (has_matrix)
@@ -125,7 +125,8 @@ static void place_points(loader *self)
                           abut_dot(abut_vec(m[4], m[5], m[6]), *p) + m[7],
                           abut_dot(abut_vec(m[8], m[9], m[10]), *p) + m[11]);
         else
-            *p = abut_add(abut_rotate(turn, abut_times(abut_scale(self->scale, self->scaling), *p)), self->translation);
+            *p = abut_add(abut_rotate(rotation, abut_times(abut_scale(self->scale, self->scaling), *p)),
+                          self->translation);
     }
 }
 
@@ -145,10 +146,10 @@ bool loader_init(abut_component *component)
     }
     if (self->triangulate)
         split_quads(&text, mesh);
-    if (self->add_parts)
-        add_parts(mesh);
+    if (self->subelements)
+        add_subelements(mesh);
     if (self->drop_unused)
         drop_unused(mesh);
-    place_points(self);
+    transform_points(self);
     return true;
 }

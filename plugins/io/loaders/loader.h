@@ -4,14 +4,14 @@
 
 #include <abut/abut.h>
 
-/* A loader's struct starts with this. */
+/* The first member of each mesh loader's struct. */
 typedef struct loader {
     abut_topology mesh;
     const char *file;
     abut_vec3 translation, rotation, scaling;
     double scale;
     abut_reals transformation;
-    bool triangulate, flip, add_parts, drop_unused;
+    bool triangulate, flip, subelements, drop_unused;
 } loader;
 
 extern const abut_attribute loader_attributes[];
@@ -31,21 +31,21 @@ bool loader_init(abut_component *component);
 bool loader_finish(const abut_text *text, abut_topology *mesh, size_t unknown_cells);
 
 /* Warns of a file's first unknown statement, unless it is a comment. */
-void loader_pass_over(const abut_text *text, abut_word key, bool *warned);
+void loader_warn_unknown(const abut_text *text, abut_word key, bool *warned);
 
 /* Moves past blanks, and the zero bytes with which some exporters pad a file. True if nothing else is left. */
 bool is_at_end(abut_text *text);
 
-/* Keywords of several formats may be in either case. */
+/* Compares a word with a keyword, ignoring case. */
 bool is_keyword(abut_word word, const char *keyword);
 
-/* faces.c. Those that take a text need the mesh's points, and return false after an error. */
+/* faces.c. The functions that take a text need the mesh's points, and return false after an error. */
 void loader_add_element(abut_topology *mesh, abut_element kind, const uint32_t *corners);
-/* Adds the triangles of a face: a fan from its first corner where that covers it exactly. */
+/* Triangulates a face: as a fan from its first corner if that covers it exactly, and otherwise by ear clipping. */
 bool loader_add_triangles(const abut_text *text, abut_topology *mesh, const uint32_t *corners, size_t count);
 /* Adds an edge, a quad, or for any other number of corners triangles. */
 bool loader_add_face(const abut_text *text, abut_topology *mesh, const uint32_t *corners, size_t count);
-/* Adds a strip's triangles, all wound as its first is. Those that repeat a point only join two strips. */
+/* Adds a strip's triangles, all wound as its first is. Degenerate ones, which only join strips, are dropped. */
 void loader_add_strip(abut_topology *mesh, const uint32_t *corners, size_t count);
 /* A quad is split from its first corner to its third. This renumbers a concave one so that the split lies inside it. */
 void loader_orient_quads(abut_topology *mesh);

@@ -24,13 +24,13 @@ bool source_error(const source *in, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *fault = abut_format_list(format, arguments);
+    const char *message = abut_format_list(format, arguments);
     va_end(arguments);
     if (!in->binary || in->decoded)
-        return abut_text_error(in->text, "%s", fault);
-    abut_text place = *in->text;
-    place.line = 0;
-    return abut_text_error(&place, "at byte %zu: %s", (size_t)(place.at - place.begin), fault);
+        return abut_text_error(in->text, "%s", message);
+    abut_text cursor = *in->text;
+    cursor.line = 0;
+    return abut_text_error(&cursor, "at byte %zu: %s", (size_t)(cursor.at - cursor.begin), message);
 }
 
 size_t number_size(number_type type)
@@ -54,7 +54,7 @@ static bool report_end(const source *in, const char *what)
     return source_error(in, "the data ends where %s should be; correct the counts, or export the file again", what);
 }
 
-bool read_past(const source *in, number_type type, size_t count, const char *what)
+bool skip_numbers(const source *in, number_type type, size_t count, const char *what)
 {
     abut_text *text = in->text;
     if (in->binary && count > (size_t)(text->end - text->at) / types[type].size)
@@ -103,7 +103,7 @@ bool read_real(const source *in, number_type type, const char *what, double *val
 {
     abut_word word;
     const char *bytes = in->text->at;
-    if (in->binary && !read_past(in, type, 1, what))
+    if (in->binary && !skip_numbers(in, type, 1, what))
         return false;
     if (in->binary)
         *value = decode((const uint8_t *)bytes, type, in->big_endian);
@@ -119,7 +119,7 @@ bool read_real(const source *in, number_type type, const char *what, double *val
     return true;
 }
 
-bool read_whole(const source *in, number_type type, const char *what, size_t *value)
+bool read_count(const source *in, number_type type, const char *what, size_t *value)
 {
     double real = 0;
     if (!read_real(in, type, what, &real))
@@ -133,7 +133,7 @@ bool read_whole(const source *in, number_type type, const char *what, size_t *va
 bool read_index(const source *in, number_type type, size_t points, abut_indices *list)
 {
     size_t index = 0;
-    if (!read_whole(in, type, "a corner", &index))
+    if (!read_count(in, type, "a corner", &index))
         return false;
     if (index >= points)
         return source_error(in, "this names point %zu, but there are %zu; count them from 0", index, points);

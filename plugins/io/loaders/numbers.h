@@ -1,4 +1,4 @@
-/* Numbers in a mesh file, written out or in binary. Nothing is allocated by a count that the file claims, so a wrong
+/* Reads numbers from a mesh file, as text or binary. Nothing is allocated from a count that the file claims, so a wrong
  * count ends in an error at the end of the file. `what` names the number in errors, as in "a vertex". */
 #ifndef PLUGINS_IO_NUMBERS_H
 #define PLUGINS_IO_NUMBERS_H
@@ -17,16 +17,16 @@ typedef struct source {
 bool source_error(const source *in, const char *format, ...) ABUT_PRINTF(2, 3);
 
 size_t number_size(number_type type);
-/* By the names that VTK and PLY use, in any case. */
+/* Looks up a type by the names that VTK and PLY use, ignoring case. */
 bool number_type_named(const source *in, abut_word name, number_type *type);
 
-/* Any value, finite or not; for data that is passed over. */
-bool read_past(const source *in, number_type type, size_t count, const char *what);
-/* F32 is rounded to single precision even when it is written out. */
+/* Skips `count` values, finite or not. */
+bool skip_numbers(const source *in, number_type type, size_t count, const char *what);
+/* F32 is rounded to single precision even when it is read from text. */
 bool read_real(const source *in, number_type type, const char *what, double *value);
-/* A whole number from 0 to 2^53. */
-bool read_whole(const source *in, number_type type, const char *what, size_t *value);
-/* One of `points` points, counted from 0. */
+/* Reads an integer from 0 to 2^53. */
+bool read_count(const source *in, number_type type, const char *what, size_t *value);
+/* Reads an index below `points` and appends it to the list. */
 bool read_index(const source *in, number_type type, size_t points, abut_indices *list);
 bool read_point(const source *in, number_type type, abut_points *list);
 

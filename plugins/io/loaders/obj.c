@@ -11,15 +11,15 @@ typedef struct obj_loader {
 /* A use of a vertex: `first` is the vertex, `second` the use's number, and the key its texture point and normal. */
 typedef ABUT_ARRAY(abut_keyed) corner_list;
 
-typedef struct reading {
+typedef struct parser {
     abut_text *text;
     abut_topology *mesh;
     corner_list corners;
-    abut_indices ends; /* of each face among the corners */
+    abut_indices ends; /* where each face ends in `corners` */
     size_t texture_points, normals;
-    uint32_t highest; /* vertex that a face names, from 1, and where */
+    uint32_t highest; /* the highest vertex that a face names, from 1 */
     size_t highest_line;
-} reading;
+} parser;
 
 /* The next word of a statement, which may go on after a backslash, and ends at a comment. */
 static bool next_word(abut_text *text, abut_word *word)
@@ -38,8 +38,8 @@ static bool next_word(abut_text *text, abut_word *word)
     return true;
 }
 
-/* A weight or a colour may follow. */
-static bool read_vertex(reading *in)
+/* Reads x y z, and ignores a weight or colour after them. */
+static bool read_vertex(parser *in)
 {
     double p[3];
     size_t count = 0;
@@ -57,7 +57,7 @@ static bool read_vertex(reading *in)
 }
 
 /* "v", "v/t", "v//n" or "v/t/n", counted from 1, or back from the latest if negative. */
-static bool read_corner(reading *in, abut_word word, abut_keyed *corner)
+static bool read_corner(parser *in, abut_word word, abut_keyed *corner)
 {
     const size_t counts[3] = {in->mesh->points.count, in->texture_points, in->normals};
     int64_t numbers[3] = {0, 0, 0};
@@ -80,14 +80,14 @@ static bool read_corner(reading *in, abut_word word, abut_keyed *corner)
     return true;
 }
 
-static void add_corner(reading *in, abut_keyed corner)
+static void add_corner(parser *in, abut_keyed corner)
 {
     corner.second = (uint32_t)in->corners.count;
     ABUT_PUSH(in->corners, corner);
 }
 
 /* A line of several points becomes its edges. */
-static bool read_element(reading *in, bool is_line)
+static bool read_element(parser *in, bool is_line)
 {
     size_t count = 0;
     for (abut_word word; next_word(in->text, &word); count++) {
@@ -105,7 +105,7 @@ static bool read_element(reading *in, bool is_line)
            abut_text_error(in->text, "this element has %zu corners; give it at least two, or remove it", count);
 }
 
-static bool read_statements(reading *in)
+static bool read_statements(parser *in)
 {
     abut_text *text = in->text;
     bool warned = false;
@@ -122,7 +122,7 @@ static bool read_statements(reading *in)
             for (abut_word word; next_word(text, &word);)
                 continue;
         } else if (!abut_word_among(key, "g o s usemtl mtllib usemap maplib mg")) {
-            loader_pass_over(text, key, &warned);
+            loader_warn_unknown(text, key, &warned);
         }
         in->texture_points += abut_word_is(key, "vt");
         in->normals += abut_word_is(key, "vn");
@@ -131,7 +131,7 @@ static bool read_statements(reading *in)
 }
 
 /* Gives each vertex a copy for each texture point and normal that it is used with, and drops the unused ones. */
-static void split_seams(reading *in)
+static void split_seams(parser *in)
 {
     const size_t count = in->corners.count;
     abut_keyed *uses = ABUT_SCRATCH(abut_keyed, count);
@@ -155,7 +155,7 @@ static void split_seams(reading *in)
 static bool read_obj(const void *data, abut_text *text, abut_topology *mesh)
 {
     const obj_loader *self = data;
-    reading in = {.text = text, .mesh = mesh};
+    parser in = {.text = text, .mesh = mesh};
     if (!read_statements(&in))
         return false;
     if (in.highest > mesh->points.count) {
@@ -171,7 +171,8 @@ static bool read_obj(const void *data, abut_text *text, abut_topology *mesh)
         vertices[k] = in.corners.at[k].first;
     bool added = true;
     for (size_t face = 0, begin = 0; face < in.ends.count && added; begin = in.ends.at[face++])
-        if (self && self->common.triangulate && in.ends.at[face] - begin == 4) /* the halves keep the quad's place */
+        if (self && self->common.triangulate &&
+            in.ends.at[face] - begin == 4) /* the two triangles keep the quad's position */
             added = loader_add_triangles(text, mesh, vertices + begin, 4);
         else
             added = loader_add_face(text, mesh, vertices + begin, in.ends.at[face] - begin);

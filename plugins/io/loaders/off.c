@@ -19,7 +19,7 @@ static bool read_faces(const source *in, size_t count, abut_topology *mesh)
     abut_indices corners = {0};
     for (size_t face = 0, size = 0; face < count; face++) {
         peek(in->text);
-        if (!read_whole(in, I32, "a face's number of corners", &size))
+        if (!read_count(in, I32, "a face's number of corners", &size))
             return false;
         for (corners.count = 0; corners.count < size;)
             if (!read_index(in, I32, mesh->points.count, &corners))
@@ -46,8 +46,8 @@ static bool read_off(const void *self, abut_text *text, abut_topology *mesh)
                                "the file does not start with OFF; check that it is an OFF file, of three dimensions");
     text->at += first.length;
     peek(text);
-    if (!read_whole(&in, I32, "the number of vertices", &vertices) ||
-        !read_whole(&in, I32, "the number of faces", &faces))
+    if (!read_count(&in, I32, "the number of vertices", &vertices) ||
+        !read_count(&in, I32, "the number of faces", &faces))
         return false;
     for (abut_text_skip_line(text); mesh->points.count < vertices; abut_text_skip_line(text)) {
         double p[3];

@@ -12,17 +12,17 @@ typedef struct property {
 
 typedef struct table {
     abut_word name;
-    size_t rows, first, count; /* its properties */
+    size_t rows, first, count; /* `first` and `count` select its entries in `properties` */
 } table;
 
-typedef struct reading {
+typedef struct parser {
     source in;
     abut_topology *mesh;
     ABUT_ARRAY(table) tables;
     ABUT_ARRAY(property) properties;
     size_t vertices;
-    abut_indices corners, ends; /* of the faces and edges, which wait until the vertices are known */
-} reading;
+    abut_indices corners, ends; /* faces and edges, buffered until the vertices are known */
+} parser;
 
 static role role_of(abut_word owner, abut_word name)
 {
@@ -34,7 +34,7 @@ static role role_of(abut_word owner, abut_word name)
                : UNUSED;
 }
 
-static bool read_property(reading *file)
+static bool read_property(parser *file)
 {
     const source head = {file->in.text};
     if (file->tables.count == 0)
@@ -42,49 +42,49 @@ static bool read_property(reading *file)
     table *owner = &file->tables.at[file->tables.count - 1];
     abut_word word;
     abut_text_word(head.text, &word);
-    property made = {.is_list = abut_word_is(word, "list")};
-    if (made.is_list) {
+    property column = {.is_list = abut_word_is(word, "list")};
+    if (column.is_list) {
         abut_text_word(head.text, &word);
-        if (!number_type_named(&head, word, &made.count_type))
+        if (!number_type_named(&head, word, &column.count_type))
             return false;
         abut_text_word(head.text, &word);
     }
-    if (!number_type_named(&head, word, &made.type))
+    if (!number_type_named(&head, word, &column.type))
         return false;
     abut_text_word(head.text, &word);
-    made.use = role_of(owner->name, word);
-    ABUT_PUSH(file->properties, made);
+    column.use = role_of(owner->name, word);
+    ABUT_PUSH(file->properties, column);
     owner->count++;
     return true;
 }
 
-static bool read_header_line(reading *file, abut_word key)
+static bool read_header_line(parser *file, abut_word key)
 {
     abut_text *text = file->in.text;
     if (abut_word_is(key, "property"))
         return read_property(file);
-    table made = {.first = file->properties.count};
-    abut_text_word(text, &made.name);
+    table entry = {.first = file->properties.count};
+    abut_text_word(text, &entry.name);
     if (abut_word_is(key, "format")) {
-        file->in.binary = !abut_word_is(made.name, "ascii");
-        file->in.big_endian = abut_word_is(made.name, "binary_big_endian");
-        return abut_word_among(made.name, "ascii binary_big_endian binary_little_endian") ||
+        file->in.binary = !abut_word_is(entry.name, "ascii");
+        file->in.big_endian = abut_word_is(entry.name, "binary_big_endian");
+        return abut_word_among(entry.name, "ascii binary_big_endian binary_little_endian") ||
                abut_text_error(text, "'%.*s' is no format of PLY; write ascii, or export the file again",
-                               ABUT_WORD(made.name));
+                               ABUT_WORD(entry.name));
     }
     if (!abut_word_is(key, "element"))
         return !abut_word_real(key, &(double){0}) || /* Blender has written comments without their keyword */
                abut_text_error(text, "'%.*s' does not belong in the header; remove it, or add end_header before it",
                                ABUT_WORD(key));
-    if (!read_whole(&(source){text}, U64, "the element's count", &made.rows))
+    if (!read_count(&(source){text}, U64, "the element's count", &entry.rows))
         return false;
-    file->vertices += abut_word_is(made.name, "vertex") ? made.rows : 0;
-    ABUT_PUSH(file->tables, made);
+    file->vertices += abut_word_is(entry.name, "vertex") ? entry.rows : 0;
+    ABUT_PUSH(file->tables, entry);
     return true;
 }
 
 /* Strips follow each other in one list, with -1 between them. */
-static bool read_strips(reading *file, number_type type, size_t count)
+static bool read_strips(parser *file, number_type type, size_t count)
 {
     abut_indices strip = {0};
     for (size_t k = 0; k <= count; k++) {
@@ -103,13 +103,13 @@ static bool read_strips(reading *file, number_type type, size_t count)
     return true;
 }
 
-static bool read_values(reading *file, const table *rows, const property *column, double *point)
+static bool read_values(parser *file, const table *rows, const property *column, double *point)
 {
     size_t count = 1;
-    if (column->is_list && !read_whole(&file->in, column->count_type, "a list's length", &count))
+    if (column->is_list && !read_count(&file->in, column->count_type, "a list's length", &count))
         return false;
     if (column->use == UNUSED)
-        return read_past(&file->in, column->type, count, "a property");
+        return skip_numbers(&file->in, column->type, count, "a property");
     if (abut_word_is(rows->name, "tristrips"))
         return read_strips(file, column->type, count);
     for (size_t k = 0; k < count; k++)
@@ -119,7 +119,7 @@ static bool read_values(reading *file, const table *rows, const property *column
     return true;
 }
 
-static bool read_table(reading *file, const table *rows)
+static bool read_table(parser *file, const table *rows)
 {
     const property *columns = file->properties.at + rows->first;
     uint32_t found = 0;
@@ -147,7 +147,7 @@ static bool read_table(reading *file, const table *rows)
 
 static bool read_ply(const void *self, abut_text *text, abut_topology *mesh)
 {
-    reading file = {{text}, mesh};
+    parser file = {{text}, mesh};
     abut_word word;
     (void)self;
     if (!abut_text_any_word(text, &word) || !abut_word_is(word, "ply"))

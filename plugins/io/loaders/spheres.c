@@ -11,7 +11,7 @@ typedef struct sphere_loader {
 static bool init(abut_component *component)
 {
     sphere_loader *self = component->self;
-    const abut_quat turn = abut_quat_euler(abut_scale(ABUT_PI / 180, self->rotation));
+    const abut_quat rotation = abut_quat_euler(abut_scale(ABUT_PI / 180, self->rotation));
     abut_text text;
     abut_word key;
     if (!abut_text_open(&text, component, "filename"))
@@ -21,7 +21,7 @@ static bool init(abut_component *component)
         double values[5];
         if (!abut_word_is(key, "sphe")) {
             if (!first && !abut_word_is(key, "nums"))
-                loader_pass_over(&text, key, &warned);
+                loader_warn_unknown(&text, key, &warned);
             continue;
         }
         if (!abut_text_reals(&text, values, 5, "this sphere"))
@@ -29,7 +29,7 @@ static bool init(abut_component *component)
         if (values[4] < 0)
             return abut_text_error(&text, "this sphere's radius is %g; write 0 or more", values[4]);
         const abut_vec3 scaled = abut_times(self->scaling, abut_vec(values[1], values[2], values[3]));
-        ABUT_PUSH(self->centres, abut_add(abut_rotate(turn, scaled), self->translation));
+        ABUT_PUSH(self->centres, abut_add(abut_rotate(rotation, scaled), self->translation));
         ABUT_PUSH(self->radii, values[4]);
     }
     return self->centres.count > 0 ||

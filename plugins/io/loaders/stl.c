@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { USUAL_HEADER = 80, FACET_BYTES = 50 };
+enum { DEFAULT_HEADER = 80, FACET_BYTES = 50 };
 
 typedef struct stl_loader {
     loader common;
@@ -13,44 +13,44 @@ typedef struct stl_loader {
     int32_t header;
 } stl_loader;
 
-typedef struct reading {
+typedef struct parser {
     source in;
     abut_topology *mesh;
     abut_hash_map point_at;
     uint32_t corners[3];
-} reading;
+} parser;
 
-static bool read_corner(reading *file, size_t corner)
+static bool read_corner(parser *file, size_t corner)
 {
     abut_points *points = &file->mesh->points;
     if (!read_point(&file->in, file->in.binary ? F32 : F64, points))
         return false;
     const uint32_t last = (uint32_t)points->count - 1;
-    const abut_vec3 place = abut_add(points->at[last], abut_zero()); /* makes -0 the same as 0 */
-    uint64_t key = abut_hash(0, &place, sizeof place);
+    const abut_vec3 position = abut_add(points->at[last], abut_zero()); /* makes -0 the same as 0 */
+    uint64_t key = abut_hash(0, &position, sizeof position);
     do
         file->corners[corner] = abut_hash_map_add(&file->point_at, key++, last);
-    while (abut_square(abut_sub(points->at[file->corners[corner]], place)) > 0);
+    while (abut_square(abut_sub(points->at[file->corners[corner]], position)) > 0);
     points->count -= file->corners[corner] != last;
     return true;
 }
 
-static void add_facet(reading *file)
+static void add_facet(parser *file)
 {
     const uint32_t *at = file->corners;
     if (at[0] != at[1] && at[1] != at[2] && at[2] != at[0])
         loader_add_element(file->mesh, ABUT_TRIANGLE, at);
 }
 
-static bool read_binary(reading *file, size_t header)
+static bool read_binary(parser *file, size_t header)
 {
     const source *in = &file->in;
     size_t count = 0;
-    if (!read_past(in, U8, header, "the header") || !read_whole(in, U32, "the number of facets", &count))
+    if (!skip_numbers(in, U8, header, "the header") || !read_count(in, U32, "the number of facets", &count))
         return false;
     for (size_t k = 0; k < count; k++) {
-        if (!read_past(in, F32, 3, "a facet") || !read_corner(file, 0) || !read_corner(file, 1) ||
-            !read_corner(file, 2) || !read_past(in, U16, 1, "a facet's end"))
+        if (!skip_numbers(in, F32, 3, "a facet") || !read_corner(file, 0) || !read_corner(file, 1) ||
+            !read_corner(file, 2) || !skip_numbers(in, U16, 1, "a facet's end"))
             return false;
         add_facet(file);
     }
@@ -58,7 +58,7 @@ static bool read_binary(reading *file, size_t header)
            source_error(in, "the file goes on after its %zu facets; export it again", count);
 }
 
-static bool read_text(reading *file)
+static bool read_text(parser *file)
 {
     abut_text *text = file->in.text;
     size_t corners = 0;
@@ -84,8 +84,8 @@ static bool read_text(reading *file)
     return corners == 0 || abut_text_error(text, "the file ends inside a facet; export it again");
 }
 
-/* The header of a binary file may start with "solid" too, but it or the count of facets holds a zero byte. A text has
- * those only as padding. */
+/* The header of a binary file may start with "solid" too, but it or the facet count holds a zero byte. A text file has
+ * zero bytes only as padding. */
 static bool is_binary(abut_text ahead)
 {
     const size_t plain = strlen(ahead.at);
@@ -94,17 +94,17 @@ static bool is_binary(abut_text ahead)
     abut_word first;
     abut_text_any_word(&ahead, &first);
     return first.length < 5 || strncasecmp(first.at, "solid", 5) != 0 ||
-           (rest.at < rest.end && (plain < USUAL_HEADER + sizeof(uint32_t) || !is_at_end(&rest)));
+           (rest.at < rest.end && (plain < DEFAULT_HEADER + sizeof(uint32_t) || !is_at_end(&rest)));
 }
 
 static bool read_stl(const void *data, abut_text *text, abut_topology *mesh)
 {
     const stl_loader *self = data;
     const bool binary = (self && self->binary) || is_binary(*text);
-    reading file = {{text, binary}, mesh};
-    const bool done = binary ? read_binary(&file, self ? (size_t)self->header : USUAL_HEADER) : read_text(&file);
+    parser file = {{text, binary}, mesh};
+    const bool ok = binary ? read_binary(&file, self ? (size_t)self->header : DEFAULT_HEADER) : read_text(&file);
     abut_hash_map_free(&file.point_at);
-    return done && loader_finish(text, mesh, 0);
+    return ok && loader_finish(text, mesh, 0);
 }
 
 static const abut_attribute attributes[] = {

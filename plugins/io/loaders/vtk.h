@@ -10,16 +10,16 @@ enum { VTK_VERTICES = 2, VTK_LINES = 4, VTK_STRIP = 6, VTK_POLYGONS = 256 /* qua
 
 typedef struct vtk_cells {
     abut_indices corners;
-    abut_indices ends;    /* of each cell among the corners */
-    abut_indices strokes; /* the edges of polylines */
-    size_t left_out;
+    abut_indices ends;       /* where each cell ends in `corners` */
+    abut_indices line_edges; /* the edges of polylines */
+    size_t unsupported;
 } vtk_cells;
 
 /* vtk_cells.c */
 bool vtk_read_end(const source *in, number_type type, vtk_cells *cells);
 /* Moves the cells to the mesh, reading the type of each. */
 bool vtk_add_typed(const source *in, number_type type, vtk_cells *cells, abut_topology *mesh);
-/* The same for cells of one type. */
+/* Moves the cells to the mesh, given the one type that they all have. */
 bool vtk_add_all(const source *in, vtk_cells *cells, size_t cell_type, abut_topology *mesh);
 /* Frees the cells, and checks the mesh. */
 bool vtk_finish(const abut_text *text, vtk_cells *cells, abut_topology *mesh);

@@ -5,13 +5,13 @@
 #include <string.h>
 #include <zlib.h>
 
-/* Deflate cannot shrink anything by more. */
-enum { BEST_COMPRESSION = 1032 };
+/* The highest compression ratio that deflate can reach. */
+enum { MAX_RATIO = 1032 };
 
 typedef struct stream {
     abut_text *text;
     vtk_encoding encoding;
-    uint32_t bits, bit_count; /* of base 64, not yet given out */
+    uint32_t bits, bit_count; /* base-64 bits not yet returned */
 } stream;
 
 static int32_t digit_value(char digit)
@@ -21,7 +21,7 @@ static int32_t digit_value(char digit)
     return found ? (int32_t)(found - digits) : -1;
 }
 
-/* A header and its data may be encoded one by one, so padding can stand between bytes. */
+/* A header and its data may be encoded separately, so padding can stand between bytes. */
 static bool next_base64(stream *in, char *byte)
 {
     abut_text *text = in->text;
@@ -48,17 +48,17 @@ static bool next_base64(stream *in, char *byte)
 static bool take(stream *in, size_t size, abut_text *taken)
 {
     abut_text *text = in->text;
-    bool whole = size <= (size_t)(text->end - text->at);
+    bool ok = size <= (size_t)(text->end - text->at);
     const char *bytes = text->at;
-    if (whole && in->encoding.base64) {
+    if (ok && in->encoding.base64) {
         char *decoded = ABUT_SCRATCH(char, size + 1);
-        for (size_t k = 0; k < size && whole; k++)
-            whole = next_base64(in, &decoded[k]);
+        for (size_t k = 0; k < size && ok; k++)
+            ok = next_base64(in, &decoded[k]);
         bytes = decoded;
-    } else if (whole) {
+    } else if (ok) {
         text->at += size;
     }
-    if (!whole)
+    if (!ok)
         return abut_text_error(text, "this array's data is cut short or damaged; export the file again");
     *taken = (abut_text){text->reader, text->path, bytes, bytes, bytes + size, text->line};
     return true;
@@ -69,35 +69,35 @@ static bool take_size(stream *in, size_t *size)
     abut_text bytes;
     const number_type type = in->encoding.header_type;
     return take(in, number_size(type), &bytes) &&
-           read_whole(&(source){&bytes, true, in->encoding.big_endian, true}, type, "a size", size);
+           read_count(&(source){&bytes, true, in->encoding.big_endian, true}, type, "a size", size);
 }
 
 static bool inflate_blocks(stream *in, abut_text *result)
 {
-    size_t count = 0, usual = 0, last = 0, packed_total = 0;
-    if (!take_size(in, &count) || !take_size(in, &usual) || !take_size(in, &last))
+    size_t count = 0, block_size = 0, last = 0, packed_total = 0;
+    if (!take_size(in, &count) || !take_size(in, &block_size) || !take_size(in, &last))
         return false;
-    const size_t left = (size_t)(in->text->end - in->text->at);
-    size_t *packed = ABUT_SCRATCH(size_t, count < left ? count : left);
+    const size_t remaining = (size_t)(in->text->end - in->text->at);
+    size_t *packed = ABUT_SCRATCH(size_t, count < remaining ? count : remaining);
     for (size_t k = 0, size = 0; k < count; k++) {
         if (!take_size(in, &size))
             return false;
         packed[k] = size;
-        packed_total += size < left ? size : left;
+        packed_total += size < remaining ? size : remaining;
     }
-    const double total = count == 0 ? 0 : (double)(count - 1) * (double)usual + (double)(last ? last : usual);
-    bool whole = packed_total <= left && total <= BEST_COMPRESSION * (double)packed_total;
-    char *bytes = ABUT_SCRATCH(char, whole ? (size_t)total + 1 : 1), *end = bytes;
-    for (size_t k = 0; k < count && whole; k++) {
+    const double total = count == 0 ? 0 : (double)(count - 1) * (double)block_size + (double)(last ? last : block_size);
+    bool ok = packed_total <= remaining && total <= MAX_RATIO * (double)packed_total;
+    char *bytes = ABUT_SCRATCH(char, ok ? (size_t)total + 1 : 1), *end = bytes;
+    for (size_t k = 0; k < count && ok; k++) {
         abut_text block = {0};
         if (!take(in, packed[k], &block))
             return false;
-        uLongf size = k + 1 == count && last ? last : usual;
-        whole = uncompress((Bytef *)end, &size, (const Bytef *)block.at, packed[k]) == Z_OK;
+        uLongf size = k + 1 == count && last ? last : block_size;
+        ok = uncompress((Bytef *)end, &size, (const Bytef *)block.at, packed[k]) == Z_OK;
         end += size;
     }
     *result = (abut_text){in->text->reader, in->text->path, bytes, bytes, end, in->text->line};
-    return whole || abut_text_error(in->text, "this array's compressed data is damaged; export the file again");
+    return ok || abut_text_error(in->text, "this array's compressed data is damaged; export the file again");
 }
 
 bool vtk_unpack(abut_text *text, vtk_encoding encoding)

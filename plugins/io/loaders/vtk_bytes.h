@@ -9,7 +9,7 @@ typedef struct vtk_encoding {
     bool big_endian, compressed, base64;
 } vtk_encoding;
 
-/* Replaces a cursor at an array's header by one over its bytes, in scratch memory. */
+/* Replaces a cursor at an array's header by a cursor over the decoded bytes, which are in scratch memory. */
 bool vtk_unpack(abut_text *text, vtk_encoding encoding);
 
 #endif

@@ -1,4 +1,4 @@
-/* From VTK's cells to elements. Those of higher order keep their corners. */
+/* Converts VTK's cells to elements. Higher-order cells keep only their corners. */
 #include "vtk.h"
 
 enum { VTK_LINE = 3, VTK_POLYGON = 7 };
@@ -24,7 +24,7 @@ static const struct {
     {29, ABUT_HEXAHEDRON, "01234567"},
     {34, ABUT_TRIANGLE, "012"},
     {35, ABUT_EDGE, "01"},
-    /* Lagrange's, of any order */
+    /* Lagrange cells, of any order */
     {68, ABUT_EDGE, "01"},
     {69, ABUT_TRIANGLE, "012"},
     {70, ABUT_QUAD, "0123"},
@@ -35,7 +35,7 @@ static const struct {
 bool vtk_read_end(const source *in, number_type type, vtk_cells *cells)
 {
     size_t end = 0;
-    if (!read_whole(in, type, "a cell's offset", &end))
+    if (!read_count(in, type, "a cell's offset", &end))
         return false;
     if (end >= ABUT_NONE || (cells->ends.count > 0 && end < cells->ends.at[cells->ends.count - 1]))
         return source_error(in, "the offset %zu is out of order; export the file again", end);
@@ -43,15 +43,15 @@ bool vtk_read_end(const source *in, number_type type, vtk_cells *cells)
     return true;
 }
 
-/* For the types that have any number of corners. */
+/* Adds a cell of a type that has any number of corners. */
 static bool add_run(const source *in, vtk_cells *cells, abut_topology *mesh, size_t cell_type, const uint32_t *at,
                     size_t count)
 {
     switch (cell_type) {
     case VTK_LINES:
         for (size_t k = 1; k < count; k++) {
-            ABUT_PUSH(cells->strokes, at[k - 1]);
-            ABUT_PUSH(cells->strokes, at[k]);
+            ABUT_PUSH(cells->line_edges, at[k - 1]);
+            ABUT_PUSH(cells->line_edges, at[k]);
         }
         return true;
     case VTK_STRIP:
@@ -62,7 +62,7 @@ static bool add_run(const source *in, vtk_cells *cells, abut_topology *mesh, siz
     case VTK_POLYGONS:
         return loader_add_face(in->text, mesh, at, count);
     default:
-        cells->left_out += cell_type > VTK_VERTICES;
+        cells->unsupported += cell_type > VTK_VERTICES;
         return true;
     }
 }
@@ -91,7 +91,7 @@ static bool add_cell(const source *in, vtk_cells *cells, size_t cell, size_t cel
 bool vtk_add_typed(const source *in, number_type type, vtk_cells *cells, abut_topology *mesh)
 {
     for (size_t cell = 0, cell_type = 0; cell < cells->ends.count; cell++)
-        if (!read_whole(in, type, "a cell's type", &cell_type) || !add_cell(in, cells, cell, cell_type, mesh))
+        if (!read_count(in, type, "a cell's type", &cell_type) || !add_cell(in, cells, cell, cell_type, mesh))
             return false;
     cells->ends.count = cells->corners.count = 0;
     return true;
@@ -109,14 +109,14 @@ bool vtk_add_all(const source *in, vtk_cells *cells, size_t cell_type, abut_topo
 /* A topology derives edges only if it is given none, so the other elements' edges go with those of polylines. */
 bool vtk_finish(const abut_text *text, vtk_cells *cells, abut_topology *mesh)
 {
-    for (size_t k = 0; k < cells->strokes.count; k += 2)
-        loader_add_element(mesh, ABUT_EDGE, cells->strokes.at + k);
+    for (size_t k = 0; k < cells->line_edges.count; k += 2)
+        loader_add_element(mesh, ABUT_EDGE, cells->line_edges.at + k);
     static const char *const edges[ABUT_ELEMENT_KINDS] = {NULL, ABUT_TRIANGLE_EDGES, ABUT_QUAD_EDGES,
                                                           ABUT_TETRAHEDRON_EDGES, ABUT_HEXAHEDRON_EDGES};
-    for (abut_element kind = ABUT_TRIANGLE; kind < ABUT_ELEMENT_KINDS && cells->strokes.count > 0; kind++)
+    for (abut_element kind = ABUT_TRIANGLE; kind < ABUT_ELEMENT_KINDS && cells->line_edges.count > 0; kind++)
         abut_topology_derive(mesh, kind, ABUT_EDGE, edges[kind], false);
-    abut_free(cells->strokes.at);
+    abut_free(cells->line_edges.at);
     abut_free(cells->corners.at);
     abut_free(cells->ends.at);
-    return loader_finish(text, mesh, cells->left_out);
+    return loader_finish(text, mesh, cells->unsupported);
 }

@@ -4,29 +4,29 @@
 #include <ctype.h>
 #include <string.h>
 
-/* One section of cells. Sections may come in any order, so they wait for the end of the file. */
+/* One section of cells. Sections may come in any order, so they are buffered until the end of the file. */
 typedef struct cell_list {
     vtk_cells cells;
     size_t cell_type; /* 0 if CELL_TYPES gives each its own */
     abut_text start;  /* for messages */
 } cell_list;
 
-typedef struct reading {
+typedef struct parser {
     source head, body; /* keywords and their counts are always text */
     abut_topology *mesh;
-    vtk_cells cells; /* of the section that is being read */
+    vtk_cells cells; /* the section being read */
     ABUT_ARRAY(cell_list) lists;
     abut_text types; /* at the first of CELL_TYPES; `at` is NULL if there is no such section */
     size_t type_count;
-} reading;
+} parser;
 
-static void start_body(const reading *file)
+static void start_body(const parser *file)
 {
     if (file->body.binary)
         abut_text_skip_line(file->body.text);
 }
 
-static bool read_type(const reading *file, number_type *type)
+static bool read_type(const parser *file, number_type *type)
 {
     abut_word word;
     abut_text_word(file->head.text, &word);
@@ -36,7 +36,7 @@ static bool read_type(const reading *file, number_type *type)
     return true;
 }
 
-static bool next_is(const reading *file, const char *keyword)
+static bool next_is(const parser *file, const char *keyword)
 {
     abut_text ahead = *file->head.text;
     abut_word word;
@@ -46,9 +46,8 @@ static bool next_is(const reading *file, const char *keyword)
     return found;
 }
 
-/* It ends at an empty line. But each of the array's `width` components has a line for its name, even if that is empty.
- */
-static void skip_metadata(const reading *file, size_t width)
+/* A METADATA block ends at an empty line, but each of `width` components has a name line, which may be empty. */
+static void skip_metadata(const parser *file, size_t width)
 {
     abut_text *text = file->head.text;
     abut_word word = {.length = next_is(file, "METADATA")};
@@ -60,11 +59,11 @@ static void skip_metadata(const reading *file, size_t width)
     }
 }
 
-static bool read_points(const reading *file)
+static bool read_points(const parser *file)
 {
     size_t count = 0;
     number_type type = F32;
-    if (!read_whole(&file->head, I32, "the number of points", &count) || !read_type(file, &type))
+    if (!read_count(&file->head, I32, "the number of points", &count) || !read_type(file, &type))
         return false;
     for (size_t k = 0; k < count; k++)
         if (!read_point(&file->body, type, &file->mesh->points))
@@ -73,7 +72,7 @@ static bool read_points(const reading *file)
     return true;
 }
 
-static bool read_corners(reading *file, number_type type, size_t count)
+static bool read_corners(parser *file, number_type type, size_t count)
 {
     for (size_t k = 0; k < count; k++)
         if (!read_index(&file->body, type, file->mesh->points.count > 0 ? file->mesh->points.count : ABUT_MAX_ELEMENTS,
@@ -83,10 +82,10 @@ static bool read_corners(reading *file, number_type type, size_t count)
 }
 
 /* From version 5.1: offsets, which start with 0, and then corners. */
-static bool read_two_arrays(reading *file, size_t offsets, size_t corners)
+static bool read_two_arrays(parser *file, size_t offsets, size_t corners)
 {
     number_type type = I64;
-    if (!read_type(file, &type) || !read_past(&file->body, type, offsets > 0, "the first offset"))
+    if (!read_type(file, &type) || !skip_numbers(&file->body, type, offsets > 0, "the first offset"))
         return false;
     for (size_t k = 1; k < offsets; k++)
         if (!vtk_read_end(&file->body, type, &file->cells))
@@ -97,24 +96,24 @@ static bool read_two_arrays(reading *file, size_t offsets, size_t corners)
     return read_type(file, &type) && read_corners(file, type, corners);
 }
 
-static bool read_cells(reading *file)
+static bool read_cells(parser *file)
 {
     size_t count = 0, total = 0;
-    if (!read_whole(&file->head, I32, "the number of cells", &count) ||
-        !read_whole(&file->head, I32, "the size of their list", &total))
+    if (!read_count(&file->head, I32, "the number of cells", &count) ||
+        !read_count(&file->head, I32, "the size of their list", &total))
         return false;
     if (next_is(file, "OFFSETS"))
         return read_two_arrays(file, count, total);
     start_body(file);
     for (size_t cell = 0, size = 0; cell < count; cell++) {
-        if (!read_whole(&file->body, I32, "a cell's size", &size) || !read_corners(file, I32, size))
+        if (!read_count(&file->body, I32, "a cell's size", &size) || !read_corners(file, I32, size))
             return false;
         ABUT_PUSH(file->cells.ends, (uint32_t)file->cells.corners.count);
     }
     return true;
 }
 
-static bool read_list(reading *file, size_t cell_type)
+static bool read_list(parser *file, size_t cell_type)
 {
     const abut_text start = *file->head.text;
     if (!read_cells(file))
@@ -124,16 +123,16 @@ static bool read_list(reading *file, size_t cell_type)
     return true;
 }
 
-static bool pass_cell_types(reading *file)
+static bool pass_cell_types(parser *file)
 {
-    if (!read_whole(&file->head, I32, "the number of types", &file->type_count))
+    if (!read_count(&file->head, I32, "the number of types", &file->type_count))
         return false;
     start_body(file);
     file->types = *file->body.text;
-    return read_past(&file->body, I32, file->type_count, "a cell's type");
+    return skip_numbers(&file->body, I32, file->type_count, "a cell's type");
 }
 
-static bool add_list(reading *file, cell_list *list)
+static bool add_list(parser *file, cell_list *list)
 {
     const source at_cells = {&list->start, file->body.binary, true}, at_types = {&file->types, file->body.binary, true};
     vtk_cells *cells = &file->cells;
@@ -155,8 +154,8 @@ static bool add_list(reading *file, cell_list *list)
     return vtk_add_typed(&at_types, I32, cells, file->mesh);
 }
 
-/* In binary its length comes first, and the top two bits of that say whether it takes 8, 4, 2 or 1 bytes. */
-static bool skip_string(const reading *file)
+/* In binary a string's length comes first, and its top two bits say whether the length takes 8, 4, 2 or 1 bytes. */
+static bool skip_string(const parser *file)
 {
     abut_text *text = file->body.text;
     if (!file->body.binary && text->at < text->end) {
@@ -165,15 +164,15 @@ static bool skip_string(const reading *file)
     }
     const uint8_t *bytes = (const uint8_t *)text->at;
     const size_t size = 8U >> (bytes[0] >> 6U);
-    if (!read_past(&file->body, U8, size, "a string"))
+    if (!skip_numbers(&file->body, U8, size, "a string"))
         return false;
     size_t length = bytes[0] & 63U;
     for (size_t k = 1; k < size; k++)
         length = length << 8U | bytes[k];
-    return read_past(&file->body, U8, length, "a string");
+    return skip_numbers(&file->body, U8, length, "a string");
 }
 
-static bool skip_values(const reading *file, size_t count)
+static bool skip_values(const parser *file, size_t count)
 {
     if (next_is(file, "string") || next_is(file, "utf8_string")) {
         abut_text_skip_line(file->head.text);
@@ -184,36 +183,37 @@ static bool skip_values(const reading *file, size_t count)
     }
     if (next_is(file, "bit")) {
         start_body(file);
-        return read_past(&file->body, U8, file->body.binary ? (count + 7) / 8 : count, "a value");
+        return skip_numbers(&file->body, U8, file->body.binary ? (count + 7) / 8 : count, "a value");
     }
     number_type type = F32;
-    return read_type(file, &type) && read_past(&file->body, type, count, "a value");
+    return read_type(file, &type) && skip_numbers(&file->body, type, count, "a value");
 }
 
-static bool skip_field(const reading *file)
+static bool skip_field(const parser *file)
 {
     size_t arrays = 0, width = 0, rows = 0;
-    if (!read_past(&file->head, U8, 1, "the field's name") ||
-        !read_whole(&file->head, I32, "the number of arrays", &arrays))
+    if (!skip_numbers(&file->head, U8, 1, "the field's name") ||
+        !read_count(&file->head, I32, "the number of arrays", &arrays))
         return false;
     for (size_t k = 0; k < arrays; k++) {
         if (next_is(file, "NULL_ARRAY"))
             continue;
-        if (!read_past(&file->head, U8, 1, "an array's name") || !read_whole(&file->head, I32, "its width", &width) ||
-            !read_whole(&file->head, I32, "its length", &rows) || !skip_values(file, width * rows))
+        if (!skip_numbers(&file->head, U8, 1, "an array's name") ||
+            !read_count(&file->head, I32, "its width", &width) || !read_count(&file->head, I32, "its length", &rows) ||
+            !skip_values(file, width * rows))
             return false;
         skip_metadata(file, width);
     }
     return true;
 }
 
-/* Values for points or cells usually end the file. If some of the geometry is still to come, it starts a later line. */
-static bool skip_attributes(const reading *file)
+/* Skips point or cell data, which usually ends the file. Any geometry still to come starts a later line. */
+static bool skip_attributes(const parser *file)
 {
     abut_text *text = file->head.text;
     static const char *const geometry[] = {"POINTS", "CELLS",    "CELL_TYPES",     "VERTICES",
                                            "LINES",  "POLYGONS", "TRIANGLE_STRIPS"};
-    if (file->mesh->points.count > 0 && file->lists.count > 0 && file->types.at) /* an unstructured grid is whole */
+    if (file->mesh->points.count > 0 && file->lists.count > 0 && file->types.at) /* a complete unstructured grid */
         text->at = text->end;
     for (abut_text_skip_line(text); text->at < text->end; abut_text_skip_line(text)) {
         abut_text ahead = *text;
@@ -231,7 +231,7 @@ static bool skip_attributes(const reading *file)
     return true;
 }
 
-static bool read_section(reading *file, abut_word keyword)
+static bool read_section(parser *file, abut_word keyword)
 {
     static const struct {
         const char *keyword;
@@ -259,7 +259,7 @@ static bool read_section(reading *file, abut_word keyword)
 
 static bool read_legacy(abut_text *text, abut_topology *mesh)
 {
-    reading file = {{text}, {text, .big_endian = true}, mesh};
+    parser file = {{text}, {text, .big_endian = true}, mesh};
     if (!next_is(&file, "#") || !next_is(&file, "vtk"))
         return abut_text_error(text,
                                "the file starts with neither '# vtk DataFile' nor XML; check that it is a VTK file");

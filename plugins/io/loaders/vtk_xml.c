@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <string.h>
 
-typedef struct reading {
+typedef struct xml_file {
     abut_text *text;
     abut_topology *mesh;
     xmlParserCtxtPtr parser;
@@ -14,7 +14,7 @@ typedef struct reading {
     vtk_encoding encoding;
     const char *appended; /* the data after the XML, if there is any */
     vtk_cells cells;
-} reading;
+} xml_file;
 
 /* One DataArray, ready to be read. */
 typedef struct array {
@@ -25,7 +25,7 @@ typedef struct array {
 
 static void release(void *data)
 {
-    reading *file = data;
+    xml_file *file = data;
     xmlFreeDoc(file->document);
     xmlFreeParserCtxt(file->parser);
     file->document = NULL;
@@ -52,29 +52,29 @@ static const xmlNode *child_of(const xmlNode *parent, const char *tag, const cha
     return child;
 }
 
-static abut_text cursor_at(const reading *file, const xmlNode *node, const char *content)
+static abut_text cursor_at(const xml_file *file, const xmlNode *node, const char *content)
 {
     return (abut_text){file->text->reader,        file->text->path,          content, content,
                        content + strlen(content), (size_t)xmlGetLineNo(node)};
 }
 
-static bool read_number(const reading *file, const xmlNode *node, const char *name, size_t *value)
+static bool read_number(const xml_file *file, const xmlNode *node, const char *name, size_t *value)
 {
     abut_text text = cursor_at(file, node, value_of(node, name));
     *value = 0;
-    return !*text.at || read_whole(&(source){&text}, U64, name, value);
+    return !*text.at || read_count(&(source){&text}, U64, name, value);
 }
 
-static bool open_array(const reading *file, const xmlNode *piece, const char *holder, const char *name, array *opened)
+static bool open_array(const xml_file *file, const xmlNode *piece, const char *section, const char *name, array *opened)
 {
-    const xmlNode *node = child_of(child_of(piece, holder, NULL), "DataArray", name);
+    const xmlNode *node = child_of(child_of(piece, section, NULL), "DataArray", name);
     const xmlNode *content = node ? node->children : NULL;
     while (content && (content->type != XML_TEXT_NODE || xmlIsBlankNode(content)))
         content = content->next;
     abut_text *text = &opened->text;
     *text = cursor_at(file, node ? node : piece, content ? (const char *)content->content : "");
     if (!node)
-        return abut_text_error(text, "this piece lacks <%s> with a DataArray of %s; add it", holder,
+        return abut_text_error(text, "this piece lacks <%s> with a DataArray of %s; add it", section,
                                name ? name : "points");
     const abut_word format = abut_word_of(value_of(node, "format"));
     opened->in = (source){text, abut_word_among(format, "binary appended"), file->encoding.big_endian, true};
@@ -94,16 +94,16 @@ static bool open_array(const reading *file, const xmlNode *piece, const char *ho
     return !opened->in.binary || vtk_unpack(text, encoding);
 }
 
-static bool read_cells(reading *file, const xmlNode *piece, const char *holder, size_t count, size_t first_point)
+static bool read_cells(xml_file *file, const xmlNode *piece, const char *section, size_t count, size_t first_point)
 {
     vtk_cells *cells = &file->cells;
     array data;
-    if (!open_array(file, piece, holder, "offsets", &data))
+    if (!open_array(file, piece, section, "offsets", &data))
         return false;
     while (cells->ends.count < count)
         if (!vtk_read_end(&data.in, data.type, cells))
             return false;
-    if (!open_array(file, piece, holder, "connectivity", &data))
+    if (!open_array(file, piece, section, "connectivity", &data))
         return false;
     while (cells->corners.count < cells->ends.at[count - 1]) {
         if (!read_index(&data.in, data.type, file->mesh->points.count - first_point, &cells->corners))
@@ -113,10 +113,10 @@ static bool read_cells(reading *file, const xmlNode *piece, const char *holder, 
     return true;
 }
 
-static bool read_piece(reading *file, const xmlNode *piece)
+static bool read_piece(xml_file *file, const xmlNode *piece)
 {
     static const struct {
-        const char *holder, *count;
+        const char *section, *count;
         size_t cell_type; /* 0 if an array gives each its own */
     } lists[] = {{"Cells", "NumberOfCells", 0},
                  {"Lines", "NumberOfLines", VTK_LINES},
@@ -136,7 +136,7 @@ static bool read_piece(reading *file, const xmlNode *piece)
             return false;
         if (count == 0)
             continue;
-        if (!read_cells(file, piece, lists[k].holder, count, first_point))
+        if (!read_cells(file, piece, lists[k].section, count, first_point))
             return false;
         if (lists[k].cell_type ? !vtk_add_all(&(source){file->text}, &file->cells, lists[k].cell_type, file->mesh)
                                : !open_array(file, piece, "Cells", "types", &data) ||
@@ -147,7 +147,7 @@ static bool read_piece(reading *file, const xmlNode *piece)
 }
 
 /* Raw appended data is no XML, so the document is closed before it. */
-static bool parse(reading *file)
+static bool parse(xml_file *file)
 {
     abut_text *text = file->text;
     const char *xml = text->at;
@@ -179,7 +179,7 @@ static bool parse(reading *file)
                            (int)strcspn(message, "\n"), message);
 }
 
-static bool read_document(reading *file)
+static bool read_document(xml_file *file)
 {
     const xmlNode *root = xmlDocGetRootElement(file->document), *appended = child_of(root, "AppendedData", NULL);
     const xmlNode *grid = child_of(root, "UnstructuredGrid", NULL),
@@ -201,10 +201,10 @@ static bool read_document(reading *file)
 
 bool vtk_read_xml(abut_text *text, abut_topology *mesh)
 {
-    reading *file = ABUT_NEW(reading, 1);
-    *file = (reading){text, mesh};
+    xml_file *file = ABUT_NEW(xml_file, 1);
+    *file = (xml_file){text, mesh};
     abut_defer(release, file);
-    const bool done = parse(file) && read_document(file);
+    const bool ok = parse(file) && read_document(file);
     release(file);
-    return done;
+    return ok;
 }

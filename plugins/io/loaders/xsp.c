@@ -7,7 +7,7 @@ typedef struct xsp_loader {
 } xsp_loader;
 
 /* mass NUMBER LETTER x y z vx vy vz MASS ... */
-static bool read_mass(abut_text *text, abut_topology *mesh, xsp_loader *found)
+static bool read_mass(abut_text *text, abut_topology *mesh, xsp_loader *out)
 {
     abut_word word;
     double values[7];
@@ -16,12 +16,12 @@ static bool read_mass(abut_text *text, abut_topology *mesh, xsp_loader *found)
     if (!abut_text_reals(text, values, 7, "this mass, after its number and letter,"))
         return false;
     ABUT_PUSH(mesh->points, abut_vec(values[0], values[1], values[2]));
-    ABUT_PUSH(found->masses, fabs(values[6]));
+    ABUT_PUSH(out->masses, fabs(values[6]));
     return true;
 }
 
 /* lspg NUMBER A B STIFFNESS DAMPING LENGTH ... A length of -1 means the present one, which then divides the others. */
-static bool read_spring(abut_text *text, abut_topology *mesh, xsp_loader *found)
+static bool read_spring(abut_text *text, abut_topology *mesh, xsp_loader *out)
 {
     double values[6];
     uint32_t ends[2];
@@ -45,23 +45,23 @@ static bool read_spring(abut_text *text, abut_topology *mesh, xsp_loader *found)
         return abut_text_error(text, "this spring has a negative stiffness, damping or length; write 0 or more");
     loader_add_element(mesh, ABUT_EDGE, ends);
     for (size_t k = 1; k < 6; k++)
-        ABUT_PUSH(found->springs, values[k]);
+        ABUT_PUSH(out->springs, values[k]);
     return true;
 }
 
 static bool read_xsp(const void *self, abut_text *text, abut_topology *mesh)
 {
-    xsp_loader unused = {0}, *found = self ? text->reader->self : &unused;
+    xsp_loader unused = {0}, *out = self ? text->reader->self : &unused;
     abut_word key;
     bool warned = false;
     if (!abut_text_any_word(text, &key) || !abut_word_is(key, "Xsp"))
         return abut_text_error(text, "the file does not start with Xsp; check that it is an .xs3 file");
     for (abut_text_skip_line(text); abut_text_any_word(text, &key); abut_text_skip_line(text)) {
-        if (abut_word_is(key, "mass") ? !read_mass(text, mesh, found)
-                                      : abut_word_is(key, "lspg") && !read_spring(text, mesh, found))
+        if (abut_word_is(key, "mass") ? !read_mass(text, mesh, out)
+                                      : abut_word_is(key, "lspg") && !read_spring(text, mesh, out))
             return false;
         if (!abut_word_among(key, "mass lspg numm nums grav visc step frce"))
-            loader_pass_over(text, key, &warned);
+            loader_warn_unknown(text, key, &warned);
     }
     return loader_finish(text, mesh, 0);
 }

@@ -6,32 +6,32 @@
 #define AZIMUTH 30.0
 #define ELEVATION 22.0
 /* The tangent of half the angle of view, across the shorter side. */
-#define SPREAD 0.27
+#define TAN_HALF_FOV 0.27
 /* The share of each side that the subject may fill. */
 #define FILL 0.82
-/* A point is a stray if it lies this many times as far from the middle as most do. */
-#define STRAY 7.0
+/* A point is an outlier if it lies this many times as far from the median point as most do. */
+#define OUTLIER 7.0
 /* An obstacle is framed with the bodies if it lies within this many times their radius. */
 #define SURROUNDINGS 3.0
 
 enum { MAX_RANKED = 4096 };
 
-static void add_outline(const stage *set, const prop *item, abut_points *points)
+static void add_outline(const stage *set, const instance *item, abut_points *points)
 {
-    const abut_points *own = &item->levels->at[LEVELS - 1].points;
-    if (item->kind != SHEET && set->props.count > MANY_PROPS && !item->obstacle)
+    const abut_points *local = &item->levels->at[LEVELS - 1].points;
+    if (item->kind != SHEET && set->instances.count > MANY_INSTANCES && !item->obstacle)
         ABUT_PUSH(*points, item->place.x);
     else
-        for (size_t k = 0; k < own->count; k++)
-            ABUT_PUSH(*points, prop_point(item, own->at[k]));
+        for (size_t k = 0; k < local->count; k++)
+            ABUT_PUSH(*points, world_point(item, local->at[k]));
 }
 
-static int rising(const void *a, const void *b)
+static int compare_doubles(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* Of a coordinate, or with axis 3 of the distance from a point. */
+/* A quantile of one coordinate of the points, or with axis 3 of their distance from `from`. */
 static double quantile(const abut_points *points, uint32_t axis, abut_vec3 from, double share)
 {
     double values[MAX_RANKED];
@@ -40,16 +40,16 @@ static double quantile(const abut_points *points, uint32_t axis, abut_vec3 from,
         const abut_vec3 p = points->at[k * points->count / count];
         values[k] = axis < 3 ? abut_along(p, axis) : abut_distance(p, from);
     }
-    qsort(values, count, sizeof *values, rising);
+    qsort(values, count, sizeof *values, compare_doubles);
     return values[(size_t)(share * (double)(count - 1))];
 }
 
-static void drop_strays(abut_points *points, double least_reach)
+static void drop_outliers(abut_points *points, double min_reach)
 {
     const abut_vec3 none = abut_zero(),
                     middle = abut_vec(quantile(points, 0, none, 0.5), quantile(points, 1, none, 0.5),
                                       quantile(points, 2, none, 0.5));
-    const double reach = STRAY * abut_max(quantile(points, 3, middle, 0.65), least_reach);
+    const double reach = OUTLIER * abut_max(quantile(points, 3, middle, 0.65), min_reach);
     size_t kept = 0;
     for (size_t k = 0; k < points->count; k++)
         if (reach == 0 || abut_distance(points->at[k], middle) <= reach)
@@ -69,35 +69,37 @@ static void enclose(stage *set, const abut_points *points)
     set->radius = abut_distance(low, high) / 2;
 }
 
-/* The bodies but for strays, and the obstacles that lie about them. Sets the stage's centre and radius. */
+/* The points to frame: the bodies without outliers, and nearby obstacles. Sets the stage's centre and radius. */
 static abut_points subject(stage *set)
 {
     abut_points points = {0};
-    double largest = 0; /* solid body */
-    for (size_t i = 0; i < set->props.count; i++) {
-        const prop *item = &set->props.at[i];
+    double largest = 0; /* the size of the largest solid body */
+    for (size_t i = 0; i < set->instances.count; i++) {
+        const instance *item = &set->instances.at[i];
         if (!item->obstacle)
             add_outline(set, item, &points);
         if (!item->obstacle && item->kind == SOLID)
-            largest = abut_max(largest, prop_size(item));
+            largest = abut_max(largest, instance_size(item));
     }
     if (points.count > 0)
-        drop_strays(&points, 3 * largest);
+        drop_outliers(&points, 3 * largest);
     enclose(set, &points);
     const double reach = set->radius > 0 ? SURROUNDINGS * set->radius : HUGE_VAL;
-    for (size_t i = 0; i < set->props.count; i++) {
+    for (size_t i = 0; i < set->instances.count; i++) {
         const size_t before = points.count;
-        if (set->props.at[i].obstacle)
-            add_outline(set, &set->props.at[i], &points);
+        if (set->instances.at[i].obstacle)
+            add_outline(set, &set->instances.at[i], &points);
         for (size_t k = before; k < points.count; k++)
             if (abut_distance(points.at[k], set->centre) > reach)
                 points.count = before;
     }
     enclose(set, &points);
-    /* A lone solid gets room around it, and a lone point a metre. */
-    const double least = 1e-9 * abut_length(set->centre), room = set->radius > least ? 1.9 * largest : 1 + least;
-    for (uint32_t k = 0; k < 6 && set->radius < 1.2 * room; k++)
-        ABUT_PUSH(points, abut_madd(set->centre, k < 3 ? room : -room, abut_vec(k % 3 == 0, k % 3 == 1, k % 3 == 2)));
+    /* A lone solid gets a margin around it, and a lone point a metre. */
+    const double epsilon = 1e-9 * abut_length(set->centre),
+                 margin = set->radius > epsilon ? 1.9 * largest : 1 + epsilon;
+    for (uint32_t k = 0; k < 6 && set->radius < 1.2 * margin; k++)
+        ABUT_PUSH(points,
+                  abut_madd(set->centre, k < 3 ? margin : -margin, abut_vec(k % 3 == 0, k % 3 == 1, k % 3 == 2)));
     enclose(set, &points);
     return points;
 }
@@ -111,18 +113,18 @@ abut_mat3 axes_along(abut_vec3 forwards, abut_vec3 up)
 /* Azimuth 0 looks along -z, or along y where z is up. */
 static abut_mat3 axes_from(abut_vec3 up, double azimuth, double elevation)
 {
-    const abut_vec3 usual = fabs(up.z) > 0.9 ? abut_vec(0, -1, 0) : abut_vec(0, 0, 1);
-    const abut_vec3 front = abut_unit(abut_across(usual, up));
+    const abut_vec3 default_front = fabs(up.z) > 0.9 ? abut_vec(0, -1, 0) : abut_vec(0, 0, 1);
+    const abut_vec3 front = abut_unit(abut_across(default_front, up));
     const abut_vec3 level = abut_madd(abut_scale(cos(azimuth), front), sin(azimuth), abut_cross(up, front));
     return axes_along(abut_neg(abut_madd(abut_scale(cos(elevation), level), sin(elevation), up)),
                       abut_madd(abut_scale(cos(elevation), up), -sin(elevation), level));
 }
 
 /* Slides the sides of the view inwards until each touches a point. */
-static void fit(const stage *set, const abut_points *points, lens *camera)
+static void fit(const stage *set, const abut_points *points, viewport *camera)
 {
     const double sides[2] = {camera->width, camera->height};
-    const double focal = abut_min(sides[0], sides[1]) / (2 * SPREAD);
+    const double focal = abut_min(sides[0], sides[1]) / (2 * TAN_HALF_FOV);
     double middle[2], back = 0, scale = HUGE_VAL;
     for (uint32_t axis = 0; axis < 2; axis++) {
         const double slope = camera->perspective ? FILL * sides[axis] / (2 * focal) : 0;
@@ -147,10 +149,10 @@ void stage_aim(stage *set, const double *angles, uint32_t width, uint32_t height
     const abut_points points = subject(set);
     set->flat = set->flat && !angles;
     const double *from = angles ? angles : set->flat ? (const double[]){0, 0} : (const double[]){AZIMUTH, ELEVATION};
-    set->camera = (lens){.axes = axes_from(set->up, from[0] * ABUT_PI / 180, from[1] * ABUT_PI / 180),
-                         .perspective = !set->flat,
-                         .width = width,
-                         .height = height};
+    set->camera = (viewport){.axes = axes_from(set->up, from[0] * ABUT_PI / 180, from[1] * ABUT_PI / 180),
+                             .perspective = !set->flat,
+                             .width = width,
+                             .height = height};
     fit(set, &points, &set->camera);
     abut_free(points.at);
 }

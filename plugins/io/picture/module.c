@@ -23,13 +23,13 @@ static abut_status open_picture(void *data, const abut_scene *scene, const char 
     return abut_output_open(abut_scene_context(scene), path, &self->output);
 }
 
-static abut_status pass_state(void *data)
+static abut_status ignore_state(void *data)
 {
     (void)data;
     return ABUT_OK;
 }
 
-static abut_status pass_step(void *data, bool due)
+static abut_status ignore_step(void *data, bool due)
 {
     (void)data, (void)due;
     return ABUT_OK;
@@ -77,7 +77,7 @@ static const abut_component_type picture_type = {
     .name = "PngPicture",
     .help = "Draws the last state of a run, for --png",
     .interface_id = ABUT_RECORDER_ID,
-    .functions = &(const abut_recorder){sizeof(abut_recorder), open_picture, pass_state, pass_step, close_picture},
+    .functions = &(const abut_recorder){sizeof(abut_recorder), open_picture, ignore_state, ignore_step, close_picture},
     .self_size = sizeof(picture),
     .attributes = attributes,
     .init = init,

@@ -1,17 +1,17 @@
-/* Finding the nearest face at each sample. A maximum does not depend on the order, so any worker may draw any prop. */
+/* The z-buffer rasteriser. Samples are updated by atomic maximum, so any worker may draw any instance in any order. */
 #include "picture.h"
 
 #include <string.h>
 
 #define SIGN 0x80000000U
 
-typedef struct drawing {
+typedef struct raster_job {
     const stage *set;
-    layer *onto;
+    zbuffer *target;
     selection which;
-} drawing;
+} raster_job;
 
-/* The bits of a float, changed so that they rise with it. */
+/* Packs a sample. The float's bits are remapped so that integer order matches its order. */
 static uint64_t sample_of(double nearness, uint32_t face)
 {
     const float value = (float)abut_clamp(nearness, -1e38, 1e38);
@@ -47,7 +47,7 @@ static void order(abut_vec3 *upper, abut_vec3 *lower)
     *lower = a.y <= b.y ? b : a;
 }
 
-static void fill(const layer *onto, abut_vec3 a, abut_vec3 b, abut_vec3 c, uint32_t face, bool closed)
+static void fill(const zbuffer *target, abut_vec3 a, abut_vec3 b, abut_vec3 c, uint32_t face, bool closed)
 {
     const abut_vec3 normal = abut_cross(abut_sub(b, a), abut_sub(c, a));
     if (!(normal.z < 0 || (normal.z > 0 && !closed)))
@@ -55,83 +55,83 @@ static void fill(const layer *onto, abut_vec3 a, abut_vec3 b, abut_vec3 c, uint3
     order(&a, &b);
     order(&b, &c);
     order(&a, &b);
-    const uint32_t width = onto->through.width, last = first_after(c.y, onto->through.height);
+    const uint32_t width = target->through.width, last = first_after(c.y, target->through.height);
     const double per_column = -normal.x / normal.z, per_row = -normal.y / normal.z;
-    for (uint32_t row = first_after(a.y, onto->through.height); row < last; row++) {
+    for (uint32_t row = first_after(a.y, target->through.height); row < last; row++) {
         const double y = row + 0.5, one = crossing(a, c, y), other = y <= b.y ? crossing(a, b, y) : crossing(b, c, y);
         const double start = a.z + per_row * (y - a.y) + per_column * (0.5 - a.x);
         const uint32_t end = first_after(abut_max(one, other), width);
         for (uint32_t column = first_after(abut_min(one, other), width); column < end; column++) {
-            uint64_t *at = &onto->samples[(size_t)row * width + column], held = __atomic_load_n(at, __ATOMIC_RELAXED);
+            uint64_t *at = &target->samples[(size_t)row * width + column], old = __atomic_load_n(at, __ATOMIC_RELAXED);
             const uint64_t mine = sample_of(start + per_column * column, face);
-            while (mine > held &&
-                   !__atomic_compare_exchange_n(at, &held, mine, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            while (mine > old && !__atomic_compare_exchange_n(at, &old, mine, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
                 continue;
         }
     }
 }
 
 /* Draws the part of a face that lies beyond the near plane. */
-static void fill_clipped(const layer *onto, const abut_vec3 corners[3], uint32_t face, bool closed)
+static void fill_clipped(const zbuffer *target, const abut_vec3 corners[3], uint32_t face, bool closed)
 {
-    const lens *view = &onto->through;
+    const viewport *view = &target->through;
     abut_vec3 kept[4];
     const size_t count = abut_polygon_cut(corners, 3, abut_vec(0, 0, 1), view->near, kept, ABUT_COUNT(kept));
     for (size_t k = 0; k < count; k++)
-        kept[k] = lens_project(view, kept[k]);
+        kept[k] = project(view, kept[k]);
     for (size_t k = 2; k < count; k++)
-        fill(onto, kept[0], kept[k - 1], kept[k], face, closed);
+        fill(target, kept[0], kept[k - 1], kept[k], face, closed);
 }
 
-/* Of a sheet that is in the way, only the faces whose planes part the camera from the subject are. */
-static bool is_glass(const stage *set, const prop *item, const uint32_t *corners)
+/* Of an occluding sheet, only the faces whose planes separate the camera from the subject are glass. */
+static bool is_glass(const stage *set, const instance *item, const uint32_t *corners)
 {
-    if (!item->in_the_way || item->kind != SHEET)
-        return item->in_the_way;
-    const abut_vec3 *x = item->surface->points.at, a = prop_point(item, x[corners[0]]);
+    if (!item->occludes || item->kind != SHEET)
+        return item->occludes;
+    const abut_vec3 *x = item->surface->points.at, a = world_point(item, x[corners[0]]);
     const abut_vec3 normal =
-        abut_cross(abut_sub(prop_point(item, x[corners[1]]), a), abut_sub(prop_point(item, x[corners[2]]), a));
+        abut_cross(abut_sub(world_point(item, x[corners[1]]), a), abut_sub(world_point(item, x[corners[2]]), a));
     return abut_dot(normal, abut_sub(set->camera.eye, a)) * abut_dot(normal, abut_sub(set->centre, a)) < 0;
 }
 
-static void draw_prop(const drawing *work, const prop *item)
+static void draw_instance(const raster_job *job, const instance *item)
 {
-    const lens *view = &work->onto->through;
-    const bool rough = (work->which == BODIES || work->which == SHADOWS) && work->set->props.count > MANY_PROPS &&
-                       item->surface != item->levels->at;
-    const abut_surface *surface = rough ? &item->levels->at[LEVELS - 1] : item->surface;
+    const viewport *view = &job->target->through;
+    const bool coarse = (job->which == BODIES || job->which == SHADOWS) && job->set->instances.count > MANY_INSTANCES &&
+                        item->surface != item->levels->at;
+    const abut_surface *surface = coarse ? &item->levels->at[LEVELS - 1] : item->surface;
     const size_t mark = abut_scratch_mark();
-    abut_vec3 *local = ABUT_SCRATCH(abut_vec3, 2 * surface->points.count), *seen = local + surface->points.count;
-    const abut_mat3 turn = abut_mat_mul(abut_mat_transpose(view->axes), abut_mat_rotation(item->place.q));
-    const abut_vec3 origin = lens_local(view, item->place.x);
+    abut_vec3 *local = ABUT_SCRATCH(abut_vec3, 2 * surface->points.count), *screen = local + surface->points.count;
+    const abut_mat3 rotation = abut_mat_mul(abut_mat_transpose(view->axes), abut_mat_rotation(item->place.q));
+    const abut_vec3 origin = to_view(view, item->place.x);
     for (size_t k = 0; k < surface->points.count; k++) {
-        local[k] = abut_add(origin, abut_apply(turn, abut_times(item->place.scale, surface->points.at[k])));
-        seen[k] = lens_project(view, local[k]);
+        local[k] = abut_add(origin, abut_apply(rotation, abut_times(item->place.scale, surface->points.at[k])));
+        screen[k] = project(view, local[k]);
     }
     for (size_t k = 0; k < surface->triangles.count; k += 3) {
         const uint32_t *t = &surface->triangles.at[k], face = item->first_face + (uint32_t)(k / 3);
-        if (is_glass(work->set, item, t) != (work->which == GLASS))
+        if (is_glass(job->set, item, t) != (job->which == GLASS))
             continue;
         if (view->perspective && abut_min(local[t[0]].z, abut_min(local[t[1]].z, local[t[2]].z)) < view->near)
-            fill_clipped(work->onto, (const abut_vec3[]){local[t[0]], local[t[1]], local[t[2]]}, face,
+            fill_clipped(job->target, (const abut_vec3[]){local[t[0]], local[t[1]], local[t[2]]}, face,
                          item->kind != SHEET);
         else
-            fill(work->onto, seen[t[0]], seen[t[1]], seen[t[2]], face, item->kind != SHEET);
+            fill(job->target, screen[t[0]], screen[t[1]], screen[t[2]], face, item->kind != SHEET);
     }
     abut_scratch_release(mark);
 }
 
-static void draw_props(void *data, size_t begin, size_t end)
+static void draw_instances(void *data, size_t begin, size_t end)
 {
-    const drawing *work = data;
-    for (const prop *item = work->set->props.at + begin; item < work->set->props.at + end; item++)
-        if (work->which == OPAQUE || work->which == SHADOWS || item->obstacle == (work->which != BODIES))
-            draw_prop(work, item);
+    const raster_job *job = data;
+    for (const instance *item = job->set->instances.at + begin; item < job->set->instances.at + end; item++)
+        if (job->which == OPAQUE || job->which == SHADOWS || item->obstacle == (job->which != BODIES))
+            draw_instance(job, item);
 }
 
-layer layer_draw(const stage *set, const lens *through, selection which)
+zbuffer rasterise(const stage *set, const viewport *through, selection which)
 {
-    layer made = {*through, ABUT_NEW(uint64_t, (size_t)through->width * through->height)};
-    abut_parallel_for(set->props.count, 1 + set->props.count / 64, draw_props, &(drawing){set, &made, which});
-    return made;
+    zbuffer result = {*through, ABUT_NEW(uint64_t, (size_t)through->width * through->height)};
+    abut_parallel_for(set->instances.count, 1 + set->instances.count / 64, draw_instances,
+                      &(raster_job){set, &result, which});
+    return result;
 }

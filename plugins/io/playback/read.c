@@ -5,11 +5,11 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#define LARGEST_TEXT ((size_t)4 << 30U)
+#define MAX_TEXT ((size_t)4 << 30U)
 
 enum { GZIP_WINDOW = 15 + 16, CHUNK = 65536 };
 
-/* Where its positions and velocities start among the numbers, or SIZE_MAX. */
+/* One time's record: where its positions and velocities start in `numbers`, or SIZE_MAX if it has none. */
 typedef struct record {
     double time;
     size_t x, v;
@@ -29,28 +29,28 @@ typedef struct reader {
     double lap_start;
 } reader;
 
-static voidpf take_memory(voidpf opaque, uInt count, uInt size)
+static voidpf zlib_alloc(voidpf opaque, uInt count, uInt size)
 {
     (void)opaque;
     return abut_scratch(count, size);
 }
 
-static void keep_memory(voidpf opaque, voidpf block)
+static void zlib_free(voidpf opaque, voidpf block)
 {
     (void)opaque, (void)block;
 }
 
-/* Points the cursor at the unpacked text, which the caller frees. A writer that was stopped leaves its data without an
- * ending, and the whole lines that it had flushed count. */
+/* Points the cursor at the inflated text, which the caller frees. A writer that was stopped leaves no gzip trailer; the
+ * whole lines that it had flushed are used. */
 static bool unpack(abut_text *text, char **owned)
 {
     z_stream packed = {.next_in = (const Bytef *)text->at,
                        .avail_in = (uInt)(text->end - text->at),
-                       .zalloc = take_memory,
-                       .zfree = keep_memory};
+                       .zalloc = zlib_alloc,
+                       .zfree = zlib_free};
     ABUT_ARRAY(char) plain = {0};
     int status = inflateInit2(&packed, GZIP_WINDOW);
-    while (status == Z_OK && plain.count <= LARGEST_TEXT) {
+    while (status == Z_OK && plain.count <= MAX_TEXT) {
         ABUT_RESERVE(plain, plain.count + CHUNK);
         packed.next_out = (Bytef *)plain.at + plain.count;
         packed.avail_out = CHUNK;
@@ -63,7 +63,7 @@ static bool unpack(abut_text *text, char **owned)
         plain.count--;
     ABUT_PUSH(plain, '\0');
     *owned = plain.at;
-    if (plain.count > LARGEST_TEXT)
+    if (plain.count > MAX_TEXT)
         return abut_text_error(text, "it unpacks to over 4 GiB; record fewer states");
     if (unclosed && plain.count > 1)
         abut_warn(text->reader, "filename",
@@ -111,14 +111,14 @@ static bool read_line(reader *self, abut_text *text, bool of_positions)
 static bool read_records(reader *self, abut_text *text)
 {
     for (abut_word key; abut_text_any_word(text, &key); abut_text_skip_line(text)) {
-        record made = {0, SIZE_MAX, SIZE_MAX};
+        record entry = {0, SIZE_MAX, SIZE_MAX};
         if (abut_word_is(key, "T=")) {
-            if (!abut_text_reals(text, &made.time, 1, "this time"))
+            if (!abut_text_reals(text, &entry.time, 1, "this time"))
                 return false;
-            if (self->records.count > 0 && made.time < self->records.at[self->records.count - 1].time)
-                return abut_text_error(text, "the time %g follows %g; put the records in rising order", made.time,
+            if (self->records.count > 0 && entry.time < self->records.at[self->records.count - 1].time)
+                return abut_text_error(text, "the time %g follows %g; put the records in rising order", entry.time,
                                        self->records.at[self->records.count - 1].time);
-            ABUT_PUSH(self->records, made);
+            ABUT_PUSH(self->records, entry);
         } else if (abut_word_among(key, "X= V=")) {
             if (key.at[0] == 'X' && self->numbers.count == 0)
                 fit_state(self->state, *text);
@@ -143,34 +143,34 @@ static bool init(abut_component *component)
     if (!self->state || !abut_text_open(&text, component, "filename"))
         return false;
     self->state->scripted = true;
-    const bool done = (strncmp(text.at, "\x1f\x8b", 2) != 0 || unpack(&text, &unpacked)) && read_records(self, &text);
+    const bool ok = (strncmp(text.at, "\x1f\x8b", 2) != 0 || unpack(&text, &unpacked)) && read_records(self, &text);
     abut_free(unpacked);
     self->points = self->state->count;
-    if (done && self->loop && self->records.at[self->records.count - 1].time <= 0)
+    if (ok && self->loop && self->records.at[self->records.count - 1].time <= 0)
         return abut_error(component, "loop", "the file's last time is not above 0, so it cannot loop; remove loop");
-    return done;
+    return ok;
 }
 
 static abut_motion recorded_pose(const reader *self, const record *from, size_t point)
 {
     const abut_layout layout = abut_layout_of(self->state);
-    const abut_quat turn = abut_quat_euler(abut_scale(ABUT_PI / 180, self->rotation));
+    const abut_quat rot = abut_quat_euler(abut_scale(ABUT_PI / 180, self->rotation));
     const double *at = self->numbers.at + from->x + abut_pose_width(layout) * point;
     return (abut_motion){
-        .x = abut_madd(self->translation, self->scale, abut_rotate(turn, abut_layout_linear(layout, at))),
-        .q = layout.rigid ? abut_quat_mul(turn, abut_quat_unit(abut_layout_rotation(layout, at))) : turn};
+        .x = abut_madd(self->translation, self->scale, abut_rotate(rot, abut_layout_linear(layout, at))),
+        .q = layout.rigid ? abut_quat_mul(rot, abut_quat_unit(abut_layout_rotation(layout, at))) : rot};
 }
 
-/* Gives a tool the velocity that takes it to the next record, so that it drags what it touches. */
-static void head_for_next(const reader *self, const record *chosen)
+/* Gives a kinematic state the velocity that takes it to the next record, so that friction drags what it touches. */
+static void set_velocity(const reader *self, const record *chosen)
 {
     abut_state *state = self->state;
     const record *next = chosen + 1;
-    const bool goes_on =
+    const bool has_next =
         next < self->records.at + self->records.count && next->x != SIZE_MAX && next->time > chosen->time;
-    const double rate = goes_on ? 1 / (next->time - chosen->time) : 0;
+    const double rate = has_next ? 1 / (next->time - chosen->time) : 0;
     for (size_t i = 0; i < state->count; i++) {
-        const abut_motion goal = recorded_pose(self, goes_on ? next : chosen, i);
+        const abut_motion goal = recorded_pose(self, has_next ? next : chosen, i);
         state->v[i] = abut_scale(rate, abut_sub(goal.x, state->x[i]));
         if (state->rigid)
             state->v[state->count + i] =
@@ -189,7 +189,7 @@ static void apply(const reader *self, const record *chosen)
             state->q[i] = pose.q;
     }
     if (chosen->x != SIZE_MAX && chosen->v == SIZE_MAX && !state->solver.dynamic && abut_state_is_on_time(state))
-        head_for_next(self, chosen);
+        set_velocity(self, chosen);
     for (size_t i = 0; i < state->count && chosen->v != SIZE_MAX; i++) {
         const double *at = self->numbers.at + chosen->v + abut_rate_width(layout) * i;
         state->v[i] = abut_layout_linear(layout, at);

@@ -15,10 +15,10 @@ typedef struct writer {
     abut_component *component;
     abut_state *state;
     abut_output *output;
-    abut_bookmark mark; /* where that goes on, in a run that has been resumed */
-    bool has_records;   /* otherwise an earlier file stays */
-    size_t next;        /* among the times */
-    double last_time;   /* that was due */
+    abut_bookmark mark; /* where a resumed run continues the output */
+    bool has_records;   /* if false, an earlier file is kept */
+    size_t next;        /* index in `times` */
+    double last_time;   /* the last time that was due */
     ABUT_ARRAY(char) record;
 } writer;
 
@@ -39,7 +39,7 @@ static void append_numbers(writer *self, const double *numbers, size_t count)
     }
 }
 
-/* Of frames' poses, or with no q of particles' positions or of slots. */
+/* Appends a line of poses; or, if q is NULL, of particle positions, velocities or forces. */
 static void append_line(writer *self, const char *key, const abut_vec3 *values, const abut_quat *q)
 {
     const abut_layout layout = abut_layout_of(self->state);

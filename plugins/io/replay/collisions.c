@@ -6,8 +6,8 @@
 
 #define NORMAL_STEP 0x1p-12
 
-/* The strongest come first. Among equals the order is scattered, and the same in every frame. */
-static uint64_t rank_of(const abut_contact *contact)
+/* A sort key that puts the strongest contacts first. Ties are broken by a hash that is the same in every frame. */
+static uint64_t sort_key(const abut_contact *contact)
 {
     const float force = (float)fmin(abut_length(contact->force), (double)FLT_MAX);
     uint32_t bits = 0;
@@ -18,7 +18,7 @@ static uint64_t rank_of(const abut_contact *contact)
 static void put_steps(packet *to, abut_vec3 value, double step)
 {
     for (uint32_t axis = 0; axis < 3; axis++)
-        put_signed(to, steps_in(abut_along(value, axis), step));
+        put_signed(to, quantise(abut_along(value, axis), step));
 }
 
 void put_contacts(replay *self, const abut_contact *contacts, size_t count)
@@ -27,7 +27,7 @@ void put_contacts(replay *self, const abut_contact *contacts, size_t count)
     const size_t mark = abut_scratch_mark(), kept = count < self->contact_budget ? count : self->contact_budget;
     abut_keyed *order = ABUT_SCRATCH(abut_keyed, count);
     for (uint32_t k = 0; k < count; k++)
-        order[k] = (abut_keyed){rank_of(&contacts[k]), k};
+        order[k] = (abut_keyed){sort_key(&contacts[k]), k};
     abut_sort(order, count);
     put_count(to, count);
     put_count(to, kept);
@@ -40,8 +40,8 @@ void put_contacts(replay *self, const abut_contact *contacts, size_t count)
         put_steps(to, contact->on_b,
                   abut_min(track_of(self, contact->a->state)->step, track_of(self, contact->b->state)->step));
         put_steps(to, contact->normal, NORMAL_STEP);
-        put_rough(to, contact->gap);
-        put_rough_vector(to, contact->force);
+        put_float24(to, contact->gap);
+        put_vector24(to, contact->force);
     }
     abut_scratch_release(mark);
 }
@@ -52,9 +52,9 @@ static void put_level(packet *to, const abut_tree *tree, uint32_t depth, double 
     for (size_t k = 0; k < abut_tree_width(tree, depth); k++) {
         const abut_box box = abut_tree_box(tree, depth, k);
         for (uint32_t axis = 0; axis < 3; axis++) {
-            const int64_t low = steps_in((double)box.low[axis], step);
+            const int64_t low = quantise((double)box.low[axis], step);
             put_signed(to, low - before[axis]);
-            put_signed(to, steps_in((double)box.high[axis], step) - low);
+            put_signed(to, quantise((double)box.high[axis], step) - low);
             before[axis] = low;
         }
     }

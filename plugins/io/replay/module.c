@@ -5,7 +5,7 @@
 #include <abut/recorder.h>
 
 /* The boxes of models that do not move are stored once. */
-enum { STILL_BOXES = 50000 };
+enum { STATIC_BOXES = 50000 };
 
 static abut_status send_packet(replay *self, const char *kind)
 {
@@ -27,7 +27,7 @@ static abut_status open_replay(void *data, const abut_scene *scene, const char *
     size_t model_count = 0;
     abut_scene_models(scene, &model_count);
     self->scene = scene;
-    self->figures = abut_scene_drawables(scene);
+    self->drawables = abut_scene_drawables(scene);
     self->trees = ABUT_NEW(abut_tree, model_count);
     self->sample_every = 1;
     tracks_plan(self, frames);
@@ -37,25 +37,25 @@ static abut_status open_replay(void *data, const abut_scene *scene, const char *
     series_take(self, false);
     readings_start(self);
     put_scene(self);
-    put_hierarchies(self, false, STILL_BOXES);
+    put_hierarchies(self, false, STATIC_BOXES);
     return send_packet(self, "scene");
 }
 
-/* After a failure the step's results are not to be trusted, and the frame goes without them. */
+/* Writes the pending frame. After a failure the step's results are unreliable, and are left out. */
 static abut_status send_frame(replay *self)
 {
     if (!self->pending)
         return ABUT_OK;
-    const bool sound = abut_scene_status(self->scene) == ABUT_OK;
+    const bool ok = abut_scene_status(self->scene) == ABUT_OK;
     size_t count = 0;
     const abut_contact *contacts = abut_scene_contacts(self->scene, &count);
-    if (sound)
+    if (ok)
         poses_take_step(self);
     put_count(&self->packet, self->pending_step);
     put_real(&self->packet, self->pending_time);
     put_poses(self);
-    put_contacts(self, contacts, sound ? count : 0);
-    put_hierarchies(self, true, sound ? self->box_budget : 0);
+    put_contacts(self, contacts, ok ? count : 0);
+    put_hierarchies(self, true, ok ? self->box_budget : 0);
     self->pending = false;
     self->frames_written++;
     return send_packet(self, "frame");

@@ -30,27 +30,27 @@ void put_real(packet *to, double value)
     put_bytes(to, bits, 8);
 }
 
-void put_rough(packet *to, double value)
+void put_float24(packet *to, double value)
 {
-    const double most = (double)FLT_MAX / 2;
-    const float single = (float)fmax(-most, fmin(value, most));
+    const double limit = (double)FLT_MAX / 2;
+    const float single = (float)fmax(-limit, fmin(value, limit));
     uint32_t bits = 0;
     memcpy(&bits, &single, sizeof bits);
     put_bytes(to, (bits + 128) >> 8U, 3);
 }
 
-void put_rough_or_none(packet *to, double value)
+void put_float24_or_nan(packet *to, double value)
 {
     if (isnan(value))
         put_bytes(to, 0x7fc000, 3);
     else
-        put_rough(to, value);
+        put_float24(to, value);
 }
 
-void put_rough_vector(packet *to, abut_vec3 value)
+void put_vector24(packet *to, abut_vec3 value)
 {
     for (uint32_t axis = 0; axis < 3; axis++)
-        put_rough(to, abut_along(value, axis));
+        put_float24(to, abut_along(value, axis));
 }
 
 void put_text(packet *to, const char *text)
@@ -60,7 +60,7 @@ void put_text(packet *to, const char *text)
         ABUT_PUSH(*to, (uint8_t)*text);
 }
 
-int64_t steps_in(double value, double step)
+int64_t quantise(double value, double step)
 {
     return llround(fmax(-0x1p49, fmin(value / step, 0x1p49)));
 }

@@ -1,4 +1,4 @@
-/* What does not change during a run: the graph, the models, the tracks and the figures. */
+/* Encodes what does not change during a run: the scene graph, the models, the tracks and the drawables. */
 #include "replay.h"
 
 /* Parents come before their children. Returns the index of each node. */
@@ -36,7 +36,7 @@ static void put_tracks(replay *self)
         put_count(to, stored->state->count);
         put_count(to, stored->state->rigid);
         put_real(to, stored->step);
-        put_real(to, stored->turn_step);
+        put_real(to, stored->rotation_step);
     }
 }
 
@@ -51,9 +51,9 @@ static abut_hash_map put_states(replay *self, const abut_hash_map *nodes)
 {
     packet *to = &self->packet;
     abut_hash_map index_of = {0};
-    put_count(to, self->figures.states.count);
-    for (uint32_t s = 0; s < self->figures.states.count; s++) {
-        const abut_state *state = self->figures.states.at[s], *root = state->root;
+    put_count(to, self->drawables.states.count);
+    for (uint32_t s = 0; s < self->drawables.states.count; s++) {
+        const abut_state *state = self->drawables.states.at[s], *root = state->root;
         const bool carried = is_carried(state);
         abut_hash_map_add(&index_of, (uintptr_t)state, s);
         put_component(to, nodes, state->component);
@@ -73,7 +73,7 @@ static void put_points(packet *to, const abut_points *points)
 {
     put_count(to, 3 * points->count);
     for (size_t i = 0; i < points->count; i++)
-        put_rough_vector(to, points->at[i]);
+        put_vector24(to, points->at[i]);
 }
 
 static void put_indices(packet *to, const abut_indices *indices)
@@ -83,33 +83,34 @@ static void put_indices(packet *to, const abut_indices *indices)
         put_signed(to, (int64_t)indices->at[i] - (i > 0 ? indices->at[i - 1] : 0));
 }
 
-static void put_figures(packet *to, const abut_drawables *figures, const abut_hash_map *states)
+static void put_drawables(packet *to, const abut_drawables *drawables, const abut_hash_map *states)
 {
-    put_count(to, figures->surfaces.count);
-    for (size_t s = 0; s < figures->surfaces.count; s++) {
-        put_points(to, &figures->surfaces.at[s].points);
-        put_points(to, &figures->surfaces.at[s].normals);
-        put_indices(to, &figures->surfaces.at[s].triangles);
+    put_count(to, drawables->surfaces.count);
+    for (size_t s = 0; s < drawables->surfaces.count; s++) {
+        put_points(to, &drawables->surfaces.at[s].points);
+        put_points(to, &drawables->surfaces.at[s].normals);
+        put_indices(to, &drawables->surfaces.at[s].triangles);
     }
-    put_count(to, figures->list.count);
-    for (const abut_drawable *figure = figures->list.at; figure < figures->list.at + figures->list.count; figure++) {
-        put_count(to, figure->kind);
-        put_count(to, abut_hash_map_get(states, (uintptr_t)figure->state));
-        put_count(to, figure->model ? figure->model->index + 1 : 0);
-        put_count(to, figure->covered);
-        put_count(to, figure->colour);
-        put_count(to, figure->arity);
-        put_count(to, figure->surface);
-        put_indices(to, &figure->points);
-        put_indices(to, &figure->elements);
-        put_points(to, &figure->scales);
+    put_count(to, drawables->list.count);
+    for (const abut_drawable *drawable = drawables->list.at; drawable < drawables->list.at + drawables->list.count;
+         drawable++) {
+        put_count(to, drawable->kind);
+        put_count(to, abut_hash_map_get(states, (uintptr_t)drawable->state));
+        put_count(to, drawable->model ? drawable->model->index + 1 : 0);
+        put_count(to, drawable->covered);
+        put_count(to, drawable->colour);
+        put_count(to, drawable->arity);
+        put_count(to, drawable->surface);
+        put_indices(to, &drawable->points);
+        put_indices(to, &drawable->elements);
+        put_points(to, &drawable->scales);
     }
 }
 
 void put_scene(replay *self)
 {
     packet *to = &self->packet;
-    put_count(to, self->flat || self->figures.planar);
+    put_count(to, self->flat || self->drawables.planar);
     put_vector(to, abut_scene_root(self->scene)->gravity);
     put_real(to, self->per_octave);
     abut_hash_map nodes = put_nodes(self);
@@ -124,7 +125,7 @@ void put_scene(replay *self)
         put_text(to, models[m]->shape->name);
         put_real(to, models[m]->count > 0 ? track_of(self, models[m]->state)->step : 1);
     }
-    put_figures(to, &self->figures, &states);
+    put_drawables(to, &self->drawables, &states);
     abut_hash_map_free(&nodes);
     abut_hash_map_free(&states);
 }

@@ -1,4 +1,4 @@
-/* What the plots show. Every step is sampled until the list is full; then every second sample is dropped. */
+/* The time series for the plots. Every step is sampled until the list is full; then every second sample is dropped. */
 #include "replay.h"
 
 enum { MAX_SAMPLES = 2048 };

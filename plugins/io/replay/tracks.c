@@ -1,14 +1,14 @@
-/* Which states are stored, and how finely. A step is a fraction of the size of what a state shows, so neither the size
- * of the world nor a stray body costs precision. */
+/* Chooses which states are stored, and how finely. A quantisation step is a fraction of the size of a state's
+ * drawables, so neither the size of the world nor a stray body costs precision. */
 #include "replay.h"
 
 /* A run with more poses than this in all its frames is stored coarsely. */
 #define MANY_POSES 5e5
 
-typedef struct allowance {
+typedef struct quality {
     double fineness;
     uint64_t contacts, boxes; /* in the whole run */
-} allowance;
+} quality;
 
 enum { MIN_PER_FRAME = 64 };
 
@@ -34,9 +34,9 @@ const abut_vec3 *velocities_of(abut_state *state)
 
 static void assign_poses(replay *self)
 {
-    uint32_t *pose = self->pose_of = ABUT_NEW(uint32_t, self->figures.point_count);
-    for (size_t s = 0; s < self->figures.states.count; s++) {
-        abut_state *state = self->figures.states.at[s], *stored = is_carried(state) ? state->root : state;
+    uint32_t *pose = self->pose_of = ABUT_NEW(uint32_t, self->drawables.point_count);
+    for (size_t s = 0; s < self->drawables.states.count; s++) {
+        abut_state *state = self->drawables.states.at[s], *stored = is_carried(state) ? state->root : state;
         const uint32_t index = abut_hash_map_add(&self->track_of, (uintptr_t)stored, (uint32_t)self->tracks.count);
         abut_hash_map_add(&self->track_of, (uintptr_t)state, index);
         if (index == self->tracks.count) {
@@ -49,35 +49,35 @@ static void assign_poses(replay *self)
 }
 
 /* The radius of a solid, half an edge, or half the usual distance between dots; 0 if it is unknown. */
-static double item_size(const abut_drawable *figure, size_t item)
+static double item_size(const abut_drawable *drawable, size_t item)
 {
-    const abut_vec3 *x = figure->state->x;
-    const uint32_t *points = figure->points.at;
-    const uint32_t other = figure->arity > 1 ? points[item * figure->arity + 1] : points[item / 2];
-    if (figure->kind != ABUT_SOLIDS && (abut_state_is_absent(figure->state, points[item * figure->arity]) ||
-                                        abut_state_is_absent(figure->state, other)))
+    const abut_vec3 *x = drawable->state->x;
+    const uint32_t *points = drawable->points.at;
+    const uint32_t other = drawable->arity > 1 ? points[item * drawable->arity + 1] : points[item / 2];
+    if (drawable->kind != ABUT_SOLIDS && (abut_state_is_absent(drawable->state, points[item * drawable->arity]) ||
+                                          abut_state_is_absent(drawable->state, other)))
         return 0;
-    if (figure->kind == ABUT_SOLIDS || figure->kind == ABUT_RODS)
-        return abut_max_coordinate(abut_drawable_place(figure, item).scale);
-    if (figure->kind == ABUT_DOTS)
-        return abut_distance(x[points[item]], x[other]) / 2 / cbrt((double)figure->count);
-    return abut_distance(x[points[item * figure->arity]], x[other]) / 2;
+    if (drawable->kind == ABUT_SOLIDS || drawable->kind == ABUT_RODS)
+        return abut_max_coordinate(abut_drawable_place(drawable, item).scale);
+    if (drawable->kind == ABUT_DOTS)
+        return abut_distance(x[points[item]], x[other]) / 2 / cbrt((double)drawable->count);
+    return abut_distance(x[points[item * drawable->arity]], x[other]) / 2;
 }
 
 typedef struct extent {
     double log_sizes, items;
-    double reach; /* of what turns with a frame */
+    double reach; /* the longest lever arm of anything that rotates with a frame */
 } extent;
 
-static void measure(const abut_drawable *figure, extent *sum)
+static void measure(const abut_drawable *drawable, extent *sum)
 {
-    const bool carried = is_carried(figure->state);
-    for (size_t item = 0; item < figure->count; item++) {
-        const double size = item_size(figure, item);
+    const bool carried = is_carried(drawable->state);
+    for (size_t item = 0; item < drawable->count; item++) {
+        const double size = item_size(drawable, item);
         sum->log_sizes += size > 0 ? log(size) : 0;
         sum->items += size > 0;
         const abut_vec3 arm =
-            carried ? figure->state->mapping.map.local[figure->points.at[item * figure->arity]] : abut_zero();
+            carried ? drawable->state->mapping.map.local[drawable->points.at[item * drawable->arity]] : abut_zero();
         sum->reach = abut_max(sum->reach, size + abut_length(arm));
     }
 }
@@ -90,22 +90,22 @@ static size_t per_frame(uint64_t budget, uint64_t frames)
 void tracks_plan(replay *self, uint64_t frames)
 {
     assign_poses(self);
-    const allowance allowed = (double)self->pose_count * (double)frames > MANY_POSES ? (allowance){1, 100000, 100000}
-                                                                                     : (allowance){64, 400000, 400000};
-    self->per_octave = 8 * allowed.fineness;
-    self->contact_budget = per_frame(allowed.contacts, frames > 0 ? frames : 1);
-    self->box_budget = per_frame(allowed.boxes, frames > 0 ? frames : 1);
+    const quality level = (double)self->pose_count * (double)frames > MANY_POSES ? (quality){1, 100000, 100000}
+                                                                                 : (quality){64, 400000, 400000};
+    self->per_octave = 8 * level.fineness;
+    self->contact_budget = per_frame(level.contacts, frames > 0 ? frames : 1);
+    self->box_budget = per_frame(level.boxes, frames > 0 ? frames : 1);
 
     extent *extents = ABUT_NEW(extent, self->tracks.count);
-    for (size_t f = 0; f < self->figures.list.count; f++) {
-        const abut_drawable *figure = &self->figures.list.at[f];
-        measure(figure, &extents[track_of(self, figure->state) - self->tracks.at]);
+    for (size_t f = 0; f < self->drawables.list.count; f++) {
+        const abut_drawable *drawable = &self->drawables.list.at[f];
+        measure(drawable, &extents[track_of(self, drawable->state) - self->tracks.at]);
     }
     for (size_t t = 0; t < self->tracks.count; t++) {
         const double size = extents[t].items > 0 ? exp(extents[t].log_sizes / extents[t].items) : 1e-3;
         track *stored = &self->tracks.at[t];
-        stored->step = exp2(round(log2(size / 256 / allowed.fineness)));
-        stored->turn_step = stored->step / (4 * abut_max(size, extents[t].reach));
+        stored->step = exp2(round(log2(size / 256 / level.fineness)));
+        stored->rotation_step = stored->step / (4 * abut_max(size, extents[t].reach));
     }
     abut_free(extents);
 }

@@ -77,8 +77,8 @@ void dataset_paths(dataset *file, const char *name, abut_components components)
 {
     ABUT_ARRAY(char) paths = {0};
     for (size_t i = 0; i < components.count; i++) {
-        for (const char *letter = abut_path(components.at[i]); *letter; letter++)
-            ABUT_PUSH(paths, *letter);
+        for (const char *c = abut_path(components.at[i]); *c; c++)
+            ABUT_PUSH(paths, *c);
         ABUT_PUSH(paths, '\0');
     }
     if (components.count > 0)
@@ -116,34 +116,34 @@ void dataset_empty(dataset *file)
     memset(file->counts, 0, sizeof file->counts);
 }
 
-void dataset_write(FILE *stream, const dataset *lasting, dataset *passing)
+void dataset_write(FILE *stream, const dataset *shared, dataset *frame)
 {
     fprintf(stream,
             "<?xml version=\"1.0\"?>\n<VTKFile type=\"%s\" version=\"1.0\" byte_order=\"%sEndian\" "
             "header_type=\"UInt64\" compressor=\"vtkZLibDataCompressor\">\n<%s>\n",
-            format_of(lasting), __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "Big" : "Little", format_of(lasting));
+            format_of(shared), __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "Big" : "Little", format_of(shared));
     for (section in = FIELD_DATA; in < SECTIONS; in++) {
-        if (!has_section(lasting, in))
+        if (!has_section(shared, in))
             continue;
         if (in == POINT_DATA) {
             fputs("<Piece", stream);
             for (section counted = POINTS; counted < SECTIONS; counted++)
-                if (has_section(lasting, counted))
+                if (has_section(shared, counted))
                     fprintf(stream, " NumberOf%s=\"%zu\"", tags[counted],
-                            lasting->counts[counted] + passing->counts[counted]);
+                            shared->counts[counted] + frame->counts[counted]);
             fputs(">\n", stream);
         }
         fprintf(stream, "<%s>\n", tags[in]);
-        list_arrays(stream, lasting, in, 0);
-        list_arrays(stream, passing, in, lasting->bytes.count);
+        list_arrays(stream, shared, in, 0);
+        list_arrays(stream, frame, in, shared->bytes.count);
         fprintf(stream, "</%s>\n", tags[in]);
     }
-    fprintf(stream, "</Piece>\n</%s>\n<AppendedData encoding=\"raw\">\n_", format_of(lasting));
-    if (lasting->bytes.count > 0)
-        fwrite(lasting->bytes.at, 1, lasting->bytes.count, stream);
-    fwrite(passing->bytes.at, 1, passing->bytes.count, stream);
+    fprintf(stream, "</Piece>\n</%s>\n<AppendedData encoding=\"raw\">\n_", format_of(shared));
+    if (shared->bytes.count > 0)
+        fwrite(shared->bytes.at, 1, shared->bytes.count, stream);
+    fwrite(frame->bytes.at, 1, frame->bytes.count, stream);
     fputs("\n</AppendedData>\n</VTKFile>\n", stream);
-    dataset_empty(passing);
+    dataset_empty(frame);
 }
 
 static void declare_arrays(FILE *stream, const dataset *file, section in)
@@ -154,18 +154,17 @@ static void declare_arrays(FILE *stream, const dataset *file, section in)
                     array->name, array->width);
 }
 
-void dataset_write_index(FILE *stream, const dataset *lasting, const dataset *passing, const char *stem,
-                         uint32_t pieces)
+void dataset_write_index(FILE *stream, const dataset *shared, const dataset *frame, const char *stem, uint32_t pieces)
 {
     fprintf(stream, "<?xml version=\"1.0\"?>\n<VTKFile type=\"P%s\" version=\"1.0\">\n<P%s GhostLevel=\"0\">\n",
-            format_of(lasting), format_of(lasting));
+            format_of(shared), format_of(shared));
     for (section in = POINT_DATA; in <= POINTS; in++) {
         fprintf(stream, "<P%s>\n", tags[in]);
-        declare_arrays(stream, lasting, in);
-        declare_arrays(stream, passing, in);
+        declare_arrays(stream, shared, in);
+        declare_arrays(stream, frame, in);
         fprintf(stream, "</P%s>\n", tags[in]);
     }
     for (uint32_t piece = 0; piece < pieces; piece++)
-        fprintf(stream, "<Piece Source=\"%s_%u.%s\"/>\n", stem, piece, dataset_extension(lasting->unstructured));
-    fprintf(stream, "</P%s>\n</VTKFile>\n", format_of(lasting));
+        fprintf(stream, "<Piece Source=\"%s_%u.%s\"/>\n", stem, piece, dataset_extension(shared->unstructured));
+    fprintf(stream, "</P%s>\n</VTKFile>\n", format_of(shared));
 }

@@ -25,8 +25,8 @@ void elements_start(elements *shown, const abut_scene *scene)
                 ABUT_PUSH(shown->states, states[i]);
             }
         }
-    shown->lasting.unstructured = true;
-    dataset_paths(&shown->lasting, "field_names", shown->fields);
+    shown->shared.unstructured = true;
+    dataset_paths(&shown->shared, "field_names", shown->fields);
 }
 
 typedef ABUT_ARRAY(float) floats;
@@ -46,7 +46,7 @@ static void push_vector(floats *list, abut_vec3 v)
         ABUT_PUSH(*list, (float)abut_along(v, axis));
 }
 
-/* An element is written by the rank that keeps its first corner, unless one of its points is absent. */
+/* An element is written by the rank that owns its first corner, unless one of its points is absent. */
 static bool is_shown(const abut_state *state, const uint32_t *corners, uint32_t corner_count)
 {
     for (uint32_t k = 0; k < corner_count; k++)
@@ -65,7 +65,7 @@ static void add_field(grid *out, const elements *shown, uint32_t field)
     abut_mat3 *cauchy = ABUT_SCRATCH(abut_mat3, cells.count);
     read_stress(shown->fields.at[field], cauchy);
     const abut_vec3 *v = velocities_of(state);
-    uint32_t *numbers = ABUT_SCRATCH_ZEROED(uint32_t, state->count); /* of the points in the file, from 1 */
+    uint32_t *numbers = ABUT_SCRATCH_ZEROED(uint32_t, state->count); /* each point's index in the file, from 1 */
     for (uint32_t cell = 0; cell < cells.count; cell++) {
         const uint32_t *corners = cells.corners + (size_t)cell * corner_count;
         if (!is_shown(state, corners, corner_count))

@@ -20,9 +20,9 @@
 
 static const char *const track_names[TRACKS] = {"bodies", "contacts", "elements"};
 
-static void list_path(const folder *self, track which, const char *ending, char path[PATH_MAX])
+static void list_path(const folder *self, track which, const char *suffix, char path[PATH_MAX])
 {
-    snprintf(path, PATH_MAX, "%s/%s%s", self->path, track_names[which], ending);
+    snprintf(path, PATH_MAX, "%s/%s%s", self->path, track_names[which], suffix);
 }
 
 static void frames_path(const folder *self, uint32_t run, char path[PATH_MAX])
@@ -30,24 +30,24 @@ static void frames_path(const folder *self, uint32_t run, char path[PATH_MAX])
     snprintf(path, PATH_MAX, "%s/frames-%u", self->path, run);
 }
 
-void folder_frame_path(const folder *self, track which, const char *ending, char path[PATH_MAX])
+void folder_frame_path(const folder *self, track which, const char *suffix, char path[PATH_MAX])
 {
     snprintf(path, PATH_MAX, "%s/frames-%u/%s_%05zu%s", self->path, self->run, track_names[which], self->counts[which],
-             ending);
+             suffix);
 }
 
-void folder_file_path(const folder *self, track which, bool joins, char path[PATH_MAX])
+void folder_file_path(const folder *self, track which, bool parallel, char path[PATH_MAX])
 {
-    char ending[8];
-    snprintf(ending, sizeof ending, ".%s%s", joins ? "p" : "", dataset_extension(which == ELEMENTS));
-    folder_frame_path(self, which, ending, path);
+    char suffix[8];
+    snprintf(suffix, sizeof suffix, ".%s%s", parallel ? "p" : "", dataset_extension(which == ELEMENTS));
+    folder_frame_path(self, which, suffix, path);
 }
 
 void folder_piece_path(const folder *self, track which, uint32_t piece, char path[PATH_MAX])
 {
-    char ending[24];
-    snprintf(ending, sizeof ending, "_%u.%s", piece, dataset_extension(which == ELEMENTS));
-    folder_frame_path(self, which, ending, path);
+    char suffix[24];
+    snprintf(suffix, sizeof suffix, "_%u.%s", piece, dataset_extension(which == ELEMENTS));
+    folder_frame_path(self, which, suffix, path);
 }
 
 static abut_status report(const folder *self, const char *path)
@@ -57,7 +57,7 @@ static abut_status report(const folder *self, const char *path)
     return ABUT_ERR_OUTPUT;
 }
 
-/* False if there was no such file. One that the scene reads stays. */
+/* Removes a file, unless the scene reads it. False if there was no such file. */
 static bool remove_file(const folder *self, const char *path)
 {
     return abut_scene_reads(self->scene, path) || unlink(path) == 0;
@@ -78,7 +78,7 @@ static bool remove_frame(const folder *self, track which)
     return remove_file(self, path) || piece > 1;
 }
 
-/* Removes the frames from its counts on. Whatever else is in the folder stays. */
+/* Removes each track's frames from `rest.counts` onwards. Whatever else is in the folder stays. */
 static void remove_frames(folder rest)
 {
     char path[PATH_MAX];
@@ -92,13 +92,13 @@ static void remove_frames(folder rest)
 enum { LIST_START = 512 };
 
 /* Reads the first lines of a list, and returns where `wanted` is in them. NULL if it is not, or there is no list. */
-static const char *find_in_list(const folder *self, track which, const char *ending, const char *wanted,
+static const char *find_in_list(const folder *self, track which, const char *suffix, const char *wanted,
                                 char start[LIST_START])
 {
     char path[PATH_MAX];
-    struct stat kind;
-    list_path(self, which, ending, path);
-    FILE *list = stat(path, &kind) == 0 && S_ISREG(kind.st_mode) ? fopen(path, "rbe") : NULL;
+    struct stat info;
+    list_path(self, which, suffix, path);
+    FILE *list = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "rbe") : NULL;
     if (!list)
         return NULL;
     start[fread(start, 1, LIST_START - 1, list)] = '\0';
@@ -107,13 +107,13 @@ static const char *find_in_list(const folder *self, track which, const char *end
 }
 
 /* The run whose frames a list of ours names; 0 if there is none. */
-static uint32_t listed_run(const folder *self, track which, const char *ending)
+static uint32_t listed_run(const folder *self, track which, const char *suffix)
 {
-    static const char lead[] = "file=\"frames-";
+    static const char prefix[] = "file=\"frames-";
     char start[LIST_START];
-    const char *at = find_in_list(self, which, ending, lead, start);
+    const char *at = find_in_list(self, which, suffix, prefix, start);
     int64_t run = 0;
-    return at && abut_word_integer((abut_word){at + strlen(lead), strcspn(at + strlen(lead), "/")}, &run)
+    return at && abut_word_integer((abut_word){at + strlen(prefix), strcspn(at + strlen(prefix), "/")}, &run)
                ? (uint32_t)run
                : 0;
 }
@@ -126,9 +126,9 @@ static void remove_run(const folder *self, uint32_t run)
         return;
     remove_frames((folder){self->scene, self->path, .run = run});
     for (uint32_t k = 0; k < 2 * TRACKS; k++) {
-        const char *ending = k < TRACKS ? FINAL : DRAFT;
-        list_path(self, (track)(k % TRACKS), ending, path);
-        if (listed_run(self, (track)(k % TRACKS), ending) == run)
+        const char *suffix = k < TRACKS ? FINAL : DRAFT;
+        list_path(self, (track)(k % TRACKS), suffix, path);
+        if (listed_run(self, (track)(k % TRACKS), suffix) == run)
             unlink(path);
     }
 }
@@ -160,16 +160,16 @@ static void migrate_drafts(const folder *self)
     }
 }
 
-/* A resumed run must neither add to the series of another scene nor replace it, so that gets other names. The lists of
+/* Renames the lists of another scene's series, which a resumed run must neither extend nor replace. The lists of
  * checkpoint format 1 name no scene. */
-static bool set_foreign_lists_aside(const folder *self, const char *ending)
+static bool set_foreign_lists_aside(const folder *self, const char *suffix)
 {
     char start[LIST_START], path[PATH_MAX];
-    const char *mark = find_in_list(self, BODIES, ending, SCENE_MARK, start);
+    const char *mark = find_in_list(self, BODIES, suffix, SCENE_MARK, start);
     if (!mark || strtoull(mark + strlen(SCENE_MARK), NULL, 16) == abut_scene_fingerprint(self->scene))
         return true;
     for (track which = 0; which < TRACKS; which++) {
-        list_path(self, which, ending, path);
+        list_path(self, which, suffix, path);
         if (abut_file_set_aside(abut_scene_context(self->scene), path, "this series is of another run") != ABUT_OK)
             return false;
         unlink(path);
@@ -177,7 +177,7 @@ static bool set_foreign_lists_aside(const folder *self, const char *ending)
     return true;
 }
 
-/* A resumed run goes on with the series that it finds. Any other gets a subfolder of its own. */
+/* A resumed run continues the series that it finds. Any other run gets a new subfolder. */
 static bool choose_run(folder *self)
 {
     char path[PATH_MAX];
@@ -203,17 +203,18 @@ static bool choose_run(folder *self)
     return true;
 }
 
-/* Copies the lines of the frames before a time, and counts them. Tells whether there is one at that very time. */
+/* Copies a list's lines for frames before time `end`, and counts them. Sets *has_next if one is at exactly that time.
+ */
 static size_t copy_frames(const char *path, double end, FILE *to, bool *has_next)
 {
-    static const char lead[] = "<DataSet timestep=\"";
+    static const char prefix[] = "<DataSet timestep=\"";
     char line[256];
     size_t count = 0;
     FILE *list = fopen(path, "rbe");
     while (list && fgets(line, sizeof line, list)) {
         double time = 0;
-        const char *number = line + strlen(lead);
-        if (strncmp(line, lead, strlen(lead)) != 0 || !strstr(line, "/>\n") ||
+        const char *number = line + strlen(prefix);
+        if (strncmp(line, prefix, strlen(prefix)) != 0 || !strstr(line, "/>\n") ||
             !abut_word_real((abut_word){number, strcspn(number, "\"")}, &time))
             continue;
         *has_next |= time == end;
@@ -245,7 +246,7 @@ static abut_status start_list(folder *self, track which, double end)
     return self->lists[which] ? ABUT_OK : report(self, path);
 }
 
-static abut_status lead(folder *self, double contacts_end)
+static abut_status open_on_root(folder *self, double contacts_end)
 {
     if (!make_folders(self) || (self->lock = open(self->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
         return report(self, self->path);
@@ -264,7 +265,7 @@ static abut_status lead(folder *self, double contacts_end)
 
 abut_status folder_open(folder *self, double contacts_end)
 {
-    if (abut_rank(self->scene) == 0 && lead(self, contacts_end) != ABUT_OK)
+    if (abut_rank(self->scene) == 0 && open_on_root(self, contacts_end) != ABUT_OK)
         return ABUT_ERR_OUTPUT;
     self->run = (uint32_t)abut_reduce_value(self->scene, ABUT_MAX, self->run);
     for (track which = 0; which < self->tracks; which++) {
@@ -311,7 +312,7 @@ static abut_status publish(const folder *self)
 
 abut_status folder_close(folder *self, bool complete)
 {
-    const bool leads = self->lists[BODIES] != NULL;
+    const bool is_root = self->lists[BODIES] != NULL;
     for (track which = 0; which < TRACKS; which++) {
         char path[PATH_MAX];
         list_path(self, which, self->is_draft ? DRAFT : FINAL, path);
@@ -319,10 +320,10 @@ abut_status folder_close(folder *self, bool complete)
             unlink(path);
         self->lists[which] = NULL;
     }
-    if (leads && (complete || (self->counts[BODIES] == 0 &&
-                               !self->continues))) /* the run that it continues may have gone further */
+    if (is_root && (complete || (self->counts[BODIES] == 0 &&
+                                 !self->continues))) /* the run that it continues may have gone further */
         remove_frames(*self);
-    const abut_status status = leads && complete && self->is_draft ? publish(self) : ABUT_OK;
+    const abut_status status = is_root && complete && self->is_draft ? publish(self) : ABUT_OK;
     if (self->lock > 0) {
         flock(self->lock, LOCK_UN);
         close(self->lock);

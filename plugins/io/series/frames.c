@@ -1,33 +1,33 @@
-/* What a frame of bodies, and one of contacts, holds. */
+/* Builds the arrays of a frame of bodies, and of a frame of contacts. */
 #include "series.h"
 
 /* Solids are coarsened, as far as that can go, until they have no more triangles than this. */
 enum { MAX_TRIANGLES = 1000000, FINEST = 12, COARSEST = 3 };
 
-/* NULL for a figure that is made of its state's own points. */
-static const abut_surface *surface_of(const bodies *shown, const abut_drawable *figure)
+/* NULL for a drawable that is made of its state's own points. */
+static const abut_surface *surface_of(const bodies *shown, const abut_drawable *drawable)
 {
-    return figure->kind == ABUT_SOLIDS || figure->kind == ABUT_RODS ? &shown->surfaces[figure->surface] : NULL;
+    return drawable->kind == ABUT_SOLIDS || drawable->kind == ABUT_RODS ? &shown->surfaces[drawable->surface] : NULL;
 }
 
-static size_t points_of(const bodies *shown, const abut_drawable *figure)
+static size_t points_of(const bodies *shown, const abut_drawable *drawable)
 {
-    const abut_surface *surface = surface_of(shown, figure);
-    return figure->covered || figure->count == 0 ? 0
-           : surface                             ? figure->count * surface->points.count
-                                                 : figure->state->count;
+    const abut_surface *surface = surface_of(shown, drawable);
+    return drawable->covered || drawable->count == 0 ? 0
+           : surface                                 ? drawable->count * surface->points.count
+                                                     : drawable->state->count;
 }
 
-/* Of all ranks. */
+/* The number of triangles in solids, summed over all ranks. */
 static double solid_triangles(const bodies *shown)
 {
     size_t corners = 0;
-    for (const abut_drawable *figure = shown->all.list.at; figure < shown->all.list.at + shown->all.list.count;
-         figure++) {
-        const abut_surface *surface = surface_of(shown, figure);
-        for (size_t item = 0; item < figure->count && surface; item++)
-            corners +=
-                abut_state_owns(figure->state, figure->points.at[item * figure->arity]) * surface->triangles.count;
+    for (const abut_drawable *drawable = shown->all.list.at; drawable < shown->all.list.at + shown->all.list.count;
+         drawable++) {
+        const abut_surface *surface = surface_of(shown, drawable);
+        for (size_t item = 0; item < drawable->count && surface; item++)
+            corners += abut_state_owns(drawable->state, drawable->points.at[item * drawable->arity]) *
+                       surface->triangles.count;
     }
     return abut_reduce_value(shown->scene, ABUT_SUM, (double)corners / 3);
 }
@@ -36,28 +36,28 @@ typedef struct cells {
     abut_indices points, models, elements;
 } cells;
 
-static void add_cells(cells *list, const abut_drawable *figure, const abut_surface *surface, size_t first_point)
+static void add_cells(cells *list, const abut_drawable *drawable, const abut_surface *surface, size_t first_point)
 {
-    const size_t arity = surface ? 3 : figure->arity, each = surface ? surface->triangles.count : arity;
-    for (size_t item = 0; item < figure->count; item++) {
-        const uint32_t *points = surface ? surface->triangles.at : &figure->points.at[item * arity];
+    const size_t arity = surface ? 3 : drawable->arity, per_item = surface ? surface->triangles.count : arity;
+    for (size_t item = 0; item < drawable->count; item++) {
+        const uint32_t *points = surface ? surface->triangles.at : &drawable->points.at[item * arity];
         const size_t start = first_point + (surface ? item * surface->points.count : 0);
-        for (size_t k = 0; k < each; k++)
+        for (size_t k = 0; k < per_item; k++)
             ABUT_PUSH(list->points, (uint32_t)(start + points[k]));
-        for (size_t k = 0; k < each; k += arity) {
-            ABUT_PUSH(list->models, figure->model ? figure->model->index : ABUT_NONE);
-            ABUT_PUSH(list->elements, abut_state_global_index(figure->state, figure->elements.at[item]));
+        for (size_t k = 0; k < per_item; k += arity) {
+            ABUT_PUSH(list->models, drawable->model ? drawable->model->index : ABUT_NONE);
+            ABUT_PUSH(list->elements, abut_state_global_index(drawable->state, drawable->elements.at[item]));
         }
     }
 }
 
 static void coarsen(bodies *shown)
 {
-    const abut_drawables *figures = &shown->all;
-    shown->surfaces = ABUT_NEW(abut_surface, figures->surfaces.count);
-    for (size_t k = 0; k < figures->surfaces.count; k++)
-        shown->surfaces[k] = shown->fineness > FINEST ? figures->surfaces.at[k]
-                                                      : abut_surface_coarsen(&figures->surfaces.at[k], shown->fineness);
+    const abut_drawables *present = &shown->all;
+    shown->surfaces = ABUT_NEW(abut_surface, present->surfaces.count);
+    for (size_t k = 0; k < present->surfaces.count; k++)
+        shown->surfaces[k] = shown->fineness > FINEST ? present->surfaces.at[k]
+                                                      : abut_surface_coarsen(&present->surfaces.at[k], shown->fineness);
 }
 
 static void free_surfaces(bodies *shown)
@@ -77,7 +77,7 @@ void bodies_start(bodies *shown, const abut_scene *scene)
     }
 }
 
-static void draw_anew(bodies *shown)
+static void rebuild(bodies *shown)
 {
     free_surfaces(shown);
     abut_drawables_free(&shown->all);
@@ -88,23 +88,23 @@ static void draw_anew(bodies *shown)
 /* VTK numbers the cells by kind: vertices, lines, polygons. */
 static void lay_out(bodies *shown)
 {
-    const abut_drawables *figures = &shown->figures;
+    const abut_drawables *present = &shown->present;
     cells list = {0};
-    dataset_empty(&shown->lasting);
+    dataset_empty(&shown->shared);
     for (uint32_t arity = 1; arity <= 3; arity++) {
         shown->point_count = list.points.count = 0;
-        for (size_t f = 0; f < figures->list.count; f++) {
-            const abut_drawable *figure = &figures->list.at[f];
-            const abut_surface *surface = surface_of(shown, figure);
-            if (!figure->covered && (surface ? 3 : figure->arity) == arity)
-                add_cells(&list, figure, surface, shown->point_count);
-            shown->point_count += points_of(shown, figure);
+        for (size_t f = 0; f < present->list.count; f++) {
+            const abut_drawable *drawable = &present->list.at[f];
+            const abut_surface *surface = surface_of(shown, drawable);
+            if (!drawable->covered && (surface ? 3 : drawable->arity) == arity)
+                add_cells(&list, drawable, surface, shown->point_count);
+            shown->point_count += points_of(shown, drawable);
         }
-        dataset_cells(&shown->lasting, list.points.at, list.points.count / arity, arity);
+        dataset_cells(&shown->shared, list.points.at, list.points.count / arity, arity);
     }
-    dataset_integers(&shown->lasting, CELL_DATA, "model", list.models.at, list.models.count);
-    dataset_integers(&shown->lasting, CELL_DATA, "element", list.elements.at, list.elements.count);
-    dataset_names(&shown->lasting, shown->scene);
+    dataset_integers(&shown->shared, CELL_DATA, "model", list.models.at, list.models.count);
+    dataset_integers(&shown->shared, CELL_DATA, "element", list.elements.at, list.elements.count);
+    dataset_names(&shown->shared, shown->scene);
     abut_free(list.points.at);
     abut_free(list.models.at);
     abut_free(list.elements.at);
@@ -129,15 +129,15 @@ static void add_sample(samples *out, abut_vec3 x, abut_vec3 velocity, double loa
     out->load[out->count++] = (float)load;
 }
 
-/* A frame's points turn with it, and a rod's move as its ends do. */
-static void sample_solids(samples *out, const abut_drawable *figure, const abut_surface *surface, const abut_vec3 *v,
+/* A rigid frame's points rotate with it, and a rod's move as its ends do. */
+static void sample_solids(samples *out, const abut_drawable *drawable, const abut_surface *surface, const abut_vec3 *v,
                           const double *loads)
 {
-    const abut_state *state = figure->state;
-    for (size_t item = 0; item < figure->count; item++) {
-        const abut_placement place = abut_drawable_place(figure, item);
-        const uint32_t a = figure->points.at[item * figure->arity],
-                       b = figure->points.at[(item + 1) * figure->arity - 1];
+    const abut_state *state = drawable->state;
+    for (size_t item = 0; item < drawable->count; item++) {
+        const abut_placement place = abut_drawable_place(drawable, item);
+        const uint32_t a = drawable->points.at[item * drawable->arity],
+                       b = drawable->points.at[(item + 1) * drawable->arity - 1];
         const abut_vec3 spin = state->rigid && a == b ? v[state->count + a] : abut_zero();
         for (size_t k = 0; k < surface->points.count; k++) {
             const abut_vec3 arm = abut_rotate(place.q, abut_times(place.scale, surface->points.at[k]));
@@ -152,11 +152,11 @@ static uint32_t group_of(const abut_state *root)
     return root->solver.system ? root->solver.system->index : root->solver.home ? root->solver.home->index : ABUT_NONE;
 }
 
-static bool may_lack_points(const abut_drawables *figures)
+static bool may_lack_points(const abut_drawables *present)
 {
     bool any = false;
-    for (size_t s = 0; s < figures->states.count; s++)
-        any |= figures->states.at[s]->root->absent != NULL;
+    for (size_t s = 0; s < present->states.count; s++)
+        any |= present->states.at[s]->root->absent != NULL;
     return any;
 }
 
@@ -173,29 +173,29 @@ void bodies_frame(bodies *shown, dataset *frame)
 {
     const size_t mark = abut_scratch_mark();
     if (abut_drawables_migrate(&shown->all))
-        draw_anew(shown);
-    shown->figures = abut_drawables_present(&shown->all);
-    if (shown->lasting.arrays.count == 0 || may_lack_points(&shown->all))
+        rebuild(shown);
+    shown->present = abut_drawables_present(&shown->all);
+    if (shown->shared.arrays.count == 0 || may_lack_points(&shown->all))
         lay_out(shown);
     const size_t count = shown->point_count;
     samples out = {ABUT_SCRATCH(float, 3 * count), ABUT_SCRATCH(float, 3 * count), ABUT_SCRATCH(float, count)};
     uint32_t *groups = ABUT_SCRATCH(uint32_t, count);
-    double *loads = ABUT_SCRATCH(double, shown->figures.point_count);
-    abut_drawables_loads(shown->scene, &shown->figures, loads);
-    for (size_t f = 0; f < shown->figures.list.count; f++) {
-        const abut_drawable *figure = &shown->figures.list.at[f];
-        const abut_state *state = figure->state;
-        const abut_surface *surface = surface_of(shown, figure);
-        if (points_of(shown, figure) == 0)
+    double *loads = ABUT_SCRATCH(double, shown->present.point_count);
+    abut_drawables_loads(shown->scene, &shown->present, loads);
+    for (size_t f = 0; f < shown->present.list.count; f++) {
+        const abut_drawable *drawable = &shown->present.list.at[f];
+        const abut_state *state = drawable->state;
+        const abut_surface *surface = surface_of(shown, drawable);
+        if (points_of(shown, drawable) == 0)
             continue;
         const size_t first = out.count, inner = abut_scratch_mark();
         const abut_vec3 *v = velocities_of(state);
         if (surface)
-            sample_solids(&out, figure, surface, v, loads + figure->first_point);
+            sample_solids(&out, drawable, surface, v, loads + drawable->first_point);
         for (size_t k = 0; k < state->count && !surface; k++) {
             const size_t point =
-                abut_state_is_absent(state, k) ? figure->points.at[0] : k; /* no cell has an absent one */
-            add_sample(&out, state->x[point], v[point], loads[figure->first_point + point]);
+                abut_state_is_absent(state, k) ? drawable->points.at[0] : k; /* no cell uses an absent point */
+            add_sample(&out, state->x[point], v[point], loads[drawable->first_point + point]);
         }
         for (size_t k = first; k < out.count; k++)
             groups[k] = group_of(state->root);
@@ -214,22 +214,22 @@ void contacts_frame(const abut_scene *scene, dataset *frame)
     const size_t mark = abut_scratch_mark();
     size_t all = 0, count = 0;
     const abut_contact *contacts = abut_scene_contacts(scene, &all);
-    uint32_t *counted = ABUT_SCRATCH(uint32_t, all);
+    uint32_t *owned = ABUT_SCRATCH(uint32_t, all);
     for (uint32_t k = 0; k < all; k++)
         if (abut_contact_is_owned(&contacts[k]))
-            counted[count++] = k;
+            owned[count++] = k;
     float *x = ABUT_SCRATCH(float, 10 * count), *normal = x + 3 * count, *force = x + 6 * count, *gap = x + 9 * count;
     uint32_t *numbers = ABUT_SCRATCH(uint32_t, 5 * count);
     for (size_t k = 0; k < count; k++) {
-        const abut_contact *contact = &contacts[counted[k]];
-        const uint32_t own[] = {contact->a->index, abut_model_global_index(contact->a, contact->i), contact->b->index,
+        const abut_contact *contact = &contacts[owned[k]];
+        const uint32_t row[] = {contact->a->index, abut_model_global_index(contact->a, contact->i), contact->b->index,
                                 abut_model_global_index(contact->b, contact->j), (uint32_t)k};
         put(x, k, abut_lerp(contact->on_a, contact->on_b, 0.5));
         put(normal, k, contact->normal);
         put(force, k, contact->force);
         gap[k] = (float)contact->gap;
-        for (size_t column = 0; column < ABUT_COUNT(own); column++)
-            numbers[column * count + k] = own[column];
+        for (size_t column = 0; column < ABUT_COUNT(row); column++)
+            numbers[column * count + k] = row[column];
     }
     dataset_floats(frame, POINTS, "position", x, count, 3);
     dataset_floats(frame, POINT_DATA, "normal", normal, count, 3);

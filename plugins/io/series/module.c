@@ -1,4 +1,4 @@
-/* The recorder of a series: it chooses and writes the frames. */
+/* VtkSeries: the recorder that chooses and writes the frames of a series. */
 #include "folder.h"
 
 #include <abut/recorder.h>
@@ -30,7 +30,7 @@ static abut_status open_series(void *data, const abut_scene *scene, const char *
     return ABUT_OK;
 }
 
-static abut_status write_index(const series *self, track which, const dataset *lasting, const char *path)
+static abut_status write_index(const series *self, track which, const dataset *shared, const char *path)
 {
     const abut_scene *scene = self->files.scene;
     char stem[PATH_MAX];
@@ -38,7 +38,7 @@ static abut_status write_index(const series *self, track which, const dataset *l
     folder_frame_path(&self->files, which, "", stem);
     if (abut_output_open(abut_scene_context(scene), abut_rank0_path(scene, path), &output) != ABUT_OK)
         return ABUT_ERR_OUTPUT;
-    dataset_write_index(abut_output_stream(output), lasting, &self->frame, strrchr(stem, '/') + 1, abut_ranks(scene));
+    dataset_write_index(abut_output_stream(output), shared, &self->frame, strrchr(stem, '/') + 1, abut_ranks(scene));
     return abut_output_close(output, true);
 }
 
@@ -47,11 +47,11 @@ static const dataset *fill_frame(series *self, track which)
 {
     if (which == BODIES) {
         bodies_frame(&self->shown, &self->frame);
-        return &self->shown.lasting;
+        return &self->shown.shared;
     }
     if (which == ELEMENTS) {
         elements_frame(&self->stressed, &self->frame);
-        return &self->stressed.lasting;
+        return &self->stressed.shared;
     }
     contacts_frame(self->files.scene, &self->frame);
     return &self->names;
@@ -63,15 +63,15 @@ static abut_status write_frame(series *self, track which, double time)
     char path[PATH_MAX], piece[PATH_MAX];
     if (self->files.has_next[which] && time == self->began)
         return folder_add(&self->files, which, time);
-    const dataset *lasting = fill_frame(self, which);
+    const dataset *shared = fill_frame(self, which);
     const bool pieces = abut_ranks(scene) > 1;
     folder_file_path(&self->files, which, pieces, path);
     folder_piece_path(&self->files, which, abut_rank(scene), piece);
     abut_output *output = NULL;
-    if ((pieces && write_index(self, which, lasting, path) != ABUT_OK) ||
+    if ((pieces && write_index(self, which, shared, path) != ABUT_OK) ||
         abut_output_open(abut_scene_context(scene), pieces ? piece : path, &output) != ABUT_OK)
         return ABUT_ERR_OUTPUT;
-    dataset_write(abut_output_stream(output), lasting, &self->frame);
+    dataset_write(abut_output_stream(output), shared, &self->frame);
     return abut_output_close(output, true) == ABUT_OK ? folder_add(&self->files, which, time) : ABUT_ERR_OUTPUT;
 }
 

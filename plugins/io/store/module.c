@@ -1,5 +1,4 @@
-/* Each table is a dataset of two dimensions. The host may use HDF5 too, so no setting of the library is left changed.
- */
+/* Hdf5Store: each checkpoint table is a 2D dataset. The host may use HDF5 too, so no global setting is left changed. */
 #include "store.h"
 
 #include <errno.h>
@@ -8,8 +7,8 @@
 #include <limits.h>
 #include <unistd.h>
 
-/* Bytes: more than HDF5 writes for a table besides its values, or for an empty file. */
-enum { BOOKKEEPING = 1 << 18 };
+/* Bytes: an upper bound on HDF5's metadata for one table, or for an empty file. */
+enum { METADATA_SIZE = 1 << 18 };
 
 /* HDF5's handles are above 0. */
 typedef struct store {
@@ -22,24 +21,24 @@ typedef struct store {
 } store;
 
 /* HDF5 hides the system's reason in text of its own, but leaves errno. */
-static const char *fault(const store *self)
+static const char *error_text(const store *self)
 {
     return !self->writes ? "its tables cannot be read" : errno != 0 ? strerror(errno) : "HDF5 has failed";
 }
 
-/* HDF5 cannot close a file once a write to it has failed, and then crashes at exit. So the room for each write is
- * taken from the disk first. */
+/* HDF5 cannot close a file once a write to it has failed, and then crashes at exit. So disk space for each write is
+ * allocated first. */
 static const char *reserve(const store *self, uint64_t bytes)
 {
     hsize_t used = 0;
     if (self->file > 0 && H5Fget_filesize(self->file, &used) < 0)
-        return fault(self);
-    const int cause = posix_fallocate(self->descriptor, (off_t)used, (off_t)(bytes + BOOKKEEPING));
+        return error_text(self);
+    const int cause = posix_fallocate(self->descriptor, (off_t)used, (off_t)(bytes + METADATA_SIZE));
     return cause != 0 ? strerror(cause) : NULL;
 }
 
-/* Locks fail on some clusters' file systems. */
-static hid_t begin(void)
+/* Makes the file access properties. Locking is off, since it fails on some clusters' file systems. */
+static hid_t access_list(void)
 {
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access, false, true);
@@ -53,30 +52,30 @@ static const char *create(void *data, const char *path, uint32_t version)
     store *self = data;
     *self = (store){.writes = true, .version = version, .descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)};
     snprintf(self->path, sizeof self->path, "%s", path);
-    const char *lack = self->descriptor < 0 ? strerror(errno) : reserve(self, 0);
-    if (lack)
-        return lack;
-    const hid_t access = begin(), layout = H5Pcreate(H5P_FILE_CREATE);
+    const char *error = self->descriptor < 0 ? strerror(errno) : reserve(self, 0);
+    if (error)
+        return error;
+    const hid_t access = access_list(), layout = H5Pcreate(H5P_FILE_CREATE);
     H5Pset_userblock(layout, SEAL_SIZE);
     self->file = H5Fcreate(path, H5F_ACC_TRUNC, layout, access);
     H5Pclose(layout);
     H5Pclose(access);
-    return self->file > 0 ? reserve(self, 0) : fault(self);
+    return self->file > 0 ? reserve(self, 0) : error_text(self);
 }
 
 static const char *open_file(void *data, const char *path, bool verify, uint32_t *version)
 {
     store *self = data;
-    const char *broken = seal_read(path, verify, version);
-    if (broken)
-        return broken;
-    const hid_t access = begin();
+    const char *seal_error = seal_read(path, verify, version);
+    if (seal_error)
+        return seal_error;
+    const hid_t access = access_list();
     self->file = H5Fopen(path, H5F_ACC_RDONLY, access);
     H5Pclose(access);
-    return self->file > 0 ? NULL : fault(self);
+    return self->file > 0 ? NULL : error_text(self);
 }
 
-static bool leave_table(store *self)
+static bool close_table(store *self)
 {
     const bool closed = self->table <= 0 || H5Dclose(self->table) >= 0;
     self->table = 0;
@@ -86,11 +85,11 @@ static bool leave_table(store *self)
 static const char *add(void *data, const abut_dataset *table)
 {
     store *self = data;
-    if (!leave_table(self))
-        return fault(self);
-    const char *lack = reserve(self, table->rows * table->width * (table->text ? 1 : sizeof(double)));
-    if (lack)
-        return lack;
+    if (!close_table(self))
+        return error_text(self);
+    const char *error = reserve(self, table->rows * table->width * (table->text ? 1 : sizeof(double)));
+    if (error)
+        return error;
     const hid_t space = H5Screate_simple(2, (const hsize_t[]){table->rows, table->width}, NULL),
                 links = H5Pcreate(H5P_LINK_CREATE);
     H5Pset_create_intermediate_group(links, true);
@@ -100,44 +99,44 @@ static const char *add(void *data, const abut_dataset *table)
                              H5P_DEFAULT, H5P_DEFAULT);
     H5Pclose(links);
     H5Sclose(space);
-    return self->table > 0 ? NULL : fault(self);
+    return self->table > 0 ? NULL : error_text(self);
 }
 
-/* A table must take the room that its size says, so a small file cannot ask for much memory. */
+/* Opens a table. Its stated size must fit in the file, so a small file cannot demand much memory. */
 static const char *find(void *data, abut_dataset *table)
 {
     store *self = data;
-    leave_table(self);
+    close_table(self);
     table->rows = table->width = 0;
     self->table = H5Dopen2(self->file, table->name, H5P_DEFAULT);
     if (self->table <= 0)
         return NULL;
     hsize_t size[2] = {0}, bytes = 0;
     const hid_t space = H5Dget_space(self->table);
-    const bool sound = H5Sget_simple_extent_ndims(space) == 2 && H5Sget_simple_extent_dims(space, size, NULL) == 2 &&
-                       H5Fget_filesize(self->file, &bytes) >= 0 && size[1] > 0 && size[0] <= bytes / size[1] &&
-                       H5Dget_offset(self->table) != HADDR_UNDEF;
+    const bool ok = H5Sget_simple_extent_ndims(space) == 2 && H5Sget_simple_extent_dims(space, size, NULL) == 2 &&
+                    H5Fget_filesize(self->file, &bytes) >= 0 && size[1] > 0 && size[0] <= bytes / size[1] &&
+                    H5Dget_offset(self->table) != HADDR_UNDEF;
     H5Sclose(space);
     self->type = table->text ? H5T_NATIVE_UINT8 : H5T_NATIVE_DOUBLE;
     table->rows = (size_t)size[0];
     table->width = self->width = (size_t)size[1];
-    return sound ? NULL : fault(self);
+    return ok ? NULL : error_text(self);
 }
 
 /* Writes `from`, or else reads into `to`. */
 static const char *transfer(const store *self, size_t first, size_t rows, const void *from, void *to)
 {
     const hsize_t start[] = {first, 0}, size[] = {rows, self->width};
-    const hid_t here = H5Screate_simple(2, size, NULL), there = H5Dget_space(self->table);
-    const bool done = H5Sselect_hyperslab(there, H5S_SELECT_SET, start, NULL, size, NULL) >= 0 &&
-                      (from ? H5Dwrite(self->table, self->type, here, there, H5P_DEFAULT, from)
-                            : H5Dread(self->table, self->type, here, there, H5P_DEFAULT, to)) >= 0;
-    H5Sclose(here);
-    H5Sclose(there);
-    return done ? NULL : fault(self);
+    const hid_t memory = H5Screate_simple(2, size, NULL), disk = H5Dget_space(self->table);
+    const bool ok = H5Sselect_hyperslab(disk, H5S_SELECT_SET, start, NULL, size, NULL) >= 0 &&
+                    (from ? H5Dwrite(self->table, self->type, memory, disk, H5P_DEFAULT, from)
+                          : H5Dread(self->table, self->type, memory, disk, H5P_DEFAULT, to)) >= 0;
+    H5Sclose(memory);
+    H5Sclose(disk);
+    return ok ? NULL : error_text(self);
 }
 
-/* Gives back the room that was reserved and not used. */
+/* Truncates the space that was reserved and not used. */
 static bool trim(const store *self)
 {
     hsize_t used = 0;
@@ -149,13 +148,14 @@ static bool trim(const store *self)
 static const char *close_file(void *data, bool complete)
 {
     store *self = data;
-    const bool left = leave_table(self), trimmed = trim(self), closed = self->file <= 0 || H5Fclose(self->file) >= 0;
+    const bool table_closed = close_table(self), trimmed = trim(self),
+               closed = self->file <= 0 || H5Fclose(self->file) >= 0;
     if (self->descriptor > 0)
         close(self->descriptor);
     self->file = 0;
     self->descriptor = 0;
-    if (!left || !trimmed || !closed)
-        return fault(self);
+    if (!table_closed || !trimmed || !closed)
+        return error_text(self);
     return complete && self->writes ? seal_write(self->path, self->version) : NULL;
 }
 

@@ -8,7 +8,7 @@
 
 #define TITLE "Abut checkpoint\nformat "
 
-/* Leaves the file at its end. */
+/* Computes the seal of a file's contents, and leaves the file position at the end. */
 static void make_seal(FILE *file, uint32_t version, char seal[SEAL_SIZE])
 {
     unsigned char bytes[1 << 16];
@@ -47,19 +47,19 @@ static int64_t number_after(const char *seal, const char *word)
 const char *seal_read(const char *path, bool verify, uint32_t *version)
 {
     char found[SEAL_SIZE + 1] = {0}, wanted[SEAL_SIZE];
-    struct stat kind;
-    if (stat(path, &kind) == 0 && !S_ISREG(kind.st_mode))
+    struct stat info;
+    if (stat(path, &info) == 0 && !S_ISREG(info.st_mode))
         return "it is no ordinary file";
     FILE *file = fopen(path, "rbe");
     if (!file)
         return strerror(errno);
-    const bool whole = fread(found, SEAL_SIZE, 1, file) == 1, ours = strncmp(found, TITLE, strlen(TITLE)) == 0;
+    const bool complete = fread(found, SEAL_SIZE, 1, file) == 1, ours = strncmp(found, TITLE, strlen(TITLE)) == 0;
     *version = (uint32_t)number_after(found, TITLE);
     if (verify && ours)
         make_seal(file, *version, wanted);
     fclose(file);
-    return !ours                                                   ? "it is no checkpoint of Abut's"
-           : !whole || kind.st_size < number_after(found, "size ") ? "it has been cut short"
+    return !ours                                                      ? "it is no checkpoint of Abut's"
+           : !complete || info.st_size < number_after(found, "size ") ? "it has been cut short"
            : verify && memcmp(found, wanted, SEAL_SIZE) != 0
                ? "it is damaged, since its bytes do not match their checksum"
                : NULL;

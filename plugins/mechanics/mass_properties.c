@@ -1,4 +1,5 @@
-#include "weighing.h"
+/* Computes the mass properties of solids, closed meshes and simplices in collision models. */
+#include "mass_properties.h"
 
 bool holds_solids(const abut_model *model)
 {
@@ -6,7 +7,7 @@ bool holds_solids(const abut_model *model)
     return shape->bulk || (model->arity == 1 && (shape->surface || (shape->support && !shape->mesh)));
 }
 
-static abut_bulk bulk_of(const abut_model *model, uint32_t element)
+static abut_bulk local_props(const abut_model *model, uint32_t element)
 {
     if (model->shape->bulk)
         return model->shape->bulk(model, element);
@@ -22,25 +23,25 @@ static abut_bulk bulk_of(const abut_model *model, uint32_t element)
     return bulk;
 }
 
-/* Moves a bulk out of a frame that has this position and orientation. */
-static abut_bulk placed(abut_bulk bulk, abut_vec3 position, abut_quat orientation)
+/* Transforms mass properties out of a frame that has this position and orientation. */
+static abut_bulk transformed(abut_bulk bulk, abut_vec3 position, abut_quat orientation)
 {
     return (abut_bulk){bulk.volume, abut_add(position, abut_rotate(orientation, bulk.centroid)),
                        abut_mat_rotated(abut_mat_rotation(orientation), bulk.inertia)};
 }
 
-abut_bulk solid_bulk(const abut_model *model, uint32_t element)
+abut_bulk solid_props(const abut_model *model, uint32_t element)
 {
     const abut_state *state = model->state, *root = state->root;
     const uint32_t frame = abut_model_frame(model, element), point = abut_model_vertex(model, element, 0);
-    abut_bulk bulk = bulk_of(model, element);
+    abut_bulk props = local_props(model, element);
     if (frame == ABUT_NONE || state == root)
-        return bulk;
+        return props;
     if (state->rigid)
-        return placed(bulk, state->mapping.map.local[point],
-                      state->mapping.map.rotation ? state->mapping.map.rotation[point] : abut_quat_identity());
-    bulk.centroid = abut_sub(bulk.centroid, state->x[point]);
-    return placed(bulk, state->mapping.map.local[point], abut_quat_inverse(root->q[frame]));
+        return transformed(props, state->mapping.map.local[point],
+                           state->mapping.map.rotation ? state->mapping.map.rotation[point] : abut_quat_identity());
+    props.centroid = abut_sub(props.centroid, state->x[point]);
+    return transformed(props, state->mapping.map.local[point], abut_quat_inverse(root->q[frame]));
 }
 
 bool sort_by_frame(const abut_model *model, abut_buckets *sorted)
@@ -55,55 +56,55 @@ bool sort_by_frame(const abut_model *model, abut_buckets *sorted)
     return true;
 }
 
-static uint64_t side_key(abut_vec3 from, abut_vec3 to)
+static uint64_t edge_key(abut_vec3 from, abut_vec3 to)
 {
     const abut_vec3 ends[] = {abut_add(from, abut_zero()), abut_add(to, abut_zero())}; /* the sums turn -0 into 0 */
     return abut_hash(abut_hash(0, ends, sizeof ends), ends, sizeof ends); /* one pass leaves keys whose sums agree */
 }
 
-/* Whether each side has one that runs back. It goes by position, so the triangles need not share their points. */
+/* Whether each directed edge has an opposite. Edges are matched by position, so triangles need not share points. */
 static bool is_closed(const abut_vec3 *points, const uint32_t *corners, size_t count)
 {
     uint64_t balance = 0;
     for (size_t k = 0; k < 3 * count; k++) {
         const abut_vec3 from = points[corners[k]], to = points[corners[k % 3 == 2 ? k - 2 : k + 1]];
-        balance += side_key(from, to) - side_key(to, from);
+        balance += edge_key(from, to) - edge_key(to, from);
     }
     return balance == 0;
 }
 
-abut_bulk enclosed_bulk(const abut_model *model, const abut_buckets *sorted, uint32_t frame)
+abut_bulk enclosed_props(const abut_model *model, const abut_buckets *sorted, uint32_t frame)
 {
     const size_t count = sorted->start[frame + 1] - sorted->start[frame], mark = abut_scratch_mark();
     const abut_vec3 *points = model->state->mapping.map.local;
     uint32_t *corners = ABUT_SCRATCH(uint32_t, 3 * count);
     for (uint32_t k = 0; k < 3 * count; k++)
         corners[k] = abut_model_vertex(model, sorted->members[sorted->start[frame] + k / 3], k % 3);
-    const abut_bulk bulk =
+    const abut_bulk props =
         is_closed(points, corners, count) ? abut_bulk_within(points, corners, count) : (abut_bulk){0};
     abut_scratch_release(mark);
-    return bulk;
+    return props;
 }
 
 /* A simplex of n corners has the inertia of 1 / (n (n + 1)) of its mass at each corner, about its centroid. */
-abut_bulk simplex_bulk(const abut_model *model, uint32_t element)
+abut_bulk simplex_props(const abut_model *model, uint32_t element)
 {
     const abut_state *state = model->state;
     const uint32_t count = model->arity;
     abut_vec3 corners[3] = {{0}};
-    abut_bulk bulk = {0};
+    abut_bulk props = {0};
     for (uint32_t k = 0; k < count; k++) {
         corners[k] =
             abut_is_mapped(state) ? state->mapping.map.local[abut_model_vertex(model, element, k)] : abut_zero();
-        bulk.centroid = abut_madd(bulk.centroid, 1.0 / count, corners[k]);
+        props.centroid = abut_madd(props.centroid, 1.0 / count, corners[k]);
     }
     const abut_vec3 side = abut_sub(corners[1], corners[0]);
     if (count == 3)
-        bulk.volume = abut_length(abut_cross(side, abut_sub(corners[2], corners[0]))) / 2;
+        props.volume = abut_length(abut_cross(side, abut_sub(corners[2], corners[0]))) / 2;
     else
-        bulk.volume = count == 2 ? abut_length(side) : 1;
+        props.volume = count == 2 ? abut_length(side) : 1;
     for (uint32_t k = 0; k < count; k++)
-        bulk.inertia = abut_mat_madd(bulk.inertia, bulk.volume / (count * (count + 1)),
-                                     abut_point_inertia(abut_sub(corners[k], bulk.centroid)));
-    return bulk;
+        props.inertia = abut_mat_madd(props.inertia, props.volume / (count * (count + 1)),
+                                      abut_point_inertia(abut_sub(corners[k], props.centroid)));
+    return props;
 }
