@@ -39,9 +39,9 @@ if HAVE_PNG
 plugin_LTLIBRARIES += modules/picture.la
 modules_picture_la_SOURCES = \
 	plugins/io/picture/camera.c \
+	plugins/io/picture/instances.c \
 	plugins/io/picture/module.c \
 	plugins/io/picture/picture.h \
-	plugins/io/picture/instances.c \
 	plugins/io/picture/raster.c \
 	plugins/io/picture/shade.c
 modules_picture_la_LIBADD = $(MODULE_LIBS) $(PNG_LIBS)

@@ -12,7 +12,7 @@ typedef struct vtk_cells {
     abut_indices corners;
     abut_indices ends;       /* where each cell ends in `corners` */
     abut_indices line_edges; /* the edges of polylines */
-    size_t unsupported;
+    size_t unsupported;      /* cells of shapes that no element has */
 } vtk_cells;
 
 /* vtk_cells.c */

@@ -63,8 +63,9 @@ static void fill(const zbuffer *target, abut_vec3 a, abut_vec3 b, abut_vec3 c, u
         const uint32_t end = first_after(abut_max(one, other), width);
         for (uint32_t column = first_after(abut_min(one, other), width); column < end; column++) {
             uint64_t *at = &target->samples[(size_t)row * width + column], old = __atomic_load_n(at, __ATOMIC_RELAXED);
-            const uint64_t mine = sample_of(start + per_column * column, face);
-            while (mine > old && !__atomic_compare_exchange_n(at, &old, mine, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            const uint64_t candidate = sample_of(start + per_column * column, face);
+            while (candidate > old &&
+                   !__atomic_compare_exchange_n(at, &old, candidate, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
                 continue;
         }
     }

@@ -35,10 +35,9 @@ void dataset_paths(dataset *file, const char *name, abut_components components);
 void dataset_names(dataset *file, const abut_scene *scene);
 void dataset_empty(dataset *file);
 /* Writes the arrays of `shared`, which decides the format, and those of `frame`, which it then empties. */
-void dataset_write(FILE *stream, const dataset *shared, dataset *passing);
+void dataset_write(FILE *stream, const dataset *shared, dataset *frame);
 /* Writes the parallel index file for pieces named STEM_0.vtp or STEM_0.vtu, and so on. */
-void dataset_write_index(FILE *stream, const dataset *shared, const dataset *passing, const char *stem,
-                         uint32_t pieces);
+void dataset_write_index(FILE *stream, const dataset *shared, const dataset *frame, const char *stem, uint32_t pieces);
 
 /* The extension of a file's name, without the dot. */
 static inline const char *dataset_extension(bool unstructured)
