@@ -1,14 +1,11 @@
 /* Points that each follow the same point of the input. */
 #include "mechanics.h"
 
-#include <string.h>
-
 static bool build(abut_component *component, abut_map *out, size_t *points)
 {
     const abut_mapping *self = component->self;
-    const abut_map map = abut_map_make(self->input->count, 1);
-    memcpy(map.index, map.start, self->input->count * sizeof *map.index);
-    *out = map;
+    *out = abut_map_make(self->input->count, 1);
+    memcpy(out->index, out->start, self->input->count * sizeof *out->index);
     *points = self->input->count;
     return true;
 }

@@ -8,8 +8,7 @@ static bool count_tuples(const abut_component *component, const char *attribute,
     *count = list->count / width;
     return list->count % width == 0 ||
            abut_error(component, attribute,
-                      "%s has %zu numbers, but each point takes %zu (%s); complete the last, or "
-                      "check the template",
+                      "%s has %zu numbers, but each point takes %zu (%s); complete the last, or check the template",
                       attribute, list->count, width, layout);
 }
 

@@ -1,8 +1,6 @@
 /* MechanicalObject: fills a node's state from attributes or a topology, and applies the initial transform. */
 #include "mechanics.h"
 
-#include <string.h>
-
 /* A vector that may also be written as three attributes, which then replace it. */
 typedef struct triple {
     abut_vec3 whole;

@@ -11,11 +11,10 @@ typedef struct mesh_mass {
 
 static double volume_of(const abut_vec3 *x, const uint32_t *corners, const char *digits)
 {
-    const abut_vec3 origin = x[corners[digits[0] - '0']];
-    return fabs(abut_mat_determinant(abut_mat_columns(abut_sub(x[corners[digits[1] - '0']], origin),
-                                                      abut_sub(x[corners[digits[2] - '0']], origin),
-                                                      abut_sub(x[corners[digits[3] - '0']], origin)))) /
-           6;
+    abut_vec3 edges[3];
+    for (uint32_t k = 0; k < 3; k++)
+        edges[k] = abut_sub(x[corners[digits[k + 1] - '0']], x[corners[digits[0] - '0']]);
+    return fabs(abut_mat_determinant(abut_mat_columns(edges[0], edges[1], edges[2]))) / 6;
 }
 
 /* An element's length, area or volume. */
@@ -25,10 +24,9 @@ static double measure(const abut_vec3 *x, abut_element kind, const uint32_t *cor
     double sum = kind == ABUT_EDGE          ? abut_distance(x[corners[0]], x[corners[1]])
                  : kind == ABUT_TETRAHEDRON ? volume_of(x, corners, "0123")
                                             : 0;
+    const abut_vec3 origin = x[corners[0]];
     for (uint32_t k = 2; k < abut_corners(kind) && kind <= ABUT_QUAD; k++)
-        sum += abut_length(
-                   abut_cross(abut_sub(x[corners[k - 1]], x[corners[0]]), abut_sub(x[corners[k]], x[corners[0]]))) /
-               2;
+        sum += abut_length(abut_cross(abut_sub(x[corners[k - 1]], origin), abut_sub(x[corners[k]], origin))) / 2;
     for (size_t k = 0; k < ABUT_COUNT(sixths) && kind == ABUT_HEXAHEDRON; k++)
         sum += volume_of(x, corners, sixths[k]);
     return sum;
@@ -140,7 +138,8 @@ static bool add_entries(const abut_component *component, abut_state *state)
 
 static bool finish(abut_component *component)
 {
-    const mesh_mass *self = component->self;
+    mesh_mass *self = component->self;
+    self->lumped |= component->type == &diagonal_mass_type;
     abut_state *state = abut_state_need(component, self->link);
     if (!state)
         return false;
@@ -151,12 +150,6 @@ static bool finish(abut_component *component)
     if (!is_listed || has_total || has_density)
         return spread_over_mesh(component, state, has_total || !has_density);
     return component->type == &matrix_mass_type ? add_entries(component, state) : add_listed(component, state);
-}
-
-static bool diagonal_finish(abut_component *component)
-{
-    ((mesh_mass *)component->self)->lumped = true;
-    return finish(component);
 }
 
 static const abut_attribute common_attributes[] = {
@@ -199,7 +192,7 @@ const abut_component_type diagonal_mass_type = {
     .help = "Gives each point its share of the elements around it",
     .self_size = sizeof(mesh_mass),
     .attributes = diagonal_attributes,
-    .finish = diagonal_finish,
+    .finish = finish,
 };
 
 const abut_component_type matrix_mass_type = {

@@ -1,8 +1,6 @@
 /* Points or frames that are fixed in a rigid frame. */
 #include "mechanics.h"
 
-#include <string.h>
-
 typedef struct rigid_mapping {
     abut_mapping common;
     abut_reals points;

@@ -66,10 +66,9 @@ static bool build(abut_component *component, abut_map *out, size_t *points)
     if ((self->indices.count == 0 && !match_by_position(component)) ||
         !abut_state_check(self->common.input, component, "indices"))
         return false;
-    const abut_map map = abut_map_make(self->indices.count, 1);
+    *out = abut_map_make(self->indices.count, 1);
     for (size_t k = 0; k < self->indices.count; k++)
-        map.index[k] = self->indices.at[k];
-    *out = map;
+        out->index[k] = self->indices.at[k];
     *points = self->indices.count;
     return true;
 }

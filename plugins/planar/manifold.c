@@ -1,8 +1,6 @@
 /* Builds the contact manifold of two outlines: feature ids, and the merging of duplicate contacts. */
 #include "manifold.h"
 
-#include <string.h>
-
 /* A point is beside a corner within this fraction of the shortest side there. */
 #define BESIDE 0.02
 

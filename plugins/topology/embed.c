@@ -41,10 +41,9 @@ void interpolate(abut_map *map, size_t point, abut_element kind, const uint32_t 
             weights[k] = abut_along(at, k - 1);
             weights[0] -= weights[k];
         } else if (!is_simplex) {
+            const double along_z = k >= 4 ? at.z : 1 - at.z;
             weights[k] = (k % 4 == 1 || k % 4 == 2 ? at.x : 1 - at.x) * (k % 4 >= 2 ? at.y : 1 - at.y) *
-                         (count == 4 ? 1
-                          : k >= 4   ? at.z
-                                     : 1 - at.z);
+                         (count == 4 ? 1 : along_z);
         }
     }
     map->start[point + 1] = first + count;
@@ -131,12 +130,6 @@ static void search_box(finder *search, abut_vec3 low, abut_vec3 high, double mar
     abut_tree_query(&search->tree, &box, 0, consider_overlaps, search);
 }
 
-static void search_all(finder *search)
-{
-    for (uint32_t index = 0; index < search->candidates.count; index++)
-        consider(search, index);
-}
-
 /* Finds the best element of the whole mesh. One that beats an element already found has its centre nearer. */
 static void search_mesh(finder *search, double pitch)
 {
@@ -144,7 +137,8 @@ static void search_mesh(finder *search, double pitch)
     for (uint32_t reach = 1; search->best == ABUT_NONE && reach < 64; reach *= 4)
         search_box(search, search->point, search->point, reach * pitch);
     if (search->best == ABUT_NONE)
-        search_all(search);
+        for (uint32_t index = 0; index < search->candidates.count; index++)
+            consider(search, index);
     else if (search->score > 0)
         search_box(search, search->point, search->point, sqrt(search->score));
 }

@@ -1,26 +1,20 @@
 /* The attributes that all grids share, and the lattice that they describe. */
 #include "lattice.h"
 
-#define ALONG(name, axis) \
-    { \
-        name, ABUT_FIELD(grid, points_along[axis]), "2", NULL, "In place of one axis of n", .flags = ABUT_POSITIVE \
-    }
-#define BOUND(name, k) \
-    { \
-        name, ABUT_FIELD(grid, bounds[k]), "0", "m", "In place of one axis of min or max", .flags = ABUT_SINGLE \
-    }
+#define ALONG(axis) ABUT_FIELD(grid, points_along[axis]), "2", NULL, "In place of one axis of n", .flags = ABUT_POSITIVE
+#define BOUND(k) ABUT_FIELD(grid, bounds[k]), "0", "m", "In place of one axis of min or max", .flags = ABUT_SINGLE
 
 /* The rows for single axes come first, for take_axes. */
 const abut_attribute grid_attributes[] = {
-    ALONG("nx", 0),
-    ALONG("ny", 1),
-    ALONG("nz", 2),
-    BOUND("xmin", 0),
-    BOUND("ymin", 1),
-    BOUND("zmin", 2),
-    BOUND("xmax", 3),
-    BOUND("ymax", 4),
-    BOUND("zmax", 5),
+    {"nx", ALONG(0)},
+    {"ny", ALONG(1)},
+    {"nz", ALONG(2)},
+    {"xmin", BOUND(0)},
+    {"ymin", BOUND(1)},
+    {"zmin", BOUND(2)},
+    {"xmax", BOUND(3)},
+    {"ymax", BOUND(4)},
+    {"zmax", BOUND(5)},
     {"scale", ABUT_FIELD(grid, scale), "1", NULL, "Multiplies those six", .flags = ABUT_SINGLE},
     {"n", ABUT_FIELD(grid, points), "2 2 2", NULL, "The number of points along each axis", .flags = ABUT_POSITIVE},
     {"cellWidth", ABUT_FIELD(grid, cell_width), "0", "m", "Unless 0, chooses n so that no cell is wider",

@@ -4,6 +4,7 @@
 typedef struct conversion {
     abut_component *input, *output;
     bool flip, mirror;
+    abut_element from; /* the kind of element that is converted */
 } conversion;
 
 typedef struct conversion_kind {
@@ -13,16 +14,17 @@ typedef struct conversion_kind {
 
 /* The faces that belong to exactly one cell. Those in the input's own list keep their order and winding, which in a
  * regular grid is not always outwards. */
-static void boundary_faces(const conversion *self, const abut_topology *input, abut_element cell, abut_indices *corners)
+static void boundary_faces(const conversion *self, const abut_topology *input, abut_indices *corners)
 {
+    const abut_element cell = self->from;
     const abut_element kind = cell == ABUT_TETRAHEDRON ? ABUT_TRIANGLE : ABUT_QUAD;
     const char *pattern = cell == ABUT_TETRAHEDRON ? ABUT_TETRAHEDRON_FACES : ABUT_HEXAHEDRON_FACES;
     const uint32_t size = abut_corners(kind);
     abut_topology faces = {0};
     faces.elements[cell] = input->elements[cell];
-    const abut_indices *listed = &input->elements[kind];
+    const size_t listed = input->elements[kind].count;
     faces.elements[kind] =
-        (abut_indices){abut_copy(listed->at, listed->count, sizeof(uint32_t)), listed->count, listed->count};
+        (abut_indices){abut_copy(input->elements[kind].at, listed, sizeof(uint32_t)), listed, listed};
     abut_indices uses = {0};
     abut_topology_derive_counting(&faces, cell, kind, pattern, true, &uses);
     for (size_t f = 0; f < abut_topology_count(&faces, kind); f++)
@@ -32,16 +34,6 @@ static void boundary_faces(const conversion *self, const abut_topology *input, a
                                                                                            : (3 - k) % 3]);
     abut_free(uses.at);
     abut_free(faces.elements[kind].at);
-}
-
-static void tetrahedra_to_triangles(const conversion *self, const abut_topology *input, abut_indices *corners)
-{
-    boundary_faces(self, input, ABUT_TETRAHEDRON, corners);
-}
-
-static void hexahedra_to_quads(const conversion *self, const abut_topology *input, abut_indices *corners)
-{
-    boundary_faces(self, input, ABUT_HEXAHEDRON, corners);
 }
 
 static void hexahedra_to_tetrahedra(const conversion *self, const abut_topology *input, abut_indices *corners)
@@ -61,8 +53,9 @@ static void quads_to_triangles(const conversion *self, const abut_topology *inpu
 
 static bool init(abut_component *component)
 {
-    const conversion *self = component->self;
+    conversion *self = component->self;
     const conversion_kind *kind = component->type->functions;
+    self->from = kind->from;
     const abut_node *parent = component->node->parent;
     abut_component *above = self->input || !parent ? self->input : abut_find(parent, ABUT_TOPOLOGY_ID, ABUT_UP);
     if (!above)
@@ -80,11 +73,10 @@ static bool init(abut_component *component)
         return abut_error(component, "input", "its input %s has no %s; link a topology that has", abut_path(above),
                           abut_topology_attributes[kind->from].name);
 
-    const abut_points points = output->points.count > 0
-                                   ? output->points
-                                   : (abut_points){abut_copy(input->points.at, input->points.count, sizeof(abut_vec3)),
-                                                   input->points.count, input->points.count};
-    *output = (abut_topology){.points = points};
+    const size_t count = input->points.count;
+    if (output->points.count == 0)
+        output->points = (abut_points){abut_copy(input->points.at, count, sizeof(abut_vec3)), count, count};
+    *output = (abut_topology){.points = output->points};
     kind->convert(self, input, &output->elements[kind->to]);
     derive_lists(output);
     return true;
@@ -118,10 +110,10 @@ static const abut_attribute split_attributes[] = {
 
 const abut_component_type tetra_to_triangle_type = {
     "Tetra2TriangleTopologicalMapping", "Fills a topology with the outer faces of tetrahedra",
-    CONVERSION(ABUT_TETRAHEDRON, ABUT_TRIANGLE, tetrahedra_to_triangles, boundary_attributes)};
+    CONVERSION(ABUT_TETRAHEDRON, ABUT_TRIANGLE, boundary_faces, boundary_attributes)};
 const abut_component_type hexa_to_quad_type = {
     "Hexa2QuadTopologicalMapping", "Fills a topology with the outer faces of hexahedra",
-    CONVERSION(ABUT_HEXAHEDRON, ABUT_QUAD, hexahedra_to_quads, boundary_attributes)};
+    CONVERSION(ABUT_HEXAHEDRON, ABUT_QUAD, boundary_faces, boundary_attributes)};
 const abut_component_type hexa_to_tetra_type = {
     "Hexa2TetraTopologicalMapping", "Fills a topology with six tetrahedra for each hexahedron",
     CONVERSION(ABUT_HEXAHEDRON, ABUT_TETRAHEDRON, hexahedra_to_tetrahedra, split_attributes)};

@@ -2,8 +2,6 @@
  * is doubled wherever finer lattices show it to hold separate parts, so that those can move apart. */
 #include "lattice.h"
 
-#include <string.h>
-
 /* A connected part of what is in one cell. It becomes a hexahedron. */
 typedef struct piece {
     index3 cell;

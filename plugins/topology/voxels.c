@@ -4,8 +4,7 @@
 /* Whether a triangle meets the cube from -1/2 to 1/2, by separating axes (Akenine-Moller 2001). */
 static bool overlaps_cube(const abut_vec3 corners[3])
 {
-    const abut_mat3 cube = abut_mat_uniform(1);
-    const abut_vec3 sides[3] = {cube.x, cube.y, cube.z};
+    const abut_vec3 sides[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     const abut_vec3 edges[3] = {abut_sub(corners[1], corners[0]), abut_sub(corners[2], corners[1]),
                                 abut_sub(corners[0], corners[2])};
     for (uint32_t k = 0; k < 13; k++) {
@@ -37,17 +36,13 @@ static lattice cells_around(const lattice *cells, const abut_vec3 *coordinates, 
         .cells = {last.at[0] - first->at[0] + 1, last.at[1] - first->at[1] + 1, last.at[2] - first->at[2] + 1}};
 }
 
-static index3 offset_by(index3 from, index3 by)
-{
-    return (index3){{from.at[0] + by.at[0], from.at[1] + by.at[1], from.at[2] + by.at[2]}};
-}
-
 static void mark_triangle(const lattice *cells, const abut_vec3 corners[3], uint8_t *fill)
 {
     index3 first;
     const lattice near = cells_around(cells, corners, 3, &first);
     for (size_t k = 0; k < lattice_size(&near); k++) {
-        const index3 cell = offset_by(first, cell_coords(&near, k));
+        const index3 step = cell_coords(&near, k);
+        const index3 cell = {{first.at[0] + step.at[0], first.at[1] + step.at[1], first.at[2] + step.at[2]}};
         const abut_vec3 centre = abut_add(index_vector(cell), abut_vec(0.5, 0.5, 0.5));
         uint8_t *state = &fill[cell_index(cells, cell)];
         if (*state != BOUNDARY &&
@@ -121,11 +116,9 @@ static void mark_pierced(const lattice *cells, abut_vec3 from, abut_vec3 to, uin
              plane++) {
             const abut_vec3 hit = abut_lerp(from, to, (plane - start) / (end - start));
             index3 cell;
-            if (!cell_at(cells,
-                         abut_vec(axis == 0 ? plane : hit.x, axis == 1 ? plane : hit.y, axis == 2 ? plane : hit.z),
-                         &cell))
-                continue;
-            faces[cell_index(cells, cell)] |= (uint8_t)(1U << axis);
+            const abut_vec3 at = {axis == 0 ? plane : hit.x, axis == 1 ? plane : hit.y, axis == 2 ? plane : hit.z};
+            if (cell_at(cells, at, &cell))
+                faces[cell_index(cells, cell)] |= (uint8_t)(1U << axis);
         }
     }
 }

@@ -1,8 +1,6 @@
 /* The four hyperelastic materials, with SOFA's names and order of parameters. */
 #include "energies.h"
 
-#include <string.h>
-
 #define MATERIAL_NAMES "NeoHookean, StableNeoHookean, MooneyRivlin or StVenantKirchhoff"
 #define LAME_HELP "mu and lambda in Pa, where mu = E / (2 + 2 nu) and lambda = 2 mu nu / (1 - 2 nu)"
 

@@ -1,8 +1,6 @@
 /* Greedy colouring of chunks of elements, and the loops over them. */
 #include "packing.h"
 
-#include <string.h>
-
 enum {
     CHUNK_BLOCKS = 1536,    /* stiffness blocks in one lane of a chunk: a measure of its cost */
     MIN_CHUNKS = 12,        /* a mesh with fewer is evaluated serially */

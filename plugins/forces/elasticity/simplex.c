@@ -15,14 +15,7 @@ LANES_INLINE mat3x4 scaled_gradients(mat3x4 edges, uint32_t corner_count, double
 
 LANES_INLINE mat3x4 divided(mat3x4 m, double4 by)
 {
-    const double4 inverse = by / (by * by + 1e-300); /* 0 for 0 */
-    return mat3x4_scale(inverse, m);
-}
-
-/* A triangle always has a frame in its own plane. */
-static uint32_t method_at_rest(const simplices *self)
-{
-    return self->corner_count == 3 ? LARGE : self->common.method;
+    return mat3x4_scale(by / (by * by + 1e-300), m); /* 0 for 0 */
 }
 
 /* Lame's constants of an element. A triangle's are those in its plane, times its thickness. */
@@ -49,8 +42,9 @@ static void fill_pack(const simplices *self, size_t p)
         pack->lambda[lane] = size * constants.lambda;
         pack->mu[lane] = size * constants.mu;
     }
-    const mat3x4 edges = edges_of(&pack->indices, self->common.rest_x, self->corner_count),
-                 frames = frames_of(method_at_rest(self), &edges);
+    const mat3x4 edges = edges_of(&pack->indices, self->common.rest_x, self->corner_count);
+    /* A triangle always has a frame in its own plane. */
+    const mat3x4 frames = frames_of(self->corner_count == 3 ? LARGE : self->common.method, &edges);
     double4 determinant;
     pack->rest = mat3x4_mul_transposed(&frames, &edges);
     const mat3x4 gradients = scaled_gradients(pack->rest, self->corner_count, &determinant);

@@ -39,10 +39,7 @@ static bool triangles_finish(abut_component *component)
     return start_on(component, mesh, ABUT_QUAD, elements_of(&halves, ABUT_TRIANGLE));
 }
 
-#define METHOD(words, help) \
-    { \
-        "method", ABUT_FIELD(simplices, common.method), "large", NULL, help, .choices = (words) \
-    }
+#define METHOD(words, help) "method", ABUT_FIELD(simplices, common.method), "large", NULL, help, .choices = (words)
 
 static const abut_attribute solid_attributes[] = {
     ABUT_INCLUDE(elastic_attributes, simplices, common),
@@ -55,8 +52,8 @@ static const abut_attribute solid_attributes[] = {
 };
 
 static const abut_attribute tetrahedra_attributes[] = {
-    METHOD("small large polar svd", "Each element's frame: none; along its first edges; by polar decomposition; or "
-                                    "that, safe when it turns inside out"),
+    {METHOD("small large polar svd", "Each element's frame: none; along its first edges; by polar decomposition; or "
+                                     "that, safe when it turns inside out")},
     {.include = solid_attributes},
     {"plasticMaxThreshold", ABUT_FIELD(simplices, max_plastic), "0", "m^3",
      "The most plastic strain, times six times an element's volume; 0 for none", .flags = ABUT_NOT_NEGATIVE},
@@ -68,13 +65,13 @@ static const abut_attribute tetrahedra_attributes[] = {
 };
 
 static const abut_attribute corotational_attributes[] = {
-    METHOD("small large polar", "Each element's frame: none; along its first edges; or by polar decomposition"),
+    {METHOD("small large polar", "Each element's frame: none; along its first edges; or by polar decomposition")},
     {.include = solid_attributes},
     {0},
 };
 
 static const abut_attribute triangular_attributes[] = {
-    METHOD("small large", "Whether each element's frame stays as at rest, or turns with it"),
+    {METHOD("small large", "Whether each element's frame stays as at rest, or turns with it")},
     ABUT_INCLUDE(elastic_attributes, simplices, common),
     {0},
 };

@@ -34,8 +34,8 @@ static void plane_add(void *data, abut_vec3 *force, const abut_stiffness *stiffn
         if (height >= 0 && !self->bilateral)
             continue;
         const abut_vec3 f = penalty(self, i, height, self->normal, stiffness);
-        const double size = abut_length(f);
-        force[i] = abut_madd(force[i], self->max_force > 0 && size > self->max_force ? self->max_force / size : 1, f);
+        const double size = abut_length(f), limit = self->max_force;
+        force[i] = abut_madd(force[i], limit > 0 && size > limit ? limit / size : 1, f);
         if (stiffness)
             stiffness->own[i] =
                 abut_mat_madd(stiffness->own[i], -self->stiffness, abut_mat_outer(self->normal, self->normal));

@@ -35,12 +35,6 @@ static void add_face(hinges *table, const uint32_t *corners, uint32_t count)
     }
 }
 
-static void add_faces(hinges *table, const abut_topology *mesh, abut_element kind)
-{
-    for (size_t f = 0; f < abut_topology_count(mesh, kind); f++)
-        add_face(table, abut_topology_element(mesh, kind, f), abut_corners(kind));
-}
-
 typedef struct bending_rules {
     bool quads;    /* a spring at each end of the edge, made once */
     bool manifold; /* only at edges with exactly two faces; rest lengths come from the rest positions */
@@ -66,64 +60,46 @@ static bool make_springs(abut_component *component, hinges *table, bending_rules
                                                : "its topology needs triangles that share edges");
 }
 
-static bool triangle_finish(abut_component *component)
+static bool finish(abut_component *component)
 {
+    const bending_rules rules = {component->type == &quad_bending_type, component->type == &triangular_bending_type};
     const abut_topology *mesh = springs_start(component);
     hinges table = {0};
     if (!mesh)
         return false;
-    add_faces(&table, mesh, ABUT_TRIANGLE);
-    for (size_t q = 0; q < abut_topology_count(mesh, ABUT_QUAD); q++) {
+    const abut_element kind = rules.quads ? ABUT_QUAD : ABUT_TRIANGLE;
+    for (size_t f = 0; f < abut_topology_count(mesh, kind); f++)
+        add_face(&table, abut_topology_element(mesh, kind, f), abut_corners(kind));
+    for (size_t q = 0; q < abut_topology_count(mesh, ABUT_QUAD) && component->type == &triangle_bending_type; q++) {
         const uint32_t *corners = abut_topology_element(mesh, ABUT_QUAD, q);
         add_face(&table, corners, 3);
         add_face(&table, (const uint32_t[]){corners[0], corners[2], corners[3]}, 3);
     }
-    return make_springs(component, &table, (bending_rules){0});
+    return make_springs(component, &table, rules);
 }
 
-static bool finish_one_kind(abut_component *component, abut_element kind)
-{
-    const abut_topology *mesh = springs_start(component);
-    hinges table = {0};
-    if (mesh)
-        add_faces(&table, mesh, kind);
-    return mesh && make_springs(component, &table, (bending_rules){kind == ABUT_QUAD, kind == ABUT_TRIANGLE});
-}
+#define COEFFICIENT(name, member, initial, unit) \
+    name, ABUT_FIELD(bending, member), initial, unit, "Of each spring", .flags = ABUT_NOT_NEGATIVE
 
-static bool triangular_finish(abut_component *component)
-{
-    return finish_one_kind(component, ABUT_TRIANGLE);
-}
-
-static bool quad_finish(abut_component *component)
-{
-    return finish_one_kind(component, ABUT_QUAD);
-}
-
-#define TABLE(default_stiffness, default_damping) \
-    { \
-        {"stiffness",      ABUT_FIELD(bending, stiffness), default_stiffness, "N/m", \
-         "Of each spring", .flags = ABUT_NOT_NEGATIVE}, \
-            {"damping",        ABUT_FIELD(bending, damping), default_damping, "N s/m", \
-             "Of each spring", .flags = ABUT_NOT_NEGATIVE}, \
-            ABUT_INCLUDE(spring_set_attributes, bending, set), \
-        { \
-            0 \
-        } \
-    }
-
-static const abut_attribute soft_attributes[] = TABLE("100", "5"), stiff_attributes[] = TABLE("1e5", "1");
+static const abut_attribute soft_attributes[] = {{COEFFICIENT("stiffness", stiffness, "100", "N/m")},
+                                                 {COEFFICIENT("damping", damping, "5", "N s/m")},
+                                                 ABUT_INCLUDE(spring_set_attributes, bending, set),
+                                                 {0}};
+static const abut_attribute stiff_attributes[] = {{COEFFICIENT("stiffness", stiffness, "1e5", "N/m")},
+                                                  {COEFFICIENT("damping", damping, "1", "N s/m")},
+                                                  ABUT_INCLUDE(spring_set_attributes, bending, set),
+                                                  {0}};
 static const abut_attribute quad_attributes[] = {
     {.include = soft_attributes}, ABUT_INCLUDE(spring_range_attributes, bending, set), {0}};
 
 const abut_component_type triangle_bending_type = {
     "TriangleBendingSprings",
     "Joins the far corners of triangles and half quads that share an edge, at rest as they start",
-    SPRINGS(bending, soft_attributes, triangle_finish)};
+    SPRINGS(bending, soft_attributes, finish)};
 const abut_component_type triangular_bending_type = {
     "TriangularBendingSprings",
     "Joins the far corners at each edge with exactly two triangles, at rest in the rest position",
-    SPRINGS(bending, stiff_attributes, triangular_finish)};
+    SPRINGS(bending, stiff_attributes, finish)};
 const abut_component_type quad_bending_type = {"QuadBendingSprings",
                                                "Joins the corners that lie in a row across each edge that quads share",
-                                               SPRINGS(bending, quad_attributes, quad_finish)};
+                                               SPRINGS(bending, quad_attributes, finish)};

@@ -89,24 +89,15 @@ static bool grid_finish(abut_component *component)
     return springs_done(component, "give it a stiffness, and its grid more than one point");
 }
 
-#define OF_KIND(kind, name, other_name) \
-    {name "Stiffness", \
-     ABUT_FIELD(mesh_springs, stiffness_of[kind]), \
-     NULL, \
-     "N", \
-     "For " name " alone", \
-     .flags = ABUT_NOT_NEGATIVE, \
-     .aliases = other_name "Stiffness"}, \
+#define VALUE(member, initial, unit, help) \
+    ABUT_FIELD(mesh_springs, member), initial, unit, help, .flags = ABUT_NOT_NEGATIVE
+#define OF_KIND(kind, name, alias) \
+    {name "Stiffness", VALUE(stiffness_of[kind], NULL, "N", "For " name " alone"), .aliases = alias "Stiffness"}, \
     { \
-        name "Damping", ABUT_FIELD(mesh_springs, damping_of[kind]), NULL, "N s", "For " name " alone", \
-            .flags = ABUT_NOT_NEGATIVE, .aliases = other_name "Damping" \
+        name "Damping", VALUE(damping_of[kind], NULL, "N s", "For " name " alone"), .aliases = alias "Damping" \
     }
-#define OF_ALL(default_stiffness, default_damping) \
-    {"stiffness", ABUT_FIELD(mesh_springs, stiffness),          default_stiffness, \
-     "N",         "Each spring gets this over its rest length", .flags = ABUT_NOT_NEGATIVE}, \
-    { \
-        "damping", ABUT_FIELD(mesh_springs, damping), default_damping, "N s", "Likewise", .flags = ABUT_NOT_NEGATIVE \
-    }
+#define STIFFNESS(initial) "stiffness", VALUE(stiffness, initial, "N", "Each spring gets this over its rest length")
+#define DAMPING(initial) "damping", VALUE(damping, initial, "N s", "Likewise")
 
 static const abut_attribute common_attributes[] = {
     OF_KIND(ABUT_EDGE, "lines", "edges"),
@@ -117,7 +108,8 @@ static const abut_attribute common_attributes[] = {
 };
 
 static const abut_attribute mesh_attributes[] = {
-    OF_ALL("0", "0"),
+    {STIFFNESS("0")},
+    {DAMPING("0")},
     {"noCompression", ABUT_FIELD(mesh_springs, slack), "0", NULL, "The springs pull but never push"},
     ABUT_INCLUDE(spring_range_attributes, mesh_springs, set),
     OF_KIND(ABUT_TRIANGLE, "triangles", "tris"),
@@ -126,7 +118,8 @@ static const abut_attribute mesh_attributes[] = {
     {0},
 };
 
-static const abut_attribute grid_attributes[] = {OF_ALL("100", "5"), {.include = common_attributes}, {0}};
+static const abut_attribute grid_attributes[] = {
+    {STIFFNESS("100")}, {DAMPING("5")}, {.include = common_attributes}, {0}};
 
 const abut_component_type mesh_springs_type = {
     .name = "MeshSpringForceField",

@@ -1,8 +1,6 @@
 /* Converts a file's faces to elements. Concave faces are triangulated by ear clipping (Meisters 1975). */
 #include "loader.h"
 
-#include <string.h>
-
 /* Ear clipping takes quadratic time in the corners. */
 enum { MAX_CONCAVE_CORNERS = 20000 };
 

@@ -2,8 +2,6 @@
 #include "loader.h"
 #include "numbers.h"
 
-#include <string.h>
-
 enum { POINT_TYPE = 15, MAX_CORNERS = 8, OTHER = ABUT_ELEMENT_KINDS };
 
 /* Runs of consecutive Gmsh type numbers, with each type's node count. Incomplete elements lack nodes within faces. */

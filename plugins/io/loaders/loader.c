@@ -2,7 +2,6 @@
 #include "loader.h"
 
 #include <ctype.h>
-#include <string.h>
 #include <strings.h>
 
 const abut_attribute loader_attributes[] = {
@@ -66,13 +65,6 @@ static void flip(abut_topology *mesh, abut_element kind)
             list->at[first + k] = list->at[first + size - 1 - k];
             list->at[first + size - 1 - k] = corner;
         }
-}
-
-static void split_quads(const abut_text *text, abut_topology *mesh)
-{
-    for (size_t q = 0; q < abut_topology_count(mesh, ABUT_QUAD); q++)
-        loader_add_triangles(text, mesh, abut_topology_element(mesh, ABUT_QUAD, q), 4);
-    mesh->elements[ABUT_QUAD].count = 0;
 }
 
 static void add_subelements(abut_topology *mesh)
@@ -144,8 +136,11 @@ bool loader_init(abut_component *component)
         flip(mesh, ABUT_QUAD);
         loader_orient_quads(mesh);
     }
-    if (self->triangulate)
-        split_quads(&text, mesh);
+    if (self->triangulate) {
+        for (size_t q = 0; q < abut_topology_count(mesh, ABUT_QUAD); q++)
+            loader_add_triangles(&text, mesh, abut_topology_element(mesh, ABUT_QUAD, q), 4);
+        mesh->elements[ABUT_QUAD].count = 0;
+    }
     if (self->subelements)
         add_subelements(mesh);
     if (self->drop_unused)

@@ -2,7 +2,6 @@
 #include "numbers.h"
 
 #include <ctype.h>
-#include <string.h>
 
 static const struct {
     size_t size;
@@ -73,14 +72,10 @@ static double decode(const uint8_t *bytes, number_type type, bool big_endian)
     uint64_t bits = 0;
     for (size_t k = 0; k < size; k++)
         bits = bits << 8U | bytes[big_endian ? k : size - 1 - k];
-    const union {
-        uint32_t bits;
-        float value;
-    } narrow = {(uint32_t)bits};
-    const union {
-        uint64_t bits;
-        double value;
-    } wide = {bits};
+    float narrow = 0;
+    double wide = 0;
+    memcpy(&narrow, &(uint32_t){(uint32_t)bits}, sizeof narrow);
+    memcpy(&wide, &bits, sizeof wide);
     switch (type) {
     case I8:
         return (int8_t)bits;
@@ -91,9 +86,9 @@ static double decode(const uint8_t *bytes, number_type type, bool big_endian)
     case I64:
         return (double)(int64_t)bits;
     case F32:
-        return (double)narrow.value;
+        return (double)narrow;
     case F64:
-        return wide.value;
+        return wide;
     default:
         return (double)bits;
     }

@@ -1,8 +1,6 @@
 /* Wavefront OBJ: its vertices, faces and lines. */
 #include "loader.h"
 
-#include <string.h>
-
 typedef struct obj_loader {
     loader common;
     bool split_seams;

@@ -2,7 +2,6 @@
 #include "loader.h"
 #include "numbers.h"
 
-#include <string.h>
 #include <strings.h>
 
 enum { DEFAULT_HEADER = 80, FACET_BYTES = 50 };

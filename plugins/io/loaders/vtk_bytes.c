@@ -2,7 +2,6 @@
 #include "vtk_bytes.h"
 
 #include <ctype.h>
-#include <string.h>
 #include <zlib.h>
 
 /* The highest compression ratio that deflate can reach. */

@@ -2,7 +2,6 @@
 #include "vtk.h"
 
 #include <ctype.h>
-#include <string.h>
 
 /* One section of cells. Sections may come in any order, so they are buffered until the end of the file. */
 typedef struct cell_list {

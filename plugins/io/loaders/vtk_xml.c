@@ -4,7 +4,6 @@
 
 #include <libxml/parser.h>
 #include <limits.h>
-#include <string.h>
 
 typedef struct xml_file {
     abut_text *text;

@@ -1,8 +1,6 @@
 /* The recorder that draws the last state into a PNG file. */
 #include "picture.h"
 
-#include <abut/recorder.h>
-
 #include <png.h>
 
 typedef struct picture {

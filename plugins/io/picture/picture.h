@@ -4,7 +4,6 @@
 #define PLUGINS_IO_PICTURE_H
 
 #include <abut/abut.h>
-#include <abut/drawable.h>
 
 /* A surface at each level of detail, the full one first. */
 enum { LEVELS = 4 };

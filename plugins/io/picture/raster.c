@@ -1,8 +1,6 @@
 /* The z-buffer rasteriser. Samples are updated by atomic maximum, so any worker may draw any instance in any order. */
 #include "picture.h"
 
-#include <string.h>
-
 #define SIGN 0x80000000U
 
 typedef struct raster_job {

@@ -1,7 +1,6 @@
 /* Plays a state file back into a state. */
 #include "playback.h"
 
-#include <string.h>
 #define ZLIB_CONST
 #include <zlib.h>
 

@@ -1,7 +1,6 @@
 /* Records a state in a state file, compressed or plain. */
 #include "playback.h"
 
-#include <string.h>
 #include <strings.h>
 #include <zlib.h>
 
@@ -19,24 +18,12 @@ typedef struct writer {
     bool has_records;   /* if false, an earlier file is kept */
     size_t next;        /* index in `times` */
     double last_time;   /* the last time that was due */
-    ABUT_ARRAY(char) record;
+    abut_bytes record;
 } writer;
 
 static void append(writer *self, const char *text)
 {
-    const size_t length = strlen(text);
-    ABUT_RESERVE(self->record, self->record.count + length);
-    memcpy(self->record.at + self->record.count, text, length);
-    self->record.count += length;
-}
-
-static void append_numbers(writer *self, const double *numbers, size_t count)
-{
-    char text[ABUT_NUMBER_SIZE];
-    for (size_t k = 0; k < count; k++) {
-        append(self, " ");
-        append(self, abut_number(numbers[k], text));
-    }
+    abut_bytes_put(&self->record, text, strlen(text));
 }
 
 /* Appends a line of poses; or, if q is NULL, of particle positions, velocities or forces. */
@@ -50,7 +37,10 @@ static void append_line(writer *self, const char *key, const abut_vec3 *values, 
             abut_pose_write(layout, values, q, i, numbers);
         else
             abut_rate_write(layout, values, self->state->count, i, numbers);
-        append_numbers(self, numbers, q ? abut_pose_width(layout) : abut_rate_width(layout));
+        for (size_t k = 0; k < (q ? abut_pose_width(layout) : abut_rate_width(layout)); k++) {
+            append(self, " ");
+            append(self, abut_number(numbers[k], (char[ABUT_NUMBER_SIZE]){0}));
+        }
     }
     append(self, "\n");
 }

@@ -2,7 +2,6 @@
 #include "replay.h"
 
 #include <float.h>
-#include <string.h>
 
 #define NORMAL_STEP 0x1p-12
 

@@ -1,9 +1,6 @@
 /* HtmlReplay: a run as one page that needs nothing else. */
 #include "replay.h"
 
-#include <abut/plugin.h>
-#include <abut/recorder.h>
-
 /* The boxes of models that do not move are stored once. */
 enum { STATIC_BOXES = 50000 };
 

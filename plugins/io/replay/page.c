@@ -1,11 +1,8 @@
 /* The part of the file that is the same for every run: the page, and three.js from the system. */
 #include "replay.h"
 
-#include <abut/context.h>
-
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 bool page_write(const abut_context *context, FILE *stream)
 {
@@ -17,11 +14,8 @@ bool page_write(const abut_context *context, FILE *stream)
     const bool found = size > 0;
     if (found) {
         fprintf(stream, "%s<script>", (const char *)replay_page);
-        fwrite(buffer, 1, size, stream);
-        while (size == sizeof buffer) {
-            size = fread(buffer, 1, sizeof buffer, three);
+        for (; size > 0; size = fread(buffer, 1, sizeof buffer, three))
             fwrite(buffer, 1, size, stream);
-        }
         fputs("\n</script>\n", stream);
     } else {
         abut_log(

@@ -2,7 +2,6 @@
 #include "replay.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Each run of values has its own predictor. A key frame depends only on the first frame, so the page can seek to it. */
 enum { RUN = 256, KEY_EVERY = 32 };

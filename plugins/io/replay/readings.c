@@ -2,8 +2,6 @@
  * two-dimensional map. */
 #include "replay.h"
 
-#include <string.h>
-
 enum { MAX_READINGS = 1024, SERIES_VALUES = 100000, GRID_VALUES = 600000, MAX_QUANTITIES = 256, MAX_ACROSS = 64 };
 /* The columns that start each row. */
 enum { STEP, LOW, HIGH, HEAD };

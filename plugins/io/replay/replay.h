@@ -5,9 +5,7 @@
 
 #include "packet.h"
 
-#include <abut/drawable.h>
-#include <abut/probe.h>
-#include <abut/scene.h>
+#include <abut/abut.h>
 
 /* A state whose points or frames, its poses, are stored in every frame. */
 typedef struct track {

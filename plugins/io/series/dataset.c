@@ -1,7 +1,6 @@
 /* VTK's XML PolyData and UnstructuredGrid, with raw appended arrays in blocks that zlib has compressed. */
 #include "series.h"
 
-#include <string.h>
 #include <zlib.h>
 
 enum { BLOCK = 1 << 18 };
@@ -75,11 +74,10 @@ void dataset_typed_cells(dataset *file, const uint32_t *points, const uint32_t *
 
 void dataset_paths(dataset *file, const char *name, abut_components components)
 {
-    ABUT_ARRAY(char) paths = {0};
+    abut_bytes paths = {0};
     for (size_t i = 0; i < components.count; i++) {
-        for (const char *c = abut_path(components.at[i]); *c; c++)
-            ABUT_PUSH(paths, *c);
-        ABUT_PUSH(paths, '\0');
+        const char *path = abut_path(components.at[i]);
+        abut_bytes_put(&paths, path, strlen(path) + 1);
     }
     if (components.count > 0)
         pack(file, (packed_array){FIELD_DATA, name, "String", 1, components.count}, paths.at, paths.count);
@@ -99,15 +97,13 @@ void dataset_names(dataset *file, const abut_scene *scene)
 
 static void list_arrays(FILE *stream, const dataset *file, section in, size_t start)
 {
-    for (size_t k = 0; k < file->arrays.count; k++) {
-        const packed_array *array = &file->arrays.at[k];
+    for (const packed_array *array = file->arrays.at; array < file->arrays.at + file->arrays.count; array++)
         if (array->in == in)
             fprintf(stream,
                     "<%s type=\"%s\" Name=\"%s\" NumberOfComponents=\"%u\" NumberOfTuples=\"%zu\" format=\"appended\" "
                     "offset=\"%zu\"/>\n",
                     in == FIELD_DATA ? "Array" : "DataArray", array->type, array->name, array->width, array->count,
                     start + array->offset);
-    }
 }
 
 void dataset_empty(dataset *file)

@@ -1,13 +1,10 @@
 /* Names, lists and removes the frames of a series. */
 #include "folder.h"
 
-#include <abut/checkpoint.h>
-
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -77,14 +77,6 @@ void bodies_start(bodies *shown, const abut_scene *scene)
     }
 }
 
-static void rebuild(bodies *shown)
-{
-    free_surfaces(shown);
-    abut_drawables_free(&shown->all);
-    shown->all = abut_scene_drawables(shown->scene);
-    coarsen(shown);
-}
-
 /* VTK numbers the cells by kind: vertices, lines, polygons. */
 static void lay_out(bodies *shown)
 {
@@ -154,10 +146,10 @@ static uint32_t group_of(const abut_state *root)
 
 static bool may_lack_points(const abut_drawables *present)
 {
-    bool any = false;
     for (size_t s = 0; s < present->states.count; s++)
-        any |= present->states.at[s]->root->absent != NULL;
-    return any;
+        if (present->states.at[s]->root->absent)
+            return true;
+    return false;
 }
 
 const abut_vec3 *velocities_of(const abut_state *state)
@@ -172,8 +164,12 @@ const abut_vec3 *velocities_of(const abut_state *state)
 void bodies_frame(bodies *shown, dataset *frame)
 {
     const size_t mark = abut_scratch_mark();
-    if (abut_drawables_migrate(&shown->all))
-        rebuild(shown);
+    if (abut_drawables_migrate(&shown->all)) {
+        free_surfaces(shown);
+        abut_drawables_free(&shown->all);
+        shown->all = abut_scene_drawables(shown->scene);
+        coarsen(shown);
+    }
     shown->present = abut_drawables_present(&shown->all);
     if (shown->shared.arrays.count == 0 || may_lack_points(&shown->all))
         lay_out(shown);

@@ -1,10 +1,6 @@
 /* VtkSeries: the recorder that chooses and writes the frames of a series. */
 #include "folder.h"
 
-#include <abut/recorder.h>
-
-#include <string.h>
-
 typedef struct series {
     bool drop_last_contacts;
     folder files;

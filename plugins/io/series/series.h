@@ -3,7 +3,6 @@
 #define PLUGINS_IO_SERIES_H
 
 #include <abut/abut.h>
-#include <abut/drawable.h>
 
 /* dataset.c: one file of VTK's XML formats, whose arrays are compressed as they are added. */
 typedef enum section { FIELD_DATA, POINT_DATA, CELL_DATA, POINTS, VERTS, LINES, POLYS, CELLS, SECTIONS } section;
