@@ -76,12 +76,11 @@ static bool is_closed(const abut_vec3 *points, const uint32_t *corners, size_t c
 abut_bulk enclosed_props(const abut_model *model, const abut_buckets *sorted, uint32_t frame)
 {
     const size_t count = sorted->start[frame + 1] - sorted->start[frame], mark = abut_scratch_mark();
-    const abut_vec3 *points = model->state->mapping.map.local;
+    const abut_vec3 *x = model->state->mapping.map.local;
     uint32_t *corners = ABUT_SCRATCH(uint32_t, 3 * count);
     for (uint32_t k = 0; k < 3 * count; k++)
         corners[k] = abut_model_vertex(model, sorted->members[sorted->start[frame] + k / 3], k % 3);
-    const abut_bulk props =
-        is_closed(points, corners, count) ? abut_bulk_within(points, corners, count) : (abut_bulk){0};
+    const abut_bulk props = is_closed(x, corners, count) ? abut_bulk_within(x, corners, count) : (abut_bulk){0};
     abut_scratch_release(mark);
     return props;
 }
@@ -91,20 +90,19 @@ abut_bulk simplex_props(const abut_model *model, uint32_t element)
 {
     const abut_state *state = model->state;
     const uint32_t count = model->arity;
-    abut_vec3 corners[3] = {{0}};
+    abut_vec3 x[3] = {{0}};
     abut_bulk props = {0};
     for (uint32_t k = 0; k < count; k++) {
-        corners[k] =
-            abut_is_mapped(state) ? state->mapping.map.local[abut_model_vertex(model, element, k)] : abut_zero();
-        props.centroid = abut_madd(props.centroid, 1.0 / count, corners[k]);
+        x[k] = abut_is_mapped(state) ? state->mapping.map.local[abut_model_vertex(model, element, k)] : abut_zero();
+        props.centroid = abut_madd(props.centroid, 1.0 / count, x[k]);
     }
-    const abut_vec3 side = abut_sub(corners[1], corners[0]);
+    const abut_vec3 side = abut_sub(x[1], x[0]);
     if (count == 3)
-        props.volume = abut_length(abut_cross(side, abut_sub(corners[2], corners[0]))) / 2;
+        props.volume = abut_length(abut_cross(side, abut_sub(x[2], x[0]))) / 2;
     else
         props.volume = count == 2 ? abut_length(side) : 1;
     for (uint32_t k = 0; k < count; k++)
         props.inertia = abut_mat_madd(props.inertia, props.volume / (count * (count + 1)),
-                                      abut_point_inertia(abut_sub(corners[k], props.centroid)));
+                                      abut_point_inertia(abut_sub(x[k], props.centroid)));
     return props;
 }

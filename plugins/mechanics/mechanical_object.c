@@ -21,12 +21,11 @@ typedef struct object {
 static bool find_points(const abut_component *component, const abut_points **points)
 {
     const object *self = component->self;
-    abut_component *topology =
-        self->topology ? self->topology : abut_find(component->node, ABUT_TOPOLOGY_ID, ABUT_HERE);
-    if (!topology || !self->use_topology)
+    abut_component *mesh = self->topology ? self->topology : abut_find(component->node, ABUT_TOPOLOGY_ID, ABUT_HERE);
+    if (!mesh || !self->use_topology)
         return true;
-    *points = &((const abut_topology *)topology->self)->points;
-    return abut_ready(topology);
+    *points = &((const abut_topology *)mesh->self)->points;
+    return abut_ready(mesh);
 }
 
 static bool fill_state(const abut_component *component)

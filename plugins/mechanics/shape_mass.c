@@ -65,14 +65,13 @@ static bool add_mesh(const mass_pass *pass, const abut_model *model)
     return true;
 }
 
-static bool add_model(mass_pass *pass, const abut_model *model)
+static bool add_model(mass_pass *pass, const abut_model *m)
 {
-    const bool solid = holds_solids(model);
-    if (!model->state || model->state->root != pass->root || model->state->mapping.one_way ||
-        !(solid || model->arity == 3))
+    const bool solid = holds_solids(m);
+    if (!m->state || m->state->root != pass->root || m->state->mapping.one_way || !(solid || m->arity == 3))
         return true;
     pass->solids++;
-    return solid ? add_solids(pass, model) : add_mesh(pass, model);
+    return solid ? add_solids(pass, m) : add_mesh(pass, m);
 }
 
 static const abut_component *shape_mass_in(const abut_node *node)

@@ -122,8 +122,8 @@ static bool take_range(const abut_component *component, size_t points)
     return true;
 }
 
-/* The integrator that will advance the states of a node, or NULL. The highest one hides those below it, unless it
- * lets them nest. */
+/* The integrator that will advance a node's states, or NULL. The highest hides those below, unless it lets them nest.
+ */
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the graph */
 static const abut_component *integrator_of(const abut_node *node)
 {

@@ -67,18 +67,16 @@ static void one_line_circle(const abut_pair *pair, abut_hits *hits)
         add_hit(hits, pair, circle.centre - above * across, above < 0 ? -across : across, gap, 0);
 }
 
-/* Whether the distance from an outside centre has a local minimum on side k, or at the convex corner where it starts.
- */
-static bool is_local_minimum(const outline *shape, uint32_t k, vec2 centre, vec2 *normal, double *distance)
+/* Whether the distance from an outside centre has a local minimum on side k, or at its first corner if convex. */
+static bool is_local_minimum(const outline *shape, uint32_t k, vec2 p, vec2 *normal, double *distance)
 {
     const corner *side = &shape->corners[k];
-    const vec2 delta = centre - side->at;
-    const double at = cross(side->normal, delta),
-                 beyond = cross(side->normal, centre - shape->corners[after(shape, k)].at);
+    const vec2 delta = p - side->at;
+    const double at = cross(side->normal, delta), beyond = cross(side->normal, p - shape->corners[after(shape, k)].at);
     const double rounding = 1e-14 * shape->size;
     if (at >= 0) {
         *normal = side->normal;
-        *distance = height(side, centre);
+        *distance = height(side, p);
         return beyond <= 0 && *distance >= -rounding;
     }
     *distance = norm(delta);
@@ -102,9 +100,9 @@ static void one_polygon_circle(const abut_pair *pair, abut_hits *hits)
         return;
     const outline *shape = outline_of(pair->a, pair->i);
     const pose frame = pose_of(pair->a->state, pair->i);
-    const disc circle = disc_of(pair->b, pair->j);
-    const vec2 centre = to_local(frame, circle.centre);
-    const double limit = circle.radius + abut_reach(hits, pair);
+    const disc ball = disc_of(pair->b, pair->j);
+    const vec2 centre = to_local(frame, ball.centre);
+    const double limit = ball.radius + abut_reach(hits, pair);
     const size_t mark = abut_scratch_mark();
     uint32_t *sides = ABUT_SCRATCH(uint32_t, shape->count), count = 1;
     const bool inside = outline_contains(shape, centre, sides);
@@ -113,13 +111,12 @@ static void one_polygon_circle(const abut_pair *pair, abut_hits *hits)
     else
         count = outline_sides_in(shape, square_around(centre, limit), sides);
     for (uint32_t k = 0; k < count; k++) {
-        double distance = 0;
-        vec2 normal = inside ? exit_normal(shape, sides[k], centre, &distance) : (vec2){0};
-        if (!(inside || is_local_minimum(shape, sides[k], centre, &normal, &distance)) || distance >= limit)
+        double dist = 0;
+        vec2 normal = inside ? exit_normal(shape, sides[k], centre, &dist) : (vec2){0};
+        if (!(inside || is_local_minimum(shape, sides[k], centre, &normal, &dist)) || dist >= limit)
             continue;
         normal = rotate(frame.rot, normal);
-        add_hit(hits, pair, circle.centre - distance * normal, normal, distance - circle.radius,
-                shape->convex ? 0 : sides[k]);
+        add_hit(hits, pair, ball.centre - dist * normal, normal, dist - ball.radius, shape->convex ? 0 : sides[k]);
         if (shape->convex)
             break;
     }

@@ -84,25 +84,24 @@ static bool is_inside(const corner_test *t, vec2 point)
 
 static void try_tip(const corner_test *t)
 {
-    const vec2 point = tip_point(t);
+    const vec2 p = tip_point(t);
     const double reach = t->m->reach;
-    if (!t->inc->corners[t->tip].convex ||
-        !rects_overlap(t->ref->bounds, square_around(point, reach + t->m->tolerance)))
+    if (!t->inc->corners[t->tip].convex || !rects_overlap(t->ref->bounds, square_around(p, reach + t->m->tolerance)))
         return;
     double depth = 0;
-    const bool inside = is_inside(t, point);
-    const uint32_t nearest = inside ? outline_nearest(t->ref, point, faces_roughly, t, t->sides) : ABUT_NONE;
+    const bool inside = is_inside(t, p);
+    const uint32_t nearest = inside ? outline_nearest(t->ref, p, faces_roughly, t, t->sides) : ABUT_NONE;
     if (nearest != ABUT_NONE) {
-        depth = norm(point - nearest_on(&t->ref->corners[nearest], point));
-        offer_fallback(t, nearest, point);
+        depth = norm(p - nearest_on(&t->ref->corners[nearest], p));
+        offer_fallback(t, nearest, p);
     }
     const double deepest = 2 * depth + t->m->tolerance;
-    for (uint32_t k = outline_sides_in(t->ref, square_around(point, abut_max(reach, deepest)), t->sides); k-- > 0;) {
+    for (uint32_t k = outline_sides_in(t->ref, square_around(p, abut_max(reach, deepest)), t->sides); k-- > 0;) {
         const uint32_t s = t->sides[k];
-        if (height(&t->ref->corners[s], point) >= -deepest && lands_on(t, s, point, depth))
-            contact_add(t->m, tip_on_side(t, s, point));
+        if (height(&t->ref->corners[s], p) >= -deepest && lands_on(t, s, p, depth))
+            contact_add(t->m, tip_on_side(t, s, p));
         if (t->ref_index == 0 && !inside)
-            try_corner(t, s, point);
+            try_corner(t, s, p);
     }
 }
 

@@ -54,13 +54,12 @@ static void clip(manifold *m, uint32_t ref, axis best)
     const outline *a = m->shape[ref], *b = m->shape[1 - ref];
     const pose b_pose = m->relative[1 - ref];
     const corner *side = &a->corners[best.side];
-    const vec2 normal = unrotate(b_pose.rot, side->normal);
+    const vec2 n = unrotate(b_pose.rot, side->normal);
     const uint32_t prev = before(b, best.deepest);
-    const uint32_t facing =
-        dot(b->corners[prev].normal - b->corners[best.deepest].normal, normal) < 0 ? prev : best.deepest;
+    const uint32_t inc = dot(b->corners[prev].normal - b->corners[best.deepest].normal, n) < 0 ? prev : best.deepest;
 
     /* The incident side runs the opposite way, so its last corner is the one towards the reference side's first. */
-    const uint32_t ends[2] = {best.side, after(a, best.side)}, tips[2] = {after(b, facing), facing};
+    const uint32_t ends[2] = {best.side, after(a, best.side)}, tips[2] = {after(b, inc), inc};
     const vec2 points[2] = {to_world(b_pose, b->corners[tips[0]].at), to_world(b_pose, b->corners[tips[1]].at)};
     const double at[2] = {along(side, points[0]), along(side, points[1])};
     for (uint32_t e = 0; e < 2; e++) {
@@ -77,7 +76,7 @@ static void clip(manifold *m, uint32_t ref, axis best)
             add_corners(m, ref, ends[e], tips[e], tip);
         } else if (rest_past < -m->tolerance) {
             const vec2 cut = tip + past / (past - rest_past) * (rest - tip);
-            contact_add(m, contact_make(m, ref, (feature){ends[e]}, (feature){facing, true}, cut, side->normal,
+            contact_add(m, contact_make(m, ref, (feature){ends[e]}, (feature){inc, true}, cut, side->normal,
                                         height(side, cut)));
         }
     }

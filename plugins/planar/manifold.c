@@ -4,12 +4,11 @@
 /* A point is beside a corner within this fraction of the shortest side there. */
 #define BESIDE 0.02
 
-manifold manifold_find(const outline *a, pose frame_a, const outline *b, pose frame_b, double reach, contact *buffer,
-                       uint32_t count)
+manifold manifold_find(const outline *a, pose pa, const outline *b, pose pb, double reach, contact *buf, uint32_t size)
 {
-    manifold m = {{a, b}, {relative_pose(frame_b, frame_a), relative_pose(frame_a, frame_b)},
+    manifold m = {{a, b}, {relative_pose(pb, pa), relative_pose(pa, pb)},
                   reach,  1e-9 * abut_min(a->size, b->size) + 1e-13 * abut_max(a->size, b->size),
-                  buffer, .capacity = count};
+                  buf,    .capacity = size};
     if (a->convex && b->convex)
         collide_convex(&m);
     else
@@ -36,19 +35,18 @@ static uint32_t feature_id(const feature *pair)
     return pair[0].index << 17U | (uint32_t)pair[0].side << 16U | pair[1].index << 1U | (uint32_t)pair[1].side;
 }
 
-contact contact_make(const manifold *m, uint32_t ref, feature on_ref, feature on_inc, vec2 point, vec2 normal,
-                     double gap)
+contact contact_make(const manifold *m, uint32_t ref, feature on_ref, feature on_inc, vec2 point, vec2 n, double gap)
 {
     const uint32_t inc = 1 - ref;
-    const vec2 foot = point - gap * normal;
+    const vec2 foot = point - gap * n;
     const pose back = m->relative[ref];
     feature stable[2];
     stable[ref] = stable_feature(m->shape[ref], on_ref, foot, m->shape[inc], on_inc.index);
     stable[inc] = stable_feature(m->shape[inc], on_inc, to_world(back, point), m->shape[ref], on_ref.index);
     contact c =
-        ref == 0 ? (contact){{foot, point}, normal, gap, {on_ref, on_inc}}
-                 : (contact){
-                       {to_world(back, point), to_world(back, foot)}, -rotate(back.rot, normal), gap, {on_inc, on_ref}};
+        ref == 0
+            ? (contact){{foot, point}, n, gap, {on_ref, on_inc}}
+            : (contact){{to_world(back, point), to_world(back, foot)}, -rotate(back.rot, n), gap, {on_inc, on_ref}};
     c.id = feature_id(stable);
     return c;
 }

@@ -37,12 +37,10 @@ typedef struct manifold {
     uint32_t count, capacity;
 } manifold;
 
-/* manifold.c: finds the contacts of two posed outlines. `buffer` holds `count` contacts, at least one. */
-manifold manifold_find(const outline *a, pose frame_a, const outline *b, pose frame_b, double reach, contact *buffer,
-                       uint32_t count);
+/* manifold.c: finds the contacts of two outlines at poses pa and pb. `buf` holds `size` contacts, at least one. */
+manifold manifold_find(const outline *a, pose pa, const outline *b, pose pb, double reach, contact *buf, uint32_t size);
 /* Builds a contact from a feature of each outline. The point and the normal are in the reference outline's frame. */
-contact contact_make(const manifold *m, uint32_t ref, feature on_ref, feature on_inc, vec2 point, vec2 normal,
-                     double gap);
+contact contact_make(const manifold *m, uint32_t ref, feature on_ref, feature on_inc, vec2 point, vec2 n, double gap);
 /* Adds a contact if it is within reach. Of two with one id, the gap nearer to zero wins; but of two penetrating
  * contacts, one that is not leaning wins. */
 void contact_add(manifold *m, contact c);

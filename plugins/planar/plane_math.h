@@ -110,11 +110,10 @@ static inline rect rect_intersection(rect a, rect b)
 }
 
 /* The bounding box of a rectangle given in a frame, grown by a margin. */
-static inline rect rect_to_world(pose frame, rect local, double margin)
+static inline rect rect_to_world(pose frame, rect r, double margin)
 {
-    const vec2 swapped = {local.half[1], local.half[0]};
-    return (rect){to_world(frame, local.centre),
-                  fabs(frame.rot[0]) * local.half + fabs(frame.rot[1]) * swapped + margin};
+    const vec2 swapped = {r.half[1], r.half[0]};
+    return (rect){to_world(frame, r.centre), fabs(frame.rot[0]) * r.half + fabs(frame.rot[1]) * swapped + margin};
 }
 
 static inline abut_box box_of(rect r, double margin)

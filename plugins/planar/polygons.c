@@ -52,8 +52,7 @@ static bool is_at_corner(const manifold *m, const contact *c, uint32_t k)
            abut_min(at, side->length - at) <= 2 * m->tolerance + abut_max(LEVEL * c->gap, -(1 + LEVEL) * c->gap);
 }
 
-/* A joint makes a contact only where it is a peak or meets a corner. Each of its lines finds it, so they share a site.
- */
+/* A joint makes a contact only at a peak or a corner. Each of its lines finds that contact, so they share a site. */
 static void emit_on_line(abut_hits *hits, const abut_pair *pair, pose frame, const manifold *m, const contact *c)
 {
     const uint32_t vertex = abut_model_vertex(pair->a, pair->i, 2 * norm(c->on[0]) > m->shape[0]->size);

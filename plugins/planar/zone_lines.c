@@ -67,11 +67,10 @@ static uint32_t follow(spoke *s, uint32_t vertex, double within, uint32_t last)
     for (bool onwards = true; onwards;) {
         const vec2 at = vec2_of(s->lines->state->x[vertex]);
         const abut_indices joined = lines_at(s->lines, vertex);
-        const double from_spoke =
-            joined.count <= 1 ? norm(at - nearest_between(s->root, s->tip, at)) : (double)INFINITY;
-        if (from_spoke < s->from_end) {
+        const double distance = joined.count <= 1 ? norm(at - nearest_between(s->root, s->tip, at)) : (double)INFINITY;
+        if (distance < s->from_end) {
             s->end = at;
-            s->from_end = from_spoke;
+            s->from_end = distance;
         }
         if (line != s->line && norm(at - s->tip) > within)
             break;
@@ -90,8 +89,7 @@ static uint32_t follow(spoke *s, uint32_t vertex, double within, uint32_t last)
 static void add_corner(const abut_pair *pair, abut_hits *hits, const spoke *s, uint32_t id)
 {
     const vec2 tip = s->tip, root = s->root, a = end_of(pair->a, s->nearest, 0), b = end_of(pair->a, s->nearest, 1);
-    /* Near a free end the shorter way out is for that end to slip off the spoke, and so the depth falls to nothing
-     * there. */
+    /* Near a free end it is shorter for that end to slip off the spoke, so the depth falls to zero there. */
     const bool slips = s->cut && s->from_end < s->distance;
     const vec2 on_line = slips ? s->end : s->foot, on_polygon = slips ? nearest_between(root, tip, s->end) : tip;
     const double gap = slips ? -s->from_end : s->cut ? -s->distance : s->distance;
@@ -141,24 +139,23 @@ static void one_line_polygon(const abut_pair *pair, abut_hits *hits)
 {
     const zones *index = zones_of(pair->b, pair->j);
     const outline *shape = index->shape;
-    const pose frame = pose_of(pair->b->state, pair->j);
+    const pose xf = pose_of(pair->b->state, pair->j);
     const vec2 ends[2] = {end_of(pair->a, pair->i, 0), end_of(pair->a, pair->i, 1)},
-               centre = to_world(frame, index->centre);
+               centre = to_world(xf, index->centre);
     const double reach = abut_reach(hits, pair);
     if (!(norm(centre - nearest_between(ends[0], ends[1], centre)) < index->radius + reach))
         return;
     for (uint32_t k = 0; k < shape->count; k++)
         if (shape->corners[k].convex)
-            try_corner(pair, hits, to_world(frame, shape->corners[k].at), to_world(frame, index->roots[k]),
-                       ABUT_ROAMING | k);
+            try_corner(pair, hits, to_world(xf, shape->corners[k].at), to_world(xf, index->roots[k]), ABUT_ROAMING | k);
     for (uint32_t end = 0; end < 2; end++) {
-        const vec2 point = to_local(frame, ends[end]);
+        const vec2 point = to_local(xf, ends[end]);
         const zone_cell *cell = cell_at(index, point);
         if (clearance_of(index, cell) >= reach)
             continue;
         const distance_info found = side_distance(shape, zone_of(index, cell, point), point);
         if (found.gap < reach && vertex_collides(pair->a, pair->i, abut_model_vertex(pair->a, pair->i, end)))
-            add_hit(hits, pair, ends[end], -rotate(frame.rot, found.normal), found.gap, LINE_FEATURE + end);
+            add_hit(hits, pair, ends[end], -rotate(xf.rot, found.normal), found.gap, LINE_FEATURE + end);
     }
 }
 

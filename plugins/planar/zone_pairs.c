@@ -127,11 +127,11 @@ LANES_INLINE void queue_corner(queue *pending, const query *q, uint32_t k)
     const outline *shape = q->guest->shape;
     const corner *c = &shape->corners[k], *prev = &shape->corners[before(shape, k)];
     const uint32_t sharp = is_sharp(shape, k), id = k << 2U | q->by_a;
-    const double max_cut = sharp * longest_cut(q->host);
+    const double cap = sharp * longest_cut(q->host);
     vertex *to = &pending->at[pending->count];
-    to[0] = (vertex){to_world(q->within, c->at + abut_min(CUT * c->length, max_cut) * left_of(c->normal)), q, id};
-    to[1] = (vertex){to_world(q->within, c->at - abut_min(CUT * prev->length, max_cut) * left_of(prev->normal)), q,
-                     id | 2U};
+    to[0] = (vertex){to_world(q->within, c->at + abut_min(CUT * c->length, cap) * left_of(c->normal)), q, id};
+    to[1] =
+        (vertex){to_world(q->within, c->at - abut_min(CUT * prev->length, cap) * left_of(prev->normal)), q, id | 2U};
     pending->count += 1 + sharp;
 }
 

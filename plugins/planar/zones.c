@@ -9,10 +9,9 @@ enum { CELLS_PER_SIDE = 16, MAX_CELLS = 65536 };
 uint32_t zones_search(const zones *index, vec2 point)
 {
     const size_t mark = abut_scratch_mark();
-    const uint32_t nearest =
-        outline_nearest(index->shape, point, NULL, NULL, ABUT_SCRATCH(uint32_t, index->shape->count));
+    const uint32_t side = outline_nearest(index->shape, point, NULL, NULL, ABUT_SCRATCH(uint32_t, index->shape->count));
     abut_scratch_release(mark);
-    return nearest == ABUT_NONE ? 0 : nearest;
+    return side == ABUT_NONE ? 0 : side;
 }
 
 /* Whether the side is further than a rival side from all of a square cell. Distance to a side is convex, so this side's
@@ -30,8 +29,7 @@ static bool is_dominated(const corner *side, vec2 centre, const vec2 offsets[4],
 
 /* Lists the zones that reach into a cell, and returns the gap at its centre. Zones are as deep as `band`: a cell that
  * is further from the outline lists none, and gives infinity. */
-static double list_zones(const outline *shape, vec2 centre, double half, double band, uint32_t *near,
-                         abut_indices *listed)
+static double list_zones(const outline *shape, vec2 centre, double half, double band, uint32_t *near, abut_indices *out)
 {
     const uint32_t count = outline_sides_in(shape, square_around(centre, band + 3 * half), near);
     uint32_t nearest = ABUT_NONE;
@@ -49,7 +47,7 @@ static double list_zones(const outline *shape, vec2 centre, double half, double 
         rival[k] = sqrt(square_distance(&shape->corners[nearest], centre + offsets[k]));
     for (uint32_t k = 0; k < count; k++)
         if (near[k] == nearest || !is_dominated(&shape->corners[near[k]], centre, offsets, rival))
-            ABUT_PUSH(*listed, near[k]);
+            ABUT_PUSH(*out, near[k]);
     return side_distance(shape, nearest, centre).gap;
 }
 

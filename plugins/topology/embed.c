@@ -49,8 +49,7 @@ void interpolate(abut_map *map, size_t point, abut_element kind, const uint32_t 
     map->start[point + 1] = first + count;
 }
 
-static void add_candidate(finder *search, abut_element kind, const uint32_t *corners, const abut_vec3 *x,
-                          bool thick_faces)
+static void add_candidate(finder *search, abut_element kind, const uint32_t *corners, const abut_vec3 *x, bool thick)
 {
     static const uint8_t axes[ABUT_ELEMENT_KINDS][3] = {{1, 0, 0}, {1, 2, 0}, {1, 3, 0}, {1, 2, 3}, {1, 3, 4}};
     candidate element = {kind, corners, .origin = x[corners[0]]};
@@ -65,14 +64,13 @@ static void add_candidate(finder *search, abut_element kind, const uint32_t *cor
 
     /* The box holds the corners, and all points whose coordinates are within bounds. */
     abut_box box = abut_box_empty();
-    const double margin = thick_faces && kind <= ABUT_QUAD ? FACE_THICKNESS * abut_length(edges.z) : 0;
+    const double margin = thick && kind <= ABUT_QUAD ? FACE_THICKNESS * abut_length(edges.z) : 0;
     const bool is_simplex = kind != ABUT_QUAD && kind != ABUT_HEXAHEDRON;
     for (uint32_t k = 0; k < abut_corners(kind); k++) {
         const abut_vec3 corner = x[corners[k]];
         const abut_vec3 bound =
-            is_simplex || !thick_faces
-                ? corner
-                : abut_add(element.origin, abut_apply(edges, abut_vec(k & 1U, k >> 1U & 1U, k >> 2U)));
+            is_simplex || !thick ? corner
+                                 : abut_add(element.origin, abut_apply(edges, abut_vec(k & 1U, k >> 1U & 1U, k >> 2U)));
         const abut_box corner_box = abut_box_make(corner, corner, margin),
                        bound_box = abut_box_make(bound, bound, margin), both = abut_box_join(&corner_box, &bound_box);
         box = abut_box_join(&box, &both);
@@ -84,10 +82,10 @@ static void add_candidate(finder *search, abut_element kind, const uint32_t *cor
     }
 }
 
-static void add_kind(finder *search, const abut_topology *mesh, abut_element kind, const abut_vec3 *x, bool thick_faces)
+static void add_kind(finder *search, const abut_topology *mesh, abut_element kind, const abut_vec3 *x, bool thick)
 {
     for (size_t e = 0; e < abut_topology_count(mesh, kind); e++)
-        add_candidate(search, kind, abut_topology_element(mesh, kind, e), x, thick_faces);
+        add_candidate(search, kind, abut_topology_element(mesh, kind, e), x, thick);
 }
 
 static abut_vec3 coordinates_in(const candidate *element, abut_vec3 point)
@@ -198,25 +196,24 @@ static void search_edges(finder *search, double pitch)
     }
 }
 
-bool embed_in_mesh(const void *self, const abut_vec3 *vertices, const abut_vec3 *points, size_t count, abut_map *map)
+bool embed_in_mesh(const void *self, const abut_vec3 *x, const abut_vec3 *points, size_t count, abut_map *map)
 {
     static const abut_element order[][2] = {{ABUT_TETRAHEDRON, ABUT_HEXAHEDRON}, {ABUT_TRIANGLE, ABUT_QUAD}};
     finder search = {0};
     for (size_t k = 0; k < ABUT_COUNT(order) && search.candidates.count == 0; k++) {
-        add_kind(&search, self, order[k][0], vertices, true);
-        add_kind(&search, self, order[k][1], vertices, true);
+        add_kind(&search, self, order[k][0], x, true);
+        add_kind(&search, self, order[k][1], x, true);
     }
     const bool only_edges = search.candidates.count == 0;
     if (only_edges)
-        add_kind(&search, self, ABUT_EDGE, vertices, false);
-    return embed(&search, mean_edge(self, vertices), only_edges ? search_edges : search_mesh, points, count, map);
+        add_kind(&search, self, ABUT_EDGE, x, false);
+    return embed(&search, mean_edge(self, x), only_edges ? search_edges : search_mesh, points, count, map);
 }
 
-bool embed_in_container(const void *self, const abut_vec3 *vertices, const abut_vec3 *points, size_t count,
-                        abut_map *map)
+bool embed_in_container(const void *self, const abut_vec3 *x, const abut_vec3 *points, size_t count, abut_map *map)
 {
     finder search = {0};
     for (uint32_t kind = ABUT_ELEMENT_KINDS; kind-- > 0 && search.candidates.count == 0;)
-        add_kind(&search, self, (abut_element)kind, vertices, false);
-    return embed(&search, mean_edge(self, vertices), search_cells, points, count, map);
+        add_kind(&search, self, (abut_element)kind, x, false);
+    return embed(&search, mean_edge(self, x), search_cells, points, count, map);
 }

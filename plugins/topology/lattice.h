@@ -73,12 +73,11 @@ static inline abut_vec3 lattice_coordinates(const lattice *cells, abut_vec3 poin
 }
 
 /* The cell that holds these coordinates, or the nearest. Returns whether it holds them. */
-static inline bool cell_at(const lattice *cells, abut_vec3 coordinates, index3 *cell)
+static inline bool cell_at(const lattice *cells, abut_vec3 at, index3 *cell)
 {
     bool inside = true;
     for (uint32_t axis = 0; axis < 3; axis++) {
-        const double floored = floor(abut_along(coordinates, axis)),
-                     clamped = abut_clamp(floored, 0, cells->cells[axis] - 1.0);
+        const double floored = floor(abut_along(at, axis)), clamped = abut_clamp(floored, 0, cells->cells[axis] - 1.0);
         cell->at[axis] = (uint32_t)clamped;
         inside &= clamped == floored;
     }

@@ -22,9 +22,8 @@ static void boundary_faces(const conversion *self, const abut_topology *input, a
     const uint32_t size = abut_corners(kind);
     abut_topology faces = {0};
     faces.elements[cell] = input->elements[cell];
-    const size_t listed = input->elements[kind].count;
-    faces.elements[kind] =
-        (abut_indices){abut_copy(input->elements[kind].at, listed, sizeof(uint32_t)), listed, listed};
+    const size_t n = input->elements[kind].count;
+    faces.elements[kind] = (abut_indices){abut_copy(input->elements[kind].at, n, sizeof(uint32_t)), n, n};
     abut_indices uses = {0};
     abut_topology_derive_counting(&faces, cell, kind, pattern, true, &uses);
     for (size_t f = 0; f < abut_topology_count(&faces, kind); f++)

@@ -131,16 +131,16 @@ static level coarser_level(level *finer, bool ramified)
     }
     ABUT_PUSH(result.first, (uint32_t)result.pieces.count);
 
-    abut_hash_map known = {0};
+    abut_hash_map seen = {0};
     for (size_t k = 0; k < finer->links.count; k++) {
         const link *fine = &finer->links.at[k];
-        const link joint = {finer->pieces.at[fine->high].parent, finer->pieces.at[fine->low].parent, fine->axis};
+        const link edge = {finer->pieces.at[fine->high].parent, finer->pieces.at[fine->low].parent, fine->axis};
         const uint32_t next = (uint32_t)result.links.count;
         if (!same_parent_cell(finer, fine) &&
-            abut_hash_map_add(&known, abut_unordered(joint.high, joint.low), next) == next)
-            ABUT_PUSH(result.links, joint);
+            abut_hash_map_add(&seen, abut_unordered(edge.high, edge.low), next) == next)
+            ABUT_PUSH(result.links, edge);
     }
-    abut_hash_map_free(&known);
+    abut_hash_map_free(&seen);
     return result;
 }
 

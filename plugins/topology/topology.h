@@ -20,13 +20,11 @@ extern const abut_component_type tetra_to_triangle_type, hexa_to_quad_type, hexa
 void derive_lists(abut_topology *mesh);
 
 /* embed.c: SOFA's searches for the element that holds a point, in a MeshTopology and in a container. */
-bool embed_in_mesh(const void *self, const abut_vec3 *vertices, const abut_vec3 *points, size_t count, abut_map *map);
-bool embed_in_container(const void *self, const abut_vec3 *vertices, const abut_vec3 *points, size_t count,
-                        abut_map *map);
+bool embed_in_mesh(const void *self, const abut_vec3 *x, const abut_vec3 *points, size_t count, abut_map *map);
+bool embed_in_container(const void *self, const abut_vec3 *x, const abut_vec3 *points, size_t count, abut_map *map);
 /* A map with capacity for eight terms per point, which `interpolate` fills in order of the points. */
 abut_map empty_map(size_t count);
-/* Sets a point's shape-function weights from its local coordinates, which run along the element's edges from corner 0.
- */
+/* Sets a point's shape-function weights from its coordinates along the element's edges from corner 0. */
 void interpolate(abut_map *map, size_t point, abut_element kind, const uint32_t *corners, abut_vec3 at);
 
 #endif

@@ -28,8 +28,7 @@ typedef struct lame {
 
 extern const abut_attribute elastic_attributes[];
 
-/* Attributes ignored without a warning. They include SOFA's switches for computing stress, which is always available.
- */
+/* Attributes ignored without a warning, including SOFA's switches for stress, which is always available. */
 #define ELASTIC_QUIET \
     "computeGlobalMatrix assembling computeVonMisesStress computePrincipalStress gatherPt gatherBsize " \
     "vonMisesPerElement vonMisesPerNode vonMisesStressColors hosfordExponant criteriaValue nbThreads " \
@@ -38,8 +37,7 @@ extern const abut_attribute elastic_attributes[];
 /* material.c */
 /* Attaches the field to its state and returns the topology for elements of this kind; NULL after an error. */
 const abut_topology *elastic_start(abut_component *component, abut_element kind);
-/* Refuses a mesh without elements, and a list of moduli that fits neither them nor the `cells` that were split into
- * them. */
+/* Refuses an empty mesh, or a list of moduli that fits neither the elements nor the `cells` they were split from. */
 bool elastic_check(const abut_component *component, abut_cells elements, size_t cells);
 /* Lame's constants of one of `count` elements. */
 lame elastic_constants(const elastic *self, size_t element, size_t count);

@@ -64,12 +64,11 @@ abut_indices simplices_with_size(const abut_component *component, const abut_cel
     return elements;
 }
 
-void simplex_indices_set(simplex_indices *indices, uint32_t lane, abut_state *state, const abut_cells *cells,
-                         size_t element)
+void simplex_indices_set(simplex_indices *out, uint32_t lane, abut_state *state, const abut_cells *cells, size_t index)
 {
-    const uint32_t corner_count = abut_corners(cells->kind), *corners = cells->corners + element * corner_count;
+    const uint32_t corner_count = abut_corners(cells->kind), *corners = cells->corners + index * corner_count;
     for (uint32_t k = 0; k < corner_count; k++)
-        indices->corners[k][lane] = corners[k];
+        out->corners[k][lane] = corners[k];
     for (uint32_t e = 0; e < (corner_count == 4 ? 6U : 3U); e++)
-        indices->edges[e][lane] = elements_edge(state, corners[edge_ends[e][0]], corners[edge_ends[e][1]]);
+        out->edges[e][lane] = elements_edge(state, corners[edge_ends[e][0]], corners[edge_ends[e][1]]);
 }

@@ -34,8 +34,7 @@ typedef struct simplex_indices {
     uint32_t edges[6][4];   /* from elements_edge, in the order of edge_ends */
 } simplex_indices;
 
-void simplex_indices_set(simplex_indices *indices, uint32_t lane, abut_state *state, const abut_cells *cells,
-                         size_t element);
+void simplex_indices_set(simplex_indices *out, uint32_t lane, abut_state *state, const abut_cells *cells, size_t index);
 
 /* The edges from corner 0, as columns. A triangle's third is zero. */
 LANES_INLINE mat3x4 edges_of(const simplex_indices *indices, const abut_vec3 *x, uint32_t corner_count)

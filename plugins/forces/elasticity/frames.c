@@ -15,10 +15,9 @@ void polar_factor(mat3x4 *matrix)
 
     for (uint32_t step = 0; step < MAX_POLAR_STEPS; step++) {
         const mat3x4 cofactor = cofactors(&x);
-        const double4 determinant = vec3x4_dot(x.x, cofactor.x), square = mat3x4_square(&x);
-        const double4 gain =
-            double4_sqrt(double4_sqrt(mat3x4_square(&cofactor) / (square * determinant * determinant)));
-        const double4 a = 0.5 * gain, b = 0.5 / (gain * determinant);
+        const double4 det = vec3x4_dot(x.x, cofactor.x), square = mat3x4_square(&x);
+        const double4 gain = double4_sqrt(double4_sqrt(mat3x4_square(&cofactor) / (square * det * det)));
+        const double4 a = 0.5 * gain, b = 0.5 / (gain * det);
         x = (mat3x4){vec3x4_madd(vec3x4_scale(a, x.x), b, cofactor.x), vec3x4_madd(vec3x4_scale(a, x.y), b, cofactor.y),
                      vec3x4_madd(vec3x4_scale(a, x.z), b, cofactor.z)};
         /* No singular value is now below 1, so this is about twice the sum of their errors. */

@@ -118,18 +118,16 @@ static void add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiff
 }
 
 /* The mean strain of an element whose corners are at `shape`, in its own frame. */
-static abut_mat3 mean_strain(const hexahedra *self, const hexahedron_pack *pack, const vec3x4 shape[CORNERS],
-                             uint32_t lane)
+static abut_mat3 mean_strain(const hexahedra *self, const hexahedron_pack *pack, const vec3x4 x[CORNERS], uint32_t lane)
 {
     abut_mat3 sum = abut_mat_uniform(0);
     double volume = 0;
     for (uint32_t point = 0; point < CORNERS; point++) {
         abut_vec3 g[CORNERS];
-        const double weight = gauss_point(self->common.follow_shape ? shape : pack->rest, lane, point, g);
+        const double weight = gauss_point(self->common.follow_shape ? x : pack->rest, lane, point, g);
         volume += weight;
         for (uint32_t k = 0; k < CORNERS; k++)
-            sum = abut_mat_madd(sum, weight,
-                                abut_mat_outer(vec3x4_lane(vec3x4_sub(shape[k], pack->rest[k]), lane), g[k]));
+            sum = abut_mat_madd(sum, weight, abut_mat_outer(vec3x4_lane(vec3x4_sub(x[k], pack->rest[k]), lane), g[k]));
     }
     return abut_mat_scale(volume > 0 ? 0.5 / volume : 0, abut_mat_madd(sum, 1, abut_mat_transpose(sum)));
 }
@@ -143,9 +141,8 @@ static void stress_of_pack(const void *data, size_t p, abut_mat3 cauchy[4])
     for (uint32_t lane = 0; lane < 4; lane++) {
         const lame constants = pack->constants[lane];
         const abut_mat3 strain = mean_strain(self, pack, shape, lane);
-        const abut_mat3 from_dilation = abut_mat_uniform(constants.lambda * (strain.x.x + strain.y.y + strain.z.z));
-        cauchy[lane] =
-            abut_mat_rotated(mat3x4_lane(&frames, lane), abut_mat_madd(from_dilation, 2 * constants.mu, strain));
+        const abut_mat3 pressure = abut_mat_uniform(constants.lambda * (strain.x.x + strain.y.y + strain.z.z));
+        cauchy[lane] = abut_mat_rotated(mat3x4_lane(&frames, lane), abut_mat_madd(pressure, 2 * constants.mu, strain));
     }
 }
 

@@ -23,21 +23,21 @@ LANES_INLINE principal_response respond_uncrushed(const isotropic_material *mate
     energy_derivatives w;
     material->energy->differentiate(material->parameters, &at, &w);
 
-    principal_response response;
+    principal_response out;
     double4 mixed[3]; /* the derivative of by_j, as far as it comes through I1 and I2 */
     for (uint32_t k = 0; k < 3; k++) {
         const double4 others = at.i1 - squares[k], secant = 2 * (w.by_i1 + w.by_i2 * others);
         mixed[k] = 2 * s[k] * (w.by_i1_j + w.by_i2_j * others);
-        response.stress[k] = secant * s[k] + w.by_j * areas[k];
-        response.stiffness.diagonal[k] =
+        out.stress[k] = secant * s[k] + w.by_j * areas[k];
+        out.stiffness.diagonal[k] =
             secant + 4 * w.by_i1_i1 * squares[k] + (w.by_j_j * areas[k] + 2 * mixed[k]) * areas[k];
     }
     for (uint32_t k = 0; k < 3; k++) {
         const uint32_t p = (k + 1) % 3, q = (k + 2) % 3;
-        response.stiffness.off[k] = 4 * (w.by_i1_i1 + w.by_i2) * areas[k] + w.by_j * s[k] +
-                                    w.by_j_j * areas[p] * areas[q] + mixed[p] * areas[q] + mixed[q] * areas[p];
+        out.stiffness.off[k] = 4 * (w.by_i1_i1 + w.by_i2) * areas[k] + w.by_j * s[k] + w.by_j_j * areas[p] * areas[q] +
+                               mixed[p] * areas[q] + mixed[q] * areas[p];
     }
-    return response;
+    return out;
 }
 
 /* The derivative of `levelled`: 1 above CRUSHED, falling linearly to 0 where an element is flat. */
@@ -54,33 +54,31 @@ LANES_INLINE double4 levelled(double4 stretch)
 }
 
 /* The response for any signed stretches, with levelling and the recovery spring. */
-LANES_INLINE principal_response respond(const isotropic_material *material, const double4 s[3])
+LANES_INLINE principal_response respond(const isotropic_material *mat, const double4 s[3])
 {
-    const double4 zero = double4_all(0), spring = double4_all(material->recovery_stiffness);
+    const double4 zero = double4_all(0), spring = double4_all(mat->recovery_stiffness);
     const double4 slopes[3] = {levelled_slope(s[0]), levelled_slope(s[1]), levelled_slope(s[2])};
-    principal_response response =
-        respond_uncrushed(material, (const double4[]){levelled(s[0]), levelled(s[1]), levelled(s[2])});
+    principal_response out = respond_uncrushed(mat, (const double4[]){levelled(s[0]), levelled(s[1]), levelled(s[2])});
     for (uint32_t k = 0; k < 3; k++) {
-        const double4 of_levelling = double4_select(s[k] > 0, response.stress[k] * (1 / CRUSHED), zero);
-        response.stiffness.diagonal[k] = response.stiffness.diagonal[k] * slopes[k] * slopes[k] +
-                                         double4_select(s[k] < CRUSHED, of_levelling + spring, zero);
-        response.stiffness.off[k] *= slopes[(k + 1) % 3] * slopes[(k + 2) % 3];
-        response.stress[k] = response.stress[k] * slopes[k] + spring * double4_min(s[k] - CRUSHED, zero);
+        const double4 of_levelling = double4_select(s[k] > 0, out.stress[k] * (1 / CRUSHED), zero);
+        out.stiffness.diagonal[k] = out.stiffness.diagonal[k] * slopes[k] * slopes[k] +
+                                    double4_select(s[k] < CRUSHED, of_levelling + spring, zero);
+        out.stiffness.off[k] *= slopes[(k + 1) % 3] * slopes[(k + 2) % 3];
+        out.stress[k] = out.stress[k] * slopes[k] + spring * double4_min(s[k] - CRUSHED, zero);
     }
-    return response;
+    return out;
 }
 
 /* The spring makes up for the stress that levelling takes from an element as it is pressed flat, so that it never
  * softens on the way. It is also at least as stiff as the material at rest. */
 isotropic_material isotropic_make(const strain_energy *energy, const double *parameters)
 {
-    isotropic_material material = {energy, parameters, 0};
+    isotropic_material mat = {energy, parameters, 0};
     const double4 one = double4_all(1);
-    const double at_rest = respond_uncrushed(&material, (const double4[]){one, one, one}).stiffness.diagonal[2][0];
-    const double when_flat =
-        respond_uncrushed(&material, (const double4[]){one, one, double4_all(CRUSHED / 2)}).stress[2][0];
-    material.recovery_stiffness = abut_max(at_rest, -when_flat / CRUSHED);
-    return material;
+    const double at_rest = respond_uncrushed(&mat, (const double4[]){one, one, one}).stiffness.diagonal[2][0];
+    const double flat = respond_uncrushed(&mat, (const double4[]){one, one, double4_all(CRUSHED / 2)}).stress[2][0];
+    mat.recovery_stiffness = abut_max(at_rest, -flat / CRUSHED);
+    return mat;
 }
 
 LANES_INLINE invariants4 invariants_of(const mat3x4 *f, const mat3x4 *cofactor)

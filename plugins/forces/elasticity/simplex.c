@@ -185,14 +185,13 @@ LANES_INLINE deformed_pack deform(const simplices *self, size_t p, uint32_t corn
 
 /* Hooke's law on the elastic part of the strain. The result is the stress in each element's frame, times minus its
  * volume, so that it takes a corner's shape gradient to the force there. */
-LANES_INLINE mat3x4 hookes_law(const simplices *self, size_t p, strain4 strain, uint32_t corner_count)
+LANES_INLINE mat3x4 hookes_law(const simplices *self, size_t p, strain4 strain, uint32_t corners)
 {
     const simplex_pack *pack = &self->packs[p];
     for (uint32_t k = 0; k < 6 && self->plastic; k++)
         strain.at[k] -= self->plastic[p].at[k];
     const double4 *e = strain.at, pressure = -pack->lambda * (e[0] + e[1] + e[2]), mu = -pack->mu;
-    const double4 yz = corner_count == 4 ? mu * e[4] : double4_all(0),
-                  zx = corner_count == 4 ? mu * e[5] : double4_all(0);
+    const double4 yz = corners == 4 ? mu * e[4] : double4_all(0), zx = corners == 4 ? mu * e[5] : double4_all(0);
     return (mat3x4){{pressure + 2 * mu * e[0], mu * e[3], zx},
                     {mu * e[3], pressure + 2 * mu * e[1], yz},
                     {zx, yz, pressure + 2 * mu * e[2]}};
@@ -225,15 +224,14 @@ LANES_INLINE void add_pack(const simplices *self, size_t p, uint32_t corner_coun
     if (!edge_blocks)
         return;
     const bool geometric = corner_count == 3 && by_newton && frames_rotate(self, corner_count);
-    const mat3x4 tension = geometric ? tension_of(&stress) : stress;
-    const vec3x4 slopes[3] = {vec3x4_scale(double4_all(-1), vec3x4_add(g.x, g.y)), g.x, g.y};
+    const mat3x4 tensile = geometric ? tension_of(&stress) : stress;
+    const vec3x4 grad[3] = {vec3x4_scale(double4_all(-1), vec3x4_add(g.x, g.y)), g.x, g.y};
 #pragma GCC unroll 6
     for (uint32_t k = 0; k < corner_count * (corner_count - 1) / 2; k++) {
         const uint32_t a = edge_ends[k][0], b = edge_ends[k][1];
         mat3x4 block = block_between(pack, rotated[a], rotated[b], corner_count == 3 ? &frames.z : NULL);
         if (geometric) {
-            const vec3x4 n = frames.z,
-                         pull = vec3x4_scale(-vec3x4_dot(slopes[a], mat3x4_apply(&tension, slopes[b])), n);
+            const vec3x4 n = frames.z, pull = vec3x4_scale(-vec3x4_dot(grad[a], mat3x4_apply(&tensile, grad[b])), n);
             block = (mat3x4){vec3x4_madd(block.x, n.x, pull), vec3x4_madd(block.y, n.y, pull),
                              vec3x4_madd(block.z, n.z, pull)};
         }

@@ -96,9 +96,8 @@ void signed_svd(const mat3x4 *matrix, signed_svd4 *svd)
 LANES_INLINE mask4 is_positive_definite(const symmetric4 *m)
 {
     const double4 *d = m->diagonal, *off = m->off, minor = d[0] * d[1] - off[2] * off[2];
-    const double4 determinant =
-        minor * d[2] + 2 * off[0] * off[1] * off[2] - d[0] * off[0] * off[0] - d[1] * off[1] * off[1];
-    return double4_min(d[0], double4_min(minor, determinant)) > 0;
+    const double4 det = minor * d[2] + 2 * off[0] * off[1] * off[2] - d[0] * off[0] * off[0] - d[1] * off[1] * off[1];
+    return double4_min(d[0], double4_min(minor, det)) > 0;
 }
 
 void filter_eigenvalues(symmetric4 *matrix, eigenvalue_filter filter)

@@ -9,8 +9,7 @@ typedef struct symmetric4 {
     double4 diagonal[3], off[3];
 } symmetric4;
 
-/* A matrix as u diag(values) v^T, where u and v are rotations. The values fall in size, and the last has the sign of
- * the determinant. */
+/* A matrix as u diag(values) v^T, with rotations u and v. Values fall in size; the last has the determinant's sign. */
 typedef struct signed_svd4 {
     mat3x4 u, v;
     double4 values[3];

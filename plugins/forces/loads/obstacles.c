@@ -14,16 +14,14 @@ typedef struct obstacle {
 } obstacle;
 
 /* The penalty force at a signed height above the surface. Adds the damper's implicit part to `stiffness`, if given. */
-static abut_vec3 penalty(const obstacle *self, size_t point, double height, abut_vec3 normal,
-                         const abut_stiffness *stiffness)
+static abut_vec3 penalty(const obstacle *self, size_t i, double height, abut_vec3 n, const abut_stiffness *stiffness)
 {
     const abut_state *state = self->state;
-    const abut_damper damper =
-        abut_damper_split(state->root->solver.system, self->damping * fabs(height), 0,
-                          state->mass ? state->mass[point] / (double)state->solver.forces.count : 0);
+    const abut_damper damper = abut_damper_split(state->root->solver.system, self->damping * fabs(height), 0,
+                                                 state->mass ? state->mass[i] / (double)state->solver.forces.count : 0);
     if (stiffness)
-        stiffness->own[point] = abut_mat_madd(stiffness->own[point], -damper.stiffness, abut_mat_uniform(1));
-    return abut_madd(abut_scale(-self->stiffness * height, normal), -damper.damping, state->v[point]);
+        stiffness->own[i] = abut_mat_madd(stiffness->own[i], -damper.stiffness, abut_mat_uniform(1));
+    return abut_madd(abut_scale(-self->stiffness * height, n), -damper.damping, state->v[i]);
 }
 
 static void plane_add(void *data, abut_vec3 *force, const abut_stiffness *stiffness)

@@ -18,19 +18,18 @@ typedef struct hinges {
     ABUT_ARRAY(hinge) later; /* each other face; `faces` is then the edge's place in `first` */
 } hinges;
 
-static void add_face(hinges *table, const uint32_t *corners, uint32_t count)
+static void add_face(hinges *map, const uint32_t *corners, uint32_t count)
 {
     for (uint32_t k = 0; k < count; k++) {
         const uint32_t from = corners[k], to = corners[(k + 1) % count];
         const uint32_t before = corners[(k + count - 1) % count], after = corners[(k + 2) % count];
-        const uint32_t edge =
-            abut_hash_map_add(&table->by_edge, abut_unordered(from, to), (uint32_t)table->first.count);
+        const uint32_t edge = abut_hash_map_add(&map->by_edge, abut_unordered(from, to), (uint32_t)map->first.count);
         const hinge face = {{from < to ? before : after, from < to ? after : before}, edge};
-        if (edge == table->first.count) {
-            ABUT_PUSH(table->first, (hinge){{face.beside[0], face.beside[1]}, 1});
+        if (edge == map->first.count) {
+            ABUT_PUSH(map->first, (hinge){{face.beside[0], face.beside[1]}, 1});
         } else {
-            table->first.at[edge].faces++;
-            ABUT_PUSH(table->later, face);
+            map->first.at[edge].faces++;
+            ABUT_PUSH(map->later, face);
         }
     }
 }
@@ -40,12 +39,12 @@ typedef struct bending_rules {
     bool manifold; /* only at edges with exactly two faces; rest lengths come from the rest positions */
 } bending_rules;
 
-static bool make_springs(abut_component *component, hinges *table, bending_rules rules)
+static bool make_springs(abut_component *component, hinges *map, bending_rules rules)
 {
     bending *self = component->self;
     const abut_vec3 *x = rules.manifold ? self->set.state->rest_x : self->set.state->x;
-    for (size_t k = 0; k < table->later.count; k++) {
-        const hinge *face = &table->later.at[k], *first = &table->first.at[face->faces];
+    for (size_t k = 0; k < map->later.count; k++) {
+        const hinge *face = &map->later.at[k], *first = &map->first.at[face->faces];
         for (uint32_t end = 0; end <= rules.quads && (!rules.manifold || first->faces == 2); end++) {
             const uint32_t a = first->beside[end], b = face->beside[end];
             if (springs_in_range(&self->set, a > b ? a : b, a > b ? b : a))
@@ -53,9 +52,9 @@ static bool make_springs(abut_component *component, hinges *table, bending_rules
                     &self->set, (spring){a, b, self->stiffness, self->damping, .length = abut_distance(x[a], x[b])});
         }
     }
-    abut_hash_map_free(&table->by_edge);
-    abut_free(table->first.at);
-    abut_free(table->later.at);
+    abut_hash_map_free(&map->by_edge);
+    abut_free(map->first.at);
+    abut_free(map->later.at);
     return springs_done(component, rules.quads ? "its topology needs quads that share edges"
                                                : "its topology needs triangles that share edges");
 }
@@ -64,18 +63,18 @@ static bool finish(abut_component *component)
 {
     const bending_rules rules = {component->type == &quad_bending_type, component->type == &triangular_bending_type};
     const abut_topology *mesh = springs_start(component);
-    hinges table = {0};
+    hinges map = {0};
     if (!mesh)
         return false;
     const abut_element kind = rules.quads ? ABUT_QUAD : ABUT_TRIANGLE;
     for (size_t f = 0; f < abut_topology_count(mesh, kind); f++)
-        add_face(&table, abut_topology_element(mesh, kind, f), abut_corners(kind));
+        add_face(&map, abut_topology_element(mesh, kind, f), abut_corners(kind));
     for (size_t q = 0; q < abut_topology_count(mesh, ABUT_QUAD) && component->type == &triangle_bending_type; q++) {
         const uint32_t *corners = abut_topology_element(mesh, ABUT_QUAD, q);
-        add_face(&table, corners, 3);
-        add_face(&table, (const uint32_t[]){corners[0], corners[2], corners[3]}, 3);
+        add_face(&map, corners, 3);
+        add_face(&map, (const uint32_t[]){corners[0], corners[2], corners[3]}, 3);
     }
-    return make_springs(component, &table, rules);
+    return make_springs(component, &map, rules);
 }
 
 #define COEFFICIENT(name, member, initial, unit) \

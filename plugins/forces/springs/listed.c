@@ -99,9 +99,8 @@ static abut_spring_force pull(const void *data, size_t k, abut_vec3 span, abut_v
         abut_state_is_absent(self->second_state, self->second.at[k]))
         return (abut_spring_force){0};
     const spring *s = &self->set.springs.at[k];
-    const bool by_newton =
-        abut_state_newton_step(self->set.state) > 0 || abut_state_newton_step(self->second_state) > 0;
-    return spring_force(s, (abut_damper){s->damping, 0}, span, rate, by_newton);
+    const bool newton = abut_state_newton_step(self->set.state) > 0 || abut_state_newton_step(self->second_state) > 0;
+    return spring_force(s, (abut_damper){s->damping, 0}, span, rate, newton);
 }
 
 static const abut_attribute attributes[] = {

@@ -21,7 +21,7 @@ static spring pattern_for(const abut_component *component, abut_element kind)
                     .slack = self->slack};
 }
 
-static spring scaled_spring(spring pattern, uint32_t a, uint32_t b, double length)
+static spring scaled(spring pattern, uint32_t a, uint32_t b, double length)
 {
     const double divisor = length > 1e-16 ? length : 1;
     return (spring){a, b, pattern.stiffness / divisor, pattern.damping / divisor, length, .slack = pattern.slack};
@@ -31,8 +31,7 @@ static void join_at_rest(spring_set *set, spring pattern, uint32_t a, uint32_t b
 {
     const uint32_t lower = a < b ? a : b;
     if (springs_in_range(set, lower, lower))
-        springs_add_once(set,
-                         scaled_spring(pattern, a, b, abut_distance(set->state->rest_x[a], set->state->rest_x[b])));
+        springs_add_once(set, scaled(pattern, a, b, abut_distance(set->state->rest_x[a], set->state->rest_x[b])));
 }
 
 static bool mesh_finish(abut_component *component)
@@ -64,8 +63,7 @@ static void join_along(mesh_springs *self, const abut_topology *mesh, const int6
         for (int64_t y = step[1]; y < size[1] + step[1]; y++)
             for (int64_t x = step[0]; x < size[0] + step[0]; x++, i++)
                 if (x >= 0 && x < size[0] && y >= 0 && y < size[1] && z >= 0 && z < size[2])
-                    springs_add(&self->set,
-                                scaled_spring(pattern, i, (uint32_t)(x + size[0] * (y + size[1] * z)), length));
+                    springs_add(&self->set, scaled(pattern, i, (uint32_t)(x + size[0] * (y + size[1] * z)), length));
 }
 
 static bool grid_finish(abut_component *component)

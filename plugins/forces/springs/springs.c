@@ -34,11 +34,10 @@ void springs_add(spring_set *set, spring added)
     ABUT_PUSH(set->springs, added);
 }
 
-bool springs_in_range(const spring_set *set, uint32_t lower, uint32_t upper)
+bool springs_in_range(const spring_set *set, uint32_t lo, uint32_t hi)
 {
     const double *range = set->range.at;
-    return set->range.count == 0 ||
-           ((range[0] == UINT32_MAX || lower >= range[0]) && (range[1] < 0 || upper <= range[1]));
+    return set->range.count == 0 || ((range[0] == UINT32_MAX || lo >= range[0]) && (range[1] < 0 || hi <= range[1]));
 }
 
 void springs_add_once(spring_set *set, spring added)
@@ -83,9 +82,8 @@ static const double *masses_for_damping(const spring_set *set)
     }
     double *masses = sums ? ABUT_SCRATCH(double, state->count) : NULL;
     for (size_t i = 0; masses && i < state->count; i++) { /* Gershgorin's bound on the greatest eigenvalue */
-        const abut_mat3 sizes =
-            abut_mat_columns(abut_vec_abs(sums[i].x), abut_vec_abs(sums[i].y), abut_vec_abs(sums[i].z));
-        const double greatest = abut_max_coordinate(abut_apply(sizes, abut_vec(1, 1, 1)));
+        const abut_mat3 m = abut_mat_columns(abut_vec_abs(sums[i].x), abut_vec_abs(sums[i].y), abut_vec_abs(sums[i].z));
+        const double greatest = abut_max_coordinate(abut_apply(m, abut_vec(1, 1, 1)));
         masses[i] = greatest > 0 ? STABLE_SHARE * state->mass[i] / (double)state->solver.forces.count / greatest : 0;
     }
     return masses;

@@ -49,8 +49,8 @@ abut_topology *springs_start(abut_component *component);
 void springs_add(spring_set *set, spring added);
 /* Adds a spring unless an earlier call of this function has joined its two points. */
 void springs_add_once(spring_set *set, spring added);
-/* Whether point `lower` is not before the start of localRange, and point `upper` is not after its end. */
-bool springs_in_range(const spring_set *set, uint32_t lower, uint32_t upper);
+/* Whether point `lo` is not before the start of localRange, and point `hi` is not after its end. */
+bool springs_in_range(const spring_set *set, uint32_t lo, uint32_t hi);
 /* Ends setup. Warns, with this remedy, if there are no springs. Returns true. */
 bool springs_done(const abut_component *component, const char *remedy);
 

@@ -13,12 +13,11 @@ typedef struct face {
 
 static face face_of(const abut_topology *mesh, const uint32_t *corners, size_t count)
 {
-    const abut_vec3 *points = mesh->points.at, first = points[corners[0]];
+    const abut_vec3 *x = mesh->points.at, first = x[corners[0]];
     abut_vec3 normal = abut_zero();
     for (size_t k = 2; k < count; k++)
-        normal =
-            abut_add(normal, abut_cross(abut_sub(points[corners[k - 1]], first), abut_sub(points[corners[k]], first)));
-    return (face){points, corners, normal, 1e-12 * abut_square(normal)};
+        normal = abut_add(normal, abut_cross(abut_sub(x[corners[k - 1]], first), abut_sub(x[corners[k]], first)));
+    return (face){x, corners, normal, 1e-12 * abut_square(normal)};
 }
 
 /* Positive if three corners wind the same way as the face. */
@@ -105,22 +104,20 @@ bool loader_add_triangles(const abut_text *text, abut_topology *mesh, const uint
     return true;
 }
 
-bool loader_add_face(const abut_text *text, abut_topology *mesh, const uint32_t *corners, size_t count)
+bool loader_add_face(const abut_text *text, abut_topology *mesh, const uint32_t *at, size_t count)
 {
     if (count == 2)
-        loader_add_element(mesh, ABUT_EDGE,
-                           corners[0] <= corners[1] ? corners : (const uint32_t[]){corners[1], corners[0]});
+        loader_add_element(mesh, ABUT_EDGE, at[0] <= at[1] ? at : (const uint32_t[]){at[1], at[0]});
     if (count == 4)
-        loader_add_element(mesh, ABUT_QUAD, corners);
-    return count == 4 || loader_add_triangles(text, mesh, corners, count);
+        loader_add_element(mesh, ABUT_QUAD, at);
+    return count == 4 || loader_add_triangles(text, mesh, at, count);
 }
 
-void loader_add_strip(abut_topology *mesh, const uint32_t *corners, size_t count)
+void loader_add_strip(abut_topology *mesh, const uint32_t *at, size_t count)
 {
     for (size_t k = 2; k < count; k++)
-        if (corners[k - 2] != corners[k - 1] && corners[k - 1] != corners[k] && corners[k] != corners[k - 2])
-            loader_add_element(mesh, ABUT_TRIANGLE,
-                               (const uint32_t[]){corners[k - 2 + k % 2], corners[k - 1 - k % 2], corners[k]});
+        if (at[k - 2] != at[k - 1] && at[k - 1] != at[k] && at[k] != at[k - 2])
+            loader_add_element(mesh, ABUT_TRIANGLE, (const uint32_t[]){at[k - 2 + k % 2], at[k - 1 - k % 2], at[k]});
 }
 
 void loader_orient_quads(abut_topology *mesh)

@@ -8,7 +8,7 @@ enum { POINT_TYPE = 15, MAX_CORNERS = 8, OTHER = ABUT_ELEMENT_KINDS };
 static const struct {
     uint8_t first, kind;
     uint16_t nodes[7];
-} element_types[] = {
+} type_runs[] = {
     {1, ABUT_EDGE, {2}},
     {8, ABUT_EDGE, {3}},
     {26, ABUT_EDGE, {4, 5, 6}},
@@ -43,12 +43,11 @@ static const struct {
 /* Returns a Gmsh type's node count, or 0 if the type is unknown, and sets its kind of element. */
 static size_t nodes_of(size_t type, uint32_t *kind)
 {
-    for (size_t k = 0; k < ABUT_COUNT(element_types); k++) {
-        const size_t index = type - element_types[k].first;
-        *kind = element_types[k].kind;
-        if (type >= element_types[k].first && index < ABUT_COUNT(element_types[k].nodes) &&
-            element_types[k].nodes[index] > 0)
-            return element_types[k].nodes[index];
+    for (size_t k = 0; k < ABUT_COUNT(type_runs); k++) {
+        const size_t index = type - type_runs[k].first;
+        *kind = type_runs[k].kind;
+        if (type >= type_runs[k].first && index < ABUT_COUNT(type_runs[k].nodes) && type_runs[k].nodes[index] > 0)
+            return type_runs[k].nodes[index];
     }
     return 0;
 }
@@ -104,12 +103,11 @@ static bool read_node_rows(parser *file, size_t count, size_t extra)
 }
 
 /* Before version 4, an element is written again for each further physical group that it is in. */
-static void add_once(abut_topology *mesh, abut_element kind, const uint32_t *corners)
+static void add_once(abut_topology *mesh, abut_element kind, const uint32_t *at)
 {
     const size_t count = abut_topology_count(mesh, kind);
-    if (count == 0 ||
-        memcmp(abut_topology_element(mesh, kind, count - 1), corners, abut_corners(kind) * sizeof *corners) != 0)
-        loader_add_element(mesh, kind, corners);
+    if (count == 0 || memcmp(abut_topology_element(mesh, kind, count - 1), at, abut_corners(kind) * sizeof *at) != 0)
+        loader_add_element(mesh, kind, at);
 }
 
 static bool read_corners(parser *file, size_t type)

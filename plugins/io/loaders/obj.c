@@ -169,8 +169,7 @@ static bool read_obj(const void *data, abut_text *text, abut_topology *mesh)
         vertices[k] = in.corners.at[k].first;
     bool added = true;
     for (size_t face = 0, begin = 0; face < in.ends.count && added; begin = in.ends.at[face++])
-        if (self && self->common.triangulate &&
-            in.ends.at[face] - begin == 4) /* the two triangles keep the quad's position */
+        if (self && self->common.triangulate && in.ends.at[face] - begin == 4) /* the halves keep the quad's place */
             added = loader_add_triangles(text, mesh, vertices + begin, 4);
         else
             added = loader_add_face(text, mesh, vertices + begin, in.ends.at[face] - begin);

@@ -161,9 +161,8 @@ static bool read_ply(const void *self, abut_text *text, abut_topology *mesh)
             return false;
     if (!is_at_end(text))
         return source_error(&file.in, "the file goes on after its last element; correct the counts in the header");
-    for (size_t face = 0, begin = 0; face < file.ends.count; begin = file.ends.at[face++])
-        if (file.ends.at[face] > begin &&
-            !loader_add_face(text, mesh, file.corners.at + begin, file.ends.at[face] - begin))
+    for (size_t f = 0, begin = 0; f < file.ends.count; begin = file.ends.at[f++])
+        if (file.ends.at[f] > begin && !loader_add_face(text, mesh, file.corners.at + begin, file.ends.at[f] - begin))
             return false;
     abut_free(file.corners.at);
     abut_free(file.ends.at);

@@ -44,25 +44,24 @@ bool vtk_read_end(const source *in, number_type type, vtk_cells *cells)
 }
 
 /* Adds a cell of a type that has any number of corners. */
-static bool add_run(const source *in, vtk_cells *cells, abut_topology *mesh, size_t cell_type, const uint32_t *at,
-                    size_t count)
+static bool add_run(const source *in, vtk_cells *cells, abut_topology *mesh, size_t type, const uint32_t *at, size_t n)
 {
-    switch (cell_type) {
+    switch (type) {
     case VTK_LINES:
-        for (size_t k = 1; k < count; k++) {
+        for (size_t k = 1; k < n; k++) {
             ABUT_PUSH(cells->line_edges, at[k - 1]);
             ABUT_PUSH(cells->line_edges, at[k]);
         }
         return true;
     case VTK_STRIP:
-        loader_add_strip(mesh, at, count);
+        loader_add_strip(mesh, at, n);
         return true;
     case VTK_POLYGON:
-        return loader_add_triangles(in->text, mesh, at, count);
+        return loader_add_triangles(in->text, mesh, at, n);
     case VTK_POLYGONS:
-        return loader_add_face(in->text, mesh, at, count);
+        return loader_add_face(in->text, mesh, at, n);
     default:
-        cells->unsupported += cell_type > VTK_VERTICES;
+        cells->unsupported += type > VTK_VERTICES;
         return true;
     }
 }

@@ -217,13 +217,12 @@ static bool skip_attributes(const parser *file)
     for (abut_text_skip_line(text); text->at < text->end; abut_text_skip_line(text)) {
         abut_text ahead = *text;
         abut_word word, rest[3];
-        const bool has_word = abut_text_word(&ahead, &word);
-        size_t more = 0;
-        while (has_word && more < ABUT_COUNT(rest) && isalpha((unsigned char)*word.at) &&
-               abut_text_word(&ahead, &rest[more]))
-            more++;
+        const bool any = abut_text_word(&ahead, &word);
+        size_t n = 0;
+        while (any && n < ABUT_COUNT(rest) && isalpha((unsigned char)*word.at) && abut_text_word(&ahead, &rest[n]))
+            n++;
         /* An array of a FIELD may have any name, and has three words after it. */
-        for (size_t k = 0; k < ABUT_COUNT(geometry) && (more == 1 || more == 2); k++)
+        for (size_t k = 0; k < ABUT_COUNT(geometry) && (n == 1 || n == 2); k++)
             if (is_keyword(word, geometry[k]))
                 return true;
     }

@@ -95,11 +95,9 @@ static abut_points subject(stage *set)
     }
     enclose(set, &points);
     /* A lone solid gets a margin around it, and a lone point a metre. */
-    const double epsilon = 1e-9 * abut_length(set->centre),
-                 margin = set->radius > epsilon ? 1.9 * largest : 1 + epsilon;
-    for (uint32_t k = 0; k < 6 && set->radius < 1.2 * margin; k++)
-        ABUT_PUSH(points,
-                  abut_madd(set->centre, k < 3 ? margin : -margin, abut_vec(k % 3 == 0, k % 3 == 1, k % 3 == 2)));
+    const double eps = 1e-9 * abut_length(set->centre), pad = set->radius > eps ? 1.9 * largest : 1 + eps;
+    for (uint32_t k = 0; k < 6 && set->radius < 1.2 * pad; k++)
+        ABUT_PUSH(points, abut_madd(set->centre, k < 3 ? pad : -pad, abut_vec(k % 3 == 0, k % 3 == 1, k % 3 == 2)));
     enclose(set, &points);
     return points;
 }

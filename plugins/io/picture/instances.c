@@ -46,17 +46,16 @@ static abut_vec3 tinted(abut_vec3 colour, uint32_t point)
     return abut_times(colour, abut_vec(light * (1 + warmth), light, light * (1 - warmth)));
 }
 
-static void add_sheet(stage *set, const abut_drawable *drawable, instance item)
+static void add_sheet(stage *set, const abut_drawable *src, instance item)
 {
     abut_surface surface = {0};
     item.kind = SHEET;
-    item.place = (abut_placement){drawable->state->x[drawable->points.at[0]], abut_quat_identity()};
-    for (size_t i = 0; i < drawable->state->count; i++)
-        ABUT_PUSH(surface.points, abut_state_is_absent(drawable->state, i)
-                                      ? abut_zero()
-                                      : abut_sub(drawable->state->x[i], item.place.x));
-    for (size_t k = 0; k < drawable->points.count; k++)
-        ABUT_PUSH(surface.triangles, drawable->points.at[k]);
+    item.place = (abut_placement){src->state->x[src->points.at[0]], abut_quat_identity()};
+    for (size_t i = 0; i < src->state->count; i++)
+        ABUT_PUSH(surface.points,
+                  abut_state_is_absent(src->state, i) ? abut_zero() : abut_sub(src->state->x[i], item.place.x));
+    for (size_t k = 0; k < src->points.count; k++)
+        ABUT_PUSH(surface.triangles, src->points.at[k]);
     item.place.scale = abut_surface_shade(&surface);
     item.levels = abut_copy((lod_set[]){make_lods(&surface, false)}, 1, sizeof(lod_set));
     ABUT_PUSH(set->instances, item);
@@ -70,22 +69,21 @@ static abut_placement place_line(abut_vec3 from, abut_vec3 to)
     return abut_drawable_place(&rod, 0);
 }
 
-static abut_placement place_of(const abut_drawable *drawable, size_t k)
+static abut_placement place_of(const abut_drawable *src, size_t k)
 {
-    if (drawable->kind == ABUT_DOTS)
-        return (abut_placement){drawable->state->x[drawable->points.at[k]], abut_quat_identity()};
-    if (drawable->kind != ABUT_LINES)
-        return abut_drawable_place(drawable, k);
-    return place_line(drawable->state->x[drawable->points.at[2 * k]],
-                      drawable->state->x[drawable->points.at[2 * k + 1]]);
+    if (src->kind == ABUT_DOTS)
+        return (abut_placement){src->state->x[src->points.at[k]], abut_quat_identity()};
+    if (src->kind != ABUT_LINES)
+        return abut_drawable_place(src, k);
+    return place_line(src->state->x[src->points.at[2 * k]], src->state->x[src->points.at[2 * k + 1]]);
 }
 
 /* Solids on rigid frames rotate in space, so they never count as flat. */
-static bool lies_flat(const abut_drawable *drawable)
+static bool lies_flat(const abut_drawable *src)
 {
-    bool flat = !(drawable->state->rigid && drawable->kind == ABUT_SOLIDS);
-    for (size_t k = 0; k < drawable->points.count && flat; k++)
-        flat = fabs(drawable->state->x[drawable->points.at[k]].z) < 1e-12;
+    bool flat = !(src->state->rigid && src->kind == ABUT_SOLIDS);
+    for (size_t k = 0; k < src->points.count && flat; k++)
+        flat = fabs(src->state->x[src->points.at[k]].z) < 1e-12;
     return flat;
 }
 
@@ -99,28 +97,27 @@ void stage_gather(stage *set, const abut_scene *scene)
     abut_vec3 gravity = abut_scene_root(scene)->gravity;
     set->flat = true;
     for (size_t f = 0; f < drawables.list.count; f++) {
-        const abut_drawable *drawable = &drawables.list.at[f];
-        if (drawable->covered || drawable->count == 0)
+        const abut_drawable *src = &drawables.list.at[f];
+        if (src->covered || src->count == 0)
             continue;
-        set->flat = set->flat && lies_flat(drawable);
-        gravity = abut_square(gravity) > 0 ? gravity : drawable->state->component->node->gravity;
-        const abut_vec3 colour =
-            abut_vec(linear(drawable->colour, 16), linear(drawable->colour, 8), linear(drawable->colour, 0));
-        instance item = {drawable->kind == ABUT_LINES  ? LINE
-                         : drawable->kind == ABUT_DOTS ? DOT
-                                                       : SOLID,
-                         drawable->obstacle, .colour = colour};
-        if (drawable->kind == ABUT_TRIANGLES) {
-            add_sheet(set, drawable, item);
+        set->flat = set->flat && lies_flat(src);
+        gravity = abut_square(gravity) > 0 ? gravity : src->state->component->node->gravity;
+        const abut_vec3 colour = abut_vec(linear(src->colour, 16), linear(src->colour, 8), linear(src->colour, 0));
+        instance item = {src->kind == ABUT_LINES  ? LINE
+                         : src->kind == ABUT_DOTS ? DOT
+                                                  : SOLID,
+                         src->obstacle, .colour = colour};
+        if (src->kind == ABUT_TRIANGLES) {
+            add_sheet(set, src, item);
             continue;
         }
-        item.levels = item.kind == LINE ? tube : item.kind == DOT ? ball : &shared[drawable->surface];
+        item.levels = item.kind == LINE ? tube : item.kind == DOT ? ball : &shared[src->surface];
         item.colour = abut_scale(item.kind == SOLID ? 1 : item.obstacle ? 0.3 : 0.7, colour);
-        const bool crowd = drawable->kind == ABUT_SOLIDS && !item.obstacle && drawable->state->root->count > 1 &&
-                           drawable->model->arity == 1;
-        for (size_t k = 0; k < drawable->count; k++) {
-            item.place = place_of(drawable, k);
-            item.colour = crowd ? tinted(colour, drawable->points.at[k]) : item.colour;
+        const bool crowd =
+            src->kind == ABUT_SOLIDS && !item.obstacle && src->state->root->count > 1 && src->model->arity == 1;
+        for (size_t k = 0; k < src->count; k++) {
+            item.place = place_of(src, k);
+            item.colour = crowd ? tinted(colour, src->points.at[k]) : item.colour;
             ABUT_PUSH(set->instances, item);
         }
     }

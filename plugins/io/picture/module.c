@@ -38,19 +38,18 @@ static abut_status close_picture(void *data, bool complete)
     const picture *self = data;
     if (!complete)
         return abut_output_close(self->output, false);
-    png_image image = {.version = PNG_IMAGE_VERSION,
-                       .width = (uint32_t)self->width,
-                       .height = (uint32_t)self->height,
-                       .format = PNG_FORMAT_RGB};
-    uint8_t *bytes =
-        render(self->scene, self->view.count > 0 ? self->view.at : NULL, image.width, image.height, self->gaps);
-    const bool written = png_image_write_to_stdio(&image, abut_output_stream(self->output), 0, bytes, 0, NULL);
-    abut_free(bytes);
+    png_image png = {.version = PNG_IMAGE_VERSION,
+                     .width = (uint32_t)self->width,
+                     .height = (uint32_t)self->height,
+                     .format = PNG_FORMAT_RGB};
+    uint8_t *rgb = render(self->scene, self->view.count > 0 ? self->view.at : NULL, png.width, png.height, self->gaps);
+    const bool written = png_image_write_to_stdio(&png, abut_output_stream(self->output), 0, rgb, 0, NULL);
+    abut_free(rgb);
     const abut_status status = abut_output_close(self->output, written);
     if (written || status != ABUT_OK)
         return status;
     abut_log(abut_scene_context(self->scene), ABUT_ERROR, self->path, 0, "libpng failed: %s; try a smaller picture",
-             image.message);
+             png.message);
     return ABUT_ERR_OUTPUT;
 }
 

@@ -60,10 +60,11 @@ static void fill(const zbuffer *target, abut_vec3 a, abut_vec3 b, abut_vec3 c, u
         const double start = a.z + per_row * (y - a.y) + per_column * (0.5 - a.x);
         const uint32_t end = first_after(abut_max(one, other), width);
         for (uint32_t column = first_after(abut_min(one, other), width); column < end; column++) {
-            uint64_t *at = &target->samples[(size_t)row * width + column], old = __atomic_load_n(at, __ATOMIC_RELAXED);
-            const uint64_t candidate = sample_of(start + per_column * column, face);
-            while (candidate > old &&
-                   !__atomic_compare_exchange_n(at, &old, candidate, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            uint64_t *at = &target->samples[(size_t)row * width + column],
+                     old_z = __atomic_load_n(at, __ATOMIC_RELAXED);
+            const uint64_t new_z = sample_of(start + per_column * column, face);
+            while (new_z > old_z &&
+                   !__atomic_compare_exchange_n(at, &old_z, new_z, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
                 continue;
         }
     }

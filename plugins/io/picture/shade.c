@@ -83,13 +83,13 @@ static abut_vec3 lit(const shade_job *job, const instance *item, abut_vec3 p, ab
     const abut_vec3 sun = abut_neg(job->sun.map.through.axes.z);
     const double facing = abut_max(0, abut_dot(normal, sun)), upwards = abut_dot(normal, job->set.up);
     const bool shadowed = !job->set.flat && item->kind != LINE && item->kind != DOT;
-    const double direct = shadowed && facing > 0 ? visibility(job, &job->sun, p, normal) : 1;
+    const double sunlit = shadowed && facing > 0 ? visibility(job, &job->sun, p, normal) : 1;
     const double open = shadowed && upwards > 0 ? 1 - upwards * (1 - visibility(job, &job->sky, p, normal)) : 1;
     const double ambient = (0.34 + 0.14 * upwards) * (0.4 + 0.6 * open) + 0.2 * abut_max(0, -abut_dot(normal, ray));
-    const double gloss = pow(abut_max(0, abut_dot(normal, abut_unit(abut_sub(sun, ray)))), 48);
+    const double spec = pow(abut_max(0, abut_dot(normal, abut_unit(abut_sub(sun, ray)))), 48);
     const abut_vec3 light =
-        abut_madd(abut_scale(ambient, abut_vec(0.95, 1, 1.08)), 0.8 * facing * direct, abut_vec(1.06, 1, 0.9));
-    return abut_madd(abut_times(item->colour, light), (item->obstacle ? 0.03 : 0.25) * gloss * direct,
+        abut_madd(abut_scale(ambient, abut_vec(0.95, 1, 1.08)), 0.8 * facing * sunlit, abut_vec(1.06, 1, 0.9));
+    return abut_madd(abut_times(item->colour, light), (item->obstacle ? 0.03 : 0.25) * spec * sunlit,
                      abut_vec(1, 1, 1));
 }
 
@@ -109,30 +109,27 @@ static abut_vec3 colour_at(const shade_job *job, uint32_t face, size_t sample)
     const abut_vec3 a = world_point(item, x[t[0]]), u = abut_sub(world_point(item, x[t[1]]), a),
                     v = abut_sub(world_point(item, x[t[2]]), a), area = abut_cross(u, v);
     const abut_vec3 swept = abut_cross(abut_sub(from, a), ray);
-    const double across = abut_dot(area, ray), along_u = abut_clamp(-abut_dot(v, swept) / across, 0, 1),
-                 along_v = abut_clamp(abut_dot(u, swept) / across, 0, 1 - along_u);
-    const abut_vec3 blend =
-        abut_madd(abut_madd(abut_scale(1 - along_u - along_v, n[t[0]]), along_u, n[t[1]]), along_v, n[t[2]]);
+    const double across = abut_dot(area, ray), wu = abut_clamp(-abut_dot(v, swept) / across, 0, 1),
+                 wv = abut_clamp(abut_dot(u, swept) / across, 0, 1 - wu);
+    const abut_vec3 blend = abut_madd(abut_madd(abut_scale(1 - wu - wv, n[t[0]]), wu, n[t[1]]), wv, n[t[2]]);
     const abut_vec3 normal =
         abut_unit(abut_rotate(item->place.q, abut_times(blend, abut_vec(1 / scale.x, 1 / scale.y, 1 / scale.z))));
-    return lit(job, item, abut_madd(abut_madd(a, along_u, u), along_v, v), across > 0 ? abut_neg(normal) : normal, ray);
+    return lit(job, item, abut_madd(abut_madd(a, wu, u), wv, v), across > 0 ? abut_neg(normal) : normal, ray);
 }
 
-static abut_vec3 colour_of_pixel(const shade_job *job, size_t column, size_t row)
+static abut_vec3 colour_of_pixel(const shade_job *job, size_t col, size_t row)
 {
-    const abut_vec3 backdrop =
-        abut_lerp(abut_vec(0.78, 0.83, 0.9), abut_vec(0.94, 0.95, 0.96), (double)row / job->height);
+    const abut_vec3 sky = abut_lerp(abut_vec(0.78, 0.83, 0.9), abut_vec(0.94, 0.95, 0.96), (double)row / job->height);
     uint32_t faces[2 * MAX_SAMPLES];
     abut_vec3 colours[2 * MAX_SAMPLES], sum = abut_zero();
     size_t known = 0;
     const uint32_t count = job->grid * job->grid;
     for (uint32_t k = 0; k < count; k++) {
         const uint32_t s = (k + count / 2) % count; /* the middle one first */
-        const size_t at =
-            (row * job->grid + s / job->grid) * job->set.camera.width + column * job->grid + s % job->grid;
+        const size_t at = (row * job->grid + s / job->grid) * job->set.camera.width + col * job->grid + s % job->grid;
         const uint64_t behind = job->opaque.samples[at], pane = job->glass.samples ? job->glass.samples[at] : 0;
         const uint64_t layers[] = {behind, pane > behind ? pane : 0};
-        abut_vec3 colour = backdrop;
+        abut_vec3 colour = sky;
         for (size_t depth = 0; depth < 2; depth++) {
             if (!layers[depth])
                 continue;

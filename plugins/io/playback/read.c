@@ -165,11 +165,11 @@ static void set_velocity(const reader *self, const record *chosen)
 {
     abut_state *state = self->state;
     const record *next = chosen + 1;
-    const bool has_next =
+    const bool moves =
         next < self->records.at + self->records.count && next->x != SIZE_MAX && next->time > chosen->time;
-    const double rate = has_next ? 1 / (next->time - chosen->time) : 0;
+    const double rate = moves ? 1 / (next->time - chosen->time) : 0;
     for (size_t i = 0; i < state->count; i++) {
-        const abut_motion goal = recorded_pose(self, has_next ? next : chosen, i);
+        const abut_motion goal = recorded_pose(self, moves ? next : chosen, i);
         state->v[i] = abut_scale(rate, abut_sub(goal.x, state->x[i]));
         if (state->rigid)
             state->v[state->count + i] =

@@ -26,10 +26,9 @@ static void add_energy(abut_state *state, double *kinetic, double *potential)
 
 void series_take(replay *self, bool last)
 {
-    const abut_stats *stats = abut_scene_stats(self->scene);
-    const bool taken =
-        self->samples.count > 0 && self->samples.at[self->samples.count - 1].at[0] == (double)stats->steps;
-    if (taken || (stats->steps < self->next_sample && !last))
+    const abut_stats *now = abut_scene_stats(self->scene);
+    const bool taken = self->samples.count > 0 && self->samples.at[self->samples.count - 1].at[0] == (double)now->steps;
+    if (taken || (now->steps < self->next_sample && !last))
         return;
     size_t count = 0;
     abut_state *const *states = abut_scene_states(self->scene, &count);
@@ -43,17 +42,17 @@ void series_take(replay *self, bool last)
         if (states[s]->mass && states[s]->root->solver.home)
             add_energy(states[s], &kinetic, &potential);
     ABUT_PUSH(self->samples,
-              (sample){{(double)stats->steps, abut_scene_time(self->scene), kinetic, potential, (double)stats->contacts,
-                        stats->broad_seconds, stats->narrow_seconds, stats->response_seconds, stats->solve_seconds}});
+              (sample){{(double)now->steps, abut_scene_time(self->scene), kinetic, potential, (double)now->contacts,
+                        now->broad_seconds, now->narrow_seconds, now->response_seconds, now->solve_seconds}});
     if (self->samples.count > MAX_SAMPLES && !last) {
         self->samples.count = MAX_SAMPLES / 2 + 1;
         for (size_t k = 0; k < self->samples.count; k++)
             self->samples.at[k] = self->samples.at[2 * k];
         do
             self->sample_every *= 2;
-        while (self->sample_every * MAX_SAMPLES <= stats->steps);
+        while (self->sample_every * MAX_SAMPLES <= now->steps);
     }
-    self->next_sample = (stats->steps / self->sample_every + 1) * self->sample_every;
+    self->next_sample = (now->steps / self->sample_every + 1) * self->sample_every;
 }
 
 void put_series(replay *self)

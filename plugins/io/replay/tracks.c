@@ -49,19 +49,19 @@ static void assign_poses(replay *self)
 }
 
 /* The radius of a solid, half an edge, or half the usual distance between dots; 0 if it is unknown. */
-static double item_size(const abut_drawable *drawable, size_t item)
+static double item_size(const abut_drawable *src, size_t item)
 {
-    const abut_vec3 *x = drawable->state->x;
-    const uint32_t *points = drawable->points.at;
-    const uint32_t other = drawable->arity > 1 ? points[item * drawable->arity + 1] : points[item / 2];
-    if (drawable->kind != ABUT_SOLIDS && (abut_state_is_absent(drawable->state, points[item * drawable->arity]) ||
-                                          abut_state_is_absent(drawable->state, other)))
+    const abut_vec3 *x = src->state->x;
+    const uint32_t *points = src->points.at;
+    const uint32_t other = src->arity > 1 ? points[item * src->arity + 1] : points[item / 2];
+    if (src->kind != ABUT_SOLIDS &&
+        (abut_state_is_absent(src->state, points[item * src->arity]) || abut_state_is_absent(src->state, other)))
         return 0;
-    if (drawable->kind == ABUT_SOLIDS || drawable->kind == ABUT_RODS)
-        return abut_max_coordinate(abut_drawable_place(drawable, item).scale);
-    if (drawable->kind == ABUT_DOTS)
-        return abut_distance(x[points[item]], x[other]) / 2 / cbrt((double)drawable->count);
-    return abut_distance(x[points[item * drawable->arity]], x[other]) / 2;
+    if (src->kind == ABUT_SOLIDS || src->kind == ABUT_RODS)
+        return abut_max_coordinate(abut_drawable_place(src, item).scale);
+    if (src->kind == ABUT_DOTS)
+        return abut_distance(x[points[item]], x[other]) / 2 / cbrt((double)src->count);
+    return abut_distance(x[points[item * src->arity]], x[other]) / 2;
 }
 
 typedef struct extent {
@@ -69,15 +69,14 @@ typedef struct extent {
     double reach; /* the longest lever arm of anything that rotates with a frame */
 } extent;
 
-static void measure(const abut_drawable *drawable, extent *sum)
+static void measure(const abut_drawable *src, extent *sum)
 {
-    const bool carried = is_carried(drawable->state);
-    for (size_t item = 0; item < drawable->count; item++) {
-        const double size = item_size(drawable, item);
+    const bool carried = is_carried(src->state);
+    for (size_t item = 0; item < src->count; item++) {
+        const double size = item_size(src, item);
         sum->log_sizes += size > 0 ? log(size) : 0;
         sum->items += size > 0;
-        const abut_vec3 arm =
-            carried ? drawable->state->mapping.map.local[drawable->points.at[item * drawable->arity]] : abut_zero();
+        const abut_vec3 arm = carried ? src->state->mapping.map.local[src->points.at[item * src->arity]] : abut_zero();
         sum->reach = abut_max(sum->reach, size + abut_length(arm));
     }
 }
@@ -98,8 +97,8 @@ void tracks_plan(replay *self, uint64_t frames)
 
     extent *extents = ABUT_NEW(extent, self->tracks.count);
     for (size_t f = 0; f < self->drawables.list.count; f++) {
-        const abut_drawable *drawable = &self->drawables.list.at[f];
-        measure(drawable, &extents[track_of(self, drawable->state) - self->tracks.at]);
+        const abut_drawable *src = &self->drawables.list.at[f];
+        measure(src, &extents[track_of(self, src->state) - self->tracks.at]);
     }
     for (size_t t = 0; t < self->tracks.count; t++) {
         const double size = extents[t].items > 0 ? exp(extents[t].log_sizes / extents[t].items) : 1e-3;

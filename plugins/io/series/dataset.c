@@ -63,11 +63,10 @@ void dataset_cells(dataset *file, const uint32_t *points, size_t count, uint32_t
     abut_free(ends);
 }
 
-void dataset_typed_cells(dataset *file, const uint32_t *points, const uint32_t *ends, const uint8_t *types,
-                         size_t count)
+void dataset_typed_cells(dataset *file, const uint32_t *at, const uint32_t *ends, const uint8_t *types, size_t count)
 {
     file->counts[CELLS] = count;
-    dataset_integers(file, CELLS, "connectivity", points, count > 0 ? ends[count - 1] : 0);
+    dataset_integers(file, CELLS, "connectivity", at, count > 0 ? ends[count - 1] : 0);
     dataset_integers(file, CELLS, "offsets", ends, count);
     pack(file, (packed_array){CELLS, "types", "UInt8", 1, count}, types, count);
 }

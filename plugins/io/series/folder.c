@@ -200,8 +200,7 @@ static bool choose_run(folder *self)
     return true;
 }
 
-/* Copies a list's lines for frames before time `end`, and counts them. Sets *has_next if one is at exactly that time.
- */
+/* Copies and counts a list's lines for frames before time `end`. Sets *has_next if one is at exactly that time. */
 static size_t copy_frames(const char *path, double end, FILE *to, bool *has_next)
 {
     static const char prefix[] = "<DataSet timestep=\"";

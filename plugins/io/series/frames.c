@@ -5,29 +5,25 @@
 enum { MAX_TRIANGLES = 1000000, FINEST = 12, COARSEST = 3 };
 
 /* NULL for a drawable that is made of its state's own points. */
-static const abut_surface *surface_of(const bodies *shown, const abut_drawable *drawable)
+static const abut_surface *surface_of(const bodies *shown, const abut_drawable *src)
 {
-    return drawable->kind == ABUT_SOLIDS || drawable->kind == ABUT_RODS ? &shown->surfaces[drawable->surface] : NULL;
+    return src->kind == ABUT_SOLIDS || src->kind == ABUT_RODS ? &shown->surfaces[src->surface] : NULL;
 }
 
-static size_t points_of(const bodies *shown, const abut_drawable *drawable)
+static size_t points_of(const bodies *shown, const abut_drawable *src)
 {
-    const abut_surface *surface = surface_of(shown, drawable);
-    return drawable->covered || drawable->count == 0 ? 0
-           : surface                                 ? drawable->count * surface->points.count
-                                                     : drawable->state->count;
+    const abut_surface *surface = surface_of(shown, src);
+    return src->covered || src->count == 0 ? 0 : surface ? src->count * surface->points.count : src->state->count;
 }
 
 /* The number of triangles in solids, summed over all ranks. */
 static double solid_triangles(const bodies *shown)
 {
     size_t corners = 0;
-    for (const abut_drawable *drawable = shown->all.list.at; drawable < shown->all.list.at + shown->all.list.count;
-         drawable++) {
-        const abut_surface *surface = surface_of(shown, drawable);
-        for (size_t item = 0; item < drawable->count && surface; item++)
-            corners += abut_state_owns(drawable->state, drawable->points.at[item * drawable->arity]) *
-                       surface->triangles.count;
+    for (const abut_drawable *src = shown->all.list.at; src < shown->all.list.at + shown->all.list.count; src++) {
+        const abut_surface *surface = surface_of(shown, src);
+        for (size_t item = 0; item < src->count && surface; item++)
+            corners += abut_state_owns(src->state, src->points.at[item * src->arity]) * surface->triangles.count;
     }
     return abut_reduce_value(shown->scene, ABUT_SUM, (double)corners / 3);
 }
@@ -36,17 +32,17 @@ typedef struct cells {
     abut_indices points, models, elements;
 } cells;
 
-static void add_cells(cells *list, const abut_drawable *drawable, const abut_surface *surface, size_t first_point)
+static void add_cells(cells *list, const abut_drawable *src, const abut_surface *surface, size_t first_point)
 {
-    const size_t arity = surface ? 3 : drawable->arity, per_item = surface ? surface->triangles.count : arity;
-    for (size_t item = 0; item < drawable->count; item++) {
-        const uint32_t *points = surface ? surface->triangles.at : &drawable->points.at[item * arity];
+    const size_t arity = surface ? 3 : src->arity, per_item = surface ? surface->triangles.count : arity;
+    for (size_t item = 0; item < src->count; item++) {
+        const uint32_t *points = surface ? surface->triangles.at : &src->points.at[item * arity];
         const size_t start = first_point + (surface ? item * surface->points.count : 0);
         for (size_t k = 0; k < per_item; k++)
             ABUT_PUSH(list->points, (uint32_t)(start + points[k]));
         for (size_t k = 0; k < per_item; k += arity) {
-            ABUT_PUSH(list->models, drawable->model ? drawable->model->index : ABUT_NONE);
-            ABUT_PUSH(list->elements, abut_state_global_index(drawable->state, drawable->elements.at[item]));
+            ABUT_PUSH(list->models, src->model ? src->model->index : ABUT_NONE);
+            ABUT_PUSH(list->elements, abut_state_global_index(src->state, src->elements.at[item]));
         }
     }
 }
@@ -86,11 +82,11 @@ static void lay_out(bodies *shown)
     for (uint32_t arity = 1; arity <= 3; arity++) {
         shown->point_count = list.points.count = 0;
         for (size_t f = 0; f < present->list.count; f++) {
-            const abut_drawable *drawable = &present->list.at[f];
-            const abut_surface *surface = surface_of(shown, drawable);
-            if (!drawable->covered && (surface ? 3 : drawable->arity) == arity)
-                add_cells(&list, drawable, surface, shown->point_count);
-            shown->point_count += points_of(shown, drawable);
+            const abut_drawable *src = &present->list.at[f];
+            const abut_surface *surface = surface_of(shown, src);
+            if (!src->covered && (surface ? 3 : src->arity) == arity)
+                add_cells(&list, src, surface, shown->point_count);
+            shown->point_count += points_of(shown, src);
         }
         dataset_cells(&shown->shared, list.points.at, list.points.count / arity, arity);
     }
@@ -122,14 +118,13 @@ static void add_sample(samples *out, abut_vec3 x, abut_vec3 velocity, double loa
 }
 
 /* A rigid frame's points rotate with it, and a rod's move as its ends do. */
-static void sample_solids(samples *out, const abut_drawable *drawable, const abut_surface *surface, const abut_vec3 *v,
+static void sample_solids(samples *out, const abut_drawable *src, const abut_surface *surface, const abut_vec3 *v,
                           const double *loads)
 {
-    const abut_state *state = drawable->state;
-    for (size_t item = 0; item < drawable->count; item++) {
-        const abut_placement place = abut_drawable_place(drawable, item);
-        const uint32_t a = drawable->points.at[item * drawable->arity],
-                       b = drawable->points.at[(item + 1) * drawable->arity - 1];
+    const abut_state *state = src->state;
+    for (size_t item = 0; item < src->count; item++) {
+        const abut_placement place = abut_drawable_place(src, item);
+        const uint32_t a = src->points.at[item * src->arity], b = src->points.at[(item + 1) * src->arity - 1];
         const abut_vec3 spin = state->rigid && a == b ? v[state->count + a] : abut_zero();
         for (size_t k = 0; k < surface->points.count; k++) {
             const abut_vec3 arm = abut_rotate(place.q, abut_times(place.scale, surface->points.at[k]));
@@ -179,19 +174,19 @@ void bodies_frame(bodies *shown, dataset *frame)
     double *loads = ABUT_SCRATCH(double, shown->present.point_count);
     abut_drawables_loads(shown->scene, &shown->present, loads);
     for (size_t f = 0; f < shown->present.list.count; f++) {
-        const abut_drawable *drawable = &shown->present.list.at[f];
-        const abut_state *state = drawable->state;
-        const abut_surface *surface = surface_of(shown, drawable);
-        if (points_of(shown, drawable) == 0)
+        const abut_drawable *src = &shown->present.list.at[f];
+        const abut_state *state = src->state;
+        const abut_surface *surface = surface_of(shown, src);
+        if (points_of(shown, src) == 0)
             continue;
         const size_t first = out.count, inner = abut_scratch_mark();
         const abut_vec3 *v = velocities_of(state);
         if (surface)
-            sample_solids(&out, drawable, surface, v, loads + drawable->first_point);
+            sample_solids(&out, src, surface, v, loads + src->first_point);
         for (size_t k = 0; k < state->count && !surface; k++) {
             const size_t point =
-                abut_state_is_absent(state, k) ? drawable->points.at[0] : k; /* no cell uses an absent point */
-            add_sample(&out, state->x[point], v[point], loads[drawable->first_point + point]);
+                abut_state_is_absent(state, k) ? src->points.at[0] : k; /* no cell uses an absent point */
+            add_sample(&out, state->x[point], v[point], loads[src->first_point + point]);
         }
         for (size_t k = first; k < out.count; k++)
             groups[k] = group_of(state->root);

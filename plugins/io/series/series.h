@@ -24,10 +24,9 @@ typedef struct dataset {
 void dataset_floats(dataset *file, section in, const char *name, const float *values, size_t count, uint32_t width);
 void dataset_integers(dataset *file, section in, const char *name, const uint32_t *values, size_t count);
 /* Adds `count` cells of `arity` points each. */
-void dataset_cells(dataset *file, const uint32_t *points, size_t count, uint32_t arity);
-/* Adds `count` cells of an unstructured grid, with each one's end offset in `points` and its VTK cell type. */
-void dataset_typed_cells(dataset *file, const uint32_t *points, const uint32_t *ends, const uint8_t *types,
-                         size_t count);
+void dataset_cells(dataset *file, const uint32_t *at, size_t count, uint32_t arity);
+/* Adds `count` cells of an unstructured grid: their points `at`, each one's end offset there, and its VTK type. */
+void dataset_typed_cells(dataset *file, const uint32_t *at, const uint32_t *ends, const uint8_t *types, size_t count);
 /* The paths of components, as a field. */
 void dataset_paths(dataset *file, const char *name, abut_components components);
 /* The paths of the scene's models, as the field "model_names". */

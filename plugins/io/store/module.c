@@ -26,8 +26,7 @@ static const char *error_text(const store *self)
     return !self->writes ? "its tables cannot be read" : errno != 0 ? strerror(errno) : "HDF5 has failed";
 }
 
-/* HDF5 cannot close a file once a write to it has failed, and then crashes at exit. So disk space for each write is
- * allocated first. */
+/* Allocates disk space before a write: after a failed write HDF5 cannot close the file, and crashes at exit. */
 static const char *reserve(const store *self, uint64_t bytes)
 {
     hsize_t used = 0;
@@ -148,13 +147,13 @@ static bool trim(const store *self)
 static const char *close_file(void *data, bool complete)
 {
     store *self = data;
-    const bool table_closed = close_table(self), trimmed = trim(self),
+    const bool released = close_table(self), trimmed = trim(self),
                closed = self->file <= 0 || H5Fclose(self->file) >= 0;
     if (self->descriptor > 0)
         close(self->descriptor);
     self->file = 0;
     self->descriptor = 0;
-    if (!table_closed || !trimmed || !closed)
+    if (!released || !trimmed || !closed)
         return error_text(self);
     return complete && self->writes ? seal_write(self->path, self->version) : NULL;
 }
