@@ -24,14 +24,13 @@ static bool build(abut_component *component, abut_map *out, size_t *points)
 
     const abut_embedder *embedder = topology->type->functions;
     const abut_topology *mesh = topology->self;
-    abut_map map = {0};
+    *out = (abut_map){0};
     if (!embedder || (mesh->grid[0] > 0 && mesh->points.count > input->count) ||
         !embedder->embed(mesh, self->at_rest ? input->rest_x : input->x, self->at_rest ? output->rest_x : output->x,
-                         output->count, &map))
+                         output->count, out))
         return abut_error(component, "input",
                           "%s has no element that could hold a point; give it cells, faces or edges",
                           abut_path(topology));
-    *out = map;
     *points = output->count;
     return true;
 }

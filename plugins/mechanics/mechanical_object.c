@@ -168,8 +168,7 @@ static bool finish(abut_component *component)
 static const abut_attribute attributes[] = {
     {"position", ABUT_FIELD(object, position), NULL, "m",
      "x y z for each particle, or x y z qx qy qz qw for each frame; in the plane x y, or x y angle; by default the "
-     "topology's points, or one at the "
-     "origin",
+     "topology's points, or one at the origin",
      .flags = ABUT_EACH | ABUT_SHARED},
     {"velocity", ABUT_FIELD(object, velocity), NULL, "m/s",
      "For each point, followed for a frame by its spin in rad/s. A single one is for all; past a longer list the "

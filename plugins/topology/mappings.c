@@ -28,9 +28,7 @@ static void boundary_faces(const conversion *self, const abut_topology *input, a
     abut_topology_derive_counting(&faces, cell, kind, pattern, true, &uses);
     for (size_t f = 0; f < abut_topology_count(&faces, kind); f++)
         for (uint32_t k = 0; k < size && uses.at[f] == 1; k++)
-            ABUT_PUSH(*corners, abut_topology_element(&faces, kind, f)[!self->flip         ? k
-                                                                       : kind == ABUT_QUAD ? 3 - k
-                                                                                           : (3 - k) % 3]);
+            ABUT_PUSH(*corners, abut_topology_element(&faces, kind, f)[self->flip ? (3 - k) % size : k]);
     abut_free(uses.at);
     abut_free(faces.elements[kind].at);
 }

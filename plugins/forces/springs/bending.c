@@ -34,39 +34,36 @@ static void add_face(hinges *map, const uint32_t *corners, uint32_t count)
     }
 }
 
-typedef struct bending_rules {
-    bool quads;    /* a spring at each end of the edge, made once */
-    bool manifold; /* only at edges with exactly two faces; rest lengths come from the rest positions */
-} bending_rules;
-
-static bool make_springs(abut_component *component, hinges *map, bending_rules rules)
+/* Quads get a spring at each end of the edge, made once. TriangularBendingSprings takes only manifold edges, which have
+ * exactly two faces, and takes its rest lengths from the rest positions. */
+static bool make_springs(abut_component *component, hinges *map, bool quads)
 {
     bending *self = component->self;
-    const abut_vec3 *x = rules.manifold ? self->set.state->rest_x : self->set.state->x;
+    const bool manifold = component->type == &triangular_bending_type;
+    const abut_vec3 *x = manifold ? self->set.state->rest_x : self->set.state->x;
     for (size_t k = 0; k < map->later.count; k++) {
         const hinge *face = &map->later.at[k], *first = &map->first.at[face->faces];
-        for (uint32_t end = 0; end <= rules.quads && (!rules.manifold || first->faces == 2); end++) {
+        for (uint32_t end = 0; end <= quads && (!manifold || first->faces == 2); end++) {
             const uint32_t a = first->beside[end], b = face->beside[end];
             if (springs_in_range(&self->set, a > b ? a : b, a > b ? b : a))
-                (rules.quads ? springs_add_once : springs_add)(
+                (quads ? springs_add_once : springs_add)(
                     &self->set, (spring){a, b, self->stiffness, self->damping, .length = abut_distance(x[a], x[b])});
         }
     }
     abut_hash_map_free(&map->by_edge);
     abut_free(map->first.at);
     abut_free(map->later.at);
-    return springs_done(component, rules.quads ? "its topology needs quads that share edges"
-                                               : "its topology needs triangles that share edges");
+    return springs_done(component, quads ? "its topology needs quads that share edges"
+                                         : "its topology needs triangles that share edges");
 }
 
 static bool finish(abut_component *component)
 {
-    const bending_rules rules = {component->type == &quad_bending_type, component->type == &triangular_bending_type};
     const abut_topology *mesh = springs_start(component);
     hinges map = {0};
     if (!mesh)
         return false;
-    const abut_element kind = rules.quads ? ABUT_QUAD : ABUT_TRIANGLE;
+    const abut_element kind = component->type == &quad_bending_type ? ABUT_QUAD : ABUT_TRIANGLE;
     for (size_t f = 0; f < abut_topology_count(mesh, kind); f++)
         add_face(&map, abut_topology_element(mesh, kind, f), abut_corners(kind));
     for (size_t q = 0; q < abut_topology_count(mesh, ABUT_QUAD) && component->type == &triangle_bending_type; q++) {
@@ -74,7 +71,7 @@ static bool finish(abut_component *component)
         add_face(&map, corners, 3);
         add_face(&map, (const uint32_t[]){corners[0], corners[2], corners[3]}, 3);
     }
-    return make_springs(component, &map, rules);
+    return make_springs(component, &map, kind == ABUT_QUAD);
 }
 
 #define COEFFICIENT(name, member, initial, unit) \

@@ -116,5 +116,3 @@ void springs_add_forces(void *data, abut_vec3 *force, const abut_stiffness *stif
     }
     abut_scratch_release(mark);
 }
-
-const abut_force spring_functions = {sizeof(abut_force), .add = springs_add_forces};

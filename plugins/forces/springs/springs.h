@@ -22,7 +22,6 @@ typedef struct spring_set {
 } spring_set;
 
 extern const abut_attribute spring_set_attributes[], spring_range_attributes[];
-extern const abut_force spring_functions;
 extern const abut_component_type listed_springs_type, mesh_springs_type, grid_springs_type;
 extern const abut_component_type triangle_bending_type, triangular_bending_type, quad_bending_type;
 
@@ -55,7 +54,8 @@ bool springs_in_range(const spring_set *set, uint32_t lo, uint32_t hi);
 bool springs_done(const abut_component *component, const char *remedy);
 
 #define SPRINGS(type, table, start) \
-    .interface_id = ABUT_FORCE_ID, .functions = &spring_functions, .self_size = sizeof(type), .attributes = (table), \
-    .quiet = "object2 edgeInfo nbThreads taskSchedulerType", .finish = (start)
+    .interface_id = ABUT_FORCE_ID, .functions = &(const abut_force){sizeof(abut_force), .add = springs_add_forces}, \
+    .self_size = sizeof(type), .attributes = (table), .quiet = "object2 edgeInfo nbThreads taskSchedulerType", \
+    .finish = (start)
 
 #endif

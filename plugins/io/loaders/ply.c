@@ -28,10 +28,8 @@ static role role_of(abut_word owner, abut_word name)
 {
     if (abut_word_is(owner, "vertex"))
         return abut_word_is(name, "x") ? X : abut_word_is(name, "y") ? Y : abut_word_is(name, "z") ? Z : UNUSED;
-    return abut_word_among(owner, "face edge tristrips") &&
-                   abut_word_among(name, "vertex_indices vertex_index vertex1 vertex2")
-               ? CORNER
-               : UNUSED;
+    const bool lists_corners = abut_word_among(name, "vertex_indices vertex_index vertex1 vertex2");
+    return lists_corners && abut_word_among(owner, "face edge tristrips") ? CORNER : UNUSED;
 }
 
 static bool read_property(parser *file)

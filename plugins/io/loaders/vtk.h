@@ -17,10 +17,8 @@ typedef struct vtk_cells {
 
 /* vtk_cells.c */
 bool vtk_read_end(const source *in, number_type type, vtk_cells *cells);
-/* Moves the cells to the mesh, reading the type of each. */
-bool vtk_add_typed(const source *in, number_type type, vtk_cells *cells, abut_topology *mesh);
-/* Moves the cells to the mesh, given the one type that they all have. */
-bool vtk_add_all(const source *in, vtk_cells *cells, size_t cell_type, abut_topology *mesh);
+/* Moves the cells to the mesh. If `cell_type` is 0, each cell's type is read from `in` as a number of `type`. */
+bool vtk_add_cells(const source *in, number_type type, size_t cell_type, vtk_cells *cells, abut_topology *mesh);
 /* Frees the cells, and checks the mesh. */
 bool vtk_finish(const abut_text *text, vtk_cells *cells, abut_topology *mesh);
 

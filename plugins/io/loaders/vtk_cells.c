@@ -87,19 +87,12 @@ static bool add_cell(const source *in, vtk_cells *cells, size_t cell, size_t cel
     return count == 0 || add_run(in, cells, mesh, cell_type, cells->corners.at + begin, count);
 }
 
-bool vtk_add_typed(const source *in, number_type type, vtk_cells *cells, abut_topology *mesh)
+bool vtk_add_cells(const source *in, number_type type, size_t cell_type, vtk_cells *cells, abut_topology *mesh)
 {
-    for (size_t cell = 0, cell_type = 0; cell < cells->ends.count; cell++)
-        if (!read_count(in, type, "a cell's type", &cell_type) || !add_cell(in, cells, cell, cell_type, mesh))
-            return false;
-    cells->ends.count = cells->corners.count = 0;
-    return true;
-}
-
-bool vtk_add_all(const source *in, vtk_cells *cells, size_t cell_type, abut_topology *mesh)
-{
+    const bool listed = cell_type == 0;
     for (size_t cell = 0; cell < cells->ends.count; cell++)
-        if (!add_cell(in, cells, cell, cell_type, mesh))
+        if ((listed && !read_count(in, type, "a cell's type", &cell_type)) ||
+            !add_cell(in, cells, cell, cell_type, mesh))
             return false;
     cells->ends.count = cells->corners.count = 0;
     return true;

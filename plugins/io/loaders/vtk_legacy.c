@@ -144,13 +144,13 @@ static bool add_list(parser *file, cell_list *list)
             return source_error(&at_cells, "these cells name point %u, but there are %zu; count them from 0",
                                 cells->corners.at[k], file->mesh->points.count);
     if (list->cell_type != 0 || cells->ends.count == 0)
-        return vtk_add_all(&at_cells, cells, list->cell_type, file->mesh);
+        return vtk_add_cells(&at_cells, I32, list->cell_type, cells, file->mesh);
     if (!file->types.at)
         return source_error(&file->body, "the cells have no types; add CELL_TYPES after them");
     if (file->type_count != cells->ends.count)
         return source_error(&at_types, "there are %zu types for %zu cells; give one for each", file->type_count,
                             cells->ends.count);
-    return vtk_add_typed(&at_types, I32, cells, file->mesh);
+    return vtk_add_cells(&at_types, I32, 0, cells, file->mesh);
 }
 
 /* In binary a string's length comes first, and its top two bits say whether the length takes 8, 4, 2 or 1 bytes. */

@@ -137,9 +137,10 @@ static bool read_piece(xml_file *file, const xmlNode *piece)
             continue;
         if (!read_cells(file, piece, lists[k].section, count, first_point))
             return false;
-        if (lists[k].cell_type ? !vtk_add_all(&(source){file->text}, &file->cells, lists[k].cell_type, file->mesh)
-                               : !open_array(file, piece, "Cells", "types", &data) ||
-                                     !vtk_add_typed(&data.in, data.type, &file->cells, file->mesh))
+        if (lists[k].cell_type
+                ? !vtk_add_cells(&(source){file->text}, I32, lists[k].cell_type, &file->cells, file->mesh)
+                : !open_array(file, piece, "Cells", "types", &data) ||
+                      !vtk_add_cells(&data.in, data.type, 0, &file->cells, file->mesh))
             return false;
     }
     return true;

@@ -61,9 +61,8 @@ static void enclose(stage *set, const abut_points *points)
 {
     abut_vec3 low = points->count > 0 ? points->at[0] : abut_zero(), high = low;
     for (size_t k = 0; k < points->count; k++) {
-        const abut_vec3 p = points->at[k];
-        low = abut_vec_min(low, p);
-        high = abut_vec_max(high, p);
+        low = abut_vec_min(low, points->at[k]);
+        high = abut_vec_max(high, points->at[k]);
     }
     set->centre = abut_lerp(low, high, 0.5);
     set->radius = abut_distance(low, high) / 2;

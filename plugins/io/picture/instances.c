@@ -103,10 +103,8 @@ void stage_gather(stage *set, const abut_scene *scene)
         set->flat = set->flat && lies_flat(src);
         gravity = abut_square(gravity) > 0 ? gravity : src->state->component->node->gravity;
         const abut_vec3 colour = abut_vec(linear(src->colour, 16), linear(src->colour, 8), linear(src->colour, 0));
-        instance item = {src->kind == ABUT_LINES  ? LINE
-                         : src->kind == ABUT_DOTS ? DOT
-                                                  : SOLID,
-                         src->obstacle, .colour = colour};
+        const instance_kind kind = src->kind == ABUT_LINES ? LINE : src->kind == ABUT_DOTS ? DOT : SOLID;
+        instance item = {kind, src->obstacle, .colour = colour};
         if (src->kind == ABUT_TRIANGLES) {
             add_sheet(set, src, item);
             continue;
@@ -138,10 +136,10 @@ void stage_mark_gaps(stage *set, const abut_scene *scene)
         const abut_vec3 colour = contact->gap > 0 ? abut_vec(0, 0.12, 0.03) : abut_vec(0.6, 0, 0.02);
         ABUT_PUSH(set->instances, (instance){LINE, .levels = tube, .place = place_line(contact->on_a, contact->on_b),
                                              .colour = colour});
-        for (uint32_t end = 0; end < 2; end++)
-            ABUT_PUSH(set->instances, (instance){DOT, .levels = ball,
-                                                 .place = {end ? contact->on_b : contact->on_a, abut_quat_identity()},
-                                                 .colour = colour});
+        for (uint32_t end = 0; end < 2; end++) {
+            const abut_placement dot = {end ? contact->on_b : contact->on_a, abut_quat_identity()};
+            ABUT_PUSH(set->instances, (instance){DOT, .levels = ball, .place = dot, .colour = colour});
+        }
     }
 }
 

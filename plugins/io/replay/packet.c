@@ -2,7 +2,6 @@
 #include "packet.h"
 
 #include <float.h>
-#include <string.h>
 #include <zlib.h>
 
 void put_count(packet *to, uint64_t count)

@@ -75,9 +75,8 @@ void poses_take_step(replay *self)
 
 static int64_t residual(const replay *self, prediction mode, size_t k)
 {
-    return self->values[k] - (mode == FROM_TREND  ? 2 * self->last[k] - self->before_last[k]
-                              : mode == FROM_LAST ? self->last[k]
-                                                  : self->first[k]);
+    const int64_t trend = 2 * self->last[k] - self->before_last[k];
+    return self->values[k] - (mode == FROM_TREND ? trend : mode == FROM_LAST ? self->last[k] : self->first[k]);
 }
 
 static prediction cheapest(const replay *self, size_t begin, size_t end)

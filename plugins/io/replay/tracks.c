@@ -5,11 +5,6 @@
 /* A run with more poses than this in all its frames is stored coarsely. */
 #define MANY_POSES 5e5
 
-typedef struct quality {
-    double fineness;
-    uint64_t contacts, boxes; /* in the whole run */
-} quality;
-
 enum { MIN_PER_FRAME = 64 };
 
 bool is_carried(const abut_state *state)
@@ -81,19 +76,15 @@ static void measure(const abut_drawable *src, extent *sum)
     }
 }
 
-static size_t per_frame(uint64_t budget, uint64_t frames)
-{
-    return budget / (frames + 1) > MIN_PER_FRAME ? budget / frames : MIN_PER_FRAME;
-}
-
 void tracks_plan(replay *self, uint64_t frames)
 {
     assign_poses(self);
-    const quality level = (double)self->pose_count * (double)frames > MANY_POSES ? (quality){1, 100000, 100000}
-                                                                                 : (quality){64, 400000, 400000};
-    self->per_octave = 8 * level.fineness;
-    self->contact_budget = per_frame(level.contacts, frames > 0 ? frames : 1);
-    self->box_budget = per_frame(level.boxes, frames > 0 ? frames : 1);
+    const bool coarse = (double)self->pose_count * (double)frames > MANY_POSES;
+    const double fineness = coarse ? 1 : 64;
+    const uint64_t budget = coarse ? 100000 : 400000; /* contacts, and also boxes, in the whole run */
+    self->per_octave = 8 * fineness;
+    frames = frames > 0 ? frames : 1;
+    self->contact_budget = self->box_budget = budget / (frames + 1) > MIN_PER_FRAME ? budget / frames : MIN_PER_FRAME;
 
     extent *extents = ABUT_NEW(extent, self->tracks.count);
     for (size_t f = 0; f < self->drawables.list.count; f++) {
@@ -103,7 +94,7 @@ void tracks_plan(replay *self, uint64_t frames)
     for (size_t t = 0; t < self->tracks.count; t++) {
         const double size = extents[t].items > 0 ? exp(extents[t].log_sizes / extents[t].items) : 1e-3;
         track *stored = &self->tracks.at[t];
-        stored->step = exp2(round(log2(size / 256 / level.fineness)));
+        stored->step = exp2(round(log2(size / 256 / fineness)));
         stored->rotation_step = stored->step / (4 * abut_max(size, extents[t].reach));
     }
     abut_free(extents);

@@ -110,9 +110,8 @@ static uint32_t listed_run(const folder *self, track which, const char *suffix)
     char start[LIST_START];
     const char *at = find_in_list(self, which, suffix, prefix, start);
     int64_t run = 0;
-    return at && abut_word_integer((abut_word){at + strlen(prefix), strcspn(at + strlen(prefix), "/")}, &run)
-               ? (uint32_t)run
-               : 0;
+    at = at ? at + strlen(prefix) : NULL;
+    return at && abut_word_integer((abut_word){at, strcspn(at, "/")}, &run) ? (uint32_t)run : 0;
 }
 
 /* Removes the frames of another run, and any lists that still name them. */

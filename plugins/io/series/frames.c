@@ -13,7 +13,9 @@ static const abut_surface *surface_of(const bodies *shown, const abut_drawable *
 static size_t points_of(const bodies *shown, const abut_drawable *src)
 {
     const abut_surface *surface = surface_of(shown, src);
-    return src->covered || src->count == 0 ? 0 : surface ? src->count * surface->points.count : src->state->count;
+    if (src->covered || src->count == 0)
+        return 0;
+    return surface ? src->count * surface->points.count : src->state->count;
 }
 
 /* The number of triangles in solids, summed over all ranks. */
