@@ -45,6 +45,14 @@ all-local: libabut.la abut.pc
 	$(AM_V_at)sed -e 's|^libdir=.*|libdir=$(abs_builddir)/.libs|' -e 's|^includedir=.*|includedir=$(abs_srcdir)/core/include|' \
 	    -e 's|^command=.*|command=$(abs_builddir)/abut|' abut.pc >.libs/pkgconfig/abut.pc
 
+# All but the portable builds of the plugins that have a build for AVX2, which a processor with AVX2 never loads.
+.PHONY: native
+native:
+	@needed=; for module in $(plugin_LTLIBRARIES); do \
+	    case " $(avx2_LTLIBRARIES) " in *" modules/avx2/$${module#modules/} "*) ;; *) needed="$$needed $$module" ;; esac; \
+	done; \
+	$(MAKE) $(AM_MAKEFLAGS) all plugin_LTLIBRARIES="$$needed"
+
 # Remakes the README's pictures. Each entry is a scene and the time at which it is drawn.
 GALLERY = stack:1.5 chain:1.2 cloth:1.5 organ:1.5 bin:2 groups:1.5 silo:0.8 sleeper:2 drum:4 \
 	ellipsoids:0.6 heap:2.5 bowl:2.5 spinning:1.2 ribbon:3 tool:0.3

@@ -7,7 +7,7 @@ AC_CANONICAL_HOST
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Werror])
 AM_SILENT_RULES([yes])
 
-: "${CFLAGS=-O3 -g}"
+: "${CFLAGS=-O3 -g1}"
 AC_PROG_CC
 : "${AR_FLAGS=cr}" "${ARFLAGS=cr}"
 AC_SUBST([ARFLAGS])

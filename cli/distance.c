@@ -57,6 +57,7 @@ int command_distance(const abut_context *context, abut_scene *scene, const optio
                   : NULL);
     if (result == EXIT_DONE && table && drawn) {
         abut_scene_free(scene);
+        scene = NULL;
         console_hush(true);
         result = measure(context, given, true, &scene);
         console_hush(false);

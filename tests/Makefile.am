@@ -6,13 +6,7 @@ TEST_LIBS = libabut.la libabut-toolkit.a $(CHECK_LIBS) $(LIBM)
 
 if HAVE_CHECK
 check_PROGRAMS += tests/core_suites tests/plugin_suites
-TESTS += tests/core_suites tests/plugin_suites tests/baseline.sh
-if HAVE_MPI
-# The tests of several ranks need the machine to themselves: a rank that waits yields its core to any other job.
-tests/plugin_suites.log tests/baseline.log tests/verify.log tests/page.log tests/series.log: tests/core_suites.log
-endif
-# Installing links the modules again, and moves the build tree's aside meanwhile.
-tests/install.log: tests/verify.log tests/page.log tests/series.log tests/core_suites.log tests/plugin_suites.log tests/baseline.log
+TESTS += tests/baseline.sh $(SUITES)
 check-local:
 if !HAVE_GMP
 	@echo "SKIP: tests/core/predicates.c, which compares with GMP"
@@ -41,10 +35,24 @@ EXTRA_DIST += tests/series.py tests/series.sh
 TESTS += tests/series.sh
 EXTRA_DIST += tests/page tests/page.sh
 TESTS += tests/page.sh
-TEST_EXTENSIONS = .sh
+
+# Each source file of tests is a job, so `make -j check` uses every core.
+SUITES = $(core_tests) $(plugin_tests)
+TEST_EXTENSIONS = .sh .c
+C_LOG_COMPILER = $(srcdir)/tests/suite.sh
+EXTRA_DIST += tests/suite.sh
+# Two jobs run alone, after those that are listed here. Installing links the modules again, and moves the build tree's
+# aside meanwhile. A rank that waits yields its core to any other job, and then crawls.
+SCRIPT_LOGS = tests/verify.log tests/page.log tests/series.log
+shared_logs = $(SCRIPT_LOGS)
+if HAVE_CHECK
+SCRIPT_LOGS += tests/baseline.log
+shared_logs += $(core_tests:.c=.log) $(plugin_tests:.c=.log)
+endif
+tests/install.log: $(shared_logs)
 AM_TESTS_ENVIRONMENT = export MAKE='$(MAKE)' CC='$(CC)' CFLAGS='$(CFLAGS)' bindir='$(bindir)' libdir='$(libdir)';
 
-tests_core_suites_SOURCES = $(test_support) \
+core_tests = \
 	tests/core/advice.c \
 	tests/core/bodies.c \
 	tests/core/changes.c \
@@ -57,17 +65,18 @@ tests_core_suites_SOURCES = $(test_support) \
 	tests/core/figures.c \
 	tests/core/files.c \
 	tests/core/graph.c \
-	tests/core/hosts.h \
 	tests/core/limits.c \
 	tests/core/memory.c \
 	tests/core/rays.c \
 	tests/core/results.c \
 	tests/core/runtime.c \
 	tests/core/schema.c \
-	tests/core/shell.h \
 	tests/core/threads.c \
 	tests/core/tree.c \
-	tests/fuzz/replay.c \
+	tests/fuzz/replay.c
+tests_core_suites_SOURCES = $(test_support) $(core_tests) \
+	tests/core/hosts.h \
+	tests/core/shell.h \
 	tests/fuzz/targets.c \
 	tests/fuzz/targets.h \
 	tests/queries.h \
@@ -76,21 +85,27 @@ EXTRA_DIST += tests/fuzz/corpus tests/fuzz/fuzzer.c tests/fuzz/run.sh
 tests_core_suites_CFLAGS = $(TEST_CFLAGS) $(XML_CFLAGS) -pthread
 tests_core_suites_LDADD = $(TEST_LIBS) $(XML_LIBS)
 if HAVE_GMP
-tests_core_suites_SOURCES += tests/core/predicates.c
+core_tests += tests/core/predicates.c
 tests_core_suites_LDADD += -lgmp
 endif
 EXTRA_DIST += tests/checkpoints
 if HAVE_HDF5
-tests_core_suites_SOURCES += tests/core/checkpoints.c tests/fuzz/forgery.c
+core_tests += tests/core/checkpoints.c
+tests_core_suites_SOURCES += tests/fuzz/forgery.c
 tests_core_suites_CFLAGS += -DWITH_HDF5 $(HDF5_CFLAGS)
 tests_core_suites_LDADD += $(HDF5_LIBS)
 endif
 if HAVE_MPI
 tests_core_suites_SOURCES += tests/core/ranks.c
+if HAVE_CHECK
+SUITES += tests/core/ranks.c
+tests/core/ranks.log: $(shared_logs)
+tests/install.log: tests/core/ranks.log
+endif
 endif
 tests_core_suites_LDFLAGS = -no-install
 
-tests_plugin_suites_SOURCES = $(test_support) \
+plugin_tests = \
 	tests/plugins/broad.c \
 	tests/plugins/caches.c \
 	tests/plugins/constraints.c \
@@ -98,8 +113,6 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/cylinders.c \
 	tests/plugins/defaults.c \
 	tests/plugins/depths.c \
-	tests/plugins/derivatives.c \
-	tests/plugins/derivatives.h \
 	tests/plugins/elasticity.c \
 	tests/plugins/exact.c \
 	tests/plugins/fields.c \
@@ -108,7 +121,6 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/grain_loop.c \
 	tests/plugins/grain_seams.c \
 	tests/plugins/grain_stiffness.c \
-	tests/plugins/grains.h \
 	tests/plugins/groups.c \
 	tests/plugins/guarded_solids.c \
 	tests/plugins/harmonics.c \
@@ -121,11 +133,7 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/mappings.c \
 	tests/plugins/masses.c \
 	tests/plugins/mechanics.c \
-	tests/plugins/mesh_files.c \
-	tests/plugins/mesh_files.h \
 	tests/plugins/mixtures.c \
-	tests/plugins/ovals.c \
-	tests/plugins/ovals.h \
 	tests/plugins/overlaps.c \
 	tests/plugins/own_solvers.c \
 	tests/plugins/plane.c \
@@ -135,14 +143,9 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/planar_zones.c \
 	tests/plugins/holding.c \
 	tests/plugins/ordinary.c \
-	tests/plugins/untuned.h \
-	tests/plugins/rings.c \
-	tests/plugins/rings.h \
 	tests/plugins/playback.c \
 	tests/plugins/medium.c \
 	tests/plugins/probes.c \
-	tests/plugins/reference.c \
-	tests/plugins/reference.h \
 	tests/plugins/replay.c \
 	tests/plugins/rigid.c \
 	tests/plugins/response.c \
@@ -150,25 +153,47 @@ tests_plugin_suites_SOURCES = $(test_support) \
 	tests/plugins/seams.c \
 	tests/plugins/resting.c \
 	tests/plugins/smooth.c \
-	tests/plugins/soft.h \
 	tests/plugins/soft_crossings.c \
 	tests/plugins/soft_forces.c \
-	tests/plugins/solids.c \
-	tests/plugins/solids.h \
 	tests/plugins/springs.c \
 	tests/plugins/stress.c \
 	tests/plugins/topology.c \
 	tests/plugins/volumes.c
+tests_plugin_suites_SOURCES = $(test_support) $(plugin_tests) \
+	tests/plugins/derivatives.c \
+	tests/plugins/derivatives.h \
+	tests/plugins/grains.h \
+	tests/plugins/mesh_files.c \
+	tests/plugins/mesh_files.h \
+	tests/plugins/ovals.c \
+	tests/plugins/ovals.h \
+	tests/plugins/untuned.h \
+	tests/plugins/rings.c \
+	tests/plugins/rings.h \
+	tests/plugins/reference.c \
+	tests/plugins/reference.h \
+	tests/plugins/soft.h \
+	tests/plugins/solids.c \
+	tests/plugins/solids.h
 if HAVE_PNG
-tests_plugin_suites_SOURCES += tests/plugins/picture.c
+plugin_tests += tests/plugins/picture.c
 endif
 if HAVE_QHULL
-tests_plugin_suites_SOURCES += tests/plugins/clouds.c tests/plugins/clouds.h tests/plugins/floors.c tests/plugins/grounds.c \
-	tests/plugins/grounds.h tests/plugins/hull.c tests/plugins/mesh_pairs.c tests/plugins/sinking.c \
-	tests/plugins/parts.c tests/plugins/polyhedra.c
+plugin_tests += \
+	tests/plugins/floors.c \
+	tests/plugins/hull.c \
+	tests/plugins/mesh_pairs.c \
+	tests/plugins/sinking.c \
+	tests/plugins/parts.c \
+	tests/plugins/polyhedra.c
+tests_plugin_suites_SOURCES += \
+	tests/plugins/clouds.c \
+	tests/plugins/clouds.h \
+	tests/plugins/grounds.c \
+	tests/plugins/grounds.h
 endif
 if HAVE_SUITESPARSE
-tests_plugin_suites_SOURCES += tests/plugins/direct.c tests/plugins/supernodal.c
+plugin_tests += tests/plugins/direct.c tests/plugins/supernodal.c
 endif
 tests_plugin_suites_CFLAGS = $(TEST_CFLAGS) $(PNG_CFLAGS) $(ZLIB_CFLAGS)
 tests_plugin_suites_LDADD = $(TEST_LIBS) $(PNG_LIBS) $(ZLIB_LIBS)

@@ -1,13 +1,16 @@
 #!/bin/sh
-# Builds Abut for gcov in a folder, runs the tests, and fails if they reach under 90% of the lines of core/ or plugins/.
-# It needs gcovr, and leaves the figures for each file in core.txt and plugins.txt there.
-# usage: coverage.sh FOLDER
+# Fails if the tests reach under 90% of the lines of core/ or of plugins/. Unless --measure says that they have already
+# run in the folder, it first builds Abut for gcov there and runs them. It needs gcovr, and leaves the figures for each
+# file in core.txt and plugins.txt.
+# usage: coverage.sh FOLDER [--measure]
 set -eu
 top=$(cd "$(dirname "$0")/.." && pwd)
-[ ! -d "$1" ] || find "$1" -name '*.gcda' -delete
-CC=gcc CFLAGS="-O1 --coverage -fprofile-abs-path" ABUT_BUILD=$1 ABUT_CONFIGURE=--disable-avx2 "$top/bootstrap" check
+if [ "${2:-}" != --measure ]; then
+    [ ! -d "$1" ] || find "$1" -name '*.gcda' -delete
+    CC=gcc CFLAGS="-O1 --coverage -fprofile-abs-path" ABUT_BUILD=$1 ABUT_CONFIGURE=--disable-avx2 "$top/bootstrap" check
+fi
 for part in core plugins; do
     echo "$part/:"
     gcovr --root "$top" --filter "$top/$part/" --gcov-ignore-parse-errors --print-summary --fail-under-line 90 \
-        --output "$1/$part.txt" "$1" 2>"$1/gcovr.log"
+        -j "$(nproc)" --output "$1/$part.txt" "$1/$part" 2>"$1/gcovr.log"
 done

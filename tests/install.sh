@@ -36,10 +36,24 @@ compile() {
     ${CC:?} $CFLAGS "$@" "$from" -o "$to" $(pkg-config --cflags --libs abut)
 }
 
-for part in stranger kit planted examples tutorials files; do
-    echo "== $part"
-    mkdir "$stage/$part"
-    cd "$stage/$part"
+run_part() {
+    mkdir "$stage/$1"
+    cd "$stage/$1"
     # shellcheck source=/dev/null
-    . "$top/tests/installed/$part.sh"
+    . "$top/tests/installed/$1.sh"
+}
+
+# The parts run at once, but for the last, which takes the install apart.
+running=
+for part in stranger kit planted examples tutorials; do
+    run_part "$part" >"$stage/$part.log" 2>&1 &
+    running="$running $part:$!"
 done
+failed=
+for job in $running; do
+    wait "${job#*:}" || failed="$failed ${job%:*}"
+    echo "== ${job%:*}" && cat "$stage/${job%:*}.log"
+done
+[ -z "$failed" ] || { echo "These parts failed:$failed" && exit 1; }
+echo "== files"
+run_part files

@@ -17,6 +17,22 @@ static abut_component *choose(const abut_scene *scene, const char *interface_id,
     return chosen || !owner || !has_default ? chosen : abut_spawn(owner, NULL, interface_id, NULL);
 }
 
+/* Makes the method that this one builds on, if any. */
+static void spawn_base(const abut_component *component)
+{
+    const abut_method_base *wanted = component ? component->type->functions : NULL;
+    if (!wanted)
+        return;
+    abut_method *method = component->self;
+    const abut_component *base = abut_spawn(
+        component, NULL, ABUT_METHOD_ID,
+        abut_format("%s?alarmDistance=%.17g&contactDistance=%.17g", wanted->name, method->alarm, method->contact));
+    if (base && (base->type->functions || strcmp(base->type->name, wanted->name) != 0))
+        abut_error(component, NULL, "it cannot build on '%s'; give the main name of a method that builds on no other",
+                   wanted->name);
+    method->base = base ? base->self : NULL;
+}
+
 void pipeline_choose_stages(abut_scene *scene)
 {
     pipeline *stages = scene->pipeline;
@@ -25,6 +41,7 @@ void pipeline_choose_stages(abut_scene *scene)
     stages->broad = choose(scene, ABUT_BROAD_PHASE_ID, false);
     stages->narrow = choose(scene, ABUT_NARROW_PHASE_ID, true);
     stages->method = choose(scene, ABUT_METHOD_ID, true);
+    spawn_base(stages->method);
     stages->manager = choose(scene, ABUT_CONTACT_MANAGER_ID, false);
     stages->grouper = choose(scene, ABUT_GROUP_MANAGER_ID, false);
     const bool continuous = stages->component && ((const abut_pipeline *)stages->component->self)->continuous;

@@ -332,6 +332,7 @@ const abut_component_type linear_law_type = {
     .self_size = sizeof(response),
     .attributes = linear_attributes,
     .finish = linear_finish,
+    .example = "kn=1e5&restitution=0.5",
     .changed = changed,
 };
 
@@ -349,6 +350,7 @@ const abut_component_type hertz_law_type = {
     .self_size = sizeof(response),
     .attributes = hertz_attributes,
     .finish = hertz_finish,
+    .example = "young=1e7&restitution=0.5",
     .changed = changed,
 };
 

@@ -45,6 +45,8 @@ void messages_exchange(void *data, const abut_rank_messages *out, const abut_ran
 {
     const ranks *self = data;
     int count = 0;
+    check_size(self, in);
+    check_size(self, out);
     for (size_t k = 0, at = 0; k < in->list.count; at += in->list.at[k++].size)
         MPI_Irecv(in->bytes.at + at, (int)in->list.at[k].size, MPI_BYTE, (int)in->list.at[k].rank, SWAP_TAG, self->comm,
                   &self->requests[count++]);

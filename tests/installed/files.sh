@@ -14,7 +14,11 @@ for lost in ConvexCollisionModel ConvexDecompositionCollisionModel SparseLDLSolv
     echo "<Node><$lost/></Node>" >lost.scn
     expect 2 "so it has no $lost; install lib" check lost.scn
 done
-rm "$plugins/brute_force.so" "$plugins/incremental_sap.so" "$plugins/spatial.so"
+if [ -d "$plugins/avx2" ]; then
+    mv "$plugins/spatial.so" .
+    ends 2 "built only for AVX2" env ABUT_CPU=baseline abut run "$ball"
+fi
+rm -f "$plugins/brute_force.so" "$plugins/incremental_sap.so" "$plugins/spatial.so" "$plugins/avx2/brute_force.so" "$plugins/avx2/spatial.so"
 expect 2 "no plugin provides these stages: broad phase. Plugins were sought in $(realpath "$plugins")" run "$ball"
 rm -r "$plugins"
 echo "<Node/>" >empty.scn

@@ -4,14 +4,29 @@
 
 #include <abut/model.h>
 
-/* The interface of intersection methods. Such a component's struct starts with an abut_method. No functions. */
+/* The interface of intersection methods. Such a component's struct starts with an abut_method, and its functions
+ * are an abut_method_base or NULL. */
 #define ABUT_METHOD_ID "abut.method/1"
 
 /* The distances that every intersection method has. */
 typedef struct abut_method {
-    double alarm;   /* m: a smaller gap makes a contact */
-    double contact; /* m: the gap that responses keep */
+    double alarm;                   /* m: a smaller gap makes a contact */
+    double contact;                 /* m: the gap that responses keep */
+    const struct abut_method *base; /* set by the core: the struct of the method that it builds on, or NULL */
 } abut_method;
+
+/* Makes a method build on another, which then serves each pair of shapes that no intersector names the new method for.
+ * The base gets the same two distances, and defaults for the rest. It must not itself build on another. */
+typedef struct abut_method_base {
+    size_t size;
+    const char *name; /* of the base, such as "ExactIntersection" */
+} abut_method_base;
+
+/* For the intersectors of a method that others may build on: that method's own struct, given `hits->method`. */
+static inline const void *abut_method_root(const abut_method *method)
+{
+    return method->base ? method->base : method;
+}
 
 /* The attributes alarmDistance and contactDistance, for ABUT_INCLUDE. */
 ABUT_API const abut_attribute abut_method_attributes[];

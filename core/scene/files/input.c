@@ -42,7 +42,7 @@ static void close_file(void *data)
 /* The size of a pipe is not known ahead, so the buffer doubles until it has room to spare. */
 static char *read_stream(FILE *file, size_t *size)
 {
-    struct stat st;
+    struct stat st = {0};
     size_t capacity = fstat(fileno(file), &st) == 0 && S_ISREG(st.st_mode) ? (size_t)st.st_size + 1 : FIRST_CAPACITY;
     char *bytes = NULL;
     for (*size = 0; capacity <= LARGEST_FILE + 1; capacity *= 2) {

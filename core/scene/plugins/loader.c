@@ -85,21 +85,20 @@ static void close_folder(void *folder)
     closedir(folder);
 }
 
-static strings modules_in(const char *path)
+/* Adds the names of a folder's modules to a sorted list. */
+static void list_modules(const char *path, strings *names)
 {
-    strings names = {0};
     DIR *folder = opendir(path);
     if (!folder)
-        return names;
+        return;
     abut_defer(close_folder, folder);
     for (const struct dirent *entry = NULL; (entry = readdir(folder));) {
         const char *dot = strrchr(entry->d_name, '.');
         if (dot && entry->d_name[0] != '.' && strcmp(dot, ".so") == 0)
-            ABUT_PUSH(names, abut_format("%s", entry->d_name));
+            ABUT_PUSH(*names, abut_format("%s", entry->d_name));
     }
-    if (names.count > 0)
-        qsort((void *)names.at, names.count, sizeof names.at[0], by_name);
-    return names;
+    if (names->count > 0)
+        qsort((void *)names->at, names->count, sizeof names->at[0], by_name);
 }
 
 void modules_load(abut_context *context)
@@ -109,7 +108,9 @@ void modules_load(abut_context *context)
     uint32_t count = 0;
     for (size_t f = 0; f < context->plugin_folders.count; f++) {
         const char *folder = context->plugin_folders.at[f];
-        strings names = modules_in(folder);
+        strings names = {0};
+        list_modules(folder, &names);
+        list_modules(abut_format("%s/avx2", folder), &names);
         if (is_file(folder)) {
             ABUT_PUSH(names, strrchr(folder, '/') ? strrchr(folder, '/') + 1 : folder);
             folder = folder_of(folder);
@@ -121,6 +122,12 @@ void modules_load(abut_context *context)
             const char *faster = subfolder ? abut_format("%s/%s/%s", folder, subfolder, name) : NULL;
             const char *path = faster && access(faster, F_OK) == 0 ? faster : abut_format("%s/%s", folder, name);
             const char *dot = strrchr(start, '.');
+            if (access(path, F_OK) != 0 && is_file(abut_format("%s/avx2/%s", folder, name))) {
+                abut_log(context, ABUT_ERROR, path, 0,
+                         "this plugin is built only for AVX2; run `make` in its build folder for the other build");
+                context->failed = true;
+                return;
+            }
             load_module(context, path, word_copy((abut_word){start, dot ? (size_t)(dot - start) : strlen(start)}),
                         false);
         }

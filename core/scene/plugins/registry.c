@@ -59,6 +59,8 @@ static const char *fault_of_functions(const abut_component_type *type)
     const abut_response *response = type_implements(type, ABUT_RESPONSE_ID) ? type->functions : NULL;
     if (response && response->kind == ABUT_BY_FORCE && !response->push && !response->law)
         return abut_format("%s acts by force, and so needs `push` or `law`", type->name);
+    if (type_implements(type, ABUT_METHOD_ID) && size && !((const abut_method_base *)type->functions)->name)
+        return abut_format("the method %s needs the `name` of its base, or no `functions`", type->name);
     if (type_implements(type, ABUT_JOINT_ID) && !((const abut_joint *)type->functions)->write_rows)
         return abut_format("the joint %s needs `write_rows`", type->name);
     if (type_implements(type, ABUT_MAPPING_ID) && (type->self_size < sizeof(abut_mapping) || !type->init ||
@@ -166,15 +168,16 @@ static int32_t score(const char *wanted, const abut_shape *shape)
     return strcmp(wanted, shape->support ? "*" : shape->nodes ? "*implicit" : "") == 0 ? 1 : -2;
 }
 
-abut_cell abut_cell_find(const abut_context *context, const abut_component_type *method, const abut_shape *a,
-                         const abut_shape *b)
+/* The best of the intersectors that name this method and, with `open`, of those that serve all methods. */
+static abut_cell best_cell(const abut_context *context, const char *method, bool open, const abut_shape *a,
+                           const abut_shape *b)
 {
     abut_cell best = {0};
     int32_t best_score = 0;
     for (size_t m = 0; m < context->registry->modules.count; m++) {
         const abut_plugin *plugin = context->registry->modules.at[m].plugin;
         for (const abut_intersector *cell = plugin->intersectors; cell && cell->shape_a; cell++) {
-            if (cell->methods && !abut_word_among(abut_word_of(method->name), cell->methods))
+            if (cell->methods ? !abut_word_among(abut_word_of(method), cell->methods) : !open)
                 continue;
             const int32_t straight = score(cell->shape_a, a) + score(cell->shape_b, b);
             const int32_t swapped = score(cell->shape_a, b) + score(cell->shape_b, a);
@@ -185,4 +188,12 @@ abut_cell abut_cell_find(const abut_context *context, const abut_component_type 
         }
     }
     return best;
+}
+
+abut_cell abut_cell_find(const abut_context *context, const abut_component_type *method, const abut_shape *a,
+                         const abut_shape *b)
+{
+    const abut_method_base *base = method->functions;
+    const abut_cell cell = best_cell(context, method->name, !base, a, b);
+    return cell.intersector || !base ? cell : best_cell(context, base->name, true, a, b);
 }

@@ -33,7 +33,7 @@ typedef struct exact_method {
 static inline const surface *surface_of(const abut_hits *hits, const abut_model *model)
 {
     static const surface none;
-    const surface *mesh = ((const exact_method *)hits->method)->surfaces[model->index];
+    const surface *mesh = ((const exact_method *)abut_method_root(hits->method))->surfaces[model->index];
     return mesh ? mesh : &none;
 }
 

@@ -96,7 +96,7 @@ static const abut_component_type types[LOCAL_MIN_DISTANCE + 1] = {
 #define SWITCH(flag) \
     static bool tests_##flag(const abut_method *common) \
     { \
-        const method *options = (const method *)common; \
+        const method *options = abut_method_root(common); \
         return options->kind != MIN_PROXIMITY || options->flag; \
     }
 

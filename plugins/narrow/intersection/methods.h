@@ -19,7 +19,7 @@ typedef struct method {
 
 static inline const method *method_of(const abut_hits *hits)
 {
-    return (const method *)hits->method;
+    return abut_method_root(hits->method);
 }
 
 /* proximity.c. A ball is a sphere or a point. */

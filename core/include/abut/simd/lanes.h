@@ -145,11 +145,7 @@ LANES_INLINE double4 double4_load3(const abut_vec3 *from)
 /* Converts four floats to doubles. */
 LANES_INLINE double4 double4_widen(float4 v)
 {
-#if defined(__AVX__)
     return __builtin_convertvector(v, double4);
-#else
-    return __builtin_convertvector(v, double4);
-#endif
 }
 
 /* The first three lanes, as a vector. */
