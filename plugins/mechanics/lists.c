@@ -1,15 +1,15 @@
 /* Reads poses and velocities from the lists of numbers in a scene's attributes. */
 #include "mechanics.h"
 
-static bool count_tuples(const abut_component *component, const char *attribute, size_t width, const char *layout,
-                         size_t *count)
+static bool count_tuples(const abut_component *component, const char *attribute, size_t width, const char *form,
+                         size_t *n)
 {
     const abut_reals *list = abut_field(component, attribute, ABUT_REALS);
-    *count = list->count / width;
+    *n = list->count / width;
     return list->count % width == 0 ||
            abut_error(component, attribute,
                       "%s has %zu numbers, but each point takes %zu (%s); complete the last, or check the template",
-                      attribute, list->count, width, layout);
+                      attribute, list->count, width, form);
 }
 
 bool count_poses(const abut_component *component, const char *attribute, abut_layout layout, size_t *count)

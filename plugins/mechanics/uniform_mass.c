@@ -79,7 +79,7 @@ static bool is_an_inertia(abut_mat3 m)
 static bool find_mass(const abut_component *component, const abut_state *state, size_t points, point_mass *out)
 {
     const uniform_mass *self = component->self;
-    const bool has_file = *self->file && !abut_word_is(abut_word_of(self->file), "unused"),
+    const bool has_file = *self->file && strcmp(self->file, "unused") != 0,
                has_values = abut_is_set(component, "vertexMass");
     const bool by_total = abut_is_set(component, "totalMass") || (!has_file && self->values.count == 0);
     const char *source = has_file ? "filename" : "vertexMass";
@@ -122,8 +122,7 @@ static bool take_range(const abut_component *component, size_t points)
     return true;
 }
 
-/* The integrator that will advance a node's states, or NULL. The highest hides those below, unless it lets them nest.
- */
+/* The integrator that will advance a node's states, or NULL. The highest hides those below unless it lets them nest. */
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the graph */
 static const abut_component *integrator_of(const abut_node *node)
 {

@@ -110,23 +110,22 @@ static void try_tip(const corner_test *t)
 static void try_crossings(corner_test *t, uint32_t g)
 {
     const uint32_t tips[2] = {g, after(t->inc, g)};
-    const vec2 points[2] = {to_world(t->inc_pose, t->inc->corners[g].at),
-                            to_world(t->inc_pose, t->inc->corners[tips[1]].at)};
-    const corner crossing = {points[0], rotate(t->inc_pose.rot, t->inc->corners[g].normal)};
-    for (uint32_t k = outline_sides_in(t->ref, rect_between(points[0], points[1]), t->sides); k-- > 0;) {
+    const vec2 p[2] = {to_world(t->inc_pose, t->inc->corners[g].at),
+                       to_world(t->inc_pose, t->inc->corners[tips[1]].at)};
+    const corner crossing = {p[0], rotate(t->inc_pose.rot, t->inc->corners[g].normal)};
+    for (uint32_t k = outline_sides_in(t->ref, rect_between(p[0], p[1]), t->sides); k-- > 0;) {
         const uint32_t s = t->sides[k];
         const corner *side = &t->ref->corners[s];
-        const double tip_heights[2] = {height(side, points[0]), height(side, points[1])},
-                     end_heights[2] = {height(&crossing, side->at),
-                                       height(&crossing, t->ref->corners[after(t->ref, s)].at)};
+        const double tip_heights[2] = {height(side, p[0]), height(side, p[1])},
+                     ends[2] = {height(&crossing, side->at), height(&crossing, t->ref->corners[after(t->ref, s)].at)};
         const uint32_t low = tip_heights[1] < tip_heights[0];
-        if (tip_heights[0] * tip_heights[1] >= 0 || end_heights[0] * end_heights[1] >= 0 ||
-            tip_heights[low] < abut_min(end_heights[0], end_heights[1]))
+        if (tip_heights[0] * tip_heights[1] >= 0 || ends[0] * ends[1] >= 0 ||
+            tip_heights[low] < abut_min(ends[0], ends[1]))
             continue;
         t->tip = tips[low];
-        offer_fallback(t, s, points[low]);
-        if (t->inc->corners[t->tip].convex && lands_on(t, s, points[low], 0))
-            contact_add(t->m, tip_on_side(t, s, points[low]));
+        offer_fallback(t, s, p[low]);
+        if (t->inc->corners[t->tip].convex && lands_on(t, s, p[low], 0))
+            contact_add(t->m, tip_on_side(t, s, p[low]));
     }
 }
 

@@ -177,9 +177,8 @@ bool outline_contains(const outline *shape, vec2 point, uint32_t *sides)
     bool inside = false;
     for (uint32_t k = outline_sides_in(shape, rect_between(point, far), sides); k-- > 0;) {
         const corner *side = &shape->corners[sides[k]];
-        const bool starts_above = side->at[1] > point[1],
-                   ends_above = shape->corners[after(shape, sides[k])].at[1] > point[1];
-        inside ^= starts_above != ends_above && (height(side, point) < 0) == ends_above;
+        const bool a_above = side->at[1] > point[1], b_above = shape->corners[after(shape, sides[k])].at[1] > point[1];
+        inside ^= a_above != b_above && (height(side, point) < 0) == b_above;
     }
     return inside;
 }

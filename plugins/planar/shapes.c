@@ -46,9 +46,8 @@ static abut_bulk planar_props(double area, vec2 centroid, double moment)
 
 static abut_bulk circle_props(const abut_model *model, uint32_t element)
 {
-    const double square = model->radius[element] * model->radius[element];
-    return planar_props(ABUT_PI * square, vec2_of(circle_support(model, element, abut_zero())),
-                        ABUT_PI * square * square / 2);
+    const double r2 = model->radius[element] * model->radius[element];
+    return planar_props(ABUT_PI * r2, vec2_of(circle_support(model, element, abut_zero())), ABUT_PI * r2 * r2 / 2);
 }
 
 static const abut_attribute circle_attributes[] = {

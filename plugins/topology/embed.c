@@ -23,10 +23,9 @@ typedef struct finder {
     double score;
 } finder;
 
-abut_map empty_map(size_t count)
+abut_map empty_map(size_t n)
 {
-    return (abut_map){ABUT_NEW(uint32_t, count + 1), ABUT_NEW(uint32_t, 8 * count),
-                      .weight = ABUT_NEW(double, 8 * count)};
+    return (abut_map){ABUT_NEW(uint32_t, n + 1), ABUT_NEW(uint32_t, 8 * n), .weight = ABUT_NEW(double, 8 * n)};
 }
 
 void interpolate(abut_map *map, size_t point, abut_element kind, const uint32_t *corners, abut_vec3 at)

@@ -46,15 +46,14 @@ bool grid_make_lattice(const abut_component *component, uint32_t refinements)
 {
     grid *self = component->self;
     double total = 1, spacing[3];
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        const double size = abut_along(abut_sub(self->high, self->low), axis);
-        const double n =
-            self->cell_width > 0 ? ceil(fabs(size) / self->cell_width) : abut_along(self->points, axis) - 1;
+    for (uint32_t k = 0; k < 3; k++) {
+        const double size = abut_along(abut_sub(self->high, self->low), k);
+        const double n = self->cell_width > 0 ? ceil(fabs(size) / self->cell_width) : abut_along(self->points, k) - 1;
         if (n != floor(n))
             return abut_error(component, "n", "n holds %g; write whole numbers", n + 1);
         total *= ldexp(n, (int)refinements) + 1;
-        self->lattice.cells[axis] = (uint32_t)abut_min(n, MAX_GRID_POINTS);
-        spacing[axis] = n > 0 ? size / n : size;
+        self->lattice.cells[k] = (uint32_t)abut_min(n, MAX_GRID_POINTS);
+        spacing[k] = n > 0 ? size / n : size;
     }
     self->lattice.origin = self->low;
     self->lattice.spacing = abut_vec(spacing[0], spacing[1], spacing[2]);

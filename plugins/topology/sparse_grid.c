@@ -134,11 +134,10 @@ static level coarser_level(level *finer, bool ramified)
     abut_hash_map seen = {0};
     for (size_t k = 0; k < finer->links.count; k++) {
         const link *fine = &finer->links.at[k];
-        const link edge = {finer->pieces.at[fine->high].parent, finer->pieces.at[fine->low].parent, fine->axis};
+        const link e = {finer->pieces.at[fine->high].parent, finer->pieces.at[fine->low].parent, fine->axis};
         const uint32_t next = (uint32_t)result.links.count;
-        if (!same_parent_cell(finer, fine) &&
-            abut_hash_map_add(&seen, abut_unordered(edge.high, edge.low), next) == next)
-            ABUT_PUSH(result.links, edge);
+        if (!same_parent_cell(finer, fine) && abut_hash_map_add(&seen, abut_unordered(e.high, e.low), next) == next)
+            ABUT_PUSH(result.links, e);
     }
     abut_hash_map_free(&seen);
     return result;

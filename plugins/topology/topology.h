@@ -23,7 +23,7 @@ void derive_lists(abut_topology *mesh);
 bool embed_in_mesh(const void *self, const abut_vec3 *x, const abut_vec3 *points, size_t count, abut_map *map);
 bool embed_in_container(const void *self, const abut_vec3 *x, const abut_vec3 *points, size_t count, abut_map *map);
 /* A map with capacity for eight terms per point, which `interpolate` fills in order of the points. */
-abut_map empty_map(size_t count);
+abut_map empty_map(size_t n);
 /* Sets a point's shape-function weights from its coordinates along the element's edges from corner 0. */
 void interpolate(abut_map *map, size_t point, abut_element kind, const uint32_t *corners, abut_vec3 at);
 

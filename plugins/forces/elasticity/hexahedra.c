@@ -49,9 +49,9 @@ static double integrate_lane(hexahedron_pack *pack, const vec3x4 shape[CORNERS],
         volume += weight;
         for (uint32_t a = 0, pair = 0; a < CORNERS; a++)
             for (uint32_t b = a + 1; b < CORNERS; b++, pair++) {
-                const abut_mat3 shear =
+                const abut_mat3 m =
                     abut_mat_madd(abut_mat_uniform(abut_dot(g[a], g[b])), 1, abut_mat_outer(g[b], g[a]));
-                blocks[pair] = abut_mat_madd(abut_mat_madd(blocks[pair], -weight * constants.mu, shear),
+                blocks[pair] = abut_mat_madd(abut_mat_madd(blocks[pair], -weight * constants.mu, m),
                                              -weight * constants.lambda, abut_mat_outer(g[a], g[b]));
             }
     }

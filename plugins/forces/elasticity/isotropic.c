@@ -15,9 +15,9 @@ typedef struct principal_response {
 /* The response of the unmodified energy, for positive stretches. */
 LANES_INLINE principal_response respond_uncrushed(const isotropic_material *material, const double4 s[3])
 {
-    const double4 squares[3] = {s[0] * s[0], s[1] * s[1], s[2] * s[2]};
+    const double4 s2[3] = {s[0] * s[0], s[1] * s[1], s[2] * s[2]};
     const double4 areas[3] = {s[1] * s[2], s[2] * s[0], s[0] * s[1]}; /* the derivatives of J */
-    const invariants4 at = {.i1 = squares[0] + squares[1] + squares[2],
+    const invariants4 at = {.i1 = s2[0] + s2[1] + s2[2],
                             .i2 = areas[0] * areas[0] + areas[1] * areas[1] + areas[2] * areas[2],
                             .j = s[0] * areas[0]};
     energy_derivatives w;
@@ -26,11 +26,10 @@ LANES_INLINE principal_response respond_uncrushed(const isotropic_material *mate
     principal_response out;
     double4 mixed[3]; /* the derivative of by_j, as far as it comes through I1 and I2 */
     for (uint32_t k = 0; k < 3; k++) {
-        const double4 others = at.i1 - squares[k], secant = 2 * (w.by_i1 + w.by_i2 * others);
+        const double4 others = at.i1 - s2[k], secant = 2 * (w.by_i1 + w.by_i2 * others);
         mixed[k] = 2 * s[k] * (w.by_i1_j + w.by_i2_j * others);
         out.stress[k] = secant * s[k] + w.by_j * areas[k];
-        out.stiffness.diagonal[k] =
-            secant + 4 * w.by_i1_i1 * squares[k] + (w.by_j_j * areas[k] + 2 * mixed[k]) * areas[k];
+        out.stiffness.diagonal[k] = secant + 4 * w.by_i1_i1 * s2[k] + (w.by_j_j * areas[k] + 2 * mixed[k]) * areas[k];
     }
     for (uint32_t k = 0; k < 3; k++) {
         const uint32_t p = (k + 1) % 3, q = (k + 2) % 3;

@@ -168,14 +168,13 @@ LANES_INLINE deformed_pack deform(const simplices *self, size_t p, uint32_t corn
     if (self->rest_frames)
         rescue_inverted(self, p, &edges, &frames);
 
-    const mat3x4 shape = mat3x4_mul_transposed(&frames, &edges);
-    const mat3x4 u = {vec3x4_sub(shape.x, pack->rest.x), vec3x4_sub(shape.y, pack->rest.y),
-                      vec3x4_sub(shape.z, pack->rest.z)};
+    const mat3x4 x = mat3x4_mul_transposed(&frames, &edges);
+    const mat3x4 u = {vec3x4_sub(x.x, pack->rest.x), vec3x4_sub(x.y, pack->rest.y), vec3x4_sub(x.z, pack->rest.z)};
     mat3x4 g = pack->gradients;
     if (self->common.follow_shape) { /* over the deformed area of a triangle, but the rest volume of a tetrahedron */
         double4 determinant;
-        g = scaled_gradients(shape, corner_count, &determinant);
-        const vec3x4 normal = vec3x4_cross(shape.x, shape.y);
+        g = scaled_gradients(x, corner_count, &determinant);
+        const vec3x4 normal = vec3x4_cross(x.x, x.y);
         g = divided(g, corner_count == 4 ? vec3x4_dot(pack->rest.x, vec3x4_cross(pack->rest.y, pack->rest.z))
                        : rotates         ? determinant
                                          : double4_sqrt(vec3x4_dot(normal, normal)));
@@ -229,13 +228,12 @@ LANES_INLINE void add_pack(const simplices *self, size_t p, uint32_t corner_coun
 #pragma GCC unroll 6
     for (uint32_t k = 0; k < corner_count * (corner_count - 1) / 2; k++) {
         const uint32_t a = edge_ends[k][0], b = edge_ends[k][1];
-        mat3x4 block = block_between(pack, rotated[a], rotated[b], corner_count == 3 ? &frames.z : NULL);
+        mat3x4 m = block_between(pack, rotated[a], rotated[b], corner_count == 3 ? &frames.z : NULL);
         if (geometric) {
             const vec3x4 n = frames.z, pull = vec3x4_scale(-vec3x4_dot(grad[a], mat3x4_apply(&tensile, grad[b])), n);
-            block = (mat3x4){vec3x4_madd(block.x, n.x, pull), vec3x4_madd(block.y, n.y, pull),
-                             vec3x4_madd(block.z, n.z, pull)};
+            m = (mat3x4){vec3x4_madd(m.x, n.x, pull), vec3x4_madd(m.y, n.y, pull), vec3x4_madd(m.z, n.z, pull)};
         }
-        add_blocks(edge_blocks, pack->indices.edges[k], block);
+        add_blocks(edge_blocks, pack->indices.edges[k], m);
     }
 }
 

@@ -14,10 +14,10 @@ static void copy_goals(void *data)
 {
     const rest_springs *self = data;
     for (size_t k = 0; k < self->points.count; k++) {
-        self->goal_x[k] = self->target ? self->target->x[self->targets.at[k]] : self->state->rest_x[self->points.at[k]];
+        const uint32_t i = self->target ? self->targets.at[k] : self->points.at[k];
+        self->goal_x[k] = self->target ? self->target->x[i] : self->state->rest_x[i];
         if (self->state->rigid)
-            self->goal_q[k] =
-                self->target ? self->target->q[self->targets.at[k]] : self->state->rest_q[self->points.at[k]];
+            self->goal_q[k] = self->target ? self->target->q[i] : self->state->rest_q[i];
     }
 }
 

@@ -53,15 +53,14 @@ static bool mesh_finish(abut_component *component)
 }
 
 /* Joins each point to the one that lies a step of -1, 0 or 1 away on each axis. */
-static void join_along(mesh_springs *self, const abut_topology *mesh, const int64_t step[3], spring pattern)
+static void join_along(mesh_springs *self, const abut_topology *mesh, const int64_t d[3], spring pattern)
 {
     const int64_t size[3] = {mesh->grid[0], mesh->grid[1], mesh->grid[2]};
-    const double length =
-        abut_length(abut_times(mesh->spacing, abut_vec((double)step[0], (double)step[1], (double)step[2])));
+    const double length = abut_length(abut_times(mesh->spacing, abut_vec((double)d[0], (double)d[1], (double)d[2])));
     uint32_t i = 0;
-    for (int64_t z = step[2]; z < size[2] + step[2]; z++)
-        for (int64_t y = step[1]; y < size[1] + step[1]; y++)
-            for (int64_t x = step[0]; x < size[0] + step[0]; x++, i++)
+    for (int64_t z = d[2]; z < size[2] + d[2]; z++)
+        for (int64_t y = d[1]; y < size[1] + d[1]; y++)
+            for (int64_t x = d[0]; x < size[0] + d[0]; x++, i++)
                 if (x >= 0 && x < size[0] && y >= 0 && y < size[1] && z >= 0 && z < size[2])
                     springs_add(&self->set, scaled(pattern, i, (uint32_t)(x + size[0] * (y + size[1] * z)), length));
 }

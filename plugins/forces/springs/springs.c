@@ -93,7 +93,7 @@ void springs_add_forces(void *data, abut_vec3 *force, const abut_stiffness *stif
 {
     const spring_set *set = data;
     const abut_vec3 *x = set->state->x, *v = set->state->v;
-    const abut_system *system = set->state->root->solver.system;
+    const abut_system *sys = set->state->root->solver.system;
     const bool by_newton = abut_state_newton_step(set->state) > 0;
     const size_t mark = abut_scratch_mark();
     const double *masses = masses_for_damping(set);
@@ -101,11 +101,11 @@ void springs_add_forces(void *data, abut_vec3 *force, const abut_stiffness *stif
         const spring *s = &set->springs.at[i];
         if (abut_state_is_absent(set->state, s->a) || abut_state_is_absent(set->state, s->b))
             continue;
-        const double mass = masses ? excess_damping(system, s) * abut_min(masses[s->a], masses[s->b]) : 0;
-        const abut_damper damper =
-            s->damping > 0 ? abut_damper_split(system, s->damping, s->stiffness, mass) : (abut_damper){0};
+        const double mass = masses ? excess_damping(sys, s) * abut_min(masses[s->a], masses[s->b]) : 0;
+        const abut_damper d =
+            s->damping > 0 ? abut_damper_split(sys, s->damping, s->stiffness, mass) : (abut_damper){0};
         const abut_spring_force pull =
-            spring_force(s, damper, abut_sub(x[s->b], x[s->a]), abut_sub(v[s->b], v[s->a]), by_newton);
+            spring_force(s, d, abut_sub(x[s->b], x[s->a]), abut_sub(v[s->b], v[s->a]), by_newton);
         force[s->a] = abut_add(force[s->a], pull.force);
         force[s->b] = abut_sub(force[s->b], pull.force);
         if (!stiffness)

@@ -28,17 +28,16 @@ extern const abut_component_type triangle_bending_type, triangular_bending_type,
 /* A spring that is shorter than this fraction of its rest length has no direction. */
 #define COLLAPSED 1e-9
 
-/* Unless `clamped`, the stiffness across the spring is negative in compression, as in SOFA. */
-static inline abut_spring_force spring_force(const spring *s, abut_damper damper, abut_vec3 span, abut_vec3 rate,
-                                             bool clamped)
+/* Unless `clamp`, the stiffness across the spring is negative in compression, as in SOFA. */
+static inline abut_spring_force spring_force(const spring *s, abut_damper d, abut_vec3 span, abut_vec3 rate, bool clamp)
 {
     const double length = abut_length(span);
     if (length <= COLLAPSED * s->length || length < 1e-100 || (s->slack && length <= s->length))
         return (abut_spring_force){.axis = {1, 0, 0}};
     const abut_vec3 axis = abut_scale(1 / length, span);
-    const double tension = s->stiffness * (length - s->length) + damper.damping * abut_dot(axis, rate);
-    return (abut_spring_force){abut_scale(tension, axis), axis, s->stiffness + damper.stiffness,
-                               clamped ? abut_max(0, tension / length) : tension / length, damper.damping};
+    const double tension = s->stiffness * (length - s->length) + d.damping * abut_dot(axis, rate);
+    return (abut_spring_force){abut_scale(tension, axis), axis, s->stiffness + d.stiffness,
+                               clamp ? abut_max(0, tension / length) : tension / length, d.damping};
 }
 
 void springs_add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiffness);

@@ -32,11 +32,6 @@ bool source_error(const source *in, const char *format, ...)
     return abut_text_error(&cursor, "at byte %zu: %s", (size_t)(cursor.at - cursor.begin), message);
 }
 
-size_t number_size(number_type type)
-{
-    return types[type].size;
-}
-
 bool number_type_named(const source *in, abut_word name, number_type *type)
 {
     char lower[32] = {0};

@@ -16,7 +16,6 @@ typedef struct source {
 /* Reports a fault at the line or the byte offset, and returns false. */
 bool source_error(const source *in, const char *format, ...) ABUT_PRINTF(2, 3);
 
-size_t number_size(number_type type);
 /* Looks up a type by the names that VTK and PLY use, ignoring case. */
 bool number_type_named(const source *in, abut_word name, number_type *type);
 

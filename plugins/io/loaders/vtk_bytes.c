@@ -67,7 +67,7 @@ static bool take_size(stream *in, size_t *size)
 {
     abut_text bytes;
     const number_type type = in->encoding.header_type;
-    return take(in, number_size(type), &bytes) &&
+    return take(in, type == U64 ? sizeof(uint64_t) : sizeof(uint32_t), &bytes) &&
            read_count(&(source){&bytes, true, in->encoding.big_endian, true}, type, "a size", size);
 }
 

@@ -5,7 +5,7 @@
 #include "numbers.h"
 
 typedef struct vtk_encoding {
-    number_type header_type;
+    number_type header_type; /* U32 or U64 */
     bool big_endian, compressed, base64;
 } vtk_encoding;
 

@@ -59,10 +59,9 @@ static void fill(const zbuffer *target, abut_vec3 a, abut_vec3 b, abut_vec3 c, u
         const double y = row + 0.5, one = crossing(a, c, y), other = y <= b.y ? crossing(a, b, y) : crossing(b, c, y);
         const double start = a.z + per_row * (y - a.y) + per_column * (0.5 - a.x);
         const uint32_t end = first_after(abut_max(one, other), width);
-        for (uint32_t column = first_after(abut_min(one, other), width); column < end; column++) {
-            uint64_t *at = &target->samples[(size_t)row * width + column],
-                     old_z = __atomic_load_n(at, __ATOMIC_RELAXED);
-            const uint64_t new_z = sample_of(start + per_column * column, face);
+        for (uint32_t col = first_after(abut_min(one, other), width); col < end; col++) {
+            uint64_t *at = &target->samples[(size_t)row * width + col], old_z = __atomic_load_n(at, __ATOMIC_RELAXED);
+            const uint64_t new_z = sample_of(start + per_column * col, face);
             while (new_z > old_z &&
                    !__atomic_compare_exchange_n(at, &old_z, new_z, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
                 continue;
@@ -100,22 +99,21 @@ static void draw_instance(const raster_job *job, const instance *item)
                         item->surface != item->levels->at;
     const abut_surface *surface = coarse ? &item->levels->at[LEVELS - 1] : item->surface;
     const size_t mark = abut_scratch_mark();
-    abut_vec3 *local = ABUT_SCRATCH(abut_vec3, 2 * surface->points.count), *screen = local + surface->points.count;
+    abut_vec3 *eye = ABUT_SCRATCH(abut_vec3, 2 * surface->points.count), *screen = eye + surface->points.count;
     const abut_mat3 rotation = abut_mat_mul(abut_mat_transpose(view->axes), abut_mat_rotation(item->place.q));
     const abut_vec3 origin = to_view(view, item->place.x);
     for (size_t k = 0; k < surface->points.count; k++) {
-        local[k] = abut_add(origin, abut_apply(rotation, abut_times(item->place.scale, surface->points.at[k])));
-        screen[k] = project(view, local[k]);
+        eye[k] = abut_add(origin, abut_apply(rotation, abut_times(item->place.scale, surface->points.at[k])));
+        screen[k] = project(view, eye[k]);
     }
     for (size_t k = 0; k < surface->triangles.count; k += 3) {
-        const uint32_t *t = &surface->triangles.at[k], face = item->first_face + (uint32_t)(k / 3);
+        const uint32_t *t = &surface->triangles.at[k], id = item->first_face + (uint32_t)(k / 3);
         if (is_glass(job->set, item, t) != (job->which == GLASS))
             continue;
-        if (view->perspective && abut_min(local[t[0]].z, abut_min(local[t[1]].z, local[t[2]].z)) < view->near)
-            fill_clipped(job->target, (const abut_vec3[]){local[t[0]], local[t[1]], local[t[2]]}, face,
-                         item->kind != SHEET);
+        if (view->perspective && abut_min(eye[t[0]].z, abut_min(eye[t[1]].z, eye[t[2]].z)) < view->near)
+            fill_clipped(job->target, (const abut_vec3[]){eye[t[0]], eye[t[1]], eye[t[2]]}, id, item->kind != SHEET);
         else
-            fill(job->target, screen[t[0]], screen[t[1]], screen[t[2]], face, item->kind != SHEET);
+            fill(job->target, screen[t[0]], screen[t[1]], screen[t[2]], id, item->kind != SHEET);
     }
     abut_scratch_release(mark);
 }

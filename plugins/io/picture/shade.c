@@ -78,19 +78,18 @@ static double visibility(const shade_job *job, const shadow_map *light, abut_vec
     return 1 - dark / TAPS * abut_min(1, 8 * (1 - rim / half));
 }
 
-static abut_vec3 lit(const shade_job *job, const instance *item, abut_vec3 p, abut_vec3 normal, abut_vec3 ray)
+static abut_vec3 lit(const shade_job *job, const instance *inst, abut_vec3 p, abut_vec3 normal, abut_vec3 ray)
 {
     const abut_vec3 sun = abut_neg(job->sun.map.through.axes.z);
     const double facing = abut_max(0, abut_dot(normal, sun)), upwards = abut_dot(normal, job->set.up);
-    const bool shadowed = !job->set.flat && item->kind != LINE && item->kind != DOT;
-    const double sunlit = shadowed && facing > 0 ? visibility(job, &job->sun, p, normal) : 1;
+    const bool shadowed = !job->set.flat && inst->kind != LINE && inst->kind != DOT;
+    const double direct = shadowed && facing > 0 ? visibility(job, &job->sun, p, normal) : 1;
     const double open = shadowed && upwards > 0 ? 1 - upwards * (1 - visibility(job, &job->sky, p, normal)) : 1;
     const double ambient = (0.34 + 0.14 * upwards) * (0.4 + 0.6 * open) + 0.2 * abut_max(0, -abut_dot(normal, ray));
     const double spec = pow(abut_max(0, abut_dot(normal, abut_unit(abut_sub(sun, ray)))), 48);
-    const abut_vec3 light =
-        abut_madd(abut_scale(ambient, abut_vec(0.95, 1, 1.08)), 0.8 * facing * sunlit, abut_vec(1.06, 1, 0.9));
-    return abut_madd(abut_times(item->colour, light), (item->obstacle ? 0.03 : 0.25) * spec * sunlit,
-                     abut_vec(1, 1, 1));
+    const abut_vec3 rgb =
+        abut_madd(abut_scale(ambient, abut_vec(0.95, 1, 1.08)), 0.8 * facing * direct, abut_vec(1.06, 1, 0.9));
+    return abut_madd(abut_times(inst->colour, rgb), (inst->obstacle ? 0.03 : 0.25) * spec * direct, abut_vec(1, 1, 1));
 }
 
 /* The colour of a face where the ray through a sample meets it. */
@@ -177,10 +176,9 @@ uint8_t *render(const abut_scene *scene, const double *angles, uint32_t width, u
     job.opaque = rasterise(set, &set->camera, OPAQUE);
 
     /* The sun stands high, over the camera's left shoulder. */
-    const abut_mat3 *axes = &set->camera.axes;
+    const abut_vec3 aside = abut_apply(set->camera.axes, abut_vec(-0.65, 0, set->flat ? -1.5 : -0.5));
     const uint32_t side = width + height > 1000 ? 2048 : 1024;
-    job.sun = shadow_make(set, abut_add(set->up, abut_apply(*axes, abut_vec(-0.65, 0, set->flat ? -1.5 : -0.5))), side,
-                          0.003);
+    job.sun = shadow_make(set, abut_add(set->up, aside), side, 0.003);
     job.sky = shadow_make(set, set->up, 512, 0.022);
     for (size_t k = 0; k < TAPS; k++) {
         const double out = sqrt(((double)k + 0.5) / TAPS), around = ABUT_PI * (3 - sqrt(5)) * (double)k;

@@ -161,15 +161,14 @@ static abut_motion recorded_pose(const reader *self, const record *from, size_t 
 }
 
 /* Gives a kinematic state the velocity that takes it to the next record, so that friction drags what it touches. */
-static void set_velocity(const reader *self, const record *chosen)
+static void set_velocity(const reader *self, const record *from)
 {
     abut_state *state = self->state;
-    const record *next = chosen + 1;
-    const bool moves =
-        next < self->records.at + self->records.count && next->x != SIZE_MAX && next->time > chosen->time;
-    const double rate = moves ? 1 / (next->time - chosen->time) : 0;
+    const record *next = from + 1;
+    const bool moves = next < self->records.at + self->records.count && next->x != SIZE_MAX && next->time > from->time;
+    const double rate = moves ? 1 / (next->time - from->time) : 0;
     for (size_t i = 0; i < state->count; i++) {
-        const abut_motion goal = recorded_pose(self, moves ? next : chosen, i);
+        const abut_motion goal = recorded_pose(self, moves ? next : from, i);
         state->v[i] = abut_scale(rate, abut_sub(goal.x, state->x[i]));
         if (state->rigid)
             state->v[state->count + i] =

@@ -23,7 +23,7 @@ static void put_steps(packet *to, abut_vec3 value, double step)
 void put_contacts(replay *self, const abut_contact *contacts, size_t count)
 {
     packet *to = &self->packet;
-    const size_t mark = abut_scratch_mark(), kept = count < self->contact_budget ? count : self->contact_budget;
+    const size_t mark = abut_scratch_mark(), kept = count < self->budget ? count : self->budget;
     abut_keyed *order = ABUT_SCRATCH(abut_keyed, count);
     for (uint32_t k = 0; k < count; k++)
         order[k] = (abut_keyed){sort_key(&contacts[k]), k};

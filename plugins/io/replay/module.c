@@ -52,7 +52,7 @@ static abut_status send_frame(replay *self)
     put_real(&self->packet, self->pending_time);
     put_poses(self);
     put_contacts(self, contacts, ok ? count : 0);
-    put_hierarchies(self, true, ok ? self->box_budget : 0);
+    put_hierarchies(self, true, ok ? self->budget : 0);
     self->pending = false;
     self->frames_written++;
     return send_packet(self, "frame");

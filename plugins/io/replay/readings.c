@@ -1,7 +1,7 @@
 /* Records the probes' readings. A full log drops every second row. A field is averaged down to a 2D map. */
 #include "replay.h"
 
-enum { MAX_READINGS = 1024, SERIES_VALUES = 100000, GRID_VALUES = 600000, MAX_QUANTITIES = 256, MAX_ACROSS = 64 };
+enum { MAX_ROWS = 1024, SERIES_VALUES = 100000, GRID_VALUES = 600000, MAX_QUANTITIES = 256, MAX_ACROSS = 64 };
 /* The columns that start each row. */
 enum { STEP, LOW, HIGH, HEAD };
 
@@ -28,16 +28,14 @@ static void plan_map(probe_log *log)
 
 void readings_start(replay *self)
 {
-    for (const abut_probe *probe = NULL; (probe = abut_scene_probe(self->scene, self->logs.count));) {
-        probe_log log = {probe, .axes = {0, 1}, .quantities = min_size(probe->quantities.count, MAX_QUANTITIES),
-                         .every = 1};
-        if (probe->kind == ABUT_FIELD_MAP)
+    for (const abut_probe *p = NULL; (p = abut_scene_probe(self->scene, self->logs.count));) {
+        probe_log log = {p, .axes = {0, 1}, .quantities = min_size(p->quantities.count, MAX_QUANTITIES), .every = 1};
+        if (p->kind == ABUT_FIELD_MAP)
             plan_map(&log);
         for (size_t k = 0; k < 2; k++)
-            log.cells[k] = min_size(probe->cells[log.axes[k]], probe->kind == ABUT_FIELD_MAP ? MAX_ACROSS : SIZE_MAX);
+            log.cells[k] = min_size(p->cells[log.axes[k]], p->kind == ABUT_FIELD_MAP ? MAX_ACROSS : SIZE_MAX);
         log.width = HEAD + log.cells[0] * log.cells[1] * log.quantities;
-        log.max_rows =
-            min_size(MAX_READINGS, 2 + (probe->kind == ABUT_SERIES ? SERIES_VALUES : GRID_VALUES) / log.width);
+        log.max_rows = min_size(MAX_ROWS, 2 + (p->kind == ABUT_SERIES ? SERIES_VALUES : GRID_VALUES) / log.width);
         ABUT_PUSH(self->logs, log);
     }
 }

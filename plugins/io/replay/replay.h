@@ -57,8 +57,8 @@ typedef struct replay {
     uint64_t pending_step;
     double pending_time;
 
-    size_t contact_budget, box_budget; /* for each frame */
-    abut_tree *trees;                  /* for each model */
+    size_t budget;    /* contacts in each frame, and also boxes */
+    abut_tree *trees; /* for each model */
 
     ABUT_ARRAY(sample) samples;
     uint64_t sample_every, next_sample;

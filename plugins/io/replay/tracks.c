@@ -84,7 +84,7 @@ void tracks_plan(replay *self, uint64_t frames)
     const uint64_t budget = coarse ? 100000 : 400000; /* contacts, and also boxes, in the whole run */
     self->per_octave = 8 * fineness;
     frames = frames > 0 ? frames : 1;
-    self->contact_budget = self->box_budget = budget / (frames + 1) > MIN_PER_FRAME ? budget / frames : MIN_PER_FRAME;
+    self->budget = budget / (frames + 1) > MIN_PER_FRAME ? budget / frames : MIN_PER_FRAME;
 
     extent *extents = ABUT_NEW(extent, self->tracks.count);
     for (size_t f = 0; f < self->drawables.list.count; f++) {

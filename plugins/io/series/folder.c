@@ -89,18 +89,18 @@ static void remove_frames(folder rest)
 enum { LIST_START = 512 };
 
 /* Reads the first lines of a list, and returns where `wanted` is in them. NULL if it is not, or there is no list. */
-static const char *find_in_list(const folder *self, track which, const char *suffix, const char *wanted,
+static const char *find_in_list(const folder *self, track which, const char *ext, const char *text,
                                 char start[LIST_START])
 {
     char path[PATH_MAX];
     struct stat info;
-    list_path(self, which, suffix, path);
+    list_path(self, which, ext, path);
     FILE *list = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "rbe") : NULL;
     if (!list)
         return NULL;
     start[fread(start, 1, LIST_START - 1, list)] = '\0';
     fclose(list);
-    return strstr(start, wanted);
+    return strstr(start, text);
 }
 
 /* The run whose frames a list of ours names; 0 if there is none. */

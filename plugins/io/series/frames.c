@@ -186,8 +186,7 @@ void bodies_frame(bodies *shown, dataset *frame)
         if (surface)
             sample_solids(&out, src, surface, v, loads + src->first_point);
         for (size_t k = 0; k < state->count && !surface; k++) {
-            const size_t point =
-                abut_state_is_absent(state, k) ? src->points.at[0] : k; /* no cell uses an absent point */
+            const size_t point = abut_state_is_absent(state, k) ? src->points.at[0] : k; /* no cell uses it then */
             add_sample(&out, state->x[point], v[point], loads[src->first_point + point]);
         }
         for (size_t k = first; k < out.count; k++)

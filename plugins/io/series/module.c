@@ -18,8 +18,8 @@ static abut_status open_series(void *data, const abut_scene *scene, const char *
     self->files = (folder){scene, abut_format("%s", path)};
     elements_start(&self->stressed, scene);
     self->files.tracks = self->stressed.fields.count > 0 ? TRACKS : ELEMENTS;
-    if (folder_open(&self->files, self->step_began - (self->drop_last_contacts ? 1.5 : 0.5) * abut_scene_dt(scene)) !=
-        ABUT_OK)
+    const double contacts_end = self->step_began - (self->drop_last_contacts ? 1.5 : 0.5) * abut_scene_dt(scene);
+    if (folder_open(&self->files, contacts_end) != ABUT_OK)
         return ABUT_ERR_OUTPUT;
     bodies_start(&self->shown, scene);
     dataset_names(&self->names, scene);

@@ -147,13 +147,12 @@ static bool trim(const store *self)
 static const char *close_file(void *data, bool complete)
 {
     store *self = data;
-    const bool released = close_table(self), trimmed = trim(self),
-               closed = self->file <= 0 || H5Fclose(self->file) >= 0;
+    const bool table_ok = close_table(self), trim_ok = trim(self), ok = self->file <= 0 || H5Fclose(self->file) >= 0;
     if (self->descriptor > 0)
         close(self->descriptor);
     self->file = 0;
     self->descriptor = 0;
-    if (!released || !trimmed || !closed)
+    if (!table_ok || !trim_ok || !ok)
         return error_text(self);
     return complete && self->writes ? seal_write(self->path, self->version) : NULL;
 }
