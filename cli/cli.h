@@ -145,7 +145,7 @@ int command_run(const abut_context *context, abut_scene *scene, const options *g
 int command_contacts(const abut_context *context, abut_scene *scene, const options *given);
 
 /* inspect.c */
-bool offers_a(const abut_type_info *info, const char *interface_id);
+bool implements(const abut_type_info *info, const char *interface_id);
 /* Writes an attribute's type, unit, limits, defaults and aliases. */
 void write_attribute_facts(FILE *file, const abut_attribute *attribute);
 int command_check(const abut_context *context, abut_scene *scene, const options *given);

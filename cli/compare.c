@@ -59,7 +59,7 @@ int command_compare(const abut_context *context, abut_scene *scene, const option
     const abut_type_info *types = abut_types(context, &count);
     bool any = false;
     for (const abut_type_info *info = types; info < types + count; info++)
-        if (offers_a(info, interface_id))
+        if (implements(info, interface_id))
             any |= try_stage(context, given, info->type->name, current && current->type == info->type, steps);
     return any ? EXIT_DONE : EXIT_RUN_FAILED;
 }

@@ -8,8 +8,8 @@
 void print_usage(FILE *file)
 {
     fputs("usage: abut COMMAND [ARGUMENT] [OPTION]...\n\nAbut " PURPOSE ".\n\n", file);
-    for (const command *own = commands; own->name; own++)
-        fprintf(file, "  %s %-*s%s\n", own->name, 23 - (int)strlen(own->name), own->argument, own->summary);
+    for (const command *entry = commands; entry->name; entry++)
+        fprintf(file, "  %s %-*s%s\n", entry->name, 23 - (int)strlen(entry->name), entry->argument, entry->summary);
     fputs("\n`abut help COMMAND` gives a command's options and examples, and `abut --version` the release.\n", file);
 }
 
@@ -57,9 +57,9 @@ static void print_manual_option(const option_row *option)
     printf(".TP\n\\fB\\-\\-%s\\fR \\fI%s\\fR\n", option->name, option->value ? option->value : "");
     print_text(option->help, strlen(option->help), true);
     const char *before = ".\nFor ";
-    for (const command *own = commands; own->name && option->needs; own++)
-        if (has_option(own, option)) {
-            printf("%s\\fB%s\\fR", before, own->name);
+    for (const command *entry = commands; entry->name && option->needs; entry++)
+        if (has_option(entry, option)) {
+            printf("%s\\fB%s\\fR", before, entry->name);
             before = ", ";
         }
     puts(".");
@@ -71,8 +71,8 @@ void print_manual_page(void)
            "\\fBabut\\fR \\fICOMMAND\\fR [\\fIARGUMENT\\fR] [\\fIOPTION\\fR]...\n.br\n"
            "\\fBabut help\\fR [\\fICOMMAND\\fR]\n.SH COMMANDS\n",
            abut_version());
-    for (const command *own = commands; own->name; own++)
-        printf(".TP\n\\fB%s\\fR \\fI%s\\fR\n%s.\n%s\n", own->name, own->argument, own->summary, own->details);
+    for (const command *entry = commands; entry->name; entry++)
+        printf(".TP\n\\fB%s\\fR \\fI%s\\fR\n%s.\n%s\n", entry->name, entry->argument, entry->summary, entry->details);
     puts(".SH OPTIONS");
     size_t count = 0;
     const option_row *table = options_table(&count);
@@ -84,7 +84,7 @@ void print_manual_page(void)
         ".TP\n.B ABUT_CPU=baseline\nDo not use the AVX2 builds of the plugins, which round differently.\n"
         ".SH EXIT STATUS\n.TP\n.B 0\nDone.\n.TP\n.B 1\nThe run failed: it diverged, memory ran out or a write failed.\n"
         ".TP\n.B 2\nBad usage, a bad scene or a bad plugin.\n.SH EXAMPLES\n.nf");
-    for (const command *own = commands; own->name; own++)
-        print_examples(own, true);
+    for (const command *entry = commands; entry->name; entry++)
+        print_examples(entry, true);
     puts(".fi");
 }

@@ -143,7 +143,7 @@ void write_attribute_facts(FILE *file, const abut_attribute *attribute)
         [ABUT_LINK] = "@link",
         [ABUT_UNSUPPORTED] = "not supported",
     };
-    fprintf(file, "%s", attribute->flags & ABUT_IDLE ? "no effect" : kinds[attribute->value]);
+    fprintf(file, "%s", attribute->flags & ABUT_NO_EFFECT ? "no effect" : kinds[attribute->value]);
     print_if(file, ", ", attribute->flags & ABUT_RESULT ? "a result" : NULL);
     print_if(file, " ", attribute->value == ABUT_CHOICE ? attribute->choices : NULL);
     print_if(file, ", ", attribute->unit);
@@ -180,7 +180,7 @@ int command_describe(const abut_context *context, abut_scene *scene, const optio
     return EXIT_DONE;
 }
 
-bool offers_a(const abut_type_info *info, const char *interface_id)
+bool implements(const abut_type_info *info, const char *interface_id)
 {
     return info->type->interface_id && strcmp(info->type->interface_id, interface_id) == 0;
 }
@@ -191,8 +191,8 @@ static void print_pairs(const abut_context *context, const abut_component_type *
     const abut_type_info *types = abut_types(context, &count);
     printf("%s\n  %-12s %-12s %-20s %s\n", method->name, "first", "second", "test", "plugin");
     for (size_t i = 0; i < count; i++)
-        for (size_t k = i; k < count && offers_a(&types[i], ABUT_SHAPE_ID); k++) {
-            if (!offers_a(&types[k], ABUT_SHAPE_ID))
+        for (size_t k = i; k < count && implements(&types[i], ABUT_SHAPE_ID); k++) {
+            if (!implements(&types[k], ABUT_SHAPE_ID))
                 continue;
             const abut_shape *a = types[i].type->functions, *b = types[k].type->functions;
             const abut_cell cell = abut_cell_find(context, method, a, b);
@@ -208,13 +208,13 @@ int command_pairs(const abut_context *context, abut_scene *scene, const options 
     size_t count = 1;
     const abut_type_info *types =
         given->argument ? find_or_complain(context, given->argument) : abut_types(context, &count);
-    if (!types || (given->argument && !offers_a(types, ABUT_METHOD_ID))) {
+    if (!types || (given->argument && !implements(types, ABUT_METHOD_ID))) {
         if (types)
             complain("%s is no intersection method; `abut pairs` shows all that there are", given->argument);
         return EXIT_BAD_INPUT;
     }
     for (size_t i = 0, shown = 0; i < count; i++)
-        if (offers_a(&types[i], ABUT_METHOD_ID)) {
+        if (implements(&types[i], ABUT_METHOD_ID)) {
             fputs(shown++ > 0 ? "\n" : "", stdout);
             print_pairs(context, types[i].type);
         }

@@ -38,7 +38,7 @@ static const char *type_of(const abut_attribute *attribute)
 {
     const abut_value kind = attribute->value;
     if (kind == ABUT_TEXT || kind == ABUT_LINK || kind == ABUT_UNSUPPORTED ||
-        attribute->flags & (ABUT_TRUTHS | ABUT_RESULT))
+        attribute->flags & (ABUT_BOOLEANS | ABUT_RESULT))
         return "xs:string";
     return kind == ABUT_BOOL ? "truth" : "numbers";
 }

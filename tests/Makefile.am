@@ -49,7 +49,7 @@ if HAVE_CHECK
 SCRIPT_LOGS += tests/baseline.log
 shared_logs += $(core_tests:.c=.log) $(plugin_tests:.c=.log)
 endif
-tests/install.log: $(shared_logs)
+tests/install.log: $(shared_logs) $(ranks_log)
 AM_TESTS_ENVIRONMENT = export MAKE='$(MAKE)' CC='$(CC)' CFLAGS='$(CFLAGS)' bindir='$(bindir)' libdir='$(libdir)';
 
 core_tests = \
@@ -100,7 +100,7 @@ tests_core_suites_SOURCES += tests/core/ranks.c
 if HAVE_CHECK
 SUITES += tests/core/ranks.c
 tests/core/ranks.log: $(shared_logs)
-tests/install.log: tests/core/ranks.log
+ranks_log = tests/core/ranks.log
 endif
 endif
 tests_core_suites_LDFLAGS = -no-install

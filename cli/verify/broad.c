@@ -32,7 +32,7 @@ typedef struct crowd {
     bool gone[MAX_BALLS]; /* it is left out of the scene */
 } crowd;
 
-static void scatter(trial *own, crowd *balls)
+static void scatter(trial *run, crowd *balls)
 {
     const struct crowd_kind *kind = balls->kind;
     for (uint32_t k = 0; k < balls->count; k++) {
@@ -41,17 +41,17 @@ static void scatter(trial *own, crowd *balls)
                              : kind->how == ROW   ? abut_vec(0, k, 0)
                              : kind->how == HEAP
                                  ? abut_zero()
-                                 : draw_point(own, pow(kind->count, kind->planar ? 1 / 2.0 : 1 / 3.0), kind->planar);
+                                 : draw_point(run, pow(kind->count, kind->planar ? 1 / 2.0 : 1 / 3.0), kind->planar);
         balls->x[k] = abut_madd(abut_vec(kind->offset, 0, 0), kind->unit, at);
-        balls->radius[k] = kind->unit * 0.5 * pow(kind->ratio, pow(draw_between(own, 0, 1), 8));
+        balls->radius[k] = kind->unit * 0.5 * pow(kind->ratio, pow(draw_between(run, 0, 1), 8));
     }
 }
 
-static abut_draft *draft_of(const trial *own, const abut_component_type *type, const crowd *balls)
+static abut_draft *draft_of(const trial *run, const abut_component_type *type, const crowd *balls)
 {
     static double numbers[3 * MAX_BALLS], radii[MAX_BALLS];
     const size_t width = balls->kind->planar ? 2 : 3;
-    abut_draft *draft = trial_draft(own, type->name, "ExactIntersection", ALARM * balls->kind->unit, NULL);
+    abut_draft *draft = trial_draft(run, type->name, "ExactIntersection", ALARM * balls->kind->unit, NULL);
     for (uint32_t odd = 0; odd < 2; odd++) {
         size_t count = 0;
         for (uint32_t k = odd; k < balls->count; k += 2) {
@@ -81,7 +81,7 @@ static double gap_of(const abut_model *a, uint32_t i, const abut_model *b, uint3
     return apart - abut_model_radius(a, i) - abut_model_radius(b, j);
 }
 
-static bool check_models(const trial *own, const abut_model *a, const abut_model *b, const uint8_t *times, double unit)
+static bool check_models(const trial *run, const abut_model *a, const abut_model *b, const uint8_t *times, double unit)
 {
     for (uint32_t i = 0; i < a->count; i++)
         for (uint32_t j = a == b ? i : 0; j < b->count; j++) {
@@ -93,88 +93,88 @@ static bool check_models(const trial *own, const abut_model *a, const abut_model
                                     ? "in no pair, although they are within the alarm distance"
                                     : NULL;
             if (fault)
-                return trial_fail(own, "it gives element %u of %s and element %u of %s %s", i, abut_path(a->component),
+                return trial_fail(run, "it gives element %u of %s and element %u of %s %s", i, abut_path(a->component),
                                   j, abut_path(b->component), fault);
         }
     return true;
 }
 
-static bool check_pairs(const trial *own, abut_scene *scene, double unit)
+static bool check_pairs(const trial *run, abut_scene *scene, double unit)
 {
     static uint8_t times[(MAX_BALLS / 2) * (MAX_BALLS / 2)];
     const abut_contact *contacts = NULL;
     size_t count = 0, model_count = 0;
-    bool right = trial_detect(own, scene, &contacts, &count);
+    bool right = trial_detect(run, scene, &contacts, &count);
     abut_model *const *models = abut_scene_models(scene, &model_count);
     for (uint32_t a = 0; a < 2; a++)
         for (uint32_t b = a; b < model_count && right; b++) {
             memset(times, 0, models[a]->count * models[b]->count);
-            for (const abut_contact *each = contacts; each < contacts + count; each++) {
-                const bool turned = each->a->index > each->b->index;
-                if ((turned ? each->b : each->a) == models[a] && (turned ? each->a : each->b) == models[b])
-                    times[(turned ? each->j : each->i) * models[b]->count + (turned ? each->i : each->j)]++;
+            for (const abut_contact *contact = contacts; contact < contacts + count; contact++) {
+                const bool turned = contact->a->index > contact->b->index;
+                if ((turned ? contact->b : contact->a) == models[a] && (turned ? contact->a : contact->b) == models[b])
+                    times[(turned ? contact->j : contact->i) * models[b]->count + (turned ? contact->i : contact->j)]++;
             }
-            right = check_models(own, models[a], models[b], times, unit);
+            right = check_models(run, models[a], models[b], times, unit);
         }
     return right;
 }
 
-static bool fails_at_once(const trial *own, const abut_component_type *type, const crowd *balls)
+static bool fails_at_once(const trial *run, const abut_component_type *type, const crowd *balls)
 {
-    abut_scene *scene = trial_load(own, draft_of(own, type, balls));
-    const bool fails = scene && !check_pairs(own, scene, balls->kind->unit);
+    abut_scene *scene = trial_load(run, draft_of(run, type, balls));
+    const bool fails = scene && !check_pairs(run, scene, balls->kind->unit);
     abut_scene_free(scene);
     return fails;
 }
 
 /* Leaves out ever fewer balls at a time, for as long as the rest still fail. */
-static void shrink(const trial *own, const abut_component_type *type, crowd *balls)
+static void shrink(const trial *run, const abut_component_type *type, crowd *balls)
 {
     static bool before[MAX_BALLS];
-    if (!fails_at_once(own, type, balls)) {
-        strncat(own->found->fault, ". That is only once they have moved there from elsewhere",
-                sizeof own->found->fault - strlen(own->found->fault) - 1);
+    if (!fails_at_once(run, type, balls)) {
+        strncat(run->found->fault, ". That is only once they have moved there from elsewhere",
+                sizeof run->found->fault - strlen(run->found->fault) - 1);
         return;
     }
     for (uint32_t size = (balls->count + 1) / 2, cuts = 0; size > 0; size /= 2)
         for (uint32_t first = 0; first < balls->count && cuts < MAX_CUTS; first += size) {
             memcpy(before, balls->gone, sizeof before);
             memset(balls->gone + first, true, first + size < balls->count ? size : balls->count - first);
-            if (memcmp(before, balls->gone, sizeof before) != 0 && (cuts++, !fails_at_once(own, type, balls)))
+            if (memcmp(before, balls->gone, sizeof before) != 0 && (cuts++, !fails_at_once(run, type, balls)))
                 memcpy(balls->gone, before, sizeof before);
         }
-    fails_at_once(own, type, balls);
+    fails_at_once(run, type, balls);
 }
 
 /* The balls creep in one frame, and in the next a few of them leap. */
-static void stir(trial *own, abut_scene *scene, crowd *balls, uint32_t frame)
+static void stir(trial *run, abut_scene *scene, crowd *balls, uint32_t frame)
 {
     const abut_body bodies[] = {abut_scene_body(scene, "/A", ABUT_NONE), abut_scene_body(scene, "/B", ABUT_NONE)};
     for (uint32_t k = 0; k < balls->count; k++) {
         const double stride = frame % 2 == 0 && k % 5 == 0 ? 6 : 0.15;
-        balls->x[k] = abut_add(balls->x[k], draw_point(own, stride * balls->kind->unit, balls->kind->planar));
+        balls->x[k] = abut_add(balls->x[k], draw_point(run, stride * balls->kind->unit, balls->kind->planar));
         abut_body_move(scene, (abut_body){bodies[k % 2].state, k / 2}, (abut_motion){balls->x[k]});
     }
 }
 
-void try_broad_phase(trial *own, const void *subject)
+void try_broad_phase(trial *run, const void *subject)
 {
     static crowd balls;
     const abut_component_type *type = subject;
-    for (size_t k = 0; k < ABUT_COUNT(kinds) && !*own->found->fault; k++) {
+    for (size_t k = 0; k < ABUT_COUNT(kinds) && !*run->found->fault; k++) {
         balls = (crowd){&kinds[k], kinds[k].count};
-        scatter(own, &balls);
-        abut_scene *scene = trial_load(own, draft_of(own, type, &balls));
+        scatter(run, &balls);
+        abut_scene *scene = trial_load(run, draft_of(run, type, &balls));
         if (!scene)
-            trial_fail(own, "its scene does not load, but it must work with no attributes: %s", console_kept_error());
-        for (uint32_t frame = 0; frame < FRAMES && !*own->found->fault; frame++) {
+            trial_fail(run, "its scene does not load, but it must work with no attributes: %s", console_kept_error());
+        for (uint32_t frame = 0; frame < FRAMES && !*run->found->fault; frame++) {
             if (frame > 0)
-                stir(own, scene, &balls, frame);
-            trial_show(own, draft_of(own, type, &balls));
-            if (check_pairs(own, scene, kinds[k].unit))
-                own->found->cases++;
+                stir(run, scene, &balls, frame);
+            trial_show(run, draft_of(run, type, &balls));
+            if (check_pairs(run, scene, kinds[k].unit))
+                run->found->cases++;
             else
-                shrink(own, type, &balls);
+                shrink(run, type, &balls);
         }
         abut_scene_free(scene);
     }

@@ -19,21 +19,21 @@ static bool is_concave(const abut_model *model)
 
 sampling reference_prepare(const abut_model *model)
 {
-    sampling made = {model};
+    sampling shape = {model};
     abut_box *boxes = ABUT_SCRATCH(abut_box, model->count), all = abut_box_empty();
     abut_model_bounds(model, boxes);
     for (size_t e = 0; e < model->count; e++)
         all = abut_box_join(&all, &boxes[e]);
     for (uint32_t k = 0; k < (model->shape->planar ? 2U : 3U) && !model->outwards; k++)
-        made.size = abut_max(made.size, (double)(all.high[k] - all.low[k]) / 2);
+        shape.size = abut_max(shape.size, (double)(all.high[k] - all.low[k]) / 2);
     abut_surface surface = {0};
     if (is_concave(model) && model->shape->surface)
         model->shape->surface(model, 0, &surface);
     if (surface.triangles.count > 0) {
-        made.nodes = abut_nodes_make(&surface, 2 * made.size / NODES_ACROSS);
-        made.nest = abut_bvh_make(&surface);
+        shape.nodes = abut_nodes_make(&surface, 2 * shape.size / NODES_ACROSS);
+        shape.bvh = abut_bvh_make(&surface);
     }
-    return made;
+    return shape;
 }
 
 static abut_quat turn_of(const abut_model *model, uint32_t element)
@@ -41,9 +41,9 @@ static abut_quat turn_of(const abut_model *model, uint32_t element)
     return model->state->rigid ? model->state->q[abut_model_vertex(model, element, 0)] : abut_quat_identity();
 }
 
-static double distance_from(const sampling *own, uint32_t element, abut_vec3 point)
+static double distance_from(const sampling *shape, uint32_t element, abut_vec3 point)
 {
-    const abut_model *model = own->model;
+    const abut_model *model = shape->model;
     const abut_vec3 offset = abut_sub(point, abut_model_point(model, element, 0));
     if (model->outwards)
         return abut_dot(offset, model->outwards[element]);
@@ -54,22 +54,22 @@ static double distance_from(const sampling *own, uint32_t element, abut_vec3 poi
     }
     uint32_t item = 0;
     const abut_vec3 local = abut_unrotate(turn_of(model, element), offset);
-    const double distance = abut_distance(local, abut_bvh_nearest(&own->nest, local, &item));
-    return abut_bvh_contains(&own->nest, local) ? -distance : distance;
+    const double distance = abut_distance(local, abut_bvh_nearest(&shape->bvh, local, &item));
+    return abut_bvh_contains(&shape->bvh, local) ? -distance : distance;
 }
 
-double reference_distance(const sampling *own, abut_vec3 point)
+double reference_distance(const sampling *shape, abut_vec3 point)
 {
     double least = HUGE_VAL;
-    for (uint32_t e = 0; e < own->model->count; e++)
-        least = abut_min(least, distance_from(own, e, point));
+    for (uint32_t e = 0; e < shape->model->count; e++)
+        least = abut_min(least, distance_from(shape, e, point));
     return least;
 }
 
-static abut_vec3 furthest(const abut_model *model, uint32_t element, abut_vec3 way)
+static abut_vec3 furthest(const abut_model *model, uint32_t element, abut_vec3 direction)
 {
     const abut_convex convex = abut_convex_make(model, element, abut_zero());
-    return abut_madd(abut_convex_support(&convex, way), convex.radius, way);
+    return abut_madd(abut_convex_support(&convex, direction), convex.radius, direction);
 }
 
 /* The least distance of one element's points from the other model, or the first that is below 0. A distance changes no
@@ -112,37 +112,38 @@ reference reference_gap(const sampling *a, const sampling *b)
 {
     const abut_model *one = b->model->outwards ? b->model : a->model, *other = b->model->outwards ? a->model : b->model;
     const bool planar = one->shape->planar || other->shape->planar;
-    reference made = {HUGE_VAL, is_concave(one) || is_concave(other)};
-    made.whole = !made.sampled &&
-                 (one->outwards || (one->count == 1 && other->count == 1 && !one->shape->mesh && !other->shape->mesh));
-    if ((is_concave(a->model) && !a->nest.order) || (is_concave(b->model) && !b->nest.order))
+    reference result = {HUGE_VAL, is_concave(one) || is_concave(other)};
+    result.whole =
+        !result.sampled &&
+        (one->outwards || (one->count == 1 && other->count == 1 && !one->shape->mesh && !other->shape->mesh));
+    if ((is_concave(a->model) && !a->bvh.order) || (is_concave(b->model) && !b->bvh.order))
         return (reference){(double)NAN, true};
-    for (uint32_t i = 0; i < one->count && !made.sampled; i++)
+    for (uint32_t i = 0; i < one->count && !result.sampled; i++)
         for (uint32_t j = 0; j < other->count; j++)
-            made.gap = abut_min(made.gap, convex_gap(one, i, other, j));
-    for (uint32_t i = 0; i < a->model->count && made.sampled; i++)
-        made.gap = abut_min(made.gap, sample(a, i, b, planar));
-    for (uint32_t j = 0; j < b->model->count && made.sampled && made.gap > 0; j++)
-        made.gap = abut_min(made.gap, sample(b, j, a, planar));
-    return made;
+            result.gap = abut_min(result.gap, convex_gap(one, i, other, j));
+    for (uint32_t i = 0; i < a->model->count && result.sampled; i++)
+        result.gap = abut_min(result.gap, sample(a, i, b, planar));
+    for (uint32_t j = 0; j < b->model->count && result.sampled && result.gap > 0; j++)
+        result.gap = abut_min(result.gap, sample(b, j, a, planar));
+    return result;
 }
 
-bool reference_check_support(const trial *own, const sampling *shape)
+bool reference_check_support(const trial *run, const sampling *shape)
 {
     const abut_model *model = shape->model;
-    abut_vec3 ways[DIRECTIONS], points[ABUT_COUNT(ways)];
-    for (uint32_t k = 0; k < ABUT_COUNT(ways) && model->shape->support; k++) {
-        ways[k] = reference_direction(k);
-        points[k] = model->shape->support(model, 0, abut_scale(pow(10, 3.0 * (k % 5) - 6), ways[k]));
+    abut_vec3 directions[DIRECTIONS], points[ABUT_COUNT(directions)];
+    for (uint32_t k = 0; k < ABUT_COUNT(directions) && model->shape->support; k++) {
+        directions[k] = reference_direction(k);
+        points[k] = model->shape->support(model, 0, abut_scale(pow(10, 3.0 * (k % 5) - 6), directions[k]));
     }
-    for (uint32_t k = 0; k < ABUT_COUNT(ways) && model->shape->support; k++)
-        for (uint32_t n = 0; n < ABUT_COUNT(ways); n++)
-            if (!(abut_dot(abut_sub(points[n], points[k]), ways[k]) <= 1e-9 * shape->size))
+    for (uint32_t k = 0; k < ABUT_COUNT(directions) && model->shape->support; k++)
+        for (uint32_t n = 0; n < ABUT_COUNT(directions); n++)
+            if (!(abut_dot(abut_sub(points[n], points[k]), directions[k]) <= 1e-9 * shape->size))
                 return trial_fail(
-                    own,
+                    run,
                     "the support of %s along (%.3g, %.3g, %.3g) is (%.3g, %.3g, %.3g), but another of its points is "
                     "(%.3g, %.3g, %.3g). It must be the furthest, for a direction of any length",
-                    model->shape->name, ways[k].x, ways[k].y, ways[k].z, points[k].x, points[k].y, points[k].z,
-                    points[n].x, points[n].y, points[n].z);
+                    model->shape->name, directions[k].x, directions[k].y, directions[k].z, points[k].x, points[k].y,
+                    points[k].z, points[n].x, points[n].y, points[n].z);
     return true;
 }

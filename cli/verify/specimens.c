@@ -32,21 +32,21 @@ static void add_scaled(abut_draft *draft, const char *attribute, const char *tex
 }
 
 /* All lengths are scaled, but where there is an attribute named `scale`, that stands for those in lists. */
-void specimens_add_example(abut_draft *draft, const abut_type_info *offer, double scale)
+void specimens_add_example(abut_draft *draft, const abut_type_info *info, double scale)
 {
-    const abut_attribute *end = offer->attributes + offer->attribute_count, *factor = NULL;
-    for (const abut_attribute *own = offer->attributes; own < end; own++)
-        factor = strcmp(own->name, "scale") == 0 ? own : factor;
-    abut_draft_add(draft, offer->type->name);
-    for (const abut_attribute *own = offer->attributes; own < end; own++) {
+    const abut_attribute *end = info->attributes + info->attribute_count, *factor = NULL;
+    for (const abut_attribute *attribute = info->attributes; attribute < end; attribute++)
+        factor = strcmp(attribute->name, "scale") == 0 ? attribute : factor;
+    abut_draft_add(draft, info->type->name);
+    for (const abut_attribute *attribute = info->attributes; attribute < end; attribute++) {
         char value[LONGEST_VALUE];
-        const bool given = value_in(offer->type->example, own->name, value);
-        const bool scales =
-            own == factor || (own->unit && strcmp(own->unit, "m") == 0 && (!factor || own->value == ABUT_REAL));
-        if (scales && scale != 1 && (given || own->initial))
-            add_scaled(draft, own->name, given ? value : own->initial, scale);
+        const bool given = value_in(info->type->example, attribute->name, value);
+        const bool scales = attribute == factor || (attribute->unit && strcmp(attribute->unit, "m") == 0 &&
+                                                    (!factor || attribute->value == ABUT_REAL));
+        if (scales && scale != 1 && (given || attribute->initial))
+            add_scaled(draft, attribute->name, given ? value : attribute->initial, scale);
         else if (given)
-            abut_draft_text(draft, own->name, value);
+            abut_draft_text(draft, attribute->name, value);
     }
 }
 
@@ -69,16 +69,16 @@ static void add_body(abut_draft *draft, const char *name, const specimen *of, bo
         abut_draft_text(draft, "template", "Vec3d");
         abut_draft_add(draft, "RigidMapping");
     }
-    specimens_add_example(draft, of->offer, scale);
+    specimens_add_example(draft, of->info, scale);
     if (of->on_particles)
         abut_draft_end(draft);
     abut_draft_end(draft);
 }
 
-abut_draft *specimens_draft(const trial *own, const pairing *pair, const variant *how, double alarm,
+abut_draft *specimens_draft(const trial *run, const pairing *pair, const variant *how, double alarm,
                             const abut_motion poses[2])
 {
-    abut_draft *draft = trial_draft(own, "BruteForceBroadPhase", pair->method->name, alarm * how->scale, NULL);
+    abut_draft *draft = trial_draft(run, "BruteForceBroadPhase", pair->method->name, alarm * how->scale, NULL);
     for (size_t turn = 0; turn < 2; turn++) {
         const size_t k = turn ^ how->swapped;
         add_body(draft, k ? "B" : "A", &pair->of[k], pair->planar, how->scale * (k ? SMALLER : 1), poses[k]);

@@ -12,7 +12,7 @@ static uint64_t scramble(uint64_t key)
 
 uint64_t abut_hash(uint64_t seed, const void *bytes, size_t size)
 {
-    return lasting_hash(scramble(seed), bytes, size);
+    return stable_hash(scramble(seed), bytes, size);
 }
 
 /* A slot is taken when `second` is not zero; `first` is its value. */

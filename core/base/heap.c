@@ -64,7 +64,7 @@ void abut_out_of_memory(void)
     longjmp(current_frame->escape, 1);
 }
 
-void heap_give_up(void)
+void heap_abort(void)
 {
     current_frame->given_up = true;
     longjmp(current_frame->escape, 1);

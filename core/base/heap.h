@@ -55,7 +55,7 @@ extern _Thread_local frame *current_frame;
  * heap_give_up. */
 abut_status heap_call(heap *owner, void (*body)(void *data), void *data);
 /* Abandons the call, for a cause that has been reported. [outside parallel loops] */
-void heap_give_up(void) __attribute__((noreturn));
+void heap_abort(void) __attribute__((noreturn));
 /* Transfers a block, which may be NULL, from one heap to another. */
 void heap_hand_over(heap *from, heap *to, void *memory);
 

@@ -47,7 +47,7 @@ static uint64_t digest_of(const char *path, uint64_t length)
                       fread(tail, 1, size, file) == size;
     if (file)
         fclose(file);
-    return read ? lasting_hash(0, tail, size) | 1U : 0;
+    return read ? stable_hash(0, tail, size) | 1U : 0;
 }
 
 static bool copy_prefix(const char *path, uint64_t length, FILE *to)

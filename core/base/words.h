@@ -27,7 +27,7 @@ bool starts_with(const char *text, const char *prefix);
 char *strings_join(const strings *list, const char *separator);
 
 /* FNV-1a. Checkpoints hold these, so unlike abut_hash it must never change. The first seed is 0. */
-static inline uint64_t lasting_hash(uint64_t seed, const char *bytes, size_t size)
+static inline uint64_t stable_hash(uint64_t seed, const char *bytes, size_t size)
 {
     uint64_t hash = seed ^ 0xcbf29ce484222325U;
     for (size_t k = 0; k < size; k++)

@@ -163,7 +163,7 @@ static void group_by_models(pipeline *stages)
 
 void contacts_set_aside(pipeline *stages)
 {
-    if (stages->remembers && stages->made_by != MEASURING)
+    if (stages->keeps_history && stages->made_by != MEASURING)
         SWAP(stages->previous_contacts, stages->contacts);
 }
 

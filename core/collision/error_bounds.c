@@ -10,8 +10,8 @@ static uint64_t key_of(const abut_pair *pair)
 static bool is_worse(const abut_pair *pair, double error, const pipeline *stages)
 {
     const abut_pair *worst = &stages->inexact_pair;
-    if (error != stages->doubt || !worst->a)
-        return error > stages->doubt;
+    if (error != stages->gap_error || !worst->a)
+        return error > stages->gap_error;
     return key_of(pair) != key_of(worst) ? key_of(pair) < key_of(worst)
            : pair->i != worst->i         ? pair->i < worst->i
                                          : pair->j < worst->j;
@@ -25,11 +25,11 @@ void abut_pair_doubt(const abut_pair *pair, double error)
 #pragma omp critical(abut_doubt)
     if (is_worse(pair, error, stages)) {
         stages->inexact_pair = *pair;
-        stages->doubt = error;
+        stages->gap_error = error;
     }
 }
 
-void doubt_report(void *data)
+void gap_error_report(void *data)
 {
     pipeline *stages = data;
     const abut_pair *pair = &stages->inexact_pair;
@@ -37,6 +37,6 @@ void doubt_report(void *data)
     abut_warn(pair->a->component, NULL,
               "the gap between element %u of %s and element %u of %s is known only to within %.1g m, since many "
               "directions part them about equally well; let them overlap less deeply",
-              pair->i, abut_path(pair->a->component), pair->j, abut_path(pair->b->component), stages->doubt);
-    stages->doubt = 0;
+              pair->i, abut_path(pair->a->component), pair->j, abut_path(pair->b->component), stages->gap_error);
+    stages->gap_error = 0;
 }

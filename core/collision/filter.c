@@ -30,6 +30,6 @@ double abut_models_distance(const abut_model *a, const abut_model *b)
 {
     const pipeline *stages = a->component->scene->pipeline;
     const abut_method *method = stages->method->self;
-    const bool thin = stages->guard && a->shape->mesh && b->shape->mesh && !a->radius && !b->radius;
+    const bool thin = stages->ccd && a->shape->mesh && b->shape->mesh && !a->radius && !b->radius;
     return abut_max(method->contact + a->skin + b->skin, thin ? MIN_GAP * method->alarm : 0);
 }

@@ -72,9 +72,9 @@ static void carry_caches(pipeline *stages, const abut_pair *pairs)
 
 static void carry_contacts(pipeline *stages)
 {
-    contact_list *list = contacts_remembered(stages);
+    contact_list *list = contacts_with_history(stages);
     size_t kept = 0;
-    for (size_t k = 0; k < list->count && stages->remembers && stages->made_by != FILLING; k++) {
+    for (size_t k = 0; k < list->count && stages->keeps_history && stages->made_by != FILLING; k++) {
         const abut_model *a = model_successor(list->at[k].a), *b = model_successor(list->at[k].b);
         if (!a || !b)
             continue;
@@ -88,7 +88,7 @@ static void carry_contacts(pipeline *stages)
     }
     list->count = kept;
     SWAP(*list, stages->contacts);
-    stages->previous_contacts.count = stages->recalled.count = 0;
+    stages->previous_contacts.count = stages->restored.count = 0;
     stages->made_by = REMEMBERING;
 }
 

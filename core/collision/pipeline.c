@@ -38,7 +38,7 @@ const abut_keyed *abut_scene_pairs(const abut_scene *scene, size_t *count)
 
 void abut_scene_keep_contact_history(abut_scene *scene)
 {
-    scene->pipeline->remembers = true;
+    scene->pipeline->keeps_history = true;
 }
 
 abut_bond *abut_scene_bonds(const abut_scene *scene, abut_response_kind kind, size_t *count)

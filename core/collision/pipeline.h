@@ -100,7 +100,7 @@ typedef struct redetection {
 
 typedef struct pipeline {
     abut_component *component, *broad, *narrow, *method, *manager, *grouper;
-    abut_component *guard;    /* continuous collision detection, or NULL */
+    abut_component *ccd;      /* continuous collision detection, or NULL */
     abut_component *detector; /* the integrator, if it runs the detection itself */
     model_list models;        /* by `index` */
     model_list active;        /* the models that take part, in proxy order */
@@ -128,9 +128,9 @@ typedef struct pipeline {
     uint64_t part_keys[MAX_PARTS]; /* the lowest key of each */
     ABUT_ARRAY(narrow_job) narrow_jobs;
     contact_list contacts, previous_contacts;
-    contact_list recalled; /* from a checkpoint: the reported contacts of its last step */
+    contact_list restored; /* from a checkpoint: the reported contacts of its last step */
     contact_source made_by;
-    bool remembers; /* contacts carry their age and history from step to step */
+    bool keeps_history; /* contacts carry their age and history from step to step */
     touch_list touches;
     abut_reals shares; /* for each contact */
     ABUT_ARRAY(abut_bond) bonds[ABUT_RESPONSE_KINDS];
@@ -138,7 +138,7 @@ typedef struct pipeline {
     impulse_log impulses;
 
     abut_pair inexact_pair; /* the unreported pair whose gap has the largest error bound */
-    double doubt;           /* that error bound, or 0 */
+    double gap_error;       /* that error bound, or 0 */
     abut_hash_map inexact_warned;
 } pipeline;
 
@@ -163,7 +163,7 @@ static inline const abut_narrow_phase *narrow_phase(const pipeline *stages)
 }
 
 /* The list from which the next detection takes its contact history. */
-static inline contact_list *contacts_remembered(pipeline *stages)
+static inline contact_list *contacts_with_history(pipeline *stages)
 {
     return stages->made_by == MEASURING ? &stages->previous_contacts : &stages->contacts;
 }
@@ -172,7 +172,7 @@ static inline contact_list *contacts_remembered(pipeline *stages)
 static inline const contact_list *contacts_reported(const pipeline *stages)
 {
     if (stages->made_by == REMEMBERING)
-        return &stages->recalled;
+        return &stages->restored;
     const bool stepped = stages->made_by == DETECTING || stages->made_by == FILLING;
     return stepped && stages->impulses.complete ? &stages->impulses.contacts : &stages->contacts;
 }
@@ -252,8 +252,8 @@ void impulses_conclude(abut_scene *scene);
 /* crossings.c: implements abut_scene_crossings. */
 size_t crossings_count(const pipeline *stages, bool warn);
 
-/* error_bounds.c: warns about `inexact_pair`. `data` is the pipeline, whose `doubt` must be positive. */
-void doubt_report(void *data);
+/* error_bounds.c: warns about `inexact_pair`. `data` is the pipeline, whose `gap_error` must be positive. */
+void gap_error_report(void *data);
 
 /* responses.c: gives each pair of models its response, which selects the contacts that act. */
 void respond_select(pipeline *stages);

@@ -213,7 +213,7 @@ static void respond(abut_scene *scene)
 
 void respond_store_history(pipeline *stages)
 {
-    for (size_t k = 0; k < stages->bonds[ABUT_BY_FORCE].count && stages->remembers; k++) {
+    for (size_t k = 0; k < stages->bonds[ABUT_BY_FORCE].count && stages->keeps_history; k++) {
         const abut_bond *bond = &stages->bonds[ABUT_BY_FORCE].at[k];
         bond->contact->history =
             abut_response_of(bond->touch)->law ? abut_sub(bond->contact->force, bond->transient) : bond->contact->force;

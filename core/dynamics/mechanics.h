@@ -77,7 +77,7 @@ void planar_project(abut_state *state);
 
 /* springs.c: evaluates the ends of each interaction's springs, and gives them to its group. With `loads`, an
  * interaction that has no group adds its forces to the states' loads. */
-void ties_place(abut_scene *scene, bool loads);
+void springs_place(abut_scene *scene, bool loads);
 
 /* bonds.c */
 /* The group whose integrator takes the contact forces of two models into its equations, as in SOFA; or NULL. */

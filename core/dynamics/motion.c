@@ -102,7 +102,7 @@ static void integrate_groups(void *data, size_t begin, size_t end)
 static void integrate(abut_scene *scene, double h, bool keep_positions)
 {
     const system_list *groups = &scene->mechanics->groups;
-    ties_place(scene, true);
+    springs_place(scene, true);
     size_t total = 0, small_count = 0, small_slots = 0;
     for (size_t i = 0; i < groups->count; i++)
         total += groups->at[i]->slots;

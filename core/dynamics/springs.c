@@ -30,7 +30,7 @@ static const uint32_t *count_uses(const abut_state *state, const uint32_t *point
     return uses;
 }
 
-void ties_place(abut_scene *scene, bool loads)
+void springs_place(abut_scene *scene, bool loads)
 {
     const abut_components *interactions = &scene->mechanics->interactions;
     for (size_t c = 0; c < interactions->count; c++) {

@@ -41,7 +41,7 @@ static void apply_loads(const abut_scene *scene)
 
 static void enforce_ccd(abut_scene *scene)
 {
-    const abut_component *ccd = scene->pipeline->guard;
+    const abut_component *ccd = scene->pipeline->ccd;
     const double start = abut_clock();
     const size_t impacts = ((const abut_ccd *)ccd->type->functions)->enforce(ccd->self, scene->dt);
     if (impacts > 0)
@@ -54,7 +54,7 @@ static void enforce_ccd(abut_scene *scene)
 static void advance(abut_scene *scene, bool first)
 {
     const abut_loop *loop = scene->loop->type->functions;
-    const abut_component *ccd = scene->pipeline->guard;
+    const abut_component *ccd = scene->pipeline->ccd;
     if (ccd)
         ((const abut_ccd *)ccd->type->functions)->begin(ccd->self);
     mechanics_begin_step(scene);
@@ -99,7 +99,7 @@ void mechanics_step(abut_scene *scene)
         const double parts = floor(remaining / abut_max(longest, whole / max_parts)) + 1;
         scene->dt = remaining / parts;
         remaining = parts > 1 ? remaining - scene->dt : 0;
-        scene->wanted = wanted | (longest < HUGE_VAL || scene->pipeline->guard ? ABUT_WANT_STATES : 0U);
+        scene->wanted = wanted | (longest < HUGE_VAL || scene->pipeline->ccd ? ABUT_WANT_STATES : 0U);
         advance(scene, first);
         if (remaining > 0) {
             impulses_add(scene, scene->pipeline->contacts.at, scene->pipeline->contacts.count);

@@ -171,7 +171,7 @@ static uint32_t lowest_face(const polytope *hull)
         first = double4_select(height < min_height, at, first);
         min_height = double4_min(height, min_height);
     }
-    const uint32_t lane = double4_least_lane(min_height);
+    const uint32_t lane = double4_argmin(min_height);
     return (uint32_t)first[lane] + lane;
 }
 

@@ -9,7 +9,7 @@ enum { MIDPOINT_ITERATIONS = 8, MAX_SUBSTEPS = 1000 };
 
 /* Euler's equations by the implicit midpoint rule, which keeps the energy and the length of the angular momentum.
  * Newton's method solves I (m - w) + span/2 m x I m = 0 for the middle spin m. */
-abut_vec3 middle_spin(abut_mat3 inertia, abut_vec3 spin, double span)
+abut_vec3 midpoint_spin(abut_mat3 inertia, abut_vec3 spin, double span)
 {
     abut_vec3 middle = spin;
     for (uint32_t k = 0; k < MIDPOINT_ITERATIONS && span > 0; k++) {
@@ -35,7 +35,7 @@ void abut_free_rotation(abut_mat3 inertia, double span, abut_quat *q, abut_vec3 
                  followed = angle > max_angle ? span * max_angle / angle : span;
     const uint32_t substeps = (uint32_t)abut_min(1 + angle / STEP_ANGLE, MAX_SUBSTEPS);
     for (uint32_t k = 0; k < substeps; k++) {
-        const abut_vec3 middle = middle_spin(inertia, local, followed / substeps);
+        const abut_vec3 middle = midpoint_spin(inertia, local, followed / substeps);
         *q = abut_quat_mul(*q, abut_quat_from_rotvec(abut_scale(followed / substeps, middle)));
         local = abut_sub(abut_scale(2, middle), local);
     }

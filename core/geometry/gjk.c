@@ -80,7 +80,7 @@ LANES_INLINE bool reduce(const difference_point *points, uint32_t newest, abut_v
                           (area > ABUT_PARALLEL * length * double4_min(other, opposite));
     const double4 along = double4_max(-vec3x4_dot(apex, u) / (length + TINY), double4_all(0));
     const vec3x4 on_edge = vec3x4_madd(apex, double4_min(along, double4_all(1)), u);
-    const uint32_t lane = double4_least_lane(double4_select(on_face, double4_all(-1), vec3x4_dot(on_edge, on_edge)));
+    const uint32_t lane = double4_argmin(double4_select(on_face, double4_all(-1), vec3x4_dot(on_edge, on_edge)));
     const uint32_t is_face = mask4_bits(on_face) >> lane & 1U;
     /* A blend of a face's corners would lose its direction as it nears the origin; the normal does not. */
     const vec3x4 closest = vec3x4_select(on_face, vec3x4_scale(height / (area + TINY), normal), on_edge);

@@ -39,7 +39,7 @@ const abut_component *abut_scene_stage(const abut_scene *scene, const char *inte
 {
     const pipeline *stages = scene->pipeline;
     const abut_component *const all[] = {scene->loop,    stages->component, stages->broad,   stages->narrow,
-                                         stages->method, stages->manager,   stages->grouper, stages->guard};
+                                         stages->method, stages->manager,   stages->grouper, stages->ccd};
     for (size_t i = 0; i < ABUT_COUNT(all); i++)
         if (all[i] && abut_implements(all[i], interface_id))
             return all[i];

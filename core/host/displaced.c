@@ -9,7 +9,7 @@ void host_displace(abut_scene *scene, abut_body body)
     scene->host->has_stale = true;
 }
 
-static bool is_displaced(const hosting *host, const abut_model *model, uint32_t element)
+static bool is_displaced(const host_data *host, const abut_model *model, uint32_t element)
 {
     abut_body body = abut_model_body(model, element);
     const abut_body whole = {body.state, ABUT_NONE};
@@ -27,7 +27,7 @@ static void wake(abut_state *root)
     root->loaded |= root->solver.home != NULL;
 }
 
-static void drop_from(const hosting *host, contact_list *list)
+static void drop_from(const host_data *host, contact_list *list)
 {
     size_t kept = 0;
     for (size_t k = 0; k < list->count; k++) {
@@ -48,7 +48,7 @@ void host_drop_contacts(abut_scene *scene)
         return;
     drop_from(scene->host, &scene->pipeline->contacts);
     drop_from(scene->host, &scene->pipeline->impulses.contacts);
-    drop_from(scene->host, &scene->pipeline->recalled);
+    drop_from(scene->host, &scene->pipeline->restored);
     pipeline_drop_responses(scene->pipeline);
     scene->host->has_stale = false;
 }

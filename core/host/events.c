@@ -37,7 +37,7 @@ static bool merge_with_last(body_contact *list, size_t count, const body_contact
     return true;
 }
 
-static void add_contact(hosting *host, const abut_contact *contact)
+static void add_contact(host_data *host, const abut_contact *contact)
 {
     abut_event event = {true,
                         abut_model_body(contact->a, contact->i),
@@ -54,7 +54,7 @@ static void add_contact(hosting *host, const abut_contact *contact)
 
 void events_gather(abut_scene *scene)
 {
-    hosting *host = scene->host;
+    host_data *host = scene->host;
     const contact_list *contacts = contacts_reported(scene->pipeline);
     for (size_t k = 0; k < contacts->count && host->watches; k++) {
         const abut_contact *contact = &contacts->at[k];
@@ -65,7 +65,7 @@ void events_gather(abut_scene *scene)
 }
 
 /* The step's contacts, merged to one per pair of bodies and sorted by body, in scratch memory. */
-static const body_contact *sort_contacts(const hosting *host, size_t *count)
+static const body_contact *sort_contacts(const host_data *host, size_t *count)
 {
     const body_contact *all = host->contacts.at;
     abut_keyed *order = ABUT_SCRATCH(abut_keyed, host->contacts.count);
@@ -84,7 +84,7 @@ static const body_contact *sort_contacts(const hosting *host, size_t *count)
     return sorted;
 }
 
-void events_emit(hosting *host)
+void events_emit(host_data *host)
 {
     if (!host->watches) {
         host->events.count = host->touching.count = 0;

@@ -6,7 +6,7 @@ static uint32_t serial_of_root(const abut_state *root)
     return record_of(root->component)->source->serial;
 }
 
-static family *family_for(hosting *host, abut_state *root)
+static family *family_for(host_data *host, abut_state *root)
 {
     component_record *record = record_of(root->component);
     if (!record->family)
@@ -40,7 +40,7 @@ void families_make(abut_scene *scene)
     }
 }
 
-void families_register(hosting *host, const record_list *records)
+void families_register(host_data *host, const record_list *records)
 {
     for (size_t k = 0; k < records->count; k++)
         if (records->at[k]->family)

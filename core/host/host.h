@@ -28,7 +28,7 @@ typedef struct body_contact {
     double gap;
 } body_contact;
 
-typedef struct hosting {
+typedef struct host_data {
     pointer_map families; /* by the serial numbers of their roots */
     uint64_t generations; /* how many have been given out */
     abut_callbacks callbacks;
@@ -53,7 +53,7 @@ typedef struct hosting {
     bool identity_is_stale; /* in-place edits have outdated the identity and the fingerprint */
     abut_scene *replica;    /* see replica.c */
     const char *xml;        /* the scene's text, if it was loaded from memory on several ranks */
-} hosting;
+} host_data;
 
 static inline uint64_t body_key(abut_body body)
 {
@@ -69,7 +69,7 @@ static inline const char *host_file(const abut_scene *scene)
 /* Makes the families of the loader's scope. */
 void families_make(abut_scene *scene);
 /* Registers the records' families for lookup by body. Allocates nothing if `families` has the capacity. */
-void families_register(hosting *host, const record_list *records);
+void families_register(host_data *host, const record_list *records);
 /* The family that holds a body; NULL if the body is gone. */
 const family *family_of(const abut_scene *scene, abut_body body);
 /* The body that owns the shapes: the whole state for a point of a deformable one, and otherwise the body itself. */
@@ -107,7 +107,7 @@ void host_settle(abut_scene *scene);
 
 /* events.c: the first collects a step's contacts by pair of bodies, and the second makes events of the changes. */
 void events_gather(abut_scene *scene);
-void events_emit(hosting *host);
+void events_emit(host_data *host);
 
 /* observers.c */
 void observers_start(abut_scene *scene);

@@ -15,7 +15,7 @@ void scene_equip(abut_scene *scene)
     scene->pipeline = ABUT_NEW(pipeline, 1);
     scene->mechanics = ABUT_NEW(mechanics, 1);
     scene->loader = ABUT_NEW(loader, 1);
-    scene->host = ABUT_NEW(hosting, 1);
+    scene->host = ABUT_NEW(host_data, 1);
 
     /* These grow while some node's arena is current, so their first blocks must come from the scene's own. */
     ABUT_RESERVE(scene->parts, 1);
@@ -24,7 +24,7 @@ void scene_equip(abut_scene *scene)
     ABUT_RESERVE(scene->loader->starting, 1);
     ABUT_RESERVE(scene->loader->totals, 1);
     abut_hash_map *const maps[] = {&scene->said,
-                                   &scene->said_errors,
+                                   &scene->logged_errors,
                                    &scene->loader->total_of,
                                    &scene->loader->inputs,
                                    &scene->part_by_name.slots,
@@ -145,8 +145,8 @@ abut_status abut_scene_call(abut_scene *scene, void (*body)(void *data), void *d
     component_record *const outer = scene->loading;
     abut_status status = heap_call(&scene->heap, body, data);
     scene->loading = outer; /* the call may have been abandoned */
-    if (status == ABUT_OK && scene->pipeline->doubt > 0)
-        status = heap_call(&scene->heap, doubt_report, scene->pipeline);
+    if (status == ABUT_OK && scene->pipeline->gap_error > 0)
+        status = heap_call(&scene->heap, gap_error_report, scene->pipeline);
     if (status == ABUT_ERR_MEMORY || scene->status == ABUT_OK)
         scene->status = status;
     return scene->status;

@@ -135,5 +135,5 @@ void replica_update(const abut_scene *scene, bool states)
     }
     if (scene->host->replica &&
         abut_scene_call(scene->host->replica, states ? receive_states : receive_step, &received) != ABUT_OK)
-        heap_give_up();
+        heap_abort();
 }

@@ -22,10 +22,10 @@ static void report_unknown(component_record *record, const setting *unknown, boo
 {
     const size_t length = strlen(unknown->name);
     /* Among many attributes, any short name is one letter from some other. */
-    const bool too_short = length < 4 && record->offer->attribute_count > 4;
+    const bool too_short = length < 4 && record->info->attribute_count > 4;
     guess search = guess_start(unknown->name, too_short ? 0 : length < 8 ? 1 : 2);
-    for (size_t i = 0; i < record->offer->attribute_count; i++) {
-        const abut_attribute *attribute = &record->offer->attributes[i];
+    for (size_t i = 0; i < record->info->attribute_count; i++) {
+        const abut_attribute *attribute = &record->info->attributes[i];
         if (!record->given[i]) {
             guess_among(&search, attribute->name);
             guess_among(&search, attribute->aliases);
@@ -37,7 +37,7 @@ static void report_unknown(component_record *record, const setting *unknown, boo
             guess_among(&search, common[i]);
 
     abut_scene *scene = record->component.scene;
-    const char *listing = abut_format("; `abut describe %s` lists those that it has", record->offer->type->name);
+    const char *listing = abut_format("; `abut describe %s` lists those that it has", record->info->type->name);
     if (search.best.at || strict) {
         report_error(scene, unknown->where, "%s has no attribute '%s'%s", record->source->tag, unknown->name,
                      guess_remedy(&search, listing));
@@ -63,15 +63,15 @@ static bool is_strict(const component_record *record, const setting *given)
 
 void attributes_match(component_record *record)
 {
-    const abut_component_type *type = record->offer->type;
+    const abut_component_type *type = record->info->type;
     abut_scene *scene = record->component.scene;
     if (type->flags & ABUT_DISPLAY || record->phase == FAILED)
         return;
     const setting *settings = record->source->settings.at;
     for (size_t i = 0; i < record->source->settings.count; i++) {
         const abut_word name = abut_word_of(settings[i].name);
-        const uint32_t index = attribute_find(record->offer, name);
-        if (index == ABUT_NONE || record->offer->attributes[index].flags & ABUT_RESULT)
+        const uint32_t index = attribute_find(record->info, name);
+        if (index == ABUT_NONE || record->info->attributes[index].flags & ABUT_RESULT)
             continue;
         const setting *earlier = record->given[index];
         if (earlier && !is_override(&settings[i]))
@@ -80,15 +80,15 @@ void attributes_match(component_record *record)
         record->given[index] = &settings[i];
     }
     for (size_t i = 0; i < record->source->settings.count; i++)
-        if (attribute_find(record->offer, abut_word_of(settings[i].name)) == ABUT_NONE &&
+        if (attribute_find(record->info, abut_word_of(settings[i].name)) == ABUT_NONE &&
             !passes_quietly(&record->component, settings[i].name))
             report_unknown(record, &settings[i], is_strict(record, &settings[i]));
 }
 
 void attributes_parse(component_record *record)
 {
-    for (size_t i = 0; i < record->offer->attribute_count; i++) {
-        const abut_attribute *attr = &record->offer->attributes[i];
+    for (size_t i = 0; i < record->info->attribute_count; i++) {
+        const abut_attribute *attr = &record->info->attributes[i];
         const char *initial = dialect_takes_old_default(record, attr) ? attr->old_initial : attr->initial;
         const setting *given = record->given[i], fallback = {attr->name, initial ? initial : "", record->source->where};
         const bool written = given && !is_link(attr, given);
@@ -140,9 +140,9 @@ void attributes_override(abut_scene *scene, const char *assignment)
 
 void attributes_forget_lists(const component_record *record)
 {
-    for (size_t i = 0; i < record->offer->attribute_count; i++) {
+    for (size_t i = 0; i < record->info->attribute_count; i++) {
         setting *written = record->given[i] ? element_setting(record->source, record->given[i]->name) : NULL;
-        if (written && written->sole && value_is_list(record->offer->attributes[i].value)) {
+        if (written && written->sole && value_is_list(record->info->attributes[i].value)) {
             abut_free((void *)(uintptr_t)written->value); /* NOLINT(performance-no-int-to-ptr): it drops the const */
             *written = (setting){written->name, "", written->where};
         }

@@ -142,7 +142,7 @@ static void check_map(const abut_scene *scene)
         for (size_t k = 0; k < stages->active.count && tries++ < MAX_TRIES; k++) {
             const abut_model *b = stages->active.at[k];
             if (!(tested & has[b->state->root->solver.scene_slot]) && a != b && abut_models_may_collide(a, b) &&
-                !is_customary(a, b) && !(stages->guard && a->shape->mesh && b->shape->mesh)) {
+                !is_customary(a, b) && !(stages->ccd && a->shape->mesh && b->shape->mesh)) {
                 report_untested(stages, a, b);
                 return;
             }
@@ -154,7 +154,7 @@ static void survey_responses(const abut_scene *scene)
 {
     pipeline *stages = scene->pipeline;
     const abut_loop *loop = scene->loop->type->functions;
-    stages->reads_restitution = stages->guard != NULL;
+    stages->reads_restitution = stages->ccd != NULL;
     stages->takes_any_model = stages->broad && stages->manager;
     for (size_t i = 0; i < scene->spawned.count; i++) {
         if (!abut_implements(scene->spawned.at[i], ABUT_RESPONSE_ID))

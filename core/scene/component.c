@@ -63,7 +63,7 @@ bool abut_count_against_limit(const abut_component *component, const char *attri
     return true;
 }
 
-void limits_give_back(abut_scene *scene, const record_list *records)
+void limits_release(abut_scene *scene, const record_list *records)
 {
     for (size_t k = 0; k < records->count; k++) {
         node_record *node = node_record_of(records->at[k]->component.node);

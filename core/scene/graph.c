@@ -64,7 +64,7 @@ component_record *record_make(abut_scene *scene, abut_node *node, const abut_typ
     const setting *name = element_setting(source, "name");
     *record = (component_record){.component = {info->type, abut_alloc(1, info->type->self_size),
                                                name && *name->value ? name->value : info->type->name, node, scene},
-                                 .offer = info,
+                                 .info = info,
                                  .source = source,
                                  .given = ABUT_NEW(const setting *, info->attribute_count)};
     return record;
@@ -99,10 +99,10 @@ static const abut_type_info *report_unknown(abut_scene *scene, const xml_element
     const char *lack = has_stages ? optional_missing(source->tag) : NULL;
     const bool of_sofa = has_stages && !lack && sofa_has_component(source->tag);
     const abut_type_info *nearest = lack || of_sofa ? NULL : abut_type_nearest(scene->context, source->tag);
-    scene->loader->has_strangers |= !nearest;
-    const uint32_t count = (uint32_t)scene->said_errors.count;
+    scene->loader->has_unknown_types |= !nearest;
+    const uint32_t count = (uint32_t)scene->logged_errors.count;
     if ((lack || of_sofa) &&
-        abut_hash_map_add(&scene->said_errors, abut_hash(0, source->tag, strlen(source->tag)), count) != count)
+        abut_hash_map_add(&scene->logged_errors, abut_hash(0, source->tag, strlen(source->tag)), count) != count)
         return NULL; /* it has been named once */
     if (lack)
         report_error(scene, source->where, "%s", lack);

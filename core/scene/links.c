@@ -105,8 +105,8 @@ static abut_word component_path(const setting *link)
 void links_enrol_filler(abut_component *component)
 {
     component_record *record = record_of(component);
-    for (size_t i = 0; i < record->offer->attribute_count; i++) {
-        const abut_attribute *attribute = &record->offer->attributes[i];
+    for (size_t i = 0; i < record->info->attribute_count; i++) {
+        const abut_attribute *attribute = &record->info->attributes[i];
         if (!(attribute->flags & ABUT_FILLS))
             continue;
         const setting *link = record->given[i];
@@ -194,7 +194,7 @@ static component_record *find_supplier(const component_record *record, const set
  * dependencies, has only the values that the scene writes out and those that its links have already brought. */
 static bool has_value(const component_record *source, size_t index)
 {
-    const abut_attribute *attribute = &source->offer->attributes[index];
+    const abut_attribute *attribute = &source->info->attributes[index];
     const setting *given = source->given[index];
     if (source->phase != STARTING)
         return true;
@@ -220,16 +220,16 @@ static bool link_value(component_record *record, const abut_attribute *attribute
     if (!source)
         return false;
 
-    const uint32_t index = attribute_find(source->offer, field);
-    if (source == record && index != ABUT_NONE && &source->offer->attributes[index] == attribute)
+    const uint32_t index = attribute_find(source->info, field);
+    if (source == record && index != ABUT_NONE && &source->info->attributes[index] == attribute)
         return refuse(record, link, "it leads back to itself; link to another component, or write the value out");
     if (index != ABUT_NONE && !has_value(source, index))
         return refuse_cycle(record, link, source);
     if (index != ABUT_NONE)
-        return value_copy(record, attribute, link, source, &source->offer->attributes[index]);
+        return value_copy(record, attribute, link, source, &source->info->attributes[index]);
     guess search = guess_start(word_copy(field), 1 + field.length / 3);
-    for (size_t i = 0; i < source->offer->attribute_count; i++)
-        guess_among(&search, source->offer->attributes[i].name);
+    for (size_t i = 0; i < source->info->attribute_count; i++)
+        guess_among(&search, source->info->attributes[i].name);
     return refuse(record, link,
                   abut_format("%s has no field '%.*s'%s", source->source->tag, ABUT_WORD(field),
                               guess_remedy(&search, "; `abut describe` lists those that it has")));
@@ -255,9 +255,9 @@ static bool link_source(component_record *record, const setting *link)
 
     size_t matches = 0, available = 0;
     bool done = true;
-    for (size_t i = 0; i < source->offer->attribute_count; i++) {
-        const abut_attribute *offered = &source->offer->attributes[i];
-        const uint32_t index = attribute_find(record->offer, abut_word_of(offered->name));
+    for (size_t i = 0; i < source->info->attribute_count; i++) {
+        const abut_attribute *offered = &source->info->attributes[i];
+        const uint32_t index = attribute_find(record->info, abut_word_of(offered->name));
         if (!(offered->flags & ABUT_SHARED) || index == ABUT_NONE)
             continue;
         matches++;
@@ -265,7 +265,7 @@ static bool link_source(component_record *record, const setting *link)
         if (record->given[index] || is_empty_list(source, offered))
             continue;
         record->given[index] = abut_copy(&(setting){offered->name, link->value, link->where}, 1, sizeof(setting));
-        done &= value_copy(record, &record->offer->attributes[index], record->given[index], source, offered);
+        done &= value_copy(record, &record->info->attributes[index], record->given[index], source, offered);
     }
     if (matches > 0 && available == 0)
         return refuse_cycle(record, link, source);
@@ -282,8 +282,8 @@ bool links_resolve(component_record *record)
     if (record->component.type->flags & ABUT_DISPLAY)
         return true;
     bool done = true;
-    for (size_t i = 0; i < record->offer->attribute_count; i++) {
-        const abut_attribute *attribute = &record->offer->attributes[i];
+    for (size_t i = 0; i < record->info->attribute_count; i++) {
+        const abut_attribute *attribute = &record->info->attributes[i];
         const setting *link = record->given[i];
         if (link && is_link(attribute, link))
             done &= attribute->value == ABUT_LINK ? link_component(record, attribute, link)

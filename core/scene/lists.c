@@ -241,7 +241,7 @@ void lists_release_removed(abut_scene *scene)
                  ((const abut_shape *)component->type->functions)->mesh)
             abut_free(((abut_model *)component->self)->boxes);
     }
-    limits_give_back(scene, removed);
+    limits_release(scene, removed);
     node_memories_release(scene, memories, count);
     removed->count = 0;
 }

@@ -37,7 +37,8 @@ static void make_graph(abut_scene *scene, xml_element *root)
     const abut_load_options *options = &scene->loader->options;
     abut_node *top = graph_build(scene, NULL, root, NULL, NULL);
     ABUT_PUSH(scene->loader->scope->tops, top);
-    for (const char *const *assignment = options->overrides; *assignment && !scene->loader->has_strangers; assignment++)
+    for (const char *const *assignment = options->overrides; *assignment && !scene->loader->has_unknown_types;
+         assignment++)
         attributes_override(scene, *assignment);
     for_each(&scene->parts, attributes_match);
     dialect_choose(scene, options->dialect);
@@ -46,7 +47,7 @@ static void make_graph(abut_scene *scene, xml_element *root)
     for_each(&scene->parts, attributes_parse);
     if (scene->team)
         team_compare_scenes(scene);
-    if (scene->loader->has_strangers)
+    if (scene->loader->has_unknown_types)
         return;
     inherit(scene, &scene->parts);
     const node_settings *settings = scene->root->self->component.self;
@@ -157,7 +158,7 @@ void load_components(abut_scene *scene, xml_element *root, const abut_load_optio
                         .systems = &scene->mechanics->systems};
     scene->loader->options = copy_options(*options);
     make_graph(scene, root);
-    if (scene->loader->has_strangers) /* further errors would only follow from the unknown components */
+    if (scene->loader->has_unknown_types) /* further errors would only follow from the unknown components */
         return;
     make_components(scene, scope);
     visit_all(scope, writers_enrol);
@@ -165,8 +166,8 @@ void load_components(abut_scene *scene, xml_element *root, const abut_load_optio
     mechanics_gather(scene, scope);
     mechanics_index(scene->mechanics);
     pipeline_choose_stages(scene);
-    if (scene->narrowed && scene->status != ABUT_OK)
-        abut_warn(scene->narrowed, NULL,
+    if (scene->holds_a_share && scene->status != ABUT_OK)
+        abut_warn(scene->holds_a_share, NULL,
                   "each rank holds only a part of its grains; if that is the cause of the fault above, give the "
                   "GrainFill room=\"1\"");
     if (scene->team && scene->status == ABUT_OK)
@@ -194,7 +195,7 @@ void load_compile(abut_scene *scene)
         loop->start(scene->loop->self, scene);
         activity_end(scene, before);
     }
-    const abut_component *guard = scene->pipeline->guard;
+    const abut_component *guard = scene->pipeline->ccd;
     if ((guard || scene->pipeline->detector) && scene->status == ABUT_OK && moves)
         crossings_count(scene->pipeline, true);
     if (guard && scene->status == ABUT_OK && moves)
@@ -206,7 +207,7 @@ void load_subgraph(abut_scene *scene)
     subgraph *scope = scene->loader->scope;
     for_each(scope->records, attributes_match);
     for_each(scope->records, attributes_parse);
-    if (scene->loader->has_strangers)
+    if (scene->loader->has_unknown_types)
         return;
     inherit(scene, scope->records);
     make_components(scene, scope);

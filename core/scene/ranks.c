@@ -8,7 +8,7 @@ void team_compare_scenes(const abut_scene *scene)
     uint64_t key = 0;
     for (size_t p = 0; p < scene->parts.count; p++) {
         const component_record *record = scene->parts.at[p];
-        for (size_t k = 0; k < record->offer->attribute_count; k++)
+        for (size_t k = 0; k < record->info->attribute_count; k++)
             if (record->given[k])
                 key = abut_hash(key + k, record->given[k]->value, strlen(record->given[k]->value));
     }
@@ -18,7 +18,7 @@ void team_compare_scenes(const abut_scene *scene)
         return;
     abut_error(&scene->root->self->component, NULL,
                "the ranks have read different scenes; give them the same one, or set ABUT_MPI=0 to run each alone");
-    heap_give_up();
+    heap_abort();
 }
 
 static void carry_list(abut_state *state, const abut_component *owner, const abut_attribute *row)
@@ -40,13 +40,13 @@ static void admit_partitioned(abut_state *state)
     const abut_components *all = &state->component->node->components;
     for (size_t c = 0; c < all->count; c++) {
         const component_record *record = record_of(all->at[c]);
-        if (record->lends)
+        if (record->shares_list)
             abut_error(all->at[c], NULL,
                        "a link joins its list of grains to another node, but each rank holds only some of them; give "
                        "the GrainFill room=\"1\"");
-        for (size_t k = 0; k < record->offer->attribute_count; k++)
-            if (record->offer->attributes[k].flags & ABUT_EACH)
-                carry_list(state, all->at[c], &record->offer->attributes[k]);
+        for (size_t k = 0; k < record->info->attribute_count; k++)
+            if (record->info->attributes[k].flags & ABUT_EACH)
+                carry_list(state, all->at[c], &record->info->attributes[k]);
         if (abut_implements(all->at[c], ABUT_SHAPE_ID)) {
             const abut_model *model = all->at[c]->self;
             abut_state_carry(state, model->radius, sizeof *model->radius);
@@ -66,7 +66,7 @@ static void refuse_serial_only(const abut_scene *scene)
                    abut_ranks(scene));
         return;
     }
-    if (scene->pipeline->guard)
+    if (scene->pipeline->ccd)
         abut_error(scene->pipeline->component, "continuous",
                    "continuous detection cannot follow bodies across processes; use cfl instead, or run one process");
     const abut_components all = records_with(&scene->parts, ABUT_LISTENER_ID " " ABUT_OBSERVER_ID " " ABUT_PROBE_ID);

@@ -36,7 +36,7 @@ typedef struct pending_edits {
 typedef struct loader {
     abut_load_options options; /* with strings of its own */
     size_t xml_elements, includes;
-    bool has_strangers; /* the scene names a component that no plugin has */
+    bool has_unknown_types; /* the scene names a component that no plugin has */
     bool old_dialect;
     size_t old_names; /* how many different names in it SOFA 25.12 refuses */
     ABUT_ARRAY(abut_translation) translations;
@@ -166,7 +166,7 @@ void load_compile(abut_scene *scene);
 void load_subgraph(abut_scene *scene);
 
 /* component.c: subtracts what the nodes of these records have counted against the scene's limits. */
-void limits_give_back(abut_scene *scene, const record_list *records);
+void limits_release(abut_scene *scene, const record_list *records);
 
 /* revisions.c */
 /* After the init of a topology or a state: replays the changes that edits have made to its mesh. */

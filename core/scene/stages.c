@@ -51,7 +51,7 @@ void pipeline_choose_stages(abut_scene *scene)
     if (functions && functions->forecast)
         stages->forecaster = integrator;
     stages->detector = integrator && abut_integrator_detects(integrator) ? integrator : NULL;
-    stages->guard = choose(scene, ABUT_CCD_ID, continuous && !stages->forecaster && !stages->detector);
+    stages->ccd = choose(scene, ABUT_CCD_ID, continuous && !stages->forecaster && !stages->detector);
 }
 
 /* Whether a model's elements ride on several free bodies of one of Abut's own solvers: frames, or particles that no

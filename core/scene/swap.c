@@ -5,8 +5,8 @@ static void replace(component_record *record, const abut_type_info *info)
 {
     xml_element *source = ABUT_NEW(xml_element, 1);
     *source = (xml_element){.tag = info->type->name, .where = record->source->where};
-    for (size_t i = 0; i < record->offer->attribute_count; i++) {
-        const char *name = record->offer->attributes[i].name;
+    for (size_t i = 0; i < record->info->attribute_count; i++) {
+        const char *name = record->info->attributes[i].name;
         if (record->given[i] && attribute_find(info, abut_word_of(name)) != ABUT_NONE)
             element_set(source, (setting){name, record->given[i]->value, record->given[i]->where});
     }

@@ -245,7 +245,7 @@ void mechanics_start(abut_scene *scene)
     for (size_t i = 0; i < all->systems.count; i++)
         start_integrator(scene, all->systems.at[i]);
     if (all->on_time && scene->status == ABUT_OK)
-        ties_place(scene, false); /* so that a loop can find their stiffness before the first step */
+        springs_place(scene, false); /* so that a loop can find their stiffness before the first step */
 }
 
 void mechanics_start_detector(const mechanics *all)

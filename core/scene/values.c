@@ -79,8 +79,8 @@ static bool read_word(const assignment *to, abut_word word, abut_reals *numbers)
 {
     double value = 0;
     const abut_value kind = to->attribute->value;
-    if (kind == ABUT_BOOL || to->attribute->flags & ABUT_TRUTHS ? read_bool(word, &value)
-                                                                : abut_word_real(word, &value)) {
+    if (kind == ABUT_BOOL || to->attribute->flags & ABUT_BOOLEANS ? read_bool(word, &value)
+                                                                  : abut_word_real(word, &value)) {
         ABUT_PUSH(*numbers, value);
         return true;
     }
@@ -249,12 +249,12 @@ static void repair_count(const assignment *to, abut_reals *numbers)
 bool value_parse(component_record *record, const abut_attribute *attribute, const setting *from)
 {
     const assignment to = {record, attribute, from};
-    if (attribute->flags & ABUT_IDLE && from->value != attribute->initial && !is_default(&to))
+    if (attribute->flags & ABUT_NO_EFFECT && from->value != attribute->initial && !is_default(&to))
         report_warning(record->component.scene, from->where, "%s: %s has no effect: %s", record->source->tag,
                        from->name, attribute->help);
     switch (attribute->value) {
     case ABUT_UNSUPPORTED:
-        return attribute->flags & ABUT_IDLE || is_default(&to) ||
+        return attribute->flags & ABUT_NO_EFFECT || is_default(&to) ||
                refuse(&to, "is '%.60s', which Abut does not simulate; %s", from->value, attribute->help);
     case ABUT_LINK:
         return true;
@@ -327,8 +327,8 @@ bool value_copy(component_record *record, const abut_attribute *attribute, const
     const void *field = field_of(source, offered);
     abut_reals numbers = {0};
     if (record->component.node != source->component.node) {
-        record->lends |= (attribute->flags & ABUT_EACH) != 0;
-        record_of(&source->component)->lends |= (offered->flags & ABUT_EACH) != 0;
+        record->shares_list |= (attribute->flags & ABUT_EACH) != 0;
+        record_of(&source->component)->shares_list |= (offered->flags & ABUT_EACH) != 0;
     }
     if (source->ranged && offered->value == ABUT_INDICES &&
         !count_ranged(&to, (double)((const abut_indices *)field)->count))

@@ -15,7 +15,7 @@ uint32_t abut_ranks(const abut_scene *scene)
 static void handshake(const abut_scene *scene, uint64_t operation, double values[2 * ABUT_SYNC_VALUES])
 {
     if (!team_handshake(scene->team, operation, scene->status != ABUT_OK, values))
-        heap_give_up();
+        heap_abort();
 }
 
 void abut_reduce(const abut_scene *scene, abut_reduction how, double *values, size_t count)

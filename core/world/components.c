@@ -60,13 +60,13 @@ uint32_t attribute_find(const abut_type_info *info, abut_word name)
 bool abut_is_set(const abut_component *component, const char *attribute)
 {
     const component_record *record = record_of(component);
-    const uint32_t index = attribute_find(record->offer, abut_word_of(attribute));
+    const uint32_t index = attribute_find(record->info, abut_word_of(attribute));
     return index != ABUT_NONE && record->given[index];
 }
 
 void *abut_field(const abut_component *component, const char *attribute, abut_value value)
 {
-    const abut_type_info *info = record_of(component)->offer;
+    const abut_type_info *info = record_of(component)->info;
     const uint32_t index = attribute_find(info, abut_word_of(attribute));
     if (index == ABUT_NONE || info->attributes[index].value != value)
         return NULL;
@@ -110,5 +110,5 @@ const char *abut_path(const abut_component *component)
 
 bool abut_is_complete(const abut_component *component)
 {
-    return component->scene->status == ABUT_OK && !record_of(component)->has_heir;
+    return component->scene->status == ABUT_OK && !record_of(component)->has_successor;
 }

@@ -31,7 +31,7 @@ void edit_decline(abut_scene *scene)
 {
     assert(scene->editing);
     scene->declined = true;
-    heap_give_up();
+    heap_abort();
 }
 
 static bool has_start(const abut_component *component)
@@ -41,7 +41,7 @@ static bool has_start(const abut_component *component)
 
 static bool belongs_to_a_body(const abut_component *component)
 {
-    const abut_type_info *info = record_of(component)->offer;
+    const abut_type_info *info = record_of(component)->info;
     for (size_t k = 0; k < info->attribute_count; k++)
         if (info->attributes[k].flags & ABUT_WRITES)
             return false;

@@ -4,7 +4,7 @@
 void abut_state_distribute(abut_component *component, size_t first, size_t owned, size_t capacity, size_t total)
 {
     abut_state *state = component->self;
-    component->scene->narrowed = component;
+    component->scene->holds_a_share = component;
     state->ranks.global_count = total;
     state->ranks.global_index = ABUT_NEW(uint32_t, capacity);
     state->ranks.owners = ABUT_NEW(uint32_t, capacity);

@@ -11,7 +11,7 @@ static void emit(abut_scene *scene, abut_severity severity, location where, cons
         scene->status = ABUT_ERR_INPUT;
     char *text = abut_format_list(format, arguments);
     const uint64_t key = abut_hash(abut_hash(where.line, where.file, strlen(where.file)), text, strlen(text));
-    abut_hash_map *known = severity == ABUT_ERROR ? &scene->said_errors : &scene->said;
+    abut_hash_map *known = severity == ABUT_ERROR ? &scene->logged_errors : &scene->said;
     const uint32_t count = (uint32_t)known->count;
     size_t *shown = severity == ABUT_ERROR ? &scene->errors : &scene->warnings;
     const size_t limit = severity == ABUT_ERROR ? ERRORS_SHOWN : WARNINGS_SHOWN;
@@ -24,7 +24,7 @@ static void emit(abut_scene *scene, abut_severity severity, location where, cons
     }
     abut_free(text);
     if (scene->errors > ERRORS_SHOWN) /* finding each error's remedy may take as long as reading the scene */
-        heap_give_up();
+        heap_abort();
 }
 
 bool report_error(abut_scene *scene, location where, const char *format, ...)
@@ -46,7 +46,7 @@ void report_warning(abut_scene *scene, location where, const char *format, ...)
 
 location location_of(const component_record *record, const char *attribute)
 {
-    const uint32_t index = attribute ? attribute_find(record->offer, abut_word_of(attribute)) : ABUT_NONE;
+    const uint32_t index = attribute ? attribute_find(record->info, abut_word_of(attribute)) : ABUT_NONE;
     return index != ABUT_NONE && record->given[index] ? record->given[index]->where : record->source->where;
 }
 
@@ -72,9 +72,9 @@ void abut_warn(const abut_component *component, const char *attribute, const cha
 abut_status errors_forget(abut_scene *scene, abut_status of_call)
 {
     const abut_status status = of_call == ABUT_ERR_MEMORY || scene->status == ABUT_OK ? of_call : scene->status;
-    if (scene->said_errors.count > 0)
-        memset(scene->said_errors.slots, 0, scene->said_errors.capacity * sizeof *scene->said_errors.slots);
-    scene->said_errors.count = scene->errors = 0;
+    if (scene->logged_errors.count > 0)
+        memset(scene->logged_errors.slots, 0, scene->logged_errors.capacity * sizeof *scene->logged_errors.slots);
+    scene->logged_errors.count = scene->errors = 0;
     scene->status = ABUT_OK;
     return status;
 }

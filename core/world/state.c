@@ -103,7 +103,7 @@ void state_compile(abut_state *state)
     /* A block beyond the last stays zero, and pads the rows of products. */
     state->solver.stiffness.edge =
         state->solver.edges.count > 0 ? ABUT_NEW(abut_mat3, state->solver.edges.count + 1) : NULL;
-    state->solver.stiffness.own = state->solver.grounded ? ABUT_NEW(abut_mat3, abut_slots(state)) : NULL;
+    state->solver.stiffness.diagonal = state->solver.grounded ? ABUT_NEW(abut_mat3, abut_slots(state)) : NULL;
 }
 
 void abut_state_add_projection(abut_state *state, uint32_t slot, abut_mat3 projector)

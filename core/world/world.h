@@ -15,13 +15,13 @@ typedef enum phase { PARSED, STARTING, READY, FAILED } phase;
 /* The core's private data for a component. */
 typedef struct component_record {
     abut_component component;
-    const abut_type_info *offer;
+    const abut_type_info *info;
     xml_element *source;
     const setting **given; /* for each attribute of its type, what sets it, or NULL */
     phase phase;
     bool linked;                     /* its links have been followed */
-    bool lends;                      /* a link joins one of its lists with ABUT_EACH to another node, either way */
-    bool has_heir;                   /* an edit has rebuilt it */
+    bool shares_list;                /* a link joins one of its lists with ABUT_EACH to another node, either way */
+    bool has_successor;              /* an edit has rebuilt it */
     bool ranged;                     /* one of its lists was written as ranges, or is a copy of such a list */
     size_t copied, longest_copy;     /* the numbers that links have copied from it: in all, and in the longest list */
     size_t position;                 /* in its node */
@@ -79,8 +79,8 @@ typedef struct node_record {
 struct abut_scene {
     heap heap;
     const abut_context *context;
-    abut_status status;              /* of the first failure */
-    abut_hash_map said, said_errors; /* the warnings and the errors so far, so that none is repeated */
+    abut_status status;                /* of the first failure */
+    abut_hash_map said, logged_errors; /* the warnings and the errors so far, so that none is repeated */
     size_t errors, warnings;
 
     node_record *root;
@@ -106,13 +106,13 @@ struct abut_scene {
     bool lagging;        /* some state is out of date */
     abut_stats stats;
 
-    team *team;                     /* NULL without MPI */
-    const abut_component *narrowed; /* some state of which this rank stores only a part, or NULL */
+    team *team;                          /* NULL without MPI */
+    const abut_component *holds_a_share; /* some state of which this rank stores only a part, or NULL */
 
     struct pipeline *pipeline;
     struct mechanics *mechanics;
     struct loader *loader;
-    struct hosting *host;
+    struct host_data *host;
 };
 
 static inline component_record *record_of(const abut_component *component)

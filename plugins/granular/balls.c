@@ -292,8 +292,8 @@ static void evaluate_block(void *data, size_t b, size_t end)
     }
     dem->balls->spares[abut_worker()].history = block->history;
     block->history = fresh;
-    sums.depth = -double4_least(-task.deepest.depth)[0];
-    sums.next_depth = -double4_least(-task.deepest.next_depth)[0];
+    sums.depth = -double4_min_of(-task.deepest.depth)[0];
+    sums.next_depth = -double4_min_of(-task.deepest.next_depth)[0];
     block->sums = sums;
 }
 

@@ -39,7 +39,7 @@ void advise_on_collisions(abut_scene *scene)
 {
     adviser *advice = &scene->mechanics->adviser;
     const uint64_t step = scene->stats.steps;
-    if (step >= advice->pace.next && !scene->pipeline->guard && !scene->mechanics->solves_contacts)
+    if (step >= advice->pace.next && !scene->pipeline->ccd && !scene->mechanics->solves_contacts)
         schedule(scene, &advice->pace, pace_check(scene));
     /* A contact that is too stiff may last only one step, so a new contact triggers a check. */
     const size_t bonds = scene->pipeline->bonds[ABUT_BY_FORCE].count;

@@ -71,8 +71,8 @@ static void emit_state(const assembly *out, abut_state *state, const abut_mat3 *
         if (state->mass)
             diagonal[slot] = abut_mat_scale(mass_factor, slot < state->count ? abut_mat_uniform(state->mass[slot])
                                                                              : inertia[slot - state->count]);
-        if (state->solver.stiffness.own)
-            diagonal[slot] = abut_mat_madd(diagonal[slot], stiffness_factor, state->solver.stiffness.own[slot]);
+        if (state->solver.stiffness.diagonal)
+            diagonal[slot] = abut_mat_madd(diagonal[slot], stiffness_factor, state->solver.stiffness.diagonal[slot]);
     }
     for (size_t e = 0; e < state->solver.edges.count; e++) {
         const abut_edge *edge = &state->solver.edges.at[e];

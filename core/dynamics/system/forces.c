@@ -41,15 +41,15 @@ static void evaluate_state(const evaluation *job, abut_state *state, abut_vec3 *
             continue;
         const size_t slot = state->count + i;
         const abut_mat3 inertia = abut_state_inertia(state, i);
-        const abut_vec3 middle = middle_spin(inertia, state->v[slot], job->span);
+        const abut_vec3 middle = midpoint_spin(inertia, state->v[slot], job->span);
         f[slot] = abut_add(f[slot], abut_cross(abut_apply(inertia, middle), middle));
     }
 
     const abut_stiffness *stiffness = job->with_stiffness ? &state->solver.stiffness : NULL;
     if (stiffness && stiffness->edge)
         memset(stiffness->edge, 0, state->solver.edges.count * sizeof(abut_mat3));
-    if (stiffness && stiffness->own)
-        memset(stiffness->own, 0, abut_slots(state) * sizeof(abut_mat3));
+    if (stiffness && stiffness->diagonal)
+        memset(stiffness->diagonal, 0, abut_slots(state) * sizeof(abut_mat3));
     for (size_t k = 0; k < state->solver.forces.count; k++) {
         const abut_component *field = state->solver.forces.at[k];
         ((const abut_force *)field->type->functions)->add(field->self, f, stiffness);

@@ -55,7 +55,7 @@ static void stop_unless_done(abut_archive *archive, abut_status status)
 {
     archive->status = status;
     if (status != ABUT_OK)
-        heap_give_up();
+        heap_abort();
 }
 
 static void save(void *data)

@@ -93,7 +93,7 @@ static void keep_result(void *data, size_t k, abut_cursor *row)
 {
     pipeline *stages = data;
     if (row->reads)
-        ABUT_PUSH(stages->recalled, (abut_contact){0});
+        ABUT_PUSH(stages->restored, (abut_contact){0});
     abut_contact *contact = &contacts_reported(stages)->at[k];
     pass_elements(stages, contact, row);
     abut_pass_real(row, &contact->gap);
@@ -108,7 +108,7 @@ static void keep_contact(void *data, size_t k, abut_cursor *row)
     pipeline *stages = data;
     if (row->reads)
         ABUT_PUSH(stages->contacts, (abut_contact){0});
-    abut_contact *contact = &contacts_remembered(stages)->at[k];
+    abut_contact *contact = &contacts_with_history(stages)->at[k];
     pass_elements(stages, contact, row);
     abut_pass_bytes(row, &contact->pair, sizeof contact->pair);
     contact->feature = abut_pass_index(row, contact->feature, UINT64_MAX);
@@ -136,11 +136,12 @@ static void keep_collisions(abut_archive *archive)
     const size_t width = PAIR_WIDTH + stages->cache_size / sizeof(uint32_t);
     const bool writes = !archive->reads && abut_rank(archive->scene) == 0;
     if (archive->reads) {
-        stages->contacts.count = stages->recalled.count = stages->table.entries.count = 0;
+        stages->contacts.count = stages->restored.count = stages->table.entries.count = 0;
         stages->made_by = REMEMBERING;
     }
     abut_keep_rows(archive, "contacts", CONTACT_WIDTH,
-                   writes && stages->remembers && stages->made_by != FILLING ? contacts_remembered(stages)->count : 0,
+                   writes && stages->keeps_history && stages->made_by != FILLING ? contacts_with_history(stages)->count
+                                                                                 : 0,
                    keep_contact, stages);
     if (stages->cache_size > 0 && (!archive->reads || abut_kept_width(archive, "pairs") == width))
         abut_keep_rows(archive, "pairs", width, writes ? stages->table.entries.count : 0, keep_pair, stages);

@@ -15,7 +15,7 @@ static void add_line(abut_bytes *text, const char *subject, const char *detail, 
 /* The fingerprint does not depend on the order of the lines. The lines themselves are needed only for checkpoints. */
 static void add_entry(abut_scene *scene, const char *subject, const char *detail, uint64_t digest)
 {
-    scene->host->fingerprint += lasting_hash(lasting_hash(digest, subject, strlen(subject)), detail, strlen(detail));
+    scene->host->fingerprint += stable_hash(stable_hash(digest, subject, strlen(subject)), detail, strlen(detail));
     if (scene->context->checkpoints)
         add_line(&scene->host->identity, subject, detail, digest);
 }
@@ -28,7 +28,7 @@ static uint64_t digest_of(const char *value)
         size_t length = 0;
         while (value[length] && !isspace((unsigned char)value[length]))
             length++;
-        digest = length > 0 ? lasting_hash(digest, value, length) : digest;
+        digest = length > 0 ? stable_hash(digest, value, length) : digest;
         value += length > 0 ? length : 1;
     }
     return digest;
@@ -51,10 +51,10 @@ static void describe(abut_scene *scene, const component_record *record)
     uint64_t revised = 0;
     for (size_t k = 0; k < record->source->revisions.count; k++) {
         const abut_topology_change *change = &record->source->revisions.at[k].change;
-        revised = lasting_hash(revised + change->point_count, (const char *)change->removed,
-                               change->removed_count * sizeof(uint32_t));
-        revised = lasting_hash(revised, (const char *)change->added,
-                               change->added_count * abut_corners(change->kind) * sizeof(uint32_t));
+        revised = stable_hash(revised + change->point_count, (const char *)change->removed,
+                              change->removed_count * sizeof(uint32_t));
+        revised = stable_hash(revised, (const char *)change->added,
+                              change->added_count * abut_corners(change->kind) * sizeof(uint32_t));
     }
     if (revised != 0)
         add_entry(scene, path, "'s mesh", revised);
@@ -62,8 +62,8 @@ static void describe(abut_scene *scene, const component_record *record)
         add_entry(scene, path, "'s file", record->files);
     for (const setting *given = record->source->settings.at;
          given < record->source->settings.at + record->source->settings.count; given++) {
-        const uint32_t index = attribute_find(record->offer, abut_word_of(given->name));
-        const char *name = index == ABUT_NONE ? given->name : record->offer->attributes[index].name;
+        const uint32_t index = attribute_find(record->info, abut_word_of(given->name));
+        const char *name = index == ABUT_NONE ? given->name : record->info->attributes[index].name;
         const bool counts = index != ABUT_NONE ? !abut_word_among(abut_word_of(name), "filename room dt")
                                                : abut_word_among(abut_word_of(name), "template src");
         if (!counts || is_stock(scene, given->where.file))

@@ -22,7 +22,7 @@ void archive_refuse(abut_archive *archive, const char *format, ...)
     va_end(arguments);
     abut_log(archive->scene->context, ABUT_ERROR, archive->path, 0, "%s", text);
     archive->status = archive->reads ? ABUT_ERR_INPUT : ABUT_ERR_OUTPUT;
-    heap_give_up();
+    heap_abort();
 }
 
 void archive_check(abut_archive *archive, const char *fault)

@@ -24,7 +24,7 @@ static void notify(abut_scene *scene, const abut_changes *changes)
 /* Drops what the host layer and the adviser have cached about particular bodies. */
 static void drop_caches(abut_scene *scene)
 {
-    hosting *host = scene->host;
+    host_data *host = scene->host;
     const record_list *removed = &scene->loader->pending.removed;
     for (size_t k = 0; k < removed->count; k++)
         pointer_map_remove(&host->families, removed->at[k]->source->serial, removed->at[k]->family);
@@ -69,7 +69,7 @@ void edits_apply(abut_scene *scene)
     scene->first_step = scene->stats.steps;
     scene->stats.contacts = scene->stats.pairs = 0;
     if (scene->mechanics->on_time)
-        ties_place(scene, false);
+        springs_place(scene, false);
     notify(scene, &(abut_changes){ABUT_APPLIED, states.at, models.at, states.count, models.count, old_count,
                                   scene->pipeline->models.count, new_index});
 

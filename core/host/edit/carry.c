@@ -152,8 +152,8 @@ static void carry_contacts(const contact_list *old, pipeline *stages, const abut
 
 static void carry_host(const reload_job *job)
 {
-    const hosting *old = job->old->host;
-    hosting *host = job->scene->host;
+    const host_data *old = job->old->host;
+    host_data *host = job->scene->host;
     for (size_t k = 0; k < old->pushes.count; k++)
         ABUT_PUSH(host->pushes, old->pushes.at[k]);
     for (size_t k = 0; k < old->touching.count; k++)
@@ -171,8 +171,8 @@ void carry_rest(reload_job *job)
     abut_archive archive = carry_archive(scene, &job->kept, true);
     archive.successors = find_successors(job);
     archive.successor_count = old->pipeline->models.count;
-    if (scene->pipeline->remembers && scene->pipeline->cells && old->pipeline->made_by != FILLING)
-        carry_contacts(contacts_remembered(job->old->pipeline), scene->pipeline, archive.successors);
+    if (scene->pipeline->keeps_history && scene->pipeline->cells && old->pipeline->made_by != FILLING)
+        carry_contacts(contacts_with_history(job->old->pipeline), scene->pipeline, archive.successors);
     carry_host(job);
     records_keep(&archive, &scene->parts, &scene->spawned);
 }

@@ -286,7 +286,7 @@ static void roll_back(const transaction *tx)
         if (tx->units.at[k].old)
             graph_register(tx->units.at[k].old->self);
     scene->spawned.count = tx->spawned;
-    limits_give_back(scene, &tx->records);
+    limits_release(scene, &tx->records);
     node_memories_release(scene, tx->scope.memories.at, tx->scope.memories.count);
 }
 
@@ -303,7 +303,7 @@ bool edit_in_place(abut_scene *scene, const change *changes, size_t count, abut_
     scene->editing = true;
     scene->declined = false;
     *status = errors_forget(scene, heap_call(&scene->heap, try_edits, &tx));
-    scene->editing = load->has_strangers = false;
+    scene->editing = load->has_unknown_types = false;
     scene->loading = NULL;
     load->scope = NULL;
     load->starting.count = 0;

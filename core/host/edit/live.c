@@ -28,9 +28,9 @@ static size_t size_of(abut_value kind)
 static bool is_live(const change *item)
 {
     const component_record *target = item->target;
-    const uint32_t index = item->edit->kind == ABUT_SET ? attribute_find(target->offer, item->attribute) : ABUT_NONE;
-    return index != ABUT_NONE && target->offer->attributes[index].flags & ABUT_LIVE &&
-           size_of(target->offer->attributes[index].value) > 0 && target->phase == READY && target->copied == 0 &&
+    const uint32_t index = item->edit->kind == ABUT_SET ? attribute_find(target->info, item->attribute) : ABUT_NONE;
+    return index != ABUT_NONE && target->info->attributes[index].flags & ABUT_LIVE &&
+           size_of(target->info->attributes[index].value) > 0 && target->phase == READY && target->copied == 0 &&
            *item->edit->text != '@';
 }
 
@@ -38,10 +38,10 @@ static bool is_live(const change *item)
 static assignment prepare(const request *args, const change *item)
 {
     component_record *target = item->target, trial = *target;
-    assignment result = {target, attribute_find(target->offer, item->attribute)};
-    const abut_attribute *attribute = &target->offer->attributes[result.index];
+    assignment result = {target, attribute_find(target->info, item->attribute)};
+    const abut_attribute *attribute = &target->info->attributes[result.index];
     arena_enter(args->temporary);
-    trial.component.self = abut_alloc(1, target->offer->type->self_size);
+    trial.component.self = abut_alloc(1, target->info->type->self_size);
     result.given = (setting){attribute->name, item->edit->text, {SOURCE_OF_VALUES, 0}};
     if (!value_parse(&trial, attribute, &result.given))
         return result;
@@ -50,14 +50,14 @@ static assignment prepare(const request *args, const change *item)
     node_enter(target->component.node);
     xml_element *source = target->source;
     if (source->settings.capacity < source->settings.count + args->count) { /* `given` points into the settings */
-        setting *moved = ABUT_NEW(setting, source->settings.count + target->offer->attribute_count + args->count);
+        setting *moved = ABUT_NEW(setting, source->settings.count + target->info->attribute_count + args->count);
         for (size_t k = 0; k < source->settings.count; k++) {
             moved[k] = source->settings.at[k];
-            for (size_t n = 0; n < target->offer->attribute_count; n++)
+            for (size_t n = 0; n < target->info->attribute_count; n++)
                 target->given[n] = target->given[n] == &source->settings.at[k] ? &moved[k] : target->given[n];
         }
         source->settings.at = moved;
-        source->settings.capacity = source->settings.count + target->offer->attribute_count + args->count;
+        source->settings.capacity = source->settings.count + target->info->attribute_count + args->count;
     }
     result.given.value = abut_format("%s", result.given.value);
     result.given.sole = true;
@@ -66,7 +66,7 @@ static assignment prepare(const request *args, const change *item)
 
 static void store(const assignment *set)
 {
-    const abut_attribute *attribute = &set->target->offer->attributes[set->index];
+    const abut_attribute *attribute = &set->target->info->attributes[set->index];
     const setting **given = &set->target->given[set->index];
     xml_element *source = set->target->source;
     setting *slot = *given ? element_setting(source, (*given)->name) : NULL;

@@ -14,7 +14,8 @@ static void hand_over_files(const reload_job *job)
             abut_field(&fresh->parts.at[k]->component, "filename", ABUT_TEXT))
             abut_hash_map_add(&continued, fresh->parts.at[k]->source->serial, true);
     for (size_t k = 0; k < job->old->parts.count; k++)
-        job->old->parts.at[k]->has_heir = abut_hash_map_get(&continued, job->old->parts.at[k]->source->serial) == true;
+        job->old->parts.at[k]->has_successor =
+            abut_hash_map_get(&continued, job->old->parts.at[k]->source->serial) == true;
     abut_hash_map_free(&continued);
 }
 

@@ -25,12 +25,12 @@ enum {
     ABUT_NOT_NEGATIVE = 1U << 1U, /* values must be at least 0 */
     ABUT_SHARED = 1U << 2U,       /* offered to components that name this one as their `src` */
     ABUT_SINGLE = 1U << 3U,       /* rounded to single precision, as SOFA rounds it */
-    ABUT_IDLE = 1U << 4U,         /* has no effect, so setting it gives a warning with `help` as the reason */
-    ABUT_RESULT = 1U << 5U, /* the component sets it, for others to link to; what a scene writes there is ignored */
-    ABUT_TRUTHS = 1U << 6U, /* a list of reals that may also hold `true` and `false` */
-    ABUT_NAMES = 1U << 7U,  /* a text that names types with the interface `choices`, which may tell the dialect */
-    ABUT_EACH = 1U << 8U,   /* a list with an entry for each point of the node's state, or one default for all */
-    ABUT_WRITES = 1U << 9U, /* a text that names a file to write, which nothing else in the scene may read or write */
+    ABUT_NO_EFFECT = 1U << 4U,    /* has no effect, so setting it gives a warning with `help` as the reason */
+    ABUT_RESULT = 1U << 5U,   /* the component sets it, for others to link to; what a scene writes there is ignored */
+    ABUT_BOOLEANS = 1U << 6U, /* a list of reals that may also hold `true` and `false` */
+    ABUT_NAMES = 1U << 7U,    /* a text that names types with the interface `choices`, which may tell the dialect */
+    ABUT_EACH = 1U << 8U,     /* a list with an entry for each point of the node's state, or one default for all */
+    ABUT_WRITES = 1U << 9U,   /* a text that names a file to write, which nothing else in the scene may read or write */
     /* SOFA had dropped its `old_names` and its `old_initial` by 2019, so those belong to the dialect of 2015 alone. */
     ABUT_ONLY_2015 = 1U << 10U,
     /* A link to the component whose values this one makes: the output of a mapping. Unset, it stands for the first
@@ -76,7 +76,7 @@ typedef struct abut_attribute {
     {.name = (attribute), .value = ABUT_UNSUPPORTED, .initial = (only), .help = (remedy)}
 /* A row for an attribute that has no effect. Setting it gives a warning with the reason. */
 #define ABUT_WITHOUT_EFFECT(attribute, usual, reason)                                                                  \
-    {.name = (attribute), .value = ABUT_UNSUPPORTED, .initial = (usual), .help = (reason), .flags = ABUT_IDLE}
+    {.name = (attribute), .value = ABUT_UNSUPPORTED, .initial = (usual), .help = (reason), .flags = ABUT_NO_EFFECT}
 /* clang-format on */
 
 /* The `flags` of an abut_component_type. */

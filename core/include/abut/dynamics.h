@@ -53,7 +53,7 @@ typedef struct abut_constraint_solver {
 
 /* The interface of continuous collision detection, which keeps bodies from tunnelling within a step. A pipeline gets
  * the first in or below its node, or with continuous="1" the default. */
-#define ABUT_CCD_ID "abut.guard/1"
+#define ABUT_CCD_ID "abut.ccd/1"
 
 /* The functions of continuous collision detection. */
 typedef struct abut_ccd {

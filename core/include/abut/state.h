@@ -22,11 +22,11 @@ typedef struct abut_edge {
     double mass; /* the mass matrix's entry between them. It is taken from both their lumped masses */
 } abut_edge;
 
-/* K = df/dx for the forces of one state: the force on slot a changes by own[a] dx_a, and for each edge to a slot b by
+/* K = df/dx for the forces of one state: the force on slot a changes by diagonal[a] dx_a, and for each edge to a slot b by
  * K_ab (dx_b - dx_a). So forces within a body give only the blocks between its points. */
 typedef struct abut_stiffness {
     abut_mat3 *edge; /* K_ab for each edge; K_ba is its transpose */
-    abut_mat3 *own;  /* for each slot; NULL unless a force asked for it */
+    abut_mat3 *diagonal;  /* for each slot; NULL unless a force asked for it */
 } abut_stiffness;
 
 /* A projective constraint on one slot: a change of the slot's velocity is multiplied by `projector`. */
@@ -83,7 +83,7 @@ typedef struct abut_state_solver {
 
     ABUT_ARRAY(abut_edge) edges; /* the off-diagonal blocks of its matrices */
     abut_hash_map edge_of;       /* finds an edge by its slots, while loading */
-    bool grounded;               /* set by a force field that needs the stiffness's `own` blocks */
+    bool grounded;               /* set by a force field that needs the stiffness's `diagonal` blocks */
     bool coupled_mass;           /* some edge has a mass */
     abut_stiffness stiffness;
     struct abut_slices *slices; /* the stiffness, laid out for fast products */

@@ -17,7 +17,7 @@ bool abut_text_open(abut_text *text, const abut_component *reader, const char *a
     if (!bytes)
         return abut_error(reader, attribute, "cannot read %s: %s", path, input_fault());
     inputs_enrol(reader->scene, path);
-    record_of(reader)->files = lasting_hash(record_of(reader)->files, bytes, size);
+    record_of(reader)->files = stable_hash(record_of(reader)->files, bytes, size);
     *text = (abut_text){reader, path, bytes, bytes, bytes + size, 1};
     return true;
 }

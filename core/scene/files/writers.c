@@ -80,8 +80,8 @@ void inputs_enrol_unread(abut_scene *scene, const record_list *records)
 void writers_enrol(abut_component *component)
 {
     const component_record *record = record_of(component);
-    for (size_t k = 0; record->phase == READY && k < record->offer->attribute_count; k++) {
-        const abut_attribute *attr = &record->offer->attributes[k];
+    for (size_t k = 0; record->phase == READY && k < record->info->attribute_count; k++) {
+        const abut_attribute *attr = &record->info->attributes[k];
         const char *const *path = attr->flags & ABUT_WRITES ? abut_field(component, attr->name, ABUT_TEXT) : NULL;
         if (path && **path)
             enrol(component, record->given[k], attr->name, *path);

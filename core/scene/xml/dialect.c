@@ -52,14 +52,14 @@ static const setting *scan_component(const component_record *record)
     const setting *dating = NULL;
     abut_scene *scene = record->component.scene;
     const setting *pattern = element_setting(record->source, "template");
-    scan_name(scene, record->source->where, record->source->tag, record->offer->type);
+    scan_name(scene, record->source->where, record->source->tag, record->info->type);
     if (pattern)
         scan_template(scene, pattern);
-    for (size_t i = 0; i < record->offer->attribute_count; i++) {
-        const abut_attribute *attribute = &record->offer->attributes[i];
+    for (size_t i = 0; i < record->info->attribute_count; i++) {
+        const abut_attribute *attribute = &record->info->attributes[i];
         const setting *given = record->given[i];
         if (given && abut_word_among(abut_word_of(given->name), attribute->old_names)) {
-            note(scene, given->where, abut_format("%s.%s", record->offer->type->name, given->name), attribute->name);
+            note(scene, given->where, abut_format("%s.%s", record->info->type->name, given->name), attribute->name);
             dating = !dating && attribute->flags & ABUT_ONLY_2015 ? given : dating;
         }
         if (given && attribute->flags & ABUT_NAMES)
@@ -79,16 +79,16 @@ bool dialect_takes_old_default(const component_record *record, const abut_attrib
         return false;
     return (scene->loader->old_names > 1 && !attribute->initial) ||
            (!(attribute->flags & ABUT_ONLY_2015) &&
-            abut_word_among(abut_word_of(record->source->tag), record->offer->type->old_names));
+            abut_word_among(abut_word_of(record->source->tag), record->info->type->old_names));
 }
 
 static void note_defaults(const component_record *record)
 {
-    for (size_t i = 0; i < record->offer->attribute_count; i++) {
-        const abut_attribute *attribute = &record->offer->attributes[i];
+    for (size_t i = 0; i < record->info->attribute_count; i++) {
+        const abut_attribute *attribute = &record->info->attributes[i];
         if (!record->given[i] && dialect_takes_old_default(record, attribute))
             note(record->component.scene, record->source->where,
-                 abut_format("%s with no %s", record->offer->type->name, attribute->name), attribute->old_initial);
+                 abut_format("%s with no %s", record->info->type->name, attribute->name), attribute->old_initial);
     }
 }
 

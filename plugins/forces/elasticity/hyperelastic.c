@@ -194,6 +194,7 @@ const abut_component_type hyperelastic_type = {
     .name = "TetrahedronHyperelasticityFEMForceField",
     .help = "A hyperelastic solid of tetrahedra, for large strains",
     .interface_id = ABUT_FORCE_ID,
+    .example = "materialName=NeoHookean&ParameterSet=1e3 5e3",
     .functions =
         &(const abut_force){sizeof(abut_force), .add = add_forces, .begin_step = begin_step, .stress = read_stress},
     .self_size = sizeof(hyperelastic),

@@ -61,6 +61,7 @@ const abut_component_type constant_force_type = {
     .name = "ConstantForceField",
     .help = "Pushes some points with forces that never change",
     .interface_id = ABUT_FORCE_ID,
+    .example = "totalForce=1 0 0",
     .functions = &(const abut_force){sizeof(abut_force), .add = add_forces},
     .self_size = sizeof(constant_force),
     .attributes = constant_attributes,

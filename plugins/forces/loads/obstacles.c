@@ -20,7 +20,7 @@ static abut_vec3 penalty(const obstacle *self, size_t i, double height, abut_vec
     const abut_damper damper = abut_damper_split(state->root->solver.system, self->damping * fabs(height), 0,
                                                  state->mass ? state->mass[i] / (double)state->solver.forces.count : 0);
     if (stiffness)
-        stiffness->own[i] = abut_mat_madd(stiffness->own[i], -damper.stiffness, abut_mat_uniform(1));
+        stiffness->diagonal[i] = abut_mat_madd(stiffness->diagonal[i], -damper.stiffness, abut_mat_uniform(1));
     return abut_madd(abut_scale(-self->stiffness * height, n), -damper.damping, state->v[i]);
 }
 
@@ -35,8 +35,8 @@ static void plane_add(void *data, abut_vec3 *force, const abut_stiffness *stiffn
         const double size = abut_length(f), limit = self->max_force;
         force[i] = abut_madd(force[i], limit > 0 && size > limit ? limit / size : 1, f);
         if (stiffness)
-            stiffness->own[i] =
-                abut_mat_madd(stiffness->own[i], -self->stiffness, abut_mat_outer(self->normal, self->normal));
+            stiffness->diagonal[i] =
+                abut_mat_madd(stiffness->diagonal[i], -self->stiffness, abut_mat_outer(self->normal, self->normal));
     }
 }
 
@@ -52,8 +52,8 @@ static void sphere_add(void *data, abut_vec3 *force, const abut_stiffness *stiff
         const double ratio = self->radius / length;
         force[i] = abut_add(force[i], penalty(self, i, length - self->radius, normal, stiffness));
         if (stiffness)
-            stiffness->own[i] =
-                abut_mat_madd(stiffness->own[i], -self->stiffness,
+            stiffness->diagonal[i] =
+                abut_mat_madd(stiffness->diagonal[i], -self->stiffness,
                               abut_mat_madd(abut_mat_uniform(1 - ratio), ratio, abut_mat_outer(normal, normal)));
     }
 }

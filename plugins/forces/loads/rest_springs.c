@@ -33,7 +33,7 @@ static void add_spring(const rest_springs *self, size_t k, size_t part, abut_vec
     const size_t slot = part * self->state->count + self->points.at[k];
     force[slot] = abut_madd(force[slot], -strength, abut_apply(block, offset));
     if (stiffness)
-        stiffness->own[slot] = abut_mat_madd(stiffness->own[slot], -strength, block);
+        stiffness->diagonal[slot] = abut_mat_madd(stiffness->diagonal[slot], -strength, block);
 }
 
 static void add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiffness)
@@ -84,7 +84,7 @@ static const abut_attribute attributes[] = {
     {"angularStiffness", ABUT_FIELD(rest_springs, angular_stiffness), "100", "N m/rad", "Likewise, for frames",
      .flags = ABUT_NOT_NEGATIVE},
     {"activeDirections", ABUT_FIELD(rest_springs, active), NULL, NULL,
-     "1 or 0 for x, y and z, and for frames then for each turn", .flags = ABUT_TRUTHS},
+     "1 or 0 for x, y and z, and for frames then for each turn", .flags = ABUT_BOOLEANS},
     {"external_rest_shape", ABUT_FIELD(rest_springs, target_link), NULL, NULL, "A state whose points are the targets",
      .choices = ABUT_STATE_ID},
     {"external_points", ABUT_FIELD(rest_springs, targets), NULL, NULL,

@@ -44,7 +44,7 @@ LANES_INLINE void try_normals(axis_search *pair, bool is_box, vec3x4 normals)
 
 LANES_INLINE void take_best(const axis_search *pair, abut_separation *found)
 {
-    const uint32_t lane = double4_least_lane(-pair->gaps);
+    const uint32_t lane = double4_argmin(-pair->gaps);
     found->normal = vec3x4s_at(&pair->normals, lane);
     found->distance = pair->gaps[lane];
 }

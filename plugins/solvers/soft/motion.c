@@ -121,7 +121,7 @@ static void sum_diagonal(solver *self)
     rest.roots = (abut_states){ABUT_SCRATCH(abut_state *, rest.roots.count)};
     for (size_t r = 0; r < self->system->roots.count; r++) {
         abut_state *root = self->system->roots.at[r];
-        if (!root->rigid && !root->solver.coupled_mass && !root->solver.stiffness.own &&
+        if (!root->rigid && !root->solver.coupled_mass && !root->solver.stiffness.diagonal &&
             (root->solver.projections.count == 0 || !self->matrix.coupled)) {
             gather_diagonal(&self->matrix, root, self->diagonal + root->solver.slot);
             continue;

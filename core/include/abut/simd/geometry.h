@@ -181,7 +181,7 @@ LANES_INLINE uint32_t vec3x4s_furthest(const vec3x4 *fours, uint32_t count, abut
         const double4 depth = 1e-290 - fours[k].x * up.x - fours[k].y * up.y - fours[k].z * up.z;
         least = double4_min((double4)(((mask4)depth & ~index_bits) | indices), least);
     }
-    return (uint32_t)(((mask4)double4_least(least))[0] & index_bits);
+    return (uint32_t)(((mask4)double4_min_of(least))[0] & index_bits);
 }
 
 /* The same matrix in every lane. */

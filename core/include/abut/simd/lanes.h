@@ -214,16 +214,16 @@ LANES_INLINE double4 double4_max(double4 a, double4 b)
 }
 
 /* The minimum of the four lanes, in every lane. */
-LANES_INLINE double4 double4_least(double4 v)
+LANES_INLINE double4 double4_min_of(double4 v)
 {
     v = double4_min(v, __builtin_shufflevector(v, v, 2, 3, 0, 1));
     return double4_min(v, __builtin_shufflevector(v, v, 1, 0, 3, 2));
 }
 
 /* The first lane that holds the minimum. */
-LANES_INLINE uint32_t double4_least_lane(double4 v)
+LANES_INLINE uint32_t double4_argmin(double4 v)
 {
-    return (uint32_t)__builtin_ctz(double4_at_most(v, double4_least(v)) | 8U);
+    return (uint32_t)__builtin_ctz(double4_at_most(v, double4_min_of(v)) | 8U);
 }
 
 /* A mask of four lanes, each with all bits set or none. */

@@ -73,7 +73,7 @@ LANES_INLINE double widest_slab(interval a, interval b)
 {
     const double4 above = double4_min(b.low[0] - a.high[0], b.low[1] - a.high[1]),
                   below = double4_min(a.low[0] - b.high[0], a.low[1] - b.high[1]);
-    return -double4_least(-double4_max(above, below))[0];
+    return -double4_min_of(-double4_max(above, below))[0];
 }
 
 double slabs_clearance(const detection *self, const candidate *pair)
