@@ -14,7 +14,7 @@ bin_PROGRAMS =
 check_PROGRAMS =
 noinst_LTLIBRARIES =
 TESTS =
-EXTRA_DIST = bootstrap build-aux/layers.py build-aux/packages.sh README.md CHANGELOG.md LICENSE doc
+EXTRA_DIST = bootstrap build-aux/interfaces.py build-aux/layers.py build-aux/packages.sh README.md CHANGELOG.md LICENSE doc
 # configure removes this only after `rm core`, which fails here because core is a folder.
 DISTCLEANFILES = confdefs.h
 CLEANFILES =

@@ -46,3 +46,4 @@ completions/abut: cli/completion.sh
 .PHONY: reference
 reference: all
 	ABUT_PLUGIN_PATH= ./abut components --markdown $(srcdir)/doc
+	python3 $(srcdir)/build-aux/interfaces.py $(srcdir)/doc

@@ -1,4 +1,4 @@
-/* Constraints of both kinds. A joint writes rows, which a solver enforces by impulses. A projective constraint
+/* Joints and projective constraints. A joint writes rows, which a solver enforces by impulses. A projective constraint
  * removes directions from the motion of single points. [in a call] */
 #ifndef ABUT_CONSTRAINT_H
 #define ABUT_CONSTRAINT_H
