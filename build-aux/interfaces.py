@@ -23,7 +23,7 @@ TOOLKIT = "Toolkit"
 COMMENT = re.compile(r"\s*/\*(.*?)\*/[ \t]*\n", re.DOTALL)
 # A declaration starts a line. It goes on through lines that are indented, blank, a brace, or continued by a backslash.
 DECLARATION = re.compile(r"\s*(\S(?:.*\\\n)*.*\n(?:\n*(?:[ {}]|#(?:if|else|endif).*\n ).*\n)*)")
-HIDDEN = re.compile(r"#(include|if|else|endif|pragma|define ABUT_\w*H\n)")
+HIDDEN = re.compile(r"#(include|if|else|endif|pragma)")
 
 
 def prose(comment: str) -> str:

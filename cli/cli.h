@@ -1,6 +1,5 @@
 /* The abut command. It is a host like any other, and uses only the public headers. */
-#ifndef CLI_CLI_H
-#define CLI_CLI_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -162,5 +161,3 @@ abut_status write_contacts(FILE *file, abut_scene *scene, uint64_t step, bool wi
 void write_distances(FILE *file, const abut_scene *scene, const char *names);
 /* `file` may be NULL. Either way the call fails if any rank has failed. */
 abut_status write_stats(FILE *file, abut_scene *scene);
-
-#endif

@@ -1,6 +1,5 @@
 /* A pipeline that the guard of continuous detection serves. */
-#ifndef TESTS_PENALTIES_H
-#define TESTS_PENALTIES_H
+#pragma once
 
 /* Penalty contacts inside one implicit system. `pipeline` and `method` are attributes of those two components. */
 #define PENALTIES(pipeline, method, iterations) \
@@ -10,5 +9,3 @@
     "iterations='" #iterations "' tolerance='1e-5' threshold='0'/>"
 #define GUARDED_PENALTIES(iterations) \
     PENALTIES("continuous='1'", "alarmDistance='0.08' contactDistance='0.03'", iterations)
-
-#endif

@@ -1,6 +1,5 @@
 /* Gives a broad phase any boxes at all, through a scene with one model whose boxes the caller writes. */
-#ifndef TESTS_PROXIES_H
-#define TESTS_PROXIES_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -50,5 +49,3 @@ static const char *const broad_phases[] = {"BruteForceBroadPhase",
                                            "HierarchicalGridBroadPhase",
                                            "OctreeBroadPhase",
                                            "KdTreeBroadPhase"};
-
-#endif

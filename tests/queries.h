@@ -1,6 +1,5 @@
 /* The public queries of continuous detection, for tests and benchmarks. They are read from ../shared, by tar. */
-#ifndef TESTS_QUERIES_H
-#define TESTS_QUERIES_H
+#pragma once
 
 #include <abut/exact.h>
 
@@ -67,5 +66,3 @@ static inline double query_time(const query *own, bool edges)
 {
     return (edges ? abut_impact_edge_edge : abut_impact_vertex_triangle)(own->at, own->at + 4);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Scenes that between them have every loop, and every component that keeps something in a checkpoint. */
-#ifndef TESTS_RESUMABLE_H
-#define TESTS_RESUMABLE_H
+#pragma once
 
 #include "penalties.h"
 
@@ -80,5 +79,3 @@ static const struct {
      "0 "
      "0 0 0 0 -1.5 0 0 1 0'/></Node>" BODIES("SphereCollisionModel src='@fill'", "") "</Node>"},
 };
-
-#endif

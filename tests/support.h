@@ -1,6 +1,5 @@
 /* What the suites share: scenes from strings, captured messages, seeded numbers and scratch files. */
-#ifndef TESTS_SUPPORT_H
-#define TESTS_SUPPORT_H
+#pragma once
 
 #include "penalties.h"
 
@@ -85,5 +84,3 @@ void fail_at(const char *file, int line, const char *what) __attribute__((noretu
 void near_at(const char *file, int line, const char *what, double value, double wanted, double tolerance);
 void vector_at(const char *file, int line, const char *what, abut_vec3 value, abut_vec3 wanted, double tolerance);
 void has_at(const char *file, int line, const char *whole, const char *part);
-
-#endif

@@ -1,6 +1,5 @@
 /* `abut verify-plugin`. Each trial loads small scenes and moves their bodies, as any host could. */
-#ifndef CLI_VERIFY_VERIFY_H
-#define CLI_VERIFY_VERIFY_H
+#pragma once
 
 #include "../cli.h"
 
@@ -106,5 +105,3 @@ void try_response(trial *run, const void *subject_type);
 void try_force(trial *run, const void *field);
 void try_pairing(trial *run, const void *subject);
 void try_broad_phase(trial *run, const void *subject);
-
-#endif

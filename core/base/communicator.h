@@ -1,6 +1,5 @@
 /* A context's MPI state: its rank, the handshake that starts each collective, and its buffered log messages. */
-#ifndef CORE_BASE_COMMUNICATOR_H
-#define CORE_BASE_COMMUNICATOR_H
+#pragma once
 
 #include <abut/communicator.h>
 #include <abut/context.h>
@@ -41,5 +40,3 @@ bool team_handshake(team *self, uint64_t operation, bool failed, double values[2
 
 /* Whether a message goes to the log hook now. Rank 0 drops repeats, and the other ranks buffer every message. */
 bool team_filter_message(team *self, const abut_message *message);
-
-#endif

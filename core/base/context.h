@@ -1,6 +1,5 @@
 /* The private definition of a context: the settings that its scenes share. */
-#ifndef CORE_BASE_CONTEXT_H
-#define CORE_BASE_CONTEXT_H
+#pragma once
 
 #include "base/communicator.h"
 #include "base/heap.h"
@@ -18,5 +17,3 @@ struct abut_context {
     strings plugin_folders, data_folders, write_folders;
     struct registry *registry; /* of the scene layer: the loaded plugins */
 };
-
-#endif

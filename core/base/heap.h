@@ -1,6 +1,5 @@
 /* Heaps, which own all that a context, a scene or a call allocates, and the guard under which Abut's code runs. */
-#ifndef CORE_BASE_HEAP_H
-#define CORE_BASE_HEAP_H
+#pragma once
 
 #include <abut/runtime.h>
 
@@ -75,5 +74,3 @@ size_t heap_bytes(size_t count, size_t size);
 
 /* parallel.c: lets a forked child run parallel loops. It may be called any number of times. */
 void parallel_survive_forks(void);
-
-#endif

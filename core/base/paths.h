@@ -1,6 +1,5 @@
 /* Resolves the paths of result files. */
-#ifndef CORE_BASE_PATHS_H
-#define CORE_BASE_PATHS_H
+#pragma once
 
 #include <abut/output.h>
 
@@ -20,5 +19,3 @@ bool path_set_aside(const abut_context *context, const char *file, const char *n
 
 /* output.c: the file that an output's bytes are in until it is complete. */
 const char *output_partial_path(const abut_output *output);
-
-#endif

@@ -1,6 +1,5 @@
 /* A hash map whose values are pointers, and from which keys can be removed. All zero is an empty one. */
-#ifndef CORE_BASE_POINTER_MAP_H
-#define CORE_BASE_POINTER_MAP_H
+#pragma once
 
 #include <abut/containers.h>
 
@@ -18,5 +17,3 @@ void *pointer_map_get(const pointer_map *map, uint64_t key);
 void pointer_map_set(pointer_map *map, uint64_t key, void *value);
 /* Does nothing unless the key has this value. */
 void pointer_map_remove(pointer_map *map, uint64_t key, const void *value);
-
-#endif

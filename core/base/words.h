@@ -1,6 +1,5 @@
 /* Spelling suggestions for misspelt names, and small helpers for strings. */
-#ifndef CORE_BASE_WORDS_H
-#define CORE_BASE_WORDS_H
+#pragma once
 
 #include <abut/containers.h>
 #include <abut/words.h>
@@ -34,5 +33,3 @@ static inline uint64_t stable_hash(uint64_t seed, const char *bytes, size_t size
         hash = (hash ^ (uint8_t)bytes[k]) * 0x100000001b3U;
     return hash;
 }
-
-#endif

@@ -165,6 +165,8 @@ void contacts_set_aside(pipeline *stages)
 {
     if (stages->keeps_history && stages->made_by != MEASURING)
         SWAP(stages->previous_contacts, stages->contacts);
+    if (stages->made_by == FILLING) /* a loop with its own neighbour lists has the history too */
+        stages->previous_contacts.count = 0;
 }
 
 void contacts_gather(pipeline *stages)

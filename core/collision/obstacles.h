@@ -1,7 +1,6 @@
 /* The geometry of obstacles that lie side by side: elements that no contact can move, such as the tiles of a floor.
  * Points are in the world. */
-#ifndef CORE_COLLISION_OBSTACLES_H
-#define CORE_COLLISION_OBSTACLES_H
+#pragma once
 
 #include "collision/pipeline.h"
 
@@ -74,5 +73,3 @@ bool surroundings_hide(const surroundings *near, obstacle ground, const floor_pl
 
 /* ghosts.c: the contacts of one body with obstacles, with ghost contacts replaced. The result is in scratch memory. */
 abut_contact *ghosts_replace(const pipeline *stages, const abut_contact *contacts, size_t *count);
-
-#endif

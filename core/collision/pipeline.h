@@ -1,7 +1,6 @@
 /* The data that passes between the stages of collision detection: bounds.c, pairs.c, narrow.c, contacts.c and
  * responses.c, in that order. A proxy is what the broad phase sees: one solid element, or a whole mesh. */
-#ifndef CORE_COLLISION_PIPELINE_H
-#define CORE_COLLISION_PIPELINE_H
+#pragma once
 
 #include "world/world.h"
 
@@ -261,5 +260,3 @@ void respond_select(pipeline *stages);
 void pipeline_detect(abut_scene *scene);
 /* Clears the touches and contact constraints, whose pointers go stale when the contacts move. */
 void pipeline_drop_responses(pipeline *stages);
-
-#endif

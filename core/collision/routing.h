@@ -1,7 +1,6 @@
 /* Sends the logged contacts of a sub-stepped step to the ranks that own their grains, which may have migrated
  * meanwhile. Migration may renumber points, so a distributed log uses global element indices, as results do. */
-#ifndef CORE_COLLISION_ROUTING_H
-#define CORE_COLLISION_ROUTING_H
+#pragma once
 
 #include "collision/pipeline.h"
 
@@ -11,5 +10,3 @@ void routing_name_globally(abut_contact *contact);
 void routing_collect(abut_scene *scene, impulse_log *log);
 /* Sends each entry to the owners of both its grains, and converts its indices back to local ones. [together] */
 void routing_deliver(abut_scene *scene, impulse_log *log);
-
-#endif

@@ -1,6 +1,5 @@
 /* The scene's states, gathered into systems by their integrators and into groups by their contacts. */
-#ifndef CORE_DYNAMICS_MECHANICS_H
-#define CORE_DYNAMICS_MECHANICS_H
+#pragma once
 
 #include "collision/pipeline.h"
 #include "dynamics/advice/adviser.h"
@@ -91,5 +90,3 @@ void mechanics_detect(abut_scene *scene, double h);
 /* step.c */
 /* Advances by the scene's dt, in as many sub-steps as the loop needs. */
 void mechanics_step(abut_scene *scene);
-
-#endif

@@ -1,10 +1,7 @@
 /* The rotation of a rigid body on which no torque acts. */
-#ifndef CORE_GEOMETRY_FREE_ROTATION_H
-#define CORE_GEOMETRY_FREE_ROTATION_H
+#pragma once
 
 #include <abut/solid.h>
 
 /* The angular velocity halfway through `span` seconds, in body axes that start as those of `inertia`. */
 abut_vec3 midpoint_spin(abut_mat3 inertia, abut_vec3 spin, double span);
-
-#endif

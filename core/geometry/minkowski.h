@@ -1,7 +1,6 @@
 /* Points of the Minkowski difference b - a of two cores. Its point nearest to the origin gives their distance, and
  * when it holds the origin, the nearest point of its boundary gives their depth. */
-#ifndef CORE_GEOMETRY_MINKOWSKI_H
-#define CORE_GEOMETRY_MINKOWSKI_H
+#pragma once
 
 #include <abut/convex.h>
 
@@ -51,5 +50,3 @@ bool expand_polytope(const core *a, const core *b, simplex *start, abut_separati
 
 /* directions.c. Improves on the normal and the distance, and sets the error, until that is `enough` tolerances. */
 void search_directions(const abut_convex *a, const abut_convex *b, double enough, abut_separation *found);
-
-#endif

@@ -111,6 +111,7 @@ static void set_absent(void *data)
             abut_state_set_absent(root, i, true); /* which zeroes its velocity */
             abut_state_set_absent(root, i, args->absent);
         }
+    revisions_drop_points(root);
 }
 
 abut_status abut_body_set_absent(abut_scene *scene, abut_body body, bool absent)

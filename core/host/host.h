@@ -1,6 +1,5 @@
 /* The host layer: what a scene stores for a program that changes it, or listens to it, between steps. */
-#ifndef CORE_HOST_HOST_H
-#define CORE_HOST_HOST_H
+#pragma once
 
 #include "host/query/query.h"
 #include "scene/scene.h"
@@ -132,5 +131,3 @@ struct reload_job;
 void load_from(abut_scene *scene, xml_element *root, const abut_load_options *options, struct reload_job *carried);
 /* Loads a scene of several ranks again, for this rank alone. */
 abut_status scene_load_alone(const abut_scene *scene, abut_scene **replica);
-
-#endif

@@ -1,6 +1,5 @@
 /* The calls that observers.c makes on observers that are probes. */
-#ifndef CORE_HOST_PROBES_H
-#define CORE_HOST_PROBES_H
+#pragma once
 
 #include <abut/probe.h>
 
@@ -12,5 +11,3 @@ abut_status probe_close(abut_probe *probe, bool complete);
 void probe_step(abut_probe *probe, bool due);
 void probe_watch(abut_probe *probe, bool moved);
 void probe_keep(abut_probe *probe, abut_archive *archive);
-
-#endif

@@ -111,7 +111,8 @@ static const abut_type_info *report_unknown(abut_scene *scene, const xml_element
                      "Abut lacks SOFA's component %s; remove it, or give it by a plugin of your own with --plugins",
                      source->tag);
     else if (has_stages && nearest)
-        report_error(scene, source->where, "unknown component '%s'; did you mean '%s'?", source->tag,
+        report_error(scene, source->where,
+                     "unknown component '%s'; did you mean '%s'? If a plugin has it, give --plugins", source->tag,
                      nearest->type->name);
     else
         report_error(scene, source->where,
@@ -202,7 +203,7 @@ void graph_inherit(abut_scene *scene, const record_list *records)
         arena *before = node_enter(node);
         list_firsts(node_record_of(node));
         arena_enter(before);
-        node->gravity = top->gravity;
+        node->gravity = node->parent ? node->parent->gravity : top->gravity;
         node->active = settings->activated && (!node->parent || node->parent->active);
         if (abut_is_set(component, "gravity") && abut_distance(settings->gravity, top->gravity) > 0)
             abut_warn(component, "gravity", "only the root's gravity counts, so this has no effect; set it there");

@@ -1,6 +1,5 @@
 /* The phases of loading a scene. */
-#ifndef CORE_SCENE_SCENE_H
-#define CORE_SCENE_SCENE_H
+#pragma once
 
 #include "dynamics/mechanics.h"
 #include "scene/plugins/registry.h"
@@ -182,5 +181,3 @@ void revisions_drop_points(abut_state *state);
 void lists_update(abut_scene *scene, abut_states *added_states, model_list *added_models);
 /* Frees what the edits have removed. Nothing may point to it any more. */
 void lists_release_removed(abut_scene *scene);
-
-#endif

@@ -10,7 +10,10 @@ static abut_component *choose(const abut_scene *scene, const char *interface_id,
     const abut_components all = records_with(&scene->parts, interface_id);
     for (size_t i = 0; i < all.count && scene->status == ABUT_OK; i++)
         if (chosen && all.at[i] != chosen)
-            abut_warn(all.at[i], NULL, "it has no effect, since %s comes first; keep one of them", abut_path(chosen));
+            abut_warn(
+                all.at[i], NULL,
+                "it has no effect, since %s comes first; keep one of them, and set an included one on its <include>",
+                abut_path(chosen));
         else if (!chosen)
             abut_warn(all.at[i], NULL, "it has no effect; add a <CollisionPipeline/> in or above its node");
     abut_free((void *)all.at);

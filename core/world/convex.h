@@ -1,6 +1,5 @@
 /* Places an element of a model in the world. */
-#ifndef CORE_WORLD_CONVEX_H
-#define CORE_WORLD_CONVEX_H
+#pragma once
 
 #include <abut/model.h>
 #include <abut/simd/lanes.h>
@@ -18,5 +17,3 @@ LANES_INLINE abut_convex convex_of(const abut_model *model, uint32_t element, ab
     const double radius = abut_model_radius(model, element);
     return (abut_convex){model, element, abut_mat_rotation(q), offset, inside, radius, model->shape, half};
 }
-
-#endif

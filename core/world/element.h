@@ -1,6 +1,5 @@
 /* The description of a scene: a tree of elements that remember where they came from. XML and drafts both build it. */
-#ifndef CORE_WORLD_ELEMENT_H
-#define CORE_WORLD_ELEMENT_H
+#pragma once
 
 #include <abut/topology.h>
 
@@ -48,5 +47,3 @@ typedef struct tree_builder {
 void builder_begin(tree_builder *tree, const char *tag, location where);
 void builder_set(tree_builder *tree, setting value);
 void builder_end(tree_builder *tree);
-
-#endif

@@ -1,6 +1,5 @@
 /* Helpers for mapped states and anchors that are private to the core. */
-#ifndef CORE_WORLD_MAPPED_H
-#define CORE_WORLD_MAPPED_H
+#pragma once
 
 #include <abut/state.h>
 
@@ -16,5 +15,3 @@ static inline bool is_isotropic(const abut_mat3 *inertia)
     return inertia->x.x == inertia->y.y && inertia->x.x == inertia->z.z && inertia->x.y == 0 && inertia->x.z == 0 &&
            inertia->y.z == 0;
 }
-
-#endif

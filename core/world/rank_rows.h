@@ -1,6 +1,5 @@
 /* Merges the rows that the MPI ranks write, in the order of their keys. */
-#ifndef CORE_WORLD_RANK_ROWS_H
-#define CORE_WORLD_RANK_ROWS_H
+#pragma once
 
 #include <abut/team.h>
 
@@ -15,5 +14,3 @@ typedef struct row_merge {
 void team_merge(const abut_scene *scene, abut_keyed *rows, size_t count, const row_merge *how);
 /* The points that this rank owns, keyed by global index, in scratch memory. */
 abut_keyed *team_kept_points(const abut_state *state, size_t *count);
-
-#endif

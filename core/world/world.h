@@ -1,7 +1,6 @@
 /* The private definition of a scene: its graph of nodes and components, its clock, and its messages. Each higher layer
  * keeps its own data behind one pointer. */
-#ifndef CORE_WORLD_WORLD_H
-#define CORE_WORLD_WORLD_H
+#pragma once
 
 #include "base/context.h"
 #include "base/pointer_map.h"
@@ -171,5 +170,3 @@ abut_components records_with(const record_list *records, const char *interface_i
 uint32_t attribute_find(const abut_type_info *info, abut_word name);
 /* state.c: allocates the stiffness blocks, once no more edges will be added. */
 void state_compile(abut_state *state);
-
-#endif

@@ -156,11 +156,19 @@ static void find(void *data, const abut_proxies *proxies, abut_overlap_sink *sin
     self->data = sink_data;
     if (proxies->count >= HIGH_END)
         abut_out_of_memory();
-    if (self->before.count != proxies->count || !update(self))
+    if (self->before.count != proxies->count || proxies->count == 0 || !update(self))
         rebuild(self);
     ABUT_RESIZE(self->before, proxies->count);
     memcpy(self->before.at, proxies->boxes, proxies->count * sizeof(abut_box));
     abut_parallel_for(self->pairs.count, TASK_PAIRS, report, self);
+}
+
+/* The proxies have new numbers, so the axes are sorted anew. */
+static bool changed(abut_component *component, const abut_changes *changes)
+{
+    if (changes->phase == ABUT_APPLIED)
+        ((sweep *)component->self)->before.count = 0;
+    return true;
 }
 
 static const abut_attribute attributes[] = {
@@ -173,7 +181,7 @@ static const abut_component_type type = {
     .help = "Sweep and prune on three axes that stay sorted from step to step; quick when little moves",
     .old_names = "IncrementalSAP IncrementalSweepAndPrune",
     .interface_id = ABUT_BROAD_PHASE_ID,
-    .changed = abut_accept_changes,
+    .changed = changed,
     .functions = &(const abut_broad_phase){sizeof(abut_broad_phase), find},
     .self_size = sizeof(sweep),
     .attributes = attributes,

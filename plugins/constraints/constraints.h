@@ -1,6 +1,5 @@
 /* The constraint components, and their common base structs. */
-#ifndef PLUGINS_CONSTRAINTS_CONSTRAINTS_H
-#define PLUGINS_CONSTRAINTS_CONSTRAINTS_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -61,5 +60,3 @@ extern const abut_attribute region_attributes[];
 /* Takes the unit cube if the component names no box. */
 void region_start(region *self, const abut_component *component);
 bool region_holds(const region *self, abut_vec3 point);
-
-#endif

@@ -2,8 +2,7 @@
  * correct ("bend") those paths, which are swept again, until none is left (Bridson, Fedkiw and Anderson 2002). What
  * still collides after some rounds moves as a rigid impact zone (Provot 1997). Last, the impacts change the velocities.
  * Times run from 0 to 1 over the step. */
-#ifndef PLUGINS_CONTINUOUS_CCD_H
-#define PLUGINS_CONTINUOUS_CCD_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -237,5 +236,3 @@ void strain_check(ccd *self, const abut_vec3 *shifts);
 
 /* zones.c: joins the bodies of the rows from `first` on into impact zones. False if that changes nothing. */
 bool zones_grow(ccd *self, size_t first, double h);
-
-#endif

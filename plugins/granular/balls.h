@@ -1,7 +1,6 @@
 /* The neighbour list of ball pairs, split into blocks of bodies. One task takes a block and writes only to its bodies.
  * A pair that spans two blocks is in both, and both compute the same force, so no result depends on the threads. */
-#ifndef PLUGINS_GRANULAR_BALLS_H
-#define PLUGINS_GRANULAR_BALLS_H
+#pragma once
 
 #include "grains.h"
 
@@ -131,5 +130,3 @@ static inline bool touching_next(touching_walk *walk, ball_history *found)
 
 /* ball_list.c: removes the touching pairs that have a body marked in `leaving`, which is indexed by place. */
 void balls_take(const grains *dem, const bool *leaving, history_list *taken);
-
-#endif

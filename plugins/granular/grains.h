@@ -1,8 +1,7 @@
 /* The discrete element method (DEM). The loop keeps its own copy of the bodies, sorted in space; a body's index there
  * is its "place". Velocities lag positions by half a step. There are two neighbour lists: pairs of balls (spheres or
  * circles), which have a built-in kernel, and all other pairs, which go to their intersectors. */
-#ifndef PLUGINS_GRANULAR_GRAINS_H
-#define PLUGINS_GRANULAR_GRAINS_H
+#pragma once
 
 #include "law.h"
 
@@ -441,5 +440,3 @@ void stepping_keep(grains *dem, abut_archive *archive);
 void overlap_check(grains *dem, const contact_sums *sums);
 /* Runs that check on the current states, before the first step. */
 void overlap_check_start(grains *dem);
-
-#endif

@@ -2,8 +2,7 @@
  * acts through a lever: the law's spring is compressed further than the contact is, and its forces are multiplied by
  * the lever's ratio. So it adds no energy, and an impact keeps the law's restitution. Depths here are fractions of the
  * contact's size: the least half width of the bodies that can yield to it. */
-#ifndef PLUGINS_GRANULAR_HARDENING_H
-#define PLUGINS_GRANULAR_HARDENING_H
+#pragma once
 
 #include <abut/simd/geometry.h>
 
@@ -36,5 +35,3 @@ LANES_INLINE lever4 lever_at(double4 depth, double4 size)
     const double4 pressed = depth + width * ((ratio * base - 1) * (32.0 / 33) - u);
     return (lever4){pressed, ratio, 1 + double4_select(u > 0, pressed / (ratio * base * width), double4_all(0))};
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* The contact force between grains, four contacts at a time. Both laws are a normal spring and dashpot, a tangential
  * spring and dashpot with a Coulomb slider (Cundall and Strack 1979), and the same again for rolling (Iwashita and Oda
  * 1998; Ai, Chen, Rotter and Ooi 2011). */
-#ifndef PLUGINS_GRANULAR_LAW_H
-#define PLUGINS_GRANULAR_LAW_H
+#pragma once
 
 #include "hardening.h"
 
@@ -168,5 +167,3 @@ LANES_INLINE forces4 law_apply(const law4 *by, const timing *when, const contact
     }
     return reply;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The neighbour list of pairs that go to intersectors. A candidate is two broad-phase proxies with all their pairs of
  * elements. One task takes a batch of candidates that share an intersector. */
-#ifndef PLUGINS_GRANULAR_SHAPES_H
-#define PLUGINS_GRANULAR_SHAPES_H
+#pragma once
 
 #include "grains.h"
 
@@ -165,5 +164,3 @@ void other_laws_forces(const step *now, pair_batch *batch, contact_point *points
 /* shapes.c: sets the forces at all a batch's points from the bodies' velocities, at the depths that those lead to in
  * `ahead` seconds. */
 void batch_forces(const step *now, pair_batch *batch, contact_point *points, double ahead);
-
-#endif

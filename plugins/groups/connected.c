@@ -37,7 +37,8 @@ typedef struct member {
 
 typedef struct manager {
     abut_component *component;
-    member *members;
+    ABUT_ARRAY(member) members; /* it never shrinks, so the merged solvers are used again */
+    bool listed;                /* since the last edit */
 } manager;
 
 static bool is_a(const abut_component *component, const char *name)
@@ -61,9 +62,11 @@ static cg_view view_cg(abut_component *solver)
                      abut_field(solver, "threshold", ABUT_REAL)};
 }
 
-static member *list_members(const abut_group *groups, size_t count)
+static void list_members(manager *self, const abut_group *groups, size_t count)
 {
-    member *members = ABUT_NEW(member, count);
+    while (self->members.count < count)
+        ABUT_PUSH(self->members, (member){0});
+    member *members = self->members.at;
     for (size_t s = 0; s < count; s++) {
         abut_component *integrator = groups[s].integrator;
         members[s].precedence = is_a(integrator, IMPLICIT_NAME)           ? IMPLICIT_EULER
@@ -73,7 +76,7 @@ static member *list_members(const abut_group *groups, size_t count)
         members[s].implicit = view_implicit(integrator);
         members[s].cg = view_cg(groups[s].linear_solver);
     }
-    return members;
+    self->listed = true;
 }
 
 static void merge_implicit(const manager *self, member *leader, const implicit_view *joining)
@@ -107,8 +110,8 @@ static void merge_cg(const manager *self, member *leader, const cg_view *joining
 /* Members come in rising order, so the leader's own entry is read before it changes. */
 static void join(const manager *self, abut_group *groups, size_t s)
 {
-    const member *joining = &self->members[s];
-    member *leader = &self->members[groups[s].leader];
+    const member *joining = &self->members.at[s];
+    member *leader = &self->members.at[groups[s].leader];
     abut_group *group = &groups[groups[s].leader];
     if (joining->precedence > leader->best) {
         leader->best = joining->precedence;
@@ -128,9 +131,9 @@ static void join(const manager *self, abut_group *groups, size_t s)
 static void make_groups(void *data, abut_group *groups, size_t count, const abut_overlap *links, size_t link_count)
 {
     manager *self = data;
-    if (!self->members)
-        self->members = list_members(groups, count);
-    member *members = self->members;
+    if (!self->listed)
+        list_members(self, groups, count);
+    member *members = self->members.at;
     uint32_t *sets = abut_sets_make(count);
     for (const abut_overlap *link = links; link < links + link_count; link++)
         if (members[link->a].precedence != UNKNOWN && members[link->b].precedence != UNKNOWN)
@@ -154,6 +157,12 @@ static bool init(abut_component *component)
     return true;
 }
 
+static bool changed(abut_component *component, const abut_changes *changes)
+{
+    ((manager *)component->self)->listed &= changes->phase != ABUT_APPLIED;
+    return true;
+}
+
 static const abut_component_type type = {
     .name = "DefaultCollisionGroupManager",
     .help = "Advances bodies that touch as one system, so that the contact between them is implicit",
@@ -163,7 +172,7 @@ static const abut_component_type type = {
     .functions = &(const abut_group_manager){sizeof(abut_group_manager), make_groups},
     .self_size = sizeof(manager),
     .init = init,
-    .changed = abut_accept_changes,
+    .changed = changed,
 };
 
 ABUT_PLUGIN("groups", ABUT_COMPONENTS(&type));

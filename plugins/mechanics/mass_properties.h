@@ -1,6 +1,5 @@
 /* The mass properties of collision models, in the axes of the rigid frames that carry them. */
-#ifndef PLUGINS_MECHANICS_MASS_PROPERTIES_H
-#define PLUGINS_MECHANICS_MASS_PROPERTIES_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -23,5 +22,3 @@ abut_bulk simplex_props(const abut_model *model, uint32_t element);
 /* uniform_inertia.c: for each frame of a root, the centre of mass and the inertia for each kg if the mass is spread
  * evenly over its models. The volume is 0 for a frame whose models have no size. The caller frees the array. */
 abut_bulk *uniform_props(const abut_state *root);
-
-#endif

@@ -1,6 +1,5 @@
 /* States, masses and mappings, and what they share. */
-#ifndef PLUGINS_MECHANICS_MECHANICS_H
-#define PLUGINS_MECHANICS_MECHANICS_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -28,5 +27,3 @@ bool read_template(const abut_component *component, abut_layout *layout);
         sizeof(abut_mapping_functions), build_map \
     }
 #define MAPPING_QUIET "mapMatrices"
-
-#endif

@@ -1,6 +1,5 @@
 /* A uniform grid of balls over a region, for testing whether a new ball overlaps any of them. */
-#ifndef PLUGINS_MEDIUM_GRID_H
-#define PLUGINS_MEDIUM_GRID_H
+#pragma once
 
 #include "region.h"
 
@@ -41,5 +40,3 @@ void grid_rebuild(ball_grid *self, const region *space, double radius, size_t co
 void grid_add(ball_grid *self, ball added);
 bool grid_is_clear(const ball_grid *self, ball query);
 void grid_free(ball_grid *self);
-
-#endif

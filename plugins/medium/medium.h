@@ -1,6 +1,5 @@
 /* The components that make, change and save a granular medium. */
-#ifndef PLUGINS_MEDIUM_MEDIUM_H
-#define PLUGINS_MEDIUM_MEDIUM_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -21,5 +20,3 @@ typedef struct share {
 /* share.c: distributes the fill's state over the ranks if it can. `capacity` is the attribute `room`, and `size_ratio`
  * the greatest bounding radius over the median radius. */
 share share_choose(const abut_component *fill, size_t total, double capacity, double size_ratio);
-
-#endif

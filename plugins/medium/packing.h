@@ -1,8 +1,7 @@
 /* Positions for a sample of grains, such that their bounding balls are disjoint and inside a region. A large sample is
  * split round-robin into parts, each in its own slice of the region. A part comes out the same whichever others are
  * made, so a rank makes only those that it needs. Grains are numbered part by part. */
-#ifndef PLUGINS_MEDIUM_PACKING_H
-#define PLUGINS_MEDIUM_PACKING_H
+#pragma once
 
 #include "grid.h"
 #include "stock.h"
@@ -57,5 +56,3 @@ bool scatter_place(packing *self);
 /* lattice.c. The capacity is counted only up to `max`. The count to be placed must not exceed it. */
 size_t lattice_capacity(const region *space, const stock *grains, size_t max);
 void lattice_place(packing *self);
-
-#endif

@@ -1,7 +1,6 @@
 /* Random numbers and elementary functions that give the same bits on any machine. Unlike a maths library, they use only
  * operations that IEEE 754 rounds correctly. */
-#ifndef PLUGINS_MEDIUM_PORTABLE_H
-#define PLUGINS_MEDIUM_PORTABLE_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -58,5 +57,3 @@ static inline double ball_measure(double radius, bool planar)
 {
     return ABUT_PI * radius * radius * (planar ? 1 : 4 * radius / 3);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The space that a fill, a source or a sink works in. */
-#ifndef PLUGINS_MEDIUM_REGION_H
-#define PLUGINS_MEDIUM_REGION_H
+#pragma once
 
 #include "portable.h"
 
@@ -44,5 +43,3 @@ static inline abut_vec3 region_from_world(const region *self, abut_vec3 at)
 {
     return abut_apply_transposed(self->axes, abut_sub(at, self->origin));
 }
-
-#endif

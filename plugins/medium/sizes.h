@@ -1,6 +1,5 @@
 /* Grain size distributions. A size is the diameter of the ball of equal volume, or of the disc of equal area. */
-#ifndef PLUGINS_MEDIUM_SIZES_H
-#define PLUGINS_MEDIUM_SIZES_H
+#pragma once
 
 #include "portable.h"
 
@@ -38,5 +37,3 @@ bool range_read(const abut_component *owner, const char *attribute, double range
 
 /* measured.c: reads the grains of the file that attribute `filename` names, in metres. */
 bool measured_read(const abut_component *owner, uint32_t unit, specimens *grains);
-
-#endif

@@ -1,6 +1,5 @@
 /* A population of grains, generated from distributions of size and shape. */
-#ifndef PLUGINS_MEDIUM_STOCK_H
-#define PLUGINS_MEDIUM_STOCK_H
+#pragma once
 
 #include "sizes.h"
 
@@ -40,5 +39,3 @@ grain stock_grain(const stock *self, size_t index, size_t count);
 /* outline.c: appends a random convex outline, anticlockwise about its centroid, and returns its bounding radius. The
  * elongation is the ratio of its principal radii of gyration. */
 double outline_add(abut_reals *points, rng *random, uint32_t corners, double area, double elongation);
-
-#endif

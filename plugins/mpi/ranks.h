@@ -1,6 +1,5 @@
 /* The MPI communicator. Zoltan partitions space into regions, and carries what migrates between them. */
-#ifndef PLUGINS_MPI_RANKS_H
-#define PLUGINS_MPI_RANKS_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -35,5 +34,3 @@ void messages_exchange(void *data, const abut_rank_messages *out, const abut_ran
 void regions_start(ranks *self);
 void regions_partition(void *data, const abut_weighted *points, size_t count);
 uint32_t regions_rank_at(const void *data, abut_vec3 point);
-
-#endif

@@ -1,7 +1,6 @@
 /* The contact manifold of two outlines, 0 and 1. For each contact, the reference outline is the one whose side gives
  * the normal, and the other is the incident outline. */
-#ifndef PLUGINS_PLANAR_MANIFOLD_H
-#define PLUGINS_PLANAR_MANIFOLD_H
+#pragma once
 
 #include "outline.h"
 
@@ -48,5 +47,3 @@ void contact_add(manifold *m, contact c);
 /* convex.c and concave.c */
 void collide_convex(manifold *m);
 void collide_concave(manifold *m);
-
-#endif

@@ -1,6 +1,5 @@
 /* The boundary of a polygon, in its own frame. */
-#ifndef PLUGINS_PLANAR_OUTLINE_H
-#define PLUGINS_PLANAR_OUTLINE_H
+#pragma once
 
 #include "plane_math.h"
 
@@ -65,5 +64,3 @@ bool outline_contains(const outline *shape, vec2 point, uint32_t *sides);
 /* The nearest side, among those that `accept` passes unless that is NULL; ABUT_NONE if there is none. */
 uint32_t outline_nearest(const outline *shape, vec2 point, bool (*accept)(const void *data, vec2 normal),
                          const void *data, uint32_t *sides);
-
-#endif

@@ -1,6 +1,5 @@
 /* The planar models, and what their intersectors share. */
-#ifndef PLUGINS_PLANAR_PLANAR_H
-#define PLUGINS_PLANAR_PLANAR_H
+#pragma once
 
 #include "zones.h"
 
@@ -70,5 +69,3 @@ static inline vec2 line_from(const abut_model *model, uint32_t line, uint32_t ve
     const uint32_t other = abut_model_vertex(model, line, abut_model_vertex(model, line, 0) == vertex);
     return vec2_of(model->state->x[other]) - vec2_of(model->state->x[vertex]);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Vectors and poses in the plane. */
-#ifndef PLUGINS_PLANAR_PLANE_MATH_H
-#define PLUGINS_PLANAR_PLANE_MATH_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -120,5 +119,3 @@ static inline abut_box box_of(rect r, double margin)
 {
     return abut_box_make(vec3_of(r.centre - r.half), vec3_of(r.centre + r.half), margin);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Sensitivity zones. A side's zone is the strip along it that is nearer to it than to any other side, so the bisectors
  * of its corners bound it. A grid in the body's frame lists the zones that reach into each cell. */
-#ifndef PLUGINS_PLANAR_ZONES_H
-#define PLUGINS_PLANAR_ZONES_H
+#pragma once
 
 #include "outline.h"
 
@@ -110,5 +109,3 @@ static inline uint32_t zone_of(const zones *index, const zone_cell *cell, vec2 p
     } while (++k + 1 < cell[1].first);
     return nearest;
 }
-
-#endif

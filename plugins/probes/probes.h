@@ -1,6 +1,5 @@
 /* Declarations shared by the probes: the grains that they measure, and the geometry of those grains. */
-#ifndef PLUGINS_PROBES_PROBES_H
-#define PLUGINS_PROBES_PROBES_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -134,5 +133,3 @@ void pieces_visit(const pieces *self, piece_visitor *visit, void *data);
 
 /* shares.c: the fraction of the piece's volume that lies in both the box and the periodic cell. */
 double piece_fraction(const piece *elem, const region *box);
-
-#endif

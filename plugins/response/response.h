@@ -1,6 +1,5 @@
 /* The responses and their managers, and how responses choose the contacts that act. */
-#ifndef PLUGINS_RESPONSE_RESPONSE_H
-#define PLUGINS_RESPONSE_RESPONSE_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -18,5 +17,3 @@ bool settle_mu(const abut_component *response, double *mu, bool *given);
 bool select_deepest(const abut_touch *touch, double *shares);
 /* Gives a share of 1 to each contact, unless its two points are jointly within `radius` of an earlier chosen one's. */
 void select_distinct(const abut_touch *touch, double radius, double *shares);
-
-#endif

@@ -1,6 +1,5 @@
 /* The basic shapes, and what they share. */
-#ifndef PLUGINS_SHAPES_SHAPES_H
-#define PLUGINS_SHAPES_SHAPES_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -35,5 +34,3 @@ void simplex_bounds(const abut_model *model, size_t begin, size_t end, double ma
 bool simplex_use_topology(abut_model *model, abut_component *link);
 /* As simplex_use_topology, and makes the topology's edges the model's elements. */
 bool simplex_use_edges(abut_model *model, abut_component *link);
-
-#endif

@@ -3,8 +3,7 @@
  * With the Cholesky factorisation A = L L^T, the compliance between two loads a and b is
  * a^T A^-1 b = (L^-1 a) . (L^-1 b). A^-1 b is dense, but for a load on a few slots L^-1 b is sparse: it is zero off the
  * paths from those slots to the root of the elimination tree. */
-#ifndef PLUGINS_SOLVERS_CHOLESKY_H
-#define PLUGINS_SOLVERS_CHOLESKY_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -46,5 +45,3 @@ static inline const cholesky_solver *cholesky_solver_of(const abut_component *so
     const bool extended = functions->base.size == sizeof *functions && functions->tag == CHOLESKY_TAG;
     return extended && functions->has_cholesky(solver->self) ? functions : NULL;
 }
-
-#endif

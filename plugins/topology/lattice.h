@@ -1,6 +1,5 @@
 /* A box divided into equal cells: the basis of all grid topologies. */
-#ifndef PLUGINS_TOPOLOGY_LATTICE_H
-#define PLUGINS_TOPOLOGY_LATTICE_H
+#pragma once
 
 #include "topology.h"
 
@@ -91,5 +90,3 @@ typedef enum occupancy { INSIDE, BOUNDARY, OUTSIDE } occupancy;
 uint8_t *voxelise(const lattice *cells, const abut_topology *surface);
 /* For each cell, bit k is set if an edge of the surface passes through its low face on axis k. */
 uint8_t *pierced_faces(const lattice *cells, const abut_topology *surface);
-
-#endif

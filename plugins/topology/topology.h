@@ -1,6 +1,5 @@
 /* The meshes and grids, and what they share. */
-#ifndef PLUGINS_TOPOLOGY_TOPOLOGY_H
-#define PLUGINS_TOPOLOGY_TOPOLOGY_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -26,5 +25,3 @@ bool embed_in_container(const void *self, const abut_vec3 *x, const abut_vec3 *p
 abut_map empty_map(size_t n);
 /* Sets a point's shape-function weights from its coordinates along the element's edges from corner 0. */
 void interpolate(abut_map *map, size_t point, abut_element kind, const uint32_t *corners, abut_vec3 at);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the benchmarks in C share: a context, a clock and the quick mode. */
-#ifndef TESTS_BENCH_BENCH_H
-#define TESTS_BENCH_BENCH_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -39,5 +38,3 @@ static inline size_t scaled(size_t count)
     const double scale = given ? strtod(given, NULL) : 1;
     return scale > 0 && scale < 1 ? (size_t)ceil(scale * (double)count) : count;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Bullet's dynamic tree, for C. A box is eight floats: the low corner, a spare, the high corner and a spare. */
-#ifndef BENCH_BULLET_H
-#define BENCH_BULLET_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -20,6 +19,4 @@ void bullet_free(bullet_tree *tree);
 
 #ifdef __cplusplus
 }
-#endif
-
 #endif

@@ -1,6 +1,5 @@
 /* Coal's signed distance, for the benchmark of pair queries. */
-#ifndef TESTS_BENCH_COAL_H
-#define TESTS_BENCH_COAL_H
+#pragma once
 
 #include <stddef.h>
 
@@ -34,6 +33,4 @@ void coal_free(coal_pairs *pairs);
 
 #ifdef __cplusplus
 }
-#endif
-
 #endif

@@ -1,6 +1,5 @@
 /* Tight-Inclusion's queries, for the benchmark of continuous detection. */
-#ifndef TESTS_BENCH_TIGHT_H
-#define TESTS_BENCH_TIGHT_H
+#pragma once
 
 #ifdef __cplusplus
 extern "C" {
@@ -11,6 +10,4 @@ int tight_query(const double *points, int edges);
 
 #ifdef __cplusplus
 }
-#endif
-
 #endif

@@ -149,6 +149,72 @@ TEST(attributes_change_during_a_run_and_a_live_one_makes_nothing_again)
 }
 END_TEST
 
+/* The edits make two bodies again and add a third, each with solvers of its own. */
+#define OWN_SOLVERS(name, z) \
+    "<Node name='" name "'>" IMPLICIT "<MechanicalObject position='0 0 " z "'/><UniformMass name='m' totalMass='1'/>" \
+    "<SphereCollisionModel name='ball' radius='0.5' contactStiffness='100'/></Node>"
+#define PENALTY_STAGES(broad) \
+    "<CollisionPipeline/><" broad "/><ExactIntersection alarmDistance='0.1' contactDistance='0'/>" \
+    "<CollisionResponse response='PenalityContactForceField'/>"
+#define CORRECTED(name, z) \
+    "<Node name='" name "'><MechanicalObject position='0 0 " z "'/><UniformMass name='m' totalMass='1'/>" \
+    "<SphereCollisionModel name='ball' radius='0.5'/></Node>"
+
+static const struct {
+    const char *inside, *added;
+} edited[] = {
+    {PENALTY_STAGES("BruteForceBroadPhase") "<DefaultCollisionGroupManager/>" OWN_SOLVERS("A", "0.5")
+         OWN_SOLVERS("B", "1.5"),
+     OWN_SOLVERS("C", "2.6")},
+    {PENALTY_STAGES("IncrSAP") OWN_SOLVERS("A", "0.5") OWN_SOLVERS("B", "1.5"), "<Node/>"},
+    {PENALTY_STAGES("DirectSAP") "<Gravity gravity='1 0 -3'/>" OWN_SOLVERS("A", "0.5") OWN_SOLVERS("B", "1.5"),
+     OWN_SOLVERS("C", "3")},
+    {"<FreeMotionAnimationLoop/><CollisionPipeline/><BruteForceBroadPhase/><LocalMinDistance alarmDistance='0.2' "
+     "contactDistance='0'/><CollisionResponse response='FrictionContactConstraint'/><EulerImplicitSolver "
+     "rayleighMass='9'/>"
+     "<SparseLDLSolver/><GenericConstraintCorrection/>" CORRECTED("A", "0.5") CORRECTED("B", "1.5"),
+     CORRECTED("C", "2.6")},
+};
+
+LOOP_TEST(an_edit_in_place_has_the_result_of_loading_again, ABUT_COUNT(edited))
+{
+    if (strstr(edited[_i].inside, "SparseLDL") && !abut_type_find(context_with(1), "SparseLDLSolver"))
+        skip("there is no SuiteSparse");
+    abut_scene *scenes[2];
+    for (size_t k = 0; k < 2; k++) {
+        const abut_edit edits[] = {{ABUT_ADD, "/", edited[_i].added},
+                                   {ABUT_SET, "/A/m.totalMass", "2"},
+                                   {ABUT_SET, "/B/ball.radius", "0.51"},
+                                   {ABUT_SET, "/.gravity", FALLING}};
+        scenes[k] = load_with(DOWN, text(GROUND "%s", edited[_i].inside));
+        run(scenes[k], 5);
+        for (size_t e = 0; e < 3 + k; e++) /* the last one loads the scene again */
+            expect(abut_scene_edit(scenes[k], &edits[e], 1) == ABUT_OK);
+        run(scenes[k], 30);
+    }
+    size_t count = 0;
+    abut_state *const *one = abut_scene_states(scenes[0], &count), *const *other = abut_scene_states(scenes[1], &count);
+    for (size_t s = 0; s < count; s++)
+        expect_vector(one[s]->x[0], other[s]->x[0], 1e-7);
+}
+END_TEST
+
+TEST(grains_may_be_measured_and_then_edited_but_no_two_nodes_share_a_name)
+{
+    abut_scene *scene = load_in(
+        1, FALLING,
+        text(GROUND "%s%s%s", ball_in(1, "A", "0 0 0.5"), ball_in(1, "B", "0 0 1.5"), ball_in(1, "C", "0.99 0 0.5")));
+    run(scene, 100);
+    expect(abut_scene_measure(scene, 1, false) == ABUT_OK);
+    expect(edit(scene, ABUT_ADD, "/", ball_in(1, "D", "5 0 0.5")) == ABUT_OK);
+    run(scene, 100);
+    expect(abut_scene_edit(scene,
+                           (abut_edit[]){{ABUT_ADD, "/", "<Node name='A'/>"}, {ABUT_SET, "/A/ball.radius", "0.4"}},
+                           2) == ABUT_ERR_INPUT);
+    expect_has(messages(), "already holds something named 'A'");
+}
+END_TEST
+
 typedef struct tally {
     int before, after, removed;
 } tally;
@@ -211,9 +277,14 @@ TEST(a_mesh_takes_changes_and_its_body_follows)
 
     change = (abut_topology_change){.kind = ABUT_TRIANGLE, .removed = (uint32_t[]){0}, .removed_count = 1};
     expect(abut_scene_edit(scene, &remesh, 1) == ABUT_OK && abut_state_is_absent(state_of(scene, "C"), 3));
-    change.removed = (uint32_t[]){2};
+    const abut_body whole = abut_scene_body(scene, "/C", ABUT_NONE);
+    expect(abut_body_set_absent(scene, whole, false) == ABUT_OK && abut_state_is_absent(state_of(scene, "C"), 3));
+    const abut_topology_change back = {.kind = ABUT_TRIANGLE, .added = (uint32_t[]){0, 2, 3}, .added_count = 1};
+    expect(abut_scene_edit(scene, &(abut_edit){ABUT_REMESH, "/C/mesh", .change = &back}, 1) == ABUT_OK);
+    expect(!abut_state_is_absent(state_of(scene, "C"), 3));
+    change.removed = (uint32_t[]){3};
     expect(abut_scene_edit(scene, &remesh, 1) == ABUT_ERR_INPUT);
-    expect(abut_scene_reset(scene) == ABUT_OK && abut_scene_models(scene, &count)[0]->count == 2);
+    expect(abut_scene_reset(scene) == ABUT_OK && abut_scene_models(scene, &count)[0]->count == 3);
     expect_vector(state_of(scene, "C")->x[4], abut_vec(0.5, 0, 0), 1e-15);
 }
 END_TEST

@@ -41,7 +41,7 @@ static const abut_component_type rope_type = {
     .finish = rope_finish,
 };
 
-/* A spring of 1e4 N/m beside a dashpot of 100 N s/m, without friction. */
+/* A spring of 1e4 N/m beside a dashpot of 100 N s/m, with a sliding friction of 0.3 that has no stiffness. */
 static abut_contact_force damped_law(const void *self, const abut_bond *bond, abut_contact_motion motion)
 {
     (void)self;
@@ -50,7 +50,9 @@ static abut_contact_force damped_law(const void *self, const abut_bond *bond, ab
     const double push = stiffness * motion.depth - damping * abut_dot(motion.velocity, normal);
     if (motion.depth <= 0 || push <= 0)
         return (abut_contact_force){0};
-    return (abut_contact_force){abut_scale(push, normal), stiffness, damping};
+    const abut_vec3 slip = abut_across(motion.velocity, normal);
+    return (abut_contact_force){abut_scale(push, abut_madd(normal, -0.3 / (abut_length(slip) + 1e-3), slip)), stiffness,
+                                damping};
 }
 
 static const abut_component_type law_type = {
@@ -158,6 +160,20 @@ LOOP_TEST(one_contact_law_serves_every_loop_that_uses_forces, ABUT_COUNT(laws))
     expect_near(motion_at(scene, "/A").x.z, 0.5 - 2 * G / 1e4, 1e-6);
     expect_near(motion_at(scene, "/B").x.z, 1.5 - 3 * G / 1e4, 1e-6);
     expect_near(force_on(scene, "B").z, G, 1e-2);
+}
+END_TEST
+
+LOOP_TEST(friction_acts_without_a_stiffness, 3)
+{
+    use_plugin(&types);
+    abut_scene *scene = load_with(
+        text("dt='%s' " DOWN, laws[_i].dt),
+        text("%s" GROUND
+             "<Node name='A'><MechanicalObject position='0 0 0.499019' velocity='4 0 0'/><UniformMass totalMass='1'/>"
+             "<SphereCollisionModel radius='0.5'/></Node>",
+             laws[_i].stages));
+    run(scene, laws[_i].steps);
+    expect_near(motion_at(scene, "/A").v.x, 4 - 0.3 * G, 0.01);
 }
 END_TEST
 

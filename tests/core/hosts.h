@@ -1,6 +1,5 @@
 /* A few balls on a floor, under each family of loop, for the tests of what hosts do between steps. */
-#ifndef TESTS_CORE_HOSTS_H
-#define TESTS_CORE_HOSTS_H
+#pragma once
 
 #include "tests/support.h"
 
@@ -59,5 +58,3 @@ static inline size_t contact_count(const abut_scene *scene)
     abut_scene_contacts(scene, &count);
     return count;
 }
-
-#endif

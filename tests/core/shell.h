@@ -1,6 +1,5 @@
 /* Running the command as a user does. */
-#ifndef TESTS_CORE_SHELL_H
-#define TESTS_CORE_SHELL_H
+#pragma once
 
 #include "tests/support.h"
 
@@ -33,5 +32,3 @@ static inline void expect_files_near(const char *wanted, const char *name, doubl
         one = one_end > one ? one_end : one + 1;
     }
 }
-
-#endif

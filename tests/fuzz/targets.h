@@ -1,7 +1,6 @@
 /* A fuzz target for each kind of file that Abut parses. Each writes its input to a file, and loads a scene that reads
  * that. Its seeds, and what has been found, are in corpus/NAME. */
-#ifndef TESTS_FUZZ_TARGETS_H
-#define TESTS_FUZZ_TARGETS_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -15,5 +14,3 @@ void fuzz_end(void);
 abut_scene *forgery_make(const abut_context *context, const uint8_t *bytes, size_t size);
 bool forgery_resume(abut_scene *scene);
 void forgery_end(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Seeded clouds of points, as hulls. */
-#ifndef TESTS_PLUGINS_CLOUDS_H
-#define TESTS_PLUGINS_CLOUDS_H
+#pragma once
 
 #include "tests/support.h"
 
@@ -15,5 +14,3 @@ typedef enum cloud_kind {
 
 abut_points random_cloud(cloud_kind kind, size_t count, double size);
 const char *hull_model(const abut_points *cloud);
-
-#endif

@@ -261,7 +261,7 @@ LOOP_TEST(crumpling_cloth_never_crosses, 3)
         lowest_top = fmin(lowest_top, state->x[state->count - 1].z);
         expect(abut_scene_crossings(scene, false, &crossings) == ABUT_OK && crossings == 0);
     }
-    expect(_i == 2 || lowest_top < 0.6);
+    expect(_i == 2 || lowest_top < 0.9); /* it starts at 1.2, and where it jams is chaotic */
     expect(abut_scene_stats(scene)->impacts > 100);
     expect_no_giving_up();
 }

@@ -1,6 +1,5 @@
 /* Checks of derivatives by finite differences. */
-#ifndef TESTS_PLUGINS_DERIVATIVES_H
-#define TESTS_PLUGINS_DERIVATIVES_H
+#pragma once
 
 #include "tests/support.h"
 
@@ -16,5 +15,3 @@ const abut_vec3 *forces_of(abut_scene *scene, const char *node);
 /* Checks that a mapped state's Jacobian is the derivative of its positions, and that forces go back by its transpose.
  */
 void check_mapping(abut_scene *scene, const char *node);
-
-#endif

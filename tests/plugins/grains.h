@@ -1,6 +1,5 @@
 /* Pieces of granular scenes. */
-#ifndef TESTS_PLUGINS_GRAINS_H
-#define TESTS_PLUGINS_GRAINS_H
+#pragma once
 
 #include "../support.h"
 
@@ -74,5 +73,3 @@ static inline abut_vec3 momentum_of(const abut_state *state)
         sum = abut_madd(sum, state->mass[i], state->v[i]);
     return sum;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Bodies of every shape and grounds of every make, with references that share no code with the intersectors. */
-#ifndef TESTS_PLUGINS_GROUNDS_H
-#define TESTS_PLUGINS_GROUNDS_H
+#pragma once
 
 #include "solids.h"
 
@@ -59,5 +58,3 @@ typedef struct outcome {
 } outcome;
 
 outcome detect_at(abut_scene *scene, abut_vec3 at, abut_quat turn);
-
-#endif

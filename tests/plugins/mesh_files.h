@@ -1,6 +1,5 @@
 /* Writing small mesh files, and reading them back through a loader. */
-#ifndef TESTS_MESH_FILES_H
-#define TESTS_MESH_FILES_H
+#pragma once
 
 #include "tests/support.h"
 
@@ -13,5 +12,3 @@ const abut_topology *loaded(const char *loader, const char *name, const char *co
 const char *corners(const abut_topology *mesh, abut_element kind);
 /* Those of the edges, triangles, quads, tetrahedra and hexahedra, with a bar between them. */
 const char *elements(const abut_topology *mesh);
-
-#endif

@@ -1,6 +1,5 @@
 /* Random pairs of ellipsoids and superquadrics, and a reference for them that shares no code with the plugin. */
-#ifndef TESTS_PLUGINS_OVALS_H
-#define TESTS_PLUGINS_OVALS_H
+#pragma once
 
 #include "tests/support.h"
 
@@ -26,5 +25,3 @@ typedef struct verdict {
 
 /* Tries so many pairs, and adds to the verdict. */
 void try_ovals(size_t pairs, double most_ratio, double least_exponent, double most_exponent, verdict *sum);
-
-#endif

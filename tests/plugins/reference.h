@@ -1,7 +1,6 @@
 /* Slow references for the intersectors. They share no geometry with them: a distance is the least over every pair of
  * small sets of corners, and a depth the least over every axis that could part two polytopes. */
-#ifndef TESTS_PLUGINS_REFERENCE_H
-#define TESTS_PLUGINS_REFERENCE_H
+#pragma once
 
 #include "tests/support.h"
 
@@ -43,5 +42,3 @@ double signed_gap(const body *a, const body *b);
 double height_above(const body *shape, abut_vec3 point);
 /* Checks what holds for any contact of the nodes A and B, and returns the least gap. */
 double check_contacts(const abut_contact *contacts, size_t count, const body *a, const body *b, double tolerance);
-
-#endif

@@ -1,6 +1,5 @@
 /* Polygons for the planar suites, and their distances by brute force. */
-#ifndef TESTS_PLUGINS_RINGS_H
-#define TESTS_PLUGINS_RINGS_H
+#pragma once
 
 #include "tests/support.h"
 
@@ -21,5 +20,3 @@ double left_of(abut_vec3 a, abut_vec3 b, abut_vec3 p);
 /* The sign is from the winding number. */
 double signed_distance(const ring *shape, abut_vec3 p);
 abut_vec3 random_place(double size);
-
-#endif

@@ -1,6 +1,5 @@
 /* Pieces of scenes on soft.xml. */
-#ifndef TESTS_PLUGINS_SOFT_H
-#define TESTS_PLUGINS_SOFT_H
+#pragma once
 
 #include "untuned.h"
 
@@ -82,5 +81,3 @@ static inline size_t crossings_of(abut_scene *scene)
     expect(abut_scene_crossings(scene, false, &count) == ABUT_OK);
     return count;
 }
-
-#endif

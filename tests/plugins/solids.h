@@ -1,6 +1,5 @@
 /* Meshes and scenes for the suites of smooth and concave shapes. */
-#ifndef TESTS_PLUGINS_SOLIDS_H
-#define TESTS_PLUGINS_SOLIDS_H
+#pragma once
 
 #include "grains.h"
 
@@ -24,5 +23,3 @@ abut_contact nearest(abut_scene *scene);
 /* Of a body of unit density that has this model. */
 abut_bulk weigh(const char *model);
 void expect_bulk(abut_bulk found, abut_bulk wanted, double part);
-
-#endif

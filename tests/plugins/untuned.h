@@ -1,6 +1,5 @@
 /* Scenes on the ready pipelines that give no attribute. */
-#ifndef TESTS_PLUGINS_UNTUNED_H
-#define TESTS_PLUGINS_UNTUNED_H
+#pragma once
 
 #include "solids.h"
 
@@ -70,5 +69,3 @@ static inline double lowest_point(const abut_scene *scene, const char *node)
         }
     return least;
 }
-
-#endif

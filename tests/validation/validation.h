@@ -1,6 +1,5 @@
 /* Granular experiments with published results. Most have grains of diameter 1 and density 1, under a gravity of 1. */
-#ifndef TESTS_VALIDATION_VALIDATION_H
-#define TESTS_VALIDATION_VALIDATION_H
+#pragma once
 
 #include "../plugins/grains.h"
 
@@ -39,5 +38,3 @@ static inline bool report(const char *what, double value, double low, double hig
     fflush(stdout);
     return within;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The state that is shared while the contact manifold of two convex elements is built. */
-#ifndef CORE_COLLISION_CONVEX_MANIFOLD_H
-#define CORE_COLLISION_CONVEX_MANIFOLD_H
+#pragma once
 
 #include "seams.h"
 
@@ -62,5 +61,3 @@ size_t manifold_add_deepest(const convex_pair *pair, abut_hit deepest, abut_hit 
 
 /* facet.c: for an `a` that is one triangle of a surface mesh. */
 size_t facet_manifold(convex_pair *pair, abut_hit found[ABUT_MANIFOLD_POINTS]);
-
-#endif

@@ -1,6 +1,5 @@
 /* Classifies a point on a mesh element by the element's neighbours. A seam is an internal edge or vertex. */
-#ifndef CORE_COLLISION_CONVEX_SEAMS_H
-#define CORE_COLLISION_CONVEX_SEAMS_H
+#pragma once
 
 #include <abut/closest.h>
 #include <abut/manifold.h>
@@ -38,5 +37,3 @@ static inline abut_vec3 face_nearest(const abut_model *mesh, uint32_t triangle, 
     return abut_triangle_nearest(abut_model_point(mesh, triangle, 0), abut_model_point(mesh, triangle, 1),
                                  abut_model_point(mesh, triangle, 2), point, &part);
 }
-
-#endif

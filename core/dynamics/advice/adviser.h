@@ -1,7 +1,6 @@
 /* Run-time diagnostics for a scene's author. They only read the scene, and are scheduled by counts and not by the
  * clock, so every run gives the same warnings. */
-#ifndef CORE_DYNAMICS_ADVICE_ADVISER_H
-#define CORE_DYNAMICS_ADVICE_ADVISER_H
+#pragma once
 
 #include <abut/advice.h>
 #include <abut/model.h>
@@ -52,5 +51,3 @@ uint64_t pace_check(abut_scene *scene);
 void stiffness_check(abut_scene *scene);
 /* convergence.c: at the end of a step. */
 void convergence_check(abut_scene *scene);
-
-#endif

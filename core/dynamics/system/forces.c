@@ -230,7 +230,9 @@ static void linearise_penalty(row_writer *out, const abut_penalty *penalty, abut
     }
     contact->force = abut_add(contact->force, force);
     abut_row row = {.contact = contact, .direction = contact->normal, .stiffness = now.normal_stiffness};
-    for (uint32_t k = 0; k < (now.tangent_stiffness > 0 ? 3U : 1U); k++) {
+    const bool rubs =
+        now.tangent_stiffness > 0 || abut_square(abut_across(force, contact->normal)) > 1e-24 * abut_square(force);
+    for (uint32_t k = 0; k < (rubs ? 3U : 1U); k++) {
         if (k > 0) {
             row.direction = k == 1 ? abut_perpendicular(contact->normal) : abut_cross(contact->normal, row.direction);
             row.stiffness = now.tangent_stiffness;

@@ -1,6 +1,5 @@
 /* Helpers shared by the files that evaluate a system's forces. */
-#ifndef CORE_DYNAMICS_SYSTEM_FORCES_H
-#define CORE_DYNAMICS_SYSTEM_FORCES_H
+#pragma once
 
 #include "geometry/free_rotation.h"
 #include "world/mapped.h"
@@ -36,5 +35,3 @@ static inline void row_spread(const abut_row *row, double s, abut_vec3 *y)
 double bond_stiffness(const abut_bond *bond);
 /* The inverse effective mass along the normal, in 1/kg. */
 double bond_inverse_mass(const abut_bond *bond);
-
-#endif

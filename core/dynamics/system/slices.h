@@ -1,6 +1,5 @@
 /* The internals of a matrix-vector product with a system's matrix. */
-#ifndef CORE_DYNAMICS_SYSTEM_SLICES_H
-#define CORE_DYNAMICS_SYSTEM_SLICES_H
+#pragma once
 
 #include <abut/system.h>
 
@@ -20,5 +19,3 @@ void slices_multiply(const abut_state *state, size_t window, double factor, cons
 
 /* operator.c: completes an operator whose rows are set. */
 void operator_prepare(abut_operator *matrix);
-
-#endif

@@ -1,6 +1,5 @@
 /* A checkpoint while it is written or read. doc/checkpoints.md describes its tables. */
-#ifndef CORE_HOST_CHECKPOINT_ARCHIVE_H
-#define CORE_HOST_CHECKPOINT_ARCHIVE_H
+#pragma once
 
 #include "host/host.h"
 
@@ -56,5 +55,3 @@ void identity_keep(abut_archive *archive);
 
 /* contents.c: saves or restores what the core itself carries from step to step. */
 void contents_keep(abut_archive *archive);
-
-#endif

@@ -1,6 +1,5 @@
 /* Triangle surfaces for drawing elements. */
-#ifndef CORE_HOST_DRAWABLES_SURFACE_H
-#define CORE_HOST_DRAWABLES_SURFACE_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -20,5 +19,3 @@ abut_vec3 surface_normalise(abut_surface *surface);
 uint64_t surface_key(const abut_surface *surface);
 /* Merges equal points, drops flat triangles, and makes normals, doubling the points along creases. */
 void surface_shade(abut_surface *surface, abut_vec3 scale, double crease);
-
-#endif

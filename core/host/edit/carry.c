@@ -93,6 +93,14 @@ void carry_family(const family *to, const family *from, bool has_stepped)
     for (size_t i = 0; i < from->root->count && i < root->count; i++)
         carry_point(to, from, i);
     revisions_blend(root, from->root->count);
+    if (to->deforms) { /* a mesh is absent as a whole, but for unused points */
+        bool absent = from->root->count > 0;
+        for (size_t i = 0; i < from->root->count; i++)
+            absent &= abut_state_is_absent(from->root, i);
+        for (size_t i = 0; i < root->count; i++)
+            if (abut_state_is_absent(root, i) != absent)
+                abut_state_set_absent(root, i, absent);
+    }
     revisions_drop_points(root);
     if (has_stepped) { /* the scene's initial loads apply only to its first step */
         memset(root->load, 0, abut_slots(root) * sizeof *root->load);

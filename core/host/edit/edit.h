@@ -3,8 +3,7 @@
  *     in_place.c  loads only the bodies that change; apply.c renumbers the scene before it is next stepped or read
  *     reload.c    loads the whole edited scene, and puts the old one back after an error
  * tree.c copies and changes the elements for the last two, and carry.c takes the run over to what they make. */
-#ifndef CORE_HOST_EDIT_EDIT_H
-#define CORE_HOST_EDIT_EDIT_H
+#pragma once
 
 #include "host/checkpoint/archive.h"
 
@@ -58,5 +57,3 @@ void carry_rest(reload_job *job);
 bool edit_live(abut_scene *scene, const change *changes, size_t count, abut_status *status);
 bool edit_in_place(abut_scene *scene, const change *changes, size_t count, abut_status *status);
 abut_status edit_by_reload(reload_job *job);
-
-#endif

@@ -259,9 +259,10 @@ static void try_edits(void *data)
             list_subtree(&tx->dropped, &tx->units.at[k].old->node);
     for (size_t k = 0; k < tx->dropped.count; k++)
         tx->dropped.at[k]->removed = true;
-    for (size_t k = 0; k < tx->units.count && scene->status == ABUT_OK; k++)
-        if (tx->units.at[k].added || tx->units.at[k].remade)
-            build(tx, &tx->units.at[k]);
+    for (uint32_t adding = 0; adding < 2; adding++) /* remade nodes first, so that they have their names back */
+        for (size_t k = 0; k < tx->units.count && scene->status == ABUT_OK; k++)
+            if (adding ? tx->units.at[k].added != NULL : tx->units.at[k].remade)
+                build(tx, &tx->units.at[k]);
     if (tx->records.count > 0)
         load_subgraph(scene);
     if (scene->status != ABUT_OK)

@@ -1,6 +1,5 @@
 /* The caches behind a host's distance and ray queries. Each is built on first use. */
-#ifndef CORE_HOST_QUERY_QUERY_H
-#define CORE_HOST_QUERY_QUERY_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -36,5 +35,3 @@ typedef struct ray_span {
  * span must begin before the element's box, unless it begins at 0. */
 double ray_hit_element(queries *cache, const abut_model *model, uint32_t element, const ray_span *span, double size,
                        abut_vec3 *normal);
-
-#endif

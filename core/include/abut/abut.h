@@ -21,8 +21,7 @@
  * Releases. Source that follows the manual works with later releases once it is built again. Binaries do not carry
  * over: a plugin that was built for another ABUT_ABI_VERSION is refused. Structs may gain members, so start each as
  * zeros and set members by name. A table of functions starts with `size`, which is its sizeof. */
-#ifndef ABUT_ABUT_H
-#define ABUT_ABUT_H
+#pragma once
 
 #include <abut/advice.h>
 #include <abut/base.h>
@@ -68,5 +67,3 @@
 #include <abut/travel.h>
 #include <abut/tree.h>
 #include <abut/vec.h>
-
-#endif

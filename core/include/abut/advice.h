@@ -1,6 +1,5 @@
 /* Advice during a run: warnings of what makes its results untrustworthy. It changes no result. [the scene's thread] */
-#ifndef ABUT_ADVICE_H
-#define ABUT_ADVICE_H
+#pragma once
 
 #include <abut/component.h>
 
@@ -11,5 +10,3 @@ ABUT_API abut_status abut_scene_give_advice(abut_scene *scene);
  * string that names that limit. The user is warned only if this goes on for many steps. [during a step; any worker] */
 ABUT_API void abut_report_unconverged(const abut_component *solver, const char *attribute, int32_t iterations,
                                       double residual);
-
-#endif

@@ -1,6 +1,5 @@
 /* Linkage macros, status codes and forward declarations of the types that several headers share. [any thread] */
-#ifndef ABUT_BASE_H
-#define ABUT_BASE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -47,5 +46,3 @@ typedef struct abut_system abut_system;
 
 /* The library's version, as "major.minor.patch". */
 ABUT_API const char *abut_version(void);
-
-#endif

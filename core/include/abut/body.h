@@ -1,8 +1,7 @@
 /* How a host controls bodies between steps: moving them, applying forces, and receiving contact events. All is in world
  * axes. A call that is refused logs why, returns ABUT_ERR_INPUT and leaves the scene as it was. A scene that runs under
  * MPI refuses all changes. [the scene's thread] */
-#ifndef ABUT_BODY_H
-#define ABUT_BODY_H
+#pragma once
 
 #include <abut/model.h>
 
@@ -99,5 +98,3 @@ typedef struct abut_callbacks {
 
 /* Replaces the scene's callbacks. They stay through edits and resets. */
 ABUT_API void abut_scene_set_callbacks(abut_scene *scene, abut_callbacks callbacks);
-
-#endif

@@ -1,6 +1,5 @@
 /* A static bounding volume hierarchy of points or triangles, with closest-point and ray queries. [any worker] */
-#ifndef ABUT_BVH_H
-#define ABUT_BVH_H
+#pragma once
 
 #include <abut/solid.h>
 
@@ -43,5 +42,3 @@ static inline bool abut_bvh_contains(const abut_bvh *bvh, abut_vec3 point)
 
 /* The winding number of a closed mesh just in front of a triangle's middle (side = 1), or just behind it (-1). */
 ABUT_TOOLKIT int32_t abut_bvh_winding_beside(const abut_bvh *bvh, size_t triangle, double side);
-
-#endif

@@ -4,8 +4,7 @@
  * whole scene, such as a broad phase, a loop or a probe, and for any that lists the scene's models or states while it
  * loads. If each of those has a `changed` callback, an edit is made in place. Otherwise Abut loads the edited scene
  * again, which is always right but costs as much as loading. */
-#ifndef ABUT_CHANGES_H
-#define ABUT_CHANGES_H
+#pragma once
 
 #include <abut/model.h>
 
@@ -52,5 +51,3 @@ static inline bool abut_accept_changes(abut_component *component, const abut_cha
     (void)component, (void)changes;
     return true;
 }
-
-#endif

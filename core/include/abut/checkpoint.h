@@ -1,8 +1,7 @@
 /* Checkpoints: saving a run, and resuming it. A checkpoint is a set of named tables of numbers. The core saves the
  * clock, the states, the contact history and the observers' schedules. A component that carries anything else between
  * steps has a `keep` callback, which is given an archive that is being either written or read. [together] */
-#ifndef ABUT_CHECKPOINT_H
-#define ABUT_CHECKPOINT_H
+#pragma once
 
 #include <abut/output.h>
 #include <abut/scene.h>
@@ -133,5 +132,3 @@ typedef struct abut_store {
     /* Closes the file; safe after an error, and twice. With `complete`, a new file is sealed and synced to disk. */
     const char *(*close)(void *self, bool complete);
 } abut_store;
-
-#endif

@@ -1,7 +1,6 @@
 /* Closest points of segments and triangles, and polygon clipping. Degenerate input is allowed, and no result depends on
  * the scale. Parameters are pure numbers. [any thread] */
-#ifndef ABUT_CLOSEST_H
-#define ABUT_CLOSEST_H
+#pragma once
 
 #include <abut/vec.h>
 
@@ -99,5 +98,3 @@ static inline size_t abut_polygon_cut(const abut_vec3 *corners, size_t count, ab
     }
     return made;
 }
-
-#endif

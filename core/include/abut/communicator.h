@@ -1,6 +1,5 @@
 /* The interface of the plugin that carries messages between MPI ranks. Other plugins use team.h. [in a call] */
-#ifndef ABUT_COMMUNICATOR_H
-#define ABUT_COMMUNICATOR_H
+#pragma once
 
 #include <abut/containers.h>
 
@@ -47,5 +46,3 @@ typedef struct abut_communicator {
     void (*partition)(void *self, const abut_weighted *points, size_t count);
     uint32_t (*rank_at)(const void *self, abut_vec3 point);
 } abut_communicator;
-
-#endif

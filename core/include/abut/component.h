@@ -1,6 +1,5 @@
 /* Components: how a plugin declares a scene element, and what that may query while the scene loads. [in a call] */
-#ifndef ABUT_COMPONENT_H
-#define ABUT_COMPONENT_H
+#pragma once
 
 #include <abut/containers.h>
 
@@ -206,5 +205,3 @@ ABUT_API abut_components abut_find_all(const abut_scene *scene, const char *inte
  * default for the interface when that is NULL. Faults are reported at the owner's attribute, and give NULL. */
 ABUT_API abut_component *abut_spawn(const abut_component *owner, const char *attribute, const char *interface_id,
                                     const char *description);
-
-#endif

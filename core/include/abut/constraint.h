@@ -1,7 +1,6 @@
 /* Joints and projective constraints. A joint writes rows, which a solver enforces by impulses. A projective constraint
  * removes directions from the motion of single points. [in a call] */
-#ifndef ABUT_CONSTRAINT_H
-#define ABUT_CONSTRAINT_H
+#pragma once
 
 #include <abut/state.h>
 
@@ -79,5 +78,3 @@ typedef struct abut_constraint {
     /* The greatest speed that it will ever give to a place within `reach` metres of one of its points. */
     double (*top_speed)(const void *self, double reach);
 } abut_constraint;
-
-#endif

@@ -1,6 +1,5 @@
 /* Lists, a hash table, sorting and disjoint sets. All of them allocate as runtime.h describes. [any worker] */
-#ifndef ABUT_CONTAINERS_H
-#define ABUT_CONTAINERS_H
+#pragma once
 
 #include <abut/runtime.h>
 #include <abut/vec.h>
@@ -110,5 +109,3 @@ typedef struct abut_buckets {
 
 /* Puts each i below count in bucket keys[i], or in none for ABUT_NONE. The result is in scratch memory. */
 ABUT_TOOLKIT abut_buckets abut_buckets_make(const uint32_t *keys, size_t count, size_t buckets);
-
-#endif

@@ -1,7 +1,6 @@
 /* A context holds the loaded plugins and the settings that scenes share. It does not change once made, so any number
  * of threads may load and run their own scenes from one. [any thread] */
-#ifndef ABUT_CONTEXT_H
-#define ABUT_CONTEXT_H
+#pragma once
 
 #include <abut/base.h>
 
@@ -68,5 +67,3 @@ ABUT_API const char *abut_stock_file(const abut_context *context, const char *na
 /* Sends a message to the log hook. */
 ABUT_API void abut_log(const abut_context *context, abut_severity severity, const char *file, size_t line,
                        const char *format, ...) ABUT_PRINTF(5, 6);
-
-#endif

@@ -1,6 +1,5 @@
 /* Distance, depth and contact manifolds for any two elements whose shapes have a support function. [any worker] */
-#ifndef ABUT_CONVEX_H
-#define ABUT_CONVEX_H
+#pragma once
 
 #include <abut/shape.h>
 
@@ -51,5 +50,3 @@ ABUT_TOOLKIT double abut_convex_distance(const abut_convex *convex, abut_vec3 po
  * to the origin, and returns its size. It is a polygon, a line, or empty when no face lies there. */
 ABUT_TOOLKIT size_t abut_convex_clip(const abut_convex *a, const abut_convex *b, abut_vec3 normal,
                                      abut_hit hits[ABUT_MANIFOLD_POINTS]);
-
-#endif

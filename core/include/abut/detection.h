@@ -1,6 +1,5 @@
 /* The broad phase and the narrow phase, which find candidate pairs. The core calls their functions. [in a call] */
-#ifndef ABUT_DETECTION_H
-#define ABUT_DETECTION_H
+#pragma once
 
 #include <abut/model.h>
 
@@ -48,5 +47,3 @@ typedef struct abut_narrow_phase {
     void (*descend)(const void *self, const abut_model *a, const abut_model *b, size_t part, size_t parts,
                     abut_overlap_sink *sink, void *data);
 } abut_narrow_phase;
-
-#endif

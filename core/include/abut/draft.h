@@ -2,8 +2,7 @@
  * that reading XML builds, so it is checked like any file, and can be written as one. abut_scene_build and
  * abut_scene_edit take it. All these functions accept a NULL draft, and copy their arguments. [any thread; one at a
  * time for each draft] */
-#ifndef ABUT_DRAFT_H
-#define ABUT_DRAFT_H
+#pragma once
 
 #include <abut/base.h>
 
@@ -29,5 +28,3 @@ ABUT_API void abut_draft_numbers(abut_draft *draft, const char *attribute, const
 /* Ends the open nodes and returns the XML, which lasts until the draft changes. It is NULL, which abut_scene_parse and
  * abut_scene_edit refuse, if memory has run out, or if there was nothing to end or to give an attribute to. */
 ABUT_API const char *abut_draft_xml(abut_draft *draft);
-
-#endif

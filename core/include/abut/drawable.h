@@ -1,7 +1,6 @@
 /* What to draw for a scene. A drawable is a list of like items on one state, so a renderer needs to know no shape. [in
  * a call] */
-#ifndef ABUT_DRAWABLE_H
-#define ABUT_DRAWABLE_H
+#pragma once
 
 #include <abut/model.h>
 
@@ -76,5 +75,3 @@ ABUT_TOOLKIT abut_placement abut_drawable_place(const abut_drawable *drawable, s
 ABUT_TOOLKIT void abut_drawables_loads(const abut_scene *scene, const abut_drawables *drawables, double *loads);
 /* Sets the velocity of each of the drawables' points, in m/s. */
 ABUT_TOOLKIT void abut_drawables_velocities(const abut_drawables *drawables, abut_vec3 *velocities);
-
-#endif

@@ -1,7 +1,6 @@
 /* Animation loops, and the solvers that they call: constraint solvers, corrections and continuous collision detection.
  * A step h is in s. [in a call] */
-#ifndef ABUT_DYNAMICS_H
-#define ABUT_DYNAMICS_H
+#pragma once
 
 #include <abut/constraint.h>
 #include <abut/force.h>
@@ -104,5 +103,3 @@ ABUT_API void abut_scene_integrate(abut_scene *scene, double h);
 ABUT_API void abut_scene_move_freely(abut_scene *scene, double h);
 /* The states that no mapping drives, and the total of their slots. */
 ABUT_API abut_state *const *abut_scene_roots(const abut_scene *scene, size_t *count, size_t *slots);
-
-#endif

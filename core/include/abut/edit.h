@@ -5,8 +5,7 @@
  * which every pointer into the scene is invalid, except to its events. doc/embedding.md tells which is which. Either
  * way each abut_body stays valid, and an abut_view tells whether its arrays do. A scene that was loaded as `fixed`,
  * runs on several ranks or has an open recording is refused. [the scene's thread] */
-#ifndef ABUT_EDIT_H
-#define ABUT_EDIT_H
+#pragma once
 
 #include <abut/draft.h>
 #include <abut/topology.h>
@@ -39,5 +38,3 @@ ABUT_API abut_status abut_scene_edit(abut_scene *scene, const abut_edit *edits, 
 /* Goes back to the start of the scene as it has been edited, even after a failure. This loads it again, and makes no
  * events. */
 ABUT_API abut_status abut_scene_reset(abut_scene *scene);
-
-#endif

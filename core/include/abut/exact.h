@@ -1,7 +1,6 @@
 /* Exact geometric predicates and conservative times of impact. They are exact for any coordinates that are zero or
  * within a factor of 1e150 of each other, and below 1e100. [any thread] */
-#ifndef ABUT_EXACT_H
-#define ABUT_EXACT_H
+#pragma once
 
 #include <abut/vec.h>
 
@@ -47,5 +46,3 @@ ABUT_TOOLKIT bool abut_triangles_meet(const abut_vec3 a[3], const abut_vec3 b[3]
 ABUT_TOOLKIT double abut_impact_vertex_triangle(const abut_vec3 start[4], const abut_vec3 end[4]);
 /* As abut_impact_vertex_triangle, for the edge of points 0 and 1 and the edge of points 2 and 3. */
 ABUT_TOOLKIT double abut_impact_edge_edge(const abut_vec3 start[4], const abut_vec3 end[4]);
-
-#endif

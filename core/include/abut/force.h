@@ -1,6 +1,5 @@
 /* Force fields: forces within one state, and springs between two. Forces are in N. [in a call] */
-#ifndef ABUT_FORCE_H
-#define ABUT_FORCE_H
+#pragma once
 
 #include <abut/stress.h>
 #include <abut/system.h>
@@ -46,5 +45,3 @@ typedef struct abut_interaction {
     /* The force of pair k, given the second point's position and velocity less the first's. [any worker] */
     abut_spring_force (*evaluate)(const void *self, size_t k, abut_vec3 span, abut_vec3 rate);
 } abut_interaction;
-
-#endif

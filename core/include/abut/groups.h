@@ -1,6 +1,5 @@
 /* Collision groups: systems that are advanced as one while their bodies touch. [in a call] */
-#ifndef ABUT_GROUPS_H
-#define ABUT_GROUPS_H
+#pragma once
 
 #include <abut/tree.h>
 
@@ -19,5 +18,3 @@ typedef struct abut_group_manager {
     /* groups[s] starts as system s alone, with its own solvers. Each link names two systems that touch. */
     void (*group)(void *self, abut_group *groups, size_t count, const abut_overlap *links, size_t link_count);
 } abut_group_manager;
-
-#endif

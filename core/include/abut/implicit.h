@@ -1,7 +1,6 @@
 /* Implicit shapes: concave solids given by a signed distance. Two touch where sample points (nodes) on one surface come
  * near the other, and each such place is then refined. Lengths are in the solid's own axes. [any worker] */
-#ifndef ABUT_IMPLICIT_H
-#define ABUT_IMPLICIT_H
+#pragma once
 
 #include <abut/bvh.h>
 
@@ -40,5 +39,3 @@ ABUT_TOOLKIT void abut_level_set_descend(abut_level_set surface, abut_level_set 
  * at the closest point. [any worker] */
 ABUT_TOOLKIT double abut_nodes_distance(const abut_nodes *nodes, abut_level_set surface, abut_vec3 point,
                                         abut_vec3 *normal);
-
-#endif

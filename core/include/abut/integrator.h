@@ -1,7 +1,6 @@
 /* Integrators advance states through time, and linear solvers serve the implicit ones. system.h has the operations
  * that both are written with. A step h is in s. [in a call] */
-#ifndef ABUT_INTEGRATOR_H
-#define ABUT_INTEGRATOR_H
+#pragma once
 
 #include <abut/system.h>
 #include <abut/travel.h>
@@ -75,5 +74,3 @@ typedef struct abut_linear_solver {
      * Only the `wanted` slots need be right, and only as far as P keeps them. [any worker] */
     void (*solve_again)(const void *self, abut_mat3 *sides, const uint32_t *wanted, size_t count);
 } abut_linear_solver;
-
-#endif

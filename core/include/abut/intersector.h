@@ -1,6 +1,5 @@
 /* Intersectors: the narrow-phase tests that turn pairs of elements into contact points. [any worker] */
-#ifndef ABUT_INTERSECTOR_H
-#define ABUT_INTERSECTOR_H
+#pragma once
 
 #include <abut/model.h>
 
@@ -115,5 +114,3 @@ typedef struct abut_intersector {
      * its place. A plugin that takes the cell and leaves this unset is always called. */
     bool plain_balls;
 } abut_intersector;
-
-#endif

@@ -1,6 +1,5 @@
 /* How scenes and files write the points of a state, for each of SOFA's templates. [any thread] */
-#ifndef ABUT_LAYOUT_H
-#define ABUT_LAYOUT_H
+#pragma once
 
 #include <abut/state.h>
 
@@ -62,5 +61,3 @@ ABUT_TOOLKIT void abut_poses_write(abut_layout layout, const abut_vec3 *x, const
 
 /* A diagonal projector for the linear (0) or angular (1) part of a rate of flags: keeps the axes that are `wanted`. */
 ABUT_TOOLKIT abut_mat3 abut_layout_axes(abut_layout layout, const double *flags, size_t part, bool wanted);
-
-#endif

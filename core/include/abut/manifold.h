@@ -1,7 +1,6 @@
 /* For intersectors: whole contact manifolds of convex elements, and the tests that keep the inner edges of a mesh from
  * making ghost contacts. [any worker] */
-#ifndef ABUT_MANIFOLD_H
-#define ABUT_MANIFOLD_H
+#pragma once
 
 #include <abut/intersector.h>
 
@@ -28,5 +27,3 @@ ABUT_TOOLKIT abut_indices abut_mesh_patch(const abut_model *mesh, uint32_t trian
 /* Whether a body has sunk through the surface, given one of its points behind the triangle and one in front. It has if
  * the line between them pierces the surface, and no rim offers the sunk point a shorter way out. */
 ABUT_TOOLKIT bool abut_mesh_buries(const abut_model *mesh, uint32_t triangle, abut_vec3 behind, abut_vec3 in_front);
-
-#endif

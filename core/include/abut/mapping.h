@@ -1,8 +1,7 @@
 /* Mappings make the points of one state, the output, follow those of another, the input. Forces and contacts on the
  * output go back through the transpose. The core flattens a chain of mappings into one map from the root. [in a call]
  */
-#ifndef ABUT_MAPPING_H
-#define ABUT_MAPPING_H
+#pragma once
 
 #include <abut/state.h>
 
@@ -26,7 +25,8 @@ typedef struct abut_mapping {
 typedef struct abut_mapping_functions {
     size_t size;
     /* Allocates and fills the map, and sets *count to the number of output points. On entry the output has the points
-     * that the scene gives it, if any, and *count is their number. Returns false after abut_error. [while loading] */
+     * that the scene gives it, if any, and *count is their number. `local` is in the input's frames as the scene gives
+     * them, wherever their centres of mass are. Returns false after abut_error. [while loading] */
     bool (*build)(abut_component *component, abut_map *map, size_t *count);
     /* Optional, for weights that depend on time or on the states. Called before each step, it may change the map in any
      * way but its number of points, and returns whether it has. The map is constant within a step. [one thread] */
@@ -41,5 +41,3 @@ ABUT_API bool abut_mapping_init(abut_component *component);
 /* A map with `terms` terms for each of `count` points: point i has those from i * terms on. Every weight is 1 and every
  * index 0, and `local` and `rotation` are NULL. */
 ABUT_API abut_map abut_map_make(size_t count, uint32_t terms);
-
-#endif

@@ -1,6 +1,5 @@
 /* Collision models, and the shapes of their elements. [any worker] */
-#ifndef ABUT_MODEL_H
-#define ABUT_MODEL_H
+#pragma once
 
 #include <abut/convex.h>
 #include <abut/state.h>
@@ -176,5 +175,3 @@ ABUT_API bool abut_models_may_collide(const abut_model *a, const abut_model *b);
 /* Whether the pipeline tests these two models, which may be one: their settings allow it, and an intersector serves
  * their shapes. [once loaded; any worker] */
 ABUT_API bool abut_models_collide(const abut_model *a, const abut_model *b);
-
-#endif

@@ -1,7 +1,6 @@
 /* For a loop that keeps its own list of neighbours over many steps, and fills in states and contacts only when they are
  * wanted. [in a loop's step, outside parallel loops] */
-#ifndef ABUT_NEIGHBOURS_H
-#define ABUT_NEIGHBOURS_H
+#pragma once
 
 #include <abut/scene.h>
 
@@ -37,5 +36,3 @@ ABUT_API abut_contact *abut_scene_make_contacts(abut_scene *scene, size_t count)
 ABUT_API abut_stats *abut_scene_mutable_stats(abut_scene *scene);
 /* Sets the step, unless the scene or the host has chosen one. Returns whether it did. [while loading] */
 ABUT_API bool abut_scene_suggest_dt(abut_scene *scene, double dt);
-
-#endif

@@ -1,7 +1,6 @@
 /* Observers look at a scene at intervals, between steps: probes that measure it, and sources and sinks that change it.
  * [the scene's thread] */
-#ifndef ABUT_OBSERVER_H
-#define ABUT_OBSERVER_H
+#pragma once
 
 #include <abut/scene.h>
 
@@ -47,5 +46,3 @@ ABUT_API bool abut_scene_reads(const abut_scene *scene, const char *path);
  * `complete`, no earlier file is replaced. Without this call the probes' files end when the scene is freed, and are
  * complete unless it has failed. */
 ABUT_API abut_status abut_scene_conclude(abut_scene *scene, bool complete);
-
-#endif

@@ -1,8 +1,7 @@
 /* Writing a result file so that a failed run cannot destroy an earlier good one. The bytes go to PATH.partial, which
  * takes PATH's place when it is complete. That file is locked meanwhile, so a second writer is refused. Devices and
  * pipes are written directly, and the path "-" is standard output. [any thread] */
-#ifndef ABUT_OUTPUT_H
-#define ABUT_OUTPUT_H
+#pragma once
 
 #include <abut/base.h>
 
@@ -52,5 +51,3 @@ ABUT_TOOLKIT void abut_write_xml(FILE *file, const char *text, size_t length);
 
 /* Writes a short decimal form that reads back as exactly this value. Returns text. */
 ABUT_TOOLKIT const char *abut_number(double value, char text[ABUT_NUMBER_SIZE]);
-
-#endif

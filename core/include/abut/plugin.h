@@ -1,6 +1,5 @@
 /* What a loadable module exports, and how to list what the loaded ones offer. [any thread] */
-#ifndef ABUT_PLUGIN_H
-#define ABUT_PLUGIN_H
+#pragma once
 
 #include <abut/component.h>
 #include <abut/intersector.h>
@@ -53,5 +52,3 @@ typedef struct abut_cell {
  * wildcard; among equals, the first on the plugin path wins. */
 ABUT_API abut_cell abut_cell_find(const abut_context *context, const abut_component_type *method, const abut_shape *a,
                                   const abut_shape *b);
-
-#endif

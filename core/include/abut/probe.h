@@ -1,7 +1,6 @@
 /* Probes measure a scene at intervals. The core calls them among the observers and writes their CSV files, and hosts
  * and recorders read their latest values. [the scene's thread] */
-#ifndef ABUT_PROBE_H
-#define ABUT_PROBE_H
+#pragma once
 
 #include <abut/observer.h>
 #include <abut/output.h>
@@ -70,4 +69,3 @@ static inline size_t abut_probe_cells(const abut_probe *probe)
 ABUT_API const abut_probe *abut_scene_probe(const abut_scene *scene, size_t index);
 /* A quantity's latest value in one cell. NaN if it has none, or if there is no such quantity or cell. */
 ABUT_API double abut_probe_value(const abut_probe *probe, const char *quantity, size_t cell);
-#endif

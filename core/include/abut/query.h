@@ -1,8 +1,7 @@
 /* Questions about a scene's shapes as they lie. They need no pipeline and no step, hold whether or not the shapes would
  * collide, and leave the course of a run as it is. Inactive models, absent bodies and periodic images are passed over.
  * A point of a body that deforms stands for all of it. [the scene's thread] */
-#ifndef ABUT_QUERY_H
-#define ABUT_QUERY_H
+#pragma once
 
 #include <abut/body.h>
 #include <abut/response.h>
@@ -38,5 +37,3 @@ typedef struct abut_strike {
 
 /* Casts a ray, and sets its first hit. The first cast after a change refits a BVH, which later ones reuse. */
 ABUT_API abut_status abut_scene_cast(abut_scene *scene, abut_ray ray, abut_strike *hit);
-
-#endif

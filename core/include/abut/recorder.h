@@ -1,7 +1,6 @@
 /* Recorders write a run to files as it goes: a replay, a picture, a series. A host asks for one by name. [the scene's
  * thread] */
-#ifndef ABUT_RECORDER_H
-#define ABUT_RECORDER_H
+#pragma once
 
 #include <abut/base.h>
 
@@ -32,5 +31,3 @@ ABUT_API abut_status abut_recording_state(abut_recording *recording);
 ABUT_API abut_status abut_recording_step(abut_recording *recording, bool due);
 /* Ends a recording, even after a failed step. Unless `complete`, no earlier file is replaced. Accepts NULL. */
 ABUT_API abut_status abut_recording_close(abut_recording *recording, bool complete);
-
-#endif

@@ -1,6 +1,5 @@
 /* Contacts, and the responses that make them act. A response knows no shapes, and a shape no responses. [in a call] */
-#ifndef ABUT_RESPONSE_H
-#define ABUT_RESPONSE_H
+#pragma once
 
 #include <abut/intersector.h>
 
@@ -13,7 +12,7 @@ typedef struct abut_contact {
     double gap;    /* m: (on_b - on_a) . normal; negative where the shapes overlap */
     uint32_t feature;
     uint32_t age;                 /* the number of steps before this one in which it was found without a break */
-    abut_vec3 on_a, on_b, normal; /* as in abut_hit */
+    abut_vec3 on_a, on_b, normal; /* m, in the world; the unit normal points from a towards b */
     abut_vec3 force;              /* N: the mean force on b during the step */
     abut_vec3 history; /* contact history or warm start, for the solver: carried between steps, and zero at first */
 } abut_contact;
@@ -66,16 +65,18 @@ typedef enum abut_response_kind {
 typedef struct abut_contact_motion {
     double depth;       /* m: by how much the gap is below the bond's `distance`; negative while they are apart */
     abut_vec3 velocity; /* m/s: of b's surface relative to a's */
-    double step;        /* s: the time over which friction has slipped since the contact's `history` was set */
-    bool implicit;      /* the force will be linearised, so the step will deliver less than a stiff spring pushes now */
+    double step;   /* s: the time over which friction has slipped since the contact's `history` was set; may be 0 */
+    bool implicit; /* the force will be linearised, so the step will deliver less than a stiff spring pushes now */
 } abut_contact_motion;
 
 /* The result of a contact law. Solvers take their stable step and their matrices from the three derivatives. */
 typedef struct abut_contact_force {
-    abut_vec3 force;          /* N, on b. The opposite acts on a */
-    double normal_stiffness;  /* N/m: how the force along the normal rises with the depth */
-    double normal_damping;    /* N s/m: how it rises with the speed of approach */
-    double tangent_stiffness; /* N/m: how the force across the normal opposes more slip, which is velocity times step */
+    abut_vec3 force;         /* N, on b. The opposite acts on a */
+    double normal_stiffness; /* N/m: how the force along the normal rises with the depth */
+    double normal_damping;   /* N s/m: how it rises with the speed of approach */
+    /* N/m: how the force across the normal opposes more slip, which is velocity times step. For friction -c v, c / step
+     * sticks without chatter. The true derivative, 0 while sliding, is exact in sliding but may chatter near rest. */
+    double tangent_stiffness;
     /* N: a part of the force to leave out of the contact's history, such as a dashpot's. The rest comes back in the
      * next step as bond->contact->history, which is how a friction spring remembers its stretch. */
     abut_vec3 transient;
@@ -180,5 +181,3 @@ ABUT_API const abut_touch *abut_scene_touches(const abut_scene *scene, size_t *c
 
 /* This step's contact constraints of one kind, in the order of their contacts. Valid until the next detection. */
 ABUT_API abut_bond *abut_scene_bonds(const abut_scene *scene, abut_response_kind kind, size_t *count);
-
-#endif

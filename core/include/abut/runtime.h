@@ -3,8 +3,7 @@
  * Allocation never returns NULL. When memory runs out, the whole call from the host is abandoned by longjmp and
  * returns ABUT_ERR_MEMORY. So a plugin checks no allocation and needs to free none, and it gives whatever it holds
  * from other libraries to abut_defer. [any worker] */
-#ifndef ABUT_RUNTIME_H
-#define ABUT_RUNTIME_H
+#pragma once
 
 #include <abut/base.h>
 
@@ -93,5 +92,3 @@ ABUT_API double abut_clock(void);
 /* Lets a host use these services, and the toolkit that rests on them, with no scene. Whatever body allocates is freed
  * when it returns. [any thread] */
 ABUT_API abut_status abut_call(const abut_context *context, void (*body)(void *data), void *data);
-
-#endif

@@ -1,7 +1,6 @@
 /* Loading and running a scene. One thread at a time may use a scene, and what these functions return belongs to it.
  * [the scene's thread] */
-#ifndef ABUT_SCENE_H
-#define ABUT_SCENE_H
+#pragma once
 
 #include <abut/component.h>
 #include <abut/draft.h>
@@ -111,5 +110,3 @@ ABUT_API abut_component *abut_scene_component(abut_scene *scene, const char *pat
 
 /* As abut_call, but what `body` allocates belongs to the scene. */
 ABUT_API abut_status abut_scene_call(abut_scene *scene, void (*body)(void *data), void *data);
-
-#endif

@@ -1,6 +1,5 @@
 /* The geometry of a collision model's elements, as a plugin describes it. model.h has the model itself. [any worker] */
-#ifndef ABUT_SHAPE_H
-#define ABUT_SHAPE_H
+#pragma once
 
 #include <abut/implicit.h>
 #include <abut/tree.h>
@@ -63,5 +62,3 @@ static inline double abut_hit_gap(const abut_hit *hit)
 {
     return abut_dot(abut_sub(hit->on_b, hit->on_a), hit->normal);
 }
-
-#endif

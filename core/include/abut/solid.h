@@ -1,6 +1,5 @@
 /* Triangle surfaces, mass properties and convex polyhedra, with which a shape describes its elements. [any worker] */
-#ifndef ABUT_SOLID_H
-#define ABUT_SOLID_H
+#pragma once
 
 #include <abut/containers.h>
 
@@ -130,5 +129,3 @@ static inline uint32_t abut_polyhedron_climb(const abut_polyhedron *solid, uint3
     }
     return from;
 }
-
-#endif

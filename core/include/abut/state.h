@@ -2,8 +2,7 @@
  * a state that no mapping drives. Velocities and forces are arrays of slots, each a 3-vector. A state of n particles
  * has n slots. A state of n frames has 2n: the linear parts and then the angular ones, all in world axes. [any worker,
  * one for each root and what it drives] */
-#ifndef ABUT_STATE_H
-#define ABUT_STATE_H
+#pragma once
 
 #include <abut/component.h>
 
@@ -22,11 +21,11 @@ typedef struct abut_edge {
     double mass; /* the mass matrix's entry between them. It is taken from both their lumped masses */
 } abut_edge;
 
-/* K = df/dx for the forces of one state: the force on slot a changes by diagonal[a] dx_a, and for each edge to a slot b by
- * K_ab (dx_b - dx_a). So forces within a body give only the blocks between its points. */
+/* K = df/dx for the forces of one state: the force on slot a changes by diagonal[a] dx_a, and for each edge to a slot b
+ * by K_ab (dx_b - dx_a). So forces within a body give only the blocks between its points. */
 typedef struct abut_stiffness {
-    abut_mat3 *edge; /* K_ab for each edge; K_ba is its transpose */
-    abut_mat3 *diagonal;  /* for each slot; NULL unless a force asked for it */
+    abut_mat3 *edge;     /* K_ab for each edge; K_ba is its transpose */
+    abut_mat3 *diagonal; /* for each slot; NULL unless a force asked for it */
 } abut_stiffness;
 
 /* A projective constraint on one slot: a change of the slot's velocity is multiplied by `projector`. */
@@ -311,5 +310,3 @@ ABUT_TOOLKIT void abut_anchor_load(const abut_anchor *anchor, abut_vec3 force);
 ABUT_TOOLKIT abut_vec3 abut_anchor_velocity(const abut_anchor *anchor);
 /* An anchor's inverse effective mass along a unit vector, in 1/kg; 0 where nothing can move it. */
 ABUT_TOOLKIT double abut_anchor_inverse_mass(const abut_anchor *anchor, abut_vec3 normal);
-
-#endif

@@ -1,6 +1,5 @@
 /* The stress in finite elements: what a force field tells of it, and how a host reads it. */
-#ifndef ABUT_STRESS_H
-#define ABUT_STRESS_H
+#pragma once
 
 #include <abut/topology.h>
 
@@ -32,5 +31,3 @@ typedef struct abut_stress_field {
  * does not change the course of the run. The fields are the scene's, until the next such call, edit or reset. After a
  * refusal there are none. [the scene's thread] */
 ABUT_API abut_status abut_scene_stresses(abut_scene *scene, const abut_stress_field **fields, size_t *count);
-
-#endif

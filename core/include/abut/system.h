@@ -1,8 +1,7 @@
 /* A system is the set of states that one integrator advances in one step. These functions are what integrators and
  * linear solvers are written with. Vectors hold the slots of the system's roots, one state after another. [any worker,
  * one for each system] */
-#ifndef ABUT_SYSTEM_H
-#define ABUT_SYSTEM_H
+#pragma once
 
 #include <abut/constraint.h>
 #include <abut/response.h>
@@ -148,5 +147,3 @@ ABUT_TOOLKIT void abut_operator_blocks(const abut_operator *matrix, abut_block_s
 ABUT_TOOLKIT void abut_operator_add_outside(const abut_operator *matrix, double span, abut_vec3 *f);
 /* Adds to each contact's force its change while all bodies move for `span` seconds, the system's at velocity v. */
 ABUT_TOOLKIT void abut_operator_report(const abut_operator *matrix, double span, const abut_vec3 *v);
-
-#endif

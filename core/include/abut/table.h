@@ -1,7 +1,6 @@
 /* Tables as spreadsheets and laboratories save them: any of five separators, quoted cells, decimal commas, and rows of
  * titles before the heading. [while loading] */
-#ifndef ABUT_TABLE_H
-#define ABUT_TABLE_H
+#pragma once
 
 #include <abut/text.h>
 
@@ -27,5 +26,3 @@ ABUT_TOOLKIT bool abut_table_open(abut_table *table, const abut_component *reade
 ABUT_TOOLKIT bool abut_table_next(abut_table *table);
 /* Reads a cell of the present row, or reports that the column of this heading holds no number. */
 ABUT_TOOLKIT bool abut_table_real(abut_table *table, size_t column, abut_word heading, double *value);
-
-#endif

@@ -3,8 +3,7 @@
  * must call it, in the same order, within a call and outside parallel loops. If one rank has failed, it abandons the
  * call on the others, as running out of memory does. Without MPI a scene has one rank, and these functions cost next to
  * nothing. */
-#ifndef ABUT_TEAM_H
-#define ABUT_TEAM_H
+#pragma once
 
 #include <abut/communicator.h>
 #include <abut/scene.h>
@@ -83,5 +82,3 @@ static inline uint32_t abut_model_global_index(const abut_model *model, uint32_t
 /* Whether this rank counts a contact. One across a border is known on two ranks and owned by one, which is the same for
  * all contacts of two grains. */
 ABUT_API bool abut_contact_is_owned(const abut_contact *contact);
-
-#endif

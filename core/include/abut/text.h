@@ -1,6 +1,5 @@
 /* Reading the files that a scene names. Errors carry the file and the line. [while loading] */
-#ifndef ABUT_TEXT_H
-#define ABUT_TEXT_H
+#pragma once
 
 #include <abut/component.h>
 #include <abut/words.h>
@@ -29,5 +28,3 @@ ABUT_TOOLKIT bool abut_text_any_word(abut_text *text, abut_word *word);
 ABUT_TOOLKIT void abut_text_skip_line(abut_text *text);
 /* Reads numbers from this line, or reports that `what` needs them. */
 ABUT_TOOLKIT bool abut_text_reals(abut_text *text, double *values, size_t count, const char *what);
-
-#endif

@@ -1,6 +1,5 @@
 /* Meshes: points and the elements that join them. [while loading] */
-#ifndef ABUT_TOPOLOGY_H
-#define ABUT_TOPOLOGY_H
+#pragma once
 
 #include <abut/solid.h>
 #include <abut/state.h>
@@ -164,5 +163,3 @@ ABUT_TOOLKIT bool abut_surface_close(const abut_component *reader, const char *a
 
 /* Reads the file that a text attribute names, in the format of its extension. */
 ABUT_TOOLKIT bool abut_mesh_read(const abut_component *reader, const char *attribute, abut_topology *mesh);
-
-#endif

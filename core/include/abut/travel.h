@@ -1,8 +1,7 @@
 /* Detection that looks ahead, for an integrator that has a `forecast`. The integrator bounds how each proxy will move.
  * Boxes are swept by that motion, and a pair gets speculative contacts across any gap that it might close. Within a
  * step the integrator may then detect again, for the bodies that need it. [in an integrator's step] */
-#ifndef ABUT_TRAVEL_H
-#define ABUT_TRAVEL_H
+#pragma once
 
 #include <abut/response.h>
 
@@ -64,5 +63,3 @@ typedef struct abut_extent {
 
 /* Measures an element's thickness and reach. [once loaded] */
 ABUT_TOOLKIT abut_extent abut_model_extent(const abut_model *model, uint32_t element);
-
-#endif

@@ -1,6 +1,5 @@
 /* Bounding boxes, and an eight-way hierarchy of them that is refitted as they move. [any worker] */
-#ifndef ABUT_TREE_H
-#define ABUT_TREE_H
+#pragma once
 
 #include <abut/containers.h>
 
@@ -103,5 +102,3 @@ ABUT_TOOLKIT void abut_tree_overlaps(const abut_tree *a, size_t begin, size_t en
 /* Reports each box of the tree that overlaps this one, as b, with `label` as a. [any worker] */
 ABUT_TOOLKIT void abut_tree_query(const abut_tree *tree, const abut_box *box, uint32_t label, abut_overlap_sink *sink,
                                   void *data);
-
-#endif

@@ -1,6 +1,5 @@
 /* Vectors, rotations and 3x3 matrices, passed by value. They keep the units that they are given. [any thread] */
-#ifndef ABUT_VEC_H
-#define ABUT_VEC_H
+#pragma once
 
 #include <abut/base.h>
 
@@ -436,5 +435,3 @@ static inline abut_vec3 abut_mat_diagonalise(abut_mat3 m, double negligible, abu
     *vectors = abut_mat_columns(axes[0], axes[1], axes[2]);
     return abut_vec(abut_dot(axes[0], images[0]), abut_dot(axes[1], images[1]), abut_dot(axes[2], images[2]));
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Splitting strings into words, and parsing those as numbers. [any thread] */
-#ifndef ABUT_WORDS_H
-#define ABUT_WORDS_H
+#pragma once
 
 #include <abut/base.h>
 
@@ -25,5 +24,3 @@ ABUT_TOOLKIT abut_word abut_word_of(const char *text);
 ABUT_TOOLKIT bool abut_word_real(abut_word word, double *value);
 /* Parses an integer. False unless the whole word is one, of at most 18 characters. */
 ABUT_TOOLKIT bool abut_word_integer(abut_word word, int64_t *value);
-
-#endif

@@ -1,7 +1,6 @@
 /* The bytes of the files that a scene reads, and their decoding. All results are in scratch memory, and end with a zero
  * byte that `size` does not count. */
-#ifndef CORE_SCENE_FILES_INPUT_H
-#define CORE_SCENE_FILES_INPUT_H
+#pragma once
 
 #include <abut/base.h>
 
@@ -16,5 +15,3 @@ const char *input_declared_encoding(const char *bytes, size_t size);
 char *input_decode(const char *bytes, size_t *size, const char *encoding);
 /* Describes the last failure of input_read or input_decode, and its remedy. */
 const char *input_fault(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Checks for mistakes in a table that no single cell shows. */
-#ifndef CORE_SCENE_FILES_TABLE_NUMBERS_H
-#define CORE_SCENE_FILES_TABLE_NUMBERS_H
+#pragma once
 
 #include <abut/table.h>
 
@@ -10,5 +9,3 @@ void table_history_start(abut_table *table);
 bool table_check_row(abut_table *table);
 bool table_check_whole(const abut_table *table);
 abut_word table_heading(const abut_table *table, size_t column);
-
-#endif

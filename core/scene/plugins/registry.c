@@ -30,6 +30,15 @@ static void add_names(abut_context *context, const char *names)
                           (uint32_t)context->registry->types.count - 1);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as a plugin's tables nest */
+static bool includes(const abut_attribute *table, const abut_attribute *wanted)
+{
+    bool found = table == wanted;
+    for (; !found && table && (table->name || table->include); table++)
+        found = includes(table->include, wanted);
+    return found;
+}
+
 /* What is wrong with a type's table of functions, or NULL. */
 static const char *fault_of_functions(const abut_component_type *type)
 {
@@ -61,11 +70,14 @@ static const char *fault_of_functions(const abut_component_type *type)
         return abut_format("%s acts by force, and so needs `push` or `law`", type->name);
     if (type_implements(type, ABUT_METHOD_ID) && size && !((const abut_method_base *)type->functions)->name)
         return abut_format("the method %s needs the `name` of its base, or no `functions`", type->name);
-    if (type_implements(type, ABUT_JOINT_ID) && !((const abut_joint *)type->functions)->write_rows)
-        return abut_format("the joint %s needs `write_rows`", type->name);
+    if (type_implements(type, ABUT_JOINT_ID) &&
+        (!((const abut_joint *)type->functions)->write_rows || !(type->flags & ABUT_LAST)))
+        return abut_format("the joint %s needs `write_rows`, and the flag ABUT_LAST", type->name);
     if (type_implements(type, ABUT_MAPPING_ID) && (type->self_size < sizeof(abut_mapping) || !type->init ||
+                                                   !includes(type->attributes, abut_mapping_attributes) ||
                                                    !((const abut_mapping_functions *)type->functions)->build))
-        return abut_format("the mapping %s needs `build`, abut_mapping_init as its `init`, and a struct that starts "
+        return abut_format("the mapping %s needs `build`, abut_mapping_attributes in its table, abut_mapping_init as "
+                           "its `init`, and a struct that starts "
                            "with an abut_mapping",
                            type->name);
     return NULL;

@@ -1,6 +1,5 @@
 /* Finding and loading plugins, and the component types that they register. */
-#ifndef CORE_SCENE_PLUGINS_REGISTRY_H
-#define CORE_SCENE_PLUGINS_REGISTRY_H
+#pragma once
 
 #include "world/world.h"
 
@@ -39,5 +38,3 @@ const abut_type_info *registry_first(const abut_context *context, const char *in
 
 /* The components that the core itself provides. */
 extern const abut_plugin core_plugin;
-
-#endif

@@ -1,7 +1,6 @@
 /* A walk over the text of an XML file, which finds the lines of its tags and attributes. libxml2 parses the text, but
  * tells only where a tag ends. The text ends with a zero byte, and its lines with a line feed. */
-#ifndef CORE_SCENE_XML_MARKUP_H
-#define CORE_SCENE_XML_MARKUP_H
+#pragma once
 
 #include <abut/text.h>
 
@@ -17,5 +16,3 @@ bool markup_next_tag(markup *cursor);
 bool markup_next_attribute(markup *cursor, abut_word *name, size_t *line);
 /* The line of the next occurrence of a word, or the cursor's line if there is none. */
 size_t markup_line_of(markup cursor, const char *word);
-
-#endif

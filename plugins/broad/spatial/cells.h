@@ -1,7 +1,6 @@
 /* Unbounded, hashed grids of cubic cells. Cell (x, y, z) lies in slot x + A y + B z of a table, modulo its size. So
  * cells along x are neighbours in memory, and distant cells may share a slot, which costs only some failed tests. */
-#ifndef SPATIAL_CELLS_H
-#define SPATIAL_CELLS_H
+#pragma once
 
 #include "forest.h"
 
@@ -53,5 +52,3 @@ typedef bool grid_method(const search *call, selection among, float longest);
 
 /* Gives the method the boxes up to a typical size, and lowers that while it declines. The rest go to the forest. */
 void grid_find(forest *oversized, const search *call, selection all, grid_method *method);
-
-#endif

@@ -1,6 +1,5 @@
 /* AABB trees, one for each class of sizes, so that no large box inflates the nodes above small ones. */
-#ifndef SPATIAL_FOREST_H
-#define SPATIAL_FOREST_H
+#pragma once
 
 #include "rows.h"
 
@@ -19,5 +18,3 @@ typedef struct forest {
 
 /* Finds the pairs among `members`, and those of a member with one of `others`. */
 void forest_find(forest *self, const search *call, selection members, selection others);
-
-#endif

@@ -1,7 +1,6 @@
 /* What the methods of this module share: boxes as a structure of arrays, tested eight at a time, and a buffer for the
  * pairs that they yield. */
-#ifndef SPATIAL_ROWS_H
-#define SPATIAL_ROWS_H
+#pragma once
 
 #include <abut/simd/lanes.h>
 
@@ -127,5 +126,3 @@ LANES_INLINE void sweep_rows(pair_buffer *out, const abut_box *box, uint32_t lab
 
 /* Tests rows [begin, end) against each other. */
 void test_among(pair_buffer *out, const box_rows *rows, size_t begin, size_t end);
-
-#endif

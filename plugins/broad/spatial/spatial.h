@@ -1,6 +1,5 @@
 /* The components that sort or divide space. */
-#ifndef SPATIAL_H
-#define SPATIAL_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -12,5 +11,3 @@ extern const abut_component_type direct_sap_type, sap_narrow_type, aabb_tree_typ
     { \
         sizeof(abut_broad_phase), find \
     }
-
-#endif

@@ -1,7 +1,6 @@
 /* Corotational linear elasticity (Muller and Gross 2004; Nesme, Payan and Faure 2005). Each element is linear in a
  * frame that rotates with it. The stiffness matrix treats that frame as constant. */
-#ifndef PLUGINS_FORCES_ELASTICITY_COROTATION_H
-#define PLUGINS_FORCES_ELASTICITY_COROTATION_H
+#pragma once
 
 #include "elements.h"
 #include "packing.h"
@@ -66,5 +65,3 @@ LANES_INLINE mat3x4 frames_of(uint32_t mode, const mat3x4 *edges)
     polar_factor(&frames);
     return frames;
 }
-
-#endif

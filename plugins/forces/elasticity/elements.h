@@ -1,6 +1,5 @@
 /* Helpers for all finite elements. Elements are evaluated in packs of four, one in each SIMD lane. */
-#ifndef PLUGINS_FORCES_ELASTICITY_ELEMENTS_H
-#define PLUGINS_FORCES_ELASTICITY_ELEMENTS_H
+#pragma once
 
 #include <abut/simd/geometry.h>
 
@@ -101,5 +100,3 @@ LANES_INLINE mat3x4 into_world(const mat3x4 *frames, const mat3x4 *tensor)
     const mat3x4 left = mat3x4_mul(frames, *tensor);
     return mat3x4_mul(&left, mat3x4_transpose(*frames));
 }
-
-#endif

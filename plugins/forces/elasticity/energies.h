@@ -1,7 +1,6 @@
 /* The strain energies of isotropic hyperelastic materials, for a unit of volume at rest. They are functions of the
  * invariants of the deformation gradient F: with C = F^T F, I1 = tr C, I2 = (I1^2 - tr C^2) / 2 and J = det F. */
-#ifndef PLUGINS_FORCES_ELASTICITY_ENERGIES_H
-#define PLUGINS_FORCES_ELASTICITY_ENERGIES_H
+#pragma once
 
 #include "elements.h"
 
@@ -27,5 +26,3 @@ typedef struct strain_energy {
 
 /* The energy that `materialName` and `ParameterSet` describe. NULL after an error. */
 const strain_energy *strain_energy_find(const abut_component *component, const char *name, abut_reals parameters);
-
-#endif

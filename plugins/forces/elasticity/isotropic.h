@@ -5,8 +5,7 @@
  * minimum. It then sees a stretch that levels off at CRUSHED / 2, and a spring pushes the true stretch back up. The
  * sum is still an energy, with the shape at rest as its only minimum. Its slope is continuous, except where two axes
  * tie for being the one that is inverted, and one of them must be chosen. */
-#ifndef PLUGINS_FORCES_ELASTICITY_ISOTROPIC_H
-#define PLUGINS_FORCES_ELASTICITY_ISOTROPIC_H
+#pragma once
 
 #include "energies.h"
 #include "spectral.h"
@@ -37,5 +36,3 @@ void isotropic_respond(const isotropic_material *material, const mat3x4 *deforma
                        mat3x4 *piola, isotropic_hessian *hessian);
 /* The Cauchy stress in world axes. A crushed element's areas come from its levelled stretches, so it is finite. */
 void isotropic_cauchy(const isotropic_material *material, const mat3x4 *deformation, mat3x4 *cauchy);
-
-#endif

@@ -3,8 +3,7 @@
  * Runs of packs make chunks. The chunks are coloured so that no two of one colour share a point, and so none of them
  * add to the same force or stiffness block. One colour is evaluated after another. Each sum thus has an order that the
  * mesh alone decides, whatever the number of threads. */
-#ifndef PLUGINS_FORCES_ELASTICITY_PACKING_H
-#define PLUGINS_FORCES_ELASTICITY_PACKING_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -45,5 +44,3 @@ typedef struct assembly {
 typedef void pack_stress(const void *field, size_t pack, abut_mat3 cauchy[4]);
 /* Implements a force field's `stress`. Inactive elements get zero. */
 abut_cells packing_stress(const packing *packed, pack_stress *stress_of, const void *field, abut_mat3 *cauchy);
-
-#endif

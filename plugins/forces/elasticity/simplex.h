@@ -1,6 +1,5 @@
 /* Linear tetrahedra and triangles, whose strain is constant. A triangle is a tetrahedron with no third edge. */
-#ifndef PLUGINS_FORCES_ELASTICITY_SIMPLEX_H
-#define PLUGINS_FORCES_ELASTICITY_SIMPLEX_H
+#pragma once
 
 #include "corotation.h"
 
@@ -37,5 +36,3 @@ typedef struct simplices {
 void simplices_start(abut_component *component, abut_cells cells);
 
 extern const abut_force simplex_functions;
-
-#endif

@@ -1,6 +1,5 @@
 /* Eigenvalues and singular values of 3x3 matrices, four at a time. */
-#ifndef PLUGINS_FORCES_ELASTICITY_SPECTRAL_H
-#define PLUGINS_FORCES_ELASTICITY_SPECTRAL_H
+#pragma once
 
 #include "elements.h"
 
@@ -33,5 +32,3 @@ LANES_INLINE double4 filter_eigenvalue(double4 value, eigenvalue_filter filter)
 }
 
 void filter_eigenvalues(symmetric4 *matrix, eigenvalue_filter filter);
-
-#endif

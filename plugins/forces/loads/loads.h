@@ -1,6 +1,5 @@
 /* External loads on a state. */
-#ifndef PLUGINS_FORCES_LOADS_LOADS_H
-#define PLUGINS_FORCES_LOADS_LOADS_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -8,5 +7,3 @@ extern const abut_component_type gravity_type, constant_force_type, plane_type, 
 
 /* points.c: checks a list attribute of point indices. An empty list is filled with all the state's points. */
 bool choose_points(const abut_component *component, const char *attribute, const abut_state *state);
-
-#endif

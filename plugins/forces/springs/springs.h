@@ -1,6 +1,5 @@
 /* Linear springs with dashpots. Every component that makes springs shares this one kernel. */
-#ifndef PLUGINS_FORCES_SPRINGS_SPRINGS_H
-#define PLUGINS_FORCES_SPRINGS_SPRINGS_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -56,5 +55,3 @@ bool springs_done(const abut_component *component, const char *remedy);
     .interface_id = ABUT_FORCE_ID, .functions = &(const abut_force){sizeof(abut_force), .add = springs_add_forces}, \
     .self_size = sizeof(type), .attributes = (table), .quiet = "object2 edgeInfo nbThreads taskSchedulerType", \
     .finish = (start)
-
-#endif

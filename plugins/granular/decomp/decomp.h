@@ -1,8 +1,7 @@
 /* Domain decomposition. Each grain is owned by one rank, which advances it. A rank also has ghosts: copies of other
  * ranks' grains that its own could touch before the next list rebuild. A contact with a ghost is computed on both
  * sides, so no force is sent back. All other bodies are replicated, and get the sum of the forces from all ranks. */
-#ifndef PLUGINS_GRANULAR_DECOMP_DECOMP_H
-#define PLUGINS_GRANULAR_DECOMP_DECOMP_H
+#pragma once
 
 #include "../grains.h"
 
@@ -70,5 +69,3 @@ void ghosts_renew(const grains *dem);
 void history_pack(const grains *dem, const uint32_t *dest, abut_bytes *outboxes);
 /* Call once the grains and the ghosts have arrived. */
 void history_unpack(const grains *dem, const abut_bytes *in);
-
-#endif

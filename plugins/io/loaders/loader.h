@@ -1,6 +1,5 @@
 /* What all mesh loaders share: their outputs, and what is done to a mesh once it is read. */
-#ifndef PLUGINS_IO_LOADER_H
-#define PLUGINS_IO_LOADER_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -49,5 +48,3 @@ bool loader_add_face(const abut_text *text, abut_topology *mesh, const uint32_t 
 void loader_add_strip(abut_topology *mesh, const uint32_t *corners, size_t count);
 /* A quad is split from its first corner to its third. This renumbers a concave one so that the split lies inside it. */
 void loader_orient_quads(abut_topology *mesh);
-
-#endif

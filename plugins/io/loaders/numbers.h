@@ -1,7 +1,6 @@
 /* Reads numbers from a mesh file, as text or binary. Nothing is allocated from a count that the file claims, so a wrong
  * count ends in an error at the end of the file. `what` names the number in errors, as in "a vertex". */
-#ifndef PLUGINS_IO_NUMBERS_H
-#define PLUGINS_IO_NUMBERS_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -28,5 +27,3 @@ bool read_count(const source *in, number_type type, const char *what, size_t *va
 /* Reads an index below `points` and appends it to the list. */
 bool read_index(const source *in, number_type type, size_t points, abut_indices *list);
 bool read_point(const source *in, number_type type, abut_points *list);
-
-#endif

@@ -1,6 +1,5 @@
 /* What VTK's two file formats share. */
-#ifndef PLUGINS_IO_VTK_H
-#define PLUGINS_IO_VTK_H
+#pragma once
 
 #include "loader.h"
 #include "numbers.h"
@@ -24,5 +23,3 @@ bool vtk_finish(const abut_text *text, vtk_cells *cells, abut_topology *mesh);
 
 /* vtk_xml.c */
 bool vtk_read_xml(abut_text *text, abut_topology *mesh);
-
-#endif

@@ -1,6 +1,5 @@
 /* The binary arrays of VTK's XML format: raw or in base 64, and whole or in blocks that zlib has compressed. */
-#ifndef PLUGINS_IO_VTK_BYTES_H
-#define PLUGINS_IO_VTK_BYTES_H
+#pragma once
 
 #include "numbers.h"
 
@@ -11,5 +10,3 @@ typedef struct vtk_encoding {
 
 /* Replaces a cursor at an array's header by a cursor over the decoded bytes, which are in scratch memory. */
 bool vtk_unpack(abut_text *text, vtk_encoding encoding);
-
-#endif

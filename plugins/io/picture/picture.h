@@ -1,7 +1,6 @@
 /* A software renderer. The scene becomes mesh instances, a camera is aimed at them, and they are rasterised and shaded.
  */
-#ifndef PLUGINS_IO_PICTURE_H
-#define PLUGINS_IO_PICTURE_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -99,5 +98,3 @@ double sample_nearness(uint64_t sample);
 /* shade.c */
 /* Returns rows of RGB bytes, which the caller frees. */
 uint8_t *render(const abut_scene *scene, const double *angles, uint32_t width, uint32_t height, bool gaps);
-
-#endif

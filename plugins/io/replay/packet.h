@@ -1,6 +1,5 @@
 /* Binary encoding of data for the replay page. page/packet.js decodes it. */
-#ifndef REPLAY_PACKET_H
-#define REPLAY_PACKET_H
+#pragma once
 
 #include <abut/containers.h>
 
@@ -24,5 +23,3 @@ int64_t quantise(double value, double step);
 
 /* Writes the packet, deflated and in base 64, as an inert element of this class, and empties it. */
 void packet_send(packet *from, const char *kind, FILE *stream);
-
-#endif

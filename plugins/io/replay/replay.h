@@ -1,7 +1,6 @@
 /* The replay is written as the run goes: the page, a packet for the scene, one for each frame, and one for the plots.
  * Each put_ function has its reader in page/recording.js. */
-#ifndef REPLAY_REPLAY_H
-#define REPLAY_REPLAY_H
+#pragma once
 
 #include "packet.h"
 
@@ -98,5 +97,3 @@ void readings_start(replay *self);
 /* Stores the probes' new readings. Call after every step. */
 void readings_take(replay *self);
 void put_readings(replay *self);
-
-#endif

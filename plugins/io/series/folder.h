@@ -1,8 +1,7 @@
 /* The files of a series. Each run has a subfolder for its frames, and a .pvd list of them for each track. A list is
  * valid after every frame, so an interrupted series opens. If an earlier series exists, the lists are drafts until the
  * run is complete. Only rank 0 keeps lists, and each rank writes its piece of a frame. */
-#ifndef PLUGINS_IO_SERIES_FOLDER_H
-#define PLUGINS_IO_SERIES_FOLDER_H
+#pragma once
 
 #include "series.h"
 
@@ -35,5 +34,3 @@ abut_status folder_close(folder *self, bool complete);
 void folder_frame_path(const folder *self, track which, const char *suffix, char path[PATH_MAX]);
 void folder_file_path(const folder *self, track which, bool parallel, char path[PATH_MAX]);
 void folder_piece_path(const folder *self, track which, uint32_t piece, char path[PATH_MAX]);
-
-#endif

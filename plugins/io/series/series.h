@@ -1,6 +1,5 @@
 /* A run as files for ParaView. */
-#ifndef PLUGINS_IO_SERIES_H
-#define PLUGINS_IO_SERIES_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -69,5 +68,3 @@ typedef struct elements {
 
 void elements_start(elements *shown, const abut_scene *scene);
 void elements_frame(const elements *shown, dataset *frame);
-
-#endif

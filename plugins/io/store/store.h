@@ -1,6 +1,5 @@
 /* Checkpoints in HDF5. */
-#ifndef PLUGINS_IO_STORE_STORE_H
-#define PLUGINS_IO_STORE_STORE_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -11,5 +10,3 @@ enum { SEAL_SIZE = 512 };
 
 const char *seal_write(const char *path, uint32_t version);
 const char *seal_read(const char *path, bool verify, uint32_t *version);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the sphere, capsule and box kernels share. Each SIMD lane holds one pair of the same two models. */
-#ifndef PLUGINS_NARROW_EXACT_H
-#define PLUGINS_NARROW_EXACT_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -255,5 +254,3 @@ typedef struct polygon {
 
 /* faces.c. Clips against each other the two faces that best oppose along a unit normal, projected along it. */
 void overlap_faces(const box_pair *boxes, const double normal[3], polygon *found);
-
-#endif

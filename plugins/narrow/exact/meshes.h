@@ -1,6 +1,5 @@
 /* What the mesh-mesh tests share: cursors on the vertices and sides of each surface. */
-#ifndef PLUGINS_NARROW_MESHES_H
-#define PLUGINS_NARROW_MESHES_H
+#pragma once
 
 #include "surface.h"
 
@@ -95,5 +94,3 @@ bool vertex_has_sunk(part at, part face, abut_vec3 foot, abut_vec3 up);
 bool sides_have_sunk(part a, part b, abut_parameters at, abut_vec3 normal, double depth);
 /* Follows the sides of one triangle that pierce the other to the deepest vertex, and adds its contact. */
 void collide_buried(const mesh_pair *query, part at, part face, bool is_of_a);
-
-#endif

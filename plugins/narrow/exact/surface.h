@@ -1,6 +1,5 @@
 /* A triangle model as one surface: the adjacency of its triangles, and which of its parts are closed. */
-#ifndef PLUGINS_NARROW_SURFACE_H
-#define PLUGINS_NARROW_SURFACE_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -83,5 +82,3 @@ abut_collide loose_parts;
 abut_collide triangle_triangle;
 /* mesh_sphere.c */
 abut_collide triangle_sphere;
-
-#endif

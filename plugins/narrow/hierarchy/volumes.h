@@ -1,7 +1,6 @@
 /* Eight-way hierarchies of oriented boxes (Gottschalk, Lin and Manocha 1996) or of spheres (Hubbard 1996) around the
  * points of a mesh. They group the elements as a box tree does, and lie in a frame of the mesh's own. */
-#ifndef HIERARCHY_VOLUMES_H
-#define HIERARCHY_VOLUMES_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -43,5 +42,3 @@ void volumes_query(const volume_tree *tree, const abut_model *mesh, const abut_b
                    abut_overlap_sink *sink, void *data);
 void volumes_descend(const volume_tree *const trees[2], const abut_model *const meshes[2], size_t part, size_t parts,
                      abut_overlap_sink *sink, void *data);
-
-#endif

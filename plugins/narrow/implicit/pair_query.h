@@ -1,8 +1,7 @@
 /* Contacts of an implicit solid with any other shape. Sample nodes on one surface are tested against the other's signed
  * distance, and the locally nearest ones descend to minima of the gap. A convex solid has no nodes, so it is probed at
  * its support points, corners and edges. */
-#ifndef PLUGINS_NARROW_IMPLICIT_PAIR_QUERY_H
-#define PLUGINS_NARROW_IMPLICIT_PAIR_QUERY_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -92,5 +91,3 @@ void track_deepest(pair_query *query, candidate seen);
 void add_candidate(pair_query *query, candidate found, bool flush);
 /* Reduces the candidates to a manifold, and emits its hits. */
 void emit_manifold(pair_query *query, abut_hits *hits);
-
-#endif

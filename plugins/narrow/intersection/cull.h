@@ -1,7 +1,6 @@
 /* SIMD culling. Most pairs whose boxes overlap are not in contact, and these tests discard them four at a time, without
  * branches. They are conservative, and leave borderline pairs to the exact test that follows. */
-#ifndef PLUGINS_NARROW_INTERSECTION_CULL_H
-#define PLUGINS_NARROW_INTERSECTION_CULL_H
+#pragma once
 
 #include "features.h"
 
@@ -133,5 +132,3 @@ LANES_INLINE void cull_then(const abut_pair *pairs, size_t count, abut_hits *hit
         exact(&pairs[passed[k]], hits);
     abut_scratch_release(mark);
 }
-
-#endif

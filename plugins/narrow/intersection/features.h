@@ -1,6 +1,5 @@
 /* Feature-against-feature tests, from which the kernels of the proximity methods are built. */
-#ifndef PLUGINS_NARROW_FEATURES_H
-#define PLUGINS_NARROW_FEATURES_H
+#pragma once
 
 #include "methods.h"
 
@@ -113,5 +112,3 @@ static inline __attribute__((always_inline)) void add_witness(const abut_pair *p
                              abut_madd(found->on_b, -abut_model_radius(pair->b, pair->j), normal), normal,
                              found->feature, found->site});
 }
-
-#endif

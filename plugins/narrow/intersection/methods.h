@@ -1,6 +1,5 @@
 /* SOFA's four intersection methods. They differ in which part of an element may be touched, and share their kernels. */
-#ifndef PLUGINS_NARROW_METHODS_H
-#define PLUGINS_NARROW_METHODS_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -29,5 +28,3 @@ abut_collide triangle_line, triangle_triangle, triangle_pierced, triangle_crosse
 
 /* cones.c. Whether an element is a local minimum of the distance in the unit direction `towards`. */
 bool cone_admits(const method *options, const abut_model *model, uint32_t element, abut_vec3 towards);
-
-#endif

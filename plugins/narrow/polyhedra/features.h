@@ -1,6 +1,5 @@
 /* Polyhedra in the world, and their vertices, edges and faces: what the common plane and V-Clip share. */
-#ifndef PLUGINS_NARROW_POLYHEDRA_FEATURES_H
-#define PLUGINS_NARROW_POLYHEDRA_FEATURES_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -95,5 +94,3 @@ closest_pair nearest_borders(const posed *a, feature of_a, const posed *b, featu
                                              {"OBB", "OBB", collide, cell, method, sizeof(warm_start)}, \
                                              {0}}; \
     ABUT_PLUGIN(module, ABUT_COMPONENTS(&type), .intersectors = cells)
-
-#endif

@@ -1,6 +1,5 @@
 /* Cylinders: their support function, and the closest-point searches along their rims. */
-#ifndef PLUGINS_SHAPES_CYLINDER_H
-#define PLUGINS_SHAPES_CYLINDER_H
+#pragma once
 
 #include "plugins/shapes/shapes.h"
 #include <abut/simd/geometry.h>
@@ -80,5 +79,3 @@ enum { RIM_STARTS = 4 };
  * guess, of which the first is the best normal so far. */
 bool solve_rims(const cylinder *a, const cylinder *b, abut_vec3 apart, const abut_separation *best, double size,
                 uint32_t starts, vec3x4 *normals);
-
-#endif

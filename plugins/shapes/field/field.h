@@ -1,6 +1,5 @@
 /* Signed distance fields, of a closed mesh or of the zeros of a formula. */
-#ifndef PLUGINS_SHAPES_FIELD_H
-#define PLUGINS_SHAPES_FIELD_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -48,5 +47,3 @@ typedef struct field {
 void field_sample(field *sdf);
 double field_distance(const field *sdf, abut_vec3 point, abut_vec3 *normal);
 double field_clearance(const field *sdf, abut_vec3 point);
-
-#endif

@@ -1,6 +1,5 @@
 /* Star-shaped grains, whose radius in each direction is a sum of spherical harmonics (Garboczi 2002). */
-#ifndef PLUGINS_SHAPES_HARMONIC_H
-#define PLUGINS_SHAPES_HARMONIC_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -75,5 +74,3 @@ double grain_distance(const grain *body, abut_vec3 point, abut_vec3 *normal);
 /* An abut_level_set: the height over the tangent plane where the ray to the point leaves the grain. */
 double grain_height(const void *data, abut_vec3 point, abut_vec3 *normal);
 double grain_clearance(const grain *body, abut_vec3 point);
-
-#endif

@@ -1,6 +1,5 @@
 /* Convex hulls, as polyhedra and as the elements of a model. */
-#ifndef PLUGINS_SHAPES_HULL_H
-#define PLUGINS_SHAPES_HULL_H
+#pragma once
 
 #include <abut/simd/geometry.h>
 
@@ -59,4 +58,3 @@ extern const abut_shape hull_shape;
 extern const abut_component_type hull_type;
 /* Builds a hull's tables, and takes ownership of the polyhedron's arrays. */
 const hull *hull_complete(const abut_polyhedron *solid);
-#endif

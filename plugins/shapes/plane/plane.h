@@ -1,6 +1,5 @@
 /* Half-spaces: their intersectors, and how they are drawn. */
-#ifndef PLUGINS_SHAPES_PLANE_H
-#define PLUGINS_SHAPES_PLANE_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -22,5 +21,3 @@ abut_collide plane_spheres, plane_convex;
 /* patch.c: the shape's `surface`, and the component's `keep`. */
 void plane_keep(abut_component *component, abut_archive *archive);
 void plane_patch(const abut_model *model, uint32_t element, abut_surface *surface);
-
-#endif

@@ -1,8 +1,7 @@
 /* Ellipsoids and superquadrics. Both are symmetric about their centres. So along a unit direction n the gap of two is n
  * . c - h_a(n) - h_b(n), where c joins their centres and h is the support function, called the height here. The
  * greatest gap is their signed distance, and there n is their common normal. */
-#ifndef PLUGINS_SHAPES_SMOOTH_H
-#define PLUGINS_SHAPES_SMOOTH_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -94,5 +93,3 @@ double enclosing_search(const oval_pair *pair, common_normal *best);
 
 /* pairs.c. The pair cache holds the last normal. */
 abut_collide ellipsoid_ellipsoid, ellipsoid_sphere, superquadric_smooth;
-
-#endif

@@ -1,8 +1,7 @@
 /* A = L D L^T for a symmetric matrix of 3x3 blocks, by the up-looking method of Davis (2005). SuiteSparse orders the
  * blocks and finds the shape of L. A direction in which A is singular gets no motion. It serves small matrices, on
  * which it is quicker than the supernodal factorisation, and those that are not positive definite. */
-#ifndef PLUGINS_SOLVERS_DIRECT_FACTOR_H
-#define PLUGINS_SOLVERS_DIRECT_FACTOR_H
+#pragma once
 
 #include "matrix.h"
 #include <abut/simd/lanes.h>
@@ -40,5 +39,3 @@ void factor_compute(factor *self, const abut_mat3 *blocks);
 void factor_solve(const factor *self, const abut_vec3 *b, abut_vec3 *x);
 /* As solve_again in abut_linear_solver. */
 void factor_solve_three(const factor *self, abut_mat3 *sides, const uint32_t *wanted, size_t count);
-
-#endif

@@ -1,7 +1,6 @@
 /* CHOLMOD and its BLAS, which are loaded when a system first needs them. Every run loads this plugin, and OpenBLAS
  * takes milliseconds to start and reserves 128 MB of address space for each core. */
-#ifndef PLUGINS_SOLVERS_DIRECT_LIBRARIES_H
-#define PLUGINS_SOLVERS_DIRECT_LIBRARIES_H
+#pragma once
 
 #include <abut/abut.h>
 #include <suitesparse/cholmod.h>
@@ -40,5 +39,3 @@ typedef struct thread_settings {
  * could abandon the call. */
 thread_settings blas_begin(void);
 void blas_end(thread_settings before);
-
-#endif

@@ -1,6 +1,5 @@
 /* A symmetric sparse matrix of 3x3 blocks, with a row and a column for each slot of a system. */
-#ifndef PLUGINS_SOLVERS_DIRECT_MATRIX_H
-#define PLUGINS_SOLVERS_DIRECT_MATRIX_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -34,5 +33,3 @@ static inline double block_square(abut_mat3 block)
 {
     return abut_square(block.x) + abut_square(block.y) + abut_square(block.z);
 }
-
-#endif

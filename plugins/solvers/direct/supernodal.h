@@ -1,8 +1,7 @@
 /* A = L L^T for a large matrix, by CHOLMOD's supernodal factorisation (Chen, Davis, Hager and Rajamanickam, 2008). A
  * supernode is a run of columns of L with the same rows below it, which the BLAS treats as one dense matrix. The three
  * columns of a slot are always in one supernode. */
-#ifndef PLUGINS_SOLVERS_DIRECT_SUPERNODAL_H
-#define PLUGINS_SOLVERS_DIRECT_SUPERNODAL_H
+#pragma once
 
 #include "libraries.h"
 #include "matrix.h"
@@ -66,5 +65,3 @@ static inline const double *supernode_values(const supernodal *self, supernode n
 {
     return (const double *)self->factor->x + node.offset;
 }
-
-#endif

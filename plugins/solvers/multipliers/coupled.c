@@ -56,10 +56,13 @@ static bool take_subtree(abut_component *component, const abut_node *node)
 static bool generic_finish(abut_component *component)
 {
     const coupled *self = component->self;
-    return check_solvers(component) &&
-           take_subtree(
-               component,
-               (self->integrator ? self->integrator : abut_find(component->node, ABUT_INTEGRATOR_ID, ABUT_UP))->node);
+    if (!check_solvers(component))
+        return false;
+    const abut_node *top =
+        (self->integrator ? self->integrator : abut_find(component->node, ABUT_INTEGRATOR_ID, ABUT_UP))->node;
+    if (!abut_find(top, ABUT_STATE_ID, ABUT_HERE)) /* a new body there must get this correction, so edits must reload */
+        abut_scene_states(component->scene, &(size_t){0});
+    return take_subtree(component, top);
 }
 
 static const abut_attribute common_attributes[] = {

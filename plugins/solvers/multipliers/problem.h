@@ -2,8 +2,7 @@
  * for each joint, and obey Signorini's and Coulomb's laws for each contact. The matrix is never formed. The sweeps
  * update the motion K J^T y instead, so a contact on uncoupled points costs only its own few slots. All is in scratch
  * memory. */
-#ifndef PLUGINS_SOLVERS_MULTIPLIERS_PROBLEM_H
-#define PLUGINS_SOLVERS_MULTIPLIERS_PROBLEM_H
+#pragma once
 
 #include "plugins/solvers/cholesky.h"
 #include <abut/simd/lanes.h>
@@ -212,5 +211,3 @@ double gauss_seidel(const problem *prob, const sweep_rules *rules);
 
 extern const abut_component_type gauss_seidel_type, conjugate_type, generic_solver_type, lcp_type, projection_type,
     uncoupled_type, linear_correction_type, generic_correction_type;
-
-#endif

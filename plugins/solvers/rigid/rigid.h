@@ -6,8 +6,7 @@
  *     groups.c     solves a span, by one of two methods                                 impacts.c, rolling.c
  *     soft/        any number of bodies, by Gauss-Seidel on vectors and threads
  *     exact/       a small or slender island, by Newton's method */
-#ifndef PLUGINS_SOLVERS_RIGID_RIGID_H
-#define PLUGINS_SOLVERS_RIGID_RIGID_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -338,5 +337,3 @@ void rolling_advance(const span *sp);
 double separating_speed(const span *sp, const manifold *mf, const abut_contact *contact);
 /* Changes the bodies' velocities by the span's impacts. */
 void impacts_run(const span *sp, const span_method *by);
-
-#endif

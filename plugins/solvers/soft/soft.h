@@ -6,8 +6,7 @@
  *     constraints.c  turns those hits into constraints on u, but for those that spurious.c leaves out
  *     lagrangian.c   solves the linearised step with those constraints and their friction, through linear.c
  * It ends with the first round in which nothing crosses and the equations hold; see newton.c. */
-#ifndef PLUGINS_SOLVERS_SOFT_SOFT_H
-#define PLUGINS_SOLVERS_SOFT_SOFT_H
+#pragma once
 
 #include "detection/detection.h"
 
@@ -284,5 +283,3 @@ void report_contacts(solver *self);
 void report_forced_crossing(solver *self, const hit *found);
 /* Ends the run, naming what could not be solved. */
 void report_failure(const solver *self);
-
-#endif

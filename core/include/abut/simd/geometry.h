@@ -1,7 +1,6 @@
 /* SIMD arithmetic on four vectors or matrices at once, one to a lane. A function without a comment does for each lane
  * what its namesake in vec.h does. */
-#ifndef ABUT_SIMD_GEOMETRY_H
-#define ABUT_SIMD_GEOMETRY_H
+#pragma once
 
 #include <abut/simd/lanes.h>
 
@@ -274,5 +273,3 @@ LANES_INLINE void mat3x4_add_at(abut_mat3 *array, const uint32_t indices[4], mat
         to[8] += m.z.z[lane];
     }
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SIMD vectors for hot loops. The same source compiles for AVX2, for SSE2 and for any other processor, through the
  * vector extension of GCC and Clang. Nothing here appears in an interface, and nothing depends on the core. */
-#ifndef ABUT_SIMD_LANES_H
-#define ABUT_SIMD_LANES_H
+#pragma once
 
 #include <abut/vec.h>
 
@@ -316,5 +315,3 @@ LANES_INLINE double double4_sum3(double4 v)
 {
     return v[0] + v[2] + v[1];
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SIMD arithmetic on eight vectors at once in single precision, one to a lane. A function without a comment does for
  * each lane what its namesake in vec.h does. */
-#ifndef ABUT_SIMD_WIDE_H
-#define ABUT_SIMD_WIDE_H
+#pragma once
 
 #include <abut/simd/lanes.h>
 
@@ -177,5 +176,3 @@ LANES_INLINE vec3x8 vec3x8_add_product(vec3x8 a, const pair3x8 *m, vec3x8 v)
                     a.y + m->high.x * v.x + m->low.y * v.y + m->high.y * v.z,
                     a.z + m->high.z * v.x + m->high.y * v.y + m->low.z * v.z};
 }
-
-#endif

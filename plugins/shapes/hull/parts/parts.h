@@ -1,6 +1,5 @@
 /* A concave solid as a few convex parts. */
-#ifndef PLUGINS_SHAPES_HULL_PARTS_H
-#define PLUGINS_SHAPES_HULL_PARTS_H
+#pragma once
 
 #include "../hull.h"
 
@@ -34,5 +33,3 @@ void assembly_add(assembly *whole, const abut_polyhedron *solid);
 
 /* collide.c */
 abut_collide parts_collide;
-
-#endif

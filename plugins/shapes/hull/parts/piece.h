@@ -1,7 +1,6 @@
 /* Approximate convex decomposition (ACD). Planes cut the solid until the hull of each piece is near enough to it. A
  * piece is the part of the solid in a convex cell, so cuts need no caps, and no two hulls overlap. */
-#ifndef PLUGINS_SHAPES_HULL_PIECE_H
-#define PLUGINS_SHAPES_HULL_PIECE_H
+#pragma once
 
 #include "parts.h"
 
@@ -65,5 +64,3 @@ uint32_t node_blame(const decomposition *acd, const piece *chunk, uint32_t node,
 /* cuts.c: proposes cutting planes, the best first, and returns their number. */
 enum { MAX_CUTS = 12 };
 size_t cuts_propose(const decomposition *acd, const piece *chunk, plane cuts[MAX_CUTS]);
-
-#endif

@@ -2,8 +2,7 @@
  *     motion.c -> newton.c -> skyline.c
  * The unknowns are the changes of the bodies' velocities, six for each, scaled so that the mass matrix is the identity.
  * A contact's three directions are its normal and two tangents. */
-#ifndef PLUGINS_SOLVERS_RIGID_EXACT_H
-#define PLUGINS_SOLVERS_RIGID_EXACT_H
+#pragma once
 
 #include "plugins/solvers/rigid/rigid.h"
 #include <abut/simd/lanes.h>
@@ -84,5 +83,3 @@ typedef struct problem {
 
 /* newton.c: solves for the impulses and x, warm-started from the cones. `precision` is relative to the speeds. */
 void newton_solve(const problem *eq, double precision);
-
-#endif

@@ -1,7 +1,6 @@
 /* Adaptive stepping: an island's span (spans.c), contact stiffness (loads.c) and method (choice.c). Every limit is a
  * ratio to the sizes, masses and speeds of its bodies, so none depends on the units. */
-#ifndef PLUGINS_SOLVERS_RIGID_PACE_H
-#define PLUGINS_SOLVERS_RIGID_PACE_H
+#pragma once
 
 #include "plugins/solvers/rigid/rigid.h"
 
@@ -118,5 +117,3 @@ double compliance_for(const survey *stats, const tolerances *tol, double substep
 /* ordering.c: reorders an island's bodies for a narrow matrix profile. Returns about how many block products a
  * factorisation then takes. */
 double order_bodies(const event *ev, const island *isl);
-
-#endif

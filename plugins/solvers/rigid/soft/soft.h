@@ -1,8 +1,7 @@
 /* Soft contacts: stiff, damped springs, solved by a few Gauss-Seidel passes in each half of a sub-step (Macklin and
  * others 2019; Catto 2024). motion.c calls colour.c, packs.c and, in each sub-step, sweep.c. Bodies and contacts are in
  * double precision; this method works on the changes within a span, in single precision. */
-#ifndef PLUGINS_SOLVERS_RIGID_SOFT_H
-#define PLUGINS_SOLVERS_RIGID_SOFT_H
+#pragma once
 
 #include "plugins/solvers/rigid/rigid.h"
 #include <abut/simd/wide.h>
@@ -109,5 +108,3 @@ typedef enum pass {
 
 /* `last` marks the end of a sub-step, whose impulses are then added to the totals. */
 void sweep(const step *st, pass kind, bool last);
-
-#endif

@@ -2,8 +2,7 @@
  * boxes around the elements' paths. Two meshes are then tested by their vertices and edges, along straight paths. A
  * pair with a solid has a signed gap, so its intersector finds its contacts at the end of the path, and the path itself
  * is only tested for deep penetration. */
-#ifndef PLUGINS_SOLVERS_SOFT_DETECTION_DETECTION_H
-#define PLUGINS_SOLVERS_SOFT_DETECTION_DETECTION_H
+#pragma once
 
 #include <abut/abut.h>
 
@@ -262,5 +261,3 @@ void touching_lift(detection *self);
 
 /* tangles.c: finds the meshes that cross at the start, and adds the hits that keep them from going further in. */
 void tangles_find(detection *self);
-
-#endif

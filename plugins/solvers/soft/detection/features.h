@@ -1,6 +1,5 @@
 /* The features of thin elements: a vertex and an element, or two edges. */
-#ifndef PLUGINS_SOLVERS_SOFT_DETECTION_FEATURES_H
-#define PLUGINS_SOLVERS_SOFT_DETECTION_FEATURES_H
+#pragma once
 
 #include "detection.h"
 
@@ -59,5 +58,3 @@ double slabs_clearance(const detection *self, const candidate *pair);
 
 /* Calls `visit` for each edge that one of the elements owns, with the other element if that is a triangle. */
 void piercings_visit(const detection *self, const candidate *pair, feature_visitor *visit, void *data);
-
-#endif
