@@ -14,7 +14,8 @@ TOP = Path(__file__).resolve().parent.parent
 MAX_EXPORTS = 200
 
 # What each layer of the core may use, besides itself.
-USES = {"base": set(), "geometry": {"base"}, "world": {"base"}, "collision": {"base", "geometry", "world"}}
+USES: dict[str, set[str]] = {"base": set(), "geometry": {"base"}, "world": {"base"}}
+USES["collision"] = {"base", "geometry", "world"}
 USES["dynamics"] = USES["collision"] | {"collision"}
 USES["scene"] = USES["dynamics"] | {"dynamics"}
 USES["host"] = USES["scene"] | {"scene"}
@@ -45,7 +46,7 @@ def wrong_includes(source: Path) -> Iterator[str]:
         if public and allowed is not None and public[1] not in allowed:
             yield f"{source}:{number}: abut/{public[1]}.h belongs to a higher layer"
         if private:
-            places = [(TOP / folder / private[1]).resolve() for folder in (source.parent, "core", ".")]
+            places = [(TOP / folder / private[1]).resolve() for folder in (source.parent, Path("core"), Path())]
             other = next((layer_of(place.relative_to(TOP)) for place in places if place.is_file()), None)
             if other and other != own and other not in USES.get(own or "", set()):
                 yield f"{source}:{number}: {private[1]} belongs to core/{other}, which this file may not use"

@@ -23,11 +23,11 @@ peer_flags() {
 }
 
 if [ "$peer" = alone ]; then
-    "$@" "$here/$name.c" -o "$work/$name" -L.libs -labut -lm -Wl,-rpath,"$PWD/.libs"
+    "$@" "$here/$name.c" -o "$work/$name" -L.libs -labut-toolkit -labut -lm -Wl,-rpath,"$PWD/.libs"
 elif flags=$(peer_flags 2>/dev/null) && command -v "${CXX%% *}" >/dev/null; then
     "$@" -c "$here/$name.c" -o "$work/$name.o"
     # shellcheck disable=SC2086 # the flags are split into words on purpose
-    $CXX ${CFLAGS:--O3} -DNDEBUG "$here/$peer.cpp" "$work/$name.o" -o "$work/$name" -L.libs -labut -Wl,-rpath,"$PWD/.libs" $flags
+    $CXX ${CFLAGS:--O3} -DNDEBUG "$here/$peer.cpp" "$work/$name.o" -o "$work/$name" -L.libs -labut-toolkit -labut -Wl,-rpath,"$PWD/.libs" $flags
 else
     echo "SKIP: bench-$name, since its peer or a C++ compiler is not installed; run \`make bench-install\`"
     exit
