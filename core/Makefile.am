@@ -24,6 +24,7 @@ pkginclude_HEADERS = \
 	core/include/abut/implicit.h \
 	core/include/abut/integrator.h \
 	core/include/abut/intersector.h \
+	core/include/abut/joint.h \
 	core/include/abut/layout.h \
 	core/include/abut/manifold.h \
 	core/include/abut/mapping.h \
@@ -62,6 +63,8 @@ simd_HEADERS = \
 hot_toolkit_sources = \
 	core/collision/anchor.c \
 	core/collision/convex/facet.c \
+	core/scene/joints.c \
+	core/world/joined.c \
 	core/collision/convex/manifold.c \
 	core/collision/convex/patch.c \
 	core/collision/convex/seams.c \

@@ -15,6 +15,7 @@ include plugins/forces/Makefile.am
 include plugins/granular/Makefile.am
 include plugins/groups/Makefile.am
 include plugins/io/Makefile.am
+include plugins/joints/Makefile.am
 include plugins/loops/Makefile.am
 include plugins/mechanics/Makefile.am
 include plugins/medium/Makefile.am

@@ -192,7 +192,7 @@ static inline bool goes_second(const pipeline *stages, const abut_model *one, co
 static inline bool models_may_share(const abut_model *a, const abut_model *b)
 {
     const abut_state *root = a->state->root;
-    if (root->absent || b->state->root->absent ||
+    if (root->absent || b->state->root->absent || (root->solver.joints && b->state->root->solver.joints) ||
         (root->rigid && root == b->state->root && (a->state != root || b->state != root)))
         return true;
     return a->state == b->state && (a != b || a->vertices);

@@ -54,8 +54,9 @@ static bool default_finish(abut_component *component)
             abut_warn(unused.at[i], NULL, "it has no effect, since %s needs none; remove it", integrator->type->name);
         else
             abut_error(unused.at[i], NULL,
-                       "%s has no joints; use a spring, or FreeMotionAnimationLoop with another integrator",
-                       integrator->type->name);
+                       "%s cannot enforce it; use %s, or FreeMotionAnimationLoop with another integrator",
+                       integrator->type->name,
+                       abut_integrator_of(integrator)->solves_joints ? "a SphericalJoint or a FixedJoint" : "a spring");
     return true;
 }
 

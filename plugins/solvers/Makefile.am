@@ -46,14 +46,19 @@ modules_rigid_la_SOURCES = \
 	plugins/solvers/rigid/batches.c \
 	plugins/solvers/rigid/bodies.c \
 	plugins/solvers/rigid/exact/exact.h \
+	plugins/solvers/rigid/exact/joints.c \
 	plugins/solvers/rigid/exact/motion.c \
 	plugins/solvers/rigid/exact/newton.c \
 	plugins/solvers/rigid/exact/skyline.c \
 	plugins/solvers/rigid/groups.c \
 	plugins/solvers/rigid/impacts.c \
 	plugins/solvers/rigid/islands.c \
+	plugins/solvers/rigid/joints.c \
+	plugins/solvers/rigid/joints.h \
+	plugins/solvers/rigid/linearise.c \
 	plugins/solvers/rigid/manifolds.c \
 	plugins/solvers/rigid/pace/choice.c \
+	plugins/solvers/rigid/pace/joints.c \
 	plugins/solvers/rigid/pace/loads.c \
 	plugins/solvers/rigid/pace/ordering.c \
 	plugins/solvers/rigid/pace/pace.h \
@@ -63,8 +68,10 @@ modules_rigid_la_SOURCES = \
 	plugins/solvers/rigid/schedule.c \
 	plugins/solvers/rigid/sleep.c \
 	plugins/solvers/rigid/soft/colour.c \
+	plugins/solvers/rigid/soft/joints.c \
 	plugins/solvers/rigid/soft/motion.c \
 	plugins/solvers/rigid/soft/packs.c \
+	plugins/solvers/rigid/soft/pins.c \
 	plugins/solvers/rigid/soft/soft.h \
 	plugins/solvers/rigid/soft/sweep.c \
 	plugins/solvers/rigid/solver.c \

@@ -59,7 +59,7 @@ static void collide_within(distance_query *query, const collider *a, const colli
             continue;
         for (uint32_t j = b->begin; j < b->end; j++) {
             if (gap_of(&a->model->boxes[i], &b->model->boxes[j]) > alarm ||
-                abut_pair_is_excluded(a->model, i, b->model, j))
+                abut_pair_is_internal(a->model, i, b->model, j))
                 continue;
             method->alarm = alarm;
             query->hits.found.count = 0;

@@ -42,6 +42,7 @@
 #include <abut/exact.h>
 #include <abut/implicit.h>
 #include <abut/intersector.h>
+#include <abut/joint.h>
 #include <abut/layout.h>
 #include <abut/manifold.h>
 #include <abut/mapping.h>

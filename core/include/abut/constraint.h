@@ -31,14 +31,29 @@ typedef struct abut_row {
     struct abut_contact *contact; /* the penalty contact that the row belongs to, or NULL for a spring */
     abut_vec3 direction;          /* the unit vector along which J measures */
     bool tangential;              /* it stands for friction over one step, so Rayleigh damping must not scale it */
+
+    /* N s/m: a damper beside the spring, which adds  -damping (J v - speed)  to the force. With no stiffness and
+     * infinite damping the row is a motor or a brake, as strong as its bounds. */
+    double damping;
 } abut_row;
 
 /* A hard equality with this error and no bounds, from which any other row can be made. */
 static inline abut_row abut_row_make(double error)
 {
-    const abut_row row = {error, 0, HUGE_VAL, -HUGE_VAL, HUGE_VAL, NULL,      false,
-                          1,     0, NULL,     NULL,      NULL,     {0, 0, 0}, false};
+    const abut_row row = {error, 0,    HUGE_VAL, -HUGE_VAL, HUGE_VAL,  NULL,  false, 1,
+                          0,     NULL, NULL,     NULL,      {0, 0, 0}, false, 0};
     return row;
+}
+
+/* For solvers: replaces a row's spring and damper by one spring that gives the same force after a step h. */
+static inline void abut_row_fold_damper(abut_row *row, double h)
+{
+    if (row->damping == 0 || row->stiffness == HUGE_VAL)
+        return;
+    const double stiffness = row->stiffness + row->damping / h;
+    row->error *= row->stiffness / stiffness;
+    row->stiffness = stiffness;
+    row->damping = 0;
 }
 
 /* What one point of a body adds to a row's J v: linear . (the anchor's velocity) + angular . (its frame's spin). */

@@ -36,6 +36,7 @@ typedef struct abut_integrator {
     void (*forecast)(void *self, abut_travel *travels, double h);
     /* Optional, under SOFA's equations: whether the inertia of its frames rotates with them all the same. */
     bool (*rotates_inertia)(const void *self);
+    bool solves_joints; /* it enforces the rigid joints of joint.h; otherwise a scene that has one is refused */
 } abut_integrator;
 
 /* The functions of a component that is an integrator. */

@@ -149,7 +149,7 @@ static inline bool abut_model_is_absent(const abut_model *model, uint32_t elemen
 
 /* Whether two elements have a point in common, or are parts of one rigid body, or one is absent. Such a pair never
  * reaches an intersector. */
-static inline bool abut_pair_is_excluded(const abut_model *a, uint32_t i, const abut_model *b, uint32_t j)
+static inline bool abut_pair_is_internal(const abut_model *a, uint32_t i, const abut_model *b, uint32_t j)
 {
     if (abut_model_is_absent(a, i) || abut_model_is_absent(b, j))
         return true;
@@ -162,6 +162,19 @@ static inline bool abut_pair_is_excluded(const abut_model *a, uint32_t i, const 
             for (uint32_t q = 0; q < b->arity; q++)
                 shared |= abut_model_vertex(a, i, p) == abut_model_vertex(b, j, q);
     return shared;
+}
+
+/* Whether a joint keeps two points of roots from colliding. The first root must have `joints`. */
+ABUT_TOOLKIT bool abut_points_are_joined(const abut_state *a, size_t i, const abut_state *b, size_t j);
+
+/* Whether the pipeline leaves a pair out: it is internal, or a joint connects its bodies. */
+static inline bool abut_pair_is_excluded(const abut_model *a, uint32_t i, const abut_model *b, uint32_t j)
+{
+    const abut_state *one = a->state, *other = b->state;
+    return abut_pair_is_internal(a, i, b, j) ||
+           (one->root->solver.joints && other->root->solver.joints &&
+            abut_points_are_joined(one->root, abut_state_driver(one, abut_model_vertex(a, i, 0)), other->root,
+                                   abut_state_driver(other, abut_model_vertex(b, j, 0))));
 }
 
 /* Places an element at its present pose, for convex.h. Its points are relative to `origin`, a world point in m. */

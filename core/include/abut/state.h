@@ -74,6 +74,8 @@ typedef struct abut_state_solver {
     bool mirrored;
     bool lagging;  /* that copy holds newer positions and velocities; see abut_scene_step_for */
     bool confined; /* it is planar, and needs projections to stay in the plane */
+    /* NULL, or for each point of a root the first of the joints that keep it from colliding with another body. */
+    struct abut_rigid_joint **joints;
 
     double *mapped_mass;   /* kg: what the masses of mapped states add to each point of a root; NULL for none */
     double *round_inertia; /* kg m^2: replaces `inertia` after abut_state_shrink */

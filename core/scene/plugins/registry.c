@@ -53,6 +53,7 @@ static const char *fault_of_functions(const abut_component_type *type)
                   {ABUT_GROUP_MANAGER_ID, sizeof(abut_group_manager)},
                   {ABUT_FORCE_ID, sizeof(abut_force)},
                   {ABUT_JOINT_ID, sizeof(abut_joint)},
+                  {ABUT_JOINT_KIND_ID, sizeof(abut_joint_kind)},
                   {ABUT_CONSTRAINT_ID, sizeof(abut_constraint)},
                   {ABUT_MAPPING_ID, sizeof(abut_mapping_functions)},
                   {ABUT_INTEGRATOR_ID, sizeof(abut_integrator)},
@@ -70,6 +71,11 @@ static const char *fault_of_functions(const abut_component_type *type)
         return abut_format("%s acts by force, and so needs `push` or `law`", type->name);
     if (type_implements(type, ABUT_METHOD_ID) && size && !((const abut_method_base *)type->functions)->name)
         return abut_format("the method %s needs the `name` of its base, or no `functions`", type->name);
+    if (type_implements(type, ABUT_JOINT_KIND_ID) &&
+        (type->self_size < sizeof(abut_joint_list) || !type->finish || !(type->flags & ABUT_LAST)))
+        return abut_format(
+            "the joint %s needs a `finish`, the flag ABUT_LAST, and a struct that starts with an abut_joint_list",
+            type->name);
     if (type_implements(type, ABUT_JOINT_ID) &&
         (!((const abut_joint *)type->functions)->write_rows || !(type->flags & ABUT_LAST)))
         return abut_format("the joint %s needs `write_rows`, and the flag ABUT_LAST", type->name);

@@ -58,8 +58,10 @@ static void measure(build_job *job)
         ((const abut_joint *)joint->type->functions)->write_rows(joint->self, &prob->joint_rows);
     }
     prob->rows = prob->joint_rows.count;
-    for (size_t k = 0; k < prob->rows; k++)
+    for (size_t k = 0; k < prob->rows; k++) {
+        abut_row_fold_damper(&prob->joint_rows.at[k], prob->setup.h);
         job->capacity += prob->joint_rows.at[k].count;
+    }
     for (size_t first = 0; first < prob->rows; first += block_length(&prob->joint_rows, first))
         prob->joints++;
     prob->count = prob->joints + job->bond_count;

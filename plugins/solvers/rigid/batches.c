@@ -38,7 +38,7 @@ static uint32_t batch_for(solver *self, uint64_t start, uint64_t end)
     batch *bt = &self->batches.at[spare];
     bt->start = start;
     bt->end = end;
-    bt->bodies.count = bt->manifolds.count = bt->groups.count = 0;
+    bt->bodies.count = bt->manifolds.count = bt->joints.count = bt->groups.count = 0;
     return spare;
 }
 
@@ -61,7 +61,8 @@ static void add_group(const event *ev, const plan *how, uint32_t substeps, const
     solver *self = ev->self;
     const uint32_t index = batch_for(self, ev->now, span_end(ev->now, how->level));
     batch *to = &self->batches.at[index];
-    group grp = {*how, substeps, .first_body = to->bodies.count, .first_manifold = to->manifolds.count};
+    group grp = {*how, substeps, .first_body = to->bodies.count, .first_manifold = to->manifolds.count,
+                 .first_joint = to->joints.count};
     ABUT_PUSH(to->bodies, self->bodies.at[0]);
     for (const island *isl = members; isl < members + count; isl++)
         for (const uint32_t *b = isl->bodies; b < isl->bodies + isl->body_count; b++) {
@@ -77,13 +78,20 @@ static void add_group(const event *ev, const plan *how, uint32_t substeps, const
             for (uint32_t side = 0; side < 2; side++)
                 copy->body[side] = number_in_group(self, to, &grp, copy->body[side]);
         }
+        for (size_t j = 0; j < isl->joint_count; j++) {
+            joint copy = self->joints.at[isl->joints[j]];
+            for (uint32_t b = 0; b < copy.of->body_count; b++)
+                copy.body[b] = number_in_group(self, to, &grp, copy.body[b]);
+            ABUT_PUSH(to->joints, copy);
+        }
     }
     grp.body_count = to->bodies.count - grp.first_body;
     grp.manifold_count = to->manifolds.count - grp.first_manifold;
+    grp.joint_count = to->joints.count - grp.first_joint;
     ABUT_PUSH(to->groups, grp);
 }
 
-/* Newton's method converges far sooner on each part that contacts connect than on all of them at once. */
+/* Newton's method converges far sooner on each part that contacts and joints connect than on all of them at once. */
 static void add_connected_parts(const event *ev, const plan *how, uint32_t substeps, const island *whole)
 {
     const solver *self = ev->self;
@@ -93,6 +101,7 @@ static void add_connected_parts(const event *ev, const plan *how, uint32_t subst
     }
     const size_t mark = abut_scratch_mark();
     uint32_t *sets = island_sets(self, whole);
+    island_join_joints(self, whole, sets);
     for (const uint32_t *m = whole->manifolds; m < whole->manifolds + whole->manifold_count; m++) {
         const uint32_t *sides = ev->manifolds[*m].body;
         if (self->bodies.at[sides[0]].moves && self->bodies.at[sides[1]].moves)

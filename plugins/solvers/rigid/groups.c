@@ -27,7 +27,9 @@ static span span_of(const batch_job *job, const group *grp)
                   .length = length,
                   .h = length / substeps_of(job, grp),
                   .compliance = grp->how.compliance,
-                  .passes = grp->how.passes};
+                  .passes = grp->how.passes,
+                  .joints = grp->joint_count > 0 ? job->of->joints.at + grp->first_joint : NULL,
+                  .joint_count = grp->joint_count};
 }
 
 static const span_method *method_of(const group *grp)
@@ -101,7 +103,7 @@ void groups_solve(solver *self, const batch *bt, uint64_t time)
         else if (grp->how.driven)
             driven = grp;
         else if (grp->how.by == BY_NEWTON)
-            exact += (1 + grp->manifold_count) * grp->substeps;
+            exact += (1 + grp->manifold_count + grp->joint_count) * grp->substeps;
         else
             solve_group(&job, grp);
     if (exact > 0)

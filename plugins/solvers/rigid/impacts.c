@@ -85,6 +85,13 @@ static void limit_energy(const span *wave, const snapshot *from)
     for (const manifold *mf = wave->manifolds; mf < wave->manifolds + wave->manifold_count; mf++)
         if (side_moves(wave, mf, 0) && side_moves(wave, mf, 1))
             abut_sets_join(sets, mf->body[0], mf->body[1]);
+    for (size_t j = 0; j < wave->joint_count; j++) { /* joints do no work, but pass the impulses on */
+        const joint *jt = &wave->joints[j];
+        for (uint32_t a = 0; a < jt->of->body_count; a++)
+            for (uint32_t b = 0; b < a; b++)
+                if (wave->bodies[jt->body[a]].moves && wave->bodies[jt->body[b]].moves)
+                    abut_sets_join(sets, jt->body[a], jt->body[b]);
+    }
     powers *sums = ABUT_SCRATCH_ZEROED(powers, wave->body_count);
     for (size_t m = 0; m < wave->manifold_count; m++) {
         set_of[m] = abut_sets_find(sets, wave->manifolds[m].body[!side_moves(wave, &wave->manifolds[m], 0)]);

@@ -1,5 +1,5 @@
 /* Sorts an event's bodies into islands, and has each planned. */
-#include "rigid.h"
+#include "joints.h"
 
 enum { TASK_MANIFOLDS = 512 };
 
@@ -16,6 +16,33 @@ uint32_t *island_sets(const solver *self, const island *whole)
     return abut_sets_make(whole->body_count);
 }
 
+void island_join_joints(const solver *self, const island *whole, uint32_t *sets)
+{
+    for (size_t j = 0; j < whole->joint_count; j++) {
+        const joint *jt = &self->joints.at[whole->joints[j]];
+        for (uint32_t b = 0; b < jt->of->body_count; b++)
+            if (self->bodies.at[jt->body[b]].moves)
+                abut_sets_join(sets, self->place[jt->lead], self->place[jt->body[b]]);
+    }
+}
+
+/* Gives each part its joints, once each body's `place` is its part. */
+static void share_joints(const solver *self, const island *whole, island *parts, size_t count)
+{
+    if (whole->joint_count == 0)
+        return;
+    uint32_t *keys = ABUT_SCRATCH(uint32_t, whole->joint_count);
+    for (size_t j = 0; j < whole->joint_count; j++)
+        keys[j] = self->place[self->joints.at[whole->joints[j]].lead];
+    const abut_buckets joints = abut_buckets_make(keys, whole->joint_count, count);
+    for (size_t j = 0; j < whole->joint_count; j++)
+        joints.members[j] = whole->joints[joints.members[j]];
+    for (size_t k = 0; k < count; k++) {
+        parts[k].joints = joints.members + joints.start[k];
+        parts[k].joint_count = joints.start[k + 1] - joints.start[k];
+    }
+}
+
 island *island_split(const event *ev, const island *whole, uint32_t *sets, size_t *count)
 {
     const solver *self = ev->self;
@@ -29,7 +56,13 @@ island *island_split(const event *ev, const island *whole, uint32_t *sets, size_
         for (uint32_t m = 0; m < whole->manifold_count; m++)
             keys[m] = m;
         island *only = ABUT_SCRATCH(island, 1);
-        *only = (island){whole->bodies, keys, whole->body_count, whole->manifold_count, .longest = HUGE_VAL};
+        *only = (island){whole->bodies,
+                         keys,
+                         whole->body_count,
+                         whole->manifold_count,
+                         .longest = HUGE_VAL,
+                         .joints = whole->joints,
+                         .joint_count = whole->joint_count};
         return only;
     }
     const abut_buckets bodies = abut_buckets_make(keys, whole->body_count, parts);
@@ -50,6 +83,7 @@ island *island_split(const event *ev, const island *whole, uint32_t *sets, size_
                               .body_count = bodies.start[k + 1] - bodies.start[k],
                               .manifold_count = manifolds.start[k + 1] - manifolds.start[k],
                               .longest = HUGE_VAL};
+    share_joints(self, whole, islands, parts);
     return islands;
 }
 
@@ -88,8 +122,10 @@ static void limit_by_pairs(const planning *all)
 static planning find_islands(const event *ev)
 {
     const solver *self = ev->self;
-    const island all = {.bodies = self->due.at, .body_count = self->due.count, .manifold_count = ev->manifold_count};
+    island all = {.bodies = self->due.at, .body_count = self->due.count, .manifold_count = ev->manifold_count};
+    joints_find_due(self, &all);
     uint32_t *sets = island_sets(self, &all);
+    island_join_joints(self, &all, sets);
     for (const abut_keyed *pair = ev->pairs; pair < ev->pairs + ev->pair_count; pair++) {
         const uint32_t a = self->proxies[pair->first].mover, b = self->proxies[pair->second].mover;
         if (a != 0 && b != 0)
@@ -135,8 +171,9 @@ bool islands_plan(const event *ev)
         if (crushed)
             return report_crush(ev, crushed);
     }
-    abut_parallel_for(all.count, abut_grain(all.count, all.count + ev->manifold_count, TASK_MANIFOLDS), plan_range,
-                      &all);
+    abut_parallel_for(all.count,
+                      abut_grain(all.count, all.count + ev->manifold_count + ev->self->joints.count, TASK_MANIFOLDS),
+                      plan_range, &all);
     for (size_t k = 0; k < all.count; k++)
         abut_scene_mutable_stats(ev->self->scene)->impacts += all.plans[k].impacts;
 

@@ -5,7 +5,9 @@
  *     islands.c    plans the due bodies' next spans                                     pace/, sleep.c, batches.c
  *     groups.c     solves a span, by one of two methods                                 impacts.c, rolling.c
  *     soft/        any number of bodies, by Gauss-Seidel on vectors and threads
- *     exact/       a small or slender island, by Newton's method */
+ *     exact/       a small or slender island, by Newton's method
+ *
+ * joints.h says how joints take part in both. */
 #pragma once
 
 #include <abut/abut.h>
@@ -71,6 +73,24 @@ typedef struct manifold {
 
 typedef ABUT_ARRAY(manifold) manifold_list;
 
+/* A joint between bodies. */
+typedef struct joint {
+    abut_rigid_joint *of;
+    const abut_component *component;
+    uint32_t index;                   /* in that component */
+    uint32_t body[ABUT_JOINT_BODIES]; /* indices into the solver's bodies; once it is in a group, into the group's */
+    uint32_t lead;                    /* one of those that moves; 0 if the joint does not act in this step */
+    uint32_t row_count;
+    abut_vec3 last_reaction; /* N, in the step before */
+} joint;
+
+typedef ABUT_ARRAY(joint) joint_list;
+
+static inline const abut_joint_kind *kind_of(const joint *jt)
+{
+    return jt->component->type->functions;
+}
+
 typedef enum method { BY_SOFT_CONTACTS, BY_NEWTON, BY_SLEEPING } method;
 
 /* How an island takes its next span. */
@@ -88,7 +108,7 @@ typedef struct plan {
 typedef struct group {
     plan how;
     uint32_t substeps;
-    size_t first_body, body_count, first_manifold, manifold_count; /* in its batch */
+    size_t first_body, body_count, first_manifold, manifold_count, first_joint, joint_count; /* in its batch */
 } group;
 
 /* The groups whose spans start and end together. Until they are solved, their bodies stand at the start. */
@@ -96,6 +116,7 @@ typedef struct batch {
     uint64_t start, end; /* both 0 while it is not in use */
     body_list bodies;
     manifold_list manifolds;
+    joint_list joints;
     ABUT_ARRAY(group) groups;
 } batch;
 
@@ -107,6 +128,8 @@ typedef struct solver {
     abut_system *system;
     bool continuous; /* the scene asks that large islands be followed closely too */
     body_list bodies;
+    abut_components joint_lists;
+    joint_list joints;
     uint32_t *first_body; /* for each model, the first body of its root state; 0 if that is outside the system */
 
     /* For each body. */
@@ -153,6 +176,8 @@ typedef struct island {
     size_t body_count, manifold_count;
     double longest;      /* s: the span for which its pairs have looked ahead */
     bool meets_obstacle; /* it is near a moving obstacle */
+    uint32_t *joints;    /* indices into the solver's */
+    size_t joint_count;
 } island;
 
 /* An event's islands, with a plan for each. */
@@ -172,6 +197,8 @@ typedef struct span {
     double length, h; /* s: the span, and a sub-step */
     double compliance;
     uint32_t passes;
+    const joint *joints;
+    size_t joint_count;
 } span;
 
 /* The interface of the two contact solvers. They allocate only scratch memory. */
@@ -303,6 +330,8 @@ void schedule_run(solver *self);
 bool islands_plan(const event *ev);
 /* Makes disjoint sets of an island's bodies, and sets each body's `place` to its index in them. */
 uint32_t *island_sets(const solver *self, const island *whole);
+/* Joins the sets of the bodies that the island's joints connect. */
+void island_join_joints(const solver *self, const island *whole, uint32_t *sets);
 /* Makes an island of each set, with its bodies in the same order, and sets each body's `place` to its island. If
  * whole->manifolds is NULL, it stands for all of the event's. */
 island *island_split(const event *ev, const island *whole, uint32_t *sets, size_t *count);

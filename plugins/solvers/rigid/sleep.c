@@ -1,5 +1,5 @@
 /* Puts resting islands to sleep. An island sleeps and wakes as a whole. */
-#include "rigid.h"
+#include "joints.h"
 
 /* A body's contact forces must balance its weight and its load to within this fraction. */
 #define BALANCE 0.1
@@ -20,6 +20,30 @@ void sleep_update(const solver *self)
             rb->moves && !rb->driven && !rb->state->loaded && !rb->state->scripted && speed_of(rb) < self->sleep_speed;
         self->quiet_time[rb->id] = quiet ? self->quiet_time[rb->id] + self->dt : 0;
     }
+}
+
+/* Adds the joints' last forces to the sums for each body. Returns false if a motor or a servo may move one. */
+static bool add_joint_forces(const solver *self, const island *isl, abut_vec3 *sums, double *loads)
+{
+    for (size_t j = 0; j < isl->joint_count; j++) {
+        const joint *jt = &self->joints.at[isl->joints[j]];
+        abut_motion poses[ABUT_JOINT_BODIES];
+        abut_joint_row rows[ABUT_JOINT_ROWS];
+        for (uint32_t r = joint_evaluate_now(jt, poses, rows); r-- > 0;) {
+            const abut_row *row = &rows[r].row;
+            const double force = jt->of->force[r];
+            if (row->speed != 0 || (row->stiffness > 0 && row->stiffness < HUGE_VAL) || force < row->low * (1 + 1e-6) ||
+                force > row->high * (1 + 1e-6) || (force != 0 && row->stiffness + row->damping == 0))
+                return false;
+            for (uint32_t b = 0; b < jt->of->body_count; b++)
+                if (self->bodies.at[jt->body[b]].moves) {
+                    sums[self->place[jt->body[b]]] =
+                        abut_madd(sums[self->place[jt->body[b]]], force, rows[r].linear[b]);
+                    loads[self->place[jt->body[b]]] += fabs(force) * abut_length(rows[r].linear[b]) / 2;
+                }
+        }
+    }
+    return true;
 }
 
 /* Whether all bodies are in equilibrium, so that losing a support wakes the island. A constraint bears any load. */
@@ -43,7 +67,7 @@ static bool is_supported(const event *ev, const island *isl)
                 loads[k] += abut_length(force) / 2;
             }
     }
-    bool balanced = true;
+    bool balanced = add_joint_forces(self, isl, sums, loads);
     for (uint32_t k = 0; k < isl->body_count && balanced; k++) {
         const body *rb = &self->bodies.at[isl->bodies[k]];
         const abut_vec3 weight = abut_scale(self->mass[rb->id], body_acceleration(self, rb, 0));
@@ -58,8 +82,15 @@ static bool is_supported(const event *ev, const island *isl)
 bool sleep_allowed(const event *ev, const island *isl)
 {
     const solver *self = ev->self;
-    if (isl->meets_obstacle || isl->manifold_count == 0)
+    if (isl->meets_obstacle || isl->manifold_count + isl->joint_count == 0)
         return false;
+    for (size_t j = 0; j < isl->joint_count; j++)
+        for (uint32_t b = 0; b < ABUT_JOINT_BODIES; b++) { /* a scripted body may drag the island by a joint */
+            const uint32_t id = self->joints.at[isl->joints[j]].body[b];
+            if (!self->bodies.at[id].moves &&
+                abut_square(self->motions[id].v) + abut_square(self->motions[id].spin) > 0)
+                return false;
+        }
     for (const uint32_t *b = isl->bodies; b < isl->bodies + isl->body_count; b++)
         if (self->quiet_time[*b] < self->sleep_time || speed_of(&self->bodies.at[*b]) >= self->sleep_speed)
             return false;
@@ -74,4 +105,12 @@ void sleep_through(const span *sp)
     for (const manifold *mf = sp->manifolds; mf < sp->manifolds + sp->manifold_count; mf++)
         for (abut_contact *c = mf->contacts; c < mf->contacts + mf->count; c++)
             c->force = abut_madd(c->force, sp->length / sp->self->dt, c->history);
+    const posing poses = posing_make(sp);
+    if (sp->joint_count > 0)
+        posing_update(&poses, 0, sp->length);
+    for (size_t j = 0; j < sp->joint_count; j++) {
+        linear_row rows[ABUT_JOINT_ROWS];
+        for (uint32_t r = joint_linearise(&poses, &sp->joints[j], sp->length, rows); r-- > 0;)
+            row_record(sp->self, &rows[r], sp->length * sp->joints[j].of->force[rows[r].number], 0);
+    }
 }

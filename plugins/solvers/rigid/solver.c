@@ -1,5 +1,5 @@
 /* RigidBodySolver: the component, and the start of each step. */
-#include "rigid.h"
+#include "joints.h"
 
 static bool init(abut_component *component)
 {
@@ -20,6 +20,8 @@ static void start(void *data, abut_system *system)
     abut_model *const *models = abut_scene_models(self->scene, &model_count);
     bodies_check(self, states, count, models, model_count);
     bodies_list(self);
+    self->joint_lists = abut_find_all(self->scene, ABUT_JOINT_KIND_ID);
+    joints_list(self);
 }
 
 static bool changed(abut_component *component, const abut_changes *changes)
@@ -33,6 +35,7 @@ static bool changed(abut_component *component, const abut_changes *changes)
         return true;
     }
     bodies_list(self);
+    joints_list(self);
     if (self->proxies)
         travel_measure(self);
     return true;
@@ -46,6 +49,7 @@ static void take_step(void *data, abut_system *system, double h)
     if (!self->proxies) /* otherwise the forecast has seen to it */
         bodies_classify(self);
     bodies_find_driven(self);
+    joints_classify(self);
     self->spring_substep = pace_spring_substep(self);
     self->acceleration = abut_system_vector(system);
     abut_system_force(system, ABUT_NO_GYROSCOPE, 0, self->acceleration);
@@ -95,11 +99,11 @@ static const abut_attribute attributes[] = {
 
 static const abut_component_type type = {
     .name = "RigidBodySolver",
-    .help = "Advances rigid bodies and solves their contacts, by impulses in sub-steps; needs no correction",
+    .help = "Advances rigid bodies and solves their contacts and joints, by impulses in sub-steps; needs no correction",
     .interface_id = ABUT_INTEGRATOR_ID,
-    .functions =
-        &(const abut_integrator){sizeof(abut_integrator), .step = take_step, .start = start,
-                                 .equations = ABUT_NEWTON_EULER, .solves_contacts = true, .forecast = travel_forecast},
+    .functions = &(const abut_integrator){sizeof(abut_integrator), .step = take_step, .start = start,
+                                          .equations = ABUT_NEWTON_EULER, .solves_contacts = true,
+                                          .forecast = travel_forecast, .solves_joints = true},
     .self_size = sizeof(solver),
     .attributes = attributes,
     .init = init,

@@ -1,10 +1,10 @@
 /* Hard contacts with Coulomb friction, solved to a tolerance for one island, in double precision:
- *     motion.c -> newton.c -> skyline.c
+ *     motion.c -> joints.c, newton.c -> skyline.c
  * The unknowns are the changes of the bodies' velocities, six for each, scaled so that the mass matrix is the identity.
  * A contact's three directions are its normal and two tangents. */
 #pragma once
 
-#include "plugins/solvers/rigid/rigid.h"
+#include "plugins/solvers/rigid/joints.h"
 #include <abut/simd/lanes.h>
 
 enum { DOFS = 6 };
@@ -71,7 +71,18 @@ typedef struct cone {
     double penalty, bound;         /* kg; and N s, the limit on friction */
 } cone;
 
+/* One row of a joint, as a spring with bounds on its impulse. */
+typedef struct scalar {
+    spatial jacobian[ABUT_JOINT_BODIES];
+    uint32_t block[ABUT_JOINT_BODIES], count;
+    double scale; /* its velocity is the joint's row's times this, and its impulse that row's over this */
+    double mass, compliance, low, high;
+    double free, impulse, velocity, change, penalty, max_penalty; /* as for a cone */
+} scalar;
+
 typedef struct problem {
+    scalar *scalars;
+    size_t scalar_count;
     cone *cones;
     size_t cone_count, blocks;
     double compliance;       /* 1/kg: a contact closes at this times its impulse beyond the preload */
@@ -80,6 +91,30 @@ typedef struct problem {
     double *inverse_mass;    /* for each block */
     skyline matrix;
 } problem;
+
+/* Square roots of a body's inverse mass and inertia. Its velocities change by these times its unknowns. */
+typedef struct inverse_root {
+    abut_mat3 linear, angular;
+} inverse_root;
+
+/* An island's joints. Row k stands behind scalar k. */
+typedef struct linkage {
+    posing poses;
+    linear_row *rows;
+    double mass; /* kg, of the whole island */
+} linkage;
+
+/* joints.c */
+/* Allocates the scalars, and widens the matrix's profile `first` for the joints. */
+linkage linkage_make(const span *of, problem *eq, uint32_t *first);
+/* Makes the scalars for a sub-step h that starts at this time in the span, or with 0 for a wave of impacts. */
+void linkage_linearise(linkage *all, problem *eq, const inverse_root *roots, double time, double h);
+/* Sets their velocities without impulses, from the bodies'. With `pushes`, they also remove the joints' errors. */
+void linkage_aim(const linkage *all, const problem *eq, const kinematics *free, bool pushes);
+/* Breaks the joints that cannot bear the solved impulses within this time, and returns whether there are any. */
+bool linkage_break(const linkage *all, const problem *eq, double time);
+/* Gives the joints the solved impulses of a sub-step h, or with 0 of a wave. */
+void linkage_record(const linkage *all, const problem *eq, double h);
 
 /* newton.c: solves for the impulses and x, warm-started from the cones. `precision` is relative to the speeds. */
 void newton_solve(const problem *eq, double precision);

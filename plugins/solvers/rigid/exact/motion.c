@@ -10,6 +10,8 @@
 /* Relative to the greatest speed. Later sub-steps correct the error of a lasting contact, but not of an impact. */
 #define PRECISION 1e-6
 #define IMPACT_PRECISION 1e-9
+/* The most parts into which joints split a sub-step. */
+enum { MAX_PARTS = 1024 };
 
 /* The contact geometry behind a cone. */
 typedef struct geometry {
@@ -23,11 +25,6 @@ typedef struct geometry {
     abut_vec3 total;   /* N s, in the sub-steps so far */
 } geometry;
 
-/* Square roots of a body's inverse mass and inertia. Its velocities change by these times its unknowns. */
-typedef struct inverse_root {
-    abut_mat3 linear, angular;
-} inverse_root;
-
 typedef struct island_solver {
     span of;
     problem eq;
@@ -36,7 +33,9 @@ typedef struct island_solver {
     inverse_root *roots; /* for each block */
     kinematics *free;    /* for each body: its velocities without this sub-step's impulses */
     spatial *moving;     /* the solution that advances positions */
-    uint32_t done;
+    linkage joints;
+    double substep; /* s: as planned. Joints under load may split it, and `of.h` is then a part */
+    double done;    /* the time since the start of the span, in units of `of.h` */
 } island_solver;
 
 /* Cholesky's factor of a matrix that may be singular. */
@@ -64,11 +63,10 @@ static abut_vec3 load3(const double *from)
 }
 
 /* Returns false if neither body can move along the normal. */
-static bool make_cone(const island_solver *sys, const geometry *geo, cone *cn)
+static bool set_jacobian(const island_solver *sys, const geometry *geo, cone *cn)
 {
     const abut_vec3 directions[3] = {geo->axes.x, geo->axes.y, geo->axes.z};
     double inverse = 0;
-    memset(cn, 0, sizeof *cn);
     for (uint32_t side = 0; side < 2; side++) {
         cn->block[side] = side_moves(&sys->of, geo->of, side) ? geo->of->body[side] - 1 : ABUT_NONE;
         for (uint32_t d = 0; d < 3 && cn->block[side] != ABUT_NONE; d++) {
@@ -114,19 +112,21 @@ static void make_cones(island_solver *sys)
     for (const manifold *mf = of->manifolds; mf < of->manifolds + of->manifold_count; mf++) {
         for (uint32_t k = 0; k < mf->count; k++) {
             sys->points[eq->cone_count] = geometry_of(sys, mf, &mf->contacts[k]);
-            eq->cone_count += make_cone(sys, &sys->points[eq->cone_count], &eq->cones[eq->cone_count]);
+            memset(&eq->cones[eq->cone_count], 0, sizeof(cone));
+            eq->cone_count += set_jacobian(sys, &sys->points[eq->cone_count], &eq->cones[eq->cone_count]);
         }
         for (uint32_t side = 0; side < 2 && side_moves(of, mf, 0) && side_moves(of, mf, 1); side++)
             if (mf->body[1 - side] - 1 < first[mf->body[side] - 1])
                 first[mf->body[side] - 1] = mf->body[1 - side] - 1;
     }
+    sys->joints = linkage_make(of, eq, first);
     eq->matrix = skyline_make(first, sys->movers);
 }
 
 static island_solver *prepare(const span *of, double compliance)
 {
     island_solver *sys = ABUT_SCRATCH(island_solver, 1);
-    *sys = (island_solver){.of = *of, .free = ABUT_SCRATCH(kinematics, of->body_count)};
+    *sys = (island_solver){.of = *of, .substep = of->h, .free = ABUT_SCRATCH(kinematics, of->body_count)};
     for (size_t b = 0; b < of->body_count; b++) {
         sys->free[b] = body_motion(&of->bodies[b]);
         sys->movers += of->bodies[b].moves;
@@ -178,12 +178,18 @@ static kinematics motion_with(const island_solver *sys, size_t block, const spat
 
 static void impact(const span *wave)
 {
-    const island_solver *sys = prepare(wave, wave->compliance / IMPACT_STIFFENING);
+    island_solver *sys = prepare(wave, wave->compliance / IMPACT_STIFFENING);
     for (size_t c = 0; c < sys->eq.cone_count; c++) {
         set_free_velocity(sys, c, 0);
         sys->eq.cones[c].free[0] -= separating_speed(wave, sys->points[c].of, sys->points[c].contact);
     }
-    newton_solve(&sys->eq, IMPACT_PRECISION);
+    do {
+        if (wave->joint_count > 0)
+            linkage_linearise(&sys->joints, &sys->eq, sys->roots, 0, 0);
+        linkage_aim(&sys->joints, &sys->eq, sys->free, true);
+        newton_solve(&sys->eq, IMPACT_PRECISION);
+    } while (linkage_break(&sys->joints, &sys->eq, wave->self->dt));
+    linkage_record(&sys->joints, &sys->eq, 0);
     for (size_t k = 0; k < sys->movers; k++) {
         const kinematics after = motion_with(sys, k, sys->eq.x);
         body_set_velocities(&wave->bodies[1 + k], after.v, after.spin);
@@ -207,9 +213,9 @@ static void *begin(const span *of)
 }
 
 /* The position solve: a gap may close within the sub-step, and an overlap must open. */
-static void solve_motion(const island_solver *sys)
+static void solve_motion(island_solver *sys)
 {
-    const problem *eq = &sys->eq;
+    problem *eq = &sys->eq;
     const double h = sys->of.h;
     for (size_t c = 0; c < eq->cone_count; c++) {
         const geometry *geo = &sys->points[c];
@@ -218,7 +224,12 @@ static void solve_motion(const island_solver *sys)
             geo->gap > 0 ? geo->gap / h : abut_max(OPENING * geo->gap / h, -FASTER * (double)geo->of->max_speed);
         eq->cones[c].preload = 0;
     }
-    newton_solve(eq, PRECISION);
+    do {
+        if (sys->of.joint_count > 0)
+            linkage_linearise(&sys->joints, eq, sys->roots, sys->done * h, h);
+        linkage_aim(&sys->joints, eq, sys->free, true);
+        newton_solve(eq, PRECISION);
+    } while (linkage_break(&sys->joints, eq, h));
     memcpy(sys->moving, eq->x, eq->blocks * sizeof *sys->moving);
 }
 
@@ -237,7 +248,9 @@ static void solve_velocities(const island_solver *sys)
         cn->free[0] += before > 0 && cn->impulse[0] == 0 ? before / h : 0;
         cn->preload = cn->impulse[0];
     }
+    linkage_aim(&sys->joints, eq, sys->free, false);
     newton_solve(eq, PRECISION);
+    linkage_record(&sys->joints, eq, h);
     for (size_t c = 0; c < eq->cone_count; c++)
         sys->points[c].total = abut_add(sys->points[c].total, load3(eq->cones[c].impulse));
 }
@@ -260,21 +273,46 @@ static void move_body(const island_solver *sys, size_t block)
     body_set_velocities(rb, kept.v, kept.spin);
 }
 
+/* Splits the coming sub-step into as many parts as the joints' loads need, and returns that number. */
+static uint32_t split_substep(island_solver *sys)
+{
+    span *of = &sys->of;
+    double frequency = 0;
+    for (size_t j = 0; j < of->joint_count; j++)
+        frequency = abut_max(frequency, joint_frequency(&of->joints[j], of->bodies));
+    const double parts = abut_clamp(ceil(frequency * sys->substep), 1, MAX_PARTS), ratio = sys->substep / parts / of->h;
+    for (size_t c = 0; c < sys->eq.cone_count; c++)
+        store3(sys->eq.cones[c].impulse, abut_scale(ratio, load3(sys->eq.cones[c].impulse)));
+    sys->done /= ratio;
+    of->h = sys->substep / parts;
+    return (uint32_t)parts;
+}
+
+static void take_substep(island_solver *sys)
+{
+    const span *of = &sys->of;
+    for (size_t b = 1; b <= sys->movers; b++) {
+        const body *rb = &of->bodies[b];
+        sys->free[b].v = abut_madd(body_velocity(rb), of->h, body_acceleration(of->self, rb, 0));
+        sys->free[b].spin = abut_madd(body_spin(rb), of->h, body_acceleration(of->self, rb, 1));
+        if (of->joint_count > 0 && !rb->round && sys->done > 0) /* a link may turn far within a span */
+            sys->roots[b - 1].angular = square_root(body_inverse(rb, 1));
+    }
+    for (size_t c = 0; c < sys->eq.cone_count && of->joint_count > 0 && sys->done > 0; c++)
+        set_jacobian(sys, &sys->points[c], &sys->eq.cones[c]);
+    solve_motion(sys);
+    solve_velocities(sys);
+    for (size_t block = 0; block < sys->movers; block++)
+        move_body(sys, block);
+    sys->done++;
+}
+
 static void advance(void *data, uint32_t substeps)
 {
     island_solver *sys = data;
-    const span *of = &sys->of;
-    for (uint32_t k = 0; k < substeps; k++, sys->done++) {
-        for (size_t b = 1; b <= sys->movers; b++) {
-            const body *rb = &of->bodies[b];
-            sys->free[b].v = abut_madd(body_velocity(rb), of->h, body_acceleration(of->self, rb, 0));
-            sys->free[b].spin = abut_madd(body_spin(rb), of->h, body_acceleration(of->self, rb, 1));
-        }
-        solve_motion(sys);
-        solve_velocities(sys);
-        for (size_t block = 0; block < sys->movers; block++)
-            move_body(sys, block);
-    }
+    for (uint32_t k = 0; k < substeps; k++)
+        for (uint32_t parts = sys->of.joint_count > 0 ? split_substep(sys) : 1; parts > 0; parts--)
+            take_substep(sys);
 }
 
 static void end(void *data)

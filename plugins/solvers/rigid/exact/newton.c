@@ -44,6 +44,41 @@ static inline reaction react(const cone *cn, const double velocity[3], double co
     return r;
 }
 
+/* A scalar's impulse at some velocity. Sets its negated derivative by that velocity. */
+static inline double scalar_react(const scalar *sc, double velocity, double *stiffness)
+{
+    const double softness = 1 + sc->penalty * sc->compliance, trial = (sc->impulse - sc->penalty * velocity) / softness;
+    *stiffness = trial > sc->low && trial < sc->high ? sc->penalty / softness : 0;
+    return abut_clamp(trial, sc->low, sc->high);
+}
+
+static inline double scalar_project(const scalar *sc, const spatial *x)
+{
+    double sum = 0;
+    for (uint32_t k = 0; k < sc->count; k++)
+        sum += spatial_dot(sc->jacobian[k], x[sc->block[k]]);
+    return sum;
+}
+
+static inline void scalar_apply(const scalar *sc, double impulse, spatial *x)
+{
+    for (uint32_t k = 0; k < sc->count; k++)
+        x[sc->block[k]] = spatial_madd(x[sc->block[k]], impulse, sc->jacobian[k]);
+}
+
+static void scalar_add_stiffness(const skyline *matrix, scalar *sc)
+{
+    double stiffness = 0;
+    scalar_react(sc, sc->velocity, &stiffness);
+    for (uint32_t a = 0; a < sc->count && stiffness > 0; a++)
+        for (uint32_t b = 0; b < sc->count; b++) {
+            spatial *to = matrix->panels[sc->block[a]] +
+                          DOFS * (size_t)(sc->block[b] <= sc->block[a] ? sc->block[b] : sc->block[a]);
+            for (size_t k = 0; k < DOFS && sc->block[b] <= sc->block[a]; k++)
+                to[k] = spatial_madd(to[k], stiffness * *spatial_at(&sc->jacobian[b], k), sc->jacobian[a]);
+        }
+}
+
 /* to = J x */
 static inline void project(const cone *cn, const spatial *x, double to[3])
 {
@@ -76,6 +111,8 @@ static double find_descent(const problem *eq)
         if (r.impulse[0] > 0 || cn->bound > 0)
             apply(cn, r.impulse, eq->descent);
     }
+    for (const scalar *sc = eq->scalars; sc < eq->scalars + eq->scalar_count; sc++)
+        scalar_apply(sc, scalar_react(sc, sc->velocity, &(double){0}), eq->descent);
     double max = 0;
     for (size_t k = 0; k < eq->blocks; k++)
         max = abut_max(max, spatial_dot(eq->descent[k], eq->descent[k]) * eq->inverse_mass[k]);
@@ -116,6 +153,8 @@ static double find_step(const problem *eq, double tolerance)
         if (r.normal > 0 || cn->bound > 0)
             add_stiffness(&eq->matrix, cn, &r);
     }
+    for (scalar *sc = eq->scalars; sc < eq->scalars + eq->scalar_count; sc++)
+        scalar_add_stiffness(&eq->matrix, sc);
     skyline_factor(&eq->matrix);
     memcpy(eq->step, eq->descent, eq->blocks * sizeof *eq->step);
     skyline_solve(&eq->matrix, eq->step);
@@ -123,6 +162,10 @@ static double find_step(const problem *eq, double tolerance)
     for (cone *cn = eq->cones; cn < eq->cones + eq->cone_count; cn++) {
         project(cn, eq->step, cn->change);
         max = abut_max(max, fabs(cn->change[0]) + fabs(cn->change[1]) + fabs(cn->change[2]));
+    }
+    for (scalar *sc = eq->scalars; sc < eq->scalars + eq->scalar_count; sc++) {
+        sc->change = scalar_project(sc, eq->step);
+        max = abut_max(max, fabs(sc->change));
     }
     return max;
 }
@@ -149,6 +192,11 @@ static double line_search(const problem *eq)
             curvature += r.normal * d[0] * d[0] + r.tangent[0] * d[1] * d[1] + 2 * r.tangent[1] * d[1] * d[2] +
                          r.tangent[2] * d[2] * d[2];
         }
+        for (const scalar *sc = eq->scalars; sc < eq->scalars + eq->scalar_count; sc++) {
+            double stiffness = 0;
+            slope -= scalar_react(sc, sc->velocity + alpha * sc->change, &stiffness) * sc->change;
+            curvature += stiffness * sc->change * sc->change;
+        }
         if (fabs(slope) <= 0.01 * decrease || (trial == 0 && slope < 0))
             return alpha;
         *(slope < 0 ? &low : &high) = alpha;
@@ -171,6 +219,8 @@ static double minimise(const problem *eq, double tolerance, double enough)
         for (cone *cn = eq->cones; cn < eq->cones + eq->cone_count; cn++)
             for (uint32_t d = 0; d < 3; d++)
                 cn->velocity[d] += alpha * cn->change[d];
+        for (scalar *sc = eq->scalars; sc < eq->scalars + eq->scalar_count; sc++)
+            sc->velocity += alpha * sc->change;
         if (count > 0 && change < 1e-3 * tolerance) /* only rounding is left */
             return 0;
     }
@@ -199,6 +249,11 @@ static double update_multipliers(const problem *eq, double relaxation)
         memcpy(cn->impulse, r.impulse, sizeof cn->impulse);
         cn->bound += (bound > 0 ? relaxation : 1) * (bound - cn->bound);
     }
+    for (scalar *sc = eq->scalars; sc < eq->scalars + eq->scalar_count; sc++) {
+        const double impulse = scalar_react(sc, sc->velocity, &(double){0});
+        max = abut_max(max, fabs(impulse - sc->impulse) / sc->penalty);
+        sc->impulse = impulse;
+    }
     return max;
 }
 
@@ -209,7 +264,17 @@ static double start(const problem *eq, double *speed)
     for (const cone *cn = eq->cones; cn < eq->cones + eq->cone_count; cn++)
         if (cn->impulse[0] > 0 || cn->impulse[1] != 0 || cn->impulse[2] != 0)
             apply(cn, cn->impulse, eq->x);
+    for (const scalar *sc = eq->scalars; sc < eq->scalars + eq->scalar_count; sc++)
+        scalar_apply(sc, sc->impulse, eq->x);
     double max = 0;
+    for (scalar *sc = eq->scalars; sc < eq->scalars + eq->scalar_count; sc++) {
+        sc->velocity = sc->free + scalar_project(sc, eq->x);
+        sc->penalty = sc->mass;
+        const double impulse = scalar_react(sc, sc->velocity, &(double){0});
+        max = abut_max(max, fabs(impulse - sc->impulse) / sc->penalty);
+        *speed = abut_max(
+            *speed, impulse > sc->low && impulse < sc->high ? abut_min(fabs(sc->free), fabs(impulse) / sc->mass) : 0);
+    }
     for (cone *cn = eq->cones; cn < eq->cones + eq->cone_count; cn++) {
         project(cn, eq->x, cn->velocity);
         for (uint32_t d = 0; d < 3; d++)
@@ -230,6 +295,10 @@ void newton_solve(const problem *eq, double precision)
     for (uint32_t round = 0; round < MAX_ROUNDS && error > tolerance; round++) {
         for (cone *cn = eq->cones; cn < eq->cones + eq->cone_count; cn++)
             cn->penalty = abut_min(factor * cn->mass, 10 / eq->compliance);
+        for (scalar *sc = eq->scalars; sc < eq->scalars + eq->scalar_count;
+             sc++) /* a row without bounds is linear, so it can be stiff at once */
+            sc->penalty = sc->low == -HUGE_VAL && sc->high == HUGE_VAL ? sc->max_penalty
+                                                                       : abut_min(factor * sc->mass, sc->max_penalty);
         /* Short of the minimum, the multiplier update is meaningless, so the last good multipliers are kept. */
         const double residual = minimise(eq, tolerance, abut_max(tolerance, INEXACT * abut_min(error, speed)));
         if (residual == HUGE_VAL)

@@ -8,6 +8,8 @@
 /* In a scene of up to this many bodies, Newton's method takes each island that costs it little. In a larger one
  * it takes a handful of bodies if soft contacts would need more sub-steps than usual. */
 enum { SMALL_SCENE = 512, HANDFUL = 8, CHEAP_PRODUCTS = 500, MAX_NEWTON_BODIES = 4096 };
+/* The block products that it may spend on a jointed island: so many, and more for each joint. */
+enum { JOINTED_PRODUCTS = 4000, PRODUCTS_FOR_A_JOINT = 20 };
 
 /* Newton's method takes about this many times as many steps on a heap that churns, where friction keeps changing. */
 #define CHURNING_COST 8.0
@@ -56,6 +58,15 @@ static bool suits_newton(const event *ev, const island *isl, const survey *stats
     const double products = order_bodies(ev, isl),
                  cost = (hard ? CHURNING_COST : 1) * (products + 8 * (double)isl->manifold_count);
     return (small && products <= CHEAP_PRODUCTS) || cost < 0.4 * soft_substeps * (double)(isl->manifold_count + 8);
+}
+
+/* Joints pass loads along chains of unlike bodies, which Gauss-Seidel does poorly. So Newton's method takes a jointed
+ * island unless it is a large heap or a net. */
+static bool joints_suit_newton(const event *ev, const island *isl, bool hard)
+{
+    const double budget = JOINTED_PRODUCTS + PRODUCTS_FOR_A_JOINT * (double)isl->joint_count;
+    return isl->body_count <= MAX_NEWTON_BODIES &&
+           (hard ? CHURNING_COST : 1) * (order_bodies(ev, isl) + 8 * (double)isl->manifold_count) <= budget;
 }
 
 /* Drops the manifolds that cannot act in a span of this length, even if an impact reaches them. */
@@ -144,13 +155,23 @@ static double plan_contacts(const event *ev, island *isl, const tolerances *tol,
 {
     survey stats = {0};
     longest = abut_min(longest, limit_by_speeds(ev, isl, tol, &stats));
+    for (size_t j = 0; j < isl->joint_count; j++) /* jointed bodies may load contacts that they do not touch */
+        for (uint32_t b = 0; b < ABUT_JOINT_BODIES; b++) {
+            const uint32_t id = ev->self->joints.at[isl->joints[j]].body[b];
+            if (ev->self->bodies.at[id].moves)
+                ev->self->place[id] = ENGAGED;
+        }
+    stats.pushed = isl->joint_count > 0;
     survey_loads(ev, isl, &stats);
     how->impacts = stats.impacts;
     const double usual = how->substep, needed = abut_min(soft_substep(ev, isl, &stats, tol), usual);
     if (level_for(ev, longest) > ev->level || needed < usual / 2) /* otherwise it is not worth its cost */
         drop_distant(ev, isl, &stats, tol, abut_min(longest, seconds_to_horizon(ev)));
     const bool points = stats.thinnest == HUGE_VAL; /* they have no thickness to sink into */
-    if (stats.count > 0 && suits_newton(ev, isl, &stats, points ? HUGE_VAL : abut_min(longest, usual) / needed))
+    if (isl->joint_count > 0 && joints_suit_newton(ev, isl, churns(ev->self, isl, &stats)))
+        return plan_exact(ev, isl, &stats, tol, longest, how);
+    if (isl->joint_count == 0 && stats.count > 0 &&
+        suits_newton(ev, isl, &stats, points ? HUGE_VAL : abut_min(longest, usual) / needed))
         return plan_exact(ev, isl, &stats, tol, longest, how);
     how->substep = ev->self->substeps == 0 ? needed : usual;
     return plan_soft(ev, isl, &stats, tol, longest, how);
@@ -183,7 +204,15 @@ plan pace_choose(const event *ev, island *isl)
         how.substep = abut_min(how.substep, self->spring_substep);
         longest = abut_min(longest, MAX_SUBSTEPS * self->spring_substep);
     }
-    how.level = level_for(ev, isl->manifold_count > 0 ? plan_contacts(ev, isl, &tol, longest, &how) : longest);
+    if (isl->joint_count > 0)
+        longest = abut_min(longest, limit_by_drives(self, isl, &tol));
+    if (isl->manifold_count > 0)
+        longest = plan_contacts(ev, isl, &tol, longest, &how);
+    else if (isl->joint_count > 0 && joints_suit_newton(ev, isl, false))
+        how.by = BY_NEWTON;
+    if (isl->joint_count > 0 && how.by == BY_SOFT_CONTACTS && self->substeps == 0)
+        how.substep = abut_min(how.substep, soft_joint_substep(self, isl, &tol));
+    how.level = level_for(ev, longest);
     return how;
 }
 

@@ -1,8 +1,6 @@
 /* Estimates the loads within an island, and how stiff its contacts must be to bear them. */
 #include "pace.h"
 
-/* A soft contact sinks by this times a h^2, under a load that would give the lighter body an acceleration of a. */
-#define SINKING 1.6
 /* A pile on soft contacts stands if their sinking over the thickness, times its slenderness squared, is below this: for
  * a wall or a heap, and for a stack of single bodies, which would ring. */
 #define HEAP_BUCKLING 0.6

@@ -74,7 +74,7 @@ double order_bodies(const event *ev, const island *isl)
     if (isl->body_count < 3)
         return (double)isl->body_count;
     const size_t mark = abut_scratch_mark(), count = isl->body_count;
-    contact_graph graph = {count, ABUT_SCRATCH(uint32_t, 2 * isl->manifold_count),
+    contact_graph graph = {count, ABUT_SCRATCH(uint32_t, 2 * (isl->manifold_count + 3 * isl->joint_count)),
                            .order = ABUT_SCRATCH(uint32_t, count), .rank = ABUT_SCRATCH(uint32_t, count)};
     uint32_t *before = memcpy(ABUT_SCRATCH(uint32_t, count), isl->bodies, count * sizeof *before);
     for (uint32_t k = 0; k < count; k++)
@@ -84,6 +84,14 @@ double order_bodies(const event *ev, const island *isl)
         const uint32_t *sides = ev->manifolds[isl->manifolds[m]].body;
         for (uint32_t side = 0; side < 2 && self->bodies.at[sides[0]].moves && self->bodies.at[sides[1]].moves; side++)
             graph.ends[ends++] = self->place[sides[side]];
+    }
+    for (size_t j = 0; j < isl->joint_count; j++) {
+        const joint *jt = &self->joints.at[isl->joints[j]];
+        for (uint32_t b = 0; b < jt->of->body_count; b++)
+            if (self->bodies.at[jt->body[b]].moves && jt->body[b] != jt->lead) {
+                graph.ends[ends++] = self->place[jt->lead];
+                graph.ends[ends++] = self->place[jt->body[b]];
+            }
     }
     graph.at = abut_buckets_make(graph.ends, ends, count);
     breadth_first(&graph, 0);

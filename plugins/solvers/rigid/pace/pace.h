@@ -8,6 +8,9 @@
 #define TOUCHING 0.01
 #define REST 1e-5
 
+/* A soft contact or joint yields by this times a h^2, under a load that would accelerate the lighter body by a. */
+#define SINKING 1.6
+
 /* An island's error tolerances. The first two are fractions of a pair's length, and the next two of its thickness. */
 typedef struct tolerances {
     double impact;       /* the gap from which a contact may act, and how far an impact may close it in a span */
@@ -102,6 +105,12 @@ double limit_by_speeds(const event *ev, const island *isl, const tolerances *tol
 double limit_by_levers(const event *ev, const island *isl, survey *stats, double substep);
 /* The limit from forces other than gravity. */
 double limit_by_forces(const solver *self, const island *isl, const tolerances *tol);
+
+/* joints.c */
+/* The longest span in which motors and servos cannot take a body far from the path that detection has swept. */
+double limit_by_drives(const solver *self, const island *isl, const tolerances *tol);
+/* The longest sub-step at which soft joints are stiff enough, and stable. */
+double soft_joint_substep(const solver *self, const island *isl, const tolerances *tol);
 
 /* loads.c */
 /* Completes the survey with masses, forces and dimensions. */

@@ -1,48 +1,89 @@
-/* Greedy colouring: manifolds of one colour share no body that moves, so lanes and threads can solve them at once. */
+/* Greedy colouring: manifolds or joints of one colour share no body that moves, so lanes and threads can solve them at
+ * once. */
 #include "soft.h"
 
 /* A body's bit mask holds this many colours. Manifolds that find none free wait for the next set. */
 enum { MASK_COLOURS = 64 };
 
-/* Sets each key to the colour times MAX_POINTS, plus the points that the manifold lacks. Returns the colours used. */
-static size_t choose_colours(const step *st, uint32_t *keys)
+/* The bodies of one manifold or joint. */
+typedef struct members {
+    const uint32_t *bodies;
+    uint32_t count;
+} members;
+
+static members members_of(const step *st, const uint32_t *joints, uint32_t item)
+{
+    if (!joints)
+        return (members){st->of.manifolds[item].body, 2};
+    const joint *jt = &st->of.joints[joints[item]];
+    return (members){jt->body, jt->of->body_count};
+}
+
+/* Sets the key of each waiting item to its colour, and returns the colours used. The items are manifolds, or places in
+ * `joints` unless that is NULL. */
+LANES_INLINE size_t choose_colours(const step *st, const uint32_t *joints, uint32_t *waiting, size_t count,
+                                   uint32_t *keys)
 {
     uint64_t *taken = ABUT_SCRATCH_ZEROED(uint64_t, st->of.body_count);
-    uint32_t *waiting = ABUT_SCRATCH(uint32_t, st->of.manifold_count);
-    size_t count = 0, colours = 0;
-    for (uint32_t m = 0; m < st->of.manifold_count; m++) {
-        const manifold *mf = &st->of.manifolds[m];
-        keys[m] = ABUT_NONE;
-        if (is_pushed(st, mf, 0) || is_pushed(st, mf, 1))
-            waiting[count++] = m;
-    }
+    size_t colours = 0;
     for (uint32_t first = 0; count > 0; first += MASK_COLOURS) {
         size_t deferred = 0;
         for (size_t k = 0; k < count; k++) {
-            const manifold *mf = &st->of.manifolds[waiting[k]];
-            const uint32_t a = mf->body[0], b = mf->body[1];
-            const uint64_t open = ~(taken[a] | taken[b]), lowest = open & (~open + 1);
+            const members of = members_of(st, joints, waiting[k]);
+            uint64_t open = UINT64_MAX;
+            for (uint32_t b = 0; b < of.count; b++)
+                open &= ~taken[of.bodies[b]];
             if (open == 0) {
                 waiting[deferred++] = waiting[k];
                 continue;
             }
-            const uint32_t colour = first + (uint32_t)__builtin_ctzll(open);
-            taken[a] |= st->moves[a] ? lowest : 0;
-            taken[b] |= st->moves[b] ? lowest : 0;
-            keys[waiting[k]] = colour * MAX_POINTS + MAX_POINTS - mf->count;
+            const uint32_t colour = keys[waiting[k]] = first + (uint32_t)__builtin_ctzll(open);
+            for (uint32_t b = 0; b < of.count; b++)
+                taken[of.bodies[b]] |= st->moves[of.bodies[b]] ? open & (~open + 1) : 0;
             colours = colour >= colours ? colour + 1 : colours;
         }
         count = deferred;
-        for (size_t k = 0; k < 2 * count; k++)
-            taken[st->of.manifolds[waiting[k / 2]].body[k % 2]] = 0;
+        for (size_t k = 0; k < count; k++) {
+            const members of = members_of(st, joints, waiting[k]);
+            for (uint32_t b = 0; b < of.count; b++)
+                taken[of.bodies[b]] = 0;
+        }
     }
+    return colours;
+}
+
+abut_buckets colour_joints(const step *st, const uint32_t *chosen, size_t count, size_t *colours)
+{
+    uint32_t *keys = ABUT_SCRATCH(uint32_t, count), *waiting = ABUT_SCRATCH(uint32_t, count);
+    for (uint32_t k = 0; k < count; k++)
+        waiting[k] = k;
+    *colours = count > 0 ? choose_colours(st, chosen, waiting, count, keys) : 0;
+    const abut_buckets sorted = abut_buckets_make(keys, count, *colours);
+    for (size_t k = 0; k < count; k++)
+        sorted.members[k] = chosen[sorted.members[k]];
+    return sorted;
+}
+
+/* Sets each key to the colour times MAX_POINTS, plus the points that the manifold lacks. Returns the colours used. */
+static size_t key_manifolds(const step *st, uint32_t *keys)
+{
+    uint32_t *waiting = ABUT_SCRATCH(uint32_t, st->of.manifold_count);
+    size_t count = 0;
+    for (uint32_t m = 0; m < st->of.manifold_count; m++) {
+        keys[m] = ABUT_NONE;
+        if (is_pushed(st, &st->of.manifolds[m], 0) || is_pushed(st, &st->of.manifolds[m], 1))
+            waiting[count++] = m;
+    }
+    const size_t colours = choose_colours(st, NULL, waiting, count, keys);
+    for (uint32_t m = 0; m < st->of.manifold_count; m++)
+        keys[m] = keys[m] == ABUT_NONE ? ABUT_NONE : (keys[m] + 1) * MAX_POINTS - st->of.manifolds[m].count;
     return colours;
 }
 
 void colour_manifolds(step *st)
 {
     uint32_t *keys = ABUT_SCRATCH(uint32_t, st->of.manifold_count);
-    st->colour_count = choose_colours(st, keys);
+    st->colour_count = key_manifolds(st, keys);
     const abut_buckets sorted = abut_buckets_make(keys, st->of.manifold_count, st->colour_count * MAX_POINTS);
     st->order = sorted.members;
     st->colour_start = ABUT_SCRATCH(size_t, st->colour_count + 1);

@@ -31,6 +31,23 @@ static void prepare_bodies(void *data, size_t begin, size_t end)
     }
 }
 
+/* A wave of impacts is rare enough to treat pins as any other joints. */
+static void prepare_joints(step *st, bool impacts)
+{
+    const size_t count = st->of.joint_count;
+    uint32_t *pins = ABUT_SCRATCH(uint32_t, count), *others = ABUT_SCRATCH(uint32_t, count);
+    size_t pin_count = 0, other_count = 0;
+    for (uint32_t j = 0; j < count; j++)
+        if (!impacts && is_plain_pin(&st->of, &st->of.joints[j]))
+            pins[pin_count++] = j;
+        else
+            others[other_count++] = j;
+    soft_joints_make(st, others, other_count);
+    pins_make(st, pins, pin_count);
+    if (pin_count > 0)
+        st->drift = memcpy(ABUT_SCRATCH(float8, st->of.body_count), st->velocity, st->of.body_count * sizeof(float8));
+}
+
 static step *prepare(const span *of, bool impacts)
 {
     const size_t count = of->body_count;
@@ -46,14 +63,26 @@ static step *prepare(const span *of, bool impacts)
     abut_parallel_for(count, TASK_BODIES, prepare_bodies, st);
     colour_manifolds(st);
     packs_fill(st, impacts);
+    if (of->joint_count > 0)
+        prepare_joints(st, impacts);
     return st;
+}
+
+/* Contacts come last, so that they prevail. */
+static void sweep_all(const step *st, pass kind, bool last)
+{
+    pins_sweep(st, kind);
+    soft_joints_sweep(st, kind);
+    sweep(st, kind, last);
 }
 
 static void impact(const span *wave)
 {
     const step *st = prepare(wave, true);
+    soft_joints_linearise(st, 0);
     for (uint32_t k = IMPACT_PASSES * wave->passes; k-- > 0;)
-        sweep(st, IMPACT, k == 0);
+        sweep_all(st, IMPACT, k == 0);
+    soft_joints_record(st, 0);
     packs_store(st, true);
     for (size_t b = 0; b < wave->body_count; b++) {
         const body *rb = &wave->bodies[b];
@@ -105,6 +134,8 @@ static void move(void *data, size_t begin, size_t end)
         st->moved[b] += h * st->velocity[b];
         sums->pushed += h * (sums->gained + (st->velocity[b] - sums->free));
     }
+    if (st->drift)
+        memcpy(st->drift + begin, st->velocity + begin, (end - begin) * sizeof(float8));
 }
 
 static void end_round(void *data, size_t begin, size_t end)
@@ -141,28 +172,40 @@ static void *begin(const span *of)
     return prepare(of, false);
 }
 
-static void advance(void *data, uint32_t substeps)
+static void take_round(step *st, uint32_t substeps)
 {
-    step *st = data;
     const size_t count = st->of.body_count;
     const uint32_t passes = st->of.passes;
     abut_parallel_for(count, TASK_BODIES, begin_round, st);
     if (st->done == 0)
         sweep(st, WARM_START, false);
-    for (uint32_t substep = 0; substep < substeps && st->pack_count > 0; substep++, st->done++) {
+    for (uint32_t substep = 0; substep < substeps && st->pack_count + st->of.joint_count > 0; substep++, st->done++) {
         if (substep > 0)
             abut_parallel_for(count, TASK_DELTAS, begin_substep, st);
+        pins_sweep(st, WARM_START);
+        soft_joints_linearise(st, st->of.h);
         for (uint32_t k = passes; k-- > 0;)
-            sweep(st, PUSH, false);
+            sweep_all(st, PUSH, false);
         abut_parallel_for(count, TASK_DELTAS, move, st);
         for (uint32_t k = passes; k-- > 0;)
-            sweep(st, RELAX, k == 0);
+            sweep_all(st, RELAX, k == 0);
+        soft_joints_record(st, st->of.h);
     }
     abut_parallel_for(count, TASK_BODIES, end_round, &(substep_round){st, substeps});
 }
 
+/* Joints other than plain pins are linearised from the states, which each round brings up to date. */
+static void advance(void *data, uint32_t substeps)
+{
+    step *st = data;
+    const uint32_t round = st->joint_count > 0 ? 1 : substeps;
+    for (uint32_t done = 0; done < substeps; done += round)
+        take_round(st, round);
+}
+
 static void end(void *data)
 {
+    pins_store(data);
     packs_store(data, false);
 }
 

@@ -3,7 +3,7 @@
  * double precision; this method works on the changes within a span, in single precision. */
 #pragma once
 
-#include "plugins/solvers/rigid/rigid.h"
+#include "plugins/solvers/rigid/joints.h"
 #include <abut/simd/wide.h>
 
 enum { LANES = 8 };
@@ -14,6 +14,12 @@ enum { LANES = 8 };
 #define DAMPING 10.0F
 #define PHASE 0.8F
 #define SPRING (PHASE * (2 * DAMPING + PHASE))
+
+/* A joint's error is such a spring too, with less damping. A pass opens JOINT_OPENING of the error, and keeps
+ * JOINT_STRENGTH of the impulse. */
+#define JOINT_DAMPING 2.0F
+#define JOINT_OPENING (PHASE / (2 * JOINT_DAMPING + PHASE))
+#define JOINT_STRENGTH (1 - 1 / (1 + PHASE * (2 * JOINT_DAMPING + PHASE)))
 
 /* One contact of each of eight manifolds. Large scenes are memory-bound, so what most passes skip comes last. */
 typedef struct point {
@@ -64,6 +70,9 @@ typedef struct body_delta {
     float8 pushed; /* the displacement due to all impulses */
 } body_delta;
 
+typedef struct soft_joint soft_joint;
+typedef struct pin_pack pin_pack;
+
 /* The soft-contact solver's state for one span, all in scratch memory. */
 typedef struct step {
     span of;
@@ -83,6 +92,15 @@ typedef struct step {
     vec3x8 *turnings;           /* one per pack */
     size_t *colour_start;       /* in `packs` */
     size_t colour_count;
+
+    /* Plain pins, in packs, and all other joints; both colour by colour. */
+    pin_pack *pins;
+    size_t *pin_start, pin_count, pin_colour_count;
+    float8 *drift; /* for each body, the velocity at which it last moved; NULL without pins */
+    soft_joint *joints;
+    abut_buckets joint_colours;
+    size_t joint_count, joint_colour_count;
+    posing poses;
 } step;
 
 static inline bool is_pushed(const step *st, const manifold *mf, uint32_t side)
@@ -92,6 +110,8 @@ static inline bool is_pushed(const step *st, const manifold *mf, uint32_t side)
 
 /* colour.c: sorts the manifolds into colours, and allocates their packs. */
 void colour_manifolds(step *st);
+/* Sorts some of the span's joints into colours, and sets the number of those. */
+abut_buckets colour_joints(const step *st, const uint32_t *chosen, size_t count, size_t *colours);
 
 /* packs.c. With `impacts`, a point's gap holds its negated minimum separating speed, and impulses start at zero. */
 void packs_fill(const step *st, bool impacts);
@@ -108,3 +128,19 @@ typedef enum pass {
 
 /* `last` marks the end of a sub-step, whose impulses are then added to the totals. */
 void sweep(const step *st, pass kind, bool last);
+
+/* joints.c */
+void soft_joints_make(step *st, const uint32_t *chosen, size_t count);
+/* Linearises and warm-starts them for a sub-step h, or with 0 for a wave of impacts. The states must be up to date. */
+void soft_joints_linearise(const step *st, double h);
+void soft_joints_sweep(const step *st, pass kind);
+/* Gives the joints their impulses after that sub-step or wave, and breaks those that are too weak. */
+void soft_joints_record(const step *st, double h);
+
+/* pins.c */
+/* Whether a joint is a pin alone, which cannot break, between bodies that are alike in all directions. */
+bool is_plain_pin(const span *of, const joint *jt);
+void pins_make(step *st, const uint32_t *chosen, size_t count);
+/* WARM_START begins each sub-step. */
+void pins_sweep(const step *st, pass kind);
+void pins_store(step *st);

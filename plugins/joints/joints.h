@@ -1,0 +1,37 @@
+/* The stock kinds of rigid joint, and the rows that several of them use. */
+#pragma once
+
+#include <abut/abut.h>
+
+extern const abut_component_type revolute_type, prismatic_type, spherical_type, fixed_type, distance_type, gear_type,
+    probe_type;
+
+/* The members of a joint type that follow from its struct and its abut_joint_kind. */
+#define JOINT_KIND(type, ...) \
+    .interface_id = ABUT_JOINT_KIND_ID, .functions = &(const abut_joint_kind){sizeof(abut_joint_kind), __VA_ARGS__}, \
+    .self_size = sizeof(type), .flags = ABUT_LAST, .keep = abut_joints_keep
+
+/* The second body's rotation since the start, relative to the first's, in the axes that the scene gave. */
+static inline abut_quat relative_rotation(const abut_rigid_joint *joint, const abut_motion *poses)
+{
+    return abut_quat_mul(abut_quat_inverse(abut_joint_rotation(joint, poses, 0)), abut_joint_rotation(joint, poses, 1));
+}
+
+/* The angle of a rotation about a unit axis, from -pi to pi, once its swing away from that axis is taken out. */
+static inline double twist_of(abut_quat q, abut_vec3 axis)
+{
+    return remainder(2 * atan2(abut_dot(abut_vec(q.x, q.y, q.z), axis), q.w), 2 * ABUT_PI);
+}
+
+/* rows.c. Those that write rows return the place after them. */
+/* Three rows that keep the bodies from rotating relative to each other. */
+abut_joint_row *lock_rotation(const abut_rigid_joint *joint, const abut_motion *poses, abut_joint_row *rows);
+/* Two rows that keep the error of `measure` between the limits, or none if the list is empty. */
+abut_joint_row *add_limits(const abut_joint_row *measure, const abut_reals *limits, abut_joint_row *rows);
+/* Checks a pair of limits, which may be left out, and that the joint's value at the start lies within them. */
+bool check_limits(const abut_component *component, const char *attribute, double start);
+/* The attribute `axis` as a unit vector for each joint. NULL after an error. */
+abut_vec3 *read_axes(const abut_component *component);
+
+/* axial.c: for a revolute or a prismatic joint, the row whose error is its coordinate. */
+abut_joint_row axial_coordinate(const abut_component *component, size_t k, const abut_motion *poses);

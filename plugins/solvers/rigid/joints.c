@@ -1,0 +1,84 @@
+/* Lists the scene's joints by body, and evaluates their rows. */
+#include "joints.h"
+
+#include <assert.h>
+
+static uint32_t body_id(const solver *self, const uint32_t *first_at_slot, const abut_rigid_joint *of, uint32_t b)
+{
+    const abut_state *root = of->root[b];
+    return root && root->solver.home == self->system ? first_at_slot[root->solver.slot] + of->index[b] : 0;
+}
+
+void joints_list(solver *self)
+{
+    uint32_t *first_at_slot = ABUT_SCRATCH(uint32_t, self->system->slots + 1);
+    for (size_t b = self->bodies.count; b-- > 1;)
+        first_at_slot[self->bodies.at[b].state->solver.slot] = (uint32_t)b;
+    self->joints.count = 0;
+    for (size_t c = 0; c < self->joint_lists.count; c++) {
+        const abut_joint_list *list = self->joint_lists.at[c]->self;
+        for (uint32_t k = 0; k < list->count; k++) {
+            joint jt = {.of = &list->at[k], .component = self->joint_lists.at[c], .index = k};
+            for (uint32_t b = 0; b < jt.of->body_count; b++)
+                jt.body[b] = body_id(self, first_at_slot, jt.of, b);
+            abut_motion poses[ABUT_JOINT_BODIES];
+            abut_joint_row rows[ABUT_JOINT_ROWS];
+            const double coordinate = jt.of->coordinate; /* an edit may not have restored the poses yet */
+            jt.row_count = joint_evaluate_now(&jt, poses, rows);
+            jt.of->coordinate = coordinate;
+            ABUT_PUSH(self->joints, jt);
+        }
+    }
+}
+
+void joints_classify(const solver *self)
+{
+    for (joint *jt = self->joints.at; jt < self->joints.at + self->joints.count; jt++) {
+        bool present = true;
+        jt->lead = 0;
+        for (uint32_t b = jt->of->body_count; b-- > 0;) {
+            present &= !jt->of->root[b] || !abut_state_is_absent(jt->of->root[b], jt->of->index[b]);
+            jt->lead = self->bodies.at[jt->body[b]].moves ? jt->body[b] : jt->lead;
+        }
+        jt->lead = present && !jt->of->broken ? jt->lead : 0;
+        jt->last_reaction = jt->of->reaction;
+        jt->of->reaction = jt->of->torque = abut_zero();
+        if (jt->lead == 0)
+            memset(jt->of->force, 0, sizeof jt->of->force);
+    }
+}
+
+void joints_find_due(const solver *self, island *all)
+{
+    if (self->joints.count == 0)
+        return;
+    bool *due = ABUT_SCRATCH_ZEROED(bool, self->bodies.count);
+    for (size_t k = 0; k < all->body_count; k++)
+        due[all->bodies[k]] = true;
+    all->joints = ABUT_SCRATCH(uint32_t, self->joints.count);
+    for (uint32_t j = 0; j < self->joints.count; j++)
+        if (due[self->joints.at[j].lead] && !self->joints.at[j].of->broken)
+            all->joints[all->joint_count++] = j;
+}
+
+uint32_t joint_evaluate(const joint *jt, const abut_motion *poses, abut_joint_row *rows)
+{
+    const abut_joint_kind *kind = kind_of(jt);
+    uint32_t count = 0;
+    if (kind->pinned) {
+        const abut_vec3 a = abut_joint_anchor(jt->of, poses, 0), b = abut_joint_anchor(jt->of, poses, 1);
+        for (; count < 3; count++)
+            rows[count] =
+                abut_joint_row_along(abut_along(abut_sub(b, a), count), abut_vec_from(count, 1, 0, 0), poses, a, b);
+    }
+    count += kind->evaluate ? kind->evaluate(jt->component->self, jt->index, poses, rows + count) : 0;
+    assert(count <= ABUT_JOINT_ROWS);
+    return count;
+}
+
+uint32_t joint_evaluate_now(const joint *jt, abut_motion *poses, abut_joint_row *rows)
+{
+    for (uint32_t b = 0; b < jt->of->body_count; b++)
+        poses[b] = abut_joint_pose(jt->of, b);
+    return joint_evaluate(jt, poses, rows);
+}

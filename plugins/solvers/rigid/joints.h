@@ -1,0 +1,58 @@
+/* Joints in the rigid solver. A joint's rows are linearised anew in every sub-step. Its impulses act along the Jacobian
+ * at the start, and aim at the constraint at the end, as in SHAKE (Ryckaert, Ciccotti and Berendsen 1977). So a
+ * mechanism keeps its energy, which a solve for velocities alone would drain. */
+#pragma once
+
+#include "rigid.h"
+
+/* One row for one sub-step. Its impulse is (target + push - J v) / compliance, within its bounds. */
+typedef struct linear_row {
+    const joint *of;
+    uint32_t number;                                                 /* among the joint's rows */
+    abut_vec3 linear[ABUT_JOINT_BODIES], angular[ABUT_JOINT_BODIES]; /* zero for a body that is named twice */
+    abut_vec3 force, torque; /* on the second body about its anchor, for a unit impulse */
+    double target;
+    double push;       /* the speed that removes a hard row's error. It moves the bodies, but is not left in them */
+    double compliance; /* 0 for a hard row */
+    double low, high;
+    double curvature;
+} linear_row;
+
+/* The poses of a span's bodies, from which its joints are linearised. */
+typedef struct posing {
+    const span *of;
+    abut_motion *first;       /* at the start of the span */
+    abut_motion *now, *ahead; /* at the start of the sub-step, and after it if nothing acted */
+} posing;
+
+/* joints.c */
+/* Lists the scene's joints, at the start and after edits. */
+void joints_list(solver *self);
+/* At the start of a step: finds which joints act, and clears their reactions. */
+void joints_classify(const solver *self);
+/* Gives an island that has all the due bodies their joints. */
+void joints_find_due(const solver *self, island *all);
+/* All of a joint's rows for these poses of its bodies, those of a pin first. Returns their number. */
+uint32_t joint_evaluate(const joint *jt, const abut_motion *poses, abut_joint_row *rows);
+/* The same for the poses that the states have. */
+uint32_t joint_evaluate_now(const joint *jt, abut_motion *poses, abut_joint_row *rows);
+
+/* linearise.c */
+posing posing_make(const span *of);
+/* Takes the poses for a sub-step of h seconds that starts at this time in the span. */
+void posing_update(const posing *poses, double time, double h);
+/* Writes those of a joint's rows that act in that sub-step, and returns their number. For a wave of impacts h is 0:
+ * only hard rows act then, and they keep their speeds. */
+uint32_t joint_linearise(const posing *poses, const joint *jt, double h, linear_row *rows);
+/* Adds a row's impulse to its joint's reaction. Unless h is 0, it becomes the row's force too. */
+void row_record(const solver *self, const linear_row *row, double impulse, double h);
+/* Breaks a joint, and returns true, if it cannot bear this force. */
+bool joint_breaks(const joint *jt, abut_vec3 force);
+/* The frequency, in rad/s, at which a joint's last forces would shake one of its bodies about its anchor. Sub-steps
+ * that do not resolve it are unstable. */
+double joint_frequency(const joint *jt, const body *bodies);
+
+static inline bool row_is_bounded(const linear_row *row)
+{
+    return row->low > -HUGE_VAL || row->high < HUGE_VAL;
+}

@@ -1,0 +1,72 @@
+/* What an island's joints ask of its span and its sub-steps. */
+#include "pace.h"
+
+#include "plugins/solvers/rigid/joints.h"
+
+/* The inverse of the mass that a row moves, if its bodies were free. */
+static double inverse_mass_of(const solver *self, const joint *jt, const abut_joint_row *row)
+{
+    double sum = 0;
+    for (uint32_t b = 0; b < jt->of->body_count; b++) {
+        const body *rb = &self->bodies.at[jt->body[b]];
+        sum += abut_dot(row->linear[b], abut_apply(body_inverse(rb, 0), row->linear[b])) +
+               abut_dot(row->angular[b], abut_apply(body_inverse(rb, 1), row->angular[b]));
+    }
+    return sum;
+}
+
+/* The time in which a motor or a servo could move its coordinate by `allowed` beyond where it is heading. */
+static double time_of_drive(const solver *self, const joint *jt, const abut_joint_row *drive, double rate,
+                            double allowed)
+{
+    const abut_row *row = &drive->row;
+    const bool servo = row->stiffness > 0 && row->stiffness < HUGE_VAL;
+    if (servo ? fabs(row->error) < allowed : row->speed == 0)
+        return HUGE_VAL;
+    const double force = abut_min(abut_max(-row->low, row->high), servo ? row->stiffness * fabs(row->error) : HUGE_VAL);
+    return abut_max(sqrt(2 * allowed / (force * inverse_mass_of(self, jt, drive) + 1e-290)),
+                    servo ? 0 : allowed / (fabs(row->speed - rate) + 1e-290));
+}
+
+double limit_by_drives(const solver *self, const island *isl, const tolerances *tol)
+{
+    double length = HUGE_VAL, reach = 0, longest = HUGE_VAL;
+    for (const uint32_t *b = isl->bodies; b < isl->bodies + isl->body_count; b++) {
+        length = abut_min(length, (double)self->size[*b].length);
+        reach = abut_max(reach, abut_distance(self->motions[*b].x, self->motions[*isl->bodies].x) +
+                                    (double)self->size[*b].swing);
+    }
+    for (const uint32_t *j = isl->joints; j < isl->joints + isl->joint_count && length < HUGE_VAL; j++) {
+        const joint *jt = &self->joints.at[*j];
+        if (kind_of(jt)->pinned && jt->row_count == 3)
+            continue;
+        abut_motion poses[ABUT_JOINT_BODIES];
+        abut_joint_row rows[ABUT_JOINT_ROWS];
+        const double lever = reach + abut_length(jt->of->local[1]);
+        for (uint32_t r = joint_evaluate_now(jt, poses, rows); r-- > 0;) {
+            const double allowed = tol->travel * length / (abut_square(rows[r].linear[1]) > 0 ? 1 : lever + 1e-290);
+            longest =
+                abut_min(longest, time_of_drive(self, jt, &rows[r],
+                                                abut_joint_row_rate(&rows[r], poses, jt->of->body_count), allowed));
+        }
+    }
+    return longest;
+}
+
+double soft_joint_substep(const solver *self, const island *isl, const tolerances *tol)
+{
+    double square = 0; /* of the greatest rate */
+    for (const uint32_t *j = isl->joints; j < isl->joints + isl->joint_count; j++) {
+        const joint *jt = &self->joints.at[*j];
+        const double frequency = joint_frequency(jt, self->bodies.at);
+        double lightest = HUGE_VAL, length = 0;
+        for (uint32_t b = 0; b < 2; b++)
+            if (self->bodies.at[jt->body[b]].moves) {
+                lightest = abut_min(lightest, self->mass[jt->body[b]]);
+                length += abut_length(jt->of->local[b]) + (double)self->size[jt->body[b]].radius;
+            }
+        const double stress = length > 0 ? abut_length(jt->last_reaction) / (lightest * length) : 0;
+        square = abut_max(square, abut_max(frequency * frequency, SINKING * stress / tol->sinking));
+    }
+    return 1 / sqrt(square + 1e-290);
+}
