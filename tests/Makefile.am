@@ -148,6 +148,7 @@ plugin_tests = \
 	tests/plugins/probes.c \
 	tests/plugins/replay.c \
 	tests/plugins/rigid.c \
+	tests/plugins/rigid_joints.c \
 	tests/plugins/response.c \
 	tests/plugins/shape_mass.c \
 	tests/plugins/seams.c \
