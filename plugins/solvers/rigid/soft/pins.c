@@ -4,6 +4,10 @@
 
 enum { TASK_PACKS = 32 };
 
+/* An impulse that moves a body by less than this part of its lever arm is dropped. Such impulses run ahead of every
+ * wave, and would decay into subnormal numbers, on which arithmetic is very slow. */
+#define NEGLIGIBLE 1e-10
+
 /* Eight pins that share no body that can move, one to a lane. Impulses are those on the second body. */
 struct pin_pack {
     uint32_t body[2][LANES];
@@ -16,6 +20,7 @@ struct pin_pack {
     vec3x8 target; /* m/s: the relative velocity that offsets the arms' arcs */
     pair3x8 mass;  /* the inverse of the rows' 3x3 inverse mass */
     vec3x8 impulse, total;
+    float8 negligible; /* N s */
 };
 
 typedef struct pin_pass {
@@ -64,6 +69,11 @@ static void fill_range(void *data, size_t begin, size_t end)
                 pk->inverse_mass[side][lane] = st->inverse_mass[b][0];
                 pk->inverse_inertia[side][lane] = st->inverse_inertia[b][0];
             }
+            pk->negligible[lane] =
+                (float)(NEGLIGIBLE *
+                        (abut_length(lane_of(&pk->arm[0], lane)) + abut_length(lane_of(&pk->arm[1], lane))) /
+                        st->of.h) /
+                (pk->inverse_mass[0][lane] + pk->inverse_mass[1][lane] + 1e-35F);
             set_lane(&pk->error, lane, abut_sub(anchors[1], anchors[0]));
             set_lane(&pk->impulse, lane, abut_scale(st->of.h, abut_vec(of->force[0], of->force[1], of->force[2])));
         }
@@ -116,12 +126,19 @@ LANES_INLINE void apply(const pin_pack *pk, pair3x8 sides[2], vec3x8 impulse)
     }
 }
 
+LANES_INLINE float8 unless_below(float8 value, float8 size)
+{
+    return float8_select((value > size) | (value < -size), value, float8_all(0));
+}
+
 LANES_INLINE void solve(pin_pack *pk, pair3x8 sides[2], vec3x8 wanted, float strength)
 {
     const vec3x8 rate = vec3x8_sub(vec3x8_add(sides[1].low, vec3x8_cross(sides[1].high, pk->arm[1])),
                                    vec3x8_add(sides[0].low, vec3x8_cross(sides[0].high, pk->arm[0])));
-    const vec3x8 impulse =
+    const vec3x8 trial =
         vec3x8_scale(float8_all(strength), vec3x8_add_product(pk->impulse, &pk->mass, vec3x8_sub(wanted, rate)));
+    const vec3x8 impulse = {unless_below(trial.x, pk->negligible), unless_below(trial.y, pk->negligible),
+                            unless_below(trial.z, pk->negligible)};
     apply(pk, sides, vec3x8_sub(impulse, pk->impulse));
     pk->impulse = impulse;
 }

@@ -17,9 +17,10 @@ enum { LANES = 8 };
 
 /* A joint's error is such a spring too, with less damping. A pass opens JOINT_OPENING of the error, and keeps
  * JOINT_STRENGTH of the impulse. */
-#define JOINT_DAMPING 2.0F
-#define JOINT_OPENING (PHASE / (2 * JOINT_DAMPING + PHASE))
-#define JOINT_STRENGTH (1 - 1 / (1 + PHASE * (2 * JOINT_DAMPING + PHASE)))
+#define JOINT_PHASE 1.0F
+#define JOINT_DAMPING 5.0F
+#define JOINT_OPENING (JOINT_PHASE / (2 * JOINT_DAMPING + JOINT_PHASE))
+#define JOINT_STRENGTH (1 - 1 / (1 + JOINT_PHASE * (2 * JOINT_DAMPING + JOINT_PHASE)))
 
 /* One contact of each of eight manifolds. Large scenes are memory-bound, so what most passes skip comes last. */
 typedef struct point {
