@@ -190,7 +190,6 @@ libabut_la_SOURCES = \
 	core/host/checkpoint/memory_store.c \
 	core/host/checkpoint/tables.c \
 	core/host/displaced.c \
-	core/host/draft.c \
 	core/host/drawables/drawables.c \
 	core/host/drawables/surface.h \
 	core/host/edit/apply.c \
@@ -226,6 +225,8 @@ libabut_la_SOURCES = \
 	core/scene/files/table_numbers.h \
 	core/scene/files/text.c \
 	core/scene/files/writers.c \
+	core/scene/draft.c \
+	core/scene/expansion.c \
 	core/scene/graph.c \
 	core/scene/links.c \
 	core/scene/lists.c \

@@ -93,9 +93,6 @@ void edits_apply(abut_scene *scene);
 /* The same as edits_apply, but may be used outside a call too. */
 void edits_apply_now(const abut_scene *scene);
 
-/* draft.c: an element whose children are the draft's outermost ones. NULL if the draft is faulty. */
-const xml_element *draft_elements(const abut_draft *draft);
-
 /* displaced.c */
 /* Records a body as displaced. Call it before the body is moved or made absent. */
 void host_displace(abut_scene *scene, abut_body body);

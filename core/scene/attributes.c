@@ -120,7 +120,7 @@ static const component_record *find_by_type(const abut_scene *scene, abut_word p
     return NULL;
 }
 
-void attributes_override(abut_scene *scene, const char *assignment)
+void attributes_override(abut_scene *scene, const char *assignment, const component_record *only)
 {
     const location where = {"--set", 0};
     const char *equals = strchr(assignment, '='), *fault = NULL;
@@ -132,6 +132,8 @@ void attributes_override(abut_scene *scene, const char *assignment)
     }
     const component_record *target = link_follow(scene->root->self, path, &fault);
     target = target ? target : find_by_type(scene, path);
+    if (only && target != only)
+        return;
     if (target)
         element_set(target->source, (setting){word_copy(field), abut_format("%s", equals + 1), where});
     else

@@ -55,6 +55,15 @@ static bool has_partner(survey *found, const abut_model *model)
     return false;
 }
 
+/* Whether a component's `expand` made the model, so that the scene's author did not choose its groups. */
+static bool is_generated(const abut_model *model)
+{
+    bool generated = record_of(model->component)->source->maker != 0;
+    for (const abut_node *node = model->component->node; node && !generated; node = node->parent)
+        generated = node_record_of(node)->self->source->maker != 0;
+    return generated;
+}
+
 /* A mesh often has triangle, line and point models of which a method uses only some, and that is no mistake. */
 static void seek_partners(survey *found)
 {
@@ -70,7 +79,7 @@ static void seek_partners(survey *found)
     }
     for (size_t i = 0; i < tried; i++) {
         const abut_model *model = models->at[i];
-        if (partnered[model->index] ||
+        if (partnered[model->index] || is_generated(model) ||
             (model->shape->mesh && abut_hash_map_get(&partnered_meshes, (uintptr_t)model->state) == 0))
             continue;
         abut_warn(model->component, NULL, "it can never touch anything: %s", why_no_partner(found->stages, model));

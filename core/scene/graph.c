@@ -141,6 +141,8 @@ static void add_component(abut_scene *scene, abut_node *node, xml_element *sourc
     record->position = node->components.count;
     ABUT_PUSH(node->components, &record->component);
     register_part(scene, record, unnamed);
+    if (known && info->type->expand)
+        expansion_make(record);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep */

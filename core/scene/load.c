@@ -39,7 +39,7 @@ static void make_graph(abut_scene *scene, xml_element *root)
     ABUT_PUSH(scene->loader->scope->tops, top);
     for (const char *const *assignment = options->overrides; *assignment && !scene->loader->has_unknown_types;
          assignment++)
-        attributes_override(scene, *assignment);
+        attributes_override(scene, *assignment, NULL);
     for_each(&scene->parts, attributes_match);
     dialect_choose(scene, options->dialect);
     if (options->stage)

@@ -70,6 +70,15 @@ component_record *graph_named(const abut_scene *scene, const abut_node *node, ab
 /* Passes gravity and activity down from the root, once the components are final. */
 void graph_inherit(abut_scene *scene, const record_list *records);
 
+/* draft.c: the outermost elements are the children of the result. NULL if the draft is NULL or faulty. */
+const xml_element *draft_elements(const abut_draft *draft);
+
+/* expansion.c */
+/* Runs a component's `expand`, unless that has been done, and appends what it makes to the elements of its node. */
+void expansion_make(component_record *record);
+/* Removes from a node's element what one of its children has made, so that the next load expands that child again. */
+void expansion_undo(xml_element *parent, xml_element *maker);
+
 /* attributes.c */
 /* Whether an attribute of this name only draws or logs, on any component. */
 bool is_for_display(const char *name);
@@ -81,7 +90,8 @@ void attributes_match(component_record *record);
 void attributes_parse(component_record *record);
 /* Frees the text of lists, which in a scene of many bodies outweighs their states. */
 void attributes_forget_lists(const component_record *record);
-void attributes_override(abut_scene *scene, const char *assignment);
+/* Applies a PATH.ATTRIBUTE=VALUE. If `only` is not NULL, one that leads elsewhere or nowhere is passed over. */
+void attributes_override(abut_scene *scene, const char *assignment, const component_record *only);
 
 /* dialect.c: chooses the scene's SOFA dialect. Call once the attributes are matched. */
 void dialect_choose(abut_scene *scene, abut_dialect wanted);

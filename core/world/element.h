@@ -29,7 +29,9 @@ typedef struct xml_element {
     ABUT_ARRAY(setting) settings;
     ABUT_ARRAY(struct xml_element *) children;
     ABUT_ARRAY(mesh_revision) revisions;
-    bool removed; /* by an edit, but still in its parent's list */
+    uint32_t maker; /* the serial of the sibling whose `expand` made it, or 0 */
+    bool expanded;  /* its own `expand` has run */
+    bool removed;   /* by an edit, but still in its parent's list */
 } xml_element;
 
 setting *element_setting(const xml_element *element, const char *name);

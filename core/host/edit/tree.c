@@ -43,6 +43,8 @@ static xml_element *copy_element(copier *ctx, const xml_element *from, xml_eleme
 {
     xml_element *to = ABUT_NEW(xml_element, 1);
     *to = (xml_element){.tag = copy_text(from->tag), .where = copy_location(ctx, from->where), .serial = from->serial};
+    to->maker = from->maker;
+    to->expanded = from->expanded;
     ctx->elements++;
     for (size_t k = 0; k < from->revisions.count; k++)
         add_revision(to, from->revisions.at[k]);
@@ -112,6 +114,8 @@ static void check_names(abut_scene *scene, const xml_element *node)
 static void apply_change(abut_scene *scene, const char *scene_file, const change *item, const copy *target)
 {
     const abut_edit *edit = item->edit;
+    if (target->element->expanded)
+        expansion_undo(target->parent, target->element);
     if (edit->kind == ABUT_ADD) {
         const xml_element *added = tree_of_edit(scene, scene_file, edit, target->depth);
         for (size_t k = 0; added && k < added->children.count; k++)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <abut/containers.h>
+#include <abut/draft.h>
 
 /* The data type of an attribute. ABUT_FIELD deduces it from the member's C type. */
 typedef enum abut_value {
@@ -119,7 +120,16 @@ typedef struct abut_component_type {
     const char *example;
     /* May be NULL. Lets a component that serves the whole scene follow bodies that come and go; see changes.h. */
     bool (*changed)(abut_component *component, const abut_changes *changes);
+    /* May be NULL. Describes nodes and components that the component's node gets after its own. It runs while the graph
+     * is being built, so it may read only the component's attributes, which cannot be links, and files. It runs again
+     * only if an edit sets one of those attributes, which replaces all that it made. False after an error. */
+    bool (*expand)(abut_component *component, abut_draft *draft);
 } abut_component_type;
+
+/* Attributes with which `expand` gives an element the file and line that it stands for. Messages then name that place,
+ * and the element's files are sought beside it. An element without them has its parent's, or else the component's. */
+#define ABUT_SOURCE_FILE "abut:file"
+#define ABUT_SOURCE_LINE "abut:line"
 
 /* A node of the scene graph. The scene owns it. */
 typedef struct abut_node {

@@ -1,5 +1,7 @@
-/* Drafts: scenes that a host describes by calls. They use the same tree builder as the XML reader. */
-#include "host/host.h"
+/* Drafts: scenes that a host or a component describes by calls. They use the same tree builder as the XML reader. */
+#include "scene/scene.h"
+
+#include <abut/output.h>
 
 #include <stdlib.h>
 
