@@ -8,11 +8,12 @@ enum { RIGID_VALUES = 11, PLANAR_VALUES = 3 };
 typedef struct uniform_mass {
     double total;
     abut_reals values, range;
+    abut_vec3 centre;
     const char *file;
     abut_indices indices;
     abut_component *link;
     abut_state *state;
-    abut_vec3 *moments; /* for each frame, the mass times the centre of its shapes; NULL if all are 0 */
+    abut_vec3 *moments; /* for each frame, the mass times the centre of mass; NULL if all are 0 */
 } uniform_mass;
 
 typedef struct point_mass {
@@ -140,7 +141,9 @@ static void add_masses(uniform_mass *self, size_t count, const point_mass *point
     abut_bulk *shapes = by_shapes ? uniform_props(state) : NULL;
     for (size_t k = 0; k < count; k++) {
         const size_t i = self->indices.count > 0 ? self->indices.at[k] : k;
-        const abut_bulk props = shapes && shapes[i].volume > 0 ? shapes[i] : (abut_bulk){.inertia = point->inertia};
+        const abut_bulk props = shapes && shapes[i].volume > 0
+                                    ? shapes[i]
+                                    : (abut_bulk){.centroid = self->centre, .inertia = point->inertia};
         abut_state_add_mass_at(state, i, point->mass, props.centroid, abut_mat_scale(point->mass, props.inertia));
         if (abut_square(props.centroid) == 0 || state->ranks.global_index)
             continue;
@@ -164,6 +167,10 @@ static bool finish(abut_component *component)
     point_mass point;
     if (!find_mass(component, state, state->ranks.global_index ? state->ranks.global_count : count, &point))
         return false;
+    if (abut_is_set(component, "centre") && (!point.has_inertia || state->planar || abut_is_mapped(state)))
+        return abut_error(component, "centre",
+                          "a centre needs an inertia, and frames in space that no mapping drives; "
+                          "give vertexMass its eleven numbers, or remove the centre");
     add_masses(self, count, &point);
     return true;
 }
@@ -201,6 +208,8 @@ static const abut_attribute attributes[] = {
      "Of each point. For a frame it may go on with the volume and the inertia per kg, row by row",
      .flags = ABUT_ONLY_2015, .old_names = "mass", .old_initial = "1"},
     {"filename", ABUT_FIELD(uniform_mass, file), NULL, NULL, "A .rigid file with a frame's mass and inertia"},
+    {"centre", ABUT_FIELD(uniform_mass, centre), "0 0 0", "m",
+     "The centre of mass in each frame, about which the inertia is given"},
     {"indices", ABUT_FIELD(uniform_mass, indices), NULL, NULL, "The points that get mass; by default all",
      .flags = ABUT_EACH},
     ABUT_INCLUDE(abut_state_link_attributes, uniform_mass, link),

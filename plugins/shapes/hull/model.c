@@ -6,6 +6,7 @@ typedef struct convex_model {
     abut_points points;
     const char *file;
     double scale;
+    abut_vec3 scale3d;
 } convex_model;
 
 static const hull *hull_of(const abut_model *model, uint32_t element)
@@ -132,7 +133,7 @@ static bool finish(abut_component *component)
     const abut_points *given = *self->file ? &mesh.points : &self->points;
     const abut_points cloud = {ABUT_SCRATCH(abut_vec3, given->count), given->count};
     for (size_t i = 0; i < cloud.count; i++)
-        cloud.at[i] = abut_scale(self->scale, given->at[i]);
+        cloud.at[i] = abut_scale(self->scale, abut_times(self->scale3d, given->at[i]));
     abut_polyhedron solid;
     const char *fault = hull_make(&cloud, &solid);
     if (fault)
@@ -145,6 +146,7 @@ static const abut_attribute attributes[] = {
     {"points", ABUT_FIELD(convex_model, points), NULL, "m", "In the frame's own axes; at least four, not in one plane"},
     {"filename", ABUT_FIELD(convex_model, file), NULL, NULL, "Instead, a mesh whose points are taken"},
     {"scale", ABUT_FIELD(convex_model, scale), "1", NULL, "Multiplies the points", .flags = ABUT_POSITIVE},
+    {"scale3d", ABUT_FIELD(convex_model, scale3d), "1 1 1", NULL, "Multiplies them along each axis too"},
     ABUT_INCLUDE(abut_model_attributes, convex_model, base.model),
     {0},
 };
