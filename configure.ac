@@ -59,6 +59,11 @@ AC_SUBST([BLAS_FOLDER_FLAG])
 ABUT_OPTIONAL([qhull], [hulls and convex decomposition], [
     AC_CHECK_HEADERS([libqhull_r/libqhull_r.h], [], [have_qhull=no])
     AC_CHECK_LIB([qhull_r], [qh_new_qhull], [:], [have_qhull=no])])
+ABUT_OPTIONAL([assimp], [COLLADA and glTF meshes], [PKG_CHECK_MODULES([ASSIMP], [assimp >= 5], [], [have_assimp=no])])
+AS_IF([test "$have_assimp" = yes], [
+    assimp_library=$($PKG_CONFIG --variable=libdir assimp)/libassimp.so
+    ASSIMP_SONAME=$($OBJDUMP -p "$assimp_library" 2>/dev/null | sed -n 's/^ *SONAME *//p')])
+AC_SUBST([ASSIMP_SONAME], [${ASSIMP_SONAME:-libassimp.so}])
 ABUT_OPTIONAL([gmp], [the tests of exact predicates], [AC_CHECK_HEADER([gmp.h], [], [have_gmp=no])])
 
 AC_ARG_WITH([mpi], [AS_HELP_STRING([--with-mpi], [build the plugin for MPI, which needs Zoltan @<:@if both are found@:>@])])
@@ -114,6 +119,7 @@ AS_IF([test "$have_suitesparse" = no], [AC_MSG_NOTICE([left out: SparseLDLSolver
 AS_IF([test "$have_suitesparse" = yes && test ! -e "$with_blas/libblas.so.3"],
       [AC_MSG_NOTICE([SparseLDLSolver will use the system's BLAS, and is slow on large bodies unless that is an optimised one])])
 AS_IF([test "$have_qhull" = no], [AC_MSG_NOTICE([left out: hulls and convex decomposition, which need the reentrant Qhull])])
+AS_IF([test "$have_assimp" = no], [AC_MSG_NOTICE([left out: COLLADA and glTF meshes, which need Assimp 5])])
 AS_IF([test "$have_png" = no], [AC_MSG_NOTICE([left out: --png, which needs libpng 1.6])])
 AS_IF([test "$have_hdf5" = no], [AC_MSG_NOTICE([left out: checkpoints, which need HDF5 1.10.7])])
 AS_IF([test "$have_mpi" = no], [AC_MSG_NOTICE([left out: runs on several ranks, which need MPI and Zoltan])])

@@ -1,4 +1,5 @@
 dist_pkgdata_DATA = \
+	scenes/arm.scn \
 	scenes/ball.scn \
 	scenes/bin.scn \
 	scenes/bowl.scn \
@@ -31,6 +32,9 @@ dist_pkgdata_DATA = \
 
 meshdir = $(pkgdatadir)/mesh
 dist_mesh_DATA = scenes/mesh/bracket.obj scenes/mesh/funnel.obj scenes/mesh/octahedron.obj scenes/mesh/organ.obj scenes/mesh/ring.obj scenes/mesh/silo.obj
+
+robotsdir = $(pkgdatadir)/robots
+dist_robots_DATA = scenes/robots/arm.urdf
 
 objectsdir = $(pkgdatadir)/Objects
 dist_objects_DATA = scenes/Objects/CGImplicit.xml scenes/Objects/CGImplicitSolver.xml

@@ -144,6 +144,7 @@ plugin_tests = \
 	tests/plugins/holding.c \
 	tests/plugins/ordinary.c \
 	tests/plugins/playback.c \
+	tests/plugins/urdf.c \
 	tests/plugins/medium.c \
 	tests/plugins/probes.c \
 	tests/plugins/replay.c \

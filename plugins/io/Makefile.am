@@ -22,6 +22,26 @@ modules_loaders_la_SOURCES = \
 modules_loaders_la_LIBADD = $(MODULE_LIBS) $(XML_LIBS) $(ZLIB_LIBS)
 modules_loaders_la_CPPFLAGS = $(AM_CPPFLAGS) $(XML_CFLAGS) $(ZLIB_CFLAGS)
 
+plugin_LTLIBRARIES += modules/urdf.la
+modules_urdf_la_SOURCES = \
+	plugins/io/urdf/bodies.c \
+	plugins/io/urdf/elements.c \
+	plugins/io/urdf/kinematics.c \
+	plugins/io/urdf/module.c \
+	plugins/io/urdf/overlaps.c \
+	plugins/io/urdf/paths.c \
+	plugins/io/urdf/read.c \
+	plugins/io/urdf/urdf.h
+modules_urdf_la_LIBADD = $(MODULE_LIBS) $(XML_LIBS)
+modules_urdf_la_CPPFLAGS = $(AM_CPPFLAGS) $(XML_CFLAGS)
+
+if HAVE_ASSIMP
+plugin_LTLIBRARIES += modules/assimp.la
+modules_assimp_la_SOURCES = plugins/io/loaders/assimp.c plugins/io/loaders/faces.c plugins/io/loaders/loader.c
+modules_assimp_la_LIBADD = $(MODULE_LIBS) $(DL_LIBS)
+modules_assimp_la_CPPFLAGS = $(AM_CPPFLAGS) $(ASSIMP_CFLAGS) -DASSIMP_SONAME='"$(ASSIMP_SONAME)"'
+endif
+
 plugin_LTLIBRARIES += modules/display.la
 modules_display_la_SOURCES = plugins/io/display.c
 modules_display_la_LIBADD = $(MODULE_LIBS)

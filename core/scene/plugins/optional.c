@@ -9,6 +9,7 @@ static const struct {
      "AMDOrderingMethod COLAMDOrderingMethod NaturalOrderingMethod MetisOrderingMethod MatrixLinearSystem "
      "ConstantSparsityPatternSystem MatrixFreeSystem",
      "SuiteSparse", "libsuitesparse-dev"},
+    {"MeshAssimpLoader", "Assimp", "libassimp-dev"},
     {"PngPicture", "libpng", "libpng-dev"},
 };
 
