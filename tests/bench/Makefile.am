@@ -1,7 +1,8 @@
 # `make bench` prints the figures of doc/performance.md, which also explains the variables. A benchmark that lacks its peer
 # or its data says SKIP. Each works in a temporary folder, so there is nothing to clean.
 BENCHMARKS = bench-peers bench-corpus bench-settling bench-scale bench-grains bench-ranks bench-loading bench-broad \
-	bench-volumes bench-pairs bench-decompose bench-impacts bench-orientation bench-drape bench-soft bench-direct bench-edits
+	bench-volumes bench-pairs bench-decompose bench-impacts bench-orientation bench-drape bench-soft bench-direct bench-edits \
+	bench-robots
 .PHONY: bench bench-install $(BENCHMARKS)
 
 # One at a time, since they would disturb each other. A failure does not cost the figures that follow it.
@@ -45,6 +46,9 @@ if HAVE_SUITESPARSE
 else
 	@echo "SKIP: the direct solver, which is not built without SuiteSparse"
 endif
+
+bench-robots: all
+	@ABUT="$(abs_builddir)/abut" PYTHONPATH="$(bench_folder)" $${ROBOT_PYTHON:-python3} -B -m robots
 
 bench-scale bench-settling bench-soft bench-volumes: all
 	@target=$@; $(run_bench_module) $${target#bench-}
@@ -100,6 +104,7 @@ EXTRA_DIST += \
 	tests/bench/peers/sofa_run.cpp \
 	tests/bench/peers/workloads.py \
 	tests/bench/ranks.sh \
+	tests/bench/robots.py \
 	tests/bench/scale.py \
 	tests/bench/settling.py \
 	tests/bench/soft.py \
