@@ -63,7 +63,7 @@ simd_HEADERS = \
 hot_toolkit_sources = \
 	core/collision/anchor.c \
 	core/collision/convex/facet.c \
-	core/scene/joints.c \
+	core/host/joints.c \
 	core/world/joined.c \
 	core/collision/convex/manifold.c \
 	core/collision/convex/patch.c \
