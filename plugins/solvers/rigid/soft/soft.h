@@ -15,12 +15,11 @@ enum { LANES = 8 };
 #define PHASE 0.8F
 #define SPRING (PHASE * (2 * DAMPING + PHASE))
 
-/* A joint's error is such a spring too, with less damping. A pass opens JOINT_OPENING of the error, and keeps
- * JOINT_STRENGTH of the impulse. */
-#define JOINT_PHASE 1.0F
-#define JOINT_DAMPING 5.0F
-#define JOINT_OPENING (JOINT_PHASE / (2 * JOINT_DAMPING + JOINT_PHASE))
-#define JOINT_STRENGTH (1 - 1 / (1 + JOINT_PHASE * (2 * JOINT_DAMPING + JOINT_PHASE)))
+/* A joint's error is such a spring too, with more damping, since a long chain rings. A pass opens JOINT_OPENING of the
+ * error, and keeps JOINT_STRENGTH of the impulse. */
+#define JOINT_DAMPING 20.0F
+#define JOINT_OPENING (PHASE / (2 * JOINT_DAMPING + PHASE))
+#define JOINT_STRENGTH (1 - 1 / (1 + PHASE * (2 * JOINT_DAMPING + PHASE)))
 
 /* One contact of each of eight manifolds. Large scenes are memory-bound, so what most passes skip comes last. */
 typedef struct point {
