@@ -17,6 +17,7 @@ dist_pkgdata_DATA = \
 	scenes/membrane.scn \
 	scenes/organ.scn \
 	scenes/planar.scn \
+	scenes/ragdoll.scn \
 	scenes/ribbon.scn \
 	scenes/ring.xml \
 	scenes/rules.scn \
@@ -28,7 +29,8 @@ dist_pkgdata_DATA = \
 	scenes/start.scn \
 	scenes/tool.scn \
 	scenes/tube.scn \
-	scenes/tumble.scn
+	scenes/tumble.scn \
+	scenes/wagon.scn
 
 meshdir = $(pkgdatadir)/mesh
 dist_mesh_DATA = scenes/mesh/bracket.obj scenes/mesh/funnel.obj scenes/mesh/octahedron.obj scenes/mesh/organ.obj scenes/mesh/ring.obj scenes/mesh/silo.obj

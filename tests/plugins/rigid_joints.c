@@ -308,13 +308,17 @@ LOOP_TEST(a_large_net_swings_as_a_small_one_of_its_length_does, 2)
     abut_scene *one = load_rigid(chain, "");
     for (int k = 0; k < N; k++)
         state_of(one, text("L%d", k))->v[0].y = 1;
-    run(net, 150);
-    run(one, 150);
+    double impulses[2] = {0};
+    for (int k = 0; k < 150; k++) {
+        run(net, 1);
+        run(one, 1);
+        impulses[0] += abut_joint_read(abut_scene_component(net, "/top"), 7).reaction.z;
+        impulses[1] += reading(one, "/j0").reaction.z;
+    }
     for (int k = 0; k < N; k++)
         expect_vector(state_of(net, "N")->x[N * 7 + k],
                       abut_add(state_of(one, text("L%d", k))->x[0], abut_vec(7, 0, 0)), 0.03);
-    expect_near(abut_joint_read(abut_scene_component(net, "/top"), 7).reaction.z, reading(one, "/j0").reaction.z,
-                0.05 * N * G);
+    expect_near(impulses[0], impulses[1], 0.01 * impulses[1]);
 
     use_threads(2);
     abut_scene *again = load_net(N, _i ? "breakForce='1e9'" : "");

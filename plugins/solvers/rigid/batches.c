@@ -80,7 +80,7 @@ static void add_group(const event *ev, const plan *how, uint32_t substeps, const
         }
         for (size_t j = 0; j < isl->joint_count; j++) {
             joint copy = self->joints.at[isl->joints[j]];
-            for (uint32_t b = 0; b < copy.of->body_count; b++)
+            for (uint32_t b = 0; b < copy.body_count; b++)
                 copy.body[b] = number_in_group(self, to, &grp, copy.body[b]);
             ABUT_PUSH(to->joints, copy);
         }

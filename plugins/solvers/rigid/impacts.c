@@ -87,7 +87,7 @@ static void limit_energy(const span *wave, const snapshot *from)
             abut_sets_join(sets, mf->body[0], mf->body[1]);
     for (size_t j = 0; j < wave->joint_count; j++) { /* joints do no work, but pass the impulses on */
         const joint *jt = &wave->joints[j];
-        for (uint32_t a = 0; a < jt->of->body_count; a++)
+        for (uint32_t a = 0; a < jt->body_count; a++)
             for (uint32_t b = 0; b < a; b++)
                 if (wave->bodies[jt->body[a]].moves && wave->bodies[jt->body[b]].moves)
                     abut_sets_join(sets, jt->body[a], jt->body[b]);

@@ -20,7 +20,7 @@ void island_join_joints(const solver *self, const island *whole, uint32_t *sets)
 {
     for (size_t j = 0; j < whole->joint_count; j++) {
         const joint *jt = &self->joints.at[whole->joints[j]];
-        for (uint32_t b = 0; b < jt->of->body_count; b++)
+        for (uint32_t b = 0; b < jt->body_count; b++)
             if (self->bodies.at[jt->body[b]].moves)
                 abut_sets_join(sets, self->place[jt->lead], self->place[jt->body[b]]);
     }

@@ -18,13 +18,18 @@ void joints_list(solver *self)
     for (size_t c = 0; c < self->joint_lists.count; c++) {
         const abut_joint_list *list = self->joint_lists.at[c]->self;
         for (uint32_t k = 0; k < list->count; k++) {
-            joint jt = {.of = &list->at[k], .component = self->joint_lists.at[c], .index = k};
+            joint jt = {.of = &list->at[k],
+                        .component = self->joint_lists.at[c],
+                        .index = k,
+                        .body_count = (uint8_t)list->at[k].body_count,
+                        .arm = {(float)abut_length(list->at[k].local[0]), (float)abut_length(list->at[k].local[1])}};
             for (uint32_t b = 0; b < jt.of->body_count; b++)
                 jt.body[b] = body_id(self, first_at_slot, jt.of, b);
             abut_motion poses[ABUT_JOINT_BODIES];
             abut_joint_row rows[ABUT_JOINT_ROWS];
             const double coordinate = jt.of->coordinate; /* an edit may not have restored the poses yet */
-            jt.row_count = joint_evaluate_now(&jt, poses, rows);
+            jt.row_count = (uint8_t)joint_evaluate_now(&jt, poses, rows);
+            jt.bare = kind_of(&jt)->pinned && jt.row_count == 3;
             jt.of->coordinate = coordinate;
             ABUT_PUSH(self->joints, jt);
         }
@@ -36,12 +41,12 @@ void joints_classify(const solver *self)
     for (joint *jt = self->joints.at; jt < self->joints.at + self->joints.count; jt++) {
         bool present = true;
         jt->lead = 0;
-        for (uint32_t b = jt->of->body_count; b-- > 0;) {
+        for (uint32_t b = jt->body_count; b-- > 0;) {
             present &= !jt->of->root[b] || !abut_state_is_absent(jt->of->root[b], jt->of->index[b]);
             jt->lead = self->bodies.at[jt->body[b]].moves ? jt->body[b] : jt->lead;
         }
         jt->lead = present && !jt->of->broken ? jt->lead : 0;
-        jt->last_reaction = jt->of->reaction;
+        jt->load = (float)abut_length(jt->of->reaction);
         jt->of->reaction = jt->of->torque = abut_zero();
         if (jt->lead == 0)
             memset(jt->of->force, 0, sizeof jt->of->force);
@@ -57,7 +62,7 @@ void joints_find_due(const solver *self, island *all)
         due[all->bodies[k]] = true;
     all->joints = ABUT_SCRATCH(uint32_t, self->joints.count);
     for (uint32_t j = 0; j < self->joints.count; j++)
-        if (due[self->joints.at[j].lead] && !self->joints.at[j].of->broken)
+        if (due[self->joints.at[j].lead] && !(break_force_of(&self->joints.at[j]) > 0 && self->joints.at[j].of->broken))
             all->joints[all->joint_count++] = j;
 }
 
@@ -78,7 +83,7 @@ uint32_t joint_evaluate(const joint *jt, const abut_motion *poses, abut_joint_ro
 
 uint32_t joint_evaluate_now(const joint *jt, abut_motion *poses, abut_joint_row *rows)
 {
-    for (uint32_t b = 0; b < jt->of->body_count; b++)
+    for (uint32_t b = 0; b < jt->body_count; b++)
         poses[b] = abut_joint_pose(jt->of, b);
     return joint_evaluate(jt, poses, rows);
 }

@@ -51,6 +51,20 @@ bool joint_breaks(const joint *jt, abut_vec3 force);
 /* The frequency, in rad/s, at which a joint's last forces would shake one of its bodies about its anchor. Sub-steps
  * that do not resolve it are unstable. */
 double joint_frequency(const joint *jt, const body *bodies);
+/* Its square for a given pull in N, and a stiffness in N/m across the joint. */
+double joint_square_frequency(const joint *jt, const body *bodies, double pull, double stiffness);
+
+/* In N; 0 if it cannot break. */
+static inline double break_force_of(const joint *jt)
+{
+    return ((const abut_joint_list *)jt->component->self)->break_force;
+}
+
+/* Whether a row is a limit that has not been reached. */
+static inline bool row_is_open(const linear_row *row)
+{
+    return (row->low == 0 && row->push < 0) || (row->high == 0 && row->push > 0);
+}
 
 static inline bool row_is_bounded(const linear_row *row)
 {

@@ -46,7 +46,7 @@ void posing_update(const posing *poses, double time, double h)
 /* A body outside the solver's system stands still where its state has it. */
 static void gather_poses(const joint *jt, const abut_motion *all, abut_motion *poses)
 {
-    for (uint32_t b = 0; b < jt->of->body_count; b++) {
+    for (uint32_t b = 0; b < jt->body_count; b++) {
         poses[b] = jt->body[b] == 0 ? abut_joint_pose(jt->of, b) : all[jt->body[b]];
         if (jt->body[b] == 0)
             poses[b].v = poses[b].spin = abut_zero();
@@ -63,7 +63,7 @@ static double correction_of(const joint *jt, const abut_joint_row *rows, uint32_
 {
     double reach = 0, fraction = 1;
     for (uint32_t b = 0; b < 2; b++)
-        reach += jt->body[b] != 0 ? abut_length(jt->of->local[b]) : 0;
+        reach += jt->body[b] != 0 ? (double)jt->arm[b] : 0;
     for (const abut_joint_row *row = rows; row < rows + count; row++) {
         const double allowed = MAX_CORRECTION * (abut_square(row->linear[1]) > 0 ? reach : 1);
         if (is_violated(&row->row) && allowed > 0 && fraction * fabs(row->row.error) > allowed)
@@ -74,7 +74,7 @@ static double correction_of(const joint *jt, const abut_joint_row *rows, uint32_
 
 static void set_jacobian(const joint *jt, const abut_joint_row *from, abut_vec3 arm, linear_row *row)
 {
-    for (uint32_t b = 0; b < jt->of->body_count; b++) {
+    for (uint32_t b = 0; b < jt->body_count; b++) {
         uint32_t first = 0;
         while (jt->body[first] != jt->body[b])
             first++;
@@ -122,7 +122,7 @@ uint32_t joint_linearise(const posing *poses, const joint *jt, double h, linear_
         }
         *row = (linear_row){.of = jt, .number = r, .low = scalar->low, .high = scalar->high};
         set_jacobian(jt, &given[r], arm, row);
-        const double rate = abut_joint_row_rate(&given[r], now, jt->of->body_count);
+        const double rate = abut_joint_row_rate(&given[r], now, jt->body_count);
         if (h > 0)
             aim(*scalar, later[r].row.error - scalar->error - h * rate, correction, h, row);
         else if (row_is_bounded(row))
@@ -145,7 +145,7 @@ void row_record(const solver *self, const linear_row *row, double impulse, doubl
 
 bool joint_breaks(const joint *jt, abut_vec3 force)
 {
-    const double strength = ((const abut_joint_list *)jt->component->self)->break_force;
+    const double strength = break_force_of(jt);
     if (strength == 0 || abut_square(force) <= strength * strength)
         return false;
     memset(jt->of->force, 0, sizeof jt->of->force);
@@ -153,10 +153,34 @@ bool joint_breaks(const joint *jt, abut_vec3 force)
     return true;
 }
 
+/* A body's mean inverse inertia about the axes across a lever arm. */
+static double inverse_across(const body *rb, const abut_vec3 *local)
+{
+    const abut_mat3 inverse = body_inverse(rb, 1);
+    if (rb->round)
+        return abut_max(inverse.x.x, abut_max(inverse.y.y, inverse.z.z));
+    const abut_vec3 along = abut_unit(abut_rotate(pose_of(rb).q, *local));
+    return (inverse.x.x + inverse.y.y + inverse.z.z - abut_dot(along, abut_apply(inverse, along))) / 2;
+}
+
+/* A link has a joint at each end, which doubles its stiffness. And a sub-step should turn it by half a radian at most.
+ */
+double joint_square_frequency(const joint *jt, const body *bodies, double pull, double stiffness)
+{
+    double square = 0;
+    for (uint32_t b = 0; b < 2; b++) {
+        const body *rb = &bodies[jt->body[b]];
+        if (rb->moves)
+            square = abut_max(square, 2 * pull * (double)jt->arm[b] * inverse_across(rb, &jt->of->local[b]) +
+                                          4 * stiffness / rb->state->mass[rb->index] + 4 * abut_square(body_spin(rb)));
+    }
+    return square;
+}
+
 double joint_frequency(const joint *jt, const body *bodies)
 {
     abut_vec3 pull = abut_vec(jt->of->force[0], jt->of->force[1], jt->of->force[2]);
-    double stiffness = 0, square = 0; /* N/m, across a rod; and of the frequency */
+    double stiffness = 0;
     if (!kind_of(jt)->pinned) {
         abut_motion poses[ABUT_JOINT_BODIES];
         abut_joint_row rows[ABUT_JOINT_ROWS];
@@ -166,18 +190,5 @@ double joint_frequency(const joint *jt, const body *bodies)
             stiffness += fabs(jt->of->force[r]) * rows[r].curvature;
         }
     }
-    for (uint32_t b = 0; b < 2; b++) {
-        const body *rb = &bodies[jt->body[b]];
-        if (!rb->moves)
-            continue;
-        const abut_mat3 inverse = body_inverse(rb, 1);
-        const abut_vec3 arm = rb->round ? jt->of->local[b] : abut_rotate(pose_of(rb).q, jt->of->local[b]),
-                        along = abut_unit(arm);
-        const double across =
-            (inverse.x.x + inverse.y.y + inverse.z.z - abut_dot(along, abut_apply(inverse, along))) / 2;
-        /* A link has a joint at each end. And a sub-step should turn it by no more than half a radian. */
-        square = abut_max(square, 2 * abut_length(pull) * abut_length(arm) * across +
-                                      4 * stiffness / rb->state->mass[rb->index] + 4 * abut_square(body_spin(rb)));
-    }
-    return sqrt(square);
+    return sqrt(joint_square_frequency(jt, bodies, abut_length(pull), stiffness));
 }

@@ -80,8 +80,11 @@ typedef struct joint {
     uint32_t index;                   /* in that component */
     uint32_t body[ABUT_JOINT_BODIES]; /* indices into the solver's bodies; once it is in a group, into the group's */
     uint32_t lead;                    /* one of those that moves; 0 if the joint does not act in this step */
-    uint32_t row_count;
-    abut_vec3 last_reaction; /* N, in the step before */
+    /* Copies, so that planning need not visit `of`. */
+    uint8_t body_count, row_count;
+    bool bare;    /* it is a pin, with no other rows */
+    float arm[2]; /* m: from each body's centre to its anchor */
+    float load;   /* N: its reaction in the step before */
 } joint;
 
 typedef ABUT_ARRAY(joint) joint_list;

@@ -35,7 +35,7 @@ static bool add_joint_forces(const solver *self, const island *isl, abut_vec3 *s
             if (row->speed != 0 || (row->stiffness > 0 && row->stiffness < HUGE_VAL) || force < row->low * (1 + 1e-6) ||
                 force > row->high * (1 + 1e-6) || (force != 0 && row->stiffness + row->damping == 0))
                 return false;
-            for (uint32_t b = 0; b < jt->of->body_count; b++)
+            for (uint32_t b = 0; b < jt->body_count; b++)
                 if (self->bodies.at[jt->body[b]].moves) {
                     sums[self->place[jt->body[b]]] =
                         abut_madd(sums[self->place[jt->body[b]]], force, rows[r].linear[b]);

@@ -12,8 +12,8 @@ linkage linkage_make(const span *of, problem *eq, uint32_t *first)
     linkage all = {posing_make(of), ABUT_SCRATCH(linear_row, ABUT_JOINT_ROWS * of->joint_count)};
     eq->scalars = ABUT_SCRATCH(scalar, ABUT_JOINT_ROWS * of->joint_count);
     for (const joint *jt = of->joints; jt < of->joints + of->joint_count; jt++)
-        for (uint32_t a = 0; a < jt->of->body_count; a++)
-            for (uint32_t b = 0; b < jt->of->body_count && of->bodies[jt->body[a]].moves; b++)
+        for (uint32_t a = 0; a < jt->body_count; a++)
+            for (uint32_t b = 0; b < jt->body_count && of->bodies[jt->body[a]].moves; b++)
                 if (of->bodies[jt->body[b]].moves && jt->body[b] - 1 < first[jt->body[a] - 1])
                     first[jt->body[a] - 1] = jt->body[b] - 1;
     for (size_t k = 0; k < eq->blocks && of->joint_count > 0; k++)
@@ -29,7 +29,7 @@ static bool make_scalar(const linkage *all, const linear_row *row, const problem
     const joint *jt = row->of;
     double inverse = 0, lightest = 0, unprojected = 0;
     sc->count = 0;
-    for (uint32_t b = 0; b < jt->of->body_count; b++) {
+    for (uint32_t b = 0; b < jt->body_count; b++) {
         if (!all->poses.of->bodies[jt->body[b]].moves ||
             abut_square(row->linear[b]) + abut_square(row->angular[b]) == 0)
             continue;
@@ -79,11 +79,11 @@ void linkage_aim(const linkage *all, const problem *eq, const kinematics *free, 
         const linear_row *row = &all->rows[k];
         scalar *sc = &eq->scalars[k];
         double rate = -row->target;
-        for (uint32_t b = 0; b < row->of->of->body_count; b++)
+        for (uint32_t b = 0; b < row->of->body_count; b++)
             rate += abut_dot(row->linear[b], free[row->of->body[b]].v) +
                     abut_dot(row->angular[b], free[row->of->body[b]].spin);
         /* A limit that the position solve has not reached stays as far off. */
-        const bool open = row_is_bounded(row) && sc->impulse == 0 && row->push * (row->low == 0 ? 1 : -1) < 0;
+        const bool open = row_is_open(row) && sc->impulse == 0;
         sc->free = sc->scale * (pushes || open ? rate - row->push : rate);
     }
 }

@@ -7,7 +7,7 @@
 static double inverse_mass_of(const solver *self, const joint *jt, const abut_joint_row *row)
 {
     double sum = 0;
-    for (uint32_t b = 0; b < jt->of->body_count; b++) {
+    for (uint32_t b = 0; b < jt->body_count; b++) {
         const body *rb = &self->bodies.at[jt->body[b]];
         sum += abut_dot(row->linear[b], abut_apply(body_inverse(rb, 0), row->linear[b])) +
                abut_dot(row->angular[b], abut_apply(body_inverse(rb, 1), row->angular[b]));
@@ -38,16 +38,15 @@ double limit_by_drives(const solver *self, const island *isl, const tolerances *
     }
     for (const uint32_t *j = isl->joints; j < isl->joints + isl->joint_count && length < HUGE_VAL; j++) {
         const joint *jt = &self->joints.at[*j];
-        if (kind_of(jt)->pinned && jt->row_count == 3)
+        if (jt->bare)
             continue;
         abut_motion poses[ABUT_JOINT_BODIES];
         abut_joint_row rows[ABUT_JOINT_ROWS];
-        const double lever = reach + abut_length(jt->of->local[1]);
+        const double lever = reach + (double)jt->arm[1];
         for (uint32_t r = joint_evaluate_now(jt, poses, rows); r-- > 0;) {
             const double allowed = tol->travel * length / (abut_square(rows[r].linear[1]) > 0 ? 1 : lever + 1e-290);
-            longest =
-                abut_min(longest, time_of_drive(self, jt, &rows[r],
-                                                abut_joint_row_rate(&rows[r], poses, jt->of->body_count), allowed));
+            longest = abut_min(longest, time_of_drive(self, jt, &rows[r],
+                                                      abut_joint_row_rate(&rows[r], poses, jt->body_count), allowed));
         }
     }
     return longest;
@@ -58,15 +57,16 @@ double soft_joint_substep(const solver *self, const island *isl, const tolerance
     double square = 0; /* of the greatest rate */
     for (const uint32_t *j = isl->joints; j < isl->joints + isl->joint_count; j++) {
         const joint *jt = &self->joints.at[*j];
-        const double frequency = joint_frequency(jt, self->bodies.at);
+        square = abut_max(square, jt->bare ? joint_square_frequency(jt, self->bodies.at, (double)jt->load, 0)
+                                           : pow(joint_frequency(jt, self->bodies.at), 2));
         double lightest = HUGE_VAL, length = 0;
         for (uint32_t b = 0; b < 2; b++)
             if (self->bodies.at[jt->body[b]].moves) {
                 lightest = abut_min(lightest, self->mass[jt->body[b]]);
-                length += abut_length(jt->of->local[b]) + (double)self->size[jt->body[b]].radius;
+                length += (double)jt->arm[b] + (double)self->size[jt->body[b]].radius;
             }
-        const double stress = length > 0 ? abut_length(jt->last_reaction) / (lightest * length) : 0;
-        square = abut_max(square, abut_max(frequency * frequency, SINKING * stress / tol->sinking));
+        const double stress = length > 0 ? (double)jt->load / (lightest * length) : 0;
+        square = abut_max(square, SINKING * stress / tol->sinking);
     }
     return 1 / sqrt(square + 1e-290);
 }

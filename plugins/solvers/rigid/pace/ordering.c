@@ -87,7 +87,7 @@ double order_bodies(const event *ev, const island *isl)
     }
     for (size_t j = 0; j < isl->joint_count; j++) {
         const joint *jt = &self->joints.at[isl->joints[j]];
-        for (uint32_t b = 0; b < jt->of->body_count; b++)
+        for (uint32_t b = 0; b < jt->body_count; b++)
             if (self->bodies.at[jt->body[b]].moves && jt->body[b] != jt->lead) {
                 graph.ends[ends++] = self->place[jt->lead];
                 graph.ends[ends++] = self->place[jt->body[b]];

@@ -16,7 +16,7 @@ static members members_of(const step *st, const uint32_t *joints, uint32_t item)
     if (!joints)
         return (members){st->of.manifolds[item].body, 2};
     const joint *jt = &st->of.joints[joints[item]];
-    return (members){jt->body, jt->of->body_count};
+    return (members){jt->body, jt->body_count};
 }
 
 /* Sets the key of each waiting item to its colour, and returns the colours used. The items are manifolds, or places in

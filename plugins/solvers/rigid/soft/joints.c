@@ -35,7 +35,7 @@ static double dot8(float8 a, float8 b)
 static void apply(const step *st, const soft_row *row, double impulse)
 {
     const joint *jt = row->of.of;
-    for (uint32_t b = 0; b < jt->of->body_count; b++)
+    for (uint32_t b = 0; b < jt->body_count; b++)
         if (st->moves[jt->body[b]])
             st->velocity[jt->body[b]] += (float)impulse * row->response[b];
 }
@@ -43,7 +43,7 @@ static void apply(const step *st, const soft_row *row, double impulse)
 static double coupling(const soft_row *a, const soft_row *b)
 {
     double sum = 0;
-    for (uint32_t k = 0; k < a->of.of->of->body_count; k++)
+    for (uint32_t k = 0; k < a->of.of->body_count; k++)
         sum += dot8(a->jacobian[k], b->response[k]);
     return sum;
 }
@@ -81,7 +81,7 @@ static void linearise(const joint_pass *task, soft_joint *sj)
             if (row_is_bounded(&rows[r]) == bounded)
                 sj->rows[sj->count++].of = rows[r];
     }
-    for (uint32_t b = 0; b < jt->of->body_count; b++) {
+    for (uint32_t b = 0; b < jt->body_count; b++) {
         const body *rb = &st->of.bodies[jt->body[b]];
         const abut_mat3 by_mass = body_inverse(rb, 0), by_inertia = body_inverse(rb, 1);
         for (soft_row *row = sj->rows; row < sj->rows + sj->count; row++) {
@@ -97,25 +97,19 @@ static void linearise(const joint_pass *task, soft_joint *sj)
     factorise(sj);
 }
 
-/* Whether a row is a limit that has not been reached. */
-static bool is_open(const linear_row *row)
-{
-    return row_is_bounded(row) && row->push * (row->low == 0 ? 1 : -1) < 0;
-}
-
 /* Whether a row's error is opened in this pass, as a stiff spring would. */
 static bool is_sprung(const linear_row *row, pass kind)
 {
-    return kind == PUSH && row->compliance == 0 && row->push != 0 && !is_open(row);
+    return kind == PUSH && row->compliance == 0 && row->push != 0 && !row_is_open(row);
 }
 
 /* The speed that a row lacks. */
 static double shortfall(const step *st, const soft_row *row, pass kind)
 {
     double speed = row->of.target - row->of.compliance * row->impulse;
-    if (is_open(&row->of) ? kind == PUSH || row->impulse == 0 : kind == PUSH)
-        speed += (is_open(&row->of) ? 1 : (double)JOINT_OPENING) * row->of.push;
-    for (uint32_t b = 0; b < row->of.of->of->body_count; b++)
+    if (row_is_open(&row->of) ? kind == PUSH || row->impulse == 0 : kind == PUSH)
+        speed += (row_is_open(&row->of) ? 1 : (double)JOINT_OPENING) * row->of.push;
+    for (uint32_t b = 0; b < row->of.of->body_count; b++)
         speed -= dot8(row->jacobian[b], st->velocity[row->of.of->body[b]]);
     return speed;
 }

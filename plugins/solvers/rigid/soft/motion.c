@@ -69,19 +69,20 @@ static step *prepare(const span *of, bool impacts)
 }
 
 /* Contacts come last, so that they prevail. */
-static void sweep_all(const step *st, pass kind, bool last)
+static void sweep_all(const step *st, pass kind, uint32_t passes)
 {
-    pins_sweep(st, kind);
-    soft_joints_sweep(st, kind);
-    sweep(st, kind, last);
+    for (uint32_t k = 0; k < passes; k++) {
+        pins_sweep(st, kind, k == 0);
+        soft_joints_sweep(st, kind);
+        sweep(st, kind, k + 1 == passes);
+    }
 }
 
 static void impact(const span *wave)
 {
     const step *st = prepare(wave, true);
     soft_joints_linearise(st, 0);
-    for (uint32_t k = IMPACT_PASSES * wave->passes; k-- > 0;)
-        sweep_all(st, IMPACT, k == 0);
+    sweep_all(st, IMPACT, IMPACT_PASSES * wave->passes);
     soft_joints_record(st, 0);
     packs_store(st, true);
     for (size_t b = 0; b < wave->body_count; b++) {
@@ -177,18 +178,17 @@ static void take_round(step *st, uint32_t substeps)
     const size_t count = st->of.body_count;
     const uint32_t passes = st->of.passes;
     abut_parallel_for(count, TASK_BODIES, begin_round, st);
-    if (st->done == 0)
+    if (st->done == 0) {
+        pins_sweep(st, WARM_START, false);
         sweep(st, WARM_START, false);
+    }
     for (uint32_t substep = 0; substep < substeps && st->pack_count + st->of.joint_count > 0; substep++, st->done++) {
         if (substep > 0)
             abut_parallel_for(count, TASK_DELTAS, begin_substep, st);
-        pins_sweep(st, WARM_START);
         soft_joints_linearise(st, st->of.h);
-        for (uint32_t k = passes; k-- > 0;)
-            sweep_all(st, PUSH, false);
+        sweep_all(st, PUSH, passes);
         abut_parallel_for(count, TASK_DELTAS, move, st);
-        for (uint32_t k = passes; k-- > 0;)
-            sweep_all(st, RELAX, k == 0);
+        sweep_all(st, RELAX, passes);
         soft_joints_record(st, st->of.h);
     }
     abut_parallel_for(count, TASK_BODIES, end_round, &(substep_round){st, substeps});

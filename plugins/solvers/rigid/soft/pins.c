@@ -27,12 +27,12 @@ typedef struct pin_pass {
     const step *st;
     pin_pack *packs;
     pass kind;
+    bool begins; /* it is the first of a sub-step */
 } pin_pass;
 
 bool is_plain_pin(const span *of, const joint *jt)
 {
-    bool plain =
-        kind_of(jt)->pinned && jt->row_count == 3 && ((const abut_joint_list *)jt->component->self)->break_force == 0;
+    bool plain = jt->bare && break_force_of(jt) == 0;
     for (uint32_t b = 0; b < 2 && plain; b++) {
         const body *rb = &of->bodies[jt->body[b]];
         plain = !rb->moves || (rb->round && rb->state->rigid && !rb->state->solver.projection_of);
@@ -71,7 +71,7 @@ static void fill_range(void *data, size_t begin, size_t end)
             }
             pk->negligible[lane] =
                 (float)(NEGLIGIBLE *
-                        (abut_length(lane_of(&pk->arm[0], lane)) + abut_length(lane_of(&pk->arm[1], lane))) /
+                        (double)(pk->joints[lane]->arm[1] + (pk->body[0][lane] != 0 ? pk->joints[lane]->arm[0] : 0)) /
                         st->of.h) /
                 (pk->inverse_mass[0][lane] + pk->inverse_mass[1][lane] + 1e-35F);
             set_lane(&pk->error, lane, abut_sub(anchors[1], anchors[0]));
@@ -179,13 +179,14 @@ LANES_INLINE void run_packs(const pin_pass *task, size_t begin, size_t end, pass
     for (pin_pack *pk = task->packs + begin; pk < task->packs + end; pk++) {
         pair3x8 sides[2] = {pair3x8_gather(st->velocity, pk->body[0]), pair3x8_gather(st->velocity, pk->body[1])};
         if (kind == WARM_START) {
-            if (st->done == 0)
-                apply(pk, sides, pk->impulse);
-            else
-                follow(st, pk, sides);
-            pk->total = st->done == 0 ? pk->total : vec3x8_add(pk->total, pk->impulse);
-            aim(st, pk);
+            apply(pk, sides, pk->impulse);
         } else if (kind == PUSH) {
+            if (task->begins && st->done > 0) {
+                follow(st, pk, sides);
+                pk->total = vec3x8_add(pk->total, pk->impulse);
+            }
+            if (task->begins)
+                aim(st, pk);
             solve(pk, sides, vec3x8_madd(pk->target, float8_all(-JOINT_OPENING / (float)st->of.h), pk->error),
                   JOINT_STRENGTH);
         } else {
@@ -207,10 +208,11 @@ static void run_range(void *data, size_t begin, size_t end)
         run_packs(task, begin, end, RELAX);
 }
 
-void pins_sweep(const step *st, pass kind)
+void pins_sweep(const step *st, pass kind, bool begins)
 {
     for (const size_t *start = st->pin_start; start < st->pin_start + st->pin_colour_count; start++)
-        abut_parallel_for(start[1] - start[0], TASK_PACKS, run_range, &(pin_pass){st, st->pins + start[0], kind});
+        abut_parallel_for(start[1] - start[0], TASK_PACKS, run_range,
+                          &(pin_pass){st, st->pins + start[0], kind, begins});
 }
 
 static void store_range(void *data, size_t begin, size_t end)

@@ -141,6 +141,6 @@ void soft_joints_record(const step *st, double h);
 /* Whether a joint is a pin alone, which cannot break, between bodies that are alike in all directions. */
 bool is_plain_pin(const span *of, const joint *jt);
 void pins_make(step *st, const uint32_t *chosen, size_t count);
-/* WARM_START begins each sub-step. */
-void pins_sweep(const step *st, pass kind);
+/* `begins` marks the first pass of a sub-step. */
+void pins_sweep(const step *st, pass kind, bool begins);
 void pins_store(step *st);
