@@ -154,6 +154,7 @@ void bounds_update_all(pipeline *stages)
         return;
     }
     stages->bounds_alarm = alarm;
+    stages->revision++;
     plan_jobs(stages, true);
     bounds_update(stages);
     plan_jobs(stages, false);
@@ -161,8 +162,12 @@ void bounds_update_all(pipeline *stages)
 
 void bounds_find_overlaps(const pipeline *stages, abut_overlap_sink *sink, void *data)
 {
-    const abut_proxies proxies = {stages->proxy_count, stages->proxy_boxes, stages->proxy_model, stages->active.count,
-                                  (const abut_model *const *)stages->active.at};
+    const abut_proxies proxies = {stages->proxy_count,
+                                  stages->proxy_boxes,
+                                  stages->proxy_model,
+                                  stages->active.count,
+                                  (const abut_model *const *)stages->active.at,
+                                  stages->revision};
     const abut_broad_phase *broad = stages->broad->type->functions;
     broad->find(stages->broad->self, &proxies, sink, data);
     for (size_t i = 0; i < stages->active.count; i++) {
@@ -216,6 +221,7 @@ void bounds_compile(pipeline *stages)
     abut_box *old_boxes = stages->proxy_boxes;
     const double alarm = ((const abut_method *)stages->method->self)->alarm;
     allocate_proxies(stages);
+    stages->revision++;
     stages->bounds_jobs.count = stages->bounds_work = 0;
     for (size_t i = 0; i < stages->active.count; i++) {
         abut_model *model = stages->active.at[i];

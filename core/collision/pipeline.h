@@ -119,6 +119,7 @@ typedef struct pipeline {
     ABUT_ARRAY(bounds_job) bounds_jobs; /* for the models that move */
     size_t bounds_work;
     double bounds_alarm; /* the alarm distance included in the static models' boxes */
+    uint64_t revision;   /* as in abut_proxies */
     bool *prepared;      /* for each model: the narrow phase has seen its present boxes */
 
     worker_buffers *buffers;

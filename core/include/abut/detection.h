@@ -18,6 +18,8 @@ typedef struct abut_proxies {
     const abut_model *const *model; /* of each proxy */
     size_t model_count;
     const abut_model *const *models; /* those that take part, in the order of their proxies */
+    /* While this stays the same, and is not 0, so do the models, and the boxes of those that are not `moving`. */
+    uint64_t revision;
 } abut_proxies;
 
 #define ABUT_BROAD_PHASE_ID "abut.broad_phase/1" /* the interface whose functions are an abut_broad_phase */

@@ -112,6 +112,17 @@ static void test_few(void *data, size_t begin, size_t end)
     buffer_flush(out);
 }
 
+void forest_update(forest *self, const abut_box *boxes, selection members)
+{
+    if (members.count != self->members.count ||
+        memcmp(members.labels, self->members.at, members.count * sizeof *members.labels) != 0 || !refill(self, boxes)) {
+        classify(self, boxes, members);
+        refill(self, boxes);
+    }
+    for (size_class *group = self->classes.at; group < self->classes.at + self->classes.count; group++)
+        abut_tree_update(&group->tree, group->boxes.at, group->boxes.count);
+}
+
 void forest_find(forest *self, const search *call, selection members, selection others)
 {
     if (members.count <= FEW) {
@@ -122,16 +133,15 @@ void forest_find(forest *self, const search *call, selection members, selection 
         abut_parallel_for(members.count > 0 ? others.count : 0, 4 * (size_t)TASK_BOXES, test_few, &task);
         return;
     }
-    if (members.count != self->members.count ||
-        memcmp(members.labels, self->members.at, members.count * sizeof *members.labels) != 0 ||
-        !refill(self, call->boxes)) {
-        classify(self, call->boxes, members);
-        refill(self, call->boxes);
-    }
-    for (size_class *b = self->classes.at; b < self->classes.at + self->classes.count; b++) {
-        abut_tree_update(&b->tree, b->boxes.at, b->boxes.count);
+    forest_update(self, call->boxes, members);
+    for (const size_class *b = self->classes.at; b < self->classes.at + self->classes.count; b++)
         for (const size_class *a = self->classes.at; a <= b; a++)
             abut_parallel_for(a->tree.leaves, TASK_LEAVES, descend, &(descent){call, a, b});
+    forest_query(self, call, others);
+}
+
+void forest_query(const forest *self, const search *call, selection others)
+{
+    for (const size_class *b = self->classes.at; b < self->classes.at + self->classes.count; b++)
         abut_parallel_for(others.count, TASK_BOXES, descend, &(descent){call, NULL, b, others.labels});
-    }
 }
