@@ -4,6 +4,7 @@ dist_pkgdata_DATA = \
 	scenes/bin.scn \
 	scenes/bowl.scn \
 	scenes/bullet.scn \
+	scenes/cart.scn \
 	scenes/chain.scn \
 	scenes/cloth.scn \
 	scenes/die.scn \

@@ -18,7 +18,7 @@ if !HAVE_MPI
 	@echo "SKIP: tests/core/ranks.c, which needs ./bootstrap --mpi"
 endif
 if !HAVE_PNG
-	@echo "SKIP: tests/plugins/picture.c, since PngPicture is not built without libpng"
+	@echo "SKIP: tests/plugins/picture.c and height_pictures.c, which need libpng"
 endif
 if !HAVE_QHULL
 	@echo "SKIP: the tests of hulls, since ConvexCollisionModel is not built without Qhull"
@@ -124,6 +124,7 @@ plugin_tests = \
 	tests/plugins/groups.c \
 	tests/plugins/guarded_solids.c \
 	tests/plugins/harmonics.c \
+	tests/plugins/height_fields.c \
 	tests/plugins/hyperelasticity.c \
 	tests/plugins/integrators.c \
 	tests/plugins/intersection.c \
@@ -178,7 +179,7 @@ tests_plugin_suites_SOURCES = $(test_support) $(plugin_tests) \
 	tests/plugins/solids.c \
 	tests/plugins/solids.h
 if HAVE_PNG
-plugin_tests += tests/plugins/picture.c
+plugin_tests += tests/plugins/height_pictures.c tests/plugins/picture.c
 endif
 if HAVE_QHULL
 plugin_tests += \

@@ -10,13 +10,22 @@ modules_shapes_la_SOURCES = \
 	plugins/shapes/module.c \
 	plugins/shapes/shapes.h \
 	plugins/shapes/simplex.c \
-	plugins/shapes/sphere.c
-modules_shapes_la_LIBADD = $(MODULE_LIBS)
+	plugins/shapes/sphere.c \
+	plugins/shapes/terrain/grid.c \
+	plugins/shapes/terrain/model.c \
+	plugins/shapes/terrain/png.c \
+	plugins/shapes/terrain/terrain.h
+modules_shapes_la_LIBADD = $(MODULE_LIBS) $(PNG_LIBS)
+modules_shapes_la_CPPFLAGS = $(AM_CPPFLAGS)
+if HAVE_PNG
+modules_shapes_la_CPPFLAGS += -DWITH_PNG $(PNG_CFLAGS)
+endif
 if AVX2
 avx2_LTLIBRARIES += modules/avx2/shapes.la
 modules_avx2_shapes_la_SOURCES = $(modules_shapes_la_SOURCES)
 modules_avx2_shapes_la_CFLAGS = $(AVX2_CFLAGS)
-modules_avx2_shapes_la_LIBADD = $(AVX2_LIBS)
+modules_avx2_shapes_la_CPPFLAGS = $(modules_shapes_la_CPPFLAGS)
+modules_avx2_shapes_la_LIBADD = $(AVX2_LIBS) $(PNG_LIBS)
 endif
 
 plugin_LTLIBRARIES += modules/plane.la

@@ -126,14 +126,9 @@ static uint8_t *find_owners(const abut_model *model, size_t whole_triangles)
     return owns;
 }
 
-static bool triangle_finish(abut_component *component)
+void triangles_from_topology(abut_model *model)
 {
     static const uint32_t halves[] = {1, 2, 0, 3, 0, 2};
-    mesh_model *self = component->self;
-    abut_model *model = &self->model;
-    if (!mesh_start(component) || !simplex_use_topology(model, self->topology))
-        return false;
-
     const abut_indices *whole = &model->topology->elements[ABUT_TRIANGLE];
     abut_indices corners = {abut_copy(whole->at, whole->count, sizeof(uint32_t)), whole->count, whole->count};
     for (size_t q = 0; q < abut_topology_count(model->topology, ABUT_QUAD); q++)
@@ -143,6 +138,15 @@ static bool triangle_finish(abut_component *component)
     model->vertices = corners.at;
     model->count = corners.count / 3;
     model->owns = find_owners(model, whole->count / 3);
+}
+
+static bool triangle_finish(abut_component *component)
+{
+    mesh_model *self = component->self;
+    abut_model *model = &self->model;
+    if (!mesh_start(component) || !simplex_use_topology(model, self->topology))
+        return false;
+    triangles_from_topology(model);
     if (model->count == 0)
         abut_warn(component, NULL,
                   "it can never touch anything, since its topology has no triangles or quads; add some");
@@ -170,7 +174,7 @@ static const abut_shape point_shape = {
 static const abut_shape line_shape = {
     sizeof(abut_shape),          "Line", true, simplex_support, simplex_face, .bounds = simplex_bounds,
     .distance = simplex_distance};
-static const abut_shape triangle_shape = {
+const abut_shape triangle_shape = {
     sizeof(abut_shape),          "Triangle", true, simplex_support, simplex_face, simplex_bounds, triangle_anchor,
     .distance = simplex_distance};
 

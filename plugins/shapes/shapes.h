@@ -4,7 +4,7 @@
 #include <abut/abut.h>
 
 extern const abut_component_type sphere_type, rigid_sphere_type, capsule_type, box_type, cylinder_type;
-extern const abut_component_type point_type, line_type, triangle_type;
+extern const abut_component_type point_type, line_type, triangle_type, height_field_type;
 
 /* SOFA's attributes that only steer its drawing or its own bookkeeping. */
 #define MODEL_QUIET "numberOfContacts previous next computeNormals"
@@ -24,6 +24,11 @@ abut_collide cylinder_collide;
 abut_bulk cylinder_bulk(abut_vec3 axis, double radius, double height);
 /* sphere.c: the mass properties of a ball. */
 abut_bulk ball_bulk(abut_vec3 centre, double radius);
+
+/* mesh.c: the shape of a mesh's triangles. */
+extern const abut_shape triangle_shape;
+/* mesh.c: makes the triangles and quads of the model's topology its elements. */
+void triangles_from_topology(abut_model *model);
 
 /* simplex.c: the functions of a shape whose element is the hull of its vertices, grown by its radius. */
 abut_vec3 simplex_support(const abut_model *model, uint32_t element, abut_vec3 direction);

@@ -91,12 +91,16 @@ static bool has_spaced_numbers(abut_text text)
     return false;
 }
 
-/* Splits the row by the separator that gives most cells, or by spaces if none does and the numbers are `spaced`. */
+/* Splits the row by the separator that gives most cells, or by spaces if none does and the numbers are `spaced`. In a
+ * row of numbers alone that semicolons or tabs divide, commas are decimal marks. */
 static void split_by_best(abut_table *in, bool spaced)
 {
     size_t max_cells = 0;
     char best = ';';
+    const bool numeric = strspn(in->row.at, "0123456789+-.,eE; \t\"") == strcspn(in->row.at, "\r\n");
     for (const char *separator = ";\t,|"; *separator; separator++) {
+        if (*separator == ',' && numeric && max_cells > 1)
+            break;
         in->separator = *separator;
         if (split(in) && in->cells.count > max_cells) {
             max_cells = in->cells.count;
