@@ -62,6 +62,21 @@ LOOP_TEST(a_fast_ball_does_not_pass_through, ABUT_COUNT(pipelines))
     expect(state_of(scene, "A")->x[0].z > 0.04);
 }
 
+TEST(an_edit_moves_it_and_its_group_counts)
+{
+    abut_scene *scene = load_with(DOWN, text("<include href='pipelines/rigid.xml'/>" TERRAIN "%s",
+                                             "name='h' columns='2' heights='0 0 0 0' size='4'",
+                                             frame("A", abut_vec(0, 0, 0.2), abut_quat_identity(),
+                                                   "<SphereCollisionModel radius='0.2' group='1'/><ShapeMass/>")));
+    run(scene, 5);
+    expect(abut_scene_edit(scene, &(abut_edit){ABUT_SET, "/Ground/h.translation", "0 0 -0.5"}, 1) == ABUT_OK);
+    run(scene, 100);
+    expect_near(state_of(scene, "A")->x[0].z, -0.3, 0.005);
+    expect(abut_scene_edit(scene, &(abut_edit){ABUT_SET, "/Ground/h.group", "1"}, 1) == ABUT_OK);
+    run(scene, 100);
+    expect(state_of(scene, "A")->x[0].z < -1);
+}
+
 static abut_strike cast(abut_scene *scene, abut_vec3 from, abut_vec3 direction)
 {
     abut_strike hit;
@@ -125,6 +140,7 @@ static const struct {
               {FROM_FILE, "", "no row of heights"},
               {FROM_FILE, "1,2,3\n", "at least 2"},
               {FROM_FILE, "1,x,3\n1,2,3\n1,2,3\n", "h.txt:1"},
+              {FROM_FILE, "nan,,3\n1,2,3\n1,2,3\n", "h.txt:1"},
               {FROM_FILE, "1,2,3\n1,2\n", "h.txt:2"},
               {FROM_FILE, "1,2\n1,1e200\n", "row 2 and column 2"},
               {FROM_FILE, "ncols 2\nnrows 2\n1 2 3\n", "fewer heights"},

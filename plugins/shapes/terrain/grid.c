@@ -33,6 +33,11 @@ static bool parse_real(abut_word word, double *value)
     return abut_word_real(abut_word_of(copy), value);
 }
 
+static bool is_nan(abut_word word)
+{
+    return abut_word_among(word, "nan -nan NaN NAN");
+}
+
 static bool report_bad_height(const abut_text *text, abut_word word)
 {
     return abut_text_error(text, "'%.*s' is not a height; give a finite number for each point, and no labels",
@@ -44,11 +49,14 @@ static bool report_bad_height(const abut_text *text, abut_word word)
 static bool is_row_of_heights(void *data, const abut_table *table)
 {
     (void)data;
-    size_t numbers = 0;
+    size_t numbers = 0, gaps = 0;
     double value = 0;
-    for (size_t k = 0; k < table->width; k++)
-        numbers += parse_real(table->cells.at[k], &value);
-    return numbers > 0 && (2 * numbers > table->width || parse_real(table->cells.at[0], &value));
+    for (size_t k = 0; k < table->width; k++) {
+        const abut_word cell = table->cells.at[k];
+        numbers += parse_real(cell, &value) || is_nan(cell);
+        gaps += cell.length == 0;
+    }
+    return numbers > 0 && (2 * (numbers + gaps) > table->width || parse_real(table->cells.at[0], &value));
 }
 
 static bool read_table(height_grid *grid, const abut_component *reader)
@@ -82,11 +90,6 @@ static size_t esri_key(abut_word word)
     while (k < ESRI_KEYS && (strlen(keys[k]) != word.length || strncasecmp(keys[k], word.at, word.length) != 0))
         k++;
     return k;
-}
-
-static bool is_nan(abut_word word)
-{
-    return abut_word_among(word, "nan -nan NaN NAN");
 }
 
 static bool read_esri(height_grid *grid, abut_text *text)
