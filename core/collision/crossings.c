@@ -70,7 +70,7 @@ static size_t count_between(const pipeline *stages, const surface *a, const surf
               "it touches or crosses %s in %zu place%s, such as its element %u with element %u near (%g, %g, %g); %s",
               a == b ? "itself" : abut_path(sum.b->component), sum.count, sum.count == 1 ? "" : "s", sum.first.a,
               sum.first.b, near.x, near.y, near.z,
-              stages->ccd      ? "continuous detection cannot part those, so start them apart"
+              stages->ccd        ? "continuous detection cannot part those, so start them apart"
               : stages->detector ? "they will come no further in, but may stay crossed unless they start apart"
                                  : "contacts may hold them so, unless they start apart");
     return sum.count;

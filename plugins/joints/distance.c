@@ -4,7 +4,7 @@
 typedef struct distance {
     abut_joint_list list;
     abut_reals second_anchors, limits;
-    double *lengths; /* m, for each joint as the scene starts */
+    abut_vec3 *ends; /* the attribute `anchor2` for each joint, or NULL */
 } distance;
 
 /* The row whose error is the joint's length. */
@@ -23,7 +23,7 @@ static uint32_t evaluate(void *data, size_t k, const abut_motion *poses, abut_jo
     const abut_joint_row length = length_of(&self->list.at[k], poses);
     if (self->limits.count == 0) {
         rows[0] = length;
-        rows[0].row.error -= self->lengths[k];
+        rows[0].row.error -= self->list.at[k].coordinate;
         return 1;
     }
     add_limits(&length, &self->limits, rows);
@@ -35,15 +35,22 @@ static void measure(void *data, size_t k, const abut_motion *poses, abut_joint_r
 {
     const distance *self = data;
     const abut_joint_row length = length_of(&self->list.at[k], poses);
-    reading->coordinate = length.row.error - self->lengths[k];
+    reading->coordinate = length.row.error - self->list.at[k].coordinate;
     reading->speed = abut_joint_row_rate(&length, poses, 2);
 }
 
-/* The origin of a body as the scene gives it, which may be off its centre of mass. */
-static abut_vec3 origin_of(const abut_component *component, uint32_t side, size_t k)
+/* A joint's `coordinate` holds the length with which it starts. */
+static void place(abut_component *component, size_t k)
 {
-    const abut_joint_list *list = component->self;
-    return abut_state_need(component, list->object[side])->x[list->indices[side].at[k % list->indices[side].count]];
+    const distance *self = component->self;
+    abut_rigid_joint *joint = &self->list.at[k];
+    const abut_vec3 ends[] = {self->list.places ? self->list.places[k] : abut_joint_origin(component, k, 0),
+                              self->ends ? self->ends[k] : abut_joint_origin(component, k, 1)};
+    for (uint32_t side = 0; side < 2; side++) {
+        const abut_motion pose = abut_joint_pose(joint, side);
+        joint->local[side] = abut_unrotate(pose.q, abut_sub(ends[side], pose.x));
+    }
+    joint->coordinate = abut_distance(ends[0], ends[1]);
 }
 
 static bool finish(abut_component *component)
@@ -56,23 +63,14 @@ static bool finish(abut_component *component)
                           "its limits are lengths, and so not negative; a rope has limits=\"0 LENGTH\"");
     if (!abut_joints_start(component))
         return false;
-    abut_vec3 *ends = self->second_anchors.count > 0 ? abut_joints_vectors(component, "anchor2") : NULL;
-    bool right = ends || self->second_anchors.count == 0;
-    self->lengths = ABUT_NEW(double, self->list.count);
+    self->ends = self->second_anchors.count > 0 ? abut_joints_vectors(component, "anchor2") : NULL;
+    bool right = self->ends || self->second_anchors.count == 0;
     for (size_t k = 0; k < self->list.count && right; k++) {
-        abut_rigid_joint *joint = &self->list.at[k];
-        const abut_motion poses[] = {abut_joint_pose(joint, 0), abut_joint_pose(joint, 1)};
-        const abut_vec3 a = self->list.anchors.count > 0 ? abut_joint_anchor(joint, poses, 0)
-                                                         : origin_of(component, 0, k),
-                        b = ends ? ends[k] : origin_of(component, 1, k);
-        joint->local[0] = abut_unrotate(poses[0].q, abut_sub(a, poses[0].x));
-        joint->local[1] = abut_unrotate(poses[1].q, abut_sub(b, poses[1].x));
-        self->lengths[k] = abut_distance(a, b);
-        right = check_limits(component, "limits", self->lengths[k]);
-        if (self->lengths[k] == 0 && self->limits.count == 0)
+        place(component, k);
+        right = check_limits(component, "limits", self->list.at[k].coordinate);
+        if (self->list.at[k].coordinate == 0 && self->limits.count == 0)
             right = abut_error(component, "anchor2", "its two anchors coincide; part them, or use a SphericalJoint");
     }
-    abut_free(ends);
     return right;
 }
 
@@ -88,7 +86,7 @@ static const abut_attribute attributes[] = {
 const abut_component_type distance_type = {
     .name = "DistanceJoint",
     .help = "A rod or a rope between a point of each of two bodies",
-    JOINT_KIND(distance, .pinned = false, evaluate, measure),
+    JOINT_KIND(distance, .pinned = false, evaluate, measure, place),
     .attributes = attributes,
     .finish = finish,
 };

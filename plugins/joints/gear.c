@@ -40,6 +40,9 @@ static bool finish(abut_component *component)
     }
     if (lists[0] == lists[1] || lists[0]->count != lists[1]->count)
         return abut_error(component, "joint2", "it needs two components with equally many joints; name such");
+    if (!abut_is_set(component, "offset"))
+        self->offset = *(const double *)abut_field(self->joints[1], "start", ABUT_REAL) -
+                       self->ratio * *(const double *)abut_field(self->joints[0], "start", ABUT_REAL);
     self->list.count = lists[0]->count;
     self->list.at = ABUT_NEW(abut_rigid_joint, self->list.count);
     for (size_t k = 0; k < self->list.count; k++) {
@@ -59,7 +62,8 @@ static const abut_attribute attributes[] = {
      .choices = ABUT_JOINT_KIND_ID},
     {"joint2", ABUT_FIELD(gear, joints[1]), NULL, NULL, "Another", .choices = ABUT_JOINT_KIND_ID},
     {"ratio", ABUT_FIELD(gear, ratio), "1", NULL, "The second's coordinate is this times the first's"},
-    {"offset", ABUT_FIELD(gear, offset), "0", NULL, "Plus this, in the second's unit"},
+    {"offset", ABUT_FIELD(gear, offset), NULL, NULL,
+     "Plus this, in the second's unit; by default what it is as the scene starts"},
     {0},
 };
 

@@ -1,6 +1,9 @@
 /* SphericalJoint: a ball and socket, with optional limits on its swing and its twist. */
 #include "joints.h"
 
+/* rad. The twist has no meaning where the axis has swung right round, so a limit on it also limits the swing. */
+#define MAX_TWISTED_CONE 2.8
+
 typedef struct spherical {
     abut_joint_list list;
     abut_reals axis, twist;
@@ -20,7 +23,7 @@ static uint32_t evaluate(void *data, size_t k, const abut_motion *poses, abut_jo
                                    abut_unit_or(normal, abut_perpendicular(a)));
     rows[0].row.high = 0;
     rows[0].row.stiffness = self->cone < ABUT_PI ? HUGE_VAL : 0;
-    /* The twist has no meaning where the axis has swung right round. */
+
     const abut_joint_row twist =
         abut_joint_row_about(twist_of(relative_rotation(joint, poses), self->axes[k]),
                              abut_scale(1 / abut_max(1 + abut_dot(a, b), 1e-3), abut_add(a, b)));
@@ -39,6 +42,7 @@ static bool finish(abut_component *component)
         return false;
     if (self->twist.count > 0 && abut_max(-self->twist.at[0], self->twist.at[1]) >= ABUT_PI)
         return abut_error(component, "twist", "a limit of twist must be under half a turn; give it in radians");
+    self->cone = self->twist.count > 0 ? abut_min(self->cone, MAX_TWISTED_CONE) : self->cone;
     if (!abut_is_set(component, "cone") && self->twist.count == 0)
         return true;
     if (self->axis.count == 0)
@@ -49,8 +53,9 @@ static bool finish(abut_component *component)
 static const abut_attribute attributes[] = {
     {"axis", ABUT_FIELD(spherical, axis), NULL, NULL,
      "Of its limits, in the world as the scene starts, once or for each joint"},
-    {"cone", ABUT_FIELD(spherical, cone), "3.141592653589793", "rad", "How far the second body may swing from the axis",
-     .flags = ABUT_POSITIVE, .max = ABUT_PI},
+    {"cone", ABUT_FIELD(spherical, cone), "3.141592653589793", "rad",
+     "How far the second body may swing from the axis; with `twist`, 2.8 at the most", .flags = ABUT_POSITIVE,
+     .max = ABUT_PI},
     {"twist", ABUT_FIELD(spherical, twist), NULL, "rad",
      "How far it may turn about the axis: low and high, or one angle for both ways"},
     ABUT_INCLUDE(abut_joint_attributes, spherical, list),

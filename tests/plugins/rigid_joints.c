@@ -327,6 +327,74 @@ LOOP_TEST(a_large_net_swings_as_a_small_one_of_its_length_does, 2)
 }
 END_TEST
 
+TEST(a_chain_closes_the_gap_that_a_host_opens)
+{
+    const char *inside = "";
+    for (int k = 0; k < 10; k++)
+        inside = text("%s%s<SphericalJoint %s object2='@L%d' anchor='0 0 %g'/>", inside,
+                      ball(text("L%d", k), abut_vec(0, 0, -0.1 * k - 0.05), 0.04, k == 9 ? 1000 : 1),
+                      k ? text("object1='@L%d'", k - 1) : "", k, -0.1 * k);
+    abut_scene *scene = load_rigid(inside, "");
+    run(scene, 5);
+    expect(abut_body_move(scene, abut_scene_body(scene, "/L9", 0),
+                          (abut_motion){{0.1, 0, -1.05}, abut_quat_identity()}) == ABUT_OK);
+    run(scene, 30);
+    expect_near(abut_length(state_of(scene, "L9")->x[0]), 0.95, 2e-3);
+    expect(abut_length(state_of(scene, "L9")->v[0]) < 1);
+}
+END_TEST
+
+LOOP_TEST(jointed_bodies_of_any_size_land_on_the_floor, ABUT_COUNT(sizes))
+{
+    const double size = sizes[_i] / 5;
+    const abut_vec3 half = abut_vec(size, size, size);
+    abut_scene *scene = load_rigid(text(FLOOR "%s%s", solid("A", abut_vec(0, 0, 2 * size), half, 1e3),
+                                        solid("B", abut_vec(3 * size, 0, 2 * size), half, 1e3)),
+                                   "<RevoluteJoint object1='@A' object2='@B' axis='0 1 0'/>");
+    run(scene, _i == 2 ? 300 : 40);
+    expect_near(state_of(scene, "B")->x[0].z, size, 0.01 * size);
+}
+END_TEST
+
+TEST(a_servo_without_damping_is_a_spring_that_keeps_its_energy)
+{
+    abut_scene *scene = load_rigid(WHEEL, HINGE("target='1' stiffness='50'"));
+    run(scene, 1000);
+    const abut_joint_reading now = reading(scene, "/j");
+    expect_near(hypot(now.coordinate - 1, now.speed / 10), 1, 0.01);
+}
+END_TEST
+
+TEST(a_joint_that_a_host_adds_takes_the_bodies_as_they_lie)
+{
+    abut_scene *scene = load_rigid(ROD, HINGE(""));
+    run(scene, 30);
+    const double angle = reading(scene, "/j").coordinate;
+    expect(abut_scene_edit(scene, &(abut_edit){ABUT_ADD, "/", "<FixedJoint object2='@A'/>"}, 1) == ABUT_OK);
+    run(scene, 10);
+    set(scene, "/.gravity", "0 0 -5"); /* which loads the scene again */
+    run(scene, 10);
+    expect(angle > 0.5);
+    expect_near(reading(scene, "/j").coordinate, angle, 1e-4);
+}
+END_TEST
+
+TEST(a_sleeping_body_wakes_when_its_joint_is_opened_or_weakened)
+{
+    abut_scene *scene = load_with(DOWN, text("<include href='pipelines/rigid.xml' sleepSpeed='0.01' sleepTime='0.1'/>%s"
+                                             "<FixedJoint name='j' object2='@A'/>",
+                                             ball("A", abut_zero(), 0.1, 2)));
+    run(scene, 30);
+    expect(abut_body_move(scene, abut_scene_body(scene, "/A", 0), (abut_motion){{0.3, 0, 0}, abut_quat_identity()}) ==
+           ABUT_OK);
+    run(scene, 30);
+    expect_vector(state_of(scene, "A")->x[0], abut_zero(), 3e-3);
+    set(scene, "/j.breakForce", "1");
+    run(scene, 2);
+    expect(reading(scene, "/j").broken);
+}
+END_TEST
+
 TEST(a_probe_records_each_joint)
 {
     abut_scene *scene = load_rigid(WHEEL, HINGE("speed='6' maxForce='2'") "<JointProbe/>");

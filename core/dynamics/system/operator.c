@@ -65,7 +65,8 @@ static double window_product(const abut_operator *matrix, const abut_state *stat
     for (size_t slot = begin > count ? begin : count; inertia && slot < end; slot++)
         y[slot] = abut_madd(y[slot], matrix->mass_factor, abut_apply(inertia[slot - count], x[slot]));
     for (size_t slot = begin; stiff && state->solver.stiffness.diagonal && slot < end; slot++)
-        y[slot] = abut_madd(y[slot], matrix->stiffness_factor, abut_apply(state->solver.stiffness.diagonal[slot], x[slot]));
+        y[slot] =
+            abut_madd(y[slot], matrix->stiffness_factor, abut_apply(state->solver.stiffness.diagonal[slot], x[slot]));
     for (size_t slot = begin; state->solver.projection_of && slot < end; slot++)
         if (state->solver.projection_of[slot] != ABUT_NONE)
             y[slot] = abut_state_project(state, slot, y[slot]);

@@ -42,6 +42,8 @@ typedef struct abut_joint_list {
     abut_rigid_joint *at;
     size_t count;
     bool planar; /* some body is */
+    abut_state *states[2];
+    abut_vec3 *places; /* the attribute `anchor` for each joint, or NULL */
 } abut_joint_list;
 
 /* A constraint row with a dense Jacobian: J v is the sum, over the bodies, of linear . velocity + angular . spin. */
@@ -68,6 +70,9 @@ typedef struct abut_joint_kind {
     uint32_t (*evaluate)(void *self, size_t k, const abut_motion *poses, abut_joint_row *rows);
     /* Optional. Sets the coordinate, the speed and the drive. */
     void (*measure)(void *self, size_t k, const abut_motion *poses, abut_joint_reading *reading);
+    /* Optional. Amends the anchors of joint k, which have just been set from the present poses: at the start, or when
+     * an edit adds the joint. It may keep one number in the joint's `coordinate`. */
+    void (*place)(abut_component *component, size_t k);
 } abut_joint_kind;
 
 /* object1, object2, index1, index2, anchor, collide and breakForce, for ABUT_INCLUDE. */
@@ -78,6 +83,8 @@ ABUT_TOOLKIT bool abut_joints_start(abut_component *component);
 /* Reads a list attribute of points or directions, given once or for each joint. In the plane each may have two numbers.
  * NULL after an error. */
 ABUT_TOOLKIT abut_vec3 *abut_joints_vectors(const abut_component *component, const char *attribute);
+/* The origin of the first or the second body of joint k as the scene gives it, which may be off its centre of mass. */
+ABUT_TOOLKIT abut_vec3 abut_joint_origin(const abut_component *component, size_t k, uint32_t side);
 /* The `keep` of a kind of joint. */
 ABUT_TOOLKIT void abut_joints_keep(abut_component *component, abut_archive *archive);
 /* Joint k of such a component, as abut_scene_component finds it. All NaN if there is none. [the scene's thread] */

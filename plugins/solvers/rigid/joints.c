@@ -21,8 +21,7 @@ void joints_list(solver *self)
             joint jt = {.of = &list->at[k],
                         .component = self->joint_lists.at[c],
                         .index = k,
-                        .body_count = (uint8_t)list->at[k].body_count,
-                        .arm = {(float)abut_length(list->at[k].local[0]), (float)abut_length(list->at[k].local[1])}};
+                        .body_count = (uint8_t)list->at[k].body_count};
             for (uint32_t b = 0; b < jt.of->body_count; b++)
                 jt.body[b] = body_id(self, first_at_slot, jt.of, b);
             abut_motion poses[ABUT_JOINT_BODIES];
@@ -46,6 +45,8 @@ void joints_classify(const solver *self)
             jt->lead = self->bodies.at[jt->body[b]].moves ? jt->body[b] : jt->lead;
         }
         jt->lead = present && !jt->of->broken ? jt->lead : 0;
+        for (uint32_t b = 0; b < 2; b++)
+            jt->arm[b] = (float)abut_length(jt->of->local[b]);
         jt->load = (float)abut_length(jt->of->reaction);
         jt->of->reaction = jt->of->torque = abut_zero();
         if (jt->lead == 0)

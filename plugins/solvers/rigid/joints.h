@@ -44,6 +44,8 @@ void posing_update(const posing *poses, double time, double h);
 /* Writes those of a joint's rows that act in that sub-step, and returns their number. For a wave of impacts h is 0:
  * only hard rows act then, and they keep their speeds. */
 uint32_t joint_linearise(const posing *poses, const joint *jt, double h, linear_row *rows);
+/* The inverse of the mass that a row would move if its bodies were free. */
+double row_inverse_mass(const joint *jt, const body *bodies, const abut_joint_row *row);
 /* Adds a row's impulse to its joint's reaction. Unless h is 0, it becomes the row's force too. */
 void row_record(const solver *self, const linear_row *row, double impulse, double h);
 /* Breaks a joint, and returns true, if it cannot bear this force. */
@@ -58,6 +60,18 @@ double joint_square_frequency(const joint *jt, const body *bodies, double pull, 
 static inline double break_force_of(const joint *jt)
 {
     return ((const abut_joint_list *)jt->component->self)->break_force;
+}
+
+/* The sum of a joint's lever arms, in m. The world has none. */
+static inline double joint_reach(const joint *jt)
+{
+    return (double)((jt->body[0] != 0 ? jt->arm[0] : 0) + (jt->body[1] != 0 ? jt->arm[1] : 0));
+}
+
+/* Whether a row is hard, and has an error that its bounds let it correct. */
+static inline bool is_violated(const abut_row *row)
+{
+    return row->stiffness == HUGE_VAL && (row->error < 0 ? row->high > 0 : row->low < 0);
 }
 
 /* Whether a row is a limit that has not been reached. */

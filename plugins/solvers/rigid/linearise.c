@@ -3,7 +3,9 @@
 
 /* A sub-step removes at most this much of an error, in radians or as a fraction of the joint's lever arms. Errors that
  * large come only from a host that moves a body, and are beyond what a linear row can correct. */
-#define MAX_CORRECTION 0.2
+#define MAX_CORRECTION 0.05
+/* The least part of a spring that is implicit. */
+#define MIN_IMPLICIT 1e-3
 
 static abut_motion pose_of(const body *rb)
 {
@@ -53,17 +55,11 @@ static void gather_poses(const joint *jt, const abut_motion *all, abut_motion *p
     }
 }
 
-static bool is_violated(const abut_row *row)
-{
-    return row->stiffness == HUGE_VAL && (row->error < 0 ? row->high > 0 : row->low < 0);
-}
-
 /* The fraction of its errors that a joint corrects in one sub-step. */
 static double correction_of(const joint *jt, const abut_joint_row *rows, uint32_t count)
 {
-    double reach = 0, fraction = 1;
-    for (uint32_t b = 0; b < 2; b++)
-        reach += jt->body[b] != 0 ? (double)jt->arm[b] : 0;
+    const double reach = joint_reach(jt);
+    double fraction = 1;
     for (const abut_joint_row *row = rows; row < rows + count; row++) {
         const double allowed = MAX_CORRECTION * (abut_square(row->linear[1]) > 0 ? reach : 1);
         if (is_violated(&row->row) && allowed > 0 && fraction * fabs(row->row.error) > allowed)
@@ -87,7 +83,7 @@ static void set_jacobian(const joint *jt, const abut_joint_row *from, abut_vec3 
 }
 
 /* `bend` is what the error gains in the sub-step beyond h J v, since bodies move on arcs. */
-static void aim(abut_row given, double bend, double correction, double h, linear_row *row)
+static void aim(abut_row given, double bend, double correction, double inverse_mass, double h, linear_row *row)
 {
     row->low = h * given.low;
     row->high = h * given.high;
@@ -96,10 +92,24 @@ static void aim(abut_row given, double bend, double correction, double h, linear
         row->push = -(is_violated(&given) ? correction : 1) * given.error / h;
         return;
     }
-    given.error += bend;
+    /* A spring is implicit only as far as stability needs, since that damps it. */
+    const double implicit = abut_clamp(1 - 1 / (given.stiffness * h * h * inverse_mass + 1e-290), MIN_IMPLICIT, 1);
+    given.error = given.error / implicit + bend;
+    given.stiffness *= implicit;
     abut_row_fold_damper(&given, h);
     row->target = given.speed - given.error / h;
     row->compliance = 1 / (h * h * given.stiffness);
+}
+
+double row_inverse_mass(const joint *jt, const body *bodies, const abut_joint_row *row)
+{
+    double sum = 0;
+    for (uint32_t b = 0; b < jt->body_count; b++) {
+        const body *rb = &bodies[jt->body[b]];
+        sum += abut_dot(row->linear[b], abut_apply(body_inverse(rb, 0), row->linear[b])) +
+               abut_dot(row->angular[b], abut_apply(body_inverse(rb, 1), row->angular[b]));
+    }
+    return sum;
 }
 
 uint32_t joint_linearise(const posing *poses, const joint *jt, double h, linear_row *rows)
@@ -124,7 +134,11 @@ uint32_t joint_linearise(const posing *poses, const joint *jt, double h, linear_
         set_jacobian(jt, &given[r], arm, row);
         const double rate = abut_joint_row_rate(&given[r], now, jt->body_count);
         if (h > 0)
-            aim(*scalar, later[r].row.error - scalar->error - h * rate, correction, h, row);
+            aim(*scalar, later[r].row.error - scalar->error - h * rate, correction,
+                scalar->stiffness > 0 && scalar->stiffness < HUGE_VAL
+                    ? row_inverse_mass(jt, poses->of->bodies, &given[r])
+                    : 0,
+                h, row);
         else if (row_is_bounded(row))
             row->target = is_violated(scalar) ? 0 : -scalar->error / poses->of->length;
         else

@@ -3,6 +3,8 @@
 
 /* A body's contact forces must balance its weight and its load to within this fraction. */
 #define BALANCE 0.1
+/* A joint whose error is above this, in radians or as a fraction of its size, is closing. */
+#define CLOSED 0.02
 
 /* The speed of a body's surface, whose radius is estimated from its inertia. */
 static double speed_of(const body *rb)
@@ -22,14 +24,20 @@ void sleep_update(const solver *self)
     }
 }
 
-/* Adds the joints' last forces to the sums for each body. Returns false if a motor or a servo may move one. */
+/* Adds the joints' last forces to the sums for each body. Returns false if a joint may move one. */
 static bool add_joint_forces(const solver *self, const island *isl, abut_vec3 *sums, double *loads)
 {
     for (size_t j = 0; j < isl->joint_count; j++) {
         const joint *jt = &self->joints.at[isl->joints[j]];
         abut_motion poses[ABUT_JOINT_BODIES];
         abut_joint_row rows[ABUT_JOINT_ROWS];
+        if (break_force_of(jt) > 0 && (double)jt->load > break_force_of(jt))
+            return false;
+        const double size = joint_reach(jt) + (double)self->size[jt->lead].radius;
         for (uint32_t r = joint_evaluate_now(jt, poses, rows); r-- > 0;) {
+            if (is_violated(&rows[r].row) &&
+                fabs(rows[r].row.error) > CLOSED * (abut_square(rows[r].linear[1]) > 0 ? size : 1))
+                return false;
             const abut_row *row = &rows[r].row;
             const double force = jt->of->force[r];
             if (row->speed != 0 || (row->stiffness > 0 && row->stiffness < HUGE_VAL) || force < row->low * (1 + 1e-6) ||

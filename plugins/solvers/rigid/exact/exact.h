@@ -101,7 +101,8 @@ typedef struct inverse_root {
 typedef struct linkage {
     posing poses;
     linear_row *rows;
-    double mass; /* kg, of the whole island */
+    double mass;   /* kg, of the whole island */
+    bool has_gaps; /* some joint has an error that no sub-step has left it with */
 } linkage;
 
 /* joints.c */
@@ -113,6 +114,8 @@ void linkage_linearise(linkage *all, problem *eq, const inverse_root *roots, dou
 void linkage_aim(const linkage *all, const problem *eq, const kinematics *free, bool pushes);
 /* Breaks the joints that cannot bear the solved impulses within this time, and returns whether there are any. */
 bool linkage_break(const linkage *all, const problem *eq, double time);
+/* Gives the joints the forces of a trial solution for a sub-step h. */
+void linkage_set_forces(const linkage *all, const problem *eq, double h);
 /* Gives the joints the solved impulses of a sub-step h, or with 0 of a wave. */
 void linkage_record(const linkage *all, const problem *eq, double h);
 

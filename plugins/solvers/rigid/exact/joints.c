@@ -6,6 +6,8 @@
 #define HARDNESS 1e6
 /* A row is dropped if the bodies' freedom along it is below this part of what it would be without projections. */
 #define LOCKED 1e-12
+/* An error above this, in radians or as a part of the lever arms, is a gap. */
+#define GAP 0.02
 
 linkage linkage_make(const span *of, problem *eq, uint32_t *first)
 {
@@ -60,6 +62,7 @@ void linkage_linearise(linkage *all, problem *eq, const inverse_root *roots, dou
     const span *of = all->poses.of;
     posing_update(&all->poses, time, h);
     eq->scalar_count = 0;
+    all->has_gaps = false;
     for (const joint *jt = of->joints; jt < of->joints + of->joint_count; jt++) {
         const linear_row *begin = all->rows + eq->scalar_count,
                          *end = begin + joint_linearise(&all->poses, jt, h, all->rows + eq->scalar_count);
@@ -68,6 +71,10 @@ void linkage_linearise(linkage *all, problem *eq, const inverse_root *roots, dou
             if (!make_scalar(all, row, eq, roots, sc))
                 continue;
             sc->impulse = abut_clamp(h * jt->of->force[row->number] / sc->scale, sc->low, sc->high);
+            all->has_gaps |=
+                !row_is_open(row) &&
+                fabs(row->push) * h >
+                    GAP * (abut_square(row->force) > 0 ? joint_reach(jt) + (joint_reach(jt) == 0 ? HUGE_VAL : 0) : 1);
             all->rows[eq->scalar_count++] = *row;
         }
     }
@@ -100,6 +107,12 @@ bool linkage_break(const linkage *all, const problem *eq, double time)
         force = abut_zero();
     }
     return any;
+}
+
+void linkage_set_forces(const linkage *all, const problem *eq, double h)
+{
+    for (size_t k = 0; k < eq->scalar_count; k++)
+        all->rows[k].of->of->force[all->rows[k].number] = eq->scalars[k].impulse * eq->scalars[k].scale / h;
 }
 
 void linkage_record(const linkage *all, const problem *eq, double h)

@@ -10,8 +10,11 @@
 /* Relative to the greatest speed. Later sub-steps correct the error of a lasting contact, but not of an impact. */
 #define PRECISION 1e-6
 #define IMPACT_PRECISION 1e-9
-/* The most parts into which joints split a sub-step. */
-enum { MAX_PARTS = 1024 };
+/* Joints split a sub-step into at most MAX_PARTS. A part that proves too long is tried again RETRIES times. */
+enum { MAX_PARTS = 4096, RETRIES = 3 };
+/* In radians: how far a part may take the vibration of a loaded link, and turn a link beyond what was foreseen. */
+#define MAX_PHASE 1.5
+#define MAX_SURPRISE 0.01
 
 /* The contact geometry behind a cone. */
 typedef struct geometry {
@@ -273,46 +276,112 @@ static void move_body(const island_solver *sys, size_t block)
     body_set_velocities(rb, kept.v, kept.spin);
 }
 
-/* Splits the coming sub-step into as many parts as the joints' loads need, and returns that number. */
-static uint32_t split_substep(island_solver *sys)
-{
-    span *of = &sys->of;
-    double frequency = 0;
-    for (size_t j = 0; j < of->joint_count; j++)
-        frequency = abut_max(frequency, joint_frequency(&of->joints[j], of->bodies));
-    const double parts = abut_clamp(ceil(frequency * sys->substep), 1, MAX_PARTS), ratio = sys->substep / parts / of->h;
-    for (size_t c = 0; c < sys->eq.cone_count; c++)
-        store3(sys->eq.cones[c].impulse, abut_scale(ratio, load3(sys->eq.cones[c].impulse)));
-    sys->done /= ratio;
-    of->h = sys->substep / parts;
-    return (uint32_t)parts;
-}
-
-static void take_substep(island_solver *sys)
+static void solve_positions(island_solver *sys)
 {
     const span *of = &sys->of;
     for (size_t b = 1; b <= sys->movers; b++) {
         const body *rb = &of->bodies[b];
         sys->free[b].v = abut_madd(body_velocity(rb), of->h, body_acceleration(of->self, rb, 0));
         sys->free[b].spin = abut_madd(body_spin(rb), of->h, body_acceleration(of->self, rb, 1));
-        if (of->joint_count > 0 && !rb->round && sys->done > 0) /* a link may turn far within a span */
-            sys->roots[b - 1].angular = square_root(body_inverse(rb, 1));
     }
-    for (size_t c = 0; c < sys->eq.cone_count && of->joint_count > 0 && sys->done > 0; c++)
+    for (size_t c = 0; c < sys->eq.cone_count && of->joint_count > 0; c++)
         set_jacobian(sys, &sys->points[c], &sys->eq.cones[c]);
     solve_motion(sys);
+}
+
+static void finish_substep(island_solver *sys)
+{
     solve_velocities(sys);
     for (size_t block = 0; block < sys->movers; block++)
         move_body(sys, block);
     sys->done++;
 }
 
+/* Makes `of.h` an even part of the remaining time that is at most `longest`, and returns the number of parts. */
+static double divide(island_solver *sys, double remaining, double longest)
+{
+    const double parts = ceil(remaining / abut_max(longest, sys->substep / MAX_PARTS) - 1e-9),
+                 ratio = remaining / abut_max(parts, 1) / sys->of.h;
+    for (size_t c = 0; c < sys->eq.cone_count; c++)
+        store3(sys->eq.cones[c].impulse, abut_scale(ratio, load3(sys->eq.cones[c].impulse)));
+    sys->done /= ratio;
+    sys->of.h *= ratio;
+    return parts;
+}
+
+static double greatest_frequency(const span *of)
+{
+    double frequency = 0;
+    for (const joint *jt = of->joints; jt < of->joints + of->joint_count; jt++)
+        frequency = abut_max(frequency, joint_frequency(jt, of->bodies));
+    return frequency;
+}
+
+/* The factor by which the part that has just been solved was too long for the joints; at most 1 if it was not. */
+static double excess_of(const island_solver *sys)
+{
+    const span *of = &sys->of;
+    linkage_set_forces(&sys->joints, &sys->eq, of->h);
+    double surprise = 0;
+    for (const joint *jt = of->joints; jt < of->joints + of->joint_count; jt++)
+        for (uint32_t side = 0; side < 2; side++) {
+            const body *rb = &of->bodies[jt->body[side]];
+            if (rb->moves && jt->arm[side] > 0)
+                surprise = abut_max(
+                    surprise, abut_distance(motion_with(sys, jt->body[side] - 1, sys->moving).spin, body_spin(rb)));
+        }
+    return abut_max(greatest_frequency(of) * of->h / MAX_PHASE, sqrt(surprise * of->h / MAX_SURPRISE));
+}
+
+/* Closing a gap loads the links however short the part is. Their geometric stiffness is then added to their inertia,
+ * which keeps them from flipping over (Andrews, Teichmann and Kry 2017). */
+static void steady_links(const island_solver *sys)
+{
+    const span *of = &sys->of;
+    double *square = ABUT_SCRATCH_ZEROED(double, of->body_count);
+    for (const joint *jt = of->joints; jt < of->joints + of->joint_count; jt++)
+        for (uint32_t side = 0; side < 2; side++)
+            square[jt->body[side]] = abut_max(square[jt->body[side]], pow(joint_frequency(jt, of->bodies) * of->h, 2));
+    for (size_t b = 1; b <= sys->movers; b++)
+        sys->roots[b - 1].angular = abut_mat_scale(1 / sqrt(1 + 2 * square[b]), sys->roots[b - 1].angular);
+}
+
+/* Takes one sub-step in as many parts as the joints' loads need. */
+static void advance_joints(island_solver *sys)
+{
+    for (double remaining = sys->substep; remaining > 0;) {
+        const size_t mark = abut_scratch_mark();
+        for (size_t b = 1; b <= sys->movers; b++) /* a link may turn far within a span */
+            sys->roots[b - 1].angular = square_root(body_inverse(&sys->of.bodies[b], 1));
+        double parts = divide(sys, remaining, abut_min(2 * sys->of.h, 1 / (greatest_frequency(&sys->of) + 1e-290)));
+        solve_positions(sys);
+        double excess = excess_of(sys);
+        for (uint32_t k = 0; k < RETRIES && excess > 1 && !sys->joints.has_gaps; k++) {
+            parts = divide(sys, remaining, sys->of.h / abut_min(2 * excess, 16));
+            solve_positions(sys);
+
+            excess = excess_of(sys);
+        }
+        if (excess > 1) {
+            steady_links(sys);
+            solve_positions(sys);
+        }
+        finish_substep(sys);
+        remaining = parts > 1 ? remaining - sys->of.h : 0;
+        abut_scratch_release(mark);
+    }
+}
+
 static void advance(void *data, uint32_t substeps)
 {
     island_solver *sys = data;
     for (uint32_t k = 0; k < substeps; k++)
-        for (uint32_t parts = sys->of.joint_count > 0 ? split_substep(sys) : 1; parts > 0; parts--)
-            take_substep(sys);
+        if (sys->of.joint_count > 0) {
+            advance_joints(sys);
+        } else {
+            solve_positions(sys);
+            finish_substep(sys);
+        }
 }
 
 static void end(void *data)

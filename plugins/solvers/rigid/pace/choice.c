@@ -77,7 +77,8 @@ static void drop_distant(const event *ev, island *isl, const survey *stats, cons
     for (const uint32_t *m = isl->manifolds; m < isl->manifolds + isl->manifold_count; m++) {
         const pair_info pair = pair_info_of(ev->self, &ev->manifolds[*m]);
         const double kick = abut_min(2 * stats->max_speed * length, 4 * tol->impact * pair.length),
-                     drop = stats->pushed ? tol->travel * pair.length : fabs(abut_dot(fall, pair.of->contacts->normal));
+                     drop = abut_max(stats->pushed ? tol->travel * pair.length : 0,
+                                     fabs(abut_dot(fall, pair.of->contacts->normal)));
         if (pair.gap < 2 * pair.speed * length + drop + kick + TOUCHING * pair.length || force_of(pair.of) > 0)
             isl->manifolds[kept++] = *m;
     }

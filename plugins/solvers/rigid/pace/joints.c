@@ -3,18 +3,6 @@
 
 #include "plugins/solvers/rigid/joints.h"
 
-/* The inverse of the mass that a row moves, if its bodies were free. */
-static double inverse_mass_of(const solver *self, const joint *jt, const abut_joint_row *row)
-{
-    double sum = 0;
-    for (uint32_t b = 0; b < jt->body_count; b++) {
-        const body *rb = &self->bodies.at[jt->body[b]];
-        sum += abut_dot(row->linear[b], abut_apply(body_inverse(rb, 0), row->linear[b])) +
-               abut_dot(row->angular[b], abut_apply(body_inverse(rb, 1), row->angular[b]));
-    }
-    return sum;
-}
-
 /* The time in which a motor or a servo could move its coordinate by `allowed` beyond where it is heading. */
 static double time_of_drive(const solver *self, const joint *jt, const abut_joint_row *drive, double rate,
                             double allowed)
@@ -24,7 +12,7 @@ static double time_of_drive(const solver *self, const joint *jt, const abut_join
     if (servo ? fabs(row->error) < allowed : row->speed == 0)
         return HUGE_VAL;
     const double force = abut_min(abut_max(-row->low, row->high), servo ? row->stiffness * fabs(row->error) : HUGE_VAL);
-    return abut_max(sqrt(2 * allowed / (force * inverse_mass_of(self, jt, drive) + 1e-290)),
+    return abut_max(sqrt(2 * allowed / (force * row_inverse_mass(jt, self->bodies.at, drive) + 1e-290)),
                     servo ? 0 : allowed / (fabs(row->speed - rate) + 1e-290));
 }
 
@@ -57,16 +45,26 @@ double soft_joint_substep(const solver *self, const island *isl, const tolerance
     double square = 0; /* of the greatest rate */
     for (const uint32_t *j = isl->joints; j < isl->joints + isl->joint_count; j++) {
         const joint *jt = &self->joints.at[*j];
-        square = abut_max(square, jt->bare ? joint_square_frequency(jt, self->bodies.at, (double)jt->load, 0)
+        double load = (double)jt->load, lightest = HUGE_VAL, heaviest = 0, speed = 0, length = 0;
+        if (isl->manifold_count > 0 && kind_of(jt)->pinned) /* an impact may have loaded it since the last step */
+            load = abut_max(load, abut_length(abut_vec(jt->of->force[0], jt->of->force[1], jt->of->force[2])));
+        square = abut_max(square, jt->bare ? joint_square_frequency(jt, self->bodies.at, load, 0)
                                            : pow(joint_frequency(jt, self->bodies.at), 2));
-        double lightest = HUGE_VAL, length = 0;
-        for (uint32_t b = 0; b < 2; b++)
-            if (self->bodies.at[jt->body[b]].moves) {
-                lightest = abut_min(lightest, self->mass[jt->body[b]]);
-                length += (double)jt->arm[b] + (double)self->size[jt->body[b]].radius;
-            }
-        const double stress = length > 0 ? (double)jt->load / (lightest * length) : 0;
-        square = abut_max(square, SINKING * stress / tol->sinking);
+        for (uint32_t b = 0; b < 2; b++) {
+            const uint32_t id = jt->body[b];
+            if (!self->bodies.at[id].moves)
+                continue;
+            speed = self->mass[id] > heaviest ? abut_square(self->motions[id].v) : speed;
+            heaviest = abut_max(heaviest, self->mass[id]);
+            lightest = abut_min(lightest, self->mass[id]);
+            length += (double)(jt->arm[b] + self->size[id].radius);
+        }
+        if (length == 0)
+            continue;
+        square = abut_max(square, SINKING * load / (lightest * length) / tol->sinking);
+        /* A heavy body may jerk a light link, which must then take all of its energy. */
+        if (heaviest > MUCH_HEAVIER * lightest)
+            square = abut_max(square, heaviest / lightest * speed / pow(HEAVY_IMPACT * length, 2));
     }
     return 1 / sqrt(square + 1e-290);
 }

@@ -5,8 +5,6 @@
  * a wall or a heap, and for a stack of single bodies, which would ring. */
 #define HEAP_BUCKLING 0.6
 #define STACK_BUCKLING 0.15
-/* The fraction of its thickness by which a heavy body's impact may press a light one in. */
-#define HEAVY_IMPACT 0.04
 /* A cosine: one body lies on another if their normal is this near to gravity. */
 #define LEVEL 0.7
 /* Before any force is known, the lightest body is taken to bear the rest, unless it is this many times lighter. */

@@ -10,6 +10,10 @@
 
 /* A soft contact or joint yields by this times a h^2, under a load that would accelerate the lighter body by a. */
 #define SINKING 1.6
+/* The fraction of its thickness by which a heavy body's impact may press a light one in. */
+#define HEAVY_IMPACT 0.04
+/* A body is much heavier than another from this ratio on. */
+#define MUCH_HEAVIER 4.0
 
 /* An island's error tolerances. The first two are fractions of a pair's length, and the next two of its thickness. */
 typedef struct tolerances {

@@ -1,9 +1,6 @@
 /* Limits the time for which an island may keep one set of contacts. */
 #include "pace.h"
 
-/* A body is much heavier than another from this ratio on. */
-#define MUCH_HEAVIER 4.0
-
 /* A speculative contact is a plane that the real surfaces may never reach. So the span stops short of it until the gap
  * is small, which is conservative advancement (Mirtich 1996), and a near miss pushes nothing. Sets the fastest closing
  * speed of the points that may act. */

@@ -97,27 +97,31 @@ static void linearise(const joint_pass *task, soft_joint *sj)
     factorise(sj);
 }
 
-/* Whether a row's error is opened in this pass, as a stiff spring would. */
-static bool is_sprung(const linear_row *row, pass kind)
+/* 0 unless a row's error is opened in this pass, as a stiff spring would. Otherwise 1, or less to open it slowly. */
+static double slowing_of(const step *st, const linear_row *row, pass kind)
 {
-    return kind == PUSH && row->compliance == 0 && row->push != 0 && !row_is_open(row);
+    if (kind != PUSH || row->compliance > 0 || row->push == 0 || row_is_open(row))
+        return 0;
+    const double reach = abut_square(row->force) > 0 ? joint_reach(row->of) : 1;
+    return reach > 0 ? abut_min(1, MAX_OPENING * reach / st->of.self->dt / ((double)JOINT_OPENING * fabs(row->push)))
+                     : 1;
 }
 
 /* The speed that a row lacks. */
 static double shortfall(const step *st, const soft_row *row, pass kind)
 {
-    double speed = row->of.target - row->of.compliance * row->impulse;
-    if (row_is_open(&row->of) ? kind == PUSH || row->impulse == 0 : kind == PUSH)
-        speed += (row_is_open(&row->of) ? 1 : (double)JOINT_OPENING) * row->of.push;
+    const bool open = row_is_open(&row->of) && (kind == PUSH || row->impulse == 0);
+    double speed = row->of.target - row->of.compliance * row->impulse +
+                   (open ? 1 : (double)JOINT_OPENING * slowing_of(st, &row->of, kind)) * row->of.push;
     for (uint32_t b = 0; b < row->of.of->body_count; b++)
         speed -= dot8(row->jacobian[b], st->velocity[row->of.of->body[b]]);
     return speed;
 }
 
-static void change(const step *st, soft_row *row, double step_of_impulse, pass kind)
+static void change(const step *st, soft_row *row, double increment, pass kind)
 {
-    const double strength = is_sprung(&row->of, kind) ? (double)JOINT_STRENGTH : 1;
-    const double impulse = abut_clamp(strength * (row->impulse + step_of_impulse), row->of.low, row->of.high);
+    const double strength = (double)JOINT_SPRING / ((double)JOINT_SPRING + slowing_of(st, &row->of, kind));
+    const double impulse = abut_clamp(strength * (row->impulse + increment), row->of.low, row->of.high);
     apply(st, row, impulse - row->impulse);
     row->impulse = impulse;
 }

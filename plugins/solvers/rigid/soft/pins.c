@@ -21,6 +21,7 @@ struct pin_pack {
     pair3x8 mass;  /* the inverse of the rows' 3x3 inverse mass */
     vec3x8 impulse, total;
     float8 negligible; /* N s */
+    float8 max_speed;  /* m/s, at which an error opens */
 };
 
 typedef struct pin_pass {
@@ -69,11 +70,10 @@ static void fill_range(void *data, size_t begin, size_t end)
                 pk->inverse_mass[side][lane] = st->inverse_mass[b][0];
                 pk->inverse_inertia[side][lane] = st->inverse_inertia[b][0];
             }
-            pk->negligible[lane] =
-                (float)(NEGLIGIBLE *
-                        (double)(pk->joints[lane]->arm[1] + (pk->body[0][lane] != 0 ? pk->joints[lane]->arm[0] : 0)) /
-                        st->of.h) /
-                (pk->inverse_mass[0][lane] + pk->inverse_mass[1][lane] + 1e-35F);
+            const double reach = joint_reach(pk->joints[lane]);
+            pk->max_speed[lane] = (float)(reach > 0 ? MAX_OPENING * reach / st->of.self->dt : ABUT_MAX_LENGTH);
+            pk->negligible[lane] = (float)(NEGLIGIBLE * reach / st->of.h) /
+                                   (pk->inverse_mass[0][lane] + pk->inverse_mass[1][lane] + 1e-35F);
             set_lane(&pk->error, lane, abut_sub(anchors[1], anchors[0]));
             set_lane(&pk->impulse, lane, abut_scale(st->of.h, abut_vec(of->force[0], of->force[1], of->force[2])));
         }
@@ -131,16 +131,24 @@ LANES_INLINE float8 unless_below(float8 value, float8 size)
     return float8_select((value > size) | (value < -size), value, float8_all(0));
 }
 
-LANES_INLINE void solve(pin_pack *pk, pair3x8 sides[2], vec3x8 wanted, float strength)
+LANES_INLINE void solve(pin_pack *pk, pair3x8 sides[2], vec3x8 wanted, float8 strength)
 {
     const vec3x8 rate = vec3x8_sub(vec3x8_add(sides[1].low, vec3x8_cross(sides[1].high, pk->arm[1])),
                                    vec3x8_add(sides[0].low, vec3x8_cross(sides[0].high, pk->arm[0])));
-    const vec3x8 trial =
-        vec3x8_scale(float8_all(strength), vec3x8_add_product(pk->impulse, &pk->mass, vec3x8_sub(wanted, rate)));
+    const vec3x8 trial = vec3x8_scale(strength, vec3x8_add_product(pk->impulse, &pk->mass, vec3x8_sub(wanted, rate)));
     const vec3x8 impulse = {unless_below(trial.x, pk->negligible), unless_below(trial.y, pk->negligible),
                             unless_below(trial.z, pk->negligible)};
     apply(pk, sides, vec3x8_sub(impulse, pk->impulse));
     pk->impulse = impulse;
+}
+
+LANES_INLINE void push(const step *st, pin_pack *pk, pair3x8 sides[2])
+{
+    const vec3x8 opening = vec3x8_scale(float8_all(-JOINT_OPENING / (float)st->of.h), pk->error);
+    const float8 fastest = float8_max(float8_max(float8_max(opening.x, -opening.x), float8_max(opening.y, -opening.y)),
+                                      float8_max(opening.z, -opening.z));
+    const float8 slowed = pk->max_speed / float8_max(fastest, pk->max_speed + 1e-30F);
+    solve(pk, sides, vec3x8_madd(pk->target, slowed, opening), JOINT_SPRING / (JOINT_SPRING + slowed));
 }
 
 /* Follows the bodies through the sub-step in which they have just moved at the velocities in `st->drift`. The warm
@@ -187,10 +195,9 @@ LANES_INLINE void run_packs(const pin_pass *task, size_t begin, size_t end, pass
             }
             if (task->begins)
                 aim(st, pk);
-            solve(pk, sides, vec3x8_madd(pk->target, float8_all(-JOINT_OPENING / (float)st->of.h), pk->error),
-                  JOINT_STRENGTH);
+            push(st, pk, sides);
         } else {
-            solve(pk, sides, pk->target, 1);
+            solve(pk, sides, pk->target, float8_all(1));
         }
         pair3x8_scatter(st->velocity, pk->body[0], pk->moves[0], sides[0]);
         pair3x8_scatter(st->velocity, pk->body[1], pk->moves[1], sides[1]);

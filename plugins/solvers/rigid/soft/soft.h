@@ -15,11 +15,13 @@ enum { LANES = 8 };
 #define PHASE 0.8F
 #define SPRING (PHASE * (2 * DAMPING + PHASE))
 
-/* A joint's error is such a spring too, with more damping, since a long chain rings. A pass opens JOINT_OPENING of the
- * error, and keeps JOINT_STRENGTH of the impulse. */
+/* A joint's error is such a spring too, with more damping, since a long chain rings. A pass opens JOINT_OPENING of it.
+ * A large one gets still more damping, so that it opens by at most MAX_OPENING in a step: in radians, or of the arms.
+ */
 #define JOINT_DAMPING 20.0F
 #define JOINT_OPENING (PHASE / (2 * JOINT_DAMPING + PHASE))
-#define JOINT_STRENGTH (1 - 1 / (1 + PHASE * (2 * JOINT_DAMPING + PHASE)))
+#define JOINT_SPRING (PHASE * (2 * JOINT_DAMPING + PHASE))
+#define MAX_OPENING 0.01
 
 /* One contact of each of eight manifolds. Large scenes are memory-bound, so what most passes skip comes last. */
 typedef struct point {
