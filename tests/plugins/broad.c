@@ -150,3 +150,35 @@ TEST(a_contact_keeps_its_age_until_it_breaks)
     }
 }
 END_TEST
+
+/* The trees of fixed obstacles are built once, and again when an edit changes those. */
+LOOP_TEST(fixed_obstacles_give_the_contacts_of_brute_force, 2)
+{
+    const char *tiles = "", *balls = "";
+    for (int k = 0; k < 144; k++) {
+        tiles = text("%s %d %d %g 0 0 0 1", tiles, k % 12, k / 12, uniform(-0.6, -0.5));
+        balls = k % 3 ? balls : text("%s %d %d 0.3 0 0 0 1", balls, k % 12, k / 12);
+    }
+    abut_scene *scenes[2];
+    for (int k = 0; k < 2; k++) {
+        scenes[k] = load_with(
+            _i ? "dt='1e-3' " DOWN : DOWN,
+            text("<CollisionPipeline/><%s/><ExactIntersection alarmDistance='0' contactDistance='0'/>%s"
+                 "<Node name='T'><MechanicalObject template='Rigid3d' position='%s'/><OBBCollisionModel name='m' "
+                 "defaultExtent='0.5' " FIXED "/></Node><Node name='B'><MechanicalObject template='Rigid3d' "
+                 "position='%s'/><SphereCollisionModel radius='0.3'/><ShapeMass density='1'/></Node>",
+                 k ? "AABBTreeBroadPhase" : "BruteForceBroadPhase",
+                 _i ? "<GranularLoop/><CollisionResponse response='LinearViscoelastic' "
+                      "responseParams='kn=1e3'/><GranularSolver/>"
+                    : "<CollisionResponse response='RigidContact'/><RigidBodySolver/>",
+                 tiles, balls));
+        run(scenes[k], _i ? 300 : 30);
+        expect(abut_scene_edit(scenes[k], &(abut_edit){ABUT_SET, "/T/m.defaultExtent", "0.3"}, 1) == ABUT_OK);
+        run(scenes[k], _i ? 600 : 60);
+    }
+    for (size_t i = 0; i < 48; i++) {
+        expect_vector(state_of(scenes[1], "B")->x[i], state_of(scenes[0], "B")->x[i], 0);
+        expect_near(state_of(scenes[1], "B")->x[i].z, 0.05, 0.07);
+    }
+}
+END_TEST
