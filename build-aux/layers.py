@@ -57,8 +57,15 @@ def symbols(binary: Path, *options: str) -> list[str]:
     return listing.stdout.split()
 
 
+def has_source(binary: Path, build: Path) -> bool:
+    """False for an object that is left from a file which has since been moved or removed."""
+    folder = Path(*(part for part in binary.parent.relative_to(build).parts if part != ".libs"))
+    return (TOP / folder / f"{binary.stem.rpartition('-')[2]}.c").is_file()
+
+
 def wrong_calls(build: Path) -> Iterator[str]:
     objects = {path: layer for layer in USES for path in (build / "core" / layer).rglob("*.o")}
+    objects = {path: layer for path, layer in objects.items() if has_source(path, build)}
     if set(objects.values()) != set(USES):
         yield f"{build} holds no whole build of the core"
     defined_in = {name: layer for path, layer in objects.items() for name in symbols(path, "-g", "--defined-only")}

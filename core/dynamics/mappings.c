@@ -77,7 +77,7 @@ void mapping_flatten(const abut_mapping *self)
                                         : map_copy(&self->map, output->count);
     if (root->rigid && !flat->local)
         flat->local = ABUT_NEW(abut_vec3, flat->start[output->count]);
-    for (size_t t = 0; root->authored && self->input == root && t < flat->start[output->count]; t++)
+    for (size_t t = 0; root->rigid && root->authored && self->input == root && t < flat->start[output->count]; t++)
         flat->local[t] = abut_add(flat->local[t], root->authored->mapping.map.local[flat->index[t]]);
     for (size_t i = 0; i < output->count; i++) {
         const size_t terms = flat->start[i + 1] - flat->start[i];

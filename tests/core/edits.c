@@ -2,8 +2,6 @@
 #include "hosts.h"
 #include "tests/resumable.h"
 
-#include <unistd.h>
-
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -169,7 +169,7 @@ LOOP_TEST(fixed_obstacles_give_the_contacts_of_brute_force, 2)
                  "position='%s'/><SphereCollisionModel radius='0.3'/><ShapeMass density='1'/></Node>",
                  k ? "AABBTreeBroadPhase" : "BruteForceBroadPhase",
                  _i ? "<GranularLoop/><CollisionResponse response='LinearViscoelastic' "
-                      "responseParams='kn=1e3'/><GranularSolver/>"
+                      "responseParams='kn=1e3&amp;restitution=0.05'/><GranularSolver/>"
                     : "<CollisionResponse response='RigidContact'/><RigidBodySolver/>",
                  tiles, balls));
         run(scenes[k], _i ? 300 : 30);

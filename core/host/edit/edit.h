@@ -49,7 +49,7 @@ void carry_forget_set(memory_store *kept, const change *changes, size_t count);
 void carry_family(const family *to, const family *from, bool has_stepped);
 /* The phases of a reload: carry_save while the old scene is still in place, carry_states once the new states are
  * complete, and carry_rest when everything is loaded. */
-void carry_save(void *job);
+void carry_save(void *data);
 void carry_states(const reload_job *job);
 void carry_rest(reload_job *job);
 

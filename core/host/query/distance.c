@@ -154,9 +154,11 @@ static bool find_method(abut_scene *scene)
 {
     pipeline *stages = scene->pipeline;
     const abut_type_info *info = registry_first(scene->context, ABUT_METHOD_ID, ABUT_MEASURES);
-    if (!info)
-        return report_error(scene, scene->root->self->source->where,
-                            "no plugin has a method that measures distances; install the stock ones");
+    if (!info) {
+        report_error(scene, scene->root->self->source->where,
+                     "no plugin has a method that measures distances; install the stock ones");
+        return false;
+    }
     abut_component *method = stages->method && stages->method->type == info->type
                                  ? stages->method
                                  : abut_spawn(&scene->root->self->component, NULL, ABUT_METHOD_ID,

@@ -122,8 +122,8 @@ static region cut(const abut_box *boxes, region *whole)
 }
 
 /* Subdivides a region and tests its leaves. If `out` is NULL, stops at regions of a task's size and queues them. */
-static void divide(partition *tree, region here,
-                   pair_buffer *out) /* NOLINT(misc-no-recursion): into the smaller side */
+/* NOLINTNEXTLINE(misc-no-recursion): into the smaller side */
+static void divide(partition *tree, region here, pair_buffer *out)
 {
     while (here.inside.count >= (out ? SMALLEST_CUT : tree->share)) {
         if (!here.pending.axes)

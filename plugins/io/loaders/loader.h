@@ -45,6 +45,6 @@ bool loader_add_triangles(const abut_text *text, abut_topology *mesh, const uint
 /* Adds an edge, a quad, or for any other number of corners triangles. */
 bool loader_add_face(const abut_text *text, abut_topology *mesh, const uint32_t *corners, size_t count);
 /* Adds a strip's triangles, all wound as its first is. Degenerate ones, which only join strips, are dropped. */
-void loader_add_strip(abut_topology *mesh, const uint32_t *corners, size_t count);
+void loader_add_strip(abut_topology *mesh, const uint32_t *at, size_t count);
 /* A quad is split from its first corner to its third. This renumbers a concave one so that the split lies inside it. */
 void loader_orient_quads(abut_topology *mesh);

@@ -23,7 +23,7 @@ typedef struct dataset {
 void dataset_floats(dataset *file, section in, const char *name, const float *values, size_t count, uint32_t width);
 void dataset_integers(dataset *file, section in, const char *name, const uint32_t *values, size_t count);
 /* Adds `count` cells of `arity` points each. */
-void dataset_cells(dataset *file, const uint32_t *at, size_t count, uint32_t arity);
+void dataset_cells(dataset *file, const uint32_t *points, size_t count, uint32_t arity);
 /* Adds `count` cells of an unstructured grid: their points `at`, each one's end offset there, and its VTK type. */
 void dataset_typed_cells(dataset *file, const uint32_t *at, const uint32_t *ends, const uint8_t *types, size_t count);
 /* The paths of components, as a field. */

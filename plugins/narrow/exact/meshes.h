@@ -93,4 +93,4 @@ bool vertex_has_sunk(part at, part face, abut_vec3 foot, abut_vec3 up);
 /* Whether side a has sunk this deep across side b, at these parameters. The normal points from a towards b. */
 bool sides_have_sunk(part a, part b, abut_parameters at, abut_vec3 normal, double depth);
 /* Follows the sides of one triangle that pierce the other to the deepest vertex, and adds its contact. */
-void collide_buried(const mesh_pair *query, part at, part face, bool is_of_a);
+void collide_buried(const mesh_pair *query, part triangle, part face, bool is_of_a);

@@ -117,7 +117,8 @@ static proxy measure_proxy(const solver *self, const abut_model *model, uint32_t
 static void keep_measures(solver *self, size_t count)
 {
     proxy *moved = ABUT_NEW(proxy, count);
-    for (size_t first = 0; first < self->proxy_count; first += self->proxies[first].model->proxy_count) {
+    for (size_t first = 0; self->proxies && first < self->proxy_count;
+         first += self->proxies[first].model->proxy_count) {
         const abut_model *model = self->proxies[first].model;
         if (model->index != ABUT_NONE)
             memcpy(moved + model->first_proxy, self->proxies + first, model->proxy_count * sizeof *moved);
