@@ -140,11 +140,13 @@ TEST(a_failed_run_leaves_the_earlier_file)
 }
 END_TEST
 
-TEST(every_example_says_what_it_teaches_and_runs_without_a_warning)
+enum { SHARES = 8 };
+
+LOOP_TEST(every_example_says_what_it_teaches_and_runs_without_a_warning, SHARES)
 {
     glob_t found;
     expect(glob(SOURCE_FOLDER "/scenes/*.scn", 0, NULL, &found) == 0);
-    for (size_t k = 0; k < found.gl_pathc; k++) {
+    for (size_t k = (size_t)_i; k < found.gl_pathc; k += SHARES) {
         expect(strncmp(read_file(found.gl_pathv[k]), "<!-- ", 5) == 0);
         expect(abut(text("run '%s' --steps 150 --stats t.json", found.gl_pathv[k])) == 0);
         ck_assert_str_eq(err, "");
