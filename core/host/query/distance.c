@@ -150,35 +150,32 @@ static void measure_models(distance_query *query, const abut_model *a, const abu
 }
 
 /* Finds the method that measures. A scene with no pipeline adopts it too, since intersectors ask which models meet. */
-static bool find_method(abut_scene *scene)
+static abut_component *find_method(abut_scene *scene)
 {
     pipeline *stages = scene->pipeline;
     const abut_type_info *info = registry_first(scene->context, ABUT_METHOD_ID, ABUT_MEASURES);
     if (!info) {
         report_error(scene, scene->root->self->source->where,
                      "no plugin has a method that measures distances; install the stock ones");
-        return false;
+        return NULL;
     }
     abut_component *method = stages->method && stages->method->type == info->type
                                  ? stages->method
                                  : abut_spawn(&scene->root->self->component, NULL, ABUT_METHOD_ID,
                                               abut_format("%s?alarmDistance=0&contactDistance=0", info->type->name));
-    if (!method)
-        return false;
-    if (!stages->method) {
+    if (method && !stages->method) {
         stages->method = method;
         pipeline_equip(scene);
     }
-
-    scene->host->queries.method = method;
-    return true;
+    return method;
 }
 
 static bool begin(distance_query *query)
 {
     queries *cache = &query->scene->host->queries;
     host_settle(query->scene);
-    if (!cache->method && !find_method(query->scene))
+    cache->method = cache->method ? cache->method : find_method(query->scene);
+    if (!cache->method)
         return false;
     const size_t shapes = query->scene->pipeline->shapes.count;
     if (!cache->cells || cache->shape_count != shapes) {
