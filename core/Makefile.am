@@ -62,6 +62,8 @@ simd_HEADERS = \
 # a copy of its hot part that is built for AVX2 too.
 hot_toolkit_sources = \
 	core/collision/anchor.c \
+	core/collision/convex/culling.c \
+	core/collision/convex/culling.h \
 	core/collision/convex/facet.c \
 	core/host/joints.c \
 	core/world/joined.c \
@@ -146,7 +148,9 @@ libabut_la_SOURCES = \
 	core/collision/crossings.c \
 	core/collision/error_bounds.c \
 	core/collision/filter.c \
+	core/collision/drift.c \
 	core/collision/ghosts.c \
+	core/collision/rest.c \
 	core/collision/impulses.c \
 	core/collision/narrow.c \
 	core/collision/neighbours.c \

@@ -66,11 +66,3 @@ void abut_sort(abut_keyed *items, size_t count)
         memcpy(items, from, count * sizeof *items);
     abut_scratch_release(mark);
 }
-
-uint32_t *abut_sets_make(size_t count)
-{
-    uint32_t *sets = ABUT_SCRATCH(uint32_t, count);
-    for (uint32_t i = 0; i < count; i++)
-        sets[i] = i;
-    return sets;
-}

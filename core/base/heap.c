@@ -127,14 +127,6 @@ void heap_hand_over(heap *from, heap *to, void *memory)
     link_block(to, &to->own->blocks, (block *)memory - 1);
 }
 
-void *abut_copy(const void *from, size_t count, size_t size)
-{
-    void *copy = abut_alloc(count, size);
-    if (count > 0)
-        memcpy(copy, from, count * size);
-    return copy;
-}
-
 void *abut_grow(void *memory, size_t *capacity, size_t wanted, size_t size)
 {
     const size_t usual = *capacity + *capacity / 2 + 2;

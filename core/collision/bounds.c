@@ -115,35 +115,56 @@ static void run_jobs(void *data, size_t begin, size_t end)
     }
 }
 
-void bounds_update(pipeline *stages)
+static void add_jobs(pipeline *stages, abut_model *model, size_t from, size_t to)
+{
+    for (size_t begin = from; begin < to; begin += JOB_ELEMENTS) {
+        const size_t end = to - begin > JOB_ELEMENTS ? begin + JOB_ELEMENTS : to;
+        ABUT_PUSH(stages->bounds_jobs, (bounds_job){model, begin, end, .whole = to - from == model->count});
+        stages->bounds_work += end - begin + 4;
+    }
+}
+
+/* Makes jobs for each run of awake proxies of a model that moves. */
+static void plan_jobs(pipeline *stages)
+{
+    const abut_indices *awake = &stages->rest.awake;
+    stages->bounds_jobs.count = stages->bounds_work = 0;
+    for (size_t begin = 0, end = 1; begin < awake->count; begin = end++) {
+        abut_model *model = stages->models.at[stages->proxy_model[awake->at[begin]]->index];
+        while (end < awake->count && awake->at[end] == awake->at[end - 1] + 1 &&
+               awake->at[end] < model->first_proxy + model->proxy_count)
+            end++;
+        const size_t first = awake->at[begin] - model->first_proxy;
+        if (model->moving)
+            add_jobs(stages, model, first, model->shape->mesh ? model->count : first + end - begin);
+    }
+}
+
+void bounds_follow_rest(pipeline *stages)
+{
+    if (rest_tidy(stages))
+        plan_jobs(stages);
+}
+
+/* While some of a model's elements rest, its bounds only grow. */
+static void run_all_jobs(pipeline *stages)
 {
     const size_t count = stages->bounds_jobs.count;
     abut_parallel_for(count, abut_grain(count, stages->bounds_work, JOB_ELEMENTS), run_jobs, stages);
     for (size_t i = 0; i < count; i++) {
         const bounds_job *job = &stages->bounds_jobs.at[i];
         abut_model *model = job->model;
-        model->bounds = job->begin == 0 ? job->bounds : abut_box_join(&model->bounds, &job->bounds);
+        model->bounds = job->begin == 0 && job->whole ? job->bounds : abut_box_join(&model->bounds, &job->bounds);
         stages->prepared[model->index] = false;
         if (model->shape->mesh)
             bound_mesh_proxy(stages, model);
     }
 }
 
-static void add_jobs(pipeline *stages, abut_model *model)
+void bounds_update(pipeline *stages)
 {
-    for (size_t begin = 0; begin < model->count; begin += JOB_ELEMENTS) {
-        const size_t end = model->count - begin > JOB_ELEMENTS ? begin + JOB_ELEMENTS : model->count;
-        ABUT_PUSH(stages->bounds_jobs, (bounds_job){.model = model, .begin = begin, .end = end});
-        stages->bounds_work += end - begin + 4;
-    }
-}
-
-static void plan_jobs(pipeline *stages, bool static_too)
-{
-    stages->bounds_jobs.count = stages->bounds_work = 0;
-    for (size_t i = 0; i < stages->active.count; i++)
-        if (stages->active.at[i]->moving || static_too)
-            add_jobs(stages, stages->active.at[i]);
+    bounds_follow_rest(stages);
+    run_all_jobs(stages);
 }
 
 void bounds_update_all(pipeline *stages)
@@ -155,26 +176,41 @@ void bounds_update_all(pipeline *stages)
     }
     stages->bounds_alarm = alarm;
     stages->revision++;
-    plan_jobs(stages, true);
-    bounds_update(stages);
-    plan_jobs(stages, false);
+    stages->bounds_jobs.count = stages->bounds_work = 0;
+    for (size_t i = 0; i < stages->active.count; i++)
+        add_jobs(stages, stages->active.at[i], 0, stages->active.at[i]->count);
+    run_all_jobs(stages);
+    plan_jobs(stages);
+}
+
+static abut_proxies proxies_of(const pipeline *stages)
+{
+    return (abut_proxies){stages->proxy_count,
+                          stages->proxy_boxes,
+                          stages->proxy_model,
+                          stages->active.count,
+                          (const abut_model *const *)stages->active.at,
+                          stages->revision,
+                          stages->rest.awake.at,
+                          stages->rest.awake.count};
+}
+
+void bounds_prepare(const pipeline *stages)
+{
+    const abut_broad_phase *broad = stages->broad->type->functions;
+    if (broad->prepare)
+        broad->prepare(stages->broad->self, (const abut_proxies[]){proxies_of(stages)});
 }
 
 void bounds_find_overlaps(const pipeline *stages, abut_overlap_sink *sink, void *data)
 {
-    const abut_proxies proxies = {stages->proxy_count,
-                                  stages->proxy_boxes,
-                                  stages->proxy_model,
-                                  stages->active.count,
-                                  (const abut_model *const *)stages->active.at,
-                                  stages->revision};
+    const abut_proxies proxies = proxies_of(stages);
     const abut_broad_phase *broad = stages->broad->type->functions;
     broad->find(stages->broad->self, &proxies, sink, data);
-    for (size_t i = 0; i < stages->active.count; i++) {
-        const abut_model *model = stages->active.at[i];
-        if (model->shape->mesh && model->self_collision)
-            sink(data, &(abut_overlap){model->first_proxy, model->first_proxy}, 1);
-    }
+    for (const uint32_t *proxy = proxies.awake;
+         stages->has_self_colliding && proxy < proxies.awake + proxies.awake_count; proxy++)
+        if (stages->proxy_model[*proxy]->shape->mesh && stages->proxy_model[*proxy]->self_collision)
+            sink(data, &(abut_overlap){*proxy, *proxy}, 1);
 }
 
 static double longest_side(const abut_box *box)
@@ -221,13 +257,17 @@ void bounds_compile(pipeline *stages)
     abut_box *old_boxes = stages->proxy_boxes;
     const double alarm = ((const abut_method *)stages->method->self)->alarm;
     allocate_proxies(stages);
+    drift_free(stages);
+    redetection_forget(&stages->redetection);
     stages->revision++;
+    stages->has_self_colliding = false;
     stages->bounds_jobs.count = stages->bounds_work = 0;
     for (size_t i = 0; i < stages->active.count; i++) {
         abut_model *model = stages->active.at[i];
         abut_box *const known = model->boxes, *const proxies = stages->proxy_boxes + model->first_proxy;
         for (uint32_t k = 0; k < model->proxy_count; k++)
             stages->proxy_model[model->first_proxy + k] = model;
+        stages->has_self_colliding |= model->shape->mesh && model->self_collision;
         if (known)
             memcpy(proxies, model->shape->mesh ? &model->bounds : known, model->proxy_count * sizeof *proxies);
         if (!model->shape->mesh || !known)
@@ -235,11 +275,12 @@ void bounds_compile(pipeline *stages)
         if (known)
             continue;
         measure(model);
-        add_jobs(stages, model);
+        add_jobs(stages, model, 0, model->count);
         stages->bounds_alarm = !model->moving ? alarm : stages->bounds_alarm;
     }
     abut_free(old_boxes);
     stages->bounds_alarm = old_boxes ? stages->bounds_alarm : alarm;
-    bounds_update(stages);
-    plan_jobs(stages, false);
+    run_all_jobs(stages);
+    rest_compile(stages);
+    plan_jobs(stages);
 }

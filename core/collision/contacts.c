@@ -104,17 +104,74 @@ void contacts_restore_history(const pipeline *stages, abut_contact *contact)
     restore_history(contact, &old, &stages->previous_contacts);
 }
 
+static bool is_carried(const pipeline *stages, const abut_keyed *entry)
+{
+    return pair_is_carried(stages, entry->first, entry->second) &&
+           models_may_carry(stages, stages->proxy_model[entry->first], stages->proxy_model[entry->second]);
+}
+
+/* Advances *old, the cursor in the previous contacts or NULL at first, to those of a pair. Returns their number. */
+static inline size_t find_previous(const contact_list *previous, uint64_t pair, const abut_contact **old)
+{
+    const abut_contact *end = previous->at + previous->count;
+    const abut_contact *first = *old ? *old : lower_bound(previous, &(abut_contact){.pair = pair});
+    while (first < end && first->pair < pair)
+        first++;
+    const abut_contact *last = *old = first;
+    while (last < end && last->pair == pair)
+        last++;
+    return (size_t)(last - first);
+}
+
+static void count_carried(void *data, size_t begin, size_t end)
+{
+    const pipeline *stages = data;
+    for (narrow_job *job = stages->narrow_jobs.at + begin; job < stages->narrow_jobs.at + end; job++) {
+        const abut_contact *old = NULL;
+        for (uint32_t e = job->begin; e < job->end && job->part == 0; e++) {
+            if (!is_carried(stages, &stages->table.entries.at[e]))
+                continue;
+            const size_t count = find_previous(&stages->previous_contacts, stages->table.entries.at[e].key, &old);
+            job->carried_count += count;
+            old += count;
+        }
+    }
+}
+
+/* Writes the contacts that are carried over for a range of entries, and returns the place after them. */
+static abut_contact *write_carried(const pipeline *stages, uint32_t begin, uint32_t end, const abut_contact **old,
+                                   abut_contact *to)
+{
+    for (const abut_keyed *entry = stages->table.entries.at + begin; entry < stages->table.entries.at + end; entry++) {
+        if (!is_carried(stages, entry))
+            continue;
+        const size_t count = find_previous(&stages->previous_contacts, entry->key, old);
+        if (count > 0)
+            drift_carry(stages, entry, *old, count, to);
+        *old += count;
+        to += count;
+    }
+    return to;
+}
+
 static void write_contacts(const pipeline *stages, const narrow_job *job)
 {
-    const narrow_job *last = job + job->parts - 1;
-    const size_t count = last->first_contact + last->hit_count - job->first_contact, mark = abut_scratch_mark();
+    size_t count = 0;
+    for (const narrow_job *part = job; part < job + job->parts; part++)
+        count += part->hit_count;
+    const size_t mark = abut_scratch_mark();
     const abut_keyed *places = job->in_order ? NULL : sort_hits(stages, job, count);
     const abut_contact *old = NULL;
-    for (size_t k = 0; k < count; k++) {
+    abut_contact *contact = &stages->contacts.at[job->first_contact];
+    uint32_t unwritten = job->carried_count > 0 ? job->begin : job->end; /* the first entry that may be carried */
+    for (size_t k = 0; k < count; k++, contact++) {
         const abut_found *found =
             places ? hit_at(stages, &places[k]) : &stages->buffers[job->worker].hits.found.at[job->first_hit + k];
+        if (unwritten <= found->entry) {
+            contact = write_carried(stages, unwritten, found->entry, &old, contact);
+            unwritten = found->entry + 1;
+        }
         const abut_keyed *entry = &stages->table.entries.at[found->entry];
-        abut_contact *contact = &stages->contacts.at[job->first_contact + k];
         contact->a = stages->proxy_model[entry->first];
         contact->b = stages->proxy_model[entry->second];
         contact->i = found->i;
@@ -128,6 +185,7 @@ static void write_contacts(const pipeline *stages, const narrow_job *job)
         contact->normal = found->hit.normal;
         restore_history(contact, &old, &stages->previous_contacts);
     }
+    write_carried(stages, unwritten, job->end, &old, contact);
     abut_scratch_release(mark);
 }
 
@@ -174,9 +232,11 @@ void contacts_gather(pipeline *stages)
     contacts_set_aside(stages);
     size_t count = 0;
     const size_t jobs = stages->narrow_jobs.count;
+    if (stages->carrying && stages->previous_contacts.count > 0)
+        abut_parallel_for(jobs, 1, count_carried, stages);
     for (size_t k = 0; k < jobs; k++) {
         stages->narrow_jobs.at[k].first_contact = count;
-        count += stages->narrow_jobs.at[k].hit_count;
+        count += stages->narrow_jobs.at[k].hit_count + stages->narrow_jobs.at[k].carried_count;
     }
     if (count >= ABUT_NONE)
         abut_out_of_memory();

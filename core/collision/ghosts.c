@@ -297,7 +297,7 @@ static size_t count_ground_hits(const pipeline *stages)
     return has_seams ? count : 0;
 }
 
-/* Lists the contacts with obstacles by body, in scratch memory. The key is the body's proxy, `first` the contact's
+/* Lists the new contacts with obstacles by body, in scratch memory. The key is the body's proxy, `first` the contact's
  * index, and `second` is set if the obstacle is b. */
 static keyed_list list_ground_hits(const pipeline *stages)
 {
@@ -308,7 +308,11 @@ static keyed_list list_ground_hits(const pipeline *stages)
     for (const abut_touch *touch = stages->touches.at; touch < stages->touches.at + stages->touches.count; touch++) {
         if (!may_be_obstacle(touch->a) && !may_be_obstacle(touch->b))
             continue;
+        const bool may_carry = models_may_carry(stages, touch->a, touch->b);
         for (const abut_contact *contact = touch->contacts; contact < touch->contacts + touch->count; contact++) {
+            if (may_carry &&
+                pair_is_carried(stages, abut_model_proxy(touch->a, contact->i), abut_model_proxy(touch->b, contact->j)))
+                continue;
             const bool on_b = abut_model_is_obstacle(contact->b, contact->j);
             if (on_b == abut_model_is_obstacle(contact->a, contact->i))
                 continue;

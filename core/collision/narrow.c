@@ -122,22 +122,24 @@ static void run_entries(collector *out, const narrow_job *job, const abut_model 
 {
     const abut_keyed *entries = out->stages->table.entries.at;
     const uint32_t first_a = a->first_proxy, first_b = b->first_proxy;
-    const bool limited = abut_travel_is_limited(a, b);
+    const bool limited = abut_travel_is_limited(a, b), may_carry = models_may_carry(out->stages, a, b);
     if (a->shape->mesh || b->shape->mesh) {
         for (uint32_t e = begin; e < end; e++)
-            search_meshes(out,
-                          (abut_pair){a, b, entries[e].first - first_a, entries[e].second - first_b, e,
-                                      look_ahead_of(out->stages, &entries[e], limited)},
-                          job);
+            if (!may_carry || !pair_is_carried(out->stages, entries[e].first, entries[e].second))
+                search_meshes(out,
+                              (abut_pair){a, b, entries[e].first - first_a, entries[e].second - first_b, e,
+                                          look_ahead_of(out->stages, &entries[e], limited)},
+                              job);
         return;
     }
     const bool check = models_may_share(a, b);
     size_t batched = out->count;
     for (uint32_t e = begin; e < end; e++)
-        batched =
-            add_pair(out, batched,
-                     &(abut_pair){a, b, .entry = e, .look_ahead = look_ahead_of(out->stages, &entries[e], limited)},
-                     (abut_overlap){entries[e].first - first_a, entries[e].second - first_b}, check);
+        if (!may_carry || !pair_is_carried(out->stages, entries[e].first, entries[e].second))
+            batched =
+                add_pair(out, batched,
+                         &(abut_pair){a, b, .entry = e, .look_ahead = look_ahead_of(out->stages, &entries[e], limited)},
+                         (abut_overlap){entries[e].first - first_a, entries[e].second - first_b}, check);
     out->count = batched;
 }
 

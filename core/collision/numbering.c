@@ -106,11 +106,4 @@ void pipeline_renumber(pipeline *stages)
     impulses_forget(&stages->impulses);
     pipeline_drop_responses(stages);
     stages->inexact_pair.a = NULL;
-
-    redetection *again = &stages->redetection;
-    abut_free(again->envelopes);
-    abut_free(again->proxy_round);
-    abut_free(again->model_round);
-    again->envelopes = NULL;
-    again->proxy_round = again->model_round = NULL;
 }

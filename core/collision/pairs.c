@@ -35,6 +35,7 @@ static void add_overlaps(void *data, const abut_overlap *overlaps, size_t count)
     const pipeline *stages = data;
     keyed_list *lists = stages->buffers[abut_worker()].entries;
     const size_t parts = stages->parts > 1 ? stages->parts : 1;
+    const uint32_t *island_of = stages->rest.island_of;
     abut_keyed *next[MAX_PARTS] = {0};
     for (size_t part = 0; part < parts; part++) {
         ABUT_RESERVE(lists[part], lists[part].count + count);
@@ -65,7 +66,8 @@ static void add_overlaps(void *data, const abut_overlap *overlaps, size_t count)
             *next[part] = (abut_keyed){key, first, second};
             /* An integrator that looks ahead builds its islands from these, so false positives are dropped. */
             next[part] += models.meet &&
-                          (!stages->travels || abut_box_overlaps(&stages->proxy_boxes[p], &stages->proxy_boxes[q]));
+                          (!stages->travels || (abut_box_overlaps(&stages->proxy_boxes[p], &stages->proxy_boxes[q]) &&
+                                                (island_of[p] == AWAKE || island_of[q] == AWAKE)));
         }
     }
     for (size_t part = 0; part < parts; part++)

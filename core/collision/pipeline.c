@@ -8,18 +8,25 @@ void pipeline_detect(abut_scene *scene)
     if (!stages->broad)
         return;
     const double start = abut_clock();
-    bounds_update(stages);
-    pairs_update(stages);
+    rest_store(stages);
+    do {
+        rest_restore(stages, contacts_with_history(stages));
+        bounds_update(stages);
+        pairs_update(stages);
+    } while (rest_wake_neared(stages));
     const double paired = abut_clock();
+    drift_measure(stages);
     narrow_run(stages);
     contacts_gather(stages);
+    stages->carrying = stages->rest.has_report = false;
+    stages->rest.detections++;
     const double end = abut_clock();
 
     stats->broad_seconds += paired - start;
     stats->narrow_seconds += end - paired;
     stats->collision_seconds += end - start;
-    stats->pairs = stages->table.entries.count;
-    stats->contacts = stages->contacts.count;
+    stats->pairs = stages->table.entries.count + stages->rest.pair_count;
+    stats->contacts = stages->contacts.count + stages->rest.contact_count;
     stats->max_contacts = stats->contacts > stats->max_contacts ? stats->contacts : stats->max_contacts;
 }
 

@@ -21,6 +21,7 @@ typedef struct bounds_job {
     abut_model *model;
     size_t begin, end;
     abut_box bounds;
+    bool whole; /* with the jobs beside it, it covers the model */
 } bounds_job;
 
 /* The pairs of proxies whose boxes overlap, in the order of their keys. An entry's `first` and `second` are the
@@ -46,7 +47,8 @@ typedef struct narrow_job {
     uint32_t worker;
     size_t first_hit, hit_count; /* in that worker's buffer */
     size_t first_contact;
-    bool in_order; /* its hits need no sorting */
+    size_t carried_count; /* its contacts that are carried over from the last detection */
+    bool in_order;        /* its hits need no sorting */
 } narrow_job;
 
 /* Where the present contacts come from. */
@@ -87,7 +89,10 @@ typedef struct redetection {
     uint64_t round;                      /* counts the sweeps */
     uint64_t *proxy_round, *model_round; /* the round in which each was last updated */
     abut_box *envelopes;
-    abut_indices first_side, sides;   /* adjacency by proxy, in CSR form: 2 * pair table entry + side */
+    uint64_t revision; /* of the proxies, when all the envelopes were last set */
+    /* A side is 2 * pair table entry + 0 or 1. Each proxy has a list of its sides, which ends with ABUT_NONE. */
+    uint32_t *first_side;
+    abut_indices next_side, listed;   /* for each side: the next in its list, and its proxy */
     ABUT_ARRAY(pair_contacts) latest; /* for each entry */
     ABUT_ARRAY(contact_block) blocks;
     keyed_list affected; /* the swept proxies' entries; `first` is the index in `chosen`, or ABUT_NONE */
@@ -96,6 +101,46 @@ typedef struct redetection {
     touch_list touches;
     abut_reals shares;
 } redetection;
+
+/* Pairs that are out of the pair table, with their contacts in the same order. */
+typedef struct stored_pairs {
+    pair_table table;
+    contact_list contacts;
+} stored_pairs;
+
+typedef struct resting_island {
+    abut_indices proxies;
+    stored_pairs pairs;
+} resting_island;
+
+/* Values of `island_of`. The island OBSTACLES lists no proxies, and has the pairs of two obstacles. */
+#define AWAKE ABUT_NONE
+#define OBSTACLES 0U
+
+/* The proxies at rest; see rest.c. */
+typedef struct resting {
+    uint32_t *island_of; /* for each proxy */
+    abut_indices awake;  /* in rising order, unless `untidy` */
+    ABUT_ARRAY(resting_island) islands;
+    abut_indices spare;               /* islands that are not in use */
+    stored_pairs woken;               /* they have yet to go back into the table */
+    size_t pair_count, contact_count; /* in all islands */
+    uint32_t detections;              /* a count, by which stored contacts age */
+    contact_list report;              /* the step's contacts and the stored ones, while `has_report` */
+    bool untidy, has_unstored, obstacle_woke, has_report;
+} resting;
+
+/* How a proxy has moved since its contacts were found; see drift.c. */
+typedef struct drift {
+    abut_vec3 x; /* its frame's pose at the last detection */
+    abut_quat q;
+    abut_vec3 step_shift; /* the change of pose since the detection before that */
+    abut_quat step_turn;
+    abut_vec3 shift, turn; /* m and rad, in all */
+    float spread;          /* of its travel when they were found */
+    float furthest;        /* m */
+    bool valid;
+} drift;
 
 typedef struct pipeline {
     abut_component *component, *broad, *narrow, *method, *manager, *grouper;
@@ -118,9 +163,10 @@ typedef struct pipeline {
     const abut_model **proxy_model;
     ABUT_ARRAY(bounds_job) bounds_jobs; /* for the models that move */
     size_t bounds_work;
-    double bounds_alarm; /* the alarm distance included in the static models' boxes */
-    uint64_t revision;   /* as in abut_proxies */
-    bool *prepared;      /* for each model: the narrow phase has seen its present boxes */
+    double bounds_alarm;     /* the alarm distance included in the static models' boxes */
+    uint64_t revision;       /* as in abut_proxies */
+    bool has_self_colliding; /* some mesh collides with itself */
+    bool *prepared;          /* for each model: the narrow phase has seen its present boxes */
 
     worker_buffers *buffers;
     pair_table table, previous_table;
@@ -136,6 +182,10 @@ typedef struct pipeline {
     ABUT_ARRAY(abut_bond) bonds[ABUT_RESPONSE_KINDS];
     redetection redetection;
     impulse_log impulses;
+    resting rest;
+    drift *drifts;  /* for each proxy; NULL until one has a slack */
+    float *drifted; /* for each proxy: its drift's `furthest`, or infinity if its contacts must be found anew */
+    bool carrying;  /* the detection under way may carry contacts over */
 
     abut_pair inexact_pair; /* the unreported pair whose gap has the largest error bound */
     double gap_error;       /* that error bound, or 0 */
@@ -168,11 +218,13 @@ static inline contact_list *contacts_with_history(pipeline *stages)
     return stages->made_by == MEASURING ? &stages->previous_contacts : &stages->contacts;
 }
 
-/* The contacts that are written to results. */
+/* The contacts that are written to results. Those of proxies at rest are among them only after rest_report. */
 static inline const contact_list *contacts_reported(const pipeline *stages)
 {
     if (stages->made_by == REMEMBERING)
         return &stages->restored;
+    if (stages->made_by == DETECTING && stages->rest.has_report)
+        return &stages->rest.report;
     const bool stepped = stages->made_by == DETECTING || stages->made_by == FILLING;
     return stepped && stages->impulses.complete ? &stages->impulses.contacts : &stages->contacts;
 }
@@ -199,10 +251,88 @@ static inline bool models_may_share(const abut_model *a, const abut_model *b)
     return a->state == b->state && (a != b || a->vertices);
 }
 
+static inline bool is_faceted(const abut_model *model)
+{
+    return !model->radius && (model->shape->polyhedron || model->shape->mesh || model->outwards);
+}
+
+/* Whether this detection may carry over contacts of two models. */
+static inline bool models_may_carry(const pipeline *stages, const abut_model *a, const abut_model *b)
+{
+    return stages->carrying && is_faceted(a) && is_faceted(b) && cell_of(stages, a, b)->intersector->steady;
+}
+
+/* Whether it does so for a pair of their proxies. Each has moved by at most twice its drift since the pair was tested,
+ * and the margin of that test must cover both. */
+static inline bool pair_is_carried(const pipeline *stages, uint32_t first, uint32_t second)
+{
+    const float drift_sum = stages->drifted[first] + stages->drifted[second];
+    if (drift_sum == INFINITY)
+        return false;
+    const float a = stages->travels[first].margin, b = stages->travels[second].margin, margin = a < b ? a : b;
+    return 2 * drift_sum <= margin && margin < INFINITY;
+}
+
+/* The next detection finds the proxy's contacts anew. */
+static inline void drift_forget(const pipeline *stages, uint32_t proxy)
+{
+    if (stages->drifts && stages->drifts[proxy].valid)
+        stages->drifts[proxy].valid = false;
+}
+
+/* The proxy has not moved since the last detection. */
+static inline void drift_stop(const pipeline *stages, uint32_t proxy)
+{
+    if (stages->drifts && stages->drifts[proxy].step_turn.w != 0) {
+        stages->drifts[proxy].step_shift = abut_zero();
+        stages->drifts[proxy].step_turn = (abut_quat){0};
+    }
+}
+
+/* drift.c */
+void drift_allocate(pipeline *stages);
+/* Forgets all drifts. */
+void drift_free(pipeline *stages);
+/* Before the narrow phase: sets `drifted` for the awake proxies, and `carrying`. */
+void drift_measure(pipeline *stages);
+/* Once responses are chosen: forgets the drifts of proxies that have contacts without friction. */
+void drift_check_friction(pipeline *stages);
+/* Copies the last contacts of a pair, and brings them up to date. [any worker] */
+void drift_carry(const pipeline *stages, const abut_keyed *entry, const abut_contact *from, size_t count,
+                 abut_contact *to);
+
+/* rest.c */
+/* For new proxies: the fixed ones rest, and all others are awake. */
+void rest_compile(pipeline *stages);
+/* Has the integrator wake a point, as in abut_integrator. */
+void rest_wake_point(const pipeline *stages, const abut_state *root, size_t index, bool disturbed);
+/* Wakes the sleepers that the table pairs with an awake proxy. Returns whether there were any. */
+bool rest_wake_neared(pipeline *stages);
+/* Between steps: wakes everything, so that the table and the contacts are whole. */
+void rest_wake_all(pipeline *stages);
+/* Wakes all but the obstacles. */
+void rest_wake_sleepers(pipeline *stages);
+/* Takes the pairs that have come to rest out of the table and the contacts. */
+void rest_store(pipeline *stages);
+/* Puts the pairs that have woken back into the table, and their contacts into a list. */
+void rest_restore(pipeline *stages, contact_list *contacts);
+/* Brings the list of awake proxies up to date. Returns whether it has changed. */
+bool rest_tidy(pipeline *stages);
+/* Whether contacts_reported lacks the contacts of proxies at rest. The second adds them. */
+bool rest_lacks_report(const pipeline *stages);
+void rest_report(pipeline *stages);
+/* Merges contacts in any order of pairs into a list that is sorted by pair. */
+void contacts_merge(contact_list *list, const contact_list *more);
+
 /* bounds.c */
 /* Allocates the proxy arrays for the current numbering, and computes the sizes and boxes of new models. */
 void bounds_compile(pipeline *stages);
+/* Computes the boxes of the proxies that move and are awake. */
 void bounds_update(pipeline *stages);
+/* Follows changes in which proxies are awake. */
+void bounds_follow_rest(pipeline *stages);
+/* Lets the broad phase prepare itself. */
+void bounds_prepare(const pipeline *stages);
 /* bounds_update for one proxy; `element` is 0 for a mesh. */
 void bounds_update_proxy(pipeline *stages, abut_model *model, uint32_t element);
 /* Grows a box to cover a travel, or the reversed travel if `sign` is -1. */
@@ -241,6 +371,11 @@ bool ghosts_remove(pipeline *stages);
 
 /* redetection.c: after a step, leaves each pair's latest contacts in `contacts`. */
 void redetection_conclude(pipeline *stages);
+/* Sets the envelope of a proxy that comes to rest. */
+void redetection_settle(pipeline *stages, uint32_t proxy);
+/* Allocates what is indexed by proxy, if need be, and frees it. */
+void redetection_prepare(pipeline *stages);
+void redetection_forget(redetection *again);
 
 /* impulses.c */
 void impulses_forget(impulse_log *log);

@@ -10,71 +10,120 @@
 static void index_entries(pipeline *stages)
 {
     redetection *again = &stages->redetection;
-    const size_t mark = abut_scratch_mark(), sides = 2 * stages->table.entries.count;
-    uint32_t *proxies = ABUT_SCRATCH(uint32_t, sides);
-    for (size_t e = 0; e < stages->table.entries.count; e++) {
-        proxies[2 * e] = stages->table.entries.at[e].first;
-        proxies[2 * e + 1] = stages->table.entries.at[e].second;
+    const size_t sides = 2 * stages->table.entries.count;
+    for (size_t k = 0; k < again->listed.count; k++)
+        again->first_side[again->listed.at[k]] = ABUT_NONE;
+    ABUT_RESIZE(again->listed, sides);
+    ABUT_RESIZE(again->next_side, sides);
+    for (uint32_t side = (uint32_t)sides; side-- > 0;) {
+        const abut_keyed *entry = &stages->table.entries.at[side / 2];
+        const uint32_t proxy = again->listed.at[side] = side % 2 ? entry->second : entry->first;
+        again->next_side.at[side] = again->first_side[proxy];
+        again->first_side[proxy] = side;
     }
-    const abut_buckets buckets = abut_buckets_make(proxies, sides, stages->proxy_count);
-    ABUT_RESIZE(again->first_side, stages->proxy_count + 1);
-    ABUT_RESIZE(again->sides, sides);
-    memcpy(again->first_side.at, buckets.start, again->first_side.count * sizeof *buckets.start);
-    memcpy(again->sides.at, buckets.members, sides * sizeof *buckets.members);
-    abut_scratch_release(mark);
+}
+
+void redetection_forget(redetection *again)
+{
+    void *const stale[] = {again->envelopes, again->proxy_round, again->model_round, again->first_side};
+    for (size_t k = 0; k < ABUT_COUNT(stale); k++)
+        abut_free(stale[k]);
+    again->envelopes = NULL;
+    again->proxy_round = again->model_round = NULL;
+    again->first_side = NULL;
+    again->listed.count = 0;
+}
+
+void redetection_prepare(pipeline *stages)
+{
+    redetection *again = &stages->redetection;
+    if (again->envelopes && again->revision == stages->revision)
+        return;
+    redetection_forget(again);
+    again->envelopes = abut_copy(stages->proxy_boxes, stages->proxy_count, sizeof *again->envelopes);
+    again->revision = stages->revision;
+    again->proxy_round = ABUT_NEW(uint64_t, stages->proxy_count);
+    again->model_round = ABUT_NEW(uint64_t, stages->models.count);
+    again->first_side = memset(ABUT_NEW(uint32_t, stages->proxy_count), 0xff, stages->proxy_count * sizeof(uint32_t));
+}
+
+void redetection_settle(pipeline *stages, uint32_t proxy)
+{
+    if (stages->redetection.envelopes)
+        stages->redetection.envelopes[proxy] = stages->proxy_boxes[proxy];
+}
+
+/* Gives the pairs of the table that have contacts in a sorted list those as their latest. Returns how many they are. */
+static size_t adopt_contacts(pipeline *stages, const contact_list *list, uint32_t block)
+{
+    const abut_contact *next = list->at, *end = next + list->count;
+    size_t users = 0;
+    for (size_t e = 0; e < stages->table.entries.count && next < end; e++) {
+        const abut_contact *first = next;
+        while (next < end && next->pair == stages->table.entries.at[e].key)
+            next++;
+        if (next > first)
+            stages->redetection.latest.at[e] = (pair_contacts){first, (uint32_t)(next - first), block};
+        users += next > first;
+    }
+    return users;
 }
 
 /* Before a step's first sweep, every pair has the contacts that the step began with. */
 static void begin(pipeline *stages)
 {
     redetection *again = &stages->redetection;
-    if (!again->envelopes) {
-        again->envelopes = ABUT_NEW(abut_box, stages->proxy_count);
-        again->proxy_round = ABUT_NEW(uint64_t, stages->proxy_count);
-        again->model_round = ABUT_NEW(uint64_t, stages->models.count);
-    }
-    memcpy(again->envelopes, stages->proxy_boxes, stages->proxy_count * sizeof *again->envelopes);
+    redetection_prepare(stages);
+    for (size_t k = 0; k < stages->rest.awake.count; k++)
+        redetection_settle(stages, stages->rest.awake.at[k]);
     ABUT_RESIZE(again->latest, stages->table.entries.count);
-    const abut_contact *next = stages->contacts.at, *end = next + stages->contacts.count;
-    for (size_t e = 0; e < again->latest.count; e++) {
-        again->latest.at[e] = (pair_contacts){next, 0, ABUT_NONE};
-        for (; next < end && next->pair == stages->table.entries.at[e].key; next++)
-            again->latest.at[e].count++;
-    }
+    memset(again->latest.at, 0, again->latest.count * sizeof *again->latest.at);
+    adopt_contacts(stages, &stages->contacts, ABUT_NONE);
     index_entries(stages);
     again->under_way = true;
 }
 
-/* Runs the broad phase on the envelopes. They only grow, so the new table has all the pairs of the old. */
+static uint32_t unused_block(redetection *again)
+{
+    uint32_t index = 0;
+    while (index < again->blocks.count && again->blocks.at[index].users > 0)
+        index++;
+    if (index == again->blocks.count)
+        ABUT_PUSH(again->blocks, (contact_block){.users = 0});
+    return index;
+}
+
+/* Runs the broad phase on the envelopes. They only grow, so the new table has all the pairs of the old, and those of
+ * the islands that have woken. */
 static void find_more_pairs(pipeline *stages)
 {
     redetection *again = &stages->redetection;
+    const size_t mark = abut_scratch_mark(), known = again->latest.count;
+    pair_contacts *earlier = memcpy(ABUT_SCRATCH(pair_contacts, known), again->latest.at, known * sizeof *earlier);
+    uint64_t *keys = ABUT_SCRATCH(uint64_t, known);
+    for (size_t e = 0; e < known; e++)
+        keys[e] = stages->table.entries.at[e].key;
+    const uint32_t block = unused_block(again);
+    contact_block *woken = &again->blocks.at[block];
+    woken->contacts.count = 0;
+    rest_restore(stages, &woken->contacts);
+    bounds_follow_rest(stages);
+
     abut_box *swept = stages->proxy_boxes;
     stages->proxy_boxes = again->envelopes;
     pairs_update(stages);
     stages->proxy_boxes = swept;
 
-    const keyed_list *before = &stages->previous_table.entries, *now = &stages->table.entries;
-    const size_t mark = abut_scratch_mark();
-    pair_contacts *earlier = ABUT_SCRATCH(pair_contacts, before->count);
-    memcpy(earlier, again->latest.at, before->count * sizeof *earlier);
+    const keyed_list *now = &stages->table.entries;
     ABUT_RESIZE(again->latest, now->count);
     for (size_t e = 0, old = 0; e < now->count; e++) {
-        while (old < before->count && before->at[old].key < now->at[e].key)
+        while (old < known && keys[old] < now->at[e].key)
             old++;
-        const bool known = old < before->count && before->at[old].key == now->at[e].key;
-        again->latest.at[e] = known ? earlier[old] : (pair_contacts){NULL, 0, ABUT_NONE};
+        again->latest.at[e] = old < known && keys[old] == now->at[e].key ? earlier[old] : (pair_contacts){0};
     }
+    woken->users = adopt_contacts(stages, &woken->contacts, block);
     abut_scratch_release(mark);
     index_entries(stages);
-}
-
-static bool box_contains(const abut_box *outer, const abut_box *inner)
-{
-    bool holds = true;
-    for (uint32_t k = 0; k < 3; k++)
-        holds &= outer->low[k] <= inner->low[k] && inner->high[k] <= outer->high[k];
-    return holds;
 }
 
 /* The body may bounce, so the envelope allows for its present speed in any direction. */
@@ -101,6 +150,7 @@ static void refresh(pipeline *stages, uint32_t proxy)
         state_follow_frame(model->state, abut_model_vertex(model, element, k));
     again->model_round[model->index] = again->proxy_round[proxy] = again->round;
     bounds_update_proxy(stages, model, element);
+    drift_forget(stages, proxy);
 }
 
 /* Lists each entry of the swept proxies once, in the order of the table. */
@@ -109,11 +159,9 @@ static void choose_entries(pipeline *stages, const uint32_t *proxies, size_t cou
     redetection *again = &stages->redetection;
     again->affected.count = again->chosen.entries.count = 0;
     for (const uint32_t *proxy = proxies; proxy < proxies + count; proxy++)
-        for (uint32_t k = again->first_side.at[*proxy]; k < again->first_side.at[*proxy + 1]; k++) {
-            const uint32_t side = again->sides.at[k];
-            if (side % 2 == 0 || again->proxy_round[stages->table.entries.at[side / 2].first] != again->round)
+        for (uint32_t side = again->first_side[*proxy]; side != ABUT_NONE; side = again->next_side.at[side])
+            if (side % 2 == 0 || again->proxy_round[again->listed.at[side - 1]] != again->round)
                 ABUT_PUSH(again->affected, (abut_keyed){side / 2});
-        }
     abut_sort(again->affected.at, again->affected.count);
     for (abut_keyed *item = again->affected.at; item < again->affected.at + again->affected.count; item++) {
         const abut_keyed *entry = &stages->table.entries.at[item->key];
@@ -136,11 +184,11 @@ const abut_keyed *abut_scene_sweep(abut_scene *scene, const uint32_t *proxies, s
     bool escaped = false;
     for (size_t k = 0; k < proxy_count; k++) {
         refresh(stages, proxies[k]);
-        escaped |= !box_contains(&again->envelopes[proxies[k]], &stages->proxy_boxes[proxies[k]]);
+        escaped |= !abut_box_contains(&again->envelopes[proxies[k]], &stages->proxy_boxes[proxies[k]]);
     }
     for (size_t k = 0; k < proxy_count && escaped; k++)
         widen_envelope(stages, proxies[k], repeats);
-    if (escaped)
+    if (escaped || stages->rest.untidy)
         find_more_pairs(stages);
     choose_entries(stages, proxies, proxy_count);
 
@@ -178,16 +226,6 @@ static void retire_contacts(abut_scene *scene, contact_list *retired)
         latest->count = 0;
     }
     impulses_add(scene, retired->at, retired->count);
-}
-
-static uint32_t unused_block(redetection *again)
-{
-    uint32_t index = 0;
-    while (index < again->blocks.count && again->blocks.at[index].users > 0)
-        index++;
-    if (index == again->blocks.count)
-        ABUT_PUSH(again->blocks, (contact_block){.users = 0});
-    return index;
 }
 
 /* Copies the intersectors' caches into the small table, or back. */
@@ -266,6 +304,7 @@ const abut_touch *abut_scene_detect_again(abut_scene *scene, size_t *count)
 void redetection_conclude(pipeline *stages)
 {
     redetection *again = &stages->redetection;
+    stages->rest.has_report = false;
     if (!again->under_way)
         return;
     contact_list *last = &stages->previous_contacts;

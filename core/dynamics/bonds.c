@@ -238,6 +238,7 @@ void abut_scene_collide(abut_scene *scene)
         return;
     const double start = abut_clock();
     respond(scene);
+    drift_check_friction(scene->pipeline);
     add_collision_time(scene, &scene->stats.response_seconds, start);
     if (scene->mechanics->adviser.reports)
         advise_on_collisions(scene);

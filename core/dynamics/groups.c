@@ -52,6 +52,8 @@ static void index_state(mechanics *all, abut_state *state)
     if (home) {
         abut_states *list = mapped ? &home->mapped : &home->roots;
         ABUT_PUSH(*list, state);
+    } else {
+        ABUT_PUSH(all->outside, state);
     }
     if (home || root->solver.constraints.count > 0 || root->scripted) {
         abut_states *list = mapped ? &all->following : &all->moving;
@@ -69,7 +71,7 @@ static void index_state(mechanics *all, abut_state *state)
 
 void mechanics_index(mechanics *all)
 {
-    all->roots.count = all->moving.count = all->following.count = all->groups.count = 0;
+    all->roots.count = all->moving.count = all->following.count = all->outside.count = all->groups.count = 0;
     all->preparing_forces.count = all->changing_mappings.count = 0;
     all->slots = all->moving_work = all->following_work = 0;
     for (size_t i = 0; i < all->systems.count; i++) {

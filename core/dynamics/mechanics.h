@@ -18,6 +18,7 @@ typedef struct mechanics {
     abut_states states, roots;
     abut_states moving;    /* the roots that an integrator or a constraint may move */
     abut_states following; /* the states mapped from those */
+    abut_states outside;   /* the states that are under no integrator */
     size_t slots, moving_work, following_work;
     system_list systems; /* one for each integrator that counts */
     system_list groups;  /* this step's: systems, and merged ones */

@@ -17,10 +17,19 @@ static void follow(void *data, size_t begin, size_t end)
         abut_state_update_mapped(mapped[i]);
 }
 
+/* The integrator's list of the states that are not at rest, if all others are. */
+static const abut_activity *activity_of(const mechanics *all)
+{
+    const abut_system *only = all->systems.count == 1 ? all->systems.at[0] : NULL;
+    return only && only->roots.count == all->moving.count ? only->activity : NULL;
+}
+
 void mechanics_follow(const mechanics *all)
 {
-    const abut_states *mapped = &all->following;
-    abut_parallel_for(mapped->count, abut_grain(mapped->count, all->following_work, TASK_WORK), follow, mapped->at);
+    const abut_activity *awake = activity_of(all);
+    const abut_states *mapped = awake ? &awake->mapped : &all->following;
+    const size_t work = awake ? awake->work : all->following_work;
+    abut_parallel_for(mapped->count, abut_grain(mapped->count, work, TASK_WORK), follow, mapped->at);
 }
 
 void mechanics_follow_all(const mechanics *all)
@@ -63,10 +72,12 @@ void mechanics_begin_step(abut_scene *scene)
         all->systems.at[i]->penalties.count = all->systems.at[i]->springs.count = 0;
         all->systems.at[i]->fresh = scene->stats.steps == scene->first_step;
     }
-    for (size_t i = 0; i < all->moving.count; i++)
-        state_gather_projections(all->moving.at[i]);
-    for (size_t i = 0; i < all->following.count && all->on_time; i++) { /* paths have set this step's velocities */
-        abut_state *state = all->following.at[i];
+    const abut_activity *awake = activity_of(all);
+    const abut_states *roots = awake ? &awake->roots : &all->moving, *mapped = awake ? &awake->mapped : &all->following;
+    for (size_t i = 0; i < roots->count; i++)
+        state_gather_projections(roots->at[i]);
+    for (size_t i = 0; i < mapped->count && all->on_time; i++) { /* paths have set this step's velocities */
+        abut_state *state = mapped->at[i];
         if (state->mapping.wants_velocity && state->root->solver.constraints.count > 0)
             abut_state_update_mapped(state);
     }
@@ -152,7 +163,9 @@ static double settle_roots(void *data, size_t begin, size_t end)
         if (roots[i]->solver.lagging)
             continue;
         abut_state_impose(roots[i]);
-        diverged += first_diverged(roots[i]) != ABUT_NONE;
+        const abut_activity *awake = roots[i]->solver.home ? roots[i]->solver.home->activity : NULL;
+        const bool checked = awake && awake->bounded && roots[i]->solver.constraints.count == 0;
+        diverged += !checked && first_diverged(roots[i]) != ABUT_NONE;
     }
     return diverged;
 }
@@ -179,22 +192,36 @@ static void report_diverged(const abut_scene *scene, const abut_state *state)
                                                      : ", lower stiffnesses or an implicit integrator");
 }
 
+static void clear_loads(const abut_states *states)
+{
+    for (size_t i = 0; i < states->count; i++) {
+        abut_state *state = states->at[i];
+        if (state->loaded)
+            memset(state->load, 0, abut_slots(state) * sizeof *state->load);
+        state->loaded = false;
+    }
+}
+
 void scene_settle(abut_scene *scene)
 {
     const mechanics *all = scene->mechanics;
-    const abut_states *roots = scene->stats.steps == 0 ? &all->roots : &all->moving;
-    if (abut_parallel_sum(roots->count, abut_grain(roots->count, all->moving_work, TASK_WORK), settle_roots,
-                          roots->at) > 0) {
+    const abut_activity *awake = activity_of(all);
+    const abut_states *roots = scene->stats.steps == 0 ? &all->roots : awake ? &awake->roots : &all->moving;
+    const size_t work = awake ? awake->work : all->moving_work;
+    if (abut_parallel_sum(roots->count, abut_grain(roots->count, work, TASK_WORK), settle_roots, roots->at) > 0) {
         for (size_t i = 0; i < roots->count && scene->status == ABUT_OK; i++)
             report_diverged(scene, roots->at[i]);
         scene->status = scene->stats.steps > 0 ? ABUT_ERR_RUN : ABUT_ERR_INPUT;
         return;
     }
     mechanics_follow(all);
-    for (size_t i = 0; i < all->states.count && scene->stats.steps > 0; i++) {
-        abut_state *state = all->states.at[i];
-        if (state->loaded)
-            memset(state->load, 0, abut_slots(state) * sizeof *state->load);
-        state->loaded = false;
+    if (scene->stats.steps == 0)
+        return;
+    if (awake && all->interactions.count == 0) {
+        clear_loads(&awake->roots);
+        clear_loads(&awake->mapped);
+        clear_loads(&all->outside);
+    } else {
+        clear_loads(&all->states);
     }
 }

@@ -57,6 +57,8 @@ static void advance(abut_scene *scene, bool first)
     const abut_component *ccd = scene->pipeline->ccd;
     if (ccd)
         ((const abut_ccd *)ccd->type->functions)->begin(ccd->self);
+    if (scene->dt != scene->whole_dt) /* a stored contact has its force for a whole step */
+        rest_wake_sleepers(scene->pipeline);
     mechanics_begin_step(scene);
     apply_loads(scene);
     loop->step(scene->loop->self, scene, scene->dt);

@@ -176,7 +176,7 @@ static uint32_t lowest_face(const polytope *hull)
 }
 
 /* A flat side of the polytope has several faces, and only one of them lies over the origin. */
-static abut_vec3 witness_on_a(const polytope *hull, uint32_t lowest)
+static abut_vec3 witness_on_a(const polytope *hull, uint32_t lowest, simplex *face)
 {
     const abut_vec3 target = abut_scale(height_of(hull, lowest), normal_of(hull, lowest));
     const double4 level = double4_all(height_of(hull, lowest) + TOUCHING * hull->size);
@@ -192,6 +192,10 @@ static abut_vec3 witness_on_a(const polytope *hull, uint32_t lowest)
             const double square = abut_square(abut_sub(abut_triangle_point(p->at, q->at, r->at, at), target));
             if (square < min_square) {
                 min_square = square;
+                face->count = 3;
+                face->points[0] = *p;
+                face->points[1] = *q;
+                face->points[2] = *r;
                 witness = abut_triangle_point(p->on_a, q->on_a, r->on_a, at);
             }
         }
@@ -225,7 +229,7 @@ bool expand_polytope(const core *a, const core *b, simplex *start, abut_separati
             found->normal = abut_neg(normal);
             exact = shortfall <= TOUCHING * hull.size;
             if (exact)
-                found->on_a = witness_on_a(&hull, lowest);
+                found->on_a = witness_on_a(&hull, lowest, start);
         }
         going = shortfall > 16 * CONVERGED * hull.size && hull.point_count + 1 < MAX_POINTS && add_apex(&hull);
     }

@@ -6,6 +6,9 @@
 /* PARTING and MAX_ERROR are multiples of the tolerance. */
 enum { MAX_ITERATIONS = 200, PARTING = 1000, MAX_ERROR = 100 };
 
+/* The squared sine of an angle of a remembered triangle, below which its normal is too inexact to start from. */
+#define WELL_SHAPED 1e-6
+
 LANES_INLINE void place(core *placed, const abut_convex *convex)
 {
     const abut_model *model = convex->model;
@@ -99,27 +102,77 @@ static abut_vec3 witness_on_a(const difference_point *points, corners kept)
     return abut_lerp(p->on_a, q->on_a, abut_segment_parameter(p->at, q->at, abut_zero()));
 }
 
-/* Sets *exact to false where the cores overlap and on_a is not on the surface. */
-static bool separate(const abut_convex *a, const abut_convex *b, double limit, abut_separation *found, bool *exact)
+LANES_INLINE void remember(warm_start *warm, const difference_point *points, corners kept)
+{
+    for (uint32_t k = 0; warm && k < 3; k++)
+        memcpy(warm->vertices[k], points[kept.at[k]].vertex, sizeof warm->vertices[k]);
+    if (warm)
+        warm->known = true;
+}
+
+/* Starts from the last simplex, in the present poses: keeps its part that is nearest to the origin, and sets the point
+ * there. Bodies seldom change their closest features, so one more support point mostly ends the search. */
+LANES_INLINE bool recall(const warm_start *warm, const core *a, const core *b, difference_point *points, corners *kept,
+                         abut_vec3 *nearest)
+{
+    if (!warm || !warm->known || a->count == 0 || b->count == 0)
+        return false;
+    for (uint32_t k = 0; k < 3; k++) {
+        const uint8_t of_a = warm->vertices[k][0], of_b = warm->vertices[k][1];
+        if (of_a >= 4 * a->count || of_b >= 4 * b->count)
+            return false;
+        const abut_vec3 on_a = vec3x4s_at(a->fours, of_a);
+        points[k] = (difference_point){abut_sub(vec3x4s_at(b->fours, of_b), on_a), on_a, {of_a, of_b}};
+    }
+    /* Each lane takes one side of the triangle. */
+    const vec3x4 from = vec3x4_of(points[0].at, points[1].at, points[2].at, points[0].at),
+                 side = vec3x4_sub(following(from), from);
+    const double4 length = vec3x4_dot(side, side);
+    const abut_vec3 normal = abut_cross(vec3x4s_at(&side, 0), vec3x4s_at(&side, 1));
+    const double area = abut_square(normal);
+    const double4 inwards = vec3x4_dot(vec3x4_cross(from, side), vec3x4_all(normal));
+    if (area > WELL_SHAPED * length[0] * length[1] && (mask4_bits(inwards > 0) & 7U) == 7) {
+        *nearest = abut_scale(abut_dot(normal, points[0].at) / area, normal);
+        *kept = (corners){3, {0, 1, 2}};
+        return true;
+    }
+    const double4 along = double4_max(-vec3x4_dot(from, side) / (length + TINY), double4_all(0));
+    const vec3x4 on_side = vec3x4_madd(from, double4_min(along, double4_all(1)), side);
+    const uint32_t lane = double4_argmin(vec3x4_dot(on_side, on_side)) % 3, next = (lane + 1) % 3;
+    const uint32_t first = along[lane] >= 1 ? next : lane, second = along[lane] > 0 ? next : lane;
+    *nearest = vec3x4s_at(&on_side, lane);
+    *kept = (corners){1 + (first != second), {first, second, second}};
+    return true;
+}
+
+/* Sets *exact to false where the cores overlap and on_a is not on the surface. `warm` may be NULL. */
+static bool separate(const abut_convex *a, const abut_convex *b, double limit, warm_start *warm, abut_separation *found,
+                     bool *exact)
 {
     core first, second;
     place(&first, a);
     place(&second, b);
     difference_point points[MAX_ITERATIONS];
-    const abut_vec3 between = abut_sub(point_near(a, b->inside), point_near(b, a->inside));
-    points[0] = difference_support(&first, &second, abut_square(between) > TINY ? between : abut_vec(1, 0, 0));
     corners kept = {1, {0, 0, 0}};
-    abut_vec3 nearest = points[0].at;
+    abut_vec3 nearest;
+    uint32_t newest = 3;
+    if (!recall(warm, &first, &second, points, &kept, &nearest)) {
+        const abut_vec3 between = abut_sub(point_near(a, b->inside), point_near(b, a->inside));
+        points[0] = difference_support(&first, &second, abut_square(between) > TINY ? between : abut_vec(1, 0, 0));
+        nearest = points[0].at;
+        newest = 1;
+    }
     double distance = abut_length(nearest), size = abut_max(distance, abut_distance(a->inside, b->inside));
     bool proved_apart = false, enclosed = false;
     double lower_bound = 0;
-    uint32_t newest = 1;
     for (; newest < MAX_ITERATIONS && distance > CONVERGED * size; newest++) {
         const difference_point point = points[newest] = difference_support(&first, &second, abut_neg(nearest));
         lower_bound = abut_dot(point.at, abut_scale(1 / distance, nearest));
         size = abut_max(size, abut_length(point.at));
-        if (lower_bound > limit + TOUCHING * size)
+        if (lower_bound > limit + TOUCHING * size) {
+            remember(warm, points, kept);
             return false;
+        }
         proved_apart |= lower_bound > TOUCHING * size;
         if (distance - lower_bound <= CONVERGED * size)
             break;
@@ -136,6 +189,7 @@ static bool separate(const abut_convex *a, const abut_convex *b, double limit, a
         distance = abut_length(nearest);
     }
 
+    remember(warm, points, kept);
     found->on_a = witness_on_a(points, kept);
     found->tolerance = TOUCHING * size;
     if (distance > found->tolerance && !enclosed) {
@@ -147,6 +201,8 @@ static bool separate(const abut_convex *a, const abut_convex *b, double limit, a
                          {points[kept.at[0]], points[kept.at[1]], points[kept.at[2]], points[enclosed ? newest : 0]},
                          size};
         *exact = expand_polytope(&first, &second, &start, found);
+        if (start.count == 3)
+            remember(warm, start.points, (corners){3, {0, 1, 2}});
     }
     return true;
 }
@@ -160,7 +216,7 @@ static void find_witnesses(const abut_convex *a, const abut_convex *b, abut_sepa
     const double shift = PARTING * found->tolerance - found->distance;
     parted.offset = abut_madd(b->offset, shift, found->normal);
     parted.inside = abut_madd(b->inside, shift, found->normal);
-    separate(a, &parted, INFINITY, &near, &exact);
+    separate(a, &parted, INFINITY, NULL, &near, &exact);
     found->on_a = near.on_a;
 }
 
@@ -173,10 +229,10 @@ void abut_convex_refine(const abut_convex *a, const abut_convex *b, abut_separat
     found->on_b = abut_madd(found->on_a, found->distance, found->normal);
 }
 
-bool abut_convex_separate(const abut_convex *a, const abut_convex *b, double limit, abut_separation *found)
+bool convex_track(const abut_convex *a, const abut_convex *b, double limit, void *cache, abut_separation *found)
 {
     bool exact = true;
-    if (!separate(a, b, limit, found, &exact))
+    if (!separate(a, b, limit, cache, found, &exact))
         return false;
     if (!exact && found->error > MAX_ERROR * found->tolerance)
         search_directions(a, b, MAX_ERROR, found);
@@ -184,6 +240,11 @@ bool abut_convex_separate(const abut_convex *a, const abut_convex *b, double lim
         find_witnesses(a, b, found);
     found->on_b = abut_madd(found->on_a, found->distance, found->normal);
     return true;
+}
+
+bool abut_convex_separate(const abut_convex *a, const abut_convex *b, double limit, abut_separation *found)
+{
+    return convex_track(a, b, limit, NULL, found);
 }
 
 static abut_vec3 point_support(const abut_model *model, uint32_t element, abut_vec3 direction)
@@ -223,7 +284,7 @@ double abut_convex_distance(const abut_convex *convex, abut_vec3 point, abut_vec
         return distance;
     abut_separation found = {0};
     bool exact = true; /* thousands of nodes may be inside, so a depth that has not converged is not refined */
-    separate(convex, &(abut_convex){NULL, 0, abut_mat_uniform(1), point, point, .shape = &dot}, INFINITY, &found,
+    separate(convex, &(abut_convex){NULL, 0, abut_mat_uniform(1), point, point, .shape = &dot}, INFINITY, NULL, &found,
              &exact);
     *normal = found.normal;
     return found.distance;

@@ -15,6 +15,7 @@
 typedef struct difference_point {
     abut_vec3 at; /* on_b - on_a */
     abut_vec3 on_a;
+    uint8_t vertex[2]; /* of a and of b, as places in their `fours`; 0 for a core that has none */
 } difference_point;
 
 typedef struct simplex {
@@ -31,21 +32,32 @@ typedef struct core {
     vec3x4 fours[MAX_FOURS];
 } core;
 
-LANES_INLINE abut_vec3 core_support(const core *shape, abut_vec3 direction)
+LANES_INLINE abut_vec3 core_support(const core *shape, abut_vec3 direction, uint8_t *vertex)
 {
-    if (shape->count == 0)
-        return abut_convex_support(shape->convex, direction);
-    return vec3x4s_at(shape->fours, vec3x4s_furthest(shape->fours, shape->count, direction));
+    *vertex = shape->count == 0 ? 0 : (uint8_t)vec3x4s_furthest(shape->fours, shape->count, direction);
+    return shape->count == 0 ? abut_convex_support(shape->convex, direction) : vec3x4s_at(shape->fours, *vertex);
 }
 
 LANES_INLINE difference_point difference_support(const core *a, const core *b, abut_vec3 direction)
 {
-    const abut_vec3 on_a = core_support(a, abut_neg(direction));
-    return (difference_point){abut_sub(core_support(b, direction), on_a), on_a};
+    uint8_t of_a = 0, of_b = 0;
+    const abut_vec3 on_a = core_support(a, abut_neg(direction), &of_a);
+    const abut_vec3 on_b = core_support(b, direction, &of_b);
+    return (difference_point){abut_sub(on_b, on_a), on_a, {of_a, of_b}};
 }
 
+/* The vertices of the simplex with which a pair's last search ended. */
+typedef struct warm_start {
+    uint8_t vertices[3][2];
+    uint8_t known;
+} warm_start;
+
+/* gjk.c. As abut_convex_separate, with a cache that is NULL or a warm_start. */
+bool convex_track(const abut_convex *a, const abut_convex *b, double limit, void *cache, abut_separation *found);
+
 /* epa.c. Starts from a simplex that holds or touches the origin, and sets on_a, normal and distance. Returns false
- * if the polytope has not reached the boundary there, which leaves on_a of no use. */
+ * if the polytope has not reached the boundary there, which leaves on_a of no use. Otherwise the simplex may become
+ * the nearest face. */
 bool expand_polytope(const core *a, const core *b, simplex *start, abut_separation *found);
 
 /* directions.c. Improves on the normal and the distance, and sets the error, until that is `enough` tolerances. */

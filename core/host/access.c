@@ -9,10 +9,18 @@ abut_model *const *abut_scene_models(const abut_scene *scene, size_t *count)
     return scene->pipeline->models.at;
 }
 
+static void complete_contacts(void *data)
+{
+    abut_scene *scene = data;
+    host_drop_contacts(scene);
+    rest_report(scene->pipeline);
+}
+
 const abut_contact *abut_scene_contacts(const abut_scene *scene, size_t *count)
 {
     edits_apply_now(scene);
-    host_drop_contacts(scene->root->self->component.scene);
+    if (scene->status == ABUT_OK && (scene->host->has_stale || rest_lacks_report(scene->pipeline)))
+        abut_scene_call(scene->root->self->component.scene, complete_contacts, scene->root->self->component.scene);
     const contact_list *reported = contacts_reported(scene->pipeline);
     *count = reported->count;
     return reported->at;

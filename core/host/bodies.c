@@ -82,6 +82,12 @@ static void displace(void *data)
     host_displace(args->scene, args->pushed.body);
 }
 
+static void disturb(void *data)
+{
+    const request *args = data;
+    host_disturb(args->scene, args->pushed.body);
+}
+
 abut_status abut_body_move(abut_scene *scene, abut_body body, abut_motion motion)
 {
     if (check_point(scene, body) != ABUT_OK || check_motion(scene, family_of(scene, body), motion) != ABUT_OK)
@@ -90,8 +96,9 @@ abut_status abut_body_move(abut_scene *scene, abut_body body, abut_motion motion
     const abut_motion before = root_motion(root, body.index);
     const bool rotates = root->rigid && (motion.q.x != before.q.x || motion.q.y != before.q.y ||
                                          motion.q.z != before.q.z || motion.q.w != before.q.w);
-    if ((rotates || abut_distance(motion.x, before.x) > 0) &&
-        abut_scene_call(scene, displace, &(request){scene, {body}}) != ABUT_OK)
+    const bool displaces = rotates || abut_distance(motion.x, before.x) > 0;
+    if ((displaces || abut_distance(motion.v, before.v) + abut_distance(motion.spin, before.spin) > 0) &&
+        abut_scene_call(scene, displaces ? displace : disturb, &(request){scene, {body}}) != ABUT_OK)
         return scene->status;
     motion.q = rotates ? abut_quat_unit(motion.q) : before.q;
     root_set_motion(root, body.index, motion);
@@ -132,6 +139,7 @@ static void queue_push(void *data)
 {
     const request *args = data;
     ABUT_PUSH(args->scene->host->pushes, args->pushed);
+    host_disturb(args->scene, args->pushed.body);
 }
 
 abut_status abut_body_push(abut_scene *scene, abut_body body, abut_vec3 force, abut_vec3 torque)

@@ -1,12 +1,28 @@
 /* The updates that follow when a host moves or removes bodies. They are deferred, so that many cost one pass. */
 #include "host/host.h"
 
+void host_disturb(abut_scene *scene, abut_body body)
+{
+    if (scene->pipeline->forecaster)
+        ABUT_PUSH(scene->host->disturbed, body);
+}
+
+static void wake_disturbed(abut_scene *scene)
+{
+    host_data *host = scene->host;
+    for (const abut_body *body = host->disturbed.at; body < host->disturbed.at + host->disturbed.count; body++)
+        if (family_of(scene, *body))
+            rest_wake_point(scene->pipeline, family_of(scene, *body)->root, body->index, true);
+    host->disturbed.count = 0;
+}
+
 void host_displace(abut_scene *scene, abut_body body)
 {
     if (scene->host->displaced.count == 0)
         observers_watch(scene, false);
     abut_hash_map_add(&scene->host->displaced, body_key(body), 0);
     scene->host->has_stale = true;
+    host_disturb(scene, body);
 }
 
 static bool is_displaced(const host_data *host, const abut_model *model, uint32_t element)
@@ -21,20 +37,25 @@ static bool is_displaced(const host_data *host, const abut_model *model, uint32_
     return displaced;
 }
 
-/* An external load, even of zero, wakes a sleeping body. */
-static void wake(abut_state *root)
+/* One side of a contact that is dropped may have lost its support. */
+static void lose_contact(const pipeline *stages, const abut_model *model, uint32_t element)
 {
-    root->loaded |= root->solver.home != NULL;
+    if (!stages->forecaster || abut_model_is_obstacle(model, element))
+        return;
+    drift_forget(stages, abut_model_proxy(model, element));
+    rest_wake_point(stages, model->state->root, abut_state_driver(model->state, abut_model_vertex(model, element, 0)),
+                    true);
 }
 
-static void drop_from(const host_data *host, contact_list *list)
+static void drop_from(const abut_scene *scene, contact_list *list)
 {
+    const host_data *host = scene->host;
     size_t kept = 0;
     for (size_t k = 0; k < list->count; k++) {
         const abut_contact *contact = &list->at[k];
         if (is_displaced(host, contact->a, contact->i) || is_displaced(host, contact->b, contact->j)) {
-            wake(contact->a->state->root);
-            wake(contact->b->state->root);
+            lose_contact(scene->pipeline, contact->a, contact->i);
+            lose_contact(scene->pipeline, contact->b, contact->j);
         } else {
             list->at[kept++] = *contact;
         }
@@ -46,9 +67,13 @@ void host_drop_contacts(abut_scene *scene)
 {
     if (!scene->host->has_stale)
         return;
-    drop_from(scene->host, &scene->pipeline->contacts);
-    drop_from(scene->host, &scene->pipeline->impulses.contacts);
-    drop_from(scene->host, &scene->pipeline->restored);
+    wake_disturbed(scene);
+    rest_restore(scene->pipeline, contacts_with_history(scene->pipeline));
+    drop_from(scene, contacts_with_history(scene->pipeline));
+    drop_from(scene, &scene->pipeline->contacts);
+    drop_from(scene, &scene->pipeline->impulses.contacts);
+    drop_from(scene, &scene->pipeline->restored);
+    scene->pipeline->rest.has_report = false;
     pipeline_drop_responses(scene->pipeline);
     scene->host->has_stale = false;
 }
@@ -56,6 +81,7 @@ void host_drop_contacts(abut_scene *scene)
 void host_settle(abut_scene *scene)
 {
     edits_apply(scene);
+    wake_disturbed(scene);
     if (scene->host->displaced.count == 0)
         return;
     host_drop_contacts(scene);

@@ -55,6 +55,8 @@ static void add_contact(host_data *host, const abut_contact *contact)
 void events_gather(abut_scene *scene)
 {
     host_data *host = scene->host;
+    if (host->watches)
+        rest_report(scene->pipeline);
     const contact_list *contacts = contacts_reported(scene->pipeline);
     for (size_t k = 0; k < contacts->count && host->watches; k++) {
         const abut_contact *contact = &contacts->at[k];

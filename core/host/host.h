@@ -35,6 +35,7 @@ typedef struct host_data {
 
     ABUT_ARRAY(pending_push) pushes; /* for the coming step */
     abut_hash_map displaced;         /* the bodies that have been moved or made absent since host_settle */
+    ABUT_ARRAY(abut_body) disturbed; /* those and others that the integrator has yet to wake */
     bool has_stale;                  /* some contacts may belong to displaced bodies */
     size_t recordings;               /* how many are open */
 
@@ -96,7 +97,9 @@ void edits_apply_now(const abut_scene *scene);
 /* displaced.c */
 /* Records a body as displaced. Call it before the body is moved or made absent. */
 void host_displace(abut_scene *scene, abut_body body);
-/* Drops the contacts of displaced bodies, and wakes what they touched. Allocates nothing. */
+/* Records that a host has changed the motion of a body. */
+void host_disturb(abut_scene *scene, abut_body body);
+/* Drops the contacts of displaced bodies, and wakes them and what they touched. [in a call] */
 void host_drop_contacts(abut_scene *scene);
 /* Applies pending edits, and updates everything that depends on the positions of displaced bodies. */
 void host_settle(abut_scene *scene);

@@ -88,6 +88,7 @@ static void run_observer(abut_scene *scene, const abut_component *observer)
     } else if (due) {
         observers_watch(scene, false);
         if (functions_of(observer)->look(observer->self)) {
+            rest_wake_all(scene->pipeline);
             mechanics_follow(scene->mechanics);
             observers_watch(scene, true);
         }

@@ -16,7 +16,8 @@ static void step(void *data)
     scene->host->pushes.count = 0;
     events_emit(scene->host);
     scene->lagging = false;
-    for (size_t s = 0; s < scene->mechanics->roots.count && !(scene->wanted & ABUT_WANT_STATES); s++)
+    const bool may_lag = !(scene->wanted & ABUT_WANT_STATES) && !scene->pipeline->forecaster;
+    for (size_t s = 0; s < scene->mechanics->roots.count && may_lag; s++)
         scene->lagging |= scene->mechanics->roots.at[s]->solver.lagging;
     observers_run(scene);
     stats->step_seconds += abut_clock() - start;
@@ -72,6 +73,8 @@ static void detect(void *data)
     abut_scene *scene = data;
     host_settle(scene);
     impulses_forget(&scene->pipeline->impulses);
+    rest_wake_all(scene->pipeline);
+    drift_free(scene->pipeline);
     mechanics_detect(scene, 0);
 }
 

@@ -195,6 +195,10 @@ void load_compile(abut_scene *scene)
         loop->start(scene->loop->self, scene);
         activity_end(scene, before);
     }
+    if (scene->pipeline->forecaster && scene->pipeline->broad && scene->status == ABUT_OK && moves) {
+        bounds_prepare(scene->pipeline);
+        redetection_prepare(scene->pipeline);
+    }
     const abut_component *guard = scene->pipeline->ccd;
     if ((guard || scene->pipeline->detector) && scene->status == ABUT_OK && moves)
         crossings_count(scene->pipeline, true);

@@ -20,6 +20,8 @@ modules_spatial_la_SOURCES = \
 	plugins/broad/spatial/direct_sap.c \
 	plugins/broad/spatial/forest.c \
 	plugins/broad/spatial/forest.h \
+	plugins/broad/spatial/still.c \
+	plugins/broad/spatial/still.h \
 	plugins/broad/spatial/hierarchical_grid.c \
 	plugins/broad/spatial/linked_cells.c \
 	plugins/broad/spatial/module.c \

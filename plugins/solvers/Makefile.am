@@ -50,6 +50,7 @@ modules_rigid_la_SOURCES = \
 	plugins/solvers/rigid/exact/motion.c \
 	plugins/solvers/rigid/exact/newton.c \
 	plugins/solvers/rigid/exact/skyline.c \
+	plugins/solvers/rigid/forces.c \
 	plugins/solvers/rigid/groups.c \
 	plugins/solvers/rigid/impacts.c \
 	plugins/solvers/rigid/islands.c \
@@ -63,6 +64,7 @@ modules_rigid_la_SOURCES = \
 	plugins/solvers/rigid/pace/ordering.c \
 	plugins/solvers/rigid/pace/pace.h \
 	plugins/solvers/rigid/pace/spans.c \
+	plugins/solvers/rigid/rest.c \
 	plugins/solvers/rigid/rigid.h \
 	plugins/solvers/rigid/rolling.c \
 	plugins/solvers/rigid/schedule.c \

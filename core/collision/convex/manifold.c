@@ -1,5 +1,6 @@
 /* The intersector for any two shapes that have a support function: true signed gaps, and whole manifolds. */
 #include "manifold.h"
+#include "culling.h"
 #include "geometry/minkowski.h"
 #include "world/convex.h"
 
@@ -118,4 +119,28 @@ void abut_convex_collide_by(const abut_pair *pair, abut_hits *hits, abut_separat
 void abut_convex_collide(const abut_pair *pair, abut_hits *hits)
 {
     abut_convex_collide_by(pair, hits, NULL);
+}
+
+/* Whether the pair is a triangle of a surface and a solid that is plainly beyond its reach. The triangles near one
+ * solid follow each other, so its vertices are placed once. */
+static bool is_culled(const abut_pair *pair, const abut_hits *hits, placed_vertices *solid)
+{
+    const bool swap = pair->b->shape->mesh;
+    const abut_model *mesh = swap ? pair->b : pair->a, *other = swap ? pair->a : pair->b;
+    if (!mesh->shape->mesh || other->shape->mesh || !is_surface(mesh) || mesh->radius)
+        return false;
+    if (solid->model != other || solid->element != (swap ? pair->i : pair->j))
+        vertices_place(solid, other, swap ? pair->i : pair->j);
+    return solid->count > 0 && triangle_is_beyond(solid, mesh, swap ? pair->j : pair->i, abut_reach(hits, pair));
+}
+
+_Static_assert(sizeof(warm_start) <= ABUT_CONVEX_CACHE, "a pair's cache holds a warm start");
+
+void abut_convex_collide_all(const abut_pair *pairs, size_t count, abut_hits *hits)
+{
+    placed_vertices solid;
+    solid.model = NULL;
+    for (const abut_pair *pair = pairs; pair < pairs + count; pair++)
+        if (!is_culled(pair, hits, &solid))
+            abut_convex_collide_by(pair, hits, convex_track);
 }

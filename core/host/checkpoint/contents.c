@@ -1,7 +1,7 @@
 /* Saves and restores what the core carries from step to step: the clock, states, contacts and pair caches. */
 #include "host/checkpoint/archive.h"
 
-enum { POINT_WIDTH = 14, CONTACT_WIDTH = 14, RESULT_WIDTH = 17, PAIR_WIDTH = 2 };
+enum { POINT_WIDTH = 14, CONTACT_WIDTH = 14, RESULT_WIDTH = 17, PAIR_WIDTH = 2, DRIFT_WIDTH = 16, POINTS_WIDTH = 8 };
 
 static void keep_clock(abut_archive *archive)
 {
@@ -147,6 +147,64 @@ static void keep_collisions(abut_archive *archive)
         abut_keep_rows(archive, "pairs", width, writes ? stages->table.entries.count : 0, keep_pair, stages);
 }
 
+/* The drifts that are valid, while they are stored or read. */
+typedef struct drift_table {
+    pipeline *stages;
+    abut_indices proxies;
+    size_t contacts; /* the rows of contact points that have passed */
+} drift_table;
+
+static void keep_drift(void *data, size_t k, abut_cursor *row)
+{
+    const drift_table *table = data;
+    pipeline *stages = table->stages;
+    const uint32_t proxy = abut_pass_index(row, row->reads ? 0 : table->proxies.at[k], stages->proxy_count);
+    if (row->bad)
+        return;
+    if (!stages->drifts)
+        drift_allocate(stages);
+    drift *known = &stages->drifts[proxy];
+    double lengths[] = {(double)known->spread, (double)known->furthest};
+    abut_pass_vector(row, &known->x);
+    abut_pass_quat(row, &known->q);
+    abut_pass_vector(row, &known->shift);
+    abut_pass_vector(row, &known->turn);
+    abut_pass_real(row, &lengths[0]);
+    abut_pass_real(row, &lengths[1]);
+    known->spread = (float)abut_clamp(lengths[0], 0, ABUT_MAX_LENGTH);
+    known->furthest = (float)abut_clamp(lengths[1], 0, ABUT_MAX_LENGTH);
+    known->valid = true;
+}
+
+static void keep_points(void *data, size_t k, abut_cursor *row)
+{
+    drift_table *table = data;
+    const contact_list *list = contacts_with_history(table->stages);
+    abut_contact *contact = k < list->count ? &list->at[k] : &(abut_contact){0};
+    abut_pass_vector(row, &contact->on_a);
+    abut_pass_vector(row, &contact->on_b);
+    abut_pass_bytes(row, &contact->site, sizeof contact->site);
+    table->contacts++;
+}
+
+/* Contacts that may be carried over need their points too. Without these tables, all are found anew. */
+static void keep_drifts(abut_archive *archive)
+{
+    pipeline *stages = archive->scene->pipeline;
+    drift_table table = {stages};
+    if (archive->reads)
+        drift_free(stages);
+    for (uint32_t k = 0; k < stages->proxy_count && stages->drifts; k++)
+        if (stages->drifts[k].valid)
+            ABUT_PUSH(table.proxies, k);
+    abut_keep_rows(archive, "drifts", DRIFT_WIDTH, table.proxies.count, keep_drift, &table);
+    const size_t count = contacts_with_history(stages)->count;
+    abut_keep_rows(archive, "contact_points", POINTS_WIDTH, table.proxies.count > 0 ? count : 0, keep_points, &table);
+    if (archive->reads && table.contacts != count)
+        drift_free(stages);
+    abut_free(table.proxies.at);
+}
+
 /* Each rank numbers its elements differently, so only a single process keeps the last step's contacts. */
 static void keep_results(abut_archive *archive)
 {
@@ -159,8 +217,11 @@ static void keep_results(abut_archive *archive)
 
 void contents_keep(abut_archive *archive)
 {
+    rest_wake_all(archive->scene->pipeline);
     keep_clock(archive);
     keep_states(archive);
     keep_collisions(archive);
+    if (!archive->scene->team)
+        keep_drifts(archive);
     keep_results(archive);
 }

@@ -88,6 +88,27 @@ static void find_targets(void *data)
     arenas_release(&args->scene->heap, &temporary, 1);
 }
 
+/* Wakes what the edits may affect. A force field's bodies never rest, and a joint affects only its own. */
+static void wake_affected(void *data)
+{
+    const request *args = data;
+    pipeline *stages = args->scene->pipeline;
+    const bool live = edits_are_live(args->changes, args->count);
+    for (const change *item = args->changes; item < args->changes + args->count; item++) {
+        const abut_component *target = &item->target->component;
+        if (live && abut_implements(target, ABUT_JOINT_KIND_ID)) {
+            const abut_joint_list *joints = target->self;
+            for (const abut_rigid_joint *joint = joints->at; joint < joints->at + joints->count; joint++)
+                for (uint32_t b = 0; b < joint->body_count; b++)
+                    if (joint->root[b])
+                        rest_wake_point(stages, joint->root[b], joint->index[b], false);
+        } else if (!live || !abut_implements(target, ABUT_FORCE_ID)) {
+            rest_wake_all(stages);
+            drift_free(stages);
+        }
+    }
+}
+
 static abut_status check_editable(const abut_scene *scene)
 {
     if (scene->loader->options.fixed)
@@ -112,6 +133,7 @@ abut_status abut_scene_edit(abut_scene *scene, const abut_edit *edits, size_t co
     }
     abut_status status = heap_call(&scene->heap, find_targets, &args);
     status = status == ABUT_OK ? args.status : status;
+    status = status == ABUT_OK ? heap_call(&scene->heap, wake_affected, &args) : status;
     if (status == ABUT_OK && !edit_live(scene, args.changes, count, &status) &&
         !edit_in_place(scene, args.changes, count, &status))
         status = edit_by_reload(&(reload_job){scene, .continues = true, args.changes, count});

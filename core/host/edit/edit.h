@@ -55,5 +55,7 @@ void carry_rest(reload_job *job);
 
 /* Each makes all the changes or none. The first two return false, having done nothing, if they do not apply. */
 bool edit_live(abut_scene *scene, const change *changes, size_t count, abut_status *status);
+/* Whether edit_live would take these changes. */
+bool edits_are_live(const change *changes, size_t count);
 bool edit_in_place(abut_scene *scene, const change *changes, size_t count, abut_status *status);
 abut_status edit_by_reload(reload_job *job);

@@ -89,11 +89,18 @@ static void assign(void *data)
         store(&all[k]);
 }
 
-bool edit_live(abut_scene *scene, const change *changes, size_t count, abut_status *status)
+bool edits_are_live(const change *changes, size_t count)
 {
     for (size_t k = 0; k < count; k++)
         if (!is_live(&changes[k]))
             return false;
+    return true;
+}
+
+bool edit_live(abut_scene *scene, const change *changes, size_t count, abut_status *status)
+{
+    if (!edits_are_live(changes, count))
+        return false;
     request args = {scene, changes, count};
     *status = errors_forget(scene, heap_call(&scene->heap, assign, &args));
     arenas_release(&scene->heap, &args.temporary, args.temporary != NULL);

@@ -82,7 +82,13 @@ ABUT_TOOLKIT void abut_hash_map_free(abut_hash_map *table);
 ABUT_TOOLKIT uint64_t abut_hash(uint64_t seed, const void *bytes, size_t size);
 
 /* Makes `count` disjoint sets (union-find) in scratch memory. A set's representative is its lowest member. */
-ABUT_API uint32_t *abut_sets_make(size_t count);
+static inline uint32_t *abut_sets_make(size_t count)
+{
+    uint32_t *sets = ABUT_SCRATCH(uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        sets[i] = i;
+    return sets;
+}
 
 /* The representative of a member's set. It compresses the path, and so changes the array. */
 static inline uint32_t abut_sets_find(uint32_t *sets, uint32_t member)

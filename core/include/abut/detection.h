@@ -20,6 +20,10 @@ typedef struct abut_proxies {
     const abut_model *const *models; /* those that take part, in the order of their proxies */
     /* While this stays the same, and is not 0, so do the models, and the boxes of those that are not `moving`. */
     uint64_t revision;
+    /* If `revision` is not 0: in rising order, the proxies that are neither fixed nor at rest. The box of any other is
+     * as it was in the last call that listed it here, or else in the first of this revision. */
+    const uint32_t *awake;
+    size_t awake_count;
 } abut_proxies;
 
 #define ABUT_BROAD_PHASE_ID "abut.broad_phase/1" /* the interface whose functions are an abut_broad_phase */
@@ -28,8 +32,11 @@ typedef struct abut_proxies {
 typedef struct abut_broad_phase {
     size_t size;
     /* Passes each pair of different proxies whose boxes overlap to sink, once, in any order and from any worker. It
-     * may add pairs that are apart, and leave out those of absent elements, or of models that never meet. */
+     * may add pairs that are apart, and leave out those of absent elements, of models that never meet, or with no side
+     * awake. */
     void (*find)(void *self, const abut_proxies *proxies, abut_overlap_sink *sink, void *data);
+    /* Optional. Called when the scene is loaded, so that the first step need not build what lasts. */
+    void (*prepare)(void *self, const abut_proxies *proxies);
 } abut_broad_phase;
 
 /* The interface of narrow phases, which find candidate elements within meshes. One may leave out elements that it knows

@@ -37,6 +37,11 @@ typedef struct abut_integrator {
     /* Optional, under SOFA's equations: whether the inertia of its frames rotates with them all the same. */
     bool (*rotates_inertia)(const void *self);
     bool solves_joints; /* it enforces the rigid joints of joint.h; otherwise a scene that has one is refused */
+    /* For one that calls abut_scene_rest. Wakes a point of a root, all its points for ABUT_NONE, or everything for a
+     * NULL root. If `disturbed`, something else has changed its motion or its support, and it should not rest again at
+     * once.
+     */
+    void (*wake)(void *self, const abut_state *root, size_t index, bool disturbed);
 } abut_integrator;
 
 /* The functions of a component that is an integrator. */

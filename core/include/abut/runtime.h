@@ -8,6 +8,7 @@
 #include <abut/base.h>
 
 #include <stdarg.h>
+#include <string.h>
 
 /* Allocates zeroed memory that lasts until abut_free or the end of the scene. Every block is followed by eight readable
  * bytes, so a vector load of the last abut_vec3 is safe. [any worker] */
@@ -17,7 +18,11 @@ ABUT_API void abut_free(void *block);
 #define ABUT_NEW(type, count) ((type *)abut_alloc((count), sizeof(type))) /* abut_alloc for `count` of a type */
 
 /* Copies an array into a block from abut_alloc. */
-ABUT_API void *abut_copy(const void *from, size_t count, size_t size) __attribute__((returns_nonnull));
+static inline void *abut_copy(const void *from, size_t count, size_t size)
+{
+    void *copy = abut_alloc(count, size);
+    return count > 0 ? memcpy(copy, from, count * size) : copy;
+}
 /* Formats as printf does, into a block from abut_alloc. */
 ABUT_API char *abut_format(const char *format, ...) ABUT_PRINTF(1, 2) __attribute__((returns_nonnull));
 /* As abut_format, with a va_list. */

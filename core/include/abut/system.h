@@ -30,6 +30,13 @@ typedef struct abut_spring {
     abut_spring_end a, b;
 } abut_spring;
 
+/* The states of a system that are not wholly at rest. The core does no work for the others. */
+typedef struct abut_activity {
+    abut_states roots, mapped;
+    size_t work;  /* about how many points they have */
+    bool bounded; /* the integrator has seen that the points which it has moved lie within ABUT_MAX_LENGTH */
+} abut_activity;
+
 /* The states that one integrator advances together, with the contacts and springs that act on them. */
 struct abut_system {
     uint32_t index; /* among the scene's integrators */
@@ -48,7 +55,8 @@ struct abut_system {
     double newton_step;
     /* s: not 0 while a linearly implicit integrator evaluates forces. It adds this times K v to them. */
     double lookahead;
-    double step; /* s: the length of that integrator's step */
+    double step;                   /* s: the length of that integrator's step */
+    const abut_activity *activity; /* NULL, unless the scene's only integrator sets it, and keeps it up to date */
 };
 
 /* A damper in N s/m, split for the integrator that is evaluating forces. */

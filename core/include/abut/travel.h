@@ -11,12 +11,15 @@ typedef struct abut_travel {
     float spread;   /* no point deviates further from `shift`, as by rotating or falling */
     float margin;   /* a pair looks ahead by the smaller margin even at rest; infinite for an obstacle */
     float limit;    /* a pair that is slow to test looks ahead by at most the smaller limit */
+    /* Its contacts may be carried over, and not found anew, until it has moved this far; 0 forbids that. For an
+     * obstacle, any other value says that it has not moved since the last detection, and will not. */
+    float slack;
 } abut_travel;
 
 /* The motion bound of an obstacle at rest, which all proxies have at first. */
 static inline abut_travel abut_travel_none(void)
 {
-    const abut_travel none = {{0, 0, 0}, 0, INFINITY, INFINITY};
+    const abut_travel none = {{0, 0, 0}, 0, INFINITY, INFINITY, 0};
     return none;
 }
 
@@ -54,6 +57,14 @@ ABUT_API const abut_keyed *abut_scene_sweep(abut_scene *scene, const uint32_t *p
  * when their motion bounds start. The contacts inherit the history of those that they replace, whose forces still count
  * towards the step's. The result is valid until the next call, and a contact until its proxies are swept again. */
 ABUT_API const abut_touch *abut_scene_detect_again(abut_scene *scene, size_t *count);
+
+/* Puts some proxies to rest after this step, in which they have not moved. Those that are no obstacles make one island,
+ * and must be in pairs only with each other and with obstacles at rest. Detection then leaves them alone, and reports
+ * their last contacts, until an awake proxy comes near: it then calls the integrator's `wake`. */
+ABUT_API void abut_scene_rest(abut_scene *scene, const uint32_t *proxies, size_t count);
+/* Wakes an obstacle's proxy, or a whole island. Its contacts have acted for the part `elapsed` of the step: 1 between
+ * steps. Within a step, abut_scene_sweep returns pairs with sleepers, which the integrator must wake and sweep too. */
+ABUT_API void abut_scene_wake(abut_scene *scene, uint32_t proxy, double elapsed);
 
 /* How thick and how long an element is, in m. */
 typedef struct abut_extent {

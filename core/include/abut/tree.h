@@ -58,6 +58,15 @@ static inline bool abut_box_overlaps(const abut_box *a, const abut_box *b)
     return overlap;
 }
 
+/* Whether one box holds another. */
+static inline bool abut_box_contains(const abut_box *outer, const abut_box *inner)
+{
+    bool holds = true;
+    for (uint32_t k = 0; k < 3; k++)
+        holds &= (outer->low[k] <= inner->low[k]) & (inner->high[k] <= outer->high[k]);
+    return holds;
+}
+
 /* The bounding box of an array of boxes. */
 ABUT_TOOLKIT abut_box abut_box_around(const abut_box *boxes, size_t count);
 

@@ -137,11 +137,6 @@ void forest_find(forest *self, const search *call, selection members, selection 
     for (const size_class *b = self->classes.at; b < self->classes.at + self->classes.count; b++)
         for (const size_class *a = self->classes.at; a <= b; a++)
             abut_parallel_for(a->tree.leaves, TASK_LEAVES, descend, &(descent){call, a, b});
-    forest_query(self, call, others);
-}
-
-void forest_query(const forest *self, const search *call, selection others)
-{
     for (const size_class *b = self->classes.at; b < self->classes.at + self->classes.count; b++)
         abut_parallel_for(others.count, TASK_BOXES, descend, &(descent){call, NULL, b, others.labels});
 }

@@ -18,7 +18,5 @@ typedef struct forest {
 
 /* Finds the pairs among `members`, and those of a member with one of `others`. */
 void forest_find(forest *self, const search *call, selection members, selection others);
-/* The two halves of that for members that need no pairs among themselves: bringing the trees up to date, and finding
- * the pairs of a member and another box. */
+/* Only brings the trees up to date. */
 void forest_update(forest *self, const abut_box *boxes, selection members);
-void forest_query(const forest *self, const search *call, selection others);

@@ -28,11 +28,11 @@ static const abut_intersector intersectors[] = {
     {"Capsule", "Capsule", capsule_capsule, "point or line", BY_EXACT},
     {"OBB", "Sphere", box_sphere, "nearest point", BY_EXACT},
     {"OBB", "Capsule", box_capsule, "point or line", BY_EXACT},
-    {"OBB", "OBB", box_box, "separating axes", BY_EXACT},
+    {"OBB", "OBB", box_box, "separating axes", BY_EXACT, .steady = true},
     {"Triangle", "Sphere", triangle_sphere, "nearest point", BY_EXACT},
-    {"Triangle", "Triangle", triangle_triangle, "signed features", BY_EXACT},
-    {"Line", "*", loose_parts, "if in no triangle", BY_EXACT},
-    {"Point", "*", loose_parts, "if in no triangle", BY_EXACT},
+    {"Triangle", "Triangle", triangle_triangle, "signed features", BY_EXACT, .steady = true},
+    {"Line", "*", loose_parts, "if in no triangle", BY_EXACT, .steady = true},
+    {"Point", "*", loose_parts, "if in no triangle", BY_EXACT, .steady = true},
     {0},
 };
 

@@ -105,8 +105,6 @@ SWITCH(point_point)
 SWITCH(line_point)
 SWITCH(line_line)
 
-static ABUT_COLLIDE_EACH(convex_pairs, abut_convex_collide)
-
 #define BY_DISCRETE "DiscreteIntersection "
 #define BY_MIN "MinProximityIntersection "
 #define BY_NEW "NewProximityIntersection "
@@ -133,7 +131,7 @@ static const abut_intersector intersectors[] = {
     {"Triangle", "Triangle", triangle_crossed, "exact crossing", .methods = BY_DISCRETE},
     {"Triangle", "Triangle", triangle_triangle, "owned features", .methods = BY_NEW},
     {"Triangle", "Triangle", NULL, "ignored", .methods = BY_MIN BY_LOCAL},
-    {"*", "*", convex_pairs, .help = "convex manifold"},
+    {"*", "*", abut_convex_collide_all, .help = "convex manifold", .cache_size = ABUT_CONVEX_CACHE, .steady = true},
     {0},
 };
 

@@ -78,6 +78,23 @@ static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direct
     return polygon.count;
 }
 
+static void bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)
+{
+    for (uint32_t i = (uint32_t)begin; i < end; i++) {
+        const hull *self = hull_of(model, i);
+        const uint32_t frame = abut_model_vertex(model, i, 0);
+        const abut_mat3 rows = abut_mat_rotation(abut_quat_inverse(model->state->q[frame]));
+        const abut_vec3 axes[] = {rows.x, rows.y, rows.z};
+        double ends[2][3];
+        for (uint32_t k = 0; k < 6; k++)
+            ends[k % 2][k / 2] =
+                abut_dot(axes[k / 2], self->solid.vertices[furthest(self, abut_scale(k % 2 ? 1 : -1, axes[k / 2]))]);
+        const abut_vec3 x = model->state->x[frame];
+        boxes[i] = abut_box_make(abut_add(x, abut_vec(ends[0][0], ends[0][1], ends[0][2])),
+                                 abut_add(x, abut_vec(ends[1][0], ends[1][1], ends[1][2])), margin);
+    }
+}
+
 static void surface(const abut_model *model, uint32_t element, abut_surface *mesh)
 {
     hull_surface(&hull_of(model, element)->solid, mesh);
@@ -151,8 +168,9 @@ static const abut_attribute attributes[] = {
     {0},
 };
 
-const abut_shape hull_shape = {sizeof(abut_shape), "Convex",     .support = support,       .face = face,
-                               .surface = surface, .bulk = bulk, .polyhedron = polyhedron, .clearance = clearance};
+const abut_shape hull_shape = {sizeof(abut_shape),    "Convex",           .support = support, .face = face,
+                               .bounds = bounds,      .surface = surface, .bulk = bulk,       .polyhedron = polyhedron,
+                               .clearance = clearance};
 
 const abut_component_type hull_type = {
     .name = "ConvexCollisionModel",

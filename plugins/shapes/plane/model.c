@@ -67,7 +67,7 @@ static const abut_component_type plane_type = {
 
 static const abut_intersector intersectors[] = {
     {"Plane", "Sphere", plane_spheres, .help = "height"},
-    {"Plane", "*", plane_convex, .help = "corners"},
+    {"Plane", "*", plane_convex, .help = "corners", .steady = true},
     {"Plane", "Plane", NULL, .help = "ignored"},
     {0},
 };

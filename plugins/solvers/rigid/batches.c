@@ -25,11 +25,13 @@ static uint32_t substeps_of(const event *ev, const plan *how)
     return (needed + grain - 1) / grain * grain;
 }
 
-static uint32_t batch_for(solver *self, uint64_t start, uint64_t end)
+/* Sleepers have batches of their own, so that waking one interrupts nothing else. */
+static uint32_t batch_for(solver *self, uint64_t start, uint64_t end, bool asleep)
 {
     uint32_t spare = (uint32_t)self->batches.count;
     for (uint32_t k = 0; k < self->batches.count; k++) {
-        if (self->batches.at[k].start == start && self->batches.at[k].end == end)
+        if (self->batches.at[k].start == start && self->batches.at[k].end == end &&
+            self->batches.at[k].asleep == asleep)
             return k;
         spare = self->batches.at[k].end == 0 && k < spare ? k : spare;
     }
@@ -38,6 +40,7 @@ static uint32_t batch_for(solver *self, uint64_t start, uint64_t end)
     batch *bt = &self->batches.at[spare];
     bt->start = start;
     bt->end = end;
+    bt->asleep = asleep;
     bt->bodies.count = bt->manifolds.count = bt->joints.count = bt->groups.count = 0;
     return spare;
 }
@@ -59,7 +62,7 @@ static uint32_t number_in_group(const solver *self, batch *to, const group *grp,
 static void add_group(const event *ev, const plan *how, uint32_t substeps, const island *members, size_t count)
 {
     solver *self = ev->self;
-    const uint32_t index = batch_for(self, ev->now, span_end(ev->now, how->level));
+    const uint32_t index = batch_for(self, ev->now, span_end(ev->now, how->level), how->by == BY_SLEEPING);
     batch *to = &self->batches.at[index];
     group grp = {*how, substeps, .first_body = to->bodies.count, .first_manifold = to->manifolds.count,
                  .first_joint = to->joints.count};
@@ -114,6 +117,11 @@ static void add_connected_parts(const event *ev, const plan *how, uint32_t subst
     abut_scratch_release(mark);
 }
 
+static size_t size_of(const island *isl)
+{
+    return isl->body_count + isl->manifold_count + isl->joint_count;
+}
+
 void batches_fill(const planning *all)
 {
     keep_driven_in_step(all);
@@ -131,8 +139,10 @@ void batches_fill(const planning *all)
         sorted[k] = all->islands[order[k].first];
     for (size_t begin = 0, end = 1; begin < all->count; begin = end++) {
         const plan *how = &all->plans[order[begin].first];
-        while (end < all->count && order[end].key == order[begin].key && how->by != BY_NEWTON)
-            end++;
+        for (size_t size = size_of(&sorted[begin]); end < all->count && order[end].key == order[begin].key &&
+                                                    how->by != BY_NEWTON && size + size_of(&sorted[end]) <= GROUP_SIZE;
+             end++)
+            size += size_of(&sorted[end]);
         if (how->by == BY_NEWTON)
             add_connected_parts(all->at, how, order[begin].second, &sorted[begin]);
         else

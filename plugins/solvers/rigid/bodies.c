@@ -55,15 +55,15 @@ void bodies_check(const solver *self, abut_state *const *states, size_t count, a
 }
 
 /* Reallocates the per-body arrays. Bodies that survive an edit keep their `quiet_time`. */
-static void allocate_bodies(solver *self, const body_list *old, const uint32_t *first_at_slot)
+static void allocate_bodies(solver *self, const body_list *old)
 {
     const size_t count = self->bodies.count;
     double *quiet_time = ABUT_NEW(double, count);
     for (size_t b = 1; b < old->count; b++)
         if (old->at[b].state->solver.system)
-            quiet_time[first_at_slot[old->at[b].state->solver.slot] + old->at[b].index] = self->quiet_time[b];
-    void *const stale[] = {self->motions,  self->size,  self->mass, self->quiet_time,
-                           self->batch_of, self->place, old->at};
+            quiet_time[first_body_of(self, old->at[b].state) + old->at[b].index] = self->quiet_time[b];
+    void *const stale[] = {self->motions,  self->size,  self->mass,   self->quiet_time,
+                           self->batch_of, self->place, self->turned, old->at};
     for (size_t k = 0; k < ABUT_COUNT(stale); k++)
         abut_free(stale[k]);
     self->quiet_time = quiet_time;
@@ -73,26 +73,30 @@ static void allocate_bodies(solver *self, const body_list *old, const uint32_t *
     self->mass[0] = HUGE_VAL;
     self->batch_of = ABUT_NEW(uint32_t, count);
     self->place = ABUT_NEW(uint32_t, count);
+    self->turned = ABUT_NEW(abut_quat, count);
     for (size_t b = 0; b < count; b++)
         self->size[b] = (sizes){INFINITY, 0, INFINITY, 0};
+    for (uint32_t b = 1; b < count; b++)
+        body_record(self, b);
 }
 
 void bodies_list(solver *self)
 {
     const abut_system *system = self->system;
-    uint32_t *first_at_slot = ABUT_SCRATCH(uint32_t, system->slots + 1);
+    abut_free(self->first_at_slot);
+    self->first_at_slot = ABUT_NEW(uint32_t, system->slots + 1);
     const body_list old = self->bodies;
     self->bodies = (body_list){0};
     ABUT_RESERVE(self->bodies, old.count + 1);
     ABUT_PUSH(self->bodies, (body){.round = true});
     for (size_t s = 0; s < system->roots.count; s++) {
         abut_state *state = system->roots.at[s];
-        first_at_slot[state->solver.slot] = (uint32_t)self->bodies.count;
+        self->first_at_slot[state->solver.slot] = (uint32_t)self->bodies.count;
         for (uint32_t i = 0; i < state->count; i++)
             ABUT_PUSH(self->bodies, (body){state, i, (uint32_t)self->bodies.count,
                                            !state->inertia || abut_mat_is_uniform(state->inertia[i])});
     }
-    allocate_bodies(self, &old, first_at_slot);
+    allocate_bodies(self, &old);
 
     size_t count = 0;
     abut_model *const *models = abut_scene_models(self->scene, &count);
@@ -100,7 +104,7 @@ void bodies_list(solver *self)
     self->first_body = ABUT_NEW(uint32_t, count);
     for (size_t m = 0; m < count; m++) {
         const abut_state *root = models[m]->state->root;
-        self->first_body[m] = root->solver.home == system ? first_at_slot[root->solver.slot] : 0;
+        self->first_body[m] = root->solver.home == system ? first_body_of(self, root) : 0;
     }
 }
 
@@ -112,43 +116,69 @@ static bool can_be_moved(const body *rb)
              (!state->rigid || abut_state_is_locked(state, state->count + rb->index)));
 }
 
+void body_record(const solver *self, uint32_t id)
+{
+    body *rb = &self->bodies.at[id];
+    self->motions[id] = body_motion(rb);
+    self->turned[id] = rb->state->rigid ? rb->state->q[rb->index] : abut_quat_identity();
+    rb->absent = abut_state_is_absent(rb->state, rb->index);
+}
+
+bool body_has_changed(const solver *self, uint32_t id)
+{
+    const body *rb = &self->bodies.at[id];
+    const kinematics now = body_motion(rb);
+    const abut_quat q = rb->state->rigid ? rb->state->q[rb->index] : abut_quat_identity(), known = self->turned[id];
+    return !is_still(&now) || abut_square(abut_sub(now.x, self->motions[id].x)) != 0 || q.x != known.x ||
+           q.y != known.y || q.z != known.z || q.w != known.w || rb->moves != can_be_moved(rb) ||
+           rb->absent != abut_state_is_absent(rb->state, rb->index) || (rb->moves && body_is_loaded(rb));
+}
+
+/* An obstacle that has moved is likely to move again, and waking one is costly. */
+void body_disturb(const solver *self, uint32_t id)
+{
+    self->quiet_time[id] = self->bodies.at[id].moves ? 0 : -self->sleep_time - self->dt;
+}
+
+static void classify_obstacle(solver *self, uint32_t id)
+{
+    body *rb = &self->bodies.at[id];
+    const bool changed = body_has_changed(self, id);
+    rb->moves = false;
+    if (changed)
+        body_disturb(self, id);
+    else if (!obstacle_is_quiet(self, id))
+        self->quiet_time[id] += abut_min(self->dt, self->sleep_time);
+    body_record(self, id);
+    self->mass[id] = HUGE_VAL;
+    if (!is_still(&self->motions[id]))
+        ABUT_PUSH(self->obstacles, (obstacle){id, self->motions[id].x, self->turned[id]});
+}
+
 void bodies_classify(solver *self)
 {
-    self->obstacles.count = self->mover_count = 0;
-    for (uint32_t b = 1; b < self->bodies.count; b++) {
-        body *rb = &self->bodies.at[b];
-        const kinematics *motion = &self->motions[b];
-        self->motions[b] = body_motion(rb);
-        rb->moves = can_be_moved(rb);
-        self->mass[b] = rb->moves ? rb->state->mass[rb->index] : HUGE_VAL;
-        self->mover_count += rb->moves;
-        if (!rb->moves && abut_square(motion->v) + abut_square(motion->spin) > 0)
-            ABUT_PUSH(self->obstacles,
-                      (obstacle){b, motion->x, rb->state->rigid ? rb->state->q[rb->index] : abut_quat_identity()});
+    self->obstacles.count = 0;
+    self->mover_count = self->rest.mover_count;
+    for (const uint32_t *b = self->rest.awake.at; b < self->rest.awake.at + self->rest.awake.count; b++) {
+        body *rb = &self->bodies.at[*b];
+        if (!can_be_moved(rb)) {
+            classify_obstacle(self, *b);
+            continue;
+        }
+        rb->moves = true;
+        self->motions[*b] = body_motion(rb);
+        self->mass[*b] = rb->state->mass[rb->index];
+        self->mover_count++;
     }
 }
 
-void bodies_find_driven(solver *self)
+abut_buckets buckets_keep(const uint32_t *keys, const uint32_t *values, size_t count, size_t buckets)
 {
-    const abut_system *system = self->system;
-    bool *driven = ABUT_SCRATCH_ZEROED(bool, system->slots + 1); /* by the slots of the roots */
-    for (size_t s = 0; s < system->roots.count + system->mapped.count; s++) {
-        const abut_state *state =
-            s < system->roots.count ? system->roots.at[s] : system->mapped.at[s - system->roots.count];
-        driven[state->root->solver.slot] |= state->solver.forces.count > 0;
-    }
-    for (const abut_spring *spring = system->springs.at; spring < system->springs.at + system->springs.count;
-         spring++) {
-        driven[spring->a.moves ? spring->a.anchor.state->root->solver.slot : system->slots] = true;
-        driven[spring->b.moves ? spring->b.anchor.state->root->solver.slot : system->slots] = true;
-    }
-    for (const abut_penalty *spring = system->penalties.at; spring < system->penalties.at + system->penalties.count;
-         spring++) {
-        driven[spring->moves_a ? spring->bond->a.state->root->solver.slot : system->slots] = true;
-        driven[spring->moves_b ? spring->bond->b.state->root->solver.slot : system->slots] = true;
-    }
-    for (body *rb = self->bodies.at + 1; rb < self->bodies.at + self->bodies.count; rb++)
-        rb->driven = driven[rb->state->solver.slot];
+    const abut_buckets sorted = abut_buckets_make(keys, count, buckets);
+    for (size_t k = 0; k < sorted.start[buckets] && values; k++)
+        sorted.members[k] = values[sorted.members[k]];
+    return (abut_buckets){abut_copy(sorted.start, buckets + 1, sizeof *sorted.start),
+                          abut_copy(sorted.members, sorted.start[buckets], sizeof *sorted.members)};
 }
 
 abut_mat3 body_inverse(const body *rb, uint32_t half)

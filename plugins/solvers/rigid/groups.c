@@ -1,7 +1,8 @@
 /* Advances the groups of a batch through their span. */
 #include "rigid.h"
 
-enum { TASK_MANIFOLDS = 16 };
+/* Work is counted in sub-steps of one manifold by Newton's method, which costs as much as many soft ones. */
+enum { TASK_MANIFOLDS = 16, NEWTON_COST = 32 };
 
 typedef struct batch_job {
     solver *self;
@@ -55,11 +56,19 @@ static void solve_group(const batch_job *job, const group *grp)
     abut_scratch_release(mark);
 }
 
-static void solve_by_newton(void *data, size_t begin, size_t end)
+/* Whether one worker solves the group by itself. */
+static bool is_small(const group *grp)
+{
+    return !grp->how.driven && grp->how.by != BY_SLEEPING &&
+           (grp->how.by == BY_NEWTON ||
+            grp->body_count + grp->manifold_count + grp->joint_count <= 2 * (size_t)GROUP_SIZE);
+}
+
+static void solve_small(void *data, size_t begin, size_t end)
 {
     const batch_job *job = data;
     for (const group *grp = job->of->groups.at + begin; grp < job->of->groups.at + end; grp++)
-        if (grp->how.by == BY_NEWTON && !grp->how.driven)
+        if (is_small(grp))
             solve_group(job, grp);
 }
 
@@ -67,7 +76,7 @@ static void solve_by_newton(void *data, size_t begin, size_t end)
 static void solve_driven(const batch_job *job, const group *first)
 {
     solver *self = job->self;
-    abut_system *system = self->system;
+    const abut_system *system = &self->forced;
     const size_t mark = abut_scratch_mark(), count = job->of->groups.count;
     const group *groups = job->of->groups.at;
     const uint32_t substeps = substeps_of(job, first);
@@ -79,8 +88,7 @@ static void solve_driven(const batch_job *job, const group *first)
         obstacles_pose(self, start + ticks * done / substeps);
         for (size_t s = 0; s < system->mapped.count && (start > 0 || done > 0); s++)
             abut_state_update_mapped(system->mapped.at[s]);
-        abut_system_force(system, ABUT_NO_GYROSCOPE, (double)ticks / (double)STEP_TICKS / substeps, self->acceleration);
-        abut_system_accelerate(system, self->acceleration);
+        forces_evaluate(self, (double)ticks / (double)STEP_TICKS / substeps);
         for (size_t g = 0; g < count; g++)
             if (data[g])
                 method_of(&groups[g])->advance(data[g], 1);
@@ -95,19 +103,19 @@ void groups_solve(solver *self, const batch *bt, uint64_t time)
 {
     batch_job job = {self, bt, time};
     const group *driven = NULL;
-    size_t exact = 0;
+    size_t work = 0;
     obstacles_pose(self, bt->start);
     for (const group *grp = bt->groups.at; grp < bt->groups.at + bt->groups.count; grp++)
         if (grp->how.by == BY_SLEEPING)
             sleep_through((const span[]){span_of(&job, grp)});
         else if (grp->how.driven)
             driven = grp;
-        else if (grp->how.by == BY_NEWTON)
-            exact += (1 + grp->manifold_count + grp->joint_count) * grp->substeps;
+        else if (is_small(grp))
+            work += (1 + grp->manifold_count + grp->joint_count) * grp->substeps /
+                    (grp->how.by == BY_NEWTON ? 1 : NEWTON_COST);
         else
             solve_group(&job, grp);
-    if (exact > 0)
-        abut_parallel_for(bt->groups.count, abut_grain(bt->groups.count, exact, TASK_MANIFOLDS), solve_by_newton, &job);
+    abut_parallel_for(bt->groups.count, abut_grain(bt->groups.count, work + 1, TASK_MANIFOLDS), solve_small, &job);
     if (driven)
         solve_driven(&job, driven);
 }

@@ -13,7 +13,7 @@ double separating_speed(const span *sp, const manifold *mf, const abut_contact *
     if (e == 0)
         return -abut_max(gap, 0) / h;
     const kinematics a = body_motion(&sp->bodies[mf->body[0]]), b = body_motion(&sp->bodies[mf->body[1]]);
-    const abut_vec3 gravity = abut_scene_root(sp->self->scene)->gravity;
+    const abut_vec3 gravity = sp->self->gravity;
     const double closing = closing_speed(&a, &b, contact),
                  pull = (side_moves(sp, mf, 0) - side_moves(sp, mf, 1)) * abut_dot(gravity, contact->normal);
     if (closing <= 2 * sp->self->dt * abut_length(gravity) || (closing + pull * h) * h <= gap)

@@ -9,6 +9,15 @@ static bool is_moving_obstacle(const solver *self, uint32_t id)
     return self->proxies[id].mover == 0 && abut_travel_between(&self->travels[id], &still) > 0;
 }
 
+static bool is_awake_obstacle(const solver *self, uint32_t id)
+{
+    const proxy *px = &self->proxies[id];
+    const uint32_t first = self->carriers_of.start[id];
+    if (px->mover != 0 || (!px->model->moving && !px->model->simulated))
+        return false;
+    return first == self->carriers_of.start[id + 1] || !body_rests(self, self->carriers_of.members[first]);
+}
+
 uint32_t *island_sets(const solver *self, const island *whole)
 {
     for (uint32_t k = 0; k < whole->body_count; k++)
@@ -105,15 +114,15 @@ static void limit_by_pairs(const planning *all)
 {
     const event *ev = all->at;
     const solver *self = ev->self;
-    for (const abut_keyed *pair = ev->pairs;
-         (self->has_limited || self->obstacles.count > 0) && pair < ev->pairs + ev->pair_count; pair++) {
+    const bool needed = self->has_limited || self->obstacles.count > 0 || self->sleep_speed > 0;
+    for (const abut_keyed *pair = ev->pairs; needed && pair < ev->pairs + ev->pair_count; pair++) {
         const proxy *a = &self->proxies[pair->first], *b = &self->proxies[pair->second];
         if (a->mover == 0 && b->mover == 0)
             continue;
         island *isl = &all->islands[self->place[a->mover ? a->mover : b->mover]];
         isl->meets_obstacle |= is_moving_obstacle(self, a->mover ? pair->second : pair->first);
-        const bool one_body = a->mover == b->mover &&
-                              self->carriers_of.start[pair->first + 1] == self->carriers_of.start[pair->first] + 1;
+        isl->meets_awake |= is_awake_obstacle(self, a->mover ? pair->second : pair->first);
+        const bool one_body = a->mover == b->mover && !proxy_is_shared(self, pair->first);
         if (abut_travel_is_limited(a->model, b->model) && !one_body)
             isl->longest = abut_min(isl->longest, time_within_limit(ev, pair));
     }
@@ -171,11 +180,15 @@ bool islands_plan(const event *ev)
         if (crushed)
             return report_crush(ev, crushed);
     }
-    abut_parallel_for(all.count,
-                      abut_grain(all.count, all.count + ev->manifold_count + ev->self->joints.count, TASK_MANIFOLDS),
-                      plan_range, &all);
-    for (size_t k = 0; k < all.count; k++)
-        abut_scene_mutable_stats(ev->self->scene)->impacts += all.plans[k].impacts;
+    abut_parallel_for(
+        all.count, abut_grain(all.count, all.count + ev->manifold_count + ev->self->rest.joints.count, TASK_MANIFOLDS),
+        plan_range, &all);
+    abut_stats *stats = abut_scene_mutable_stats(ev->self->scene);
+    for (size_t k = 0; k < all.count; k++) {
+        stats->impacts += all.plans[k].impacts;
+        if (all.plans[k].by == BY_SLEEPING && ev->now == 0 && ev->self->proxies)
+            rest_propose(ev->self, &all.islands[k]);
+    }
 
     batches_fill(&all);
     return true;

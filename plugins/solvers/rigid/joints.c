@@ -3,17 +3,14 @@
 
 #include <assert.h>
 
-static uint32_t body_id(const solver *self, const uint32_t *first_at_slot, const abut_rigid_joint *of, uint32_t b)
+static uint32_t body_id(const solver *self, const abut_rigid_joint *of, uint32_t b)
 {
     const abut_state *root = of->root[b];
-    return root && root->solver.home == self->system ? first_at_slot[root->solver.slot] + of->index[b] : 0;
+    return root && root->solver.home == self->system ? first_body_of(self, root) + of->index[b] : 0;
 }
 
 void joints_list(solver *self)
 {
-    uint32_t *first_at_slot = ABUT_SCRATCH(uint32_t, self->system->slots + 1);
-    for (size_t b = self->bodies.count; b-- > 1;)
-        first_at_slot[self->bodies.at[b].state->solver.slot] = (uint32_t)b;
     self->joints.count = 0;
     for (size_t c = 0; c < self->joint_lists.count; c++) {
         const abut_joint_list *list = self->joint_lists.at[c]->self;
@@ -23,7 +20,7 @@ void joints_list(solver *self)
                         .index = k,
                         .body_count = (uint8_t)list->at[k].body_count};
             for (uint32_t b = 0; b < jt.of->body_count; b++)
-                jt.body[b] = body_id(self, first_at_slot, jt.of, b);
+                jt.body[b] = body_id(self, jt.of, b);
             abut_motion poses[ABUT_JOINT_BODIES];
             abut_joint_row rows[ABUT_JOINT_ROWS];
             const double coordinate = jt.of->coordinate; /* an edit may not have restored the poses yet */
@@ -37,7 +34,8 @@ void joints_list(solver *self)
 
 void joints_classify(const solver *self)
 {
-    for (joint *jt = self->joints.at; jt < self->joints.at + self->joints.count; jt++) {
+    for (size_t k = 0; k < self->rest.joints.count; k++) {
+        joint *jt = &self->joints.at[self->rest.joints.at[k]];
         bool present = true;
         jt->lead = 0;
         for (uint32_t b = jt->body_count; b-- > 0;) {
@@ -56,15 +54,16 @@ void joints_classify(const solver *self)
 
 void joints_find_due(const solver *self, island *all)
 {
-    if (self->joints.count == 0)
+    const abut_indices *awake = &self->rest.joints;
+    if (awake->count == 0)
         return;
-    bool *due = ABUT_SCRATCH_ZEROED(bool, self->bodies.count);
-    for (size_t k = 0; k < all->body_count; k++)
-        due[all->bodies[k]] = true;
-    all->joints = ABUT_SCRATCH(uint32_t, self->joints.count);
-    for (uint32_t j = 0; j < self->joints.count; j++)
-        if (due[self->joints.at[j].lead] && !(break_force_of(&self->joints.at[j]) > 0 && self->joints.at[j].of->broken))
-            all->joints[all->joint_count++] = j;
+    all->joints = ABUT_SCRATCH(uint32_t, awake->count);
+    for (const uint32_t *j = awake->at; j < awake->at + awake->count; j++) {
+        const joint *jt = &self->joints.at[*j];
+        if (jt->lead != 0 && self->batch_of[jt->lead] == ABUT_NONE && !body_rests(self, jt->lead) &&
+            !(break_force_of(jt) > 0 && jt->of->broken))
+            all->joints[all->joint_count++] = *j;
+    }
 }
 
 uint32_t joint_evaluate(const joint *jt, const abut_motion *poses, abut_joint_row *rows)

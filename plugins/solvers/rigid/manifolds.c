@@ -1,6 +1,8 @@
 /* Groups the scene's contacts into manifolds between bodies. */
 #include "rigid.h"
 
+enum { SEGMENT_CONTACTS = 128, TASK_CONTACTS = 2048 };
+
 /* Normals within about a tenth of a degree count as equal. */
 #define ALIGNED (1 - 2e-6)
 /* An overlap opens by at most this fraction of the smaller radius in a step, as leftover speed throws bodies. */
@@ -29,17 +31,50 @@ static double distance_of(const solver *self, const abut_touch *touch)
                                          : POINT_GAP * abut_max(a->model->typical_size, b->model->typical_size));
 }
 
-static void add_touch(event *ev, const abut_touch *touch)
+/* A range of one touch's contacts that splits no manifold. It writes its manifolds from `first` on. */
+typedef struct segment {
+    const abut_touch *touch;
+    size_t begin, end, first, count;
+} segment;
+
+typedef struct grouping {
+    const solver *self;
+    segment *segments;
+    manifold *manifolds;
+    abut_vec3 down;
+} grouping;
+
+static void summarise(manifold *mf, abut_vec3 down, bool planar)
 {
-    const solver *self = ev->self;
+    float gaps[3] = {INFINITY, INFINITY, INFINITY}; /* the smallest, in rising order */
+    double force = 0;
+    for (const abut_contact *contact = mf->contacts; contact < mf->contacts + mf->count; contact++) {
+        float gap = (float)(contact->gap - (double)mf->distance);
+        for (uint32_t k = 0; k < 3; k++) {
+            const float smaller = gap < gaps[k] ? gap : gaps[k];
+            gap = gap < gaps[k] ? gaps[k] : gap;
+            gaps[k] = smaller;
+        }
+        force += abut_dot(contact->history, contact->normal);
+    }
+    mf->gap = gaps[0];
+    mf->flat_gap = gaps[planar ? 1 : 2];
+    mf->force = (float)abut_max(force, 0);
+    mf->slope = (float)abut_dot(mf->contacts->normal, down);
+}
+
+static void group_segment(const grouping *job, segment *part)
+{
+    const solver *self = job->self;
+    const abut_touch *touch = part->touch;
     const float opening = (float)(OPENING / self->dt);
     const manifold common = {.friction = (float)touch->friction,
                              .restitution = (float)touch->restitution,
                              .distance = (float)distance_of(self, touch),
                              .count = 1,
                              .one_way = {touch->a->state->mapping.one_way, touch->b->state->mapping.one_way}};
-    manifold *last = NULL;
-    for (size_t k = 0; k < touch->count; k++) {
+    manifold *const start = job->manifolds + part->first, *next = start, *last = NULL;
+    for (size_t k = part->begin; k < part->end; k++) {
         abut_contact *contact = &touch->contacts[k];
         const bool same = last && contact[-1].i == contact->i && contact[-1].j == contact->j;
         const uint32_t a = same ? last->body[0] : body_of(self, touch->a, contact->i),
@@ -59,7 +94,7 @@ static void add_touch(event *ev, const abut_touch *touch)
         const uint32_t first = abut_model_proxy(touch->a, contact->i), second = abut_model_proxy(touch->b, contact->j);
         const float radii[2] = {self->proxies[first].size.radius, self->proxies[second].size.radius},
                     radius = radii[0] < radii[1] ? radii[0] : radii[1];
-        last = &ev->manifolds[ev->manifold_count++];
+        last = next++;
         *last = common;
         last->contacts = contact;
         last->body[0] = a;
@@ -69,16 +104,53 @@ static void add_touch(event *ev, const abut_touch *touch)
         last->max_speed = opening * (radius < INFINITY ? radius : (float)ABUT_MAX_LENGTH);
         last->piece = joins;
     }
+    for (manifold *mf = start; mf < next; mf++)
+        summarise(mf, job->down, touch->a->shape->planar || touch->b->shape->planar);
+    part->count = (size_t)(next - start);
+}
+
+static void group_segments(void *data, size_t begin, size_t end)
+{
+    const grouping *job = data;
+    for (segment *part = job->segments + begin; part < job->segments + end; part++) {
+        if (part > job->segments + begin)
+            part->first = part[-1].first + part[-1].count;
+        group_segment(job, part);
+    }
+}
+
+static bool same_bodies(const solver *self, const abut_contact *one, const abut_contact *other)
+{
+    return body_of(self, one->a, one->i) == body_of(self, other->a, other->i) &&
+           body_of(self, one->b, one->j) == body_of(self, other->b, other->j);
 }
 
 void manifolds_find(event *ev, const abut_touch *touches, size_t count)
 {
-    size_t contact_count = 0;
+    const solver *self = ev->self;
+    size_t total = 0, parts = 0;
     for (size_t t = 0; t < count; t++)
-        contact_count += touches[t].count;
-    ev->manifolds = ABUT_SCRATCH(manifold, contact_count);
-    ev->manifold_count = 0;
+        total += touches[t].count;
+    grouping job = {self, ABUT_SCRATCH(segment, count + total / SEGMENT_CONTACTS), ABUT_SCRATCH(manifold, total),
+                    down_of(self)};
+    total = 0;
     for (const abut_touch *touch = touches; touch < touches + count; touch++)
-        if (abut_response_of(touch)->kind == ABUT_BY_MULTIPLIER)
-            add_touch(ev, touch);
+        for (size_t begin = 0, end = 0; begin < touch->count && abut_response_of(touch)->kind == ABUT_BY_MULTIPLIER;
+             begin = end) {
+            end = touch->count - begin > SEGMENT_CONTACTS ? begin + SEGMENT_CONTACTS : touch->count;
+            while (end < touch->count && same_bodies(self, &touch->contacts[end - 1], &touch->contacts[end]))
+                end++;
+            job.segments[parts++] = (segment){touch, begin, end, total};
+            total += end - begin;
+        }
+    /* The segments of one task follow each other without gaps, and those of different tasks are moved together. */
+    const size_t tasks = total > TASK_CONTACTS ? abut_workers() : 1;
+    abut_parallel_for(parts, parts / tasks + 1, group_segments, &job);
+    ev->manifolds = job.manifolds;
+    ev->manifold_count = 0;
+    for (const segment *part = job.segments; part < job.segments + parts; part++) {
+        if (part->first != ev->manifold_count)
+            memmove(job.manifolds + ev->manifold_count, job.manifolds + part->first, part->count * sizeof(manifold));
+        ev->manifold_count += part->count;
+    }
 }

@@ -7,12 +7,21 @@
  *     soft/        any number of bodies, by Gauss-Seidel on vectors and threads
  *     exact/       a small or slender island, by Newton's method
  *
- * joints.h says how joints take part in both. */
+ * rest.c keeps what does not move out of all this. joints.h says how joints take part in both. */
 #pragma once
 
 #include <abut/abut.h>
 
 enum { MAX_POINTS = 4, USUAL_SUBSTEPS = 8, MAX_SUBSTEPS = 1 << 16 };
+
+/* A scene with more dynamic bodies than this is a crowd, for which cheaper methods are chosen. */
+enum { SMALL_SCENE = 512 };
+/* In a crowd, flat faces keep their contacts and levers until they have moved by this fraction of a length. */
+#define CROWD_SLACK 0.002
+
+/* Islands are grouped up to this many bodies, manifolds and joints, which fit in a core's cache through all their
+ * sub-steps. Each such group goes to one worker, and all workers share a larger one. */
+enum { GROUP_SIZE = 1024 };
 
 /* Times within a step are counted in ticks. A span of level k ends at a multiple of the step over 2^k. */
 enum { FINEST_LEVEL = 40 };
@@ -26,6 +35,7 @@ typedef struct body {
     bool round;  /* its inertia is the same about every axis, or it has none */
     bool moves;  /* impulses can move it in this step; otherwise it is an obstacle */
     bool driven; /* a force that depends on the state acts on it */
+    bool absent; /* as last recorded */
 } body;
 
 typedef ABUT_ARRAY(body) body_list;
@@ -66,6 +76,11 @@ typedef struct manifold {
     float friction, restitution;
     float distance;  /* m: the contact distance */
     float max_speed; /* m/s: the limit on depenetration speed */
+    /* Of its contacts, so that planning need not visit them. Gaps are less the contact distance. */
+    float gap;      /* m: the smallest */
+    float flat_gap; /* m: within this, a face touches (in 2D, an edge); infinite with too few points */
+    float force;    /* N: along the normal, when it was last solved */
+    float slope;    /* the cosine between the normal and gravity */
     uint8_t count;
     bool piece;      /* it is one of several manifolds of a face with many contacts */
     bool one_way[2]; /* the side is mapped one way, so it exerts impulses but takes none */
@@ -117,11 +132,30 @@ typedef struct group {
 /* The groups whose spans start and end together. Until they are solved, their bodies stand at the start. */
 typedef struct batch {
     uint64_t start, end; /* both 0 while it is not in use */
+    bool asleep;
     body_list bodies;
     manifold_list manifolds;
     joint_list joints;
     ABUT_ARRAY(group) groups;
 } batch;
+
+/* What is awake, and what rests. */
+typedef struct rest_lists {
+    /* In rising order unless `untidy`: the bodies that are awake, and the joints of those. */
+    abut_indices awake, joints;
+    abut_activity states;
+    bool untidy;
+
+    size_t count, mover_count; /* of the bodies at rest */
+    uint32_t *next;            /* for each body: the next in the ring of those that rest with it; ABUT_NONE if awake */
+    abut_indices drowsy;       /* the islands that will rest after this step: their bodies, and ABUT_NONE after each */
+
+    bool *listed;             /* for the first body of each state: that is in `states` */
+    abut_buckets mapped_of;   /* for that body: the system's mapped states that its state drives */
+    abut_buckets joints_of;   /* for each body */
+    abut_indices constrained; /* the bodies of states that have constraints */
+    bool has_listeners;       /* some plugin may change any state before a step */
+} rest_lists;
 
 typedef struct solver {
     int32_t substeps, iterations;
@@ -133,13 +167,17 @@ typedef struct solver {
     body_list bodies;
     abut_components joint_lists;
     joint_list joints;
+    uint32_t *first_at_slot; /* for the first slot of each root, its first body */
+    rest_lists rest;
     uint32_t *first_body; /* for each model, the first body of its root state; 0 if that is outside the system */
 
     /* For each body. */
     kinematics *motions;
-    sizes *size;        /* the least thickness and length of its proxies, and the greatest radius and swing */
-    double *mass;       /* kg; infinite for an obstacle */
-    double *quiet_time; /* s for which it has been slow */
+    sizes *size;       /* the least thickness and length of its proxies, and the greatest radius and swing */
+    double *mass;      /* kg; infinite for an obstacle */
+    abut_quat *turned; /* the orientation of an obstacle or a sleeper, as last recorded */
+    double
+        *quiet_time; /* s for which it has been slow. For an obstacle it is negative for a while after it has moved */
     uint32_t *batch_of; /* the batch in which it waits; ABUT_NONE while it is due */
     uint32_t *place;    /* temporary: its index in an island or group, or a mark */
 
@@ -154,9 +192,12 @@ typedef struct solver {
 
     /* Of this step. */
     double dt;
+    abut_vec3 gravity;     /* of the root */
     double spring_substep; /* s: the longest sub-step that resolves the driven bodies' forces */
     size_t mover_count;
     abut_vec3 *acceleration; /* for each slot, from all forces but contacts */
+    abut_system forced;      /* the states on which more than gravity and loads act */
+    bool *forced_first;      /* for the first body of each state: that is in `forced` */
     ABUT_ARRAY(obstacle) obstacles;
     abut_indices due;
     ABUT_ARRAY(batch) batches;
@@ -179,6 +220,7 @@ typedef struct island {
     size_t body_count, manifold_count;
     double longest;      /* s: the span for which its pairs have looked ahead */
     bool meets_obstacle; /* it is near a moving obstacle */
+    bool meets_awake;    /* it is near an obstacle that does not rest */
     uint32_t *joints;    /* indices into the solver's */
     size_t joint_count;
 } island;
@@ -262,6 +304,46 @@ static inline kinematics body_motion(const body *rb)
     return (kinematics){body_position(rb), body_velocity(rb), body_spin(rb)};
 }
 
+static inline bool is_still(const kinematics *motion)
+{
+    return abut_square(motion->v) + abut_square(motion->spin) == 0;
+}
+
+/* The direction of gravity, or any if there is none. */
+static inline abut_vec3 down_of(const solver *self)
+{
+    return abut_unit_or(self->gravity, abut_vec(1, 0, 0));
+}
+
+static inline uint32_t first_body_of(const solver *self, const abut_state *root)
+{
+    return self->first_at_slot[root->solver.slot];
+}
+
+static inline bool body_rests(const solver *self, uint32_t id)
+{
+    return self->rest.next[id] != ABUT_NONE;
+}
+
+/* Whether an obstacle has stood still for a while, and does so in this step. */
+static inline bool obstacle_is_quiet(const solver *self, uint32_t id)
+{
+    return self->quiet_time[id] >= 0;
+}
+
+/* Whether a host or a plugin pushes the body in this step. */
+static inline bool body_is_loaded(const body *rb)
+{
+    const abut_state *state = rb->state;
+    return state->loaded && (abut_square(state->load[rb->index]) != 0 ||
+                             (state->rigid && abut_square(state->load[state->count + rb->index]) != 0));
+}
+
+static inline bool proxy_is_shared(const solver *self, uint32_t id)
+{
+    return self->carriers_of.start[id + 1] - self->carriers_of.start[id] > 1;
+}
+
 /* The velocity of the body's material at a world point. */
 static inline abut_vec3 velocity_at(const kinematics *motion, abut_vec3 at)
 {
@@ -307,12 +389,45 @@ void bodies_check(const solver *self, abut_state *const *states, size_t count, a
 void bodies_list(solver *self);
 /* At the start of a step: tells dynamic bodies from obstacles, and records their motions. */
 void bodies_classify(solver *self);
-/* Sets each body's `driven`. */
-void bodies_find_driven(solver *self);
+/* Records the pose of an obstacle or a sleeper. The second tells whether anything has changed it, or pushes it. */
+void body_record(const solver *self, uint32_t id);
+bool body_has_changed(const solver *self, uint32_t id);
+/* Starts a body's quiet time anew. */
+void body_disturb(const solver *self, uint32_t id);
+/* Buckets `values` by their keys, on the heap. NULL stands for their indices. */
+abut_buckets buckets_keep(const uint32_t *keys, const uint32_t *values, size_t count, size_t buckets);
 /* The inverse of a body's mass (half 0) or inertia (half 1), within the directions that its constraints leave free. */
 abut_mat3 body_inverse(const body *rb, uint32_t half);
 /* Poses the moving obstacles at this time. */
 void obstacles_pose(const solver *self, uint64_t time);
+
+/* forces.c */
+/* Allocates for a new list of bodies. */
+void forces_forget(solver *self);
+/* At the start of a step: gathers the forced states, and sets each body's `driven`. */
+void forces_find_driven(solver *self);
+/* The fastest vibration and damping of the forced states, whose smallest body has this length. */
+abut_rates forces_rates(const solver *self, double length);
+/* Sets the accelerations of all bodies that are awake. */
+void forces_start(solver *self);
+/* Sets those of the forced states again. Penalty contacts report their forces with this weight. */
+void forces_evaluate(solver *self, double weight);
+
+/* rest.c */
+/* For new lists of bodies and joints: all are awake. */
+void rest_start(solver *self);
+/* Before a step: wakes the bodies that a plugin has changed. */
+void rest_watch(solver *self);
+/* Brings the lists of what is awake up to date. */
+void rest_tidy(solver *self);
+/* Wakes a body and those that rest with it, after the part `elapsed` of a step. The list of them is borrowed. */
+abut_indices rest_wake(solver *self, uint32_t id, double elapsed);
+/* The integrator's `wake`. */
+void rest_wake_points(void *data, const abut_state *root, size_t index, bool disturbed);
+/* Lets an island that sleeps through the whole step rest after it, if it may. */
+void rest_propose(solver *self, const island *isl);
+/* After a step: puts those islands to rest, and the obstacles that are quiet. */
+void rest_conclude(solver *self);
 
 /* travel.c */
 /* Measures the proxies that are new, and finds the bodies of all. */

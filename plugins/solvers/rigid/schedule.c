@@ -15,6 +15,8 @@ static void release_batch(solver *self, batch *bt, uint64_t time)
             self->motions[rb->id] = body_motion(rb);
             ABUT_PUSH(self->due, rb->id);
         }
+    if (bt->asleep && time < STEP_TICKS)
+        self->rest.drowsy.count = 0;
     bt->start = bt->end = 0;
 }
 
@@ -58,6 +60,13 @@ static void sweep_due(event *ev)
     abut_scratch_release(mark);
 }
 
+static void wake_within_step(const event *ev, uint32_t id)
+{
+    const abut_indices woken = rest_wake(ev->self, id, (double)ev->now / (double)STEP_TICKS);
+    for (size_t k = 0; k < woken.count; k++)
+        ABUT_PUSH(ev->self->due, woken.at[k]);
+}
+
 /* Releases the batches of the waiting bodies that are in a pair with a due one. The event then looks ahead as far as
  * they had. Returns whether there were any. */
 static bool interrupt_neighbours(event *ev)
@@ -67,14 +76,18 @@ static bool interrupt_neighbours(event *ev)
     for (size_t k = 0; k < 2 * ev->pair_count; k++) {
         const abut_keyed *pair = &ev->pairs[k / 2];
         const uint32_t mover = self->proxies[k % 2 ? pair->second : pair->first].mover;
-        if (mover == 0 || self->batch_of[mover] == ABUT_NONE)
+        if (mover == 0 || (self->batch_of[mover] == ABUT_NONE && !body_rests(self, mover)))
             continue;
-        batch *bt = &self->batches.at[self->batch_of[mover]];
-        while (span_end(ev->now, ev->level) < bt->end)
+        batch *bt = body_rests(self, mover) ? NULL : &self->batches.at[self->batch_of[mover]];
+        while (span_end(ev->now, ev->level) < (bt ? bt->end : STEP_TICKS))
             ev->level--;
-        release_batch(self, bt, ev->now);
+        if (bt)
+            release_batch(self, bt, ev->now);
+        else
+            wake_within_step(ev, mover);
         any = true;
     }
+    rest_tidy(self);
     return any;
 }
 
@@ -111,9 +124,11 @@ static void take_first_contacts(event *ev)
 {
     solver *self = ev->self;
     self->due.count = 0;
-    for (uint32_t b = 1; b < self->bodies.count; b++)
-        if (self->bodies.at[b].moves)
-            ABUT_PUSH(self->due, b);
+    for (const uint32_t *b = self->rest.awake.at; b < self->rest.awake.at + self->rest.awake.count; b++)
+        if (self->bodies.at[*b].moves) {
+            ABUT_PUSH(self->due, *b);
+            self->batch_of[*b] = ABUT_NONE;
+        }
     if (!self->proxies)
         return;
     size_t count = 0;
@@ -146,6 +161,7 @@ void schedule_run(solver *self)
 {
     for (size_t k = 0; k < self->batches.count; k++)
         self->batches.at[k].start = self->batches.at[k].end = 0;
+    self->rest.drowsy.count = 0;
     uint64_t now = 0;
     for (uint32_t count = 0; now < STEP_TICKS; count++) {
         if (count == MAX_EVENTS) {

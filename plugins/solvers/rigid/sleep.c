@@ -17,10 +17,13 @@ static double speed_of(const body *rb)
 
 void sleep_update(const solver *self)
 {
-    for (const body *rb = self->bodies.at + 1; rb < self->bodies.at + self->bodies.count; rb++) {
+    for (size_t k = 0; k < self->rest.awake.count; k++) {
+        const body *rb = &self->bodies.at[self->rest.awake.at[k]];
+        if (!rb->moves)
+            continue;
         const bool quiet =
-            rb->moves && !rb->driven && !rb->state->loaded && !rb->state->scripted && speed_of(rb) < self->sleep_speed;
-        self->quiet_time[rb->id] = quiet ? self->quiet_time[rb->id] + self->dt : 0;
+            !rb->driven && !body_is_loaded(rb) && !rb->state->scripted && speed_of(rb) < self->sleep_speed;
+        self->quiet_time[rb->id] = quiet ? abut_max(self->quiet_time[rb->id], 0) + self->dt : 0;
     }
 }
 
@@ -95,8 +98,7 @@ bool sleep_allowed(const event *ev, const island *isl)
     for (size_t j = 0; j < isl->joint_count; j++)
         for (uint32_t b = 0; b < ABUT_JOINT_BODIES; b++) { /* a scripted body may drag the island by a joint */
             const uint32_t id = self->joints.at[isl->joints[j]].body[b];
-            if (!self->bodies.at[id].moves &&
-                abut_square(self->motions[id].v) + abut_square(self->motions[id].spin) > 0)
+            if (!self->bodies.at[id].moves && !is_still(&self->motions[id]))
                 return false;
         }
     for (const uint32_t *b = isl->bodies; b < isl->bodies + isl->body_count; b++)

@@ -9,6 +9,14 @@ static bool init(abut_component *component)
     return true;
 }
 
+static void list_all(solver *self)
+{
+    bodies_list(self);
+    joints_list(self);
+    forces_forget(self);
+    rest_start(self);
+}
+
 static void start(void *data, abut_system *system)
 {
     solver *self = data;
@@ -19,9 +27,8 @@ static void start(void *data, abut_system *system)
     abut_state *const *states = abut_scene_states(self->scene, &count);
     abut_model *const *models = abut_scene_models(self->scene, &model_count);
     bodies_check(self, states, count, models, model_count);
-    bodies_list(self);
     self->joint_lists = abut_find_all(self->scene, ABUT_JOINT_KIND_ID);
-    joints_list(self);
+    list_all(self);
 }
 
 static bool changed(abut_component *component, const abut_changes *changes)
@@ -34,8 +41,7 @@ static bool changed(abut_component *component, const abut_changes *changes)
                      changes->added_model_count);
         return true;
     }
-    bodies_list(self);
-    joints_list(self);
+    list_all(self);
     if (self->proxies)
         travel_measure(self);
     return true;
@@ -46,17 +52,18 @@ static void take_step(void *data, abut_system *system, double h)
     solver *self = data;
     self->system = system;
     self->dt = h;
+    self->gravity = abut_scene_root(self->scene)->gravity;
+    rest_tidy(self);
     if (!self->proxies) /* otherwise the forecast has seen to it */
         bodies_classify(self);
-    bodies_find_driven(self);
+    forces_find_driven(self);
     joints_classify(self);
     self->spring_substep = pace_spring_substep(self);
-    self->acceleration = abut_system_vector(system);
-    abut_system_force(system, ABUT_NO_GYROSCOPE, 0, self->acceleration);
-    abut_system_accelerate(system, self->acceleration);
+    forces_start(self);
     if (self->sleep_speed > 0)
         sleep_update(self);
     schedule_run(self);
+    rest_conclude(self);
 }
 
 typedef struct quiet_table {
@@ -77,11 +84,13 @@ static void keep(abut_component *component, abut_archive *archive)
 {
     const solver *self = component->self;
     quiet_table table = {self, 0};
-    if (self->sleep_speed == 0 || abut_archive_edits(archive))
+    if (abut_archive_edits(archive))
         return;
     abut_keep_rows(archive, "quiet_times", 1, self->bodies.count, keep_quiet_time, &table);
     for (size_t b = 0; b < self->bodies.count && table.rows != self->bodies.count; b++)
         self->quiet_time[b] = 0;
+    for (uint32_t b = 1; b < self->bodies.count && abut_archive_reads(archive); b++)
+        body_record(self, b);
 }
 
 static const abut_attribute attributes[] = {
@@ -103,7 +112,7 @@ static const abut_component_type type = {
     .interface_id = ABUT_INTEGRATOR_ID,
     .functions = &(const abut_integrator){sizeof(abut_integrator), .step = take_step, .start = start,
                                           .equations = ABUT_NEWTON_EULER, .solves_contacts = true,
-                                          .forecast = travel_forecast, .solves_joints = true},
+                                          .forecast = travel_forecast, .solves_joints = true, .wake = rest_wake_points},
     .self_size = sizeof(solver),
     .attributes = attributes,
     .init = init,

@@ -93,16 +93,6 @@ static void add_carriers(const solver *self, const abut_model *model, uint32_t i
     }
 }
 
-/* Buckets the values by their keys, on the heap. */
-static abut_buckets gather(const abut_indices *keys, const abut_indices *values, size_t buckets)
-{
-    const abut_buckets sorted = abut_buckets_make(keys->at, keys->count, buckets);
-    for (size_t k = 0; k < keys->count; k++)
-        sorted.members[k] = values->at[sorted.members[k]];
-    return (abut_buckets){abut_copy(sorted.start, buckets + 1, sizeof *sorted.start),
-                          abut_copy(sorted.members, keys->count, sizeof *sorted.members)};
-}
-
 static proxy measure_proxy(const solver *self, const abut_model *model, uint32_t k)
 {
     proxy px = {.model = model, .size = sizes_of(0, 0, 0), .shell = is_shell(model)};
@@ -152,10 +142,10 @@ void travel_measure(solver *self)
                 add_carriers(self, model, model->first_proxy + k, &proxies, &bodies);
         }
     }
-    self->proxies_of = gather(&bodies, &proxies, self->bodies.count);
-    self->carriers_of = gather(&proxies, &bodies, count);
-    for (size_t k = 0; k < count; k++)
-        self->has_shared |= self->carriers_of.start[k + 1] - self->carriers_of.start[k] > 1;
+    self->proxies_of = buckets_keep(bodies.at, proxies.at, bodies.count, self->bodies.count);
+    self->carriers_of = buckets_keep(proxies.at, bodies.at, proxies.count, count);
+    for (uint32_t k = 0; k < count; k++)
+        self->has_shared |= proxy_is_shared(self, k);
     abut_free(proxies.at);
     abut_free(bodies.at);
 }
@@ -168,6 +158,7 @@ static void set_proxy(const solver *self, uint32_t id, double h)
                    *end = self->carriers_of.members + self->carriers_of.start[id + 1];
     abut_vec3 shift = abut_zero();
     double spread = 0;
+    bool quiet = true;
     px->mover = 0;
     for (const uint32_t *b = first; b < end; b++) {
         const body *carrier = &self->bodies.at[*b];
@@ -176,6 +167,8 @@ static void set_proxy(const solver *self, uint32_t id, double h)
         if (carrier->moves) {
             reach += FALL * h * h * abut_length(carrier->state->component->node->gravity);
             px->mover = *b;
+        } else {
+            quiet &= obstacle_is_quiet(self, *b);
         }
         if (end - first == 1)
             shift = abut_scale(h, motion->v);
@@ -184,10 +177,12 @@ static void set_proxy(const solver *self, uint32_t id, double h)
         spread = abut_max(spread, reach);
     }
     abut_travel *travel = &self->travels[id];
-    *travel = (abut_travel){{(float)shift.x, (float)shift.y, (float)shift.z}, (float)spread, INFINITY, INFINITY};
+    *travel = (abut_travel){{(float)shift.x, (float)shift.y, (float)shift.z}, (float)spread, INFINITY, INFINITY, quiet};
     if (px->mover != 0) {
         travel->margin = px->size.length < INFINITY ? MARGIN * px->size.length : 0;
         travel->limit = LIMIT * px->size.length;
+        travel->slack =
+            self->mover_count > SMALL_SCENE && end - first == 1 ? (float)CROWD_SLACK / MARGIN * travel->margin : 0;
     }
 }
 
@@ -195,9 +190,9 @@ void travel_set(const solver *self, uint32_t id, double h)
 {
     for (uint32_t k = self->proxies_of.start[id]; k < self->proxies_of.start[id + 1]; k++) {
         const uint32_t px = self->proxies_of.members[k];
-        const bool shared = self->carriers_of.start[px + 1] - self->carriers_of.start[px] > 1;
         /* Only one of its bodies updates a shared proxy. */
-        if (!shared || id == self->proxies[px].mover || id == self->carriers_of.members[self->carriers_of.start[px]])
+        if (!proxy_is_shared(self, px) || id == self->proxies[px].mover ||
+            id == self->carriers_of.members[self->carriers_of.start[px]])
             set_proxy(self, px, h);
     }
 }
@@ -210,7 +205,9 @@ void travel_forecast(void *data, abut_travel *travels, double h)
     self->travels = travels;
     if (!self->proxies)
         travel_measure(self);
+    self->dt = h;
+    rest_watch(self);
     bodies_classify(self);
-    for (uint32_t b = 1; b < self->bodies.count; b++)
-        travel_set(self, b, h);
+    for (size_t k = 0; k < self->rest.awake.count; k++)
+        travel_set(self, self->rest.awake.at[k], h);
 }

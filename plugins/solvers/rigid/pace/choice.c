@@ -5,9 +5,9 @@
  * since its worst pair sets the span for all of it. */
 #define FEW_BODIES 32.0
 
-/* In a scene of up to this many bodies, Newton's method takes each island that costs it little. In a larger one
+/* In a small scene, Newton's method takes each island that costs it little. In a larger one
  * it takes a handful of bodies if soft contacts would need more sub-steps than usual. */
-enum { SMALL_SCENE = 512, HANDFUL = 8, CHEAP_PRODUCTS = 500, MAX_NEWTON_BODIES = 4096 };
+enum { HANDFUL = 8, CHEAP_PRODUCTS = 500, MAX_NEWTON_BODIES = 4096 };
 /* The block products that it may spend on a jointed island: so many, and more for each joint. */
 enum { JOINTED_PRODUCTS = 4000, PRODUCTS_FOR_A_JOINT = 20 };
 
@@ -72,7 +72,7 @@ static bool joints_suit_newton(const event *ev, const island *isl, bool hard)
 /* Drops the manifolds that cannot act in a span of this length, even if an impact reaches them. */
 static void drop_distant(const event *ev, island *isl, const survey *stats, const tolerances *tol, double length)
 {
-    const abut_vec3 fall = abut_scale(length * length, abut_scene_root(ev->self->scene)->gravity);
+    const abut_vec3 fall = abut_scale(length * length, ev->self->gravity);
     size_t kept = 0;
     for (const uint32_t *m = isl->manifolds; m < isl->manifolds + isl->manifold_count; m++) {
         const pair_info pair = pair_info_of(ev->self, &ev->manifolds[*m]);
@@ -181,12 +181,12 @@ static double plan_contacts(const event *ev, island *isl, const tolerances *tol,
 /* The result is the step over a power of two, like the spans, since a varying sub-step would pump the springs. */
 double pace_spring_substep(const solver *self)
 {
-    if (self->substeps > 0)
+    if (self->substeps > 0 || self->forced.roots.count == 0)
         return HUGE_VAL;
     double length = HUGE_VAL;
-    for (uint32_t b = 1; b < self->bodies.count; b++)
-        length = self->bodies.at[b].driven ? abut_min(length, (double)self->size[b].length) : length;
-    const abut_rates rates = abut_system_rates(self->system, length < HUGE_VAL ? length : 1, 1 / self->dt);
+    for (const uint32_t *b = self->rest.awake.at; b < self->rest.awake.at + self->rest.awake.count; b++)
+        length = self->bodies.at[*b].driven ? abut_min(length, (double)self->size[*b].length) : length;
+    const abut_rates rates = forces_rates(self, length < HUGE_VAL ? length : 1);
     const double needed = self->dt * (sqrt(rates.square_frequency) + rates.damping) / SPRING_PHASE;
     return needed > USUAL_SUBSTEPS ? self->dt / exp2(ceil(log2(needed))) : HUGE_VAL;
 }

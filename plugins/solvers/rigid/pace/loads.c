@@ -13,11 +13,6 @@
 #define MIN_HARDNESS 1e3
 #define MAX_HARDNESS 1e9
 
-static abut_vec3 down_of(const solver *self)
-{
-    return abut_unit_or(abut_scene_root(self->scene)->gravity, abut_vec(1, 0, 0));
-}
-
 /* Sets the height, the half width and the longest side of the marked bodies, from the spread of their centres. Bodies
  * that fill a length l evenly have a variance of l^2 / 12. */
 static void measure_heap(const solver *self, const island *isl, survey *stats)
@@ -54,7 +49,6 @@ static void measure_heap(const solver *self, const island *isl, survey *stats)
 static uint32_t *find_supports(const event *ev, const island *isl)
 {
     const solver *self = ev->self;
-    const abut_vec3 down = down_of(self);
     uint32_t *below = ABUT_SCRATCH(uint32_t, isl->body_count);
     for (uint32_t k = 0; k < isl->body_count; k++) {
         self->place[isl->bodies[k]] = k;
@@ -63,9 +57,9 @@ static uint32_t *find_supports(const event *ev, const island *isl)
     for (const uint32_t *m = isl->manifolds; m < isl->manifolds + isl->manifold_count; m++) {
         const manifold *mf = &ev->manifolds[*m];
         if (mf->count < 2 || !self->bodies.at[mf->body[0]].moves || !self->bodies.at[mf->body[1]].moves ||
-            !lies_flat(self, mf, (double)fminf(self->size[mf->body[0]].length, self->size[mf->body[1]].length)))
+            !lies_flat(mf, (double)fminf(self->size[mf->body[0]].length, self->size[mf->body[1]].length)))
             continue;
-        const double slope = abut_dot(mf->contacts->normal, down);
+        const double slope = (double)mf->slope;
         const uint32_t upper = self->place[mf->body[slope < 0]], lower = self->place[mf->body[slope >= 0]];
         if (fabs(slope) > LEVEL)
             below[upper] = below[upper] == ABUT_NONE || below[upper] == lower ? lower : upper;
@@ -113,7 +107,7 @@ void survey_loads(const event *ev, const island *isl, survey *stats)
         stats->mass += mass;
         stats->lightest = abut_min(stats->lightest, mass);
         stats->force += force;
-        stats->pushed |= rb->driven || rb->state->loaded;
+        stats->pushed |= rb->driven || body_is_loaded(rb);
         stats->strongest = abut_max(stats->strongest, force);
         stats->thickness += thickness < HUGE_VAL ? thickness : 0;
         stats->thinnest = abut_min(stats->thinnest, thickness);
@@ -179,9 +173,10 @@ void limit_warm_start(const event *ev, const island *isl, const tolerances *tol,
 {
     const double stress = 2 * tol->sinking / (SINKING * substep * substep);
     for (const uint32_t *m = isl->manifolds; m < isl->manifolds + isl->manifold_count; m++) {
-        const manifold *mf = &ev->manifolds[*m];
+        manifold *mf = &ev->manifolds[*m];
         const double force = force_of(mf), max = stress * strength_of(ev->self, mf);
         for (uint32_t k = 0; k < mf->count && force > max; k++)
             mf->contacts[k].history = abut_scale(max / force, mf->contacts[k].history);
+        mf->force = (float)abut_min(force, max);
     }
 }

@@ -66,12 +66,10 @@ static inline pair_info pair_info_of(const solver *self, const manifold *mf)
                       .smaller = smaller,
                       .length = (double)sides[smaller]->size.length,
                       .thickness = (double)sides[smaller]->size.thickness,
-                      .gap = HUGE_VAL};
+                      .gap = (double)mf->gap};
     const abut_model *other = sides[1 - smaller]->model;
     if (pair.length == HUGE_VAL && !other->outwards && other->typical_size > 0) /* a point goes by what it meets */
         pair.length = pair.thickness = other->typical_size / 2;
-    for (uint32_t k = 0; k < mf->count; k++)
-        pair.gap = abut_min(pair.gap, mf->contacts[k].gap - (double)mf->distance);
     const kinematics *mine = pair.motion[smaller], *theirs = pair.motion[1 - smaller];
     pair.speed = abut_distance(mine->v, velocity_at(theirs, mine->x)) +
                  abut_distance(mine->spin, theirs->spin) * (double)sides[smaller]->size.swing;
@@ -81,20 +79,13 @@ static inline pair_info pair_info_of(const solver *self, const manifold *mf)
 /* The manifold's normal force when it was last solved, in N. */
 static inline double force_of(const manifold *mf)
 {
-    double sum = 0;
-    for (uint32_t k = 0; k < mf->count; k++)
-        sum += abut_dot(mf->contacts[k].history, mf->contacts[k].normal);
-    return abut_max(sum, 0);
+    return (double)mf->force;
 }
 
 /* Whether a face touches (in 2D, an edge), given the pair's length. */
-static inline bool lies_flat(const solver *self, const manifold *mf, double length)
+static inline bool lies_flat(const manifold *mf, double length)
 {
-    uint32_t touching = 0;
-    for (uint32_t k = 0; k < mf->count; k++)
-        touching += mf->contacts[k].gap - (double)mf->distance < TOUCHING * length;
-    return touching >= 3 || (touching == 2 && (self->proxies[mf->proxy[0]].model->shape->planar ||
-                                               self->proxies[mf->proxy[1]].model->shape->planar));
+    return (double)mf->flat_gap < TOUCHING * length;
 }
 
 static inline bool masses_differ(const survey *stats)

@@ -26,9 +26,9 @@ static bool keeps_its_levers(const solver *self, const pair_info *pair)
     const proxy *mine = &self->proxies[mf->proxy[pair->smaller]];
     if (mine->size.swing == 0)
         return self->proxies[mf->proxy[1 - pair->smaller]].model->outwards != NULL;
-    return (lies_flat(self, mf, pair->length) || mf->piece) &&
+    return (lies_flat(mf, pair->length) || mf->piece) &&
            abut_distance(pair->motion[0]->spin, pair->motion[1]->spin) * (double)mine->size.swing * self->dt <
-               REST * pair->length;
+               (self->mover_count > SMALL_SCENE ? CROWD_SLACK : REST) * pair->length;
 }
 
 /* A contact that rolls or pivots makes a pendulum of its body, which gains energy if the lever arms lag. So it gets new
@@ -54,13 +54,15 @@ static double square_speed(const solver *self, uint32_t id)
     return abut_square(self->motions[id].v) + abut_square(self->motions[id].spin) * swing * swing;
 }
 
-/* In a large island, marks CALM the bodies too slow for a pair to limit span or sub-steps. Returns whether all are. */
+/* Marks CALM the bodies too slow for a pair to limit span or sub-steps, in a large island or if that is all of them.
+ * Returns whether it is. */
 static bool mark_calm(const solver *self, const island *isl, const tolerances *tol, double horizon, survey *stats)
 {
-    const bool large = tol->slack >= USUAL_SUBSTEPS && !isl->meets_obstacle;
-    const double rate = abut_min(tol->impact, tol->impact_depth) / 2 / horizon;
-    double max_energy = large ? HUGE_VAL : 0, max_speed = 0; /* twice the energy that any body can take in */
-    for (const uint32_t *b = isl->bodies; large && b < isl->bodies + isl->body_count; b++)
+    const bool large = tol->slack >= USUAL_SUBSTEPS,
+               tries = (large || self->mover_count > SMALL_SCENE) && !isl->meets_obstacle;
+    const double rate = abut_min(abut_min(tol->impact, tol->impact_depth), large ? HUGE_VAL : TOUCHING) / 2 / horizon;
+    double max_energy = tries ? HUGE_VAL : 0, max_speed = 0; /* twice the energy that any body can take in */
+    for (const uint32_t *b = isl->bodies; tries && b < isl->bodies + isl->body_count; b++)
         max_energy = abut_min(max_energy, self->mass[*b] * pow(rate * (double)self->size[*b].thickness, 2));
     size_t count = 0;
     for (const uint32_t *b = isl->bodies; b < isl->bodies + isl->body_count; b++) {
@@ -70,8 +72,11 @@ static bool mark_calm(const solver *self, const island *isl, const tolerances *t
         max_speed = calm ? abut_max(max_speed, square) : max_speed;
         count += calm;
     }
-    stats->max_speed = 2 * sqrt(max_speed);
-    return count == isl->body_count;
+    const bool all = count == isl->body_count;
+    for (const uint32_t *b = isl->bodies; !large && !all && b < isl->bodies + isl->body_count; b++)
+        self->place[*b] = APART;
+    stats->max_speed = large || all ? 2 * sqrt(max_speed) : 0;
+    return all;
 }
 
 static bool is_calm(const solver *self, uint32_t id)
@@ -106,7 +111,7 @@ static double time_on_contacts(const pair_info *pair, const tolerances *tol, dou
 double limit_by_speeds(const event *ev, const island *isl, const tolerances *tol, survey *stats)
 {
     const solver *self = ev->self;
-    const double horizon = seconds_to_horizon(ev), fall = horizon * abut_length(abut_scene_root(self->scene)->gravity),
+    const double horizon = seconds_to_horizon(ev), fall = horizon * abut_length(self->gravity),
                  slight = tol->slack < USUAL_SUBSTEPS ? 0 : abut_min(tol->impact, tol->impact_depth);
     const bool calm = mark_calm(self, isl, tol, horizon, stats);
     double longest = HUGE_VAL;
@@ -146,7 +151,7 @@ double limit_by_forces(const solver *self, const island *isl, const tolerances *
     double longest = HUGE_VAL;
     for (const uint32_t *b = isl->bodies; b < isl->bodies + isl->body_count; b++) {
         const body *rb = &self->bodies.at[*b];
-        if (!rb->driven && !rb->state->loaded)
+        if (!rb->driven && !body_is_loaded(rb))
             continue;
         const abut_vec3 weight = abut_state_project(rb->state, rb->index, rb->state->component->node->gravity);
         const double extra = abut_distance(body_acceleration(self, rb, 0), weight) +
