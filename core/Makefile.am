@@ -178,8 +178,17 @@ libabut_la_SOURCES = \
 	core/dynamics/step.c \
 	core/dynamics/system/forces.h \
 	core/dynamics/system/slices.h \
+	core/geometry/approach.h \
 	core/geometry/free_rotation.h \
+	core/geometry/mesh_pair.c \
+	core/geometry/mesh_pair.h \
 	core/geometry/minkowski.h \
+	core/geometry/obb.h \
+	core/geometry/obb_tree.c \
+	core/geometry/obb_tree.h \
+	core/geometry/penetration.c \
+	core/geometry/triangle_pair.c \
+	core/geometry/triangle_pair.h \
 	core/host/access.c \
 	core/host/bodies.c \
 	core/host/checkpoint/archive.h \
@@ -207,11 +216,21 @@ libabut_la_SOURCES = \
 	core/host/observers.c \
 	core/host/probes.c \
 	core/host/probes.h \
+	core/host/query/batch.c \
+	core/host/query/colliders.c \
 	core/host/query/crossings.c \
-	core/host/query/distance.c \
+	core/host/query/followers.c \
+	core/host/query/intersect.c \
+	core/host/query/measure.c \
+	core/host/query/mesh_solid.c \
+	core/host/query/neighbours.c \
+	core/host/query/pair.c \
+	core/host/query/poses.c \
+	core/host/query/proximity.h \
 	core/host/query/query.h \
 	core/host/query/ray_hit.c \
 	core/host/query/rays.c \
+	core/host/query/sweep.c \
 	core/host/recording.c \
 	core/host/replica.c \
 	core/host/step.c \

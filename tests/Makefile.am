@@ -67,6 +67,7 @@ core_tests = \
 	tests/core/graph.c \
 	tests/core/limits.c \
 	tests/core/memory.c \
+	tests/core/proximity.c \
 	tests/core/rays.c \
 	tests/core/results.c \
 	tests/core/runtime.c \

@@ -49,6 +49,11 @@ void abut_model_bounds(const abut_model *model, abut_box *boxes)
     bound(model, 0, model->count, 0, boxes);
 }
 
+void bounds_of_element(const abut_model *model, uint32_t element, abut_box *boxes)
+{
+    bound(model, element, (size_t)element + 1, 0, boxes);
+}
+
 /* Absent elements get small boxes on a lattice, where they cost a broad phase no more than others do. */
 static void park(const abut_model *model, size_t begin, size_t end)
 {

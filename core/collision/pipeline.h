@@ -203,6 +203,8 @@ static inline bool models_may_share(const abut_model *a, const abut_model *b)
 /* Allocates the proxy arrays for the current numbering, and computes the sizes and boxes of new models. */
 void bounds_compile(pipeline *stages);
 void bounds_update(pipeline *stages);
+/* As abut_model_bounds, but sets boxes[element] alone. */
+void bounds_of_element(const abut_model *model, uint32_t element, abut_box *boxes);
 /* bounds_update for one proxy; `element` is 0 for a mesh. */
 void bounds_update_proxy(pipeline *stages, abut_model *model, uint32_t element);
 /* Grows a box to cover a travel, or the reversed travel if `sign` is -1. */

@@ -7,8 +7,7 @@ typedef struct request {
     bool absent;
 } request;
 
-/* From a frame's centre of mass to the frame that the scene wrote, in the axes of the world. */
-static abut_vec3 arm_of(const abut_state *root, size_t index, abut_quat q)
+abut_vec3 root_arm(const abut_state *root, size_t index, abut_quat q)
 {
     return root->authored ? abut_rotate(q, root->authored->mapping.map.local[index]) : abut_zero();
 }
@@ -17,14 +16,14 @@ abut_motion root_motion(const abut_state *root, size_t index)
 {
     if (!root->rigid)
         return (abut_motion){root->x[index], abut_quat_identity(), root->v[index]};
-    const abut_vec3 arm = arm_of(root, index, root->q[index]), spin = root->v[root->count + index];
+    const abut_vec3 arm = root_arm(root, index, root->q[index]), spin = root->v[root->count + index];
     return (abut_motion){abut_add(root->x[index], arm), root->q[index], abut_add(root->v[index], abut_cross(spin, arm)),
                          spin};
 }
 
 void root_set_motion(abut_state *root, size_t index, abut_motion motion)
 {
-    const abut_vec3 arm = arm_of(root, index, motion.q);
+    const abut_vec3 arm = root_arm(root, index, motion.q);
     root->x[index] = abut_sub(motion.x, arm);
     root->v[index] = abut_sub(motion.v, abut_cross(motion.spin, arm));
     if (root->rigid) {

@@ -7,6 +7,9 @@ void host_displace(abut_scene *scene, abut_body body)
         observers_watch(scene, false);
     abut_hash_map_add(&scene->host->displaced, body_key(body), 0);
     scene->host->has_stale = true;
+    scene->host->queries.all_fitted = false;
+    family_of(scene, body)->moves++;
+    followers_outdate(&scene->host->queries, body);
 }
 
 static bool is_displaced(const host_data *host, const abut_model *model, uint32_t element)

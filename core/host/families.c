@@ -47,9 +47,9 @@ void families_register(host_data *host, const record_list *records)
             pointer_map_set(&host->families, records->at[k]->source->serial, records->at[k]->family);
 }
 
-const family *family_of(const abut_scene *scene, abut_body body)
+family *family_of(const abut_scene *scene, abut_body body)
 {
-    const family *fam = pointer_map_get(&scene->host->families, body.state);
+    family *fam = pointer_map_get(&scene->host->families, body.state);
     if (!fam || record_of(fam->root->component)->removed)
         return NULL;
     return body.index == ABUT_NONE || body.index < fam->root->count ? fam : NULL;

@@ -12,6 +12,7 @@ typedef struct family {
     abut_motion *written;          /* each point's initial motion, as written; NULL if the scene is `fixed` */
     const abut_model *first_model; /* head of a list through the records' next_model; may be NULL */
     uint64_t generation;           /* as in abut_view */
+    uint64_t moves;                /* counts the times that a host has moved one of its points */
 } family;
 
 typedef struct pending_push {
@@ -70,7 +71,7 @@ void families_make(abut_scene *scene);
 /* Registers the records' families for lookup by body. Allocates nothing if `families` has the capacity. */
 void families_register(host_data *host, const record_list *records);
 /* The family that holds a body; NULL if the body is gone. */
-const family *family_of(const abut_scene *scene, abut_body body);
+family *family_of(const abut_scene *scene, abut_body body);
 /* The body that owns the shapes: the whole state for a point of a deformable one, and otherwise the body itself. */
 abut_body body_with_shapes(const abut_scene *scene, abut_body body);
 /* Logs an error in a host's call, and returns ABUT_ERR_INPUT. */
@@ -81,6 +82,8 @@ abut_status host_check(const abut_scene *scene);
 abut_status host_check_body(const abut_scene *scene, abut_body body, bool may_be_whole);
 
 /* bodies.c */
+/* From a frame's centre of mass to the frame that the scene wrote, in the axes of the world. */
+abut_vec3 root_arm(const abut_state *root, size_t index, abut_quat q);
 /* The motion of a point of a root state, in the frame that the scene wrote rather than at the centre of mass. */
 abut_motion root_motion(const abut_state *root, size_t index);
 void root_set_motion(abut_state *root, size_t index, abut_motion motion);

@@ -16,7 +16,7 @@ static void follow_particles(const abut_state *state, const abut_vec3 *from, abu
     }
 }
 
-static void follow_frames(abut_state *state, size_t begin, size_t end)
+void state_follow_frames(abut_state *state, size_t begin, size_t end)
 {
     const abut_map *map = &state->mapping.map;
     const abut_state *root = state->root;
@@ -41,15 +41,10 @@ static void follow_frames(abut_state *state, size_t begin, size_t end)
     }
 }
 
-void state_follow_frame(abut_state *state, size_t point)
-{
-    follow_frames(state, point, point + 1);
-}
-
 void abut_state_update_mapped(abut_state *state)
 {
     if (state->root->rigid)
-        follow_frames(state, 0, state->count);
+        state_follow_frames(state, 0, state->count);
     else
         follow_particles(state, state->root->x, state->x);
     if (state->mapping.wants_velocity)

@@ -3,8 +3,13 @@
 
 #include <abut/state.h>
 
-/* As abut_state_update_mapped, for the pose of one point of a state whose root holds frames. */
-void state_follow_frame(abut_state *state, size_t point);
+/* As abut_state_update_mapped, for the poses of a range of points of a state whose root holds frames. */
+void state_follow_frames(abut_state *state, size_t begin, size_t end);
+
+static inline void state_follow_frame(abut_state *state, size_t point)
+{
+    state_follow_frames(state, point, point + 1);
+}
 
 /* Adds a force at the anchor to an array of the root's slots. */
 void anchor_apply(const abut_anchor *anchor, abut_vec3 force, abut_vec3 *root);

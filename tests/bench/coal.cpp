@@ -1,6 +1,8 @@
 // Coal at its fastest: the shapes, their matrices and the choice of function are made beforehand.
 #include "coal.h"
 
+#include <coal/BVH/BVH_model.h>
+#include <coal/collision.h>
 #include <coal/distance.h>
 #include <coal/shape/geometric_shapes.h>
 
@@ -72,4 +74,71 @@ void coal_query(coal_pairs *pairs, double *gaps)
 void coal_free(coal_pairs *pairs)
 {
     delete pairs;
+}
+
+// Neither a depth nor a contact is asked for, and the first crossing ends a search.
+struct coal_meshes {
+    coal::BVHModel<coal::OBBRSS> models[2];
+    std::vector<coal::Transform3s> poses[2];
+    std::unique_ptr<coal::ComputeDistance> distance;
+    std::unique_ptr<coal::ComputeCollision> collision;
+    coal::DistanceRequest distance_request;
+    coal::CollisionRequest collision_request;
+    coal::DistanceResult distance_result;
+    coal::CollisionResult collision_result;
+};
+
+static void build(coal::BVHModel<coal::OBBRSS> &model, const triangle_mesh &mesh)
+{
+    std::vector<coal::Vec3s> points;
+    std::vector<coal::Triangle> triangles;
+    for (size_t k = 0; k < mesh.point_count; k++)
+        points.emplace_back(mesh.points[k][0], mesh.points[k][1], mesh.points[k][2]);
+    for (size_t k = 0; k < mesh.triangle_count; k++)
+        triangles.emplace_back(mesh.triangles[k][0], mesh.triangles[k][1], mesh.triangles[k][2]);
+    model.beginModel();
+    model.addSubModel(points, triangles);
+    model.endModel();
+}
+
+coal_meshes *coal_meshes_make(const triangle_mesh *a, const triangle_mesh *b)
+{
+    auto *meshes = new coal_meshes;
+    build(meshes->models[0], *a);
+    build(meshes->models[1], *b);
+    meshes->distance = std::make_unique<coal::ComputeDistance>(&meshes->models[0], &meshes->models[1]);
+    meshes->collision = std::make_unique<coal::ComputeCollision>(&meshes->models[0], &meshes->models[1]);
+    meshes->distance_request.enable_signed_distance = false;
+    meshes->collision_request.enable_contact = false;
+    meshes->collision_request.distance_upper_bound = 0;
+    return meshes;
+}
+
+void coal_meshes_pose(coal_meshes *meshes, const pose *of_a, const pose *of_b, size_t count)
+{
+    const specimen unturned = {HULL, {}, {}};
+    for (size_t side = 0; side < 2; side++) {
+        meshes->poses[side].clear();
+        for (size_t k = 0; k < count; k++)
+            meshes->poses[side].push_back(transform_of(unturned, (side ? of_b : of_a)[k]));
+    }
+}
+
+double coal_meshes_distance(coal_meshes *meshes, size_t index)
+{
+    meshes->distance_result.clear();
+    return (*meshes->distance)(meshes->poses[0][index], meshes->poses[1][index], meshes->distance_request,
+                               meshes->distance_result);
+}
+
+bool coal_meshes_overlap(coal_meshes *meshes, size_t index)
+{
+    meshes->collision_result.clear();
+    return (*meshes->collision)(meshes->poses[0][index], meshes->poses[1][index], meshes->collision_request,
+                                meshes->collision_result) > 0;
+}
+
+void coal_meshes_free(coal_meshes *meshes)
+{
+    delete meshes;
 }

@@ -1,7 +1,9 @@
-/* Coal's signed distance, for the benchmark of pair queries. */
+/* Coal's distance and overlap, for the benchmarks of pair queries and of meshes. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -30,6 +32,21 @@ coal_pairs *coal_make(const specimen *a, const specimen *b, const pose *of_a, co
 void coal_tighten(coal_pairs *pairs, double tolerance);
 void coal_query(coal_pairs *pairs, double *gaps);
 void coal_free(coal_pairs *pairs);
+
+typedef struct triangle_mesh {
+    double (*points)[3];
+    uint32_t (*triangles)[3];
+    size_t point_count, triangle_count;
+} triangle_mesh;
+
+typedef struct coal_meshes coal_meshes;
+
+coal_meshes *coal_meshes_make(const triangle_mesh *a, const triangle_mesh *b);
+void coal_meshes_pose(coal_meshes *meshes, const pose *of_a, const pose *of_b, size_t count);
+/* The distance at one of those poses, which is at most 0 where the meshes cross. */
+double coal_meshes_distance(coal_meshes *meshes, size_t index);
+bool coal_meshes_overlap(coal_meshes *meshes, size_t index);
+void coal_meshes_free(coal_meshes *meshes);
 
 #ifdef __cplusplus
 }

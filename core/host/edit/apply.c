@@ -32,13 +32,7 @@ static void drop_caches(abut_scene *scene)
         abut_free(host->stresses.at[host->stresses.count - 1].cauchy);
         abut_free(host->stresses.at[host->stresses.count - 1].von_mises);
     }
-    queries_invalidate(&host->queries);
-    for (; host->queries.bvhs.count > 0; host->queries.bvhs.count--) {
-        abut_bvh *bvh = &host->queries.bvhs.at[host->queries.bvhs.count - 1];
-        abut_surface_free(&bvh->of);
-        abut_bvh_free(bvh);
-    }
-    abut_hash_map_free(&host->queries.bvh_of);
+    queries_forget(&host->queries);
     scene->mechanics->adviser.struggling.count = 0;
     abut_hash_map_free(&scene->mechanics->adviser.struggling_of);
 }

@@ -59,7 +59,7 @@ typedef struct abut_motion {
 /* Gets a body's pose and velocity. After a refusal, *motion is at rest at the origin. */
 ABUT_API abut_status abut_body_motion(const abut_scene *scene, abut_body body, abut_motion *motion);
 /* Sets a body's pose and velocity. A body that is put elsewhere loses its contacts. States that are mapped from it
- * follow at the next step or query. */
+ * follow at the next step or query, though abut_scene_query updates them only if it needs them. */
 ABUT_API abut_status abut_body_move(abut_scene *scene, abut_body body, abut_motion motion);
 /* Takes a body out of the scene with its contacts, or puts it back at rest, to be moved where it is wanted. Unlike an
  * edit, this rebuilds nothing. A GrainSource in its node treats an absent body as part of its stock. */
