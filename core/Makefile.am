@@ -216,6 +216,7 @@ libabut_la_SOURCES = \
 	core/host/observers.c \
 	core/host/probes.c \
 	core/host/probes.h \
+	core/host/query/balls.c \
 	core/host/query/batch.c \
 	core/host/query/colliders.c \
 	core/host/query/crossings.c \

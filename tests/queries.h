@@ -1,7 +1,7 @@
 /* The public queries of continuous detection, for tests and benchmarks. They are read from ../shared, by tar. */
 #pragma once
 
-#include <abut/exact.h>
+#include <abut/abut.h>
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -89,7 +89,7 @@ abut_status abut_body_move(abut_scene *scene, abut_body body, abut_motion motion
     const abut_motion before = root_motion(root, body.index);
     const bool rotates = root->rigid && (motion.q.x != before.q.x || motion.q.y != before.q.y ||
                                          motion.q.z != before.q.z || motion.q.w != before.q.w);
-    if ((rotates || abut_distance(motion.x, before.x) > 0) &&
+    if ((rotates || abut_distance(motion.x, before.x) > 0) && !host_displace_again(scene, body) &&
         abut_scene_call(scene, displace, &(request){scene, {body}}) != ABUT_OK)
         return scene->status;
     motion.q = rotates ? abut_quat_unit(motion.q) : before.q;

@@ -1,15 +1,23 @@
 /* The updates that follow when a host moves or removes bodies. They are deferred, so that many cost one pass. */
 #include "host/host.h"
 
+bool host_displace_again(abut_scene *scene, abut_body body)
+{
+    if (abut_hash_map_get(&scene->host->displaced, body_key(body)) == ABUT_NONE)
+        return false;
+    scene->host->has_stale = true;
+    scene->host->queries.all_fitted = false;
+    family_of(scene, body)->moves++;
+    followers_outdate(&scene->host->queries, body);
+    return true;
+}
+
 void host_displace(abut_scene *scene, abut_body body)
 {
     if (scene->host->displaced.count == 0)
         observers_watch(scene, false);
     abut_hash_map_add(&scene->host->displaced, body_key(body), 0);
-    scene->host->has_stale = true;
-    scene->host->queries.all_fitted = false;
-    family_of(scene, body)->moves++;
-    followers_outdate(&scene->host->queries, body);
+    host_displace_again(scene, body);
 }
 
 static bool is_displaced(const host_data *host, const abut_model *model, uint32_t element)

@@ -13,6 +13,7 @@ typedef struct family {
     const abut_model *first_model; /* head of a list through the records' next_model; may be NULL */
     uint64_t generation;           /* as in abut_view */
     uint64_t moves;                /* counts the times that a host has moved one of its points */
+    bounding_ball ball;
 } family;
 
 typedef struct pending_push {
@@ -99,6 +100,8 @@ void edits_apply_now(const abut_scene *scene);
 /* displaced.c */
 /* Records a body as displaced. Call it before the body is moved or made absent. */
 void host_displace(abut_scene *scene, abut_body body);
+/* Does the same if the body is displaced already, which needs no call; otherwise returns false. */
+bool host_displace_again(abut_scene *scene, abut_body body);
 /* Drops the contacts of displaced bodies, and wakes what they touched. Allocates nothing. */
 void host_drop_contacts(abut_scene *scene);
 /* Applies pending edits, and updates everything that depends on the positions of displaced bodies. */

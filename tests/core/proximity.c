@@ -210,9 +210,9 @@ LOOP_TEST(a_mesh_that_deforms_is_measured_as_it_lies_now, ABUT_COUNT(sizes))
     const double size = sizes[_i];
     mesh *a = ring(size, 6, 0.1);
     const mesh *b = ring(0.5 * size, 6, 0.1);
-    abut_scene *scene =
-        load(text("<EulerExplicitSolver/><Node name='A'>%s<UniformMass/><TriangleCollisionModel/></Node>%s",
-                  topology_of(a), framed("B", carried(b))));
+    abut_scene *scene = load(
+        text("<EulerExplicitSolver/><Node name='A'>%s<UniformMass totalMass='1'/><TriangleCollisionModel/></Node>%s",
+             topology_of(a), framed("B", carried(b))));
     const two both = {scene, abut_scene_body(scene, "/A", 0), abut_scene_body(scene, "/B", 0)};
     for (uint32_t k = 0; k < 30; k++) {
         const abut_pose pose = random_pose(2 * size);

@@ -9,16 +9,44 @@ typedef struct request {
     abut_scene *scene;
     const abut_query *query;
     bool updates_mapped; /* the mapped states of all bodies that have been moved are to follow */
+    size_t next;         /* the first pair that is not yet answered */
 } request;
-
-static abut_body body_at(const abut_query_side *side, size_t k)
-{
-    return side->bodies ? side->bodies[k] : side->body;
-}
 
 static bool is_others(abut_body body)
 {
     return abut_body_is(body, abut_other_bodies());
+}
+
+/* The greatest gap, where the bodies start, at which a query may find something. */
+static double range_of(const abut_query *query)
+{
+    if (query->kind == ABUT_OVERLAP)
+        return 0;
+    return query->within > 0 && query->kind != ABUT_SWEEP ? query->within : HUGE_VAL;
+}
+
+static void write_results(const abut_query *query, size_t k, double value, const abut_contact *contact)
+{
+    if (query->found)
+        query->found[k] = value < HUGE_VAL;
+    if (query->values)
+        query->values[k] = value;
+    if (query->contacts)
+        query->contacts[k] = *contact;
+}
+
+/* Answers the next pairs for as long as they are plainly out of range. Returns whether any pair remains. */
+static bool pass_distant(request *args)
+{
+    static const abut_contact none = {.gap = INFINITY};
+
+    const double range = range_of(args->query);
+    for (; args->next < args->query->count; args->next++) {
+        if (range == HUGE_VAL || !balls_are_apart(args->scene, args->query, args->next, range))
+            return true;
+        write_results(args->query, args->next, HUGE_VAL, &none);
+    }
+    return false;
 }
 
 /* A box around a placed collider that holds everything within a distance of it. */
@@ -48,9 +76,7 @@ static void measure_against_all(collider_pair *pair, abut_body own, abut_contact
 static void measure_bodies(abut_scene *scene, const abut_query *query, abut_body a, abut_body b, abut_contact *nearest)
 {
     colliders *sides = scene->host->queries.sides;
-    collider_pair pair = {.scene = scene, .kind = query->kind, .within = query->within > 0 ? query->within : HUGE_VAL};
-    if (query->kind == ABUT_OVERLAP)
-        pair.within = 0;
+    collider_pair pair = {.scene = scene, .kind = query->kind, .within = range_of(query)};
     colliders_place_body(scene, a, &sides[0]);
     if (!is_others(b))
         colliders_place_body(scene, b, &sides[1]);
@@ -76,6 +102,8 @@ static void answer_pair(abut_scene *scene, const abut_query *query, size_t k)
     if (is_others(bodies[1]))
         neighbours_index(scene);
     for (uint32_t side = 0; side < 2; side++) {
+        if (range_of(query) < HUGE_VAL)
+            ball_find(scene, bodies[side]);
         if (moves[side])
             saved[side] = pose_save(scene, bodies[side]);
         if (poses[side])
@@ -92,23 +120,18 @@ static void answer_pair(abut_scene *scene, const abut_query *query, size_t k)
     for (uint32_t side = 0; side < 2; side++)
         if (moves[side])
             pose_restore(scene, bodies[side], saved[side]);
-    if (query->found)
-        query->found[k] = value < HUGE_VAL;
-    if (query->values)
-        query->values[k] = value;
-    if (query->contacts)
-        query->contacts[k] = contact;
+    write_results(query, k, value, &contact);
 }
 
 static void answer(void *data)
 {
-    const request *args = data;
+    request *args = data;
     queries *cache = &args->scene->host->queries;
     if (!intersectors_prepare(args->scene))
         return;
     cache->has_followed = false;
-    for (size_t k = 0; k < args->query->count; k++)
-        answer_pair(args->scene, args->query, k);
+    for (; pass_distant(args); args->next++)
+        answer_pair(args->scene, args->query, args->next);
     /* Mapped points that have followed a supposed pose go back. */
     if (cache->has_followed || args->updates_mapped)
         followers_update(cache);
@@ -163,6 +186,9 @@ static abut_status check_and_answer(request *args)
     for (size_t k = 0; k < query->count; k++)
         if (check_pair(args->scene, query, k) != ABUT_OK)
             return ABUT_ERR_INPUT;
+    edits_apply_now(args->scene);
+    if (args->scene->status == ABUT_OK && !pass_distant(args))
+        return ABUT_OK;
     return abut_scene_call(args->scene, answer, args);
 }
 

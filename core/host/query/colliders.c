@@ -209,6 +209,7 @@ static void free_colliders(colliders *list)
 void queries_forget(queries *cache)
 {
     queries_invalidate(cache);
+    cache->edition++;
     for (; cache->of_model.count > 0; cache->of_model.count--)
         free_colliders(&cache->of_model.at[cache->of_model.count - 1]);
     cache->followers.count = cache->stale.count = 0;

@@ -24,6 +24,5 @@ void pose_restore(abut_scene *scene, abut_body body, abut_pose saved)
 void pose_suppose(abut_scene *scene, abut_body body, abut_pose pose)
 {
     family *fam = family_of(scene, body);
-    const abut_quat q = fam->root->rigid ? abut_quat_unit(pose.q) : abut_quat_identity();
-    store(scene, fam, body, (abut_pose){abut_sub(pose.x, root_arm(fam->root, body.index, q)), q});
+    store(scene, fam, body, pose_of_centre(fam->root, body.index, pose));
 }

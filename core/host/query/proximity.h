@@ -12,6 +12,18 @@ typedef struct collider_pair {
     double within;        /* m */
 } collider_pair;
 
+static inline abut_body body_at(const abut_query_side *side, size_t k)
+{
+    return side->bodies ? side->bodies[k] : side->body;
+}
+
+/* The pose of a body's centre of mass, given that of the frame that the scene wrote. */
+static inline abut_pose pose_of_centre(const abut_state *root, uint32_t index, abut_pose written)
+{
+    const abut_quat q = root->rigid ? abut_quat_unit(written.q) : abut_quat_identity();
+    return (abut_pose){root->authored ? abut_sub(written.x, root_arm(root, index, q)) : written.x, q};
+}
+
 static inline abut_contact no_contact(void)
 {
     return (abut_contact){.gap = INFINITY};
@@ -69,6 +81,12 @@ abut_box collider_box(const collider *object);
 double collider_size(const collider *object);
 /* How far from the pivot the points are that move when a placed collider turns. */
 double collider_arm(const collider *object, const approach *motion);
+
+/* balls.c */
+/* Finds the bounding ball of a body's state, unless it is known. */
+void ball_find(abut_scene *scene, abut_body body);
+/* Whether known balls prove pair k of a query to be further apart than `within`. It may be used outside a call. */
+bool balls_are_apart(const abut_scene *scene, const abut_query *query, size_t k, double within);
 
 /* neighbours.c */
 /* Indexes all colliders where they lie, unless nothing has moved since the last time. */

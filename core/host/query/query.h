@@ -26,6 +26,13 @@ typedef struct collider {
 
 typedef ABUT_ARRAY(collider) colliders;
 
+/* A ball around all that any one frame of a state carries, in the axes of that frame. */
+typedef struct bounding_ball {
+    abut_vec3 centre;
+    double radius;    /* infinite unless the frames carry only meshes */
+    uint64_t edition; /* one more than that of the cache, if the ball is known */
+} bounding_ball;
+
 typedef struct queries {
     /* For running intersectors. */
     const abut_component *method; /* the intersection method */
@@ -37,6 +44,7 @@ typedef struct queries {
     colliders sides[2];             /* of the pair in hand */
     ABUT_ARRAY(abut_box) spare;     /* room for a shape to write one of its boxes */
     uint64_t epoch;                 /* counts the times that any body may have moved */
+    uint64_t edition;               /* counts the edits */
 
     /* For queries against all other bodies. */
     colliders all;
