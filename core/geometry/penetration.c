@@ -5,6 +5,7 @@
 #include "geometry/mesh_pair.h"
 
 #include <abut/closest.h>
+#include <abut/exact.h>
 
 enum {
     MAX_CROSSINGS = 128, /* that are listed */
@@ -21,6 +22,9 @@ enum {
 #define MARGIN 1e-7
 /* A ray is of interest if it is free within this multiple of the shortest one's length. */
 #define PROMISING 1.5
+/* A descent ends when a slide gains less than this fraction, or would need this many like it to become the best. */
+#define CONVERGED 1e-5
+#define PATIENCE 4
 /* The cosines above which two rays are the same, and above which they would descend to the same minimum. */
 #define SAME 0.9999
 #define ALIKE 0.9
@@ -35,6 +39,8 @@ typedef struct depth_search {
     double margin;
     ray rays[MAX_RAYS];
     size_t ray_count;
+    item_pair samples[SAMPLES]; /* they cross at the start, and so after most short moves too */
+    size_t sample_count;
 } depth_search;
 
 /* The moves x with normal . x >= level, all of which part two triangles. */
@@ -54,6 +60,14 @@ static mesh_pair moved_by(const depth_search *search, abut_vec3 move)
 static bool is_free(const depth_search *search, abut_vec3 move, item_pair *crossing)
 {
     const mesh_pair moved = moved_by(search, move);
+    for (size_t k = 0; k < search->sample_count; k++) {
+        abut_vec3 a[3], b[3];
+        mesh_pair_corners(&moved, &search->samples[k], a, b);
+        if (abut_triangles_meet(a, b)) {
+            *crossing = search->samples[k];
+            return false;
+        }
+    }
     return mesh_pair_crossings(&moved, crossing, 1) == 0;
 }
 
@@ -106,6 +120,7 @@ static double aim_rays(depth_search *search)
     for (size_t k = 0; k < count; k += (count + SAMPLES - 1) / SAMPLES) {
         abut_vec3 a[3], b[3];
         mesh_pair_corners(search->pair, &crossings[k], a, b);
+        search->samples[search->sample_count++] = crossings[k];
         const double through_a = add_normal(search, a, b), through_b = add_normal(search, b, a);
         length = abut_max(length, abut_min(through_a, through_b) / 4);
     }
@@ -184,8 +199,8 @@ static double slide(const depth_search *search, const closest_points *nearest, a
     }
 }
 
-/* Slides a free move until it gets no shorter, and returns the contact that it stands for. */
-static mesh_contact descend(const depth_search *search, abut_vec3 move)
+/* Slides a free move until it gets no shorter, or too slowly to beat a rival's length. Returns its contact. */
+static mesh_contact descend(const depth_search *search, abut_vec3 move, double rival)
 {
     mesh_contact found = {0};
     double excess = 0, before = HUGE_VAL;
@@ -193,7 +208,7 @@ static mesh_contact descend(const depth_search *search, abut_vec3 move)
         const mesh_pair moved = moved_by(search, move);
         const double length = abut_length(move);
         mesh_pair_nearest(&moved, HUGE_VAL, &found);
-        if (k == MAX_SLIDES || (k > 1 && before - length < 1e-3 * search->margin))
+        if (k == MAX_SLIDES || before - length <= abut_max(CONVERGED * length, (length - rival) / PATIENCE))
             break;
         before = length;
         excess = slide(search, &found.points, &move);
@@ -228,12 +243,12 @@ mesh_contact mesh_pair_depth(const mesh_pair *pair)
     /* A mesh that only just fits inside the other is free in too small a region for the rays to find. */
     item_pair crossing;
     if (abut_length(centring(pair)) < 2 * shortest && is_free(&search, centring(pair), &crossing))
-        best = descend(&search, centring(pair));
+        best = descend(&search, centring(pair), HUGE_VAL);
     for (uint32_t k = 0; k < DESCENTS && best.points.gap < -search.margin; k++) {
         const ray start = take_shortest(&search);
         if (start.length > PROMISING * shortest)
             break;
-        const mesh_contact found = descend(&search, abut_scale(start.length, start.direction));
+        const mesh_contact found = descend(&search, abut_scale(start.length, start.direction), -best.points.gap);
         if (found.points.gap > best.points.gap)
             best = found;
     }

@@ -83,16 +83,18 @@ static void displace(void *data)
 
 abut_status abut_body_move(abut_scene *scene, abut_body body, abut_motion motion)
 {
-    if (check_point(scene, body) != ABUT_OK || check_motion(scene, family_of(scene, body), motion) != ABUT_OK)
+    family *fam = check_point(scene, body) == ABUT_OK ? family_of(scene, body) : NULL;
+    if (!fam || check_motion(scene, fam, motion) != ABUT_OK)
         return ABUT_ERR_INPUT;
-    abut_state *root = family_of(scene, body)->root;
-    const abut_motion before = root_motion(root, body.index);
-    const bool rotates = root->rigid && (motion.q.x != before.q.x || motion.q.y != before.q.y ||
-                                         motion.q.z != before.q.z || motion.q.w != before.q.w);
-    if ((rotates || abut_distance(motion.x, before.x) > 0) && !host_displace_again(scene, body) &&
+    abut_state *root = fam->root;
+    const abut_quat before = root->rigid ? root->q[body.index] : abut_quat_identity();
+    const bool rotates = root->rigid && (motion.q.x != before.x || motion.q.y != before.y || motion.q.z != before.z ||
+                                         motion.q.w != before.w);
+    if ((rotates || abut_distance(motion.x, root_motion(root, body.index).x) > 0) &&
+        !host_displace_again(scene->host, fam, body) &&
         abut_scene_call(scene, displace, &(request){scene, {body}}) != ABUT_OK)
         return scene->status;
-    motion.q = rotates ? abut_quat_unit(motion.q) : before.q;
+    motion.q = rotates ? abut_quat_unit(motion.q) : before;
     root_set_motion(root, body.index, motion);
     return ABUT_OK;
 }

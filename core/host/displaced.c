@@ -1,14 +1,14 @@
 /* The updates that follow when a host moves or removes bodies. They are deferred, so that many cost one pass. */
 #include "host/host.h"
 
-bool host_displace_again(abut_scene *scene, abut_body body)
+bool host_displace_again(host_data *host, family *fam, abut_body body)
 {
-    if (abut_hash_map_get(&scene->host->displaced, body_key(body)) == ABUT_NONE)
+    if (abut_hash_map_get(&host->displaced, body_key(body)) == ABUT_NONE)
         return false;
-    scene->host->has_stale = true;
-    scene->host->queries.all_fitted = false;
-    family_of(scene, body)->moves++;
-    followers_outdate(&scene->host->queries, body);
+    host->has_stale = true;
+    host->queries.all_fitted = false;
+    fam->moves++;
+    followers_outdate(&host->queries, body);
     return true;
 }
 
@@ -17,7 +17,7 @@ void host_displace(abut_scene *scene, abut_body body)
     if (scene->host->displaced.count == 0)
         observers_watch(scene, false);
     abut_hash_map_add(&scene->host->displaced, body_key(body), 0);
-    host_displace_again(scene, body);
+    host_displace_again(scene->host, family_of(scene, body), body);
 }
 
 static bool is_displaced(const host_data *host, const abut_model *model, uint32_t element)

@@ -101,7 +101,7 @@ void edits_apply_now(const abut_scene *scene);
 /* Records a body as displaced. Call it before the body is moved or made absent. */
 void host_displace(abut_scene *scene, abut_body body);
 /* Does the same if the body is displaced already, which needs no call; otherwise returns false. */
-bool host_displace_again(abut_scene *scene, abut_body body);
+bool host_displace_again(host_data *host, family *fam, abut_body body);
 /* Drops the contacts of displaced bodies, and wakes what they touched. Allocates nothing. */
 void host_drop_contacts(abut_scene *scene);
 /* Applies pending edits, and updates everything that depends on the positions of displaced bodies. */

@@ -115,9 +115,9 @@ static trial load_trial(const abut_context *context, const triangle_mesh *meshes
     return own;
 }
 
-static void move_to(const trial *own, abut_pose to)
+static void move_to(const trial *own, const abut_pose *to)
 {
-    need(abut_body_move(own->scene, own->b, (abut_motion){to.x, to.q}));
+    need(abut_body_move(own->scene, own->b, (abut_motion){to->x, to->q}));
 }
 
 static void scatter(trial *own, double back)
@@ -127,7 +127,7 @@ static void scatter(trial *own, double back)
         const abut_vec3 direction = abut_unit(random_vector());
         const abut_quat turn = abut_quat_from_rotvec(abut_scale(ABUT_PI, random_vector()));
         double fraction = 0;
-        move_to(own, (abut_pose){abut_scale(4, direction), turn});
+        move_to(own, &(abut_pose){abut_scale(4, direction), turn});
         need(abut_body_sweep(own->scene, own->b, (abut_pose){abut_zero(), turn}, own->a, &fraction, NULL));
         if (fraction > 1)
             continue;
@@ -152,7 +152,7 @@ static double ask(const trial *own, abut_query_kind kind, usage use, size_t k)
     query.b.poses = use == POSED ? &own->poses[k] : NULL;
     query.values = &value;
     if (use == MOVED)
-        move_to(own, own->poses[k]);
+        move_to(own, &own->poses[k]);
     need(abut_scene_query(own->scene, &query));
     return value;
 }
@@ -163,7 +163,7 @@ static double time_usage(const trial *own, abut_query_kind kind, usage use, doub
     if (use == STAYING || use == COAL_STAYING) {
         double sum = 0;
         for (size_t k = 0; k < own->count; k++) {
-            move_to(own, own->poses[k]);
+            move_to(own, &own->poses[k]);
             values[k] = ask(own, kind, use, k);
             const size_t repeats = kind == ABUT_OVERLAP ? 16 * REPEATS : REPEATS;
             const double start = thread_seconds();
@@ -182,6 +182,16 @@ static double time_usage(const trial *own, abut_query_kind kind, usage use, doub
     return (thread_seconds() - start) / (double)own->count;
 }
 
+/* The least of as many runs as take two milliseconds, so that the quickest queries are not timed with cold caches. */
+static double time_warm(const trial *own, abut_query_kind kind, usage use, double *values)
+{
+    const double start = thread_seconds();
+    double fastest = HUGE_VAL;
+    while (fastest == HUGE_VAL || thread_seconds() - start < 2e-3)
+        fastest = abut_min(fastest, time_usage(own, kind, use, values));
+    return fastest;
+}
+
 /* Prints a row, and returns whether all answers agree with Coal's. */
 static bool compare(const trial *own, abut_query_kind kind, const char *range)
 {
@@ -189,7 +199,7 @@ static bool compare(const trial *own, abut_query_kind kind, const char *range)
     double fastest[USAGES];
     for (size_t round = 0; round < ROUNDS; round++)
         for (usage use = BATCH; use < USAGES; use++)
-            fastest[use] = abut_min(round ? fastest[use] : HUGE_VAL, 1e6 * time_usage(own, kind, use, values[use]));
+            fastest[use] = abut_min(round ? fastest[use] : HUGE_VAL, 1e6 * time_warm(own, kind, use, values[use]));
     bool agree = true;
     for (usage use = BATCH; use < COAL_POSED; use++)
         for (size_t k = 0; k < own->count; k++)

@@ -485,6 +485,49 @@ TEST(a_pose_is_that_of_the_written_frame_and_queries_follow_edits)
 }
 END_TEST
 
+LOOP_TEST(an_overlap_is_found_wherever_a_mesh_lies_in_its_frame, 4)
+{
+    mesh *offset = cube(0.5);
+    for (uint32_t k = 0; k < offset->point_count; k++)
+        offset->points[k].x += _i % 2 ? 2 : 0.1;
+    const mesh *fixed = cube(1);
+    const two both = load_two(framed("A", carried(fixed)),
+                              framed("B", text("%s%s", _i < 2 ? "<ShapeMass density='1'/>" : "", carried(offset))));
+    for (int k = 0; k < 200; k++) {
+        const abut_pose pose = random_pose(2.5);
+        const bool wanted = brute_force(fixed, at(0, 0, 0), offset, pose) == 0;
+        expect((ask(&both, ABUT_OVERLAP, &pose).a != NULL) == wanted);
+        put(both.scene, both.b, pose);
+        expect((ask(&both, ABUT_OVERLAP, NULL).a != NULL) == wanted);
+    }
+    expect(edit(both.scene, ABUT_ADD, "/B", ball_model(9)) == ABUT_OK);
+    const abut_pose far = at(8, 0, 0);
+    expect(ask(&both, ABUT_OVERLAP, &far).a != NULL);
+}
+END_TEST
+
+TEST(a_cube_in_the_corner_of_a_room_leaves_all_its_walls_at_once)
+{
+    const two both = load_two(framed("A", carried(cube(5))), framed("B", carried(cube(1))));
+    const abut_pose pose = at(4.01, -4.02, 4.02);
+    const abut_contact found = ask(&both, ABUT_SIGNED_DISTANCE, &pose);
+    expect_near(found.gap, -0.03, 1e-9);
+    expect_vector(found.normal, abut_vec(-1.0 / 3, 2.0 / 3, -2.0 / 3), 1e-4);
+}
+END_TEST
+
+TEST(loose_points_and_lines_and_a_wires_own_folds_are_measured)
+{
+    const char *wire = "<Node name='A'><MeshTopology position='0 0 2 3 0 2 3 0 1.5 0 0 1.75' edges='0 1 1 2 2 3'/>"
+                       "<MechanicalObject/><LineCollisionModel/><PointCollisionModel/></Node>";
+    const two both = load_two(wire, framed("B", carried(cube(1)))), itself = {both.scene, both.a, both.a};
+    const abut_pose pierced = at(3, 0, 0.6);
+    expect_near(ask(&both, ABUT_SIGNED_DISTANCE, NULL).gap, 8 / sqrt(145), 1e-12);
+    expect_near(ask(&both, ABUT_SIGNED_DISTANCE, &pierced).gap, -0.1, 1e-9);
+    expect_near(ask(&itself, ABUT_SIGNED_DISTANCE, NULL).gap, 0.25, 1e-12);
+}
+END_TEST
+
 LOOP_TEST(supposed_poses_and_sweeps_leave_a_run_as_it_was, 2)
 {
     const char *inside =

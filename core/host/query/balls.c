@@ -4,6 +4,8 @@
 
 /* Covers the rounding of a ball's position, as a fraction of its size and its distance from the origin. */
 #define ROUNDING 1e-12
+/* A ball is centred on its frame if the mesh is no further from there than this fraction of its size. */
+#define OFF_CENTRE 0.25
 
 /* Grows a ball to hold the pieces of a model. False if the model has anything but rigid meshes. */
 static bool hold_model(abut_scene *scene, const abut_model *model, bounding_ball *ball)
@@ -17,8 +19,11 @@ static bool hold_model(abut_scene *scene, const abut_model *model, bounding_ball
             return false;
         collider_place(scene, &piece);
         const obb_tree *tree = &piece.mesh->tree;
-        if (ball->radius < 0)
-            ball->centre = tree->nodes.at[0].box.frame.origin;
+        if (ball->radius < 0) {
+            const abut_vec3 middle = tree->nodes.at[0].box.frame.origin;
+            ball->centred = abut_length(middle) < OFF_CENTRE * tree->size;
+            ball->centre = ball->centred ? abut_zero() : middle;
+        }
         for (size_t p = 0; p < tree->points.count; p++)
             ball->radius = abut_max(ball->radius, abut_distance(tree->points.at[p], ball->centre));
     }
@@ -46,10 +51,15 @@ static inline double place(const abut_scene *scene, const abut_query_side *side,
     const family *fam = body.index == ABUT_NONE ? NULL : family_of(scene, body);
     if (!fam || fam->ball.edition != scene->host->queries.edition + 1 || fam->ball.radius == HUGE_VAL)
         return HUGE_VAL;
-    const abut_pose pose = side->poses ? pose_of_centre(fam->root, body.index, side->poses[k])
-                                       : (abut_pose){fam->root->x[body.index], fam->root->q[body.index]};
-    *centre = abut_add(pose.x, abut_rotate(pose.q, fam->ball.centre));
-    return fam->ball.radius + ROUNDING * abut_max_coordinate(abut_vec_abs(pose.x));
+    const abut_state *root = fam->root;
+    if (fam->ball.centred && !(side->poses && root->authored)) {
+        *centre = side->poses ? side->poses[k].x : root->x[body.index];
+    } else {
+        const abut_pose pose = side->poses ? pose_of_centre(root, body.index, side->poses[k])
+                                           : (abut_pose){root->x[body.index], root->q[body.index]};
+        *centre = abut_add(pose.x, abut_rotate(pose.q, fam->ball.centre));
+    }
+    return fam->ball.radius + ROUNDING * abut_max_coordinate(abut_vec_abs(*centre));
 }
 
 bool balls_are_apart(const abut_scene *scene, const abut_query *query, size_t k, double within)

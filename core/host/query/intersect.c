@@ -10,8 +10,9 @@
 typedef struct intersection {
     obb_search base; /* among the elements of a, if it is a mesh */
     const collider_pair *pair;
-    obb solid;    /* b's box, in the frame of that mesh */
-    double slack; /* m: elements are tried although they are this much further than the alarm distance */
+    obb solid;          /* b's box, in the frame of that mesh */
+    abut_convex placed; /* b, about the origin of that frame */
+    double slack;       /* m: elements are tried although they are this much further than the alarm distance */
     double alarm;
     abut_contact best;
 } intersection;
@@ -107,10 +108,19 @@ static void collide(intersection *search, uint32_t i)
     search->alarm = abut_clamp(search->best.gap, 0, search->alarm);
 }
 
+/* A depth may come from a triangle that is clear of the solid, so only other queries use the shape's own bound. */
 static double bound_element(const obb_search *base, const obb *node, const obb *none)
 {
     (void)none;
-    return obb_distance(node, &((const intersection *)base)->solid, base->limit);
+    const intersection *search = (const intersection *)base;
+    const abut_convex *solid = &search->placed;
+    const double bound = obb_distance(node, &search->solid, base->limit);
+    if (bound > base->limit || !solid->shape->clearance || search->pair->kind == ABUT_SIGNED_DISTANCE)
+        return bound;
+    const abut_vec3 centre = abut_sub(abut_apply(search->pair->a->frame.axes, node->frame.origin), solid->offset);
+    const double clearance =
+        solid->shape->clearance(solid->model, solid->element, abut_apply_transposed(solid->axes, centre));
+    return abut_max(bound, clearance - solid->radius - abut_length(node->half));
 }
 
 static void visit_element(obb_search *base, const obb_item *item, const obb_item *none, double bound)
@@ -148,6 +158,7 @@ static void search_mesh(intersection *search, bool overlaps)
     followers_update(&search->pair->scene->host->queries);
     search->base = (obb_search){.a = &mesh->mesh->tree, .bound = bound_element, .visit = visit_element};
     search->solid = (obb){transform_between(&mesh->frame, &box.frame), box.half};
+    search->placed = abut_convex_make(search->pair->b->model, search->pair->b->element, mesh->frame.origin);
     search->slack = overlaps ? abut_length(box.half) / 2 : 0;
 }
 

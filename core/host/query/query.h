@@ -29,6 +29,7 @@ typedef ABUT_ARRAY(collider) colliders;
 /* A ball around all that any one frame of a state carries, in the axes of that frame. */
 typedef struct bounding_ball {
     abut_vec3 centre;
+    bool centred;     /* on the frame, so that turning does not move it */
     double radius;    /* infinite unless the frames carry only meshes */
     uint64_t edition; /* one more than that of the cache, if the ball is known */
 } bounding_ball;
