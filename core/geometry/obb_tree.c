@@ -123,7 +123,9 @@ static inline uint32_t children_of(obb_tree *tree, uint32_t index)
 
 static inline double bound_of(const obb_search *search, const obb *a, const obb *b)
 {
-    return search->bound ? search->bound(search, a, b) : obb_distance(a, b, search->limit);
+    if (search->bound)
+        return search->bound(search, a, b);
+    return b ? obb_distance(a, b, search->limit) : 0;
 }
 
 /* Searches node i of a and node j of b, whose box is `placed` in a's frame. It opens the larger, and takes the cheaper
