@@ -21,7 +21,8 @@ abut_motion root_motion(const abut_state *root, size_t index)
                          spin};
 }
 
-void root_set_motion(abut_state *root, size_t index, abut_motion motion)
+/* It is inline for abut_body_move, where a copy of the motion would stall. */
+inline __attribute__((always_inline)) void root_set_motion(abut_state *root, size_t index, abut_motion motion)
 {
     const abut_vec3 arm = root_arm(root, index, motion.q);
     root->x[index] = abut_sub(motion.x, arm);
@@ -47,7 +48,7 @@ abut_status abut_body_motion(const abut_scene *scene, abut_body body, abut_motio
 /* Whether both vectors are finite and within the length limit. Written so that NaN fails. */
 static bool in_range(abut_vec3 a, abut_vec3 b)
 {
-    return abut_length(a) + abut_length(b) <= ABUT_MAX_LENGTH;
+    return abut_square(a) + abut_square(b) <= ABUT_MAX_LENGTH * ABUT_MAX_LENGTH;
 }
 
 static bool leaves_plane(abut_vec3 linear, abut_vec3 angular)
@@ -83,8 +84,10 @@ static void displace(void *data)
 
 abut_status abut_body_move(abut_scene *scene, abut_body body, abut_motion motion)
 {
-    family *fam = check_point(scene, body) == ABUT_OK ? family_of(scene, body) : NULL;
-    if (!fam || check_motion(scene, fam, motion) != ABUT_OK)
+    family *fam = body.index == ABUT_NONE ? NULL : family_of(scene, body);
+    if (!fam)
+        return check_point(scene, body);
+    if (host_check(scene) != ABUT_OK || check_motion(scene, fam, motion) != ABUT_OK)
         return ABUT_ERR_INPUT;
     abut_state *root = fam->root;
     const abut_quat before = root->rigid ? root->q[body.index] : abut_quat_identity();
