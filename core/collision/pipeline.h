@@ -333,6 +333,8 @@ void bounds_update(pipeline *stages);
 void bounds_follow_rest(pipeline *stages);
 /* Lets the broad phase prepare itself. */
 void bounds_prepare(const pipeline *stages);
+/* As abut_model_bounds, but sets boxes[element] alone. */
+void bounds_of_element(const abut_model *model, uint32_t element, abut_box *boxes);
 /* bounds_update for one proxy; `element` is 0 for a mesh. */
 void bounds_update_proxy(pipeline *stages, abut_model *model, uint32_t element);
 /* Grows a box to cover a travel, or the reversed travel if `sign` is -1. */

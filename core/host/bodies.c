@@ -7,8 +7,7 @@ typedef struct request {
     bool absent;
 } request;
 
-/* From a frame's centre of mass to the frame that the scene wrote, in the axes of the world. */
-static abut_vec3 arm_of(const abut_state *root, size_t index, abut_quat q)
+abut_vec3 root_arm(const abut_state *root, size_t index, abut_quat q)
 {
     return root->authored ? abut_rotate(q, root->authored->mapping.map.local[index]) : abut_zero();
 }
@@ -17,14 +16,15 @@ abut_motion root_motion(const abut_state *root, size_t index)
 {
     if (!root->rigid)
         return (abut_motion){root->x[index], abut_quat_identity(), root->v[index]};
-    const abut_vec3 arm = arm_of(root, index, root->q[index]), spin = root->v[root->count + index];
+    const abut_vec3 arm = root_arm(root, index, root->q[index]), spin = root->v[root->count + index];
     return (abut_motion){abut_add(root->x[index], arm), root->q[index], abut_add(root->v[index], abut_cross(spin, arm)),
                          spin};
 }
 
-void root_set_motion(abut_state *root, size_t index, abut_motion motion)
+/* It is inline for abut_body_move, where a copy of the motion would stall. */
+inline __attribute__((always_inline)) void root_set_motion(abut_state *root, size_t index, abut_motion motion)
 {
-    const abut_vec3 arm = arm_of(root, index, motion.q);
+    const abut_vec3 arm = root_arm(root, index, motion.q);
     root->x[index] = abut_sub(motion.x, arm);
     root->v[index] = abut_sub(motion.v, abut_cross(motion.spin, arm));
     if (root->rigid) {
@@ -48,7 +48,7 @@ abut_status abut_body_motion(const abut_scene *scene, abut_body body, abut_motio
 /* Whether both vectors are finite and within the length limit. Written so that NaN fails. */
 static bool in_range(abut_vec3 a, abut_vec3 b)
 {
-    return abut_length(a) + abut_length(b) <= ABUT_MAX_LENGTH;
+    return abut_square(a) + abut_square(b) <= ABUT_MAX_LENGTH * ABUT_MAX_LENGTH;
 }
 
 static bool leaves_plane(abut_vec3 linear, abut_vec3 angular)
@@ -90,14 +90,18 @@ static void disturb(void *data)
 
 abut_status abut_body_move(abut_scene *scene, abut_body body, abut_motion motion)
 {
-    if (check_point(scene, body) != ABUT_OK || check_motion(scene, family_of(scene, body), motion) != ABUT_OK)
+    family *fam = body.index == ABUT_NONE ? NULL : family_of(scene, body);
+    if (!fam)
+        return check_point(scene, body);
+    if (host_check(scene) != ABUT_OK || check_motion(scene, fam, motion) != ABUT_OK)
         return ABUT_ERR_INPUT;
-    abut_state *root = family_of(scene, body)->root;
+    abut_state *root = fam->root;
     const abut_motion before = root_motion(root, body.index);
     const bool rotates = root->rigid && (motion.q.x != before.q.x || motion.q.y != before.q.y ||
                                          motion.q.z != before.q.z || motion.q.w != before.q.w);
     const bool displaces = rotates || abut_distance(motion.x, before.x) > 0;
-    if ((displaces || abut_distance(motion.v, before.v) + abut_distance(motion.spin, before.spin) > 0) &&
+    if ((displaces ? !host_displace_again(scene->host, fam, body)
+                   : abut_distance(motion.v, before.v) + abut_distance(motion.spin, before.spin) > 0) &&
         abut_scene_call(scene, displaces ? displace : disturb, &(request){scene, {body}}) != ABUT_OK)
         return scene->status;
     motion.q = rotates ? abut_quat_unit(motion.q) : before.q;

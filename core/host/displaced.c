@@ -16,13 +16,25 @@ static void wake_disturbed(abut_scene *scene)
     host->disturbed.count = 0;
 }
 
+bool host_displace_again(host_data *host, family *fam, abut_body body)
+{
+    if (abut_hash_map_get(&host->displaced, body_key(body)) == ABUT_NONE)
+        return false;
+    host->has_stale = true;
+    host->queries.all_fitted = false;
+    fam->moves++;
+    followers_outdate(&host->queries, body);
+    return true;
+}
+
 void host_displace(abut_scene *scene, abut_body body)
 {
     if (scene->host->displaced.count == 0)
         observers_watch(scene, false);
+    if (abut_hash_map_get(&scene->host->displaced, body_key(body)) == ABUT_NONE)
+        host_disturb(scene, body);
     abut_hash_map_add(&scene->host->displaced, body_key(body), 0);
-    scene->host->has_stale = true;
-    host_disturb(scene, body);
+    host_displace_again(scene->host, family_of(scene, body), body);
 }
 
 static bool is_displaced(const host_data *host, const abut_model *model, uint32_t element)
