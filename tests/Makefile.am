@@ -188,6 +188,7 @@ plugin_tests += \
 	tests/plugins/hull.c \
 	tests/plugins/mesh_pairs.c \
 	tests/plugins/sinking.c \
+	tests/plugins/sleeping.c \
 	tests/plugins/parts.c \
 	tests/plugins/polyhedra.c
 tests_plugin_suites_SOURCES += \

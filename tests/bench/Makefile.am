@@ -2,7 +2,7 @@
 # or its data says SKIP. Each works in a temporary folder, so there is nothing to clean.
 BENCHMARKS = bench-peers bench-corpus bench-settling bench-scale bench-grains bench-ranks bench-loading bench-broad \
 	bench-volumes bench-pairs bench-decompose bench-impacts bench-orientation bench-drape bench-soft bench-direct bench-edits \
-	bench-robots bench-meshes
+	bench-robots bench-meshes bench-sleepers
 .PHONY: bench bench-install $(BENCHMARKS)
 
 # One at a time, since they would disturb each other. A failure does not cost the figures that follow it.
@@ -75,7 +75,7 @@ bench-meshes: all
 bench-impacts: all
 	@$(run_bench_program) impacts tight $(COMPILE) -DQUERY_DATA='"$(IMPACT_QUERIES)/"'
 
-bench-drape bench-edits bench-orientation: all
+bench-drape bench-edits bench-orientation bench-sleepers: all
 	@target=$@; $(run_bench_program) $${target#bench-} alone $(COMPILE)
 
 EXTRA_DIST += \
@@ -111,6 +111,7 @@ EXTRA_DIST += \
 	tests/bench/robots.py \
 	tests/bench/scale.py \
 	tests/bench/settling.py \
+	tests/bench/sleepers.c \
 	tests/bench/soft.py \
 	tests/bench/tight.cpp \
 	tests/bench/tight.h \

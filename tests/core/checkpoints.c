@@ -33,6 +33,22 @@ LOOP_TEST(a_resumed_run_writes_the_bytes_of_an_unbroken_one, ABUT_COUNT(resumabl
 }
 END_TEST
 
+/* Its boxes keep their contacts from step to step, and many are asleep, when the checkpoint is made. */
+TEST(a_resumed_crowd_writes_the_bytes_of_an_unbroken_one)
+{
+    write_file("s.scn",
+               text(RESUMABLE_SCENE, "0.01",
+                    "<include href='pipelines/rigid.xml' sleepSpeed='0.1' sleepTime='0.05'/>" LEVEL
+                    "<Node name='Grains'><GrainFill name='fill' box='0 0 0 40 0.8 40' diameter='0.4 0.5' "
+                    "count='520'/><MechanicalObject template='Rigid3d' src='@fill'/><OBBCollisionModel src='@fill' "
+                    "selfCollision='1'/><ShapeMass density='1'/></Node>"));
+    expect(run_in("whole", "--steps 80 --every 20") == 0);
+    expect(run_in("legs", "--steps 60 --every 20 --checkpoint ../saved.h5") == 0);
+    expect(run_in("legs", "--steps 80 --every 20 --resume ../saved.h5 --threads 2") == 0);
+    ck_assert_msg(shell("diff -rq whole legs") == 0, "%s", out);
+}
+END_TEST
+
 /* Each signal comes once the run has written a checkpoint of its own. */
 LOOP_TEST(a_run_that_is_stopped_or_killed_goes_on_to_the_same_bytes, 2)
 {
