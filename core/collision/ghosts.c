@@ -388,20 +388,21 @@ static void apply_changes(pipeline *stages, const ground_hits *changes)
     for (uint32_t k = 0; k < changes->count; k++)
         order[k] = (abut_keyed){changes->at[k].place, k};
     abut_sort(order, changes->count);
-    const size_t first = order[0].key;
-    abut_contact *tail = ABUT_SCRATCH(abut_contact, stages->contacts.count - first + changes->count);
+    const size_t first = order[0].key, end = order[changes->count - 1].key + 1, after = stages->contacts.count - end;
+    abut_contact *changed = ABUT_SCRATCH(abut_contact, end - first + changes->count);
     size_t count = 0;
-    for (size_t place = first, next = 0; place < stages->contacts.count; place++) {
-        if (next == changes->count || order[next].key != place)
-            tail[count++] = stages->contacts.at[place];
+    for (size_t place = first, next = 0; place < end; place++) {
+        if (order[next].key != place)
+            changed[count++] = stages->contacts.at[place];
         for (; next < changes->count && order[next].key == place; next++)
             if (changes->at[order[next].first].is_new) {
-                tail[count] = contact_of(stages->contacts.at, &changes->at[order[next].first]);
-                contacts_restore_history(stages, &tail[count++]);
+                changed[count] = contact_of(stages->contacts.at, &changes->at[order[next].first]);
+                contacts_restore_history(stages, &changed[count++]);
             }
     }
-    ABUT_RESIZE(stages->contacts, first + count);
-    memcpy(stages->contacts.at + first, tail, count * sizeof *tail);
+    ABUT_RESIZE(stages->contacts, first + count + after);
+    memmove(stages->contacts.at + first + count, stages->contacts.at + end, after * sizeof *changed);
+    memcpy(stages->contacts.at + first, changed, count * sizeof *changed);
 }
 
 bool ghosts_remove(pipeline *stages)

@@ -20,7 +20,7 @@ abut_vec3 midpoint_spin(abut_mat3 inertia, abut_vec3 spin, double span)
             abut_mat_madd(abut_mat_mul(abut_mat_cross(middle), inertia), -1, abut_mat_cross(momentum));
         const abut_vec3 change = abut_apply(abut_mat_inverse(abut_mat_madd(inertia, span / 2, jacobian)), residual);
         middle = abut_sub(middle, change);
-        if (abut_square(change) <= 1e-24 * abut_square(middle))
+        if (abut_square(change) * span <= 1e-17 * abut_length(middle)) /* the next change would be rounding */
             break;
     }
     return middle;

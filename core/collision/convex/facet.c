@@ -153,9 +153,11 @@ static size_t clip_face(const convex_pair *pair, const profile *span, bool hidde
     size_t count = 0;
     for (size_t k = 0; k < clipped; k++) {
         const abut_hit *hit = &found[k];
+        if (abut_hit_gap(hit) > reach)
+            continue;
         const bool is_real = clip_is_corner_of_b(hit->feature) ||
                              ((!hidden || is_lying(pair, span, hit)) && !is_on_flat_seam(pair, hit));
-        if (abut_hit_gap(hit) <= reach && is_real && (abut_hit_gap(hit) >= sure || has_sunk(pair, span, hit->on_b)))
+        if (is_real && (abut_hit_gap(hit) >= sure || has_sunk(pair, span, hit->on_b)))
             found[count++] = *hit;
     }
     const double height = height_of(span, span->lowest),
