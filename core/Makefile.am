@@ -26,6 +26,7 @@ pkginclude_HEADERS = \
 	core/include/abut/intersector.h \
 	core/include/abut/joint.h \
 	core/include/abut/layout.h \
+	core/include/abut/linkage.h \
 	core/include/abut/manifold.h \
 	core/include/abut/mapping.h \
 	core/include/abut/model.h \
@@ -68,6 +69,10 @@ hot_toolkit_sources = \
 	core/collision/convex/manifold.c \
 	core/collision/convex/patch.c \
 	core/collision/convex/seams.c \
+	core/dynamics/linkage/graph.c \
+	core/dynamics/linkage/linearise.c \
+	core/dynamics/linkage/loads.c \
+	core/dynamics/linkage/solve.c \
 	core/dynamics/system/blocks.c \
 	core/dynamics/system/forces.c \
 	core/dynamics/system/operator.c \
@@ -173,6 +178,7 @@ libabut_la_SOURCES = \
 	core/dynamics/mappings.c \
 	core/dynamics/mechanics.h \
 	core/dynamics/motion.c \
+	core/dynamics/pivots.c \
 	core/dynamics/planar.c \
 	core/dynamics/springs.c \
 	core/dynamics/step.c \

@@ -138,6 +138,8 @@ plugin_tests = \
 	tests/plugins/overlaps.c \
 	tests/plugins/own_solvers.c \
 	tests/plugins/plane.c \
+	tests/plugins/pipeline_joints.c \
+	tests/plugins/pivots.c \
 	tests/plugins/planar_bodies.c \
 	tests/plugins/planar_gaps.c \
 	tests/plugins/planar_states.c \

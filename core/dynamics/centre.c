@@ -15,24 +15,25 @@ void abut_state_add_mass_at(abut_state *state, size_t index, double mass, abut_v
     state->solver.moment[index] = abut_madd(state->solver.moment[index], mass, centre);
 }
 
-/* Turns first moments into centres of mass. Returns whether any frame must move; one with a fixed origin stays. */
-static bool find_centres(abut_state *state)
+/* Turns first moments into centres of mass. Returns whether any frame must move; one with a fixed origin stays. If some
+ * of those swing under gravity, `pivots` gets their first moments. */
+static bool find_centres(abut_state *state, abut_vec3 **pivots)
 {
-    bool moves = false, pivots = false;
+    bool moves = false;
     state_gather_projections(state);
     for (size_t i = 0; i < state->count; i++) {
         const abut_mat3 *inertia = &state->inertia[i];
         const bool off = abut_square(state->solver.moment[i]) >
                          ROUNDING * ROUNDING * state->mass[i] * (inertia->x.x + inertia->y.y + inertia->z.z);
         const bool held = state->scripted || abut_state_is_locked(state, i);
+        if (off && abut_state_is_locked(state, i) && !abut_state_is_locked(state, state->count + i) &&
+            abut_square(state->component->node->gravity) > 0) {
+            *pivots = *pivots ? *pivots : ABUT_NEW(abut_vec3, state->count);
+            (*pivots)[i] = state->solver.moment[i];
+        }
         state->solver.moment[i] = off && !held ? abut_scale(1 / state->mass[i], state->solver.moment[i]) : abut_zero();
         moves |= off && !held;
-        pivots |= off && abut_state_is_locked(state, i) && !abut_state_is_locked(state, state->count + i);
     }
-    if (pivots && abut_square(state->component->node->gravity) > 0)
-        abut_error(state->component, NULL,
-                   "a constraint holds a frame's origin and lets it turn, but its centre of mass is elsewhere; to let "
-                   "it swing, hold it by a joint or a spring instead");
     return moves;
 }
 
@@ -73,6 +74,7 @@ static void move_to_centres(abut_state *root)
 void states_centre(abut_scene *scene, const record_list *records, const model_list *models)
 {
     const abut_components states = records_with(records, ABUT_STATE_ID);
+    abut_vec3 **pivots = ABUT_NEW(abut_vec3 *, states.count);
     for (size_t s = 0; s < states.count; s++) {
         abut_state *state = states.at[s]->self;
         arena *before = node_enter(state->component->node);
@@ -80,7 +82,7 @@ void states_centre(abut_scene *scene, const record_list *records, const model_li
         const bool partitioned = state->ranks.global_index && state->inertia;
         if (partitioned && !state->solver.moment)
             state->solver.moment = ABUT_NEW(abut_vec3, state->count);
-        const bool moves = state->solver.moment && find_centres(state);
+        const bool moves = state->solver.moment && find_centres(state, &pivots[s]);
         if (partitioned ? abut_reduce_value(scene, ABUT_MAX, moves) > 0 : moves)
             move_to_centres(state);
         arena_enter(before);
@@ -100,6 +102,11 @@ void states_centre(abut_scene *scene, const record_list *records, const model_li
         abut_state *state = states.at[s]->self;
         abut_free(state->solver.moment);
         state->solver.moment = NULL;
+        arena *before = node_enter(state->component->node);
+        if (pivots[s])
+            pivots_start(state, pivots[s]);
+        arena_enter(before);
     }
+    abut_free((void *)pivots);
     abut_free((void *)states.at);
 }

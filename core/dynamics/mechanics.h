@@ -70,6 +70,12 @@ bool roots_settle(const abut_states *states);
 /* After loading and each step: imposes constraints and updates mapped states. Fails the scene if a state diverged. */
 void scene_settle(abut_scene *scene);
 
+/* pivots.c */
+/* Lets the frames swing that have a first moment, in kg m and their own axes. The state takes that array. */
+void pivots_start(abut_state *state, abut_vec3 *moments);
+/* Drops the projections that leave such a frame all its turns, so that integrators give it gyroscopic motion. */
+void pivots_free_spins(abut_state *state);
+
 /* planar.c. The first decides which states are confined to the plane; the second adds the projections for one. */
 void planar_compile(mechanics *all, const abut_states *states, const model_list *models);
 void planar_project(abut_state *state);

@@ -45,6 +45,8 @@ void state_gather_projections(abut_state *state)
         if (constraint->project)
             constraint->project(state->solver.constraints.at[k]->self);
     }
+    if (state->solver.moment)
+        pivots_free_spins(state);
 }
 
 void mechanics_begin_step(abut_scene *scene)

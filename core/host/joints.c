@@ -41,7 +41,11 @@ static abut_state *state_of(const abut_component *component, uint32_t side)
     abut_state *state = abut_state_need(component, list->object[side]);
     if (!state || !abut_state_check(state, component, indices))
         return NULL;
-    if (abut_is_mapped(state) && (!state->root->rigid || state->mapping.max_terms > 1 || state->mapping.one_way))
+    if (state->root->ranks.global_index)
+        abut_error(component, side ? "object2" : "object1",
+                   "each rank holds only a part of %s; give its GrainFill room=\"1\", or run one process",
+                   abut_path(state->root->component));
+    else if (abut_is_mapped(state) && (!state->root->rigid || state->mapping.max_terms > 1 || state->mapping.one_way))
         abut_error(component, side ? "object2" : "object1",
                    "%s is not carried by one rigid body that it can push; join %s instead", abut_path(state->component),
                    abut_path(state->root->component));
@@ -110,7 +114,7 @@ bool abut_joints_start(abut_component *component)
     abut_joint_list *list = component->self;
     const abut_component *integrator = abut_find(abut_scene_root(component->scene), ABUT_INTEGRATOR_ID, ABUT_DOWN);
     if (!integrator || !abut_integrator_of(integrator)->solves_joints)
-        return abut_error(component, NULL, "%s cannot enforce it; use <include href=\"pipelines/rigid.xml\"/>",
+        return abut_error(component, NULL, "%s cannot enforce it; use <include href=\"pipelines/rigid.xml\"/>, or soft.xml or granular.xml",
                           integrator ? integrator->type->name : "a scene with no integrator");
     const abut_indices *indices = list->indices;
     list->count = indices[0].count > indices[1].count ? indices[0].count : indices[1].count;

@@ -20,6 +20,9 @@ modules_granular_la_SOURCES = \
 	plugins/granular/hardening.h \
 	plugins/granular/images.c \
 	plugins/granular/implicit.c \
+	plugins/granular/joint_steps.c \
+	plugins/granular/joints.c \
+	plugins/granular/joints.h \
 	plugins/granular/kinematic.c \
 	plugins/granular/law.h \
 	plugins/granular/laws.c \

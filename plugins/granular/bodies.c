@@ -1,5 +1,5 @@
 /* Copies between the scene's states and the loop's bodies. */
-#include "grains.h"
+#include "joints.h"
 
 enum { TASK_BODIES = 2048 };
 
@@ -81,6 +81,7 @@ static void find_owners(grains *dem)
             added->plain = abut_reduce_value(dem->scene, ABUT_MIN, added->plain) > 0;
         dem->count += (uint32_t)state->count;
     }
+    joints_start(dem, &numbers);
     dem->mapped = system->mapped;
     for (size_t s = 0; s < system->mapped.count; s++)
         if (abut_state_contributes(system->mapped.at[s]))
@@ -108,6 +109,7 @@ bool bodies_start(grains *dem)
     if (total > ABUT_MAX_ELEMENTS)
         return abut_error(dem->component, NULL, "it has %zu bodies; use at most %u", total, ABUT_MAX_ELEMENTS);
     find_owners(dem);
+    sizes_start(dem);
     thin_system(dem);
     dem->present = dem->seen = dem->count;
     dem->bodies = ABUT_NEW(body, dem->count + 1);

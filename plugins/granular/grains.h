@@ -38,6 +38,7 @@ typedef struct body_owner {
     bool plain;              /* only gravity, loads and contacts act on it, and its inertia is isotropic */
     bool eager;              /* its state is published after every step */
     bool loose;              /* its points are free grains, which the domain wraps or removes */
+    bool jointed;            /* a joint holds one of its points */
     lead *leads;             /* for each point; NULL until it is first published */
     double4 gravity;
 } body_owner;
@@ -54,6 +55,7 @@ typedef struct ball_list ball_list;
 typedef struct shape_list shape_list;
 typedef struct snapshots snapshots;
 typedef struct decomp decomp;
+typedef struct joints joints;
 
 /* GrainDomain. */
 typedef struct domain {
@@ -80,7 +82,7 @@ typedef struct solver {
 } solver;
 
 /* In a contact between two kinds, the later one sets the automatic stiffness. A constrained body has a mass, but also a
- * constraint or a deformable mesh. */
+ * constraint, a joint or a deformable mesh. */
 typedef enum body_kind { WALL, CONSTRAINED_BODY, FREE_BODY } body_kind;
 
 /* The sizes and masses of one model. An element's size is its radius, or its least half width. */
@@ -159,6 +161,7 @@ typedef struct grains {
     shape_list *shapes;
     snapshots *snapshots;
     decomp *decomp; /* NULL on a single rank */
+    joints *joints; /* NULL if the scene has none */
 } grains;
 
 /* The inputs and contact forces of the current sub-step. */
@@ -281,6 +284,10 @@ void order_bodies_as(const grains *dem, uint32_t *new_places);
 /* motion.c */
 /* A body's acceleration from everything but contacts. */
 wrench motion_free(const grains *dem, uint32_t place);
+/* The time over which a sub-step's forces act, in s. */
+double motion_kick(const step *now);
+/* Turns a frame that is not plain through h seconds. */
+void motion_rotate(const abut_state *state, uint32_t index, body *at, double h);
 void motion_add_loads(const step *now);
 void motion_advance(const step *now, double strain);
 
@@ -396,6 +403,7 @@ bool law_between(const grains *dem, const abut_model *a, const abut_model *b, la
 law other_law_bounds(const grains *dem, const abut_component *response, const abut_model *a, const abut_model *b);
 
 /* sizes.c */
+/* Needs the owners. */
 void sizes_start(grains *dem);
 /* The mass of the element's lightest point; infinity if none has a mass. The root must have masses. */
 double sizes_mass(const abut_model *model, uint32_t element);

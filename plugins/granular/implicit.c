@@ -1,10 +1,11 @@
 /* Backward Euler. The unknown is the contacts' mean wrench y on each body, which gives it the velocity u + h W y, where
  * u is the free velocity and W the inverse mass. Newton's method makes the laws' forces at those velocities equal y,
  * with depths that follow the velocities along the present normals. Its steps are solved by conjugate gradients on the
- * laws' analytic Jacobian, in which a sliding contact has its secant. */
+ * laws' analytic Jacobian, in which a sliding contact has its secant. Joints are part of u and W. */
+#include "joints.h"
 #include "shapes.h"
 
-enum { MAX_CG_ITERATIONS = 200, MAX_SEARCHES = 8 };
+enum { MAX_CG_ITERATIONS = 200, MAX_SEARCHES = 8, MAX_PIVOTS = 40 };
 
 /* Each linear solve need only reduce the residual by this factor (inexact Newton). */
 #define INEXACT 0.1
@@ -44,6 +45,8 @@ static void accelerations(const problem *task, const wrench *by, wrench *rates)
 {
     for (uint32_t place = 0; place < task->count; place++)
         rates[place] = bodies_accel(task->now->dem, place, &by[place]);
+    if (task->now->dem->joints)
+        joints_project(task->now->dem, rates);
 }
 
 static void set_velocities(const grains *dem, const wrench *velocities)
@@ -99,6 +102,8 @@ static void gather_rows(problem *task, double *precond)
         }
     for (size_t place = 0; place < task->count; place++)
         precond[place] = 1 / (1 + precond[place] * dem->bodies[place].inverse_mass);
+    if (dem->joints)
+        joints_level(dem, precond);
 }
 
 /* Adds h J `rates` to `forces`. */
@@ -134,9 +139,9 @@ static void solve(problem *task, wrench *change, wrench *change_rates)
     memset(change, 0, count * sizeof *change);
     for (uint32_t k = 0; k < MAX_CG_ITERATIONS; k++) {
         double4 sum = {0};
+        accelerations(task, r, r_rates);
         for (uint32_t p = 0; p < count; p++) {
-            const wrench rates = bodies_accel(task->now->dem, p, &r[p]);
-            r_rates[p] = (wrench){precond[p] * rates.linear, precond[p] * rates.angular};
+            r_rates[p] = (wrench){precond[p] * r_rates[p].linear, precond[p] * r_rates[p].angular};
             sum += r[p].linear * r_rates[p].linear + r[p].angular * r_rates[p].angular;
         }
         const double beta = k > 0 ? double4_sum3(sum) / rho : 0;
@@ -203,6 +208,16 @@ static void iterate(problem *task)
     }
 }
 
+/* Solves again whenever a limit, a motor or a brake changes between holding and giving way. */
+static void iterate_with_joints(problem *task)
+{
+    uint32_t attempt = 0;
+    do {
+        joints_free_velocities(task->now, task->free);
+        iterate(task);
+    } while (attempt < MAX_PIVOTS && joints_pivot(task->now, task->y, attempt++));
+}
+
 static wrench *impulse_of(const grains *dem, uint32_t place)
 {
     return &dem->impulses[point_at(dem, dem->origins[place])];
@@ -235,7 +250,9 @@ contact_sums implicit_solve(const step *now)
                                     start[place].angular + now->h * (free_rate.angular + loaded.angular)};
         task.y[place] = touched[place] ? *impulse_of(dem, place) : (wrench){0};
     }
-    iterate(&task);
+    if (dem->joints)
+        joints_linearise(now);
+    (dem->joints ? iterate_with_joints : iterate)(&task);
     set_velocities(dem, start);
     for (uint32_t place = 0; place < count; place++)
         *impulse_of(dem, place) = task.y[place];

@@ -1,5 +1,5 @@
 /* GranularLoop: its start, and one step. */
-#include "grains.h"
+#include "joints.h"
 
 /* The default skin, as a fraction of the finest grain's size. */
 #define USUAL_SKIN 0.125
@@ -33,7 +33,6 @@ static void start(void *data, abut_scene *scene)
     dem->manager = method ? abut_scene_stage(scene, ABUT_CONTACT_MANAGER_ID) : NULL;
     dem->grain_size = finest_size(dem);
     dem->skin = dem->given_skin > 0 ? dem->given_skin : USUAL_SKIN * dem->grain_size;
-    sizes_start(dem);
     if (!bodies_start(dem) || (abut_ranks(scene) > 1 && !decomp_start(dem)) || !domain_start(dem))
         return;
     neighbours_start(dem);
@@ -73,6 +72,8 @@ static contact_sums explicit_forces(step *now)
     stats->response_seconds += abut_clock() - touched;
     abut_scene_integrate(dem->scene, now->h);
     motion_add_loads(now);
+    if (dem->joints)
+        joints_linearise(now);
     return sums;
 }
 
@@ -121,6 +122,8 @@ static void take_step(void *data, abut_scene *scene, double h)
         return;
     abut_stats *stats = abut_scene_mutable_stats(scene);
     bodies_read(dem);
+    if (dem->joints)
+        joints_check_lists(dem);
     const double began = abut_clock(), reach = reach_of(dem, h);
     neighbours_update(dem, reach);
     stats->broad_seconds += abut_clock() - began;
@@ -129,11 +132,15 @@ static void take_step(void *data, abut_scene *scene, double h)
                 .wrenches = ABUT_SCRATCH(wrench, dem->count + 1)};
     now.wrenches[dem->count] = (wrench){0};
     const contact_sums sums = dem->solver->implicit ? implicit_forces(&now, reach) : explicit_forces(&now);
+    if (dem->joints)
+        joints_add_forces(&now);
     overlap_check(dem, &sums);
     abut_contact *contacts = abut_scene_make_contacts(scene, now.reports ? sums.contacts : 0);
     if (now.reports)
         report_contacts(&now, contacts);
     motion_advance(&now, domain_needs_virial(dem->domain) ? domain_barostat(dem, sums.virial, h) : 0);
+    if (dem->joints)
+        joints_publish(dem);
     kinematic_advance(dem, h);
     dem->begun = true;
     stepping_note(dem, h);
@@ -154,7 +161,7 @@ static bool loop_init(abut_component *component)
     ((grains *)component->self)->component = component;
     const abut_components unused = abut_find_all(component->scene, ABUT_JOINT_ID);
     return unused.count == 0 ||
-           abut_error(unused.at[0], NULL, "GranularLoop has no joints; use a spring, or a constraint on the state");
+           abut_error(unused.at[0], NULL, "GranularLoop cannot enforce it; use a SphericalJoint, a FixedJoint or a spring");
 }
 
 static const abut_attribute loop_attributes[] = {

@@ -39,6 +39,12 @@ wrench motion_free(const grains *dem, uint32_t place)
     return free_rates(dem, owner_at(dem, place), place);
 }
 
+double motion_kick(const step *now)
+{
+    const grains *dem = now->dem;
+    return dem->solver->implicit ? now->h : ((dem->begun ? dem->stepping.last_step : 0) + now->h) / 2;
+}
+
 void motion_add_loads(const step *now)
 {
     const grains *dem = now->dem;
@@ -76,7 +82,7 @@ LANES_INLINE void rotate_isotropic(body *four, size_t count, double h)
         double4_store(&four[k].q.x, rows[k]);
 }
 
-static void rotate_general(const abut_state *state, uint32_t index, body *at, double h)
+void motion_rotate(const abut_state *state, uint32_t index, body *at, double h)
 {
     const bool held = abut_state_is_projected(state, state->count + index);
     if (state->inertia && state->mass[index] > 0 && !held)
@@ -104,7 +110,7 @@ LANES_INLINE void kick_and_drift(const advance_task *task, const grains *dem, ui
         double4_store(&at->spin.x, double4_load3(&at->spin) + task->kick * angular);
         double4_store(&at->x.x, x + drift * v + (owner->loose ? task->growth * (x - task->middle) : double4_all(0)));
         if (!owner->plain && owner->state->rigid)
-            rotate_general(owner->state, dem->origins[place].index, at, h);
+            motion_rotate(owner->state, dem->origins[place].index, at, h);
         if (task->any_published)
             *by = (wrench){task->lead * linear, task->lead * angular};
         const double square = double4_sum3(v * v);
@@ -152,7 +158,7 @@ void motion_advance(const step *now, double strain)
     const bool implicit = dem->solver->implicit;
     const size_t tasks = (dem->present + TASK_BODIES - 1) / TASK_BODIES;
     advance_task task = {now,
-                         implicit ? now->h : ((dem->begun ? dem->stepping.last_step : 0) + now->h) / 2,
+                         motion_kick(now),
                          implicit ? 0 : now->h / 2,
                          .wrenches = now->wrenches,
                          .any_published = set_lagging(dem, abut_scene_wanted(dem->scene) & ABUT_WANT_STATES),

@@ -1,5 +1,6 @@
 /* Frees the loop's bodies and lists, so that it can start again after an edit. */
 #include "balls.h"
+#include "joints.h"
 #include "shapes.h"
 
 static void release_balls(ball_list *list)
@@ -41,6 +42,7 @@ void grains_release(grains *dem)
     release_balls(dem->balls);
     release_shapes(dem->shapes);
     neighbours_release(dem);
+    joints_release(dem);
     for (size_t k = 0; k < dem->owners.count; k++)
         abut_free(dem->owners.at[k].leads);
     for (size_t m = 0; m < dem->model_count; m++)

@@ -119,12 +119,13 @@ double sizes_mass(const abut_model *model, uint32_t element)
     return min;
 }
 
-static body_kind kind_of(const abut_model *model)
+static body_kind kind_of(const grains *dem, const abut_model *model)
 {
     const abut_state *root = model->state->root;
     if (!root->solver.home || !root->mass || model->state->mapping.one_way)
         return WALL;
-    return is_soft_mesh(model) || root->solver.constraints.count > 0 || root->scripted ? CONSTRAINED_BODY : FREE_BODY;
+    const bool jointed = owner_of(dem, model) && owner_of(dem, model)->jointed;
+    return is_soft_mesh(model) || root->solver.constraints.count > 0 || root->scripted || jointed ? CONSTRAINED_BODY : FREE_BODY;
 }
 
 static void add_element(const grains *dem, const abut_model *model, uint32_t element, abut_vec3 half, model_scale *to)
@@ -169,7 +170,7 @@ void sizes_start(grains *dem)
         model_scale *scale = &dem->scales[m];
         if (model->proxy_count == 0 || model->outwards)
             continue;
-        *scale = (model_scale){kind_of(model), .min_size = HUGE_VAL, .min_mass = HUGE_VAL};
+        *scale = (model_scale){kind_of(dem, model), .min_size = HUGE_VAL, .min_mass = HUGE_VAL};
         const size_t mark = abut_scratch_mark();
         const abut_vec3 *halves = measure(model, scale);
         const bool narrowed = model->state->root->ranks.global_index != NULL;

@@ -46,7 +46,7 @@ const abut_component_type solver_type = {
     .help = "Advances grains and the bodies among them, for GranularLoop. Integrators below it keep their own nodes",
     .interface_id = ABUT_INTEGRATOR_ID,
     .functions = &(const abut_integrator){sizeof(abut_integrator), .step = solver_step, .start = start,
-                                          .equations = ABUT_NEWTON_EULER},
+                                          .equations = ABUT_NEWTON_EULER, .solves_joints = true},
     .self_size = sizeof(solver),
     .attributes = attributes,
     .finish = finish,

@@ -28,7 +28,8 @@ typedef struct speed_task {
  * subtracted, and a lost grain does not shorten the step. */
 static double speed_of(const grains *dem, const collider *coll, abut_vec3 x, abut_vec3 v, abut_vec3 spin)
 {
-    const double gain = coll->root->mass ? 2 * abut_max(dem->escape_potential + abut_dot(dem->gravity, x), 0) : 0;
+    const bool falls = coll->root->mass && !(coll->owner && coll->owner->jointed);
+    const double gain = falls ? 2 * abut_max(dem->escape_potential + abut_dot(dem->gravity, x), 0) : 0;
     return sqrt(abut_max(abut_square(v) - gain, 0)) + (coll->reach > 0 ? coll->reach * abut_length(spin) : 0);
 }
 

@@ -1,5 +1,5 @@
 /* Chooses the step for a scene that gives none, and tells the core when a step needs sub-steps. */
-#include "grains.h"
+#include "joints.h"
 
 /* Fractions of the stable step. A force field's spring may drive the whole motion, so it must be resolved finely. */
 #define USUAL_STEP 0.4
@@ -114,6 +114,8 @@ double stepping_longest(void *data, const abut_scene *scene)
         longest = abut_min(longest, travel / speed);
     if (self->hardens)
         longest = abut_min(longest, hardened_step(dem, travel));
+    if (dem->joints)
+        longest = abut_min(longest, joints_longest_step(dem, travel));
     const double by_cfl = abut_cfl_step(data, scene), max_parts = dem->cfl > 0 ? MAX_CFL_PARTS : MAX_PARTS;
     if (longest * max_parts >= whole)
         return ROUNDING * longest >= whole ? by_cfl : abut_min(longest, by_cfl);

@@ -1,6 +1,6 @@
 /* Automatic stiffness, for contacts to which the scene gives none. It is chosen so that an element that strikes a wall
  * at the greatest predicted speed penetrates by PREDICTED_DEPTH of its size. */
-#include "grains.h"
+#include "joints.h"
 
 /* The predicted speed if nothing moves or falls, in sizes of the finest grain per second. */
 #define IDLE_SPEED 100.0
@@ -112,7 +112,7 @@ static double greatest_fall(const grains *dem)
 
 static double fastest_path(const grains *dem)
 {
-    double fastest = 0;
+    double fastest = dem->joints ? joints_top_speed(dem) : 0;
     for (size_t m = 0; m < dem->model_count; m++) {
         const abut_components *constraints = &dem->models[m]->state->root->solver.constraints;
         for (size_t k = 0; k < constraints->count && dem->models[m]->proxy_count > 0; k++) {

@@ -63,4 +63,5 @@ const abut_component_type probe_type = {
     .self_size = sizeof(joint_probe),
     .attributes = abut_probe_attributes,
     .changed = abut_accept_changes,
+    .flags = ABUT_TEAMWORK, /* every rank has all jointed bodies */
 };

@@ -80,7 +80,7 @@ typedef struct abut_state_solver {
     double *mapped_mass;   /* kg: what the masses of mapped states add to each point of a root; NULL for none */
     double *round_inertia; /* kg m^2: replaces `inertia` after abut_state_shrink */
     bool true_inertia;     /* inertia rotates with each frame. SOFA's equations leave it in the axes of the world */
-    abut_vec3 *moment;     /* while loading: each frame's mass times its centre, in its own axes; NULL for zeros */
+    abut_vec3 *moment;     /* each frame's mass times its centre, in its axes, or NULL. Once loaded, only of pivots */
 
     ABUT_ARRAY(abut_edge) edges; /* the off-diagonal blocks of its matrices */
     abut_hash_map edge_of;       /* finds an edge by its slots, while loading */

@@ -2,6 +2,7 @@
  * reads, the bodies take their old order, and the lists get twice the skin: they then hold every pair that can touch
  * until the old ones would have been replaced. So all sums and all later lists are as in an unbroken run. */
 #include "../decomp/decomp.h"
+#include "../joints.h"
 
 enum { BODY_WIDTH = 15, IMPULSE_WIDTH = 6 };
 
@@ -111,6 +112,8 @@ void checkpoint_keep(abut_component *loop, abut_archive *archive)
     stepping_keep(dem, archive);
     if (abut_scene_stats(dem->scene)->steps == 0)
         return;
+    if (dem->joints)
+        joints_keep(dem, archive);
     double unbegun = !dem->begun; /* no step has been taken since an edit */
     if (abut_archive_reads(archive) ? abut_kept_width(archive, "unbegun") > 0 : !dem->begun)
         abut_keep(archive, "unbegun", &unbegun, 1);

@@ -93,6 +93,8 @@ progress lagrangian_evaluate(solver *self)
 {
     const bool apart = evaluate_contacts(self);
     linear_prepare(self);
+    if (self->joints.linkage)
+        joints_evaluate(self);
     const double error = bodies_weigh(self);
     return (progress){error, linear_measure(self, self->residual), apart};
 }
@@ -169,12 +171,16 @@ static double line_search(const solver *self, const direction *dir)
     return high;
 }
 
-/* Returns the fraction of the Newton step that it has taken. */
-static double take_step(solver *self, direction *dir)
+/* Finds the Newton step, and returns the fraction of it that it has taken. */
+static double take_step(solver *self, double enough, direction *dir)
 {
     constraint_set *set = &self->constraints;
-    dir->curvature = abut_operator_apply(&self->matrix, dir->step, dir->product);
     dir->slope = 0;
+    if (self->joints.linkage)
+        dir->slope = joints_solve(self, enough, dir->step);
+    else
+        linear_solve(self, self->residual, enough, dir->step);
+    dir->curvature = abut_operator_apply(&self->matrix, dir->step, dir->product);
     for (size_t slot = 0; slot < self->slots; slot++)
         dir->slope += abut_dot(dir->step[slot], self->smooth[slot]);
     for (size_t k = 0; k < set->all.count; k++)
@@ -239,10 +245,7 @@ bool lagrangian_solve(solver *self, progress now)
     for (size_t k = 0; k < set->all.count; k++)
         set->all.at[k].violation = abut_zero();
     for (uint32_t k = 0; k < MAX_ITERATIONS && isfinite(now.error); k++) {
-        linear_solve(self,
-                     abut_min(LINEAR_REDUCTION * now.linear_error, abut_max(MARGIN, LINEAR_REDUCTION * now.error)),
-                     dir.step);
-        const double alpha = take_step(self, &dir);
+        const double alpha = take_step(self, abut_min(LINEAR_REDUCTION * now.linear_error, abut_max(MARGIN, LINEAR_REDUCTION * now.error)), &dir);
         const bool update = alpha >= LONG_STEP && !update_limits(set, k < EAGER_ITERATIONS ? 1 : 0.5);
         for (size_t c = 0; c < set->all.count && update; c++)
             update_multiplier(&set->all.at[c]);

@@ -48,8 +48,7 @@ double linear_measure(const solver *self, const abut_vec3 *residual)
     return sum;
 }
 
-/* Sets y to the whole matrix times x, and returns x . y. */
-static double multiply(const solver *self, const abut_vec3 *x, abut_vec3 *y)
+double linear_multiply(const solver *self, const abut_vec3 *x, abut_vec3 *y)
 {
     double curvature = abut_operator_apply(&self->matrix, x, y);
     for (const contact_stiffness *con = self->acting.at; con < self->acting.at + self->acting.count; con++) {
@@ -95,39 +94,54 @@ static void update_direction(void *data, size_t begin, size_t end)
         direction[k] = preconditioned[k] + cg->factor * direction[k];
 }
 
+/* Moves along the direction, and preconditions the new residual. */
+static residual_size move_on(cg_state *cg)
+{
+    const solver *self = cg->self;
+    residual_size sums = {abut_parallel_sum(self->slots, cg->grain, advance, cg)};
+    for (size_t task = 0; task * cg->grain < self->slots; task++)
+        sums.measure += cg->measures[task];
+    if (!self->joints.linkage)
+        return sums;
+    const residual_size joints = joints_precondition(self, cg->residual, cg->preconditioned);
+    return (residual_size){sums.square + joints.square, sums.measure + joints.measure};
+}
+
 /* Returns whether it has converged. */
-static bool solve_by_cg(const solver *self, double enough, size_t iterations, abut_vec3 *step)
+static bool solve_by_cg(const solver *self, const abut_vec3 *residual, double enough, size_t iterations, abut_vec3 *step)
 {
     const abut_system *system = self->system;
     const size_t slots = self->slots, bytes = slots * sizeof *step, tasks = (slots + system->grain - 1) / system->grain;
     cg_state cg = {self,
                    memset(step, 0, bytes),
-                   memcpy(abut_system_vector(system), self->residual, bytes),
+                   memcpy(abut_system_vector(system), residual, bytes),
                    abut_system_vector(system),
                    memset(abut_system_vector(system), 0, bytes),
                    memset(abut_system_vector(system), 0, bytes),
                    0,
                    ABUT_SCRATCH(double, tasks),
                    system->grain};
-    double square = abut_parallel_sum(slots, cg.grain, advance, &cg);
-    for (size_t k = 0; k < iterations && square > 0; k++) {
+    residual_size now = move_on(&cg);
+    if (self->joints.linkage && now.measure <= enough)
+        return true;
+    for (size_t k = 0; k < iterations && now.square > 0; k++) {
         abut_parallel_for(slots, cg.grain, update_direction, &cg);
-        const double curvature = multiply(self, cg.direction, cg.product), before = square;
+        double curvature = linear_multiply(self, cg.direction, cg.product);
+        if (self->joints.linkage)
+            curvature += joints_multiply(self, cg.factor, cg.direction, cg.product);
         if (!(curvature > 0)) { /* a force with a stiffness of the wrong sign: go downhill at least */
             if (k == 0)
                 memcpy(step, cg.direction, bytes);
             return true;
         }
-        cg.factor = square / curvature;
-        square = abut_parallel_sum(slots, cg.grain, advance, &cg);
-        cg.factor = square / before;
-        double measure = 0;
-        for (size_t task = 0; task < tasks; task++)
-            measure += cg.measures[task];
-        if (measure <= enough)
+        const double before = now.square;
+        cg.factor = before / curvature;
+        now = move_on(&cg);
+        cg.factor = now.square / before;
+        if (now.measure <= enough)
             return true;
     }
-    return !(square > 0);
+    return !(now.square > 0);
 }
 
 /* Each contact becomes a row along each principal axis of its stiffness. */
@@ -158,27 +172,30 @@ static void add_rows(const solver *self, const contact_stiffness *con, abut_oper
     }
 }
 
-static void solve_directly(const solver *self, abut_vec3 *step)
+static void solve_directly(const solver *self, const abut_vec3 *residual, abut_vec3 *step)
 {
     abut_operator matrix = self->matrix;
-    matrix.rows = ABUT_SCRATCH(abut_row, matrix.row_count + 3 * self->acting.count);
+    const abut_linkage *linkage = self->joints.linkage;
+    matrix.rows = ABUT_SCRATCH(abut_row, matrix.row_count + 3 * self->acting.count + (linkage ? linkage->rows.count : 0));
     if (matrix.row_count > 0)
         memcpy(matrix.rows, self->matrix.rows, matrix.row_count * sizeof *matrix.rows);
     for (size_t k = 0; k < self->acting.count; k++)
         add_rows(self, &self->acting.at[k], &matrix);
+    if (linkage)
+        joints_add_rows(self, &matrix);
     ((const abut_linear_solver *)self->direct->type->functions)
-        ->solve(self->direct->self, &matrix, self->residual, step);
+        ->solve(self->direct->self, &matrix, residual, step);
     for (uint32_t slot = 0; slot < self->slots; slot++)
         step[slot] = slot_yields(self, slot) ? step[slot] : abut_zero();
 }
 
-void linear_solve(solver *self, double enough, abut_vec3 *step)
+void linear_solve(solver *self, const abut_vec3 *residual, double enough, abut_vec3 *step)
 {
     const size_t mark = abut_scratch_mark();
     const size_t iterations = self->direct ? FEW_ITERATIONS + (size_t)(8 * sqrt((double)self->slots)) : MAX_ITERATIONS;
-    if ((self->direct_steps == 0 || !self->direct) && !solve_by_cg(self, enough, iterations, step) && self->direct)
+    if ((self->direct_steps == 0 || !self->direct) && !solve_by_cg(self, residual, enough, iterations, step) && self->direct)
         self->direct_steps = DIRECT_STEPS;
     if (self->direct_steps > 0 && self->direct)
-        solve_directly(self, step);
+        solve_directly(self, residual, step);
     abut_scratch_release(mark);
 }

@@ -116,6 +116,8 @@ static void begin(solver *self)
 {
     motion_begin(self);
     bodies_begin(self);
+    if (self->joints.linkage)
+        joints_begin(self);
     self->detector.fall = greatest_fall(self);
     colliders_begin(&self->detector);
     detect_at_start(&self->detector);
@@ -167,11 +169,12 @@ static uint32_t iterate(solver *self)
             constraints_follow(self);
         }
         const size_t impacts = refine_constraints(self, round);
+        const bool joined = !self->joints.linkage || joints_aim(self, round) || 2 * round >= MAX_ROUNDS;
         const progress now = lagrangian_evaluate(self);
         if (self->detector.undecided || (self->halvings < MAX_HALVINGS && turns_too_far(self)))
             return 0;
         const bool balanced = now.error <= (2 * round < MAX_ROUNDS ? 1 : TOLERABLE);
-        if (round > 0 && impacts == 0 && now.apart && balanced) {
+        if (round > 0 && impacts == 0 && now.apart && balanced && joined) {
             if (grazes_are_harmless(&self->detector))
                 return makes_energy(self) || (self->halvings < WEDGE_HALVINGS && spurious_wedged(self)) ? 0 : round + 1;
             self->constraints.keep_spurious = true;
@@ -188,13 +191,32 @@ static uint32_t iterate(solver *self)
     return 0;
 }
 
-uint32_t newton_advance(solver *self)
+/* Returns the number of rounds, or 0 if the sub-step is too long or a joint has broken in it. */
+static uint32_t attempt(solver *self, bool *broken)
 {
     const size_t mark = abut_scratch_mark();
     begin(self);
-    const uint32_t rounds = iterate(self);
+    uint32_t rounds = iterate(self);
+    *broken = false;
+    if (rounds > 0 && self->joints.linkage) {
+        self->joints.haste = joints_haste(self);
+        const bool hasty = self->joints.haste > 1 && self->halvings < MAX_HALVINGS;
+        *broken = !hasty && abut_linkage_break(self->joints.linkage);
+        rounds = hasty || *broken ? 0 : rounds;
+    }
     (rounds > 0 ? finish : motion_undo)(self);
     colliders_end(&self->detector, rounds > 0 && self->constraints.forced.count == 0);
     abut_scratch_release(mark);
+    return rounds;
+}
+
+uint32_t newton_advance(solver *self)
+{
+    bool broken = false;
+    uint32_t rounds = attempt(self, &broken);
+    while (broken) {
+        self->detector.updates = 0; /* its bodies may now collide, so the candidates are found anew */
+        rounds = attempt(self, &broken);
+    }
     return rounds;
 }

@@ -4,11 +4,14 @@
  *     motion.c       poses the states at u, and evaluates the forces and their stiffness there
  *     detection/     follows the straight paths from the start to that pose, and finds what crosses or ends up near
  *     constraints.c  turns those hits into constraints on u, but for those that spurious.c leaves out
+ *     joints.c       aims the rows of the joints at that pose
  *     lagrangian.c   solves the linearised step with those constraints and their friction, through linear.c
  * It ends with the first round in which nothing crosses and the equations hold; see newton.c. */
 #pragma once
 
 #include "detection/detection.h"
+
+#include <abut/linkage.h>
 
 /* A penalty is boosted only until a violation of one resting gap gives this many times the contact's force. */
 #define STIFFEST 4.0
@@ -94,6 +97,21 @@ typedef struct contact_stiffness {
     abut_mat3 block;
 } contact_stiffness;
 
+/* A slot that joints act on. The pointers lead into its body in the linkage. */
+typedef struct joint_end {
+    uint32_t slot;
+    abut_vec3 *move, *force;
+    abut_mat3 *compliance;
+    abut_vec3 unjoined;   /* N: the residual without the joints */
+    abut_vec3 resistance; /* N: the joints' part of the matrix times the direction of conjugate gradients */
+} joint_end;
+
+typedef struct joint_set {
+    abut_linkage *linkage; /* NULL if the scene has no joints */
+    ABUT_ARRAY(joint_end) ends;
+    double haste; /* the last sub-step's joints_haste */
+} joint_set;
+
 typedef struct solver {
     double tolerance, rayleigh_mass, rayleigh_stiffness, damping;
 
@@ -105,6 +123,7 @@ typedef struct solver {
     uint32_t *body_of; /* for each slot */
     detection detector;
     constraint_set constraints;
+    joint_set joints;
     abut_component *direct; /* a linear solver that factorises; NULL if there is none */
     uint64_t direct_steps;  /* for how many more steps the direct solver is preferred */
     size_t halvings;        /* of the step, into the present sub-step */
@@ -265,8 +284,36 @@ void scripted_restore(solver *self, const abut_vec3 *velocities);
 void linear_prepare(solver *self);
 /* The weighted square of a residual. */
 double linear_measure(const solver *self, const abut_vec3 *residual);
-/* Solves for the Newton step, until the linear_measure of the residual is below `enough`. */
-void linear_solve(solver *self, double enough, abut_vec3 *step);
+/* Sets y to the matrix times x, with contacts but without joints, and returns x . y. */
+double linear_multiply(const solver *self, const abut_vec3 *x, abut_vec3 *y);
+/* Solves for the step that removes a residual, until the linear_measure of what is left is below `enough`. */
+void linear_solve(solver *self, const abut_vec3 *residual, double enough, abut_vec3 *step);
+
+/* joints.c. All but the first need a scene with joints. */
+void joints_start(solver *self);
+/* Records where a sub-step starts, and clears `isolated` for the bodies that joints hold. */
+void joints_begin(solver *self);
+/* Brings the rows up to date with the present pose. Returns whether they have barely changed. */
+bool joints_aim(solver *self, uint32_t round);
+/* Adds the joints' forces to the residual, once the preconditioner is built. */
+void joints_evaluate(solver *self);
+/* As linear_solve for the whole residual, with a step that satisfies the joints. Returns their work along it. */
+double joints_solve(solver *self, double enough, abut_vec3 *step);
+
+/* Two measures of a residual: residual . preconditioned, and the linear_measure. */
+typedef struct residual_size {
+    double square, measure;
+} residual_size;
+
+/* Takes out of a preconditioned residual what the joints prevent, and returns how that changes its size. */
+residual_size joints_precondition(const solver *self, const abut_vec3 *residual, abut_vec3 *preconditioned);
+/* Adds the joints' part to the matrix times a direction, which is the last preconditioned residual plus `factor` times
+ * the direction before. Returns their part of direction . product. */
+double joints_multiply(const solver *self, double factor, const abut_vec3 *direction, abut_vec3 *product);
+/* Appends the rows that act, for the direct solver. */
+void joints_add_rows(const solver *self, abut_operator *matrix);
+/* The length of a solved sub-step over the longest that the joints allow. */
+double joints_haste(const solver *self);
 
 /* newton.c: takes one sub-step, and returns its number of rounds. On failure, restores the states and returns 0. */
 uint32_t newton_advance(solver *self);

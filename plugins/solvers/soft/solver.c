@@ -36,6 +36,7 @@ static void start(void *data, abut_system *system)
     scripted_note(self);
     colliders_make(&self->detector, scene);
     bodies_find(self);
+    joints_start(self);
     self->needs_pipeline = responses_need_pipeline(&self->detector);
 }
 
@@ -71,9 +72,11 @@ static bool advance(solver *self, double h)
             continue;
         }
         report_add(self, (double)length / whole);
+        if (self->joints.linkage)
+            abut_linkage_record(self->joints.linkage, (double)length / whole);
         done += length;
         abut_scene_mutable_stats(self->component->scene)->substeps += done < whole;
-        if (self->halvings > 0 && self->credit >= ENOUGH_CREDIT && done % (2 * length) == 0) {
+        if (self->halvings > 0 && self->credit >= ENOUGH_CREDIT && 2 * self->joints.haste < 1 && done % (2 * length) == 0) {
             self->halvings--;
             self->credit = 0;
         }
@@ -87,6 +90,8 @@ static void take_step(void *data, abut_system *system, double h)
     (void)system;
     if (self->needs_pipeline)
         abut_scene_collide(self->component->scene);
+    if (self->joints.linkage)
+        abut_linkage_clear(self->joints.linkage);
     abut_vec3 *velocities = scripted_rewind(self, h);
     if (!advance(self, h)) {
         report_failure(self);
@@ -116,7 +121,7 @@ static const abut_component_type type = {
             "crosses",
     .interface_id = ABUT_INTEGRATOR_ID,
     .functions = &(const abut_integrator){sizeof(abut_integrator), .step = take_step, .start = start,
-                                          .equations = ABUT_NEWTON_EULER, .solves_contacts = true},
+                                          .equations = ABUT_NEWTON_EULER, .solves_contacts = true, .solves_joints = true},
     .self_size = sizeof(solver),
     .attributes = attributes,
     .finish = finish,
