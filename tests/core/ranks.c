@@ -78,6 +78,19 @@ static void write_bed(bool planar, const char *fill, const char *inside, const c
              planar ? "5" : "2.6", planar ? 120 : 210, fill, planar ? 2 : 3, inside, planar ? "0.3" : "1", beside));
 }
 
+TEST(ranks_agree_on_a_paddle_that_a_motor_turns_among_grains)
+{
+    write_bed(true, "", "<CircleCollisionModel src='@fill' selfCollision='1'/>",
+              "<Node name='Paddle'><MechanicalObject template='Rigid2d' position='6 5.4 0'/><CircleCollisionModel "
+              "radius='0.3'/><ShapeMass density='1'/></Node><RevoluteJoint object2='@Paddle' anchor='3 3' speed='-30' "
+              "maxForce='5e3'/><JointProbe period='0.01' filename='joints.csv'/>");
+    expect(launch(1, "--steps 400 --every 100 " RESULTS) == 0 && launch(2, "--steps 400 --every 100 " RESULTS) == 0);
+    expect_has(read_file("2/contacts.csv"), "Paddle");
+    expect_alike(2, "states.csv", 1e-4);
+    expect_alike(2, "joints.csv", 1e-4);
+}
+END_TEST
+
 static const struct {
     bool planar;
     const char *fill, *model;

@@ -6,13 +6,18 @@
 /* A slot's `inertia` is at least this fraction of its stiffness. */
 #define MIN_INERTIA 1e-7
 
+static bool tumbles(const abut_state *root, size_t i)
+{
+    return root->inertia && !abut_state_is_projected(root, root->count + i) && !abut_mat_is_uniform(root->inertia[i]) &&
+           abut_mat_determinant(root->inertia[i]) > 0;
+}
+
 static void begin_frame(solver *self, const abut_state *root, size_t i)
 {
     const size_t slot = root->solver.slot + root->count + i;
     const abut_quat start = self->start_q[root->solver.slot + i] = root->q[i];
     self->precession[slot] = abut_zero();
-    if (!root->inertia || abut_state_is_projected(root, root->count + i) || abut_mat_is_uniform(root->inertia[i]) ||
-        !(abut_mat_determinant(root->inertia[i]) > 0))
+    if (!tumbles(root, i))
         return;
     abut_quat end = start;
     abut_vec3 spin = self->start_v[slot];
@@ -202,10 +207,38 @@ static void balance_momentum(const solver *self)
     abut_scratch_release(mark);
 }
 
+/* Gives a frame the spin that it would have if its torque had acted at the start of the sub-step, and it had then
+ * tumbled freely. A body that swings about a point would otherwise lose its energy. */
+static void tumble_after_kick(const solver *self, const abut_state *root, size_t i)
+{
+    const size_t slot = root->solver.slot + root->count + i;
+    if (!root->rigid || !root->solver.system || !tumbles(root, i) || !slot_yields(self, (uint32_t)slot))
+        return;
+    abut_quat q = self->start_q[root->solver.slot + i];
+    const abut_vec3 kick = abut_unrotate(root->q[i], abut_sub(self->u[slot], self->coasting[slot]));
+    abut_vec3 spin = abut_madd(self->start_v[slot], 1 / self->h, abut_rotate(q, kick));
+    abut_free_rotation(root->inertia[i], self->h, &q, &spin);
+    root->v[root->count + i] = abut_rotate(root->q[i], abut_unrotate(q, spin));
+}
+
+static void finish_swings(const solver *self)
+{
+    const abut_linkage *linkage = self->joints.linkage;
+    for (size_t b = 0; linkage && b < linkage->bodies.count; b++)
+        tumble_after_kick(self, linkage->bodies.at[b].root, linkage->bodies.at[b].index);
+    for (size_t r = 0; r < self->system->roots.count; r++) {
+        const abut_state *root = self->system->roots.at[r];
+        for (size_t i = 0; root->solver.moment && i < root->count; i++)
+            if (abut_square(root->solver.moment[i]) > 0)
+                tumble_after_kick(self, root, i);
+    }
+}
+
 void motion_finish(solver *self)
 {
     const double kept = exp(-self->h * self->damping);
     balance_momentum(self);
+    finish_swings(self);
     for (size_t r = 0; r < self->system->roots.count; r++) {
         const abut_state *root = self->system->roots.at[r];
         for (uint32_t k = 0; k < abut_slots(root); k++) {
