@@ -29,11 +29,14 @@
     "template='Rigid3d'/><CapsuleCollisionModel radii='0.2' heights='0.2' moving='0' simulated='0'/></Node>"
 #define MECHANISM \
     "<Node name='Arm'><MechanicalObject template='Rigid3d' position='1 0.9 1 0 0 0 1  1 1.2 1 0 0 0 1'/>" \
-    "<CapsuleCollisionModel radii='0.1 0.1' heights='0.05 0.05' selfCollision='1'/><UniformMass totalMass='0.2'/></Node>" \
-    "<RevoluteJoint object2='@Arm' anchor='0 0.9 1' axis='0 0 1' limits='-0.7 1' speed='-3' maxForce='2' friction='0.1'/>" \
-    "<FixedJoint object1='@Arm' object2='@Arm' index2='1' breakForce='2.5'/><JointProbe period='0.03' filename='joints.csv'/>" \
+    "<CapsuleCollisionModel radii='0.1 0.1' heights='0.05 0.05' selfCollision='1'/><UniformMass " \
+    "totalMass='0.2'/></Node>" \
+    "<RevoluteJoint object2='@Arm' anchor='0 0.9 1' axis='0 0 1' limits='-0.7 1' speed='-3' maxForce='2' " \
+    "friction='0.1'/>" \
+    "<FixedJoint object1='@Arm' object2='@Arm' index2='1' breakForce='2.5'/><JointProbe period='0.03' " \
+    "filename='joints.csv'/>" \
     "<Node name='Balls'><MechanicalObject position='0.8 0.2 1 1.3 0.2 1.1'/>" \
-     "<SphereCollisionModel radius='0.2'/><UniformMass totalMass='0.1'/></Node>"
+    "<SphereCollisionModel radius='0.2'/><UniformMass totalMass='0.1'/></Node>"
 #define PROBES \
     "<WallProbe filename='walls.csv'/><FlowProbe point='0 0.5 0' normal='0 -1 0' period='0.03' " \
     "filename='flow.csv'/><TrackProbe indices='3 21' period='0.03' filename='track.csv'/>"

@@ -1,5 +1,6 @@
 /* Frames that swing about an origin which a constraint holds. Such a frame stays where the scene put it, with its
- * inertia about that origin, so Euler's equations hold for it once its weight has a torque. A force field gives that. */
+ * inertia about that origin, so Euler's equations hold for it once its weight has a torque. A force field gives that.
+ */
 #include "dynamics/mechanics.h"
 
 #include <abut/force.h>
@@ -89,7 +90,8 @@ void pivots_free_spins(abut_state *state)
     abut_state_solver *solver = &state->solver;
     for (size_t i = 0; i < state->count; i++) {
         const size_t slot = state->count + i;
-        if (abut_square(solver->moment[i]) == 0 || !abut_state_is_projected(state, slot) || freedoms_of(state, slot) < 3)
+        if (abut_square(solver->moment[i]) == 0 || !abut_state_is_projected(state, slot) ||
+            freedoms_of(state, slot) < 3)
             continue;
         const abut_projection last = solver->projections.at[--solver->projections.count];
         solver->projections.at[solver->projection_of[last.slot] = solver->projection_of[slot]] = last;

@@ -114,8 +114,10 @@ bool abut_joints_start(abut_component *component)
     abut_joint_list *list = component->self;
     const abut_component *integrator = abut_find(abut_scene_root(component->scene), ABUT_INTEGRATOR_ID, ABUT_DOWN);
     if (!integrator || !abut_integrator_of(integrator)->solves_joints)
-        return abut_error(component, NULL, "%s cannot enforce it; use <include href=\"pipelines/rigid.xml\"/>, or soft.xml or granular.xml",
-                          integrator ? integrator->type->name : "a scene with no integrator");
+        return abut_error(
+            component, NULL,
+            "%s cannot enforce it; use <include href=\"pipelines/rigid.xml\"/>, or soft.xml or granular.xml",
+            integrator ? integrator->type->name : "a scene with no integrator");
     const abut_indices *indices = list->indices;
     list->count = indices[0].count > indices[1].count ? indices[0].count : indices[1].count;
     if (!list->object[0] && abut_is_set(component, "index1"))

@@ -33,7 +33,8 @@ typedef struct drive {
 } drive;
 
 /* Writes a joint's drives, and returns their number. A body reaches about twice its radius of gyration. */
-static uint32_t drives_of(const abut_linkage *linkage, const abut_linkage_joint *joint, const abut_joint_row *rows, uint32_t row_count, drive *drives)
+static uint32_t drives_of(const abut_linkage *linkage, const abut_linkage_joint *joint, const abut_joint_row *rows,
+                          uint32_t row_count, drive *drives)
 {
     uint32_t count = 0;
     for (uint32_t r = 0; r < row_count; r++) {
@@ -66,15 +67,16 @@ double joints_top_speed(const grains *dem)
             const drive *by = &drives[k];
             const double way = by->turns ? 2 * ABUT_PI : joint->lever;
             if (by->speed < HUGE_VAL)
-                top = abut_max(top, by->lever * (way > 0 ? abut_min(by->speed, sqrt(2 * by->acceleration * way))
-                                                         : by->speed));
+                top = abut_max(top, by->lever *
+                                        (way > 0 ? abut_min(by->speed, sqrt(2 * by->acceleration * way)) : by->speed));
         }
     }
     return top;
 }
 
 /* The square of the frequency at which a joint's bodies would swing under their own weight. */
-static double square_swing(const grains *dem, const abut_linkage_joint *joint, const abut_joint_row *rows, uint32_t count)
+static double square_swing(const grains *dem, const abut_linkage_joint *joint, const abut_joint_row *rows,
+                           uint32_t count)
 {
     double length = joint->lever;
     for (uint32_t r = 0; r < count; r++)

@@ -20,8 +20,8 @@ void joints_start(grains *dem, const abut_hash_map *owner_numbers)
     if (!linkage)
         return;
     dem->joints = ABUT_NEW(joints, 1);
-    *dem->joints = (joints){linkage, ABUT_NEW(uint32_t, linkage->bodies.count),
-                            ABUT_NEW(wrench, linkage->bodies.count)};
+    *dem->joints =
+        (joints){linkage, ABUT_NEW(uint32_t, linkage->bodies.count), ABUT_NEW(wrench, linkage->bodies.count)};
     for (size_t b = 0; b < linkage->bodies.count; b++) {
         const abut_linkage_body *link = &linkage->bodies.at[b];
         body_owner *owner = find_owner(dem, owner_numbers, link->root);
@@ -91,8 +91,8 @@ static void drift(const step *now)
         body at = {.spin = abut_scale(1 / now->h, link->move[1]), .q = link->start.q};
         if (link->root->rigid)
             motion_rotate(link->root, link->index, &at, now->h);
-        link->end = (abut_motion){abut_add(link->start.x, link->move[0]), at.q, abut_scale(1 / now->h, link->move[0]),
-                                  at.spin};
+        link->end =
+            (abut_motion){abut_add(link->start.x, link->move[0]), at.q, abut_scale(1 / now->h, link->move[0]), at.spin};
     }
 }
 

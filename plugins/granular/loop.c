@@ -161,7 +161,8 @@ static bool loop_init(abut_component *component)
     ((grains *)component->self)->component = component;
     const abut_components unused = abut_find_all(component->scene, ABUT_JOINT_ID);
     return unused.count == 0 ||
-           abut_error(unused.at[0], NULL, "GranularLoop cannot enforce it; use a SphericalJoint, a FixedJoint or a spring");
+           abut_error(unused.at[0], NULL,
+                      "GranularLoop cannot enforce it; use a SphericalJoint, a FixedJoint or a spring");
 }
 
 static const abut_attribute loop_attributes[] = {

@@ -125,7 +125,8 @@ static body_kind kind_of(const grains *dem, const abut_model *model)
     if (!root->solver.home || !root->mass || model->state->mapping.one_way)
         return WALL;
     const bool jointed = owner_of(dem, model) && owner_of(dem, model)->jointed;
-    return is_soft_mesh(model) || root->solver.constraints.count > 0 || root->scripted || jointed ? CONSTRAINED_BODY : FREE_BODY;
+    return is_soft_mesh(model) || root->solver.constraints.count > 0 || root->scripted || jointed ? CONSTRAINED_BODY
+                                                                                                  : FREE_BODY;
 }
 
 static void add_element(const grains *dem, const abut_model *model, uint32_t element, abut_vec3 half, model_scale *to)

@@ -63,16 +63,73 @@ LOOP_TEST(a_slender_rod_circles_on_a_ball_joint, PIPELINES)
 {
     const double spin = sqrt(1.5 * G / 0.8), across = 1.0 / 12;
     const abut_vec3 centre = abut_vec(0.3, 0, -0.4);
-    abut_scene *scene = load_under(_i,
-                                   frame("A", centre, abut_quat_from_rotvec(abut_vec(0, asin(0.8), 0)),
-                                         text("<UniformMass vertexMass='1 1 1e-6 0 0 0 %.17g 0 0 0 %.17g'/>", across, across)),
-                                   "<SphericalJoint object2='@A' anchor='0 0 0'/>");
+    abut_scene *scene =
+        load_under(_i,
+                   frame("A", centre, abut_quat_from_rotvec(abut_vec(0, asin(0.8), 0)),
+                         text("<UniformMass vertexMass='1 1 1e-6 0 0 0 %.17g 0 0 0 %.17g'/>", across, across)),
+                   "<SphericalJoint object2='@A' anchor='0 0 0'/>");
     abut_state *rod = state_of(scene, "A");
     rod->v[0].y = 0.3 * spin;
     rod->v[1].z = spin;
     run(scene, 300);
     expect_vector(rod->x[0], abut_vec(0.3 * cos(3 * spin), 0.3 * sin(3 * spin), -0.4), 0.02);
     expect_near(abut_length(rod->v[1]), spin, 0.1 * spin);
+}
+END_TEST
+
+LOOP_TEST(a_slender_rod_swings_on_a_ball_joint_as_on_a_hinge, PIPELINES)
+{
+    const char *rod = frame("A", abut_vec(0.5, 0, 0), abut_quat_identity(),
+                            "<UniformMass vertexMass='1 1 1e-6 0 0 0 0.1 0 0 0 0.1'/>");
+    abut_scene *ball = load_under(_i, rod, "<SphericalJoint object2='@A' anchor='0 0 0'/>"),
+               *hinge = load_under(_i, rod, HINGE(""));
+    run(ball, 250);
+    run(hinge, 250);
+    expect_vector(state_of(ball, "A")->x[0], state_of(hinge, "A")->x[0], 2e-3);
+}
+END_TEST
+
+/* A stranger's kind: a screw about z, which advances by a tenth of a metre for each radian. */
+static uint32_t screw_rows(void *self, size_t k, const abut_motion *poses, abut_joint_row *rows)
+{
+    const abut_vec3 turned = abut_quat_to_rotvec(abut_joint_rotation(&((abut_joint_list *)self)->at[k], poses, 1));
+    rows[0] = abut_joint_row_along(poses[1].x.z - 0.1 * turned.z, abut_vec(0, 0, 1), poses, poses[1].x, poses[1].x);
+    rows[0].angular[1].z = -0.1;
+    return 1;
+}
+
+LOOP_TEST(a_plugin_adds_a_kind_of_joint, PIPELINES)
+{
+    static const abut_joint_kind kind = {sizeof kind, .evaluate = screw_rows};
+    static const abut_component_type screw = {.name = "Screw",
+                                              .help = "A screw",
+                                              .interface_id = ABUT_JOINT_KIND_ID,
+                                              .functions = &kind,
+                                              .self_size = sizeof(abut_joint_list),
+                                              .attributes = abut_joint_attributes,
+                                              .finish = abut_joints_start,
+                                              .keep = abut_joints_keep,
+                                              .flags = ABUT_LAST};
+    static const abut_component_type *const types[] = {&screw, NULL};
+    static const abut_plugin plugin = {.abi_version = ABUT_ABI_VERSION, .name = "screw", .components = types};
+    use_plugin(&plugin);
+    abut_scene *scene = load_under(_i, WHEEL, "<Screw object2='@A'/>");
+    run(scene, 100);
+    expect_near(state_of(scene, "A")->v[0].z, -G / (1 + 0.5 / 0.01), 1e-3);
+}
+END_TEST
+
+LOOP_TEST(a_host_adds_a_body_and_a_joint_during_a_run, PIPELINES)
+{
+    abut_scene *scene = load_under(_i, ROD, HINGE(""));
+    run(scene, 20);
+    expect(abut_scene_edit(scene, &(abut_edit){ABUT_ADD, "/", bead("B", abut_vec(5, 0, 0), 0.5, 1)}, 1) == ABUT_OK);
+    run(scene, 10);
+    const double angle = reading(scene, "/j").coordinate;
+    expect_near(angle, 1.5 * G / 1.01 * 0.3 * 0.3 / 2, 0.03);
+    expect(abut_scene_edit(scene, &(abut_edit){ABUT_ADD, "/", "<FixedJoint object2='@A'/>"}, 1) == ABUT_OK);
+    run(scene, 10);
+    expect_near(reading(scene, "/j").coordinate, angle, 1e-4);
 }
 END_TEST
 
@@ -97,13 +154,13 @@ END_TEST
 /* Four hinges in a ring have three rows too many. The coupler never turns, and rises as the energy says. */
 LOOP_TEST(a_closed_loop_stays_a_parallelogram, PIPELINES)
 {
-    abut_scene *scene = load_under(
-        _i,
-        text("%s%s%s", bead("A", abut_vec(0.3, 0, -0.4), 0.2, 1), bead("B", abut_vec(1.3, 0, -0.4), 0.2, 1),
-             bead("C", abut_vec(1.1, 0, -0.8), 0.2, 1000)),
-        HINGE("") "<RevoluteJoint object2='@B' anchor='1 0 0' axis='0 1 0'/>"
-                  "<RevoluteJoint object1='@A' object2='@C' anchor='0.6 0 -0.8' axis='0 1 0'/>"
-                  "<RevoluteJoint object1='@B' object2='@C' anchor='1.6 0 -0.8' axis='0 1 0'/>");
+    abut_scene *scene =
+        load_under(_i,
+                   text("%s%s%s", bead("A", abut_vec(0.3, 0, -0.4), 0.2, 1), bead("B", abut_vec(1.3, 0, -0.4), 0.2, 1),
+                        bead("C", abut_vec(1.1, 0, -0.8), 0.2, 1000)),
+                   HINGE("") "<RevoluteJoint object2='@B' anchor='1 0 0' axis='0 1 0'/>"
+                             "<RevoluteJoint object1='@A' object2='@C' anchor='0.6 0 -0.8' axis='0 1 0'/>"
+                             "<RevoluteJoint object1='@B' object2='@C' anchor='1.6 0 -0.8' axis='0 1 0'/>");
     double leftmost = 1;
     for (int k = 0; k < 120; k++, run(scene, 1)) {
         expect_near(state_of(scene, "C")->q[0].y, 0, 1e-4);
@@ -147,8 +204,8 @@ END_TEST
 LOOP_TEST(a_motor_stalls_against_a_post_with_its_whole_torque, PIPELINES)
 {
     abut_scene *scene = load_with(GIVEN_DT, text("%s%s%s" HINGE("speed='1' maxForce='30'"), pipelines[_i], ROD,
-                                           frame("Post", abut_vec(0.6, 0, -0.6), abut_quat_identity(),
-                                                 "<SphereCollisionModel radius='0.1' " FIXED "/>")));
+                                                 frame("Post", abut_vec(0.6, 0, -0.6), abut_quat_identity(),
+                                                       "<SphereCollisionModel radius='0.1' " FIXED "/>")));
     run(scene, 150);
     expect_near(reading(scene, "/j").coordinate, ABUT_PI / 4 - asin(0.2 / hypot(0.6, 0.6)), 0.01);
     expect_near(reading(scene, "/j").speed, 0, 0.01);
@@ -274,7 +331,8 @@ LOOP_TEST(a_flap_bears_grains_until_they_push_it_open, 2)
 {
     abut_scene *scene = load_under(
         1 + _i,
-        text("<Node name='Walls'><PlaneCollisionModel normals='1 0 0 -1 0 0 0 1 0 0 -1 0' points='0 0 0 0.4 0 0 0 0 0 0 0.4 0'/></Node>"
+        text("<Node name='Walls'><PlaneCollisionModel normals='1 0 0 -1 0 0 0 1 0 0 -1 0' points='0 0 0 0.4 0 0 0 0 0 "
+             "0 0.4 0'/></Node>"
              "<Node name='Grains'><GrainFill name='fill' box='0 0 0.03 0.4 0.4 0.3' diameter='0.08 0.1' count='20'/>"
              "<MechanicalObject template='Rigid3d' src='@fill'/><SphereCollisionModel src='@fill'/>"
              "<ShapeMass density='2500'/></Node>%s",
@@ -291,21 +349,53 @@ LOOP_TEST(a_flap_bears_grains_until_they_push_it_open, 2)
 }
 END_TEST
 
+/* Once it is up to speed, the motor's torque is what the grains' forces have about the axis. */
+TEST(a_motor_turns_a_paddle_through_grains)
+{
+    abut_scene *scene =
+        load_under(1,
+                   text("<Node name='Walls'><PlaneCollisionModel normals='1 0 0 -1 0 0 0 1 0 0 -1 0 0 0 1' "
+                        "points='-0.3 0 0 0.3 0 0 0 -0.3 0 0 0.3 0 0 0 -0.06'/></Node>"
+                        "<Node name='Grains'><GrainFill name='fill' box='-0.3 0.04 -0.06 0.3 0.3 0.2' diameter='0.08 "
+                        "0.1' count='20'/>"
+                        "<MechanicalObject template='Rigid3d' src='@fill'/><SphereCollisionModel src='@fill'/>"
+                        "<ShapeMass density='2500'/></Node>%s",
+                        bar("A", abut_zero(), abut_vec(0.17, 0.03, 0.05), 500)),
+                   "<RevoluteJoint name='j' object2='@A' axis='0 0 1' speed='3' maxForce='1e3'/>");
+    run(scene, 1);
+    double motor = 0, grains = 0;
+    for (int k = 0; k < 59; k++) {
+        run(scene, 1);
+        size_t count = 0;
+        const abut_contact *contacts = abut_scene_contacts(scene, &count);
+        for (const abut_contact *at = contacts; at < contacts + count; at++)
+            grains += ((at->b->state == state_of(scene, "A")) - (at->a->state == state_of(scene, "A"))) *
+                      abut_cross(at->on_a, at->force).z;
+        motor += reading(scene, "/j").torque.z;
+    }
+    expect_near(reading(scene, "/j").coordinate, 3 * 0.6, 1e-4);
+    expect(motor > 10);
+    expect_near(motor, -grains, 0.05 * motor);
+}
+END_TEST
+
 /* Two fingers on a wrist squeeze with their motors' force, and friction lifts the block. */
 TEST(a_gripper_squeezes_and_lifts_a_soft_block)
 {
     const abut_vec3 finger = abut_vec(0.005, 0.07, 0.04);
     abut_scene *scene = load_with(
-        DOWN, text("%s" FLOOR("") "%s%s%s%s"
-                   "<PrismaticJoint name='lift' object2='@Wrist' axis='0 0 1' maxForce='100'/>"
-                   "<PrismaticJoint name='j' object1='@Wrist' object2='@L' axis='1 0 0' speed='0.1' maxForce='20'/>"
-                   "<PrismaticJoint name='k' object1='@Wrist' object2='@R' axis='-1 0 0'/>"
-                   "<GearJoint joint1='@j' joint2='@k'/>",
-                   soft_with(0.8),
-                   grid("Block", "4 4 4", abut_vec(-0.05, -0.05, 0), abut_vec(0.05, 0.05, 0.1), "",
-                        text("%s" SKIN, elastic(1000, 5e4, 0.3))),
-                   bead("Wrist", abut_vec(0, 0, 0.2), 0.02, 0.5), bar("L", abut_vec(-0.06, 0, 0.05), finger, 10),
-                   bar("R", abut_vec(0.06, 0, 0.05), finger, 10)));
+        DOWN,
+        text("%s" FLOOR(
+                 "") "%s%s%s%s"
+                     "<PrismaticJoint name='lift' object2='@Wrist' axis='0 0 1' maxForce='100'/>"
+                     "<PrismaticJoint name='j' object1='@Wrist' object2='@L' axis='1 0 0' speed='0.1' maxForce='20'/>"
+                     "<PrismaticJoint name='k' object1='@Wrist' object2='@R' axis='-1 0 0'/>"
+                     "<GearJoint joint1='@j' joint2='@k'/>",
+             soft_with(0.8),
+             grid("Block", "4 4 4", abut_vec(-0.05, -0.05, 0), abut_vec(0.05, 0.05, 0.1), "",
+                  text("%s" SKIN, elastic(1000, 5e4, 0.3))),
+             bead("Wrist", abut_vec(0, 0, 0.2), 0.02, 0.5), bar("L", abut_vec(-0.06, 0, 0.05), finger, 10),
+             bar("R", abut_vec(0.06, 0, 0.05), finger, 10)));
     run(scene, 30);
     set(scene, "/lift.speed", "0.2");
     run(scene, 50);
@@ -319,10 +409,11 @@ END_TEST
 
 TEST(a_pendulum_comes_to_lean_on_a_sheet)
 {
-    abut_scene *scene =
-        load_with(DOWN, text(SOFT "%s%s" HINGE("damping='0.3'"), bead("A", abut_vec(1, 0, 0), 0.1, 0.2),
-                             grid("Sheet", "9 9 1", abut_vec(0.4, -0.5, -0.3), abut_vec(1.4, 0.5, -0.3), "",
-                                  text("%s" SKIN "<FixedProjectiveConstraint indices='0 4 8 36 44 72 76 80'/>", fabric(0.1, 500)))));
+    abut_scene *scene = load_with(
+        DOWN,
+        text(SOFT "%s%s" HINGE("damping='0.3'"), bead("A", abut_vec(1, 0, 0), 0.1, 0.2),
+             grid("Sheet", "9 9 1", abut_vec(0.4, -0.5, -0.3), abut_vec(1.4, 0.5, -0.3), "",
+                  text("%s" SKIN "<FixedProjectiveConstraint indices='0 4 8 36 44 72 76 80'/>", fabric(0.1, 500)))));
     run(scene, 200);
     const abut_vec3 at = state_of(scene, "A")->x[0];
     expect(at.z > -0.35 && at.z < -0.2);

@@ -87,8 +87,8 @@ abut_linkage *abut_linkage_make(const abut_scene *scene)
         for (uint32_t k = 0; k < list->count; k++) {
             abut_linkage_joint joint = {&list->at[k], lists.at[c], k};
             for (uint32_t b = 0; b < ABUT_JOINT_BODIES; b++)
-                joint.body[b] =
-                    b < joint.of->body_count ? add_body(self, &known, joint.of->root[b], joint.of->index[b]) : ABUT_NONE;
+                joint.body[b] = b < joint.of->body_count ? add_body(self, &known, joint.of->root[b], joint.of->index[b])
+                                                         : ABUT_NONE;
             ABUT_PUSH(self->joints, joint);
         }
     }
@@ -112,8 +112,10 @@ void abut_linkage_free(abut_linkage *linkage)
 
 void abut_linkage_read(abut_linkage *linkage)
 {
-    for (abut_linkage_body *body = linkage->bodies.at; body < linkage->bodies.at + linkage->bodies.count; body++)
+    for (abut_linkage_body *body = linkage->bodies.at; body < linkage->bodies.at + linkage->bodies.count; body++) {
         body->start = abut_point_motion(body->root, body->index);
+        body->facing = body->start.q;
+    }
     for (abut_linkage_joint *joint = linkage->joints.at; joint < linkage->joints.at + linkage->joints.count; joint++) {
         joint->coordinate = joint->of->coordinate;
         joint->lever = 0;

@@ -85,11 +85,22 @@ static double freedom_of(const abut_linkage *self, const abut_linkage_row *row)
         const abut_vec3 linear = row->jacobian[b][0], angular = row->jacobian[b][1];
         along += abut_dot(linear, abut_apply(body->compliance[0], linear)) +
                  abut_dot(angular, abut_apply(body->compliance[1], angular));
-        in_all += abut_square(linear) * trace_of(&body->compliance[0]) +
-                  (abut_square(angular) + abut_square(linear) * body->radius * body->radius) *
-                      trace_of(&body->compliance[1]);
+        in_all +=
+            abut_square(linear) * trace_of(&body->compliance[0]) +
+            (abut_square(angular) + abut_square(linear) * body->radius * body->radius) * trace_of(&body->compliance[1]);
     }
     return along > LOCKED * in_all ? along : 0;
+}
+
+/* The same if the bodies' masses lay a lever from their centres. A slender body turns far more freely about its length,
+ * but a hard row should not yield the more for that. */
+static double nominal_freedom(const abut_linkage *self, const abut_linkage_row *row, double lever, double freedom)
+{
+    double sum = 0;
+    for (uint32_t b = 0; b < row->count && lever > 0; b++)
+        sum += (abut_square(row->jacobian[b][0]) + abut_square(row->jacobian[b][1]) / (lever * lever)) *
+               trace_of(&self->bodies.at[row->body[b]].compliance[0]) / 3;
+    return sum > 0 ? abut_min(sum, freedom) : freedom;
 }
 
 /* Sets a row's target and compliance. A spring is implicit only as far as stability needs, since that damps it. */
@@ -131,21 +142,22 @@ static void add_rows(abut_linkage *self, abut_linkage_joint *joint, const abut_l
         const abut_row *law = &given[r].row;
         if (law->stiffness == 0 && law->damping == 0)
             continue;
-        abut_linkage_row row = {(uint32_t)(joint - self->joints.at),
-                                r,
-                                .reaction = {given[r].linear[1],
-                                             abut_sub(given[r].angular[1], abut_cross(arm, given[r].linear[1]))},
-                                .error = law->error,
-                                .curvature = given[r].curvature,
-                                .low = law->low,
-                                .high = law->high,
-                                .force = abut_clamp(joint->of->force[r], law->low, law->high)};
+        abut_linkage_row row = {
+            (uint32_t)(joint - self->joints.at),
+            r,
+            .reaction = {given[r].linear[1], abut_sub(given[r].angular[1], abut_cross(arm, given[r].linear[1]))},
+            .error = law->error,
+            .curvature = given[r].curvature,
+            .low = law->low,
+            .high = law->high,
+            .force = abut_clamp(joint->of->force[r], law->low, law->high)};
         set_jacobian(joint, &given[r], &row);
         const double freedom = freedom_of(self, &row);
         if (freedom == 0)
             continue;
         set_law(law, freedom, step->h, &row);
-        row.compliance = abut_max(row.compliance, freedom * abut_max(share / step->hardness, MIN_YIELD));
+        const double yield = nominal_freedom(self, &row, joint->lever, freedom) * share / step->hardness;
+        row.compliance = abut_max(row.compliance, abut_max(yield, MIN_YIELD * freedom));
         row.saturated = row.force == row.low || row.force == row.high;
         ABUT_PUSH(self->rows, row);
     }

@@ -44,7 +44,7 @@ static const abut_mat3 *stiffness_of(const abut_linkage *self)
             if (joint->body[side] == ABUT_NONE)
                 continue;
             abut_mat3 *block = &blocks[2 * (size_t)joint->body[side]];
-            const abut_vec3 arm = abut_rotate(self->bodies.at[joint->body[side]].start.q, joint->of->local[side]),
+            const abut_vec3 arm = abut_rotate(self->bodies.at[joint->body[side]].facing, joint->of->local[side]),
                             along = abut_unit(arm);
             block[0] = abut_mat_madd(block[0], across, abut_mat_uniform(1));
             block[1] = abut_mat_madd(block[1], (pull + across * abut_length(arm)) * abut_length(arm),
@@ -59,7 +59,8 @@ static double constrained_square(abut_linkage *self, const abut_mat3 *blocks)
 {
     const size_t count = 2 * self->bodies.count;
     for (size_t k = 0; k < count; k++) /* any start serves that has a part of each mode */
-        self->bodies.at[k / 2].move[k % 2] = abut_vec(sin(2.4 * (double)k + 1), cos(3.9 * (double)k), sin(1.3 * (double)k + 2));
+        self->bodies.at[k / 2].move[k % 2] =
+            abut_vec(sin(2.4 * (double)k + 1), cos(3.9 * (double)k), sin(1.3 * (double)k + 2));
     double length = 0;
     for (uint32_t iteration = 0; iteration <= POWER_ITERATIONS; iteration++) {
         double square = 0;

@@ -24,7 +24,8 @@ static bool is_movable(const abut_linkage_body *body)
 static void find_envelope(abut_linkage *self)
 {
     const size_t mark = abut_scratch_mark();
-    uint32_t *first_of = memset(ABUT_SCRATCH(uint32_t, self->bodies.count), 0xff, self->bodies.count * sizeof(uint32_t));
+    uint32_t *first_of =
+        memset(ABUT_SCRATCH(uint32_t, self->bodies.count), 0xff, self->bodies.count * sizeof(uint32_t));
     uint32_t entries = 0;
     self->active.count = self->first_column.count = self->offset.count = 0;
     for (uint32_t r = 0; r < self->rows.count; r++) {
@@ -62,7 +63,8 @@ static void assemble_row(const abut_linkage *self, uint32_t i)
         for (uint32_t b = 0; b < row->count; b++)
             for (uint32_t c = 0; c < other->count; c++)
                 if (row->body[b] == other->body[c])
-                    *entry += abut_dot(moves[b][0], other->jacobian[c][0]) + abut_dot(moves[b][1], other->jacobian[c][1]);
+                    *entry +=
+                        abut_dot(moves[b][0], other->jacobian[c][0]) + abut_dot(moves[b][1], other->jacobian[c][1]);
     }
 }
 
@@ -176,7 +178,8 @@ static bool is_misjudged(const abut_linkage *self, const abut_linkage_row *row)
         return row->force < row->low || row->force > row->high;
     const double target = abut_linkage_target(row), moved = abut_linkage_moved(self, row),
                  missing = target - moved - row->compliance * row->force;
-    return row->low < row->high && (row->force == row->low ? missing : -missing) > ROUNDING * (fabs(target) + fabs(moved));
+    return row->low < row->high &&
+           (row->force == row->low ? missing : -missing) > ROUNDING * (fabs(target) + fabs(moved));
 }
 
 bool abut_linkage_pivot(abut_linkage *linkage, uint32_t attempt)

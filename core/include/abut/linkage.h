@@ -1,5 +1,5 @@
-/* A linkage is all the joints of joint.h in a scene, as a linear problem for one sub-step. With it an integrator enforces
- * them among forces and contacts of its own. [in a call, one worker]
+/* A linkage is all the joints of joint.h in a scene, as a linear problem for one sub-step. With it an integrator
+ * enforces them among forces and contacts of its own. [in a call, one worker]
  *
  * Forces act along the rows at the start of the sub-step, and aim at the constraints at its end, as in SHAKE (Ryckaert,
  * Ciccotti and Berendsen 1977). The rows are factorised, so closed loops and large mass ratios cost no iterations.
@@ -18,6 +18,7 @@ typedef struct abut_linkage_body {
     /* Set by the integrator. */
     abut_motion start, end;  /* at the start of the sub-step, and at a guess of its end */
     abut_mat3 compliance[2]; /* how far a force and a torque move it in the sub-step; zeros if they do not */
+    abut_quat facing;        /* the orientation at which that holds; abut_linkage_read makes it that of `start` */
     abut_vec3 move[2];       /* m and rad: its displacement, before and after a solve */
 
     abut_vec3 force[2]; /* N, and N m about its centre: what the joints exert in the last solve */

@@ -49,39 +49,35 @@ void joints_begin(solver *self)
         }
 }
 
-/* The equations of motion have a frame's inertia as it lies at the end of the sub-step, so the joints' torques turn
- * with it. Otherwise a torque across a slender body would spin it about its length. */
-static void turn_torques(const abut_linkage *linkage, const abut_quat *turns)
+/* The matrix has a frame's inertia as it lay when that was assembled, so the joints' torques turn to that pose. A
+ * torque across a slender body would otherwise spin it about its length. */
+static void turn_torques(const abut_linkage *linkage)
 {
     for (abut_linkage_row *row = linkage->rows.at; row < linkage->rows.at + linkage->rows.count; row++)
         for (uint32_t b = 0; b < row->count; b++) {
             const abut_linkage_body *link = &linkage->bodies.at[row->body[b]];
             if (link->root->inertia && !abut_mat_is_uniform(link->root->inertia[link->index]))
-                row->jacobian[b][1] = abut_rotate(turns[row->body[b]], row->jacobian[b][1]);
+                row->jacobian[b][1] = abut_rotate(link->end.q, abut_unrotate(link->facing, row->jacobian[b][1]));
         }
+    for (size_t b = 0; b < linkage->bodies.count; b++)
+        linkage->bodies.at[b].facing = linkage->bodies.at[b].end.q;
 }
 
 bool joints_aim(solver *self, uint32_t round)
 {
-    const joint_set *set = &self->joints;
+    joint_set *set = &self->joints;
     abut_linkage *linkage = set->linkage;
     for (const joint_end *end = set->ends.at; end < set->ends.at + set->ends.count; end++) {
-        *end->compliance = self->compliance[end->slot];
+        *end->compliance = round == 0 ? self->compliance[end->slot] : *end->compliance;
         *end->move = self->u[end->slot];
     }
-    if (round == 0)
-        abut_linkage_linearise(linkage,
-                               &(abut_linkage_step){self->h, abut_scene_dt(self->component->scene), HARDNESS, HUGE_VAL});
-    const size_t mark = abut_scratch_mark();
-    abut_quat *turns = ABUT_SCRATCH(abut_quat, linkage->bodies.count);
-    for (size_t b = 0; b < linkage->bodies.count; b++) {
-        abut_linkage_body *link = &linkage->bodies.at[b];
-        const abut_quat before = round == 0 ? link->start.q : link->end.q;
+    for (abut_linkage_body *link = linkage->bodies.at; link < linkage->bodies.at + linkage->bodies.count; link++)
         link->end = abut_point_motion(link->root, link->index);
-        turns[b] = abut_quat_mul(link->end.q, abut_quat_inverse(before));
-    }
-    turn_torques(linkage, turns);
-    abut_scratch_release(mark);
+    if (round == 0)
+        abut_linkage_linearise(
+            linkage, &(abut_linkage_step){self->h, abut_scene_dt(self->component->scene), HARDNESS, HUGE_VAL});
+    if (set->outdated)
+        turn_torques(linkage);
     return abut_linkage_aim(linkage) <= TOLERANCE;
 }
 
@@ -110,12 +106,16 @@ static void add_forces(const solver *self)
 
 void joints_evaluate(solver *self)
 {
-    const joint_set *set = &self->joints;
+    joint_set *set = &self->joints;
     for (joint_end *end = set->ends.at; end < set->ends.at + set->ends.count; end++) {
+        const abut_mat3 change = abut_mat_madd(self->preconditioner[end->slot], -1, *end->compliance);
+        set->outdated |= abut_square(change.x) + abut_square(change.y) + abut_square(change.z) != 0;
         *end->compliance = self->preconditioner[end->slot];
         end->unjoined = self->residual[end->slot];
     }
-    abut_linkage_factorise(set->linkage);
+    if (set->outdated)
+        abut_linkage_factorise(set->linkage);
+    set->outdated = false;
     react(self, NULL, NULL);
     abut_linkage_clamp(set->linkage);
     add_forces(self);
@@ -183,7 +183,8 @@ double joints_multiply(const solver *self, double factor, const abut_vec3 *direc
     const joint_set *set = &self->joints;
     double curvature = 0;
     for (joint_end *end = set->ends.at; end < set->ends.at + set->ends.count; end++) {
-        end->resistance = factor == 0 ? abut_neg(*end->force) : abut_madd(abut_neg(*end->force), factor, end->resistance);
+        end->resistance =
+            factor == 0 ? abut_neg(*end->force) : abut_madd(abut_neg(*end->force), factor, end->resistance);
         product[end->slot] = abut_add(product[end->slot], end->resistance);
         curvature += abut_dot(end->resistance, direction[end->slot]);
     }

@@ -245,7 +245,8 @@ bool lagrangian_solve(solver *self, progress now)
     for (size_t k = 0; k < set->all.count; k++)
         set->all.at[k].violation = abut_zero();
     for (uint32_t k = 0; k < MAX_ITERATIONS && isfinite(now.error); k++) {
-        const double alpha = take_step(self, abut_min(LINEAR_REDUCTION * now.linear_error, abut_max(MARGIN, LINEAR_REDUCTION * now.error)), &dir);
+        const double alpha = take_step(
+            self, abut_min(LINEAR_REDUCTION * now.linear_error, abut_max(MARGIN, LINEAR_REDUCTION * now.error)), &dir);
         const bool update = alpha >= LONG_STEP && !update_limits(set, k < EAGER_ITERATIONS ? 1 : 0.5);
         for (size_t c = 0; c < set->all.count && update; c++)
             update_multiplier(&set->all.at[c]);

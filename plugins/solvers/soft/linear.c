@@ -108,7 +108,8 @@ static residual_size move_on(cg_state *cg)
 }
 
 /* Returns whether it has converged. */
-static bool solve_by_cg(const solver *self, const abut_vec3 *residual, double enough, size_t iterations, abut_vec3 *step)
+static bool solve_by_cg(const solver *self, const abut_vec3 *residual, double enough, size_t iterations,
+                        abut_vec3 *step)
 {
     const abut_system *system = self->system;
     const size_t slots = self->slots, bytes = slots * sizeof *step, tasks = (slots + system->grain - 1) / system->grain;
@@ -176,15 +177,15 @@ static void solve_directly(const solver *self, const abut_vec3 *residual, abut_v
 {
     abut_operator matrix = self->matrix;
     const abut_linkage *linkage = self->joints.linkage;
-    matrix.rows = ABUT_SCRATCH(abut_row, matrix.row_count + 3 * self->acting.count + (linkage ? linkage->rows.count : 0));
+    matrix.rows =
+        ABUT_SCRATCH(abut_row, matrix.row_count + 3 * self->acting.count + (linkage ? linkage->rows.count : 0));
     if (matrix.row_count > 0)
         memcpy(matrix.rows, self->matrix.rows, matrix.row_count * sizeof *matrix.rows);
     for (size_t k = 0; k < self->acting.count; k++)
         add_rows(self, &self->acting.at[k], &matrix);
     if (linkage)
         joints_add_rows(self, &matrix);
-    ((const abut_linear_solver *)self->direct->type->functions)
-        ->solve(self->direct->self, &matrix, residual, step);
+    ((const abut_linear_solver *)self->direct->type->functions)->solve(self->direct->self, &matrix, residual, step);
     for (uint32_t slot = 0; slot < self->slots; slot++)
         step[slot] = slot_yields(self, slot) ? step[slot] : abut_zero();
 }
@@ -193,7 +194,8 @@ void linear_solve(solver *self, const abut_vec3 *residual, double enough, abut_v
 {
     const size_t mark = abut_scratch_mark();
     const size_t iterations = self->direct ? FEW_ITERATIONS + (size_t)(8 * sqrt((double)self->slots)) : MAX_ITERATIONS;
-    if ((self->direct_steps == 0 || !self->direct) && !solve_by_cg(self, residual, enough, iterations, step) && self->direct)
+    if ((self->direct_steps == 0 || !self->direct) && !solve_by_cg(self, residual, enough, iterations, step) &&
+        self->direct)
         self->direct_steps = DIRECT_STEPS;
     if (self->direct_steps > 0 && self->direct)
         solve_directly(self, residual, step);

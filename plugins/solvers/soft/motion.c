@@ -183,6 +183,7 @@ void motion_evaluate(solver *self, bool assemble)
     self->matrix.stiffness_factor = -1 - self->rayleigh_stiffness / h;
     if (assemble)
         find_diagonal(self);
+    self->joints.outdated |= assemble;
 }
 
 /* The remaining residual would change a body's momentum by a little that no force accounts for. That is corrected in

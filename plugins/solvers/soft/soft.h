@@ -109,7 +109,8 @@ typedef struct joint_end {
 typedef struct joint_set {
     abut_linkage *linkage; /* NULL if the scene has no joints */
     ABUT_ARRAY(joint_end) ends;
-    double haste; /* the last sub-step's joints_haste */
+    bool outdated; /* the matrix has been assembled since the linkage was factorised */
+    double haste;  /* the last sub-step's joints_haste */
 } joint_set;
 
 typedef struct solver {

@@ -76,7 +76,8 @@ static bool advance(solver *self, double h)
             abut_linkage_record(self->joints.linkage, (double)length / whole);
         done += length;
         abut_scene_mutable_stats(self->component->scene)->substeps += done < whole;
-        if (self->halvings > 0 && self->credit >= ENOUGH_CREDIT && 2 * self->joints.haste < 1 && done % (2 * length) == 0) {
+        if (self->halvings > 0 && self->credit >= ENOUGH_CREDIT && 2 * self->joints.haste < 1 &&
+            done % (2 * length) == 0) {
             self->halvings--;
             self->credit = 0;
         }
@@ -120,8 +121,9 @@ static const abut_component_type type = {
     .help = "Advances elastic bodies, cloth and rigid bodies by implicit steps with Coulomb friction, in which nothing "
             "crosses",
     .interface_id = ABUT_INTEGRATOR_ID,
-    .functions = &(const abut_integrator){sizeof(abut_integrator), .step = take_step, .start = start,
-                                          .equations = ABUT_NEWTON_EULER, .solves_contacts = true, .solves_joints = true},
+    .functions =
+        &(const abut_integrator){sizeof(abut_integrator), .step = take_step, .start = start,
+                                 .equations = ABUT_NEWTON_EULER, .solves_contacts = true, .solves_joints = true},
     .self_size = sizeof(solver),
     .attributes = attributes,
     .finish = finish,
