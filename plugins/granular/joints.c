@@ -8,12 +8,6 @@
 #define TOLERANCE 1e-7
 enum { MAX_AIMS = 8 };
 
-static body_owner *find_owner(const grains *dem, const abut_hash_map *numbers, const abut_state *root)
-{
-    const uint32_t k = abut_hash_map_get(numbers, (uintptr_t)root);
-    return k == ABUT_NONE ? NULL : &dem->owners.at[k];
-}
-
 void joints_start(grains *dem, const abut_hash_map *owner_numbers)
 {
     abut_linkage *linkage = abut_linkage_make(dem->scene);
@@ -24,7 +18,8 @@ void joints_start(grains *dem, const abut_hash_map *owner_numbers)
         (joints){linkage, ABUT_NEW(uint32_t, linkage->bodies.count), ABUT_NEW(wrench, linkage->bodies.count)};
     for (size_t b = 0; b < linkage->bodies.count; b++) {
         const abut_linkage_body *link = &linkage->bodies.at[b];
-        body_owner *owner = find_owner(dem, owner_numbers, link->root);
+        const uint32_t k = abut_hash_map_get(owner_numbers, (uintptr_t)link->root);
+        body_owner *owner = k == ABUT_NONE ? NULL : &dem->owners.at[k];
         dem->joints->points[b] = owner ? owner->first + link->index : ABUT_NONE;
         if (owner) {
             owner->jointed = true;

@@ -3,8 +3,6 @@
 
 #include "grains.h"
 
-#include <abut/linkage.h>
-
 struct joints {
     abut_linkage *linkage;
     uint32_t *points;     /* for each of its bodies: the index among the points of all owners, or ABUT_NONE */

@@ -326,7 +326,7 @@ LOOP_TEST(a_robot_holds_its_arm_by_a_servo, PIPELINES)
 }
 END_TEST
 
-/* The grains lie on a flap a thousand times lighter than they are, which a brake holds until a host opens it. */
+/* The grains lie on a flap a hundred times lighter than they are, which a brake holds until a host opens it. */
 LOOP_TEST(a_flap_bears_grains_until_they_push_it_open, 2)
 {
     abut_scene *scene = load_under(

@@ -2,7 +2,7 @@
 #include "tests/support.h"
 
 static const char *const loops[] = {"<include href='pipelines/rigid.xml'/>", "<include href='pipelines/soft.xml'/>",
-                                    "<include href='pipelines/granular.xml'/>", IMPLICIT, "<EulerExplicitSolver/>"};
+                                    "<include href='pipelines/granular.xml'/>", (IMPLICIT), "<EulerExplicitSolver/>"};
 static const double sizes[] = {1e-3, 1, 100};
 
 /* A ball on a massless arm. `held` has a 1 for each turn that is fixed. */

@@ -11,6 +11,9 @@
 #define LOCKED 1e-14
 /* A hard row yields by at least this part of what its bodies would, or rounding would hide it. */
 #define MIN_YIELD 1e-13
+/* Under its island's weight a constraint yields by this part of a coordinate, which is a thousand roundings. At very
+ * short steps a closed loop would otherwise show those as forces. */
+#define WEIGHED_YIELD 2e-13
 
 uint32_t abut_joint_evaluate(const abut_component *component, size_t k, const abut_motion *poses, abut_joint_row *rows)
 {
@@ -129,6 +132,16 @@ static double lightest_of(const abut_linkage *self, const abut_linkage_joint *jo
     return min;
 }
 
+/* The compliance at which the rounding of a row's error gives a negligible force. It is 0 without gravity. */
+static double rounding_compliance(const abut_linkage *self, const abut_linkage_row *row, double island_mass)
+{
+    const abut_linkage_body *body = &self->bodies.at[row->body[row->count - 1]];
+    const bool turns = abut_square(row->reaction[0]) == 0;
+    const double load = island_mass * abut_length(body->root->component->node->gravity) *
+                        (turns ? self->joints.at[row->joint].lever : 1);
+    return load > 0 ? row->bending * WEIGHED_YIELD * (turns ? 1 : abut_length(body->start.x)) / load : 0;
+}
+
 static void add_rows(abut_linkage *self, abut_linkage_joint *joint, const abut_linkage_step *step, double island_mass)
 {
     abut_joint_row given[ABUT_JOINT_ROWS];
@@ -156,7 +169,9 @@ static void add_rows(abut_linkage *self, abut_linkage_joint *joint, const abut_l
         if (freedom == 0)
             continue;
         set_law(law, freedom, step->h, &row);
-        const double yield = nominal_freedom(self, &row, joint->lever, freedom) * share / step->hardness;
+        const double of_island = nominal_freedom(self, &row, joint->lever, freedom) * share,
+                     yield = abut_clamp(rounding_compliance(self, &row, island_mass), of_island / step->hardness,
+                                        of_island);
         row.compliance = abut_max(row.compliance, abut_max(yield, MIN_YIELD * freedom));
         row.saturated = row.force == row.low || row.force == row.high;
         ABUT_PUSH(self->rows, row);

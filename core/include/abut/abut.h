@@ -44,6 +44,7 @@
 #include <abut/intersector.h>
 #include <abut/joint.h>
 #include <abut/layout.h>
+#include <abut/linkage.h>
 #include <abut/manifold.h>
 #include <abut/mapping.h>
 #include <abut/model.h>

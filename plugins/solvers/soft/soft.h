@@ -11,8 +11,6 @@
 
 #include "detection/detection.h"
 
-#include <abut/linkage.h>
-
 /* A penalty is boosted only until a violation of one resting gap gives this many times the contact's force. */
 #define STIFFEST 4.0
 
