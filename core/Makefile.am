@@ -65,11 +65,11 @@ hot_toolkit_sources = \
 	core/collision/anchor.c \
 	core/collision/convex/facet.c \
 	core/host/joints.c \
+	core/host/linkage.c \
 	core/world/joined.c \
 	core/collision/convex/manifold.c \
 	core/collision/convex/patch.c \
 	core/collision/convex/seams.c \
-	core/dynamics/linkage/graph.c \
 	core/dynamics/linkage/linearise.c \
 	core/dynamics/linkage/loads.c \
 	core/dynamics/linkage/solve.c \

@@ -31,6 +31,15 @@ uint32_t abut_joint_evaluate(const abut_component *component, size_t k, const ab
     return count;
 }
 
+bool abut_linkage_holds(const abut_linkage_joint *joint)
+{
+    const abut_rigid_joint *of = joint->of;
+    bool holds = !of->broken;
+    for (uint32_t b = 0; b < of->body_count; b++)
+        holds &= !of->root[b] || !abut_state_is_absent(of->root[b], of->index[b]);
+    return holds;
+}
+
 static uint32_t evaluate(const abut_linkage *self, const abut_linkage_joint *joint, bool at_end, abut_joint_row *rows)
 {
     abut_motion poses[ABUT_JOINT_BODIES];

@@ -124,12 +124,3 @@ void abut_linkage_read(abut_linkage *linkage)
                 joint->lever += abut_length(joint->of->local[side]) + linkage->bodies.at[joint->body[side]].radius;
     }
 }
-
-bool abut_linkage_holds(const abut_linkage_joint *joint)
-{
-    const abut_rigid_joint *of = joint->of;
-    bool holds = !of->broken;
-    for (uint32_t b = 0; b < of->body_count; b++)
-        holds &= !of->root[b] || !abut_state_is_absent(of->root[b], of->index[b]);
-    return holds;
-}
