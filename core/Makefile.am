@@ -26,6 +26,7 @@ pkginclude_HEADERS = \
 	core/include/abut/intersector.h \
 	core/include/abut/joint.h \
 	core/include/abut/layout.h \
+	core/include/abut/linkage.h \
 	core/include/abut/manifold.h \
 	core/include/abut/mapping.h \
 	core/include/abut/model.h \
@@ -66,10 +67,14 @@ hot_toolkit_sources = \
 	core/collision/convex/culling.h \
 	core/collision/convex/facet.c \
 	core/host/joints.c \
+	core/host/linkage.c \
 	core/world/joined.c \
 	core/collision/convex/manifold.c \
 	core/collision/convex/patch.c \
 	core/collision/convex/seams.c \
+	core/dynamics/linkage/linearise.c \
+	core/dynamics/linkage/loads.c \
+	core/dynamics/linkage/solve.c \
 	core/dynamics/system/blocks.c \
 	core/dynamics/system/forces.c \
 	core/dynamics/system/operator.c \
@@ -177,6 +182,7 @@ libabut_la_SOURCES = \
 	core/dynamics/mappings.c \
 	core/dynamics/mechanics.h \
 	core/dynamics/motion.c \
+	core/dynamics/pivots.c \
 	core/dynamics/planar.c \
 	core/dynamics/springs.c \
 	core/dynamics/step.c \
